@@ -1,0 +1,57 @@
+use serde::{Deserialize, Serialize};
+
+use super::{Command, Parameters};
+use crate::{ActionName, AgentName, Digest, Json, RequestId, Timestamp, object};
+
+/// An action tied to one request: what approvers see and sign, and what a receipt holds.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct BoundAction {
+    /// The request. It makes each binding, and so each signature, unique.
+    pub id: RequestId,
+    /// The action's name.
+    #[serde(rename = "action")]
+    pub name: ActionName,
+    /// The arguments. Absent if the policy was unreadable, since secrets could not be told apart.
+    pub parameters: Option<Parameters>,
+    /// The command, if the action is one.
+    pub command: Option<Command>,
+    /// Who asks.
+    pub agent: AgentName,
+    /// When.
+    pub requested_at: Timestamp,
+}
+
+impl BoundAction {
+    /// A gate has one policy; `policy_hash` tells its versions apart.
+    pub(crate) const POLICY_ID: &str = "ep:policy";
+
+    /// The `action` member of a receipt.
+    pub fn to_json(&self) -> Json {
+        let bound = object! {
+            "action_type": &self.name,
+            "initiator": &self.agent,
+            "policy_id": Self::POLICY_ID,
+            "request_id": &self.id,
+            "requested_at": &self.requested_at,
+        };
+        bound
+            .with_some(
+                "parameters",
+                self.parameters.as_ref().map(|parameters| parameters.0.clone()),
+            )
+            .with_some("command", self.command.as_ref().map(Command::to_json))
+            .into()
+    }
+
+    /// The `action_hash` member of a receipt.
+    pub fn digest(&self) -> Digest {
+        Digest::of_json(&self.to_json())
+    }
+}
+
+impl Parameters {
+    /// The arguments in a receipt's `action`, which is already held to the number profile.
+    pub(crate) fn of_receipt(action: &Json) -> Option<Self> {
+        action.member("parameters").cloned().map(Self)
+    }
+}

@@ -1,0 +1,105 @@
+//! What an agent asks to do, and the form in which it is stored, shown and signed.
+
+mod bound;
+mod parameters;
+
+use serde::{Deserialize, Serialize};
+
+pub use bound::BoundAction;
+pub use parameters::{Arg, Parameters, SecretPath};
+
+use crate::json::Object;
+use crate::{ActionName, InputError, Json, object};
+
+/// The most bytes that an action's arguments and command may take as canonical JSON.
+pub const MAX_BYTES: usize = 1 << 20;
+
+/// The most containers that may be nested in arguments. It leaves room for a receipt around them.
+pub const MAX_DEPTH: usize = 48;
+
+/// A name and its exact arguments. Key order and a number's spelling do not matter; all else does.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Action {
+    name: ActionName,
+    args: Json,
+    command: Option<Command>,
+}
+
+impl Action {
+    /// An action whose arguments are what `args` serialises to.
+    pub fn new(name: &str, args: &(impl Serialize + ?Sized)) -> Result<Self, InputError> {
+        Self::from_json(
+            name,
+            Json::from_serialize(args).map_err(|error| error.within("arguments"))?,
+        )
+    }
+
+    /// An action whose arguments are JSON text.
+    pub fn parse(name: &str, args: &str) -> Result<Self, InputError> {
+        Self::from_json(name, Json::parse(args).map_err(|error| error.within("arguments"))?)
+    }
+
+    /// An action whose arguments are already read.
+    pub fn from_json(name: &str, args: Json) -> Result<Self, InputError> {
+        Self { name: name.parse()?, args, command: None }.within_limits()
+    }
+
+    /// The same action, carried out by this command and no other.
+    pub fn run_as(self, command: Command) -> Result<Self, InputError> {
+        Self { command: Some(command), ..self }.within_limits()
+    }
+
+    fn within_limits(self) -> Result<Self, InputError> {
+        let depth = self.args.depth();
+        if depth > MAX_DEPTH {
+            let problem = format!("arguments are nested {depth} deep; the limit is {MAX_DEPTH}");
+            return Err(InputError::new(problem));
+        }
+        let command =
+            self.command.as_ref().map_or(0, |command| command.to_json().to_string().len());
+        let bytes = self.args.to_string().len() + command;
+        if bytes > MAX_BYTES {
+            let problem = format!("arguments take {bytes} bytes; the limit is {MAX_BYTES}");
+            return Err(InputError::new(problem));
+        }
+        Ok(self)
+    }
+
+    /// The name that policies match.
+    pub fn name(&self) -> &ActionName {
+        &self.name
+    }
+
+    /// The arguments, as they are hashed.
+    pub fn args(&self) -> &Json {
+        &self.args
+    }
+
+    /// The command, if the action is one.
+    pub fn command(&self) -> Option<&Command> {
+        self.command.as_ref()
+    }
+}
+
+/// Leaves out the arguments, which may hold secrets.
+impl std::fmt::Debug for Action {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Action").field("name", &self.name).finish_non_exhaustive()
+    }
+}
+
+/// A program to run, and where.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Command {
+    /// The program, then its arguments.
+    pub argv: Vec<String>,
+    /// The working directory.
+    pub cwd: String,
+}
+
+impl Command {
+    pub(crate) fn to_json(&self) -> Object {
+        object! { "argv": Json::from_iter(&self.argv), "cwd": &self.cwd }
+    }
+}

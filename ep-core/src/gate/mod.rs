@@ -1,0 +1,32 @@
+//! The life of a request, as a state machine.
+//!
+//! ```text
+//! open ─▶ pending ─▶ approved ─▶ running ─▶ succeeded, failed, unknown or not_executed
+//!   └───────┴───────────┴─▶ denied, rejected, expired or cancelled
+//! ```
+//!
+//! The caller loads a [`Request`], describes the present in a [`Situation`] and calls one
+//! transition. Whether that succeeds or refuses, the caller then stores the request together with
+//! the events from [`Request::log`], in one transaction.
+
+mod key;
+mod proof;
+mod refusal;
+mod request;
+mod review;
+mod roster;
+mod run;
+mod signing;
+mod terms;
+mod view;
+
+pub use key::GateKey;
+pub use proof::Proof;
+pub use refusal::{Code, Refusal};
+pub use request::{Remark, Request, Status};
+pub use review::Situation;
+pub use roster::{ApproverKey, Roster};
+pub use run::{LEASE, Outcome};
+pub use signing::{CHALLENGE_LIFE, Challenge, Draft};
+pub use terms::Doubt;
+pub use view::{ApprovalView, RequestView};

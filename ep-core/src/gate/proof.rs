@@ -1,0 +1,81 @@
+//! The evidence that a request leaves.
+
+use super::request::State;
+use super::{GateKey, Refusal, Request};
+use crate::action::BoundAction;
+use crate::json::Object;
+use crate::{Json, Timestamp, base64url, object};
+
+/// What can be proved of a request, and where the content is.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Proof {
+    /// The policy allowed it. This ledger entry is the payload of an `EP-RECEIPT-v1`.
+    Receipt(u64),
+    /// People signed it. This ledger entry is a trust receipt, less its `log_proof`.
+    TrustReceipt(u64),
+    /// It was refused. This is the payload of a signed refusal.
+    Refusal(Object),
+}
+
+impl Request {
+    /// What can be proved. An open request has nothing yet.
+    pub fn proof(&self) -> Result<Proof, Refusal> {
+        let proof = match &self.state {
+            State::Open => None,
+            State::Consumed(run) if self.approvals.is_empty() => {
+                run.receipt_entry.map(Proof::Receipt)
+            }
+            State::Consumed(run) => run.receipt_entry.map(Proof::TrustReceipt),
+            State::Ended { refusal, at, .. } => {
+                let payload = object! {
+                    "action": self.action.to_json(),
+                    "code": refusal.code.to_string(),
+                    "reason": &refusal.reason,
+                    "refused_at": at,
+                    "request_id": self.id(),
+                };
+                Some(Proof::Refusal(
+                    payload.with_some("policy_hash", self.terms.policy_hash.as_ref()),
+                ))
+            }
+        };
+        proof.ok_or_else(|| self.wrong_status("consumed or refused, so there is no receipt yet"))
+    }
+
+    pub(super) fn receipt_content(&self, consumed_at: Timestamp, key: &GateKey) -> Object {
+        if self.approvals.is_empty() {
+            return self.policy_receipt(consumed_at);
+        }
+        object! {
+            "action": self.action.to_json(),
+            "action_hash": &self.action_hash,
+            "consumption": object! {
+                "committed_at": &consumed_at,
+                "nonce": base64url::encode(key.nonce(&["consumption", self.id().as_str()])),
+                "state": "COMMITTED",
+            },
+            "contexts": Json::from_iter(self.approvals.iter().map(|approval| approval.context.clone())),
+            "receipt_id": self.id(),
+            "signoffs": Json::from_iter(self.approvals.iter().map(|approval| approval.signoff.clone())),
+        }
+    }
+
+    /// In the shape that upstream's gate gives its evidence.
+    fn policy_receipt(&self, consumed_at: Timestamp) -> Object {
+        let claim = (self.terms.to_json())
+            .with("action_hash", &self.action_hash)
+            .with("action_type", &self.action.name)
+            .with("canonical_action", self.action.to_json())
+            .with("enforcement_mode", "enforce")
+            .with("outcome", "allow")
+            .with("policy_id", BoundAction::POLICY_ID);
+        object! {
+            "authorization": object! { "consumed_at": &consumed_at, "signoff_required": false, "status": "consumed" },
+            "claim": claim,
+            "created_at": &self.action.requested_at,
+            "expires_at": &self.expires_at,
+            "protocol_version": "EP-CORE-v1.0",
+            "receipt_id": self.id(),
+        }
+    }
+}

@@ -1,0 +1,93 @@
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// The gate's "no": a stable code, and the rule or check behind it. `Display` adds what to do next.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[error("{reason}. {}", code.next_step())]
+pub struct Refusal {
+    /// For programs.
+    pub code: Code,
+    /// For people and models: one line, with others' words quoted, and never an argument's value.
+    pub reason: String,
+}
+
+macro_rules! codes {
+    ($($(#[doc = $doc:literal])+ $code:ident => $next_step:literal,)+) => {
+        /// Every way in which the gate says no.
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        #[serde(rename_all = "snake_case")]
+        #[non_exhaustive]
+        pub enum Code {
+            $($(#[doc = $doc])+ $code,)+
+        }
+
+        impl Code {
+            /// The whole catalogue.
+            pub const ALL: &[Self] = &[$(Self::$code),+];
+
+            /// What the one who was refused should do. It never tells a model to lift a check.
+            pub fn next_step(self) -> &'static str {
+                match self {
+                    $(Self::$code => $next_step,)+
+                }
+            }
+        }
+    };
+}
+
+codes! {
+    /// The request is waiting for people.
+    Pending => "Once it is signed, ask again with the same arguments.",
+    /// A rule denies the action.
+    PolicyDenied => "Do not retry. If it is needed, ask a person.",
+    /// The policy cannot be read.
+    PolicyUnreadable => "Nothing runs until a person mends the policy.",
+    /// The gate is frozen, or was frozen after the request was made.
+    Frozen => "Stop, and ask a person.",
+    /// A person said no.
+    Rejected => "Do not retry the same action.",
+    /// The request was not signed and used in time.
+    Expired => "Ask again to make a new request.",
+    /// The request was withdrawn.
+    Cancelled => "Ask again only if it is still needed.",
+    /// The same action, or its `once` value, is running now.
+    InProgress => "Do not start it again; wait for that run to end.",
+    /// The request was already used, or the run that it would repeat has succeeded.
+    AlreadyDone => "Do not repeat it.",
+    /// A run with the same `once` value has succeeded.
+    OnceSpent => "Do not retry: that value gets one effect, ever.",
+    /// The action presented is not the one that was asked for.
+    ActionMismatch => "Present the original, or ask for this action separately.",
+    /// There is no such request, key or approver for this caller.
+    NotFound => "Check the id.",
+    /// The caller does not hold this run's lease.
+    NotLeaseHolder => "Only the caller that started a run can report on it.",
+    /// The request or the gate is not in a state that allows this.
+    WrongStatus => "Look at its present status.",
+    /// This person or key may not sign this request.
+    NotEligible => "Ask one of the people that the rule names.",
+    /// What must be signed changed after it was shown.
+    TermsChanged => "Read the request again before you sign.",
+    /// The signature came too long after its challenge.
+    ChallengeExpired => "Sign again.",
+    /// A passkey's or a terminal key's answer does not verify.
+    SignatureInvalid => "Try again with an enrolled key.",
+    /// The enrolment link is unknown, used or expired.
+    InviteInvalid => "Ask for a new link.",
+    /// That key is already enrolled, or was once.
+    KeyExists => "Make a new key.",
+}
+
+impl Code {
+    /// A refusal with this code.
+    pub fn because(self, reason: impl fmt::Display) -> Refusal {
+        Refusal { code: self, reason: reason.to_string() }
+    }
+}
+
+impl fmt::Display for Code {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}

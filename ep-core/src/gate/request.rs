@@ -1,0 +1,280 @@
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use super::run::Run;
+use super::signing::Approval;
+use super::terms::Terms;
+use super::{Code, Refusal};
+use crate::action::BoundAction;
+use crate::json::Object;
+use crate::ledger::Event;
+use crate::visible::Quoted;
+use crate::{AgentName, Digest, InputError, RequestId, SignoffId, Timestamp, object};
+
+/// One ask for one action, from its decision to its outcome. Its serde form is the stored format.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Request {
+    pub(super) action: BoundAction,
+    pub(super) action_hash: Digest,
+    pub(super) action_key: Digest,
+    /// Made when a person is first needed.
+    pub(super) link: Option<SignoffId>,
+    pub(super) expires_at: Timestamp,
+    pub(super) terms: Terms,
+    pub(super) approvals: Vec<Approval>,
+    pub(super) state: State,
+    pub(super) last_entry: Option<u64>,
+    #[serde(skip)]
+    pub(super) unlogged: Vec<Event>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum State {
+    Open,
+    Consumed(Run),
+    Ended { refusal: Refusal, at: Timestamp, comment: Option<Remark> },
+}
+
+impl Request {
+    /// Its id.
+    pub fn id(&self) -> &RequestId {
+        &self.action.id
+    }
+
+    /// What was asked for, by whom.
+    pub fn action(&self) -> &BoundAction {
+        &self.action
+    }
+
+    /// What it shares with every request for the same action.
+    pub fn action_key(&self) -> Digest {
+        self.action_key
+    }
+
+    /// The secret part of its page's address, if it ever needed a person.
+    pub fn link(&self) -> Option<&SignoffId> {
+        self.link.as_ref()
+    }
+
+    /// Its newest ledger entry. This changes whenever anything that people see does.
+    pub fn revision(&self) -> Option<u64> {
+        self.last_entry
+    }
+
+    /// Where it stands, as of the last [`Request::advance`].
+    pub fn status(&self) -> Status {
+        match &self.state {
+            State::Open if self.terms.are_met_by(&self.approvals) => Status::Approved,
+            State::Open => Status::Pending,
+            State::Consumed(run) => run.status(),
+            State::Ended { refusal, .. } => match refusal.code {
+                Code::Rejected => Status::Rejected,
+                Code::Expired => Status::Expired,
+                Code::Cancelled => Status::Cancelled,
+                _ => Status::Denied,
+            },
+        }
+    }
+
+    /// When time alone will next change its status.
+    pub fn due_at(&self) -> Option<Timestamp> {
+        match &self.state {
+            State::Open => Some(self.expires_at),
+            State::Consumed(run) => run.lease_end(),
+            State::Ended { .. } => None,
+        }
+    }
+
+    /// Until when it bears on later requests for the same action.
+    pub fn held_until(&self) -> Option<Timestamp> {
+        match &self.state {
+            State::Consumed(run) => run.holds_action().then_some(Timestamp::from_millis(i64::MAX)),
+            State::Open => Some(self.expires_at),
+            State::Ended { refusal, .. } => {
+                (refusal.code == Code::Rejected).then_some(self.expires_at)
+            }
+        }
+    }
+
+    /// Whether `agent`, asking for the same action again, gets this request instead of a new one.
+    pub fn answers(&self, agent: &AgentName, action_key: Digest, now: Timestamp) -> bool {
+        self.action.agent == *agent
+            && self.action_key == action_key
+            && now < self.expires_at
+            && matches!(self.status(), Status::Pending | Status::Approved | Status::Rejected)
+    }
+
+    /// Whether a replay of the call that made it must find it again. A denial that was not about
+    /// the action itself, such as a freeze, does not pin the call for good.
+    pub fn pins_its_call(&self) -> bool {
+        let passing = [Code::Frozen, Code::PolicyUnreadable, Code::InProgress];
+        !matches!(&self.state, State::Ended { refusal, .. } if passing.contains(&refusal.code))
+    }
+
+    /// Lets time pass: an open request expires, and a run whose lease lapsed becomes unknown.
+    pub fn advance(&mut self, now: Timestamp) {
+        match self.state {
+            _ if self.due_at().is_none_or(|due| now < due) => {}
+            State::Open => self.expire(self.expires_at),
+            _ => self.lapse(),
+        }
+    }
+
+    /// A person says no. This needs no signature: it can only stop things.
+    pub fn reject(&mut self, comment: Option<Remark>, now: Timestamp) -> Result<(), Refusal> {
+        self.require_open(now)?;
+        let saying =
+            comment.as_ref().map(|comment| format!(", saying {comment}")).unwrap_or_default();
+        self.end(
+            Code::Rejected.because(format!("a person rejected {}{saying}", self.action.name)),
+            now,
+            comment,
+        );
+        Ok(())
+    }
+
+    /// Withdraws an open request.
+    pub fn cancel(&mut self, now: Timestamp) -> Result<(), Refusal> {
+        self.require_open(now)?;
+        self.end(
+            Code::Cancelled.because(format!("the request for {} was cancelled", self.action.name)),
+            now,
+            None,
+        );
+        Ok(())
+    }
+
+    /// Ends an open request for good, so that unfreezing releases nothing. Returns whether it did.
+    pub fn freeze(&mut self, now: Timestamp) -> bool {
+        let refusal = Code::Frozen.because("the gate was frozen before this request was used");
+        self.require_open(now).map(|()| self.end(refusal, now, None)).is_ok()
+    }
+
+    /// Hands each event since the last call to `append`, which returns its place in the ledger.
+    /// Returns whether there were any.
+    pub fn log<E>(&mut self, mut append: impl FnMut(Event) -> Result<u64, E>) -> Result<bool, E> {
+        let events = std::mem::take(&mut self.unlogged);
+        let any = !events.is_empty();
+        for event in events {
+            let is_receipt = event.is(Run::CONSUMED);
+            let seq = append(event.about(&self.action.id, self.last_entry))?;
+            self.last_entry = Some(seq);
+            if let (true, State::Consumed(run)) = (is_receipt, &mut self.state) {
+                run.receipt_entry = Some(seq);
+            }
+        }
+        Ok(any)
+    }
+
+    pub(super) fn record(&mut self, kind: &str, details: Object) {
+        self.unlogged.push(Event::new(kind, details));
+    }
+
+    pub(super) fn require_open(&mut self, now: Timestamp) -> Result<(), Refusal> {
+        self.advance(now);
+        match self.state {
+            State::Open => Ok(()),
+            _ => Err(self.wrong_status("pending or approved")),
+        }
+    }
+
+    pub(super) fn wrong_status(&self, wanted: &str) -> Refusal {
+        Code::WrongStatus.because(format!(
+            "the status of {} is {}, not {wanted}",
+            self.id(),
+            self.status()
+        ))
+    }
+
+    pub(super) fn expire(&mut self, deadline: Timestamp) {
+        let missed = if self.status() == Status::Pending { "signed" } else { "used" };
+        let reason = format!("the request for {} was not {missed} by {deadline}", self.action.name);
+        self.end(Code::Expired.because(reason), deadline, None);
+    }
+
+    pub(super) fn end(&mut self, refusal: Refusal, at: Timestamp, comment: Option<Remark>) {
+        let details = object! { "code": refusal.code.to_string(), "reason": &refusal.reason };
+        self.state = State::Ended { refusal, at, comment };
+        self.record(&self.status().to_string(), details);
+    }
+}
+
+/// Where a request stands.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    /// Waiting for people.
+    Pending,
+    /// Allowed or signed, and waiting to be consumed.
+    Approved,
+    /// Consumed; its holder renews a lease.
+    Running,
+    /// It ran.
+    Succeeded,
+    /// The tool returned an error. It may still have had its effect.
+    Failed,
+    /// Nobody knows how the run ended.
+    Unknown,
+    /// Consumed, but certainly without effect.
+    NotExecuted,
+    /// The gate said no.
+    Denied,
+    /// A person said no.
+    Rejected,
+    /// Not signed and used in time.
+    Expired,
+    /// Withdrawn.
+    Cancelled,
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// A person's comment, or a note on an outcome. `Display` quotes it, so that it stays text.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Remark(String);
+
+impl Remark {
+    /// The most characters in one.
+    pub const MAX_CHARS: usize = 2000;
+
+    /// The words as they were written.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl TryFrom<String> for Remark {
+    type Error = InputError;
+
+    fn try_from(text: String) -> Result<Self, InputError> {
+        if text.chars().nth(Self::MAX_CHARS).is_some() {
+            return Err(InputError::new(format!(
+                "a comment is at most {} characters",
+                Self::MAX_CHARS
+            )));
+        }
+        Ok(Self(text))
+    }
+}
+
+impl FromStr for Remark {
+    type Err = InputError;
+
+    fn from_str(text: &str) -> Result<Self, InputError> {
+        text.to_owned().try_into()
+    }
+}
+
+impl fmt::Display for Remark {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Quoted(&self.0).fmt(f)
+    }
+}

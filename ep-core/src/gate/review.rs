@@ -1,0 +1,239 @@
+//! Deciding: once when a request is opened, and again whenever it is shown, signed or consumed.
+
+use super::request::State;
+use super::terms::Terms;
+use super::{Code, Doubt, GateKey, Refusal, Request, Roster, Status};
+use crate::action::BoundAction;
+use crate::policy::{Decision, Policy, Verdict};
+use crate::{Digest, InputError, RequestId, Timestamp, object};
+
+/// Everything outside a request that a decision on it depends on.
+#[derive(Debug, Clone, Copy)]
+pub struct Situation<'a> {
+    /// The time.
+    pub now: Timestamp,
+    /// The gate's key.
+    pub key: &'a GateKey,
+    /// Whether the gate is frozen.
+    pub frozen: bool,
+    /// What the policy says of the action now, or why it cannot be read.
+    pub verdict: Result<&'a Verdict, &'a InputError>,
+    /// The approvers' keys. It may be left empty for a request that nobody has signed.
+    pub roster: &'a Roster,
+    /// Other requests, advanced to `now`: those that hold the same action or took one of its
+    /// `once` values, and those named by [`Request::doubts`].
+    pub earlier: &'a [Request],
+}
+
+/// Why a request cannot go ahead.
+enum Obstacle {
+    /// This ends the request.
+    Final(Refusal),
+    /// This stops a new request, but an open one keeps its signatures and may go ahead later.
+    ForNow(Refusal),
+}
+
+/// How far a review may go on its own.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Leeway {
+    /// A request that needed people goes on needing them, so that a slip in editing the policy
+    /// cannot release everything that is waiting.
+    KeepWaiting,
+    /// The agent is asking, and gets what a new request would.
+    MayRelease,
+}
+
+impl Request {
+    /// Decides on a new request. It comes out approved, pending or denied.
+    pub fn open(action: BoundAction, action_key: Digest, situation: &Situation<'_>) -> Self {
+        let life = situation.verdict.map_or(Policy::DEFAULT_EXPIRY, |verdict| verdict.expires);
+        let mut request = Self {
+            action_hash: action.digest(),
+            action_key,
+            link: None,
+            expires_at: action.requested_at + life,
+            terms: Terms::default(),
+            approvals: Vec::new(),
+            state: State::Open,
+            last_entry: None,
+            unlogged: Vec::new(),
+            action,
+        };
+        let (terms, obstacle) = request.assess(situation);
+        request.terms = terms;
+        let details = request.terms.to_json().with("action", request.action.to_json());
+        request.record("requested", details.with("expires_at", &request.expires_at));
+        match obstacle {
+            Some(Obstacle::Final(refusal) | Obstacle::ForNow(refusal)) => {
+                request.end(refusal, situation.now, None)
+            }
+            None => request.link_if_needed(situation.key),
+        }
+        request
+    }
+
+    /// Decides again. An open request may be denied, lose revoked signatures, or need signing
+    /// afresh under stricter terms. `Err` is an obstacle that leaves it open.
+    pub fn review(&mut self, situation: &Situation<'_>) -> Result<(), Refusal> {
+        self.decide_again(situation, Leeway::KeepWaiting)
+    }
+
+    /// [`Request::review`], when its agent asks again: if no person is needed any more, it is
+    /// approved.
+    pub fn ask_again(&mut self, situation: &Situation<'_>) -> Result<(), Refusal> {
+        self.decide_again(situation, Leeway::MayRelease)
+    }
+
+    /// The earlier runs that its approvers are told of.
+    pub fn doubts(&self) -> impl Iterator<Item = &RequestId> {
+        self.terms.doubts.iter().map(|doubt| &doubt.request)
+    }
+
+    /// Takes back the unspent approvals whose keys can no longer sign.
+    pub fn drop_revoked(&mut self, roster: &Roster) {
+        if !matches!(self.state, State::Open) {
+            return;
+        }
+        let revoked =
+            self.approvals.extract_if(.., |approval| roster.active_key(&approval.key_id).is_none());
+        for approval in Vec::from_iter(revoked) {
+            self.record(
+                "approval_revoked",
+                object! { "approver": &approval.approver, "key_id": approval.key_id },
+            );
+        }
+    }
+
+    fn decide_again(&mut self, situation: &Situation<'_>, leeway: Leeway) -> Result<(), Refusal> {
+        if self.require_open(situation.now).is_err() {
+            return Ok(());
+        }
+        self.drop_revoked(situation.roster);
+        let life = situation.verdict.map(|verdict| self.action.requested_at + verdict.expires);
+        let deadline = life.unwrap_or(self.expires_at).min(self.expires_at);
+        match self.assess(situation) {
+            (_, Some(Obstacle::Final(refusal))) => self.end(refusal, situation.now, None),
+            (_, Some(Obstacle::ForNow(refusal))) => return Err(refusal),
+            _ if deadline <= situation.now => self.expire(deadline),
+            (terms, None)
+                if self.terms.requirements.is_empty() && terms.requirements.is_empty() =>
+            {
+                // Still allowed: the receipt names the policy that allows it now.
+                self.terms = terms;
+            }
+            (terms, None) if self.must_revise(&terms, deadline, leeway) => {
+                self.terms = terms;
+                self.expires_at = deadline;
+                self.approvals.clear();
+                self.link_if_needed(situation.key);
+                self.record("revised", self.terms.to_json().with("expires_at", &deadline));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn must_revise(&self, terms: &Terms, deadline: Timestamp, leeway: Leeway) -> bool {
+        match self.status() {
+            _ if !self.terms.tell_of_doubts_in(terms) => true,
+            Status::Approved => !terms.are_met_by(&self.approvals),
+            _ if terms.requirements.is_empty() => leeway == Leeway::MayRelease,
+            _ => !self.terms.ask_the_same_people(terms) || deadline < self.expires_at,
+        }
+    }
+
+    fn link_if_needed(&mut self, key: &GateKey) {
+        if !self.terms.requirements.is_empty() {
+            self.link = Some(key.link(self.id()));
+        }
+    }
+
+    /// The terms that a request made now would get, and what would stop it.
+    fn assess(&self, situation: &Situation<'_>) -> (Terms, Option<Obstacle>) {
+        let mut terms = Terms::default();
+        let obstacle = match situation.verdict {
+            _ if situation.frozen && !self.action.name.is_administration() => {
+                Some(Obstacle::Final(Code::Frozen.because("the gate is frozen")))
+            }
+            Err(error) => {
+                let reason = format!("the policy cannot be read: {error}");
+                Some(Obstacle::ForNow(Code::PolicyUnreadable.because(reason)))
+            }
+            Ok(verdict) => {
+                terms.policy_hash = Some(verdict.policy_hash);
+                terms.findings.clone_from(&verdict.findings);
+                self.denial(verdict)
+                    .or_else(|| self.weigh_history(verdict, situation, &mut terms).err())
+            }
+        };
+        (terms, obstacle)
+    }
+
+    fn denial(&self, verdict: &Verdict) -> Option<Obstacle> {
+        let finding = verdict
+            .findings
+            .iter()
+            .find(|finding| finding.matches && finding.decision == Decision::Deny)?;
+        Some(Obstacle::Final(
+            Code::PolicyDenied.because(format!("{} may not run: {finding}", self.action.name)),
+        ))
+    }
+
+    /// Fills in who must sign, given the verdict and what became of earlier runs.
+    fn weigh_history(
+        &self,
+        verdict: &Verdict,
+        situation: &Situation<'_>,
+        terms: &mut Terms,
+    ) -> Result<(), Obstacle> {
+        let once = situation.key.once_values(&self.action.name, verdict);
+        let (mut doubts, mut running) = (Vec::new(), None);
+        for earlier in situation.earlier {
+            let State::Consumed(run) = &earlier.state else { continue };
+            let (id, status) = (earlier.id(), run.status());
+            let same_once = run.once.iter().any(|value| once.contains(value));
+            let same_action =
+                earlier.action_key == self.action_key && run.holds_action() && !verdict.repeatable;
+            let is_retry = |doubt: &Doubt| doubt.request == *id && doubt.same_action;
+
+            if same_once && status == Status::Succeeded {
+                let reason =
+                    format!("{} already ran with this `once` value, as {id}", self.action.name);
+                return Err(Obstacle::Final(Code::OnceSpent.because(reason)));
+            }
+            if let Some(success) =
+                run.success(id).filter(|_| self.terms.doubts.iter().any(is_retry))
+            {
+                let reason = format!(
+                    "this would retry {id}, but the action has since succeeded, as {success}"
+                );
+                return Err(Obstacle::Final(Code::AlreadyDone.because(reason)));
+            }
+            match status {
+                _ if !same_once && !same_action => {}
+                Status::Running => running = Some((id, same_action)),
+                Status::Failed | Status::Unknown => {
+                    doubts.push(Doubt { request: id.clone(), status, same_action })
+                }
+                _ => {}
+            }
+        }
+        if let Some((id, same_action)) = running {
+            let what = if same_action {
+                "the same action"
+            } else {
+                "an action with the same `once` value"
+            };
+            return Err(Obstacle::ForNow(
+                Code::InProgress.because(format!("{what} is running now, as {id}")),
+            ));
+        }
+
+        terms.requirements.clone_from(&verdict.requirements);
+        if terms.requirements.is_empty() && !doubts.is_empty() {
+            terms.requirements.push(verdict.overseers.for_rule("an earlier run is in doubt"));
+        }
+        terms.doubts = doubts;
+        Ok(())
+    }
+}

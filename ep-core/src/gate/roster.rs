@@ -1,0 +1,64 @@
+use serde::{Deserialize, Serialize};
+
+use crate::evidence::ApproverPin;
+use crate::keys::{KeyClass, PublicKey};
+use crate::{ApproverId, Timestamp};
+
+/// One enrolled key. A person may hold several.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ApproverKey {
+    /// The id of `public_key`.
+    pub id: String,
+    /// Whose it is.
+    pub approver: ApproverId,
+    /// P-256 for a passkey, Ed25519 for a terminal key.
+    pub public_key: PublicKey,
+    /// A passkey's name in its authenticator, in base64url.
+    pub credential_id: Option<String>,
+    /// The highest counter that its authenticator has shown.
+    pub counter: u32,
+    /// When it began to count.
+    pub enrolled_at: Timestamp,
+    /// When it stopped.
+    pub revoked_at: Option<Timestamp>,
+    /// When it was declared stolen, which also voids what it signed before.
+    pub compromised_at: Option<Timestamp>,
+}
+
+impl ApproverKey {
+    /// A passkey or a terminal key.
+    pub fn class(&self) -> KeyClass {
+        match self.public_key {
+            PublicKey::P256(_) => KeyClass::Passkey,
+            PublicKey::Ed25519(_) => KeyClass::Terminal,
+        }
+    }
+
+    /// What a verifier needs to know of it.
+    pub fn pin(&self) -> ApproverPin {
+        ApproverPin {
+            approver_id: self.approver.to_string(),
+            public_key: self.public_key.clone(),
+            key_class: Some(self.class()),
+            valid_from: Some(self.enrolled_at),
+            valid_to: self.revoked_at,
+            compromised_at: self.compromised_at,
+        }
+    }
+}
+
+/// Every key that was ever enrolled.
+#[derive(Debug, Clone, Default)]
+pub struct Roster(pub Vec<ApproverKey>);
+
+impl Roster {
+    /// The keys that can sign now.
+    pub fn active(&self) -> impl Iterator<Item = &ApproverKey> {
+        self.0.iter().filter(|key| key.revoked_at.is_none())
+    }
+
+    /// The key `id`, if it can sign now.
+    pub fn active_key(&self, id: &str) -> Option<&ApproverKey> {
+        self.active().find(|key| key.id == id)
+    }
+}

@@ -1,0 +1,223 @@
+//! Consuming a request, and what becomes of the run.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::request::State;
+use super::{Code, Refusal, Remark, Request, Situation, Status};
+use crate::keys::Secret;
+use crate::{Digest, RequestId, Timestamp, object};
+
+/// How long a run may go without word from its holder before its outcome is unknown.
+pub const LEASE: Duration = Duration::from_secs(10);
+
+/// How a run ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    /// It had its effect.
+    Succeeded,
+    /// The tool returned an error, which does not prove that nothing happened.
+    Failed,
+    /// It was cut short, and nobody knows where.
+    Unknown,
+    /// It certainly had no effect.
+    NotExecuted,
+}
+
+impl From<Outcome> for Status {
+    fn from(outcome: Outcome) -> Self {
+        match outcome {
+            Outcome::Succeeded => Self::Succeeded,
+            Outcome::Failed => Self::Failed,
+            Outcome::Unknown => Self::Unknown,
+            Outcome::NotExecuted => Self::NotExecuted,
+        }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Run {
+    pub(super) consumed_at: Timestamp,
+    pub(super) receipt_entry: Option<u64>,
+    pub(super) once: Vec<Digest>,
+    pub(super) note: Option<Remark>,
+    /// The hash of the holder's token.
+    lease: Digest,
+    lease_until: Timestamp,
+    outcome: Option<Outcome>,
+    /// The holder has given an outcome other than unknown, and cannot take it back.
+    reported: bool,
+    repeatable: bool,
+    /// A retry, approved in knowledge of this run, that succeeded.
+    retried_as: Option<RequestId>,
+}
+
+impl Run {
+    /// The kind of the ledger entry that is a receipt's content.
+    pub(super) const CONSUMED: &str = "consumed";
+
+    pub(super) fn status(&self) -> Status {
+        self.outcome.map_or(Status::Running, Status::from)
+    }
+
+    pub(super) fn lease_end(&self) -> Option<Timestamp> {
+        self.outcome.is_none().then_some(self.lease_until)
+    }
+
+    /// Whether the same action must wait for this run, or for a person because of it.
+    pub(super) fn holds_action(&self) -> bool {
+        let unsettled = matches!(self.status(), Status::Running | Status::Failed | Status::Unknown);
+        unsettled && !self.repeatable && self.retried_as.is_none()
+    }
+
+    /// The request by which the action of run `id` is known to have succeeded.
+    pub(super) fn success<'a>(&'a self, id: &'a RequestId) -> Option<&'a RequestId> {
+        (self.status() == Status::Succeeded).then_some(id).or(self.retried_as.as_ref())
+    }
+}
+
+impl Request {
+    /// Decides again and, if nothing stands in the way, spends the request on the action whose key
+    /// is `presented`. Whoever holds `lease` may then run it, once this is stored.
+    pub fn consume(
+        &mut self,
+        presented: Digest,
+        lease: &Secret,
+        situation: &Situation<'_>,
+    ) -> Result<(), Refusal> {
+        if presented != self.action_key {
+            let reason = format!("{} was made for another action or other arguments", self.id());
+            return Err(self.refuse_attempt(Code::ActionMismatch.because(reason)));
+        }
+        self.review(situation)?;
+        match (self.refusal(), &self.state) {
+            (Some(replay), State::Consumed(_)) => return Err(self.refuse_attempt(replay)),
+            (Some(refusal), _) => return Err(refusal),
+            (None, _) => {}
+        }
+        let verdict = situation.verdict.map_err(|error| Code::PolicyUnreadable.because(error))?;
+
+        // If the clock stepped back, a consumption dated before a signature would not verify.
+        let consumed_at =
+            self.approvals.iter().map(|approval| approval.signed_at).fold(situation.now, Ord::max);
+        self.record(Run::CONSUMED, self.receipt_content(consumed_at, situation.key));
+        self.state = State::Consumed(Run {
+            consumed_at,
+            receipt_entry: None,
+            once: situation.key.once_values(&self.action.name, verdict),
+            note: None,
+            lease: Digest::of(lease.expose()),
+            lease_until: situation.now + LEASE,
+            outcome: None,
+            reported: false,
+            repeatable: verdict.repeatable,
+            retried_as: None,
+        });
+        Ok(())
+    }
+
+    /// The keys of the `once` values that its run took.
+    pub fn once_values(&self) -> &[Digest] {
+        match &self.state {
+            State::Consumed(run) => &run.once,
+            _ => &[],
+        }
+    }
+
+    /// The holder is still at work.
+    pub fn renew(&mut self, lease: &Secret, now: Timestamp) -> Result<(), Refusal> {
+        let run = self.held_run(lease)?;
+        if run.outcome.is_some() {
+            return Err(self.wrong_status("running"));
+        }
+        run.lease_until = now + LEASE;
+        Ok(())
+    }
+
+    /// The holder says how the run ended. However late, its word replaces a lapse, or a person's
+    /// belief that nothing happened. Nothing replaces a success.
+    pub fn report(
+        &mut self,
+        lease: &Secret,
+        outcome: Outcome,
+        note: Option<Remark>,
+    ) -> Result<(), Refusal> {
+        let run = self.held_run(lease)?;
+        if run.outcome == Some(outcome) && (run.reported || outcome == Outcome::Succeeded) {
+            return Ok(());
+        }
+        if run.reported || run.outcome == Some(Outcome::Succeeded) {
+            return Err(self.wrong_status("running or unknown"));
+        }
+        run.reported = outcome != Outcome::Unknown;
+        self.settle(outcome, note, "holder");
+        Ok(())
+    }
+
+    /// Whether a person could [`Request::resolve`] it.
+    pub fn require_in_doubt(&self) -> Result<(), Refusal> {
+        match self.status() {
+            Status::Failed | Status::Unknown => Ok(()),
+            _ => Err(self.wrong_status("failed or unknown")),
+        }
+    }
+
+    /// A person found out what became of a failed or unknown run.
+    pub fn resolve(&mut self, took_effect: bool, note: Option<Remark>) -> Result<(), Refusal> {
+        self.require_in_doubt()?;
+        self.settle(
+            if took_effect { Outcome::Succeeded } else { Outcome::NotExecuted },
+            note,
+            "person",
+        );
+        Ok(())
+    }
+
+    /// If `retry` succeeded and its approvers were told of this run, the doubt is over.
+    pub fn note_retry(&mut self, retry: &Self) {
+        let told =
+            retry.terms.doubts.iter().any(|doubt| doubt.request == *self.id() && doubt.same_action);
+        if let State::Consumed(run) = &mut self.state
+            && told
+            && retry.status() == Status::Succeeded
+            && run.holds_action()
+        {
+            run.retried_as = Some(retry.id().clone());
+            self.record("retried", object! { "succeeded_as": retry.id() });
+        }
+    }
+
+    pub(super) fn lapse(&mut self) {
+        self.settle(
+            Outcome::Unknown,
+            "the process that was running it went silent".parse().ok(),
+            "lapsed_lease",
+        );
+    }
+
+    fn settle(&mut self, outcome: Outcome, note: Option<Remark>, source: &str) {
+        let State::Consumed(run) = &mut self.state else { return };
+        let details = object! { "outcome": Status::from(outcome).to_string(), "source": source };
+        let details = details.with_some("note", note.as_ref().map(Remark::as_str));
+        (run.outcome, run.note) = (Some(outcome), note);
+        self.record("outcome", details);
+    }
+
+    fn held_run(&mut self, lease: &Secret) -> Result<&mut Run, Refusal> {
+        match &mut self.state {
+            State::Consumed(run) if run.lease == Digest::of(lease.expose()) => Ok(run),
+            _ => Err(Code::NotLeaseHolder
+                .because(format!("this is not the lease of {}", self.action.id))),
+        }
+    }
+
+    fn refuse_attempt(&mut self, refusal: Refusal) -> Refusal {
+        self.record(
+            "attempt_refused",
+            object! { "code": refusal.code.to_string(), "reason": &refusal.reason },
+        );
+        refusal
+    }
+}

@@ -1,0 +1,206 @@
+//! Collecting approvers' signatures.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::{ApproverKey, Code, GateKey, Refusal, Remark, Request, Roster, Situation, Status};
+use crate::action::BoundAction;
+use crate::evidence::signoff::{Signature, VerifiedSignoff};
+use crate::json::Object;
+use crate::keys::KeyClass;
+use crate::visible::Quoted;
+use crate::webauthn::RelyingParty;
+use crate::{ApproverId, Digest, Json, Timestamp, base64url, object};
+
+/// How long a challenge can be answered. The signature itself lasts until the request's deadline.
+pub const CHALLENGE_LIFE: Duration = Duration::from_mins(5);
+
+/// A person's intent to sign.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Draft {
+    /// Who.
+    pub approver: ApproverId,
+    /// Words for the agent. The signature covers them.
+    pub comment: Option<Remark>,
+    /// The [`Request::shown`] digest of what the person read.
+    pub shown: Digest,
+}
+
+/// What to sign. Nothing is stored: any process of the gate can check the answer.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Challenge {
+    /// The digest of the context.
+    pub digest: Digest,
+    /// To be sent back with the signature.
+    pub issued_at: Timestamp,
+}
+
+/// One person's verified signature on a request.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Approval {
+    pub(super) approver: ApproverId,
+    pub(super) key_id: String,
+    pub(super) key_class: KeyClass,
+    pub(super) signed_at: Timestamp,
+    pub(super) comment: Option<Remark>,
+    pub(super) context: Json,
+    pub(super) signoff: Json,
+}
+
+impl Approval {
+    fn new(
+        signoff: &VerifiedSignoff,
+        context: Json,
+        key: &ApproverKey,
+        draft: &Draft,
+        now: Timestamp,
+    ) -> Self {
+        Self {
+            approver: key.approver.clone(),
+            key_id: key.id.clone(),
+            key_class: key.class(),
+            signed_at: now,
+            comment: draft.comment.clone(),
+            context,
+            signoff: signoff.to_json(now).into(),
+        }
+    }
+}
+
+impl Request {
+    /// A digest of all that an approver is shown and signs. A signature counts only for this one.
+    pub fn shown(&self) -> Digest {
+        Digest::of(self.shared_context().to_string())
+    }
+
+    /// The keys that could add a signature now.
+    pub fn signers<'a>(&self, roster: &'a Roster) -> impl Iterator<Item = &'a ApproverKey> {
+        roster.active().filter(|key| self.admit(key).is_ok())
+    }
+
+    /// The challenge for a person who holds a key of `class`.
+    pub fn challenge(
+        &mut self,
+        draft: &Draft,
+        class: KeyClass,
+        situation: &Situation<'_>,
+    ) -> Result<Challenge, Refusal> {
+        self.require_unchanged(draft, situation)?;
+        let key = situation
+            .roster
+            .active()
+            .find(|key| key.approver == draft.approver && key.class() == class);
+        self.admit(key.ok_or_else(|| {
+            Code::NotEligible.because(format!("{} has no {class}", draft.approver))
+        })?)?;
+        let context = self.context(draft, situation.now, situation.key);
+        Ok(Challenge { digest: Digest::of_json(&context), issued_at: situation.now })
+    }
+
+    /// Adds the answer to the challenge of `issued_at`. Returns the key with its counter moved on.
+    pub fn sign(
+        &mut self,
+        draft: &Draft,
+        issued_at: Timestamp,
+        (key_id, signature): (&str, Signature),
+        site: RelyingParty,
+        situation: &Situation<'_>,
+    ) -> Result<ApproverKey, Refusal> {
+        let now = situation.now;
+        self.require_unchanged(draft, situation)?;
+        let key = situation.roster.active_key(key_id).filter(|key| key.approver == draft.approver);
+        let key = key.ok_or_else(|| {
+            Code::NotEligible.because(format!("that key is not enrolled for {}", draft.approver))
+        })?;
+        self.admit(key)?;
+        if issued_at < key.enrolled_at || !(issued_at..=issued_at + CHALLENGE_LIFE).contains(&now) {
+            return Err(Code::ChallengeExpired.because("the challenge is no longer fresh"));
+        }
+
+        let context = self.context(draft, issued_at, situation.key);
+        let signoff = signature.verify(&context, &key.public_key, &[site]);
+        let signoff = signoff.map_err(|error| Code::SignatureInvalid.because(error))?;
+        if key.counter > 0 && signoff.counter() <= key.counter {
+            let reason =
+                "the authenticator's counter did not advance, so the key may have been copied";
+            return Err(Code::SignatureInvalid.because(reason));
+        }
+
+        let approval = Approval::new(&signoff, context, key, draft, now);
+        self.record(
+            "signed",
+            object! { "context": approval.context.clone(), "signoff": approval.signoff.clone() },
+        );
+        self.approvals.push(approval);
+        Ok(ApproverKey { counter: signoff.counter(), ..key.clone() })
+    }
+
+    fn require_unchanged(
+        &mut self,
+        draft: &Draft,
+        situation: &Situation<'_>,
+    ) -> Result<(), Refusal> {
+        // A passing obstacle need not stop a signature: consumption decides again.
+        let _ = self.review(situation);
+        if self.status() != Status::Pending {
+            return Err(self.wrong_status("pending"));
+        }
+        if draft.shown != self.shown() {
+            return Err(
+                Code::TermsChanged.because("this request changed after it was shown to you")
+            );
+        }
+        Ok(())
+    }
+
+    /// Whether a signature by `key` would bring the request closer to approval.
+    fn admit(&self, key: &ApproverKey) -> Result<(), Refusal> {
+        let person = &key.approver;
+        let asking =
+            Vec::from_iter(self.terms.unmet(&self.approvals).filter(|rule| rule.names(person)));
+        let reason = if self.status() != Status::Pending {
+            return Err(self.wrong_status("pending"));
+        } else if person.is(&self.action.agent) {
+            format!("{person} made this request, and so cannot approve it")
+        } else if self.approvals.iter().any(|approval| approval.approver == *person) {
+            format!("{person} has already signed, and each person counts once")
+        } else if asking.is_empty() {
+            format!("no rule that is still unmet names {person}")
+        } else if let Some(strict) = asking.iter().find(|rule| !rule.admits(person, key.class())) {
+            format!("rule {} takes a passkey, not a {}", Quoted(&strict.rule), key.class())
+        } else {
+            return Ok(());
+        };
+        Err(Code::NotEligible.because(reason))
+    }
+
+    /// What every approver's context has in common.
+    fn shared_context(&self) -> Object {
+        (self.terms.to_json())
+            .with("action_hash", &self.action_hash)
+            .with("context_type", "ep.signoff.v1")
+            .with("decision", "approved")
+            .with("ep_version", "1.0")
+            .with("expires_at", &self.expires_at)
+            .with("initiator", &self.action.agent)
+            .with("policy_id", BoundAction::POLICY_ID)
+    }
+
+    /// The nonce is keyed, so nobody can prepare a context for a time at which none was issued.
+    fn context(&self, draft: &Draft, issued_at: Timestamp, key: &GateKey) -> Json {
+        let nonce = key.nonce(&[
+            "context",
+            self.id().as_str(),
+            draft.approver.as_str(),
+            &issued_at.to_string(),
+        ]);
+        (self.shared_context())
+            .with("approver", &draft.approver)
+            .with_some("comment", draft.comment.as_ref().map(Remark::as_str))
+            .with("issued_at", &issued_at)
+            .with("nonce", base64url::encode(nonce))
+            .into()
+    }
+}

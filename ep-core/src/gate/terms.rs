@@ -1,0 +1,107 @@
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::signing::Approval;
+use super::{Roster, Status};
+use crate::json::Object;
+use crate::policy::{Finding, Requirement};
+use crate::{AgentName, Digest, Json, RequestId, object};
+
+/// What a request needs before it may run, and why. Approvers sign under one set of terms.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Terms {
+    /// Absent if the policy was unreadable.
+    pub(super) policy_hash: Option<Digest>,
+    pub(super) findings: Vec<Finding>,
+    pub(super) requirements: Vec<Requirement>,
+    pub(super) doubts: Vec<Doubt>,
+}
+
+impl Terms {
+    /// The requirements that `approvals`, which are by distinct people, leave unmet.
+    pub(super) fn unmet(&self, approvals: &[Approval]) -> impl Iterator<Item = &Requirement> {
+        self.requirements.iter().filter(move |requirement| {
+            let counts =
+                |approval: &&Approval| requirement.admits(&approval.approver, approval.key_class);
+            approvals.iter().filter(counts).count() < requirement.quorum
+        })
+    }
+
+    pub(super) fn are_met_by(&self, approvals: &[Approval]) -> bool {
+        self.unmet(approvals).next().is_none()
+    }
+
+    /// Whether enough people are enrolled for a request by `agent` to be approved at all.
+    pub(super) fn can_be_met(&self, roster: &Roster, agent: &AgentName) -> bool {
+        self.requirements.iter().all(|requirement| {
+            let keys = roster.active().filter(|key| requirement.admits(&key.approver, key.class()));
+            let people =
+                BTreeSet::from_iter(keys.map(|key| &key.approver).filter(|id| !id.is(agent)));
+            people.len() >= requirement.quorum
+        })
+    }
+
+    /// How many people must sign, at the least. Quorums add up where the groups share nobody.
+    pub(super) fn required_approvals(&self) -> u64 {
+        let mut largest_first = Vec::from_iter(&self.requirements);
+        largest_first.sort_by_key(|requirement| std::cmp::Reverse(requirement.quorum));
+        let mut apart = Vec::<&Requirement>::new();
+        for requirement in largest_first {
+            let disjoint = |other: &&Requirement| match (&requirement.approvers, &other.approvers) {
+                (Some(ours), Some(theirs)) => ours.is_disjoint(theirs),
+                _ => false,
+            };
+            if apart.iter().all(disjoint) {
+                apart.push(requirement);
+            }
+        }
+        apart.iter().map(|requirement| requirement.quorum as u64).sum()
+    }
+
+    /// Whether the same people must sign under `other`, whatever the rules are now called.
+    pub(super) fn ask_the_same_people(&self, other: &Self) -> bool {
+        let people =
+            |terms: &Self| Vec::from_iter(terms.requirements.iter().map(|each| each.for_rule("")));
+        people(self) == people(other)
+    }
+
+    /// Whether those who sign under these terms are told of every doubt that `other` raises.
+    pub(super) fn tell_of_doubts_in(&self, other: &Self) -> bool {
+        other
+            .doubts
+            .iter()
+            .all(|doubt| self.doubts.iter().any(|told| told.request == doubt.request))
+    }
+
+    /// The members that ledger entries and signed contexts share.
+    pub(super) fn to_json(&self) -> Object {
+        let matching = self.findings.iter().filter(|finding| finding.matches);
+        let terms = object! {
+            "earlier_runs": Json::from_iter(self.doubts.iter().map(|doubt| &doubt.request)),
+            "required_approvals": self.required_approvals(),
+            "rules": Json::from_iter(matching.map(|finding| &finding.rule)),
+        };
+        terms.with_some("policy_hash", self.policy_hash.as_ref())
+    }
+}
+
+/// An earlier run that may have had its effect, so that a person must decide on this one.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Doubt {
+    /// The earlier request.
+    pub request: RequestId,
+    /// `unknown` or `failed`, when the doubt was raised.
+    pub status: Status,
+    /// Whether it was the very same action. If not, it had the same `once` value.
+    pub same_action: bool,
+}
+
+impl std::fmt::Display for Doubt {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let relation =
+            if self.same_action { "of the same action" } else { "with the same `once` value" };
+        let end = if self.status == Status::Failed { "failed" } else { "has an unknown outcome" };
+        write!(f, "an earlier run {relation}, {}, {end} and may have taken effect", self.request)
+    }
+}

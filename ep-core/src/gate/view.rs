@@ -1,0 +1,172 @@
+//! A request as callers and pages see it.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::request::State;
+use super::{Code, Doubt, GateKey, Refusal, Remark, Request, Roster, Status};
+use crate::action::{Command, Parameters};
+use crate::keys::{KeyClass, Secret};
+use crate::policy::{Finding, Requirement};
+use crate::visible::Quoted;
+use crate::{ActionName, AgentName, ApproverId, Digest, RequestId, Timestamp};
+
+/// A request at one moment. `Display` says in a few sentences where it stands and what to do.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RequestView {
+    /// Its id.
+    pub id: RequestId,
+    /// The action's name.
+    pub action: ActionName,
+    /// Where it stands.
+    pub status: Status,
+    /// Who asked.
+    pub agent: AgentName,
+    /// The arguments, secrets hidden. Absent if the policy was unreadable.
+    pub parameters: Option<Parameters>,
+    /// The command, if the action is one.
+    pub command: Option<Command>,
+    /// The digest that signatures and the receipt hold.
+    pub action_hash: Digest,
+    /// When it was made.
+    pub requested_at: Timestamp,
+    /// The deadline for signing and consuming.
+    pub expires_at: Timestamp,
+    /// When it was consumed.
+    pub consumed_at: Option<Timestamp>,
+    /// The version of the policy behind its terms.
+    pub policy_hash: Option<Digest>,
+    /// How each rule that names the action fared.
+    pub rules: Vec<Finding>,
+    /// Who must sign.
+    pub requirements: Vec<Requirement>,
+    /// Who has.
+    pub approvals: Vec<ApprovalView>,
+    /// Earlier runs that may have taken effect.
+    pub doubts: Vec<Doubt>,
+    /// The page on which people decide, if any were needed.
+    pub url: Option<String>,
+    /// It is pending, and too few of those who may sign are enrolled.
+    pub needs_enrolment: bool,
+    /// Why it cannot be consumed now. `None` exactly when it is approved.
+    pub refusal: Option<Refusal>,
+    /// The comment on a rejection, or the note on an outcome.
+    pub comment: Option<Remark>,
+    /// For the initiator only: with it, a receipt's secret arguments can be compared.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub secret_key: Option<Secret>,
+    /// Changes whenever anything else here does.
+    pub revision: u64,
+}
+
+/// One person's signature.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ApprovalView {
+    /// Who.
+    pub approver: ApproverId,
+    /// With what.
+    pub key_class: KeyClass,
+    /// When.
+    pub signed_at: Timestamp,
+    /// Their words for the agent.
+    pub comment: Option<Remark>,
+}
+
+impl Request {
+    /// What anyone who may read it sees. `roster` matters only while it is pending.
+    pub fn view(&self, url: Option<String>, roster: &Roster) -> RequestView {
+        let status = self.status();
+        let (consumed_at, comment) = match &self.state {
+            State::Open => (None, None),
+            State::Consumed(run) => (Some(run.consumed_at), run.note.clone()),
+            State::Ended { comment, .. } => (None, comment.clone()),
+        };
+        let approvals = self.approvals.iter().map(|approval| ApprovalView {
+            approver: approval.approver.clone(),
+            key_class: approval.key_class,
+            signed_at: approval.signed_at,
+            comment: approval.comment.clone(),
+        });
+        RequestView {
+            id: self.id().clone(),
+            action: self.action.name.clone(),
+            status,
+            agent: self.action.agent.clone(),
+            parameters: self.action.parameters.clone(),
+            command: self.action.command.clone(),
+            action_hash: self.action_hash,
+            requested_at: self.action.requested_at,
+            expires_at: self.expires_at,
+            consumed_at,
+            policy_hash: self.terms.policy_hash,
+            rules: self.terms.findings.clone(),
+            requirements: self.terms.requirements.clone(),
+            approvals: approvals.collect(),
+            doubts: self.terms.doubts.clone(),
+            url,
+            needs_enrolment: status == Status::Pending
+                && !self.terms.can_be_met(roster, &self.action.agent),
+            refusal: self.refusal(),
+            comment,
+            secret_key: None,
+            revision: self.last_entry.unwrap_or_default(),
+        }
+    }
+
+    /// Why it cannot be consumed as it stands.
+    pub(super) fn refusal(&self) -> Option<Refusal> {
+        let (id, name) = (self.id(), &self.action.name);
+        match (&self.state, self.status()) {
+            (State::Ended { refusal, .. }, _) => Some(refusal.clone()),
+            (State::Consumed(_), Status::Running) => {
+                Some(Code::InProgress.because(format!("{id} is running now")))
+            }
+            (State::Consumed(_), status) => Some(
+                Code::AlreadyDone.because(format!("{id} was already used; its status is {status}")),
+            ),
+            (State::Open, _) => {
+                let unmet = self
+                    .terms
+                    .unmet(&self.approvals)
+                    .map(|rule| format!("{rule} (rule {})", Quoted(&rule.rule)));
+                let people = unmet.reduce(|first, second| format!("{first} and by {second}"))?;
+                let doubt =
+                    self.terms.doubts.last().map(|doubt| format!(": {doubt}")).unwrap_or_default();
+                Some(Code::Pending.because(format!("{name} must be signed by {people}{doubt}")))
+            }
+        }
+    }
+}
+
+impl RequestView {
+    /// The initiator's own view, which holds the key to its secrets.
+    #[must_use]
+    pub fn for_initiator(self, key: &GateKey) -> Self {
+        let has_secrets = self.parameters.as_ref().is_some_and(Parameters::has_secrets);
+        Self { secret_key: has_secrets.then(|| key.secret_key(&self.id)), ..self }
+    }
+}
+
+impl fmt::Display for RequestView {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.refusal, &self.url) {
+            (Some(refusal), Some(url)) if self.status == Status::Pending => {
+                write!(f, "{}. Ask a person to open {url} ", refusal.reason)?;
+                f.write_str("(if it does not load, `ep approve` serves it). ")?;
+                if self.needs_enrolment {
+                    f.write_str("Too few approvers are enrolled: a person enrols with `ep approver invite EMAIL`. ")?;
+                }
+                f.write_str(refusal.code.next_step())
+            }
+            (Some(refusal), _) => refusal.fmt(f),
+            (None, _) => write!(
+                f,
+                "{} is approved, and may run once before {}",
+                self.action, self.expires_at
+            ),
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! Between [`Json`] and Rust's own values.
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
+use serde_json::value::RawValue;
+
+use super::{Json, Object};
+use crate::InputError;
+use crate::visible::Quoted;
+
+impl Json {
+    /// The JSON that `value` serialises to.
+    pub fn from_serialize(value: &(impl Serialize + ?Sized)) -> Result<Self, InputError> {
+        let text = serde_json::to_string(value).map_err(InputError::new)?;
+        // serde_json writes NaN and the infinities as null. CBOR's value tree keeps them.
+        if text.contains("null") {
+            refuse_non_finite(&ciborium::Value::serialized(value).map_err(InputError::new)?)?;
+        }
+        Self::parse(&text)
+    }
+
+    /// This value as a `T`.
+    pub fn to_typed<T: de::DeserializeOwned>(&self) -> Result<T, InputError> {
+        serde_json::from_str(&self.to_string()).map_err(InputError::new)
+    }
+}
+
+fn refuse_non_finite(value: &ciborium::Value) -> Result<(), InputError> {
+    use ciborium::Value;
+    match value {
+        Value::Float(float) if !float.is_finite() => {
+            Err(InputError::new(format!("{float} has no JSON form")))
+        }
+        Value::Array(items) => items.iter().enumerate().try_for_each(|(index, item)| {
+            refuse_non_finite(item).map_err(|error| error.within(index))
+        }),
+        Value::Map(members) => members.iter().try_for_each(|(name, item)| {
+            let name = name.as_text().unwrap_or_default();
+            refuse_non_finite(item).map_err(|error| error.within(Quoted(name)))
+        }),
+        _ => Ok(()),
+    }
+}
+
+/// For `serde_json` only, which passes a number's digits through untouched.
+impl Serialize for Json {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Null => serializer.serialize_unit(),
+            Self::Bool(truth) => serializer.serialize_bool(*truth),
+            Self::String(text) => serializer.serialize_str(text),
+            Self::Array(items) => serializer.collect_seq(items),
+            Self::Object(members) => serializer.collect_map(members.iter()),
+            Self::Number(number) => match number.as_safe_integer() {
+                Some(integer) => serializer.serialize_i64(integer),
+                None => RawValue::from_string(number.to_string())
+                    .map_err(ser::Error::custom)?
+                    .serialize(serializer),
+            },
+        }
+    }
+}
+
+/// For `serde_json` only, and not inside a flattened struct or a tagged enum, where serde has
+/// already rounded the numbers.
+impl<'de> Deserialize<'de> for Json {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::parse(Box::<RawValue>::deserialize(deserializer)?.get()).map_err(de::Error::custom)
+    }
+}
+
+impl From<bool> for Json {
+    fn from(truth: bool) -> Self {
+        Self::Bool(truth)
+    }
+}
+
+impl From<u64> for Json {
+    fn from(count: u64) -> Self {
+        Self::Number(count.into())
+    }
+}
+
+impl From<&str> for Json {
+    fn from(text: &str) -> Self {
+        Self::String(text.to_owned())
+    }
+}
+
+impl From<&String> for Json {
+    fn from(text: &String) -> Self {
+        Self::String(text.clone())
+    }
+}
+
+impl From<String> for Json {
+    fn from(text: String) -> Self {
+        Self::String(text)
+    }
+}
+
+impl From<Object> for Json {
+    fn from(members: Object) -> Self {
+        Self::Object(members)
+    }
+}
+
+impl<T: Into<Json>> FromIterator<T> for Json {
+    fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
+        Self::Array(items.into_iter().map(Into::into).collect())
+    }
+}

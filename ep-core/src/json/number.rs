@@ -1,0 +1,101 @@
+use std::fmt;
+
+use crate::InputError;
+
+/// 2^53 - 1: beyond it, doubles skip integers.
+const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
+
+/// The largest power of ten, up or down.
+const MAX_SCALE: u64 = 999_999_999;
+
+/// A number is written without an exponent unless that would take more zeros than this.
+const MAX_PADDING: usize = 30;
+
+/// A decimal number of any size and precision. `40`, `40.0` and `4e1` are the same number.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Number(Repr);
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+enum Repr {
+    SafeInteger(i64),
+    /// The one spelling of any other number.
+    Other(Box<str>),
+}
+
+impl Number {
+    /// Takes the parts of a literal that has JSON's grammar. `None` past [`MAX_SCALE`].
+    pub(super) fn from_parts(
+        negative: bool,
+        whole: &str,
+        fraction: &str,
+        exponent: i64,
+    ) -> Option<Self> {
+        let digits = [whole, fraction].concat();
+        let trimmed = digits.trim_end_matches('0');
+        let scale = exponent.saturating_add(whole.len() as i64 - trimmed.len() as i64);
+        let significant = trimmed.trim_start_matches('0');
+        if significant.is_empty() {
+            return Some(Self(Repr::SafeInteger(0)));
+        }
+        let sign = if negative { "-" } else { "" };
+        (scale.unsigned_abs() <= MAX_SCALE)
+            .then(|| Self::from_spelling(format!("{sign}{}", spell(significant, scale))))
+    }
+
+    fn from_spelling(text: String) -> Self {
+        match text.parse::<i64>() {
+            Ok(integer) if integer.unsigned_abs() <= MAX_SAFE_INTEGER => {
+                Self(Repr::SafeInteger(integer))
+            }
+            _ => Self(Repr::Other(text.into())),
+        }
+    }
+
+    /// The value, if it is an integer that every JSON parser reads exactly.
+    pub fn as_safe_integer(&self) -> Option<i64> {
+        match self.0 {
+            Repr::SafeInteger(integer) => Some(integer),
+            Repr::Other(_) => None,
+        }
+    }
+
+    pub(super) fn to_profile(&self) -> Result<Self, InputError> {
+        let Repr::Other(text) = &self.0 else { return Ok(self.clone()) };
+        match text.parse::<f64>() {
+            Ok(double) if double.fract() == 0.0 && double.abs() <= MAX_SAFE_INTEGER as f64 => {
+                Ok(Self(Repr::SafeInteger(double as i64)))
+            }
+            _ => Err(InputError::new("a signed number must be an integer of at most 2^53 - 1")),
+        }
+    }
+}
+
+/// Spells `digits` × 10^`scale`, where `digits` neither begins nor ends with a zero.
+fn spell(digits: &str, scale: i64) -> String {
+    let shift = scale.unsigned_abs() as usize;
+    if scale >= 0 && shift <= MAX_PADDING {
+        format!("{digits}{}", "0".repeat(shift))
+    } else if scale < 0 && shift < digits.len() {
+        let (whole, fraction) = digits.split_at(digits.len() - shift);
+        format!("{whole}.{fraction}")
+    } else if scale < 0 && shift - digits.len() <= MAX_PADDING {
+        format!("0.{}{digits}", "0".repeat(shift - digits.len()))
+    } else {
+        format!("{digits}e{scale}")
+    }
+}
+
+impl From<u64> for Number {
+    fn from(count: u64) -> Self {
+        Self::from_spelling(count.to_string())
+    }
+}
+
+impl fmt::Display for Number {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.0 {
+            Repr::SafeInteger(integer) => integer.fmt(f),
+            Repr::Other(text) => f.write_str(text),
+        }
+    }
+}

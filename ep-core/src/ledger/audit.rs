@@ -1,0 +1,127 @@
+use serde::Serialize;
+
+use super::{Checkpoint, Event};
+use crate::evidence::Pins;
+use crate::merkle::{self, Frontier};
+use crate::{Digest, InputError, Json};
+
+/// Checks an exported ledger line by line, in constant memory.
+#[derive(Debug)]
+pub struct Audit<'a> {
+    pins: &'a Pins,
+    earlier: Option<&'a Checkpoint>,
+    entries: u64,
+    segment: Frontier,
+    signed_head: Option<Checkpoint>,
+}
+
+impl<'a> Audit<'a> {
+    /// Only a checkpoint that was kept from `earlier` can show that no entries were cut off the end.
+    pub fn new(pins: &'a Pins, earlier: Option<&'a Checkpoint>) -> Self {
+        Self { pins, earlier, entries: 0, segment: Frontier::default(), signed_head: None }
+    }
+
+    /// Takes the next line of the export.
+    pub fn line(&mut self, text: &str) -> Result<(), AuditError> {
+        let line = Json::parse(text).and_then(Json::into_profile)?;
+        if self.signed_head.is_some() {
+            return Err(AuditError::AfterHead);
+        }
+        match line.member("entry") {
+            Some(entry) => self.entry(&line, entry),
+            None => self.head(&line),
+        }
+    }
+
+    fn entry(&mut self, line: &Json, entry: &Json) -> Result<(), AuditError> {
+        let seq = self.entries;
+        let leaf = merkle::leaf(&entry.to_string());
+        if line.get("leaf").as_parsed::<Digest>() != Some(leaf)
+            || line.get("seq") != entry.get("seq")
+        {
+            return Err(AuditError::Altered { seq });
+        }
+        if entry.get("seq").as_u64() != Some(seq) {
+            return Err(AuditError::OutOfPlace { seq });
+        }
+        if entry.get("kind").as_str() == Some(Event::SEGMENT) {
+            if entry.get("previous_root").as_parsed() != Some(self.segment.head().root) {
+                return Err(AuditError::BrokenLink { seq });
+            }
+            self.segment = Frontier::default();
+        }
+        self.segment.push(leaf);
+        self.entries += 1;
+        match self.earlier {
+            Some(earlier)
+                if earlier.entries() == self.entries && earlier.head() != self.segment.head() =>
+            {
+                Err(AuditError::Rewritten { entries: self.entries })
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn head(&mut self, line: &Json) -> Result<(), AuditError> {
+        let signed = Checkpoint::verify(line, self.pins)?;
+        if signed.entries() != self.entries {
+            return Err(AuditError::Count { signed: signed.entries(), found: self.entries });
+        }
+        if signed.head() != self.segment.head() {
+            return Err(AuditError::WrongRoot);
+        }
+        self.signed_head = Some(signed);
+        Ok(())
+    }
+
+    /// The verdict, once every line is in.
+    pub fn finish(self) -> Result<Audited, AuditError> {
+        let complete_to = self.earlier.map(Checkpoint::entries);
+        if let Some(known) = complete_to.filter(|known| *known > self.entries) {
+            return Err(AuditError::Shortened { known, found: self.entries });
+        }
+        let signed = self.signed_head.ok_or(AuditError::NoHead)?;
+        Ok(Audited { entries: self.entries, root: signed.head().root, complete_to })
+    }
+}
+
+/// A ledger whose entries are exactly those that the log key signed.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Audited {
+    /// How many there are.
+    pub entries: u64,
+    /// The root of the last segment.
+    pub root: Digest,
+    /// How many the earlier checkpoint vouches for. `None`: completeness was not checked.
+    pub complete_to: Option<u64>,
+}
+
+/// What is wrong with an exported ledger.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each message is the documentation")]
+pub enum AuditError {
+    #[error(transparent)]
+    Unreadable(#[from] InputError),
+    #[error("entry {seq} was altered: it does not match its hash")]
+    Altered { seq: u64 },
+    #[error("entry {seq} belongs here: it was removed, or entries were reordered")]
+    OutOfPlace { seq: u64 },
+    #[error("the segment that ends before entry {seq} was altered")]
+    BrokenLink { seq: u64 },
+    #[error(
+        "the signed head covers {signed} entries, but there are {found}: some were removed or added"
+    )]
+    Count { signed: u64, found: u64 },
+    #[error("an entry was altered: the entries do not lead to the signed root")]
+    WrongRoot,
+    #[error("there is more after the signed head")]
+    AfterHead,
+    #[error("the signed head that ends an export is missing, so nothing vouches for these entries")]
+    NoHead,
+    #[error("the log was rewritten: its first {entries} entries are not those of the checkpoint")]
+    Rewritten { entries: u64 },
+    #[error("the log was shortened: the checkpoint covers {known} entries, but there are {found}")]
+    Shortened { known: u64, found: u64 },
+}

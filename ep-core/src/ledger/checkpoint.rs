@@ -1,0 +1,61 @@
+use crate::evidence::Pins;
+use crate::json::Object;
+use crate::keys::SigningKey;
+use crate::merkle::{self, Head};
+use crate::{Digest, InputError, Json, object};
+
+/// A head of the ledger whose signature is known to be good: it was just made, or verified.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Checkpoint {
+    segment_start: u64,
+    head: Head,
+    signed: Object,
+}
+
+impl Checkpoint {
+    /// Signs the head of the segment that begins at entry `segment_start`.
+    pub fn sign(segment_start: u64, head: Head, log_key: &SigningKey) -> Self {
+        let unsigned = object! {
+            "log_key_id": log_key.public_key().id(),
+            "merkle_alg": merkle::ALGORITHM,
+            "root_hash": &head.root,
+            "segment_start": segment_start,
+            "tree_size": head.size,
+        };
+        let signature = log_key.sign(&Digest::of(unsigned.to_string()).0);
+        Self { segment_start, head, signed: unsigned.with("log_signature", signature) }
+    }
+
+    /// Reads a checkpoint that a pinned log key signed.
+    pub fn verify(json: &Json, pins: &Pins) -> Result<Self, InputError> {
+        let json = json.clone().into_profile()?;
+        let (Some(signed), Some(size), Some(root)) =
+            (json.as_object(), json.get("tree_size").as_u64(), json.get("root_hash").as_parsed())
+        else {
+            return Err(InputError::new("a checkpoint needs a tree_size and a root_hash"));
+        };
+        let signature = json.get("log_signature").as_str().unwrap_or_default();
+        let signature = signature.strip_prefix("b64u:").unwrap_or(signature);
+        let digest = Digest::of(signed.clone().without("log_signature").to_string());
+        if !pins.log_keys().any(|key| key.verifies_ed25519(&digest.0, signature)) {
+            return Err(InputError::new("the checkpoint is not signed by a pinned log key"));
+        }
+        let segment_start = json.get("segment_start").as_u64().unwrap_or(0);
+        Ok(Self { segment_start, head: Head { size, root }, signed: signed.clone() })
+    }
+
+    /// The head of its segment.
+    pub fn head(&self) -> Head {
+        self.head
+    }
+
+    /// How many entries of the whole ledger it covers.
+    pub fn entries(&self) -> u64 {
+        self.segment_start + self.head.size
+    }
+
+    /// The signed document.
+    pub fn to_json(&self) -> Json {
+        self.signed.clone().into()
+    }
+}

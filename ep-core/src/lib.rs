@@ -1,0 +1,65 @@
+//! The ep protocol as pure functions and types.
+//!
+//! Nothing here reads a file, a clock or a random source: those are arguments. Without features
+//! the crate verifies and issues evidence. The `gate` feature adds the policy engine and the state
+//! machine of a request.
+//!
+//! ```
+//! use ep_core::evidence::{Evidence, Pins};
+//! use ep_core::{Action, InputError};
+//!
+//! fn may_refund(receipt: &str, pins: &str) -> Result<bool, InputError> {
+//!     let refund = Action::parse("payments.refund", r#"{"payment_id": "p_1", "amount": 40}"#)?;
+//!     let report = Evidence::parse(receipt)?.verify(&Pins::parse(pins)?);
+//!     Ok(report.authorizes(&refund).is_ok())
+//! }
+//! ```
+
+pub mod action;
+pub mod base64url;
+mod digest;
+mod error;
+pub mod evidence;
+#[cfg(feature = "gate")]
+pub mod gate;
+pub mod json;
+pub mod keys;
+pub mod ledger;
+pub mod merkle;
+mod names;
+#[cfg(feature = "gate")]
+pub mod policy;
+mod time;
+pub mod visible;
+pub mod webauthn;
+
+pub use action::Action;
+pub use digest::Digest;
+pub use error::InputError;
+pub use json::Json;
+pub use names::{ActionName, AgentName, ApproverId, RequestId, SignoffId};
+pub use time::Timestamp;
+
+/// Gives a type with `Display` and `FromStr` that text as its serde and [`Json`] form.
+macro_rules! serde_as_text {
+    ($type:ty) => {
+        impl serde::Serialize for $type {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.collect_str(self)
+            }
+        }
+
+        impl<'de> serde::Deserialize<'de> for $type {
+            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+            }
+        }
+
+        impl From<&$type> for $crate::Json {
+            fn from(value: &$type) -> Self {
+                Self::String(value.to_string())
+            }
+        }
+    };
+}
+pub(crate) use serde_as_text;

@@ -1,0 +1,185 @@
+//! CEL over an action.
+
+use std::cell::OnceCell;
+use std::collections::HashMap;
+use std::str::FromStr;
+use std::sync::{Arc, LazyLock};
+
+use cel::{Context, Env, ExecutionError, IdedExpr, RuntimeOptions, Value};
+
+use super::reads::{self, Read};
+use crate::action::{Arg, BoundAction};
+use crate::visible::{Escaped, Quoted};
+use crate::{InputError, Json};
+
+const MAX_BYTES: usize = 4096;
+const MAX_NESTING: u16 = 24;
+/// Enough for one pass over the longest list that fits in an action.
+const MAX_ITERATIONS: u64 = 1_000_000;
+const VARIABLES: [&str; 4] = ["args", "action", "agent", "command"];
+
+static ENV: LazyLock<Arc<Env>> = LazyLock::new(|| {
+    let mut env = Env::stdlib();
+    #[expect(clippy::expect_used, reason = "a fresh environment has nothing to conflict with")]
+    env.add_extension(cel::extensions::strings).expect("the strings extension");
+    env.set_options(RuntimeOptions::default().with_max_iterations(MAX_ITERATIONS));
+    Arc::new(env)
+});
+
+/// A `when` or a `once`. Its errors continue a sentence, and never quote an argument's value.
+#[derive(Debug)]
+pub(super) struct Expression {
+    tree: IdedExpr,
+    reads: Vec<Read>,
+}
+
+impl Expression {
+    pub(super) fn holds(&self, scope: &Scope<'_>) -> Result<bool, String> {
+        match self.evaluate(scope)? {
+            Value::Bool(holds) => Ok(holds),
+            other => Err(format!("gives a value of type {}, not true or false", other.type_of())),
+        }
+    }
+
+    /// The value as text, so that `12` and `"12"` are one.
+    pub(super) fn key(&self, scope: &Scope<'_>) -> Result<String, String> {
+        key_text(&self.evaluate(scope)?)
+    }
+
+    fn evaluate(&self, scope: &Scope<'_>) -> Result<Value, String> {
+        let args = scope.args.ok_or("has no arguments to read")?;
+        // CEL has no value that fails whatever is done with it, so this is settled beforehand.
+        if self.reads.iter().any(|read| read.reaches(args, &|arg| matches!(arg, Arg::Secret(_)))) {
+            return Err("reads a secret".to_owned());
+        }
+        let is_inexact =
+            |arg: Arg<'_>| matches!(arg, Arg::Number(text) if exact_number(text).is_none());
+        if self.reads.iter().any(|read| read.reaches(args, &is_inexact)) {
+            return Err("reads a number that CEL would round".to_owned());
+        }
+        scope.context(args).resolve(&self.tree).map_err(|error| match error {
+            ExecutionError::NoSuchKey(name) => {
+                format!("reads {}, which is missing", Quoted(&format!("{name:.64}")))
+            }
+            ExecutionError::UndeclaredReference(name) => {
+                format!("uses `{}`, which is not defined here", Escaped(&name))
+            }
+            ExecutionError::NoSuchOverload(overload) => format!("{overload}"),
+            ExecutionError::IterationBudgetExceeded { limit } => {
+                format!("takes over {limit} steps")
+            }
+            _ => "meets a value that it cannot use".to_owned(),
+        })
+    }
+}
+
+impl FromStr for Expression {
+    type Err = InputError;
+
+    fn from_str(source: &str) -> Result<Self, InputError> {
+        if source.len() > MAX_BYTES {
+            return Err(InputError::new(format!("an expression is at most {MAX_BYTES} bytes")));
+        }
+        let tree =
+            ENV.parser().max_recursion_depth(MAX_NESTING).parse(source).map_err(|errors| {
+                let (column, message) =
+                    errors.errors.first().map_or((0, ""), |first| (first.pos.1, &first.msg));
+                InputError::new(format!(
+                    "at character {column} of this CEL expression: {}",
+                    Escaped(message)
+                ))
+            })?;
+        let reads = reads::find(&tree)?;
+        let references = tree.references();
+        let is_known =
+            |name: &&str| VARIABLES.contains(name) || ENV.types().find_type(name).is_some();
+        if let Some(name) = references.variables().into_iter().filter(|name| !is_known(name)).min()
+        {
+            let problem = format!("`{name}` is not defined; use one of {}", VARIABLES.join(", "));
+            return Err(InputError::new(problem));
+        }
+        let is_named =
+            |name: &&str| name.chars().all(|character| character.is_ascii_alphanumeric());
+        let functions = references.functions().into_iter().filter(is_named);
+        if let Some(name) = functions.filter(|name| ENV.function(name).is_none()).min() {
+            return Err(InputError::new(format!("there is no function `{name}`")));
+        }
+        Ok(Self { tree, reads })
+    }
+}
+
+/// The variables for one action, built when the first expression needs them.
+pub(super) struct Scope<'a> {
+    action: &'a BoundAction,
+    args: Option<Arg<'a>>,
+    context: OnceCell<Context<'static, 'static>>,
+}
+
+impl<'a> Scope<'a> {
+    pub(super) fn new(action: &'a BoundAction) -> Self {
+        let args = action.parameters.as_ref().map(|parameters| parameters.root());
+        Self { action, args, context: OnceCell::new() }
+    }
+
+    fn context(&self, args: Arg<'_>) -> &Context<'static, 'static> {
+        self.context.get_or_init(|| {
+            let mut context = Context::with_env(Arc::clone(&ENV));
+            context.add_variable_from_value("args", to_cel(args));
+            context.add_variable_from_value("action", self.action.name.as_str());
+            context.add_variable_from_value("agent", self.action.agent.as_str());
+            if let Some(command) = &self.action.command {
+                let members = [
+                    ("argv", command.argv.clone().into()),
+                    ("cwd", Value::from(command.cwd.as_str())),
+                ];
+                context.add_variable_from_value("command", HashMap::from(members));
+            }
+            context
+        })
+    }
+}
+
+/// What CEL cannot hold becomes `null`, which no expression that could reach it gets to see.
+fn to_cel(arg: Arg<'_>) -> Value {
+    match arg {
+        Arg::Null | Arg::Secret(_) => Value::Null,
+        Arg::Bool(truth) => Value::Bool(truth),
+        Arg::Integer(integer) => Value::Int(integer),
+        Arg::Number(text) => exact_number(text).unwrap_or(Value::Null),
+        Arg::Text(text) => text.into(),
+        Arg::List(_) => Vec::from_iter(arg.items().map(to_cel)).into(),
+        Arg::Map(_) => {
+            arg.members().map(|(name, arg)| (name, to_cel(arg))).collect::<HashMap<_, _>>().into()
+        }
+    }
+}
+
+/// A double stands for a decimal only if it prints as that decimal again. Such doubles compare as
+/// their decimals do, so 500.000000000000000001 can never pass for 500.
+fn exact_number(text: &str) -> Option<Value> {
+    let double = || {
+        let double = text.parse().ok()?;
+        (spell(double)? == text).then_some(Value::Float(double))
+    };
+    text.parse().map(Value::Int).or_else(|_| text.parse().map(Value::UInt)).ok().or_else(double)
+}
+
+fn spell(double: f64) -> Option<String> {
+    Json::parse(&format!("{double:e}")).ok().map(|number| number.to_string())
+}
+
+fn key_text(value: &Value) -> Result<String, String> {
+    match value {
+        Value::String(text) => Ok(text.to_string()),
+        Value::Int(integer) => Ok(integer.to_string()),
+        Value::UInt(integer) => Ok(integer.to_string()),
+        Value::Float(double) => spell(*double).ok_or_else(|| "is not a finite number".to_owned()),
+        Value::List(parts) => {
+            parts.iter().map(key_text).collect::<Result<Json, _>>().map(|parts| parts.to_string())
+        }
+        other => Err(format!(
+            "gives a value of type {}, not text, a number or a list of them",
+            other.type_of()
+        )),
+    }
+}

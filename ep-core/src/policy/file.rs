@@ -1,0 +1,218 @@
+//! From TOML to checked rules. Anything that a writer could mean two ways is an error.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
+use std::ops::{Range, RangeInclusive};
+use std::str::FromStr;
+use std::time::Duration;
+
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::{Decision, Expression, Fallback, Pattern, Requirement, Rule};
+use crate::action::SecretPath;
+use crate::error::line_and_column;
+use crate::visible::{Escaped, Quoted};
+use crate::{ApproverId, InputError};
+
+const QUORUMS: RangeInclusive<usize> = 1..=32;
+const EXPIRIES: RangeInclusive<Duration> = Duration::from_secs(1)..=Duration::from_hours(30 * 24);
+const MAX_RULES: usize = 2000;
+
+pub(super) fn read(text: &str) -> Result<(Vec<Rule>, Fallback), InputError> {
+    let file: File = toml::from_str(text).map_err(|error| {
+        InputError::at(
+            text,
+            error.span().unwrap_or_default().start,
+            Escaped(error.message().trim_end()),
+        )
+    })?;
+    let reader = Reader { text, groups: file.approvers };
+    if let Some(surplus) = file.rule.get(MAX_RULES) {
+        return Err(reader.error(surplus.span(), format!("a policy has at most {MAX_RULES} rules")));
+    }
+    let fallback =
+        file.default.map(|table| reader.fallback(table)).transpose()?.unwrap_or_default();
+    let rules = file.rule.into_iter().map(|table| reader.rule(table, &fallback));
+    Ok((rules.collect::<Result<_, _>>()?, fallback))
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    #[serde(default)]
+    approvers: BTreeMap<String, BTreeSet<ApproverId>>,
+    default: Option<Spanned<DefaultTable>>,
+    #[serde(default)]
+    rule: Vec<Spanned<RuleTable>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct DefaultTable {
+    decision: Option<Spanned<Decision>>,
+    approvers: Option<Spanned<Approvers>>,
+    quorum: Option<Spanned<usize>>,
+    passkey_only: Option<bool>,
+    expires: Option<Spanned<String>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct RuleTable {
+    name: Option<String>,
+    action: Spanned<String>,
+    when: Option<Spanned<String>>,
+    decision: Spanned<Decision>,
+    approvers: Option<Spanned<Approvers>>,
+    quorum: Option<Spanned<usize>>,
+    passkey_only: Option<bool>,
+    expires: Option<Spanned<String>>,
+    #[serde(default)]
+    repeatable: bool,
+    once: Option<Spanned<String>>,
+    #[serde(default)]
+    secret: Vec<Spanned<String>>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected the name of a group in [approvers], or a list of people")]
+enum Approvers {
+    Group(String),
+    People(Vec<String>),
+}
+
+/// The keys that say who signs, as one table gives them.
+struct People {
+    table: Range<usize>,
+    approvers: Option<Spanned<Approvers>>,
+    quorum: Option<Spanned<usize>>,
+    passkey_only: Option<bool>,
+}
+
+struct Reader<'a> {
+    text: &'a str,
+    groups: BTreeMap<String, BTreeSet<ApproverId>>,
+}
+
+impl Reader<'_> {
+    fn fallback(&self, table: Spanned<DefaultTable>) -> Result<Fallback, InputError> {
+        let (span, built_in) = (table.span(), Fallback::default());
+        let DefaultTable { decision, approvers, quorum, passkey_only, expires } =
+            table.into_inner();
+        if let Some(allow) =
+            decision.as_ref().filter(|decision| *decision.get_ref() == Decision::Allow)
+        {
+            let problem =
+                "the default is \"signoff\" or \"deny\"; to allow the rest, write a rule for \"*\"";
+            return Err(self.error(allow.span(), problem));
+        }
+        let people = People { table: span, approvers, quorum, passkey_only };
+        Ok(Fallback {
+            decision: decision.map_or(built_in.decision, Spanned::into_inner),
+            requirement: self.requirement(people, built_in.requirement)?,
+            expires: self.expiry(expires)?.unwrap_or(built_in.expires),
+        })
+    }
+
+    fn rule(&self, table: Spanned<RuleTable>, fallback: &Fallback) -> Result<Rule, InputError> {
+        let (span, table) = (table.span(), table.into_inner());
+        let label = table.name.unwrap_or_else(|| {
+            format!("{}, line {}", table.action.get_ref(), line_and_column(self.text, span.start).0)
+        });
+        let action = self.parse::<Pattern>(&table.action)?;
+        if action.is_administration() && !table.secret.is_empty() {
+            return Err(
+                self.error(table.action.span(), "the gate's own actions have no secret arguments")
+            );
+        }
+        let RuleTable { approvers, quorum, passkey_only, .. } = table;
+        let requirement = if *table.decision.get_ref() == Decision::Signoff {
+            let people = People { table: span, approvers, quorum, passkey_only };
+            Some(self.requirement(people, fallback.requirement.for_rule(&label))?)
+        } else if approvers.is_some() || quorum.is_some() || passkey_only.is_some() {
+            let problem = "`approvers`, `quorum` and `passkey_only` need decision = \"signoff\"";
+            return Err(self.error(table.decision.span(), problem));
+        } else {
+            None
+        };
+        Ok(Rule {
+            label,
+            action,
+            when: table.when.map(|when| self.parse::<Expression>(&when)).transpose()?,
+            decision: table.decision.into_inner(),
+            requirement,
+            expires: self.expiry(table.expires)?.unwrap_or(fallback.expires),
+            repeatable: table.repeatable,
+            once: table.once.map(|once| self.parse(&once)).transpose()?,
+            secrets: table.secret.iter().map(|path| self.secret(path)).collect::<Result<_, _>>()?,
+        })
+    }
+
+    /// What `people` leaves out is taken from `inherited`.
+    fn requirement(
+        &self,
+        people: People,
+        inherited: Requirement,
+    ) -> Result<Requirement, InputError> {
+        let place = people.quorum.as_ref().map_or(people.table, Spanned::span);
+        let quorum = people.quorum.map_or(inherited.quorum, Spanned::into_inner);
+        let approvers =
+            people.approvers.map(|who| self.approvers(&who)).transpose()?.or(inherited.approvers);
+        if !QUORUMS.contains(&quorum) {
+            return Err(self.error(place, format!("a quorum is from 1 to {}", QUORUMS.end())));
+        }
+        if let Some(count) = approvers.as_ref().map(BTreeSet::len).filter(|count| *count < quorum) {
+            let problem =
+                format!("a quorum of {quorum} can never be met by {count} distinct approvers");
+            return Err(self.error(place, problem));
+        }
+        let passkey_only = people.passkey_only.unwrap_or(inherited.passkey_only);
+        Ok(Requirement { rule: inherited.rule, approvers, quorum, passkey_only })
+    }
+
+    fn approvers(&self, who: &Spanned<Approvers>) -> Result<BTreeSet<ApproverId>, InputError> {
+        match who.get_ref() {
+            Approvers::People(ids) => ids
+                .iter()
+                .map(|id| id.parse().map_err(|error| self.error(who.span(), error)))
+                .collect(),
+            Approvers::Group(name) => self.groups.get(name).cloned().ok_or_else(|| {
+                let name = Quoted(name);
+                self.error(
+                    who.span(),
+                    format!("[approvers] has no group {name}; for one person, write [{name}]"),
+                )
+            }),
+        }
+    }
+
+    fn expiry(&self, text: Option<Spanned<String>>) -> Result<Option<Duration>, InputError> {
+        let Some(text) = text else { return Ok(None) };
+        let span = text.get_ref().parse::<jiff::Span>().ok();
+        let duration =
+            span.and_then(|span| span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok());
+        match duration.and_then(|duration| Duration::try_from(duration).ok()) {
+            Some(duration) if EXPIRIES.contains(&duration) => Ok(Some(duration)),
+            _ => Err(self
+                .error(text.span(), "`expires` is a time from \"1s\" to \"30d\", such as \"4h\"")),
+        }
+    }
+
+    /// A path that began with `args.`, as conditions do, would silently hide nothing.
+    fn secret(&self, path: &Spanned<String>) -> Result<SecretPath, InputError> {
+        if path.get_ref().starts_with("args.") {
+            return Err(self
+                .error(path.span(), "a secret's path leaves out `args.`, as in \"card.number\""));
+        }
+        self.parse(path)
+    }
+
+    fn parse<T: FromStr<Err = InputError>>(&self, text: &Spanned<String>) -> Result<T, InputError> {
+        text.get_ref().parse().map_err(|error| self.error(text.span(), error))
+    }
+
+    fn error(&self, span: Range<usize>, problem: impl Display) -> InputError {
+        InputError::at(self.text, span.start, problem)
+    }
+}

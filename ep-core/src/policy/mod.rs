@@ -1,0 +1,200 @@
+//! The policy: TOML rules with CEL conditions. The strictest rule that matches wins.
+
+mod expression;
+mod file;
+mod reads;
+mod verdict;
+
+use std::str::FromStr;
+use std::time::Duration;
+
+pub use verdict::{Decision, Finding, Requirement, Verdict};
+
+use self::expression::{Expression, Scope};
+use crate::action::{BoundAction, SecretPath};
+use crate::visible::Quoted;
+use crate::{ActionName, Digest, InputError, Json};
+
+/// The most bytes in a policy's text.
+pub const MAX_BYTES: usize = 1 << 20;
+
+/// A policy that has been read and checked whole.
+#[derive(Debug)]
+pub struct Policy {
+    text: String,
+    hash: Digest,
+    rules: Vec<Rule>,
+    fallback: Fallback,
+}
+
+impl Policy {
+    /// How long there is for signing and consuming, unless the policy says otherwise.
+    pub const DEFAULT_EXPIRY: Duration = Duration::from_hours(4);
+
+    /// Reads a policy. An error gives the line and the column.
+    pub fn parse(text: &str) -> Result<Self, InputError> {
+        if text.len() > MAX_BYTES {
+            return Err(InputError::new(format!("a policy is at most {MAX_BYTES} bytes")));
+        }
+        let (rules, fallback) = file::read(text)?;
+        Ok(Self {
+            text: text.to_owned(),
+            hash: Digest::of_json(&Json::from(text)),
+            rules,
+            fallback,
+        })
+    }
+
+    /// The text that it was read from.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The digest of that text as a JSON string. Every decision carries it.
+    pub fn hash(&self) -> Digest {
+        self.hash
+    }
+
+    /// How many rules there are.
+    pub fn rule_count(&self) -> usize {
+        self.rules.len()
+    }
+
+    /// The secrets of every rule that names `action`, whatever its condition.
+    pub fn secrets(&self, action: &ActionName) -> Vec<SecretPath> {
+        self.rules_naming(action).flat_map(|rule| rule.secrets.iter().cloned()).collect()
+    }
+
+    /// What the policy says of `action`.
+    pub fn decide(&self, action: &BoundAction) -> Verdict {
+        let scope = Scope::new(action);
+        let judged =
+            Vec::from_iter(self.rules_naming(&action.name).map(|rule| (rule, rule.judge(&scope))));
+        let matching = Vec::from_iter(judged.iter().filter(|(_, finding)| finding.matches));
+        let strictest = matching.iter().map(|(rule, _)| rule.decision).max();
+        let winners = || {
+            matching.iter().map(|(rule, _)| rule).filter(|rule| Some(rule.decision) == strictest)
+        };
+
+        let mut verdict = Verdict {
+            policy_hash: self.hash,
+            decision: strictest.unwrap_or(self.fallback.decision),
+            findings: judged.iter().map(|(_, finding)| finding.clone()).collect(),
+            requirements: winners().filter_map(|rule| rule.requirement.clone()).collect(),
+            overseers: self.fallback.requirement.clone(),
+            expires: winners().map(|rule| rule.expires).min().unwrap_or(self.fallback.expires),
+            repeatable: strictest.is_some()
+                && matching
+                    .iter()
+                    .all(|(rule, finding)| rule.repeatable && finding.problem.is_none()),
+            once: Vec::new(),
+        };
+        if action.name.is_administration() {
+            verdict.need_a_person(Requirement::anyone("administration"), None);
+        } else if strictest.is_none() {
+            verdict.fall_back();
+        }
+        for (rule, _) in &judged {
+            match rule.once.as_ref().map(|once| once.key(&scope)) {
+                Some(Ok(value)) => verdict.once.push(value),
+                Some(Err(problem)) => {
+                    let people = &self.fallback.requirement;
+                    verdict.need_a_person(
+                        people.for_rule(&rule.label),
+                        Some(format!("its `once` {problem}")),
+                    );
+                }
+                None => {}
+            }
+        }
+        verdict
+    }
+
+    /// `"*"` does not reach the gate's own administration, or a broad rule could lock everyone out.
+    fn rules_naming(&self, action: &ActionName) -> impl Iterator<Item = &Rule> {
+        self.rules.iter().filter(|rule| {
+            rule.action.covers(action)
+                && rule.action.is_administration() == action.is_administration()
+        })
+    }
+}
+
+/// No rules: every action needs the signature of any one approver.
+impl Default for Policy {
+    fn default() -> Self {
+        let hash = Digest::of_json(&Json::from(""));
+        Self { text: String::new(), hash, rules: Vec::new(), fallback: Fallback::default() }
+    }
+}
+
+#[derive(Debug)]
+struct Rule {
+    label: String,
+    action: Pattern,
+    when: Option<Expression>,
+    decision: Decision,
+    /// Present exactly when the decision is signoff.
+    requirement: Option<Requirement>,
+    expires: Duration,
+    repeatable: bool,
+    once: Option<Expression>,
+    secrets: Vec<SecretPath>,
+}
+
+impl Rule {
+    /// A condition that cannot be evaluated errs towards the stricter answer.
+    fn judge(&self, scope: &Scope<'_>) -> Finding {
+        let (matches, problem) = match self.when.as_ref().map_or(Ok(true), |when| when.holds(scope))
+        {
+            Ok(holds) => (holds, None),
+            Err(problem) => {
+                (self.decision != Decision::Allow, Some(format!("its condition {problem}")))
+            }
+        };
+        Finding { rule: self.label.clone(), decision: self.decision, matches, problem }
+    }
+}
+
+/// The `[default]` table.
+#[derive(Debug)]
+struct Fallback {
+    decision: Decision,
+    requirement: Requirement,
+    expires: Duration,
+}
+
+impl Default for Fallback {
+    fn default() -> Self {
+        let requirement = Requirement::anyone("default");
+        Self { decision: Decision::Signoff, requirement, expires: Policy::DEFAULT_EXPIRY }
+    }
+}
+
+/// A name, `prefix.*` or `*`.
+#[derive(Debug)]
+struct Pattern(ActionName);
+
+impl Pattern {
+    fn covers(&self, action: &ActionName) -> bool {
+        match self.0.as_str().strip_suffix('*') {
+            Some(prefix) => action.as_str().starts_with(prefix),
+            None => self.0 == *action,
+        }
+    }
+
+    fn is_administration(&self) -> bool {
+        self.0.is_administration()
+    }
+}
+
+impl FromStr for Pattern {
+    type Err = InputError;
+
+    fn from_str(text: &str) -> Result<Self, InputError> {
+        if text != "*" && text.strip_suffix(".*").unwrap_or(text).contains('*') {
+            let problem = format!("{} is not a name, \"prefix.*\" or \"*\"", Quoted(text));
+            return Err(InputError::new(problem));
+        }
+        text.parse().map(Self)
+    }
+}

@@ -1,0 +1,151 @@
+use std::collections::BTreeSet;
+use std::fmt;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::keys::KeyClass;
+use crate::visible::Quoted;
+use crate::{ApproverId, Digest};
+
+/// What a policy says of one action, before its history is taken into account.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Verdict {
+    /// The version of the policy that spoke.
+    pub policy_hash: Digest,
+    /// The strictest decision among the rules that match.
+    pub decision: Decision,
+    /// How each rule that names the action fared.
+    pub findings: Vec<Finding>,
+    /// For a signoff, who must sign. All must be met.
+    pub requirements: Vec<Requirement>,
+    /// Who must sign an allowed action if an earlier run of it is in doubt.
+    pub overseers: Requirement,
+    /// How long there is for signing and consuming.
+    pub expires: Duration,
+    /// Whether earlier runs of the same action have no bearing on this one.
+    pub repeatable: bool,
+    /// The values that may each have one effect, ever.
+    pub once: Vec<String>,
+}
+
+impl Verdict {
+    /// No rule matched, so `[default]` decides.
+    pub(super) fn fall_back(&mut self) {
+        let rule = self.overseers.rule.clone();
+        self.findings.push(Finding { rule, decision: self.decision, matches: true, problem: None });
+        if self.decision == Decision::Signoff {
+            self.requirements.push(self.overseers.clone());
+        }
+    }
+
+    /// Makes sure of a signoff, unless a rule denies. `requirement` serves if no rule names people.
+    pub(super) fn need_a_person(&mut self, requirement: Requirement, problem: Option<String>) {
+        if self.findings.iter().any(|finding| finding.matches && finding.decision == Decision::Deny)
+        {
+            return;
+        }
+        self.decision = Decision::Signoff;
+        let rule = requirement.rule.clone();
+        self.findings.push(Finding { rule, decision: Decision::Signoff, matches: true, problem });
+        if self.requirements.is_empty() {
+            self.requirements.push(requirement);
+        }
+    }
+}
+
+/// From the most lenient to the strictest.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Decision {
+    /// It may run.
+    Allow,
+    /// It may run once people have signed it.
+    Signoff,
+    /// It may not run.
+    Deny,
+}
+
+impl fmt::Display for Decision {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// How one rule fared.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Finding {
+    /// The rule's name, or else its action and line.
+    pub rule: String,
+    /// What it decides when it matches.
+    pub decision: Decision,
+    /// Whether it does.
+    pub matches: bool,
+    /// Why it could not be evaluated.
+    pub problem: Option<String>,
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let effect = match (self.matches, self.decision) {
+            (false, _) => "does not match",
+            (true, Decision::Allow) => "allows it",
+            (true, Decision::Signoff) => "asks for a signoff",
+            (true, Decision::Deny) => "denies it",
+        };
+        write!(f, "rule {} {effect}", Quoted(&self.rule))?;
+        self.problem.iter().try_for_each(|problem| write!(f, ", because {problem}"))
+    }
+}
+
+/// The signatures that one rule asks for.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Requirement {
+    /// The rule that asks.
+    pub rule: String,
+    /// Who may sign. `None` is any enrolled approver.
+    pub approvers: Option<BTreeSet<ApproverId>>,
+    /// How many distinct people must.
+    pub quorum: usize,
+    /// Whether terminal keys are excluded.
+    pub passkey_only: bool,
+}
+
+impl Requirement {
+    pub(super) fn anyone(rule: &str) -> Self {
+        Self { rule: rule.to_owned(), approvers: None, quorum: 1, passkey_only: false }
+    }
+
+    /// The same people, asked for by another rule.
+    pub(crate) fn for_rule(&self, rule: &str) -> Self {
+        Self { rule: rule.to_owned(), ..self.clone() }
+    }
+
+    /// Whether `approver` is among those who may sign.
+    pub fn names(&self, approver: &ApproverId) -> bool {
+        self.approvers.as_ref().is_none_or(|approvers| approvers.contains(approver))
+    }
+
+    /// Whether a signature by `approver`, with a key of `class`, counts.
+    pub fn admits(&self, approver: &ApproverId, class: KeyClass) -> bool {
+        self.names(approver) && (!self.passkey_only || class == KeyClass::Passkey)
+    }
+}
+
+impl fmt::Display for Requirement {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.approvers, self.quorum) {
+            (None, 1) => f.write_str("any enrolled approver")?,
+            (None, quorum) => write!(f, "any {quorum} enrolled approvers")?,
+            (Some(approvers), quorum) => {
+                let names = Vec::from_iter(approvers.iter().map(ApproverId::as_str)).join(", ");
+                match approvers.len() {
+                    1 => f.write_str(&names)?,
+                    _ => write!(f, "{quorum} of {names}")?,
+                }
+            }
+        }
+        f.write_str(if self.passkey_only { ", by passkey" } else { "" })
+    }
+}

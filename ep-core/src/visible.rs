@@ -1,0 +1,53 @@
+//! Showing other people's text so that nothing in it can hide, reorder or forge what is around it.
+
+use std::fmt::{self, Write as _};
+
+use unicode_properties::{GeneralCategoryGroup, UnicodeGeneralCategory as _};
+
+/// Whether `character` prints as nothing, passes for a space, or changes how its neighbours print.
+pub fn is_hidden(character: char) -> bool {
+    match character {
+        ' '..='~' => false,
+        // Letters, marks and symbols by category, but blank on the page.
+        '\u{034F}' | '\u{115F}' | '\u{1160}' | '\u{17B4}' | '\u{17B5}' => true,
+        '\u{180B}'..='\u{180F}' | '\u{2800}' | '\u{3164}' | '\u{FE00}'..='\u{FE0F}' => true,
+        '\u{FFA0}' | '\u{FFFC}' | '\u{1D159}' | '\u{E0100}'..='\u{E01EF}' => true,
+        _ => matches!(
+            character.general_category_group(),
+            GeneralCategoryGroup::Other | GeneralCategoryGroup::Separator
+        ),
+    }
+}
+
+/// Text on one line, with each hidden character spelled out, as in `\n` or `\u{202E}`.
+pub struct Escaped<'a>(pub &'a str);
+
+impl fmt::Display for Escaped<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.chars().try_for_each(|character| escape(character, f))
+    }
+}
+
+/// [`Escaped`] text between quotes that it cannot close. Different texts never look the same.
+pub struct Quoted<'a>(pub &'a str);
+
+impl fmt::Display for Quoted<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_char('"')?;
+        for character in self.0.chars() {
+            if matches!(character, '"' | '\\') {
+                f.write_char('\\')?;
+            }
+            escape(character, f)?;
+        }
+        f.write_char('"')
+    }
+}
+
+fn escape(character: char, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    match character {
+        '\n' | '\r' | '\t' => write!(f, "{}", character.escape_default()),
+        _ if is_hidden(character) => write!(f, "\\u{{{:04X}}}", u32::from(character)),
+        _ => f.write_char(character),
+    }
+}
