@@ -1,0 +1,196 @@
+//! Changes that loosen the gate. Once there has been an approver, each is a request like any other,
+//! and the signature that approves it also carries it out.
+
+use ep_core::gate::{ApproverKey, Code, Outcome, Remark, Request, RequestView, Status};
+use ep_core::keys::PublicKey;
+use ep_core::{
+    Action, ActionName, AgentName, ApproverId, InputError, Json, RequestId, Timestamp, object,
+};
+use serde::{Deserialize, Serialize};
+
+use crate::store::Lookup;
+use crate::work::Work;
+use crate::{Error, random};
+
+/// On whose word a change is made.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Sanction {
+    /// An approver's signature, unless there has never been an approver.
+    Signoff,
+    /// The operator's alone, for when no approver can sign. The ledger says so. The caller must
+    /// have made sure that a person is at a terminal.
+    Recovery,
+}
+
+/// What became of a change.
+#[derive(Debug)]
+#[must_use]
+pub enum Administered {
+    /// It was made.
+    Done,
+    /// It will be made when this request is signed.
+    Pending(Box<RequestView>),
+}
+
+/// Each variant's name is that of its action, and its fields are the arguments that people sign.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Change {
+    Enrol(Box<NewKey>),
+    Resolve {
+        request: RequestId,
+        took_effect: bool,
+        note: Option<Remark>,
+    },
+    /// The time ties a signature to one freeze.
+    Unfreeze {
+        frozen_at: Timestamp,
+    },
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct NewKey {
+    approver: ApproverId,
+    /// For the signer to compare with what the new approver was shown.
+    key_id: String,
+    public_key: PublicKey,
+    /// Absent for a terminal key.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    passkey_credential: Option<String>,
+}
+
+impl Change {
+    pub(crate) fn enrol(
+        approver: ApproverId,
+        public_key: PublicKey,
+        passkey_credential: Option<String>,
+    ) -> Self {
+        Self::Enrol(Box::new(NewKey {
+            approver,
+            key_id: public_key.id(),
+            public_key,
+            passkey_credential,
+        }))
+    }
+
+    /// The change that `request` asks for, if it is administrative.
+    pub(crate) fn of(request: &Request) -> Option<Self> {
+        let variant = request.action().name.as_str().strip_prefix(ActionName::ADMINISTRATION)?;
+        let fields = Json::from_serialize(&request.action().parameters).ok()?;
+        Json::from(object! {}.with(variant, fields)).to_typed().ok()
+    }
+
+    /// The run that it is about.
+    pub(crate) fn subject(self) -> Option<RequestId> {
+        match self {
+            Self::Resolve { request, .. } => Some(request),
+            _ => None,
+        }
+    }
+
+    fn to_action(&self) -> Result<Action, InputError> {
+        let tagged = Json::from_serialize(self)?;
+        let (variant, fields) = (tagged.as_object().and_then(|tagged| tagged.iter().next()))
+            .ok_or_else(|| InputError::new("a change has no fields"))?;
+        Action::from_json(&format!("{}{variant}", ActionName::ADMINISTRATION), fields.clone())
+    }
+}
+
+impl Work<'_> {
+    /// Makes `change` now, or opens the request that will. Revoking every approver does not bring
+    /// back the state in which no signature was needed.
+    pub(crate) fn administer(
+        &mut self,
+        change: Change,
+        sanction: Sanction,
+    ) -> Result<Administered, Error> {
+        self.check(&change)?;
+        let action = change.to_action()?;
+        if self.store.roster()?.0.is_empty() {
+            return self.make(change).map(|()| Administered::Done);
+        }
+        if sanction == Sanction::Recovery {
+            self.record(
+                "recovery",
+                object! { "action": action.name(), "parameters": action.args().clone() },
+            )?;
+            return self.make(change).map(|()| Administered::Done);
+        }
+
+        let mut request = self.ask(&AgentName::operator(), &action, None)?.request;
+        self.save(&mut request)?;
+        let view = self.view(&request)?;
+        match view.refusal {
+            Some(refusal) if view.status != Status::Pending => Err(refusal.into()),
+            _ => Ok(Administered::Pending(Box::new(view))),
+        }
+    }
+
+    /// Consumes, runs and reports in this one transaction, so there is never a doubtful outcome.
+    pub(crate) fn carry_out_if_approved(&mut self, request: &mut Request) -> Result<(), Error> {
+        let Some(change) = Change::of(request).filter(|_| request.status() == Status::Approved)
+        else {
+            return Ok(());
+        };
+        let (facts, lease) = (self.facts(request)?, random::secret()?);
+        let situation = self.situation(&facts);
+        self.apply(request, |request| request.consume(request.action_key(), &lease, &situation))?;
+        let (outcome, note) = match self.check(&change) {
+            Ok(()) => self.make(change).map(|()| (Outcome::Succeeded, None))?,
+            Err(Error::Refused(overtaken)) => (Outcome::NotExecuted, overtaken.reason.parse().ok()),
+            Err(error) => return Err(error),
+        };
+        self.apply(request, |request| request.report(&lease, outcome, note))
+    }
+
+    /// Whether `change` still makes sense.
+    fn check(&mut self, change: &Change) -> Result<(), Error> {
+        match change {
+            Change::Enrol(new)
+                if self.store.roster()?.0.iter().any(|key| key.public_key == new.public_key) =>
+            {
+                Err(Code::KeyExists
+                    .because(format!("{} has been enrolled before", new.key_id))
+                    .into())
+            }
+            Change::Resolve { request, .. } => {
+                Ok(self.load(Lookup::Id(request))?.require_in_doubt()?)
+            }
+            Change::Unfreeze { frozen_at } if self.settings.frozen_at != Some(*frozen_at) => {
+                Err(Code::WrongStatus.because("that freeze is already over").into())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn make(&mut self, change: Change) -> Result<(), Error> {
+        match change {
+            Change::Enrol(new) => {
+                let NewKey { approver, public_key, passkey_credential, .. } = *new;
+                let key = ApproverKey {
+                    id: public_key.id(),
+                    approver,
+                    public_key,
+                    credential_id: passkey_credential,
+                    counter: 0,
+                    enrolled_at: self.now,
+                    revoked_at: None,
+                    compromised_at: None,
+                };
+                self.store.put_key(&key)?;
+                let details = object! { "approver": &key.approver, "key_id": &key.id, "public_key": &key.public_key };
+                self.record("enrolled", details.with("key_class", key.class().letter()))?;
+            }
+            Change::Resolve { request, took_effect, note } => {
+                let mut request = self.load(Lookup::Id(&request))?;
+                self.settle(&mut request, |request| request.resolve(took_effect, note))?;
+            }
+            Change::Unfreeze { .. } => {
+                self.change_settings(|settings| settings.frozen_at = None)?;
+                self.record("unfrozen", object! {})?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,226 @@
+// The server draws every page. This script talks to the authenticator, and swaps in newer pages.
+
+const RETRY_MS = 1000;
+const ES256 = -7;
+
+/** A refusal from the gate, worded for the person. */
+class Refused extends Error {}
+
+/** @type {(text: string) => Uint8Array<ArrayBuffer>} */
+const fromBase64url = (text) =>
+  Uint8Array.from(atob(text.replaceAll("-", "+").replaceAll("_", "/")), (c) => c.charCodeAt(0));
+
+/** @type {(bytes: ArrayBuffer) => string} */
+const toBase64url = (bytes) =>
+  btoa(String.fromCharCode(...new Uint8Array(bytes)))
+    .replaceAll("+", "-")
+    .replaceAll("/", "_")
+    .replaceAll("=", "");
+
+/** @type {(text: string) => Document} */
+const parsePage = (text) => new DOMParser().parseFromString(text, "text/html");
+
+/** @type {(page?: Document) => HTMLElement} */
+const main = (page = document) => /** @type {HTMLElement} */ (page.querySelector("main"));
+
+/** @type {(page?: Document) => HTMLFormElement | null} */
+const form = (page = document) => page.querySelector("form");
+
+/** @type {(message: string) => void} */
+function showError(message) {
+  const place = document.getElementById("error");
+  if (place) place.textContent = message;
+}
+
+/** @type {(step: string, body: object) => Promise<string>} */
+async function post(step, body) {
+  const response = await fetch(location.pathname + step + location.search, {
+    method: "POST",
+    headers: { "content-type": "application/json" },
+    body: JSON.stringify(body),
+  });
+  const text = await response.text();
+  if (response.ok) return text;
+  throw new Refused(parsePage(text).getElementById("problem")?.textContent ?? text);
+}
+
+/** @type {(fields: FormData) => FormDataEntryValue | null} */
+const commentIn = (fields) => fields.get("comment") || null;
+
+/**
+ * What each button does. Each returns the page that results.
+ * @type {Record<string, (data: DOMStringMap, fields: FormData) => Promise<string>>}
+ */
+const actions = {
+  async enrol({ approver = "", rpId, challenge = "", userHandle = "" }) {
+    const credential = await navigator.credentials.create({
+      publicKey: {
+        rp: { id: rpId, name: "ep" },
+        user: { id: fromBase64url(userHandle), name: approver, displayName: approver },
+        challenge: fromBase64url(challenge),
+        pubKeyCredParams: [{ type: "public-key", alg: ES256 }],
+        authenticatorSelection: { userVerification: "required", residentKey: "preferred" },
+      },
+    });
+    const { response } = /** @type {PublicKeyCredential} */ (credential);
+    const { attestationObject } = /** @type {AuthenticatorAttestationResponse} */ (response);
+    return post("", {
+      attestation_object: toBase64url(attestationObject),
+      client_data_json: toBase64url(response.clientDataJSON),
+    });
+  },
+
+  async approve({ shown }, fields) {
+    const draft = { approver: fields.get("approver"), comment: commentIn(fields), shown };
+    /**
+     * @type {{challenge: string, issued_at: string, rp_id: string,
+     *         keys: {key_id: string, credential_id: string}[]}}
+     */
+    const { challenge, issued_at, rp_id, keys } = JSON.parse(await post("/challenge", draft));
+    const credential = await navigator.credentials.get({
+      publicKey: {
+        rpId: rp_id,
+        challenge: fromBase64url(challenge),
+        allowCredentials: keys.map((key) => ({
+          type: "public-key",
+          id: fromBase64url(key.credential_id),
+        })),
+        userVerification: "required",
+      },
+    });
+    const { id, response } = /** @type {PublicKeyCredential} */ (credential);
+    const assertion = /** @type {AuthenticatorAssertionResponse} */ (response);
+    const passkey = {
+      authenticator_data: toBase64url(assertion.authenticatorData),
+      client_data_json: toBase64url(assertion.clientDataJSON),
+      signature: toBase64url(assertion.signature),
+    };
+    const key_id = keys.find((key) => key.credential_id === id)?.key_id;
+    return post("/approve", { draft, issued_at, key_id, signature: { passkey } });
+  },
+
+  reject: (_data, fields) => post("/reject", { comment: commentIn(fields) }),
+};
+
+/** @type {(error: unknown) => string} */
+function explain(error) {
+  if (error instanceof Refused) return error.message;
+  if (error instanceof DOMException && error.name === "NotAllowedError") {
+    return "No passkey was used, so nothing was signed. Check whose name is chosen, and try again.";
+  }
+  if (!window.PublicKeyCredential) return "This browser has no passkeys. Open the link in another.";
+  if (error instanceof TypeError) return "The gate did not answer. Run “ep approve”, then try again.";
+  return String(error);
+}
+
+let busy = false;
+
+document.addEventListener("submit", async (event) => {
+  event.preventDefault();
+  if (busy) return;
+  const submitted = /** @type {HTMLFormElement} */ (event.target);
+  const action = actions[/** @type {HTMLButtonElement} */ (event.submitter).value];
+  busy = true;
+  submitted.ariaBusy = "true";
+  showError("");
+  try {
+    show(parsePage(await action(submitted.dataset, new FormData(submitted))));
+    document.querySelector("h1")?.focus();
+  } catch (error) {
+    showError(explain(error));
+  } finally {
+    busy = false;
+    submitted.ariaBusy = null;
+  }
+});
+
+/** @type {(page: Document) => void} */
+function show(page) {
+  document.title = page.title;
+  main().replaceWith(main(page));
+  tick();
+}
+
+/**
+ * Shows what others did, keeping the reader's words and place.
+ * @type {(page: Document) => void}
+ */
+function refresh(page) {
+  const [before, after] = [form(), form(page)];
+  const focused = document.activeElement?.id;
+  show(page);
+  if (before && after) {
+    const fields = new FormData(before);
+    for (const box of after.querySelectorAll("textarea")) box.value = String(fields.get(box.name));
+    for (const choice of after.querySelectorAll("input")) {
+      choice.checked ||= choice.value === fields.get(choice.name);
+    }
+    if (before.dataset.shown !== after.dataset.shown) {
+      showError("This request changed while you had it open. Read it again before you sign.");
+    }
+  }
+  if (focused) document.getElementById(focused)?.focus();
+}
+
+/** @type {(ms: number) => Promise<void>} */
+const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+/** Waits for one change. A hidden tab lets go, since a browser has few connections for a site. */
+async function awaitChange() {
+  const seen = main().dataset.revision ?? "";
+  const url = new URL(location.href);
+  url.searchParams.set("after", seen);
+  const hidden = new AbortController();
+  document.onvisibilitychange = () => hidden.abort();
+  const response = await fetch(url, { signal: hidden.signal });
+  if (!response.ok) throw new Refused();
+  const page = parsePage(await response.text());
+  const isNews = main().dataset.revision === seen && main(page).dataset.revision !== seen;
+  if (isNews && !busy) refresh(page);
+}
+
+/** Keeps the page current until nothing more will happen to it. */
+async function follow() {
+  const offline = /** @type {HTMLElement} */ (document.getElementById("offline"));
+  const live = ["pending", "approved", "running", "unknown", undefined];
+  while (main().dataset.revision && live.includes(document.getElementById("status")?.dataset.status)) {
+    if (document.hidden || busy) {
+      await pause(50);
+      continue;
+    }
+    try {
+      if (!offline.hidden) await fetch("/assets/ep.svg");
+      offline.hidden = true;
+      await awaitChange();
+    } catch (error) {
+      if (error instanceof DOMException && error.name === "AbortError") continue;
+      offline.hidden = false;
+      await pause(RETRY_MS);
+    }
+  }
+}
+
+/** @type {WeakMap<Element, number>} */
+const deadlines = new WeakMap();
+
+/** Puts times in the reader's zone, and counts the time left down by the gate's clock. */
+function tick() {
+  for (const time of document.querySelectorAll("time:not([title])")) {
+    const instant = time.getAttribute("datetime") ?? "";
+    time.setAttribute("title", instant);
+    time.textContent = new Date(instant).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+  }
+  for (const counter of document.querySelectorAll("[data-seconds-left]")) {
+    const deadline =
+      deadlines.get(counter) ?? Date.now() + 1000 * Number(counter.getAttribute("data-seconds-left"));
+    deadlines.set(counter, deadline);
+    const seconds = Math.max(0, Math.round((deadline - Date.now()) / 1000));
+    const [hours, minutes] = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60];
+    if (hours > 0) counter.textContent = `${hours} h ${minutes} min`;
+    else counter.textContent = minutes > 0 ? `${minutes} min` : `${seconds} s`;
+  }
+}
+
+tick();
+setInterval(tick, 1000);
+await follow();

@@ -1,0 +1,52 @@
+//! The page behind an invitation.
+
+use axum::response::Html;
+use ep_core::base64url;
+use ep_core::gate::RequestView;
+use maud::html;
+
+use super::{Site, layout};
+use crate::Enrolment;
+
+pub(super) fn page(enrolment: &Enrolment) -> Html<String> {
+    let content = html! {
+        p.status.waiting { "Invitation" }
+        h1 { "Become an approver" }
+        p {
+            "Make a passkey for " strong { (enrolment.approver) } ". You will use it, with your PIN, "
+            "fingerprint or face, to sign the actions that you approve."
+        }
+        @if enrolment.needs_signoff {
+            p { "It counts once someone who is already an approver has signed for it." }
+        }
+        form #enrol .card
+            data-approver=(enrolment.approver)
+            data-rp-id=(Site::RP_ID)
+            data-challenge=(base64url::encode(enrolment.challenge.0))
+            data-user-handle=(base64url::encode(enrolment.user_handle.0))
+        {
+            p #error .error.sentence role="alert" {}
+            div.buttons { button.primary value="enrol" { "Make a passkey" } }
+            p.quiet { "This link works once, until " (layout::instant(enrolment.expires_at)) "." }
+        }
+    };
+    layout::page("Become an approver", None, None, &content)
+}
+
+pub(super) fn result(key_id: &str, pending: Option<&RequestView>) -> Html<String> {
+    let content = html! {
+        @if let Some(url) = pending.and_then(|request| request.url.as_ref()) {
+            p.status.waiting { "Waiting for an approver" }
+            h1 tabindex="-1" { "Your passkey needs a signature" }
+            p { "Tell an approver this key id, so that they can check that the key is yours:" }
+            p.card { code #key-id { (key_id) } }
+            p { "They will find it in their inbox, or on " a #signoff href=(url) { "the request's page" } "." }
+        } @else {
+            p.status.good { "Enrolled" }
+            h1 tabindex="-1" { "Your passkey is ready" }
+            p { "When an action needs you, you will be given a link to it. You can close this page." }
+            p.quiet { "Key id " code #key-id { (key_id) } }
+        }
+    };
+    layout::page("Enrolment", None, None, &content)
+}

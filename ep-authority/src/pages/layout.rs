@@ -1,0 +1,67 @@
+//! What every page has in common.
+
+use std::time::Duration;
+
+use axum::response::Html;
+use ep_core::Timestamp;
+use maud::{DOCTYPE, Markup, html};
+
+/// A page with a `revision` follows changes to it by itself.
+pub(super) fn page(
+    title: &str,
+    revision: Option<u64>,
+    inbox: Option<&str>,
+    content: &Markup,
+) -> Html<String> {
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta name="color-scheme" content="light dark";
+                title { (title) " · ep" }
+                link rel="icon" href="/assets/ep.svg";
+                link rel="stylesheet" href="/assets/ep.css";
+                script type="module" src="/assets/ep.js" {}
+            }
+            body {
+                header {
+                    span.brand { "ep" }
+                    @if let Some(token) = inbox { a href={ "/inbox/" (token) } { "Inbox" } }
+                }
+                p #offline .notice hidden role="status" {
+                    "Nothing is serving these pages now, so this one may be out of date. Run "
+                    code { "ep approve" } " to bring them back."
+                }
+                noscript { p.notice { "Passkeys need JavaScript." } }
+                main data-revision=[revision] { (content) }
+            }
+        }
+    };
+    Html(page.into_string())
+}
+
+pub(super) fn problem(title: &str, message: &str) -> Html<String> {
+    let content = html! { h1 { (title) } p #problem .sentence { (prose(message)) } };
+    page(title, None, None, &content)
+}
+
+/// Our own words, in which `this` is code.
+pub(super) fn prose(text: &str) -> Markup {
+    html! {
+        @for (index, part) in text.split('`').enumerate() {
+            @if index % 2 == 0 { (part) } @else { code { (part) } }
+        }
+    }
+}
+
+/// The script rewrites it in the reader's time zone.
+pub(super) fn instant(time: Timestamp) -> Markup {
+    html! { time datetime=(time) { (time) } }
+}
+
+/// The script keeps it counting.
+pub(super) fn time_left(left: Duration) -> Markup {
+    html! { span data-seconds-left=(left.as_secs()) { (left.as_secs().div_ceil(60)) " min" } }
+}

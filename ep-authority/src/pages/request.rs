@@ -1,0 +1,209 @@
+//! A request's page: all that is signed, then the buttons.
+
+use std::collections::BTreeSet;
+
+use axum::response::Html;
+use ep_core::action::Arg;
+use ep_core::gate::{Remark, RequestView, Status};
+use ep_core::keys::KeyClass;
+use maud::{Markup, html};
+
+use super::{layout, values};
+use crate::Sheet;
+
+pub(super) fn page(sheet: &Sheet, inbox: Option<&str>) -> Html<String> {
+    let request = &sheet.request;
+    let (tone, label) = badge(request.status);
+    let content = html! {
+        p #status class={ "status " (tone) } data-status=(request.status) { (label) }
+        h1.name tabindex="-1" { bdi { (request.action) } }
+        p.quiet {
+            "Asked by " strong { bdi { (request.agent) } } ", " (layout::instant(request.requested_at))
+            @if is_open(request) { " · " strong { (layout::time_left(request.expires_at.since(sheet.now))) " left" } }
+        }
+        (standing(request))
+        @for run in &sheet.earlier { (earlier_run(request, run)) }
+        (action(request, "h2"))
+        (signatures(request))
+        @if is_open(request) { (decision(sheet)) }
+        (record(request))
+    };
+    layout::page(request.action.as_str(), Some(request.revision), inbox, &content)
+}
+
+fn is_open(request: &RequestView) -> bool {
+    matches!(request.status, Status::Pending | Status::Approved)
+}
+
+fn badge(status: Status) -> (&'static str, &'static str) {
+    match status {
+        Status::Pending => ("waiting", "Waiting for a signature"),
+        Status::Approved => ("good", "Approved"),
+        Status::Running => ("good", "Running"),
+        Status::Succeeded => ("good", "Done"),
+        Status::Failed => ("bad", "Failed"),
+        Status::Unknown => ("bad", "Outcome unknown"),
+        Status::NotExecuted => ("plain", "Not executed"),
+        Status::Denied => ("bad", "Denied"),
+        Status::Rejected => ("bad", "Rejected"),
+        Status::Expired => ("plain", "Expired"),
+        Status::Cancelled => ("plain", "Cancelled"),
+    }
+}
+
+/// What the status means for the reader, and what to do about it.
+fn standing(request: &RequestView) -> Markup {
+    let id = &request.id;
+    let words = match (request.status, request.action.as_str()) {
+        (Status::Pending, "ep.admin.enrol") => {
+            "Signing lets this key approve actions in that person's name. Ask them for their key id, and compare it.".to_owned()
+        }
+        (Status::Pending, "ep.admin.resolve") => "Signing settles the run below. Check what really happened first.".to_owned(),
+        (Status::Pending, "ep.admin.unfreeze") => "Signing ends the freeze, so that actions can run again.".to_owned(),
+        (Status::Pending, _) => return html! {},
+        (Status::Approved, _) => "It will run once, as soon as the agent asks again. Until then you can still reject it.".to_owned(),
+        (Status::Running, _) => "It is running now.".to_owned(),
+        (Status::Succeeded, _) => format!("It ran once. `ep receipt {id}` prints the proof."),
+        (Status::Failed | Status::Unknown, _) => {
+            format!("It may have taken effect. Once you know, settle it with `ep resolve {id}`.")
+        }
+        (Status::NotExecuted, _) => "It had no effect. If it is still needed, the agent must ask again.".to_owned(),
+        (Status::Rejected, _) => "Nothing ran. The agent gets this answer if it asks again.".to_owned(),
+        (Status::Denied | Status::Expired | Status::Cancelled, _) => {
+            "Nothing ran. If it is still needed, have the agent ask again: that makes a new link.".to_owned()
+        }
+    };
+    html! {
+        div.card #standing {
+            @if let Some(refusal) = request.refusal.as_ref().filter(|_| request.status == Status::Denied) {
+                p.sentence { (refusal.reason) "." }
+            }
+            p { (layout::prose(&words)) }
+            (comment(request.comment.as_ref()))
+        }
+    }
+}
+
+fn earlier_run(request: &RequestView, run: &RequestView) -> Markup {
+    let doubt = request.doubts.iter().find(|doubt| doubt.request == run.id);
+    html! {
+        section.notice.doubt {
+            h2 {
+                @match doubt {
+                    Some(doubt) if doubt.same_action => "This exact action may already have taken effect",
+                    Some(_) => "An action with the same once-only value may already have taken effect",
+                    None => "The run in question",
+                }
+            }
+            p {
+                bdi { (run.agent) } " ran " bdi { (run.action) } " as " code { (run.id) }
+                @if let Some(time) = run.consumed_at { ", " (layout::instant(time)) } ". Its status: "
+                strong { (badge(run.status).1) } "."
+                @if doubt.is_some() && is_open(request) { " Check before you approve, or it could happen twice." }
+            }
+            (comment(run.comment.as_ref()))
+            @if doubt.is_none_or(|doubt| !doubt.same_action) { (action(run, "h3")) }
+        }
+    }
+}
+
+fn action(request: &RequestView, level: &str) -> Markup {
+    let heading = |words| html! { @if level == "h2" { h2 { (words) } } @else { h3 { (words) } } };
+    let arguments = request.parameters.as_ref().map(|parameters| parameters.root());
+    html! {
+        @if let Some(arguments) = arguments {
+            section {
+                (heading("Arguments"))
+                div.card {
+                    @match arguments {
+                        Arg::Map(map) if map.is_empty() => span.quiet { "None" },
+                        _ => (values::argument(arguments)),
+                    }
+                }
+            }
+        }
+        @if let Some(command) = &request.command {
+            section { (heading("Command")) div.card { (values::command(command)) } }
+        }
+    }
+}
+
+fn signatures(request: &RequestView) -> Markup {
+    html! {
+        section {
+            h2 { "Who must sign" }
+            ul.card.rows {
+                @for requirement in &request.requirements {
+                    @let signed = request.approvals.iter().filter(|each| requirement.admits(&each.approver, each.key_class));
+                    li {
+                        (requirement) span.count { (signed.count()) " of " (requirement.quorum) " signed" }
+                        br; span.quiet { "Rule: " (values::text(&requirement.rule)) }
+                    }
+                }
+                @for finding in request.rules.iter().filter(|finding| finding.problem.is_some()) {
+                    li.quiet.sentence { (finding) "." }
+                }
+                @for approval in &request.approvals {
+                    li.signed {
+                        strong { (approval.approver) } " signed with a " (approval.key_class) ", "
+                        (layout::instant(approval.signed_at))
+                        (comment(approval.comment.as_ref()))
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn decision(sheet: &Sheet) -> Markup {
+    let holders = |class| {
+        sheet.signers.iter().filter(move |key| key.class() == class).map(|key| &key.approver)
+    };
+    let people = BTreeSet::from_iter(holders(KeyClass::Passkey));
+    html! {
+        form #decide .card data-shown=(sheet.shown) {
+            @if !people.is_empty() {
+                fieldset {
+                    legend { "Sign as" }
+                    @for person in &people {
+                        label.choice { input type="radio" name="approver" value=(person) checked[people.len() == 1] required; (person) }
+                    }
+                }
+            }
+            @if holders(KeyClass::Terminal).next().is_some() {
+                p.quiet { "To sign with a terminal key, run " code { "ep approve " (sheet.request.id) } "." }
+            }
+            @if sheet.request.needs_enrolment {
+                p { "Too few of the people who may sign are enrolled. " code { "ep approver invite EMAIL" } " enrols one." }
+            }
+            label for="comment" { "Comment for the agent " span.quiet { "(optional)" } }
+            textarea #comment name="comment" rows="2" maxlength=(Remark::MAX_CHARS) {}
+            p #error .error.sentence role="alert" {}
+            div.buttons {
+                @if !people.is_empty() { button.primary value="approve" { "Approve with passkey" } }
+                button.danger value="reject" formnovalidate { "Reject" }
+            }
+        }
+    }
+}
+
+/// The rest of what a signature covers.
+fn record(request: &RequestView) -> Markup {
+    let rules = request.rules.iter().filter(|finding| finding.matches);
+    html! {
+        section.record {
+            h2 { "Also signed" }
+            dl.tree {
+                div { dt { "Request" } dd { code { (request.id) } } }
+                div { dt { "Valid until" } dd { (layout::instant(request.expires_at)) } }
+                @for finding in rules { div { dt { "Rule" } dd { (values::text(&finding.rule)) } } }
+                div { dt { "Action hash" } dd { code { (request.action_hash) } } }
+                @if let Some(hash) = request.policy_hash { div { dt { "Policy hash" } dd { code { (hash) } } } }
+            }
+        }
+    }
+}
+
+fn comment(remark: Option<&Remark>) -> Markup {
+    html! { @if let Some(remark) = remark { blockquote { (values::text(remark.as_str())) } } }
+}

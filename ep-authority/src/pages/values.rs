@@ -1,0 +1,52 @@
+//! An agent's words, shown whole and so that they cannot pass for anything else.
+
+use ep_core::action::{Arg, Command};
+use ep_core::visible::is_hidden;
+use maud::{Markup, html};
+
+/// Text, with a labelled mark in place of each character that would hide.
+pub(super) fn text(text: &str) -> Markup {
+    html! {
+        bdi {
+            @for piece in text.split_inclusive(is_hidden) {
+                @let hidden = piece.chars().next_back().filter(|last| is_hidden(*last));
+                (piece.strip_suffix(is_hidden).unwrap_or(piece))
+                @match hidden {
+                    Some('\n') => { span.break title="line break" { "↵" } "\n" }
+                    Some('\t') => span.break title="tab" { "⇥" },
+                    Some(other) => mark title="an invisible character" { (format!("U+{:04X}", u32::from(other))) },
+                    None => {}
+                }
+            }
+        }
+    }
+}
+
+/// One argument and all that is inside it. Strings are quoted, so `40` and `"40"` look different.
+pub(super) fn argument(arg: Arg<'_>) -> Markup {
+    html! {
+        @match arg {
+            Arg::Text(string) => span.value.string { (text(string)) },
+            Arg::Secret(hash) => span.secret { "secret, signed as the keyed hash " code { (hash) } },
+            Arg::Map(map) if !map.is_empty() => dl.tree {
+                @for (name, value) in arg.members() {
+                    div { dt { (text(name)) } dd { (argument(value)) } }
+                }
+            },
+            Arg::List(list) if !list.is_empty() => dl.tree.list {
+                @for (index, item) in arg.items().enumerate() {
+                    div { dt { (index) } dd { (argument(item)) } }
+                }
+            },
+            _ => span.value.literal { (arg) },
+        }
+    }
+}
+
+/// Each word in its own box, so that it is plain where one ends.
+pub(super) fn command(command: &Command) -> Markup {
+    html! {
+        p.command { @for word in &command.argv { span.value.word { (text(word)) } " " } }
+        p.quiet { "in " span.value { (text(&command.cwd)) } }
+    }
+}

@@ -1,0 +1,136 @@
+//! Which policy is in force: the file in the home, or failing that the last one in the ledger.
+
+use std::fs::File;
+use std::io;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use ep_core::policy::{self, Policy};
+use ep_core::{ActionName, InputError, Json, object};
+use parking_lot::Mutex;
+
+use crate::store::PolicyVersion;
+use crate::work::Work;
+use crate::{Error, Unavailable, files};
+
+/// Half of a policy may be valid TOML without its deny rules, so a changed file is believed only
+/// once it has been left alone for this long.
+const SETTLING_TIME: Duration = Duration::from_millis(50);
+const SETTLING_ATTEMPTS: usize = 10;
+
+pub(crate) struct PolicySource {
+    path: PathBuf,
+    parsed: Mutex<Arc<Policy>>,
+}
+
+impl PolicySource {
+    pub(crate) fn new(path: PathBuf) -> Self {
+        Self { path, parsed: Mutex::default() }
+    }
+
+    /// The file is read for every decision: a time stamp could miss a quick edit.
+    fn read(&self) -> io::Result<Option<String>> {
+        for _ in 0..SETTLING_ATTEMPTS {
+            let file = match File::open(&self.path) {
+                Err(error)
+                    if error.kind() == io::ErrorKind::NotFound && !self.path.is_symlink() =>
+                {
+                    return Ok(None);
+                }
+                opened => opened?,
+            };
+            let text = files::read_text(&file, policy::MAX_BYTES)?;
+            if text == self.parsed.lock().text() {
+                return Ok(Some(text));
+            }
+            match file
+                .metadata()?
+                .modified()?
+                .elapsed()
+                .ok()
+                .and_then(|age| SETTLING_TIME.checked_sub(age))
+            {
+                Some(rest) => std::thread::sleep(rest),
+                None => return Ok(Some(text)),
+            }
+        }
+        Err(io::Error::other("it keeps changing"))
+    }
+
+    fn parse(&self, text: &str) -> Result<Arc<Policy>, InputError> {
+        let mut parsed = self.parsed.lock();
+        if parsed.text() != text {
+            *parsed = Arc::new(Policy::parse(text)?);
+        }
+        Ok(Arc::clone(&parsed))
+    }
+}
+
+impl Work<'_> {
+    /// The policy that governs `action`. Administration falls back on the last good one, so that a
+    /// typo cannot keep people from unfreezing or enrolling.
+    pub(crate) fn policy_for(
+        &mut self,
+        action: &ActionName,
+    ) -> Result<Result<Arc<Policy>, InputError>, Unavailable> {
+        match self.policy()? {
+            Err(_) if action.is_administration() => self.recorded_policy(),
+            policy => Ok(policy),
+        }
+    }
+
+    /// The policy in force, or why it cannot be read. A changed file is logged before it is used.
+    pub(crate) fn policy(&mut self) -> Result<Result<Arc<Policy>, InputError>, Unavailable> {
+        let source = &self.shared.policy;
+        let unreadable = |error: InputError| Ok(Err(error.within(source.path.display())));
+        let policy = match source.read() {
+            Ok(None) => return self.recorded_policy(),
+            Ok(Some(text)) => source.parse(&text),
+            Err(error) => Err(InputError::new(error)),
+        };
+        match (policy, self.settings.policy) {
+            (Err(error), _) => unreadable(error),
+            (Ok(policy), Some(recorded)) if recorded.hash == policy.hash() => Ok(Ok(policy)),
+            (Ok(policy), Some(_)) if policy.text().trim().is_empty() => {
+                unreadable(InputError::new(
+                    "the file was emptied; to drop every rule, apply it with `ep policy apply`",
+                ))
+            }
+            (Ok(policy), _) => self.adopt(&policy).map(|()| Ok(policy)),
+        }
+    }
+
+    /// Puts `policy` in force, and in the file.
+    pub(crate) fn replace_policy(&mut self, policy: &Policy) -> Result<(), Error> {
+        // A hand edit that no decision has read yet would otherwise be lost without a trace.
+        let _ = self.policy()?;
+        self.adopt(policy)?;
+        let source = &self.shared.policy;
+        files::write_private(&source.path, policy.text().as_bytes())
+            .map_err(Unavailable::io("write policy.toml"))?;
+        Ok(source.parse(policy.text()).map(drop)?)
+    }
+
+    /// Makes `policy` the newest version in the ledger.
+    fn adopt(&mut self, policy: &Policy) -> Result<(), Unavailable> {
+        let hash = policy.hash();
+        if self.settings.policy.is_some_and(|recorded| recorded.hash == hash) {
+            return Ok(());
+        }
+        let entry =
+            self.record("policy", object! { "policy_hash": &hash, "text": policy.text() })?;
+        self.change_settings(|settings| settings.policy = Some(PolicyVersion { hash, entry }))
+    }
+
+    fn recorded_policy(&mut self) -> Result<Result<Arc<Policy>, InputError>, Unavailable> {
+        let Some(recorded) = self.settings.policy else { return Ok(Ok(Arc::default())) };
+        let entry = Json::parse(&self.ledger().entry(recorded.entry)?.text)
+            .map_err(Unavailable::corrupt)?;
+        let text = entry
+            .get("text")
+            .as_str()
+            .ok_or_else(|| Unavailable::corrupt("the policy's entry has no text"))?;
+        Ok(self.shared.policy.parse(text))
+    }
+}

@@ -1,0 +1,17 @@
+use ep_core::keys::Secret;
+
+use crate::Unavailable;
+
+/// A new secret from the operating system's random source.
+pub fn secret() -> Result<Secret, Unavailable> {
+    bytes().map(Secret::new)
+}
+
+pub(crate) fn bytes<const N: usize>() -> Result<[u8; N], Unavailable> {
+    let mut bytes = [0; N];
+    getrandom::fill(&mut bytes).map_err(|error| Unavailable::Io {
+        doing: "get random bytes".to_owned(),
+        cause: error.to_string(),
+    })?;
+    Ok(bytes)
+}

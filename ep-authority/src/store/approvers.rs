@@ -1,0 +1,31 @@
+use ep_core::Digest;
+use ep_core::gate::{ApproverKey, Roster};
+
+use super::{Result, Store, Value};
+use crate::Invite;
+
+impl Store<'_> {
+    pub(crate) fn roster(&mut self) -> Result<Roster> {
+        self.records("SELECT record FROM approver_keys ORDER BY enrolled_at, id", &[]).map(Roster)
+    }
+
+    pub(crate) fn put_key(&mut self, key: &ApproverKey) -> Result<()> {
+        self.execute(
+            "INSERT INTO approver_keys VALUES (?1, ?2, ?3) ON CONFLICT (id) DO UPDATE SET record = ?3",
+            &[key.id.as_str().into(), key.enrolled_at.into(), Value::record(key)?],
+        )
+    }
+
+    pub(crate) fn invite(&mut self, token_hash: Digest) -> Result<Option<Invite>> {
+        Ok(self
+            .records("SELECT record FROM invites WHERE token_hash = ?1", &[token_hash.into()])?
+            .pop())
+    }
+
+    pub(crate) fn put_invite(&mut self, token_hash: Digest, invite: &Invite) -> Result<()> {
+        self.execute(
+            "INSERT INTO invites VALUES (?1, ?2) ON CONFLICT (token_hash) DO UPDATE SET record = ?2",
+            &[token_hash.into(), Value::record(invite)?],
+        )
+    }
+}

@@ -1,0 +1,51 @@
+-- Times are milliseconds since the Unix epoch. A `record` is JSON.
+
+CREATE TABLE settings (
+    only_row ROW_NUMBER PRIMARY KEY CHECK (only_row = 1),
+    record TEXT NOT NULL
+);
+
+-- `hashes` is the entry's leaf, then each subtree that it completes. Proofs read nothing else,
+-- so an entry can be erased without breaking them.
+CREATE TABLE ledger (
+    seq ROW_NUMBER PRIMARY KEY,
+    hashes BYTES NOT NULL,
+    entry TEXT
+);
+
+-- `seq` is the request's first ledger entry. The other columns index what `record` holds.
+CREATE TABLE requests (
+    seq ROW_NUMBER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    link TEXT,
+    action_key BYTES NOT NULL,
+    revision BIGINT NOT NULL,
+    due_at BIGINT,
+    held_until BIGINT,
+    record TEXT NOT NULL
+);
+CREATE UNIQUE INDEX requests_by_link ON requests (link) WHERE link IS NOT NULL;
+CREATE INDEX requests_live ON requests (due_at) WHERE due_at IS NOT NULL;
+CREATE INDEX requests_holding ON requests (action_key, held_until) WHERE held_until IS NOT NULL;
+
+CREATE TABLE once_values (
+    once_key BYTES NOT NULL,
+    request TEXT NOT NULL,
+    PRIMARY KEY (once_key, request)
+);
+
+CREATE TABLE calls (
+    call_key BYTES PRIMARY KEY,
+    request TEXT NOT NULL
+);
+
+CREATE TABLE approver_keys (
+    id TEXT PRIMARY KEY,
+    enrolled_at BIGINT NOT NULL,
+    record TEXT NOT NULL
+);
+
+CREATE TABLE invites (
+    token_hash BYTES PRIMARY KEY,
+    record TEXT NOT NULL
+);

@@ -1,0 +1,125 @@
+use std::path::Path;
+use std::time::Duration;
+
+use parking_lot::{Mutex, MutexGuard};
+use rusqlite::types::{Assign, Null, ValueRef};
+use rusqlite::{Connection, ErrorCode, OpenFlags, ToSql};
+
+use super::{Access, Database, Result, Row, Store, Transaction, Value};
+use crate::{Unavailable, files};
+
+/// A writer looks for its turn this often. SQLite's own back-off grows to 100 ms, which lets busy
+/// processes starve a quiet one.
+const BUSY_PAUSE: Duration = Duration::from_millis(1);
+const BUSY_ATTEMPTS: i32 = 5000;
+
+pub(crate) struct Sqlite(Mutex<Connection>);
+
+impl Sqlite {
+    pub(crate) fn open(path: &Path) -> Result<Self> {
+        // SQLite gives its journals the mode of this file. Once it exists, leave it to SQLite:
+        // closing any other handle would drop this process's locks on it.
+        if !path.exists() {
+            files::touch_private(path).map_err(Unavailable::io("create the store"))?;
+        }
+        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let mut connection = Connection::open_with_flags(path, flags)?;
+        connection.busy_handler(Some(|attempts| {
+            std::thread::sleep(BUSY_PAUSE);
+            attempts < BUSY_ATTEMPTS
+        }))?;
+        connection.set_prepared_statement_cache_capacity(64);
+        // Without `fullfsync`, macOS acknowledges writes that are still in the drive's cache.
+        connection.execute_batch(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;",
+        )?;
+        Ok(Self(Mutex::new(connection)))
+    }
+}
+
+impl Database for Sqlite {
+    fn begin(&self, access: Access) -> Result<Store<'_>> {
+        let mut transaction = Open(self.0.lock());
+        transaction
+            .query(if access == Access::Write { "BEGIN IMMEDIATE" } else { "BEGIN" }, &[])?;
+        Ok(Store(Box::new(transaction)))
+    }
+}
+
+struct Open<'a>(MutexGuard<'a, Connection>);
+
+impl Transaction for Open<'_> {
+    fn query(&mut self, sql: &str, parameters: &[Value]) -> Result<Vec<Row>> {
+        let mut statement = self.0.prepare_cached(sql)?;
+        let columns = statement.column_count();
+        let rows = statement.query_map(rusqlite::params_from_iter(parameters), |row| {
+            (0..columns)
+                .map(|column| read(row.get_ref(column)?))
+                .collect::<rusqlite::Result<_>>()
+                .map(Row)
+        })?;
+        Ok(rows.collect::<rusqlite::Result<_>>()?)
+    }
+
+    fn migrate(&mut self, script: &str, version: usize) -> Result<()> {
+        let script = script.replace("BYTES", "BLOB").replace("ROW_NUMBER", "INTEGER");
+        Ok(self.0.execute_batch(&format!("{script} PRAGMA user_version = {version};"))?)
+    }
+
+    fn schema_version(&mut self) -> Result<usize> {
+        let version =
+            self.query("PRAGMA user_version", &[])?.first().map_or(Ok(0), |row| row.count(0))?;
+        Ok(version.try_into().unwrap_or(usize::MAX))
+    }
+
+    fn commit(mut self: Box<Self>) -> Result<()> {
+        self.query("COMMIT", &[]).map(drop)
+    }
+}
+
+impl Drop for Open<'_> {
+    fn drop(&mut self) {
+        if !self.0.is_autocommit()
+            && let Err(error) = self.0.execute_batch("ROLLBACK")
+        {
+            tracing::warn!(%error, "could not roll back");
+        }
+    }
+}
+
+impl ToSql for Value {
+    fn to_sql(&self, assign: Assign<'_>) -> rusqlite::Result<()> {
+        match self {
+            Self::Null => Null.to_sql(assign),
+            Self::Integer(integer) => integer.to_sql(assign),
+            Self::Text(text) => text.to_sql(assign),
+            Self::Bytes(bytes) => bytes.to_sql(assign),
+        }
+    }
+}
+
+fn read(value: ValueRef<'_>) -> rusqlite::Result<Value> {
+    Ok(match value {
+        ValueRef::Null => Value::Null,
+        ValueRef::Integer(integer) => Value::Integer(integer),
+        ValueRef::Blob(bytes) => Value::Bytes(bytes.to_vec()),
+        ValueRef::Text(_) | ValueRef::Real(_) => Value::Text(value.as_str()?.to_owned()),
+    })
+}
+
+impl From<rusqlite::Error> for Unavailable {
+    fn from(error: rusqlite::Error) -> Self {
+        match error.sqlite_error_code() {
+            Some(ErrorCode::DiskFull) => Self::Full,
+            Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => Self::Locked,
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) | None => {
+                Self::corrupt(error)
+            }
+            Some(ErrorCode::SystemIoFailure) => Self::Io {
+                doing: "write to the store".to_owned(),
+                cause: format!("{error}; the disk may be full or failing"),
+            },
+            Some(_) => Self::Io { doing: "use the store".to_owned(), cause: error.to_string() },
+        }
+    }
+}
