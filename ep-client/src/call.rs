@@ -1,0 +1,204 @@
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use ep_authority::Admission;
+use ep_core::Action;
+use ep_core::gate::{Outcome, RequestView, Status};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::client::POLL_INTERVAL;
+use crate::{Client, Error, NotExecuted, Permit, ToolError};
+
+type Observer<'a> = Box<dyn FnMut(&RequestView) + Send + 'a>;
+
+/// One call through the gate, with options.
+///
+/// ```no_run
+/// # use std::time::Duration;
+/// # let ep = ep_client::Client::new()?;
+/// let dropped = ep
+///     .call()
+///     .id("call_7")
+///     .wait(Duration::from_secs(600))
+///     .on_change(|request| eprintln!("{}: {:?}", request.status, request.url))
+///     .guard("db.drop_table", "orders".to_owned(), |table| Ok(table))?;
+/// # Ok::<(), ep_client::Error>(())
+/// ```
+#[must_use]
+pub struct Call<'a> {
+    client: &'a Client,
+    id: Option<String>,
+    patience: Duration,
+    observer: Observer<'a>,
+}
+
+impl<'a> Call<'a> {
+    pub(crate) fn new(client: &'a Client) -> Self {
+        Self { client, id: None, patience: Duration::ZERO, observer: Box::new(|_| {}) }
+    }
+
+    /// Names the call, usually with a framework's tool-call id. Replayed with the same arguments,
+    /// it finds the same request, and so never runs twice.
+    pub fn id(self, id: impl Into<String>) -> Self {
+        Self { id: Some(id.into()), ..self }
+    }
+
+    /// Waits this long for people before giving up with [`Error::Pending`].
+    pub fn wait(self, patience: Duration) -> Self {
+        Self { patience, ..self }
+    }
+
+    /// Shows `observer` the request when a wait begins, with its link; after each change during
+    /// the wait; and just before the tool runs, with the approvers' comments.
+    pub fn on_change(self, observer: impl FnMut(&RequestView) + Send + 'a) -> Self {
+        Self { observer: Box::new(observer), ..self }
+    }
+
+    /// [`Client::guard`], with these options.
+    pub fn guard<A, T>(
+        self,
+        name: &str,
+        args: A,
+        tool: impl FnOnce(A) -> Result<T, ToolError>,
+    ) -> Result<T, Error>
+    where
+        A: Serialize + DeserializeOwned,
+    {
+        let (action, args) = bind(name, &args)?;
+        let permit = self.permit(&action)?;
+        let (permit, result) = conclude(permit, tool(args));
+        drop(permit);
+        result
+    }
+
+    /// [`Client::guard_async`], with these options.
+    pub async fn guard_async<A, T, F>(
+        self,
+        name: &str,
+        args: A,
+        tool: impl FnOnce(A) -> F,
+    ) -> Result<T, Error>
+    where
+        A: Serialize + DeserializeOwned,
+        F: Future<Output = Result<T, ToolError>>,
+    {
+        let (action, args) = bind(name, &args)?;
+        let permit = self.permit_async(&action).await?;
+        let (permit, result) = conclude(permit, tool(args).await);
+        blocking::unblock(move || drop(permit)).await;
+        result
+    }
+
+    /// [`Client::request`], with this call's id.
+    pub fn request(self, action: &Action) -> Result<RequestView, Error> {
+        self.client.with_pages(self.client.0.agent.request(action, self.id.as_deref())?)
+    }
+
+    /// Requests, waits and consumes, leaving the running and the reporting to the caller.
+    pub fn permit(mut self, action: &Action) -> Result<Permit, Error> {
+        let started = Instant::now();
+        let mut answer = begin(self.client, action, self.id.as_deref());
+        let mut shown = None;
+        loop {
+            let pending = match self.take(answer, started, &mut shown) {
+                Next::Done(result) => return result,
+                Next::Wait(pending) => pending,
+            };
+            std::thread::sleep(POLL_INTERVAL);
+            answer = resume(self.client, action, pending);
+        }
+    }
+
+    /// [`Call::permit`], without blocking.
+    pub async fn permit_async(mut self, action: &Action) -> Result<Permit, Error> {
+        let (started, owned) = (Instant::now(), Arc::new((self.client.clone(), action.clone())));
+        let (shared, id) = (Arc::clone(&owned), self.id.take());
+        let mut answer =
+            blocking::unblock(move || begin(&shared.0, &shared.1, id.as_deref())).await;
+        let mut shown = None;
+        loop {
+            let pending = match self.take(answer, started, &mut shown) {
+                Next::Done(result) => return result,
+                Next::Wait(pending) => pending,
+            };
+            futures_timer::Delay::new(POLL_INTERVAL).await;
+            let shared = Arc::clone(&owned);
+            answer = blocking::unblock(move || resume(&shared.0, &shared.1, pending)).await;
+        }
+    }
+
+    /// Tells the observer what is new since revision `shown`, and chooses whether to go on waiting.
+    fn take(
+        &mut self,
+        answer: Result<Permit, Error>,
+        started: Instant,
+        shown: &mut Option<u64>,
+    ) -> Next {
+        match answer {
+            Ok(permit) => {
+                (self.observer)(permit.request());
+                Next::Done(Ok(permit.handed_over()))
+            }
+            Err(Error::Pending(request)) if started.elapsed() < self.patience => {
+                if shown.replace(request.revision) != Some(request.revision) {
+                    (self.observer)(&request);
+                }
+                Next::Wait(request)
+            }
+            Err(error) => Next::Done(Err(error)),
+        }
+    }
+}
+
+enum Next {
+    Done(Result<Permit, Error>),
+    Wait(Box<RequestView>),
+}
+
+/// The action, and its arguments read back from what was hashed.
+fn bind<A: Serialize + DeserializeOwned>(name: &str, args: &A) -> Result<(Action, A), Error> {
+    let action = Action::new(name, args)?;
+    // The reader's own message could quote a secret.
+    let unreadable = |_| {
+        ep_core::InputError::new("the arguments' type cannot read back the JSON that it writes")
+    };
+    let hashed = action.args().to_typed().map_err(unreadable)?;
+    Ok((action, hashed))
+}
+
+fn begin(client: &Client, action: &Action, call_id: Option<&str>) -> Result<Permit, Error> {
+    match client.0.agent.begin(action, call_id)? {
+        Admission::Granted(grant) => Permit::new(client, *grant, action),
+        Admission::Withheld(request) => proceed(client, action, &client.with_pages(*request)?),
+    }
+}
+
+fn resume(client: &Client, action: &Action, pending: Box<RequestView>) -> Result<Permit, Error> {
+    match client.0.agent.poll(&pending)? {
+        Some(changed) => proceed(client, action, &changed),
+        None => Err(Error::Pending(pending)),
+    }
+}
+
+fn proceed(client: &Client, action: &Action, request: &RequestView) -> Result<Permit, Error> {
+    match request.refusal.clone() {
+        None => client.reserve(&request.id, action),
+        Some(_) if request.status == Status::Pending => {
+            Err(Error::Pending(Box::new(request.clone())))
+        }
+        Some(refusal) => Err(Error::refused(refusal, Some(request.id.clone()))),
+    }
+}
+
+/// Dropping the permit then reports the outcome. The tool's message is not stored, since it could
+/// hold a secret; and a report that fails does not take the tool's result from the caller.
+fn conclude<T>(permit: Permit, result: Result<T, ToolError>) -> (Permit, Result<T, Error>) {
+    let outcome = match &result {
+        Ok(_) => Outcome::Succeeded,
+        Err(error) if error.is::<NotExecuted>() => Outcome::NotExecuted,
+        Err(_) => Outcome::Failed,
+    };
+    let request = permit.request().id.clone();
+    (permit.ending_as(outcome), result.map_err(|error| Error::Tool { error, request }))
+}

@@ -1,0 +1,60 @@
+//! One thread per client renews the leases of all its runs, so a quick call costs no thread.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError};
+
+use ep_authority::{Agent, Error, Lease, Unavailable};
+use ep_core::RequestId;
+use ep_core::gate::LEASE;
+use parking_lot::Mutex;
+
+type Leases = Arc<Mutex<HashMap<RequestId, Lease>>>;
+
+#[derive(Debug)]
+pub(crate) struct Heartbeat {
+    agent: Agent,
+    leases: Leases,
+    /// The thread ends when this is dropped.
+    running: Mutex<Option<mpsc::Sender<()>>>,
+}
+
+impl Heartbeat {
+    pub(crate) fn new(agent: Agent) -> Self {
+        Self { agent, leases: Leases::default(), running: Mutex::default() }
+    }
+
+    pub(crate) fn keep(&self, lease: &Lease) -> Result<(), Unavailable> {
+        self.leases.lock().insert(lease.request().clone(), lease.clone());
+        let mut running = self.running.lock();
+        if running.is_none() {
+            *running = Some(self.start()?);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn release(&self, lease: &Lease) {
+        self.leases.lock().remove(lease.request());
+    }
+
+    fn start(&self) -> Result<mpsc::Sender<()>, Unavailable> {
+        let (running, stopped) = mpsc::channel();
+        let (agent, leases) = (self.agent.clone(), Arc::clone(&self.leases));
+        let beat = move || {
+            while stopped.recv_timeout(LEASE / 4) == Err(RecvTimeoutError::Timeout) {
+                let held = Vec::from_iter(leases.lock().values().cloned());
+                for lease in held {
+                    // A refusal only means that the run has ended meanwhile.
+                    if let Err(Error::Unavailable(error)) = agent.renew(&lease) {
+                        tracing::warn!(request = %lease.request(), %error, "could not renew a lease");
+                    }
+                }
+            }
+        };
+        let spawned = std::thread::Builder::new().name("ep-heartbeat".to_owned()).spawn(beat);
+        spawned.map(|_| running).map_err(|error| Unavailable::Io {
+            doing: "start a thread".to_owned(),
+            cause: error.to_string(),
+        })
+    }
+}

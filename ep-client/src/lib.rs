@@ -1,0 +1,42 @@
+//! Guard an action that cannot be undone. A policy decides; where it says so, a person signs the
+//! exact action; it runs at most once; and a receipt proves it.
+//!
+//! ```
+//! use ep_client::{Client, Error};
+//! use serde_json::json;
+//!
+//! # let home = tempfile::tempdir()?;
+//! # let ep = Client::builder().home(home.path()).build()?;
+//! # #[cfg(any())]
+//! let ep = Client::new()?;
+//! let args = json!({ "payment_id": "p_1", "amount": 40 });
+//!
+//! match ep.guard("payments.refund", args, |args| Ok(format!("refunded {}", args["amount"]))) {
+//!     Ok(result) => println!("{result}"),
+//!     Err(Error::Pending(request)) => println!("{request}"), // who must sign, and the link
+//!     Err(refused) => return Err(refused.into()),
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! [`Client::guard`] is made of steps that can be used singly: [`Client::request`],
+//! [`Client::wait`], [`Client::consume`] and [`Permit::report`]. [`Client::call`] adds options,
+//! such as waiting for the person.
+
+mod call;
+mod client;
+mod config;
+mod error;
+mod heartbeat;
+mod permit;
+
+pub use call::Call;
+pub use client::Client;
+pub use config::{Builder, home_from_environment};
+pub use ep_authority::Unavailable;
+pub use ep_core::action::Command;
+pub use ep_core::evidence::{Demands, Evidence, Pins, Report};
+pub use ep_core::gate::{Code, Outcome, Refusal, Remark, RequestView, Status};
+pub use ep_core::{Action, InputError, Json, RequestId};
+pub use error::{Error, NotExecuted, ToolError};
+pub use permit::Permit;
