@@ -1,0 +1,72 @@
+//! Running a guarded command as if nothing stood in between.
+
+use std::io;
+use std::process::{Command, ExitStatus};
+
+/// Why there is no exit status.
+pub(crate) enum Mishap {
+    /// Nothing ran.
+    NotStarted(io::Error),
+    /// It started, and was lost track of.
+    Lost(io::Error),
+}
+
+/// Runs `command` on this process's own streams, and passes on the signals sent to this process.
+#[cfg(unix)]
+pub(crate) fn run(command: &mut Command) -> Result<ExitStatus, Mishap> {
+    use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+    use signal_hook::iterator::SignalsInfo;
+    use signal_hook::iterator::exfiltrator::WithOrigin;
+
+    // Catching a signal that is being ignored, as under `nohup`, would un-ignore it for the child.
+    let relayed = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2]
+        .into_iter()
+        .filter(|signal| !unix::is_ignored(*signal));
+    let mut signals =
+        SignalsInfo::<WithOrigin>::new(relayed.chain([SIGCHLD])).map_err(Mishap::NotStarted)?;
+    let mut child = command.spawn().map_err(Mishap::NotStarted)?;
+    loop {
+        if let Some(status) = child.try_wait().map_err(Mishap::Lost)? {
+            return Ok(status);
+        }
+        for origin in signals.wait() {
+            // The terminal sends its own Ctrl-C and Ctrl-\ to the child as well.
+            let from_keyboard =
+                matches!(origin.signal, SIGINT | SIGQUIT) && origin.process.is_none();
+            if origin.signal != SIGCHLD && !from_keyboard {
+                unix::send(origin.signal, &child);
+            }
+        }
+    }
+}
+
+/// The console gives Ctrl-C to both processes. If it ends this one, the lease lapses.
+#[cfg(not(unix))]
+pub(crate) fn run(command: &mut Command) -> Result<ExitStatus, Mishap> {
+    command.spawn().map_err(Mishap::NotStarted)?.wait().map_err(Mishap::Lost)
+}
+
+#[cfg(unix)]
+#[expect(
+    unsafe_code,
+    reason = "the standard library can neither read a disposition nor send a signal"
+)]
+mod unix {
+    use std::mem::MaybeUninit;
+    use std::process::Child;
+
+    pub(super) fn is_ignored(signal: libc::c_int) -> bool {
+        let mut action = MaybeUninit::<libc::sigaction>::zeroed();
+        // SAFETY: with no new action, `sigaction` only fills `action`, and all zeros is valid too.
+        unsafe {
+            libc::sigaction(signal, std::ptr::null(), action.as_mut_ptr());
+            action.assume_init().sa_sigaction == libc::SIG_IGN
+        }
+    }
+
+    /// `child` has not been reaped, so its process id is still its own.
+    pub(super) fn send(signal: libc::c_int, child: &Child) {
+        // SAFETY: `kill` touches no memory.
+        unsafe { libc::kill(child.id().cast_signed(), signal) };
+    }
+}

@@ -1,0 +1,149 @@
+use std::io::{self, IsTerminal as _};
+
+use ep_authority::pages::Host;
+use ep_authority::{Authority, Enrolment, Revocation};
+use ep_core::ApproverId;
+use ep_core::gate::{ApproverKey, Code, Status};
+use serde_json::json;
+
+use super::{POLL_INTERVAL, announce, authority, decided};
+use crate::output::{Answer, Exit, Failure, Output};
+use crate::terminal::{self, Recover};
+use crate::{describe, terminal_key};
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    /// Print a one-time link at which a person makes a passkey
+    Invite {
+        /// Usually an e-mail address
+        approver: ApproverId,
+        /// Serve the link until it is used [default: when the output is a terminal]
+        #[arg(long)]
+        wait: bool,
+        #[command(flatten)]
+        recover: Recover,
+    },
+    /// Make a passphrase-locked terminal key, for a machine with no browser. Weaker than a passkey
+    Add {
+        /// Usually an e-mail address
+        approver: ApproverId,
+        #[command(flatten)]
+        recover: Recover,
+    },
+    /// List every key, revoked ones included
+    List,
+    /// End a person's keys, and their unspent approvals
+    Revoke {
+        /// Whose
+        approver: ApproverId,
+        /// End only this key
+        #[arg(long, value_name = "KEY_ID")]
+        key: Option<String>,
+        /// Also void every receipt that the keys signed, for verifiers with fresh pins
+        #[arg(long)]
+        compromised: bool,
+    },
+}
+
+pub(crate) fn run(command: Command, out: Output) -> Answer {
+    match command {
+        Command::Invite { approver, wait, recover } => {
+            invite(approver, wait || io::stdout().is_terminal(), &recover, out)
+        }
+        Command::Add { approver, recover } => add(approver, &recover, out),
+        Command::List => list(&authority()?.operator().roster()?.0, out),
+        Command::Revoke { approver, key, compromised } => list(
+            &authority()?.operator().revoke(&Revocation { approver, key_id: key, compromised })?,
+            out,
+        ),
+    }
+}
+
+fn invite(approver: ApproverId, wait: bool, recover: &Recover, out: Output) -> Answer {
+    let (sanction, authority) = (recover.sanction()?, authority()?);
+    let _pages = Host::start(&authority)?;
+    let enrolment = authority.operator().invite(approver, sanction)?;
+    let Enrolment { url, approver, expires_at, needs_signoff, .. } = &enrolment;
+
+    out.note(format_args!(
+        "To make a passkey for {approver}, open this link within the hour. It works once."
+    ));
+    let summary = json!({ "approver": approver, "url": url, "expires_at": expires_at, "needs_signoff": needs_signoff });
+    out.result(&summary, url)?;
+    if *needs_signoff {
+        out.note("The passkey will count once an existing approver has signed for it.");
+    }
+    if !wait {
+        out.note("If the link does not load, `ep approve` serves it.");
+        return Ok(Exit::Yes);
+    }
+    let key_id = await_enrolment(&authority, &enrolment, out)?;
+    let summary = json!({ "approver": approver, "key_id": key_id, "status": "done" });
+    out.result(&summary, format_args!("Enrolled a passkey for {approver}: {key_id}"))
+        .map(|()| Exit::Yes)
+}
+
+/// Returns the new key's id once it counts.
+pub(super) fn await_enrolment(
+    authority: &Authority,
+    enrolment: &Enrolment,
+    out: Output,
+) -> Result<String, Failure> {
+    let operator = authority.operator();
+    let redeemed = loop {
+        match operator.invitation(&enrolment.token)?.redeemed {
+            Some(redeemed) => break redeemed,
+            None if authority.now() < enrolment.expires_at => std::thread::sleep(POLL_INTERVAL),
+            None => return Err(Code::InviteInvalid.because("the link expired unused").into()),
+        }
+    };
+    if let Some(id) = &redeemed.request {
+        let request = operator.get(id)?;
+        out.note(describe::waiting(&request));
+        let request = decided(&operator, request)?;
+        if let Some(refusal) = request.refusal.filter(|_| request.status != Status::Succeeded) {
+            return Err(refusal.into());
+        }
+    }
+    Ok(redeemed.key_id)
+}
+
+fn add(approver: ApproverId, recover: &Recover, out: Output) -> Answer {
+    terminal::require("`ep approver add`")?;
+    let (sanction, authority) = (recover.sanction()?, authority()?);
+    let passphrase = terminal::passphrase(&format!("New passphrase for {approver}: "))?;
+    if passphrase.chars().count() < terminal_key::MIN_PASSPHRASE_CHARS {
+        return Err(Failure::usage(format_args!(
+            "a passphrase is at least {} characters",
+            terminal_key::MIN_PASSPHRASE_CHARS
+        )));
+    }
+    if terminal::passphrase("The same passphrase again: ")? != passphrase {
+        return Err(Failure::usage("the two passphrases differ, so no key was made"));
+    }
+    let key = terminal_key::create(authority.home(), &passphrase)?;
+    out.note(format_args!("Made the terminal key {}.", key.id()));
+    let done = format!("{approver} is enrolled. `ep approve ID` signs a request.");
+    announce(authority.operator().add_terminal_key(approver, key, sanction)?, &done, out)
+}
+
+fn list(keys: &[ApproverKey], out: Output) -> Answer {
+    if keys.is_empty() {
+        out.note("Nobody is enrolled. `ep approver invite EMAIL` enrols a person.");
+    }
+    let width = keys.iter().map(|key| key.approver.as_str().len()).max().unwrap_or_default();
+    for key in keys {
+        let (status, since) = match (key.compromised_at, key.revoked_at) {
+            (Some(time), _) => ("compromised", time),
+            (None, Some(time)) => ("revoked", time),
+            (None, None) => ("active", key.enrolled_at),
+        };
+        let (approver, id, class) = (&key.approver, &key.id, key.class());
+        let summary = json!({ "approver": approver, "key_id": id, "key_class": class, "status": status, "since": since });
+        out.result(
+            &summary,
+            format_args!("{approver:width$}  {id}  {class:12}  {status} since {since}"),
+        )?;
+    }
+    Ok(Exit::Yes)
+}

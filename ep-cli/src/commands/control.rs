@@ -1,0 +1,81 @@
+//! Stopping things, and starting them again.
+
+use ep_core::RequestId;
+use ep_core::gate::Remark;
+use serde_json::json;
+
+use super::{announce, authority};
+use crate::describe;
+use crate::output::{Answer, Exit, Output};
+use crate::terminal::Recover;
+
+#[derive(clap::Args)]
+pub(crate) struct Reject {
+    /// The request
+    id: RequestId,
+    /// Words for the agent
+    #[arg(long, value_name = "TEXT")]
+    comment: Option<Remark>,
+}
+
+pub(crate) fn reject(Reject { id, comment }: Reject, out: Output) -> Answer {
+    let request = authority()?.operator().reject(&id, comment)?;
+    out.result(&request, format_args!("Rejected {} ({id}).", request.action)).map(|()| Exit::Yes)
+}
+
+pub(crate) fn cancel(id: &RequestId, out: Output) -> Answer {
+    let request = authority()?.operator().cancel(id)?;
+    out.result(&request, format_args!("Cancelled {} ({id}).", request.action)).map(|()| Exit::Yes)
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Resolve {
+    /// The run
+    id: RequestId,
+    /// What you found out
+    finding: Finding,
+    /// How you know, for the ledger
+    #[arg(long, value_name = "TEXT")]
+    comment: Option<Remark>,
+    #[command(flatten)]
+    recover: Recover,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Finding {
+    /// It had its effect
+    Succeeded,
+    /// It had none, so the same action may run again
+    #[value(alias = "not_executed")]
+    NotExecuted,
+}
+
+pub(crate) fn resolve(Resolve { id, finding, comment, recover }: Resolve, out: Output) -> Answer {
+    let change = authority()?.operator().resolve(
+        &id,
+        finding == Finding::Succeeded,
+        comment,
+        recover.sanction()?,
+    )?;
+    announce(change, &format!("Resolved {id}."), out)
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Freeze {
+    /// Why, for the ledger
+    #[arg(long, value_name = "TEXT")]
+    reason: Option<Remark>,
+}
+
+pub(crate) fn freeze(Freeze { reason }: Freeze, out: Output) -> Answer {
+    let ended = authority()?.operator().freeze(reason)?;
+    let text = format!(
+        "Frozen, and {} ended. Nothing new runs until `ep unfreeze`.",
+        describe::count(ended, "open request")
+    );
+    out.result(&json!({ "status": "done", "ended": ended }), text).map(|()| Exit::Yes)
+}
+
+pub(crate) fn unfreeze(recover: &Recover, out: Output) -> Answer {
+    announce(authority()?.operator().unfreeze(recover.sanction()?)?, "The gate is not frozen.", out)
+}

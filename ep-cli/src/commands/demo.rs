@@ -1,0 +1,242 @@
+//! The whole flow in a throw-away home. Each step checks what the gate really answered.
+
+use std::cell::Cell;
+use std::fmt::Display;
+use std::time::Duration;
+
+use ep_authority::pages::{Host, Site};
+use ep_authority::{Authority, Sanction, Signed, random_secret};
+use ep_client::{Action, Client, Code, Error, Evidence, Pins, RequestId, RequestView};
+use ep_core::ApproverId;
+use ep_core::evidence::signoff::Signature;
+use ep_core::gate::Draft;
+use ep_core::keys::KeyClass;
+use ep_core::policy::Policy;
+use ep_core::webauthn::SoftwareAuthenticator;
+use serde_json::{Value, json};
+
+use super::approver;
+use crate::output::{Answer, Exit, Failure, Output};
+
+const POLICY: &str = include_str!("demo.toml");
+const APPROVER: &str = "approver@example.com";
+const SEND: &str = "payments.send";
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Sign with your own passkey, in your browser
+    #[arg(long)]
+    browser: bool,
+}
+
+pub(crate) fn run(args: &Args, out: Output) -> Answer {
+    let home = tempfile::tempdir()
+        .map_err(|error| Failure::usage(format_args!("cannot make a temporary folder: {error}")))?;
+    let authority = Authority::open(home.path())?;
+    authority.operator().apply_policy(&Policy::parse(POLICY)?)?;
+    let client = Client::builder().home(home.path()).agent("billing-agent").build()?;
+    let demo = Demo { authority, client, out, payments: Cell::new(0), steps: Cell::new(0) };
+
+    out.text("This is the real gate, in a throw-away home, before a pretend bank.")?;
+    out.text(
+        "Its policy: payments up to 500 are allowed, larger ones need a person, db.* is denied.",
+    )?;
+    let _pages = args.browser.then(|| Host::start(&demo.authority)).transpose()?;
+    let authenticator = demo.enrol(args.browser)?;
+    demo.allow()?;
+    demo.deny()?;
+    let request = demo.hold()?;
+    demo.sign(&request, authenticator.as_ref())?;
+    demo.refuse_altered(&request.id)?;
+    demo.run_once()?;
+    demo.verify(&request.id)?;
+    out.text("\nTo guard a command of your own: ep protect ACTION -- CMD")?;
+    Ok(Exit::Yes)
+}
+
+struct Demo {
+    authority: Authority,
+    client: Client,
+    out: Output,
+    /// The pretend bank's own count.
+    payments: Cell<usize>,
+    steps: Cell<usize>,
+}
+
+fn payment(amount: u64) -> Value {
+    json!({ "to": "Example Supplies Ltd", "amount": amount, "currency": "EUR" })
+}
+
+impl Demo {
+    fn enrol(&self, in_browser: bool) -> Result<Option<SoftwareAuthenticator>, Failure> {
+        let enrolment = self.authority.operator().invite(APPROVER.parse()?, Sanction::Signoff)?;
+        if in_browser {
+            self.step("invited", "Become the approver: make a passkey at", &enrolment.url)?;
+            return approver::await_enrolment(&self.authority, &enrolment, self.out).map(|_| None);
+        }
+        let approvers = self.authority.approvers();
+        let authenticator = SoftwareAuthenticator::new(
+            &random_secret()?,
+            Site::RP_ID,
+            &approvers.site()?.origin(),
+        )?;
+        approvers.enrol(&enrolment.token, &authenticator.register(&enrolment.challenge)?)?;
+        let caveat = "A software authenticator stands in for the person. `ep demo --browser` uses your passkey.";
+        self.step("enrolled", format_args!("{APPROVER} enrols a passkey."), caveat)?;
+        Ok(Some(authenticator))
+    }
+
+    fn allow(&self) -> Result<(), Failure> {
+        self.pay("call_1", 40)?;
+        self.step(
+            "allowed",
+            "The agent pays 40.",
+            format_args!("Allowed. Payments at the bank: {}.", self.payments.get()),
+        )
+    }
+
+    fn deny(&self) -> Result<(), Failure> {
+        let answer = self.client.guard("db.drop_table", json!({ "table": "orders" }), |_| Ok(()));
+        self.step(
+            "denied",
+            "The agent tries to drop a table.",
+            refusal(answer, Code::PolicyDenied)?,
+        )
+    }
+
+    fn hold(&self) -> Result<RequestView, Failure> {
+        let Err(Error::Pending(request)) = self.pay("call_2", 82_000) else {
+            return Err(surprise("a wait"));
+        };
+        let reason = request.refusal.as_ref().map_or("", |refusal| &refusal.reason);
+        self.step("pending", "The agent tries to pay 82000.", format_args!("Held: {reason}."))?;
+        Ok(*request)
+    }
+
+    fn sign(
+        &self,
+        request: &RequestView,
+        authenticator: Option<&SoftwareAuthenticator>,
+    ) -> Result<(), Failure> {
+        match authenticator {
+            Some(authenticator) => {
+                self.sign_in_software(&request.id, APPROVER.parse()?, authenticator)?
+            }
+            None => self.step(
+                "asked",
+                "Read the request, and sign it, at",
+                request.url.as_deref().unwrap_or_default(),
+            )?,
+        }
+        match self.client.wait(&request.id, Duration::MAX)?.refusal {
+            Some(refusal) => Err(refusal.into()),
+            None => self.step(
+                "signed",
+                format_args!("{APPROVER} signs that exact action."),
+                request.action_hash,
+            ),
+        }
+    }
+
+    fn sign_in_software(
+        &self,
+        id: &RequestId,
+        approver: ApproverId,
+        authenticator: &SoftwareAuthenticator,
+    ) -> Result<(), Failure> {
+        let (approvers, sheet) = (self.authority.approvers(), self.authority.operator().sheet(id)?);
+        let draft = Draft { approver, comment: None, shown: sheet.shown };
+        let challenge = approvers.challenge(&sheet.link, &draft, KeyClass::Passkey)?;
+        let signature = Signature::Passkey(authenticator.sign(&challenge.digest));
+        let signed = Signed {
+            draft,
+            issued_at: challenge.issued_at,
+            key_id: authenticator.public_key().id(),
+            signature,
+        };
+        Ok(approvers.approve(&sheet.link, signed).map(drop)?)
+    }
+
+    fn refuse_altered(&self, id: &RequestId) -> Result<(), Failure> {
+        let answer = self.client.consume(id, &Action::new(SEND, &payment(820_000))?);
+        self.step(
+            "altered",
+            "The agent presents the approval for 820000.",
+            refusal(answer, Code::ActionMismatch)?,
+        )
+    }
+
+    fn run_once(&self) -> Result<(), Failure> {
+        self.pay("call_2", 82_000)?;
+        self.step(
+            "ran",
+            "The agent pays 82000, as signed.",
+            format_args!("Done. Payments at the bank: {}.", self.payments.get()),
+        )?;
+        let refused = refusal(self.pay("call_2", 82_000), Code::AlreadyDone)?;
+        self.step(
+            "replayed",
+            "The agent replays that call.",
+            format_args!("{refused}\nPayments at the bank: {}.", self.payments.get()),
+        )
+    }
+
+    /// Both documents pass through text, as they would on the way to an auditor.
+    fn verify(&self, id: &RequestId) -> Result<(), Failure> {
+        let (receipt, pins) =
+            (self.client.receipt(id)?.to_string(), json!(self.client.pins()?).to_string());
+        let report = Evidence::parse(&receipt)?.verify(&Pins::parse(&pins)?);
+        let authorizes = |amount| {
+            Action::new(SEND, &payment(amount)).map(|action| report.authorizes(&action).is_ok())
+        };
+        let signer = report.statement().and_then(|statement| statement.approvals.first());
+        let (Some(signer), true, false) = (signer, authorizes(82_000)?, authorizes(820_000)?)
+        else {
+            return Err(surprise("a receipt for exactly that payment"));
+        };
+        let (checks, approver, class) = (report.checks().len(), &signer.approver, signer.key_class);
+        let result = format!(
+            "Authentic: all {checks} checks pass, and {approver} signed with a {class}.\n\
+             It authorizes 82000, and not 820000."
+        );
+        self.step(
+            "verified",
+            "Anyone verifies the receipt offline, with the public keys alone.",
+            result,
+        )
+    }
+
+    fn pay(&self, call_id: &str, amount: u64) -> Result<(), Error> {
+        self.client.call().id(call_id).guard(SEND, payment(amount), |_| {
+            self.payments.update(|count| count + 1);
+            Ok(())
+        })
+    }
+
+    fn step(&self, name: &str, event: impl Display, result: impl Display) -> Result<(), Failure> {
+        self.steps.update(|count| count + 1);
+        let (event, result) = (event.to_string(), result.to_string());
+        let summary = json!({ "step": name, "event": event, "result": result, "payments": self.payments.get() });
+        self.out.result(
+            &summary,
+            format_args!("\n{}. {event}\n   {}", self.steps.get(), result.replace('\n', "\n   ")),
+        )
+    }
+}
+
+/// The gate's reason, if it refused with `expected`.
+fn refusal<T>(answer: Result<T, Error>, expected: Code) -> Result<String, Failure> {
+    match answer {
+        Err(Error::Denied { refusal, .. } | Error::AlreadyDone { refusal, .. })
+            if refusal.code == expected =>
+        {
+            Ok(format!("Refused ({expected}): {}.", refusal.reason))
+        }
+        _ => Err(surprise(expected)),
+    }
+}
+
+fn surprise(expected: impl Display) -> Failure {
+    let message = format!("the demo expected {expected}, and the gate answered otherwise");
+    Failure { exit: Exit::No, code: "demo_failed".to_owned(), message, id: None }
+}

@@ -1,0 +1,169 @@
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use ep_authority::random_secret;
+use ep_core::gate::GateKey;
+use ep_core::policy::{Decision, Policy, Verdict};
+use ep_core::visible::Quoted;
+use ep_core::{Action, AgentName, InputError, Json, RequestId, Timestamp, object};
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{authority, protect};
+use crate::describe::{self, Facts};
+use crate::input;
+use crate::output::{Answer, Exit, Failure, Output};
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    /// Read a policy and report its first mistake
+    Check {
+        /// [default: the policy in force]
+        file: Option<PathBuf>,
+    },
+    /// Show what a policy says of an action, or run a file of cases. No request is made
+    Test(Test),
+    /// Check a policy and put it in force
+    Apply {
+        /// The policy, or - for standard input
+        file: PathBuf,
+    },
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Test {
+    /// The action's name. The exit status is 0 for allow, 1 for deny and 3 for signoff
+    #[arg(required_unless_present = "cases")]
+    action: Option<String>,
+    /// The action's arguments: JSON, or @FILE
+    #[arg(long, value_name = "JSON", allow_hyphen_values = true)]
+    params: Option<String>,
+    /// Who asks
+    #[arg(long, value_name = "NAME", default_value = "local")]
+    agent: AgentName,
+    /// JSON Lines of {"action", "params", "agent", "expect"}. The exit status is 1 if any differs
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["action", "params", "command"])]
+    cases: Option<PathBuf>,
+    /// [default: the policy in force]
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+    /// The command, as `ep protect` would be given it
+    #[arg(last = true, value_name = "CMD")]
+    command: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Case {
+    action: String,
+    params: Option<Json>,
+    agent: Option<AgentName>,
+    expect: Decision,
+}
+
+pub(crate) fn run(command: Command, out: Output) -> Answer {
+    match command {
+        Command::Check { file } => summarise(&*load(file.as_deref())?, "The policy is sound", out),
+        Command::Test(test) => match &test.cases {
+            Some(cases) => run_cases(&*load(test.policy.as_deref())?, cases, &test.agent, out),
+            None => try_one(test, out),
+        },
+        Command::Apply { file } => {
+            let (policy, authority) = (input::parse(&file, Policy::parse)?, authority()?);
+            authority.operator().apply_policy(&policy)?;
+            summarise(&policy, &format!("In force, as {}", authority.policy_path().display()), out)
+        }
+    }
+}
+
+fn load(file: Option<&Path>) -> Result<Arc<Policy>, Failure> {
+    match file {
+        Some(file) => Ok(Arc::new(input::parse(file, Policy::parse)?)),
+        None => Ok(authority()?.operator().policy()?),
+    }
+}
+
+fn summarise(policy: &Policy, state: &str, out: Output) -> Answer {
+    let summary =
+        json!({ "valid": true, "rules": policy.rule_count(), "policy_hash": policy.hash() });
+    out.result(&summary, format_args!("{state}: {}.", describe::count(policy.rule_count(), "rule")))
+        .map(|()| Exit::Yes)
+}
+
+fn try_one(test: Test, out: Output) -> Answer {
+    let mut action = Action::from_json(
+        &test.action.unwrap_or_default(),
+        input::params(test.params.as_deref())?,
+    )?;
+    if !test.command.is_empty() {
+        action = action.run_as(protect::in_this_directory(test.command)?)?;
+    }
+    let verdict = decide(&*load(test.policy.as_deref())?, &action, &test.agent)?;
+    let Verdict { decision, findings, requirements, expires, repeatable, once, .. } = &verdict;
+
+    let mut facts = Facts::default();
+    facts.add_each("Policy", findings);
+    facts.add_each("Must sign", requirements);
+    facts
+        .add_each("Within", (*decision == Decision::Signoff).then(|| describe::duration(*expires)));
+    facts.add_each("Once per", once.iter().map(|value| Quoted(value)));
+    let summary = json!({
+        "decision": decision,
+        "rules": findings,
+        "requirements": requirements,
+        "once": once,
+        "repeatable": repeatable,
+    });
+    out.result(&summary, format_args!("{decision}\n{facts}"))?;
+    Ok(match decision {
+        Decision::Allow => Exit::Yes,
+        Decision::Signoff => Exit::Waiting,
+        Decision::Deny => Exit::No,
+    })
+}
+
+fn run_cases(policy: &Policy, file: &Path, default_agent: &AgentName, out: Output) -> Answer {
+    let (mut total, mut failed) = (0, 0);
+    for line in input::lines(file)? {
+        let (number, text) = line?;
+        let place =
+            |error: InputError| error.within(format_args!("{}, line {number}", file.display()));
+        let Case { action, params, agent, expect } =
+            Json::parse(&text).and_then(|json| json.to_typed()).map_err(place)?;
+        let action =
+            Action::from_json(&action, params.unwrap_or(object! {}.into())).map_err(place)?;
+        let decision = decide(policy, &action, agent.as_ref().unwrap_or(default_agent))?.decision;
+        total += 1;
+        failed += usize::from(decision != expect);
+
+        let summary = json!({ "line": number, "action": action.name(), "decision": decision, "passed": decision == expect });
+        let result =
+            if decision == expect { "ok".to_owned() } else { format!("FAILED, expected {expect}") };
+        out.result(
+            &summary,
+            format_args!("line {number}: {} gets {decision}: {result}", action.name()),
+        )?;
+    }
+    if total == 0 {
+        return Err(InputError::new("there are no cases").within(file.display()).into());
+    }
+    out.text(format_args!(
+        "{} of {} as expected.",
+        total - failed,
+        describe::count(total, "case")
+    ))?;
+    Ok(Exit::yes_if(failed == 0))
+}
+
+/// Binds the action as the gate would, secrets hidden, under a key and an id that are thrown away.
+fn decide(policy: &Policy, action: &Action, agent: &AgentName) -> Result<Verdict, Failure> {
+    let time = Timestamp::from_millis(0);
+    let bound = GateKey::new(random_secret()?).bind(
+        action,
+        agent,
+        Some(policy),
+        RequestId::new(time, [0; 10]),
+        time,
+    )?;
+    Ok(policy.decide(&bound))
+}

@@ -1,0 +1,104 @@
+//! Reading requests and their evidence.
+
+use ep_authority::Authority;
+use ep_core::gate::{RequestView, Status};
+use ep_core::{Json, RequestId};
+use serde::Serialize;
+
+use super::authority;
+use crate::describe;
+use crate::output::{Answer, Exit, Failure, Output};
+
+#[derive(clap::Args)]
+pub(crate) struct One {
+    /// The request, as `ep log` or `ep pending` lists it
+    pub(crate) id: RequestId,
+}
+
+pub(crate) fn pending(out: Output) -> Answer {
+    match list_pending(&authority()?, out)? {
+        0 => out.note("Nothing is waiting."),
+        _ => out
+            .note("\n`ep approve ID` signs one. If a link does not load, `ep approve` serves it."),
+    }
+    Ok(Exit::Yes)
+}
+
+/// Returns how many there are.
+pub(super) fn list_pending(authority: &Authority, out: Output) -> Result<usize, Failure> {
+    let pending = authority.operator().pending()?;
+    for request in &pending {
+        let mut facts = describe::Facts::default();
+        facts.add_action(
+            request.parameters.as_ref().map(|parameters| parameters.root()),
+            request.command.as_ref(),
+        );
+        facts.add_each("Waiting", request.refusal.as_ref().map(|refusal| &refusal.reason));
+        facts.add_each("Page", &request.url);
+        let left = describe::duration(request.expires_at.since(authority.now()));
+        out.result(
+            request,
+            format_args!(
+                "\n{}  {}, from {}, {left} left\n{facts}",
+                request.id, request.action, request.agent
+            ),
+        )?;
+    }
+    Ok(pending.len())
+}
+
+pub(crate) fn receipt(id: &RequestId, out: Output) -> Answer {
+    out.document(&authority()?.operator().receipt(id)?).map(|()| Exit::Yes)
+}
+
+pub(crate) fn pins(out: Output) -> Answer {
+    out.document(&authority()?.pins()?).map(|()| Exit::Yes)
+}
+
+#[derive(Serialize)]
+struct Explanation<'a> {
+    #[serde(flatten)]
+    request: &'a RequestView,
+    history: &'a [Json],
+    next: &'a str,
+}
+
+pub(crate) fn explain(id: &RequestId, out: Output) -> Answer {
+    let operator = authority()?.operator();
+    let (request, history) = (operator.get(id)?, operator.history(id)?);
+    let (facts, next) = (describe::request(&request), next_step(&request));
+    let steps = String::from_iter(history.iter().map(step));
+    let explanation = Explanation { request: &request, history: &history, next: &next };
+    out.result(&explanation, format_args!("The request\n{facts}\nWhat happened\n{steps}\n{next}"))
+        .map(|()| Exit::Yes)
+}
+
+fn step(entry: &Json) -> String {
+    let text = |json: &'_ Json| json.as_str().unwrap_or_default().to_owned();
+    let (at, kind) = (text(entry.get("at")), text(entry.get("kind")));
+    let detail = match kind.as_str() {
+        "signed" => format!("by {}", text(entry.get("context").get("approver"))),
+        "approval_revoked" => format!("the key of {} was revoked", text(entry.get("approver"))),
+        "revised" => "the terms changed, so earlier signatures no longer count".to_owned(),
+        "outcome" => {
+            format!("{} (source: {})", text(entry.get("outcome")), text(entry.get("source")))
+        }
+        "retried" => format!("succeeded as {}", text(entry.get("succeeded_as"))),
+        _ => text(entry.get("reason")),
+    };
+    format!("{}\n", format!("  {at}  {kind:<16}  {detail}").trim_end())
+}
+
+fn next_step(request: &RequestView) -> String {
+    let id = &request.id;
+    match request.status {
+        Status::Pending => describe::waiting(request),
+        Status::Succeeded => format!("It ran once. `ep receipt {id}` prints the proof."),
+        Status::NotExecuted => "It had no effect. Asking again makes a new request.".to_owned(),
+        Status::Failed | Status::Unknown => format!(
+            "It may have taken effect. Have a person find out, and then run\n\
+             `ep resolve {id} succeeded` or `ep resolve {id} not-executed`."
+        ),
+        _ => request.to_string(),
+    }
+}

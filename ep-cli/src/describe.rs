@@ -1,0 +1,126 @@
+//! Requests in words, for a terminal.
+
+use std::fmt::{self, Display};
+use std::time::Duration;
+
+use ep_core::action::{Arg, Command};
+use ep_core::gate::RequestView;
+use ep_core::visible::Quoted;
+
+/// Labelled lines, their values in one column.
+#[derive(Default)]
+pub(crate) struct Facts(Vec<(&'static str, String)>);
+
+impl Facts {
+    pub(crate) fn add(&mut self, label: &'static str, value: impl Display) {
+        self.0.push((label, value.to_string()));
+    }
+
+    pub(crate) fn add_each(
+        &mut self,
+        label: &'static str,
+        values: impl IntoIterator<Item = impl Display>,
+    ) {
+        values.into_iter().for_each(|value| self.add(label, value));
+    }
+
+    /// An action's arguments and command, whole.
+    pub(crate) fn add_action(&mut self, arguments: Option<Arg<'_>>, command: Option<&Command>) {
+        match arguments {
+            Some(map @ Arg::Map(_)) => {
+                self.add_each(
+                    "Argument",
+                    map.members().map(|(name, value)| format!("{} = {value}", word(name))),
+                );
+            }
+            other => self.add_each("Arguments", other),
+        }
+        self.add_each("Command", command.map(command_line));
+        self.add_each("Directory", command.map(|command| word(&command.cwd)));
+    }
+}
+
+impl Display for Facts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().try_for_each(|(label, value)| writeln!(f, "  {label:<12}{value}"))
+    }
+}
+
+/// All that an approver signs, and where the request stands.
+pub(crate) fn request(request: &RequestView) -> Facts {
+    let mut facts = Facts::default();
+    facts.add("Action", &request.action);
+    facts.add_action(
+        request.parameters.as_ref().map(|parameters| parameters.root()),
+        request.command.as_ref(),
+    );
+    facts.add("Asked by", format_args!("{} at {}", request.agent, request.requested_at));
+    facts.add("Status", request.status);
+    facts.add_each("Comment", &request.comment);
+    facts.add_each("Policy", &request.rules);
+    facts.add_each("WARNING", &request.doubts);
+    facts.add_each(
+        "Must sign",
+        request
+            .requirements
+            .iter()
+            .map(|people| format!("{people} (rule {})", Quoted(&people.rule))),
+    );
+    for approval in &request.approvals {
+        let comment =
+            approval.comment.as_ref().map(|comment| format!(": {comment}")).unwrap_or_default();
+        facts.add(
+            "Signed",
+            format_args!("{}, with a {}{comment}", approval.approver, approval.key_class),
+        );
+    }
+    facts.add("Valid until", request.expires_at);
+    facts.add("Request", &request.id);
+    facts.add("Action hash", request.action_hash);
+    facts.add_each("Policy hash", request.policy_hash);
+    facts
+}
+
+/// Who is awaited, and how to reach them.
+pub(crate) fn waiting(request: &RequestView) -> String {
+    let reason = request.refusal.as_ref().map_or("", |refusal| &refusal.reason);
+    let (id, url) = (&request.id, request.url.as_deref().unwrap_or_default());
+    let mut text = format!(
+        "ep: waiting for a person: {reason}.\n\n    {url}\n\n\
+         Ask a person to open that link. If it does not load, `ep approve {id}` serves it.\n"
+    );
+    if request.needs_enrolment {
+        text += "Too few approvers are enrolled. First, a person runs `ep approver invite EMAIL`,\n\
+                 or `ep approver add EMAIL` on a machine with no browser.\n";
+    }
+    text
+}
+
+pub(crate) fn command_line(command: &Command) -> String {
+    Vec::from_iter(command.argv.iter().map(|argument| word(argument))).join(" ")
+}
+
+/// Quoted, unless it is plainly one word.
+pub(crate) fn word(text: &str) -> String {
+    let is_plain =
+        |character: char| character.is_ascii_alphanumeric() || "_-./:@%+,".contains(character);
+    if !text.is_empty() && text.chars().all(is_plain) {
+        text.to_owned()
+    } else {
+        Quoted(text).to_string()
+    }
+}
+
+pub(crate) fn duration(time: Duration) -> String {
+    match (time.as_secs() / 3600, time.as_secs() / 60 % 60) {
+        (0, 0) => format!("{} s", time.as_secs()),
+        (0, minutes) => format!("{minutes} min"),
+        (hours, 0) => format!("{hours} h"),
+        (hours, minutes) => format!("{hours} h {minutes} min"),
+    }
+}
+
+/// "1 rule", "2 rules".
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

@@ -1,0 +1,59 @@
+//! Files and arguments that people give. Each error names where it came from.
+
+use std::fs::File;
+use std::io::{self, BufRead as _, BufReader, Read};
+use std::path::Path;
+
+use ep_authority::files;
+use ep_core::{InputError, Json};
+
+/// The most bytes in one document, or one line of JSON Lines. The largest receipt is far smaller.
+const MAX_DOCUMENT_BYTES: usize = 32 << 20;
+
+/// What the text of `path` reads as. `-` is standard input.
+pub(crate) fn parse<T>(
+    path: &Path,
+    reader: impl FnOnce(&str) -> Result<T, InputError>,
+) -> Result<T, InputError> {
+    let text = open(path).and_then(|source| files::read_text(source, MAX_DOCUMENT_BYTES));
+    text.map_err(InputError::new)
+        .and_then(|text| reader(&text))
+        .map_err(|error| error.within(path.display()))
+}
+
+/// The lines of `path` that are not blank, each with its number. One is in memory at a time.
+pub(crate) fn lines(
+    path: &Path,
+) -> Result<impl Iterator<Item = Result<(usize, String), InputError>>, InputError> {
+    let source = open(path).map_err(|error| InputError::new(error).within(path.display()))?;
+    let mut reader = BufReader::new(files::decoded(source));
+    let next_line = move |number| {
+        let mut line = String::new();
+        let problem = match reader.by_ref().take(MAX_DOCUMENT_BYTES as u64 + 1).read_line(&mut line)
+        {
+            Ok(0) => return None,
+            Ok(..=MAX_DOCUMENT_BYTES) => return Some(Ok((number, line))),
+            Ok(_) => {
+                InputError::new(format!("longer than the limit of {MAX_DOCUMENT_BYTES} bytes"))
+            }
+            Err(error) => InputError::new(error),
+        };
+        Some(Err(problem.within(format_args!("{}, line {number}", path.display()))))
+    };
+    Ok((1..)
+        .map_while(next_line)
+        .filter(|line| !matches!(line, Ok((_, text)) if text.trim().is_empty())))
+}
+
+/// The value of `--params`: JSON, or `@` and the name of a file of it.
+pub(crate) fn params(given: Option<&str>) -> Result<Json, InputError> {
+    let given = given.unwrap_or("{}");
+    match given.strip_prefix('@') {
+        Some(path) => parse(Path::new(path), Json::parse),
+        None => Json::parse(given).map_err(|error| error.within("--params")),
+    }
+}
+
+fn open(path: &Path) -> io::Result<Box<dyn Read>> {
+    Ok(if path == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(path)?) })
+}
