@@ -14,6 +14,8 @@ use crate::{InputError, Json};
 
 const MAX_BYTES: usize = 4096;
 const MAX_NESTING: u16 = 24;
+/// Unoptimised, the parser takes about 150 KiB of stack for each level of nesting.
+const PARSER_STACK_BYTES: usize = 16 << 20;
 /// Enough for one pass over the longest list that fits in an action.
 const MAX_ITERATIONS: u64 = 1_000_000;
 const VARIABLES: [&str; 4] = ["args", "action", "agent", "command"];
@@ -80,15 +82,15 @@ impl FromStr for Expression {
         if source.len() > MAX_BYTES {
             return Err(InputError::new(format!("an expression is at most {MAX_BYTES} bytes")));
         }
-        let tree =
-            ENV.parser().max_recursion_depth(MAX_NESTING).parse(source).map_err(|errors| {
-                let (column, message) =
-                    errors.errors.first().map_or((0, ""), |first| (first.pos.1, &first.msg));
-                InputError::new(format!(
-                    "at character {column} of this CEL expression: {}",
-                    Escaped(message)
-                ))
-            })?;
+        let parse = || ENV.parser().max_recursion_depth(MAX_NESTING).parse(source);
+        let tree = stacker::grow(PARSER_STACK_BYTES, parse).map_err(|errors| {
+            let (column, message) =
+                errors.errors.first().map_or((0, ""), |first| (first.pos.1, &first.msg));
+            InputError::new(format!(
+                "at character {column} of this CEL expression: {}",
+                Escaped(message)
+            ))
+        })?;
         let reads = reads::find(&tree)?;
         let references = tree.references();
         let is_known =

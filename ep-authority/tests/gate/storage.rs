@@ -1,0 +1,113 @@
+//! A home that is locked, damaged or too new refuses, and loses nothing.
+
+use std::fs;
+
+use ep_authority::{Authority, Error, Unavailable};
+use ep_core::gate::{Code, Outcome, Status};
+
+use crate::world::{ALLOW, ALLOW_ONCE, DENY, World, assert_mentions, refund};
+
+#[test]
+fn a_locked_store_refuses_and_recovers() {
+    let world = World::new(ALLOW);
+    let lock = world.sql();
+    lock.execute_batch("BEGIN IMMEDIATE").unwrap();
+    assert!(matches!(
+        world.bot.begin(&refund(1, 40), None),
+        Err(Error::Unavailable(Unavailable::Locked))
+    ));
+    lock.execute_batch("ROLLBACK").unwrap();
+    world.run(&refund(1, 40), Outcome::Succeeded);
+    assert_eq!(world.operator.requests().unwrap().count(), 1);
+}
+
+#[test]
+fn a_store_from_a_newer_version_is_refused_even_by_a_running_process() {
+    let world = World::new(ALLOW);
+    let before = world.export();
+    world.sql().execute_batch("PRAGMA user_version = 2").unwrap();
+    assert!(matches!(
+        world.bot.begin(&refund(1, 40), None),
+        Err(Error::Unavailable(Unavailable::Newer { found: 2, supported: 1 }))
+    ));
+    assert!(matches!(Authority::open(world.authority.home()), Err(Unavailable::Newer { .. })));
+    world.sql().execute_batch("PRAGMA user_version = 1").unwrap();
+    assert_eq!(world.export(), before);
+}
+
+#[test]
+fn a_write_that_fails_halfway_leaves_nothing_behind() {
+    let world = World::new(ALLOW_ONCE);
+    let before = world.export();
+    let fail =
+        "CREATE TRIGGER fail BEFORE INSERT ON once_values BEGIN SELECT RAISE(FAIL, 'no room'); END";
+    world.sql().execute_batch(fail).unwrap();
+    assert!(matches!(world.bot.begin(&refund(1, 40), None), Err(Error::Unavailable(_))));
+    assert_eq!(world.export(), before);
+}
+
+#[test]
+fn a_damaged_home_is_never_replaced_by_a_fresh_one() {
+    let other_keys = fs::read(World::new(ALLOW).file("keys.json")).unwrap();
+    let damages: [(&str, Option<&[u8]>); 6] = [
+        ("store.db", None),
+        ("store.db", Some(b"")),
+        ("store.db", Some(&[0x55; 8192])),
+        ("keys.json", None),
+        ("keys.json", Some(b"{}")),
+        ("keys.json", Some(&other_keys)),
+    ];
+    for (name, content) in damages {
+        let world = World::new(ALLOW_ONCE);
+        world.run(&refund(1, 40), Outcome::Succeeded);
+        let (path, folder) = (world.file(name), world.into_folder());
+        let backup = fs::read(&path).unwrap();
+        content
+            .map_or_else(|| fs::remove_file(&path), |content| fs::write(&path, content))
+            .unwrap();
+
+        assert_eq!(Authority::open(folder.path()).unwrap_err().code(), "store_corrupt", "{name}");
+        assert_eq!(fs::read(&path).ok().as_deref(), content, "{name} was touched");
+        fs::write(&path, backup).unwrap();
+        let bot = Authority::open(folder.path()).unwrap().agent("bot".parse().unwrap()).unwrap();
+        assert_eq!(
+            bot.request(&refund(1, 41), None).unwrap().refusal.unwrap().code,
+            Code::OnceSpent
+        );
+    }
+}
+
+#[test]
+fn a_policy_reads_the_same_however_it_was_saved() {
+    let world = World::new(DENY);
+    let windows = format!("\u{feff}\r\n# é\r\n  {}", ALLOW.replace('\n', "\r\n"));
+    let utf16 = |order: fn(u16) -> [u8; 2]| Vec::from_iter(windows.encode_utf16().flat_map(order));
+    for (number, saved) in
+        (0..).zip([windows.clone().into_bytes(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)])
+    {
+        world.edit_policy(saved);
+        assert_eq!(world.ask(&refund(number, 40)).status, Status::Approved);
+    }
+    world.edit_policy(b"# caf\xe9\n");
+    assert_mentions(world.ask(&refund(9, 40)), "save it as UTF-8");
+}
+
+#[cfg(unix)]
+#[test]
+fn the_home_and_all_in_it_are_private() {
+    use std::os::unix::fs::PermissionsExt as _;
+
+    let mode = |path: &std::path::Path| fs::metadata(path).unwrap().permissions().mode() & 0o777;
+    let world = World::new(ALLOW);
+    assert_eq!(mode(world.authority.home()), 0o700);
+    let modes = Vec::from_iter(
+        fs::read_dir(world.authority.home()).unwrap().map(|file| mode(&file.unwrap().path())),
+    );
+    assert_eq!(modes, [0o600; 6]);
+
+    fs::set_permissions(world.authority.home(), fs::Permissions::from_mode(0o777)).unwrap();
+    assert_mentions(
+        Authority::open(world.authority.home()).unwrap_err(),
+        "other users can write to it",
+    );
+}

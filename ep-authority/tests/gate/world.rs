@@ -1,0 +1,211 @@
+//! An agent, its approvers and the authority in one fixture.
+
+use std::fmt::Debug;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
+use std::time::{Duration, SystemTime};
+
+use ep_authority::pages::Site;
+use ep_authority::{
+    Admission, Agent, Authority, Error, Lease, Operator, Sanction, Sheet, Signed, random_secret,
+};
+use ep_core::evidence::signoff::Signature;
+use ep_core::evidence::{Evidence, Report};
+use ep_core::gate::{Code, Draft, Outcome, RequestView, Status};
+use ep_core::keys::KeyClass;
+use ep_core::ledger::{Audit, AuditError, Audited, Checkpoint};
+use ep_core::policy::Policy;
+use ep_core::webauthn::SoftwareAuthenticator;
+use ep_core::{Action, ApproverId, RequestId, Timestamp};
+use tempfile::TempDir;
+
+pub(crate) const ALLOW: &str = "[[rule]]\naction = '*'\ndecision = 'allow'\n";
+pub(crate) const ALLOW_ONCE: &str =
+    "[[rule]]\naction = '*'\ndecision = 'allow'\nonce = 'args.id'\n";
+pub(crate) const DENY: &str = "[default]\ndecision = 'deny'\n";
+pub(crate) const ONE_PERSON: &str = "[default]\nquorum = 1\n";
+pub(crate) const TWO_PEOPLE: &str = "[default]\nquorum = 2\n";
+
+pub(crate) struct World {
+    pub(crate) authority: Authority,
+    pub(crate) operator: Operator,
+    pub(crate) bot: Agent,
+    time: Arc<AtomicI64>,
+    folder: TempDir,
+}
+
+pub(crate) struct Person {
+    pub(crate) id: ApproverId,
+    pub(crate) device: SoftwareAuthenticator,
+}
+
+pub(crate) fn refund(id: u64, amount: u64) -> Action {
+    Action::parse("refund", &format!(r#"{{"id": {id}, "amount": {amount}}}"#)).unwrap()
+}
+
+#[track_caller]
+pub(crate) fn code<T: Debug>(result: Result<T, Error>) -> Code {
+    match result {
+        Err(Error::Refused(refusal)) => refusal.code,
+        other => panic!("not a refusal: {other:?}"),
+    }
+}
+
+#[track_caller]
+pub(crate) fn assert_mentions(text: impl ToString, words: &str) {
+    let text = text.to_string();
+    assert!(text.contains(words), "{text:?} does not mention {words:?}");
+}
+
+impl World {
+    pub(crate) fn new(policy: &str) -> Self {
+        let (folder, time) =
+            (tempfile::tempdir().unwrap(), Arc::new(AtomicI64::new(1_800_000_000_000)));
+        let clock = Arc::clone(&time);
+        let authority = Authority::open(folder.path()).unwrap();
+        let authority = authority
+            .with_clock(Arc::new(move || Timestamp::from_millis(clock.load(Ordering::SeqCst))));
+        let bot = authority.agent("bot".parse().unwrap()).unwrap();
+        let world = Self { operator: authority.operator(), authority, bot, time, folder };
+        world.apply(policy);
+        world
+    }
+
+    /// Closes the gate, leaving its files.
+    pub(crate) fn into_folder(self) -> TempDir {
+        self.folder
+    }
+
+    pub(crate) fn file(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub(crate) fn sql(&self) -> rusqlite::Connection {
+        rusqlite::Connection::open(self.file("store.db")).unwrap()
+    }
+
+    pub(crate) fn agent(&self, name: &str) -> Agent {
+        self.authority.agent(name.parse().unwrap()).unwrap()
+    }
+
+    pub(crate) fn pass(&self, seconds: i64) {
+        self.time.fetch_add(seconds * 1000, Ordering::SeqCst);
+    }
+
+    pub(crate) fn apply(&self, policy: &str) {
+        self.operator.apply_policy(&Policy::parse(policy).unwrap()).unwrap();
+    }
+
+    /// Edits the file by hand, and dates the edit back so that the gate need not let it settle.
+    pub(crate) fn edit_policy(&self, text: impl AsRef<[u8]>) {
+        std::fs::write(self.file("policy.toml"), text).unwrap();
+        let file = std::fs::File::options().write(true).open(self.file("policy.toml")).unwrap();
+        file.set_modified(SystemTime::now() - Duration::from_secs(1)).unwrap();
+    }
+
+    pub(crate) fn enrol(&self, name: &str) -> Person {
+        self.enrol_by(name, Sanction::Recovery).0
+    }
+
+    /// Also returns the request that must be signed for the key to count.
+    pub(crate) fn enrol_by(&self, name: &str, sanction: Sanction) -> (Person, Option<RequestView>) {
+        let enrolment = self.operator.invite(name.parse().unwrap(), sanction).unwrap();
+        let person = self.person(name);
+        let registration = person.device.register(&enrolment.challenge).unwrap();
+        (person, self.authority.approvers().enrol(&enrolment.token, &registration).unwrap().1)
+    }
+
+    /// Someone with a new authenticator, not enrolled.
+    pub(crate) fn person(&self, name: &str) -> Person {
+        let origin = self.authority.approvers().site().unwrap().origin();
+        let device =
+            SoftwareAuthenticator::new(&random_secret().unwrap(), Site::RP_ID, &origin).unwrap();
+        Person { id: name.parse().unwrap(), device }
+    }
+
+    pub(crate) fn ask(&self, action: &Action) -> RequestView {
+        self.bot.request(action, None).unwrap()
+    }
+
+    pub(crate) fn status(&self, id: &RequestId) -> Status {
+        self.operator.get(id).unwrap().status
+    }
+
+    /// Reads the page and uses the passkey, but does not send the answer yet.
+    pub(crate) fn prepare(&self, person: &Person, sheet: &Sheet) -> Result<Signed, Error> {
+        let draft = Draft { approver: person.id.clone(), comment: None, shown: sheet.shown };
+        let challenge =
+            self.authority.approvers().challenge(&sheet.link, &draft, KeyClass::Passkey)?;
+        let signature = Signature::Passkey(person.device.sign(&challenge.digest));
+        Ok(Signed {
+            draft,
+            issued_at: challenge.issued_at,
+            key_id: person.device.public_key().id(),
+            signature,
+        })
+    }
+
+    pub(crate) fn sign(&self, person: &Person, id: &RequestId) -> Result<Status, Error> {
+        let sheet = self.operator.sheet(id)?;
+        Ok(self
+            .authority
+            .approvers()
+            .approve(&sheet.link, self.prepare(person, &sheet)?)?
+            .request
+            .status)
+    }
+
+    pub(crate) fn approved(&self, action: &Action, people: &[&Person]) -> RequestId {
+        let id = self.ask(action).id;
+        for person in people {
+            self.sign(person, &id).unwrap();
+        }
+        assert_eq!(self.status(&id), Status::Approved);
+        id
+    }
+
+    #[track_caller]
+    pub(crate) fn start(&self, action: &Action) -> Lease {
+        match self.bot.begin(action, None).unwrap() {
+            Admission::Granted(grant) => grant.lease,
+            Admission::Withheld(request) => panic!("withheld: {request}"),
+        }
+    }
+
+    #[track_caller]
+    pub(crate) fn run(&self, action: &Action, outcome: Outcome) -> RequestId {
+        let lease = self.start(action);
+        self.bot.report(&lease, outcome, None).unwrap();
+        lease.request().clone()
+    }
+
+    /// The code with which asking for `action` is held or refused.
+    #[track_caller]
+    pub(crate) fn withheld(&self, agent: &Agent, action: &Action) -> Code {
+        match agent.begin(action, None) {
+            Ok(Admission::Withheld(request)) => request.refusal.unwrap().code,
+            other => code(other),
+        }
+    }
+
+    pub(crate) fn verify(&self, id: &RequestId) -> Report {
+        let receipt = self.operator.receipt(id).unwrap().to_string();
+        Evidence::parse(&receipt).unwrap().verify(&self.authority.pins().unwrap())
+    }
+
+    pub(crate) fn export(&self) -> Vec<String> {
+        self.operator.export().unwrap().map(Result::unwrap).collect()
+    }
+
+    pub(crate) fn audit(
+        &self,
+        lines: &[String],
+        earlier: Option<&Checkpoint>,
+    ) -> Result<Audited, AuditError> {
+        let pins = self.authority.pins().unwrap();
+        let mut audit = Audit::new(&pins, earlier);
+        lines.iter().try_for_each(|line| audit.line(line))?;
+        audit.finish()
+    }
+}

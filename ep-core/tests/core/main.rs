@@ -1,0 +1,33 @@
+//! The core's tests, in one binary to keep builds quick.
+#![allow(
+    clippy::unwrap_used,
+    clippy::indexing_slicing,
+    clippy::panic,
+    reason = "a test's helpers may panic too"
+)]
+
+mod action;
+mod evidence;
+mod json;
+mod merkle;
+mod policy;
+mod primitives;
+mod vectors;
+mod webauthn;
+
+use ep_core::Json;
+use ep_core::keys::Secret;
+
+fn json(text: &str) -> Json {
+    Json::parse(text).unwrap()
+}
+
+fn secret(byte: u8) -> Secret {
+    Secret::new([byte; 32])
+}
+
+#[track_caller]
+fn assert_mentions(error: impl ToString, words: &str) {
+    let message = error.to_string();
+    assert!(message.contains(words), "{message:?} does not mention {words:?}");
+}

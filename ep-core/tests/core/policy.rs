@@ -1,0 +1,252 @@
+use std::time::Duration;
+
+use ep_core::action::Command;
+use ep_core::gate::GateKey;
+use ep_core::policy::{Decision, Policy, Verdict};
+use ep_core::{Action, InputError, RequestId, Timestamp};
+
+use crate::{assert_mentions, secret};
+
+fn try_decide(policy: &str, action: &Action) -> Result<Verdict, InputError> {
+    let (policy, time) = (Policy::parse(policy)?, Timestamp::from_millis(0));
+    let id = RequestId::new(time, [0; 10]);
+    Ok(policy.decide(&GateKey::new(secret(1)).bind(
+        action,
+        &"bot".parse()?,
+        Some(&policy),
+        id,
+        time,
+    )?))
+}
+
+fn decide(policy: &str, name: &str, args: &str) -> Verdict {
+    try_decide(policy, &Action::parse(name, args).unwrap()).unwrap()
+}
+
+fn rule(decision: &str, extra: &str) -> String {
+    format!("[[rule]]\naction = 'pay'\ndecision = '{decision}'\n{extra}\n")
+}
+
+/// `Some(holds)`, or `None` if it cannot be evaluated, as both an allow and a deny rule show.
+fn evaluate(when: &str, args: &str) -> Option<bool> {
+    let extra = format!("when = '{when}'\nsecret = ['card.number']");
+    let matches =
+        |decision| decide(&rule(decision, &extra), "pay", args).decision != Decision::Signoff;
+    match (matches("allow"), matches("deny")) {
+        (false, true) => None,
+        (allows, denies) if allows == denies => Some(allows),
+        _ => panic!("{when} matches an allow rule but not a deny rule"),
+    }
+}
+
+const EXAMPLE: &str = r#"
+    [approvers]
+    finance = ["dana@acme.example", "lee@acme.example"]
+    [default]
+    approvers = "finance"
+    expires = "2h"
+    [[rule]]
+    name = "small refunds"
+    action = "payments.refund"
+    when = "args.amount > 0 && args.amount <= 500"
+    decision = "allow"
+    [[rule]]
+    action = "payments.*"
+    when = "args.amount >= 50000"
+    decision = "signoff"
+    quorum = 2
+    expires = "1d"
+    [[rule]]
+    action = "*"
+    when = "has(args.to) && args.to == 'mallory'"
+    decision = "deny"
+"#;
+
+#[test]
+fn the_strictest_matching_rule_wins() {
+    for (name, args, decision, quorum, hours) in [
+        ("payments.refund", r#"{"amount": 40}"#, Decision::Allow, None, 2),
+        ("payments.refund", r#"{"amount": 12.5}"#, Decision::Allow, None, 2),
+        ("payments.refund", r#"{"amount": 40, "to": "mallory"}"#, Decision::Deny, None, 2),
+        ("payments.refund", r#"{"amount": 501}"#, Decision::Signoff, Some(1), 2),
+        ("payments.refund", r#"{"amount": 50000}"#, Decision::Signoff, Some(2), 24),
+        ("payments.refund", r#"{"amount": "40"}"#, Decision::Signoff, Some(2), 24),
+        ("paymentsX", r#"{"amount": 50000}"#, Decision::Signoff, Some(1), 2),
+    ] {
+        let verdict = decide(EXAMPLE, name, args);
+        let found = (
+            verdict.decision,
+            verdict.requirements.first().map(|people| people.quorum),
+            verdict.expires,
+        );
+        assert_eq!(found, (decision, quorum, Duration::from_hours(hours)), "{name} {args}");
+        assert!(
+            verdict.requirements.iter().all(|people| people.approvers.as_ref().unwrap().len() == 2)
+        );
+    }
+}
+
+#[test]
+fn no_rules_means_any_one_approver() {
+    let verdict = decide("", "anything", "null");
+    assert_eq!(verdict.requirements[0].to_string(), "any enrolled approver");
+    assert_eq!(decide("[default]\ndecision = 'deny'", "anything", "null").decision, Decision::Deny);
+}
+
+#[test]
+fn conditions_see_exact_numbers_or_none() {
+    for (when, args, expected) in [
+        ("args.n * 2 == 80", r#"{"n": 40.0}"#, Some(true)),
+        ("args.n <= 500", r#"{"n": 500.01}"#, Some(false)),
+        ("args.n <= 500", r#"{"n": 500.000000000000000001}"#, None),
+        ("args.n > 0", r#"{"n": 1e-400}"#, None),
+        ("args.n > 0", r#"{"n": 1e400}"#, None),
+        ("args.n == 1152921504606846976", r#"{"n": 1152921504606846977}"#, Some(false)),
+        ("args.n > 0", r#"{"n": 18446744073709551615}"#, Some(true)),
+        ("args.n > 0", r#"{"n": 1, "other": 1e400}"#, Some(true)),
+        ("args.n + 1 > 0", r#"{"n": 9223372036854775807}"#, None),
+        ("-args.n > 0", r#"{"n": -9223372036854775808}"#, None),
+        ("1 / args.n > 0", r#"{"n": 0}"#, None),
+        ("args.n <= 500", r#"{"n": null}"#, None),
+        ("args.n <= 500", r#"{"n": true}"#, None),
+        ("args.n <= 500", "{}", None),
+        ("args.n", r#"{"n": 1}"#, None),
+        ("args.all(n, n < 3)", "[1, 2.5]", Some(true)),
+        ("type(args) == string && args.lowerAscii().matches(\"^a+$\")", r#""AA""#, Some(true)),
+        ("action == \"pay\" && agent == \"bot\"", "{}", Some(true)),
+        ("command.argv[0] == \"ls\"", "{}", None),
+    ] {
+        assert_eq!(evaluate(when, args), expected, "{when} on {args}");
+    }
+}
+
+#[test]
+fn no_way_of_reading_a_secret_can_be_evaluated() {
+    let args = r#"{"card": {"number": "4111", "name": "Ada"}, "k": "card"}"#;
+    for when in [
+        "args.card.number == \"4111\"",
+        "args.card.number != \"4111\"",
+        "args.card.number == null",
+        "args[\"card\"][\"number\"] == null",
+        ".args.card.number == null",
+        "args[args.k].number == null",
+        "[args].exists(a, a.card.number == null)",
+        "{\"x\": args.card}.x.number == null",
+        "args.card.all(key, args.card[key] != \"4111\")",
+        "dyn(args).card.number == null",
+    ] {
+        assert_eq!(evaluate(when, args), None, "{when}");
+    }
+    assert_eq!(evaluate("args.card.name == \"Ada\"", args), Some(true));
+}
+
+#[test]
+fn once_and_secret_hold_whatever_the_condition() {
+    let policy =
+        rule("allow", "") + &rule("deny", "when = 'false'\nonce = 'args.id'\nsecret = ['pin']");
+    assert_eq!(
+        decide(&policy, "pay", r#"{"id": 12}"#).once,
+        decide(&policy, "pay", r#"{"id": "12"}"#).once
+    );
+    assert_eq!(decide(&policy, "pay", r#"{"id": [12.50, "a"]}"#).once, [r#"["12.5","a"]"#]);
+    for args in ["{}", r#"{"id": null}"#, r#"{"id": {}}"#] {
+        assert_eq!(decide(&policy, "pay", args).decision, Decision::Signoff, "{args}");
+    }
+    assert_eq!(
+        Policy::parse(&policy).unwrap().secrets(&"pay".parse().unwrap()),
+        ["pin".parse().unwrap()]
+    );
+    assert_eq!(decide(&rule("deny", "once = 'args.id'"), "pay", "{}").decision, Decision::Deny);
+}
+
+#[test]
+fn repeatable_needs_every_matching_rule_to_say_so() {
+    let broad = "[[rule]]\naction = '*'\ndecision = 'allow'\nrepeatable = true\n";
+    assert!(decide(broad, "pay", "{}").repeatable);
+    assert!(!decide(&(broad.to_owned() + &rule("signoff", "")), "pay", "{}").repeatable);
+    assert!(!decide("", "pay", "{}").repeatable);
+}
+
+#[test]
+fn administration_needs_a_person_and_only_its_own_rules_reach_it() {
+    for (pattern, decision) in [("*", "deny"), ("*", "allow"), ("ep.admin.*", "allow")] {
+        let policy = format!("[[rule]]\naction = '{pattern}'\ndecision = '{decision}'");
+        assert_eq!(decide(&policy, "ep.admin.enrol", "{}").decision, Decision::Signoff);
+    }
+    let two = "[[rule]]\naction = 'ep.admin.*'\ndecision = 'signoff'\nquorum = 2";
+    assert_eq!(decide(two, "ep.admin.enrol", "{}").requirements[0].quorum, 2);
+}
+
+#[test]
+fn a_command_can_be_matched_and_may_not_show_a_secret() {
+    let policy = rule(
+        "allow",
+        "when = 'command.argv[0] == \"./pay\" && command.cwd == \"/srv\"'\nsecret = ['card']",
+    );
+    let run = |word: &str| {
+        let command =
+            Command { argv: vec!["./pay".to_owned(), word.to_owned()], cwd: "/srv".to_owned() };
+        try_decide(
+            &policy,
+            &Action::parse("pay", r#"{"card": {"n": 41110000}}"#).unwrap().run_as(command).unwrap(),
+        )
+    };
+    assert_eq!(run("--now").unwrap().decision, Decision::Allow);
+    assert_mentions(
+        run("--card=41110000").unwrap_err(),
+        "the secret \"card\" is also in the command",
+    );
+}
+
+#[test]
+fn a_mistake_is_named_with_its_line() {
+    for (text, words) in [
+        (rule("allow", "whn = 'true'"), "line 4, column 1: unknown field `whn`"),
+        (rule("permit", ""), "line 3, column 12: unknown variant `permit`"),
+        (rule("allow", "when = 'args.n >'"), "line 4, column 8: at character 9 of this CEL"),
+        (rule("allow", "when = 'amount > 1'"), "line 4, column 8: `amount` is not defined"),
+        (rule("allow", "when = 'args.s.startswith(\"a\")'"), "there is no function `startswith`"),
+        (rule("allow", "quorum = 2"), "need decision = \"signoff\""),
+        (
+            rule("signoff", "approvers = 'finance'"),
+            "line 4, column 13: [approvers] has no group \"finance\"",
+        ),
+        (
+            rule("signoff", "approvers = ['a', 'A']\nquorum = 2"),
+            "line 5, column 10: a quorum of 2 can never be met",
+        ),
+        (rule("signoff", "approvers = []"), "can never be met"),
+        (rule("signoff", "approvers = ['a b']"), "an approver's id"),
+        (rule("signoff", "quorum = 0"), "a quorum is from 1 to 32"),
+        (rule("signoff", "expires = 'soon'"), "line 4, column 11: `expires` is a time"),
+        (rule("signoff", "expires = '-1h'"), "`expires` is a time"),
+        (rule("allow", "secret = ['args.card']"), "leaves out `args.`"),
+        (rule("allow", "secret = ['cards[0]']"), "a path such as"),
+        ("[[rule]]\naction = 'pay*'\ndecision = 'deny'".to_owned(), "is not a name"),
+        ("[[rule]]\naction = 'pay'".to_owned(), "missing field `decision`"),
+        ("[[rules]]".to_owned(), "unknown field `rules`"),
+        ("[default]\ndecision = 'allow'".to_owned(), "line 2, column 12: the default is"),
+        ("a = \"".to_owned(), "line 1"),
+    ] {
+        assert_mentions(Policy::parse(&text).unwrap_err(), words);
+    }
+}
+
+#[test]
+fn a_huge_expression_is_refused_and_does_not_overflow_the_stack() {
+    let nested = format!("{}true{}", "(".repeat(1000), ")".repeat(1000));
+    for when in [
+        nested,
+        "1+".repeat(2000) + "1>0",
+        "args".to_owned() + &".a".repeat(2000),
+        "!".repeat(5000),
+    ] {
+        assert_mentions(
+            Policy::parse(&rule("allow", &format!("when = '{when}'"))).unwrap_err(),
+            "line 4",
+        );
+    }
+    assert_eq!(evaluate(&("args == 0 || ".repeat(200) + "args == 1"), "1"), Some(true));
+    let deepest = format!("{}true{}", "[args].all(x, ".repeat(20), ")".repeat(20));
+    assert_eq!(evaluate(&deepest, "1"), Some(true));
+}
