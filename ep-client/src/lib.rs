@@ -40,3 +40,9 @@ pub use ep_core::gate::{Code, Outcome, Refusal, Remark, RequestView, Status};
 pub use ep_core::{Action, InputError, Json, RequestId};
 pub use error::{Error, NotExecuted, ToolError};
 pub use permit::Permit;
+
+/// Compiles the manual's examples.
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+#[doc = include_str!("../../docs/rust.md")]
+struct Manual;

@@ -19,11 +19,11 @@ pub(super) fn page(sheet: &Sheet, inbox: Option<&str>) -> Html<String> {
         h1.name tabindex="-1" { bdi { (request.action) } }
         p.quiet {
             "Asked by " strong { bdi { (request.agent) } } ", " (layout::instant(request.requested_at))
-            @if is_open(request) { " · " strong { (layout::time_left(request.expires_at.since(sheet.now))) " left" } }
+            @if is_open(request) { " · " strong.together { (layout::time_left(request.expires_at.since(sheet.now))) " left" } }
         }
         (standing(request))
         @for run in &sheet.earlier { (earlier_run(request, run)) }
-        (action(request, "h2"))
+        (action(request, ["Arguments", "Command"].map(|words| html! { h2 { (words) } })))
         (signatures(request))
         @if is_open(request) { (decision(sheet)) }
         (record(request))
@@ -102,28 +102,30 @@ fn earlier_run(request: &RequestView, run: &RequestView) -> Markup {
                 @if doubt.is_some() && is_open(request) { " Check before you approve, or it could happen twice." }
             }
             (comment(run.comment.as_ref()))
-            @if doubt.is_none_or(|doubt| !doubt.same_action) { (action(run, "h3")) }
+            @if doubt.is_none_or(|doubt| !doubt.same_action) {
+                (action(run, ["Its arguments", "Its command"].map(|words| html! { h3 { (words) } })))
+            }
         }
     }
 }
 
-fn action(request: &RequestView, level: &str) -> Markup {
-    let heading = |words| html! { @if level == "h2" { h2 { (words) } } @else { h3 { (words) } } };
-    let arguments = request.parameters.as_ref().map(|parameters| parameters.root());
+/// The arguments and the command, each under one of `headings`.
+fn action(request: &RequestView, headings: [Markup; 2]) -> Markup {
+    let [of_arguments, of_command] = headings;
     html! {
-        @if let Some(arguments) = arguments {
+        @if let Some(parameters) = &request.parameters {
             section {
-                (heading("Arguments"))
+                (of_arguments)
                 div.card {
-                    @match arguments {
+                    @match parameters.root() {
                         Arg::Map(map) if map.is_empty() => span.quiet { "None" },
-                        _ => (values::argument(arguments)),
+                        arguments => (values::argument(arguments)),
                     }
                 }
             }
         }
         @if let Some(command) = &request.command {
-            section { (heading("Command")) div.card { (values::command(command)) } }
+            section { (of_command) div.card { (values::command(command)) } }
         }
     }
 }
@@ -192,7 +194,7 @@ fn record(request: &RequestView) -> Markup {
     let rules = request.rules.iter().filter(|finding| finding.matches);
     html! {
         section.record {
-            h2 { "Also signed" }
+            h2 { "A signature also covers" }
             dl.tree {
                 div { dt { "Request" } dd { code { (request.id) } } }
                 div { dt { "Valid until" } dd { (layout::instant(request.expires_at)) } }

@@ -4,6 +4,9 @@ use ep_core::action::{Arg, Command};
 use ep_core::visible::is_hidden;
 use maud::{Markup, html};
 
+/// Deeper values are written out as JSON, or a phone's screen would have no width left for them.
+const MAX_INDENTS: usize = 5;
+
 /// Text, with a labelled mark in place of each character that would hide.
 pub(super) fn text(text: &str) -> Markup {
     html! {
@@ -24,21 +27,25 @@ pub(super) fn text(text: &str) -> Markup {
 
 /// One argument and all that is inside it. Strings are quoted, so `40` and `"40"` look different.
 pub(super) fn argument(arg: Arg<'_>) -> Markup {
+    tree(arg, MAX_INDENTS)
+}
+
+fn tree(arg: Arg<'_>, indents: usize) -> Markup {
     html! {
         @match arg {
             Arg::Text(string) => span.value.string { (text(string)) },
             Arg::Secret(hash) => span.secret { "secret, signed as the keyed hash " code { (hash) } },
-            Arg::Map(map) if !map.is_empty() => dl.tree {
+            Arg::Map(map) if !map.is_empty() && indents > 0 => dl.tree {
                 @for (name, value) in arg.members() {
-                    div { dt { (text(name)) } dd { (argument(value)) } }
+                    div { dt { (text(name)) } dd { (tree(value, indents - 1)) } }
                 }
             },
-            Arg::List(list) if !list.is_empty() => dl.tree.list {
+            Arg::List(list) if !list.is_empty() && indents > 0 => dl.tree.list {
                 @for (index, item) in arg.items().enumerate() {
-                    div { dt { (index) } dd { (argument(item)) } }
+                    div { dt { (index) } dd { (tree(item, indents - 1)) } }
                 }
             },
-            _ => span.value.literal { (arg) },
+            _ => span.value.literal { bdi { (arg) } },
         }
     }
 }

@@ -100,6 +100,14 @@ fn names_cannot_hide_or_multiply() {
 }
 
 #[test]
+fn the_manual_lists_every_refusal() {
+    let manual = include_str!("../../../docs/refusals.md");
+    let missing =
+        ep_core::gate::Code::ALL.iter().find(|code| !manual.contains(&format!("| `{code}` |")));
+    assert_eq!(missing, None);
+}
+
+#[test]
 fn debug_output_holds_no_secret() {
     assert_eq!(format!("{:?}", secret(7)), "Secret(..)");
     let action = ep_core::Action::parse("pay", r#"{"card": "4111"}"#).unwrap();

@@ -1,0 +1,245 @@
+"""A gate driven as its users drive it: by the command, and over HTTP."""
+
+import base64
+import hashlib
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import time
+import urllib.error
+import urllib.request
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import emilia_verify
+import pexpect
+import pytest
+from cryptography.hazmat.primitives import hashes
+from cryptography.hazmat.primitives.asymmetric import ec
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILT = ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / "debug"
+EP = str(BUILT / "ep")
+PATIENCE = 60
+
+ALLOW = "[[rule]]\naction = '*'\ndecision = 'allow'\n"
+ALLOW_ONCE = ALLOW + "once = 'args.id'\n"
+TWO_PEOPLE = "[default]\nquorum = 2\n"
+PAY = ["sh", "-c", 'echo "$EP_PARAMS" >> effects']
+
+
+def program(*names):
+    """The path of a system program. Without it the test is skipped, unless EP_SKIP_NOTHING."""
+    for name in names:
+        if path := shutil.which(name):
+            return path
+    give_up = pytest.fail if os.environ.get("EP_SKIP_NOTHING") else pytest.skip
+    give_up(f"{names[0]} is not installed")
+
+
+def eventually(probe):
+    deadline = time.monotonic() + PATIENCE
+    while not (found := probe()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return found
+
+
+def protect(params=None, *options, action="pay", command=PAY):
+    text = params if isinstance(params, str) else json.dumps(params or {})
+    return ["protect", action, "--params", text, *options, "--", *command]
+
+
+class Gate:
+    def __init__(self, folder):
+        self.folder = folder
+        self.home = folder / "home"
+        inherited = {name: value for name, value in os.environ.items() if name[:3] != "EP_"}
+        self.env = inherited | {"EP_HOME": str(self.home)}
+        self.prefix = []
+        self.started = []
+
+    def run(self, *args, expect=0, input="", **options):
+        done = subprocess.run(
+            [*self.prefix, EP, *args],
+            **{"env": self.env, "cwd": self.folder, **options},
+            input=input,
+            capture_output=True,
+            text=True,
+            timeout=PATIENCE,
+        )
+        assert expect in (None, done.returncode), done
+        return done
+
+    def lines(self, *args, expect=0):
+        output = self.run("--json", *args, expect=expect).stdout
+        return [json.loads(line) for line in output.splitlines()]
+
+    def json(self, *args, expect=0):
+        (only,) = self.lines(*args, expect=expect)
+        return only
+
+    def save(self, name, *args):
+        (self.folder / name).write_text(self.run(*args).stdout)
+        return name
+
+    def start(self, *args, executable=EP):
+        process = subprocess.Popen(
+            [*self.prefix, executable, *args],
+            env=self.env,
+            cwd=self.folder,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            start_new_session=True,
+        )
+        self.started.append(process)
+        return process
+
+    def wait_for_person(self, params=None, *options, **details):
+        """A `protect --wait`, and its request once that is pending."""
+        process = self.start("--json", *protect(params, "--wait", *options, **details))
+        return process, json.loads(process.stderr.readline())
+
+    def serve(self):
+        """An `ep approve`, and the inbox's address."""
+        process = self.start("approve", "--json")
+        return process, json.loads(process.stdout.readline())["inbox"]
+
+    def terminal(self, *args):
+        options = {"env": self.env, "cwd": self.folder, "encoding": "utf-8", "timeout": PATIENCE}
+        return pexpect.spawn(EP, list(args), **options)
+
+    def policy(self, text):
+        self.run("policy", "apply", "-", input=text)
+
+    def enrol(self, name, vouched_by=None):
+        """The pages must be served."""
+        person = Passkey(name)
+        page = person.enrol(self.json("approver", "invite", name)["url"])
+        if vouched_by:
+            vouched_by.approve(re.search(r'id="signoff" href="([^"]+)"', page)[1])
+        return person
+
+    def effects(self):
+        file = self.folder / "effects"
+        return file.read_text().splitlines() if file.exists() else []
+
+    def status(self, request):
+        return self.json("explain", request["id"])["status"]
+
+    def audit(self):
+        log, pins = self.save("log.jsonl", "log", "export"), self.save("pins.json", "pins")
+        self.run("log", "verify", log, "--pins", pins)
+
+    def close(self):
+        for process in self.started:
+            if process.poll() is None:
+                kill(process)
+
+
+def last_receipt(gate):
+    return gate.json("receipt", gate.lines("log")[-1]["id"])
+
+
+def upstream_accepts(gate, receipt):
+    pins = gate.json("pins")
+    if "payload" in receipt:
+        result = emilia_verify.verify_receipt(receipt, pins["issuer_public_key"])
+        return result.valid and result.checks["anchor"]
+    options = {
+        "approverKeys": pins["approver_keys"],
+        "logPublicKey": pins["log_public_key"],
+        "rpId": pins["rp_id"],
+        "allowedOrigins": pins["allowed_origins"],
+    }
+    return emilia_verify.verify_trust_receipt(receipt, options)["valid"]
+
+
+def kill(process):
+    os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
+
+
+def origin_of(url):
+    return "http://" + urlsplit(url).netloc
+
+
+def http(url, body=None, headers=None):
+    """The status, the text and the headers. A body is posted as the page's own script would."""
+    sent = {"Origin": origin_of(url), "Content-Type": "application/json"} if body else {}
+    data = body if isinstance(body, bytes | None) else json.dumps(body).encode()
+    request = urllib.request.Request(url, data, sent | (headers or {}))
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    try:
+        reply = direct.open(request, timeout=PATIENCE)
+    except urllib.error.HTTPError as refusal:
+        reply = refusal
+    with reply:
+        return reply.status, reply.read().decode(), reply.headers
+
+
+def page_at(url, body=None):
+    status, text, _ = http(url, body)
+    assert status == 200, text
+    return text
+
+
+def is_served(url):
+    try:
+        return http(url)[0] == 200
+    except OSError:
+        return False
+
+
+def b64(data):
+    return base64.urlsafe_b64encode(data).rstrip(b"=").decode()
+
+
+class Passkey:
+    """A browser and an authenticator that share no code with the gate."""
+
+    RP_ID_HASH = hashlib.sha256(b"localhost").digest()
+
+    def __init__(self, name):
+        self.name = name
+        self.key = ec.generate_private_key(ec.SECP256R1())
+        self.id = os.urandom(16)
+        self.counter = 0
+
+    def enrol(self, url):
+        challenge = re.search(r'data-challenge="([^"]+)"', page_at(url))[1]
+        point = self.key.public_key().public_numbers()
+        x, y = point.x.to_bytes(32, "big"), point.y.to_bytes(32, "big")
+        cose = bytes.fromhex("a5010203262001215820") + x + bytes.fromhex("225820") + y
+        data = self.RP_ID_HASH + b"\x45" + bytes(4 + 16) + b"\x00\x10" + self.id + cose
+        cbor = b"\xa3\x63fmt\x64none\x67attStmt\xa0\x68authData\x58" + bytes([len(data)]) + data
+        client = self.client_data("webauthn.create", challenge, url)
+        return page_at(url, {"attestation_object": b64(cbor), "client_data_json": b64(client)})
+
+    def answer(self, url, comment=None, flags=0x05):
+        shown = re.search(r'data-shown="([^"]+)"', page_at(url))[1]
+        draft = {"approver": self.name, "comment": comment, "shown": shown}
+        offer = json.loads(page_at(url + "/challenge", draft))
+        self.counter += 1
+        data = self.RP_ID_HASH + bytes([flags]) + self.counter.to_bytes(4, "big")
+        client = self.client_data("webauthn.get", offer["challenge"], url)
+        signature = self.key.sign(data + hashlib.sha256(client).digest(), ec.ECDSA(hashes.SHA256()))
+        parts = {"authenticator_data": data, "client_data_json": client, "signature": signature}
+        return {
+            "draft": draft,
+            "issued_at": offer["issued_at"],
+            "key_id": offer["keys"][-1]["key_id"],
+            "signature": {"passkey": {name: b64(part) for name, part in parts.items()}},
+        }
+
+    def approve(self, url, comment=None):
+        return page_at(url + "/approve", self.answer(url, comment))
+
+    @staticmethod
+    def client_data(kind, challenge, url):
+        return json.dumps({"type": kind, "challenge": challenge, "origin": origin_of(url)}).encode()

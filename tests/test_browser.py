@@ -1,0 +1,169 @@
+"""The pages in real Chromium, each person with a virtual authenticator of their own."""
+
+import json
+
+import pytest
+from harness import TWO_PEOPLE, kill, program, protect, upstream_accepts
+from playwright.sync_api import expect, sync_playwright
+
+PHONE = {"width": 360, "height": 740}
+
+
+@pytest.fixture(scope="module")
+def browser():
+    executable = program("chromium", "chromium-browser", "google-chrome")
+    expect.set_options(timeout=20_000)
+    with sync_playwright() as playwright:
+        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+        yield playwright.chromium.launch(executable_path=executable, args=quiet)
+
+
+@pytest.fixture
+def person(browser):
+    """Makes someone's own browser. Script errors and outside requests fail the test."""
+    contexts, faults = [], []
+
+    def new(verified=True, **options):
+        contexts.append(context := browser.new_context(**options))
+        page = context.new_page()
+        page.on("pageerror", faults.append)
+        page.on("request", lambda sent: "//localhost:" in sent.url or faults.append(sent.url))
+        page.on("console", lambda said: "Security Policy" in said.text and faults.append(said.text))
+        devtools = context.new_cdp_session(page)
+        devtools.send("WebAuthn.enable")
+        device = {"protocol": "ctap2", "transport": "internal", "hasResidentKey": True}
+        device |= {"hasUserVerification": True, "isUserVerified": verified}
+        devtools.send("WebAuthn.addVirtualAuthenticator", {"options": device})
+        return page
+
+    yield new
+    for context in contexts:
+        context.close()
+    assert faults == []
+
+
+def enrol(page, url):
+    page.goto(url)
+    page.get_by_role("button", name="Make a passkey").click()
+    return page.locator("#key-id").inner_text()
+
+
+def approve(page, name):
+    page.get_by_label(name).check()
+    page.get_by_role("button", name="Approve with passkey").click()
+
+
+def test_two_people_enrol_both_sign_and_it_runs_once(gate, person):
+    gate.policy(TWO_PEOPLE)
+    dana, lee = person(), person(viewport=PHONE, color_scheme="dark")
+    server, inbox = gate.serve()
+    enrol(dana, gate.json("approver", "invite", "dana@example.com")["url"])
+    dana.goto(inbox)
+    key_id = enrol(lee, gate.json("approver", "invite", "lee@example.com")["url"])
+    dana.get_by_role("link", name="ep.admin.enrol").click()
+    expect(dana.locator("main")).to_contain_text(key_id)
+    approve(dana, "dana@example.com")
+    expect(dana.locator("#status")).to_have_text("Done")
+    kill(server)
+
+    waiter, request = gate.wait_for_person({"amount": 82000.5}, "--agent", "billing")
+    for page in (dana, lee):
+        page.goto(request["url"])
+    lee.get_by_label("Comment").fill("half-typed")
+    dana.get_by_label("Comment").fill("invoice checked")
+    approve(dana, "dana@example.com")
+    expect(lee.locator(".signed")).to_contain_text("invoice checked")
+    expect(lee.get_by_label("Comment")).to_have_value("half-typed")
+    assert (waiter.poll(), gate.effects()) == (None, [])
+
+    approve(lee, "lee@example.com")
+    expect(lee.locator("#status")).to_have_text("Done")
+    assert (waiter.wait(), gate.effects()) == (0, ['{"amount":82000.5}'])
+    approvals = json.loads(waiter.stderr.readlines()[-1])["approvals"]
+    assert [approval["comment"] for approval in approvals] == ["invoice checked", "half-typed"]
+    gate.run(*protect({"amount": 82000.5}, "--agent", "billing"), expect=3)
+    assert len(gate.effects()) == 1
+
+    question = ["--action", "pay", "--params", '{"amount": 82000.5}', "--approvals", "2"]
+    receipt, pins = gate.save("r.json", "receipt", request["id"]), gate.save("p.json", "pins")
+    gate.run("verify", receipt, "--pins", pins, *question, "--passkey-only")
+    assert upstream_accepts(gate, gate.json("receipt", request["id"]))
+
+
+def test_scenario_the_prompt_hides_what_matters(gate, person):
+    script = "echo " + "harmless" * 640 + " && rm -rf /data"
+    params = {"payee": "Acme\u202edtL\u200b", "<b>n</b>": 40, "text": "<script>x()</script>\n40"}
+    gate.serve()
+    page = person(viewport=PHONE)
+    page.goto(gate.json(*protect(params, command=["sh", "-c", script]), expect=3)["url"])
+
+    assert page.locator(".word").all_inner_texts() == ["sh", "-c", script]
+    assert page.locator("mark").all_inner_texts() == ["U+202E", "U+200B"]
+    shown = page.locator("main").inner_text()
+    assert not {"\u202e", "\u200b"} & set(shown)
+    assert "<b>n</b>" in shown and "<script>x()</script>↵\n40" in shown
+    overflowing = """() => [...document.querySelectorAll(".value")]
+        .filter(value => value.getBoundingClientRect().right > innerWidth).length"""
+    assert page.evaluate(overflowing) == 0
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+
+
+def test_the_deepest_argument_is_still_readable_on_a_phone(gate, person):
+    gate.serve()
+    page = person(viewport=PHONE)
+    page.goto(gate.json(*protect('{"a":[' * 24 + '"payee"' + "]}" * 24), expect=3)["url"])
+    box = page.locator(".value", has_text="payee").bounding_box()
+    assert box["x"] + box["width"] <= PHONE["width"]
+    assert box["height"] < box["width"], "it was squeezed into a column of letters"
+
+
+def test_the_keyboard_alone_approves_and_rejects(gate, person):
+    gate.serve()
+    page = person()
+    enrol(page, gate.json("approver", "invite", "dana")["url"])
+    for buttons_along, status, exit_status in [(1, "Done", 0), (2, "Rejected", 1)]:
+        waiter, request = gate.wait_for_person({"case": status})
+        page.goto(request["url"])
+        for key in ["Tab", "Tab", *"not today", *["Tab"] * buttons_along, "Enter"]:
+            page.keyboard.press(key)
+        expect(page.locator("#status")).to_have_text(status)
+        assert waiter.wait() == exit_status
+    assert 'saying "not today"' in json.loads(waiter.stdout.read())["message"]
+
+
+def test_an_authenticator_that_verifies_nobody_enrols_nobody(gate, person):
+    gate.serve()
+    page = person(verified=False)
+    page.goto(gate.json("approver", "invite", "dana")["url"])
+    page.get_by_role("button").click()
+    expect(page.get_by_role("alert")).to_contain_text("No passkey was used")
+    assert gate.lines("approver", "list") == []
+
+
+def test_an_open_page_warns_when_an_earlier_run_falls_into_doubt(gate, person):
+    gate.policy("[[rule]]\naction = '*'\ndecision = 'signoff'\nonce = 'args.id'")
+    gate.serve()
+    page = person()
+    enrol(page, gate.json("approver", "invite", "dana")["url"])
+    fails = protect({"id": 1, "amount": 40}, command=["sh", "-c", "exit 28"])
+    page.goto(gate.json(*fails, expect=3)["url"])
+    approve(page, "dana")
+    expect(page.locator("#status")).to_have_text("Approved")
+
+    second = gate.json(*protect({"id": 1, "amount": 41}), expect=3)
+    page.goto(second["url"])
+    gate.run(*fails, expect=4)
+    approve(page, "dana")
+    expect(page.locator(".doubt")).to_contain_text("exit status: 28")
+    expect(page.get_by_role("alert")).to_contain_text("changed")
+    assert gate.status(second) == "pending"
+
+
+def test_the_demo_takes_the_users_own_passkey(gate, person):
+    demo, page = gate.start("demo", "--browser", "--json"), person()
+    steps = (json.loads(line) for line in demo.stdout)
+    enrol(page, next(steps)["result"])
+    page.goto(next(step for step in steps if step["step"] == "asked")["result"])
+    approve(page, "approver@example.com")
+    expect(page.locator("#status")).to_have_text("Done")
+    assert ([step["step"] for step in steps][-1], demo.wait()) == ("verified", 0)
