@@ -68,6 +68,7 @@ impl Operator {
         self.0.write(|work| {
             let mut pending = Vec::new();
             work.each_live(|work, request| {
+                work.review(request)?;
                 if request.status() == Status::Pending {
                     pending.push(work.view(request)?);
                 }

@@ -83,21 +83,14 @@ impl Work<'_> {
     /// The policy in force, or why it cannot be read. A changed file is logged before it is used.
     pub(crate) fn policy(&mut self) -> Result<Result<Arc<Policy>, InputError>, Unavailable> {
         let source = &self.shared.policy;
-        let unreadable = |error: InputError| Ok(Err(error.within(source.path.display())));
         let policy = match source.read() {
             Ok(None) => return self.recorded_policy(),
             Ok(Some(text)) => source.parse(&text),
             Err(error) => Err(InputError::new(error)),
         };
-        match (policy, self.settings.policy) {
-            (Err(error), _) => unreadable(error),
-            (Ok(policy), Some(recorded)) if recorded.hash == policy.hash() => Ok(Ok(policy)),
-            (Ok(policy), Some(_)) if policy.text().trim().is_empty() => {
-                unreadable(InputError::new(
-                    "the file was emptied; to drop every rule, apply it with `ep policy apply`",
-                ))
-            }
-            (Ok(policy), _) => self.adopt(&policy).map(|()| Ok(policy)),
+        match policy.and_then(|policy| self.refuse_if_emptied(&policy).map(|()| policy)) {
+            Ok(policy) => self.adopt(&policy).map(|()| Ok(policy)),
+            Err(error) => Ok(Err(error.within(source.path.display()))),
         }
     }
 
@@ -105,11 +98,24 @@ impl Work<'_> {
     pub(crate) fn replace_policy(&mut self, policy: &Policy) -> Result<(), Error> {
         // A hand edit that no decision has read yet would otherwise be lost without a trace.
         let _ = self.policy()?;
+        self.refuse_if_emptied(policy)?;
         self.adopt(policy)?;
         let source = &self.shared.policy;
         files::write_private(&source.path, policy.text().as_bytes())
             .map_err(Unavailable::io("write policy.toml"))?;
         Ok(source.parse(policy.text()).map(drop)?)
+    }
+
+    /// A failed save or a broken pipe leaves an empty text, which would drop every deny and secret.
+    fn refuse_if_emptied(&self, policy: &Policy) -> Result<(), InputError> {
+        match self.settings.policy {
+            Some(recorded) if recorded.hash != policy.hash() && policy.text().trim().is_empty() => {
+                Err(InputError::new(
+                    "the policy is empty; to drop every rule, write just `[default]`",
+                ))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Makes `policy` the newest version in the ledger.

@@ -4,6 +4,7 @@ use ep_authority::{Admission, Error, Lease, Sanction};
 use ep_core::Action;
 use ep_core::evidence::{Demands, Format, NotAuthorized};
 use ep_core::gate::{Code, LEASE, Outcome, Status};
+use ep_core::policy::Policy;
 
 use crate::world::{
     ALLOW, ALLOW_ONCE, DENY, ONE_PERSON, TWO_PEOPLE, World, assert_mentions, code, refund,
@@ -221,7 +222,8 @@ fn losing_or_emptying_the_policy_file_never_means_no_policy() {
     assert_eq!(world.withheld(&world.bot, &refund(1, 40)), Code::PolicyDenied);
     world.edit_policy("\n");
     assert_eq!(world.withheld(&world.bot, &refund(1, 40)), Code::PolicyUnreadable);
-    world.apply("");
+    assert_mentions(world.operator.apply_policy(&Policy::default()).unwrap_err(), "is empty");
+    world.apply("[default]");
     assert_eq!(world.withheld(&world.bot, &refund(1, 40)), Code::Pending);
 }
 
