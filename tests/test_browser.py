@@ -92,13 +92,19 @@ def test_two_people_enrol_both_sign_and_it_runs_once(gate, person):
 
 def test_scenario_the_prompt_hides_what_matters(gate, person):
     script = "echo " + "harmless" * 640 + " && rm -rf /data"
-    params = {"payee": "Acme\u202edtL\u200b", "<b>n</b>": 40, "text": "<script>x()</script>\n40"}
+    params = {
+        "payee": "Acme\u202edtL\u200b",
+        "<b>n</b>": 40,
+        "payee ": "",
+        "text": "<script>x()</script>\n40",
+    }
     gate.serve()
     page = person(viewport=PHONE)
     page.goto(gate.json(*protect(params, command=["sh", "-c", script]), expect=3)["url"])
 
     assert page.locator(".word").all_inner_texts() == ["sh", "-c", script]
     assert page.locator("mark").all_inner_texts() == ["U+202E", "U+200B"]
+    assert page.locator("dt.string").all_inner_texts() == ["<b>n</b>", "payee "]
     shown = page.locator("main").inner_text()
     assert not {"\u202e", "\u200b"} & set(shown)
     assert "<b>n</b>" in shown and "<script>x()</script>↵\n40" in shown

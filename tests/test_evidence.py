@@ -94,8 +94,11 @@ def test_verify_needs_no_home_and_answers_two_questions(gate):
 
 def test_the_initiator_can_check_a_secret(gate):
     gate.policy(ALLOW + "secret = ['card']")
-    request = json.loads(gate.run("--json", *protect({"card": "4111-1111"})).stderr)
-    (gate.folder / "key").write_text(request["secret_key"] + "\n")
+    gate.run(*protect({"card": "4111-1111"}, "--save-secret-key", "no/folder"), expect=2)
+    assert gate.lines("log") == []
+    done = gate.run("--json", *protect({"card": "4111-1111"}, "--save-secret-key", "key"))
+    request = json.loads(done.stderr)
+    assert (gate.folder / "key").read_text() not in done.stderr
     verify = ["verify", gate.save("receipt.json", "receipt", request["id"]), "--action", "pay"]
     verify += ["--pins", gate.save("pins.json", "pins"), "--secret-key", "key", "--params"]
     gate.run(*verify, '{"card": "4111-1111"}')

@@ -79,6 +79,10 @@ def test_a_malformed_receipt_is_named_with_its_place(gate, content, exit_status,
     assert words in done.stdout + done.stderr
 
 
+def test_a_usage_error_is_json_too(gate):
+    assert "32 hexadecimal digits" in gate.json("explain", "nope", expect=2)["message"]
+
+
 def test_a_bad_policy_is_never_applied(gate):
     gate.policy(ALLOW)
     (gate.folder / "new.toml").write_text(ALLOW + "when = 'args.amount <'\n")

@@ -1,5 +1,6 @@
 """Who can reach the pages, and who serves them."""
 
+import signal
 import socket
 from urllib.parse import urlsplit
 
@@ -117,3 +118,10 @@ def test_a_link_never_leads_to_a_stranger_who_took_the_port(gate):
         assert waiter.wait() == 0
     assert upstream_accepts(gate, old_receipt)
     assert upstream_accepts(gate, last_receipt(gate))
+
+
+def test_a_suspended_server_is_pointed_out(gate):
+    waiter, _ = gate.wait_for_person()
+    waiter.send_signal(signal.SIGSTOP)
+    server, _ = gate.serve()
+    assert "does not answer" in server.stderr.readline()

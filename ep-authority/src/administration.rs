@@ -8,9 +8,9 @@ use ep_core::{
 };
 use serde::{Deserialize, Serialize};
 
+use crate::Error;
 use crate::store::Lookup;
 use crate::work::Work;
-use crate::{Error, random};
 
 /// On whose word a change is made.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -133,15 +133,14 @@ impl Work<'_> {
         else {
             return Ok(());
         };
-        let (facts, lease) = (self.facts(request)?, random::secret()?);
-        let situation = self.situation(&facts);
-        self.apply(request, |request| request.consume(request.action_key(), &lease, &situation))?;
+        let facts = self.facts(request)?;
+        let lease = self.consume(request, request.action_key(), &facts)?;
         let (outcome, note) = match self.check(&change) {
             Ok(()) => self.make(change).map(|()| (Outcome::Succeeded, None))?,
             Err(Error::Refused(overtaken)) => (Outcome::NotExecuted, overtaken.reason.parse().ok()),
             Err(error) => return Err(error),
         };
-        self.apply(request, |request| request.report(&lease, outcome, note))
+        self.apply(request, |request, _| request.report(&lease, outcome, note))
     }
 
     /// Whether `change` still makes sense.

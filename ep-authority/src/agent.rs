@@ -3,9 +3,10 @@ use ep_core::keys::Secret;
 use ep_core::{Action, AgentName, InputError, Json, RequestId};
 use serde::{Deserialize, Serialize};
 
+use crate::deciding::{Asked, Facts};
 use crate::store::Lookup;
-use crate::work::{Asked, Facts, Work, no_such_request};
-use crate::{Authority, Error, random};
+use crate::work::{Work, no_such_request};
+use crate::{Authority, Error};
 
 const MAX_CALL_ID_BYTES: usize = 512;
 
@@ -82,10 +83,7 @@ impl Agent {
         self.authority.write(|work| {
             let Asked { mut request, facts, .. } = self.ask(work, action, call_id)?;
             if request.status() == Status::Approved {
-                return work
-                    .consume(&mut request, action, &facts)
-                    .map(Box::new)
-                    .map(Admission::Granted);
+                return grant(work, request, action, &facts).map(Box::new).map(Admission::Granted);
             }
             work.save(&mut request)?;
             Ok(Admission::Withheld(Box::new(view(work, &request)?)))
@@ -96,18 +94,25 @@ impl Agent {
     /// Of all who try, in any process, one succeeds.
     pub fn consume(&self, id: &RequestId, action: &Action) -> Result<Grant, Error> {
         self.authority.write(|work| {
-            let mut request = self.own(work, id)?;
+            let request = self.own(work, id)?;
             let facts = work.facts(&request)?;
-            work.consume(&mut request, action, &facts)
+            grant(work, request, action, &facts)
         })
     }
 
-    /// Says that the run goes on. Without this, its outcome soon counts as unknown.
-    pub fn renew(&self, lease: &Lease) -> Result<(), Error> {
+    /// Says, in one commit, that these runs go on; otherwise their outcomes soon count as unknown.
+    /// Returns how many were still running.
+    pub fn renew(&self, leases: &[Lease]) -> Result<usize, Error> {
         self.authority.write(|work| {
-            let mut request = self.own(work, &lease.request)?;
-            request.renew(&lease.token, work.now)?;
-            Ok(work.store.put_request(&request, None)?)
+            let mut renewed = 0;
+            for lease in leases {
+                let mut request = self.own(work, &lease.request)?;
+                if request.renew(&lease.token, work.now).is_ok() {
+                    work.store.put_request(&request, None)?;
+                    renewed += 1;
+                }
+            }
+            Ok(renewed)
         })
     }
 
@@ -127,8 +132,8 @@ impl Agent {
     /// Withdraws an open request.
     pub fn cancel(&self, id: &RequestId) -> Result<RequestView, Error> {
         self.authority.write(|work| {
-            let (mut request, now) = (self.own(work, id)?, work.now);
-            work.apply(&mut request, |request| request.cancel(now))?;
+            let mut request = self.own(work, id)?;
+            work.apply(&mut request, Request::cancel)?;
             view(work, &request)
         })
     }
@@ -195,22 +200,17 @@ fn view(work: &mut Work<'_>, request: &Request) -> Result<RequestView, Error> {
     Ok(work.view(request)?.for_initiator(&work.shared.keys.gate))
 }
 
-impl Work<'_> {
-    fn consume(
-        &mut self,
-        request: &mut Request,
-        action: &Action,
-        facts: &Facts,
-    ) -> Result<Grant, Error> {
-        let (token, situation) = (random::secret()?, self.situation(facts));
-        self.apply(request, |request| {
-            request.consume(situation.key.action(action), &token, &situation)
-        })?;
-        Ok(Grant {
-            lease: Lease { request: request.id().clone(), token },
-            request: view(self, request)?,
-        })
-    }
+fn grant(
+    work: &mut Work<'_>,
+    mut request: Request,
+    action: &Action,
+    facts: &Facts,
+) -> Result<Grant, Error> {
+    let token = work.consume(&mut request, work.shared.keys.gate.action(action), facts)?;
+    Ok(Grant {
+        lease: Lease { request: request.id().clone(), token },
+        request: view(work, &request)?,
+    })
 }
 
 impl Authority {

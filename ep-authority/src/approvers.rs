@@ -79,7 +79,7 @@ impl Approvers {
             let mut request = work.load(Lookup::Link(link))?;
             let facts = work.facts(&request)?;
             let situation = work.situation(&facts);
-            work.apply(&mut request, |request| request.challenge(draft, class, &situation))
+            work.apply(&mut request, |request, _| request.challenge(draft, class, &situation))
         })
     }
 
@@ -90,7 +90,7 @@ impl Approvers {
             let mut request = work.load(Lookup::Link(link))?;
             let facts = work.facts(&request)?;
             let (situation, site) = (work.situation(&facts), work.site().relying_party());
-            let key = work.apply(&mut request, |request| {
+            let key = work.apply(&mut request, |request, _| {
                 request.sign(&draft, issued_at, (&key_id, signature), site, &situation)
             })?;
             work.store.put_key(&key)?;
@@ -102,21 +102,14 @@ impl Approvers {
     /// Says no, with words for the agent.
     pub fn reject(&self, link: &SignoffId, comment: Option<Remark>) -> Result<Sheet, Error> {
         self.0.write(|work| {
-            let (mut request, now) = (work.load(Lookup::Link(link))?, work.now);
-            work.apply(&mut request, |request| request.reject(comment, now))?;
+            let mut request = work.load(Lookup::Link(link))?;
+            work.apply(&mut request, |request, now| request.reject(comment, now))?;
             work.sheet(link, &request)
         })
     }
 }
 
 impl Work<'_> {
-    /// Decides again on a request that is about to be shown. A passing obstacle does not hide it.
-    pub(crate) fn review(&mut self, request: &mut Request) -> Result<(), Error> {
-        let facts = self.facts(request)?;
-        let _ = request.review(&self.situation(&facts));
-        Ok(self.save(request)?)
-    }
-
     pub(crate) fn sheet(&mut self, link: &SignoffId, request: &Request) -> Result<Sheet, Error> {
         let agent = &request.action().agent;
         let subject = Change::of(request).and_then(Change::subject);

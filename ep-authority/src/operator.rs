@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use ep_core::gate::{ApproverKey, Code, Remark, RequestView, Roster, Status};
+use ep_core::gate::{ApproverKey, Code, Refusal, Remark, Request, RequestView, Roster, Status};
 use ep_core::keys::PublicKey;
 use ep_core::policy::Policy;
 use ep_core::{ApproverId, InputError, Json, RequestId, Timestamp, object};
@@ -65,17 +65,16 @@ impl Operator {
 
     /// The requests that wait for people, oldest first.
     pub fn pending(&self) -> Result<Vec<RequestView>, Error> {
+        let mut ids = Vec::new();
         self.0.write(|work| {
-            let mut pending = Vec::new();
-            work.each_live(|work, request| {
-                work.review(request)?;
-                if request.status() == Status::Pending {
-                    pending.push(work.view(request)?);
-                }
-                Ok(())
-            })?;
-            Ok(pending)
-        })
+            work.each_live(|request| {
+                ids.extend((request.status() == Status::Pending).then(|| request.id().clone()))
+            })
+        })?;
+        // Each is decided again in a turn of its own, so that a long list holds nobody up.
+        let mut pending = ids.iter().map(|id| self.get(id)).collect::<Result<Vec<_>, _>>()?;
+        pending.retain(|request| request.status == Status::Pending);
+        Ok(pending)
     }
 
     /// Every request, oldest first. They are read one by one, so no lock is held in between.
@@ -148,18 +147,22 @@ impl Operator {
 impl Operator {
     /// Says no to an open request, with words for the agent.
     pub fn reject(&self, id: &RequestId, comment: Option<Remark>) -> Result<RequestView, Error> {
-        self.0.write(|work| {
-            let (mut request, now) = (work.load(Lookup::Id(id))?, work.now);
-            work.apply(&mut request, |request| request.reject(comment, now))?;
-            Ok(work.view(&request)?)
-        })
+        self.stop(id, |request, now| request.reject(comment, now))
     }
 
     /// Withdraws an open request. Unlike a rejection, this lets the agent ask again at once.
     pub fn cancel(&self, id: &RequestId) -> Result<RequestView, Error> {
+        self.stop(id, Request::cancel)
+    }
+
+    fn stop(
+        &self,
+        id: &RequestId,
+        transition: impl FnOnce(&mut Request, Timestamp) -> Result<(), Refusal>,
+    ) -> Result<RequestView, Error> {
         self.0.write(|work| {
-            let (mut request, now) = (work.load(Lookup::Id(id))?, work.now);
-            work.apply(&mut request, |request| request.cancel(now))?;
+            let mut request = work.load(Lookup::Id(id))?;
+            work.apply(&mut request, transition)?;
             Ok(work.view(&request)?)
         })
     }
@@ -174,10 +177,7 @@ impl Operator {
                 "frozen",
                 object! {}.with_some("reason", reason.as_ref().map(Remark::as_str)),
             )?;
-            work.each_live(|_, request| {
-                ended += usize::from(request.freeze(now));
-                Ok(())
-            })?;
+            work.each_live(|request| ended += usize::from(request.freeze(now)))?;
             Ok(ended)
         })
     }
@@ -199,10 +199,7 @@ impl Operator {
                 work.record("revoked", object! { "approver": approver, "compromised": *compromised, "key_id": &key.id })?;
             }
             let roster = work.store.roster()?;
-            work.each_live(|_, request| {
-                request.drop_revoked(&roster);
-                Ok(())
-            })?;
+            work.each_live(|request| request.drop_revoked(&roster))?;
             Ok(keys)
         })
     }
@@ -212,7 +209,14 @@ impl Operator {
 impl Operator {
     /// Puts `policy` in force, and in the home's `policy.toml`.
     pub fn apply_policy(&self, policy: &Policy) -> Result<(), Error> {
-        self.0.write(|work| work.replace_policy(policy))
+        let mut written = false;
+        match self.0.write(|work| work.replace_policy(policy).map(|()| written = true)) {
+            Err(cause) if written => {
+                let doing = "log the new policy, which is in policy.toml and so counts from the next decision";
+                Err(Unavailable::Io { doing: doing.to_owned(), cause: cause.to_string() }.into())
+            }
+            result => result,
+        }
     }
 
     /// Enrols a terminal key for `approver`.

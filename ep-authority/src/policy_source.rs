@@ -140,3 +140,9 @@ impl Work<'_> {
         Ok(self.shared.policy.parse(text))
     }
 }
+
+/// For [`Policy::decide`]: true a second from now. Other processes wait while a decision is made.
+pub fn time_limit() -> impl Fn() -> bool + Send + Sync {
+    let started = std::time::Instant::now();
+    move || started.elapsed() > Duration::from_secs(1)
+}

@@ -1,17 +1,14 @@
-//! One operation's transaction, and the steps that all operations share.
+//! One operation's transaction: loading requests, and saving them with their ledger entries.
 
-use std::collections::BTreeMap;
-
-use ep_core::gate::{Code, Refusal, Request, RequestView, Roster, Situation, Status};
+use ep_core::Timestamp;
+use ep_core::gate::{Code, Refusal, Request, RequestView, Roster, Status};
 use ep_core::json::Object;
 use ep_core::ledger::Event;
-use ep_core::policy::Verdict;
-use ep_core::{Action, ActionName, AgentName, Digest, InputError, RequestId, Timestamp};
 
 use crate::authority::Shared;
 use crate::pages::Site;
 use crate::store::{Ledger, Lookup, Settings, Store};
-use crate::{Error, Unavailable, random};
+use crate::{Error, Unavailable};
 
 pub(crate) struct Work<'a> {
     pub(crate) store: Store<'a>,
@@ -20,131 +17,14 @@ pub(crate) struct Work<'a> {
     pub(crate) shared: &'a Shared,
 }
 
-/// A request as its agent's ask left it, not yet saved.
-pub(crate) struct Asked {
-    pub(crate) request: Request,
-    pub(crate) facts: Facts,
-    /// What keeps an open request from going ahead for now.
-    pub(crate) obstacle: Option<Refusal>,
-}
-
-/// What a [`Situation`] borrows.
-pub(crate) struct Facts {
-    verdict: Result<Verdict, InputError>,
-    pub(crate) roster: Roster,
-    earlier: Vec<Request>,
-}
-
 impl<'a> Work<'a> {
-    /// The one way in for a request: finds the one that this ask continues, or opens another.
-    pub(crate) fn ask(
-        &mut self,
-        agent: &AgentName,
-        action: &Action,
-        call_id: Option<&str>,
-    ) -> Result<Asked, Error> {
-        let key = &self.shared.keys.gate;
-        let action_key = key.action(action);
-        let call_key = call_id.map(|call_id| key.call(agent, call_id, &action_key));
-        if let Some(replayed) =
-            call_key.map(|call| self.store.request_of_call(call)).transpose()?.flatten()
-        {
-            return self.ask_again(replayed);
-        }
-
-        let holding = self.store.holding(action_key, self.now)?;
-        let asked = match holding
-            .into_iter()
-            .find(|request| request.answers(agent, action_key, self.now))
-        {
-            Some(request) => self.ask_again(request)?,
-            None => self.open(agent, action, action_key)?,
-        };
-        if let Some(call_key) = call_key.filter(|_| asked.request.pins_its_call()) {
-            self.store.put_call(call_key, asked.request.id())?;
-        }
-        Ok(asked)
-    }
-
-    fn ask_again(&mut self, mut request: Request) -> Result<Asked, Error> {
-        request.advance(self.now);
-        let facts = self.facts(&request)?;
-        let obstacle = request.ask_again(&self.situation(&facts)).err();
-        Ok(Asked { request, facts, obstacle })
-    }
-
-    fn open(
-        &mut self,
-        agent: &AgentName,
-        action: &Action,
-        action_key: Digest,
-    ) -> Result<Asked, Error> {
-        let policy = self.policy_for(action.name())?;
-        let id = RequestId::new(self.now, random::bytes()?);
-        let bound =
-            self.shared.keys.gate.bind(action, agent, policy.as_deref().ok(), id, self.now)?;
-        let verdict = policy.map(|policy| policy.decide(&bound));
-        let earlier = self.earlier(action.name(), action_key, &verdict, None)?;
-        let facts = Facts { verdict, roster: Roster::default(), earlier };
-        let request = Request::open(bound, action_key, &self.situation(&facts));
-        Ok(Asked { request, facts, obstacle: None })
-    }
-
-    /// Gathers what deciding again on `request` takes.
-    pub(crate) fn facts(&mut self, request: &Request) -> Result<Facts, Error> {
-        let action = request.action();
-        let verdict = self.policy_for(&action.name)?.map(|policy| policy.decide(action));
-        let earlier = self.earlier(&action.name, request.action_key(), &verdict, Some(request))?;
-        let roster =
-            if request.link().is_some() { self.store.roster()? } else { Roster::default() };
-        Ok(Facts { verdict, roster, earlier })
-    }
-
-    pub(crate) fn situation<'f>(&self, facts: &'f Facts) -> Situation<'f>
-    where
-        'a: 'f,
-    {
-        Situation {
-            now: self.now,
-            key: &self.shared.keys.gate,
-            frozen: self.settings.frozen_at.is_some(),
-            verdict: facts.verdict.as_ref(),
-            roster: &facts.roster,
-            earlier: &facts.earlier,
-        }
-    }
-
-    /// The other requests that bear on an action, oldest first.
-    fn earlier(
-        &mut self,
-        name: &ActionName,
-        action_key: Digest,
-        verdict: &Result<Verdict, InputError>,
-        request: Option<&Request>,
-    ) -> Result<Vec<Request>, Unavailable> {
-        let mut found = self.store.holding(action_key, self.now)?;
-        for once_key in
-            verdict.iter().flat_map(|verdict| self.shared.keys.gate.once_values(name, verdict))
-        {
-            found.extend(self.store.took_once(once_key)?);
-        }
-        for doubt in request.into_iter().flat_map(Request::doubts) {
-            found.extend(self.store.request(Lookup::Id(doubt))?);
-        }
-        let others = found
-            .into_iter()
-            .filter(|other| request.is_none_or(|request| request.id() != other.id()));
-        let by_id = BTreeMap::from_iter(others.map(|other| (other.id().clone(), other)));
-        by_id.into_values().map(|other| self.advanced(other)).collect()
-    }
-
     /// Loads a request as it stands now, recording first whatever time has done to it.
     pub(crate) fn load(&mut self, name: Lookup<'_>) -> Result<Request, Error> {
         let request = self.store.request(name)?.ok_or_else(no_such_request)?;
         Ok(self.advanced(request)?)
     }
 
-    fn advanced(&mut self, mut request: Request) -> Result<Request, Unavailable> {
+    pub(crate) fn advanced(&mut self, mut request: Request) -> Result<Request, Unavailable> {
         request.advance(self.now);
         self.save(&mut request).map(|()| request)
     }
@@ -153,9 +33,9 @@ impl<'a> Work<'a> {
     pub(crate) fn apply<T>(
         &mut self,
         request: &mut Request,
-        transition: impl FnOnce(&mut Request) -> Result<T, Refusal>,
+        transition: impl FnOnce(&mut Request, Timestamp) -> Result<T, Refusal>,
     ) -> Result<T, Error> {
-        let result = transition(request);
+        let result = transition(request, self.now);
         self.save(request)?;
         Ok(result?)
     }
@@ -180,7 +60,7 @@ impl<'a> Work<'a> {
         request: &mut Request,
         transition: impl FnOnce(&mut Request) -> Result<(), Refusal>,
     ) -> Result<(), Error> {
-        self.apply(request, transition)?;
+        self.apply(request, |request, _| transition(request))?;
         for doubt in request.doubts() {
             let mut earlier = self.load(Lookup::Id(doubt))?;
             earlier.note_retry(request);
@@ -191,19 +71,34 @@ impl<'a> Work<'a> {
 
     /// Records every expiry and lapse that is due.
     pub(crate) fn catch_up(&mut self) -> Result<(), Error> {
-        self.store.due_by(self.now)?.iter().try_for_each(|id| self.load(Lookup::Id(id)).map(drop))
+        self.each_due(self.now, |_| {})
     }
 
     /// Calls `visit` on each open or running request, oldest first, and saves what it does.
-    pub(crate) fn each_live(
+    pub(crate) fn each_live(&mut self, visit: impl FnMut(&mut Request)) -> Result<(), Error> {
+        self.each_due(Timestamp::from_millis(i64::MAX), visit)
+    }
+
+    /// A damaged record is passed over. It can never be consumed, and must not hold up a freeze,
+    /// a revocation or an export.
+    fn each_due(
         &mut self,
-        mut visit: impl FnMut(&mut Self, &mut Request) -> Result<(), Error>,
+        time: Timestamp,
+        mut visit: impl FnMut(&mut Request),
     ) -> Result<(), Error> {
-        self.store.due_by(Timestamp::from_millis(i64::MAX))?.iter().try_for_each(|id| {
-            let mut request = self.load(Lookup::Id(id))?;
-            visit(self, &mut request)?;
-            Ok(self.save(&mut request)?)
-        })
+        for id in self.store.due_by(time)? {
+            let mut request = match self.store.request(Lookup::Id(&id)) {
+                Err(Unavailable::Corrupt(problem)) => {
+                    tracing::warn!(request = %id, problem, "passing over a damaged request");
+                    continue;
+                }
+                found => found?.ok_or_else(no_such_request)?,
+            };
+            request.advance(self.now);
+            visit(&mut request);
+            self.save(&mut request)?;
+        }
+        Ok(())
     }
 
     pub(crate) fn view(&mut self, request: &Request) -> Result<RequestView, Unavailable> {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use ep_core::action::{Arg, Command};
 use ep_core::gate::RequestView;
-use ep_core::visible::Quoted;
+use ep_core::visible::{Quoted, is_plain_word};
 
 /// Labelled lines, their values in one column.
 #[derive(Default)]
@@ -89,7 +89,9 @@ pub(crate) fn waiting(request: &RequestView) -> String {
         "ep: waiting for a person: {reason}.\n\n    {url}\n\n\
          Ask a person to open that link. If it does not load, `ep approve {id}` serves it.\n"
     );
-    if request.needs_enrolment {
+    if request.needs_enrolment && request.action.is_administration() {
+        text += "Too few approvers are left to sign this. A person can repeat it with --recover.\n";
+    } else if request.needs_enrolment {
         text += "Too few approvers are enrolled. First, a person runs `ep approver invite EMAIL`,\n\
                  or `ep approver add EMAIL` on a machine with no browser.\n";
     }
@@ -102,13 +104,7 @@ pub(crate) fn command_line(command: &Command) -> String {
 
 /// Quoted, unless it is plainly one word.
 pub(crate) fn word(text: &str) -> String {
-    let is_plain =
-        |character: char| character.is_ascii_alphanumeric() || "_-./:@%+,".contains(character);
-    if !text.is_empty() && text.chars().all(is_plain) {
-        text.to_owned()
-    } else {
-        Quoted(text).to_string()
-    }
+    if is_plain_word(text) { text.to_owned() } else { Quoted(text).to_string() }
 }
 
 pub(crate) fn duration(time: Duration) -> String {

@@ -13,7 +13,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::commands::{approve, approver, control, demo, log, policy, protect, requests, verify};
-use crate::output::{Answer, Output};
+use crate::output::{Answer, Failure, Output};
 
 /// Stands between an agent and an action that cannot be undone.
 ///
@@ -73,9 +73,20 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let Cli { json, command } = Cli::parse();
+    let Cli { json, command } = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) if error.use_stderr() && asks_for_json() => {
+            return Output { json: true }.fail(&Failure::usage(error.render())).into();
+        }
+        Err(error) => error.exit(),
+    };
     let out = Output { json };
     run(command, out).unwrap_or_else(|failure| out.fail(&failure)).into()
+}
+
+/// For a command line that cannot be parsed.
+fn asks_for_json() -> bool {
+    std::env::args_os().take_while(|word| word != "--").any(|word| word == "--json")
 }
 
 fn run(command: Command, out: Output) -> Answer {

@@ -43,6 +43,13 @@ pub(crate) struct Failure {
 }
 
 impl Failure {
+    /// The reader has all that it wants, as with `ep log | head`, so nothing more is said.
+    const READER_LEFT: &str = "broken_pipe";
+
+    pub(crate) fn new(code: &str, message: impl Display) -> Self {
+        Self { exit: Exit::No, code: code.to_owned(), message: message.to_string(), id: None }
+    }
+
     pub(crate) fn usage(message: impl Display) -> Self {
         InputError::new(message).into()
     }
@@ -112,7 +119,7 @@ impl Output {
 
     pub(crate) fn fail(self, failure: &Failure) -> Exit {
         let printed = self.json && to_json(failure).and_then(|json| print(&json)).is_ok();
-        if !printed && !failure.message.is_empty() {
+        if !printed && failure.code != Failure::READER_LEFT {
             let id = failure.id.as_ref().map(|id| format!(" (request {id})")).unwrap_or_default();
             tell(format_args!("ep: {}: {}{id}", failure.code, Escaped(&failure.message)));
         }
@@ -127,8 +134,7 @@ pub(crate) fn tell(text: impl Display) {
 
 fn print(text: &str) -> Result<(), Failure> {
     writeln!(io::stdout(), "{text}").map_err(|error| match error.kind() {
-        // The reader has all that it wants, as with `ep log | head`.
-        io::ErrorKind::BrokenPipe => Failure::usage(""),
+        io::ErrorKind::BrokenPipe => Failure::new(Failure::READER_LEFT, error),
         _ => Failure::usage(format_args!("cannot write the output: {error}")),
     })
 }

@@ -161,7 +161,7 @@ fn bind<A: Serialize + DeserializeOwned>(name: &str, args: &A) -> Result<(Action
     let action = Action::new(name, args)?;
     // The reader's own message could quote a secret.
     let unreadable = |_| {
-        ep_core::InputError::new("the arguments' type cannot read back the JSON that it writes")
+        ep_core::InputError::new("arguments: serde_json cannot read them back as their own type")
     };
     let hashed = action.args().to_typed().map_err(unreadable)?;
     Ok((action, hashed))
@@ -182,7 +182,7 @@ fn resume(client: &Client, action: &Action, pending: Box<RequestView>) -> Result
 }
 
 fn proceed(client: &Client, action: &Action, request: &RequestView) -> Result<Permit, Error> {
-    match request.refusal.clone() {
+    match request.obstacle() {
         None => client.reserve(&request.id, action),
         Some(_) if request.status == Status::Pending => {
             Err(Error::Pending(Box::new(request.clone())))

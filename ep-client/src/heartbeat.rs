@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
 
-use ep_authority::{Agent, Error, Lease, Unavailable};
+use ep_authority::{Agent, Lease, Unavailable};
 use ep_core::RequestId;
 use ep_core::gate::LEASE;
 use parking_lot::Mutex;
@@ -43,11 +43,10 @@ impl Heartbeat {
         let beat = move || {
             while stopped.recv_timeout(LEASE / 4) == Err(RecvTimeoutError::Timeout) {
                 let held = Vec::from_iter(leases.lock().values().cloned());
-                for lease in held {
-                    // A refusal only means that the run has ended meanwhile.
-                    if let Err(Error::Unavailable(error)) = agent.renew(&lease) {
-                        tracing::warn!(request = %lease.request(), %error, "could not renew a lease");
-                    }
+                if !held.is_empty()
+                    && let Err(error) = agent.renew(&held)
+                {
+                    tracing::warn!(%error, "could not renew the leases of running actions");
                 }
             }
         };

@@ -19,6 +19,12 @@ pub fn is_hidden(character: char) -> bool {
     }
 }
 
+/// Whether `text` is unmistakable without quotes.
+pub fn is_plain_word(text: &str) -> bool {
+    !text.is_empty()
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-./:@%+,".contains(&byte))
+}
+
 /// Text on one line, with each hidden character spelled out, as in `\n` or `\u{202E}`.
 pub struct Escaped<'a>(pub &'a str);
 

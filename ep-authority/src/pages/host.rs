@@ -31,7 +31,7 @@ pub struct Host {
 }
 
 impl Host {
-    /// Once this returns, links work.
+    /// Once this returns, links work, unless the process whose turn it is has been suspended.
     pub fn start(authority: &Authority) -> Result<Self, Error> {
         let turn = Turn::take(authority)?;
         let (stop, stopping) = watch::channel(false);

@@ -12,6 +12,10 @@ mod request;
 mod routes;
 mod values;
 
+use std::io::{Read as _, Write as _};
+use std::net::{Ipv4Addr, TcpStream};
+use std::time::Duration;
+
 use ep_core::SignoffId;
 use ep_core::gate::GateKey;
 use ep_core::webauthn::RelyingParty;
@@ -36,6 +40,18 @@ impl Site {
     /// The origin of the pages.
     pub fn origin(self) -> String {
         format!("http://{}", self.host())
+    }
+
+    /// Whether anything answers there within two seconds. A suspended process keeps its port, and
+    /// the system goes on accepting connections for it.
+    pub fn answers(self) -> bool {
+        let ask = || {
+            let mut connection = TcpStream::connect((Ipv4Addr::LOCALHOST, self.port))?;
+            connection.set_read_timeout(Some(Duration::from_secs(2)))?;
+            connection.write_all(b"HEAD / HTTP/1.0\r\n\r\n")?;
+            connection.read_exact(&mut [0])
+        };
+        ask().is_ok()
     }
 
     fn host(self) -> String {

@@ -53,32 +53,26 @@ fn badge(status: Status) -> (&'static str, &'static str) {
 
 /// What the status means for the reader, and what to do about it.
 fn standing(request: &RequestView) -> Markup {
-    let id = &request.id;
     let words = match (request.status, request.action.as_str()) {
         (Status::Pending, "ep.admin.enrol") => {
-            "Signing lets this key approve actions in that person's name. Ask them for their key id, and compare it.".to_owned()
+            "Signing lets this key approve actions in that person's name. \
+             Ask them for their key id, and compare it."
         }
-        (Status::Pending, "ep.admin.resolve") => "Signing settles the run below. Check what really happened first.".to_owned(),
-        (Status::Pending, "ep.admin.unfreeze") => "Signing ends the freeze, so that actions can run again.".to_owned(),
+        (Status::Pending, "ep.admin.resolve") => {
+            "Signing settles the run below. Check what really happened first."
+        }
+        (Status::Pending, "ep.admin.unfreeze") => {
+            "Signing ends the freeze, so that actions can run again."
+        }
         (Status::Pending, _) => return html! {},
-        (Status::Approved, _) => "It will run once, as soon as the agent asks again. Until then you can still reject it.".to_owned(),
-        (Status::Running, _) => "It is running now.".to_owned(),
-        (Status::Succeeded, _) => format!("It ran once. `ep receipt {id}` prints the proof."),
-        (Status::Failed | Status::Unknown, _) => {
-            format!("It may have taken effect. Once you know, settle it with `ep resolve {id}`.")
-        }
-        (Status::NotExecuted, _) => "It had no effect. If it is still needed, the agent must ask again.".to_owned(),
-        (Status::Rejected, _) => "Nothing ran. The agent gets this answer if it asks again.".to_owned(),
-        (Status::Denied | Status::Expired | Status::Cancelled, _) => {
-            "Nothing ran. If it is still needed, have the agent ask again: that makes a new link.".to_owned()
-        }
+        _ => &request.advice(),
     };
     html! {
         div.card #standing {
             @if let Some(refusal) = request.refusal.as_ref().filter(|_| request.status == Status::Denied) {
                 p.sentence { (refusal.reason) "." }
             }
-            p { (layout::prose(&words)) }
+            p { (layout::prose(words)) }
             (comment(request.comment.as_ref()))
         }
     }

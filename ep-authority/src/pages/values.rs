@@ -1,7 +1,7 @@
 //! An agent's words, shown whole and so that they cannot pass for anything else.
 
 use ep_core::action::{Arg, Command};
-use ep_core::visible::is_hidden;
+use ep_core::visible::{is_hidden, is_plain_word};
 use maud::{Markup, html};
 
 /// Deeper values are written out as JSON, or a phone's screen would have no width left for them.
@@ -37,7 +37,7 @@ fn tree(arg: Arg<'_>, indents: usize) -> Markup {
             Arg::Secret(hash) => span.secret { "secret, signed as the keyed hash " code { (hash) } },
             Arg::Map(map) if !map.is_empty() && indents > 0 => dl.tree {
                 @for (name, value) in arg.members() {
-                    div { dt { (text(name)) } dd { (tree(value, indents - 1)) } }
+                    div { dt.string[!is_plain_word(name)] { (text(name)) } dd { (tree(value, indents - 1)) } }
                 }
             },
             Arg::List(list) if !list.is_empty() && indents > 0 => dl.tree.list {

@@ -1,4 +1,4 @@
-use ep_core::gate::Request;
+use ep_core::gate::{Request, Status};
 use ep_core::{Digest, RequestId, SignoffId, Timestamp};
 
 use super::{Result, Store, Value};
@@ -46,7 +46,7 @@ impl Store<'_> {
         self.records(sql, &[action_key.into(), now.into()])
     }
 
-    /// The runs that took a `once` value.
+    /// The runs that took a `once` value and may have had an effect.
     pub(crate) fn took_once(&mut self, once_key: Digest) -> Result<Vec<Request>> {
         let sql =
             "SELECT record FROM once_values JOIN requests ON id = request WHERE once_key = ?1";
@@ -99,8 +99,11 @@ impl Store<'_> {
             "UPDATE requests SET link = ?2, revision = ?3, due_at = ?4, held_until = ?5, record = ?6 WHERE id = ?1"
         };
         self.execute(sql, &columns)?;
+        let sql = match request.status() {
+            Status::NotExecuted => "DELETE FROM once_values WHERE once_key = ?1 AND request = ?2",
+            _ => "INSERT INTO once_values VALUES (?1, ?2) ON CONFLICT DO NOTHING",
+        };
         request.once_values().iter().try_for_each(|once_key| {
-            let sql = "INSERT INTO once_values VALUES (?1, ?2) ON CONFLICT DO NOTHING";
             self.execute(sql, &[(*once_key).into(), request.id().as_str().into()])
         })
     }
@@ -112,7 +115,7 @@ impl Store<'_> {
 
     pub(crate) fn put_call(&mut self, call_key: Digest, request: &RequestId) -> Result<()> {
         self.execute(
-            "INSERT INTO calls VALUES (?1, ?2)",
+            "INSERT INTO calls VALUES (?1, ?2) ON CONFLICT (call_key) DO UPDATE SET request = ?2",
             &[call_key.into(), request.as_str().into()],
         )
     }

@@ -85,6 +85,7 @@ fn a_freeze_ends_approvals_for_good_and_needs_a_signature_to_lift() {
     assert_eq!(world.withheld(&world.bot, &refund(3, 40)), Code::Frozen);
     world.bot.report(&running, Outcome::Succeeded, None).unwrap();
 
+    world.operator.reject(&pending(world.operator.unfreeze(Sanction::Signoff)), None).unwrap();
     let overtaken = pending(world.operator.unfreeze(Sanction::Signoff));
     world.operator.freeze(None).unwrap();
     assert_eq!(code(world.sign(&dana, &overtaken)), Code::WrongStatus);

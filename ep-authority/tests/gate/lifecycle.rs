@@ -32,17 +32,15 @@ fn a_settled_request_makes_way_for_a_new_one() {
 fn a_running_action_is_refused_for_as_long_as_its_lease_is_renewed() {
     let world = World::new(ALLOW);
     let lease = world.start(&refund(1, 40));
+    let renew = || world.bot.renew(std::slice::from_ref(&lease)).unwrap();
     for _ in 0..3 {
         world.pass(LEASE_SECONDS - 1);
         assert_eq!(world.withheld(&world.agent("another"), &refund(1, 40)), Code::InProgress);
-        world.bot.renew(&lease).unwrap();
+        assert_eq!(renew(), 1);
     }
     world.pass(LEASE_SECONDS);
     assert_eq!(world.withheld(&world.bot, &refund(1, 40)), Code::Pending);
-    assert_eq!(
-        (code(world.bot.renew(&lease)), world.status(lease.request())),
-        (Code::WrongStatus, Status::Unknown)
-    );
+    assert_eq!((renew(), world.status(lease.request())), (0, Status::Unknown));
 }
 
 #[test]
@@ -292,4 +290,42 @@ fn the_largest_and_deepest_arguments_go_all_the_way() {
         assert_eq!(world.verify(&id).authorizes(&action), Ok(()));
     }
     assert!(world.audit(&world.export(), None).is_ok());
+}
+
+#[test]
+fn no_argument_name_means_anything_to_the_store() {
+    let world = World::new(ALLOW);
+    let args = r#"{"a": {"$serde_json::private::RawValue": "1"}, "b": {"$serde_json::private::Number": "1"}}"#;
+    let action = Action::parse("pay", args).unwrap();
+    assert_eq!(world.verify(&world.run(&action, Outcome::Succeeded)).authorizes(&action), Ok(()));
+}
+
+#[test]
+fn a_call_that_a_freeze_ended_can_be_made_again() {
+    let world = World::new(ONE_PERSON);
+    let ask = || world.bot.request(&refund(1, 40), Some("call")).unwrap();
+    let first = ask();
+    world.operator.freeze(None).unwrap();
+    let _ = world.operator.unfreeze(Sanction::Signoff).unwrap();
+    let second = ask();
+    assert_eq!(
+        (second.status, second.id == first.id, ask().id == second.id),
+        (Status::Pending, false, true)
+    );
+}
+
+#[test]
+fn reordering_rules_or_shortening_the_deadline_keeps_signatures() {
+    let rule =
+        |name| format!("[[rule]]\naction = '*'\ndecision = 'signoff'\napprovers = ['{name}']\n");
+    let world = World::new(&(rule("dana") + &rule("lee")));
+    let asked = world.ask(&refund(1, 40));
+    world.sign(&world.enrol("dana"), &asked.id).unwrap();
+    world.apply(&format!("[default]\nexpires = '1h'\n{}{}", rule("lee"), rule("dana")));
+    assert_eq!(world.sign(&world.enrol("lee"), &asked.id).unwrap(), Status::Approved);
+    assert_eq!(
+        world.operator.get(&asked.id).unwrap().expires_at.since(asked.requested_at).as_secs(),
+        3600
+    );
+    assert!(world.verify(&world.run(&refund(1, 40), Outcome::Succeeded)).valid());
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use ep_authority::{Admission, Error, Grant, Lease, Revocation, Sanction};
 use ep_core::evidence::Demands;
-use ep_core::gate::{Outcome, RequestView, Status};
+use ep_core::gate::{Code, Outcome, RequestView, Status};
 use ep_core::{Action, RequestId};
 use fastrand::Rng;
 
@@ -379,7 +379,7 @@ impl Model {
         let Some(index) = self.pick(|asked| asked.run.is_some()) else { return };
         let asked = &mut self.requests[index].1;
         let run = asked.run.as_mut().unwrap();
-        if accepted(self.world.agent(asked.agent).renew(&run.lease)).is_some() {
+        if self.world.agent(asked.agent).renew(std::slice::from_ref(&run.lease)).unwrap() == 1 {
             run.lease_until = self.now + LEASE;
         }
     }
@@ -440,6 +440,14 @@ impl Model {
 
     fn freeze(&mut self) {
         self.world.operator.freeze(None).unwrap();
+        // A call whose request this ended may be made afresh. One that ran never may.
+        let ran = |id: &RequestId| {
+            self.requests.iter().any(|(known, asked)| known == id && asked.run.is_some())
+        };
+        let refusal = |id: &RequestId| {
+            self.world.operator.get(id).unwrap().refusal.map(|refusal| refusal.code)
+        };
+        self.calls.retain(|_, id| ran(id) || refusal(id) != Some(Code::Frozen));
         (self.frozen, self.freezes) = (true, self.freezes + 1);
     }
 

@@ -64,7 +64,10 @@ fn a_replayed_step_runs_twice() {
     let Ok(Admission::Withheld(replay)) = world.bot.begin(&refund(1, 40), Some("call_1")) else {
         panic!()
     };
-    assert_eq!((replay.id, replay.refusal.unwrap().code), (grant.request.id, Code::AlreadyDone));
+    assert_eq!(
+        (replay.id.clone(), replay.obstacle().unwrap().code),
+        (grant.request.id, Code::AlreadyDone)
+    );
 }
 
 #[test]

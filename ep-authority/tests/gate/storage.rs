@@ -78,6 +78,20 @@ fn a_damaged_home_is_never_replaced_by_a_fresh_one() {
 }
 
 #[test]
+fn one_damaged_request_holds_up_no_freeze_and_no_export() {
+    let world = World::new(ALLOW);
+    let (damaged, sound) = (world.ask(&refund(1, 40)).id, world.ask(&refund(2, 40)).id);
+    world
+        .sql()
+        .execute("UPDATE requests SET record = '{' WHERE id = ?1", [damaged.as_str()])
+        .unwrap();
+    assert!(matches!(world.bot.consume(&damaged, &refund(1, 40)), Err(Error::Unavailable(_))));
+    assert_eq!((world.operator.freeze(None).unwrap(), world.status(&sound)), (1, Status::Denied));
+    world.pass(5 * 3600);
+    assert!(world.audit(&world.export(), None).is_ok());
+}
+
+#[test]
 fn a_policy_reads_the_same_however_it_was_saved() {
     let world = World::new(DENY);
     let windows = format!("\u{feff}\r\n# é\r\n  {}", ALLOW.replace('\n', "\r\n"));

@@ -1,4 +1,3 @@
-use ep_authority::pages::Host;
 use ep_authority::{Authority, Sheet, Signed};
 use ep_core::evidence::signoff::Signature;
 use ep_core::gate::{ApproverKey, Code, Draft, Remark, RequestView, Status};
@@ -6,7 +5,7 @@ use ep_core::keys::KeyClass;
 use ep_core::{ApproverId, RequestId};
 use serde_json::json;
 
-use super::{authority, decided, requests};
+use super::{authority, decided, requests, serve_pages};
 use crate::output::{Answer, Exit, Failure, Output, tell};
 use crate::{describe, terminal, terminal_key};
 
@@ -52,7 +51,7 @@ pub(crate) fn run(args: Args, out: Output) -> Answer {
 }
 
 fn serve_inbox(authority: &Authority, out: Output) -> Answer {
-    let _pages = Host::start(authority)?;
+    let _pages = serve_pages(authority)?;
     let url = authority.operator().inbox_url()?;
     out.result(
         &json!({ "inbox": url }),
@@ -72,7 +71,7 @@ fn serve_request(
     id: &RequestId,
     out: Output,
 ) -> Result<RequestView, Failure> {
-    let _pages = Host::start(authority)?;
+    let _pages = serve_pages(authority)?;
     let request = authority.operator().get(id)?;
     let url = request.url.as_deref().unwrap_or_default();
     out.result(

@@ -1,12 +1,11 @@
 use std::io::{self, IsTerminal as _};
 
-use ep_authority::pages::Host;
 use ep_authority::{Authority, Enrolment, Revocation};
 use ep_core::ApproverId;
 use ep_core::gate::{ApproverKey, Code, Status};
 use serde_json::json;
 
-use super::{POLL_INTERVAL, announce, authority, decided};
+use super::{POLL_INTERVAL, announce, authority, decided, serve_pages};
 use crate::output::{Answer, Exit, Failure, Output};
 use crate::terminal::{self, Recover};
 use crate::{describe, terminal_key};
@@ -61,7 +60,7 @@ pub(crate) fn run(command: Command, out: Output) -> Answer {
 
 fn invite(approver: ApproverId, wait: bool, recover: &Recover, out: Output) -> Answer {
     let (sanction, authority) = (recover.sanction()?, authority()?);
-    let _pages = Host::start(&authority)?;
+    let _pages = serve_pages(&authority)?;
     let enrolment = authority.operator().invite(approver, sanction)?;
     let Enrolment { url, approver, expires_at, needs_signoff, .. } = &enrolment;
 
@@ -101,7 +100,7 @@ pub(super) fn await_enrolment(
         let request = operator.get(id)?;
         out.note(describe::waiting(&request));
         let request = decided(&operator, request)?;
-        if let Some(refusal) = request.refusal.filter(|_| request.status != Status::Succeeded) {
+        if let Some(refusal) = request.obstacle().filter(|_| request.status != Status::Succeeded) {
             return Err(refusal.into());
         }
     }

@@ -237,6 +237,8 @@ fn refusal<T>(answer: Result<T, Error>, expected: Code) -> Result<String, Failur
 }
 
 fn surprise(expected: impl Display) -> Failure {
-    let message = format!("the demo expected {expected}, and the gate answered otherwise");
-    Failure { exit: Exit::No, code: "demo_failed".to_owned(), message, id: None }
+    Failure::new(
+        "demo_failed",
+        format_args!("the demo expected {expected}, and the gate answered otherwise"),
+    )
 }

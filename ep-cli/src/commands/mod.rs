@@ -12,18 +12,31 @@ pub(crate) mod verify;
 
 use std::time::Duration;
 
+use ep_authority::pages::Host;
 use ep_authority::{Administered, Authority, Operator};
 use ep_core::gate::{RequestView, Status};
 use serde_json::json;
 
 use crate::describe;
-use crate::output::{Answer, Exit, Failure, Output};
+use crate::output::{Answer, Exit, Failure, Output, tell};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 /// The gate that the environment names.
 fn authority() -> Result<Authority, Failure> {
     Ok(Authority::open(ep_client::home_from_environment()?)?)
+}
+
+/// Keeps the pages served for as long as the result lives.
+fn serve_pages(authority: &Authority) -> Result<Host, Failure> {
+    let host = Host::start(authority)?;
+    if !authority.approvers().site()?.answers() {
+        tell(
+            "ep: another process has the pages but does not answer, so links will hang. \
+             If you suspended it with Ctrl-Z, resume it with `bg`, or end it.",
+        );
+    }
+    Ok(host)
 }
 
 /// Returns `request` once it is no longer pending.

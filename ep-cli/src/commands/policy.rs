@@ -52,13 +52,30 @@ pub(crate) struct Test {
     command: Vec<String>,
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+/// One line of a file of cases.
 struct Case {
-    action: String,
-    params: Option<Json>,
+    action: Action,
     agent: Option<AgentName>,
     expect: Decision,
+}
+
+impl Case {
+    /// The parameters go round serde, which would round their numbers.
+    fn parse(line: &str) -> Result<Self, InputError> {
+        #[derive(Deserialize)]
+        #[serde(deny_unknown_fields)]
+        struct Rest {
+            action: String,
+            agent: Option<AgentName>,
+            expect: Decision,
+        }
+        let Json::Object(case) = Json::parse(line)? else {
+            return Err(InputError::new("a case is a JSON object"));
+        };
+        let params = case.get("params").cloned().unwrap_or(object! {}.into());
+        let Rest { action, agent, expect } = Json::from(case.without("params")).to_typed()?;
+        Ok(Self { action: Action::from_json(&action, params)?, agent, expect })
+    }
 }
 
 pub(crate) fn run(command: Command, out: Output) -> Answer {
@@ -128,10 +145,7 @@ fn run_cases(policy: &Policy, file: &Path, default_agent: &AgentName, out: Outpu
         let (number, text) = line?;
         let place =
             |error: InputError| error.within(format_args!("{}, line {number}", file.display()));
-        let Case { action, params, agent, expect } =
-            Json::parse(&text).and_then(|json| json.to_typed()).map_err(place)?;
-        let action =
-            Action::from_json(&action, params.unwrap_or(object! {}.into())).map_err(place)?;
+        let Case { action, agent, expect } = Case::parse(&text).map_err(place)?;
         let decision = decide(policy, &action, agent.as_ref().unwrap_or(default_agent))?.decision;
         total += 1;
         failed += usize::from(decision != expect);
@@ -165,5 +179,5 @@ fn decide(policy: &Policy, action: &Action, agent: &AgentName) -> Result<Verdict
         RequestId::new(time, [0; 10]),
         time,
     )?;
-    Ok(policy.decide(&bound))
+    Ok(policy.decide(&bound, &ep_authority::time_limit()))
 }

@@ -1,7 +1,11 @@
+use std::path::{Path, PathBuf};
 use std::process;
 use std::time::Duration;
 
-use ep_client::{Action, Client, Command, Error, Outcome, Permit, RequestView, Status};
+use ep_authority::files;
+use ep_client::{
+    Action, Client, Command, Error, InputError, Json, Outcome, Permit, RequestView, Status,
+};
 use serde::Serialize;
 
 use crate::child::{self, Mishap};
@@ -27,6 +31,9 @@ pub(crate) struct Args {
     /// If a person must sign, wait for the decision instead of exiting with 3
     #[arg(long)]
     wait: bool,
+    /// Write the key with which `ep verify` can compare this request's secret arguments
+    #[arg(long, value_name = "FILE")]
+    save_secret_key: Option<PathBuf>,
     /// The command. Its words and the current directory are signed too
     #[arg(last = true, required = true, value_name = "CMD")]
     command: Vec<String>,
@@ -36,9 +43,18 @@ pub(crate) struct Args {
 #[derive(Serialize)]
 struct Report<'a> {
     #[serde(flatten)]
-    request: &'a RequestView,
-    code: Option<String>,
+    request: RequestView,
+    code: Option<&'a str>,
     message: &'a str,
+}
+
+impl<'a> Report<'a> {
+    /// With its key in a log beside it, a short secret's hash could be guessed.
+    fn new(request: &RequestView, code: Option<&'a str>, message: &'a str) -> Self {
+        let mut request = request.clone();
+        request.secret_key = None;
+        Self { request, code, message }
+    }
 }
 
 pub(crate) fn run(args: Args, out: Output) -> Answer {
@@ -49,25 +65,35 @@ pub(crate) fn run(args: Args, out: Output) -> Answer {
         )));
     }
     let action = action.run_as(in_this_directory(args.command)?)?;
-    let client = args
-        .agent
-        .into_iter()
-        .fold(Client::builder(), |builder, name| builder.agent(name))
-        .build()?;
+    let key_file = args.save_secret_key.as_deref().map(writable).transpose()?;
+    let client = match args.agent {
+        Some(name) => Client::builder().agent(name).build()?,
+        None => Client::new()?,
+    };
 
     let mut announced = None;
-    let call = args.call_id.into_iter().fold(client.call(), |call, id| call.id(id));
-    let call =
-        call.wait(if args.wait { Duration::MAX } else { Duration::ZERO }).on_change(|request| {
-            if request.status == Status::Pending
-                && announced.replace(request.refusal.clone()) != Some(request.refusal.clone())
-            {
-                out.aside(request, describe::waiting(request));
-            }
-        });
-    match call.permit(&action) {
-        Ok(permit) => execute(&client, permit, out),
-        Err(error) => withhold(&client, error, out),
+    let mut call = client.call().on_change(|request| {
+        if request.status == Status::Pending && announced != request.refusal {
+            announced.clone_from(&request.refusal);
+            let text = describe::waiting(request);
+            out.aside(&Report::new(request, Some("pending"), &text), &text);
+        }
+    });
+    if args.wait {
+        call = call.wait(Duration::MAX);
+    }
+    if let Some(id) = args.call_id {
+        call = call.id(id);
+    }
+    let permit = match call.permit(&action) {
+        Ok(permit) => permit,
+        Err(error) => return withhold(&client, error, out),
+    };
+    match prepare(&permit, key_file.as_deref()) {
+        Ok(process) => Ok(execute(&client, permit, process, out)),
+        Err(failure) => {
+            permit.report(Outcome::NotExecuted, None).map_err(Failure::from).and(Err(failure))
+        }
     }
 }
 
@@ -82,17 +108,22 @@ pub(crate) fn in_this_directory(argv: Vec<String>) -> Result<Command, Failure> {
     })
 }
 
+/// Tried before asking, so that a mistyped path costs no approval.
+fn writable(path: &Path) -> Result<PathBuf, InputError> {
+    let check = || {
+        let path = std::path::absolute(path)?;
+        tempfile::tempfile_in(path.parent().unwrap_or(&path)).map(|_| path)
+    };
+    check().map_err(|error| InputError::new(error).within(path.display()))
+}
+
 /// Nothing ran, so stdout is free for the answer.
 fn withhold(client: &Client, error: Error, out: Output) -> Answer {
     let request = error.request_id().and_then(|id| client.get(id).ok());
     let failure = Failure::from(error);
     match request {
         Some(request) if out.json => {
-            out.document(&Report {
-                request: &request,
-                code: Some(failure.code),
-                message: &failure.message,
-            })?;
+            out.document(&Report::new(&request, Some(&failure.code), &failure.message))?;
         }
         Some(request) if failure.exit == Exit::Waiting => {
             out.note(format_args!(
@@ -105,7 +136,7 @@ fn withhold(client: &Client, error: Error, out: Output) -> Answer {
     Ok(failure.exit)
 }
 
-fn execute(client: &Client, permit: Permit, out: Output) -> Answer {
+fn execute(client: &Client, permit: Permit, mut process: process::Command, out: Output) -> Exit {
     let mut request = permit.request().clone();
     for approval in &request.approvals {
         let comment = approval
@@ -115,7 +146,7 @@ fn execute(client: &Client, permit: Permit, out: Output) -> Answer {
             .unwrap_or_default();
         out.note(format_args!("ep: signed by {}{comment}", approval.approver));
     }
-    let (outcome, note, exit) = match child::run(&mut to_process(&permit)?) {
+    let (outcome, note, exit) = match child::run(&mut process) {
         Ok(status) if status.success() => (Outcome::Succeeded, None, Exit::Yes),
         Ok(status) if status.code().is_some() => {
             (Outcome::Failed, Some(status.to_string()), Exit::CommandFailed)
@@ -150,15 +181,17 @@ fn execute(client: &Client, permit: Permit, out: Output) -> Answer {
                 &format!(". That could not be recorded, so it will count as unknown: {error}")
         }
     }
-    out.aside(
-        &Report { request: &request, code: None, message: &message },
-        format_args!("ep: {message}"),
-    );
-    Ok(exit)
+    out.aside(&Report::new(&request, None, &message), format_args!("ep: {message}"));
+    exit
 }
 
 /// Built from the permit, so that only what was signed can run.
-fn to_process(permit: &Permit) -> Result<process::Command, Failure> {
+fn prepare(permit: &Permit, key_file: Option<&Path>) -> Result<process::Command, Failure> {
+    if let (Some(path), Some(key)) = (key_file, &permit.request().secret_key) {
+        let text = Json::from_serialize(key)?;
+        let written = files::write_private(path, text.as_str().unwrap_or_default().as_bytes());
+        written.map_err(|error| InputError::new(error).within(path.display()))?;
+    }
     let command = permit.action().command().and_then(|command| command.argv.split_first());
     let (program, arguments) =
         command.ok_or_else(|| Failure::usage("there is no command to run"))?;

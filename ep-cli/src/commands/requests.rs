@@ -66,7 +66,12 @@ struct Explanation<'a> {
 pub(crate) fn explain(id: &RequestId, out: Output) -> Answer {
     let operator = authority()?.operator();
     let (request, history) = (operator.get(id)?, operator.history(id)?);
-    let (facts, next) = (describe::request(&request), next_step(&request));
+    let facts = describe::request(&request);
+    let next = if request.status == Status::Pending {
+        describe::waiting(&request)
+    } else {
+        request.advice()
+    };
     let steps = String::from_iter(history.iter().map(step));
     let explanation = Explanation { request: &request, history: &history, next: &next };
     out.result(&explanation, format_args!("The request\n{facts}\nWhat happened\n{steps}\n{next}"))
@@ -80,6 +85,7 @@ fn step(entry: &Json) -> String {
         "signed" => format!("by {}", text(entry.get("context").get("approver"))),
         "approval_revoked" => format!("the key of {} was revoked", text(entry.get("approver"))),
         "revised" => "the terms changed, so earlier signatures no longer count".to_owned(),
+        "shortened" => format!("the deadline is now {}", text(entry.get("expires_at"))),
         "outcome" => {
             format!("{} (source: {})", text(entry.get("outcome")), text(entry.get("source")))
         }
@@ -87,18 +93,4 @@ fn step(entry: &Json) -> String {
         _ => text(entry.get("reason")),
     };
     format!("{}\n", format!("  {at}  {kind:<16}  {detail}").trim_end())
-}
-
-fn next_step(request: &RequestView) -> String {
-    let id = &request.id;
-    match request.status {
-        Status::Pending => describe::waiting(request),
-        Status::Succeeded => format!("It ran once. `ep receipt {id}` prints the proof."),
-        Status::NotExecuted => "It had no effect. Asking again makes a new request.".to_owned(),
-        Status::Failed | Status::Unknown => format!(
-            "It may have taken effect. Have a person find out, and then run\n\
-             `ep resolve {id} succeeded` or `ep resolve {id} not-executed`."
-        ),
-        _ => request.to_string(),
-    }
 }

@@ -34,7 +34,7 @@ pub(crate) struct Args {
     /// Count passkeys only, and demand at least one
     #[arg(long, requires = "action")]
     passkey_only: bool,
-    /// A file holding the request's secret_key, to compare secret arguments
+    /// What `ep protect --save-secret-key` wrote, to compare secret arguments
     #[arg(long, value_name = "FILE", requires = "action")]
     secret_key: Option<PathBuf>,
     /// Demand that the receipt is for this command. Without it, the command is shown, not compared

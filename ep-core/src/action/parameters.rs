@@ -19,10 +19,20 @@ use crate::{InputError, Json, object};
 pub struct Parameters(pub(super) Json);
 
 impl Parameters {
-    /// Writes `args`, replacing whatever `secrets` point to with its hash under `key`.
-    pub fn encode(args: &Json, secrets: &[SecretPath], key: &Secret) -> Self {
-        let paths: Vec<_> = secrets.iter().map(|path| path.0.as_str()).collect();
-        Self(encode(args, &paths, key))
+    /// Writes `args`, replacing whatever `secrets` point to with its hash under `key`. Also
+    /// returns the values that it hid.
+    pub fn encode<'a>(
+        args: &'a Json,
+        secrets: &[SecretPath],
+        key: &Secret,
+    ) -> (Self, Vec<&'a Json>) {
+        let (paths, mut hidden) =
+            (Vec::from_iter(secrets.iter().map(|path| path.0.as_str())), Vec::new());
+        let encoded = encode(args, &paths, &mut |secret| {
+            hidden.push(secret);
+            keyed_hash(secret, key)
+        });
+        (Self(encoded), hidden)
     }
 
     /// The arguments, ready to be walked.
@@ -146,13 +156,6 @@ impl fmt::Display for Arg<'_> {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct SecretPath(String);
 
-impl SecretPath {
-    /// The values in `args` that this points to.
-    pub fn find<'a>(&self, args: &'a Json) -> Vec<&'a Json> {
-        find(args, &self.0)
-    }
-}
-
 impl FromStr for SecretPath {
     type Err = InputError;
 
@@ -186,37 +189,25 @@ fn steps_into_item(path: &str, index: usize) -> impl Iterator<Item = &str> {
     step(path, &index.to_string()).into_iter().chain([path])
 }
 
-fn find<'a>(value: &'a Json, path: &str) -> Vec<&'a Json> {
+fn encode<'a>(
+    value: &'a Json,
+    secrets: &[&str],
+    hide: &mut impl FnMut(&'a Json) -> String,
+) -> Json {
     match value {
-        _ if path.is_empty() => vec![value],
-        Json::Array(items) => (items.iter().enumerate())
-            .flat_map(|(index, item)| {
-                steps_into_item(path, index).flat_map(|rest| find(item, rest))
-            })
-            .collect(),
-        Json::Object(members) => (members.iter())
-            .filter_map(|(name, member)| Some(find(member, step(path, name)?)))
-            .flatten()
-            .collect(),
-        _ => Vec::new(),
-    }
-}
-
-fn encode(value: &Json, secrets: &[&str], key: &Secret) -> Json {
-    match value {
-        _ if secrets.contains(&"") => object! { "@secret": keyed_hash(value, key) }.into(),
+        _ if secrets.contains(&"") => object! { "@secret": hide(value) }.into(),
         Json::Number(number) if number.as_safe_integer().is_none() => {
             object! { "@number": number.to_string() }.into()
         }
         Json::Array(items) => Json::from_iter(items.iter().enumerate().map(|(index, item)| {
             let inner = secrets.iter().flat_map(|path| steps_into_item(path, index));
-            encode(item, &Vec::from_iter(inner), key)
+            encode(item, &Vec::from_iter(inner), hide)
         })),
         Json::Object(members) => {
             Json::Object(Object::from_iter(members.iter().map(|(name, member)| {
                 let inner = secrets.iter().filter_map(|path| step(path, name));
                 let escape = if name.starts_with('@') { "@" } else { "" };
-                (format!("{escape}{name}"), encode(member, &Vec::from_iter(inner), key))
+                (format!("{escape}{name}"), encode(member, &Vec::from_iter(inner), hide))
             })))
         }
         plain => plain.clone(),

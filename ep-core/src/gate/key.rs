@@ -1,8 +1,12 @@
-use crate::action::{Action, BoundAction, Parameters};
+use aho_corasick::AhoCorasick;
+
+use crate::action::{Action, BoundAction, Command, Parameters};
 use crate::keys::Secret;
 use crate::policy::{Policy, Verdict};
-use crate::visible::Quoted;
 use crate::{ActionName, AgentName, Digest, InputError, Json, RequestId, SignoffId, Timestamp};
+
+/// A shorter secret would turn up in commands by chance.
+const SHORTEST_RECOGNISED_SECRET: usize = 4;
 
 /// The key behind every hash that the gate looks things up by. Keyed, they confirm no guess at a
 /// secret argument. It never changes: `once` values are remembered only as these hashes.
@@ -10,9 +14,6 @@ use crate::{ActionName, AgentName, Digest, InputError, Json, RequestId, SignoffI
 pub struct GateKey(Secret);
 
 impl GateKey {
-    /// A shorter secret would turn up in commands by chance.
-    const SHORTEST_RECOGNISED_SECRET: usize = 4;
-
     /// Wraps a home's secret.
     pub fn new(secret: Secret) -> Self {
         Self(secret)
@@ -34,32 +35,12 @@ impl GateKey {
         let Some(policy) = policy else { return Ok(bare) };
 
         let secrets = policy.secrets(action.name());
-        if let Some(path) = secrets.iter().find(|path| {
-            path.find(action.args()).into_iter().any(|secret| Self::shows(action, secret))
-        }) {
-            return Err(InputError::new(format!(
-                "the secret {} is also in the command, which is stored and shown in full; \
-                 let the command read it from EP_PARAMS",
-                Quoted(&path.to_string())
-            )));
+        let (parameters, hidden) =
+            Parameters::encode(action.args(), &secrets, &self.secret_key(&bare.id));
+        if let Some(command) = action.command() {
+            refuse_if_shown(hidden, command)?;
         }
-        let parameters = Parameters::encode(action.args(), &secrets, &self.secret_key(&bare.id));
         Ok(BoundAction { parameters: Some(parameters), command: action.command().cloned(), ..bare })
-    }
-
-    fn shows(action: &Action, secret: &Json) -> bool {
-        let Some(command) = action.command() else { return false };
-        let text = match secret {
-            Json::Array(items) => return items.iter().any(|item| Self::shows(action, item)),
-            Json::Object(members) => {
-                return members.iter().any(|(_, member)| Self::shows(action, member));
-            }
-            Json::Null | Json::Bool(_) => return false,
-            Json::Number(number) => &number.to_string(),
-            Json::String(text) => text,
-        };
-        text.len() >= Self::SHORTEST_RECOGNISED_SECRET
-            && command.argv.iter().any(|word| word.contains(text))
     }
 
     /// Equal for "the same action", whoever asks and whenever.
@@ -97,4 +78,30 @@ impl GateKey {
         let mut bytes = self.token(parts).0.into_iter();
         std::array::from_fn(|_| bytes.next().unwrap_or_default())
     }
+}
+
+/// A command is stored and shown in full, so one that holds a secret cannot be taken.
+fn refuse_if_shown(mut secrets: Vec<&Json>, command: &Command) -> Result<(), InputError> {
+    let mut texts = Vec::new();
+    while let Some(secret) = secrets.pop() {
+        match secret {
+            Json::Array(items) => secrets.extend(items),
+            Json::Object(members) => secrets.extend(members.iter().map(|(_, member)| member)),
+            Json::Number(number) => texts.push(number.to_string()),
+            Json::String(text) => texts.push(text.clone()),
+            Json::Null | Json::Bool(_) => {}
+        }
+    }
+    texts.retain(|text| text.len() >= SHORTEST_RECOGNISED_SECRET);
+    let finder = AhoCorasick::builder()
+        .kind(Some(aho_corasick::AhoCorasickKind::NoncontiguousNFA))
+        .build(texts);
+    let finder = finder.map_err(InputError::new)?;
+    if command.argv.iter().chain([&command.cwd]).any(|word| finder.is_match(word)) {
+        return Err(InputError::new(
+            "a secret argument is also in the command or its directory, which are stored and \
+             shown in full; let the command read it from EP_PARAMS",
+        ));
+    }
+    Ok(())
 }

@@ -48,13 +48,13 @@ codes! {
     /// A person said no.
     Rejected => "Do not retry the same action.",
     /// The request was not signed and used in time.
-    Expired => "Ask again to make a new request.",
+    Expired => "If it is still needed, ask again in a new call.",
     /// The request was withdrawn.
-    Cancelled => "Ask again only if it is still needed.",
+    Cancelled => "Only if it is still needed, ask again in a new call.",
     /// The same action, or its `once` value, is running now.
     InProgress => "Do not start it again; wait for that run to end.",
     /// The request was already used, or the run that it would repeat has succeeded.
-    AlreadyDone => "Do not repeat it.",
+    AlreadyDone => "Do not repeat this call.",
     /// A run with the same `once` value has succeeded.
     OnceSpent => "Do not retry: that value gets one effect, ever.",
     /// The action presented is not the one that was asked for.

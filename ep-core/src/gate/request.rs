@@ -100,11 +100,14 @@ impl Request {
     }
 
     /// Whether `agent`, asking for the same action again, gets this request instead of a new one.
+    /// A rejection binds agents only: the operator may ask again to unfreeze.
     pub fn answers(&self, agent: &AgentName, action_key: Digest, now: Timestamp) -> bool {
+        let stays_rejected =
+            self.status() == Status::Rejected && !self.action.name.is_administration();
         self.action.agent == *agent
             && self.action_key == action_key
             && now < self.expires_at
-            && matches!(self.status(), Status::Pending | Status::Approved | Status::Rejected)
+            && (matches!(self.state, State::Open) || stays_rejected)
     }
 
     /// Whether a replay of the call that made it must find it again. A denial that was not about
@@ -118,7 +121,7 @@ impl Request {
     pub fn advance(&mut self, now: Timestamp) {
         match self.state {
             _ if self.due_at().is_none_or(|due| now < due) => {}
-            State::Open => self.expire(self.expires_at),
+            State::Open => self.expire(),
             _ => self.lapse(),
         }
     }
@@ -189,7 +192,8 @@ impl Request {
         ))
     }
 
-    pub(super) fn expire(&mut self, deadline: Timestamp) {
+    fn expire(&mut self) {
+        let deadline = self.expires_at;
         let missed = if self.status() == Status::Pending { "signed" } else { "used" };
         let reason = format!("the request for {} was not {missed} by {deadline}", self.action.name);
         self.end(Code::Expired.because(reason), deadline, None);

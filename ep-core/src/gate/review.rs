@@ -109,36 +109,42 @@ impl Request {
             return Ok(());
         }
         self.drop_revoked(situation.roster);
-        let life = situation.verdict.map(|verdict| self.action.requested_at + verdict.expires);
-        let deadline = life.unwrap_or(self.expires_at).min(self.expires_at);
-        match self.assess(situation) {
-            (_, Some(Obstacle::Final(refusal))) => self.end(refusal, situation.now, None),
+        let terms = match self.assess(situation) {
+            (terms, None) => terms,
             (_, Some(Obstacle::ForNow(refusal))) => return Err(refusal),
-            _ if deadline <= situation.now => self.expire(deadline),
-            (terms, None)
-                if self.terms.requirements.is_empty() && terms.requirements.is_empty() =>
-            {
-                // Still allowed: the receipt names the policy that allows it now.
-                self.terms = terms;
+            (_, Some(Obstacle::Final(refusal))) => {
+                self.end(refusal, situation.now, None);
+                return Ok(());
             }
-            (terms, None) if self.must_revise(&terms, deadline, leeway) => {
-                self.terms = terms;
-                self.expires_at = deadline;
-                self.approvals.clear();
-                self.link_if_needed(situation.key);
-                self.record("revised", self.terms.to_json().with("expires_at", &deadline));
-            }
-            _ => {}
+        };
+        let deadline = situation.verdict.map(|verdict| self.action.requested_at + verdict.expires);
+        if let Some(sooner) = deadline.ok().filter(|deadline| *deadline < self.expires_at) {
+            self.expires_at = sooner;
+            self.record("shortened", object! { "expires_at": &sooner });
+        }
+        if self.require_open(situation.now).is_ok() {
+            self.take_terms(terms, leeway, situation.key);
         }
         Ok(())
     }
 
-    fn must_revise(&self, terms: &Terms, deadline: Timestamp, leeway: Leeway) -> bool {
-        match self.status() {
-            _ if !self.terms.tell_of_doubts_in(terms) => true,
+    fn take_terms(&mut self, terms: Terms, leeway: Leeway, key: &GateKey) {
+        if self.terms.requirements.is_empty() && terms.requirements.is_empty() {
+            // Still allowed: the receipt names the policy that allows it now.
+            self.terms = terms;
+            return;
+        }
+        let must_revise = match self.status() {
+            _ if !self.terms.tell_of_doubts_in(&terms) => true,
             Status::Approved => !terms.are_met_by(&self.approvals),
             _ if terms.requirements.is_empty() => leeway == Leeway::MayRelease,
-            _ => !self.terms.ask_the_same_people(terms) || deadline < self.expires_at,
+            _ => !self.terms.ask_the_same_people(&terms),
+        };
+        if must_revise {
+            self.terms = terms;
+            self.approvals.clear();
+            self.link_if_needed(key);
+            self.record("revised", self.terms.to_json());
         }
     }
 

@@ -59,10 +59,11 @@ impl Terms {
         apart.iter().map(|requirement| requirement.quorum as u64).sum()
     }
 
-    /// Whether the same people must sign under `other`, whatever the rules are now called.
+    /// Whether the same people must sign under `other`, whatever the rules' names and order.
     pub(super) fn ask_the_same_people(&self, other: &Self) -> bool {
-        let people =
-            |terms: &Self| Vec::from_iter(terms.requirements.iter().map(|each| each.for_rule("")));
+        let people = |terms: &Self| {
+            BTreeSet::from_iter(terms.requirements.iter().map(|each| each.for_rule("")))
+        };
         people(self) == people(other)
     }
 

@@ -50,7 +50,7 @@ pub struct RequestView {
     pub url: Option<String>,
     /// It is pending, and too few of those who may sign are enrolled.
     pub needs_enrolment: bool,
-    /// Why it cannot be consumed now. `None` exactly when it is approved.
+    /// What it waits for, or why it was stopped. `None` if it is approved or was consumed.
     pub refusal: Option<Refusal>,
     /// The comment on a rejection, or the note on an outcome.
     pub comment: Option<Remark>,
@@ -109,7 +109,7 @@ impl Request {
             url,
             needs_enrolment: status == Status::Pending
                 && !self.terms.can_be_met(roster, &self.action.agent),
-            refusal: self.refusal(),
+            refusal: self.refusal().filter(|_| consumed_at.is_none()),
             comment,
             secret_key: None,
             revision: self.last_entry.unwrap_or_default(),
@@ -118,16 +118,11 @@ impl Request {
 
     /// Why it cannot be consumed as it stands.
     pub(super) fn refusal(&self) -> Option<Refusal> {
-        let (id, name) = (self.id(), &self.action.name);
-        match (&self.state, self.status()) {
-            (State::Ended { refusal, .. }, _) => Some(refusal.clone()),
-            (State::Consumed(_), Status::Running) => {
-                Some(Code::InProgress.because(format!("{id} is running now")))
-            }
-            (State::Consumed(_), status) => Some(
-                Code::AlreadyDone.because(format!("{id} was already used; its status is {status}")),
-            ),
-            (State::Open, _) => {
+        let name = &self.action.name;
+        match &self.state {
+            State::Ended { refusal, .. } => Some(refusal.clone()),
+            State::Consumed(run) => Some(spent(self.id(), run.status())),
+            State::Open => {
                 let unmet = self
                     .terms
                     .unmet(&self.approvals)
@@ -141,7 +136,40 @@ impl Request {
     }
 }
 
+fn spent(id: &RequestId, status: Status) -> Refusal {
+    match status {
+        Status::Running => Code::InProgress.because(format!("{id} is running now")),
+        Status::NotExecuted => Code::AlreadyDone
+            .because(format!("{id} was used but had no effect, so a new call may ask again")),
+        _ => Code::AlreadyDone.because(format!("{id} was already used; its status is {status}")),
+    }
+}
+
 impl RequestView {
+    /// Why it cannot be consumed now. `None` exactly when it is approved.
+    pub fn obstacle(&self) -> Option<Refusal> {
+        self.consumed_at.map(|_| spent(&self.id, self.status)).or_else(|| self.refusal.clone())
+    }
+
+    /// What its status means to a person, and what they can do. `Display` is for the agent.
+    pub fn advice(&self) -> String {
+        let id = &self.id;
+        match self.status {
+            Status::Pending => format!("It needs a signature: `ep approve {id}` asks for one."),
+            Status::Approved => "It will run once, as soon as the agent asks again. Until then you can still reject it.".to_owned(),
+            Status::Running => "It is running now.".to_owned(),
+            Status::Succeeded => format!("It ran once. `ep receipt {id}` prints the proof."),
+            Status::Failed | Status::Unknown => format!(
+                "It may have taken effect. Find out, then run `ep resolve {id}` with `succeeded` or `not-executed`."
+            ),
+            Status::NotExecuted => "It had no effect. If it is still needed, have the agent ask again.".to_owned(),
+            Status::Rejected => "Nothing ran. The agent gets this answer if it asks again.".to_owned(),
+            Status::Denied | Status::Expired | Status::Cancelled => {
+                "Nothing ran. If it is still needed, have the agent ask again: that makes a new request.".to_owned()
+            }
+        }
+    }
+
     /// The initiator's own view, which holds the key to its secrets.
     #[must_use]
     pub fn for_initiator(self, key: &GateKey) -> Self {
@@ -152,7 +180,7 @@ impl RequestView {
 
 impl fmt::Display for RequestView {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (&self.refusal, &self.url) {
+        match (self.obstacle(), &self.url) {
             (Some(refusal), Some(url)) if self.status == Status::Pending => {
                 write!(f, "{}. Ask a person to open {url} ", refusal.reason)?;
                 f.write_str("(if it does not load, `ep approve` serves it). ")?;

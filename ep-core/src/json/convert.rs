@@ -20,7 +20,14 @@ impl Json {
 
     /// This value as a `T`.
     pub fn to_typed<T: de::DeserializeOwned>(&self) -> Result<T, InputError> {
-        serde_json::from_str(&self.to_string()).map_err(InputError::new)
+        let text = self.to_string();
+        // A `serde_json::Value` takes a member of such a name for an instruction, not for data.
+        if text.contains(r#"{"$serde_json::private::"#) {
+            return Err(InputError::new(
+                "serde_json reserves names that begin `$serde_json::private::`",
+            ));
+        }
+        serde_json::from_str(&text).map_err(InputError::new)
     }
 }
 
@@ -60,11 +67,53 @@ impl Serialize for Json {
     }
 }
 
-/// For `serde_json` only, and not inside a flattened struct or a tagged enum, where serde has
-/// already rounded the numbers.
+/// For values in the number profile, as all stored and signed ones are. Any other number may
+/// already have been rounded, so it is refused: read such text with [`Json::parse`].
 impl<'de> Deserialize<'de> for Json {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::parse(Box::<RawValue>::deserialize(deserializer)?.get()).map_err(de::Error::custom)
+        deserializer.deserialize_any(ProfileVisitor)
+    }
+}
+
+struct ProfileVisitor;
+
+impl<'de> de::Visitor<'de> for ProfileVisitor {
+    type Value = Json;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("JSON whose numbers are integers")
+    }
+
+    fn visit_unit<E>(self) -> Result<Json, E> {
+        Ok(Json::Null)
+    }
+
+    fn visit_bool<E>(self, truth: bool) -> Result<Json, E> {
+        Ok(truth.into())
+    }
+
+    fn visit_u64<E>(self, count: u64) -> Result<Json, E> {
+        Ok(count.into())
+    }
+
+    fn visit_i64<E>(self, integer: i64) -> Result<Json, E> {
+        Ok(Json::Number(integer.into()))
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Json, E> {
+        Ok(text.into())
+    }
+
+    fn visit_seq<A: de::SeqAccess<'de>>(self, mut items: A) -> Result<Json, A::Error> {
+        std::iter::from_fn(|| items.next_element::<Json>().transpose()).collect()
+    }
+
+    fn visit_map<A: de::MapAccess<'de>>(self, mut members: A) -> Result<Json, A::Error> {
+        let members =
+            std::iter::from_fn(|| members.next_entry().transpose()).collect::<Result<_, _>>()?;
+        Object::from_distinct(members)
+            .map(Json::Object)
+            .map_err(|_| de::Error::custom("a name appears twice"))
     }
 }
 

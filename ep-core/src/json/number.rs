@@ -91,6 +91,12 @@ impl From<u64> for Number {
     }
 }
 
+impl From<i64> for Number {
+    fn from(integer: i64) -> Self {
+        Self::from_spelling(integer.to_string())
+    }
+}
+
 impl fmt::Display for Number {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0 {

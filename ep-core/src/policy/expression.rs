@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::str::FromStr;
 use std::sync::{Arc, LazyLock};
 
-use cel::{Context, Env, ExecutionError, IdedExpr, RuntimeOptions, Value};
+use cel::{Context, Env, ExecutionError, IdedExpr, Interrupt, RuntimeOptions, Value};
 
 use super::reads::{self, Read};
 use crate::action::{Arg, BoundAction};
@@ -31,6 +31,7 @@ static ENV: LazyLock<Arc<Env>> = LazyLock::new(|| {
 /// A `when` or a `once`. Its errors continue a sentence, and never quote an argument's value.
 #[derive(Debug)]
 pub(super) struct Expression {
+    source: String,
     tree: IdedExpr,
     reads: Vec<Read>,
 }
@@ -60,9 +61,11 @@ impl Expression {
             return Err("reads a number that CEL would round".to_owned());
         }
         scope.context(args).resolve(&self.tree).map_err(|error| match error {
-            ExecutionError::NoSuchKey(name) => {
-                format!("reads {}, which is missing", Quoted(&format!("{name:.64}")))
+            ExecutionError::NoSuchKey(name) if self.source.contains(name.as_str()) => {
+                format!("reads {}, which is missing", Quoted(&name))
             }
+            ExecutionError::NoSuchKey(_) => "looks up a member that is missing".to_owned(),
+            ExecutionError::Interrupted => "takes too long".to_owned(),
             ExecutionError::UndeclaredReference(name) => {
                 format!("uses `{}`, which is not defined here", Escaped(&name))
             }
@@ -106,7 +109,7 @@ impl FromStr for Expression {
         if let Some(name) = functions.filter(|name| ENV.function(name).is_none()).min() {
             return Err(InputError::new(format!("there is no function `{name}`")));
         }
-        Ok(Self { tree, reads })
+        Ok(Self { source: source.to_owned(), tree, reads })
     }
 }
 
@@ -114,18 +117,20 @@ impl FromStr for Expression {
 pub(super) struct Scope<'a> {
     action: &'a BoundAction,
     args: Option<Arg<'a>>,
-    context: OnceCell<Context<'static, 'static>>,
+    time_is_up: &'a dyn Interrupt,
+    context: OnceCell<Context<'a, 'a>>,
 }
 
 impl<'a> Scope<'a> {
-    pub(super) fn new(action: &'a BoundAction) -> Self {
+    pub(super) fn new(action: &'a BoundAction, time_is_up: &'a dyn Interrupt) -> Self {
         let args = action.parameters.as_ref().map(|parameters| parameters.root());
-        Self { action, args, context: OnceCell::new() }
+        Self { action, args, time_is_up, context: OnceCell::new() }
     }
 
-    fn context(&self, args: Arg<'_>) -> &Context<'static, 'static> {
+    fn context(&self, args: Arg<'_>) -> &Context<'a, 'a> {
         self.context.get_or_init(|| {
             let mut context = Context::with_env(Arc::clone(&ENV));
+            context.set_interrupt(self.time_is_up);
             context.add_variable_from_value("args", to_cel(args));
             context.add_variable_from_value("action", self.action.name.as_str());
             context.add_variable_from_value("agent", self.action.agent.as_str());

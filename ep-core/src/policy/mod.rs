@@ -65,9 +65,14 @@ impl Policy {
         self.rules_naming(action).flat_map(|rule| rule.secrets.iter().cloned()).collect()
     }
 
-    /// What the policy says of `action`.
-    pub fn decide(&self, action: &BoundAction) -> Verdict {
-        let scope = Scope::new(action);
+    /// What the policy says of `action`. Loops keep asking `time_is_up`, since no count of steps
+    /// bounds one that searches a list; once it is true, they cannot be evaluated.
+    pub fn decide(
+        &self,
+        action: &BoundAction,
+        time_is_up: &(impl Fn() -> bool + Send + Sync),
+    ) -> Verdict {
+        let scope = Scope::new(action, time_is_up);
         let judged =
             Vec::from_iter(self.rules_naming(&action.name).map(|rule| (rule, rule.judge(&scope))));
         let matching = Vec::from_iter(judged.iter().filter(|(_, finding)| finding.matches));
@@ -101,7 +106,7 @@ impl Policy {
                     let people = &self.fallback.requirement;
                     verdict.need_a_person(
                         people.for_rule(&rule.label),
-                        Some(format!("its `once` {problem}")),
+                        Some(format!("its `once` {problem}, so a repeat cannot be caught")),
                     );
                 }
                 None => {}

@@ -9,21 +9,25 @@ use crate::action::Arg;
 /// Evaluation recurses, so a long chain such as `a + b + c + …` needs a bound too.
 const MAX_DEPTH: usize = 64;
 
-/// A path of member names below `args`. Everything at or under it may be read.
+/// A path of member names below `args`.
 #[derive(Debug)]
-pub(super) struct Read(Vec<String>);
+pub(super) struct Read {
+    names: Vec<String>,
+    /// `has(…)` sees only whether the last is there. Anything else may read all that is under it.
+    presence_only: bool,
+}
 
 impl Read {
     /// Whether `test` holds for a value on the way, or for any that this could read.
     pub(super) fn reaches(&self, args: Arg<'_>, test: &impl Fn(Arg<'_>) -> bool) -> bool {
         let mut here = args;
-        for name in &self.0 {
+        for name in &self.names {
             match here.members().find(|(member, _)| member == name) {
                 Some((_, inner)) => here = inner,
                 None => return test(here),
             }
         }
-        here.any(test)
+        !self.presence_only && here.any(test)
     }
 }
 
@@ -36,7 +40,10 @@ pub(super) fn find(tree: &IdedExpr) -> Result<Vec<Read>, InputError> {
             )));
         }
         match path(node, MAX_DEPTH - depth) {
-            Some(names) => reads.push(Read(names)),
+            Some(names) => {
+                let presence_only = matches!(&node.expr, Expr::Select(select) if select.test);
+                reads.push(Read { names, presence_only });
+            }
             None => unvisited.extend(children(node).into_iter().map(|child| (child, depth + 1))),
         }
     }

@@ -100,7 +100,7 @@ impl fmt::Display for Finding {
 }
 
 /// The signatures that one rule asks for.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Requirement {
     /// The rule that asks.
     pub rule: String,

@@ -6,11 +6,8 @@ use ep_core::{Action, Digest, Json};
 use crate::{assert_mentions, json, secret};
 
 fn encode(args: &str, secrets: &[&str]) -> Parameters {
-    Parameters::encode(
-        &json(args),
-        &Vec::from_iter(secrets.iter().map(|path| path.parse().unwrap())),
-        &secret(1),
-    )
+    let paths = Vec::from_iter(secrets.iter().map(|path| path.parse().unwrap()));
+    Parameters::encode(&json(args), &paths, &secret(1)).0
 }
 
 fn signed_form(parameters: &Parameters) -> Json {

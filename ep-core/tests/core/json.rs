@@ -85,7 +85,10 @@ fn serde_carries_numbers_exactly() {
     let exact = json(r#"{"big":18446744073709551617,"small":0.1000000000000000000001}"#);
     let text = serde_json::to_string(&exact).unwrap();
     assert_eq!(text, exact.to_string());
-    assert_eq!(serde_json::from_str::<Json>(&text).unwrap(), exact);
+    assert_mentions(serde_json::from_str::<Json>(&text).unwrap_err(), "numbers are integers");
+    let stored = json(r#"{"a":[-1,true,null,{"$serde_json::private::RawValue":"1"}]}"#);
+    assert_eq!(serde_json::from_str::<Json>(&stored.to_string()).unwrap(), stored);
+    assert_mentions(stored.to_typed::<serde_json::Value>().unwrap_err(), "reserves names");
     assert_eq!(Json::from_serialize(&u128::MAX).unwrap().to_string(), u128::MAX.to_string());
 }
 

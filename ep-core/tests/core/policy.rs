@@ -1,3 +1,4 @@
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use ep_core::action::Command;
@@ -10,13 +11,10 @@ use crate::{assert_mentions, secret};
 fn try_decide(policy: &str, action: &Action) -> Result<Verdict, InputError> {
     let (policy, time) = (Policy::parse(policy)?, Timestamp::from_millis(0));
     let id = RequestId::new(time, [0; 10]);
-    Ok(policy.decide(&GateKey::new(secret(1)).bind(
-        action,
-        &"bot".parse()?,
-        Some(&policy),
-        id,
-        time,
-    )?))
+    let bound = GateKey::new(secret(1)).bind(action, &"bot".parse()?, Some(&policy), id, time)?;
+    // Time runs out after a thousand steps.
+    let steps = AtomicUsize::new(0);
+    Ok(policy.decide(&bound, &|| steps.fetch_add(1, Ordering::Relaxed) > 1000))
 }
 
 fn decide(policy: &str, name: &str, args: &str) -> Verdict {
@@ -137,7 +135,23 @@ fn no_way_of_reading_a_secret_can_be_evaluated() {
     ] {
         assert_eq!(evaluate(when, args), None, "{when}");
     }
-    assert_eq!(evaluate("args.card.name == \"Ada\"", args), Some(true));
+    assert_eq!(evaluate("has(args.card) && args.card.name == \"Ada\"", args), Some(true));
+    assert_eq!(evaluate("has(args.card.number.prefix)", args), None);
+}
+
+#[test]
+fn a_condition_that_runs_out_of_time_cannot_be_evaluated() {
+    let list = |length| format!("[{}]", vec!["1"; length].join(","));
+    assert_eq!(evaluate("args.all(n, n in args)", &list(900)), Some(true));
+    assert_eq!(evaluate("args.all(n, n in args) || true", &list(1100)), None);
+}
+
+#[test]
+fn a_finding_quotes_the_policy_and_never_an_argument() {
+    let policy = rule("deny", "when = 'args.amount > {\"acme\": 5}[args.payee]'");
+    let finding = |args| decide(&policy, "pay", args).findings[0].to_string();
+    assert_mentions(finding(r#"{"payee": "acme"}"#), "reads \"amount\", which is missing");
+    assert!(!finding(r#"{"amount": 1, "payee": "Private Name"}"#).contains("Private"));
 }
 
 #[test]
@@ -194,7 +208,7 @@ fn a_command_can_be_matched_and_may_not_show_a_secret() {
     assert_eq!(run("--now").unwrap().decision, Decision::Allow);
     assert_mentions(
         run("--card=41110000").unwrap_err(),
-        "the secret \"card\" is also in the command",
+        "a secret argument is also in the command",
     );
 }
 

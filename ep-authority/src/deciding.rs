@@ -1,0 +1,150 @@
+//! Gathering what a decision depends on, and handing it to the core.
+
+use std::collections::BTreeMap;
+
+use ep_core::gate::{Refusal, Request, Roster, Situation};
+use ep_core::keys::Secret;
+use ep_core::policy::Verdict;
+use ep_core::{Action, ActionName, AgentName, Digest, InputError, RequestId};
+
+use crate::store::Lookup;
+use crate::work::Work;
+use crate::{Error, Unavailable, random, time_limit};
+
+/// A request as its agent's ask left it, not yet saved.
+pub(crate) struct Asked {
+    pub(crate) request: Request,
+    pub(crate) facts: Facts,
+    /// What keeps an open request from going ahead for now.
+    pub(crate) obstacle: Option<Refusal>,
+}
+
+/// What a [`Situation`] borrows.
+pub(crate) struct Facts {
+    verdict: Result<Verdict, InputError>,
+    roster: Roster,
+    earlier: Vec<Request>,
+}
+
+impl<'a> Work<'a> {
+    /// The one way in for a request: finds the one that this ask continues, or opens another.
+    pub(crate) fn ask(
+        &mut self,
+        agent: &AgentName,
+        action: &Action,
+        call_id: Option<&str>,
+    ) -> Result<Asked, Error> {
+        let key = &self.shared.keys.gate;
+        let action_key = key.action(action);
+        let call_key = call_id.map(|call_id| key.call(agent, call_id, &action_key));
+        let replayed = call_key.map(|call| self.store.request_of_call(call)).transpose()?.flatten();
+        if let Some(replayed) = replayed.filter(Request::pins_its_call) {
+            return self.ask_again(replayed);
+        }
+
+        let holding = self.store.holding(action_key, self.now)?;
+        let asked = match holding
+            .into_iter()
+            .find(|request| request.answers(agent, action_key, self.now))
+        {
+            Some(request) => self.ask_again(request)?,
+            None => self.open(agent, action, action_key)?,
+        };
+        if let Some(call_key) = call_key.filter(|_| asked.request.pins_its_call()) {
+            self.store.put_call(call_key, asked.request.id())?;
+        }
+        Ok(asked)
+    }
+
+    fn ask_again(&mut self, mut request: Request) -> Result<Asked, Error> {
+        request.advance(self.now);
+        let facts = self.facts(&request)?;
+        let obstacle = request.ask_again(&self.situation(&facts)).err();
+        Ok(Asked { request, facts, obstacle })
+    }
+
+    fn open(
+        &mut self,
+        agent: &AgentName,
+        action: &Action,
+        action_key: Digest,
+    ) -> Result<Asked, Error> {
+        let policy = self.policy_for(action.name())?;
+        let id = RequestId::new(self.now, random::bytes()?);
+        let bound =
+            self.shared.keys.gate.bind(action, agent, policy.as_deref().ok(), id, self.now)?;
+        let verdict = policy.map(|policy| policy.decide(&bound, &time_limit()));
+        let earlier = self.earlier(action.name(), action_key, &verdict, None)?;
+        let facts = Facts { verdict, roster: Roster::default(), earlier };
+        let request = Request::open(bound, action_key, &self.situation(&facts));
+        Ok(Asked { request, facts, obstacle: None })
+    }
+
+    /// Decides again on a request that is about to be shown. A passing obstacle does not hide it.
+    pub(crate) fn review(&mut self, request: &mut Request) -> Result<(), Error> {
+        let facts = self.facts(request)?;
+        let _ = request.review(&self.situation(&facts));
+        Ok(self.save(request)?)
+    }
+
+    /// Spends `request` on the action whose key is `presented`. Returns the lease's token.
+    pub(crate) fn consume(
+        &mut self,
+        request: &mut Request,
+        presented: Digest,
+        facts: &Facts,
+    ) -> Result<Secret, Error> {
+        let (token, situation) = (random::secret()?, self.situation(facts));
+        self.apply(request, |request, _| request.consume(presented, &token, &situation))
+            .map(|()| token)
+    }
+
+    /// Gathers what deciding again on `request` takes.
+    pub(crate) fn facts(&mut self, request: &Request) -> Result<Facts, Error> {
+        let action = request.action();
+        let verdict =
+            self.policy_for(&action.name)?.map(|policy| policy.decide(action, &time_limit()));
+        let earlier = self.earlier(&action.name, request.action_key(), &verdict, Some(request))?;
+        let roster =
+            if request.link().is_some() { self.store.roster()? } else { Roster::default() };
+        Ok(Facts { verdict, roster, earlier })
+    }
+
+    pub(crate) fn situation<'f>(&self, facts: &'f Facts) -> Situation<'f>
+    where
+        'a: 'f,
+    {
+        Situation {
+            now: self.now,
+            key: &self.shared.keys.gate,
+            frozen: self.settings.frozen_at.is_some(),
+            verdict: facts.verdict.as_ref(),
+            roster: &facts.roster,
+            earlier: &facts.earlier,
+        }
+    }
+
+    /// The other requests that bear on an action, oldest first.
+    fn earlier(
+        &mut self,
+        name: &ActionName,
+        action_key: Digest,
+        verdict: &Result<Verdict, InputError>,
+        request: Option<&Request>,
+    ) -> Result<Vec<Request>, Unavailable> {
+        let mut found = self.store.holding(action_key, self.now)?;
+        for once_key in
+            verdict.iter().flat_map(|verdict| self.shared.keys.gate.once_values(name, verdict))
+        {
+            found.extend(self.store.took_once(once_key)?);
+        }
+        for doubt in request.into_iter().flat_map(Request::doubts) {
+            found.extend(self.store.request(Lookup::Id(doubt))?);
+        }
+        let others = found
+            .into_iter()
+            .filter(|other| request.is_none_or(|request| request.id() != other.id()));
+        let by_id = BTreeMap::from_iter(others.map(|other| (other.id().clone(), other)));
+        by_id.into_values().map(|other| self.advanced(other)).collect()
+    }
+}
