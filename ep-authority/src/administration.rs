@@ -140,7 +140,7 @@ impl Work<'_> {
             Err(Error::Refused(overtaken)) => (Outcome::NotExecuted, overtaken.reason.parse().ok()),
             Err(error) => return Err(error),
         };
-        self.apply(request, |request, _| request.report(&lease, outcome, note))
+        self.apply(request, |request, now| request.report(&lease, outcome, note, now))
     }
 
     /// Whether `change` still makes sense.
@@ -183,7 +183,7 @@ impl Work<'_> {
             }
             Change::Resolve { request, took_effect, note } => {
                 let mut request = self.load(Lookup::Id(&request))?;
-                self.settle(&mut request, |request| request.resolve(took_effect, note))?;
+                self.settle(&mut request, |request, now| request.resolve(took_effect, note, now))?;
             }
             Change::Unfreeze { .. } => {
                 self.change_settings(|settings| settings.frozen_at = None)?;

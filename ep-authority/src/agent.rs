@@ -125,7 +125,9 @@ impl Agent {
     ) -> Result<(), Error> {
         self.authority.write(|work| {
             let mut request = self.own(work, &lease.request)?;
-            work.settle(&mut request, |request| request.report(&lease.token, outcome, note))
+            work.settle(&mut request, |request, now| {
+                request.report(&lease.token, outcome, note, now)
+            })
         })
     }
 
@@ -157,6 +159,14 @@ impl Agent {
         self.authority.write(|work| {
             let request = self.own(work, id)?;
             work.evidence(&request)
+        })
+    }
+
+    /// The signed account of how the run of one of its own requests ended.
+    pub fn attestation(&self, id: &RequestId) -> Result<Json, Error> {
+        self.authority.write(|work| {
+            let request = self.own(work, id)?;
+            work.attestation(&request)
         })
     }
 

@@ -1,4 +1,4 @@
-use ep_core::evidence::signoff::Signature;
+use ep_core::evidence::signature::Signature;
 use ep_core::gate::{ApproverKey, Challenge, Draft, Remark, Request, RequestView};
 use ep_core::keys::KeyClass;
 use ep_core::{AgentName, Digest, SignoffId, Timestamp};

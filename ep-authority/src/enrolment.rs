@@ -97,7 +97,7 @@ impl Approvers {
         self.0.write(|work| {
             let mut invite = work.usable_invite(token)?;
             let challenge = work.enrolment(token, &invite)?.challenge;
-            let credential = registration.verify(&challenge, &[work.site().relying_party()]);
+            let credential = registration.verify(&challenge, &work.site().relying_party().into());
             let credential = credential.map_err(|error| Code::SignatureInvalid.because(error))?;
 
             let key_id = credential.public_key.id();

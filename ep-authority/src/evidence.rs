@@ -1,7 +1,8 @@
 //! What the gate can prove. Signatures are made on reading; their content was fixed long before.
 
 use ep_core::Json;
-use ep_core::evidence::{Pins, receipt, refusal, trust_receipt};
+use ep_core::evidence::notice::Notice;
+use ep_core::evidence::{Pins, receipt, trust_receipt};
 use ep_core::gate::{Proof, Request};
 use ep_core::ledger::{Checkpoint, Inclusion};
 
@@ -17,6 +18,8 @@ impl Authority {
             let ports = [&settings.port].into_iter().chain(&settings.earlier_ports);
             let mut pins = Pins::issuer(keys.issuer.public_key());
             pins.log_public_key = Some(keys.log.public_key());
+            let executor = keys.executor.public_key();
+            pins.executor_keys.0.insert(executor.id(), (&executor).into());
             pins.rp_id = Some(Site::RP_ID.to_owned());
             pins.allowed_origins = ports.map(|port| Site::at(*port).origin()).collect();
             pins.approver_keys =
@@ -40,7 +43,7 @@ impl Work<'_> {
     pub(crate) fn evidence(&mut self, request: &Request) -> Result<Json, Error> {
         let issuer = &self.shared.keys.issuer;
         Ok(match request.proof()? {
-            Proof::Refusal(payload) => refusal::issue(payload, issuer),
+            Proof::Refusal(payload) => Notice::Refusal.issue(payload, issuer),
             Proof::Receipt(seq) => {
                 let (payload, inclusion) = self.proven_entry(seq)?;
                 receipt::issue(payload, Some(&inclusion.path), issuer)
@@ -56,6 +59,10 @@ impl Work<'_> {
                 }
             },
         })
+    }
+
+    pub(crate) fn attestation(&self, request: &Request) -> Result<Json, Error> {
+        Ok(request.attest(&self.shared.keys.executor, &self.shared.keys.issuer)?)
     }
 
     fn proven_entry(&mut self, seq: u64) -> Result<(Json, Inclusion), Unavailable> {

@@ -78,8 +78,12 @@ impl Home {
     }
 
     pub(crate) fn make_keys(&self) -> Result<Keys, Unavailable> {
-        let seeds =
-            Seeds { issuer: random::secret()?, log: random::secret()?, gate: random::secret()? };
+        let seeds = Seeds {
+            issuer: random::secret()?,
+            log: random::secret()?,
+            executor: random::secret()?,
+            gate: random::secret()?,
+        };
         let text = Zeroizing::new(serde_json::to_vec(&seeds).map_err(Unavailable::corrupt)?);
         files::write_private(&self.keys(), &text).map_err(Unavailable::io("write keys.json"))?;
         Ok(Keys::from_seeds(seeds))
@@ -90,21 +94,26 @@ impl Home {
 pub(crate) struct Keys {
     pub(crate) issuer: SigningKey,
     pub(crate) log: SigningKey,
+    /// Apart from the issuer's, or an attestation could be relabelled as a receipt.
+    pub(crate) executor: SigningKey,
     pub(crate) gate: GateKey,
 }
 
 impl Keys {
-    fn from_seeds(Seeds { issuer, log, gate }: Seeds) -> Self {
+    fn from_seeds(Seeds { issuer, log, executor, gate }: Seeds) -> Self {
         Self {
             issuer: SigningKey::new(&issuer),
             log: SigningKey::new(&log),
+            executor: SigningKey::new(&executor),
             gate: GateKey::new(gate),
         }
     }
 
     /// Kept in the store. Under another gate key, every `once` value and hold would be forgotten.
     pub(crate) fn fingerprint(&self) -> ep_core::Digest {
-        self.gate.token(&["keys", &self.issuer.public_key().id(), &self.log.public_key().id()])
+        let [issuer, log, executor] =
+            [&self.issuer, &self.log, &self.executor].map(|key| key.public_key().id());
+        self.gate.token(&["keys", &issuer, &log, &executor])
     }
 }
 
@@ -112,6 +121,7 @@ impl Keys {
 struct Seeds {
     issuer: Secret,
     log: Secret,
+    executor: Secret,
     gate: Secret,
 }
 

@@ -115,6 +115,14 @@ impl Operator {
         })
     }
 
+    /// The signed account of how any request's run ended.
+    pub fn attestation(&self, id: &RequestId) -> Result<Json, Error> {
+        self.0.write(|work| {
+            let request = work.load(Lookup::Id(id))?;
+            work.attestation(&request)
+        })
+    }
+
     /// The ledger as JSON Lines: each entry, then the signed head over them all.
     pub fn export(&self) -> Result<impl Iterator<Item = Result<String, Error>>, Error> {
         let head = self.0.checkpoint()?;

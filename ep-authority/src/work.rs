@@ -58,9 +58,9 @@ impl<'a> Work<'a> {
     pub(crate) fn settle(
         &mut self,
         request: &mut Request,
-        transition: impl FnOnce(&mut Request) -> Result<(), Refusal>,
+        transition: impl FnOnce(&mut Request, Timestamp) -> Result<(), Refusal>,
     ) -> Result<(), Error> {
-        self.apply(request, |request, _| transition(request))?;
+        self.apply(request, transition)?;
         for doubt in request.doubts() {
             let mut earlier = self.load(Lookup::Id(doubt))?;
             earlier.note_retry(request);

@@ -5,10 +5,11 @@ use std::io::{self, BufRead as _, BufReader, Read};
 use std::path::Path;
 
 use ep_authority::files;
+use ep_core::evidence::Evidence;
 use ep_core::{InputError, Json};
 
-/// The most bytes in one document, or one line of JSON Lines. The largest receipt is far smaller.
-const MAX_DOCUMENT_BYTES: usize = 32 << 20;
+/// The most bytes in one document, or one line of JSON Lines.
+const MAX_DOCUMENT_BYTES: usize = Evidence::MAX_BYTES;
 
 /// What the text of `path` reads as. `-` is standard input.
 pub(crate) fn parse<T>(
@@ -54,6 +55,6 @@ pub(crate) fn params(given: Option<&str>) -> Result<Json, InputError> {
     }
 }
 
-fn open(path: &Path) -> io::Result<Box<dyn Read>> {
+pub(crate) fn open(path: &Path) -> io::Result<Box<dyn Read>> {
     Ok(if path == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(path)?) })
 }

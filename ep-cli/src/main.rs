@@ -62,10 +62,10 @@ enum Command {
     /// Tell what happened to a request, why, and what to do next
     Explain(requests::One),
     /// Print a request's receipt, or its signed refusal
-    Receipt(requests::One),
+    Receipt(requests::Receipt),
     /// Print the public keys that verify this gate's evidence
     Pins,
-    /// Check receipts offline, under keys that you pin
+    /// Check evidence offline, under keys that you pin
     Verify(Box<verify::Args>),
     /// Check, try out and apply a policy
     #[command(subcommand)]
@@ -103,9 +103,9 @@ fn run(command: Command, out: Output) -> Answer {
         Command::Unfreeze(recover) => control::unfreeze(&recover, out),
         Command::Log(args) => log::run(args, out),
         Command::Explain(args) => requests::explain(&args.id, out),
-        Command::Receipt(args) => requests::receipt(&args.id, out),
+        Command::Receipt(args) => requests::receipt(&args, out),
         Command::Pins => requests::pins(out),
-        Command::Verify(args) => verify::run(*args, out),
+        Command::Verify(args) => verify::run(&args, out),
         Command::Policy(command) => policy::run(command, out),
     }
 }

@@ -137,6 +137,12 @@ impl Client {
         Ok(self.0.agent.receipt(id)?)
     }
 
+    /// The signed account of how a run ended: an execution attestation if it succeeded, and
+    /// otherwise an outcome notice.
+    pub fn attestation(&self, id: &RequestId) -> Result<Json, Error> {
+        Ok(self.0.agent.attestation(id)?)
+    }
+
     /// The public keys that verify this gate's receipts.
     pub fn pins(&self) -> Result<Pins, Error> {
         Ok(self.0.authority.pins()?)

@@ -35,7 +35,7 @@ pub use client::Client;
 pub use config::{Builder, home_from_environment};
 pub use ep_authority::Unavailable;
 pub use ep_core::action::Command;
-pub use ep_core::evidence::{Demands, Evidence, Pins, Report};
+pub use ep_core::evidence::{Demands, Evidence, Expectations, Pins, Report, Verifier};
 pub use ep_core::gate::{Code, Outcome, Refusal, Remark, RequestView, Status};
 pub use ep_core::{Action, InputError, Json, RequestId};
 pub use error::{Error, NotExecuted, ToolError};

@@ -13,9 +13,10 @@ use std::time::Duration;
 
 use ep_authority::{Authority, Sanction, Signed, random_secret};
 use ep_client::{
-    Action, Client, Code, Error, Evidence, NotExecuted, Outcome, RequestId, Status, ToolError,
+    Action, Client, Code, Demands, Error, Evidence, NotExecuted, Outcome, RequestId, Status,
+    ToolError,
 };
-use ep_core::evidence::signoff::Signature;
+use ep_core::evidence::signature::Signature;
 use ep_core::gate::{Draft, LEASE};
 use ep_core::keys::{KeyClass, SigningKey};
 use ep_core::policy::Policy;
@@ -169,7 +170,7 @@ fn the_steps_work_singly() {
     let report = Evidence::from_json(gate.ep.receipt(&id).unwrap())
         .unwrap()
         .verify(&gate.ep.pins().unwrap());
-    assert_eq!(report.authorizes(&action), Ok(()));
+    assert_eq!(report.authorizes(&action, &Demands::at_any_time()), Ok(()));
 }
 
 #[test]

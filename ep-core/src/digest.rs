@@ -1,7 +1,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use sha2::{Digest as _, Sha256};
+use sha2::{Digest as _, Sha256, Sha384, Sha512};
 
 use crate::{InputError, Json};
 
@@ -17,7 +17,7 @@ impl Digest {
 
     /// Hashes a value's canonical text.
     pub fn of_json(value: &Json) -> Self {
-        Self::of(value.to_string())
+        Self::of(value.canonical())
     }
 
     /// The digits without the prefix, as Merkle paths spell them.
@@ -29,6 +29,21 @@ impl Digest {
     pub fn from_bare(text: &str) -> Option<Self> {
         let lowercase = text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
         text.parse().ok().filter(|_| lowercase)
+    }
+
+    /// Reads exactly what `Display` writes.
+    pub fn from_strict(text: &str) -> Option<Self> {
+        Self::from_bare(text.strip_prefix("sha256:")?)
+    }
+
+    /// Reads the prefix and the digits, both in any case.
+    pub fn from_prefixed(text: &str) -> Option<Self> {
+        Self::from_strict(&text.to_ascii_lowercase())
+    }
+
+    /// As [`Digest::from_prefixed`], with the prefix optional.
+    pub fn from_loose(text: &str) -> Option<Self> {
+        text.to_ascii_lowercase().parse().ok()
     }
 }
 
@@ -57,3 +72,81 @@ impl fmt::Debug for Digest {
 }
 
 crate::serde_as_text!(Digest);
+
+/// A digest by any of the three SHA-2 functions that time-stamps use.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Sha2Digest {
+    pub(crate) function: Sha2,
+    pub(crate) bytes: Vec<u8>,
+}
+
+impl Sha2Digest {
+    /// As `FromStr`, except that text with no label must be SHA-256.
+    pub fn labelled(text: &str) -> Option<Self> {
+        text.parse().ok().filter(|hash: &Self| text.contains(':') || hash.function == Sha2::S256)
+    }
+}
+
+impl From<Digest> for Sha2Digest {
+    fn from(digest: Digest) -> Self {
+        Self { function: Sha2::S256, bytes: digest.0.to_vec() }
+    }
+}
+
+/// Takes any case. The length tells the function, and a label must agree with it.
+impl FromStr for Sha2Digest {
+    type Err = InputError;
+
+    fn from_str(text: &str) -> Result<Self, InputError> {
+        let (label, digits) = text.split_once(':').map_or((None, text), |(l, d)| (Some(l), d));
+        let bytes = hex::decode(digits).unwrap_or_default();
+        let function = Sha2::of_length(bytes.len()).filter(|function| {
+            label.is_none_or(|label| label.eq_ignore_ascii_case(function.label()))
+        });
+        function.map(|function| Self { function, bytes }).ok_or_else(|| {
+            InputError::new("a digest is `sha256:`, `sha384:` or `sha512:` and all its hex digits")
+        })
+    }
+}
+
+impl fmt::Display for Sha2Digest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.function.label(), hex::encode(&self.bytes))
+    }
+}
+
+crate::serde_as_text!(Sha2Digest);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Sha2 {
+    S256,
+    S384,
+    S512,
+}
+
+impl Sha2 {
+    pub(crate) fn of_length(bytes: usize) -> Option<Self> {
+        match bytes {
+            32 => Some(Self::S256),
+            48 => Some(Self::S384),
+            64 => Some(Self::S512),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn hash(self, message: &[u8]) -> Vec<u8> {
+        match self {
+            Self::S256 => Sha256::digest(message).to_vec(),
+            Self::S384 => Sha384::digest(message).to_vec(),
+            Self::S512 => Sha512::digest(message).to_vec(),
+        }
+    }
+
+    fn label(self) -> &'static str {
+        match self {
+            Self::S256 => "sha256",
+            Self::S384 => "sha384",
+            Self::S512 => "sha512",
+        }
+    }
+}

@@ -2,21 +2,25 @@
 //!
 //! Nothing here reads a file, a clock or a random source: those are arguments. Without features
 //! the crate verifies and issues evidence. The `gate` feature adds the policy engine and the state
-//! machine of a request.
+//! machine of a request; `rfc3161` and `tool-call` add the two formats that need libraries of
+//! their own.
 //!
 //! ```
-//! use ep_core::evidence::{Evidence, Pins};
+//! use std::time::SystemTime;
+//!
+//! use ep_core::evidence::{Demands, Evidence, Pins};
 //! use ep_core::{Action, InputError};
 //!
 //! fn may_refund(receipt: &str, pins: &str) -> Result<bool, InputError> {
 //!     let refund = Action::parse("payments.refund", r#"{"payment_id": "p_1", "amount": 40}"#)?;
 //!     let report = Evidence::parse(receipt)?.verify(&Pins::parse(pins)?);
-//!     Ok(report.authorizes(&refund).is_ok())
+//!     Ok(report.authorizes(&refund, &Demands::at(SystemTime::now())).is_ok())
 //! }
 //! ```
 
 pub mod action;
 pub mod base64url;
+mod decimal;
 mod digest;
 mod error;
 pub mod evidence;
@@ -34,7 +38,7 @@ pub mod visible;
 pub mod webauthn;
 
 pub use action::Action;
-pub use digest::Digest;
+pub use digest::{Digest, Sha2Digest};
 pub use error::InputError;
 pub use json::Json;
 pub use names::{ActionName, AgentName, ApproverId, RequestId, SignoffId};

@@ -139,6 +139,13 @@ impl Path {
         })
     }
 
+    /// The root that `leaf` leads to in a legacy tree, which sorts siblings and marks no leaf.
+    pub(crate) fn fold_legacy(&self, leaf: Digest) -> Digest {
+        self.0.iter().fold(leaf, |node, &(_, sibling)| {
+            Digest::of(node.min(sibling).bare() + &node.max(sibling).bare())
+        })
+    }
+
     /// Whether the steps lie as they must for leaf `index` of `size`.
     pub fn fits(&self, index: u64, size: u64) -> bool {
         let expected = siblings(index, size).into_iter().map(|(side, _)| side);
@@ -156,6 +163,14 @@ pub struct Head {
 }
 
 impl Head {
+    /// The `tree_size` and `root_hash` that a checkpoint claims.
+    pub(crate) fn of_checkpoint(json: &Json) -> Option<Self> {
+        Some(Self {
+            size: json.get("tree_size").as_u64()?,
+            root: json.get("root_hash").as_parsed()?,
+        })
+    }
+
     /// Whether `proof` shows that this tree begins with the leaves of `old`.
     #[must_use]
     pub fn extends(&self, old: &Self, proof: &[Digest]) -> bool {

@@ -1,12 +1,12 @@
 use std::fmt;
 use std::ops::Add;
 use std::str::FromStr;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use jiff::SignedDuration;
 use jiff::civil::DateTime;
 
-use crate::InputError;
+use crate::{InputError, Json};
 
 const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
 
@@ -20,6 +20,20 @@ impl Timestamp {
         Self(millis)
     }
 
+    /// Reads an instant, or a number of milliseconds that falls in the years 1 to 9999.
+    pub fn from_json(json: &Json) -> Option<Self> {
+        let millis =
+            json.as_f64().filter(|millis| (-62_135_596_800e3..253_402_300_800e3).contains(millis));
+        millis.map(|millis| Self(millis.floor() as i64)).or_else(|| json.as_parsed())
+    }
+
+    /// As `FromStr`, with any number of fraction digits.
+    pub(crate) fn parse_any_precision(text: &str) -> Option<Self> {
+        let Some((seconds, rest)) = text.split_once('.') else { return parse(text) };
+        let offset = rest.trim_start_matches(|character: char| character.is_ascii_digit());
+        parse(&format!("{seconds}.{:.3}{offset}", rest.strip_suffix(offset)?))
+    }
+
     /// Milliseconds since the epoch.
     pub const fn millis(self) -> i64 {
         self.0
@@ -28,6 +42,12 @@ impl Timestamp {
     /// The time since `earlier`, or zero if that is in fact later.
     pub fn since(self, earlier: Self) -> Duration {
         Duration::from_millis(self.0.saturating_sub(earlier.0).try_into().unwrap_or(0))
+    }
+}
+
+impl From<SystemTime> for Timestamp {
+    fn from(time: SystemTime) -> Self {
+        Self(0) + time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default()
     }
 }
 

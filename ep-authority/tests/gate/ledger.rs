@@ -38,7 +38,10 @@ fn receipts_verify_and_stay_the_same_across_segments() {
     assert!(export.iter().filter(|line| line.contains("\"kind\":\"segment\"")).count() > 5);
     for (number, (receipt, checkpoint, id)) in (0..).zip(kept) {
         assert_eq!(world.operator.receipt(&id).unwrap(), receipt);
-        assert_eq!(world.verify(&id).authorizes(&refund(number, 40)), Ok(()));
+        assert_eq!(
+            world.verify(&id).authorizes(&refund(number, 40), &Demands::at_any_time()),
+            Ok(())
+        );
         assert_eq!(
             world.audit(&export, Some(&checkpoint)).unwrap().complete_to,
             Some(checkpoint.entries())
@@ -149,5 +152,8 @@ fn every_step_and_every_policy_is_an_entry() {
     assert_mentions(world.export().concat(), &format!("\"text\":{}", Json::from(DENY)));
     let report = world.verify(&denied.id);
     assert_eq!((report.valid(), report.format()), (true, Format::Refusal));
-    assert_eq!(report.authorizes(&refund(1, 40)), Err(NotAuthorized::NoGrant));
+    assert_eq!(
+        report.authorizes(&refund(1, 40), &Demands::at_any_time()),
+        Err(NotAuthorized::NoGrant)
+    );
 }

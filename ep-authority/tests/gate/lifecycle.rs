@@ -255,13 +255,13 @@ fn a_secret_reaches_no_file_and_only_its_initiator_can_check_it() {
 
     let report = world.verify(&id);
     let demands =
-        Demands { secret_key: world.bot.get(&id).unwrap().secret_key, ..Demands::default() };
-    assert_eq!(report.authorizes_with(&pay("4111-1111"), &demands), Ok(()));
+        Demands { secret_key: world.bot.get(&id).unwrap().secret_key, ..Demands::at_any_time() };
+    assert_eq!(report.authorizes(&pay("4111-1111"), &demands), Ok(()));
+    assert_eq!(report.authorizes(&pay("4222-2222"), &demands), Err(NotAuthorized::OtherArguments));
     assert_eq!(
-        report.authorizes_with(&pay("4222-2222"), &demands),
-        Err(NotAuthorized::OtherArguments)
+        report.authorizes(&pay("4111-1111"), &Demands::at_any_time()),
+        Err(NotAuthorized::SecretKeyNeeded)
     );
-    assert_eq!(report.authorizes(&pay("4111-1111")), Err(NotAuthorized::SecretKeyNeeded));
     assert!(world.operator.get(&id).unwrap().secret_key.is_none());
 
     world.edit_policy("broken");
@@ -287,7 +287,7 @@ fn the_largest_and_deepest_arguments_go_all_the_way() {
     world.run(&action, Outcome::Succeeded);
     world.apply(ALLOW);
     for id in [id, world.run(&action, Outcome::Succeeded)] {
-        assert_eq!(world.verify(&id).authorizes(&action), Ok(()));
+        assert_eq!(world.verify(&id).authorizes(&action, &Demands::at_any_time()), Ok(()));
     }
     assert!(world.audit(&world.export(), None).is_ok());
 }
@@ -297,7 +297,12 @@ fn no_argument_name_means_anything_to_the_store() {
     let world = World::new(ALLOW);
     let args = r#"{"a": {"$serde_json::private::RawValue": "1"}, "b": {"$serde_json::private::Number": "1"}}"#;
     let action = Action::parse("pay", args).unwrap();
-    assert_eq!(world.verify(&world.run(&action, Outcome::Succeeded)).authorizes(&action), Ok(()));
+    assert_eq!(
+        world
+            .verify(&world.run(&action, Outcome::Succeeded))
+            .authorizes(&action, &Demands::at_any_time()),
+        Ok(())
+    );
 }
 
 #[test]

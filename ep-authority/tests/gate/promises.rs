@@ -218,9 +218,9 @@ impl Model {
                     "round {}",
                     self.round
                 );
-                let demands = Demands { approvals: run.signers, ..Demands::default() };
+                let demands = Demands { approvals: run.signers, ..Demands::at_any_time() };
                 assert_eq!(
-                    self.world.verify(id).authorizes_with(&action(asked.refund), &demands),
+                    self.world.verify(id).authorizes(&action(asked.refund), &demands),
                     Ok(())
                 );
                 cases.extend(
@@ -230,7 +230,12 @@ impl Model {
                 );
             } else if !matches!(request.status, Status::Pending | Status::Approved) {
                 let report = self.world.verify(id);
-                assert!(report.valid() && report.authorizes(&action(asked.refund)).is_err());
+                assert!(
+                    report.valid()
+                        && report
+                            .authorizes(&action(asked.refund), &Demands::at_any_time())
+                            .is_err()
+                );
                 cases.extend(
                     request
                         .refusal

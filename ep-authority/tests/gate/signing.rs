@@ -1,6 +1,6 @@
 use ep_authority::{Revocation, Sanction, Signed, random_secret};
 use ep_core::RequestId;
-use ep_core::evidence::signoff::Signature;
+use ep_core::evidence::signature::Signature;
 use ep_core::evidence::{Demands, NotAuthorized};
 use ep_core::gate::{CHALLENGE_LIFE, Code, Draft, Outcome, Status};
 use ep_core::keys::{KeyClass, SigningKey};
@@ -155,9 +155,9 @@ fn a_terminal_key_shows_as_weaker_and_a_rule_can_exclude_it() {
     sign(&world.ask(&refund(1, 40)).id).unwrap();
     let report = world.verify(&world.run(&refund(1, 40), Outcome::Succeeded));
     assert_eq!(report.statement().unwrap().approvals[0].key_class, KeyClass::Terminal);
-    let passkeys = Demands { passkey_only: true, ..Demands::default() };
+    let passkeys = Demands { passkey_only: true, ..Demands::at_any_time() };
     assert_eq!(
-        report.authorizes_with(&refund(1, 40), &passkeys),
+        report.authorizes(&refund(1, 40), &passkeys),
         Err(NotAuthorized::TooFewApprovals { needed: 1, found: 0 })
     );
 }

@@ -10,7 +10,7 @@ use ep_authority::pages::Site;
 use ep_authority::{
     Admission, Agent, Authority, Error, Lease, Operator, Sanction, Sheet, Signed, random_secret,
 };
-use ep_core::evidence::signoff::Signature;
+use ep_core::evidence::signature::Signature;
 use ep_core::evidence::{Evidence, Report};
 use ep_core::gate::{Code, Draft, Outcome, RequestView, Status};
 use ep_core::keys::KeyClass;

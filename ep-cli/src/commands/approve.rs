@@ -1,5 +1,5 @@
 use ep_authority::{Authority, Sheet, Signed};
-use ep_core::evidence::signoff::Signature;
+use ep_core::evidence::signature::Signature;
 use ep_core::gate::{ApproverKey, Code, Draft, Remark, RequestView, Status};
 use ep_core::keys::KeyClass;
 use ep_core::{ApproverId, RequestId};

@@ -4,11 +4,13 @@ use std::cell::Cell;
 use std::fmt::Display;
 use std::time::Duration;
 
+use std::time::SystemTime;
+
 use ep_authority::pages::{Host, Site};
 use ep_authority::{Authority, Sanction, Signed, random_secret};
-use ep_client::{Action, Client, Code, Error, Evidence, Pins, RequestId, RequestView};
+use ep_client::{Action, Client, Code, Demands, Error, Evidence, Pins, RequestId, RequestView};
 use ep_core::ApproverId;
-use ep_core::evidence::signoff::Signature;
+use ep_core::evidence::signature::Signature;
 use ep_core::gate::Draft;
 use ep_core::keys::KeyClass;
 use ep_core::policy::Policy;
@@ -187,7 +189,8 @@ impl Demo {
             (self.client.receipt(id)?.to_string(), json!(self.client.pins()?).to_string());
         let report = Evidence::parse(&receipt)?.verify(&Pins::parse(&pins)?);
         let authorizes = |amount| {
-            Action::new(SEND, &payment(amount)).map(|action| report.authorizes(&action).is_ok())
+            Action::new(SEND, &payment(amount))
+                .map(|action| report.authorizes(&action, &Demands::at(SystemTime::now())).is_ok())
         };
         let signer = report.statement().and_then(|statement| statement.approvals.first());
         let (Some(signer), true, false) = (signer, authorizes(82_000)?, authorizes(820_000)?)

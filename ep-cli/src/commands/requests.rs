@@ -47,8 +47,19 @@ pub(super) fn list_pending(authority: &Authority, out: Output) -> Result<usize, 
     Ok(pending.len())
 }
 
-pub(crate) fn receipt(id: &RequestId, out: Output) -> Answer {
-    out.document(&authority()?.operator().receipt(id)?).map(|()| Exit::Yes)
+#[derive(clap::Args)]
+pub(crate) struct Receipt {
+    #[command(flatten)]
+    request: One,
+    /// Print the signed account of how its run ended instead
+    #[arg(long)]
+    outcome: bool,
+}
+
+pub(crate) fn receipt(args: &Receipt, out: Output) -> Answer {
+    let (operator, id) = (authority()?.operator(), &args.request.id);
+    let evidence = if args.outcome { operator.attestation(id) } else { operator.receipt(id) };
+    out.document(&evidence?).map(|()| Exit::Yes)
 }
 
 pub(crate) fn pins(out: Output) -> Answer {

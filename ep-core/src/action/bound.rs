@@ -51,7 +51,26 @@ impl BoundAction {
 
 impl Parameters {
     /// The arguments in a receipt's `action`, which is already held to the number profile.
+    ///
+    /// Other issuers put some of what matters beside `parameters`, or have no such member. Then
+    /// everything but the bookkeeping counts, so that nothing that was signed goes uncompared.
     pub(crate) fn of_receipt(action: &Json) -> Option<Self> {
-        action.member("parameters").cloned().map(Self)
+        const BOOKKEEPING: &[&str] = &[
+            "action_type",
+            "command",
+            "ep_version",
+            "initiator",
+            "initiator_software",
+            "policy_id",
+            "predicted_effects",
+            "predicted_effects_digest",
+            "request_id",
+            "requested_at",
+        ];
+        let rest = action.without(BOOKKEEPING);
+        match Vec::from_iter(rest.as_object()?.iter())[..] {
+            [("parameters" | "params", arguments)] => Some(Self(arguments.clone())),
+            _ => Some(Self(rest)),
+        }
     }
 }

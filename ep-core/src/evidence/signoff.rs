@@ -1,88 +1,137 @@
-//! One approver's signature over one context.
+//! `EP-SIGNOFF-v1`: a passkey's signature over one context.
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
-use crate::json::Object;
-use crate::keys::{KeyClass, PublicKey};
-use crate::webauthn::{Assertion, RelyingParty, WebAuthnError};
-use crate::{Digest, Json, Timestamp, object};
+use super::verdict::require;
+use super::{Pins, Statement, Verdict, shape};
+use crate::keys::PublicKey;
+use crate::webauthn::{Assertion, Authenticator, Sites};
+use crate::{Digest, Json, object};
 
-/// A signature that has not been checked.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Signature {
-    /// A WebAuthn assertion whose challenge is the context's digest.
-    Passkey(Assertion),
-    /// Ed25519 over the 32 bytes of the context's digest, in base64url.
-    Software(String),
+const CHECKS: &[&str] = &[
+    "structure",
+    "client_data_type",
+    "challenge_binding",
+    "origin",
+    "rp_id_hash",
+    "user_present",
+    "user_verified",
+    "backup_flags",
+    "signature",
+    "counter",
+];
+
+/// A context that this device signed. Its decision, action and expiry are the caller's to judge:
+/// a denial is as valid as an approval.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Signoff {
+    /// What was signed.
+    pub context: Json,
+    /// What the authenticator said of itself.
+    pub authenticator: Authenticator,
+    /// How its counter compares with the previous one.
+    pub counter: CounterStatus,
 }
 
-impl Signature {
-    /// Checks that `key` signed `context`. This is the only way to a [`VerifiedSignoff`].
-    pub fn verify(
-        self,
-        context: &Json,
-        key: &PublicKey,
-        sites: &[RelyingParty],
-    ) -> Result<VerifiedSignoff, SignoffError> {
-        let context_hash = Digest::of_json(context);
-        let counter = match &self {
-            Self::Passkey(assertion) => assertion.verify(&context_hash, key, sites)?,
-            Self::Software(signature) if key.verifies_ed25519(&context_hash.0, signature) => 0,
-            Self::Software(_) => return Err(SignoffError::Software),
-        };
-        Ok(VerifiedSignoff { context_hash, key_id: key.id(), signature: self, counter })
-    }
-
-    /// Reads the kind of signature that a key of `class` makes.
-    pub(super) fn from_json(signoff: &Json, class: KeyClass) -> Option<Self> {
-        match class {
-            KeyClass::Passkey => Assertion::from_json(signoff.get("webauthn")).map(Self::Passkey),
-            _ => signoff.get("signature").as_parsed().map(Self::Software),
+/// Checks that `key` signed the context, at one of `sites`.
+pub fn verify(
+    signoff: &Json,
+    key: &PublicKey,
+    sites: &Sites,
+    counter: Counter,
+) -> Verdict<Signoff> {
+    Verdict::of(CHECKS, |checks| {
+        let context = checks.note("structure", signoff.get("context").in_profile())?.into_owned();
+        checks.require(
+            "structure",
+            shape::has_members(&context),
+            "`context` is not a non-empty object",
+        )?;
+        let assertion = Assertion::from_json(signoff.get("webauthn"));
+        let assertion = checks
+            .note("structure", assertion.ok_or("`webauthn` lacks one of its three strings"))?;
+        let ceremony =
+            checks.note("structure", assertion.examine(&Digest::of_json(&context), key, sites))?;
+        for (name, result) in ceremony.checks {
+            checks.note(name, result);
         }
-    }
+        let counter = checks.note("counter", counter.judge(ceremony.authenticator.sign_count))?;
+        Some(Signoff { context, authenticator: ceremony.authenticator, counter })
+    })
 }
 
-/// A signature that verified under a known key. Neither `Clone` nor `Deserialize`.
-#[derive(Debug)]
-pub struct VerifiedSignoff {
-    context_hash: Digest,
-    key_id: String,
-    signature: Signature,
-    counter: u32,
+/// As [`verify`], under whichever passkey is pinned for the context's `approver`.
+pub fn verify_pinned(signoff: &Json, pins: &Pins) -> Verdict<Signoff> {
+    let sites = pins.sites();
+    let keys = pins.passkeys_for(signoff.get("context"));
+    let verdicts = keys.map(|key| verify(signoff, key, &sites, Counter::default()));
+    verdicts.max_by_key(|verdict| verdict.passed("signature")).unwrap_or_else(|| {
+        Verdict::refused(
+            "key_pinned",
+            "no passkey is pinned for the context's `approver` at its `issued_at`",
+        )
+    })
 }
 
-impl VerifiedSignoff {
-    /// The authenticator's counter. Zero if it keeps none.
-    pub fn counter(&self) -> u32 {
-        self.counter
-    }
+/// What is known of an authenticator's counter.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Counter {
+    /// Its value in the last signature seen.
+    pub previous: Option<u32>,
+    /// What to do if it has not gone up, which may mean that the key was copied.
+    pub policy: CounterPolicy,
+}
 
-    /// A member of a trust receipt's `signoffs`.
-    pub fn to_json(&self, signed_at: Timestamp) -> Object {
-        let (class, signature, webauthn) = match &self.signature {
-            Signature::Passkey(assertion) => {
-                (KeyClass::Passkey, &assertion.signature, Some(assertion.to_json()))
-            }
-            Signature::Software(signature) => (KeyClass::Terminal, signature, None),
+impl Counter {
+    pub(super) fn judge(self, count: u32) -> Result<CounterStatus, String> {
+        let status = match self.previous {
+            _ if count == 0 => CounterStatus::Unsupported,
+            None => CounterStatus::Untracked,
+            Some(previous) if count > previous => CounterStatus::Advanced,
+            Some(_) => CounterStatus::NotAdvanced,
         };
-        let signoff = object! {
-            "approver_key_id": &self.key_id,
-            "context_hash": &self.context_hash,
-            "key_class": class.letter(),
-            "signature": signature,
-            "signed_at": &signed_at,
-        };
-        signoff.with_some("webauthn", webauthn)
+        let tolerated =
+            status != CounterStatus::NotAdvanced || self.policy == CounterPolicy::Observe;
+        require(tolerated, "the authenticator's counter did not advance").map(|()| status)
     }
 }
 
-/// Why a signature was not accepted.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[expect(missing_docs, reason = "each message is the documentation")]
-pub enum SignoffError {
-    #[error(transparent)]
-    Passkey(#[from] WebAuthnError),
-    #[error("the signature does not verify under the approver's Ed25519 key")]
-    Software,
+/// What to do about a counter that has not gone up.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CounterPolicy {
+    /// Report it.
+    #[default]
+    Observe,
+    /// Refuse.
+    Enforce,
+}
+
+/// How a counter compares with the previous one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum CounterStatus {
+    /// The authenticator keeps none.
+    Unsupported,
+    /// No previous value was given.
+    Untracked,
+    /// It went up.
+    Advanced,
+    /// It did not.
+    NotAdvanced,
+}
+
+/// A lone signature is never leave to act: others may have had to sign, or have said no.
+impl From<Signoff> for Statement {
+    fn from(Signoff { context, .. }: Signoff) -> Self {
+        let statement = Self {
+            action_hash: shape::digest(context.get("action_hash")),
+            agent: context.get("initiator").as_parsed(),
+            signed_by: Vec::from_iter(context.get("approver").as_parsed()),
+            at: shape::instant(context.get("issued_at")),
+            facts: object! { "context": context.clone() },
+            ..Self::default()
+        };
+        statement.within([&context])
+    }
 }

@@ -1,9 +1,12 @@
 //! The evidence that a request leaves.
 
 use super::request::State;
-use super::{GateKey, Refusal, Request};
+use super::{GateKey, Refusal, Remark, Request, Status};
 use crate::action::BoundAction;
+use crate::evidence::execution;
+use crate::evidence::notice::Notice;
 use crate::json::Object;
+use crate::keys::SigningKey;
 use crate::{Json, Timestamp, base64url, object};
 
 /// What can be proved of a request, and where the content is.
@@ -31,7 +34,7 @@ impl Request {
                     "action": self.action.to_json(),
                     "code": refusal.code.to_string(),
                     "reason": &refusal.reason,
-                    "refused_at": at,
+                    "at": at,
                     "request_id": self.id(),
                 };
                 Some(Proof::Refusal(
@@ -40,6 +43,27 @@ impl Request {
             }
         };
         proof.ok_or_else(|| self.wrong_status("consumed or refused, so there is no receipt yet"))
+    }
+
+    /// The signed account of how its run ended: an execution attestation for a success, and for
+    /// any other outcome a notice, which no verifier takes for one.
+    pub fn attest(&self, executor: &SigningKey, issuer: &SigningKey) -> Result<Json, Refusal> {
+        let settled = match &self.state {
+            State::Consumed(run) => run.settled_at.map(|at| (at, run.note.as_ref())),
+            _ => None,
+        };
+        let (at, note) =
+            settled.ok_or_else(|| self.wrong_status("that of a run that has ended"))?;
+        if self.status() == Status::Succeeded {
+            return Ok(execution::issue(self.action.to_json(), self.id().as_str(), at, executor));
+        }
+        let payload = object! {
+            "action": self.action.to_json(),
+            "at": &at,
+            "code": self.status().to_string(),
+            "request_id": self.id(),
+        };
+        Ok(Notice::Outcome.issue(payload.with_some("reason", note.map(Remark::as_str)), issuer))
     }
 
     pub(super) fn receipt_content(&self, consumed_at: Timestamp, key: &GateKey) -> Object {

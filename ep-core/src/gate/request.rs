@@ -122,7 +122,7 @@ impl Request {
         match self.state {
             _ if self.due_at().is_none_or(|due| now < due) => {}
             State::Open => self.expire(),
-            _ => self.lapse(),
+            _ => self.lapse(now),
         }
     }
 

@@ -47,6 +47,8 @@ pub(super) struct Run {
     lease: Digest,
     lease_until: Timestamp,
     outcome: Option<Outcome>,
+    /// When the outcome was last given.
+    pub(super) settled_at: Option<Timestamp>,
     /// The holder has given an outcome other than unknown, and cannot take it back.
     reported: bool,
     repeatable: bool,
@@ -111,6 +113,7 @@ impl Request {
             lease: Digest::of(lease.expose()),
             lease_until: situation.now + LEASE,
             outcome: None,
+            settled_at: None,
             reported: false,
             repeatable: verdict.repeatable,
             retried_as: None,
@@ -143,6 +146,7 @@ impl Request {
         lease: &Secret,
         outcome: Outcome,
         note: Option<Remark>,
+        now: Timestamp,
     ) -> Result<(), Refusal> {
         let run = self.held_run(lease)?;
         if run.outcome == Some(outcome) && (run.reported || outcome == Outcome::Succeeded) {
@@ -152,7 +156,7 @@ impl Request {
             return Err(self.wrong_status("running or unknown"));
         }
         run.reported = outcome != Outcome::Unknown;
-        self.settle(outcome, note, "holder");
+        self.settle(outcome, note, "holder", now);
         Ok(())
     }
 
@@ -165,12 +169,18 @@ impl Request {
     }
 
     /// A person found out what became of a failed or unknown run.
-    pub fn resolve(&mut self, took_effect: bool, note: Option<Remark>) -> Result<(), Refusal> {
+    pub fn resolve(
+        &mut self,
+        took_effect: bool,
+        note: Option<Remark>,
+        now: Timestamp,
+    ) -> Result<(), Refusal> {
         self.require_in_doubt()?;
         self.settle(
             if took_effect { Outcome::Succeeded } else { Outcome::NotExecuted },
             note,
             "person",
+            now,
         );
         Ok(())
     }
@@ -189,19 +199,21 @@ impl Request {
         }
     }
 
-    pub(super) fn lapse(&mut self) {
+    pub(super) fn lapse(&mut self, at: Timestamp) {
         self.settle(
             Outcome::Unknown,
             "the process that was running it went silent".parse().ok(),
             "lapsed_lease",
+            at,
         );
     }
 
-    fn settle(&mut self, outcome: Outcome, note: Option<Remark>, source: &str) {
+    fn settle(&mut self, outcome: Outcome, note: Option<Remark>, source: &str, at: Timestamp) {
         let State::Consumed(run) = &mut self.state else { return };
         let details = object! { "outcome": Status::from(outcome).to_string(), "source": source };
         let details = details.with_some("note", note.as_ref().map(Remark::as_str));
-        (run.outcome, run.note) = (Some(outcome), note);
+        (run.outcome, run.note, run.settled_at) =
+            (Some(outcome), note, Some(at.max(run.consumed_at)));
         self.record("outcome", details);
     }
 

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{ApproverKey, Code, GateKey, Refusal, Remark, Request, Roster, Situation, Status};
 use crate::action::BoundAction;
-use crate::evidence::signoff::{Signature, VerifiedSignoff};
+use crate::evidence::signature::{Signature, VerifiedSignoff};
 use crate::json::Object;
 use crate::keys::KeyClass;
 use crate::visible::Quoted;
@@ -120,7 +120,7 @@ impl Request {
         }
 
         let context = self.context(draft, issued_at, situation.key);
-        let signoff = signature.verify(&context, &key.public_key, &[site]);
+        let signoff = signature.verify(&context, &key.public_key, &site.into());
         let signoff = signoff.map_err(|error| Code::SignatureInvalid.because(error))?;
         if key.counter > 0 && signoff.counter() <= key.counter {
             let reason =

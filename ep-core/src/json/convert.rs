@@ -3,6 +3,7 @@
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 use serde_json::value::RawValue;
 
+use super::object::Member;
 use super::{Json, Object};
 use crate::InputError;
 use crate::visible::Quoted;
@@ -28,6 +29,23 @@ impl Json {
             ));
         }
         serde_json::from_str(&text).map_err(InputError::new)
+    }
+}
+
+/// Reads a JSON object of settings. A member that `T` does not know is an error, at any depth.
+pub(crate) fn parse_settings<T: de::DeserializeOwned>(text: &str) -> Result<T, InputError> {
+    // The strict reader goes first: serde would keep the last of two members with one name.
+    if Json::parse(text)?.as_object().is_none() {
+        return Err(InputError::new("expected a JSON object"));
+    }
+    let mut unknown = None;
+    let settings =
+        serde_ignored::deserialize(&mut serde_json::Deserializer::from_str(text), |path| {
+            unknown.get_or_insert_with(|| path.to_string().replace(".?", ""));
+        });
+    match unknown {
+        Some(path) => Err(InputError::new(format!("{} is not a known setting", Quoted(&path)))),
+        None => settings.map_err(InputError::new),
     }
 }
 
@@ -109,9 +127,9 @@ impl<'de> de::Visitor<'de> for ProfileVisitor {
     }
 
     fn visit_map<A: de::MapAccess<'de>>(self, mut members: A) -> Result<Json, A::Error> {
-        let members =
-            std::iter::from_fn(|| members.next_entry().transpose()).collect::<Result<_, _>>()?;
-        Object::from_distinct(members)
+        let members = std::iter::from_fn(|| members.next_entry::<String, Json>().transpose());
+        let members = members.map(|member| member.map(|(name, value)| Member::new(name, value)));
+        Object::from_distinct(members.collect::<Result<_, _>>()?)
             .map(Json::Object)
             .map_err(|_| de::Error::custom("a name appears twice"))
     }
@@ -144,6 +162,12 @@ impl From<&String> for Json {
 impl From<String> for Json {
     fn from(text: String) -> Self {
         Self::String(text)
+    }
+}
+
+impl<T: Into<Json>> From<Option<T>> for Json {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::Null, Into::into)
     }
 }
 

@@ -2,21 +2,23 @@
 //!
 //! [`Json::parse`] refuses what parsers disagree on: duplicate names, lone surrogates, trailing
 //! text and deep nesting. `Display` writes sorted members with no whitespace. For a value in the
-//! protocol's integer-only profile ([`Json::into_profile`]) that text is RFC 8785.
+//! protocol's integer-only profile ([`Json::in_profile`]) that text is RFC 8785.
 
 mod convert;
 mod number;
 mod object;
+mod profile;
 mod read;
 mod write;
 
 use std::str::FromStr;
 
+pub(crate) use convert::parse_settings;
 pub use number::Number;
 pub use object::Object;
+pub(crate) use object::canonical_order;
 
 use crate::InputError;
-use crate::visible::Quoted;
 
 /// The most arrays and objects that may be nested.
 pub const MAX_DEPTH: usize = 64;
@@ -39,31 +41,6 @@ impl Json {
         read::document(text)
     }
 
-    /// Holds every number to the profile of signed material: read as a double, it must be an
-    /// integer of at most 2^53 - 1.
-    pub fn into_profile(mut self) -> Result<Self, InputError> {
-        self.round_to_profile()?;
-        Ok(self)
-    }
-
-    fn round_to_profile(&mut self) -> Result<(), InputError> {
-        match self {
-            Self::Number(number) => *number = number.to_profile()?,
-            Self::Array(items) => {
-                for (index, item) in items.iter_mut().enumerate() {
-                    item.round_to_profile().map_err(|error| error.within(index))?;
-                }
-            }
-            Self::Object(members) => {
-                for (name, value) in members.iter_mut() {
-                    value.round_to_profile().map_err(|error| error.within(Quoted(name)))?;
-                }
-            }
-            Self::Null | Self::Bool(_) | Self::String(_) => {}
-        }
-        Ok(())
-    }
-
     /// How many containers are nested at the deepest point.
     pub fn depth(&self) -> usize {
         match self {
@@ -81,6 +58,14 @@ impl Json {
     /// The member `name`, for when absent and `null` differ.
     pub fn member(&self, name: &str) -> Option<&Self> {
         self.as_object()?.get(name)
+    }
+
+    /// A copy of this object without the members `names`. Any other value is copied whole.
+    #[must_use]
+    pub fn without(&self, names: &[&str]) -> Self {
+        let Some(members) = self.as_object() else { return self.clone() };
+        let kept = members.iter().filter(|(name, _)| !names.contains(name));
+        Self::Object(kept.map(|(name, value)| (name, value.clone())).collect())
     }
 
     /// Whether this is `null`.
@@ -109,6 +94,29 @@ impl Json {
         }
     }
 
+    /// The nearest double, if this is a number.
+    pub fn as_f64(&self) -> Option<f64> {
+        match self {
+            Self::Number(number) => Some(number.to_f64()),
+            _ => None,
+        }
+    }
+
+    /// Whether this is the string `text`.
+    pub fn is(&self, text: &str) -> bool {
+        self.as_str() == Some(text)
+    }
+
+    /// Whether this is `true`, and not merely something like it.
+    pub fn is_true(&self) -> bool {
+        matches!(self, Self::Bool(true))
+    }
+
+    /// The items of an array. Nothing else has any.
+    pub fn items(&self) -> &[Self] {
+        self.as_array().unwrap_or_default()
+    }
+
     /// The items, if this is an array.
     pub fn as_array(&self) -> Option<&[Self]> {
         match self {
@@ -132,4 +140,13 @@ impl FromStr for Json {
     fn from_str(text: &str) -> Result<Self, InputError> {
         Self::parse(text)
     }
+}
+
+/// How many bytes of `text` come before the first that a JSON string must escape.
+fn plain_prefix(text: &str) -> usize {
+    let special = |byte: &u8| matches!(byte, b'"' | b'\\' | ..b' ');
+    // With no early exit, the compiler tests a whole block at once.
+    let is_plain = |block: &&[u8; 16]| !block.iter().fold(false, |any, byte| any | special(byte));
+    let skipped = 16 * text.as_bytes().as_chunks().0.iter().take_while(is_plain).count();
+    skipped + text.bytes().skip(skipped).take_while(|byte| !special(byte)).count()
 }

@@ -30,6 +30,10 @@ impl Number {
         fraction: &str,
         exponent: i64,
     ) -> Option<Self> {
+        if let ("", 0, ..=15, Ok(integer)) = (fraction, exponent, whole.len(), whole.parse::<i64>())
+        {
+            return Some(Self(Repr::SafeInteger(if negative { -integer } else { integer })));
+        }
         let digits = [whole, fraction].concat();
         let trimmed = digits.trim_end_matches('0');
         let scale = exponent.saturating_add(whole.len() as i64 - trimmed.len() as i64);
@@ -59,14 +63,20 @@ impl Number {
         }
     }
 
-    pub(super) fn to_profile(&self) -> Result<Self, InputError> {
-        let Repr::Other(text) = &self.0 else { return Ok(self.clone()) };
-        match text.parse::<f64>() {
-            Ok(double) if double.fract() == 0.0 && double.abs() <= MAX_SAFE_INTEGER as f64 => {
-                Ok(Self(Repr::SafeInteger(double as i64)))
-            }
-            _ => Err(InputError::new("a signed number must be an integer of at most 2^53 - 1")),
+    /// The nearest double, which is infinite past that type's range.
+    pub fn to_f64(&self) -> f64 {
+        match &self.0 {
+            Repr::SafeInteger(integer) => *integer as f64,
+            Repr::Other(text) => text.parse().unwrap_or(f64::NAN),
         }
+    }
+
+    pub(crate) fn to_profile(&self) -> Result<Self, InputError> {
+        let double = self.to_f64();
+        if double.fract() == 0.0 && double.abs() <= MAX_SAFE_INTEGER as f64 {
+            return Ok(Self(Repr::SafeInteger(double as i64)));
+        }
+        Err(InputError::new("a signed number must be an integer of at most 2^53 - 1"))
     }
 }
 

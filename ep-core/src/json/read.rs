@@ -1,8 +1,10 @@
 //! The strict reader. `serde_json` would round large numbers and keep the last duplicate name.
 
+use std::borrow::Cow;
 use std::fmt::Display;
 
-use super::{Json, MAX_DEPTH, Number, Object};
+use super::object::Member;
+use super::{Json, MAX_DEPTH, Number, Object, plain_prefix};
 use crate::InputError;
 use crate::visible::Quoted;
 
@@ -31,7 +33,7 @@ impl<'a> Reader<'a> {
             }
             Some(b'{') => self.object(depth + 1),
             Some(b'[') => self.list(["[", "]"], |reader| reader.value(depth + 1)).map(Json::Array),
-            Some(b'"') => self.string().map(Json::String),
+            Some(b'"') => self.string().map(|text| Json::String(text.into_owned())),
             Some(b'-' | b'0'..=b'9') => self.number().map(Json::Number),
             _ if self.eat("true") => Ok(Json::Bool(true)),
             _ if self.eat("false") => Ok(Json::Bool(false)),
@@ -49,7 +51,7 @@ impl<'a> Reader<'a> {
             if !reader.eat(":") {
                 return Err(reader.expected("`:`"));
             }
-            Ok((name, reader.value(depth)?))
+            Ok(Member::new(name, reader.value(depth)?))
         })?;
         Object::from_distinct(members).map(Json::Object).map_err(|name| {
             start.error(format!("this object has two members named {}", Quoted(&name)))
@@ -74,21 +76,20 @@ impl<'a> Reader<'a> {
         Ok(items)
     }
 
-    fn string(&mut self) -> Result<String, InputError> {
+    fn string(&mut self) -> Result<Cow<'a, str>, InputError> {
         if !self.eat("\"") {
             return Err(self.expected("a name in double quotes"));
         }
-        let mut string = String::new();
-        loop {
-            string.push_str(self.take_until(|byte| matches!(byte, b'"' | b'\\' | ..b' ')));
-            if self.eat("\"") {
-                return Ok(string);
-            } else if self.eat("\\") {
-                string.push(self.escape()?);
-            } else {
+        let mut string = Cow::Borrowed(self.take(plain_prefix(self.rest)));
+        while !self.eat("\"") {
+            if !self.eat("\\") {
                 return Err(self.expected("a closing quote"));
             }
+            let string = string.to_mut();
+            string.push(self.escape()?);
+            string.push_str(self.take(plain_prefix(self.rest)));
         }
+        Ok(string)
     }
 
     fn escape(&mut self) -> Result<char, InputError> {
@@ -155,16 +156,21 @@ impl<'a> Reader<'a> {
 
     /// `stop` must give one answer for all bytes beyond ASCII, so that no character is split.
     fn take_until(&mut self, stop: impl Fn(u8) -> bool) -> &'a str {
-        let length = self.rest.bytes().position(stop).unwrap_or(self.rest.len());
+        self.take(self.rest.bytes().position(stop).unwrap_or(self.rest.len()))
+    }
+
+    fn take(&mut self, length: usize) -> &'a str {
         let (taken, rest) = self.rest.split_at(length);
         self.rest = rest;
         taken
     }
 
+    #[inline]
     fn eat(&mut self, token: &str) -> bool {
         self.rest.strip_prefix(token).map(|rest| self.rest = rest).is_some()
     }
 
+    #[cold]
     fn expected(&self, wanted: impl Display) -> InputError {
         match self.rest.chars().next() {
             Some(found) => {

@@ -23,7 +23,8 @@ impl<'a> Audit<'a> {
 
     /// Takes the next line of the export.
     pub fn line(&mut self, text: &str) -> Result<(), AuditError> {
-        let line = Json::parse(text).and_then(Json::into_profile)?;
+        let line = Json::parse(text)?;
+        let line = line.in_profile()?;
         if self.signed_head.is_some() {
             return Err(AuditError::AfterHead);
         }

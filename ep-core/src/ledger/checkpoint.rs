@@ -28,20 +28,24 @@ impl Checkpoint {
 
     /// Reads a checkpoint that a pinned log key signed.
     pub fn verify(json: &Json, pins: &Pins) -> Result<Self, InputError> {
-        let json = json.clone().into_profile()?;
-        let (Some(signed), Some(size), Some(root)) =
-            (json.as_object(), json.get("tree_size").as_u64(), json.get("root_hash").as_parsed())
-        else {
+        let json = json.in_profile()?;
+        let (Some(signed), Some(head)) = (json.as_object(), Head::of_checkpoint(&json)) else {
             return Err(InputError::new("a checkpoint needs a tree_size and a root_hash"));
         };
+        Self::check_signature(&json, pins)?;
+        let segment_start = json.get("segment_start").as_u64().unwrap_or(0);
+        Ok(Self { segment_start, head, signed: signed.clone() })
+    }
+
+    pub(crate) fn check_signature(json: &Json, pins: &Pins) -> Result<(), InputError> {
         let signature = json.get("log_signature").as_str().unwrap_or_default();
         let signature = signature.strip_prefix("b64u:").unwrap_or(signature);
-        let digest = Digest::of(signed.clone().without("log_signature").to_string());
-        if !pins.log_keys().any(|key| key.verifies_ed25519(&digest.0, signature)) {
-            return Err(InputError::new("the checkpoint is not signed by a pinned log key"));
+        let signed =
+            |digest: Digest| pins.log_keys().any(|key| key.verifies_ed25519(&digest.0, signature));
+        if json.without(&["log_signature"]).digest().is_some_and(signed) {
+            return Ok(());
         }
-        let segment_start = json.get("segment_start").as_u64().unwrap_or(0);
-        Ok(Self { segment_start, head: Head { size, root }, signed: signed.clone() })
+        Err(InputError::new("the checkpoint is not signed by a pinned log key"))
     }
 
     /// The head of its segment.

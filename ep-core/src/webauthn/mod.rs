@@ -2,6 +2,7 @@
 
 #[cfg(feature = "gate")]
 mod registration;
+mod sites;
 #[cfg(feature = "gate")]
 mod software;
 
@@ -9,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 #[cfg(feature = "gate")]
 pub use registration::{Credential, Registration};
+pub use sites::{RelyingParty, Sites};
 #[cfg(feature = "gate")]
 pub use software::SoftwareAuthenticator;
 
@@ -20,16 +22,6 @@ const USER_PRESENT: u8 = 0x01;
 const USER_VERIFIED: u8 = 0x04;
 const BACKUP_ELIGIBLE: u8 = 0x08;
 const BACKED_UP: u8 = 0x10;
-
-/// A site at which passkeys sign.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct RelyingParty {
-    /// The domain that the passkeys belong to.
-    pub rp_id: String,
-    /// The exact origins of the pages.
-    pub allowed_origins: Vec<String>,
-}
 
 /// An authenticator's signature, each part in base64url.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,23 +35,32 @@ pub struct Assertion {
 }
 
 impl Assertion {
-    /// Checks that `key` signed `challenge` at one of `sites`, for a verified person. Returns the
-    /// authenticator's counter, which is zero if it keeps none.
+    /// Checks that `key` signed `challenge` at one of `sites`, for a verified person.
     pub fn verify(
         &self,
         challenge: &Digest,
         key: &PublicKey,
-        sites: &[RelyingParty],
-    ) -> Result<u32, WebAuthnError> {
+        sites: &Sites,
+    ) -> Result<Authenticator, WebAuthnError> {
+        self.examine(challenge, key, sites)?.passed()
+    }
+
+    /// Makes every check, going on past those that fail.
+    pub(crate) fn examine(
+        &self,
+        challenge: &Digest,
+        key: &PublicKey,
+        sites: &Sites,
+    ) -> Result<Ceremony, InputError> {
         let client_data = decode("client_data_json", &self.client_data_json)?;
         let data = decode("authenticator_data", &self.authenticator_data)?;
         let signature = decode("signature", &self.signature)?;
-        let ceremony = Ceremony::check("webauthn.get", challenge, &client_data, &data, sites)?;
-        if !key.verifies_es256(&[&data, Digest::of(&client_data).0.as_slice()].concat(), &signature)
-        {
-            return Err(WebAuthnError::Signature);
-        }
-        Ok(ceremony.counter)
+        let mut ceremony =
+            Ceremony::examine("webauthn.get", challenge, &client_data, &data, sites)?;
+        let message = [&data, Digest::of(&client_data).0.as_slice()].concat();
+        let signed = key.verifies_es256(&message, &signature);
+        ceremony.checks.push(("signature", holds(signed, WebAuthnError::Signature)));
+        Ok(ceremony)
     }
 
     pub(crate) fn from_json(json: &Json) -> Option<Self> {
@@ -78,6 +79,18 @@ impl Assertion {
             "signature": &self.signature,
         }
     }
+}
+
+/// What an authenticator says of itself in each signature.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Authenticator {
+    /// Zero if it keeps no counter.
+    pub sign_count: u32,
+    /// Whether the key can be synced to other devices.
+    pub backup_eligible: bool,
+    /// Whether it has been.
+    pub backup_state: bool,
 }
 
 /// Why a passkey's answer was not accepted.
@@ -99,70 +112,62 @@ pub enum WebAuthnError {
     RpId,
     #[error("the authenticator did not verify the person, by PIN or biometrics")]
     UserNotVerified,
+    #[error("the authenticator says that the key is backed up, but not eligible for that")]
+    BackupFlags,
     #[error("the signature does not verify under the approver's P-256 key")]
     Signature,
 }
 
-/// What signing and enrolling have in common, once checked.
-struct Ceremony {
-    counter: u32,
+/// The checks that signing and enrolling have in common, each under the protocol's name.
+pub(crate) struct Ceremony {
+    pub(crate) checks: Vec<(&'static str, Result<(), WebAuthnError>)>,
+    pub(crate) authenticator: Authenticator,
 }
 
 impl Ceremony {
     /// The RP id hash, the flags and the counter.
     const HEADER_BYTES: usize = 37;
 
-    fn check(
+    fn examine(
         kind: &'static str,
         challenge: &Digest,
         client_data: &[u8],
         authenticator_data: &[u8],
-        sites: &[RelyingParty],
-    ) -> Result<Self, WebAuthnError> {
+        sites: &Sites,
+    ) -> Result<Self, InputError> {
         let client = str::from_utf8(client_data).map_err(InputError::new).and_then(Json::parse);
         let client = client.map_err(|error| error.within("client_data_json"))?;
         let Some(&[ref rp_id_hash @ .., flags, c0, c1, c2, c3]) =
             authenticator_data.first_chunk::<{ Self::HEADER_BYTES }>()
         else {
-            return Err(InputError::new("authenticator_data: shorter than 37 bytes").into());
+            return Err(InputError::new("authenticator_data: shorter than 37 bytes"));
         };
+        let authenticator = Authenticator {
+            sign_count: u32::from_be_bytes([c0, c1, c2, c3]),
+            backup_eligible: flags & BACKUP_ELIGIBLE != 0,
+            backup_state: flags & BACKED_UP != 0,
+        };
+        let answers = client.get("challenge").is(&base64url::encode(challenge.0));
+        let backup = authenticator.backup_eligible || !authenticator.backup_state;
+        let checks = vec![
+            ("client_data_type", holds(client.get("type").is(kind), WebAuthnError::Ceremony(kind))),
+            ("challenge_binding", holds(answers, WebAuthnError::Challenge)),
+            ("origin", sites.check_origin(&client)),
+            ("rp_id_hash", sites.check_rp_id(&client, rp_id_hash)),
+            ("user_present", holds(flags & USER_PRESENT != 0, WebAuthnError::UserNotVerified)),
+            ("user_verified", holds(flags & USER_VERIFIED != 0, WebAuthnError::UserNotVerified)),
+            ("backup_flags", holds(backup, WebAuthnError::BackupFlags)),
+        ];
+        Ok(Self { checks, authenticator })
+    }
 
-        if client.get("type").as_str() != Some(kind) {
-            return Err(WebAuthnError::Ceremony(kind));
-        }
-        if client.get("challenge").as_str() != Some(&base64url::encode(challenge.0)) {
-            return Err(WebAuthnError::Challenge);
-        }
-        check_site(&client, rp_id_hash, sites)?;
-        if flags & (USER_PRESENT | USER_VERIFIED) != USER_PRESENT | USER_VERIFIED {
-            return Err(WebAuthnError::UserNotVerified);
-        }
-        if flags & (BACKUP_ELIGIBLE | BACKED_UP) == BACKED_UP {
-            return Err(InputError::new("authenticator_data: backed up, but not eligible").into());
-        }
-        Ok(Self { counter: u32::from_be_bytes([c0, c1, c2, c3]) })
+    fn passed(self) -> Result<Authenticator, WebAuthnError> {
+        self.checks.into_iter().try_for_each(|(_, result)| result).map(|()| self.authenticator)
     }
 }
 
-fn check_site(
-    client: &Json,
-    rp_id_hash: &[u8; 32],
-    sites: &[RelyingParty],
-) -> Result<(), WebAuthnError> {
-    if sites.is_empty() {
-        return Err(WebAuthnError::NoSitePinned);
-    }
-    let origin = client.get("origin").as_str();
-    let allows =
-        |site: &&RelyingParty| site.allowed_origins.iter().any(|o| Some(o.as_str()) == origin);
-    let mut at_origin = sites.iter().filter(allows).peekable();
-    if at_origin.peek().is_none() || *client.get("crossOrigin") == Json::Bool(true) {
-        return Err(WebAuthnError::Origin);
-    }
-    if !at_origin.any(|site| Digest::of(&site.rp_id).0 == *rp_id_hash) {
-        return Err(WebAuthnError::RpId);
-    }
-    Ok(())
+fn holds(condition: bool, otherwise: WebAuthnError) -> Result<(), WebAuthnError> {
+    condition.then_some(()).ok_or(otherwise)
 }
 
 fn decode(field: &str, text: &str) -> Result<Vec<u8>, InputError> {

@@ -1,7 +1,7 @@
 use coset::{AsCborValue as _, CoseKey, iana};
 use serde::{Deserialize, Serialize};
 
-use super::{Ceremony, RelyingParty, WebAuthnError, decode};
+use super::{Ceremony, Sites, WebAuthnError, decode};
 use crate::keys::PublicKey;
 use crate::{Digest, InputError, base64url};
 
@@ -28,16 +28,12 @@ pub struct Credential {
 impl Registration {
     /// Checks that a verified person made an ES256 passkey for `challenge` at one of `sites`. The
     /// make of the authenticator is not checked: synced passkeys do not attest to one.
-    pub fn verify(
-        &self,
-        challenge: &Digest,
-        sites: &[RelyingParty],
-    ) -> Result<Credential, WebAuthnError> {
+    pub fn verify(&self, challenge: &Digest, sites: &Sites) -> Result<Credential, WebAuthnError> {
         let malformed = |problem| InputError::new(problem).within("attestation_object");
         let client_data = decode("client_data_json", &self.client_data_json)?;
         let attestation = decode("attestation_object", &self.attestation_object)?;
         let data = authenticator_data(&attestation).ok_or_else(|| malformed("no authData"))?;
-        Ceremony::check("webauthn.create", challenge, &client_data, &data, sites)?;
+        Ceremony::examine("webauthn.create", challenge, &client_data, &data, sites)?.passed()?;
         let (id, key) = attested_credential(&data).ok_or_else(|| malformed("no credential"))?;
         let public_key = es256_key(key).ok_or_else(|| malformed("the key is not ES256"))?;
         Ok(Credential { id: base64url::encode(id), public_key })

@@ -38,7 +38,7 @@ fn different_arguments_never_share_a_signed_form() {
     for args in all {
         let parameters = encode(args, &[]);
         let form = signed_form(&parameters);
-        assert_eq!(form.clone().into_profile(), Ok(form.clone()), "{args} is outside the profile");
+        assert_eq!(form.in_profile().as_deref(), Ok(&form), "{args} is outside the profile");
         assert!(digests.insert(Digest::of_json(&form)), "{args} collides");
         assert_eq!(
             Vec::from_iter(all.into_iter().filter(|other| parameters.matches(&json(other), None))),

@@ -2,9 +2,10 @@
 
 use std::convert::Infallible;
 
-use ep_core::evidence::signoff::Signature;
+use ep_core::evidence::notice::Notice;
+use ep_core::evidence::signature::Signature;
 use ep_core::evidence::{
-    ApproverPin, Demands, Evidence, NotAuthorized, Pins, Report, receipt, refusal, trust_receipt,
+    ApproverPin, Demands, Evidence, NotAuthorized, Pins, Report, receipt, trust_receipt,
 };
 use ep_core::json::Object;
 use ep_core::keys::{KeyClass, PublicKey, SigningKey};
@@ -56,7 +57,7 @@ fn pay(amount: u64) -> Action {
 }
 
 fn two_people() -> Demands {
-    Demands { approvals: 2, ..Demands::default() }
+    Demands { approvals: 2, ..Demands::at_any_time() }
 }
 
 fn verify(document: Json, pins: &Pins) -> Report {
@@ -64,7 +65,7 @@ fn verify(document: Json, pins: &Pins) -> Report {
 }
 
 fn failed(report: &Report) -> Vec<&'static str> {
-    report.checks().iter().filter(|check| !check.passed).map(|check| check.name).collect()
+    report.checks().iter().filter(|check| check.problem.is_some()).map(|check| check.name).collect()
 }
 
 fn allowed(claim: impl FnOnce(Object) -> Object) -> Object {
@@ -97,7 +98,7 @@ fn trust_receipt(people: &[(&str, u8)], edit: impl Fn(Object) -> Object, state: 
         };
         let signature = Signature::Passkey(authenticator(seed).sign(&Digest::of_json(&context)));
         let signoff =
-            signature.verify(&context, &authenticator(seed).public_key(), &[site]).unwrap();
+            signature.verify(&context, &authenticator(seed).public_key(), &site.into()).unwrap();
         signoffs.push(signoff.to_json(NOON.parse().unwrap()).with("approver_key_id", name));
         contexts.push(context);
     }
@@ -124,10 +125,16 @@ fn sound() -> Json {
 fn authentic_is_not_the_same_as_authorizes() {
     let report =
         verify(receipt::issue(allowed(|claim| claim).into(), None, &issuer()).unwrap(), &pins());
-    assert_eq!(report.authorizes(&pay(40)), Ok(()));
-    assert_eq!(report.authorizes(&pay(400)), Err(NotAuthorized::OtherArguments));
+    assert_eq!(report.authorizes(&pay(40), &Demands::at_any_time()), Ok(()));
     assert_eq!(
-        report.authorizes(&Action::parse("send", r#"{"amount": 40}"#).unwrap()),
+        report.authorizes(&pay(400), &Demands::at_any_time()),
+        Err(NotAuthorized::OtherArguments)
+    );
+    assert_eq!(
+        report.authorizes(
+            &Action::parse("send", r#"{"amount": 40}"#).unwrap(),
+            &Demands::at_any_time()
+        ),
         Err(NotAuthorized::OtherAction)
     );
 
@@ -140,7 +147,10 @@ fn authentic_is_not_the_same_as_authorizes() {
     ] {
         let report = verify(receipt::issue(payload.into(), None, &issuer()).unwrap(), &pins());
         assert!(report.valid());
-        assert_eq!(report.authorizes(&pay(40)), Err(NotAuthorized::NoGrant));
+        assert_eq!(
+            report.authorizes(&pay(40), &Demands::at_any_time()),
+            Err(NotAuthorized::NoGrant)
+        );
     }
 }
 
@@ -164,7 +174,10 @@ fn scenario_a_receipt_vouches_for_itself() {
     for pins in [pins(), Pins::default()] {
         let report = verify(forged.clone().into(), &pins);
         assert_eq!((failed(&report), report.statement().is_none()), (vec!["signature"], true));
-        assert_eq!(report.authorizes(&pay(40)), Err(NotAuthorized::NotAuthentic));
+        assert_eq!(
+            report.authorizes(&pay(40), &Demands::at_any_time()),
+            Err(NotAuthorized::NotAuthentic)
+        );
     }
     assert!(verify(forged.into(), &Pins::issuer(fresh.public_key())).valid());
 }
@@ -174,22 +187,26 @@ fn scenario_claimed_approvers_are_believed() {
     let claims = allowed(|claim| claim.with("approvers", Json::from_iter(["dana", "lee"])));
     let report = verify(receipt::issue(claims.into(), None, &issuer()).unwrap(), &pins());
     assert_eq!(
-        report.authorizes_with(&pay(40), &two_people()),
+        report.authorizes(&pay(40), &two_people()),
         Err(NotAuthorized::TooFewApprovals { needed: 2, found: 0 })
     );
 
     let one_person_twice =
         verify(trust_receipt(&[DANA, DANA], |context| context, "COMMITTED"), &pins());
     assert_eq!(failed(&one_person_twice), ["sod"]);
-    assert!(one_person_twice.authorizes_with(&pay(40), &two_people()).is_err());
-    assert_eq!(verify(sound(), &pins()).authorizes_with(&pay(40), &two_people()), Ok(()));
+    assert!(one_person_twice.authorizes(&pay(40), &two_people()).is_err());
+    assert_eq!(verify(sound(), &pins()).authorizes(&pay(40), &two_people()), Ok(()));
 }
 
 #[test]
 fn a_refusal_is_authentic_and_cannot_be_relabelled() {
-    let document = refusal::issue(allowed(|claim| claim).with("action", action()), &issuer());
+    let document =
+        Notice::Refusal.issue(allowed(|claim| claim).with("action", action()), &issuer());
     let report = verify(document.clone(), &pins());
-    assert_eq!((report.valid(), report.authorizes(&pay(40))), (true, Err(NotAuthorized::NoGrant)));
+    assert_eq!(
+        (report.valid(), report.authorizes(&pay(40), &Demands::at_any_time())),
+        (true, Err(NotAuthorized::NoGrant))
+    );
     let relabelled = document.as_object().unwrap().clone().with("@version", "EP-RECEIPT-v1");
     assert_eq!(failed(&verify(relabelled.into(), &pins())), ["signature"]);
 }
@@ -298,7 +315,7 @@ fn malformed_pins_are_an_error_with_a_place() {
     assert_mentions(Pins::parse(r#"{"@version": "ep-pins-v2"}"#).unwrap_err(), "ep-pins-v2");
     assert_mentions(
         Pins::parse(r#"{"approver_key": {}}"#).unwrap_err(),
-        "unknown field `approver_key`",
+        "\"approver_key\" is not a known setting",
     );
     assert_mentions(Pins::parse("[]").unwrap_err(), "a JSON object");
 }

@@ -72,10 +72,10 @@ fn the_profile_admits_only_what_reads_as_a_safe_integer() {
     for (text, integer) in
         [("9007199254740991", "9007199254740991"), ("1.0000000000000000001", "1"), ("1e-400", "0")]
     {
-        assert_eq!(json(text).into_profile().unwrap().to_string(), integer);
+        assert_eq!(json(text).in_profile().unwrap().to_string(), integer);
     }
     for text in ["9007199254740992", "-9007199254740992", "1.5", "1e21", "1e400"] {
-        let error = json(&format!(r#"{{"a": [0, {text}]}}"#)).into_profile().unwrap_err();
+        let error = json(&format!(r#"{{"a": [0, {text}]}}"#)).in_profile().unwrap_err();
         assert_mentions(error, "\"a\": 1: a signed number must be an integer");
     }
 }

@@ -12,7 +12,6 @@ mod json;
 mod merkle;
 mod policy;
 mod primitives;
-mod vectors;
 mod webauthn;
 
 use ep_core::Json;

@@ -1,4 +1,4 @@
-use ep_core::webauthn::{Assertion, RelyingParty, SoftwareAuthenticator, WebAuthnError};
+use ep_core::webauthn::{Assertion, RelyingParty, Sites, SoftwareAuthenticator, WebAuthnError};
 use ep_core::{Digest, base64url};
 
 use crate::{assert_mentions, secret};
@@ -9,8 +9,9 @@ pub(crate) fn authenticator(seed: u8) -> SoftwareAuthenticator {
     SoftwareAuthenticator::new(&secret(seed), "gate.example", ORIGIN).unwrap()
 }
 
-fn site() -> [RelyingParty; 1] {
-    [RelyingParty { rp_id: "gate.example".to_owned(), allowed_origins: vec![ORIGIN.to_owned()] }]
+fn site() -> Sites {
+    RelyingParty { rp_id: "gate.example".to_owned(), allowed_origins: vec![ORIGIN.to_owned()] }
+        .into()
 }
 
 fn edit(field: &str, change: impl FnOnce(&mut Vec<u8>)) -> String {
@@ -23,7 +24,9 @@ fn edit(field: &str, change: impl FnOnce(&mut Vec<u8>)) -> String {
 fn each_fault_in_an_assertion_has_its_own_error() {
     let (challenge, key) = (Digest::of("context"), authenticator(1).public_key());
     let good = authenticator(1).sign(&challenge);
-    let verify = |assertion: &Assertion| assertion.verify(&challenge, &key, &site());
+    let verify = |assertion: &Assertion| {
+        assertion.verify(&challenge, &key, &site()).map(|made| made.sign_count)
+    };
     let with_flags = |flags| Assertion {
         authenticator_data: edit(&good.authenticator_data, |data| data[32] = flags),
         ..good.clone()
@@ -38,7 +41,7 @@ fn each_fault_in_an_assertion_has_its_own_error() {
     };
 
     assert_eq!(verify(&good), Ok(0));
-    assert_eq!(good.verify(&challenge, &key, &[]), Err(WebAuthnError::NoSitePinned));
+    assert_eq!(good.verify(&challenge, &key, &Sites::pinned([])), Err(WebAuthnError::NoSitePinned));
     assert_eq!(verify(&authenticator(2).sign(&challenge)), Err(WebAuthnError::Signature));
     assert_eq!(verify(&authenticator(1).sign(&Digest::of("other"))), Err(WebAuthnError::Challenge));
     assert_eq!(

@@ -1,5 +1,7 @@
 //! Keys. A public key is written as the base64url of its DER `SubjectPublicKeyInfo`.
 
+mod prepared;
+
 use std::fmt;
 use std::str::FromStr;
 
@@ -11,7 +13,12 @@ use serde::{Deserialize, Serialize};
 use sha2::Sha256;
 use zeroize::Zeroizing;
 
+pub use prepared::PreparedKey;
+
 use crate::{Digest, InputError, base64url};
+
+/// The 64 bytes of an Ed25519 signature.
+pub type Ed25519Signature = ed25519_dalek::Signature;
 
 const ED25519_SPKI_PREFIX: &[u8] = b"\x30\x2a\x30\x05\x06\x03\x2b\x65\x70\x03\x21\x00";
 const P256_SPKI_PREFIX: &[u8] = b"\x30\x59\x30\x13\x06\x07\x2a\x86\x48\xce\x3d\x02\x01\
@@ -52,10 +59,12 @@ impl PublicKey {
     /// Small-order points and non-canonical encodings are refused.
     #[must_use]
     pub fn verifies_ed25519(&self, message: &[u8], signature: &str) -> bool {
-        let Self::Ed25519(key) = self else { return false };
-        base64url::decode(signature)
-            .and_then(|bytes| ed25519_dalek::Signature::from_slice(&bytes).ok())
-            .is_some_and(|signature| key.verify_strict(message, &signature).is_ok())
+        decode_signature(signature)
+            .is_some_and(|signature| self.verifies_strictly(message, &signature))
+    }
+
+    pub(crate) fn verifies_strictly(&self, message: &[u8], signature: &Ed25519Signature) -> bool {
+        matches!(self, Self::Ed25519(key) if key.verify_strict(message, signature).is_ok())
     }
 
     /// Whether this is a P-256 key and `der` is its signature of `message`. High-S is valid:
@@ -102,6 +111,11 @@ impl fmt::Display for PublicKey {
 }
 
 crate::serde_as_text!(PublicKey);
+
+/// Reads the base64url of exactly 64 bytes.
+pub(crate) fn decode_signature(text: &str) -> Option<Ed25519Signature> {
+    Ed25519Signature::from_slice(&base64url::decode(text)?).ok()
+}
 
 /// How well an approver's key is held.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

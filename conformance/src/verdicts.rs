@@ -1,0 +1,255 @@
+//! The calls whose row is `valid` alone. `None` is a refusal of a malformed argument.
+
+use ep_core::evidence::chain::{self, QuorumProfile, ReceiptProfile, RegistryEntry, Rule};
+use ep_core::evidence::currency::Inquiry;
+use ep_core::evidence::provenance::{self, Profiles, Provenance};
+use ep_core::evidence::receipt::{self, Trees};
+use ep_core::evidence::resolution::{self, Resolution};
+use ep_core::evidence::signoff::{self, Counter};
+use ep_core::evidence::trust_receipt::{self, Gates};
+use ep_core::evidence::{
+    ApproverPin, Pins, Verdict, WitnessPin, consumption, initiator, jws, quorum, record,
+    time_attestation, timestamp, witness,
+};
+use ep_core::json::Object;
+use ep_core::webauthn::RelyingParty;
+use ep_core::{Digest, Json, Sha2Digest, Timestamp, object};
+
+use crate::arguments::{
+    key_pins, members, option, pinned_site, pins, receipt_pins, sites_if_supplied, time_or_clock,
+    typed, usable, with_known_class,
+};
+use crate::fixtures;
+
+type Call = fn(&Json) -> Option<bool>;
+
+/// By the member that selects each, in the order in which they are tried.
+pub(crate) const CALLS: &[(&str, Call)] = &[
+    ("resolution_receipt", |v| Some(resolve(v, "resolution_receipt")?.valid())),
+    ("resolution_authorization", |v| {
+        Some(resolve(v, "resolution_authorization")?.finding()?.authorizes_action)
+    }),
+    ("evidence_record", evidence_record),
+    ("currency", currency),
+    ("initiator_attestation", |v| {
+        Some(initiator::validate(v.get("initiator_attestation")).valid())
+    }),
+    ("consumption_proof", |v| {
+        Some(consumption::check_structure(v.get("consumption_proof")).valid())
+    }),
+    ("witness_quorum", witness_quorum),
+    ("timestamp_proof", timestamp_proof),
+    ("aec_chain", evidence_chain),
+    ("canonicalization", canonicalization),
+    ("document", |v| Some(receipt::verify(v.get("document"), &issuer(v)?, Trees::Current).valid())),
+    ("compact_jws", |v| Some(jws::verify(v.get("compact_jws").as_str()?, &issuer(v)?).valid())),
+    ("signoff", signoff),
+    ("quorum", quorum),
+    ("trust_receipt", trust_receipt),
+    ("time_attestation", time_attestation),
+    ("provenance_chain", |v| Some(provenance(v)?.valid())),
+];
+
+fn canonicalization(vector: &Json) -> Option<bool> {
+    let case = vector.get("canonicalization");
+    let digest = Json::parse(case.get("input_json").as_str()?).ok()?.digest()?;
+    Some(case.get("expected_digest").is(&digest.bare()))
+}
+
+fn issuer(vector: &Json) -> Option<Pins> {
+    vector.get("public_key").as_parsed().map(Pins::issuer)
+}
+
+fn signoff(vector: &Json) -> Option<bool> {
+    let (key, sites) = (
+        vector.get("approver_public_key").as_parsed()?,
+        sites_if_supplied(vector, "rp_id", "allowed_origins"),
+    );
+    Some(signoff::verify(vector.get("signoff"), &key, &sites, Counter::default()).valid())
+}
+
+/// The runner protocol fixes this site, which the files do not give.
+fn quorum(vector: &Json) -> Option<bool> {
+    let site = RelyingParty {
+        rp_id: "emiliaprotocol.ai".to_owned(),
+        allowed_origins: vec!["https://www.emiliaprotocol.ai".to_owned()],
+    };
+    Some(quorum::verify_self_consistency(vector.get("quorum"), &site.into()).valid())
+}
+
+/// An option that is not passed on refuses, so that none is ignored.
+fn trust_receipt(vector: &Json) -> Option<bool> {
+    const LEGACY: [&str; 2] = ["allowLegacyMerkle", "allowLegacyTrustReceiptMerkle"];
+    let (keys, options) = (vector.get("verification"), vector.get("verify_opts"));
+    let mut gates = Gates {
+        allow_legacy_merkle: LEGACY.iter().any(|name| options.get(name).is_true()),
+        ..Gates::default()
+    };
+    for (name, value) in members(options) {
+        match name {
+            "strict" => gates.strict = typed(value)?,
+            "verificationMode" => gates.verification_mode = typed(value)?,
+            "expectedPolicyHash" => gates.expected_policy_hash = Some(typed(value)?),
+            "priorCheckpoint" => gates.prior_checkpoint = Some(typed(value)?),
+            "now" | "rpId" | "allowedOrigins" => {}
+            _ => LEGACY.contains(&name).then_some(())?,
+        }
+    }
+    let pins = receipt_pins(keys.get("approver_keys"), keys.get("log_public_key"))
+        .at(sites_if_supplied(options, "rpId", "allowedOrigins"));
+    Some(
+        trust_receipt::verify(
+            vector.get("trust_receipt"),
+            &pins,
+            &gates,
+            option(options, "now", Json::as_parsed)?,
+        )
+        .valid(),
+    )
+}
+
+fn time_authorities(vector: &Json) -> Pins {
+    pins(|pins| pins.tsa_keys = key_pins(vector.get("tsa_keys")))
+}
+
+fn time_attestation(vector: &Json) -> Option<bool> {
+    let expected = time_attestation::Expected {
+        hash: option(vector, "expected_hash", Json::as_parsed)?,
+        not_before: option(vector, "not_before", Timestamp::from_json)?,
+        not_after: option(vector, "not_after", Timestamp::from_json)?,
+    };
+    Some(
+        time_attestation::verify(
+            vector.get("time_attestation"),
+            &time_authorities(vector),
+            &expected,
+        )
+        .valid(),
+    )
+}
+
+pub(crate) fn provenance(vector: &Json) -> Option<Verdict<Provenance>> {
+    let [mut root, action] = ["root_verification", "action_verification"].map(|name| {
+        let profile = vector.get(name);
+        receipt_pins(profile.get("approver_keys"), profile.get("log_public_key"))
+            .at(pinned_site(profile))
+    });
+    root.delegation_keys = key_pins(vector.get("delegation_keys"));
+    let (profiles, now) =
+        (Profiles { root: &root, action: &action }, time_or_clock(vector, "now_ms")?);
+    Some(provenance::verify(
+        vector.get("provenance_chain"),
+        profiles,
+        &provenance::Options::default(),
+        now,
+    ))
+}
+
+fn resolve(vector: &Json, member: &str) -> Option<Verdict<Resolution>> {
+    let receipt = vector.get(member);
+    let expected = resolution::Expected {
+        binding_moment: vector.get("binding_moment").clone(),
+        selected_option: vector.get("expected_selected_option").as_u64(),
+        nonce: option(vector, "expected_nonce", Json::as_parsed)?,
+        initiator: option(vector, "expected_initiator", Json::as_parsed)?,
+    };
+    let as_approver = |pin: &Json| {
+        let pin = object! { "approver_id": pin.get("principal").clone(), "public_key": pin.get("public_key").clone() };
+        typed::<ApproverPin>(&pin.into())
+    };
+    let pins = pins(|pins| pins.approver_keys = usable(vector.get("principal_keys"), as_approver))
+        .at(pinned_site(vector));
+    let action_hash = Digest::from_strict(vector.get("expected_action_hash").as_str()?)?;
+    Some(resolution::verify(
+        receipt,
+        action_hash,
+        &expected,
+        &pins,
+        option(vector, "evaluation_time", Timestamp::from_json)?,
+    ))
+}
+
+fn evidence_record(vector: &Json) -> Option<bool> {
+    let artifact = Sha2Digest::labelled(vector.get("protected_hash").as_str()?)?;
+    Some(
+        record::verify(vector.get("evidence_record"), &artifact, &time_authorities(vector)).valid(),
+    )
+}
+
+fn currency(vector: &Json) -> Option<bool> {
+    let case = vector.get("currency");
+    Some(case.get("expect_status").is(Inquiry::read(case.get("args")).evaluate().status()))
+}
+
+fn witness_quorum(vector: &Json) -> Option<bool> {
+    let case = vector.get("witness_quorum");
+    let pin = |pin: &Json| {
+        let public_key = pin.get("public_key").as_parsed().unwrap_or_default();
+        Some(WitnessPin { witness_id: pin.get("witness_id").as_parsed()?, public_key })
+    };
+    let pins = pins(|pins| {
+        pins.witness_keys = case.get("pinned").items().iter().filter_map(pin).collect()
+    });
+    Some(
+        witness::verify(
+            case.get("checkpoint"),
+            case.get("cosignatures").items(),
+            &pins,
+            typed(case.get("k"))?,
+        )
+        .valid(),
+    )
+}
+
+fn timestamp_proof(vector: &Json) -> Option<bool> {
+    let given = vector.get("pinned_tsa_keys");
+    let keys = [given].into_iter().chain(given.items()).chain(members(given).map(|(_, key)| key));
+    let pins = pins(|pins| pins.rfc3161_keys = keys.filter_map(Json::as_parsed).collect());
+    Some(
+        timestamp::verify(
+            vector.get("timestamp_proof").as_str()?,
+            &vector.get("expected_digest").as_parsed()?,
+            &pins,
+        )
+        .valid(),
+    )
+}
+
+fn evidence_chain(vector: &Json) -> Option<bool> {
+    let registry =
+        |map: &Json| usable(map, |entry| typed::<RegistryEntry>(&with_known_class(entry)));
+    let loose = |digest: &Json| Digest::from_loose(digest.as_str()?);
+    let receipt = |profile: &Json| {
+        Some(ReceiptProfile {
+            approver_keys: registry(profile.get("approver_keys")),
+            log_public_key: profile.get("log_public_key").as_parsed()?,
+            expected_policy_hash: loose(profile.get("expected_policy_hash"))?,
+            freshness: typed(profile)?,
+        })
+    };
+    let quorum = |profile: &Json| {
+        Some(QuorumProfile {
+            approvers: registry(profile.get("approvers")),
+            policy: profile.get("policy").clone(),
+            context_policy: profile.get("context_policy").as_parsed()?,
+            freshness: typed(profile)?,
+        })
+    };
+    let profiles = vector.get("policies_by_type");
+    let rule = Rule {
+        requirement: vector.get("requirement").as_parsed()?,
+        receipt: receipt(profiles.get("ep-receipt")),
+        quorum: quorum(profiles.get("ep-quorum")),
+    };
+    let (expected, now) =
+        (loose(vector.get("expected_action_digest"))?, vector.get("verification_time").as_parsed());
+    let stub = |kind: &str, evidence: &Json| {
+        fixtures::chain_stub(vector.get("stub_types"), kind, evidence)
+    };
+    Some(chain::verify(vector.get("aec_chain"), expected, &rule, now, stub).valid())
+}
+
+/// Whether each check passed, by name.
+pub(crate) fn checks<T>(verdict: &Verdict<T>) -> Object {
+    verdict.checks().iter().map(|check| (check.name, check.passed.into())).collect()
+}

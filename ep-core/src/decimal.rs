@@ -1,0 +1,46 @@
+use std::cmp::Ordering;
+
+/// A number that travels as text, `-?(0|[1-9][0-9]*)(\.[0-9]+)?`, compared exactly at any length.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Decimal<'a> {
+    negative: bool,
+    whole: &'a str,
+    /// Without its trailing zeros.
+    fraction: &'a str,
+}
+
+impl<'a> Decimal<'a> {
+    pub(crate) fn parse(text: &'a str) -> Option<Self> {
+        let magnitude = text.strip_prefix('-').unwrap_or(text);
+        let (whole, fraction) = magnitude.split_once('.').unwrap_or((magnitude, "0"));
+        let digits = |part: &str| !part.is_empty() && part.bytes().all(|b| b.is_ascii_digit());
+        if !digits(whole) || !digits(fraction) || whole.len() > 1 && whole.starts_with('0') {
+            return None;
+        }
+        let fraction = fraction.trim_end_matches('0');
+        let negative = text.starts_with('-') && (whole, fraction) != ("0", "");
+        Some(Self { negative, whole, fraction })
+    }
+
+    /// A decimal that is written with no sign.
+    pub(crate) fn unsigned(text: &'a str) -> Option<Self> {
+        Self::parse(text).filter(|_| !text.starts_with('-'))
+    }
+}
+
+impl Ord for Decimal<'_> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        let size = |number: &Self| (number.whole.len(), number.whole, number.fraction);
+        match (self.negative, other.negative) {
+            (false, false) => size(self).cmp(&size(other)),
+            (true, true) => size(other).cmp(&size(self)),
+            (negative, other_negative) => other_negative.cmp(&negative),
+        }
+    }
+}
+
+impl PartialOrd for Decimal<'_> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}

@@ -1,0 +1,143 @@
+//! The second question: does an authentic document authorize this action, now?
+
+use std::time::Duration;
+
+use super::{Signer, Statement};
+use crate::keys::{KeyClass, Secret};
+use crate::{Action, Digest, Timestamp};
+
+/// How far a verifier's clock may be behind the issuer's.
+const CLOCK_SKEW: Duration = Duration::from_mins(1);
+
+/// What a relying party asks beyond the action itself. It has no default, because the caller must
+/// choose whether time counts.
+#[derive(Debug, Clone)]
+pub struct Demands {
+    /// The leave must hold at this time. With `None`, it need only have held once.
+    pub now: Option<Timestamp>,
+    /// The leave must also be no older than this. It gives a deadline to a document that has none.
+    pub max_age: Option<Duration>,
+    /// How many distinct people must have signed.
+    pub approvals: usize,
+    /// Count passkeys only, and need at least one.
+    pub passkey_only: bool,
+    /// Who must have asked.
+    pub agent: Option<String>,
+    /// The relying party's own name. A document that names an audience authorizes only for that one.
+    pub audience: Option<String>,
+    /// The policy under which it must have been decided.
+    pub policy_hash: Option<Digest>,
+    /// The request's key for its secret arguments, which the gate gives to the initiator.
+    pub secret_key: Option<Secret>,
+}
+
+impl Demands {
+    /// For acting: the leave must not have run out by `now`.
+    pub fn at(now: impl Into<Timestamp>) -> Self {
+        Self { now: Some(now.into()), ..Self::at_any_time() }
+    }
+
+    /// For auditing: the leave may have run out long ago.
+    pub fn at_any_time() -> Self {
+        Self {
+            now: None,
+            max_age: None,
+            approvals: 0,
+            passkey_only: false,
+            agent: None,
+            audience: None,
+            policy_hash: None,
+            secret_key: None,
+        }
+    }
+
+    pub(super) fn judge(
+        &self,
+        statement: &Statement,
+        action: &Action,
+    ) -> Result<(), NotAuthorized> {
+        unless(statement.grants, NotAuthorized::NoGrant)?;
+        self.same_action(statement, action)?;
+        let agent = self.agent.is_none() || self.agent == statement.agent;
+        unless(agent, NotAuthorized::OtherAgent)?;
+        let audience = statement.audience.iter().map(|audience| audience.as_str());
+        unless(audience.eq(self.audience.as_deref().map(Some)), NotAuthorized::OtherAudience)?;
+        let policy = self.policy_hash.is_none() || self.policy_hash == statement.policy_hash;
+        unless(policy, NotAuthorized::OtherPolicy)?;
+
+        let counts = |signer: &&Signer| !self.passkey_only || signer.key_class == KeyClass::Passkey;
+        let found = statement.approvals.iter().filter(counts).count();
+        let needed = self.approvals.max(self.passkey_only.into());
+        unless(found >= needed, NotAuthorized::TooFewApprovals { needed, found })?;
+        self.in_time(statement)
+    }
+
+    fn same_action(&self, statement: &Statement, action: &Action) -> Result<(), NotAuthorized> {
+        let parameters = statement.parameters.as_ref().ok_or(NotAuthorized::OnlyAHash)?;
+        let named = statement.action.as_deref() == Some(action.name().as_str());
+        unless(named, NotAuthorized::OtherAction)?;
+        unless(
+            self.secret_key.is_some() || !parameters.has_secrets(),
+            NotAuthorized::SecretKeyNeeded,
+        )?;
+        unless(
+            parameters.matches(action.args(), self.secret_key.as_ref()),
+            NotAuthorized::OtherArguments,
+        )?;
+        unless(statement.command.as_ref() == action.command(), NotAuthorized::OtherCommand)
+    }
+
+    fn in_time(&self, statement: &Statement) -> Result<(), NotAuthorized> {
+        let Some(now) = self.now else {
+            return unless(self.max_age.is_none(), NotAuthorized::AgeUnknown);
+        };
+        if let Some(from) = statement.at.filter(|from| now + CLOCK_SKEW < *from) {
+            return Err(NotAuthorized::NotYet { from });
+        }
+        let aged = self.max_age.map(|age| Ok(statement.at.ok_or(NotAuthorized::AgeUnknown)? + age));
+        let deadline = aged.transpose()?.into_iter().chain(statement.expires_at).min();
+        let deadline = deadline.ok_or(NotAuthorized::NoDeadline)?;
+        unless(now <= deadline, NotAuthorized::Expired { deadline })
+    }
+}
+
+fn unless(holds: bool, refusal: NotAuthorized) -> Result<(), NotAuthorized> {
+    holds.then_some(()).ok_or(refusal)
+}
+
+/// Why a document does not authorize an action.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each message is the documentation")]
+pub enum NotAuthorized {
+    #[error("the document is not authentic")]
+    NotAuthentic,
+    #[error("the document does not record leave to act")]
+    NoGrant,
+    #[error("it holds only the hash of its action; give the action that it is about")]
+    OnlyAHash,
+    #[error("it is for an action of another name")]
+    OtherAction,
+    #[error("it is for other arguments")]
+    OtherArguments,
+    #[error("it is for another command or directory")]
+    OtherCommand,
+    #[error("it holds secret arguments, which can be compared only with the request's secret key")]
+    SecretKeyNeeded,
+    #[error("another agent asked for it")]
+    OtherAgent,
+    #[error("its audience is not the one that is demanded")]
+    OtherAudience,
+    #[error("it was decided under another policy")]
+    OtherPolicy,
+    #[error("it holds {found} of the {needed} verified approvals that are demanded")]
+    TooFewApprovals { needed: usize, found: usize },
+    #[error("it is dated {from}, which is still to come")]
+    NotYet { from: Timestamp },
+    #[error("its leave ran out at {deadline}")]
+    Expired { deadline: Timestamp },
+    #[error("it has no deadline, and no maximum age is demanded")]
+    NoDeadline,
+    #[error("a maximum age is demanded, but the document or the question has no time")]
+    AgeUnknown,
+}

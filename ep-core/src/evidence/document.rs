@@ -1,0 +1,92 @@
+use super::{Format, Pins, Report, Verifier, timestamp};
+use crate::{InputError, Json};
+
+/// A document whose format is known, and which nothing vouches for yet.
+#[derive(Debug, Clone)]
+pub struct Evidence {
+    pub(super) format: Format,
+    /// A JWS and a token are strings.
+    pub(super) document: Json,
+}
+
+impl Evidence {
+    /// The most bytes in one document.
+    pub const MAX_BYTES: usize = 32 << 20;
+
+    /// Reads the bytes of a file: text as for [`Evidence::parse`], in UTF-8 or, with a byte-order
+    /// mark, UTF-16; or an RFC 3161 token or reply in DER.
+    pub fn read(bytes: &[u8]) -> Result<Self, InputError> {
+        within_limit(bytes.len())?;
+        if is_der_sequence(bytes) {
+            return Ok(Self {
+                format: Format::Timestamp,
+                document: crate::base64url::encode(bytes).into(),
+            });
+        }
+        match encoding_rs::UTF_8.decode(bytes) {
+            (text, _, false) => Self::parse(&text),
+            (_, encoding, true) => {
+                Err(InputError::new(format!("it is not valid {}", encoding.name())))
+            }
+        }
+    }
+
+    /// Reads JSON, a compact JWS or an RFC 3161 token in base64, and finds the format.
+    pub fn parse(text: &str) -> Result<Self, InputError> {
+        within_limit(text.len())?;
+        let text = text.strip_prefix('\u{FEFF}').unwrap_or(text);
+        match text.trim_start().as_bytes() {
+            [] => Err(InputError::new("it is empty")),
+            [b'e' | b'M', ..] if let Ok(evidence) = Self::from_json(text.trim().into()) => {
+                Ok(evidence)
+            }
+            _ => Self::from_json(Json::parse(text)?),
+        }
+    }
+
+    /// Finds the format of a value that is already read.
+    pub fn from_json(document: Json) -> Result<Self, InputError> {
+        let format = match document.as_str() {
+            Some(text) if text.starts_with('e') && text.contains('.') && !text.contains(' ') => {
+                Format::Jws
+            }
+            Some(text) if timestamp::any_base64(text).is_some_and(|der| is_der_sequence(&der)) => {
+                Format::Timestamp
+            }
+            _ => Format::of(&document)?,
+        };
+        Ok(Self { format, document })
+    }
+
+    /// What it claims to be.
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    /// Runs every check of the format under `pins`. A key inside the document counts for nothing.
+    /// A format that needs the time, or more from the caller, takes a [`Verifier`].
+    pub fn verify(&self, pins: &Pins) -> Report {
+        Verifier::new(pins).verify(self)
+    }
+}
+
+impl From<Evidence> for Json {
+    fn from(evidence: Evidence) -> Self {
+        evidence.document
+    }
+}
+
+fn within_limit(bytes: usize) -> Result<(), InputError> {
+    match bytes {
+        ..=Evidence::MAX_BYTES => Ok(()),
+        _ => Err(InputError::new(format!(
+            "it is longer than the limit of {} bytes",
+            Evidence::MAX_BYTES
+        ))),
+    }
+}
+
+/// No text begins so, in any of the encodings that are read.
+fn is_der_sequence(bytes: &[u8]) -> bool {
+    matches!(bytes, [0x30, 0x80..=0x84, ..])
+}

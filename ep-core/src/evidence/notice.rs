@@ -1,0 +1,58 @@
+//! An issuer's signed word that something did not happen, or may not have.
+//!
+//! A notice has the envelope of an `EP-RECEIPT-v1`, but its signature covers a prefix that no JSON
+//! text begins with. Relabelled as a receipt, it verifies nowhere, even with a verifier that reads
+//! nothing but the signature.
+
+use super::receipt::{self, Issuers};
+use super::{Statement, Verdict};
+use crate::Json;
+use crate::json::Object;
+use crate::keys::SigningKey;
+
+/// The kinds of notice.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Notice {
+    /// `ep-refusal-v1`: the action was denied, rejected or cancelled, or expired.
+    Refusal,
+    /// `ep-outcome-v1`: the run failed, was not executed, or ended nobody knows how.
+    Outcome,
+}
+
+impl Notice {
+    /// Signs `payload`: a `request_id`, its bound `action`, the `code`, a `reason` and the time `at`.
+    pub fn issue(self, payload: Object, issuer: &SigningKey) -> Json {
+        let payload = Json::from(payload);
+        let message = self.message(&payload);
+        receipt::envelope(self.version(), payload, &message, issuer).into()
+    }
+
+    pub(super) const fn version(self) -> &'static str {
+        match self {
+            Self::Refusal => "ep-refusal-v1",
+            Self::Outcome => "ep-outcome-v1",
+        }
+    }
+
+    pub(super) fn examine(self, document: &Json, issuers: &mut impl Issuers) -> Verdict<Statement> {
+        Verdict::of(&["number_profile", "signature"], |checks| {
+            let document = checks.note("number_profile", document.in_profile())?;
+            let signature = checks.note("signature", receipt::signature_of(&document))?;
+            let payload = document.get("payload");
+            checks.note("signature", issuers.check(self.message(payload), signature))?;
+            let statement = Statement {
+                id: payload.get("request_id").as_parsed(),
+                at: payload.get("at").as_parsed(),
+                policy_hash: payload.get("policy_hash").as_parsed(),
+                reason: payload.get("reason").as_parsed(),
+                facts: crate::object! { "code": payload.get("code").clone() },
+                ..Statement::default()
+            };
+            Some(statement.about(payload.get("action")))
+        })
+    }
+
+    fn message(self, payload: &Json) -> String {
+        format!("{}\0{payload}", self.version())
+    }
+}

@@ -1,0 +1,180 @@
+//! Observed effects against predicted ones.
+//!
+//! The messages here are hashed into results, so their wording is the protocol's.
+
+use std::collections::BTreeSet;
+
+use super::observed::{self, Wording};
+use super::predicted::{self, Predicate, Prediction};
+use crate::decimal::Decimal;
+use crate::json::{Object, canonical_order};
+use crate::{Json, object};
+
+/// How effects compare with their predictions, from best to worst.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Outcome {
+    /// Each prediction holds. Effects that none names are not looked at.
+    InBounds,
+    /// It cannot be told.
+    Incomparable,
+    /// A prediction does not hold.
+    Divergent,
+}
+
+impl Outcome {
+    /// The protocol's word.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::InBounds => "in_bounds",
+            Self::Incomparable => "incomparable",
+            Self::Divergent => "divergent",
+        }
+    }
+}
+
+/// One comparison of a list of predictions.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Evaluation {
+    /// The worst of the results.
+    pub outcome: Outcome,
+    /// Why it is not in bounds.
+    pub reasons: Vec<String>,
+    results: Vec<Object>,
+}
+
+/// Compares two lists of effects. If either is malformed, they are incomparable.
+pub fn evaluate(predicted: &Json, observed: &Json) -> Evaluation {
+    Evaluation::of(predicted, observed, |_| true)
+}
+
+impl Evaluation {
+    /// A prediction is incomparable unless the source of the observations `may_witness` it.
+    pub(super) fn of(
+        predicted: &Json,
+        observed: &Json,
+        may_witness: impl Fn(&Prediction<'_>) -> bool,
+    ) -> Self {
+        let predictions =
+            match (predicted::read(predicted), observed::faults(observed, Wording::Comparison)) {
+                (Err(faults), _) => return Self::malformed("predicted_effects", &faults),
+                (_, faults) if !faults.is_empty() => {
+                    return Self::malformed("observed_effects", &faults);
+                }
+                (Ok(predictions), _) => predictions,
+            };
+        let mut evaluation =
+            Self { outcome: Outcome::InBounds, reasons: Vec::new(), results: Vec::new() };
+        for prediction in &predictions {
+            let fault = match may_witness(prediction) {
+                true => prediction.judge(observed.items()).err(),
+                false => Some((
+                    Outcome::Incomparable,
+                    format!("{} needs a source other than the executor", prediction.place()),
+                )),
+            };
+            let (outcome, reason) = fault
+                .map_or((Outcome::InBounds, None), |(outcome, reason)| (outcome, Some(reason)));
+            evaluation.results.push(object! {
+                "effect_type": prediction.effect_type,
+                "target": prediction.target,
+                "op": prediction.op,
+                "outcome": outcome.name(),
+                "reason": reason.as_ref(),
+            });
+            evaluation.outcome = evaluation.outcome.max(outcome);
+            evaluation.reasons.extend(reason);
+        }
+        evaluation
+    }
+
+    fn malformed(list: &str, faults: &[String]) -> Self {
+        let reasons = faults.iter().map(|fault| format!("malformed {list}: {fault}")).collect();
+        Self { outcome: Outcome::Incomparable, reasons, results: Vec::new() }
+    }
+
+    pub(super) fn to_json(&self) -> Object {
+        object! {
+            "outcome": self.outcome.name(),
+            "results": Json::from_iter(self.results.clone()),
+            "reasons": Json::from_iter(&self.reasons),
+        }
+    }
+}
+
+type Fault = (Outcome, String);
+
+impl Prediction<'_> {
+    fn place(&self) -> String {
+        format!("{} on {}", self.effect_type, self.target)
+    }
+
+    fn judge(&self, observations: &[Json]) -> Result<(), Fault> {
+        let is_match = |seen: &&Json| {
+            seen.get("effect_type").is(self.effect_type) && seen.get("target").is(self.target)
+        };
+        let matches = Vec::from_iter(observations.iter().filter(is_match));
+        let (at, n) = (self.place(), matches.len());
+        let unclear = |reason: String| (Outcome::Incomparable, reason);
+        let expect = |holds: bool, predicted: String, observed: String| {
+            let reason = format!("predicted {predicted} for {at}, observed {observed}");
+            holds.then_some(()).ok_or((Outcome::Divergent, reason))
+        };
+        let only = || match matches[..] {
+            [only] => Ok(only),
+            [] => Err(unclear(format!("no observed effect for {at}"))),
+            _ => Err(unclear(format!("ambiguous: {n} observed effects match {at}"))),
+        };
+        let value = || {
+            only()?
+                .get("value")
+                .as_str()
+                .ok_or_else(|| unclear(format!("observed effect for {at} has no string value")))
+        };
+        let amount = || {
+            let v = value()?;
+            let not_decimal =
+                || unclear(format!("observed value \"{v}\" for {at} is not a decimal string"));
+            Decimal::parse(v).map(|amount| (v, Some(amount))).ok_or_else(not_decimal)
+        };
+        match self.predicate {
+            Predicate::Absent => expect(n == 0, "absent".to_owned(), format!("{n} effect(s)")),
+            Predicate::CountAtMost(most) => expect(
+                Decimal::parse(&n.to_string()) <= Decimal::parse(most),
+                format!("count <= {most}"),
+                n.to_string(),
+            ),
+            Predicate::SameSet(ref want) => {
+                let got = only()?.get("values").as_array();
+                let got = got.ok_or_else(|| {
+                    unclear(format!("observed effect for {at} has no values array"))
+                })?;
+                let got = BTreeSet::from_iter(got.iter().filter_map(Json::as_str));
+                expect(
+                    got == *want,
+                    format!("set_eq [{}]", listed(want)),
+                    format!("[{}]", listed(&got)),
+                )
+            }
+            Predicate::Equal(want) => value()
+                .and_then(|v| expect(v == want, format!("eq \"{want}\""), format!("\"{v}\""))),
+            Predicate::AtMost(most) => amount().and_then(|(v, amount)| {
+                expect(amount <= Decimal::parse(most), format!("<= {most}"), v.to_owned())
+            }),
+            Predicate::AtLeast(least) => amount().and_then(|(v, amount)| {
+                expect(amount >= Decimal::parse(least), format!(">= {least}"), v.to_owned())
+            }),
+            Predicate::Between(min, max) => {
+                let ((v, amount), range) = (amount()?, format!("range [{min}, {max}]"));
+                expect(amount >= Decimal::parse(min), range.clone(), format!("{v} (below min)"))?;
+                expect(amount <= Decimal::parse(max), range, format!("{v} (above max)"))
+            }
+        }
+    }
+}
+
+fn listed(set: &BTreeSet<&str>) -> String {
+    let mut values = Vec::from_iter(set.iter().copied());
+    values.sort_by(|a, b| canonical_order(a, b));
+    values.join(",")
+}

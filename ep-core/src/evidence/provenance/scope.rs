@@ -1,0 +1,101 @@
+//! What a delegation may do, and whether it stays within what its parent may.
+
+use std::collections::HashSet;
+
+use crate::Json;
+use crate::decimal::Decimal;
+use crate::evidence::verdict::require;
+
+const MAX_TOKENS: usize = 256;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Token<'a> {
+    Everything,
+    /// `p.*`: `p` itself, and all that begins with `p` and a dot.
+    Under(&'a str),
+    Exactly(&'a str),
+}
+
+impl<'a> Token<'a> {
+    fn read(json: &'a Json) -> Option<Self> {
+        let text = json.as_str()?;
+        match text.strip_suffix(".*") {
+            _ if text == "*" => Some(Self::Everything),
+            Some(prefix) => is_action_type(prefix).then_some(Self::Under(prefix)),
+            None => is_action_type(text).then_some(Self::Exactly(text)),
+        }
+    }
+
+    /// A wildcard comes only from a wildcard: `payment` does not contain `payment.*`.
+    fn contains(self, child: Self) -> bool {
+        match (self, child) {
+            (Self::Everything, _) => true,
+            (Self::Under(prefix), Self::Under(name) | Self::Exactly(name)) => name
+                .strip_prefix(prefix)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with('.')),
+            (parent, child) => parent == child,
+        }
+    }
+}
+
+fn is_action_type(text: &str) -> bool {
+    let allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"_-".contains(&byte);
+    text.split('.').all(|segment| !segment.is_empty() && segment.bytes().all(allowed))
+}
+
+/// The tokens of a scope. Malformed ones permit nothing.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Scope<'a>(pub(super) &'a [Json]);
+
+impl Scope<'_> {
+    pub(super) fn permits(self, action_type: &Json) -> bool {
+        matches!(Token::read(action_type), Some(token @ Token::Exactly(_)) if self.has_room_for(&[token]))
+    }
+
+    pub(super) fn contains(self, child: &Json) -> Result<(), String> {
+        let tokens = child.as_array().filter(|tokens| tokens.len() <= MAX_TOKENS);
+        let tokens =
+            tokens.and_then(|tokens| tokens.iter().map(Token::read).collect::<Option<Vec<_>>>());
+        let tokens = tokens.ok_or_else(|| {
+            format!("`scope` is not an array of up to {MAX_TOKENS} well-formed tokens")
+        })?;
+        require(self.has_room_for(&tokens), "its scope is wider than its parent's")
+    }
+
+    fn has_room_for(self, tokens: &[Token<'_>]) -> bool {
+        let own = Vec::from_iter(self.0.iter().take(MAX_TOKENS).filter_map(Token::read));
+        tokens.iter().all(|token| own.iter().any(|parent| parent.contains(*token)))
+    }
+}
+
+/// The cap in force after a link that states `cap`, as decimal text.
+pub(super) fn narrowed_cap(parent: Option<&str>, cap: &Json) -> Result<Option<String>, String> {
+    if cap.is_null() {
+        return Ok(parent.map(str::to_owned));
+    }
+    let text = cap.as_u64().map(|count| count.to_string()).or(cap.as_parsed()).unwrap_or_default();
+    let amount =
+        Decimal::unsigned(&text).ok_or("`max_value_usd` is not a count or a decimal string")?;
+    require(
+        parent.and_then(Decimal::unsigned).is_none_or(|limit| amount <= limit),
+        "its cap is above its parent's",
+    )?;
+    Ok(Some(text))
+}
+
+/// Each of the parent's constraints must be there still, and no looser.
+pub(super) fn check_constraints(parent: &Json, child: &Json) -> Result<(), String> {
+    require(child.is_null() || child.as_object().is_some(), "`constraints` is not an object")?;
+    let is_within = |limit: &Json, own: &Json| match (limit, own) {
+        (Json::Number(limit), Json::Number(own)) => own.to_f64() <= limit.to_f64(),
+        (Json::Array(allowed), Json::Array(own)) => {
+            let allowed = HashSet::<_>::from_iter(allowed.iter().map(Json::to_string));
+            own.iter().all(|item| allowed.contains(&item.to_string()))
+        }
+        _ => limit == own,
+    };
+    let mut limits = parent.as_object().into_iter().flat_map(|limits| limits.iter());
+    let kept =
+        limits.all(|(name, limit)| child.member(name).is_some_and(|own| is_within(limit, own)));
+    require(kept, "it drops or loosens a constraint of its parent")
+}

@@ -1,0 +1,194 @@
+//! `EP-REVOCATION-v1`: a signed, permanent statement that one receipt, commit or delegation is
+//! withdrawn. Holding none proves nothing.
+
+use super::{KeyPin, Pins, Statement, Verdict, shape};
+use crate::keys::decode_signature;
+use crate::{Digest, Json, Timestamp, object};
+
+pub(super) const VERSION: &str = "EP-REVOCATION-v1";
+const KEY_ID_PREFIX: &str = "ep:revoker-key:sha256:";
+const SIGNED: [&str; 7] =
+    ["@version", "target_type", "target_id", "action_hash", "revoker_id", "revoked_at", "reason"];
+const PROOF: [&str; 4] = ["algorithm", "revoker_key_id", "public_key", "signature_b64u"];
+const CHECKS: [&str; 9] = [
+    "version",
+    "structure",
+    "target_bound",
+    "revoker_key_pinned",
+    "revoker_key_bound",
+    "revoked_at_present",
+    "effective_at_or_before_T",
+    "revoker_signature_valid",
+    "signature_binds_statement",
+];
+
+/// What can be revoked.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Target {
+    kind: &'static str,
+    id: String,
+    action_hash: Digest,
+}
+
+impl Target {
+    /// The receipt with this id, for this action.
+    pub fn receipt(id: &str, action_hash: Digest) -> Self {
+        Self { kind: "receipt", id: id.to_owned(), action_hash }
+    }
+
+    /// Reads `target_type`, `target_id` and `action_hash`.
+    pub fn read(json: &Json) -> Option<Self> {
+        Some(Self {
+            kind: ["receipt", "commit", "delegation"]
+                .into_iter()
+                .find(|kind| json.get("target_type").is(kind))?,
+            id: shape::name(json.get("target_id"))?.to_owned(),
+            action_hash: shape::digest(json.get("action_hash"))?,
+        })
+    }
+}
+
+/// A revocation that is in force.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Revocation {
+    /// What is withdrawn.
+    pub target: Target,
+    /// By whom.
+    pub revoker_id: String,
+    /// Since when.
+    pub revoked_at: Timestamp,
+    /// Why.
+    pub reason: Option<String>,
+}
+
+/// Checks that `statement` revokes `target` as of `now`. Without either, the check that needs it
+/// fails. Every check is made, whatever the others find.
+pub fn verify(
+    statement: &Json,
+    target: Option<&Target>,
+    pins: &Pins,
+    now: Option<Timestamp>,
+) -> Verdict<Revocation> {
+    Verdict::of(&CHECKS, |checks| {
+        if statement.as_object().is_none() {
+            // The protocol lays this at the signature's door alone.
+            for name in CHECKS {
+                checks.require(name, !name.contains("signature"), "it is not an object");
+            }
+            return None;
+        }
+        let proof = statement.get("proof");
+        checks.note("version", shape::version(statement, VERSION));
+        let closed = shape::is_closed(statement, &SIGNED, &["proof"])
+            && shape::is_closed(proof, &PROOF, &[]);
+        checks.require("structure", closed, "a member is missing, or is not one of the format's");
+        let named = Target::read(statement).filter(|named| Some(named) == target);
+        let target = checks.note("target_bound", named.ok_or("it does not name this target"));
+
+        let pin = pins.revoker_keys.named(statement.get("revoker_id"));
+        let presents_pin = pin.is_some_and(|pin| proof.get("public_key").is(&pin.public_key));
+        checks.require(
+            "revoker_key_pinned",
+            presents_pin,
+            "its key is not the one pinned for `revoker_id`",
+        );
+        checks.require(
+            "revoker_key_bound",
+            names_its_key(proof, pin, presents_pin),
+            "`revoker_key_id` does not name its key",
+        );
+
+        let revoked_at = shape::instant(statement.get("revoked_at"));
+        checks.require("revoked_at_present", revoked_at.is_some(), "`revoked_at` is not a time");
+        let in_force = revoked_at.zip(now).is_some_and(|(revoked_at, now)| revoked_at <= now);
+        checks.require(
+            "effective_at_or_before_T",
+            in_force,
+            "it is not in force at the time given",
+        );
+
+        // With no pin, the presented key tells a sound statement by a stranger from a forged one.
+        let key = pin.map(|pin| pin.public_key.as_str()).or(shape::name(proof.get("public_key")));
+        let message =
+            Json::from(shape::pick(statement, &SIGNED).with("@version", VERSION)).signed_text();
+        let signature = proof.get("signature_b64u");
+        let signed =
+            key.zip(message).is_some_and(|(key, message)| shape::signs(key, message, signature));
+        checks.require(
+            "revoker_signature_valid",
+            signed && proof.get("algorithm").is("Ed25519"),
+            "the Ed25519 signature does not verify",
+        );
+        let reason = statement.get("reason");
+        let tampered =
+            !signed && key.is_some() && signature.as_str().and_then(decode_signature).is_some();
+        let binds = !tampered && (reason.is_null() || reason.as_str().is_some());
+        checks.require(
+            "signature_binds_statement",
+            binds,
+            "the signature is not over this statement",
+        );
+
+        let revoker_id = statement.get("revoker_id").as_parsed()?;
+        Some(Revocation {
+            target: target?,
+            revoker_id,
+            revoked_at: revoked_at?,
+            reason: reason.as_parsed(),
+        })
+    })
+}
+
+/// `Ok` if none of `statements` names `target`. One that does but fails to verify leaves the answer
+/// open, which refuses too.
+pub fn none_names(
+    target: &Target,
+    statements: &[Json],
+    pins: &Pins,
+    now: Option<Timestamp>,
+) -> Result<(), String> {
+    let names_it = |statement: &&Json| {
+        statement.get("target_id").is(&target.id)
+            && Target::read(statement).as_ref() == Some(target)
+    };
+    let verdicts = statements
+        .iter()
+        .filter(names_it)
+        .map(|statement| verify(statement, Some(target), pins, now));
+    match verdicts.max_by_key(Verdict::valid).map(Verdict::into_result) {
+        None => Ok(()),
+        Some(Ok(revocation)) => Err(format!("revoked at {}", revocation.revoked_at)),
+        Some(Err(problem)) => Err(format!("indeterminate: a revocation names it, but {problem}")),
+    }
+}
+
+/// A key id is derived from the key or, for the very key that is pinned, a label of the old kind.
+fn names_its_key(proof: &Json, pin: Option<&KeyPin>, presents_pin: bool) -> bool {
+    let (Some(key), Some(id)) =
+        (proof.get("public_key").as_str(), proof.get("revoker_key_id").as_str())
+    else {
+        return false;
+    };
+    let is_label = (1..=128).contains(&id.len())
+        && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._:#-".contains(&byte))
+        && !id.starts_with(KEY_ID_PREFIX);
+    shape::is_ed25519(key)
+        && pin.is_none_or(|pin| pin.admits_key_id(proof.get("revoker_key_id")))
+        && (shape::derived_key_id(KEY_ID_PREFIX, key).as_deref() == Some(id)
+            || is_label && presents_pin)
+}
+
+impl From<Revocation> for Statement {
+    fn from(Revocation { target, revoker_id, revoked_at, reason }: Revocation) -> Self {
+        Self {
+            id: Some(target.id),
+            action_hash: Some(target.action_hash),
+            signed_by: vec![revoker_id],
+            at: Some(revoked_at),
+            reason,
+            facts: object! { "revokes": target.kind },
+            ..Self::default()
+        }
+    }
+}

@@ -1,0 +1,263 @@
+//! The further checks that a caller may ask of a trust receipt.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::{Case, Signed};
+use crate::decimal::Decimal;
+use crate::evidence::currency::Inquiry;
+use crate::evidence::receipt::Trees;
+use crate::evidence::revocation::{self, Target};
+use crate::evidence::signoff::{Counter, CounterPolicy};
+use crate::evidence::verdict::{Checks, require};
+use crate::evidence::{ApproverPin, consumption, initiator, shape, timestamp, witness};
+use crate::keys::KeyClass;
+use crate::merkle::Head;
+use crate::{Digest, Json, Sha2Digest};
+
+/// The optional gates. Each that is set must hold too. The keys that they need are among the pins.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct Gates {
+    /// Accept a proof in the first Merkle construction.
+    pub allow_legacy_merkle: bool,
+    /// Whether the approvers' keys must still be in date.
+    pub verification_mode: Mode,
+    /// Demand every pin, both bounds on every key, `expected_policy_hash` and every signed field.
+    pub strict: bool,
+    /// The policy that the approvers must have signed under.
+    pub expected_policy_hash: Option<Digest>,
+    /// An earlier head that the receipt's checkpoint must extend.
+    pub prior_checkpoint: Option<PriorCheckpoint>,
+    /// Revocations that the caller knows of. Any that names this receipt refuses it.
+    pub revocation_statements: Vec<Json>,
+    /// The last counter seen from each passkey, by key id.
+    pub webauthn_sign_counts: BTreeMap<String, u32>,
+    /// What to do about a counter that has not gone up.
+    pub webauthn_counter_policy: CounterPolicy,
+    /// The approvers' keys as they were pinned before, to catch an expiry that was moved back.
+    pub previous_approver_keys: Option<BTreeMap<String, ApproverPin>>,
+    /// Accept such a move even though the key is not marked as compromised.
+    pub allow_retroactive_expiry_without_compromise: bool,
+    /// Witnesses that must have cosigned the receipt's checkpoint.
+    pub witness_quorum: Option<WitnessGate>,
+    /// An RFC 3161 token that must verify.
+    pub timestamp_proof: Option<TimestampGate>,
+    /// Refuse if there is no `timestamp_proof`.
+    pub require_timestamp_proof: bool,
+    /// A recent head of the log, which must show the receipt as fresh.
+    pub currency: Option<CurrencyGate>,
+    /// A consumption proof for the receipt's own nonce. It is no protection against replay.
+    pub consumption_proof: Option<Json>,
+    /// The action's `initiator_software` must be a well-formed initiator attestation.
+    pub require_initiator_attestation: bool,
+}
+
+/// The time at which the approvers' keys must be in date.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Mode {
+    /// When they signed.
+    #[default]
+    Historical,
+    /// Now as well. A payment of 100,000 US dollars or more then needs a `timestamp_proof`, if its
+    /// amount is a decimal string.
+    Current,
+}
+
+/// A head of the log that the caller saw earlier.
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+pub struct PriorCheckpoint {
+    /// Its size.
+    pub tree_size: u64,
+    /// Its root.
+    pub root_hash: Digest,
+    /// From that head to the receipt's.
+    pub consistency_proof: Vec<Digest>,
+}
+
+/// Cosignatures, and how many pinned witnesses must be among them.
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[expect(missing_docs, reason = "the type's own line says it")]
+pub struct WitnessGate {
+    pub cosignatures: Vec<Json>,
+    pub k: usize,
+}
+
+/// A token in base64, and the digest that the caller wants it to cover.
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[expect(missing_docs, reason = "the type's own line says it")]
+pub struct TimestampGate {
+    pub token: String,
+    pub expected_digest: Sha2Digest,
+}
+
+/// A head that the caller has authenticated, and how old it may be.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[expect(missing_docs, reason = "the type's own line says it")]
+pub struct CurrencyGate {
+    pub fresh_head: Json,
+    pub max_staleness_seconds: f64,
+}
+
+impl Gates {
+    pub(in crate::evidence) fn need_the_time(&self) -> bool {
+        self.verification_mode == Mode::Current
+            || !self.revocation_statements.is_empty()
+            || self.previous_approver_keys.is_some()
+            || self.currency.is_some()
+    }
+
+    pub(in crate::evidence) fn trees(&self) -> Trees {
+        if self.allow_legacy_merkle { Trees::AlsoLegacy } else { Trees::Current }
+    }
+
+    pub(super) fn counter(&self, key_id: &str) -> Counter {
+        Counter {
+            previous: self.webauthn_sign_counts.get(key_id).copied(),
+            policy: self.webauthn_counter_policy,
+        }
+    }
+}
+
+impl Case<'_> {
+    pub(super) fn pass_gates(&self, checks: &mut Checks, action_hash: Digest, signoffs: &[Signed]) {
+        let (gates, pins, action) = (self.gates, self.pins, self.document.get("action"));
+        if gates.strict {
+            self.strict(checks, signoffs);
+        }
+        if gates.strict || gates.expected_policy_hash.is_some() {
+            let expected = gates.expected_policy_hash;
+            let same = self
+                .contexts()
+                .iter()
+                .all(|context| shape::digest(context.get("policy_hash")) == expected);
+            checks.require(
+                "policy_hash",
+                expected.is_some() && same,
+                "it was not signed under `expected_policy_hash`",
+            );
+        }
+        if let Some(prior) = &gates.prior_checkpoint {
+            let old = Head { size: prior.tree_size, root: prior.root_hash };
+            let extends = Head::of_checkpoint(self.checkpoint())
+                .is_some_and(|new| new.extends(&old, &prior.consistency_proof));
+            checks.require("consistency", extends, "the checkpoint does not extend the prior one");
+        }
+        if !gates.revocation_statements.is_empty() {
+            let target = Target::receipt(
+                self.document.get("receipt_id").as_str().unwrap_or_default(),
+                action_hash,
+            );
+            checks.note(
+                "revocation",
+                revocation::none_names(&target, &gates.revocation_statements, pins, self.now),
+            );
+        }
+        if let Some(previous) = &gates.previous_approver_keys {
+            checks.note("key_directory_transition", self.no_expiry_moved_back(previous));
+        }
+        if let Some(WitnessGate { cosignatures, k }) = &gates.witness_quorum {
+            checks.note(
+                "witness_quorum",
+                witness::verify(self.checkpoint(), cosignatures, pins, *k).into_result(),
+            );
+        }
+        if let Some(TimestampGate { token, expected_digest }) = &gates.timestamp_proof {
+            checks.note(
+                "timestamp_proof",
+                timestamp::verify(token, expected_digest, pins).into_result(),
+            );
+        } else if gates.require_timestamp_proof
+            || gates.verification_mode == Mode::Current && is_high_value(action)
+        {
+            checks.require(
+                "timestamp_proof",
+                false,
+                "a time-stamp token is required, and none was given",
+            );
+        }
+        if let Some(gate) = &gates.currency {
+            let inquiry = Inquiry {
+                action_hash: Some(action_hash),
+                now: self.now,
+                max_staleness_seconds: Some(gate.max_staleness_seconds),
+                fresh_head_required: true,
+                fresh_head: &gate.fresh_head,
+            };
+            checks.note("currency", inquiry.evaluate().require_fresh());
+        }
+        if let Some(proof) = &gates.consumption_proof {
+            let nonce = self.document.get("consumption").get("nonce");
+            checks
+                .note("consumption", consumption::check_structure_for(proof, nonce).into_result());
+        }
+        if gates.require_initiator_attestation {
+            checks.note(
+                "initiator_attestation",
+                initiator::validate(action.get("initiator_software")).into_result(),
+            );
+        }
+    }
+
+    /// A passkey's signoff verifies only with its site and both flags right, so those need no
+    /// second look: only that the site was pinned.
+    fn strict(&self, checks: &mut Checks, signoffs: &[Signed]) {
+        let all_verify = signoffs.len() == self.signoffs().len();
+        let pinned = |signoff: &Json| {
+            signoff
+                .get("approver_key_id")
+                .as_str()
+                .is_some_and(|id| self.pins.approver_keys.contains_key(id))
+        };
+        let all_pinned =
+            self.pins.log_keys().next().is_some() && self.signoffs().iter().all(pinned);
+        let no_passkey = signoffs.iter().all(|signed| signed.pin.class() != KeyClass::Passkey);
+        let bounded = |signed: &Signed| {
+            shape::instant(signed.context.get("issued_at"))
+                .is_some_and(|at| signed.pin.is_bounded_around(at))
+        };
+        let filled = |signed: &Signed| shape::name(signed.signoff.get("key_class")).is_some();
+        for (name, holds, problem) in [
+            ("strict.pinned_keys", all_pinned, "a key is not pinned"),
+            ("strict.rp_id", no_passkey || self.sites.pins_rp_id(), "no `rp_id` is pinned"),
+            ("strict.origin", no_passkey || self.sites.pins_origins(), "no origin is pinned"),
+            ("strict.user_presence", all_verify, "a signoff does not verify"),
+            ("strict.user_verification", all_verify, "a signoff does not verify"),
+            (
+                "strict.key_windows",
+                signoffs.iter().all(bounded),
+                "a key lacks `valid_from` or `valid_to`",
+            ),
+            ("strict.no_unsigned", signoffs.iter().all(filled), "a signoff states no `key_class`"),
+        ] {
+            checks.require(name, holds, problem);
+        }
+    }
+
+    fn no_expiry_moved_back(&self, previous: &BTreeMap<String, ApproverPin>) -> Result<(), String> {
+        let now = self.now.ok_or("this needs the present time")?;
+        let moved_back = |(id, pin): (&String, &ApproverPin)| {
+            let (Some(before), Some(end)) = (previous.get(id), pin.valid_to) else { return false };
+            end < now && before.valid_to.is_none_or(|was| end < was) && pin.compromised_at.is_none()
+        };
+        let allowed = self.gates.allow_retroactive_expiry_without_compromise;
+        require(
+            allowed || !self.pins.approver_keys.iter().any(moved_back),
+            "a key's `valid_to` was moved into the past without `compromised_at`",
+        )
+    }
+}
+
+fn is_high_value(action: &Json) -> bool {
+    const MONEY: [&str; 7] =
+        ["wire", "payment", "transfer", "disbursement", "purchase", "refund", "financial"];
+    let name = action.get("action_type").as_str().unwrap_or_default().to_lowercase();
+    let parameters = action.get("parameters");
+    let amount = parameters.get("amount").as_str().unwrap_or_default();
+    name.split(['.', '_', '-']).any(|part| MONEY.contains(&part))
+        && parameters.get("currency").is("USD")
+        && amount.split_once('.').is_none_or(|(_, cents)| cents.len() <= 2)
+        && Decimal::parse(amount) >= Decimal::parse("100000")
+}

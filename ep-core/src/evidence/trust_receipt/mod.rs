@@ -1,0 +1,312 @@
+//! The trust receipt (`EP-AUTHORIZATION-RECEIPT-v1`): an action, each approver's signed context,
+//! the moment of consumption, and proof that all of it is in a signed log.
+//!
+//! The verdict is about authenticity at the time of commitment. A receipt stays valid after its
+//! contexts expire, and whatever its `audience`: those are for the second question.
+
+mod gates;
+
+use std::collections::{HashMap, HashSet};
+
+pub use gates::{CurrencyGate, Gates, Mode, PriorCheckpoint, TimestampGate, WitnessGate};
+
+use super::receipt::Trees;
+use super::signature::Signature;
+use super::statement::approves;
+use super::verdict::require;
+use super::{ApproverPin, MAX_SIGNOFFS, Pins, Signer, Statement, Verdict, shape};
+use crate::json::Object;
+use crate::ledger::{Checkpoint, Inclusion};
+use crate::merkle::{self, Path};
+use crate::webauthn::Sites;
+use crate::{Digest, Json, Timestamp, object};
+
+const CHECKS: &[&str] = &[
+    "structure",
+    "action_hash",
+    "context_commitments",
+    "signoff_signatures",
+    "sod",
+    "inclusion",
+    "checkpoint_signature",
+    "windows",
+];
+
+/// An authentic trust receipt.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct TrustReceipt {
+    /// The whole receipt, as it was verified.
+    pub document: Json,
+    /// The digest of its action.
+    pub action_hash: Digest,
+    /// Every signoff, denials included.
+    pub signoffs: Vec<Signed>,
+}
+
+impl TrustReceipt {
+    /// The signoffs that say yes.
+    pub fn approvals(&self) -> impl Iterator<Item = &Signed> {
+        self.signoffs.iter().filter(|signed| approves(&signed.context))
+    }
+
+    /// When the approval was spent.
+    pub fn committed_at(&self) -> Option<Timestamp> {
+        committed_at(&self.document)
+    }
+}
+
+/// A signoff whose signature is good.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Signed {
+    /// As the receipt holds it. Its `key_class` is only a claim.
+    pub signoff: Json,
+    /// What was signed.
+    pub context: Json,
+    /// The key that signed it.
+    pub pin: ApproverPin,
+}
+
+/// Makes the protocol's seven checks, and those that `gates` add. With `now`, nothing in the
+/// receipt may be dated later, with no allowance for skew.
+pub fn verify(
+    document: &Json,
+    pins: &Pins,
+    gates: &Gates,
+    now: Option<Timestamp>,
+) -> Verdict<TrustReceipt> {
+    Verdict::of(CHECKS, |checks| {
+        let document = checks.note("structure", document.in_profile())?;
+        let case = Case { document: &document, pins, sites: pins.sites(), gates, now };
+        checks.note("structure", case.structure())?;
+
+        let action_hash = Digest::of_json(document.get("action"));
+        let states_hash = shape::digest(document.get("action_hash")) == Some(action_hash);
+        checks.require("action_hash", states_hash, "`action_hash` is not the digest of `action`");
+        checks.note("context_commitments", case.context_commitments(action_hash));
+
+        let contexts =
+            case.contexts().iter().map(|context| (Digest::of_json(context), context)).collect();
+        let signoffs = case.signoffs().iter().enumerate().filter_map(|(index, signoff)| {
+            let signed = case.signed(signoff, &contexts);
+            checks.note(
+                "signoff_signatures",
+                signed.map_err(|problem| format!("signoffs[{index}]: {problem}")),
+            )
+        });
+        let signoffs = Vec::from_iter(signoffs);
+        checks.note("sod", case.separation_of_duties(&signoffs));
+        checks.note("inclusion", case.inclusion());
+        checks.note("checkpoint_signature", Checkpoint::check_signature(case.checkpoint(), pins));
+        checks.note("windows", case.windows(&signoffs));
+        case.pass_gates(checks, action_hash, &signoffs);
+        Some(TrustReceipt { document: document.into_owned(), action_hash, signoffs })
+    })
+}
+
+/// Completes a receipt whose `content` is in the ledger.
+pub fn issue(content: Object, inclusion: &Inclusion) -> Json {
+    let log_proof = object! {
+        "alg": merkle::ALGORITHM,
+        "checkpoint": inclusion.checkpoint.to_json(),
+        "inclusion_path": inclusion.path.to_json(),
+        "leaf_hash": &merkle::leaf(&content.to_string()),
+        "leaf_index": inclusion.leaf_index,
+    };
+    content.with("log_proof", log_proof).into()
+}
+
+/// A receipt, and all that it is judged by.
+struct Case<'a> {
+    document: &'a Json,
+    pins: &'a Pins,
+    sites: Sites,
+    gates: &'a Gates,
+    now: Option<Timestamp>,
+}
+
+impl Case<'_> {
+    fn contexts(&self) -> &[Json] {
+        self.document.get("contexts").items()
+    }
+
+    fn signoffs(&self) -> &[Json] {
+        self.document.get("signoffs").items()
+    }
+
+    fn checkpoint(&self) -> &Json {
+        self.document.get("log_proof").get("checkpoint")
+    }
+
+    fn structure(&self) -> Result<(), String> {
+        require(
+            shape::has_members(self.document.get("action")),
+            "`action` is not a non-empty object",
+        )?;
+        ["contexts", "signoffs"].into_iter().try_for_each(|name| {
+            let fits = (1..=MAX_SIGNOFFS).contains(&self.document.get(name).items().len());
+            require(fits, format_args!("`{name}` is not an array of 1 to {MAX_SIGNOFFS} items"))
+        })
+    }
+
+    fn context_commitments(&self, action_hash: Digest) -> Result<(), String> {
+        let mut policies = HashSet::new();
+        for (index, context) in self.contexts().iter().enumerate() {
+            let same_action = shape::digest(context.get("action_hash")) == Some(action_hash);
+            require(same_action, format_args!("contexts[{index}] is for another action"))?;
+            let named = shape::name(context.get("approver")).is_some();
+            require(named, format_args!("contexts[{index}] names no approver"))?;
+            let policy = shape::digest(context.get("policy_hash"));
+            require(policy.is_some(), format_args!("contexts[{index}] has no policy_hash"))?;
+            policies.insert(policy);
+        }
+        require(policies.len() == 1, "the contexts name different policies")
+    }
+
+    fn signed(&self, signoff: &Json, contexts: &HashMap<Digest, &Json>) -> Result<Signed, String> {
+        let context =
+            shape::digest(signoff.get("context_hash")).and_then(|hash| contexts.get(&hash));
+        let context = *context.ok_or("`context_hash` matches no context")?;
+        let key_id = signoff.get("approver_key_id").as_str().unwrap_or_default();
+        let pin = self.pins.approver_keys.get(key_id).ok_or("the approver's key is not pinned")?;
+        pin.covers(context)?;
+        self.has_happened(shape::instant(context.get("issued_at")), "issued_at")?;
+        self.has_happened(shape::instant(signoff.get("signed_at")), "signed_at")?;
+        if self.gates.verification_mode == Mode::Current {
+            let current = self.now.is_some_and(|now| pin.is_bounded_around(now));
+            require(current, "the key has no `valid_from` and `valid_to` around the present time")?;
+        }
+        let signature = Signature::from_json(signoff, pin.class());
+        let signature = signature.ok_or("it holds no signature of the pinned key's class")?;
+        let verified = signature
+            .verify(context, &pin.public_key, &self.sites)
+            .map_err(|error| error.to_string())?;
+        self.gates.counter(key_id).judge(verified.counter())?;
+        Ok(Signed { signoff: signoff.clone(), context: context.clone(), pin: pin.clone() })
+    }
+
+    fn separation_of_duties(&self, signoffs: &[Signed]) -> Result<(), String> {
+        let mut required = 1;
+        for context in self.contexts() {
+            let count =
+                shape::given(context.get("required_approvals")).map_or(Some(1), Json::as_u64);
+            let count = count.filter(|count| *count >= 1);
+            required = required.max(count.ok_or("`required_approvals` is not a positive integer")?);
+        }
+        let (mut people, mut keys) = (HashSet::new(), HashSet::new());
+        for Signed { context, pin, .. } in
+            signoffs.iter().filter(|signed| approves(&signed.context))
+        {
+            require(people.insert(&pin.approver_id), "one person approves twice")?;
+            require(keys.insert(pin.public_key.to_string()), "one key approves twice")?;
+            let asked = |json: &Json| json.get("initiator").is(&pin.approver_id);
+            require(
+                !asked(self.document.get("action")) && !asked(context),
+                "the initiator approves its own action",
+            )?;
+        }
+        let found = people.len() as u64;
+        require(
+            found >= required,
+            format_args!("{found} of the {required} required approvals verify"),
+        )
+    }
+
+    fn inclusion(&self) -> Result<(), String> {
+        let (proof, checkpoint) = (self.document.get("log_proof"), self.checkpoint());
+        let given = |name| shape::given(proof.get(name)).filter(|json| !json.is(""));
+        let path =
+            Path::from_json(proof.get("inclusion_path")).ok_or("`inclusion_path` is not a path")?;
+        let is_current = given("alg").unwrap_or(checkpoint.get("merkle_alg")).is(merkle::ALGORITHM);
+        require(
+            is_current || self.gates.trees() == Trees::AlsoLegacy,
+            "`log_proof.alg` is not EP-MERKLE-v2",
+        )?;
+
+        let size = checkpoint.get("tree_size").as_u64().unwrap_or(0);
+        let fits = match proof.member("leaf_index") {
+            Some(index) if is_current || path.is_empty() => {
+                index.as_u64().is_some_and(|index| path.fits(index, size))
+            }
+            _ => !path.is_empty() || size == 1,
+        };
+        require(fits, "the path does not fit `leaf_index` and `tree_size`")?;
+
+        let content = self.document.without(&["log_proof", "approver_key_proofs"]).canonical();
+        let root = if is_current {
+            let leaf = merkle::leaf(&content);
+            let stated =
+                given("leaf_hash").is_none_or(|stated| shape::digest(stated) == Some(leaf));
+            stated.then(|| path.fold(leaf))
+        } else {
+            Some(path.fold_legacy(Digest::of(content)))
+        };
+        let reaches_root = root.is_some() && root == shape::digest(checkpoint.get("root_hash"));
+        require(reaches_root, "the receipt is not the one under the checkpoint's root")
+    }
+
+    fn windows(&self, signoffs: &[Signed]) -> Result<(), String> {
+        require(!signoffs.is_empty(), "no signoff verifies")?;
+        let state = self.document.get("consumption").member("state");
+        require(
+            state.is_none_or(|state| state.is("COMMITTED")),
+            "`consumption.state` is not COMMITTED",
+        )?;
+        let in_time = |signed: &Signed| in_window(signed.signed_at(), &signed.context);
+        require(signoffs.iter().all(in_time), "a `signed_at` is outside its context's window")?;
+        let committed_at = committed_at(self.document);
+        let committed = self.contexts().iter().all(|context| in_window(committed_at, context));
+        require(committed, "`committed_at` is outside a context's window")?;
+        self.has_happened(committed_at, "committed_at")
+    }
+
+    fn has_happened(&self, instant: Option<Timestamp>, name: &str) -> Result<(), String> {
+        let later = self.now.zip(instant).is_some_and(|(now, instant)| instant > now);
+        require(!later, format_args!("`{name}` is after the present time"))
+    }
+}
+
+impl Signed {
+    fn signed_at(&self) -> Option<Timestamp> {
+        shape::instant(self.signoff.get("signed_at"))
+    }
+}
+
+fn committed_at(document: &Json) -> Option<Timestamp> {
+    shape::instant(document.get("consumption").get("committed_at"))
+}
+
+/// Both ends must be there, and both count as inside.
+fn in_window(instant: Option<Timestamp>, context: &Json) -> bool {
+    let end = |name| shape::instant(context.get(name));
+    matches!((end("issued_at"), instant, end("expires_at")), (Some(from), Some(at), Some(to)) if from <= at && at <= to)
+}
+
+impl From<TrustReceipt> for Statement {
+    fn from(receipt: TrustReceipt) -> Self {
+        let signer = |signed: &Signed| Signer {
+            signed_at: signed.signed_at(),
+            ..Signer::of(&signed.context, signed.pin.class())
+        };
+        let contexts = receipt.document.get("contexts").items();
+        let dissent = receipt.signoffs.iter().filter(|signed| !approves(&signed.context));
+        let dissent = Json::from_iter(dissent.map(|signed| &signed.pin.approver_id));
+        let statement = Self {
+            id: receipt.document.get("receipt_id").as_parsed(),
+            grants: true,
+            action_hash: Some(receipt.action_hash),
+            approvals: receipt.approvals().map(signer).collect(),
+            at: receipt.committed_at(),
+            policy_hash: contexts
+                .first()
+                .and_then(|context| shape::digest(context.get("policy_hash"))),
+            facts: object! {}.with_some(
+                "not_approved_by",
+                Some(dissent).filter(|people| !people.items().is_empty()),
+            ),
+            ..Self::default()
+        };
+        statement.about(receipt.document.get("action")).within(contexts).revocable()
+    }
+}

@@ -1,0 +1,125 @@
+//! Verifying many Ed25519 signatures under one key, with the verdicts of `verify_strict`.
+//!
+//! That function computes `[S]B - [k]A`, compresses it and compares the bytes with `R`. So does
+//! this, for each signature on its own. Unlike batch verification, it combines no equations, so
+//! points of mixed order cannot change a verdict. The saving comes from tables of multiples of `B`
+//! and `-A`, which leave no doublings to do, and from one field inversion for a whole batch.
+//!
+//! Nothing here is secret, so nothing needs constant time.
+
+use std::sync::LazyLock;
+
+use curve25519_dalek::constants::{ED25519_BASEPOINT_POINT, EIGHT_TORSION};
+use curve25519_dalek::edwards::CompressedEdwardsY;
+use curve25519_dalek::{EdwardsPoint, Scalar};
+use sha2::{Digest as _, Sha512};
+
+use super::{Ed25519Signature, PublicKey};
+
+/// The bits of a scalar that one look-up covers. Wider means fewer additions and larger tables.
+const WINDOW: usize = 11;
+/// Enough digits for a scalar below 2^253, with room for the last carry.
+const DIGITS: usize = 254_usize.div_ceil(WINDOW);
+/// Digits are signed, so a row holds only the multiples from 1 to half the radix.
+const ROW: usize = 1 << (WINDOW - 1);
+
+static BASE: LazyLock<Multiples> = LazyLock::new(|| Multiples::of(ED25519_BASEPOINT_POINT));
+static SMALL_ORDER: LazyLock<[CompressedEdwardsY; 8]> =
+    LazyLock::new(|| EdwardsPoint::compress_batch(&EIGHT_TORSION));
+
+/// An Ed25519 key with its tables. They take 4 MB, and pay for themselves within about 500
+/// signatures.
+pub struct PreparedKey {
+    encoded: [u8; 32],
+    negated: Multiples,
+}
+
+impl PreparedKey {
+    /// `None` for a key under which nothing verifies: one of another type, or of small order.
+    pub fn new(key: &PublicKey) -> Option<Self> {
+        let PublicKey::Ed25519(key) = key else { return None };
+        (!key.is_weak())
+            .then(|| Self { encoded: key.to_bytes(), negated: Multiples::of(-key.to_edwards()) })
+    }
+
+    /// For each message, whether the signature beside it is this key's.
+    #[must_use]
+    pub fn verify_each(&self, signed: &[(&[u8], &Ed25519Signature)]) -> Vec<bool> {
+        let (reduced, points): (Vec<bool>, Vec<EdwardsPoint>) = signed
+            .iter()
+            .map(|(message, signature)| self.commitment(message, signature))
+            .map(|point| (point.is_some(), point.unwrap_or_default()))
+            .unzip();
+        // Bytes that equal a compressed point are canonical, so eight spellings cover small order.
+        let holds = |found: CompressedEdwardsY, signature: &Ed25519Signature| {
+            found.as_bytes() == signature.r_bytes()
+                && !SMALL_ORDER.iter().any(|small| small.0 == found.0)
+        };
+        (EdwardsPoint::compress_batch_alloc(&points).into_iter().zip(reduced).zip(signed))
+            .map(|((found, reduced), (_, signature))| reduced && holds(found, signature))
+            .collect()
+    }
+
+    /// `[S]B - [k]A`, unless `S` is at or above the group's order.
+    fn commitment(&self, message: &[u8], signature: &Ed25519Signature) -> Option<EdwardsPoint> {
+        let s = Scalar::from_canonical_bytes(*signature.s_bytes()).into_option()?;
+        let hash = Sha512::new().chain_update(signature.r_bytes()).chain_update(self.encoded);
+        let k = Scalar::from_bytes_mod_order_wide(&hash.chain_update(message).finalize().into());
+        // All the look-ups come first, so that their cache misses overlap.
+        let mut terms = Vec::with_capacity(2 * DIGITS);
+        terms.extend(BASE.terms(&s).chain(self.negated.terms(&k)));
+        let ((negative, first), rest) = match terms.split_first() {
+            Some(split) => split,
+            None => return Some(EdwardsPoint::default()),
+        };
+        let add = |sum: EdwardsPoint, (negative, point): &(bool, EdwardsPoint)| {
+            if *negative { sum - point } else { sum + point }
+        };
+        Some(rest.iter().fold(if *negative { -first } else { *first }, add))
+    }
+}
+
+impl std::fmt::Debug for PreparedKey {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("PreparedKey").finish_non_exhaustive()
+    }
+}
+
+/// Row `i` holds `j × 2^(WINDOW × i) × P`, for `j` from 1 to [`ROW`].
+struct Multiples(Vec<EdwardsPoint>);
+
+impl Multiples {
+    fn of(mut unit: EdwardsPoint) -> Self {
+        let mut table = Vec::with_capacity(DIGITS * ROW);
+        for _ in 0..DIGITS {
+            let mut multiple = EdwardsPoint::default();
+            for _ in 0..ROW {
+                multiple += unit;
+                table.push(multiple);
+            }
+            unit = multiple + multiple;
+        }
+        Self(table)
+    }
+
+    /// Points that add up to `scalar × P`, each with whether it is to be subtracted.
+    fn terms(&self, scalar: &Scalar) -> impl Iterator<Item = (bool, EdwardsPoint)> {
+        self.0.chunks_exact(ROW).zip(signed_digits(scalar)).filter_map(|(row, digit)| {
+            Some((digit < 0, *row.get(digit.unsigned_abs().checked_sub(1)?)?))
+        })
+    }
+}
+
+/// The scalar as an integer, in digits from `1 - ROW` to `ROW`, least significant first.
+fn signed_digits(scalar: &Scalar) -> [isize; DIGITS] {
+    let (mut bytes, mut window, mut bits) = (scalar.as_bytes().iter(), 0_isize, 0);
+    std::array::from_fn(|_| {
+        while bits < WINDOW {
+            window += isize::from(*bytes.next().unwrap_or(&0)) << bits;
+            bits += 8;
+        }
+        let digit = (window + ROW as isize - 1) % (1 << WINDOW) - (ROW as isize - 1);
+        (window, bits) = ((window - digit) >> WINDOW, bits - WINDOW);
+        digit
+    })
+}
