@@ -31,12 +31,15 @@ TWO_PEOPLE = "[default]\nquorum = 2\n"
 PAY = ["sh", "-c", 'echo "$EP_PARAMS" >> effects']
 
 
+def give_up(reason):
+    (pytest.fail if os.environ.get("EP_SKIP_NOTHING") else pytest.skip)(reason)
+
+
 def program(*names):
     """The path of a system program. Without it the test is skipped, unless EP_SKIP_NOTHING."""
     for name in names:
         if path := shutil.which(name):
             return path
-    give_up = pytest.fail if os.environ.get("EP_SKIP_NOTHING") else pytest.skip
     give_up(f"{names[0]} is not installed")
 
 

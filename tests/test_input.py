@@ -63,7 +63,7 @@ def test_malformed_arguments_are_named_and_nothing_runs(gate, params, words):
 @pytest.mark.parametrize(
     ("content", "exit_status", "words"),
     [
-        (b"", 2, "bad.json: line 1, column 1: expected a JSON value"),
+        (b"", 2, "bad.json: it is empty"),
         (b'{"payload":\n{"a": 1,}}', 2, "bad.json: line 2, column 9"),
         (b"\xff\x00\x80", 2, "save it as UTF-8"),
         (b"[1, 2]", 2, "not a receipt"),

@@ -12,12 +12,18 @@ from .primitives import Json, without
 def spell(suite: Json) -> str:
     """One vector on each line. A string such as "#1e300" stands for a number with that spelling."""
     vectors = ",\n".join(json.dumps(vector, separators=(",", ":")) for vector in suite["vectors"])
-    text = json.dumps(without(suite, "vectors")).removesuffix("}") + f', "vectors": [\n{vectors}\n]}}\n'
+    text = (
+        json.dumps(without(suite, "vectors")).removesuffix("}")
+        + f', "vectors": [\n{vectors}\n]}}\n'
+    )
     return re.sub(r'"#([0-9.e]+)"', r"\1", text)
 
 
 def main(folder: str) -> None:
-    for name, suite in {"weak-spots.v1.json": weak_spots.suite(), "reports.v1.json": reports.suite()}.items():
+    for name, suite in {
+        "weak-spots.v1.json": weak_spots.suite(),
+        "reports.v1.json": reports.suite(),
+    }.items():
         Path(folder, name).write_text(spell(suite), newline="\n")
 
 

@@ -23,7 +23,11 @@ SIGNOFF_CHAIN = "EP-QUORUM-SIGNOFF-CHAIN-v1"
 
 
 def allowance(action: Json = ACTION) -> Json:
-    claim = {"action_type": action["action_type"], "action_hash": digest(action), "canonical_action": action}
+    claim = {
+        "action_type": action["action_type"],
+        "action_hash": digest(action),
+        "canonical_action": action,
+    }
     return {
         "receipt_id": "receipt-1",
         "claim": claim | {"outcome": "allow", "enforcement_mode": "enforce"},
@@ -40,7 +44,12 @@ def receipt(payload: Any, key: Key = ISSUER) -> Json:
 def anchor(payload: Json, sibling: str = SIBLING) -> Json:
     path = [{"hash": sibling, "position": "left"}]
     root = branch(sibling, leaf(payload))
-    return {"alg": "EP-MERKLE-v2", "leaf_hash": leaf(payload), "merkle_proof": path, "merkle_root": root}
+    return {
+        "alg": "EP-MERKLE-v2",
+        "leaf_hash": leaf(payload),
+        "merkle_proof": path,
+        "merkle_root": root,
+    }
 
 
 def jws(payload: bytes) -> str:
@@ -64,9 +73,16 @@ def context(approver: str, action: Json = ACTION, **changes: Any) -> Json:
 
 def webauthn(signed: Json, key: Key, rp_id: str = RP_ID, flags: int = 0x05, **client: Any) -> Json:
     said = {"type": "webauthn.get", "challenge": b64u(sha256(canonical(signed))), "origin": ORIGIN}
-    client_data, data = canonical(said | client), sha256(rp_id.encode()) + bytes([flags, 0, 0, 0, 7])
+    client_data, data = (
+        canonical(said | client),
+        sha256(rp_id.encode()) + bytes([flags, 0, 0, 0, 7]),
+    )
     signature = key.sign(data + sha256(client_data))
-    return {"authenticator_data": b64u(data), "client_data_json": b64u(client_data), "signature": signature}
+    return {
+        "authenticator_data": b64u(data),
+        "client_data_json": b64u(client_data),
+        "signature": signature,
+    }
 
 
 def signoff(signed: Json, key: Key = FIRST, **ceremony: Any) -> Json:
@@ -74,7 +90,12 @@ def signoff(signed: Json, key: Key = FIRST, **ceremony: Any) -> Json:
 
 
 ROSTER = [{"role": "reviewer", "approver": key.name} for key in (FIRST, SECOND)]
-TWO_OF_TWO: Json = {"mode": "threshold", "required": 2, "approvers": ROSTER, "distinct_humans": True}
+TWO_OF_TWO: Json = {
+    "mode": "threshold",
+    "required": 2,
+    "approvers": ROSTER,
+    "distinct_humans": True,
+}
 IN_ORDER = TWO_OF_TWO | {"mode": "ordered", "ordered_chain": True}
 
 
@@ -83,8 +104,12 @@ def seat(approver: str, key: Key, **changes: Any) -> Json:
     return {"role": "reviewer", "approver_public_key": key.text, "signoff": signoff(signed, key)}
 
 
-def quorum(policy: Json = TWO_OF_TWO, keys: Sequence[Key] = (FIRST, SECOND), **changes: Any) -> Json:
-    members = [seat(place["approver"], key, **changes) for place, key in zip(ROSTER, keys, strict=False)]
+def quorum(
+    policy: Json = TWO_OF_TWO, keys: Sequence[Key] = (FIRST, SECOND), **changes: Any
+) -> Json:
+    members = [
+        seat(place["approver"], key, **changes) for place, key in zip(ROSTER, keys, strict=False)
+    ]
     return {"@type": "ep.quorum", "action_hash": bare(ACTION), "policy": policy, "members": members}
 
 
@@ -92,11 +117,15 @@ def chained_quorum(by_signoff: bool, linked: bool = True) -> Json:
     first = seat(FIRST.name, FIRST)
     previous = first["signoff"] if linked else seat(FIRST.name, SECOND, nonce="other")["signoff"]
     if by_signoff:
-        link = {"prev_signoff_hash": sha256(SIGNOFF_CHAIN.encode() + b"\0" + canonical(previous)).hex()}
+        link = {
+            "prev_signoff_hash": sha256(SIGNOFF_CHAIN.encode() + b"\0" + canonical(previous)).hex()
+        }
     else:
         link = {"prev_context_hash": bare(previous["context"])}
     policy = IN_ORDER | ({"ordered_chain_profile": SIGNOFF_CHAIN} if by_signoff else {})
-    return quorum(policy) | {"members": [first, seat(SECOND.name, SECOND, issued_at=COMMITTED, **link)]}
+    return quorum(policy) | {
+        "members": [first, seat(SECOND.name, SECOND, issued_at=COMMITTED, **link)]
+    }
 
 
 def approver_pin(key: Key, key_class: str) -> Json:
@@ -104,19 +133,33 @@ def approver_pin(key: Key, key_class: str) -> Json:
     return {"approver_id": key.name, "public_key": key.text, "key_class": key_class} | dates
 
 
-DIRECTORY = {FIRST.name: approver_pin(FIRST, "A"), SECOND.name: approver_pin(SECOND, "A"), SOFTWARE.name: approver_pin(SOFTWARE, "B")}
+DIRECTORY = {
+    FIRST.name: approver_pin(FIRST, "A"),
+    SECOND.name: approver_pin(SECOND, "A"),
+    SOFTWARE.name: approver_pin(SOFTWARE, "B"),
+}
 VERIFICATION: Json = {"approver_keys": DIRECTORY, "log_public_key": LOG.text} | SITE
 
 
 def approval(signed: Json, key: Key, key_class: str | None = None) -> Json:
     """A trust receipt's signoff. The key id is the approver's name."""
     is_passkey = key.kind == "p256" and key_class != "B"
-    claim = {"context_hash": digest(signed), "approver_key_id": signed["approver"], "signed_at": ISSUED}
-    proof = {"webauthn": webauthn(signed, key)} if is_passkey else {"signature": key.sign(sha256(canonical(signed)))}
+    claim = {
+        "context_hash": digest(signed),
+        "approver_key_id": signed["approver"],
+        "signed_at": ISSUED,
+    }
+    proof = (
+        {"webauthn": webauthn(signed, key)}
+        if is_passkey
+        else {"signature": key.sign(sha256(canonical(signed)))}
+    )
     return claim | {"key_class": key_class or ("A" if is_passkey else "B")} | proof
 
 
-def content(action: Json = ACTION, key: Key = FIRST, key_class: str | None = None, **changes: Any) -> Json:
+def content(
+    action: Json = ACTION, key: Key = FIRST, key_class: str | None = None, **changes: Any
+) -> Json:
     signed = context(key.name, action, **changes)
     return {
         "receipt_id": "receipt-1",
@@ -134,7 +177,14 @@ def logged(entry: Json, log: Key = LOG) -> Json:
     head = {"tree_size": 2, "root_hash": root, "log_key_id": log.name, "merkle_alg": "EP-MERKLE-v2"}
     checkpoint = head | {"log_signature": log.sign(sha256(canonical(head)))}
     path = [{"hash": SIBLING, "position": "left"}]
-    return entry | {"log_proof": {"alg": "EP-MERKLE-v2", "leaf_index": 1, "inclusion_path": path, "checkpoint": checkpoint}}
+    return entry | {
+        "log_proof": {
+            "alg": "EP-MERKLE-v2",
+            "leaf_index": 1,
+            "inclusion_path": path,
+            "checkpoint": checkpoint,
+        }
+    }
 
 
 TRUST_RECEIPT = logged(content())
@@ -172,8 +222,14 @@ def resolution(answer: Json, initiator: str = "agent") -> Json:
 
 
 FRESHNESS = SITE | {"max_age_sec": 3600, "registry_checked_at": NOW, "max_registry_age_sec": 60}
-REGISTRY = {name: pin | {"status": "active", "roles": ["reviewer"]} for name, pin in DIRECTORY.items()}
-RECEIPT_PROFILE: Json = {"approver_keys": REGISTRY, "log_public_key": LOG.text, "expected_policy_hash": POLICY_HASH}
+REGISTRY = {
+    name: pin | {"status": "active", "roles": ["reviewer"]} for name, pin in DIRECTORY.items()
+}
+RECEIPT_PROFILE: Json = {
+    "approver_keys": REGISTRY,
+    "log_public_key": LOG.text,
+    "expected_policy_hash": POLICY_HASH,
+}
 QUORUM_PROFILE: Json = {
     "approvers": {entry["public_key"]: entry for entry in REGISTRY.values()},
     "policy": TWO_OF_TWO,
@@ -187,5 +243,8 @@ def chain(components: Json) -> Json:
 
 
 def graph(artifacts: Json, action: Json = ACTION) -> Json:
-    nodes = [{"id": digest(artifact), "type": kind, "artifact": artifact} for kind, artifact in artifacts.items()]
+    nodes = [
+        {"id": digest(artifact), "type": kind, "artifact": artifact}
+        for kind, artifact in artifacts.items()
+    ]
     return {"@version": "EP-AEG-v1", "action_digest": digest(action), "nodes": nodes}

@@ -14,12 +14,25 @@ from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 Json = dict[str, Any]
 PrivateKey = (
-    ed25519.Ed25519PrivateKey | ed448.Ed448PrivateKey | ec.EllipticCurvePrivateKey | rsa.RSAPrivateKey
+    ed25519.Ed25519PrivateKey
+    | ed448.Ed448PrivateKey
+    | ec.EllipticCurvePrivateKey
+    | rsa.RSAPrivateKey
 )
 
 SEED = b"ep conformance vectors"
-CURVES = {"p256": ec.SECP256R1(), "p384": ec.SECP384R1(), "p521": ec.SECP521R1(), "k256": ec.SECP256K1()}
-HASHES = {"sha1": hashes.SHA1(), "sha256": hashes.SHA256(), "sha384": hashes.SHA384(), "sha512": hashes.SHA512()}
+CURVES = {
+    "p256": ec.SECP256R1(),
+    "p384": ec.SECP384R1(),
+    "p521": ec.SECP521R1(),
+    "k256": ec.SECP256K1(),
+}
+HASHES = {
+    "sha1": hashes.SHA1(),
+    "sha256": hashes.SHA256(),
+    "sha384": hashes.SHA384(),
+    "sha512": hashes.SHA512(),
+}
 
 
 def canonical(value: Any) -> bytes:
@@ -76,7 +89,11 @@ class Key:
 
     @property
     def spki(self) -> bytes:
-        return _private(self).public_key().public_bytes(Encoding.DER, PublicFormat.SubjectPublicKeyInfo)
+        return (
+            _private(self)
+            .public_key()
+            .public_bytes(Encoding.DER, PublicFormat.SubjectPublicKeyInfo)
+        )
 
     @property
     def text(self) -> str:
@@ -121,10 +138,16 @@ def _private(key: Key) -> PrivateKey:
     p, q = (_prime_from(b"\xf0" + material(length - 1, part), e) for part in "pq")
     d = pow(e, -1, (p - 1) * (q - 1))
     public = rsa.RSAPublicNumbers(e, p * q)
-    return rsa.RSAPrivateNumbers(p, q, d, d % (p - 1), d % (q - 1), pow(q, -1, p), public).private_key()
+    return rsa.RSAPrivateNumbers(
+        p, q, d, d % (p - 1), d % (q - 1), pow(q, -1, p), public
+    ).private_key()
 
 
 def _prime_from(start: bytes, e: int) -> int:
     """Fermat's test is enough here, since the library checks the finished key."""
     odd = itertools.count(int.from_bytes(start) | 1, 2)
-    return next(n for n in odd if n % e != 1 and all(n % f for f in range(3, 999, 2)) and pow(2, n - 1, n) == 1)
+    return next(
+        n
+        for n in odd
+        if n % e != 1 and all(n % f for f in range(3, 999, 2)) and pow(2, n - 1, n) == 1
+    )

@@ -3,18 +3,39 @@
 import hashlib
 from typing import Any
 
-from .approvals import ACTION, ARGS, COMMITTED, EXPIRES, FIRST, ISSUED, NOW, SIBLING, TRUST_RECEIPT, content, logged
+from .approvals import (
+    ACTION,
+    ARGS,
+    COMMITTED,
+    EXPIRES,
+    FIRST,
+    ISSUED,
+    NOW,
+    SIBLING,
+    TRUST_RECEIPT,
+    content,
+    logged,
+)
 from .primitives import Json, Key, b64u, branch, canonical, digest, sha256, without
 
-REVOKER, CLOCK, EXECUTOR, CLIENT, STRANGER = map(Key, ("revoker", "clock", "executor", "client", "stranger"))
+REVOKER, CLOCK, EXECUTOR, CLIENT, STRANGER = map(
+    Key, ("revoker", "clock", "executor", "client", "stranger")
+)
 WITNESSES = [Key("north"), Key("south")]
-DELEGATION_KEYS = {name: {"public_key": Key(name).text} for name in ("first", "second", "software", "agent", "other")}
+DELEGATION_KEYS = {
+    name: {"public_key": Key(name).text}
+    for name in ("first", "second", "software", "agent", "other")
+}
 ARTIFACT = digest("an artifact")
 TARGET = {"target_type": "receipt", "target_id": "receipt-1", "action_hash": digest(ACTION)}
 
 
 def proof(key: Key, message: bytes, **more: str) -> Json:
-    return {"algorithm": "Ed25519", "public_key": key.text, "signature_b64u": key.sign(message)} | more
+    return {
+        "algorithm": "Ed25519",
+        "public_key": key.text,
+        "signature_b64u": key.sign(message),
+    } | more
 
 
 def revocation(key: Key = REVOKER, **changes: Any) -> Json:
@@ -24,7 +45,12 @@ def revocation(key: Key = REVOKER, **changes: Any) -> Json:
 
 
 def time_attestation(hashed: Any = ARTIFACT, time: str = ISSUED, key: Key = CLOCK) -> Json:
-    signed = {"@version": "EP-TIME-ATTESTATION-v1", "ts_authority_id": key.name, "hashed": hashed, "time": time}
+    signed = {
+        "@version": "EP-TIME-ATTESTATION-v1",
+        "ts_authority_id": key.name,
+        "hashed": hashed,
+        "time": time,
+    }
     return signed | {"proof": proof(key, canonical(signed))}
 
 
@@ -32,7 +58,11 @@ def record(protected: Any = ARTIFACT, hashed: Any = ARTIFACT, renewed: str = NOW
     first = time_attestation(hashed)
     renewal = time_attestation("sha384:" + hashlib.sha384(canonical(first)).hexdigest(), renewed)
     stamps = [{"time_attestation": stamp} for stamp in (first, renewal)]
-    return {"@version": "EP-EVIDENCE-RECORD-v1", "protected_hash": protected, "archive_timestamps": stamps}
+    return {
+        "@version": "EP-EVIDENCE-RECORD-v1",
+        "protected_hash": protected,
+        "archive_timestamps": stamps,
+    }
 
 
 def link(delegator: str = FIRST.name, delegatee: str | None = "agent", **changes: Any) -> Json:
@@ -46,10 +76,15 @@ def link(delegator: str = FIRST.name, delegatee: str | None = "agent", **changes
         "constraints": {},
     } | changes
     message = canonical(signed)
-    return signed | {"parent_ref": delegator, "proof": proof(Key(delegator), message, signed_payload_b64u=b64u(message))}
+    return signed | {
+        "parent_ref": delegator,
+        "proof": proof(Key(delegator), message, signed_payload_b64u=b64u(message)),
+    }
 
 
-def provenance(links: Any, root: Json = TRUST_RECEIPT, action: Json = TRUST_RECEIPT, irreversible: bool = True) -> Json:
+def provenance(
+    links: Any, root: Json = TRUST_RECEIPT, action: Json = TRUST_RECEIPT, irreversible: bool = True
+) -> Json:
     return {
         "@version": "EP-PROVENANCE-CHAIN-v1",
         "root_signoff": {"receipt": root},
@@ -60,14 +95,33 @@ def provenance(links: Any, root: Json = TRUST_RECEIPT, action: Json = TRUST_RECE
 
 
 def display(action: Json, key: Key = CLIENT, risk: str = "∅") -> Json:
-    """For an action that has at most a type, an amount and risk flags of those that are rendered."""
-    labels = ["Action", "Target", "Organization", "Initiator", "Policy", "Amount", "Currency", "Requested", "Risk signals"]
-    values = {"Action": action["action_type"], "Amount": str(action.get("amount", "∅")), "Risk signals": risk}
+    """Of the members that are rendered, the action may have a type, an amount and risk flags."""
+    labels = [
+        "Action",
+        "Target",
+        "Organization",
+        "Initiator",
+        "Policy",
+        "Amount",
+        "Currency",
+        "Requested",
+        "Risk signals",
+    ]
+    values = {
+        "Action": action["action_type"],
+        "Amount": str(action.get("amount", "∅")),
+        "Risk signals": risk,
+    }
     lines = [{"label": label, "value": values.get(label, "∅")} for label in labels]
     shown = {"render_profile": "EP-WYSIWYS-RENDER-v1", "action_hash": digest(action)}
-    signed = {"@version": "EP-DISPLAY-ATTESTATION-v1", "display_hash": digest(shown | {"lines": lines})} | shown
+    signed = {
+        "@version": "EP-DISPLAY-ATTESTATION-v1",
+        "display_hash": digest(shown | {"lines": lines}),
+    } | shown
     message = canonical(signed)
-    return signed | {"proof": proof(key, message, signer_key_id=CLIENT.name, signed_payload_b64u=b64u(message))}
+    return signed | {
+        "proof": proof(key, message, signer_key_id=CLIENT.name, signed_payload_b64u=b64u(message))
+    }
 
 
 def execution(key: Key = EXECUTOR, key_id: str = EXECUTOR.name, **changes: Any) -> Json:
@@ -84,13 +138,22 @@ def execution(key: Key = EXECUTOR, key_id: str = EXECUTOR.name, **changes: Any) 
     return signed | {"proof": proof(key, canonical(signed), executor_key_id=key_id)}
 
 
-AT_MOST_FORTY: Json = {"effect_type": "payment", "target": "account-1", "predicate": {"op": "lte", "value": ARGS["amount"]}}
+AT_MOST_FORTY: Json = {
+    "effect_type": "payment",
+    "target": "account-1",
+    "predicate": {"op": "lte", "value": ARGS["amount"]},
+}
 PAID = {"effect_type": "payment", "target": "account-1", "value": "39.50"}
 
 
 def predicting(prediction: Json = AT_MOST_FORTY) -> Json:
     """A trust receipt whose action predicts one effect."""
-    return logged(content(ACTION | {"predicted_effects": [prediction], "predicted_effects_digest": digest([prediction])}))
+    return logged(
+        content(
+            ACTION
+            | {"predicted_effects": [prediction], "predicted_effects_digest": digest([prediction])}
+        )
+    )
 
 
 def outcome(receipt: Json, observed: list[Json], executed_at: str = NOW) -> Json:
@@ -112,7 +175,11 @@ def outcome(receipt: Json, observed: list[Json], executed_at: str = NOW) -> Json
 
 def cosignature(checkpoint: Json, key: Key, witness_id: str | None = None) -> Json:
     message = sha256(b"EP-WITNESS-COSIGN-v1\0" + canonical(without(checkpoint, "log_signature")))
-    return {"alg": "EP-WITNESS-v1", "witness_id": witness_id or key.name, "signature": key.sign(message)}
+    return {
+        "alg": "EP-WITNESS-v1",
+        "witness_id": witness_id or key.name,
+        "signature": key.sign(message),
+    }
 
 
 def witness_pin(key: Key, witness_id: str | None = None) -> Json:
@@ -127,13 +194,20 @@ def consumption_proof(nonce: str) -> Json:
         empty.append(branch(empty[-1], empty[-1]))
     node = sha256(b"\x02" + (key + key).encode()).hex()
     for height in range(32):
-        node = branch(empty[height], node) if int(key[:8], 16) >> height & 1 else branch(node, empty[height])
+        node = (
+            branch(empty[height], node)
+            if int(key[:8], 16) >> height & 1
+            else branch(node, empty[height])
+        )
     siblings = empty[31::-1]
     return {
         "nonce": nonce,
         "non_inclusion_proof": {"root": empty[32], "siblings": siblings, "present": False},
         "inclusion_proof": {"root": node, "siblings": siblings, "present": True, "value": key},
-        "checkpoints": {"h1": {"tree_size": 1, "root_hash": SIBLING}, "h2": {"tree_size": 2, "root_hash": branch(SIBLING, key)}},
+        "checkpoints": {
+            "h1": {"tree_size": 1, "root_hash": SIBLING},
+            "h2": {"tree_size": 2, "root_hash": branch(SIBLING, key)},
+        },
         "consistency_proof": [key],
     }
 
@@ -142,7 +216,7 @@ INITIATOR: Json = {"model_id": "model", "model_version": "1", "tool_chain_digest
 
 
 def authority(revoked: bool = False) -> tuple[Json, Json]:
-    """A proof with two documents, and its anchors. The later document may revoke the issuer's key."""
+    """A proof with two documents, and its anchors. The later one may revoke the key."""
     root, issuer = Key("root"), Key("registry")
     entry = {
         "kid": issuer.id("authority-issuer-key"),
@@ -152,17 +226,35 @@ def authority(revoked: bool = False) -> tuple[Json, Json]:
         "valid_from": "2026-01-01T00:00:00Z",
         "valid_to": "2027-01-01T00:00:00Z",
     }
-    common = {"@version": "EP-AUTHORITY-DOC-v1", "org": {"id": "org", "domain": "org.example"}, "root_key": root.text}
-    first = common | {"seq": 0, "prev_doc_digest": None, "issuer_keys": [entry], "issued_at": "2026-01-01T00:00:00Z"}
+    common = {
+        "@version": "EP-AUTHORITY-DOC-v1",
+        "org": {"id": "org", "domain": "org.example"},
+        "root_key": root.text,
+    }
+    first = common | {
+        "seq": 0,
+        "prev_doc_digest": None,
+        "issuer_keys": [entry],
+        "issued_at": "2026-01-01T00:00:00Z",
+    }
     entries = [entry | {"revoked_at": ISSUED} if revoked else entry]
-    second = common | {"seq": 1, "prev_doc_digest": digest(first), "issuer_keys": entries, "issued_at": NOW}
+    second = common | {
+        "seq": 1,
+        "prev_doc_digest": digest(first),
+        "issuer_keys": entries,
+        "issued_at": NOW,
+    }
     documents = [core | {"sig": root.sign(canonical(core))} for core in (first, second)]
     documents[1]["continuity_sig"] = root.sign(digest(second).encode())
     grant = {
         "@type": "EP-AUTHORITY-PROOF-v1",
         "organization_id": "org",
         "registry_issuer_id": issuer.name,
-        "authority_document": {"head_digest": digest(first), "head_seq": 0, "issuer_kid": entry["kid"]},
+        "authority_document": {
+            "head_digest": digest(first),
+            "head_seq": 0,
+            "issuer_kid": entry["kid"],
+        },
         "registry_head": digest("registry"),
         "registry_epoch": 3,
         "issued_at": COMMITTED,
@@ -170,7 +262,12 @@ def authority(revoked: bool = False) -> tuple[Json, Json]:
         "revocation": {"status": "revoked", "checked_at": COMMITTED},
     }
     message = b"EP-AUTHORITY-PROOF-v1\0" + canonical(grant)
-    signature = proof(issuer, message, key_id=issuer.id("authority-registry-key"), proof_digest="sha256:" + sha256(message).hex())
+    signature = proof(
+        issuer,
+        message,
+        key_id=issuer.id("authority-registry-key"),
+        proof_digest="sha256:" + sha256(message).hex(),
+    )
     anchors = {
         "document_head": digest(second),
         "bootstrap_digest": digest(first),

@@ -16,7 +16,11 @@ HASH_OIDS = {
     "sha384": "2.16.840.1.101.3.4.2.2",
     "sha512": "2.16.840.1.101.3.4.2.3",
 }
-ECDSA_OIDS = {"sha256": "1.2.840.10045.4.3.2", "sha384": "1.2.840.10045.4.3.3", "sha512": "1.2.840.10045.4.3.4"}
+ECDSA_OIDS = {
+    "sha256": "1.2.840.10045.4.3.2",
+    "sha384": "1.2.840.10045.4.3.3",
+    "sha512": "1.2.840.10045.4.3.4",
+}
 
 
 def element(tag: int, *parts: bytes) -> bytes:
@@ -31,7 +35,9 @@ def sequence(*parts: bytes) -> bytes:
 
 def oid(dotted: str) -> bytes:
     def base128(arc: int, last: bool = True) -> bytes:
-        return (base128(arc >> 7, last=False) if arc > 127 else b"") + bytes([arc & 127 | (0 if last else 128)])
+        return (base128(arc >> 7, last=False) if arc > 127 else b"") + bytes(
+            [arc & 127 | (0 if last else 128)]
+        )
 
     first, second, *rest = map(int, dotted.split("."))
     return element(0x06, *map(base128, [40 * first + second, *rest]))
@@ -47,13 +53,21 @@ def token(
     algorithm: str | None = None,
     attributes: Callable[[list[bytes]], list[bytes]] = list,
 ) -> bytes:
-    """`attributes` may rearrange the two signed ones. With none left, the content itself is signed."""
+    """`attributes` may rearrange the signed ones. With none left, the content is signed."""
     one = element(0x02, b"\x01")
-    hashed = sequence(sequence(oid(HASH_OIDS[imprint_label or imprint])), element(0x04, hashlib.new(imprint, STAMPED).digest()))
-    info = sequence(one, oid("1.2.3.4"), hashed, one, element(0x17 if len(time) == 13 else 0x18, time.encode()))
+    hashed = sequence(
+        sequence(oid(HASH_OIDS[imprint_label or imprint])),
+        element(0x04, hashlib.new(imprint, STAMPED).digest()),
+    )
+    info = sequence(
+        one, oid("1.2.3.4"), hashed, one, element(0x17 if len(time) == 13 else 0x18, time.encode())
+    )
     usual = [
         sequence(oid("1.2.840.113549.1.9.3"), element(0x31, oid(TST_INFO))),
-        sequence(oid("1.2.840.113549.1.9.4"), element(0x31, element(0x04, hashlib.new(function, info).digest()))),
+        sequence(
+            oid("1.2.840.113549.1.9.4"),
+            element(0x31, element(0x04, hashlib.new(function, info).digest())),
+        ),
     ]
     signed = attributes(usual)
     signer = sequence(

@@ -55,6 +55,7 @@ fn row(vector: &Json, common: &Json) -> Object {
         () if has("revocation") => return long_rows::revocation(vector),
         () if has("evidence") => return reports::one_way_in(vector, common),
         () if has("display") => return reports::display(vector),
+        () if has("execution") => return reports::execution(vector),
         () if has("input") => return reports::provenance(vector.get("input")),
         () if has("tool") => return reports::tool_call(vector),
         () => verdicts::CALLS

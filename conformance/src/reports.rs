@@ -2,7 +2,7 @@
 
 use ep_core::evidence::display::{self, Needed};
 use ep_core::evidence::tool_call::ToolCall;
-use ep_core::evidence::{Check, Demands, Evidence, Expectations, Pins, Verifier};
+use ep_core::evidence::{Check, Demands, Evidence, Expectations, Pins, Verifier, execution};
 use ep_core::json::Object;
 use ep_core::{Action, InputError, Json, Timestamp, object};
 
@@ -61,6 +61,16 @@ pub(crate) fn display(vector: &Json) -> Object {
     let pins = pins(|pins| pins.display_signer_keys = key_pins(case.get("display_signer_keys")));
     let verdict = display::verify(case.get("action"), case.member("attestation"), &pins, needed);
     outcome(verdict.valid(), verdict.checks())
+}
+
+pub(crate) fn execution(vector: &Json) -> Object {
+    let case = vector.get("execution");
+    let pins = pins(|pins| pins.executor_keys = key_pins(case.get("executor_keys")));
+    let verdict = case
+        .get("approved")
+        .as_parsed()
+        .map(|approved| execution::verify(case.get("attestation"), approved, &pins));
+    verdict.map_or(object! { "valid": false }, |verdict| outcome(verdict.valid(), verdict.checks()))
 }
 
 pub(crate) fn provenance(input: &Json) -> Object {

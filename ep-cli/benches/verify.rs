@@ -48,7 +48,10 @@ fn main() -> Outcome<()> {
     }
     let [corpus, _] = &corpora;
     let (short, long) = (corpus.peak_kilobytes(100_000)?, corpus.peak_kilobytes(1_000_000)?);
-    println!("peak memory: {short} kB for 100,000 lines, {long} kB for 1,000,000: {:.2}", long / short);
+    println!(
+        "peak memory: {short} kB for 100,000 lines, {long} kB for 1,000,000: {:.2}",
+        long / short
+    );
     Ok(())
 }
 
@@ -60,10 +63,17 @@ fn plain() -> Outcome<Corpus> {
         let payload = format!(
             r#"{{"receipt_id":"tr_{n:032}","protocol_version":"EP-CORE-v1.0","issuer":"ep:issuer:payments","created_at":"2026-01-31T09:30:00.000Z","expires_at":"2026-01-31T13:30:00.000Z","claim":{{"outcome":"allow","enforcement_mode":"enforce","action_type":"payments.refund","action_hash":"{action}","policy_hash":"{policy}","policy_id":"ep:policy","context":{{"payment_id":"p_{n:08}","amount":4000,"currency":"USD","risk_flags":["new_payee","late"]}}}},"authorization":{{"status":"consumed","signoff_required":false,"consumed_at":"2026-01-31T09:30:01.000Z"}}}}"#
         );
-        let signature = receipt::issue(Json::parse(&payload)?, None, &issuer)?.get("signature").to_string();
-        Ok(format!("{{\"@version\":\"EP-RECEIPT-v1\",\"payload\":{payload},\"signature\":{signature}}}\n"))
+        let signature =
+            receipt::issue(Json::parse(&payload)?, None, &issuer)?.get("signature").to_string();
+        Ok(format!(
+            "{{\"@version\":\"EP-RECEIPT-v1\",\"payload\":{payload},\"signature\":{signature}}}\n"
+        ))
     };
-    Ok(Corpus { name: "plain receipts", key: issuer.public_key(), lines: (0..RECEIPTS).map(line).collect::<Outcome<_>>()? })
+    Ok(Corpus {
+        name: "plain receipts",
+        key: issuer.public_key(),
+        lines: (0..RECEIPTS).map(line).collect::<Outcome<_>>()?,
+    })
 }
 
 /// Each holds its whole action, and a path through a ledger of 120,000 entries.
@@ -71,28 +81,54 @@ fn from_the_gate(home: &Path) -> Outcome<Corpus> {
     std::fs::write(home.join("policy.toml"), "[[rule]]\naction = '*'\ndecision = 'allow'")?;
     let ep = Client::builder().home(home).build()?;
     let run = |n| -> Outcome<_> {
-        let action = ep_client::Action::new("payments.refund", &json!({ "payment_id": format!("p_{n}"), "amount": 40 }))?;
+        let action = ep_client::Action::new(
+            "payments.refund",
+            &json!({ "payment_id": format!("p_{n}"), "amount": 40 }),
+        )?;
         let id = ep.request(&action)?.id;
         ep.consume(&id, &action)?.report(ep_client::Outcome::Succeeded, None)?;
         Ok(id)
     };
     let ids = (0..RECEIPTS).map(run).collect::<Outcome<Vec<_>>>()?;
-    let lines = ids.iter().map(|id| Ok(format!("{}\n", ep.receipt(id)?))).collect::<Outcome<_>>()?;
-    Ok(Corpus { name: "the gate's anchored receipts", key: ep.pins()?.issuer_public_key.ok_or("no issuer")?, lines })
+    let lines =
+        ids.iter().map(|id| Ok(format!("{}\n", ep.receipt(id)?))).collect::<Outcome<_>>()?;
+    Ok(Corpus {
+        name: "the gate's anchored receipts",
+        key: ep.pins()?.issuer_public_key.ok_or("no issuer")?,
+        lines,
+    })
 }
 
 impl Corpus {
     /// The two take turns in small batches, so that both meet the same machine.
     fn one_at_a_time(&self) -> Outcome<()> {
-        let (pins, PublicKey::Ed25519(key)) = (Pins::issuer(self.key.clone()), &self.key) else { return Err("not Ed25519".into()) };
+        let (pins, PublicKey::Ed25519(key)) = (Pins::issuer(self.key.clone()), &self.key) else {
+            return Err("not Ed25519".into());
+        };
         let (mut bare, mut whole) = (Vec::new(), Vec::new());
         for batch in self.lines.chunks(100).take(101) {
             let signed = batch.iter().map(|line| signed_part(line)).collect::<Outcome<Vec<_>>>()?;
-            bare.push(seconds(|| signed.iter().try_for_each(|(message, signature)| Ok(key.verify_strict(black_box(message.as_bytes()), signature).or(Err("bad signature"))?)))?);
-            whole.push(seconds(|| batch.iter().try_for_each(|line| Ok(black_box(Evidence::parse(line)?.verify(&pins)).valid().then_some(()).ok_or("invalid")?)))?);
+            bare.push(seconds(|| {
+                signed.iter().try_for_each(|(message, signature)| {
+                    Ok(key
+                        .verify_strict(black_box(message.as_bytes()), signature)
+                        .or(Err("bad signature"))?)
+                })
+            })?);
+            whole.push(seconds(|| {
+                batch.iter().try_for_each(|line| {
+                    Ok(black_box(Evidence::parse(line)?.verify(&pins))
+                        .valid()
+                        .then_some(())
+                        .ok_or("invalid")?)
+                })
+            })?);
         }
         let (bare, whole) = (median(bare) * 1e4, median(whole) * 1e4);
-        println!("  one receipt {whole:.1} µs, verify_strict {bare:.1} µs: {:.2} (target: at most 1.3)", whole / bare);
+        println!(
+            "  one receipt {whole:.1} µs, verify_strict {bare:.1} µs: {:.2} (target: at most 1.3)",
+            whole / bare
+        );
         Ok(())
     }
 
@@ -104,35 +140,65 @@ impl Corpus {
             command.args(["--cpu-list", "0"]).arg(program);
             command
         };
-        let time_ep = |mut ep: Command| seconds(|| output(ep.arg("verify").arg(file).args(["--key", &key])).map(drop));
+        let time_ep = |mut ep: Command| {
+            seconds(|| output(ep.arg("verify").arg(file).args(["--key", &key])).map(drop))
+        };
         let (mut ours, mut theirs, mut all_cores) = (Vec::new(), Vec::new(), Vec::new());
         for _ in 0..ROUNDS {
             ours.push(time_ep(on_one_core(Path::new(EP)))?);
-            theirs.push(output(on_one_core(python).args(["-c", PEER]).arg(file).arg(&key))?.trim().parse()?);
+            theirs.push(
+                output(on_one_core(python).args(["-c", PEER]).arg(file).arg(&key))?
+                    .trim()
+                    .parse()?,
+            );
             all_cores.push(time_ep(Command::new(EP))?);
         }
-        let [ours, theirs, all_cores] = [ours, theirs, all_cores].map(|times| median(times) * 1e6 / RECEIPTS as f64);
-        println!("  ep verify {ours:.1} µs, emilia-verify {theirs:.1} µs: {:.1} times as fast (target: at least 10)", theirs / ours);
+        let [ours, theirs, all_cores] =
+            [ours, theirs, all_cores].map(|times| median(times) * 1e6 / RECEIPTS as f64);
+        println!(
+            "  ep verify {ours:.1} µs, emilia-verify {theirs:.1} µs: {:.1} times as fast (target: at least 10)",
+            theirs / ours
+        );
         println!("  ep verify on all cores {all_cores:.1} µs");
         Ok(())
     }
 
     /// The peak is read just before the input ends.
     fn peak_kilobytes(&self, lines: usize) -> Outcome<f64> {
-        let mut ep = Command::new(EP).args(["verify", "-", "--key", &self.key.to_string()]).stdin(Stdio::piped()).stdout(Stdio::null()).spawn()?;
+        let mut ep = Command::new(EP)
+            .args(["verify", "-", "--key", &self.key.to_string()])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .spawn()?;
         let mut input = ep.stdin.take().ok_or("no pipe")?;
-        self.lines.iter().cycle().take(lines).try_for_each(|line| input.write_all(line.as_bytes()))?;
+        self.lines
+            .iter()
+            .cycle()
+            .take(lines)
+            .try_for_each(|line| input.write_all(line.as_bytes()))?;
         let status = std::fs::read_to_string(format!("/proc/{}/status", ep.id()))?;
         drop(input);
-        let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB"));
-        Ok(peak.filter(|_| ep.wait().is_ok_and(|exit| exit.success())).ok_or("ep verify failed")?.parse()?)
+        let peak =
+            status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB"));
+        Ok(peak
+            .filter(|_| ep.wait().is_ok_and(|exit| exit.success()))
+            .ok_or("ep verify failed")?
+            .parse()?)
     }
 }
 
 fn signed_part(line: &str) -> Outcome<(String, Ed25519Signature)> {
     let receipt = Json::parse(line)?;
-    let signature = receipt.get("signature").get("value").as_str().and_then(base64url::decode).ok_or("no signature")?;
-    Ok((receipt.get("payload").canonical(), Ed25519Signature::from_slice(&signature).or(Err("not a signature"))?))
+    let signature = receipt
+        .get("signature")
+        .get("value")
+        .as_str()
+        .and_then(base64url::decode)
+        .ok_or("no signature")?;
+    Ok((
+        receipt.get("payload").canonical(),
+        Ed25519Signature::from_slice(&signature).or(Err("not a signature"))?,
+    ))
 }
 
 fn output(command: &mut Command) -> Outcome<String> {

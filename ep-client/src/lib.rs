@@ -45,4 +45,5 @@ pub use permit::Permit;
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
 #[doc = include_str!("../../docs/rust.md")]
+#[doc = include_str!("../../docs/verifying.md")]
 struct Manual;

@@ -22,13 +22,13 @@ impl Digest {
 
     /// The digits without the prefix, as Merkle paths spell them.
     pub fn bare(&self) -> String {
-        hex::encode(self.0)
+        const_hex::encode(self.0)
     }
 
     /// Reads exactly 64 lowercase digits.
     pub fn from_bare(text: &str) -> Option<Self> {
-        let lowercase = text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
-        text.parse().ok().filter(|_| lowercase)
+        let digest: Self = text.parse().ok()?;
+        (const_hex::Buffer::<32>::new().format(&digest.0) == text).then_some(digest)
     }
 
     /// Reads exactly what `Display` writes.
@@ -52,10 +52,8 @@ impl FromStr for Digest {
     type Err = InputError;
 
     fn from_str(text: &str) -> Result<Self, InputError> {
-        let mut bytes = [0; 32];
-        hex::decode_to_slice(text.strip_prefix("sha256:").unwrap_or(text), &mut bytes)
-            .map_err(|_| InputError::new("a digest is 64 hexadecimal digits"))?;
-        Ok(Self(bytes))
+        let bytes = unhex(text.strip_prefix("sha256:").unwrap_or(text));
+        bytes.map(Self).ok_or_else(|| InputError::new("a digest is 64 hexadecimal digits"))
     }
 }
 
@@ -72,6 +70,11 @@ impl fmt::Debug for Digest {
 }
 
 crate::serde_as_text!(Digest);
+
+/// Reads exactly `2 × N` digits. The library alone would also take a `0x` in front of them.
+pub(crate) fn unhex<const N: usize>(text: &str) -> Option<[u8; N]> {
+    const_hex::decode_to_array(text).ok().filter(|_| text.len() == 2 * N)
+}
 
 /// A digest by any of the three SHA-2 functions that time-stamps use.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -99,7 +102,10 @@ impl FromStr for Sha2Digest {
 
     fn from_str(text: &str) -> Result<Self, InputError> {
         let (label, digits) = text.split_once(':').map_or((None, text), |(l, d)| (Some(l), d));
-        let bytes = hex::decode(digits).unwrap_or_default();
+        let bytes = (unhex::<32>(digits).map(Vec::from))
+            .or(unhex::<48>(digits).map(Vec::from))
+            .or(unhex::<64>(digits).map(Vec::from))
+            .unwrap_or_default();
         let function = Sha2::of_length(bytes.len()).filter(|function| {
             label.is_none_or(|label| label.eq_ignore_ascii_case(function.label()))
         });
@@ -111,7 +117,7 @@ impl FromStr for Sha2Digest {
 
 impl fmt::Display for Sha2Digest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", self.function.label(), hex::encode(&self.bytes))
+        write!(f, "{}:{}", self.function.label(), const_hex::encode(&self.bytes))
     }
 }
 

@@ -61,7 +61,7 @@ macro_rules! serde_as_text {
 
         impl From<&$type> for $crate::Json {
             fn from(value: &$type) -> Self {
-                Self::String(value.to_string())
+                value.to_string().into()
             }
         }
     };

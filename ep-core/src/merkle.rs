@@ -26,7 +26,14 @@ pub fn leaf(canonical: &str) -> Digest {
 /// The parent of two nodes.
 pub fn branch(left: &Digest, right: &Digest) -> Digest {
     let hasher = Sha256::new().chain_update([1]);
-    Digest(hasher.chain_update(left.bare()).chain_update(right.bare()).finalize().into())
+    let [mut first, mut second] = [const_hex::Buffer::<32>::new(), const_hex::Buffer::new()];
+    Digest(
+        hasher
+            .chain_update(first.format(&left.0))
+            .chain_update(second.format(&right.0))
+            .finalize()
+            .into(),
+    )
 }
 
 /// A tree of `size` leaves whose hashes are stored elsewhere.

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use crate::digest::unhex;
 use crate::visible::{Quoted, is_hidden};
 use crate::{InputError, Timestamp};
 
@@ -91,14 +92,14 @@ impl ApproverId {
 impl RequestId {
     /// An id that sorts by time, which keeps the store's index compact.
     pub fn new(now: Timestamp, random: [u8; 10]) -> Self {
-        Self(format!("tr_{:012x}{}", now.millis() & 0xffff_ffff_ffff, hex::encode(random)))
+        Self(format!("tr_{:012x}{}", now.millis() & 0xffff_ffff_ffff, const_hex::encode(random)))
     }
 }
 
 impl SignoffId {
     /// An id that cannot be guessed.
     pub fn new(random: [u8; 16]) -> Self {
-        Self(format!("sig_{}", hex::encode(random)))
+        Self(format!("sig_{}", const_hex::encode(random)))
     }
 }
 
@@ -126,8 +127,8 @@ fn approver_id(text: &str) -> Result<String, InputError> {
 }
 
 fn hex_id(prefix: &str, text: &str) -> Result<String, InputError> {
-    match text.strip_prefix(prefix).map(hex::decode) {
-        Some(Ok(bytes)) if bytes.len() == 16 => Ok(text.to_ascii_lowercase()),
-        _ => Err(InputError::new(format!("this id is `{prefix}` and 32 hexadecimal digits"))),
+    match text.strip_prefix(prefix).and_then(unhex::<16>) {
+        Some(_) => Ok(text.to_ascii_lowercase()),
+        None => Err(InputError::new(format!("this id is `{prefix}` and 32 hexadecimal digits"))),
     }
 }

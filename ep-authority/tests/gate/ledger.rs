@@ -1,5 +1,5 @@
 use ep_authority::{Error, Unavailable};
-use ep_core::evidence::{Format, NotAuthorized};
+use ep_core::evidence::{Demands, Format, NotAuthorized};
 use ep_core::gate::Outcome;
 use ep_core::ledger::AuditError;
 use ep_core::{Json, merkle};

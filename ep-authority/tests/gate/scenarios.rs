@@ -96,7 +96,7 @@ fn a_slow_approval_is_void() {
     }
     assert_eq!(world.run(&refund(1, 40), Outcome::Succeeded), id);
     world.pass(365 * 86_400);
-    let two_passkeys = Demands { approvals: 2, passkey_only: true, secret_key: None };
+    let two_passkeys = Demands { approvals: 2, passkey_only: true, ..Demands::at_any_time() };
     assert_eq!(world.verify(&id).authorizes(&refund(1, 40), &two_passkeys), Ok(()));
 }
 

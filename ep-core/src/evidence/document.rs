@@ -25,9 +25,10 @@ impl Evidence {
         }
         match encoding_rs::UTF_8.decode(bytes) {
             (text, _, false) => Self::parse(&text),
-            (_, encoding, true) => {
-                Err(InputError::new(format!("it is not valid {}", encoding.name())))
-            }
+            (_, encoding, true) => Err(InputError::new(format!(
+                "it is not valid {}; save it as UTF-8",
+                encoding.name()
+            ))),
         }
     }
 

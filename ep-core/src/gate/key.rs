@@ -88,7 +88,7 @@ fn refuse_if_shown(mut secrets: Vec<&Json>, command: &Command) -> Result<(), Inp
             Json::Array(items) => secrets.extend(items),
             Json::Object(members) => secrets.extend(members.iter().map(|(_, member)| member)),
             Json::Number(number) => texts.push(number.to_string()),
-            Json::String(text) => texts.push(text.clone()),
+            Json::String(text) => texts.push(text.to_string()),
             Json::Null | Json::Bool(_) => {}
         }
     }

@@ -30,7 +30,7 @@ pub enum Json {
     Null,
     Bool(bool),
     Number(Number),
-    String(String),
+    String(compact_str::CompactString),
     Array(Vec<Json>),
     Object(Object),
 }
@@ -143,10 +143,19 @@ impl FromStr for Json {
 }
 
 /// How many bytes of `text` come before the first that a JSON string must escape.
+#[inline]
 fn plain_prefix(text: &str) -> usize {
-    let special = |byte: &u8| matches!(byte, b'"' | b'\\' | ..b' ');
-    // With no early exit, the compiler tests a whole block at once.
-    let is_plain = |block: &&[u8; 16]| !block.iter().fold(false, |any, byte| any | special(byte));
-    let skipped = 16 * text.as_bytes().as_chunks().0.iter().take_while(is_plain).count();
-    skipped + text.bytes().skip(skipped).take_while(|byte| !special(byte)).count()
+    const EACH: u64 = u64::from_le_bytes([1; 8]);
+    // Eight bytes at once. The lowest high bit that is left marks the first byte below `limit`.
+    let below =
+        |word: u64, limit: u8| word.wrapping_sub(EACH * u64::from(limit)) & !word & (EACH << 7);
+    let equal = |word: u64, byte: u8| below(word ^ (EACH * u64::from(byte)), 1);
+    let (words, tail) = text.as_bytes().as_chunks();
+    for (index, word) in words.iter().map(|word| u64::from_le_bytes(*word)).enumerate() {
+        let special = below(word, b' ') | equal(word, b'"') | equal(word, b'\\');
+        if special != 0 {
+            return 8 * index + special.trailing_zeros() as usize / 8;
+        }
+    }
+    8 * words.len() + tail.iter().take_while(|byte| !matches!(byte, b'"' | b'\\' | ..b' ')).count()
 }

@@ -19,7 +19,7 @@ pub struct Object(Vec<Member>);
 #[derive(Debug, Clone, Eq)]
 pub(super) struct Member {
     name: CompactString,
-    value: Json,
+    pub(super) value: Json,
     /// Where it stood in the text. Only messages depend on it.
     place: usize,
 }

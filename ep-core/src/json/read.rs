@@ -6,11 +6,13 @@ use std::fmt::Display;
 use super::object::Member;
 use super::{Json, MAX_DEPTH, Number, Object, plain_prefix};
 use crate::InputError;
+use crate::digest::unhex;
 use crate::visible::Quoted;
 
 pub(super) fn document(text: &str) -> Result<Json, InputError> {
     let mut reader = Reader { text, rest: text };
-    let value = reader.value(0)?;
+    let mut value = Json::Null;
+    reader.value(&mut value, 0)?;
     reader.skip_space();
     match reader.rest {
         "" => Ok(value),
@@ -25,67 +27,84 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn value(&mut self, depth: usize) -> Result<Json, InputError> {
+    /// Fills `slot` in place, which is quicker than returning each value.
+    fn value(&mut self, slot: &mut Json, depth: usize) -> Result<(), InputError> {
         self.skip_space();
         match self.rest.as_bytes().first() {
             Some(b'{' | b'[') if depth == MAX_DEPTH => {
-                Err(self.error(format!("nested more than {MAX_DEPTH} deep")))
+                return Err(self.error(format!("nested more than {MAX_DEPTH} deep")));
             }
-            Some(b'{') => self.object(depth + 1),
-            Some(b'[') => self.list(["[", "]"], |reader| reader.value(depth + 1)).map(Json::Array),
-            Some(b'"') => self.string().map(|text| Json::String(text.into_owned())),
-            Some(b'-' | b'0'..=b'9') => self.number().map(Json::Number),
-            _ if self.eat("true") => Ok(Json::Bool(true)),
-            _ if self.eat("false") => Ok(Json::Bool(false)),
-            _ if self.eat("null") => Ok(Json::Null),
-            _ => Err(self.expected("a JSON value")),
+            Some(b'{') => *slot = Json::Object(self.object(depth + 1)?),
+            Some(b'[') => {
+                let mut items = Vec::new();
+                self.list("]", |reader| reader.value(items.push_mut(Json::Null), depth + 1))?;
+                *slot = Json::Array(items);
+            }
+            Some(b'"') => *slot = Json::String(self.string()?.into()),
+            Some(b'-' | b'0'..=b'9') => *slot = Json::Number(self.number()?),
+            _ if self.eat("true") => *slot = Json::Bool(true),
+            _ if self.eat("false") => *slot = Json::Bool(false),
+            _ if self.eat("null") => *slot = Json::Null,
+            _ => return Err(self.expected("a JSON value")),
         }
+        Ok(())
     }
 
-    fn object(&mut self, depth: usize) -> Result<Json, InputError> {
-        let start = *self;
-        let members = self.list(["{", "}"], |reader| {
+    fn object(&mut self, depth: usize) -> Result<Object, InputError> {
+        let (start, mut members) = (*self, Vec::new());
+        self.list("}", |reader| {
             reader.skip_space();
-            let name = reader.string()?;
+            let member = members.push_mut(Member::new(&*reader.string()?, Json::Null));
             reader.skip_space();
             if !reader.eat(":") {
                 return Err(reader.expected("`:`"));
             }
-            Ok(Member::new(name, reader.value(depth)?))
+            reader.value(&mut member.value, depth)
         })?;
-        Object::from_distinct(members).map(Json::Object).map_err(|name| {
+        Object::from_distinct(members).map_err(|name| {
             start.error(format!("this object has two members named {}", Quoted(&name)))
         })
     }
 
-    fn list<T>(
+    /// Reads from an opening bracket to `close`.
+    #[inline]
+    fn list(
         &mut self,
-        [open, close]: [&str; 2],
-        mut item: impl FnMut(&mut Self) -> Result<T, InputError>,
-    ) -> Result<Vec<T>, InputError> {
-        let mut items = Vec::new();
-        self.eat(open);
+        close: &str,
+        mut item: impl FnMut(&mut Self) -> Result<(), InputError>,
+    ) -> Result<(), InputError> {
+        self.take(1);
         self.skip_space();
+        let mut first = true;
         while !self.eat(close) {
-            if !items.is_empty() && !self.eat(",") {
+            if !std::mem::take(&mut first) && !self.eat(",") {
                 return Err(self.expected(format!("`,` or `{close}`")));
             }
-            items.push(item(self)?);
+            item(self)?;
             self.skip_space();
         }
-        Ok(items)
+        Ok(())
     }
 
+    #[inline(always)]
     fn string(&mut self) -> Result<Cow<'a, str>, InputError> {
         if !self.eat("\"") {
             return Err(self.expected("a name in double quotes"));
         }
-        let mut string = Cow::Borrowed(self.take(plain_prefix(self.rest)));
+        let plain = self.take(plain_prefix(self.rest));
+        if self.eat("\"") {
+            Ok(Cow::Borrowed(plain))
+        } else {
+            self.rest_of_string(plain).map(Cow::Owned)
+        }
+    }
+
+    fn rest_of_string(&mut self, start: &str) -> Result<String, InputError> {
+        let mut string = start.to_owned();
         while !self.eat("\"") {
             if !self.eat("\\") {
                 return Err(self.expected("a closing quote"));
             }
-            let string = string.to_mut();
             string.push(self.escape()?);
             string.push_str(self.take(plain_prefix(self.rest)));
         }
@@ -116,14 +135,10 @@ impl<'a> Reader<'a> {
     }
 
     fn code_unit(&mut self) -> Result<u16, InputError> {
-        let mut bytes = [0; 2];
-        match self.rest.split_at_checked(4) {
-            Some((digits, rest)) if hex::decode_to_slice(digits, &mut bytes).is_ok() => {
-                self.rest = rest;
-                Ok(u16::from_be_bytes(bytes))
-            }
-            _ => Err(self.expected("four hexadecimal digits")),
-        }
+        let unit = self.rest.get(..4).and_then(unhex).map(u16::from_be_bytes);
+        let unit = unit.ok_or_else(|| self.expected("four hexadecimal digits"))?;
+        self.take(4);
+        Ok(unit)
     }
 
     fn number(&mut self) -> Result<Number, InputError> {
@@ -150,8 +165,11 @@ impl<'a> Reader<'a> {
         }
     }
 
+    #[inline]
     fn skip_space(&mut self) {
-        self.take_until(|byte| !matches!(byte, b' ' | b'\t' | b'\r' | b'\n'));
+        while let [b' ' | b'\t' | b'\r' | b'\n', ..] = self.rest.as_bytes() {
+            self.take(1);
+        }
     }
 
     /// `stop` must give one answer for all bytes beyond ASCII, so that no character is split.

@@ -15,6 +15,7 @@ use zeroize::Zeroizing;
 
 pub use prepared::PreparedKey;
 
+use crate::digest::unhex;
 use crate::{Digest, InputError, base64url};
 
 /// The 64 bytes of an Ed25519 signature.
@@ -183,16 +184,15 @@ impl FromStr for Secret {
     type Err = InputError;
 
     fn from_str(text: &str) -> Result<Self, InputError> {
-        let mut secret = Self::new([0; 32]);
-        hex::decode_to_slice(text, secret.0.as_mut_slice())
-            .map_err(|_| InputError::new("a secret key is 64 hexadecimal digits"))?;
-        Ok(secret)
+        unhex(text)
+            .map(Self::new)
+            .ok_or_else(|| InputError::new("a secret key is 64 hexadecimal digits"))
     }
 }
 
 impl Serialize for Secret {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        Zeroizing::new(hex::encode(self.expose())).serialize(serializer)
+        Zeroizing::new(const_hex::encode(self.expose())).serialize(serializer)
     }
 }
 

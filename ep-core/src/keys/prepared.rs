@@ -45,37 +45,28 @@ impl PreparedKey {
     /// For each message, whether the signature beside it is this key's.
     #[must_use]
     pub fn verify_each(&self, signed: &[(&[u8], &Ed25519Signature)]) -> Vec<bool> {
-        let (reduced, points): (Vec<bool>, Vec<EdwardsPoint>) = signed
-            .iter()
-            .map(|(message, signature)| self.commitment(message, signature))
-            .map(|point| (point.is_some(), point.unwrap_or_default()))
-            .unzip();
+        let scalars = Vec::from_iter(
+            signed.iter().map(|(message, signature)| self.scalars(message, signature)),
+        );
+        let mut points = vec![EdwardsPoint::default(); signed.len()];
+        BASE.add_to(&mut points, scalars.iter().map(|scalars| scalars.unwrap_or_default().0));
+        self.negated
+            .add_to(&mut points, scalars.iter().map(|scalars| scalars.unwrap_or_default().1));
         // Bytes that equal a compressed point are canonical, so eight spellings cover small order.
         let holds = |found: CompressedEdwardsY, signature: &Ed25519Signature| {
             found.as_bytes() == signature.r_bytes()
                 && !SMALL_ORDER.iter().any(|small| small.0 == found.0)
         };
-        (EdwardsPoint::compress_batch_alloc(&points).into_iter().zip(reduced).zip(signed))
-            .map(|((found, reduced), (_, signature))| reduced && holds(found, signature))
+        (EdwardsPoint::compress_batch_alloc(&points).into_iter().zip(scalars).zip(signed))
+            .map(|((found, scalars), (_, signature))| scalars.is_some() && holds(found, signature))
             .collect()
     }
 
-    /// `[S]B - [k]A`, unless `S` is at or above the group's order.
-    fn commitment(&self, message: &[u8], signature: &Ed25519Signature) -> Option<EdwardsPoint> {
+    /// `S` and `k`, unless `S` is at or above the group's order.
+    fn scalars(&self, message: &[u8], signature: &Ed25519Signature) -> Option<(Scalar, Scalar)> {
         let s = Scalar::from_canonical_bytes(*signature.s_bytes()).into_option()?;
         let hash = Sha512::new().chain_update(signature.r_bytes()).chain_update(self.encoded);
-        let k = Scalar::from_bytes_mod_order_wide(&hash.chain_update(message).finalize().into());
-        // All the look-ups come first, so that their cache misses overlap.
-        let mut terms = Vec::with_capacity(2 * DIGITS);
-        terms.extend(BASE.terms(&s).chain(self.negated.terms(&k)));
-        let ((negative, first), rest) = match terms.split_first() {
-            Some(split) => split,
-            None => return Some(EdwardsPoint::default()),
-        };
-        let add = |sum: EdwardsPoint, (negative, point): &(bool, EdwardsPoint)| {
-            if *negative { sum - point } else { sum + point }
-        };
-        Some(rest.iter().fold(if *negative { -first } else { *first }, add))
+        Some((s, Scalar::from_bytes_mod_order_wide(&hash.chain_update(message).finalize().into())))
     }
 }
 
@@ -102,11 +93,24 @@ impl Multiples {
         Self(table)
     }
 
-    /// Points that add up to `scalar × P`, each with whether it is to be subtracted.
-    fn terms(&self, scalar: &Scalar) -> impl Iterator<Item = (bool, EdwardsPoint)> {
-        self.0.chunks_exact(ROW).zip(signed_digits(scalar)).filter_map(|(row, digit)| {
-            Some((digit < 0, *row.get(digit.unsigned_abs().checked_sub(1)?)?))
-        })
+    /// Adds `scalar × P` to each sum. Going row by row, with the look-ups before the additions,
+    /// keeps to a few pages at a time and lets the cache misses overlap.
+    fn add_to(&self, sums: &mut [EdwardsPoint], scalars: impl Iterator<Item = Scalar>) {
+        let mut digits = Vec::from_iter(scalars.map(|scalar| signed_digits(&scalar).into_iter()));
+        let mut terms = Vec::with_capacity(sums.len());
+        for row in self.0.chunks_exact(ROW) {
+            let term =
+                |digit: isize| Some((digit < 0, *row.get(digit.unsigned_abs().checked_sub(1)?)?));
+            terms.clear();
+            terms.extend(digits.iter_mut().map(|digits| term(digits.next()?)));
+            for (sum, term) in sums.iter_mut().zip(&terms) {
+                match term {
+                    Some((true, point)) => *sum -= point,
+                    Some((false, point)) => *sum += point,
+                    None => {}
+                }
+            }
+        }
     }
 }
 

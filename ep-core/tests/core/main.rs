@@ -8,9 +8,11 @@
 
 mod action;
 mod evidence;
+mod formats;
 mod json;
 mod merkle;
 mod policy;
+mod prepared;
 mod primitives;
 mod webauthn;
 

@@ -19,7 +19,9 @@ impl rs_merkle::Hasher for Oracle {
 
     fn concat_and_hash(left: &[u8; 32], right: Option<&[u8; 32]>) -> [u8; 32] {
         right.map_or(*left, |right| {
-            Self::hash(format!("\u{1}{}{}", hex::encode(left), hex::encode(right)).as_bytes())
+            Self::hash(
+                format!("\u{1}{}{}", const_hex::encode(left), const_hex::encode(right)).as_bytes(),
+            )
         })
     }
 }

@@ -39,7 +39,7 @@ pub(super) enum Predicate<'a> {
 pub(super) fn read(list: &Json) -> Result<Vec<Prediction<'_>>, Vec<String>> {
     match list.items().len() {
         0 => return Err(vec!["predicted_effects must be a non-empty array".to_owned()]),
-        ..=MAX_PREDICTIONS => {}
+        1..=MAX_PREDICTIONS => {}
         _ => return Err(vec!["predicted_effects exceeds the 64-entry limit".to_owned()]),
     }
     let (mut predictions, mut faults) = (Vec::new(), Vec::new());
@@ -152,7 +152,7 @@ fn read_set(values: &Json) -> Result<BTreeSet<&str>, Faults> {
 fn javascript_text(value: &Json) -> String {
     let item = |item: &Json| if item.is_null() { String::new() } else { javascript_text(item) };
     match value {
-        Json::String(text) => text.clone(),
+        Json::String(text) => text.to_string(),
         Json::Array(items) => Vec::from_iter(items.iter().map(item)).join(","),
         Json::Object(_) => "[object Object]".to_owned(),
         scalar => scalar.to_string(),
