@@ -100,7 +100,8 @@ IN_ORDER = TWO_OF_TWO | {"mode": "ordered", "ordered_chain": True}
 
 
 def seat(approver: str, key: Key, **changes: Any) -> Json:
-    signed = context(approver, **{"action_hash": bare(ACTION), "policy": "two-people"} | changes)
+    usual: Json = {"action_hash": bare(ACTION), "policy": "two-people"}
+    signed = context(approver, **usual | changes)
     return {"role": "reviewer", "approver_public_key": key.text, "signoff": signoff(signed, key)}
 
 

@@ -72,7 +72,8 @@ def error(name: str, expectations: Json) -> Json:
 def notice(version: str, code: str) -> Json:
     payload = {"request_id": "receipt-1", "action": a.ACTION, "code": code, "at": a.COMMITTED}
     signature = a.ISSUER.sign(version.encode() + b"\0" + canonical(payload))
-    return changed(a.receipt(payload), "signature.value", signature) | {"@version": version}
+    envelope: Json = changed(a.receipt(payload), "signature.value", signature)
+    return envelope | {"@version": version}
 
 
 def tool_identifier(canonical_args: str) -> str:
@@ -573,7 +574,7 @@ def executions() -> Vectors:
         }
 
     other, unsigned = (
-        a.ACTION | {"parameters": {}},
+        a.ACTION | {"parameters": {"amount": "1"}},
         "executor_signature_valid signature_binds_attestation",
     )
     signature = s.execution()["proof"]["signature_b64u"]

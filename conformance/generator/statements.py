@@ -66,7 +66,7 @@ def record(protected: Any = ARTIFACT, hashed: Any = ARTIFACT, renewed: str = NOW
 
 
 def link(delegator: str = FIRST.name, delegatee: str | None = "agent", **changes: Any) -> Json:
-    signed = {
+    signed: Json = {
         "delegation_id": f"from-{delegator}",
         "delegator": delegator,
         "delegatee": delegatee,
