@@ -135,7 +135,7 @@ def upstream_verdict(v):
 def test_upstream_agrees_that_the_controls_are_sound_and_falls_for_the_weak_spots():
     suite = vectors(OURS / "weak-spots.v1.json")
     controls = [upstream_verdict(v) for name, v in suite.items() if name.startswith("control_")]
-    assert (controls.count(True), controls.count(False)) == (26, 0)
+    assert (controls.count(True), controls.count(False)) == (27, 0)
     for name in [
         "W1_identity_key",
         "W6_anchor_without_a_path",

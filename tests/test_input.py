@@ -69,7 +69,11 @@ def test_malformed_arguments_are_named_and_nothing_runs(gate, params, words):
         (b"[1, 2]", 2, "not a receipt"),
         (b'{"@version": "EP-RECEIPT-v1", "payload": {"a": 0.5}}', 1, '"payload": "a": a signed'),
         (b'{"@version": "EP-RECEIPT-v1", "payload": []}', 1, "`payload` is not a non-empty object"),
-        (b'{"action": {"a": 1}, "contexts": [null], "signoffs": [7]}', 1, "signoffs[0]"),
+        (
+            b'{"action": {"a": 1}, "action_hash": "x", "contexts": [null], "signoffs": [7]}',
+            1,
+            "signoffs[0]",
+        ),
     ],
     ids=range(7),
 )

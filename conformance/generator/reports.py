@@ -228,6 +228,71 @@ def expectations() -> Vectors:
     yield case("receipt_from_the_future", allowed, authorizes=False, now=a.ISSUED)
 
 
+def repackaging() -> Vectors:
+    """A presenter chooses the format and the parts, and must gain nothing by that."""
+    allowed, revoked = a.receipt(a.allowance()), {"revocations": [s.revocation()]}
+    for name, value in {
+        "quorum_policy": a.TWO_OF_TWO,
+        "chain": {"requirement": "ep-quorum"},
+        "witnesses": 2,
+    }.items():
+        yield case(f"receipt_in_place_of_{name}", allowed, {name: value}, failed="expectations")
+    yield case(
+        "revoked_approvals_as_a_quorum", a.quorum(), TWO_PEOPLE | revoked, failed="revocation"
+    )
+    yield case(
+        "execution_of_a_revoked_receipt",
+        s.execution(),
+        revoked | {"about": a.TRUST_RECEIPT},
+        failed="revocation",
+    )
+    withdrawn = s.revocation(target_type="delegation", target_id=s.link()["delegation_id"])
+    yield case(
+        "revoked_link", s.provenance([s.link()]), {"revocations": [withdrawn]}, failed="revocation"
+    )
+    own = a.ACTION | {"initiator": a.FIRST.name}
+    by_itself = a.quorum(action_hash=digest(own)) | {"action_hash": digest(own)}
+    yield case(
+        "W14_initiator_in_a_quorum", by_itself, TWO_PEOPLE | {"about": own}, authorizes=False
+    )
+    yield case(
+        "unreadable_deadline",
+        a.receipt(a.allowance() | {"expires_at": "soon"}),
+        says={"grants": False},
+    )
+
+    profile = a.RECEIPT_PROFILE | {"freshness": a.FRESHNESS}
+    rule: Json = {
+        "chain": {"requirement": "ep-receipt", "ep-receipt": profile},
+        "types": {"policy": "receipt"},
+    }
+    newer = a.receipt(changed(a.allowance(), "authorization.consumed_at", a.NOW))
+    chain = a.chain({"ep-receipt": a.TRUST_RECEIPT, "policy": newer})
+    yield case("chain_is_as_old_as_its_oldest_part", chain, rule, says={"at": a.COMMITTED})
+    stolen = changed(PINS, "approver_keys.first.compromised_at", a.NOW)
+    yield case(
+        "chain_under_a_compromised_key", chain, rule, failed="keys_not_compromised", pins=stolen
+    )
+    alias = a.context(a.SECOND.name)
+    again = a.logged(a.content() | {"contexts": [alias], "signoffs": [a.approval(alias, a.FIRST)]})
+    twice = changed(chain, "components.1", {"type": "ep-receipt", "evidence": again})
+    one_key = changed(rule, "chain.ep-receipt.approver_keys.second.public_key", a.FIRST.text)
+    two_people = {"action": "payment.send", "args": a.ARGS, "approvals": 2}
+    yield case("W10_one_key_in_two_parts", twice, one_key, authorizes=False, question=two_people)
+
+    other = a.ACTION | {"action_type": "payment.other"}
+    lax = {
+        "graph_policy": {"requirement": "approval", "require_action_agreement": False},
+        "types": {"approval": "trust_receipt"},
+    }
+    yield case(
+        "graph_names_an_action_that_nobody_signed",
+        a.graph({"approval": a.TRUST_RECEIPT}, other),
+        lax | {"about": other},
+        failed="about",
+    )
+
+
 def gates() -> Vectors:
     def gate(
         name: str,
@@ -616,6 +681,6 @@ def executions() -> Vectors:
 
 
 def suite() -> Json:
-    groups = (each_format, expectations, gates, remedies, displays, executions)
+    groups = (each_format, expectations, repackaging, gates, remedies, displays, executions)
     vectors = [vector for group in groups for vector in group()]
     return {"suite": "ep-reports-v1", "common": {"pins": PINS, "now": a.NOW}, "vectors": vectors}

@@ -280,6 +280,14 @@ def timestamps() -> Vectors:
     )
     yield accept("control_token_in_utc_time", case(tokens.token(time="260302090000Z")))
 
+    unrelated = tokens.sequence(
+        tokens.oid(f"2.25.{2**127}"), tokens.element(0x31, tokens.sequence())
+    )
+    yield accept(
+        "control_token_with_another_attribute",
+        case(tokens.token(attributes=lambda usual: [*usual, unrelated])),
+    )
+
     short = Key("tsa", "rsa1024")
     yield refuse("X3_length_read_as_negative", case(bytes.fromhex("30060484fffffffa")))
     yield refuse(

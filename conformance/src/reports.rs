@@ -6,7 +6,7 @@ use ep_core::evidence::{Check, Demands, Evidence, Expectations, Pins, Verifier, 
 use ep_core::json::Object;
 use ep_core::{Action, InputError, Json, Timestamp, object};
 
-use crate::arguments::{key_pins, pins};
+use crate::arguments::{key_pins, pins, typed};
 use crate::verdicts;
 
 /// Any `evidence`, under the vector's `pins` or the file's. An input error is the row's `error`.
@@ -33,8 +33,11 @@ fn report(vector: &Json, common: &Json) -> Result<Object, InputError> {
             question.get("action").as_str().unwrap_or_default(),
             question.get("args").clone(),
         )?;
-        let demands =
-            Demands { audience: question.get("audience").as_parsed(), ..Demands::at(now) };
+        let demands = Demands {
+            approvals: typed(question.get("approvals")).unwrap_or(0),
+            audience: question.get("audience").as_parsed(),
+            ..Demands::at(now)
+        };
         Ok::<_, InputError>(report.authorizes(&action, &demands).is_ok())
     });
     let statement = Json::from_serialize(&report.statement())?;

@@ -6,14 +6,16 @@ use ep_core::evidence::provenance::{self, Profiles, Provenance};
 use ep_core::evidence::receipt::{self, Trees};
 use ep_core::evidence::resolution::{self, Resolution};
 use ep_core::evidence::signoff::{self, Counter};
-use ep_core::evidence::trust_receipt::{self, Gates};
+
 use ep_core::evidence::{
-    ApproverPin, Pins, Verdict, WitnessPin, consumption, initiator, jws, quorum, record,
-    time_attestation, timestamp, witness,
+    ApproverPin, Expectations, Pins, Verdict, WitnessPin, consumption, initiator, jws, quorum,
+    record, time_attestation, timestamp, trust_receipt, witness,
 };
 use ep_core::json::Object;
 use ep_core::webauthn::RelyingParty;
 use ep_core::{Digest, Json, Sha2Digest, Timestamp, object};
+
+use heck::ToSnakeCase as _;
 
 use crate::arguments::{
     key_pins, members, option, pinned_site, pins, receipt_pins, sites_if_supplied, time_or_clock,
@@ -77,26 +79,19 @@ fn quorum(vector: &Json) -> Option<bool> {
     Some(quorum::verify_self_consistency(vector.get("quorum"), &site.into()).valid())
 }
 
-/// An option that is not passed on refuses, so that none is ignored.
+/// The gates have upstream's names, in snake case. An option that is none of them refuses.
 fn trust_receipt(vector: &Json) -> Option<bool> {
-    const LEGACY: [&str; 2] = ["allowLegacyMerkle", "allowLegacyTrustReceiptMerkle"];
+    const NOT_GATES: &[&str] = &["now", "rpId", "allowedOrigins", "revokerKeys"];
     let (keys, options) = (vector.get("verification"), vector.get("verify_opts"));
-    let mut gates = Gates {
-        allow_legacy_merkle: LEGACY.iter().any(|name| options.get(name).is_true()),
-        ..Gates::default()
-    };
-    for (name, value) in members(options) {
-        match name {
-            "strict" => gates.strict = typed(value)?,
-            "verificationMode" => gates.verification_mode = typed(value)?,
-            "expectedPolicyHash" => gates.expected_policy_hash = Some(typed(value)?),
-            "priorCheckpoint" => gates.prior_checkpoint = Some(typed(value)?),
-            "now" | "rpId" | "allowedOrigins" => {}
-            _ => LEGACY.contains(&name).then_some(())?,
-        }
-    }
-    let pins = receipt_pins(keys.get("approver_keys"), keys.get("log_public_key"))
+    let gate_name = |name: &str| name.replace("TrustReceipt", "").to_snake_case();
+    let gates = Object::from_iter(
+        members(&options.without(NOT_GATES)).map(|(name, value)| (gate_name(name), value.clone())),
+    );
+    let gates =
+        Expectations::parse(&object! { "trust_receipt": gates }.to_string()).ok()?.trust_receipt;
+    let mut pins = receipt_pins(keys.get("approver_keys"), keys.get("log_public_key"))
         .at(sites_if_supplied(options, "rpId", "allowedOrigins"));
+    pins.revoker_keys = key_pins(options.get("revokerKeys"));
     Some(
         trust_receipt::verify(
             vector.get("trust_receipt"),

@@ -103,12 +103,10 @@ impl<'a> Inquiry<'a> {
             (self.fresh_head.get("revoked"), self.fresh_head.get("revoked_target_hashes"));
         let ours = [self.action_hash, shape::loose_digest(self.fresh_head.get("target_hash"))];
         let mut listed = list.items().iter().map(shape::loose_digest);
-        if flag.is_true() || listed.clone().any(|entry| entry.is_some() && ours.contains(&entry)) {
+        if flag.is_true() || listed.any(|entry| entry.is_some() && ours.contains(&entry)) {
             return Some(true);
         }
-        let readable = list.as_array().is_some()
-            && self.action_hash.is_some()
-            && listed.all(|entry| entry.is_some());
+        let readable = list.as_array().is_some() && self.action_hash.is_some();
         (matches!(flag, Json::Null | Json::Bool(false)) && (list.is_null() || readable))
             .then_some(false)
     }

@@ -56,40 +56,40 @@ impl Demands {
         statement: &Statement,
         action: &Action,
     ) -> Result<(), NotAuthorized> {
-        unless(statement.grants, NotAuthorized::NoGrant)?;
+        demand(statement.grants, NotAuthorized::NoGrant)?;
         self.same_action(statement, action)?;
         let agent = self.agent.is_none() || self.agent == statement.agent;
-        unless(agent, NotAuthorized::OtherAgent)?;
+        demand(agent, NotAuthorized::OtherAgent)?;
         let audience = statement.audience.iter().map(|audience| audience.as_str());
-        unless(audience.eq(self.audience.as_deref().map(Some)), NotAuthorized::OtherAudience)?;
+        demand(audience.eq(self.audience.as_deref().map(Some)), NotAuthorized::OtherAudience)?;
         let policy = self.policy_hash.is_none() || self.policy_hash == statement.policy_hash;
-        unless(policy, NotAuthorized::OtherPolicy)?;
+        demand(policy, NotAuthorized::OtherPolicy)?;
 
         let counts = |signer: &&Signer| !self.passkey_only || signer.key_class == KeyClass::Passkey;
         let found = statement.approvals.iter().filter(counts).count();
         let needed = self.approvals.max(self.passkey_only.into());
-        unless(found >= needed, NotAuthorized::TooFewApprovals { needed, found })?;
+        demand(found >= needed, NotAuthorized::TooFewApprovals { needed, found })?;
         self.in_time(statement)
     }
 
     fn same_action(&self, statement: &Statement, action: &Action) -> Result<(), NotAuthorized> {
         let parameters = statement.parameters.as_ref().ok_or(NotAuthorized::OnlyAHash)?;
         let named = statement.action.as_deref() == Some(action.name().as_str());
-        unless(named, NotAuthorized::OtherAction)?;
-        unless(
+        demand(named, NotAuthorized::OtherAction)?;
+        demand(
             self.secret_key.is_some() || !parameters.has_secrets(),
             NotAuthorized::SecretKeyNeeded,
         )?;
-        unless(
+        demand(
             parameters.matches(action.args(), self.secret_key.as_ref()),
             NotAuthorized::OtherArguments,
         )?;
-        unless(statement.command.as_ref() == action.command(), NotAuthorized::OtherCommand)
+        demand(statement.command.as_ref() == action.command(), NotAuthorized::OtherCommand)
     }
 
     fn in_time(&self, statement: &Statement) -> Result<(), NotAuthorized> {
         let Some(now) = self.now else {
-            return unless(self.max_age.is_none(), NotAuthorized::AgeUnknown);
+            return demand(self.max_age.is_none(), NotAuthorized::AgeUnknown);
         };
         if let Some(from) = statement.at.filter(|from| now + CLOCK_SKEW < *from) {
             return Err(NotAuthorized::NotYet { from });
@@ -97,11 +97,11 @@ impl Demands {
         let aged = self.max_age.map(|age| Ok(statement.at.ok_or(NotAuthorized::AgeUnknown)? + age));
         let deadline = aged.transpose()?.into_iter().chain(statement.expires_at).min();
         let deadline = deadline.ok_or(NotAuthorized::NoDeadline)?;
-        unless(now <= deadline, NotAuthorized::Expired { deadline })
+        demand(now <= deadline, NotAuthorized::Expired { deadline })
     }
 }
 
-fn unless(holds: bool, refusal: NotAuthorized) -> Result<(), NotAuthorized> {
+fn demand(holds: bool, refusal: NotAuthorized) -> Result<(), NotAuthorized> {
     holds.then_some(()).ok_or(refusal)
 }
 
@@ -128,7 +128,7 @@ pub enum NotAuthorized {
     OtherAgent,
     #[error("its audience is not the one that is demanded")]
     OtherAudience,
-    #[error("it was decided under another policy")]
+    #[error("it does not name the policy that is demanded")]
     OtherPolicy,
     #[error("it holds {found} of the {needed} verified approvals that are demanded")]
     TooFewApprovals { needed: usize, found: usize },

@@ -81,14 +81,8 @@ pub fn verify(attestation: &Json, approved: Digest, pins: &Pins) -> Verdict<Exec
         let signed = key
             .zip(signed_text(attestation, executor))
             .is_some_and(|(key, text)| shape::signs(key, text, signature));
-        let labelled = proof
-            .and_then(|proof| proof.member("algorithm"))
-            .is_none_or(|algorithm| algorithm.is("Ed25519"));
-        checks.require(
-            "executor_signature_valid",
-            signed && labelled,
-            "the Ed25519 signature does not verify",
-        );
+
+        checks.require("executor_signature_valid", signed, "the Ed25519 signature does not verify");
         let tampered =
             !signed && key.is_some() && signature.as_str().and_then(decode_signature).is_some();
         checks.require(

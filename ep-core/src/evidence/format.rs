@@ -81,6 +81,15 @@ impl Format {
         })
     }
 
+    pub(super) fn is_time_stamp(self) -> bool {
+        matches!(self, Self::TimeAttestation | Self::Timestamp | Self::EvidenceRecord)
+    }
+
+    pub(super) fn names_an_action(self) -> bool {
+        !self.is_time_stamp()
+            && !matches!(self, Self::ConsumptionProof | Self::Currency | Self::WitnessQuorum)
+    }
+
     /// Goes by the label or, for the formats that have none, by a member of their own.
     pub(super) fn of(document: &Json) -> Result<Self, InputError> {
         const REFUSAL: &str = Notice::Refusal.version();

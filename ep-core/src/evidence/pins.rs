@@ -55,7 +55,13 @@ pub struct Pins {
 impl Pins {
     /// Reads what `ep pins` prints, or upstream's verification file. An unknown member is an error.
     pub fn parse(text: &str) -> Result<Self, InputError> {
-        json::parse_settings(text)
+        let pins: Self = json::parse_settings(text)?;
+        match pins.rfc3161_keys.iter().position(|key| !super::timestamp::is_key(key)) {
+            Some(index) => Err(InputError::new(format!(
+                "rfc3161_keys[{index}] is not an RSA or ECDSA public key; `openssl x509 -pubkey -noout` prints a certificate's"
+            ))),
+            None => Ok(pins),
+        }
     }
 
     /// Pins that trust one issuer and nobody else.

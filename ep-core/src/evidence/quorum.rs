@@ -353,8 +353,11 @@ impl From<Quorum> for Statement {
     fn from(Quorum { action_hash, members, chain }: Quorum) -> Self {
         let contexts = members.iter().map(|member| &member.context);
         let mut people = HashSet::new();
-        let mut approvals =
-            Vec::from_iter(contexts.clone().map(|context| Signer::of(context, KeyClass::Passkey)));
+        let mut approvals = Vec::from_iter(
+            members
+                .iter()
+                .map(|member| Signer::of(&member.context, &member.key, KeyClass::Passkey)),
+        );
         approvals.retain(|signer| people.insert(signer.approver.clone()));
         let policies = HashSet::<_>::from_iter(
             contexts.clone().map(|context| shape::digest(context.get("policy_hash"))),
@@ -370,6 +373,6 @@ impl From<Quorum> for Statement {
             facts: object! {}.with_some("chain", chain),
             ..Self::default()
         };
-        statement.within(contexts)
+        statement.within(contexts).revocable()
     }
 }

@@ -24,6 +24,14 @@ impl Report {
         demands.judge(self.statement().ok_or(NotAuthorized::NotAuthentic)?, action)
     }
 
+    /// Whether it failed only what the caller expects of it, and so need be no forgery.
+    pub fn is_only_unwanted(&self) -> bool {
+        const OWN: [&str; 3] = ["expectations", "about", "revocation"];
+        let mut failed =
+            self.checks().iter().filter(|check| check.problem.is_some() && !check.advisory);
+        !self.valid() && failed.all(|check| OWN.contains(&check.name))
+    }
+
     /// The kind of document.
     pub fn format(&self) -> Format {
         self.format

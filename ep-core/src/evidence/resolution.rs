@@ -7,8 +7,8 @@ use serde::Deserialize;
 
 use super::shape::{self, is_closed};
 use super::signoff::{self, Counter};
-use super::{Pins, Signer, Statement, Verdict};
-use crate::keys::KeyClass;
+use super::{ApproverPin, Pins, Signer, Statement, Verdict};
+
 use crate::{Digest, Json, Timestamp, object};
 
 pub(super) const PROFILE: &str = "EP-RESOLUTION-v1";
@@ -55,8 +55,8 @@ pub struct Resolution {
     pub answer: Answer,
     /// What they signed.
     pub context: Json,
-    /// The class that the pins give their key.
-    pub key_class: KeyClass,
+    /// The key that they signed with.
+    pub pin: ApproverPin,
 }
 
 /// The four answers.
@@ -160,7 +160,7 @@ pub fn verify(
             authorizes_action,
             answer,
             context: context.into_owned(),
-            key_class: pin.class(),
+            pin: pin.clone(),
         })
     })
 }
@@ -246,10 +246,16 @@ fn read_answer(context: &Json, options: u64) -> Option<Answer> {
 }
 
 impl From<Resolution> for Statement {
-    fn from(Resolution { authorizes_action, context, key_class, .. }: Resolution) -> Self {
+    fn from(Resolution { authorizes_action, context, pin, .. }: Resolution) -> Self {
         let time = |name| context.get(name).as_str().and_then(Timestamp::parse_any_precision);
-        let approver = context.get("principal").as_parsed().unwrap_or_default();
-        let signer = Signer { approver, key_class, signed_at: time("issued_at"), comment: None };
+        let (key_id, key_class) = (pin.public_key.id(), pin.class());
+        let signer = Signer {
+            approver: pin.approver_id,
+            key_id,
+            key_class,
+            signed_at: time("issued_at"),
+            comment: None,
+        };
         Self {
             grants: authorizes_action,
             action_hash: shape::digest(context.get("action_hash")),
@@ -261,5 +267,6 @@ impl From<Resolution> for Statement {
             facts: object! { "answer": context.get("resolution").clone() },
             ..Self::default()
         }
+        .revocable()
     }
 }

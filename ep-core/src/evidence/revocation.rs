@@ -72,11 +72,10 @@ pub fn verify(
 ) -> Verdict<Revocation> {
     Verdict::of(&CHECKS, |checks| {
         if statement.as_object().is_none() {
-            // The protocol lays this at the signature's door alone.
-            for name in CHECKS {
-                checks.require(name, !name.contains("signature"), "it is not an object");
-            }
-            return None;
+            return checks.blame_only(
+                &["revoker_signature_valid", "signature_binds_statement"],
+                "it is not an object",
+            );
         }
         let proof = statement.get("proof");
         checks.note("version", shape::version(statement, VERSION));
@@ -140,26 +139,47 @@ pub fn verify(
     })
 }
 
-/// `Ok` if none of `statements` names `target`. One that does but fails to verify leaves the answer
-/// open, which refuses too.
-pub fn none_names(
-    target: &Target,
-    statements: &[Json],
-    pins: &Pins,
-    now: Option<Timestamp>,
-) -> Result<(), String> {
-    let names_it = |statement: &&Json| {
-        statement.get("target_id").is(&target.id)
-            && Target::read(statement).as_ref() == Some(target)
-    };
-    let verdicts = statements
-        .iter()
-        .filter(names_it)
-        .map(|statement| verify(statement, Some(target), pins, now));
-    match verdicts.max_by_key(Verdict::valid).map(Verdict::into_result) {
-        None => Ok(()),
-        Some(Ok(revocation)) => Err(format!("revoked at {}", revocation.revoked_at)),
-        Some(Err(problem)) => Err(format!("indeterminate: a revocation names it, but {problem}")),
+/// Something that a document depends on, and that a revocation could name.
+#[derive(Debug, Clone)]
+pub(super) enum Footing {
+    Receipt(Target),
+    /// The link with this id.
+    Delegation(String),
+    /// Signatures that carry no id, and so could have been lifted from any receipt for this action.
+    Approvals(Digest),
+}
+
+impl Footing {
+    /// `Ok` if none of `statements` names it. One that does but fails to verify leaves the answer
+    /// open, which refuses too.
+    pub(super) fn stands(
+        &self,
+        statements: &[Json],
+        pins: &Pins,
+        now: Option<Timestamp>,
+    ) -> Result<(), String> {
+        let naming = statements.iter().filter_map(|statement| {
+            Some((statement, Target::read(statement).filter(|target| self.is(target))?))
+        });
+        let verdicts =
+            naming.map(|(statement, target)| verify(statement, Some(&target), pins, now));
+        match verdicts.max_by_key(Verdict::valid).map(Verdict::into_result) {
+            None => Ok(()),
+            Some(Ok(revocation)) => Err(format!("revoked at {}", revocation.revoked_at)),
+            Some(Err(problem)) => {
+                Err(format!("indeterminate: a revocation names it, but {problem}"))
+            }
+        }
+    }
+
+    fn is(&self, target: &Target) -> bool {
+        match self {
+            Self::Receipt(receipt) => receipt == target,
+            Self::Delegation(id) => target.kind == "delegation" && target.id == *id,
+            Self::Approvals(action_hash) => {
+                target.kind == "receipt" && target.action_hash == *action_hash
+            }
+        }
     }
 }
 

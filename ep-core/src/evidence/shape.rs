@@ -111,3 +111,12 @@ fn measure(json: &Json) -> (usize, usize) {
         (values + more_values, bytes + name.len() + more_bytes)
     })
 }
+
+/// `None` if the member is there, even as `null`, and `read` refuses it.
+pub(super) fn optional<'a, T>(
+    json: &'a Json,
+    name: &str,
+    read: impl FnOnce(&'a Json) -> Option<T>,
+) -> Option<Option<T>> {
+    json.member(name).map_or(Some(None), |value| read(value).map(Some))
+}

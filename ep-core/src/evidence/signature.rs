@@ -25,7 +25,15 @@ impl Signature {
         key: &PublicKey,
         sites: &Sites,
     ) -> Result<VerifiedSignoff, SignoffError> {
-        let context_hash = Digest::of_json(context);
+        self.verify_digest(Digest::of_json(context), key, sites)
+    }
+
+    pub(super) fn verify_digest(
+        self,
+        context_hash: Digest,
+        key: &PublicKey,
+        sites: &Sites,
+    ) -> Result<VerifiedSignoff, SignoffError> {
         let counter = match &self {
             Self::Passkey(assertion) => assertion.verify(&context_hash, key, sites)?.sign_count,
             Self::Software(signature) if key.verifies_ed25519(&context_hash.0, signature) => 0,

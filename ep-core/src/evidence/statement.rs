@@ -1,10 +1,10 @@
 use serde::Serialize;
 
-use super::revocation::Target;
+use super::revocation::{Footing, Target};
 use super::shape;
 use crate::action::{Command, Parameters};
 use crate::json::Object;
-use crate::keys::KeyClass;
+use crate::keys::{KeyClass, PublicKey};
 use crate::{Digest, Json, Timestamp};
 
 /// What an authentic document says, in the same terms for every format. Its texts are other
@@ -46,17 +46,23 @@ pub struct Statement {
     /// A receipt's payload, as it was verified. Read this, and not the text: another parser may
     /// see other numbers there.
     pub payload: Option<Json>,
-    /// The receipts whose revocation would undo it.
+    /// What would undo it, if it were revoked.
     #[serde(skip)]
-    pub(super) rests_on: Vec<Target>,
+    pub(super) rests_on: Vec<Footing>,
 }
 
 impl Statement {
-    /// The same statement, about `action`. One whose command cannot be understood grants nothing.
+    /// The same statement, about `action`. It grants nothing if the command cannot be understood,
+    /// or if the initiator is among those who approved.
     pub(super) fn about(self, action: &Json) -> Self {
         let command = action.member("command").map(Json::to_typed).transpose();
         Self {
-            grants: self.grants && command.is_ok(),
+            grants: self.grants
+                && command.is_ok()
+                && !self
+                    .approvals
+                    .iter()
+                    .any(|signer| action.get("initiator").is(&signer.approver)),
             action: action.get("action_type").as_parsed(),
             parameters: Parameters::of_receipt(action),
             command: command.unwrap_or_default(),
@@ -70,6 +76,7 @@ impl Statement {
     pub(super) fn within<'a>(mut self, contexts: impl IntoIterator<Item = &'a Json>) -> Self {
         for context in contexts {
             let deadline = shape::instant(context.get("expires_at"));
+            self.grants &= deadline.is_some() || context.get("expires_at").is_null();
             self.expires_at = self.expires_at.into_iter().chain(deadline).min();
             let audience = shape::given(context.get("audience"));
             self.audience.extend(audience.filter(|new| !self.audience.contains(new)).cloned());
@@ -77,10 +84,14 @@ impl Statement {
         self
     }
 
-    /// The same statement, as that of a receipt which a revocation can name.
+    /// The same statement, as one that a revocation can name: by its id, or failing that by its action.
     pub(super) fn revocable(mut self) -> Self {
-        let target = self.id.as_deref().zip(self.action_hash);
-        self.rests_on.extend(target.map(|(id, action_hash)| Target::receipt(id, action_hash)));
+        let named = |action_hash| {
+            self.id.as_deref().map_or(Footing::Approvals(action_hash), |id| {
+                Footing::Receipt(Target::receipt(id, action_hash))
+            })
+        };
+        self.rests_on.extend(self.action_hash.map(named));
         self
     }
 }
@@ -95,6 +106,8 @@ fn as_map<S: serde::Serializer>(facts: &Object, serializer: S) -> Result<S::Ok, 
 pub struct Signer {
     /// Who.
     pub approver: String,
+    /// The id that this gate would give their key.
+    pub key_id: String,
     /// The class that the pins give the key.
     pub key_class: KeyClass,
     /// When, by the log's account, or else by their own.
@@ -105,9 +118,10 @@ pub struct Signer {
 
 impl Signer {
     /// The approver that a verified `context` names.
-    pub(super) fn of(context: &Json, key_class: KeyClass) -> Self {
+    pub(super) fn of(context: &Json, key: &PublicKey, key_class: KeyClass) -> Self {
         Self {
             approver: context.get("approver").as_parsed().unwrap_or_default(),
+            key_id: key.id(),
             key_class,
             signed_at: shape::instant(context.get("issued_at")),
             comment: context.get("comment").as_parsed(),

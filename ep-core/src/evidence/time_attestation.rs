@@ -39,6 +39,9 @@ pub struct Attested {
 /// Checks an attestation under the pinned `tsa_keys`.
 pub fn verify(attestation: &Json, pins: &Pins, expected: &Expected) -> Verdict<Attested> {
     Verdict::of(CHECKS, |checks| {
+        if attestation.as_object().is_none() {
+            return checks.blame_only(&["signature_valid"], "it is not an object");
+        }
         let (proof, authority) = (attestation.get("proof"), attestation.get("ts_authority_id"));
         checks.note("version", shape::version(attestation, VERSION));
         let pin = pins.tsa_keys.named(authority);

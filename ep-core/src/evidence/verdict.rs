@@ -129,6 +129,14 @@ impl Checks {
         self.require(name, holds, problem).is_some()
     }
 
+    /// Fails `names` and passes the rest, where the protocol pins that for a hopeless document.
+    pub(super) fn blame_only<T>(&mut self, names: &[&str], problem: &str) -> Option<T> {
+        for name in Vec::from_iter(self.0.iter().map(|check| check.name)) {
+            self.require(name, !names.contains(&name), problem);
+        }
+        None
+    }
+
     fn all_pass(&self) -> bool {
         self.0.iter().all(|check| check.passed || check.advisory)
     }

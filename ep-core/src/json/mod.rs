@@ -23,6 +23,9 @@ use crate::InputError;
 /// The most arrays and objects that may be nested.
 pub const MAX_DEPTH: usize = 64;
 
+/// The most values in one text. Each takes more memory than the few bytes that spell it.
+pub const MAX_VALUES: usize = 2_000_000;
+
 /// A JSON value. Two values are equal when their canonical texts are.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[expect(missing_docs, reason = "JSON's own six kinds")]

@@ -4,13 +4,13 @@ use std::borrow::Cow;
 use std::fmt::Display;
 
 use super::object::Member;
-use super::{Json, MAX_DEPTH, Number, Object, plain_prefix};
+use super::{Json, MAX_DEPTH, MAX_VALUES, Number, Object, plain_prefix};
 use crate::InputError;
 use crate::digest::unhex;
 use crate::visible::Quoted;
 
 pub(super) fn document(text: &str) -> Result<Json, InputError> {
-    let mut reader = Reader { text, rest: text };
+    let mut reader = Reader { text, rest: text, values: 0 };
     let mut value = Json::Null;
     reader.value(&mut value, 0)?;
     reader.skip_space();
@@ -24,13 +24,18 @@ pub(super) fn document(text: &str) -> Result<Json, InputError> {
 struct Reader<'a> {
     text: &'a str,
     rest: &'a str,
+    values: usize,
 }
 
 impl<'a> Reader<'a> {
     /// Fills `slot` in place, which is quicker than returning each value.
     fn value(&mut self, slot: &mut Json, depth: usize) -> Result<(), InputError> {
         self.skip_space();
+        self.values += 1;
         match self.rest.as_bytes().first() {
+            _ if self.values > MAX_VALUES => {
+                return Err(self.error(format!("more than {MAX_VALUES} values")));
+            }
             Some(b'{' | b'[') if depth == MAX_DEPTH => {
                 return Err(self.error(format!("nested more than {MAX_DEPTH} deep")));
             }

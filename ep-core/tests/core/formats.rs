@@ -204,6 +204,10 @@ fn bytes_are_read_as_people_save_them() {
             assert!(Evidence::read(&bytes).unwrap().verify(&samples.pins()).valid());
         }
     }
+    assert_mentions(
+        Evidence::parse(&format!("[{}0]", "0,".repeat(2_000_000))).unwrap_err(),
+        "more than 2000000 values",
+    );
     assert_mentions(Evidence::read(b" \n").unwrap_err(), "empty");
     assert_mentions(Evidence::read(b"{\xff}").unwrap_err(), "not valid UTF-8");
     assert_mentions(Evidence::read(&vec![b' '; Evidence::MAX_BYTES + 1]).unwrap_err(), "limit");
@@ -229,6 +233,15 @@ fn a_value_that_was_never_text_is_held_to_the_depth_limit() {
             .valid()
     };
     assert_eq!([valid(64), valid(65)], [true, false]);
+}
+
+#[test]
+fn a_bundle_gives_each_of_its_receipts() {
+    let samples = Samples::load();
+    let receipts = receipt::verify_bundle(samples.of("bundle"), &samples.pins(), Trees::Current)
+        .into_result()
+        .unwrap();
+    assert_eq!(*receipts[1].payload, json(r#"{"n": 2}"#));
 }
 
 #[test]

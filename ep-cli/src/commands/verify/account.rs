@@ -36,6 +36,14 @@ impl Account {
                     NotAuthorized::Expired { .. } | NotAuthorized::NoDeadline => {
                         " For an audit, add --any-time."
                     }
+                    NotAuthorized::NotAuthentic
+                        if matches!(
+                            report.format(),
+                            Format::ProvenanceChain | Format::Resolution | Format::EvidenceChain
+                        ) =>
+                    {
+                        " This format is valid only in its own time; for an audit, give that with --at."
+                    }
                     NotAuthorized::OnlyAHash => " Use --about.",
                     _ => "",
                 };
@@ -62,9 +70,7 @@ impl Display for Account {
         let quality = match (report.valid(), format.is_signed()) {
             (true, true) => "an authentic",
             (true, false) => "a well-formed",
-            (false, _) if report.checks().iter().any(|check| check.name == "expectations") => {
-                "NOT accepted as the"
-            }
+            (false, _) if report.is_only_unwanted() => "NOT an acceptable",
             (false, true) => "NOT an authentic",
             (false, false) => "NOT a well-formed",
         };

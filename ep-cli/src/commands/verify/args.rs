@@ -88,6 +88,9 @@ impl Args {
     pub(super) fn pins(&self) -> Result<Pins, InputError> {
         let pins = match &self.pins {
             Some(path) => input::parse(path, Pins::parse)?,
+            None if self.key.is_none() && self.format.is_some_and(Format::is_signed) => {
+                return Err(InputError::new("this format is signed, so it needs --pins or --key"));
+            }
             None => self.key.clone().map(Pins::issuer).unwrap_or_default(),
         };
         Ok(if self.any_site { pins.at(Sites::unpinned(None, None)) } else { pins })
@@ -108,7 +111,7 @@ impl Args {
         expected.format = self.format.or(expected.format);
         expected.digest = self.digest.clone().or(expected.digest);
         for path in &self.revocation {
-            expected.revocations.push(input::parse(path, Json::parse)?);
+            expected.revocations.push(input::parse(path, revocation)?);
         }
         Ok(expected)
     }
@@ -132,10 +135,23 @@ impl Args {
 
     /// The caller's own settings, which are not evidence even if they lie in a folder of it.
     pub(super) fn own_files(&self) -> Vec<&Path> {
-        self.pins.iter().chain(&self.expect).map(PathBuf::as_path).collect()
+        self.pins
+            .iter()
+            .chain(&self.expect)
+            .chain(&self.about)
+            .chain(&self.revocation)
+            .map(PathBuf::as_path)
+            .collect()
     }
 }
 
-fn duration(text: &str) -> Result<Duration, jiff::Error> {
-    text.parse::<jiff::SignedDuration>()?.try_into()
+fn revocation(text: &str) -> Result<Json, InputError> {
+    let evidence =
+        Some(Evidence::parse(text)?).filter(|evidence| evidence.format() == Format::Revocation);
+    evidence.map(Json::from).ok_or_else(|| InputError::new("not a revocation"))
+}
+
+fn duration(text: &str) -> Result<Duration, &'static str> {
+    let parsed = text.parse::<jiff::SignedDuration>().and_then(Duration::try_from);
+    parsed.or(Err("a duration is in hours, minutes or seconds, such as 24h or 10m"))
 }

@@ -139,6 +139,7 @@ fn open(path: &Path, progress: &Progress) -> Result<Content, InputError> {
         match Evidence::read(&head) {
             Err(_)
                 if second.is_some()
+                    && !head.trim_ascii_start().starts_with(b"[")
                     && (second == Some(true) || has_extension(path, &["jsonl", "ndjson"])) => {}
             document => return document.map(Content::Document),
         }

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{KID_PREFIX, stable_id};
-use crate::evidence::shape;
+use crate::evidence::shape::{self, optional};
 use crate::{Digest, Json, Timestamp};
 
 const VERSION: &str = "EP-AUTHORITY-DOC-v1";
@@ -146,13 +146,4 @@ impl<'a> Entry<'a> {
             revoked_at: optional(json, "revoked_at", shape::instant)?,
         })
     }
-}
-
-/// `None` if the member is there, even as `null`, and `read` refuses it.
-fn optional<'a, T>(
-    json: &'a Json,
-    name: &str,
-    read: impl FnOnce(&'a Json) -> Option<T>,
-) -> Option<Option<T>> {
-    json.member(name).map_or(Some(None), |value| read(value).map(Some))
 }

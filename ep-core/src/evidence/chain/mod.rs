@@ -12,7 +12,7 @@ pub use profile::{Freshness, QuorumProfile, ReceiptProfile, RegistryEntry};
 use super::requirement::Dialect;
 use super::shape::{self, Bounds};
 use super::verdict::require;
-use super::{Statement, Verdict};
+use super::{Signer, Statement, Verdict};
 use crate::visible::Quoted;
 use crate::{Digest, Json, Timestamp, object};
 
@@ -147,21 +147,34 @@ impl Rule {
     }
 }
 
-/// The leave lasts as long as every part that counted does.
+/// The leave is as old as the oldest part that counted, and lasts as long as they all do.
 impl From<Satisfied> for Statement {
     fn from(Satisfied { action, components }: Satisfied) -> Self {
-        let counted = Vec::from_iter(
-            components.into_iter().filter_map(|part| Some((part.kind, part.counted.ok()?))),
+        let (kinds, parts): (Vec<_>, Vec<_>) =
+            components.into_iter().filter_map(|part| Some((part.kind, part.counted.ok()?))).unzip();
+        let dissent = Vec::from_iter(
+            parts
+                .iter()
+                .flat_map(|part| part.facts.get("not_approved_by"))
+                .flat_map(Json::items)
+                .cloned(),
         );
-        let facts = object! { "counted": Json::from_iter(counted.iter().map(|(kind, _)| kind)) };
-        let (mut whole, mut people) =
-            (Self { grants: true, facts, ..Self::default() }, HashSet::new());
-        for (_, part) in counted {
-            whole.approvals.extend(
-                part.approvals.into_iter().filter(|signer| people.insert(signer.approver.clone())),
-            );
-            whole.at = whole.at.max(part.at);
-            whole.expires_at = whole.expires_at.into_iter().chain(part.expires_at).min();
+        let policy_hash = parts.first().and_then(|first| first.policy_hash);
+        let mut whole = Self {
+            grants: true,
+            at: parts.iter().map(|part| part.at).min().flatten(),
+            expires_at: parts.iter().filter_map(|part| part.expires_at).min(),
+            policy_hash: policy_hash
+                .filter(|_| parts.iter().all(|part| part.policy_hash == policy_hash)),
+            facts: object! { "counted": Json::from_iter(kinds), "not_approved_by": Json::from_iter(dissent) },
+            ..Self::default()
+        };
+        let (mut people, mut keys) = (HashSet::new(), HashSet::new());
+        for part in parts {
+            let is_new = |signer: &Signer| {
+                people.insert(signer.approver.clone()) & keys.insert(signer.key_id.clone())
+            };
+            whole.approvals.extend(part.approvals.into_iter().filter(is_new));
             whole.audience.extend(part.audience);
             whole.rests_on.extend(part.rests_on);
         }

@@ -76,7 +76,7 @@ pub(super) fn of_effect(
             "the observed digest is not the expected one",
         ),
         (
-            predicted && has_expected && !has_seen,
+            predicted && policy.expected_effect.is_some() && !has_seen,
             INCOMPARABLE,
             "a digest is expected, but none was observed",
         ),

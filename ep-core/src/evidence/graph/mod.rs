@@ -213,7 +213,7 @@ fn judge(
     policy: &Policy<'_>,
     as_of: Timestamp,
 ) -> Result<(), (Standing, String)> {
-    let unless =
+    let demand =
         |holds: bool, standing, why: &str| require(holds, why).map_err(|why| (standing, why));
     let rule = policy.requirement().map_err(|why| (Standing::Unverifiable, why))?;
     let verified = nodes.iter().map(|node| {
@@ -231,13 +231,13 @@ fn judge(
         let named = Vec::from_iter(
             verified.iter().filter_map(|(_, facts)| facts.action_digest.as_deref().map(plain_hash)),
         );
-        unless(
+        demand(
             action.is_none() || named.len() == verified.len(),
             Standing::Unverifiable,
             "a node names no action",
         )?;
         let actions = HashSet::<&str>::from_iter(named.iter().map(String::as_str).chain(action));
-        unless(
+        demand(
             actions.len() <= 1,
             Standing::Conflicted,
             "the nodes are not all for the graph's action",
@@ -246,20 +246,20 @@ fn judge(
     let refuses = |(_, facts): &(&str, &Facts)| {
         matches!(facts.outcome.as_deref(), Some("deny" | "denied" | "refused"))
     };
-    unless(!verified.iter().any(refuses), Standing::Conflicted, "a node records a refusal")?;
+    demand(!verified.iter().any(refuses), Standing::Conflicted, "a node records a refusal")?;
 
     let present = |wanted: &str| verified.iter().any(|(kind, _)| *kind == wanted);
     let live = |wanted: &str| {
         verified.iter().any(|(kind, facts)| *kind == wanted && policy.is_live(kind, facts, as_of))
     };
     let met = Dialect::Graph.evaluate(rule, present);
-    unless(
+    demand(
         met.is_some(),
         Standing::MissingEvidence,
         "the requirement is malformed, or mixes AND and OR without parentheses",
     )?;
-    unless(met == Some(true), Standing::MissingEvidence, "the requirement is not met")?;
-    unless(
+    demand(met == Some(true), Standing::MissingEvidence, "the requirement is not met")?;
+    demand(
         Dialect::Graph.evaluate(rule, live) == Some(true),
         Standing::Stale,
         "evidence is too old, or not known to stand",

@@ -88,10 +88,7 @@ fn optional<'a, T>(
     name: &str,
     read: impl Fn(&'a Json) -> Option<T>,
 ) -> Result<Option<T>, String> {
-    policy
-        .member(name)
-        .map(|value| read(value).ok_or_else(|| format!("the policy's `{name}` is malformed")))
-        .transpose()
+    shape::optional(policy, name, read).ok_or_else(|| format!("the policy's `{name}` is malformed"))
 }
 
 fn seconds(json: &Json) -> Option<f64> {

@@ -8,6 +8,7 @@ mod scope;
 use serde::Deserialize;
 
 use self::scope::Scope;
+use super::revocation::Footing;
 use super::shape::{self, Bounds};
 use super::trust_receipt::{self, Gates, Signed, TrustReceipt};
 use super::verdict::{Checks, require};
@@ -89,6 +90,8 @@ pub struct Provenance {
     pub action: TrustReceipt,
     /// What the last link allows. The protocol compares none of it with the action: the caller must.
     pub limits: Limits,
+    /// The ids of the links.
+    pub delegation_ids: Vec<String>,
 }
 
 /// The limits at the end of a chain.
@@ -177,13 +180,18 @@ pub fn verify(
             in_time,
             "the action was committed after the last link ended",
         );
-        Some(Provenance { root: root?, action: action?, limits })
+        let delegation_ids =
+            links.iter().filter_map(|link| link.get("delegation_id").as_parsed()).collect();
+        Some(Provenance { root: root?, action: action?, limits, delegation_ids })
     })
 }
 
 fn receipt(document: &Json, pins: &Pins) -> Result<TrustReceipt, String> {
     let sites = pins.sites();
-    require(sites.pins_rp_id() && sites.pins_origins(), "no rp_id and allowed_origins are pinned")?;
+    require(
+        sites.pins_rp_id() && sites.pins_origins(),
+        "a provenance chain needs an rp_id and allowed_origins to be pinned, and checked",
+    )?;
     trust_receipt::verify(document, pins, &Gates::default(), None).into_result()
 }
 
@@ -304,17 +312,21 @@ fn expiry(json: &Json) -> Option<Timestamp> {
 
 /// It grants only to the agent at the end of the chain, and only for as long as the last link lasts.
 impl From<Provenance> for Statement {
-    fn from(Provenance { root, action, limits }: Provenance) -> Self {
+    fn from(Provenance { root, action, limits, delegation_ids }: Provenance) -> Self {
         let (root, mut action) = (Self::from(root), Self::from(action));
-        action.grants &= limits.delegatee.is_none() || limits.delegatee == action.agent;
+        if limits.delegatee.is_some() && limits.delegatee != action.agent {
+            (action.grants, action.reason) =
+                (false, Some("the last delegatee is not who asked".to_owned()));
+        }
         action.expires_at = action.expires_at.into_iter().chain(limits.expires_at).min();
-        action.rests_on.extend(root.rests_on);
+        action.rests_on.extend(
+            root.rests_on.into_iter().chain(delegation_ids.into_iter().map(Footing::Delegation)),
+        );
         action.facts = object! {
             "root_approved_by": Json::from_iter(root.approvals.into_iter().map(|signer| signer.approver)),
             "delegatee": limits.delegatee,
             "max_value_usd": limits.max_value_usd,
-            "constraints": limits.constraints,
-        };
+            "constraints": limits.constraints, }.with_some("not_approved_by", action.facts.get("not_approved_by").cloned());
         action
     }
 }

@@ -70,6 +70,14 @@ pub fn verify_der(_: &[u8], _: &Sha2Digest, _: &Pins) -> Verdict<Stamp> {
     Verdict::refused("implemented", "this build of ep-core lacks the `rfc3161` feature")
 }
 
+/// Whether `text` is a key that can be pinned. Without the feature, none is ever read.
+pub(super) fn is_key(text: &str) -> bool {
+    cfg_select! {
+        feature = "rfc3161" => keys::TsaKey::load(text).is_some(),
+        _ => !text.is_empty(),
+    }
+}
+
 /// Either alphabet, with or without padding and whitespace, as other people's tools write it.
 pub(super) fn any_base64(text: &str) -> Option<Vec<u8>> {
     let config =

@@ -4,7 +4,7 @@
 //! attributes, refuse a time with a fraction, and judge certificates that play no part.
 
 use cms::content_info::ContentInfo;
-use cms::signed_data::{EncapsulatedContentInfo, SignedAttributes};
+use cms::signed_data::EncapsulatedContentInfo;
 use der::asn1::{AnyRef, ObjectIdentifier as Oid};
 use der::{Any, Decode as _, Encode as _, Reader as _, SliceReader, Tag, TagNumber, Tagged as _};
 
@@ -79,11 +79,14 @@ impl Token {
             .and_then(|der| ContentInfo::from_der(der).ok());
         let info = info.ok_or(UNPARSEABLE)?;
         (info.content_type == SIGNED_DATA).then_some(()).ok_or("not_signed_data")?;
-        let [_version, _algorithms, content, .., signers] =
+        let [version, algorithms, content, .., signers] =
             sequence(info.content.to_ref()).ok_or(UNPARSEABLE)?[..]
         else {
             return Err(UNPARSEABLE);
         };
+        ((version.tag(), algorithms.tag()) == (Tag::Integer, Tag::Set))
+            .then_some(())
+            .ok_or(UNPARSEABLE)?;
         let content = content.decode_as::<EncapsulatedContentInfo>().or(Err(UNPARSEABLE))?;
         (content.econtent_type == TST_INFO).then_some(()).ok_or("not_a_timestamp_token")?;
         let [signer] = elements(signers, Tag::Set).ok_or(UNPARSEABLE)?[..] else {
@@ -94,11 +97,14 @@ impl Token {
     }
 
     fn of(content: Vec<u8>, signer: AnyRef<'_>) -> Option<Self> {
-        let [_version, _policy, imprint, _serial, time, ..] =
+        let [version, policy, imprint, serial, time, ..] =
             sequence(AnyRef::from_der(&content).ok()?)?[..]
         else {
             return None;
         };
+        ([version, policy, serial].map(|field| field.tag())
+            == [Tag::Integer, Tag::ObjectIdentifier, Tag::Integer])
+        .then_some(())?;
         let [algorithm, hash] = sequence(imprint)?[..] else { return None };
         let (imprint, time) = ((algorithm_of(algorithm)?, octets(hash)?), Any::from(time));
         Some(Self { imprint, time, signer: Signer::read(signer)?, content })
@@ -138,13 +144,12 @@ impl Token {
         let Signer { digest_algorithm, attributes, signature_algorithm, signature } = &self.signer;
         let function = hash_function(*digest_algorithm).ok_or("unsupported_digest_algorithm")?;
         if let Some(attributes) = attributes {
-            let attributes = SignedAttributes::from_der(attributes).or(Err(UNPARSEABLE))?;
-            let only = |oid| {
-                let values = attributes
-                    .iter()
-                    .filter(|attribute| attribute.oid == oid)
-                    .flat_map(|attribute| attribute.values.iter());
-                <[_; 1]>::try_from(Vec::from_iter(values)).ok().map(|[value]| value.to_ref())
+            let attributes = read_attributes(attributes).ok_or(UNPARSEABLE)?;
+            let only = |oid: Oid| {
+                let named = attributes.iter().filter(|(name, _)| *name == oid.as_bytes());
+                <[_; 1]>::try_from(Vec::from_iter(named.flat_map(|(_, values)| values)))
+                    .ok()
+                    .map(|[value]| *value)
             };
             let kind = only(CONTENT_TYPE).ok_or("missing_content_type_attr")?;
             (kind.decode_as() == Ok(TST_INFO)).then_some(()).ok_or("content_type_attr_mismatch")?;
@@ -166,7 +171,9 @@ impl Token {
 impl Signer {
     fn read(signer: AnyRef<'_>) -> Option<Self> {
         const ATTRIBUTES: Tag = Tag::ContextSpecific { constructed: true, number: TagNumber(0) };
-        let mut fields = sequence(signer)?.into_iter().skip(2).peekable();
+        let mut fields = sequence(signer)?.into_iter().peekable();
+        let (_version, _signer_id) =
+            (fields.next_if(|field| field.tag() == Tag::Integer)?, fields.next()?);
         let digest_algorithm = algorithm_of(fields.next()?)?;
         let attributes = match fields.next_if(|field| field.tag() == ATTRIBUTES) {
             Some(attributes) => {
@@ -178,6 +185,15 @@ impl Signer {
             (algorithm_of(fields.next()?)?, octets(fields.next()?)?);
         Some(Self { digest_algorithm, attributes, signature_algorithm, signature })
     }
+}
+
+/// The bytes of each attribute's OID, with its values.
+fn read_attributes(set: &[u8]) -> Option<Vec<(&[u8], Vec<AnyRef<'_>>)>> {
+    let attribute = |attribute| {
+        let [name, values] = sequence(attribute)?[..] else { return None };
+        (name.tag() == Tag::ObjectIdentifier).then_some((name.value(), elements(values, Tag::Set)?))
+    };
+    elements(AnyRef::from_der(set).ok()?, Tag::Set)?.into_iter().map(attribute).collect()
 }
 
 fn hash_function(oid: Oid) -> Option<Sha2> {

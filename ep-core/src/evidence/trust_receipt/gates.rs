@@ -8,7 +8,7 @@ use super::{Case, Signed};
 use crate::decimal::Decimal;
 use crate::evidence::currency::Inquiry;
 use crate::evidence::receipt::Trees;
-use crate::evidence::revocation::{self, Target};
+use crate::evidence::revocation::{Footing, Target};
 use crate::evidence::signoff::{Counter, CounterPolicy};
 use crate::evidence::verdict::{Checks, require};
 use crate::evidence::{ApproverPin, consumption, initiator, shape, timestamp, witness};
@@ -152,7 +152,7 @@ impl Case<'_> {
             );
             checks.note(
                 "revocation",
-                revocation::none_names(&target, &gates.revocation_statements, pins, self.now),
+                Footing::Receipt(target).stands(&gates.revocation_statements, pins, self.now),
             );
         }
         if let Some(previous) = &gates.previous_approver_keys {

@@ -98,6 +98,12 @@ pub fn verify(
         let signoffs = Vec::from_iter(signoffs);
         checks.note("sod", case.separation_of_duties(&signoffs));
         checks.note("inclusion", case.inclusion());
+        let has_path = document.get("log_proof").get("inclusion_path").as_array().is_some();
+        checks.require(
+            "checkpoint_signature",
+            has_path,
+            "there is no `inclusion_path` to the checkpoint",
+        );
         checks.note("checkpoint_signature", Checkpoint::check_signature(case.checkpoint(), pins));
         checks.note("windows", case.windows(&signoffs));
         case.pass_gates(checks, action_hash, &signoffs);
@@ -144,6 +150,10 @@ impl Case<'_> {
             shape::has_members(self.document.get("action")),
             "`action` is not a non-empty object",
         )?;
+        require(
+            shape::name(self.document.get("action_hash")).is_some(),
+            "`action_hash` is missing",
+        )?;
         ["contexts", "signoffs"].into_iter().try_for_each(|name| {
             let fits = (1..=MAX_SIGNOFFS).contains(&self.document.get(name).items().len());
             require(fits, format_args!("`{name}` is not an array of 1 to {MAX_SIGNOFFS} items"))
@@ -165,9 +175,9 @@ impl Case<'_> {
     }
 
     fn signed(&self, signoff: &Json, contexts: &HashMap<Digest, &Json>) -> Result<Signed, String> {
-        let context =
-            shape::digest(signoff.get("context_hash")).and_then(|hash| contexts.get(&hash));
-        let context = *context.ok_or("`context_hash` matches no context")?;
+        let context = shape::digest(signoff.get("context_hash"))
+            .and_then(|hash| contexts.get_key_value(&hash));
+        let (&context_hash, &context) = context.ok_or("`context_hash` matches no context")?;
         let key_id = signoff.get("approver_key_id").as_str().unwrap_or_default();
         let pin = self.pins.approver_keys.get(key_id).ok_or("the approver's key is not pinned")?;
         pin.covers(context)?;
@@ -180,7 +190,7 @@ impl Case<'_> {
         let signature = Signature::from_json(signoff, pin.class());
         let signature = signature.ok_or("it holds no signature of the pinned key's class")?;
         let verified = signature
-            .verify(context, &pin.public_key, &self.sites)
+            .verify_digest(context_hash, &pin.public_key, &self.sites)
             .map_err(|error| error.to_string())?;
         self.gates.counter(key_id).judge(verified.counter())?;
         Ok(Signed { signoff: signoff.clone(), context: context.clone(), pin: pin.clone() })
@@ -287,7 +297,7 @@ impl From<TrustReceipt> for Statement {
     fn from(receipt: TrustReceipt) -> Self {
         let signer = |signed: &Signed| Signer {
             signed_at: signed.signed_at(),
-            ..Signer::of(&signed.context, signed.pin.class())
+            ..Signer::of(&signed.context, &signed.pin.public_key, signed.pin.class())
         };
         let contexts = receipt.document.get("contexts").items();
         let dissent = receipt.signoffs.iter().filter(|signed| !approves(&signed.context));

@@ -3,6 +3,7 @@
 use super::Verifier;
 use super::dispatch::needed;
 use crate::evidence::graph::{self, Approval, Facts, Standing};
+use crate::evidence::verdict::require;
 use crate::evidence::{Evidence, Format, Statement, Verdict, chain, shape};
 use crate::{Digest, Json, object};
 
@@ -20,6 +21,19 @@ impl Verifier<'_> {
             Some(self.now()?),
             leave,
         );
+        let stolen = self.pins.approver_keys.values().filter(|pin| pin.compromised_at.is_some());
+        let stolen = Vec::from_iter(stolen.map(|pin| pin.public_key.id()));
+        let verdict = verdict.and("keys_not_compromised", |chain| {
+            let mut signers = chain
+                .components
+                .iter()
+                .flat_map(|part| &part.counted)
+                .flat_map(|says| &says.approvals);
+            require(
+                !signers.any(|signer| stolen.contains(&signer.key_id)),
+                "the pins mark a signer's key as compromised",
+            )
+        });
         Ok(verdict.map(Into::into))
     }
 
@@ -33,6 +47,9 @@ impl Verifier<'_> {
         let verify = |kind: &str, artifact: &Json| {
             let says = self.part(kind, artifact)?;
             let facts = facts_of(&says, artifact, self.expected.types.get(kind)?);
+            // The graph's own digest is unsigned, so it stands only if every node bears it out.
+            whole.action_hash =
+                whole.action_hash.filter(|claimed| says.action_hash == Some(*claimed));
             whole.signed_by.extend(
                 says.signed_by
                     .into_iter()

@@ -7,7 +7,7 @@ use crate::evidence::display::Needed;
 use crate::evidence::notice::Notice;
 use crate::evidence::provenance::Profiles;
 use crate::evidence::receipt::Issuers;
-use crate::evidence::revocation::Target;
+use crate::evidence::revocation::{Footing, Target};
 use crate::evidence::verdict::require;
 use crate::evidence::{
     Evidence, Format, Statement, Verdict, authority, consumption, display, execution, initiator,
@@ -143,8 +143,10 @@ impl Verifier<'_> {
     }
 
     fn target_of(&self, revocation: &Json) -> Option<Target> {
-        let receipt = self.subject.as_ref().and_then(|subject| subject.statement.rests_on.first());
-        receipt.cloned().or_else(|| Target::read(revocation))
+        match self.subject.as_ref().and_then(|subject| subject.statement.rests_on.first()) {
+            Some(Footing::Receipt(receipt)) => Some(receipt.clone()),
+            _ => Target::read(revocation),
+        }
     }
 
     fn digest(&self) -> Option<Sha2Digest> {

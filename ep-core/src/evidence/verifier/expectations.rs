@@ -9,8 +9,7 @@ use crate::{InputError, Json, Sha2Digest, json};
 
 /// What a relying party brings besides its keys. None of it may come from the presenter.
 ///
-/// The first five bind every document: one that cannot meet them is refused. Each of the rest is
-/// read by one format.
+/// Each one that is set binds every document: a format that has no way to meet it is refused.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default)]
 pub struct Expectations {
@@ -60,5 +59,42 @@ impl Expectations {
         }
         drop(members);
         Ok(expectations)
+    }
+
+    /// The name of an expectation that is set, and that `format` would pass over.
+    pub(super) fn unread_by(&self, format: Format) -> Option<&'static str> {
+        let has_parts = matches!(format, Format::EvidenceChain | Format::EvidenceGraph);
+        let reaches = |reader: Format| {
+            format == reader || has_parts && self.types.values().any(|part| *part == reader)
+        };
+        let gates = &self.trust_receipt;
+        let gated =
+            *gates != Gates { allow_legacy_merkle: gates.allow_legacy_merkle, ..Gates::default() };
+        let each = [
+            ("digest", self.digest.is_some(), format.is_time_stamp()),
+            ("trust_receipt", gated, format == Format::TrustReceipt),
+            ("quorum_policy", self.quorum_policy.is_some(), reaches(Format::Quorum)),
+            ("resolution", self.resolution.is_some(), reaches(Format::Resolution)),
+            (
+                "provenance",
+                self.provenance != provenance::Options::default(),
+                reaches(Format::ProvenanceChain),
+            ),
+            ("chain", self.chain.is_some(), format == Format::EvidenceChain),
+            ("graph_policy", self.graph_policy.is_some(), format == Format::EvidenceGraph),
+            ("types", !self.types.is_empty(), has_parts),
+            (
+                "authority",
+                self.authority != authority::Expected::default(),
+                reaches(Format::AuthorityJoin),
+            ),
+            (
+                "predicted_effects",
+                self.predicted_effects.is_some(),
+                reaches(Format::OutcomeAttestation),
+            ),
+            ("witnesses", self.witnesses.is_some(), reaches(Format::WitnessQuorum)),
+        ];
+        each.into_iter().find(|(_, is_set, is_read)| *is_set && !is_read).map(|(name, ..)| name)
     }
 }

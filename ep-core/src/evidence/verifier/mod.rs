@@ -12,7 +12,6 @@ pub use expectations::Expectations;
 
 use self::subject::Subject;
 use super::receipt::{Issuers, Trees};
-use super::trust_receipt::Gates;
 use super::verdict::require;
 use super::{Evidence, Format, Pins, Report, Statement, Verdict, revocation};
 use crate::keys::PreparedKey;
@@ -76,28 +75,18 @@ impl<'a> Verifier<'a> {
 
     /// An expectation that a format has no way to meet refuses it, and is never passed over.
     fn admits(&self, format: Format) -> Result<(), String> {
-        let Expectations { format: wanted, digest, trust_receipt: gates, .. } = self.expected;
-        match wanted {
+        match self.expected.format {
             Some(wanted) => {
-                require(format == *wanted, format_args!("the expected format is: {wanted}"))?
+                require(format == wanted, format_args!("the expected format is: {wanted}"))?
             }
             None => require(
                 format.is_signed(),
                 "nothing in this format is signed; name the format to check its form alone",
             )?,
         }
-        let is_stamp =
-            matches!(format, Format::TimeAttestation | Format::Timestamp | Format::EvidenceRecord);
-        require(
-            is_stamp || digest.is_none(),
-            "a digest is expected, which only a time-stamp covers",
-        )?;
-        let ungated =
-            *gates == Gates { allow_legacy_merkle: gates.allow_legacy_merkle, ..Gates::default() };
-        require(
-            ungated || format == Format::TrustReceipt,
-            "gates are set that only a trust receipt can pass",
-        )
+        self.expected
+            .unread_by(format)
+            .map_or(Ok(()), |name| Err(format!("this format cannot meet the expectation `{name}`")))
     }
 
     fn asks_nothing_of(&self, format: Format) -> bool {
@@ -112,27 +101,20 @@ impl<'a> Verifier<'a> {
 
     /// The formats that name no action are tied to the subject when they are examined.
     fn tied_to_subject(&self, format: Format, verdict: Verdict<Statement>) -> Verdict<Statement> {
-        use Format::{
-            ConsumptionProof, Currency, EvidenceRecord, TimeAttestation, Timestamp, WitnessQuorum,
-        };
-        let names_no_action = matches!(
-            format,
-            ConsumptionProof
-                | Currency
-                | EvidenceRecord
-                | TimeAttestation
-                | Timestamp
-                | WitnessQuorum
-        );
-        let Some(subject) = self.subject.as_ref().filter(|_| !names_no_action) else {
+        let Some(subject) = self.subject.as_ref().filter(|_| format.names_an_action()) else {
             return verdict;
         };
         let same = |says: &Statement| {
             says.action_hash.is_some() && says.action_hash == subject.statement.action_hash
         };
-        verdict
-            .and("about", |says| require(same(says), "it is not about the given action"))
-            .map(|says| if says.parameters.is_none() { says.about(subject.action()) } else { says })
+        verdict.and("about", |says| require(same(says), "it is not about the given action")).map(
+            |mut says| {
+                if format != Format::Revocation {
+                    says.rests_on.extend(subject.statement.rests_on.iter().cloned());
+                }
+                if says.parameters.is_none() { says.about(subject.action()) } else { says }
+            },
+        )
     }
 
     fn unless_revoked(&self, verdict: Verdict<Statement>) -> Verdict<Statement> {
@@ -141,9 +123,7 @@ impl<'a> Verifier<'a> {
             return verdict;
         }
         verdict.and("revocation", |says| {
-            says.rests_on
-                .iter()
-                .try_for_each(|receipt| revocation::none_names(receipt, known, self.pins, self.now))
+            says.rests_on.iter().try_for_each(|footing| footing.stands(known, self.pins, self.now))
         })
     }
 }
