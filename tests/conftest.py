@@ -1,8 +1,12 @@
+import os
+from pathlib import Path
+
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "servers")
 
-from harness import Gate  # noqa: E402
+from harness import Gate, give_up  # noqa: E402
+from servers import Postgres, Server  # noqa: E402
 
 
 @pytest.fixture
@@ -10,3 +14,38 @@ def gate(tmp_path):
     gate = Gate(tmp_path)
     yield gate
     gate.close()
+
+
+@pytest.fixture
+def shared():
+    if not os.environ.get("EP_SHARED"):
+        give_up("EP_SHARED is not set")
+    return Path(os.environ["EP_SHARED"])
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    server = Postgres()
+    server.start("max_connections=200")
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def own_postgres():
+    """One that a test may stop. It is not started yet."""
+    server = Postgres()
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def server(gate):
+    return Server(gate)
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def either_server(request, gate):
+    if request.param == "sqlite":
+        return Server(gate)
+    return Server(gate, "--database", request.getfixturevalue("postgres").new_database())

@@ -186,8 +186,8 @@ def http(url, body=None, headers=None):
         return reply.status, reply.read().decode(), reply.headers
 
 
-def page_at(url, body=None):
-    status, text, _ = http(url, body)
+def page_at(url, body=None, headers=None):
+    status, text, _ = http(url, body, headers)
     assert status == 200, text
     return text
 
@@ -206,43 +206,55 @@ def b64(data):
 class Passkey:
     """A browser and an authenticator that share no code with the gate."""
 
-    RP_ID_HASH = hashlib.sha256(b"localhost").digest()
-
-    def __init__(self, name):
-        self.name = name
+    def __init__(self, name, origin=None):
+        """With `origin`, the pages are taken to be behind a proxy there."""
+        self.name, self.origin = name, origin
+        self.rp_id_hash = hashlib.sha256(
+            (urlsplit(origin or "").hostname or "localhost").encode()
+        ).digest()
         self.key = ec.generate_private_key(ec.SECP256R1())
         self.id = os.urandom(16)
+        self.credential = b64(self.id)
         self.counter = 0
 
-    def enrol(self, url):
-        challenge = re.search(r'data-challenge="([^"]+)"', page_at(url))[1]
+    def create(self, challenge, url):
         point = self.key.public_key().public_numbers()
         x, y = point.x.to_bytes(32, "big"), point.y.to_bytes(32, "big")
         cose = bytes.fromhex("a5010203262001215820") + x + bytes.fromhex("225820") + y
-        data = self.RP_ID_HASH + b"\x45" + bytes(4 + 16) + b"\x00\x10" + self.id + cose
+        data = self.rp_id_hash + b"\x45" + bytes(4 + 16) + b"\x00\x10" + self.id + cose
         cbor = b"\xa3\x63fmt\x64none\x67attStmt\xa0\x68authData\x58" + bytes([len(data)]) + data
         client = self.client_data("webauthn.create", challenge, url)
-        return page_at(url, {"attestation_object": b64(cbor), "client_data_json": b64(client)})
+        return {"attestation_object": b64(cbor), "client_data_json": b64(client)}
+
+    def get(self, challenge, url, flags=0x05):
+        self.counter += 1
+        data = self.rp_id_hash + bytes([flags]) + self.counter.to_bytes(4, "big")
+        client = self.client_data("webauthn.get", challenge, url)
+        signature = self.key.sign(data + hashlib.sha256(client).digest(), ec.ECDSA(hashes.SHA256()))
+        parts = {"authenticator_data": data, "client_data_json": client, "signature": signature}
+        return {name: b64(part) for name, part in parts.items()}
+
+    def enrol(self, url):
+        challenge = re.search(r'data-challenge="([^"]+)"', page_at(url))[1]
+        return self.post(url, self.create(challenge, url))
 
     def answer(self, url, comment=None, flags=0x05):
         shown = re.search(r'data-shown="([^"]+)"', page_at(url))[1]
         draft = {"approver": self.name, "comment": comment, "shown": shown}
-        offer = json.loads(page_at(url + "/challenge", draft))
-        self.counter += 1
-        data = self.RP_ID_HASH + bytes([flags]) + self.counter.to_bytes(4, "big")
-        client = self.client_data("webauthn.get", offer["challenge"], url)
-        signature = self.key.sign(data + hashlib.sha256(client).digest(), ec.ECDSA(hashes.SHA256()))
-        parts = {"authenticator_data": data, "client_data_json": client, "signature": signature}
+        offer = json.loads(self.post(url + "/challenge", draft))
         return {
             "draft": draft,
             "issued_at": offer["issued_at"],
             "key_id": offer["keys"][-1]["key_id"],
-            "signature": {"passkey": {name: b64(part) for name, part in parts.items()}},
+            "signature": {"passkey": self.get(offer["challenge"], url, flags)},
         }
 
     def approve(self, url, comment=None):
-        return page_at(url + "/approve", self.answer(url, comment))
+        return self.post(url + "/approve", self.answer(url, comment))
 
-    @staticmethod
-    def client_data(kind, challenge, url):
-        return json.dumps({"type": kind, "challenge": challenge, "origin": origin_of(url)}).encode()
+    def post(self, url, body):
+        return page_at(url, body, {"Origin": self.origin or origin_of(url)})
+
+    def client_data(self, kind, challenge, url):
+        origin = self.origin or origin_of(url)
+        return json.dumps({"type": kind, "challenge": challenge, "origin": origin}).encode()

@@ -1,25 +1,16 @@
 """The runner, on upstream's vectors and on our own."""
 
 import json
-import os
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import emilia_verify
 import pytest
-from harness import BUILT, ROOT, give_up
+from harness import BUILT, ROOT
 
 RUNNER = str(BUILT / "ep-conformance")
 OURS = ROOT / "conformance" / "vectors"
-
-
-@pytest.fixture
-def shared():
-    if not os.environ.get("EP_SHARED"):
-        give_up("EP_SHARED is not set")
-    return Path(os.environ["EP_SHARED"])
 
 
 def vectors(file):

@@ -1,36 +1,28 @@
 //! Changes that loosen the gate. Once there has been an approver, each is a request like any other,
 //! and the signature that approves it also carries it out.
 
-use ep_core::gate::{ApproverKey, Code, Outcome, Remark, Request, RequestView, Status};
+use ep_core::api::{Administered, Erasable};
+use ep_core::gate::{ApproverKey, Code, Outcome, Remark, Request, RequestView, Status, Wishes};
 use ep_core::keys::PublicKey;
 use ep_core::{
     Action, ActionName, AgentName, ApproverId, InputError, Json, RequestId, Timestamp, object,
 };
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
 use crate::store::Lookup;
 use crate::work::Work;
+use crate::{Error, random};
 
 /// On whose word a change is made.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Sanction {
+pub(crate) enum Sanction {
     /// An approver's signature, unless there has never been an approver.
     Signoff,
-    /// The operator's alone, for when no approver can sign. The ledger says so. The caller must
-    /// have made sure that a person is at a terminal.
+    /// The operator's alone, for when no approver can sign.
     Recovery,
-}
-
-/// What became of a change.
-#[derive(Debug)]
-#[must_use]
-pub enum Administered {
-    /// It was made.
-    Done,
-    /// It will be made when this request is signed.
-    Pending(Box<RequestView>),
+    /// That of whoever holds the admin key with this id.
+    AdminKey(String),
 }
 
 /// Each variant's name is that of its action, and its fields are the arguments that people sign.
@@ -46,6 +38,10 @@ pub(crate) enum Change {
     /// The time ties a signature to one freeze.
     Unfreeze {
         frozen_at: Timestamp,
+    },
+    Erase {
+        target: Erasable,
+        reason: Option<Remark>,
     },
 }
 
@@ -103,27 +99,30 @@ impl Work<'_> {
     pub(crate) fn administer(
         &mut self,
         change: Change,
-        sanction: Sanction,
+        sanction: &Sanction,
     ) -> Result<Administered, Error> {
         self.check(&change)?;
         let action = change.to_action()?;
-        if self.store.roster()?.0.is_empty() {
-            return self.make(change).map(|()| Administered::Done);
-        }
-        if sanction == Sanction::Recovery {
-            self.record(
-                "recovery",
-                object! { "action": action.name(), "parameters": action.args().clone() },
-            )?;
-            return self.make(change).map(|()| Administered::Done);
-        }
+        let details = object! { "action": action.name(), "parameters": action.args().clone() };
+        let has_had_approvers = !self.store.roster()?.0.is_empty();
+        let excuse = match sanction {
+            Sanction::AdminKey(id) => Some(("administered", details.with("by_key", id))),
+            _ if !has_had_approvers => None,
+            Sanction::Recovery => Some(("recovery", details)),
+            Sanction::Signoff => return Ok(Administered { pending: Some(self.propose(&action)?) }),
+        };
+        excuse.map(|(kind, details)| self.record(kind, details)).transpose()?;
+        self.make(change).map(|()| Administered { pending: None })
+    }
 
-        let mut request = self.ask(&AgentName::operator(), &action, None)?.request;
+    fn propose(&mut self, action: &Action) -> Result<RequestView, Error> {
+        let mut request =
+            self.ask(&AgentName::operator(), action, None, Wishes::default())?.request;
         self.save(&mut request)?;
         let view = self.view(&request)?;
         match view.refusal {
             Some(refusal) if view.status != Status::Pending => Err(refusal.into()),
-            _ => Ok(Administered::Pending(Box::new(view))),
+            _ => Ok(view),
         }
     }
 
@@ -133,8 +132,8 @@ impl Work<'_> {
         else {
             return Ok(());
         };
-        let facts = self.facts(request)?;
-        let lease = self.consume(request, request.action_key(), &facts)?;
+        let (facts, lease) = (self.facts(request)?, random::secret()?);
+        self.consume(request, request.action_key(), &lease, &facts)?;
         let (outcome, note) = match self.check(&change) {
             Ok(()) => self.make(change).map(|()| (Outcome::Succeeded, None))?,
             Err(Error::Refused(overtaken)) => (Outcome::NotExecuted, overtaken.reason.parse().ok()),
@@ -159,6 +158,7 @@ impl Work<'_> {
             Change::Unfreeze { frozen_at } if self.settings.frozen_at != Some(*frozen_at) => {
                 Err(Code::WrongStatus.because("that freeze is already over").into())
             }
+            Change::Erase { target, .. } => self.plan_erasure(target).map(drop),
             _ => Ok(()),
         }
     }
@@ -188,6 +188,10 @@ impl Work<'_> {
             Change::Unfreeze { .. } => {
                 self.change_settings(|settings| settings.frozen_at = None)?;
                 self.record("unfrozen", object! {})?;
+            }
+            Change::Erase { target, reason } => {
+                let erasure = self.plan_erasure(&target)?;
+                self.erase(erasure, reason.as_ref())?;
             }
         }
         Ok(())

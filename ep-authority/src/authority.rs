@@ -1,22 +1,22 @@
 use std::fmt;
-use std::num::NonZeroU64;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use ep_core::ledger::Event;
-use ep_core::{Timestamp, merkle, object};
+use ep_core::Timestamp;
+use ep_core::gate::GateKey;
+use ep_core::keys::Secret;
 
-use crate::home::{Home, Keys};
+use crate::home::Home;
 use crate::policy_source::PolicySource;
-use crate::store::{Access, Database, Settings, Sqlite};
+use crate::store::{Access, Database};
 use crate::work::Work;
-use crate::{Error, Unavailable, pages};
+use crate::{Error, Site, Unavailable, opening};
 
 /// Tells the time.
 pub type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;
 
-/// One gate. Clones share a connection; any number of processes may open the same home.
+/// One gate. Clones share their connections; any number of processes may open the same gate.
 #[derive(Clone)]
 pub struct Authority {
     pub(crate) shared: Arc<Shared>,
@@ -25,31 +25,34 @@ pub struct Authority {
 
 pub(crate) struct Shared {
     pub(crate) home: Home,
-    pub(crate) keys: Keys,
+    pub(crate) key: GateKey,
     pub(crate) policy: PolicySource,
-    database: Box<dyn Database>,
+    pub(crate) database: Box<dyn Database>,
 }
 
 impl Authority {
-    /// Opens the gate in the folder `home`, making it, its store and its keys on first use.
-    pub fn open(home: impl AsRef<Path>) -> Result<Self, Unavailable> {
+    /// Opens the gate of the folder `home`, making it, its store and its keys on first use.
+    pub fn open(home: impl AsRef<Path>) -> Result<Self, Error> {
         let home = Home::open(home.as_ref())?;
         let _setup = home.lock_setup()?;
-        let keys = home.read_keys()?;
-        let has_store = home.store().metadata().is_ok_and(|file| file.len() > 0);
-        if keys.is_some() && !has_store {
-            // Starting afresh would forget what has already run.
-            return Err(Unavailable::corrupt(
-                "store.db is missing or empty, though the home has keys",
-            ));
+        match home.read_database()? {
+            #[cfg(feature = "postgres")]
+            Some(known) => Self::rejoin(home, &known),
+            #[cfg(not(feature = "postgres"))]
+            Some(_) => Err(Unavailable::Moved.into()),
+            None => {
+                let (database, root) = opening::own_store(&home)?;
+                Ok(Self::new(home, Box::new(database), root))
+            }
         }
-        let database: Box<dyn Database> = Box::new(Sqlite::open(&home.store())?);
-        let keys = prepare(&*database, &home, keys)?;
-        let policy = PolicySource::new(home.policy());
-        Ok(Self {
-            shared: Arc::new(Shared { home, keys, policy, database }),
+    }
+
+    pub(crate) fn new(home: Home, database: Box<dyn Database>, root: Secret) -> Self {
+        let (key, policy) = (GateKey::new(root), PolicySource::new(home.policy()));
+        Self {
+            shared: Arc::new(Shared { home, key, policy, database }),
             clock: Arc::new(system_time),
-        })
+        }
     }
 
     /// The same gate under another clock, so that a test need not wait for a deadline.
@@ -58,19 +61,19 @@ impl Authority {
         Self { clock, ..self }
     }
 
-    /// The folder that holds it.
+    /// The folder that it was opened from.
     pub fn home(&self) -> &Path {
         self.shared.home.path()
-    }
-
-    /// Where its policy is, or would be.
-    pub fn policy_path(&self) -> PathBuf {
-        self.shared.home.policy()
     }
 
     /// The time by its clock.
     pub fn now(&self) -> Timestamp {
         (self.clock)()
+    }
+
+    /// Where its pages are, and so where passkeys must sign.
+    pub fn site(&self) -> Result<Site, Error> {
+        self.read(|work| Ok(work.settings.site.clone()))
     }
 
     /// Runs `operation` on a snapshot.
@@ -91,6 +94,9 @@ impl Authority {
         let result = operation(&mut work);
         if matches!(result, Ok(_) | Err(Error::Refused(_))) {
             work.store.commit()?;
+            if work.has_erased {
+                self.shared.database.scrub();
+            }
         }
         result
     }
@@ -101,7 +107,17 @@ impl Authority {
         store.format()?;
         let settings =
             store.settings()?.ok_or_else(|| Unavailable::corrupt("its settings are missing"))?;
-        Ok(Work { store, settings, now: self.now(), shared: &self.shared })
+        if settings.moved {
+            return Err(Unavailable::Moved);
+        }
+        Ok(Work {
+            store,
+            settings,
+            now: self.now(),
+            shared: &self.shared,
+            by_key: None,
+            has_erased: false,
+        })
     }
 }
 
@@ -111,51 +127,10 @@ impl fmt::Debug for Authority {
     }
 }
 
-/// Migrates the store, then founds the gate if it is new. A crash between any two steps is made
-/// good by the next call.
-fn prepare(database: &dyn Database, home: &Home, keys: Option<Keys>) -> Result<Keys, Unavailable> {
-    if !database.begin(Access::Read)?.is_current()? {
-        let mut store = database.begin(Access::Write)?;
-        if store.format()? == 0 && keys.is_some() {
-            return Err(Unavailable::corrupt("store.db has lost its tables"));
-        }
-        store.upgrade()?;
-        store.commit()?;
-    }
-    let settings = database.begin(Access::Read)?.settings()?;
-    match (settings, keys) {
-        (Some(settings), Some(keys)) if settings.keys == keys.fingerprint() => Ok(keys),
-        (Some(_), _) => {
-            Err(Unavailable::corrupt("keys.json is missing, or belongs to another store"))
-        }
-        (None, keys) => found(database, keys.map_or_else(|| home.make_keys(), Ok)?),
-    }
+pub(crate) fn system_time() -> Timestamp {
+    timestamp(SystemTime::now())
 }
 
-fn found(database: &dyn Database, keys: Keys) -> Result<Keys, Unavailable> {
-    let settings = Settings {
-        keys: keys.fingerprint(),
-        segment_entries: const { NonZeroU64::new(merkle::MAX_LEAVES).unwrap() },
-        port: pages::choose_port()?,
-        earlier_ports: Vec::new(),
-        policy: None,
-        frozen_at: None,
-    };
-    let public_keys = object! {
-        "issuer_public_key": &keys.issuer.public_key(),
-        "log_public_key": &keys.log.public_key(),
-    };
-    let mut store = database.begin(Access::Write)?;
-    let mut ledger = store.ledger(settings.segment_entries);
-    if ledger.len()? > 0 {
-        return Err(Unavailable::corrupt("its settings are missing"));
-    }
-    ledger.append(Event::new("founded", public_keys), system_time())?;
-    store.put_settings(&settings)?;
-    store.commit()?;
-    Ok(keys)
-}
-
-fn system_time() -> Timestamp {
-    Timestamp::from_millis(0) + SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default()
+pub(crate) fn timestamp(time: SystemTime) -> Timestamp {
+    Timestamp::from_millis(0) + time.duration_since(UNIX_EPOCH).unwrap_or_default()
 }

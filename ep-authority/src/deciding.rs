@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ep_core::gate::{Refusal, Request, Roster, Situation};
+use ep_core::gate::{Refusal, Request, Roster, Situation, Wishes};
 use ep_core::keys::Secret;
 use ep_core::policy::Verdict;
 use ep_core::{Action, ActionName, AgentName, Digest, InputError, RequestId};
@@ -33,13 +33,14 @@ impl<'a> Work<'a> {
         agent: &AgentName,
         action: &Action,
         call_id: Option<&str>,
+        wishes: Wishes,
     ) -> Result<Asked, Error> {
-        let key = &self.shared.keys.gate;
+        let key = &self.shared.key;
         let action_key = key.action(action);
         let call_key = call_id.map(|call_id| key.call(agent, call_id, &action_key));
         let replayed = call_key.map(|call| self.store.request_of_call(call)).transpose()?.flatten();
         if let Some(replayed) = replayed.filter(Request::pins_its_call) {
-            return self.ask_again(replayed);
+            return self.ask_again(replayed, wishes);
         }
 
         let holding = self.store.holding(action_key, self.now)?;
@@ -47,8 +48,8 @@ impl<'a> Work<'a> {
             .into_iter()
             .find(|request| request.answers(agent, action_key, self.now))
         {
-            Some(request) => self.ask_again(request)?,
-            None => self.open(agent, action, action_key)?,
+            Some(request) => self.ask_again(request, wishes)?,
+            None => self.open(agent, action, action_key, wishes)?,
         };
         if let Some(call_key) = call_key.filter(|_| asked.request.pins_its_call()) {
             self.store.put_call(call_key, asked.request.id())?;
@@ -56,8 +57,9 @@ impl<'a> Work<'a> {
         Ok(asked)
     }
 
-    fn ask_again(&mut self, mut request: Request) -> Result<Asked, Error> {
+    fn ask_again(&mut self, mut request: Request, wishes: Wishes) -> Result<Asked, Error> {
         request.advance(self.now);
+        self.apply(&mut request, |request, now| request.wish(wishes, now))?;
         let facts = self.facts(&request)?;
         let obstacle = request.ask_again(&self.situation(&facts)).err();
         Ok(Asked { request, facts, obstacle })
@@ -68,15 +70,15 @@ impl<'a> Work<'a> {
         agent: &AgentName,
         action: &Action,
         action_key: Digest,
+        wishes: Wishes,
     ) -> Result<Asked, Error> {
         let policy = self.policy_for(action.name())?;
         let id = RequestId::new(self.now, random::bytes()?);
-        let bound =
-            self.shared.keys.gate.bind(action, agent, policy.as_deref().ok(), id, self.now)?;
+        let bound = self.shared.key.bind(action, agent, policy.as_deref().ok(), id, self.now)?;
         let verdict = policy.map(|policy| policy.decide(&bound, &time_limit()));
         let earlier = self.earlier(action.name(), action_key, &verdict, None)?;
         let facts = Facts { verdict, roster: Roster::default(), earlier };
-        let request = Request::open(bound, action_key, &self.situation(&facts));
+        let request = Request::open(bound, action_key, wishes, &self.situation(&facts));
         Ok(Asked { request, facts, obstacle: None })
     }
 
@@ -87,16 +89,16 @@ impl<'a> Work<'a> {
         Ok(self.save(request)?)
     }
 
-    /// Spends `request` on the action whose key is `presented`. Returns the lease's token.
+    /// Spends `request` on the action whose key is `presented`, for the holder of `lease`.
     pub(crate) fn consume(
         &mut self,
         request: &mut Request,
         presented: Digest,
+        lease: &Secret,
         facts: &Facts,
-    ) -> Result<Secret, Error> {
-        let (token, situation) = (random::secret()?, self.situation(facts));
-        self.apply(request, |request, _| request.consume(presented, &token, &situation))
-            .map(|()| token)
+    ) -> Result<(), Error> {
+        let situation = self.situation(facts);
+        self.apply(request, |request, _| request.consume(presented, lease, &situation))
     }
 
     /// Gathers what deciding again on `request` takes.
@@ -116,7 +118,7 @@ impl<'a> Work<'a> {
     {
         Situation {
             now: self.now,
-            key: &self.shared.keys.gate,
+            key: &self.shared.key,
             frozen: self.settings.frozen_at.is_some(),
             verdict: facts.verdict.as_ref(),
             roster: &facts.roster,
@@ -134,7 +136,7 @@ impl<'a> Work<'a> {
     ) -> Result<Vec<Request>, Unavailable> {
         let mut found = self.store.holding(action_key, self.now)?;
         for once_key in
-            verdict.iter().flat_map(|verdict| self.shared.keys.gate.once_values(name, verdict))
+            verdict.iter().flat_map(|verdict| self.shared.key.once_values(name, verdict))
         {
             found.extend(self.store.took_once(once_key)?);
         }

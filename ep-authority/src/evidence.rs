@@ -1,73 +1,142 @@
 //! What the gate can prove. Signatures are made on reading; their content was fixed long before.
 
-use ep_core::Json;
 use ep_core::evidence::notice::Notice;
 use ep_core::evidence::{Pins, receipt, trust_receipt};
-use ep_core::gate::{Proof, Request};
+use ep_core::gate::{GateKey, Proof, Request};
+use ep_core::json::Object;
+use ep_core::keys::{PublicKey, SigningKey};
 use ep_core::ledger::{Checkpoint, Inclusion};
+use ep_core::{Digest, Json, object};
+use serde::{Deserialize, Serialize};
 
-use crate::pages::Site;
 use crate::work::Work;
-use crate::{Authority, Error, Unavailable};
+use crate::{Error, Site, Unavailable, random};
 
-impl Authority {
-    /// The public keys that verify everything that this gate has issued.
-    pub fn pins(&self) -> Result<Pins, Error> {
-        self.read(|work| {
-            let (keys, settings) = (&work.shared.keys, &work.settings);
-            let ports = [&settings.port].into_iter().chain(&settings.earlier_ports);
-            let mut pins = Pins::issuer(keys.issuer.public_key());
-            pins.log_public_key = Some(keys.log.public_key());
-            let executor = keys.executor.public_key();
-            pins.executor_keys.0.insert(executor.id(), (&executor).into());
-            pins.rp_id = Some(Site::RP_ID.to_owned());
-            pins.allowed_origins = ports.map(|port| Site::at(*port).origin()).collect();
-            pins.approver_keys =
-                work.store.roster()?.0.iter().map(|key| (key.id.clone(), key.pin())).collect();
-            Ok(pins)
-        })
+/// Which signing keys are in use. They are derived from the gate's secret and a salt, so rotating
+/// them is one commit, which every server sees.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Signing {
+    pub(crate) salt: Digest,
+    pub(crate) earlier: Vec<Roles<PublicKey>>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Roles<K> {
+    pub(crate) issuer: K,
+    log: K,
+    /// Apart from the issuer's, or an attestation could be relabelled as a receipt.
+    executor: K,
+}
+
+impl Signing {
+    pub(crate) fn new() -> Result<Self, Unavailable> {
+        Ok(Self { salt: Digest(random::bytes()?), earlier: Vec::new() })
     }
 
-    /// The signed head of the ledger. Kept elsewhere, it later shows that nothing was removed.
-    pub fn checkpoint(&self) -> Result<Checkpoint, Error> {
-        self.write(|work| {
-            work.catch_up()?;
-            let (log_key, mut ledger) = (&work.shared.keys.log, work.ledger());
-            let last = ledger.len()?.saturating_sub(1);
-            Ok(ledger.checkpoint(last, log_key)?)
-        })
+    pub(crate) fn keys(&self, gate: &GateKey) -> Roles<SigningKey> {
+        let key = |role| SigningKey::new(&gate.secret(&["signing", role, &self.salt.bare()]));
+        Roles { issuer: key("issuer"), log: key("log"), executor: key("executor") }
+    }
+}
+
+impl Roles<SigningKey> {
+    pub(crate) fn public(&self) -> Roles<PublicKey> {
+        Roles {
+            issuer: self.issuer.public_key(),
+            log: self.log.public_key(),
+            executor: self.executor.public_key(),
+        }
+    }
+}
+
+impl Roles<PublicKey> {
+    pub(crate) fn to_json(&self) -> Object {
+        object! { "executor_public_key": &self.executor, "issuer_public_key": &self.issuer, "log_public_key": &self.log }
     }
 }
 
 impl Work<'_> {
+    pub(crate) fn signing_keys(&self) -> Roles<SigningKey> {
+        self.settings.signing.keys(&self.shared.key)
+    }
+
+    pub(crate) fn pins(&mut self) -> Result<Pins, Unavailable> {
+        let (keys, earlier) = (self.signing_keys().public(), &self.settings.signing.earlier);
+        let mut pins = Pins::issuer(keys.issuer.clone());
+        pins.log_public_key = Some(keys.log.clone());
+        pins.earlier.issuer_public_keys = earlier.iter().map(|keys| keys.issuer.clone()).collect();
+        pins.earlier.log_public_keys = earlier.iter().map(|keys| keys.log.clone()).collect();
+        pins.executor_keys.0 = earlier
+            .iter()
+            .chain([&keys])
+            .map(|keys| (keys.executor.id(), (&keys.executor).into()))
+            .collect();
+
+        let site = &self.settings.site;
+        let (same_domain, others): (Vec<_>, Vec<_>) = [site]
+            .into_iter()
+            .chain(&self.settings.earlier_sites)
+            .partition(|other| other.rp_id() == site.rp_id());
+        pins.rp_id = Some(site.rp_id().to_owned());
+        pins.allowed_origins = same_domain.iter().map(|site| site.origin().to_owned()).collect();
+        pins.earlier.relying_parties = others.into_iter().map(Site::relying_party).collect();
+        pins.approver_keys =
+            self.store.roster()?.0.iter().map(|key| (key.id.clone(), key.pin())).collect();
+        Ok(pins)
+    }
+
+    pub(crate) fn checkpoint(&mut self) -> Result<Checkpoint, Unavailable> {
+        let (keys, mut ledger) = (self.signing_keys(), self.ledger());
+        let last = ledger.len()?.saturating_sub(1);
+        ledger.checkpoint(last, &keys.log)
+    }
+
     pub(crate) fn evidence(&mut self, request: &Request) -> Result<Json, Error> {
-        let issuer = &self.shared.keys.issuer;
+        let keys = self.signing_keys();
         Ok(match request.proof()? {
-            Proof::Refusal(payload) => Notice::Refusal.issue(payload, issuer),
+            Proof::Refusal(payload) => Notice::Refusal.issue(payload, &keys.issuer),
             Proof::Receipt(seq) => {
-                let (payload, inclusion) = self.proven_entry(seq)?;
-                receipt::issue(payload, Some(&inclusion.path), issuer)
+                let (payload, inclusion) = self.proven_entry(seq, &keys.log)?;
+                receipt::issue(payload.into(), Some(&inclusion.path), &keys.issuer)
                     .map_err(Unavailable::corrupt)?
             }
-            Proof::TrustReceipt(seq) => match self.proven_entry(seq)? {
-                (Json::Object(content), inclusion) => trust_receipt::issue(content, &inclusion),
-                _ => {
-                    return Err(Unavailable::corrupt(format!(
-                        "ledger entry {seq} is not a receipt"
-                    ))
-                    .into());
-                }
-            },
+            Proof::TrustReceipt(seq) => {
+                let (content, inclusion) = self.proven_entry(seq, &keys.log)?;
+                trust_receipt::issue(content, &inclusion)
+            }
         })
     }
 
     pub(crate) fn attestation(&self, request: &Request) -> Result<Json, Error> {
-        Ok(request.attest(&self.shared.keys.executor, &self.shared.keys.issuer)?)
+        let keys = self.signing_keys();
+        Ok(request.attest(&keys.executor, &keys.issuer)?)
     }
 
-    fn proven_entry(&mut self, seq: u64) -> Result<(Json, Inclusion), Unavailable> {
-        let (log_key, mut ledger) = (&self.shared.keys.log, self.ledger());
-        let content = Json::parse(&ledger.entry(seq)?.text).map_err(Unavailable::corrupt)?;
-        Ok((content, ledger.inclusion(seq, log_key)?))
+    /// The newest `limit` entries of `request` that are not erased, oldest first.
+    pub(crate) fn history(
+        &mut self,
+        request: &Request,
+        limit: usize,
+    ) -> Result<Vec<Json>, Unavailable> {
+        let (mut next, mut entries) = (request.revision(), Vec::new());
+        while let Some(seq) = next.filter(|_| entries.len() < limit)
+            && let Some(entry) = self.ledger().content(seq)?
+        {
+            next = entry.get("previous").as_u64().filter(|previous| *previous < seq);
+            entries.push(entry);
+        }
+        entries.reverse();
+        Ok(entries)
+    }
+
+    fn proven_entry(
+        &mut self,
+        seq: u64,
+        log_key: &SigningKey,
+    ) -> Result<(Object, Inclusion), Unavailable> {
+        match self.ledger().content(seq)? {
+            Some(Json::Object(content)) => Ok((content, self.ledger().inclusion(seq, log_key)?)),
+            _ => Err(Unavailable::corrupt(format!("ledger entry {seq} is not a receipt"))),
+        }
     }
 }

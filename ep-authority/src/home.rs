@@ -5,8 +5,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use ep_core::gate::GateKey;
-use ep_core::keys::{Secret, SigningKey};
+use ep_core::Digest;
+use ep_core::api::Confidential;
+use ep_core::keys::Secret;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use zeroize::Zeroizing;
 
@@ -18,6 +20,10 @@ const SETUP_PATIENCE: Duration = Duration::from_secs(10);
 pub(crate) struct Home(PathBuf);
 
 impl Home {
+    const KEYS: &str = "keys.json";
+    const DATABASE: &str = "database.json";
+    const SERVER_LOCK: &str = "server.lock";
+
     /// Makes the folder if need be.
     pub(crate) fn open(path: &Path) -> Result<Self, Unavailable> {
         let open = || {
@@ -39,8 +45,8 @@ impl Home {
         self.0.join("policy.toml")
     }
 
-    fn keys(&self) -> PathBuf {
-        self.0.join("keys.json")
+    pub(crate) fn has_store(&self) -> bool {
+        self.store().metadata().is_ok_and(|file| file.len() > 0)
     }
 
     /// Held while a process opens the home, so that only one makes the store and the keys.
@@ -66,63 +72,65 @@ impl Home {
         attempt.map_err(Unavailable::io(format_args!("lock {name} in {}", self.0.display())))
     }
 
-    pub(crate) fn read_keys(&self) -> Result<Option<Keys>, Unavailable> {
-        let text = match fs::read(self.keys()) {
+    /// Held by each `ep serve` of this home, for as long as it runs.
+    #[cfg(feature = "server")]
+    pub(crate) fn lock_as_server(&self) -> Result<File, Unavailable> {
+        let locked = files::touch_private(&self.0.join(Self::SERVER_LOCK))
+            .and_then(|file| file.lock_shared().map(|()| file));
+        locked.map_err(Unavailable::io(format_args!("lock {}", self.0.display())))
+    }
+
+    pub(crate) fn has_server(&self) -> Result<bool, Unavailable> {
+        Ok(self.0.join(Self::SERVER_LOCK).exists() && self.try_lock(Self::SERVER_LOCK)?.is_none())
+    }
+
+    pub(crate) fn read_root(&self) -> Result<Option<Secret>, Unavailable> {
+        Ok(self.read(Self::KEYS)?.map(|Keys { root }| root))
+    }
+
+    pub(crate) fn make_root(&self) -> Result<Secret, Unavailable> {
+        let keys = Keys { root: random::secret()? };
+        self.write(Self::KEYS, &keys).map(|()| keys.root)
+    }
+
+    pub(crate) fn read_database(&self) -> Result<Option<KnownDatabase>, Unavailable> {
+        self.read(Self::DATABASE)
+    }
+
+    #[cfg(feature = "postgres")]
+    pub(crate) fn write_database(&self, url: &str, gate: Digest) -> Result<(), Unavailable> {
+        self.write(Self::DATABASE, &KnownDatabase { url: Confidential(url.to_owned()), gate })
+    }
+
+    fn read<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, Unavailable> {
+        let text = match fs::read(self.0.join(name)) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-            read => Zeroizing::new(read.map_err(Unavailable::io("read keys.json"))?),
+            read => Zeroizing::new(read.map_err(Unavailable::io(format_args!("read {name}")))?),
         };
-        // The parser's message could quote a key.
-        let seeds = serde_json::from_slice(&text)
-            .map_err(|_| Unavailable::corrupt("keys.json is unreadable"))?;
-        Ok(Some(Keys::from_seeds(seeds)))
+        // The parser's message could quote a secret.
+        serde_json::from_slice(&text)
+            .map(Some)
+            .map_err(|_| Unavailable::corrupt(format!("{name} is unreadable")))
     }
 
-    pub(crate) fn make_keys(&self) -> Result<Keys, Unavailable> {
-        let seeds = Seeds {
-            issuer: random::secret()?,
-            log: random::secret()?,
-            executor: random::secret()?,
-            gate: random::secret()?,
-        };
-        let text = Zeroizing::new(serde_json::to_vec(&seeds).map_err(Unavailable::corrupt)?);
-        files::write_private(&self.keys(), &text).map_err(Unavailable::io("write keys.json"))?;
-        Ok(Keys::from_seeds(seeds))
+    fn write(&self, name: &str, content: &impl Serialize) -> Result<(), Unavailable> {
+        let text = Zeroizing::new(serde_json::to_vec(content).map_err(Unavailable::corrupt)?);
+        files::write_private(&self.0.join(name), &text)
+            .map_err(Unavailable::io(format_args!("write {name}")))
     }
 }
 
-#[derive(Debug)]
-pub(crate) struct Keys {
-    pub(crate) issuer: SigningKey,
-    pub(crate) log: SigningKey,
-    /// Apart from the issuer's, or an attestation could be relabelled as a receipt.
-    pub(crate) executor: SigningKey,
-    pub(crate) gate: GateKey,
-}
-
-impl Keys {
-    fn from_seeds(Seeds { issuer, log, executor, gate }: Seeds) -> Self {
-        Self {
-            issuer: SigningKey::new(&issuer),
-            log: SigningKey::new(&log),
-            executor: SigningKey::new(&executor),
-            gate: GateKey::new(gate),
-        }
-    }
-
-    /// Kept in the store. Under another gate key, every `once` value and hold would be forgotten.
-    pub(crate) fn fingerprint(&self) -> ep_core::Digest {
-        let [issuer, log, executor] =
-            [&self.issuer, &self.log, &self.executor].map(|key| key.public_key().id());
-        self.gate.token(&["keys", &issuer, &log, &executor])
-    }
-}
-
+/// Every key of the gate is derived from this one.
 #[derive(Serialize, Deserialize)]
-struct Seeds {
-    issuer: Secret,
-    log: Secret,
-    executor: Secret,
-    gate: Secret,
+struct Keys {
+    root: Secret,
+}
+
+/// The database that holds a home's gate, and that gate's fingerprint.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct KnownDatabase {
+    pub(crate) url: Confidential,
+    pub(crate) gate: Digest,
 }
 
 /// A folder that was made for the gate is closed to others. One that also holds other things is

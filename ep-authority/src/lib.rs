@@ -1,39 +1,45 @@
 //! The state behind the gate: one store, one ledger, and every operation as one transaction.
 //!
-//! The rules are `ep-core`'s; this crate loads what they need and stores what they decide. What a
-//! caller may do depends on the handle that it holds:
+//! The rules are `ep-core`'s; this crate loads what they need and stores what they decide. An
+//! [`Authority`] hands out [`Caller`]s, and a caller performs the operations of [`ep_core::api`]
+//! that its rights allow:
 //!
-//! | Handle | Held by | Can |
+//! | Caller | Is | Can |
 //! |---|---|---|
-//! | [`Agent`] | a program that wants to act | ask, consume, report, and read its own requests |
-//! | [`Approvers`] | whoever has a page's link | read that request, sign it with a key, reject it |
-//! | [`Operator`] | the `ep` command | read everything, stop things, and propose the rest |
+//! | [`Authority::agent`] | a program that wants to act | ask, consume, report, and read its own requests |
+//! | [`Authority::anyone`] | whoever has a page's link | read that request, sign it with a key, reject it |
+//! | [`Authority::operator`] | the `ep` command | read everything, stop things, and propose the rest |
+//! | [`Authority::authenticate`] | the holder of an API key | what the key's permissions say |
 //!
-//! Most programs want `ep-client`, which wraps an [`Agent`].
+//! The feature `server` adds the HTTP API, and `postgres` the store that several servers can share.
+//! Most programs want `ep-client` instead.
 
 mod administration;
-mod agent;
-mod approvers;
 mod authority;
+mod caller;
+mod connections;
 mod deciding;
-mod enrolment;
-mod error;
+mod erasure;
 mod evidence;
 pub mod files;
 mod home;
-mod operator;
+mod opening;
+mod operations;
 pub mod pages;
 mod policy_source;
 mod random;
+#[cfg(feature = "server")]
+pub mod server;
+#[cfg(feature = "postgres")]
+mod sharing;
+mod site;
 mod store;
+mod waiting;
 mod work;
 
-pub use administration::{Administered, Sanction};
-pub use agent::{Admission, Agent, Grant, Lease};
-pub use approvers::{Approvers, Sheet, Signed};
 pub use authority::{Authority, Clock};
-pub use enrolment::{Enrolment, Invite, Redeemed};
-pub use error::{Error, Unavailable};
-pub use operator::{Operator, Revocation};
+pub use caller::{Caller, Perform};
+pub use ep_core::api::{Error, Unavailable};
 pub use policy_source::time_limit;
 pub use random::secret as random_secret;
+pub use site::Site;

@@ -1,4 +1,7 @@
 //! Which policy is in force: the file in the home, or failing that the last one in the ledger.
+//!
+//! Where several homes share a database, a home's file counts only if it was saved after the newest
+//! version was adopted. Otherwise each server would put its own copy back.
 
 use std::fs::File;
 use std::io;
@@ -7,9 +10,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ep_core::policy::{self, Policy};
-use ep_core::{ActionName, InputError, Json, object};
+use ep_core::{ActionName, InputError, Timestamp, object};
 use parking_lot::Mutex;
 
+use crate::authority::{system_time, timestamp};
 use crate::store::PolicyVersion;
 use crate::work::Work;
 use crate::{Error, Unavailable, files};
@@ -30,7 +34,7 @@ impl PolicySource {
     }
 
     /// The file is read for every decision: a time stamp could miss a quick edit.
-    fn read(&self) -> io::Result<Option<String>> {
+    fn read(&self, if_saved_after: Option<Timestamp>) -> io::Result<Option<String>> {
         for _ in 0..SETTLING_ATTEMPTS {
             let file = match File::open(&self.path) {
                 Err(error)
@@ -40,6 +44,11 @@ impl PolicySource {
                 }
                 opened => opened?,
             };
+            if let Some(newest) = if_saved_after
+                && timestamp(file.metadata()?.modified()?) <= newest
+            {
+                return Ok(None);
+            }
             let text = files::read_text(&file, policy::MAX_BYTES)?;
             if text == self.parsed.lock().text() {
                 return Ok(Some(text));
@@ -83,7 +92,8 @@ impl Work<'_> {
     /// The policy in force, or why it cannot be read. A changed file is logged before it is used.
     pub(crate) fn policy(&mut self) -> Result<Result<Arc<Policy>, InputError>, Unavailable> {
         let source = &self.shared.policy;
-        let policy = match source.read() {
+        let newest = self.settings.policy.filter(|_| self.shared.database.is_shared());
+        let policy = match source.read(newest.map(|version| version.since)) {
             Ok(None) => return self.recorded_policy(),
             Ok(Some(text)) => source.parse(&text),
             Err(error) => Err(InputError::new(error)),
@@ -94,16 +104,23 @@ impl Work<'_> {
         }
     }
 
-    /// Puts `policy` in force, and in the file.
-    pub(crate) fn replace_policy(&mut self, policy: &Policy) -> Result<(), Error> {
+    /// Puts `policy` in force and, unless the store is shared, in the file. Returns whether it is there.
+    pub(crate) fn replace_policy(&mut self, policy: &Policy) -> Result<bool, Error> {
         // A hand edit that no decision has read yet would otherwise be lost without a trace.
         let _ = self.policy()?;
         self.refuse_if_emptied(policy)?;
         self.adopt(policy)?;
+        if self.shared.database.is_shared() {
+            // Even if its text is not new, it now outranks every file.
+            self.change_settings(|settings| {
+                settings.policy.iter_mut().for_each(|version| version.since = system_time())
+            })?;
+            return Ok(false);
+        }
         let source = &self.shared.policy;
         files::write_private(&source.path, policy.text().as_bytes())
             .map_err(Unavailable::io("write policy.toml"))?;
-        Ok(source.parse(policy.text()).map(drop)?)
+        Ok(source.parse(policy.text()).map(|_| true)?)
     }
 
     /// A failed save or a broken pipe leaves an empty text, which would drop every deny and secret.
@@ -126,17 +143,16 @@ impl Work<'_> {
         }
         let entry =
             self.record("policy", object! { "policy_hash": &hash, "text": policy.text() })?;
-        self.change_settings(|settings| settings.policy = Some(PolicyVersion { hash, entry }))
+        self.change_settings(|settings| {
+            settings.policy = Some(PolicyVersion { hash, entry, since: system_time() })
+        })
     }
 
     fn recorded_policy(&mut self) -> Result<Result<Arc<Policy>, InputError>, Unavailable> {
         let Some(recorded) = self.settings.policy else { return Ok(Ok(Arc::default())) };
-        let entry = Json::parse(&self.ledger().entry(recorded.entry)?.text)
-            .map_err(Unavailable::corrupt)?;
-        let text = entry
-            .get("text")
-            .as_str()
-            .ok_or_else(|| Unavailable::corrupt("the policy's entry has no text"))?;
+        let entry = self.ledger().content(recorded.entry)?;
+        let text = entry.as_ref().and_then(|entry| entry.get("text").as_str());
+        let text = text.ok_or_else(|| Unavailable::corrupt("the policy's entry has no text"))?;
         Ok(self.shared.policy.parse(text))
     }
 }

@@ -15,3 +15,8 @@ pub(crate) fn bytes<const N: usize>() -> Result<[u8; N], Unavailable> {
     })?;
     Ok(bytes)
 }
+
+/// A name that is not a secret: `prefix`, and 24 hexadecimal digits.
+pub(crate) fn id(prefix: &str) -> Result<String, Unavailable> {
+    Ok(format!("{prefix}{:.24}", ep_core::Digest(bytes()?).bare()))
+}

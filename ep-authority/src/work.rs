@@ -6,7 +6,6 @@ use ep_core::json::Object;
 use ep_core::ledger::Event;
 
 use crate::authority::Shared;
-use crate::pages::Site;
 use crate::store::{Ledger, Lookup, Settings, Store};
 use crate::{Error, Unavailable};
 
@@ -15,6 +14,9 @@ pub(crate) struct Work<'a> {
     pub(crate) settings: Settings,
     pub(crate) now: Timestamp,
     pub(crate) shared: &'a Shared,
+    /// The id of the caller's API key, for the ledger.
+    pub(crate) by_key: Option<String>,
+    pub(crate) has_erased: bool,
 }
 
 impl<'a> Work<'a> {
@@ -43,6 +45,7 @@ impl<'a> Work<'a> {
     /// Stores a request together with its new ledger entries, if it has any.
     pub(crate) fn save(&mut self, request: &mut Request) -> Result<(), Unavailable> {
         let (is_new, mut first_entry) = (request.revision().is_none(), None);
+        let calls_for_people = request.has_just_called_for_people();
         let changed = request.log(|event| {
             let seq = self.append(event)?;
             first_entry.get_or_insert(seq);
@@ -50,6 +53,9 @@ impl<'a> Work<'a> {
         })?;
         if changed {
             self.store.put_request(request, first_entry.filter(|_| is_new))?;
+        }
+        if calls_for_people {
+            self.notify(request)?;
         }
         Ok(())
     }
@@ -107,15 +113,15 @@ impl<'a> Work<'a> {
         } else {
             Roster::default()
         };
-        Ok(request.view(request.link().map(|link| self.site().request_url(link)), &roster))
+        Ok(request.view(request.link().map(|link| self.settings.site.request_url(link)), &roster))
     }
 
     /// Logs something that is not a step of a request.
     pub(crate) fn record(&mut self, kind: &str, details: Object) -> Result<u64, Unavailable> {
-        self.append(Event::new(kind, details))
+        self.append(Event::new(kind, details.with_some("by_key", self.by_key.as_ref())))
     }
 
-    fn append(&mut self, event: Event) -> Result<u64, Unavailable> {
+    pub(crate) fn append(&mut self, event: Event) -> Result<u64, Unavailable> {
         let now = self.now;
         self.ledger().append(event, now)
     }
@@ -130,10 +136,6 @@ impl<'a> Work<'a> {
     ) -> Result<(), Unavailable> {
         change(&mut self.settings);
         self.store.put_settings(&self.settings)
-    }
-
-    pub(crate) fn site(&self) -> Site {
-        Site::at(self.settings.port)
     }
 }
 

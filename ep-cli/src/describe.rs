@@ -55,6 +55,13 @@ pub(crate) fn request(request: &RequestView) -> Facts {
         request.command.as_ref(),
     );
     facts.add("Asked by", format_args!("{} at {}", request.agent, request.requested_at));
+    facts.add_each(
+        "Note",
+        request
+            .note
+            .as_ref()
+            .map(|note| format!("{note} (the agent's words, which you do not sign)")),
+    );
     facts.add("Status", request.status);
     facts.add_each("Comment", &request.comment);
     facts.add_each("Policy", &request.rules);
@@ -85,9 +92,13 @@ pub(crate) fn request(request: &RequestView) -> Facts {
 pub(crate) fn waiting(request: &RequestView) -> String {
     let reason = request.refusal.as_ref().map_or("", |refusal| &refusal.reason);
     let (id, url) = (&request.id, request.url.as_deref().unwrap_or_default());
+    let hint = if request.is_local() {
+        format!(" If it does not load, `ep approve {id}` serves it.")
+    } else {
+        String::new()
+    };
     let mut text = format!(
-        "ep: waiting for a person: {reason}.\n\n    {url}\n\n\
-         Ask a person to open that link. If it does not load, `ep approve {id}` serves it.\n"
+        "ep: waiting for a person: {reason}.\n\n    {url}\n\nAsk a person to open that link.{hint}\n"
     );
     if request.needs_enrolment && request.action.is_administration() {
         text += "Too few approvers are left to sign this. A person can repeat it with --recover.\n";

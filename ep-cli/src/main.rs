@@ -3,6 +3,7 @@
 mod child;
 mod commands;
 mod describe;
+mod gate;
 mod input;
 mod output;
 mod terminal;
@@ -12,13 +13,15 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{approve, approver, control, demo, log, policy, protect, requests, verify};
+use crate::commands::{
+    approve, approver, control, demo, key, log, notify, policy, protect, requests, serve, verify,
+};
 use crate::output::{Answer, Failure, Output};
 
 /// Stands between an agent and an action that cannot be undone.
 ///
 /// A policy decides, a named person signs the exact action, it runs at most once, and anyone can
-/// verify the receipt offline. State lives in EP_HOME.
+/// verify the receipt offline. State lives in EP_HOME, or behind EP_BASE_URL with EP_API_KEY.
 #[derive(Parser)]
 #[command(
     name = "ep",
@@ -57,7 +60,7 @@ enum Command {
     Freeze(control::Freeze),
     /// End a freeze
     Unfreeze(terminal::Recover),
-    /// List every request, or export and audit the ledger
+    /// List every request, or export, audit and erase from the ledger
     Log(log::Args),
     /// Tell what happened to a request, why, and what to do next
     Explain(requests::One),
@@ -70,6 +73,16 @@ enum Command {
     /// Check, try out and apply a policy
     #[command(subcommand)]
     Policy(policy::Command),
+    /// Serve the HTTP API and the approvers' pages, for a team
+    Serve(serve::Args),
+    /// Make, list, rotate and revoke keys
+    #[command(subcommand)]
+    Key(key::Command),
+    /// Choose who is told of a request that needs people
+    #[command(subcommand)]
+    Notify(notify::Command),
+    /// Move this home's gate, with all its history, to PostgreSQL
+    Migrate(serve::Migrate),
 }
 
 fn main() -> ExitCode {
@@ -107,5 +120,9 @@ fn run(command: Command, out: Output) -> Answer {
         Command::Pins => requests::pins(out),
         Command::Verify(args) => verify::run(&args, out),
         Command::Policy(command) => policy::run(command, out),
+        Command::Serve(args) => serve::run(args, out),
+        Command::Key(command) => key::run(command, out),
+        Command::Notify(command) => notify::run(command, out),
+        Command::Migrate(args) => serve::migrate(&args, out),
     }
 }

@@ -2,7 +2,6 @@
 
 use std::io::{self, IsTerminal as _};
 
-use ep_authority::Sanction;
 use zeroize::Zeroizing;
 
 use crate::output::{Failure, tell};
@@ -16,9 +15,9 @@ pub(crate) struct Recover {
 }
 
 impl Recover {
-    pub(crate) fn sanction(&self) -> Result<Sanction, Failure> {
+    pub(crate) fn confirmed(&self) -> Result<bool, Failure> {
         if !self.recover {
-            return Ok(Sanction::Signoff);
+            return Ok(false);
         }
         require("--recover")?;
         tell(
@@ -27,7 +26,7 @@ impl Recover {
         let mut answer = String::new();
         io::stdin().read_line(&mut answer).map_err(Failure::usage)?;
         match answer.trim() {
-            "recover" => Ok(Sanction::Recovery),
+            "recover" => Ok(true),
             _ => Err(Failure::usage("recovery was not confirmed, so nothing was changed")),
         }
     }

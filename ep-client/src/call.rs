@@ -1,13 +1,14 @@
+use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use ep_authority::Admission;
 use ep_core::Action;
+use ep_core::api::{Admission, Lease};
 use ep_core::gate::{Outcome, RequestView, Status};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::client::POLL_INTERVAL;
+use crate::client::{POLL_INTERVAL, new_lease};
 use crate::{Client, Error, NotExecuted, Permit, ToolError};
 
 type Observer<'a> = Box<dyn FnMut(&RequestView) + Send + 'a>;
@@ -92,7 +93,7 @@ impl<'a> Call<'a> {
 
     /// [`Client::request`], with this call's id.
     pub fn request(self, action: &Action) -> Result<RequestView, Error> {
-        self.client.with_pages(self.client.0.agent.request(action, self.id.as_deref())?)
+        Ok(self.client.gate.ask(action, self.id.as_deref())?)
     }
 
     /// Requests, waits and consumes, leaving the running and the reporting to the caller.
@@ -102,11 +103,15 @@ impl<'a> Call<'a> {
         let mut shown = None;
         loop {
             let pending = match self.take(answer, started, &mut shown) {
-                Next::Done(result) => return result,
-                Next::Wait(pending) => pending,
+                Next::Break(result) => return result,
+                Next::Continue(pending) => pending,
             };
             std::thread::sleep(POLL_INTERVAL);
-            answer = resume(self.client, action, pending);
+            let news = self
+                .client
+                .gate
+                .watch(&pending, self.patience.saturating_sub(started.elapsed()))?;
+            answer = resume(self.client, action, pending, news);
         }
     }
 
@@ -119,12 +124,17 @@ impl<'a> Call<'a> {
         let mut shown = None;
         loop {
             let pending = match self.take(answer, started, &mut shown) {
-                Next::Done(result) => return result,
-                Next::Wait(pending) => pending,
+                Next::Break(result) => return result,
+                Next::Continue(pending) => pending,
             };
             futures_timer::Delay::new(POLL_INTERVAL).await;
-            let shared = Arc::clone(&owned);
-            answer = blocking::unblock(move || resume(&shared.0, &shared.1, pending)).await;
+            // The watch is a step of its own, so that a caller who gives up during it consumes nothing.
+            let (gate, left) =
+                (Arc::clone(&self.client.gate), self.patience.saturating_sub(started.elapsed()));
+            let (news, pending) =
+                blocking::unblock(move || (gate.watch(&pending, left), pending)).await;
+            let (news, shared) = (news?, Arc::clone(&owned));
+            answer = blocking::unblock(move || resume(&shared.0, &shared.1, pending, news)).await;
         }
     }
 
@@ -138,23 +148,20 @@ impl<'a> Call<'a> {
         match answer {
             Ok(permit) => {
                 (self.observer)(permit.request());
-                Next::Done(Ok(permit.handed_over()))
+                Next::Break(Ok(permit.handed_over()))
             }
             Err(Error::Pending(request)) if started.elapsed() < self.patience => {
                 if shown.replace(request.revision) != Some(request.revision) {
                     (self.observer)(&request);
                 }
-                Next::Wait(request)
+                Next::Continue(request)
             }
-            Err(error) => Next::Done(Err(error)),
+            Err(error) => Next::Break(Err(error)),
         }
     }
 }
 
-enum Next {
-    Done(Result<Permit, Error>),
-    Wait(Box<RequestView>),
-}
+type Next = ControlFlow<Result<Permit, Error>, Box<RequestView>>;
 
 /// The action, and its arguments read back from what was hashed.
 fn bind<A: Serialize + DeserializeOwned>(name: &str, args: &A) -> Result<(Action, A), Error> {
@@ -168,14 +175,22 @@ fn bind<A: Serialize + DeserializeOwned>(name: &str, args: &A) -> Result<(Action
 }
 
 fn begin(client: &Client, action: &Action, call_id: Option<&str>) -> Result<Permit, Error> {
-    match client.0.agent.begin(action, call_id)? {
-        Admission::Granted(grant) => Permit::new(client, *grant, action),
-        Admission::Withheld(request) => proceed(client, action, &client.with_pages(*request)?),
+    let lease = new_lease()?;
+    match client.gate.begin(action, call_id, &lease)? {
+        Admission { granted: true, request } => {
+            Permit::new(client, Lease { id: request.id.clone(), lease }, request, action)
+        }
+        Admission { granted: false, request } => proceed(client, action, &request),
     }
 }
 
-fn resume(client: &Client, action: &Action, pending: Box<RequestView>) -> Result<Permit, Error> {
-    match client.0.agent.poll(&pending)? {
+fn resume(
+    client: &Client,
+    action: &Action,
+    pending: Box<RequestView>,
+    news: Option<RequestView>,
+) -> Result<Permit, Error> {
+    match news {
         Some(changed) => proceed(client, action, &changed),
         None => Err(Error::Pending(pending)),
     }

@@ -1,15 +1,15 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use ep_authority::pages::Host;
-use ep_authority::{Agent, Authority};
+use ep_core::api::{self, Lease, Unavailable};
 use ep_core::evidence::Pins;
 use ep_core::gate::{Code, RequestView, Status};
-use ep_core::{Action, AgentName, Json, RequestId};
-use parking_lot::Mutex;
+use ep_core::keys::Secret;
+use ep_core::{Action, Json, RequestId};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::backend::Backend;
 use crate::heartbeat::Heartbeat;
 use crate::{Builder, Call, Error, Permit, ToolError};
 
@@ -18,20 +18,15 @@ pub(crate) const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 /// One agent's way to the gate. Cheap to clone, and safe to share between threads.
 ///
-/// From its first pending request until it is dropped, it keeps the approvers' pages served.
+/// Embedded, it keeps the approvers' pages served from its first pending request until it is dropped.
 #[derive(Debug, Clone)]
-pub struct Client(pub(crate) Arc<Embedded>);
-
-#[derive(Debug)]
-pub(crate) struct Embedded {
-    pub(crate) agent: Agent,
-    pub(crate) heartbeat: Heartbeat,
-    authority: Authority,
-    pages: Mutex<Option<Host>>,
+pub struct Client {
+    pub(crate) gate: Arc<dyn Backend>,
+    pub(crate) heartbeat: Arc<Heartbeat>,
 }
 
 impl Client {
-    /// The gate and the agent's name that the environment gives: `EP_HOME` and `EP_AGENT`.
+    /// The gate that the environment gives: see [`Location`](crate::Location).
     pub fn new() -> Result<Self, Error> {
         Self::builder().build()
     }
@@ -41,14 +36,9 @@ impl Client {
         Builder::default()
     }
 
-    pub(crate) fn embedded(authority: Authority, agent: AgentName) -> Result<Self, Error> {
-        let agent = authority.agent(agent)?;
-        Ok(Self(Arc::new(Embedded {
-            heartbeat: Heartbeat::new(agent.clone()),
-            agent,
-            authority,
-            pages: Mutex::default(),
-        })))
+    pub(crate) fn on(gate: impl Backend + 'static) -> Self {
+        let gate: Arc<dyn Backend> = Arc::new(gate);
+        Self { heartbeat: Arc::new(Heartbeat::new(Arc::downgrade(&gate))), gate }
     }
 
     /// Runs `tool` if the gate lets `name` run with `args`, and records how it went.
@@ -98,7 +88,10 @@ impl Client {
         let (started, mut request) = (Instant::now(), self.get(id)?);
         while request.status == Status::Pending && started.elapsed() < timeout {
             std::thread::sleep(POLL_INTERVAL);
-            request = self.0.agent.poll(&request)?.unwrap_or(request);
+            request = self
+                .gate
+                .watch(&request, timeout.saturating_sub(started.elapsed()))?
+                .unwrap_or(request);
         }
         Ok(request)
     }
@@ -110,59 +103,49 @@ impl Client {
     }
 
     pub(crate) fn reserve(&self, id: &RequestId, action: &Action) -> Result<Permit, Error> {
-        match self.0.agent.consume(id, action) {
-            Ok(grant) => Permit::new(self, grant, action),
-            Err(ep_authority::Error::Refused(refusal)) if refusal.code == Code::Pending => {
+        let lease = new_lease()?;
+        match self.gate.consume(id, action, &lease) {
+            Ok(request) => Permit::new(self, Lease { id: id.clone(), lease }, request, action),
+            Err(api::Error::Refused(refusal)) if refusal.code == Code::Pending => {
                 Err(Error::Pending(Box::new(self.get(id)?)))
             }
-            Err(ep_authority::Error::Refused(refusal)) => {
-                Err(Error::refused(refusal, Some(id.clone())))
-            }
+            Err(api::Error::Refused(refusal)) => Err(Error::refused(refusal, Some(id.clone()))),
             Err(error) => Err(error.into()),
         }
     }
 
     /// One of this agent's requests, as it stands.
     pub fn get(&self, id: &RequestId) -> Result<RequestView, Error> {
-        self.with_pages(self.0.agent.get(id)?)
+        Ok(self.gate.get(id)?)
     }
 
     /// Withdraws one of this agent's open requests.
     pub fn cancel(&self, id: &RequestId) -> Result<RequestView, Error> {
-        Ok(self.0.agent.cancel(id)?)
+        Ok(self.gate.cancel(id)?)
     }
 
     /// The receipt of a consumed request, or the signed refusal of a refused one.
     pub fn receipt(&self, id: &RequestId) -> Result<Json, Error> {
-        Ok(self.0.agent.receipt(id)?)
+        Ok(self.gate.receipt(id)?)
     }
 
     /// The signed account of how a run ended: an execution attestation if it succeeded, and
     /// otherwise an outcome notice.
     pub fn attestation(&self, id: &RequestId) -> Result<Json, Error> {
-        Ok(self.0.agent.attestation(id)?)
+        Ok(self.gate.attestation(id)?)
     }
 
     /// The public keys that verify this gate's receipts.
     pub fn pins(&self) -> Result<Pins, Error> {
-        Ok(self.0.authority.pins()?)
+        Ok(self.gate.pins()?)
     }
+}
 
-    /// Makes sure that a pending request's link works before anyone is given it.
-    pub(crate) fn with_pages(&self, mut request: RequestView) -> Result<RequestView, Error> {
-        if request.status != Status::Pending {
-            return Ok(request);
-        }
-        let mut pages = self.0.pages.lock();
-        if pages.is_some() {
-            return Ok(request);
-        }
-        // Where this process may not listen, `ep approve` can still serve them.
-        *pages = Host::start(&self.0.authority)
-            .inspect_err(|error| tracing::warn!(%error, "cannot serve the pages"))
-            .ok();
-        // Starting them may have moved them.
-        request.url = self.0.agent.get(&request.id)?.url;
-        Ok(request)
-    }
+pub(crate) fn new_lease() -> Result<Secret, Unavailable> {
+    let mut bytes = [0; 32];
+    getrandom::fill(&mut bytes).map_err(|error| Unavailable::Io {
+        doing: "get random bytes".to_owned(),
+        cause: error.to_string(),
+    })?;
+    Ok(Secret::new(bytes))
 }

@@ -3,11 +3,17 @@
 use std::env;
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::str::FromStr;
 
-use ep_authority::Authority;
 use ep_core::InputError;
+use ep_core::api::{Address, Confidential, KEY_PREFIX};
 
-use crate::{Client, Error};
+use crate::backend::{Own, Upstream};
+use crate::http::Http;
+use crate::{Client, Connection, Error};
+
+/// Without `www`, it redirects.
+const HOSTED_SERVICE: &str = "https://www.emiliaprotocol.ai";
 
 /// Set by platforms that run many short-lived copies of a program, each with its own disk.
 const REPLICATING_PLATFORMS: [(&str, &str); 4] = [
@@ -17,50 +23,111 @@ const REPLICATING_PLATFORMS: [(&str, &str); 4] = [
     ("CLOUD_RUN_JOB", "Cloud Run"),
 ];
 
+/// Where a gate is.
+#[derive(Debug, Clone)]
+pub enum Location {
+    /// In this folder, for this process to open.
+    Home(PathBuf),
+    /// Behind `ep serve`, with one of its keys.
+    Server(Address, Confidential),
+    /// Behind upstream's API, with one of its keys.
+    Upstream(Address, Confidential),
+}
+
+impl Location {
+    /// What `EP_BASE_URL`, `EP_API_KEY` and `EP_HOME` say. Nothing is opened or sent.
+    pub fn from_environment() -> Result<Self, InputError> {
+        let text = |name| variable(name).map(|value| value.to_string_lossy().into_owned());
+        match (text("EP_BASE_URL"), text("EP_API_KEY")) {
+            (None, None) => home_from_environment().map(Self::Home),
+            (Some(_), None) => Err(InputError::new(
+                "EP_BASE_URL needs EP_API_KEY too; `ep key create NAME` makes one",
+            )),
+            (base, Some(key)) => {
+                Self::remote(base.as_deref(), &key).map_err(|error| error.within("EP_BASE_URL"))
+            }
+        }
+    }
+
+    /// The key says whose API it is. With no `base`, that is upstream's hosted service.
+    pub fn remote(base: Option<&str>, key: &str) -> Result<Self, InputError> {
+        let (address, key): (Address, _) =
+            (base.unwrap_or(HOSTED_SERVICE).trim().parse()?, key.trim());
+        let is_hosted =
+            format!(".{}.", address.host().trim_end_matches('.')).ends_with(".emiliaprotocol.ai.");
+        // Wherever the prefix is, such as behind a stray quote, the key is ours.
+        match (key.contains(KEY_PREFIX), is_hosted) {
+            (true, true) => {
+                Err(InputError::new("this key is for an `ep serve`; give that server's address"))
+            }
+            (true, false) => Ok(Self::Server(address, Confidential(key.to_owned()))),
+            (false, _) => Ok(Self::Upstream(address, Confidential(key.to_owned()))),
+        }
+    }
+}
+
 /// A [`Client`] with settings of the program's own. What it leaves out comes from the environment.
 #[derive(Debug, Default)]
 #[must_use]
 pub struct Builder {
-    home: Option<PathBuf>,
+    location: Option<Result<Location, InputError>>,
+    #[cfg_attr(
+        not(feature = "embedded"),
+        expect(dead_code, reason = "a remote gate goes by the key")
+    )]
     agent: Option<String>,
+    approver: Option<String>,
 }
 
 impl Builder {
     /// Uses the gate in this folder, whatever the environment says.
     pub fn home(self, home: impl Into<PathBuf>) -> Self {
-        Self { home: Some(home.into()), ..self }
+        Self { location: Some(Ok(Location::Home(home.into()))), ..self }
     }
 
-    /// The name that policies and approvers see. Otherwise `EP_AGENT`, or `local`.
+    /// Uses the gate behind this URL, whatever the environment says.
+    pub fn remote(self, base_url: &str, api_key: &str) -> Self {
+        Self { location: Some(Location::remote(Some(base_url), api_key)), ..self }
+    }
+
+    /// The name that policies and approvers see. Otherwise `EP_AGENT`, or `local`. A remote gate
+    /// goes by the key's name instead.
     pub fn agent(self, name: impl Into<String>) -> Self {
         Self { agent: Some(name.into()), ..self }
     }
 
-    /// Opens the gate, making its home on first use.
+    /// Who signs, which only upstream's API needs to be told. Otherwise `EP_APPROVER`.
+    pub fn approver(self, id: impl Into<String>) -> Self {
+        Self { approver: Some(id.into()), ..self }
+    }
+
+    /// Opens an embedded gate, making its home on first use. A remote one is not called yet.
     pub fn build(self) -> Result<Client, Error> {
-        let agent = match (self.agent, variable("EP_AGENT")) {
-            (Some(name), _) => name.parse()?,
-            (None, Some(name)) => name
-                .to_string_lossy()
-                .parse()
-                .map_err(|error: InputError| error.within("EP_AGENT"))?,
-            (None, None) => "local".parse()?,
-        };
-        let home = self.home.map_or_else(home_from_environment, Ok)?;
-        Client::embedded(Authority::open(home)?, agent)
+        Ok(match self.location.unwrap_or_else(Location::from_environment)? {
+            #[cfg(feature = "embedded")]
+            Location::Home(home) => {
+                let agent = setting(self.agent, "EP_AGENT")?.map_or_else(|| "local".parse(), Ok)?;
+                Client::on(Own::new(ep_authority::Authority::open(home)?.agent(agent)?.into()))
+            }
+            #[cfg(not(feature = "embedded"))]
+            Location::Home(_) => {
+                return Err(InputError::new(
+                    "this build has no embedded gate; set EP_BASE_URL and EP_API_KEY",
+                )
+                .into());
+            }
+            Location::Server(base, key) => Client::on(Own::new(Connection::remote(&base, &key.0)?)),
+            Location::Upstream(base, key) => Client::on(Upstream::new(
+                Http::new(&base, &key.0)?,
+                setting(self.approver, "EP_APPROVER")?,
+            )),
+        })
     }
 }
 
 /// `EP_HOME`, or else `ep` in the user's data folder. It is an error wherever that could quietly
 /// give each replica a gate of its own, and so run an action once in each.
 pub fn home_from_environment() -> Result<PathBuf, InputError> {
-    if let Some(name) =
-        ["EP_BASE_URL", "EP_API_KEY"].into_iter().find(|name| variable(name).is_some())
-    {
-        return Err(InputError::new(format!(
-            "{name} asks for a remote authority, and this version has only the embedded one; unset it to use that"
-        )));
-    }
     if let Some(home) = variable("EP_HOME") {
         return Ok(home.into());
     }
@@ -68,12 +135,24 @@ pub fn home_from_environment() -> Result<PathBuf, InputError> {
         REPLICATING_PLATFORMS.into_iter().find(|(name, _)| variable(name).is_some())
     {
         return Err(InputError::new(format!(
-            "on {platform}, each replica would get a gate of its own; set EP_HOME to a lasting folder on one host"
+            "on {platform}, each replica would get a gate of its own; set EP_BASE_URL to an `ep serve`, or EP_HOME to a lasting folder on one host"
         )));
     }
     let data = dirs::data_local_dir()
         .ok_or_else(|| InputError::new("this user has no data folder; set EP_HOME"))?;
     Ok(data.join("ep"))
+}
+
+fn setting<T: FromStr<Err = InputError>>(
+    given: Option<String>,
+    name: &str,
+) -> Result<Option<T>, InputError> {
+    let from_environment = || {
+        variable(name).map(|value| {
+            value.to_string_lossy().parse().map_err(|error: InputError| error.within(name))
+        })
+    };
+    given.map(|text| text.parse()).or_else(from_environment).transpose()
 }
 
 /// An empty variable counts as unset.

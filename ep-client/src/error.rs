@@ -1,4 +1,4 @@
-use ep_authority::Unavailable;
+use ep_core::api::{self, Problem, Unavailable};
 use ep_core::gate::{Code, Refusal, RequestView};
 use ep_core::{InputError, RequestId};
 
@@ -36,6 +36,9 @@ pub enum Error {
     /// The gate could not be asked.
     #[error(transparent)]
     Unavailable(#[from] Unavailable),
+    /// A server turned the call away, as for a wrong key or too many calls.
+    #[error(transparent)]
+    Api(#[from] Problem),
     /// The tool ran and failed. Unless it was with [`NotExecuted`], a retry needs a person.
     #[error("{error}")]
     Tool {
@@ -56,6 +59,7 @@ impl Error {
             }
             Self::Invalid(_) => "invalid_input".to_owned(),
             Self::Unavailable(cause) => cause.code().to_owned(),
+            Self::Api(problem) => problem.code.clone(),
             Self::Tool { .. } => "tool_failed".to_owned(),
         }
     }
@@ -66,7 +70,7 @@ impl Error {
             Self::Pending(request) => Some(&request.id),
             Self::Denied { request, .. } | Self::AlreadyDone { request, .. } => request.as_ref(),
             Self::Tool { request, .. } => Some(request),
-            Self::Invalid(_) | Self::Unavailable(_) => None,
+            Self::Invalid(_) | Self::Unavailable(_) | Self::Api(_) => None,
         }
     }
 
@@ -84,12 +88,13 @@ impl From<Refusal> for Error {
     }
 }
 
-impl From<ep_authority::Error> for Error {
-    fn from(error: ep_authority::Error) -> Self {
+impl From<api::Error> for Error {
+    fn from(error: api::Error) -> Self {
         match error {
-            ep_authority::Error::Refused(refusal) => refusal.into(),
-            ep_authority::Error::Invalid(error) => Self::Invalid(error),
-            ep_authority::Error::Unavailable(cause) => Self::Unavailable(cause),
+            api::Error::Refused(refusal) => refusal.into(),
+            api::Error::Invalid(error) => Self::Invalid(error),
+            api::Error::Unavailable(cause) => Self::Unavailable(cause),
+            api::Error::Api(problem) => Self::Api(problem),
         }
     }
 }

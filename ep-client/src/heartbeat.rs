@@ -1,31 +1,33 @@
 //! One thread per client renews the leases of all its runs, so a quick call costs no thread.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, Weak};
 
-use ep_authority::{Agent, Lease, Unavailable};
 use ep_core::RequestId;
+use ep_core::api::{Lease, Unavailable};
 use ep_core::gate::LEASE;
 use parking_lot::Mutex;
+
+use crate::backend::Backend;
 
 type Leases = Arc<Mutex<HashMap<RequestId, Lease>>>;
 
 #[derive(Debug)]
 pub(crate) struct Heartbeat {
-    agent: Agent,
+    gate: Weak<dyn Backend>,
     leases: Leases,
     /// The thread ends when this is dropped.
     running: Mutex<Option<mpsc::Sender<()>>>,
 }
 
 impl Heartbeat {
-    pub(crate) fn new(agent: Agent) -> Self {
-        Self { agent, leases: Leases::default(), running: Mutex::default() }
+    pub(crate) fn new(gate: Weak<dyn Backend>) -> Self {
+        Self { gate, leases: Leases::default(), running: Mutex::default() }
     }
 
     pub(crate) fn keep(&self, lease: &Lease) -> Result<(), Unavailable> {
-        self.leases.lock().insert(lease.request().clone(), lease.clone());
+        self.leases.lock().insert(lease.id.clone(), lease.clone());
         let mut running = self.running.lock();
         if running.is_none() {
             *running = Some(self.start()?);
@@ -34,17 +36,17 @@ impl Heartbeat {
     }
 
     pub(crate) fn release(&self, lease: &Lease) {
-        self.leases.lock().remove(lease.request());
+        self.leases.lock().remove(&lease.id);
     }
 
     fn start(&self) -> Result<mpsc::Sender<()>, Unavailable> {
         let (running, stopped) = mpsc::channel();
-        let (agent, leases) = (self.agent.clone(), Arc::clone(&self.leases));
+        let (gate, leases) = (self.gate.clone(), Arc::clone(&self.leases));
         let beat = move || {
             while stopped.recv_timeout(LEASE / 4) == Err(RecvTimeoutError::Timeout) {
                 let held = Vec::from_iter(leases.lock().values().cloned());
                 if !held.is_empty()
-                    && let Err(error) = agent.renew(&held)
+                    && let Some(Err(error)) = gate.upgrade().map(|gate| gate.renew(held))
                 {
                     tracing::warn!(%error, "could not renew the leases of running actions");
                 }

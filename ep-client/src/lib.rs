@@ -21,20 +21,25 @@
 //!
 //! [`Client::guard`] is made of steps that can be used singly: [`Client::request`],
 //! [`Client::wait`], [`Client::consume`] and [`Permit::report`]. [`Client::call`] adds options,
-//! such as waiting for the person.
+//! such as waiting for the person. The same program works embedded, against `ep serve` and against
+//! upstream's API: the environment gives its [`Location`].
 
+mod backend;
 mod call;
 mod client;
 mod config;
+mod connection;
 mod error;
 mod heartbeat;
+mod http;
 mod permit;
 
 pub use call::Call;
 pub use client::Client;
-pub use config::{Builder, home_from_environment};
-pub use ep_authority::Unavailable;
+pub use config::{Builder, Location, home_from_environment};
+pub use connection::{Callable, Connection};
 pub use ep_core::action::Command;
+pub use ep_core::api::{self, Problem, Unavailable};
 pub use ep_core::evidence::{Demands, Evidence, Expectations, Pins, Report, Verifier};
 pub use ep_core::gate::{Code, Outcome, Refusal, Remark, RequestView, Status};
 pub use ep_core::{Action, InputError, Json, RequestId};

@@ -1,5 +1,5 @@
-use ep_authority::{Grant, Lease};
 use ep_core::Action;
+use ep_core::api::Lease;
 use ep_core::gate::{Outcome, Remark, RequestView};
 
 use crate::{Client, Error};
@@ -23,7 +23,8 @@ impl Permit {
     /// Until it is handed over, nothing can have run.
     pub(crate) fn new(
         client: &Client,
-        Grant { lease, request, .. }: Grant,
+        lease: Lease,
+        request: RequestView,
         action: &Action,
     ) -> Result<Self, Error> {
         let permit = Self {
@@ -33,7 +34,7 @@ impl Permit {
             lease,
             default_outcome: Some(Outcome::NotExecuted),
         };
-        client.0.heartbeat.keep(&permit.lease)?;
+        client.heartbeat.keep(&permit.lease)?;
         Ok(permit)
     }
 
@@ -61,17 +62,17 @@ impl Permit {
     /// If this fails, the run will count as unknown, which a person can resolve.
     pub fn report(mut self, outcome: Outcome, note: Option<Remark>) -> Result<(), Error> {
         self.default_outcome = None;
-        Ok(self.client.0.agent.report(&self.lease, outcome, note)?)
+        Ok(self.client.gate.report(&self.lease, outcome, note)?)
     }
 }
 
 impl Drop for Permit {
     fn drop(&mut self) {
         if let Some(outcome) = self.default_outcome
-            && let Err(error) = self.client.0.agent.report(&self.lease, outcome, None)
+            && let Err(error) = self.client.gate.report(&self.lease, outcome, None)
         {
             tracing::error!(request = %self.request.id, %error, "the outcome was not recorded, and will count as unknown");
         }
-        self.client.0.heartbeat.release(&self.lease);
+        self.client.heartbeat.release(&self.lease);
     }
 }

@@ -19,6 +19,8 @@
 //! ```
 
 pub mod action;
+#[cfg(feature = "gate")]
+pub mod api;
 pub mod base64url;
 mod decimal;
 mod digest;
@@ -59,6 +61,8 @@ macro_rules! serde_as_text {
             }
         }
 
+        $crate::schema_as!($type, String);
+
         impl From<&$type> for $crate::Json {
             fn from(value: &$type) -> Self {
                 value.to_string().into()
@@ -67,3 +71,20 @@ macro_rules! serde_as_text {
     };
 }
 pub(crate) use serde_as_text;
+
+/// Gives a type with a serde form of its own the schema of `$form`.
+macro_rules! schema_as {
+    ($type:ty, $form:ty) => {
+        #[cfg(feature = "gate")]
+        impl schemars::JsonSchema for $type {
+            fn schema_name() -> std::borrow::Cow<'static, str> {
+                stringify!($type).into()
+            }
+
+            fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+                <$form as schemars::JsonSchema>::json_schema(generator)
+            }
+        }
+    };
+}
+pub(crate) use schema_as;

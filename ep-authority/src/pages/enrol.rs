@@ -5,8 +5,8 @@ use ep_core::base64url;
 use ep_core::gate::RequestView;
 use maud::html;
 
-use super::{Site, layout};
-use crate::Enrolment;
+use super::layout;
+use ep_core::api::Enrolment;
 
 pub(super) fn page(enrolment: &Enrolment) -> Html<String> {
     let content = html! {
@@ -21,7 +21,7 @@ pub(super) fn page(enrolment: &Enrolment) -> Html<String> {
         }
         form #enrol .card
             data-approver=(enrolment.approver)
-            data-rp-id=(Site::RP_ID)
+            data-rp-id=(enrolment.rp_id)
             data-challenge=(base64url::encode(enrolment.challenge.0))
             data-user-handle=(base64url::encode(enrolment.user_handle.0))
         {

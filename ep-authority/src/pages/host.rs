@@ -1,19 +1,18 @@
 //! Serving the pages without a daemon: processes take turns, by a lock on a file in the home.
 
 use std::fs::File;
-use std::io::{self, ErrorKind};
-use std::net::{Ipv4Addr, Ipv6Addr, TcpListener};
+use std::io::{self, ErrorKind, Read as _, Write as _};
+use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::ops::Range;
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use ep_core::object;
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 
-use super::Site;
-use super::routes::Pages;
-use crate::{Authority, Error, Unavailable, random};
+use super::routes::router;
+use crate::waiting::AsyncGate;
+use crate::{Authority, Error, Site, Unavailable, connections, random};
 
 /// Below the ports that operating systems hand to outgoing connections.
 const PORTS: Range<u16> = 20_000..32_000;
@@ -23,7 +22,7 @@ const LAST_CALL: Duration = Duration::from_millis(250);
 const DRAIN_LIMIT: Duration = Duration::from_millis(500);
 
 /// Keeps a home's pages served for as long as it lives: by this process, or by another until that
-/// one ends.
+/// one ends. It does nothing while `ep serve` has them.
 #[derive(Debug)]
 pub struct Host {
     stop: watch::Sender<bool>,
@@ -47,6 +46,26 @@ impl Host {
         let thread = std::thread::Builder::new().name("ep-pages".to_owned()).spawn(serve);
         Ok(Self { stop, thread: Some(thread.map_err(Unavailable::io("start the pages"))?) })
     }
+
+    /// Whether local pages that should be served are silent for two seconds. A suspended process
+    /// keeps its port, and the system goes on accepting connections for it.
+    pub fn is_stuck(authority: &Authority) -> Result<bool, Error> {
+        let ask = |port| {
+            let mut connection = TcpStream::connect((Ipv4Addr::LOCALHOST, port))?;
+            connection.set_read_timeout(Some(Duration::from_secs(2)))?;
+            connection.write_all(b"HEAD / HTTP/1.0\r\n\r\n")?;
+            connection.read_exact(&mut [0])
+        };
+        Ok(own_port(authority)?.is_some_and(|port| ask(port).is_err()))
+    }
+}
+
+/// The port of the pages, unless they are a server's to serve.
+fn own_port(authority: &Authority) -> Result<Option<u16>, Error> {
+    if authority.shared.database.is_shared() || authority.shared.home.has_server()? {
+        return Ok(None);
+    }
+    Ok(authority.site()?.local_port())
 }
 
 impl Drop for Host {
@@ -63,7 +82,7 @@ async fn run(
     mut turn: Option<Turn>,
     mut stopping: watch::Receiver<bool>,
 ) -> io::Result<()> {
-    let Turn { listeners, site, lock } = loop {
+    let Turn { listeners, lock } = loop {
         if let Some(turn) = turn {
             break turn;
         }
@@ -76,32 +95,25 @@ async fn run(
     };
 
     let (close, closing) = watch::channel(false);
-    let pages = Pages::new(authority, site, closing.clone());
-    let mut servers = tokio::task::JoinSet::new();
-    for listener in listeners {
-        listener.set_nonblocking(true)?;
-        let mut closing = closing.clone();
-        let server = axum::serve(tokio::net::TcpListener::from_std(listener)?, pages.router());
-        servers.spawn(
-            server
-                .with_graceful_shutdown(async move { closing.changed().await.unwrap_or_default() })
-                .into_future(),
-        );
-    }
-    stopping.changed().await.unwrap_or_default();
-    if pages.is_watched() {
-        sleep(LAST_CALL).await;
-    }
-    close.send_replace(true);
-    let _ = timeout(DRAIN_LIMIT, servers.join_all()).await;
+    let gate = AsyncGate::new(authority, closing.clone());
+    let stop = async {
+        stopping.changed().await.unwrap_or_default();
+        if gate.was_waited_on() {
+            sleep(LAST_CALL).await;
+        }
+        close.send_replace(true);
+    };
+    let (served, ()) = tokio::join!(
+        connections::serve(listeners, router(gate.clone()), closing, DRAIN_LIMIT),
+        stop
+    );
     drop(lock);
-    Ok(())
+    served
 }
 
 /// This process's turn to serve.
 struct Turn {
     listeners: Vec<TcpListener>,
-    site: Site,
     lock: File,
 }
 
@@ -110,31 +122,27 @@ impl Turn {
     /// link must never lead there.
     fn take(authority: &Authority) -> Result<Option<Self>, Error> {
         let Some(lock) = authority.shared.home.try_lock("pages.lock")? else { return Ok(None) };
-        let site = authority.approvers().site()?;
+        let Some(port) = own_port(authority)? else { return Ok(None) };
+        let cannot_listen = |port| Unavailable::io(format!("listen at localhost:{port}"));
         // A process that was killed may lose its lock a moment before its sockets.
         for _ in 0..20 {
-            match listen(site.port) {
+            match listen(port) {
                 Err(error) if error.kind() == ErrorKind::AddrInUse => {
                     std::thread::sleep(Duration::from_millis(50))
                 }
                 listeners => {
-                    let listeners = listeners
-                        .map_err(Unavailable::io(format_args!("listen at {}", site.origin())))?;
-                    return Ok(Some(Self { listeners, site, lock }));
+                    return Ok(Some(Self {
+                        listeners: listeners.map_err(cannot_listen(port))?,
+                        lock,
+                    }));
                 }
             }
         }
 
-        let site = Site::at(choose_port()?);
-        let listeners = listen(site.port)
-            .map_err(Unavailable::io(format_args!("listen at {}", site.origin())))?;
-        authority.write(|work| {
-            work.change_settings(|settings| {
-                settings.earlier_ports.push(std::mem::replace(&mut settings.port, site.port))
-            })?;
-            Ok(work.record("pages_moved", object! { "origin": site.origin() })?)
-        })?;
-        Ok(Some(Self { listeners, site, lock }))
+        let port = choose_port()?;
+        let listeners = listen(port).map_err(cannot_listen(port))?;
+        authority.write(|work| Ok(work.move_site(&Site::local(port))?))?;
+        Ok(Some(Self { listeners, lock }))
     }
 }
 
@@ -150,13 +158,6 @@ pub(crate) fn choose_port() -> Result<u16, Unavailable> {
     Err(Unavailable::io("find a port for the pages")(ErrorKind::AddrInUse.into()))
 }
 
-/// Takes both loopback addresses. Browsers try `::1` first, so whoever held that one would be sent
-/// every link.
 fn listen(port: u16) -> io::Result<Vec<TcpListener>> {
-    let v4 = TcpListener::bind((Ipv4Addr::LOCALHOST, port))?;
-    match TcpListener::bind((Ipv6Addr::LOCALHOST, port)) {
-        Ok(v6) => Ok(vec![v4, v6]),
-        Err(error) if error.kind() == ErrorKind::AddrInUse => Err(error),
-        Err(_without_ipv6) => Ok(vec![v4]),
-    }
+    connections::listen((Ipv4Addr::LOCALHOST, port).into())
 }

@@ -1,6 +1,7 @@
 //! The list of requests that wait for people.
 
 use axum::response::Html;
+use ep_core::api::{GetOverview, ListRequests};
 use ep_core::gate::RequestView;
 use ep_core::{Digest, Timestamp};
 use maud::{Markup, html};
@@ -23,7 +24,15 @@ pub(super) fn revision(authority: &Authority) -> Result<u64, Error> {
 
 pub(super) fn page(authority: &Authority, token: &str) -> Result<Html<String>, Error> {
     let revision = revision(authority)?;
-    let (pending, frozen_at) = (authority.operator().pending()?, authority.operator().frozen_at()?);
+    let (operator, mut pending, mut next) = (authority.operator(), Vec::new(), Some(0));
+    while let Some(from) = next.filter(|_| pending.len() <= MAX_ROWS) {
+        let page = operator.call(ListRequests { from, pending: true })?;
+        pending.extend(page.requests);
+        next = page.next;
+    }
+    let (frozen_at, has_more) =
+        (operator.call(GetOverview {})?.frozen_at, pending.len() > MAX_ROWS);
+    pending.truncate(MAX_ROWS);
     let content = html! {
         h1 { "Inbox" }
         @if let Some(since) = frozen_at {
@@ -32,13 +41,18 @@ pub(super) fn page(authority: &Authority, token: &str) -> Result<Html<String>, E
         @if pending.is_empty() {
             p.card.quiet { "Nothing is waiting. New requests appear here by themselves." }
         } @else {
-            ul.inbox { @for request in pending.iter().take(MAX_ROWS) { li { (row(request, token, authority.now())) } } }
+            ul.inbox { @for request in &pending { li { (row(request, token, authority.now())) } } }
         }
-        @if pending.len() > MAX_ROWS {
-            p.quiet { "These are the oldest " (MAX_ROWS) " of " (pending.len()) ". " code { "ep pending" } " lists them all." }
+        @if has_more {
+            p.quiet { "These are the oldest " (MAX_ROWS) ". " code { "ep pending" } " lists them all." }
         }
     };
-    Ok(layout::page(&format!("Inbox ({})", pending.len()), Some(revision), None, &content))
+    Ok(layout::page(
+        &format!("Inbox ({}{})", pending.len(), if has_more { "+" } else { "" }),
+        Some(revision),
+        None,
+        &content,
+    ))
 }
 
 fn row(request: &RequestView, token: &str, now: Timestamp) -> Markup {

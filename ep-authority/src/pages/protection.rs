@@ -1,11 +1,17 @@
 //! Keeping other websites out.
 
+use std::net::IpAddr;
+
 use axum::extract::{Request, State};
+use axum::http::uri::Authority;
 use axum::http::{HeaderName, HeaderValue, Method, StatusCode, header};
 use axum::middleware::Next;
-use axum::response::{IntoResponse as _, Response};
+use axum::response::{IntoResponse as _, Redirect, Response};
 
-use super::Site;
+use super::routes::Problem;
+use crate::Site;
+use crate::connections::SENDING_LIMIT;
+use crate::waiting::AsyncGate;
 
 const CONTENT_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
                               connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
@@ -19,12 +25,14 @@ const HEADERS: [(&str, &str); 6] = [
     ("x-content-type-options", "nosniff"),
 ];
 
-pub(super) async fn protect(State(site): State<Site>, request: Request, next: Next) -> Response {
-    let mut response = if is_ours(&request, site) {
-        next.run(request).await
-    } else {
-        (StatusCode::FORBIDDEN, format!("These pages answer only at {}.\n", site.origin()))
-            .into_response()
+pub(super) async fn protect(
+    State(gate): State<AsyncGate>,
+    request: Request,
+    next: Next,
+) -> Response {
+    let mut response = match gate.call(crate::Authority::site).await {
+        Ok(site) => answer(&site, request, next).await,
+        Err(error) => Problem::from(error).into_response(),
     };
     let headers = HEADERS
         .map(|(name, value)| (HeaderName::from_static(name), HeaderValue::from_static(value)));
@@ -33,9 +41,35 @@ pub(super) async fn protect(State(site): State<Site>, request: Request, next: Ne
 }
 
 /// `Host` stops a site that points its own name at loopback; `Origin` stops one that posts here.
-fn is_ours(request: &Request, site: Site) -> bool {
-    let is =
-        |name, wanted: String| request.headers().get(name).is_some_and(|value| *value == wanted);
+/// A proxy may rewrite `Host`, so behind one it says nothing.
+async fn answer(site: &Site, request: Request, next: Next) -> Response {
+    let [host, origin] = [header::HOST, header::ORIGIN].map(|name| {
+        request.headers().get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
+    });
+    let host_fits =
+        site.local_port().is_none() || site.origin().strip_prefix("http://") == Some(host);
     let only_reads = matches!(*request.method(), Method::GET | Method::HEAD);
-    is(header::HOST, site.host()) && (only_reads || is(header::ORIGIN, site.origin()))
+    if host_fits && only_reads {
+        next.run(request).await
+    } else if host_fits && origin == site.origin() {
+        let answered = tokio::time::timeout(SENDING_LIMIT * 2, next.run(request)).await;
+        answered.unwrap_or_else(|_| StatusCode::REQUEST_TIMEOUT.into_response())
+    } else if only_reads && is_loopback(host) {
+        // Upstream's clients build the link from their own base URL, where no passkey would work.
+        Redirect::temporary(&format!("{}{}", site.origin(), request.uri().path())).into_response()
+    } else {
+        (StatusCode::FORBIDDEN, format!("These pages answer only at {}.\n", site.origin()))
+            .into_response()
+    }
+}
+
+fn is_loopback(host: &str) -> bool {
+    let is = |name: &str| {
+        name == "localhost"
+            || name
+                .trim_matches(['[', ']'])
+                .parse()
+                .is_ok_and(|address: IpAddr| address.is_loopback())
+    };
+    host.parse().is_ok_and(|host: Authority| is(host.host()))
 }

@@ -9,7 +9,7 @@ use ep_core::keys::KeyClass;
 use maud::{Markup, html};
 
 use super::{layout, values};
-use crate::Sheet;
+use ep_core::api::Sheet;
 
 pub(super) fn page(sheet: &Sheet, inbox: Option<&str>) -> Html<String> {
     let request = &sheet.request;
@@ -24,6 +24,9 @@ pub(super) fn page(sheet: &Sheet, inbox: Option<&str>) -> Html<String> {
         (standing(request))
         @for run in &sheet.earlier { (earlier_run(request, run)) }
         (action(request, ["Arguments", "Command"].map(|words| html! { h2 { (words) } })))
+        @if request.note.is_some() {
+            section { h2 { "The agent's note" } div.card { (comment(request.note.as_ref())) p.quiet { "Nobody has checked this, and you do not sign it." } } }
+        }
         (signatures(request))
         @if is_open(request) { (decision(sheet)) }
         (record(request))
@@ -63,6 +66,9 @@ fn standing(request: &RequestView) -> Markup {
         }
         (Status::Pending, "ep.admin.unfreeze") => {
             "Signing ends the freeze, so that actions can run again."
+        }
+        (Status::Pending, "ep.admin.erase") => {
+            "Signing removes that content from the ledger, for good."
         }
         (Status::Pending, _) => return html! {},
         _ => &request.advice(),

@@ -1,104 +1,67 @@
 //! Addresses in, pages out. A `GET` with `?after=REVISION` waits for the page to change.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
-
 use axum::extract::{DefaultBodyLimit, Path, Query, State};
 use axum::http::{StatusCode, header};
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router, middleware};
+use ep_core::api::{
+    Approve, Enrol, GetChallenge, GetEnrolment, GetSheet, RejectByLink, Route, Sheet, Signed,
+};
 use ep_core::gate::{Code, Draft, Remark};
 use ep_core::keys::KeyClass;
 use ep_core::webauthn::Registration;
 use ep_core::{Digest, SignoffId, Timestamp, base64url};
 use serde::{Deserialize, Serialize};
-use tokio::sync::watch;
 
-use super::{Site, enrol, inbox, layout, protection, request};
+use super::{enrol, inbox, layout, protection, request};
 use crate::store::Lookup;
+use crate::waiting::AsyncGate;
 use crate::work::no_such_request;
-use crate::{Authority, Error, Signed, Unavailable};
+use crate::{Authority, Error, Perform};
 
 const MAX_BODY_BYTES: usize = 64 << 10;
-const POLL_INTERVAL: Duration = Duration::from_millis(100);
-const POLLS_PER_CALL: usize = 200;
 
-#[derive(Clone)]
-pub(super) struct Pages {
-    authority: Authority,
-    site: Site,
-    closing: watch::Receiver<bool>,
-    watched: Arc<AtomicBool>,
+pub(crate) fn router(gate: AsyncGate) -> Router {
+    let asset = |kind: &'static str, text: &'static str| {
+        get(move || async move { ([(header::CONTENT_TYPE, kind)], text) })
+    };
+    Router::new()
+        .route("/assets/ep.css", asset("text/css; charset=utf-8", include_str!("assets/ep.css")))
+        .route(
+            "/assets/ep.js",
+            asset("text/javascript; charset=utf-8", include_str!("assets/ep.js")),
+        )
+        .route("/assets/ep.svg", asset("image/svg+xml", include_str!("assets/ep.svg")))
+        .route("/inbox/{token}", get(show_inbox))
+        .route("/signoff/{link}", get(show_request))
+        .route("/signoff/{link}/challenge", post(challenge))
+        .route("/signoff/{link}/approve", post(approve))
+        .route("/signoff/{link}/reject", post(reject))
+        .route("/enrol/{token}", get(show_enrolment).post(finish_enrolment))
+        .fallback(async || Problem::from(no_such_request()))
+        .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
+        .layer(middleware::from_fn_with_state(gate.clone(), protection::protect))
+        .with_state(gate)
 }
 
-impl Pages {
-    pub(super) fn new(authority: Authority, site: Site, closing: watch::Receiver<bool>) -> Self {
-        Self { authority, site, closing, watched: Arc::default() }
-    }
+/// Hashing first keeps the comparison's time from telling.
+fn opens_inbox(authority: &Authority, token: &str) -> Result<bool, Error> {
+    authority.read(|work| Ok(Digest::of(token) == Digest::of(work.inbox_token())))
+}
 
-    pub(super) fn router(&self) -> Router {
-        let asset = |kind: &'static str, text: &'static str| {
-            get(move || async move { ([(header::CONTENT_TYPE, kind)], text) })
-        };
-        Router::new()
-            .route(
-                "/assets/ep.css",
-                asset("text/css; charset=utf-8", include_str!("assets/ep.css")),
-            )
-            .route(
-                "/assets/ep.js",
-                asset("text/javascript; charset=utf-8", include_str!("assets/ep.js")),
-            )
-            .route("/assets/ep.svg", asset("image/svg+xml", include_str!("assets/ep.svg")))
-            .route("/inbox/{token}", get(show_inbox))
-            .route("/signoff/{link}", get(show_request))
-            .route("/signoff/{link}/challenge", post(challenge))
-            .route("/signoff/{link}/approve", post(approve))
-            .route("/signoff/{link}/reject", post(reject))
-            .route("/enrol/{token}", get(show_enrolment).post(finish_enrolment))
-            .fallback(async || Problem::from(no_such_request()))
-            .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
-            .layer(middleware::from_fn_with_state(self.site, protection::protect))
-            .with_state(self.clone())
-    }
-
-    /// Whether a browser has been following a page.
-    pub(super) fn is_watched(&self) -> bool {
-        self.watched.load(Ordering::Relaxed)
-    }
-
-    /// Runs an operation where it may block.
-    async fn call<T: Send + 'static>(
-        &self,
-        operation: impl FnOnce(&Authority) -> Result<T, Error> + Send + 'static,
-    ) -> Result<T, Error> {
-        let authority = self.authority.clone();
-        let finished = tokio::task::spawn_blocking(move || operation(&authority)).await;
-        finished.map_err(|error| Unavailable::io("serve the page")(error.into()))?
-    }
-
-    /// Returns once `unchanged` is false, the server is closing, or 20 seconds have passed.
-    async fn wait_while(
-        &self,
-        unchanged: impl Fn(&Authority) -> Result<bool, Error> + Clone + Send + 'static,
-    ) -> Result<(), Error> {
-        self.watched.store(true, Ordering::Relaxed);
-        for _ in 0..POLLS_PER_CALL {
-            if *self.closing.borrow() || !self.call(unchanged.clone()).await? {
-                break;
-            }
-            tokio::time::sleep(POLL_INTERVAL).await;
-        }
-        Ok(())
-    }
-
-    /// `token`, if it is the inbox's. Hashing first keeps the comparison's time from telling.
-    fn inbox_token(&self, token: Option<String>) -> Option<String> {
-        let wanted = self.site.inbox_token(&self.authority.shared.keys.gate);
-        token.filter(|token| Digest::of(token) == Digest::of(wanted))
-    }
+/// The request's page as `operation` leaves it.
+async fn request_page(
+    gate: &AsyncGate,
+    operation: impl Perform<Reply = Sheet>,
+    query: PageQuery,
+) -> Page {
+    let page = gate.call(move |authority| {
+        let sheet = authority.anyone().call(operation)?;
+        let inbox = query.inbox.filter(|token| opens_inbox(authority, token).unwrap_or(false));
+        Ok(request::page(&sheet, inbox.as_deref()))
+    });
+    Ok(page.await?)
 }
 
 #[derive(Deserialize)]
@@ -111,38 +74,47 @@ struct PageQuery {
 type Page = Result<Html<String>, Problem>;
 
 async fn show_inbox(
-    State(pages): State<Pages>,
+    State(gate): State<AsyncGate>,
     Path(token): Path<String>,
     Query(query): Query<PageQuery>,
 ) -> Page {
-    let token = pages.inbox_token(Some(token)).ok_or_else(no_such_request)?;
     if let Some(seen) = query.after {
-        pages.wait_while(move |authority| Ok(inbox::revision(authority)? == seen)).await?;
+        let token = token.clone();
+        let unchanged = move |authority: &Authority| {
+            Ok(opens_inbox(authority, &token)? && inbox::revision(authority)? == seen)
+        };
+        gate.wait_while(Route::LONGEST_WAIT, unchanged).await?;
     }
-    Ok(pages.call(move |authority| inbox::page(authority, &token)).await?)
+    let page = gate.call(move |authority| match opens_inbox(authority, &token)? {
+        true => inbox::page(authority, &token),
+        false => Err(no_such_request().into()),
+    });
+    Ok(page.await?)
 }
 
 async fn show_request(
-    State(pages): State<Pages>,
+    State(gate): State<AsyncGate>,
     Path(link): Path<String>,
     Query(query): Query<PageQuery>,
 ) -> Page {
     let link = parse_link(&link)?;
     if let Some(seen) = query.after {
         let link = link.clone();
-        pages
-            .wait_while(move |authority| authority.is_unchanged(Lookup::Link(&link), seen))
-            .await?;
+        let unchanged = move |authority: &Authority| {
+            authority.read(|work| {
+                Ok(work.store.agent_if_unchanged(Lookup::Link(&link), seen, work.now)?.is_some())
+            })
+        };
+        gate.wait_while(Route::LONGEST_WAIT, unchanged).await?;
     }
-    let sheet = pages.call(move |authority| authority.approvers().sheet(&link)).await?;
-    Ok(request::page(&sheet, pages.inbox_token(query.inbox).as_deref()))
+    request_page(&gate, GetSheet { link }, query).await
 }
 
 #[derive(Serialize)]
 struct PasskeyChallenge {
     challenge: String,
     issued_at: Timestamp,
-    rp_id: &'static str,
+    rp_id: String,
     keys: Vec<Passkey>,
 }
 
@@ -153,22 +125,25 @@ struct Passkey {
 }
 
 async fn challenge(
-    State(pages): State<Pages>,
+    State(gate): State<AsyncGate>,
     Path(link): Path<String>,
     Json(draft): Json<Draft>,
 ) -> Result<Json<PasskeyChallenge>, Problem> {
     let link = parse_link(&link)?;
-    let challenge = pages.call(move |authority| {
-        let challenge = authority.approvers().challenge(&link, &draft, KeyClass::Passkey)?;
-        let roster = authority.operator().roster()?;
-        let theirs = roster.active().filter(|key| key.approver == draft.approver);
+    let challenge = gate.call(move |authority| {
+        let approver = draft.approver.clone();
+        let challenge =
+            authority.anyone().call(GetChallenge { link, draft, class: KeyClass::Passkey })?;
+        let (roster, site) =
+            authority.read(|work| Ok((work.store.roster()?, work.settings.site.clone())))?;
+        let theirs = roster.active().filter(|key| key.approver == approver);
         let keys = theirs.filter_map(|key| {
             Some(Passkey { key_id: key.id.clone(), credential_id: key.credential_id.clone()? })
         });
         Ok(PasskeyChallenge {
             challenge: base64url::encode(challenge.digest.0),
             issued_at: challenge.issued_at,
-            rp_id: Site::RP_ID,
+            rp_id: site.rp_id().to_owned(),
             keys: keys.collect(),
         })
     });
@@ -176,14 +151,12 @@ async fn challenge(
 }
 
 async fn approve(
-    State(pages): State<Pages>,
+    State(gate): State<AsyncGate>,
     Path(link): Path<String>,
     Query(query): Query<PageQuery>,
     Json(signed): Json<Signed>,
 ) -> Page {
-    let link = parse_link(&link)?;
-    let sheet = pages.call(move |authority| authority.approvers().approve(&link, signed)).await?;
-    Ok(request::page(&sheet, pages.inbox_token(query.inbox).as_deref()))
+    request_page(&gate, Approve { link: parse_link(&link)?, signed }, query).await
 }
 
 #[derive(Deserialize)]
@@ -193,28 +166,26 @@ struct Rejection {
 }
 
 async fn reject(
-    State(pages): State<Pages>,
+    State(gate): State<AsyncGate>,
     Path(link): Path<String>,
     Query(query): Query<PageQuery>,
     Json(Rejection { comment }): Json<Rejection>,
 ) -> Page {
-    let link = parse_link(&link)?;
-    let sheet = pages.call(move |authority| authority.approvers().reject(&link, comment)).await?;
-    Ok(request::page(&sheet, pages.inbox_token(query.inbox).as_deref()))
+    request_page(&gate, RejectByLink { link: parse_link(&link)?, comment }, query).await
 }
 
-async fn show_enrolment(State(pages): State<Pages>, Path(token): Path<String>) -> Page {
-    Ok(enrol::page(&pages.call(move |authority| authority.approvers().enrolment(&token)).await?))
+async fn show_enrolment(State(gate): State<AsyncGate>, Path(token): Path<String>) -> Page {
+    Ok(enrol::page(&gate.call(|authority| authority.anyone().call(GetEnrolment { token })).await?))
 }
 
 async fn finish_enrolment(
-    State(pages): State<Pages>,
+    State(gate): State<AsyncGate>,
     Path(token): Path<String>,
     Json(registration): Json<Registration>,
 ) -> Page {
-    let (key_id, pending) =
-        pages.call(move |authority| authority.approvers().enrol(&token, &registration)).await?;
-    Ok(enrol::result(&key_id, pending.as_ref()))
+    let redeemed =
+        gate.call(|authority| authority.anyone().call(Enrol { token, registration })).await?;
+    Ok(enrol::result(&redeemed.key_id, redeemed.request.as_ref()))
 }
 
 fn parse_link(text: &str) -> Result<SignoffId, Problem> {
@@ -222,7 +193,7 @@ fn parse_link(text: &str) -> Result<SignoffId, Problem> {
 }
 
 /// An error, as a page. The script shows its message in place.
-struct Problem(Error);
+pub(super) struct Problem(Error);
 
 impl<E: Into<Error>> From<E> for Problem {
     fn from(error: E) -> Self {
@@ -248,8 +219,13 @@ impl IntoResponse for Problem {
             Error::Invalid(error) => {
                 (StatusCode::BAD_REQUEST, "That was not understood", error.to_string())
             }
-            Error::Unavailable(error) => {
-                (StatusCode::SERVICE_UNAVAILABLE, "The gate is unavailable", error.to_string())
+            Error::Api(error) => (StatusCode::FORBIDDEN, "That was refused", error.to_string()),
+            // The cause may name files and hosts, and the reader may be anyone.
+            Error::Unavailable(cause) => {
+                tracing::error!(code = cause.code(), %cause, "the store cannot be used");
+                let advice =
+                    format!("Its store cannot be used ({}). Try again shortly.", cause.code());
+                (StatusCode::SERVICE_UNAVAILABLE, "The gate is unavailable", advice)
             }
         };
         (status, layout::problem(title, &message)).into_response()

@@ -2,7 +2,7 @@ use ep_core::Digest;
 use ep_core::gate::{ApproverKey, Roster};
 
 use super::{Result, Store, Value};
-use crate::Invite;
+use crate::operations::enrolment::Invitation;
 
 impl Store<'_> {
     pub(crate) fn roster(&mut self) -> Result<Roster> {
@@ -16,16 +16,20 @@ impl Store<'_> {
         )
     }
 
-    pub(crate) fn invite(&mut self, token_hash: Digest) -> Result<Option<Invite>> {
+    pub(crate) fn invitation(&mut self, token_hash: Digest) -> Result<Option<Invitation>> {
         Ok(self
             .records("SELECT record FROM invites WHERE token_hash = ?1", &[token_hash.into()])?
             .pop())
     }
 
-    pub(crate) fn put_invite(&mut self, token_hash: Digest, invite: &Invite) -> Result<()> {
+    pub(crate) fn put_invitation(
+        &mut self,
+        token_hash: Digest,
+        invitation: &Invitation,
+    ) -> Result<()> {
         self.execute(
             "INSERT INTO invites VALUES (?1, ?2) ON CONFLICT (token_hash) DO UPDATE SET record = ?2",
-            &[token_hash.into(), Value::record(invite)?],
+            &[token_hash.into(), Value::record(invitation)?],
         )
     }
 }

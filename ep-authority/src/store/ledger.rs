@@ -1,17 +1,25 @@
+use std::collections::HashMap;
 use std::num::NonZeroU64;
 
 use ep_core::keys::SigningKey;
 use ep_core::ledger::{Checkpoint, Entry, Event, Inclusion};
 use ep_core::merkle::{self, Head, Tree};
-use ep_core::{Digest, Timestamp};
+use ep_core::{Digest, Json, Timestamp};
 
-use super::{Result, Store, Value};
+use super::{Result, Row, Store, Value};
 use crate::{Unavailable, random};
 
 /// The ledger, inside one transaction.
 pub(crate) struct Ledger<'s, 'a> {
     store: &'s mut Store<'a>,
     segment_entries: NonZeroU64,
+}
+
+/// What a transaction has read or written of the tree, so that it asks for nothing twice.
+#[derive(Default)]
+pub(super) struct Seen {
+    len: Option<u64>,
+    hashes: HashMap<u64, Vec<u8>>,
 }
 
 impl<'a> Store<'a> {
@@ -23,8 +31,17 @@ impl<'a> Store<'a> {
 impl Ledger<'_, '_> {
     /// How many entries there are.
     pub(crate) fn len(&mut self) -> Result<u64> {
-        let last = self.store.first("SELECT seq FROM ledger ORDER BY seq DESC LIMIT 1", &[])?;
-        last.map_or(Ok(0), |row| Ok(row.count(0)? + 1))
+        if let Some(len) = self.store.seen.len {
+            return Ok(len);
+        }
+        let mut len = 0;
+        if let Some(last) =
+            self.store.first("SELECT seq, hashes FROM ledger ORDER BY seq DESC LIMIT 1", &[])?
+        {
+            self.store.seen.hashes.insert(last.count(0)?, last.bytes(1)?.to_vec());
+            len = last.count(0)? + 1;
+        }
+        Ok(*self.store.seen.len.insert(len))
     }
 
     /// Returns the new entry's place. If the segment is full, the next is begun first.
@@ -38,23 +55,28 @@ impl Ledger<'_, '_> {
         self.insert(event, seq, now).map(|()| seq)
     }
 
-    /// Entry `seq`, which must still match the hash that the tree holds for it.
-    pub(crate) fn entry(&mut self, seq: u64) -> Result<Entry> {
-        let entry = self.stored_entry(seq)?;
-        if merkle::leaf(&entry.text) != entry.leaf {
+    /// What entry `seq` says, unless it was erased. It must still match the hash that the tree holds.
+    pub(crate) fn content(&mut self, seq: u64) -> Result<Option<Json>> {
+        let row = self
+            .store
+            .first("SELECT seq, hashes, entry FROM ledger WHERE seq = ?1", &[seq.into()])?;
+        let entry = entry_in(&row.ok_or_else(|| missing(seq))?)?;
+        if entry.text.as_ref().is_some_and(|text| merkle::leaf(text) != entry.leaf) {
             return Err(Unavailable::corrupt(format!(
                 "ledger entry {seq} does not match its hash"
             )));
         }
-        Ok(entry)
+        entry.text.as_deref().map(Json::parse).transpose().map_err(Unavailable::corrupt)
     }
 
-    /// Entry `seq` as it is stored, for an audit to judge.
-    pub(crate) fn stored_entry(&mut self, seq: u64) -> Result<Entry> {
-        let row =
-            self.store.first("SELECT hashes, entry FROM ledger WHERE seq = ?1", &[seq.into()])?;
-        let row = row.ok_or_else(|| missing(seq))?;
-        Ok(Entry { seq, leaf: nth_hash(row.bytes(0)?, 0, seq)?, text: row.text(1)?.to_owned() })
+    /// The next few entries as they are stored, for an audit to judge.
+    pub(crate) fn some_entries_from(&mut self, seq: u64) -> Result<Vec<Entry>> {
+        let sql = "SELECT seq, hashes, entry FROM ledger WHERE seq >= ?1 ORDER BY seq LIMIT 32";
+        self.store.query(sql, &[seq.into()])?.iter().map(entry_in).collect()
+    }
+
+    pub(crate) fn erase(&mut self, seq: u64) -> Result<()> {
+        self.store.execute("UPDATE ledger SET entry = NULL WHERE seq = ?1", &[seq.into()])
     }
 
     /// The signed head as it stood when entry `last` was the newest.
@@ -73,11 +95,12 @@ impl Ledger<'_, '_> {
         let entry = event.seal(seq, now, random::bytes()?);
         let start = self.segment_start(seq);
         let hashes = self.tree(start, seq - start).append(entry.leaf)?;
-        let hashes = Value::Bytes(hashes.iter().flat_map(|hash| hash.0).collect());
-        self.store.execute(
-            "INSERT INTO ledger VALUES (?1, ?2, ?3)",
-            &[seq.into(), hashes, Value::Text(entry.text)],
-        )
+        let hashes = Vec::from_iter(hashes.iter().flat_map(|hash| hash.0));
+        let columns =
+            [seq.into(), Value::Bytes(hashes.clone()), entry.text.map_or(Value::Null, Value::Text)];
+        self.store.seen.hashes.insert(seq, hashes);
+        self.store.seen.len = Some(seq + 1);
+        self.store.execute("INSERT INTO ledger VALUES (?1, ?2, ?3)", &columns)
     }
 
     fn head(&mut self, last: u64) -> Result<Head> {
@@ -93,12 +116,20 @@ impl Ledger<'_, '_> {
     fn tree(&mut self, start: u64, size: u64) -> Tree<impl FnMut(u64, usize) -> Result<Digest>> {
         Tree::new(size, move |index, height| {
             let seq = start + index;
+            if let Some(hashes) = self.store.seen.hashes.get(&seq) {
+                return nth_hash(hashes, height, seq);
+            }
             let row = self
                 .store
                 .first("SELECT hashes FROM ledger WHERE seq = ?1", &[Value::from(seq)])?;
             nth_hash(row.ok_or_else(|| missing(seq))?.bytes(0)?, height, seq)
         })
     }
+}
+
+fn entry_in(row: &Row) -> Result<Entry> {
+    let (seq, text) = (row.count(0)?, (!row.is_null(2)).then(|| row.text(2)).transpose()?);
+    Ok(Entry { seq, leaf: nth_hash(row.bytes(1)?, 0, seq)?, text: text.map(str::to_owned) })
 }
 
 fn nth_hash(hashes: &[u8], height: usize, seq: u64) -> Result<Digest> {

@@ -2,8 +2,15 @@
 //!
 //! A backend supplies transactions and runs statements. Every query and every rule lives above it.
 
+mod api_keys;
 mod approvers;
+mod ceremonies;
+#[cfg(feature = "postgres")]
+mod copy;
 mod ledger;
+mod outbox;
+#[cfg(feature = "postgres")]
+mod postgres;
 mod requests;
 mod schema;
 mod settings;
@@ -13,6 +20,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub(crate) use ledger::Ledger;
+pub(crate) use outbox::Notification;
+#[cfg(feature = "postgres")]
+pub(crate) use postgres::Postgres;
 pub(crate) use requests::Lookup;
 pub(crate) use settings::{PolicyVersion, Settings};
 pub(crate) use sqlite::Sqlite;
@@ -24,6 +34,12 @@ type Result<T> = std::result::Result<T, Unavailable>;
 pub(crate) trait Database: Send + Sync {
     /// Reads see one snapshot. Writes take turns, across all processes, from start to commit.
     fn begin(&self, access: Access) -> Result<Store<'_>>;
+
+    /// Whether other homes may use it too.
+    fn is_shared(&self) -> bool;
+
+    /// Removes what it can of the copies that overwritten rows leave behind.
+    fn scrub(&self);
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -37,36 +53,56 @@ trait Transaction {
     /// Runs one statement whose parameters are `?1`, `?2` and so on.
     fn query(&mut self, sql: &str, parameters: &[Value]) -> Result<Vec<Row>>;
 
+    /// The same, where no rows are wanted. An error may be held back until the next query or the commit.
+    fn execute(&mut self, sql: &str, parameters: &[Value]) -> Result<()> {
+        self.query(sql, parameters).map(drop)
+    }
+
     /// Runs statements in which `BYTES` is the type of binary data and `ROW_NUMBER` that of an
     /// integer primary key.
     fn migrate(&mut self, script: &str, version: usize) -> Result<()>;
 
     /// 0 for a new database.
-    fn schema_version(&mut self) -> Result<usize>;
+    fn schema_version(&mut self) -> Result<u64>;
 
     /// Returns once the changes are on disk.
     fn commit(self: Box<Self>) -> Result<()>;
 }
 
 /// The records, inside one transaction.
-pub(crate) struct Store<'a>(Box<dyn Transaction + 'a>);
+pub(crate) struct Store<'a> {
+    transaction: Box<dyn Transaction + 'a>,
+    seen: ledger::Seen,
+}
 
-impl Store<'_> {
+impl<'a> Store<'a> {
+    fn new(transaction: impl Transaction + 'a) -> Self {
+        Self { transaction: Box::new(transaction), seen: ledger::Seen::default() }
+    }
+
     pub(crate) fn commit(self) -> Result<()> {
-        self.0.commit()
+        self.transaction.commit()
+    }
+
+    fn query(&mut self, sql: &str, parameters: &[Value]) -> Result<Vec<Row>> {
+        self.transaction.query(sql, parameters)
     }
 
     fn execute(&mut self, sql: &str, parameters: &[Value]) -> Result<()> {
-        self.0.query(sql, parameters).map(drop)
+        self.transaction.execute(sql, parameters)
     }
 
     fn first(&mut self, sql: &str, parameters: &[Value]) -> Result<Option<Row>> {
-        Ok(self.0.query(sql, parameters)?.into_iter().next())
+        Ok(self.query(sql, parameters)?.into_iter().next())
+    }
+
+    fn count(&mut self, sql: &str, parameters: &[Value]) -> Result<u64> {
+        self.first(sql, parameters)?.map_or(Ok(0), |row| row.count(0))
     }
 
     /// The records that a query's one column holds as JSON.
     fn records<T: DeserializeOwned>(&mut self, sql: &str, parameters: &[Value]) -> Result<Vec<T>> {
-        self.0.query(sql, parameters)?.iter().map(|row| row.record(0)).collect()
+        self.query(sql, parameters)?.iter().map(|row| row.record(0)).collect()
     }
 }
 
@@ -129,6 +165,10 @@ impl Row {
             Some(Value::Text(text)) => Ok(text),
             _ => Err(Unavailable::corrupt("a column does not hold text")),
         }
+    }
+
+    fn is_null(&self, column: usize) -> bool {
+        matches!(self.0.get(column), Some(Value::Null))
     }
 
     fn bytes(&self, column: usize) -> Result<&[u8]> {

@@ -1,7 +1,7 @@
 use ep_core::gate::{Request, Status};
-use ep_core::{Digest, RequestId, SignoffId, Timestamp};
+use ep_core::{AgentName, Digest, RequestId, SignoffId, Timestamp};
 
-use super::{Result, Store, Value};
+use super::{Result, Row, Store, Value};
 
 /// The two names of a request.
 #[derive(Debug, Clone, Copy)]
@@ -11,33 +11,46 @@ pub(crate) enum Lookup<'a> {
 }
 
 impl Lookup<'_> {
-    /// Parameters for `id = ?1 OR link = ?2`.
-    fn parameters(self) -> [Value; 2] {
+    /// The one of two queries that goes by this name, and the name.
+    fn choose(self, by_id: &'static str, by_link: &'static str) -> (&'static str, Value) {
         match self {
-            Self::Id(id) => [id.as_str().into(), Value::Null],
-            Self::Link(link) => [Value::Null, link.as_str().into()],
+            Self::Id(id) => (by_id, id.as_str().into()),
+            Self::Link(link) => (by_link, link.as_str().into()),
         }
     }
 }
 
 impl Store<'_> {
     pub(crate) fn request(&mut self, name: Lookup<'_>) -> Result<Option<Request>> {
-        Ok(self
-            .records("SELECT record FROM requests WHERE id = ?1 OR link = ?2", &name.parameters())?
-            .pop())
+        let (sql, name) = name.choose(
+            "SELECT record FROM requests WHERE id = ?1",
+            "SELECT record FROM requests WHERE link = ?1",
+        );
+        Ok(self.records(sql, &[name])?.pop())
     }
 
-    /// Whether a request is still at `revision`, with nothing due. It reads no record.
-    pub(crate) fn is_unchanged(
+    /// Whose a request is, if it is still at `revision` with nothing due. It reads no record.
+    pub(crate) fn agent_if_unchanged(
         &mut self,
         name: Lookup<'_>,
         revision: u64,
         now: Timestamp,
-    ) -> Result<bool> {
-        let [id, link] = name.parameters();
-        let sql = "SELECT 1 FROM requests
-                   WHERE (id = ?1 OR link = ?2) AND revision = ?3 AND (due_at IS NULL OR due_at > ?4)";
-        Ok(self.first(sql, &[id, link, revision.into(), now.into()])?.is_some())
+    ) -> Result<Option<String>> {
+        let (sql, name) = name.choose(
+            "SELECT agent FROM requests WHERE id = ?1 AND revision = ?2 AND (due_at IS NULL OR due_at > ?3)",
+            "SELECT agent FROM requests WHERE link = ?1 AND revision = ?2 AND (due_at IS NULL OR due_at > ?3)",
+        );
+        self.first(sql, &[name, revision.into(), now.into()])?
+            .map(|row| row.text(0).map(str::to_owned))
+            .transpose()
+    }
+
+    /// How many of an agent's requests are open or running.
+    pub(crate) fn live_requests_of(&mut self, agent: &AgentName, now: Timestamp) -> Result<u64> {
+        self.count(
+            "SELECT COUNT(*) FROM requests WHERE agent = ?1 AND due_at > ?2",
+            &[agent.as_str().into(), now.into()],
+        )
     }
 
     /// The requests that bear on a new one for the same action.
@@ -55,9 +68,8 @@ impl Store<'_> {
 
     /// The ids of the open and running requests that fall due by `time`, oldest first.
     pub(crate) fn due_by(&mut self, time: Timestamp) -> Result<Vec<RequestId>> {
-        let rows = self.0.query("SELECT id FROM requests WHERE due_at <= ?1", &[time.into()])?;
-        let id = |row: &super::Row| row.text(0)?.parse().map_err(crate::Unavailable::corrupt);
-        let mut ids = rows.iter().map(id).collect::<Result<Vec<_>>>()?;
+        let rows = self.query("SELECT id FROM requests WHERE due_at <= ?1", &[time.into()])?;
+        let mut ids = rows.iter().map(|row| id_in(row, 0)).collect::<Result<Vec<_>>>()?;
         ids.sort();
         Ok(ids)
     }
@@ -68,13 +80,24 @@ impl Store<'_> {
         self.first(sql, &[now.into()])?.map_or(Ok((0, 0)), |row| Ok((row.count(0)?, row.count(1)?)))
     }
 
-    /// The first request at or after `seq`, and its own place.
-    pub(crate) fn request_from(&mut self, seq: u64) -> Result<Option<(u64, Request)>> {
-        let row = self.first(
-            "SELECT seq, record FROM requests WHERE seq >= ?1 ORDER BY seq LIMIT 1",
-            &[seq.into()],
-        )?;
-        row.map(|row| Ok((row.count(0)?, row.record(1)?))).transpose()
+    /// The places and ids of up to `limit` requests from `seq` on: of all, or of the live ones with a page.
+    pub(crate) fn list_requests(
+        &mut self,
+        seq: u64,
+        live_pages: bool,
+        limit: usize,
+    ) -> Result<Vec<(u64, RequestId)>> {
+        // `seq + 0` keeps the planner on the index of live requests, and off the whole history.
+        let sql = match live_pages {
+            true => {
+                "SELECT seq, id FROM requests WHERE due_at IS NOT NULL AND seq + 0 >= ?1 AND link || '' IS NOT NULL ORDER BY seq + 0 LIMIT ?2"
+            }
+            false => "SELECT seq, id FROM requests WHERE seq >= ?1 ORDER BY seq LIMIT ?2",
+        };
+        self.query(sql, &[seq.into(), (limit as u64).into()])?
+            .iter()
+            .map(|row| Ok((row.count(0)?, id_in(row, 1)?)))
+            .collect()
     }
 
     /// `first_entry` is given for a request that is new.
@@ -92,9 +115,13 @@ impl Store<'_> {
             Value::record(request)?,
         ];
         let sql = if let Some(seq) = first_entry {
-            columns.extend([seq.into(), request.action_key().into()]);
-            "INSERT INTO requests (id, link, revision, due_at, held_until, record, seq, action_key)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)"
+            columns.extend([
+                seq.into(),
+                request.action_key().into(),
+                request.action().agent.as_str().into(),
+            ]);
+            "INSERT INTO requests (id, link, revision, due_at, held_until, record, seq, action_key, agent)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)"
         } else {
             "UPDATE requests SET link = ?2, revision = ?3, due_at = ?4, held_until = ?5, record = ?6 WHERE id = ?1"
         };
@@ -119,4 +146,8 @@ impl Store<'_> {
             &[call_key.into(), request.as_str().into()],
         )
     }
+}
+
+fn id_in(row: &Row, column: usize) -> Result<RequestId> {
+    row.text(column)?.parse().map_err(crate::Unavailable::corrupt)
 }

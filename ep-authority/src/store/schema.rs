@@ -7,7 +7,7 @@ const MIGRATIONS: [&str; 1] = [include_str!("migrations/1.sql")];
 impl Store<'_> {
     /// The store's format: 0 if it is new. One from a later version of ep is refused.
     pub(crate) fn format(&mut self) -> Result<usize> {
-        match self.0.schema_version()? {
+        match self.transaction.schema_version()?.try_into().unwrap_or(usize::MAX) {
             found if found > MIGRATIONS.len() => {
                 Err(Unavailable::Newer { found, supported: MIGRATIONS.len() })
             }
@@ -22,6 +22,6 @@ impl Store<'_> {
     /// Brings the store to the newest format: wholly, with this transaction, or not at all.
     pub(crate) fn upgrade(&mut self) -> Result<()> {
         let mut due = MIGRATIONS.iter().zip(1..).skip(self.format()?);
-        due.try_for_each(|(script, version)| self.0.migrate(script, version))
+        due.try_for_each(|(script, version)| self.transaction.migrate(script, version))
     }
 }

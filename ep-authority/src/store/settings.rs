@@ -1,21 +1,31 @@
+use ep_core::keys::Secret;
 use ep_core::{Digest, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::{Result, Store, Value};
+use crate::Site;
+use crate::evidence::Signing;
+use crate::operations::receivers::Subscription;
 
 /// What there is one of in a gate.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Settings {
-    /// The fingerprint of the keys that this store was made with.
-    pub(crate) keys: Digest,
+    /// The fingerprint of the secret that this store was made with.
+    pub(crate) gate: Digest,
+    /// The secret itself, where servers share it. A home keeps it in a file.
+    pub(crate) root: Option<Secret>,
+    pub(crate) signing: Signing,
     /// How many entries a segment of the ledger holds.
     pub(crate) segment_entries: std::num::NonZeroU64,
     /// Where the pages are.
-    pub(crate) port: u16,
+    pub(crate) site: Site,
     /// Where they were, which older receipts still name.
-    pub(crate) earlier_ports: Vec<u16>,
+    pub(crate) earlier_sites: Vec<Site>,
     pub(crate) policy: Option<PolicyVersion>,
     pub(crate) frozen_at: Option<Timestamp>,
+    pub(crate) receivers: Vec<Subscription>,
+    /// The gate now lives in another store, and this one must never answer again.
+    pub(crate) moved: bool,
 }
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -23,11 +33,13 @@ pub(crate) struct PolicyVersion {
     pub(crate) hash: Digest,
     /// The ledger entry that holds its text.
     pub(crate) entry: u64,
+    /// When it was adopted, by the clock that dates files.
+    pub(crate) since: Timestamp,
 }
 
 impl Store<'_> {
     pub(crate) fn settings(&mut self) -> Result<Option<Settings>> {
-        Ok(self.records("SELECT record FROM settings", &[])?.pop())
+        Ok(self.records("SELECT record FROM settings WHERE only_row = 1", &[])?.pop())
     }
 
     pub(crate) fn put_settings(&mut self, settings: &Settings) -> Result<()> {

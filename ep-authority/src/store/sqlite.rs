@@ -22,19 +22,24 @@ impl Sqlite {
         if !path.exists() {
             files::touch_private(path).map_err(Unavailable::io("create the store"))?;
         }
-        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-        let mut connection = Connection::open_with_flags(path, flags)?;
-        connection.busy_handler(Some(|attempts| {
-            std::thread::sleep(BUSY_PAUSE);
-            attempts < BUSY_ATTEMPTS
-        }))?;
-        connection.set_prepared_statement_cache_capacity(64);
-        // Without `fullfsync`, macOS acknowledges writes that are still in the drive's cache.
-        connection.execute_batch(
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;",
-        )?;
-        Ok(Self(Mutex::new(connection)))
+        connect(path).map(|connection| Self(Mutex::new(connection))).map_err(failure)
     }
+}
+
+fn connect(path: &Path) -> rusqlite::Result<Connection> {
+    let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let mut connection = Connection::open_with_flags(path, flags)?;
+    connection.busy_handler(Some(|attempts| {
+        std::thread::sleep(BUSY_PAUSE);
+        attempts < BUSY_ATTEMPTS
+    }))?;
+    connection.set_prepared_statement_cache_capacity(64);
+    // Without `fullfsync`, macOS acknowledges writes that are still in the drive's cache. Without
+    // `secure_delete`, what was erased would linger in free pages.
+    connection.execute_batch(
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;",
+    )?;
+    Ok(connection)
 }
 
 impl Database for Sqlite {
@@ -42,7 +47,17 @@ impl Database for Sqlite {
         let mut transaction = Open(self.0.lock());
         transaction
             .query(if access == Access::Write { "BEGIN IMMEDIATE" } else { "BEGIN" }, &[])?;
-        Ok(Store(Box::new(transaction)))
+        Ok(Store::new(transaction))
+    }
+
+    fn is_shared(&self) -> bool {
+        false
+    }
+
+    fn scrub(&self) {
+        if let Err(error) = self.0.lock().execute_batch("PRAGMA wal_checkpoint(TRUNCATE)") {
+            tracing::warn!(%error, "erased content may remain in store.db-wal until the next checkpoint");
+        }
     }
 }
 
@@ -50,26 +65,24 @@ struct Open<'a>(MutexGuard<'a, Connection>);
 
 impl Transaction for Open<'_> {
     fn query(&mut self, sql: &str, parameters: &[Value]) -> Result<Vec<Row>> {
-        let mut statement = self.0.prepare_cached(sql)?;
+        let mut statement = self.0.prepare_cached(sql).map_err(failure)?;
         let columns = statement.column_count();
         let rows = statement.query_map(rusqlite::params_from_iter(parameters), |row| {
             (0..columns)
                 .map(|column| read(row.get_ref(column)?))
                 .collect::<rusqlite::Result<_>>()
                 .map(Row)
-        })?;
-        Ok(rows.collect::<rusqlite::Result<_>>()?)
+        });
+        rows.and_then(Iterator::collect).map_err(failure)
     }
 
     fn migrate(&mut self, script: &str, version: usize) -> Result<()> {
         let script = script.replace("BYTES", "BLOB").replace("ROW_NUMBER", "INTEGER");
-        Ok(self.0.execute_batch(&format!("{script} PRAGMA user_version = {version};"))?)
+        self.0.execute_batch(&format!("{script} PRAGMA user_version = {version};")).map_err(failure)
     }
 
-    fn schema_version(&mut self) -> Result<usize> {
-        let version =
-            self.query("PRAGMA user_version", &[])?.first().map_or(Ok(0), |row| row.count(0))?;
-        Ok(version.try_into().unwrap_or(usize::MAX))
+    fn schema_version(&mut self) -> Result<u64> {
+        self.query("PRAGMA user_version", &[])?.first().map_or(Ok(0), |row| row.count(0))
     }
 
     fn commit(mut self: Box<Self>) -> Result<()> {
@@ -107,19 +120,17 @@ fn read(value: ValueRef<'_>) -> rusqlite::Result<Value> {
     })
 }
 
-impl From<rusqlite::Error> for Unavailable {
-    fn from(error: rusqlite::Error) -> Self {
-        match error.sqlite_error_code() {
-            Some(ErrorCode::DiskFull) => Self::Full,
-            Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => Self::Locked,
-            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) | None => {
-                Self::corrupt(error)
-            }
-            Some(ErrorCode::SystemIoFailure) => Self::Io {
-                doing: "write to the store".to_owned(),
-                cause: format!("{error}; the disk may be full or failing"),
-            },
-            Some(_) => Self::Io { doing: "use the store".to_owned(), cause: error.to_string() },
+fn failure(error: rusqlite::Error) -> Unavailable {
+    match error.sqlite_error_code() {
+        Some(ErrorCode::DiskFull) => Unavailable::Full,
+        Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => Unavailable::Locked,
+        Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) | None => {
+            Unavailable::corrupt(error)
         }
+        Some(ErrorCode::SystemIoFailure) => Unavailable::Io {
+            doing: "write to the store".to_owned(),
+            cause: format!("{error}; the disk may be full or failing"),
+        },
+        Some(_) => Unavailable::Io { doing: "use the store".to_owned(), cause: error.to_string() },
     }
 }

@@ -1,15 +1,14 @@
-use ep_authority::{Administered, Error, Revocation, Sanction};
+use ep_authority::Error;
 use ep_core::RequestId;
+use ep_core::api::{Administered, RevokeApprover};
 use ep_core::gate::{Code, Outcome, Status};
 
+use crate::callers::Sanction;
 use crate::world::{ALLOW, ALLOW_ONCE, ONE_PERSON, World, assert_mentions, code, refund};
 
 #[track_caller]
 fn pending(change: Result<Administered, Error>) -> RequestId {
-    match change.unwrap() {
-        Administered::Pending(request) => request.id,
-        Administered::Done => panic!("no signature was needed"),
-    }
+    change.unwrap().pending.unwrap().id
 }
 
 #[test]
@@ -20,7 +19,7 @@ fn only_the_first_approver_needs_no_signoff() {
     assert!(none.is_none());
 
     let registration = world.person("early").device.register(&early.challenge).unwrap();
-    assert!(world.authority.approvers().enrol(&early.token, &registration).unwrap().1.is_some());
+    assert!(world.approvers.enrol(&early.token, &registration).unwrap().is_some());
     let (lee, request) = world.enrol_by("lee", Sanction::Signoff);
     let id = request.unwrap().id;
     assert_eq!(code(world.sign(&lee, &id)), Code::NotEligible);
@@ -42,7 +41,7 @@ fn revoking_everyone_does_not_open_enrolment_again() {
     let dana = world.enrol_by("dana", Sanction::Signoff).0;
     world
         .operator
-        .revoke(&Revocation { approver: dana.id, key_id: None, compromised: false })
+        .revoke(&RevokeApprover { approver: dana.id, key_id: None, compromised: false })
         .unwrap();
     assert!(world.enrol_by("mallory", Sanction::Signoff).1.unwrap().needs_enrolment);
     assert!(!world.export().concat().contains("\"recovery\""));
@@ -54,7 +53,7 @@ fn revoking_everyone_does_not_open_enrolment_again() {
 #[test]
 fn a_link_works_once_within_the_hour_and_a_key_enrols_once() {
     let world = World::new(ALLOW);
-    let (approvers, device) = (world.authority.approvers(), world.person("dana").device);
+    let (approvers, device) = (&world.approvers, world.person("dana").device);
     let [first, second, late] = ["dana", "lee", "sam"]
         .map(|name| world.operator.invite(name.parse().unwrap(), Sanction::Recovery).unwrap());
     let registration = device.register(&first.challenge).unwrap();

@@ -9,13 +9,7 @@ use crate::world::{ALLOW, DENY, ONE_PERSON, World, assert_mentions, refund};
 /// A gate whose segments are small enough to fill.
 fn with_segments_of(entries: u64, policy: &str) -> World {
     let world = World::new(policy);
-    world
-        .sql()
-        .execute(
-            "UPDATE settings SET record = json_set(record, '$.segment_entries', ?1)",
-            [entries as i64],
-        )
-        .unwrap();
+    world.tamper(&format!("UPDATE settings SET record = replace(record, '\"segment_entries\":1048576', '\"segment_entries\":{entries}')"));
     world
 }
 
@@ -28,11 +22,7 @@ fn receipts_verify_and_stay_the_same_across_segments() {
         world.apply(if number % 2 == 0 { ALLOW } else { ONE_PERSON });
         world.approved(&refund(number, 40), &[&dana][..number as usize % 2]);
         let id = world.run(&refund(number, 40), Outcome::Succeeded);
-        kept.push((
-            world.operator.receipt(&id).unwrap(),
-            world.authority.checkpoint().unwrap(),
-            id,
-        ));
+        kept.push((world.operator.receipt(&id).unwrap(), world.checkpoint(), id));
     }
     let export = world.export();
     assert!(export.iter().filter(|line| line.contains("\"kind\":\"segment\"")).count() > 5);
@@ -51,7 +41,7 @@ fn receipts_verify_and_stay_the_same_across_segments() {
 
 #[test]
 fn an_audit_catches_a_change_to_any_entry() {
-    let world = with_segments_of(4, ALLOW);
+    let world = with_segments_of(5, ALLOW);
     for number in 0..3 {
         world.run(&refund(number, 40), Outcome::Succeeded);
     }
@@ -98,9 +88,9 @@ fn an_audit_catches_a_change_to_any_entry() {
 
 #[test]
 fn only_a_checkpoint_catches_a_log_that_its_own_key_rolled_back() {
-    let world = World::new(ALLOW);
+    let world = World::embedded(ALLOW);
     let id = world.run(&refund(1, 40), Outcome::Succeeded);
-    let checkpoint = world.authority.checkpoint().unwrap();
+    let checkpoint = world.checkpoint();
     world
         .sql()
         .execute_batch(&format!(
@@ -122,7 +112,7 @@ fn only_a_checkpoint_catches_a_log_that_its_own_key_rolled_back() {
 
 #[test]
 fn an_entry_that_was_changed_in_the_store_is_never_signed_as_a_receipt() {
-    let world = World::new(ALLOW);
+    let world = World::embedded(ALLOW);
     let id = world.run(&refund(1, 40), Outcome::Succeeded);
     world
         .sql()

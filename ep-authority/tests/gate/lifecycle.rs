@@ -1,11 +1,12 @@
 //! What asking again gets, and what consumption decides anew.
 
-use ep_authority::{Admission, Error, Lease, Sanction};
+use ep_authority::Error;
 use ep_core::Action;
+use ep_core::api::Lease;
 use ep_core::evidence::{Demands, Format, NotAuthorized};
 use ep_core::gate::{Code, LEASE, Outcome, Status};
-use ep_core::policy::Policy;
 
+use crate::callers::{Admission, Sanction};
 use crate::world::{
     ALLOW, ALLOW_ONCE, DENY, ONE_PERSON, TWO_PEOPLE, World, assert_mentions, code, refund,
 };
@@ -40,7 +41,7 @@ fn a_running_action_is_refused_for_as_long_as_its_lease_is_renewed() {
     }
     world.pass(LEASE_SECONDS);
     assert_eq!(world.withheld(&world.bot, &refund(1, 40)), Code::Pending);
-    assert_eq!((renew(), world.status(lease.request())), (0, Status::Unknown));
+    assert_eq!((renew(), world.status(&lease.id)), (0, Status::Unknown));
 }
 
 #[test]
@@ -59,7 +60,7 @@ fn the_holders_word_replaces_a_persons_belief_that_nothing_happened() {
     let world = World::new(ALLOW_ONCE);
     let lease = world.start(&refund(1, 40));
     world.pass(LEASE_SECONDS);
-    let _ = world.operator.resolve(lease.request(), false, None, Sanction::Signoff).unwrap();
+    let _ = world.operator.resolve(&lease.id, false, None, Sanction::Signoff).unwrap();
     world.bot.report(&lease, Outcome::Succeeded, None).unwrap();
     assert_eq!(world.withheld(&world.bot, &refund(1, 41)), Code::OnceSpent);
 }
@@ -68,8 +69,7 @@ fn the_holders_word_replaces_a_persons_belief_that_nothing_happened() {
 fn a_failure_cannot_be_talked_away_by_its_holder_or_anyone_else() {
     let world = World::new(ALLOW);
     let lease = world.start(&refund(1, 40));
-    let forged = format!(r#"{{"request": "{}", "token": "{}"}}"#, lease.request(), "00".repeat(32));
-    let forged: Lease = serde_json::from_str(&forged).unwrap();
+    let forged = Lease { id: lease.id.clone(), lease: ep_authority::random_secret().unwrap() };
     assert_eq!(code(world.bot.report(&forged, Outcome::NotExecuted, None)), Code::NotLeaseHolder);
     world.bot.report(&lease, Outcome::Failed, None).unwrap();
     assert_eq!(code(world.bot.report(&lease, Outcome::NotExecuted, None)), Code::WrongStatus);
@@ -105,10 +105,7 @@ fn a_doubt_that_arises_after_signing_needs_a_new_signature() {
     assert_eq!(code(world.bot.consume(&second, &refund(1, 41))), Code::Pending);
     world.sign(&dana, &second).unwrap();
     world.run(&refund(1, 41), Outcome::Succeeded);
-    assert_mentions(
-        world.operator.receipt(&second).unwrap().get("contexts"),
-        lease.request().as_str(),
-    );
+    assert_mentions(world.operator.receipt(&second).unwrap().get("contexts"), lease.id.as_str());
 }
 
 #[test]
@@ -216,11 +213,12 @@ fn a_looser_policy_releases_a_request_only_when_its_agent_asks_again() {
 #[test]
 fn losing_or_emptying_the_policy_file_never_means_no_policy() {
     let world = World::new(DENY);
+    world.edit_policy(DENY);
     std::fs::remove_file(world.file("policy.toml")).unwrap();
     assert_eq!(world.withheld(&world.bot, &refund(1, 40)), Code::PolicyDenied);
     world.edit_policy("\n");
     assert_eq!(world.withheld(&world.bot, &refund(1, 40)), Code::PolicyUnreadable);
-    assert_mentions(world.operator.apply_policy(&Policy::default()).unwrap_err(), "is empty");
+    assert_mentions(world.operator.apply_policy("").unwrap_err(), "is empty");
     world.apply("[default]");
     assert_eq!(world.withheld(&world.bot, &refund(1, 40)), Code::Pending);
 }
@@ -240,7 +238,7 @@ fn an_agent_reaches_only_its_own_requests_and_no_administration() {
         other.request(&Action::parse("ep.admin.unfreeze", "{}").unwrap(), None),
         Err(Error::Invalid(_))
     ));
-    assert!(world.authority.agent("ep:operator".parse().unwrap()).is_err());
+    assert!(world.stage.authority.agent("ep:operator".parse().unwrap()).is_err());
 }
 
 #[test]
@@ -266,7 +264,7 @@ fn a_secret_reaches_no_file_and_only_its_initiator_can_check_it() {
 
     world.edit_policy("broken");
     assert!(world.ask(&pay("4111-1111")).parameters.is_none());
-    for file in std::fs::read_dir(world.authority.home()).unwrap() {
+    for file in std::fs::read_dir(world.stage.authority.home()).unwrap() {
         assert!(
             !String::from_utf8_lossy(&std::fs::read(file.unwrap().path()).unwrap())
                 .contains("4111-1111")

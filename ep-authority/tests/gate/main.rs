@@ -1,4 +1,4 @@
-//! The gate on a real SQLite home, with a clock that the tests own.
+//! The gate on a real store, with a clock that the tests own.
 #![allow(
     clippy::unwrap_used,
     clippy::indexing_slicing,
@@ -7,10 +7,15 @@
 )]
 
 mod administration;
+mod callers;
+mod erasure;
+mod keys;
 mod ledger;
 mod lifecycle;
 mod promises;
 mod scenarios;
 mod signing;
+mod stage;
 mod storage;
+mod upstream;
 mod world;

@@ -3,12 +3,14 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use ep_authority::{Admission, Error, Grant, Lease, Revocation, Sanction};
+use ep_authority::Error;
+use ep_core::api::{Lease, RevokeApprover};
 use ep_core::evidence::Demands;
 use ep_core::gate::{Code, Outcome, RequestView, Status};
 use ep_core::{Action, RequestId};
 use fastrand::Rng;
 
+use crate::callers::{Admission, Grant, Sanction};
 use crate::world::{Person, World, refund};
 
 const ROUNDS: u64 = 24;
@@ -26,11 +28,11 @@ fn the_promises_hold_in_any_order_of_events() {
     let mut seen = BTreeMap::<String, usize>::new();
     for round in 0..ROUNDS {
         let mut model = Model::new(round);
-        let mut checkpoint = model.world.authority.checkpoint().unwrap();
+        let mut checkpoint = model.world.checkpoint();
         for step in 0..STEPS {
             model.step();
             if step == STEPS / 2 {
-                checkpoint = model.world.authority.checkpoint().unwrap();
+                checkpoint = model.world.checkpoint();
             }
         }
         model.world.audit(&model.world.export(), Some(&checkpoint)).unwrap();
@@ -437,8 +439,11 @@ impl Model {
 
     fn replace_a_key(&mut self) {
         let who = self.rng.usize(..3);
-        let revocation =
-            Revocation { approver: self.people[who].id.clone(), key_id: None, compromised: false };
+        let revocation = RevokeApprover {
+            approver: self.people[who].id.clone(),
+            key_id: None,
+            compromised: false,
+        };
         self.world.operator.revoke(&revocation).unwrap();
         self.people[who] = self.world.enrol(PEOPLE[who]);
     }

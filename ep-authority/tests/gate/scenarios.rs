@@ -1,10 +1,10 @@
 //! Ways in which other approval gates have failed their users.
 
-use ep_authority::Admission;
 use ep_core::Action;
 use ep_core::evidence::Demands;
 use ep_core::gate::{Code, Outcome, Status};
 
+use crate::callers::Admission;
 use crate::world::{
     ALLOW, ALLOW_ONCE, ONE_PERSON, TWO_PEOPLE, World, assert_mentions, code, refund,
 };
@@ -120,7 +120,7 @@ fn silence_counts_as_yes() {
     world.edit_policy("[[rule]\n");
     assert_eq!(world.withheld(&world.bot, &refund(3, 40)), Code::PolicyUnreadable);
 
-    world.sql().execute_batch("DROP TABLE requests").unwrap();
+    world.tamper("DROP TABLE requests");
     assert!(matches!(world.bot.poll(&waiting), Err(ep_authority::Error::Unavailable(_))));
 }
 
@@ -135,7 +135,7 @@ fn the_clients_timeout_beats_the_human() {
     }
     world.sign(&dana, &id).unwrap();
     assert_eq!(world.run(&refund(1, 40), Outcome::Succeeded), id);
-    assert_eq!(world.operator.requests().unwrap().count(), 1);
+    assert_eq!(world.operator.admin.requests(false).count(), 1);
 }
 
 #[test]

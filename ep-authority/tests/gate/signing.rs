@@ -1,5 +1,6 @@
-use ep_authority::{Revocation, Sanction, Signed, random_secret};
+use ep_authority::random_secret;
 use ep_core::RequestId;
+use ep_core::api::{RevokeApprover, Signed};
 use ep_core::evidence::signature::Signature;
 use ep_core::evidence::{Demands, NotAuthorized};
 use ep_core::gate::{CHALLENGE_LIFE, Code, Draft, Outcome, Status};
@@ -11,7 +12,7 @@ fn revoke(world: &World, person: &Person, compromised: bool) {
     let key_id = Some(person.device.public_key().id());
     world
         .operator
-        .revoke(&Revocation { approver: person.id.clone(), key_id, compromised })
+        .revoke(&RevokeApprover { approver: person.id.clone(), key_id, compromised })
         .unwrap();
 }
 
@@ -55,8 +56,7 @@ fn every_matching_rule_must_be_met_and_the_context_says_how_many_that_takes() {
 #[test]
 fn a_signature_counts_only_for_what_was_signed_by_whom_and_in_time() {
     let world = World::new(ONE_PERSON);
-    let (dana, lee, approvers) =
-        (world.enrol("dana"), world.enrol("lee"), world.authority.approvers());
+    let (dana, lee, approvers) = (world.enrol("dana"), world.enrol("lee"), &world.approvers);
     let [sheet, other] =
         [40, 400].map(|amount| world.operator.sheet(&world.ask(&refund(1, amount)).id).unwrap());
     let signed = world.prepare(&dana, &sheet).unwrap();
@@ -112,10 +112,9 @@ fn a_page_that_is_out_of_date_cannot_be_signed() {
 fn a_counter_that_does_not_advance_is_refused() {
     let world = World::new(ONE_PERSON);
     let dana = world.enrol("dana");
-    world
-        .sql()
-        .execute_batch("UPDATE approver_keys SET record = json_set(record, '$.counter', 7)")
-        .unwrap();
+    world.tamper(
+        r#"UPDATE approver_keys SET record = replace(record, '"counter":0', '"counter":7')"#,
+    );
     assert_mentions(
         world.sign(&dana, &world.ask(&refund(1, 40)).id).unwrap_err(),
         "may have been copied",
@@ -130,10 +129,15 @@ fn a_terminal_key_shows_as_weaker_and_a_rule_can_exclude_it() {
     let key = SigningKey::new(&random_secret().unwrap());
     let _ = world
         .operator
-        .add_terminal_key("dana".parse().unwrap(), key.public_key(), Sanction::Signoff)
+        .admin
+        .call(ep_core::api::AddTerminalKey {
+            approver: "dana".parse().unwrap(),
+            public_key: key.public_key(),
+            recover: false,
+        })
         .unwrap();
     let sign = |id: &RequestId| {
-        let (sheet, approvers) = (world.operator.sheet(id)?, world.authority.approvers());
+        let (sheet, approvers) = (world.operator.sheet(id)?, &world.approvers);
         let draft = Draft { approver: "dana".parse()?, comment: None, shown: sheet.shown };
         let challenge = approvers.challenge(&sheet.link, &draft, KeyClass::Terminal)?;
         let signature = Signature::Software(key.sign(&challenge.digest.0));

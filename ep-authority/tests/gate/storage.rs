@@ -5,11 +5,12 @@ use std::fs;
 use ep_authority::{Authority, Error, Unavailable};
 use ep_core::gate::{Code, Outcome, Status};
 
+use crate::callers::Agent;
 use crate::world::{ALLOW, ALLOW_ONCE, DENY, World, assert_mentions, refund};
 
 #[test]
 fn a_locked_store_refuses_and_recovers() {
-    let world = World::new(ALLOW);
+    let world = World::embedded(ALLOW);
     let lock = world.sql();
     lock.execute_batch("BEGIN IMMEDIATE").unwrap();
     assert!(matches!(
@@ -18,26 +19,29 @@ fn a_locked_store_refuses_and_recovers() {
     ));
     lock.execute_batch("ROLLBACK").unwrap();
     world.run(&refund(1, 40), Outcome::Succeeded);
-    assert_eq!(world.operator.requests().unwrap().count(), 1);
+    assert_eq!(world.operator.admin.requests(false).count(), 1);
 }
 
 #[test]
 fn a_store_from_a_newer_version_is_refused_even_by_a_running_process() {
-    let world = World::new(ALLOW);
+    let world = World::embedded(ALLOW);
     let before = world.export();
     world.sql().execute_batch("PRAGMA user_version = 2").unwrap();
     assert!(matches!(
         world.bot.begin(&refund(1, 40), None),
         Err(Error::Unavailable(Unavailable::Newer { found: 2, supported: 1 }))
     ));
-    assert!(matches!(Authority::open(world.authority.home()), Err(Unavailable::Newer { .. })));
+    assert!(matches!(
+        Authority::open(world.stage.authority.home()),
+        Err(Error::Unavailable(Unavailable::Newer { .. }))
+    ));
     world.sql().execute_batch("PRAGMA user_version = 1").unwrap();
     assert_eq!(world.export(), before);
 }
 
 #[test]
 fn a_write_that_fails_halfway_leaves_nothing_behind() {
-    let world = World::new(ALLOW_ONCE);
+    let world = World::embedded(ALLOW_ONCE);
     let before = world.export();
     let fail =
         "CREATE TRIGGER fail BEFORE INSERT ON once_values BEGIN SELECT RAISE(FAIL, 'no room'); END";
@@ -48,7 +52,7 @@ fn a_write_that_fails_halfway_leaves_nothing_behind() {
 
 #[test]
 fn a_damaged_home_is_never_replaced_by_a_fresh_one() {
-    let other_keys = fs::read(World::new(ALLOW).file("keys.json")).unwrap();
+    let other_keys = fs::read(World::embedded(ALLOW).file("keys.json")).unwrap();
     let damages: [(&str, Option<&[u8]>); 6] = [
         ("store.db", None),
         ("store.db", Some(b"")),
@@ -58,7 +62,7 @@ fn a_damaged_home_is_never_replaced_by_a_fresh_one() {
         ("keys.json", Some(&other_keys)),
     ];
     for (name, content) in damages {
-        let world = World::new(ALLOW_ONCE);
+        let world = World::embedded(ALLOW_ONCE);
         world.run(&refund(1, 40), Outcome::Succeeded);
         let (path, folder) = (world.file(name), world.into_folder());
         let backup = fs::read(&path).unwrap();
@@ -66,12 +70,18 @@ fn a_damaged_home_is_never_replaced_by_a_fresh_one() {
             .map_or_else(|| fs::remove_file(&path), |content| fs::write(&path, content))
             .unwrap();
 
-        assert_eq!(Authority::open(folder.path()).unwrap_err().code(), "store_corrupt", "{name}");
+        assert!(
+            matches!(
+                Authority::open(folder.path()),
+                Err(Error::Unavailable(Unavailable::Corrupt(_)))
+            ),
+            "{name}"
+        );
         assert_eq!(fs::read(&path).ok().as_deref(), content, "{name} was touched");
         fs::write(&path, backup).unwrap();
         let bot = Authority::open(folder.path()).unwrap().agent("bot".parse().unwrap()).unwrap();
         assert_eq!(
-            bot.request(&refund(1, 41), None).unwrap().refusal.unwrap().code,
+            Agent(bot.into()).request(&refund(1, 41), None).unwrap().refusal.unwrap().code,
             Code::OnceSpent
         );
     }
@@ -79,7 +89,7 @@ fn a_damaged_home_is_never_replaced_by_a_fresh_one() {
 
 #[test]
 fn one_damaged_request_holds_up_no_freeze_and_no_export() {
-    let world = World::new(ALLOW);
+    let world = World::embedded(ALLOW);
     let (damaged, sound) = (world.ask(&refund(1, 40)).id, world.ask(&refund(2, 40)).id);
     world
         .sql()
@@ -93,7 +103,7 @@ fn one_damaged_request_holds_up_no_freeze_and_no_export() {
 
 #[test]
 fn a_policy_reads_the_same_however_it_was_saved() {
-    let world = World::new(DENY);
+    let world = World::embedded(DENY);
     let windows = format!("\u{feff}\r\n# é\r\n  {}", ALLOW.replace('\n', "\r\n"));
     let utf16 = |order: fn(u16) -> [u8; 2]| Vec::from_iter(windows.encode_utf16().flat_map(order));
     for (number, saved) in
@@ -112,16 +122,16 @@ fn the_home_and_all_in_it_are_private() {
     use std::os::unix::fs::PermissionsExt as _;
 
     let mode = |path: &std::path::Path| fs::metadata(path).unwrap().permissions().mode() & 0o777;
-    let world = World::new(ALLOW);
-    assert_eq!(mode(world.authority.home()), 0o700);
+    let world = World::embedded(ALLOW);
+    assert_eq!(mode(world.stage.authority.home()), 0o700);
     let modes = Vec::from_iter(
-        fs::read_dir(world.authority.home()).unwrap().map(|file| mode(&file.unwrap().path())),
+        fs::read_dir(world.stage.authority.home()).unwrap().map(|file| mode(&file.unwrap().path())),
     );
     assert_eq!(modes, [0o600; 6]);
 
-    fs::set_permissions(world.authority.home(), fs::Permissions::from_mode(0o777)).unwrap();
+    fs::set_permissions(world.stage.authority.home(), fs::Permissions::from_mode(0o777)).unwrap();
     assert_mentions(
-        Authority::open(world.authority.home()).unwrap_err(),
+        Authority::open(world.stage.authority.home()).unwrap_err(),
         "other users can write to it",
     );
 }

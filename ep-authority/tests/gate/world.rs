@@ -6,19 +6,19 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::{Duration, SystemTime};
 
-use ep_authority::pages::Site;
-use ep_authority::{
-    Admission, Agent, Authority, Error, Lease, Operator, Sanction, Sheet, Signed, random_secret,
-};
+use ep_authority::{Error, random_secret};
+use ep_core::api::{GetCheckpoint, GetPins, Lease, Pins, Sheet, Signed};
 use ep_core::evidence::signature::Signature;
 use ep_core::evidence::{Evidence, Report};
 use ep_core::gate::{Code, Draft, Outcome, RequestView, Status};
 use ep_core::keys::KeyClass;
 use ep_core::ledger::{Audit, AuditError, Audited, Checkpoint};
-use ep_core::policy::Policy;
 use ep_core::webauthn::SoftwareAuthenticator;
 use ep_core::{Action, ApproverId, RequestId, Timestamp};
 use tempfile::TempDir;
+
+use crate::callers::{Admission, Agent, Approvers, Operator, Sanction};
+use crate::stage::Stage;
 
 pub(crate) const ALLOW: &str = "[[rule]]\naction = '*'\ndecision = 'allow'\n";
 pub(crate) const ALLOW_ONCE: &str =
@@ -28,9 +28,10 @@ pub(crate) const ONE_PERSON: &str = "[default]\nquorum = 1\n";
 pub(crate) const TWO_PEOPLE: &str = "[default]\nquorum = 2\n";
 
 pub(crate) struct World {
-    pub(crate) authority: Authority,
+    pub(crate) approvers: Approvers,
     pub(crate) operator: Operator,
     pub(crate) bot: Agent,
+    pub(crate) stage: Stage,
     time: Arc<AtomicI64>,
     folder: TempDir,
 }
@@ -60,14 +61,32 @@ pub(crate) fn assert_mentions(text: impl ToString, words: &str) {
 
 impl World {
     pub(crate) fn new(policy: &str) -> Self {
+        Self::on(Stage::chosen().as_deref(), policy)
+    }
+
+    /// For tests of a home's own files.
+    pub(crate) fn embedded(policy: &str) -> Self {
+        Self::on(None, policy)
+    }
+
+    fn on(store: Option<&str>, policy: &str) -> Self {
         let (folder, time) =
             (tempfile::tempdir().unwrap(), Arc::new(AtomicI64::new(1_800_000_000_000)));
         let clock = Arc::clone(&time);
-        let authority = Authority::open(folder.path()).unwrap();
-        let authority = authority
-            .with_clock(Arc::new(move || Timestamp::from_millis(clock.load(Ordering::SeqCst))));
-        let bot = authority.agent("bot".parse().unwrap()).unwrap();
-        let world = Self { operator: authority.operator(), authority, bot, time, folder };
+        let stage = Stage::new(
+            store,
+            folder.path(),
+            Arc::new(move || Timestamp::from_millis(clock.load(Ordering::SeqCst))),
+        );
+        let operator = Operator { admin: stage.admin(), local: stage.authority.operator().into() };
+        let world = Self {
+            approvers: Approvers(stage.anyone()),
+            operator,
+            bot: Agent(stage.agent("bot")),
+            stage,
+            time,
+            folder,
+        };
         world.apply(policy);
         world
     }
@@ -85,8 +104,28 @@ impl World {
         rusqlite::Connection::open(self.file("store.db")).unwrap()
     }
 
+    /// Changes the store behind the gate's back.
+    pub(crate) fn tamper(&self, sql: &str) {
+        match &self.stage.database {
+            Some(url) => postgres::Client::connect(url, postgres::NoTls)
+                .unwrap()
+                .batch_execute(&format!("SET search_path = ep; {sql}"))
+                .unwrap(),
+            None => self.sql().execute_batch(sql).unwrap(),
+        }
+    }
+
+    pub(crate) fn pins(&self) -> Pins {
+        self.operator.admin.call(GetPins {}).unwrap()
+    }
+
+    pub(crate) fn checkpoint(&self) -> Checkpoint {
+        Checkpoint::verify(&self.operator.admin.call(GetCheckpoint {}).unwrap(), &self.pins())
+            .unwrap()
+    }
+
     pub(crate) fn agent(&self, name: &str) -> Agent {
-        self.authority.agent(name.parse().unwrap()).unwrap()
+        Agent(self.stage.agent(name))
     }
 
     pub(crate) fn pass(&self, seconds: i64) {
@@ -94,18 +133,25 @@ impl World {
     }
 
     pub(crate) fn apply(&self, policy: &str) {
-        self.operator.apply_policy(&Policy::parse(policy).unwrap()).unwrap();
+        self.operator.apply_policy(policy).unwrap();
     }
 
-    /// Edits the file by hand, and dates the edit back so that the gate need not let it settle.
+    /// Edits the file by hand, and dates the edit back so that the gate need not let it settle. On
+    /// a shared store, it must be newer than the policy in force.
     pub(crate) fn edit_policy(&self, text: impl AsRef<[u8]>) {
         std::fs::write(self.file("policy.toml"), text).unwrap();
         let file = std::fs::File::options().write(true).open(self.file("policy.toml")).unwrap();
-        file.set_modified(SystemTime::now() - Duration::from_secs(1)).unwrap();
+        let age = if self.stage.database.is_some() {
+            std::thread::sleep(Duration::from_millis(2));
+            0
+        } else {
+            1
+        };
+        file.set_modified(SystemTime::now() - Duration::from_secs(age)).unwrap();
     }
 
     pub(crate) fn enrol(&self, name: &str) -> Person {
-        self.enrol_by(name, Sanction::Recovery).0
+        self.enrol_by(name, Sanction::Admin).0
     }
 
     /// Also returns the request that must be signed for the key to count.
@@ -113,14 +159,15 @@ impl World {
         let enrolment = self.operator.invite(name.parse().unwrap(), sanction).unwrap();
         let person = self.person(name);
         let registration = person.device.register(&enrolment.challenge).unwrap();
-        (person, self.authority.approvers().enrol(&enrolment.token, &registration).unwrap().1)
+        (person, self.approvers.enrol(&enrolment.token, &registration).unwrap())
     }
 
     /// Someone with a new authenticator, not enrolled.
     pub(crate) fn person(&self, name: &str) -> Person {
-        let origin = self.authority.approvers().site().unwrap().origin();
+        let site = self.stage.authority.site().unwrap();
         let device =
-            SoftwareAuthenticator::new(&random_secret().unwrap(), Site::RP_ID, &origin).unwrap();
+            SoftwareAuthenticator::new(&random_secret().unwrap(), site.rp_id(), site.origin())
+                .unwrap();
         Person { id: name.parse().unwrap(), device }
     }
 
@@ -135,8 +182,7 @@ impl World {
     /// Reads the page and uses the passkey, but does not send the answer yet.
     pub(crate) fn prepare(&self, person: &Person, sheet: &Sheet) -> Result<Signed, Error> {
         let draft = Draft { approver: person.id.clone(), comment: None, shown: sheet.shown };
-        let challenge =
-            self.authority.approvers().challenge(&sheet.link, &draft, KeyClass::Passkey)?;
+        let challenge = self.approvers.challenge(&sheet.link, &draft, KeyClass::Passkey)?;
         let signature = Signature::Passkey(person.device.sign(&challenge.digest));
         Ok(Signed {
             draft,
@@ -148,12 +194,7 @@ impl World {
 
     pub(crate) fn sign(&self, person: &Person, id: &RequestId) -> Result<Status, Error> {
         let sheet = self.operator.sheet(id)?;
-        Ok(self
-            .authority
-            .approvers()
-            .approve(&sheet.link, self.prepare(person, &sheet)?)?
-            .request
-            .status)
+        Ok(self.approvers.approve(&sheet.link, self.prepare(person, &sheet)?)?.request.status)
     }
 
     pub(crate) fn approved(&self, action: &Action, people: &[&Person]) -> RequestId {
@@ -177,7 +218,7 @@ impl World {
     pub(crate) fn run(&self, action: &Action, outcome: Outcome) -> RequestId {
         let lease = self.start(action);
         self.bot.report(&lease, outcome, None).unwrap();
-        lease.request().clone()
+        lease.id
     }
 
     /// The code with which asking for `action` is held or refused.
@@ -191,11 +232,11 @@ impl World {
 
     pub(crate) fn verify(&self, id: &RequestId) -> Report {
         let receipt = self.operator.receipt(id).unwrap().to_string();
-        Evidence::parse(&receipt).unwrap().verify(&self.authority.pins().unwrap())
+        Evidence::parse(&receipt).unwrap().verify(&self.pins())
     }
 
     pub(crate) fn export(&self) -> Vec<String> {
-        self.operator.export().unwrap().map(Result::unwrap).collect()
+        self.operator.admin.export().map(Result::unwrap).collect()
     }
 
     pub(crate) fn audit(
@@ -203,7 +244,7 @@ impl World {
         lines: &[String],
         earlier: Option<&Checkpoint>,
     ) -> Result<Audited, AuditError> {
-        let pins = self.authority.pins().unwrap();
+        let pins = self.pins();
         let mut audit = Audit::new(&pins, earlier);
         lines.iter().try_for_each(|line| audit.line(line))?;
         audit.finish()

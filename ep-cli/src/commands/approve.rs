@@ -1,11 +1,14 @@
-use ep_authority::{Authority, Sheet, Signed};
+use std::path::Path;
+
+use ep_core::api::{Approve, Get, GetChallenge, GetInbox, Sheet, Signed};
 use ep_core::evidence::signature::Signature;
 use ep_core::gate::{ApproverKey, Code, Draft, Remark, RequestView, Status};
 use ep_core::keys::KeyClass;
-use ep_core::{ApproverId, RequestId};
+use ep_core::{ApproverId, Digest, RequestId};
 use serde_json::json;
 
-use super::{authority, decided, requests, serve_pages};
+use super::requests;
+use crate::gate::Gate;
 use crate::output::{Answer, Exit, Failure, Output, tell};
 use crate::{describe, terminal, terminal_key};
 
@@ -26,17 +29,17 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, out: Output) -> Answer {
-    let authority = authority()?;
-    let Some(id) = &args.id else { return serve_inbox(&authority, out) };
-    let sheet = authority.operator().sheet(id)?;
-    let is_here = |key: &&ApproverKey| terminal_key::path(authority.home(), &key.id).exists();
+    let gate = Gate::open()?;
+    let Some(id) = &args.id else { return serve_inbox(&gate, out) };
+    let (sheet, home) = (gate.sheet(id)?, ep_client::home_from_environment()?);
+    let is_here = |key: &&ApproverKey| terminal_key::path(&home, &key.id).exists();
     let keys = Vec::from_iter(sheet.signers.iter().filter(is_here));
 
     let insists = args.approver.is_some() || args.comment.is_some();
     let request = if insists || !args.browser && !keys.is_empty() && terminal::is_present() {
-        sign(&authority, &sheet, &keys, args)?
+        sign(&gate, &home, &sheet, &keys, args)?
     } else {
-        serve_request(&authority, id, out)?
+        serve_request(&gate, id, out)?
     };
     let (id, status) = (&request.id, request.status);
     let text = match &request.refusal {
@@ -50,14 +53,17 @@ pub(crate) fn run(args: Args, out: Output) -> Answer {
     )))
 }
 
-fn serve_inbox(authority: &Authority, out: Output) -> Answer {
-    let _pages = serve_pages(authority)?;
-    let url = authority.operator().inbox_url()?;
+fn serve_inbox(gate: &Gate, out: Output) -> Answer {
+    let _pages = gate.serve_pages()?;
+    let url = gate.call(GetInbox {})?.url;
     out.result(
         &json!({ "inbox": url }),
         format_args!("The inbox, for approvers' eyes only:\n\n    {url}"),
     )?;
-    requests::list_pending(authority, out)?;
+    requests::list_pending(gate, out)?;
+    if !gate.is_embedded() {
+        return Ok(Exit::Yes);
+    }
     out.note(
         "\nServing the pages until you press Ctrl-C. With a terminal key, use `ep approve ID`.",
     );
@@ -66,26 +72,23 @@ fn serve_inbox(authority: &Authority, out: Output) -> Answer {
     }
 }
 
-fn serve_request(
-    authority: &Authority,
-    id: &RequestId,
-    out: Output,
-) -> Result<RequestView, Failure> {
-    let _pages = serve_pages(authority)?;
-    let request = authority.operator().get(id)?;
+fn serve_request(gate: &Gate, id: &RequestId, out: Output) -> Result<RequestView, Failure> {
+    let _pages = gate.serve_pages()?;
+    let request = gate.call(Get { id: id.clone() })?;
     let url = request.url.as_deref().unwrap_or_default();
     out.result(
         &request,
-        format_args!("Serving this page until the request is decided:\n\n    {url}"),
+        format_args!("Waiting until the request is decided on this page:\n\n    {url}"),
     )?;
     if request.needs_enrolment {
         out.note("\nToo few approvers are enrolled. `ep approver invite EMAIL` enrols one.");
     }
-    decided(&authority.operator(), request)
+    gate.decided(request)
 }
 
 fn sign(
-    authority: &Authority,
+    gate: &Gate,
+    home: &Path,
     sheet: &Sheet,
     keys: &[&ApproverKey],
     args: Args,
@@ -93,7 +96,13 @@ fn sign(
     terminal::require("signing with a terminal key")?;
     let approver = args.approver.map_or_else(|| only_holder(keys), Ok)?;
     let draft = Draft { approver, comment: args.comment, shown: sheet.shown };
-    let challenge = || authority.approvers().challenge(&sheet.link, &draft, KeyClass::Terminal);
+    let challenge = || {
+        gate.call(GetChallenge {
+            link: sheet.link.clone(),
+            draft: draft.clone(),
+            class: KeyClass::Terminal,
+        })
+    };
     // Asked once before the passphrase, so that someone who may not sign is told why at once.
     challenge()?;
     let key = keys.iter().rfind(|key| key.approver == draft.approver);
@@ -109,13 +118,21 @@ fn sign(
         "Passphrase of {}, to approve (Ctrl-C to stop): ",
         key.approver
     ))?;
-    let signing_key = terminal_key::unlock(authority.home(), &key.id, &passphrase)?;
+    let signing_key = terminal_key::unlock(home, &key.id, &passphrase)?;
 
     let challenge = challenge()?;
+    // A server must not be able to show one action and have another signed.
+    let signs_what_was_shown =
+        challenge.context.get("action_hash").as_parsed() == Some(sheet.request.bound().digest());
+    if !signs_what_was_shown || Digest::of_json(&challenge.context) != challenge.digest {
+        return Err(Code::ActionMismatch
+            .because("the challenge is not for the action that was shown")
+            .into());
+    }
     let signature = Signature::Software(signing_key.sign(&challenge.digest.0));
     let signed =
         Signed { draft, issued_at: challenge.issued_at, key_id: key.id.clone(), signature };
-    Ok(authority.approvers().approve(&sheet.link, signed)?.request)
+    Ok(gate.call(Approve { link: sheet.link.clone(), signed })?.request)
 }
 
 fn only_holder(keys: &[&ApproverKey]) -> Result<ApproverId, Failure> {

@@ -1,11 +1,14 @@
 use std::io::{self, IsTerminal as _};
 
-use ep_authority::{Authority, Enrolment, Revocation};
 use ep_core::ApproverId;
-use ep_core::gate::{ApproverKey, Code, Status};
+use ep_core::api::{
+    AddTerminalKey, Enrolment, GetRedemption, Invite, ListApprovers, RevokeApprover,
+};
+use ep_core::gate::{ApproverKey, Status};
 use serde_json::json;
 
-use super::{POLL_INTERVAL, announce, authority, decided, serve_pages};
+use super::announce;
+use crate::gate::{Gate, POLL_INTERVAL};
 use crate::output::{Answer, Exit, Failure, Output};
 use crate::terminal::{self, Recover};
 use crate::{describe, terminal_key};
@@ -50,18 +53,17 @@ pub(crate) fn run(command: Command, out: Output) -> Answer {
             invite(approver, wait || io::stdout().is_terminal(), &recover, out)
         }
         Command::Add { approver, recover } => add(approver, &recover, out),
-        Command::List => list(&authority()?.operator().roster()?.0, out),
-        Command::Revoke { approver, key, compromised } => list(
-            &authority()?.operator().revoke(&Revocation { approver, key_id: key, compromised })?,
-            out,
-        ),
+        Command::List => list(&Gate::open()?.call(ListApprovers {})?, out),
+        Command::Revoke { approver, key, compromised } => {
+            list(&Gate::open()?.call(RevokeApprover { approver, key_id: key, compromised })?, out)
+        }
     }
 }
 
 fn invite(approver: ApproverId, wait: bool, recover: &Recover, out: Output) -> Answer {
-    let (sanction, authority) = (recover.sanction()?, authority()?);
-    let _pages = serve_pages(&authority)?;
-    let enrolment = authority.operator().invite(approver, sanction)?;
+    let (recover, gate) = (recover.confirmed()?, Gate::open()?);
+    let _pages = gate.serve_pages()?;
+    let enrolment = gate.call(Invite { approver, recover })?;
     let Enrolment { url, approver, expires_at, needs_signoff, .. } = &enrolment;
 
     out.note(format_args!(
@@ -73,10 +75,12 @@ fn invite(approver: ApproverId, wait: bool, recover: &Recover, out: Output) -> A
         out.note("The passkey will count once an existing approver has signed for it.");
     }
     if !wait {
-        out.note("If the link does not load, `ep approve` serves it.");
+        if gate.is_embedded() {
+            out.note("If the link does not load, `ep approve` serves it.");
+        }
         return Ok(Exit::Yes);
     }
-    let key_id = await_enrolment(&authority, &enrolment, out)?;
+    let key_id = await_enrolment(&gate, &enrolment, out)?;
     let summary = json!({ "approver": approver, "key_id": key_id, "status": "done" });
     out.result(&summary, format_args!("Enrolled a passkey for {approver}: {key_id}"))
         .map(|()| Exit::Yes)
@@ -84,22 +88,21 @@ fn invite(approver: ApproverId, wait: bool, recover: &Recover, out: Output) -> A
 
 /// Returns the new key's id once it counts.
 pub(super) fn await_enrolment(
-    authority: &Authority,
+    gate: &Gate,
     enrolment: &Enrolment,
     out: Output,
 ) -> Result<String, Failure> {
-    let operator = authority.operator();
     let redeemed = loop {
-        match operator.invitation(&enrolment.token)?.redeemed {
+        match gate.call(GetRedemption { token: enrolment.token.clone() })? {
             Some(redeemed) => break redeemed,
-            None if authority.now() < enrolment.expires_at => std::thread::sleep(POLL_INTERVAL),
-            None => return Err(Code::InviteInvalid.because("the link expired unused").into()),
+            None => std::thread::sleep(POLL_INTERVAL),
         }
     };
-    if let Some(id) = &redeemed.request {
-        let request = operator.get(id)?;
-        out.note(describe::waiting(&request));
-        let request = decided(&operator, request)?;
+    if let Some(request) = redeemed.request {
+        if request.status == Status::Pending {
+            out.note(describe::waiting(&request));
+        }
+        let request = gate.decided(request)?;
         if let Some(refusal) = request.obstacle().filter(|_| request.status != Status::Succeeded) {
             return Err(refusal.into());
         }
@@ -109,7 +112,7 @@ pub(super) fn await_enrolment(
 
 fn add(approver: ApproverId, recover: &Recover, out: Output) -> Answer {
     terminal::require("`ep approver add`")?;
-    let (sanction, authority) = (recover.sanction()?, authority()?);
+    let (recover, gate) = (recover.confirmed()?, Gate::open()?);
     let passphrase = terminal::passphrase(&format!("New passphrase for {approver}: "))?;
     if passphrase.chars().count() < terminal_key::MIN_PASSPHRASE_CHARS {
         return Err(Failure::usage(format_args!(
@@ -120,10 +123,10 @@ fn add(approver: ApproverId, recover: &Recover, out: Output) -> Answer {
     if terminal::passphrase("The same passphrase again: ")? != passphrase {
         return Err(Failure::usage("the two passphrases differ, so no key was made"));
     }
-    let key = terminal_key::create(authority.home(), &passphrase)?;
+    let key = terminal_key::create(&ep_client::home_from_environment()?, &passphrase)?;
     out.note(format_args!("Made the terminal key {}.", key.id()));
     let done = format!("{approver} is enrolled. `ep approve ID` signs a request.");
-    announce(authority.operator().add_terminal_key(approver, key, sanction)?, &done, out)
+    announce(gate.call(AddTerminalKey { approver, public_key: key, recover })?, &done, out)
 }
 
 fn list(keys: &[ApproverKey], out: Output) -> Answer {

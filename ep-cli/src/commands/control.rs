@@ -1,11 +1,13 @@
 //! Stopping things, and starting them again.
 
 use ep_core::RequestId;
+use ep_core::api;
 use ep_core::gate::Remark;
 use serde_json::json;
 
-use super::{announce, authority};
+use super::announce;
 use crate::describe;
+use crate::gate::Gate;
 use crate::output::{Answer, Exit, Output};
 use crate::terminal::Recover;
 
@@ -19,12 +21,12 @@ pub(crate) struct Reject {
 }
 
 pub(crate) fn reject(Reject { id, comment }: Reject, out: Output) -> Answer {
-    let request = authority()?.operator().reject(&id, comment)?;
+    let request = Gate::open()?.call(api::Reject { id: id.clone(), comment })?;
     out.result(&request, format_args!("Rejected {} ({id}).", request.action)).map(|()| Exit::Yes)
 }
 
 pub(crate) fn cancel(id: &RequestId, out: Output) -> Answer {
-    let request = authority()?.operator().cancel(id)?;
+    let request = Gate::open()?.call(api::Cancel { id: id.clone() })?;
     out.result(&request, format_args!("Cancelled {} ({id}).", request.action)).map(|()| Exit::Yes)
 }
 
@@ -51,12 +53,9 @@ enum Finding {
 }
 
 pub(crate) fn resolve(Resolve { id, finding, comment, recover }: Resolve, out: Output) -> Answer {
-    let change = authority()?.operator().resolve(
-        &id,
-        finding == Finding::Succeeded,
-        comment,
-        recover.sanction()?,
-    )?;
+    let (took_effect, recover) = (finding == Finding::Succeeded, recover.confirmed()?);
+    let change =
+        Gate::open()?.call(api::Resolve { id: id.clone(), took_effect, note: comment, recover })?;
     announce(change, &format!("Resolved {id}."), out)
 }
 
@@ -68,7 +67,7 @@ pub(crate) struct Freeze {
 }
 
 pub(crate) fn freeze(Freeze { reason }: Freeze, out: Output) -> Answer {
-    let ended = authority()?.operator().freeze(reason)?;
+    let ended = Gate::open()?.call(api::Freeze { reason })?.count;
     let text = format!(
         "Frozen, and {} ended. Nothing new runs until `ep unfreeze`.",
         describe::count(ended, "open request")
@@ -77,5 +76,9 @@ pub(crate) fn freeze(Freeze { reason }: Freeze, out: Output) -> Answer {
 }
 
 pub(crate) fn unfreeze(recover: &Recover, out: Output) -> Answer {
-    announce(authority()?.operator().unfreeze(recover.sanction()?)?, "The gate is not frozen.", out)
+    announce(
+        Gate::open()?.call(api::Unfreeze { recover: recover.confirmed()? })?,
+        "The gate is not frozen.",
+        out,
+    )
 }

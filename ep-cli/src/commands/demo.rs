@@ -2,22 +2,21 @@
 
 use std::cell::Cell;
 use std::fmt::Display;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
-use std::time::SystemTime;
-
-use ep_authority::pages::{Host, Site};
-use ep_authority::{Authority, Sanction, Signed, random_secret};
+use ep_authority::pages::Host;
+use ep_authority::{Authority, random_secret};
 use ep_client::{Action, Client, Code, Demands, Error, Evidence, Pins, RequestId, RequestView};
 use ep_core::ApproverId;
+use ep_core::api::{ApplyPolicy, Approve, Enrol, GetChallenge, Invite, Signed};
 use ep_core::evidence::signature::Signature;
 use ep_core::gate::Draft;
 use ep_core::keys::KeyClass;
-use ep_core::policy::Policy;
 use ep_core::webauthn::SoftwareAuthenticator;
 use serde_json::{Value, json};
 
 use super::approver;
+use crate::gate::Gate;
 use crate::output::{Answer, Exit, Failure, Output};
 
 const POLICY: &str = include_str!("demo.toml");
@@ -35,9 +34,10 @@ pub(crate) fn run(args: &Args, out: Output) -> Answer {
     let home = tempfile::tempdir()
         .map_err(|error| Failure::usage(format_args!("cannot make a temporary folder: {error}")))?;
     let authority = Authority::open(home.path())?;
-    authority.operator().apply_policy(&Policy::parse(POLICY)?)?;
+    let gate = Gate::from(authority.clone());
+    gate.call(ApplyPolicy { text: POLICY.to_owned() })?;
     let client = Client::builder().home(home.path()).agent("billing-agent").build()?;
-    let demo = Demo { authority, client, out, payments: Cell::new(0), steps: Cell::new(0) };
+    let demo = Demo { authority, gate, client, out, payments: Cell::new(0), steps: Cell::new(0) };
 
     out.text("This is the real gate, in a throw-away home, before a pretend bank.")?;
     out.text(
@@ -58,6 +58,7 @@ pub(crate) fn run(args: &Args, out: Output) -> Answer {
 
 struct Demo {
     authority: Authority,
+    gate: Gate,
     client: Client,
     out: Output,
     /// The pretend bank's own count.
@@ -71,18 +72,18 @@ fn payment(amount: u64) -> Value {
 
 impl Demo {
     fn enrol(&self, in_browser: bool) -> Result<Option<SoftwareAuthenticator>, Failure> {
-        let enrolment = self.authority.operator().invite(APPROVER.parse()?, Sanction::Signoff)?;
+        let enrolment = self.gate.call(Invite { approver: APPROVER.parse()?, recover: false })?;
         if in_browser {
             self.step("invited", "Become the approver: make a passkey at", &enrolment.url)?;
-            return approver::await_enrolment(&self.authority, &enrolment, self.out).map(|_| None);
+            return approver::await_enrolment(&self.gate, &enrolment, self.out).map(|_| None);
         }
-        let approvers = self.authority.approvers();
-        let authenticator = SoftwareAuthenticator::new(
-            &random_secret()?,
-            Site::RP_ID,
-            &approvers.site()?.origin(),
-        )?;
-        approvers.enrol(&enrolment.token, &authenticator.register(&enrolment.challenge)?)?;
+        let site = self.authority.site()?;
+        let authenticator =
+            SoftwareAuthenticator::new(&random_secret()?, site.rp_id(), site.origin())?;
+        self.gate.call(Enrol {
+            registration: authenticator.register(&enrolment.challenge)?,
+            token: enrolment.token,
+        })?;
         let caveat = "A software authenticator stands in for the person. `ep demo --browser` uses your passkey.";
         self.step("enrolled", format_args!("{APPROVER} enrols a passkey."), caveat)?;
         Ok(Some(authenticator))
@@ -146,9 +147,13 @@ impl Demo {
         approver: ApproverId,
         authenticator: &SoftwareAuthenticator,
     ) -> Result<(), Failure> {
-        let (approvers, sheet) = (self.authority.approvers(), self.authority.operator().sheet(id)?);
+        let sheet = self.gate.sheet(id)?;
         let draft = Draft { approver, comment: None, shown: sheet.shown };
-        let challenge = approvers.challenge(&sheet.link, &draft, KeyClass::Passkey)?;
+        let challenge = self.gate.call(GetChallenge {
+            link: sheet.link.clone(),
+            draft: draft.clone(),
+            class: KeyClass::Passkey,
+        })?;
         let signature = Signature::Passkey(authenticator.sign(&challenge.digest));
         let signed = Signed {
             draft,
@@ -156,7 +161,7 @@ impl Demo {
             key_id: authenticator.public_key().id(),
             signature,
         };
-        Ok(approvers.approve(&sheet.link, signed).map(drop)?)
+        Ok(self.gate.call(Approve { link: sheet.link, signed }).map(drop)?)
     }
 
     fn refuse_altered(&self, id: &RequestId) -> Result<(), Failure> {

@@ -1,13 +1,17 @@
 use std::path::{Path, PathBuf};
 
+use ep_core::api::{Erasable, Erase, GetCheckpoint};
 use ep_core::evidence::Pins;
+use ep_core::gate::Remark;
 use ep_core::ledger::{Audit, AuditError, Audited, Checkpoint};
 use ep_core::{InputError, Json};
 use serde_json::json;
 
-use super::authority;
+use super::announce;
+use crate::gate::Gate;
 use crate::input;
 use crate::output::{Answer, Exit, Output};
+use crate::terminal::Recover;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -21,6 +25,17 @@ enum Command {
     Export,
     /// Print the signed head. Keep it elsewhere, to show later that nothing was removed
     Checkpoint,
+    /// Remove personal data from the ledger, for good. Hashes stay, so every proof holds
+    Erase {
+        /// A request's id, for all its entries, or the `seq` of one entry
+        #[arg(value_name = "ID_OR_SEQ", value_parser = erasable)]
+        target: Erasable,
+        /// Why. The ledger keeps this
+        #[arg(long, value_name = "TEXT")]
+        reason: Option<Remark>,
+        #[command(flatten)]
+        recover: Recover,
+    },
     /// Audit an export, offline
     Verify {
         /// What `ep log export` printed, or - for standard input
@@ -34,16 +49,23 @@ enum Command {
     },
 }
 
+fn erasable(text: &str) -> Result<Erasable, InputError> {
+    text.parse().map(Erasable::Entry).or_else(|_| text.parse().map(Erasable::Request))
+}
+
 pub(crate) fn run(args: Args, out: Output) -> Answer {
     match args.command {
         None => list(out),
-        Some(Command::Export) => authority()?
-            .operator()
-            .export()?
-            .try_for_each(|line| out.json_line(&line?))
-            .map(|()| Exit::Yes),
+        Some(Command::Export) => {
+            Gate::open()?.export().try_for_each(|line| out.json_line(&line?)).map(|()| Exit::Yes)
+        }
         Some(Command::Checkpoint) => {
-            out.document(&authority()?.checkpoint()?.to_json()).map(|()| Exit::Yes)
+            out.document(&Gate::open()?.call(GetCheckpoint {})?).map(|()| Exit::Yes)
+        }
+        Some(Command::Erase { target, reason, recover }) => {
+            let change =
+                Gate::open()?.call(Erase { target, reason, recover: recover.confirmed()? })?;
+            announce(change, "Erased. Backups and earlier exports still hold it.", out)
         }
         Some(Command::Verify { file, pins, checkpoint }) => {
             verify(&file, &pins, checkpoint.as_deref(), out)
@@ -52,8 +74,8 @@ pub(crate) fn run(args: Args, out: Output) -> Answer {
 }
 
 fn list(out: Output) -> Answer {
-    let operator = authority()?.operator();
-    let mut requests = operator.requests()?.peekable();
+    let gate = Gate::open()?;
+    let mut requests = gate.requests(false).peekable();
     if requests.peek().is_none() {
         out.note("There have been no requests.");
     }
@@ -83,6 +105,9 @@ fn verify(file: &Path, pins: &Path, checkpoint: Option<&Path>, out: Output) -> A
         Err((Some(line), error)) => format!("NOT intact: line {line}: {error}."),
         Err((None, error)) => format!("NOT intact: {error}."),
     };
+    if let Ok(Audited { erased: erased @ 1.., .. }) = &verdict {
+        text += &format!("\nErased: the content of {erased} of them, as later entries record.");
+    }
     match (&earlier, &verdict) {
         (None, _) => {
             text += "\nCompleteness was not checked: to catch a shortened log, pass an earlier --checkpoint."
@@ -99,6 +124,7 @@ fn verify(file: &Path, pins: &Path, checkpoint: Option<&Path>, out: Output) -> A
     let summary = json!({
         "valid": audited.is_some(),
         "entries": audited.map(|audited| audited.entries),
+        "erased": audited.map(|audited| audited.erased),
         "completeness_checked": earlier.is_some(),
         "line": fault.map(|(line, _)| line),
         "message": text,

@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use ep_authority::random_secret;
+use ep_core::api::{ApplyPolicy, GetPolicy};
 use ep_core::gate::GateKey;
 use ep_core::policy::{Decision, Policy, Verdict};
 use ep_core::visible::Quoted;
@@ -9,8 +9,9 @@ use ep_core::{Action, AgentName, InputError, Json, RequestId, Timestamp, object}
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{authority, protect};
+use super::protect;
 use crate::describe::{self, Facts};
+use crate::gate::Gate;
 use crate::input;
 use crate::output::{Answer, Exit, Failure, Output};
 
@@ -80,23 +81,23 @@ impl Case {
 
 pub(crate) fn run(command: Command, out: Output) -> Answer {
     match command {
-        Command::Check { file } => summarise(&*load(file.as_deref())?, "The policy is sound", out),
+        Command::Check { file } => summarise(&load(file.as_deref())?, "The policy is sound", out),
         Command::Test(test) => match &test.cases {
-            Some(cases) => run_cases(&*load(test.policy.as_deref())?, cases, &test.agent, out),
+            Some(cases) => run_cases(&load(test.policy.as_deref())?, cases, &test.agent, out),
             None => try_one(test, out),
         },
         Command::Apply { file } => {
-            let (policy, authority) = (input::parse(&file, Policy::parse)?, authority()?);
-            authority.operator().apply_policy(&policy)?;
-            summarise(&policy, &format!("In force, as {}", authority.policy_path().display()), out)
+            let policy = input::parse(&file, Policy::parse)?;
+            Gate::open()?.call(ApplyPolicy { text: policy.text().to_owned() })?;
+            summarise(&policy, "In force", out)
         }
     }
 }
 
-fn load(file: Option<&Path>) -> Result<Arc<Policy>, Failure> {
+fn load(file: Option<&Path>) -> Result<Policy, Failure> {
     match file {
-        Some(file) => Ok(Arc::new(input::parse(file, Policy::parse)?)),
-        None => Ok(authority()?.operator().policy()?),
+        Some(file) => Ok(input::parse(file, Policy::parse)?),
+        None => Ok(Policy::parse(&Gate::open()?.call(GetPolicy {})?.text)?),
     }
 }
 
@@ -115,7 +116,7 @@ fn try_one(test: Test, out: Output) -> Answer {
     if !test.command.is_empty() {
         action = action.run_as(protect::in_this_directory(test.command)?)?;
     }
-    let verdict = decide(&*load(test.policy.as_deref())?, &action, &test.agent)?;
+    let verdict = decide(&load(test.policy.as_deref())?, &action, &test.agent)?;
     let Verdict { decision, findings, requirements, expires, repeatable, once, .. } = &verdict;
 
     let mut facts = Facts::default();

@@ -9,6 +9,7 @@ use ep_client::{
 use serde::Serialize;
 
 use crate::child::{self, Mishap};
+use crate::gate::Gate;
 use crate::output::{Answer, Exit, Failure, Output};
 use crate::{describe, input};
 
@@ -66,6 +67,10 @@ pub(crate) fn run(args: Args, out: Output) -> Answer {
     }
     let action = action.run_as(in_this_directory(args.command)?)?;
     let key_file = args.save_secret_key.as_deref().map(writable).transpose()?;
+    if std::env::var_os("EP_DATABASE").is_some() {
+        // The home then knows the database, and the client finds it there.
+        Gate::open()?;
+    }
     let client = match args.agent {
         Some(name) => Client::builder().agent(name).build()?,
         None => Client::new()?,

@@ -1,12 +1,14 @@
 //! Reading requests and their evidence.
 
-use ep_authority::Authority;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use ep_core::api::{Get, GetAttestation, GetHistory, GetPins, GetReceipt};
 use ep_core::gate::{RequestView, Status};
-use ep_core::{Json, RequestId};
+use ep_core::{Json, RequestId, Timestamp};
 use serde::Serialize;
 
-use super::authority;
 use crate::describe;
+use crate::gate::Gate;
 use crate::output::{Answer, Exit, Failure, Output};
 
 #[derive(clap::Args)]
@@ -16,18 +18,23 @@ pub(crate) struct One {
 }
 
 pub(crate) fn pending(out: Output) -> Answer {
-    match list_pending(&authority()?, out)? {
+    match list_pending(&Gate::open()?, out)? {
         0 => out.note("Nothing is waiting."),
-        _ => out
-            .note("\n`ep approve ID` signs one. If a link does not load, `ep approve` serves it."),
+        _ => out.note("\n`ep approve ID` signs one, and serves its page if nothing else does."),
     }
     Ok(Exit::Yes)
 }
 
 /// Returns how many there are.
-pub(super) fn list_pending(authority: &Authority, out: Output) -> Result<usize, Failure> {
-    let pending = authority.operator().pending()?;
-    for request in &pending {
+pub(super) fn list_pending(gate: &Gate, out: Output) -> Result<usize, Failure> {
+    let (now, mut count) = (
+        Timestamp::from_millis(0)
+            + SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default(),
+        0,
+    );
+    for request in gate.requests(true) {
+        let request = &request?;
+        count += 1;
         let mut facts = describe::Facts::default();
         facts.add_action(
             request.parameters.as_ref().map(|parameters| parameters.root()),
@@ -35,7 +42,7 @@ pub(super) fn list_pending(authority: &Authority, out: Output) -> Result<usize, 
         );
         facts.add_each("Waiting", request.refusal.as_ref().map(|refusal| &refusal.reason));
         facts.add_each("Page", &request.url);
-        let left = describe::duration(request.expires_at.since(authority.now()));
+        let left = describe::duration(request.expires_at.since(now));
         out.result(
             request,
             format_args!(
@@ -44,7 +51,7 @@ pub(super) fn list_pending(authority: &Authority, out: Output) -> Result<usize, 
             ),
         )?;
     }
-    Ok(pending.len())
+    Ok(count)
 }
 
 #[derive(clap::Args)]
@@ -57,13 +64,14 @@ pub(crate) struct Receipt {
 }
 
 pub(crate) fn receipt(args: &Receipt, out: Output) -> Answer {
-    let (operator, id) = (authority()?.operator(), &args.request.id);
-    let evidence = if args.outcome { operator.attestation(id) } else { operator.receipt(id) };
+    let (gate, id) = (Gate::open()?, args.request.id.clone());
+    let evidence =
+        if args.outcome { gate.call(GetAttestation { id }) } else { gate.call(GetReceipt { id }) };
     out.document(&evidence?).map(|()| Exit::Yes)
 }
 
 pub(crate) fn pins(out: Output) -> Answer {
-    out.document(&authority()?.pins()?).map(|()| Exit::Yes)
+    out.document(&Gate::open()?.call(GetPins {})?).map(|()| Exit::Yes)
 }
 
 #[derive(Serialize)]
@@ -75,8 +83,9 @@ struct Explanation<'a> {
 }
 
 pub(crate) fn explain(id: &RequestId, out: Output) -> Answer {
-    let operator = authority()?.operator();
-    let (request, history) = (operator.get(id)?, operator.history(id)?);
+    let gate = Gate::open()?;
+    let (request, history) =
+        (gate.call(Get { id: id.clone() })?, gate.call(GetHistory { id: id.clone() })?);
     let facts = describe::request(&request);
     let next = if request.status == Status::Pending {
         describe::waiting(&request)

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 pub use bound::BoundAction;
 pub use parameters::{Arg, Parameters, SecretPath};
 
-use crate::json::Object;
+use crate::json::{Exact, Object};
 use crate::{ActionName, InputError, Json, object};
 
 /// The most bytes that an action's arguments and command may take as canonical JSON.
@@ -18,12 +18,35 @@ pub const MAX_BYTES: usize = 1 << 20;
 pub const MAX_DEPTH: usize = 48;
 
 /// A name and its exact arguments. Key order and a number's spelling do not matter; all else does.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "Wire")]
 pub struct Action {
     name: ActionName,
     args: Json,
     command: Option<Command>,
+    #[serde(skip)]
+    incidental: &'static [&'static str],
 }
+
+/// An action's name, its arguments, and the command that carries it out if it is one.
+#[derive(Deserialize)]
+#[cfg_attr(feature = "gate", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+struct Wire {
+    name: ActionName,
+    args: Exact,
+    command: Option<Command>,
+}
+
+impl TryFrom<Wire> for Action {
+    type Error = InputError;
+
+    fn try_from(Wire { name, args, command }: Wire) -> Result<Self, InputError> {
+        Self { name, args: args.0, command, incidental: &[] }.within_limits()
+    }
+}
+
+crate::schema_as!(Action, Wire);
 
 impl Action {
     /// An action whose arguments are what `args` serialises to.
@@ -41,12 +64,28 @@ impl Action {
 
     /// An action whose arguments are already read.
     pub fn from_json(name: &str, args: Json) -> Result<Self, InputError> {
-        Self { name: name.parse()?, args, command: None }.within_limits()
+        Self { name: name.parse()?, args, command: None, incidental: &[] }.within_limits()
     }
 
     /// The same action, carried out by this command and no other.
     pub fn run_as(self, command: Command) -> Result<Self, InputError> {
         Self { command: Some(command), ..self }.within_limits()
+    }
+
+    /// The same action, with the arguments `names` still bound, but playing no part in whether two
+    /// actions are the same. They are for what is said about a request, such as its summary.
+    #[must_use]
+    pub fn regardless_of(self, names: &'static [&'static str]) -> Self {
+        Self { incidental: names, ..self }
+    }
+
+    /// The text by which two actions' arguments are the same.
+    #[cfg(feature = "gate")]
+    pub(crate) fn essential_args(&self) -> String {
+        match self.incidental {
+            [] => self.args.canonical(),
+            names => self.args.without(names).canonical(),
+        }
     }
 
     fn within_limits(self) -> Result<Self, InputError> {
@@ -90,6 +129,7 @@ impl std::fmt::Debug for Action {
 
 /// A program to run, and where.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "gate", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Command {
     /// The program, then its arguments.

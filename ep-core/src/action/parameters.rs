@@ -16,6 +16,7 @@ use crate::{InputError, Json, object};
 /// | a secret | `{"@secret": "<keyed hash>"}` |
 /// | a name that begins with `@` | the name with another `@` in front |
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "gate", derive(schemars::JsonSchema))]
 pub struct Parameters(pub(super) Json);
 
 impl Parameters {
@@ -48,6 +49,13 @@ impl Parameters {
     /// Whether these stand for exactly `args`. Without `key`, no secret matches.
     pub fn matches(&self, args: &Json, key: Option<&Secret>) -> bool {
         matches(self.root(), args, key)
+    }
+}
+
+impl Arg<'_> {
+    /// Whether this stands for exactly `value`. Without `key`, no secret matches.
+    pub fn matches(self, value: &Json, key: Option<&Secret>) -> bool {
+        matches(self, value, key)
     }
 }
 

@@ -70,10 +70,18 @@ impl Rendering {
 
     /// The hash that an attestation gives.
     pub fn display_hash(&self) -> Digest {
+        Digest::of(self.hashed().to_string())
+    }
+
+    fn hashed(&self) -> Object {
         let lines =
             self.lines.iter().map(|(label, value)| object! { "label": *label, "value": value });
-        let shown = object! { "render_profile": PROFILE, "action_hash": &self.action_hash, "lines": Json::from_iter(lines) };
-        Digest::of(shown.to_string())
+        object! { "render_profile": PROFILE, "action_hash": &self.action_hash, "lines": Json::from_iter(lines) }
+    }
+
+    /// The form that an approver's client is handed.
+    pub fn to_json(&self) -> Object {
+        self.hashed().with("display_hash", &self.display_hash()).with("text", self.to_string())
     }
 
     fn claim(&self) -> Object {

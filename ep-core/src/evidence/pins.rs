@@ -11,6 +11,7 @@ use crate::{InputError, Json, Timestamp, json};
 ///
 /// A key counts only in the role that it is pinned for.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "gate", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Pins {
     #[serde(rename = "@version")]
@@ -100,6 +101,7 @@ impl Pins {
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "gate", derive(schemars::JsonSchema))]
 enum Version {
     #[default]
     #[serde(rename = "ep-pins-v1", alias = "EP-AUTHORIZATION-RECEIPT-VERIFICATION-v1")]
@@ -108,6 +110,7 @@ enum Version {
 
 /// Keys and sites that a gate no longer uses.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "gate", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct EarlierPins {
     /// Earlier issuer keys.
@@ -120,6 +123,7 @@ pub struct EarlierPins {
 
 /// One key of one approver.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "gate", derive(schemars::JsonSchema))]
 pub struct ApproverPin {
     /// Whose it is.
     pub approver_id: String,
@@ -171,6 +175,7 @@ fn open_if_empty<'de, D: Deserializer<'de>>(bound: D) -> Result<Option<Timestamp
 
 /// Ed25519 keys, by the id that documents name them with.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "gate", derive(schemars::JsonSchema))]
 pub struct KeyPins(pub BTreeMap<String, KeyPin>);
 
 impl KeyPins {
@@ -185,6 +190,7 @@ impl KeyPins {
 
 /// One pinned key. It is kept as text, because documents must repeat it letter for letter.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "gate", derive(schemars::JsonSchema))]
 pub struct KeyPin {
     /// The base64url of its SPKI.
     #[serde(deserialize_with = "ed25519_text")]
@@ -208,6 +214,7 @@ impl From<&PublicKey> for KeyPin {
 
 /// One witness of a log.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "gate", derive(schemars::JsonSchema))]
 pub struct WitnessPin {
     /// Its name in cosignatures.
     pub witness_id: String,

@@ -9,6 +9,7 @@ use crate::{Digest, Json, Timestamp, object};
 
 /// A signature that has not been checked.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "gate", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Signature {
     /// A WebAuthn assertion whose challenge is the context's digest.

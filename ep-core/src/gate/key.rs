@@ -46,7 +46,7 @@ impl GateKey {
     /// Equal for "the same action", whoever asks and whenever.
     pub fn action(&self, action: &Action) -> Digest {
         let command = action.command().map(|command| command.to_json().to_string());
-        let (name, args) = (action.name().as_str(), action.args().to_string());
+        let (name, args) = (action.name().as_str(), action.essential_args());
         self.0.hash(&["action", name, &args, &command.unwrap_or_default()])
     }
 
@@ -63,6 +63,11 @@ impl GateKey {
     /// A value that only this gate can make, for the purpose that `parts` spell.
     pub fn token(&self, parts: &[&str]) -> Digest {
         self.0.hash(&[&["token"], parts].concat())
+    }
+
+    /// A secret that only this gate can make, for the purpose that `parts` spell.
+    pub fn secret(&self, parts: &[&str]) -> Secret {
+        Secret::new(self.0.hash(&[&["secret"], parts].concat()).0)
     }
 
     /// The key under which one request's secrets are hashed.

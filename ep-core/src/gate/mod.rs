@@ -19,6 +19,7 @@ mod run;
 mod signing;
 mod terms;
 mod view;
+mod wishes;
 
 pub use key::GateKey;
 pub use proof::Proof;
@@ -30,3 +31,4 @@ pub use run::{LEASE, Outcome};
 pub use signing::{CHALLENGE_LIFE, Challenge, Draft};
 pub use terms::Doubt;
 pub use view::{ApprovalView, RequestView};
+pub use wishes::Wishes;

@@ -23,6 +23,7 @@ pub enum Proof {
 impl Request {
     /// What can be proved. An open request has nothing yet.
     pub fn proof(&self) -> Result<Proof, Refusal> {
+        self.require_whole()?;
         let proof = match &self.state {
             State::Open => None,
             State::Consumed(run) if self.approvals.is_empty() => {
@@ -48,6 +49,7 @@ impl Request {
     /// The signed account of how its run ended: an execution attestation for a success, and for
     /// any other outcome a notice, which no verifier takes for one.
     pub fn attest(&self, executor: &SigningKey, issuer: &SigningKey) -> Result<Json, Refusal> {
+        self.require_whole()?;
         let settled = match &self.state {
             State::Consumed(run) => run.settled_at.map(|at| (at, run.note.as_ref())),
             _ => None,

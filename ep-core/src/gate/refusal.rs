@@ -3,7 +3,9 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 /// The gate's "no": a stable code, and the rule or check behind it. `Display` adds what to do next.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[derive(
+    Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error, schemars::JsonSchema,
+)]
 #[error("{reason}. {}", code.next_step())]
 pub struct Refusal {
     /// For programs.
@@ -15,7 +17,7 @@ pub struct Refusal {
 macro_rules! codes {
     ($($(#[doc = $doc:literal])+ $code:ident => $next_step:literal,)+) => {
         /// Every way in which the gate says no.
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, schemars::JsonSchema)]
         #[serde(rename_all = "snake_case")]
         #[non_exhaustive]
         pub enum Code {
@@ -77,6 +79,10 @@ codes! {
     InviteInvalid => "Ask for a new link.",
     /// That key is already enrolled, or was once.
     KeyExists => "Make a new key.",
+    /// The agent has as many open requests as it may.
+    TooManyOpen => "Wait for some to be decided, or cancel them.",
+    /// The request's content was erased from the ledger.
+    Erased => "Use a receipt that was fetched before.",
 }
 
 impl Code {

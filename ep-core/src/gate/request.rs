@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::run::Run;
 use super::signing::Approval;
 use super::terms::Terms;
-use super::{Code, Refusal};
+use super::{Code, Refusal, Wishes};
 use crate::action::BoundAction;
 use crate::json::Object;
 use crate::ledger::Event;
@@ -24,7 +24,11 @@ pub struct Request {
     pub(super) expires_at: Timestamp,
     pub(super) terms: Terms,
     pub(super) approvals: Vec<Approval>,
+    #[serde(default, skip_serializing_if = "Wishes::is_empty")]
+    pub(super) wishes: Wishes,
     pub(super) state: State,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) erased: bool,
     pub(super) last_entry: Option<u64>,
     #[serde(skip)]
     pub(super) unlogged: Vec<Event>,
@@ -156,6 +160,45 @@ impl Request {
         self.require_open(now).map(|()| self.end(refusal, now, None)).is_ok()
     }
 
+    /// Whether people have just been asked for, and so should be told.
+    pub fn has_just_called_for_people(&self) -> bool {
+        let calls = |event: &Event| {
+            ["requested", "revised", "approval_revoked"].iter().any(|kind| event.is(kind))
+        };
+        self.status() == Status::Pending && self.unlogged.iter().any(calls)
+    }
+
+    /// Whether it is over, so that its content may be erased.
+    pub fn require_over(&self) -> Result<(), Refusal> {
+        self.due_at().map_or(Ok(()), |_| Err(self.wrong_status("one that is over")))
+    }
+
+    /// Forgets its arguments, who signed, and all that people wrote. What it holds back or has
+    /// spent stays, as keyed hashes. `entries` are its own, whose content the caller removes.
+    pub fn erase(&mut self, entries: &[u64], reason: Option<&Remark>) {
+        (self.action.parameters, self.action.command) = (None, None);
+        (self.approvals, self.wishes, self.terms) = Default::default();
+        match &mut self.state {
+            State::Open => {}
+            State::Consumed(run) => run.note = None,
+            State::Ended { refusal, comment, .. } => {
+                (refusal.reason, *comment) =
+                    ("the details of this refusal were erased".to_owned(), None);
+            }
+        }
+        self.erased = true;
+        self.unlogged.push(Event::erasure(entries, reason.map(Remark::as_str)));
+    }
+
+    /// Whether its content is gone.
+    pub fn require_whole(&self) -> Result<(), Refusal> {
+        if self.erased {
+            Err(Code::Erased.because(format!("{} was erased", self.id())))
+        } else {
+            Ok(())
+        }
+    }
+
     /// Hands each event since the last call to `append`, which returns its place in the ledger.
     /// Returns whether there were any.
     pub fn log<E>(&mut self, mut append: impl FnMut(Event) -> Result<u64, E>) -> Result<bool, E> {
@@ -207,7 +250,7 @@ impl Request {
 }
 
 /// Where a request stands.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
     /// Waiting for people.
@@ -241,7 +284,7 @@ impl fmt::Display for Status {
 }
 
 /// A person's comment, or a note on an outcome. `Display` quotes it, so that it stays text.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(try_from = "String")]
 pub struct Remark(String);
 

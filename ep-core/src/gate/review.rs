@@ -2,7 +2,7 @@
 
 use super::request::State;
 use super::terms::Terms;
-use super::{Code, Doubt, GateKey, Refusal, Request, Roster, Status};
+use super::{Code, Doubt, GateKey, Refusal, Request, Roster, Status, Wishes};
 use crate::action::BoundAction;
 use crate::policy::{Decision, Policy, Verdict};
 use crate::{Digest, InputError, RequestId, Timestamp, object};
@@ -45,8 +45,14 @@ enum Leeway {
 
 impl Request {
     /// Decides on a new request. It comes out approved, pending or denied.
-    pub fn open(action: BoundAction, action_key: Digest, situation: &Situation<'_>) -> Self {
+    pub fn open(
+        action: BoundAction,
+        action_key: Digest,
+        wishes: Wishes,
+        situation: &Situation<'_>,
+    ) -> Self {
         let life = situation.verdict.map_or(Policy::DEFAULT_EXPIRY, |verdict| verdict.expires);
+        let life = wishes.life.map_or(life, |wished| wished.min(life));
         let mut request = Self {
             action_hash: action.digest(),
             action_key,
@@ -54,7 +60,9 @@ impl Request {
             expires_at: action.requested_at + life,
             terms: Terms::default(),
             approvals: Vec::new(),
+            wishes,
             state: State::Open,
+            erased: false,
             last_entry: None,
             unlogged: Vec::new(),
             action,
@@ -118,24 +126,29 @@ impl Request {
             }
         };
         let deadline = situation.verdict.map(|verdict| self.action.requested_at + verdict.expires);
-        if let Some(sooner) = deadline.ok().filter(|deadline| *deadline < self.expires_at) {
+        let wished = self.wishes.life.map(|life| self.action.requested_at + life);
+        if let Some(sooner) =
+            deadline.into_iter().chain(wished).min().filter(|deadline| *deadline < self.expires_at)
+        {
             self.expires_at = sooner;
             self.record("shortened", object! { "expires_at": &sooner });
         }
         if self.require_open(situation.now).is_ok() {
-            self.take_terms(terms, leeway, situation.key);
+            self.take_terms(terms, leeway, situation);
         }
         Ok(())
     }
 
-    fn take_terms(&mut self, terms: Terms, leeway: Leeway, key: &GateKey) {
+    fn take_terms(&mut self, terms: Terms, leeway: Leeway, situation: &Situation<'_>) {
         if self.terms.requirements.is_empty() && terms.requirements.is_empty() {
             // Still allowed: the receipt names the policy that allows it now.
             self.terms = terms;
             return;
         }
         let must_revise = match self.status() {
-            _ if !self.terms.tell_of_doubts_in(&terms) => true,
+            _ if !self.terms.tell_of_doubts_in(&terms) || self.missed_its_window(situation.now) => {
+                true
+            }
             Status::Approved => !terms.are_met_by(&self.approvals),
             _ if terms.requirements.is_empty() => leeway == Leeway::MayRelease,
             _ => !self.terms.ask_the_same_people(&terms),
@@ -143,7 +156,7 @@ impl Request {
         if must_revise {
             self.terms = terms;
             self.approvals.clear();
-            self.link_if_needed(key);
+            self.link_if_needed(situation.key);
             self.record("revised", self.terms.to_json());
         }
     }
@@ -239,6 +252,7 @@ impl Request {
         if terms.requirements.is_empty() && !doubts.is_empty() {
             terms.requirements.push(verdict.overseers.for_rule("an earlier run is in doubt"));
         }
+        terms.requirements.extend(self.wishes.requirements.iter().cloned());
         terms.doubts = doubts;
         Ok(())
     }

@@ -5,7 +5,7 @@ use crate::keys::{KeyClass, PublicKey};
 use crate::{ApproverId, Timestamp};
 
 /// One enrolled key. A person may hold several.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct ApproverKey {
     /// The id of `public_key`.
     pub id: String,

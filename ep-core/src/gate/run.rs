@@ -13,7 +13,7 @@ use crate::{Digest, RequestId, Timestamp, object};
 pub const LEASE: Duration = Duration::from_secs(10);
 
 /// How a run ended.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
     /// It had its effect.
@@ -121,6 +121,20 @@ impl Request {
         Ok(())
     }
 
+    /// Whether it is running under `lease`, so that a holder who missed the answer may be told again.
+    pub fn is_running_under(&self, lease: &Secret) -> bool {
+        matches!(&self.state, State::Consumed(run) if run.outcome.is_none() && run.lease == Digest::of(lease.expose()))
+    }
+
+    /// Logs where its run takes place, in the holder's own words.
+    pub fn name_executor(&mut self, system: &Remark, reference: Option<&Remark>) {
+        self.record(
+            "executor",
+            object! { "system": system.as_str() }
+                .with_some("reference", reference.map(Remark::as_str)),
+        );
+    }
+
     /// The keys of the `once` values that its run took.
     pub fn once_values(&self) -> &[Digest] {
         match &self.state {
@@ -129,13 +143,13 @@ impl Request {
         }
     }
 
-    /// The holder is still at work.
-    pub fn renew(&mut self, lease: &Secret, now: Timestamp) -> Result<(), Refusal> {
+    /// The holder is still at work, and will be heard from again by `until`.
+    pub fn renew(&mut self, lease: &Secret, until: Timestamp) -> Result<(), Refusal> {
         let run = self.held_run(lease)?;
         if run.outcome.is_some() {
             return Err(self.wrong_status("running"));
         }
-        run.lease_until = now + LEASE;
+        run.lease_until = until;
         Ok(())
     }
 

@@ -17,7 +17,7 @@ use crate::{ApproverId, Digest, Json, Timestamp, base64url, object};
 pub const CHALLENGE_LIFE: Duration = Duration::from_mins(5);
 
 /// A person's intent to sign.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Draft {
     /// Who.
@@ -29,10 +29,12 @@ pub struct Draft {
 }
 
 /// What to sign. Nothing is stored: any process of the gate can check the answer.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Challenge {
     /// The digest of the context.
     pub digest: Digest,
+    /// The context itself, for a client that checks what it signs.
+    pub context: Json,
     /// To be sent back with the signature.
     pub issued_at: Timestamp,
 }
@@ -75,6 +77,11 @@ impl Request {
         Digest::of(self.shared_context().to_string())
     }
 
+    /// Each signed context, with its signoff.
+    pub fn signatures(&self) -> impl Iterator<Item = (&Json, &Json)> {
+        self.approvals.iter().map(|approval| (&approval.context, &approval.signoff))
+    }
+
     /// The keys that could add a signature now.
     pub fn signers<'a>(&self, roster: &'a Roster) -> impl Iterator<Item = &'a ApproverKey> {
         roster.active().filter(|key| self.admit(key).is_ok())
@@ -96,7 +103,7 @@ impl Request {
             Code::NotEligible.because(format!("{} has no {class}", draft.approver))
         })?)?;
         let context = self.context(draft, situation.now, situation.key);
-        Ok(Challenge { digest: Digest::of_json(&context), issued_at: situation.now })
+        Ok(Challenge { digest: Digest::of_json(&context), context, issued_at: situation.now })
     }
 
     /// Adds the answer to the challenge of `issued_at`. Returns the key with its counter moved on.
@@ -166,6 +173,8 @@ impl Request {
             format!("{person} made this request, and so cannot approve it")
         } else if self.approvals.iter().any(|approval| approval.approver == *person) {
             format!("{person} has already signed, and each person counts once")
+        } else if let Some(first) = self.comes_before(person) {
+            format!("{first} must sign before {person}")
         } else if asking.is_empty() {
             format!("no rule that is still unmet names {person}")
         } else if let Some(strict) = asking.iter().find(|rule| !rule.admits(person, key.class())) {

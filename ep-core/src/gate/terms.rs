@@ -88,7 +88,7 @@ impl Terms {
 }
 
 /// An earlier run that may have had its effect, so that a person must decide on this one.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Doubt {
     /// The earlier request.
     pub request: RequestId,

@@ -6,14 +6,14 @@ use serde::{Deserialize, Serialize};
 
 use super::request::State;
 use super::{Code, Doubt, GateKey, Refusal, Remark, Request, Roster, Status};
-use crate::action::{Command, Parameters};
+use crate::action::{Action, BoundAction, Command, Parameters};
 use crate::keys::{KeyClass, Secret};
 use crate::policy::{Finding, Requirement};
 use crate::visible::Quoted;
-use crate::{ActionName, AgentName, ApproverId, Digest, RequestId, Timestamp};
+use crate::{ActionName, AgentName, ApproverId, Digest, RequestId, SignoffId, Timestamp};
 
 /// A request at one moment. `Display` says in a few sentences where it stands and what to do.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct RequestView {
     /// Its id.
@@ -54,6 +54,9 @@ pub struct RequestView {
     pub refusal: Option<Refusal>,
     /// The comment on a rejection, or the note on an outcome.
     pub comment: Option<Remark>,
+    /// What the agent wrote for the approvers. They do not sign it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<Remark>,
     /// For the initiator only: with it, a receipt's secret arguments can be compared.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub secret_key: Option<Secret>,
@@ -62,7 +65,7 @@ pub struct RequestView {
 }
 
 /// One person's signature.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct ApprovalView {
     /// Who.
@@ -111,6 +114,7 @@ impl Request {
                 && !self.terms.can_be_met(roster, &self.action.agent),
             refusal: self.refusal().filter(|_| consumed_at.is_none()),
             comment,
+            note: self.wishes.note.clone(),
             secret_key: None,
             revision: self.last_entry.unwrap_or_default(),
         }
@@ -146,6 +150,71 @@ fn spent(id: &RequestId, status: Status) -> Refusal {
 }
 
 impl RequestView {
+    /// A request at a gate that tells little more than its status.
+    pub fn outline(
+        action: BoundAction,
+        action_hash: Digest,
+        status: Status,
+        expires_at: Timestamp,
+    ) -> Self {
+        Self {
+            id: action.id,
+            action: action.name,
+            status,
+            agent: action.agent,
+            parameters: action.parameters,
+            command: action.command,
+            action_hash,
+            requested_at: action.requested_at,
+            expires_at,
+            consumed_at: None,
+            policy_hash: None,
+            rules: Vec::new(),
+            requirements: Vec::new(),
+            approvals: Vec::new(),
+            doubts: Vec::new(),
+            url: None,
+            needs_enrolment: false,
+            refusal: None,
+            comment: None,
+            note: None,
+            secret_key: None,
+            revision: 0,
+        }
+    }
+
+    /// What its `action_hash` is the digest of.
+    pub fn bound(&self) -> BoundAction {
+        BoundAction {
+            id: self.id.clone(),
+            name: self.action.clone(),
+            parameters: self.parameters.clone(),
+            command: self.command.clone(),
+            agent: self.agent.clone(),
+            requested_at: self.requested_at,
+        }
+    }
+
+    /// Whether it binds exactly `action`.
+    pub fn is_for(&self, action: &Action) -> bool {
+        let same =
+            |parameters: &Parameters| parameters.matches(action.args(), self.secret_key.as_ref());
+        self.action == *action.name()
+            && self.command.as_ref() == action.command()
+            && self.parameters.as_ref().is_some_and(same)
+            && self.bound().digest() == self.action_hash
+    }
+
+    /// The secret part of its `url`.
+    pub fn link(&self) -> Option<SignoffId> {
+        self.url.as_ref()?.rsplit('/').next()?.parse().ok()
+    }
+
+    /// Whether its page is on this machine, where a process must be alive to serve it.
+    pub fn is_local(&self) -> bool {
+        self.url.as_ref().is_some_and(|url| url.starts_with("http://localhost:"))
+    }
+
     /// Why it cannot be consumed now. `None` exactly when it is approved.
     pub fn obstacle(&self) -> Option<Refusal> {
         self.consumed_at.map(|_| spent(&self.id, self.status)).or_else(|| self.refusal.clone())
@@ -183,7 +252,11 @@ impl fmt::Display for RequestView {
         match (self.obstacle(), &self.url) {
             (Some(refusal), Some(url)) if self.status == Status::Pending => {
                 write!(f, "{}. Ask a person to open {url} ", refusal.reason)?;
-                f.write_str("(if it does not load, `ep approve` serves it). ")?;
+                f.write_str(if self.is_local() {
+                    "(if it does not load, `ep approve` serves it). "
+                } else {
+                    "and sign. "
+                })?;
                 if self.needs_enrolment {
                     f.write_str("Too few approvers are enrolled: a person enrols with `ep approver invite EMAIL`. ")?;
                 }

@@ -93,6 +93,23 @@ impl<'de> Deserialize<'de> for Json {
     }
 }
 
+crate::schema_as!(Json, serde_json::Value);
+
+/// Any JSON value, read through serde with no number rounded. It works with `serde_json` only, and
+/// not inside a flattened or tagged type.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Exact(pub Json);
+
+impl<'de> Deserialize<'de> for Exact {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Json::parse(Box::<RawValue>::deserialize(deserializer)?.get())
+            .map(Self)
+            .map_err(de::Error::custom)
+    }
+}
+
+crate::schema_as!(Exact, serde_json::Value);
+
 struct ProfileVisitor;
 
 impl<'de> de::Visitor<'de> for ProfileVisitor {

@@ -13,6 +13,7 @@ mod write;
 
 use std::str::FromStr;
 
+pub use convert::Exact;
 pub(crate) use convert::parse_settings;
 pub use number::Number;
 pub use object::Object;

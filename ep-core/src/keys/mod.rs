@@ -120,6 +120,7 @@ pub(crate) fn decode_signature(text: &str) -> Option<Ed25519Signature> {
 
 /// How well an approver's key is held.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "gate", derive(schemars::JsonSchema))]
 pub enum KeyClass {
     /// Class A: an authenticator holds it, and verifies the person for each signature.
     #[serde(rename = "A")]
@@ -201,6 +202,8 @@ impl<'de> Deserialize<'de> for Secret {
         Zeroizing::<String>::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
     }
 }
+
+crate::schema_as!(Secret, String);
 
 impl fmt::Debug for Secret {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
 use super::{Checkpoint, Event};
@@ -5,7 +7,7 @@ use crate::evidence::Pins;
 use crate::merkle::{self, Frontier};
 use crate::{Digest, InputError, Json};
 
-/// Checks an exported ledger line by line, in constant memory.
+/// Checks an exported ledger line by line, keeping only the places of erased entries.
 #[derive(Debug)]
 pub struct Audit<'a> {
     pins: &'a Pins,
@@ -13,12 +15,23 @@ pub struct Audit<'a> {
     entries: u64,
     segment: Frontier,
     signed_head: Option<Checkpoint>,
+    erased: u64,
+    /// Entries without content that no later entry has accounted for yet.
+    blank: BTreeSet<u64>,
 }
 
 impl<'a> Audit<'a> {
     /// Only a checkpoint that was kept from `earlier` can show that no entries were cut off the end.
     pub fn new(pins: &'a Pins, earlier: Option<&'a Checkpoint>) -> Self {
-        Self { pins, earlier, entries: 0, segment: Frontier::default(), signed_head: None }
+        Self {
+            pins,
+            earlier,
+            entries: 0,
+            segment: Frontier::default(),
+            signed_head: None,
+            erased: 0,
+            blank: BTreeSet::new(),
+        }
     }
 
     /// Takes the next line of the export.
@@ -36,14 +49,19 @@ impl<'a> Audit<'a> {
 
     fn entry(&mut self, line: &Json, entry: &Json) -> Result<(), AuditError> {
         let seq = self.entries;
-        let leaf = merkle::leaf(&entry.to_string());
-        if line.get("leaf").as_parsed::<Digest>() != Some(leaf)
-            || line.get("seq") != entry.get("seq")
-        {
-            return Err(AuditError::Altered { seq });
-        }
-        if entry.get("seq").as_u64() != Some(seq) {
+        let stated = line.get("leaf").as_parsed::<Digest>();
+        let whole =
+            stated == Some(merkle::leaf(&entry.canonical())) && line.get("seq") == entry.get("seq");
+        let leaf =
+            stated.filter(|_| whole || entry.is_null()).ok_or(AuditError::Altered { seq })?;
+        if line.get("seq").as_u64() != Some(seq) {
             return Err(AuditError::OutOfPlace { seq });
+        }
+        if entry.is_null() {
+            self.blank.insert(seq);
+        } else if entry.get("kind").is(Event::ERASED) {
+            let named = entry.get("entries").items().iter().filter_map(Json::as_u64);
+            self.erased += named.filter(|seq| self.blank.remove(seq)).count() as u64;
         }
         if entry.get("kind").as_str() == Some(Event::SEGMENT) {
             if entry.get("previous_root").as_parsed() != Some(self.segment.head().root) {
@@ -82,7 +100,15 @@ impl<'a> Audit<'a> {
             return Err(AuditError::Shortened { known, found: self.entries });
         }
         let signed = self.signed_head.ok_or(AuditError::NoHead)?;
-        Ok(Audited { entries: self.entries, root: signed.head().root, complete_to })
+        if let Some(&seq) = self.blank.first() {
+            return Err(AuditError::Blanked { seq });
+        }
+        Ok(Audited {
+            entries: self.entries,
+            erased: self.erased,
+            root: signed.head().root,
+            complete_to,
+        })
     }
 }
 
@@ -92,6 +118,8 @@ impl<'a> Audit<'a> {
 pub struct Audited {
     /// How many there are.
     pub entries: u64,
+    /// How many of them have had their content erased, as later entries record.
+    pub erased: u64,
     /// The root of the last segment.
     pub root: Digest,
     /// How many the earlier checkpoint vouches for. `None`: completeness was not checked.
@@ -109,6 +137,8 @@ pub enum AuditError {
     Altered { seq: u64 },
     #[error("entry {seq} belongs here: it was removed, or entries were reordered")]
     OutOfPlace { seq: u64 },
+    #[error("the content of entry {seq} is gone, and no entry records that it was erased")]
+    Blanked { seq: u64 },
     #[error("the segment that ends before entry {seq} was altered")]
     BrokenLink { seq: u64 },
     #[error(

@@ -19,6 +19,7 @@ pub struct Event(Object);
 
 impl Event {
     const SEGMENT: &str = "segment";
+    const ERASED: &str = "erased";
 
     /// `details` must be in the number profile. `kind`, `seq`, `at` and `salt` are the ledger's.
     pub fn new(kind: &str, details: Object) -> Self {
@@ -28,6 +29,17 @@ impl Event {
     /// The entry that begins a segment, after the one whose head is `previous`.
     pub fn segment(previous: &Head) -> Self {
         Self::new(Self::SEGMENT, object! { "previous_root": &previous.root })
+    }
+
+    /// The entry that accounts for the content of `entries` being gone.
+    pub fn erasure(entries: &[u64], reason: Option<&str>) -> Self {
+        let entries = crate::Json::from_iter(entries.iter().copied());
+        Self::new(Self::ERASED, object! { "entries": entries }.with_some("reason", reason))
+    }
+
+    /// Whether an entry of `kind` is one that an audit must be able to read.
+    pub fn must_be_kept(kind: &str) -> bool {
+        [Self::SEGMENT, Self::ERASED].contains(&kind)
     }
 
     /// Whether it is of this kind.
@@ -49,7 +61,7 @@ impl Event {
             .with("at", &at)
             .with("salt", base64url::encode(salt))
             .to_string();
-        Entry { seq, leaf: merkle::leaf(&text), text }
+        Entry { seq, leaf: merkle::leaf(&text), text: Some(text) }
     }
 }
 
@@ -60,14 +72,19 @@ pub struct Entry {
     pub seq: u64,
     /// The hash that the tree holds.
     pub leaf: Digest,
-    /// Canonical JSON.
-    pub text: String,
+    /// Canonical JSON, unless it was erased.
+    pub text: Option<String>,
 }
 
 impl Entry {
-    /// Its line in an export. The export's last line is a [`Checkpoint`].
+    /// Its line in an export, with `null` for an entry that was erased. The export's last line is a [`Checkpoint`].
     pub fn to_line(&self) -> String {
-        format!(r#"{{"seq":{},"leaf":"{}","entry":{}}}"#, self.seq, self.leaf.bare(), self.text)
+        format!(
+            r#"{{"seq":{},"leaf":"{}","entry":{}}}"#,
+            self.seq,
+            self.leaf.bare(),
+            self.text.as_deref().unwrap_or("null")
+        )
     }
 }
 

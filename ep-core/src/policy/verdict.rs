@@ -56,7 +56,9 @@ impl Verdict {
 }
 
 /// From the most lenient to the strictest.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Decision {
     /// It may run.
@@ -74,7 +76,7 @@ impl fmt::Display for Decision {
 }
 
 /// How one rule fared.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Finding {
     /// The rule's name, or else its action and line.
     pub rule: String,
@@ -100,7 +102,9 @@ impl fmt::Display for Finding {
 }
 
 /// The signatures that one rule asks for.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema,
+)]
 pub struct Requirement {
     /// The rule that asks.
     pub rule: String,

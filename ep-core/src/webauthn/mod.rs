@@ -25,6 +25,7 @@ const BACKED_UP: u8 = 0x10;
 
 /// An authenticator's signature, each part in base64url.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "gate", derive(schemars::JsonSchema))]
 pub struct Assertion {
     /// The site, the flags and the counter.
     pub authenticator_data: String,

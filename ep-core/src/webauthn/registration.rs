@@ -6,7 +6,7 @@ use crate::keys::PublicKey;
 use crate::{Digest, InputError, base64url};
 
 /// An authenticator's answer when it makes a passkey, each part in base64url.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Registration {
     /// CBOR that holds the new public key.

@@ -5,6 +5,7 @@ use crate::{Digest, Json};
 
 /// A site at which passkeys sign.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "gate", derive(schemars::JsonSchema))]
 pub struct RelyingParty {
     /// The domain that the passkeys belong to.
     pub rp_id: String,

@@ -18,6 +18,7 @@ CREATE TABLE requests (
     seq ROW_NUMBER PRIMARY KEY,
     id TEXT NOT NULL UNIQUE,
     link TEXT,
+    agent TEXT NOT NULL,
     action_key BYTES NOT NULL,
     revision BIGINT NOT NULL,
     due_at BIGINT,
@@ -25,7 +26,7 @@ CREATE TABLE requests (
     record TEXT NOT NULL
 );
 CREATE UNIQUE INDEX requests_by_link ON requests (link) WHERE link IS NOT NULL;
-CREATE INDEX requests_live ON requests (due_at) WHERE due_at IS NOT NULL;
+CREATE INDEX requests_live ON requests (agent, due_at) WHERE due_at IS NOT NULL;
 CREATE INDEX requests_holding ON requests (action_key, held_until) WHERE held_until IS NOT NULL;
 
 CREATE TABLE once_values (
@@ -49,3 +50,27 @@ CREATE TABLE invites (
     token_hash BYTES PRIMARY KEY,
     record TEXT NOT NULL
 );
+
+CREATE TABLE ceremonies (
+    name BYTES PRIMARY KEY,
+    expires_at BIGINT NOT NULL,
+    record TEXT NOT NULL
+);
+CREATE INDEX ceremonies_by_expiry ON ceremonies (expires_at);
+
+CREATE TABLE api_keys (
+    id TEXT PRIMARY KEY,
+    hash BYTES NOT NULL UNIQUE,
+    created_at BIGINT NOT NULL,
+    record TEXT NOT NULL
+);
+
+-- Notifications that have yet to be delivered. `due_at` is the time of the next try.
+CREATE TABLE outbox (
+    id TEXT PRIMARY KEY,
+    receiver TEXT NOT NULL,
+    request TEXT NOT NULL,
+    due_at BIGINT NOT NULL,
+    record TEXT NOT NULL
+);
+CREATE INDEX outbox_due ON outbox (receiver, due_at);

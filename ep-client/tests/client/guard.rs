@@ -1,17 +1,15 @@
 //! The guard and its steps, on a real home.
-#![allow(
-    clippy::unwrap_used,
-    clippy::indexing_slicing,
-    clippy::panic,
-    reason = "a test's helpers may panic too"
-)]
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Barrier, mpsc};
 use std::time::Duration;
 
-use ep_authority::{Authority, Sanction, Signed, random_secret};
+use ep_authority::{Authority, random_secret};
+use ep_client::Connection;
+use ep_client::api::{
+    AddTerminalKey, ApplyPolicy, Approve, Get, GetChallenge, GetSheet, Reject, Signed,
+};
 use ep_client::{
     Action, Client, Code, Demands, Error, Evidence, NotExecuted, Outcome, RequestId, Status,
     ToolError,
@@ -19,7 +17,6 @@ use ep_client::{
 use ep_core::evidence::signature::Signature;
 use ep_core::gate::{Draft, LEASE};
 use ep_core::keys::{KeyClass, SigningKey};
-use ep_core::policy::Policy;
 use futures_lite::future;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -38,6 +35,7 @@ const POLICY: &str = "
 struct Gate {
     ep: Client,
     authority: Authority,
+    operator: Connection,
     key: SigningKey,
     _home: tempfile::TempDir,
 }
@@ -47,45 +45,52 @@ impl Gate {
         let home = tempfile::tempdir().unwrap();
         let (authority, key) =
             (Authority::open(home.path()).unwrap(), SigningKey::new(&random_secret().unwrap()));
-        authority.operator().apply_policy(&Policy::parse(POLICY).unwrap()).unwrap();
-        let _ = authority
-            .operator()
-            .add_terminal_key("dana".parse().unwrap(), key.public_key(), Sanction::Signoff)
+        let operator = Connection::from(authority.operator());
+        operator.call(ApplyPolicy { text: POLICY.to_owned() }).unwrap();
+        let _ = operator
+            .call(AddTerminalKey {
+                approver: "dana".parse().unwrap(),
+                public_key: key.public_key(),
+                recover: false,
+            })
             .unwrap();
         Self {
             ep: Client::builder().home(home.path()).agent("bot").build().unwrap(),
             authority,
+            operator,
             key,
             _home: home,
         }
     }
 
     fn sign(&self, id: &RequestId, comment: &str) {
-        let (sheet, approvers) =
-            (self.authority.operator().sheet(id).unwrap(), self.authority.approvers());
+        let link = self.operator.call(Get { id: id.clone() }).unwrap().link().unwrap();
+        let sheet = self.operator.call(GetSheet { link: link.clone() }).unwrap();
         let draft = Draft {
             approver: "dana".parse().unwrap(),
             comment: comment.parse().ok(),
             shown: sheet.shown,
         };
-        let challenge = approvers.challenge(&sheet.link, &draft, KeyClass::Terminal).unwrap();
+        let challenge = self
+            .operator
+            .call(GetChallenge {
+                link: link.clone(),
+                draft: draft.clone(),
+                class: KeyClass::Terminal,
+            })
+            .unwrap();
         let (signature, key_id) =
             (Signature::Software(self.key.sign(&challenge.digest.0)), self.key.public_key().id());
-        approvers
-            .approve(
-                &sheet.link,
-                Signed { draft, issued_at: challenge.issued_at, key_id, signature },
-            )
+        self.operator
+            .call(Approve {
+                link,
+                signed: Signed { draft, issued_at: challenge.issued_at, key_id, signature },
+            })
             .unwrap();
     }
 
     fn statuses(&self) -> Vec<Status> {
-        self.authority
-            .operator()
-            .requests()
-            .unwrap()
-            .map(|request| request.unwrap().status)
-            .collect()
+        self.operator.requests(false).map(|request| request.unwrap().status).collect()
     }
 }
 
@@ -137,9 +142,7 @@ fn each_way_that_a_tool_ends_is_recorded() {
     let retries =
         [0, 1, 2, 3].map(|number| gate.ep.guard("read", number, Ok).map_err(|error| error.code()));
     assert_eq!(retries, [Ok(0), Err("pending".to_owned()), Ok(2), Err("pending".to_owned())]);
-    assert!(
-        gate.authority.operator().export().unwrap().all(|line| !line.unwrap().contains("declined"))
-    );
+    assert!(gate.operator.export().all(|line| !line.unwrap().contains("declined")));
 }
 
 #[test]
@@ -190,7 +193,11 @@ fn a_waiting_caller_wakes_to_a_signature_or_a_rejection() {
     };
     assert_eq!(wait_while(&|id| gate.sign(id, "")).unwrap(), 1);
     let rejected = wait_while(&|id| {
-        drop(gate.authority.operator().reject(id, "not today".parse().ok()).unwrap())
+        drop(
+            gate.operator
+                .call(Reject { id: id.clone(), comment: "not today".parse().ok() })
+                .unwrap(),
+        )
     });
     assert!(
         matches!(rejected, Err(Error::Denied { refusal, .. }) if refusal.code == Code::Rejected && refusal.reason.contains("not today"))
@@ -212,7 +219,7 @@ fn an_async_wait_does_not_block_its_executor() {
         gate.ep.call().wait(Duration::MAX).guard_async("deploy", 21, async |number| Ok(number * 2));
     let person = async {
         loop {
-            match gate.authority.operator().pending().unwrap().first() {
+            match gate.operator.requests(true).next().map(Result::unwrap) {
                 Some(request) => return gate.sign(&request.id, ""),
                 None => future::yield_now().await,
             }

@@ -1,0 +1,211 @@
+//! Who is calling, and the one check of whether they may.
+
+use ep_core::api::{Access, ApiKey, Operation, Permission, Problem};
+use ep_core::gate::{Request, RequestView};
+use ep_core::{AgentName, Digest, InputError, RequestId};
+
+use crate::administration::Sanction;
+use crate::store::{self, Lookup};
+use crate::work::{Work, no_such_request};
+use crate::{Authority, Error};
+
+/// Someone's rights at a gate.
+#[derive(Debug, Clone)]
+pub struct Caller {
+    authority: Authority,
+    identity: Identity,
+}
+
+#[derive(Debug, Clone)]
+enum Identity {
+    Anyone,
+    Agent(AgentName),
+    Operator,
+    Key(ApiKey),
+}
+
+/// An operation that this crate carries out. Every row of the table is one.
+pub trait Perform: Operation {
+    #[doc(hidden)]
+    fn perform(self, caller: &Permitted<'_>) -> Result<Self::Reply, Error>;
+}
+
+/// A caller who has passed an operation's check. Only [`Caller::call`] makes one.
+#[derive(Debug)]
+pub struct Permitted<'a>(&'a Caller);
+
+impl Authority {
+    /// The rights of the agent called `name`. Nothing among them approves, enrols, edits the policy
+    /// or lowers a requirement.
+    pub fn agent(&self, name: AgentName) -> Result<Caller, InputError> {
+        require_agent_name(&name).map(|()| self.caller(Identity::Agent(name)))
+    }
+
+    /// The rights of whoever runs the gate. It can stop anything alone; to loosen the gate it needs
+    /// an approver's signoff.
+    pub fn operator(&self) -> Caller {
+        self.caller(Identity::Operator)
+    }
+
+    /// The rights of someone who has only a link.
+    pub fn anyone(&self) -> Caller {
+        self.caller(Identity::Anyone)
+    }
+
+    /// The rights of the API key `secret`, as they are at this moment.
+    pub fn authenticate(&self, secret: &str) -> Result<Caller, Error> {
+        let key = self.shared.database.begin(store::Access::Read)?.api_key(Digest::of(secret))?;
+        match key.filter(|key| key.works_at(self.now())) {
+            Some(key) => Ok(self.caller(Identity::Key(key))),
+            None => Err(Problem::new(
+                401,
+                "unauthorized",
+                "the API key is unknown, or was revoked. Ask a person for a new one",
+            )
+            .into()),
+        }
+    }
+
+    fn caller(&self, identity: Identity) -> Caller {
+        Caller { authority: self.clone(), identity }
+    }
+}
+
+pub(crate) fn require_agent_name(name: &AgentName) -> Result<(), InputError> {
+    if *name == AgentName::operator() {
+        Err(InputError::new(format!("no agent may be called {name}")))
+    } else {
+        Ok(())
+    }
+}
+
+impl Caller {
+    /// Carries out `operation`, if this caller may.
+    pub fn call<O: Perform>(&self, operation: O) -> Result<O::Reply, Error> {
+        self.require(O::ROUTE.access)?;
+        operation.perform(&Permitted(self))
+    }
+
+    /// The gate that it calls.
+    pub fn authority(&self) -> &Authority {
+        &self.authority
+    }
+
+    pub(crate) fn require(&self, access: Access) -> Result<(), Problem> {
+        match (access, &self.identity) {
+            (Access::Open, _) => Ok(()),
+            (_, Identity::Anyone) => Err(Problem::new(
+                401,
+                "missing_key",
+                "this needs the header `Authorization: Bearer` and an API key",
+            )),
+            (Access::Needs(permission), _) if !self.holds(permission) => Err(Problem::new(
+                403,
+                "insufficient_permissions",
+                format!("this needs a key with the permission `{permission}`. Ask a person"),
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    pub(crate) fn key(&self) -> Option<&ApiKey> {
+        match &self.identity {
+            Identity::Key(key) => Some(key),
+            _ => None,
+        }
+    }
+
+    fn holds(&self, permission: Permission) -> bool {
+        match &self.identity {
+            Identity::Anyone => false,
+            Identity::Agent(_) => permission == Permission::Act,
+            Identity::Operator => permission != Permission::Act,
+            Identity::Key(key) => {
+                key.permissions.contains(&permission)
+                    || permission == Permission::Audit && self.holds(Permission::Admin)
+            }
+        }
+    }
+}
+
+impl Permitted<'_> {
+    pub(crate) fn read<T>(
+        &self,
+        operation: impl FnOnce(&mut Work<'_>) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        self.0.authority.read(operation)
+    }
+
+    pub(crate) fn write<T>(
+        &self,
+        operation: impl FnOnce(&mut Work<'_>) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        self.0.authority.write(|work| {
+            work.by_key = self.key().map(|key| key.id.clone());
+            operation(work)
+        })
+    }
+
+    pub(crate) fn key(&self) -> Option<&ApiKey> {
+        self.0.key()
+    }
+
+    pub(crate) fn holds(&self, permission: Permission) -> bool {
+        self.0.holds(permission)
+    }
+
+    /// The agent that it acts as.
+    pub(crate) fn agent(&self) -> Result<&AgentName, Error> {
+        match &self.0.identity {
+            Identity::Agent(name) | Identity::Key(ApiKey { name, .. })
+                if self.holds(Permission::Act) =>
+            {
+                Ok(name)
+            }
+            _ => Err(no_such_request().into()),
+        }
+    }
+
+    /// On whose word its changes are made.
+    pub(crate) fn sanction(&self, recover: bool) -> Sanction {
+        match self.key() {
+            Some(key) => Sanction::AdminKey(key.id.clone()),
+            None if recover => Sanction::Recovery,
+            None => Sanction::Signoff,
+        }
+    }
+
+    pub(crate) fn made(&self, request: &Request) -> bool {
+        self.agent().is_ok_and(|agent| *agent == request.action().agent)
+    }
+
+    /// A request that it made.
+    pub(crate) fn own(&self, work: &mut Work<'_>, id: &RequestId) -> Result<Request, Error> {
+        let request = work.load(Lookup::Id(id))?;
+        if self.made(&request) { Ok(request) } else { Err(no_such_request().into()) }
+    }
+
+    /// A request that it made or, with `permission`, any.
+    pub(crate) fn own_or(
+        &self,
+        permission: Permission,
+        work: &mut Work<'_>,
+        id: &RequestId,
+    ) -> Result<Request, Error> {
+        if self.holds(permission) { work.load(Lookup::Id(id)) } else { self.own(work, id) }
+    }
+
+    /// What it may see of `request`. An auditor gets no link, since a link can reject.
+    pub(crate) fn view(
+        &self,
+        work: &mut Work<'_>,
+        request: &Request,
+    ) -> Result<RequestView, Error> {
+        let mut view = work.view(request)?;
+        if self.made(request) {
+            return Ok(view.for_initiator(&work.shared.key));
+        }
+        view.url.take_if(|_| !self.holds(Permission::Admin));
+        Ok(view)
+    }
+}

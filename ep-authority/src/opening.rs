@@ -1,0 +1,81 @@
+//! Bringing a store up to date, and founding a gate in a new one. A crash between any two steps is
+//! made good by the next try.
+
+use std::num::NonZeroU64;
+
+use ep_core::gate::GateKey;
+use ep_core::keys::Secret;
+use ep_core::ledger::Event;
+use ep_core::{Digest, merkle};
+
+use crate::authority::system_time;
+use crate::evidence::Signing;
+use crate::home::Home;
+use crate::store::{Access, Database, Settings, Sqlite, Store};
+use crate::{Site, Unavailable, pages};
+
+/// The store in `home`, and the secret that it was made with.
+pub(crate) fn own_store(home: &Home) -> Result<(Sqlite, Secret), Unavailable> {
+    let root = home.read_root()?;
+    if root.is_some() && !home.has_store() {
+        // Starting afresh would forget what has already run.
+        return Err(Unavailable::corrupt("store.db is missing or empty, though the home has keys"));
+    }
+    let database = Sqlite::open(&home.store())?;
+    if root.is_some() && database.begin(Access::Read)?.format()? == 0 {
+        return Err(Unavailable::corrupt("store.db has lost its tables"));
+    }
+    upgrade(&database)?;
+
+    let settings = database.begin(Access::Read)?.settings()?;
+    let root = match (settings, root) {
+        (Some(settings), Some(root)) if settings.gate == fingerprint(&root) => root,
+        (Some(_), _) => {
+            return Err(Unavailable::corrupt("keys.json is missing, or belongs to another store"));
+        }
+        (None, root) => {
+            let root = root.map_or_else(|| home.make_root(), Ok)?;
+            let mut store = database.begin(Access::Write)?;
+            found(&mut store, &root)?;
+            store.commit().map(|()| root)?
+        }
+    };
+    Ok((database, root))
+}
+
+pub(crate) fn upgrade(database: &dyn Database) -> Result<(), Unavailable> {
+    if database.begin(Access::Read)?.is_current()? {
+        return Ok(());
+    }
+    let mut store = database.begin(Access::Write)?;
+    store.upgrade()?;
+    store.commit()
+}
+
+/// Gives a store that has no settings its first ones, and its first entry.
+pub(crate) fn found(store: &mut Store<'_>, root: &Secret) -> Result<Settings, Unavailable> {
+    let settings = Settings {
+        gate: fingerprint(root),
+        root: None,
+        signing: Signing::new()?,
+        segment_entries: const { NonZeroU64::new(merkle::MAX_LEAVES).unwrap() },
+        site: Site::local(pages::choose_port()?),
+        earlier_sites: Vec::new(),
+        policy: None,
+        frozen_at: None,
+        receivers: Vec::new(),
+        moved: false,
+    };
+    let mut ledger = store.ledger(settings.segment_entries);
+    if ledger.len()? > 0 {
+        return Err(Unavailable::corrupt("its settings are missing"));
+    }
+    let public_keys = settings.signing.keys(&GateKey::new(root.clone())).public().to_json();
+    ledger.append(Event::new("founded", public_keys), system_time())?;
+    store.put_settings(&settings).map(|()| settings)
+}
+
+/// Kept in the store. Under another secret, every `once` value and hold would be forgotten.
+fn fingerprint(root: &Secret) -> Digest {
+    GateKey::new(root.clone()).token(&["gate"])
+}

@@ -1,0 +1,138 @@
+//! One-time links at which a person makes a passkey.
+//!
+//! Unless an admin key or a recovery made it, a link grants nothing by itself. What an existing
+//! approver signs is the new key, so it does not matter who else saw the link, or when it was made.
+
+use std::time::Duration;
+
+use ep_core::api::{Enrol, Enrolment, GetEnrolment, GetRedemption, Invite, Redeemed};
+use ep_core::gate::Code;
+use ep_core::{ApproverId, Digest, RequestId, Timestamp, base64url, object};
+use serde::{Deserialize, Serialize};
+
+use crate::administration::{Change, Sanction};
+use crate::caller::Permitted;
+use crate::store::Lookup;
+use crate::work::Work;
+use crate::{Error, Perform, random};
+
+const INVITE_LIFE: Duration = Duration::from_hours(1);
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Invitation {
+    approver: ApproverId,
+    expires_at: Timestamp,
+    sanction: Sanction,
+    /// The passkey that it brought, once it has been used.
+    key_id: Option<String>,
+    /// What must be signed before that passkey counts.
+    request: Option<RequestId>,
+}
+
+impl Perform for Invite {
+    fn perform(self, caller: &Permitted<'_>) -> Result<Enrolment, Error> {
+        let (token, sanction) =
+            (base64url::encode(random::bytes::<24>()?), caller.sanction(self.recover));
+        caller.write(|work| {
+            work.record("invited", object! { "approver": &self.approver })?;
+            let invitation = Invitation {
+                approver: self.approver,
+                expires_at: work.now + INVITE_LIFE,
+                sanction,
+                key_id: None,
+                request: None,
+            };
+            work.store.put_invitation(Digest::of(&token), &invitation)?;
+            work.enrolment(&token, &invitation)
+        })
+    }
+}
+
+impl Perform for GetRedemption {
+    fn perform(self, caller: &Permitted<'_>) -> Result<Option<Redeemed>, Error> {
+        caller.read(|work| {
+            let Invitation { key_id: Some(key_id), request, .. } = work.invitation(&self.token)?
+            else {
+                return work.usable_invitation(&self.token).map(|_| None);
+            };
+            let request =
+                request.map(|id| work.store.request(Lookup::Id(&id))).transpose()?.flatten();
+            Ok(Some(Redeemed {
+                key_id,
+                request: request.map(|request| work.view(&request)).transpose()?,
+            }))
+        })
+    }
+}
+
+impl Perform for GetEnrolment {
+    fn perform(self, caller: &Permitted<'_>) -> Result<Enrolment, Error> {
+        caller.read(|work| {
+            let invitation = work.usable_invitation(&self.token)?;
+            work.enrolment(&self.token, &invitation)
+        })
+    }
+}
+
+impl Perform for Enrol {
+    fn perform(self, caller: &Permitted<'_>) -> Result<Redeemed, Error> {
+        caller.write(|work| {
+            let mut invitation = work.usable_invitation(&self.token)?;
+            let challenge = work.enrolment(&self.token, &invitation)?.challenge;
+            let credential =
+                self.registration.verify(&challenge, &work.settings.site.relying_party().into());
+            let credential = credential.map_err(|error| Code::SignatureInvalid.because(error))?;
+
+            let key_id = credential.public_key.id();
+            let change = Change::enrol(
+                invitation.approver.clone(),
+                credential.public_key,
+                Some(credential.id),
+            );
+            let request = work.administer(change, &invitation.sanction)?.pending;
+            invitation.key_id = Some(key_id.clone());
+            invitation.request = request.as_ref().map(|request| request.id.clone());
+            work.store.put_invitation(Digest::of(&self.token), &invitation)?;
+            Ok(Redeemed { key_id, request })
+        })
+    }
+}
+
+impl Work<'_> {
+    fn invitation(&mut self, token: &str) -> Result<Invitation, Error> {
+        let invitation = self.store.invitation(Digest::of(token))?;
+        Ok(invitation
+            .ok_or_else(|| Code::InviteInvalid.because("there is no such enrolment link"))?)
+    }
+
+    fn usable_invitation(&mut self, token: &str) -> Result<Invitation, Error> {
+        let invitation = self.invitation(token)?;
+        let fault = if invitation.key_id.is_some() {
+            "has been used"
+        } else if invitation.expires_at <= self.now {
+            "has expired"
+        } else if let Sanction::AdminKey(id) = &invitation.sanction
+            && !self.store.api_keys()?.iter().any(|key| key.id == *id && key.works_at(self.now))
+        {
+            "was made with a key that has since been revoked"
+        } else {
+            return Ok(invitation);
+        };
+        Err(Code::InviteInvalid.because(format!("this enrolment link {fault}")).into())
+    }
+
+    fn enrolment(&mut self, token: &str, invitation: &Invitation) -> Result<Enrolment, Error> {
+        let (key, site) = (&self.shared.key, &self.settings.site);
+        Ok(Enrolment {
+            token: token.to_owned(),
+            url: site.enrolment_url(token),
+            approver: invitation.approver.clone(),
+            expires_at: invitation.expires_at,
+            needs_signoff: invitation.sanction == Sanction::Signoff
+                && !self.store.roster()?.0.is_empty(),
+            rp_id: site.rp_id().to_owned(),
+            challenge: key.token(&["enrolment", token]),
+            user_handle: key.token(&["user handle", token]),
+        })
+    }
+}

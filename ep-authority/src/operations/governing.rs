@@ -1,0 +1,126 @@
+//! The policy, the signing keys, and the changes that need a sanction.
+
+use ep_core::InputError;
+use ep_core::api::{
+    AddTerminalKey, Administered, ApplyPolicy, Done, Erase, GetInbox, GetOverview, GetPolicy,
+    Inbox, ListApprovers, Overview, PolicyText, Resolve, RotateSigningKeys, Unfreeze,
+};
+use ep_core::gate::ApproverKey;
+use ep_core::keys::PublicKey;
+use ep_core::policy::Policy;
+
+use crate::administration::Change;
+use crate::caller::Permitted;
+use crate::evidence::Signing;
+use crate::{Error, Perform, Unavailable};
+
+impl Perform for GetOverview {
+    fn perform(self, caller: &Permitted<'_>) -> Result<Overview, Error> {
+        caller.read(|work| {
+            Ok(Overview {
+                origin: work.settings.site.origin().to_owned(),
+                frozen_at: work.settings.frozen_at,
+                live_signoffs: work.store.live_pages(work.now)?.0,
+                entries: work.ledger().len()?,
+            })
+        })
+    }
+}
+
+impl Perform for GetInbox {
+    fn perform(self, caller: &Permitted<'_>) -> Result<Inbox, Error> {
+        caller.read(|work| {
+            Ok(Inbox {
+                url: format!("{}/inbox/{}", work.settings.site.origin(), work.inbox_token()),
+            })
+        })
+    }
+}
+
+impl Perform for ListApprovers {
+    fn perform(self, caller: &Permitted<'_>) -> Result<Vec<ApproverKey>, Error> {
+        caller.read(|work| Ok(work.store.roster()?.0))
+    }
+}
+
+impl Perform for GetPolicy {
+    fn perform(self, caller: &Permitted<'_>) -> Result<PolicyText, Error> {
+        caller.write(|work| Ok(PolicyText { text: work.policy()??.text().to_owned() }))
+    }
+}
+
+impl Perform for ApplyPolicy {
+    fn perform(self, caller: &Permitted<'_>) -> Result<Done, Error> {
+        let (policy, mut in_file) = (Policy::parse(&self.text)?, false);
+        match caller.write(|work| work.replace_policy(&policy).map(|written| in_file = written)) {
+            Err(cause) if in_file => {
+                let doing = "log the new policy, which is in policy.toml and so counts from the next decision";
+                Err(Unavailable::Io { doing: doing.to_owned(), cause: cause.to_string() }.into())
+            }
+            result => result.map(|()| Done {}),
+        }
+    }
+}
+
+impl Perform for RotateSigningKeys {
+    fn perform(self, caller: &Permitted<'_>) -> Result<Done, Error> {
+        caller.write(|work| {
+            let mut signing = Signing::new()?;
+            if !self.compromised {
+                signing.earlier.clone_from(&work.settings.signing.earlier);
+                signing.earlier.push(work.signing_keys().public());
+            }
+            work.change_settings(|settings| settings.signing = signing)?;
+            let details =
+                work.signing_keys().public().to_json().with("compromised", self.compromised);
+            work.record("keys_rotated", details)?;
+            Ok(Done {})
+        })
+    }
+}
+
+impl Perform for AddTerminalKey {
+    fn perform(self, caller: &Permitted<'_>) -> Result<Administered, Error> {
+        if !matches!(self.public_key, PublicKey::Ed25519(_)) {
+            return Err(InputError::new("a terminal key is an Ed25519 key").into());
+        }
+        caller.write(|work| {
+            work.administer(
+                Change::enrol(self.approver, self.public_key, None),
+                &caller.sanction(self.recover),
+            )
+        })
+    }
+}
+
+impl Perform for Resolve {
+    fn perform(self, caller: &Permitted<'_>) -> Result<Administered, Error> {
+        let Self { id, took_effect, note, recover } = self;
+        caller.write(|work| {
+            work.administer(
+                Change::Resolve { request: id, took_effect, note },
+                &caller.sanction(recover),
+            )
+        })
+    }
+}
+
+impl Perform for Unfreeze {
+    fn perform(self, caller: &Permitted<'_>) -> Result<Administered, Error> {
+        caller.write(|work| match work.settings.frozen_at {
+            Some(frozen_at) => {
+                work.administer(Change::Unfreeze { frozen_at }, &caller.sanction(self.recover))
+            }
+            None => Ok(Administered { pending: None }),
+        })
+    }
+}
+
+impl Perform for Erase {
+    fn perform(self, caller: &Permitted<'_>) -> Result<Administered, Error> {
+        let Self { target, reason, recover } = self;
+        caller.write(|work| {
+            work.administer(Change::Erase { target, reason }, &caller.sanction(recover))
+        })
+    }
+}

@@ -1,0 +1,150 @@
+//! Reading requests, their evidence and the ledger.
+
+use ep_core::api::{
+    Export, Get, GetAttestation, GetCheckpoint, GetHistory, GetPins, GetReceipt, LedgerPage,
+    ListRequests, Permission, Pins, RequestPage, Watch,
+};
+use ep_core::gate::{RequestView, Status};
+use ep_core::{Json, RequestId};
+
+use crate::caller::Permitted;
+use crate::store::Lookup;
+use crate::{Error, Perform, Unavailable};
+
+pub(super) const MAX_HISTORY: usize = 1000;
+const PAGE_OF_REQUESTS: usize = 100;
+/// A page ends with the item that takes it past this.
+const PAGE_BYTES: usize = 1 << 20;
+
+impl Perform for Get {
+    fn perform(self, caller: &Permitted<'_>) -> Result<RequestView, Error> {
+        caller.write(|work| {
+            let mut request = caller.own_or(Permission::Audit, work, &self.id)?;
+            if !caller.made(&request) {
+                work.review(&mut request)?;
+            }
+            caller.view(work, &request)
+        })
+    }
+}
+
+/// While nothing has changed, this takes no write lock. The server does the waiting.
+impl Perform for Watch {
+    fn perform(self, caller: &Permitted<'_>) -> Result<Option<RequestView>, Error> {
+        let owner = caller.read(|work| {
+            Ok(work.store.agent_if_unchanged(Lookup::Id(&self.id), self.after, work.now)?)
+        })?;
+        match owner {
+            Some(owner) if caller.holds(Permission::Audit) || caller.agent()?.as_str() == owner => {
+                Ok(None)
+            }
+            _ => Get { id: self.id }.perform(caller).map(Some),
+        }
+    }
+}
+
+impl Perform for ListRequests {
+    fn perform(self, caller: &Permitted<'_>) -> Result<RequestPage, Error> {
+        if self.from == 0 {
+            caller.write(|work| work.catch_up())?;
+        }
+        let listed = caller.read(|work| {
+            Ok(work.store.list_requests(self.from, self.pending, PAGE_OF_REQUESTS)?)
+        })?;
+        let (mut page, mut bytes) = (RequestPage { requests: Vec::new(), next: None }, 0);
+        for (seq, id) in listed {
+            if bytes > PAGE_BYTES {
+                break;
+            }
+            let request =
+                if self.pending { if_pending(caller, id)? } else { as_stored(caller, &id)? };
+            bytes += serde_json::to_vec(&request).map_or(0, |text| text.len());
+            page.requests.extend(request);
+            page.next = Some(seq + 1);
+        }
+        Ok(page)
+    }
+}
+
+/// Each is decided again in a turn of its own, so that a long list holds nobody up.
+fn if_pending(caller: &Permitted<'_>, id: RequestId) -> Result<Option<RequestView>, Error> {
+    match (Get { id }).perform(caller) {
+        // A damaged record can never be signed, and must not hide the others.
+        Err(Error::Unavailable(Unavailable::Corrupt(_))) => Ok(None),
+        request => Ok(Some(request?).filter(|request| request.status == Status::Pending)),
+    }
+}
+
+fn as_stored(caller: &Permitted<'_>, id: &RequestId) -> Result<Option<RequestView>, Error> {
+    caller.read(|work| {
+        work.store.request(Lookup::Id(id))?.map(|request| caller.view(work, &request)).transpose()
+    })
+}
+
+impl Perform for GetHistory {
+    fn perform(self, caller: &Permitted<'_>) -> Result<Vec<Json>, Error> {
+        caller.write(|work| {
+            let request = caller.own_or(Permission::Audit, work, &self.id)?;
+            Ok(work.history(&request, MAX_HISTORY)?)
+        })
+    }
+}
+
+impl Perform for GetReceipt {
+    fn perform(self, caller: &Permitted<'_>) -> Result<Json, Error> {
+        caller.write(|work| {
+            let request = caller.own_or(Permission::Audit, work, &self.id)?;
+            work.evidence(&request)
+        })
+    }
+}
+
+impl Perform for GetAttestation {
+    fn perform(self, caller: &Permitted<'_>) -> Result<Json, Error> {
+        caller.write(|work| {
+            let request = caller.own_or(Permission::Audit, work, &self.id)?;
+            work.attestation(&request)
+        })
+    }
+}
+
+impl Perform for GetPins {
+    fn perform(self, caller: &Permitted<'_>) -> Result<Pins, Error> {
+        caller.read(|work| Ok(work.pins()?))
+    }
+}
+
+impl Perform for GetCheckpoint {
+    fn perform(self, caller: &Permitted<'_>) -> Result<Json, Error> {
+        caller.write(|work| {
+            work.catch_up()?;
+            Ok(work.checkpoint()?.to_json())
+        })
+    }
+}
+
+impl Perform for Export {
+    fn perform(self, caller: &Permitted<'_>) -> Result<LedgerPage, Error> {
+        if self.from == 0 {
+            caller.write(|work| work.catch_up())?;
+        }
+        caller.read(|work| {
+            let (mut lines, mut next, mut bytes) = (Vec::new(), self.from, 0);
+            while bytes < PAGE_BYTES {
+                let entries = work.ledger().some_entries_from(next)?;
+                if entries.is_empty() {
+                    lines.push(work.checkpoint()?.to_json().to_string());
+                    return Ok(LedgerPage { lines, next: None });
+                }
+                for entry in entries {
+                    if bytes < PAGE_BYTES {
+                        let line = entry.to_line();
+                        (next, bytes) = (entry.seq + 1, bytes + line.len());
+                        lines.push(line);
+                    }
+                }
+            }
+            Ok(LedgerPage { lines, next: Some(next) })
+        })
+    }
+}

@@ -1,0 +1,91 @@
+//! What the holder of a link can do.
+
+use ep_core::api::{Approve, GetChallenge, GetSheet, RejectByLink, Sheet, Signed};
+use ep_core::gate::{Challenge, Request};
+use ep_core::{AgentName, SignoffId};
+
+use crate::administration::Change;
+use crate::caller::Permitted;
+use crate::store::Lookup;
+use crate::work::Work;
+use crate::{Error, Perform};
+
+impl Perform for GetSheet {
+    fn perform(self, caller: &Permitted<'_>) -> Result<Sheet, Error> {
+        caller.write(|work| {
+            let mut request = work.load(Lookup::Link(&self.link))?;
+            work.review(&mut request)?;
+            work.sheet(self.link, &request)
+        })
+    }
+}
+
+impl Perform for GetChallenge {
+    fn perform(self, caller: &Permitted<'_>) -> Result<Challenge, Error> {
+        caller.write(|work| {
+            let mut request = work.load(Lookup::Link(&self.link))?;
+            let facts = work.facts(&request)?;
+            let situation = work.situation(&facts);
+            work.apply(&mut request, |request, _| {
+                request.challenge(&self.draft, self.class, &situation)
+            })
+        })
+    }
+}
+
+impl Perform for Approve {
+    fn perform(self, caller: &Permitted<'_>) -> Result<Sheet, Error> {
+        caller.write(|work| {
+            let mut request = work.load(Lookup::Link(&self.link))?;
+            work.sign(&mut request, self.signed)?;
+            work.sheet(self.link, &request)
+        })
+    }
+}
+
+impl Perform for RejectByLink {
+    fn perform(self, caller: &Permitted<'_>) -> Result<Sheet, Error> {
+        caller.write(|work| {
+            let mut request = work.load(Lookup::Link(&self.link))?;
+            work.apply(&mut request, |request, now| request.reject(self.comment, now))?;
+            work.sheet(self.link, &request)
+        })
+    }
+}
+
+impl Work<'_> {
+    pub(super) fn sign(&mut self, request: &mut Request, signed: Signed) -> Result<(), Error> {
+        let (Signed { draft, issued_at, key_id, signature }, facts) =
+            (signed, self.facts(request)?);
+        let (situation, site) = (self.situation(&facts), self.settings.site.relying_party());
+        let key = self.apply(request, |request, _| {
+            request.sign(&draft, issued_at, (&key_id, signature), site, &situation)
+        })?;
+        self.store.put_key(&key)?;
+        self.carry_out_if_approved(request)
+    }
+
+    fn sheet(&mut self, link: SignoffId, request: &Request) -> Result<Sheet, Error> {
+        let agent = &request.action().agent;
+        let subject = Change::of(request).and_then(Change::subject);
+        let mut earlier = Vec::new();
+        for id in request.doubts().chain(&subject) {
+            let run = self.load(Lookup::Id(id))?;
+            let mut view = self.view(&run)?;
+            view.url = None;
+            if view.agent != *agent && *agent != AgentName::operator() {
+                (view.parameters, view.command, view.note) = (None, None, None);
+            }
+            earlier.push(view);
+        }
+        Ok(Sheet {
+            link,
+            request: self.view(request)?,
+            shown: request.shown(),
+            earlier,
+            signers: request.signers(&self.store.roster()?).cloned().collect(),
+            rp_id: self.settings.site.rp_id().to_owned(),
+            now: self.now,
+        })
+    }
+}

@@ -1,0 +1,100 @@
+//! How often a key or an address may call.
+
+use std::hash::Hash;
+use std::net::{IpAddr, Ipv6Addr, SocketAddr};
+use std::num::NonZeroU32;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::extract::{Request, State};
+use axum::http::request::Parts;
+use axum::middleware::Next;
+use axum::response::Response;
+use ep_core::api::Problem;
+use governor::clock::Clock as _;
+use governor::{DefaultKeyedRateLimiter, Quota};
+
+pub(super) struct Limits {
+    per_second: NonZeroU32,
+    keys: DefaultKeyedRateLimiter<String>,
+    addresses: DefaultKeyedRateLimiter<Option<IpAddr>>,
+}
+
+impl Limits {
+    pub(super) fn new(per_second: NonZeroU32) -> Self {
+        let quota = Quota::per_second(per_second);
+        Self {
+            per_second,
+            keys: DefaultKeyedRateLimiter::keyed(quota),
+            addresses: DefaultKeyedRateLimiter::keyed(quota),
+        }
+    }
+
+    pub(super) fn charge_key(&self, id: &String) -> Result<(), Problem> {
+        self.charge(&self.keys, id)
+    }
+
+    pub(super) fn charge_address(&self, head: &Parts) -> Result<(), Problem> {
+        self.charge(&self.addresses, &client_address(head))
+    }
+
+    pub(super) async fn forget_the_quiet(self: Arc<Self>) {
+        loop {
+            tokio::time::sleep(Duration::from_secs(10)).await;
+            self.keys.retain_recent();
+            self.addresses.retain_recent();
+        }
+    }
+
+    fn charge<K: Hash + Eq + Clone>(
+        &self,
+        limiter: &DefaultKeyedRateLimiter<K>,
+        who: &K,
+    ) -> Result<(), Problem> {
+        limiter.check_key(who).map_err(|next| {
+            let detail =
+                format!("the limit is {} calls a second. Wait, then try again", self.per_second);
+            Problem::new(429, "rate_limited", detail)
+                .until(next.wait_time_from(limiter.clock().now()))
+        })
+    }
+}
+
+pub(super) async fn by_address(
+    State(limits): State<Arc<Limits>>,
+    request: Request,
+    next: Next,
+) -> Response {
+    let (head, body) = request.into_parts();
+    match limits.charge_address(&head) {
+        Ok(()) => next.run(Request::from_parts(head, body)).await,
+        Err(problem) => super::api::refuse(problem),
+    }
+}
+
+/// A peer on a private network is taken for the proxy, and the address that it added is the client's.
+/// One IPv6 client has a whole /64.
+fn client_address(head: &Parts) -> Option<IpAddr> {
+    let peer = head.extensions.get::<SocketAddr>()?.ip().to_canonical();
+    let is_private = match peer {
+        IpAddr::V4(peer) => peer.is_loopback() || peer.is_private(),
+        IpAddr::V6(peer) => peer.is_loopback() || peer.is_unique_local(),
+    };
+    let forwarded = || {
+        head.headers
+            .get_all("x-forwarded-for")
+            .iter()
+            .next_back()?
+            .to_str()
+            .ok()?
+            .rsplit(',')
+            .next()?
+            .trim()
+            .parse()
+            .ok()
+    };
+    Some(match is_private.then(forwarded).flatten().unwrap_or(peer) {
+        IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
+        address => address,
+    })
+}

@@ -1,0 +1,86 @@
+//! Logs and metrics. They name a route by its pattern, since a real path may hold a secret.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use axum::extract::{MatchedPath, Request, State};
+use axum::middleware::Next;
+use axum::response::Response;
+use ep_core::api::Overview;
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::ConstGauge;
+use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
+use prometheus_client::registry::Registry;
+
+/// Whose call a response answers.
+#[derive(Clone)]
+pub(super) struct KeyId(pub(super) String);
+
+pub(super) struct Metrics {
+    calls: Family<[(&'static str, String); 2], Counter>,
+    seconds: Family<[(&'static str, String); 1], Histogram>,
+}
+
+impl Default for Metrics {
+    fn default() -> Self {
+        Self {
+            calls: Family::default(),
+            seconds: Family::new_with_constructor(|| {
+                Histogram::new(exponential_buckets(0.0005, 4.0, 9))
+            }),
+        }
+    }
+}
+
+impl Metrics {
+    pub(super) fn text(&self, gate: &Overview) -> String {
+        let gauge = |value: u64| ConstGauge::new(value.cast_signed());
+        let mut registry = Registry::with_prefix("ep");
+        registry.register(
+            "http_requests",
+            "Calls that this server has answered",
+            self.calls.clone(),
+        );
+        registry.register("http_request_seconds", "How long they took", self.seconds.clone());
+        registry.register("ledger_entries", "The length of the ledger", gauge(gate.entries));
+        registry.register(
+            "live_signoffs",
+            "Open or running requests that needed people",
+            gauge(gate.live_signoffs),
+        );
+        registry.register(
+            "frozen",
+            "1 while the gate is frozen",
+            gauge(gate.frozen_at.is_some().into()),
+        );
+        let mut text = String::new();
+        let _ = prometheus_client::encoding::text::encode(&mut text, &registry);
+        text
+    }
+}
+
+pub(super) async fn observe(
+    State(metrics): State<Arc<Metrics>>,
+    request: Request,
+    next: Next,
+) -> Response {
+    let route =
+        request.extensions().get::<MatchedPath>().map_or("none", MatchedPath::as_str).to_owned();
+    let (started, is_post) = (Instant::now(), request.method() == axum::http::Method::POST);
+    let response = next.run(request).await;
+
+    let (status, took) = (response.status().as_u16(), started.elapsed());
+    let key = response.extensions().get::<KeyId>().map(|key| key.0.as_str());
+    tracing::info!(
+        route,
+        post = is_post,
+        status,
+        key,
+        microseconds = took.as_micros() as u64,
+        "answered"
+    );
+    metrics.calls.get_or_create(&[("route", route.clone()), ("status", status.to_string())]).inc();
+    metrics.seconds.get_or_create(&[("route", route)]).observe(took.as_secs_f64());
+    response
+}

@@ -1,0 +1,80 @@
+//! The OpenAPI document, made from the table of operations.
+
+#[allow(clippy::wildcard_imports, reason = "the table names every type of the module")]
+use ep_core::api::*;
+use schemars::SchemaGenerator;
+use schemars::generate::SchemaSettings;
+use serde_json::{Map, Value, json};
+
+pub(super) fn document() -> Value {
+    let settings = SchemaSettings::draft2020_12()
+        .with(|settings| settings.definitions_path = "/components/schemas".into());
+    let (mut generator, mut paths) = (settings.into_generator(), Map::new());
+    macro_rules! describe_all {
+        ($($request:ident => $reply:ty, $method:ident $status:literal $path:literal, $access:ident, $sent:ident;)+) => {
+            [$(($request::ROUTE, describe::<$request>(&mut generator))),+]
+        };
+    }
+    for (route, operation) in ep_core::operations!(describe_all) {
+        if let Value::Object(methods) = paths.entry(route.path).or_insert(json!({})) {
+            methods.insert(route.method.to_lowercase(), operation);
+        }
+    }
+    let problem = json!({
+        "type": "object",
+        "required": ["code", "detail", "status"],
+        "properties": {
+            "code": { "type": "string", "description": "A stable name for the cause." },
+            "detail": { "type": "string", "description": "The cause in words, and what to do." },
+            "field": { "type": "string", "description": "The member at fault, if it is one." },
+            "status": { "type": "integer" },
+        },
+    });
+    json!({
+        "openapi": "3.1.0",
+        "info": { "title": "ep", "version": env!("CARGO_PKG_VERSION") },
+        "paths": paths,
+        "components": {
+            "schemas": generator.take_definitions(true),
+            "responses": { "Problem": { "description": "A refusal or an error.", "content": { "application/problem+json": { "schema": problem } } } },
+            "securitySchemes": { "key": { "type": "http", "scheme": "bearer" } },
+        },
+    })
+}
+
+fn describe<O: Operation>(generator: &mut SchemaGenerator) -> Value {
+    let route = O::ROUTE;
+    let Value::Object(mut body) = O::json_schema(generator).to_value() else { return Value::Null };
+    let description = body.remove("description").unwrap_or_default();
+    let mut parameters = Vec::new();
+    for name in route.parameters() {
+        let schema = body
+            .get_mut("properties")
+            .and_then(Value::as_object_mut)
+            .and_then(|members| members.remove(name));
+        if let Some(Value::Array(required)) = body.get_mut("required") {
+            required.retain(|member| member != name);
+        }
+        parameters.push(json!({ "name": name, "in": "path", "required": true, "schema": schema }));
+    }
+    let security = match route.access {
+        Access::Open => json!([]),
+        Access::Keyed => json!([{ "key": [] }]),
+        Access::Needs(permission) => json!([{ "key": [permission] }]),
+    };
+    let success = json!({ "description": "Done.", "content": { "application/json": { "schema": generator.subschema_for::<O::Reply>() } } });
+    let mut operation = json!({
+        "operationId": route.name,
+        "description": description,
+        "parameters": parameters,
+        "security": security,
+        "responses": { route.status.to_string(): success, "default": { "$ref": "#/components/responses/Problem" } },
+    });
+    if let (Value::Object(operation), "POST") = (&mut operation, route.method) {
+        operation.insert(
+            "requestBody".to_owned(),
+            json!({ "content": { "application/json": { "schema": body } } }),
+        );
+    }
+    operation
+}

@@ -1,0 +1,92 @@
+//! Where the pages are, and so where passkeys sign.
+
+use std::str::FromStr;
+
+use ep_core::api::Address;
+use ep_core::webauthn::RelyingParty;
+use ep_core::{InputError, SignoffId, object};
+use serde::{Deserialize, Serialize};
+
+use crate::Unavailable;
+use crate::work::Work;
+
+const LOCALHOST: &str = "localhost";
+
+/// The origin of a gate's pages.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Site {
+    origin: String,
+    rp_id: String,
+}
+
+impl Site {
+    pub(crate) fn local(port: u16) -> Self {
+        Self { origin: format!("http://{LOCALHOST}:{port}"), rp_id: LOCALHOST.to_owned() }
+    }
+
+    /// The scheme, the host and any port.
+    pub fn origin(&self) -> &str {
+        &self.origin
+    }
+
+    /// The domain of the passkeys.
+    pub fn rp_id(&self) -> &str {
+        &self.rp_id
+    }
+
+    /// Its port, if it is on this machine with nothing in front of it.
+    pub(crate) fn local_port(&self) -> Option<u16> {
+        self.origin.strip_prefix("http://localhost:")?.parse().ok()
+    }
+
+    pub(crate) fn relying_party(&self) -> RelyingParty {
+        RelyingParty { rp_id: self.rp_id.clone(), allowed_origins: vec![self.origin.clone()] }
+    }
+
+    pub(crate) fn request_url(&self, link: &SignoffId) -> String {
+        format!("{}/signoff/{link}", self.origin)
+    }
+
+    pub(crate) fn enrolment_url(&self, token: &str) -> String {
+        format!("{}/enrol/{token}", self.origin)
+    }
+}
+
+impl FromStr for Site {
+    type Err = InputError;
+
+    fn from_str(text: &str) -> Result<Self, InputError> {
+        let address: Address = text.parse()?;
+        let Some(domain) = address.url().domain() else {
+            return Err(InputError::new(
+                "passkeys need a host name, such as localhost, and not an IP address",
+            ));
+        };
+        if address.url().as_str().strip_suffix('/') != Some(&address.origin()) {
+            return Err(InputError::new(
+                "give the origin alone, such as https://gate.example.com, with no path",
+            ));
+        }
+        Ok(Self { origin: address.origin(), rp_id: domain.to_owned() })
+    }
+}
+
+impl Work<'_> {
+    /// The old site stays in the pins, since receipts name it.
+    pub(crate) fn move_site(&mut self, site: &Site) -> Result<(), Unavailable> {
+        if self.settings.site == *site {
+            return Ok(());
+        }
+        self.change_settings(|settings| {
+            settings.earlier_sites.retain(|earlier| earlier != site);
+            settings.earlier_sites.push(std::mem::replace(&mut settings.site, site.clone()));
+        })?;
+        self.record("pages_moved", object! { "origin": site.origin() }).map(drop)
+    }
+
+    /// It changes with the site, in case whoever took the old one was sent it, and with the keys.
+    pub(crate) fn inbox_token(&self) -> String {
+        let (origin, salt) = (self.settings.site.origin(), self.settings.signing.salt.bare());
+        format!("{:.32}", self.shared.key.token(&["inbox", origin, &salt]).bare())
+    }
+}

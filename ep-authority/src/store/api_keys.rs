@@ -1,0 +1,28 @@
+use ep_core::Digest;
+use ep_core::api::ApiKey;
+
+use super::{Result, Store, Value};
+
+impl Store<'_> {
+    pub(crate) fn api_key(&mut self, hash: Digest) -> Result<Option<ApiKey>> {
+        Ok(self.records("SELECT record FROM api_keys WHERE hash = ?1", &[hash.into()])?.pop())
+    }
+
+    pub(crate) fn api_keys(&mut self) -> Result<Vec<ApiKey>> {
+        self.records("SELECT record FROM api_keys ORDER BY created_at, id", &[])
+    }
+
+    pub(crate) fn add_api_key(&mut self, hash: Digest, key: &ApiKey) -> Result<()> {
+        self.execute(
+            "INSERT INTO api_keys VALUES (?1, ?2, ?3, ?4)",
+            &[key.id.as_str().into(), hash.into(), key.created_at.into(), Value::record(key)?],
+        )
+    }
+
+    pub(crate) fn put_api_key(&mut self, key: &ApiKey) -> Result<()> {
+        self.execute(
+            "UPDATE api_keys SET record = ?2 WHERE id = ?1",
+            &[key.id.as_str().into(), Value::record(key)?],
+        )
+    }
+}

@@ -1,0 +1,74 @@
+use ep_core::{RequestId, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use super::{Result, Store, Value};
+
+/// A message that has yet to reach its receiver.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Notification {
+    pub(crate) id: String,
+    pub(crate) body: String,
+    pub(crate) attempts: u32,
+    /// When its request expires, and so there is no more point in it.
+    pub(crate) until: Timestamp,
+}
+
+impl Store<'_> {
+    pub(crate) fn add_notification(
+        &mut self,
+        receiver: &str,
+        request: &RequestId,
+        notification: &Notification,
+        due: Timestamp,
+    ) -> Result<()> {
+        let columns = [
+            notification.id.as_str().into(),
+            receiver.into(),
+            request.as_str().into(),
+            due.into(),
+            Value::record(notification)?,
+        ];
+        self.execute("INSERT INTO outbox VALUES (?1, ?2, ?3, ?4, ?5)", &columns)
+    }
+
+    pub(crate) fn undelivered(&mut self, receiver: &str) -> Result<u64> {
+        self.count("SELECT COUNT(*) FROM outbox WHERE receiver = ?1", &[receiver.into()])
+    }
+
+    pub(crate) fn remove_notifications_to(&mut self, receiver: &str) -> Result<()> {
+        self.execute("DELETE FROM outbox WHERE receiver = ?1", &[receiver.into()])
+    }
+
+    pub(crate) fn remove_notifications_of(&mut self, request: &RequestId) -> Result<()> {
+        self.execute("DELETE FROM outbox WHERE request = ?1", &[request.as_str().into()])
+    }
+}
+
+#[cfg(feature = "server")]
+impl Store<'_> {
+    /// A few of those that have waited longest.
+    pub(crate) fn notifications_due(
+        &mut self,
+        receiver: &str,
+        now: Timestamp,
+    ) -> Result<Vec<Notification>> {
+        let sql = "SELECT record FROM outbox WHERE receiver = ?1 AND due_at <= ?2 ORDER BY due_at LIMIT 8";
+        self.records(sql, &[receiver.into(), now.into()])
+    }
+
+    /// Sets the time of its next try. With none, it is removed.
+    pub(crate) fn schedule(
+        &mut self,
+        notification: &Notification,
+        due: Option<Timestamp>,
+    ) -> Result<()> {
+        let id = notification.id.as_str().into();
+        match due {
+            Some(due) => self.execute(
+                "UPDATE outbox SET due_at = ?2, record = ?3 WHERE id = ?1",
+                &[id, due.into(), Value::record(notification)?],
+            ),
+            None => self.execute("DELETE FROM outbox WHERE id = ?1", &[id]),
+        }
+    }
+}

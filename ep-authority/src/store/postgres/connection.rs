@@ -1,0 +1,204 @@
+//! One connection, driven by the thread that uses it, so that a query costs no thread switch.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use futures_util::TryStreamExt as _;
+use futures_util::stream::FuturesOrdered;
+use tokio::runtime::Runtime;
+use tokio_postgres::types::{IsNull, ToSql, Type, to_sql_checked};
+use tokio_postgres::{Client, Config, Statement};
+use tokio_postgres_rustls::MakeRustlsConnect;
+
+use super::failure;
+use crate::Unavailable;
+use crate::store::{Result, Row, Value};
+
+const CONNECT_LIMIT: Duration = Duration::from_secs(5);
+/// Longer than the wait for a lock, and for one exchange.
+const SILENCE_LIMIT: Duration = Duration::from_secs(15);
+const MAX_UNSENT: usize = 64;
+
+/// A server that stalls in its turn loses it, and a commit waits for the disk whatever the default.
+/// Every query has an index, which a plan that was cached for a small table must not give up.
+const SESSION: &str = "
+    SET search_path = ep;
+    SET lock_timeout = '5s';
+    SET idle_in_transaction_session_timeout = '10s';
+    SET enable_seqscan = off;
+    SET jit = off;
+    SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
+
+pub(super) struct Connector(pub(super) Config, pub(super) MakeRustlsConnect);
+
+pub(super) struct Connection {
+    client: Client,
+    driver: Driver,
+    prepared: HashMap<String, Statement>,
+    /// Statements whose results nobody needs. They leave with the next query, in one round trip.
+    unsent: Vec<(Statement, Vec<Value>)>,
+    /// Nobody knows what state the session is in.
+    pub(super) broken: bool,
+}
+
+impl Connection {
+    pub(super) fn execute(&mut self, sql: &str, parameters: &[Value]) -> Result<()> {
+        if self.unsent.len() >= MAX_UNSENT {
+            return self.query(sql, parameters).map(drop);
+        }
+        let statement = self.prepare(sql)?;
+        // One that could not be sent must fail now, or the commit behind it would go ahead.
+        for (value, kind) in parameters.iter().zip(statement.params()) {
+            value.to_sql(kind, &mut bytes::BytesMut::new()).map_err(super::unreachable)?;
+        }
+        self.unsent.push((statement, parameters.to_vec()));
+        Ok(())
+    }
+
+    pub(super) fn query(&mut self, sql: &str, parameters: &[Value]) -> Result<Vec<Row>> {
+        let statement = self.prepare(sql)?;
+        let (unsent, client) = (std::mem::take(&mut self.unsent), &self.client);
+        let run = async |statement: &Statement, parameters: &[Value]| {
+            client
+                .query(statement, &Vec::from_iter(parameters.iter().map(|value| value as _)))
+                .await
+        };
+        // Each is sent when it is first polled, and `FuturesOrdered` polls them in this order.
+        let all = unsent
+            .iter()
+            .map(|(statement, parameters)| run(statement, parameters))
+            .chain([run(&statement, parameters)]);
+        let exchange = async {
+            let mut answers: Vec<_> = FuturesOrdered::from_iter(all).try_collect().await?;
+            answers.pop().unwrap_or_default().iter().map(read).collect()
+        };
+        let rows = self.driver.run(SILENCE_LIMIT, exchange);
+        self.broken |= rows.is_err();
+        rows
+    }
+
+    /// Runs several statements, after those that are unsent.
+    pub(super) fn script(&mut self, sql: &str) -> Result<()> {
+        self.query("SELECT", &[])?;
+        let done = self.driver.run(Duration::from_hours(1), self.client.batch_execute(sql));
+        self.broken |= done.is_err();
+        done
+    }
+
+    pub(super) fn roll_back(&mut self) {
+        self.unsent.clear();
+        // A broken connection is closed instead, which also rolls back.
+        if !self.broken {
+            let _ = self.query("ROLLBACK", &[]);
+        }
+    }
+
+    fn prepare(&mut self, sql: &str) -> Result<Statement> {
+        if let Some(statement) = self.prepared.get(sql) {
+            return Ok(statement.clone());
+        }
+        let statement = self.driver.run(SILENCE_LIMIT, self.client.prepare(&sql.replace('?', "$")));
+        self.broken |= statement.is_err();
+        statement.inspect(|statement| drop(self.prepared.insert(sql.to_owned(), statement.clone())))
+    }
+}
+
+impl r2d2::ManageConnection for Connector {
+    type Connection = Connection;
+    type Error = Unavailable;
+
+    fn connect(&self) -> Result<Connection> {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+        let driver = Driver(Some(runtime.map_err(Unavailable::io("start the database's driver"))?));
+        let client = driver.run(CONNECT_LIMIT, async {
+            let (client, socket) = self.0.connect(self.1.clone()).await?;
+            tokio::spawn(socket);
+            client.batch_execute(SESSION).await.map(|()| client)
+        })?;
+        Ok(Connection {
+            client,
+            driver,
+            prepared: HashMap::new(),
+            unsent: Vec::new(),
+            broken: false,
+        })
+    }
+
+    /// Notices, with no round trip, that the server has hung up since the last use.
+    fn is_valid(&self, connection: &mut Connection) -> Result<()> {
+        connection.driver.run(SILENCE_LIMIT, async {
+            tokio::task::yield_now().await;
+            tokio::task::yield_now().await;
+            Ok(())
+        })?;
+        if connection.client.is_closed() {
+            Err(super::unreachable("it closed the connection"))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn has_broken(&self, connection: &mut Connection) -> bool {
+        connection.broken || connection.client.is_closed()
+    }
+}
+
+/// A runtime that may be dropped anywhere, even in an async task.
+struct Driver(Option<Runtime>);
+
+impl Driver {
+    fn run<T>(
+        &self,
+        limit: Duration,
+        work: impl Future<Output = std::result::Result<T, tokio_postgres::Error>>,
+    ) -> Result<T> {
+        let finished = self.0.as_ref().and_then(|runtime| {
+            runtime.block_on(async { tokio::time::timeout(limit, work).await.ok() })
+        });
+        finished
+            .ok_or_else(|| super::unreachable("it does not answer"))?
+            .map_err(|error| failure(&error))
+    }
+}
+
+impl Drop for Driver {
+    fn drop(&mut self) {
+        if let Some(runtime) = self.0.take() {
+            runtime.shutdown_background();
+        }
+    }
+}
+
+impl ToSql for Value {
+    fn to_sql(
+        &self,
+        kind: &Type,
+        out: &mut bytes::BytesMut,
+    ) -> std::result::Result<IsNull, Box<dyn std::error::Error + Send + Sync>> {
+        match self {
+            Self::Null => Ok(IsNull::Yes),
+            Self::Integer(integer) => integer.to_sql_checked(kind, out),
+            Self::Text(text) => text.to_sql_checked(kind, out),
+            Self::Bytes(bytes) => bytes.to_sql_checked(kind, out),
+        }
+    }
+
+    fn accepts(_: &Type) -> bool {
+        true
+    }
+
+    to_sql_checked!();
+}
+
+fn read(row: &tokio_postgres::Row) -> std::result::Result<Row, tokio_postgres::Error> {
+    let value = |(index, column): (usize, &tokio_postgres::Column)| {
+        let value = match *column.type_() {
+            Type::INT8 => row.try_get::<_, Option<_>>(index)?.map(Value::Integer),
+            Type::BYTEA => row.try_get::<_, Option<_>>(index)?.map(Value::Bytes),
+            Type::VOID => None,
+            _ => row.try_get::<_, Option<_>>(index)?.map(Value::Text),
+        };
+        Ok(value.unwrap_or(Value::Null))
+    };
+    row.columns().iter().enumerate().map(value).collect::<std::result::Result<_, _>>().map(Row)
+}

@@ -1,0 +1,147 @@
+//! The store that several servers share. Its tables are in the schema `ep`.
+
+mod address;
+mod connection;
+
+use std::error::Error as _;
+use std::time::Duration;
+
+use parking_lot::{Mutex, MutexGuard};
+use r2d2::{ManageConnection as _, Pool, PooledConnection};
+use tokio_postgres::error::SqlState;
+
+use self::connection::Connector;
+use super::{Access, Database, Result, Row, Store, Transaction, Value};
+use crate::{Error, Unavailable};
+
+const CONNECTIONS: u32 = 8;
+const WAIT_FOR_CONNECTION: Duration = Duration::from_secs(1);
+const WAIT_FOR_TURN: Duration = Duration::from_secs(5);
+
+/// Writers take turns by this lock, which ends with the transaction or with its connection. The
+/// number spells "ep:gate".
+const TAKE_TURN: &str = "SELECT pg_advisory_xact_lock(28552368792630373)";
+
+pub(crate) struct Postgres {
+    pool: Pool<Connector>,
+    /// This process's writers queue here, where waiting costs no connection.
+    turn: Mutex<()>,
+}
+
+impl Postgres {
+    pub(crate) fn open(url: &str) -> std::result::Result<Self, Error> {
+        let (config, tls) = address::parse(url)?;
+        let connector = Connector(config, tls);
+        let mut first = connector.connect()?;
+        if first.query("SELECT 'it exists' FROM pg_tables WHERE schemaname = 'ep' AND tablename = 'format'", &[])?.is_empty() {
+            let schema = first.query("SELECT 'it exists' FROM pg_namespace WHERE nspname = 'ep'", &[])?;
+            // An administrator may have made the schema for a role that could not.
+            let create_schema = if schema.is_empty() { "CREATE SCHEMA IF NOT EXISTS ep;" } else { "" };
+            first.script(&format!("{TAKE_TURN}; {create_schema} CREATE TABLE IF NOT EXISTS format (version BIGINT PRIMARY KEY)"))?;
+        }
+        let pool = Pool::builder()
+            .max_size(CONNECTIONS)
+            .min_idle(Some(1))
+            .connection_timeout(WAIT_FOR_CONNECTION);
+        let pool = pool.error_handler(Box::new(r2d2::NopErrorHandler)).build_unchecked(connector);
+        Ok(Self { pool, turn: Mutex::new(()) })
+    }
+}
+
+impl Database for Postgres {
+    fn begin(&self, access: Access) -> Result<Store<'_>> {
+        // With the database down, writers must not wait for it one after another.
+        if self.pool.state().connections == 0 {
+            self.pool.get().map_err(unreachable)?;
+        }
+        let turn = (access == Access::Write)
+            .then(|| self.turn.try_lock_for(WAIT_FOR_TURN).ok_or(Unavailable::Locked))
+            .transpose()?;
+        let mut open = Open {
+            connection: self.pool.get().map_err(unreachable)?,
+            committed: false,
+            _turn: turn,
+        };
+        match access {
+            Access::Read => {
+                open.execute("BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY", &[])?
+            }
+            // Each statement must see what the last writer committed before giving up the lock.
+            Access::Write => ["BEGIN ISOLATION LEVEL READ COMMITTED", TAKE_TURN]
+                .iter()
+                .try_for_each(|sql| open.execute(sql, &[]))?,
+        }
+        Ok(Store::new(open))
+    }
+
+    fn is_shared(&self) -> bool {
+        true
+    }
+
+    /// Old row versions go at the next vacuum.
+    fn scrub(&self) {}
+}
+
+struct Open<'a> {
+    connection: PooledConnection<Connector>,
+    committed: bool,
+    _turn: Option<MutexGuard<'a, ()>>,
+}
+
+impl Transaction for Open<'_> {
+    fn query(&mut self, sql: &str, parameters: &[Value]) -> Result<Vec<Row>> {
+        self.connection.query(sql, parameters)
+    }
+
+    fn execute(&mut self, sql: &str, parameters: &[Value]) -> Result<()> {
+        self.connection.execute(sql, parameters)
+    }
+
+    fn migrate(&mut self, script: &str, version: usize) -> Result<()> {
+        let script = script.replace("BYTES", "BYTEA").replace("ROW_NUMBER", "BIGINT");
+        self.connection.script(&format!("{script} INSERT INTO format VALUES ({version});"))
+    }
+
+    fn schema_version(&mut self) -> Result<u64> {
+        self.query("SELECT COALESCE(MAX(version), 0) FROM format", &[])?
+            .first()
+            .map_or(Ok(0), |row| row.count(0))
+    }
+
+    fn commit(mut self: Box<Self>) -> Result<()> {
+        // After an error, PostgreSQL would roll back and call that success.
+        if self.connection.broken {
+            return Err(unreachable("the transaction had already failed"));
+        }
+        self.query("COMMIT", &[]).map(|_| self.committed = true)
+    }
+}
+
+impl Drop for Open<'_> {
+    fn drop(&mut self) {
+        if !self.committed {
+            self.connection.roll_back();
+        }
+    }
+}
+
+fn failure(error: &tokio_postgres::Error) -> Unavailable {
+    match error.code() {
+        Some(&SqlState::DISK_FULL) => Unavailable::Full,
+        Some(&SqlState::LOCK_NOT_AVAILABLE) => Unavailable::Locked,
+        _ => unreachable(describe(error)),
+    }
+}
+
+/// The server's "detail" is left out, since it can quote a row.
+fn describe(error: &tokio_postgres::Error) -> String {
+    match (error.as_db_error(), error.source()) {
+        (Some(error), _) => error.message().to_owned(),
+        (None, Some(cause)) => format!("{error}: {cause}"),
+        (None, None) => error.to_string(),
+    }
+}
+
+fn unreachable(cause: impl std::fmt::Display) -> Unavailable {
+    Unavailable::Io { doing: "use the database".to_owned(), cause: cause.to_string() }
+}

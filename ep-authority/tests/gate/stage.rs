@@ -1,0 +1,101 @@
+//! Where the suite runs: embedded, or with `EP_TEST_GATE` behind a server. That variable is `sqlite`,
+//! or the URL of a PostgreSQL server, less a database's name.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::thread::JoinHandle;
+
+use ep_authority::server::{Options, Server};
+use ep_authority::{Authority, Clock, random_secret};
+use ep_client::Connection;
+use ep_core::Digest;
+use ep_core::api::{Address, CreateKey, IssuedKey, Permission};
+
+pub(crate) struct Stage {
+    pub(crate) authority: Authority,
+    /// Its URL, if the store is PostgreSQL.
+    pub(crate) database: Option<String>,
+    served: Option<Served>,
+}
+
+struct Served {
+    base: Address,
+    stop: Box<dyn Fn() + Send + Sync>,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl Stage {
+    pub(crate) fn chosen() -> Option<String> {
+        std::env::var("EP_TEST_GATE").ok()
+    }
+
+    pub(crate) fn new(store: Option<&str>, home: &Path, clock: Clock) -> Self {
+        let database = store.filter(|store| *store != "sqlite").map(|server| {
+            let name = format!("t{:.16}", Digest::of(random_secret().unwrap().expose()).bare());
+            let mut client =
+                postgres::Client::connect(&format!("{server}/postgres"), postgres::NoTls).unwrap();
+            client.batch_execute(&format!("CREATE DATABASE {name}")).unwrap();
+            format!("{server}/{name}")
+        });
+        let authority = database
+            .as_ref()
+            .map_or_else(|| Authority::open(home), |url| Authority::open_on(home, url));
+        let authority = authority.unwrap().with_clock(clock);
+        let served = store.map(|_| {
+            let options = Options { listen: ([127, 0, 0, 1], 0).into(), ..Options::default() };
+            let server = Server::bind(authority.clone(), &options).unwrap();
+            let (base, stop) = (
+                format!("http://{}", server.address()).parse().unwrap(),
+                Box::new(server.stopper()),
+            );
+            Served { base, stop, thread: Some(std::thread::spawn(|| server.run().unwrap())) }
+        });
+        Self { authority, database, served }
+    }
+
+    pub(crate) fn agent(&self, name: &str) -> Connection {
+        self.with_key(name, Permission::Act)
+            .unwrap_or_else(|| self.authority.agent(name.parse().unwrap()).unwrap().into())
+    }
+
+    pub(crate) fn admin(&self) -> Connection {
+        self.with_key("admin", Permission::Admin)
+            .unwrap_or_else(|| self.authority.operator().into())
+    }
+
+    pub(crate) fn anyone(&self) -> Connection {
+        self.served.as_ref().map_or_else(
+            || self.authority.anyone().into(),
+            |served| Connection::remote(&served.base, "none").unwrap(),
+        )
+    }
+
+    pub(crate) fn issue_key(&self, name: &str, permission: Permission) -> IssuedKey {
+        self.authority
+            .operator()
+            .call(CreateKey {
+                name: name.parse().unwrap(),
+                permissions: BTreeSet::from([permission]),
+            })
+            .unwrap()
+    }
+
+    /// With no server, the key is checked once, now.
+    pub(crate) fn holder_of(&self, key: &IssuedKey) -> Result<Connection, ep_authority::Error> {
+        match &self.served {
+            Some(served) => Connection::remote(&served.base, &key.secret.0),
+            None => self.authority.authenticate(&key.secret.0).map(Into::into),
+        }
+    }
+
+    fn with_key(&self, name: &str, permission: Permission) -> Option<Connection> {
+        self.served.as_ref().map(|_| self.holder_of(&self.issue_key(name, permission)).unwrap())
+    }
+}
+
+impl Drop for Served {
+    fn drop(&mut self) {
+        (self.stop)();
+        let _ = self.thread.take().map(JoinHandle::join);
+    }
+}

@@ -1,0 +1,109 @@
+//! API keys, and the gate's own signing keys.
+
+use std::collections::BTreeSet;
+
+use ep_core::AgentName;
+use ep_core::api::{
+    ApiKey, CreateKey, IssuedKey, ListKeys, Permission, RevokeKey, RotateKey, RotateSigningKeys,
+};
+use serde_json::json;
+
+use crate::gate::Gate;
+use crate::output::{Answer, Exit, Output};
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    /// Make an API key, and print it. It is never shown again
+    Create {
+        /// The agent that it stands for. Keys of one name are one agent
+        name: AgentName,
+        /// It may also administer the gate, with no signoff. Never give it to an agent
+        #[arg(long)]
+        admin: bool,
+        /// It may read every request, the ledger and the metrics, and do nothing else
+        #[arg(long, conflicts_with = "admin")]
+        audit: bool,
+    },
+    /// List every API key, revoked ones included
+    List,
+    /// Replace an API key with a new one, and print that
+    Rotate {
+        /// Its id, or its name
+        key: String,
+        /// How long the old one goes on working
+        #[arg(long, value_name = "SECONDS", default_value_t = 0)]
+        grace: u32,
+    },
+    /// End an API key, or all those of one name
+    Revoke {
+        /// Its id, or its name
+        key: String,
+    },
+    /// Replace the keys that sign receipts and checkpoints. `ep pins` goes on listing the old ones
+    RotateSigning {
+        /// Drop every earlier key from the pins instead. Evidence must then be fetched again
+        #[arg(long)]
+        compromised: bool,
+    },
+}
+
+pub(crate) fn run(command: Command, out: Output) -> Answer {
+    let gate = Gate::open()?;
+    match command {
+        Command::Create { name, admin, audit } => {
+            let wanted = [
+                (Permission::Act, !audit),
+                (Permission::Audit, admin || audit),
+                (Permission::Admin, admin),
+            ];
+            let permissions = BTreeSet::from_iter(
+                wanted
+                    .into_iter()
+                    .filter_map(|(permission, is_wanted)| is_wanted.then_some(permission)),
+            );
+            show(&gate.call(CreateKey { name, permissions })?, out)
+        }
+        Command::List => list(&gate.call(ListKeys {})?, out),
+        Command::Rotate { key, grace } => {
+            show(&gate.call(RotateKey { key, grace_seconds: grace })?, out)
+        }
+        Command::Revoke { key } => list(&gate.call(RevokeKey { key })?, out),
+        Command::RotateSigning { compromised } => {
+            gate.call(RotateSigningKeys { compromised })?;
+            out.result(
+                &json!({ "status": "done" }),
+                "The signing keys are new. Give verifiers the new `ep pins`.",
+            )
+            .map(|()| Exit::Yes)
+        }
+    }
+}
+
+fn show(IssuedKey { secret, key }: &IssuedKey, out: Output) -> Answer {
+    out.note(format_args!(
+        "This is {}, for {}. Keep it now: it is never shown again.",
+        key.id, key.name
+    ));
+    let summary =
+        json!({ "key": secret, "id": key.id, "name": key.name, "permissions": key.permissions });
+    out.result(&summary, &secret.0).map(|()| Exit::Yes)
+}
+
+fn list(keys: &[ApiKey], out: Output) -> Answer {
+    if keys.is_empty() {
+        out.note("There are no API keys. `ep key create NAME` makes one.");
+    }
+    let width = keys.iter().map(|key| key.name.as_str().len()).max().unwrap_or_default();
+    for key in keys {
+        let permissions = Vec::from_iter(key.permissions.iter().map(ToString::to_string)).join(",");
+        let state = key.revoked_at.map_or_else(
+            || format!("active since {}", key.created_at),
+            |time| format!("revoked from {time}"),
+        );
+        out.result(
+            key,
+            format_args!("{:width$}  {}  {permissions:15}  {state}", key.name, key.id),
+        )?;
+    }
+    Ok(Exit::Yes)
+}

@@ -1,0 +1,86 @@
+//! The server, and moving a gate to the database that servers share.
+
+use std::net::SocketAddr;
+use std::num::NonZeroU32;
+
+use ep_authority::server::{Options, Server};
+use ep_authority::{Authority, Site};
+use ep_core::api::GetOverview;
+use serde_json::json;
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::layer::SubscriberExt as _;
+use tracing_subscriber::util::SubscriberInitExt as _;
+
+use crate::gate::open_home;
+use crate::output::{Answer, Exit, Failure, Output};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Where to accept connections. Anywhere but loopback needs a public URL
+    #[arg(long, value_name = "ADDR", default_value_t = Options::default().listen)]
+    listen: SocketAddr,
+    /// Where people reach the pages, such as https://gate.example.com. The gate remembers it
+    #[arg(long, value_name = "URL")]
+    public_url: Option<Site>,
+    /// Agree that a new public host revokes every passkey
+    #[arg(long, requires = "public_url")]
+    confirm_new_host: bool,
+    /// Keep the gate in PostgreSQL: postgres://USER@HOST/NAME. The home remembers it
+    #[arg(long, value_name = "URL", env = "EP_DATABASE", hide_env_values = true)]
+    database: Option<String>,
+    /// Calls a second for each API key, and for each address that calls without one
+    #[arg(long, value_name = "N", default_value_t = Options::default().rate_limit)]
+    rate_limit: NonZeroU32,
+}
+
+pub(crate) fn run(args: Args, out: Output) -> Answer {
+    let Args { listen, public_url, confirm_new_host, database, rate_limit } = args;
+    let authority = open_home(&ep_client::home_from_environment()?, database.as_deref())?;
+    let server = Server::bind(
+        authority.clone(),
+        &Options { listen, public_site: public_url, confirm_new_host, rate_limit },
+    )?;
+    ctrlc::set_handler(server.stopper()).map_err(Failure::usage)?;
+    // Only our own events: a library's could quote a query or a URL.
+    let lines = tracing_subscriber::fmt::layer()
+        .json()
+        .flatten_event(true)
+        .with_target(false)
+        .with_writer(std::io::stderr);
+    tracing_subscriber::registry()
+        .with(lines)
+        .with(Targets::new().with_target("ep", Level::INFO))
+        .init();
+
+    let (address, site) = (server.address(), authority.site()?);
+    let summary = json!({ "listen": address, "url": site.origin() });
+    out.result(
+        &summary,
+        format_args!(
+            "Listening at {address}, for {}. `ep key create NAME` makes an agent's key.",
+            site.origin()
+        ),
+    )?;
+    server.run()?;
+    tracing::info!("stopped");
+    Ok(Exit::Yes)
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Migrate {
+    /// An empty database: postgres://USER@HOST/NAME
+    #[arg(long, value_name = "URL", env = "EP_DATABASE", hide_env_values = true)]
+    database: String,
+}
+
+pub(crate) fn migrate(args: &Migrate, out: Output) -> Answer {
+    let authority = Authority::migrate(ep_client::home_from_environment()?, &args.database)?;
+    let entries = authority.operator().call(GetOverview {})?.entries;
+    let text = format!(
+        "The gate is in PostgreSQL, with {entries} ledger entries. This home now uses it.\n\
+         store.db and keys.json in {} are closed for good; delete them once you have a backup of the database.",
+        authority.home().display()
+    );
+    out.result(&json!({ "status": "done", "entries": entries }), text).map(|()| Exit::Yes)
+}

@@ -1,0 +1,107 @@
+//! The gate that the environment names, with the rights of whoever runs this command.
+
+use std::ops::Deref;
+use std::time::Duration;
+
+use ep_authority::Authority;
+use ep_authority::pages::Host;
+use ep_client::{Connection, Location};
+use ep_core::RequestId;
+use ep_core::api::{Get, GetSheet, Route, Sheet, Watch};
+use ep_core::gate::{Code, RequestView, Status};
+
+use crate::output::{Failure, tell};
+
+pub(crate) const POLL_INTERVAL: Duration = Duration::from_millis(100);
+
+pub(crate) struct Gate {
+    connection: Connection,
+    /// Absent if the gate is behind a server.
+    embedded: Option<Authority>,
+}
+
+impl From<Authority> for Gate {
+    fn from(authority: Authority) -> Self {
+        Self { connection: authority.operator().into(), embedded: Some(authority) }
+    }
+}
+
+impl Deref for Gate {
+    type Target = Connection;
+
+    fn deref(&self) -> &Connection {
+        &self.connection
+    }
+}
+
+impl Gate {
+    pub(crate) fn open() -> Result<Self, Failure> {
+        match Location::from_environment()? {
+            Location::Home(home) => {
+                Ok(open_home(&home, std::env::var("EP_DATABASE").ok().as_deref())?.into())
+            }
+            Location::Server(base, key) => {
+                Ok(Self { connection: Connection::remote(&base, &key.0)?, embedded: None })
+            }
+            Location::Upstream(..) => Err(Failure::usage(
+                "EP_API_KEY is not a key of `ep serve`, and upstream's API has nothing for this command",
+            )),
+        }
+    }
+
+    pub(crate) fn is_embedded(&self) -> bool {
+        self.embedded.is_some()
+    }
+
+    /// Keeps the pages served for as long as the result lives.
+    pub(crate) fn serve_pages(&self) -> Result<Option<Host>, Failure> {
+        let Some(authority) = &self.embedded else { return Ok(None) };
+        let host = Host::start(authority)?;
+        if Host::is_stuck(authority)? {
+            tell(
+                "ep: another process has the pages but does not answer, so links will hang. \
+                 If you suspended it with Ctrl-Z, resume it with `bg`, or end it.",
+            );
+        }
+        Ok(Some(host))
+    }
+
+    /// What an approver of a pending request is shown.
+    pub(crate) fn sheet(&self, id: &RequestId) -> Result<Sheet, Failure> {
+        let request = self.call(Get { id: id.clone() })?;
+        match (request.status, request.link()) {
+            (Status::Pending, Some(link)) => Ok(self.call(GetSheet { link })?),
+            (Status::Pending, None) => Err(Failure::new(
+                "insufficient_permissions",
+                "this key can read the request, but not its page",
+            )),
+            (status, _) => Err(Code::WrongStatus
+                .because(format!("the status of {id} is {status}, not pending"))
+                .into()),
+        }
+    }
+
+    /// Returns `request` once it is no longer pending.
+    pub(crate) fn decided(&self, mut request: RequestView) -> Result<RequestView, Failure> {
+        while request.status == Status::Pending {
+            std::thread::sleep(POLL_INTERVAL);
+            let watch = Watch {
+                id: request.id.clone(),
+                after: request.revision,
+                wait_ms: Route::LONGEST_WAIT.as_secs() * 1000,
+            };
+            request = self.call(watch)?.unwrap_or(request);
+        }
+        Ok(request)
+    }
+}
+
+pub(crate) fn open_home(
+    home: &std::path::Path,
+    database: Option<&str>,
+) -> Result<Authority, Failure> {
+    Ok(match database.filter(|url| !url.is_empty()) {
+        Some(url) => Authority::open_on(home, url)?,
+        None => Authority::open(home)?,
+    })
+}

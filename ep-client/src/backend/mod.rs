@@ -1,0 +1,52 @@
+//! What a [`Client`](crate::Client) needs of a gate, whether it is ours or upstream's.
+
+mod own;
+mod upstream;
+
+use std::fmt::Debug;
+use std::time::Duration;
+
+use ep_core::api::{Admission, Error, Lease, Pins};
+use ep_core::gate::{Outcome, Remark, RequestView};
+use ep_core::keys::Secret;
+use ep_core::{Action, Json, RequestId};
+
+pub(crate) use own::Own;
+pub(crate) use upstream::Upstream;
+
+/// Whatever grants a run has first made sure that the gate bound exactly the action asked for.
+pub(crate) trait Backend: Debug + Send + Sync {
+    fn ask(&self, action: &Action, call_id: Option<&str>) -> Result<RequestView, Error>;
+
+    /// Asks and, if it can do so in the same step, consumes.
+    fn begin(
+        &self,
+        action: &Action,
+        call_id: Option<&str>,
+        lease: &Secret,
+    ) -> Result<Admission, Error>;
+
+    fn consume(
+        &self,
+        id: &RequestId,
+        action: &Action,
+        lease: &Secret,
+    ) -> Result<RequestView, Error>;
+
+    fn renew(&self, leases: Vec<Lease>) -> Result<(), Error>;
+
+    fn report(&self, lease: &Lease, outcome: Outcome, note: Option<Remark>) -> Result<(), Error>;
+
+    fn get(&self, id: &RequestId) -> Result<RequestView, Error>;
+
+    /// The request, if it has changed since `seen`. It may take up to `patience` to say no.
+    fn watch(&self, seen: &RequestView, patience: Duration) -> Result<Option<RequestView>, Error>;
+
+    fn cancel(&self, id: &RequestId) -> Result<RequestView, Error>;
+
+    fn receipt(&self, id: &RequestId) -> Result<Json, Error>;
+
+    fn attestation(&self, id: &RequestId) -> Result<Json, Error>;
+
+    fn pins(&self) -> Result<Pins, Error>;
+}

@@ -1,0 +1,147 @@
+//! One of ep's own gates, embedded or served.
+
+use std::time::Duration;
+
+use ep_core::api::{
+    Admission, Ask, Begin, Cancel, Consume, Error, Get, GetAttestation, GetPins, GetReceipt, Lease,
+    Pins, Renew, Report, Route, Watch,
+};
+use ep_core::gate::{Code, Outcome, Remark, RequestView, Status};
+use ep_core::keys::Secret;
+use ep_core::{Action, Json, RequestId};
+
+use super::Backend;
+use crate::Connection;
+
+#[derive(Debug)]
+pub(crate) struct Own {
+    gate: Connection,
+    #[cfg(feature = "embedded")]
+    pages: parking_lot::Mutex<Option<ep_authority::pages::Host>>,
+}
+
+impl Own {
+    pub(crate) fn new(gate: Connection) -> Self {
+        Self {
+            gate,
+            #[cfg(feature = "embedded")]
+            pages: parking_lot::Mutex::default(),
+        }
+    }
+
+    /// Makes sure that a pending request's link works before anyone is given it.
+    fn with_pages(&self, request: RequestView) -> Result<RequestView, Error> {
+        #[cfg(feature = "embedded")]
+        if let Some(authority) = self.gate.authority().filter(|_| request.status == Status::Pending)
+            && let pages @ None = &mut *self.pages.lock()
+        {
+            // Where this process may not listen, `ep approve` can still serve them.
+            *pages = ep_authority::pages::Host::start(authority)
+                .inspect_err(|error| tracing::warn!(%error, "cannot serve the pages"))
+                .ok();
+            // Starting them may have moved them.
+            let mut request = request;
+            request.url = self.gate.call(Get { id: request.id.clone() })?.url;
+            return Ok(request);
+        }
+        Ok(request)
+    }
+
+    /// A server's grant counts only for the action that was asked for.
+    fn checked(
+        &self,
+        request: RequestView,
+        action: &Action,
+        lease: &Secret,
+    ) -> Result<RequestView, Error> {
+        if !self.gate.is_remote() || request.status == Status::Running && request.is_for(action) {
+            return Ok(request);
+        }
+        let _ = self.report(
+            &Lease { id: request.id, lease: lease.clone() },
+            Outcome::NotExecuted,
+            None,
+        );
+        Err(Code::ActionMismatch
+            .because("the server granted something other than the action that was asked for")
+            .into())
+    }
+}
+
+impl Backend for Own {
+    fn ask(&self, action: &Action, call_id: Option<&str>) -> Result<RequestView, Error> {
+        self.with_pages(
+            self.gate.call(Ask { action: action.clone(), call_id: call_id.map(str::to_owned) })?,
+        )
+    }
+
+    fn begin(
+        &self,
+        action: &Action,
+        call_id: Option<&str>,
+        lease: &Secret,
+    ) -> Result<Admission, Error> {
+        let Admission { granted, request } = self.gate.call(Begin {
+            action: action.clone(),
+            call_id: call_id.map(str::to_owned),
+            lease: lease.clone(),
+        })?;
+        let request =
+            if granted { self.checked(request, action, lease) } else { self.with_pages(request) };
+        Ok(Admission { granted, request: request? })
+    }
+
+    fn consume(
+        &self,
+        id: &RequestId,
+        action: &Action,
+        lease: &Secret,
+    ) -> Result<RequestView, Error> {
+        self.checked(
+            self.gate.call(Consume {
+                id: id.clone(),
+                action: action.clone(),
+                lease: lease.clone(),
+            })?,
+            action,
+            lease,
+        )
+    }
+
+    fn renew(&self, leases: Vec<Lease>) -> Result<(), Error> {
+        leases
+            .chunks(Renew::MAX_LEASES)
+            .try_for_each(|leases| self.gate.call(Renew { leases: leases.to_vec() }).map(drop))
+    }
+
+    fn report(&self, lease: &Lease, outcome: Outcome, note: Option<Remark>) -> Result<(), Error> {
+        self.gate
+            .call(Report { id: lease.id.clone(), lease: lease.lease.clone(), outcome, note })
+            .map(drop)
+    }
+
+    fn get(&self, id: &RequestId) -> Result<RequestView, Error> {
+        self.with_pages(self.gate.call(Get { id: id.clone() })?)
+    }
+
+    fn watch(&self, seen: &RequestView, patience: Duration) -> Result<Option<RequestView>, Error> {
+        let wait_ms = patience.min(Route::LONGEST_WAIT).as_millis() as u64;
+        self.gate.call(Watch { id: seen.id.clone(), after: seen.revision, wait_ms })
+    }
+
+    fn cancel(&self, id: &RequestId) -> Result<RequestView, Error> {
+        self.gate.call(Cancel { id: id.clone() })
+    }
+
+    fn receipt(&self, id: &RequestId) -> Result<Json, Error> {
+        self.gate.call(GetReceipt { id: id.clone() })
+    }
+
+    fn attestation(&self, id: &RequestId) -> Result<Json, Error> {
+        self.gate.call(GetAttestation { id: id.clone() })
+    }
+
+    fn pins(&self) -> Result<Pins, Error> {
+        self.gate.call(GetPins {})
+    }
+}

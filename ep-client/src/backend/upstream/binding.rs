@@ -1,0 +1,53 @@
+//! Asking upstream for an action, and checking what it made of it. It drops the fields that it does
+//! not know, and says nothing.
+
+use ep_core::api::{Mint, Minted};
+use ep_core::gate::{Code, Refusal};
+use ep_core::json::Exact;
+use ep_core::visible::Quoted;
+use ep_core::{Action, Digest, InputError, Json};
+
+/// The arguments become the mint's members. Upstream needs a target, so the name stands in for none.
+pub(super) fn mint(action: &Action) -> Result<Mint, InputError> {
+    let arguments = action.args().as_object().filter(|_| action.command().is_none());
+    let arguments = arguments.ok_or_else(|| {
+        InputError::new("upstream's API can bind only an object of arguments, and no command")
+    })?;
+    let name = Json::from(action.name());
+    let members = [("target_resource_id", &name)]
+        .into_iter()
+        .chain(arguments.iter())
+        .chain([("action_type", &name)]);
+    Ok(Mint {
+        members: members.map(|(name, value)| (name.to_owned(), Exact(value.clone()))).collect(),
+    })
+}
+
+pub(super) fn check(minted: &Minted, action: &Action) -> Result<(), Refusal> {
+    let bound = &minted.canonical_action;
+    let is_bound = |name: &str, value: &Json| match name {
+        "before_state" | "after_state" => {
+            bound.get(&format!("{name}_hash")).as_parsed() == Some(Digest::of_json(value))
+        }
+        _ => bound.member(name) == Some(value),
+    };
+    let arguments = action.args().as_object().into_iter().flat_map(|arguments| arguments.iter());
+    let lost = Vec::from_iter(
+        arguments
+            .filter(|(name, value)| !is_bound(name, value))
+            .map(|(name, _)| Quoted(name).to_string()),
+    );
+    let reason = if minted.action_hash.parse().ok() != Some(Digest::of_json(bound)) {
+        "the server's action_hash is not that of the action that it returned".to_owned()
+    } else if !bound.get("action_type").is(action.name().as_str()) {
+        "the server bound an action of another name".to_owned()
+    } else if !lost.is_empty() {
+        format!(
+            "the server dropped or changed {}, so an approval would not cover it",
+            lost.join(", ")
+        )
+    } else {
+        return Ok(());
+    };
+    Err(Code::ActionMismatch.because(reason))
+}

@@ -1,0 +1,198 @@
+//! One operation as an HTTP exchange: bounded, timed, and repeated only where that is safe.
+
+use std::error::Error as _;
+use std::sync::Arc;
+use std::time::{Duration, Instant, SystemTime};
+
+use backon::{BackoffBuilder as _, ExponentialBuilder};
+use ep_core::api::{Address, Error, Operation, Problem, Route, Unavailable, Watch};
+use ep_core::{InputError, Json};
+use reqwest::header::{self, HeaderValue};
+use tokio::runtime::Runtime;
+
+const TIMEOUT: Duration = Duration::from_secs(15);
+const MAX_REPLY_BYTES: usize = 32 << 20;
+/// No try begins later than this after the first.
+const RETRY_BUDGET: Duration = Duration::from_secs(20);
+const BACK_OFF: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_millis(100))
+    .with_max_times(5)
+    .with_jitter();
+
+/// Calls block, on any thread, in an async task or not: the sockets have a thread of their own.
+#[derive(Debug, Clone)]
+pub(crate) struct Http {
+    base: Address,
+    authorization: HeaderValue,
+    client: reqwest::Client,
+    sockets: Arc<Sockets>,
+}
+
+/// Why a try gave no answer, and whether another might.
+enum Failure {
+    Passing(Error, Option<Duration>),
+    Final(Error),
+}
+
+impl Http {
+    pub(crate) fn new(base: &Address, key: &str) -> Result<Self, Error> {
+        let header = HeaderValue::from_str(&format!("Bearer {key}"))
+            .ok()
+            .filter(|_| key.bytes().all(|byte| byte.is_ascii_graphic()));
+        let mut authorization = header.ok_or_else(|| {
+            InputError::new("the API key holds a space or another character that no key has")
+        })?;
+        authorization.set_sensitive(true);
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .worker_threads(1)
+            .thread_name("ep-http")
+            .enable_all()
+            .build();
+        let sockets = Sockets(Some(runtime.map_err(Unavailable::io("start a thread"))?));
+        Ok(Self {
+            base: base.clone(),
+            authorization,
+            client: ep_http::client(base)?,
+            sockets: Arc::new(sockets),
+        })
+    }
+
+    /// `path`, under the base URL.
+    pub(crate) fn url(&self, path: &str) -> reqwest::Url {
+        self.url_of(path.split('/').skip(1))
+    }
+
+    fn url_of<'a>(&self, parts: impl Iterator<Item = &'a str>) -> reqwest::Url {
+        let mut url = self.base.url().clone();
+        if let Ok(mut segments) = url.path_segments_mut() {
+            segments.pop_if_empty().extend(parts);
+        }
+        url
+    }
+
+    pub(crate) fn call<O: Operation>(&self, operation: &O) -> Result<O::Reply, Error> {
+        let (route, members) = (O::ROUTE, Json::from_serialize(operation)?);
+        let (started, mut pauses) = (Instant::now(), BACK_OFF.build());
+        let body = loop {
+            let (error, asked_for) = match self.exchange(self.request(&route, &members)) {
+                Ok(body) => break body,
+                Err(Failure::Passing(error, asked_for)) if route.repeatable => (error, asked_for),
+                Err(Failure::Passing(error, _) | Failure::Final(error)) => return Err(error),
+            };
+            let pause = pauses.next().map(|pause| pause.max(asked_for.unwrap_or_default()));
+            std::thread::sleep(
+                pause
+                    .filter(|pause| started.elapsed().saturating_add(*pause) < RETRY_BUDGET)
+                    .ok_or(error)?,
+            );
+        };
+        // The parser's message could quote an argument.
+        let strict = str::from_utf8(&body).ok().filter(|text| Json::parse(text).is_ok());
+        let reply = strict.and_then(|text| serde_json::from_str(text).ok());
+        Ok(reply.ok_or_else(|| {
+            self.unreachable(format_args!("gave something that is not a reply to {}", route.name))
+        })?)
+    }
+
+    fn request(&self, route: &Route, members: &Json) -> reqwest::RequestBuilder {
+        let filled = |part: &'static str| {
+            part.strip_prefix('{').map_or(part, |name| {
+                members.get(name.trim_end_matches('}')).as_str().unwrap_or_default()
+            })
+        };
+        let url = self.url_of(route.path.split('/').skip(1).map(filled));
+        let request = match route.method {
+            "GET" => self.client.get(url),
+            _ => self
+                .client
+                .post(url)
+                .header(header::CONTENT_TYPE, "application/json")
+                .body(members.without(&Vec::from_iter(route.parameters())).to_string()),
+        };
+        let held_for =
+            if route.name == Watch::ROUTE.name { Route::LONGEST_WAIT } else { Duration::ZERO };
+        request.header(header::AUTHORIZATION, &self.authorization).timeout(TIMEOUT + held_for)
+    }
+
+    fn exchange(&self, request: reqwest::RequestBuilder) -> Result<Vec<u8>, Failure> {
+        let received = self.sockets.run(async {
+            let mut response = request.send().await?;
+            let (status, wait, mut body) = (response.status(), retry_after(&response), Vec::new());
+            while body.len() <= MAX_REPLY_BYTES
+                && let Some(chunk) = response.chunk().await?
+            {
+                body.extend_from_slice(&chunk);
+            }
+            Ok::<_, reqwest::Error>((status, wait, body))
+        });
+        let stop = |why: &str| Failure::Final(self.unreachable(why).into());
+        let (status, wait, body) = match received.ok_or_else(|| stop("could not be called"))? {
+            Ok(reply) => reply,
+            Err(error) => {
+                return Err(Failure::Passing(self.unreachable(describe(error)).into(), None));
+            }
+        };
+        if body.len() > MAX_REPLY_BYTES {
+            return Err(stop(&format!("sent more than {MAX_REPLY_BYTES} bytes")));
+        }
+        if status.is_redirection() {
+            return Err(stop(
+                "answered with a redirect, which is never followed; give its final address",
+            ));
+        }
+        if status.is_success() {
+            return Ok(body);
+        }
+        let mut problem = Problem::read(status.as_u16(), &body);
+        problem.retry_after = wait;
+        match problem.into_error() {
+            error @ Error::Refused(_) => Err(Failure::Final(error)),
+            error if matches!(status.as_u16(), 408 | 429 | 500 | 502..=504) => {
+                Err(Failure::Passing(error, wait))
+            }
+            error => Err(Failure::Final(error)),
+        }
+    }
+
+    fn unreachable(&self, why: impl std::fmt::Display) -> Unavailable {
+        Unavailable::Unreachable(format!("at {} {why}", self.base.origin()))
+    }
+}
+
+fn retry_after(response: &reqwest::Response) -> Option<Duration> {
+    let text = response.headers().get(header::RETRY_AFTER)?.to_str().ok()?;
+    text.parse()
+        .map(Duration::from_secs)
+        .ok()
+        .or_else(|| httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).ok())
+}
+
+/// The URL is left out, since its path may hold a secret.
+fn describe(error: reqwest::Error) -> String {
+    if error.is_timeout() {
+        return "did not answer in time".to_owned();
+    }
+    let error = error.without_url();
+    let cause = std::iter::successors(error.source(), |cause| (*cause).source()).last();
+    format!("could not be reached: {}", cause.unwrap_or(&error))
+}
+
+/// A runtime that may be dropped anywhere, even in an async task.
+#[derive(Debug)]
+struct Sockets(Option<Runtime>);
+
+impl Sockets {
+    fn run<T: Send + 'static>(&self, work: impl Future<Output = T> + Send + 'static) -> Option<T> {
+        let (finish, finished) = std::sync::mpsc::sync_channel(1);
+        self.0.as_ref()?.spawn(async move { finish.send(work.await).is_ok() });
+        finished.recv().ok()
+    }
+}
+
+impl Drop for Sockets {
+    fn drop(&mut self) {
+        if let Some(runtime) = self.0.take() {
+            runtime.shutdown_background();
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! The client: on a real home, against a real server, and against recorded and faulty replies.
+#![allow(
+    clippy::unwrap_used,
+    clippy::indexing_slicing,
+    clippy::panic,
+    reason = "a test's helpers may panic too"
+)]
+
+mod guard;
+mod mock;
+mod recorded;
+mod remote;

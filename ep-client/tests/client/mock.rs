@@ -1,0 +1,70 @@
+//! A server on loopback that answers as a test tells it to, or hangs up.
+
+use std::io::{BufRead as _, BufReader, Read as _, Write as _};
+use std::net::{SocketAddr, TcpListener, TcpStream};
+use std::sync::{Arc, Mutex};
+
+#[derive(Clone)]
+pub(crate) struct Heard {
+    pub(crate) head: String,
+    pub(crate) body: String,
+}
+
+impl Heard {
+    pub(crate) fn path(&self) -> &str {
+        self.head.split(' ').nth(1).unwrap()
+    }
+
+    /// What the server at `address` answers.
+    pub(crate) fn relay(&self, address: SocketAddr) -> String {
+        let (mut stream, mut answer) = (TcpStream::connect(address).unwrap(), String::new());
+        write!(stream, "{}connection: close\r\n\r\n{}", self.head, self.body).unwrap();
+        stream.read_to_string(&mut answer).unwrap();
+        answer
+    }
+}
+
+pub(crate) struct Mock {
+    pub(crate) url: String,
+    heard: Arc<Mutex<Vec<Heard>>>,
+}
+
+impl Mock {
+    /// `answer` is also told how many calls came before.
+    pub(crate) fn new(mut answer: impl FnMut(&Heard, usize) -> String + Send + 'static) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let mock = Self {
+            url: format!("http://{}", listener.local_addr().unwrap()),
+            heard: Arc::default(),
+        };
+        let log = Arc::clone(&mock.heard);
+        std::thread::spawn(move || {
+            for (count, stream) in listener.incoming().enumerate() {
+                let mut stream = stream.unwrap();
+                let heard = read(&stream);
+                log.lock().unwrap().push(heard.clone());
+                let _ = stream.write_all(answer(&heard, count).as_bytes());
+            }
+        });
+        mock
+    }
+
+    pub(crate) fn calls_to(&self, ending: &str) -> usize {
+        self.heard.lock().unwrap().iter().filter(|heard| heard.path().ends_with(ending)).count()
+    }
+}
+
+fn read(stream: &TcpStream) -> Heard {
+    let mut reader = BufReader::new(stream);
+    let lines = Vec::from_iter(
+        (&mut reader).lines().map(Result::unwrap).take_while(|line| !line.is_empty()),
+    );
+    let length = lines.iter().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+    let mut body = String::new();
+    reader.take(length.unwrap_or(0)).read_to_string(&mut body).unwrap();
+    Heard { head: lines.join("\r\n") + "\r\n", body }
+}
+
+pub(crate) fn reply(status: u64, headers: &str, body: impl std::fmt::Display) -> String {
+    format!("HTTP/1.1 {status} X\r\nconnection: close\r\n{headers}\r\n{body}")
+}

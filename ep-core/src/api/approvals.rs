@@ -1,0 +1,116 @@
+//! What the holder of a link can do. The link lets one read and reject; only a key approves.
+
+use super::{reply_types, request_types};
+use crate::evidence::signature::Signature;
+use crate::gate::{ApproverKey, Draft, Remark, RequestView};
+use crate::keys::KeyClass;
+use crate::webauthn::Registration;
+use crate::{ApproverId, Digest, SignoffId, Timestamp};
+
+request_types! {
+    /// Gives all that an approver is shown, decided again so that its terms are today's.
+    GetSheet {
+        /// The last part of the request's `url`.
+        pub link: SignoffId,
+    }
+
+    /// Gives what a person must sign.
+    GetChallenge {
+        /// The last part of the request's `url`.
+        pub link: SignoffId,
+        /// Who will sign, having read what.
+        pub draft: Draft,
+        /// With which kind of key.
+        pub class: KeyClass,
+    }
+
+    /// Adds one person's signature. The last one on an administrative request carries it out.
+    Approve {
+        /// The last part of the request's `url`.
+        pub link: SignoffId,
+        /// The answer to the challenge.
+        pub signed: Signed,
+    }
+
+    /// The answer to a challenge.
+    Signed {
+        /// As given for the challenge.
+        pub draft: Draft,
+        /// As the challenge gave it.
+        pub issued_at: Timestamp,
+        /// The key that signed.
+        pub key_id: String,
+        /// Its signature.
+        pub signature: Signature,
+    }
+
+    /// Says no. This needs no signature, since it can only stop things.
+    RejectByLink {
+        /// The last part of the request's `url`.
+        pub link: SignoffId,
+        /// Words for the agent.
+        pub comment: Option<Remark>,
+    }
+
+    /// Gives the invitation behind a link, if it can still be used.
+    GetEnrolment {
+        /// The last part of the link.
+        pub token: String,
+    }
+
+    /// Uses up an invitation, for one new passkey.
+    Enrol {
+        /// The last part of the link.
+        pub token: String,
+        /// The authenticator's answer.
+        pub registration: Registration,
+    }
+}
+
+reply_types! {
+    /// All that an approver is shown.
+    Sheet {
+        /// The secret part of the page's address.
+        pub link: SignoffId,
+        /// The request.
+        pub request: RequestView,
+        /// The digest that a draft must quote.
+        pub shown: Digest,
+        /// The earlier runs that it follows or would settle. Other agents' arguments are left out.
+        pub earlier: Vec<RequestView>,
+        /// The keys that could sign now.
+        pub signers: Vec<ApproverKey>,
+        /// The domain of the passkeys.
+        pub rp_id: String,
+        /// When this was drawn up.
+        pub now: Timestamp,
+    }
+
+    /// An invitation that can still be used, and what a browser needs for it.
+    Enrolment {
+        /// The secret part of the link.
+        pub token: String,
+        /// The link.
+        pub url: String,
+        /// Whose passkey.
+        pub approver: ApproverId,
+        /// When the link stops working.
+        pub expires_at: Timestamp,
+        /// Whether an existing approver will have to sign for the new key.
+        pub needs_signoff: bool,
+        /// The domain of the passkeys.
+        pub rp_id: String,
+        /// The WebAuthn challenge.
+        pub challenge: Digest,
+        /// New for each invitation, so that an authenticator never overwrites another passkey.
+        pub user_handle: Digest,
+    }
+
+    /// The passkey that an invitation brought.
+    Redeemed {
+        /// Its key id.
+        pub key_id: String,
+        /// The request that must be signed before it counts, if one was needed.
+        pub request: Option<RequestView>,
+    }
+}

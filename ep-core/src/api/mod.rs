@@ -1,0 +1,124 @@
+//! Every operation of the gate, declared once.
+//!
+//! An operation is a request type, whose doc comment describes it, and a row of the
+//! [`operations!`](crate::operations) table, which gives its reply, its route and who may call it.
+//! The embedded call, the HTTP client, the router and the OpenAPI document are all made from that.
+
+mod address;
+mod administration;
+mod approvals;
+mod error;
+mod requests;
+mod table;
+mod upstream;
+
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+pub use self::address::Address;
+pub use self::administration::*;
+pub use self::approvals::*;
+pub use self::error::{Error, Problem, Unavailable};
+pub use self::requests::*;
+pub use self::upstream::*;
+pub use crate::Json;
+pub use crate::evidence::Pins;
+pub use crate::gate::{ApproverKey, Challenge, RequestView};
+
+/// Our own API keys begin so, and are never sent to upstream's hosted service.
+pub const KEY_PREFIX: &str = "ep_live_own_";
+
+/// Something that the gate can be asked to do.
+pub trait Operation: Serialize + DeserializeOwned + JsonSchema + Clone + Send + 'static {
+    /// What it answers.
+    type Reply: Serialize + DeserializeOwned + JsonSchema + Send + 'static;
+
+    /// Its row of the table.
+    const ROUTE: Route;
+}
+
+/// Where an operation is served, and to whom.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub struct Route {
+    /// The request type's name.
+    pub name: &'static str,
+    /// `GET` or `POST`.
+    pub method: &'static str,
+    /// A part in braces holds the request's member of that name. The body holds the others.
+    pub path: &'static str,
+    /// The status of a success.
+    pub status: u16,
+    /// Who may call it.
+    pub access: Access,
+    /// Whether it may be sent again when nobody knows if the first one arrived.
+    pub repeatable: bool,
+}
+
+impl Route {
+    /// The longest that a server holds a [`Watch`] open.
+    pub const LONGEST_WAIT: Duration = Duration::from_secs(25);
+
+    /// The names in the path's braces.
+    pub fn parameters(&self) -> impl Iterator<Item = &'static str> + use<> {
+        self.path.split('/').filter_map(|part| part.strip_prefix('{')?.strip_suffix('}'))
+    }
+}
+
+/// Who may call an operation.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    /// Anyone. A link or a token in the path is its own credential.
+    Open,
+    /// Any key. An agent's reaches only its own requests.
+    Keyed,
+    /// A key with this permission.
+    Needs(Permission),
+}
+
+/// What an API key may do.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum Permission {
+    /// Ask, consume and report, as the agent that the key is named for.
+    Act,
+    /// Read every request, the ledger, the policy and the metrics.
+    Audit,
+    /// Change the policy, the approvers and the keys, and stop or settle any request.
+    Admin,
+}
+
+impl std::fmt::Display for Permission {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// The reply of an operation that has nothing to add.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
+pub struct Done {}
+
+/// Declares request types. They refuse unknown members, so that a misspelt one is never ignored.
+macro_rules! request_types {
+    ($($(#[$meta:meta])* $name:ident { $($fields:tt)* })+) => {$(
+        #[derive(Debug, Clone, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+        #[serde(deny_unknown_fields)]
+        $(#[$meta])*
+        pub struct $name { $($fields)* }
+    )+};
+}
+
+/// Declares reply types. They pass over unknown members, so that a server can be the newer of the two.
+macro_rules! reply_types {
+    ($($(#[$meta:meta])* $name:ident { $($fields:tt)* })+) => {$(
+        #[derive(Debug, Clone, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+        $(#[$meta])*
+        pub struct $name { $($fields)* }
+    )+};
+}
+use {reply_types, request_types};

@@ -1,0 +1,99 @@
+//! The table of operations.
+
+#[allow(clippy::wildcard_imports, reason = "the table names every type of the module")]
+use super::*;
+
+/// Calls the macro `$then` with every operation. The types of [`api`](crate::api) must be in scope.
+///
+/// A row is the request, the reply, the method, the status of a success, the path, who may call it,
+/// and whether it may be sent `again` or only `once`.
+#[macro_export]
+macro_rules! operations {
+    ($then:ident) => { $then! {
+        Ask               => RequestView,         POST 200 "/api/ep/v1/requests",                  Act,   again;
+        Begin             => Admission,           POST 200 "/api/ep/v1/runs",                      Act,   again;
+        Consume           => RequestView,         POST 200 "/api/ep/v1/requests/{id}/consume",     Act,   again;
+        Renew             => Count,               POST 200 "/api/ep/v1/runs/renew",                Act,   again;
+        Report            => Done,                POST 200 "/api/ep/v1/requests/{id}/outcome",     Act,   again;
+        Get               => RequestView,         GET  200 "/api/ep/v1/requests/{id}",             Keyed, again;
+        Watch             => Option<RequestView>, POST 200 "/api/ep/v1/requests/{id}/watch",       Keyed, again;
+        Cancel            => RequestView,         POST 200 "/api/ep/v1/requests/{id}/cancel",      Keyed, once;
+        GetHistory        => Vec<Json>,           GET  200 "/api/ep/v1/requests/{id}/history",     Keyed, again;
+        GetReceipt        => Json,                GET  200 "/api/ep/v1/requests/{id}/receipt",     Keyed, again;
+        GetAttestation    => Json,                GET  200 "/api/ep/v1/requests/{id}/attestation", Keyed, again;
+        GetPins           => Pins,                GET  200 "/api/ep/v1/pins",                      Keyed, again;
+
+        GetSheet          => Sheet,               GET  200 "/api/ep/v1/links/{link}",              Open,  again;
+        GetChallenge      => Challenge,           POST 200 "/api/ep/v1/links/{link}/challenge",    Open,  again;
+        Approve           => Sheet,               POST 200 "/api/ep/v1/links/{link}/approve",      Open,  once;
+        RejectByLink      => Sheet,               POST 200 "/api/ep/v1/links/{link}/reject",       Open,  once;
+        GetEnrolment      => Enrolment,           GET  200 "/api/ep/v1/enrolments/{token}",        Open,  again;
+        Enrol             => Redeemed,            POST 200 "/api/ep/v1/enrolments/{token}",        Open,  once;
+
+        ListRequests      => RequestPage,         POST 200 "/api/ep/v1/list",                      Audit, again;
+        Export            => LedgerPage,          POST 200 "/api/ep/v1/ledger/export",             Audit, again;
+        GetCheckpoint     => Json,                GET  200 "/api/ep/v1/ledger/checkpoint",         Audit, again;
+        GetPolicy         => PolicyText,          GET  200 "/api/ep/v1/policy",                    Audit, again;
+        ListApprovers     => Vec<ApproverKey>,    GET  200 "/api/ep/v1/approvers",                 Audit, again;
+        GetOverview       => Overview,            GET  200 "/api/ep/v1/overview",                  Audit, again;
+
+        Reject            => RequestView,         POST 200 "/api/ep/v1/requests/{id}/reject",      Admin, once;
+        Resolve           => Administered,        POST 200 "/api/ep/v1/requests/{id}/resolve",     Admin, once;
+        Freeze            => Count,               POST 200 "/api/ep/v1/freeze",                    Admin, once;
+        Unfreeze          => Administered,        POST 200 "/api/ep/v1/unfreeze",                  Admin, once;
+        ApplyPolicy       => Done,                POST 200 "/api/ep/v1/policy",                    Admin, once;
+        Erase             => Administered,        POST 200 "/api/ep/v1/ledger/erase",              Admin, once;
+        GetInbox          => Inbox,               GET  200 "/api/ep/v1/inbox",                     Admin, again;
+        Invite            => Enrolment,           POST 200 "/api/ep/v1/invitations",               Admin, once;
+        GetRedemption     => Option<Redeemed>,    GET  200 "/api/ep/v1/invitations/{token}",       Admin, again;
+        AddTerminalKey    => Administered,        POST 200 "/api/ep/v1/approvers",                 Admin, once;
+        RevokeApprover    => Vec<ApproverKey>,    POST 200 "/api/ep/v1/approvers/revoke",          Admin, once;
+        RotateSigningKeys => Done,                POST 200 "/api/ep/v1/pins/rotate",               Admin, once;
+        CreateKey         => IssuedKey,           POST 200 "/api/ep/v1/keys",                      Admin, once;
+        ListKeys          => Vec<ApiKey>,         GET  200 "/api/ep/v1/keys",                      Admin, again;
+        RotateKey         => IssuedKey,           POST 200 "/api/ep/v1/keys/rotate",               Admin, once;
+        RevokeKey         => Vec<ApiKey>,         POST 200 "/api/ep/v1/keys/revoke",               Admin, once;
+        AddReceiver       => AddedReceiver,       POST 200 "/api/ep/v1/receivers",                 Admin, once;
+        ListReceivers     => Vec<Receiver>,       GET  200 "/api/ep/v1/receivers",                 Admin, again;
+        RemoveReceiver    => Done,                POST 200 "/api/ep/v1/receivers/remove",          Admin, once;
+
+        Health            => Readiness,           GET  200 "/api/health",                                    Open,  again;
+        GetPublicKeys     => Json,                GET  200 "/.well-known/ep-keys.json",                      Open,  again;
+        Mint              => Minted,              POST 201 "/api/v1/trust-receipts",                         Act,   once;
+        ReadState         => ReceiptState,        GET  200 "/api/v1/trust-receipts/{receipt_id}",            Keyed, again;
+        ReadEvidence      => Json,                GET  200 "/api/v1/trust-receipts/{receipt_id}/evidence",   Keyed, again;
+        ConsumeReceipt    => Consumed,            POST 200 "/api/v1/trust-receipts/{receipt_id}/consume",    Act,   once;
+        AttestExecution   => Json,                POST 201 "/api/v1/trust-receipts/{receipt_id}/execution",  Act,   once;
+        RequestSignoff    => SignoffRequested,    POST 201 "/api/v1/signoffs/request",                       Act,   once;
+        ApproveByKey      => Decided,             POST 200 "/api/v1/signoffs/{signoff_id}/approve",          Keyed, once;
+        RejectByKey       => Decided,             POST 200 "/api/v1/signoffs/{signoff_id}/reject",           Keyed, once;
+        SigningOptions    => Json,                POST 200 "/api/v1/signoffs/{signoff_id}/webauthn-options", Open,  again;
+        DecideByPasskey   => Decided,             POST 200 "/api/v1/signoffs/{signoff_id}/approve-webauthn", Open,  once;
+        RegisterOptions   => Json,                POST 200 "/api/v1/approvers/webauthn/register-options",    Admin, once;
+        RegisterPasskey   => Json,                POST 201 "/api/v1/approvers/webauthn/register-verify",     Admin, once;
+    }};
+}
+
+macro_rules! declare {
+    ($($request:ident => $reply:ty, $method:ident $status:literal $path:literal, $access:ident, $sent:ident;)+) => {$(
+        impl Operation for $request {
+            type Reply = $reply;
+
+            const ROUTE: Route = Route {
+                name: stringify!($request),
+                method: stringify!($method),
+                path: $path,
+                status: $status,
+                access: declare!($access),
+                repeatable: declare!($sent),
+            };
+        }
+    )+};
+    (again) => { true };
+    (once) => { false };
+    (Open) => { Access::Open };
+    (Keyed) => { Access::Keyed };
+    ($permission:ident) => { Access::Needs(Permission::$permission) };
+}
+
+operations!(declare);

@@ -1,0 +1,204 @@
+//! Upstream's routes, which our server answers and our client can call. Its "trust receipt" is
+//! our request, and its `signoff_id` is the secret part of our link.
+#![expect(missing_docs, reason = "the members are upstream's, under upstream's names")]
+
+use std::collections::BTreeMap;
+
+use super::{Problem, reply_types};
+use crate::gate::{Outcome, Remark, Status};
+use crate::json::Exact;
+use crate::{ApproverId, Digest, Json, RequestId, SignoffId, Timestamp};
+
+// These requests pass over unknown members, as upstream's do.
+reply_types! {
+    /// Says whether the store can be reached.
+    Health {}
+
+    Readiness {
+        pub status: String,
+    }
+
+    /// Gives the gate's own public keys, present and past.
+    GetPublicKeys {}
+
+    /// Asks for the action `action_type`. Every other member is one of its arguments, and is bound.
+    #[serde(transparent)]
+    #[schemars(extend("required" = ["action_type"], "properties" = {"action_type": {"type": "string"}, "target_resource_id": {"type": "string"}}))]
+    Mint {
+        pub members: BTreeMap<String, Exact>,
+    }
+
+    /// What a client needs of a mint's reply. The server adds upstream's other members.
+    Minted {
+        pub receipt_id: RequestId,
+        pub decision: String,
+        pub receipt_status: String,
+        pub enforcement_mode: String,
+        pub evidence_status: String,
+        pub signoff_required: bool,
+        /// A client sends it back as it was spelled.
+        pub action_hash: String,
+        pub canonical_action: Json,
+        pub expires_at: Timestamp,
+        pub reasons: Vec<String>,
+        #[serde(flatten)]
+        pub other: BTreeMap<String, Json>,
+    }
+
+    /// Reads where a request stands.
+    ReadState {
+        pub receipt_id: RequestId,
+    }
+
+    ReceiptState {
+        pub receipt_id: RequestId,
+        pub action_type: String,
+        pub decision: String,
+        pub receipt_status: String,
+        pub enforcement_mode: String,
+        pub action_hash: String,
+        pub expires_at: Timestamp,
+        pub timeline_event_count: u64,
+        /// Our own status, which also tells how a run ended.
+        pub request_status: Option<Status>,
+        #[serde(flatten)]
+        pub other: BTreeMap<String, Json>,
+    }
+
+    /// Gives a request's evidence. Its `document` is `null` until the request is consumed.
+    ReadEvidence {
+        pub receipt_id: RequestId,
+    }
+
+    /// Decides again and spends a request. With the same `Idempotency-Key` header, of 16 to 255
+    /// random characters, a lost reply can be asked for again while the run lasts.
+    ConsumeReceipt {
+        pub receipt_id: RequestId,
+        pub action_hash: String,
+        pub executing_system: Remark,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub execution_reference_id: Option<Remark>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        #[schemars(skip)]
+        pub idempotency_key: Option<String>,
+    }
+
+    Consumed {
+        pub receipt_id: RequestId,
+        pub status: String,
+        pub consumed_at: Timestamp,
+        pub consumed_by_system: Remark,
+        pub execution_reference_id: Option<Remark>,
+    }
+
+    /// Reports on a run that `consume` began. What was observed must agree with what was bound.
+    AttestExecution {
+        pub receipt_id: RequestId,
+        pub executed_action: Exact,
+        pub observed_action: Exact,
+        pub executing_system: Remark,
+        /// Our addition, for a run that did not succeed.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub outcome: Option<Outcome>,
+    }
+
+    /// Gives the link of a request that needs people. Naming an approver adds to what it needs.
+    RequestSignoff {
+        pub receipt_id: RequestId,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub approver_id: Option<ApproverId>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub expires_in_minutes: Option<u32>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub comment: Option<Remark>,
+    }
+
+    SignoffRequested {
+        pub receipt_id: RequestId,
+        /// Upstream leaves it out under a quorum.
+        pub signoff_id: Option<SignoffId>,
+        pub status: String,
+        #[serde(flatten)]
+        pub other: BTreeMap<String, Json>,
+    }
+
+    /// Always refused: a bearer key never approves.
+    ApproveByKey {
+        pub signoff_id: SignoffId,
+    }
+
+    /// Says no.
+    RejectByKey {
+        pub signoff_id: SignoffId,
+        pub approved_action_hash: Option<Digest>,
+        pub comment: Option<Remark>,
+    }
+
+    /// Gives the WebAuthn options with which a person signs a decision.
+    SigningOptions {
+        pub signoff_id: SignoffId,
+        pub approver_id: ApproverId,
+        pub decision: Option<Answer>,
+    }
+
+    /// Takes a person's signed decision. What they signed decides.
+    DecideByPasskey {
+        pub signoff_id: SignoffId,
+        pub approver_id: ApproverId,
+        pub assertion: BrowserCredential,
+        pub decision: Option<Answer>,
+    }
+
+    Decided {
+        pub signoff_id: SignoffId,
+        pub receipt_id: RequestId,
+        pub decision: Answer,
+        pub approver_id: String,
+        pub decided_at: Timestamp,
+        #[serde(flatten)]
+        pub other: BTreeMap<String, Json>,
+    }
+
+    /// Gives the WebAuthn options with which a person makes a passkey.
+    RegisterOptions {
+        pub approver_id: ApproverId,
+    }
+
+    /// Enrols the passkey that was made with those options.
+    RegisterPasskey {
+        pub approver_id: ApproverId,
+        pub attestation: BrowserCredential,
+    }
+
+    /// What `PublicKeyCredential.toJSON()` gives.
+    BrowserCredential {
+        pub id: String,
+        pub response: Json,
+    }
+}
+
+impl BrowserCredential {
+    /// The member `name` of its response. The credential is the request's member `field`.
+    pub fn part(&self, name: &str, field: &str) -> Result<String, Problem> {
+        let missing = || {
+            Problem::new(
+                400,
+                format!("{field}_invalid"),
+                format!("{field}.response.{name} must be text"),
+            )
+            .with("field", field)
+        };
+        self.response.get(name).as_str().map(str::to_owned).ok_or_else(missing)
+    }
+}
+
+/// A person's answer.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize, schemars::JsonSchema,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum Answer {
+    Approved,
+    #[serde(alias = "denied")]
+    Rejected,
+}

@@ -1,0 +1,72 @@
+//! The one way in which ep makes outgoing HTTP and TLS connections. They all carry a secret.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use ep_core::InputError;
+use ep_core::api::Address;
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject as _;
+use rustls_platform_verifier::BuilderVerifierExt as _;
+
+/// Whose certificates a TLS connection believes.
+#[derive(Debug, Clone, Copy)]
+pub enum Roots<'a> {
+    /// Nobody's, for a connection that will not use TLS, on a machine that may have no roots.
+    None,
+    /// The operating system's.
+    System,
+    /// Those in this PEM file.
+    File(&'a str),
+}
+
+/// A client for `address`. It follows no redirect, and takes no proxy to loopback.
+pub fn client(address: &Address) -> Result<reqwest::Client, InputError> {
+    let roots = if address.url().scheme() == "https" { Roots::System } else { Roots::None };
+    let builder = reqwest::Client::builder()
+        .tls_backend_preconfigured(tls(roots)?)
+        .redirect(reqwest::redirect::Policy::none())
+        .retry(reqwest::retry::never())
+        .connect_timeout(Duration::from_secs(5))
+        // Our server closes a connection that has been idle for ten.
+        .pool_idle_timeout(Duration::from_secs(4))
+        .user_agent(concat!("ep/", env!("CARGO_PKG_VERSION")));
+    if address.is_loopback() { builder.no_proxy() } else { builder }
+        .build()
+        .map_err(InputError::new)
+}
+
+/// It names its own provider, so that a program that uses ep need not install one.
+pub fn tls(roots: Roots<'_>) -> Result<rustls::ClientConfig, InputError> {
+    #[allow(
+        deprecated,
+        reason = "it lacks post-quantum key exchange, but builds in seconds for every target"
+    )]
+    let provider = rustls::crypto::ring::default_provider();
+    let builder = rustls::ClientConfig::builder_with_provider(Arc::new(provider));
+    let builder = builder.with_safe_default_protocol_versions().map_err(InputError::new)?;
+    let mut trusted = rustls::RootCertStore::empty();
+    match roots {
+        Roots::None => {}
+        Roots::System => {
+            return Ok(builder
+                .with_platform_verifier()
+                .map_err(InputError::new)?
+                .with_no_client_auth());
+        }
+        Roots::File(file) => {
+            let certificates = CertificateDer::pem_file_iter(file)
+                .and_then(Iterator::collect::<Result<Vec<_>, _>>);
+            if trusted
+                .add_parsable_certificates(
+                    certificates.map_err(|error| InputError::new(error).within(file))?,
+                )
+                .0
+                == 0
+            {
+                return Err(InputError::new("it holds no certificate in PEM").within(file));
+            }
+        }
+    }
+    Ok(builder.with_root_certificates(trusted).with_no_client_auth())
+}

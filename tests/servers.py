@@ -1,0 +1,97 @@
+"""`ep serve` and PostgreSQL, on loopback."""
+
+import glob
+import json
+import secrets
+import shutil
+import socket
+import subprocess
+import tempfile
+from http.client import HTTPConnection
+from pathlib import Path
+
+from harness import EP, PATIENCE, ROOT, Gate, give_up, program
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+class Postgres:
+    def __init__(self):
+        if not glob.glob("/usr/lib/postgresql/*/bin/pg_ctl") and not shutil.which("pg_ctl"):
+            give_up("PostgreSQL is not installed")
+        self.folder, self.port = Path(tempfile.mkdtemp()), free_port()
+        self.url = f"postgres://ep@127.0.0.1:{self.port}"
+
+    def start(self, *settings):
+        self.control("start", self.port, *settings)
+
+    def crash(self):
+        self.control("crash")
+
+    def control(self, command, *args, check=True):
+        line = [ROOT / "scripts/postgres", command, self.folder, *map(str, args)]
+        subprocess.run(line, check=check, stdout=subprocess.DEVNULL)
+
+    def sql(self, statement, url=None):
+        line = [program("psql"), url or f"{self.url}/postgres", "-XAtc", statement]
+        return subprocess.run(line, check=True, capture_output=True, text=True).stdout.strip()
+
+    def new_database(self):
+        name = "t" + secrets.token_hex(8)
+        self.sql(f"CREATE DATABASE {name}")
+        return f"{self.url}/{name}"
+
+    def close(self):
+        self.control("crash", check=False)
+        shutil.rmtree(self.folder)
+
+
+class Server:
+    """An `ep serve` on the home of `gate`, which also ends it."""
+
+    def __init__(self, gate, *options, port=None):
+        self.gate, self.port = gate, port or free_port()
+        self.url, self.log = f"http://localhost:{self.port}", gate.folder / f"{self.port}.log"
+        with self.log.open("a") as log:
+            self.process = subprocess.Popen(
+                [EP, "--json", "serve", "--listen", f"127.0.0.1:{self.port}", *options],
+                env=gate.env,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                start_new_session=True,
+            )
+        gate.started.append(self.process)
+        assert "listen" in (first := json.loads(self.process.stdout.readline())), first
+
+    def key(self, name, *options):
+        return self.gate.run("key", "create", name, *options).stdout.strip()
+
+    def user(self, name, *options):
+        """The `ep` command on another machine, with a new key."""
+        user = another_home(self.gate, name)
+        user.key = self.key(name, *options)
+        user.env |= {"EP_BASE_URL": self.url, "EP_API_KEY": user.key}
+        return user
+
+    def call(self, path, body=None, key=None, headers=None, method=None):
+        """The status, the JSON or text, and the headers."""
+        data = body if isinstance(body, bytes | None) else json.dumps(body).encode()
+        sent = ({"Authorization": f"Bearer {key}"} if key else {}) | (headers or {})
+        connection = HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE)
+        try:
+            connection.request(method or ("GET" if data is None else "POST"), path, data, sent)
+            reply = connection.getresponse()
+            text, is_json = reply.read().decode(), "json" in reply.getheader("Content-Type", "")
+            return reply.status, json.loads(text) if is_json else text, reply.headers
+        finally:
+            connection.close()
+
+
+def another_home(gate, name):
+    (gate.folder / name).mkdir()
+    other = Gate(gate.folder / name)
+    other.started = gate.started
+    return other
