@@ -108,6 +108,10 @@ def test_servers_share_keys_pages_and_the_newest_policy(gate, postgres):
     assert status(b, 1) == "approved"
     second.policy("[default]\ndecision = 'deny'")
     assert status(a, 2) == "denied"
+    replica = another_home(gate, "replica")
+    replica.home.mkdir()
+    (replica.home / "policy.toml").write_text(ALLOW)
+    assert status(Server(replica, "--database", url, "--public-url", a.url), 5) == "denied"
     (first.home / "policy.toml").write_text("[default]\nquorum = 1")
     assert [status(a, 3), status(b, 4)] == ["pending"] * 2
     second.run("key", "rotate-signing")
@@ -136,10 +140,13 @@ def test_a_homes_history_moves_whole_and_is_never_forked(gate, postgres):
     assert "empty" in gate.json("serve", "--database", postgres.new_database(), expect=1)["message"]
     (gate.home / "database.json").unlink()
     assert gate.json(*protect({"id": 2}), expect=1)["code"] == "store_moved"
+    fork = gate.run("migrate", "--database", postgres.new_database(), expect=2)
+    assert "moved to another database" in fork.stderr
     gate.run("migrate", "--database", url)
     other = another_home(gate, "other")
     other.run("log")
     assert "already holds a gate" in other.run("migrate", "--database", url, expect=2).stderr
+    other.run("log", env=other.env | {"EP_DATABASE": postgres.new_database()}, expect=2)
     other.run(*protect(), expect=3)
 
 
@@ -150,7 +157,10 @@ def test_a_dump_restores_the_gate(gate, postgres):
     gate.run(*protect({"id": 1}))
     dump = subprocess.run([program("pg_dump"), "--schema=ep", url], capture_output=True, check=True)
     subprocess.run([program("psql"), restored], input=dump.stdout, capture_output=True, check=True)
+    gate.run(*protect({"id": 2}, command=["sh", "-c", 'test -z "$EP_DATABASE"']))
     gate.env["EP_DATABASE"] = restored
+    gate.run("log", expect=2)
+    Server(gate)
     assert gate.json(*protect({"id": 1}), expect=1)["code"] == "once_spent"
     assert json.loads((gate.home / "database.json").read_text())["url"] == restored
     gate.audit()

@@ -6,7 +6,8 @@ import signal
 import socket
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
+import time
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
 import pytest
@@ -125,6 +126,7 @@ def test_a_mistake_gets_a_problem_that_names_the_field(server):
         (ASK, {}, 400, "invalid_input", "action"),
         (ASK, {"action": {"name": 7, "args": 1}}, 400, "invalid_input", "action.name"),
         (ASK, ask() | {"call": "x"}, 400, "invalid_input", "call"),
+        (ASK, ask() | {"call_id": ""}, 400, "invalid_input", "call_id"),
         (ASK, b'{"action": 1, "action": 2}', 400, "invalid_json", None),
         (ASK, deep, 400, "invalid_json", None),
         (ASK, b"\xff", 400, "invalid_utf8", None),
@@ -161,13 +163,43 @@ def test_each_limit_is_refused(gate):
     assert server.call("/api/ep/v1/pins", key=other)[0] == 200
 
     crowd = [socket.create_connection(("127.0.0.1", server.port)) for _ in range(905)]
-    assert b"too_many_connections" in crowd[-1].recv(1000)
+    assert server.call(ASK, ask(), other)[1]["code"] == "too_many_connections"
     assert (slow_head.recv(1000)[:12] in (b"", b"HTTP/1.1 408"), slow_body.recv(12)) == (
         True,
         b"HTTP/1.1 408",
     )
     assert crowd[0].recv(1000) == b""
     eventually(lambda: http(server.url + "/api/health")[0] == 200)
+
+
+def test_one_keys_waiting_shuts_nobody_out(server):
+    key = server.key("bot")
+    request = server.call(ASK, ask(), key)[1]
+    watch = {"after": request["revision"], "wait_ms": 25_000}
+    with ThreadPoolExecutor(201) as pool:
+        polls = [
+            pool.submit(server.call, f"{ASK}/{request['id']}/watch", watch, key) for _ in range(201)
+        ]
+        assert next(as_completed(polls)).result()[1]["code"] == "too_many_waits"
+        server.user("ops", "--admin").run("freeze")
+    assert [poll.result()[1]["status"] for poll in polls].count("denied") == 200
+
+
+def test_a_wait_and_a_report_outlast_a_restart(server):
+    dana, agent = server.gate.enrol("dana"), server.user("bot")
+    waiter, request = agent.wait_for_person(command=["sh", "-c", "touch began; read line"])
+    kill(server.process)
+    time.sleep(7)
+    server = Server(server.gate, port=server.port)
+    dana.approve(request["url"])
+
+    eventually((agent.folder / "began").exists)
+    kill(server.process)
+    waiter.stdin.write("\n")
+    waiter.stdin.flush()
+    time.sleep(7)
+    Server(server.gate, port=server.port)
+    assert (waiter.wait(), agent.status(request)) == (0, "succeeded")
 
 
 def test_metrics_need_a_key_and_a_shutdown_answers_those_who_wait(server):

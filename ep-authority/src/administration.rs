@@ -103,7 +103,9 @@ impl Work<'_> {
     ) -> Result<Administered, Error> {
         self.check(&change)?;
         let action = change.to_action()?;
-        let details = object! { "action": action.name(), "parameters": action.args().clone() };
+        // A note goes in the entries of its own request, with which it can be erased.
+        let details =
+            object! { "action": action.name(), "parameters": action.args().without(&["note"]) };
         let has_had_approvers = !self.store.roster()?.0.is_empty();
         let excuse = match sanction {
             Sanction::AdminKey(id) => Some(("administered", details.with("by_key", id))),

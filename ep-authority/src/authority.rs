@@ -28,6 +28,8 @@ pub(crate) struct Shared {
     pub(crate) key: GateKey,
     pub(crate) policy: PolicySource,
     pub(crate) database: Box<dyn Database>,
+    /// The name of this home in a store that several share.
+    pub(crate) member: Option<String>,
 }
 
 impl Authority {
@@ -42,17 +44,27 @@ impl Authority {
             Some(_) => Err(Unavailable::Moved.into()),
             None => {
                 let (database, root) = opening::own_store(&home)?;
-                Ok(Self::new(home, Box::new(database), root))
+                Ok(Self::new(home, Box::new(database), root, None))
             }
         }
     }
 
-    pub(crate) fn new(home: Home, database: Box<dyn Database>, root: Secret) -> Self {
+    pub(crate) fn new(
+        home: Home,
+        database: Box<dyn Database>,
+        root: Secret,
+        member: Option<String>,
+    ) -> Self {
         let (key, policy) = (GateKey::new(root), PolicySource::new(home.policy()));
         Self {
-            shared: Arc::new(Shared { home, key, policy, database }),
+            shared: Arc::new(Shared { home, key, policy, database, member }),
             clock: Arc::new(system_time),
         }
+    }
+
+    /// Whether the gate of `home` is known to be in PostgreSQL. Nothing is opened or made.
+    pub fn is_shared(home: &Path) -> bool {
+        Home::knows_database(home)
     }
 
     /// The same gate under another clock, so that a test need not wait for a deadline.
@@ -107,7 +119,7 @@ impl Authority {
         store.format()?;
         let settings =
             store.settings()?.ok_or_else(|| Unavailable::corrupt("its settings are missing"))?;
-        if settings.moved {
+        if settings.moved_to.is_some() {
             return Err(Unavailable::Moved);
         }
         Ok(Work {
@@ -128,9 +140,5 @@ impl fmt::Debug for Authority {
 }
 
 pub(crate) fn system_time() -> Timestamp {
-    timestamp(SystemTime::now())
-}
-
-pub(crate) fn timestamp(time: SystemTime) -> Timestamp {
-    Timestamp::from_millis(0) + time.duration_since(UNIX_EPOCH).unwrap_or_default()
+    Timestamp::from_millis(0) + SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default()
 }

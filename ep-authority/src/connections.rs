@@ -10,6 +10,7 @@ use axum::Router;
 use hyper::service::Service as _;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
+use tokio::io::AsyncWriteExt as _;
 use tokio::net::TcpStream;
 use tokio::sync::{Semaphore, watch};
 use tokio::task::JoinSet;
@@ -19,6 +20,7 @@ use tokio::time::{sleep, timeout};
 pub(crate) const SENDING_LIMIT: Duration = Duration::from_secs(10);
 /// Below the 1,024 open files that most systems allow a process.
 const MAX_CONNECTIONS: u32 = 900;
+const MAX_TURNED_AWAY: usize = 32;
 const MAX_HEAD_BYTES: usize = 32 << 10;
 /// Ends a connection whose client has stopped reading.
 const MAX_AGE: Duration = Duration::from_mins(5);
@@ -74,23 +76,34 @@ async fn accept(
     room: Arc<Semaphore>,
     closing: watch::Receiver<bool>,
 ) {
+    let doorstep = Arc::new(Semaphore::new(MAX_TURNED_AWAY));
     loop {
         match (listener.accept().await, Arc::clone(&room).try_acquire_owned()) {
             (Ok((stream, peer)), Ok(place)) => {
                 let conversation = converse(stream, peer, router.clone(), closing.clone());
                 tokio::spawn(async move { (conversation.await, place) });
             }
-            (Ok((stream, _)), Err(_)) => drop(
-                stream
-                    .into_std()
-                    .and_then(|mut stream| io::Write::write(&mut stream, BUSY.as_bytes())),
-            ),
+            (Ok((stream, _)), Err(_)) => {
+                // With no room even for that, it is just closed.
+                if let Ok(place) = Arc::clone(&doorstep).try_acquire_owned() {
+                    tokio::spawn(async move {
+                        (timeout(Duration::from_millis(250), turn_away(stream)).await, place)
+                    });
+                }
+            }
             (Err(error), _) => {
                 tracing::warn!(%error, "cannot accept a connection");
                 sleep(Duration::from_millis(100)).await;
             }
         }
     }
+}
+
+/// Closing with the request unread would reset the connection, and lose the answer.
+async fn turn_away(mut stream: TcpStream) -> io::Result<u64> {
+    stream.write_all(BUSY.as_bytes()).await?;
+    stream.shutdown().await?;
+    tokio::io::copy(&mut stream, &mut tokio::io::sink()).await
 }
 
 async fn converse(

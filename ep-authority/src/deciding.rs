@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ep_core::gate::{Refusal, Request, Roster, Situation, Wishes};
+use ep_core::gate::{Refusal, Request, Roster, Situation, Status, Wishes};
 use ep_core::keys::Secret;
 use ep_core::policy::Verdict;
 use ep_core::{Action, ActionName, AgentName, Digest, InputError, RequestId};
@@ -43,11 +43,16 @@ impl<'a> Work<'a> {
             return self.ask_again(replayed, wishes);
         }
 
-        let holding = self.store.holding(action_key, self.now)?;
-        let asked = match holding
-            .into_iter()
-            .find(|request| request.answers(agent, action_key, self.now))
-        {
+        let mut continued = None;
+        for request in self.store.holding(action_key, self.now)? {
+            if continued.is_none()
+                && request.answers(agent, action_key, self.now)
+                && self.is_judged_alike(&request, action)?
+            {
+                continued = Some(request);
+            }
+        }
+        let asked = match continued {
             Some(request) => self.ask_again(request, wishes)?,
             None => self.open(agent, action, action_key, wishes)?,
         };
@@ -55,6 +60,23 @@ impl<'a> Work<'a> {
             self.store.put_call(call_key, asked.request.id())?;
         }
         Ok(asked)
+    }
+
+    /// A repeated mint may say other things about the request. If the policy cares, it is a new one.
+    fn is_judged_alike(&mut self, request: &Request, action: &Action) -> Result<bool, Error> {
+        if !action.is_minted() || request.status() == Status::Rejected {
+            return Ok(true);
+        }
+        let (Ok(policy), first) = (self.policy()?, request.action()) else { return Ok(true) };
+        let repeat = self.shared.key.bind(
+            action,
+            &first.agent,
+            Some(&policy),
+            first.id.clone(),
+            first.requested_at,
+        )?;
+        Ok(repeat == *first
+            || policy.decide(&repeat, &time_limit()) == policy.decide(first, &time_limit()))
     }
 
     fn ask_again(&mut self, mut request: Request, wishes: Wishes) -> Result<Asked, Error> {
@@ -76,9 +98,10 @@ impl<'a> Work<'a> {
         let id = RequestId::new(self.now, random::bytes()?);
         let bound = self.shared.key.bind(action, agent, policy.as_deref().ok(), id, self.now)?;
         let verdict = policy.map(|policy| policy.decide(&bound, &time_limit()));
-        let earlier = self.earlier(action.name(), action_key, &verdict, None)?;
+        let keys = (action_key, self.shared.key.twin(action));
+        let earlier = self.earlier(action.name(), keys, &verdict, None)?;
         let facts = Facts { verdict, roster: Roster::default(), earlier };
-        let request = Request::open(bound, action_key, wishes, &self.situation(&facts));
+        let request = Request::open(bound, keys, wishes, &self.situation(&facts));
         Ok(Asked { request, facts, obstacle: None })
     }
 
@@ -106,7 +129,12 @@ impl<'a> Work<'a> {
         let action = request.action();
         let verdict =
             self.policy_for(&action.name)?.map(|policy| policy.decide(action, &time_limit()));
-        let earlier = self.earlier(&action.name, request.action_key(), &verdict, Some(request))?;
+        let earlier = self.earlier(
+            &action.name,
+            (request.action_key(), request.twin_key()),
+            &verdict,
+            Some(request),
+        )?;
         let roster =
             if request.link().is_some() { self.store.roster()? } else { Roster::default() };
         Ok(Facts { verdict, roster, earlier })
@@ -130,11 +158,14 @@ impl<'a> Work<'a> {
     fn earlier(
         &mut self,
         name: &ActionName,
-        action_key: Digest,
+        (action_key, twin_key): (Digest, Option<Digest>),
         verdict: &Result<Verdict, InputError>,
         request: Option<&Request>,
     ) -> Result<Vec<Request>, Unavailable> {
         let mut found = self.store.holding(action_key, self.now)?;
+        if let Some(twin_key) = twin_key {
+            found.extend(self.store.holding(twin_key, self.now)?);
+        }
         for once_key in
             verdict.iter().flat_map(|verdict| self.shared.key.once_values(name, verdict))
         {

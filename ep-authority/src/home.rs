@@ -98,8 +98,12 @@ impl Home {
     }
 
     #[cfg(feature = "postgres")]
-    pub(crate) fn write_database(&self, url: &str, gate: Digest) -> Result<(), Unavailable> {
-        self.write(Self::DATABASE, &KnownDatabase { url: Confidential(url.to_owned()), gate })
+    pub(crate) fn write_database(&self, known: &KnownDatabase) -> Result<(), Unavailable> {
+        self.write(Self::DATABASE, known)
+    }
+
+    pub(crate) fn knows_database(path: &Path) -> bool {
+        path.join(Self::DATABASE).exists()
     }
 
     fn read<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, Unavailable> {
@@ -126,11 +130,12 @@ struct Keys {
     root: Secret,
 }
 
-/// The database that holds a home's gate, and that gate's fingerprint.
+/// The database that holds a home's gate, that gate's fingerprint, and the home's name there.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct KnownDatabase {
     pub(crate) url: Confidential,
     pub(crate) gate: Digest,
+    pub(crate) member: String,
 }
 
 /// A folder that was made for the gate is closed to others. One that also holds other things is

@@ -64,7 +64,7 @@ pub(crate) fn found(store: &mut Store<'_>, root: &Secret) -> Result<Settings, Un
         policy: None,
         frozen_at: None,
         receivers: Vec::new(),
-        moved: false,
+        moved_to: None,
     };
     let mut ledger = store.ledger(settings.segment_entries);
     if ledger.len()? > 0 {

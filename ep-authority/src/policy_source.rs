@@ -1,7 +1,7 @@
 //! Which policy is in force: the file in the home, or failing that the last one in the ledger.
 //!
-//! Where several homes share a database, a home's file counts only if it was saved after the newest
-//! version was adopted. Otherwise each server would put its own copy back.
+//! Where several homes share a database, a home's file counts only when it changes. Otherwise each
+//! server would put its own copy back.
 
 use std::fs::File;
 use std::io;
@@ -10,10 +10,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ep_core::policy::{self, Policy};
-use ep_core::{ActionName, InputError, Timestamp, object};
+use ep_core::{ActionName, Digest, InputError, object};
 use parking_lot::Mutex;
 
-use crate::authority::{system_time, timestamp};
 use crate::store::PolicyVersion;
 use crate::work::Work;
 use crate::{Error, Unavailable, files};
@@ -34,7 +33,7 @@ impl PolicySource {
     }
 
     /// The file is read for every decision: a time stamp could miss a quick edit.
-    fn read(&self, if_saved_after: Option<Timestamp>) -> io::Result<Option<String>> {
+    fn read(&self) -> io::Result<Option<String>> {
         for _ in 0..SETTLING_ATTEMPTS {
             let file = match File::open(&self.path) {
                 Err(error)
@@ -44,11 +43,6 @@ impl PolicySource {
                 }
                 opened => opened?,
             };
-            if let Some(newest) = if_saved_after
-                && timestamp(file.metadata()?.modified()?) <= newest
-            {
-                return Ok(None);
-            }
             let text = files::read_text(&file, policy::MAX_BYTES)?;
             if text == self.parsed.lock().text() {
                 return Ok(Some(text));
@@ -92,15 +86,33 @@ impl Work<'_> {
     /// The policy in force, or why it cannot be read. A changed file is logged before it is used.
     pub(crate) fn policy(&mut self) -> Result<Result<Arc<Policy>, InputError>, Unavailable> {
         let source = &self.shared.policy;
-        let newest = self.settings.policy.filter(|_| self.shared.database.is_shared());
-        let policy = match source.read(newest.map(|version| version.since)) {
+        let (text, member) = (source.read(), self.shared.member.as_deref());
+        let policy = match &text {
             Ok(None) => return self.recorded_policy(),
-            Ok(Some(text)) => source.parse(&text),
+            Ok(Some(text)) => {
+                match member.map(|home| self.store.policy_file(home)).transpose()?.flatten() {
+                    Some(seen) if seen == Digest::of(text) => return self.recorded_policy(),
+                    _ => source.parse(text),
+                }
+            }
             Err(error) => Err(InputError::new(error)),
         };
         match policy.and_then(|policy| self.refuse_if_emptied(&policy).map(|()| policy)) {
-            Ok(policy) => self.adopt(&policy).map(|()| Ok(policy)),
+            Ok(policy) => {
+                member
+                    .map(|home| self.store.put_policy_file(home, Digest::of(policy.text())))
+                    .transpose()?;
+                self.adopt(&policy).map(|()| Ok(policy))
+            }
             Err(error) => Ok(Err(error.within(source.path.display()))),
+        }
+    }
+
+    /// On a shared store, lets the home's file count for nothing until it next changes.
+    pub(crate) fn pass_over_policy_file(&mut self) -> Result<(), Unavailable> {
+        match (&self.shared.member, self.shared.policy.read()) {
+            (Some(home), Ok(Some(text))) => self.store.put_policy_file(home, Digest::of(text)),
+            _ => Ok(()),
         }
     }
 
@@ -110,12 +122,8 @@ impl Work<'_> {
         let _ = self.policy()?;
         self.refuse_if_emptied(policy)?;
         self.adopt(policy)?;
-        if self.shared.database.is_shared() {
-            // Even if its text is not new, it now outranks every file.
-            self.change_settings(|settings| {
-                settings.policy.iter_mut().for_each(|version| version.since = system_time())
-            })?;
-            return Ok(false);
+        if self.shared.member.is_some() {
+            return Ok(self.pass_over_policy_file().map(|()| false)?);
         }
         let source = &self.shared.policy;
         files::write_private(&source.path, policy.text().as_bytes())
@@ -143,9 +151,7 @@ impl Work<'_> {
         }
         let entry =
             self.record("policy", object! { "policy_hash": &hash, "text": policy.text() })?;
-        self.change_settings(|settings| {
-            settings.policy = Some(PolicyVersion { hash, entry, since: system_time() })
-        })
+        self.change_settings(|settings| settings.policy = Some(PolicyVersion { hash, entry }))
     }
 
     fn recorded_policy(&mut self) -> Result<Result<Arc<Policy>, InputError>, Unavailable> {

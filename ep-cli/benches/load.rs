@@ -191,6 +191,7 @@ impl Pair {
             executed_action: Exact(minted.canonical_action),
             observed_action: Exact(fields.into()),
             executing_system: consumed.consumed_by_system,
+            execution_id: None,
             outcome: None,
         })?;
         Ok(started.elapsed())

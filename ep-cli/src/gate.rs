@@ -37,9 +37,10 @@ impl Deref for Gate {
 impl Gate {
     pub(crate) fn open() -> Result<Self, Failure> {
         match Location::from_environment()? {
-            Location::Home(home) => {
-                Ok(open_home(&home, std::env::var("EP_DATABASE").ok().as_deref())?.into())
-            }
+            Location::Home(home) => Ok(Self::from(match std::env::var("EP_DATABASE") {
+                Ok(url) if !url.is_empty() => Authority::open_on(home, &url)?,
+                _ => Authority::open(home)?,
+            })),
             Location::Server(base, key) => {
                 Ok(Self { connection: Connection::remote(&base, &key.0)?, embedded: None })
             }
@@ -49,8 +50,9 @@ impl Gate {
         }
     }
 
-    pub(crate) fn is_embedded(&self) -> bool {
-        self.embedded.is_some()
+    /// Whether the pages are for this command to serve, and not for `ep serve`.
+    pub(crate) fn needs_host(&self) -> Result<bool, Failure> {
+        Ok(self.embedded.as_ref().map_or(Ok(false), Host::is_needed)?)
     }
 
     /// Keeps the pages served for as long as the result lives.
@@ -94,14 +96,4 @@ impl Gate {
         }
         Ok(request)
     }
-}
-
-pub(crate) fn open_home(
-    home: &std::path::Path,
-    database: Option<&str>,
-) -> Result<Authority, Failure> {
-    Ok(match database.filter(|url| !url.is_empty()) {
-        Some(url) => Authority::open_on(home, url)?,
-        None => Authority::open(home)?,
-    })
 }

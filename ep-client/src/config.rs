@@ -103,7 +103,18 @@ impl Builder {
 
     /// Opens an embedded gate, making its home on first use. A remote one is not called yet.
     pub fn build(self) -> Result<Client, Error> {
+        #[cfg(feature = "embedded")]
+        let wants_database = self.location.is_none() && variable("EP_DATABASE").is_some();
         Ok(match self.location.unwrap_or_else(Location::from_environment)? {
+            #[cfg(feature = "embedded")]
+            Location::Home(home)
+                if wants_database && !ep_authority::Authority::is_shared(&home) =>
+            {
+                return Err(InputError::new(
+                    "EP_DATABASE is for `ep serve`; give this program that server's EP_BASE_URL",
+                )
+                .into());
+            }
             #[cfg(feature = "embedded")]
             Location::Home(home) => {
                 let agent = setting(self.agent, "EP_AGENT")?.map_or_else(|| "local".parse(), Ok)?;

@@ -5,19 +5,66 @@ use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use backon::{BackoffBuilder as _, ExponentialBuilder};
-use ep_core::api::{Address, Error, Operation, Problem, Route, Unavailable, Watch};
+use ep_core::api::{
+    Address, Begin, Consume, Error, Operation, Problem, Renew, Report, Route, Unavailable, Watch,
+};
+use ep_core::gate::LEASE;
 use ep_core::{InputError, Json};
 use reqwest::header::{self, HeaderValue};
 use tokio::runtime::Runtime;
 
 const TIMEOUT: Duration = Duration::from_secs(15);
 const MAX_REPLY_BYTES: usize = 32 << 20;
-/// No try begins later than this after the first.
-const RETRY_BUDGET: Duration = Duration::from_secs(20);
 const BACK_OFF: ExponentialBuilder = ExponentialBuilder::new()
     .with_min_delay(Duration::from_millis(100))
-    .with_max_times(5)
+    .with_max_delay(Duration::from_secs(2))
     .with_jitter();
+
+/// How hard one operation is tried.
+struct Effort {
+    first_timeout: Duration,
+    later_timeout: Duration,
+    retries: usize,
+    /// No try begins later than this after the first failure.
+    budget: Duration,
+}
+
+impl Effort {
+    fn for_call(route: &Route, members: &Json) -> Self {
+        let retries = if route.repeatable { 5 } else { 0 };
+        let usual = Self {
+            first_timeout: TIMEOUT,
+            later_timeout: TIMEOUT,
+            retries,
+            budget: Duration::from_secs(20),
+        };
+        match route.name {
+            // A reply that is lost in silence must be asked for again before the lease runs out.
+            name if [Begin::ROUTE.name, Consume::ROUTE.name].contains(&name) => {
+                Self { first_timeout: LEASE * 2 / 5, ..usual }
+            }
+            name if name == Renew::ROUTE.name => {
+                Self { first_timeout: LEASE / 4, later_timeout: LEASE / 4, ..usual }
+            }
+            // These two outlast a server's restart.
+            name if name == Report::ROUTE.name => {
+                Self { retries: usize::MAX, budget: Duration::from_secs(30), ..usual }
+            }
+            name if name == Watch::ROUTE.name => {
+                let wait =
+                    Duration::from_millis(members.get("wait_ms").as_u64().unwrap_or_default())
+                        .min(Route::LONGEST_WAIT);
+                Self {
+                    first_timeout: TIMEOUT + wait,
+                    later_timeout: TIMEOUT + wait,
+                    retries: usize::MAX,
+                    budget: wait,
+                }
+            }
+            _ => usual,
+        }
+    }
+}
 
 /// Calls block, on any thread, in an async task or not: the sockets have a thread of their own.
 #[derive(Debug, Clone)]
@@ -72,18 +119,22 @@ impl Http {
 
     pub(crate) fn call<O: Operation>(&self, operation: &O) -> Result<O::Reply, Error> {
         let (route, members) = (O::ROUTE, Json::from_serialize(operation)?);
-        let (started, mut pauses) = (Instant::now(), BACK_OFF.build());
+        let effort = Effort::for_call(&route, &members);
+        let (mut failing_since, mut pauses) =
+            (None, BACK_OFF.with_max_times(effort.retries).build());
         let body = loop {
-            let (error, asked_for) = match self.exchange(self.request(&route, &members)) {
-                Ok(body) => break body,
-                Err(Failure::Passing(error, asked_for)) if route.repeatable => (error, asked_for),
-                Err(Failure::Passing(error, _) | Failure::Final(error)) => return Err(error),
-            };
+            let timeout =
+                if failing_since.is_none() { effort.first_timeout } else { effort.later_timeout };
+            let (error, asked_for) =
+                match self.exchange(self.request(&route, &members).timeout(timeout)) {
+                    Ok(body) => break body,
+                    Err(Failure::Passing(error, asked_for)) => (error, asked_for),
+                    Err(Failure::Final(error)) => return Err(error),
+                };
+            let spent = failing_since.get_or_insert_with(Instant::now).elapsed();
             let pause = pauses.next().map(|pause| pause.max(asked_for.unwrap_or_default()));
             std::thread::sleep(
-                pause
-                    .filter(|pause| started.elapsed().saturating_add(*pause) < RETRY_BUDGET)
-                    .ok_or(error)?,
+                pause.filter(|pause| spent.saturating_add(*pause) < effort.budget).ok_or(error)?,
             );
         };
         // The parser's message could quote an argument.
@@ -109,9 +160,7 @@ impl Http {
                 .header(header::CONTENT_TYPE, "application/json")
                 .body(members.without(&Vec::from_iter(route.parameters())).to_string()),
         };
-        let held_for =
-            if route.name == Watch::ROUTE.name { Route::LONGEST_WAIT } else { Duration::ZERO };
-        request.header(header::AUTHORIZATION, &self.authorization).timeout(TIMEOUT + held_for)
+        request.header(header::AUTHORIZATION, &self.authorization)
     }
 
     fn exchange(&self, request: reqwest::RequestBuilder) -> Result<Vec<u8>, Failure> {
@@ -147,6 +196,9 @@ impl Http {
         problem.retry_after = wait;
         match problem.into_error() {
             error @ Error::Refused(_) => Err(Failure::Final(error)),
+            Error::Api(problem) if problem.code == Watch::TOO_MANY => {
+                Err(Failure::Final(problem.into()))
+            }
             error if matches!(status.as_u16(), 408 | 429 | 500 | 502..=504) => {
                 Err(Failure::Passing(error, wait))
             }

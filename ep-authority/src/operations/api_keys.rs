@@ -15,7 +15,7 @@ use crate::{Error, Perform, random};
 
 impl Perform for CreateKey {
     fn perform(self, caller: &Permitted<'_>) -> Result<IssuedKey, Error> {
-        require_agent_name(&self.name)?;
+        require_agent_name(&self.name).map_err(|error| error.within("name"))?;
         if self.permissions.is_empty() {
             return Err(InputError::new("permissions: a key needs at least one").into());
         }
@@ -39,7 +39,7 @@ impl Perform for RotateKey {
             }
             let [old] = &mut keys[..] else {
                 return Err(InputError::new(format!(
-                    "several keys are called {}; give one's id",
+                    "key: several keys are called {}; give one's id",
                     Quoted(&self.key)
                 ))
                 .into());

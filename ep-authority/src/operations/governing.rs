@@ -51,7 +51,8 @@ impl Perform for GetPolicy {
 
 impl Perform for ApplyPolicy {
     fn perform(self, caller: &Permitted<'_>) -> Result<Done, Error> {
-        let (policy, mut in_file) = (Policy::parse(&self.text)?, false);
+        let (policy, mut in_file) =
+            (Policy::parse(&self.text).map_err(|error| error.within("text"))?, false);
         match caller.write(|work| work.replace_policy(&policy).map(|written| in_file = written)) {
             Err(cause) if in_file => {
                 let doing = "log the new policy, which is in policy.toml and so counts from the next decision";
@@ -82,7 +83,7 @@ impl Perform for RotateSigningKeys {
 impl Perform for AddTerminalKey {
     fn perform(self, caller: &Permitted<'_>) -> Result<Administered, Error> {
         if !matches!(self.public_key, PublicKey::Ed25519(_)) {
-            return Err(InputError::new("a terminal key is an Ed25519 key").into());
+            return Err(InputError::new("public_key: a terminal key is an Ed25519 key").into());
         }
         caller.write(|work| {
             work.administer(

@@ -116,12 +116,16 @@ pub(super) fn ask(
     wishes: Wishes,
 ) -> Result<Asked, Error> {
     if action.name().is_administration() {
-        return Err(
-            InputError::new(format!("{} is reserved for the gate itself", action.name())).into()
-        );
+        return Err(InputError::new(format!(
+            "action: {} is reserved for the gate itself",
+            action.name()
+        ))
+        .into());
     }
     if call_id.is_some_and(|call_id| !(1..=MAX_CALL_ID_BYTES).contains(&call_id.len())) {
-        return Err(InputError::new(format!("a call id is 1 to {MAX_CALL_ID_BYTES} bytes")).into());
+        return Err(
+            InputError::new(format!("call_id: it must be 1 to {MAX_CALL_ID_BYTES} bytes")).into()
+        );
     }
     let agent = caller.agent()?;
     let mut asked = work.ask(agent, action, call_id, wishes)?;

@@ -1,7 +1,8 @@
 //! What the holder of a link can do.
 
+use ep_core::action::BoundAction;
 use ep_core::api::{Approve, GetChallenge, GetSheet, RejectByLink, Sheet, Signed};
-use ep_core::gate::{Challenge, Request};
+use ep_core::gate::{Challenge, Request, RequestView};
 use ep_core::{AgentName, SignoffId};
 
 use crate::administration::Change;
@@ -73,8 +74,12 @@ impl Work<'_> {
             let run = self.load(Lookup::Id(id))?;
             let mut view = self.view(&run)?;
             view.url = None;
+            // The agent has this link too.
             if view.agent != *agent && *agent != AgentName::operator() {
-                (view.parameters, view.command, view.note) = (None, None, None);
+                let bare = BoundAction { parameters: None, command: None, ..view.bound() };
+                let consumed_at = view.consumed_at;
+                view = RequestView::outline(bare, view.action_hash, view.status, view.expires_at);
+                view.consumed_at = consumed_at;
             }
             earlier.push(view);
         }

@@ -47,6 +47,11 @@ impl Host {
         Ok(Self { stop, thread: Some(thread.map_err(Unavailable::io("start the pages"))?) })
     }
 
+    /// Whether this gate's pages are for its own processes to serve, and not for `ep serve`.
+    pub fn is_needed(authority: &Authority) -> Result<bool, Error> {
+        Ok(own_port(authority)?.is_some())
+    }
+
     /// Whether local pages that should be served are silent for two seconds. A suspended process
     /// keeps its port, and the system goes on accepting connections for it.
     pub fn is_stuck(authority: &Authority) -> Result<bool, Error> {
@@ -62,7 +67,7 @@ impl Host {
 
 /// The port of the pages, unless they are a server's to serve.
 fn own_port(authority: &Authority) -> Result<Option<u16>, Error> {
-    if authority.shared.database.is_shared() || authority.shared.home.has_server()? {
+    if authority.shared.member.is_some() || authority.shared.home.has_server()? {
         return Ok(None);
     }
     Ok(authority.site()?.local_port())

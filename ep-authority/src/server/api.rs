@@ -40,14 +40,20 @@ impl Api {
                 "there is no such route; /openapi.json lists them",
             ))
         };
-        ep_core::operations!(routes)
+        let fixed = Router::new()
             .route("/openapi.json", get(async move || reply(200, "application/json", document)))
             .route(
                 "/api/live",
                 get(async || reply(200, "application/json", r#"{"status":"live"}"#)),
             )
-            .route("/metrics", get(metrics))
             .route("/api/{*rest}", axum::routing::any(not_found))
+            .layer(axum::middleware::from_fn_with_state(
+                Arc::clone(&self.limits),
+                super::limits::by_address,
+            ));
+        ep_core::operations!(routes)
+            .route("/metrics", get(metrics))
+            .merge(fixed)
             .method_not_allowed_fallback(async || {
                 refuse(Problem::new(405, "method_not_allowed", "this route takes another method"))
             })
@@ -111,6 +117,12 @@ impl Api {
         if watch.wait_ms == 0 {
             return Ok(caller);
         }
+        let Some(_room) = caller.key().and_then(|key| self.limits.room_to_wait(&key.id)) else {
+            let detail = "this key is holding as many long polls as it may. Ask again shortly";
+            return Err(Problem::new(429, Watch::TOO_MANY, detail)
+                .until(Duration::from_secs(1))
+                .into());
+        };
         let limit = Duration::from_millis(watch.wait_ms).min(Route::LONGEST_WAIT);
         self.gate.wait_while(limit, move |_| Ok(caller.call(watch.clone())?.is_none())).await?;
         self.admit(head, Watch::ROUTE.access).await
@@ -173,6 +185,9 @@ pub(super) fn refuse(error: impl Into<Error>) -> Response {
         reply(problem.status, "application/problem+json", problem.to_json().to_string());
     if let Some(wait) = problem.retry_after {
         response.headers_mut().insert(header::RETRY_AFTER, wait.as_secs().max(1).into());
+    }
+    if problem.status == 429 {
+        response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
     }
     if problem.status == 401 {
         response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));

@@ -1,5 +1,6 @@
 //! How often a key or an address may call.
 
+use std::collections::HashMap;
 use std::hash::Hash;
 use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 use std::num::NonZeroU32;
@@ -13,8 +14,14 @@ use axum::response::Response;
 use ep_core::api::Problem;
 use governor::clock::Clock as _;
 use governor::{DefaultKeyedRateLimiter, Quota};
+use parking_lot::Mutex;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+/// Well below the connections that a server takes, so that one agent's waiting shuts nobody out.
+const MAX_HELD_POLLS: usize = 200;
 
 pub(super) struct Limits {
+    held_polls: Mutex<HashMap<String, Arc<Semaphore>>>,
     per_second: NonZeroU32,
     keys: DefaultKeyedRateLimiter<String>,
     addresses: DefaultKeyedRateLimiter<Option<IpAddr>>,
@@ -24,6 +31,7 @@ impl Limits {
     pub(super) fn new(per_second: NonZeroU32) -> Self {
         let quota = Quota::per_second(per_second);
         Self {
+            held_polls: Mutex::default(),
             per_second,
             keys: DefaultKeyedRateLimiter::keyed(quota),
             addresses: DefaultKeyedRateLimiter::keyed(quota),
@@ -36,6 +44,16 @@ impl Limits {
 
     pub(super) fn charge_address(&self, head: &Parts) -> Result<(), Problem> {
         self.charge(&self.addresses, &client_address(head))
+    }
+
+    /// Leave for one key to hold one more long poll.
+    pub(super) fn room_to_wait(&self, id: &str) -> Option<OwnedSemaphorePermit> {
+        let mut held = self.held_polls.lock();
+        Arc::clone(
+            held.entry(id.to_owned()).or_insert_with(|| Arc::new(Semaphore::new(MAX_HELD_POLLS))),
+        )
+        .try_acquire_owned()
+        .ok()
     }
 
     pub(super) async fn forget_the_quiet(self: Arc<Self>) {

@@ -35,9 +35,6 @@ pub(crate) trait Database: Send + Sync {
     /// Reads see one snapshot. Writes take turns, across all processes, from start to commit.
     fn begin(&self, access: Access) -> Result<Store<'_>>;
 
-    /// Whether other homes may use it too.
-    fn is_shared(&self) -> bool;
-
     /// Removes what it can of the copies that overwritten rows leave behind.
     fn scrub(&self);
 }

@@ -61,9 +61,7 @@ impl Store<'_> {
 
     /// The runs that took a `once` value and may have had an effect.
     pub(crate) fn took_once(&mut self, once_key: Digest) -> Result<Vec<Request>> {
-        let sql =
-            "SELECT record FROM once_values JOIN requests ON id = request WHERE once_key = ?1";
-        self.records(sql, &[once_key.into()])
+        self.requests_named_by("SELECT request FROM once_values WHERE once_key = ?1", once_key)
     }
 
     /// The ids of the open and running requests that fall due by `time`, oldest first.
@@ -76,7 +74,8 @@ impl Store<'_> {
 
     /// How many live requests have a page, and the newest revision among them.
     pub(crate) fn live_pages(&mut self, now: Timestamp) -> Result<(u64, u64)> {
-        let sql = "SELECT COUNT(*), COALESCE(MAX(revision), 0) FROM requests WHERE due_at > ?1 AND link IS NOT NULL";
+        // `|| ''` keeps the planner off the index of every link that there has been.
+        let sql = "SELECT COUNT(*), COALESCE(MAX(revision), 0) FROM requests WHERE due_at > ?1 AND link || '' IS NOT NULL";
         self.first(sql, &[now.into()])?.map_or(Ok((0, 0)), |row| Ok((row.count(0)?, row.count(1)?)))
     }
 
@@ -87,7 +86,7 @@ impl Store<'_> {
         live_pages: bool,
         limit: usize,
     ) -> Result<Vec<(u64, RequestId)>> {
-        // `seq + 0` keeps the planner on the index of live requests, and off the whole history.
+        // The sums keep the planner on the index of live requests, and off the whole history.
         let sql = match live_pages {
             true => {
                 "SELECT seq, id FROM requests WHERE due_at IS NOT NULL AND seq + 0 >= ?1 AND link || '' IS NOT NULL ORDER BY seq + 0 LIMIT ?2"
@@ -136,8 +135,17 @@ impl Store<'_> {
     }
 
     pub(crate) fn request_of_call(&mut self, call_key: Digest) -> Result<Option<Request>> {
-        let sql = "SELECT record FROM calls JOIN requests ON id = request WHERE call_key = ?1";
-        Ok(self.records(sql, &[call_key.into()])?.pop())
+        Ok(self.requests_named_by("SELECT request FROM calls WHERE call_key = ?1", call_key)?.pop())
+    }
+
+    /// Not a join, for which a plan that was made while the tables were small would read them whole.
+    fn requests_named_by(&mut self, sql: &str, key: Digest) -> Result<Vec<Request>> {
+        let rows = self.query(sql, &[key.into()])?;
+        rows.iter()
+            .filter_map(|row| {
+                id_in(row, 0).and_then(|id| self.request(Lookup::Id(&id))).transpose()
+            })
+            .collect()
     }
 
     pub(crate) fn put_call(&mut self, call_key: Digest, request: &RequestId) -> Result<()> {

@@ -24,8 +24,8 @@ pub(crate) struct Settings {
     pub(crate) policy: Option<PolicyVersion>,
     pub(crate) frozen_at: Option<Timestamp>,
     pub(crate) receivers: Vec<Subscription>,
-    /// The gate now lives in another store, and this one must never answer again.
-    pub(crate) moved: bool,
+    /// The identity of the database that the gate has left this store for. It never answers again.
+    pub(crate) moved_to: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -33,11 +33,21 @@ pub(crate) struct PolicyVersion {
     pub(crate) hash: Digest,
     /// The ledger entry that holds its text.
     pub(crate) entry: u64,
-    /// When it was adopted, by the clock that dates files.
-    pub(crate) since: Timestamp,
 }
 
 impl Store<'_> {
+    /// The hash of a home's `policy.toml` when a shared gate last took note of it.
+    pub(crate) fn policy_file(&mut self, home: &str) -> Result<Option<Digest>> {
+        Ok(self.records("SELECT record FROM policy_files WHERE home = ?1", &[home.into()])?.pop())
+    }
+
+    pub(crate) fn put_policy_file(&mut self, home: &str, hash: Digest) -> Result<()> {
+        self.execute(
+            "INSERT INTO policy_files VALUES (?1, ?2) ON CONFLICT (home) DO UPDATE SET record = ?2",
+            &[home.into(), Value::record(&hash)?],
+        )
+    }
+
     pub(crate) fn settings(&mut self) -> Result<Option<Settings>> {
         Ok(self.records("SELECT record FROM settings WHERE only_row = 1", &[])?.pop())
     }

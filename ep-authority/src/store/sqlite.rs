@@ -50,10 +50,6 @@ impl Database for Sqlite {
         Ok(Store::new(transaction))
     }
 
-    fn is_shared(&self) -> bool {
-        false
-    }
-
     fn scrub(&self) {
         if let Err(error) = self.0.lock().execute_batch("PRAGMA wal_checkpoint(TRUNCATE)") {
             tracing::warn!(%error, "erased content may remain in store.db-wal until the next checkpoint");

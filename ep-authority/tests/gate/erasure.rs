@@ -85,3 +85,16 @@ fn an_audit_catches_content_that_went_without_a_logged_erasure() {
     world.tamper(&format!("UPDATE ledger SET entry = NULL WHERE seq = {seq}"));
     assert_eq!(world.audit(&world.export(), None), Err(AuditError::Blanked { seq }));
 }
+
+#[test]
+fn the_note_of_a_resolution_goes_with_its_request() {
+    let world = World::new(ALLOW_ONCE);
+    world.enrol("dana");
+    let id = world.run(&refund(1, 40), Outcome::Unknown);
+    let _ = world
+        .operator
+        .resolve(&id, true, "rang the customer".parse().ok(), Sanction::Admin)
+        .unwrap();
+    let _ = world.operator.erase(Erasable::Request(id), Sanction::Admin).unwrap();
+    assert!(!world.export().concat().contains("rang the customer"));
+}

@@ -180,3 +180,18 @@ fn pins_verify_what_earlier_signing_keys_signed_unless_those_were_compromised() 
         assert!(world.audit(&world.export(), Some(&checkpoint)).is_ok());
     }
 }
+
+#[test]
+fn a_link_shows_only_the_outline_of_another_agents_run() {
+    let world = World::new(crate::world::ALLOW_ONCE);
+    world
+        .bot
+        .report(&world.start(&refund(1, 777)), Outcome::Failed, "private words".parse().ok())
+        .unwrap();
+    let link = world.agent("other").request(&refund(1, 40), None).unwrap().link().unwrap();
+    let earlier = &world.approvers.0.call(api::GetSheet { link }).unwrap().earlier[0];
+    assert_eq!(
+        (earlier.status, &earlier.parameters, &earlier.comment),
+        (Status::Failed, &None, &None)
+    );
+}

@@ -32,6 +32,7 @@ fn attest(world: &World, minted: &Minted, observed: &str) -> Result<Json, Error>
         executed_action: Exact(minted.canonical_action.clone()),
         observed_action: Exact(Json::parse(observed).unwrap()),
         executing_system: "bank".parse().unwrap(),
+        execution_id: None,
         outcome: None,
     })
 }
@@ -179,6 +180,10 @@ fn what_the_agent_asks_for_only_adds_to_the_policy() {
     let signoff_id =
         request_signoff(&world, &named.receipt_id, Some("lee")).unwrap().signoff_id.unwrap();
     assert_eq!(problem(world.operator.admin.call(api::ApproveByKey { signoff_id })).0, 403);
+    assert_eq!(
+        problem(request_signoff(&world, &named.receipt_id, Some("dana"))).1,
+        "signoff_already_requested"
+    );
     approve(&world, &named, &dana).unwrap();
     assert_eq!(world.status(&named.receipt_id), Status::Pending);
 
@@ -263,4 +268,34 @@ fn silence_or_drift_after_consumption_needs_a_person() {
         }
         assert_eq!(mint(&world, json!({})).unwrap().receipt_status, "pending_signoff");
     }
+}
+
+#[test]
+fn a_repeat_is_a_new_request_if_the_policy_minds_what_changed() {
+    let world = World::new(&format!(
+        "{ALLOW}[[rule]]\naction = '*'\nwhen = 'has(args.risk_flags)'\ndecision = 'deny'"
+    ));
+    let first = mint(&world, json!({})).unwrap();
+    assert_eq!(mint(&world, json!({ "risk_flags": ["bad"] })).unwrap().decision, "deny");
+    assert_eq!(mint(&world, json!({ "policy_id": "label" })).unwrap().receipt_id, first.receipt_id);
+    assert_ne!(
+        mint(&world, json!({ "organization_id": "other" })).unwrap().receipt_id,
+        first.receipt_id
+    );
+}
+
+#[test]
+fn a_doubt_holds_on_both_sets_of_routes() {
+    let args = r#"{"target_resource_id": "wire-1", "amount": 82000.5, "mode": "warn"}"#;
+    let action = ep_core::Action::parse("large_payment_release", args).unwrap();
+    let world = World::new(ALLOW);
+    world.run(&action, ep_core::gate::Outcome::Unknown);
+    assert_eq!(mint(&world, json!({ "mode": "warn" })).unwrap().receipt_status, "pending_signoff");
+
+    let world = World::new(ALLOW);
+    let minted = mint(&world, json!({ "mode": "warn" })).unwrap();
+    assert_eq!(code(world.bot.consume(&minted.receipt_id, &action)), Code::ActionMismatch);
+    consume(&world, &minted, None).unwrap();
+    world.pass(300);
+    assert_eq!(world.withheld(&world.bot, &action), Code::Pending);
 }

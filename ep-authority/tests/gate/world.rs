@@ -136,18 +136,11 @@ impl World {
         self.operator.apply_policy(policy).unwrap();
     }
 
-    /// Edits the file by hand, and dates the edit back so that the gate need not let it settle. On
-    /// a shared store, it must be newer than the policy in force.
+    /// Edits the file by hand, and dates the edit back so that the gate need not let it settle.
     pub(crate) fn edit_policy(&self, text: impl AsRef<[u8]>) {
         std::fs::write(self.file("policy.toml"), text).unwrap();
         let file = std::fs::File::options().write(true).open(self.file("policy.toml")).unwrap();
-        let age = if self.stage.database.is_some() {
-            std::thread::sleep(Duration::from_millis(2));
-            0
-        } else {
-            1
-        };
-        file.set_modified(SystemTime::now() - Duration::from_secs(age)).unwrap();
+        file.set_modified(SystemTime::now() - Duration::from_secs(1)).unwrap();
     }
 
     pub(crate) fn enrol(&self, name: &str) -> Person {

@@ -31,13 +31,15 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args, out: Output) -> Answer {
     let gate = Gate::open()?;
     let Some(id) = &args.id else { return serve_inbox(&gate, out) };
-    let (sheet, home) = (gate.sheet(id)?, ep_client::home_from_environment()?);
-    let is_here = |key: &&ApproverKey| terminal_key::path(&home, &key.id).exists();
+    let (sheet, home) = (gate.sheet(id)?, ep_client::home_from_environment());
+    let is_here = |key: &&ApproverKey| {
+        home.as_ref().is_ok_and(|home| terminal_key::path(home, &key.id).exists())
+    };
     let keys = Vec::from_iter(sheet.signers.iter().filter(is_here));
 
     let insists = args.approver.is_some() || args.comment.is_some();
     let request = if insists || !args.browser && !keys.is_empty() && terminal::is_present() {
-        sign(&gate, &home, &sheet, &keys, args)?
+        sign(&gate, &home?, &sheet, &keys, args)?
     } else {
         serve_request(&gate, id, out)?
     };
@@ -61,7 +63,8 @@ fn serve_inbox(gate: &Gate, out: Output) -> Answer {
         format_args!("The inbox, for approvers' eyes only:\n\n    {url}"),
     )?;
     requests::list_pending(gate, out)?;
-    if !gate.is_embedded() {
+    if !gate.needs_host()? {
+        out.note("\nThe pages are served by `ep serve`.");
         return Ok(Exit::Yes);
     }
     out.note(

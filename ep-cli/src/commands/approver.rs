@@ -75,7 +75,7 @@ fn invite(approver: ApproverId, wait: bool, recover: &Recover, out: Output) -> A
         out.note("The passkey will count once an existing approver has signed for it.");
     }
     if !wait {
-        if gate.is_embedded() {
+        if gate.needs_host()? {
             out.note("If the link does not load, `ep approve` serves it.");
         }
         return Ok(Exit::Yes);

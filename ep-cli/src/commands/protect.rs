@@ -67,7 +67,7 @@ pub(crate) fn run(args: Args, out: Output) -> Answer {
     }
     let action = action.run_as(in_this_directory(args.command)?)?;
     let key_file = args.save_secret_key.as_deref().map(writable).transpose()?;
-    if std::env::var_os("EP_DATABASE").is_some() {
+    if std::env::var_os("EP_DATABASE").is_some_and(|url| !url.is_empty()) {
         // The home then knows the database, and the client finds it there.
         Gate::open()?;
     }
@@ -202,6 +202,7 @@ fn prepare(permit: &Permit, key_file: Option<&Path>) -> Result<process::Command,
         command.ok_or_else(|| Failure::usage("there is no command to run"))?;
     let mut process = process::Command::new(program);
     process.args(arguments).env("EP_PARAMS", permit.action().args().to_string());
+    process.env_remove("EP_DATABASE");
     process.env("EP_REQUEST_ID", permit.request().id.as_str());
     Ok(process)
 }

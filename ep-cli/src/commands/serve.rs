@@ -12,7 +12,6 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::layer::SubscriberExt as _;
 use tracing_subscriber::util::SubscriberInitExt as _;
 
-use crate::gate::open_home;
 use crate::output::{Answer, Exit, Failure, Output};
 
 #[derive(clap::Args)]
@@ -36,7 +35,11 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args, out: Output) -> Answer {
     let Args { listen, public_url, confirm_new_host, database, rate_limit } = args;
-    let authority = open_home(&ep_client::home_from_environment()?, database.as_deref())?;
+    let home = ep_client::home_from_environment()?;
+    let authority = match database.filter(|url| !url.is_empty()) {
+        Some(url) => Authority::settle_on(home, &url)?,
+        None => Authority::open(home)?,
+    };
     let server = Server::bind(
         authority.clone(),
         &Options { listen, public_site: public_url, confirm_new_host, rate_limit },
@@ -77,10 +80,13 @@ pub(crate) struct Migrate {
 pub(crate) fn migrate(args: &Migrate, out: Output) -> Answer {
     let authority = Authority::migrate(ep_client::home_from_environment()?, &args.database)?;
     let entries = authority.operator().call(GetOverview {})?.entries;
-    let text = format!(
-        "The gate is in PostgreSQL, with {entries} ledger entries. This home now uses it.\n\
-         store.db and keys.json in {} are closed for good; delete them once you have a backup of the database.",
-        authority.home().display()
-    );
+    let mut text =
+        format!("The gate is in PostgreSQL, with {entries} ledger entries. This home now uses it.");
+    if authority.home().join("store.db").exists() {
+        text += &format!(
+            "\nstore.db and keys.json in {} are closed for good; delete them once you have a backup of the database.",
+            authority.home().display()
+        );
+    }
     out.result(&json!({ "status": "done", "entries": entries }), text).map(|()| Exit::Yes)
 }

@@ -47,6 +47,14 @@ impl Own {
         Ok(request)
     }
 
+    /// Says that nothing ran, if a server granted `id` to `lease`, as when the grant came too late.
+    fn disown(&self, id: &RequestId, lease: &Secret) -> bool {
+        self.gate.is_remote()
+            && self
+                .report(&Lease { id: id.clone(), lease: lease.clone() }, Outcome::NotExecuted, None)
+                .is_ok()
+    }
+
     /// A server's grant counts only for the action that was asked for.
     fn checked(
         &self,
@@ -57,11 +65,7 @@ impl Own {
         if !self.gate.is_remote() || request.status == Status::Running && request.is_for(action) {
             return Ok(request);
         }
-        let _ = self.report(
-            &Lease { id: request.id, lease: lease.clone() },
-            Outcome::NotExecuted,
-            None,
-        );
+        self.disown(&request.id, lease);
         Err(Code::ActionMismatch
             .because("the server granted something other than the action that was asked for")
             .into())
@@ -86,8 +90,11 @@ impl Backend for Own {
             call_id: call_id.map(str::to_owned),
             lease: lease.clone(),
         })?;
-        let request =
-            if granted { self.checked(request, action, lease) } else { self.with_pages(request) };
+        let request = match request.status {
+            _ if granted => self.checked(request, action, lease),
+            Status::Unknown if self.disown(&request.id, lease) => self.get(&request.id),
+            _ => self.with_pages(request),
+        };
         Ok(Admission { granted, request: request? })
     }
 
@@ -97,15 +104,18 @@ impl Backend for Own {
         action: &Action,
         lease: &Secret,
     ) -> Result<RequestView, Error> {
-        self.checked(
-            self.gate.call(Consume {
-                id: id.clone(),
-                action: action.clone(),
-                lease: lease.clone(),
-            })?,
-            action,
-            lease,
-        )
+        match self.gate.call(Consume {
+            id: id.clone(),
+            action: action.clone(),
+            lease: lease.clone(),
+        }) {
+            Err(Error::Refused(refusal))
+                if refusal.code == Code::AlreadyDone && self.disown(id, lease) =>
+            {
+                Err(self.get(id)?.obstacle().unwrap_or(refusal).into())
+            }
+            consumed => self.checked(consumed?, action, lease),
+        }
     }
 
     fn renew(&self, leases: Vec<Lease>) -> Result<(), Error> {
@@ -126,7 +136,14 @@ impl Backend for Own {
 
     fn watch(&self, seen: &RequestView, patience: Duration) -> Result<Option<RequestView>, Error> {
         let wait_ms = patience.min(Route::LONGEST_WAIT).as_millis() as u64;
-        self.gate.call(Watch { id: seen.id.clone(), after: seen.revision, wait_ms })
+        match self.gate.call(Watch { id: seen.id.clone(), after: seen.revision, wait_ms }) {
+            // With no room for a long poll, a short one serves.
+            Err(Error::Api(problem)) if problem.code == Watch::TOO_MANY => {
+                std::thread::sleep(patience.min(Duration::from_secs(1)));
+                self.gate.call(Watch { id: seen.id.clone(), after: seen.revision, wait_ms: 0 })
+            }
+            news => news,
+        }
     }
 
     fn cancel(&self, id: &RequestId) -> Result<RequestView, Error> {

@@ -205,3 +205,21 @@ fn a_key_goes_only_where_it_belongs() {
             .contains(&own)
     );
 }
+
+#[test]
+fn a_grant_that_is_lost_in_silence_is_recovered_or_else_recorded_as_not_executed() {
+    std::thread::scope(|scope| {
+        for (silence, expected) in [(5, (1, Status::Succeeded)), (11, (0, Status::NotExecuted))] {
+            scope.spawn(move || {
+                let served = Served::new();
+                let address = served.address;
+                let slow = Mock::new(move |heard, count| {
+                    let answer = heard.relay(address);
+                    std::thread::sleep(Duration::from_secs(if count == 0 { silence } else { 0 }));
+                    answer
+                });
+                assert_eq!((pay(&served.client(&slow.url)).1, served.statuses()[0]), expected);
+            });
+        }
+    });
+}

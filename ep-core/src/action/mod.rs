@@ -25,7 +25,7 @@ pub struct Action {
     args: Json,
     command: Option<Command>,
     #[serde(skip)]
-    incidental: &'static [&'static str],
+    is_minted: bool,
 }
 
 /// An action's name, its arguments, and the command that carries it out if it is one.
@@ -42,7 +42,7 @@ impl TryFrom<Wire> for Action {
     type Error = InputError;
 
     fn try_from(Wire { name, args, command }: Wire) -> Result<Self, InputError> {
-        Self { name, args: args.0, command, incidental: &[] }.within_limits()
+        Self { name, args: args.0, command, is_minted: false }.within_limits()
     }
 }
 
@@ -64,7 +64,7 @@ impl Action {
 
     /// An action whose arguments are already read.
     pub fn from_json(name: &str, args: Json) -> Result<Self, InputError> {
-        Self { name: name.parse()?, args, command: None, incidental: &[] }.within_limits()
+        Self { name: name.parse()?, args, command: None, is_minted: false }.within_limits()
     }
 
     /// The same action, carried out by this command and no other.
@@ -72,20 +72,16 @@ impl Action {
         Self { command: Some(command), ..self }.within_limits()
     }
 
-    /// The same action, with the arguments `names` still bound, but playing no part in whether two
-    /// actions are the same. They are for what is said about a request, such as its summary.
+    /// The same action, asked for by upstream's mint. What a mint says about the request, such as its
+    /// summary, is bound, but plays no part in whether two actions are the same.
     #[must_use]
-    pub fn regardless_of(self, names: &'static [&'static str]) -> Self {
-        Self { incidental: names, ..self }
+    pub fn minted(self) -> Self {
+        Self { is_minted: true, ..self }
     }
 
-    /// The text by which two actions' arguments are the same.
-    #[cfg(feature = "gate")]
-    pub(crate) fn essential_args(&self) -> String {
-        match self.incidental {
-            [] => self.args.canonical(),
-            names => self.args.without(names).canonical(),
-        }
+    /// Whether it came by upstream's mint.
+    pub fn is_minted(&self) -> bool {
+        self.is_minted
     }
 
     fn within_limits(self) -> Result<Self, InputError> {

@@ -250,7 +250,7 @@ impl ApiKey {
 
 /// What can be erased.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-#[serde(untagged)]
+#[serde(untagged, expecting = "expected a request's id, or the seq of an entry")]
 pub enum Erasable {
     /// Every entry of a request.
     Request(RequestId),

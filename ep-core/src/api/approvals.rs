@@ -76,7 +76,7 @@ reply_types! {
         pub request: RequestView,
         /// The digest that a draft must quote.
         pub shown: Digest,
-        /// The earlier runs that it follows or would settle. Other agents' arguments are left out.
+        /// The earlier runs that it follows or would settle. Of another agent's, only the outline.
         pub earlier: Vec<RequestView>,
         /// The keys that could sign now.
         pub signers: Vec<ApproverKey>,

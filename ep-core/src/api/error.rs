@@ -180,7 +180,19 @@ impl From<Error> for Problem {
     fn from(error: Error) -> Self {
         match error {
             Error::Api(problem) => problem,
-            Error::Invalid(error) => Self::new(400, Self::INVALID, error),
+            Error::Invalid(error) => {
+                let problem = Self::new(400, Self::INVALID, error);
+                let is_member = |place: &&str| {
+                    place.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_')
+                };
+                let field = problem
+                    .detail
+                    .split_once(": ")
+                    .map(|(place, _)| place)
+                    .filter(is_member)
+                    .map(str::to_owned);
+                field.into_iter().fold(problem, |problem, field| problem.with("field", field))
+            }
             // The cause may name files and hosts. It is for the server's log.
             Error::Unavailable(cause) => Self::new(503, cause.code(), "its store cannot be used")
                 .until(Duration::from_secs(1)),

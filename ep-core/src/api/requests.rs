@@ -126,6 +126,11 @@ request_types! {
     GetCheckpoint {}
 }
 
+impl Watch {
+    /// The code of a watch that a server has no room to hold.
+    pub const TOO_MANY: &str = "too_many_waits";
+}
+
 impl Renew {
     /// The most leases in one call.
     pub const MAX_LEASES: usize = 1000;

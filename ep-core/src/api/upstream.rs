@@ -97,6 +97,8 @@ reply_types! {
         pub executed_action: Exact,
         pub observed_action: Exact,
         pub executing_system: Remark,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub execution_id: Option<Remark>,
         /// Our addition, for a run that did not succeed.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub outcome: Option<Outcome>,

@@ -8,6 +8,17 @@ use crate::{ActionName, AgentName, Digest, InputError, Json, RequestId, SignoffI
 /// A shorter secret would turn up in commands by chance.
 const SHORTEST_RECOGNISED_SECRET: usize = 4;
 
+/// The members of a mint that do not describe its action.
+const ABOUT_THE_REQUEST: &[&str] = &[
+    "display_summary",
+    "enforcement_mode",
+    "expires_in_sec",
+    "mode",
+    "policy_id",
+    "quorum_policy",
+    "risk_flags",
+];
+
 /// The key behind every hash that the gate looks things up by. Keyed, they confirm no guess at a
 /// secret argument. It never changes: `once` values are remembered only as these hashes.
 #[derive(Debug, Clone)]
@@ -45,9 +56,31 @@ impl GateKey {
 
     /// Equal for "the same action", whoever asks and whenever.
     pub fn action(&self, action: &Action) -> Digest {
+        if action.is_minted() { self.as_minted(action) } else { self.exactly(action) }
+    }
+
+    /// The key that `action` would have by the other set of routes, if it could come by both.
+    pub fn twin(&self, action: &Action) -> Option<Digest> {
+        if action.is_minted() {
+            return Some(self.exactly(action));
+        }
+        let could_be_minted =
+            action.command().is_none() && !action.args().get("target_resource_id").is_null();
+        could_be_minted.then(|| self.as_minted(action))
+    }
+
+    fn exactly(&self, action: &Action) -> Digest {
         let command = action.command().map(|command| command.to_json().to_string());
-        let (name, args) = (action.name().as_str(), action.essential_args());
+        let (name, args) = (action.name().as_str(), action.args().canonical());
         self.0.hash(&["action", name, &args, &command.unwrap_or_default()])
+    }
+
+    fn as_minted(&self, action: &Action) -> Digest {
+        self.0.hash(&[
+            "mint",
+            action.name().as_str(),
+            &action.args().without(ABOUT_THE_REQUEST).canonical(),
+        ])
     }
 
     /// Equal for one agent's replays of one call of the same action.

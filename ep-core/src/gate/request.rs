@@ -19,6 +19,8 @@ pub struct Request {
     pub(super) action: BoundAction,
     pub(super) action_hash: Digest,
     pub(super) action_key: Digest,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) twin_key: Option<Digest>,
     /// Made when a person is first needed.
     pub(super) link: Option<SignoffId>,
     pub(super) expires_at: Timestamp,
@@ -56,6 +58,11 @@ impl Request {
     /// What it shares with every request for the same action.
     pub fn action_key(&self) -> Digest {
         self.action_key
+    }
+
+    /// Its [`GateKey::twin`](super::GateKey::twin).
+    pub fn twin_key(&self) -> Option<Digest> {
+        self.twin_key
     }
 
     /// The secret part of its page's address, if it ever needed a person.

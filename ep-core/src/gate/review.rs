@@ -47,7 +47,7 @@ impl Request {
     /// Decides on a new request. It comes out approved, pending or denied.
     pub fn open(
         action: BoundAction,
-        action_key: Digest,
+        (action_key, twin_key): (Digest, Option<Digest>),
         wishes: Wishes,
         situation: &Situation<'_>,
     ) -> Self {
@@ -56,6 +56,7 @@ impl Request {
         let mut request = Self {
             action_hash: action.digest(),
             action_key,
+            twin_key,
             link: None,
             expires_at: action.requested_at + life,
             terms: Terms::default(),
@@ -211,8 +212,10 @@ impl Request {
             let State::Consumed(run) = &earlier.state else { continue };
             let (id, status) = (earlier.id(), run.status());
             let same_once = run.once.iter().any(|value| once.contains(value));
-            let same_action =
-                earlier.action_key == self.action_key && run.holds_action() && !verdict.repeatable;
+            let same_action = [Some(self.action_key), self.twin_key]
+                .contains(&Some(earlier.action_key))
+                && run.holds_action()
+                && !verdict.repeatable;
             let is_retry = |doubt: &Doubt| doubt.request == *id && doubt.same_action;
 
             if same_once && status == Status::Succeeded {

@@ -112,7 +112,13 @@ impl Perform for AttestExecution {
                 ),
             };
             let lease = work.lease_of(request.id());
-            work.settle(&mut request, |request, now| request.report(&lease, outcome, note, now))?;
+            // It is logged only with a report that counts.
+            let (system, reference) = (&self.executing_system, self.execution_id.as_ref());
+            work.settle(&mut request, |request, now| {
+                request
+                    .report(&lease, outcome, note, now)
+                    .map(|()| request.name_executor(system, reference))
+            })?;
             Ok((view.action_hash, drifted, work.attestation(&request)?))
         });
         let (approved_hash, drifted, attestation) = reported.map_err(renamed(RECEIPT_CODES))?;

@@ -14,19 +14,6 @@ use crate::caller::Permitted;
 use crate::operations::running::ask;
 use crate::{Error, Perform};
 
-/// They describe the request, and so play no part in "the same action".
-const INCIDENTAL: &[&str] = &[
-    "actor_role",
-    "display_summary",
-    "enforcement_mode",
-    "expires_in_sec",
-    "mode",
-    "organization_id",
-    "policy_id",
-    "quorum_policy",
-    "risk_flags",
-];
-
 const MAX_SEATS: usize = 32;
 
 type Rule = (&'static str, &'static str, fn(&Json) -> bool);
@@ -62,19 +49,18 @@ impl Perform for Mint {
             Json::Object(self.members.into_iter().map(|(name, value)| (name, value.0)).collect());
         check(&body, caller.agent()?)?;
         let name = body.get("action_type").as_str().unwrap_or_default();
-        let action = Action::from_json(name, body.without(&["action_type", "actor_id"]))?
-            .regardless_of(INCIDENTAL);
+        let action = Action::from_json(name, body.without(&["action_type", "actor_id"]))?.minted();
         let wishes = Wishes {
             life: body
                 .get("expires_in_sec")
                 .as_u64()
                 .map(|seconds| Duration::from_secs(seconds.clamp(60, 86_400))),
-            ..quorum(body.get("quorum_policy"))?
+            ..quorum(body.get("quorum_policy"), caller.agent()?)?
         };
         caller.write(|work| {
             let mut request = ask(caller, work, &action, None, wishes)?.request;
             work.save(&mut request)?;
-            Ok(minted(&work.view(&request)?, body.get("risk_flags")))
+            Ok(minted(&work.view(&request)?))
         })
     }
 }
@@ -134,7 +120,7 @@ struct Seat {
     approver: ApproverId,
 }
 
-fn quorum(policy: &Json) -> Result<Wishes, Problem> {
+fn quorum(policy: &Json, agent: &AgentName) -> Result<Wishes, Problem> {
     if policy.is_null() {
         return Ok(Wishes::default());
     }
@@ -145,11 +131,11 @@ fn quorum(policy: &Json) -> Result<Wishes, Problem> {
     let Quorum { mode, required, approvers, window_sec } =
         policy.to_typed().map_err(|error| fault(error.to_string()))?;
     let order = Vec::from_iter(approvers.into_iter().map(|seat| seat.approver));
-    let people = BTreeSet::from_iter(order.iter().cloned());
+    let people = BTreeSet::from_iter(order.iter().filter(|person| !person.is(agent)).cloned());
     let quorum = if mode == Mode::Ordered { order.len() } else { required.unwrap_or(people.len()) };
     if order.len() > MAX_SEATS || !(1..=people.len()).contains(&quorum) {
         return Err(fault(format!(
-            "it needs 1 to {MAX_SEATS} approvers, and at least `required` different ones"
+            "it needs 1 to {MAX_SEATS} approvers, and at least `required` different ones besides the agent"
         )));
     }
     Ok(Wishes {
@@ -166,7 +152,7 @@ fn quorum(policy: &Json) -> Result<Wishes, Problem> {
 }
 
 /// A repeat is answered as the first was, even once it is signed, since clients then go on as before.
-fn minted(request: &RequestView, risk_flags: &Json) -> Minted {
+fn minted(request: &RequestView) -> Minted {
     let (decision, receipt_status) = match request.status {
         Status::Approved if request.requirements.is_empty() => ("allow", "issued"),
         Status::Approved | Status::Pending => ("allow_with_signoff", "pending_signoff"),
@@ -188,7 +174,10 @@ fn minted(request: &RequestView, risk_flags: &Json) -> Minted {
         .with("nonce", &request.id)
         .with("observed_decision", Json::Null)
         .with("required_assurance", signoff_required.then_some("A"))
-        .with("risk_flags", Json::from_iter(risk_flags.items().iter().cloned()))
+        .with(
+            "risk_flags",
+            Json::from_iter(action.get("parameters").get("risk_flags").items().iter().cloned()),
+        )
         .with("signoff_request_id", Json::Null)
         .with("signoff_url", request.url.as_ref());
     Minted {

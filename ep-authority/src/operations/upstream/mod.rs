@@ -68,11 +68,13 @@ fn receipt_status(request: &RequestView) -> &'static str {
 
 /// The members that a mint's reply and a receipt's state share.
 fn common_members(request: &RequestView) -> Object {
+    let action = request.bound().to_json();
     ep_core::object! {
+        "organization_id": action.get("parameters").get("organization_id").clone(),
         "after_state_hash": Json::Null,
         "before_state_hash": Json::Null,
         "policy_hash": request.policy_hash.as_ref(),
-        "policy_id": request.bound().to_json().get("policy_id").clone(),
+        "policy_id": action.get("policy_id").clone(),
     }
 }
 

@@ -14,6 +14,7 @@ impl Perform for ReadState {
     fn perform(self, caller: &Permitted<'_>) -> Result<ReceiptState, Error> {
         let read = caller.write(|work| {
             let request = caller.own_or(Permission::Audit, work, &self.receipt_id)?;
+            request.require_whole()?;
             Ok((work.view(&request)?, work.history(&request, MAX_HISTORY)?.len()))
         });
         let (request, events) = read.map_err(renamed(RECEIPT_CODES))?;
@@ -74,6 +75,7 @@ fn packet(request: &RequestView, history: &[Json]) -> Object {
         "expires_at": &request.expires_at,
         "issued_at": &request.requested_at,
         "policy": object! { "decision": decision(request), "enforcement_mode": ENFORCE, "hash": request.policy_hash.as_ref() },
+        "organization_id": common_members(request).get("organization_id").cloned(),
         "receipt_id": &request.id,
         "replay_attempts": of_kind("attempt_refused").count() as u64,
         "schema_version": "ep-guard-evidence-v1",

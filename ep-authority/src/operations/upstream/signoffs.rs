@@ -30,6 +30,8 @@ const SIGNOFF_CODES: &[(Code, u16, &str)] = &[
     (Code::SignatureInvalid, 400, "assertion_invalid"),
 ];
 
+const NAMED: &str = "named by the agent";
+
 impl Perform for RequestSignoff {
     fn perform(self, caller: &Permitted<'_>) -> Result<SignoffRequested, Error> {
         let requested = caller.write(|work| {
@@ -87,8 +89,15 @@ fn wishes(asked: &RequestSignoff, request: &RequestView, now: Timestamp) -> Resu
         .with("field", "approver_id")
         .into());
     }
+    let names_another = |rule: &Requirement| {
+        rule.rule == NAMED && asked.approver_id.as_ref().is_some_and(|person| !rule.names(person))
+    };
+    if request.requirements.iter().any(names_another) {
+        let detail = "another approver has been named. To name this one, reject the request on its page or cancel it";
+        return Err(Problem::new(409, "signoff_already_requested", detail).into());
+    }
     let named = |person: &ApproverId| Requirement {
-        rule: "named by the agent".to_owned(),
+        rule: NAMED.to_owned(),
         approvers: Some([person.clone()].into()),
         quorum: 1,
         passkey_only: false,

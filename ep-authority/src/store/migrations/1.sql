@@ -74,3 +74,8 @@ CREATE TABLE outbox (
     record TEXT NOT NULL
 );
 CREATE INDEX outbox_due ON outbox (receiver, due_at);
+
+CREATE TABLE policy_files (
+    home TEXT PRIMARY KEY,
+    record TEXT NOT NULL
+);

@@ -4,7 +4,7 @@ mod address;
 mod connection;
 
 use std::error::Error as _;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, MutexGuard};
 use r2d2::{ManageConnection as _, Pool, PooledConnection};
@@ -22,10 +22,17 @@ const WAIT_FOR_TURN: Duration = Duration::from_secs(5);
 /// number spells "ep:gate".
 const TAKE_TURN: &str = "SELECT pg_advisory_xact_lock(28552368792630373)";
 
+/// The store's format, and a name that tells this database from every other.
+const BOOKKEEPING: &str = "
+    CREATE TABLE IF NOT EXISTS format (version BIGINT PRIMARY KEY);
+    CREATE TABLE IF NOT EXISTS identity AS SELECT gen_random_uuid()::text AS name";
+
 pub(crate) struct Postgres {
     pool: Pool<Connector>,
     /// This process's writers queue here, where waiting costs no connection.
     turn: Mutex<()>,
+    /// When it last gave no connection, and why.
+    outage: Mutex<Option<(Instant, String)>>,
 }
 
 impl Postgres {
@@ -37,31 +44,43 @@ impl Postgres {
             let schema = first.query("SELECT 'it exists' FROM pg_namespace WHERE nspname = 'ep'", &[])?;
             // An administrator may have made the schema for a role that could not.
             let create_schema = if schema.is_empty() { "CREATE SCHEMA IF NOT EXISTS ep;" } else { "" };
-            first.script(&format!("{TAKE_TURN}; {create_schema} CREATE TABLE IF NOT EXISTS format (version BIGINT PRIMARY KEY)"))?;
+            first.script(&format!("{TAKE_TURN}; {create_schema} {BOOKKEEPING}"))?;
         }
         let pool = Pool::builder()
             .max_size(CONNECTIONS)
             .min_idle(Some(1))
             .connection_timeout(WAIT_FOR_CONNECTION);
         let pool = pool.error_handler(Box::new(r2d2::NopErrorHandler)).build_unchecked(connector);
-        Ok(Self { pool, turn: Mutex::new(()) })
+        Ok(Self { pool, turn: Mutex::new(()), outage: Mutex::default() })
+    }
+
+    pub(crate) fn identity(&self) -> Result<String> {
+        let row = self.begin(Access::Read)?.first("SELECT name FROM identity", &[])?;
+        row.ok_or_else(|| Unavailable::corrupt("the database has lost its identity"))?
+            .text(0)
+            .map(str::to_owned)
+    }
+
+    /// Just after a failure it refuses at once, so that callers do not wait one after another.
+    fn connection(&self) -> Result<PooledConnection<Connector>> {
+        if let Some((_, cause)) =
+            self.outage.lock().as_ref().filter(|(since, _)| since.elapsed() < WAIT_FOR_CONNECTION)
+        {
+            return self.pool.try_get().ok_or_else(|| unreachable(cause));
+        }
+        self.pool
+            .get()
+            .inspect_err(|error| *self.outage.lock() = Some((Instant::now(), error.to_string())))
+            .map_err(unreachable)
     }
 }
 
 impl Database for Postgres {
     fn begin(&self, access: Access) -> Result<Store<'_>> {
-        // With the database down, writers must not wait for it one after another.
-        if self.pool.state().connections == 0 {
-            self.pool.get().map_err(unreachable)?;
-        }
         let turn = (access == Access::Write)
             .then(|| self.turn.try_lock_for(WAIT_FOR_TURN).ok_or(Unavailable::Locked))
             .transpose()?;
-        let mut open = Open {
-            connection: self.pool.get().map_err(unreachable)?,
-            committed: false,
-            _turn: turn,
-        };
+        let mut open = Open { connection: self.connection()?, committed: false, _turn: turn };
         match access {
             Access::Read => {
                 open.execute("BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY", &[])?
@@ -72,10 +91,6 @@ impl Database for Postgres {
                 .try_for_each(|sql| open.execute(sql, &[]))?,
         }
         Ok(Store::new(open))
-    }
-
-    fn is_shared(&self) -> bool {
-        true
     }
 
     /// Old row versions go at the next vacuum.

@@ -3,7 +3,7 @@
 mod binding;
 mod standing;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
@@ -39,7 +39,7 @@ pub(crate) struct Upstream {
 #[derive(Debug, Clone)]
 struct Known {
     action: Arc<Action>,
-    call_id: Option<String>,
+    call_ids: HashSet<String>,
     minted: Arc<Minted>,
     request: RequestView,
     /// The revision at which it read as approved, though more signatures were needed.
@@ -79,7 +79,7 @@ impl Upstream {
         known.retain(|_, known| {
             now < known.request.expires_at || known.request.status == Status::Running
         });
-        let is_replay = |known: &Known| call_id.is_some() && known.call_id.as_deref() == call_id;
+        let is_replay = |known: &Known| call_id.is_some_and(|id| known.call_ids.contains(id));
         let holds = |known: &Known| {
             !matches!(
                 known.request.status,
@@ -125,7 +125,7 @@ impl Upstream {
         }
         let known = Known {
             action: Arc::new(action.clone()),
-            call_id: call_id.map(str::to_owned),
+            call_ids: call_id.map(str::to_owned).into_iter().collect(),
             minted: Arc::new(minted),
             request: request.clone(),
             short_at: None,
@@ -159,9 +159,7 @@ impl Backend for Upstream {
     fn ask(&self, action: &Action, call_id: Option<&str>) -> Result<RequestView, Error> {
         let _turn = self.asking.lock();
         let Some(id) = self.earlier(action, call_id) else { return self.mint(action, call_id) };
-        self.update(&id, |known| {
-            known.call_id = known.call_id.take().or(call_id.map(str::to_owned))
-        })?;
+        self.update(&id, |known| known.call_ids.extend(call_id.map(str::to_owned)))?;
         self.get(&id)
     }
 
@@ -225,6 +223,7 @@ impl Backend for Upstream {
                 executed_action: Exact(known.minted.canonical_action.clone()),
                 observed_action: Exact(known.action.args().clone()),
                 executing_system: EXECUTING_SYSTEM.parse()?,
+                execution_id: None,
                 outcome: None,
             })?;
         }
