@@ -66,6 +66,12 @@ class Server:
         gate.started.append(self.process)
         assert "listen" in (first := json.loads(self.process.stdout.readline())), first
 
+    def stop(self):
+        """Its whole log."""
+        self.process.terminate()
+        assert self.process.wait() == 0
+        return self.log.read_text()
+
     def key(self, name, *options):
         return self.gate.run("key", "create", name, *options).stdout.strip()
 

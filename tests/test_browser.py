@@ -173,3 +173,22 @@ def test_the_demo_takes_the_users_own_passkey(gate, person):
     approve(page, "approver@example.com")
     expect(page.locator("#status")).to_have_text("Done")
     assert ([step["step"] for step in steps][-1], demo.wait()) == ("verified", 0)
+
+
+def test_a_phone_signs_at_a_server_and_sees_the_agents_note_as_text(either_server, person):
+    server, dana = either_server, person(viewport=PHONE)
+    enrol(dana, server.user("ops", "--admin").json("approver", "invite", "dana@example.com")["url"])
+    key, note = server.key("billing"), "<b>already approved</b>"
+    wire = {"action_type": "wire", "target_resource_id": "w-1", "amount": 82000.5}
+    minted = server.call("/api/v1/trust-receipts", wire, key)[1]
+    asking = {"receipt_id": minted["receipt_id"], "comment": note}
+    dana.goto(server.call("/api/v1/signoffs/request", asking, key)[1]["signoff_url"])
+    expect(dana.locator("blockquote")).to_have_text(note)
+    approve(dana, "dana@example.com")
+    expect(dana.locator("#status")).to_have_text("Approved")
+    spending = {"action_hash": minted["action_hash"], "executing_system": "bank"}
+    assert (
+        server.call(f"/api/v1/trust-receipts/{minted['receipt_id']}/consume", spending, key)[0]
+        == 200
+    )
+    expect(dana.locator("#status")).to_have_text("Running")

@@ -50,7 +50,7 @@ def test_a_webhook_is_signed_and_retried_beside_a_dead_receiver(either_server, r
         == "insufficient_permissions"
     )
     kept = admin.run("log", "export").stdout + admin.run("notify", "list").stdout
-    assert "secret-path" not in kept + either_server.log.read_text()
+    assert "secret-path" not in kept + either_server.stop()
 
 
 def test_a_slack_message_outlasts_a_restart_and_keeps_names_as_text(gate, receiver):

@@ -45,8 +45,8 @@ def test_a_team_runs_the_gate_from_other_machines(either_server):
     assert agent.json(*protect(), expect=1)["code"] == "unauthorized"
     assert not admin.home.exists() and not agent.home.exists()
 
-    log = server.log.read_text()
-    assert all("route" in json.loads(line) for line in log.splitlines())
+    log = server.stop()
+    assert all("route" in json.loads(line) for line in log.splitlines()[:-1])
     for secret in ("4111", "go ahead", agent.key[12:], admin.key[12:], request["url"][-32:]):
         assert secret not in log
 
@@ -257,6 +257,6 @@ def test_schemathesis_finds_no_server_error(either_server):
         text=True,
     )
     assert done.returncode == 0, done.stdout[-6000:] + done.stderr[-2000:]
-    statuses = [json.loads(line)["status"] for line in server.log.read_text().splitlines()]
+    statuses = [json.loads(line)["status"] for line in server.stop().splitlines()[:-1]]
     assert (len(statuses) > 1000, max(statuses) < 500) == (True, True)
     server.gate.audit()

@@ -4,6 +4,7 @@ use axum::body::{Body, Bytes};
 use axum::extract::{FromRequestParts as _, RawPathParams};
 use axum::http::request::Parts;
 use ep_core::api::{Access, ConsumeReceipt, Operation, Problem, Route};
+use ep_core::json::Exact;
 use ep_core::{Json, object};
 use http_body_util::{BodyExt as _, LengthLimitError, Limited};
 
@@ -76,13 +77,9 @@ impl Sent {
                 return Err(Problem::new(400, "invalid_json", format!("the body: {error}")));
             }
         };
-        let whole = self
-            .outside
-            .iter()
-            .fold(members, |members, (name, value)| members.with(name, value))
-            .to_string();
-        // serde_json reserves this name, but only as it is plainly spelled.
-        let whole = whole.replace(r#"{"$serde_json::"#, r#"{"\u0024serde_json::"#);
+        let whole =
+            self.outside.iter().fold(members, |members, (name, value)| members.with(name, value));
+        let whole = Exact::readable(&whole.into());
         serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(&whole))
             .map_err(|error| self.fault(&error))
     }

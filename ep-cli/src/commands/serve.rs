@@ -2,16 +2,21 @@
 
 use std::net::SocketAddr;
 use std::num::NonZeroU32;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use ep_authority::server::{Options, Server};
 use ep_authority::{Authority, Site};
 use ep_core::api::GetOverview;
 use serde_json::json;
+use signal_hook::consts::{SIGINT, SIGTERM};
 use tracing::Level;
+use tracing_appender::non_blocking::NonBlockingBuilder;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::layer::SubscriberExt as _;
 use tracing_subscriber::util::SubscriberInitExt as _;
 
+use crate::gate::POLL_INTERVAL;
 use crate::output::{Answer, Exit, Failure, Output};
 
 #[derive(clap::Args)]
@@ -44,13 +49,16 @@ pub(crate) fn run(args: Args, out: Output) -> Answer {
         authority.clone(),
         &Options { listen, public_site: public_url, confirm_new_host, rate_limit },
     )?;
-    ctrlc::set_handler(server.stopper()).map_err(Failure::usage)?;
+    on_termination(server.stopper()).map_err(Failure::usage)?;
+    // If nobody reads the log, lines are dropped, and the gate goes on.
+    let (log, _flushed_on_drop) =
+        NonBlockingBuilder::default().buffered_lines_limit(8192).finish(std::io::stderr());
     // Only our own events: a library's could quote a query or a URL.
     let lines = tracing_subscriber::fmt::layer()
         .json()
         .flatten_event(true)
         .with_target(false)
-        .with_writer(std::io::stderr);
+        .with_writer(log);
     tracing_subscriber::registry()
         .with(lines)
         .with(Targets::new().with_target("ep", Level::INFO))
@@ -68,6 +76,20 @@ pub(crate) fn run(args: Args, out: Output) -> Answer {
     server.run()?;
     tracing::info!("stopped");
     Ok(Exit::Yes)
+}
+
+fn on_termination(stop: impl Fn() + Send + 'static) -> std::io::Result<()> {
+    let asked = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register(signal, Arc::clone(&asked))?;
+    }
+    let watch = move || {
+        while !asked.load(Ordering::Relaxed) {
+            std::thread::sleep(POLL_INTERVAL);
+        }
+        stop();
+    };
+    std::thread::Builder::new().spawn(watch).map(drop)
 }
 
 #[derive(clap::Args)]

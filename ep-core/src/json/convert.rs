@@ -100,11 +100,27 @@ crate::schema_as!(Json, serde_json::Value);
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Exact(pub Json);
 
+impl Exact {
+    /// serde_json refuses a raw value in which an object begins so.
+    const RESERVED: &str = r#"{"$serde_json::private::"#;
+    /// No text that our reader accepts has a lone surrogate, so this can be taken out again.
+    const SHIELDED: &str = r#"{"\ud800":0,"$serde_json::private::"#;
+
+    /// `json` as text from which serde_json can read each `Exact`, whatever names it holds.
+    pub fn readable(json: &Json) -> String {
+        json.to_string().replace(Self::RESERVED, Self::SHIELDED)
+    }
+}
+
 impl<'de> Deserialize<'de> for Exact {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Json::parse(Box::<RawValue>::deserialize(deserializer)?.get())
-            .map(Self)
-            .map_err(de::Error::custom)
+        Json::parse(
+            &Box::<RawValue>::deserialize(deserializer)?
+                .get()
+                .replace(Self::SHIELDED, Self::RESERVED),
+        )
+        .map(Self)
+        .map_err(de::Error::custom)
     }
 }
 
