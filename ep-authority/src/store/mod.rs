@@ -5,8 +5,6 @@
 mod api_keys;
 mod approvers;
 mod ceremonies;
-#[cfg(feature = "postgres")]
-mod copy;
 mod ledger;
 mod outbox;
 #[cfg(feature = "postgres")]
@@ -55,8 +53,8 @@ trait Transaction {
         self.query(sql, parameters).map(drop)
     }
 
-    /// Runs statements in which `BYTES` is the type of binary data and `ROW_NUMBER` that of an
-    /// integer primary key.
+    /// Runs statements in which `BYTES` is the type of binary data, `ROW_NUMBER` that of an
+    /// integer primary key, and `CLUSTERED` marks a table of small rows that its key alone finds.
     fn migrate(&mut self, script: &str, version: usize) -> Result<()>;
 
     /// 0 for a new database.

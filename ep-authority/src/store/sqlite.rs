@@ -24,6 +24,27 @@ impl Sqlite {
         }
         connect(path).map(|connection| Self(Mutex::new(connection))).map_err(failure)
     }
+
+    /// Copies every row into `target`, in constant memory. Nothing may be writing to this store.
+    #[cfg(feature = "postgres")]
+    pub(crate) fn copy_to(&self, target: &mut Store<'_>) -> Result<()> {
+        let mut source = Open(self.0.lock());
+        for table in source.query(
+            "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'",
+            &[],
+        )? {
+            let mut select =
+                source.0.prepare(&format!("SELECT * FROM {}", table.text(0)?)).map_err(failure)?;
+            let places =
+                Vec::from_iter((1..=select.column_count()).map(|place| format!("?{place}")))
+                    .join(", ");
+            let insert = format!("INSERT INTO {} VALUES ({places})", table.text(0)?);
+            for row in select.query_map([], read_row).map_err(failure)? {
+                target.execute(&insert, &row.map_err(failure)?.0)?;
+            }
+        }
+        Ok(())
+    }
 }
 
 fn connect(path: &Path) -> rusqlite::Result<Connection> {
@@ -62,18 +83,15 @@ struct Open<'a>(MutexGuard<'a, Connection>);
 impl Transaction for Open<'_> {
     fn query(&mut self, sql: &str, parameters: &[Value]) -> Result<Vec<Row>> {
         let mut statement = self.0.prepare_cached(sql).map_err(failure)?;
-        let columns = statement.column_count();
-        let rows = statement.query_map(rusqlite::params_from_iter(parameters), |row| {
-            (0..columns)
-                .map(|column| read(row.get_ref(column)?))
-                .collect::<rusqlite::Result<_>>()
-                .map(Row)
-        });
+        let rows = statement.query_map(rusqlite::params_from_iter(parameters), read_row);
         rows.and_then(Iterator::collect).map_err(failure)
     }
 
     fn migrate(&mut self, script: &str, version: usize) -> Result<()> {
-        let script = script.replace("BYTES", "BLOB").replace("ROW_NUMBER", "INTEGER");
+        let script = script
+            .replace("BYTES", "BLOB")
+            .replace("ROW_NUMBER", "INTEGER")
+            .replace("CLUSTERED", "WITHOUT ROWID");
         self.0.execute_batch(&format!("{script} PRAGMA user_version = {version};")).map_err(failure)
     }
 
@@ -105,6 +123,13 @@ impl ToSql for Value {
             Self::Bytes(bytes) => bytes.to_sql(assign),
         }
     }
+}
+
+fn read_row(row: &rusqlite::Row<'_>) -> rusqlite::Result<Row> {
+    (0..row.as_ref().column_count())
+        .map(|column| read(row.get_ref(column)?))
+        .collect::<rusqlite::Result<_>>()
+        .map(Row)
 }
 
 fn read(value: ValueRef<'_>) -> rusqlite::Result<Value> {

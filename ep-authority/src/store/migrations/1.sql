@@ -33,12 +33,12 @@ CREATE TABLE once_values (
     once_key BYTES NOT NULL,
     request TEXT NOT NULL,
     PRIMARY KEY (once_key, request)
-);
+) CLUSTERED;
 
 CREATE TABLE calls (
     call_key BYTES PRIMARY KEY,
     request TEXT NOT NULL
-);
+) CLUSTERED;
 
 CREATE TABLE approver_keys (
     id TEXT PRIMARY KEY,

@@ -113,7 +113,10 @@ impl Transaction for Open<'_> {
     }
 
     fn migrate(&mut self, script: &str, version: usize) -> Result<()> {
-        let script = script.replace("BYTES", "BYTEA").replace("ROW_NUMBER", "BIGINT");
+        let script = script
+            .replace("BYTES", "BYTEA")
+            .replace("ROW_NUMBER", "BIGINT")
+            .replace("CLUSTERED", "");
         self.connection.script(&format!("{script} INSERT INTO format VALUES ({version});"))
     }
 
