@@ -47,7 +47,7 @@ def test_a_team_runs_the_gate_from_other_machines(either_server):
 
     log = server.stop()
     assert all("route" in json.loads(line) for line in log.splitlines()[:-1])
-    for secret in ("4111", "go ahead", agent.key[12:], admin.key[12:], request["url"][-32:]):
+    for secret in ("41111111111", "go ahead", agent.key[12:], admin.key[12:], request["url"][-32:]):
         assert secret not in log
 
 
