@@ -94,25 +94,27 @@ def provenance(
     }
 
 
+LABELS = [
+    "Action",
+    "Target",
+    "Organization",
+    "Initiator",
+    "Policy",
+    "Amount",
+    "Currency",
+    "Requested",
+    "Risk signals",
+]
+
+
 def display(action: Json, key: Key = CLIENT, risk: str = "∅") -> Json:
     """Of the members that are rendered, the action may have a type, an amount and risk flags."""
-    labels = [
-        "Action",
-        "Target",
-        "Organization",
-        "Initiator",
-        "Policy",
-        "Amount",
-        "Currency",
-        "Requested",
-        "Risk signals",
-    ]
     values = {
         "Action": action["action_type"],
         "Amount": str(action.get("amount", "∅")),
         "Risk signals": risk,
     }
-    lines = [{"label": label, "value": values.get(label, "∅")} for label in labels]
+    lines = [{"label": label, "value": values.get(label, "∅")} for label in LABELS]
     shown = {"render_profile": "EP-WYSIWYS-RENDER-v1", "action_hash": digest(action)}
     signed = {
         "@version": "EP-DISPLAY-ATTESTATION-v1",

@@ -1,7 +1,7 @@
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::SystemTime;
 
 use ep_core::Timestamp;
 use ep_core::gate::GateKey;
@@ -140,5 +140,5 @@ impl fmt::Debug for Authority {
 }
 
 pub(crate) fn system_time() -> Timestamp {
-    Timestamp::from_millis(0) + SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default()
+    SystemTime::now().into()
 }

@@ -10,8 +10,9 @@ use ep_core::api::{
 };
 use ep_core::gate::LEASE;
 use ep_core::{InputError, Json};
+use ep_http::Runtime;
 use reqwest::header::{self, HeaderValue};
-use tokio::runtime::Runtime;
+use tokio::runtime::Builder;
 
 const TIMEOUT: Duration = Duration::from_secs(15);
 const MAX_REPLY_BYTES: usize = 32 << 20;
@@ -72,7 +73,7 @@ pub(crate) struct Http {
     base: Address,
     authorization: HeaderValue,
     client: reqwest::Client,
-    sockets: Arc<Sockets>,
+    sockets: Arc<Runtime>,
 }
 
 /// Why a try gave no answer, and whether another might.
@@ -90,12 +91,9 @@ impl Http {
             InputError::new("the API key holds a space or another character that no key has")
         })?;
         authorization.set_sensitive(true);
-        let runtime = tokio::runtime::Builder::new_multi_thread()
-            .worker_threads(1)
-            .thread_name("ep-http")
-            .enable_all()
-            .build();
-        let sockets = Sockets(Some(runtime.map_err(Unavailable::io("start a thread"))?));
+        let sockets =
+            Runtime::build(Builder::new_multi_thread().worker_threads(1).thread_name("ep-http"));
+        let sockets = sockets.map_err(Unavailable::io("start a thread"))?;
         Ok(Self {
             base: base.clone(),
             authorization,
@@ -164,7 +162,7 @@ impl Http {
     }
 
     fn exchange(&self, request: reqwest::RequestBuilder) -> Result<Vec<u8>, Failure> {
-        let received = self.sockets.run(async {
+        let received = self.run(async {
             let mut response = request.send().await?;
             let (status, wait, mut body) = (response.status(), retry_after(&response), Vec::new());
             while body.len() <= MAX_REPLY_BYTES
@@ -206,6 +204,12 @@ impl Http {
         }
     }
 
+    fn run<T: Send + 'static>(&self, work: impl Future<Output = T> + Send + 'static) -> Option<T> {
+        let (finish, finished) = std::sync::mpsc::sync_channel(1);
+        self.sockets.spawn(async move { finish.send(work.await).is_ok() });
+        finished.recv().ok()
+    }
+
     fn unreachable(&self, why: impl std::fmt::Display) -> Unavailable {
         Unavailable::Unreachable(format!("at {} {why}", self.base.origin()))
     }
@@ -227,24 +231,4 @@ fn describe(error: reqwest::Error) -> String {
     let error = error.without_url();
     let cause = std::iter::successors(error.source(), |cause| (*cause).source()).last();
     format!("could not be reached: {}", cause.unwrap_or(&error))
-}
-
-/// A runtime that may be dropped anywhere, even in an async task.
-#[derive(Debug)]
-struct Sockets(Option<Runtime>);
-
-impl Sockets {
-    fn run<T: Send + 'static>(&self, work: impl Future<Output = T> + Send + 'static) -> Option<T> {
-        let (finish, finished) = std::sync::mpsc::sync_channel(1);
-        self.0.as_ref()?.spawn(async move { finish.send(work.await).is_ok() });
-        finished.recv().ok()
-    }
-}
-
-impl Drop for Sockets {
-    fn drop(&mut self) {
-        if let Some(runtime) = self.0.take() {
-            runtime.shutdown_background();
-        }
-    }
 }

@@ -70,3 +70,31 @@ pub fn tls(roots: Roots<'_>) -> Result<rustls::ClientConfig, InputError> {
     }
     Ok(builder.with_root_certificates(trusted).with_no_client_auth())
 }
+
+/// A runtime for a blocking caller's sockets. It may be dropped anywhere, even in an async task.
+#[derive(Debug)]
+pub struct Runtime(Option<tokio::runtime::Runtime>);
+
+impl Runtime {
+    /// With I/O and timers.
+    pub fn build(builder: &mut tokio::runtime::Builder) -> std::io::Result<Self> {
+        builder.enable_all().build().map(Some).map(Self)
+    }
+}
+
+impl std::ops::Deref for Runtime {
+    type Target = tokio::runtime::Runtime;
+
+    #[expect(clippy::expect_used, reason = "only dropping takes it")]
+    fn deref(&self) -> &Self::Target {
+        self.0.as_ref().expect("not yet dropped")
+    }
+}
+
+impl Drop for Runtime {
+    fn drop(&mut self) {
+        if let Some(runtime) = self.0.take() {
+            runtime.shutdown_background();
+        }
+    }
+}

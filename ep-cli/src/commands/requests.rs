@@ -1,6 +1,6 @@
 //! Reading requests and their evidence.
 
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::SystemTime;
 
 use ep_core::api::{Get, GetAttestation, GetHistory, GetPins, GetReceipt};
 use ep_core::gate::{RequestView, Status};
@@ -27,11 +27,7 @@ pub(crate) fn pending(out: Output) -> Answer {
 
 /// Returns how many there are.
 pub(super) fn list_pending(gate: &Gate, out: Output) -> Result<usize, Failure> {
-    let (now, mut count) = (
-        Timestamp::from_millis(0)
-            + SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default(),
-        0,
-    );
+    let (now, mut count) = (Timestamp::from(SystemTime::now()), 0);
     for request in gate.requests(true) {
         let request = &request?;
         count += 1;

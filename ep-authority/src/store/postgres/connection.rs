@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use ep_http::Runtime;
 use futures_util::TryStreamExt as _;
 use futures_util::stream::FuturesOrdered;
-use tokio::runtime::Runtime;
 use tokio_postgres::types::{IsNull, ToSql, Type, to_sql_checked};
 use tokio_postgres::{Client, Config, Statement};
 use tokio_postgres_rustls::MakeRustlsConnect;
@@ -108,8 +108,8 @@ impl r2d2::ManageConnection for Connector {
     type Error = Unavailable;
 
     fn connect(&self) -> Result<Connection> {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-        let driver = Driver(Some(runtime.map_err(Unavailable::io("start the database's driver"))?));
+        let runtime = Runtime::build(&mut tokio::runtime::Builder::new_current_thread());
+        let driver = Driver(runtime.map_err(Unavailable::io("start the database's driver"))?);
         let client = driver.run(CONNECT_LIMIT, async {
             let (client, socket) = self.0.connect(self.1.clone()).await?;
             tokio::spawn(socket);
@@ -143,8 +143,7 @@ impl r2d2::ManageConnection for Connector {
     }
 }
 
-/// A runtime that may be dropped anywhere, even in an async task.
-struct Driver(Option<Runtime>);
+struct Driver(Runtime);
 
 impl Driver {
     fn run<T>(
@@ -152,20 +151,10 @@ impl Driver {
         limit: Duration,
         work: impl Future<Output = std::result::Result<T, tokio_postgres::Error>>,
     ) -> Result<T> {
-        let finished = self.0.as_ref().and_then(|runtime| {
-            runtime.block_on(async { tokio::time::timeout(limit, work).await.ok() })
-        });
+        let finished = self.0.block_on(async { tokio::time::timeout(limit, work).await.ok() });
         finished
             .ok_or_else(|| super::unreachable("it does not answer"))?
             .map_err(|error| failure(&error))
-    }
-}
-
-impl Drop for Driver {
-    fn drop(&mut self) {
-        if let Some(runtime) = self.0.take() {
-            runtime.shutdown_background();
-        }
     }
 }
 

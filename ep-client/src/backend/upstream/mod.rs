@@ -5,7 +5,7 @@ mod standing;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime};
 
 use ep_core::action::{BoundAction, Parameters};
 use ep_core::api::{
@@ -311,5 +311,5 @@ fn unsupported(what: &str) -> Error {
 }
 
 fn now() -> Timestamp {
-    Timestamp::from_millis(0) + SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default()
+    SystemTime::now().into()
 }

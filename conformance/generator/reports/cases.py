@@ -1,0 +1,80 @@
+"""What the groups share: the pins, and the form of a vector."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from .. import approvals as a
+from .. import statements as s
+from .. import tokens
+from ..primitives import Json, canonical, changed, digest, sha256
+
+Vectors = Iterator[Json]
+
+PINS: Json = a.VERIFICATION | {
+    "issuer_public_key": a.ISSUER.text,
+    "executor_keys": s.EXECUTOR.pin(),
+    "revoker_keys": s.REVOKER.pin(),
+    "delegation_keys": s.DELEGATION_KEYS,
+    "display_signer_keys": s.CLIENT.pin(),
+    "tsa_keys": s.CLOCK.pin(),
+    "rfc3161_keys": [tokens.text(tokens.RSA_TSA.spki)],
+    "witness_keys": [s.witness_pin(key) for key in s.WITNESSES],
+}
+HEAD = a.TRUST_RECEIPT["log_proof"]["checkpoint"]
+COSIGNED = [s.cosignature(HEAD, key) for key in s.WITNESSES]
+TWO_PEOPLE = {"quorum_policy": a.TWO_OF_TWO, "about": a.ACTION}
+ANSWER = {
+    "resolution": {
+        "binding_moment": a.QUESTION,
+        "selected_option": 0,
+        "nonce": "nonce-1",
+        "initiator": "agent",
+    },
+    "about": a.ACTION,
+}
+CURRENT: Json = {
+    "receipt": {"action_hash": digest(a.ACTION)},
+    "authentic_as_of_commit": True,
+    "maxStalenessSeconds": 3600,
+    "freshHead": {"observed_at": a.COMMITTED},
+}
+
+
+def case(
+    name: str,
+    evidence: Any,
+    expectations: Json | None = None,
+    *,
+    failed: str = "",
+    authorizes: bool | None = None,
+    says: Json | None = None,
+    **inputs: Any,
+) -> Json:
+    """`failed` names the checks that fail. With `authorizes`, the usual payment is asked about."""
+    expect: Json = {"valid": not failed, "failed": failed.split()}
+    vector = {"id": name, "expect": expect, "evidence": evidence} | (
+        {"expectations": expectations} if expectations else {}
+    )
+    if authorizes is not None:
+        expect["authorizes"], vector["question"] = (
+            authorizes,
+            {"action": "payment.send", "args": a.ARGS},
+        )
+    if says:
+        expect["says"], vector["ask"] = says, list(says)
+    return vector | inputs
+
+
+def error(name: str, expectations: Json) -> Json:
+    return case(name, a.TRUST_RECEIPT, expectations) | {"expect": {"valid": False, "error": True}}
+
+
+def notice(version: str, code: str) -> Json:
+    payload = {"request_id": "receipt-1", "action": a.ACTION, "code": code, "at": a.COMMITTED}
+    signature = a.ISSUER.sign(version.encode() + b"\0" + canonical(payload))
+    envelope: Json = changed(a.receipt(payload), "signature.value", signature)
+    return envelope | {"@version": version}
+
+
+def tool_identifier(canonical_args: str) -> str:
+    return "pay:sha256:" + sha256(f'{{"args":{canonical_args},"tool":"pay"}}'.encode()).hex()
