@@ -2,6 +2,7 @@
 //! and the signature that approves it also carries it out.
 
 use ep_core::api::{Administered, Erasable};
+use ep_core::delegation::Grant;
 use ep_core::gate::{ApproverKey, Code, Outcome, Remark, Request, RequestView, Status, Wishes};
 use ep_core::keys::PublicKey;
 use ep_core::{
@@ -111,15 +112,27 @@ impl Work<'_> {
             Sanction::AdminKey(id) => Some(("administered", details.with("by_key", id))),
             _ if !has_had_approvers => None,
             Sanction::Recovery => Some(("recovery", details)),
-            Sanction::Signoff => return Ok(Administered { pending: Some(self.propose(&action)?) }),
+            Sanction::Signoff => {
+                return Ok(Administered {
+                    pending: Some(self.propose(
+                        &AgentName::operator(),
+                        &action,
+                        Wishes::default(),
+                    )?),
+                });
+            }
         };
         excuse.map(|(kind, details)| self.record(kind, details)).transpose()?;
         self.make(change).map(|()| Administered { pending: None })
     }
 
-    fn propose(&mut self, action: &Action) -> Result<RequestView, Error> {
-        let mut request =
-            self.ask(&AgentName::operator(), action, None, Wishes::default())?.request;
+    pub(crate) fn propose(
+        &mut self,
+        initiator: &AgentName,
+        action: &Action,
+        wishes: Wishes,
+    ) -> Result<RequestView, Error> {
+        let mut request = self.ask(initiator, action, None, wishes)?.request;
         self.save(&mut request)?;
         let view = self.view(&request)?;
         match view.refusal {
@@ -130,14 +143,19 @@ impl Work<'_> {
 
     /// Consumes, runs and reports in this one transaction, so there is never a doubtful outcome.
     pub(crate) fn carry_out_if_approved(&mut self, request: &mut Request) -> Result<(), Error> {
-        let Some(change) = Change::of(request).filter(|_| request.status() == Status::Approved)
-        else {
+        let (change, is_grant) =
+            (Change::of(request), request.action().name.as_str() == Grant::ACTION);
+        if request.status() != Status::Approved || change.is_none() && !is_grant {
             return Ok(());
-        };
+        }
         let (facts, lease) = (self.facts(request)?, random::secret()?);
         self.consume(request, request.action_key(), &lease, &facts)?;
-        let (outcome, note) = match self.check(&change) {
-            Ok(()) => self.make(change).map(|()| (Outcome::Succeeded, None))?,
+        let made = match change {
+            Some(change) => self.check(&change).and_then(|()| self.make(change)),
+            None => self.grant(request),
+        };
+        let (outcome, note) = match made {
+            Ok(()) => (Outcome::Succeeded, None),
             Err(Error::Refused(overtaken)) => (Outcome::NotExecuted, overtaken.reason.parse().ok()),
             Err(error) => return Err(error),
         };

@@ -7,6 +7,7 @@ use ep_core::Timestamp;
 use ep_core::gate::GateKey;
 use ep_core::keys::Secret;
 
+use crate::covering::Conditions;
 use crate::home::Home;
 use crate::policy_source::PolicySource;
 use crate::store::{Access, Database};
@@ -27,6 +28,7 @@ pub(crate) struct Shared {
     pub(crate) home: Home,
     pub(crate) key: GateKey,
     pub(crate) policy: PolicySource,
+    pub(crate) conditions: Conditions,
     pub(crate) database: Box<dyn Database>,
     /// The name of this home in a store that several share.
     pub(crate) member: Option<String>,
@@ -57,7 +59,14 @@ impl Authority {
     ) -> Self {
         let (key, policy) = (GateKey::new(root), PolicySource::new(home.policy()));
         Self {
-            shared: Arc::new(Shared { home, key, policy, database, member }),
+            shared: Arc::new(Shared {
+                home,
+                key,
+                policy,
+                conditions: Conditions::default(),
+                database,
+                member,
+            }),
             clock: Arc::new(system_time),
         }
     }

@@ -1,6 +1,7 @@
 //! Who is calling, and the one check of whether they may.
 
 use ep_core::api::{Access, ApiKey, Operation, Permission, Problem};
+use ep_core::delegation::Chain;
 use ep_core::gate::{Request, RequestView};
 use ep_core::{AgentName, Digest, InputError, RequestId};
 
@@ -177,6 +178,11 @@ impl Permitted<'_> {
 
     pub(crate) fn made(&self, request: &Request) -> bool {
         self.agent().is_ok_and(|agent| *agent == request.action().agent)
+    }
+
+    /// Whether `chain` concerns it, or it has `permission`.
+    pub(crate) fn reaches(&self, permission: Permission, chain: &Chain) -> bool {
+        self.holds(permission) || self.agent().is_ok_and(|agent| chain.concerns(agent))
     }
 
     /// A request that it made.

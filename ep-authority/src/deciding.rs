@@ -2,10 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use ep_core::action::BoundAction;
+use ep_core::delegation::Cover;
 use ep_core::gate::{Refusal, Request, Roster, Situation, Status, Wishes};
+use ep_core::handshake::Accepted;
 use ep_core::keys::Secret;
-use ep_core::policy::Verdict;
-use ep_core::{Action, ActionName, AgentName, Digest, InputError, RequestId};
+use ep_core::policy::{Policy, Verdict};
+use ep_core::{Action, ActionName, AgentName, Digest, HandshakeId, InputError, RequestId, object};
 
 use crate::store::Lookup;
 use crate::work::Work;
@@ -24,6 +27,8 @@ pub(crate) struct Facts {
     verdict: Result<Verdict, InputError>,
     roster: Roster,
     earlier: Vec<Request>,
+    pub(crate) cover: Cover,
+    handshake: Option<Result<Accepted, String>>,
 }
 
 impl<'a> Work<'a> {
@@ -97,10 +102,9 @@ impl<'a> Work<'a> {
         let policy = self.policy_for(action.name())?;
         let id = RequestId::new(self.now, random::bytes()?);
         let bound = self.shared.key.bind(action, agent, policy.as_deref().ok(), id, self.now)?;
-        let verdict = policy.map(|policy| policy.decide(&bound, &time_limit()));
         let keys = (action_key, self.shared.key.twin(action));
-        let earlier = self.earlier(action.name(), keys, &verdict, None)?;
-        let facts = Facts { verdict, roster: Roster::default(), earlier };
+        let mut facts = self.weigh(&bound, Some(&wishes), policy.as_deref())?;
+        facts.earlier = self.earlier(action.name(), keys, &facts.verdict, None)?;
         let request = Request::open(bound, keys, wishes, &self.situation(&facts));
         Ok(Asked { request, facts, obstacle: None })
     }
@@ -112,7 +116,8 @@ impl<'a> Work<'a> {
         Ok(self.save(request)?)
     }
 
-    /// Spends `request` on the action whose key is `presented`, for the holder of `lease`.
+    /// Spends `request` on the action whose key is `presented`, for the holder of `lease`. What it
+    /// draws on a delegation, and its handshake, are spent with it.
     pub(crate) fn consume(
         &mut self,
         request: &mut Request,
@@ -121,23 +126,63 @@ impl<'a> Work<'a> {
         facts: &Facts,
     ) -> Result<(), Error> {
         let situation = self.situation(facts);
-        self.apply(request, |request, _| request.consume(presented, lease, &situation))
+        self.apply(request, |request, _| request.consume(presented, lease, &situation))?;
+        if let Some((booking, draw)) = request.booking().zip(facts.cover.draw.as_ref()) {
+            self.book(draw.chain().clone(), booking, false)?;
+        }
+        let named = request.wishes().handshake.as_ref();
+        if let Some(mut handshake) = named.map(|id| self.store.handshake(id)).transpose()?.flatten()
+        {
+            handshake.spend();
+            self.save_handshake(&handshake, object! { "spent_on": request.id() })?;
+        }
+        Ok(())
     }
 
     /// Gathers what deciding again on `request` takes.
     pub(crate) fn facts(&mut self, request: &Request) -> Result<Facts, Error> {
         let action = request.action();
+        let (policy, keys) =
+            (self.policy_for(&action.name)?, (request.action_key(), request.twin_key()));
+        let is_open = matches!(request.status(), Status::Pending | Status::Approved);
+        let mut facts =
+            self.weigh(action, is_open.then_some(request.wishes()), policy.as_deref())?;
+        facts.earlier = self.earlier(&action.name, keys, &facts.verdict, Some(request))?;
+        if request.link().is_some() {
+            facts.roster = self.store.roster()?;
+        }
+        Ok(facts)
+    }
+
+    /// What the policy says of `action` and, for an open request with `wishes`, what it rests on.
+    fn weigh(
+        &mut self,
+        action: &BoundAction,
+        wishes: Option<&Wishes>,
+        policy: Result<&Policy, &InputError>,
+    ) -> Result<Facts, Unavailable> {
         let verdict =
-            self.policy_for(&action.name)?.map(|policy| policy.decide(action, &time_limit()));
-        let earlier = self.earlier(
-            &action.name,
-            (request.action_key(), request.twin_key()),
-            &verdict,
-            Some(request),
-        )?;
-        let roster =
-            if request.link().is_some() { self.store.roster()? } else { Roster::default() };
-        Ok(Facts { verdict, roster, earlier })
+            policy.map(|policy| policy.decide(action, &time_limit())).map_err(Clone::clone);
+        let (cover, handshake) = match (wishes, policy, &verdict) {
+            (Some(wishes), Ok(policy), Ok(verdict)) => (
+                self.cover(action, wishes.delegation.as_ref(), verdict)?,
+                wishes.handshake.as_ref().map(|id| self.accepted(id, policy)).transpose()?,
+            ),
+            _ => (Cover::default(), None),
+        };
+        Ok(Facts { verdict, roster: Roster::default(), earlier: Vec::new(), cover, handshake })
+    }
+
+    fn accepted(
+        &mut self,
+        id: &HandshakeId,
+        policy: &Policy,
+    ) -> Result<Result<Accepted, String>, Unavailable> {
+        let handshake = self
+            .store
+            .handshake(id)?
+            .ok_or_else(|| Unavailable::corrupt("a handshake is missing"))?;
+        Ok(handshake.accepted(policy.handshakes(), self.now))
     }
 
     pub(crate) fn situation<'f>(&self, facts: &'f Facts) -> Situation<'f>
@@ -151,6 +196,8 @@ impl<'a> Work<'a> {
             verdict: facts.verdict.as_ref(),
             roster: &facts.roster,
             earlier: &facts.earlier,
+            cover: &facts.cover,
+            handshake: facts.handshake.as_ref(),
         }
     }
 

@@ -45,6 +45,11 @@ impl Work<'_> {
     fn plan_for_request(&mut self, id: &RequestId) -> Result<Erasure, Error> {
         let request = self.load(Lookup::Id(id))?;
         request.require_over()?;
+        if let Some(chain) = self.granted_by(id)?.filter(|chain| !chain.leaf().is_over(self.now)) {
+            let reason =
+                format!("{id} granted {}, which is in force; revoke that first", chain.leaf().id());
+            return Err(Code::WrongStatus.because(reason).into());
+        }
         let history = self.history(&request, usize::MAX)?;
         let erasable = history.iter().filter(|entry| !is_kept(entry));
         let entries = Vec::from_iter(erasable.filter_map(|entry| entry.get("seq").as_u64()));
@@ -67,6 +72,11 @@ impl Work<'_> {
                 .map(drop)?);
         };
         request.erase(&entries, reason);
+        if let Some(chain) = self.granted_by(request.id())? {
+            let mut granted = chain.leaf().clone();
+            granted.erase(self.now);
+            self.store.put_delegation(&granted, chain.leaf().is_standing())?;
+        }
         self.store.remove_notifications_of(request.id())?;
         Ok(self.save(&mut request)?)
     }

@@ -1,7 +1,7 @@
 //! What the gate can prove. Signatures are made on reading; their content was fixed long before.
 
 use ep_core::evidence::notice::Notice;
-use ep_core::evidence::{Pins, receipt, trust_receipt};
+use ep_core::evidence::{KeyPins, Pins, receipt, trust_receipt};
 use ep_core::gate::{GateKey, Proof, Request};
 use ep_core::json::Object;
 use ep_core::keys::{PublicKey, SigningKey};
@@ -9,6 +9,7 @@ use ep_core::ledger::{Checkpoint, Inclusion};
 use ep_core::{Digest, Json, object};
 use serde::{Deserialize, Serialize};
 
+use crate::store::Lookup;
 use crate::work::Work;
 use crate::{Error, Site, Unavailable, random};
 
@@ -18,6 +19,8 @@ use crate::{Error, Site, Unavailable, random};
 pub(crate) struct Signing {
     pub(crate) salt: Digest,
     pub(crate) earlier: Vec<Roles<PublicKey>>,
+    /// Those that were declared stolen.
+    pub(crate) revoked: Vec<Roles<PublicKey>>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -26,16 +29,25 @@ pub(crate) struct Roles<K> {
     log: K,
     /// Apart from the issuer's, or an attestation could be relabelled as a receipt.
     executor: K,
+    /// Apart too, since the bytes of a commit carry no label.
+    pub(crate) commit: K,
+    pub(crate) revoker: K,
 }
 
 impl Signing {
     pub(crate) fn new() -> Result<Self, Unavailable> {
-        Ok(Self { salt: Digest(random::bytes()?), earlier: Vec::new() })
+        Ok(Self { salt: Digest(random::bytes()?), earlier: Vec::new(), revoked: Vec::new() })
     }
 
     pub(crate) fn keys(&self, gate: &GateKey) -> Roles<SigningKey> {
         let key = |role| SigningKey::new(&gate.secret(&["signing", role, &self.salt.bare()]));
-        Roles { issuer: key("issuer"), log: key("log"), executor: key("executor") }
+        Roles {
+            issuer: key("issuer"),
+            log: key("log"),
+            executor: key("executor"),
+            commit: key("commit"),
+            revoker: key("revoker"),
+        }
     }
 }
 
@@ -45,13 +57,21 @@ impl Roles<SigningKey> {
             issuer: self.issuer.public_key(),
             log: self.log.public_key(),
             executor: self.executor.public_key(),
+            commit: self.commit.public_key(),
+            revoker: self.revoker.public_key(),
         }
     }
 }
 
 impl Roles<PublicKey> {
     pub(crate) fn to_json(&self) -> Object {
-        object! { "executor_public_key": &self.executor, "issuer_public_key": &self.issuer, "log_public_key": &self.log }
+        object! {
+            "commit_public_key": &self.commit,
+            "executor_public_key": &self.executor,
+            "issuer_public_key": &self.issuer,
+            "log_public_key": &self.log,
+            "revoker_public_key": &self.revoker,
+        }
     }
 }
 
@@ -60,17 +80,32 @@ impl Work<'_> {
         self.settings.signing.keys(&self.shared.key)
     }
 
+    /// Every key that has signed commits, with its status.
+    pub(crate) fn commit_keys(&self) -> impl Iterator<Item = (PublicKey, &'static str)> {
+        let Signing { earlier, revoked, .. } = &self.settings.signing;
+        let past = earlier
+            .iter()
+            .map(|keys| (keys, "retired"))
+            .chain(revoked.iter().map(|keys| (keys, "revoked")));
+        [(self.signing_keys().commit.public_key(), "active")]
+            .into_iter()
+            .chain(past.map(|(keys, status)| (keys.commit.clone(), status)))
+    }
+
     pub(crate) fn pins(&mut self) -> Result<Pins, Unavailable> {
         let (keys, earlier) = (self.signing_keys().public(), &self.settings.signing.earlier);
         let mut pins = Pins::issuer(keys.issuer.clone());
         pins.log_public_key = Some(keys.log.clone());
         pins.earlier.issuer_public_keys = earlier.iter().map(|keys| keys.issuer.clone()).collect();
         pins.earlier.log_public_keys = earlier.iter().map(|keys| keys.log.clone()).collect();
-        pins.executor_keys.0 = earlier
-            .iter()
-            .chain([&keys])
-            .map(|keys| (keys.executor.id(), (&keys.executor).into()))
-            .collect();
+        let by_id = |role: fn(&Roles<PublicKey>) -> &PublicKey| {
+            KeyPins(
+                earlier.iter().chain([&keys]).map(role).map(|key| (key.id(), key.into())).collect(),
+            )
+        };
+        pins.executor_keys = by_id(|keys| &keys.executor);
+        pins.commit_keys = by_id(|keys| &keys.commit);
+        pins.revoker_keys = by_id(|keys| &keys.revoker);
 
         let site = &self.settings.site;
         let (same_domain, others): (Vec<_>, Vec<_>) = [site]
@@ -97,8 +132,11 @@ impl Work<'_> {
             Proof::Refusal(payload) => Notice::Refusal.issue(payload, &keys.issuer),
             Proof::Receipt(seq) => {
                 let (payload, inclusion) = self.proven_entry(seq, &keys.log)?;
-                receipt::issue(payload.into(), Some(&inclusion.path), &keys.issuer)
-                    .map_err(Unavailable::corrupt)?
+                let receipt = receipt::issue(payload.into(), Some(&inclusion.path), &keys.issuer)
+                    .map_err(Unavailable::corrupt)?;
+                let grant = request.grant().map(|id| self.load(Lookup::Id(id))).transpose()?;
+                let grant = grant.map(|grant| self.evidence(&grant)).transpose()?;
+                receipt.as_object().cloned().unwrap_or_default().with_some("grant", grant).into()
             }
             Proof::TrustReceipt(seq) => {
                 let (content, inclusion) = self.proven_entry(seq, &keys.log)?;

@@ -6,7 +6,7 @@
 //!
 //! | Caller | Is | Can |
 //! |---|---|---|
-//! | [`Authority::agent`] | a program that wants to act | ask, consume, report, and read its own requests |
+//! | [`Authority::agent`] | a program that wants to act | ask, consume, report, read its own requests, and pass on what it holds |
 //! | [`Authority::anyone`] | whoever has a page's link | read that request, sign it with a key, reject it |
 //! | [`Authority::operator`] | the `ep` command | read everything, stop things, and propose the rest |
 //! | [`Authority::authenticate`] | the holder of an API key | what the key's permissions say |
@@ -18,10 +18,12 @@ mod administration;
 mod authority;
 mod caller;
 mod connections;
+mod covering;
 mod deciding;
 mod erasure;
 mod evidence;
 pub mod files;
+mod granting;
 mod home;
 mod opening;
 mod operations;

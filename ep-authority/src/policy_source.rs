@@ -9,6 +9,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use ep_core::gate::Code;
 use ep_core::policy::{self, Policy};
 use ep_core::{ActionName, Digest, InputError, object};
 use parking_lot::Mutex;
@@ -81,6 +82,13 @@ impl Work<'_> {
             Err(_) if action.is_administration() => self.recorded_policy(),
             policy => Ok(policy),
         }
+    }
+
+    /// The policy in force, for an operation that cannot go on without it.
+    pub(crate) fn readable_policy(&mut self) -> Result<Arc<Policy>, Error> {
+        let unreadable =
+            |error| Code::PolicyUnreadable.because(format!("the policy cannot be read: {error}"));
+        Ok(self.policy()?.map_err(unreadable)?)
     }
 
     /// The policy in force, or why it cannot be read. A changed file is logged before it is used.

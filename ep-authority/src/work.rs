@@ -60,13 +60,21 @@ impl<'a> Work<'a> {
         Ok(())
     }
 
-    /// Applies a transition that may end in success, which ends the doubts that led to the run.
+    /// Applies a transition that says how a run ended. A success ends the doubts that led to it, and
+    /// what it drew on a delegation is given back for as long as it counts as not executed.
     pub(crate) fn settle(
         &mut self,
         request: &mut Request,
         transition: impl FnOnce(&mut Request, Timestamp) -> Result<(), Refusal>,
     ) -> Result<(), Error> {
+        let was_given_back = request.status() == Status::NotExecuted;
         self.apply(request, transition)?;
+        let gives_back = request.status() == Status::NotExecuted;
+        if let Some(booking) = request.booking().filter(|_| gives_back != was_given_back)
+            && let Some(chain) = self.store.chain(&booking.delegation)?
+        {
+            self.book(chain, booking, gives_back)?;
+        }
         for doubt in request.doubts() {
             let mut earlier = self.load(Lookup::Id(doubt))?;
             earlier.note_retry(request);

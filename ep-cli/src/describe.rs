@@ -4,6 +4,7 @@ use std::fmt::{self, Display};
 use std::time::Duration;
 
 use ep_core::action::{Arg, Command};
+use ep_core::delegation::{DelegationView, Grant, Limits};
 use ep_core::gate::RequestView;
 use ep_core::visible::{Quoted, is_plain_word};
 
@@ -22,6 +23,11 @@ impl Facts {
         values: impl IntoIterator<Item = impl Display>,
     ) {
         values.into_iter().for_each(|value| self.add(label, value));
+    }
+
+    pub(crate) fn add_limits(&mut self, limits: &Limits) {
+        self.add("Until", limits.expires_at);
+        self.0.extend(limits.in_words());
     }
 
     /// An action's arguments and command, whole.
@@ -46,14 +52,39 @@ impl Display for Facts {
     }
 }
 
+/// What a request asks for: its arguments and command or, for a grant, its limits in words.
+pub(crate) fn action(request: &RequestView) -> Facts {
+    let mut facts = Facts::default();
+    match Grant::asked_by(request.action.as_str(), request.parameters.as_ref()) {
+        Some(Grant { agent, limits }) => {
+            facts.add("Who", format_args!("{agent}, and any agent that it passes a part to"));
+            facts.add_limits(&limits);
+        }
+        None => facts.add_action(
+            request.parameters.as_ref().map(|parameters| parameters.root()),
+            request.command.as_ref(),
+        ),
+    }
+    facts
+}
+
+/// A delegation, and what is left of it.
+pub(crate) fn delegation(delegation: &DelegationView) -> String {
+    let mut facts = Facts::default();
+    facts.add("Left", delegation.left());
+    facts.add_limits(&delegation.limits);
+    facts.add_each("Made by", &delegation.made_by);
+    facts.add_each("Part of", &delegation.parent);
+    facts.add_each("Signed by", &delegation.signed_by);
+    facts.add_each("Revoked", delegation.revoked_at);
+    format!("{}  {}, held by {}\n{facts}", delegation.id, delegation.status, delegation.agent)
+}
+
 /// All that an approver signs, and where the request stands.
 pub(crate) fn request(request: &RequestView) -> Facts {
     let mut facts = Facts::default();
     facts.add("Action", &request.action);
-    facts.add_action(
-        request.parameters.as_ref().map(|parameters| parameters.root()),
-        request.command.as_ref(),
-    );
+    facts.0.extend(action(request).0);
     facts.add("Asked by", format_args!("{} at {}", request.agent, request.requested_at));
     facts.add_each(
         "Note",
@@ -66,6 +97,8 @@ pub(crate) fn request(request: &RequestView) -> Facts {
     facts.add_each("Comment", &request.comment);
     facts.add_each("Policy", &request.rules);
     facts.add_each("WARNING", &request.doubts);
+    facts.add_each("Delegation", &request.delegation);
+    facts.add_each("Outside", &request.outside_delegations);
     facts.add_each(
         "Must sign",
         request
@@ -100,7 +133,10 @@ pub(crate) fn waiting(request: &RequestView) -> String {
     let mut text = format!(
         "ep: waiting for a person: {reason}.\n\n    {url}\n\nAsk a person to open that link.{hint}\n"
     );
-    if request.needs_enrolment && request.action.is_administration() {
+    if request.needs_enrolment
+        && request.action.is_administration()
+        && request.action.as_str() != Grant::ACTION
+    {
         text += "Too few approvers are left to sign this. A person can repeat it with --recover.\n";
     } else if request.needs_enrolment {
         text += "Too few approvers are enrolled. First, a person runs `ep approver invite EMAIL`,\n\

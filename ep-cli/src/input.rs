@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, BufRead as _, BufReader, Read};
 use std::path::Path;
+use std::time::Duration;
 
 use ep_authority::files;
 use ep_core::evidence::Evidence;
@@ -53,6 +54,15 @@ pub(crate) fn params(given: Option<&str>) -> Result<Json, InputError> {
         Some(path) => parse(Path::new(path), Json::parse),
         None => Json::parse(given).map_err(|error| error.within("--params")),
     }
+}
+
+/// A day counts as 24 hours.
+pub(crate) fn duration(text: &str) -> Result<Duration, &'static str> {
+    let days_are_24_hours = jiff::SpanRelativeTo::days_are_24_hours();
+    let parsed = text.parse::<jiff::Span>().and_then(|span| span.to_duration(days_are_24_hours));
+    parsed
+        .and_then(Duration::try_from)
+        .or(Err("a duration is in days, hours, minutes or seconds, such as 7d or 10m"))
 }
 
 pub(crate) fn open(path: &Path) -> io::Result<Box<dyn Read>> {

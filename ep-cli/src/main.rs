@@ -14,7 +14,8 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::commands::{
-    approve, approver, control, demo, key, log, notify, policy, protect, requests, serve, verify,
+    approve, approver, control, delegate, demo, key, log, notify, policy, protect, requests, serve,
+    verify,
 };
 use crate::output::{Answer, Failure, Output};
 
@@ -50,6 +51,8 @@ enum Command {
     Pending,
     /// Serve the approvers' pages, or sign one request
     Approve(approve::Args),
+    /// Sign once for a bounded stretch of work; list and revoke such grants
+    Delegate(Box<delegate::Args>),
     /// Say no to a request; the agent gets that answer until the request would have expired
     Reject(control::Reject),
     /// Withdraw a request; the agent may ask again
@@ -109,6 +112,7 @@ fn run(command: Command, out: Output) -> Answer {
         Command::Approver(command) => approver::run(command, out),
         Command::Pending => requests::pending(out),
         Command::Approve(args) => approve::run(args, out),
+        Command::Delegate(args) => delegate::run(*args, out),
         Command::Reject(args) => control::reject(args, out),
         Command::Cancel(args) => control::cancel(&args.id, out),
         Command::Resolve(args) => control::resolve(args, out),

@@ -2,12 +2,13 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use ep_core::Action;
 use ep_core::api::{Admission, Lease};
 use ep_core::gate::{Outcome, RequestView, Status};
+use ep_core::{Action, DelegationId, HandshakeId};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::backend::Tags;
 use crate::client::{POLL_INTERVAL, new_lease};
 use crate::{Client, Error, NotExecuted, Permit, ToolError};
 
@@ -29,20 +30,35 @@ type Observer<'a> = Box<dyn FnMut(&RequestView) + Send + 'a>;
 #[must_use]
 pub struct Call<'a> {
     client: &'a Client,
-    id: Option<String>,
+    tags: Tags,
     patience: Duration,
     observer: Observer<'a>,
 }
 
 impl<'a> Call<'a> {
     pub(crate) fn new(client: &'a Client) -> Self {
-        Self { client, id: None, patience: Duration::ZERO, observer: Box::new(|_| {}) }
+        let tags = Tags { delegation: client.delegation.clone(), ..Tags::default() };
+        Self { client, tags, patience: Duration::ZERO, observer: Box::new(|_| {}) }
     }
 
     /// Names the call, usually with a framework's tool-call id. Replayed with the same arguments,
     /// it finds the same request, and so never runs twice.
-    pub fn id(self, id: impl Into<String>) -> Self {
-        Self { id: Some(id.into()), ..self }
+    pub fn id(mut self, id: impl Into<String>) -> Self {
+        self.tags.call_id = Some(id.into());
+        self
+    }
+
+    /// Acts under a delegation that this agent holds. Within its limits the action draws on it;
+    /// outside them it needs a person, even if the policy would allow it.
+    pub fn under(mut self, delegation: &DelegationId) -> Self {
+        self.tags.delegation = Some(delegation.clone());
+        self
+    }
+
+    /// Spends an accepted handshake, which must be for this action, when the action is consumed.
+    pub fn handshake(mut self, handshake: &HandshakeId) -> Self {
+        self.tags.handshake = Some(handshake.clone());
+        self
     }
 
     /// Waits this long for people before giving up with [`Error::Pending`].
@@ -91,15 +107,15 @@ impl<'a> Call<'a> {
         result
     }
 
-    /// [`Client::request`], with this call's id.
+    /// [`Client::request`], with this call's id, delegation and handshake.
     pub fn request(self, action: &Action) -> Result<RequestView, Error> {
-        Ok(self.client.gate.ask(action, self.id.as_deref())?)
+        Ok(self.client.gate.ask(action, &self.tags)?)
     }
 
     /// Requests, waits and consumes, leaving the running and the reporting to the caller.
     pub fn permit(mut self, action: &Action) -> Result<Permit, Error> {
         let started = Instant::now();
-        let mut answer = begin(self.client, action, self.id.as_deref());
+        let mut answer = begin(self.client, action, &self.tags);
         let mut shown = None;
         loop {
             let pending = match self.take(answer, started, &mut shown) {
@@ -118,9 +134,8 @@ impl<'a> Call<'a> {
     /// [`Call::permit`], without blocking.
     pub async fn permit_async(mut self, action: &Action) -> Result<Permit, Error> {
         let (started, owned) = (Instant::now(), Arc::new((self.client.clone(), action.clone())));
-        let (shared, id) = (Arc::clone(&owned), self.id.take());
-        let mut answer =
-            blocking::unblock(move || begin(&shared.0, &shared.1, id.as_deref())).await;
+        let (shared, tags) = (Arc::clone(&owned), self.tags.clone());
+        let mut answer = blocking::unblock(move || begin(&shared.0, &shared.1, &tags)).await;
         let mut shown = None;
         loop {
             let pending = match self.take(answer, started, &mut shown) {
@@ -174,9 +189,9 @@ fn bind<A: Serialize + DeserializeOwned>(name: &str, args: &A) -> Result<(Action
     Ok((action, hashed))
 }
 
-fn begin(client: &Client, action: &Action, call_id: Option<&str>) -> Result<Permit, Error> {
+fn begin(client: &Client, action: &Action, tags: &Tags) -> Result<Permit, Error> {
     let lease = new_lease()?;
-    match client.gate.begin(action, call_id, &lease)? {
+    match client.gate.begin(action, tags, &lease)? {
         Admission { granted: true, request } => {
             Permit::new(client, Lease { id: request.id.clone(), lease }, request, action)
         }

@@ -5,13 +5,13 @@ use ep_core::api::{self, Lease, Unavailable};
 use ep_core::evidence::Pins;
 use ep_core::gate::{Code, RequestView, Status};
 use ep_core::keys::Secret;
-use ep_core::{Action, Json, RequestId};
+use ep_core::{Action, DelegationId, Json, RequestId};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::backend::Backend;
 use crate::heartbeat::Heartbeat;
-use crate::{Builder, Call, Error, Permit, ToolError};
+use crate::{Builder, Call, Callable, Connection, Error, Permit, ToolError};
 
 /// How often a waiting caller looks for the decision.
 pub(crate) const POLL_INTERVAL: Duration = Duration::from_millis(100);
@@ -23,6 +23,9 @@ pub(crate) const POLL_INTERVAL: Duration = Duration::from_millis(100);
 pub struct Client {
     pub(crate) gate: Arc<dyn Backend>,
     pub(crate) heartbeat: Arc<Heartbeat>,
+    connection: Connection,
+    /// Every call is made under it.
+    pub(crate) delegation: Option<DelegationId>,
 }
 
 impl Client {
@@ -36,9 +39,14 @@ impl Client {
         Builder::default()
     }
 
-    pub(crate) fn on(gate: impl Backend + 'static) -> Self {
+    pub(crate) fn on(gate: impl Backend + 'static, connection: Connection) -> Self {
         let gate: Arc<dyn Backend> = Arc::new(gate);
-        Self { heartbeat: Arc::new(Heartbeat::new(Arc::downgrade(&gate))), gate }
+        Self {
+            heartbeat: Arc::new(Heartbeat::new(Arc::downgrade(&gate))),
+            gate,
+            connection,
+            delegation: None,
+        }
     }
 
     /// Runs `tool` if the gate lets `name` run with `args`, and records how it went.
@@ -133,6 +141,12 @@ impl Client {
     /// otherwise an outcome notice.
     pub fn attestation(&self, id: &RequestId) -> Result<Json, Error> {
         Ok(self.gate.attestation(id)?)
+    }
+
+    /// Carries out any other operation of [`api`](crate::api) with this agent's rights, such as those
+    /// on delegations, commits and handshakes.
+    pub fn send<O: Callable>(&self, operation: O) -> Result<O::Reply, Error> {
+        Ok(self.connection.call(operation)?)
     }
 
     /// The public keys that verify this gate's receipts.

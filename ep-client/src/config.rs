@@ -77,6 +77,7 @@ pub struct Builder {
     )]
     agent: Option<String>,
     approver: Option<String>,
+    delegation: Option<String>,
 }
 
 impl Builder {
@@ -101,11 +102,17 @@ impl Builder {
         Self { approver: Some(id.into()), ..self }
     }
 
+    /// The delegation that every call is made [under](crate::Call::under). Otherwise `EP_DELEGATION`.
+    pub fn delegation(self, id: impl Into<String>) -> Self {
+        Self { delegation: Some(id.into()), ..self }
+    }
+
     /// Opens an embedded gate, making its home on first use. A remote one is not called yet.
     pub fn build(self) -> Result<Client, Error> {
         #[cfg(feature = "embedded")]
         let wants_database = self.location.is_none() && variable("EP_DATABASE").is_some();
-        Ok(match self.location.unwrap_or_else(Location::from_environment)? {
+        let own = |gate: Connection| Client::on(Own::new(gate.clone()), gate);
+        let mut client = match self.location.unwrap_or_else(Location::from_environment)? {
             #[cfg(feature = "embedded")]
             Location::Home(home)
                 if wants_database && !ep_authority::Authority::is_shared(&home) =>
@@ -118,7 +125,7 @@ impl Builder {
             #[cfg(feature = "embedded")]
             Location::Home(home) => {
                 let agent = setting(self.agent, "EP_AGENT")?.map_or_else(|| "local".parse(), Ok)?;
-                Client::on(Own::new(ep_authority::Authority::open(home)?.agent(agent)?.into()))
+                own(ep_authority::Authority::open(home)?.agent(agent)?.into())
             }
             #[cfg(not(feature = "embedded"))]
             Location::Home(_) => {
@@ -127,12 +134,17 @@ impl Builder {
                 )
                 .into());
             }
-            Location::Server(base, key) => Client::on(Own::new(Connection::remote(&base, &key.0)?)),
-            Location::Upstream(base, key) => Client::on(Upstream::new(
-                Http::new(&base, &key.0)?,
-                setting(self.approver, "EP_APPROVER")?,
-            )),
-        })
+            Location::Server(base, key) => own(Connection::remote(&base, &key.0)?),
+            Location::Upstream(base, key) => {
+                let http = Http::new(&base, &key.0)?;
+                Client::on(
+                    Upstream::new(http.clone(), setting(self.approver, "EP_APPROVER")?),
+                    http.into(),
+                )
+            }
+        };
+        client.delegation = setting(self.delegation, "EP_DELEGATION")?;
+        Ok(client)
     }
 }
 

@@ -2,7 +2,7 @@
 
 #[cfg(feature = "embedded")]
 use ep_authority::Caller;
-use ep_core::api::{Address, Error, Export, ListRequests};
+use ep_core::api::{Address, DelegationView, Error, Export, ListDelegations, ListRequests};
 use ep_core::gate::RequestView;
 
 use crate::http::Http;
@@ -33,10 +33,16 @@ impl From<Caller> for Connection {
     }
 }
 
+impl From<Http> for Connection {
+    fn from(http: Http) -> Self {
+        Self(Transport::Remote(http))
+    }
+}
+
 impl Connection {
     /// To the server at `base`, with the rights of `key`. Nothing is sent yet.
     pub fn remote(base: &Address, key: &str) -> Result<Self, Error> {
-        Http::new(base, key).map(Transport::Remote).map(Self)
+        Http::new(base, key).map(Self::from)
     }
 
     /// Carries out `operation`. Over HTTP, one that is safe to repeat is tried again after a failure.
@@ -52,6 +58,13 @@ impl Connection {
     pub fn requests(&self, pending: bool) -> impl Iterator<Item = Result<RequestView, Error>> {
         paged(move |from| {
             self.call(ListRequests { from, pending }).map(|page| (page.requests, page.next))
+        })
+    }
+
+    /// The delegations in force or, with `all`, also those that are over. Oldest first.
+    pub fn delegations(&self, all: bool) -> impl Iterator<Item = Result<DelegationView, Error>> {
+        paged(move |from| {
+            self.call(ListDelegations { from, all }).map(|page| (page.delegations, page.next))
         })
     }
 

@@ -149,14 +149,28 @@ impl Http {
                 members.get(name.trim_end_matches('}')).as_str().unwrap_or_default()
             })
         };
-        let url = self.url_of(route.path.split('/').skip(1).map(filled));
+        let mut url = self.url_of(route.path.split('/').skip(1).map(filled));
+        let rest = members.without(&Vec::from_iter(route.parameters()));
         let request = match route.method {
-            "GET" => self.client.get(url),
+            "GET" => {
+                let given = rest
+                    .as_object()
+                    .into_iter()
+                    .flat_map(|rest| rest.iter())
+                    .filter(|(_, value)| !value.is_null());
+                for (name, value) in given {
+                    url.query_pairs_mut().append_pair(
+                        name,
+                        &value.as_str().map_or_else(|| value.to_string(), str::to_owned),
+                    );
+                }
+                self.client.get(url)
+            }
             _ => self
                 .client
                 .post(url)
                 .header(header::CONTENT_TYPE, "application/json")
-                .body(members.without(&Vec::from_iter(route.parameters())).to_string()),
+                .body(rest.to_string()),
         };
         request.header(header::AUTHORIZATION, &self.authorization)
     }

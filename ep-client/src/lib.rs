@@ -21,7 +21,8 @@
 //!
 //! [`Client::guard`] is made of steps that can be used singly: [`Client::request`],
 //! [`Client::wait`], [`Client::consume`] and [`Permit::report`]. [`Client::call`] adds options,
-//! such as waiting for the person. The same program works embedded, against `ep serve` and against
+//! such as waiting for the person, and [`Client::send`] reaches delegations, commits and handshakes.
+//! The same program works embedded, against `ep serve` and against
 //! upstream's API: the environment gives its [`Location`].
 
 mod backend;
@@ -42,7 +43,11 @@ pub use ep_core::action::Command;
 pub use ep_core::api::{self, Problem, Unavailable};
 pub use ep_core::evidence::{Demands, Evidence, Expectations, Pins, Report, Verifier};
 pub use ep_core::gate::{Code, Outcome, Refusal, Remark, RequestView, Status};
-pub use ep_core::{Action, InputError, Json, RequestId};
+pub use ep_core::json::Exact;
+pub use ep_core::{
+    Action, AgentName, CommitId, DelegationId, HandshakeId, InputError, Json, RequestId, Timestamp,
+    commit, delegation, handshake, keys,
+};
 pub use error::{Error, NotExecuted, ToolError};
 pub use permit::Permit;
 
@@ -51,4 +56,7 @@ pub use permit::Permit;
 #[doc = include_str!("../../README.md")]
 #[doc = include_str!("../../docs/rust.md")]
 #[doc = include_str!("../../docs/verifying.md")]
+#[doc = include_str!("../../docs/delegations.md")]
+#[doc = include_str!("../../docs/commits.md")]
+#[doc = include_str!("../../docs/handshakes.md")]
 struct Manual;

@@ -26,6 +26,13 @@ impl<'a> Decimal<'a> {
     pub(crate) fn unsigned(text: &'a str) -> Option<Self> {
         Self::parse(text).filter(|_| !text.starts_with('-'))
     }
+
+    /// Its size times 10^`places`, if that is a whole number that fits.
+    pub(crate) fn scaled(self, places: usize) -> Option<u128> {
+        let Self { whole, fraction, .. } = self;
+        (fraction.len() <= places)
+            .then(|| format!("{whole:.40}{fraction:0<places$}").parse().ok())?
+    }
 }
 
 impl Ord for Decimal<'_> {

@@ -22,12 +22,17 @@ pub mod action;
 #[cfg(feature = "gate")]
 pub mod api;
 pub mod base64url;
+#[cfg(feature = "gate")]
+pub mod commit;
 mod decimal;
+pub mod delegation;
 mod digest;
 mod error;
 pub mod evidence;
 #[cfg(feature = "gate")]
 pub mod gate;
+#[cfg(feature = "gate")]
+pub mod handshake;
 pub mod json;
 pub mod keys;
 pub mod ledger;
@@ -43,7 +48,9 @@ pub use action::Action;
 pub use digest::{Digest, Sha2Digest};
 pub use error::InputError;
 pub use json::Json;
-pub use names::{ActionName, AgentName, ApproverId, RequestId, SignoffId};
+pub use names::{
+    ActionName, AgentName, ApproverId, CommitId, DelegationId, HandshakeId, RequestId, SignoffId,
+};
 pub use time::Timestamp;
 
 /// Gives a type with `Display` and `FromStr` that text as its serde and [`Json`] form.

@@ -64,6 +64,21 @@ name!(
     SignoffId,
     |text| hex_id("sig_", text)
 );
+name!(
+    /// Names a delegation: `ep_dlg_` and 32 hexadecimal digits. It is of use only to its holder.
+    DelegationId,
+    |text| hex_id("ep_dlg_", text)
+);
+name!(
+    /// Names a commit: `epc_` and 32 hexadecimal digits.
+    CommitId,
+    |text| hex_id("epc_", text)
+);
+name!(
+    /// Names a handshake: a UUID.
+    HandshakeId,
+    uuid
+);
 
 impl ActionName {
     /// Names that begin so are the gate's own administration. No agent may ask for one.
@@ -101,6 +116,37 @@ impl SignoffId {
     pub fn new(random: [u8; 16]) -> Self {
         Self(format!("sig_{}", const_hex::encode(random)))
     }
+}
+
+impl DelegationId {
+    /// An id that cannot be guessed.
+    pub fn new(random: [u8; 16]) -> Self {
+        Self(format!("ep_dlg_{}", const_hex::encode(random)))
+    }
+
+    /// The id of what `request` grants. Since it has the same digits, the signatures cover it.
+    pub fn granted_by(request: &RequestId) -> Self {
+        Self(request.0.replacen("tr_", "ep_dlg_", 1))
+    }
+}
+
+impl CommitId {
+    /// An id that cannot be guessed.
+    pub fn new(random: [u8; 16]) -> Self {
+        Self(format!("epc_{}", const_hex::encode(random)))
+    }
+}
+
+impl HandshakeId {
+    /// An id that cannot be guessed.
+    pub fn new(random: [u8; 16]) -> Self {
+        Self(uuid::Builder::from_random_bytes(random).into_uuid().to_string())
+    }
+}
+
+fn uuid(text: &str) -> Result<String, InputError> {
+    let id = uuid::Uuid::try_parse(text).map_err(|_| InputError::new("this id is a UUID"))?;
+    Ok(id.to_string())
 }
 
 fn visible_name(of: &str, text: &str) -> Result<String, InputError> {

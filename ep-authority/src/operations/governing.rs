@@ -66,10 +66,11 @@ impl Perform for ApplyPolicy {
 impl Perform for RotateSigningKeys {
     fn perform(self, caller: &Permitted<'_>) -> Result<Done, Error> {
         caller.write(|work| {
-            let mut signing = Signing::new()?;
-            if !self.compromised {
-                signing.earlier.clone_from(&work.settings.signing.earlier);
-                signing.earlier.push(work.signing_keys().public());
+            let mut signing =
+                Signing { salt: Signing::new()?.salt, ..work.settings.signing.clone() };
+            signing.earlier.push(work.signing_keys().public());
+            if self.compromised {
+                signing.revoked.append(&mut signing.earlier);
             }
             work.change_settings(|settings| settings.signing = signing)?;
             let details =

@@ -1,8 +1,11 @@
 //! What each row of the table does.
 
 mod api_keys;
+mod commits;
+mod delegations;
 pub(crate) mod enrolment;
 mod governing;
+mod handshakes;
 mod reading;
 pub(crate) mod receivers;
 mod running;

@@ -2,6 +2,7 @@
 
 use ep_core::api::{Admission, Ask, Begin, Consume, Count, Done, Renew, Report};
 use ep_core::gate::{Code, LEASE, Request, RequestView, Status, Wishes};
+use ep_core::handshake::Handshake;
 use ep_core::keys::Secret;
 use ep_core::{Action, Digest, InputError};
 
@@ -17,9 +18,13 @@ const MAX_OPEN_REQUESTS: u64 = 1000;
 impl Perform for Ask {
     fn perform(self, caller: &Permitted<'_>) -> Result<RequestView, Error> {
         caller.write(|work| {
+            let wishes = Wishes {
+                delegation: self.delegation,
+                handshake: self.handshake,
+                ..Wishes::default()
+            };
             let mut request =
-                ask(caller, work, &self.action, self.call_id.as_deref(), Wishes::default())?
-                    .request;
+                ask(caller, work, &self.action, self.call_id.as_deref(), wishes)?.request;
             work.save(&mut request)?;
             caller.view(work, &request)
         })
@@ -28,7 +33,8 @@ impl Perform for Ask {
 
 impl Perform for Begin {
     fn perform(self, caller: &Permitted<'_>) -> Result<Admission, Error> {
-        let Self { action, call_id, lease } = self;
+        let Self { action, call_id, delegation, handshake, lease } = self;
+        let wishes = Wishes { delegation, handshake, ..Wishes::default() };
         caller.write(|work| {
             let (key, agent) = (&work.shared.key, caller.agent()?);
             let action_key = key.action(&action);
@@ -52,7 +58,7 @@ impl Perform for Begin {
             }
 
             let Asked { mut request, facts, .. } =
-                ask(caller, work, &action, call_id.as_deref(), Wishes::default())?;
+                ask(caller, work, &action, call_id.as_deref(), wishes)?;
             let granted = request.status() == Status::Approved;
             if granted {
                 work.consume(&mut request, action_key, &lease, &facts)?;
@@ -113,7 +119,7 @@ pub(super) fn ask(
     work: &mut Work<'_>,
     action: &Action,
     call_id: Option<&str>,
-    wishes: Wishes,
+    mut wishes: Wishes,
 ) -> Result<Asked, Error> {
     if action.name().is_administration() {
         return Err(InputError::new(format!(
@@ -128,6 +134,12 @@ pub(super) fn ask(
         );
     }
     let agent = caller.agent()?;
+    if let Some(id) = &wishes.handshake {
+        let handshake = work.store.handshake(id)?.ok_or_else(Handshake::unknown)?;
+        handshake.require_for(agent, action, &work.shared.key)?;
+        wishes.delegation = wishes.delegation.or(handshake.delegation().cloned());
+    }
+    wishes.delegation.as_ref().map(|id| work.held_chain(id, agent)).transpose()?;
     let mut asked = work.ask(agent, action, call_id, wishes)?;
     let adds_one = asked.request.revision().is_none() && asked.request.due_at().is_some();
     if adds_one

@@ -2,6 +2,7 @@
 
 use ep_core::action::BoundAction;
 use ep_core::api::{Approve, GetChallenge, GetSheet, RejectByLink, Sheet, Signed};
+use ep_core::delegation::ScopeToken;
 use ep_core::gate::{Challenge, Request, RequestView};
 use ep_core::{AgentName, SignoffId};
 
@@ -66,7 +67,7 @@ impl Work<'_> {
         self.carry_out_if_approved(request)
     }
 
-    fn sheet(&mut self, link: SignoffId, request: &Request) -> Result<Sheet, Error> {
+    pub(super) fn sheet(&mut self, link: SignoffId, request: &Request) -> Result<Sheet, Error> {
         let agent = &request.action().agent;
         let subject = Change::of(request).and_then(Change::subject);
         let mut earlier = Vec::new();
@@ -89,6 +90,9 @@ impl Work<'_> {
             shown: request.shown(),
             earlier,
             signers: request.signers(&self.store.roster()?).cloned().collect(),
+            is_delegable: request.delegable_by().is_some()
+                && request.action().name.as_str().parse::<ScopeToken>().is_ok(),
+            granted: self.granted_by(request.id())?.map(|chain| self.delegation_view(&chain)),
             rp_id: self.settings.site.rp_id().to_owned(),
             now: self.now,
         })

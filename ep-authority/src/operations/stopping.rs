@@ -66,7 +66,7 @@ impl Perform for RevokeApprover {
 }
 
 impl Work<'_> {
-    /// Ends approvers' keys, with their unspent approvals.
+    /// Ends approvers' keys, with their unspent approvals and the grants that they signed.
     pub(crate) fn revoke(
         &mut self,
         keys: &mut [ApproverKey],
@@ -77,6 +77,7 @@ impl Work<'_> {
             key.compromised_at = compromised.then_some(self.now);
             self.store.put_key(key)?;
             self.record("revoked", object! { "approver": &key.approver, "compromised": compromised, "key_id": &key.id })?;
+            self.revoke_grants_signed_with(&key.id)?;
         }
         let roster = self.store.roster()?;
         self.each_live(|request| request.drop_revoked(&roster))

@@ -2,6 +2,7 @@
 
 use axum::response::Html;
 use ep_core::api::{GetOverview, ListRequests};
+use ep_core::delegation::Grant;
 use ep_core::gate::RequestView;
 use ep_core::{Digest, Timestamp};
 use maud::{Markup, html};
@@ -50,7 +51,7 @@ pub(super) fn page(authority: &Authority, token: &str) -> Result<Html<String>, E
     Ok(layout::page(
         &format!("Inbox ({}{})", pending.len(), if has_more { "+" } else { "" }),
         Some(revision),
-        None,
+        Some(token),
         &content,
     ))
 }
@@ -58,7 +59,9 @@ pub(super) fn page(authority: &Authority, token: &str) -> Result<Html<String>, E
 fn row(request: &RequestView, token: &str, now: Timestamp) -> Markup {
     let arguments =
         request.parameters.as_ref().map(ToString::to_string).filter(|text| text != "{}");
-    let whole = arguments
+    let grant = Grant::asked_by(request.action.as_str(), request.parameters.as_ref());
+    let whole = (grant.map(|grant| format!("A standing approval for {}", grant.agent)))
+        .or(arguments)
         .or_else(|| request.command.as_ref().map(|command| command.argv.join(" ")))
         .unwrap_or_default();
     let preview = format!("{whole:.PREVIEW_CHARS$}");

@@ -28,7 +28,7 @@ pub(super) fn page(
             body {
                 header {
                     span.brand { "ep" }
-                    @if let Some(token) = inbox { a href={ "/inbox/" (token) } { "Inbox" } }
+                    @if let Some(token) = inbox { nav { a href={ "/inbox/" (token) } { "Inbox" } a href={ "/delegations/" (token) } { "Delegations" } } }
                 }
                 p #offline .notice hidden role="status" {
                     "Nothing is serving these pages now, so this one may be out of date. Run "

@@ -1,8 +1,9 @@
-//! The approvers' pages: enrolment, the inbox, and a page for each request.
+//! The approvers' pages: enrolment, the inbox, a page for each request, and the delegations.
 //!
 //! There are no accounts or cookies, which every port of `localhost` would share. Each address
 //! holds a secret that opens just that page.
 
+mod delegations;
 mod enrol;
 mod host;
 mod inbox;
@@ -10,6 +11,7 @@ mod layout;
 mod protection;
 mod request;
 mod routes;
+mod similar;
 mod values;
 
 pub use host::Host;

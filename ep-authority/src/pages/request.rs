@@ -4,31 +4,43 @@ use std::collections::BTreeSet;
 
 use axum::response::Html;
 use ep_core::action::Arg;
+use ep_core::delegation::Grant;
 use ep_core::gate::{Remark, RequestView, Status};
 use ep_core::keys::KeyClass;
 use maud::{Markup, html};
 
-use super::{layout, values};
+use super::{delegations, layout, values};
 use ep_core::api::Sheet;
 
 pub(super) fn page(sheet: &Sheet, inbox: Option<&str>) -> Html<String> {
     let request = &sheet.request;
     let (tone, label) = badge(request.status);
+    let grant = Grant::asked_by(request.action.as_str(), request.parameters.as_ref());
     let content = html! {
         p #status class={ "status " (tone) } data-status=(request.status) { (label) }
-        h1.name tabindex="-1" { bdi { (request.action) } }
+        @match &grant {
+            Some(grant) => h1 tabindex="-1" { "Standing approval for " bdi { (grant.agent) } },
+            None => h1.name tabindex="-1" { bdi { (request.action) } },
+        }
         p.quiet {
             "Asked by " strong { bdi { (request.agent) } } ", " (layout::instant(request.requested_at))
             @if is_open(request) { " · " strong.together { (layout::time_left(request.expires_at.since(sheet.now))) " left" } }
         }
-        (standing(request))
+        @match (&sheet.granted, &grant) {
+            (Some(granted), _) => { p #error .error.sentence role="alert" {} (delegations::card(granted, sheet.now)) },
+            (None, Some(grant)) => { (standing(request)) (delegations::proposal(grant, sheet.now)) },
+            (None, None) => (standing(request)),
+        }
+        @if request.status == Status::Pending {
+            @for miss in &request.outside_delegations { p.notice.sentence.outside { (miss) "." } }
+        }
         @for run in &sheet.earlier { (earlier_run(request, run)) }
-        (action(request, ["Arguments", "Command"].map(|words| html! { h2 { (words) } })))
+        @if grant.is_none() { (action(request, ["Arguments", "Command"].map(|words| html! { h2 { (words) } }))) }
         @if request.note.is_some() {
             section { h2 { "The agent's note" } div.card { (comment(request.note.as_ref())) p.quiet { "Nobody has checked this, and you do not sign it." } } }
         }
         (signatures(request))
-        @if is_open(request) { (decision(sheet)) }
+        @if is_open(request) { (decision(sheet, inbox)) }
         (record(request))
     };
     layout::page(request.action.as_str(), Some(request.revision), inbox, &content)
@@ -69,6 +81,10 @@ fn standing(request: &RequestView) -> Markup {
         }
         (Status::Pending, "ep.admin.erase") => {
             "Signing removes that content from the ledger, for good."
+        }
+        (Status::Pending, Grant::ACTION) => {
+            "Signing lets every action within these limits run in your name, with nobody asked. \
+             You can revoke it at any time."
         }
         (Status::Pending, _) => return html! {},
         _ => &request.advice(),
@@ -135,6 +151,9 @@ fn signatures(request: &RequestView) -> Markup {
         section {
             h2 { "Who must sign" }
             ul.card.rows {
+                @if let Some(id) = request.delegation.as_ref().filter(|_| request.requirements.is_empty()) {
+                    li { "Nobody: it is within the delegation " code { (id) } "." }
+                }
                 @for requirement in &request.requirements {
                     @let signed = request.approvals.iter().filter(|each| requirement.admits(&each.approver, each.key_class));
                     li {
@@ -157,7 +176,7 @@ fn signatures(request: &RequestView) -> Markup {
     }
 }
 
-fn decision(sheet: &Sheet) -> Markup {
+fn decision(sheet: &Sheet, inbox: Option<&str>) -> Markup {
     let holders = |class| {
         sheet.signers.iter().filter(move |key| key.class() == class).map(|key| &key.approver)
     };
@@ -185,6 +204,9 @@ fn decision(sheet: &Sheet) -> Markup {
                 @if !people.is_empty() { button.primary value="approve" { "Approve with passkey" } }
                 button.danger value="reject" formnovalidate { "Reject" }
             }
+            @if sheet.is_delegable {
+                p { a href={ "/signoff/" (sheet.link) "/similar" @if let Some(token) = inbox { "?inbox=" (token) } } { "Approve this and others like it…" } }
+            }
         }
     }
 }
@@ -199,6 +221,9 @@ fn record(request: &RequestView) -> Markup {
                 div { dt { "Request" } dd { code { (request.id) } } }
                 div { dt { "Valid until" } dd { (layout::instant(request.expires_at)) } }
                 @for finding in rules { div { dt { "Rule" } dd { (values::text(&finding.rule)) } } }
+                @if request.action.as_str() == Grant::ACTION && let Some(parameters) = &request.parameters {
+                    div { dt { "As JSON" } dd { code { bdi { (parameters) } } } }
+                }
                 div { dt { "Action hash" } dd { code { (request.action_hash) } } }
                 @if let Some(hash) = request.policy_hash { div { dt { "Policy hash" } dd { code { (hash) } } } }
             }

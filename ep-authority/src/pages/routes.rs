@@ -1,20 +1,25 @@
 //! Addresses in, pages out. A `GET` with `?after=REVISION` waits for the page to change.
 
+use std::error::Error as _;
+
+use axum::extract::rejection::JsonRejection;
 use axum::extract::{DefaultBodyLimit, Path, Query, State};
 use axum::http::{StatusCode, header};
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router, middleware};
 use ep_core::api::{
-    Approve, Enrol, GetChallenge, GetEnrolment, GetSheet, RejectByLink, Route, Sheet, Signed,
+    Approve, Enrol, GetChallenge, GetEnrolment, GetSheet, ProposeSimilar, RejectByLink,
+    RevokeByLink, RevokeDelegation, Route, Sheet, Signed,
 };
+use ep_core::delegation::Similar;
 use ep_core::gate::{Code, Draft, Remark};
 use ep_core::keys::KeyClass;
 use ep_core::webauthn::Registration;
-use ep_core::{Digest, SignoffId, Timestamp, base64url};
+use ep_core::{DelegationId, Digest, InputError, SignoffId, Timestamp, base64url};
 use serde::{Deserialize, Serialize};
 
-use super::{enrol, inbox, layout, protection, request};
+use super::{delegations, enrol, inbox, layout, protection, request, similar};
 use crate::store::Lookup;
 use crate::waiting::AsyncGate;
 use crate::work::no_such_request;
@@ -34,10 +39,14 @@ pub(crate) fn router(gate: AsyncGate) -> Router {
         )
         .route("/assets/ep.svg", asset("image/svg+xml", include_str!("assets/ep.svg")))
         .route("/inbox/{token}", get(show_inbox))
+        .route("/delegations/{token}", get(show_delegations))
+        .route("/delegations/{token}/revoke", post(revoke))
         .route("/signoff/{link}", get(show_request))
         .route("/signoff/{link}/challenge", post(challenge))
         .route("/signoff/{link}/approve", post(approve))
         .route("/signoff/{link}/reject", post(reject))
+        .route("/signoff/{link}/revoke", post(revoke_granted))
+        .route("/signoff/{link}/similar", get(show_similar).post(propose_similar))
         .route("/enrol/{token}", get(show_enrolment).post(finish_enrolment))
         .fallback(async || Problem::from(no_such_request()))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
@@ -50,16 +59,17 @@ fn opens_inbox(authority: &Authority, token: &str) -> Result<bool, Error> {
     authority.read(|work| Ok(Digest::of(token) == Digest::of(work.inbox_token())))
 }
 
-/// The request's page as `operation` leaves it.
+/// A `page` of the request as `operation` leaves it.
 async fn request_page(
     gate: &AsyncGate,
     operation: impl Perform<Reply = Sheet>,
     query: PageQuery,
+    page: fn(&Sheet, Option<&str>) -> Html<String>,
 ) -> Page {
     let page = gate.call(move |authority| {
         let sheet = authority.anyone().call(operation)?;
         let inbox = query.inbox.filter(|token| opens_inbox(authority, token).unwrap_or(false));
-        Ok(request::page(&sheet, inbox.as_deref()))
+        Ok(page(&sheet, inbox.as_deref()))
     });
     Ok(page.await?)
 }
@@ -73,23 +83,97 @@ struct PageQuery {
 
 type Page = Result<Html<String>, Problem>;
 
+/// A page that only the inbox's token opens, once its `revision` is not the one that was `seen`.
+async fn behind_inbox(
+    gate: &AsyncGate,
+    (token, seen): (String, Option<u64>),
+    revision: fn(&Authority) -> Result<u64, Error>,
+    page: impl FnOnce(&Authority, &str) -> Result<Html<String>, Error> + Send + 'static,
+) -> Page {
+    if let Some(seen) = seen {
+        let token = token.clone();
+        let unchanged = move |authority: &Authority| {
+            Ok(opens_inbox(authority, &token)? && revision(authority)? == seen)
+        };
+        gate.wait_while(Route::LONGEST_WAIT, unchanged).await?;
+    }
+    let page = gate.call(move |authority| match opens_inbox(authority, &token)? {
+        true => page(authority, &token),
+        false => Err(no_such_request().into()),
+    });
+    Ok(page.await?)
+}
+
 async fn show_inbox(
     State(gate): State<AsyncGate>,
     Path(token): Path<String>,
     Query(query): Query<PageQuery>,
 ) -> Page {
-    if let Some(seen) = query.after {
-        let token = token.clone();
-        let unchanged = move |authority: &Authority| {
-            Ok(opens_inbox(authority, &token)? && inbox::revision(authority)? == seen)
-        };
-        gate.wait_while(Route::LONGEST_WAIT, unchanged).await?;
-    }
-    let page = gate.call(move |authority| match opens_inbox(authority, &token)? {
-        true => inbox::page(authority, &token),
-        false => Err(no_such_request().into()),
-    });
-    Ok(page.await?)
+    behind_inbox(&gate, (token, query.after), inbox::revision, inbox::page).await
+}
+
+async fn show_delegations(
+    State(gate): State<AsyncGate>,
+    Path(token): Path<String>,
+    Query(query): Query<PageQuery>,
+) -> Page {
+    behind_inbox(&gate, (token, query.after), delegations::revision, delegations::page).await
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Revocation {
+    delegation: DelegationId,
+}
+
+async fn revoke(
+    State(gate): State<AsyncGate>,
+    Path(token): Path<String>,
+    Json(Revocation { delegation }): Json<Revocation>,
+) -> Page {
+    let page = |authority: &Authority, token: &str| {
+        authority.operator().call(RevokeDelegation { delegation, reason: None })?;
+        delegations::page(authority, token)
+    };
+    behind_inbox(&gate, (token, None), delegations::revision, page).await
+}
+
+async fn revoke_granted(
+    State(gate): State<AsyncGate>,
+    Path(link): Path<String>,
+    Query(query): Query<PageQuery>,
+) -> Page {
+    request_page(&gate, RevokeByLink { link: parse_link(&link)? }, query, request::page).await
+}
+
+async fn show_similar(
+    State(gate): State<AsyncGate>,
+    Path(link): Path<String>,
+    Query(query): Query<PageQuery>,
+) -> Page {
+    let page = |sheet: &Sheet, inbox: Option<&str>| match sheet.is_delegable {
+        true => similar::page(sheet, inbox),
+        false => layout::problem(
+            "This request cannot be delegated",
+            "It is no longer waiting, or people must sign this very action.",
+        ),
+    };
+    request_page(&gate, GetSheet { link: parse_link(&link)? }, query, page).await
+}
+
+/// Gives the address of the page on which the proposal is signed.
+async fn propose_similar(
+    State(gate): State<AsyncGate>,
+    Path(link): Path<String>,
+    similar: Result<Json<Similar>, JsonRejection>,
+) -> Result<Json<Option<String>>, Problem> {
+    let unreadable = |error: JsonRejection| {
+        InputError::new(error.source().map_or(error.body_text(), ToString::to_string))
+    };
+    let (link, Json(similar)) = (parse_link(&link)?, similar.map_err(unreadable)?);
+    Ok(Json(
+        gate.call(|authority| authority.anyone().call(ProposeSimilar { link, similar })).await?.url,
+    ))
 }
 
 async fn show_request(
@@ -107,7 +191,7 @@ async fn show_request(
         };
         gate.wait_while(Route::LONGEST_WAIT, unchanged).await?;
     }
-    request_page(&gate, GetSheet { link }, query).await
+    request_page(&gate, GetSheet { link }, query, request::page).await
 }
 
 #[derive(Serialize)]
@@ -156,7 +240,7 @@ async fn approve(
     Query(query): Query<PageQuery>,
     Json(signed): Json<Signed>,
 ) -> Page {
-    request_page(&gate, Approve { link: parse_link(&link)?, signed }, query).await
+    request_page(&gate, Approve { link: parse_link(&link)?, signed }, query, request::page).await
 }
 
 #[derive(Deserialize)]
@@ -171,7 +255,8 @@ async fn reject(
     Query(query): Query<PageQuery>,
     Json(Rejection { comment }): Json<Rejection>,
 ) -> Page {
-    request_page(&gate, RejectByLink { link: parse_link(&link)?, comment }, query).await
+    request_page(&gate, RejectByLink { link: parse_link(&link)?, comment }, query, request::page)
+        .await
 }
 
 async fn show_enrolment(State(gate): State<AsyncGate>, Path(token): Path<String>) -> Page {

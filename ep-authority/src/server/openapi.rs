@@ -57,6 +57,13 @@ fn describe<O: Operation>(generator: &mut SchemaGenerator) -> Value {
         }
         parameters.push(json!({ "name": name, "in": "path", "required": true, "schema": schema }));
     }
+    if let (Some(Value::Object(members)), "GET") = (body.get("properties"), route.method) {
+        parameters.extend(
+            members
+                .iter()
+                .map(|(name, schema)| json!({ "name": name, "in": "query", "schema": schema })),
+        );
+    }
     let security = match route.access {
         Access::Open => json!([]),
         Access::Keyed => json!([{ "key": [] }]),

@@ -11,12 +11,13 @@ use http_body_util::{BodyExt as _, LengthLimitError, Limited};
 use crate::connections::SENDING_LIMIT;
 
 const MAX_KEYED_BYTES: usize = 4 << 20;
+const MAX_QUERY_MEMBERS: usize = 32;
 const MAX_OPEN_BYTES: usize = 64 << 10;
 
 pub(super) struct Sent {
     route: Route,
     body: Bytes,
-    /// The members that the path and the headers give.
+    /// The members that the path, the query and the headers give.
     outside: Vec<(String, String)>,
 }
 
@@ -31,6 +32,18 @@ impl Sent {
             .map_err(|_| Problem::new(400, "invalid_path", "the path is not UTF-8"))?;
         let mut outside =
             Vec::from_iter(path.iter().map(|(name, value)| (name.to_owned(), value.to_owned())));
+        let query = head.uri.query().filter(|_| route.method == "GET").unwrap_or_default();
+        for (name, value) in form_urlencoded::parse(query.as_bytes()) {
+            if outside.len() > MAX_QUERY_MEMBERS || outside.iter().any(|(given, _)| *given == name)
+            {
+                return Err(Problem::new(
+                    400,
+                    "invalid_query",
+                    format!("a query has at most {MAX_QUERY_MEMBERS} members, each given once"),
+                ));
+            }
+            outside.push((name.into_owned(), value.into_owned()));
+        }
         if let Some(key) =
             head.headers.get("idempotency-key").filter(|_| route.name == ConsumeReceipt::ROUTE.name)
         {
@@ -94,10 +107,10 @@ impl Sent {
         let path = Some(error.path().to_string()).filter(|path| path != ".");
         let field = Vec::from_iter(path.as_deref().into_iter().chain(missing)).join(".");
         let code = match field.split(['.', '[']).next() {
-            Some(member) if self.route.path.starts_with("/api/v1/") && path.is_none() => {
+            Some(member) if self.route.is_upstreams() && path.is_none() => {
                 format!("missing_{member}")
             }
-            Some(member) if self.route.path.starts_with("/api/v1/") => {
+            Some(member) if self.route.is_upstreams() => {
                 format!("invalid_{member:.100}")
             }
             _ => Problem::INVALID.to_owned(),

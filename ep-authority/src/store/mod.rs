@@ -5,6 +5,9 @@
 mod api_keys;
 mod approvers;
 mod ceremonies;
+mod commits;
+mod delegations;
+mod handshakes;
 mod ledger;
 mod outbox;
 #[cfg(feature = "postgres")]
@@ -14,6 +17,9 @@ mod schema;
 mod settings;
 mod sqlite;
 
+use std::str::FromStr;
+
+use ep_core::InputError;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -160,6 +166,10 @@ impl Row {
             Some(Value::Text(text)) => Ok(text),
             _ => Err(Unavailable::corrupt("a column does not hold text")),
         }
+    }
+
+    fn parsed<T: FromStr<Err = InputError>>(&self, column: usize) -> Result<T> {
+        self.text(column)?.parse().map_err(Unavailable::corrupt)
     }
 
     fn is_null(&self, column: usize) -> bool {

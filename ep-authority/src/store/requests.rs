@@ -1,7 +1,7 @@
 use ep_core::gate::{Request, Status};
 use ep_core::{AgentName, Digest, RequestId, SignoffId, Timestamp};
 
-use super::{Result, Row, Store, Value};
+use super::{Result, Store, Value};
 
 /// The two names of a request.
 #[derive(Debug, Clone, Copy)]
@@ -53,6 +53,12 @@ impl Store<'_> {
         )
     }
 
+    /// The ids of an agent's open and running requests.
+    pub(crate) fn live_request_ids(&mut self, agent: &AgentName) -> Result<Vec<RequestId>> {
+        let sql = "SELECT id FROM requests WHERE agent = ?1 AND due_at IS NOT NULL ORDER BY due_at";
+        self.query(sql, &[agent.as_str().into()])?.iter().map(|row| row.parsed(0)).collect()
+    }
+
     /// The requests that bear on a new one for the same action.
     pub(crate) fn holding(&mut self, action_key: Digest, now: Timestamp) -> Result<Vec<Request>> {
         let sql = "SELECT record FROM requests WHERE action_key = ?1 AND held_until > ?2";
@@ -67,7 +73,7 @@ impl Store<'_> {
     /// The ids of the open and running requests that fall due by `time`, oldest first.
     pub(crate) fn due_by(&mut self, time: Timestamp) -> Result<Vec<RequestId>> {
         let rows = self.query("SELECT id FROM requests WHERE due_at <= ?1", &[time.into()])?;
-        let mut ids = rows.iter().map(|row| id_in(row, 0)).collect::<Result<Vec<_>>>()?;
+        let mut ids = rows.iter().map(|row| row.parsed(0)).collect::<Result<Vec<RequestId>>>()?;
         ids.sort();
         Ok(ids)
     }
@@ -95,7 +101,7 @@ impl Store<'_> {
         };
         self.query(sql, &[seq.into(), (limit as u64).into()])?
             .iter()
-            .map(|row| Ok((row.count(0)?, id_in(row, 1)?)))
+            .map(|row| Ok((row.count(0)?, row.parsed(1)?)))
             .collect()
     }
 
@@ -143,7 +149,7 @@ impl Store<'_> {
         let rows = self.query(sql, &[key.into()])?;
         rows.iter()
             .filter_map(|row| {
-                id_in(row, 0).and_then(|id| self.request(Lookup::Id(&id))).transpose()
+                row.parsed(0).and_then(|id| self.request(Lookup::Id(&id))).transpose()
             })
             .collect()
     }
@@ -154,8 +160,4 @@ impl Store<'_> {
             &[call_key.into(), request.as_str().into()],
         )
     }
-}
-
-fn id_in(row: &Row, column: usize) -> Result<RequestId> {
-    row.text(column)?.parse().map_err(crate::Unavailable::corrupt)
 }

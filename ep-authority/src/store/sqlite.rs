@@ -54,7 +54,7 @@ fn connect(path: &Path) -> rusqlite::Result<Connection> {
         std::thread::sleep(BUSY_PAUSE);
         attempts < BUSY_ATTEMPTS
     }))?;
-    connection.set_prepared_statement_cache_capacity(64);
+    connection.set_prepared_statement_cache_capacity(128);
     // Without `fullfsync`, macOS acknowledges writes that are still in the drive's cache. Without
     // `secure_delete`, what was erased would linger in free pages.
     connection.execute_batch(

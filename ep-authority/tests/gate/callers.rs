@@ -27,16 +27,32 @@ pub(crate) struct Grant {
 
 impl Agent {
     pub(crate) fn request(&self, action: &Action, call_id: Option<&str>) -> Result<RequestView> {
-        self.0.call(api::Ask { action: action.clone(), call_id: call_id.map(Into::into) })
+        self.0.call(api::Ask {
+            action: action.clone(),
+            call_id: call_id.map(Into::into),
+            delegation: None,
+            handshake: None,
+        })
     }
 
     pub(crate) fn begin(&self, action: &Action, call_id: Option<&str>) -> Result<Admission> {
+        self.begin_with(action, |begin| begin.call_id = call_id.map(Into::into))
+    }
+
+    pub(crate) fn begin_with(
+        &self,
+        action: &Action,
+        tag: impl FnOnce(&mut api::Begin),
+    ) -> Result<Admission> {
         let lease = random_secret()?;
-        let begin = api::Begin {
+        let mut begin = api::Begin {
             action: action.clone(),
-            call_id: call_id.map(Into::into),
+            call_id: None,
+            delegation: None,
+            handshake: None,
             lease: lease.clone(),
         };
+        tag(&mut begin);
         Ok(match self.0.call(begin)? {
             api::Admission { granted: true, request } => Admission::Granted(Box::new(Grant {
                 lease: Lease { id: request.id.clone(), lease },

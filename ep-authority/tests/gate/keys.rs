@@ -51,7 +51,11 @@ fn only_a_link_or_a_public_fact_needs_no_key() {
     for route in ep_core::operations!(routes).iter().filter(|route| route.access == Access::Open) {
         let has_secret =
             route.parameters().any(|name| ["link", "token", "signoff_id"].contains(&name));
-        assert!(has_secret || ["Health", "GetPublicKeys"].contains(&route.name), "{}", route.name);
+        assert!(
+            has_secret || ["Health", "GetPublicKeys", "GetCommitKeys"].contains(&route.name),
+            "{}",
+            route.name
+        );
     }
 }
 
@@ -113,8 +117,13 @@ fn an_admin_key_needs_no_signoff_and_its_invitations_end_with_it() {
 fn a_lost_grant_is_given_again_to_its_lease_alone_and_only_while_it_runs() {
     let world = World::new(ALLOW);
     let bot = Agent(world.stage.holder_of(&world.stage.issue_key("bot", Permission::Act)).unwrap());
-    let begin =
-        api::Begin { action: refund(1, 40), call_id: None, lease: random_secret().unwrap() };
+    let begin = api::Begin {
+        action: refund(1, 40),
+        call_id: None,
+        delegation: None,
+        handshake: None,
+        lease: random_secret().unwrap(),
+    };
     let [first, second] = [(); 2].map(|()| bot.0.call(begin.clone()).unwrap());
     assert_eq!(
         (first.granted, second.granted, &first.request.id),

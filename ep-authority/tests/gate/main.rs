@@ -8,7 +8,13 @@
 
 mod administration;
 mod callers;
+mod commits;
+mod delegated_proof;
+mod delegation_trees;
+mod delegations;
 mod erasure;
+mod granting;
+mod handshakes;
 mod keys;
 mod ledger;
 mod lifecycle;

@@ -1,5 +1,3 @@
-use std::path::Path;
-
 use ep_core::api::{Approve, Get, GetChallenge, GetInbox, Sheet, Signed};
 use ep_core::evidence::signature::Signature;
 use ep_core::gate::{ApproverKey, Code, Draft, Remark, RequestView, Status};
@@ -31,15 +29,12 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args, out: Output) -> Answer {
     let gate = Gate::open()?;
     let Some(id) = &args.id else { return serve_inbox(&gate, out) };
-    let (sheet, home) = (gate.sheet(id)?, ep_client::home_from_environment());
-    let is_here = |key: &&ApproverKey| {
-        home.as_ref().is_ok_and(|home| terminal_key::path(home, &key.id).exists())
-    };
-    let keys = Vec::from_iter(sheet.signers.iter().filter(is_here));
+    let sheet = gate.sheet(id)?;
+    let keys = keys_here(&sheet);
 
     let insists = args.approver.is_some() || args.comment.is_some();
     let request = if insists || !args.browser && !keys.is_empty() && terminal::is_present() {
-        sign(&gate, &home?, &sheet, &keys, args)?
+        sign(&gate, &sheet, &keys, args.approver, args.comment)?
     } else {
         serve_request(&gate, id, out)?
     };
@@ -53,6 +48,25 @@ pub(crate) fn run(args: Args, out: Output) -> Answer {
         status,
         Status::Denied | Status::Rejected | Status::Expired | Status::Cancelled
     )))
+}
+
+/// Signs at this terminal, if one person's key in this home may. Otherwise it is for a page.
+pub(super) fn sign_here_if_possible(
+    gate: &Gate,
+    id: &RequestId,
+) -> Result<Option<RequestView>, Failure> {
+    let sheet = gate.sheet(id)?;
+    let keys = keys_here(&sheet);
+    let signer = only_holder(&keys).ok().filter(|_| terminal::is_present());
+    signer.map(|signer| sign(gate, &sheet, &keys, Some(signer), None)).transpose()
+}
+
+fn keys_here(sheet: &Sheet) -> Vec<&ApproverKey> {
+    let home = ep_client::home_from_environment();
+    let is_here = |key: &&ApproverKey| {
+        home.as_ref().is_ok_and(|home| terminal_key::path(home, &key.id).exists())
+    };
+    sheet.signers.iter().filter(is_here).collect()
 }
 
 fn serve_inbox(gate: &Gate, out: Output) -> Answer {
@@ -91,14 +105,14 @@ fn serve_request(gate: &Gate, id: &RequestId, out: Output) -> Result<RequestView
 
 fn sign(
     gate: &Gate,
-    home: &Path,
     sheet: &Sheet,
     keys: &[&ApproverKey],
-    args: Args,
+    approver: Option<ApproverId>,
+    comment: Option<Remark>,
 ) -> Result<RequestView, Failure> {
     terminal::require("signing with a terminal key")?;
-    let approver = args.approver.map_or_else(|| only_holder(keys), Ok)?;
-    let draft = Draft { approver, comment: args.comment, shown: sheet.shown };
+    let approver = approver.map_or_else(|| only_holder(keys), Ok)?;
+    let draft = Draft { approver, comment, shown: sheet.shown };
     let challenge = || {
         gate.call(GetChallenge {
             link: sheet.link.clone(),
@@ -121,7 +135,8 @@ fn sign(
         "Passphrase of {}, to approve (Ctrl-C to stop): ",
         key.approver
     ))?;
-    let signing_key = terminal_key::unlock(home, &key.id, &passphrase)?;
+    let signing_key =
+        terminal_key::unlock(&ep_client::home_from_environment()?, &key.id, &passphrase)?;
 
     let challenge = challenge()?;
     // A server must not be able to show one action and have another signed.

@@ -108,6 +108,16 @@ fn verify(file: &Path, pins: &Path, checkpoint: Option<&Path>, out: Output) -> A
     if let Ok(Audited { erased: erased @ 1.., .. }) = &verdict {
         text += &format!("\nErased: the content of {erased} of them, as later entries record.");
     }
+    if let Ok(Audited { delegations: count @ 1.., overdrawn, .. }) = &verdict {
+        text += &format!(
+            "\nDelegations: {count}, and no use went past a cap, a budget, a count or a deadline."
+        );
+        for id in overdrawn {
+            text += &format!(
+                "\nOverdrawn: {id}, since a run that had been given back took effect after all."
+            );
+        }
+    }
     match (&earlier, &verdict) {
         (None, _) => {
             text += "\nCompleteness was not checked: to catch a shortened log, pass an earlier --checkpoint."
@@ -125,6 +135,8 @@ fn verify(file: &Path, pins: &Path, checkpoint: Option<&Path>, out: Output) -> A
         "valid": audited.is_some(),
         "entries": audited.map(|audited| audited.entries),
         "erased": audited.map(|audited| audited.erased),
+        "delegations": audited.map(|audited| audited.delegations),
+        "overdrawn": audited.map(|audited| &audited.overdrawn),
         "completeness_checked": earlier.is_some(),
         "line": fault.map(|(line, _)| line),
         "message": text,

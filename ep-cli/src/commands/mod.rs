@@ -3,6 +3,7 @@
 pub(crate) mod approve;
 pub(crate) mod approver;
 pub(crate) mod control;
+pub(crate) mod delegate;
 pub(crate) mod demo;
 pub(crate) mod key;
 pub(crate) mod log;

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use ep_authority::files;
 use ep_client::{
-    Action, Client, Command, Error, InputError, Json, Outcome, Permit, RequestView, Status,
+    Action, Builder, Client, Command, DelegationId, Error, HandshakeId, InputError, Json, Outcome,
+    Permit, RequestView, Status,
 };
 use serde::Serialize;
 
@@ -29,6 +30,12 @@ pub(crate) struct Args {
     /// Names this call, so that a replay of it never runs again
     #[arg(long, value_name = "ID")]
     call_id: Option<String>,
+    /// Act under this delegation, and be held to it [default: EP_DELEGATION]
+    #[arg(long, value_name = "ID")]
+    delegation: Option<DelegationId>,
+    /// Spend this accepted handshake
+    #[arg(long, value_name = "ID")]
+    handshake: Option<HandshakeId>,
     /// If a person must sign, wait for the decision instead of exiting with 3
     #[arg(long)]
     wait: bool,
@@ -67,14 +74,7 @@ pub(crate) fn run(args: Args, out: Output) -> Answer {
     }
     let action = action.run_as(in_this_directory(args.command)?)?;
     let key_file = args.save_secret_key.as_deref().map(writable).transpose()?;
-    if std::env::var_os("EP_DATABASE").is_some_and(|url| !url.is_empty()) {
-        // The home then knows the database, and the client finds it there.
-        Gate::open()?;
-    }
-    let client = match args.agent {
-        Some(name) => Client::builder().agent(name).build()?,
-        None => Client::new()?,
-    };
+    let client = client(args.agent)?;
 
     let mut announced = None;
     let mut call = client.call().on_change(|request| {
@@ -90,6 +90,12 @@ pub(crate) fn run(args: Args, out: Output) -> Answer {
     if let Some(id) = args.call_id {
         call = call.id(id);
     }
+    if let Some(id) = &args.delegation {
+        call = call.under(id);
+    }
+    if let Some(id) = &args.handshake {
+        call = call.handshake(id);
+    }
     let permit = match call.permit(&action) {
         Ok(permit) => permit,
         Err(error) => return withhold(&client, error, out),
@@ -100,6 +106,15 @@ pub(crate) fn run(args: Args, out: Output) -> Answer {
             permit.report(Outcome::NotExecuted, None).map_err(Failure::from).and(Err(failure))
         }
     }
+}
+
+/// The gate that the environment names, with the rights of `agent`.
+pub(crate) fn client(agent: Option<String>) -> Result<Client, Failure> {
+    if std::env::var_os("EP_DATABASE").is_some_and(|url| !url.is_empty()) {
+        // The home then knows the database, and the client finds it there.
+        Gate::open()?;
+    }
+    Ok(agent.into_iter().fold(Client::builder(), Builder::agent).build()?)
 }
 
 /// `argv`, to be run where this process is.
@@ -150,6 +165,9 @@ fn execute(client: &Client, permit: Permit, mut process: process::Command, out: 
             .map(|comment| format!(", saying {comment}"))
             .unwrap_or_default();
         out.note(format_args!("ep: signed by {}{comment}", approval.approver));
+    }
+    if let Some(id) = &request.delegation {
+        out.note(format_args!("ep: under the delegation {id}"));
     }
     let (outcome, note, exit) = match child::run(&mut process) {
         Ok(status) if status.success() => (Outcome::Succeeded, None, Exit::Yes),

@@ -31,11 +31,7 @@ pub(super) fn list_pending(gate: &Gate, out: Output) -> Result<usize, Failure> {
     for request in gate.requests(true) {
         let request = &request?;
         count += 1;
-        let mut facts = describe::Facts::default();
-        facts.add_action(
-            request.parameters.as_ref().map(|parameters| parameters.root()),
-            request.command.as_ref(),
-        );
+        let mut facts = describe::action(request);
         facts.add_each("Waiting", request.refusal.as_ref().map(|refusal| &refusal.reason));
         facts.add_each("Page", &request.url);
         let left = describe::duration(request.expires_at.since(now));
@@ -100,10 +96,17 @@ fn step(entry: &Json) -> String {
     let detail = match kind.as_str() {
         "signed" => format!("by {}", text(entry.get("context").get("approver"))),
         "approval_revoked" => format!("the key of {} was revoked", text(entry.get("approver"))),
+        "revised" if entry.get("required_approvals").as_u64() == Some(0) => {
+            "it no longer needs a signature".to_owned()
+        }
         "revised" => "the terms changed, so earlier signatures no longer count".to_owned(),
         "shortened" => format!("the deadline is now {}", text(entry.get("expires_at"))),
         "outcome" => {
             format!("{} (source: {})", text(entry.get("outcome")), text(entry.get("source")))
+        }
+        "drawn" | "returned" => {
+            let booking = entry.get("delegation");
+            format!("{} {}", text(booking.get("id")), text(booking.get("amount")))
         }
         "retried" => format!("succeeded as {}", text(entry.get("succeeded_as"))),
         _ => text(entry.get("reason")),

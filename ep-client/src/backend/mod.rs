@@ -9,22 +9,25 @@ use std::time::Duration;
 use ep_core::api::{Admission, Error, Lease, Pins};
 use ep_core::gate::{Outcome, Remark, RequestView};
 use ep_core::keys::Secret;
-use ep_core::{Action, Json, RequestId};
+use ep_core::{Action, DelegationId, HandshakeId, Json, RequestId};
 
 pub(crate) use own::Own;
 pub(crate) use upstream::Upstream;
 
+/// What a call says of itself, besides its action.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Tags {
+    pub(crate) call_id: Option<String>,
+    pub(crate) delegation: Option<DelegationId>,
+    pub(crate) handshake: Option<HandshakeId>,
+}
+
 /// Whatever grants a run has first made sure that the gate bound exactly the action asked for.
 pub(crate) trait Backend: Debug + Send + Sync {
-    fn ask(&self, action: &Action, call_id: Option<&str>) -> Result<RequestView, Error>;
+    fn ask(&self, action: &Action, tags: &Tags) -> Result<RequestView, Error>;
 
     /// Asks and, if it can do so in the same step, consumes.
-    fn begin(
-        &self,
-        action: &Action,
-        call_id: Option<&str>,
-        lease: &Secret,
-    ) -> Result<Admission, Error>;
+    fn begin(&self, action: &Action, tags: &Tags, lease: &Secret) -> Result<Admission, Error>;
 
     fn consume(
         &self,

@@ -10,7 +10,7 @@ use ep_core::gate::{Code, Outcome, Remark, RequestView, Status};
 use ep_core::keys::Secret;
 use ep_core::{Action, Json, RequestId};
 
-use super::Backend;
+use super::{Backend, Tags};
 use crate::Connection;
 
 #[derive(Debug)]
@@ -73,21 +73,23 @@ impl Own {
 }
 
 impl Backend for Own {
-    fn ask(&self, action: &Action, call_id: Option<&str>) -> Result<RequestView, Error> {
-        self.with_pages(
-            self.gate.call(Ask { action: action.clone(), call_id: call_id.map(str::to_owned) })?,
-        )
+    fn ask(&self, action: &Action, tags: &Tags) -> Result<RequestView, Error> {
+        let Tags { call_id, delegation, handshake } = tags.clone();
+        self.with_pages(self.gate.call(Ask {
+            action: action.clone(),
+            call_id,
+            delegation,
+            handshake,
+        })?)
     }
 
-    fn begin(
-        &self,
-        action: &Action,
-        call_id: Option<&str>,
-        lease: &Secret,
-    ) -> Result<Admission, Error> {
+    fn begin(&self, action: &Action, tags: &Tags, lease: &Secret) -> Result<Admission, Error> {
+        let Tags { call_id, delegation, handshake } = tags.clone();
         let Admission { granted, request } = self.gate.call(Begin {
             action: action.clone(),
-            call_id: call_id.map(str::to_owned),
+            call_id,
+            delegation,
+            handshake,
             lease: lease.clone(),
         })?;
         let request = match request.status {

@@ -9,4 +9,5 @@
 mod guard;
 mod mock;
 mod recorded;
+mod recorded_protocol;
 mod remote;

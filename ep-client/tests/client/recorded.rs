@@ -17,7 +17,7 @@ const GATE_FILES: [&str; 7] = [
     "client-python",
 ];
 
-fn exchanges(file: &str) -> Vec<Value> {
+pub(crate) fn exchanges(file: &str) -> Vec<Value> {
     let path =
         Path::new(&std::env::var("EP_SHARED").unwrap()).join(format!("vectors/http/{file}.json"));
     serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()
@@ -61,7 +61,7 @@ fn upstream(file: &str, names: &[&str]) -> (Mock, Client, Action) {
     (mock, client, Action::new(name.as_str().unwrap(), &args).unwrap())
 }
 
-fn matches_route(pattern: &str, path: &str) -> bool {
+pub(crate) fn matches_route(pattern: &str, path: &str) -> bool {
     let (pattern, path) = (pattern.split('/'), path.split('/'));
     pattern.clone().count() == path.clone().count()
         && pattern.zip(path).all(|(wanted, part)| wanted == part || wanted.starts_with('{'))

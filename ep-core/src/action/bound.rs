@@ -43,6 +43,19 @@ impl BoundAction {
             .into()
     }
 
+    /// Reads what [`BoundAction::to_json`] wrote, and nothing else.
+    pub(crate) fn from_json(json: &Json) -> Option<Self> {
+        let bound = Self {
+            id: json.get("request_id").as_parsed()?,
+            name: json.get("action_type").as_parsed()?,
+            parameters: json.member("parameters").cloned().map(Parameters),
+            command: json.member("command").map(Json::to_typed).transpose().ok()?,
+            agent: json.get("initiator").as_parsed()?,
+            requested_at: json.get("requested_at").as_parsed()?,
+        };
+        (bound.to_json() == *json).then_some(bound)
+    }
+
     /// The `action_hash` member of a receipt.
     pub fn digest(&self) -> Digest {
         Digest::of_json(&self.to_json())

@@ -36,6 +36,11 @@ impl Parameters {
         (Self(encoded), hidden)
     }
 
+    /// Writes `args`, none of which is a secret.
+    pub fn plain(args: &Json) -> Self {
+        Self(encode(args, &[], &mut |_| String::new()))
+    }
+
     /// The arguments, ready to be walked.
     pub fn root(&self) -> Arg<'_> {
         Arg::read(&self.0)
@@ -56,6 +61,25 @@ impl Arg<'_> {
     /// Whether this stands for exactly `value`. Without `key`, no secret matches.
     pub fn matches(self, value: &Json, key: Option<&Secret>) -> bool {
         matches(self, value, key)
+    }
+
+    /// The value that this stands for, unless there is a secret in it.
+    pub fn to_json(self) -> Option<Json> {
+        match self {
+            Self::Null => Some(Json::Null),
+            Self::Bool(truth) => Some(truth.into()),
+            Self::Integer(integer) => Some(Json::Number(integer.into())),
+            Self::Number(text) => {
+                Json::parse(text).ok().filter(|json| matches!(json, Json::Number(_)))
+            }
+            Self::Text(text) => Some(text.into()),
+            Self::Secret(_) => None,
+            Self::List(_) => self.items().map(Self::to_json).collect(),
+            Self::Map(_) => {
+                let members = self.members().map(|(name, value)| Some((name, value.to_json()?)));
+                members.collect::<Option<_>>().map(Json::Object)
+            }
+        }
     }
 }
 

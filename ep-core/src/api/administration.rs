@@ -115,7 +115,7 @@ request_types! {
         pub compromised: bool,
     }
 
-    /// Replaces the issuer's, the log's and the executor's keys, and the inbox's link.
+    /// Replaces all the gate's own signing keys, and the inbox's link.
     RotateSigningKeys {
         /// Also drop every earlier key from the pins. Evidence must then be fetched again.
         #[serde(default)]

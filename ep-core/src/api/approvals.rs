@@ -1,6 +1,7 @@
 //! What the holder of a link can do. The link lets one read and reject; only a key approves.
 
 use super::{reply_types, request_types};
+use crate::delegation::DelegationView;
 use crate::evidence::signature::Signature;
 use crate::gate::{ApproverKey, Draft, Remark, RequestView};
 use crate::keys::KeyClass;
@@ -80,6 +81,10 @@ reply_types! {
         pub earlier: Vec<RequestView>,
         /// The keys that could sign now.
         pub signers: Vec<ApproverKey>,
+        /// Whether a grant for it and others like it could approve it.
+        pub is_delegable: bool,
+        /// The delegation that signing it has granted.
+        pub granted: Option<DelegationView>,
         /// The domain of the passkeys.
         pub rp_id: String,
         /// When this was drawn up.

@@ -203,6 +203,8 @@ impl From<Error> for Problem {
                     | Code::PolicyDenied
                     | Code::Rejected
                     | Code::NotEligible
+                    | Code::ScopeEscalation
+                    | Code::HandshakeRequired
                     | Code::NotLeaseHolder => 403,
                     Code::NotFound => 404,
                     Code::Expired

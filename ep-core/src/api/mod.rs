@@ -7,7 +7,10 @@
 mod address;
 mod administration;
 mod approvals;
+mod commits;
+mod delegations;
 mod error;
+mod handshakes;
 mod requests;
 mod table;
 mod upstream;
@@ -21,10 +24,14 @@ use serde::{Deserialize, Serialize};
 pub use self::address::Address;
 pub use self::administration::*;
 pub use self::approvals::*;
+pub use self::commits::*;
+pub use self::delegations::*;
 pub use self::error::{Error, Problem, Unavailable};
+pub use self::handshakes::*;
 pub use self::requests::*;
 pub use self::upstream::*;
 pub use crate::Json;
+pub use crate::delegation::DelegationView;
 pub use crate::evidence::Pins;
 pub use crate::gate::{ApproverKey, Challenge, RequestView};
 
@@ -48,7 +55,8 @@ pub struct Route {
     pub name: &'static str,
     /// `GET` or `POST`.
     pub method: &'static str,
-    /// A part in braces holds the request's member of that name. The body holds the others.
+    /// A part in braces holds the request's member of that name. The body holds the others or,
+    /// for a `GET`, the query.
     pub path: &'static str,
     /// The status of a success.
     pub status: u16,
@@ -61,6 +69,11 @@ pub struct Route {
 impl Route {
     /// The longest that a server holds a [`Watch`] open.
     pub const LONGEST_WAIT: Duration = Duration::from_secs(25);
+
+    /// Whether it is one of upstream's, whose error codes name the member at fault.
+    pub fn is_upstreams(&self) -> bool {
+        !self.path.starts_with("/api/ep/")
+    }
 
     /// The names in the path's braces.
     pub fn parameters(&self) -> impl Iterator<Item = &'static str> + use<> {

@@ -3,7 +3,7 @@
 use super::{reply_types, request_types};
 use crate::gate::{Outcome, Remark, RequestView};
 use crate::keys::Secret;
-use crate::{Action, RequestId};
+use crate::{Action, DelegationId, HandshakeId, RequestId};
 
 request_types! {
     /// Asks for an action without running it. A denial is an ordinary answer.
@@ -12,6 +12,12 @@ request_types! {
         pub action: Action,
         /// With the same action, this always finds the same request. At most 512 bytes.
         pub call_id: Option<String>,
+        /// A delegation that the agent holds, and is then held to.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub delegation: Option<DelegationId>,
+        /// An accepted handshake for this action, which consumption spends.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub handshake: Option<HandshakeId>,
     }
 
     /// Asks for an action and, if that leaves it approved, consumes it, in one commit.
@@ -20,6 +26,12 @@ request_types! {
         pub action: Action,
         /// With the same action, this always finds the same request. At most 512 bytes.
         pub call_id: Option<String>,
+        /// A delegation that the agent holds, and is then held to.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub delegation: Option<DelegationId>,
+        /// An accepted handshake for this action, which consumption spends.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub handshake: Option<HandshakeId>,
         /// New and random. It is the run's lease, and the key by which a lost reply is recovered.
         pub lease: Secret,
     }

@@ -30,6 +30,14 @@ macro_rules! operations {
         GetEnrolment      => Enrolment,           GET  200 "/api/ep/v1/enrolments/{token}",        Open,  again;
         Enrol             => Redeemed,            POST 200 "/api/ep/v1/enrolments/{token}",        Open,  once;
 
+        ProposeGrant      => RequestView,         POST 200 "/api/ep/v1/grants",                          Admin, again;
+        ProposeSimilar    => RequestView,         POST 200 "/api/ep/v1/links/{link}/similar",            Open,  once;
+        RevokeByLink      => Sheet,               POST 200 "/api/ep/v1/links/{link}/revoke",             Open,  again;
+        Delegate          => DelegationView,      POST 200 "/api/ep/v1/delegations",                     Act,   once;
+        ListDelegations   => DelegationPage,      POST 200 "/api/ep/v1/delegations/list",                Keyed, again;
+        GetDelegation     => DelegationView,      GET  200 "/api/ep/v1/delegations/{delegation}",        Keyed, again;
+        RevokeDelegation  => DelegationView,      POST 200 "/api/ep/v1/delegations/{delegation}/revoke", Keyed, again;
+
         ListRequests      => RequestPage,         POST 200 "/api/ep/v1/list",                      Audit, again;
         Export            => LedgerPage,          POST 200 "/api/ep/v1/ledger/export",             Audit, again;
         GetCheckpoint     => Json,                GET  200 "/api/ep/v1/ledger/checkpoint",         Audit, again;
@@ -71,6 +79,22 @@ macro_rules! operations {
         DecideByPasskey   => Decided,             POST 200 "/api/v1/signoffs/{signoff_id}/approve-webauthn", Open,  once;
         RegisterOptions   => Json,                POST 200 "/api/v1/approvers/webauthn/register-options",    Admin, once;
         RegisterPasskey   => Json,                POST 201 "/api/v1/approvers/webauthn/register-verify",     Admin, once;
+
+        CreateDelegation      => DelegationRecord,  POST 201 "/api/delegations/create",                 Act,   once;
+        VerifyDelegation      => DelegationVerdict, GET  200 "/api/delegations/{delegation_id}/verify", Keyed, again;
+        IssueCommit           => IssuedCommit,      POST 201 "/api/commit/issue",                       Act,   once;
+        VerifyCommit          => CommitVerdict,     POST 200 "/api/commit/verify",                      Keyed, once;
+        GetCommitKeys         => CommitKeys,        GET  200 "/api/commit/keys",                        Open,  again;
+        GetCommit             => FoundCommit,       GET  200 "/api/commit/{commit_id}",                 Keyed, again;
+        RevokeCommit          => RevokedCommit,     POST 200 "/api/commit/{commit_id}/revoke",          Keyed, once;
+        BindReceipt           => FulfilledCommit,   POST 200 "/api/commit/{commit_id}/receipt",         Act,   once;
+        ListHandshakePolicies => HandshakePolicies, GET  200 "/api/handshake-policies",                 Keyed, again;
+        OpenHandshake         => HandshakeView,     POST 201 "/api/handshake",                          Act,   once;
+        ListHandshakes        => Handshakes,        GET  200 "/api/handshake",                          Act,   again;
+        GetHandshake          => HandshakeView,     GET  200 "/api/handshake/{handshake_id}",           Act,   again;
+        Present               => Presentation,      POST 201 "/api/handshake/{handshake_id}/present",   Act,   once;
+        VerifyHandshake       => HandshakeResult,   POST 200 "/api/handshake/{handshake_id}/verify",    Act,   once;
+        RevokeHandshake       => RevokedHandshake,  POST 200 "/api/handshake/{handshake_id}/revoke",    Act,   once;
     }};
 }
 

@@ -44,6 +44,7 @@ pub enum Format {
     ToolCall,
     Currency,
     ConsumptionProof,
+    Commit,
 }
 
 impl Format {
@@ -74,6 +75,7 @@ impl Format {
             Self::ProvenanceChain => {
                 "The cap and the constraints were not compared with the action."
             }
+            Self::Commit => "Only its issuer can say whether it has since been spent or revoked.",
             Self::WitnessQuorum => "The log's own signature was not checked.",
             Self::ConsumptionProof => "Anyone can make one. It is no protection against replay.",
             _ if !self.is_signed() => "Nothing in it is signed.",
@@ -114,6 +116,7 @@ impl Format {
             Some(currency::VERSION) => Self::Currency,
             Some(consumption::VERSION) => Self::ConsumptionProof,
             _ if has("payload") => Self::Receipt,
+            _ if has("commit") || has("commit_id") => Self::Commit,
             _ if has("contexts") || has("signoffs") => Self::TrustReceipt,
             _ if has("members") => Self::Quorum,
             _ if has("webauthn") => Self::Signoff,

@@ -23,7 +23,7 @@ pub(super) fn examine(compact: &str, issuers: &mut impl Issuers) -> Verdict<Rece
         checks.note("header", check_header(&parts.header))?;
         checks.note("signature", issuers.check(parts.signed.to_owned(), parts.signature))?;
         let payload = checks.note("roundtrip", canonical_object(&parts.payload))?;
-        Some(Receipt { payload: Cow::Owned(payload), anchor_root: None })
+        Some(Receipt { payload: Cow::Owned(payload), anchor_root: None, delegated: None })
     })
 }
 

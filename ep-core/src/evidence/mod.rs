@@ -9,8 +9,10 @@
 
 pub mod authority;
 pub mod chain;
+pub mod commit;
 pub mod consumption;
 pub mod currency;
+mod delegated;
 mod demands;
 pub mod display;
 mod document;
@@ -43,6 +45,7 @@ mod verdict;
 mod verifier;
 pub mod witness;
 
+pub use delegated::Delegated;
 pub use demands::{Demands, NotAuthorized};
 pub use document::Evidence;
 pub use format::Format;

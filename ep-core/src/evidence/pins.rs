@@ -34,6 +34,9 @@ pub struct Pins {
     /// Sign revocations. By revoker id.
     #[serde(skip_serializing_if = "KeyPins::is_empty")]
     pub revoker_keys: KeyPins,
+    /// Sign commits. By `kid`.
+    #[serde(skip_serializing_if = "KeyPins::is_empty")]
+    pub commit_keys: KeyPins,
     /// Sign the links of a provenance chain. By delegator.
     #[serde(skip_serializing_if = "KeyPins::is_empty")]
     pub delegation_keys: KeyPins,

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::verdict::require;
-use super::{Pins, Statement, Verdict, shape};
+use super::{Delegated, Pins, Statement, Verdict, delegated, shape};
 use crate::json::Object;
 use crate::keys::{Ed25519Signature, SigningKey, decode_signature};
 use crate::merkle::{self, Path};
@@ -21,6 +21,8 @@ pub struct Receipt<'a> {
     /// The root that its anchor leads to. Anyone can attach an anchor, so this shows that the
     /// receipt was logged only to a caller who knows the root from elsewhere.
     pub anchor_root: Option<Digest>,
+    /// The delegation that it was issued under.
+    pub delegated: Option<Box<Delegated>>,
 }
 
 /// Which Merkle trees a proof may be in.
@@ -34,12 +36,12 @@ pub enum Trees {
 
 /// Checks a receipt under the pinned issuer keys.
 pub fn verify<'a>(document: &'a Json, pins: &Pins, trees: Trees) -> Verdict<Receipt<'a>> {
-    examine(document, trees, &mut &*pins)
+    examine(document, pins, trees, &mut &*pins)
 }
 
 /// Checks each receipt of an `EP-BUNDLE-v1`. An empty bundle is not valid.
 pub fn verify_bundle<'a>(bundle: &'a Json, pins: &Pins, trees: Trees) -> Verdict<Vec<Receipt<'a>>> {
-    examine_bundle(bundle, trees, &mut &*pins)
+    examine_bundle(bundle, pins, trees, &mut &*pins)
 }
 
 /// Signs `payload`, a non-empty object in the number profile. With a path from the payload's
@@ -88,6 +90,7 @@ impl Issuers for &Pins {
 
 pub(super) fn examine<'a>(
     document: &'a Json,
+    pins: &Pins,
     trees: Trees,
     issuers: &mut impl Issuers,
 ) -> Verdict<Receipt<'a>> {
@@ -99,17 +102,22 @@ pub(super) fn examine<'a>(
         let anchor = shape::given(document.get("anchor"));
         let anchor_root =
             anchor.and_then(|anchor| checks.note("anchor", root_of(anchor, &text, trees)));
-        checks.note("signature", issuers.check(text, signature));
+        checks.note("signature", issuers.check(text, signature))?;
+        let delegated = match document.get("payload").get("claim").member("ep_delegation") {
+            Some(_) => Some(Box::new(delegated::examine(&document, pins, checks)?)),
+            None => None,
+        };
         let payload = match document {
             Cow::Borrowed(document) => Cow::Borrowed(document.get("payload")),
             Cow::Owned(rounded) => Cow::Owned(rounded.get("payload").clone()),
         };
-        Some(Receipt { payload, anchor_root })
+        Some(Receipt { payload, anchor_root, delegated })
     })
 }
 
 pub(super) fn examine_bundle<'a>(
     bundle: &'a Json,
+    pins: &Pins,
     trees: Trees,
     issuers: &mut impl Issuers,
 ) -> Verdict<Vec<Receipt<'a>>> {
@@ -120,7 +128,7 @@ pub(super) fn examine_bundle<'a>(
         checks.require("documents", !documents.is_empty(), "`documents` holds no receipts")?;
         let (mut receipts, mut named) = (Vec::new(), Vec::new());
         for (index, document) in documents.iter().enumerate() {
-            match examine(document, trees, issuers).into_result() {
+            match examine(document, pins, trees, issuers).into_result() {
                 Ok(receipt) => receipts.push(receipt),
                 Err(problem) if named.len() < MOST_NAMED => {
                     named.push(format!("[{index}] {problem}"))
@@ -168,7 +176,7 @@ fn root_of(anchor: &Json, payload: &str, trees: Trees) -> Result<Digest, String>
 /// Only an enforced `allow` that was consumed is leave to act. Approvers that the payload merely
 /// names are the issuer's word, and are left out.
 impl From<Receipt<'_>> for Statement {
-    fn from(Receipt { payload, anchor_root }: Receipt<'_>) -> Self {
+    fn from(Receipt { payload, anchor_root, delegated }: Receipt<'_>) -> Self {
         let (claim, authorization) = (payload.get("claim"), payload.get("authorization"));
         let action = claim.get("canonical_action");
         let statement = Self {
@@ -191,6 +199,7 @@ impl From<Receipt<'_>> for Statement {
             ..statement
         }
         .revocable()
+        .under(delegated)
     }
 }
 

@@ -2,8 +2,8 @@
 //! withdrawn. Holding none proves nothing.
 
 use super::{KeyPin, Pins, Statement, Verdict, shape};
-use crate::keys::decode_signature;
-use crate::{Digest, Json, Timestamp, object};
+use crate::keys::{SigningKey, decode_signature};
+use crate::{DelegationId, Digest, Json, Timestamp, object};
 
 pub(super) const VERSION: &str = "EP-REVOCATION-v1";
 const KEY_ID_PREFIX: &str = "ep:revoker-key:sha256:";
@@ -36,6 +36,16 @@ impl Target {
         Self { kind: "receipt", id: id.to_owned(), action_hash }
     }
 
+    /// The commit with this id, whose signed bytes have this digest.
+    pub fn commit(id: &str, action_hash: Digest) -> Self {
+        Self { kind: "commit", id: id.to_owned(), action_hash }
+    }
+
+    /// The delegation with this id, whose grant or link has this digest.
+    pub fn delegation(id: &DelegationId, action_hash: Digest) -> Self {
+        Self { kind: "delegation", id: id.to_string(), action_hash }
+    }
+
     /// Reads `target_type`, `target_id` and `action_hash`.
     pub fn read(json: &Json) -> Option<Self> {
         Some(Self {
@@ -60,6 +70,27 @@ pub struct Revocation {
     pub revoked_at: Timestamp,
     /// Why.
     pub reason: Option<String>,
+}
+
+/// Signs the revocation of `target`. Its `revoker_id` is the id of `revoker`'s key.
+pub fn issue(target: &Target, at: Timestamp, reason: Option<&str>, revoker: &SigningKey) -> Json {
+    let key = revoker.public_key();
+    let statement = object! {
+        "@version": VERSION,
+        "action_hash": &target.action_hash,
+        "reason": reason,
+        "revoked_at": &at,
+        "revoker_id": key.id(),
+        "target_id": &target.id,
+        "target_type": target.kind,
+    };
+    let proof = object! {
+        "algorithm": "Ed25519",
+        "public_key": &key,
+        "revoker_key_id": shape::derived_key_id(KEY_ID_PREFIX, &key.to_string()),
+        "signature_b64u": revoker.sign(statement.to_string().as_bytes()),
+    };
+    statement.with("proof", proof).into()
 }
 
 /// Checks that `statement` revokes `target` as of `now`. Without either, the check that needs it
@@ -142,7 +173,8 @@ pub fn verify(
 /// Something that a document depends on, and that a revocation could name.
 #[derive(Debug, Clone)]
 pub(super) enum Footing {
-    Receipt(Target),
+    /// A receipt or a commit.
+    Target(Target),
     /// The link with this id.
     Delegation(String),
     /// Signatures that carry no id, and so could have been lifted from any receipt for this action.
@@ -174,7 +206,7 @@ impl Footing {
 
     fn is(&self, target: &Target) -> bool {
         match self {
-            Self::Receipt(receipt) => receipt == target,
+            Self::Target(own) => own == target,
             Self::Delegation(id) => target.kind == "delegation" && target.id == *id,
             Self::Approvals(action_hash) => {
                 target.kind == "receipt" && target.action_hash == *action_hash

@@ -1,7 +1,7 @@
 use serde::Serialize;
 
 use super::revocation::{Footing, Target};
-use super::shape;
+use super::{Delegated, shape};
 use crate::action::{Command, Parameters};
 use crate::json::Object;
 use crate::keys::{KeyClass, PublicKey};
@@ -28,6 +28,9 @@ pub struct Statement {
     pub agent: Option<String>,
     /// The distinct people whose own approvals were verified. Mere claims are not listed.
     pub approvals: Vec<Signer>,
+    /// The delegation that it was issued under.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub delegated: Option<Box<Delegated>>,
     /// Whoever else signed it, by the name that their key is pinned under.
     pub signed_by: Vec<String>,
     /// When the leave was given or spent, or the statement made.
@@ -84,11 +87,21 @@ impl Statement {
         self
     }
 
+    /// The same statement, ending no later than its delegation and revoked with it.
+    pub(super) fn under(mut self, delegated: Option<Box<Delegated>>) -> Self {
+        if let Some(delegated) = &delegated {
+            self.expires_at =
+                self.expires_at.into_iter().chain([delegated.limits.expires_at]).min();
+            self.rests_on.extend(delegated.rests_on.iter().cloned());
+        }
+        Self { delegated, ..self }
+    }
+
     /// The same statement, as one that a revocation can name: by its id, or failing that by its action.
     pub(super) fn revocable(mut self) -> Self {
         let named = |action_hash| {
             self.id.as_deref().map_or(Footing::Approvals(action_hash), |id| {
-                Footing::Receipt(Target::receipt(id, action_hash))
+                Footing::Target(Target::receipt(id, action_hash))
             })
         };
         self.rests_on.extend(self.action_hash.map(named));

@@ -10,6 +10,7 @@
 //! the events from [`Request::log`], in one transaction.
 
 mod key;
+mod mandate;
 mod proof;
 mod refusal;
 mod request;

@@ -1,7 +1,7 @@
 //! The evidence that a request leaves.
 
 use super::request::State;
-use super::{GateKey, Refusal, Remark, Request, Status};
+use super::{Refusal, Remark, Request, Situation, Status};
 use crate::action::BoundAction;
 use crate::evidence::execution;
 use crate::evidence::notice::Notice;
@@ -12,7 +12,7 @@ use crate::{Json, Timestamp, base64url, object};
 /// What can be proved of a request, and where the content is.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Proof {
-    /// The policy allowed it. This ledger entry is the payload of an `EP-RECEIPT-v1`.
+    /// The policy or a delegation allowed it. This ledger entry is the payload of an `EP-RECEIPT-v1`.
     Receipt(u64),
     /// People signed it. This ledger entry is a trust receipt, less its `log_proof`.
     TrustReceipt(u64),
@@ -68,11 +68,16 @@ impl Request {
         Ok(Notice::Outcome.issue(payload.with_some("reason", note.map(Remark::as_str)), issuer))
     }
 
-    pub(super) fn receipt_content(&self, consumed_at: Timestamp, key: &GateKey) -> Object {
+    pub(super) fn receipt_content(
+        &self,
+        consumed_at: Timestamp,
+        situation: &Situation<'_>,
+    ) -> Object {
+        let (key, mandate) = (situation.key, self.mandate(situation));
         if self.approvals.is_empty() {
-            return self.policy_receipt(consumed_at);
+            return self.policy_receipt(consumed_at, mandate);
         }
-        object! {
+        let content = object! {
             "action": self.action.to_json(),
             "action_hash": &self.action_hash,
             "consumption": object! {
@@ -83,12 +88,14 @@ impl Request {
             "contexts": Json::from_iter(self.approvals.iter().map(|approval| approval.context.clone())),
             "receipt_id": self.id(),
             "signoffs": Json::from_iter(self.approvals.iter().map(|approval| approval.signoff.clone())),
-        }
+        };
+        content.with_all(&mandate)
     }
 
     /// In the shape that upstream's gate gives its evidence.
-    fn policy_receipt(&self, consumed_at: Timestamp) -> Object {
+    fn policy_receipt(&self, consumed_at: Timestamp, mandate: Object) -> Object {
         let claim = (self.terms.to_json())
+            .with_all(&mandate)
             .with("action_hash", &self.action_hash)
             .with("action_type", &self.action.name)
             .with("canonical_action", self.action.to_json())

@@ -81,6 +81,10 @@ codes! {
     KeyExists => "Make a new key.",
     /// The agent has as many open requests as it may.
     TooManyOpen => "Wait for some to be decided, or cancel them.",
+    /// A sub-delegation would be wider than its parent.
+    ScopeEscalation => "Ask for no more than the parent allows.",
+    /// The action needs an accepted, unspent handshake, and has none.
+    HandshakeRequired => "Complete a handshake for this action, and ask again with its id.",
     /// The request's content was erased from the ledger.
     Erased => "Use a receipt that was fetched before.",
 }

@@ -90,6 +90,14 @@ impl Request {
         }
     }
 
+    /// When it was consumed.
+    pub fn consumed_at(&self) -> Option<Timestamp> {
+        match &self.state {
+            State::Consumed(run) => Some(run.consumed_at),
+            _ => None,
+        }
+    }
+
     /// When time alone will next change its status.
     pub fn due_at(&self) -> Option<Timestamp> {
         match &self.state {
@@ -124,7 +132,8 @@ impl Request {
     /// Whether a replay of the call that made it must find it again. A denial that was not about
     /// the action itself, such as a freeze, does not pin the call for good.
     pub fn pins_its_call(&self) -> bool {
-        let passing = [Code::Frozen, Code::PolicyUnreadable, Code::InProgress];
+        let passing =
+            [Code::Frozen, Code::PolicyUnreadable, Code::InProgress, Code::HandshakeRequired];
         !matches!(&self.state, State::Ended { refusal, .. } if passing.contains(&refusal.code))
     }
 

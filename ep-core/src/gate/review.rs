@@ -4,6 +4,8 @@ use super::request::State;
 use super::terms::Terms;
 use super::{Code, Doubt, GateKey, Refusal, Request, Roster, Status, Wishes};
 use crate::action::BoundAction;
+use crate::delegation::Cover;
+use crate::handshake::Accepted;
 use crate::policy::{Decision, Policy, Verdict};
 use crate::{Digest, InputError, RequestId, Timestamp, object};
 
@@ -23,6 +25,10 @@ pub struct Situation<'a> {
     /// Other requests, advanced to `now`: those that hold the same action or took one of its
     /// `once` values, and those named by [`Request::doubts`].
     pub earlier: &'a [Request],
+    /// What the delegation that it names says of it, or else the agent's standing ones.
+    pub cover: &'a Cover,
+    /// The handshake that it names, or why that cannot be spent.
+    pub handshake: Option<&'a Result<Accepted, String>>,
 }
 
 /// Why a request cannot go ahead.
@@ -93,6 +99,15 @@ impl Request {
         self.decide_again(situation, Leeway::MayRelease)
     }
 
+    /// [`Request::review`], when its agent has just been given a grant: if that covers it, it is approved.
+    pub fn try_grant(&mut self, situation: &Situation<'_>) -> Result<(), Refusal> {
+        let is_covered = situation.cover.draw.is_some();
+        self.decide_again(
+            situation,
+            if is_covered { Leeway::MayRelease } else { Leeway::KeepWaiting },
+        )
+    }
+
     /// The earlier runs that its approvers are told of.
     pub fn doubts(&self) -> impl Iterator<Item = &RequestId> {
         self.terms.doubts.iter().map(|doubt| &doubt.request)
@@ -147,7 +162,7 @@ impl Request {
             return;
         }
         let must_revise = match self.status() {
-            _ if !self.terms.tell_of_doubts_in(&terms) || self.missed_its_window(situation.now) => {
+            _ if !self.terms.tell_of_all_in(&terms) || self.missed_its_window(situation.now) => {
                 true
             }
             Status::Approved => !terms.are_met_by(&self.approvals),
@@ -158,7 +173,14 @@ impl Request {
             self.terms = terms;
             self.approvals.clear();
             self.link_if_needed(situation.key);
-            self.record("revised", self.terms.to_json());
+            self.record(
+                "revised",
+                self.terms.to_json().with_some("delegation", self.terms.delegation.as_ref()),
+            );
+        } else {
+            // People sign it, so it draws only on a delegation that it names.
+            self.terms.delegation = terms.delegation.filter(|_| self.wishes.delegation.is_some());
+            self.terms.misses = terms.misses;
         }
     }
 
@@ -182,8 +204,15 @@ impl Request {
             Ok(verdict) => {
                 terms.policy_hash = Some(verdict.policy_hash);
                 terms.findings.clone_from(&verdict.findings);
-                self.denial(verdict)
-                    .or_else(|| self.weigh_history(verdict, situation, &mut terms).err())
+                self.denial(verdict).or_else(|| {
+                    let weighed = self.weigh_history(verdict, situation, &mut terms);
+                    weighed
+                        .and_then(|()| {
+                            self.weigh_delegation(verdict, situation, &mut terms);
+                            self.require_handshake(verdict, situation).map_err(Obstacle::ForNow)
+                        })
+                        .err()
+                })
             }
         };
         (terms, obstacle)

@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::request::State;
 use super::{Code, Refusal, Remark, Request, Situation, Status};
+use crate::delegation::{Booking, Draw};
 use crate::keys::Secret;
+use crate::ledger::tally;
 use crate::{Digest, RequestId, Timestamp, object};
 
 /// How long a run may go without word from its holder before its outcome is unknown.
@@ -54,6 +56,11 @@ pub(super) struct Run {
     repeatable: bool,
     /// A retry, approved in knowledge of this run, that succeeded.
     retried_as: Option<RequestId>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) booking: Option<Booking>,
+    /// The request that people signed in place of this one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) grant: Option<RequestId>,
 }
 
 impl Run {
@@ -102,9 +109,14 @@ impl Request {
         let verdict = situation.verdict.map_err(|error| Code::PolicyUnreadable.because(error))?;
 
         // If the clock stepped back, a consumption dated before a signature would not verify.
-        let consumed_at =
-            self.approvals.iter().map(|approval| approval.signed_at).fold(situation.now, Ord::max);
-        self.record(Run::CONSUMED, self.receipt_content(consumed_at, situation.key));
+        let draw = self.draw(situation);
+        let signed = self.approvals.iter().map(|approval| approval.signed_at);
+        let consumed_at = signed.chain(draw.map(Draw::granted_at)).fold(situation.now, Ord::max);
+        let booking = draw.map(Draw::booking);
+        if let Some(booking) = &booking {
+            self.record(tally::DRAWN, object! { "delegation": booking.to_json() });
+        }
+        self.record(Run::CONSUMED, self.receipt_content(consumed_at, situation));
         self.state = State::Consumed(Run {
             consumed_at,
             receipt_entry: None,
@@ -117,6 +129,8 @@ impl Request {
             reported: false,
             repeatable: verdict.repeatable,
             retried_as: None,
+            booking,
+            grant: draw.and_then(|draw| draw.chain().root().grant().cloned()),
         });
         Ok(())
     }
@@ -226,9 +240,17 @@ impl Request {
         let State::Consumed(run) = &mut self.state else { return };
         let details = object! { "outcome": Status::from(outcome).to_string(), "source": source };
         let details = details.with_some("note", note.as_ref().map(Remark::as_str));
+        let was_given_back = run.outcome == Some(Outcome::NotExecuted);
+        let booking =
+            run.booking.as_ref().map(|booking| object! { "delegation": booking.to_json() });
         (run.outcome, run.note, run.settled_at) =
             (Some(outcome), note, Some(at.max(run.consumed_at)));
         self.record("outcome", details);
+        match (booking, was_given_back, outcome == Outcome::NotExecuted) {
+            (Some(booking), false, true) => self.record(tally::RETURNED, booking),
+            (Some(booking), true, false) => self.record(tally::DRAWN, booking.with("late", true)),
+            _ => {}
+        }
     }
 
     fn held_run(&mut self, lease: &Secret) -> Result<&mut Run, Refusal> {

@@ -82,6 +82,11 @@ impl Request {
         self.approvals.iter().map(|approval| (&approval.context, &approval.signoff))
     }
 
+    /// Who signed, with which key.
+    pub(crate) fn signatories(&self) -> impl Iterator<Item = (&ApproverId, &str, KeyClass)> {
+        self.approvals.iter().map(|each| (&each.approver, each.key_id.as_str(), each.key_class))
+    }
+
     /// The keys that could add a signature now.
     pub fn signers<'a>(&self, roster: &'a Roster) -> impl Iterator<Item = &'a ApproverKey> {
         roster.active().filter(|key| self.admit(key).is_ok())

@@ -6,7 +6,7 @@ use super::signing::Approval;
 use super::{Roster, Status};
 use crate::json::Object;
 use crate::policy::{Finding, Requirement};
-use crate::{AgentName, Digest, Json, RequestId, object};
+use crate::{AgentName, DelegationId, Digest, Json, RequestId, object};
 
 /// What a request needs before it may run, and why. Approvers sign under one set of terms.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -16,6 +16,25 @@ pub(super) struct Terms {
     pub(super) findings: Vec<Finding>,
     pub(super) requirements: Vec<Requirement>,
     pub(super) doubts: Vec<Doubt>,
+    /// The delegation that consumption will draw on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) delegation: Option<DelegationId>,
+    /// How many people's signatures that takes the place of.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) stood_in_for: u64,
+    /// No delegation can take the place of those who must sign.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) is_personal: bool,
+    /// It is outside the delegation that it names.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) exceeds_delegation: bool,
+    /// Why delegations that might have covered it do not.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) misses: Vec<String>,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 impl Terms {
@@ -67,12 +86,14 @@ impl Terms {
         people(self) == people(other)
     }
 
-    /// Whether those who sign under these terms are told of every doubt that `other` raises.
-    pub(super) fn tell_of_doubts_in(&self, other: &Self) -> bool {
-        other
-            .doubts
-            .iter()
-            .all(|doubt| self.doubts.iter().any(|told| told.request == doubt.request))
+    /// Whether those who sign under these terms are told of every doubt that `other` raises, and
+    /// that the action is outside its delegation if `other` finds so.
+    pub(super) fn tell_of_all_in(&self, other: &Self) -> bool {
+        self.exceeds_delegation >= other.exceeds_delegation
+            && other
+                .doubts
+                .iter()
+                .all(|doubt| self.doubts.iter().any(|told| told.request == doubt.request))
     }
 
     /// The members that ledger entries and signed contexts share.
@@ -83,7 +104,9 @@ impl Terms {
             "required_approvals": self.required_approvals(),
             "rules": Json::from_iter(matching.map(|finding| &finding.rule)),
         };
-        terms.with_some("policy_hash", self.policy_hash.as_ref())
+        terms
+            .with_some("policy_hash", self.policy_hash.as_ref())
+            .with_some("outside_delegation", self.exceeds_delegation.then_some(true))
     }
 }
 

@@ -10,7 +10,9 @@ use crate::action::{Action, BoundAction, Command, Parameters};
 use crate::keys::{KeyClass, Secret};
 use crate::policy::{Finding, Requirement};
 use crate::visible::Quoted;
-use crate::{ActionName, AgentName, ApproverId, Digest, RequestId, SignoffId, Timestamp};
+use crate::{
+    ActionName, AgentName, ApproverId, DelegationId, Digest, RequestId, SignoffId, Timestamp,
+};
 
 /// A request at one moment. `Display` says in a few sentences where it stands and what to do.
 #[derive(Debug, Clone, Serialize, Deserialize, schemars::JsonSchema)]
@@ -46,6 +48,12 @@ pub struct RequestView {
     pub approvals: Vec<ApprovalView>,
     /// Earlier runs that may have taken effect.
     pub doubts: Vec<Doubt>,
+    /// The delegation that it draws on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub delegation: Option<DelegationId>,
+    /// Why delegations that might have covered it do not.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub outside_delegations: Vec<String>,
     /// The page on which people decide, if any were needed.
     pub url: Option<String>,
     /// It is pending, and too few of those who may sign are enrolled.
@@ -109,6 +117,8 @@ impl Request {
             requirements: self.terms.requirements.clone(),
             approvals: approvals.collect(),
             doubts: self.terms.doubts.clone(),
+            delegation: self.terms.delegation.clone(),
+            outside_delegations: self.terms.misses.clone(),
             url,
             needs_enrolment: status == Status::Pending
                 && !self.terms.can_be_met(roster, &self.action.agent),
@@ -132,9 +142,13 @@ impl Request {
                     .unmet(&self.approvals)
                     .map(|rule| format!("{rule} (rule {})", Quoted(&rule.rule)));
                 let people = unmet.reduce(|first, second| format!("{first} and by {second}"))?;
-                let doubt =
-                    self.terms.doubts.last().map(|doubt| format!(": {doubt}")).unwrap_or_default();
-                Some(Code::Pending.because(format!("{name} must be signed by {people}{doubt}")))
+                let why = self.terms.doubts.last().map(Doubt::to_string).or(self
+                    .terms
+                    .misses
+                    .first()
+                    .cloned());
+                let why = why.map(|why| format!(": {why}")).unwrap_or_default();
+                Some(Code::Pending.because(format!("{name} must be signed by {people}{why}")))
             }
         }
     }
@@ -173,6 +187,8 @@ impl RequestView {
             requirements: Vec::new(),
             approvals: Vec::new(),
             doubts: Vec::new(),
+            delegation: None,
+            outside_delegations: Vec::new(),
             url: None,
             needs_enrolment: false,
             refusal: None,

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Code, Refusal, Remark, Request, Status};
 use crate::policy::Requirement;
-use crate::{ApproverId, Timestamp, object};
+use crate::{ApproverId, DelegationId, HandshakeId, Timestamp, object};
 
 const MAX_REQUIREMENTS: usize = 16;
 
@@ -24,6 +24,10 @@ pub struct Wishes {
     pub life: Option<Duration>,
     /// Words for the approvers, which they do not sign.
     pub note: Option<Remark>,
+    /// The delegation that it acts under, and is held to.
+    pub delegation: Option<DelegationId>,
+    /// The handshake that consumption will spend.
+    pub handshake: Option<HandshakeId>,
 }
 
 impl Wishes {
@@ -31,7 +35,8 @@ impl Wishes {
         *self == Self::default()
     }
 
-    /// Nothing that was wished for earlier is taken back.
+    /// Nothing that was wished for earlier is taken back, though a delegation or a handshake may be
+    /// replaced by another.
     fn joined(mut self, more: Self) -> Self {
         let new = Vec::from_iter(
             more.requirements.into_iter().filter(|each| !self.requirements.contains(each)),
@@ -43,6 +48,8 @@ impl Wishes {
             window: self.window.into_iter().chain(more.window).min(),
             life: self.life.into_iter().chain(more.life).min(),
             note: self.note.or(more.note),
+            delegation: more.delegation.or(self.delegation),
+            handshake: more.handshake.or(self.handshake),
         }
     }
 }
@@ -63,7 +70,9 @@ impl Request {
         self.record(
             "added_to",
             object! { "must_sign": people }
-                .with_some("note", wishes.note.as_ref().map(Remark::as_str)),
+                .with_some("note", wishes.note.as_ref().map(Remark::as_str))
+                .with_some("delegation", wishes.delegation.as_ref())
+                .with_some("handshake", wishes.handshake.as_ref()),
         );
         self.wishes = wishes;
         Ok(())

@@ -5,6 +5,7 @@
 //! protocol's integer-only profile ([`Json::in_profile`]) that text is RFC 8785.
 
 mod convert;
+mod normal;
 mod number;
 mod object;
 mod profile;

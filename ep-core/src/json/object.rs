@@ -75,6 +75,12 @@ impl Object {
         }
     }
 
+    /// This object with each member of `other` set.
+    #[must_use]
+    pub fn with_all(self, other: &Self) -> Self {
+        other.iter().fold(self, |all, (name, value)| all.with(name, value.clone()))
+    }
+
     /// This object less the member `name`.
     #[must_use]
     pub fn without(mut self, name: &str) -> Self {

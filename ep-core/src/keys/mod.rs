@@ -5,6 +5,8 @@ mod prepared;
 use std::fmt;
 use std::str::FromStr;
 
+use base64::Engine as _;
+use base64::prelude::BASE64_STANDARD;
 use ed25519_dalek::Signer as _;
 use hmac::{Hmac, KeyInit as _, Mac as _};
 use p256::ecdsa::signature::Verifier as _;
@@ -81,6 +83,17 @@ impl PublicKey {
     pub fn id(&self) -> String {
         let digest = Digest::of(self.spki()).bare();
         format!("key_{digest:.24}")
+    }
+
+    /// An Ed25519 key as commits give it: its 32 bytes, in padded base64.
+    pub fn to_raw_base64(&self) -> Option<String> {
+        let Self::Ed25519(key) = self else { return None };
+        Some(BASE64_STANDARD.encode(key.as_bytes()))
+    }
+
+    /// Reads that form.
+    pub fn from_raw_base64(text: &str) -> Option<Self> {
+        BASE64_STANDARD.decode(text).ok()?.as_slice().try_into().ok().map(Self::Ed25519)
     }
 
     fn spki(&self) -> Vec<u8> {

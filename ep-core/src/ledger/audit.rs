@@ -2,12 +2,14 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
+use super::tally::Tally;
 use super::{Checkpoint, Event};
 use crate::evidence::Pins;
 use crate::merkle::{self, Frontier};
-use crate::{Digest, InputError, Json};
+use crate::{DelegationId, Digest, InputError, Json};
 
-/// Checks an exported ledger line by line, keeping only the places of erased entries.
+/// Checks an exported ledger line by line, keeping only the places of erased entries and each
+/// delegation's totals.
 #[derive(Debug)]
 pub struct Audit<'a> {
     pins: &'a Pins,
@@ -18,6 +20,7 @@ pub struct Audit<'a> {
     erased: u64,
     /// Entries without content that no later entry has accounted for yet.
     blank: BTreeSet<u64>,
+    tally: Tally,
 }
 
 impl<'a> Audit<'a> {
@@ -31,6 +34,7 @@ impl<'a> Audit<'a> {
             signed_head: None,
             erased: 0,
             blank: BTreeSet::new(),
+            tally: Tally::default(),
         }
     }
 
@@ -69,6 +73,7 @@ impl<'a> Audit<'a> {
             }
             self.segment = Frontier::default();
         }
+        self.tally.entry(entry).map_err(|problem| AuditError::Delegation { seq, problem })?;
         self.segment.push(leaf);
         self.entries += 1;
         match self.earlier {
@@ -107,6 +112,8 @@ impl<'a> Audit<'a> {
             entries: self.entries,
             erased: self.erased,
             root: signed.head().root,
+            delegations: self.tally.delegations(),
+            overdrawn: self.tally.overdrawn(),
             complete_to,
         })
     }
@@ -122,6 +129,10 @@ pub struct Audited {
     pub erased: u64,
     /// The root of the last segment.
     pub root: Digest,
+    /// How many delegations there were. Each use was within its cap, budget, count and time.
+    pub delegations: u64,
+    /// Those that are past a limit all the same, since a run that was given back had taken effect.
+    pub overdrawn: Vec<DelegationId>,
     /// How many the earlier checkpoint vouches for. `None`: completeness was not checked.
     pub complete_to: Option<u64>,
 }
@@ -139,6 +150,8 @@ pub enum AuditError {
     OutOfPlace { seq: u64 },
     #[error("the content of entry {seq} is gone, and no entry records that it was erased")]
     Blanked { seq: u64 },
+    #[error("at entry {seq}, {problem}")]
+    Delegation { seq: u64, problem: String },
     #[error("the segment that ends before entry {seq} was altered")]
     BrokenLink { seq: u64 },
     #[error(

@@ -5,6 +5,7 @@
 
 mod audit;
 mod checkpoint;
+pub(crate) mod tally;
 
 pub use audit::{Audit, AuditError, Audited};
 pub use checkpoint::Checkpoint;
@@ -39,7 +40,7 @@ impl Event {
 
     /// Whether an entry of `kind` is one that an audit must be able to read.
     pub fn must_be_kept(kind: &str) -> bool {
-        [Self::SEGMENT, Self::ERASED].contains(&kind)
+        [Self::SEGMENT, Self::ERASED].contains(&kind) || tally::KINDS.contains(&kind)
     }
 
     /// Whether it is of this kind.

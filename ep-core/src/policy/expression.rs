@@ -37,6 +37,10 @@ pub(super) struct Expression {
 }
 
 impl Expression {
+    pub(super) fn tree(&self) -> &IdedExpr {
+        &self.tree
+    }
+
     pub(super) fn holds(&self, scope: &Scope<'_>) -> Result<bool, String> {
         match self.evaluate(scope)? {
             Value::Bool(holds) => Ok(holds),

@@ -12,6 +12,7 @@ use toml::Spanned;
 use super::{Decision, Expression, Fallback, Pattern, Requirement, Rule};
 use crate::action::SecretPath;
 use crate::error::line_and_column;
+use crate::handshake::{Directory, HandshakePolicy, Issuer};
 use crate::visible::{Escaped, Quoted};
 use crate::{ApproverId, InputError};
 
@@ -19,7 +20,7 @@ const QUORUMS: RangeInclusive<usize> = 1..=32;
 const EXPIRIES: RangeInclusive<Duration> = Duration::from_secs(1)..=Duration::from_hours(30 * 24);
 const MAX_RULES: usize = 2000;
 
-pub(super) fn read(text: &str) -> Result<(Vec<Rule>, Fallback), InputError> {
+pub(super) fn read(text: &str) -> Result<(Vec<Rule>, Fallback, Directory), InputError> {
     let file: File = toml::from_str(text).map_err(|error| {
         InputError::at(
             text,
@@ -27,14 +28,22 @@ pub(super) fn read(text: &str) -> Result<(Vec<Rule>, Fallback), InputError> {
             Escaped(error.message().trim_end()),
         )
     })?;
-    let reader = Reader { text, groups: file.approvers };
+    let mut handshakes = Directory::with_issuers(file.issuers);
+    for (name, policy) in file.handshakes {
+        let place = policy.span().start;
+        handshakes
+            .add(name, policy.into_inner())
+            .map_err(|error| InputError::at(text, place, error))?;
+    }
+    let reader = Reader { text, groups: file.approvers, handshakes };
     if let Some(surplus) = file.rule.get(MAX_RULES) {
         return Err(reader.error(surplus.span(), format!("a policy has at most {MAX_RULES} rules")));
     }
     let fallback =
         file.default.map(|table| reader.fallback(table)).transpose()?.unwrap_or_default();
     let rules = file.rule.into_iter().map(|table| reader.rule(table, &fallback));
-    Ok((rules.collect::<Result<_, _>>()?, fallback))
+    let rules = rules.collect::<Result<_, _>>()?;
+    Ok((rules, fallback, reader.handshakes))
 }
 
 #[derive(Deserialize)]
@@ -45,6 +54,10 @@ struct File {
     default: Option<Spanned<DefaultTable>>,
     #[serde(default)]
     rule: Vec<Spanned<RuleTable>>,
+    #[serde(default)]
+    issuers: BTreeMap<String, Issuer>,
+    #[serde(default)]
+    handshakes: BTreeMap<String, Spanned<HandshakePolicy>>,
 }
 
 #[derive(Deserialize)]
@@ -73,6 +86,7 @@ struct RuleTable {
     once: Option<Spanned<String>>,
     #[serde(default)]
     secret: Vec<Spanned<String>>,
+    handshake: Option<Spanned<String>>,
 }
 
 #[derive(Deserialize)]
@@ -93,6 +107,7 @@ struct People {
 struct Reader<'a> {
     text: &'a str,
     groups: BTreeMap<String, BTreeSet<ApproverId>>,
+    handshakes: Directory,
 }
 
 impl Reader<'_> {
@@ -126,6 +141,14 @@ impl Reader<'_> {
                 self.error(table.action.span(), "the gate's own actions have no secret arguments")
             );
         }
+        if let Some(name) = &table.handshake {
+            self.handshakes
+                .policy(name.get_ref())
+                .map_err(|error| self.error(name.span(), error))?;
+            if action.is_administration() {
+                return Err(self.error(name.span(), "the gate's own actions take no handshake"));
+            }
+        }
         let RuleTable { approvers, quorum, passkey_only, .. } = table;
         let requirement = if *table.decision.get_ref() == Decision::Signoff {
             let people = People { table: span, approvers, quorum, passkey_only };
@@ -144,6 +167,7 @@ impl Reader<'_> {
             requirement,
             expires: self.expiry(table.expires)?.unwrap_or(fallback.expires),
             repeatable: table.repeatable,
+            handshake: table.handshake.map(Spanned::into_inner),
             once: table.once.map(|once| self.parse(&once)).transpose()?,
             secrets: table.secret.iter().map(|path| self.secret(path)).collect::<Result<_, _>>()?,
         })

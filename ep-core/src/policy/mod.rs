@@ -1,17 +1,21 @@
 //! The policy: TOML rules with CEL conditions. The strictest rule that matches wins.
 
+mod condition;
 mod expression;
 mod file;
+mod grants;
 mod reads;
 mod verdict;
 
 use std::str::FromStr;
 use std::time::Duration;
 
+pub use condition::Condition;
 pub use verdict::{Decision, Finding, Requirement, Verdict};
 
 use self::expression::{Expression, Scope};
 use crate::action::{BoundAction, SecretPath};
+use crate::handshake::Directory;
 use crate::visible::Quoted;
 use crate::{ActionName, Digest, InputError, Json};
 
@@ -25,6 +29,7 @@ pub struct Policy {
     hash: Digest,
     rules: Vec<Rule>,
     fallback: Fallback,
+    handshakes: Directory,
 }
 
 impl Policy {
@@ -36,12 +41,13 @@ impl Policy {
         if text.len() > MAX_BYTES {
             return Err(InputError::new(format!("a policy is at most {MAX_BYTES} bytes")));
         }
-        let (rules, fallback) = file::read(text)?;
+        let (rules, fallback, handshakes) = file::read(text)?;
         Ok(Self {
             text: text.to_owned(),
             hash: Digest::of_json(&Json::from(text)),
             rules,
             fallback,
+            handshakes,
         })
     }
 
@@ -58,6 +64,11 @@ impl Policy {
     /// How many rules there are.
     pub fn rule_count(&self) -> usize {
         self.rules.len()
+    }
+
+    /// Its handshake policies, and the issuers that it registers.
+    pub fn handshakes(&self) -> &Directory {
+        &self.handshakes
     }
 
     /// The secrets of every rule that names `action`, whatever its condition.
@@ -93,6 +104,8 @@ impl Policy {
                     .iter()
                     .all(|(rule, finding)| rule.repeatable && finding.problem.is_none()),
             once: Vec::new(),
+            is_personal: false,
+            handshakes: matching.iter().filter_map(|(rule, _)| rule.handshake.clone()).collect(),
         };
         if action.name.is_administration() {
             verdict.need_a_person(Requirement::anyone("administration"), None);
@@ -128,7 +141,13 @@ impl Policy {
 impl Default for Policy {
     fn default() -> Self {
         let hash = Digest::of_json(&Json::from(""));
-        Self { text: String::new(), hash, rules: Vec::new(), fallback: Fallback::default() }
+        Self {
+            text: String::new(),
+            hash,
+            rules: Vec::new(),
+            fallback: Fallback::default(),
+            handshakes: Directory::default(),
+        }
     }
 }
 
@@ -144,6 +163,7 @@ struct Rule {
     repeatable: bool,
     once: Option<Expression>,
     secrets: Vec<SecretPath>,
+    handshake: Option<String>,
 }
 
 impl Rule {

@@ -71,7 +71,7 @@ fn path(node: &IdedExpr, limit: usize) -> Option<Vec<String>> {
     Some(names)
 }
 
-fn children(node: &IdedExpr) -> Vec<&IdedExpr> {
+pub(super) fn children(node: &IdedExpr) -> Vec<&IdedExpr> {
     fn of_entry(entry: &cel::common::ast::IdedEntryExpr) -> Vec<&IdedExpr> {
         match &entry.expr {
             EntryExpr::MapEntry(entry) => vec![&entry.key, &entry.value],

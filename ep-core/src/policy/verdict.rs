@@ -28,6 +28,10 @@ pub struct Verdict {
     pub repeatable: bool,
     /// The values that may each have one effect, ever.
     pub once: Vec<String>,
+    /// Whether people must sign this very action, so that no delegation can stand in.
+    pub is_personal: bool,
+    /// The policies under which it needs an accepted handshake.
+    pub handshakes: Vec<String>,
 }
 
 impl Verdict {
@@ -46,7 +50,7 @@ impl Verdict {
         {
             return;
         }
-        self.decision = Decision::Signoff;
+        (self.decision, self.is_personal) = (Decision::Signoff, true);
         let rule = requirement.rule.clone();
         self.findings.push(Finding { rule, decision: Decision::Signoff, matches: true, problem });
         if self.requirements.is_empty() {
@@ -117,7 +121,8 @@ pub struct Requirement {
 }
 
 impl Requirement {
-    pub(super) fn anyone(rule: &str) -> Self {
+    /// Any one enrolled approver.
+    pub fn anyone(rule: &str) -> Self {
         Self { rule: rule.to_owned(), approvers: None, quorum: 1, passkey_only: false }
     }
 

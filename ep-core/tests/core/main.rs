@@ -14,6 +14,7 @@ mod merkle;
 mod policy;
 mod prepared;
 mod primitives;
+mod statements;
 mod webauthn;
 
 use ep_core::Json;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use ep_core::api::{Mint, Minted, Problem};
 use ep_core::gate::{RequestView, Status, Wishes};
 use ep_core::policy::Requirement;
-use ep_core::{Action, ActionName, AgentName, ApproverId, Json, object};
+use ep_core::{Action, ActionName, AgentName, ApproverId, DelegationId, Json, object};
 use serde::Deserialize;
 
 use super::{ENFORCE, common_members, members};
@@ -19,7 +19,7 @@ const MAX_SEATS: usize = 32;
 type Rule = (&'static str, &'static str, fn(&Json) -> bool);
 
 /// What a member must be, unless it is absent or null.
-const RULES: [Rule; 11] = [
+const RULES: [Rule; 12] = [
     ("action_type", "a name of up to 256 visible bytes", |value| {
         value.as_parsed::<ActionName>().is_some()
     }),
@@ -36,6 +36,9 @@ const RULES: [Rule; 11] = [
     ("display_summary", "text of up to 2,000 characters", |value| {
         value.as_str().is_some_and(|text| text.chars().count() <= 2000)
     }),
+    ("delegation_id", "the id of a delegation", |value| {
+        value.as_parsed::<DelegationId>().is_some()
+    }),
     ("enforcement_mode", "enforce, warn or observe", is_mode),
     ("mode", "enforce, warn or observe", is_mode),
     ("expires_in_sec", "a whole number of seconds", |value| value.as_u64().is_some()),
@@ -51,6 +54,7 @@ impl Perform for Mint {
         let name = body.get("action_type").as_str().unwrap_or_default();
         let action = Action::from_json(name, body.without(&["action_type", "actor_id"]))?.minted();
         let wishes = Wishes {
+            delegation: body.get("delegation_id").as_parsed(),
             life: body
                 .get("expires_in_sec")
                 .as_u64()

@@ -1,5 +1,6 @@
 //! Upstream's routes, as translations to and from the one gate.
 
+mod delegations;
 mod discovery;
 mod enrolment;
 mod execution;

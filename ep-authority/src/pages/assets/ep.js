@@ -48,8 +48,8 @@ async function post(step, body) {
 const commentIn = (fields) => fields.get("comment") || null;
 
 /**
- * What each button does. Each returns the page that results.
- * @type {Record<string, (data: DOMStringMap, fields: FormData) => Promise<string>>}
+ * What each button does. Each returns the page that results, unless it goes to another.
+ * @type {Record<string, (data: DOMStringMap, fields: FormData) => Promise<string | void>>}
  */
 const actions = {
   async enrol({ approver = "", rpId, challenge = "", userHandle = "" }) {
@@ -100,6 +100,20 @@ const actions = {
   },
 
   reject: (_data, fields) => post("/reject", { comment: commentIn(fields) }),
+
+  revoke: ({ delegation }) => post("/revoke", { delegation }),
+
+  async similar(_data, fields) {
+    const names = fields.get("amount_arg") ? ["amount_arg", "currency", "cap", "budget"] : [];
+    const money = names.map((name) => [name, String(fields.get(name)).trim() || null]);
+    const proposal = {
+      minutes: Number(fields.get("minutes")),
+      uses: Number(fields.get("uses")),
+      varying: fields.getAll("varying"),
+      ...Object.fromEntries(money),
+    };
+    location.assign(JSON.parse(await post("", proposal)) + location.search);
+  },
 };
 
 /** @type {(error: unknown) => string} */
@@ -124,7 +138,8 @@ document.addEventListener("submit", async (event) => {
   submitted.ariaBusy = "true";
   showError("");
   try {
-    show(parsePage(await action(submitted.dataset, new FormData(submitted))));
+    const page = await action(submitted.dataset, new FormData(submitted));
+    if (page) show(parsePage(page));
     document.querySelector("h1")?.focus();
   } catch (error) {
     showError(explain(error));

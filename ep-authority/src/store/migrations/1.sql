@@ -79,3 +79,47 @@ CREATE TABLE policy_files (
     home TEXT PRIMARY KEY,
     record TEXT NOT NULL
 );
+
+-- `seq` is the entry that opened it. `made_by` is null if people signed it.
+CREATE TABLE delegations (
+    seq ROW_NUMBER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    agent TEXT NOT NULL,
+    made_by TEXT,
+    expires_at BIGINT NOT NULL,
+    record TEXT NOT NULL
+);
+CREATE INDEX delegations_by_agent ON delegations (agent, seq);
+CREATE INDEX delegations_by_maker ON delegations (made_by, seq);
+
+-- The signed delegations that have something left, under each token of their scope.
+CREATE TABLE standing (
+    agent TEXT NOT NULL,
+    token TEXT NOT NULL,
+    expires_at BIGINT NOT NULL,
+    delegation TEXT NOT NULL,
+    PRIMARY KEY (agent, token, expires_at, delegation)
+) CLUSTERED;
+
+CREATE TABLE commits (
+    id TEXT PRIMARY KEY,
+    receipt TEXT,
+    record TEXT NOT NULL
+);
+CREATE UNIQUE INDEX commits_by_receipt ON commits (receipt) WHERE receipt IS NOT NULL;
+
+-- `opening` is a keyed hash of the caller's name and its idempotency key.
+CREATE TABLE handshakes (
+    id TEXT PRIMARY KEY,
+    opening BYTES,
+    record TEXT NOT NULL
+);
+CREATE UNIQUE INDEX handshakes_by_opening ON handshakes (opening) WHERE opening IS NOT NULL;
+
+-- `seq` is the entry that opened the handshake.
+CREATE TABLE handshake_parties (
+    party TEXT NOT NULL,
+    seq BIGINT NOT NULL,
+    handshake TEXT NOT NULL,
+    PRIMARY KEY (party, seq)
+) CLUSTERED;

@@ -153,15 +153,26 @@ fn facts_of(statement: &Statement) -> Facts {
         );
     }
     facts.add_each("Signed by", statement.signed_by.iter().map(|name| word(name)));
+    let granted_by = statement.delegated.iter().flat_map(|delegated| &delegated.granted_by);
     if statement.payload.is_some() {
         facts.add(
             "Signed by",
-            if statement.grants {
+            if granted_by.clone().next().is_some() {
+                "the issuer, under a grant that people signed"
+            } else if statement.grants {
                 "the issuer alone, whose policy allowed it"
             } else {
                 "the issuer alone"
             },
         );
+    }
+    facts.add_each(
+        "Granted by",
+        granted_by.map(|signer| format!("{}, with a {}", word(&signer.approver), signer.key_class)),
+    );
+    if let Some(delegated) = &statement.delegated {
+        facts.add_each("Delegation", &delegated.chain);
+        facts.add_limits(&delegated.limits);
     }
     facts.add_each("Reason", statement.reason.as_deref().map(Escaped));
     facts.add_each("Dated", statement.at);

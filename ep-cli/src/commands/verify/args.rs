@@ -59,7 +59,7 @@ pub(crate) struct Args {
     #[arg(long, requires = "action", conflicts_with = "max_age", help_heading = SECOND_QUESTION)]
     any_time: bool,
     /// Demand leave that is no older than this, such as 10m
-    #[arg(long, value_name = "DURATION", requires = "action", value_parser = duration, help_heading = SECOND_QUESTION)]
+    #[arg(long, value_name = "DURATION", requires = "action", value_parser = input::duration, help_heading = SECOND_QUESTION)]
     max_age: Option<Duration>,
     /// Demand the signatures of this many distinct people
     #[arg(long, value_name = "N", requires = "action", default_value_t = 0, help_heading = SECOND_QUESTION)]
@@ -149,9 +149,4 @@ fn revocation(text: &str) -> Result<Json, InputError> {
     let evidence =
         Some(Evidence::parse(text)?).filter(|evidence| evidence.format() == Format::Revocation);
     evidence.map(Json::from).ok_or_else(|| InputError::new("not a revocation"))
-}
-
-fn duration(text: &str) -> Result<Duration, &'static str> {
-    let parsed = text.parse::<jiff::SignedDuration>().and_then(Duration::try_from);
-    parsed.or(Err("a duration is in hours, minutes or seconds, such as 24h or 10m"))
 }

@@ -19,7 +19,7 @@ use ep_core::{Action, ApproverId, InputError, Json, RequestId, Timestamp};
 use parking_lot::Mutex;
 
 use self::standing::Standing;
-use super::Backend;
+use super::{Backend, Tags};
 use crate::http::Http;
 
 /// Upstream allows an address 120 reads a minute.
@@ -112,7 +112,7 @@ impl Upstream {
         let bound = BoundAction {
             id: minted.receipt_id.clone(),
             name: action.name().clone(),
-            parameters: Some(Parameters::encode(action.args(), &[], &Secret::new([0; 32])).0),
+            parameters: Some(Parameters::plain(action.args())),
             command: None,
             agent: minted.canonical_action.get("actor_id").as_str().unwrap_or("unknown").parse()?,
             requested_at: now(),
@@ -156,20 +156,21 @@ impl Upstream {
 }
 
 impl Backend for Upstream {
-    fn ask(&self, action: &Action, call_id: Option<&str>) -> Result<RequestView, Error> {
-        let _turn = self.asking.lock();
+    fn ask(&self, action: &Action, tags: &Tags) -> Result<RequestView, Error> {
+        if tags.delegation.is_some() || tags.handshake.is_some() {
+            return Err(InputError::new(
+                "upstream's gate cannot hold a request to a delegation or a handshake",
+            )
+            .into());
+        }
+        let (_turn, call_id) = (self.asking.lock(), tags.call_id.as_deref());
         let Some(id) = self.earlier(action, call_id) else { return self.mint(action, call_id) };
         self.update(&id, |known| known.call_ids.extend(call_id.map(str::to_owned)))?;
         self.get(&id)
     }
 
-    fn begin(
-        &self,
-        action: &Action,
-        call_id: Option<&str>,
-        _: &Secret,
-    ) -> Result<Admission, Error> {
-        Ok(Admission { granted: false, request: self.ask(action, call_id)? })
+    fn begin(&self, action: &Action, tags: &Tags, _: &Secret) -> Result<Admission, Error> {
+        Ok(Admission { granted: false, request: self.ask(action, tags)? })
     }
 
     /// It is sent once. If its reply is lost, nothing runs.

@@ -4,38 +4,16 @@ use std::collections::HashSet;
 
 use crate::Json;
 use crate::decimal::Decimal;
+use crate::delegation::ScopeToken;
 use crate::evidence::verdict::require;
 
 const MAX_TOKENS: usize = 256;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Token<'a> {
-    Everything,
-    /// `p.*`: `p` itself, and all that begins with `p` and a dot.
-    Under(&'a str),
-    Exactly(&'a str),
-}
-
-impl<'a> Token<'a> {
-    fn read(json: &'a Json) -> Option<Self> {
-        let text = json.as_str()?;
-        match text.strip_suffix(".*") {
-            _ if text == "*" => Some(Self::Everything),
-            Some(prefix) => is_action_type(prefix).then_some(Self::Under(prefix)),
-            None => is_action_type(text).then_some(Self::Exactly(text)),
-        }
-    }
-
-    /// A wildcard comes only from a wildcard: `payment` does not contain `payment.*`.
-    fn contains(self, child: Self) -> bool {
-        match (self, child) {
-            (Self::Everything, _) => true,
-            (Self::Under(prefix), Self::Under(name) | Self::Exactly(name)) => name
-                .strip_prefix(prefix)
-                .is_some_and(|rest| rest.is_empty() || rest.starts_with('.')),
-            (parent, child) => parent == child,
-        }
-    }
+/// This format's names are narrower than the gate's.
+fn token(json: &Json) -> Option<ScopeToken> {
+    let is_well_formed =
+        |text: &&str| *text == "*" || is_action_type(text.strip_suffix(".*").unwrap_or(text));
+    json.as_str().filter(is_well_formed)?.parse().ok()
 }
 
 fn is_action_type(text: &str) -> bool {
@@ -49,22 +27,22 @@ pub(super) struct Scope<'a>(pub(super) &'a [Json]);
 
 impl Scope<'_> {
     pub(super) fn permits(self, action_type: &Json) -> bool {
-        matches!(Token::read(action_type), Some(token @ Token::Exactly(_)) if self.has_room_for(&[token]))
+        token(action_type)
+            .is_some_and(|name| is_action_type(name.as_str()) && self.has_room_for(&[name]))
     }
 
     pub(super) fn contains(self, child: &Json) -> Result<(), String> {
         let tokens = child.as_array().filter(|tokens| tokens.len() <= MAX_TOKENS);
-        let tokens =
-            tokens.and_then(|tokens| tokens.iter().map(Token::read).collect::<Option<Vec<_>>>());
+        let tokens = tokens.and_then(|tokens| tokens.iter().map(token).collect::<Option<Vec<_>>>());
         let tokens = tokens.ok_or_else(|| {
             format!("`scope` is not an array of up to {MAX_TOKENS} well-formed tokens")
         })?;
         require(self.has_room_for(&tokens), "its scope is wider than its parent's")
     }
 
-    fn has_room_for(self, tokens: &[Token<'_>]) -> bool {
-        let own = Vec::from_iter(self.0.iter().take(MAX_TOKENS).filter_map(Token::read));
-        tokens.iter().all(|token| own.iter().any(|parent| parent.contains(*token)))
+    fn has_room_for(self, tokens: &[ScopeToken]) -> bool {
+        let own = Vec::from_iter(self.0.iter().take(MAX_TOKENS).filter_map(token));
+        tokens.iter().all(|token| own.iter().any(|parent| parent.contains(token)))
     }
 }
 

@@ -152,7 +152,7 @@ impl Case<'_> {
             );
             checks.note(
                 "revocation",
-                Footing::Receipt(target).stands(&gates.revocation_statements, pins, self.now),
+                Footing::Target(target).stands(&gates.revocation_statements, pins, self.now),
             );
         }
         if let Some(previous) = &gates.previous_approver_keys {

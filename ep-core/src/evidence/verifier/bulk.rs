@@ -28,7 +28,7 @@ impl Verifier<'_> {
         let valid =
             self.with_signatures_put_off(documents, |evidence, issuers| match evidence.format {
                 Format::Receipt if plain => {
-                    receipt::examine(&evidence.document, self.trees(), issuers).valid()
+                    receipt::examine(&evidence.document, self.pins, self.trees(), issuers).valid()
                 }
                 _ => self.report(evidence, issuers).valid(),
             });

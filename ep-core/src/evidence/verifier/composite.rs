@@ -87,7 +87,11 @@ impl Verifier<'_> {
 fn facts_of(says: &Statement, artifact: &Json, format: &Format) -> Facts {
     let may_grant = matches!(
         format,
-        Format::Receipt | Format::Jws | Format::Resolution | Format::ProvenanceChain
+        Format::Receipt
+            | Format::Jws
+            | Format::Commit
+            | Format::Resolution
+            | Format::ProvenanceChain
     );
     let denies = *format == Format::Signoff
         && !crate::evidence::statement::approves(artifact.get("context"));

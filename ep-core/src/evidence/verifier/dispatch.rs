@@ -10,9 +10,9 @@ use crate::evidence::receipt::Issuers;
 use crate::evidence::revocation::{Footing, Target};
 use crate::evidence::verdict::require;
 use crate::evidence::{
-    Evidence, Format, Statement, Verdict, authority, consumption, display, execution, initiator,
-    jws, outcome, provenance, quorum, receipt, record, resolution, revocation, shape, signoff,
-    time_attestation, timestamp, trust_receipt, witness,
+    Evidence, Format, Statement, Verdict, authority, commit, consumption, display, execution,
+    initiator, jws, outcome, provenance, quorum, receipt, record, resolution, revocation, shape,
+    signoff, time_attestation, timestamp, trust_receipt, witness,
 };
 use crate::ledger::Checkpoint;
 use crate::{Digest, Json, Sha2Digest, Timestamp, object};
@@ -27,11 +27,14 @@ impl Verifier<'_> {
         let (document, pins, expected) = (&evidence.document, self.pins, self.expected);
         let text = document.as_str().unwrap_or_default();
         Ok(match evidence.format {
-            Format::Receipt => receipt::examine(document, self.trees(), issuers).map(Into::into),
+            Format::Receipt => {
+                receipt::examine(document, pins, self.trees(), issuers).map(Into::into)
+            }
             Format::Bundle => {
-                receipt::examine_bundle(document, self.trees(), issuers).map(Into::into)
+                receipt::examine_bundle(document, pins, self.trees(), issuers).map(Into::into)
             }
             Format::Jws => jws::examine(text, issuers).map(Into::into),
+            Format::Commit => commit::verify(document, pins).map(Into::into),
             Format::Refusal => Notice::Refusal.examine(document, issuers),
             Format::OutcomeNotice => Notice::Outcome.examine(document, issuers),
             Format::TrustReceipt => {
@@ -144,7 +147,7 @@ impl Verifier<'_> {
 
     fn target_of(&self, revocation: &Json) -> Option<Target> {
         match self.subject.as_ref().and_then(|subject| subject.statement.rests_on.first()) {
-            Some(Footing::Receipt(receipt)) => Some(receipt.clone()),
+            Some(Footing::Target(receipt)) => Some(receipt.clone()),
             _ => Target::read(revocation),
         }
     }

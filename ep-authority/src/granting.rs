@@ -1,0 +1,84 @@
+//! Making and ending delegations.
+
+use std::time::Duration;
+
+use ep_core::delegation::{Chain, Delegation, DelegationView, Grant};
+use ep_core::gate::{Code, Remark, Request, RequestView, Status, Wishes};
+use ep_core::policy::Requirement;
+use ep_core::{Action, AgentName, DelegationId, RequestId};
+
+use crate::store::Lookup;
+use crate::work::Work;
+use crate::{Error, Unavailable};
+
+impl Work<'_> {
+    /// Opens the request that `people` must sign for `grant`. Nothing else makes a signed delegation.
+    pub(crate) fn propose_grant(
+        &mut self,
+        initiator: &AgentName,
+        grant: &Grant,
+        mut people: Vec<Requirement>,
+    ) -> Result<RequestView, Error> {
+        // All administration needs as much already.
+        people.retain(|requirement| *requirement != Requirement::anyone(&requirement.rule));
+        let life = grant.limits.expires_at.since(self.now).max(Duration::from_millis(1));
+        let wishes = Wishes { requirements: people, life: Some(life), ..Wishes::default() };
+        self.propose(initiator, &Action::new(Grant::ACTION, grant)?, wishes)
+    }
+
+    /// Makes what `request` was signed for, and approves its holder's waiting requests that it covers.
+    pub(crate) fn grant(&mut self, request: &Request) -> Result<(), Error> {
+        let delegation = Delegation::granted_by(request);
+        let delegation =
+            delegation.ok_or_else(|| Code::WrongStatus.because("a grant must be signed"))?;
+        self.add_delegation(&delegation)?;
+        for id in self.store.live_request_ids(delegation.agent())? {
+            let mut waiting = self.load(Lookup::Id(&id))?;
+            if waiting.status() == Status::Pending
+                && delegation.limits().covers(&waiting.action().name)
+            {
+                let facts = self.facts(&waiting)?;
+                // An obstacle leaves it waiting.
+                let _ = waiting.try_grant(&self.situation(&facts));
+                self.save(&mut waiting)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn add_delegation(&mut self, delegation: &Delegation) -> Result<(), Unavailable> {
+        let (kind, details) = delegation.opening();
+        let seq = self.record(kind, details)?;
+        self.store.add_delegation(seq, delegation)
+    }
+
+    pub(crate) fn revoke_delegation(
+        &mut self,
+        mut delegation: Delegation,
+        reason: Option<Remark>,
+    ) -> Result<(), Unavailable> {
+        let was_standing = delegation.is_standing();
+        let Some((kind, details)) = delegation.revoke(reason, self.now) else { return Ok(()) };
+        self.record(kind, details)?;
+        self.store.put_delegation(&delegation, was_standing)
+    }
+
+    /// What is left of a grant is an unspent approval, and ends with the key that signed it.
+    pub(crate) fn revoke_grants_signed_with(&mut self, key_id: &str) -> Result<(), Unavailable> {
+        let grants =
+            self.store.grants(self.now)?.into_iter().filter(|grant| grant.is_signed_with(key_id));
+        let reason = "a key that signed it was revoked".parse().ok();
+        Vec::from_iter(grants)
+            .into_iter()
+            .try_for_each(|grant| self.revoke_delegation(grant, Option::clone(&reason)))
+    }
+
+    /// What the request `id` granted, if anything.
+    pub(crate) fn granted_by(&mut self, id: &RequestId) -> Result<Option<Chain>, Unavailable> {
+        self.store.chain(&DelegationId::granted_by(id))
+    }
+
+    pub(crate) fn delegation_view(&self, chain: &Chain) -> DelegationView {
+        chain.view(self.now, || self.signing_keys().revoker)
+    }
+}

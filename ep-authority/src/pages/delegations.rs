@@ -1,0 +1,86 @@
+//! Delegations in plain words: what is about to be signed, and what is left of each.
+
+use axum::response::Html;
+use ep_core::api::{GetOverview, ListDelegations};
+use ep_core::delegation::{DelegationStatus, DelegationView, Grant, Limits};
+use ep_core::{AgentName, Timestamp};
+use maud::{Markup, html};
+
+use super::layout;
+use crate::{Authority, Error};
+
+const MAX_CARDS: usize = 200;
+
+/// Every use is a ledger entry.
+pub(super) fn revision(authority: &Authority) -> Result<u64, Error> {
+    Ok(authority.operator().call(GetOverview {})?.entries)
+}
+
+pub(super) fn page(authority: &Authority, token: &str) -> Result<Html<String>, Error> {
+    let (revision, mut live, mut next) = (revision(authority)?, Vec::new(), Some(0));
+    while let Some(from) = next.filter(|_| live.len() <= MAX_CARDS) {
+        let page = authority.operator().call(ListDelegations { from, all: false })?;
+        live.extend(page.delegations);
+        next = page.next;
+    }
+    let content = html! {
+        h1 tabindex="-1" { "Delegations" }
+        p #error .error.sentence role="alert" {}
+        @if live.is_empty() {
+            p.card.quiet { "None is in force. " code { "ep delegate" } " makes one, and so does a request's page." }
+        }
+        @for delegation in live.iter().take(MAX_CARDS) { (card(delegation, authority.now())) }
+        @if live.len() > MAX_CARDS {
+            p.quiet { "These are the oldest " (MAX_CARDS) ". " code { "ep delegate list" } " lists them all." }
+        }
+    };
+    Ok(layout::page("Delegations", Some(revision), Some(token), &content))
+}
+
+/// What signing would grant.
+pub(super) fn proposal(Grant { agent, limits }: &Grant, now: Timestamp) -> Markup {
+    html! { section #limits { h2 { "The limits" } div.card { (words(agent, limits, now)) } } }
+}
+
+/// One delegation, what is left of it, and the button that ends it.
+pub(super) fn card(delegation: &DelegationView, now: Timestamp) -> Markup {
+    let (tone, label) = match delegation.status {
+        DelegationStatus::Active => ("good", "In force"),
+        DelegationStatus::Exhausted => ("plain", "Used up"),
+        DelegationStatus::Expired => ("plain", "Expired"),
+        DelegationStatus::Revoked => ("bad", "Revoked"),
+    };
+    let is_over =
+        matches!(delegation.status, DelegationStatus::Expired | DelegationStatus::Revoked);
+    html! {
+        form.card.delegation data-delegation=(delegation.id) {
+            p { span class={ "status " (tone) } { (label) } @if !is_over { " " strong.left { "Left: " (delegation.left()) } } }
+            (words(&delegation.agent, &delegation.limits, now))
+            p.quiet {
+                code { (delegation.id) }
+                @if let Some(maker) = &delegation.made_by { ", made by " bdi { (maker) } }
+                @if let Some(parent) = &delegation.parent { " as part of " code { (parent) } }
+                @for (index, person) in delegation.signed_by.iter().enumerate() {
+                    (if index == 0 { ", on the signature of " } else { " and " }) (person)
+                }
+            }
+            @if !is_over { div.buttons { button.danger value="revoke" { "Revoke" } } }
+        }
+    }
+}
+
+fn words(agent: &AgentName, limits: &Limits, now: Timestamp) -> Markup {
+    html! {
+        dl.tree.words {
+            div { dt { "Who" } dd { strong { bdi { (agent) } } ", and any agent that it passes a part to" } }
+            div {
+                dt { "Until" }
+                dd {
+                    (layout::instant(limits.expires_at))
+                    @if now < limits.expires_at { " (" span.together { (layout::time_left(limits.expires_at.since(now))) } " from now)" }
+                }
+            }
+            @for (label, limit) in limits.in_words() { div { dt { (label) } dd { bdi { (limit) } } } }
+        }
+    }
+}

@@ -1,0 +1,58 @@
+use ep_core::handshake::Handshake;
+use ep_core::{AgentName, Digest, HandshakeId};
+
+use super::{Result, Store, Value};
+
+impl Store<'_> {
+    pub(crate) fn handshake(&mut self, id: &HandshakeId) -> Result<Option<Handshake>> {
+        Ok(self
+            .records("SELECT record FROM handshakes WHERE id = ?1", &[id.as_str().into()])?
+            .pop())
+    }
+
+    pub(crate) fn handshake_opened_with(&mut self, opening: Digest) -> Result<Option<Handshake>> {
+        Ok(self
+            .records("SELECT record FROM handshakes WHERE opening = ?1", &[opening.into()])?
+            .pop())
+    }
+
+    /// The newest first.
+    pub(crate) fn handshakes_of(
+        &mut self,
+        party: &AgentName,
+        limit: u64,
+    ) -> Result<Vec<HandshakeId>> {
+        let sql =
+            "SELECT handshake FROM handshake_parties WHERE party = ?1 ORDER BY seq DESC LIMIT ?2";
+        self.query(sql, &[party.as_str().into(), limit.into()])?
+            .iter()
+            .map(|row| row.parsed(0))
+            .collect()
+    }
+
+    pub(crate) fn add_handshake(
+        &mut self,
+        seq: u64,
+        opening: Option<Digest>,
+        handshake: &Handshake,
+    ) -> Result<()> {
+        let id = handshake.id().as_str();
+        self.execute(
+            "INSERT INTO handshakes VALUES (?1, ?2, ?3)",
+            &[id.into(), opening.into(), Value::record(handshake)?],
+        )?;
+        handshake.parties().try_for_each(|party| {
+            self.execute(
+                "INSERT INTO handshake_parties VALUES (?1, ?2, ?3)",
+                &[party.as_str().into(), seq.into(), id.into()],
+            )
+        })
+    }
+
+    pub(crate) fn put_handshake(&mut self, handshake: &Handshake) -> Result<()> {
+        self.execute(
+            "UPDATE handshakes SET record = ?2 WHERE id = ?1",
+            &[handshake.id().as_str().into(), Value::record(handshake)?],
+        )
+    }
+}

@@ -1,0 +1,136 @@
+//! A call under a standing approval beside one that the policy allows, with one grant stored and with
+//! 10,000. All of them are live, and held by the calling agent for the same action.
+
+use std::error::Error;
+use std::time::{Duration, Instant};
+
+use ep_authority::{Authority, random_secret};
+use ep_client::Client;
+use ep_client::api::{self, Signed};
+use ep_client::delegation::Bounds;
+use ep_core::DelegationId;
+use ep_core::evidence::signature::Signature;
+use ep_core::gate::Draft;
+use ep_core::keys::KeyClass;
+use ep_core::webauthn::SoftwareAuthenticator;
+use serde_json::json;
+
+const BATCHES: usize = 41;
+const CALLS: u32 = 250;
+const TARGET: f64 = 1.3;
+
+const POLICY: &str = "
+    [[rule]]
+    action = 'payments.send'
+    when = 'args.amount > 0 && args.amount <= 500'
+    decision = 'allow'
+    [[rule]]
+    action = 'payments.refund'
+    when = 'args.amount > 0 && args.amount <= 500'
+    decision = 'signoff'
+";
+
+type Outcome<T> = Result<T, Box<dyn Error>>;
+
+fn main() -> Outcome<()> {
+    // Under the build folder, since the system's temporary one may be memory, where a sync is free.
+    let home = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
+    std::fs::write(home.path().join("policy.toml"), POLICY)?;
+    let (ep, authority) =
+        (Client::builder().home(home.path()).build()?, Authority::open(home.path())?);
+    let passkey = enrol(&authority)?;
+
+    let (mut serial, root) = (0, grant(&authority, &passkey)?);
+    let part = ep
+        .send(api::Delegate {
+            agent: "local".parse()?,
+            parent: Some(root),
+            bounds: Bounds::default(),
+        })?
+        .id;
+    let mut batch = |name, under: Option<&DelegationId>| -> Outcome<Duration> {
+        let started = Instant::now();
+        for _ in 0..CALLS {
+            serial += 1;
+            let args =
+                json!({ "payment_id": format!("p_{serial}"), "amount": 40, "currency": "USD" });
+            under.into_iter().fold(ep.call(), |call, id| call.under(id)).guard(
+                name,
+                args,
+                |_| Ok(()),
+            )?;
+        }
+        Ok(started.elapsed() / CALLS)
+    };
+    for (stored, more) in [(1, 0), (10_000, 9_999)] {
+        (0..more).try_for_each(|_| grant(&authority, &passkey).map(drop))?;
+        let (mut allowed, mut granted, mut passed_on) = (Vec::new(), Vec::new(), Vec::new());
+        for _ in 0..BATCHES {
+            allowed.push(batch("payments.send", None)?);
+            granted.push(batch("payments.refund", None)?);
+            passed_on.push(batch("payments.refund", Some(&part))?);
+        }
+        let allowed = median(allowed);
+        println!("grants stored: {stored}\n  allowed          {:>5} µs", allowed.as_micros());
+        for (label, times) in [("under a grant", granted), ("under a part ", passed_on)] {
+            let cost = median(times);
+            let ratio = cost.div_duration_f64(allowed);
+            let verdict = if ratio <= TARGET { "within" } else { "OVER" };
+            println!(
+                "  {label}    {:>5} µs   {ratio:.2} times, {verdict} the target of {TARGET}",
+                cost.as_micros()
+            );
+        }
+    }
+    Ok(())
+}
+
+fn median(mut times: Vec<Duration>) -> Duration {
+    *times.select_nth_unstable(BATCHES / 2).1
+}
+
+fn enrol(authority: &Authority) -> Outcome<SoftwareAuthenticator> {
+    let (site, operator) = (authority.site()?, authority.operator());
+    let passkey = SoftwareAuthenticator::new(&random_secret()?, site.rp_id(), site.origin())?;
+    let invitation =
+        operator.call(api::Invite { approver: "approver".parse()?, recover: false })?;
+    operator.call(api::Enrol {
+        registration: passkey.register(&invitation.challenge)?,
+        token: invitation.token,
+    })?;
+    Ok(passkey)
+}
+
+/// One with every kind of limit, signed as any other is.
+fn grant(authority: &Authority, passkey: &SoftwareAuthenticator) -> Outcome<DelegationId> {
+    let bounds = Bounds {
+        scope: vec!["payments.*".parse()?],
+        uses: Some(1_000_000),
+        cap: Some(500.into()),
+        budget: Some(100_000_000.into()),
+        currency: Some("USD".parse()?),
+        when: Some("args.payment_id.startsWith('p_')".to_owned()),
+        ..Bounds::default()
+    };
+    let gate = authority.operator();
+    let request = gate.call(api::ProposeGrant { agent: "local".parse()?, bounds, quorum: None })?;
+    let sheet = gate.call(api::GetSheet { link: request.link().ok_or("it has no link")? })?;
+    let draft = Draft { approver: "approver".parse()?, comment: None, shown: sheet.shown };
+    let challenge = gate.call(api::GetChallenge {
+        link: sheet.link.clone(),
+        draft: draft.clone(),
+        class: KeyClass::Passkey,
+    })?;
+    let signature = Signature::Passkey(passkey.sign(&challenge.digest));
+    let signed = Signed {
+        draft,
+        issued_at: challenge.issued_at,
+        key_id: passkey.public_key().id(),
+        signature,
+    };
+    Ok(gate
+        .call(api::Approve { link: sheet.link, signed })?
+        .granted
+        .ok_or("nothing was granted")?
+        .id)
+}

@@ -1,0 +1,153 @@
+//! Upstream's recorded delegations, commits and handshakes, replayed like those in `recorded`.
+
+use ep_client::api::{self, Operation};
+use ep_client::handshake::Binding;
+use ep_client::{Client, Evidence, Json};
+use ep_core::Digest;
+use serde_json::{Value, json};
+
+use crate::mock::{Mock, reply};
+use crate::recorded::{exchanges, matches_route};
+
+const FILES: [&str; 6] =
+    ["delegations", "commits", "handshakes", "client-python", "client-mcp", "discovery"];
+
+fn successes(path: &str) -> impl Iterator<Item = Value> {
+    let all = FILES.into_iter().flat_map(exchanges);
+    all.filter(move |exchange| {
+        exchange["response"]["status"].as_u64() < Some(300)
+            && exchange["request"]["path"].as_str().unwrap().starts_with(path)
+    })
+}
+
+fn typed<T: serde::de::DeserializeOwned>(value: &Value) -> T {
+    serde_json::from_str(&value.to_string()).unwrap_or_else(|error| panic!("{error}: {value}"))
+}
+
+/// Sends what was recorded through a client, to a server that answers as upstream did.
+fn replayed<O: ep_client::Callable>(exchange: &Value) -> O::Reply {
+    let (request, response) = (exchange["request"].clone(), exchange["response"].clone());
+    let url: reqwest::Url =
+        format!("http://localhost{}", request["path"].as_str().unwrap()).parse().unwrap();
+    let mut members = request["body"].as_object().cloned().unwrap_or_default();
+    let in_path = O::ROUTE.path.split('/').zip(url.path().split('/'));
+    members.extend(
+        in_path.filter_map(|(name, part)| {
+            Some((name.strip_prefix('{')?.replace('}', ""), json!(part)))
+        }),
+    );
+    members.extend(url.query_pairs().map(|(name, value)| (name.into_owned(), json!(value))));
+
+    let mock = Mock::new(move |heard, _| {
+        assert_eq!(heard.path(), request["path"]);
+        for (name, recorded) in request["body"].as_object().into_iter().flatten() {
+            // A time is sent with its milliseconds.
+            let sent: Value =
+                serde_json::from_str(&heard.body.replace(":00.000Z", ":00Z")).unwrap();
+            assert_eq!(&sent[name], recorded, "{name}");
+        }
+        reply(response["status"].as_u64().unwrap(), "", &response["body"])
+    });
+    let client = Client::builder().remote(&mock.url, "ep_live_0123").build().unwrap();
+    client
+        .send(typed::<O>(&members.into()))
+        .unwrap_or_else(|error| panic!("{}: {error}", exchange["name"]))
+}
+
+#[test]
+#[ignore = "needs EP_SHARED"]
+fn the_client_sends_each_recorded_request_and_reads_its_reply() {
+    use api::*;
+    let mut read = 0;
+    for exchange in
+        ["/api/delegations", "/api/commit", "/api/handshake"].into_iter().flat_map(successes)
+    {
+        let (request, before) = (&exchange["request"], read);
+        let path = request["path"].as_str().unwrap().split('?').next().unwrap();
+        macro_rules! replay {
+            ($($request:ident => $reply:ty, $method:ident $status:literal $path:literal, $access:ident, $sent:ident;)+) => {$(
+                if read == before && request["method"] == $request::ROUTE.method && matches_route($path, path) {
+                    let _ = replayed::<$request>(&exchange);
+                    read += 1;
+                }
+            )+};
+        }
+        ep_core::operations!(replay);
+        assert_eq!(read, before + 1, "{}", exchange["name"]);
+    }
+    assert!(read >= 60, "{read}");
+}
+
+#[test]
+#[ignore = "needs EP_SHARED"]
+fn what_upstream_calls_valid_is_not_read_as_permission() {
+    let named =
+        |path, name: &str| successes(path).find(|exchange| exchange["name"] == name).unwrap();
+    let (review, out_of_scope) =
+        (named("/api/commit", "verify it"), named("/api/delegations", "verify out of scope"));
+    assert_eq!(
+        [&review, &out_of_scope].map(|exchange| &exchange["response"]["body"]["valid"]),
+        [true; 2]
+    );
+    assert_eq!(replayed::<api::VerifyCommit>(&review).reasons, ["decision_review"]);
+    assert!(!replayed::<api::VerifyCommit>(&review).valid);
+    assert!(!replayed::<api::VerifyDelegation>(&out_of_scope).valid);
+    assert!(replayed::<api::VerifyCommit>(&named("/api/commit", "verify")).valid);
+}
+
+#[test]
+#[ignore = "needs EP_SHARED"]
+fn every_recorded_commit_verifies_under_the_published_key() {
+    let pins =
+        replayed::<api::GetCommitKeys>(&successes(api::GetCommitKeys::ROUTE.path).next().unwrap())
+            .pins();
+    let bodies = successes("/api/commit").map(|exchange| exchange["response"]["body"].clone());
+    let bodies = Vec::from_iter(bodies.filter(|body| body["commit"].is_object()));
+    for body in &bodies {
+        let verify = |text: String| Evidence::parse(&text).unwrap().verify(&pins);
+        let report = verify(body.to_string());
+        let is_leave =
+            body["commit"]["decision"] == "allow" && body["commit"]["status"] == "active";
+        assert_eq!(report.statement().unwrap().grants, is_leave);
+        assert!(
+            verify(typed::<ep_client::commit::Commit>(&body["commit"]).to_json().to_string())
+                .valid()
+        );
+        assert!(
+            !verify(body.to_string().replace(r#""principal_id":null"#, r#""principal_id":"x""#))
+                .valid()
+        );
+    }
+    assert!(bodies.len() >= 9, "{}", bodies.len());
+}
+
+#[test]
+#[ignore = "needs EP_SHARED"]
+fn every_recorded_binding_is_computed_again() {
+    let opened = Vec::from_iter(successes("/api/handshake").filter(|exchange| {
+        exchange["request"]["path"] == "/api/handshake"
+            && exchange["response"]["body"]["policy_hash"].is_string()
+    }));
+    for exchange in &opened {
+        let asked: api::OpenHandshake = typed(&exchange["request"]["body"]);
+        let view: api::HandshakeView = typed(&exchange["response"]["body"]);
+        let (recorded, digest) =
+            (view.binding.unwrap(), |text: &str| text.parse::<Digest>().unwrap());
+        let payload =
+            asked.payload.clone().map_or_else(|| Json::parse("{}").unwrap(), |payload| payload.0);
+        let parties = asked.parties.iter().map(|party| (party.role, &party.entity_ref));
+        let hashed = (&payload, digest(&view.policy_hash.unwrap()));
+        let ours = Binding::new(
+            &asked.subject(),
+            parties,
+            hashed,
+            digest(&recorded.nonce),
+            recorded.expires_at,
+        );
+        assert_eq!(
+            (ours.unwrap(), Some(asked.subject().action_hash())),
+            (recorded, view.action_hash)
+        );
+    }
+    assert!(opened.len() >= 7, "{}", opened.len());
+}

@@ -1,0 +1,217 @@
+//! Commits, on upstream's routes and under its names. These requests pass over unknown members.
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::{RequestView, reply_types};
+use crate::commit::{Commit, CommitDecision, CommitStatus};
+use crate::delegation::Amount;
+use crate::evidence::Pins;
+use crate::gate::Remark;
+use crate::json::Exact;
+use crate::keys::PublicKey;
+use crate::{ActionName, AgentName, CommitId, DelegationId, Json, Timestamp};
+
+reply_types! {
+    /// Asks the gate about an action, and gives its decision as a commit, whatever that is.
+    IssueCommit {
+        /// `install`, `connect`, `delegate` or `transact`.
+        pub action_type: String,
+        /// The caller, or the one whom its delegation comes from.
+        pub entity_id: AgentName,
+        /// The same.
+        pub principal_id: Option<AgentName>,
+        /// With whom. Only that agent can then spend the commit.
+        pub counterparty_entity_id: Option<AgentName>,
+        /// A delegation that the caller holds. An `allow` draws on it.
+        pub delegation_id: Option<DelegationId>,
+        /// What the action is about.
+        pub scope: Option<Exact>,
+        /// The most that it may cost.
+        #[serde(default, serialize_with = "as_number")]
+        pub max_value_usd: Option<Amount>,
+        /// An object of the caller's own.
+        pub context: Option<Exact>,
+        /// One of upstream's trust policies. It plays no part in this gate's decision.
+        pub policy: Option<String>,
+        /// An earlier `allow` for the same action, which is spent if this one is allowed too.
+        pub gate_ref: Option<CommitId>,
+    }
+
+    /// The answer to `IssueCommit`.
+    IssuedCommit {
+        /// Only `allow` is leave to act.
+        pub decision: CommitDecision,
+        /// The signed decision.
+        pub commit: Commit,
+        /// The request behind it, with the link for a review and the reason for a denial.
+        pub request: Option<RequestView>,
+    }
+
+    /// Says whether a commit is leave to act now. Whatever is given of the action at hand must agree.
+    #[derive(Default)]
+    VerifyCommit {
+        /// The commit.
+        pub commit_id: String,
+        /// The action's type.
+        pub action_type: Option<ActionName>,
+        /// Who acts.
+        pub entity_id: Option<AgentName>,
+        /// With whom.
+        pub counterparty_entity_id: Option<AgentName>,
+        /// What about.
+        pub scope: Option<Exact>,
+        /// What it costs. A commit with no `max_value_usd` covers no cost.
+        pub value_usd: Option<Amount>,
+        /// If it is valid, use it up, so that no other call finds it so. This needs `action_type`.
+        #[serde(default)]
+        pub spend: bool,
+    }
+
+    /// The answer to `VerifyCommit`.
+    #[serde(remote = "Self")]
+    #[schemars(rename = "CommitVerdict")]
+    CommitVerdict {
+        /// Whether it is leave to act. It is never true unless the decision is `allow`.
+        pub valid: bool,
+        /// Where the commit stands.
+        pub status: CommitStatus,
+        /// What it says.
+        pub decision: Option<CommitDecision>,
+        /// When it ends.
+        pub expires_at: Option<Timestamp>,
+        /// All that is against it.
+        pub reasons: Vec<String>,
+    }
+
+    /// Reads a commit that the caller asked for, or that is in its name.
+    GetCommit {
+        /// The commit.
+        pub commit_id: CommitId,
+    }
+
+    /// The answer to `GetCommit`.
+    FoundCommit {
+        /// As it stands.
+        pub commit: Commit,
+        /// The signed statement of its revocation, if it was revoked.
+        pub revocation: Option<Json>,
+    }
+
+    /// Withdraws an active commit. What it drew from a delegation stays spent.
+    RevokeCommit {
+        /// The commit.
+        pub commit_id: CommitId,
+        /// Why.
+        pub reason: Remark,
+    }
+
+    /// The answer to `RevokeCommit`.
+    RevokedCommit {
+        /// The commit.
+        pub commit_id: CommitId,
+        /// `revoked`.
+        pub status: CommitStatus,
+        /// When.
+        pub revoked_at: Timestamp,
+        /// An `EP-REVOCATION-v1`.
+        pub revocation: Option<Json>,
+    }
+
+    /// Fulfils a commit with the receipt of what was done under it. A receipt serves one commit.
+    BindReceipt {
+        /// The commit.
+        pub commit_id: CommitId,
+        /// A run that has succeeded since the commit was issued.
+        pub receipt_id: String,
+    }
+
+    /// The answer to `BindReceipt`.
+    FulfilledCommit {
+        /// The commit.
+        pub commit_id: CommitId,
+        /// `fulfilled`.
+        pub status: CommitStatus,
+        /// The receipt.
+        pub receipt_id: String,
+    }
+
+    /// Lists the keys that sign, or once signed, commits.
+    GetCommitKeys {}
+
+    /// The answer to `GetCommitKeys`.
+    CommitKeys {
+        /// The one in use first.
+        pub keys: Vec<CommitKey>,
+    }
+
+    /// A key that signs commits, and nothing else.
+    CommitKey {
+        /// Its name in commits.
+        pub kid: String,
+        /// `Ed25519`.
+        pub algorithm: String,
+        /// Its 32 bytes, in padded base64.
+        pub public_key_base64: String,
+        /// `active`; `retired`, whose commits still count; or `revoked`, whose do not.
+        pub status: String,
+    }
+}
+
+impl IssueCommit {
+    /// A request with nothing optional.
+    pub fn new(action_type: &str, entity_id: AgentName) -> Self {
+        Self {
+            action_type: action_type.to_owned(),
+            entity_id,
+            principal_id: None,
+            counterparty_entity_id: None,
+            delegation_id: None,
+            scope: None,
+            max_value_usd: None,
+            context: None,
+            policy: None,
+            gate_ref: None,
+        }
+    }
+}
+
+pub(super) fn as_number<S: Serializer>(
+    amount: &Option<Amount>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    amount.map(Amount::to_number).serialize(serializer)
+}
+
+impl Serialize for CommitVerdict {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Self::serialize(self, serializer)
+    }
+}
+
+/// Upstream calls a denied commit valid.
+impl<'de> Deserialize<'de> for CommitVerdict {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut verdict = Self::deserialize(deserializer)?;
+        if let Some(decision) =
+            verdict.decision.filter(|said| verdict.valid && *said != CommitDecision::Allow)
+        {
+            verdict.reasons.push(format!("decision_{decision}"));
+        }
+        verdict.valid &= verdict.decision == Some(CommitDecision::Allow);
+        Ok(verdict)
+    }
+}
+
+impl CommitKeys {
+    /// Pins for verifying commits offline, without the revoked keys.
+    pub fn pins(&self) -> Pins {
+        let usable =
+            self.keys.iter().filter(|key| ["active", "retired"].contains(&key.status.as_str()));
+        let pinned = usable.filter_map(|key| {
+            Some((key.kid.clone(), (&PublicKey::from_raw_base64(&key.public_key_base64)?).into()))
+        });
+        let mut pins = Pins::default();
+        pins.commit_keys.0 = pinned.collect();
+        pins
+    }
+}

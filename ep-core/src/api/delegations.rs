@@ -1,0 +1,181 @@
+//! Granting, passing on, reading and revoking delegations.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::commits::as_number;
+use super::{reply_types, request_types};
+use crate::delegation::{Amount, Bounds, DelegationView, ScopeToken, Similar};
+use crate::gate::Remark;
+use crate::json::Exact;
+use crate::{ActionName, AgentName, DelegationId, SignoffId, Timestamp};
+
+request_types! {
+    /// Opens the request whose signing grants a standing approval. No key can grant one by itself.
+    ProposeGrant {
+        /// The agent that will hold it.
+        pub agent: AgentName,
+        /// Its limits.
+        pub bounds: Bounds,
+        /// Ask this many people to sign, if that is more than the policy seems to need.
+        pub quorum: Option<u8>,
+    }
+
+    /// Opens the request whose signing approves a pending request and others like it.
+    ProposeSimilar {
+        /// The last part of the pending request's `url`.
+        pub link: SignoffId,
+        /// How far the grant goes.
+        pub similar: Similar,
+    }
+
+    /// Passes on part of a delegation that the caller holds or, with no parent, bounds what another
+    /// agent does in the caller's name. It applies only to requests that name it.
+    Delegate {
+        /// The agent that will hold it. Its consent is not needed, since it need never name it.
+        pub agent: AgentName,
+        /// The delegation that it is part of.
+        pub parent: Option<DelegationId>,
+        /// Its limits, which are never wider than its parent's.
+        pub bounds: Bounds,
+    }
+
+    /// Reads a delegation that the caller holds or made, or that descends from one.
+    GetDelegation {
+        /// The delegation.
+        pub delegation: DelegationId,
+    }
+
+    /// Lists the delegations that the caller holds or made or, with `audit`, all. Oldest first.
+    #[derive(Default)]
+    ListDelegations {
+        /// The `next` of the page before.
+        #[serde(default)]
+        pub from: u64,
+        /// Include those that have expired or were revoked.
+        #[serde(default)]
+        pub all: bool,
+    }
+
+    /// Ends a delegation and all its descendants, from their next use. The reply holds the signed statement.
+    RevokeDelegation {
+        /// One that the caller could read or, with `admin`, any.
+        pub delegation: DelegationId,
+        /// For the statement and the ledger, which keep it.
+        pub reason: Option<Remark>,
+    }
+
+    /// Ends the delegation that a signed request granted. This needs no signature, since it can only stop things.
+    RevokeByLink {
+        /// The last part of that request's `url`.
+        pub link: SignoffId,
+    }
+}
+
+reply_types! {
+    /// Some delegations.
+    DelegationPage {
+        /// They may be none, though more follow.
+        pub delegations: Vec<DelegationView>,
+        /// Where the next page begins, if there is one.
+        pub next: Option<u64>,
+    }
+
+    /// `Delegate`, on upstream's route. It passes over unknown members.
+    CreateDelegation {
+        /// The caller.
+        pub principal_id: Option<AgentName>,
+        /// The agent that will hold it.
+        pub agent_entity_id: AgentName,
+        /// Names, `prefix.*` or `*`.
+        pub scope: Vec<ScopeToken>,
+        /// The cap on each action's `amount`. 0 means 0.
+        #[serde(default, serialize_with = "as_number")]
+        pub max_value_usd: Option<Amount>,
+        /// By default, in 24 hours.
+        pub expires_at: Option<Timestamp>,
+        /// Further members of `Bounds`, such as `budget`, `uses` and `when`. Any other is refused.
+        pub constraints: Option<BTreeMap<String, Exact>>,
+        /// Our addition: the delegation that it is part of.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub parent_id: Option<DelegationId>,
+    }
+
+    /// A delegation in upstream's terms.
+    DelegationRecord {
+        /// Its id.
+        pub delegation_id: String,
+        /// `active`, `exhausted`, `expired`, `revoked` or `not_found`.
+        pub status: String,
+        /// The agent that made it, or the first person who signed it.
+        pub principal_id: Option<String>,
+        /// Its holder.
+        pub agent_entity_id: Option<AgentName>,
+        /// The actions that it covers.
+        pub scope: Option<Vec<ScopeToken>>,
+        /// Its cap, if that is in dollars.
+        pub max_value_usd: Option<Exact>,
+        /// When it ends.
+        pub expires_at: Option<Timestamp>,
+        /// All its limits.
+        pub constraints: Option<Exact>,
+        /// When it was revoked.
+        pub revoked_at: Option<Timestamp>,
+        /// When it was made.
+        pub created_at: Option<Timestamp>,
+    }
+
+    /// Says whether a delegation can be used. With no amount, it judges the scope alone.
+    #[derive(Default)]
+    VerifyDelegation {
+        /// The delegation.
+        pub delegation_id: String,
+        /// The action at hand.
+        pub action_type: Option<ActionName>,
+        /// What it costs.
+        pub value_usd: Option<Amount>,
+        /// Who presents the id. A caller that the delegation does not concern must say.
+        pub agent_entity_id: Option<AgentName>,
+    }
+
+    /// The answer to `VerifyDelegation`. Only those whom the delegation concerns get more than its status.
+    #[serde(remote = "Self")]
+    #[schemars(rename = "DelegationVerdict")]
+    DelegationVerdict {
+        /// The delegation.
+        pub delegation_id: String,
+        /// Whether it is live, and agrees with all that was asked.
+        pub valid: bool,
+        /// As in a record.
+        pub status: String,
+        /// If an action was named, whether it is covered.
+        pub action_permitted: Option<bool>,
+        /// Why it is not valid.
+        pub reason: Option<String>,
+        /// As in a record.
+        pub principal_id: Option<String>,
+        /// As in a record.
+        pub agent_entity_id: Option<AgentName>,
+        /// As in a record.
+        pub scope: Option<Vec<ScopeToken>>,
+        /// As in a record.
+        pub max_value_usd: Option<Exact>,
+        /// As in a record.
+        pub expires_at: Option<Timestamp>,
+    }
+}
+
+impl Serialize for DelegationVerdict {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Self::serialize(self, serializer)
+    }
+}
+
+/// Upstream calls a delegation valid for an action that is out of its scope.
+impl<'de> Deserialize<'de> for DelegationVerdict {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let verdict = Self::deserialize(deserializer)?;
+        Ok(Self { valid: verdict.valid && verdict.action_permitted != Some(false), ..verdict })
+    }
+}

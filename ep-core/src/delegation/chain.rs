@@ -1,0 +1,242 @@
+//! A delegation with its ancestors, and drawing on them.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::record::Origin;
+use super::{Amount, Delegation, MAX_DEPTH};
+use crate::action::BoundAction;
+use crate::gate::{Code, Refusal};
+use crate::json::Object;
+use crate::policy::{Condition, Requirement};
+use crate::{AgentName, DelegationId, InputError, Json, Timestamp, object};
+
+/// A delegation and every one of its ancestors.
+#[derive(Debug, Clone)]
+pub struct Chain {
+    leaf: Delegation,
+    /// The parent first.
+    ancestors: Vec<Delegation>,
+}
+
+/// An action that is within every limit of a chain. Only [`Chain::draw`] makes one.
+#[derive(Debug, Clone)]
+pub struct Draw {
+    chain: Chain,
+    amount: Option<Amount>,
+}
+
+/// What delegations say of one request.
+#[derive(Debug, Clone, Default)]
+pub struct Cover {
+    /// On the delegation that it names, or else on a standing one.
+    pub draw: Option<Draw>,
+    /// Why each of the others that were tried does not serve.
+    pub misses: Vec<String>,
+}
+
+/// What one run took from a delegation and its ancestors.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Booking {
+    /// The delegation that it ran under.
+    pub delegation: DelegationId,
+    amount: Option<Amount>,
+}
+
+impl Chain {
+    /// The chain of `leaf`, with `fetch` giving each ancestor. `None` if one is missing.
+    pub fn of<E>(
+        leaf: Delegation,
+        mut fetch: impl FnMut(&DelegationId) -> Result<Option<Delegation>, E>,
+    ) -> Result<Option<Self>, E> {
+        let mut chain = Self { leaf, ancestors: Vec::new() };
+        while let Some(parent) = chain.root().parent() {
+            match fetch(parent)?.filter(|_| chain.ancestors.len() + 1 < MAX_DEPTH) {
+                Some(parent) => chain.ancestors.push(parent),
+                None => return Ok(None),
+            }
+        }
+        Ok(Some(chain))
+    }
+
+    /// The delegation itself.
+    pub fn leaf(&self) -> &Delegation {
+        &self.leaf
+    }
+
+    /// The ancestor that has no parent.
+    pub fn root(&self) -> &Delegation {
+        self.ancestors.last().unwrap_or(&self.leaf)
+    }
+
+    /// From the leaf to the root.
+    pub fn links(&self) -> impl DoubleEndedIterator<Item = &Delegation> {
+        [&self.leaf].into_iter().chain(&self.ancestors)
+    }
+
+    /// Whether `agent` holds or made it or an ancestor, and so may read and revoke it.
+    pub fn concerns(&self, agent: &AgentName) -> bool {
+        self.links().any(|link| link.agent == *agent || link.made_by() == Some(agent))
+    }
+
+    /// Whether `name` is whom it all comes from: the root's maker, or one who signed the root.
+    pub fn comes_from(&self, name: &AgentName) -> bool {
+        let root = self.root();
+        root.made_by() == Some(name) || root.signers().iter().any(|signer| signer.approver.is(name))
+    }
+
+    /// To anyone but its holder, the answer is that for an unknown id.
+    pub fn require_holder(&self, agent: &AgentName) -> Result<(), Refusal> {
+        (self.leaf.agent == *agent).then_some(()).ok_or_else(Self::unknown)
+    }
+
+    /// The answer for an id that is unknown, or is no concern of the caller's.
+    pub fn unknown() -> Refusal {
+        Code::NotFound.because("this caller has no such delegation")
+    }
+
+    /// Why it covers nothing now, if it does not.
+    pub fn require_live(&self, now: Timestamp) -> Result<(), String> {
+        self.each_link(|link| match &link.revoked {
+            Some(revoked) => Err(format!("it was revoked at {}", revoked.at)),
+            None if link.limits.expires_at <= now => {
+                Err(format!("it expired at {}", link.limits.expires_at))
+            }
+            None if link.uses_left() == Some(0) => Err("it has no uses left".to_owned()),
+            None if link.is_used_up() => Err("its budget is spent".to_owned()),
+            None => Ok(()),
+        })
+    }
+
+    /// Whether `amount` is within every cap, and what is left of every budget.
+    pub fn require_room(&self, amount: Amount) -> Result<(), String> {
+        self.each_link(|link| {
+            let Some(money) = &link.limits.money else { return Ok(()) };
+            match (money.cap, link.budget_left()) {
+                (Some(cap), _) if amount > cap => {
+                    Err(format!("the amount is above its cap of {cap} {}", money.currency))
+                }
+                (_, Some(left)) if amount > left => {
+                    Err(format!("only {left} {} of its budget is left", money.currency))
+                }
+                _ => Ok(()),
+            }
+        })
+    }
+
+    /// Checks `action` against every limit. `compile` may keep the conditions that it reads.
+    pub fn draw(
+        self,
+        action: &BoundAction,
+        now: Timestamp,
+        compile: impl Fn(&str) -> Result<Arc<Condition>, InputError>,
+        time_is_up: &(impl Fn() -> bool + Send + Sync),
+    ) -> Result<Draw, String> {
+        let check = || {
+            self.require_holder(&action.agent).map_err(|refusal| refusal.reason)?;
+            self.require_live(now)?;
+            // A child holds all of its parent's limits, so its own are enough to judge one action.
+            let amount = self.leaf.limits.admit(action, now)?;
+            amount.map_or(Ok(()), |amount| self.require_room(amount))?;
+            let conditions = self.leaf.limits.conditions.iter().map(|source| compile(source));
+            let conditions = conditions.collect::<Result<Vec<_>, _>>();
+            Condition::require_all(
+                &conditions.map_err(|error| error.to_string())?,
+                action,
+                time_is_up,
+            )?;
+            Ok(amount)
+        };
+        match check() {
+            Ok(amount) => Ok(Draw { chain: self, amount }),
+            Err(why) => Err(self.miss(why)),
+        }
+    }
+
+    /// Each link with `booking` added to what it has used.
+    pub fn book(self, booking: &Booking) -> impl Iterator<Item = Delegation> {
+        self.adjust(booking, |used| used.saturating_add(1), Amount::plus)
+    }
+
+    /// Each link with `booking` given back.
+    pub fn give_back(self, booking: &Booking) -> impl Iterator<Item = Delegation> {
+        self.adjust(booking, |used| used.saturating_sub(1), Amount::minus)
+    }
+
+    fn adjust(
+        self,
+        booking: &Booking,
+        count: fn(u64) -> u64,
+        sum: fn(Amount, Amount) -> Amount,
+    ) -> impl Iterator<Item = Delegation> {
+        [self.leaf].into_iter().chain(self.ancestors).map(move |link| {
+            let amount = booking.amount.filter(|_| link.limits.money.is_some());
+            let spent = sum(link.spent, amount.unwrap_or_default());
+            Delegation { used: count(link.used), spent, ..link }
+        })
+    }
+
+    fn each_link(&self, check: impl Fn(&Delegation) -> Result<(), String>) -> Result<(), String> {
+        check(&self.leaf)?;
+        self.ancestors.iter().try_for_each(|ancestor| {
+            check(ancestor).map_err(|why| format!("as to its ancestor {}, {why}", ancestor.id))
+        })
+    }
+
+    fn miss(&self, why: String) -> String {
+        format!("delegation {} does not cover this: {why}", self.leaf.id)
+    }
+}
+
+impl Draw {
+    /// What it draws on.
+    pub fn chain(&self) -> &Chain {
+        &self.chain
+    }
+
+    /// Whether those who signed the root could have met `requirements` themselves. Nobody counts
+    /// who also holds a part of the chain.
+    pub fn stands_in_for(&self, requirements: &[Requirement]) -> Result<(), String> {
+        let signers = self.chain.root().signers().iter();
+        let signers = signers
+            .filter(|signer| !self.chain.links().any(|link| signer.approver.is(&link.agent)));
+        let is_unmet = |rule: &&Requirement| {
+            let counted =
+                signers.clone().filter(|each| rule.admits(&each.approver, each.key_class));
+            counted.count() < rule.quorum
+        };
+        requirements
+            .iter()
+            .find(is_unmet)
+            .map_or(Ok(()), |rule| Err(self.chain.miss(format!("it was not signed by {rule}"))))
+    }
+
+    pub(crate) fn granted_at(&self) -> Timestamp {
+        self.chain.root().created_at
+    }
+
+    pub(crate) fn booking(&self) -> Booking {
+        Booking { delegation: self.chain.leaf.id.clone(), amount: self.amount }
+    }
+
+    /// What a receipt says of it. The grant's own limits are in the trust receipt that it names.
+    pub(crate) fn to_json(&self, required_approvals: u64) -> Object {
+        let grant = match &self.chain.root().origin {
+            Origin::Signed { request, action_hash, .. } => Some(object! {
+                "action_hash": action_hash,
+                "receipt_id": request,
+                "required_approvals": required_approvals,
+            }),
+            Origin::Keyed { .. } => None,
+        };
+        let links = Json::from_iter(self.chain.links().rev().filter_map(Delegation::to_link));
+        self.booking().to_json().with("links", links).with_some("grant", grant)
+    }
+}
+
+impl Booking {
+    pub(crate) fn to_json(&self) -> Object {
+        object! { "id": &self.delegation }.with_some("amount", self.amount)
+    }
+}

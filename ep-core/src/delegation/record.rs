@@ -1,0 +1,222 @@
+use serde::{Deserialize, Serialize};
+
+use super::{Amount, Bounds, Chain, Grant, Limits, MAX_DEPTH};
+use crate::api::Error;
+use crate::gate::{Code, Remark, Request};
+use crate::json::Object;
+use crate::keys::KeyClass;
+use crate::ledger::tally;
+use crate::{
+    AgentName, ApproverId, DelegationId, Digest, InputError, RequestId, Timestamp, object,
+};
+
+/// One delegation, and how much of it is used. Its serde form is the stored format.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Delegation {
+    pub(super) id: DelegationId,
+    pub(super) agent: AgentName,
+    pub(super) limits: Limits,
+    pub(super) origin: Origin,
+    pub(super) created_at: Timestamp,
+    /// By its holder and all its descendants, as is `spent`.
+    pub(super) used: u64,
+    pub(super) spent: Amount,
+    pub(super) revoked: Option<Revoked>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Origin {
+    Signed { request: RequestId, action_hash: Digest, signers: Vec<Signatory> },
+    Keyed { by: AgentName, parent: Option<DelegationId> },
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Signatory {
+    pub(super) approver: ApproverId,
+    pub(super) key_id: String,
+    pub(super) key_class: KeyClass,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Revoked {
+    pub(super) at: Timestamp,
+    pub(super) reason: Option<Remark>,
+}
+
+impl Delegation {
+    /// What `request` grants, once people have signed it and it is consumed.
+    pub fn granted_by(request: &Request) -> Option<Self> {
+        let action = request.action();
+        let grant = Grant::asked_by(action.name.as_str(), action.parameters.as_ref())?;
+        let signers = request.signatories().map(|(approver, key_id, key_class)| Signatory {
+            approver: approver.clone(),
+            key_id: key_id.to_owned(),
+            key_class,
+        });
+        let signers = Some(Vec::from_iter(signers)).filter(|signers| !signers.is_empty())?;
+        let origin =
+            Origin::Signed { request: action.id.clone(), action_hash: action.digest(), signers };
+        Some(Self::new(DelegationId::granted_by(&action.id), grant, origin, request.consumed_at()?))
+    }
+
+    /// A delegation that the agent `by` makes for `agent`: part of `parent`, or else on its own account.
+    pub fn made(
+        id: DelegationId,
+        (by, agent): (AgentName, AgentName),
+        bounds: Bounds,
+        parent: Option<&Chain>,
+        now: Timestamp,
+    ) -> Result<Self, Error> {
+        if let Some(parent) = parent {
+            parent.require_holder(&by)?;
+            let ended = |why| Code::WrongStatus.because(format!("the parent has ended: {why}"));
+            parent.require_live(now).map_err(ended)?;
+            if parent.links().count() >= MAX_DEPTH {
+                let problem = format!("parent: a chain is at most {MAX_DEPTH} delegations long");
+                return Err(InputError::new(problem).into());
+            }
+        }
+        let held = parent.map(|parent| &parent.leaf().limits);
+        let limits = bounds.for_key(held, now)?;
+        if let Some(limit) = held.and_then(|held| limits.wider_than(held)) {
+            let reason = format!("its `{limit}` would go beyond its parent's");
+            return Err(Code::ScopeEscalation.because(reason).into());
+        }
+        let origin = Origin::Keyed { by, parent: parent.map(|parent| parent.leaf().id.clone()) };
+        Ok(Self::new(id, Grant { agent, limits }, origin, now))
+    }
+
+    fn new(id: DelegationId, grant: Grant, origin: Origin, created_at: Timestamp) -> Self {
+        let Grant { agent, limits } = grant;
+        Self {
+            id,
+            agent,
+            limits,
+            origin,
+            created_at,
+            used: 0,
+            spent: Amount::default(),
+            revoked: None,
+        }
+    }
+
+    /// Its id.
+    pub fn id(&self) -> &DelegationId {
+        &self.id
+    }
+
+    /// Its holder.
+    pub fn agent(&self) -> &AgentName {
+        &self.agent
+    }
+
+    /// What it allows.
+    pub fn limits(&self) -> &Limits {
+        &self.limits
+    }
+
+    /// The agent that made it, unless people signed it.
+    pub fn made_by(&self) -> Option<&AgentName> {
+        match &self.origin {
+            Origin::Keyed { by, .. } => Some(by),
+            Origin::Signed { .. } => None,
+        }
+    }
+
+    /// The delegation that it is part of.
+    pub fn parent(&self) -> Option<&DelegationId> {
+        match &self.origin {
+            Origin::Keyed { parent, .. } => parent.as_ref(),
+            Origin::Signed { .. } => None,
+        }
+    }
+
+    /// The request that people signed.
+    pub fn grant(&self) -> Option<&RequestId> {
+        match &self.origin {
+            Origin::Signed { request, .. } => Some(request),
+            Origin::Keyed { .. } => None,
+        }
+    }
+
+    /// Whether the key `key_id` signed it.
+    pub fn is_signed_with(&self, key_id: &str) -> bool {
+        self.signers().iter().any(|signer| signer.key_id == key_id)
+    }
+
+    /// Whether the gate should try it unasked: people signed it, and something is left.
+    pub fn is_standing(&self) -> bool {
+        self.grant().is_some() && self.revoked.is_none() && !self.is_used_up()
+    }
+
+    /// Whether nothing can bring it back into use.
+    pub fn is_over(&self, now: Timestamp) -> bool {
+        self.revoked.is_some() || self.limits.expires_at <= now
+    }
+
+    /// Ends it, and so all its descendants. Gives the entry to log, unless it was revoked before.
+    pub fn revoke(
+        &mut self,
+        reason: Option<Remark>,
+        now: Timestamp,
+    ) -> Option<(&'static str, Object)> {
+        let details = object! { "delegation": &self.id };
+        let details = details.with_some("reason", reason.as_ref().map(Remark::as_str));
+        let is_news = self.revoked.is_none();
+        self.revoked.get_or_insert(Revoked { at: now, reason });
+        is_news.then_some((tally::REVOKED, details))
+    }
+
+    /// Forgets who signed it, and the limits that can hold personal data. It is revoked if it was not.
+    pub fn erase(&mut self, now: Timestamp) {
+        self.revoked.get_or_insert(Revoked { at: now, reason: None });
+        (self.limits.like, self.limits.conditions) = Default::default();
+        self.limits.commands = super::Commands::None;
+        if let Origin::Signed { signers, .. } = &mut self.origin {
+            signers.clear();
+        }
+    }
+
+    /// The entry that opens its account in the ledger. It is never erased, so it names no person.
+    pub fn opening(&self) -> (&'static str, Object) {
+        let details = tally::terms_of(&self.limits).with("delegation", &self.id);
+        (tally::OPENED, details.with_some("parent", self.parent()))
+    }
+
+    pub(super) fn signers(&self) -> &[Signatory] {
+        match &self.origin {
+            Origin::Signed { signers, .. } => signers,
+            Origin::Keyed { .. } => &[],
+        }
+    }
+
+    pub(super) fn uses_left(&self) -> Option<u64> {
+        self.limits.uses.map(|uses| u64::from(uses).saturating_sub(self.used))
+    }
+
+    pub(super) fn budget_left(&self) -> Option<Amount> {
+        self.limits.budget().map(|budget| budget.minus(self.spent))
+    }
+
+    pub(super) fn is_used_up(&self) -> bool {
+        let nothing = Amount::default();
+        self.uses_left() == Some(0) || self.spent > nothing && self.budget_left() == Some(nothing)
+    }
+
+    /// How a receipt gives a delegation that no trust receipt does.
+    pub(super) fn to_link(&self) -> Option<Object> {
+        let limits = crate::Json::from_serialize(&self.limits).ok()?;
+        Some(
+            object! { "agent": &self.agent, "by": self.made_by()?, "id": &self.id, "limits": limits },
+        )
+    }
+
+    /// The `action_hash` by which a revocation names it.
+    pub(super) fn digest(&self) -> Digest {
+        match &self.origin {
+            Origin::Signed { action_hash, .. } => *action_hash,
+            Origin::Keyed { .. } => Digest::of_json(&self.to_link().into()),
+        }
+    }
+}

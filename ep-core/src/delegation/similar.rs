@@ -1,0 +1,68 @@
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Amount, ArgPath, Bounds, Commands, Currency, Grant, Likeness, Limits};
+use crate::action::BoundAction;
+use crate::{InputError, Timestamp};
+
+/// How far "others like it" goes. They have the same agent, name and command as the request.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Similar {
+    /// For how long.
+    pub minutes: u32,
+    /// How many actions, this one included.
+    pub uses: u32,
+    /// The arguments that may differ, besides the amount.
+    #[serde(default)]
+    pub varying: Vec<String>,
+    /// The argument that holds the amount, if there is a cap or a budget. By default, `amount`.
+    pub amount_arg: Option<ArgPath>,
+    /// The most for one action.
+    pub cap: Option<Amount>,
+    /// The most for all of them.
+    pub budget: Option<Amount>,
+    /// Of the cap and the budget.
+    pub currency: Option<Currency>,
+}
+
+impl Similar {
+    /// The grant that covers `action` and the others. It is an error if it would not cover `action`.
+    pub fn to(self, action: &BoundAction, now: Timestamp) -> Result<Grant, InputError> {
+        let Self { minutes, uses, mut varying, amount_arg, cap, budget, currency } = self;
+        let args = action.parameters.as_ref().map(|parameters| parameters.root());
+        let args = args.ok_or_else(|| InputError::new("the request has no arguments to go by"))?;
+        let has = |wanted: &str| args.members().any(|(name, _)| name == wanted);
+        if !varying.iter().all(|name| has(name)) {
+            return Err(InputError::new("varying: the request has no such argument"));
+        }
+        let bounds = Bounds {
+            scope: vec![action.name.as_str().parse()?],
+            expires_at: Some(now + Duration::from_mins(minutes.into())),
+            uses: Some(uses),
+            assume_currency: Some(currency.is_some() && !has("currency")),
+            commands: Some(action.command.clone().map_or(Commands::None, Commands::Only)),
+            cap,
+            budget,
+            currency,
+            amount_arg,
+            ..Bounds::default()
+        };
+        let limits = bounds.for_grant(now)?;
+        varying.extend(limits.money.as_ref().map(|money| money.amount_arg.to_string()));
+        varying.sort();
+        varying.dedup();
+        let same = Likeness::rest_of(args, &varying).ok_or_else(|| {
+            InputError::new("varying: a secret cannot be compared, so it must be free to differ")
+        })?;
+        let limits = Limits { like: Some(Likeness { varying, same }), ..limits }.checked(now)?;
+
+        let outside = |why| InputError::new(format!("these limits leave out this request: {why}"));
+        let amount = limits.admit(action, now).map_err(outside)?;
+        if uses == 0 || amount.zip(budget).is_some_and(|(amount, budget)| amount > budget) {
+            return Err(outside("they have no room for it".to_owned()));
+        }
+        Ok(Grant { agent: action.agent.clone(), limits })
+    }
+}

@@ -1,0 +1,130 @@
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Amount, Chain, Delegation, Limits};
+use crate::evidence::revocation::{self, Target};
+use crate::gate::Remark;
+use crate::keys::SigningKey;
+use crate::{AgentName, ApproverId, DelegationId, Json, RequestId, Timestamp};
+
+/// A delegation at one moment, with its ancestors taken into account.
+#[derive(Debug, Clone, Serialize, Deserialize, schemars::JsonSchema)]
+#[non_exhaustive]
+pub struct DelegationView {
+    /// Its id.
+    pub id: DelegationId,
+    /// Where it stands.
+    pub status: DelegationStatus,
+    /// Its holder.
+    pub agent: AgentName,
+    /// What it allows.
+    pub limits: Limits,
+    /// The agent that made it, unless people signed it.
+    pub made_by: Option<AgentName>,
+    /// The delegation that it is part of.
+    pub parent: Option<DelegationId>,
+    /// The request that people signed, for it or for its root.
+    pub grant: Option<RequestId>,
+    /// Who signed that.
+    pub signed_by: Vec<ApproverId>,
+    /// When it was made.
+    pub created_at: Timestamp,
+    /// How many actions have run under it and its descendants.
+    pub used: u64,
+    /// What they spent.
+    pub spent: Amount,
+    /// The fewest uses that it or any ancestor has left.
+    pub uses_left: Option<u64>,
+    /// The least that it or any ancestor has left to spend.
+    pub budget_left: Option<Amount>,
+    /// When it, or an ancestor, was revoked.
+    pub revoked_at: Option<Timestamp>,
+    /// The signed statement of that, an `EP-REVOCATION-v1`.
+    pub revocation: Option<Json>,
+}
+
+/// Where a delegation stands.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum DelegationStatus {
+    /// It can be used.
+    Active,
+    /// Its uses or its budget are gone, unless a run turns out not to have been executed.
+    Exhausted,
+    /// Its time is up.
+    Expired,
+    /// It was withdrawn.
+    Revoked,
+}
+
+impl fmt::Display for DelegationStatus {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl Chain {
+    /// Where it stands.
+    pub fn status(&self, now: Timestamp) -> DelegationStatus {
+        if self.links().any(|link| link.revoked.is_some()) {
+            DelegationStatus::Revoked
+        } else if self.leaf().limits.expires_at <= now {
+            DelegationStatus::Expired
+        } else if self.links().any(Delegation::is_used_up) {
+            DelegationStatus::Exhausted
+        } else {
+            DelegationStatus::Active
+        }
+    }
+
+    /// What those whom it concerns see. `revoker` is called only if there is a revocation to sign.
+    pub fn view(&self, now: Timestamp, revoker: impl FnOnce() -> SigningKey) -> DelegationView {
+        let (leaf, root) = (self.leaf(), self.root());
+        let revoked = self.links().find_map(|link| Some((link, link.revoked.as_ref()?)));
+        let revocation = revoked.map(|(link, revoked)| {
+            let reason = revoked.reason.as_ref().map(Remark::as_str);
+            revocation::issue(
+                &Target::delegation(&link.id, link.digest()),
+                revoked.at,
+                reason,
+                &revoker(),
+            )
+        });
+        DelegationView {
+            id: leaf.id.clone(),
+            status: self.status(now),
+            agent: leaf.agent.clone(),
+            limits: leaf.limits.clone(),
+            made_by: leaf.made_by().cloned(),
+            parent: leaf.parent().cloned(),
+            grant: root.grant().cloned(),
+            signed_by: root.signers().iter().map(|signer| signer.approver.clone()).collect(),
+            created_at: leaf.created_at,
+            used: leaf.used,
+            spent: leaf.spent,
+            uses_left: self.links().filter_map(Delegation::uses_left).min(),
+            budget_left: self.links().filter_map(Delegation::budget_left).min(),
+            revoked_at: revoked.map(|(_, revoked)| revoked.at),
+            revocation,
+        }
+    }
+}
+
+impl DelegationView {
+    /// What is left of it, in a few words.
+    pub fn left(&self) -> String {
+        let uses =
+            self.uses_left.zip(self.limits.uses).map(|(left, all)| format!("{left} of {all} uses"));
+        let money = self.limits.money.as_ref().and_then(|money| {
+            Some(format!("{} of {} {}", self.budget_left?, money.budget?, money.currency))
+        });
+        match Vec::from_iter(uses.into_iter().chain(money)).join(" and ") {
+            _ if matches!(self.status, DelegationStatus::Expired | DelegationStatus::Revoked) => {
+                format!("nothing; {} used", self.used)
+            }
+            left if left.is_empty() => format!("any number of uses; {} so far", self.used),
+            left => left,
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! What an issuer signs, and when a claim holds.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Role, RoleRule};
+use crate::keys::{PublicKey, SigningKey};
+use crate::{AgentName, Json, object};
+
+/// An issuer's word that `claims` are true of one party to one handshake.
+#[derive(Debug, Clone, Copy)]
+pub struct Attestation<'a> {
+    /// The handshake's `binding_hash`.
+    pub binding_hash: &'a str,
+    /// The party's role.
+    pub party_role: Role,
+    /// Its name.
+    pub entity_ref: &'a AgentName,
+    /// An object.
+    pub claims: &'a Json,
+}
+
+/// An issuer's signature of an [`Attestation`].
+#[derive(Debug, Clone, Serialize, Deserialize, schemars::JsonSchema)]
+pub struct IssuerProof {
+    /// Ed25519, in base64url.
+    pub signature: String,
+}
+
+impl Attestation<'_> {
+    /// What an issuer does, once it has checked the claims and who is asking.
+    pub fn sign(&self, issuer: &SigningKey) -> IssuerProof {
+        IssuerProof { signature: issuer.sign(self.message().as_bytes()) }
+    }
+
+    pub(super) fn is_signed(&self, issuer: &PublicKey, proof: &IssuerProof) -> bool {
+        issuer.verifies_ed25519(self.message().as_bytes(), &proof.signature)
+    }
+
+    fn message(&self) -> String {
+        let members = object! {
+            "binding_hash": self.binding_hash,
+            "claims": self.claims.clone(),
+            "entity_ref": self.entity_ref,
+            "party_role": self.party_role.to_string(),
+        };
+        format!("ep-presentation-v1\0{members}")
+    }
+}
+
+impl RoleRule {
+    /// Whether `claims` affirm the required claim `name`, deny it, or say neither. Text such as
+    /// "pending" is a detail, and never makes a claim true.
+    pub(super) fn finds(&self, name: &str, claims: &Json) -> Option<bool> {
+        let text = match claims.get(name) {
+            Json::String(text) => text.trim().to_lowercase(),
+            scalar @ (Json::Bool(_) | Json::Number(_)) => scalar.to_string(),
+            _ => return None,
+        };
+        match text.as_str() {
+            "true" | "yes" | "1" => Some(true),
+            "false" | "no" | "0" => Some(false),
+            "" => None,
+            _ => (!self.claims.contains(name)).then_some(true),
+        }
+    }
+}

@@ -1,0 +1,209 @@
+//! Judging a handshake: when a party asks, and again when the gate would spend it.
+
+use super::presenting::Kept;
+use super::{
+    Assurance, Directory, Handshake, HandshakeOutcome, HandshakePolicy, HandshakeStatus, Mode,
+    Role, RoleRule, binding,
+};
+use crate::api::{HandshakeResult, Party, VerifyHandshake};
+use crate::delegation::Chain;
+use crate::json::Object;
+use crate::{DelegationId, Digest, HandshakeId, Timestamp, object};
+
+const FALSE_CLAIM: &str = "policy_claim_false";
+
+/// A handshake that can be spent now. Only [`Handshake::accepted`] makes one.
+#[derive(Debug, Clone)]
+pub struct Accepted {
+    id: HandshakeId,
+    policy_id: String,
+    binding_hash: String,
+    delegation: Option<DelegationId>,
+}
+
+impl Accepted {
+    pub(crate) fn policy_id(&self) -> &str {
+        &self.policy_id
+    }
+
+    pub(crate) fn delegation(&self) -> Option<&DelegationId> {
+        self.delegation.as_ref()
+    }
+
+    pub(crate) fn to_json(&self) -> Object {
+        object! { "binding_hash": &self.binding_hash, "id": &self.id, "policy_id": &self.policy_id }
+    }
+}
+
+impl Handshake {
+    /// Judges it, with its `delegation` if it has one. Only acceptance or a false claim closes it,
+    /// so an early or mistaken call does no harm.
+    pub fn verify(
+        &mut self,
+        asked: &VerifyHandshake,
+        directory: &Directory,
+        delegation: Option<&Chain>,
+        now: Timestamp,
+    ) -> HandshakeResult {
+        let result = |outcome, reason_codes, assurance_achieved| HandshakeResult {
+            handshake_id: self.id.clone(),
+            outcome,
+            reason_codes,
+            assurance_achieved,
+            evaluated_at: Some(now),
+        };
+        let refused =
+            |reason: &str| result(HandshakeOutcome::Rejected, vec![reason.to_owned()], None);
+        let mismatches = self.mismatches(asked);
+        match self.status(now) {
+            HandshakeStatus::Expired => {
+                return result(HandshakeOutcome::Expired, vec!["binding_expired".to_owned()], None);
+            }
+            HandshakeStatus::Verified => return refused("already_accepted"),
+            HandshakeStatus::Spent => return refused("binding_already_consumed"),
+            HandshakeStatus::Rejected => return refused("already_rejected"),
+            HandshakeStatus::Revoked => return refused("handshake_revoked"),
+            _ if !mismatches.is_empty() => {
+                return result(HandshakeOutcome::Rejected, mismatches, None);
+            }
+            _ if self.delegation.is_some()
+                && delegation.is_none_or(|chain| chain.require_live(now).is_err()) =>
+            {
+                return refused("delegation_ended");
+            }
+            HandshakeStatus::Initiated | HandshakeStatus::PendingVerification => {}
+        }
+        let policy = match self.policy_in(directory) {
+            Ok(policy) => policy,
+            Err(code) => return refused(code),
+        };
+        let (result, status) = match self.judge(policy, directory) {
+            Ok(level) => {
+                (result(HandshakeOutcome::Accepted, Vec::new(), level), HandshakeStatus::Verified)
+            }
+            Err(reasons) if reasons.iter().any(|reason| reason.starts_with(FALSE_CLAIM)) => {
+                (result(HandshakeOutcome::Rejected, reasons, None), HandshakeStatus::Rejected)
+            }
+            Err(reasons) => return result(HandshakeOutcome::Partial, reasons, None),
+        };
+        (self.status, self.result) = (status, Some(result.clone()));
+        result
+    }
+
+    /// Judges it again for the gate, so that an issuer who has since been removed counts for nothing.
+    pub fn accepted(&self, directory: &Directory, now: Timestamp) -> Result<Accepted, String> {
+        let id = self.id.clone();
+        if self.status(now) != HandshakeStatus::Verified {
+            return Err(format!(
+                "the status of handshake {id} is {}, not verified",
+                self.status(now)
+            ));
+        }
+        let judged = self.policy_in(directory).map_err(str::to_owned);
+        judged
+            .and_then(|policy| self.judge(policy, directory).map_err(|reasons| reasons.join(", ")))
+            .map_err(|reasons| format!("handshake {id} no longer holds: {reasons}"))?;
+        Ok(Accepted {
+            id,
+            policy_id: self.subject.policy_id.clone(),
+            binding_hash: self.binding.binding_hash.clone(),
+            delegation: self.delegation.clone(),
+        })
+    }
+
+    pub(super) fn policy_in<'a>(
+        &self,
+        directory: &'a Directory,
+    ) -> Result<&'a HandshakePolicy, &'static str> {
+        let policy = directory.policy(&self.subject.policy_id).map_err(|_| "policy_not_found")?;
+        (policy.hash() == Ok(self.policy_hash)).then_some(policy).ok_or("policy_hash_mismatch")
+    }
+
+    /// What the caller believes it to be about, where that is not so. Nothing need be given.
+    fn mismatches(&self, asked: &VerifyHandshake) -> Vec<String> {
+        let differs = |given: &Option<String>, own: &str| {
+            given.as_ref().is_some_and(|given| {
+                given.parse().map(|hash: Digest| hash.bare()).as_deref() != Ok(own)
+            })
+        };
+        let payload =
+            asked.payload.as_ref().map(|payload| binding::hash(&payload.0).unwrap_or_default());
+        let each = [
+            ("action_hash", differs(&asked.action_hash, &self.subject.action_hash())),
+            ("policy_hash", differs(&asked.policy_hash, &self.policy_hash.bare())),
+            ("nonce", differs(&asked.nonce, &self.binding.nonce)),
+            ("payload_hash", differs(&payload, &self.binding.payload_hash)),
+        ];
+        each.into_iter()
+            .filter(|(_, differs)| *differs)
+            .map(|(name, _)| format!("{name}_mismatch"))
+            .collect()
+    }
+
+    /// The lowest level among the parties that had to present, or all that is wrong.
+    fn judge(
+        &self,
+        policy: &HandshakePolicy,
+        directory: &Directory,
+    ) -> Result<Option<Assurance>, Vec<String>> {
+        let must_present = |party: &&Party| {
+            party.role == Role::Initiator
+                || party.role == Role::Responder && self.mode == Mode::Mutual
+                || party.assurance_level.is_some()
+                || policy.0.contains_key(&party.role)
+        };
+        let (mut levels, mut reasons, silent) = (Vec::new(), Vec::new(), RoleRule::default());
+        for party in self.parties.iter().filter(must_present) {
+            match self.judge_party(party, policy.0.get(&party.role).unwrap_or(&silent), directory) {
+                Ok(level) => levels.push(level),
+                Err(reason) => reasons.push(format!("{reason}_{}", party.role)),
+            }
+        }
+        if reasons.is_empty() { Ok(levels.into_iter().min()) } else { Err(reasons) }
+    }
+
+    /// A level that the initiator wrote for a party is a further demand, and never a proof.
+    fn judge_party(
+        &self,
+        party: &Party,
+        rule: &RoleRule,
+        directory: &Directory,
+    ) -> Result<Assurance, &'static str> {
+        let presented = self.presented_as(party.role);
+        let believed = Vec::from_iter(
+            presented.clone().filter_map(|kept| Some((kept, level_of(kept, rule, directory)?))),
+        );
+        if believed.iter().any(|(kept, _)| kept.findings.values().any(|holds| !holds)) {
+            return Err(FALSE_CLAIM);
+        }
+        let Some(best) = believed.iter().map(|(_, level)| *level).max() else {
+            return Err(match presented.map(|kept| kept.proven_by.is_some()).max() {
+                None => "missing_presentation",
+                Some(false) => "unverified_presentation",
+                Some(true) => "issuer_not_accepted",
+            });
+        };
+        let mut level = best;
+        for claim in rule.required() {
+            let affirming = believed.iter().filter(|(kept, _)| kept.findings.contains_key(claim));
+            level =
+                level.min(affirming.map(|(_, level)| *level).max().ok_or("policy_claims_missing")?);
+        }
+        match Some(level) {
+            reached if reached < rule.assurance => Err("policy_assurance_below_minimum"),
+            reached if reached < party.assurance_level => Err("assurance_not_met"),
+            _ => Ok(level),
+        }
+    }
+}
+
+/// How far a presentation is believed now, if at all.
+fn level_of(kept: &Kept, rule: &RoleRule, directory: &Directory) -> Option<Assurance> {
+    let Some(name) = &kept.shown.issuer_ref else {
+        return rule.self_asserted.then_some(Assurance::Low);
+    };
+    let issuer = directory
+        .issuer(name)
+        .filter(|issuer| kept.proven_by.as_ref() == Some(&issuer.public_key))?;
+    rule.issuers.as_ref().is_none_or(|only| only.contains(name)).then_some(issuer.assurance)
+}

@@ -1,0 +1,146 @@
+//! Taking a party's claims, and keeping no more of them than may be seen.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Attestation, Directory, Disclosure, Handshake, HandshakeStatus, Mode, Role};
+use crate::api::{Error, Present, Presentation, Problem};
+use crate::json::Exact;
+use crate::keys::PublicKey;
+use crate::{AgentName, Digest, InputError, Json, Timestamp};
+
+const MAX_CLAIMS_BYTES: usize = 16 << 10;
+const MAX_PRESENTATIONS_A_ROLE: usize = 8;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Kept {
+    pub(super) shown: Presentation,
+    /// Whether each claim that the policy asks for was affirmed or denied.
+    pub(super) findings: BTreeMap<String, bool>,
+    /// The key under which its proof verified.
+    pub(super) proven_by: Option<PublicKey>,
+}
+
+impl Handshake {
+    /// Adds a presentation by `caller`. It replaces the role's earlier one from the same source.
+    pub fn present(
+        &mut self,
+        presented: Present,
+        caller: &AgentName,
+        directory: &Directory,
+        salt: Digest,
+        now: Timestamp,
+    ) -> Result<Presentation, Error> {
+        let (role, claims) = (presented.party_role, &presented.claims.0);
+        let entity_ref = self.subject_of(role, caller)?;
+        if !matches!(
+            self.status(now),
+            HandshakeStatus::Initiated | HandshakeStatus::PendingVerification
+        ) {
+            return Err(self.wrong_status(now).into());
+        }
+        let text = claims.canonical();
+        if claims.as_object().is_none() || text.len() > MAX_CLAIMS_BYTES {
+            return Err(InputError::new(format!(
+                "claims: they are an object of up to {MAX_CLAIMS_BYTES} bytes"
+            ))
+            .into());
+        }
+        if presented
+            .issuer_ref
+            .as_ref()
+            .map_or(presented.issuer_proof.is_some(), |name| name.len() > 256)
+        {
+            return Err(InputError::new(
+                "issuer_ref: a proof needs its issuer's name, of up to 256 bytes",
+            )
+            .into());
+        }
+        let policy = self.policy_in(directory).map_err(|code| {
+            Problem::new(409, code, "the handshake's policy has changed; open another")
+        })?;
+        let rule = policy.0.get(&role).cloned().unwrap_or_default();
+
+        let said = Attestation {
+            binding_hash: &self.binding.binding_hash,
+            party_role: role,
+            entity_ref,
+            claims,
+        };
+        let (issuer_status, proven_by) = prove(&presented, &said, directory);
+        let at_least =
+            if self.mode == Mode::Selective { Disclosure::Selective } else { Disclosure::Full };
+        let disclosure_mode = presented.disclosure_mode.unwrap_or(at_least).max(at_least);
+        let required =
+            rule.required().filter_map(|name| Some((name, claims.member(name)?.clone())));
+        let disclosed = match disclosure_mode {
+            Disclosure::Full => Some(claims.clone()),
+            Disclosure::Selective => Some(Json::Object(required.collect())),
+            Disclosure::Commitment => None,
+        };
+        let presentation_hash = Digest::of(format!("{}{text}", salt.bare())).bare();
+        let id = format!("{presentation_hash:.32}");
+        let shown = Presentation {
+            presentation_id: Some(id.clone()),
+            id,
+            handshake_id: self.id.clone(),
+            party_role: role,
+            presentation_type: presented.presentation_type,
+            issuer_ref: presented.issuer_ref.clone(),
+            issuer_status: issuer_status.to_owned(),
+            verified: proven_by.is_some(),
+            disclosure_mode,
+            claims: disclosed.map(Exact),
+            presentation_hash,
+            salt: None,
+        };
+        let findings =
+            rule.required().filter_map(|name| Some((name.clone(), rule.finds(name, claims)?)));
+        self.keep(Kept { shown: shown.clone(), findings: findings.collect(), proven_by })?;
+        Ok(Presentation { salt: Some(salt.bare()), ..shown })
+    }
+
+    /// Whom claims for `role` are about, if `caller` may present them. A delegate may for the initiator.
+    fn subject_of(&self, role: Role, caller: &AgentName) -> Result<&AgentName, Problem> {
+        let holds = |role| self.party(role).is_some_and(|party| party.entity_ref == *caller);
+        let party = self
+            .party(role)
+            .filter(|_| holds(role) || role == Role::Initiator && holds(Role::Delegate));
+        party
+            .map(|party| &party.entity_ref)
+            .ok_or_else(|| Problem::new(403, "not_party", format!("the caller is not the {role}")))
+    }
+
+    fn keep(&mut self, new: Kept) -> Result<(), InputError> {
+        let source = |kept: &Kept| {
+            (kept.shown.party_role, kept.shown.issuer_ref.clone(), kept.shown.verified)
+        };
+        self.presentations.retain(|kept| source(kept) != source(&new));
+        if self.presented_as(new.shown.party_role).count() >= MAX_PRESENTATIONS_A_ROLE {
+            return Err(InputError::new(format!(
+                "a role presents from at most {MAX_PRESENTATIONS_A_ROLE} sources"
+            )));
+        }
+        self.presentations.push(new);
+        self.status = HandshakeStatus::PendingVerification;
+        Ok(())
+    }
+}
+
+/// The `issuer_status`, and the key if its signature is good.
+fn prove(
+    presented: &Present,
+    said: &Attestation<'_>,
+    directory: &Directory,
+) -> (&'static str, Option<PublicKey>) {
+    let Some(name) = &presented.issuer_ref else { return ("self_asserted", None) };
+    match (directory.issuer(name), &presented.issuer_proof) {
+        (None, _) => ("authority_not_found", None),
+        (Some(_), None) => ("proof_missing", None),
+        (Some(issuer), Some(proof)) if said.is_signed(&issuer.public_key, proof) => {
+            ("authority_valid", Some(issuer.public_key.clone()))
+        }
+        (Some(_), Some(_)) => ("proof_invalid", None),
+    }
+}

@@ -1,0 +1,335 @@
+//! Opening, reading and ending a handshake.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::presenting::Kept;
+use super::{Binding, Directory, HandshakeStatus, Mode, Role, Subject};
+use crate::api::{Error, HandshakeResult, HandshakeView, OpenHandshake, Party, PartyView, Problem};
+use crate::delegation::Chain;
+use crate::gate::{Code, GateKey, Refusal};
+use crate::json::Object;
+use crate::{
+    Action, AgentName, DelegationId, Digest, HandshakeId, InputError, Json, Timestamp, object,
+};
+
+const DEFAULT_LIFE: Duration = Duration::from_mins(10);
+const MAX_REFERENCE_BYTES: usize = 512;
+
+/// One handshake. Its serde form is the stored format, and never holds the payload.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Handshake {
+    pub(super) id: HandshakeId,
+    pub(super) mode: Mode,
+    pub(super) subject: Subject,
+    pub(super) policy_hash: Digest,
+    pub(super) parties: Vec<Party>,
+    pub(super) binding: Binding,
+    pub(super) presentations: Vec<Kept>,
+    /// As last stored. Time is not taken into account.
+    pub(super) status: HandshakeStatus,
+    pub(super) result: Option<HandshakeResult>,
+    pub(super) delegation: Option<DelegationId>,
+    opened_by: AgentName,
+    created_at: Timestamp,
+    /// Keyed hashes: of the exact payload if there was one, and of all that was asked.
+    payload_key: Option<Digest>,
+    opening_key: Digest,
+}
+
+impl Handshake {
+    /// Opens what `caller` asks for. `delegation` is the one that the delegate names, if it exists.
+    pub fn open(
+        asked: &OpenHandshake,
+        (caller, delegation): (&AgentName, Option<&Chain>),
+        (directory, key): (&Directory, &GateKey),
+        (id, nonce): (HandshakeId, Digest),
+        now: Timestamp,
+    ) -> Result<Self, Error> {
+        let subject = asked.subject();
+        let policy =
+            directory.policy(&subject.policy_id).map_err(|error| error.within("policy_id"))?;
+        check_references(asked)?;
+        check_parties(asked, policy.0.keys())?;
+        check_opener(asked, caller, delegation, now)?;
+
+        let life = asked.binding_ttl_ms.map_or(DEFAULT_LIFE, Duration::from_millis);
+        let expires_at = now + life.clamp(Duration::from_mins(1), Duration::from_mins(30));
+        let (payload, policy_hash) =
+            (asked.payload.as_ref().map(|payload| &payload.0), policy.hash()?);
+        let roles = asked.parties.iter().map(|party| (party.role, &party.entity_ref));
+        let no_payload = Json::from(object! {});
+        Ok(Self {
+            binding: Binding::new(
+                &subject,
+                roles,
+                (payload.unwrap_or(&no_payload), policy_hash),
+                nonce,
+                expires_at,
+            )?,
+            id,
+            mode: asked.mode,
+            subject,
+            policy_hash,
+            parties: asked.parties.clone(),
+            presentations: Vec::new(),
+            status: HandshakeStatus::Initiated,
+            result: None,
+            delegation: delegation.map(|chain| chain.leaf().id().clone()),
+            opened_by: caller.clone(),
+            created_at: now,
+            payload_key: payload.map(|payload| payload_key(payload, key)),
+            opening_key: opening_key(asked, key)?,
+        })
+    }
+
+    /// Its id.
+    pub fn id(&self) -> &HandshakeId {
+        &self.id
+    }
+
+    /// The names of its parties.
+    pub fn parties(&self) -> impl Iterator<Item = &AgentName> {
+        self.parties.iter().map(|party| &party.entity_ref)
+    }
+
+    /// The delegation that it was opened under.
+    pub fn delegation(&self) -> Option<&DelegationId> {
+        self.delegation.as_ref()
+    }
+
+    /// Whether `asked` is the very request that opened it.
+    pub fn was_opened_by(&self, asked: &OpenHandshake, key: &GateKey) -> bool {
+        opening_key(asked, key).is_ok_and(|asked| asked == self.opening_key)
+    }
+
+    /// Where it stands.
+    pub fn status(&self, now: Timestamp) -> HandshakeStatus {
+        if self.is_closed() || now < self.binding.expires_at {
+            self.status
+        } else {
+            HandshakeStatus::Expired
+        }
+    }
+
+    /// Whether `agent` could spend it on `action`, once it is accepted. It binds the action's name,
+    /// and then its arguments to the payload or, with no payload, to the resource.
+    pub fn require_for(
+        &self,
+        agent: &AgentName,
+        action: &Action,
+        key: &GateKey,
+    ) -> Result<(), Refusal> {
+        let names = |resource: &String| {
+            let mut given = ["resource_ref", "target_resource_id"]
+                .into_iter()
+                .filter_map(|name| action.args().member(name))
+                .peekable();
+            given.peek().is_some() && given.all(|value| value.is(resource))
+        };
+        let arguments_fit = match self.payload_key {
+            Some(payload) => payload == payload_key(action.args(), key),
+            None => self.subject.resource_ref.as_ref().is_none_or(names),
+        };
+        if self.opened_by != *agent {
+            Err(Self::unknown())
+        } else if self.subject.action_type.as_ref() != Some(action.name()) || !arguments_fit {
+            Err(Code::ActionMismatch
+                .because(format!("handshake {} is for another action or other arguments", self.id)))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The gate's answer for an id that is unknown, or is another agent's to spend.
+    pub fn unknown() -> Refusal {
+        Code::NotFound.because("this caller opened no such handshake")
+    }
+
+    /// A party withdraws it.
+    pub fn revoke(&mut self, now: Timestamp) -> Result<(), Problem> {
+        match self.status(now) {
+            HandshakeStatus::Spent | HandshakeStatus::Expired | HandshakeStatus::Revoked => {
+                Err(self.wrong_status(now))
+            }
+            _ => {
+                self.status = HandshakeStatus::Revoked;
+                Ok(())
+            }
+        }
+    }
+
+    /// The gate has consumed the request that named it.
+    pub fn spend(&mut self) {
+        self.status = HandshakeStatus::Spent;
+    }
+
+    /// What the ledger says of it after each step. It holds no claim.
+    pub fn to_entry(&self) -> Object {
+        object! {
+            "binding_hash": &self.binding.binding_hash,
+            "handshake": &self.id,
+            "policy_id": &self.subject.policy_id,
+            "presentations": Json::from_iter(self.presentations.iter().map(|kept| &kept.shown.presentation_hash)),
+            "status": self.status.to_string(),
+        }
+    }
+
+    /// What each party sees.
+    pub fn view(&self, now: Timestamp) -> HandshakeView {
+        let parties = self.parties.iter().map(|party| PartyView {
+            party_role: party.role,
+            entity_ref: party.entity_ref.clone(),
+            assurance_level: party.assurance_level,
+            presented: self.presented_as(party.role).next().is_some(),
+        });
+        HandshakeView {
+            handshake_id: self.id.clone(),
+            mode: self.mode,
+            policy_id: self.subject.policy_id.clone(),
+            status: self.status(now),
+            action_type: self.subject.action_type.clone(),
+            resource_ref: self.subject.resource_ref.clone(),
+            intent_ref: self.subject.intent_ref.clone(),
+            interaction_id: self.subject.interaction_id.clone(),
+            delegation_id: self.delegation.clone(),
+            action_hash: Some(self.subject.action_hash()),
+            policy_hash: Some(self.policy_hash.bare()),
+            created_at: Some(self.created_at),
+            parties: parties.collect(),
+            presentations: self.presentations.iter().map(|kept| kept.shown.clone()).collect(),
+            binding: Some(self.binding.clone()),
+            result: self.result.clone(),
+            idempotent: false,
+        }
+    }
+
+    pub(super) fn party(&self, role: Role) -> Option<&Party> {
+        self.parties.iter().find(|party| party.role == role)
+    }
+
+    pub(super) fn presented_as(&self, role: Role) -> impl Iterator<Item = &Kept> + Clone {
+        self.presentations.iter().filter(move |kept| kept.shown.party_role == role)
+    }
+
+    pub(super) fn wrong_status(&self, now: Timestamp) -> Problem {
+        Problem::new(
+            409,
+            "invalid_state",
+            format!("the handshake's status is {}", self.status(now)),
+        )
+    }
+
+    fn is_closed(&self) -> bool {
+        matches!(
+            self.status,
+            HandshakeStatus::Spent | HandshakeStatus::Rejected | HandshakeStatus::Revoked
+        )
+    }
+}
+
+fn payload_key(payload: &Json, key: &GateKey) -> Digest {
+    key.token(&["payload", &payload.canonical()])
+}
+
+fn opening_key(asked: &OpenHandshake, key: &GateKey) -> Result<Digest, InputError> {
+    Json::from_serialize(asked).map(|asked| key.token(&["handshake", &asked.canonical()]))
+}
+
+fn check_references(asked: &OpenHandshake) -> Result<(), InputError> {
+    let references = [
+        ("resource_ref", &asked.resource_ref),
+        ("intent_ref", &asked.intent_ref),
+        ("interaction_id", &asked.interaction_id),
+        ("idempotency_key", &asked.idempotency_key),
+    ];
+    let is_long = |text: &String| !(1..=MAX_REFERENCE_BYTES).contains(&text.len());
+    match references.into_iter().find(|(_, text)| text.as_ref().is_some_and(is_long)) {
+        Some((name, _)) => {
+            Err(InputError::new(format!("{name}: it must be 1 to {MAX_REFERENCE_BYTES} bytes")))
+        }
+        None => Ok(()),
+    }
+}
+
+fn check_parties<'a>(
+    asked: &OpenHandshake,
+    of_policy: impl Iterator<Item = &'a Role>,
+) -> Result<(), InputError> {
+    let parties = &asked.parties;
+    let of_mode = match asked.mode {
+        Mode::Mutual => Some(Role::Responder),
+        Mode::Delegated => Some(Role::Delegate),
+        Mode::Basic | Mode::Selective => None,
+    };
+    let mut needed = [Role::Initiator].into_iter().chain(of_mode).chain(of_policy.copied());
+    let has_twin = |party: &Party| {
+        parties
+            .iter()
+            .filter(|other| other.role == party.role || other.entity_ref == party.entity_ref)
+            .count()
+            > 1
+    };
+    let problem = if !(2..=4).contains(&parties.len()) || parties.iter().any(has_twin) {
+        "there are 2 to 4, with different names and different roles".to_owned()
+    } else if let Some(role) = needed.find(|role| asked.party(*role).is_none()) {
+        format!("this mode and policy need a party whose role is {role}")
+    } else if asked.mode != Mode::Delegated
+        && parties.iter().any(|party| party.role == Role::Delegate)
+    {
+        "only a delegated handshake has a delegate".to_owned()
+    } else if parties
+        .iter()
+        .any(|party| party.role != Role::Delegate && party.delegation_id.is_some())
+    {
+        "only a delegate has a `delegation_id`".to_owned()
+    } else {
+        return Ok(());
+    };
+    Err(InputError::new(problem).within("parties"))
+}
+
+/// The caller is the initiator, or a delegate who holds a live delegation from it for this action.
+fn check_opener(
+    asked: &OpenHandshake,
+    caller: &AgentName,
+    delegation: Option<&Chain>,
+    now: Timestamp,
+) -> Result<(), Error> {
+    let role = if asked.mode == Mode::Delegated { Role::Delegate } else { Role::Initiator };
+    if asked.party(role).is_none_or(|party| party.entity_ref != *caller) {
+        return Err(
+            Problem::new(403, "not_authorized", format!("the caller must be the {role}")).into()
+        );
+    }
+    if role == Role::Initiator {
+        return Ok(());
+    }
+    let action = asked.action_type.as_ref();
+    let action =
+        action.ok_or_else(|| InputError::new("action_type: a delegated handshake needs one"))?;
+    let refuse = |code, why: &str| Problem::new(403, code, why);
+    let is_theirs = |chain: &&Chain| {
+        let initiator = asked.party(Role::Initiator);
+        chain.require_holder(caller).is_ok()
+            && initiator.is_some_and(|party| chain.comes_from(&party.entity_ref))
+    };
+    let chain = delegation.filter(is_theirs).ok_or_else(|| {
+        refuse(
+            "delegation_invalid",
+            "the delegate's `delegation_id` must name a delegation from the initiator to it",
+        )
+    })?;
+    chain
+        .require_live(now)
+        .map_err(|why| refuse("delegation_invalid", &format!("the delegation has ended: {why}")))?;
+    if !chain.leaf().limits().covers(action) {
+        return Err(refuse(
+            "delegation_scope_denied",
+            &format!("{action} is not in the delegation's scope"),
+        )
+        .into());
+    }
+    Ok(())
+}

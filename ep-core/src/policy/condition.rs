@@ -1,0 +1,86 @@
+//! A condition outside a policy, on a delegation.
+
+use std::str::FromStr;
+use std::sync::Arc;
+
+use cel::IdedExpr;
+use cel::common::ast::{Expr, operators};
+
+use super::expression::{Expression, Scope};
+use super::reads::children;
+use crate::InputError;
+use crate::action::BoundAction;
+
+/// None of these loops, or makes a value larger than those that it is given.
+const PLAIN: [&str; 21] = [
+    operators::CONDITIONAL,
+    operators::DIVIDE,
+    operators::EQUALS,
+    operators::GREATER,
+    operators::GREATER_EQUALS,
+    operators::IN,
+    operators::INDEX,
+    operators::LESS,
+    operators::LESS_EQUALS,
+    operators::LOGICAL_AND,
+    operators::LOGICAL_NOT,
+    operators::LOGICAL_OR,
+    operators::MODULO,
+    operators::MULTIPLY,
+    operators::NEGATE,
+    operators::NOT_EQUALS,
+    operators::SUBSTRACT,
+    "contains",
+    "endsWith",
+    "size",
+    "startsWith",
+];
+
+/// CEL over an action, as in a rule's `when`.
+#[derive(Debug)]
+pub struct Condition(Expression);
+
+impl Condition {
+    /// An agent's condition is evaluated while every other caller waits, so it must be cheap.
+    pub(crate) fn require_plain(&self) -> Result<(), InputError> {
+        is_plain(self.0.tree()).then_some(()).ok_or_else(|| {
+            InputError::new(
+                "an agent's condition may compare, combine and look up, and call `has`, `size`, \
+                 `contains`, `startsWith` and `endsWith`. It may not loop, use `+`, or put \
+                 anything but constants in a list",
+            )
+        })
+    }
+
+    /// One that cannot be evaluated does not hold.
+    pub(crate) fn require_all(
+        conditions: &[Arc<Self>],
+        action: &BoundAction,
+        time_is_up: &(impl Fn() -> bool + Send + Sync),
+    ) -> Result<(), String> {
+        let scope = Scope::new(action, time_is_up);
+        conditions.iter().try_for_each(|condition| match condition.0.holds(&scope) {
+            Ok(true) => Ok(()),
+            Ok(false) => Err("its condition does not hold".to_owned()),
+            Err(problem) => Err(format!("its condition {problem}")),
+        })
+    }
+}
+
+impl FromStr for Condition {
+    type Err = InputError;
+
+    fn from_str(source: &str) -> Result<Self, InputError> {
+        source.parse().map(Self)
+    }
+}
+
+fn is_plain(node: &IdedExpr) -> bool {
+    let is_cheap = match &node.expr {
+        Expr::Ident(_) | Expr::Literal(_) | Expr::Select(_) => true,
+        Expr::Call(call) => PLAIN.contains(&call.func_name.as_str()),
+        Expr::List(list) => list.elements.iter().all(|item| matches!(item.expr, Expr::Literal(_))),
+        _ => false,
+    };
+    is_cheap && children(node).into_iter().all(is_plain)
+}

@@ -1,0 +1,92 @@
+//! A payment that runs only after a screening service has vouched for the supplier. The gate and
+//! the issuer's key are throw-away ones.
+//!
+//! ```sh
+//! cargo run --example handshake
+//! ```
+
+use ep_client::api::{OpenHandshake, Present, VerifyHandshake};
+use ep_client::handshake::{Attestation, Disclosure, Mode, PresentationType, Role};
+use ep_client::keys::{Secret, SigningKey};
+use ep_client::{AgentName, Client, Exact, Json, ToolError};
+use serde_json::json;
+
+const POLICY: &str = "
+    [issuers.screening]
+    public_key = 'ISSUER_KEY'
+    assurance = 'substantial'
+
+    [handshakes.screened_supplier]
+    initiator = { self_asserted = true }
+    responder = { claims = ['sanctions_screened'], details = ['legal_name'] }
+
+    [[rule]]
+    action = 'payments.send'
+    decision = 'allow'
+    handshake = 'screened_supplier'
+";
+
+fn main() -> Result<(), ToolError> {
+    let mut seed = [0; 32];
+    getrandom::fill(&mut seed).map_err(|error| error.to_string())?;
+    let (home, issuer) = (tempfile::tempdir()?, SigningKey::new(&Secret::new(seed)));
+    std::fs::write(
+        home.path().join("policy.toml"),
+        POLICY.replace("ISSUER_KEY", &issuer.public_key().to_string()),
+    )?;
+    let agent = |name| Client::builder().home(home.path()).agent(name).build();
+    let (buyer, supplier, supplier_name) =
+        (agent("buyer")?, agent("supplier")?, "supplier".parse::<AgentName>()?);
+
+    let payment = json!({ "to": "supplier", "amount": 900, "currency": "USD" });
+    let parties = [(Role::Initiator, "buyer".parse()?), (Role::Responder, supplier_name.clone())];
+    let handshake = buyer.send(OpenHandshake {
+        action_type: Some("payments.send".parse()?),
+        payload: Some(Exact(Json::from_serialize(&payment)?)),
+        ..OpenHandshake::new(Mode::Mutual, "screened_supplier", parties)
+    })?;
+    let (id, binding) = (handshake.handshake_id, handshake.binding.ok_or("it has no binding")?);
+
+    let own_word = Present {
+        handshake_id: id.clone(),
+        party_role: Role::Initiator,
+        presentation_type: PresentationType::SelfAsserted,
+        claims: Exact("{}".parse()?),
+        issuer_ref: None,
+        issuer_proof: None,
+        disclosure_mode: None,
+    };
+    buyer.send(own_word.clone())?;
+    println!("too early: {:?}", buyer.send(VerifyHandshake::new(id.clone()))?.reason_codes);
+
+    // This is the issuer's part, on its own machine.
+    let claims =
+        r#"{"legal_name": "Example Ltd", "sanctions_screened": true, "case": 41}"#.parse()?;
+    let said = Attestation {
+        binding_hash: &binding.binding_hash,
+        party_role: Role::Responder,
+        entity_ref: &supplier_name,
+        claims: &claims,
+    };
+    let proof = said.sign(&issuer);
+
+    supplier.send(Present {
+        party_role: Role::Responder,
+        presentation_type: PresentationType::Attestation,
+        claims: Exact(claims),
+        issuer_ref: Some("screening".to_owned()),
+        issuer_proof: Some(proof),
+        disclosure_mode: Some(Disclosure::Selective),
+        ..own_word
+    })?;
+    println!("outcome: {}", buyer.send(VerifyHandshake::new(id.clone()))?.outcome);
+
+    for attempt in ["first", "second"] {
+        let paid = buyer
+            .call()
+            .handshake(&id)
+            .guard("payments.send", payment.clone(), |_| Ok("paid".to_owned()));
+        println!("{attempt} payment: {}", paid.unwrap_or_else(|refused| refused.code()));
+    }
+    Ok(())
+}
