@@ -11,6 +11,7 @@ import subprocess
 import time
 import urllib.error
 import urllib.request
+from collections import Counter
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -143,6 +144,16 @@ class Gate:
         for process in self.started:
             if process.poll() is None:
                 kill(process)
+
+
+def race(gate, commands):
+    """Each process waits for a line, so that all of them set off together."""
+    hold = ["-c", 'read go && exec "$@"', "sh", EP]
+    racers = [gate.start(*hold, *command, executable="sh") for command in commands]
+    for racer in racers:
+        racer.stdin.write("go\n")
+        racer.stdin.flush()
+    return Counter(racer.wait() for racer in racers)
 
 
 def last_receipt(gate):

@@ -192,3 +192,66 @@ def test_a_phone_signs_at_a_server_and_sees_the_agents_note_as_text(either_serve
         == 200
     )
     expect(dana.locator("#status")).to_have_text("Running")
+
+
+def test_one_signature_covers_ten_refunds_under_twenty_within_an_hour(gate, person):
+    dana = person(viewport=PHONE)
+    _, inbox = gate.serve()
+    enrol(dana, gate.json("approver", "invite", "dana@example.com")["url"])
+
+    def refund(number, amount=19):
+        return {"payment_id": f"p_{number}", "amount": amount, "currency": "USD"}
+
+    def needs_a_person(params, because):
+        request = gate.json(*protect(params), expect=3)
+        dana.goto(request["url"])
+        expect(dana.locator(".outside").first).to_contain_text(because)
+        gate.run("cancel", request["id"])
+
+    def approve_others_like(params):
+        waiter, request = gate.wait_for_person(params)
+        dana.goto(request["url"])
+        dana.get_by_role("link", name="Approve this and others like it").click()
+        dana.get_by_label("Each at most").fill("a lot")
+        dana.get_by_role("button", name="Review the limits").click()
+        expect(dana.get_by_role("alert")).to_contain_text("cap: an amount is a decimal")
+        dana.get_by_label("Each at most").fill("20")
+        dana.get_by_role("checkbox", name="payment_id").check()
+        dana.get_by_role("button", name="Review the limits").click()
+        for words in ("at most 10 times", "at most 20 USD", "from now", "EP_PARAMS"):
+            expect(dana.locator("#limits")).to_contain_text(words)
+        assert dana.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+        approve(dana, "dana@example.com")
+        expect(dana.locator(".delegation")).to_contain_text("In force")
+        assert waiter.wait() == 0
+
+    approve_others_like(refund(1))
+    needs_a_person(refund(0, 21), "above its cap of 20 USD")
+    gate.prefix = [program("faketime"), "--exclude-monotonic", "-f", "+61m"]
+    late = gate.json(*protect(refund(-1)), expect=3)
+    assert "it expired at" in late["refusal"]["reason"]
+    gate.prefix = []
+    gate.run("cancel", late["id"])
+
+    dana.goto(inbox)
+    dana.get_by_role("link", name="Delegations").click()
+    for number in range(2, 11):
+        expect(dana.locator(".left")).to_have_text(f"Left: {11 - number} of 10 uses")
+        gate.run(*protect(refund(number)))
+    needs_a_person(refund(11), "no uses left")
+    signatures = [
+        line
+        for line in gate.lines("log", "export")
+        if line.get("entry", {}).get("kind") == "signed"
+    ]
+    assert (len(gate.effects()), len(signatures)) == (10, 1)
+
+    approve_others_like(refund(12))
+    dana.get_by_role("button", name="Revoke").click()
+    expect(dana.locator(".delegation")).to_contain_text("Revoked")
+    needs_a_person(refund(13), "it was revoked")
+    dana.goto(inbox.replace("/inbox/", "/delegations/"))
+    dana.get_by_role("button", name="Revoke").click()
+    expect(dana.locator("main")).to_contain_text("None is in force")
+    assert len(gate.effects()) == 11
+    gate.audit()

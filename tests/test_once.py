@@ -6,19 +6,9 @@ import signal
 from collections import Counter
 
 import pytest
-from harness import ALLOW_ONCE, EP, Gate, eventually, kill, program, protect
+from harness import ALLOW_ONCE, Gate, eventually, kill, program, protect, race
 
 RACERS = 16
-
-
-def race(gate, commands):
-    """Each process waits for a line, so that all of them set off together."""
-    hold = ["-c", 'read go && exec "$@"', "sh", EP]
-    racers = [gate.start(*hold, *command, executable="sh") for command in commands]
-    for racer in racers:
-        racer.stdin.write("go\n")
-        racer.stdin.flush()
-    return Counter(racer.wait() for racer in racers)
 
 
 def test_sixteen_processes_race_for_one_approval(gate):

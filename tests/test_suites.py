@@ -23,4 +23,4 @@ def test_the_behaviour_suite_passes_over_http(request, store):
 
 
 def test_the_client_reads_upstreams_recorded_exchanges(shared):
-    assert passed("--test", "client", "--", "--ignored", EP_SHARED=str(shared.resolve())) == 6
+    assert passed("--test", "client", "--", "--ignored", EP_SHARED=str(shared.resolve())) == 10

@@ -1,5 +1,6 @@
 """The documents that parties other than an approver sign."""
 
+import base64
 import hashlib
 from typing import Any
 
@@ -21,6 +22,7 @@ from .primitives import Json, Key, b64u, branch, canonical, digest, sha256, with
 REVOKER, CLOCK, EXECUTOR, CLIENT, STRANGER = map(
     Key, ("revoker", "clock", "executor", "client", "stranger")
 )
+COMMITTER = Key("committer")
 WITNESSES = [Key("north"), Key("south")]
 DELEGATION_KEYS = {
     name: {"public_key": Key(name).text}
@@ -36,6 +38,24 @@ def proof(key: Key, message: bytes, **more: str) -> Json:
         "public_key": key.text,
         "signature_b64u": key.sign(message),
     } | more
+
+
+def commit(decision: str, key: Key = COMMITTER) -> Json:
+    absent = ["context", "counterparty_entity_id", "delegation_id", "max_value_usd", "principal_id"]
+    signed: Json = dict.fromkeys(absent) | {
+        "action_type": "install",
+        "commit_id": "epc_" + "1" * 32,
+        "created_at": COMMITTED,
+        "decision": decision,
+        "entity_id": "agent",
+        "expires_at": EXPIRES,
+        "kid": COMMITTER.name,
+        "nonce": "2" * 64,
+        "scope": {"package": "example"},
+    }
+    signature, public_key = key.sign_bytes(canonical(signed)), key.spki[-32:]
+    proof = {"signature": signature, "public_key": public_key}
+    return signed | {name: base64.b64encode(value).decode() for name, value in proof.items()}
 
 
 def revocation(key: Key = REVOKER, **changes: Any) -> Json:

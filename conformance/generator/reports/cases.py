@@ -13,6 +13,7 @@ Vectors = Iterator[Json]
 PINS: Json = a.VERIFICATION | {
     "issuer_public_key": a.ISSUER.text,
     "executor_keys": s.EXECUTOR.pin(),
+    "commit_keys": s.COMMITTER.pin(),
     "revoker_keys": s.REVOKER.pin(),
     "delegation_keys": s.DELEGATION_KEYS,
     "display_signer_keys": s.CLIENT.pin(),

@@ -55,6 +55,7 @@ def each_format() -> Vectors:
         "refusal": (notice("ep-refusal-v1", "policy_denied"), {}, False),
         "outcome_notice": (notice("ep-outcome-v1", "failed"), {}, False),
         "trust_receipt": (a.TRUST_RECEIPT, {}, True),
+        "commit": (s.commit("allow"), {}, False),
         "checkpoint": (HEAD, {}, False),
         "signoff": (a.signoff(a.context(a.FIRST.name)), {"about": a.ACTION}, False),
         "quorum": (a.quorum(), TWO_PEOPLE, True),
@@ -85,6 +86,12 @@ def each_format() -> Vectors:
     for name, evidence in unsigned.items():
         yield case(f"format_{name}", evidence, {"format": name}, authorizes=False)
         yield case(f"unsigned_{name}_is_not_authentic", evidence, failed="expectations")
+
+    install = {"action": "install", "args": {"entity_id": "agent", "scope": {"package": "example"}}}
+    for decision in ("allow", "review", "deny"):
+        vector = case(f"commit_says_{decision}", s.commit(decision), authorizes=decision == "allow")
+        yield vector | {"question": install}
+    yield case("commit_under_its_own_key", s.commit("allow", s.STRANGER), failed="signature")
 
     refusal_as_policy = a.chain({"policy": notice("ep-refusal-v1", "policy_denied")})
     only_policy = {"requirement": "policy"}
