@@ -18,7 +18,7 @@ const POLICY: &str = "
 
     [handshakes.screened_supplier]
     initiator = { self_asserted = true }
-    responder = { claims = ['sanctions_screened'], details = ['legal_name'] }
+    responder = { claims = ['sanctions_screened'], details = ['legal_name'], named_in = 'to' }
 
     [[rule]]
     action = 'payments.send'

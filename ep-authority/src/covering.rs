@@ -93,22 +93,23 @@ impl Work<'_> {
     /// Counts `booking` against `chain` and its ancestors, or gives it back.
     pub(crate) fn book(
         &mut self,
-        chain: Chain,
+        mut chain: Chain,
         booking: &Booking,
         gives_back: bool,
     ) -> Result<(), Unavailable> {
         let were_standing = Vec::from_iter(chain.links().map(Delegation::is_standing));
-        let links = match gives_back {
-            true => Vec::from_iter(chain.give_back(booking)),
-            false => Vec::from_iter(chain.book(booking)),
-        };
-        links
-            .iter()
+        if gives_back {
+            chain.give_back(booking)
+        } else {
+            chain.book(booking)
+        }
+        chain
+            .links()
             .zip(were_standing)
             .try_for_each(|(link, was)| self.store.put_delegation(link, was))
     }
 
-    fn draw(
+    pub(crate) fn draw(
         &self,
         chain: Chain,
         action: &BoundAction,

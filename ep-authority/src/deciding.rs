@@ -67,7 +67,8 @@ impl<'a> Work<'a> {
         Ok(asked)
     }
 
-    /// A repeated mint may say other things about the request. If the policy cares, it is a new one.
+    /// A repeated mint may say other things about the request. If the policy or a delegation cares, it
+    /// is a new one.
     fn is_judged_alike(&mut self, request: &Request, action: &Action) -> Result<bool, Error> {
         if !action.is_minted() || request.status() == Status::Rejected {
             return Ok(true);
@@ -80,8 +81,15 @@ impl<'a> Work<'a> {
             first.id.clone(),
             first.requested_at,
         )?;
-        Ok(repeat == *first
-            || policy.decide(&repeat, &time_limit()) == policy.decide(first, &time_limit()))
+        if repeat == *first {
+            return Ok(true);
+        }
+        let mut judge = |action| {
+            let Facts { verdict, cover, .. } =
+                self.weigh(action, Some(request.wishes()), Ok(&policy))?;
+            Ok::<_, Unavailable>((verdict, cover.draw.map(|draw| draw.booking())))
+        };
+        Ok(judge(&repeat)? == judge(first)?)
     }
 
     fn ask_again(&mut self, mut request: Request, wishes: Wishes) -> Result<Asked, Error> {
@@ -182,7 +190,8 @@ impl<'a> Work<'a> {
             .store
             .handshake(id)?
             .ok_or_else(|| Unavailable::corrupt("a handshake is missing"))?;
-        Ok(handshake.accepted(policy.handshakes(), self.now))
+        let chain = handshake.delegation().map(|id| self.store.chain(id)).transpose()?.flatten();
+        Ok(handshake.accepted(policy.handshakes(), chain.as_ref(), self.now))
     }
 
     pub(crate) fn situation<'f>(&self, facts: &'f Facts) -> Situation<'f>

@@ -72,11 +72,7 @@ impl Work<'_> {
                 .map(drop)?);
         };
         request.erase(&entries, reason);
-        if let Some(chain) = self.granted_by(request.id())? {
-            let mut granted = chain.leaf().clone();
-            granted.erase(self.now);
-            self.store.put_delegation(&granted, chain.leaf().is_standing())?;
-        }
+        self.erase_granted_by(request.id())?;
         self.store.remove_notifications_of(request.id())?;
         Ok(self.save(&mut request)?)
     }

@@ -5,11 +5,14 @@ use std::time::Duration;
 use ep_core::delegation::{Chain, Delegation, DelegationView, Grant};
 use ep_core::gate::{Code, Remark, Request, RequestView, Status, Wishes};
 use ep_core::policy::Requirement;
-use ep_core::{Action, AgentName, DelegationId, RequestId};
+use ep_core::{Action, AgentName, DelegationId, Digest, RequestId, Timestamp};
 
 use crate::store::Lookup;
 use crate::work::Work;
-use crate::{Error, Unavailable};
+use crate::{Error, Unavailable, time_limit};
+
+/// Whoever has a link can propose, and each proposal is announced to the approvers.
+const MAX_PROPOSALS_A_REQUEST: u8 = 5;
 
 impl Work<'_> {
     /// Opens the request that `people` must sign for `grant`. Nothing else makes a signed delegation.
@@ -26,21 +29,66 @@ impl Work<'_> {
         self.propose(initiator, &Action::new(Grant::ACTION, grant)?, wishes)
     }
 
-    /// Makes what `request` was signed for, and approves its holder's waiting requests that it covers.
+    /// The grants that have been proposed from the page of request `id`, and the key for one more.
+    pub(crate) fn proposals_from(
+        &mut self,
+        id: &RequestId,
+    ) -> Result<(Vec<RequestId>, Option<Digest>), Unavailable> {
+        let mut proposals = Vec::new();
+        for slot in 0..MAX_PROPOSALS_A_REQUEST {
+            let slot = self.shared.key.token(&["similar", id.as_str(), &slot.to_string()]);
+            match self.store.request_of_call(slot)? {
+                Some(proposal) => proposals.push(proposal.id().clone()),
+                None => return Ok((proposals, Some(slot))),
+            }
+        }
+        Ok((proposals, None))
+    }
+
+    /// Makes what `request` was signed for. It approves as many of its holder's waiting requests as
+    /// it has room for, first of all the one that it was proposed from.
     pub(crate) fn grant(&mut self, request: &Request) -> Result<(), Error> {
         let delegation = Delegation::granted_by(request);
         let delegation =
             delegation.ok_or_else(|| Code::WrongStatus.because("a grant must be signed"))?;
         self.add_delegation(&delegation)?;
+        let mut queue = Vec::new();
         for id in self.store.live_request_ids(delegation.agent())? {
+            queue.push((!self.proposals_from(&id)?.0.contains(request.id()), id));
+        }
+        queue.sort();
+        let mut room = self.store.chain_of(delegation)?;
+        for (_, id) in queue {
             let mut waiting = self.load(Lookup::Id(&id))?;
-            if waiting.status() == Status::Pending
-                && delegation.limits().covers(&waiting.action().name)
+            let draw = waiting
+                .delegable_by()
+                .map(|_| self.draw(room.clone(), waiting.action(), &time_limit()));
+            let Some(Ok(draw)) = draw else { continue };
+            let facts = self.facts(&waiting)?;
+            if waiting.try_grant(&self.situation(&facts)).is_ok()
+                && waiting.status() == Status::Approved
             {
-                let facts = self.facts(&waiting)?;
-                // An obstacle leaves it waiting.
-                let _ = waiting.try_grant(&self.situation(&facts));
-                self.save(&mut waiting)?;
+                room.book(&draw.booking());
+            }
+            self.save(&mut waiting)?;
+        }
+        Ok(())
+    }
+
+    /// Erases what the request `id` granted, and the parts that copied its limits.
+    pub(crate) fn erase_granted_by(&mut self, id: &RequestId) -> Result<(), Unavailable> {
+        let mut next = self.granted_by(id)?.map(|_| 0);
+        while let Some(from) = next.take() {
+            for (seq, delegation) in
+                self.store.list_delegations(from, Timestamp::from_millis(i64::MIN), None, 100)?
+            {
+                next = Some(seq + 1);
+                let chain = self.store.chain_of(delegation)?;
+                if chain.root().grant() == Some(id) {
+                    let mut erased = chain.leaf().clone();
+                    erased.erase();
+                    self.store.put_delegation(&erased, chain.leaf().is_standing())?;
+                }
             }
         }
         Ok(())

@@ -72,7 +72,8 @@ pub(crate) fn action(request: &RequestView) -> Facts {
 pub(crate) fn delegation(delegation: &DelegationView) -> String {
     let mut facts = Facts::default();
     facts.add("Left", delegation.left());
-    facts.add_limits(&delegation.limits);
+    facts.add("Until", delegation.limits.expires_at);
+    facts.0.extend(delegation.in_words());
     facts.add_each("Made by", &delegation.made_by);
     facts.add_each("Part of", &delegation.parent);
     facts.add_each("Signed by", &delegation.signed_by);

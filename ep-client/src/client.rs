@@ -146,6 +146,7 @@ impl Client {
     /// Carries out any other operation of [`api`](crate::api) with this agent's rights, such as those
     /// on delegations, commits and handshakes.
     pub fn send<O: Callable>(&self, operation: O) -> Result<O::Reply, Error> {
+        self.gate.require_support(&O::ROUTE, &Json::from_serialize(&operation)?)?;
         Ok(self.connection.call(operation)?)
     }
 

@@ -64,7 +64,8 @@ impl Connection {
     /// The delegations in force or, with `all`, also those that are over. Oldest first.
     pub fn delegations(&self, all: bool) -> impl Iterator<Item = Result<DelegationView, Error>> {
         paged(move |from| {
-            self.call(ListDelegations { from, all }).map(|page| (page.delegations, page.next))
+            self.call(ListDelegations { from, all, signed: None })
+                .map(|page| (page.delegations, page.next))
         })
     }
 

@@ -22,6 +22,8 @@ use crate::{
 const LIFE: Duration = Duration::from_mins(10);
 const ACTION_TYPES: [&str; 4] = ["install", "connect", "delegate", "transact"];
 const TRUST_POLICIES: [&str; 4] = ["strict", "standard", "permissive", "discovery"];
+/// An argument of the request alone, so that its receipt is never leave for the action itself.
+const MARK: (&str, &str) = ("ep_issues", "commit");
 const MAX_BYTES: usize = 256 << 10;
 
 /// A signed decision. The members down to `nonce` are signed. Its serde form is the stored format.
@@ -50,7 +52,7 @@ pub struct Commit {
     pub context: Option<Exact>,
     /// When it was issued.
     pub created_at: Timestamp,
-    /// Ten minutes later.
+    /// At most ten minutes later.
     pub expires_at: Timestamp,
     /// Names the key that signed.
     pub kid: String,
@@ -154,7 +156,7 @@ impl IssueCommit {
             [("scope", scope), ("context", context), ("max_value_usd", amount.as_ref())]
         {
             let text = value
-                .map(Json::normal_text)
+                .map(Json::already_normal_text)
                 .transpose()
                 .map_err(|error| invalid(field, error.to_string()))?;
             if text.is_some_and(|text| text.len() > MAX_BYTES) {
@@ -163,7 +165,9 @@ impl IssueCommit {
         }
         let action = || {
             let asked = Json::from_serialize(self)?;
-            Action::from_json(&self.action_type, commit::arguments(&asked))
+            let args = commit::arguments(&asked).as_object().cloned().unwrap_or_default();
+            let args = Json::from(args.with(MARK.0, MARK.1));
+            args.already_normal_text().and_then(|_| Action::from_json(&self.action_type, args))
         };
         action().map_err(|error| Problem::new(400, Problem::INVALID, error))
     }
@@ -177,9 +181,15 @@ impl IssueCommit {
         let speaks_for = |name: &AgentName| {
             name == caller || delegation.is_some_and(|chain| chain.comes_from(name))
         };
-        let names =
-            [("entity_id", Some(&self.entity_id)), ("principal_id", self.principal_id.as_ref())];
-        match names.into_iter().find(|(_, name)| !name.is_none_or(speaks_for)) {
+        let signed = |name| delegation.is_some_and(|chain| chain.is_signed_by(name));
+        let checks = [
+            ("entity_id", speaks_for(&self.entity_id)),
+            (
+                "principal_id",
+                self.principal_id.as_ref().is_none_or(|name| speaks_for(name) || signed(name)),
+            ),
+        ];
+        match checks.into_iter().find(|(_, holds)| !holds) {
             Some((field, _)) => {
                 let detail = format!(
                     "{field} must be the caller, or the one whom its delegation comes from"
@@ -192,13 +202,13 @@ impl IssueCommit {
 }
 
 impl Commit {
-    /// Signs the decision that `request` has come to.
+    /// Signs the decision that `request` has come to. It ends by `deadline`, when what it rests on does.
     pub fn issue(
         asked: IssueCommit,
         request: &RequestView,
         (commit_id, nonce): (CommitId, Digest),
         key: &SigningKey,
-        now: Timestamp,
+        (now, deadline): (Timestamp, Option<Timestamp>),
     ) -> Result<Self, InputError> {
         let context =
             asked.context.and_then(|context| context.0.as_object().cloned()).unwrap_or_default();
@@ -221,7 +231,7 @@ impl Commit {
             max_value_usd: asked.max_value_usd.map(|amount| Exact(amount.to_number())),
             context: Some(Exact(context.into())),
             created_at: now,
-            expires_at: now + LIFE,
+            expires_at: deadline.into_iter().fold(now + LIFE, Ord::min),
             kid: key.public_key().id(),
             nonce: nonce.bare(),
             signature: String::new(),
@@ -261,12 +271,22 @@ impl Commit {
             .contains(&Some(agent))
     }
 
+    /// Whether `asked` is for the same action, under the same delegation if it names one.
+    pub fn is_for(&self, asked: &IssueCommit) -> bool {
+        let same = |asked: Json| commit::arguments(&asked) == commit::arguments(&self.to_json());
+        self.action_type.as_str() == asked.action_type
+            && Json::from_serialize(asked).is_ok_and(same)
+            && asked.delegation_id.as_ref().is_none_or(|id| Some(id) == self.delegation_id.as_ref())
+    }
+
     /// Whether it is leave for the action at hand. `objection` is what only its gate knows against it.
     pub fn judge(&self, asked: &VerifyCommit, objection: Option<&'static str>) -> CommitVerdict {
         fn differs<T: PartialEq>(asked: Option<&T>, own: Option<&T>) -> bool {
             asked.is_some() && asked != own
         }
         let limit = self.max_value_usd.as_ref().and_then(|limit| Amount::try_from(&limit.0).ok());
+        let context =
+            self.context.as_ref().map(|context| context.0.without(&[GATE_REF, POLICY_HASH]));
         let (status, decision) = (self.status.to_string(), self.decision.to_string());
         let each = [
             (status.as_str(), self.status != CommitStatus::Active),
@@ -283,6 +303,14 @@ impl Commit {
                 ),
             ),
             ("scope_mismatch", differs(asked.scope.as_ref(), self.scope.as_ref())),
+            (
+                "principal_mismatch",
+                differs(asked.principal_id.as_ref(), self.principal_id.as_ref()),
+            ),
+            (
+                "context_mismatch",
+                differs(asked.context.as_ref().map(|context| &context.0), context.as_ref()),
+            ),
             ("value_exceeded", asked.value_usd > limit),
         ];
         let reasons = Vec::from_iter(
@@ -297,10 +325,19 @@ impl Commit {
         }
     }
 
+    /// The same commit, used up.
+    #[must_use]
+    pub fn spent(self, now: Timestamp) -> Self {
+        Self { spent_at: Some(now), ..self }
+    }
+
     /// Withdraws it.
     pub fn revoke(&mut self, reason: Remark, now: Timestamp) -> Result<(), Problem> {
         if self.status != CommitStatus::Active {
             return Err(self.wrong_status("invalid_state_transition"));
+        }
+        if self.spent_at.is_some() {
+            return Err(Problem::new(409, "invalid_state_transition", "the commit has been spent"));
         }
         (self.status, self.revoked_at, self.revoked_reason) =
             (CommitStatus::Revoked, Some(now), Some(reason));
@@ -329,8 +366,9 @@ impl Commit {
     /// Binds the receipt of `run`: one of its own agents' successes since it was issued.
     pub fn fulfil(&mut self, run: &RequestView, now: Timestamp) -> Result<(), Problem> {
         self.require_unfulfilled()?;
+        let mut args = run.parameters.iter().flat_map(|parameters| parameters.root().members());
         let followed =
-            run.consumed_at >= Some(self.created_at) && self.request_id.as_ref() != Some(&run.id);
+            run.consumed_at >= Some(self.created_at) && !args.any(|(name, _)| name == MARK.0);
         if run.status != Status::Succeeded || !followed || !self.is_of(&run.agent) {
             let detail = "receipt_id must be that of a run by the commit's agent that has succeeded since it was issued";
             return Err(Problem::new(409, "invalid_receipt", detail).with("field", "receipt_id"));

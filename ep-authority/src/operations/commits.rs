@@ -6,7 +6,7 @@ use ep_core::api::{
     GetCommitKeys, IssueCommit, IssuedCommit, Permission, Problem, RevokeCommit, RevokedCommit,
     VerifyCommit,
 };
-use ep_core::commit::{Commit, CommitDecision, CommitStatus};
+use ep_core::commit::{Commit, CommitStatus};
 use ep_core::delegation::DelegationStatus;
 use ep_core::evidence::commit;
 use ep_core::gate::{Outcome, Request, Status, Wishes};
@@ -35,13 +35,12 @@ impl Perform for IssueCommit {
                 error => error,
             })?;
             self.require_standing(agent, chain.as_ref())?;
-            let earlier = self
-                .gate_ref
-                .as_ref()
-                .map(|id| work.exchangeable(id, agent, &action))
-                .transpose()?;
-
-            let request = decide(caller, work, &action, &self)?;
+            let earlier =
+                self.gate_ref.as_ref().map(|id| work.exchange(id, agent, &self)).transpose()?;
+            let request = match earlier.as_ref().and_then(|earlier| earlier.request_id.as_ref()) {
+                Some(decided) => work.load(Lookup::Id(decided))?,
+                None => decide(caller, work, &action, &self)?,
+            };
             let request = caller.view(work, &request)?;
             if request.parameters.as_ref().is_some_and(Parameters::has_secrets) {
                 return Err(InputError::new(
@@ -49,13 +48,22 @@ impl Perform for IssueCommit {
                 )
                 .into());
             }
-            let commit =
-                Commit::issue(self, &request, names, &work.signing_keys().commit, work.now)?;
-            if let Some(mut earlier) = earlier.filter(|_| commit.decision == CommitDecision::Allow)
-            {
-                earlier.spent_at = Some(work.now);
-                work.save_commit("commit_spent", &earlier)?;
-            }
+            let drawn_on = request
+                .delegation
+                .as_ref()
+                .map(|id| work.store.delegation(id))
+                .transpose()?
+                .flatten();
+            let deadline = earlier
+                .map(|earlier| earlier.expires_at)
+                .or(drawn_on.map(|delegation| delegation.limits().expires_at));
+            let commit = Commit::issue(
+                self,
+                &request,
+                names,
+                &work.signing_keys().commit,
+                (work.now, deadline),
+            )?;
             work.save_commit("commit_issued", &commit)?;
             Ok(IssuedCommit { decision: commit.decision, commit, request: Some(request) })
         })
@@ -69,10 +77,19 @@ fn decide(
     action: &Action,
     asked: &IssueCommit,
 ) -> Result<Request, Error> {
-    let wishes = Wishes { delegation: asked.delegation_id.clone(), ..Wishes::default() };
+    let wishes = Wishes {
+        delegation: asked.delegation_id.clone(),
+        handshake: asked.handshake_id.clone(),
+        ..Wishes::default()
+    };
     let Asked { mut request, facts, .. } = ask(caller, work, action, None, wishes)?;
     // No approver can widen what another agent has lent its name to.
-    if let Some(miss) = facts.cover.misses.first().filter(|_| asked.delegation_id.is_some()) {
+    if let Some(miss) = facts
+        .cover
+        .misses
+        .first()
+        .filter(|_| request.wishes().delegation.is_some() && facts.cover.draw.is_none())
+    {
         return Err(Problem::new(403, "delegation_scope_denied", miss).into());
     }
     if request.status() == Status::Approved {
@@ -114,7 +131,7 @@ impl Perform for VerifyCommit {
         }
         caller.write(|work| {
             let (commit, verdict) = judge(work)?;
-            if let Some(mut commit) = commit.filter(|_| verdict.valid) {
+            if let Some(commit) = commit.filter(|_| verdict.valid) {
                 let may_spend =
                     |agent| commit.counterparty_entity_id.as_ref().is_none_or(|only| only == agent);
                 if !caller.agent().is_ok_and(may_spend) {
@@ -125,8 +142,7 @@ impl Perform for VerifyCommit {
                     )
                     .into());
                 }
-                commit.spent_at = Some(work.now);
-                work.save_commit("commit_spent", &commit)?;
+                work.save_commit("commit_spent", &commit.spent(work.now))?;
             }
             Ok(verdict)
         })
@@ -252,12 +268,12 @@ impl Work<'_> {
         })
     }
 
-    /// The commit `id`, if `agent` can give it up for a new one on the same `action`.
-    fn exchangeable(
+    /// Spends the commit `id`, which `agent` gives up for a new one with the same decision.
+    fn exchange(
         &mut self,
         id: &CommitId,
         agent: &AgentName,
-        action: &Action,
+        asked: &IssueCommit,
     ) -> Result<Commit, Error> {
         let refuse = |code, why: &str| {
             Problem::new(403, code, format!("gate_ref: {why}")).with("field", "gate_ref")
@@ -270,12 +286,11 @@ impl Work<'_> {
             Err(refuse("gate_already_consumed", "it has been spent").into())
         } else if !verdict.valid {
             Err(refuse("invalid_gate_ref", &verdict.reasons.join(", ")).into())
-        } else if earlier.action_type != *action.name()
-            || commit::arguments(&earlier.to_json()) != *action.args()
-        {
+        } else if !earlier.is_for(asked) {
             Err(refuse("gate_action_mismatch", "it is for another action").into())
         } else {
-            Ok(earlier)
+            let spent = earlier.spent(self.now);
+            Ok(self.save_commit("commit_spent", &spent).map(|()| spent)?)
         }
     }
 }

@@ -15,8 +15,6 @@ use crate::work::Work;
 use crate::{Error, Perform, random, time_limit};
 
 const PAGE: u64 = 100;
-/// Whoever has a link can propose, and each proposal is announced to the approvers.
-const MAX_PROPOSALS_A_REQUEST: u8 = 5;
 
 impl Perform for ProposeGrant {
     fn perform(self, caller: &Permitted<'_>) -> Result<RequestView, Error> {
@@ -44,18 +42,17 @@ impl Perform for ProposeSimilar {
             let mut request = work.load(Lookup::Link(&self.link))?;
             work.review(&mut request)?;
             let people = request.delegable_by().ok_or_else(|| {
-                Code::WrongStatus.because("this request is not waiting for anything that a grant could give")
+                Code::WrongStatus
+                    .because("this request is not waiting for anything that a grant could give")
             })?;
             let grant = self.similar.to(request.action(), work.now)?;
-            for slot in 0..MAX_PROPOSALS_A_REQUEST {
-                let slot = work.shared.key.token(&["similar", request.id().as_str(), &slot.to_string()]);
-                if work.store.request_of_call(slot)?.is_none() {
-                    let proposal = work.propose_grant(&grant.agent, &grant, people.to_vec())?;
-                    return Ok(work.store.put_call(slot, &proposal.id).map(|()| proposal)?);
-                }
-            }
-            let reason = format!("{MAX_PROPOSALS_A_REQUEST} grants have been proposed from this request; `ep delegate` makes others");
-            Err(Code::TooManyOpen.because(reason).into())
+            let slot = work.proposals_from(request.id())?.1.ok_or_else(|| {
+                Code::TooManyOpen.because(
+                    "no more grants can be proposed from this request; `ep delegate` makes others",
+                )
+            })?;
+            let proposal = work.propose_grant(&grant.agent, &grant, people.to_vec())?;
+            Ok(work.store.put_call(slot, &proposal.id).map(|()| proposal)?)
         })
     }
 }
@@ -92,7 +89,9 @@ impl Perform for ListDelegations {
             let mut page = DelegationPage { delegations: Vec::new(), next: None };
             for (seq, delegation) in work.store.list_delegations(self.from, since, party, PAGE)? {
                 let chain = work.store.chain_of(delegation)?;
-                if self.all || chain.status(work.now) != DelegationStatus::Revoked {
+                let is_wanted =
+                    self.signed.is_none_or(|signed| signed == chain.leaf().grant().is_some());
+                if is_wanted && (self.all || chain.status(work.now) != DelegationStatus::Revoked) {
                     page.delegations.push(work.delegation_view(&chain));
                 }
                 page.next = Some(seq + 1);

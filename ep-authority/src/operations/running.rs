@@ -1,6 +1,7 @@
 //! An agent asks, consumes and reports.
 
 use ep_core::api::{Admission, Ask, Begin, Consume, Count, Done, Renew, Report};
+use ep_core::delegation::Chain;
 use ep_core::gate::{Code, LEASE, Request, RequestView, Status, Wishes};
 use ep_core::handshake::Handshake;
 use ep_core::keys::Secret;
@@ -139,7 +140,11 @@ pub(super) fn ask(
         handshake.require_for(agent, action, &work.shared.key)?;
         wishes.delegation = wishes.delegation.or(handshake.delegation().cloned());
     }
-    wishes.delegation.as_ref().map(|id| work.held_chain(id, agent)).transpose()?;
+    if let Some(id) = &wishes.delegation
+        && !work.store.is_held_by(id, agent)?
+    {
+        return Err(Chain::unknown().into());
+    }
     let mut asked = work.ask(agent, action, call_id, wishes)?;
     let adds_one = asked.request.revision().is_none() && asked.request.due_at().is_some();
     if adds_one

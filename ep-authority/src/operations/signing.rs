@@ -91,7 +91,7 @@ impl Work<'_> {
             earlier,
             signers: request.signers(&self.store.roster()?).cloned().collect(),
             is_delegable: request.delegable_by().is_some()
-                && request.action().name.as_str().parse::<ScopeToken>().is_ok(),
+                && ScopeToken::only(&request.action().name).is_some(),
             granted: self.granted_by(request.id())?.map(|chain| self.delegation_view(&chain)),
             rp_id: self.settings.site.rp_id().to_owned(),
             now: self.now,

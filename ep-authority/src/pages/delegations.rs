@@ -2,7 +2,7 @@
 
 use axum::response::Html;
 use ep_core::api::{GetOverview, ListDelegations};
-use ep_core::delegation::{DelegationStatus, DelegationView, Grant, Limits};
+use ep_core::delegation::{DelegationStatus, DelegationView, Grant};
 use ep_core::{AgentName, Timestamp};
 use maud::{Markup, html};
 
@@ -17,11 +17,15 @@ pub(super) fn revision(authority: &Authority) -> Result<u64, Error> {
 }
 
 pub(super) fn page(authority: &Authority, token: &str) -> Result<Html<String>, Error> {
-    let (revision, mut live, mut next) = (revision(authority)?, Vec::new(), Some(0));
-    while let Some(from) = next.filter(|_| live.len() <= MAX_CARDS) {
-        let page = authority.operator().call(ListDelegations { from, all: false })?;
-        live.extend(page.delegations);
-        next = page.next;
+    let (revision, mut live) = (revision(authority)?, Vec::new());
+    // Signed ones first, or an agent could push them off the page with its own.
+    for signed in [Some(true), Some(false)] {
+        let mut next = Some(0);
+        while let Some(from) = next.filter(|_| live.len() <= MAX_CARDS) {
+            let page = authority.operator().call(ListDelegations { from, all: false, signed })?;
+            live.extend(page.delegations);
+            next = page.next;
+        }
     }
     let content = html! {
         h1 tabindex="-1" { "Delegations" }
@@ -31,7 +35,7 @@ pub(super) fn page(authority: &Authority, token: &str) -> Result<Html<String>, E
         }
         @for delegation in live.iter().take(MAX_CARDS) { (card(delegation, authority.now())) }
         @if live.len() > MAX_CARDS {
-            p.quiet { "These are the oldest " (MAX_CARDS) ". " code { "ep delegate list" } " lists them all." }
+            p.quiet { "These are the first " (MAX_CARDS) ". " code { "ep delegate list" } " lists them all." }
         }
     };
     Ok(layout::page("Delegations", Some(revision), Some(token), &content))
@@ -39,7 +43,7 @@ pub(super) fn page(authority: &Authority, token: &str) -> Result<Html<String>, E
 
 /// What signing would grant.
 pub(super) fn proposal(Grant { agent, limits }: &Grant, now: Timestamp) -> Markup {
-    html! { section #limits { h2 { "The limits" } div.card { (words(agent, limits, now)) } } }
+    html! { section #limits { h2 { "The limits" } div.card { (words(agent, limits.expires_at, limits.in_words(), now)) } } }
 }
 
 /// One delegation, what is left of it, and the button that ends it.
@@ -55,7 +59,7 @@ pub(super) fn card(delegation: &DelegationView, now: Timestamp) -> Markup {
     html! {
         form.card.delegation data-delegation=(delegation.id) {
             p { span class={ "status " (tone) } { (label) } @if !is_over { " " strong.left { "Left: " (delegation.left()) } } }
-            (words(&delegation.agent, &delegation.limits, now))
+            (words(&delegation.agent, delegation.limits.expires_at, delegation.in_words(), now))
             p.quiet {
                 code { (delegation.id) }
                 @if let Some(maker) = &delegation.made_by { ", made by " bdi { (maker) } }
@@ -69,18 +73,23 @@ pub(super) fn card(delegation: &DelegationView, now: Timestamp) -> Markup {
     }
 }
 
-fn words(agent: &AgentName, limits: &Limits, now: Timestamp) -> Markup {
+fn words(
+    agent: &AgentName,
+    until: Timestamp,
+    limits: Vec<(&str, String)>,
+    now: Timestamp,
+) -> Markup {
     html! {
         dl.tree.words {
             div { dt { "Who" } dd { strong { bdi { (agent) } } ", and any agent that it passes a part to" } }
             div {
                 dt { "Until" }
                 dd {
-                    (layout::instant(limits.expires_at))
-                    @if now < limits.expires_at { " (" span.together { (layout::time_left(limits.expires_at.since(now))) } " from now)" }
+                    (layout::instant(until))
+                    @if now < until { " (" span.together { (layout::time_left(until.since(now))) } " from now)" }
                 }
             }
-            @for (label, limit) in limits.in_words() { div { dt { (label) } dd { bdi { (limit) } } } }
+            @for (label, limit) in limits { div { dt { (label) } dd { bdi { (limit) } } } }
         }
     }
 }

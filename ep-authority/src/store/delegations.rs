@@ -11,6 +11,12 @@ impl Store<'_> {
             .pop())
     }
 
+    pub(crate) fn is_held_by(&mut self, id: &DelegationId, agent: &AgentName) -> Result<bool> {
+        let holder =
+            self.first("SELECT agent FROM delegations WHERE id = ?1", &[id.as_str().into()])?;
+        holder.map_or(Ok(false), |holder| Ok(holder.text(0)? == agent.as_str()))
+    }
+
     pub(crate) fn chain(&mut self, id: &DelegationId) -> Result<Option<Chain>> {
         self.delegation(id)?.map(|leaf| self.chain_of(leaf)).transpose()
     }
@@ -28,11 +34,12 @@ impl Store<'_> {
         now: Timestamp,
         limit: u64,
     ) -> Result<Vec<DelegationId>> {
-        let sql =
+        // SQLite plans a statement again whenever a parameter that is its limit is bound.
+        let sql = format!(
             "SELECT delegation FROM standing WHERE agent = ?1 AND token = ?2 AND expires_at > ?3
-                   ORDER BY expires_at, delegation LIMIT ?4";
-        let rows =
-            self.query(sql, &[agent.as_str().into(), token.into(), now.into(), limit.into()])?;
+             ORDER BY expires_at, delegation LIMIT {limit}"
+        );
+        let rows = self.query(&sql, &[agent.as_str().into(), token.into(), now.into()])?;
         rows.iter().map(|row| row.parsed(0)).collect()
     }
 

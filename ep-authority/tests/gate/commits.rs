@@ -84,6 +84,10 @@ fn weak_spot_6_only_an_allow_for_the_action_at_hand_is_valid_and_it_is_spent_onc
         (json!({ "entity_id": "other" }), "entity_mismatch"),
         (json!({ "counterparty_entity_id": "other" }), "counterparty_mismatch"),
         (json!({ "scope": { "order": 8 } }), "scope_mismatch"),
+        (
+            json!({ "context": { "order": 8 }, "principal_id": "other" }),
+            "principal_mismatch context_mismatch",
+        ),
         (json!({ "value_usd": 50.01, "action_type": "transact", "spend": true }), "value_exceeded"),
     ] {
         assert_eq!(verify(&shop, &commit, at_hand), reason);
@@ -98,6 +102,16 @@ fn weak_spot_6_only_an_allow_for_the_action_at_hand_is_valid_and_it_is_spent_onc
         403
     );
     assert_eq!([(); 2].map(|()| verify(&shop, &commit, spend.clone())), ["", "already_spent"]);
+    assert_eq!(
+        problem(world.bot.0.call(typed::<RevokeCommit>(
+            json!({ "commit_id": commit.commit_id, "reason": "late" })
+        )))
+        .0,
+        409
+    );
+    assert!(
+        serde_json::from_value::<VerifyCommit>(json!({ "commit_id": "", "amount": 9999 })).is_err()
+    );
 }
 
 #[test]
@@ -110,6 +124,8 @@ fn weak_spot_7_every_signed_name_is_checked_and_the_gates_policy_is_signed() {
         (json!({ "delegation_id": others }), "delegation_invalid"),
         (json!({ "context": { "ep_policy_hash": "mine" } }), "invalid_context"),
         (json!({ "policy": "lenient" }), "invalid_policy"),
+        (json!({ "scope": "\u{212A}eylogger" }), "invalid_scope"),
+        (json!({ "counterparty_entity_id": "\u{212A}ate" }), "invalid_input"),
         (json!({ "action_type": "purchase" }), "invalid_action_type"),
     ] {
         assert_eq!(problem(issue(&world.bot, members)).1, code);
@@ -143,7 +159,7 @@ fn weak_spot_8_only_a_real_receipt_fulfils_a_commit_and_only_one() {
         [404, 404]
     );
     for unfit in
-        [before, world.run(&refund(3, 5), Outcome::Failed), first.request_id.clone().unwrap()]
+        [before, world.run(&refund(3, 5), Outcome::Failed), second.request_id.clone().unwrap()]
     {
         assert_eq!(problem(bind(&first, &unfit)).1, "invalid_receipt");
     }
@@ -195,7 +211,7 @@ fn weak_spot_9_a_delegate_reads_its_commit_fractions_work_and_a_failure_spends_n
         )
     };
     assert_eq!(problem(exchange(9, json!(null))).1, "gate_action_mismatch");
-    assert_eq!(problem(exchange(5, json!(id))).1, "delegation_scope_denied");
+    assert_eq!(problem(exchange(5, json!(id))).1, "gate_action_mismatch");
     assert_eq!(exchange(5, json!(null)).unwrap().decision, CommitDecision::Allow);
     assert_eq!(problem(exchange(5, json!(null))).1, "gate_already_consumed");
 }
@@ -254,4 +270,26 @@ fn a_commit_never_holds_a_secret() {
         "secret",
     );
     assert!(!world.export().concat().contains("transact"));
+}
+
+#[test]
+fn a_commit_is_the_only_leave_and_ends_with_its_delegation() {
+    let world = World::new(ALLOW);
+    let end = world.stage.authority.now() + std::time::Duration::from_mins(1);
+    let id = world
+        .bot
+        .delegate("bot", None, json!({ "scope": ["*"], "uses": 1, "expires_at": end }))
+        .unwrap();
+    let first = issue(&world.bot, json!({ "delegation_id": id })).unwrap();
+    let second =
+        issue(&world.bot, json!({ "delegation_id": id, "gate_ref": first.commit_id })).unwrap();
+    assert_eq!(
+        (second.decision, second.expires_at, world.delegation(&id).used),
+        (CommitDecision::Allow, end, 1)
+    );
+    let receipt = world.operator.receipt(first.request_id.as_ref().unwrap()).unwrap();
+    assert_eq!(
+        offline(&world, &receipt, json!({ "entity_id": "bot" })),
+        Err(NotAuthorized::OtherArguments)
+    );
 }

@@ -149,6 +149,12 @@ fn an_audit_catches_a_gate_that_let_a_delegation_go_too_far() {
     );
     assert_mentions(fault(&|log| drop(log.remove(drawn))), "not booked as its receipt says");
     assert_mentions(fault(&|log| log.insert(drawn, log[revoked].clone())), "after it ended");
+    let refund = entries[drawn].to_string().replace("drawn", "returned");
+    assert_mentions(fault(&|log| log.push(refund.clone())), "corrects a booking");
+    assert_mentions(
+        fault(&|log| log.push(log[drawn].replacen('{', r#"{"late":true,"#, 1))),
+        "corrects a booking",
+    );
     let opened = entries.iter().position(|entry| entry.get("kind").is("delegated")).unwrap();
     assert_mentions(
         fault(&|log| log[opened] = log[opened].replace(r#""50""#, r#""500""#)),
@@ -177,5 +183,8 @@ fn erasing_keeps_the_totals_and_waits_for_a_grant_to_end() {
         (world.delegation(&root).spent, world.delegation(&root).signed_by),
         (30.into(), vec![])
     );
-    assert_eq!(code(world.operator.receipt(&later)), Code::Erased);
+    assert_eq!(
+        (code(world.operator.receipt(&later)), world.delegation(&part).erased),
+        (Code::Erased, true)
+    );
 }

@@ -389,3 +389,81 @@ fn limits_that_cannot_be_understood_are_named() {
     }
     assert_mentions(helper.delegate("helper", Some(&id), json!({})).unwrap_err(), "at most 8");
 }
+
+#[test]
+fn a_signature_that_no_longer_suffices_does_not_ride_free_on_a_grant() {
+    let world = World::new(ONE_PERSON);
+    let (dana, lee) = (world.enrol("dana"), world.enrol("lee"));
+    let ids = [1, 2].map(|id| world.approved(&pay(id, 5), &[&dana]));
+    world.apply(TWO_PEOPLE);
+    let id = world.grant(&[&dana, &lee], json!({ "scope": ["*"], "uses": 1 }));
+    world.bot.consume(&ids[0], &pay(1, 5)).unwrap();
+    assert_eq!(
+        (world.delegation(&id).used, code(world.bot.consume(&ids[1], &pay(2, 5)))),
+        (1, Code::Pending)
+    );
+}
+
+#[test]
+fn a_rejected_action_is_not_lifted_under_another_name() {
+    let world = World::new(ONE_PERSON);
+    world.operator.reject(&world.ask(&pay(1, 5)).id, None).unwrap();
+    let root = world.grant(&[&world.enrol("dana")], json!({ "scope": ["*"] }));
+    let part = world.bot.delegate("helper", Some(&root), json!({})).unwrap();
+    let runs = [1, 2].map(|id| world.agent("helper").attempt(&pay(id, 5), Some(&part)).is_ok());
+    assert_eq!(runs, [false, true]);
+}
+
+#[test]
+fn a_new_grant_approves_first_the_request_that_it_came_from_and_no_more_than_fit() {
+    let world = World::new(ONE_PERSON);
+    let (older, chosen) = (world.ask(&pay(1, 5)), {
+        world.pass(1);
+        world.ask(&pay(2, 5))
+    });
+    let propose = |request: &ep_core::gate::RequestView| {
+        let similar = json!({ "minutes": 5, "uses": 1, "varying": ["id"] });
+        world
+            .approvers
+            .0
+            .call(typed::<ProposeSimilar>(json!({ "link": request.link(), "similar": similar })))
+    };
+    world.sign(&world.enrol("dana"), &propose(&chosen).unwrap().id).unwrap();
+    assert_eq!(
+        [world.status(&older.id), world.status(&chosen.id)],
+        [Status::Pending, Status::Approved]
+    );
+    let wildcard = world.ask(&Action::new("*", &json!({ "id": 1 })).unwrap());
+    assert_mentions(propose(&wildcard).unwrap_err(), "scope");
+}
+
+#[test]
+fn an_agents_condition_cannot_make_a_decision_slow() {
+    let world = World::new(ALLOW);
+    let when = ["args == args"; 20].join(" && ");
+    let id = world.bot.delegate("bot", None, json!({ "scope": ["*"], "when": when })).unwrap();
+    let attempt =
+        |bytes| world.bot.attempt(&Action::new("a", &"x".repeat(bytes)).unwrap(), Some(&id));
+    attempt(1000).unwrap();
+    assert_mentions(attempt(100_000).unwrap_err(), "reads too much");
+}
+
+#[test]
+fn a_mint_is_held_to_delegations_each_time_that_it_is_repeated() {
+    let world = World::new(ONE_PERSON);
+    world.grant(
+        &[&world.enrol("dana")],
+        json!({ "scope": ["pay"], "when": "!has(args.risk_flags)" }),
+    );
+    let mint = |name: &str, value: Value| {
+        let body = json!({ "action_type": "pay", "target_resource_id": "1", name: value });
+        world.bot.0.call(typed::<api::Mint>(body)).unwrap().decision
+    };
+    let narrow = json!(create(&world, json!({ "scope": ["other"] })).unwrap());
+    let decisions = [
+        mint("display_summary", json!("a")),
+        mint("risk_flags", json!(["fraud"])),
+        mint("delegation_id", narrow),
+    ];
+    assert_eq!(decisions, ["allow", "allow_with_signoff", "allow_with_signoff"]);
+}

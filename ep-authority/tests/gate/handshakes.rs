@@ -211,6 +211,7 @@ fn weak_spot_12_an_early_or_mistaken_verify_closes_nothing_and_acceptance_comes_
         HandshakeOutcome::Accepted
     );
     assert_eq!(verify(&shop, &handshake), "rejected already_accepted");
+    assert_eq!(given(json!({}), "00").reason_codes.len(), 2);
     assert_eq!(read(&shop, &handshake).unwrap().status, HandshakeStatus::Verified);
 }
 
@@ -371,6 +372,8 @@ fn a_handshake_that_cannot_work_is_refused_with_its_cause() {
         (json!({ "mode": "delegated" }), "role is delegate"),
         (json!({ "payload": { "e\u{301}": 1, "\u{e9}": 2 } }), "payload: two names"),
         (json!({ "resource_ref": "x".repeat(513) }), "resource_ref"),
+        (json!({ "payload": "\u{212A}ate" }), "Unicode NFC"),
+        (json!({ "resource_ref": "a", "payload": { "resource_ref": "b" } }), "another resource"),
     ] {
         assert_mentions(open(&world.bot, members).unwrap_err(), words);
     }
@@ -387,4 +390,26 @@ fn a_handshake_that_cannot_work_is_refused_with_its_cause() {
     ] {
         assert_mentions(world.operator.apply_policy(&policy(&[], more)).unwrap_err(), words);
     }
+}
+
+#[test]
+fn a_party_that_was_vouched_for_must_be_the_one_that_the_action_names() {
+    let (world, shop) = world("[handshakes.payee.responder]\nnamed_in = 'to'");
+    let handshake = open(&world.bot, json!({ "policy_id": "payee" })).unwrap();
+    vouch(&world.bot, &handshake);
+    let present =
+        |issuer: &str| shop.0.call(signed(&handshake, Role::Responder, issuer, json!({})));
+    (0..8).for_each(|typo| drop(present(&format!("notary{typo}")).unwrap()));
+    let unreadable = Json::parse(r#"{"$serde_json::private::RawValue": "x"}"#).unwrap();
+    let poison = Present {
+        claims: ep_core::json::Exact(unreadable),
+        ..signed(&handshake, Role::Responder, "notary", json!({}))
+    };
+    assert_mentions(shop.0.call(poison).unwrap_err(), "claims: ");
+    present("notary").unwrap();
+    assert_eq!(verify(&shop, &handshake), "accepted");
+    let to = |name| {
+        spend(&world.bot, &handshake, &Action::new("pay.card", &json!({ "to": name })).unwrap())
+    };
+    assert_eq!([to("another"), to("shop")], [Some(Code::HandshakeRequired), None]);
 }

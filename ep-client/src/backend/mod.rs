@@ -6,7 +6,7 @@ mod upstream;
 use std::fmt::Debug;
 use std::time::Duration;
 
-use ep_core::api::{Admission, Error, Lease, Pins};
+use ep_core::api::{Admission, Error, Lease, Pins, Route};
 use ep_core::gate::{Outcome, Remark, RequestView};
 use ep_core::keys::Secret;
 use ep_core::{Action, DelegationId, HandshakeId, Json, RequestId};
@@ -52,4 +52,9 @@ pub(crate) trait Backend: Debug + Send + Sync {
     fn attestation(&self, id: &RequestId) -> Result<Json, Error>;
 
     fn pins(&self) -> Result<Pins, Error>;
+
+    /// Refuses an operation, with these `members`, that the gate would carry out only in part.
+    fn require_support(&self, _: &Route, _members: &Json) -> Result<(), Error> {
+        Ok(())
+    }
 }

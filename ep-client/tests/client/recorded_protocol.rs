@@ -93,6 +93,14 @@ fn what_upstream_calls_valid_is_not_read_as_permission() {
     assert!(!replayed::<api::VerifyCommit>(&review).valid);
     assert!(!replayed::<api::VerifyDelegation>(&out_of_scope).valid);
     assert!(replayed::<api::VerifyCommit>(&named("/api/commit", "verify")).valid);
+
+    let mock = Mock::new(|_, _| String::new());
+    let client = Client::builder().remote(&mock.url, "ep_live_0123").build().unwrap();
+    let unheeded = client.send(api::VerifyCommit { spend: true, ..api::VerifyCommit::default() });
+    assert_eq!(
+        (unheeded.unwrap_err().to_string().contains("`spend`"), mock.calls_to("")),
+        (true, 0)
+    );
 }
 
 #[test]

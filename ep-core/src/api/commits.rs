@@ -1,4 +1,4 @@
-//! Commits, on upstream's routes and under its names. These requests pass over unknown members.
+//! Commits, on upstream's routes and under its names.
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -9,16 +9,17 @@ use crate::evidence::Pins;
 use crate::gate::Remark;
 use crate::json::Exact;
 use crate::keys::PublicKey;
-use crate::{ActionName, AgentName, CommitId, DelegationId, Json, Timestamp};
+use crate::{ActionName, AgentName, CommitId, DelegationId, HandshakeId, Json, Timestamp};
 
 reply_types! {
     /// Asks the gate about an action, and gives its decision as a commit, whatever that is.
+    #[serde(deny_unknown_fields)]
     IssueCommit {
         /// `install`, `connect`, `delegate` or `transact`.
         pub action_type: String,
         /// The caller, or the one whom its delegation comes from.
         pub entity_id: AgentName,
-        /// The same.
+        /// The same, or a person who signed its delegation.
         pub principal_id: Option<AgentName>,
         /// With whom. Only that agent can then spend the commit.
         pub counterparty_entity_id: Option<AgentName>,
@@ -33,8 +34,10 @@ reply_types! {
         pub context: Option<Exact>,
         /// One of upstream's trust policies. It plays no part in this gate's decision.
         pub policy: Option<String>,
-        /// An earlier `allow` for the same action, which is spent if this one is allowed too.
+        /// An earlier `allow` for the same action, which is given up for this one.
         pub gate_ref: Option<CommitId>,
+        /// An accepted handshake for this action, which an `allow` spends.
+        pub handshake_id: Option<HandshakeId>,
     }
 
     /// The answer to `IssueCommit`.
@@ -49,6 +52,7 @@ reply_types! {
 
     /// Says whether a commit is leave to act now. Whatever is given of the action at hand must agree.
     #[derive(Default)]
+    #[serde(deny_unknown_fields)]
     VerifyCommit {
         /// The commit.
         pub commit_id: String,
@@ -58,12 +62,16 @@ reply_types! {
         pub entity_id: Option<AgentName>,
         /// With whom.
         pub counterparty_entity_id: Option<AgentName>,
+        /// On whose authority.
+        pub principal_id: Option<AgentName>,
         /// What about.
         pub scope: Option<Exact>,
+        /// In what context.
+        pub context: Option<Exact>,
         /// What it costs. A commit with no `max_value_usd` covers no cost.
         pub value_usd: Option<Amount>,
         /// If it is valid, use it up, so that no other call finds it so. This needs `action_type`.
-        #[serde(default)]
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         pub spend: bool,
     }
 
@@ -171,6 +179,7 @@ impl IssueCommit {
             context: None,
             policy: None,
             gate_ref: None,
+            handshake_id: None,
         }
     }
 }

@@ -56,6 +56,8 @@ request_types! {
         /// Include those that have expired or were revoked.
         #[serde(default)]
         pub all: bool,
+/// Only those that people signed, or only those that agents made.
+pub signed: Option<bool>,
     }
 
     /// Ends a delegation and all its descendants, from their next use. The reply holds the signed statement.
@@ -82,7 +84,8 @@ reply_types! {
         pub next: Option<u64>,
     }
 
-    /// `Delegate`, on upstream's route. It passes over unknown members.
+    /// `Delegate`, on upstream's route.
+    #[serde(deny_unknown_fields)]
     CreateDelegation {
         /// The caller.
         pub principal_id: Option<AgentName>,
@@ -128,6 +131,7 @@ reply_types! {
 
     /// Says whether a delegation can be used. With no amount, it judges the scope alone.
     #[derive(Default)]
+    #[serde(deny_unknown_fields)]
     VerifyDelegation {
         /// The delegation.
         pub delegation_id: String,

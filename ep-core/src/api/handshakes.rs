@@ -1,4 +1,4 @@
-//! Handshakes, on upstream's routes and under its names. These requests pass over unknown members.
+//! Handshakes, on upstream's routes and under its names.
 
 use super::reply_types;
 use crate::gate::Remark;
@@ -33,6 +33,7 @@ reply_types! {
     }
 
     /// Opens a handshake. The caller is its initiator or, in `delegated` mode, its delegate.
+    #[serde(deny_unknown_fields)]
     OpenHandshake {
         /// Its kind.
         pub mode: Mode,
@@ -54,6 +55,8 @@ reply_types! {
         pub binding_ttl_ms: Option<u64>,
         /// With this, the same caller's same request finds the same handshake.
         pub idempotency_key: Option<String>,
+        /// Upstream's clients send this. Nothing in it is bound.
+        pub binding: Option<Exact>,
     }
 
     /// One who takes part.
@@ -102,6 +105,9 @@ reply_types! {
         pub policy_hash: Option<String>,
         /// When it was opened.
         pub created_at: Option<Timestamp>,
+        /// Whether it has a payload, which the action's arguments must then be.
+        #[serde(default)]
+        pub binds_arguments: bool,
         /// Who takes part.
         #[serde(default)]
         pub parties: Vec<PartyView>,
@@ -146,6 +152,7 @@ reply_types! {
     }
 
     /// Presents claims for the caller's role.
+    #[serde(deny_unknown_fields)]
     Present {
         /// The handshake.
         pub handshake_id: HandshakeId,
@@ -193,6 +200,7 @@ reply_types! {
     }
 
     /// Judges a handshake against its stored binding. Whatever else is given must agree with that.
+    #[serde(deny_unknown_fields)]
     VerifyHandshake {
         /// The handshake.
         pub handshake_id: HandshakeId,
@@ -263,6 +271,7 @@ impl OpenHandshake {
             interaction_id: None,
             binding_ttl_ms: None,
             idempotency_key: None,
+            binding: None,
         }
     }
 

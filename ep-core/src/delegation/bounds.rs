@@ -43,6 +43,9 @@ impl Bounds {
     /// The limits of a grant that people will sign.
     pub fn for_grant(self, now: Timestamp) -> Result<Limits, InputError> {
         self.condition()?;
+        if self.uses == Some(0) {
+            return Err(InputError::new("uses: a grant needs at least one"));
+        }
         self.over(Limits::unbounded(Commands::None, now), now)
     }
 

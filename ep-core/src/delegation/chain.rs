@@ -80,10 +80,14 @@ impl Chain {
         self.links().any(|link| link.agent == *agent || link.made_by() == Some(agent))
     }
 
-    /// Whether `name` is whom it all comes from: the root's maker, or one who signed the root.
+    /// Whether the agent `name` made its root, and so lent its name to the holder.
     pub fn comes_from(&self, name: &AgentName) -> bool {
-        let root = self.root();
-        root.made_by() == Some(name) || root.signers().iter().any(|signer| signer.approver.is(name))
+        self.root().made_by() == Some(name)
+    }
+
+    /// Whether a person called `name` signed its root.
+    pub fn is_signed_by(&self, name: &AgentName) -> bool {
+        self.root().signers().iter().any(|signer| signer.approver.is(name))
     }
 
     /// To anyone but its holder, the answer is that for an unknown id.
@@ -100,9 +104,7 @@ impl Chain {
     pub fn require_live(&self, now: Timestamp) -> Result<(), String> {
         self.each_link(|link| match &link.revoked {
             Some(revoked) => Err(format!("it was revoked at {}", revoked.at)),
-            None if link.limits.expires_at <= now => {
-                Err(format!("it expired at {}", link.limits.expires_at))
-            }
+            None if link.is_over(now) => Err(format!("it expired at {}", link.limits.expires_at)),
             None if link.uses_left() == Some(0) => Err("it has no uses left".to_owned()),
             None if link.is_used_up() => Err("its budget is spent".to_owned()),
             None => Ok(()),
@@ -140,12 +142,11 @@ impl Chain {
             let amount = self.leaf.limits.admit(action, now)?;
             amount.map_or(Ok(()), |amount| self.require_room(amount))?;
             let conditions = self.leaf.limits.conditions.iter().map(|source| compile(source));
-            let conditions = conditions.collect::<Result<Vec<_>, _>>();
-            Condition::require_all(
-                &conditions.map_err(|error| error.to_string())?,
-                action,
-                time_is_up,
-            )?;
+            let conditions =
+                conditions.collect::<Result<Vec<_>, _>>().map_err(|error| error.to_string())?;
+            let signed = self.root().grant().map_or(0, |_| self.root().limits.conditions.len());
+            Condition::require_affordable(conditions.get(signed..).unwrap_or_default(), action)?;
+            Condition::require_all(&conditions, action, time_is_up)?;
             Ok(amount)
         };
         match check() {
@@ -154,27 +155,27 @@ impl Chain {
         }
     }
 
-    /// Each link with `booking` added to what it has used.
-    pub fn book(self, booking: &Booking) -> impl Iterator<Item = Delegation> {
-        self.adjust(booking, |used| used.saturating_add(1), Amount::plus)
+    /// Adds `booking` to what each link has used.
+    pub fn book(&mut self, booking: &Booking) {
+        self.adjust(booking, |used| used.saturating_add(1), Amount::plus);
     }
 
-    /// Each link with `booking` given back.
-    pub fn give_back(self, booking: &Booking) -> impl Iterator<Item = Delegation> {
-        self.adjust(booking, |used| used.saturating_sub(1), Amount::minus)
+    /// Takes it off again.
+    pub fn give_back(&mut self, booking: &Booking) {
+        self.adjust(booking, |used| used.saturating_sub(1), Amount::minus);
     }
 
     fn adjust(
-        self,
+        &mut self,
         booking: &Booking,
         count: fn(u64) -> u64,
         sum: fn(Amount, Amount) -> Amount,
-    ) -> impl Iterator<Item = Delegation> {
-        [self.leaf].into_iter().chain(self.ancestors).map(move |link| {
+    ) {
+        for link in [&mut self.leaf].into_iter().chain(&mut self.ancestors) {
             let amount = booking.amount.filter(|_| link.limits.money.is_some());
-            let spent = sum(link.spent, amount.unwrap_or_default());
-            Delegation { used: count(link.used), spent, ..link }
-        })
+            (link.used, link.spent) =
+                (count(link.used), sum(link.spent, amount.unwrap_or_default()));
+        }
     }
 
     fn each_link(&self, check: impl Fn(&Delegation) -> Result<(), String>) -> Result<(), String> {
@@ -206,17 +207,19 @@ impl Draw {
                 signers.clone().filter(|each| rule.admits(&each.approver, each.key_class));
             counted.count() < rule.quorum
         };
-        requirements
-            .iter()
-            .find(is_unmet)
-            .map_or(Ok(()), |rule| Err(self.chain.miss(format!("it was not signed by {rule}"))))
+        requirements.iter().find(is_unmet).map_or(Ok(()), |rule| {
+            Err(self
+                .chain
+                .miss(format!("it was not signed by {rule}, leaving out any who hold it")))
+        })
     }
 
     pub(crate) fn granted_at(&self) -> Timestamp {
         self.chain.root().created_at
     }
 
-    pub(crate) fn booking(&self) -> Booking {
+    /// What consuming the action would book.
+    pub fn booking(&self) -> Booking {
         Booking { delegation: self.chain.leaf.id.clone(), amount: self.amount }
     }
 

@@ -123,8 +123,11 @@ impl TryFrom<&Json> for Amount {
 impl fmt::Display for Amount {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (whole, fraction) = (self.0 / Self::ONE, self.0 % Self::ONE);
+        if fraction == 0 {
+            return whole.fmt(f);
+        }
         let text = format!("{whole}.{fraction:0places$}", places = Self::PLACES);
-        f.pad(text.trim_end_matches('0').trim_end_matches('.'))
+        f.pad(text.trim_end_matches('0'))
     }
 }
 

@@ -22,6 +22,8 @@ pub struct Delegation {
     pub(super) used: u64,
     pub(super) spent: Amount,
     pub(super) revoked: Option<Revoked>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) erased: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -98,6 +100,7 @@ impl Delegation {
             used: 0,
             spent: Amount::default(),
             revoked: None,
+            erased: false,
         }
     }
 
@@ -152,7 +155,7 @@ impl Delegation {
 
     /// Whether nothing can bring it back into use.
     pub fn is_over(&self, now: Timestamp) -> bool {
-        self.revoked.is_some() || self.limits.expires_at <= now
+        self.revoked.is_some() || self.erased || self.limits.expires_at <= now
     }
 
     /// Ends it, and so all its descendants. Gives the entry to log, unless it was revoked before.
@@ -168,9 +171,9 @@ impl Delegation {
         is_news.then_some((tally::REVOKED, details))
     }
 
-    /// Forgets who signed it, and the limits that can hold personal data. It is revoked if it was not.
-    pub fn erase(&mut self, now: Timestamp) {
-        self.revoked.get_or_insert(Revoked { at: now, reason: None });
+    /// Forgets who signed it, and the limits that can hold personal data.  It must be over.
+    pub fn erase(&mut self) {
+        self.erased = true;
         (self.limits.like, self.limits.conditions) = Default::default();
         self.limits.commands = super::Commands::None;
         if let Origin::Signed { signers, .. } = &mut self.origin {

@@ -14,6 +14,11 @@ impl ScopeToken {
         &self.0
     }
 
+    /// The token for the action `name` and no other. A name such as `*` has none.
+    pub fn only(name: &ActionName) -> Option<Self> {
+        name.as_str().parse().ok().filter(|_| !name.as_str().contains('*'))
+    }
+
     /// Whether it covers the action called `name`.
     pub fn covers(&self, name: &str) -> bool {
         match self.0.strip_suffix(".*") {

@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Amount, ArgPath, Bounds, Commands, Currency, Grant, Likeness, Limits};
+use super::{Amount, ArgPath, Bounds, Commands, Currency, Grant, Likeness, Limits, ScopeToken};
 use crate::action::BoundAction;
 use crate::{InputError, Timestamp};
 
@@ -38,7 +38,7 @@ impl Similar {
             return Err(InputError::new("varying: the request has no such argument"));
         }
         let bounds = Bounds {
-            scope: vec![action.name.as_str().parse()?],
+            scope: Vec::from_iter(ScopeToken::only(&action.name)),
             expires_at: Some(now + Duration::from_mins(minutes.into())),
             uses: Some(uses),
             assume_currency: Some(currency.is_some() && !has("currency")),
@@ -60,8 +60,8 @@ impl Similar {
 
         let outside = |why| InputError::new(format!("these limits leave out this request: {why}"));
         let amount = limits.admit(action, now).map_err(outside)?;
-        if uses == 0 || amount.zip(budget).is_some_and(|(amount, budget)| amount > budget) {
-            return Err(outside("they have no room for it".to_owned()));
+        if amount.zip(budget).is_some_and(|(amount, budget)| amount > budget) {
+            return Err(outside("it is above the budget".to_owned()));
         }
         Ok(Grant { agent: action.agent.clone(), limits })
     }

@@ -42,6 +42,8 @@ pub struct DelegationView {
     pub revoked_at: Option<Timestamp>,
     /// The signed statement of that, an `EP-REVOCATION-v1`.
     pub revocation: Option<Json>,
+    /// Whether its signers, conditions, arguments and command were erased from these members.
+    pub erased: bool,
 }
 
 /// Where a delegation stands.
@@ -69,7 +71,7 @@ impl Chain {
     pub fn status(&self, now: Timestamp) -> DelegationStatus {
         if self.links().any(|link| link.revoked.is_some()) {
             DelegationStatus::Revoked
-        } else if self.leaf().limits.expires_at <= now {
+        } else if self.leaf().is_over(now) {
             DelegationStatus::Expired
         } else if self.links().any(Delegation::is_used_up) {
             DelegationStatus::Exhausted
@@ -107,11 +109,22 @@ impl Chain {
             budget_left: self.links().filter_map(Delegation::budget_left).min(),
             revoked_at: revoked.map(|(_, revoked)| revoked.at),
             revocation,
+            erased: leaf.erased,
         }
     }
 }
 
 impl DelegationView {
+    /// [`Limits::in_words`], less what would mislead once it is erased.
+    pub fn in_words(&self) -> Vec<(&'static str, String)> {
+        let mut words = self.limits.in_words();
+        if self.erased {
+            words.retain(|(label, _)| !["Arguments", "Commands"].contains(label));
+            words.push(("Erased", "its other limits, and who signed it".to_owned()));
+        }
+        words
+    }
+
     /// What is left of it, in a few words.
     pub fn left(&self) -> String {
         let uses =

@@ -47,8 +47,8 @@ impl Money {
         };
         let or_absent = if *assume_currency { ", or be left out" } else { "" };
         [
-            ("Each time", at_most(cap, "no cap of its own")),
-            ("In total", at_most(budget, "no budget of its own")),
+            ("Each time", at_most(cap, "no cap, only the budget")),
+            ("In total", at_most(budget, "no budget, only the cap on each")),
             (
                 "Amount",
                 format!("is {amount_arg:?}; {currency_arg:?} must say {currency}{or_absent}"),

@@ -48,7 +48,10 @@ pub struct SignedCommit {
 
 /// Checks a commit, or a reply that holds one, under the key that is pinned for its `kid`.
 pub fn verify(document: &Json, pins: &Pins) -> Verdict<SignedCommit> {
-    let commit = document.member("commit").unwrap_or(document);
+    let commit = document
+        .member("commit")
+        .filter(|_| document.member("commit_id").is_none())
+        .unwrap_or(document);
     Verdict::of(&["structure", "kid_pinned", "signature"], |checks| {
         let text = checks.note("structure", signed_text(commit))?;
         let pin = pins.commit_keys.named(commit.get("kid"));

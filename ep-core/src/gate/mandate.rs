@@ -40,8 +40,12 @@ impl Request {
         terms: &mut Terms,
     ) {
         let is_named = self.wishes.delegation.is_some();
-        terms.is_personal =
-            verdict.is_personal || !terms.doubts.is_empty() || !self.wishes.requirements.is_empty();
+        // A rejection binds one agent's name, and a holder can pass a part to any other.
+        let was_rejected = situation.earlier.iter().any(|other| other.status() == Status::Rejected);
+        terms.is_personal = verdict.is_personal
+            || was_rejected
+            || !terms.doubts.is_empty()
+            || !self.wishes.requirements.is_empty();
         terms.misses.clone_from(&situation.cover.misses);
         let Some(draw) = self.draw_in(situation) else {
             terms.exceeds_delegation = is_named;
@@ -53,15 +57,14 @@ impl Request {
         if !terms.requirements.is_empty() && !terms.is_personal {
             match draw.stands_in_for(&terms.requirements) {
                 Ok(()) => {
-                    terms.stood_in_for = terms.required_approvals();
-                    terms.requirements.clear();
+                    terms.stood_in_for = std::mem::take(&mut terms.requirements);
                     terms.misses.clear();
                 }
                 Err(miss) if draw.chain().root().grant().is_some() => terms.misses.push(miss),
                 Err(_) => {}
             }
         }
-        if is_named || terms.stood_in_for > 0 {
+        if is_named || !terms.stood_in_for.is_empty() {
             terms.delegation = Some(draw.chain().leaf().id().clone());
         }
     }
@@ -83,6 +86,10 @@ impl Request {
         {
             return Err(refuse(format!("its handshake was made under the delegation {needed}")));
         }
+        accepted
+            .map(|accepted| accepted.require_parties_in(&self.action))
+            .transpose()
+            .map_err(refuse)?;
         let is_unmet =
             |policy: &&String| accepted.is_none_or(|accepted| accepted.policy_id() != *policy);
         verdict.handshakes.iter().find(is_unmet).map_or(Ok(()), |policy| {
@@ -102,7 +109,7 @@ impl Request {
     /// What its receipt says of the delegation and the handshake.
     pub(super) fn mandate(&self, situation: &Situation<'_>) -> Object {
         let delegation = self.draw(situation).map(|draw| match self.approvals.is_empty() {
-            true => draw.to_json(self.terms.stood_in_for),
+            true => draw.to_json(Terms::people_needed(&self.terms.stood_in_for)),
             false => draw.booking().to_json(),
         });
         let handshake = situation.handshake.and_then(|found| found.as_ref().ok());

@@ -165,7 +165,7 @@ impl Request {
             _ if !self.terms.tell_of_all_in(&terms) || self.missed_its_window(situation.now) => {
                 true
             }
-            Status::Approved => !terms.are_met_by(&self.approvals),
+            Status::Approved => !terms.are_met_by_only(&self.approvals),
             _ if terms.requirements.is_empty() => leeway == Leeway::MayRelease,
             _ => !self.terms.ask_the_same_people(&terms),
         };

@@ -19,9 +19,9 @@ pub(super) struct Terms {
     /// The delegation that consumption will draw on.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) delegation: Option<DelegationId>,
-    /// How many people's signatures that takes the place of.
+    /// The requirements that it meets, in place of signatures on this request.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub(super) stood_in_for: u64,
+    pub(super) stood_in_for: Vec<Requirement>,
     /// No delegation can take the place of those who must sign.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) is_personal: bool,
@@ -33,6 +33,11 @@ pub(super) struct Terms {
     pub(super) misses: Vec<String>,
 }
 
+fn is_met(requirement: &Requirement, approvals: &[Approval]) -> bool {
+    let counts = |approval: &&Approval| requirement.admits(&approval.approver, approval.key_class);
+    approvals.iter().filter(counts).count() >= requirement.quorum
+}
+
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
@@ -40,11 +45,12 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 impl Terms {
     /// The requirements that `approvals`, which are by distinct people, leave unmet.
     pub(super) fn unmet(&self, approvals: &[Approval]) -> impl Iterator<Item = &Requirement> {
-        self.requirements.iter().filter(move |requirement| {
-            let counts =
-                |approval: &&Approval| requirement.admits(&approval.approver, approval.key_class);
-            approvals.iter().filter(counts).count() < requirement.quorum
-        })
+        self.requirements.iter().filter(move |requirement| !is_met(requirement, approvals))
+    }
+
+    /// Whether `approvals` are enough even without the delegation.
+    pub(super) fn are_met_by_only(&self, approvals: &[Approval]) -> bool {
+        self.requirements.iter().chain(&self.stood_in_for).all(|each| is_met(each, approvals))
     }
 
     pub(super) fn are_met_by(&self, approvals: &[Approval]) -> bool {
@@ -62,8 +68,8 @@ impl Terms {
     }
 
     /// How many people must sign, at the least. Quorums add up where the groups share nobody.
-    pub(super) fn required_approvals(&self) -> u64 {
-        let mut largest_first = Vec::from_iter(&self.requirements);
+    pub(super) fn people_needed(requirements: &[Requirement]) -> u64 {
+        let mut largest_first = Vec::from_iter(requirements);
         largest_first.sort_by_key(|requirement| std::cmp::Reverse(requirement.quorum));
         let mut apart = Vec::<&Requirement>::new();
         for requirement in largest_first {
@@ -101,7 +107,7 @@ impl Terms {
         let matching = self.findings.iter().filter(|finding| finding.matches);
         let terms = object! {
             "earlier_runs": Json::from_iter(self.doubts.iter().map(|doubt| &doubt.request)),
-            "required_approvals": self.required_approvals(),
+            "required_approvals": Self::people_needed(&self.requirements),
             "rules": Json::from_iter(matching.map(|finding| &finding.rule)),
         };
         terms

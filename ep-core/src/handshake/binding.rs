@@ -86,5 +86,5 @@ impl Binding {
 }
 
 pub(super) fn hash(value: &Json) -> Result<String, InputError> {
-    value.normal_text().map(|text| Digest::of(text).bare())
+    value.already_normal_text().map(|text| Digest::of(text).bare())
 }

@@ -5,8 +5,9 @@ use super::{
     Assurance, Directory, Handshake, HandshakeOutcome, HandshakePolicy, HandshakeStatus, Mode,
     Role, RoleRule, binding,
 };
+use crate::action::{Arg, BoundAction};
 use crate::api::{HandshakeResult, Party, VerifyHandshake};
-use crate::delegation::Chain;
+use crate::delegation::{ArgPath, Chain, DelegationStatus};
 use crate::json::Object;
 use crate::{DelegationId, Digest, HandshakeId, Timestamp, object};
 
@@ -19,6 +20,8 @@ pub struct Accepted {
     policy_id: String,
     binding_hash: String,
     delegation: Option<DelegationId>,
+    /// Arguments that must name a party.
+    named: Vec<(ArgPath, Party)>,
 }
 
 impl Accepted {
@@ -28,6 +31,15 @@ impl Accepted {
 
     pub(crate) fn delegation(&self) -> Option<&DelegationId> {
         self.delegation.as_ref()
+    }
+
+    /// What was proved of one party says nothing of an action that is about another.
+    pub(crate) fn require_parties_in(&self, action: &BoundAction) -> Result<(), String> {
+        let args = action.parameters.as_ref().map_or(Arg::Null, |parameters| parameters.root());
+        self.named.iter().try_for_each(|(path, party)| match path.find(args) {
+            Some(Arg::Text(name)) if name == party.entity_ref.as_str() => Ok(()),
+            _ => Err(format!("{path:?} is not the name of the handshake's {}", party.role)),
+        })
     }
 
     pub(crate) fn to_json(&self) -> Object {
@@ -56,6 +68,9 @@ impl Handshake {
             |reason: &str| result(HandshakeOutcome::Rejected, vec![reason.to_owned()], None);
         let mismatches = self.mismatches(asked);
         match self.status(now) {
+            _ if !mismatches.is_empty() => {
+                return result(HandshakeOutcome::Rejected, mismatches, None);
+            }
             HandshakeStatus::Expired => {
                 return result(HandshakeOutcome::Expired, vec!["binding_expired".to_owned()], None);
             }
@@ -63,12 +78,8 @@ impl Handshake {
             HandshakeStatus::Spent => return refused("binding_already_consumed"),
             HandshakeStatus::Rejected => return refused("already_rejected"),
             HandshakeStatus::Revoked => return refused("handshake_revoked"),
-            _ if !mismatches.is_empty() => {
-                return result(HandshakeOutcome::Rejected, mismatches, None);
-            }
-            _ if self.delegation.is_some()
-                && delegation.is_none_or(|chain| chain.require_live(now).is_err()) =>
-            {
+
+            _ if self.has_lost(delegation, now) => {
                 return refused("delegation_ended");
             }
             HandshakeStatus::Initiated | HandshakeStatus::PendingVerification => {}
@@ -91,7 +102,12 @@ impl Handshake {
     }
 
     /// Judges it again for the gate, so that an issuer who has since been removed counts for nothing.
-    pub fn accepted(&self, directory: &Directory, now: Timestamp) -> Result<Accepted, String> {
+    pub fn accepted(
+        &self,
+        directory: &Directory,
+        delegation: Option<&Chain>,
+        now: Timestamp,
+    ) -> Result<Accepted, String> {
         let id = self.id.clone();
         if self.status(now) != HandshakeStatus::Verified {
             return Err(format!(
@@ -99,11 +115,18 @@ impl Handshake {
                 self.status(now)
             ));
         }
-        let judged = self.policy_in(directory).map_err(str::to_owned);
-        judged
-            .and_then(|policy| self.judge(policy, directory).map_err(|reasons| reasons.join(", ")))
-            .map_err(|reasons| format!("handshake {id} no longer holds: {reasons}"))?;
+        let lapsed = |reasons: &str| format!("handshake {id} no longer holds: {reasons}");
+        if self.has_lost(delegation, now) {
+            return Err(lapsed("delegation_ended"));
+        }
+        let policy = self.policy_in(directory).map_err(lapsed)?;
+        self.judge(policy, directory).map_err(|reasons| lapsed(&reasons.join(", ")))?;
+        let named = policy
+            .0
+            .iter()
+            .filter_map(|(role, rule)| Some((rule.named_in.clone()?, self.party(*role)?.clone())));
         Ok(Accepted {
+            named: named.collect(),
             id,
             policy_id: self.subject.policy_id.clone(),
             binding_hash: self.binding.binding_hash.clone(),
@@ -117,6 +140,13 @@ impl Handshake {
     ) -> Result<&'a HandshakePolicy, &'static str> {
         let policy = directory.policy(&self.subject.policy_id).map_err(|_| "policy_not_found")?;
         (policy.hash() == Ok(self.policy_hash)).then_some(policy).ok_or("policy_hash_mismatch")
+    }
+
+    fn has_lost(&self, delegation: Option<&Chain>, now: Timestamp) -> bool {
+        let is_over = |chain: &Chain| {
+            matches!(chain.status(now), DelegationStatus::Revoked | DelegationStatus::Expired)
+        };
+        self.delegation.is_some() && delegation.is_none_or(is_over)
     }
 
     /// What the caller believes it to be about, where that is not so. Nothing need be given.

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::{Assurance, Role};
+use crate::delegation::ArgPath;
 use crate::keys::PublicKey;
 use crate::visible::{Quoted, is_plain_word};
 use crate::{Digest, InputError, Json};
@@ -50,6 +51,8 @@ pub struct RoleRule {
     pub issuers: Option<BTreeSet<String>>,
     /// Whether the party's own word counts.
     pub self_asserted: bool,
+    /// The argument of the action that must be this party's name.
+    pub named_in: Option<ArgPath>,
 }
 
 impl RoleRule {

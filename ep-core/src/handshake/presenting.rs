@@ -47,6 +47,7 @@ impl Handshake {
             ))
             .into());
         }
+        Exact::require_storable(&text).map_err(|error| error.within("claims"))?;
         if presented
             .issuer_ref
             .as_ref()
@@ -117,7 +118,17 @@ impl Handshake {
             (kept.shown.party_role, kept.shown.issuer_ref.clone(), kept.shown.verified)
         };
         self.presentations.retain(|kept| source(kept) != source(&new));
-        if self.presented_as(new.shown.party_role).count() >= MAX_PRESENTATIONS_A_ROLE {
+        let (role, is_full) = (new.shown.party_role, |handshake: &Self, role| {
+            handshake.presented_as(role).count() >= MAX_PRESENTATIONS_A_ROLE
+        });
+        if is_full(self, role) {
+            self.presentations.retain(|kept| {
+                kept.shown.party_role != role
+                    || kept.shown.verified
+                    || kept.shown.issuer_ref.is_none()
+            });
+        }
+        if is_full(self, role) {
             return Err(InputError::new(format!(
                 "a role presents from at most {MAX_PRESENTATIONS_A_ROLE} sources"
             )));

@@ -121,16 +121,13 @@ impl Handshake {
         action: &Action,
         key: &GateKey,
     ) -> Result<(), Refusal> {
-        let names = |resource: &String| {
-            let mut given = ["resource_ref", "target_resource_id"]
-                .into_iter()
-                .filter_map(|name| action.args().member(name))
-                .peekable();
-            given.peek().is_some() && given.all(|value| value.is(resource))
-        };
         let arguments_fit = match self.payload_key {
             Some(payload) => payload == payload_key(action.args(), key),
-            None => self.subject.resource_ref.as_ref().is_none_or(names),
+            None => self
+                .subject
+                .resource_ref
+                .as_ref()
+                .is_none_or(|resource| is_about(action.args(), resource) == Some(true)),
         };
         if self.opened_by != *agent {
             Err(Self::unknown())
@@ -197,6 +194,7 @@ impl Handshake {
             action_hash: Some(self.subject.action_hash()),
             policy_hash: Some(self.policy_hash.bare()),
             created_at: Some(self.created_at),
+            binds_arguments: self.payload_key.is_some(),
             parties: parties.collect(),
             presentations: self.presentations.iter().map(|kept| kept.shown.clone()).collect(),
             binding: Some(self.binding.clone()),
@@ -229,6 +227,13 @@ impl Handshake {
     }
 }
 
+/// `None` if `args` name no resource.
+fn is_about(args: &Json, resource: &str) -> Option<bool> {
+    let given =
+        ["resource_ref", "target_resource_id"].into_iter().filter_map(|name| args.member(name));
+    given.map(|value| value.is(resource)).min()
+}
+
 fn payload_key(payload: &Json, key: &GateKey) -> Digest {
     key.token(&["payload", &payload.canonical()])
 }
@@ -244,6 +249,14 @@ fn check_references(asked: &OpenHandshake) -> Result<(), InputError> {
         ("interaction_id", &asked.interaction_id),
         ("idempotency_key", &asked.idempotency_key),
     ];
+    if asked
+        .payload
+        .as_ref()
+        .zip(asked.resource_ref.as_ref())
+        .is_some_and(|(payload, resource)| is_about(&payload.0, resource) == Some(false))
+    {
+        return Err(InputError::new("resource_ref: the payload names another resource"));
+    }
     let is_long = |text: &String| !(1..=MAX_REFERENCE_BYTES).contains(&text.len());
     match references.into_iter().find(|(_, text)| text.as_ref().is_some_and(is_long)) {
         Some((name, _)) => {

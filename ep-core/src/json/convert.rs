@@ -106,6 +106,15 @@ impl Exact {
     /// No text that our reader accepts has a lone surrogate, so this can be taken out again.
     const SHIELDED: &str = r#"{"\ud800":0,"$serde_json::private::"#;
 
+    /// Refuses the JSON `text` if a record that held a part of it could not be read back.
+    #[cfg(feature = "gate")]
+    pub(crate) fn require_storable(text: &str) -> Result<(), InputError> {
+        match text.contains(Self::RESERVED.trim_start_matches('{')) {
+            true => Err(InputError::new("nothing in it may begin `$serde_json::private::`")),
+            false => Ok(()),
+        }
+    }
+
     /// `json` as text from which serde_json can read each `Exact`, whatever names it holds.
     pub fn readable(json: &Json) -> String {
         json.to_string().replace(Self::RESERVED, Self::SHIELDED)

@@ -16,6 +16,19 @@ impl Json {
         let mut text = String::new();
         write(self, &mut text).map(|()| text)
     }
+
+    /// [`Json::normal_text`], for a value that is decided on as it is. If NFC changed it, one text
+    /// would be judged and another signed.
+    #[cfg(feature = "gate")]
+    pub(crate) fn already_normal_text(&self) -> Result<String, InputError> {
+        let text = self.normal_text()?;
+        if Json::parse(&text)? != *self {
+            return Err(InputError::new(
+                "its text must be in Unicode NFC, which is the form that is signed",
+            ));
+        }
+        super::Exact::require_storable(&text).map(|()| text)
+    }
 }
 
 fn write(value: &Json, text: &mut String) -> Result<(), InputError> {

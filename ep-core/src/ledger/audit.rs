@@ -8,8 +8,8 @@ use crate::evidence::Pins;
 use crate::merkle::{self, Frontier};
 use crate::{DelegationId, Digest, InputError, Json};
 
-/// Checks an exported ledger line by line, keeping only the places of erased entries and each
-/// delegation's totals.
+/// Checks an exported ledger line by line, keeping only the places of erased entries, each
+/// delegation's totals, and the bookings that could still be given back.
 #[derive(Debug)]
 pub struct Audit<'a> {
     pins: &'a Pins,

@@ -30,6 +30,8 @@ pub(super) struct Tally {
     accounts: HashMap<DelegationId, Account>,
     /// The request and the booking of a `drawn` entry whose `consumed` entry comes next.
     awaited: Option<(Json, Json)>,
+    /// Each run that is not known to have succeeded, with its booking and whether that was given back.
+    unsettled: HashMap<String, (Json, bool)>,
 }
 
 #[derive(Debug)]
@@ -54,15 +56,25 @@ impl Tally {
         match entry.get("kind").as_str().unwrap_or_default() {
             OPENED => self.open(id_in(entry.get("delegation"))?, entry),
             DRAWN => self.draw(entry),
-            RETURNED => self.each_account(entry, |account, amount| {
-                (account.used, account.spent) =
-                    (account.used.saturating_sub(1), account.spent.minus(amount));
-                Ok(())
+            RETURNED => self.turn(entry, true).and_then(|()| {
+                self.each_account(entry, |account, amount| {
+                    (account.used, account.spent) =
+                        (account.used.saturating_sub(1), account.spent.minus(amount));
+                    Ok(())
+                })
             }),
             REVOKED => self
                 .account(&id_in(entry.get("delegation"))?)
                 .map(|account| account.is_revoked = true),
             "consumed" => self.consumed(entry),
+            "outcome" if entry.get("outcome").is("succeeded") => {
+                // A `late` entry may yet follow for one that had been given back.
+                let run = entry.get("request").as_str().unwrap_or_default();
+                if let Some((_, false)) = self.unsettled.get(run) {
+                    self.unsettled.remove(run);
+                }
+                Ok(())
+            }
             _ => Ok(()),
         }
     }
@@ -101,6 +113,12 @@ impl Tally {
         let is_late = entry.get("late").is_true();
         let at: Timestamp = entry.get("at").as_parsed().ok_or("it has no time")?;
         let has_amount = !entry.get("delegation").get("amount").is_null();
+        if is_late {
+            self.turn(entry, false)?;
+        } else {
+            let run = entry.get("request").as_parsed().unwrap_or_default();
+            self.unsettled.insert(run, (entry.get("delegation").clone(), false));
+        }
         self.awaited =
             (!is_late).then(|| (entry.get("request").clone(), entry.get("delegation").clone()));
         self.each_account(entry, |account, amount| {
@@ -115,6 +133,19 @@ impl Tally {
                 () => Ok(()),
             }
         })
+    }
+
+    /// Only what a run drew can be given back, and only what was given back can be drawn `late`.
+    fn turn(&mut self, entry: &Json, gives_back: bool) -> Result<(), String> {
+        match self.unsettled.get_mut(entry.get("request").as_str().unwrap_or_default()) {
+            Some((booking, is_back))
+                if booking == entry.get("delegation") && *is_back != gives_back =>
+            {
+                *is_back = gives_back;
+                Ok(())
+            }
+            _ => Err("it corrects a booking that no run has in that state".to_owned()),
+        }
     }
 
     /// What people signed opens the account, and a receipt that names a delegation was counted.

@@ -36,6 +36,9 @@ const PLAIN: [&str; 21] = [
     "startsWith",
 ];
 
+/// The most bytes that agents' conditions may read for one action, taking each read to be of all of it.
+const MAX_PLAIN_WORK: usize = 2 << 20;
+
 /// CEL over an action, as in a rule's `when`.
 #[derive(Debug)]
 pub struct Condition(Expression);
@@ -46,10 +49,22 @@ impl Condition {
         is_plain(self.0.tree()).then_some(()).ok_or_else(|| {
             InputError::new(
                 "an agent's condition may compare, combine and look up, and call `has`, `size`, \
-                 `contains`, `startsWith` and `endsWith`. It may not loop, use `+`, or put \
+                 `contains`, `startsWith` and `endsWith`. It may not loop, use `+` or `command`, or put \
                  anything but constants in a list",
             )
         })
+    }
+
+    /// Even plain conditions cost as much as the arguments that they read.
+    pub(crate) fn require_affordable(
+        conditions: &[Arc<Self>],
+        action: &BoundAction,
+    ) -> Result<(), String> {
+        let reads: usize = conditions.iter().map(|condition| condition.0.read_count()).sum();
+        if reads > 0 && reads * action.to_json().canonical().len() > MAX_PLAIN_WORK {
+            return Err("its condition reads too much of such large arguments".to_owned());
+        }
+        Ok(())
     }
 
     /// One that cannot be evaluated does not hold.
@@ -77,7 +92,8 @@ impl FromStr for Condition {
 
 fn is_plain(node: &IdedExpr) -> bool {
     let is_cheap = match &node.expr {
-        Expr::Ident(_) | Expr::Literal(_) | Expr::Select(_) => true,
+        Expr::Ident(name) => name.trim_start_matches('.') != "command",
+        Expr::Literal(_) | Expr::Select(_) => true,
         Expr::Call(call) => PLAIN.contains(&call.func_name.as_str()),
         Expr::List(list) => list.elements.iter().all(|item| matches!(item.expr, Expr::Literal(_))),
         _ => false,

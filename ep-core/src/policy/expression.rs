@@ -37,6 +37,11 @@ pub(super) struct Expression {
 }
 
 impl Expression {
+    /// How many times it reads the arguments.
+    pub(super) fn read_count(&self) -> usize {
+        self.reads.len()
+    }
+
     pub(super) fn tree(&self) -> &IdedExpr {
         &self.tree
     }

@@ -10,7 +10,7 @@ use std::time::{Duration, SystemTime};
 use ep_core::action::{BoundAction, Parameters};
 use ep_core::api::{
     Admission, AttestExecution, ConsumeReceipt, Error, GetPublicKeys, Lease, Minted, Operation,
-    Pins, Problem, ReadEvidence, ReadState, RequestSignoff,
+    Pins, Problem, ReadEvidence, ReadState, RequestSignoff, Route,
 };
 use ep_core::gate::{Code, Outcome, Remark, RequestView, Status};
 use ep_core::json::Exact;
@@ -260,6 +260,28 @@ impl Backend for Upstream {
         std::thread::sleep(patience.min(POLL_INTERVAL));
         Ok(Some(self.get(&seen.id)?)
             .filter(|request| (request.status, request.revision) != (seen.status, seen.revision)))
+    }
+
+    /// Upstream passes over members that it does not know, and would answer as if it had checked them.
+    fn require_support(&self, route: &Route, members: &Json) -> Result<(), Error> {
+        let understood: &[&str] = match route.name {
+            "VerifyCommit" => &["commit_id"],
+            "VerifyDelegation" => &["delegation_id", "action_type"],
+            "CreateDelegation" => &[
+                "principal_id",
+                "agent_entity_id",
+                "scope",
+                "max_value_usd",
+                "expires_at",
+                "constraints",
+            ],
+            _ if route.is_upstreams() => return Ok(()),
+            name => return Err(unsupported(&format!("carry out {name}"))),
+        };
+        let mut given = members.as_object().into_iter().flat_map(|members| members.iter());
+        given
+            .find(|(name, value)| !value.is_null() && !understood.contains(name))
+            .map_or(Ok(()), |(name, _)| Err(unsupported(&format!("heed `{name}`"))))
     }
 
     fn cancel(&self, _: &RequestId) -> Result<RequestView, Error> {
