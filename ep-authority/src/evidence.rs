@@ -136,7 +136,14 @@ impl Work<'_> {
                     .map_err(Unavailable::corrupt)?;
                 let grant = request.grant().map(|id| self.load(Lookup::Id(id))).transpose()?;
                 let grant = grant.map(|grant| self.evidence(&grant)).transpose()?;
-                receipt.as_object().cloned().unwrap_or_default().with_some("grant", grant).into()
+                let chain = request
+                    .booking()
+                    .map(|booking| self.store.chain(&booking.delegation))
+                    .transpose()?
+                    .flatten();
+                let receipt =
+                    receipt.as_object().cloned().unwrap_or_default().with_some("grant", grant);
+                receipt.with_some("links", chain.map(|chain| chain.to_links())).into()
             }
             Proof::TrustReceipt(seq) => {
                 let (content, inclusion) = self.proven_entry(seq, &keys.log)?;

@@ -7,7 +7,7 @@ use ep_core::evidence::{
 use ep_core::gate::Code;
 use ep_core::keys::{Secret, SigningKey};
 use ep_core::ledger::{AuditError, Event};
-use ep_core::{DelegationId, Json, RequestId, Timestamp};
+use ep_core::{DelegationId, Digest, Json, RequestId, Timestamp};
 use serde_json::json;
 
 use crate::callers::Sanction;
@@ -67,15 +67,18 @@ fn an_issuer_cannot_stretch_what_people_signed() {
     let mut pins: Pins = world.pins();
     pins.issuer_public_key = Some(issuer.public_key());
     let reissued = |edits: &[(&str, &str)], grant: &Json| {
-        let payload = edits.iter().fold(receipt.get("payload").to_string(), |text, (from, to)| {
-            assert!(text.contains(from), "{from}");
-            text.replace(from, to)
-        });
-        let forged = receipt::issue(Json::parse(&payload).unwrap(), None, &issuer).unwrap();
-        let forged = Evidence::from_json(
-            forged.as_object().unwrap().clone().with("grant", grant.clone()).into(),
-        )
-        .unwrap();
+        let edited =
+            edits.iter().fold(receipt.without(&["grant"]).to_string(), |text, (from, to)| {
+                assert!(text.contains(from), "{from}");
+                text.replace(from, to)
+            });
+        let edited = Json::parse(&edited).unwrap();
+        let [old, new] =
+            [&receipt, &edited].map(|each| Digest::of_json(&each.get("links").items()[0]).bare());
+        let payload = Json::parse(&edited.get("payload").to_string().replace(&old, &new)).unwrap();
+        let forged = receipt::issue(payload, None, &issuer).unwrap().as_object().unwrap().clone();
+        let forged = forged.with("grant", grant.clone()).with("links", edited.get("links").clone());
+        let forged = Evidence::from_json(forged.into()).unwrap();
         let (verifier, report) = (Verifier::new(&pins), forged.verify(&pins));
         assert_eq!(verifier.failures(&[forged])[0].is_none(), report.valid());
         problems(&report)
@@ -102,6 +105,9 @@ fn an_issuer_cannot_stretch_what_people_signed() {
         Json::parse(&grant.to_string().replace(r#""cap":"20""#, r#""cap":"99""#)).unwrap();
     assert_mentions(reissued(&[], &widened), "not authentic");
     assert_mentions(reissued(&[], &Json::Null), "is not with it");
+    let relinked =
+        Evidence::parse(&receipt.to_string().replace(r#""cap":"15""#, r#""cap":"16""#)).unwrap();
+    assert_mentions(problems(&relinked.verify(&world.pins())), "links that it names");
     let another = world.grant(&[&world.enrol("lee")], json!({ "scope": ["*"] }));
     let another = world.operator.receipt(&world.delegation(&another).grant.unwrap()).unwrap();
     let swapped = Json::from(receipt.as_object().unwrap().clone().with("grant", another));

@@ -75,6 +75,11 @@ impl Chain {
         [&self.leaf].into_iter().chain(&self.ancestors)
     }
 
+    /// The delegations that agents made, from the root down, as they stand beside a receipt's payload.
+    pub fn to_links(&self) -> Json {
+        self.links().rev().filter_map(Delegation::to_link).collect()
+    }
+
     /// Whether `agent` holds or made it or an ancestor, and so may read and revoke it.
     pub fn concerns(&self, agent: &AgentName) -> bool {
         self.links().any(|link| link.agent == *agent || link.made_by() == Some(agent))
@@ -223,7 +228,7 @@ impl Draw {
         Booking { delegation: self.chain.leaf.id.clone(), amount: self.amount }
     }
 
-    /// What a receipt says of it. The grant's own limits are in the trust receipt that it names.
+    /// What a receipt's payload says of it. The grant and the links are there by their hashes.
     pub(crate) fn to_json(&self, required_approvals: u64) -> Object {
         let grant = match &self.chain.root().origin {
             Origin::Signed { request, action_hash, .. } => Some(object! {
@@ -233,7 +238,8 @@ impl Draw {
             }),
             Origin::Keyed { .. } => None,
         };
-        let links = Json::from_iter(self.chain.links().rev().filter_map(Delegation::to_link));
+        let made = self.chain.links().rev().filter(|link| link.made_by().is_some());
+        let links = Json::from_iter(made.map(|link| link.digest().to_string()));
         self.booking().to_json().with("links", links).with_some("grant", grant)
     }
 }

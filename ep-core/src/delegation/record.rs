@@ -7,7 +7,7 @@ use crate::json::Object;
 use crate::keys::KeyClass;
 use crate::ledger::tally;
 use crate::{
-    AgentName, ApproverId, DelegationId, Digest, InputError, RequestId, Timestamp, object,
+    AgentName, ApproverId, DelegationId, Digest, InputError, Json, RequestId, Timestamp, object,
 };
 
 /// One delegation, and how much of it is used. Its serde form is the stored format.
@@ -30,7 +30,7 @@ pub struct Delegation {
 #[serde(rename_all = "snake_case")]
 pub(super) enum Origin {
     Signed { request: RequestId, action_hash: Digest, signers: Vec<Signatory> },
-    Keyed { by: AgentName, parent: Option<DelegationId> },
+    Keyed { by: AgentName, parent: Option<DelegationId>, digest: Digest },
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -85,7 +85,9 @@ impl Delegation {
             let reason = format!("its `{limit}` would go beyond its parent's");
             return Err(Code::ScopeEscalation.because(reason).into());
         }
-        let origin = Origin::Keyed { by, parent: parent.map(|parent| parent.leaf().id.clone()) };
+        let digest = Digest::of_json(&link(&id, &by, &agent, &limits));
+        let origin =
+            Origin::Keyed { by, parent: parent.map(|parent| parent.leaf().id.clone()), digest };
         Ok(Self::new(id, Grant { agent, limits }, origin, now))
     }
 
@@ -208,18 +210,19 @@ impl Delegation {
     }
 
     /// How a receipt gives a delegation that no trust receipt does.
-    pub(super) fn to_link(&self) -> Option<Object> {
-        let limits = crate::Json::from_serialize(&self.limits).ok()?;
-        Some(
-            object! { "agent": &self.agent, "by": self.made_by()?, "id": &self.id, "limits": limits },
-        )
+    pub(super) fn to_link(&self) -> Option<Json> {
+        Some(link(&self.id, self.made_by()?, &self.agent, &self.limits))
     }
 
-    /// The `action_hash` by which a revocation names it.
+    /// The hash by which receipts and revocations name it.
     pub(super) fn digest(&self) -> Digest {
-        match &self.origin {
-            Origin::Signed { action_hash, .. } => *action_hash,
-            Origin::Keyed { .. } => Digest::of_json(&self.to_link().into()),
-        }
+        let (Origin::Signed { action_hash: digest, .. } | Origin::Keyed { digest, .. }) =
+            self.origin;
+        digest
     }
+}
+
+fn link(id: &DelegationId, by: &AgentName, agent: &AgentName, limits: &Limits) -> Json {
+    object! { "agent": agent, "by": by, "id": id, "limits": Json::from_serialize(limits).ok() }
+        .into()
 }

@@ -9,7 +9,7 @@ use super::verdict::{Checks, require};
 use super::{Pins, Signer, Statement, shape};
 use crate::action::BoundAction;
 use crate::delegation::{Amount, Grant, Limits, MAX_DEPTH};
-use crate::{AgentName, DelegationId, Json, Timestamp};
+use crate::{AgentName, DelegationId, Digest, Json, Timestamp};
 
 /// The delegation that an authentic receipt was issued under.
 #[derive(Debug, Clone, serde::Serialize)]
@@ -34,7 +34,7 @@ struct Link {
     limits: Limits,
 }
 
-/// `receipt` has a delegation in its claim. Its `grant`, outside the signature, vouches for itself.
+/// `receipt` has a delegation in its claim. That names its `grant` and its `links` by their hashes.
 pub(super) fn examine(receipt: &Json, pins: &Pins, checks: &mut Checks) -> Option<Delegated> {
     let payload = receipt.get("payload");
     let claimed = payload.get("claim").get("ep_delegation");
@@ -44,7 +44,7 @@ pub(super) fn examine(receipt: &Json, pins: &Pins, checks: &mut Checks) -> Optio
     };
     let (root, signed) = grant.unzip();
     let signed: Statement = signed.unwrap_or_default();
-    let links = checks.note("delegation_chain", chain(root, claimed))?;
+    let links = checks.note("delegation_chain", chain(root, receipt.get("links"), claimed))?;
     let leaf = links.last()?;
     checks.note("within_delegation", within(leaf, payload, signed.at))?;
 
@@ -91,9 +91,18 @@ fn signed_root(document: &Json, named: &Json, pins: &Pins) -> Result<(Link, Stat
     Ok((Link { id: DelegationId::granted_by(&request), by: None, agent, limits }, signed))
 }
 
-fn chain(root: Option<Link>, claimed: &Json) -> Result<Vec<Link>, String> {
-    let later =
-        claimed.get("links").to_typed::<Vec<Link>>().map_err(|_| "its links are unreadable")?;
+fn chain(root: Option<Link>, later: &Json, claimed: &Json) -> Result<Vec<Link>, String> {
+    let named = claimed.get("links").items().iter().map(shape::digest);
+    require(
+        named.eq(later.items().iter().map(|link| Some(Digest::of_json(link)))),
+        "the links that it names are not with it",
+    )?;
+    let later = later
+        .items()
+        .iter()
+        .map(Json::to_typed::<Link>)
+        .collect::<Result<Vec<_>, _>>()
+        .map_err(|_| "its links are unreadable")?;
     let links = Vec::from_iter(root.into_iter().chain(later));
     require(
         links.len() <= MAX_DEPTH,
