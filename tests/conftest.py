@@ -3,9 +3,10 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "servers")
+pytest.register_assert_rewrite("harness", "packages", "servers")
 
 from harness import Gate, give_up  # noqa: E402
+from packages import kotlin_project, node_project, pack  # noqa: E402
 from servers import Postgres, Server  # noqa: E402
 
 
@@ -49,3 +50,25 @@ def either_server(request, gate):
     if request.param == "sqlite":
         return Server(gate)
     return Server(gate, "--database", request.getfixturevalue("postgres").new_database())
+
+
+@pytest.fixture
+def dana(gate):
+    """An approver, and the pages."""
+    gate.serve()
+    return gate.enrol("dana")
+
+
+@pytest.fixture(scope="session")
+def packed(tmp_path_factory):
+    return pack(tmp_path_factory.mktemp("packed"))
+
+
+@pytest.fixture(scope="session")
+def node(tmp_path_factory, packed):
+    return node_project(tmp_path_factory.mktemp("node"), packed)
+
+
+@pytest.fixture(scope="session")
+def kotlin(tmp_path_factory):
+    return kotlin_project(tmp_path_factory.mktemp("kotlin"))

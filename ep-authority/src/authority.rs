@@ -87,6 +87,16 @@ impl Authority {
         self.shared.home.path()
     }
 
+    /// Closes the store before the process forks. Operations wait until [`Authority::resume`].
+    pub fn suspend(&self) {
+        self.shared.database.suspend();
+    }
+
+    /// Ends one [`Authority::suspend`], in the parent. A child opens the gate anew.
+    pub fn resume(&self) {
+        self.shared.database.resume();
+    }
+
     /// The time by its clock.
     pub fn now(&self) -> Timestamp {
         (self.clock)()

@@ -113,7 +113,11 @@ impl Work<'_> {
             .chain(&self.settings.earlier_sites)
             .partition(|other| other.rp_id() == site.rp_id());
         pins.rp_id = Some(site.rp_id().to_owned());
-        pins.allowed_origins = same_domain.iter().map(|site| site.origin().to_owned()).collect();
+        for origin in same_domain.iter().flat_map(|site| site.relying_party().allowed_origins) {
+            if !pins.allowed_origins.contains(&origin) {
+                pins.allowed_origins.push(origin);
+            }
+        }
         pins.earlier.relying_parties = others.into_iter().map(Site::relying_party).collect();
         pins.approver_keys =
             self.store.roster()?.0.iter().map(|key| (key.id.clone(), key.pin())).collect();

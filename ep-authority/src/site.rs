@@ -17,11 +17,18 @@ const LOCALHOST: &str = "localhost";
 pub struct Site {
     origin: String,
     rp_id: String,
+    /// The origins of approvers' apps that sign with the same passkeys.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    apps: Vec<String>,
 }
 
 impl Site {
     pub(crate) fn local(port: u16) -> Self {
-        Self { origin: format!("http://{LOCALHOST}:{port}"), rp_id: LOCALHOST.to_owned() }
+        Self {
+            origin: format!("http://{LOCALHOST}:{port}"),
+            rp_id: LOCALHOST.to_owned(),
+            apps: Vec::new(),
+        }
     }
 
     /// The scheme, the host and any port.
@@ -34,13 +41,33 @@ impl Site {
         &self.rp_id
     }
 
+    /// The same site, at which these Android apps, and no others, may sign too.
+    #[cfg(feature = "server")]
+    pub(crate) fn with_apps(self, apps: &[String]) -> Result<Self, InputError> {
+        let is_app = |origin: &String| {
+            origin
+                .strip_prefix("android:apk-key-hash:")
+                .and_then(ep_core::base64url::decode)
+                .is_some_and(|hash| hash.len() == 32)
+        };
+        if !apps.iter().all(is_app) {
+            return Err(InputError::new(
+                "an app's origin is `android:apk-key-hash:` and its certificate's SHA-256, in base64url",
+            ));
+        }
+        Ok(Self { apps: apps.to_vec(), ..self })
+    }
+
     /// Its port, if it is on this machine with nothing in front of it.
     pub(crate) fn local_port(&self) -> Option<u16> {
         self.origin.strip_prefix("http://localhost:")?.parse().ok()
     }
 
     pub(crate) fn relying_party(&self) -> RelyingParty {
-        RelyingParty { rp_id: self.rp_id.clone(), allowed_origins: vec![self.origin.clone()] }
+        RelyingParty {
+            rp_id: self.rp_id.clone(),
+            allowed_origins: [&self.origin].into_iter().chain(&self.apps).cloned().collect(),
+        }
     }
 
     pub(crate) fn request_url(&self, link: &SignoffId) -> String {
@@ -67,7 +94,7 @@ impl FromStr for Site {
                 "give the origin alone, such as https://gate.example.com, with no path",
             ));
         }
-        Ok(Self { origin: address.origin(), rp_id: domain.to_owned() })
+        Ok(Self { origin: address.origin(), rp_id: domain.to_owned(), apps: Vec::new() })
     }
 }
 

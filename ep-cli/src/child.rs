@@ -24,6 +24,7 @@ pub(crate) fn run(command: &mut Command) -> Result<ExitStatus, Mishap> {
         .filter(|signal| !unix::is_ignored(*signal));
     let mut signals =
         SignalsInfo::<WithOrigin>::new(relayed.chain([SIGCHLD])).map_err(Mishap::NotStarted)?;
+    unix::inherit_streams();
     let mut child = command.spawn().map_err(Mishap::NotStarted)?;
     loop {
         if let Some(status) = child.try_wait().map_err(Mishap::Lost)? {
@@ -49,7 +50,7 @@ pub(crate) fn run(command: &mut Command) -> Result<ExitStatus, Mishap> {
 #[cfg(unix)]
 #[expect(
     unsafe_code,
-    reason = "the standard library can neither read a disposition nor send a signal"
+    reason = "the standard library cannot read a disposition, send a signal or set a descriptor's flags"
 )]
 mod unix {
     use std::mem::MaybeUninit;
@@ -61,6 +62,14 @@ mod unix {
         unsafe {
             libc::sigaction(signal, std::ptr::null(), action.as_mut_ptr());
             action.assume_init().sa_sigaction == libc::SIG_IGN
+        }
+    }
+
+    /// Node, which can be this command's host, marks the standard streams to be closed for a child.
+    pub(super) fn inherit_streams() {
+        for stream in 0..=2 {
+            // SAFETY: `fcntl` with `F_SETFD` touches no memory.
+            unsafe { libc::fcntl(stream, libc::F_SETFD, 0) };
         }
     }
 

@@ -2,7 +2,6 @@
 
 use std::fmt::{Display, Write as _};
 use std::io::{self, IsTerminal as _, Write as _};
-use std::process::ExitCode;
 
 use ep_core::visible::{Escaped, is_hidden};
 use ep_core::{InputError, RequestId};
@@ -23,12 +22,6 @@ pub(crate) enum Exit {
 impl Exit {
     pub(crate) fn yes_if(holds: bool) -> Self {
         if holds { Self::Yes } else { Self::No }
-    }
-}
-
-impl From<Exit> for ExitCode {
-    fn from(exit: Exit) -> Self {
-        Self::from(exit as u8)
     }
 }
 

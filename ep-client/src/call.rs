@@ -61,6 +61,24 @@ impl<'a> Call<'a> {
         self
     }
 
+    /// [`Call::id`], [`Call::under`] and [`Call::handshake`], for whichever are given.
+    pub fn tagged(
+        self,
+        call_id: Option<String>,
+        delegation: Option<DelegationId>,
+        handshake: Option<HandshakeId>,
+    ) -> Self {
+        let Tags { call_id: id, delegation: under, handshake: spends } = self.tags;
+        Self {
+            tags: Tags {
+                call_id: call_id.or(id),
+                delegation: delegation.or(under),
+                handshake: handshake.or(spends),
+            },
+            ..self
+        }
+    }
+
     /// Waits this long for people before giving up with [`Error::Pending`].
     pub fn wait(self, patience: Duration) -> Self {
         Self { patience, ..self }
@@ -122,11 +140,8 @@ impl<'a> Call<'a> {
                 Next::Break(result) => return result,
                 Next::Continue(pending) => pending,
             };
-            std::thread::sleep(POLL_INTERVAL);
-            let news = self
-                .client
-                .gate
-                .watch(&pending, self.patience.saturating_sub(started.elapsed()))?;
+            let news =
+                self.client.watch(&pending, self.patience.saturating_sub(started.elapsed()))?;
             answer = resume(self.client, action, pending, news);
         }
     }
@@ -211,7 +226,11 @@ fn resume(
     }
 }
 
-fn proceed(client: &Client, action: &Action, request: &RequestView) -> Result<Permit, Error> {
+pub(crate) fn proceed(
+    client: &Client,
+    action: &Action,
+    request: &RequestView,
+) -> Result<Permit, Error> {
     match request.obstacle() {
         None => client.reserve(&request.id, action),
         Some(_) if request.status == Status::Pending => {

@@ -95,19 +95,32 @@ impl Client {
     pub fn wait(&self, id: &RequestId, timeout: Duration) -> Result<RequestView, Error> {
         let (started, mut request) = (Instant::now(), self.get(id)?);
         while request.status == Status::Pending && started.elapsed() < timeout {
-            std::thread::sleep(POLL_INTERVAL);
-            request = self
-                .gate
-                .watch(&request, timeout.saturating_sub(started.elapsed()))?
-                .unwrap_or(request);
+            request =
+                self.watch(&request, timeout.saturating_sub(started.elapsed()))?.unwrap_or(request);
         }
         Ok(request)
+    }
+
+    /// One step of a wait: the request, if it has changed since `seen`. It takes a tenth of a second
+    /// and, against a server, up to `patience` more.
+    pub fn watch(
+        &self,
+        seen: &RequestView,
+        patience: Duration,
+    ) -> Result<Option<RequestView>, Error> {
+        std::thread::sleep(POLL_INTERVAL);
+        Ok(self.gate.watch(seen, patience)?)
     }
 
     /// Spends an approved request on `action`, which must be the one that was asked for. Of all who
     /// try, in any thread or process, one gets the permit.
     pub fn consume(&self, id: &RequestId, action: &Action) -> Result<Permit, Error> {
         self.reserve(id, action).map(Permit::handed_over)
+    }
+
+    /// [`Client::consume`] if `request`, as it was last seen, is approved. Otherwise, why not.
+    pub fn proceed(&self, request: &RequestView, action: &Action) -> Result<Permit, Error> {
+        crate::call::proceed(self, action, request).map(Permit::handed_over)
     }
 
     pub(crate) fn reserve(&self, id: &RequestId, action: &Action) -> Result<Permit, Error> {
@@ -141,6 +154,23 @@ impl Client {
     /// otherwise an outcome notice.
     pub fn attestation(&self, id: &RequestId) -> Result<Json, Error> {
         Ok(self.gate.attestation(id)?)
+    }
+
+    /// The folder of its gate, if that is embedded.
+    pub fn home(&self) -> Option<&std::path::Path> {
+        self.connection.home()
+    }
+
+    /// Before the process forks: closes an embedded gate's store and pages, which a child must not
+    /// inherit. Calls wait until [`Client::resume`]. The child makes a client of its own, and must
+    /// neither use nor drop this one.
+    pub fn suspend(&self) {
+        self.gate.suspend();
+    }
+
+    /// After the fork, in the parent.
+    pub fn resume(&self) {
+        self.gate.resume();
     }
 
     /// Carries out any other operation of [`api`](crate::api) with this agent's rights, such as those

@@ -74,6 +74,14 @@ impl Connection {
         paged(|from| self.call(Export { from }).map(|page| (page.lines, page.next)))
     }
 
+    pub(crate) fn home(&self) -> Option<&std::path::Path> {
+        match &self.0 {
+            #[cfg(feature = "embedded")]
+            Transport::Embedded(caller) => Some(caller.authority().home()),
+            Transport::Remote(_) => None,
+        }
+    }
+
     pub(crate) fn is_remote(&self) -> bool {
         matches!(self.0, Transport::Remote(_))
     }

@@ -43,6 +43,8 @@ pub mod policy;
 mod time;
 pub mod visible;
 pub mod webauthn;
+#[cfg(feature = "gate")]
+pub mod words;
 
 pub use action::Action;
 pub use digest::{Digest, Sha2Digest};

@@ -7,14 +7,13 @@ use ep_core::InputError;
 use ep_core::api::Address;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject as _;
-use rustls_platform_verifier::BuilderVerifierExt as _;
 
 /// Whose certificates a TLS connection believes.
 #[derive(Debug, Clone, Copy)]
 pub enum Roots<'a> {
     /// Nobody's, for a connection that will not use TLS, on a machine that may have no roots.
     None,
-    /// The operating system's.
+    /// The operating system's. On Android, Mozilla's.
     System,
     /// Those in this PEM file.
     File(&'a str),
@@ -48,7 +47,11 @@ pub fn tls(roots: Roots<'_>) -> Result<rustls::ClientConfig, InputError> {
     let mut trusted = rustls::RootCertStore::empty();
     match roots {
         Roots::None => {}
+        #[cfg(target_os = "android")]
+        Roots::System => trusted.extend(webpki_roots::TLS_SERVER_ROOTS.iter().cloned()),
+        #[cfg(not(target_os = "android"))]
         Roots::System => {
+            use rustls_platform_verifier::BuilderVerifierExt as _;
             return Ok(builder
                 .with_platform_verifier()
                 .map_err(InputError::new)?

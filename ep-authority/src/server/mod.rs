@@ -34,6 +34,8 @@ pub struct Options {
     pub public_site: Option<Site>,
     /// Agrees that if the site's host is new, every passkey is revoked.
     pub confirm_new_host: bool,
+    /// The origins of Android apps in which approvers may sign.
+    pub app_origins: Vec<String>,
     /// Calls a second for each API key, and for each address that calls without one.
     pub rate_limit: NonZeroU32,
 }
@@ -44,6 +46,7 @@ impl Default for Options {
             listen: SocketAddr::from(([127, 0, 0, 1], 7411)),
             public_site: None,
             confirm_new_host: false,
+            app_origins: Vec::new(),
             rate_limit: const { NonZeroU32::new(2000).unwrap() },
         }
     }
@@ -78,7 +81,9 @@ impl Server {
             listening.map_err(Unavailable::io(format_args!("listen at {}", options.listen)))?;
         settle_at(
             &authority,
-            &public_site.unwrap_or_else(|| Site::local(address.port())),
+            &public_site
+                .unwrap_or_else(|| Site::local(address.port()))
+                .with_apps(&options.app_origins)?,
             options.confirm_new_host,
         )?;
         Ok(Self {

@@ -41,6 +41,11 @@ pub(crate) trait Database: Send + Sync {
 
     /// Removes what it can of the copies that overwritten rows leave behind.
     fn scrub(&self);
+
+    /// Closes what a forked child must not inherit, and holds back transactions until [`Database::resume`].
+    fn suspend(&self) {}
+
+    fn resume(&self) {}
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

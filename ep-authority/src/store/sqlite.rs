@@ -1,7 +1,7 @@
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::{Condvar, MappedMutexGuard, Mutex, MutexGuard};
 use rusqlite::types::{Assign, Null, ValueRef};
 use rusqlite::{Connection, ErrorCode, OpenFlags, ToSql};
 
@@ -13,7 +13,17 @@ use crate::{Unavailable, files};
 const BUSY_PAUSE: Duration = Duration::from_millis(1);
 const BUSY_ATTEMPTS: i32 = 5000;
 
-pub(crate) struct Sqlite(Mutex<Connection>);
+pub(crate) struct Sqlite {
+    path: PathBuf,
+    line: Mutex<Line>,
+    resumed: Condvar,
+}
+
+/// SQLite counts its locks for each process, and a forked child has the count without the locks.
+struct Line {
+    connection: Option<Connection>,
+    suspensions: usize,
+}
 
 impl Sqlite {
     pub(crate) fn open(path: &Path) -> Result<Self> {
@@ -22,13 +32,22 @@ impl Sqlite {
         if !path.exists() {
             files::touch_private(path).map_err(Unavailable::io("create the store"))?;
         }
-        connect(path).map(|connection| Self(Mutex::new(connection))).map_err(failure)
+        let line = Line { connection: Some(connect(path).map_err(failure)?), suspensions: 0 };
+        Ok(Self { path: path.to_owned(), line: Mutex::new(line), resumed: Condvar::new() })
+    }
+
+    fn connection(&self) -> Result<MappedMutexGuard<'_, Connection>> {
+        let mut line = self.line.lock();
+        self.resumed.wait_while(&mut line, |line| line.suspensions > 0);
+        let connection =
+            line.connection.take().map_or_else(|| connect(&self.path), Ok).map_err(failure)?;
+        Ok(MutexGuard::map(line, |line| line.connection.insert(connection)))
     }
 
     /// Copies every row into `target`, in constant memory. Nothing may be writing to this store.
     #[cfg(feature = "postgres")]
     pub(crate) fn copy_to(&self, target: &mut Store<'_>) -> Result<()> {
-        let mut source = Open(self.0.lock());
+        let mut source = Open(self.connection()?);
         for table in source.query(
             "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'",
             &[],
@@ -65,20 +84,34 @@ fn connect(path: &Path) -> rusqlite::Result<Connection> {
 
 impl Database for Sqlite {
     fn begin(&self, access: Access) -> Result<Store<'_>> {
-        let mut transaction = Open(self.0.lock());
+        let mut transaction = Open(self.connection()?);
         transaction
             .query(if access == Access::Write { "BEGIN IMMEDIATE" } else { "BEGIN" }, &[])?;
         Ok(Store::new(transaction))
     }
 
     fn scrub(&self) {
-        if let Err(error) = self.0.lock().execute_batch("PRAGMA wal_checkpoint(TRUNCATE)") {
+        let checkpoint = |connection: MappedMutexGuard<'_, Connection>| {
+            connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)").map_err(failure)
+        };
+        if let Err(error) = self.connection().and_then(checkpoint) {
             tracing::warn!(%error, "erased content may remain in store.db-wal until the next checkpoint");
         }
     }
+
+    fn suspend(&self) {
+        let mut line = self.line.lock();
+        (line.connection, line.suspensions) = (None, line.suspensions + 1);
+    }
+
+    fn resume(&self) {
+        let mut line = self.line.lock();
+        line.suspensions = line.suspensions.saturating_sub(1);
+        self.resumed.notify_all();
+    }
 }
 
-struct Open<'a>(MutexGuard<'a, Connection>);
+struct Open<'a>(MappedMutexGuard<'a, Connection>);
 
 impl Transaction for Open<'_> {
     fn query(&mut self, sql: &str, parameters: &[Value]) -> Result<Vec<Row>> {

@@ -2,7 +2,7 @@ use ep_core::api::{Approve, Get, GetChallenge, GetInbox, Sheet, Signed};
 use ep_core::evidence::signature::Signature;
 use ep_core::gate::{ApproverKey, Code, Draft, Remark, RequestView, Status};
 use ep_core::keys::KeyClass;
-use ep_core::{ApproverId, Digest, RequestId};
+use ep_core::{ApproverId, RequestId};
 use serde_json::json;
 
 use super::requests;
@@ -139,14 +139,7 @@ fn sign(
         terminal_key::unlock(&ep_client::home_from_environment()?, &key.id, &passphrase)?;
 
     let challenge = challenge()?;
-    // A server must not be able to show one action and have another signed.
-    let signs_what_was_shown =
-        challenge.context.get("action_hash").as_parsed() == Some(sheet.request.bound().digest());
-    if !signs_what_was_shown || Digest::of_json(&challenge.context) != challenge.digest {
-        return Err(Code::ActionMismatch
-            .because("the challenge is not for the action that was shown")
-            .into());
-    }
+    sheet.require_signs_what_it_shows(&draft, &challenge)?;
     let signature = Signature::Software(signing_key.sign(&challenge.digest.0));
     let signed =
         Signed { draft, issued_at: challenge.issued_at, key_id: key.id.clone(), signature };

@@ -77,24 +77,16 @@ pub(crate) fn run(args: Args, out: Output) -> Answer {
     let client = client(args.agent)?;
 
     let mut announced = None;
-    let mut call = client.call().on_change(|request| {
-        if request.status == Status::Pending && announced != request.refusal {
-            announced.clone_from(&request.refusal);
-            let text = describe::waiting(request);
-            out.aside(&Report::new(request, Some("pending"), &text), &text);
-        }
-    });
+    let mut call =
+        client.call().tagged(args.call_id, args.delegation, args.handshake).on_change(|request| {
+            if request.status == Status::Pending && announced != request.refusal {
+                announced.clone_from(&request.refusal);
+                let text = describe::waiting(request);
+                out.aside(&Report::new(request, Some("pending"), &text), &text);
+            }
+        });
     if args.wait {
         call = call.wait(Duration::MAX);
-    }
-    if let Some(id) = args.call_id {
-        call = call.id(id);
-    }
-    if let Some(id) = &args.delegation {
-        call = call.under(id);
-    }
-    if let Some(id) = &args.handshake {
-        call = call.handshake(id);
     }
     let permit = match call.permit(&action) {
         Ok(permit) => permit,

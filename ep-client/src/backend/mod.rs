@@ -1,6 +1,8 @@
 //! What a [`Client`](crate::Client) needs of a gate, whether it is ours or upstream's.
 
 mod own;
+#[cfg(feature = "embedded")]
+mod pages;
 mod upstream;
 
 use std::fmt::Debug;
@@ -52,6 +54,10 @@ pub(crate) trait Backend: Debug + Send + Sync {
     fn attestation(&self, id: &RequestId) -> Result<Json, Error>;
 
     fn pins(&self) -> Result<Pins, Error>;
+
+    fn suspend(&self) {}
+
+    fn resume(&self) {}
 
     /// Refuses an operation, with these `members`, that the gate would carry out only in part.
     fn require_support(&self, _: &Route, _members: &Json) -> Result<(), Error> {

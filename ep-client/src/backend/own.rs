@@ -17,7 +17,7 @@ use crate::Connection;
 pub(crate) struct Own {
     gate: Connection,
     #[cfg(feature = "embedded")]
-    pages: parking_lot::Mutex<Option<ep_authority::pages::Host>>,
+    pages: super::pages::Pages,
 }
 
 impl Own {
@@ -25,7 +25,7 @@ impl Own {
         Self {
             gate,
             #[cfg(feature = "embedded")]
-            pages: parking_lot::Mutex::default(),
+            pages: super::pages::Pages::default(),
         }
     }
 
@@ -33,12 +33,8 @@ impl Own {
     fn with_pages(&self, request: RequestView) -> Result<RequestView, Error> {
         #[cfg(feature = "embedded")]
         if let Some(authority) = self.gate.authority().filter(|_| request.status == Status::Pending)
-            && let pages @ None = &mut *self.pages.lock()
+            && self.pages.serve(authority)
         {
-            // Where this process may not listen, `ep approve` can still serve them.
-            *pages = ep_authority::pages::Host::start(authority)
-                .inspect_err(|error| tracing::warn!(%error, "cannot serve the pages"))
-                .ok();
             // Starting them may have moved them.
             let mut request = request;
             request.url = self.gate.call(Get { id: request.id.clone() })?.url;
@@ -158,6 +154,22 @@ impl Backend for Own {
 
     fn attestation(&self, id: &RequestId) -> Result<Json, Error> {
         self.gate.call(GetAttestation { id: id.clone() })
+    }
+
+    #[cfg(feature = "embedded")]
+    fn suspend(&self) {
+        if let Some(authority) = self.gate.authority() {
+            self.pages.suspend(authority);
+            authority.suspend();
+        }
+    }
+
+    #[cfg(feature = "embedded")]
+    fn resume(&self) {
+        if let Some(authority) = self.gate.authority() {
+            authority.resume();
+            self.pages.resume(authority);
+        }
     }
 
     fn pins(&self) -> Result<Pins, Error> {

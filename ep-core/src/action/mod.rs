@@ -9,7 +9,7 @@ pub use bound::BoundAction;
 pub use parameters::{Arg, Parameters, SecretPath};
 
 use crate::json::{Exact, Object};
-use crate::{ActionName, InputError, Json, object};
+use crate::{ActionName, Digest, InputError, Json, object};
 
 /// The most bytes that an action's arguments and command may take as canonical JSON.
 pub const MAX_BYTES: usize = 1 << 20;
@@ -98,6 +98,14 @@ impl Action {
             return Err(InputError::new(problem));
         }
         Ok(self)
+    }
+
+    /// Equal exactly for the same action. It is not keyed, so it confirms a guess at a secret argument.
+    pub fn digest(&self) -> Digest {
+        let whole = object! { "args": self.args.clone(), "name": &self.name };
+        Digest::of_json(
+            &whole.with_some("command", self.command.as_ref().map(Command::to_json)).into(),
+        )
     }
 
     /// The name that policies match.

@@ -3,10 +3,10 @@
 use super::{reply_types, request_types};
 use crate::delegation::DelegationView;
 use crate::evidence::signature::Signature;
-use crate::gate::{ApproverKey, Draft, Remark, RequestView};
+use crate::gate::{ApproverKey, Challenge, Code, Draft, Refusal, Remark, RequestView};
 use crate::keys::KeyClass;
 use crate::webauthn::Registration;
-use crate::{ApproverId, Digest, SignoffId, Timestamp};
+use crate::{ApproverId, Digest, Json, SignoffId, Timestamp, object};
 
 request_types! {
     /// Gives all that an approver is shown, decided again so that its terms are today's.
@@ -117,5 +117,44 @@ reply_types! {
         pub key_id: String,
         /// The request that must be signed before it counts, if one was needed.
         pub request: Option<RequestView>,
+    }
+}
+
+impl Sheet {
+    /// Whether the hash that signatures will cover is that of the action that it shows.
+    pub fn require_consistent(&self) -> Result<(), Refusal> {
+        let is_consistent = self.request.bound().digest() == self.request.action_hash;
+        is_consistent.then_some(()).ok_or_else(|| {
+            Code::ActionMismatch
+                .because("the request's hash is not that of the action that it shows")
+        })
+    }
+
+    /// A server must not be able to show one thing and have another signed.
+    pub fn require_signs_what_it_shows(
+        &self,
+        draft: &Draft,
+        challenge: &Challenge,
+    ) -> Result<(), Refusal> {
+        self.require_consistent()?;
+        let (request, context) = (&self.request, &challenge.context);
+        let rules = request.rules.iter().filter(|finding| finding.matches);
+        let shown = object! {
+            "action_hash": &request.action_hash,
+            "approver": &draft.approver,
+            "comment": draft.comment.as_ref().map(Remark::as_str),
+            "context_type": "ep.signoff.v1",
+            "decision": "approved",
+            "earlier_runs": Json::from_iter(request.doubts.iter().map(|doubt| &doubt.request)),
+            "expires_at": &request.expires_at,
+            "initiator": &request.agent,
+            "policy_hash": request.policy_hash.as_ref(),
+            "rules": Json::from_iter(rules.map(|finding| &finding.rule)),
+        };
+        let agrees = shown.iter().all(|(name, value)| context.get(name) == value)
+            && Digest::of_json(context) == challenge.digest;
+        agrees
+            .then_some(())
+            .ok_or_else(|| Code::ActionMismatch.because("the challenge is not for what was shown"))
     }
 }

@@ -96,3 +96,10 @@ fn a_value_without_a_json_form_is_named_and_not_turned_into_null() {
         "arguments: \"amounts\": 1: NaN has no JSON form",
     );
 }
+
+#[test]
+fn an_awkward_action_has_the_digest_that_the_bindings_give() {
+    let args = serde_json::json!({ "\u{10000}": 1e-7, "\u{ffff}": 1_u64 << 60, "\u{1f600}": [] });
+    let digest = Action::new("pay", &args).unwrap().digest();
+    assert_eq!(format!("{digest}\n"), include_str!("../../../tests/bindings/digest.txt"));
+}

@@ -1,0 +1,26 @@
+//! Prints every operation and offline function with its types, for `bindings/generate.py`.
+
+use ep_client::handshake::IssuerProof;
+use ep_core::Digest;
+use schemars::SchemaGenerator;
+use serde_json::json;
+#[allow(clippy::wildcard_imports, reason = "the tables name every type of the modules")]
+use {ep_client::api::*, ep_facade::offline::*};
+
+fn main() {
+    let mut types = SchemaGenerator::default();
+    macro_rules! describe {
+        ($($request:ident => $reply:ty $(, $method:ident $status:literal $path:literal, $access:ident, $sent:ident)?;)+) => {
+            vec![$(json!({
+                "name": stringify!($request),
+                "members": <$request as schemars::JsonSchema>::json_schema(&mut types),
+                "reply": types.subschema_for::<$reply>(),
+            })),+]
+        };
+    }
+    let (operations, functions) = (ep_core::operations!(describe), ep_facade::functions!(describe));
+    println!(
+        "{}",
+        json!({ "operations": operations, "functions": functions, "types": types.take_definitions(true) })
+    );
+}

@@ -1,0 +1,102 @@
+use std::collections::BTreeSet;
+
+use crate::error::Result;
+
+/// A request in an approver's app. Its hash has been computed again from what it shows.
+#[derive(uniffi::Object)]
+pub(crate) struct Approval(ep_facade::Approval);
+
+/// One thing that the person must see. Show `value` whole, and as plain text.
+#[derive(uniffi::Record)]
+pub(crate) struct Line {
+    label: String,
+    value: String,
+}
+
+/// What to hand to the platform's passkey API. It has been checked against what was shown.
+#[derive(uniffi::Object)]
+pub(crate) struct Prompt(ep_facade::Prompt);
+
+/// What the platform's passkey API gives back.
+#[derive(uniffi::Record)]
+pub(crate) struct PasskeyAssertion {
+    credential_id: Vec<u8>,
+    authenticator_data: Vec<u8>,
+    client_data_json: Vec<u8>,
+    signature: Vec<u8>,
+}
+
+fn lines(lines: Vec<(&str, String)>) -> Vec<Line> {
+    lines.into_iter().map(|(label, value)| Line { label: label.to_owned(), value }).collect()
+}
+
+#[uniffi::export]
+impl Approval {
+    /// Fetches the request behind `link`. `gate` is the origin that the app is made for.
+    #[uniffi::constructor]
+    fn new(gate: &str, link: &str) -> Result<Self> {
+        Ok(Self(ep_facade::Approval::open(gate, link)?))
+    }
+
+    /// Such as `pending` or `approved`.
+    fn status(&self) -> String {
+        self.0.sheet().request.status.to_string()
+    }
+
+    /// All that the person signs.
+    fn lines(&self) -> Vec<Line> {
+        lines(self.0.lines())
+    }
+
+    /// The same for each earlier run that it may repeat, or would settle.
+    fn earlier_runs(&self) -> Vec<Vec<Line>> {
+        self.0.earlier_runs().into_iter().map(lines).collect()
+    }
+
+    /// Those who could sign it now with a passkey.
+    fn signers(&self) -> Vec<String> {
+        let passkeys = self.0.sheet().signers.iter().filter(|key| key.credential_id.is_some());
+        BTreeSet::from_iter(passkeys.map(|key| key.approver.to_string())).into_iter().collect()
+    }
+
+    /// The domain of the passkeys.
+    fn rp_id(&self) -> String {
+        self.0.sheet().rp_id.clone()
+    }
+
+    /// All that was fetched.
+    fn json(&self) -> Result<String> {
+        Ok(self.0.to_json()?)
+    }
+
+    /// What `approver` must sign. It is good for five minutes.
+    #[uniffi::method(default(comment = None))]
+    fn prompt(&self, approver: &str, comment: Option<String>) -> Result<Prompt> {
+        Ok(Prompt(self.0.prompt(approver, comment)?))
+    }
+
+    /// Submits the passkey's answer, and gives the request as that leaves it.
+    fn approve(&self, prompt: &Prompt, answer: PasskeyAssertion) -> Result<Self> {
+        let parts = [&answer.authenticator_data, &answer.client_data_json, &answer.signature];
+        Ok(Self(self.0.approve(&prompt.0, &answer.credential_id, parts.map(Vec::as_slice))?))
+    }
+
+    /// Says no.
+    #[uniffi::method(default(comment = None))]
+    fn reject(&self, comment: Option<String>) -> Result<Self> {
+        Ok(Self(self.0.reject(comment)?))
+    }
+}
+
+#[uniffi::export]
+impl Prompt {
+    /// The WebAuthn challenge. User verification must be required.
+    fn challenge(&self) -> Vec<u8> {
+        self.0.challenge()
+    }
+
+    /// The passkeys that may answer.
+    fn credential_ids(&self) -> Vec<Vec<u8>> {
+        self.0.credential_ids()
+    }
+}

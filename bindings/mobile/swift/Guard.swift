@@ -1,0 +1,35 @@
+/// A tool throws this when it is certain that it had no effect, so a retry needs nobody.
+public struct NotExecuted: Error {
+    public init() {}
+}
+
+extension Client {
+    /// Runs `tool` only if the gate lets `action` run with the JSON `args`, and records how it went.
+    /// `onChange` sees the request while it waits. Cancelling the task gives the wait up.
+    public func guarded<T>(
+        _ action: String,
+        args: String,
+        options: CallOptions = CallOptions(),
+        onChange: (String) -> Void = { _ in },
+        tool: (String) throws -> T
+    ) throws -> T {
+        let run = try prepare(action: action, args: args, options: options)
+        var isGranted = false
+        while !isGranted {
+            try Task.checkCancellation()
+            isGranted = try run.step()
+            if let request = try run.news() { onChange(request) }
+        }
+
+        let hashed = try run.start()
+        // If the report fails, the run counts as unknown, and the caller still gets its result.
+        do {
+            let result = try tool(hashed)
+            try? run.report(outcome: .succeeded)
+            return result
+        } catch {
+            try? run.report(outcome: error is NotExecuted ? .notExecuted : .unknown)
+            throw error
+        }
+    }
+}

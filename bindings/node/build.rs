@@ -1,0 +1,5 @@
+//! Lets the addon leave Node's own symbols for Node to supply.
+
+fn main() {
+    napi_build::setup();
+}

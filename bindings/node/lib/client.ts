@@ -1,0 +1,125 @@
+import { types } from "node:util";
+
+import { invalid, native, promised } from "./errors.js";
+import { addon, type Gate, methods } from "./native.js";
+import { type CallOptions, Permit } from "./permit.js";
+import type { Api, Json, Pins, RequestView } from "./types.js";
+import { bind, checkedText, encode, milliseconds, refuseUnknown } from "./values.js";
+
+/** What is left out comes from the environment. With nothing there, the gate is embedded. */
+export interface ClientOptions {
+  /** The folder of an embedded gate. */
+  home?: string;
+  /** The address of a server, with `apiKey`. */
+  baseUrl?: string;
+  apiKey?: string;
+  /** The name that policies and approvers see. A server goes by the key's name instead. */
+  agent?: string;
+  /** Who signs, which only upstream's API needs to be told. */
+  approver?: string;
+  /** The delegation that every call is made under. */
+  delegation?: string;
+}
+
+/** A tool behind the gate. Unless it runs, the promise rejects with `Pending`, `Denied` or another `EpError`. */
+export type Guarded<Args, Result> = (args: Args, options?: CallOptions) => Promise<Awaited<Result>>;
+
+interface Abortable {
+  signal?: AbortSignal;
+}
+
+/** One agent's way to the gate. Only its constructor blocks, while it opens the store. */
+export class Client {
+  /** Every operation, such as those on delegations, commits and handshakes. */
+  readonly api: Api;
+  readonly #gate: Gate;
+
+  constructor({ baseUrl, apiKey, ...others }: ClientOptions = {}) {
+    const settings = encode({ ...others, base_url: baseUrl, api_key: apiKey }, "options");
+    const gate = native(() => new addon.Gate(settings));
+    this.#gate = gate;
+    this.api = methods(addon.operations(), (name) => async (members = {}, { signal }: Abortable = {}) => {
+      const text = encode(members, "members");
+      return JSON.parse(await promised(() => gate.call(name, text), signal));
+    });
+  }
+
+  /** Lets `tool` run only when the gate lets `action` run. It gets a copy of the arguments, as they were hashed. */
+  guard<Args, Result>(
+    action: string,
+    tool: (args: Args, context: Abortable & { request: RequestView }) => Result,
+    defaults: CallOptions = {},
+  ): Guarded<Args, Result> {
+    refuseGenerator(tool);
+    return async (args, given): Promise<Awaited<Result>> => {
+      const options = { ...defaults, ...given };
+      const permit = await this.permit(action, args, options);
+      return permit.run((hashed) => tool(hashed, { request: permit.request, signal: options.signal }));
+    };
+  }
+
+  /** Asks, waits if it is told to, and consumes. Then use the permit's `run`, or `report`. */
+  permit<Args>(action: string, args: Args, options: CallOptions = {}): Promise<Permit<Args>> {
+    return Permit.acquire(this.#gate, action, args, options);
+  }
+
+  /** Asks without running. The answer may be approved, pending or refused. */
+  async request(action: string, args: unknown, options: Abortable & { callId?: string } = {}): Promise<RequestView> {
+    const { callId, signal, ...unknown } = options;
+    refuseUnknown(unknown);
+    return this.api.ask({ action: { name: action, args: bind(args, "args").copy }, call_id: callId }, { signal });
+  }
+
+  /** The request once it is no longer pending, or as it is after `timeout` milliseconds. */
+  async wait(id: string, { timeout = Infinity, signal }: Abortable & { timeout?: number } = {}): Promise<RequestView> {
+    const [deadline, request] = [performance.now() + milliseconds(timeout, "timeout"), checkedText(id, "id")];
+    for (;;) {
+      const left = Math.max(0, Math.min(deadline - performance.now(), 60_000));
+      const seen: RequestView = JSON.parse(await promised(() => this.#gate.waitALittle(request, left), signal));
+      if (seen.status !== "pending" || left === 0) return seen;
+    }
+  }
+
+  /** Spends an approved request. Of all who try, in any process, one gets the permit. */
+  async consume<Args>(id: string, action: string, args: Args, { signal }: Abortable = {}): Promise<Permit<Args>> {
+    return Permit.acquire(this.#gate, action, args, { signal }, checkedText(id, "id"));
+  }
+
+  /** One of this agent's requests, as it stands. */
+  get(id: string, options?: Abortable): Promise<RequestView> {
+    return this.api.get({ id }, options);
+  }
+
+  /** Withdraws one of this agent's open requests. */
+  cancel(id: string, options?: Abortable): Promise<RequestView> {
+    return this.api.cancel({ id }, options);
+  }
+
+  /** The receipt of a consumed request, or the signed refusal of a refused one. */
+  receipt(id: string, options?: Abortable): Promise<Json> {
+    return this.api.getReceipt({ id }, options);
+  }
+
+  /** The signed account of how a run ended. */
+  attestation(id: string, options?: Abortable): Promise<Json> {
+    return this.api.getAttestation({ id }, options);
+  }
+
+  /** The public keys that verify this gate's evidence. */
+  pins(options?: Abortable): Promise<Pins> {
+    return this.api.getPins({}, options);
+  }
+
+  /** Lets go of the store and the pages, once its permits are done. */
+  close(): Promise<void> {
+    return this.#gate.close();
+  }
+}
+
+/** @internal */
+export function refuseGenerator(tool: unknown): void {
+  if (typeof tool !== "function") throw invalid("the tool must be a function");
+  if (types.isGeneratorFunction(tool)) {
+    throw invalid("a generator cannot be guarded: it would act after its run had been reported");
+  }
+}

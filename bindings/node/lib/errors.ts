@@ -1,0 +1,114 @@
+import type { RequestView } from "./types.js";
+
+interface Fault {
+  kind?: keyof typeof KINDS;
+  code: string;
+  message: string;
+  request_id?: string | null;
+  request?: RequestView;
+  status?: number;
+}
+
+/** The tool did not run. The message says what to do next, and can be handed to a model. */
+export class EpError extends Error {
+  /** The stable name for the cause. */
+  readonly code: string;
+  readonly requestId: string | undefined;
+
+  /** @internal */
+  constructor(fault: Fault) {
+    super(fault.message);
+    this.name = new.target.name;
+    this.code = fault.code;
+    this.requestId = fault.request_id ?? undefined;
+  }
+}
+
+/** People must sign first. Give them `url`, and ask again later. */
+export class Pending extends EpError {
+  readonly url: string | undefined;
+  /** It is not enumerable, so that logging the error does not log the request's secret key. */
+  declare readonly request: RequestView;
+
+  /** @internal */
+  constructor(fault: Fault) {
+    super(fault);
+    this.url = fault.request?.url ?? undefined;
+    Object.defineProperty(this, "request", { value: fault.request });
+  }
+}
+
+/** The gate or a person said no. */
+export class Denied extends EpError {}
+
+/** This call already ran. */
+export class AlreadyDone extends EpError {}
+
+/** An argument or a setting could not be understood. */
+export class InvalidInput extends EpError {
+  /** The argument that cannot be bound exactly, if that is the cause. */
+  argument?: string;
+}
+
+/** The gate could not be asked. */
+export class Unavailable extends EpError {}
+
+/** The call was turned away before the gate, as for a wrong key. */
+export class ApiError extends EpError {
+  readonly status: number;
+
+  /** @internal */
+  constructor(fault: Fault) {
+    super(fault);
+    this.status = fault.status ?? 0;
+  }
+}
+
+/** A tool throws this when it is certain that it had no effect, so a retry needs nobody. */
+export class NotExecuted extends Error {
+  override name = "NotExecuted";
+}
+
+const KINDS = {
+  pending: Pending,
+  denied: Denied,
+  already_done: AlreadyDone,
+  invalid: InvalidInput,
+  unavailable: Unavailable,
+  api: ApiError,
+};
+
+/** @internal */
+export function invalid(message: string, argument?: string): InvalidInput {
+  return Object.assign(new InvalidInput({ code: "invalid_input", message }), { argument });
+}
+
+/** The addon throws a fault as JSON, and a misuse of itself in words. */
+function typed(error: unknown): EpError {
+  const { message } = error as Error;
+  if (!message.startsWith("{")) return invalid(message);
+  const fault: Required<Fault> = JSON.parse(message);
+  return new KINDS[fault.kind](fault);
+}
+
+/** @internal */
+export function native<T>(call: () => T): T {
+  try {
+    return call();
+  } catch (error) {
+    throw typed(error);
+  }
+}
+
+/**
+ * The addon's promise, unless `signal` aborts first. The work then goes on, and is ignored.
+ * @internal
+ */
+export function promised<T>(call: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    signal?.throwIfAborted();
+    const [work, abort] = [native(call), () => reject(signal?.reason)];
+    signal?.addEventListener("abort", abort, { once: true });
+    work.then(resolve, (error) => reject(typed(error))).finally(() => signal?.removeEventListener("abort", abort));
+  });
+}

@@ -1,0 +1,13 @@
+/**
+ * Guard an action that cannot be undone. A policy decides, a person signs, and it runs once.
+ *
+ *     const refund = new Client().guard("payments.refund", async (args: Refund) => { … });
+ */
+
+export { Client, type ClientOptions, type Guarded } from "./client.js";
+export { AlreadyDone, ApiError, Denied, EpError, InvalidInput, NotExecuted, Pending, Unavailable } from "./errors.js";
+export { offline } from "./offline.js";
+export { type CallOptions, Permit } from "./permit.js";
+export type * as types from "./types.js";
+export type { RequestView } from "./types.js";
+export { type Check, type Demands, Report, verify, type VerifyOptions } from "./verify.js";

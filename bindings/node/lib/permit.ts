@@ -1,0 +1,94 @@
+/** Getting leave to act, and saying what came of it. */
+
+import { NotExecuted, invalid, native, promised } from "./errors.js";
+import type { Gate, Run } from "./native.js";
+import type { Command, Outcome, RequestView } from "./types.js";
+import { bind, checkedText, encode, milliseconds, refuseUnknown } from "./values.js";
+
+/** What a call says besides its action. */
+export interface CallOptions {
+  /** With the same arguments, this always finds the same request, so a replay never runs again. */
+  callId?: string;
+  /** The delegation that it acts under, and is held to. */
+  delegation?: string;
+  /** The accepted handshake that it spends. */
+  handshake?: string;
+  /** The command that carries the action out, if it is one. */
+  command?: Command;
+  /** Milliseconds to wait for people before `Pending` is thrown. `true` waits until they decide. */
+  wait?: number | boolean;
+  /** Sees the request when a wait begins, after each change, and just before the tool runs. */
+  onChange?: (request: RequestView) => unknown;
+  /** Gives up before the tool starts. From then on, it is the tool's to heed. */
+  signal?: AbortSignal;
+}
+
+/** Leave to perform one action once. Its lease is renewed until it is reported. */
+export class Permit<Args = unknown> {
+  /** Exactly what may be done: a copy of the arguments as they were hashed. */
+  readonly args: Args;
+  /** The request that was spent, with its id and its approvers' comments. */
+  readonly request: RequestView;
+  readonly #run: Run;
+  #isUsed = false;
+
+  private constructor(run: Run, args: Args, request: RequestView) {
+    this.#run = run;
+    this.args = args;
+    this.request = request;
+  }
+
+  /** @internal */
+  static async acquire<Args>(gate: Gate, action: string, args: Args, options: CallOptions, request?: string): Promise<Permit<Args>> {
+    const { callId, delegation, handshake, command, wait = 0, onChange, signal, ...unknown } = options;
+    refuseUnknown(unknown);
+    const { json, copy } = bind(args, "args");
+    const tags = { call_id: callId, delegation, handshake, command, request, wait_ms: milliseconds(wait, "wait") };
+    const [name, tagged] = [checkedText(action, "action"), encode(tags, "options")];
+    const run = await promised(() => gate.run(name, json, tagged), signal);
+    try {
+      for (;;) {
+        const isGranted = await promised(() => run.step(), signal);
+        const news = native(() => run.news());
+        if (!news) continue;
+        if (onChange) await onChange(JSON.parse(news.request));
+        else if (news.waitingFor) console.error(news.waitingFor);
+        if (!isGranted) continue;
+        signal?.throwIfAborted();
+        native(() => run.start());
+        return new Permit(run, copy, JSON.parse(news.request));
+      }
+    } catch (error) {
+      await run.abandon();
+      throw error;
+    }
+  }
+
+  /** Says how the run ended. Approvers see `note`, and the ledger keeps it. */
+  async report(outcome: Outcome, note?: string): Promise<void> {
+    const words = note === undefined ? undefined : checkedText(note, "note");
+    this.#isUsed = true;
+    await promised(() => this.#run.report(outcome, words));
+    await this.#run.abandon();
+  }
+
+  /** Runs `tool`, and reports how it ended. If it throws, the outcome is unknown, unless with `NotExecuted`. */
+  async run<Result>(tool: (args: Args) => Result): Promise<Awaited<Result>> {
+    if (this.#isUsed) throw invalid("this permit has already been used");
+    this.#isUsed = true;
+    let outcome: Outcome = "unknown";
+    try {
+      const result = await tool(this.args);
+      outcome = "succeeded";
+      return result;
+    } catch (error) {
+      if (error instanceof NotExecuted) outcome = "not_executed";
+      throw error;
+    } finally {
+      // A report that fails must not take the tool's result from the caller.
+      await this.report(outcome).catch((failure) => {
+        process.emitWarning(`ep: the outcome was not recorded, and will count as unknown: ${failure}`);
+      });
+    }
+  }
+}

@@ -1,0 +1,101 @@
+/** JavaScript's values as exact JSON text. What has no such form is an error, never a guess. */
+
+import { types } from "node:util";
+
+import { invalid } from "./errors.js";
+
+const MAX_DEPTH = 64;
+/** A value that is shared many times over can be far larger as text than in memory. */
+const MAX_VALUES = 2_000_000;
+
+/** The JSON of a value, and a copy that holds exactly that and that nobody else can change. */
+export interface Bound<T> {
+  json: string;
+  copy: T;
+}
+
+/** Each member is read once. An error names the top-level member at fault, or else `name`. */
+export function bind<T>(value: T, name: string): Bound<T> {
+  const path: (string | number)[] = [];
+  let count = 0;
+
+  function refuse(problem: string): never {
+    const [argument, rest] = typeof path[0] === "string" ? [path[0], path.slice(1)] : [name, path];
+    const steps = rest.slice(0, 8).map((step) => `[${JSON.stringify(step).slice(0, 40)}]`);
+    throw invalid(`${argument.toWellFormed()}${steps.join("")} ${problem}`, argument);
+  }
+
+  function text(string: string): string {
+    return string.isWellFormed() ? JSON.stringify(string) : refuse("holds a lone surrogate");
+  }
+
+  function number(double: number): string {
+    if (!Number.isFinite(double)) refuse("is not a finite number");
+    // From 1e21 on, JavaScript itself writes no digit that it does not have.
+    const isRounded = Number.isInteger(double) && !Number.isSafeInteger(double) && Math.abs(double) < 1e21;
+    return isRounded ? refuse("is beyond 2^53, where a Number skips integers; use a BigInt") : String(double);
+  }
+
+  function inside(step: string | number, item: unknown): Bound<unknown> {
+    if (path.push(step) > MAX_DEPTH) refuse(`holds itself, or is nested more than ${MAX_DEPTH} deep`);
+    if (++count > MAX_VALUES) refuse("is too large");
+    const bound = visit(item);
+    path.pop();
+    return bound;
+  }
+
+  function visit(item: unknown): Bound<unknown> {
+    if (item === null || typeof item === "boolean" || typeof item === "bigint") return { json: String(item), copy: item };
+    if (typeof item === "string") return { json: text(item), copy: item };
+    if (typeof item === "number") return { json: number(item), copy: item };
+    if (types.isDate(item)) {
+      const copy = new Date(item.getTime());
+      return Number.isNaN(copy.getTime()) ? refuse("is an invalid date") : { json: JSON.stringify(copy), copy };
+    }
+    if (Array.isArray(item)) {
+      const items = Array.from(item, (each, index) => inside(index, each));
+      return { json: `[${items.map(({ json }) => json).join()}]`, copy: items.map(({ copy }) => copy) };
+    }
+    if (!isPlain(item)) refuse(`is of type ${kindOf(item)}, which has no exact JSON form`);
+    const given = Object.entries(item).filter(([, member]) => member !== undefined);
+    const members = given.map(([key, member]) => ({ key, ...inside(key, member) }));
+    return {
+      json: `{${members.map(({ key, json }) => `${text(key)}:${json}`).join()}}`,
+      copy: Object.fromEntries(members.map(({ key, copy }) => [key, copy])),
+    };
+  }
+
+  return visit(value) as Bound<T>;
+}
+
+export function encode(value: unknown, name: string): string {
+  return bind(value, name).json;
+}
+
+/** The addon would put U+FFFD in place of a lone surrogate. */
+export function checkedText(text: string, name: string): string {
+  if (typeof text !== "string" || !text.isWellFormed()) throw invalid(`${name} must be well-formed text`, name);
+  return text;
+}
+
+/** A misspelt `callId` must not quietly let a replay run. */
+export function refuseUnknown(options: object): void {
+  const [name] = Object.keys(options);
+  if (name !== undefined) throw invalid(`there is no option ${name}`, name);
+}
+
+export function milliseconds(time: number | boolean, name: string): number {
+  if (typeof time === "boolean") return time ? Number.MAX_SAFE_INTEGER : 0;
+  if (!(time >= 0)) throw invalid(`${name} is a number of milliseconds`, name);
+  return Math.min(Math.ceil(time), Number.MAX_SAFE_INTEGER);
+}
+
+/** Of any realm. */
+function isPlain(item: unknown): item is object {
+  const prototype = typeof item === "object" && Object.getPrototypeOf(item);
+  return prototype === null || (Boolean(prototype) && Object.getPrototypeOf(prototype) === null);
+}
+
+function kindOf(item: unknown): string {
+  return typeof item === "object" ? (item?.constructor?.name ?? "object") : typeof item;
+}

@@ -1,0 +1,114 @@
+/** The two questions: is it authentic, and does it authorize this action? */
+
+import { native } from "./errors.js";
+import { addon, type Report as NativeReport } from "./native.js";
+import type { Command, Json } from "./types.js";
+import { checkedText, encode, milliseconds, refuseUnknown } from "./values.js";
+
+export interface VerifyOptions {
+  /** What `ep pins` printed. */
+  pins?: string | object;
+  /** In place of pins, one issuer's public key. */
+  key?: string;
+  /** The time to judge by, if not the present. */
+  at?: Date | string;
+  /** Further expectations, such as known revocations. */
+  expect?: string | object;
+}
+
+/** What a relying party asks beyond the action itself. */
+export interface Demands {
+  /** For an audit: the leave may have run out since. */
+  anyTime?: boolean;
+  /** The most milliseconds since the leave was given. */
+  maxAge?: number;
+  /** How many distinct people must have signed. */
+  approvals?: number;
+  passkeyOnly?: boolean;
+  agent?: string;
+  audience?: string;
+  policyHash?: string;
+  /** The request's key for its secret arguments. */
+  secretKey?: string;
+  command?: Command;
+}
+
+export interface Check {
+  name: string;
+  passed: boolean;
+  problem?: string;
+  /** It is recorded, but does not bear on validity. */
+  advisory?: boolean;
+}
+
+interface Whole {
+  valid: boolean;
+  format: string;
+  checks: Check[];
+  statement: Record<string, Json> | null;
+}
+
+/** What verification found. Like any object it is truthy: ask `valid`, or `authorizes`. */
+export class Report {
+  /** Whether the document is authentic. A refusal can be, and so can a receipt for another action. */
+  readonly valid: boolean;
+  readonly #native: NativeReport;
+  #whole?: Whole;
+
+  /** @internal */
+  constructor(report: NativeReport) {
+    this.#native = report;
+    this.valid = report.valid;
+  }
+
+  /** Whether it is authentic and authorizes exactly this, now. It does not prevent reuse. */
+  authorizes(action: string, args: unknown, demands?: Demands): boolean {
+    return this.whyNot(action, args, demands) === undefined;
+  }
+
+  /** Why it does not authorize this, if it does not. */
+  whyNot(action: string, args: unknown, demands: Demands = {}): string | undefined {
+    const { anyTime, maxAge, passkeyOnly, policyHash, secretKey, ...others } = demands;
+    const question = {
+      any_time: anyTime,
+      max_age_ms: maxAge === undefined ? undefined : milliseconds(maxAge, "maxAge"),
+      passkey_only: passkeyOnly,
+      policy_hash: policyHash,
+      secret_key: secretKey,
+      ...others,
+    };
+    const asked = [checkedText(action, "action"), encode(args, "args"), encode(question, "demands")] as const;
+    return native(() => this.#native.whyNot(...asked)) ?? undefined;
+  }
+
+  /** The kind of document, such as `trust_receipt`. */
+  get format(): string {
+    return this.toJSON().format;
+  }
+
+  /** Every check of the format. */
+  get checks(): Check[] {
+    return this.toJSON().checks;
+  }
+
+  /** What the document says, if it is authentic. */
+  get statement(): Whole["statement"] {
+    return this.toJSON().statement;
+  }
+
+  toJSON(): Whole {
+    return (this.#whole ??= JSON.parse(native(() => this.#native.toJson())) as Whole);
+  }
+}
+
+/** Checks any evidence offline. It does no I/O, and so is not a promise. */
+export function verify(evidence: string | Uint8Array | object, options: VerifyOptions): Report {
+  const { pins, key, at, expect, ...unknown } = options ?? {};
+  refuseUnknown(unknown);
+  const text = (value: string | object, name: string) =>
+    typeof value === "string" ? checkedText(value, name) : encode(value, name);
+  const bytes = ArrayBuffer.isView(evidence) ? (evidence as Uint8Array) : Buffer.from(text(evidence, "evidence"));
+  const time = at === undefined || typeof at === "string" ? at : JSON.parse(encode(at, "at"));
+  const [pinned, expected] = [pins && text(pins, "pins"), expect && text(expect, "expect")];
+  return new Report(native(() => new addon.Report(bytes, pinned, key, time, expected)));
+}

@@ -1,0 +1,43 @@
+"""Guard an action that cannot be undone. A policy decides, a person signs, and it runs once.
+
+ep = ep_sdk.Client()
+
+@ep.guard("payments.refund")
+def refund(payment_id: str, amount: float): ...
+"""
+
+from . import offline, types
+from ._client import AsyncClient, Client
+from ._errors import (
+    AlreadyDone,
+    ApiError,
+    Denied,
+    EpError,
+    InvalidInput,
+    NotExecuted,
+    Pending,
+    Unavailable,
+)
+from ._guard import call
+from ._permit import AsyncPermit, Permit
+from ._verify import Report, verify
+
+__all__ = [
+    "AlreadyDone",
+    "ApiError",
+    "AsyncClient",
+    "AsyncPermit",
+    "Client",
+    "Denied",
+    "EpError",
+    "InvalidInput",
+    "NotExecuted",
+    "Pending",
+    "Permit",
+    "Report",
+    "Unavailable",
+    "call",
+    "offline",
+    "types",
+    "verify",
+]

@@ -1,0 +1,2490 @@
+"""Every operation of the gate.
+
+Written by scripts/generate from the table of operations. Do not edit.
+"""
+
+from __future__ import annotations
+
+from datetime import datetime
+from typing import Any, cast
+
+from . import types
+from ._gate import Gate
+
+
+class Api:
+    """Every operation of the gate, with the client's own rights."""
+
+    def __init__(self, gate: Gate) -> None:
+        self._gate = gate
+
+    def ask(
+        self,
+        *,
+        action: types.Action,
+        call_id: str | None = None,
+        delegation: types.DelegationId | None = None,
+        handshake: types.HandshakeId | None = None,
+    ) -> types.RequestView:
+        """Asks for an action without running it. A denial is an ordinary answer.
+
+        action: What is asked for.
+
+        call_id: With the same action, this always finds the same request. At most 512
+        bytes.
+
+        delegation: A delegation that the agent holds, and is then held to.
+
+        handshake: An accepted handshake for this action, which consumption spends.
+        """
+        return cast(
+            "types.RequestView",
+            self._gate.call(
+                "Ask",
+                {
+                    "action": action,
+                    "call_id": call_id,
+                    "delegation": delegation,
+                    "handshake": handshake,
+                },
+            ),
+        )
+
+    def begin(
+        self,
+        *,
+        action: types.Action,
+        lease: types.Secret,
+        call_id: str | None = None,
+        delegation: types.DelegationId | None = None,
+        handshake: types.HandshakeId | None = None,
+    ) -> types.Admission:
+        """Asks for an action and, if that leaves it approved, consumes it, in one commit.
+
+        action: What is asked for.
+
+        lease: New and random. It is the run's lease, and the key by which a lost reply is
+        recovered.
+
+        call_id: With the same action, this always finds the same request. At most 512
+        bytes.
+
+        delegation: A delegation that the agent holds, and is then held to.
+
+        handshake: An accepted handshake for this action, which consumption spends.
+        """
+        return cast(
+            "types.Admission",
+            self._gate.call(
+                "Begin",
+                {
+                    "action": action,
+                    "lease": lease,
+                    "call_id": call_id,
+                    "delegation": delegation,
+                    "handshake": handshake,
+                },
+            ),
+        )
+
+    def consume(
+        self, *, action: types.Action, id: types.RequestId, lease: types.Secret
+    ) -> types.RequestView:
+        """Decides again and spends a request. Of all who try, with different leases, one
+        succeeds.
+
+        action: It must be the action that was asked for.
+
+        id: The request.
+
+        lease: New and random. It is the run's lease, and the key by which a lost reply is
+        recovered.
+        """
+        return cast(
+            "types.RequestView",
+            self._gate.call("Consume", {"action": action, "id": id, "lease": lease}),
+        )
+
+    def renew(self, *, leases: list[types.Lease]) -> types.Count:
+        """Says that these runs go on, and counts those that were still running. After ten
+        seconds without this, a run's outcome is unknown.
+
+        leases: At most 1,000.
+        """
+        return cast("types.Count", self._gate.call("Renew", {"leases": leases}))
+
+    def report(
+        self,
+        *,
+        id: types.RequestId,
+        lease: types.Secret,
+        outcome: types.Outcome,
+        note: types.Remark | None = None,
+    ) -> types.Done:
+        """Says how a run ended.
+
+        id: The request that was consumed.
+
+        lease: What it was consumed with.
+
+        outcome: How it ended.
+
+        note: For approvers and the ledger.
+        """
+        return cast(
+            "types.Done",
+            self._gate.call("Report", {"id": id, "lease": lease, "outcome": outcome, "note": note}),
+        )
+
+    def get(self, *, id: types.RequestId) -> types.RequestView:
+        """Reads a request as it stands.
+
+        id: The request.
+        """
+        return cast("types.RequestView", self._gate.call("Get", {"id": id}))
+
+    def watch(
+        self, *, after: int, id: types.RequestId, wait_ms: int | None = None
+    ) -> types.RequestView | None:
+        """Gives the request if it has changed, and otherwise `null`. Over HTTP it is a long
+        poll.
+
+        after: The `revision` that the caller has.
+
+        id: The request.
+
+        wait_ms: How long a server may wait for a change, up to 25 seconds.
+        """
+        return cast(
+            "types.RequestView | None",
+            self._gate.call("Watch", {"after": after, "id": id, "wait_ms": wait_ms}),
+        )
+
+    def cancel(self, *, id: types.RequestId) -> types.RequestView:
+        """Withdraws an open request: one's own or, with `admin`, any. The agent may ask
+        again at once.
+
+        id: The request.
+        """
+        return cast("types.RequestView", self._gate.call("Cancel", {"id": id}))
+
+    def get_history(self, *, id: types.RequestId) -> list[types.Json]:
+        """Gives a request's ledger entries, oldest first. At most the newest 1,000.
+
+        id: The request.
+        """
+        return cast("list[types.Json]", self._gate.call("GetHistory", {"id": id}))
+
+    def get_receipt(self, *, id: types.RequestId) -> types.Json:
+        """Gives the receipt of a consumed request, or the signed refusal of a refused one.
+
+        id: The request.
+        """
+        return cast("types.Json", self._gate.call("GetReceipt", {"id": id}))
+
+    def get_attestation(self, *, id: types.RequestId) -> types.Json:
+        """Gives the signed account of how a run ended.
+
+        id: The request.
+        """
+        return cast("types.Json", self._gate.call("GetAttestation", {"id": id}))
+
+    def get_pins(self) -> types.Pins:
+        """Gives the public keys that verify everything that the gate has issued."""
+        return cast("types.Pins", self._gate.call("GetPins", {}))
+
+    def get_sheet(self, *, link: types.SignoffId) -> types.Sheet:
+        """Gives all that an approver is shown, decided again so that its terms are today's.
+
+        link: The last part of the request's `url`.
+        """
+        return cast("types.Sheet", self._gate.call("GetSheet", {"link": link}))
+
+    def get_challenge(
+        self, *, class_: types.KeyClass, draft: types.Draft, link: types.SignoffId
+    ) -> types.Challenge:
+        """Gives what a person must sign.
+
+        class_: With which kind of key.
+
+        draft: Who will sign, having read what.
+
+        link: The last part of the request's `url`.
+        """
+        return cast(
+            "types.Challenge",
+            self._gate.call("GetChallenge", {"class": class_, "draft": draft, "link": link}),
+        )
+
+    def approve(self, *, link: types.SignoffId, signed: types.Signed) -> types.Sheet:
+        """Adds one person's signature. The last one on an administrative request carries it
+        out.
+
+        link: The last part of the request's `url`.
+
+        signed: The answer to the challenge.
+        """
+        return cast("types.Sheet", self._gate.call("Approve", {"link": link, "signed": signed}))
+
+    def reject_by_link(
+        self, *, link: types.SignoffId, comment: types.Remark | None = None
+    ) -> types.Sheet:
+        """Says no. This needs no signature, since it can only stop things.
+
+        link: The last part of the request's `url`.
+
+        comment: Words for the agent.
+        """
+        return cast(
+            "types.Sheet", self._gate.call("RejectByLink", {"link": link, "comment": comment})
+        )
+
+    def get_enrolment(self, *, token: str) -> types.Enrolment:
+        """Gives the invitation behind a link, if it can still be used.
+
+        token: The last part of the link.
+        """
+        return cast("types.Enrolment", self._gate.call("GetEnrolment", {"token": token}))
+
+    def enrol(self, *, registration: types.Registration, token: str) -> types.Redeemed:
+        """Uses up an invitation, for one new passkey.
+
+        registration: The authenticator's answer.
+
+        token: The last part of the link.
+        """
+        return cast(
+            "types.Redeemed",
+            self._gate.call("Enrol", {"registration": registration, "token": token}),
+        )
+
+    def propose_grant(
+        self, *, agent: types.AgentName, bounds: types.Bounds, quorum: int | None = None
+    ) -> types.RequestView:
+        """Opens the request whose signing grants a standing approval. No key can grant one
+        by itself.
+
+        agent: The agent that will hold it.
+
+        bounds: Its limits.
+
+        quorum: Ask this many people to sign, if that is more than the policy seems to
+        need.
+        """
+        return cast(
+            "types.RequestView",
+            self._gate.call("ProposeGrant", {"agent": agent, "bounds": bounds, "quorum": quorum}),
+        )
+
+    def propose_similar(
+        self, *, link: types.SignoffId, similar: types.Similar
+    ) -> types.RequestView:
+        """Opens the request whose signing approves a pending request and others like it.
+
+        link: The last part of the pending request's `url`.
+
+        similar: How far the grant goes.
+        """
+        return cast(
+            "types.RequestView",
+            self._gate.call("ProposeSimilar", {"link": link, "similar": similar}),
+        )
+
+    def revoke_by_link(self, *, link: types.SignoffId) -> types.Sheet:
+        """Ends the delegation that a signed request granted. This needs no signature, since
+        it can only stop things.
+
+        link: The last part of that request's `url`.
+        """
+        return cast("types.Sheet", self._gate.call("RevokeByLink", {"link": link}))
+
+    def delegate(
+        self,
+        *,
+        agent: types.AgentName,
+        bounds: types.Bounds,
+        parent: types.DelegationId | None = None,
+    ) -> types.DelegationView:
+        """Passes on part of a delegation that the caller holds or, with no parent, bounds
+        what another agent does in the caller's name. It applies only to requests that
+        name it.
+
+        agent: The agent that will hold it. Its consent is not needed, since it need never
+        name it.
+
+        bounds: Its limits, which are never wider than its parent's.
+
+        parent: The delegation that it is part of.
+        """
+        return cast(
+            "types.DelegationView",
+            self._gate.call("Delegate", {"agent": agent, "bounds": bounds, "parent": parent}),
+        )
+
+    def list_delegations(
+        self, *, all: bool | None = None, from_: int | None = None, signed: bool | None = None
+    ) -> types.DelegationPage:
+        """Lists the delegations that the caller holds or made or, with `audit`, all. Oldest
+        first.
+
+        all: Include those that have expired or were revoked.
+
+        from_: The `next` of the page before.
+
+        signed: Only those that people signed, or only those that agents made.
+        """
+        return cast(
+            "types.DelegationPage",
+            self._gate.call("ListDelegations", {"all": all, "from": from_, "signed": signed}),
+        )
+
+    def get_delegation(self, *, delegation: types.DelegationId) -> types.DelegationView:
+        """Reads a delegation that the caller holds or made, or that descends from one.
+
+        delegation: The delegation.
+        """
+        return cast(
+            "types.DelegationView", self._gate.call("GetDelegation", {"delegation": delegation})
+        )
+
+    def revoke_delegation(
+        self, *, delegation: types.DelegationId, reason: types.Remark | None = None
+    ) -> types.DelegationView:
+        """Ends a delegation and all its descendants, from their next use. The reply holds
+        the signed statement.
+
+        delegation: One that the caller could read or, with `admin`, any.
+
+        reason: For the statement and the ledger, which keep it.
+        """
+        return cast(
+            "types.DelegationView",
+            self._gate.call("RevokeDelegation", {"delegation": delegation, "reason": reason}),
+        )
+
+    def list_requests(
+        self, *, from_: int | None = None, pending: bool | None = None
+    ) -> types.RequestPage:
+        """Lists requests, oldest first, a page at a time.
+
+        from_: The `next` of the page before.
+
+        pending: Only those that wait for people.
+        """
+        return cast(
+            "types.RequestPage",
+            self._gate.call("ListRequests", {"from": from_, "pending": pending}),
+        )
+
+    def export(self, *, from_: int | None = None) -> types.LedgerPage:
+        """Gives the ledger as JSON Lines, a page at a time. The last line of all is the
+        signed head.
+
+        from_: The `next` of the page before.
+        """
+        return cast("types.LedgerPage", self._gate.call("Export", {"from": from_}))
+
+    def get_checkpoint(self) -> types.Json:
+        """Signs the head of the ledger. Kept elsewhere, it later shows that nothing was
+        removed.
+        """
+        return cast("types.Json", self._gate.call("GetCheckpoint", {}))
+
+    def get_policy(self) -> types.PolicyText:
+        """Gives the policy in force."""
+        return cast("types.PolicyText", self._gate.call("GetPolicy", {}))
+
+    def list_approvers(self) -> list[types.ApproverKey]:
+        """Lists every approver's key, revoked ones included."""
+        return cast("list[types.ApproverKey]", self._gate.call("ListApprovers", {}))
+
+    def get_overview(self) -> types.Overview:
+        """Gives the state of the whole gate."""
+        return cast("types.Overview", self._gate.call("GetOverview", {}))
+
+    def reject(
+        self, *, id: types.RequestId, comment: types.Remark | None = None
+    ) -> types.RequestView:
+        """Says no to an open request. The agent gets that answer until the request would
+        have expired.
+
+        id: The request.
+
+        comment: Words for the agent.
+        """
+        return cast("types.RequestView", self._gate.call("Reject", {"id": id, "comment": comment}))
+
+    def resolve(
+        self,
+        *,
+        id: types.RequestId,
+        took_effect: bool,
+        note: types.Remark | None = None,
+        recover: bool | None = None,
+    ) -> types.Administered:
+        """Settles a failed or unknown run, once a person has found out whether it took
+        effect.
+
+        id: The run.
+
+        took_effect: What they found.
+
+        note: How they know.
+
+        recover: Go ahead without a signoff.
+        """
+        return cast(
+            "types.Administered",
+            self._gate.call(
+                "Resolve", {"id": id, "took_effect": took_effect, "note": note, "recover": recover}
+            ),
+        )
+
+    def freeze(self, *, reason: types.Remark | None = None) -> types.Count:
+        """Ends every open request, counts them, and denies new ones. Runs that have begun go
+        on.
+
+        reason: For the ledger.
+        """
+        return cast("types.Count", self._gate.call("Freeze", {"reason": reason}))
+
+    def unfreeze(self, *, recover: bool | None = None) -> types.Administered:
+        """Lets new requests through again.
+
+        recover: Go ahead without a signoff.
+        """
+        return cast("types.Administered", self._gate.call("Unfreeze", {"recover": recover}))
+
+    def apply_policy(self, *, text: str) -> types.Done:
+        """Checks a policy, and puts it in force for every server.
+
+        text: TOML.
+        """
+        return cast("types.Done", self._gate.call("ApplyPolicy", {"text": text}))
+
+    def erase(
+        self,
+        *,
+        target: types.Erasable,
+        reason: types.Remark | None = None,
+        recover: bool | None = None,
+    ) -> types.Administered:
+        """Removes the content of ledger entries, for good. Their hashes stay, so every proof
+        holds.
+
+        target: A request, or one entry. An entry of a request stands for all of that
+        request.
+
+        reason: For the ledger, which keeps it.
+
+        recover: Go ahead without a signoff.
+        """
+        return cast(
+            "types.Administered",
+            self._gate.call("Erase", {"target": target, "reason": reason, "recover": recover}),
+        )
+
+    def get_inbox(self) -> types.Inbox:
+        """Gives the address of the inbox. Whoever has it can read and reject every pending
+        request.
+        """
+        return cast("types.Inbox", self._gate.call("GetInbox", {}))
+
+    def invite(self, *, approver: types.ApproverId, recover: bool | None = None) -> types.Enrolment:
+        """Makes a link at which a person can make one passkey within the hour.
+
+        approver: Whose.
+
+        recover: Let the key count without a signoff.
+        """
+        return cast(
+            "types.Enrolment", self._gate.call("Invite", {"approver": approver, "recover": recover})
+        )
+
+    def get_redemption(self, *, token: str) -> types.Redeemed | None:
+        """Gives the passkey that an invitation brought, or `null` while it is unused.
+
+        token: The last part of the link.
+        """
+        return cast("types.Redeemed | None", self._gate.call("GetRedemption", {"token": token}))
+
+    def add_terminal_key(
+        self,
+        *,
+        approver: types.ApproverId,
+        public_key: types.PublicKey,
+        recover: bool | None = None,
+    ) -> types.Administered:
+        """Enrols an Ed25519 key that a file holds.
+
+        approver: Whose.
+
+        public_key: The key.
+
+        recover: Go ahead without a signoff.
+        """
+        return cast(
+            "types.Administered",
+            self._gate.call(
+                "AddTerminalKey",
+                {"approver": approver, "public_key": public_key, "recover": recover},
+            ),
+        )
+
+    def revoke_approver(
+        self,
+        *,
+        approver: types.ApproverId,
+        compromised: bool | None = None,
+        key_id: str | None = None,
+    ) -> list[types.ApproverKey]:
+        """Ends a person's keys, with their unspent approvals, and gives those that it
+        changed.
+
+        approver: Whose.
+
+        compromised: Also void everything that the keys ever signed.
+
+        key_id: One key, or else all of them.
+        """
+        return cast(
+            "list[types.ApproverKey]",
+            self._gate.call(
+                "RevokeApprover",
+                {"approver": approver, "compromised": compromised, "key_id": key_id},
+            ),
+        )
+
+    def rotate_signing_keys(self, *, compromised: bool | None = None) -> types.Done:
+        """Replaces all the gate's own signing keys, and the inbox's link.
+
+        compromised: Also drop every earlier key from the pins. Evidence must then be
+        fetched again.
+        """
+        return cast(
+            "types.Done", self._gate.call("RotateSigningKeys", {"compromised": compromised})
+        )
+
+    def create_key(
+        self, *, name: types.AgentName, permissions: list[types.Permission]
+    ) -> types.IssuedKey:
+        """Makes an API key. Only its hash is kept.
+
+        name: The agent that it stands for. Keys of one name are one agent.
+
+        permissions: At least one.
+        """
+        return cast(
+            "types.IssuedKey",
+            self._gate.call("CreateKey", {"name": name, "permissions": permissions}),
+        )
+
+    def list_keys(self) -> list[types.ApiKey]:
+        """Lists every API key, revoked ones included."""
+        return cast("list[types.ApiKey]", self._gate.call("ListKeys", {}))
+
+    def rotate_key(self, *, key: str, grace_seconds: int | None = None) -> types.IssuedKey:
+        """Replaces an API key with a new one of the same name and permissions.
+
+        key: Its id, or its name if no other live key has that.
+
+        grace_seconds: How long the old one goes on working.
+        """
+        return cast(
+            "types.IssuedKey",
+            self._gate.call("RotateKey", {"key": key, "grace_seconds": grace_seconds}),
+        )
+
+    def revoke_key(self, *, key: str) -> list[types.ApiKey]:
+        """Ends API keys at once, and gives those that it changed.
+
+        key: An id, or a name for all the keys that have it.
+        """
+        return cast("list[types.ApiKey]", self._gate.call("RevokeKey", {"key": key}))
+
+    def add_receiver(self, *, kind: types.ReceiverKind, url: types.Address) -> types.AddedReceiver:
+        """Adds an address that is told of each request that comes to need people.
+
+        kind: What it understands.
+
+        url: Where it is.
+        """
+        return cast(
+            "types.AddedReceiver", self._gate.call("AddReceiver", {"kind": kind, "url": url})
+        )
+
+    def list_receivers(self) -> list[types.Receiver]:
+        """Lists the receivers of notifications."""
+        return cast("list[types.Receiver]", self._gate.call("ListReceivers", {}))
+
+    def remove_receiver(self, *, receiver: str) -> types.Done:
+        """Removes a receiver, and what was still to be sent to it.
+
+        receiver: Its id.
+        """
+        return cast("types.Done", self._gate.call("RemoveReceiver", {"receiver": receiver}))
+
+    def health(self) -> types.Readiness:
+        """Says whether the store can be reached."""
+        return cast("types.Readiness", self._gate.call("Health", {}))
+
+    def get_public_keys(self) -> types.Json:
+        """Gives the gate's own public keys, present and past."""
+        return cast("types.Json", self._gate.call("GetPublicKeys", {}))
+
+    def mint(
+        self, *, action_type: str, target_resource_id: str | None = None, **more: Any
+    ) -> types.Minted:
+        """Asks for the action `action_type`. Every other member is one of its arguments, and
+        is bound.
+        """
+        return cast(
+            "types.Minted",
+            self._gate.call(
+                "Mint",
+                {"action_type": action_type, "target_resource_id": target_resource_id, **more},
+            ),
+        )
+
+    def read_state(self, *, receipt_id: types.RequestId) -> types.ReceiptState:
+        """Reads where a request stands."""
+        return cast("types.ReceiptState", self._gate.call("ReadState", {"receipt_id": receipt_id}))
+
+    def read_evidence(self, *, receipt_id: types.RequestId) -> types.Json:
+        """Gives a request's evidence. Its `document` is `null` until the request is
+        consumed.
+        """
+        return cast("types.Json", self._gate.call("ReadEvidence", {"receipt_id": receipt_id}))
+
+    def consume_receipt(
+        self,
+        *,
+        action_hash: str,
+        executing_system: types.Remark,
+        receipt_id: types.RequestId,
+        execution_reference_id: types.Remark | None = None,
+    ) -> types.Consumed:
+        """Decides again and spends a request. With the same `Idempotency-Key` header, of 16
+        to 255 random characters, a lost reply can be asked for again while the run lasts.
+        """
+        return cast(
+            "types.Consumed",
+            self._gate.call(
+                "ConsumeReceipt",
+                {
+                    "action_hash": action_hash,
+                    "executing_system": executing_system,
+                    "receipt_id": receipt_id,
+                    "execution_reference_id": execution_reference_id,
+                },
+            ),
+        )
+
+    def attest_execution(
+        self,
+        *,
+        executed_action: types.Exact,
+        executing_system: types.Remark,
+        observed_action: types.Exact,
+        receipt_id: types.RequestId,
+        execution_id: types.Remark | None = None,
+        outcome: types.Outcome | None = None,
+    ) -> types.Json:
+        """Reports on a run that `consume` began. What was observed must agree with what was
+        bound.
+
+        outcome: Our addition, for a run that did not succeed.
+        """
+        return cast(
+            "types.Json",
+            self._gate.call(
+                "AttestExecution",
+                {
+                    "executed_action": executed_action,
+                    "executing_system": executing_system,
+                    "observed_action": observed_action,
+                    "receipt_id": receipt_id,
+                    "execution_id": execution_id,
+                    "outcome": outcome,
+                },
+            ),
+        )
+
+    def request_signoff(
+        self,
+        *,
+        receipt_id: types.RequestId,
+        approver_id: types.ApproverId | None = None,
+        comment: types.Remark | None = None,
+        expires_in_minutes: int | None = None,
+    ) -> types.SignoffRequested:
+        """Gives the link of a request that needs people. Naming an approver adds to what it
+        needs.
+        """
+        return cast(
+            "types.SignoffRequested",
+            self._gate.call(
+                "RequestSignoff",
+                {
+                    "receipt_id": receipt_id,
+                    "approver_id": approver_id,
+                    "comment": comment,
+                    "expires_in_minutes": expires_in_minutes,
+                },
+            ),
+        )
+
+    def approve_by_key(self, *, signoff_id: types.SignoffId) -> types.Decided:
+        """Always refused: a bearer key never approves."""
+        return cast("types.Decided", self._gate.call("ApproveByKey", {"signoff_id": signoff_id}))
+
+    def reject_by_key(
+        self,
+        *,
+        signoff_id: types.SignoffId,
+        approved_action_hash: types.Digest | None = None,
+        comment: types.Remark | None = None,
+    ) -> types.Decided:
+        """Says no."""
+        return cast(
+            "types.Decided",
+            self._gate.call(
+                "RejectByKey",
+                {
+                    "signoff_id": signoff_id,
+                    "approved_action_hash": approved_action_hash,
+                    "comment": comment,
+                },
+            ),
+        )
+
+    def signing_options(
+        self,
+        *,
+        approver_id: types.ApproverId,
+        signoff_id: types.SignoffId,
+        decision: types.Answer | None = None,
+    ) -> types.Json:
+        """Gives the WebAuthn options with which a person signs a decision."""
+        return cast(
+            "types.Json",
+            self._gate.call(
+                "SigningOptions",
+                {"approver_id": approver_id, "signoff_id": signoff_id, "decision": decision},
+            ),
+        )
+
+    def decide_by_passkey(
+        self,
+        *,
+        approver_id: types.ApproverId,
+        assertion: types.BrowserCredential,
+        signoff_id: types.SignoffId,
+        decision: types.Answer | None = None,
+    ) -> types.Decided:
+        """Takes a person's signed decision. What they signed decides."""
+        return cast(
+            "types.Decided",
+            self._gate.call(
+                "DecideByPasskey",
+                {
+                    "approver_id": approver_id,
+                    "assertion": assertion,
+                    "signoff_id": signoff_id,
+                    "decision": decision,
+                },
+            ),
+        )
+
+    def register_options(self, *, approver_id: types.ApproverId) -> types.Json:
+        """Gives the WebAuthn options with which a person makes a passkey."""
+        return cast("types.Json", self._gate.call("RegisterOptions", {"approver_id": approver_id}))
+
+    def register_passkey(
+        self, *, approver_id: types.ApproverId, attestation: types.BrowserCredential
+    ) -> types.Json:
+        """Enrols the passkey that was made with those options."""
+        return cast(
+            "types.Json",
+            self._gate.call(
+                "RegisterPasskey", {"approver_id": approver_id, "attestation": attestation}
+            ),
+        )
+
+    def create_delegation(
+        self,
+        *,
+        agent_entity_id: types.AgentName,
+        scope: list[types.ScopeToken],
+        constraints: dict[str, types.Exact] | None = None,
+        expires_at: str | datetime | None = None,
+        max_value_usd: types.Amount | None = None,
+        parent_id: types.DelegationId | None = None,
+        principal_id: types.AgentName | None = None,
+    ) -> types.DelegationRecord:
+        """`Delegate`, on upstream's route.
+
+        agent_entity_id: The agent that will hold it.
+
+        scope: Names, `prefix.*` or `*`.
+
+        constraints: Further members of `Bounds`, such as `budget`, `uses` and `when`. Any
+        other is refused.
+
+        expires_at: By default, in 24 hours.
+
+        max_value_usd: The cap on each action's `amount`. 0 means 0.
+
+        parent_id: Our addition: the delegation that it is part of.
+
+        principal_id: The caller.
+        """
+        return cast(
+            "types.DelegationRecord",
+            self._gate.call(
+                "CreateDelegation",
+                {
+                    "agent_entity_id": agent_entity_id,
+                    "scope": scope,
+                    "constraints": constraints,
+                    "expires_at": expires_at,
+                    "max_value_usd": max_value_usd,
+                    "parent_id": parent_id,
+                    "principal_id": principal_id,
+                },
+            ),
+        )
+
+    def verify_delegation(
+        self,
+        *,
+        delegation_id: str,
+        action_type: types.ActionName | None = None,
+        agent_entity_id: types.AgentName | None = None,
+        value_usd: types.Amount | None = None,
+    ) -> types.DelegationVerdict:
+        """Says whether a delegation can be used. With no amount, it judges the scope alone.
+
+        delegation_id: The delegation.
+
+        action_type: The action at hand.
+
+        agent_entity_id: Who presents the id. A caller that the delegation does not
+        concern must say.
+
+        value_usd: What it costs.
+        """
+        return cast(
+            "types.DelegationVerdict",
+            self._gate.call(
+                "VerifyDelegation",
+                {
+                    "delegation_id": delegation_id,
+                    "action_type": action_type,
+                    "agent_entity_id": agent_entity_id,
+                    "value_usd": value_usd,
+                },
+            ),
+        )
+
+    def issue_commit(
+        self,
+        *,
+        action_type: str,
+        entity_id: types.AgentName,
+        context: types.Exact | None = None,
+        counterparty_entity_id: types.AgentName | None = None,
+        delegation_id: types.DelegationId | None = None,
+        gate_ref: types.CommitId | None = None,
+        handshake_id: types.HandshakeId | None = None,
+        max_value_usd: types.Amount | None = None,
+        policy: str | None = None,
+        principal_id: types.AgentName | None = None,
+        scope: types.Exact | None = None,
+    ) -> types.IssuedCommit:
+        """Asks the gate about an action, and gives its decision as a commit, whatever that
+        is.
+
+        action_type: `install`, `connect`, `delegate` or `transact`.
+
+        entity_id: The caller, or the one whom its delegation comes from.
+
+        context: An object of the caller's own.
+
+        counterparty_entity_id: With whom. Only that agent can then spend the commit.
+
+        delegation_id: A delegation that the caller holds. An `allow` draws on it.
+
+        gate_ref: An earlier `allow` for the same action, which is given up for this one.
+
+        handshake_id: An accepted handshake for this action, which an `allow` spends.
+
+        max_value_usd: The most that it may cost.
+
+        policy: One of upstream's trust policies. It plays no part in this gate's
+        decision.
+
+        principal_id: The same, or a person who signed its delegation.
+
+        scope: What the action is about.
+        """
+        return cast(
+            "types.IssuedCommit",
+            self._gate.call(
+                "IssueCommit",
+                {
+                    "action_type": action_type,
+                    "entity_id": entity_id,
+                    "context": context,
+                    "counterparty_entity_id": counterparty_entity_id,
+                    "delegation_id": delegation_id,
+                    "gate_ref": gate_ref,
+                    "handshake_id": handshake_id,
+                    "max_value_usd": max_value_usd,
+                    "policy": policy,
+                    "principal_id": principal_id,
+                    "scope": scope,
+                },
+            ),
+        )
+
+    def verify_commit(
+        self,
+        *,
+        commit_id: str,
+        action_type: types.ActionName | None = None,
+        context: types.Exact | None = None,
+        counterparty_entity_id: types.AgentName | None = None,
+        entity_id: types.AgentName | None = None,
+        principal_id: types.AgentName | None = None,
+        scope: types.Exact | None = None,
+        spend: bool | None = None,
+        value_usd: types.Amount | None = None,
+    ) -> types.CommitVerdict:
+        """Says whether a commit is leave to act now. Whatever is given of the action at hand
+        must agree.
+
+        commit_id: The commit.
+
+        action_type: The action's type.
+
+        context: In what context.
+
+        counterparty_entity_id: With whom.
+
+        entity_id: Who acts.
+
+        principal_id: On whose authority.
+
+        scope: What about.
+
+        spend: If it is valid, use it up, so that no other call finds it so. This needs
+        `action_type`.
+
+        value_usd: What it costs. A commit with no `max_value_usd` covers no cost.
+        """
+        return cast(
+            "types.CommitVerdict",
+            self._gate.call(
+                "VerifyCommit",
+                {
+                    "commit_id": commit_id,
+                    "action_type": action_type,
+                    "context": context,
+                    "counterparty_entity_id": counterparty_entity_id,
+                    "entity_id": entity_id,
+                    "principal_id": principal_id,
+                    "scope": scope,
+                    "spend": spend,
+                    "value_usd": value_usd,
+                },
+            ),
+        )
+
+    def get_commit_keys(self) -> types.CommitKeys:
+        """Lists the keys that sign, or once signed, commits."""
+        return cast("types.CommitKeys", self._gate.call("GetCommitKeys", {}))
+
+    def get_commit(self, *, commit_id: types.CommitId) -> types.FoundCommit:
+        """Reads a commit that the caller asked for, or that is in its name.
+
+        commit_id: The commit.
+        """
+        return cast("types.FoundCommit", self._gate.call("GetCommit", {"commit_id": commit_id}))
+
+    def revoke_commit(
+        self, *, commit_id: types.CommitId, reason: types.Remark
+    ) -> types.RevokedCommit:
+        """Withdraws an active commit. What it drew from a delegation stays spent.
+
+        commit_id: The commit.
+
+        reason: Why.
+        """
+        return cast(
+            "types.RevokedCommit",
+            self._gate.call("RevokeCommit", {"commit_id": commit_id, "reason": reason}),
+        )
+
+    def bind_receipt(self, *, commit_id: types.CommitId, receipt_id: str) -> types.FulfilledCommit:
+        """Fulfils a commit with the receipt of what was done under it. A receipt serves one
+        commit.
+
+        commit_id: The commit.
+
+        receipt_id: A run that has succeeded since the commit was issued.
+        """
+        return cast(
+            "types.FulfilledCommit",
+            self._gate.call("BindReceipt", {"commit_id": commit_id, "receipt_id": receipt_id}),
+        )
+
+    def list_handshake_policies(self) -> types.HandshakePolicies:
+        """Lists the policies that a handshake can name."""
+        return cast("types.HandshakePolicies", self._gate.call("ListHandshakePolicies", {}))
+
+    def open_handshake(
+        self,
+        *,
+        mode: types.Mode,
+        parties: list[types.Party],
+        policy_id: str,
+        action_type: types.ActionName | None = None,
+        binding: types.Exact | None = None,
+        binding_ttl_ms: int | None = None,
+        idempotency_key: str | None = None,
+        intent_ref: str | None = None,
+        interaction_id: str | None = None,
+        payload: types.Exact | None = None,
+        resource_ref: str | None = None,
+    ) -> types.HandshakeView:
+        """Opens a handshake. The caller is its initiator or, in `delegated` mode, its
+        delegate.
+
+        mode: Its kind.
+
+        parties: Two to four, with different roles.
+
+        policy_id: The name of its policy.
+
+        action_type: The action that it can be spent on.
+
+        binding: Upstream's clients send this. Nothing in it is bound.
+
+        binding_ttl_ms: How long it lasts: 10 minutes by default, and from 1 to 30.
+
+        idempotency_key: With this, the same caller's same request finds the same
+        handshake.
+
+        intent_ref: The caller's own name for its purpose.
+
+        interaction_id: The caller's own name for the exchange.
+
+        payload: That action's exact arguments. Only their hash is kept.
+
+        resource_ref: With no payload, the action's `resource_ref` or `target_resource_id`
+        must be this.
+        """
+        return cast(
+            "types.HandshakeView",
+            self._gate.call(
+                "OpenHandshake",
+                {
+                    "mode": mode,
+                    "parties": parties,
+                    "policy_id": policy_id,
+                    "action_type": action_type,
+                    "binding": binding,
+                    "binding_ttl_ms": binding_ttl_ms,
+                    "idempotency_key": idempotency_key,
+                    "intent_ref": intent_ref,
+                    "interaction_id": interaction_id,
+                    "payload": payload,
+                    "resource_ref": resource_ref,
+                },
+            ),
+        )
+
+    def list_handshakes(
+        self, *, mode: types.Mode | None = None, status: types.HandshakeStatus | None = None
+    ) -> types.Handshakes:
+        """Lists the caller's newest 100 handshakes.
+
+        mode: Only those of this kind, likewise.
+
+        status: Only those with this status, among the newest 1,000.
+        """
+        return cast(
+            "types.Handshakes", self._gate.call("ListHandshakes", {"mode": mode, "status": status})
+        )
+
+    def get_handshake(self, *, handshake_id: types.HandshakeId) -> types.HandshakeView:
+        """Reads a handshake that the caller is a party to.
+
+        handshake_id: The handshake.
+        """
+        return cast(
+            "types.HandshakeView", self._gate.call("GetHandshake", {"handshake_id": handshake_id})
+        )
+
+    def present(
+        self,
+        *,
+        claims: types.Exact,
+        handshake_id: types.HandshakeId,
+        party_role: types.Role,
+        presentation_type: types.PresentationType,
+        disclosure_mode: types.Disclosure | None = None,
+        issuer_proof: types.IssuerProof | None = None,
+        issuer_ref: str | None = None,
+    ) -> types.Presentation:
+        """Presents claims for the caller's role.
+
+        claims: An object of up to 16 KiB.
+
+        handshake_id: The handshake.
+
+        party_role: The caller's role. A delegate may also present for the initiator.
+
+        presentation_type: A label.
+
+        disclosure_mode: What the parties see. By default, all that the handshake's mode
+        allows.
+
+        issuer_proof: That issuer's signature. Without it, they are not verified.
+
+        issuer_ref: The name under which the policy registers their issuer.
+        """
+        return cast(
+            "types.Presentation",
+            self._gate.call(
+                "Present",
+                {
+                    "claims": claims,
+                    "handshake_id": handshake_id,
+                    "party_role": party_role,
+                    "presentation_type": presentation_type,
+                    "disclosure_mode": disclosure_mode,
+                    "issuer_proof": issuer_proof,
+                    "issuer_ref": issuer_ref,
+                },
+            ),
+        )
+
+    def verify_handshake(
+        self,
+        *,
+        handshake_id: types.HandshakeId,
+        action_hash: str | None = None,
+        nonce: str | None = None,
+        payload: types.Exact | None = None,
+        policy_hash: str | None = None,
+    ) -> types.HandshakeResult:
+        """Judges a handshake against its stored binding. Whatever else is given must agree
+        with that.
+
+        handshake_id: The handshake.
+
+        action_hash: The handshake's `action_hash`.
+
+        nonce: The binding's nonce.
+
+        payload: The arguments that the caller believes it to be about.
+
+        policy_hash: The handshake's `policy_hash`.
+        """
+        return cast(
+            "types.HandshakeResult",
+            self._gate.call(
+                "VerifyHandshake",
+                {
+                    "handshake_id": handshake_id,
+                    "action_hash": action_hash,
+                    "nonce": nonce,
+                    "payload": payload,
+                    "policy_hash": policy_hash,
+                },
+            ),
+        )
+
+    def revoke_handshake(
+        self, *, handshake_id: types.HandshakeId, reason: types.Remark
+    ) -> types.RevokedHandshake:
+        """Withdraws a handshake that has not been spent. Any party may.
+
+        handshake_id: The handshake.
+
+        reason: Why.
+        """
+        return cast(
+            "types.RevokedHandshake",
+            self._gate.call("RevokeHandshake", {"handshake_id": handshake_id, "reason": reason}),
+        )
+
+
+class AsyncApi:
+    """Every operation of the gate, with the client's own rights."""
+
+    def __init__(self, gate: Gate) -> None:
+        self._gate = gate
+
+    async def ask(
+        self,
+        *,
+        action: types.Action,
+        call_id: str | None = None,
+        delegation: types.DelegationId | None = None,
+        handshake: types.HandshakeId | None = None,
+    ) -> types.RequestView:
+        """Asks for an action without running it. A denial is an ordinary answer.
+
+        action: What is asked for.
+
+        call_id: With the same action, this always finds the same request. At most 512
+        bytes.
+
+        delegation: A delegation that the agent holds, and is then held to.
+
+        handshake: An accepted handshake for this action, which consumption spends.
+        """
+        return cast(
+            "types.RequestView",
+            await self._gate.call_async(
+                "Ask",
+                {
+                    "action": action,
+                    "call_id": call_id,
+                    "delegation": delegation,
+                    "handshake": handshake,
+                },
+            ),
+        )
+
+    async def begin(
+        self,
+        *,
+        action: types.Action,
+        lease: types.Secret,
+        call_id: str | None = None,
+        delegation: types.DelegationId | None = None,
+        handshake: types.HandshakeId | None = None,
+    ) -> types.Admission:
+        """Asks for an action and, if that leaves it approved, consumes it, in one commit.
+
+        action: What is asked for.
+
+        lease: New and random. It is the run's lease, and the key by which a lost reply is
+        recovered.
+
+        call_id: With the same action, this always finds the same request. At most 512
+        bytes.
+
+        delegation: A delegation that the agent holds, and is then held to.
+
+        handshake: An accepted handshake for this action, which consumption spends.
+        """
+        return cast(
+            "types.Admission",
+            await self._gate.call_async(
+                "Begin",
+                {
+                    "action": action,
+                    "lease": lease,
+                    "call_id": call_id,
+                    "delegation": delegation,
+                    "handshake": handshake,
+                },
+            ),
+        )
+
+    async def consume(
+        self, *, action: types.Action, id: types.RequestId, lease: types.Secret
+    ) -> types.RequestView:
+        """Decides again and spends a request. Of all who try, with different leases, one
+        succeeds.
+
+        action: It must be the action that was asked for.
+
+        id: The request.
+
+        lease: New and random. It is the run's lease, and the key by which a lost reply is
+        recovered.
+        """
+        return cast(
+            "types.RequestView",
+            await self._gate.call_async("Consume", {"action": action, "id": id, "lease": lease}),
+        )
+
+    async def renew(self, *, leases: list[types.Lease]) -> types.Count:
+        """Says that these runs go on, and counts those that were still running. After ten
+        seconds without this, a run's outcome is unknown.
+
+        leases: At most 1,000.
+        """
+        return cast("types.Count", await self._gate.call_async("Renew", {"leases": leases}))
+
+    async def report(
+        self,
+        *,
+        id: types.RequestId,
+        lease: types.Secret,
+        outcome: types.Outcome,
+        note: types.Remark | None = None,
+    ) -> types.Done:
+        """Says how a run ended.
+
+        id: The request that was consumed.
+
+        lease: What it was consumed with.
+
+        outcome: How it ended.
+
+        note: For approvers and the ledger.
+        """
+        return cast(
+            "types.Done",
+            await self._gate.call_async(
+                "Report", {"id": id, "lease": lease, "outcome": outcome, "note": note}
+            ),
+        )
+
+    async def get(self, *, id: types.RequestId) -> types.RequestView:
+        """Reads a request as it stands.
+
+        id: The request.
+        """
+        return cast("types.RequestView", await self._gate.call_async("Get", {"id": id}))
+
+    async def watch(
+        self, *, after: int, id: types.RequestId, wait_ms: int | None = None
+    ) -> types.RequestView | None:
+        """Gives the request if it has changed, and otherwise `null`. Over HTTP it is a long
+        poll.
+
+        after: The `revision` that the caller has.
+
+        id: The request.
+
+        wait_ms: How long a server may wait for a change, up to 25 seconds.
+        """
+        return cast(
+            "types.RequestView | None",
+            await self._gate.call_async("Watch", {"after": after, "id": id, "wait_ms": wait_ms}),
+        )
+
+    async def cancel(self, *, id: types.RequestId) -> types.RequestView:
+        """Withdraws an open request: one's own or, with `admin`, any. The agent may ask
+        again at once.
+
+        id: The request.
+        """
+        return cast("types.RequestView", await self._gate.call_async("Cancel", {"id": id}))
+
+    async def get_history(self, *, id: types.RequestId) -> list[types.Json]:
+        """Gives a request's ledger entries, oldest first. At most the newest 1,000.
+
+        id: The request.
+        """
+        return cast("list[types.Json]", await self._gate.call_async("GetHistory", {"id": id}))
+
+    async def get_receipt(self, *, id: types.RequestId) -> types.Json:
+        """Gives the receipt of a consumed request, or the signed refusal of a refused one.
+
+        id: The request.
+        """
+        return cast("types.Json", await self._gate.call_async("GetReceipt", {"id": id}))
+
+    async def get_attestation(self, *, id: types.RequestId) -> types.Json:
+        """Gives the signed account of how a run ended.
+
+        id: The request.
+        """
+        return cast("types.Json", await self._gate.call_async("GetAttestation", {"id": id}))
+
+    async def get_pins(self) -> types.Pins:
+        """Gives the public keys that verify everything that the gate has issued."""
+        return cast("types.Pins", await self._gate.call_async("GetPins", {}))
+
+    async def get_sheet(self, *, link: types.SignoffId) -> types.Sheet:
+        """Gives all that an approver is shown, decided again so that its terms are today's.
+
+        link: The last part of the request's `url`.
+        """
+        return cast("types.Sheet", await self._gate.call_async("GetSheet", {"link": link}))
+
+    async def get_challenge(
+        self, *, class_: types.KeyClass, draft: types.Draft, link: types.SignoffId
+    ) -> types.Challenge:
+        """Gives what a person must sign.
+
+        class_: With which kind of key.
+
+        draft: Who will sign, having read what.
+
+        link: The last part of the request's `url`.
+        """
+        return cast(
+            "types.Challenge",
+            await self._gate.call_async(
+                "GetChallenge", {"class": class_, "draft": draft, "link": link}
+            ),
+        )
+
+    async def approve(self, *, link: types.SignoffId, signed: types.Signed) -> types.Sheet:
+        """Adds one person's signature. The last one on an administrative request carries it
+        out.
+
+        link: The last part of the request's `url`.
+
+        signed: The answer to the challenge.
+        """
+        return cast(
+            "types.Sheet", await self._gate.call_async("Approve", {"link": link, "signed": signed})
+        )
+
+    async def reject_by_link(
+        self, *, link: types.SignoffId, comment: types.Remark | None = None
+    ) -> types.Sheet:
+        """Says no. This needs no signature, since it can only stop things.
+
+        link: The last part of the request's `url`.
+
+        comment: Words for the agent.
+        """
+        return cast(
+            "types.Sheet",
+            await self._gate.call_async("RejectByLink", {"link": link, "comment": comment}),
+        )
+
+    async def get_enrolment(self, *, token: str) -> types.Enrolment:
+        """Gives the invitation behind a link, if it can still be used.
+
+        token: The last part of the link.
+        """
+        return cast(
+            "types.Enrolment", await self._gate.call_async("GetEnrolment", {"token": token})
+        )
+
+    async def enrol(self, *, registration: types.Registration, token: str) -> types.Redeemed:
+        """Uses up an invitation, for one new passkey.
+
+        registration: The authenticator's answer.
+
+        token: The last part of the link.
+        """
+        return cast(
+            "types.Redeemed",
+            await self._gate.call_async("Enrol", {"registration": registration, "token": token}),
+        )
+
+    async def propose_grant(
+        self, *, agent: types.AgentName, bounds: types.Bounds, quorum: int | None = None
+    ) -> types.RequestView:
+        """Opens the request whose signing grants a standing approval. No key can grant one
+        by itself.
+
+        agent: The agent that will hold it.
+
+        bounds: Its limits.
+
+        quorum: Ask this many people to sign, if that is more than the policy seems to
+        need.
+        """
+        return cast(
+            "types.RequestView",
+            await self._gate.call_async(
+                "ProposeGrant", {"agent": agent, "bounds": bounds, "quorum": quorum}
+            ),
+        )
+
+    async def propose_similar(
+        self, *, link: types.SignoffId, similar: types.Similar
+    ) -> types.RequestView:
+        """Opens the request whose signing approves a pending request and others like it.
+
+        link: The last part of the pending request's `url`.
+
+        similar: How far the grant goes.
+        """
+        return cast(
+            "types.RequestView",
+            await self._gate.call_async("ProposeSimilar", {"link": link, "similar": similar}),
+        )
+
+    async def revoke_by_link(self, *, link: types.SignoffId) -> types.Sheet:
+        """Ends the delegation that a signed request granted. This needs no signature, since
+        it can only stop things.
+
+        link: The last part of that request's `url`.
+        """
+        return cast("types.Sheet", await self._gate.call_async("RevokeByLink", {"link": link}))
+
+    async def delegate(
+        self,
+        *,
+        agent: types.AgentName,
+        bounds: types.Bounds,
+        parent: types.DelegationId | None = None,
+    ) -> types.DelegationView:
+        """Passes on part of a delegation that the caller holds or, with no parent, bounds
+        what another agent does in the caller's name. It applies only to requests that
+        name it.
+
+        agent: The agent that will hold it. Its consent is not needed, since it need never
+        name it.
+
+        bounds: Its limits, which are never wider than its parent's.
+
+        parent: The delegation that it is part of.
+        """
+        return cast(
+            "types.DelegationView",
+            await self._gate.call_async(
+                "Delegate", {"agent": agent, "bounds": bounds, "parent": parent}
+            ),
+        )
+
+    async def list_delegations(
+        self, *, all: bool | None = None, from_: int | None = None, signed: bool | None = None
+    ) -> types.DelegationPage:
+        """Lists the delegations that the caller holds or made or, with `audit`, all. Oldest
+        first.
+
+        all: Include those that have expired or were revoked.
+
+        from_: The `next` of the page before.
+
+        signed: Only those that people signed, or only those that agents made.
+        """
+        return cast(
+            "types.DelegationPage",
+            await self._gate.call_async(
+                "ListDelegations", {"all": all, "from": from_, "signed": signed}
+            ),
+        )
+
+    async def get_delegation(self, *, delegation: types.DelegationId) -> types.DelegationView:
+        """Reads a delegation that the caller holds or made, or that descends from one.
+
+        delegation: The delegation.
+        """
+        return cast(
+            "types.DelegationView",
+            await self._gate.call_async("GetDelegation", {"delegation": delegation}),
+        )
+
+    async def revoke_delegation(
+        self, *, delegation: types.DelegationId, reason: types.Remark | None = None
+    ) -> types.DelegationView:
+        """Ends a delegation and all its descendants, from their next use. The reply holds
+        the signed statement.
+
+        delegation: One that the caller could read or, with `admin`, any.
+
+        reason: For the statement and the ledger, which keep it.
+        """
+        return cast(
+            "types.DelegationView",
+            await self._gate.call_async(
+                "RevokeDelegation", {"delegation": delegation, "reason": reason}
+            ),
+        )
+
+    async def list_requests(
+        self, *, from_: int | None = None, pending: bool | None = None
+    ) -> types.RequestPage:
+        """Lists requests, oldest first, a page at a time.
+
+        from_: The `next` of the page before.
+
+        pending: Only those that wait for people.
+        """
+        return cast(
+            "types.RequestPage",
+            await self._gate.call_async("ListRequests", {"from": from_, "pending": pending}),
+        )
+
+    async def export(self, *, from_: int | None = None) -> types.LedgerPage:
+        """Gives the ledger as JSON Lines, a page at a time. The last line of all is the
+        signed head.
+
+        from_: The `next` of the page before.
+        """
+        return cast("types.LedgerPage", await self._gate.call_async("Export", {"from": from_}))
+
+    async def get_checkpoint(self) -> types.Json:
+        """Signs the head of the ledger. Kept elsewhere, it later shows that nothing was
+        removed.
+        """
+        return cast("types.Json", await self._gate.call_async("GetCheckpoint", {}))
+
+    async def get_policy(self) -> types.PolicyText:
+        """Gives the policy in force."""
+        return cast("types.PolicyText", await self._gate.call_async("GetPolicy", {}))
+
+    async def list_approvers(self) -> list[types.ApproverKey]:
+        """Lists every approver's key, revoked ones included."""
+        return cast("list[types.ApproverKey]", await self._gate.call_async("ListApprovers", {}))
+
+    async def get_overview(self) -> types.Overview:
+        """Gives the state of the whole gate."""
+        return cast("types.Overview", await self._gate.call_async("GetOverview", {}))
+
+    async def reject(
+        self, *, id: types.RequestId, comment: types.Remark | None = None
+    ) -> types.RequestView:
+        """Says no to an open request. The agent gets that answer until the request would
+        have expired.
+
+        id: The request.
+
+        comment: Words for the agent.
+        """
+        return cast(
+            "types.RequestView",
+            await self._gate.call_async("Reject", {"id": id, "comment": comment}),
+        )
+
+    async def resolve(
+        self,
+        *,
+        id: types.RequestId,
+        took_effect: bool,
+        note: types.Remark | None = None,
+        recover: bool | None = None,
+    ) -> types.Administered:
+        """Settles a failed or unknown run, once a person has found out whether it took
+        effect.
+
+        id: The run.
+
+        took_effect: What they found.
+
+        note: How they know.
+
+        recover: Go ahead without a signoff.
+        """
+        return cast(
+            "types.Administered",
+            await self._gate.call_async(
+                "Resolve", {"id": id, "took_effect": took_effect, "note": note, "recover": recover}
+            ),
+        )
+
+    async def freeze(self, *, reason: types.Remark | None = None) -> types.Count:
+        """Ends every open request, counts them, and denies new ones. Runs that have begun go
+        on.
+
+        reason: For the ledger.
+        """
+        return cast("types.Count", await self._gate.call_async("Freeze", {"reason": reason}))
+
+    async def unfreeze(self, *, recover: bool | None = None) -> types.Administered:
+        """Lets new requests through again.
+
+        recover: Go ahead without a signoff.
+        """
+        return cast(
+            "types.Administered", await self._gate.call_async("Unfreeze", {"recover": recover})
+        )
+
+    async def apply_policy(self, *, text: str) -> types.Done:
+        """Checks a policy, and puts it in force for every server.
+
+        text: TOML.
+        """
+        return cast("types.Done", await self._gate.call_async("ApplyPolicy", {"text": text}))
+
+    async def erase(
+        self,
+        *,
+        target: types.Erasable,
+        reason: types.Remark | None = None,
+        recover: bool | None = None,
+    ) -> types.Administered:
+        """Removes the content of ledger entries, for good. Their hashes stay, so every proof
+        holds.
+
+        target: A request, or one entry. An entry of a request stands for all of that
+        request.
+
+        reason: For the ledger, which keeps it.
+
+        recover: Go ahead without a signoff.
+        """
+        return cast(
+            "types.Administered",
+            await self._gate.call_async(
+                "Erase", {"target": target, "reason": reason, "recover": recover}
+            ),
+        )
+
+    async def get_inbox(self) -> types.Inbox:
+        """Gives the address of the inbox. Whoever has it can read and reject every pending
+        request.
+        """
+        return cast("types.Inbox", await self._gate.call_async("GetInbox", {}))
+
+    async def invite(
+        self, *, approver: types.ApproverId, recover: bool | None = None
+    ) -> types.Enrolment:
+        """Makes a link at which a person can make one passkey within the hour.
+
+        approver: Whose.
+
+        recover: Let the key count without a signoff.
+        """
+        return cast(
+            "types.Enrolment",
+            await self._gate.call_async("Invite", {"approver": approver, "recover": recover}),
+        )
+
+    async def get_redemption(self, *, token: str) -> types.Redeemed | None:
+        """Gives the passkey that an invitation brought, or `null` while it is unused.
+
+        token: The last part of the link.
+        """
+        return cast(
+            "types.Redeemed | None", await self._gate.call_async("GetRedemption", {"token": token})
+        )
+
+    async def add_terminal_key(
+        self,
+        *,
+        approver: types.ApproverId,
+        public_key: types.PublicKey,
+        recover: bool | None = None,
+    ) -> types.Administered:
+        """Enrols an Ed25519 key that a file holds.
+
+        approver: Whose.
+
+        public_key: The key.
+
+        recover: Go ahead without a signoff.
+        """
+        return cast(
+            "types.Administered",
+            await self._gate.call_async(
+                "AddTerminalKey",
+                {"approver": approver, "public_key": public_key, "recover": recover},
+            ),
+        )
+
+    async def revoke_approver(
+        self,
+        *,
+        approver: types.ApproverId,
+        compromised: bool | None = None,
+        key_id: str | None = None,
+    ) -> list[types.ApproverKey]:
+        """Ends a person's keys, with their unspent approvals, and gives those that it
+        changed.
+
+        approver: Whose.
+
+        compromised: Also void everything that the keys ever signed.
+
+        key_id: One key, or else all of them.
+        """
+        return cast(
+            "list[types.ApproverKey]",
+            await self._gate.call_async(
+                "RevokeApprover",
+                {"approver": approver, "compromised": compromised, "key_id": key_id},
+            ),
+        )
+
+    async def rotate_signing_keys(self, *, compromised: bool | None = None) -> types.Done:
+        """Replaces all the gate's own signing keys, and the inbox's link.
+
+        compromised: Also drop every earlier key from the pins. Evidence must then be
+        fetched again.
+        """
+        return cast(
+            "types.Done",
+            await self._gate.call_async("RotateSigningKeys", {"compromised": compromised}),
+        )
+
+    async def create_key(
+        self, *, name: types.AgentName, permissions: list[types.Permission]
+    ) -> types.IssuedKey:
+        """Makes an API key. Only its hash is kept.
+
+        name: The agent that it stands for. Keys of one name are one agent.
+
+        permissions: At least one.
+        """
+        return cast(
+            "types.IssuedKey",
+            await self._gate.call_async("CreateKey", {"name": name, "permissions": permissions}),
+        )
+
+    async def list_keys(self) -> list[types.ApiKey]:
+        """Lists every API key, revoked ones included."""
+        return cast("list[types.ApiKey]", await self._gate.call_async("ListKeys", {}))
+
+    async def rotate_key(self, *, key: str, grace_seconds: int | None = None) -> types.IssuedKey:
+        """Replaces an API key with a new one of the same name and permissions.
+
+        key: Its id, or its name if no other live key has that.
+
+        grace_seconds: How long the old one goes on working.
+        """
+        return cast(
+            "types.IssuedKey",
+            await self._gate.call_async("RotateKey", {"key": key, "grace_seconds": grace_seconds}),
+        )
+
+    async def revoke_key(self, *, key: str) -> list[types.ApiKey]:
+        """Ends API keys at once, and gives those that it changed.
+
+        key: An id, or a name for all the keys that have it.
+        """
+        return cast("list[types.ApiKey]", await self._gate.call_async("RevokeKey", {"key": key}))
+
+    async def add_receiver(
+        self, *, kind: types.ReceiverKind, url: types.Address
+    ) -> types.AddedReceiver:
+        """Adds an address that is told of each request that comes to need people.
+
+        kind: What it understands.
+
+        url: Where it is.
+        """
+        return cast(
+            "types.AddedReceiver",
+            await self._gate.call_async("AddReceiver", {"kind": kind, "url": url}),
+        )
+
+    async def list_receivers(self) -> list[types.Receiver]:
+        """Lists the receivers of notifications."""
+        return cast("list[types.Receiver]", await self._gate.call_async("ListReceivers", {}))
+
+    async def remove_receiver(self, *, receiver: str) -> types.Done:
+        """Removes a receiver, and what was still to be sent to it.
+
+        receiver: Its id.
+        """
+        return cast(
+            "types.Done", await self._gate.call_async("RemoveReceiver", {"receiver": receiver})
+        )
+
+    async def health(self) -> types.Readiness:
+        """Says whether the store can be reached."""
+        return cast("types.Readiness", await self._gate.call_async("Health", {}))
+
+    async def get_public_keys(self) -> types.Json:
+        """Gives the gate's own public keys, present and past."""
+        return cast("types.Json", await self._gate.call_async("GetPublicKeys", {}))
+
+    async def mint(
+        self, *, action_type: str, target_resource_id: str | None = None, **more: Any
+    ) -> types.Minted:
+        """Asks for the action `action_type`. Every other member is one of its arguments, and
+        is bound.
+        """
+        return cast(
+            "types.Minted",
+            await self._gate.call_async(
+                "Mint",
+                {"action_type": action_type, "target_resource_id": target_resource_id, **more},
+            ),
+        )
+
+    async def read_state(self, *, receipt_id: types.RequestId) -> types.ReceiptState:
+        """Reads where a request stands."""
+        return cast(
+            "types.ReceiptState",
+            await self._gate.call_async("ReadState", {"receipt_id": receipt_id}),
+        )
+
+    async def read_evidence(self, *, receipt_id: types.RequestId) -> types.Json:
+        """Gives a request's evidence. Its `document` is `null` until the request is
+        consumed.
+        """
+        return cast(
+            "types.Json", await self._gate.call_async("ReadEvidence", {"receipt_id": receipt_id})
+        )
+
+    async def consume_receipt(
+        self,
+        *,
+        action_hash: str,
+        executing_system: types.Remark,
+        receipt_id: types.RequestId,
+        execution_reference_id: types.Remark | None = None,
+    ) -> types.Consumed:
+        """Decides again and spends a request. With the same `Idempotency-Key` header, of 16
+        to 255 random characters, a lost reply can be asked for again while the run lasts.
+        """
+        return cast(
+            "types.Consumed",
+            await self._gate.call_async(
+                "ConsumeReceipt",
+                {
+                    "action_hash": action_hash,
+                    "executing_system": executing_system,
+                    "receipt_id": receipt_id,
+                    "execution_reference_id": execution_reference_id,
+                },
+            ),
+        )
+
+    async def attest_execution(
+        self,
+        *,
+        executed_action: types.Exact,
+        executing_system: types.Remark,
+        observed_action: types.Exact,
+        receipt_id: types.RequestId,
+        execution_id: types.Remark | None = None,
+        outcome: types.Outcome | None = None,
+    ) -> types.Json:
+        """Reports on a run that `consume` began. What was observed must agree with what was
+        bound.
+
+        outcome: Our addition, for a run that did not succeed.
+        """
+        return cast(
+            "types.Json",
+            await self._gate.call_async(
+                "AttestExecution",
+                {
+                    "executed_action": executed_action,
+                    "executing_system": executing_system,
+                    "observed_action": observed_action,
+                    "receipt_id": receipt_id,
+                    "execution_id": execution_id,
+                    "outcome": outcome,
+                },
+            ),
+        )
+
+    async def request_signoff(
+        self,
+        *,
+        receipt_id: types.RequestId,
+        approver_id: types.ApproverId | None = None,
+        comment: types.Remark | None = None,
+        expires_in_minutes: int | None = None,
+    ) -> types.SignoffRequested:
+        """Gives the link of a request that needs people. Naming an approver adds to what it
+        needs.
+        """
+        return cast(
+            "types.SignoffRequested",
+            await self._gate.call_async(
+                "RequestSignoff",
+                {
+                    "receipt_id": receipt_id,
+                    "approver_id": approver_id,
+                    "comment": comment,
+                    "expires_in_minutes": expires_in_minutes,
+                },
+            ),
+        )
+
+    async def approve_by_key(self, *, signoff_id: types.SignoffId) -> types.Decided:
+        """Always refused: a bearer key never approves."""
+        return cast(
+            "types.Decided", await self._gate.call_async("ApproveByKey", {"signoff_id": signoff_id})
+        )
+
+    async def reject_by_key(
+        self,
+        *,
+        signoff_id: types.SignoffId,
+        approved_action_hash: types.Digest | None = None,
+        comment: types.Remark | None = None,
+    ) -> types.Decided:
+        """Says no."""
+        return cast(
+            "types.Decided",
+            await self._gate.call_async(
+                "RejectByKey",
+                {
+                    "signoff_id": signoff_id,
+                    "approved_action_hash": approved_action_hash,
+                    "comment": comment,
+                },
+            ),
+        )
+
+    async def signing_options(
+        self,
+        *,
+        approver_id: types.ApproverId,
+        signoff_id: types.SignoffId,
+        decision: types.Answer | None = None,
+    ) -> types.Json:
+        """Gives the WebAuthn options with which a person signs a decision."""
+        return cast(
+            "types.Json",
+            await self._gate.call_async(
+                "SigningOptions",
+                {"approver_id": approver_id, "signoff_id": signoff_id, "decision": decision},
+            ),
+        )
+
+    async def decide_by_passkey(
+        self,
+        *,
+        approver_id: types.ApproverId,
+        assertion: types.BrowserCredential,
+        signoff_id: types.SignoffId,
+        decision: types.Answer | None = None,
+    ) -> types.Decided:
+        """Takes a person's signed decision. What they signed decides."""
+        return cast(
+            "types.Decided",
+            await self._gate.call_async(
+                "DecideByPasskey",
+                {
+                    "approver_id": approver_id,
+                    "assertion": assertion,
+                    "signoff_id": signoff_id,
+                    "decision": decision,
+                },
+            ),
+        )
+
+    async def register_options(self, *, approver_id: types.ApproverId) -> types.Json:
+        """Gives the WebAuthn options with which a person makes a passkey."""
+        return cast(
+            "types.Json",
+            await self._gate.call_async("RegisterOptions", {"approver_id": approver_id}),
+        )
+
+    async def register_passkey(
+        self, *, approver_id: types.ApproverId, attestation: types.BrowserCredential
+    ) -> types.Json:
+        """Enrols the passkey that was made with those options."""
+        return cast(
+            "types.Json",
+            await self._gate.call_async(
+                "RegisterPasskey", {"approver_id": approver_id, "attestation": attestation}
+            ),
+        )
+
+    async def create_delegation(
+        self,
+        *,
+        agent_entity_id: types.AgentName,
+        scope: list[types.ScopeToken],
+        constraints: dict[str, types.Exact] | None = None,
+        expires_at: str | datetime | None = None,
+        max_value_usd: types.Amount | None = None,
+        parent_id: types.DelegationId | None = None,
+        principal_id: types.AgentName | None = None,
+    ) -> types.DelegationRecord:
+        """`Delegate`, on upstream's route.
+
+        agent_entity_id: The agent that will hold it.
+
+        scope: Names, `prefix.*` or `*`.
+
+        constraints: Further members of `Bounds`, such as `budget`, `uses` and `when`. Any
+        other is refused.
+
+        expires_at: By default, in 24 hours.
+
+        max_value_usd: The cap on each action's `amount`. 0 means 0.
+
+        parent_id: Our addition: the delegation that it is part of.
+
+        principal_id: The caller.
+        """
+        return cast(
+            "types.DelegationRecord",
+            await self._gate.call_async(
+                "CreateDelegation",
+                {
+                    "agent_entity_id": agent_entity_id,
+                    "scope": scope,
+                    "constraints": constraints,
+                    "expires_at": expires_at,
+                    "max_value_usd": max_value_usd,
+                    "parent_id": parent_id,
+                    "principal_id": principal_id,
+                },
+            ),
+        )
+
+    async def verify_delegation(
+        self,
+        *,
+        delegation_id: str,
+        action_type: types.ActionName | None = None,
+        agent_entity_id: types.AgentName | None = None,
+        value_usd: types.Amount | None = None,
+    ) -> types.DelegationVerdict:
+        """Says whether a delegation can be used. With no amount, it judges the scope alone.
+
+        delegation_id: The delegation.
+
+        action_type: The action at hand.
+
+        agent_entity_id: Who presents the id. A caller that the delegation does not
+        concern must say.
+
+        value_usd: What it costs.
+        """
+        return cast(
+            "types.DelegationVerdict",
+            await self._gate.call_async(
+                "VerifyDelegation",
+                {
+                    "delegation_id": delegation_id,
+                    "action_type": action_type,
+                    "agent_entity_id": agent_entity_id,
+                    "value_usd": value_usd,
+                },
+            ),
+        )
+
+    async def issue_commit(
+        self,
+        *,
+        action_type: str,
+        entity_id: types.AgentName,
+        context: types.Exact | None = None,
+        counterparty_entity_id: types.AgentName | None = None,
+        delegation_id: types.DelegationId | None = None,
+        gate_ref: types.CommitId | None = None,
+        handshake_id: types.HandshakeId | None = None,
+        max_value_usd: types.Amount | None = None,
+        policy: str | None = None,
+        principal_id: types.AgentName | None = None,
+        scope: types.Exact | None = None,
+    ) -> types.IssuedCommit:
+        """Asks the gate about an action, and gives its decision as a commit, whatever that
+        is.
+
+        action_type: `install`, `connect`, `delegate` or `transact`.
+
+        entity_id: The caller, or the one whom its delegation comes from.
+
+        context: An object of the caller's own.
+
+        counterparty_entity_id: With whom. Only that agent can then spend the commit.
+
+        delegation_id: A delegation that the caller holds. An `allow` draws on it.
+
+        gate_ref: An earlier `allow` for the same action, which is given up for this one.
+
+        handshake_id: An accepted handshake for this action, which an `allow` spends.
+
+        max_value_usd: The most that it may cost.
+
+        policy: One of upstream's trust policies. It plays no part in this gate's
+        decision.
+
+        principal_id: The same, or a person who signed its delegation.
+
+        scope: What the action is about.
+        """
+        return cast(
+            "types.IssuedCommit",
+            await self._gate.call_async(
+                "IssueCommit",
+                {
+                    "action_type": action_type,
+                    "entity_id": entity_id,
+                    "context": context,
+                    "counterparty_entity_id": counterparty_entity_id,
+                    "delegation_id": delegation_id,
+                    "gate_ref": gate_ref,
+                    "handshake_id": handshake_id,
+                    "max_value_usd": max_value_usd,
+                    "policy": policy,
+                    "principal_id": principal_id,
+                    "scope": scope,
+                },
+            ),
+        )
+
+    async def verify_commit(
+        self,
+        *,
+        commit_id: str,
+        action_type: types.ActionName | None = None,
+        context: types.Exact | None = None,
+        counterparty_entity_id: types.AgentName | None = None,
+        entity_id: types.AgentName | None = None,
+        principal_id: types.AgentName | None = None,
+        scope: types.Exact | None = None,
+        spend: bool | None = None,
+        value_usd: types.Amount | None = None,
+    ) -> types.CommitVerdict:
+        """Says whether a commit is leave to act now. Whatever is given of the action at hand
+        must agree.
+
+        commit_id: The commit.
+
+        action_type: The action's type.
+
+        context: In what context.
+
+        counterparty_entity_id: With whom.
+
+        entity_id: Who acts.
+
+        principal_id: On whose authority.
+
+        scope: What about.
+
+        spend: If it is valid, use it up, so that no other call finds it so. This needs
+        `action_type`.
+
+        value_usd: What it costs. A commit with no `max_value_usd` covers no cost.
+        """
+        return cast(
+            "types.CommitVerdict",
+            await self._gate.call_async(
+                "VerifyCommit",
+                {
+                    "commit_id": commit_id,
+                    "action_type": action_type,
+                    "context": context,
+                    "counterparty_entity_id": counterparty_entity_id,
+                    "entity_id": entity_id,
+                    "principal_id": principal_id,
+                    "scope": scope,
+                    "spend": spend,
+                    "value_usd": value_usd,
+                },
+            ),
+        )
+
+    async def get_commit_keys(self) -> types.CommitKeys:
+        """Lists the keys that sign, or once signed, commits."""
+        return cast("types.CommitKeys", await self._gate.call_async("GetCommitKeys", {}))
+
+    async def get_commit(self, *, commit_id: types.CommitId) -> types.FoundCommit:
+        """Reads a commit that the caller asked for, or that is in its name.
+
+        commit_id: The commit.
+        """
+        return cast(
+            "types.FoundCommit", await self._gate.call_async("GetCommit", {"commit_id": commit_id})
+        )
+
+    async def revoke_commit(
+        self, *, commit_id: types.CommitId, reason: types.Remark
+    ) -> types.RevokedCommit:
+        """Withdraws an active commit. What it drew from a delegation stays spent.
+
+        commit_id: The commit.
+
+        reason: Why.
+        """
+        return cast(
+            "types.RevokedCommit",
+            await self._gate.call_async("RevokeCommit", {"commit_id": commit_id, "reason": reason}),
+        )
+
+    async def bind_receipt(
+        self, *, commit_id: types.CommitId, receipt_id: str
+    ) -> types.FulfilledCommit:
+        """Fulfils a commit with the receipt of what was done under it. A receipt serves one
+        commit.
+
+        commit_id: The commit.
+
+        receipt_id: A run that has succeeded since the commit was issued.
+        """
+        return cast(
+            "types.FulfilledCommit",
+            await self._gate.call_async(
+                "BindReceipt", {"commit_id": commit_id, "receipt_id": receipt_id}
+            ),
+        )
+
+    async def list_handshake_policies(self) -> types.HandshakePolicies:
+        """Lists the policies that a handshake can name."""
+        return cast(
+            "types.HandshakePolicies", await self._gate.call_async("ListHandshakePolicies", {})
+        )
+
+    async def open_handshake(
+        self,
+        *,
+        mode: types.Mode,
+        parties: list[types.Party],
+        policy_id: str,
+        action_type: types.ActionName | None = None,
+        binding: types.Exact | None = None,
+        binding_ttl_ms: int | None = None,
+        idempotency_key: str | None = None,
+        intent_ref: str | None = None,
+        interaction_id: str | None = None,
+        payload: types.Exact | None = None,
+        resource_ref: str | None = None,
+    ) -> types.HandshakeView:
+        """Opens a handshake. The caller is its initiator or, in `delegated` mode, its
+        delegate.
+
+        mode: Its kind.
+
+        parties: Two to four, with different roles.
+
+        policy_id: The name of its policy.
+
+        action_type: The action that it can be spent on.
+
+        binding: Upstream's clients send this. Nothing in it is bound.
+
+        binding_ttl_ms: How long it lasts: 10 minutes by default, and from 1 to 30.
+
+        idempotency_key: With this, the same caller's same request finds the same
+        handshake.
+
+        intent_ref: The caller's own name for its purpose.
+
+        interaction_id: The caller's own name for the exchange.
+
+        payload: That action's exact arguments. Only their hash is kept.
+
+        resource_ref: With no payload, the action's `resource_ref` or `target_resource_id`
+        must be this.
+        """
+        return cast(
+            "types.HandshakeView",
+            await self._gate.call_async(
+                "OpenHandshake",
+                {
+                    "mode": mode,
+                    "parties": parties,
+                    "policy_id": policy_id,
+                    "action_type": action_type,
+                    "binding": binding,
+                    "binding_ttl_ms": binding_ttl_ms,
+                    "idempotency_key": idempotency_key,
+                    "intent_ref": intent_ref,
+                    "interaction_id": interaction_id,
+                    "payload": payload,
+                    "resource_ref": resource_ref,
+                },
+            ),
+        )
+
+    async def list_handshakes(
+        self, *, mode: types.Mode | None = None, status: types.HandshakeStatus | None = None
+    ) -> types.Handshakes:
+        """Lists the caller's newest 100 handshakes.
+
+        mode: Only those of this kind, likewise.
+
+        status: Only those with this status, among the newest 1,000.
+        """
+        return cast(
+            "types.Handshakes",
+            await self._gate.call_async("ListHandshakes", {"mode": mode, "status": status}),
+        )
+
+    async def get_handshake(self, *, handshake_id: types.HandshakeId) -> types.HandshakeView:
+        """Reads a handshake that the caller is a party to.
+
+        handshake_id: The handshake.
+        """
+        return cast(
+            "types.HandshakeView",
+            await self._gate.call_async("GetHandshake", {"handshake_id": handshake_id}),
+        )
+
+    async def present(
+        self,
+        *,
+        claims: types.Exact,
+        handshake_id: types.HandshakeId,
+        party_role: types.Role,
+        presentation_type: types.PresentationType,
+        disclosure_mode: types.Disclosure | None = None,
+        issuer_proof: types.IssuerProof | None = None,
+        issuer_ref: str | None = None,
+    ) -> types.Presentation:
+        """Presents claims for the caller's role.
+
+        claims: An object of up to 16 KiB.
+
+        handshake_id: The handshake.
+
+        party_role: The caller's role. A delegate may also present for the initiator.
+
+        presentation_type: A label.
+
+        disclosure_mode: What the parties see. By default, all that the handshake's mode
+        allows.
+
+        issuer_proof: That issuer's signature. Without it, they are not verified.
+
+        issuer_ref: The name under which the policy registers their issuer.
+        """
+        return cast(
+            "types.Presentation",
+            await self._gate.call_async(
+                "Present",
+                {
+                    "claims": claims,
+                    "handshake_id": handshake_id,
+                    "party_role": party_role,
+                    "presentation_type": presentation_type,
+                    "disclosure_mode": disclosure_mode,
+                    "issuer_proof": issuer_proof,
+                    "issuer_ref": issuer_ref,
+                },
+            ),
+        )
+
+    async def verify_handshake(
+        self,
+        *,
+        handshake_id: types.HandshakeId,
+        action_hash: str | None = None,
+        nonce: str | None = None,
+        payload: types.Exact | None = None,
+        policy_hash: str | None = None,
+    ) -> types.HandshakeResult:
+        """Judges a handshake against its stored binding. Whatever else is given must agree
+        with that.
+
+        handshake_id: The handshake.
+
+        action_hash: The handshake's `action_hash`.
+
+        nonce: The binding's nonce.
+
+        payload: The arguments that the caller believes it to be about.
+
+        policy_hash: The handshake's `policy_hash`.
+        """
+        return cast(
+            "types.HandshakeResult",
+            await self._gate.call_async(
+                "VerifyHandshake",
+                {
+                    "handshake_id": handshake_id,
+                    "action_hash": action_hash,
+                    "nonce": nonce,
+                    "payload": payload,
+                    "policy_hash": policy_hash,
+                },
+            ),
+        )
+
+    async def revoke_handshake(
+        self, *, handshake_id: types.HandshakeId, reason: types.Remark
+    ) -> types.RevokedHandshake:
+        """Withdraws a handshake that has not been spent. Any party may.
+
+        handshake_id: The handshake.
+
+        reason: Why.
+        """
+        return cast(
+            "types.RevokedHandshake",
+            await self._gate.call_async(
+                "RevokeHandshake", {"handshake_id": handshake_id, "reason": reason}
+            ),
+        )

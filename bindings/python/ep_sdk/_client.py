@@ -1,0 +1,177 @@
+from __future__ import annotations
+
+import json
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from ._api import Api, AsyncApi
+from ._gate import Gate
+from ._guard import guarded
+from ._permit import AsyncPermit, Options, Permit, milliseconds
+from ._threads import awaited
+from ._values import checked_text, encode_args
+from .types import Json, Pins, RequestView
+
+if TYPE_CHECKING:
+    from typing_extensions import Self, Unpack
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class BaseClient:
+    def __init__(
+        self,
+        *,
+        home: str | os.PathLike[str] | None = None,
+        base_url: str | None = None,
+        api_key: str | None = None,
+        agent: str | None = None,
+        approver: str | None = None,
+        delegation: str | None = None,
+    ) -> None:
+        """The gate in the folder `home`, or behind `base_url` with `api_key`.
+
+        What is left out comes from the environment. With nothing there, the gate is embedded.
+        """
+        remote = {"base_url": base_url, "api_key": api_key}
+        self._gate = Gate(
+            {**remote, "agent": agent, "approver": approver, "delegation": delegation}, home
+        )
+
+    def guard(
+        self, action: str, *, ignore: Iterable[str] = (), **options: Unpack[Options]
+    ) -> Callable[[F], F]:
+        """Lets a function or a method, sync or async, run only when the gate lets `action` run.
+
+        Every argument is bound, except those named in `ignore`. The function gets copies of them.
+        Unless it runs, the call raises `Pending`, `Denied` or another `EpError`.
+        """
+        checked_text(action, "action")
+        return lambda function: guarded(self._gate, action, function, ignore, options)
+
+    def close(self) -> None:
+        """Lets go of the store and the pages, once its permits are done."""
+        self._gate.close()
+
+    def _polls(self, request_id: str, timeout: float | bool) -> Iterator[Callable[[], str]]:
+        native, deadline = self._gate.native(), _now() + milliseconds(timeout, "timeout")
+        while True:
+            left = max(0, deadline - _now())
+            yield partial(native.wait_a_little, checked_text(request_id, "request_id"), left)
+            if not left:
+                return
+
+
+def _now() -> int:
+    return time.monotonic_ns() // 1_000_000
+
+
+class Client(BaseClient):
+    """One agent's way to the gate. It can be shared between threads, and used after a fork."""
+
+    @property
+    def api(self) -> Api:
+        """Every operation, such as those on delegations, commits and handshakes."""
+        return Api(self._gate)
+
+    def permit(self, action: str, args: object, **options: Unpack[Options]) -> Permit:
+        """Asks, waits if it is told to, and consumes. Use the result in a `with` block."""
+        return Permit(self._gate, action, encode_args(args), options)._acquire()
+
+    def request(self, action: str, args: object, *, call_id: str | None = None) -> RequestView:
+        """Asks without running. The answer may be approved, pending or refused."""
+        encode_args(args)
+        return self.api.ask(action={"name": action, "args": args}, call_id=call_id)
+
+    def wait(self, request_id: str, timeout: float | bool = True) -> RequestView:
+        """The request once it is no longer pending, or as it is after `timeout` seconds."""
+        for poll in self._polls(request_id, timeout):
+            request: RequestView = json.loads(self._gate.blocking(poll))
+            if request["status"] != "pending":
+                break
+        return request
+
+    def consume(self, request_id: str, action: str, args: object) -> Permit:
+        """Spends an approved request. Of all who try, in any process, one gets the permit."""
+        return Permit(
+            self._gate, action, encode_args(args), {}, checked_text(request_id, "request_id")
+        )._acquire()
+
+    def get(self, request_id: str) -> RequestView:
+        """One of this agent's requests, as it stands."""
+        return self.api.get(id=request_id)
+
+    def cancel(self, request_id: str) -> RequestView:
+        """Withdraws one of this agent's open requests."""
+        return self.api.cancel(id=request_id)
+
+    def receipt(self, request_id: str) -> Json:
+        """The receipt of a consumed request, or the signed refusal of a refused one."""
+        return self.api.get_receipt(id=request_id)
+
+    def attestation(self, request_id: str) -> Json:
+        """The signed account of how a run ended."""
+        return self.api.get_attestation(id=request_id)
+
+    def pins(self) -> Pins:
+        """The public keys that verify this gate's evidence."""
+        return self.api.get_pins()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class AsyncClient(BaseClient):
+    """`Client`, for asyncio. None of its methods blocks the loop, and each can be cancelled."""
+
+    @property
+    def api(self) -> AsyncApi:
+        return AsyncApi(self._gate)
+
+    async def permit(self, action: str, args: object, **options: Unpack[Options]) -> AsyncPermit:
+        return await AsyncPermit(self._gate, action, encode_args(args), options)._acquire()
+
+    async def request(
+        self, action: str, args: object, *, call_id: str | None = None
+    ) -> RequestView:
+        encode_args(args)
+        return await self.api.ask(action={"name": action, "args": args}, call_id=call_id)
+
+    async def wait(self, request_id: str, timeout: float | bool = True) -> RequestView:
+        for poll in self._polls(request_id, timeout):
+            request: RequestView = json.loads(await awaited(poll))
+            if request["status"] != "pending":
+                break
+        return request
+
+    async def consume(self, request_id: str, action: str, args: object) -> AsyncPermit:
+        return await AsyncPermit(
+            self._gate, action, encode_args(args), {}, checked_text(request_id, "request_id")
+        )._acquire()
+
+    async def get(self, request_id: str) -> RequestView:
+        return await self.api.get(id=request_id)
+
+    async def cancel(self, request_id: str) -> RequestView:
+        return await self.api.cancel(id=request_id)
+
+    async def receipt(self, request_id: str) -> Json:
+        return await self.api.get_receipt(id=request_id)
+
+    async def attestation(self, request_id: str) -> Json:
+        return await self.api.get_attestation(id=request_id)
+
+    async def pins(self) -> Pins:
+        return await self.api.get_pins()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self.close()

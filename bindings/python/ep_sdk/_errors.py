@@ -1,0 +1,72 @@
+from __future__ import annotations
+
+import json
+
+from .types import RequestView
+
+
+class EpError(Exception):
+    """The tool did not run. The message says what to do next, and can be handed to a model."""
+
+    code: str
+    """The stable name for the cause."""
+    request_id: str | None = None
+
+
+class Pending(EpError):
+    """People must sign first. Give them `url`, and ask again later."""
+
+    url: str | None
+    request: RequestView
+
+
+class Denied(EpError):
+    """The gate or a person said no."""
+
+
+class AlreadyDone(EpError):
+    """This call already ran."""
+
+
+class InvalidInput(EpError, ValueError):
+    """An argument or a setting could not be understood."""
+
+    code = "invalid_input"
+    argument: str | None = None
+    """The argument that cannot be bound exactly, if that is the cause."""
+
+
+class Unavailable(EpError):
+    """The gate could not be asked."""
+
+
+class ApiError(EpError):
+    """The call was turned away before the gate, as for a wrong key."""
+
+    status: int
+
+
+class NotExecuted(Exception):
+    """A tool raises this when it is certain that it had no effect, so a retry needs nobody."""
+
+
+_KINDS = {
+    "pending": Pending,
+    "denied": Denied,
+    "already_done": AlreadyDone,
+    "invalid": InvalidInput,
+    "unavailable": Unavailable,
+    "api": ApiError,
+}
+
+
+def from_fault(text: str) -> EpError:
+    """The native module calls this."""
+    fault = json.loads(text)
+    error: EpError = _KINDS[fault["kind"]](fault["message"])
+    error.code, error.request_id = fault["code"], fault["request_id"]
+    if isinstance(error, Pending):
+        error.request, error.url = fault["request"], fault["request"]["url"]
+    if isinstance(error, ApiError):
+        error.status = fault["status"]
+    return error

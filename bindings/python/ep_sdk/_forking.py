@@ -1,0 +1,75 @@
+"""Opening gates so that the process can fork.
+
+A child would inherit SQLite's count of locks without the locks, and the pages' port without their
+thread. So every gate closes both just before a fork, and the child opens its own.
+"""
+
+from __future__ import annotations
+
+import os
+import threading
+import weakref
+
+from . import _native
+from ._errors import Unavailable
+
+
+class _Process:
+    def __init__(self) -> None:
+        self.id = os.getpid()
+        self.gates: weakref.WeakSet[_native.Gate] = weakref.WeakSet()
+        self.suspended: list[_native.Gate] | None = None
+        self.has_used_a_store = False
+        self.lock = threading.RLock()
+
+
+_process = _Process()
+
+
+def open_gate(settings: str, home: str | os.PathLike[str] | None) -> _native.Gate:
+    """It holds nothing open until it is used."""
+    global _process
+    is_unprepared = _process.id != os.getpid() and _process.has_used_a_store
+    if _process.id != os.getpid() and not is_unprepared:
+        _process = _Process()
+    with _process.lock:
+        gate = _native.Gate(settings, home)
+        gate.suspend()
+        gate.resume()
+        _process.gates.add(gate)
+    if is_unprepared and gate.home:
+        error = Unavailable(
+            "this process was forked behind Python's back while a store was open. "
+            "Have a person make the first call to ep come after the fork"
+        )
+        error.code = "other_process"
+        raise error
+    return gate
+
+
+def note_use_of_a_store() -> None:
+    _process.has_used_a_store = True
+
+
+def _before() -> None:
+    _process.lock.acquire()
+    _process.suspended = list(_process.gates)
+    for gate in _process.suspended:
+        gate.suspend()
+
+
+def _in_parent() -> None:
+    for gate in _process.suspended or []:
+        gate.resume()
+    _process.suspended = None
+    _process.lock.release()
+
+
+def _in_child() -> None:
+    global _process
+    if _process.suspended is not None:
+        _process = _Process()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_before, after_in_parent=_in_parent, after_in_child=_in_child)

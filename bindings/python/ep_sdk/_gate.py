@@ -1,0 +1,54 @@
+"""The native gate, as this process has it."""
+
+from __future__ import annotations
+
+import json
+import os
+import threading
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+from . import _forking, _native
+from ._errors import InvalidInput
+from ._threads import awaited, in_thread
+from ._values import encode_given
+
+T = TypeVar("T")
+
+
+class Gate:
+    def __init__(self, settings: Mapping[str, object], home: str | os.PathLike[str] | None) -> None:
+        self._settings = encode_given(settings)
+        self._native: _native.Gate | None = _forking.open_gate(self._settings, home)
+        self._home, self._process = self._native.home, os.getpid()
+
+    def native(self) -> _native.Gate:
+        if self._native is None:
+            raise InvalidInput("this client is closed")
+        if self._process != os.getpid():
+            self._native = _forking.open_gate(self._settings, self._home)
+            self._process = os.getpid()
+        if self._home:
+            _forking.note_use_of_a_store()
+        return self._native
+
+    def blocking(self, work: Callable[[], T], *, must_finish: bool = False) -> T:
+        """A server can keep a call waiting, and the main thread must be free to hear Ctrl-C."""
+        if self._home or threading.current_thread() is not threading.main_thread():
+            return work()
+        return in_thread(work, must_finish=must_finish).result()
+
+    def call(self, name: str, members: Mapping[str, object]) -> Any:
+        native, text = self.native(), encode_given(members)
+        return json.loads(self.blocking(lambda: native.call(name, text)))
+
+    async def call_async(self, name: str, members: Mapping[str, object]) -> Any:
+        native, text = self.native(), encode_given(members)
+        return json.loads(await awaited(lambda: native.call(name, text)))
+
+    def close(self) -> None:
+        self._native = None
+
+
+def call_offline(name: str, members: Mapping[str, object]) -> Any:
+    return json.loads(_native.offline(name, encode_given(members)))

@@ -1,0 +1,115 @@
+"""The decorator."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Awaitable, Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from ._arguments import Binder
+from ._errors import EpError, InvalidInput
+from ._gate import Gate
+from ._permit import AsyncPermit, Options, Permit
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+_options: ContextVar[Options | None] = ContextVar("ep_sdk.call", default=None)
+
+OnRefusal = Callable[[EpError], str | None]
+"""Gives the text to return in place of a result, or `None` to ask again."""
+
+
+@contextmanager
+def call(**options: Unpack[Options]) -> Iterator[None]:
+    """Gives options to the guarded calls in this block, as in `with call(call_id="c1"): ...`."""
+    token = _options.set({**(_options.get() or {}), **options})
+    try:
+        yield
+    finally:
+        _options.reset(token)
+
+
+@contextmanager
+def _inside_the_tool() -> Iterator[None]:
+    """A guarded call that the tool makes is another call, though under the same delegation."""
+    outer = _options.get()
+    token = _options.set(
+        {"delegation": outer["delegation"]} if outer and "delegation" in outer else None
+    )
+    try:
+        yield
+    finally:
+        _options.reset(token)
+
+
+def _raise(error: EpError) -> NoReturn:
+    raise error
+
+
+def guarded(
+    gate: Gate,
+    action: str,
+    function: Any,
+    ignore: Iterable[str],
+    defaults: Options,
+    on_refusal: OnRefusal = _raise,
+) -> Any:
+    if isinstance(function, staticmethod | classmethod):
+        return type(function)(
+            guarded(gate, action, function.__func__, ignore, defaults, on_refusal)
+        )
+    if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+        raise InvalidInput(
+            "a generator cannot be guarded: it would act after its run had been reported"
+        )
+    binder = Binder(function, ignore)
+
+    def options() -> Options:
+        return {**defaults, **(_options.get() or {})}
+
+    @functools.wraps(function)
+    def run(*args: Any, **kwargs: Any) -> Any:
+        while True:
+            try:
+                hashed, bound = binder.bind(args, kwargs)
+                permit = Permit(gate, action, hashed, options())._acquire()
+                break
+            except EpError as error:
+                if (answer := on_refusal(error)) is not None:
+                    return answer
+        try:
+            with _inside_the_tool():
+                result = function(*bound.args, **bound.kwargs)
+        except BaseException as error:
+            permit.__exit__(type(error), error, None)
+            raise
+        if inspect.iscoroutine(result):
+            return _finish(permit, result)
+        permit.__exit__(None, None, None)
+        return result
+
+    @functools.wraps(function)
+    async def run_async(*args: Any, **kwargs: Any) -> Any:
+        while True:
+            try:
+                hashed, bound = binder.bind(args, kwargs)
+                permit = await AsyncPermit(gate, action, hashed, options())._acquire()
+                break
+            except EpError as error:
+                if (answer := on_refusal(error)) is not None:
+                    return answer
+        async with permit:
+            with _inside_the_tool():
+                return await function(*bound.args, **bound.kwargs)
+
+    return run_async if inspect.iscoroutinefunction(function) else run
+
+
+async def _finish(permit: Permit, result: Awaitable[Any]) -> Any:
+    """A plain function that returns a coroutine has not acted yet."""
+    with permit, _inside_the_tool():
+        return await result

@@ -1,0 +1,169 @@
+"""Python's values as exact JSON text. What has no such form is an error, never a guess."""
+
+from __future__ import annotations
+
+import copy
+import dataclasses
+import math
+import sys
+from collections.abc import Iterable, Mapping, Set
+from datetime import date, time, timedelta
+from decimal import Decimal
+from enum import Enum
+from json.encoder import encode_basestring
+from pathlib import PurePath
+from typing import Any
+from uuid import UUID
+
+from ._errors import InvalidInput
+
+_MAX_DEPTH = 64
+# A value that is shared many times over can be far larger as text than in memory.
+_MAX_CHARACTERS = 32 << 20
+_IMMUTABLE = frozenset({type(None), bool, int, float, str, Decimal, UUID})
+
+
+class _Unbindable(Exception):
+    """Its message continues a sentence, and quotes no value."""
+
+    def __init__(self, problem: str) -> None:
+        self.problem = problem
+        self.path: list[str] = []
+
+
+def encode(value: object, name: str) -> str:
+    """`value` as JSON. An error calls it `name`."""
+    try:
+        return _encode(value, 0)
+    except _Unbindable as fault:
+        place = name + "".join(reversed(fault.path[-8:]))
+        raise _error(name, f"{place} {fault.problem}") from None
+
+
+def encode_members(members: Mapping[str, object]) -> str:
+    """The members as a JSON object. An error names the one at fault."""
+    pairs = (f"{encode(name, 'a name')}:{encode(value, name)}" for name, value in members.items())
+    return "{" + ",".join(pairs) + "}"
+
+
+def encode_given(members: Mapping[str, object]) -> str:
+    return encode_members({name: value for name, value in members.items() if value is not None})
+
+
+def encode_args(args: object) -> str:
+    is_named = isinstance(args, Mapping) and all(type(name) is str for name in args)
+    return encode_members(args) if is_named and isinstance(args, Mapping) else encode(args, "args")
+
+
+def snapshot(value: Any, name: str) -> Any:
+    """A copy that nobody else can change, of a value that can be bound."""
+    if type(value) in _IMMUTABLE:
+        return value
+    encode(value, name)
+    try:
+        return copy.deepcopy(value)
+    except Exception as cause:
+        raise _error(
+            name, f"{name} cannot be copied, so it could change after it is hashed"
+        ) from cause
+
+
+def checked_text(text: str, name: str) -> str:
+    if not isinstance(text, str):
+        raise _error(name, f"{name} must be text")
+    encode(text, name)
+    return text
+
+
+def _error(argument: str, message: str) -> InvalidInput:
+    error = InvalidInput(message)
+    error.argument = argument
+    return error
+
+
+def _encode(value: object, depth: int) -> str:
+    if depth > _MAX_DEPTH:
+        raise _Unbindable(f"holds itself, or is nested more than {_MAX_DEPTH} deep")
+    match value:
+        case None:
+            return "null"
+        case Enum():
+            return _encode(value.value, depth + 1)
+        case bool():
+            return "true" if value else "false"
+        case str():
+            return _text(value)
+        case int():
+            return str(Decimal(value))
+        case float() if math.isfinite(value):
+            return float.__repr__(value)
+        case Decimal() if value.is_finite():
+            return Decimal.__str__(value)
+        case float() | Decimal():
+            raise _Unbindable("is not a finite number")
+        case Mapping():
+            return _object(value.items(), depth)
+        case list() | tuple():
+            return "[" + ",".join(_each(enumerate(value), depth)) + "]"
+        case Set():
+            return "[" + ",".join(sorted(_each(enumerate(value), depth))) + "]"
+        case date() | time():
+            return _text(value.isoformat())
+        case timedelta():
+            seconds = Decimal(f"{value // timedelta(microseconds=1)}e-6")
+            return _text(
+                f"{'-' * (seconds < 0)}PT{seconds.copy_abs():f}".rstrip("0").rstrip(".") + "S"
+            )
+        case UUID() | PurePath():
+            return _text(str(value))
+    return _structure(value, depth)
+
+
+def _structure(value: Any, depth: int) -> str:
+    """A model's fields are read as they are: its own serializers may leave out or mask some."""
+    pydantic = sys.modules.get("pydantic")
+    if pydantic and isinstance(value, pydantic.RootModel):
+        return _encode(value.root, depth + 1)
+    if pydantic and isinstance(value, pydantic.BaseModel):
+        return _object({**vars(value), **(value.model_extra or {})}.items(), depth)
+    if pydantic and isinstance(value, pydantic.AnyUrl):
+        return _text(str(value))
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return _object(
+            ((field.name, getattr(value, field.name)) for field in dataclasses.fields(value)), depth
+        )
+    raise _Unbindable(f"is of type {type(value).__name__}, which has no exact JSON form")
+
+
+def _object(members: Iterable[tuple[object, object]], depth: int) -> str:
+    members = list(members)
+    names = [name.value if isinstance(name, Enum) else name for name, _ in members]
+    texts = [_text(name) for name in names if isinstance(name, str)]
+    if len(texts) < len(names):
+        raise _Unbindable("has a key that is not text")
+    values = _each(zip(names, (value for _, value in members), strict=True), depth)
+    return (
+        "{" + ",".join(f"{name}:{value}" for name, value in zip(texts, values, strict=True)) + "}"
+    )
+
+
+def _each(items: Iterable[tuple[object, object]], depth: int) -> list[str]:
+    texts, size = [], 0
+    for place, item in items:
+        try:
+            texts.append(_encode(item, depth + 1))
+        except _Unbindable as fault:
+            fault.path.append(f"[{place!r:.40}]")
+            raise
+        size += len(texts[-1])
+        if size > _MAX_CHARACTERS:
+            raise _Unbindable("is too large")
+    return texts
+
+
+def _text(text: str) -> str:
+    try:
+        str.encode(text)
+    except UnicodeEncodeError:
+        raise _Unbindable("holds a lone surrogate") from None
+    return encode_basestring(text)

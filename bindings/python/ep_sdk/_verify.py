@@ -1,0 +1,111 @@
+"""The two questions: is it authentic, and does it authorize this action?"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from datetime import datetime
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NoReturn, TypedDict, cast
+
+from . import _native
+from ._errors import InvalidInput
+from ._permit import milliseconds
+from ._values import checked_text, encode, encode_args, encode_given
+from .types import Command
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+Document = str | Mapping[str, Any]
+
+
+class Demands(TypedDict, total=False):
+    """What a relying party asks beyond the action itself."""
+
+    any_time: bool
+    """For an audit: the leave may have run out since."""
+    max_age: float
+    """The most seconds since the leave was given."""
+    approvals: int
+    """How many distinct people must have signed."""
+    passkey_only: bool
+    agent: str
+    audience: str
+    policy_hash: str
+    secret_key: str
+    """The request's key for its secret arguments."""
+    command: Command
+
+
+class Report:
+    """What verification found. It has no truth value: ask `valid`, or `authorizes`."""
+
+    def __init__(self, native: _native.Report) -> None:
+        self._native = native
+
+    @property
+    def valid(self) -> bool:
+        """Whether it is authentic. A refusal can be, and so can another action's receipt."""
+        return self._native.valid
+
+    def authorizes(self, action: str, args: object, **demands: Unpack[Demands]) -> bool:
+        """Whether it is authentic and authorizes exactly this, now. It does not prevent reuse."""
+        return self.why_not(action, args, **demands) is None
+
+    def why_not(self, action: str, args: object, **demands: Unpack[Demands]) -> str | None:
+        """Why it does not authorize this. `None` if it does."""
+        given: dict[str, Any] = {**demands}
+        if (age := given.pop("max_age", None)) is not None:
+            given["max_age_ms"] = milliseconds(age, "max_age")
+        return self._native.why_not(
+            checked_text(action, "action"), encode_args(args), encode_given(given)
+        )
+
+    @property
+    def format(self) -> str:
+        """The kind of document, such as `trust_receipt`."""
+        return cast(str, self._whole["format"])
+
+    @property
+    def checks(self) -> list[dict[str, Any]]:
+        """Every check, with its `name`, whether it `passed`, and any `problem`."""
+        return cast("list[dict[str, Any]]", self._whole["checks"])
+
+    @property
+    def statement(self) -> dict[str, Any] | None:
+        """What the document says, if it is authentic."""
+        return cast("dict[str, Any] | None", self._whole["statement"])
+
+    @cached_property
+    def _whole(self) -> Any:
+        return json.loads(self._native.to_json())
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError("a report has no truth value: use report.valid, or report.authorizes(...)")
+
+    def __repr__(self) -> str:
+        return f"Report(format={self.format!r}, valid={self.valid})"
+
+
+def verify(
+    evidence: Document | bytes,
+    *,
+    pins: Document | None = None,
+    key: str | None = None,
+    at: datetime | str | None = None,
+    expect: Document | None = None,
+) -> Report:
+    """Checks any evidence offline, under `pins` or one issuer's `key`, as of `at` or else now."""
+    try:
+        text = evidence if isinstance(evidence, bytes) else _text(evidence, "evidence").encode()
+        time = at.isoformat() if isinstance(at, datetime) else at
+        pinned = None if pins is None else _text(pins, "pins")
+        expected = None if expect is None else _text(expect, "expect")
+        return Report(_native.Report(text, pinned, key, time, expected))
+    except UnicodeEncodeError:
+        raise InvalidInput("the evidence or a setting holds a lone surrogate") from None
+
+
+def _text(document: Document, name: str) -> str:
+    return document if isinstance(document, str) else encode(document, name)

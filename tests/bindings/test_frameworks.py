@@ -1,0 +1,192 @@
+"""Each adapter's example from the manual, in its real framework, with a scripted model."""
+
+import asyncio
+import json
+import re
+
+import agents
+import ep_sdk.langchain
+import ep_sdk.openai_agents
+import ep_sdk.pydantic_ai
+import pydantic_ai
+import pytest
+from agents.testing import ScriptedModel, assistant_message, function_call
+from harness import ALLOW
+from langchain.agents import create_agent
+from langchain.tools import ToolRuntime
+from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
+from langchain_core.messages import AIMessage
+from langchain_core.runnables import RunnableConfig
+from langchain_core.tools import tool
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.types import Command
+from packages import examples
+from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
+from pydantic_ai.models.function import FunctionModel
+
+ARGS = {"payment_id": "p_1", "amount": 40}
+DONE = "refunded 40.0 on p_1"
+THREAD = {"configurable": {"thread_id": "t"}}
+
+agents.set_tracing_disabled(True)
+
+
+@pytest.fixture
+def from_manual(gate, monkeypatch):
+    def refund(adapter):
+        monkeypatch.setenv("EP_HOME", str(gate.home))
+        (source,) = [each for each in examples("docs/frameworks.md", "python") if adapter in each]
+        exec(source, names := {})
+        return names["refund"]
+
+    return refund
+
+
+def statuses(gate):
+    return [request["status"] for request in gate.lines("log")]
+
+
+def link_in(text):
+    return re.search(r"http://\S+/signoff/\w+", text)[0]
+
+
+class Scripted(GenericFakeChatModel):
+    def bind_tools(self, tools, **_):
+        return self
+
+
+def graph(refund, call_id="c1", **options):
+    call = AIMessage("", tool_calls=[{"name": "refund", "args": ARGS, "id": call_id}])
+    return create_agent(Scripted(messages=iter([call, "done", "done"])), [refund], **options)
+
+
+def through_langchain(refund, call_id):
+    return asyncio.run(graph(refund, call_id).ainvoke({"messages": "go"}))["messages"][-2].content
+
+
+def openai_agent(refund, call_id):
+    steps = [[function_call("refund", ARGS, call_id=call_id)], [assistant_message("done")]]
+    return agents.Agent("support", model=ScriptedModel(steps), tools=[refund])
+
+
+def through_openai_agents(refund, call_id):
+    agent = openai_agent(refund, call_id)
+    asyncio.run(agents.Runner.run(agent, "go"))
+    return agent.model.last_call.input[-1]["output"]
+
+
+def pydantic_agent(refund, call_id):
+    def echo_the_tool(messages, _):
+        if len(messages) == 1:
+            return ModelResponse([ToolCallPart("refund", ARGS, call_id)])
+        return ModelResponse([TextPart(messages[-1].parts[0].content)])
+
+    output = [str, pydantic_ai.DeferredToolRequests]
+    return pydantic_ai.Agent(FunctionModel(echo_the_tool), tools=[refund], output_type=output)
+
+
+def through_pydantic_ai(refund, call_id):
+    return asyncio.run(pydantic_agent(refund, call_id).run("go")).output
+
+
+FRAMEWORKS = {
+    "langchain": (through_langchain, tool),
+    "openai_agents": (through_openai_agents, agents.function_tool),
+    "pydantic_ai": (through_pydantic_ai, pydantic_ai.Tool),
+}
+
+
+@pytest.mark.parametrize("name", FRAMEWORKS)
+def test_the_tool_is_held_signed_and_runs_once_though_replayed(gate, dana, from_manual, name):
+    refund, (model_hears, _) = from_manual(f"ep_sdk.{name}"), FRAMEWORKS[name]
+    held = model_hears(refund, "c1")
+    assert held.startswith("NOT executed") and "person" in held
+    assert gate.json("pending")["parameters"] == ARGS
+    dana.approve(link_in(held))
+    assert model_hears(refund, "c2") == DONE
+    for replayed in ("c1", "c2"):
+        assert model_hears(refund, replayed).startswith("Not run again")
+    assert statuses(gate) == ["succeeded"]
+
+
+@pytest.mark.parametrize("name", FRAMEWORKS)
+def test_the_model_hears_why_it_was_refused(gate, from_manual, name):
+    gate.policy("[[rule]]\nname = 'no refunds'\naction = '*'\ndecision = 'deny'")
+    heard = FRAMEWORKS[name][0](from_manual(f"ep_sdk.{name}"), "c1")
+    assert heard.startswith("NOT executed") and "no refunds" in heard
+
+
+def test_the_model_sees_only_the_tools_own_parameters(from_manual):
+    schemas = [
+        from_manual("ep_sdk.langchain").tool_call_schema.model_json_schema(),
+        from_manual("ep_sdk.openai_agents").params_json_schema,
+        from_manual("ep_sdk.pydantic_ai").tool_def.parameters_json_schema,
+    ]
+    assert [list(schema["properties"]) for schema in schemas] == [list(ARGS)] * 3
+
+
+@pytest.mark.parametrize(
+    ("name", "context"),
+    [
+        ("langchain", ToolRuntime),
+        ("langchain", RunnableConfig),
+        ("openai_agents", agents.RunContextWrapper[None]),
+        ("pydantic_ai", pydantic_ai.RunContext[None]),
+    ],
+)
+def test_an_async_tool_gets_its_context_which_is_not_bound(gate, name, context):
+    gate.policy(ALLOW)
+    model_hears, as_tool = FRAMEWORKS[name]
+
+    @as_tool
+    @getattr(ep_sdk, name).guard(ep_sdk.Client(home=gate.home), "payments.refund")
+    async def refund(runtime: context, payment_id: str, amount: float) -> str:
+        """Refunds a payment."""
+        return "with a context" if runtime else "without"
+
+    assert model_hears(refund, "c1") == "with a context"
+    assert model_hears(refund, "c1").startswith("Not run again")
+    assert gate.json("log")["parameters"] == ARGS
+
+
+def test_a_graph_is_interrupted_until_a_person_signs(gate, dana, from_manual):
+    agent = graph(from_manual("ep_sdk.langchain"), checkpointer=InMemorySaver())
+    (first,) = agent.invoke({"messages": "go"}, THREAD)["__interrupt__"]
+    before_the_tool = agent.get_state(THREAD).config
+
+    (again,) = agent.invoke(Command(resume={"approved": True}), THREAD)["__interrupt__"]
+    assert again.value["url"] == first.value["url"] and statuses(gate) == ["pending"]
+
+    dana.approve(first.value["url"])
+    assert agent.invoke(Command(resume=True), THREAD)["messages"][-2].content == DONE
+    assert agent.invoke(None, before_the_tool)["messages"][-2].content.startswith("Not run again")
+    assert statuses(gate) == ["succeeded"]
+
+
+def test_a_rejection_resumes_a_graph_with_its_reason(gate, dana, from_manual):
+    agent = graph(from_manual("ep_sdk.langchain"), checkpointer=InMemorySaver())
+    (held,) = agent.invoke({"messages": "go"}, THREAD)["__interrupt__"]
+    gate.run("reject", held.value["request_id"], "--comment", "wrong payment")
+    assert "wrong payment" in agent.invoke(Command(resume=True), THREAD)["messages"][-2].content
+
+
+def test_the_openai_sdks_own_approval_is_not_a_signature(gate, from_manual):
+    refund = from_manual("ep_sdk.openai_agents")
+    refund.needs_approval = True
+    agent = openai_agent(refund, "c1")
+    paused = asyncio.run(agents.Runner.run(agent, "go"))
+    state = paused.to_state()
+    state.approve(*paused.interruptions)
+    asyncio.run(agents.Runner.run(agent, state))
+    assert "NOT executed" in json.dumps(agent.model.last_call.input)
+    assert statuses(gate) == ["pending"]
+
+
+def test_pydantic_ais_own_approval_is_not_a_signature(gate, from_manual):
+    refund = from_manual("ep_sdk.pydantic_ai")
+    agent = pydantic_agent(pydantic_ai.Tool(refund.function, requires_approval=True), "c1")
+    paused = asyncio.run(agent.run("go"))
+    approval = pydantic_ai.DeferredToolResults(approvals={"c1": True})
+    resumed = agent.run(message_history=paused.all_messages(), deferred_tool_results=approval)
+    assert asyncio.run(resumed).output.startswith("NOT executed")
+    assert statuses(gate) == ["pending"]

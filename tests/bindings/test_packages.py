@@ -1,0 +1,144 @@
+"""Each way to install, in an empty folder, and each example in the manual."""
+
+import os
+import shutil
+import signal
+import sys
+from pathlib import Path
+
+import pytest
+from harness import ALLOW, BUILT, PATIENCE, ROOT, program
+from packages import NPM, examples, run, signing_everything
+
+PAGES = ["README.md", *(f"docs/{page.name}" for page in sorted(ROOT.glob("docs/*.md")))]
+REFUNDED = "refunded 40 on p_1\n"
+
+
+@pytest.fixture(scope="session")
+def git_url(tmp_path_factory):
+    """A repository of the working tree, so that what is not yet committed is tested too."""
+    bare = tmp_path_factory.mktemp("git") / "ep.git"
+    run("git", "init", "--bare", bare)
+    git = ["git", "--git-dir", bare, "--work-tree", ROOT, "-c", "user.name=ep", "-c", "user.email="]
+    run(*git, "add", "--all")
+    run(*git, "commit", "--message", "All")
+    return f"file://localhost{bare}"
+
+
+@pytest.fixture
+def without_rust(gate):
+    folders = os.environ["PATH"].split(os.pathsep)
+    kept = [folder for folder in folders if not (Path(folder) / "cargo").exists()]
+    return gate.env | {"PATH": os.pathsep.join(kept)}
+
+
+def with_a_signoff(gate, *line):
+    with signing_everything(gate) as signed:
+        said = run(*line, cwd=gate.folder, env=gate.env)
+    (request,) = signed
+    assert gate.json("receipt", request)["signoffs"]
+    return said
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_pip(request, gate, without_rust, source):
+    tools = gate.folder / "venv/bin"
+    run(sys.executable, "-m", "venv", tools.parent)
+    if source == "wheel":
+        run(tools / "pip", "install", *BUILT.parent.glob("wheel/*-cp310-abi3-*"), env=without_rust)
+    else:
+        url = request.getfixturevalue("git_url")
+        run(tools / "pip", "install", f"ep-sdk @ git+{url}#subdirectory=bindings/python")
+    quickstart = examples("docs/python.md", "python")[0]
+    assert with_a_signoff(gate, tools / "python", "-c", quickstart) == REFUNDED
+    assert "succeeded" in run(tools / "ep", "log", env=without_rust)
+    assert list(tools.parent.glob("lib/*/site-packages/ep_sdk/py.typed"))
+
+
+def test_pipx(gate, without_rust):
+    (wheel,) = BUILT.parent.glob("wheel/*.whl")
+    env = without_rust | {"PIPX_HOME": str(gate.folder / "pipx"), "PIPX_DEFAULT_BACKEND": "pip"}
+    assert "log_public_key" in run(
+        sys.executable, "-m", "pipx", "run", "--spec", wheel, "ep", "pins", env=env
+    )
+
+
+@pytest.mark.parametrize("source", ["packed", "git"])
+def test_npm(request, gate, without_rust, source):
+    (gate.folder / "package.json").write_text("{}")
+    install = [program("npm"), "install", *NPM]
+    if source == "packed":
+        run(*install, request.getfixturevalue("packed"), cwd=gate.folder, env=without_rust)
+    else:
+        run(*install, "git+" + request.getfixturevalue("git_url"), cwd=gate.folder)
+    (gate.folder / "refund.mjs").write_text(examples("docs/node.md", "js")[0])
+    assert with_a_signoff(gate, "node", "refund.mjs") == REFUNDED
+    assert "succeeded" in run("npx", "--no", "ep", "log", cwd=gate.folder, env=without_rust)
+
+
+def test_cargo(gate, git_url):
+    run("cargo", "init", "--name", "newcomer", "--vcs", "none", cwd=gate.folder)
+    workspace = (ROOT / "Cargo.toml").read_text()
+    with (gate.folder / "Cargo.toml").open("a") as manifest:
+        manifest.write(f'ep-client = {{ git = "{git_url}" }}\nserde_json = "1"\n')
+        manifest.write(workspace[workspace.index("[profile.dev]") :])
+    shutil.copy(ROOT / "Cargo.lock", gate.folder)
+    (gate.folder / "src/main.rs").write_text(examples("docs/rust.md", "rust")[0])
+    run("cargo", "build", cwd=gate.folder)
+    assert with_a_signoff(gate, BUILT / "newcomer") == REFUNDED
+
+
+def test_kotlin(gate, kotlin):
+    said = with_a_signoff(gate, *kotlin, "QuickstartKt")
+    assert said.endswith('refunded {"amount":40,"payment_id":"p_1"}\n')
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page, "python")])
+def test_the_manuals_python_runs(gate, page):
+    (gate.folder / "page.py").write_text("\n".join(examples(page, "python")))
+    with signing_everything(gate):
+        run(sys.executable, "page.py", cwd=gate.folder, env=gate.env)
+    for number, example in enumerate(examples(page, "python") if "frameworks" in page else []):
+        (gate.folder / f"part{number}.py").write_text(example)
+    checked = gate.folder.glob("part*.py" if "frameworks" in page else "page.py")
+    mypy = [sys.executable, "-m", "mypy", "--strict", "--cache-dir", ROOT / ".mypy_cache"]
+    run(*mypy, *checked, cwd=gate.folder)
+
+
+def test_the_manuals_typescript_runs(gate, node):
+    sources = [source for page in PAGES for source in examples(page, "ts")]
+    files = [node / f"example{number}.ts" for number in range(len(sources))]
+    for file, source in zip(files, sources, strict=True):
+        file.write_text(source)
+    (commonjs := node / "example.cts").write_text(examples("README.md", "ts")[0])
+    options = ["--strict", "--skipLibCheck", "--module", "nodenext", "--target", "es2022"]
+    run("npx", "--no", "--", "tsc", *options, *files, commonjs, cwd=node)
+    with signing_everything(gate):
+        for file in [*(file.with_suffix(".js") for file in files), commonjs.with_suffix(".cjs")]:
+            run("node", file, env=gate.env)
+    assert len(files) >= 4
+
+
+@pytest.fixture(params=["python", "node"])
+def packaged_ep(request):
+    if request.param == "python":
+        return Path(sys.executable).with_name("ep")
+    return request.getfixturevalue("node") / "node_modules/.bin/ep"
+
+
+def test_the_packaged_command_passes_on_input_and_status(gate, packaged_ep):
+    gate.policy(ALLOW)
+    guarded = gate.start("protect", "a", "--", "sh", "-c", "cat; exit 7", executable=packaged_ep)
+    assert guarded.communicate("é\n", timeout=PATIENCE)[0] == "é\n"
+    assert (guarded.returncode, gate.json("log")["status"]) == (4, "failed")
+
+
+@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM])
+def test_the_packaged_command_records_an_interrupted_run(gate, packaged_ep, sent):
+    gate.policy(ALLOW)
+    line = ["protect", "a", "--", "sh", "-c", "echo started; exec sleep 600"]
+    guarded = gate.start(*line, executable=packaged_ep)
+    assert guarded.stdout.readline() == "started\n"
+    os.killpg(guarded.pid, sent)
+    guarded.wait(PATIENCE)
+    assert gate.json("log")["status"] == "unknown"

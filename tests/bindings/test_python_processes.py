@@ -1,0 +1,218 @@
+"""`ep_sdk` under threads, signals, cancellation and forks."""
+
+import asyncio
+import signal
+import socket
+import sys
+import textwrap
+import threading
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+import ep_sdk
+import pytest
+from harness import ALLOW, ALLOW_ONCE, PATIENCE, eventually
+
+OPENING = """
+import os, sys, ep_sdk
+ep = ep_sdk.Client()
+
+@ep.guard("pay")
+def pay(id):
+    with open("effects", "a") as effects:
+        print(id, file=effects)
+"""
+
+
+def start(gate, program):
+    return gate.start("-uc", OPENING + textwrap.dedent(program), executable=sys.executable)
+
+
+def output(process):
+    said, errors = process.communicate(timeout=PATIENCE)
+    assert process.returncode == 0, errors
+    return said
+
+
+def test_of_many_threads_one_runs(gate):
+    gate.policy(ALLOW_ONCE)
+    pay = ep_sdk.Client(home=gate.home).guard("pay")(lambda id, attempt: "ran")
+    with ThreadPoolExecutor(16) as pool:
+        attempts = [pool.submit(pay, "p", attempt) for attempt in range(64)]
+    ends = Counter(type(attempt.exception()) for attempt in attempts)
+    assert ends == {type(None): 1, ep_sdk.Denied: 63}
+
+
+def test_other_threads_run_while_the_store_is_locked(gate):
+    """A call that held the GIL would keep this thread from ever letting the store go."""
+    gate.policy(ALLOW)
+    ep = ep_sdk.Client(home=gate.home)
+    holder = start(
+        gate,
+        """
+        import sqlite3
+        store = sqlite3.connect(os.environ["EP_HOME"] + "/store.db")
+        store.execute("BEGIN IMMEDIATE")
+        input("held\\n")
+        """,
+    )
+    assert holder.stdout.readline() == "held\n"
+    threading.Timer(0.5, holder.communicate, ["\n"]).start()
+    assert ep.guard("pay")(lambda: "ran")() == "ran"
+
+
+def test_ctrl_c_ends_a_wait_and_leaves_the_request_open(gate):
+    waiter = start(gate, "with ep_sdk.call(wait=True): pay(1)")
+    assert "/signoff/" in waiter.stderr.readline()
+    waiter.send_signal(signal.SIGINT)
+    assert "KeyboardInterrupt" in waiter.communicate(timeout=PATIENCE)[1]
+    assert [request["status"] for request in gate.lines("log")] == ["pending"]
+
+
+def test_ctrl_c_is_heard_while_a_server_says_nothing(gate):
+    with socket.create_server(("127.0.0.1", 0)) as mute:
+        url = f"http://127.0.0.1:{mute.getsockname()[1]}"
+        gate.env |= {"EP_BASE_URL": url, "EP_API_KEY": "ep_live_own_" + "0" * 64}
+        caller = start(gate, "pay(1)")
+        with mute.accept()[0]:
+            caller.send_signal(signal.SIGINT)
+            errors = caller.communicate(timeout=PATIENCE)[1]
+    assert "KeyboardInterrupt" in errors and "Unavailable" not in errors
+
+
+def test_ctrl_c_in_the_tool_leaves_its_outcome_unknown(gate):
+    gate.policy(ALLOW)
+    runner = start(gate, "ep.guard('pay')(lambda: input('running\\n'))()")
+    assert runner.stdout.readline() == "running\n"
+    runner.send_signal(signal.SIGINT)
+    runner.wait(PATIENCE)
+    assert gate.lines("log")[-1]["status"] == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("policy", "when", "status"),
+    [("", "pending", "pending"), (ALLOW, "running", "not_executed"), (ALLOW, "tool", "unknown")],
+)
+def test_cancelling_a_task(gate, policy, when, status):
+    gate.policy(policy)
+
+    def cancel_at(moment):
+        if moment == when == "running":
+            raise asyncio.CancelledError
+        if moment == when:
+            asyncio.current_task().cancel()
+
+    ep = ep_sdk.Client(home=gate.home)
+
+    @ep.guard("pay", wait=True, on_change=lambda request: cancel_at(request["status"]))
+    async def pay():
+        cancel_at("tool")
+        await asyncio.sleep(PATIENCE)
+
+    with pytest.raises(asyncio.CancelledError):
+        asyncio.run(pay())
+    eventually(lambda: gate.lines("log")[-1]["status"] == status)
+
+
+def test_a_signature_after_cancellation_is_not_spent(gate, dana):
+    ep, ran = ep_sdk.Client(home=gate.home), []
+
+    @ep.guard("pay", wait=True)
+    async def pay():
+        ran.append(1)
+
+    async def main():
+        with pytest.raises(TimeoutError):
+            await asyncio.wait_for(pay(), 1)
+        dana.approve(gate.json("pending")["url"])
+        await asyncio.sleep(0.5)
+        assert (ran, gate.json("log")["status"]) == ([], "approved")
+        await pay()
+
+    asyncio.run(main())
+    assert ran == [1]
+
+
+@pytest.mark.parametrize("place", ["embedded", "remote"])
+def test_forked_children_share_the_client_and_each_payment_runs_once(request, gate, place):
+    gate.policy(ALLOW_ONCE)
+    served = request.getfixturevalue("server").user("agent") if place == "remote" else gate
+    parent = start(
+        served,
+        """
+        import multiprocessing, threading
+
+        def pay_all(ids):
+            for id in ids:
+                try:
+                    pay(id)
+                except ep_sdk.Denied:
+                    pass
+
+        pay("first")
+        busy = threading.Thread(target=pay_all, args=[range(40)])
+        busy.start()
+        with multiprocessing.get_context("fork").Pool(4) as pool:
+            pool.map(pay_all, [range(40)] * 4)
+        busy.join()
+        pay("last")
+        """,
+    )
+    output(parent)
+    assert sorted(served.effects()) == sorted(["first", "last", *map(str, range(40))])
+    gate.audit()
+
+
+def test_a_child_that_outlives_its_parent_loses_nothing(gate):
+    """With SQLite's locks inherited, the parent would delete the journal under the child."""
+    gate.policy(ALLOW)
+    parent = start(
+        gate,
+        """
+        pay("parent")
+        (ready, say_ready), (gone, alive) = os.pipe(), os.pipe()
+        if os.fork():
+            os.read(ready, 1)
+            sys.exit()
+        os.close(alive)
+        pay("before")
+        os.write(say_ready, b".")
+        os.read(gone, 1)
+        pay("after")
+        os._exit(0)
+        """,
+    )
+    output(parent)
+    assert [request["status"] for request in gate.lines("log")] == ["succeeded"] * 3
+
+
+def test_a_fork_inside_a_tool_leaves_the_permit_with_the_parent(gate):
+    gate.policy(ALLOW)
+    program = """
+        with ep.permit("pay", {}) as permit:
+            if not os.fork():
+                try:
+                    permit.report("not_executed")
+                except ep_sdk.Unavailable as error:
+                    print(error.code)
+                sys.exit()
+            os.wait()
+        """
+    assert output(start(gate, program)) == "other_process\n"
+    assert gate.json("log")["status"] == "succeeded"
+
+
+def test_a_fork_that_python_is_not_told_of_is_refused(gate):
+    gate.policy(ALLOW)
+    program = """
+        import ctypes
+        pay(1)
+        if not ctypes.PyDLL(None).fork():
+            try:
+                pay(2)
+            except ep_sdk.Unavailable as error:
+                print(error.code)
+            os._exit(0)
+        os.wait()
+        """
+    assert (output(start(gate, program)), gate.effects()) == ("other_process\n", ["1"])

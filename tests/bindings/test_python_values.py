@@ -1,0 +1,124 @@
+"""How Python's values are bound."""
+
+import dataclasses
+import enum
+import uuid
+from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal
+from pathlib import PurePosixPath
+
+import ep_sdk
+import pydantic
+import pytest
+from harness import ALLOW
+
+
+class Colour(enum.Enum):
+    RED = "red"
+
+
+@dataclasses.dataclass
+class Line:
+    sku: str
+    tags: list
+
+
+class Order(pydantic.BaseModel):
+    total: Decimal
+    lines: list[Line]
+    payee: str = pydantic.Field("shop", exclude=True)
+
+
+def digest(value):
+    return ep_sdk.offline.digest_action(action={"name": "a", "args": value})
+
+
+def cycle():
+    itself = []
+    itself.append(itself)
+    return itself
+
+
+def doubling():
+    value = ["x" * 100]
+    for _ in range(40):
+        value = [value, value]
+    return value
+
+
+@pytest.mark.parametrize(
+    ("value", "plain"),
+    [
+        (Decimal("40.00"), 40),
+        (Decimal("0.1"), 0.1),
+        (1e22, 10**22),
+        ((1, {"b", "a"}), [1, ["a", "b"]]),
+        (date(2026, 1, 2), "2026-01-02"),
+        (datetime(2026, 1, 2, 3, 4, 5, 6, UTC), "2026-01-02T03:04:05.000006+00:00"),
+        (timedelta(minutes=-1, microseconds=500), "-PT59.9995S"),
+        (timedelta(seconds=100), "PT100S"),
+        (uuid.UUID(int=1), "00000000-0000-0000-0000-000000000001"),
+        (PurePosixPath("/a/b"), "/a/b"),
+        ({Colour.RED: Colour.RED}, {"red": "red"}),
+        (
+            Order(total="1.50", lines=[Line("a", [])]),
+            {"total": 1.5, "lines": [{"sku": "a", "tags": []}], "payee": "shop"},
+        ),
+    ],
+)
+def test_a_value_is_bound_as_its_plain_form(value, plain):
+    assert digest(value) == digest(plain)
+
+
+def test_nothing_is_rounded_or_confused():
+    values = [
+        2**60,
+        2**60 + 1,
+        2**64 + 1,
+        12.5,
+        "12.5",
+        Decimal("12.500000000000000000001"),
+        1,
+        True,
+    ]
+    assert len(set(map(digest, values))) == len(values)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: float("nan"),
+        lambda: [{"a": float("inf")}],
+        lambda: Decimal("sNaN"),
+        lambda: "s3cret\ud800",
+        lambda: {"\udfff": 1},
+        lambda: {1: "s3cret"},
+        lambda: b"s3cret",
+        lambda: Line("a", [object()]),
+        object,
+        cycle,
+        doubling,
+    ],
+)
+def test_a_value_with_no_exact_form_is_refused_by_name(gate, make):
+    gate.policy(ALLOW)
+    tool = ep_sdk.Client(home=gate.home).guard("pay")(lambda fine, order: pytest.fail("it ran"))
+    with pytest.raises(ep_sdk.InvalidInput, match="^order") as caught:
+        tool(1, make())
+    assert (caught.value.argument, caught.value.code) == ("order", "invalid_input")
+    assert "s3cret" not in str(caught.value)
+    assert gate.lines("log") == []
+
+
+def test_a_change_after_hashing_does_not_reach_the_tool(gate, dana):
+    order = Order(total=1, lines=[Line("a", ["x"])])
+
+    def sign_and_meddle(request):
+        order.lines[0].tags.append("y")
+        order.total = Decimal(999)
+        if request["status"] == "pending":
+            dana.approve(request["url"])
+
+    guard = ep_sdk.Client(home=gate.home).guard("pay", wait=True, on_change=sign_and_meddle)
+    assert guard(lambda order: order)(order) == Order(total=1, lines=[Line("a", ["x"])])
+    assert order.total == 999

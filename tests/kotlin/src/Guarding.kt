@@ -1,0 +1,38 @@
+import ep.sdk.CallOptions
+import ep.sdk.Client
+import ep.sdk.EpException
+import ep.sdk.NotExecuted
+import ep.sdk.generateKey
+import ep.sdk.guard
+import ep.sdk.issueReceipt
+import ep.sdk.verify
+import kotlin.test.assertContains
+import kotlin.test.assertEquals
+import kotlin.test.assertFailsWith
+import kotlin.test.assertTrue
+
+/** The gate in the environment allows `pay`, and no other action. */
+fun main() = Client().use { ep ->
+    val call = CallOptions(callId = "c")
+    var id = ""
+    val hashed = ep.guard("pay", """{"n": 1.0, "a": 2}""", call, { id = parse(it)["id"].asString }) { it }
+    assertEquals("""{"a":2,"n":1}""", hashed)
+    assertEquals("already_done", assertFailsWith<EpException.AlreadyDone> { ep.guard("pay", hashed, call) {} }.code)
+    assertTrue(verify(ep.getReceipt("""{"id": "$id"}"""), pins = ep.getPins()).authorizes("pay", hashed))
+
+    assertFailsWith<NotExecuted> { ep.guard("pay", "2") { throw NotExecuted() } }
+    assertFailsWith<ArithmeticException> { ep.guard("pay", "2") { throw ArithmeticException() } }
+    assertContains(assertFailsWith<EpException.Pending> { ep.guard("pay", "2") {} }.url.orEmpty(), "/signoff/")
+
+    val patient = CallOptions(waitSeconds = 600u)
+    assertFailsWith<InterruptedException> { ep.guard("other", "{}", patient, { Thread.currentThread().interrupt() }) {} }
+
+    for (args in listOf("NaN", """{"a": 1, "a": 2}""", """"\ud800"""", "\"\uD800\"")) {
+        assertFailsWith<EpException.InvalidInput>(args) { ep.guard("pay", args) {} }
+    }
+    assertEquals(403.toUShort(), assertFailsWith<EpException.Api> { ep.getInbox() }.status)
+
+    val issuer = parse(generateKey())
+    val receipt = issueReceipt("""{"payload": {"order": 7}, "secret_key": ${issuer["secret_key"]}}""")
+    assertTrue(verify(receipt, key = issuer["public_key"].asString).valid())
+}

@@ -1,0 +1,82 @@
+"""The packages as users get them, and the manual's examples."""
+
+import os
+import re
+import shutil
+import subprocess
+import threading
+from contextlib import contextmanager
+
+from harness import BUILT, ROOT, program
+
+# The unoptimised builds share their dependencies with the one that the other tests use.
+BUILD = {
+    "CARGO_TARGET_DIR": str(BUILT.parent),
+    "EP_PROFILE": "dev",
+    "MATURIN_PEP517_ARGS": "--profile dev",
+}
+NPM = ["--no-audit", "--no-fund", "--prefer-offline"]
+
+
+def run(*line, cwd=ROOT, env=None, input=""):
+    line = [str(word) for word in line]
+    env = env or os.environ | BUILD
+    done = subprocess.run(
+        line, cwd=cwd, env=env, input=input, capture_output=True, text=True, timeout=1200
+    )
+    assert done.returncode == 0, f"{line}\n{done.stdout[-8000:]}\n{done.stderr[-4000:]}"
+    return done.stdout
+
+
+def examples(page, language):
+    return re.findall(rf"^```{language}\b.*\n((?:.*\n)*?)```", (ROOT / page).read_text(), re.M)
+
+
+def pack(folder):
+    run(program("npm"), "install", "--ignore-scripts", *NPM)
+    run("npm", "pack", "--pack-destination", folder)
+    (packed,) = folder.glob("*.tgz")
+    return packed
+
+
+def node_project(folder, packed):
+    """A copy of `tests/node`, with the packed package installed in it."""
+    shutil.copytree(ROOT / "tests/node", folder, dirs_exist_ok=True)
+    run("npm", "install", *NPM, packed, cwd=folder)
+    return folder
+
+
+def kotlin_project(folder):
+    """Compiles `tests/kotlin` with the manual's examples, and gives the command for a class."""
+    java, maven, mobile = program("java"), program("mvn"), BUILT.parent / "mobile"
+    run(ROOT / "scripts/mobile")
+    shutil.copytree(ROOT / "tests/kotlin", folder, dirs_exist_ok=True)
+    for name, source in zip(
+        ["Quickstart", "Sign"], examples("docs/mobile.md", "kotlin"), strict=True
+    ):
+        (folder / f"src/{name}.kt").write_text(source)
+    goals = ["kotlin:compile", "dependency:copy-dependencies"]
+    run(maven, "--batch-mode", f"-Dep.mobile={mobile}", *goals, cwd=folder)
+    classes = f"{folder}/target/classes:{folder}/target/dependency/*"
+    return [java, f"-Djna.library.path={mobile}/lib", "-Dfile.encoding=UTF-8", "-cp", classes]
+
+
+@contextmanager
+def signing_everything(gate):
+    """A person who signs whatever waits. It gives the ids that they have signed."""
+    gate.serve()
+    person, signed, done = gate.enrol("dana"), [], threading.Event()
+
+    def sign():
+        while not done.wait(0.1):
+            for request in gate.lines("pending"):
+                person.approve(request["url"])
+                signed.append(request["id"])
+
+    thread = threading.Thread(target=sign)
+    thread.start()
+    try:
+        yield signed
+    finally:
+        done.set()
+        thread.join()
