@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "packages", "servers")
+pytest.register_assert_rewrite("harness", "packages", "registry", "servers")
 
 from harness import Gate, give_up  # noqa: E402
 from packages import kotlin_project, node_project, pack  # noqa: E402

@@ -82,11 +82,11 @@ class Server:
         user.env |= {"EP_BASE_URL": self.url, "EP_API_KEY": user.key}
         return user
 
-    def call(self, path, body=None, key=None, headers=None, method=None):
+    def call(self, path, body=None, key=None, headers=None, method=None, source="127.0.0.1"):
         """The status, the JSON or text, and the headers."""
         data = body if isinstance(body, bytes | None) else json.dumps(body).encode()
         sent = ({"Authorization": f"Bearer {key}"} if key else {}) | (headers or {})
-        connection = HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE)
+        connection = HTTPConnection("127.0.0.1", self.port, PATIENCE, (source, 0))
         try:
             connection.request(method or ("GET" if data is None else "POST"), path, data, sent)
             reply = connection.getresponse()

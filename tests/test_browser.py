@@ -5,6 +5,7 @@ import json
 import pytest
 from harness import TWO_PEOPLE, kill, program, protect, upstream_accepts
 from playwright.sync_api import expect, sync_playwright
+from registry import HOSTILE, Registry
 
 PHONE = {"width": 360, "height": 740}
 
@@ -255,3 +256,30 @@ def test_one_signature_covers_ten_refunds_under_twenty_within_an_hour(gate, pers
     expect(dana.locator("main")).to_contain_text("None is in force")
     assert len(gate.effects()) == 11
     gate.audit()
+
+
+def test_a_profile_explains_its_score_and_leads_to_a_report(gate, person):
+    gate.serve()
+    registry, page = Registry(gate), person(viewport=PHONE)
+    registry.run(
+        "register", "shop", "--type", "merchant", "--name", HOSTILE, "--description", HOSTILE
+    )
+    registry.establish("shop")
+    registry.establish("shop", "abandoned")
+    profile = registry.json("profile", "shop")
+    page.goto(profile["url"])
+    expect(page.locator("#score .figure")).to_have_text(f"{profile['score']:g}")
+    expect(page.locator("#policies")).to_contain_text("at least 70% is needed")
+    expect(page.locator("h1")).to_contain_text("<img src=x")
+    heights = page.locator("polyline").evaluate("line => [...line.points].map(({y}) => y)")
+    assert min(heights) < 100 < heights[-1]
+    assert page.locator("main img").count() == 0
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+    page.get_by_role("link", name="Report a problem").click()
+    page.get_by_label("wrongly refused").check()
+    page.get_by_label("What happened").fill("These orders were delivered.")
+    page.get_by_role("button", name="Send the report").click()
+    expect(page.locator("h1")).to_have_text("Your report was received")
+    (report,) = registry.json("queue")["reports"]
+    assert (report["entity_id"], report["description"]) == ("shop", "These orders were delivered.")

@@ -19,8 +19,12 @@ def passed(*args, **variables):
 @pytest.mark.parametrize("store", ["sqlite", "postgres"])
 def test_the_behaviour_suite_passes_over_http(request, store):
     gate = store if store == "sqlite" else request.getfixturevalue("postgres").url
-    assert passed("--test", "gate", EP_TEST_GATE=gate) > 60
+    assert passed("--test", "gate", EP_TEST_GATE=gate) > 160
 
 
 def test_the_client_reads_upstreams_recorded_exchanges(shared):
-    assert passed("--test", "client", "--", "--ignored", EP_SHARED=str(shared.resolve())) == 10
+    assert passed("--test", "client", "--", "--ignored", EP_SHARED=str(shared.resolve())) == 12
+
+
+def test_the_scorer_meets_upstreams_reputation_vectors(shared):
+    assert passed("--test", "core", "--", "--ignored", EP_SHARED=str(shared.resolve())) == 1

@@ -22,6 +22,8 @@ pub type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;
 pub struct Authority {
     pub(crate) shared: Arc<Shared>,
     clock: Clock,
+    /// Whether a caller with no key may read the registry, and register.
+    pub(crate) has_public_registry: bool,
 }
 
 pub(crate) struct Shared {
@@ -68,6 +70,7 @@ impl Authority {
                 member,
             }),
             clock: Arc::new(system_time),
+            has_public_registry: false,
         }
     }
 

@@ -1,8 +1,12 @@
 //! Who is calling, and the one check of whether they may.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use ep_core::api::{Access, ApiKey, Operation, Permission, Problem};
 use ep_core::delegation::Chain;
 use ep_core::gate::{Request, RequestView};
+use ep_core::registry::forbidden;
 use ep_core::{AgentName, Digest, InputError, RequestId};
 
 use crate::administration::Sanction;
@@ -20,7 +24,8 @@ pub struct Caller {
 #[derive(Debug, Clone)]
 enum Identity {
     Anyone,
-    Agent(AgentName),
+    /// With whether it is known to be an entity yet.
+    Agent(AgentName, Arc<AtomicBool>),
     Operator,
     Key(ApiKey),
 }
@@ -39,7 +44,7 @@ impl Authority {
     /// The rights of the agent called `name`. Nothing among them approves, enrols, edits the policy
     /// or lowers a requirement.
     pub fn agent(&self, name: AgentName) -> Result<Caller, InputError> {
-        require_agent_name(&name).map(|()| self.caller(Identity::Agent(name)))
+        require_agent_name(&name).map(|()| self.caller(Identity::Agent(name, Arc::default())))
     }
 
     /// The rights of whoever runs the gate. It can stop anything alone; to loosen the gate it needs
@@ -84,6 +89,10 @@ impl Caller {
     /// Carries out `operation`, if this caller may.
     pub fn call<O: Perform>(&self, operation: O) -> Result<O::Reply, Error> {
         self.require(O::ROUTE.access)?;
+        // Its first call may be to read its own profile.
+        if O::ROUTE.access == Access::Lookup && self.newcomer().is_some() {
+            Permitted(self).write(|_| Ok(()))?;
+        }
         operation.perform(&Permitted(self))
     }
 
@@ -95,10 +104,16 @@ impl Caller {
     pub(crate) fn require(&self, access: Access) -> Result<(), Problem> {
         match (access, &self.identity) {
             (Access::Open, _) => Ok(()),
+            (Access::Lookup, Identity::Anyone) if self.authority.has_public_registry => Ok(()),
             (_, Identity::Anyone) => Err(Problem::new(
                 401,
                 "missing_key",
                 "this needs the header `Authorization: Bearer` and an API key",
+            )),
+            (Access::Keyed, Identity::Key(key)) if !key.reaches_the_gate() => Err(Problem::new(
+                403,
+                "insufficient_permissions",
+                "this key is for the registry alone. Ask a person",
             )),
             (Access::Needs(permission), _) if !self.holds(permission) => Err(Problem::new(
                 403,
@@ -116,14 +131,24 @@ impl Caller {
         }
     }
 
+    fn newcomer(&self) -> Option<(&AgentName, &AtomicBool)> {
+        match &self.identity {
+            Identity::Agent(name, is_known) if !is_known.load(Ordering::Relaxed) => {
+                Some((name, is_known))
+            }
+            _ => None,
+        }
+    }
+
     fn holds(&self, permission: Permission) -> bool {
         match &self.identity {
             Identity::Anyone => false,
-            Identity::Agent(_) => permission == Permission::Act,
-            Identity::Operator => permission != Permission::Act,
+            Identity::Agent(..) => permission <= Permission::Act,
+            Identity::Operator => permission > Permission::Act,
             Identity::Key(key) => {
                 key.permissions.contains(&permission)
                     || permission == Permission::Audit && self.holds(Permission::Admin)
+                    || permission == Permission::Rate && self.holds(Permission::Act)
             }
         }
     }
@@ -143,6 +168,10 @@ impl Permitted<'_> {
     ) -> Result<T, Error> {
         self.0.authority.write(|work| {
             work.by_key = self.key().map(|key| key.id.clone());
+            // It is noted only once a later transaction finds it, since this one may roll back.
+            if let Some((name, is_known)) = self.0.newcomer() {
+                is_known.store(work.meet(name)?, Ordering::Relaxed);
+            }
             operation(work)
         })
     }
@@ -155,16 +184,35 @@ impl Permitted<'_> {
         self.0.holds(permission)
     }
 
-    /// The agent that it acts as.
+    /// The agent that it acts as, at the gate.
     pub(crate) fn agent(&self) -> Result<&AgentName, Error> {
+        self.entity()
+            .ok()
+            .filter(|_| self.holds(Permission::Act))
+            .ok_or_else(|| no_such_request().into())
+    }
+
+    /// The entity that it acts as, in the registry.
+    pub(crate) fn entity(&self) -> Result<&AgentName, Problem> {
         match &self.0.identity {
-            Identity::Agent(name) | Identity::Key(ApiKey { name, .. })
-                if self.holds(Permission::Act) =>
+            Identity::Agent(name, _) | Identity::Key(ApiKey { name, .. })
+                if self.holds(Permission::Rate) =>
             {
                 Ok(name)
             }
-            _ => Err(no_such_request().into()),
+            _ => Err(forbidden("this caller is not an entity")),
         }
+    }
+
+    /// Whether it is the entity `name`, or the operator.
+    pub(crate) fn speaks_for(&self, name: &AgentName) -> bool {
+        self.holds(Permission::Admin) || self.entity() == Ok(name)
+    }
+
+    pub(crate) fn require_to_speak_for(&self, principal: &AgentName) -> Result<(), Problem> {
+        self.speaks_for(principal)
+            .then_some(())
+            .ok_or_else(|| forbidden("principal_id must be the caller's own name"))
     }
 
     /// On whose word its changes are made.

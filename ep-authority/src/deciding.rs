@@ -7,7 +7,7 @@ use ep_core::delegation::Cover;
 use ep_core::gate::{Refusal, Request, Roster, Situation, Status, Wishes};
 use ep_core::handshake::Accepted;
 use ep_core::keys::Secret;
-use ep_core::policy::{Policy, Verdict};
+use ep_core::policy::{Policy, Standings, Verdict};
 use ep_core::{Action, ActionName, AgentName, Digest, HandshakeId, InputError, RequestId, object};
 
 use crate::store::Lookup;
@@ -169,8 +169,13 @@ impl<'a> Work<'a> {
         wishes: Option<&Wishes>,
         policy: Result<&Policy, &InputError>,
     ) -> Result<Facts, Unavailable> {
-        let verdict =
-            policy.map(|policy| policy.decide(action, &time_limit())).map_err(Clone::clone);
+        let mut standings = Standings::new();
+        for name in policy.iter().flat_map(|policy| policy.counterparties(action, &time_limit())) {
+            standings.insert(name.clone(), self.standing(&name)?);
+        }
+        let verdict = policy
+            .map(|policy| policy.decide(action, &standings, &time_limit()))
+            .map_err(Clone::clone);
         let (cover, handshake) = match (wishes, policy, &verdict) {
             (Some(wishes), Ok(policy), Ok(verdict)) => (
                 self.cover(action, wishes.delegation.as_ref(), verdict)?,
@@ -181,7 +186,7 @@ impl<'a> Work<'a> {
         Ok(Facts { verdict, roster: Roster::default(), earlier: Vec::new(), cover, handshake })
     }
 
-    fn accepted(
+    pub(crate) fn accepted(
         &mut self,
         id: &HandshakeId,
         policy: &Policy,

@@ -26,7 +26,7 @@ pub(crate) struct Signing {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Roles<K> {
     pub(crate) issuer: K,
-    log: K,
+    pub(crate) log: K,
     /// Apart from the issuer's, or an attestation could be relabelled as a receipt.
     executor: K,
     /// Apart too, since the bytes of a commit carry no label.

@@ -30,6 +30,7 @@ mod operations;
 pub mod pages;
 mod policy_source;
 mod random;
+mod scoring;
 #[cfg(feature = "server")]
 pub mod server;
 #[cfg(feature = "postgres")]

@@ -70,6 +70,14 @@ impl Site {
         }
     }
 
+    pub(crate) fn page_url(&self, page: &str, query: &[(&str, &str)]) -> String {
+        format!(
+            "{}/{page}?{}",
+            self.origin,
+            form_urlencoded::Serializer::new(String::new()).extend_pairs(query).finish()
+        )
+    }
+
     pub(crate) fn request_url(&self, link: &SignoffId) -> String {
         format!("{}/signoff/{link}", self.origin)
     }

@@ -49,10 +49,14 @@ pub(crate) fn lines(
 
 /// The value of `--params`: JSON, or `@` and the name of a file of it.
 pub(crate) fn params(given: Option<&str>) -> Result<Json, InputError> {
-    let given = given.unwrap_or("{}");
+    json("--params", given.unwrap_or("{}"))
+}
+
+/// The same, for the argument `name`.
+pub(crate) fn json(name: &str, given: &str) -> Result<Json, InputError> {
     match given.strip_prefix('@') {
         Some(path) => parse(Path::new(path), Json::parse),
-        None => Json::parse(given).map_err(|error| error.within("--params")),
+        None => Json::parse(given).map_err(|error| error.within(name)),
     }
 }
 

@@ -14,8 +14,8 @@ use std::ffi::OsString;
 use clap::{Parser, Subcommand};
 
 use crate::commands::{
-    approve, approver, control, delegate, demo, key, log, notify, policy, protect, requests, serve,
-    verify,
+    approve, approver, control, delegate, demo, key, log, notify, policy, protect, registry,
+    requests, serve, verify,
 };
 use crate::output::{Answer, Exit, Failure, Output};
 
@@ -76,6 +76,8 @@ enum Command {
     /// Check, try out and apply a policy
     #[command(subcommand)]
     Policy(policy::Command),
+    /// Ask whether a counterparty or a plugin can be trusted; rate, dispute and rule
+    Registry(Box<registry::Args>),
     /// Serve the HTTP API and the approvers' pages, for a team
     Serve(serve::Args),
     /// Make, list, rotate and revoke keys
@@ -129,6 +131,7 @@ fn run(command: Command, out: Output) -> Answer {
         Command::Pins => requests::pins(out),
         Command::Verify(args) => verify::run(&args, out),
         Command::Policy(command) => policy::run(command, out),
+        Command::Registry(args) => registry::run(*args, out),
         Command::Serve(args) => serve::run(args, out),
         Command::Key(command) => key::run(command, out),
         Command::Notify(command) => notify::run(command, out),

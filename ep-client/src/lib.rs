@@ -21,7 +21,7 @@
 //!
 //! [`Client::guard`] is made of steps that can be used singly: [`Client::request`],
 //! [`Client::wait`], [`Client::consume`] and [`Permit::report`]. [`Client::call`] adds options,
-//! such as waiting for the person, and [`Client::send`] reaches delegations, commits and handshakes.
+//! such as waiting for the person, and [`Client::send`] reaches delegations, commits, handshakes and the registry.
 //! The same program works embedded, against `ep serve` and against
 //! upstream's API: the environment gives its [`Location`].
 
@@ -46,7 +46,7 @@ pub use ep_core::gate::{Code, Outcome, Refusal, Remark, RequestView, Status};
 pub use ep_core::json::Exact;
 pub use ep_core::{
     Action, AgentName, CommitId, DelegationId, HandshakeId, InputError, Json, RequestId, Timestamp,
-    commit, delegation, handshake, keys,
+    commit, delegation, handshake, keys, reputation,
 };
 pub use error::{Error, NotExecuted, ToolError};
 pub use permit::Permit;
@@ -59,4 +59,5 @@ pub use permit::Permit;
 #[doc = include_str!("../../docs/delegations.md")]
 #[doc = include_str!("../../docs/commits.md")]
 #[doc = include_str!("../../docs/handshakes.md")]
+#[doc = include_str!("../../docs/registry.md")]
 struct Manual;

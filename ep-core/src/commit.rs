@@ -14,6 +14,7 @@ use crate::evidence::revocation::{self, Target};
 use crate::gate::{Remark, RequestView, Status};
 use crate::json::Exact;
 use crate::keys::SigningKey;
+use crate::registry::{Receipt, invalid};
 use crate::{
     Action, ActionName, AgentName, CommitId, DelegationId, Digest, InputError, Json, RequestId,
     Timestamp,
@@ -21,7 +22,6 @@ use crate::{
 
 const LIFE: Duration = Duration::from_mins(10);
 const ACTION_TYPES: [&str; 4] = ["install", "connect", "delegate", "transact"];
-const TRUST_POLICIES: [&str; 4] = ["strict", "standard", "permissive", "discovery"];
 /// An argument of the request alone, so that its receipt is never leave for the action itself.
 const MARK: (&str, &str) = ("ep_issues", "commit");
 const MAX_BYTES: usize = 256 << 10;
@@ -121,20 +121,18 @@ impl std::fmt::Display for CommitStatus {
 }
 
 impl IssueCommit {
+    /// Whether there are commits for such an action.
+    pub fn is_for_type(action_type: &str) -> bool {
+        ACTION_TYPES.contains(&action_type)
+    }
+
     /// The action that the gate decides on.
     pub fn to_action(&self) -> Result<Action, Problem> {
-        let invalid = |field: &str, rule: String| {
-            Problem::new(400, format!("invalid_{field}"), format!("{field}: {rule}"))
-                .with("field", field)
-        };
-        if !ACTION_TYPES.contains(&self.action_type.as_str()) {
+        if !Self::is_for_type(&self.action_type) {
             return Err(invalid(
                 "action_type",
                 format!("it is one of {}", ACTION_TYPES.join(", ")),
             ));
-        }
-        if self.policy.as_deref().is_some_and(|name| !TRUST_POLICIES.contains(&name)) {
-            return Err(invalid("policy", format!("it is one of {}", TRUST_POLICIES.join(", "))));
         }
         let is_reserved = |context: &Json| {
             [GATE_REF, POLICY_HASH].iter().any(|name| context.member(name).is_some())
@@ -373,9 +371,27 @@ impl Commit {
             let detail = "receipt_id must be that of a run by the commit's agent that has succeeded since it was issued";
             return Err(Problem::new(409, "invalid_receipt", detail).with("field", "receipt_id"));
         }
-        (self.status, self.fulfilled_at, self.receipt_id) =
-            (CommitStatus::Fulfilled, Some(now), Some(run.id.to_string()));
+        self.bind(run.id.as_str(), now);
         Ok(())
+    }
+
+    /// Binds a behavioural receipt that has passed between its parties since it was issued.
+    pub fn fulfil_by_account(&mut self, receipt: &Receipt, now: Timestamp) -> Result<(), Problem> {
+        self.require_unfulfilled()?;
+        let is_between = receipt.concerns(&self.entity_id)
+            && self.counterparty_entity_id.iter().all(|other| receipt.concerns(other));
+        if !is_between || receipt.observation.at < self.created_at {
+            let detail =
+                "receipt_id must be between the commit's parties, and later than the commit";
+            return Err(Problem::new(409, "invalid_receipt", detail).with("field", "receipt_id"));
+        }
+        self.bind(receipt.id.as_str(), now);
+        Ok(())
+    }
+
+    fn bind(&mut self, receipt: &str, now: Timestamp) {
+        (self.status, self.fulfilled_at, self.receipt_id) =
+            (CommitStatus::Fulfilled, Some(now), Some(receipt.to_owned()));
     }
 
     fn wrong_status(&self, code: &str) -> Problem {

@@ -2,7 +2,7 @@
 //!
 //! Nothing here reads a file, a clock or a random source: those are arguments. Without features
 //! the crate verifies and issues evidence. The `gate` feature adds the policy engine and the state
-//! machine of a request; `rfc3161` and `tool-call` add the two formats that need libraries of
+//! machine of a request; `reputation` the scorer, which `gate` includes; and `rfc3161` and `tool-call` add the two formats that need libraries of
 //! their own.
 //!
 //! ```
@@ -40,8 +40,14 @@ pub mod merkle;
 mod names;
 #[cfg(feature = "gate")]
 pub mod policy;
+#[cfg(feature = "gate")]
+pub mod registry;
+#[cfg(feature = "reputation")]
+pub mod reputation;
 mod time;
 pub mod visible;
+#[cfg(feature = "reputation")]
+mod vocabulary;
 pub mod webauthn;
 #[cfg(feature = "gate")]
 pub mod words;
@@ -51,7 +57,8 @@ pub use digest::{Digest, Sha2Digest};
 pub use error::InputError;
 pub use json::Json;
 pub use names::{
-    ActionName, AgentName, ApproverId, CommitId, DelegationId, HandshakeId, RequestId, SignoffId,
+    ActionName, AgentName, ApproverId, BindingId, CommitId, ContinuityId, DelegationId, DisputeId,
+    HandshakeId, ProofId, ReceiptId, ReportId, RequestId, SignoffId,
 };
 pub use time::Timestamp;
 
@@ -84,7 +91,7 @@ pub(crate) use serde_as_text;
 /// Gives a type with a serde form of its own the schema of `$form`.
 macro_rules! schema_as {
     ($type:ty, $form:ty) => {
-        #[cfg(feature = "gate")]
+        #[cfg(feature = "reputation")]
         impl schemars::JsonSchema for $type {
             fn schema_name() -> std::borrow::Cow<'static, str> {
                 stringify!($type).into()

@@ -57,28 +57,48 @@ name!(
 name!(
     /// Names a request and its receipt: `tr_` and 32 hexadecimal digits. It is not a secret.
     RequestId,
-    |text| hex_id("tr_", text)
-);
-name!(
-    /// The secret part of a request's link: `sig_` and 32 hexadecimal digits.
-    SignoffId,
-    |text| hex_id("sig_", text)
-);
-name!(
-    /// Names a delegation: `ep_dlg_` and 32 hexadecimal digits. It is of use only to its holder.
-    DelegationId,
-    |text| hex_id("ep_dlg_", text)
-);
-name!(
-    /// Names a commit: `epc_` and 32 hexadecimal digits.
-    CommitId,
-    |text| hex_id("epc_", text)
+    |text| hex_id::<16>("tr_", text)
 );
 name!(
     /// Names a handshake: a UUID.
     HandshakeId,
     uuid
 );
+
+/// Declares ids that are a prefix and random hexadecimal digits.
+macro_rules! random_ids {
+    ($($(#[$doc:meta])* $type:ident = $prefix:literal + $bytes:literal;)+) => {$(
+        name!($(#[$doc])* $type, |text| hex_id::<$bytes>($prefix, text));
+
+        impl $type {
+            /// An id that cannot be guessed.
+            pub fn new(random: [u8; $bytes]) -> Self {
+                Self(format!("{}{}", $prefix, const_hex::encode(random)))
+            }
+        }
+    )+};
+}
+
+random_ids! {
+    /// The secret part of a request's link: `sig_` and 32 hexadecimal digits.
+    SignoffId = "sig_" + 16;
+    /// Names a delegation: `ep_dlg_` and 32 hexadecimal digits. It is of use only to its holder.
+    DelegationId = "ep_dlg_" + 16;
+    /// Names a commit: `epc_` and 32 hexadecimal digits.
+    CommitId = "epc_" + 16;
+    /// Names a behavioural receipt.
+    ReceiptId = "ep_rcpt_" + 16;
+    /// Names a dispute.
+    DisputeId = "ep_disp_" + 16;
+    /// Names a person's report on an entity.
+    ReportId = "ep_rpt_" + 16;
+    /// Names a signed claim.
+    ProofId = "ep_zkp_" + 16;
+    /// Names a principal's tie to an outside identity.
+    BindingId = "ep_bind_" + 8;
+    /// Names a claim that one entity continues another.
+    ContinuityId = "ep_ix_" + 8;
+}
 
 impl ActionName {
     /// Names that begin so are the gate's own administration. No agent may ask for one.
@@ -111,29 +131,10 @@ impl RequestId {
     }
 }
 
-impl SignoffId {
-    /// An id that cannot be guessed.
-    pub fn new(random: [u8; 16]) -> Self {
-        Self(format!("sig_{}", const_hex::encode(random)))
-    }
-}
-
 impl DelegationId {
-    /// An id that cannot be guessed.
-    pub fn new(random: [u8; 16]) -> Self {
-        Self(format!("ep_dlg_{}", const_hex::encode(random)))
-    }
-
     /// The id of what `request` grants. Since it has the same digits, the signatures cover it.
     pub fn granted_by(request: &RequestId) -> Self {
         Self(request.0.replacen("tr_", "ep_dlg_", 1))
-    }
-}
-
-impl CommitId {
-    /// An id that cannot be guessed.
-    pub fn new(random: [u8; 16]) -> Self {
-        Self(format!("epc_{}", const_hex::encode(random)))
     }
 }
 
@@ -172,9 +173,12 @@ fn approver_id(text: &str) -> Result<String, InputError> {
     Ok(text.to_ascii_lowercase())
 }
 
-fn hex_id(prefix: &str, text: &str) -> Result<String, InputError> {
-    match text.strip_prefix(prefix).and_then(unhex::<16>) {
+fn hex_id<const BYTES: usize>(prefix: &str, text: &str) -> Result<String, InputError> {
+    match text.strip_prefix(prefix).and_then(unhex::<BYTES>) {
         Some(_) => Ok(text.to_ascii_lowercase()),
-        None => Err(InputError::new(format!("this id is `{prefix}` and 32 hexadecimal digits"))),
+        None => Err(InputError::new(format!(
+            "this id is `{prefix}` and {} hexadecimal digits",
+            2 * BYTES
+        ))),
     }
 }

@@ -5,16 +5,16 @@ use std::fmt::{self, Display};
 use crate::action::{Arg, Command};
 use crate::delegation::{Grant, Limits};
 use crate::gate::RequestView;
-use crate::visible::{Quoted, is_plain_word};
+use crate::visible::{Escaped, Quoted, is_plain_word};
 
 /// Labelled lines, their values in one column.
 #[derive(Debug, Default)]
 pub struct Facts(pub Vec<(&'static str, String)>);
 
 impl Facts {
-    /// Adds one line.
+    /// Adds one line. A server's own words cannot break it either.
     pub fn add(&mut self, label: &'static str, value: impl Display) {
-        self.0.push((label, value.to_string()));
+        self.0.push((label, Escaped(&value.to_string()).to_string()));
     }
 
     /// Adds a line for each value.
@@ -29,7 +29,7 @@ impl Facts {
     /// A delegation's limits.
     pub fn add_limits(&mut self, limits: &Limits) {
         self.add("Until", limits.expires_at);
-        self.0.extend(limits.in_words());
+        limits.in_words().into_iter().for_each(|(label, words)| self.add(label, words));
     }
 
     /// An action's arguments and command, whole.
@@ -61,6 +61,7 @@ pub fn action(request: &RequestView) -> Facts {
         Some(Grant { agent, limits }) => {
             facts.add("Who", format_args!("{agent}, and any agent that it passes a part to"));
             facts.add_limits(&limits);
+            facts.add_action(None, request.command.as_ref());
         }
         None => facts.add_action(
             request.parameters.as_ref().map(|parameters| parameters.root()),
@@ -88,6 +89,8 @@ pub fn request(request: &RequestView) -> Facts {
     facts.add_each("Policy", &request.rules);
     facts.add_each("WARNING", &request.doubts);
     facts.add_each("Delegation", &request.delegation);
+    let exception = "it is outside the delegation that it names";
+    facts.add_each("WARNING", request.exceeds_delegation.then_some(exception));
     facts.add_each("Outside", &request.outside_delegations);
     facts.add_each(
         "Must sign",

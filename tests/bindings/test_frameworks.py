@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+from typing import Annotated
 
 import agents
 import ep_sdk.langchain
@@ -17,8 +18,9 @@ from langchain.tools import ToolRuntime
 from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage
 from langchain_core.runnables import RunnableConfig
-from langchain_core.tools import tool
+from langchain_core.tools import InjectedToolArg, tool
 from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.prebuilt import InjectedState
 from langgraph.types import Command
 from packages import examples
 from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
@@ -130,6 +132,7 @@ def test_the_model_sees_only_the_tools_own_parameters(from_manual):
     [
         ("langchain", ToolRuntime),
         ("langchain", RunnableConfig),
+        ("langchain", Annotated[dict, InjectedState]),
         ("openai_agents", agents.RunContextWrapper[None]),
         ("pydantic_ai", pydantic_ai.RunContext[None]),
     ],
@@ -190,3 +193,31 @@ def test_pydantic_ais_own_approval_is_not_a_signature(gate, from_manual):
     resumed = agent.run(message_history=paused.all_messages(), deferred_tool_results=approval)
     assert asyncio.run(resumed).output.startswith("NOT executed")
     assert statuses(gate) == ["pending"]
+
+
+@pytest.mark.parametrize("name", FRAMEWORKS)
+def test_a_method_can_be_a_tool(gate, name):
+    gate.policy(ALLOW)
+    model_hears, as_tool = FRAMEWORKS[name]
+
+    class Shop:
+        @getattr(ep_sdk, name).guard(ep_sdk.Client(home=gate.home), "payments.refund")
+        def refund(self, payment_id: str, amount: float) -> str:
+            """Refunds a payment."""
+            return type(self).__name__
+
+    assert model_hears(as_tool(Shop().refund), "c1") == "Shop"
+    assert gate.json("log")["parameters"] == ARGS
+
+
+@pytest.mark.parametrize(("choice", "bound"), [("include", {"account": "a"}), ("ignore", {})])
+def test_an_injected_argument_is_signed_or_left_out_by_choice(gate, choice, bound):
+    def refund(account: Annotated[str, InjectedToolArg]) -> str:
+        """Refunds a payment."""
+
+    ep = ep_sdk.Client(home=gate.home)
+    with pytest.raises(ep_sdk.InvalidInput, match="^account"):
+        ep_sdk.langchain.guard(ep, "pay")(refund)
+    guarded = tool(ep_sdk.langchain.guard(ep, "pay", **{choice: ["account"]})(refund))
+    guarded.invoke({"type": "tool_call", "name": "refund", "args": {"account": "a"}, "id": "c"})
+    assert gate.json("log")["parameters"] == bound

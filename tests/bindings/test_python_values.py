@@ -3,9 +3,11 @@
 import dataclasses
 import enum
 import uuid
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from pathlib import PurePosixPath
+from typing import Literal
+from zoneinfo import ZoneInfo
 
 import ep_sdk
 import pydantic
@@ -122,3 +124,45 @@ def test_a_change_after_hashing_does_not_reach_the_tool(gate, dana):
     guard = ep_sdk.Client(home=gate.home).guard("pay", wait=True, on_change=sign_and_meddle)
     assert guard(lambda order: order)(order) == Order(total=1, lines=[Line("a", ["x"])])
     assert order.total == 999
+
+
+class Private(pydantic.BaseModel):
+    _payee: str = "s3cret"
+
+
+class Money(Decimal):
+    pass
+
+
+def with_attribute(value):
+    value.payee = "s3cret"
+    return value
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        Private(),
+        with_attribute(Line("a", [])),
+        with_attribute(Money(5)),
+        time(9, tzinfo=ZoneInfo("Asia/Tokyo")),
+    ],
+)
+def test_what_the_tool_would_see_and_nobody_would_sign_is_refused(value):
+    with pytest.raises(ep_sdk.InvalidInput, match="payee|time zone") as caught:
+        digest(value)
+    assert "s3cret" not in str(caught.value)
+
+
+def test_records_that_would_be_bound_alike_cannot_share_a_parameter(gate):
+    def tool_for(*kinds):
+        one, other = (dataclasses.make_dataclass("Step", [("kind", kind)]) for kind in kinds)
+
+        def tool(steps: list[one | other]): ...
+
+        return tool
+
+    guard = ep_sdk.Client(home=gate.home).guard("pay")
+    guard(tool_for(Literal["refund"], Literal["charge"]))
+    with pytest.raises(ep_sdk.InvalidInput, match="^steps.*Literal"):
+        guard(tool_for(str, str))

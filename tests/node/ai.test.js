@@ -6,7 +6,7 @@ import { MockLanguageModelV3 } from "ai/test";
 import { guardTool } from "ep-sdk/ai";
 import { z } from "zod";
 
-import { Gate } from "./gate.js";
+import { ALLOW, Gate } from "./gate.js";
 
 function refunding(gate, ran, settings = {}) {
   const inputSchema = z.object({ payment_id: z.string(), amount: z.number() });
@@ -55,4 +55,14 @@ test("the SDK's own approval is not a signature", async (t) => {
   const resumed = await converse(refund, "c1", [{ role: "user", content: "go" }, ...paused.response.messages, approval]);
   assert.match(resumed.text, /^NOT executed/);
   assert.deepEqual([ran, gate.statuses()], [[], ["pending"]]);
+});
+
+test("a streaming tool is reported when its stream ends", async (t) => {
+  const gate = new Gate(t, ALLOW);
+  async function* execute() {
+    yield "starting";
+    yield gate.statuses()[0];
+  }
+  assert.equal((await converse(refunding(gate, [], { execute }), "c1")).text, "running");
+  assert.deepEqual(gate.statuses(), ["succeeded"]);
 });

@@ -152,3 +152,33 @@ test("a worker that is ended while it waits takes nothing with it", async (t) =>
   await sleep(500);
   assert.equal((await gate.client().request("pay", {})).id, gate.lines("log")[0].id);
 });
+
+test("what an inner tool throws does not speak for the outer one", async (t) => {
+  const gate = new Gate(t, `${ALLOW}\n[[rule]]\naction = 'held'\ndecision = 'signoff'`);
+  const ep = gate.client();
+  const inner = ep.guard("inner", () => Promise.reject(new NotExecuted()));
+  await refusal(NotExecuted, ep.guard("outer", () => inner())());
+  const nested = await refusal(sdk.NestedRefusal, ep.guard("other", () => ep.guard("held", () => {})())());
+  assert.ok(nested.cause instanceof Pending);
+  await refusal(TypeError, ep.guard("steps", () => (function* () {})())());
+  assert.deepEqual(gate.statuses().toSorted(), ["not_executed", "pending", "unknown", "unknown", "unknown"]);
+});
+
+test("no option is lost, and a permit gives nothing away", async (t) => {
+  const ep = new Gate(t, ALLOW).client();
+  assert.throws(() => new sdk.Client({ base_url: "http://localhost:1" }), InvalidInput);
+  await refusal(InvalidInput, ep.wait("id", { timeOut: 1 }));
+  const shop = { name: "shop", pay: ep.guard("pay", function () { return this.name; }, { callId: "c" }) };
+  assert.equal(await shop.pay(), "shop");
+  await refusal(AlreadyDone, shop.pay({}, { callId: undefined }));
+
+  const permit = await ep.permit("send", { token: "s3cret" });
+  assert.doesNotMatch(inspect(permit), /s3cret/);
+  permit.args.token = "other";
+  await refusal(InvalidInput, permit.report("finished"));
+  assert.equal(await permit.run(({ token }) => token), "s3cret");
+
+  const stuck = { onChange: () => sleep(60_000, null, { ref: false }), signal: AbortSignal.timeout(200) };
+  const [gaveUp] = await Promise.all([ep.permit("other", {}, stuck).catch((error) => error), sleep(300)]);
+  assert.equal(gaveUp.name, "TimeoutError");
+});

@@ -18,25 +18,11 @@ pub use gate::{Gate, Settings};
 pub use run::{News, Options, Run};
 pub use verifying::{Inquiry, Question, Report};
 
-use ep_core::json::Exact;
 use ep_core::{InputError, Json};
 
 /// Reads an object whose members a program gave, naming the one at fault.
 pub fn read<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, Fault> {
-    // The strict reader goes first: serde would keep the last of two members with one name.
-    let text = Exact::readable(&Json::parse(text)?);
-    serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(&text)).map_err(
-        |error| {
-            let message = error.inner().to_string();
-            let problem = InputError::new(
-                message.rsplit_once(" at line ").map_or(&*message, |(message, _)| message),
-            );
-            match error.path().to_string() {
-                path if path == "." => problem.into(),
-                path => problem.within(path).into(),
-            }
-        },
-    )
+    Ok(Json::parse(text)?.to_members()?)
 }
 
 fn write(value: &impl serde::Serialize) -> Result<String, Fault> {

@@ -1,7 +1,16 @@
 package ep.sdk
 
+import java.util.concurrent.atomic.AtomicBoolean
+
 /** A tool throws this when it is certain that it had no effect, so a retry needs nobody. */
-class NotExecuted(message: String? = null, cause: Throwable? = null) : Exception(message, cause)
+class NotExecuted(message: String? = null, cause: Throwable? = null) : Exception(message, cause) {
+    /** It speaks for one run. A tool that it passes through may well have had an effect. */
+    internal val isSpent = AtomicBoolean()
+}
+
+/** The tool started, and so may have had an effect, but let out an [EpException]: the [cause]. */
+class NestedRefusal(override val cause: EpException) :
+    Exception("the tool started, and may have had an effect. A call that it made failed", cause)
 
 /**
  * Runs [tool] only if the gate lets [action] run with the JSON [args], and records how it went.
@@ -14,20 +23,24 @@ fun <T> Client.guard(
     onChange: (request: String) -> Unit = {},
     tool: (args: String) -> T,
 ): T = bind(action, args, options).use { run ->
-    do {
+    var isGranted = false
+    while (true) {
         if (Thread.interrupted()) throw InterruptedException()
-        val isGranted = run.step()
+        if (isGranted) break
+        isGranted = run.step()
         run.news()?.let(onChange)
-    } while (!isGranted)
+    }
 
     val result = run.start().runCatching(tool)
-    val outcome = when (result.exceptionOrNull()) {
-        null -> Outcome.SUCCEEDED
-        is NotExecuted -> Outcome.NOT_EXECUTED
+    val failure = result.exceptionOrNull()
+    val outcome = when {
+        failure == null -> Outcome.SUCCEEDED
+        failure is NotExecuted && !failure.isSpent.getAndSet(true) -> Outcome.NOT_EXECUTED
         else -> Outcome.UNKNOWN
     }
     // If the report fails, the run counts as unknown, and the caller still gets its result.
     runCatching { run.report(outcome) }
+    if (failure is EpException) throw NestedRefusal(failure)
     result.getOrThrow()
 }
 

@@ -1,6 +1,14 @@
 /// A tool throws this when it is certain that it had no effect, so a retry needs nobody.
 public struct NotExecuted: Error {
+    /// It speaks for one run. A tool that it passes through may well have had an effect.
+    fileprivate var isSpent = false
+
     public init() {}
+}
+
+/// The tool started, and so may have had an effect, but let out an `EpError`: the `cause`.
+public struct NestedRefusal: Error {
+    public let cause: EpError
 }
 
 extension Client {
@@ -21,14 +29,20 @@ extension Client {
             if let request = try run.news() { onChange(request) }
         }
 
+        try Task.checkCancellation()
         let hashed = try run.start()
         // If the report fails, the run counts as unknown, and the caller still gets its result.
         do {
             let result = try tool(hashed)
             try? run.report(outcome: .succeeded)
             return result
+        } catch var error as NotExecuted where !error.isSpent {
+            try? run.report(outcome: .notExecuted)
+            error.isSpent = true
+            throw error
         } catch {
-            try? run.report(outcome: error is NotExecuted ? .notExecuted : .unknown)
+            try? run.report(outcome: .unknown)
+            if let cause = error as? EpError { throw NestedRefusal(cause: cause) }
             throw error
         }
     }

@@ -1,7 +1,7 @@
 /** For the Vercel AI SDK. */
 
-import { type Client, refuseGenerator } from "./client.js";
-import { AlreadyDone, EpError } from "./errors.js";
+import type { Client } from "./client.js";
+import { AlreadyDone, EpError, invalid } from "./errors.js";
 import type { CallOptions } from "./permit.js";
 
 interface Tool {
@@ -13,13 +13,22 @@ interface Tool {
  * refusal is a tool error, whose words the model is given.
  */
 export function guardTool<T extends Tool>(ep: Client, action: string, tool: T, options: CallOptions = {}): T {
-  refuseGenerator(tool.execute);
+  if (typeof tool.execute !== "function") throw invalid("the tool has no execute function");
   const execute = async (input: unknown, call: { toolCallId: string; abortSignal?: AbortSignal }) => {
-    const asked = { ...options, callId: call.toolCallId || undefined, signal: call.abortSignal ?? options.signal };
+    const signal = AbortSignal.any([call.abortSignal, options.signal].filter((each) => each !== undefined));
+    const asked = { ...options, callId: call.toolCallId || options.callId, signal };
     const permit = await ep.permit(action, input, asked).catch(tellTheModel);
-    return permit.run((args) => tool.execute?.(args, call));
+    return permit.run((args) => lastOf(tool.execute?.(args, call)));
   };
   return { ...tool, execute };
+}
+
+/** A tool that streams has not ended until its last result, which is the one that the model gets. */
+async function lastOf(result: unknown): Promise<unknown> {
+  if (!(Symbol.asyncIterator in Object(result))) return result;
+  let last: unknown;
+  for await (const each of result as AsyncIterable<unknown>) last = each;
+  return last;
 }
 
 function tellTheModel(error: unknown): never {

@@ -2,9 +2,9 @@ import { types } from "node:util";
 
 import { invalid, native, promised } from "./errors.js";
 import { addon, type Gate, methods } from "./native.js";
-import { type CallOptions, Permit } from "./permit.js";
+import { type CallOptions, NO_GENERATOR, Permit } from "./permit.js";
 import type { Api, Json, Pins, RequestView } from "./types.js";
-import { bind, checkedText, encode, milliseconds, refuseUnknown } from "./values.js";
+import { bind, checkedText, encode, milliseconds, refuseUnknown, withDefaults } from "./values.js";
 
 /** What is left out comes from the environment. With nothing there, the gate is embedded. */
 export interface ClientOptions {
@@ -34,8 +34,9 @@ export class Client {
   readonly api: Api;
   readonly #gate: Gate;
 
-  constructor({ baseUrl, apiKey, ...others }: ClientOptions = {}) {
-    const settings = encode({ ...others, base_url: baseUrl, api_key: apiKey }, "options");
+  constructor({ home, baseUrl, apiKey, agent, approver, delegation, ...unknown }: ClientOptions = {}) {
+    refuseUnknown(unknown);
+    const settings = encode({ home, base_url: baseUrl, api_key: apiKey, agent, approver, delegation }, "options");
     const gate = native(() => new addon.Gate(settings));
     this.#gate = gate;
     this.api = methods(addon.operations(), (name) => async (members = {}, { signal }: Abortable = {}) => {
@@ -50,11 +51,13 @@ export class Client {
     tool: (args: Args, context: Abortable & { request: RequestView }) => Result,
     defaults: CallOptions = {},
   ): Guarded<Args, Result> {
-    refuseGenerator(tool);
-    return async (args, given): Promise<Awaited<Result>> => {
-      const options = { ...defaults, ...given };
-      const permit = await this.permit(action, args, options);
-      return permit.run((hashed) => tool(hashed, { request: permit.request, signal: options.signal }));
+    if (typeof tool !== "function") throw invalid("the tool must be a function");
+    if (types.isGeneratorFunction(tool)) throw invalid(NO_GENERATOR);
+    const gate = this.#gate;
+    return async function (this: unknown, args = {} as Args, given): Promise<Awaited<Result>> {
+      const options = withDefaults(defaults, given);
+      const permit = await Permit.acquire(gate, action, args, options);
+      return permit.run((hashed) => tool.call(this, hashed, { request: permit.request, signal: options.signal }));
     };
   }
 
@@ -71,7 +74,9 @@ export class Client {
   }
 
   /** The request once it is no longer pending, or as it is after `timeout` milliseconds. */
-  async wait(id: string, { timeout = Infinity, signal }: Abortable & { timeout?: number } = {}): Promise<RequestView> {
+  async wait(id: string, options: Abortable & { timeout?: number } = {}): Promise<RequestView> {
+    const { timeout = Infinity, signal, ...unknown } = options;
+    refuseUnknown(unknown);
     const [deadline, request] = [performance.now() + milliseconds(timeout, "timeout"), checkedText(id, "id")];
     for (;;) {
       const left = Math.max(0, Math.min(deadline - performance.now(), 60_000));
@@ -81,7 +86,8 @@ export class Client {
   }
 
   /** Spends an approved request. Of all who try, in any process, one gets the permit. */
-  async consume<Args>(id: string, action: string, args: Args, { signal }: Abortable = {}): Promise<Permit<Args>> {
+  async consume<Args>(id: string, action: string, args: Args, { signal, ...unknown }: Abortable = {}): Promise<Permit<Args>> {
+    refuseUnknown(unknown);
     return Permit.acquire(this.#gate, action, args, { signal }, checkedText(id, "id"));
   }
 
@@ -110,16 +116,8 @@ export class Client {
     return this.api.getPins({}, options);
   }
 
-  /** Lets go of the store and the pages, once its permits are done. */
+  /** Lets go of the store and the pages, once its permits and waits are done. */
   close(): Promise<void> {
     return this.#gate.close();
-  }
-}
-
-/** @internal */
-export function refuseGenerator(tool: unknown): void {
-  if (typeof tool !== "function") throw invalid("the tool must be a function");
-  if (types.isGeneratorFunction(tool)) {
-    throw invalid("a generator cannot be guarded: it would act after its run had been reported");
   }
 }

@@ -69,6 +69,16 @@ export class NotExecuted extends Error {
   override name = "NotExecuted";
 }
 
+/** The tool started, and so may have had an effect, but let out an `EpError`: the `cause`. */
+export class NestedRefusal extends Error {
+  override name = "NestedRefusal";
+
+  /** @internal */
+  constructor(cause: EpError) {
+    super(`the tool started, and may have had an effect. A call that it made failed: ${cause.message}`, { cause });
+  }
+}
+
 const KINDS = {
   pending: Pending,
   denied: Denied,
@@ -101,14 +111,22 @@ export function native<T>(call: () => T): T {
 }
 
 /**
- * The addon's promise, unless `signal` aborts first. The work then goes on, and is ignored.
+ * The addon's promise, unless `signal` aborts first.
  * @internal
  */
 export function promised<T>(call: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+  return unlessAborted(() => native(call).catch((error) => Promise.reject(typed(error))), signal);
+}
+
+/**
+ * If `signal` aborts first, the work goes on, and is ignored.
+ * @internal
+ */
+export function unlessAborted<T>(start: () => T | Promise<T>, signal?: AbortSignal): Promise<T> {
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();
-    const [work, abort] = [native(call), () => reject(signal?.reason)];
+    const abort = () => reject(signal?.reason);
     signal?.addEventListener("abort", abort, { once: true });
-    work.then(resolve, (error) => reject(typed(error))).finally(() => signal?.removeEventListener("abort", abort));
+    (async () => start())().then(resolve, reject).finally(() => signal?.removeEventListener("abort", abort));
   });
 }

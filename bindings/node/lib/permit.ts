@@ -1,6 +1,8 @@
 /** Getting leave to act, and saying what came of it. */
 
-import { NotExecuted, invalid, native, promised } from "./errors.js";
+import { types } from "node:util";
+
+import { EpError, NestedRefusal, NotExecuted, invalid, native, promised, unlessAborted } from "./errors.js";
 import type { Gate, Run } from "./native.js";
 import type { Command, Outcome, RequestView } from "./types.js";
 import { bind, checkedText, encode, milliseconds, refuseUnknown } from "./values.js";
@@ -23,19 +25,30 @@ export interface CallOptions {
   signal?: AbortSignal;
 }
 
+/** Each speaks for one run. A tool that it passes through may well have had an effect. */
+const spent = new WeakSet<NotExecuted>();
+
 /** Leave to perform one action once. Its lease is renewed until it is reported. */
 export class Permit<Args = unknown> {
-  /** Exactly what may be done: a copy of the arguments as they were hashed. */
-  readonly args: Args;
-  /** The request that was spent, with its id and its approvers' comments. */
-  readonly request: RequestView;
   readonly #run: Run;
-  #isUsed = false;
+  readonly #args: Args;
+  readonly #request: RequestView;
+  #state: "new" | "running" | "reported" = "new";
 
   private constructor(run: Run, args: Args, request: RequestView) {
     this.#run = run;
-    this.args = args;
-    this.request = request;
+    this.#args = args;
+    this.#request = request;
+  }
+
+  /** Exactly what may be done: a new copy of the arguments as they were hashed. */
+  get args(): Args {
+    return structuredClone(this.#args);
+  }
+
+  /** The request that was spent, with its id and its approvers' comments. */
+  get request(): RequestView {
+    return this.#request;
   }
 
   /** @internal */
@@ -51,7 +64,7 @@ export class Permit<Args = unknown> {
         const isGranted = await promised(() => run.step(), signal);
         const news = native(() => run.news());
         if (!news) continue;
-        if (onChange) await onChange(JSON.parse(news.request));
+        if (onChange) await unlessAborted(() => onChange(JSON.parse(news.request)), signal);
         else if (news.waitingFor) console.error(news.waitingFor);
         if (!isGranted) continue;
         signal?.throwIfAborted();
@@ -67,28 +80,37 @@ export class Permit<Args = unknown> {
   /** Says how the run ended. Approvers see `note`, and the ledger keeps it. */
   async report(outcome: Outcome, note?: string): Promise<void> {
     const words = note === undefined ? undefined : checkedText(note, "note");
-    this.#isUsed = true;
     await promised(() => this.#run.report(outcome, words));
+    this.#state = "reported";
     await this.#run.abandon();
   }
 
   /** Runs `tool`, and reports how it ended. If it throws, the outcome is unknown, unless with `NotExecuted`. */
   async run<Result>(tool: (args: Args) => Result): Promise<Awaited<Result>> {
-    if (this.#isUsed) throw invalid("this permit has already been used");
-    this.#isUsed = true;
+    if (this.#state !== "new") throw invalid("this permit has already been used");
+    this.#state = "running";
     let outcome: Outcome = "unknown";
     try {
       const result = await tool(this.args);
+      if (types.isGeneratorObject(result)) throw new TypeError(NO_GENERATOR);
       outcome = "succeeded";
       return result;
     } catch (error) {
-      if (error instanceof NotExecuted) outcome = "not_executed";
-      throw error;
+      if (error instanceof NotExecuted && !spent.has(error)) {
+        outcome = "not_executed";
+        spent.add(error);
+      }
+      throw error instanceof EpError ? new NestedRefusal(error) : error;
     } finally {
       // A report that fails must not take the tool's result from the caller.
-      await this.report(outcome).catch((failure) => {
-        process.emitWarning(`ep: the outcome was not recorded, and will count as unknown: ${failure}`);
-      });
+      if (this.#state === "running") await this.report(outcome).catch(warn);
     }
   }
+}
+
+/** @internal */
+export const NO_GENERATOR = "a generator cannot be guarded: it would act after its run had been reported";
+
+function warn(failure: unknown): void {
+  process.emitWarning(`ep: the outcome was not recorded, and will count as unknown: ${failure}`);
 }

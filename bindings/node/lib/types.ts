@@ -33,9 +33,30 @@ export type Admission = {
   request: RequestView;
 };
 
+/** What a trust policy says, from the most lenient to the strictest. */
+export type Advice = "allow" | "review" | "deny";
+
 export type AgentName = string;
 
+/** How large and how certain an anomaly is. */
+export type Alert = "moderate" | "severe";
+
 export type Amount = string | number;
+
+/** A change in composite scores, between the last 7 days and the 23 before. */
+export type Anomaly = {
+  alert: Alert;
+  delta: number;
+  older_avg: number;
+  older_n: number;
+  period: string;
+  recent_avg: number;
+  recent_n: number;
+  recent_stddev: number;
+  type: Trend;
+  /** In standard errors. Absent if neither period varies, so that the change is certain. */
+  significance?: number | null;
+};
 
 /** A person's answer. */
 export type Answer = "approved" | "rejected";
@@ -53,6 +74,9 @@ export type ApiKey = {
   /** When it stopped working, or will. */
   revoked_at?: Timestamp | null;
 };
+
+/** The operator's ruling on an appeal, which is final. */
+export type AppealRuling = "appeal_upheld" | "appeal_reversed" | "appeal_dismissed";
 
 /** One person's signature. */
 export type ApprovalView = {
@@ -119,6 +143,41 @@ export type Assertion = {
 /** How well an issuer checks what it signs. */
 export type Assurance = "low" | "medium" | "substantial" | "high";
 
+/** What became of one item. */
+export type BatchItem = {
+  success: boolean;
+  code?: string | null;
+  entity_id?: AgentName | null;
+  error?: string | null;
+  receipt_id?: ReceiptId | null;
+};
+
+/** The answer to `SubmitBatch` and `AutoSubmit`. */
+export type BatchOutcome = {
+  accepted: number;
+  rejected: number;
+  /** Those that were accepted. */
+  receipt_ids?: (ReceiptId)[];
+  /** One for each item, in order. */
+  results?: (BatchItem)[];
+};
+
+/** What the submitter did next, which says more than any rating. */
+export type Behavior = "completed" | "retried_same" | "retried_different" | "abandoned" | "disputed";
+
+/** Rates are percentages, by weight. */
+export type Behavioral = {
+  score: number;
+  total_observed: number;
+  abandon_rate?: number | null;
+  completion_rate?: number | null;
+  dispute_rate?: number | null;
+  retry_rate?: number | null;
+};
+
+/** What a receipt's subject has said of it. */
+export type BilateralStatus = "confirmed" | "expired" | "pending_confirmation" | "disputed";
+
 /** A handshake's hashes, as bare hexadecimal. An issuer signs `binding_hash`, which covers the rest. */
 export type Binding = {
   /** Of all these, and the policy. */
@@ -133,6 +192,19 @@ export type Binding = {
   party_set_hash: string;
   /** Of the payload. */
   payload_hash: string;
+};
+
+export type BindingId = string;
+
+/** What the operator has made of a binding. */
+export type BindingStatus = "pending" | "verified" | "rejected";
+
+/** The kinds of outside identity. */
+export type BindingType = "domain_control" | "github_org" | "npm_publisher" | "chrome_store" | "shopify_store" | "mcp_server" | "marketplace_account" | "key_control" | "enterprise_oidc" | "verified_email" | "passkey";
+
+/** The answer to `BindIdentity` and `VerifyBinding`. */
+export type BoundIdentity = {
+  binding: IdentityBinding;
 };
 
 /** The limits that are asked for. A child takes whatever it leaves out from its parent. */
@@ -175,6 +247,47 @@ export type Challenge = {
   digest: Digest;
   /** To be sent back with the signature. */
   issued_at: Timestamp;
+};
+
+/** The answer to `ChallengeContinuity`. */
+export type ChallengedContinuity = {
+  challenge: Objection;
+};
+
+/** As what a challenger says that it speaks. */
+export type ChallengerType = "old_entity_controller" | "principal_owner" | "bound_host" | "dispute_counterparty" | "operator" | "enterprise_admin";
+
+/** A statement about the last 90 days. */
+export type Claim = {
+  /** From 0 to 1 for a score, and a whole number for a count. */
+  threshold: number;
+  /** What it is about. */
+  type: ClaimType;
+  /** For `domain_score_above` alone. */
+  domain?: Domain | null;
+};
+
+/** What a claim is about. */
+export type ClaimType = "score_above" | "domain_score_above" | "receipt_count_above";
+
+/** The answer to `VerifyClaim`. */
+export type ClaimVerdict = {
+  claim: Claim;
+  entity_id: AgentName;
+  proof_id: ProofId;
+  valid: boolean;
+  verified_at: Timestamp;
+  expires_at?: Timestamp | null;
+  /** `proof_expired`, `entity_inactive_or_not_found` or `claim_no_longer_met`. */
+  reason?: string | null;
+  receipt_count?: number | null;
+};
+
+/** The answer to `ClaimContinuity`. */
+export type ClaimedContinuity = {
+  challenge_deadline: Timestamp;
+  continuity: Continuity;
+  expires_at: Timestamp;
 };
 
 /** Every way in which the gate says no. */
@@ -283,8 +396,30 @@ export type CommitVerdict = {
   expires_at?: Timestamp | null;
 };
 
+/** What a score is made of. */
+export type Components = {
+  /** What submitters did next. */
+  behavioral: Behavioral;
+  /** 100, less twice the deviation of the receipts' composite scores. */
+  consistency: number;
+  /** How the receipts are backed. */
+  provenance: ProvenanceMix;
+  /** The weighted mean of each rating. */
+  signals: SignalScores;
+};
+
+/** How much there is to go on, from least to most. It does not say whether the record is good. */
+export type Confidence = "pending" | "insufficient" | "provisional" | "emerging" | "confident";
+
 /** A secret text, left out of `Debug`. */
 export type Confidential = string;
+
+/** The answer to `ConfirmReceipt`. */
+export type Confirmation = {
+  bilateral_status: BilateralStatus;
+  provenance_tier: Tier;
+  receipt_id: ReceiptId;
+};
 
 export type Consumed = {
   consumed_at: Timestamp;
@@ -294,10 +429,51 @@ export type Consumed = {
   execution_reference_id?: Remark | null;
 };
 
+/** A claim that one entity continues another. Its serde form is the stored format. */
+export type Continuity = {
+  continuity_id: ContinuityId;
+  continuity_mode: ContinuityMode;
+  created_at: Timestamp;
+  new_entity_id: AgentName;
+  old_entity_id: AgentName;
+  reason: ContinuityReason;
+  status: ContinuityStatus;
+  /** The first 20, for the principal and the operator. The ledger has all. */
+  challenges?: (Objection)[];
+  decided_at?: Timestamp | null;
+  principal_id?: AgentName | null;
+  /** For the principal and the operator. */
+  proofs?: (Exact)[];
+};
+
+export type ContinuityId = string;
+
+/** How many entities there are on each side. */
+export type ContinuityMode = "linear" | "fission" | "merger";
+
+/** Why one entity continues another. */
+export type ContinuityReason = "key_rotation" | "infrastructure_migration" | "host_migration" | "entity_rename" | "domain_change" | "publisher_transition" | "merger_or_acquisition" | "recovery_after_compromise" | "fission";
+
+/** The operator's ruling on a continuity claim. An approval links the two, and moves no trust. */
+export type ContinuityRuling = "approved_full" | "approved_partial" | "rejected";
+
+/** Where a continuity claim stands. */
+export type ContinuityStatus = "pending" | "under_challenge" | "approved_full" | "approved_partial" | "rejected" | "expired";
+
 /** How many things an operation touched. */
 export type Count = {
   /** The number. */
   count: number;
+};
+
+/** One thing that a policy asks, and how an entity fared. */
+export type Criterion = {
+  /** A stable name, such as `dispute_rate`. */
+  code: string;
+  /** What was found, beside what is needed. */
+  detail: string;
+  /** Whether it is met. */
+  passed: boolean;
 };
 
 export type Currency = string;
@@ -315,6 +491,22 @@ export type Decided = {
 export type Decision = "allow" | "signoff" | "deny";
 
 export type DelegationId = string;
+
+/** The answer to `GetJudgment`. */
+export type DelegationJudgment = {
+  _meta: JudgmentCounts;
+  activeAgents: number;
+  agentsAuthorized: number;
+  principalId: AgentName;
+  /** The newest 10. */
+  recentSignals: (JudgmentSignal)[];
+  /** The mean of its agents' scores, from 0 to 1. */
+  avgAgentConfidence?: number | null;
+  goodOutcomeRate?: number | null;
+  grade?: Grade | null;
+  /** From 0 to 1. Absent until established submitters have spoken. */
+  judgmentScore?: number | null;
+};
 
 /** Some delegations. */
 export type DelegationPage = {
@@ -416,6 +608,94 @@ export type Digest = string;
 /** What the parties see of a presentation's claims, from most to least. No more is stored. */
 export type Disclosure = "full" | "selective" | "commitment";
 
+/** A dispute, in brief. */
+export type DisputeBrief = {
+  dispute_id: DisputeId;
+  reason: DisputeReason;
+  status: DisputeStatus;
+};
+
+/** The disputes over receipts about an entity. */
+export type DisputeCounts = {
+  /** Not yet ruled on. */
+  active: number;
+  /** The newest five. */
+  recent: (DisputeBrief)[];
+  reversed: number;
+  total: number;
+};
+
+export type DisputeId = string;
+
+/** What is said to be wrong with a receipt. */
+export type DisputeReason = "fraudulent_receipt" | "inaccurate_signals" | "identity_dispute" | "context_mismatch" | "duplicate_transaction" | "coerced_receipt" | "other";
+
+/** Where a dispute stands. */
+export type DisputeStatus = "withdrawn" | "open" | "under_review" | "upheld" | "reversed" | "dismissed" | "appealed" | "appeal_upheld" | "appeal_reversed" | "appeal_dismissed";
+
+/** A dispute, just after a step. */
+export type DisputeStep = {
+  dispute_id: DisputeId;
+  filed_by_type?: FilerType | null;
+  receipt_id?: ReceiptId | null;
+  /** The first ruling. */
+  resolution?: Ruling | null;
+  response_deadline?: Timestamp | null;
+  status?: DisputeStatus | null;
+};
+
+/** A dispute. */
+export type DisputeView = {
+  created_at: Timestamp;
+  dispute_id: DisputeId;
+  /** The receipt's subject. */
+  entity: EntityName;
+  filed_by: EntityName;
+  filed_by_type: FilerType;
+  has_response: boolean;
+  reason: DisputeReason;
+  receipt_id: ReceiptId;
+  response_deadline: Timestamp;
+  status: DisputeStatus;
+  appeal_rationale?: string | null;
+  appeal_reason?: string | null;
+  appeal_resolution?: AppealRuling | null;
+  appeal_resolved_at?: Timestamp | null;
+  appealed_at?: Timestamp | null;
+  description?: string | null;
+  /** For the parties and the operator: what came with the `filing`, the `response` and the `appeal`. */
+  evidence?: Exact | null;
+  resolution?: Ruling | null;
+  resolution_rationale?: string | null;
+  resolved_at?: Timestamp | null;
+  responded_at?: Timestamp | null;
+  /** For the parties and the operator. */
+  response?: string | null;
+};
+
+/** A kind of work, which a receipt names as its `context.task_type`. */
+export type Domain = "financial" | "code_execution" | "communication" | "delegation" | "infrastructure" | "content_creation" | "data_access";
+
+/** The last 90 days in one domain. */
+export type DomainScore = {
+  /** A whole percentage. */
+  completion_rate: number;
+  /** As a profile's. */
+  confidence: string;
+  /** A whole percentage. */
+  dispute_rate: number;
+  /** Their weight. */
+  effective_evidence: number;
+  /** How many receipts count. */
+  evidence_count: number;
+};
+
+/** The answer to `GetDomainScores`. */
+export type DomainScores = {
+  domains: Record<string, DomainScore>;
+  entity_id: AgentName;
+};
+
 /** The reply of an operation that has nothing to add. */
 export type Done = Record<string, never>;
 
@@ -469,10 +749,44 @@ export type Enrolment = {
   user_handle: Digest;
 };
 
+/** An entity's two names. */
+export type EntityName = {
+  display_name: string;
+  entity_id: AgentName;
+};
+
+/** A receipt's subject, with that receipt counted. */
+export type EntityScore = {
+  /** Its profile's score. */
+  emilia_score: number;
+  total_receipts: number;
+};
+
+/** Whether an entity takes part. */
+export type EntityStatus = "active" | "suspended";
+
+/** An entity, in brief. */
+export type EntitySummary = {
+  created_at: Timestamp;
+  display_name: string;
+  entity_id: AgentName;
+  entity_type: EntityType;
+  confidence?: Confidence | null;
+  /** A UUID, by which it can be named too. */
+  id?: string | null;
+  status?: EntityStatus | null;
+};
+
+/** What an entity is. All but the first three are software. */
+export type EntityType = "agent" | "merchant" | "service_provider" | "github_app" | "github_action" | "mcp_server" | "npm_package" | "chrome_extension" | "shopify_app" | "marketplace_plugin" | "agent_tool";
+
 /** What can be erased. */
 export type Erasable = RequestId | number;
 
 export type Exact = any;
+
+/** Who filed a dispute. */
+export type FilerType = "receipt_subject" | "third_party" | "affected_entity";
 
 /** How one rule fared. */
 export type Finding = {
@@ -482,7 +796,7 @@ export type Finding = {
   matches: boolean;
   /** The rule's name, or else its action and line. */
   rule: string;
-  /** Why it could not be evaluated. */
+  /** Why it could not be evaluated or, if it reads a reputation, what it found. */
   problem?: string | null;
 };
 
@@ -492,6 +806,15 @@ export type FoundCommit = {
   commit: Commit;
   /** The signed statement of its revocation, if it was revoked. */
   revocation?: Json | null;
+};
+
+/** The answer to `SearchEntities`. */
+export type FoundEntities = {
+  entities: (ListedEntity)[];
+  /** How many are listed. */
+  total: number;
+  /** Whether more may match. More words or a filter will narrow it. */
+  truncated?: boolean;
 };
 
 /** The answer to `BindReceipt`. */
@@ -504,6 +827,9 @@ export type FulfilledCommit = {
   status: CommitStatus;
 };
 
+/** A judgment score, in a word. */
+export type Grade = "poor" | "fair" | "good" | "excellent";
+
 export type HandshakeId = string;
 
 /** The answer to one verification. */
@@ -512,7 +838,7 @@ export type HandshakeOutcome = "accepted" | "partial" | "rejected" | "expired";
 /** The answer to `ListHandshakePolicies`. */
 export type HandshakePolicies = {
   /** By name. */
-  policies: (NamedPolicy)[];
+  policies: (NamedPolicy2)[];
 };
 
 /** What each role must show. */
@@ -581,10 +907,39 @@ export type Handshakes = {
   handshakes: (HandshakeView)[];
 };
 
+/** A principal's tie to an outside identity. Its serde form is the stored format. */
+export type IdentityBinding = {
+  binding_id: BindingId;
+  binding_target: string;
+  binding_type: BindingType;
+  /** `self_attested`, until it is `operator_verified`. */
+  provenance: string;
+  status: BindingStatus;
+  principal_id?: AgentName | null;
+  /** For the principal and the operator. */
+  proof_payload?: Exact | null;
+  proof_type?: string | null;
+  verified_at?: Timestamp | null;
+};
+
 /** Where the inbox is. */
 export type Inbox = {
   /** A secret. */
   url: string;
+};
+
+/** Where an app is installed. */
+export type InstallScope = "selected_repos" | "all_repos";
+
+/** A person's report. Its serde form is the stored format. */
+export type IssueReport = {
+  created_at: Timestamp;
+  entity_id: AgentName;
+  report_id: ReportId;
+  report_type: ReportType;
+  closed_at?: Timestamp | null;
+  contact_email?: string | null;
+  description?: string | null;
 };
 
 /** The answer to `IssueCommit`. */
@@ -595,6 +950,8 @@ export type IssuedCommit = {
   decision: CommitDecision;
   /** The request behind it, with the link for a review and the reason for a denial. */
   request?: RequestView | null;
+  /** What the registry holds against a party, if that is why a person must sign. */
+  trust?: TrustDecision | null;
 };
 
 /** A new API key. */
@@ -612,6 +969,21 @@ export type IssuerProof = {
 };
 
 export type Json = any;
+
+/** The receipts behind a judgment. */
+export type JudgmentCounts = {
+  negativeSignals: number;
+  positiveSignals: number;
+  totalSignals: number;
+};
+
+/** One receipt about a delegate. */
+export type JudgmentSignal = {
+  agent_entity_id: AgentName;
+  created_at: Timestamp;
+  outcome_positive: boolean;
+  receipt_id: ReceiptId;
+};
 
 /** How well an approver's key is held. */
 export type KeyClass = "A" | "B" | "C";
@@ -636,6 +1008,15 @@ export type KeyPin = {
 
 /** Ed25519 keys, by the id that documents name them with. */
 export type KeyPins = Record<string, KeyPin>;
+
+/** The answer to `GetLeaderboard`. */
+export type Leaderboard = {
+  leaderboard: (ListedEntity)[];
+  limit: number;
+  offset: number;
+  /** On all pages. */
+  total: number;
+};
 
 /** The right to renew and report one run. */
 export type Lease = {
@@ -689,6 +1070,73 @@ export type Limits = {
   uses?: number | null;
 };
 
+/** The answer to `GetLineage`. */
+export type Lineage = {
+  entity_id: AgentName;
+  predecessors: (LineageLink)[];
+  successors: (LineageLink)[];
+  /** Signs that it may be an old entity under a new name. */
+  flags?: (LineageFlag)[];
+};
+
+/** A tie to an older entity that is suspended, or has a poor record. */
+export type LineageFlag = {
+  /** `poor_predecessor`, `same_principal`, `same_registrant`, `same_key` or `same_website`. */
+  code: string;
+  entity_id: AgentName;
+};
+
+/** A continuity claim, from one side. */
+export type LineageLink = {
+  reason: ContinuityReason;
+  status: ContinuityStatus;
+  decided_at?: Timestamp | null;
+  from?: AgentName | null;
+  to?: AgentName | null;
+  /** `full`, `partial` or `none`, once it is ruled on. */
+  transfer_policy?: string | null;
+};
+
+/** An entity in a listing, as it stood at most a day ago. */
+export type ListedEntity = {
+  confidence: Confidence;
+  display_name: string;
+  effective_evidence: number;
+  entity_id: AgentName;
+  entity_type: EntityType;
+  established: boolean;
+  capabilities?: (string)[];
+  category?: string | null;
+  description?: string | null;
+  /** From 1, on a leaderboard. */
+  rank?: number | null;
+  score?: number | null;
+  total_receipts?: number | null;
+  unique_submitters?: number | null;
+};
+
+/** A built-in trust policy. */
+export type ListedPolicy = {
+  description: string;
+  /** `commerce` or `software`. */
+  family: string;
+  name: string;
+  /** What it asks, in the form that a custom policy takes. */
+  requires?: TrustPolicy | null;
+};
+
+/** A receipt, as its subject sees it listed. */
+export type ListedReceipt = {
+  composite_score: number;
+  created_at: Timestamp;
+  provenance_tier: Tier;
+  receipt_id: ReceiptId;
+  reversed: boolean;
+  submitted_by: AgentName;
+  agent_behavior?: Behavior | null;
+  bilateral_status?: BilateralStatus | null;
+};
+
 /** What a client needs of a mint's reply. The server adds upstream's other members. */
 export type Minted = {
   /** A client sends it back as it was spelled. */
@@ -724,8 +1172,11 @@ export type Money = {
   cap?: Amount | null;
 };
 
+/** The built-in trust policies. */
+export type NamedPolicy = "strict" | "standard" | "permissive" | "discovery" | "github_private_repo_safe_v1" | "npm_buildtime_safe_v1" | "browser_extension_safe_v1" | "mcp_server_safe_v1";
+
 /** One handshake policy. */
-export type NamedPolicy = {
+export type NamedPolicy2 = {
   /** `mutual` if it asks something of the responder. */
   mode: Mode;
   /** What `OpenHandshake` takes. Here it is the name. */
@@ -734,6 +1185,14 @@ export type NamedPolicy = {
   policy_key: string;
   /** What each role must show. */
   rules?: HandshakePolicy;
+};
+
+/** A challenge to a continuity claim. */
+export type Objection = {
+  challenger_type: ChallengerType;
+  reason: string;
+  challenger?: AgentName | null;
+  evidence?: Exact | null;
 };
 
 /** How a run ended. */
@@ -779,7 +1238,10 @@ export type PartyView = {
 };
 
 /** What an API key may do. */
-export type Permission = "act" | "audit" | "admin";
+export type Permission = "rate" | "act" | "audit" | "admin";
+
+/** How much a piece of software may do. */
+export type PermissionClass = "no_access" | "metadata_read" | "read_only" | "limited_content_read" | "bounded_external_access" | "read_write" | "code_execution" | "admin";
 
 /** The public keys that a verifier trusts. They must reach it by another way than the evidence. */
 export type Pins = {
@@ -812,6 +1274,12 @@ export type Pins = {
   tsa_keys?: KeyPins;
   /** Cosign checkpoints. */
   witness_keys?: (WitnessPin)[];
+};
+
+/** The score under the caller's weights, and under the usual ones. */
+export type PolicyScoring = {
+  canonical_score: number;
+  policy_score: number;
 };
 
 /** A policy as it was written. */
@@ -851,10 +1319,89 @@ export type Presentation = {
 /** What a presentation is said to be. It is a label, and changes no check. */
 export type PresentationType = "self_asserted" | "verifiable_credential" | "certificate" | "attestation" | "delegation_proof";
 
+/** A principal. Its serde form is the stored format. */
+export type Principal = {
+  /** Whether the operator has verified a binding of its. */
+  bootstrap_verified: boolean;
+  created_at: Timestamp;
+  display_name: string;
+  principal_id: AgentName;
+  principal_type: PrincipalType;
+};
+
+/** What a principal is. */
+export type PrincipalType = "human" | "organization" | "merchant" | "seller" | "software_publisher" | "ai_operator" | "service_provider" | "marketplace_operator";
+
+/** The answer to `GetPrincipal`. */
+export type PrincipalView = {
+  bindings: (IdentityBinding)[];
+  continuity_claims: (Continuity)[];
+  entities: (EntitySummary)[];
+  principal: Principal;
+};
+
+export type ProofId = string;
+
+/** How a record's receipts are backed. */
+export type ProvenanceMix = {
+  /** The percentage that their subject confirmed. */
+  bilateral_rate: number;
+  /** How many there are of each tier. */
+  breakdown: Record<string, number>;
+};
+
 export type PublicKey = string;
+
+/** The answer to `GetQueue`. */
+export type Queue = {
+  bindings: (IdentityBinding)[];
+  continuity_claims: (Continuity)[];
+  /** Those that are open, under review or appealed. */
+  disputes: (DisputeView)[];
+  reports: (IssueReport)[];
+};
+
+/** Both give the same order, since confidence rises with evidence. */
+export type RankBy = "confidence" | "evidence";
 
 export type Readiness = {
   status: string;
+};
+
+/** A receipt's link to the one before it about the same entity. */
+export type ReceiptChain = {
+  chain_intact: boolean;
+  previous_hash?: string | null;
+};
+
+/** The answer to `VerifyReceipt`. */
+export type ReceiptCheck = {
+  chain: ReceiptChain;
+  created_at: Timestamp;
+  /** Whether the ledger's entry has that hash. */
+  hash_valid: boolean;
+  receipt_hash: string;
+  receipt_id: ReceiptId;
+  /** Whether it has a path to a signed head of the ledger. */
+  anchored?: boolean | null;
+  bilateral_status?: BilateralStatus | null;
+  /** What was submitted, for the two parties and the operator. */
+  data?: Exact | null;
+  /** The same as an `ep-behaviour-v1`, which verifies offline. */
+  proof?: Json | null;
+  provenance_tier?: Tier | null;
+  /** Whether a ruling has taken its weight away. */
+  reversed?: boolean | null;
+  /** Whether all three hold. It says nothing of whether the receipt is true. */
+  verified?: boolean | null;
+};
+
+export type ReceiptId = string;
+
+/** A page of receipts. */
+export type ReceiptPage = {
+  receipts: (ListedReceipt)[];
+  next?: number | null;
 };
 
 export type ReceiptState = {
@@ -869,6 +1416,22 @@ export type ReceiptState = {
   /** Our own status, which also tells how a run ended. */
   request_status?: Status | null;
   [other: string]: unknown;
+};
+
+/** A stored receipt, in brief. */
+export type ReceiptStub = {
+  created_at: Timestamp;
+  /** The hash of its ledger entry. */
+  receipt_hash: string;
+  receipt_id: ReceiptId;
+  composite_score?: number | null;
+  provenance_tier?: Tier | null;
+};
+
+/** The answer to `ReportIssue`. */
+export type ReceivedReport = {
+  entity_id: AgentName;
+  report_id: ReportId;
 };
 
 /** A receiver of notifications. */
@@ -902,6 +1465,13 @@ export type Refusal = {
   reason: string;
 };
 
+/** The answer to `RegisterEntity`. */
+export type Registered = {
+  entity: EntitySummary;
+  /** It is never shown again. */
+  api_key?: Confidential | null;
+};
+
 /** An authenticator's answer when it makes a passkey, each part in base64url. */
 export type Registration = {
   /** CBOR that holds the new public key. */
@@ -920,6 +1490,11 @@ export type RelyingParty = {
 
 /** A person's comment, or a note on an outcome. `Display` quotes it, so that it stays text. */
 export type Remark = string;
+
+export type ReportId = string;
+
+/** What a person reports. */
+export type ReportType = "wrongly_downgraded" | "harmed_by_trusted_entity" | "fraudulent_entity" | "inaccurate_profile" | "other";
 
 export type RequestId = string;
 
@@ -967,6 +1542,8 @@ export type RequestView = {
   consumed_at?: Timestamp | null;
   /** The delegation that it draws on. */
   delegation?: DelegationId | null;
+  /** It is outside the delegation that it names, and so is signed as an exception. */
+  exceeds_delegation?: boolean;
   /** What the agent wrote for the approvers. They do not sign it. */
   note?: Remark | null;
   /** Why delegations that might have covered it do not. */
@@ -993,6 +1570,13 @@ export type Requirement = {
   rule: string;
   /** Who may sign. `None` is any enrolled approver. */
   approvers?: (ApproverId)[] | null;
+};
+
+/** The answer to `ResolveContinuity`. */
+export type ResolvedContinuity = {
+  continuity_id: ContinuityId;
+  decision: ContinuityRuling;
+  resolved_at: Timestamp;
 };
 
 /** The answer to `RevokeCommit`. */
@@ -1036,7 +1620,24 @@ export type RoleRule = {
   self_asserted?: boolean;
 };
 
+/** The answer to `RotateOwnKey`. */
+export type RotatedKey = {
+  new_key: Confidential;
+  old_key_invalidated: boolean;
+  rotated_at: Timestamp;
+};
+
+/** The operator's ruling on a receipt. */
+export type Ruling = "upheld" | "reversed" | "dismissed";
+
 export type ScopeToken = string;
+
+/** An entity's score at one time. */
+export type ScorePoint = {
+  at: Timestamp;
+  evidence: number;
+  score: number;
+};
 
 export type Secret = string;
 
@@ -1062,6 +1663,14 @@ export type Sheet = {
   granted?: DelegationView | null;
 };
 
+/** A value for each of the four ratings that a score uses. */
+export type SignalScores = {
+  delivery_accuracy?: number | null;
+  price_integrity?: number | null;
+  product_accuracy?: number | null;
+  return_processing?: number | null;
+};
+
 /** A signature that has not been checked. */
 export type Signature = Record<string, any> | Record<string, any>;
 
@@ -1075,6 +1684,18 @@ export type Signed = {
   key_id: string;
   /** Its signature. */
   signature: Signature;
+};
+
+/** A signed claim. Its serde form is the stored format. */
+export type SignedClaim = {
+  claim: Claim;
+  entity_id: AgentName;
+  expires_at: Timestamp;
+  generated_at: Timestamp;
+  proof_id: ProofId;
+  receipt_count: number;
+  /** An `ep-trust-claim-v1`, which verifies offline. */
+  statement?: Json | null;
 };
 
 export type SignoffId = string;
@@ -1105,10 +1726,186 @@ export type Similar = {
   varying?: (string)[];
 };
 
+/** Where an extension runs. */
+export type SiteScope = "declared_sites_only" | "all_sites";
+
+/** The codes of a preflight's software checks. */
+export type SoftwareChecks = {
+  failed: (string)[];
+  passed: (string)[];
+};
+
+/** Facts about a piece of software. What is absent is unknown. */
+export type SoftwareFacts = {
+  install_scope?: InstallScope | null;
+  listing_review_passed?: boolean | null;
+  permission_class?: PermissionClass | null;
+  /** From 0 to 100. */
+  provenance_score?: number | null;
+  provenance_verified?: boolean | null;
+  publisher_verified?: boolean | null;
+  recent_incidents?: number | null;
+  registry_listed?: boolean | null;
+  /** From 0 to 100. */
+  runtime_score?: number | null;
+  server_card_present?: boolean | null;
+  site_scope?: SiteScope | null;
+  trusted_publishing?: boolean | null;
+};
+
+/** What a policy asks of [`SoftwareFacts`]. */
+export type SoftwareRequirements = {
+  install_scope?: InstallScope | null;
+  listing_review_passed?: boolean;
+  /** Only those that trust anchors filed count. */
+  max_active_disputes?: number | null;
+  max_permission_class?: PermissionClass | null;
+  max_recent_incidents?: number | null;
+  max_site_scope?: SiteScope | null;
+  min_provenance_score?: number | null;
+  min_runtime_score?: number | null;
+  provenance_verified?: boolean;
+  publisher_verified?: boolean;
+  registry_listed?: boolean;
+  reject_severe_anomaly?: boolean;
+  server_card_present?: boolean;
+  trusted_publishing?: boolean;
+};
+
+/** An entity as a condition in the gate's policy sees it, under the name `trust`. */
+export type Standing = {
+  /** The same, in a word. */
+  confidence: Confidence;
+  /** Whether that is `emerging` or more. */
+  established: boolean;
+  /** The weight behind that. */
+  evidence: number;
+  /** Whether it is registered. */
+  known: boolean;
+  /** For each built-in policy, whether an evaluation allows it. */
+  passes: Record<string, boolean>;
+  /** From 0 to 100. */
+  score: number;
+  /** Whether the operator has suspended it. */
+  suspended: boolean;
+};
+
 /** Where a request stands. */
 export type Status = "pending" | "approved" | "running" | "succeeded" | "failed" | "unknown" | "not_executed" | "denied" | "rejected" | "expired" | "cancelled";
 
+/** The answer to `SubmitReceipt`. */
+export type Submitted = {
+  receipt: ReceiptStub;
+  /** Whether it had been submitted before. */
+  deduplicated?: boolean;
+  entity_score?: EntityScore | null;
+  /** Why it counts for less than it might. */
+  warnings?: (string)[];
+};
+
+/** How well a receipt is backed. The registry assigns the first three. */
+export type Tier = "self_attested" | "identified_signed" | "bilateral" | "platform_originated" | "carrier_verified" | "oracle_verified";
+
 export type Timestamp = string;
+
+/** What kind of dealing a receipt is about. */
+export type TransactionType = "purchase" | "service" | "task_completion" | "delivery" | "return" | "install" | "uninstall" | "permission_grant" | "permission_escalation" | "execution" | "incident" | "listing_review" | "provenance_check";
+
+/** Which way an anomaly goes. */
+export type Trend = "declining" | "improving";
+
+/** A decision on an entity. Only `allow` means that it meets the policy. */
+export type TrustDecision = {
+  /** A profile's, or `unknown` if there is no such entity. */
+  confidence: string;
+  decision: Advice;
+  entity_id: AgentName;
+  policy_used: string;
+  /** What is against it or, for an allow, what it meets. */
+  reasons: (string)[];
+  warnings: (string)[];
+  /** For the trust gate. */
+  action?: ActionName | null;
+  /** Where anyone can contest it, with no key. */
+  appeal_path?: string | null;
+  /** Every check, by a stable code. */
+  checks?: (Criterion)[];
+  /** The commit, if the trust gate took one and it allows. */
+  commit_ref?: CommitId | null;
+  context_used?: Exact | null;
+  delegation_verified?: boolean | null;
+  display_name?: string | null;
+  handshake_verified?: boolean | null;
+  score?: number | null;
+  /** For a preflight, the codes of the software checks. */
+  software_checks?: SoftwareChecks | null;
+  /** For a preflight, what the operator attests. */
+  software_meta?: SoftwareFacts | null;
+};
+
+/** The answer to `ListTrustPolicies`. */
+export type TrustPolicies = {
+  policies: (ListedPolicy)[];
+};
+
+/** What a policy asks. Rates are fractions, from 0 to 1. */
+export type TrustPolicy = {
+  /** Whether the trust gate has a person hear one established dissenter, whom an evaluation sets aside. */
+  gate_reviews_dissent?: boolean;
+  max_days_since_last_receipt?: number | null;
+  max_dispute_rate?: number | null;
+  min_completion_rate?: number | null;
+  min_confidence?: Confidence | null;
+  /** The evidence that the trust gate asks for, beyond an evaluation. */
+  min_gate_evidence?: number | null;
+  min_receipts?: number | null;
+  min_score?: number | null;
+  /** Refuses a severe decline. */
+  reject_anomaly?: boolean;
+  signal_minimums?: SignalScores;
+  software_requirements?: SoftwareRequirements | null;
+};
+
+/** The answer to `GetProfile`. */
+export type TrustProfile = {
+  current_confidence: Confidence;
+  display_name: string;
+  disputes: DisputeCounts;
+  /** The weight of its receipts, with all submitters that are not established as one voice. */
+  effective_evidence_current: number;
+  entity_id: AgentName;
+  entity_type: EntityType;
+  /** Whether it is established. */
+  historical_establishment: boolean;
+  member_since: Timestamp;
+  anomaly?: Anomaly | null;
+  /** Where anyone can report a wrong profile. */
+  appeal_path?: string | null;
+  capabilities?: (string)[];
+  category?: string | null;
+  description?: string | null;
+  /** The rest of its registration, in its own words. */
+  details?: Exact | null;
+  is_anchor?: boolean;
+  policy_scoring?: PolicyScoring | null;
+  /** How many count. */
+  receipt_count?: number | null;
+  /** From 0 to 100. With little evidence it is drawn towards 50. */
+  score?: number | null;
+  /** What the operator attests. */
+  software_meta?: SoftwareFacts | null;
+  status?: EntityStatus | null;
+  /** How many there have ever been. */
+  total_receipts?: number | null;
+  /** What the score is made of. Absent if no receipt counts. */
+  trust_profile?: Components | null;
+  /** Of the receipts that count. */
+  unique_submitters?: number | null;
+  /** Its page. */
+  url?: string | null;
+  /** The part of that from anchors and established submitters. */
+  vouched_evidence?: number | null;
+};
 
 export type Version = "ep-pins-v1";
 
@@ -1551,8 +2348,8 @@ export interface Api {
     handshake_id?: HandshakeId | null;
     /** The most that it may cost. */
     max_value_usd?: Amount | null;
-    /** One of upstream's trust policies. It plays no part in this gate's decision. */
-    policy?: string | null;
+    /** A trust policy for the counterparty or, with none, the entity. If that is not met, a person must sign. */
+    policy?: NamedPolicy | null;
     /** The same, or a person who signed its delegation. */
     principal_id?: AgentName | null;
     /** What the action is about. */
@@ -1597,7 +2394,7 @@ export interface Api {
   bindReceipt(members: {
     /** The commit. */
     commit_id: CommitId;
-    /** A run that has succeeded since the commit was issued. */
+    /** A run that has succeeded since the commit was issued, or a behavioural receipt between its parties. */
     receipt_id: string;
   }, options?: { signal?: AbortSignal }): Promise<FulfilledCommit>;
   /** Lists the policies that a handshake can name. */
@@ -1676,6 +2473,325 @@ export interface Api {
     /** Why. */
     reason: Remark;
   }, options?: { signal?: AbortSignal }): Promise<RevokedHandshake>;
+  /** Registers an entity, and gives it a key that reaches the registry and never the gate. An agent that the gate already knows can describe itself this way, and gets no key. */
+  registerEntity(members: {
+    description: string;
+    display_name: string;
+    /** 3 to 128 ASCII letters, digits and `_.:@/-`, such as `npm:@scope/name`. */
+    entity_id: AgentName;
+    entity_type: EntityType;
+    a2a_endpoint?: string | null;
+    /** At most 50. */
+    capabilities?: (string)[] | null;
+    category?: string | null;
+    input_schema?: Record<string, any> | null;
+    output_schema?: Record<string, any> | null;
+    pricing_amount_cents?: number | null;
+    pricing_model?: string | null;
+    /** The Ed25519 key with which it signs receipts. */
+    public_key?: PublicKey | null;
+    service_area?: Record<string, any> | null;
+    /** What it says of itself. Its `permission_class` can count against it, and nothing here for it. */
+    software_meta?: Record<string, any> | null;
+    ucp_profile_url?: string | null;
+    website_url?: string | null;
+  }, options?: { signal?: AbortSignal }): Promise<Registered>;
+  /** Replaces the caller's own registry key. The old one stops at once. */
+  rotateOwnKey(members?: Record<string, never>, options?: { signal?: AbortSignal }): Promise<RotatedKey>;
+  /** Finds entities, the best evidenced first. */
+  searchEntities(members?: {
+    capability?: string | null;
+    category?: string | null;
+    /** 20 by default, and at most 50. */
+    limit?: number | null;
+    min_confidence?: Confidence | null;
+    min_score?: number | null;
+    /** Each word must begin a word of its name, description, category or capabilities. */
+    q?: string | null;
+    rank_by?: RankBy | null;
+    type?: EntityType | null;
+  }, options?: { signal?: AbortSignal }): Promise<FoundEntities>;
+  /** Ranks entities by their evidence, which says how well they are known, and not how good they are. */
+  getLeaderboard(members?: {
+    category?: string | null;
+    /** Whether to list those that are not established. */
+    include_new?: boolean | null;
+    /** 50 by default, and at most 100. */
+    limit?: number | null;
+    min_confidence?: Confidence | null;
+    /** At most 1,000. */
+    offset?: number | null;
+    rank_by?: RankBy | null;
+    type?: EntityType | null;
+  }, options?: { signal?: AbortSignal }): Promise<Leaderboard>;
+  /** Records how a dealing with another entity went. It needs a behaviour, a rating or a claim. */
+  submitReceipt(members: {
+    /** The other entity. */
+    entity_id: AgentName;
+    /** The caller's own name for the dealing. The same again is the same receipt, or a conflict. */
+    transaction_ref: string;
+    transaction_type: TransactionType;
+    agent_behavior?: Behavior | null;
+    /** A number from 0 to 100. */
+    agent_satisfaction?: number | null;
+    /** Facts that replace ratings: `delivered`, `on_time`, `as_described`, `price_honored`, `return_accepted`. */
+    claims?: Record<string, any> | null;
+    /** Such as `task_type`, `category` and `geo`. */
+    context?: Record<string, any> | null;
+    /** A delegation that the other entity acted under. It then counts towards its principal's judgment. */
+    delegation_id?: DelegationId | null;
+    /** A number from 0 to 100. */
+    delivery_accuracy?: number | null;
+    /** References, which only the two parties and the operator can read. It may hold a `signature`. */
+    evidence?: Record<string, any> | null;
+    /** A number from 0 to 100. */
+    price_integrity?: number | null;
+    /** A number from 0 to 100. */
+    product_accuracy?: number | null;
+    /** The registry assigns the tier. With `identified_signed`, a missing signature is an error. */
+    provenance_tier?: Tier | null;
+    /** Asks the other entity to confirm it, which gives it more weight. */
+    request_bilateral?: boolean | null;
+    /** A number from 0 to 100. */
+    return_processing?: number | null;
+  }, options?: { signal?: AbortSignal }): Promise<Submitted>;
+  /** Submits up to 50 receipts, each of which succeeds or fails alone. */
+  submitBatch(members: {
+    /** Each has the members of `SubmitReceipt`. */
+    receipts: (Exact)[];
+  }, options?: { signal?: AbortSignal }): Promise<BatchOutcome>;
+  /** `SubmitBatch`, for a tool's own records: an item's `outcome` stands for its behaviour. */
+  autoSubmit(members: {
+    receipts: (Exact)[];
+  }, options?: { signal?: AbortSignal }): Promise<BatchOutcome>;
+  /** Answers, as its subject, a receipt that asked for confirmation. */
+  confirmReceipt(members: {
+    confirm: boolean;
+    receipt_id: ReceiptId;
+  }, options?: { signal?: AbortSignal }): Promise<Confirmation>;
+  /** Checks a behavioural receipt against the ledger, and says whether it still counts. */
+  verifyReceipt(members: {
+    receipt_id: ReceiptId;
+  }, options?: { signal?: AbortSignal }): Promise<ReceiptCheck>;
+  /** Gives an entity's trust profile. */
+  getProfile(members: {
+    /** Its name, or its UUID. */
+    entity_id: AgentName;
+    /** JSON with a weight for each of the six components, for a second score. */
+    weights?: string | null;
+  }, options?: { signal?: AbortSignal }): Promise<TrustProfile>;
+  /** Gives an entity's last 90 days in each domain in which it has receipts. */
+  getDomainScores(members: {
+    entity_id: AgentName;
+    /** Some of the seven, with commas between. */
+    domains?: string | null;
+  }, options?: { signal?: AbortSignal }): Promise<DomainScores>;
+  /** Lists the built-in trust policies. */
+  listTrustPolicies(members?: Record<string, never>, options?: { signal?: AbortSignal }): Promise<TrustPolicies>;
+  /** Says whether an entity meets a trust policy. A denial is an ordinary answer. */
+  evaluate(members: {
+    entity_id: AgentName;
+    /** It must then also meet the policy on the receipts whose context holds this. */
+    context?: Record<string, any> | null;
+    /** A policy's name, or one spelt out as an object. By default, `standard`. */
+    policy?: Exact | null;
+  }, options?: { signal?: AbortSignal }): Promise<TrustDecision>;
+  /** Says whether a piece of software may be installed. */
+  preflight(members: {
+    entity_id: AgentName;
+    /** The install. Its `permission_class`, `install_scope` and `site_scope` are checked too. */
+    context?: Record<string, any> | null;
+    /** As for `Evaluate`. By default, the policy for its type of software, or else `standard`. */
+    policy?: Exact | null;
+  }, options?: { signal?: AbortSignal }): Promise<TrustDecision>;
+  /** Says whether an entity's record is enough for an action. It is advice, and enforces nothing. */
+  trustGate(members: {
+    /** Any name. For `install`, `connect`, `delegate` and `transact`, an agent's allow also takes a commit. */
+    action: ActionName;
+    /** A counterparty, the caller, or the one whom the caller's delegation comes from. */
+    entity_id: AgentName;
+    /** For the commit. */
+    context?: Exact | null;
+    /** For the commit. By default, the entity, if that is neither the caller nor its principal. */
+    counterparty_entity_id?: AgentName | null;
+    /** One that the caller or the entity holds. It must cover the action and the value. */
+    delegation_id?: DelegationId | null;
+    /** An accepted one for this action, between the caller and the entity. */
+    handshake_id?: HandshakeId | null;
+    /** The handshake's. */
+    intent_ref?: string | null;
+    /** `strict`, `standard` or `permissive`. */
+    policy?: NamedPolicy | null;
+    /** For the commit. */
+    principal_id?: AgentName | null;
+    /** The handshake's. */
+    resource_ref?: string | null;
+    /** For the commit. */
+    scope?: Exact | null;
+    /** Above 10,000, the policy is `strict`. */
+    value_usd?: Amount | null;
+  }, options?: { signal?: AbortSignal }): Promise<TrustDecision>;
+  /** Has the registry sign a claim about the caller's own record. It is an attestation, and not a zero-knowledge proof: a reader trusts the registry, and sees no receipt. */
+  proveClaim(members: {
+    claim: Claim;
+    entity_id: AgentName;
+  }, options?: { signal?: AbortSignal }): Promise<SignedClaim>;
+  /** Says whether a signed claim still holds. */
+  verifyClaim(members: {
+    proof_id: ProofId;
+  }, options?: { signal?: AbortSignal }): Promise<ClaimVerdict>;
+  /** Contests a receipt. That changes no score: only a ruling does. */
+  fileDispute(members: {
+    reason: DisputeReason;
+    receipt_id: ReceiptId;
+    description?: string | null;
+    /** Upstream's server needs the UUID of the receipt's submitter here. Ours has no use for it. */
+    entity_id?: AgentName | null;
+    /** Only the parties and the operator can read it. */
+    evidence?: Record<string, any> | null;
+  }, options?: { signal?: AbortSignal }): Promise<DisputeStep>;
+  /** Answers a dispute, as the receipt's submitter. */
+  respondToDispute(members: {
+    dispute_id: DisputeId;
+    response: string;
+    evidence?: Record<string, any> | null;
+  }, options?: { signal?: AbortSignal }): Promise<DisputeStep>;
+  /** Withdraws the caller's own dispute, before it is ruled on. */
+  withdrawDispute(members: {
+    dispute_id: DisputeId;
+  }, options?: { signal?: AbortSignal }): Promise<DisputeStep>;
+  /** Rules on a dispute, once its receipt's submitter has responded or has had 7 days to. */
+  resolveDispute(members: {
+    dispute_id: DisputeId;
+    rationale: string;
+    resolution: Ruling;
+  }, options?: { signal?: AbortSignal }): Promise<DisputeStep>;
+  /** Appeals a ruling, as the filer, the receipt's subject or its submitter. */
+  appealDispute(members: {
+    dispute_id: DisputeId;
+    /** At least 10 characters. */
+    reason: string;
+    evidence?: Record<string, any> | null;
+  }, options?: { signal?: AbortSignal }): Promise<DisputeStep>;
+  /** Rules on an appeal. */
+  resolveAppeal(members: {
+    dispute_id: DisputeId;
+    rationale: string;
+    resolution: AppealRuling;
+  }, options?: { signal?: AbortSignal }): Promise<DisputeStep>;
+  /** Tells the operator that trust has gone wrong. It needs no key, and changes no score. */
+  reportIssue(members: {
+    /** It need not be registered. */
+    entity_id: AgentName;
+    report_type: ReportType;
+    /** For the operator alone. It is not in the ledger, and is dropped when the report is closed. */
+    contact_email?: string | null;
+    description?: string | null;
+  }, options?: { signal?: AbortSignal }): Promise<ReceivedReport>;
+  /** Gives a dispute as it stands. */
+  getDispute(members: {
+    dispute_id: DisputeId;
+  }, options?: { signal?: AbortSignal }): Promise<DisputeView>;
+  /** Gives a principal, with its bindings, its entities and its newest continuity claims. */
+  getPrincipal(members: {
+    principal_id: AgentName;
+  }, options?: { signal?: AbortSignal }): Promise<PrincipalView>;
+  /** Says how the agents to which a principal has delegated have done. */
+  getJudgment(members: {
+    /** An agent that made delegations, or a person who signed them. */
+    principal_id: AgentName;
+  }, options?: { signal?: AbortSignal }): Promise<DelegationJudgment>;
+  /** Gives the entities that one continues or is continued by, and any sign of a past being shed. */
+  getLineage(members: {
+    entity_id: AgentName;
+  }, options?: { signal?: AbortSignal }): Promise<Lineage>;
+  /** Claims an outside identity for the caller's principal. It is pending until the operator checks it. */
+  bindIdentity(members: {
+    /** Such as the domain. */
+    binding_target: string;
+    binding_type: BindingType;
+    principal_id: AgentName;
+    /** For the operator to check. */
+    proof_payload?: Record<string, any> | null;
+    proof_type?: string | null;
+  }, options?: { signal?: AbortSignal }): Promise<BoundIdentity>;
+  /** Rules on a pending binding. */
+  verifyBinding(members: {
+    binding_id: BindingId;
+    /** Refuses it instead. */
+    reject?: boolean | null;
+  }, options?: { signal?: AbortSignal }): Promise<BoundIdentity>;
+  /** Claims that one entity continues another. The principal must control both. */
+  claimContinuity(members: {
+    new_entity_id: AgentName;
+    old_entity_id: AgentName;
+    principal_id: AgentName;
+    reason: ContinuityReason;
+    continuity_mode?: ContinuityMode | null;
+    /** At most 8, for the operator to check. */
+    proofs?: (Record<string, any>)[] | null;
+  }, options?: { signal?: AbortSignal }): Promise<ClaimedContinuity>;
+  /** Objects to a continuity claim, within its first 7 days. */
+  challengeContinuity(members: {
+    challenger_type: ChallengerType;
+    continuity_id: ContinuityId;
+    reason: string;
+    evidence?: Record<string, any> | null;
+  }, options?: { signal?: AbortSignal }): Promise<ChallengedContinuity>;
+  /** Rules on a continuity claim, within its first 30 days. */
+  resolveContinuity(members: {
+    continuity_id: ContinuityId;
+    decision: ContinuityRuling;
+    reasoning?: string | null;
+  }, options?: { signal?: AbortSignal }): Promise<ResolvedContinuity>;
+  /** Makes the caller a principal, or adds entities to it. The operator may do so for anyone. */
+  createPrincipal(members: {
+    display_name: string;
+    /** The caller's own name. */
+    principal_id: AgentName;
+    principal_type: PrincipalType;
+    /** Entities that it registered. One belongs to at most one principal, for good. */
+    entities?: (AgentName)[] | null;
+  }, options?: { signal?: AbortSignal }): Promise<PrincipalView>;
+  /** Lists the receipts about an entity, newest first. Only it and the operator may. */
+  listReceipts(members: {
+    entity_id: AgentName;
+    /** The `next` of the page before. */
+    before?: number | null;
+  }, options?: { signal?: AbortSignal }): Promise<ReceiptPage>;
+  /** Gives an entity's score over time, oldest first. */
+  getScoreHistory(members: {
+    entity_id: AgentName;
+  }, options?: { signal?: AbortSignal }): Promise<(ScorePoint)[]>;
+  /** Gives an entity as a condition in the gate's policy sees it. It need not be registered. */
+  getStanding(members: {
+    entity_id: AgentName;
+  }, options?: { signal?: AbortSignal }): Promise<Standing>;
+  /** Makes an entity a trust anchor, or no longer one. An anchor's receipts, past ones too, count in full. */
+  setAnchor(members: {
+    entity_id: AgentName;
+    is_anchor: boolean;
+  }, options?: { signal?: AbortSignal }): Promise<EntitySummary>;
+  /** Suspends an entity, or reinstates it. */
+  setEntityStatus(members: {
+    entity_id: AgentName;
+    /** For the ledger. */
+    reason: string;
+    status: EntityStatus;
+  }, options?: { signal?: AbortSignal }): Promise<EntitySummary>;
+  /** States all that the operator has checked of a piece of software, in place of any earlier attestation. */
+  attestSoftware(members: {
+    entity_id: AgentName;
+    facts: SoftwareFacts;
+  }, options?: { signal?: AbortSignal }): Promise<EntitySummary>;
+  /** Gives the oldest 100 of each kind of thing that waits for the operator. */
+  getQueue(members?: Record<string, never>, options?: { signal?: AbortSignal }): Promise<Queue>;
+  /** Takes a report off the queue. */
+  closeReport(members: {
+    /** What was done, for the ledger. */
+    note: string;
+    report_id: ReportId;
+  }, options?: { signal?: AbortSignal }): Promise<Done>;
 }
 
 export interface Offline {

@@ -84,6 +84,11 @@ export function refuseUnknown(options: object): void {
   if (name !== undefined) throw invalid(`there is no option ${name}`, name);
 }
 
+/** An option that is `undefined` leaves its default, such as a delegation, in place. */
+export function withDefaults<T extends object>(defaults: T, given: T | undefined): T {
+  return { ...defaults, ...Object.fromEntries(Object.entries(given ?? {}).filter(([, value]) => value !== undefined)) };
+}
+
 export function milliseconds(time: number | boolean, name: string): number {
   if (typeof time === "boolean") return time ? Number.MAX_SAFE_INTEGER : 0;
   if (!(time >= 0)) throw invalid(`${name} is a number of milliseconds`, name);

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, get_origin, get_type_hints
 
 from ._client import BaseClient
-from ._errors import AlreadyDone, EpError
+from ._errors import AlreadyDone, EpError, InvalidInput
 from ._guard import OnRefusal, call, guarded
 from ._permit import Options
 
@@ -21,6 +21,10 @@ Tool = Callable[..., Any]
 
 def tell_the_model(error: EpError) -> str:
     return f"{'Not run again' if isinstance(error, AlreadyDone) else 'NOT executed'}: {error}"
+
+
+def _names(given: Iterable[str]) -> list[str]:
+    return [given] if isinstance(given, str) else list(given)
 
 
 def is_a(hint: Any, kind: type) -> bool:
@@ -38,42 +42,71 @@ class Framework:
     call_id: Callable[[Any], str | None]
     is_context: Callable[[Any], bool] = lambda _: False
     """Whether a parameter is another of the framework's own, and so no part of the action."""
+    is_injected: Callable[[Any], bool] = lambda _: False
+    """Whether the program fills a parameter in. It may be a secret, or the account to be charged."""
     on_refusal: OnRefusal = tell_the_model
 
     def guard(
-        self, ep: BaseClient, action: str, *, ignore: Iterable[str] = (), **options: Unpack[Options]
+        self,
+        ep: BaseClient,
+        action: str,
+        *,
+        ignore: Iterable[str] = (),
+        include: Iterable[str] = (),
+        **options: Unpack[Options],
     ) -> Callable[[Tool], Tool]:
         """`Client.guard`, with the framework's call id. The model hears any refusal."""
-        return lambda function: self._adapt(ep, action, function, ignore, options)
 
-    def _adapt(
-        self, ep: BaseClient, action: str, function: Tool, ignore: Iterable[str], options: Options
-    ) -> Tool:
-        hints = get_type_hints(function, include_extras=True)
-        hints.pop("return", None)
-        own = next((name for name, hint in hints.items() if self.is_carrier(hint)), None)
-        ignored = [name for name, hint in hints.items() if name == own or self.is_context(hint)]
-        ignored += [ignore] if isinstance(ignore, str) else ignore
-        inner = guarded(ep._gate, action, function, ignored, options, self.on_refusal)
+        def decorate(function: Tool) -> Tool:
+            hints = get_type_hints(function, include_extras=True)
+            ignored = self._ignored(hints, _names(ignore), _names(include))
+            inner = guarded(ep._gate, action, function, ignored, options, self.on_refusal)
+            return self._adapt(function, hints, inner)
 
+        return decorate
+
+    def _ignored(self, hints: dict[str, Any], ignore: list[str], include: list[str]) -> list[str]:
+        ignored = list(ignore)
+        for name, hint in hints.items():
+            if name in ("return", *ignore, *include):
+                continue
+            if self.is_carrier(hint) or self.is_context(hint):
+                ignored.append(name)
+            elif self.is_injected(hint):
+                raise InvalidInput(
+                    f"{name} is injected: name it in `include` to have people see and sign it, "
+                    "or in `ignore` to leave it out"
+                )
+        return ignored
+
+    def _adapt(self, function: Tool, hints: dict[str, Any], inner: Tool) -> Tool:
+        """`inner`, with the signature of `function` and a parameter that carries the call's id."""
+        parameters = list(inspect.signature(function).parameters.values())
+        own = next(
+            (each.name for each in parameters if self.is_carrier(hints.get(each.name))), None
+        )
         carrier = own or "ep_call"
         hints[carrier] = self.carrier
-        parameters = list(inspect.signature(function).parameters.values())
         if not own:
-            parameters.insert(
-                0, inspect.Parameter(carrier, inspect.Parameter.POSITIONAL_OR_KEYWORD)
-            )
+            place = bool(parameters) and parameters[0].name in ("self", "cls")
+            kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
+            parameters.insert(place, inspect.Parameter(carrier, kind))
         signature = inspect.Signature(
-            [each.replace(annotation=hints.get(each.name, each.empty)) for each in parameters]
+            [each.replace(annotation=hints.get(each.name, each.empty)) for each in parameters],
+            return_annotation=hints.get("return", inspect.Signature.empty),
         )
 
         def split(
             args: tuple[Any, ...], kwargs: dict[str, Any]
         ) -> tuple[str | None, Callable[[], Any]]:
+            if carrier not in signature.bind_partial(*args, **kwargs).arguments:
+                raise InvalidInput(
+                    f"the framework gave no call id. An args_schema must declare it, as {carrier}"
+                )
             bound = signature.bind(*args, **kwargs)
-            return self.call_id(bound.arguments[carrier]), lambda: inner(
-                *bound.args[not own :], **bound.kwargs
-            )
+            given = [value for index, value in enumerate(bound.args) if own or index != place]
+            named = {name: value for name, value in bound.kwargs.items() if own or name != carrier}
+            return self.call_id(bound.arguments[carrier]), lambda: inner(*given, **named)
 
         def tool(*args: Any, **kwargs: Any) -> Any:
             call_id, run = split(args, kwargs)

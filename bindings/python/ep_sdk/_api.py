@@ -898,7 +898,7 @@ class Api:
         gate_ref: types.CommitId | None = None,
         handshake_id: types.HandshakeId | None = None,
         max_value_usd: types.Amount | None = None,
-        policy: str | None = None,
+        policy: types.NamedPolicy | None = None,
         principal_id: types.AgentName | None = None,
         scope: types.Exact | None = None,
     ) -> types.IssuedCommit:
@@ -921,8 +921,8 @@ class Api:
 
         max_value_usd: The most that it may cost.
 
-        policy: One of upstream's trust policies. It plays no part in this gate's
-        decision.
+        policy: A trust policy for the counterparty or, with none, the entity. If that is
+        not met, a person must sign.
 
         principal_id: The same, or a person who signed its delegation.
 
@@ -1032,7 +1032,8 @@ class Api:
 
         commit_id: The commit.
 
-        receipt_id: A run that has succeeded since the commit was issued.
+        receipt_id: A run that has succeeded since the commit was issued, or a behavioural
+        receipt between its parties.
         """
         return cast(
             "types.FulfilledCommit",
@@ -1219,6 +1220,751 @@ class Api:
         return cast(
             "types.RevokedHandshake",
             self._gate.call("RevokeHandshake", {"handshake_id": handshake_id, "reason": reason}),
+        )
+
+    def register_entity(
+        self,
+        *,
+        description: str,
+        display_name: str,
+        entity_id: types.AgentName,
+        entity_type: types.EntityType,
+        a2a_endpoint: str | None = None,
+        capabilities: list[str] | None = None,
+        category: str | None = None,
+        input_schema: dict[str, Any] | None = None,
+        output_schema: dict[str, Any] | None = None,
+        pricing_amount_cents: int | None = None,
+        pricing_model: str | None = None,
+        public_key: types.PublicKey | None = None,
+        service_area: dict[str, Any] | None = None,
+        software_meta: dict[str, Any] | None = None,
+        ucp_profile_url: str | None = None,
+        website_url: str | None = None,
+    ) -> types.Registered:
+        """Registers an entity, and gives it a key that reaches the registry and never the
+        gate. An agent that the gate already knows can describe itself this way, and gets
+        no key.
+
+        entity_id: 3 to 128 ASCII letters, digits and `_.:@/-`, such as `npm:@scope/name`.
+
+        capabilities: At most 50.
+
+        public_key: The Ed25519 key with which it signs receipts.
+
+        software_meta: What it says of itself. Its `permission_class` can count against
+        it, and nothing here for it.
+        """
+        return cast(
+            "types.Registered",
+            self._gate.call(
+                "RegisterEntity",
+                {
+                    "description": description,
+                    "display_name": display_name,
+                    "entity_id": entity_id,
+                    "entity_type": entity_type,
+                    "a2a_endpoint": a2a_endpoint,
+                    "capabilities": capabilities,
+                    "category": category,
+                    "input_schema": input_schema,
+                    "output_schema": output_schema,
+                    "pricing_amount_cents": pricing_amount_cents,
+                    "pricing_model": pricing_model,
+                    "public_key": public_key,
+                    "service_area": service_area,
+                    "software_meta": software_meta,
+                    "ucp_profile_url": ucp_profile_url,
+                    "website_url": website_url,
+                },
+            ),
+        )
+
+    def rotate_own_key(self) -> types.RotatedKey:
+        """Replaces the caller's own registry key. The old one stops at once."""
+        return cast("types.RotatedKey", self._gate.call("RotateOwnKey", {}))
+
+    def search_entities(
+        self,
+        *,
+        capability: str | None = None,
+        category: str | None = None,
+        limit: int | None = None,
+        min_confidence: types.Confidence | None = None,
+        min_score: float | None = None,
+        q: str | None = None,
+        rank_by: types.RankBy | None = None,
+        type: types.EntityType | None = None,
+    ) -> types.FoundEntities:
+        """Finds entities, the best evidenced first.
+
+        limit: 20 by default, and at most 50.
+
+        q: Each word must begin a word of its name, description, category or capabilities.
+        """
+        return cast(
+            "types.FoundEntities",
+            self._gate.call(
+                "SearchEntities",
+                {
+                    "capability": capability,
+                    "category": category,
+                    "limit": limit,
+                    "min_confidence": min_confidence,
+                    "min_score": min_score,
+                    "q": q,
+                    "rank_by": rank_by,
+                    "type": type,
+                },
+            ),
+        )
+
+    def get_leaderboard(
+        self,
+        *,
+        category: str | None = None,
+        include_new: bool | None = None,
+        limit: int | None = None,
+        min_confidence: types.Confidence | None = None,
+        offset: int | None = None,
+        rank_by: types.RankBy | None = None,
+        type: types.EntityType | None = None,
+    ) -> types.Leaderboard:
+        """Ranks entities by their evidence, which says how well they are known, and not how
+        good they are.
+
+        include_new: Whether to list those that are not established.
+
+        limit: 50 by default, and at most 100.
+
+        offset: At most 1,000.
+        """
+        return cast(
+            "types.Leaderboard",
+            self._gate.call(
+                "GetLeaderboard",
+                {
+                    "category": category,
+                    "include_new": include_new,
+                    "limit": limit,
+                    "min_confidence": min_confidence,
+                    "offset": offset,
+                    "rank_by": rank_by,
+                    "type": type,
+                },
+            ),
+        )
+
+    def submit_receipt(
+        self,
+        *,
+        entity_id: types.AgentName,
+        transaction_ref: str,
+        transaction_type: types.TransactionType,
+        agent_behavior: types.Behavior | None = None,
+        agent_satisfaction: float | None = None,
+        claims: dict[str, Any] | None = None,
+        context: dict[str, Any] | None = None,
+        delegation_id: types.DelegationId | None = None,
+        delivery_accuracy: float | None = None,
+        evidence: dict[str, Any] | None = None,
+        price_integrity: float | None = None,
+        product_accuracy: float | None = None,
+        provenance_tier: types.Tier | None = None,
+        request_bilateral: bool | None = None,
+        return_processing: float | None = None,
+    ) -> types.Submitted:
+        """Records how a dealing with another entity went. It needs a behaviour, a rating or
+        a claim.
+
+        entity_id: The other entity.
+
+        transaction_ref: The caller's own name for the dealing. The same again is the same
+        receipt, or a conflict.
+
+        agent_satisfaction: A number from 0 to 100.
+
+        claims: Facts that replace ratings: `delivered`, `on_time`, `as_described`,
+        `price_honored`, `return_accepted`.
+
+        context: Such as `task_type`, `category` and `geo`.
+
+        delegation_id: A delegation that the other entity acted under. It then counts
+        towards its principal's judgment.
+
+        delivery_accuracy: A number from 0 to 100.
+
+        evidence: References, which only the two parties and the operator can read. It may
+        hold a `signature`.
+
+        price_integrity: A number from 0 to 100.
+
+        product_accuracy: A number from 0 to 100.
+
+        provenance_tier: The registry assigns the tier. With `identified_signed`, a
+        missing signature is an error.
+
+        request_bilateral: Asks the other entity to confirm it, which gives it more
+        weight.
+
+        return_processing: A number from 0 to 100.
+        """
+        return cast(
+            "types.Submitted",
+            self._gate.call(
+                "SubmitReceipt",
+                {
+                    "entity_id": entity_id,
+                    "transaction_ref": transaction_ref,
+                    "transaction_type": transaction_type,
+                    "agent_behavior": agent_behavior,
+                    "agent_satisfaction": agent_satisfaction,
+                    "claims": claims,
+                    "context": context,
+                    "delegation_id": delegation_id,
+                    "delivery_accuracy": delivery_accuracy,
+                    "evidence": evidence,
+                    "price_integrity": price_integrity,
+                    "product_accuracy": product_accuracy,
+                    "provenance_tier": provenance_tier,
+                    "request_bilateral": request_bilateral,
+                    "return_processing": return_processing,
+                },
+            ),
+        )
+
+    def submit_batch(self, *, receipts: list[types.Exact]) -> types.BatchOutcome:
+        """Submits up to 50 receipts, each of which succeeds or fails alone.
+
+        receipts: Each has the members of `SubmitReceipt`.
+        """
+        return cast("types.BatchOutcome", self._gate.call("SubmitBatch", {"receipts": receipts}))
+
+    def auto_submit(self, *, receipts: list[types.Exact]) -> types.BatchOutcome:
+        """`SubmitBatch`, for a tool's own records: an item's `outcome` stands for its
+        behaviour.
+        """
+        return cast("types.BatchOutcome", self._gate.call("AutoSubmit", {"receipts": receipts}))
+
+    def confirm_receipt(self, *, confirm: bool, receipt_id: types.ReceiptId) -> types.Confirmation:
+        """Answers, as its subject, a receipt that asked for confirmation."""
+        return cast(
+            "types.Confirmation",
+            self._gate.call("ConfirmReceipt", {"confirm": confirm, "receipt_id": receipt_id}),
+        )
+
+    def verify_receipt(self, *, receipt_id: types.ReceiptId) -> types.ReceiptCheck:
+        """Checks a behavioural receipt against the ledger, and says whether it still counts."""
+        return cast(
+            "types.ReceiptCheck", self._gate.call("VerifyReceipt", {"receipt_id": receipt_id})
+        )
+
+    def get_profile(
+        self, *, entity_id: types.AgentName, weights: str | None = None
+    ) -> types.TrustProfile:
+        """Gives an entity's trust profile.
+
+        entity_id: Its name, or its UUID.
+
+        weights: JSON with a weight for each of the six components, for a second score.
+        """
+        return cast(
+            "types.TrustProfile",
+            self._gate.call("GetProfile", {"entity_id": entity_id, "weights": weights}),
+        )
+
+    def get_domain_scores(
+        self, *, entity_id: types.AgentName, domains: str | None = None
+    ) -> types.DomainScores:
+        """Gives an entity's last 90 days in each domain in which it has receipts.
+
+        domains: Some of the seven, with commas between.
+        """
+        return cast(
+            "types.DomainScores",
+            self._gate.call("GetDomainScores", {"entity_id": entity_id, "domains": domains}),
+        )
+
+    def list_trust_policies(self) -> types.TrustPolicies:
+        """Lists the built-in trust policies."""
+        return cast("types.TrustPolicies", self._gate.call("ListTrustPolicies", {}))
+
+    def evaluate(
+        self,
+        *,
+        entity_id: types.AgentName,
+        context: dict[str, Any] | None = None,
+        policy: types.Exact | None = None,
+    ) -> types.TrustDecision:
+        """Says whether an entity meets a trust policy. A denial is an ordinary answer.
+
+        context: It must then also meet the policy on the receipts whose context holds
+        this.
+
+        policy: A policy's name, or one spelt out as an object. By default, `standard`.
+        """
+        return cast(
+            "types.TrustDecision",
+            self._gate.call(
+                "Evaluate", {"entity_id": entity_id, "context": context, "policy": policy}
+            ),
+        )
+
+    def preflight(
+        self,
+        *,
+        entity_id: types.AgentName,
+        context: dict[str, Any] | None = None,
+        policy: types.Exact | None = None,
+    ) -> types.TrustDecision:
+        """Says whether a piece of software may be installed.
+
+        context: The install. Its `permission_class`, `install_scope` and `site_scope` are
+        checked too.
+
+        policy: As for `Evaluate`. By default, the policy for its type of software, or
+        else `standard`.
+        """
+        return cast(
+            "types.TrustDecision",
+            self._gate.call(
+                "Preflight", {"entity_id": entity_id, "context": context, "policy": policy}
+            ),
+        )
+
+    def trust_gate(
+        self,
+        *,
+        action: types.ActionName,
+        entity_id: types.AgentName,
+        context: types.Exact | None = None,
+        counterparty_entity_id: types.AgentName | None = None,
+        delegation_id: types.DelegationId | None = None,
+        handshake_id: types.HandshakeId | None = None,
+        intent_ref: str | None = None,
+        policy: types.NamedPolicy | None = None,
+        principal_id: types.AgentName | None = None,
+        resource_ref: str | None = None,
+        scope: types.Exact | None = None,
+        value_usd: types.Amount | None = None,
+    ) -> types.TrustDecision:
+        """Says whether an entity's record is enough for an action. It is advice, and
+        enforces nothing.
+
+        action: Any name. For `install`, `connect`, `delegate` and `transact`, an agent's
+        allow also takes a commit.
+
+        entity_id: A counterparty, the caller, or the one whom the caller's delegation
+        comes from.
+
+        context: For the commit.
+
+        counterparty_entity_id: For the commit. By default, the entity, if that is neither
+        the caller nor its principal.
+
+        delegation_id: One that the caller or the entity holds. It must cover the action
+        and the value.
+
+        handshake_id: An accepted one for this action, between the caller and the entity.
+
+        intent_ref: The handshake's.
+
+        policy: `strict`, `standard` or `permissive`.
+
+        principal_id: For the commit.
+
+        resource_ref: The handshake's.
+
+        scope: For the commit.
+
+        value_usd: Above 10,000, the policy is `strict`.
+        """
+        return cast(
+            "types.TrustDecision",
+            self._gate.call(
+                "TrustGate",
+                {
+                    "action": action,
+                    "entity_id": entity_id,
+                    "context": context,
+                    "counterparty_entity_id": counterparty_entity_id,
+                    "delegation_id": delegation_id,
+                    "handshake_id": handshake_id,
+                    "intent_ref": intent_ref,
+                    "policy": policy,
+                    "principal_id": principal_id,
+                    "resource_ref": resource_ref,
+                    "scope": scope,
+                    "value_usd": value_usd,
+                },
+            ),
+        )
+
+    def prove_claim(self, *, claim: types.Claim, entity_id: types.AgentName) -> types.SignedClaim:
+        """Has the registry sign a claim about the caller's own record. It is an attestation,
+        and not a zero-knowledge proof: a reader trusts the registry, and sees no receipt.
+        """
+        return cast(
+            "types.SignedClaim",
+            self._gate.call("ProveClaim", {"claim": claim, "entity_id": entity_id}),
+        )
+
+    def verify_claim(self, *, proof_id: types.ProofId) -> types.ClaimVerdict:
+        """Says whether a signed claim still holds."""
+        return cast("types.ClaimVerdict", self._gate.call("VerifyClaim", {"proof_id": proof_id}))
+
+    def file_dispute(
+        self,
+        *,
+        reason: types.DisputeReason,
+        receipt_id: types.ReceiptId,
+        description: str | None = None,
+        entity_id: types.AgentName | None = None,
+        evidence: dict[str, Any] | None = None,
+    ) -> types.DisputeStep:
+        """Contests a receipt. That changes no score: only a ruling does.
+
+        entity_id: Upstream's server needs the UUID of the receipt's submitter here. Ours
+        has no use for it.
+
+        evidence: Only the parties and the operator can read it.
+        """
+        return cast(
+            "types.DisputeStep",
+            self._gate.call(
+                "FileDispute",
+                {
+                    "reason": reason,
+                    "receipt_id": receipt_id,
+                    "description": description,
+                    "entity_id": entity_id,
+                    "evidence": evidence,
+                },
+            ),
+        )
+
+    def respond_to_dispute(
+        self, *, dispute_id: types.DisputeId, response: str, evidence: dict[str, Any] | None = None
+    ) -> types.DisputeStep:
+        """Answers a dispute, as the receipt's submitter."""
+        return cast(
+            "types.DisputeStep",
+            self._gate.call(
+                "RespondToDispute",
+                {"dispute_id": dispute_id, "response": response, "evidence": evidence},
+            ),
+        )
+
+    def withdraw_dispute(self, *, dispute_id: types.DisputeId) -> types.DisputeStep:
+        """Withdraws the caller's own dispute, before it is ruled on."""
+        return cast(
+            "types.DisputeStep", self._gate.call("WithdrawDispute", {"dispute_id": dispute_id})
+        )
+
+    def resolve_dispute(
+        self, *, dispute_id: types.DisputeId, rationale: str, resolution: types.Ruling
+    ) -> types.DisputeStep:
+        """Rules on a dispute, once its receipt's submitter has responded or has had 7 days
+        to.
+        """
+        return cast(
+            "types.DisputeStep",
+            self._gate.call(
+                "ResolveDispute",
+                {"dispute_id": dispute_id, "rationale": rationale, "resolution": resolution},
+            ),
+        )
+
+    def appeal_dispute(
+        self, *, dispute_id: types.DisputeId, reason: str, evidence: dict[str, Any] | None = None
+    ) -> types.DisputeStep:
+        """Appeals a ruling, as the filer, the receipt's subject or its submitter.
+
+        reason: At least 10 characters.
+        """
+        return cast(
+            "types.DisputeStep",
+            self._gate.call(
+                "AppealDispute", {"dispute_id": dispute_id, "reason": reason, "evidence": evidence}
+            ),
+        )
+
+    def resolve_appeal(
+        self, *, dispute_id: types.DisputeId, rationale: str, resolution: types.AppealRuling
+    ) -> types.DisputeStep:
+        """Rules on an appeal."""
+        return cast(
+            "types.DisputeStep",
+            self._gate.call(
+                "ResolveAppeal",
+                {"dispute_id": dispute_id, "rationale": rationale, "resolution": resolution},
+            ),
+        )
+
+    def report_issue(
+        self,
+        *,
+        entity_id: types.AgentName,
+        report_type: types.ReportType,
+        contact_email: str | None = None,
+        description: str | None = None,
+    ) -> types.ReceivedReport:
+        """Tells the operator that trust has gone wrong. It needs no key, and changes no
+        score.
+
+        entity_id: It need not be registered.
+
+        contact_email: For the operator alone. It is not in the ledger, and is dropped
+        when the report is closed.
+        """
+        return cast(
+            "types.ReceivedReport",
+            self._gate.call(
+                "ReportIssue",
+                {
+                    "entity_id": entity_id,
+                    "report_type": report_type,
+                    "contact_email": contact_email,
+                    "description": description,
+                },
+            ),
+        )
+
+    def get_dispute(self, *, dispute_id: types.DisputeId) -> types.DisputeView:
+        """Gives a dispute as it stands."""
+        return cast("types.DisputeView", self._gate.call("GetDispute", {"dispute_id": dispute_id}))
+
+    def get_principal(self, *, principal_id: types.AgentName) -> types.PrincipalView:
+        """Gives a principal, with its bindings, its entities and its newest continuity
+        claims.
+        """
+        return cast(
+            "types.PrincipalView", self._gate.call("GetPrincipal", {"principal_id": principal_id})
+        )
+
+    def get_judgment(self, *, principal_id: types.AgentName) -> types.DelegationJudgment:
+        """Says how the agents to which a principal has delegated have done.
+
+        principal_id: An agent that made delegations, or a person who signed them.
+        """
+        return cast(
+            "types.DelegationJudgment",
+            self._gate.call("GetJudgment", {"principal_id": principal_id}),
+        )
+
+    def get_lineage(self, *, entity_id: types.AgentName) -> types.Lineage:
+        """Gives the entities that one continues or is continued by, and any sign of a past
+        being shed.
+        """
+        return cast("types.Lineage", self._gate.call("GetLineage", {"entity_id": entity_id}))
+
+    def bind_identity(
+        self,
+        *,
+        binding_target: str,
+        binding_type: types.BindingType,
+        principal_id: types.AgentName,
+        proof_payload: dict[str, Any] | None = None,
+        proof_type: str | None = None,
+    ) -> types.BoundIdentity:
+        """Claims an outside identity for the caller's principal. It is pending until the
+        operator checks it.
+
+        binding_target: Such as the domain.
+
+        proof_payload: For the operator to check.
+        """
+        return cast(
+            "types.BoundIdentity",
+            self._gate.call(
+                "BindIdentity",
+                {
+                    "binding_target": binding_target,
+                    "binding_type": binding_type,
+                    "principal_id": principal_id,
+                    "proof_payload": proof_payload,
+                    "proof_type": proof_type,
+                },
+            ),
+        )
+
+    def verify_binding(
+        self, *, binding_id: types.BindingId, reject: bool | None = None
+    ) -> types.BoundIdentity:
+        """Rules on a pending binding.
+
+        reject: Refuses it instead.
+        """
+        return cast(
+            "types.BoundIdentity",
+            self._gate.call("VerifyBinding", {"binding_id": binding_id, "reject": reject}),
+        )
+
+    def claim_continuity(
+        self,
+        *,
+        new_entity_id: types.AgentName,
+        old_entity_id: types.AgentName,
+        principal_id: types.AgentName,
+        reason: types.ContinuityReason,
+        continuity_mode: types.ContinuityMode | None = None,
+        proofs: list[dict[str, Any]] | None = None,
+    ) -> types.ClaimedContinuity:
+        """Claims that one entity continues another. The principal must control both.
+
+        proofs: At most 8, for the operator to check.
+        """
+        return cast(
+            "types.ClaimedContinuity",
+            self._gate.call(
+                "ClaimContinuity",
+                {
+                    "new_entity_id": new_entity_id,
+                    "old_entity_id": old_entity_id,
+                    "principal_id": principal_id,
+                    "reason": reason,
+                    "continuity_mode": continuity_mode,
+                    "proofs": proofs,
+                },
+            ),
+        )
+
+    def challenge_continuity(
+        self,
+        *,
+        challenger_type: types.ChallengerType,
+        continuity_id: types.ContinuityId,
+        reason: str,
+        evidence: dict[str, Any] | None = None,
+    ) -> types.ChallengedContinuity:
+        """Objects to a continuity claim, within its first 7 days."""
+        return cast(
+            "types.ChallengedContinuity",
+            self._gate.call(
+                "ChallengeContinuity",
+                {
+                    "challenger_type": challenger_type,
+                    "continuity_id": continuity_id,
+                    "reason": reason,
+                    "evidence": evidence,
+                },
+            ),
+        )
+
+    def resolve_continuity(
+        self,
+        *,
+        continuity_id: types.ContinuityId,
+        decision: types.ContinuityRuling,
+        reasoning: str | None = None,
+    ) -> types.ResolvedContinuity:
+        """Rules on a continuity claim, within its first 30 days."""
+        return cast(
+            "types.ResolvedContinuity",
+            self._gate.call(
+                "ResolveContinuity",
+                {"continuity_id": continuity_id, "decision": decision, "reasoning": reasoning},
+            ),
+        )
+
+    def create_principal(
+        self,
+        *,
+        display_name: str,
+        principal_id: types.AgentName,
+        principal_type: types.PrincipalType,
+        entities: list[types.AgentName] | None = None,
+    ) -> types.PrincipalView:
+        """Makes the caller a principal, or adds entities to it. The operator may do so for
+        anyone.
+
+        principal_id: The caller's own name.
+
+        entities: Entities that it registered. One belongs to at most one principal, for
+        good.
+        """
+        return cast(
+            "types.PrincipalView",
+            self._gate.call(
+                "CreatePrincipal",
+                {
+                    "display_name": display_name,
+                    "principal_id": principal_id,
+                    "principal_type": principal_type,
+                    "entities": entities,
+                },
+            ),
+        )
+
+    def list_receipts(
+        self, *, entity_id: types.AgentName, before: int | None = None
+    ) -> types.ReceiptPage:
+        """Lists the receipts about an entity, newest first. Only it and the operator may.
+
+        before: The `next` of the page before.
+        """
+        return cast(
+            "types.ReceiptPage",
+            self._gate.call("ListReceipts", {"entity_id": entity_id, "before": before}),
+        )
+
+    def get_score_history(self, *, entity_id: types.AgentName) -> list[types.ScorePoint]:
+        """Gives an entity's score over time, oldest first."""
+        return cast(
+            "list[types.ScorePoint]", self._gate.call("GetScoreHistory", {"entity_id": entity_id})
+        )
+
+    def get_standing(self, *, entity_id: types.AgentName) -> types.Standing:
+        """Gives an entity as a condition in the gate's policy sees it. It need not be
+        registered.
+        """
+        return cast("types.Standing", self._gate.call("GetStanding", {"entity_id": entity_id}))
+
+    def set_anchor(self, *, entity_id: types.AgentName, is_anchor: bool) -> types.EntitySummary:
+        """Makes an entity a trust anchor, or no longer one. An anchor's receipts, past ones
+        too, count in full.
+        """
+        return cast(
+            "types.EntitySummary",
+            self._gate.call("SetAnchor", {"entity_id": entity_id, "is_anchor": is_anchor}),
+        )
+
+    def set_entity_status(
+        self, *, entity_id: types.AgentName, reason: str, status: types.EntityStatus
+    ) -> types.EntitySummary:
+        """Suspends an entity, or reinstates it.
+
+        reason: For the ledger.
+        """
+        return cast(
+            "types.EntitySummary",
+            self._gate.call(
+                "SetEntityStatus", {"entity_id": entity_id, "reason": reason, "status": status}
+            ),
+        )
+
+    def attest_software(
+        self, *, entity_id: types.AgentName, facts: types.SoftwareFacts
+    ) -> types.EntitySummary:
+        """States all that the operator has checked of a piece of software, in place of any
+        earlier attestation.
+        """
+        return cast(
+            "types.EntitySummary",
+            self._gate.call("AttestSoftware", {"entity_id": entity_id, "facts": facts}),
+        )
+
+    def get_queue(self) -> types.Queue:
+        """Gives the oldest 100 of each kind of thing that waits for the operator."""
+        return cast("types.Queue", self._gate.call("GetQueue", {}))
+
+    def close_report(self, *, note: str, report_id: types.ReportId) -> types.Done:
+        """Takes a report off the queue.
+
+        note: What was done, for the ledger.
+        """
+        return cast(
+            "types.Done", self._gate.call("CloseReport", {"note": note, "report_id": report_id})
         )
 
 
@@ -2154,7 +2900,7 @@ class AsyncApi:
         gate_ref: types.CommitId | None = None,
         handshake_id: types.HandshakeId | None = None,
         max_value_usd: types.Amount | None = None,
-        policy: str | None = None,
+        policy: types.NamedPolicy | None = None,
         principal_id: types.AgentName | None = None,
         scope: types.Exact | None = None,
     ) -> types.IssuedCommit:
@@ -2177,8 +2923,8 @@ class AsyncApi:
 
         max_value_usd: The most that it may cost.
 
-        policy: One of upstream's trust policies. It plays no part in this gate's
-        decision.
+        policy: A trust policy for the counterparty or, with none, the entity. If that is
+        not met, a person must sign.
 
         principal_id: The same, or a person who signed its delegation.
 
@@ -2292,7 +3038,8 @@ class AsyncApi:
 
         commit_id: The commit.
 
-        receipt_id: A run that has succeeded since the commit was issued.
+        receipt_id: A run that has succeeded since the commit was issued, or a behavioural
+        receipt between its parties.
         """
         return cast(
             "types.FulfilledCommit",
@@ -2487,4 +3234,781 @@ class AsyncApi:
             await self._gate.call_async(
                 "RevokeHandshake", {"handshake_id": handshake_id, "reason": reason}
             ),
+        )
+
+    async def register_entity(
+        self,
+        *,
+        description: str,
+        display_name: str,
+        entity_id: types.AgentName,
+        entity_type: types.EntityType,
+        a2a_endpoint: str | None = None,
+        capabilities: list[str] | None = None,
+        category: str | None = None,
+        input_schema: dict[str, Any] | None = None,
+        output_schema: dict[str, Any] | None = None,
+        pricing_amount_cents: int | None = None,
+        pricing_model: str | None = None,
+        public_key: types.PublicKey | None = None,
+        service_area: dict[str, Any] | None = None,
+        software_meta: dict[str, Any] | None = None,
+        ucp_profile_url: str | None = None,
+        website_url: str | None = None,
+    ) -> types.Registered:
+        """Registers an entity, and gives it a key that reaches the registry and never the
+        gate. An agent that the gate already knows can describe itself this way, and gets
+        no key.
+
+        entity_id: 3 to 128 ASCII letters, digits and `_.:@/-`, such as `npm:@scope/name`.
+
+        capabilities: At most 50.
+
+        public_key: The Ed25519 key with which it signs receipts.
+
+        software_meta: What it says of itself. Its `permission_class` can count against
+        it, and nothing here for it.
+        """
+        return cast(
+            "types.Registered",
+            await self._gate.call_async(
+                "RegisterEntity",
+                {
+                    "description": description,
+                    "display_name": display_name,
+                    "entity_id": entity_id,
+                    "entity_type": entity_type,
+                    "a2a_endpoint": a2a_endpoint,
+                    "capabilities": capabilities,
+                    "category": category,
+                    "input_schema": input_schema,
+                    "output_schema": output_schema,
+                    "pricing_amount_cents": pricing_amount_cents,
+                    "pricing_model": pricing_model,
+                    "public_key": public_key,
+                    "service_area": service_area,
+                    "software_meta": software_meta,
+                    "ucp_profile_url": ucp_profile_url,
+                    "website_url": website_url,
+                },
+            ),
+        )
+
+    async def rotate_own_key(self) -> types.RotatedKey:
+        """Replaces the caller's own registry key. The old one stops at once."""
+        return cast("types.RotatedKey", await self._gate.call_async("RotateOwnKey", {}))
+
+    async def search_entities(
+        self,
+        *,
+        capability: str | None = None,
+        category: str | None = None,
+        limit: int | None = None,
+        min_confidence: types.Confidence | None = None,
+        min_score: float | None = None,
+        q: str | None = None,
+        rank_by: types.RankBy | None = None,
+        type: types.EntityType | None = None,
+    ) -> types.FoundEntities:
+        """Finds entities, the best evidenced first.
+
+        limit: 20 by default, and at most 50.
+
+        q: Each word must begin a word of its name, description, category or capabilities.
+        """
+        return cast(
+            "types.FoundEntities",
+            await self._gate.call_async(
+                "SearchEntities",
+                {
+                    "capability": capability,
+                    "category": category,
+                    "limit": limit,
+                    "min_confidence": min_confidence,
+                    "min_score": min_score,
+                    "q": q,
+                    "rank_by": rank_by,
+                    "type": type,
+                },
+            ),
+        )
+
+    async def get_leaderboard(
+        self,
+        *,
+        category: str | None = None,
+        include_new: bool | None = None,
+        limit: int | None = None,
+        min_confidence: types.Confidence | None = None,
+        offset: int | None = None,
+        rank_by: types.RankBy | None = None,
+        type: types.EntityType | None = None,
+    ) -> types.Leaderboard:
+        """Ranks entities by their evidence, which says how well they are known, and not how
+        good they are.
+
+        include_new: Whether to list those that are not established.
+
+        limit: 50 by default, and at most 100.
+
+        offset: At most 1,000.
+        """
+        return cast(
+            "types.Leaderboard",
+            await self._gate.call_async(
+                "GetLeaderboard",
+                {
+                    "category": category,
+                    "include_new": include_new,
+                    "limit": limit,
+                    "min_confidence": min_confidence,
+                    "offset": offset,
+                    "rank_by": rank_by,
+                    "type": type,
+                },
+            ),
+        )
+
+    async def submit_receipt(
+        self,
+        *,
+        entity_id: types.AgentName,
+        transaction_ref: str,
+        transaction_type: types.TransactionType,
+        agent_behavior: types.Behavior | None = None,
+        agent_satisfaction: float | None = None,
+        claims: dict[str, Any] | None = None,
+        context: dict[str, Any] | None = None,
+        delegation_id: types.DelegationId | None = None,
+        delivery_accuracy: float | None = None,
+        evidence: dict[str, Any] | None = None,
+        price_integrity: float | None = None,
+        product_accuracy: float | None = None,
+        provenance_tier: types.Tier | None = None,
+        request_bilateral: bool | None = None,
+        return_processing: float | None = None,
+    ) -> types.Submitted:
+        """Records how a dealing with another entity went. It needs a behaviour, a rating or
+        a claim.
+
+        entity_id: The other entity.
+
+        transaction_ref: The caller's own name for the dealing. The same again is the same
+        receipt, or a conflict.
+
+        agent_satisfaction: A number from 0 to 100.
+
+        claims: Facts that replace ratings: `delivered`, `on_time`, `as_described`,
+        `price_honored`, `return_accepted`.
+
+        context: Such as `task_type`, `category` and `geo`.
+
+        delegation_id: A delegation that the other entity acted under. It then counts
+        towards its principal's judgment.
+
+        delivery_accuracy: A number from 0 to 100.
+
+        evidence: References, which only the two parties and the operator can read. It may
+        hold a `signature`.
+
+        price_integrity: A number from 0 to 100.
+
+        product_accuracy: A number from 0 to 100.
+
+        provenance_tier: The registry assigns the tier. With `identified_signed`, a
+        missing signature is an error.
+
+        request_bilateral: Asks the other entity to confirm it, which gives it more
+        weight.
+
+        return_processing: A number from 0 to 100.
+        """
+        return cast(
+            "types.Submitted",
+            await self._gate.call_async(
+                "SubmitReceipt",
+                {
+                    "entity_id": entity_id,
+                    "transaction_ref": transaction_ref,
+                    "transaction_type": transaction_type,
+                    "agent_behavior": agent_behavior,
+                    "agent_satisfaction": agent_satisfaction,
+                    "claims": claims,
+                    "context": context,
+                    "delegation_id": delegation_id,
+                    "delivery_accuracy": delivery_accuracy,
+                    "evidence": evidence,
+                    "price_integrity": price_integrity,
+                    "product_accuracy": product_accuracy,
+                    "provenance_tier": provenance_tier,
+                    "request_bilateral": request_bilateral,
+                    "return_processing": return_processing,
+                },
+            ),
+        )
+
+    async def submit_batch(self, *, receipts: list[types.Exact]) -> types.BatchOutcome:
+        """Submits up to 50 receipts, each of which succeeds or fails alone.
+
+        receipts: Each has the members of `SubmitReceipt`.
+        """
+        return cast(
+            "types.BatchOutcome", await self._gate.call_async("SubmitBatch", {"receipts": receipts})
+        )
+
+    async def auto_submit(self, *, receipts: list[types.Exact]) -> types.BatchOutcome:
+        """`SubmitBatch`, for a tool's own records: an item's `outcome` stands for its
+        behaviour.
+        """
+        return cast(
+            "types.BatchOutcome", await self._gate.call_async("AutoSubmit", {"receipts": receipts})
+        )
+
+    async def confirm_receipt(
+        self, *, confirm: bool, receipt_id: types.ReceiptId
+    ) -> types.Confirmation:
+        """Answers, as its subject, a receipt that asked for confirmation."""
+        return cast(
+            "types.Confirmation",
+            await self._gate.call_async(
+                "ConfirmReceipt", {"confirm": confirm, "receipt_id": receipt_id}
+            ),
+        )
+
+    async def verify_receipt(self, *, receipt_id: types.ReceiptId) -> types.ReceiptCheck:
+        """Checks a behavioural receipt against the ledger, and says whether it still counts."""
+        return cast(
+            "types.ReceiptCheck",
+            await self._gate.call_async("VerifyReceipt", {"receipt_id": receipt_id}),
+        )
+
+    async def get_profile(
+        self, *, entity_id: types.AgentName, weights: str | None = None
+    ) -> types.TrustProfile:
+        """Gives an entity's trust profile.
+
+        entity_id: Its name, or its UUID.
+
+        weights: JSON with a weight for each of the six components, for a second score.
+        """
+        return cast(
+            "types.TrustProfile",
+            await self._gate.call_async("GetProfile", {"entity_id": entity_id, "weights": weights}),
+        )
+
+    async def get_domain_scores(
+        self, *, entity_id: types.AgentName, domains: str | None = None
+    ) -> types.DomainScores:
+        """Gives an entity's last 90 days in each domain in which it has receipts.
+
+        domains: Some of the seven, with commas between.
+        """
+        return cast(
+            "types.DomainScores",
+            await self._gate.call_async(
+                "GetDomainScores", {"entity_id": entity_id, "domains": domains}
+            ),
+        )
+
+    async def list_trust_policies(self) -> types.TrustPolicies:
+        """Lists the built-in trust policies."""
+        return cast("types.TrustPolicies", await self._gate.call_async("ListTrustPolicies", {}))
+
+    async def evaluate(
+        self,
+        *,
+        entity_id: types.AgentName,
+        context: dict[str, Any] | None = None,
+        policy: types.Exact | None = None,
+    ) -> types.TrustDecision:
+        """Says whether an entity meets a trust policy. A denial is an ordinary answer.
+
+        context: It must then also meet the policy on the receipts whose context holds
+        this.
+
+        policy: A policy's name, or one spelt out as an object. By default, `standard`.
+        """
+        return cast(
+            "types.TrustDecision",
+            await self._gate.call_async(
+                "Evaluate", {"entity_id": entity_id, "context": context, "policy": policy}
+            ),
+        )
+
+    async def preflight(
+        self,
+        *,
+        entity_id: types.AgentName,
+        context: dict[str, Any] | None = None,
+        policy: types.Exact | None = None,
+    ) -> types.TrustDecision:
+        """Says whether a piece of software may be installed.
+
+        context: The install. Its `permission_class`, `install_scope` and `site_scope` are
+        checked too.
+
+        policy: As for `Evaluate`. By default, the policy for its type of software, or
+        else `standard`.
+        """
+        return cast(
+            "types.TrustDecision",
+            await self._gate.call_async(
+                "Preflight", {"entity_id": entity_id, "context": context, "policy": policy}
+            ),
+        )
+
+    async def trust_gate(
+        self,
+        *,
+        action: types.ActionName,
+        entity_id: types.AgentName,
+        context: types.Exact | None = None,
+        counterparty_entity_id: types.AgentName | None = None,
+        delegation_id: types.DelegationId | None = None,
+        handshake_id: types.HandshakeId | None = None,
+        intent_ref: str | None = None,
+        policy: types.NamedPolicy | None = None,
+        principal_id: types.AgentName | None = None,
+        resource_ref: str | None = None,
+        scope: types.Exact | None = None,
+        value_usd: types.Amount | None = None,
+    ) -> types.TrustDecision:
+        """Says whether an entity's record is enough for an action. It is advice, and
+        enforces nothing.
+
+        action: Any name. For `install`, `connect`, `delegate` and `transact`, an agent's
+        allow also takes a commit.
+
+        entity_id: A counterparty, the caller, or the one whom the caller's delegation
+        comes from.
+
+        context: For the commit.
+
+        counterparty_entity_id: For the commit. By default, the entity, if that is neither
+        the caller nor its principal.
+
+        delegation_id: One that the caller or the entity holds. It must cover the action
+        and the value.
+
+        handshake_id: An accepted one for this action, between the caller and the entity.
+
+        intent_ref: The handshake's.
+
+        policy: `strict`, `standard` or `permissive`.
+
+        principal_id: For the commit.
+
+        resource_ref: The handshake's.
+
+        scope: For the commit.
+
+        value_usd: Above 10,000, the policy is `strict`.
+        """
+        return cast(
+            "types.TrustDecision",
+            await self._gate.call_async(
+                "TrustGate",
+                {
+                    "action": action,
+                    "entity_id": entity_id,
+                    "context": context,
+                    "counterparty_entity_id": counterparty_entity_id,
+                    "delegation_id": delegation_id,
+                    "handshake_id": handshake_id,
+                    "intent_ref": intent_ref,
+                    "policy": policy,
+                    "principal_id": principal_id,
+                    "resource_ref": resource_ref,
+                    "scope": scope,
+                    "value_usd": value_usd,
+                },
+            ),
+        )
+
+    async def prove_claim(
+        self, *, claim: types.Claim, entity_id: types.AgentName
+    ) -> types.SignedClaim:
+        """Has the registry sign a claim about the caller's own record. It is an attestation,
+        and not a zero-knowledge proof: a reader trusts the registry, and sees no receipt.
+        """
+        return cast(
+            "types.SignedClaim",
+            await self._gate.call_async("ProveClaim", {"claim": claim, "entity_id": entity_id}),
+        )
+
+    async def verify_claim(self, *, proof_id: types.ProofId) -> types.ClaimVerdict:
+        """Says whether a signed claim still holds."""
+        return cast(
+            "types.ClaimVerdict", await self._gate.call_async("VerifyClaim", {"proof_id": proof_id})
+        )
+
+    async def file_dispute(
+        self,
+        *,
+        reason: types.DisputeReason,
+        receipt_id: types.ReceiptId,
+        description: str | None = None,
+        entity_id: types.AgentName | None = None,
+        evidence: dict[str, Any] | None = None,
+    ) -> types.DisputeStep:
+        """Contests a receipt. That changes no score: only a ruling does.
+
+        entity_id: Upstream's server needs the UUID of the receipt's submitter here. Ours
+        has no use for it.
+
+        evidence: Only the parties and the operator can read it.
+        """
+        return cast(
+            "types.DisputeStep",
+            await self._gate.call_async(
+                "FileDispute",
+                {
+                    "reason": reason,
+                    "receipt_id": receipt_id,
+                    "description": description,
+                    "entity_id": entity_id,
+                    "evidence": evidence,
+                },
+            ),
+        )
+
+    async def respond_to_dispute(
+        self, *, dispute_id: types.DisputeId, response: str, evidence: dict[str, Any] | None = None
+    ) -> types.DisputeStep:
+        """Answers a dispute, as the receipt's submitter."""
+        return cast(
+            "types.DisputeStep",
+            await self._gate.call_async(
+                "RespondToDispute",
+                {"dispute_id": dispute_id, "response": response, "evidence": evidence},
+            ),
+        )
+
+    async def withdraw_dispute(self, *, dispute_id: types.DisputeId) -> types.DisputeStep:
+        """Withdraws the caller's own dispute, before it is ruled on."""
+        return cast(
+            "types.DisputeStep",
+            await self._gate.call_async("WithdrawDispute", {"dispute_id": dispute_id}),
+        )
+
+    async def resolve_dispute(
+        self, *, dispute_id: types.DisputeId, rationale: str, resolution: types.Ruling
+    ) -> types.DisputeStep:
+        """Rules on a dispute, once its receipt's submitter has responded or has had 7 days
+        to.
+        """
+        return cast(
+            "types.DisputeStep",
+            await self._gate.call_async(
+                "ResolveDispute",
+                {"dispute_id": dispute_id, "rationale": rationale, "resolution": resolution},
+            ),
+        )
+
+    async def appeal_dispute(
+        self, *, dispute_id: types.DisputeId, reason: str, evidence: dict[str, Any] | None = None
+    ) -> types.DisputeStep:
+        """Appeals a ruling, as the filer, the receipt's subject or its submitter.
+
+        reason: At least 10 characters.
+        """
+        return cast(
+            "types.DisputeStep",
+            await self._gate.call_async(
+                "AppealDispute", {"dispute_id": dispute_id, "reason": reason, "evidence": evidence}
+            ),
+        )
+
+    async def resolve_appeal(
+        self, *, dispute_id: types.DisputeId, rationale: str, resolution: types.AppealRuling
+    ) -> types.DisputeStep:
+        """Rules on an appeal."""
+        return cast(
+            "types.DisputeStep",
+            await self._gate.call_async(
+                "ResolveAppeal",
+                {"dispute_id": dispute_id, "rationale": rationale, "resolution": resolution},
+            ),
+        )
+
+    async def report_issue(
+        self,
+        *,
+        entity_id: types.AgentName,
+        report_type: types.ReportType,
+        contact_email: str | None = None,
+        description: str | None = None,
+    ) -> types.ReceivedReport:
+        """Tells the operator that trust has gone wrong. It needs no key, and changes no
+        score.
+
+        entity_id: It need not be registered.
+
+        contact_email: For the operator alone. It is not in the ledger, and is dropped
+        when the report is closed.
+        """
+        return cast(
+            "types.ReceivedReport",
+            await self._gate.call_async(
+                "ReportIssue",
+                {
+                    "entity_id": entity_id,
+                    "report_type": report_type,
+                    "contact_email": contact_email,
+                    "description": description,
+                },
+            ),
+        )
+
+    async def get_dispute(self, *, dispute_id: types.DisputeId) -> types.DisputeView:
+        """Gives a dispute as it stands."""
+        return cast(
+            "types.DisputeView",
+            await self._gate.call_async("GetDispute", {"dispute_id": dispute_id}),
+        )
+
+    async def get_principal(self, *, principal_id: types.AgentName) -> types.PrincipalView:
+        """Gives a principal, with its bindings, its entities and its newest continuity
+        claims.
+        """
+        return cast(
+            "types.PrincipalView",
+            await self._gate.call_async("GetPrincipal", {"principal_id": principal_id}),
+        )
+
+    async def get_judgment(self, *, principal_id: types.AgentName) -> types.DelegationJudgment:
+        """Says how the agents to which a principal has delegated have done.
+
+        principal_id: An agent that made delegations, or a person who signed them.
+        """
+        return cast(
+            "types.DelegationJudgment",
+            await self._gate.call_async("GetJudgment", {"principal_id": principal_id}),
+        )
+
+    async def get_lineage(self, *, entity_id: types.AgentName) -> types.Lineage:
+        """Gives the entities that one continues or is continued by, and any sign of a past
+        being shed.
+        """
+        return cast(
+            "types.Lineage", await self._gate.call_async("GetLineage", {"entity_id": entity_id})
+        )
+
+    async def bind_identity(
+        self,
+        *,
+        binding_target: str,
+        binding_type: types.BindingType,
+        principal_id: types.AgentName,
+        proof_payload: dict[str, Any] | None = None,
+        proof_type: str | None = None,
+    ) -> types.BoundIdentity:
+        """Claims an outside identity for the caller's principal. It is pending until the
+        operator checks it.
+
+        binding_target: Such as the domain.
+
+        proof_payload: For the operator to check.
+        """
+        return cast(
+            "types.BoundIdentity",
+            await self._gate.call_async(
+                "BindIdentity",
+                {
+                    "binding_target": binding_target,
+                    "binding_type": binding_type,
+                    "principal_id": principal_id,
+                    "proof_payload": proof_payload,
+                    "proof_type": proof_type,
+                },
+            ),
+        )
+
+    async def verify_binding(
+        self, *, binding_id: types.BindingId, reject: bool | None = None
+    ) -> types.BoundIdentity:
+        """Rules on a pending binding.
+
+        reject: Refuses it instead.
+        """
+        return cast(
+            "types.BoundIdentity",
+            await self._gate.call_async(
+                "VerifyBinding", {"binding_id": binding_id, "reject": reject}
+            ),
+        )
+
+    async def claim_continuity(
+        self,
+        *,
+        new_entity_id: types.AgentName,
+        old_entity_id: types.AgentName,
+        principal_id: types.AgentName,
+        reason: types.ContinuityReason,
+        continuity_mode: types.ContinuityMode | None = None,
+        proofs: list[dict[str, Any]] | None = None,
+    ) -> types.ClaimedContinuity:
+        """Claims that one entity continues another. The principal must control both.
+
+        proofs: At most 8, for the operator to check.
+        """
+        return cast(
+            "types.ClaimedContinuity",
+            await self._gate.call_async(
+                "ClaimContinuity",
+                {
+                    "new_entity_id": new_entity_id,
+                    "old_entity_id": old_entity_id,
+                    "principal_id": principal_id,
+                    "reason": reason,
+                    "continuity_mode": continuity_mode,
+                    "proofs": proofs,
+                },
+            ),
+        )
+
+    async def challenge_continuity(
+        self,
+        *,
+        challenger_type: types.ChallengerType,
+        continuity_id: types.ContinuityId,
+        reason: str,
+        evidence: dict[str, Any] | None = None,
+    ) -> types.ChallengedContinuity:
+        """Objects to a continuity claim, within its first 7 days."""
+        return cast(
+            "types.ChallengedContinuity",
+            await self._gate.call_async(
+                "ChallengeContinuity",
+                {
+                    "challenger_type": challenger_type,
+                    "continuity_id": continuity_id,
+                    "reason": reason,
+                    "evidence": evidence,
+                },
+            ),
+        )
+
+    async def resolve_continuity(
+        self,
+        *,
+        continuity_id: types.ContinuityId,
+        decision: types.ContinuityRuling,
+        reasoning: str | None = None,
+    ) -> types.ResolvedContinuity:
+        """Rules on a continuity claim, within its first 30 days."""
+        return cast(
+            "types.ResolvedContinuity",
+            await self._gate.call_async(
+                "ResolveContinuity",
+                {"continuity_id": continuity_id, "decision": decision, "reasoning": reasoning},
+            ),
+        )
+
+    async def create_principal(
+        self,
+        *,
+        display_name: str,
+        principal_id: types.AgentName,
+        principal_type: types.PrincipalType,
+        entities: list[types.AgentName] | None = None,
+    ) -> types.PrincipalView:
+        """Makes the caller a principal, or adds entities to it. The operator may do so for
+        anyone.
+
+        principal_id: The caller's own name.
+
+        entities: Entities that it registered. One belongs to at most one principal, for
+        good.
+        """
+        return cast(
+            "types.PrincipalView",
+            await self._gate.call_async(
+                "CreatePrincipal",
+                {
+                    "display_name": display_name,
+                    "principal_id": principal_id,
+                    "principal_type": principal_type,
+                    "entities": entities,
+                },
+            ),
+        )
+
+    async def list_receipts(
+        self, *, entity_id: types.AgentName, before: int | None = None
+    ) -> types.ReceiptPage:
+        """Lists the receipts about an entity, newest first. Only it and the operator may.
+
+        before: The `next` of the page before.
+        """
+        return cast(
+            "types.ReceiptPage",
+            await self._gate.call_async("ListReceipts", {"entity_id": entity_id, "before": before}),
+        )
+
+    async def get_score_history(self, *, entity_id: types.AgentName) -> list[types.ScorePoint]:
+        """Gives an entity's score over time, oldest first."""
+        return cast(
+            "list[types.ScorePoint]",
+            await self._gate.call_async("GetScoreHistory", {"entity_id": entity_id}),
+        )
+
+    async def get_standing(self, *, entity_id: types.AgentName) -> types.Standing:
+        """Gives an entity as a condition in the gate's policy sees it. It need not be
+        registered.
+        """
+        return cast(
+            "types.Standing", await self._gate.call_async("GetStanding", {"entity_id": entity_id})
+        )
+
+    async def set_anchor(
+        self, *, entity_id: types.AgentName, is_anchor: bool
+    ) -> types.EntitySummary:
+        """Makes an entity a trust anchor, or no longer one. An anchor's receipts, past ones
+        too, count in full.
+        """
+        return cast(
+            "types.EntitySummary",
+            await self._gate.call_async(
+                "SetAnchor", {"entity_id": entity_id, "is_anchor": is_anchor}
+            ),
+        )
+
+    async def set_entity_status(
+        self, *, entity_id: types.AgentName, reason: str, status: types.EntityStatus
+    ) -> types.EntitySummary:
+        """Suspends an entity, or reinstates it.
+
+        reason: For the ledger.
+        """
+        return cast(
+            "types.EntitySummary",
+            await self._gate.call_async(
+                "SetEntityStatus", {"entity_id": entity_id, "reason": reason, "status": status}
+            ),
+        )
+
+    async def attest_software(
+        self, *, entity_id: types.AgentName, facts: types.SoftwareFacts
+    ) -> types.EntitySummary:
+        """States all that the operator has checked of a piece of software, in place of any
+        earlier attestation.
+        """
+        return cast(
+            "types.EntitySummary",
+            await self._gate.call_async("AttestSoftware", {"entity_id": entity_id, "facts": facts}),
+        )
+
+    async def get_queue(self) -> types.Queue:
+        """Gives the oldest 100 of each kind of thing that waits for the operator."""
+        return cast("types.Queue", await self._gate.call_async("GetQueue", {}))
+
+    async def close_report(self, *, note: str, report_id: types.ReportId) -> types.Done:
+        """Takes a report off the queue.
+
+        note: What was done, for the ledger.
+        """
+        return cast(
+            "types.Done",
+            await self._gate.call_async("CloseReport", {"note": note, "report_id": report_id}),
         )

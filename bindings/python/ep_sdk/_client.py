@@ -56,8 +56,9 @@ class BaseClient:
         """Lets go of the store and the pages, once its permits are done."""
         self._gate.close()
 
-    def _polls(self, request_id: str, timeout: float | bool) -> Iterator[Callable[[], str]]:
-        native, deadline = self._gate.native(), _now() + milliseconds(timeout, "timeout")
+    def _polls(self, request_id: str, timeout: float | None) -> Iterator[Callable[[], str]]:
+        patience = milliseconds(True if timeout is None else timeout, "timeout")
+        native, deadline = self._gate.native(), _now() + patience
         while True:
             left = max(0, deadline - _now())
             yield partial(native.wait_a_little, checked_text(request_id, "request_id"), left)
@@ -86,7 +87,7 @@ class Client(BaseClient):
         encode_args(args)
         return self.api.ask(action={"name": action, "args": args}, call_id=call_id)
 
-    def wait(self, request_id: str, timeout: float | bool = True) -> RequestView:
+    def wait(self, request_id: str, timeout: float | None = None) -> RequestView:
         """The request once it is no longer pending, or as it is after `timeout` seconds."""
         for poll in self._polls(request_id, timeout):
             request: RequestView = json.loads(self._gate.blocking(poll))
@@ -143,7 +144,7 @@ class AsyncClient(BaseClient):
         encode_args(args)
         return await self.api.ask(action={"name": action, "args": args}, call_id=call_id)
 
-    async def wait(self, request_id: str, timeout: float | bool = True) -> RequestView:
+    async def wait(self, request_id: str, timeout: float | None = None) -> RequestView:
         for poll in self._polls(request_id, timeout):
             request: RequestView = json.loads(await awaited(poll))
             if request["status"] != "pending":

@@ -49,6 +49,13 @@ class ApiError(EpError):
 class NotExecuted(Exception):
     """A tool raises this when it is certain that it had no effect, so a retry needs nobody."""
 
+    _is_spent = False
+    """It speaks for one run. A tool that it passes through may well have had an effect."""
+
+
+class NestedRefusal(Exception):
+    """The tool started, and so may have had an effect, but let out an `EpError`: the cause."""
+
 
 _KINDS = {
     "pending": Pending,

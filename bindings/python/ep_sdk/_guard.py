@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import asyncio
+import concurrent.futures
 import functools
 import inspect
 from collections.abc import Awaitable, Callable, Iterable, Iterator
@@ -12,12 +14,15 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from ._arguments import Binder
 from ._errors import EpError, InvalidInput
 from ._gate import Gate
-from ._permit import AsyncPermit, Options, Permit
+from ._permit import AsyncPermit, Options, Permit, given
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 _options: ContextVar[Options | None] = ContextVar("ep_sdk.call", default=None)
+
+_IS_GENERATOR_FUNCTION = (inspect.isgeneratorfunction, inspect.isasyncgenfunction)
+_NO_GENERATOR = "a generator cannot be guarded: it would act after its run had been reported"
 
 OnRefusal = Callable[[EpError], str | None]
 """Gives the text to return in place of a result, or `None` to ask again."""
@@ -26,7 +31,7 @@ OnRefusal = Callable[[EpError], str | None]
 @contextmanager
 def call(**options: Unpack[Options]) -> Iterator[None]:
     """Gives options to the guarded calls in this block, as in `with call(call_id="c1"): ...`."""
-    token = _options.set({**(_options.get() or {}), **options})
+    token = _options.set({**(_options.get() or {}), **given(options)})
     try:
         yield
     finally:
@@ -62,11 +67,9 @@ def guarded(
         return type(function)(
             guarded(gate, action, function.__func__, ignore, defaults, on_refusal)
         )
-    if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
-        raise InvalidInput(
-            "a generator cannot be guarded: it would act after its run had been reported"
-        )
-    binder = Binder(function, ignore)
+    if any(test(inspect.unwrap(function)) for test in _IS_GENERATOR_FUNCTION):
+        raise InvalidInput(_NO_GENERATOR)
+    binder, defaults = Binder(function, ignore), given(defaults)
 
     def options() -> Options:
         return {**defaults, **(_options.get() or {})}
@@ -83,13 +86,16 @@ def guarded(
                     return answer
         try:
             with _inside_the_tool():
-                result = function(*bound.args, **bound.kwargs)
+                result = _no_generator(function(*bound.args, **bound.kwargs))
         except BaseException as error:
             permit.__exit__(type(error), error, None)
             raise
-        if inspect.iscoroutine(result):
+        if isinstance(result, asyncio.Future | concurrent.futures.Future):
+            result.add_done_callback(lambda done: permit._concluder(_failure_of(done))())
+        elif inspect.isawaitable(result):
             return _finish(permit, result)
-        permit.__exit__(None, None, None)
+        else:
+            permit.__exit__(None, None, None)
         return result
 
     @functools.wraps(function)
@@ -104,12 +110,22 @@ def guarded(
                     return answer
         async with permit:
             with _inside_the_tool():
-                return await function(*bound.args, **bound.kwargs)
+                return _no_generator(await function(*bound.args, **bound.kwargs))
 
     return run_async if inspect.iscoroutinefunction(function) else run
 
 
 async def _finish(permit: Permit, result: Awaitable[Any]) -> Any:
-    """A plain function that returns a coroutine has not acted yet."""
+    """A plain function that returns an awaitable has not acted yet."""
     with permit, _inside_the_tool():
         return await result
+
+
+def _failure_of(done: asyncio.Future[Any] | concurrent.futures.Future[Any]) -> BaseException | None:
+    return asyncio.CancelledError() if done.cancelled() else done.exception()
+
+
+def _no_generator(result: Any) -> Any:
+    if inspect.isgenerator(result) or inspect.isasyncgen(result):
+        raise TypeError(_NO_GENERATOR)
+    return result

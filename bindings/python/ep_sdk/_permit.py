@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import inspect
 import json
 import logging
 from collections.abc import Callable
 from types import TracebackType
 from typing import Any, TypedDict, cast
 
-from ._errors import EpError, InvalidInput, NotExecuted
+from ._errors import EpError, InvalidInput, NestedRefusal, NotExecuted
 from ._gate import Gate
 from ._threads import awaited
 from ._values import checked_text, encode_given
@@ -35,6 +36,17 @@ class Options(TypedDict, total=False):
     """Sees the request when a wait begins, after each change, and just before the tool runs."""
 
 
+def given(options: Options) -> Options:
+    """Those that are set. A misspelt `call_id` must not quietly let a replay run."""
+    if unknown := options.keys() - Options.__annotations__.keys():
+        raise InvalidInput(f"there is no option {min(unknown)}")
+    kept = cast(Options, {name: value for name, value in options.items() if value is not None})
+    milliseconds(kept.get("wait", 0), "wait")
+    if not callable(kept.get("on_change", print)):
+        raise InvalidInput("on_change must be a function")
+    return kept
+
+
 def milliseconds(seconds: float | bool, name: str) -> int:
     if not isinstance(seconds, int | float) or not seconds >= 0:
         raise InvalidInput(f"{name} is a number of seconds")
@@ -45,12 +57,12 @@ class _Leave:
     def __init__(
         self, gate: Gate, action: str, args: str, options: Options, request: str | None = None
     ) -> None:
-        given: dict[str, Any] = {**options, "request": request}
-        self._on_change = given.pop("on_change", None)
-        given["wait_ms"] = milliseconds(given.pop("wait", 0), "wait") or None
+        tags: dict[str, Any] = {**given(options), "request": request}
+        self._on_change = tags.pop("on_change", None)
+        tags["wait_ms"] = milliseconds(tags.pop("wait", 0), "wait") or None
         # The native gate is kept, so that a fork finds it even if the client is closed.
         self._gate, self._native = gate, gate.native()
-        self._run = self._native.run(checked_text(action, "action"), args, encode_given(given))
+        self._run = self._native.run(checked_text(action, "action"), args, encode_given(tags))
         self._request: str | None = None
         self._is_reported = False
 
@@ -59,13 +71,15 @@ class _Leave:
         """The request that was spent, with its id and its approvers' comments."""
         return cast(RequestView, json.loads(self._request or "null"))
 
-    def _tell(self) -> None:
+    def _pass_news_on(self) -> object:
+        """What `on_change` returns."""
         if news := self._run.news():
             self._request, waiting_for = news
             if self._on_change:
-                self._on_change(self.request)
-            elif waiting_for:
+                return self._on_change(self.request)
+            if waiting_for:
                 _log.warning("%s", waiting_for)
+        return None
 
     def _reporter(self, outcome: Outcome, note: str | None) -> Callable[[], None]:
         note = None if note is None else checked_text(note, "note")
@@ -78,8 +92,10 @@ class _Leave:
 
     def _concluder(self, error: BaseException | None) -> Callable[[], None]:
         """The error's message is not stored, since it could hold a secret."""
-        ended: Outcome = "not_executed" if isinstance(error, NotExecuted) else "unknown"
-        report = self._reporter("succeeded" if error is None else ended, None)
+        outcome: Outcome = "succeeded" if error is None else "unknown"
+        if isinstance(error, NotExecuted) and not error._is_spent:
+            outcome, error._is_spent = "not_executed", True
+        report = self._reporter(outcome, None)
 
         def conclude() -> None:
             try:
@@ -89,6 +105,15 @@ class _Leave:
                 _log.error("the outcome was not recorded, and will count as unknown: %s", failure)
 
         return conclude
+
+
+def _wrap_refusal(error: BaseException | None) -> None:
+    """An `EpError` would tell the caller that the tool had not run."""
+    if isinstance(error, EpError):
+        message = (
+            f"the tool started, and may have had an effect. A call that it made failed: {error}"
+        )
+        raise NestedRefusal(message) from error
 
 
 class Permit(_Leave):
@@ -105,6 +130,11 @@ class Permit(_Leave):
             raise
         return self
 
+    def _tell(self) -> None:
+        if inspect.iscoroutine(answer := self._pass_news_on()):
+            answer.close()
+            raise InvalidInput("an async on_change needs an async tool")
+
     def report(self, outcome: Outcome, note: str | None = None) -> None:
         """Says how the run ended. Approvers see `note`, and the ledger keeps it."""
         self._gate.blocking(self._reporter(outcome, note), must_finish=True)
@@ -119,6 +149,7 @@ class Permit(_Leave):
         trace: TracebackType | None,
     ) -> None:
         self._gate.blocking(self._concluder(error), must_finish=True)
+        _wrap_refusal(error)
 
 
 class AsyncPermit(_Leave):
@@ -127,13 +158,17 @@ class AsyncPermit(_Leave):
     async def _acquire(self) -> AsyncPermit:
         try:
             while not await awaited(self._run.step):
-                self._tell()
-            self._tell()
+                await self._tell()
+            await self._tell()
             self._run.start()
         except BaseException:
             self._run.abandon()
             raise
         return self
+
+    async def _tell(self) -> None:
+        if inspect.isawaitable(answer := self._pass_news_on()):
+            await answer
 
     async def report(self, outcome: Outcome, note: str | None = None) -> None:
         """Says how the run ended. Approvers see `note`, and the ledger keeps it."""
@@ -149,3 +184,4 @@ class AsyncPermit(_Leave):
         trace: TracebackType | None,
     ) -> None:
         await awaited(self._concluder(error), must_finish=True)
+        _wrap_refusal(error)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import dataclasses
 import math
 import sys
 from collections.abc import Iterable, Mapping, Set
@@ -16,11 +15,13 @@ from typing import Any
 from uuid import UUID
 
 from ._errors import InvalidInput
+from ._records import field_names, hidden_attribute
 
 _MAX_DEPTH = 64
 # A value that is shared many times over can be far larger as text than in memory.
 _MAX_CHARACTERS = 32 << 20
 _IMMUTABLE = frozenset({type(None), bool, int, float, str, Decimal, UUID})
+_PLAIN = (str, int, float, Decimal, list, tuple, dict, set, frozenset, date, time, timedelta)
 
 
 class _Unbindable(Exception):
@@ -84,6 +85,8 @@ def _error(argument: str, message: str) -> InvalidInput:
 def _encode(value: object, depth: int) -> str:
     if depth > _MAX_DEPTH:
         raise _Unbindable(f"holds itself, or is nested more than {_MAX_DEPTH} deep")
+    if type(value) not in _PLAIN and isinstance(value, _PLAIN) and not isinstance(value, Enum):
+        _refuse_hidden(value, [])
     match value:
         case None:
             return "null"
@@ -107,6 +110,8 @@ def _encode(value: object, depth: int) -> str:
             return "[" + ",".join(_each(enumerate(value), depth)) + "]"
         case Set():
             return "[" + ",".join(sorted(_each(enumerate(value), depth))) + "]"
+        case time() if value.tzinfo and value.utcoffset() is None:
+            raise _Unbindable("has a time zone but no date, and so no offset")
         case date() | time():
             return _text(value.isoformat())
         case timedelta():
@@ -122,17 +127,20 @@ def _encode(value: object, depth: int) -> str:
 def _structure(value: Any, depth: int) -> str:
     """A model's fields are read as they are: its own serializers may leave out or mask some."""
     pydantic = sys.modules.get("pydantic")
-    if pydantic and isinstance(value, pydantic.RootModel):
-        return _encode(value.root, depth + 1)
-    if pydantic and isinstance(value, pydantic.BaseModel):
-        return _object({**vars(value), **(value.model_extra or {})}.items(), depth)
     if pydantic and isinstance(value, pydantic.AnyUrl):
         return _text(str(value))
-    if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        return _object(
-            ((field.name, getattr(value, field.name)) for field in dataclasses.fields(value)), depth
-        )
-    raise _Unbindable(f"is of type {type(value).__name__}, which has no exact JSON form")
+    if (names := field_names(type(value))) is None:
+        raise _Unbindable(f"is of type {type(value).__name__}, which has no exact JSON form")
+    _refuse_hidden(value, names)
+    if pydantic and isinstance(value, pydantic.RootModel):
+        return _encode(value.root, depth + 1)
+    fields = {name: getattr(value, name) for name in names if hasattr(value, name)}
+    return _object({**(getattr(value, "__pydantic_extra__", None) or {}), **fields}.items(), depth)
+
+
+def _refuse_hidden(value: object, fields: list[str]) -> None:
+    if name := hidden_attribute(value, fields):
+        raise _Unbindable(f"has the attribute {name}, which is no field and so cannot be signed")
 
 
 def _object(members: Iterable[tuple[object, object]], depth: int) -> str:

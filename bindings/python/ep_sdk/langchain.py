@@ -8,8 +8,8 @@ def refund(payment_id: str, amount: float) -> str: ...
 from typing import Annotated, Any, get_args
 
 from langchain_core.runnables import RunnableConfig, ensure_config
-from langchain_core.tools import InjectedToolCallId
-from langgraph.prebuilt import ToolRuntime
+from langchain_core.tools import InjectedToolArg, InjectedToolCallId
+from langgraph.prebuilt import InjectedState, InjectedStore, ToolRuntime
 from langgraph.types import interrupt
 
 from ._adapting import Framework, is_a, tell_the_model
@@ -31,17 +31,20 @@ def _hold(error: EpError) -> str | None:
     return None
 
 
-def _is_call_id(hint: Any) -> bool:
-    return any(
-        mark is InjectedToolCallId or isinstance(mark, InjectedToolCallId)
-        for mark in get_args(hint)
-    )
+def _is_marked(hint: Any, kind: type) -> bool:
+    return any(is_a(mark, kind) or isinstance(mark, kind) for mark in get_args(hint)[1:])
+
+
+def _is_context(hint: Any) -> bool:
+    is_the_graphs = _is_marked(hint, InjectedState) or _is_marked(hint, InjectedStore)
+    return is_the_graphs or hint is RunnableConfig or is_a(hint, ToolRuntime)
 
 
 guard = Framework(
     carrier=Annotated[str, InjectedToolCallId],
-    is_carrier=_is_call_id,
+    is_carrier=lambda hint: _is_marked(hint, InjectedToolCallId),
     call_id=str,
-    is_context=lambda hint: hint is RunnableConfig or is_a(hint, ToolRuntime),
+    is_context=_is_context,
+    is_injected=lambda hint: _is_marked(hint, InjectedToolArg),
     on_refusal=_hold,
 ).guard

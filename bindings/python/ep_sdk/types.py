@@ -48,7 +48,27 @@ class Admission(TypedDict):
     request: RequestView
 
 
+Advice: TypeAlias = Literal["allow", "review", "deny"]
+
 AgentName: TypeAlias = str
+
+Alert: TypeAlias = Literal["moderate", "severe"]
+
+
+class Anomaly(TypedDict):
+    """A change in composite scores, between the last 7 days and the 23 before."""
+
+    alert: Alert
+    delta: float
+    older_avg: float
+    older_n: int
+    period: str
+    recent_avg: float
+    recent_n: int
+    recent_stddev: float
+    type: Trend
+    significance: NotRequired[float | None]
+
 
 Answer: TypeAlias = Literal["approved", "rejected"]
 
@@ -61,6 +81,9 @@ class ApiKey(TypedDict):
     name: AgentName
     permissions: list[Permission]
     revoked_at: NotRequired[Timestamp | None]
+
+
+AppealRuling: TypeAlias = Literal["appeal_upheld", "appeal_reversed", "appeal_dismissed"]
 
 
 class ApprovalView(TypedDict):
@@ -113,6 +136,44 @@ class Assertion(TypedDict):
 Assurance: TypeAlias = Literal["low", "medium", "substantial", "high"]
 
 
+class BatchItem(TypedDict):
+    """What became of one item."""
+
+    success: bool
+    code: NotRequired[str | None]
+    entity_id: NotRequired[AgentName | None]
+    error: NotRequired[str | None]
+    receipt_id: NotRequired[ReceiptId | None]
+
+
+class BatchOutcome(TypedDict):
+    """The answer to `SubmitBatch` and `AutoSubmit`."""
+
+    accepted: int
+    rejected: int
+    receipt_ids: NotRequired[list[ReceiptId]]
+    results: NotRequired[list[BatchItem]]
+
+
+Behavior: TypeAlias = Literal[
+    "completed", "retried_same", "retried_different", "abandoned", "disputed"
+]
+
+
+class Behavioral(TypedDict):
+    """Rates are percentages, by weight."""
+
+    score: float
+    total_observed: int
+    abandon_rate: NotRequired[float | None]
+    completion_rate: NotRequired[float | None]
+    dispute_rate: NotRequired[float | None]
+    retry_rate: NotRequired[float | None]
+
+
+BilateralStatus: TypeAlias = Literal["confirmed", "expired", "pending_confirmation", "disputed"]
+
+
 class Binding(TypedDict):
     """A handshake's hashes, as bare hexadecimal. An issuer signs `binding_hash`, which
     covers the rest.
@@ -124,6 +185,31 @@ class Binding(TypedDict):
     nonce: str
     party_set_hash: str
     payload_hash: str
+
+
+BindingId: TypeAlias = str
+
+BindingStatus: TypeAlias = Literal["pending", "verified", "rejected"]
+
+BindingType: TypeAlias = Literal[
+    "domain_control",
+    "github_org",
+    "npm_publisher",
+    "chrome_store",
+    "shopify_store",
+    "mcp_server",
+    "marketplace_account",
+    "key_control",
+    "enterprise_oidc",
+    "verified_email",
+    "passkey",
+]
+
+
+class BoundIdentity(TypedDict):
+    """The answer to `BindIdentity` and `VerifyBinding`."""
+
+    binding: IdentityBinding
 
 
 class Bounds(TypedDict):
@@ -155,6 +241,54 @@ class Challenge(TypedDict):
     context: Json
     digest: Digest
     issued_at: Timestamp
+
+
+class ChallengedContinuity(TypedDict):
+    """The answer to `ChallengeContinuity`."""
+
+    challenge: Objection
+
+
+ChallengerType: TypeAlias = Literal[
+    "old_entity_controller",
+    "principal_owner",
+    "bound_host",
+    "dispute_counterparty",
+    "operator",
+    "enterprise_admin",
+]
+
+
+class Claim(TypedDict):
+    """A statement about the last 90 days."""
+
+    threshold: float
+    type: ClaimType
+    domain: NotRequired[Domain | None]
+
+
+ClaimType: TypeAlias = Literal["score_above", "domain_score_above", "receipt_count_above"]
+
+
+class ClaimVerdict(TypedDict):
+    """The answer to `VerifyClaim`."""
+
+    claim: Claim
+    entity_id: AgentName
+    proof_id: ProofId
+    valid: bool
+    verified_at: Timestamp
+    expires_at: NotRequired[Timestamp | None]
+    reason: NotRequired[str | None]
+    receipt_count: NotRequired[int | None]
+
+
+class ClaimedContinuity(TypedDict):
+    """The answer to `ClaimContinuity`."""
+
+    challenge_deadline: Timestamp
+    continuity: Continuity
+    expires_at: Timestamp
 
 
 Code: TypeAlias = Literal[
@@ -259,7 +393,26 @@ class CommitVerdict(TypedDict):
     expires_at: NotRequired[Timestamp | None]
 
 
+class Components(TypedDict):
+    """What a score is made of."""
+
+    behavioral: Behavioral
+    consistency: float
+    provenance: ProvenanceMix
+    signals: SignalScores
+
+
+Confidence: TypeAlias = Literal["pending", "insufficient", "provisional", "emerging", "confident"]
+
 Confidential: TypeAlias = str
+
+
+class Confirmation(TypedDict):
+    """The answer to `ConfirmReceipt`."""
+
+    bilateral_status: BilateralStatus
+    provenance_tier: Tier
+    receipt_id: ReceiptId
 
 
 class Consumed(TypedDict):
@@ -271,10 +424,57 @@ class Consumed(TypedDict):
     execution_reference_id: NotRequired[Remark | None]
 
 
+class Continuity(TypedDict):
+    """A claim that one entity continues another. Its serde form is the stored format."""
+
+    continuity_id: ContinuityId
+    continuity_mode: ContinuityMode
+    created_at: Timestamp
+    new_entity_id: AgentName
+    old_entity_id: AgentName
+    reason: ContinuityReason
+    status: ContinuityStatus
+    challenges: NotRequired[list[Objection]]
+    decided_at: NotRequired[Timestamp | None]
+    principal_id: NotRequired[AgentName | None]
+    proofs: NotRequired[list[Exact]]
+
+
+ContinuityId: TypeAlias = str
+
+ContinuityMode: TypeAlias = Literal["linear", "fission", "merger"]
+
+ContinuityReason: TypeAlias = Literal[
+    "key_rotation",
+    "infrastructure_migration",
+    "host_migration",
+    "entity_rename",
+    "domain_change",
+    "publisher_transition",
+    "merger_or_acquisition",
+    "recovery_after_compromise",
+    "fission",
+]
+
+ContinuityRuling: TypeAlias = Literal["approved_full", "approved_partial", "rejected"]
+
+ContinuityStatus: TypeAlias = Literal[
+    "pending", "under_challenge", "approved_full", "approved_partial", "rejected", "expired"
+]
+
+
 class Count(TypedDict):
     """How many things an operation touched."""
 
     count: int
+
+
+class Criterion(TypedDict):
+    """One thing that a policy asks, and how an entity fared."""
+
+    code: str
+    detail: str
+    passed: bool
 
 
 Currency: TypeAlias = str
@@ -292,6 +492,20 @@ class Decided(TypedDict):
 Decision: TypeAlias = Literal["allow", "signoff", "deny"]
 
 DelegationId: TypeAlias = str
+
+
+class DelegationJudgment(TypedDict):
+    """The answer to `GetJudgment`."""
+
+    _meta: JudgmentCounts
+    activeAgents: int
+    agentsAuthorized: int
+    principalId: AgentName
+    recentSignals: list[JudgmentSignal]
+    avgAgentConfidence: NotRequired[float | None]
+    goodOutcomeRate: NotRequired[float | None]
+    grade: NotRequired[Grade | None]
+    judgmentScore: NotRequired[float | None]
 
 
 class DelegationPage(TypedDict):
@@ -362,6 +576,115 @@ Digest: TypeAlias = str
 Disclosure: TypeAlias = Literal["full", "selective", "commitment"]
 
 
+class DisputeBrief(TypedDict):
+    """A dispute, in brief."""
+
+    dispute_id: DisputeId
+    reason: DisputeReason
+    status: DisputeStatus
+
+
+class DisputeCounts(TypedDict):
+    """The disputes over receipts about an entity."""
+
+    active: int
+    recent: list[DisputeBrief]
+    reversed: int
+    total: int
+
+
+DisputeId: TypeAlias = str
+
+DisputeReason: TypeAlias = Literal[
+    "fraudulent_receipt",
+    "inaccurate_signals",
+    "identity_dispute",
+    "context_mismatch",
+    "duplicate_transaction",
+    "coerced_receipt",
+    "other",
+]
+
+DisputeStatus: TypeAlias = Literal[
+    "withdrawn",
+    "open",
+    "under_review",
+    "upheld",
+    "reversed",
+    "dismissed",
+    "appealed",
+    "appeal_upheld",
+    "appeal_reversed",
+    "appeal_dismissed",
+]
+
+
+class DisputeStep(TypedDict):
+    """A dispute, just after a step."""
+
+    dispute_id: DisputeId
+    filed_by_type: NotRequired[FilerType | None]
+    receipt_id: NotRequired[ReceiptId | None]
+    resolution: NotRequired[Ruling | None]
+    response_deadline: NotRequired[Timestamp | None]
+    status: NotRequired[DisputeStatus | None]
+
+
+class DisputeView(TypedDict):
+    """A dispute."""
+
+    created_at: Timestamp
+    dispute_id: DisputeId
+    entity: EntityName
+    filed_by: EntityName
+    filed_by_type: FilerType
+    has_response: bool
+    reason: DisputeReason
+    receipt_id: ReceiptId
+    response_deadline: Timestamp
+    status: DisputeStatus
+    appeal_rationale: NotRequired[str | None]
+    appeal_reason: NotRequired[str | None]
+    appeal_resolution: NotRequired[AppealRuling | None]
+    appeal_resolved_at: NotRequired[Timestamp | None]
+    appealed_at: NotRequired[Timestamp | None]
+    description: NotRequired[str | None]
+    evidence: NotRequired[Exact | None]
+    resolution: NotRequired[Ruling | None]
+    resolution_rationale: NotRequired[str | None]
+    resolved_at: NotRequired[Timestamp | None]
+    responded_at: NotRequired[Timestamp | None]
+    response: NotRequired[str | None]
+
+
+Domain: TypeAlias = Literal[
+    "financial",
+    "code_execution",
+    "communication",
+    "delegation",
+    "infrastructure",
+    "content_creation",
+    "data_access",
+]
+
+
+class DomainScore(TypedDict):
+    """The last 90 days in one domain."""
+
+    completion_rate: float
+    confidence: str
+    dispute_rate: float
+    effective_evidence: float
+    evidence_count: int
+
+
+class DomainScores(TypedDict):
+    """The answer to `GetDomainScores`."""
+
+    domains: dict[str, DomainScore]
+    entity_id: AgentName
+
+
 class Done(TypedDict):
     """The reply of an operation that has nothing to add."""
 
@@ -403,9 +726,54 @@ class Enrolment(TypedDict):
     user_handle: Digest
 
 
+class EntityName(TypedDict):
+    """An entity's two names."""
+
+    display_name: str
+    entity_id: AgentName
+
+
+class EntityScore(TypedDict):
+    """A receipt's subject, with that receipt counted."""
+
+    emilia_score: float
+    total_receipts: int
+
+
+EntityStatus: TypeAlias = Literal["active", "suspended"]
+
+
+class EntitySummary(TypedDict):
+    """An entity, in brief."""
+
+    created_at: Timestamp
+    display_name: str
+    entity_id: AgentName
+    entity_type: EntityType
+    confidence: NotRequired[Confidence | None]
+    id: NotRequired[str | None]
+    status: NotRequired[EntityStatus | None]
+
+
+EntityType: TypeAlias = Literal[
+    "agent",
+    "merchant",
+    "service_provider",
+    "github_app",
+    "github_action",
+    "mcp_server",
+    "npm_package",
+    "chrome_extension",
+    "shopify_app",
+    "marketplace_plugin",
+    "agent_tool",
+]
+
 Erasable: TypeAlias = "RequestId | int"
 
 Exact: TypeAlias = Any
+
+FilerType: TypeAlias = Literal["receipt_subject", "third_party", "affected_entity"]
 
 
 class Finding(TypedDict):
@@ -424,6 +792,14 @@ class FoundCommit(TypedDict):
     revocation: NotRequired[Json | None]
 
 
+class FoundEntities(TypedDict):
+    """The answer to `SearchEntities`."""
+
+    entities: list[ListedEntity]
+    total: int
+    truncated: NotRequired[bool]
+
+
 class FulfilledCommit(TypedDict):
     """The answer to `BindReceipt`."""
 
@@ -431,6 +807,8 @@ class FulfilledCommit(TypedDict):
     receipt_id: str
     status: CommitStatus
 
+
+Grade: TypeAlias = Literal["poor", "fair", "good", "excellent"]
 
 HandshakeId: TypeAlias = str
 
@@ -440,7 +818,7 @@ HandshakeOutcome: TypeAlias = Literal["accepted", "partial", "rejected", "expire
 class HandshakePolicies(TypedDict):
     """The answer to `ListHandshakePolicies`."""
 
-    policies: list[NamedPolicy]
+    policies: list[NamedPolicy2]
 
 
 HandshakePolicy: TypeAlias = "dict[str, RoleRule]"
@@ -490,10 +868,39 @@ class Handshakes(TypedDict):
     handshakes: list[HandshakeView]
 
 
+class IdentityBinding(TypedDict):
+    """A principal's tie to an outside identity. Its serde form is the stored format."""
+
+    binding_id: BindingId
+    binding_target: str
+    binding_type: BindingType
+    provenance: str
+    status: BindingStatus
+    principal_id: NotRequired[AgentName | None]
+    proof_payload: NotRequired[Exact | None]
+    proof_type: NotRequired[str | None]
+    verified_at: NotRequired[Timestamp | None]
+
+
 class Inbox(TypedDict):
     """Where the inbox is."""
 
     url: str
+
+
+InstallScope: TypeAlias = Literal["selected_repos", "all_repos"]
+
+
+class IssueReport(TypedDict):
+    """A person's report. Its serde form is the stored format."""
+
+    created_at: Timestamp
+    entity_id: AgentName
+    report_id: ReportId
+    report_type: ReportType
+    closed_at: NotRequired[Timestamp | None]
+    contact_email: NotRequired[str | None]
+    description: NotRequired[str | None]
 
 
 class IssuedCommit(TypedDict):
@@ -502,6 +909,7 @@ class IssuedCommit(TypedDict):
     commit: Commit
     decision: CommitDecision
     request: NotRequired[RequestView | None]
+    trust: NotRequired[TrustDecision | None]
 
 
 class IssuedKey(TypedDict):
@@ -518,6 +926,24 @@ class IssuerProof(TypedDict):
 
 
 Json: TypeAlias = Any
+
+
+class JudgmentCounts(TypedDict):
+    """The receipts behind a judgment."""
+
+    negativeSignals: int
+    positiveSignals: int
+    totalSignals: int
+
+
+class JudgmentSignal(TypedDict):
+    """One receipt about a delegate."""
+
+    agent_entity_id: AgentName
+    created_at: Timestamp
+    outcome_positive: bool
+    receipt_id: ReceiptId
+
 
 KeyClass: TypeAlias = Literal["A", "B", "C"]
 
@@ -540,6 +966,15 @@ class KeyPin(TypedDict):
 
 
 KeyPins: TypeAlias = "dict[str, KeyPin]"
+
+
+class Leaderboard(TypedDict):
+    """The answer to `GetLeaderboard`."""
+
+    leaderboard: list[ListedEntity]
+    limit: int
+    offset: int
+    total: int
 
 
 class Lease(TypedDict):
@@ -585,6 +1020,75 @@ class Limits(TypedDict):
     uses: NotRequired[int | None]
 
 
+class Lineage(TypedDict):
+    """The answer to `GetLineage`."""
+
+    entity_id: AgentName
+    predecessors: list[LineageLink]
+    successors: list[LineageLink]
+    flags: NotRequired[list[LineageFlag]]
+
+
+class LineageFlag(TypedDict):
+    """A tie to an older entity that is suspended, or has a poor record."""
+
+    code: str
+    entity_id: AgentName
+
+
+LineageLink = TypedDict(
+    "LineageLink",
+    {
+        "reason": "ContinuityReason",
+        "status": "ContinuityStatus",
+        "decided_at": "NotRequired[Timestamp | None]",
+        "from": "NotRequired[AgentName | None]",
+        "to": "NotRequired[AgentName | None]",
+        "transfer_policy": "NotRequired[str | None]",
+    },
+)
+
+
+class ListedEntity(TypedDict):
+    """An entity in a listing, as it stood at most a day ago."""
+
+    confidence: Confidence
+    display_name: str
+    effective_evidence: float
+    entity_id: AgentName
+    entity_type: EntityType
+    established: bool
+    capabilities: NotRequired[list[str]]
+    category: NotRequired[str | None]
+    description: NotRequired[str | None]
+    rank: NotRequired[int | None]
+    score: NotRequired[float | None]
+    total_receipts: NotRequired[int | None]
+    unique_submitters: NotRequired[int | None]
+
+
+class ListedPolicy(TypedDict):
+    """A built-in trust policy."""
+
+    description: str
+    family: str
+    name: str
+    requires: NotRequired[TrustPolicy | None]
+
+
+class ListedReceipt(TypedDict):
+    """A receipt, as its subject sees it listed."""
+
+    composite_score: float
+    created_at: Timestamp
+    provenance_tier: Tier
+    receipt_id: ReceiptId
+    reversed: bool
+    submitted_by: AgentName
+    agent_behavior: NotRequired[Behavior | None]
+    bilateral_status: NotRequired[BilateralStatus | None]
+
+
 class Minted(TypedDict):
     """What a client needs of a mint's reply. The server adds upstream's other members."""
 
@@ -614,13 +1118,34 @@ class Money(TypedDict):
     cap: NotRequired[Amount | None]
 
 
-class NamedPolicy(TypedDict):
+NamedPolicy: TypeAlias = Literal[
+    "strict",
+    "standard",
+    "permissive",
+    "discovery",
+    "github_private_repo_safe_v1",
+    "npm_buildtime_safe_v1",
+    "browser_extension_safe_v1",
+    "mcp_server_safe_v1",
+]
+
+
+class NamedPolicy2(TypedDict):
     """One handshake policy."""
 
     mode: Mode
     policy_id: str
     policy_key: str
     rules: NotRequired[HandshakePolicy]
+
+
+class Objection(TypedDict):
+    """A challenge to a continuity claim."""
+
+    challenger_type: ChallengerType
+    reason: str
+    challenger: NotRequired[AgentName | None]
+    evidence: NotRequired[Exact | None]
 
 
 Outcome: TypeAlias = Literal["succeeded", "failed", "unknown", "not_executed"]
@@ -656,7 +1181,18 @@ class PartyView(TypedDict):
     presented: NotRequired[bool]
 
 
-Permission: TypeAlias = Literal["act", "audit", "admin"]
+Permission: TypeAlias = Literal["rate", "act", "audit", "admin"]
+
+PermissionClass: TypeAlias = Literal[
+    "no_access",
+    "metadata_read",
+    "read_only",
+    "limited_content_read",
+    "bounded_external_access",
+    "read_write",
+    "code_execution",
+    "admin",
+]
 
 Pins = TypedDict(
     "Pins",
@@ -678,6 +1214,13 @@ Pins = TypedDict(
         "witness_keys": "NotRequired[list[WitnessPin]]",
     },
 )
+
+
+class PolicyScoring(TypedDict):
+    """The score under the caller's weights, and under the usual ones."""
+
+    canonical_score: float
+    policy_score: float
 
 
 class PolicyText(TypedDict):
@@ -707,12 +1250,100 @@ PresentationType: TypeAlias = Literal[
     "self_asserted", "verifiable_credential", "certificate", "attestation", "delegation_proof"
 ]
 
+
+class Principal(TypedDict):
+    """A principal. Its serde form is the stored format."""
+
+    bootstrap_verified: bool
+    created_at: Timestamp
+    display_name: str
+    principal_id: AgentName
+    principal_type: PrincipalType
+
+
+PrincipalType: TypeAlias = Literal[
+    "human",
+    "organization",
+    "merchant",
+    "seller",
+    "software_publisher",
+    "ai_operator",
+    "service_provider",
+    "marketplace_operator",
+]
+
+
+class PrincipalView(TypedDict):
+    """The answer to `GetPrincipal`."""
+
+    bindings: list[IdentityBinding]
+    continuity_claims: list[Continuity]
+    entities: list[EntitySummary]
+    principal: Principal
+
+
+ProofId: TypeAlias = str
+
+
+class ProvenanceMix(TypedDict):
+    """How a record's receipts are backed."""
+
+    bilateral_rate: float
+    breakdown: dict[str, int]
+
+
 PublicKey: TypeAlias = str
+
+
+class Queue(TypedDict):
+    """The answer to `GetQueue`."""
+
+    bindings: list[IdentityBinding]
+    continuity_claims: list[Continuity]
+    disputes: list[DisputeView]
+    reports: list[IssueReport]
+
+
+RankBy: TypeAlias = Literal["confidence", "evidence"]
 
 
 class Readiness(TypedDict):
     ...
     status: str
+
+
+class ReceiptChain(TypedDict):
+    """A receipt's link to the one before it about the same entity."""
+
+    chain_intact: bool
+    previous_hash: NotRequired[str | None]
+
+
+class ReceiptCheck(TypedDict):
+    """The answer to `VerifyReceipt`."""
+
+    chain: ReceiptChain
+    created_at: Timestamp
+    hash_valid: bool
+    receipt_hash: str
+    receipt_id: ReceiptId
+    anchored: NotRequired[bool | None]
+    bilateral_status: NotRequired[BilateralStatus | None]
+    data: NotRequired[Exact | None]
+    proof: NotRequired[Json | None]
+    provenance_tier: NotRequired[Tier | None]
+    reversed: NotRequired[bool | None]
+    verified: NotRequired[bool | None]
+
+
+ReceiptId: TypeAlias = str
+
+
+class ReceiptPage(TypedDict):
+    """A page of receipts."""
+
+    receipts: list[ListedReceipt]
+    next: NotRequired[int | None]
 
 
 class ReceiptState(TypedDict):
@@ -726,6 +1357,23 @@ class ReceiptState(TypedDict):
     receipt_status: str
     timeline_event_count: int
     request_status: NotRequired[Status | None]
+
+
+class ReceiptStub(TypedDict):
+    """A stored receipt, in brief."""
+
+    created_at: Timestamp
+    receipt_hash: str
+    receipt_id: ReceiptId
+    composite_score: NotRequired[float | None]
+    provenance_tier: NotRequired[Tier | None]
+
+
+class ReceivedReport(TypedDict):
+    """The answer to `ReportIssue`."""
+
+    entity_id: AgentName
+    report_id: ReportId
 
 
 class Receiver(TypedDict):
@@ -756,6 +1404,13 @@ class Refusal(TypedDict):
     reason: str
 
 
+class Registered(TypedDict):
+    """The answer to `RegisterEntity`."""
+
+    entity: EntitySummary
+    api_key: NotRequired[Confidential | None]
+
+
 class Registration(TypedDict):
     """An authenticator's answer when it makes a passkey, each part in base64url."""
 
@@ -771,6 +1426,16 @@ class RelyingParty(TypedDict):
 
 
 Remark: TypeAlias = str
+
+ReportId: TypeAlias = str
+
+ReportType: TypeAlias = Literal[
+    "wrongly_downgraded",
+    "harmed_by_trusted_entity",
+    "fraudulent_entity",
+    "inaccurate_profile",
+    "other",
+]
 
 RequestId: TypeAlias = str
 
@@ -804,6 +1469,7 @@ class RequestView(TypedDict):
     comment: NotRequired[Remark | None]
     consumed_at: NotRequired[Timestamp | None]
     delegation: NotRequired[DelegationId | None]
+    exceeds_delegation: NotRequired[bool]
     note: NotRequired[Remark | None]
     outside_delegations: NotRequired[list[str]]
     parameters: NotRequired[Parameters | None]
@@ -820,6 +1486,14 @@ class Requirement(TypedDict):
     quorum: int
     rule: str
     approvers: NotRequired[list[ApproverId] | None]
+
+
+class ResolvedContinuity(TypedDict):
+    """The answer to `ResolveContinuity`."""
+
+    continuity_id: ContinuityId
+    decision: ContinuityRuling
+    resolved_at: Timestamp
 
 
 class RevokedCommit(TypedDict):
@@ -853,7 +1527,26 @@ class RoleRule(TypedDict):
     self_asserted: NotRequired[bool]
 
 
+class RotatedKey(TypedDict):
+    """The answer to `RotateOwnKey`."""
+
+    new_key: Confidential
+    old_key_invalidated: bool
+    rotated_at: Timestamp
+
+
+Ruling: TypeAlias = Literal["upheld", "reversed", "dismissed"]
+
 ScopeToken: TypeAlias = str
+
+
+class ScorePoint(TypedDict):
+    """An entity's score at one time."""
+
+    at: Timestamp
+    evidence: float
+    score: float
+
 
 Secret: TypeAlias = str
 
@@ -872,6 +1565,15 @@ class Sheet(TypedDict):
     granted: NotRequired[DelegationView | None]
 
 
+class SignalScores(TypedDict):
+    """A value for each of the four ratings that a score uses."""
+
+    delivery_accuracy: NotRequired[float | None]
+    price_integrity: NotRequired[float | None]
+    product_accuracy: NotRequired[float | None]
+    return_processing: NotRequired[float | None]
+
+
 Signature: TypeAlias = dict[str, Any] | dict[str, Any]
 
 
@@ -882,6 +1584,18 @@ class Signed(TypedDict):
     issued_at: Timestamp
     key_id: str
     signature: Signature
+
+
+class SignedClaim(TypedDict):
+    """A signed claim. Its serde form is the stored format."""
+
+    claim: Claim
+    entity_id: AgentName
+    expires_at: Timestamp
+    generated_at: Timestamp
+    proof_id: ProofId
+    receipt_count: int
+    statement: NotRequired[Json | None]
 
 
 SignoffId: TypeAlias = str
@@ -908,6 +1622,64 @@ class Similar(TypedDict):
     varying: NotRequired[list[str]]
 
 
+SiteScope: TypeAlias = Literal["declared_sites_only", "all_sites"]
+
+
+class SoftwareChecks(TypedDict):
+    """The codes of a preflight's software checks."""
+
+    failed: list[str]
+    passed: list[str]
+
+
+class SoftwareFacts(TypedDict):
+    """Facts about a piece of software. What is absent is unknown."""
+
+    install_scope: NotRequired[InstallScope | None]
+    listing_review_passed: NotRequired[bool | None]
+    permission_class: NotRequired[PermissionClass | None]
+    provenance_score: NotRequired[int | None]
+    provenance_verified: NotRequired[bool | None]
+    publisher_verified: NotRequired[bool | None]
+    recent_incidents: NotRequired[int | None]
+    registry_listed: NotRequired[bool | None]
+    runtime_score: NotRequired[int | None]
+    server_card_present: NotRequired[bool | None]
+    site_scope: NotRequired[SiteScope | None]
+    trusted_publishing: NotRequired[bool | None]
+
+
+class SoftwareRequirements(TypedDict):
+    """What a policy asks of [`SoftwareFacts`]."""
+
+    install_scope: NotRequired[InstallScope | None]
+    listing_review_passed: NotRequired[bool]
+    max_active_disputes: NotRequired[int | None]
+    max_permission_class: NotRequired[PermissionClass | None]
+    max_recent_incidents: NotRequired[int | None]
+    max_site_scope: NotRequired[SiteScope | None]
+    min_provenance_score: NotRequired[int | None]
+    min_runtime_score: NotRequired[int | None]
+    provenance_verified: NotRequired[bool]
+    publisher_verified: NotRequired[bool]
+    registry_listed: NotRequired[bool]
+    reject_severe_anomaly: NotRequired[bool]
+    server_card_present: NotRequired[bool]
+    trusted_publishing: NotRequired[bool]
+
+
+class Standing(TypedDict):
+    """An entity as a condition in the gate's policy sees it, under the name `trust`."""
+
+    confidence: Confidence
+    established: bool
+    evidence: float
+    known: bool
+    passes: dict[str, bool]
+    score: float
+    suspended: bool
+
+
 Status: TypeAlias = Literal[
     "pending",
     "approved",
@@ -922,7 +1694,119 @@ Status: TypeAlias = Literal[
     "cancelled",
 ]
 
+
+class Submitted(TypedDict):
+    """The answer to `SubmitReceipt`."""
+
+    receipt: ReceiptStub
+    deduplicated: NotRequired[bool]
+    entity_score: NotRequired[EntityScore | None]
+    warnings: NotRequired[list[str]]
+
+
+Tier: TypeAlias = Literal[
+    "self_attested",
+    "identified_signed",
+    "bilateral",
+    "platform_originated",
+    "carrier_verified",
+    "oracle_verified",
+]
+
 Timestamp: TypeAlias = str
+
+TransactionType: TypeAlias = Literal[
+    "purchase",
+    "service",
+    "task_completion",
+    "delivery",
+    "return",
+    "install",
+    "uninstall",
+    "permission_grant",
+    "permission_escalation",
+    "execution",
+    "incident",
+    "listing_review",
+    "provenance_check",
+]
+
+Trend: TypeAlias = Literal["declining", "improving"]
+
+
+class TrustDecision(TypedDict):
+    """A decision on an entity. Only `allow` means that it meets the policy."""
+
+    confidence: str
+    decision: Advice
+    entity_id: AgentName
+    policy_used: str
+    reasons: list[str]
+    warnings: list[str]
+    action: NotRequired[ActionName | None]
+    appeal_path: NotRequired[str | None]
+    checks: NotRequired[list[Criterion]]
+    commit_ref: NotRequired[CommitId | None]
+    context_used: NotRequired[Exact | None]
+    delegation_verified: NotRequired[bool | None]
+    display_name: NotRequired[str | None]
+    handshake_verified: NotRequired[bool | None]
+    score: NotRequired[float | None]
+    software_checks: NotRequired[SoftwareChecks | None]
+    software_meta: NotRequired[SoftwareFacts | None]
+
+
+class TrustPolicies(TypedDict):
+    """The answer to `ListTrustPolicies`."""
+
+    policies: list[ListedPolicy]
+
+
+class TrustPolicy(TypedDict):
+    """What a policy asks. Rates are fractions, from 0 to 1."""
+
+    gate_reviews_dissent: NotRequired[bool]
+    max_days_since_last_receipt: NotRequired[int | None]
+    max_dispute_rate: NotRequired[float | None]
+    min_completion_rate: NotRequired[float | None]
+    min_confidence: NotRequired[Confidence | None]
+    min_gate_evidence: NotRequired[float | None]
+    min_receipts: NotRequired[int | None]
+    min_score: NotRequired[float | None]
+    reject_anomaly: NotRequired[bool]
+    signal_minimums: NotRequired[SignalScores]
+    software_requirements: NotRequired[SoftwareRequirements | None]
+
+
+class TrustProfile(TypedDict):
+    """The answer to `GetProfile`."""
+
+    current_confidence: Confidence
+    display_name: str
+    disputes: DisputeCounts
+    effective_evidence_current: float
+    entity_id: AgentName
+    entity_type: EntityType
+    historical_establishment: bool
+    member_since: Timestamp
+    anomaly: NotRequired[Anomaly | None]
+    appeal_path: NotRequired[str | None]
+    capabilities: NotRequired[list[str]]
+    category: NotRequired[str | None]
+    description: NotRequired[str | None]
+    details: NotRequired[Exact | None]
+    is_anchor: NotRequired[bool]
+    policy_scoring: NotRequired[PolicyScoring | None]
+    receipt_count: NotRequired[int | None]
+    score: NotRequired[float | None]
+    software_meta: NotRequired[SoftwareFacts | None]
+    status: NotRequired[EntityStatus | None]
+    total_receipts: NotRequired[int | None]
+    trust_profile: NotRequired[Components | None]
+    unique_submitters: NotRequired[int | None]
+    url: NotRequired[str | None]
+    vouched_evidence: NotRequired[float | None]
+
 
 Version: TypeAlias = Literal["ep-pins-v1"]
 

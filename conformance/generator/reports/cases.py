@@ -72,9 +72,20 @@ def error(name: str, expectations: Json) -> Json:
 
 def notice(version: str, code: str) -> Json:
     payload = {"request_id": "receipt-1", "action": a.ACTION, "code": code, "at": a.COMMITTED}
+    return signed_as(version, payload)
+
+
+def signed_as(version: str, payload: Json) -> Json:
     signature = a.ISSUER.sign(version.encode() + b"\0" + canonical(payload))
     envelope: Json = changed(a.receipt(payload), "signature.value", signature)
     return envelope | {"@version": version}
+
+
+def behaviour(submitter: str) -> Json:
+    entry = {"id": "receipt-1", "at": a.COMMITTED, "entity_id": "shop", "submitted_by": submitter}
+    logged = a.logged(entry)["log_proof"]
+    proof = {"checkpoint": logged["checkpoint"], "path": logged["inclusion_path"]}
+    return signed_as("ep-behaviour-v1", entry) | {"log_proof": proof}
 
 
 def tool_identifier(canonical_args: str) -> str:

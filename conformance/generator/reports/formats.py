@@ -14,9 +14,11 @@ from .cases import (
     PINS,
     TWO_PEOPLE,
     Vectors,
+    behaviour,
     case,
     error,
     notice,
+    signed_as,
     tool_identifier,
 )
 
@@ -54,6 +56,8 @@ def each_format() -> Vectors:
         "jws": (a.jws(canonical(a.allowance())), {}, True),
         "refusal": (notice("ep-refusal-v1", "policy_denied"), {}, False),
         "outcome_notice": (notice("ep-outcome-v1", "failed"), {}, False),
+        "behaviour_receipt": (behaviour("buyer"), {}, False),
+        "trust_claim": (signed_as("ep-trust-claim-v1", {"entity_id": "shop"}), {}, False),
         "trust_receipt": (a.TRUST_RECEIPT, {}, True),
         "commit": (s.commit("allow"), {}, False),
         "checkpoint": (HEAD, {}, False),
@@ -92,6 +96,11 @@ def each_format() -> Vectors:
         vector = case(f"commit_says_{decision}", s.commit(decision), authorizes=decision == "allow")
         yield vector | {"question": install}
     yield case("commit_under_its_own_key", s.commit("allow", s.STRANGER), failed="signature")
+
+    unlogged = behaviour("other") | {"log_proof": behaviour("buyer")["log_proof"]}
+    yield case("behaviour_receipt_with_anothers_proof", unlogged, failed="inclusion")
+    relabelled = behaviour("buyer") | {"@version": "ep-trust-claim-v1"}
+    yield case("behaviour_receipt_as_a_claim", relabelled, failed="signature")
 
     refusal_as_policy = a.chain({"policy": notice("ep-refusal-v1", "policy_denied")})
     only_policy = {"requirement": "policy"}

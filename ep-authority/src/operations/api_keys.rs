@@ -1,11 +1,14 @@
 //! API keys. The store holds only their hashes.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use ep_core::api::{
-    ApiKey, Confidential, CreateKey, IssuedKey, KEY_PREFIX, ListKeys, RevokeKey, RotateKey,
+    ApiKey, Confidential, CreateKey, IssuedKey, KEY_PREFIX, ListKeys, Permission, RevokeKey,
+    RotateKey, RotateOwnKey, RotatedKey,
 };
 use ep_core::gate::Code;
+use ep_core::registry::forbidden;
 use ep_core::visible::Quoted;
 use ep_core::{Digest, InputError, Json, Timestamp, object};
 
@@ -19,7 +22,45 @@ impl Perform for CreateKey {
         if self.permissions.is_empty() {
             return Err(InputError::new("permissions: a key needs at least one").into());
         }
-        caller.write(|work| work.issue_key(self))
+        caller.write(|work| {
+            // Anyone may have registered the name, and would then speak for this agent in the registry.
+            let is_outsiders = |key: &ApiKey| key.works_at(work.now) && !key.reaches_the_gate();
+            let keys = work.store.api_keys_called(&self.name)?;
+            if self.permissions != BTreeSet::from([Permission::Rate])
+                && keys.iter().any(is_outsiders)
+            {
+                let reason = format!(
+                    "{} has a registry key; choose another name, or revoke that key first",
+                    self.name
+                );
+                return Err(Code::WrongStatus.because(reason).into());
+            }
+            work.meet(&self.name)?;
+            work.issue_key(self)
+        })
+    }
+}
+
+/// A key of the gate is for its operator to rotate, or a thief could lock an agent out.
+impl Perform for RotateOwnKey {
+    fn perform(self, caller: &Permitted<'_>) -> Result<RotatedKey, Error> {
+        let refusal = || {
+            forbidden(
+                "only a live registry key rotates itself. Ask the operator to run `ep key rotate`",
+            )
+        };
+        let own = caller.key().filter(|key| !key.reaches_the_gate()).ok_or_else(refusal)?;
+        caller.write(|work| {
+            let mut old = work
+                .live_keys(&own.id)?
+                .into_iter()
+                .find(|key| key.id == own.id && key.revoked_at.is_none())
+                .ok_or_else(refusal)?;
+            work.end_key(&mut old, work.now)?;
+            let new_key =
+                work.issue_key(CreateKey { name: old.name, permissions: old.permissions })?.secret;
+            Ok(RotatedKey { new_key, rotated_at: work.now, old_key_invalidated: true })
+        })
     }
 }
 
@@ -63,7 +104,7 @@ impl Perform for RevokeKey {
 }
 
 impl Work<'_> {
-    fn issue_key(
+    pub(super) fn issue_key(
         &mut self,
         CreateKey { name, permissions }: CreateKey,
     ) -> Result<IssuedKey, Error> {
@@ -93,10 +134,9 @@ impl Work<'_> {
 
     /// At least one.
     fn live_keys(&mut self, id_or_name: &str) -> Result<Vec<ApiKey>, Error> {
-        let mut keys = self.store.api_keys()?;
-        keys.retain(|key| {
-            key.works_at(self.now) && [key.id.as_str(), key.name.as_str()].contains(&id_or_name)
-        });
+        let called = id_or_name.parse().ok().map(|name| self.store.api_keys_called(&name));
+        let mut keys = called.transpose()?.unwrap_or_default();
+        keys.retain(|key| key.works_at(self.now));
         if keys.is_empty() {
             // It is not quoted: it may be the key itself.
             return Err(Code::NotFound.because("no live API key has that id or name").into());

@@ -4,14 +4,15 @@ use ep_core::action::Parameters;
 use ep_core::api::{
     BindReceipt, CommitKey, CommitKeys, CommitVerdict, FoundCommit, FulfilledCommit, GetCommit,
     GetCommitKeys, IssueCommit, IssuedCommit, Permission, Problem, RevokeCommit, RevokedCommit,
-    VerifyCommit,
+    TrustDecision, VerifyCommit,
 };
 use ep_core::commit::{Commit, CommitStatus};
 use ep_core::delegation::DelegationStatus;
 use ep_core::evidence::commit;
 use ep_core::gate::{Outcome, Request, Status, Wishes};
 use ep_core::keys::PublicKey;
-use ep_core::{Action, AgentName, CommitId, Digest, InputError, RequestId, object};
+use ep_core::registry::missing;
+use ep_core::{Action, AgentName, CommitId, Digest, InputError, object};
 
 use super::running::ask;
 use crate::caller::Permitted;
@@ -37,11 +38,16 @@ impl Perform for IssueCommit {
             self.require_standing(agent, chain.as_ref())?;
             let earlier =
                 self.gate_ref.as_ref().map(|id| work.exchange(id, agent, &self)).transpose()?;
+            let trust = work.objection_to_parties(&self)?;
             let request = match earlier.as_ref().and_then(|earlier| earlier.request_id.as_ref()) {
                 Some(decided) => work.load(Lookup::Id(decided))?,
-                None => decide(caller, work, &action, &self)?,
+                None => decide(caller, work, &action, &self, trust.as_ref())?,
             };
             let request = caller.view(work, &request)?;
+            if trust.is_some() && earlier.is_some() && request.approvals.is_empty() {
+                let detail = "gate_ref: nobody signed it, and a party falls short in the registry. Ask without it";
+                return Err(Problem::new(403, "invalid_gate_ref", detail).with("field", "gate_ref").into());
+            }
             if request.parameters.as_ref().is_some_and(Parameters::has_secrets) {
                 return Err(InputError::new(
                     "the policy makes a part of this secret, and a commit shows all of it",
@@ -65,7 +71,7 @@ impl Perform for IssueCommit {
                 (work.now, deadline),
             )?;
             work.save_commit("commit_issued", &commit)?;
-            Ok(IssuedCommit { decision: commit.decision, commit, request: Some(request) })
+            Ok(IssuedCommit { decision: commit.decision, commit, request: Some(request), trust })
         })
     }
 }
@@ -76,8 +82,17 @@ fn decide(
     work: &mut Work<'_>,
     action: &Action,
     asked: &IssueCommit,
+    objection: Option<&TrustDecision>,
 ) -> Result<Request, Error> {
+    let why = objection.map(|found| format!("{} falls short in the registry", found.entity_id));
     let wishes = Wishes {
+        requirements: work
+            .policy()?
+            .ok()
+            .zip(why)
+            .map(|(policy, why)| policy.overseers(&why))
+            .into_iter()
+            .collect(),
         delegation: asked.delegation_id.clone(),
         handshake: asked.handshake_id.clone(),
         ..Wishes::default()
@@ -180,13 +195,27 @@ impl Perform for BindReceipt {
         caller.write(|work| {
             let mut commit = own_or(caller, None, work, &self.commit_id)?;
             commit.require_unfulfilled()?;
-            let id = self.receipt_id.parse::<RequestId>().ok();
-            let run = id.map(|id| work.store.request(Lookup::Id(&id))).transpose()?.flatten();
-            let run = run.filter(|run| commit.is_of(&run.action().agent)).ok_or_else(|| {
-                Problem::new(404, "receipt_not_found", "receipt_id: there is no such receipt")
-                    .with("field", "receipt_id")
-            })?;
-            if work.store.fulfils_a_commit(run.id())? {
+            let run = self
+                .receipt_id
+                .parse()
+                .ok()
+                .map(|id| work.store.request(Lookup::Id(&id)))
+                .transpose()?
+                .flatten();
+            let account = self
+                .receipt_id
+                .parse()
+                .ok()
+                .map(|id| work.store.behaviour(&id))
+                .transpose()?
+                .flatten();
+            match (run.filter(|run| commit.is_of(&run.action().agent)), account) {
+                (Some(run), _) => commit.fulfil(&work.view(&run)?, work.now)?,
+                (_, Some(account)) => commit.fulfil_by_account(&account, work.now)?,
+                _ => return Err(missing("receipt").with("field", "receipt_id").into()),
+            }
+            let receipt_id = commit.receipt_id.clone().unwrap_or_default();
+            if work.store.fulfils_a_commit(&receipt_id)? {
                 return Err(Problem::new(
                     409,
                     "receipt_already_bound",
@@ -194,13 +223,8 @@ impl Perform for BindReceipt {
                 )
                 .into());
             }
-            commit.fulfil(&work.view(&run)?, work.now)?;
             work.save_commit("commit_fulfilled", &commit)?;
-            Ok(FulfilledCommit {
-                commit_id: self.commit_id,
-                status: commit.status,
-                receipt_id: run.id().to_string(),
-            })
+            Ok(FulfilledCommit { commit_id: self.commit_id, status: commit.status, receipt_id })
         })
     }
 }

@@ -8,6 +8,7 @@ mod governing;
 mod handshakes;
 mod reading;
 pub(crate) mod receivers;
+mod registry;
 mod running;
 mod signing;
 mod stopping;

@@ -34,7 +34,7 @@ pub(super) fn page(
                     "Nothing is serving these pages now, so this one may be out of date. Run "
                     code { "ep approve" } " to bring them back."
                 }
-                noscript { p.notice { "Passkeys need JavaScript." } }
+                noscript { p.notice { "Signing and reporting need JavaScript." } }
                 main data-revision=[revision] { (content) }
             }
         }

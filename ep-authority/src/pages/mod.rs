@@ -1,4 +1,4 @@
-//! The approvers' pages: enrolment, the inbox, a page for each request, and the delegations.
+//! The approvers' pages: enrolment, the inbox, a page for each request, the delegations, and the registry's.
 //!
 //! There are no accounts or cookies, which every port of `localhost` would share. Each address
 //! holds a secret that opens just that page.
@@ -8,7 +8,10 @@ mod enrol;
 mod host;
 mod inbox;
 mod layout;
+mod profile;
 mod protection;
+mod registry_routes;
+mod report;
 mod request;
 mod routes;
 mod similar;
@@ -16,5 +19,7 @@ mod values;
 
 pub use host::Host;
 pub(crate) use host::choose_port;
+#[cfg(feature = "server")]
+pub(crate) use registry_routes::REPORT_PATH;
 #[cfg(feature = "server")]
 pub(crate) use routes::router;

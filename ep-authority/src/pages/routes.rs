@@ -48,6 +48,7 @@ pub(crate) fn router(gate: AsyncGate) -> Router {
         .route("/signoff/{link}/revoke", post(revoke_granted))
         .route("/signoff/{link}/similar", get(show_similar).post(propose_similar))
         .route("/enrol/{token}", get(show_enrolment).post(finish_enrolment))
+        .merge(super::registry_routes::router())
         .fallback(async || Problem::from(no_such_request()))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
         .layer(middleware::from_fn_with_state(gate.clone(), protection::protect))
@@ -81,7 +82,7 @@ struct PageQuery {
     inbox: Option<String>,
 }
 
-type Page = Result<Html<String>, Problem>;
+pub(super) type Page = Result<Html<String>, Problem>;
 
 /// A page that only the inbox's token opens, once its `revision` is not the one that was `seen`.
 async fn behind_inbox(
@@ -167,9 +168,6 @@ async fn propose_similar(
     Path(link): Path<String>,
     similar: Result<Json<Similar>, JsonRejection>,
 ) -> Result<Json<Option<String>>, Problem> {
-    let unreadable = |error: JsonRejection| {
-        InputError::new(error.source().map_or(error.body_text(), ToString::to_string))
-    };
     let (link, Json(similar)) = (parse_link(&link)?, similar.map_err(unreadable)?);
     Ok(Json(
         gate.call(|authority| authority.anyone().call(ProposeSimilar { link, similar })).await?.url,
@@ -271,6 +269,10 @@ async fn finish_enrolment(
     let redeemed =
         gate.call(|authority| authority.anyone().call(Enrol { token, registration })).await?;
     Ok(enrol::result(&redeemed.key_id, redeemed.request.as_ref()))
+}
+
+pub(super) fn unreadable(error: JsonRejection) -> InputError {
+    InputError::new(error.source().map_or(error.body_text(), ToString::to_string))
 }
 
 fn parse_link(text: &str) -> Result<SignoffId, Problem> {

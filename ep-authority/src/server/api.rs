@@ -135,6 +135,12 @@ async fn handle<O: Perform>(State(api): State<Api>, request: Request) -> Respons
     let answer = async {
         let mut caller = api.admit(&head, O::ROUTE.access).await?;
         key = caller.key().map(|key| KeyId(key.id.clone()));
+        let is_outsider = !caller.key().is_some_and(ApiKey::reaches_the_gate);
+        if is_outsider
+            && [RegisterEntity::ROUTE.name, ReportIssue::ROUTE.name].contains(&O::ROUTE.name)
+        {
+            api.limits.charge_outsider(&head, O::ROUTE.name)?;
+        }
         let sent = reading::Sent::receive(O::ROUTE, &mut head, body).await?;
         if O::ROUTE.name == Watch::ROUTE.name {
             caller = api.hold(caller, &head, &sent).await?;

@@ -8,23 +8,29 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::extract::{Request, State};
+use axum::http::Method;
 use axum::http::request::Parts;
 use axum::middleware::Next;
 use axum::response::Response;
-use ep_core::api::Problem;
+use ep_core::api::{Operation as _, Problem, ReportIssue};
 use governor::clock::Clock as _;
 use governor::{DefaultKeyedRateLimiter, Quota};
 use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
+use crate::pages;
+
 /// Well below the connections that a server takes, so that one agent's waiting shuts nobody out.
 const MAX_HELD_POLLS: usize = 200;
+/// Registrations from one address, and reports. No limit is on whom they are about.
+const OUTSIDERS_AN_HOUR: NonZeroU32 = NonZeroU32::new(60).unwrap();
 
 pub(super) struct Limits {
     held_polls: Mutex<HashMap<String, Arc<Semaphore>>>,
     per_second: NonZeroU32,
     keys: DefaultKeyedRateLimiter<String>,
     addresses: DefaultKeyedRateLimiter<Option<IpAddr>>,
+    outsiders: DefaultKeyedRateLimiter<(Option<IpAddr>, &'static str)>,
 }
 
 impl Limits {
@@ -35,15 +41,33 @@ impl Limits {
             per_second,
             keys: DefaultKeyedRateLimiter::keyed(quota),
             addresses: DefaultKeyedRateLimiter::keyed(quota),
+            outsiders: DefaultKeyedRateLimiter::keyed(Quota::per_hour(OUTSIDERS_AN_HOUR)),
         }
     }
 
     pub(super) fn charge_key(&self, id: &String) -> Result<(), Problem> {
-        self.charge(&self.keys, id)
+        charge(&self.keys, id, format_args!("{} calls a second", self.per_second))
     }
 
     pub(super) fn charge_address(&self, head: &Parts) -> Result<(), Problem> {
-        self.charge(&self.addresses, &client_address(head))
+        charge(
+            &self.addresses,
+            &client_address(head),
+            format_args!("{} calls a second", self.per_second),
+        )
+    }
+
+    /// For an `operation` that stores something, and needs no key of the gate.
+    pub(super) fn charge_outsider(
+        &self,
+        head: &Parts,
+        operation: &'static str,
+    ) -> Result<(), Problem> {
+        charge(
+            &self.outsiders,
+            &(client_address(head), operation),
+            format_args!("{OUTSIDERS_AN_HOUR} of these an hour from one address"),
+        )
     }
 
     /// Leave for one key to hold one more long poll.
@@ -61,21 +85,20 @@ impl Limits {
             tokio::time::sleep(Duration::from_secs(10)).await;
             self.keys.retain_recent();
             self.addresses.retain_recent();
+            self.outsiders.retain_recent();
         }
     }
+}
 
-    fn charge<K: Hash + Eq + Clone>(
-        &self,
-        limiter: &DefaultKeyedRateLimiter<K>,
-        who: &K,
-    ) -> Result<(), Problem> {
-        limiter.check_key(who).map_err(|next| {
-            let detail =
-                format!("the limit is {} calls a second. Wait, then try again", self.per_second);
-            Problem::new(429, "rate_limited", detail)
-                .until(next.wait_time_from(limiter.clock().now()))
-        })
-    }
+fn charge<K: Hash + Eq + Clone>(
+    limiter: &DefaultKeyedRateLimiter<K>,
+    who: &K,
+    limit: std::fmt::Arguments<'_>,
+) -> Result<(), Problem> {
+    limiter.check_key(who).map_err(|next| {
+        Problem::new(429, "rate_limited", format!("the limit is {limit}. Wait, then try again"))
+            .until(next.wait_time_from(limiter.clock().now()))
+    })
 }
 
 pub(super) async fn by_address(
@@ -84,7 +107,13 @@ pub(super) async fn by_address(
     next: Next,
 ) -> Response {
     let (head, body) = request.into_parts();
-    match limits.charge_address(&head) {
+    let is_report = head.method == Method::POST && head.uri.path() == pages::REPORT_PATH;
+    let charged = if is_report {
+        limits.charge_outsider(&head, ReportIssue::ROUTE.name)
+    } else {
+        limits.charge_address(&head)
+    };
+    match charged {
         Ok(()) => next.run(Request::from_parts(head, body)).await,
         Err(problem) => super::api::refuse(problem),
     }

@@ -36,6 +36,8 @@ pub struct Options {
     pub confirm_new_host: bool,
     /// The origins of Android apps in which approvers may sign.
     pub app_origins: Vec<String>,
+    /// Lets a caller with no key read the registry, and register an entity.
+    pub public_registry: bool,
     /// Calls a second for each API key, and for each address that calls without one.
     pub rate_limit: NonZeroU32,
 }
@@ -47,6 +49,7 @@ impl Default for Options {
             public_site: None,
             confirm_new_host: false,
             app_origins: Vec::new(),
+            public_registry: false,
             rate_limit: const { NonZeroU32::new(2000).unwrap() },
         }
     }
@@ -65,7 +68,8 @@ pub struct Server {
 
 impl Server {
     /// Takes the address, and moves the gate's pages there.
-    pub fn bind(authority: Authority, options: &Options) -> Result<Self, Error> {
+    pub fn bind(mut authority: Authority, options: &Options) -> Result<Self, Error> {
+        authority.has_public_registry = options.public_registry;
         let lock = authority.shared.home.lock_as_server()?;
         let public_site = options
             .public_site

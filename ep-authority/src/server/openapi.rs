@@ -66,7 +66,7 @@ fn describe<O: Operation>(generator: &mut SchemaGenerator) -> Value {
     }
     let security = match route.access {
         Access::Open => json!([]),
-        Access::Keyed => json!([{ "key": [] }]),
+        Access::Lookup | Access::Keyed => json!([{ "key": [] }]),
         Access::Needs(permission) => json!([{ "key": [permission] }]),
     };
     let success = json!({ "description": "Done.", "content": { "application/json": { "schema": generator.subschema_for::<O::Reply>() } } });

@@ -53,7 +53,8 @@ impl Sent {
             ));
         }
 
-        let limit = if route.access == Access::Open { MAX_OPEN_BYTES } else { MAX_KEYED_BYTES };
+        let may_be_keyless = matches!(route.access, Access::Open | Access::Lookup);
+        let limit = if may_be_keyless { MAX_OPEN_BYTES } else { MAX_KEYED_BYTES };
         let too_large = || {
             Problem::new(
                 413,

@@ -1,5 +1,5 @@
-use ep_core::Digest;
 use ep_core::api::ApiKey;
+use ep_core::{AgentName, Digest};
 
 use super::{Result, Store, Value};
 
@@ -12,10 +12,21 @@ impl Store<'_> {
         self.records("SELECT record FROM api_keys ORDER BY created_at, id", &[])
     }
 
+    pub(crate) fn api_keys_called(&mut self, id_or_name: &AgentName) -> Result<Vec<ApiKey>> {
+        let sql = "SELECT record FROM api_keys WHERE id = ?1 OR name = ?1 ORDER BY created_at, id";
+        self.records(sql, &[id_or_name.as_str().into()])
+    }
+
     pub(crate) fn add_api_key(&mut self, hash: Digest, key: &ApiKey) -> Result<()> {
         self.execute(
-            "INSERT INTO api_keys VALUES (?1, ?2, ?3, ?4)",
-            &[key.id.as_str().into(), hash.into(), key.created_at.into(), Value::record(key)?],
+            "INSERT INTO api_keys VALUES (?1, ?2, ?3, ?4, ?5)",
+            &[
+                key.id.as_str().into(),
+                hash.into(),
+                key.name.as_str().into(),
+                key.created_at.into(),
+                Value::record(key)?,
+            ],
         )
     }
 

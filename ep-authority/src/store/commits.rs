@@ -1,5 +1,5 @@
+use ep_core::CommitId;
 use ep_core::commit::Commit;
-use ep_core::{CommitId, RequestId};
 
 use super::{Result, Store, Value};
 
@@ -8,10 +8,8 @@ impl Store<'_> {
         Ok(self.records("SELECT record FROM commits WHERE id = ?1", &[id.as_str().into()])?.pop())
     }
 
-    pub(crate) fn fulfils_a_commit(&mut self, receipt: &RequestId) -> Result<bool> {
-        Ok(self
-            .first("SELECT id FROM commits WHERE receipt = ?1", &[receipt.as_str().into()])?
-            .is_some())
+    pub(crate) fn fulfils_a_commit(&mut self, receipt: &str) -> Result<bool> {
+        Ok(self.first("SELECT id FROM commits WHERE receipt = ?1", &[receipt.into()])?.is_some())
     }
 
     pub(crate) fn put_commit(&mut self, commit: &Commit) -> Result<()> {

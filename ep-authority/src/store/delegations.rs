@@ -76,6 +76,23 @@ impl Store<'_> {
             .collect()
     }
 
+    /// The newest few that `giver` made, and those in force that it signed.
+    pub(crate) fn delegations_given_by(
+        &mut self,
+        giver: &AgentName,
+        now: Timestamp,
+    ) -> Result<Vec<Delegation>> {
+        let sql = "SELECT record FROM delegations WHERE made_by = ?1 ORDER BY seq DESC LIMIT 200";
+        let mut given = self.records(sql, &[giver.as_str().into()])?;
+        let sql = "SELECT record FROM delegations WHERE made_by IS NULL AND expires_at > ?1 ORDER BY seq DESC LIMIT 200";
+        given.extend(
+            self.records::<Delegation>(sql, &[now.into()])?
+                .into_iter()
+                .filter(|grant| grant.givers().contains(giver)),
+        );
+        Ok(given)
+    }
+
     /// Every signed one that has not expired.
     pub(crate) fn grants(&mut self, now: Timestamp) -> Result<Vec<Delegation>> {
         self.records(

@@ -69,6 +69,12 @@ impl Ledger<'_, '_> {
         entry.text.as_deref().map(Json::parse).transpose().map_err(Unavailable::corrupt)
     }
 
+    /// The hash that the tree holds for entry `seq`.
+    pub(crate) fn leaf(&mut self, seq: u64) -> Result<Digest> {
+        let row = self.store.first("SELECT hashes FROM ledger WHERE seq = ?1", &[seq.into()])?;
+        nth_hash(row.ok_or_else(|| missing(seq))?.bytes(0)?, 0, seq)
+    }
+
     /// The next few entries as they are stored, for an audit to judge.
     pub(crate) fn some_entries_from(&mut self, seq: u64) -> Result<Vec<Entry>> {
         let sql = "SELECT seq, hashes, entry FROM ledger WHERE seq >= ?1 ORDER BY seq LIMIT 32";

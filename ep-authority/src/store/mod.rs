@@ -12,6 +12,7 @@ mod ledger;
 mod outbox;
 #[cfg(feature = "postgres")]
 mod postgres;
+mod registry;
 mod requests;
 mod schema;
 mod settings;
@@ -27,6 +28,7 @@ pub(crate) use ledger::Ledger;
 pub(crate) use outbox::Notification;
 #[cfg(feature = "postgres")]
 pub(crate) use postgres::Postgres;
+pub(crate) use registry::{Candidate, Case, Dealings, Role, Tie};
 pub(crate) use requests::Lookup;
 pub(crate) use settings::{PolicyVersion, Settings};
 pub(crate) use sqlite::Sqlite;

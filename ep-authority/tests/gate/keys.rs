@@ -41,7 +41,7 @@ fn a_key_can_do_what_its_permissions_say_and_no_more() {
 }
 
 #[test]
-fn only_a_link_or_a_public_fact_needs_no_key() {
+fn only_a_link_a_public_fact_or_a_report_needs_no_key() {
     use ep_core::api::*;
     macro_rules! routes {
         ($($request:ident => $reply:ty, $method:ident $status:literal $path:literal, $access:ident, $sent:ident;)+) => {
@@ -52,7 +52,9 @@ fn only_a_link_or_a_public_fact_needs_no_key() {
         let has_secret =
             route.parameters().any(|name| ["link", "token", "signoff_id"].contains(&name));
         assert!(
-            has_secret || ["Health", "GetPublicKeys", "GetCommitKeys"].contains(&route.name),
+            has_secret
+                || ["Health", "GetPublicKeys", "GetCommitKeys", "ReportIssue"]
+                    .contains(&route.name),
             "{}",
             route.name
         );

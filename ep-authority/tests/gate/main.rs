@@ -19,6 +19,7 @@ mod keys;
 mod ledger;
 mod lifecycle;
 mod promises;
+mod registry;
 mod scenarios;
 mod signing;
 mod stage;

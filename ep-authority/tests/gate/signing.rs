@@ -192,3 +192,22 @@ fn a_clock_that_steps_back_still_yields_a_receipt_that_verifies() {
     world.run(&refund(1, 40), Outcome::Succeeded);
     assert!(world.verify(&id).valid());
 }
+
+#[test]
+fn an_approvers_own_client_refuses_a_context_that_differs_in_any_member() {
+    let world = World::new(ONE_PERSON);
+    let (dana, request) = (world.enrol("dana"), world.ask(&refund(1, 40)));
+    let sheet = world.operator.sheet(&request.id).unwrap();
+    let draft = Draft { approver: dana.id, comment: None, shown: sheet.shown };
+    let honest = world.approvers.challenge(&sheet.link, &draft, KeyClass::Passkey).unwrap();
+    sheet.require_signs_what_it_shows(&draft, &honest).unwrap();
+
+    let members = honest.context.as_object().unwrap();
+    let names = members.iter().map(|(name, _)| name).chain(["outside_delegation", "other"]);
+    for name in names {
+        let mut forged = honest.clone();
+        forged.context = members.clone().with(name, true).into();
+        forged.digest = ep_core::Digest::of_json(&forged.context);
+        assert!(sheet.require_signs_what_it_shows(&draft, &forged).is_err(), "{name}");
+    }
+}

@@ -80,11 +80,15 @@ impl Stage {
             .unwrap()
     }
 
-    /// With no server, the key is checked once, now.
     pub(crate) fn holder_of(&self, key: &IssuedKey) -> Result<Connection, ep_authority::Error> {
+        self.bearer_of(&key.secret.0)
+    }
+
+    /// With no server, the key is checked once, now.
+    pub(crate) fn bearer_of(&self, secret: &str) -> Result<Connection, ep_authority::Error> {
         match &self.served {
-            Some(served) => Connection::remote(&served.base, &key.secret.0),
-            None => self.authority.authenticate(&key.secret.0).map(Into::into),
+            Some(served) => Connection::remote(&served.base, secret),
+            None => self.authority.authenticate(secret).map(Into::into),
         }
     }
 

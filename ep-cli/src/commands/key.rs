@@ -23,6 +23,9 @@ pub(crate) enum Command {
         /// It may read every request, the ledger and the metrics, and do nothing else
         #[arg(long, conflicts_with = "admin")]
         audit: bool,
+        /// It reaches the registry alone, as a key from `ep registry register` does
+        #[arg(long, conflicts_with_all = ["admin", "audit"])]
+        registry: bool,
     },
     /// List every API key, revoked ones included
     List,
@@ -50,9 +53,10 @@ pub(crate) enum Command {
 pub(crate) fn run(command: Command, out: Output) -> Answer {
     let gate = Gate::open()?;
     match command {
-        Command::Create { name, admin, audit } => {
+        Command::Create { name, admin, audit, registry } => {
             let wanted = [
-                (Permission::Act, !audit),
+                (Permission::Rate, registry),
+                (Permission::Act, !audit && !registry),
                 (Permission::Audit, admin || audit),
                 (Permission::Admin, admin),
             ];

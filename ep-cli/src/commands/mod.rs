@@ -10,6 +10,7 @@ pub(crate) mod log;
 pub(crate) mod notify;
 pub(crate) mod policy;
 pub(crate) mod protect;
+pub(crate) mod registry;
 pub(crate) mod requests;
 pub(crate) mod serve;
 pub(crate) mod verify;

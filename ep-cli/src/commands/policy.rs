@@ -1,9 +1,9 @@
 use std::path::{Path, PathBuf};
 
-use ep_authority::random_secret;
-use ep_core::api::{ApplyPolicy, GetPolicy};
+use ep_authority::{random_secret, time_limit};
+use ep_core::api::{ApplyPolicy, GetPolicy, GetStanding};
 use ep_core::gate::GateKey;
-use ep_core::policy::{Decision, Policy, Verdict};
+use ep_core::policy::{Decision, Policy, Standings, Verdict};
 use ep_core::visible::Quoted;
 use ep_core::{Action, AgentName, InputError, Json, RequestId, Timestamp, object};
 use serde::Deserialize;
@@ -180,5 +180,9 @@ fn decide(policy: &Policy, action: &Action, agent: &AgentName) -> Result<Verdict
         RequestId::new(time, [0; 10]),
         time,
     )?;
-    Ok(policy.decide(&bound, &ep_authority::time_limit()))
+    let mut standings = Standings::new();
+    for name in policy.counterparties(&bound, &time_limit()) {
+        standings.insert(name.clone(), Gate::open()?.call(GetStanding { entity_id: name })?);
+    }
+    Ok(policy.decide(&bound, &standings, &time_limit()))
 }

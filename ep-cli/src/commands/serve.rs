@@ -33,6 +33,9 @@ pub(crate) struct Args {
     /// Let approvers sign in this Android app too: android:apk-key-hash:…
     #[arg(long = "app-origin", value_name = "ORIGIN")]
     app_origins: Vec<String>,
+    /// Let anyone read the registry and register an entity, with no key
+    #[arg(long)]
+    public_registry: bool,
     /// Keep the gate in PostgreSQL: postgres://USER@HOST/NAME. The home remembers it
     #[arg(long, value_name = "URL", env = "EP_DATABASE", hide_env_values = true)]
     database: Option<String>,
@@ -42,7 +45,15 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, out: Output) -> Answer {
-    let Args { listen, public_url, confirm_new_host, app_origins, database, rate_limit } = args;
+    let Args {
+        listen,
+        public_url,
+        confirm_new_host,
+        app_origins,
+        public_registry,
+        database,
+        rate_limit,
+    } = args;
     let home = ep_client::home_from_environment()?;
     let authority = match database.filter(|url| !url.is_empty()) {
         Some(url) => Authority::settle_on(home, &url)?,
@@ -50,7 +61,14 @@ pub(crate) fn run(args: Args, out: Output) -> Answer {
     };
     let server = Server::bind(
         authority.clone(),
-        &Options { listen, public_site: public_url, confirm_new_host, app_origins, rate_limit },
+        &Options {
+            listen,
+            public_site: public_url,
+            confirm_new_host,
+            app_origins,
+            public_registry,
+            rate_limit,
+        },
     )?;
     on_termination(server.stopper()).map_err(Failure::usage)?;
     // If nobody reads the log, lines are dropped, and the gate goes on.

@@ -1,4 +1,4 @@
-//! Upstream's recorded delegations, commits and handshakes, replayed like those in `recorded`.
+//! Upstream's recorded delegations, commits, handshakes and registry, replayed like those in `recorded`.
 
 use ep_client::api::{self, Operation};
 use ep_client::handshake::Binding;
@@ -9,8 +9,20 @@ use serde_json::{Value, json};
 use crate::mock::{Mock, reply};
 use crate::recorded::{exchanges, matches_route};
 
-const FILES: [&str; 6] =
-    ["delegations", "commits", "handshakes", "client-python", "client-mcp", "discovery"];
+const FILES: [&str; 12] = [
+    "delegations",
+    "commits",
+    "handshakes",
+    "client-python",
+    "client-mcp",
+    "discovery",
+    "register",
+    "receipts",
+    "trust",
+    "disputes",
+    "identity",
+    "commitment-proofs",
+];
 
 fn successes(path: &str) -> impl Iterator<Item = Value> {
     let all = FILES.into_iter().flat_map(exchanges);
@@ -39,7 +51,7 @@ fn replayed<O: ep_client::Callable>(exchange: &Value) -> O::Reply {
     members.extend(url.query_pairs().map(|(name, value)| (name.into_owned(), json!(value))));
 
     let mock = Mock::new(move |heard, _| {
-        assert_eq!(heard.path(), request["path"]);
+        assert_eq!(heard.path().replace("%2C", ","), request["path"]);
         for (name, recorded) in request["body"].as_object().into_iter().flatten() {
             // A time is sent with its milliseconds.
             let sent: Value =
@@ -54,28 +66,65 @@ fn replayed<O: ep_client::Callable>(exchange: &Value) -> O::Reply {
         .unwrap_or_else(|error| panic!("{}: {error}", exchange["name"]))
 }
 
-#[test]
-#[ignore = "needs EP_SHARED"]
-fn the_client_sends_each_recorded_request_and_reads_its_reply() {
+/// Replays each success under `prefixes`. Gives their number, and the paths for which we have no operation.
+fn replay_all(prefixes: &[&str]) -> (usize, Vec<String>) {
     use api::*;
-    let mut read = 0;
-    for exchange in
-        ["/api/delegations", "/api/commit", "/api/handshake"].into_iter().flat_map(successes)
-    {
+    let (mut read, mut others) = (0, Vec::new());
+    for exchange in prefixes.iter().copied().flat_map(successes) {
         let (request, before) = (&exchange["request"], read);
-        let path = request["path"].as_str().unwrap().split('?').next().unwrap();
+        let whole = request["path"].as_str().unwrap();
+        let path = whole.split('?').next().filter(|_| !whole.ends_with("?view=capability"));
         macro_rules! replay {
             ($($request:ident => $reply:ty, $method:ident $status:literal $path:literal, $access:ident, $sent:ident;)+) => {$(
-                if read == before && request["method"] == $request::ROUTE.method && matches_route($path, path) {
+                if read == before && request["method"] == $request::ROUTE.method && path.is_some_and(|path| matches_route($path, path)) {
                     let _ = replayed::<$request>(&exchange);
                     read += 1;
                 }
             )+};
         }
         ep_core::operations!(replay);
-        assert_eq!(read, before + 1, "{}", exchange["name"]);
+        others.extend((read == before).then(|| whole.to_owned()));
     }
-    assert!(read >= 60, "{read}");
+    (read, others)
+}
+
+#[test]
+#[ignore = "needs EP_SHARED"]
+fn the_client_sends_each_recorded_request_and_reads_its_reply() {
+    let (read, others) = replay_all(&["/api/delegations", "/api/commit", "/api/handshake"]);
+    assert!(read >= 60 && others.is_empty(), "{read} {others:?}");
+}
+
+#[test]
+#[ignore = "needs EP_SHARED"]
+fn the_client_reads_the_recorded_registry() {
+    let (read, others) = replay_all(&[
+        "/api/entities",
+        "/api/keys",
+        "/api/leaderboard",
+        "/api/receipts",
+        "/api/verify",
+        "/api/trust/",
+        "/api/policies",
+        "/api/disputes",
+        "/api/identity",
+    ]);
+    assert_eq!(
+        others,
+        [
+            "/api/trust/profile/freight-agent-7?view=capability",
+            "/api/identity/principal/northwind-treasury/agents"
+        ]
+    );
+    assert_eq!(read, 0);
+}
+
+#[test]
+#[ignore = "needs EP_SHARED"]
+fn a_preflight_that_upstream_allows_with_failed_checks_is_read_as_a_denial() {
+    let mut exchange = successes(api::Preflight::ROUTE.path).next().unwrap();
+    exchange["response"]["body"]["decision"] = json!("allow");
+    assert_eq!(replayed::<api::Preflight>(&exchange).decision.to_string(), "deny");
 }
 
 #[test]

@@ -41,6 +41,16 @@ impl Parameters {
         Self(encode(args, &[], &mut |_| String::new()))
     }
 
+    /// Takes back what [`Parameters::plain`] wrote.
+    pub fn from_encoded(json: Json) -> Self {
+        Self(json)
+    }
+
+    #[cfg(feature = "gate")]
+    pub(crate) fn into_json(self) -> Json {
+        self.0
+    }
+
     /// The arguments, ready to be walked.
     pub fn root(&self) -> Arg<'_> {
         Arg::read(&self.0)

@@ -242,6 +242,11 @@ reply_types! {
 }
 
 impl ApiKey {
+    /// Whether it is for more than the registry.
+    pub fn reaches_the_gate(&self) -> bool {
+        self.permissions.iter().any(|permission| *permission != Permission::Rate)
+    }
+
     /// Whether it has not been revoked by `time`.
     pub fn works_at(&self, time: Timestamp) -> bool {
         self.revoked_at.is_none_or(|end| time < end)

@@ -6,7 +6,7 @@ use crate::evidence::signature::Signature;
 use crate::gate::{ApproverKey, Challenge, Code, Draft, Refusal, Remark, RequestView};
 use crate::keys::KeyClass;
 use crate::webauthn::Registration;
-use crate::{ApproverId, Digest, Json, SignoffId, Timestamp, object};
+use crate::{ApproverId, Digest, SignoffId, Timestamp};
 
 request_types! {
     /// Gives all that an approver is shown, decided again so that its terms are today's.
@@ -138,20 +138,8 @@ impl Sheet {
     ) -> Result<(), Refusal> {
         self.require_consistent()?;
         let (request, context) = (&self.request, &challenge.context);
-        let rules = request.rules.iter().filter(|finding| finding.matches);
-        let shown = object! {
-            "action_hash": &request.action_hash,
-            "approver": &draft.approver,
-            "comment": draft.comment.as_ref().map(Remark::as_str),
-            "context_type": "ep.signoff.v1",
-            "decision": "approved",
-            "earlier_runs": Json::from_iter(request.doubts.iter().map(|doubt| &doubt.request)),
-            "expires_at": &request.expires_at,
-            "initiator": &request.agent,
-            "policy_hash": request.policy_hash.as_ref(),
-            "rules": Json::from_iter(rules.map(|finding| &finding.rule)),
-        };
-        let agrees = shown.iter().all(|(name, value)| context.get(name) == value)
+        let nonce = context.get("nonce").as_str().unwrap_or_default();
+        let agrees = request.context_for(draft, challenge.issued_at, nonce) == *context
             && Digest::of_json(context) == challenge.digest;
         agrees
             .then_some(())

@@ -2,13 +2,14 @@
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{RequestView, reply_types};
+use super::{RequestView, TrustDecision, reply_types};
 use crate::commit::{Commit, CommitDecision, CommitStatus};
 use crate::delegation::Amount;
 use crate::evidence::Pins;
 use crate::gate::Remark;
 use crate::json::Exact;
 use crate::keys::PublicKey;
+use crate::reputation::NamedPolicy;
 use crate::{ActionName, AgentName, CommitId, DelegationId, HandshakeId, Json, Timestamp};
 
 reply_types! {
@@ -32,8 +33,8 @@ reply_types! {
         pub max_value_usd: Option<Amount>,
         /// An object of the caller's own.
         pub context: Option<Exact>,
-        /// One of upstream's trust policies. It plays no part in this gate's decision.
-        pub policy: Option<String>,
+        /// A trust policy for the counterparty or, with none, the entity. If that is not met, a person must sign.
+        pub policy: Option<NamedPolicy>,
         /// An earlier `allow` for the same action, which is given up for this one.
         pub gate_ref: Option<CommitId>,
         /// An accepted handshake for this action, which an `allow` spends.
@@ -48,6 +49,8 @@ reply_types! {
         pub commit: Commit,
         /// The request behind it, with the link for a review and the reason for a denial.
         pub request: Option<RequestView>,
+        /// What the registry holds against a party, if that is why a person must sign.
+        pub trust: Option<TrustDecision>,
     }
 
     /// Says whether a commit is leave to act now. Whatever is given of the action at hand must agree.
@@ -129,7 +132,7 @@ reply_types! {
     BindReceipt {
         /// The commit.
         pub commit_id: CommitId,
-        /// A run that has succeeded since the commit was issued.
+        /// A run that has succeeded since the commit was issued, or a behavioural receipt between its parties.
         pub receipt_id: String,
     }
 

@@ -11,6 +11,7 @@ mod commits;
 mod delegations;
 mod error;
 mod handshakes;
+mod registry;
 mod requests;
 mod table;
 mod upstream;
@@ -28,12 +29,14 @@ pub use self::commits::*;
 pub use self::delegations::*;
 pub use self::error::{Error, Problem, Unavailable};
 pub use self::handshakes::*;
+pub use self::registry::*;
 pub use self::requests::*;
 pub use self::upstream::*;
 pub use crate::Json;
 pub use crate::delegation::DelegationView;
 pub use crate::evidence::Pins;
 pub use crate::gate::{ApproverKey, Challenge, RequestView};
+pub use crate::reputation::Standing;
 
 /// Our own API keys begin so, and are never sent to upstream's hosted service.
 pub const KEY_PREFIX: &str = "ep_live_own_";
@@ -86,7 +89,9 @@ impl Route {
 pub enum Access {
     /// Anyone. A link or a token in the path is its own credential.
     Open,
-    /// Any key. An agent's reaches only its own requests.
+    /// Any key or, on a public registry, none.
+    Lookup,
+    /// Any key of the gate, as opposed to the registry alone. An agent's reaches only its own requests.
     Keyed,
     /// A key with this permission.
     Needs(Permission),
@@ -98,7 +103,9 @@ pub enum Access {
 )]
 #[serde(rename_all = "snake_case")]
 pub enum Permission {
-    /// Ask, consume and report, as the agent that the key is named for.
+    /// Take part in the registry, as the entity that the key is named for.
+    Rate,
+    /// The same, and ask, consume and report at the gate, as that agent.
     Act,
     /// Read every request, the ledger, the policy and the metrics.
     Audit,

@@ -95,6 +95,49 @@ macro_rules! operations {
         Present               => Presentation,      POST 201 "/api/handshake/{handshake_id}/present",   Act,   once;
         VerifyHandshake       => HandshakeResult,   POST 200 "/api/handshake/{handshake_id}/verify",    Act,   once;
         RevokeHandshake       => RevokedHandshake,  POST 200 "/api/handshake/{handshake_id}/revoke",    Act,   once;
+
+        RegisterEntity      => Registered,           POST 201 "/api/entities/register",                    Lookup, once;
+        RotateOwnKey        => RotatedKey,           POST 201 "/api/keys/rotate",                          Rate,   once;
+        SearchEntities      => FoundEntities,        GET  200 "/api/entities/search",                      Lookup, again;
+        GetLeaderboard      => Leaderboard,          GET  200 "/api/leaderboard",                          Lookup, again;
+        SubmitReceipt       => Submitted,            POST 201 "/api/receipts/submit",                      Rate,   again;
+        SubmitBatch         => BatchOutcome,         POST 200 "/api/receipts/batch",                       Rate,   again;
+        AutoSubmit          => BatchOutcome,         POST 207 "/api/receipts/auto-submit",                 Rate,   again;
+        ConfirmReceipt      => Confirmation,         POST 200 "/api/receipts/confirm",                     Rate,   once;
+        VerifyReceipt       => ReceiptCheck,         GET  200 "/api/verify/{receipt_id}",                  Lookup, again;
+        GetProfile          => TrustProfile,         GET  200 "/api/trust/profile/{entity_id}",            Lookup, again;
+        GetDomainScores     => DomainScores,         GET  200 "/api/trust/domain-score/{entity_id}",       Lookup, again;
+        ListTrustPolicies   => TrustPolicies,        GET  200 "/api/policies",                             Lookup, again;
+        Evaluate            => TrustDecision,        POST 200 "/api/trust/evaluate",                       Lookup, again;
+        Preflight           => TrustDecision,        POST 200 "/api/trust/install-preflight",              Lookup, again;
+        TrustGate           => TrustDecision,        POST 200 "/api/trust/gate",                           Lookup, once;
+        ProveClaim          => SignedClaim,          POST 201 "/api/trust/zk-proof",                       Rate,   once;
+        VerifyClaim         => ClaimVerdict,         GET  200 "/api/trust/zk-proof",                       Lookup, again;
+        FileDispute         => DisputeStep,          POST 201 "/api/disputes/file",                        Rate,   once;
+        RespondToDispute    => DisputeStep,          POST 200 "/api/disputes/respond",                     Rate,   once;
+        WithdrawDispute     => DisputeStep,          POST 200 "/api/disputes/withdraw",                    Rate,   once;
+        ResolveDispute      => DisputeStep,          POST 200 "/api/disputes/resolve",                     Admin,  once;
+        AppealDispute       => DisputeStep,          POST 201 "/api/disputes/appeal",                      Rate,   once;
+        ResolveAppeal       => DisputeStep,          POST 200 "/api/disputes/appeal/resolve",              Admin,  once;
+        ReportIssue         => ReceivedReport,       POST 201 "/api/disputes/report",                      Open,   once;
+        GetDispute          => DisputeView,          GET  200 "/api/disputes/{dispute_id}",                Lookup, again;
+        GetPrincipal        => PrincipalView,        GET  200 "/api/identity/principal/{principal_id}",    Lookup, again;
+        GetJudgment         => DelegationJudgment,   GET  200 "/api/identity/principal/{principal_id}/delegation-judgment", Lookup, again;
+        GetLineage          => Lineage,              GET  200 "/api/identity/lineage/{entity_id}",         Lookup, again;
+        BindIdentity        => BoundIdentity,        POST 201 "/api/identity/bind",                        Lookup, once;
+        VerifyBinding       => BoundIdentity,        POST 200 "/api/identity/verify",                      Admin,  once;
+        ClaimContinuity     => ClaimedContinuity,    POST 201 "/api/identity/continuity",                  Lookup, once;
+        ChallengeContinuity => ChallengedContinuity, POST 201 "/api/identity/continuity/challenge",        Rate,   once;
+        ResolveContinuity   => ResolvedContinuity,   POST 200 "/api/identity/continuity/resolve",          Admin,  once;
+        CreatePrincipal     => PrincipalView,        POST 200 "/api/ep/v1/principals",                     Lookup, again;
+        ListReceipts        => ReceiptPage,          POST 200 "/api/ep/v1/entities/{entity_id}/receipts",  Lookup, again;
+        GetScoreHistory     => Vec<ScorePoint>,      GET  200 "/api/ep/v1/entities/{entity_id}/scores",    Lookup, again;
+        GetStanding         => Standing,             GET  200 "/api/ep/v1/entities/{entity_id}/standing",  Lookup, again;
+        SetAnchor           => EntitySummary,        POST 200 "/api/ep/v1/entities/{entity_id}/anchor",    Admin,  again;
+        SetEntityStatus     => EntitySummary,        POST 200 "/api/ep/v1/entities/{entity_id}/status",    Admin,  again;
+        AttestSoftware      => EntitySummary,        POST 200 "/api/ep/v1/entities/{entity_id}/facts",     Admin,  again;
+        GetQueue            => Queue,                GET  200 "/api/ep/v1/queue",                          Admin,  again;
+        CloseReport         => Done,                 POST 200 "/api/ep/v1/reports/{report_id}/close",      Admin,  once;
     }};
 }
 
@@ -116,6 +159,7 @@ macro_rules! declare {
     (again) => { true };
     (once) => { false };
     (Open) => { Access::Open };
+    (Lookup) => { Access::Lookup };
     (Keyed) => { Access::Keyed };
     ($permission:ident) => { Access::Needs(Permission::$permission) };
 }

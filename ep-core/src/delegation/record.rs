@@ -129,6 +129,13 @@ impl Delegation {
         }
     }
 
+    /// Who chose its holder: the agent that made it, or the people who signed it.
+    pub fn givers(&self) -> Vec<AgentName> {
+        let signers =
+            self.signers().iter().filter_map(|signer| signer.approver.as_str().parse().ok());
+        self.made_by().cloned().into_iter().chain(signers).collect()
+    }
+
     /// The delegation that it is part of.
     pub fn parent(&self) -> Option<&DelegationId> {
         match &self.origin {

@@ -45,6 +45,8 @@ pub enum Format {
     Currency,
     ConsumptionProof,
     Commit,
+    BehaviourReceipt,
+    TrustClaim,
 }
 
 impl Format {
@@ -76,6 +78,12 @@ impl Format {
                 "The cap and the constraints were not compared with the action."
             }
             Self::Commit => "Only its issuer can say whether it has since been spent or revoked.",
+            Self::BehaviourReceipt => {
+                "It is its submitter's word. Only the registry can say whether it was reversed."
+            }
+            Self::TrustClaim => {
+                "It is the registry's word, as of its date. It is not a zero-knowledge proof."
+            }
             Self::WitnessQuorum => "The log's own signature was not checked.",
             Self::ConsumptionProof => "Anyone can make one. It is no protection against replay.",
             _ if !self.is_signed() => "Nothing in it is signed.",
@@ -89,19 +97,30 @@ impl Format {
 
     pub(super) fn names_an_action(self) -> bool {
         !self.is_time_stamp()
-            && !matches!(self, Self::ConsumptionProof | Self::Currency | Self::WitnessQuorum)
+            && !matches!(
+                self,
+                Self::ConsumptionProof
+                    | Self::Currency
+                    | Self::WitnessQuorum
+                    | Self::BehaviourReceipt
+                    | Self::TrustClaim
+            )
     }
 
     /// Goes by the label or, for the formats that have none, by a member of their own.
     pub(super) fn of(document: &Json) -> Result<Self, InputError> {
         const REFUSAL: &str = Notice::Refusal.version();
         const OUTCOME_NOTICE: &str = Notice::Outcome.version();
+        const BEHAVIOUR: &str = Notice::Behaviour.version();
+        const TRUST_CLAIM: &str = Notice::TrustClaim.version();
         let has = |name| document.member(name).is_some();
         Ok(match document.get("@version").as_str().or(document.get("profile").as_str()) {
             Some(receipt::VERSION) => Self::Receipt,
             Some(receipt::BUNDLE_VERSION) => Self::Bundle,
             Some(REFUSAL) => Self::Refusal,
             Some(OUTCOME_NOTICE) => Self::OutcomeNotice,
+            Some(BEHAVIOUR) => Self::BehaviourReceipt,
+            Some(TRUST_CLAIM) => Self::TrustClaim,
             Some(resolution::PROFILE) => Self::Resolution,
             Some(revocation::VERSION) => Self::Revocation,
             Some(provenance::VERSION) => Self::ProvenanceChain,

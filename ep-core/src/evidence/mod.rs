@@ -28,6 +28,7 @@ pub mod provenance;
 pub mod quorum;
 pub mod receipt;
 pub mod record;
+pub mod registry;
 mod report;
 mod requirement;
 pub mod resolution;

@@ -1,4 +1,4 @@
-//! An issuer's signed word that something did not happen, or may not have.
+//! An issuer's signed word that is not leave to act, such as that something did not happen.
 //!
 //! A notice has the envelope of an `EP-RECEIPT-v1`, but its signature covers a prefix that no JSON
 //! text begins with. Relabelled as a receipt, it verifies nowhere, even with a verifier that reads
@@ -17,10 +17,14 @@ pub enum Notice {
     Refusal,
     /// `ep-outcome-v1`: the run failed, was not executed, or ended nobody knows how.
     Outcome,
+    /// `ep-behaviour-v1`: see [`registry`](super::registry).
+    Behaviour,
+    /// `ep-trust-claim-v1`: see [`registry`](super::registry).
+    TrustClaim,
 }
 
 impl Notice {
-    /// Signs `payload`: a `request_id`, its bound `action`, the `code`, a `reason` and the time `at`.
+    /// Signs `payload`. For a request, that is its `request_id`, its bound `action`, the `code`, a `reason` and the time `at`.
     pub fn issue(self, payload: Object, issuer: &SigningKey) -> Json {
         let payload = Json::from(payload);
         let message = self.message(&payload);
@@ -31,6 +35,8 @@ impl Notice {
         match self {
             Self::Refusal => "ep-refusal-v1",
             Self::Outcome => "ep-outcome-v1",
+            Self::Behaviour => "ep-behaviour-v1",
+            Self::TrustClaim => "ep-trust-claim-v1",
         }
     }
 
@@ -52,7 +58,7 @@ impl Notice {
         })
     }
 
-    fn message(self, payload: &Json) -> String {
+    pub(super) fn message(self, payload: &Json) -> String {
         format!("{}\0{payload}", self.version())
     }
 }

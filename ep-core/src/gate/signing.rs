@@ -4,14 +4,17 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{ApproverKey, Code, GateKey, Refusal, Remark, Request, Roster, Situation, Status};
+use super::terms::Terms;
+use super::{
+    ApproverKey, Code, GateKey, Refusal, Remark, Request, RequestView, Roster, Situation, Status,
+};
 use crate::action::BoundAction;
 use crate::evidence::signature::{Signature, VerifiedSignoff};
 use crate::json::Object;
 use crate::keys::KeyClass;
 use crate::visible::Quoted;
 use crate::webauthn::RelyingParty;
-use crate::{ApproverId, Digest, Json, Timestamp, base64url, object};
+use crate::{AgentName, ApproverId, Digest, Json, Timestamp, base64url, object};
 
 /// How long a challenge can be answered. The signature itself lasts until the request's deadline.
 pub const CHALLENGE_LIFE: Duration = Duration::from_mins(5);
@@ -190,16 +193,8 @@ impl Request {
         Err(Code::NotEligible.because(reason))
     }
 
-    /// What every approver's context has in common.
     fn shared_context(&self) -> Object {
-        (self.terms.to_json())
-            .with("action_hash", &self.action_hash)
-            .with("context_type", "ep.signoff.v1")
-            .with("decision", "approved")
-            .with("ep_version", "1.0")
-            .with("expires_at", &self.expires_at)
-            .with("initiator", &self.action.agent)
-            .with("policy_id", BoundAction::POLICY_ID)
+        shared_context(&self.terms, self.action_hash, self.expires_at, &self.action.agent)
     }
 
     /// The nonce is keyed, so nobody can prepare a context for a time at which none was issued.
@@ -210,11 +205,47 @@ impl Request {
             draft.approver.as_str(),
             &issued_at.to_string(),
         ]);
-        (self.shared_context())
-            .with("approver", &draft.approver)
-            .with_some("comment", draft.comment.as_ref().map(Remark::as_str))
-            .with("issued_at", &issued_at)
-            .with("nonce", base64url::encode(nonce))
-            .into()
+        own_context(self.shared_context(), draft, issued_at, &base64url::encode(nonce))
     }
+}
+
+impl RequestView {
+    /// The whole of what an approver who was shown this would sign.
+    pub(crate) fn context_for(&self, draft: &Draft, issued_at: Timestamp, nonce: &str) -> Json {
+        let terms = Terms {
+            policy_hash: self.policy_hash,
+            findings: self.rules.clone(),
+            requirements: self.requirements.clone(),
+            doubts: self.doubts.clone(),
+            exceeds_delegation: self.exceeds_delegation,
+            ..Terms::default()
+        };
+        let shared = shared_context(&terms, self.action_hash, self.expires_at, &self.agent);
+        own_context(shared, draft, issued_at, nonce)
+    }
+}
+
+/// What every approver's context has in common.
+fn shared_context(
+    terms: &Terms,
+    action: Digest,
+    expires_at: Timestamp,
+    agent: &AgentName,
+) -> Object {
+    (terms.to_json())
+        .with("action_hash", &action)
+        .with("context_type", "ep.signoff.v1")
+        .with("decision", "approved")
+        .with("ep_version", "1.0")
+        .with("expires_at", &expires_at)
+        .with("initiator", agent)
+        .with("policy_id", BoundAction::POLICY_ID)
+}
+
+fn own_context(shared: Object, draft: &Draft, issued_at: Timestamp, nonce: &str) -> Json {
+    (shared.with("approver", &draft.approver))
+        .with_some("comment", draft.comment.as_ref().map(Remark::as_str))
+        .with("issued_at", &issued_at)
+        .with("nonce", nonce)
+        .into()
 }

@@ -54,6 +54,9 @@ pub struct RequestView {
     /// Why delegations that might have covered it do not.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub outside_delegations: Vec<String>,
+    /// It is outside the delegation that it names, and so is signed as an exception.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub exceeds_delegation: bool,
     /// The page on which people decide, if any were needed.
     pub url: Option<String>,
     /// It is pending, and too few of those who may sign are enrolled.
@@ -119,6 +122,7 @@ impl Request {
             doubts: self.terms.doubts.clone(),
             delegation: self.terms.delegation.clone(),
             outside_delegations: self.terms.misses.clone(),
+            exceeds_delegation: self.terms.exceeds_delegation,
             url,
             needs_enrolment: status == Status::Pending
                 && !self.terms.can_be_met(roster, &self.action.agent),
@@ -142,11 +146,10 @@ impl Request {
                     .unmet(&self.approvals)
                     .map(|rule| format!("{rule} (rule {})", Quoted(&rule.rule)));
                 let people = unmet.reduce(|first, second| format!("{first} and by {second}"))?;
-                let why = self.terms.doubts.last().map(Doubt::to_string).or(self
-                    .terms
-                    .misses
-                    .first()
-                    .cloned());
+                let mut matching = self.terms.findings.iter().filter(|finding| finding.matches);
+                let why = (self.terms.doubts.last().map(Doubt::to_string))
+                    .or_else(|| self.terms.misses.first().cloned())
+                    .or_else(|| matching.find_map(|finding| finding.problem.clone()));
                 let why = why.map(|why| format!(": {why}")).unwrap_or_default();
                 Some(Code::Pending.because(format!("{name} must be signed by {people}{why}")))
             }
@@ -189,6 +192,7 @@ impl RequestView {
             doubts: Vec::new(),
             delegation: None,
             outside_delegations: Vec::new(),
+            exceeds_delegation: false,
             url: None,
             needs_enrolment: false,
             refusal: None,

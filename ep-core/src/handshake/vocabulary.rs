@@ -1,22 +1,6 @@
 //! The protocol's words.
 
-macro_rules! words {
-    ($($(#[$doc:meta])* $name:ident { $($variants:tt)* })+) => {$(
-        $(#[$doc])*
-        #[derive(
-            Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord,
-            serde::Serialize, serde::Deserialize, schemars::JsonSchema,
-        )]
-        #[serde(rename_all = "snake_case")]
-        pub enum $name { $($variants)* }
-
-        impl std::fmt::Display for $name {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                serde::Serialize::serialize(self, f)
-            }
-        }
-    )+};
-}
+use crate::vocabulary::words;
 
 words! {
     /// The kinds of handshake.

@@ -32,6 +32,31 @@ impl Json {
     }
 }
 
+#[cfg(feature = "gate")]
+impl Json {
+    /// This object, as a program gave it, as a `T`. An error names the member at fault.
+    pub fn to_members<T: de::DeserializeOwned>(&self) -> Result<T, InputError> {
+        let text = Exact::readable(self);
+        serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(&text)).map_err(
+            |error| {
+                // The position is in another text than the caller's, and would mislead.
+                let message = error.inner().to_string();
+                let message =
+                    message.rsplit_once(" at line ").map_or(&*message, |(message, _)| message);
+                let problem = InputError::new(format!(
+                    "{:.500}",
+                    crate::visible::Escaped(message).to_string()
+                ));
+                match error.path().to_string() {
+                    path if path == "." => problem,
+                    path => problem
+                        .within(format!("{:.200}", crate::visible::Escaped(&path).to_string())),
+                }
+            },
+        )
+    }
+}
+
 /// Reads a JSON object of settings. A member that `T` does not know is an error, at any depth.
 pub(crate) fn parse_settings<T: de::DeserializeOwned>(text: &str) -> Result<T, InputError> {
     // The strict reader goes first: serde would keep the last of two members with one name.

@@ -86,7 +86,11 @@ impl FromStr for Condition {
     type Err = InputError;
 
     fn from_str(source: &str) -> Result<Self, InputError> {
-        source.parse().map(Self)
+        let expression: Expression = source.parse()?;
+        match expression.reads_trust() {
+            true => Err(InputError::new("`trust` is only for a rule that has a `counterparty`")),
+            false => Ok(Self(expression)),
+        }
     }
 }
 

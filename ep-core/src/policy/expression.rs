@@ -9,6 +9,7 @@ use cel::{Context, Env, ExecutionError, IdedExpr, Interrupt, RuntimeOptions, Val
 
 use super::reads::{self, Read};
 use crate::action::{Arg, BoundAction};
+use crate::reputation::Standing;
 use crate::visible::{Escaped, Quoted};
 use crate::{InputError, Json};
 
@@ -18,7 +19,7 @@ const MAX_NESTING: u16 = 24;
 const PARSER_STACK_BYTES: usize = 16 << 20;
 /// Enough for one pass over the longest list that fits in an action.
 const MAX_ITERATIONS: u64 = 1_000_000;
-const VARIABLES: [&str; 4] = ["args", "action", "agent", "command"];
+const VARIABLES: [&str; 5] = ["args", "action", "agent", "command", "trust"];
 
 static ENV: LazyLock<Arc<Env>> = LazyLock::new(|| {
     let mut env = Env::stdlib();
@@ -40,6 +41,10 @@ impl Expression {
     /// How many times it reads the arguments.
     pub(super) fn read_count(&self) -> usize {
         self.reads.len()
+    }
+
+    pub(super) fn reads_trust(&self) -> bool {
+        self.tree.references().has_variable("trust")
     }
 
     pub(super) fn tree(&self) -> &IdedExpr {
@@ -126,6 +131,7 @@ impl FromStr for Expression {
 pub(super) struct Scope<'a> {
     action: &'a BoundAction,
     args: Option<Arg<'a>>,
+    trust: Option<&'a Standing>,
     time_is_up: &'a dyn Interrupt,
     context: OnceCell<Context<'a, 'a>>,
 }
@@ -133,7 +139,12 @@ pub(super) struct Scope<'a> {
 impl<'a> Scope<'a> {
     pub(super) fn new(action: &'a BoundAction, time_is_up: &'a dyn Interrupt) -> Self {
         let args = action.parameters.as_ref().map(|parameters| parameters.root());
-        Self { action, args, time_is_up, context: OnceCell::new() }
+        Self { action, args, trust: None, time_is_up, context: OnceCell::new() }
+    }
+
+    /// The same, with a counterparty.
+    pub(super) fn about(&self, trust: &'a Standing) -> Self {
+        Self { trust: Some(trust), ..Self::new(self.action, self.time_is_up) }
     }
 
     fn context(&self, args: Arg<'_>) -> &Context<'a, 'a> {
@@ -149,6 +160,9 @@ impl<'a> Scope<'a> {
                     ("cwd", Value::from(command.cwd.as_str())),
                 ];
                 context.add_variable_from_value("command", HashMap::from(members));
+            }
+            if let Some(trust) = self.trust.and_then(|trust| cel::to_value(trust).ok()) {
+                context.add_variable_from_value("trust", trust);
             }
             context
         })

@@ -87,6 +87,7 @@ struct RuleTable {
     #[serde(default)]
     secret: Vec<Spanned<String>>,
     handshake: Option<Spanned<String>>,
+    counterparty: Option<Spanned<String>>,
 }
 
 #[derive(Deserialize)]
@@ -149,6 +150,23 @@ impl Reader<'_> {
                 return Err(self.error(name.span(), "the gate's own actions take no handshake"));
             }
         }
+        let [when, counterparty, once] =
+            [&table.when, &table.counterparty, &table.once].map(|source| {
+                source.as_ref().map(|source| self.parse::<Expression>(source)).transpose()
+            });
+        let (when, counterparty, once) = (when?, counterparty?, once?);
+        let reads_trust =
+            |source: &Option<Expression>| source.as_ref().is_some_and(Expression::reads_trust);
+        if reads_trust(&when) != counterparty.is_some()
+            || reads_trust(&counterparty)
+            || reads_trust(&once)
+        {
+            return Err(self.error(span, "`counterparty` goes with a `when` that reads `trust`, and nothing else can read that"));
+        }
+        if counterparty.is_some() && *table.decision.get_ref() == Decision::Allow {
+            let problem = "reputation can only add a requirement: write a signoff or deny rule for when it falls short";
+            return Err(self.error(table.decision.span(), problem));
+        }
         let RuleTable { approvers, quorum, passkey_only, .. } = table;
         let requirement = if *table.decision.get_ref() == Decision::Signoff {
             let people = People { table: span, approvers, quorum, passkey_only };
@@ -162,13 +180,14 @@ impl Reader<'_> {
         Ok(Rule {
             label,
             action,
-            when: table.when.map(|when| self.parse::<Expression>(&when)).transpose()?,
+            when,
+            counterparty,
             decision: table.decision.into_inner(),
             requirement,
             expires: self.expiry(table.expires)?.unwrap_or(fallback.expires),
             repeatable: table.repeatable,
             handshake: table.handshake.map(Spanned::into_inner),
-            once: table.once.map(|once| self.parse(&once)).transpose()?,
+            once,
             secrets: table.secret.iter().map(|path| self.secret(path)).collect::<Result<_, _>>()?,
         })
     }

@@ -1,6 +1,7 @@
 //! The policy: TOML rules with CEL conditions. The strictest rule that matches wins.
 
 mod condition;
+mod counterparty;
 mod expression;
 mod file;
 mod grants;
@@ -11,6 +12,7 @@ use std::str::FromStr;
 use std::time::Duration;
 
 pub use condition::Condition;
+pub use counterparty::Standings;
 pub use verdict::{Decision, Finding, Requirement, Verdict};
 
 use self::expression::{Expression, Scope};
@@ -71,21 +73,28 @@ impl Policy {
         &self.handshakes
     }
 
+    /// Who signs where no rule names anyone, asked for by `rule`.
+    pub fn overseers(&self, rule: &str) -> Requirement {
+        self.fallback.requirement.for_rule(rule)
+    }
+
     /// The secrets of every rule that names `action`, whatever its condition.
     pub fn secrets(&self, action: &ActionName) -> Vec<SecretPath> {
         self.rules_naming(action).flat_map(|rule| rule.secrets.iter().cloned()).collect()
     }
 
-    /// What the policy says of `action`. Loops keep asking `time_is_up`, since no count of steps
-    /// bounds one that searches a list; once it is true, they cannot be evaluated.
+    /// What the policy says of `action`, given the `standings` of its [`Policy::counterparties`].
+    /// Loops keep asking `time_is_up`, since no count of steps bounds one that searches a list; once
+    /// it is true, they cannot be evaluated.
     pub fn decide(
         &self,
         action: &BoundAction,
+        standings: &Standings,
         time_is_up: &(impl Fn() -> bool + Send + Sync),
     ) -> Verdict {
         let scope = Scope::new(action, time_is_up);
-        let judged =
-            Vec::from_iter(self.rules_naming(&action.name).map(|rule| (rule, rule.judge(&scope))));
+        let plain = self.rules_naming(&action.name).filter(|rule| rule.counterparty.is_none());
+        let judged = Vec::from_iter(plain.map(|rule| (rule, rule.judge(&scope))));
         let matching = Vec::from_iter(judged.iter().filter(|(_, finding)| finding.matches));
         let strictest = matching.iter().map(|(rule, _)| rule.decision).max();
         let winners = || {
@@ -112,7 +121,10 @@ impl Policy {
         } else if strictest.is_none() {
             verdict.fall_back();
         }
-        for (rule, _) in &judged {
+        for rule in self.rules_naming(&action.name) {
+            rule.add_by_reputation(&scope, standings, &mut verdict);
+        }
+        for rule in self.rules_naming(&action.name) {
             match rule.once.as_ref().map(|once| once.key(&scope)) {
                 Some(Ok(value)) => verdict.once.push(value),
                 Some(Err(problem)) => {
@@ -156,6 +168,8 @@ struct Rule {
     label: String,
     action: Pattern,
     when: Option<Expression>,
+    /// Whose standing `when` reads. Such a rule only adds to what the others decide.
+    counterparty: Option<Expression>,
     decision: Decision,
     /// Present exactly when the decision is signoff.
     requirement: Option<Requirement>,
@@ -169,8 +183,11 @@ struct Rule {
 impl Rule {
     /// A condition that cannot be evaluated errs towards the stricter answer.
     fn judge(&self, scope: &Scope<'_>) -> Finding {
-        let (matches, problem) = match self.when.as_ref().map_or(Ok(true), |when| when.holds(scope))
-        {
+        self.finding(self.when.as_ref().map_or(Ok(true), |when| when.holds(scope)))
+    }
+
+    fn finding(&self, holds: Result<bool, String>) -> Finding {
+        let (matches, problem) = match holds {
             Ok(holds) => (holds, None),
             Err(problem) => {
                 (self.decision != Decision::Allow, Some(format!("its condition {problem}")))

@@ -88,7 +88,7 @@ pub struct Finding {
     pub decision: Decision,
     /// Whether it does.
     pub matches: bool,
-    /// Why it could not be evaluated.
+    /// Why it could not be evaluated or, if it reads a reputation, what it found.
     pub problem: Option<String>,
 }
 

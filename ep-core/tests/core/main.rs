@@ -14,6 +14,7 @@ mod merkle;
 mod policy;
 mod prepared;
 mod primitives;
+mod reputation;
 mod statements;
 mod webauthn;
 

@@ -14,7 +14,7 @@ fn try_decide(policy: &str, action: &Action) -> Result<Verdict, InputError> {
     let bound = GateKey::new(secret(1)).bind(action, &"bot".parse()?, Some(&policy), id, time)?;
     // Time runs out after a thousand steps.
     let steps = AtomicUsize::new(0);
-    Ok(policy.decide(&bound, &|| steps.fetch_add(1, Ordering::Relaxed) > 1000))
+    Ok(policy.decide(&bound, &Default::default(), &|| steps.fetch_add(1, Ordering::Relaxed) > 1000))
 }
 
 fn decide(policy: &str, name: &str, args: &str) -> Verdict {

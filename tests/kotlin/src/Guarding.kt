@@ -1,6 +1,7 @@
 import ep.sdk.CallOptions
 import ep.sdk.Client
 import ep.sdk.EpException
+import ep.sdk.NestedRefusal
 import ep.sdk.NotExecuted
 import ep.sdk.generateKey
 import ep.sdk.guard
@@ -23,6 +24,11 @@ fun main() = Client().use { ep ->
     assertFailsWith<NotExecuted> { ep.guard("pay", "2") { throw NotExecuted() } }
     assertFailsWith<ArithmeticException> { ep.guard("pay", "2") { throw ArithmeticException() } }
     assertContains(assertFailsWith<EpException.Pending> { ep.guard("pay", "2") {} }.url.orEmpty(), "/signoff/")
+
+    assertFailsWith<NotExecuted> { ep.guard("pay", "3") { ep.guard("pay", "4") { throw NotExecuted() } } }
+    assertFailsWith<EpException.Pending> { ep.guard("pay", "3") {} }
+    assertFailsWith<NestedRefusal> { ep.guard("pay", "4") { ep.guard("other", "{}") {} } }
+    assertFailsWith<InterruptedException> { ep.guard("pay", "5", onChange = { Thread.currentThread().interrupt() }) {} }
 
     val patient = CallOptions(waitSeconds = 600u)
     assertFailsWith<InterruptedException> { ep.guard("other", "{}", patient, { Thread.currentThread().interrupt() }) {} }

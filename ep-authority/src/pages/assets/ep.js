@@ -103,6 +103,8 @@ const actions = {
 
   revoke: ({ delegation }) => post("/revoke", { delegation }),
 
+  report: (_data, fields) => post("", Object.fromEntries([...fields].filter(([, value]) => value))),
+
   async similar(_data, fields) {
     const names = fields.get("amount_arg") ? ["amount_arg", "currency", "cap", "budget"] : [];
     const money = names.map((name) => [name, String(fields.get(name)).trim() || null]);

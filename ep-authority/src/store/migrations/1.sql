@@ -61,9 +61,11 @@ CREATE INDEX ceremonies_by_expiry ON ceremonies (expires_at);
 CREATE TABLE api_keys (
     id TEXT PRIMARY KEY,
     hash BYTES NOT NULL UNIQUE,
+    name TEXT NOT NULL,
     created_at BIGINT NOT NULL,
     record TEXT NOT NULL
 );
+CREATE INDEX api_keys_by_name ON api_keys (name);
 
 -- Notifications that have yet to be delivered. `due_at` is the time of the next try.
 CREATE TABLE outbox (
@@ -122,4 +124,83 @@ CREATE TABLE handshake_parties (
     seq BIGINT NOT NULL,
     handshake TEXT NOT NULL,
     PRIMARY KEY (party, seq)
+) CLUSTERED;
+
+-- `rank` orders by confidence and then by evidence, and is null while it is suspended.
+CREATE TABLE entities (
+    name TEXT PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    rank BIGINT,
+    words TEXT NOT NULL,
+    record TEXT NOT NULL
+);
+CREATE INDEX entities_by_rank ON entities (rank DESC, name) WHERE rank IS NOT NULL;
+
+-- A word is bytes, so that a prefix is a range under any collation.
+CREATE TABLE entity_words (
+    confidence BIGINT NOT NULL,
+    word BYTES NOT NULL,
+    entity TEXT NOT NULL,
+    PRIMARY KEY (confidence, word, entity)
+) CLUSTERED;
+
+-- `tie` is the hash of something that entities can share, such as a principal.
+CREATE TABLE entity_ties (
+    tie BYTES NOT NULL,
+    is_tainted BIGINT NOT NULL,
+    entity TEXT NOT NULL,
+    PRIMARY KEY (tie, is_tainted, entity)
+) CLUSTERED;
+
+CREATE TABLE scores (
+    entity TEXT NOT NULL,
+    point BIGINT NOT NULL,
+    record TEXT NOT NULL,
+    PRIMARY KEY (entity, point)
+) CLUSTERED;
+
+-- `seq` is the receipt's ledger entry. `pool` says whose word it is, and is null once it no longer counts.
+CREATE TABLE receipts (
+    seq ROW_NUMBER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    reference BYTES NOT NULL UNIQUE,
+    subject TEXT NOT NULL,
+    pool BIGINT,
+    record TEXT NOT NULL
+);
+CREATE INDEX receipts_by_subject ON receipts (subject, seq);
+CREATE INDEX receipts_counting ON receipts (subject, pool, seq) WHERE pool IS NOT NULL;
+
+CREATE TABLE dealings (
+    subject TEXT NOT NULL,
+    submitter TEXT NOT NULL,
+    record TEXT NOT NULL,
+    PRIMARY KEY (subject, submitter)
+) CLUSTERED;
+CREATE INDEX dealings_by_submitter ON dealings (submitter);
+
+CREATE TABLE delegated_receipts (
+    principal TEXT NOT NULL,
+    receipt BIGINT NOT NULL,
+    PRIMARY KEY (principal, receipt)
+) CLUSTERED;
+
+-- Disputes, reports, principals, bindings and claims. `seq` is the entry that opened one, and
+-- `open_until` is set while it waits for the operator.
+CREATE TABLE cases (
+    seq ROW_NUMBER PRIMARY KEY,
+    kind TEXT NOT NULL,
+    id TEXT NOT NULL,
+    open_until BIGINT,
+    record TEXT NOT NULL,
+    UNIQUE (kind, id)
+);
+CREATE INDEX cases_open ON cases (kind, seq) WHERE open_until IS NOT NULL;
+
+-- `role` is the part that the entity has in the case.
+CREATE TABLE case_parties (
+    role TEXT NOT NULL,
+    party TEXT NOT NULL,
+    seq BIGINT NOT NULL,
+    PRIMARY KEY (role, party, seq)
 ) CLUSTERED;

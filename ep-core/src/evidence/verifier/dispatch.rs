@@ -7,6 +7,7 @@ use crate::evidence::display::Needed;
 use crate::evidence::notice::Notice;
 use crate::evidence::provenance::Profiles;
 use crate::evidence::receipt::Issuers;
+use crate::evidence::registry;
 use crate::evidence::revocation::{Footing, Target};
 use crate::evidence::verdict::require;
 use crate::evidence::{
@@ -37,6 +38,10 @@ impl Verifier<'_> {
             Format::Commit => commit::verify(document, pins).map(Into::into),
             Format::Refusal => Notice::Refusal.examine(document, issuers),
             Format::OutcomeNotice => Notice::Outcome.examine(document, issuers),
+            Format::BehaviourReceipt => {
+                registry::examine(Notice::Behaviour, document, pins, issuers)
+            }
+            Format::TrustClaim => registry::examine(Notice::TrustClaim, document, pins, issuers),
             Format::TrustReceipt => {
                 // A clock that is a moment behind the gate's must not make a new receipt a forgery.
                 let now = self.now.filter(|_| expected.trust_receipt.need_the_time());

@@ -1,0 +1,85 @@
+//! Signed claims, on upstream's "zk" routes.
+
+use std::time::Duration;
+
+use ep_core::api::{ClaimVerdict, Problem, ProveClaim, SignedClaim, VerifyClaim};
+use ep_core::evidence::notice::Notice;
+use ep_core::registry::{Entity, forbidden, invalid, to_entry};
+use ep_core::reputation::{Claim, Record};
+use ep_core::{ProofId, object};
+
+use crate::caller::Permitted;
+use crate::work::Work;
+use crate::{Error, Perform, random};
+
+const LIFE: Duration = Duration::from_hours(30 * 24);
+
+impl Perform for ProveClaim {
+    fn perform(self, caller: &Permitted<'_>) -> Result<SignedClaim, Error> {
+        self.claim.require_sense().map_err(|error| invalid("claim", error))?;
+        caller.write(|work| {
+            let entity = work.entity(&self.entity_id)?;
+            if entity.name != *caller.entity()? || entity.is_suspended() {
+                return Err(forbidden(
+                    "only an active entity can have a claim signed, and only about itself",
+                )
+                .into());
+            }
+            let receipt_count = work.support(&entity, &self.claim)?.map_err(|why| {
+                Problem::new(422, "CLAIM_NOT_PROVABLE", format!("the claim does not hold: {why}"))
+            })?;
+            let (proof_id, expires_at) = (ProofId::new(random::bytes()?), work.now + LIFE);
+            let said = object! {
+                "at": &work.now,
+                "claim": to_entry(&self.claim)?,
+                "entity_id": &entity.name,
+                "expires_at": &expires_at,
+                "id": &proof_id,
+                "receipt_count": receipt_count as u64,
+            };
+            let signed = SignedClaim {
+                proof_id,
+                entity_id: entity.name,
+                claim: self.claim,
+                receipt_count,
+                generated_at: work.now,
+                expires_at,
+                statement: Some(
+                    Notice::TrustClaim.issue(said.clone(), &work.signing_keys().issuer),
+                ),
+            };
+            work.save_case(&signed, "signed", said).map(|()| signed)
+        })
+    }
+}
+
+impl Perform for VerifyClaim {
+    fn perform(self, caller: &Permitted<'_>) -> Result<ClaimVerdict, Error> {
+        caller.read(|work| {
+            let SignedClaim { proof_id, entity_id, claim, expires_at, .. } =
+                work.case(self.proof_id.as_str())?;
+            let entity = work.entity(&entity_id)?;
+            let support = match work.support(&entity, &claim)? {
+                _ if expires_at <= work.now => Err("proof_expired"),
+                _ if entity.is_suspended() => Err("entity_inactive_or_not_found"),
+                support => support.or(Err("claim_no_longer_met")),
+            };
+            Ok(ClaimVerdict {
+                proof_id,
+                valid: support.is_ok(),
+                entity_id,
+                claim,
+                verified_at: work.now,
+                expires_at: Some(expires_at),
+                receipt_count: support.ok(),
+                reason: support.err().map(str::to_owned),
+            })
+        })
+    }
+}
+
+impl Work<'_> {
+    fn support(&mut self, entity: &Entity, claim: &Claim) -> Result<Result<usize, String>, Error> {
+        Ok(Record::new(&self.store.observations(&entity.name)?, self.now).support_for(claim))
+    }
+}

@@ -1,0 +1,31 @@
+//! The trust registry. Each change is one transaction, with its ledger entry.
+
+mod claims;
+mod disputes;
+mod entities;
+mod lineage;
+mod listings;
+mod principals;
+mod profiles;
+mod receipts;
+mod submitting;
+mod trust_gate;
+
+use ep_core::json::Object;
+use ep_core::registry;
+
+use crate::Error;
+use crate::store::Case;
+use crate::work::Work;
+
+impl Work<'_> {
+    fn case<C: Case>(&mut self, id: &str) -> Result<C, Error> {
+        Ok(self.store.case(id)?.ok_or_else(|| registry::missing(C::KIND))?)
+    }
+
+    /// Logs `step`, such as "filed", and stores the case as that leaves it.
+    fn save_case<C: Case>(&mut self, case: &C, step: &str, details: Object) -> Result<(), Error> {
+        let entry = self.record(&format!("{}_{step}", C::KIND), details.with("id", case.id()))?;
+        Ok(self.store.put_case(case, entry)?)
+    }
+}

@@ -1,0 +1,162 @@
+//! Reading an entity's record, and deciding on it.
+
+use ep_core::api::{
+    DisputeCounts, DomainScores, Evaluate, GetDomainScores, GetProfile, GetScoreHistory,
+    GetStanding, ListTrustPolicies, ListedPolicy, PolicyScoring, Preflight, ScorePoint, Standing,
+    TrustDecision, TrustPolicies, TrustProfile,
+};
+use ep_core::json::Exact;
+use ep_core::registry::{Dispute, invalid};
+use ep_core::reputation::{
+    Domain, NamedPolicy, Purpose, Record, SoftwareFacts, TrustPolicy, Weights,
+};
+
+use crate::caller::Permitted;
+use crate::store::Role;
+use crate::{Error, Perform};
+
+impl Perform for GetProfile {
+    fn perform(self, caller: &Permitted<'_>) -> Result<TrustProfile, Error> {
+        let weights = self
+            .weights
+            .as_deref()
+            .map(Weights::parse)
+            .transpose()
+            .map_err(|error| invalid("weights", error))?;
+        caller.read(|work| {
+            let entity = work.entity(&self.entity_id)?;
+            let observations = work.store.observations(&entity.name)?;
+            let record = Record::new(&observations, work.now);
+            let (profile, tally) = (record.profile(), &entity.tally);
+            let recent: Vec<Dispute> = work.store.cases_of(Role::DISPUTED, &entity.name, 5)?;
+            let token = work.profile_token(&entity.name).bare();
+            Ok(TrustProfile {
+                url: Some(
+                    work.settings.site.page_url(
+                        "profile",
+                        &[("entity", entity.name.as_str()), ("token", &token)],
+                    ),
+                ),
+                appeal_path: Some(work.appeal_path(&entity.name)),
+                disputes: DisputeCounts {
+                    total: tally.disputes,
+                    active: tally.active_disputes,
+                    reversed: tally.reversals,
+                    recent: recent.iter().map(|dispute| dispute.brief(work.now)).collect(),
+                },
+                policy_scoring: weights.map(|weights| PolicyScoring {
+                    policy_score: record.profile_under(&weights).score,
+                    canonical_score: profile.score,
+                }),
+                total_receipts: Some(tally.receipts),
+                entity_id: entity.name,
+                display_name: entity.display_name,
+                entity_type: entity.entity_type,
+                description: entity.description,
+                category: entity.category,
+                capabilities: entity.capabilities,
+                details: entity.details,
+                status: Some(entity.status),
+                is_anchor: entity.is_anchor,
+                software_meta: Some(entity.attested),
+                member_since: entity.created_at,
+                score: Some(profile.score),
+                trust_profile: profile.components,
+                anomaly: profile.anomaly,
+                current_confidence: profile.confidence,
+                effective_evidence_current: profile.evidence,
+                vouched_evidence: Some(profile.vouched_evidence),
+                historical_establishment: profile.confidence.is_established(),
+                unique_submitters: Some(profile.submitters),
+                receipt_count: Some(profile.receipts),
+            })
+        })
+    }
+}
+
+/// The last point is the score at this moment.
+impl Perform for GetScoreHistory {
+    fn perform(self, caller: &Permitted<'_>) -> Result<Vec<ScorePoint>, Error> {
+        caller.read(|work| {
+            let name = work.entity(&self.entity_id)?.name;
+            let (past, profile) = (work.store.scores(&name)?, work.profile(&name)?);
+            let present =
+                ScorePoint { at: work.now, score: profile.score, evidence: profile.evidence };
+            Ok(past.into_iter().rev().chain([present]).collect())
+        })
+    }
+}
+
+impl Perform for GetStanding {
+    fn perform(self, caller: &Permitted<'_>) -> Result<Standing, Error> {
+        caller.read(|work| Ok(work.standing(&self.entity_id)?))
+    }
+}
+
+impl Perform for GetDomainScores {
+    fn perform(self, caller: &Permitted<'_>) -> Result<DomainScores, Error> {
+        let named = self.domains.map(|names| {
+            names.split(',').map(|name| format!("{:.100}", name.trim()).parse()).collect()
+        });
+        let wanted: Vec<Domain> =
+            named.unwrap_or(Ok(Domain::ALL.into())).map_err(|error| invalid("domains", error))?;
+        caller.read(|work| {
+            let entity_id = work.entity(&self.entity_id)?.name;
+            let observations = work.store.observations(&entity_id)?;
+            let (record, domains) = (
+                Record::new(&observations, work.now),
+                Domain::ALL.into_iter().filter(|each| wanted.contains(each)),
+            );
+            let domains = domains
+                .filter_map(|domain| Some((domain.to_string(), record.domain_score(domain)?)));
+            Ok(DomainScores { entity_id, domains: domains.collect() })
+        })
+    }
+}
+
+impl Perform for ListTrustPolicies {
+    fn perform(self, _: &Permitted<'_>) -> Result<TrustPolicies, Error> {
+        let listed = |name: NamedPolicy| ListedPolicy {
+            name: name.to_string(),
+            description: name.description().to_owned(),
+            family: name
+                .policy()
+                .software_requirements
+                .map_or("commerce", |_| "software")
+                .to_owned(),
+            requires: Some(name.policy()),
+        };
+        Ok(TrustPolicies { policies: NamedPolicy::ALL.map(listed).into() })
+    }
+}
+
+impl Perform for Evaluate {
+    fn perform(self, caller: &Permitted<'_>) -> Result<TrustDecision, Error> {
+        let policy = chosen(self.policy.as_ref(), NamedPolicy::Standard)?;
+        let context = self.context.as_ref().map(|context| context.json());
+        let context = context
+            .filter(|context| context.as_object().is_some_and(|members| !members.is_empty()));
+        caller.read(|work| {
+            let name = work.entity(&self.entity_id)?.name;
+            let decision = work.assess(&name, policy, Purpose::Evaluation(context))?;
+            Ok(TrustDecision { context_used: context.cloned().map(Exact), ..decision })
+        })
+    }
+}
+
+impl Perform for Preflight {
+    fn perform(self, caller: &Permitted<'_>) -> Result<TrustDecision, Error> {
+        let granted = SoftwareFacts::rights_in("context", self.context.as_ref())?;
+        caller.read(|work| {
+            let entity = work.entity(&self.entity_id)?;
+            let policy = chosen(self.policy.as_ref(), entity.install_policy())?;
+            Ok(work.assess(&entity.name, policy, Purpose::Install(granted))?)
+        })
+    }
+}
+
+fn chosen(choice: Option<&Exact>, default: NamedPolicy) -> Result<(String, TrustPolicy), Error> {
+    let default = default.to_string().into();
+    Ok(TrustPolicy::chosen(choice.map_or(&default, |choice| &choice.0))
+        .map_err(|error| invalid("policy", error))?)
+}

@@ -1,0 +1,106 @@
+//! Confirming, verifying and listing behavioural receipts.
+
+use ep_core::action::Parameters;
+use ep_core::api::{
+    ConfirmReceipt, Confirmation, ListReceipts, Permission, ReceiptChain, ReceiptCheck,
+    ReceiptPage, VerifyReceipt,
+};
+use ep_core::evidence::registry::prove;
+use ep_core::gate::Code;
+use ep_core::json::Exact;
+use ep_core::registry::{Receipt, forbidden, missing, to_entry};
+use ep_core::{Json, ReceiptId, merkle};
+
+use crate::caller::Permitted;
+use crate::work::Work;
+use crate::{Error, Perform};
+
+impl Perform for ConfirmReceipt {
+    fn perform(self, caller: &Permitted<'_>) -> Result<Confirmation, Error> {
+        caller.write(|work| {
+            let mut receipt = work.behaviour(&self.receipt_id)?;
+            let bilateral_status = receipt.answer(caller.entity()?, self.confirm, work.now)?;
+            work.record("behaviour_answered", to_entry(&self)?)?;
+            let mut subject = work.entity(&receipt.subject)?;
+            work.reweigh(&receipt, &mut subject)?;
+            Ok(Confirmation {
+                receipt_id: receipt.id,
+                bilateral_status,
+                provenance_tier: receipt.observation.tier,
+            })
+        })
+    }
+}
+
+impl Perform for VerifyReceipt {
+    fn perform(self, caller: &Permitted<'_>) -> Result<ReceiptCheck, Error> {
+        caller.read(|work| {
+            let receipt = work.behaviour(&self.receipt_id)?;
+            let Some(Json::Object(entry)) = work.ledger().content(receipt.entry)? else {
+                return Err(Code::Erased
+                    .because(format!("the content of {} was erased", receipt.id))
+                    .into());
+            };
+            let (whole, keys) = (Json::from(entry.clone()), work.signing_keys());
+            let inclusion = work.ledger().inclusion(receipt.entry, &keys.log)?;
+            let hash_valid = merkle::leaf(&whole.canonical()) == receipt.hash
+                && whole.get("id").is(receipt.id.as_str());
+            let anchored = inclusion.path.fold(receipt.hash) == inclusion.checkpoint.head().root;
+            let chain = work.follow_link(&receipt, whole.get("follows"))?;
+
+            let is_inside = caller.holds(Permission::Audit)
+                || caller.entity().is_ok_and(|name| receipt.concerns(name));
+            let data = Parameters::from_encoded(
+                whole.without(&["at", "follows", "id", "kind", "salt", "seq"]),
+            );
+            Ok(ReceiptCheck {
+                receipt_hash: receipt.hash.bare(),
+                created_at: receipt.observation.at,
+                hash_valid,
+                anchored: Some(anchored),
+                verified: Some(hash_valid && anchored && chain.chain_intact),
+                chain,
+                reversed: Some(receipt.reversals > 0),
+                provenance_tier: Some(receipt.observation.tier),
+                bilateral_status: receipt.bilateral_status(work.now),
+                data: data.root().to_json().filter(|_| is_inside).map(Exact),
+                proof: is_inside.then(|| prove(entry, &inclusion, &keys.issuer)),
+                receipt_id: receipt.id,
+            })
+        })
+    }
+}
+
+impl Perform for ListReceipts {
+    fn perform(self, caller: &Permitted<'_>) -> Result<ReceiptPage, Error> {
+        caller.read(|work| {
+            let subject = work.entity(&self.entity_id)?.name;
+            if !caller.speaks_for(&subject) && !caller.holds(Permission::Audit) {
+                return Err(forbidden(
+                    "only an entity itself, and the operator, can list its receipts",
+                )
+                .into());
+            }
+            Ok(work.store.list_behaviour(&subject, self.before.unwrap_or(u64::MAX), work.now)?)
+        })
+    }
+}
+
+impl Work<'_> {
+    pub(super) fn behaviour(&mut self, id: &ReceiptId) -> Result<Receipt, Error> {
+        Ok(self.store.behaviour(id)?.ok_or_else(|| missing("receipt"))?)
+    }
+
+    /// The receipt that `link` names must be there, about the same entity, with that hash in the ledger.
+    fn follow_link(&mut self, receipt: &Receipt, link: &Json) -> Result<ReceiptChain, Error> {
+        let previous =
+            link.get("id").as_parsed().map(|id| self.store.behaviour(&id)).transpose()?.flatten();
+        let previous = previous.filter(|previous| previous.subject == receipt.subject);
+        let found = previous.map(|previous| self.ledger().leaf(previous.entry)).transpose()?;
+        let previous_hash = link.get("hash").as_parsed::<String>();
+        Ok(ReceiptChain {
+            chain_intact: found.map(|leaf| leaf.bare()) == previous_hash,
+            previous_hash,
+        })
+    }
+}

@@ -1,0 +1,52 @@
+//! The addresses of the registry's two pages.
+
+use axum::extract::rejection::JsonRejection;
+use axum::extract::{Query, State};
+use axum::routing::get;
+use axum::{Json, Router};
+use ep_core::api::ReportIssue;
+use ep_core::{AgentName, Digest};
+use serde::Deserialize;
+
+use super::routes::{Page, unreadable};
+use super::{profile, report};
+use crate::waiting::AsyncGate;
+use crate::work::no_such_request;
+
+pub(crate) const REPORT_PATH: &str = "/report";
+
+#[derive(Deserialize)]
+struct About {
+    entity: Option<String>,
+    token: Option<String>,
+}
+
+pub(super) fn router() -> Router<AsyncGate> {
+    let form = async |Query(about): Query<About>| report::page(about.entity.as_deref());
+    Router::new()
+        .route("/profile", get(show_profile))
+        .route(REPORT_PATH, get(form).post(take_report))
+}
+
+/// Hashing first keeps the comparison's time from telling.
+async fn show_profile(State(gate): State<AsyncGate>, Query(about): Query<About>) -> Page {
+    let name: AgentName =
+        about.entity.unwrap_or_default().parse().map_err(|_| no_such_request())?;
+    let page = gate.call(move |authority| {
+        let opens = authority.read(|work| {
+            let has_token =
+                about.token.map(Digest::of) == Some(Digest::of(work.profile_token(&name).bare()));
+            Ok((has_token || authority.has_public_registry) && work.store.has_entity(&name)?)
+        })?;
+        if opens { profile::page(authority, &name) } else { Err(no_such_request().into()) }
+    });
+    Ok(page.await?)
+}
+
+async fn take_report(
+    State(gate): State<AsyncGate>,
+    report: Result<Json<ReportIssue>, JsonRejection>,
+) -> Page {
+    let Json(report) = report.map_err(unreadable)?;
+    Ok(report::received(&gate.call(|authority| authority.anyone().call(report)).await?))
+}

@@ -1,0 +1,173 @@
+use ep_core::api::{
+    BindingStatus, Continuity, IdentityBinding, IssueReport, Principal, SignedClaim,
+};
+use ep_core::registry::Dispute;
+use ep_core::{AgentName, Timestamp};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::store::{Result, Store, Value};
+
+const NO_DEADLINE: Timestamp = Timestamp::from_millis(i64::MAX);
+
+/// A record that is found by its id or by a party, and that may wait for the operator.
+pub(crate) trait Case: Serialize + DeserializeOwned {
+    const KIND: &str;
+
+    fn id(&self) -> &str;
+
+    fn parties(&self) -> Vec<(Role, &AgentName)> {
+        Vec::new()
+    }
+
+    fn open_until(&self) -> Option<Timestamp> {
+        None
+    }
+}
+
+/// The part that an entity has in a case.
+#[derive(Clone, Copy)]
+pub(crate) struct Role(&'static str);
+
+impl Role {
+    pub(crate) const DISPUTED: Self = Self("disputed");
+    pub(crate) const FILER: Self = Self("filer");
+    pub(crate) const BOUND: Self = Self("bound");
+    pub(crate) const CLAIMANT: Self = Self("claimant");
+    pub(crate) const PREDECESSOR: Self = Self("predecessor");
+    pub(crate) const SUCCESSOR: Self = Self("successor");
+}
+
+impl Store<'_> {
+    pub(crate) fn case<C: Case>(&mut self, id: &str) -> Result<Option<C>> {
+        Ok(self
+            .records(
+                "SELECT record FROM cases WHERE kind = ?1 AND id = ?2",
+                &[C::KIND.into(), id.into()],
+            )?
+            .pop())
+    }
+
+    /// `entry` is the one that records this change. A new case is filed under it.
+    pub(crate) fn put_case<C: Case>(&mut self, case: &C, entry: u64) -> Result<()> {
+        let sql = "INSERT INTO cases VALUES (?1, ?2, ?3, ?4, ?5)
+                   ON CONFLICT (kind, id) DO UPDATE SET open_until = ?4, record = ?5 RETURNING seq";
+        let columns = [
+            entry.into(),
+            C::KIND.into(),
+            case.id().into(),
+            case.open_until().into(),
+            Value::record(case)?,
+        ];
+        let is_new = self.count(sql, &columns)? == entry;
+        case.parties().into_iter().filter(|_| is_new).try_for_each(|(Role(role), party)| {
+            self.execute(
+                "INSERT INTO case_parties VALUES (?1, ?2, ?3)",
+                &[role.into(), party.as_str().into(), entry.into()],
+            )
+        })
+    }
+
+    /// The newest `limit` in which `party` has `role`, newest first.
+    pub(crate) fn cases_of<C: Case>(
+        &mut self,
+        Role(role): Role,
+        party: &AgentName,
+        limit: usize,
+    ) -> Result<Vec<C>> {
+        let sql = format!(
+            "SELECT (SELECT record FROM cases WHERE cases.seq = case_parties.seq) FROM case_parties
+             WHERE role = ?1 AND party = ?2 ORDER BY seq DESC LIMIT {limit}"
+        );
+        self.records(&sql, &[role.into(), party.as_str().into()])
+    }
+
+    /// The oldest 100 that wait for the operator.
+    pub(crate) fn open_cases<C: Case>(&mut self, now: Timestamp) -> Result<Vec<C>> {
+        let sql =
+            "SELECT record FROM cases WHERE kind = ?1 AND open_until > ?2 ORDER BY seq LIMIT 100";
+        self.records(sql, &[C::KIND.into(), now.into()])
+    }
+}
+
+impl Case for Dispute {
+    const KIND: &str = "dispute";
+
+    fn id(&self) -> &str {
+        self.id().as_str()
+    }
+
+    fn parties(&self) -> Vec<(Role, &AgentName)> {
+        vec![(Role::DISPUTED, self.subject()), (Role::FILER, self.filer())]
+    }
+
+    fn open_until(&self) -> Option<Timestamp> {
+        self.is_waiting().then_some(NO_DEADLINE)
+    }
+}
+
+impl Case for IssueReport {
+    const KIND: &str = "report";
+
+    fn id(&self) -> &str {
+        self.report_id.as_str()
+    }
+
+    fn open_until(&self) -> Option<Timestamp> {
+        self.closed_at.is_none().then_some(NO_DEADLINE)
+    }
+}
+
+impl Case for Principal {
+    const KIND: &str = "principal";
+
+    fn id(&self) -> &str {
+        self.principal_id.as_str()
+    }
+}
+
+impl Case for IdentityBinding {
+    const KIND: &str = "binding";
+
+    fn id(&self) -> &str {
+        self.binding_id.as_str()
+    }
+
+    fn parties(&self) -> Vec<(Role, &AgentName)> {
+        self.principal_id.iter().map(|principal| (Role::BOUND, principal)).collect()
+    }
+
+    fn open_until(&self) -> Option<Timestamp> {
+        (self.status == BindingStatus::Pending).then_some(NO_DEADLINE)
+    }
+}
+
+impl Case for Continuity {
+    const KIND: &str = "continuity";
+
+    fn id(&self) -> &str {
+        self.continuity_id.as_str()
+    }
+
+    fn parties(&self) -> Vec<(Role, &AgentName)> {
+        let claimant = self.principal_id.iter().map(|principal| (Role::CLAIMANT, principal));
+        claimant
+            .chain([
+                (Role::PREDECESSOR, &self.old_entity_id),
+                (Role::SUCCESSOR, &self.new_entity_id),
+            ])
+            .collect()
+    }
+
+    fn open_until(&self) -> Option<Timestamp> {
+        self.open_until()
+    }
+}
+
+impl Case for SignedClaim {
+    const KIND: &str = "trust_claim";
+
+    fn id(&self) -> &str {
+        self.proof_id.as_str()
+    }
+}

@@ -1,0 +1,134 @@
+use ep_core::AgentName;
+use ep_core::api::{
+    EntityType, GetLeaderboard, GetLineage, RegisterEntity, RotateOwnKey, SearchEntities, Text,
+};
+use ep_core::keys::PublicKey;
+use ep_core::reputation::Confidence;
+
+use super::Registry;
+use crate::output::Answer;
+
+#[derive(clap::Subcommand)]
+pub(super) enum Command {
+    /// Register an entity, and print its registry key
+    Register(Box<Register>),
+    /// Find entities by the words that describe them
+    Search {
+        /// Each must begin a word of the entity's
+        words: Vec<String>,
+        #[command(flatten)]
+        filter: Filter,
+        #[arg(long)]
+        capability: Option<Text<100>>,
+        #[arg(long, value_name = "SCORE")]
+        min_score: Option<f64>,
+    },
+    /// List the entities with the most evidence
+    Leaderboard {
+        #[command(flatten)]
+        filter: Filter,
+        /// Also those that are not established
+        #[arg(long)]
+        include_new: bool,
+        #[arg(long, value_name = "N")]
+        offset: Option<u32>,
+    },
+    /// Show what an entity continues, and any sign of a past being shed
+    Lineage { entity: AgentName },
+    /// Replace the registry key in EP_API_KEY, and print the new one
+    RotateKey,
+}
+
+#[derive(clap::Args)]
+pub(super) struct Register {
+    /// Such as acme-logistics or npm:@scope/name
+    entity: AgentName,
+    /// agent, merchant, service_provider, github_app, github_action, mcp_server, npm_package,
+    /// chrome_extension, shopify_app, marketplace_plugin or agent_tool
+    #[arg(long = "type", value_name = "TYPE")]
+    entity_type: EntityType,
+    #[arg(long, value_name = "TEXT")]
+    description: Text<2000>,
+    /// [default: ENTITY]
+    #[arg(long, value_name = "TEXT")]
+    name: Option<Text<200>>,
+    #[arg(long)]
+    category: Option<Text<100>>,
+    /// May be repeated
+    #[arg(long)]
+    capability: Vec<Text<100>>,
+    #[arg(long, value_name = "URL")]
+    website: Option<Text<500>>,
+    /// The Ed25519 key with which it signs its receipts
+    #[arg(long, value_name = "KEY")]
+    public_key: Option<PublicKey>,
+}
+
+#[derive(clap::Args)]
+pub(super) struct Filter {
+    #[arg(long = "type", value_name = "TYPE")]
+    entity_type: Option<EntityType>,
+    #[arg(long)]
+    category: Option<Text<100>>,
+    /// pending, insufficient, provisional, emerging or confident
+    #[arg(long, value_name = "LEVEL")]
+    min_confidence: Option<Confidence>,
+    #[arg(long, value_name = "N")]
+    limit: Option<u32>,
+}
+
+pub(super) fn run(command: Command, registry: &Registry) -> Answer {
+    match command {
+        Command::Register(asked) => register(*asked, registry),
+        Command::Search { words, filter, capability, min_score } => {
+            let Filter { entity_type, category, min_confidence, limit } = filter;
+            let q = Some(words.join(" "));
+            registry.show(SearchEntities {
+                q,
+                entity_type,
+                category,
+                capability,
+                min_score,
+                min_confidence,
+                rank_by: None,
+                limit,
+            })
+        }
+        Command::Leaderboard { filter, include_new, offset } => {
+            let Filter { entity_type, category, min_confidence, limit } = filter;
+            let include_new = Some(include_new);
+            registry.show(GetLeaderboard {
+                entity_type,
+                category,
+                include_new,
+                min_confidence,
+                rank_by: None,
+                limit,
+                offset,
+            })
+        }
+        Command::Lineage { entity } => registry.show(GetLineage { entity_id: entity }),
+        Command::RotateKey => registry.tell(RotateOwnKey {}, |rotated| rotated.new_key.0.clone()),
+    }
+}
+
+fn register(asked: Register, registry: &Registry) -> Answer {
+    let name = asked.name.map_or_else(|| asked.entity.as_str().parse(), Ok)?;
+    let registration = RegisterEntity {
+        capabilities: Some(asked.capability),
+        category: asked.category,
+        website_url: asked.website,
+        public_key: asked.public_key,
+        ..RegisterEntity::new(asked.entity, asked.entity_type, name, asked.description)
+    };
+    registry.tell(registration, |registered| match &registered.api_key {
+        Some(key) => {
+            let name = &registered.entity.entity_id;
+            registry.out.note(format_args!(
+                "Registered {name}. This is its key for a server, which is never shown again."
+            ));
+            key.0.clone()
+        }
+        None => format!("Described {}.", registered.entity.entity_id),
+    })
+}

@@ -1,0 +1,90 @@
+use ep_core::api::{
+    AttestSoftware, CloseReport, EntityStatus, GetQueue, ReportIssue, ReportType, SetAnchor,
+    SetEntityStatus, Text,
+};
+use ep_core::{AgentName, ReportId};
+
+use super::Registry;
+use crate::input;
+use crate::output::Answer;
+
+#[derive(clap::Subcommand)]
+pub(super) enum Command {
+    /// Tell the operator that trust has gone wrong
+    Report {
+        entity: AgentName,
+        /// wrongly_downgraded, harmed_by_trusted_entity, fraudulent_entity, inaccurate_profile or other
+        kind: ReportType,
+        /// What happened
+        description: Text<5000>,
+        #[arg(long, value_name = "EMAIL")]
+        contact: Option<Text<320>>,
+    },
+    /// List the disputes, reports, bindings and claims that wait for the operator
+    Queue,
+    /// Take a report off the queue, as the operator
+    CloseReport {
+        id: ReportId,
+        /// What was done
+        note: Text<5000>,
+    },
+    /// Make an entity a trust anchor, whose receipts count in full, as the operator
+    Anchor {
+        entity: AgentName,
+        /// Make it no longer one
+        #[arg(long)]
+        remove: bool,
+    },
+    /// State all that you have checked of a piece of software, as the operator
+    Attest {
+        entity: AgentName,
+        /// JSON or @FILE, such as {"publisher_verified": true, "permission_class": "read_only"}
+        facts: String,
+    },
+    /// Have every policy refuse an entity, and its receipts count for nothing, as the operator
+    Suspend { entity: AgentName, reason: Text<2000> },
+    /// End a suspension
+    Reinstate { entity: AgentName, reason: Text<2000> },
+}
+
+pub(super) fn run(command: Command, registry: &Registry) -> Answer {
+    let set = |entity_id, status, reason| {
+        registry.tell(SetEntityStatus { entity_id, status, reason }, |entity| {
+            format!("{} is {status}.", entity.entity_id)
+        })
+    };
+    match command {
+        Command::Report { entity, kind, description, contact } => {
+            let report = ReportIssue {
+                entity_id: entity,
+                report_type: kind,
+                description: Some(description),
+                contact_email: contact,
+            };
+            registry.tell(report, |received| {
+                format!("Report {} is in the operator's queue.", received.report_id)
+            })
+        }
+        Command::Queue => registry.show(GetQueue {}),
+        Command::CloseReport { id, note } => {
+            registry.tell(CloseReport { report_id: id, note }, |_| "Closed.".to_owned())
+        }
+        Command::Anchor { entity, remove } => {
+            registry.tell(SetAnchor { entity_id: entity, is_anchor: !remove }, |entity| {
+                format!(
+                    "{} is {} trust anchor.",
+                    entity.entity_id,
+                    if remove { "not a" } else { "a" }
+                )
+            })
+        }
+        Command::Attest { entity, facts } => {
+            let facts = input::json("FACTS", &facts)?.to_members()?;
+            registry.tell(AttestSoftware { entity_id: entity, facts }, |entity| {
+                format!("Attested, for {}.", entity.entity_id)
+            })
+        }
+        Command::Suspend { entity, reason } => set(entity, EntityStatus::Suspended, reason),
+        Command::Reinstate { entity, reason } => set(entity, EntityStatus::Active, reason),
+    }
+}

@@ -1,0 +1,113 @@
+use ep_core::api::{
+    Attachment, Evaluate, GetDomainScores, GetProfile, ListTrustPolicies, Preflight, ProveClaim,
+    TrustDecision, TrustGate, VerifyClaim,
+};
+use ep_core::delegation::Amount;
+use ep_core::json::Exact;
+use ep_core::reputation::{Advice, Claim, ClaimType, Domain, NamedPolicy};
+use ep_core::{ActionName, AgentName, DelegationId, HandshakeId, InputError, Json, ProofId};
+
+use super::Registry;
+use crate::input;
+use crate::output::{Answer, Exit};
+
+#[derive(clap::Subcommand)]
+pub(super) enum Command {
+    /// Show an entity's score, what it is made of, and the link to its page
+    Profile {
+        entity: AgentName,
+        /// Also score it under these: {"behavioral", "consistency", "delivery", "product", "price", "returns"}
+        #[arg(long, value_name = "JSON")]
+        weights: Option<String>,
+    },
+    /// Say whether an entity meets a trust policy. The exit status is 0, 1 for deny, or 3 for review
+    Evaluate(Question),
+    /// The same, for installing a piece of software
+    Preflight(Question),
+    /// The same, before an action, which takes more evidence
+    Gate {
+        entity: AgentName,
+        action: ActionName,
+        /// strict, standard or permissive
+        #[arg(long)]
+        policy: Option<NamedPolicy>,
+        #[arg(long, value_name = "AMOUNT")]
+        value_usd: Option<Amount>,
+        #[arg(long, value_name = "ID")]
+        delegation: Option<DelegationId>,
+        #[arg(long, value_name = "ID")]
+        handshake: Option<HandshakeId>,
+    },
+    /// Show an entity's last 90 days in each domain of work
+    Domains { entity: AgentName },
+    /// List the built-in trust policies. With --json, it gives all that each asks
+    Policies,
+    /// Have the registry sign a claim about your own entity
+    Claim {
+        entity: AgentName,
+        /// score_above, domain_score_above or receipt_count_above
+        kind: ClaimType,
+        /// From 0 to 1, or a count
+        threshold: f64,
+        #[arg(long)]
+        domain: Option<Domain>,
+    },
+    /// Say whether a signed claim still holds
+    CheckClaim { id: ProofId },
+}
+
+#[derive(clap::Args)]
+pub(super) struct Question {
+    entity: AgentName,
+    /// A policy's name, or @FILE with one of your own as JSON
+    #[arg(long, value_parser = policy)]
+    policy: Option<Exact>,
+    /// The kind of dealing, or the install, as JSON
+    #[arg(long, value_name = "JSON")]
+    context: Option<Attachment<2048>>,
+}
+
+pub(super) fn run(command: Command, registry: &Registry) -> Answer {
+    let exit = |found: &TrustDecision| match found.decision {
+        Advice::Allow => Exit::Yes,
+        Advice::Review => Exit::Waiting,
+        Advice::Deny => Exit::No,
+    };
+    match command {
+        Command::Profile { entity, weights } => {
+            registry.show(GetProfile { entity_id: entity, weights })
+        }
+        Command::Evaluate(Question { entity, policy, context }) => {
+            registry.judge(Evaluate { entity_id: entity, policy, context }, exit)
+        }
+        Command::Preflight(Question { entity, policy, context }) => {
+            registry.judge(Preflight { entity_id: entity, policy, context }, exit)
+        }
+        Command::Gate { entity, action, policy, value_usd, delegation, handshake } => {
+            let asked = TrustGate {
+                policy,
+                value_usd,
+                delegation_id: delegation,
+                handshake_id: handshake,
+                ..TrustGate::new(entity, action)
+            };
+            registry.judge(asked, exit)
+        }
+        Command::Domains { entity } => {
+            registry.show(GetDomainScores { entity_id: entity, domains: None })
+        }
+        Command::Policies => registry.show(ListTrustPolicies {}),
+        Command::Claim { entity, kind, threshold, domain } => registry
+            .show(ProveClaim { entity_id: entity, claim: Claim { kind, threshold, domain } }),
+        Command::CheckClaim { id } => {
+            registry.judge(VerifyClaim { proof_id: id }, |verdict| Exit::yes_if(verdict.valid))
+        }
+    }
+}
+
+fn policy(given: &str) -> Result<Exact, InputError> {
+    given
+        .strip_prefix('@')
+        .map_or(Ok(given.into()), |file| input::parse(file.as_ref(), Json::parse))
+        .map(Exact)
+}

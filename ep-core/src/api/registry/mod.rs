@@ -1,0 +1,16 @@
+//! The trust registry's operations, on upstream's routes and under its names where it has them.
+#![allow(missing_docs, reason = "a member that is not described is as the protocol names it")]
+
+mod disputes;
+mod entities;
+mod principals;
+mod receipts;
+mod trust;
+mod values;
+
+pub use disputes::*;
+pub use entities::*;
+pub use principals::*;
+pub use receipts::*;
+pub use trust::*;
+pub use values::{Attachment, Rating, Text};

@@ -1,0 +1,59 @@
+//! What a trust registry signs. Each is a [`Notice`], and so is never leave to act.
+//!
+//! An `ep-behaviour-v1` is a behavioural receipt's ledger entry, with its path to a signed checkpoint.
+//! An `ep-trust-claim-v1` is the registry's word that a claim about an entity held at one time.
+
+use super::notice::Notice;
+use super::receipt::{self, Issuers};
+use super::{Pins, Statement, Verdict};
+use crate::json::Object;
+use crate::keys::SigningKey;
+use crate::ledger::{Checkpoint, Inclusion};
+use crate::merkle::{self, Path};
+use crate::{Json, object};
+
+/// The proof of a behavioural receipt whose ledger entry is `entry`.
+pub fn prove(entry: Object, inclusion: &Inclusion, issuer: &SigningKey) -> Json {
+    let envelope = Notice::Behaviour.issue(entry, issuer).as_object().cloned().unwrap_or_default();
+    let proof =
+        object! { "checkpoint": inclusion.checkpoint.to_json(), "path": inclusion.path.to_json() };
+    envelope.with("log_proof", proof).into()
+}
+
+pub(super) fn examine(
+    notice: Notice,
+    document: &Json,
+    pins: &Pins,
+    issuers: &mut impl Issuers,
+) -> Verdict<Statement> {
+    Verdict::of(&["number_profile", "signature"], |checks| {
+        let document = checks.note("number_profile", document.in_profile())?;
+        let signature = checks.note("signature", receipt::signature_of(&document))?;
+        let payload = document.get("payload");
+        checks.note("signature", issuers.check(notice.message(payload), signature))?;
+        if notice == Notice::Behaviour {
+            checks.note("inclusion", included(payload, document.get("log_proof"), pins))?;
+        }
+        Some(Statement {
+            id: payload.get("id").as_parsed(),
+            at: payload.get("at").as_parsed(),
+            expires_at: payload.get("expires_at").as_parsed(),
+            facts: ["entity_id", "submitted_by", "claim"]
+                .into_iter()
+                .filter_map(|name| Some((name, payload.member(name)?.clone())))
+                .collect(),
+            payload: Some(payload.clone()),
+            ..Statement::default()
+        })
+    })
+}
+
+fn included(entry: &Json, proof: &Json, pins: &Pins) -> Result<(), String> {
+    let checkpoint =
+        Checkpoint::verify(proof.get("checkpoint"), pins).map_err(|error| error.to_string())?;
+    let path = Path::from_json(proof.get("path")).ok_or("`log_proof.path` is not a path")?;
+    match path.fold(merkle::leaf(&entry.canonical())) == checkpoint.head().root {
+        true => Ok(()),
+        false => Err("the path does not lead to the checkpoint's root".to_owned()),
+    }
+}

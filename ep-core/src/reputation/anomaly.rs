@@ -1,0 +1,90 @@
+//! The last week against the three before it.
+
+use std::ops::Range;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Record, rounded};
+use crate::vocabulary::words;
+
+words! {
+    /// Which way an anomaly goes.
+    Trend {
+        /// Down.
+        Declining,
+        /// Up.
+        Improving,
+    }
+
+    /// How large and how certain an anomaly is.
+    Alert {
+        /// 10 points, and 2 standard errors.
+        Moderate,
+        /// 20 points and 3 standard errors, over at least 10 receipts in each period.
+        Severe,
+    }
+}
+
+/// A change in composite scores, between the last 7 days and the 23 before.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[expect(missing_docs, reason = "statistics of the two periods")]
+pub struct Anomaly {
+    #[serde(rename = "type")]
+    pub trend: Trend,
+    pub alert: Alert,
+    pub delta: f64,
+    pub period: String,
+    pub recent_avg: f64,
+    pub older_avg: f64,
+    pub recent_n: usize,
+    pub older_n: usize,
+    pub recent_stddev: f64,
+    /// In standard errors. Absent if neither period varies, so that the change is certain.
+    pub significance: Option<f64>,
+}
+
+struct Period {
+    count: usize,
+    mean: f64,
+    deviation: f64,
+}
+
+impl Anomaly {
+    pub(super) fn is_severe_decline(&self) -> bool {
+        (self.trend, self.alert) == (Trend::Declining, Alert::Severe)
+    }
+}
+
+impl Record<'_> {
+    pub(super) fn anomaly(&self) -> Option<Anomaly> {
+        let (recent, older) = (self.period(0.0..7.0)?, self.period(7.0..30.0)?);
+        let delta = rounded(recent.mean - older.mean, 1);
+        let [a, b] = [&recent, &older].map(|each| each.deviation / (each.count as f64).sqrt());
+        let significance = delta.abs() / a.hypot(b);
+        let is_severe =
+            delta.abs() >= 20.0 && significance >= 3.0 && recent.count.min(older.count) >= 10;
+        (delta.abs() >= 10.0 && significance >= 2.0).then(|| Anomaly {
+            trend: if delta < 0.0 { Trend::Declining } else { Trend::Improving },
+            alert: if is_severe { Alert::Severe } else { Alert::Moderate },
+            delta,
+            period: "7d vs 30d".to_owned(),
+            recent_avg: rounded(recent.mean, 1),
+            older_avg: rounded(older.mean, 1),
+            recent_n: recent.count,
+            older_n: older.count,
+            recent_stddev: rounded(recent.deviation, 1),
+            significance: (significance < 1e6).then(|| rounded(significance, 1)),
+        })
+    }
+
+    /// Strangers alone, or one submitter, cannot make a period.
+    fn period(&self, days_ago: Range<f64>) -> Option<Period> {
+        let part = self.only(|receipt| days_ago.contains(&receipt.age_in_days(self.now)));
+        let weighed = part.ageless().weighed();
+        let composites = weighed.sample(|receipt| Some(receipt.composite));
+        let count = weighed.receipts.len();
+        let period = Period { count, mean: composites.mean()?, deviation: composites.deviation()? };
+        (count >= 5 && weighed.submitters >= 2 && weighed.vouched >= 1.0).then_some(period)
+    }
+}

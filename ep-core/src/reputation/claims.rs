@@ -1,0 +1,198 @@
+//! Narrower readings of a record: by domain, as a claim, and as a principal's judgment.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::record::Weighed;
+use super::{Behavior, Record, rounded};
+use crate::vocabulary::words;
+use crate::{InputError, object};
+
+const RECENT_DAYS: f64 = 90.0;
+
+words! {
+    /// A kind of work, which a receipt names as its `context.task_type`.
+    #[expect(missing_docs, reason = "the protocol's seven")]
+    Domain { Financial, CodeExecution, Communication, Delegation, Infrastructure, ContentCreation, DataAccess }
+
+    /// What a claim is about.
+    ClaimType {
+        /// The mean behaviour, from 0 to 1, is at least the threshold.
+        ScoreAbove,
+        /// The same, in one domain.
+        DomainScoreAbove,
+        /// More receipts than the threshold count.
+        ReceiptCountAbove,
+    }
+
+    /// A judgment score, in a word.
+    Grade {
+        /// Below 0.5.
+        Poor,
+        /// From 0.5.
+        Fair,
+        /// From 0.7.
+        Good,
+        /// From 0.85.
+        Excellent,
+    }
+}
+
+/// The last 90 days in one domain.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct DomainScore {
+    /// As a profile's.
+    pub confidence: String,
+    /// How many receipts count.
+    pub evidence_count: usize,
+    /// Their weight.
+    pub effective_evidence: f64,
+    /// A whole percentage.
+    pub completion_rate: f64,
+    /// A whole percentage.
+    pub dispute_rate: f64,
+}
+
+/// A statement about the last 90 days.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Claim {
+    /// What it is about.
+    #[serde(rename = "type")]
+    pub kind: ClaimType,
+    /// From 0 to 1 for a score, and a whole number for a count.
+    pub threshold: f64,
+    /// For `domain_score_above` alone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub domain: Option<Domain>,
+}
+
+/// How the agents that a principal chose have done.
+#[derive(Debug, Clone, Copy)]
+pub struct Judgment {
+    /// The favourable share of the weight. Absent until vouched submitters have spoken.
+    pub score: Option<f64>,
+    /// The same, in a word.
+    pub grade: Option<Grade>,
+    /// The favourable share of the receipts.
+    pub good_outcome_rate: Option<f64>,
+    /// Favourable receipts.
+    pub positive: usize,
+    /// The others.
+    pub negative: usize,
+}
+
+impl Domain {
+    /// Each one.
+    pub const ALL: [Self; 7] = [
+        Self::Financial,
+        Self::CodeExecution,
+        Self::Communication,
+        Self::Delegation,
+        Self::Infrastructure,
+        Self::ContentCreation,
+        Self::DataAccess,
+    ];
+}
+
+impl Claim {
+    /// Whether it could hold of anything.
+    pub fn require_sense(&self) -> Result<(), InputError> {
+        let is_count = self.kind == ClaimType::ReceiptCountAbove;
+        let problem = match self.threshold {
+            _ if self.domain.is_some() != (self.kind == ClaimType::DomainScoreAbove) => {
+                "`domain` goes with `domain_score_above`, and only with that"
+            }
+            count if is_count && !(count >= 1.0 && count.fract() == 0.0) => {
+                "the threshold of a count is a whole number, from 1"
+            }
+            score if !is_count && !(0.0..=1.0).contains(&score) => {
+                "the threshold of a score is from 0 to 1"
+            }
+            _ => return Ok(()),
+        };
+        Err(InputError::new(problem))
+    }
+}
+
+impl Record<'_> {
+    /// Absent if no receipt of that domain has a behaviour.
+    pub fn domain_score(&self, domain: Domain) -> Option<DomainScore> {
+        let weighed =
+            self.recent(Some(domain)).only(|receipt| receipt.behavior.is_some()).weighed();
+        let rate = |kind| Some(rounded(weighed.share_of(&[kind])? * 100.0, 0));
+        Some(DomainScore {
+            confidence: weighed.confidence().to_string(),
+            evidence_count: weighed.receipts.len(),
+            effective_evidence: rounded(weighed.evidence(), 2),
+            completion_rate: rate(Behavior::Completed)?,
+            dispute_rate: rate(Behavior::Disputed)?,
+        })
+    }
+
+    /// How many receipts bear `claim` out, or why they do not. It takes an established record.
+    pub fn support_for(&self, claim: &Claim) -> Result<usize, String> {
+        let (weighed, measured) = (self.bearing_on(claim), self.measure(claim));
+        match claim.kind {
+            _ if !weighed.confidence().is_established() => {
+                Err("the receipts of the last 90 days are too little to establish anything"
+                    .to_owned())
+            }
+            ClaimType::ReceiptCountAbove if measured <= claim.threshold => {
+                Err(format!("{measured} receipts count"))
+            }
+            _ if measured < claim.threshold => {
+                Err(format!("the score is {}", rounded(measured, 3)))
+            }
+            _ => Ok(weighed.receipts.len()),
+        }
+    }
+
+    /// What `claim`'s threshold is compared with.
+    pub fn measure(&self, claim: &Claim) -> f64 {
+        let weighed = self.bearing_on(claim);
+        let behavior =
+            weighed.sample(|receipt| Some(receipt.behavior.map_or(50.0, Behavior::value)));
+        match claim.kind {
+            ClaimType::ReceiptCountAbove => weighed.receipts.len() as f64,
+            _ => rounded(behavior.mean().unwrap_or_default() / 100.0, 9),
+        }
+    }
+
+    /// For a record of receipts about a principal's delegates.
+    pub fn judgment(&self) -> Judgment {
+        let weighed = self.weighed();
+        let share = weighed.sample(|receipt| Some(receipt.is_favourable().into())).mean();
+        let score = share.filter(|_| weighed.vouched >= 1.0).map(|share| rounded(share, 2));
+        let total = weighed.receipts.len();
+        let positive =
+            weighed.receipts.iter().filter(|(receipt, _)| receipt.is_favourable()).count();
+        let grade = |score| match score {
+            0.85.. => Grade::Excellent,
+            0.7.. => Grade::Good,
+            0.5.. => Grade::Fair,
+            _ => Grade::Poor,
+        };
+        Judgment {
+            score,
+            grade: score.map(grade),
+            good_outcome_rate: score.map(|_| rounded(positive as f64 / total as f64, 3)),
+            positive,
+            negative: total - positive,
+        }
+    }
+
+    /// Strangers' receipts are free, so they are no part of a count.
+    fn bearing_on(&self, claim: &Claim) -> Weighed<'_> {
+        let is_count = claim.kind == ClaimType::ReceiptCountAbove;
+        self.recent(claim.domain).only(|receipt| !is_count || receipt.is_vouched()).weighed()
+    }
+
+    fn recent(&self, domain: Option<Domain>) -> Self {
+        let context = domain.map(|domain| object! { "task_type": domain.to_string() }.into());
+        self.only(|receipt| {
+            receipt.age_in_days(self.now) <= RECENT_DAYS
+                && context.as_ref().is_none_or(|context| receipt.is_in(context))
+        })
+    }
+}

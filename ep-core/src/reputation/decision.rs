@@ -1,0 +1,277 @@
+//! From a record and a policy to allow, review or deny.
+
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::record::Voice;
+use super::{Confidence, Criterion, NamedPolicy, Profile, Record, SoftwareFacts, TrustPolicy};
+use crate::Json;
+use crate::vocabulary::words;
+
+words! {
+    /// What a trust policy says, from the most lenient to the strictest.
+    Advice {
+        /// It meets the policy.
+        Allow,
+        /// A person should look.
+        Review,
+        /// It does not meet the policy.
+        Deny,
+    }
+}
+
+/// All that decisions on an entity depend on.
+#[derive(Debug)]
+pub struct Subject<'a> {
+    /// Whether the operator has suspended it.
+    pub is_suspended: bool,
+    /// Whether it is software, so that an evaluation checks its facts too.
+    pub is_software: bool,
+    /// What the operator attests.
+    pub attested: SoftwareFacts,
+    /// What it says of itself. This can count against it, and never for it.
+    pub declared: SoftwareFacts,
+    /// Undecided disputes that trust anchors filed.
+    pub disputes_by_anchors: u64,
+    record: Record<'a>,
+    profile: Profile,
+    less_each_voice: OnceCell<Vec<(Voice<'a>, Profile)>>,
+}
+
+/// Why a subject is assessed.
+#[derive(Debug, Clone, Copy)]
+pub enum Purpose<'a> {
+    /// In general and, if a context is given, in that too.
+    Evaluation(Option<&'a Json>),
+    /// Before an action, which takes more evidence.
+    Gate,
+    /// Before an install that would grant these.
+    Install(SoftwareFacts),
+}
+
+/// A decision, with its reasons.
+#[derive(Debug, Clone)]
+pub struct Assessment {
+    /// The decision.
+    pub advice: Advice,
+    /// How its record fared.
+    pub record: Vec<Criterion>,
+    /// How its software facts did.
+    pub software: Vec<Criterion>,
+    /// What a reader should know, though it decided nothing.
+    pub warnings: Vec<String>,
+}
+
+/// An entity as a condition in the gate's policy sees it, under the name `trust`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Standing {
+    /// Whether it is registered.
+    pub known: bool,
+    /// Whether the operator has suspended it.
+    pub suspended: bool,
+    /// From 0 to 100.
+    pub score: f64,
+    /// The weight behind that.
+    pub evidence: f64,
+    /// The same, in a word.
+    pub confidence: Confidence,
+    /// Whether that is `emerging` or more.
+    pub established: bool,
+    /// For each built-in policy, whether an evaluation allows it.
+    pub passes: BTreeMap<String, bool>,
+}
+
+impl<'a> Subject<'a> {
+    /// One of which nothing is known but `record`.
+    pub fn new(record: Record<'a>) -> Self {
+        Self {
+            is_suspended: false,
+            is_software: false,
+            attested: SoftwareFacts::default(),
+            declared: SoftwareFacts::default(),
+            disputes_by_anchors: 0,
+            profile: record.profile(),
+            record,
+            less_each_voice: OnceCell::new(),
+        }
+    }
+
+    /// What its record comes to.
+    pub fn profile(&self) -> &Profile {
+        &self.profile
+    }
+
+    /// Whether it meets `policy`.
+    pub fn assess(&self, policy: &TrustPolicy, purpose: Purpose<'_>) -> Assessment {
+        let mut found = self.by_record(policy, matches!(purpose, Purpose::Gate));
+        match purpose {
+            Purpose::Install(granted) => {
+                found.advice = found.advice.min(Advice::Review);
+                self.check_software(policy, &granted, &mut found);
+            }
+            _ if self.is_software => {
+                self.check_software(policy, &SoftwareFacts::default(), &mut found);
+                if found.advice == Advice::Review {
+                    found.advice = Advice::Deny;
+                }
+            }
+            _ => {}
+        }
+        if let Purpose::Evaluation(Some(context)) = purpose {
+            self.check_context(policy, context, &mut found);
+        }
+        if self.is_suspended {
+            found.object(Advice::Deny, "suspended", "the registry's operator has suspended it");
+        }
+        found
+    }
+
+    /// Whether its record is worse than neutral, by more than a lone dissent.
+    pub fn is_poor(&self) -> bool {
+        let neutral = TrustPolicy { min_score: Some(Profile::NEUTRAL), ..TrustPolicy::default() };
+        self.profile.is_poor() && self.by_record(&neutral, false).advice != Advice::Allow
+    }
+
+    /// `known` is whether it is registered at all.
+    pub fn standing(&self, known: bool) -> Standing {
+        let passes = NamedPolicy::ALL.map(|name| {
+            let (policy, nothing) = (name.policy(), SoftwareFacts::default());
+            let purpose = match policy.software_requirements {
+                Some(_) => Purpose::Install(nothing),
+                None => Purpose::Evaluation(None),
+            };
+            (name.to_string(), self.assess(&policy, purpose).advice == Advice::Allow)
+        });
+        let Profile { score, evidence, confidence, .. } = self.profile;
+        let (suspended, established) = (self.is_suspended, confidence.is_established());
+        Standing {
+            known,
+            suspended,
+            score,
+            evidence,
+            confidence,
+            established,
+            passes: passes.into(),
+        }
+    }
+
+    /// No one voice can turn an allow into a refusal: if the rest of the record is established and
+    /// passes, that decides, and the dissent is told as a warning.
+    fn by_record(&self, policy: &TrustPolicy, is_at_the_gate: bool) -> Assessment {
+        let floor = policy.min_gate_evidence.filter(|_| is_at_the_gate);
+        let judge = |profile| policy.criteria(profile, floor, self.record.now);
+        let unrated =
+            policy.unrated(&self.profile).map(|name| format!("{name}: nobody has rated it"));
+        let (record, warnings) = (judge(&self.profile), unrated.collect());
+        let mut found =
+            Assessment { advice: Advice::Allow, record, software: Vec::new(), warnings };
+        let failed = Vec::from_iter(found.failures().map(|criterion| criterion.detail.as_str()));
+        if failed.is_empty() {
+            return found;
+        }
+        let others = self.less_each_voice.get_or_init(|| {
+            let voices = self
+                .record
+                .less_each_voice()
+                .take_while(|_| self.profile.confidence.is_established());
+            let profiles = voices.map(|(voice, rest)| (voice, rest.profile()));
+            profiles.filter(|(_, rest)| rest.confidence.is_established()).collect()
+        });
+        let mut others = others.iter().map(|(voice, rest)| (voice, judge(rest)));
+        match others.find(|(_, criteria)| criteria.iter().all(|criterion| criterion.passed)) {
+            Some((voice, criteria)) => {
+                let who = voice.map_or("submitters that are not established", |_| "one submitter");
+                let dissent =
+                    format!("with the receipts of {who}, it would fail. {}", failed.join(". "));
+                found.record = criteria;
+                if voice.is_some() && is_at_the_gate && policy.gate_reviews_dissent {
+                    found.object(Advice::Review, "lone_dissent", &dissent);
+                } else {
+                    found.warnings.push(format!("lone_dissent: {dissent}"));
+                }
+            }
+            None => found.advice = Advice::Deny,
+        }
+        found
+    }
+
+    /// A fact that is known against it denies. One that is only unknown, or is the caller's own
+    /// plan, is for a person to review.
+    fn check_software(
+        &self,
+        policy: &TrustPolicy,
+        granted: &SoftwareFacts,
+        found: &mut Assessment,
+    ) {
+        let Some(asked) = &policy.software_requirements else { return };
+        let mut note = |criterion: Criterion, advice| {
+            if !criterion.passed {
+                found.advice = found.advice.max(advice);
+                found.software.retain(|earlier| earlier.code != criterion.code);
+            }
+            found.software.push(criterion);
+        };
+        for (criterion, is_known) in asked.criteria(&self.attested) {
+            note(criterion, if is_known { Advice::Deny } else { Advice::Review });
+        }
+        let declared = SoftwareFacts {
+            permission_class: self
+                .declared
+                .permission_class
+                .filter(|_| self.attested.permission_class.is_none()),
+            ..SoftwareFacts::default()
+        };
+        for (facts, whose, advice) in [
+            (granted, "in this install", Advice::Review),
+            (&declared, "by its own account", Advice::Deny),
+        ] {
+            let against = asked
+                .criteria(facts)
+                .into_iter()
+                .filter(|(each, is_known)| *is_known && !each.passed);
+            for (criterion, _) in against {
+                note(
+                    Criterion { detail: format!("{whose}, {}", criterion.detail), ..criterion },
+                    advice,
+                );
+            }
+        }
+        if let Some(most) =
+            asked.max_active_disputes.filter(|most| self.disputes_by_anchors > *most)
+        {
+            let detail = format!(
+                "trust anchors have {} undecided disputes; at most {most} are allowed",
+                self.disputes_by_anchors
+            );
+            note(Criterion::new("active_disputes", false, detail), Advice::Review);
+        }
+    }
+
+    /// A context can only add. Its receipts never replace the whole record, nor the record them.
+    fn check_context(&self, policy: &TrustPolicy, context: &Json, found: &mut Assessment) {
+        let part = Self::new(self.record.only(|receipt| receipt.is_in(context)));
+        let within = part.by_record(policy, false);
+        let advice =
+            if part.profile.confidence.is_established() { Advice::Deny } else { Advice::Review };
+        for failure in within.failures() {
+            let code = format!("context_{}", failure.code);
+            found.object(advice, &code, &format!("in this context, {}", failure.detail));
+        }
+    }
+}
+
+impl Assessment {
+    /// What is against it.
+    pub fn failures(&self) -> impl Iterator<Item = &Criterion> {
+        self.software.iter().chain(&self.record).filter(|criterion| !criterion.passed)
+    }
+
+    /// Adds a failure, which makes the decision at least `advice`.
+    pub fn object(&mut self, advice: Advice, code: &str, detail: &str) {
+        self.advice = self.advice.max(advice);
+        self.record.push(Criterion::new(code, false, detail));
+    }
+}

@@ -1,0 +1,59 @@
+//! Reputation: what receipts say of an entity, and whether that meets a policy.
+//!
+//! There is one scorer. A [`Record`] weighs each [`Observation`] once, and the [`Profile`], the domain
+//! scores, the claims and a principal's judgment are all sums under those weights.
+
+mod anomaly;
+mod claims;
+mod decision;
+mod graph;
+mod observation;
+mod policy;
+mod profile;
+mod record;
+mod software;
+
+pub use anomaly::{Alert, Anomaly, Trend};
+pub use claims::{Claim, ClaimType, Domain, DomainScore, Grade, Judgment};
+pub use decision::{Advice, Assessment, Purpose, Standing, Subject};
+pub use graph::{Graph, GraphFlag, Neighbourhood};
+pub use observation::{Behavior, Observation, Signals, Tier, Witness};
+pub use policy::{Criterion, NamedPolicy, TrustPolicy};
+pub use profile::{
+    Behavioral, Components, Confidence, Profile, ProvenanceMix, SignalScores, Weights,
+};
+pub use record::Record;
+pub use software::{InstallScope, PermissionClass, SiteScope, SoftwareFacts, SoftwareRequirements};
+
+/// To `places` decimals, with a tie going up.
+fn rounded(value: f64, places: i32) -> f64 {
+    let scale = 10_f64.powi(places);
+    (value * scale + 0.5).floor() / scale
+}
+
+/// Values, each with its weight.
+#[derive(Default)]
+struct Sample(Vec<(f64, f64)>);
+
+impl Sample {
+    fn weight(&self) -> f64 {
+        self.0.iter().fold(0.0, |sum, (_, weight)| sum + weight)
+    }
+
+    fn mean(&self) -> Option<f64> {
+        let sum: f64 = self.0.iter().map(|(value, weight)| value * weight).sum();
+        (self.weight() > 0.0).then(|| sum / self.weight())
+    }
+
+    fn deviation(&self) -> Option<f64> {
+        let mean = self.mean()?;
+        let squares = self.0.iter().map(|&(value, weight)| ((value - mean).powi(2), weight));
+        Self::from_iter(squares).mean().map(f64::sqrt)
+    }
+}
+
+impl FromIterator<(f64, f64)> for Sample {
+    fn from_iter<I: IntoIterator<Item = (f64, f64)>>(values: I) -> Self {
+        Self(values.into_iter().filter(|(_, weight)| *weight > 0.0).collect())
+    }
+}

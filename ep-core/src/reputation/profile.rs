@@ -1,0 +1,282 @@
+//! The score, and what it is made of.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::record::Weighed;
+use super::{Anomaly, Behavior, Record, Sample, Signals, Tier, rounded};
+use crate::vocabulary::words;
+use crate::{InputError, Timestamp};
+
+const NEUTRAL: f64 = Profile::NEUTRAL;
+const ESTABLISHING_EVIDENCE: f64 = 5.0;
+const ESTABLISHING_SUBMITTERS: usize = 3;
+const CONFIDENT_EVIDENCE: f64 = 20.0;
+
+words! {
+    /// How much there is to go on, from least to most. It does not say whether the record is good.
+    #[derive(Default)]
+    Confidence {
+        /// No receipt counts.
+        #[default]
+        Pending,
+        /// Evidence below 1.
+        Insufficient,
+        /// Not yet established.
+        Provisional,
+        /// Established: evidence of 5, from 3 submitters.
+        Emerging,
+        /// Evidence of 20.
+        Confident,
+    }
+}
+
+/// What a record comes to.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Profile {
+    /// From 0 to 100. With little evidence it is drawn towards 50.
+    pub score: f64,
+    /// How much there is to go on.
+    pub confidence: Confidence,
+    /// The sum of the weights, with all strangers as one voice. Decisions go by this.
+    pub evidence: f64,
+    /// The part of that from anchors and established submitters.
+    pub vouched_evidence: f64,
+    /// The sum without the strangers' common cap.
+    pub ungated_evidence: f64,
+    /// Distinct submitters in the window.
+    pub submitters: usize,
+    /// Receipts in the window.
+    pub receipts: usize,
+    /// The newest one's time.
+    pub last_receipt_at: Option<Timestamp>,
+    /// Absent if no receipt counts.
+    pub components: Option<Components>,
+    /// A sudden change.
+    pub anomaly: Option<Anomaly>,
+}
+
+/// What a score is made of.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Components {
+    /// What submitters did next.
+    pub behavioral: Behavioral,
+    /// The weighted mean of each rating.
+    pub signals: SignalScores,
+    /// 100, less twice the deviation of the receipts' composite scores.
+    pub consistency: f64,
+    /// How the receipts are backed.
+    pub provenance: ProvenanceMix,
+}
+
+/// Rates are percentages, by weight.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
+#[expect(missing_docs, reason = "each rate is that of a `Behavior`")]
+pub struct Behavioral {
+    pub score: f64,
+    pub completion_rate: Option<f64>,
+    pub retry_rate: Option<f64>,
+    pub abandon_rate: Option<f64>,
+    pub dispute_rate: Option<f64>,
+    pub total_observed: usize,
+}
+
+/// A value for each of the four ratings that a score uses.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[expect(missing_docs, reason = "each is one of `Signals`")]
+pub struct SignalScores {
+    pub delivery_accuracy: Option<f64>,
+    pub product_accuracy: Option<f64>,
+    pub price_integrity: Option<f64>,
+    pub return_processing: Option<f64>,
+}
+
+/// How a record's receipts are backed.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct ProvenanceMix {
+    /// How many there are of each tier.
+    pub breakdown: BTreeMap<String, usize>,
+    /// The percentage that their subject confirmed.
+    pub bilateral_rate: f64,
+}
+
+/// How much each component counts.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[expect(missing_docs, reason = "each is one of `Components`")]
+pub struct Weights {
+    pub behavioral: f64,
+    pub consistency: f64,
+    pub delivery: f64,
+    pub product: f64,
+    pub price: f64,
+    pub returns: f64,
+}
+
+impl Record<'_> {
+    /// Its profile, under the default weights.
+    pub fn profile(&self) -> Profile {
+        self.profile_under(&Weights::DEFAULT)
+    }
+
+    /// Its profile.
+    pub fn profile_under(&self, weights: &Weights) -> Profile {
+        let weighed = self.weighed();
+        let behavior = weighed.sample(|receipt| receipt.behavior.map(Behavior::value)).mean();
+        let composites = weighed.sample(|receipt| Some(receipt.composite));
+        let deviation = composites.deviation().filter(|_| composites.0.len() >= 2);
+        let consistency = deviation.map_or(NEUTRAL, |spread| (100.0 - 2.0 * spread).max(0.0));
+        let components = components(&weighed, behavior.unwrap_or(NEUTRAL), consistency);
+
+        let signals = components.signals.each().map(|(_, value)| value);
+        let values = [behavior.or(Some(NEUTRAL)), Some(consistency)].into_iter().chain(signals);
+        let parts = values.zip(weights.each()).filter_map(|(value, part)| Some((value?, part.1)));
+        let (raw, evidence) =
+            (Sample::from_iter(parts).mean().unwrap_or(NEUTRAL), weighed.evidence());
+        let score = match evidence < ESTABLISHING_EVIDENCE {
+            true => NEUTRAL + (raw - NEUTRAL) * (evidence / ESTABLISHING_EVIDENCE),
+            false => raw,
+        };
+        Profile {
+            score: rounded(score, 1),
+            confidence: weighed.confidence(),
+            evidence: rounded(evidence, 2),
+            vouched_evidence: rounded(weighed.vouched, 2),
+            ungated_evidence: rounded(weighed.vouched + weighed.unvouched, 2),
+            submitters: weighed.submitters,
+            receipts: weighed.receipts.len(),
+            last_receipt_at: weighed.receipts.first().map(|(receipt, _)| receipt.at),
+            components: (!weighed.receipts.is_empty()).then_some(components),
+            anomaly: self.anomaly(),
+        }
+    }
+}
+
+impl Weighed<'_> {
+    pub(super) fn confidence(&self) -> Confidence {
+        match self.evidence() {
+            0.0 => Confidence::Pending,
+            ..1.0 => Confidence::Insufficient,
+            ..ESTABLISHING_EVIDENCE => Confidence::Provisional,
+            _ if self.submitters < ESTABLISHING_SUBMITTERS => Confidence::Provisional,
+            ..CONFIDENT_EVIDENCE => Confidence::Emerging,
+            _ => Confidence::Confident,
+        }
+    }
+
+    /// The share of the weight, among receipts with a behaviour, of those with one of `kinds`.
+    pub(super) fn share_of(&self, kinds: &[Behavior]) -> Option<f64> {
+        self.sample(|receipt| Some(f64::from(kinds.contains(&receipt.behavior?)))).mean()
+    }
+}
+
+fn components(weighed: &Weighed<'_>, behavior: f64, consistency: f64) -> Components {
+    let receipts = || weighed.receipts.iter().map(|(receipt, _)| *receipt);
+    let percent = |share: f64| rounded(share * 100.0, 1);
+    let rate = |kinds: &[Behavior]| weighed.share_of(kinds).map(percent);
+    let signal = |read: fn(Signals) -> Option<f64>| {
+        weighed.sample(|receipt| read(receipt.signals)).mean().map(|mean| rounded(mean, 1))
+    };
+    let mut tiers = BTreeMap::<Tier, usize>::new();
+    receipts().for_each(|receipt| *tiers.entry(receipt.tier).or_default() += 1);
+    let bilateral = tiers.get(&Tier::Bilateral).copied().unwrap_or_default();
+    Components {
+        behavioral: Behavioral {
+            score: rounded(behavior, 1),
+            completion_rate: rate(&[Behavior::Completed]),
+            retry_rate: rate(&[Behavior::RetriedSame, Behavior::RetriedDifferent]),
+            abandon_rate: rate(&[Behavior::Abandoned]),
+            dispute_rate: rate(&[Behavior::Disputed]),
+            total_observed: receipts().filter(|receipt| receipt.behavior.is_some()).count(),
+        },
+        signals: SignalScores {
+            delivery_accuracy: signal(|signals| signals.delivery_accuracy),
+            product_accuracy: signal(|signals| signals.product_accuracy),
+            price_integrity: signal(|signals| signals.price_integrity),
+            return_processing: signal(|signals| signals.return_processing),
+        },
+        consistency: rounded(consistency, 1),
+        provenance: ProvenanceMix {
+            breakdown: tiers.into_iter().map(|(tier, count)| (tier.to_string(), count)).collect(),
+            bilateral_rate: percent(bilateral as f64 / weighed.receipts.len() as f64),
+        },
+    }
+}
+
+impl Confidence {
+    /// The one meaning of the word: enough evidence, from enough submitters.
+    pub fn is_established(self) -> bool {
+        self >= Self::Emerging
+    }
+}
+
+impl Profile {
+    /// The score of an entity of which nothing is known.
+    pub const NEUTRAL: f64 = 50.0;
+
+    /// Whether vouched submitters have made it worse than neutral.
+    pub fn is_poor(&self) -> bool {
+        self.vouched_evidence >= 1.0 && self.score < NEUTRAL
+    }
+
+    pub(super) fn behavioral(&self) -> Option<&Behavioral> {
+        self.components.as_ref().map(|components| &components.behavioral)
+    }
+}
+
+impl SignalScores {
+    /// Each, by name.
+    pub fn each(&self) -> [(&'static str, Option<f64>); 4] {
+        [
+            ("delivery_accuracy", self.delivery_accuracy),
+            ("product_accuracy", self.product_accuracy),
+            ("price_integrity", self.price_integrity),
+            ("return_processing", self.return_processing),
+        ]
+    }
+}
+
+impl Weights {
+    /// The protocol's.
+    pub const DEFAULT: Self = Self {
+        behavioral: 0.40,
+        consistency: 0.25,
+        delivery: 0.12,
+        product: 0.10,
+        price: 0.08,
+        returns: 0.05,
+    };
+
+    /// Reads JSON. Each weight has a range, so that no component can be switched off.
+    pub fn parse(text: &str) -> Result<Self, InputError> {
+        const RANGES: [(f64, f64); 6] =
+            [(0.2, 0.5), (0.1, 0.35), (0.05, 0.25), (0.03, 0.2), (0.03, 0.2), (0.02, 0.15)];
+        let weights: Self = crate::json::parse_settings(text)?;
+        for ((name, weight), (least, most)) in weights.each().into_iter().zip(RANGES) {
+            if !(least..=most).contains(&weight) {
+                return Err(InputError::new(format!("{name} is from {least} to {most}")));
+            }
+        }
+        let sum: f64 = weights.each().iter().map(|(_, weight)| weight).sum();
+        if (sum - 1.0).abs() > 0.001 || weights.behavioral + weights.consistency < 0.35 {
+            return Err(InputError::new("they add up to 1, and the first two to at least 0.35"));
+        }
+        Ok(weights)
+    }
+
+    /// Each, by name.
+    pub fn each(&self) -> [(&'static str, f64); 6] {
+        [
+            ("behavioral", self.behavioral),
+            ("consistency", self.consistency),
+            ("delivery", self.delivery),
+            ("product", self.product),
+            ("price", self.price),
+            ("returns", self.returns),
+        ]
+    }
+}

@@ -1,0 +1,252 @@
+//! What is known of a piece of software, against what a policy asks.
+
+use std::fmt::Display;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Criterion, NamedPolicy};
+use crate::vocabulary::words;
+
+words! {
+    /// How much a piece of software may do.
+    #[expect(missing_docs, reason = "from least to most")]
+    PermissionClass {
+        NoAccess,
+        MetadataRead,
+        ReadOnly,
+        LimitedContentRead,
+        BoundedExternalAccess,
+        ReadWrite,
+        CodeExecution,
+        Admin,
+    }
+
+    /// Where an app is installed.
+    InstallScope {
+        /// In chosen repositories.
+        SelectedRepos,
+        /// In all.
+        AllRepos,
+    }
+
+    /// Where an extension runs.
+    SiteScope {
+        /// On the sites that it lists.
+        DeclaredSitesOnly,
+        /// On all.
+        AllSites,
+    }
+}
+
+/// Facts about a piece of software. What is absent is unknown.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[expect(missing_docs, reason = "the protocol's names")]
+pub struct SoftwareFacts {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub publisher_verified: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub provenance_verified: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trusted_publishing: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub registry_listed: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub server_card_present: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub listing_review_passed: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub permission_class: Option<PermissionClass>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub install_scope: Option<InstallScope>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub site_scope: Option<SiteScope>,
+    /// From 0 to 100.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub provenance_score: Option<u8>,
+    /// From 0 to 100.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub runtime_score: Option<u8>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recent_incidents: Option<u32>,
+}
+
+/// What a policy asks of [`SoftwareFacts`].
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+#[expect(missing_docs, reason = "each bounds the fact that it names")]
+pub struct SoftwareRequirements {
+    pub publisher_verified: bool,
+    pub provenance_verified: bool,
+    pub trusted_publishing: bool,
+    pub registry_listed: bool,
+    pub server_card_present: bool,
+    pub listing_review_passed: bool,
+    pub max_permission_class: Option<PermissionClass>,
+    pub install_scope: Option<InstallScope>,
+    pub max_site_scope: Option<SiteScope>,
+    pub min_provenance_score: Option<u8>,
+    pub min_runtime_score: Option<u8>,
+    pub max_recent_incidents: Option<u32>,
+    /// Only those that trust anchors filed count.
+    pub max_active_disputes: Option<u64>,
+    pub reject_severe_anomaly: bool,
+}
+
+impl PermissionClass {
+    fn is_within(self, most: Self) -> bool {
+        self <= most || (self, most) == (Self::BoundedExternalAccess, Self::LimitedContentRead)
+    }
+}
+
+impl SoftwareRequirements {
+    pub(super) fn of(policy: NamedPolicy) -> Option<Self> {
+        let base = Self { max_active_disputes: Some(0), ..Self::default() };
+        Some(match policy {
+            NamedPolicy::GithubPrivateRepoSafeV1 => Self {
+                publisher_verified: true,
+                max_permission_class: Some(PermissionClass::ReadOnly),
+                install_scope: Some(InstallScope::SelectedRepos),
+                min_provenance_score: Some(80),
+                reject_severe_anomaly: true,
+                ..base
+            },
+            NamedPolicy::NpmBuildtimeSafeV1 => Self {
+                trusted_publishing: true,
+                provenance_verified: true,
+                max_recent_incidents: Some(0),
+                min_runtime_score: Some(75),
+                ..base
+            },
+            NamedPolicy::BrowserExtensionSafeV1 => Self {
+                listing_review_passed: true,
+                max_permission_class: Some(PermissionClass::LimitedContentRead),
+                max_site_scope: Some(SiteScope::DeclaredSitesOnly),
+                reject_severe_anomaly: true,
+                ..base
+            },
+            NamedPolicy::McpServerSafeV1 => Self {
+                registry_listed: true,
+                server_card_present: true,
+                publisher_verified: true,
+                max_permission_class: Some(PermissionClass::BoundedExternalAccess),
+                min_provenance_score: Some(70),
+                ..base
+            },
+            _ => return None,
+        })
+    }
+
+    /// How `facts` fare, each with whether the fact is known at all. An unknown one does not pass.
+    pub(super) fn criteria(&self, facts: &SoftwareFacts) -> Vec<(Criterion, bool)> {
+        let mark = |is_required: bool, name, fact, failure| {
+            let asked = is_required.then_some(true);
+            check(name, fact, asked, |fact, _| fact, [name, failure], "it must be")
+        };
+        let at_least = |name, fact, floor, codes| {
+            check(name, fact, floor, |fact: u8, floor| fact >= floor, codes, "it must be at least")
+        };
+        let (within, at_most) = (PermissionClass::is_within, "it may be at most");
+        [
+            mark(
+                self.publisher_verified || facts.publisher_verified == Some(true),
+                "publisher_verified",
+                facts.publisher_verified,
+                "publisher_not_verified",
+            ),
+            mark(
+                self.provenance_verified || facts.provenance_verified == Some(true),
+                "provenance_verified",
+                facts.provenance_verified,
+                "provenance_not_verified",
+            ),
+            mark(
+                self.trusted_publishing,
+                "trusted_publishing",
+                facts.trusted_publishing,
+                "trusted_publishing_not_verified",
+            ),
+            check(
+                "permission_class",
+                facts.permission_class,
+                self.max_permission_class,
+                within,
+                ["permission_class_acceptable", "permission_class_too_high"],
+                at_most,
+            ),
+            check(
+                "install_scope",
+                facts.install_scope,
+                self.install_scope,
+                |fact, most| fact <= most,
+                ["install_scope_acceptable", "install_scope_too_broad"],
+                at_most,
+            ),
+            mark(
+                self.registry_listed,
+                "registry_listed",
+                facts.registry_listed,
+                "not_registry_listed",
+            ),
+            mark(
+                self.server_card_present,
+                "server_card_present",
+                facts.server_card_present,
+                "no_server_card",
+            ),
+            mark(
+                self.listing_review_passed,
+                "listing_review_passed",
+                facts.listing_review_passed,
+                "listing_review_not_passed",
+            ),
+            check(
+                "site_scope",
+                facts.site_scope,
+                self.max_site_scope,
+                |fact, most| fact <= most,
+                ["site_scope_acceptable", "site_scope_too_broad"],
+                at_most,
+            ),
+            at_least(
+                "provenance_score",
+                facts.provenance_score,
+                self.min_provenance_score,
+                ["provenance_score_acceptable", "provenance_score_too_low"],
+            ),
+            at_least(
+                "runtime_score",
+                facts.runtime_score,
+                self.min_runtime_score,
+                ["runtime_score_acceptable", "runtime_score_too_low"],
+            ),
+            check(
+                "recent_incidents",
+                facts.recent_incidents,
+                self.max_recent_incidents,
+                |fact, most| fact <= most,
+                ["recent_incidents_acceptable", "too_many_incidents"],
+                at_most,
+            ),
+        ]
+        .into_iter()
+        .flatten()
+        .collect()
+    }
+}
+
+fn check<T: Copy + Display>(
+    name: &str,
+    fact: Option<T>,
+    bound: Option<T>,
+    meets: impl Fn(T, T) -> bool,
+    [success, failure]: [&str; 2],
+    relation: &str,
+) -> Option<(Criterion, bool)> {
+    let bound = bound?;
+    let passed = fact.is_some_and(|fact| meets(fact, bound));
+    let found = fact.map_or_else(|| "not attested".to_owned(), |fact| fact.to_string());
+    let detail = format!("{name} is {found}; {relation} {bound}");
+    Some((Criterion::new(if passed { success } else { failure }, passed, detail), fact.is_some()))
+}

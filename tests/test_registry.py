@@ -1,0 +1,168 @@
+"""The trust registry, by its commands and over HTTP."""
+
+import json
+import re
+
+import pytest
+from harness import EP
+from packages import examples, run
+from registry import HOSTILE, Registry
+from servers import Server
+from test_input import as_windows_saves_it
+
+
+@pytest.fixture
+def registry(gate):
+    return Registry(gate)
+
+
+def entity(name, **more):
+    return {
+        "entity_id": name,
+        "display_name": name,
+        "entity_type": "agent",
+        "description": "d",
+    } | more
+
+
+def test_the_manuals_first_day_ends_in_an_allow(gate):
+    script = "".join(examples("docs/registry.md", "sh")[:2])
+    said = run("bash", "-ec", f'ep() {{ "{EP}" "$@"; }}\n{script}', cwd=gate.folder, env=gate.env)
+    assert re.search("allow.*acme-logistics", said, re.I)
+    gate.audit()
+
+
+def test_the_exit_status_is_the_decision(registry):
+    registry.register("npm:@scope/name", "--type", "npm_package")
+    registry.run("evaluate", "npm:@scope/name", expect=1)
+    registry.run("preflight", "npm:@scope/name", expect=3)
+    registry.establish("npm:@scope/name")
+    facts = {"trusted_publishing": True, "provenance_verified": True, "recent_incidents": 0}
+    registry.run("attest", "npm:@scope/name", json.dumps(facts | {"runtime_score": 80}))
+    registry.run("preflight", "npm:@scope/name")
+    registry.run("gate", "npm:@scope/name", "build", "--policy", "permissive")
+    refused = registry.run("gate", "npm:@scope/name", "build", expect=1).stdout
+    assert "at least 15" in refused and "/report?entity=npm" in refused
+    assert (
+        "strict" in registry.run("evaluate", "npm:@scope/name", "--policy", "lax", expect=2).stderr
+    )
+
+
+def test_a_dispute_goes_through_the_operators_queue(registry):
+    registry.register("shop")
+    registry.establish("shop")
+    clean = registry.score("shop")
+    receipt = registry.submit("anchor-0", "shop", "bad", "--behavior", "abandoned")
+    assert registry.score("shop") < clean
+    filed = registry.json(
+        "--agent", "shop", "dispute", "file", receipt, "inaccurate_signals", "Not so"
+    )
+    dispute = filed["dispute_id"]
+    registry.run("--agent", "anchor-0", "dispute", "respond", dispute, "It is so")
+    assert dispute in registry.run("queue").stdout
+    registry.run("dispute", "resolve", dispute, "upheld", "It stands")
+    registry.run("--agent", "shop", "dispute", "appeal", dispute, "Here is the signed slip")
+    registry.run("dispute", "resolve-appeal", dispute, "appeal_reversed", "The slip is good")
+    assert (registry.score("shop"), registry.json("queue")["disputes"]) == (clean, [])
+
+    gate = registry.gate
+    proof = gate.save("proof.json", "registry", "verify", receipt, "--proof")
+    assert gate.json("verify", proof, "--pins", gate.save("pins.json", "pins"))["valid"]
+    assert "reversed" in registry.run("verify", receipt).stdout
+
+
+def test_a_strangers_text_cannot_drive_the_terminal(registry):
+    described = ["--name", HOSTILE, "--description", HOSTILE, "--category", HOSTILE]
+    registry.run("register", "shop", "--type", "agent", *described, "--capability", HOSTILE)
+    registry.register("heir", "--agent", "shop")
+    receipt = registry.submit("buyer", "shop", HOSTILE, "--behavior", "completed")
+    case = [HOSTILE, "--evidence", json.dumps({HOSTILE: HOSTILE})]
+    own = ["--agent", "shop", "principal"]
+    printed = [
+        [*own, "create", "shop", "--name", HOSTILE],
+        [*own, "bind", "shop", "domain_control", HOSTILE, "--proof", case[2]],
+        [*own, "continue", "shop", "shop", "heir", "entity_rename"],
+        ["report", "shop", "other", HOSTILE, "--contact", HOSTILE],
+    ]
+    said = [registry.run(*line).stdout for line in printed]
+    claim = registry.json("queue")["continuity_claims"][0]["continuity_id"]
+    registry.run("--agent", "buyer", "principal", "challenge", claim, HOSTILE)
+    dispute = registry.json("--agent", "shop", "dispute", "file", receipt, "other", *case)[
+        "dispute_id"
+    ]
+    registry.run("--agent", "buyer", "dispute", "respond", dispute, *case)
+    printed = [
+        ["profile", "shop"],
+        ["search", "shop"],
+        ["leaderboard", "--include-new"],
+        ["evaluate", "shop", "--policy", "discovery"],
+        ["verify", receipt],
+        ["dispute", "show", dispute],
+        ["principal", "show", "shop"],
+        ["queue"],
+    ]
+    said += [registry.run(*line).stdout for line in printed]
+    assert sum("ALLOW forged" in text for text in said) >= 9
+    for text in said:
+        assert not re.search("[\x1b\u202e]|^ALLOW forged", text, re.M), text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le"])
+def test_a_batch_file_reads_however_it_was_saved(registry, encoding):
+    registry.register("shop")
+    file = registry.gate.folder / "receipts.jsonl"
+    base = {"entity_id": "shop", "transaction_type": "purchase", "delivery_accuracy": 92.5}
+    lines = [json.dumps(base | {"transaction_ref": f"é{n}"}, ensure_ascii=False) for n in range(60)]
+    file.write_text("\n".join([*lines, "{"]))
+    assert "line 61" in registry.run("batch", file.name, expect=2).stderr
+    assert registry.json("profile", "shop")["total_receipts"] == 0
+    file.write_text("\n".join(lines))
+    registry.run("batch", file.name)
+    as_windows_saves_it(file, encoding)
+    registry.run("batch", file.name)
+    assert registry.json("profile", "shop")["total_receipts"] == 60
+
+
+def test_only_a_public_registry_answers_with_no_key(gate):
+    private, public = Server(gate), Server(gate, "--public-registry")
+    assert private.call("/api/entities/register", entity("npm:@scope/name"))[0] == 401
+    status, registered, _ = public.call("/api/entities/register", entity("npm:@scope/name"))
+    profile = "/api/trust/profile/npm%3A%40scope%2Fname"
+    assert (status, public.call(profile)[0], private.call(profile)[0]) == (201, 200, 401)
+    assert private.call(profile, key=registered["api_key"])[0] == 200
+    page = "/profile?entity=npm:@scope/name"
+    assert [
+        each.call(page, headers={"Host": f"localhost:{each.port}"})[0] for each in (public, private)
+    ] == [200, 404]
+
+    action = {"action": {"name": "pay", "args": {}}}
+    assert public.call("/api/ep/v1/requests", action, key=registered["api_key"])[0] == 403
+    principal = {"principal_id": "npm:@scope/name", "principal_type": "human", "display_name": "P"}
+    assert public.call("/api/ep/v1/principals", principal)[0] == 403
+
+
+def test_a_flood_of_reports_holds_up_no_one_else(server):
+    report = {"entity_id": "victim", "report_type": "other"}
+    flood = [server.call("/api/disputes/report", report)[0] for _ in range(62)]
+    assert flood[:60] == [201] * 60 and flood[-1] == 429
+    assert server.call("/api/disputes/report", report, source="127.0.0.2")[0] == 201
+    assert server.call("/api/disputes/report", report, key=server.key("victim"))[0] == 201
+
+
+def test_a_mistake_over_http_names_its_member(either_server):
+    key = either_server.key("buyer")
+    either_server.call("/api/entities/register", entity("shop", description="a\u0000b"), key)
+    receipt = {"entity_id": "shop", "transaction_ref": "\u0000", "transaction_type": "service"}
+    assert (
+        either_server.call("/api/receipts/submit", receipt | {"price_integrity": 0.5}, key)[0]
+        == 201
+    )
+    for path, body, member in [
+        ("/api/receipts/submit", receipt | {"price_integrity": "high"}, "price_integrity"),
+        ("/api/trust/gate", {"entity_id": "shop", "action": "a", "value_usd": -1}, "value_usd"),
+        ("/api/trust/evaluate", {"entity_id": "shop", "polcy": "strict"}, "polcy"),
+        ("/api/entities/search?limit=many", None, "limit"),
+        ("/api/leaderboard?rank_by=luck", None, "rank_by"),
+    ]:
+        status, problem, _ = either_server.call(path, body, key)
+        assert (status, member in problem["detail"]) == (400, True), problem
