@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from harness import EP
+from harness import EP, http
 from packages import examples, run
 from registry import HOSTILE, Registry
 from servers import Server
@@ -28,7 +28,7 @@ def entity(name, **more):
 def test_the_manuals_first_day_ends_in_an_allow(gate):
     script = "".join(examples("docs/registry.md", "sh")[:2])
     said = run("bash", "-ec", f'ep() {{ "{EP}" "$@"; }}\n{script}', cwd=gate.folder, env=gate.env)
-    assert re.search("allow.*acme-logistics", said, re.I)
+    assert said.count("Decision: ✓ ALLOW") == 2
     gate.audit()
 
 
@@ -68,7 +68,7 @@ def test_a_dispute_goes_through_the_operators_queue(registry):
     gate = registry.gate
     proof = gate.save("proof.json", "registry", "verify", receipt, "--proof")
     assert gate.json("verify", proof, "--pins", gate.save("pins.json", "pins"))["valid"]
-    assert "reversed" in registry.run("verify", receipt).stdout
+    assert "Reversed: Yes" in registry.run("verify", receipt).stdout
 
 
 def test_a_strangers_text_cannot_drive_the_terminal(registry):
@@ -124,16 +124,16 @@ def test_a_batch_file_reads_however_it_was_saved(registry, encoding):
 
 
 def test_only_a_public_registry_answers_with_no_key(gate):
-    private, public = Server(gate), Server(gate, "--public-registry")
+    private = Server(gate)
+    Registry(gate).register("shop")
+    assert http(f"{private.url}/profile?entity=shop&token=guess")[0] == 404
+    public = Server(gate, "--public-registry")
+    assert http(f"{public.url}/profile?entity=shop")[0] == 200
     assert private.call("/api/entities/register", entity("npm:@scope/name"))[0] == 401
     status, registered, _ = public.call("/api/entities/register", entity("npm:@scope/name"))
     profile = "/api/trust/profile/npm%3A%40scope%2Fname"
     assert (status, public.call(profile)[0], private.call(profile)[0]) == (201, 200, 401)
     assert private.call(profile, key=registered["api_key"])[0] == 200
-    page = "/profile?entity=npm:@scope/name"
-    assert [
-        each.call(page, headers={"Host": f"localhost:{each.port}"})[0] for each in (public, private)
-    ] == [200, 404]
 
     action = {"action": {"name": "pay", "args": {}}}
     assert public.call("/api/ep/v1/requests", action, key=registered["api_key"])[0] == 403

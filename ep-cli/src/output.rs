@@ -53,6 +53,7 @@ impl<E: Into<ep_client::Error>> From<E> for Failure {
         let error = error.into();
         let exit = match error {
             ep_client::Error::Invalid(_) => Exit::BadInput,
+            ep_client::Error::Api(ref problem) if problem.status == 400 => Exit::BadInput,
             ep_client::Error::Pending(_) => Exit::Waiting,
             _ => Exit::No,
         };

@@ -143,9 +143,9 @@ def test_an_async_tool_gets_its_context_which_is_not_bound(gate, name, context):
 
     @as_tool
     @getattr(ep_sdk, name).guard(ep_sdk.Client(home=gate.home), "payments.refund")
-    async def refund(runtime: context, payment_id: str, amount: float) -> str:
+    async def refund(given: context, payment_id: str, amount: float) -> str:
         """Refunds a payment."""
-        return "with a context" if runtime else "without"
+        return "with a context" if given else "without"
 
     assert model_hears(refund, "c1") == "with a context"
     assert model_hears(refund, "c1").startswith("Not run again")

@@ -25,8 +25,9 @@ export interface CallOptions {
   signal?: AbortSignal;
 }
 
-/** Each speaks for one run. A tool that it passes through may well have had an effect. */
-const spent = new WeakSet<NotExecuted>();
+/** The last run that each ended. One that began before that is around it, and may have had an effect. */
+const spokeFor = new WeakMap<NotExecuted, number>();
+let runs = 0;
 
 /** Leave to perform one action once. Its lease is renewed until it is reported. */
 export class Permit<Args = unknown> {
@@ -89,6 +90,7 @@ export class Permit<Args = unknown> {
   async run<Result>(tool: (args: Args) => Result): Promise<Awaited<Result>> {
     if (this.#state !== "new") throw invalid("this permit has already been used");
     this.#state = "running";
+    const number = ++runs;
     let outcome: Outcome = "unknown";
     try {
       const result = await tool(this.args);
@@ -96,9 +98,9 @@ export class Permit<Args = unknown> {
       outcome = "succeeded";
       return result;
     } catch (error) {
-      if (error instanceof NotExecuted && !spent.has(error)) {
+      if (error instanceof NotExecuted && (spokeFor.get(error) ?? 0) < number) {
         outcome = "not_executed";
-        spent.add(error);
+        spokeFor.set(error, number);
       }
       throw error instanceof EpError ? new NestedRefusal(error) : error;
     } finally {

@@ -43,7 +43,7 @@ class Framework:
     is_context: Callable[[Any], bool] = lambda _: False
     """Whether a parameter is another of the framework's own, and so no part of the action."""
     is_injected: Callable[[Any], bool] = lambda _: False
-    """Whether the program fills a parameter in. It may be a secret, or the account to be charged."""
+    """Whether the program fills a parameter in, perhaps with a secret or with whom to charge."""
     on_refusal: OnRefusal = tell_the_model
 
     def guard(

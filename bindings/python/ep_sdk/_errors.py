@@ -49,8 +49,8 @@ class ApiError(EpError):
 class NotExecuted(Exception):
     """A tool raises this when it is certain that it had no effect, so a retry needs nobody."""
 
-    _is_spent = False
-    """It speaks for one run. A tool that it passes through may well have had an effect."""
+    _spoke_for = -1
+    """The last run that it ended. One that began before that is around it, and may have acted."""
 
 
 class NestedRefusal(Exception):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import itertools
 import json
 import logging
 from collections.abc import Callable
@@ -16,6 +17,7 @@ from ._values import checked_text, encode_given
 from .types import Command, Outcome, RequestView
 
 _log = logging.getLogger("ep_sdk")
+_runs = itertools.count()
 _FOREVER = 2**53 - 1
 
 
@@ -65,6 +67,7 @@ class _Leave:
         self._run = self._native.run(checked_text(action, "action"), args, encode_given(tags))
         self._request: str | None = None
         self._is_reported = False
+        self._number = next(_runs)
 
     @property
     def request(self) -> RequestView:
@@ -93,8 +96,8 @@ class _Leave:
     def _concluder(self, error: BaseException | None) -> Callable[[], None]:
         """The error's message is not stored, since it could hold a secret."""
         outcome: Outcome = "succeeded" if error is None else "unknown"
-        if isinstance(error, NotExecuted) and not error._is_spent:
-            outcome, error._is_spent = "not_executed", True
+        if isinstance(error, NotExecuted) and error._spoke_for < self._number:
+            outcome, error._spoke_for = "not_executed", self._number
         report = self._reporter(outcome, None)
 
         def conclude() -> None:

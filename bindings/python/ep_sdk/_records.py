@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterator
 from itertools import combinations
 from types import UnionType
-from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+from typing import Any, Literal, Union, cast, get_args, get_origin, get_type_hints
 
 
 def field_names(kind: object) -> list[str] | None:
@@ -17,7 +17,7 @@ def field_names(kind: object) -> list[str] | None:
     if not isinstance(kind, type) or get_origin(kind):
         return None
     if pydantic and issubclass(kind, pydantic.BaseModel):
-        return list(kind.model_fields)
+        return list(cast(Any, kind).model_fields)
     if dataclasses.is_dataclass(kind):
         return [field.name for field in dataclasses.fields(kind)]
     return None

@@ -36,7 +36,9 @@ def _is_marked(hint: Any, kind: type) -> bool:
 
 
 def _is_context(hint: Any) -> bool:
-    is_the_graphs = _is_marked(hint, InjectedState) or _is_marked(hint, InjectedStore)
+    is_one_field = any(isinstance(mark, InjectedState) and mark.field for mark in get_args(hint))
+    is_state = _is_marked(hint, InjectedState) and not is_one_field
+    is_the_graphs = is_state or _is_marked(hint, InjectedStore)
     return is_the_graphs or hint is RunnableConfig or is_a(hint, ToolRuntime)
 
 

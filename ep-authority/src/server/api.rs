@@ -61,6 +61,19 @@ impl Api {
     }
 
     /// Finds out who calls before any body is read, so that only a key's holder can send a large one.
+    /// An agent of the gate is not held up by strangers at its address.
+    async fn charge_if_outsider(
+        &self,
+        head: &Parts,
+        operation: &'static str,
+    ) -> Result<(), Problem> {
+        let caller = self.admit(head, Access::Lookup).await;
+        if caller.is_ok_and(|caller| caller.key().is_some_and(ApiKey::reaches_the_gate)) {
+            return Ok(());
+        }
+        self.limits.charge_outsider(head, operation)
+    }
+
     async fn admit(&self, head: &Parts, access: Access) -> Result<Caller, Error> {
         let text = |name| {
             head.headers
@@ -135,11 +148,8 @@ async fn handle<O: Perform>(State(api): State<Api>, request: Request) -> Respons
     let answer = async {
         let mut caller = api.admit(&head, O::ROUTE.access).await?;
         key = caller.key().map(|key| KeyId(key.id.clone()));
-        let is_outsider = !caller.key().is_some_and(ApiKey::reaches_the_gate);
-        if is_outsider
-            && [RegisterEntity::ROUTE.name, ReportIssue::ROUTE.name].contains(&O::ROUTE.name)
-        {
-            api.limits.charge_outsider(&head, O::ROUTE.name)?;
+        if [RegisterEntity::ROUTE.name, ReportIssue::ROUTE.name].contains(&O::ROUTE.name) {
+            api.charge_if_outsider(&head, O::ROUTE.name).await?;
         }
         let sent = reading::Sent::receive(O::ROUTE, &mut head, body).await?;
         if O::ROUTE.name == Watch::ROUTE.name {

@@ -112,6 +112,7 @@ fn the_client_reads_the_recorded_registry() {
     assert_eq!(
         others,
         [
+            "/api/entities/acme-logistics/auto-receipt",
             "/api/trust/profile/freight-agent-7?view=capability",
             "/api/identity/principal/northwind-treasury/agents"
         ]
