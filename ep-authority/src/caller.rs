@@ -93,6 +93,11 @@ impl Caller {
         if O::ROUTE.access == Access::Lookup && self.newcomer().is_some() {
             Permitted(self).write(|_| Ok(()))?;
         }
+        if let (Access::Needs(Permission::Rate), Identity::Agent(name, _)) =
+            (O::ROUTE.access, &self.identity)
+        {
+            Permitted(self).read(|work| work.require_own_name(name))?;
+        }
         operation.perform(&Permitted(self))
     }
 

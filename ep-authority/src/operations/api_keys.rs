@@ -24,10 +24,8 @@ impl Perform for CreateKey {
         }
         caller.write(|work| {
             // Anyone may have registered the name, and would then speak for this agent in the registry.
-            let is_outsiders = |key: &ApiKey| key.works_at(work.now) && !key.reaches_the_gate();
-            let keys = work.store.api_keys_called(&self.name)?;
             if self.permissions != BTreeSet::from([Permission::Rate])
-                && keys.iter().any(is_outsiders)
+                && work.has_registry_key(&self.name)?
             {
                 let reason = format!(
                     "{} has a registry key; choose another name, or revoke that key first",

@@ -2,8 +2,8 @@
 
 use ep_core::api::{
     GetHandshake, HandshakePolicies, HandshakeResult, HandshakeView, Handshakes,
-    ListHandshakePolicies, ListHandshakes, NamedPolicy, OpenHandshake, Present, Presentation,
-    Problem, RevokeHandshake, RevokedHandshake, VerifyHandshake,
+    ListHandshakePolicies, ListHandshakes, ListedHandshakePolicy, OpenHandshake, Present,
+    Presentation, Problem, RevokeHandshake, RevokedHandshake, VerifyHandshake,
 };
 use ep_core::handshake::{Handshake, HandshakePolicy, Mode, Role};
 use ep_core::json::Object;
@@ -18,7 +18,7 @@ const SEARCHED: u64 = 1000;
 
 impl Perform for ListHandshakePolicies {
     fn perform(self, caller: &Permitted<'_>) -> Result<HandshakePolicies, Error> {
-        let named = |(name, rules): (&String, &HandshakePolicy)| NamedPolicy {
+        let named = |(name, rules): (&String, &HandshakePolicy)| ListedHandshakePolicy {
             policy_id: name.clone(),
             policy_key: name.clone(),
             mode: if rules.0.contains_key(&Role::Responder) { Mode::Mutual } else { Mode::Basic },

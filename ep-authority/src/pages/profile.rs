@@ -3,8 +3,8 @@
 use axum::response::Html;
 use ep_core::AgentName;
 use ep_core::api::{
-    EntityStatus, Evaluate, GetLineage, GetProfile, GetScoreHistory, ScorePoint, TrustDecision,
-    TrustProfile,
+    EntityStatus, Evaluate, GetLineage, GetProfile, GetScoreHistory, Preflight, ScorePoint,
+    TrustDecision, TrustProfile,
 };
 use ep_core::json::Exact;
 use ep_core::reputation::{Advice, Components, NamedPolicy, Profile, Weights};
@@ -30,7 +30,12 @@ pub(super) fn page(authority: &Authority, name: &AgentName) -> Result<Html<Strin
                 context: None,
             })
         });
-    let decisions = decisions.into_iter().collect::<Result<Vec<_>, _>>()?;
+    let install = profile
+        .entity_type
+        .software_policy()
+        .map(|_| registry.call(Preflight { entity_id: entity_id(), policy: None, context: None }));
+    let attested = profile.software_meta.unwrap_or_default().in_words();
+    let decisions = install.into_iter().chain(decisions).collect::<Result<Vec<_>, _>>()?;
     let content = html! {
         h1 { (values::text(&profile.display_name)) }
         p.quiet { code { bdi { (profile.entity_id) } } " · " (profile.entity_type) " · since " (layout::instant(profile.member_since)) }
@@ -42,6 +47,9 @@ pub(super) fn page(authority: &Authority, name: &AgentName) -> Result<Html<Strin
         section #score { h2 { "Score" } div.card { (headline(&profile)) (plot(&history)) } }
         @if let Some(components) = &profile.trust_profile {
             section #components { h2 { "What it is made of" } div.card { (parts(components)) } }
+        }
+        @if !attested.is_empty() {
+            section #attested { h2 { "What the operator attests" } ul.card.rows { @for fact in &attested { li { code { (fact) } } } } }
         }
         section #policies { h2 { "Under each policy" } ul.card.rows { @for decision in &decisions { li { (verdict(decision)) } } } }
         section #disputes {
@@ -69,7 +77,7 @@ fn headline(profile: &TrustProfile) -> Markup {
         p.quiet {
             "Receipts that count: " (profile.receipt_count.unwrap_or_default()) ". Submitters: " (profile.unique_submitters.unwrap_or_default())
             ". Together they weigh " (evidence) ", of which " (vouched) " is from anchors and established submitters. "
-            "One submitter weighs at most 2, and so do all the others together. A receipt's weight halves every 90 days."
+            "One submitter weighs at most 2, and so do all that are neither, together. A receipt's weight halves every 90 days."
             @if !profile.historical_establishment { " Until the weight reaches 5, the score is drawn towards 50." }
         }
         @if let Some(anomaly) = &profile.anomaly {
@@ -81,10 +89,12 @@ fn headline(profile: &TrustProfile) -> Markup {
 fn plot(history: &[ScorePoint]) -> Markup {
     let [first, .., last] = history else { return html! {} };
     let span = last.at.since(first.at).as_secs_f64().max(0.001);
-    let place = |point: &ScorePoint| {
-        let (x, y) = (point.at.since(first.at).as_secs_f64() / span, 1.0 - point.score / 100.0);
-        format!("{:.1},{:.1}", x * WIDTH, y * HEIGHT)
+    // A score holds until the next receipt changes it, so the line goes in steps.
+    let step = |(before, point): (&ScorePoint, &ScorePoint)| {
+        let x = point.at.since(first.at).as_secs_f64() / span * WIDTH;
+        [before, point].map(|each| format!("{x:.1},{:.1}", (1.0 - each.score / 100.0) * HEIGHT))
     };
+    let corners = [first].into_iter().chain(history).zip(history).flat_map(step);
     let scores = || history.iter().map(|point| point.score);
     let (lowest, highest) = (scores().fold(100.0, f64::min), scores().fold(0.0, f64::max));
     html! {
@@ -93,7 +103,7 @@ fn plot(history: &[ScorePoint]) -> Markup {
             svg viewBox={ "0 0 " (WIDTH) " " (HEIGHT) } preserveAspectRatio="none" role="img"
                 aria-label={ "The score went from " (first.score) " to " (last.score) ". Its lowest was " (lowest) " and its highest " (highest) "." } {
                 @for y in [0.0, HEIGHT / 2.0, HEIGHT] { line x1="0" x2=(WIDTH) y1=(y) y2=(y) {} }
-                polyline points=(Vec::from_iter(history.iter().map(place)).join(" ")) {}
+                polyline points=(Vec::from_iter(corners).join(" ")) {}
             }
             figcaption.quiet { (layout::instant(first.at)) span { "now" } }
         }

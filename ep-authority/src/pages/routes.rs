@@ -306,6 +306,9 @@ impl IntoResponse for Problem {
             Error::Invalid(error) => {
                 (StatusCode::BAD_REQUEST, "That was not understood", error.to_string())
             }
+            Error::Api(error) if error.status == 404 => {
+                (StatusCode::NOT_FOUND, "Nothing at this link", error.to_string())
+            }
             Error::Api(error) => (StatusCode::FORBIDDEN, "That was refused", error.to_string()),
             // The cause may name files and hosts, and the reader may be anyone.
             Error::Unavailable(cause) => {

@@ -117,7 +117,7 @@ fn the_client_reads_the_recorded_registry() {
             "/api/identity/principal/northwind-treasury/agents"
         ]
     );
-    assert_eq!(read, 0);
+    assert_eq!(read, 68);
 }
 
 #[test]

@@ -16,11 +16,11 @@ reply_types! {
     /// The answer to `ListHandshakePolicies`.
     HandshakePolicies {
         /// By name.
-        pub policies: Vec<NamedPolicy>,
+        pub policies: Vec<ListedHandshakePolicy>,
     }
 
     /// One handshake policy.
-    NamedPolicy {
+    ListedHandshakePolicy {
         /// What `OpenHandshake` takes. Here it is the name.
         pub policy_id: String,
         /// Its name.

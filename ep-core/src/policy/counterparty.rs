@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::expression::Scope;
+use super::expression::{Expression, Scope};
 use super::{Decision, Policy, Rule, Verdict};
-use crate::AgentName;
 use crate::action::BoundAction;
-use crate::reputation::Standing;
+use crate::reputation::{Confidence, Record, Standing, Subject};
+use crate::{AgentName, InputError, Json, Timestamp};
 
 /// What the registry says of each counterparty.
 pub type Standings = BTreeMap<AgentName, Standing>;
@@ -61,6 +61,30 @@ impl Rule {
             name.parse().map_err(|_| "has a counterparty that is not a name".to_owned())
         }))
     }
+}
+
+/// A misspelt member would match every counterparty, and a misspelt confidence none.
+pub(super) fn require_known_words(condition: &Expression) -> Result<(), InputError> {
+    let nobody = Subject::new(Record::new([], Timestamp::from_millis(0))).standing(false);
+    let (members, source) = (Json::from_serialize(&nobody)?, condition.source());
+    let is_in_a_path = |each: char| each.is_alphanumeric() || "_.".contains(each);
+    for word in source.split(|each| !is_in_a_path(each)) {
+        let Some(path) = word.strip_prefix("trust.") else { continue };
+        let mut steps = path.split('.');
+        let found = steps.try_fold(&members, |held, name| match held {
+            Json::Object(held) => held.get(name).ok_or(held),
+            _ => Ok(held),
+        });
+        if let Err(held) = found {
+            let known = Vec::from_iter(held.iter().map(|(name, _)| name)).join(", ");
+            return Err(InputError::new(format!("`{word}` is not defined; use one of {known}")));
+        }
+    }
+    let compared = source.split("trust.confidence").skip(1).filter_map(|rest| {
+        let rest = rest.trim_start().strip_prefix(['=', '!'])?.trim_start_matches(['=', ' ']);
+        rest.strip_prefix(['"', '\''])?.split(['"', '\'']).next()
+    });
+    compared.into_iter().try_for_each(|word| word.parse::<Confidence>().map(drop))
 }
 
 fn grounds(standing: &Standing) -> String {

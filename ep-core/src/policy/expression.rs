@@ -47,6 +47,10 @@ impl Expression {
         self.tree.references().has_variable("trust")
     }
 
+    pub(super) fn source(&self) -> &str {
+        &self.source
+    }
+
     pub(super) fn tree(&self) -> &IdedExpr {
         &self.tree
     }

@@ -9,6 +9,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use toml::Spanned;
 
+use super::counterparty::require_known_words;
 use super::{Decision, Expression, Fallback, Pattern, Requirement, Rule};
 use crate::action::SecretPath;
 use crate::error::line_and_column;
@@ -162,6 +163,9 @@ impl Reader<'_> {
             || reads_trust(&once)
         {
             return Err(self.error(span, "`counterparty` goes with a `when` that reads `trust`, and nothing else can read that"));
+        }
+        if let Some(condition) = when.as_ref().filter(|_| counterparty.is_some()) {
+            require_known_words(condition).map_err(|error| self.error(span.clone(), error))?;
         }
         if counterparty.is_some() && *table.decision.get_ref() == Decision::Allow {
             let problem = "reputation can only add a requirement: write a signoff or deny rule for when it falls short";

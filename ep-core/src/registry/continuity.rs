@@ -13,7 +13,8 @@ use crate::{AgentName, BindingId, ContinuityId, Timestamp};
 const CHALLENGE_WITHIN: Duration = Duration::from_hours(7 * 24);
 const DECIDE_WITHIN: Duration = Duration::from_hours(30 * 24);
 const MAX_PROOFS: usize = 8;
-const MAX_KEPT_CHALLENGES: usize = 20;
+const MAX_KEPT_CHALLENGES: usize = 100;
+const MAX_FROM_STRANGERS: usize = 20;
 
 impl Continuity {
     /// The operator may claim for a principal what that does not admit to.
@@ -103,8 +104,11 @@ impl Continuity {
             ));
         }
         self.status = ContinuityStatus::UnderChallenge;
-        self.challenges.push(objection);
-        self.challenges.truncate(MAX_KEPT_CHALLENGES);
+        let is_vouched = by.is_anchor || by.confidence().is_established();
+        if self.challenges.len() < if is_vouched { MAX_KEPT_CHALLENGES } else { MAX_FROM_STRANGERS }
+        {
+            self.challenges.push(objection);
+        }
         Ok(())
     }
 

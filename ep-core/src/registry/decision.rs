@@ -1,12 +1,26 @@
 //! What a caller asks of the scorer, and the answer as it is sent.
 
 use super::{Entity, invalid};
-use crate::api::{Attachment, Problem, SoftwareChecks, TrustDecision, TrustGate};
+use crate::api::{
+    Attachment, Evaluate, Preflight, Problem, SoftwareChecks, TrustDecision, TrustGate,
+};
 use crate::delegation::Amount;
+use crate::json::Object;
 use crate::reputation::{Advice, Assessment, Criterion, NamedPolicy, Profile, SoftwareFacts};
+use crate::visible::Quoted;
 use crate::{AgentName, Json};
 
 const HIGH_VALUE_USD: u32 = 10_000;
+const MAX_CONTEXT_VALUES: usize = 32;
+/// The first three are checked, and the rest only describe.
+const INSTALL_CONTEXT: [&str; 6] = [
+    "permission_class",
+    "install_scope",
+    "site_scope",
+    "host",
+    "data_sensitivity",
+    "execution_mode",
+];
 
 impl TrustGate {
     /// The policy that it is judged by: above a high value, all of `strict`.
@@ -21,9 +35,42 @@ impl TrustGate {
     }
 }
 
+impl Evaluate {
+    /// Its context, if that says anything. Every receipt is searched for each of its values.
+    pub fn context_wanted(&self) -> Result<Option<&Json>, Problem> {
+        fn values(json: &Json) -> usize {
+            let members = json.as_object().into_iter().flat_map(Object::iter);
+            let parts = json.items().iter().chain(members.map(|(_, member)| member));
+            parts.map(|part| 1 + values(part)).sum()
+        }
+        let context = self.context.as_ref().map(Attachment::json);
+        match context.map_or(0, values) {
+            0 => Ok(None),
+            ..=MAX_CONTEXT_VALUES => Ok(context),
+            _ => Err(invalid("context", format!("it has at most {MAX_CONTEXT_VALUES} values"))),
+        }
+    }
+}
+
+impl Preflight {
+    /// What the install would grant. A misspelt right must not pass unchecked.
+    pub fn granted(&self) -> Result<SoftwareFacts, Problem> {
+        let members = self.context.iter().filter_map(|context| context.json().as_object());
+        let mut names = members.flat_map(Object::iter).map(|(name, _)| name);
+        if let Some(name) = names.find(|name| !INSTALL_CONTEXT.contains(name)) {
+            let (name, known) = (Quoted(name), INSTALL_CONTEXT.join(", "));
+            return Err(invalid("context", format!("{name} is not one of {known}")));
+        }
+        SoftwareFacts::rights_in("context", self.context.as_ref())
+    }
+}
+
 impl SoftwareFacts {
     /// The rights that the member `field` speaks of, among whatever else it holds.
-    pub fn rights_in(field: &str, given: Option<&Attachment<2048>>) -> Result<Self, Problem> {
+    pub(super) fn rights_in(
+        field: &str,
+        given: Option<&Attachment<2048>>,
+    ) -> Result<Self, Problem> {
         let given = given.map_or(&Json::Null, Attachment::json);
         let rights = ["permission_class", "install_scope", "site_scope"]
             .map(|name| (name, given.get(name).clone()));

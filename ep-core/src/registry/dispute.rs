@@ -25,6 +25,7 @@ pub struct Dispute {
     submitter: AgentName,
     filer: EntityName,
     is_by_an_anchor: bool,
+    is_about_praise: bool,
     reason: DisputeReason,
     filing: Step,
     response: Option<Step>,
@@ -56,7 +57,8 @@ impl Dispute {
             subject: subject.names(),
             submitter: receipt.observation.submitter.clone(),
             filer: filer.names(),
-            is_by_an_anchor: filer.is_anchor && filer.name != subject.name,
+            is_by_an_anchor: filer.is_anchor && !filer.is_suspended() && filer.name != subject.name,
+            is_about_praise: receipt.observation.is_favourable(),
             reason: asked.reason,
             filing: Step { at: now, words: asked.description, evidence: asked.evidence },
             response: None,
@@ -150,7 +152,9 @@ impl Dispute {
         if self.is_active() && self.response.is_none() && now > self.deadline() {
             return Err(Problem::new(410, "too_late", "the 7 days for a response have passed"));
         }
-        self.require(&[DisputeStatus::Open], now)?;
+        let was_cut_short = self.response.is_none() && now <= self.deadline();
+        let late = if was_cut_short { DisputeStatus::Appealed } else { DisputeStatus::Open };
+        self.require(&[DisputeStatus::Open, late], now)?;
         self.response =
             Some(Step { at: now, words: Some(asked.response), evidence: asked.evidence });
         Ok(())
@@ -166,10 +170,11 @@ impl Dispute {
         Ok(())
     }
 
-    /// The operator's ruling.
+    /// The operator's ruling. A dismissal costs the submitter nothing, and so need not wait for it.
     pub fn resolve(&mut self, asked: ResolveDispute, now: Timestamp) -> Result<(), Problem> {
-        let is_own = *self.filer() == self.submitter;
-        let early = if is_own { DisputeStatus::Open } else { DisputeStatus::UnderReview };
+        let needs_no_answer =
+            *self.filer() == self.submitter || asked.resolution == Ruling::Dismissed;
+        let early = if needs_no_answer { DisputeStatus::Open } else { DisputeStatus::UnderReview };
         self.require(&[early, DisputeStatus::UnderReview], now)?;
         self.ruling = Some((
             asked.resolution,
@@ -200,11 +205,9 @@ impl Dispute {
             &[DisputeStatus::Upheld, DisputeStatus::Reversed, DisputeStatus::Dismissed],
             now,
         )?;
-        let has_won = if by == self.filer() {
-            self.reverses()
-        } else {
-            *by == self.submitter && !self.reverses()
-        };
+        let wants_it_to_stand =
+            by != self.filer() && (*by == self.submitter || self.is_about_praise);
+        let has_won = wants_it_to_stand != self.reverses();
         if has_won {
             return Err(forbidden(
                 "the ruling went this caller's way, so it has nothing to appeal",
@@ -277,6 +280,7 @@ impl Dispute {
             filed_by_type: Some(self.filer_type()),
             response_deadline: Some(self.deadline()),
             resolution: self.ruling.as_ref().map(|(ruling, _)| *ruling),
+            reverses: self.ruling.as_ref().map(|_| self.reverses()),
         }
     }
 

@@ -42,6 +42,8 @@ pub struct Entity {
     pub is_anchor: bool,
     /// The entity that registered it, and so was given its key.
     pub registrant: Option<AgentName>,
+    /// Whether that was someone with no key of the gate.
+    pub is_from_outside: bool,
     pub principal: Option<AgentName>,
     pub created_at: Timestamp,
     pub tally: Tally,
@@ -98,6 +100,7 @@ impl Entity {
             status: EntityStatus::Active,
             is_anchor: false,
             registrant: None,
+            is_from_outside: false,
             principal: None,
             created_at: now,
             tally: Tally::default(),
@@ -226,21 +229,9 @@ impl Entity {
     pub fn subject<'a>(&self, observations: &'a [Observation], now: Timestamp) -> Subject<'a> {
         let mut subject = Subject::new(Record::new(observations, now));
         subject.is_suspended = self.is_suspended();
-        subject.is_software = self.entity_type > EntityType::ServiceProvider;
         (subject.attested, subject.declared) = (self.attested, self.declared);
         subject.disputes_by_anchors = self.tally.active_disputes_by_anchors;
         subject
-    }
-
-    /// The policy for installing it, if none is named.
-    pub fn install_policy(&self) -> NamedPolicy {
-        match self.entity_type {
-            EntityType::GithubApp => NamedPolicy::GithubPrivateRepoSafeV1,
-            EntityType::NpmPackage => NamedPolicy::NpmBuildtimeSafeV1,
-            EntityType::ChromeExtension => NamedPolicy::BrowserExtensionSafeV1,
-            EntityType::McpServer => NamedPolicy::McpServerSafeV1,
-            _ => NamedPolicy::Standard,
-        }
     }
 
     /// Notes its profile. A point of the history lasts a hundredth of that history, or a day.
@@ -253,7 +244,7 @@ impl Entity {
             evidence: profile.evidence,
             confidence: profile.confidence,
             submitters: profile.submitters as u64,
-            is_poor: profile.is_poor(),
+            is_poor: profile.is_poor,
             since,
             point: if is_due { now } else { point },
         })
@@ -304,6 +295,19 @@ impl Entity {
             established: confidence.is_established(),
             unique_submitters: Some(snapshot.map_or(0, |snapshot| snapshot.submitters)),
             total_receipts: Some(self.tally.receipts),
+        }
+    }
+}
+
+impl EntityType {
+    /// The policy for software of this type, if there is one.
+    pub fn software_policy(self) -> Option<NamedPolicy> {
+        match self {
+            Self::GithubApp => Some(NamedPolicy::GithubPrivateRepoSafeV1),
+            Self::NpmPackage => Some(NamedPolicy::NpmBuildtimeSafeV1),
+            Self::ChromeExtension => Some(NamedPolicy::BrowserExtensionSafeV1),
+            Self::McpServer => Some(NamedPolicy::McpServerSafeV1),
+            _ => None,
         }
     }
 }

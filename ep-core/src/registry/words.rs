@@ -3,13 +3,14 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use crate::Json;
 use crate::api::{
     BatchOutcome, ClaimVerdict, Continuity, DelegationJudgment, DisputeStatus, DisputeStep,
     DisputeView, DomainScores, FoundEntities, IdentityBinding, Leaderboard, Lineage, LineageFlag,
     ListedEntity, ListedReceipt, PrincipalView, Queue, ReceiptCheck, SignedClaim, Submitted,
     TrustDecision, TrustPolicies, TrustProfile,
 };
-use crate::reputation::{Advice, Claim, Components};
+use crate::reputation::{Advice, Claim, Components, Domain, SoftwareFacts};
 use crate::visible::{Escaped, Quoted};
 
 /// What stands under a heading.
@@ -62,6 +63,7 @@ fn or_unknown(value: Option<impl Display>, unit: &str) -> String {
 impl Display for TrustProfile {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         writeln!(f, "Trust Profile: {}\n{RULE}", named(Some(&self.display_name), &self.entity_id))?;
+        line(f, "Description", self.description.as_deref().map(Quoted))?;
         line(f, "Status", self.status)?;
         line(f, "Trust anchor", self.is_anchor.then_some("Yes"))?;
         line(f, "Score", self.score)?;
@@ -100,7 +102,20 @@ impl Display for TrustProfile {
                 )
             }),
         )?;
+        let attested = self.software_meta.map(|facts| facts.in_words().join(", "));
+        line(f, "Attested", attested.filter(|facts| !facts.is_empty()))?;
         line(f, "Page", self.url.as_ref())
+    }
+}
+
+impl SoftwareFacts {
+    /// Each that is known, as in `runtime_score: 90`.
+    pub fn in_words(&self) -> Vec<String> {
+        let all = Json::from_serialize(self).unwrap_or(Json::Null);
+        let facts = all.as_object().into_iter().flat_map(|facts| facts.iter());
+        facts
+            .map(|(name, fact)| format!("{name}: {}", fact.to_string().trim_matches('"')))
+            .collect()
     }
 }
 
@@ -161,8 +176,8 @@ impl Display for TrustDecision {
         section(f, "Warnings", &self.warnings)?;
         let software = self.software_meta.iter().flat_map(|facts| {
             [
-                format!("Publisher verified: {}", facts.publisher_verified.unwrap_or_default()),
-                format!("Provenance verified: {}", facts.provenance_verified.unwrap_or_default()),
+                format!("Publisher verified: {}", or_unknown(facts.publisher_verified, "")),
+                format!("Provenance verified: {}", or_unknown(facts.provenance_verified, "")),
                 format!("Permission class: {}", or_unknown(facts.permission_class, "")),
             ]
         });
@@ -178,7 +193,8 @@ impl Display for DomainScores {
         if self.domains.is_empty() {
             writeln!(
                 f,
-                "No receipt of the last 90 days names such a domain as its context.task_type."
+                "No receipt of the last 90 days has a context.task_type among {}.",
+                Domain::ALL.map(|domain| domain.to_string()).join(", ")
             )?;
         }
         self.domains.iter().try_for_each(|(domain, score)| {
@@ -238,6 +254,9 @@ impl Display for FoundEntities {
 impl Display for Leaderboard {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         writeln!(f, "Leaderboard: {} of {}\n{RULE}", self.leaderboard.len(), self.total)?;
+        if self.total == 0 {
+            writeln!(f, "None is listed. By default, only established entities are.")?;
+        }
         self.leaderboard.iter().try_for_each(|entity| entity.fmt(f))
     }
 }
@@ -310,6 +329,8 @@ impl Display for DisputeStep {
         writeln!(f, "Dispute ID: {}", self.dispute_id)?;
         line(f, "Receipt", self.receipt_id.as_ref())?;
         line(f, "Status", self.status)?;
+        let effect = |reverses| if reverses { "counts for nothing" } else { "stands" };
+        line(f, "The receipt", self.reverses.map(effect))?;
         if self.status == Some(DisputeStatus::Open) {
             line(f, "Response deadline", self.response_deadline)?;
             writeln!(
@@ -343,6 +364,7 @@ impl Display for DisputeView {
         quote("Rationale on appeal", &self.appeal_rationale)?;
         line(f, "Response deadline", (!self.has_response).then_some(self.response_deadline))?;
         line(f, "Resolution", self.resolution)?;
+        line(f, "Resolution on appeal", self.appeal_resolution)?;
         let evidence = self.evidence.as_ref().map(|evidence| evidence.0.to_string());
         line(f, "Evidence", evidence.filter(|evidence| evidence != "{}"))
     }
@@ -354,7 +376,10 @@ impl Display for Queue {
             |words: &Option<String>| Quoted(words.as_deref().unwrap_or_default()).to_string();
         let disputes = self.disputes.iter().map(|each| {
             let DisputeView { dispute_id, status, filed_by, receipt_id, reason, .. } = each;
-            format!("{dispute_id} [{status}] by {}, of {receipt_id}: {reason}", filed_by.entity_id)
+            format!(
+                "{dispute_id} [{status}] by {} at {}, of {receipt_id}: {reason}",
+                filed_by.entity_id, each.created_at
+            )
         });
         let reports = self.reports.iter().map(|each| {
             let contact = each
@@ -372,7 +397,7 @@ impl Display for Queue {
         });
         let bindings = self.bindings.iter().map(|each| {
             format!(
-                "{each} by {}, with the proof {}",
+                "{each} by {}. Proof: {}",
                 or_unknown(each.principal_id.as_ref(), ""),
                 or_unknown(each.proof_payload.as_ref().map(|proof| &proof.0), "")
             )

@@ -7,7 +7,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::record::Voice;
-use super::{Confidence, Criterion, NamedPolicy, Profile, Record, SoftwareFacts, TrustPolicy};
+use super::{
+    Confidence, Criterion, NamedPolicy, Profile, Record, SoftwareFacts, SoftwareRequirements,
+    TrustPolicy,
+};
 use crate::Json;
 use crate::vocabulary::words;
 
@@ -28,8 +31,6 @@ words! {
 pub struct Subject<'a> {
     /// Whether the operator has suspended it.
     pub is_suspended: bool,
-    /// Whether it is software, so that an evaluation checks its facts too.
-    pub is_software: bool,
     /// What the operator attests.
     pub attested: SoftwareFacts,
     /// What it says of itself. This can count against it, and never for it.
@@ -89,7 +90,6 @@ impl<'a> Subject<'a> {
     pub fn new(record: Record<'a>) -> Self {
         Self {
             is_suspended: false,
-            is_software: false,
             attested: SoftwareFacts::default(),
             declared: SoftwareFacts::default(),
             disputes_by_anchors: 0,
@@ -112,13 +112,16 @@ impl<'a> Subject<'a> {
                 found.advice = found.advice.min(Advice::Review);
                 self.check_software(policy, &granted, &mut found);
             }
-            _ if self.is_software => {
+            _ if policy.software_requirements.is_some() => {
                 self.check_software(policy, &SoftwareFacts::default(), &mut found);
                 if found.advice == Advice::Review {
                     found.advice = Advice::Deny;
                 }
             }
             _ => {}
+        }
+        if let (Purpose::Install(granted), None) = (purpose, &policy.software_requirements) {
+            self.check_baseline(&granted, &mut found);
         }
         if let Purpose::Evaluation(Some(context)) = purpose {
             self.check_context(policy, context, &mut found);
@@ -131,8 +134,7 @@ impl<'a> Subject<'a> {
 
     /// Whether its record is worse than neutral, by more than a lone dissent.
     pub fn is_poor(&self) -> bool {
-        let neutral = TrustPolicy { min_score: Some(Profile::NEUTRAL), ..TrustPolicy::default() };
-        self.profile.is_poor() && self.by_record(&neutral, false).advice != Advice::Allow
+        self.profile.is_poor && self.less_each_voice().iter().all(|(_, rest)| rest.is_poor)
     }
 
     /// `known` is whether it is registered at all.
@@ -172,15 +174,7 @@ impl<'a> Subject<'a> {
         if failed.is_empty() {
             return found;
         }
-        let others = self.less_each_voice.get_or_init(|| {
-            let voices = self
-                .record
-                .less_each_voice()
-                .take_while(|_| self.profile.confidence.is_established());
-            let profiles = voices.map(|(voice, rest)| (voice, rest.profile()));
-            profiles.filter(|(_, rest)| rest.confidence.is_established()).collect()
-        });
-        let mut others = others.iter().map(|(voice, rest)| (voice, judge(rest)));
+        let mut others = self.less_each_voice().iter().map(|(voice, rest)| (voice, judge(rest)));
         match others.find(|(_, criteria)| criteria.iter().all(|criterion| criterion.passed)) {
             Some((voice, criteria)) => {
                 let who = voice.map_or("submitters that are not established", |_| "one submitter");
@@ -196,6 +190,29 @@ impl<'a> Subject<'a> {
             None => found.advice = Advice::Deny,
         }
         found
+    }
+
+    /// What is left without each voice, where that is established.
+    fn less_each_voice(&self) -> &[(Voice<'a>, Profile)] {
+        self.less_each_voice.get_or_init(|| {
+            let profiles =
+                self.record.less_each_voice().map(|(voice, rest)| (voice, rest.profile()));
+            profiles.filter(|(_, rest)| rest.confidence.is_established()).collect()
+        })
+    }
+
+    /// A policy that asks nothing of software must still not pass over what is known against it.
+    fn check_baseline(&self, granted: &SoftwareFacts, found: &mut Assessment) {
+        let baseline = SoftwareRequirements::baseline();
+        let checked =
+            [&self.attested, &self.declared, granted].map(|facts| baseline.criteria(facts));
+        for (criterion, is_known) in checked.into_iter().flatten() {
+            if is_known && !criterion.passed {
+                found.advice = found.advice.max(Advice::Review);
+                found.software.push(criterion);
+            }
+        }
+        found.warnings.push("no_software_policy: this policy requires no attested fact".to_owned());
     }
 
     /// A fact that is known against it denies. One that is only unknown, or is the caller's own
@@ -254,11 +271,14 @@ impl<'a> Subject<'a> {
     fn check_context(&self, policy: &TrustPolicy, context: &Json, found: &mut Assessment) {
         let part = Self::new(self.record.only(|receipt| receipt.is_in(context)));
         let within = part.by_record(policy, false);
-        let advice =
-            if part.profile.confidence.is_established() { Advice::Deny } else { Advice::Review };
+        if within.advice != Advice::Allow && !part.profile.confidence.is_established() {
+            // The details would tell anyone what a single receipt says.
+            let detail = "in this context, too few receipts count for it to pass";
+            return found.object(Advice::Review, "context_no_data", detail);
+        }
         for failure in within.failures() {
             let code = format!("context_{}", failure.code);
-            found.object(advice, &code, &format!("in this context, {}", failure.detail));
+            found.object(Advice::Deny, &code, &format!("in this context, {}", failure.detail));
         }
     }
 }

@@ -45,7 +45,7 @@ impl Neighbourhood {
         self.is_regular && (2..=3).contains(&self.submitters) && self.receipts >= 20
     }
 
-    /// A loop discounts only praise, or a subject could muffle a critic by rating it back.
+    /// A loop or a cluster discounts only praise, or a subject could muffle a critic by making one.
     pub fn judge(&self, is_favourable: bool) -> Graph {
         let (receipts, submitters) = (self.receipts, self.submitters);
         let is_thin = receipts >= 5 && submitters < 3 || receipts >= 3 && submitters == 1;
@@ -53,7 +53,7 @@ impl Neighbourhood {
         let found = [
             (GraphFlag::ClosedLoop, 0.4, self.is_rated_back && is_favourable),
             (GraphFlag::ThinGraph, if submitters == 1 { 0.3 } else { 0.5 }, is_thin),
-            (GraphFlag::ClusterDetected, 0.1, is_cluster),
+            (GraphFlag::ClusterDetected, 0.1, is_cluster && is_favourable),
         ];
         let found = found.into_iter().filter(|(.., applies)| *applies);
         Graph {

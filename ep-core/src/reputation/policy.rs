@@ -226,7 +226,8 @@ impl TrustPolicy {
             self.min_receipts
                 .map(|floor| Criterion::at_least("receipts", Some(profile.receipts), floor, "")),
             (needs_vouching && profile.vouched_evidence < 1.0).then(|| {
-                let detail = "its receipts are nearly all from submitters that are not established";
+                let found = profile.vouched_evidence;
+let detail = format!("evidence from anchors and established submitters: {found}; at least 1 is needed");
                 Criterion::new("unvouched", false, detail)
             }),
             gate_evidence.map(|floor| at_least("evidence", Some(profile.evidence), floor, "")),
@@ -244,7 +245,12 @@ impl TrustPolicy {
             self.max_days_since_last_receipt.map(|ceiling| {
                 let age =
                     profile.last_receipt_at.map(|last| now.since(last).as_secs_f64() / 86_400.0);
-                Criterion::at_most("last_receipt", age.map(f64::ceil), ceiling.into(), " days ago")
+                Criterion::at_most(
+                    "last_receipt",
+                    age.map(|days| super::rounded(days, 1)),
+                    ceiling.into(),
+                    " days ago",
+                )
             }),
         ];
         (before_signals.into_iter().flatten())

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::record::Weighed;
-use super::{Anomaly, Behavior, Record, Sample, Signals, Tier, rounded};
+use super::{Anomaly, Behavior, Observation, Record, Sample, Signals, Tier, rounded};
 use crate::vocabulary::words;
 use crate::{InputError, Timestamp};
 
@@ -26,7 +26,7 @@ words! {
         Insufficient,
         /// Not yet established.
         Provisional,
-        /// Established: evidence of 5, from 3 submitters.
+        /// Established: evidence of 5, with 3 submitters that are anchors or established.
         Emerging,
         /// Evidence of 20.
         Confident,
@@ -57,6 +57,8 @@ pub struct Profile {
     pub components: Option<Components>,
     /// A sudden change.
     pub anomaly: Option<Anomaly>,
+    /// Whether vouched submitters, by themselves, make it worse than neutral.
+    pub is_poor: bool,
 }
 
 /// What a score is made of.
@@ -126,23 +128,11 @@ impl Record<'_> {
     /// Its profile.
     pub fn profile_under(&self, weights: &Weights) -> Profile {
         let weighed = self.weighed();
-        let behavior = weighed.sample(|receipt| receipt.behavior.map(Behavior::value)).mean();
-        let composites = weighed.sample(|receipt| Some(receipt.composite));
-        let deviation = composites.deviation().filter(|_| composites.0.len() >= 2);
-        let consistency = deviation.map_or(NEUTRAL, |spread| (100.0 - 2.0 * spread).max(0.0));
-        let components = components(&weighed, behavior.unwrap_or(NEUTRAL), consistency);
-
-        let signals = components.signals.each().map(|(_, value)| value);
-        let values = [behavior.or(Some(NEUTRAL)), Some(consistency)].into_iter().chain(signals);
-        let parts = values.zip(weights.each()).filter_map(|(value, part)| Some((value?, part.1)));
-        let (raw, evidence) =
-            (Sample::from_iter(parts).mean().unwrap_or(NEUTRAL), weighed.evidence());
-        let score = match evidence < ESTABLISHING_EVIDENCE {
-            true => NEUTRAL + (raw - NEUTRAL) * (evidence / ESTABLISHING_EVIDENCE),
-            false => raw,
-        };
+        let ((score, components), evidence) = (weighed.score(weights), weighed.evidence());
+        let vouched = || self.only(Observation::is_vouched).weighed().score(&Weights::DEFAULT).0;
         Profile {
-            score: rounded(score, 1),
+            score,
+            is_poor: weighed.vouched >= 1.0 && vouched() < NEUTRAL,
             confidence: weighed.confidence(),
             evidence: rounded(evidence, 2),
             vouched_evidence: rounded(weighed.vouched, 2),
@@ -157,12 +147,30 @@ impl Record<'_> {
 }
 
 impl Weighed<'_> {
+    fn score(&self, weights: &Weights) -> (f64, Components) {
+        let behavior = self.sample(|receipt| receipt.behavior.map(Behavior::value)).mean();
+        let composites = self.sample(|receipt| Some(receipt.composite));
+        let deviation = composites.deviation().filter(|_| composites.0.len() >= 2);
+        let consistency = deviation.map_or(NEUTRAL, |spread| (100.0 - 2.0 * spread).max(0.0));
+        let components = components(self, behavior.unwrap_or(NEUTRAL), consistency);
+
+        let signals = components.signals.each().map(|(_, value)| value);
+        let values = [behavior.or(Some(NEUTRAL)), Some(consistency)].into_iter().chain(signals);
+        let parts = values.zip(weights.each()).filter_map(|(value, part)| Some((value?, part.1)));
+        let (raw, evidence) = (Sample::from_iter(parts).mean().unwrap_or(NEUTRAL), self.evidence());
+        let score = match evidence < ESTABLISHING_EVIDENCE {
+            true => NEUTRAL + (raw - NEUTRAL) * (evidence / ESTABLISHING_EVIDENCE),
+            false => raw,
+        };
+        (rounded(score, 1), components)
+    }
+
     pub(super) fn confidence(&self) -> Confidence {
-        match self.evidence() {
+        match rounded(self.evidence(), 9) {
             0.0 => Confidence::Pending,
             ..1.0 => Confidence::Insufficient,
             ..ESTABLISHING_EVIDENCE => Confidence::Provisional,
-            _ if self.submitters < ESTABLISHING_SUBMITTERS => Confidence::Provisional,
+            _ if self.witnesses < ESTABLISHING_SUBMITTERS => Confidence::Provisional,
             ..CONFIDENT_EVIDENCE => Confidence::Emerging,
             _ => Confidence::Confident,
         }
@@ -217,11 +225,6 @@ impl Confidence {
 impl Profile {
     /// The score of an entity of which nothing is known.
     pub const NEUTRAL: f64 = 50.0;
-
-    /// Whether vouched submitters have made it worse than neutral.
-    pub fn is_poor(&self) -> bool {
-        self.vouched_evidence >= 1.0 && self.score < NEUTRAL
-    }
 
     pub(super) fn behavioral(&self) -> Option<&Behavioral> {
         self.components.as_ref().map(|components| &components.behavioral)

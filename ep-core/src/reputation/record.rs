@@ -1,6 +1,6 @@
 //! Which receipts count, and for how much.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use super::{Observation, Sample};
 use crate::{AgentName, Timestamp};
@@ -27,6 +27,8 @@ pub(super) struct Weighed<'a> {
     /// From strangers, before their common cap.
     pub(super) unvouched: f64,
     pub(super) submitters: usize,
+    /// Those of them that are not strangers.
+    pub(super) witnesses: usize,
 }
 
 impl<'a> Record<'a> {
@@ -61,17 +63,16 @@ impl<'a> Record<'a> {
         self
     }
 
-    /// It, less each of its voices in turn.
+    /// Its vouched part, and then that less each submitter in turn. Strangers are in none of
+    /// them, since an account costs nothing to add to either side.
     pub(super) fn less_each_voice(&self) -> impl Iterator<Item = (Voice<'a>, Self)> {
-        let speaks = |voice: Voice<'_>, receipt: &Observation| {
-            voice.map_or(!receipt.is_vouched(), |name| *name == receipt.submitter)
-        };
-        let vouched = self.receipts().filter(|receipt| receipt.is_vouched());
-        let names = std::collections::BTreeSet::from_iter(vouched.map(|each| &each.submitter));
+        let vouched = self.only(Observation::is_vouched);
+        let names = BTreeSet::from_iter(vouched.receipts().map(|each| &each.submitter));
         let voices = [None].into_iter().chain(names.into_iter().map(Some));
-        voices.map(move |voice| (voice, self.only(|receipt| !speaks(voice, receipt))))
+        voices.map(move |voice| (voice, vouched.only(|each| Some(&each.submitter) != voice)))
     }
 
+    /// A receipt that the cap leaves no weight takes no room in the window.
     pub(super) fn weighed(&self) -> Weighed<'a> {
         let mut used = HashMap::<&AgentName, (usize, f64)>::new();
         let (mut receipts, mut vouched, mut unvouched) = (Vec::new(), (0, 0.0), (0, 0.0));
@@ -84,7 +85,7 @@ impl<'a> Record<'a> {
             if *count < Self::WINDOW_OF_ONE {
                 let weight = weight.min((MOST_OF_ONE_VOICE - *spent).max(0.0));
                 (*count, *spent) = (*count + 1, *spent + weight);
-                (*in_window, *sum) = (*in_window + 1, *sum + weight);
+                (*in_window, *sum) = (*in_window + usize::from(weight > 0.0), *sum + weight);
                 receipts.push((receipt, weight));
             }
         }
@@ -92,7 +93,15 @@ impl<'a> Record<'a> {
         for (_, weight) in receipts.iter_mut().filter(|(receipt, _)| !receipt.is_vouched()) {
             *weight *= share;
         }
-        Weighed { receipts, vouched: vouched.1, unvouched: unvouched.1, submitters: used.len() }
+        let witnesses = receipts.iter().filter(|(receipt, _)| receipt.is_vouched());
+        let witnesses = BTreeSet::from_iter(witnesses.map(|(receipt, _)| &receipt.submitter)).len();
+        Weighed {
+            receipts,
+            vouched: vouched.1,
+            unvouched: unvouched.1,
+            submitters: used.len(),
+            witnesses,
+        }
     }
 }
 

@@ -101,6 +101,16 @@ impl PermissionClass {
 }
 
 impl SoftwareRequirements {
+    pub(super) fn baseline() -> Self {
+        Self {
+            publisher_verified: true,
+            provenance_verified: true,
+            max_permission_class: Some(PermissionClass::BoundedExternalAccess),
+            max_recent_incidents: Some(0),
+            ..Self::default()
+        }
+    }
+
     pub(super) fn of(policy: NamedPolicy) -> Option<Self> {
         let base = Self { max_active_disputes: Some(0), ..Self::default() };
         Some(match policy {

@@ -8,7 +8,7 @@ use std::convert::Infallible;
 use ep_core::api::{SubmitReceipt, TrustGate};
 use ep_core::merkle::{self, Tree};
 use ep_core::reputation::{
-    Advice, Assessment, Criterion, Domain, Neighbourhood, Observation, Purpose, Record, Signals,
+    Assessment, Criterion, Domain, Neighbourhood, Observation, Purpose, Record, Signals,
     SoftwareFacts, Subject, Tier, TrustPolicy, Weights, Witness,
 };
 use ep_core::{Digest, Json, Timestamp};
@@ -158,7 +158,7 @@ fn scored(kind: &str, input: &Value, now: Timestamp) -> Value {
         "policy" => each(&input["policies"], |policy| {
             let found = assess(&subject, policy, Purpose::Evaluation(None));
             let warnings = Vec::from_iter(found.warnings.iter().map(|each| each.split(':').next()));
-            json!({ "pass": found.advice == Advice::Allow, "failures": codes(&found.record, false), "warnings": warnings })
+            json!({ "pass": codes(&found.record, false).is_empty(), "failures": codes(&found.record, false), "warnings": warnings })
         }),
         "software" => {
             subject.attested = typed(&input["software_meta"]);

@@ -155,16 +155,16 @@ impl Perform for CloseReport {
 impl Perform for GetQueue {
     fn perform(self, caller: &Permitted<'_>) -> Result<Queue, Error> {
         caller.read(|work| {
-            let (now, store) = (work.now, &mut work.store);
+            let (now, skip, store) = (work.now, self.skip.unwrap_or_default(), &mut work.store);
             Ok(Queue {
                 disputes: store
-                    .open_cases::<Dispute>(now)?
+                    .open_cases::<Dispute>(now, skip)?
                     .iter()
                     .map(|dispute| dispute.view(true, now))
                     .collect(),
-                reports: store.open_cases(now)?,
-                bindings: store.open_cases(now)?,
-                continuity_claims: store.open_cases(now)?,
+                reports: store.open_cases(now, skip)?,
+                bindings: store.open_cases(now, skip)?,
+                continuity_claims: store.open_cases(now, skip)?,
             })
         })
     }

@@ -24,6 +24,14 @@ impl Perform for RegisterEntity {
             Problem::new(409, "registration_failed", format!("another entity has this {what}"))
         };
         caller.write(|work| {
+            let registrant = caller.entity().ok().filter(|_| !is_operator);
+            if registrant
+                .map(|own| work.entity(own))
+                .transpose()?
+                .is_some_and(|own| own.is_suspended())
+            {
+                return Err(forbidden("a suspended entity cannot register another").into());
+            }
             let known = work.store.entity(name)?;
             let is_new = known.is_none();
             let mut entity = match known {
@@ -32,7 +40,8 @@ impl Perform for RegisterEntity {
                 None => {
                     Entity::require_registrable(name)?;
                     let mut entity = Entity::agent(name.clone(), random::bytes()?, work.now);
-                    entity.registrant = caller.entity().ok().filter(|_| !is_operator).cloned();
+                    entity.registrant = registrant.cloned();
+                    entity.is_from_outside = !is_operator && !caller.holds(Permission::Act);
                     entity
                 }
             };

@@ -7,9 +7,7 @@ use ep_core::api::{
 };
 use ep_core::json::Exact;
 use ep_core::registry::{Dispute, invalid};
-use ep_core::reputation::{
-    Domain, NamedPolicy, Purpose, Record, SoftwareFacts, TrustPolicy, Weights,
-};
+use ep_core::reputation::{Domain, NamedPolicy, Purpose, Record, TrustPolicy, Weights};
 
 use crate::caller::Permitted;
 use crate::store::Role;
@@ -133,9 +131,7 @@ impl Perform for ListTrustPolicies {
 impl Perform for Evaluate {
     fn perform(self, caller: &Permitted<'_>) -> Result<TrustDecision, Error> {
         let policy = chosen(self.policy.as_ref(), NamedPolicy::Standard)?;
-        let context = self.context.as_ref().map(|context| context.json());
-        let context = context
-            .filter(|context| context.as_object().is_some_and(|members| !members.is_empty()));
+        let context = self.context_wanted()?;
         caller.read(|work| {
             let name = work.entity(&self.entity_id)?.name;
             let decision = work.assess(&name, policy, Purpose::Evaluation(context))?;
@@ -146,10 +142,13 @@ impl Perform for Evaluate {
 
 impl Perform for Preflight {
     fn perform(self, caller: &Permitted<'_>) -> Result<TrustDecision, Error> {
-        let granted = SoftwareFacts::rights_in("context", self.context.as_ref())?;
+        let granted = self.granted()?;
         caller.read(|work| {
             let entity = work.entity(&self.entity_id)?;
-            let policy = chosen(self.policy.as_ref(), entity.install_policy())?;
+            let policy = chosen(
+                self.policy.as_ref(),
+                entity.entity_type.software_policy().unwrap_or_default(),
+            )?;
             Ok(work.assess(&entity.name, policy, Purpose::Install(granted))?)
         })
     }

@@ -82,11 +82,10 @@ impl Store<'_> {
         self.records(&sql, &[role.into(), party.as_str().into()])
     }
 
-    /// The oldest 100 that wait for the operator.
-    pub(crate) fn open_cases<C: Case>(&mut self, now: Timestamp) -> Result<Vec<C>> {
-        let sql =
-            "SELECT record FROM cases WHERE kind = ?1 AND open_until > ?2 ORDER BY seq LIMIT 100";
-        self.records(sql, &[C::KIND.into(), now.into()])
+    /// The oldest 100 that wait for the operator, after `skip`.
+    pub(crate) fn open_cases<C: Case>(&mut self, now: Timestamp, skip: u32) -> Result<Vec<C>> {
+        let sql = "SELECT record FROM cases WHERE kind = ?1 AND open_until > ?2 ORDER BY seq LIMIT 100 OFFSET ?3";
+        self.records(sql, &[C::KIND.into(), now.into(), u64::from(skip).into()])
     }
 }
 

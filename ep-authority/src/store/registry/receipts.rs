@@ -1,4 +1,5 @@
 use std::cmp::Reverse;
+use std::collections::HashMap;
 
 use ep_core::api::ReceiptPage;
 use ep_core::registry::{Entity, Receipt};
@@ -11,6 +12,8 @@ use crate::store::{Result, Row, Store, Value};
 
 /// A window's worth, even with any one submitter set aside.
 const LOADED: usize = Record::WINDOW + Record::WINDOW_OF_ONE;
+/// Of the lightest receipts that an anchor can give.
+const TO_REACH_THE_CAP: usize = 7;
 const PAGE: usize = 100;
 
 /// One submitter's receipts about one subject.
@@ -21,7 +24,7 @@ pub(crate) struct Dealings {
     pub(crate) recent: Vec<u64>,
 }
 
-/// Whose word a receipt is. Each has a window of its own, so that one cannot crowd out another.
+/// Whose word a receipt is. Each is read apart, so that a flood of strangers hides no other.
 #[derive(Clone, Copy)]
 enum Pool {
     Strangers,
@@ -92,17 +95,36 @@ impl Store<'_> {
 
     /// All that can count for `subject`, newest first.
     pub(crate) fn observations(&mut self, subject: &AgentName) -> Result<Vec<Observation>> {
-        let sql = format!(
-            "SELECT record, pool FROM receipts WHERE subject = ?1 AND pool = ?2 ORDER BY seq DESC LIMIT {LOADED}"
-        );
         let mut receipts = Vec::new();
         for pool in [Pool::Strangers, Pool::Established, Pool::Anchors] {
-            for row in self.query(&sql, &[subject.as_str().into(), (pool as u64).into()])? {
-                receipts.push(as_it_counts(&row)?);
-            }
+            receipts.append(&mut self.window(subject, pool)?);
         }
         receipts.sort_by_key(|receipt| Reverse(receipt.entry));
         Ok(receipts.into_iter().map(|receipt| receipt.observation).collect())
+    }
+
+    /// What lies past a regular's cap takes no room in the window, so more is read in its place.
+    fn window(&mut self, subject: &AgentName, pool: Pool) -> Result<Vec<Receipt>> {
+        let sql = format!(
+            "SELECT record, pool FROM receipts WHERE subject = ?1 AND pool = ?2 AND seq < ?3 ORDER BY seq DESC LIMIT {LOADED}"
+        );
+        let (mut receipts, mut counts) =
+            (Vec::<Receipt>::new(), HashMap::<AgentName, usize>::new());
+        loop {
+            let before = receipts.last().map_or(u64::MAX, |last| last.entry);
+            let rows =
+                self.query(&sql, &[subject.as_str().into(), (pool as u64).into(), before.into()])?;
+            for row in &rows {
+                let receipt = as_it_counts(row)?;
+                *counts.entry(receipt.observation.submitter.clone()).or_default() += 1;
+                receipts.push(receipt);
+            }
+            let within_caps: usize =
+                counts.values().map(|count| (*count).min(TO_REACH_THE_CAP)).sum();
+            if rows.len() < LOADED || within_caps >= LOADED || matches!(pool, Pool::Strangers) {
+                return Ok(receipts);
+            }
+        }
     }
 
     pub(crate) fn list_behaviour(

@@ -115,6 +115,10 @@ fn a_rule_on_a_counterparty_adds_a_requirement_and_removes_none() {
     assert_eq!(world.withheld(&world.bot, &pay(json!("unheard-of"))), Code::PolicyDenied);
     let lifting = "[[rule]]\naction = 'pay'\ncounterparty = 'args.to'\nwhen = 'trust.established'\ndecision = 'allow'\n";
     assert_mentions(world.operator.apply_policy(lifting).unwrap_err(), "can only add");
+    for typo in ["!trust.passes.standrd", "trust.scor < 60.0", "trust.confidence == \"low\""] {
+        let policy = WARY.replace("trust.suspended", typo);
+        assert_mentions(world.operator.apply_policy(&policy).unwrap_err(), "one of");
+    }
     let unnamed = "[[rule]]\naction = 'pay'\nwhen = 'trust.established'\ndecision = 'allow'\n";
     assert_mentions(world.operator.apply_policy(unnamed).unwrap_err(), "trust");
 }
@@ -137,6 +141,10 @@ fn a_commit_with_a_party_that_falls_short_waits_for_a_person() {
     ] {
         assert_eq!(commit(counterparty, policy)["decision"], decision, "{counterparty} {policy:?}");
     }
+    let young = market.register("young");
+    young.serve(&market.anchors[..1], 2, &praise());
+    young.serve(&market.crowd("sock", 5), 5, &blame());
+    assert_eq!(commit("young", None)["decision"], "allow");
     assert_eq!(failed(&commit("bad", None)["trust"]), ["poor_record"]);
 
     let good = market.established("also-good");

@@ -179,3 +179,20 @@ fn g1_a_report_needs_no_key_and_its_address_stays_out_of_the_ledger() {
     assert_eq!(market.operator.refused::<CloseReport>(closing), "409 invalid_state");
     assert!(!market.world.export().concat().contains("example.org"));
 }
+
+#[test]
+fn g9_junk_disputes_neither_hide_a_real_one_nor_use_up_its_appeal() {
+    let market = Market::new();
+    let (shop, sock, critic) =
+        (market.register("shop"), market.register("sock"), &market.anchors[0]);
+    let disputes = Vec::from_iter((0..101).map(|_| sock.dispute(&critic.rate(&shop, &blame()))));
+    let rest = market.operator.ask::<GetQueue>(json!({ "skip": 100 }));
+    assert_eq!(rest["disputes"][0]["dispute_id"], disputes[100]);
+    market.operator.ask::<ResolveDispute>(ruling(&disputes[0], "dismissed"));
+    sock.ask::<AppealDispute>(appeal(&disputes[0]));
+    critic.ask::<RespondToDispute>(json!({ "dispute_id": disputes[0], "response": "It is so." }));
+
+    market.rule(&disputes[1], critic, "reversed");
+    assert_eq!(shop.refused::<AppealDispute>(appeal(&disputes[1])), "403 not_authorized");
+    overturn(&market, critic, &disputes[1]);
+}

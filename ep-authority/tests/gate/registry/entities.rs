@@ -6,7 +6,7 @@ use ep_core::api::{
 };
 use serde_json::{Value, json};
 
-use super::{DAY, Market, failed, merged, praise, registration};
+use super::{DAY, Market, Party, failed, merged, praise, registration};
 use crate::callers::Agent;
 use crate::keys::problem;
 use crate::world::refund;
@@ -122,4 +122,21 @@ fn a_suspension_refuses_an_entity_and_silences_it_until_it_is_reinstated() {
     set("active");
     assert_eq!((market.evidence(&shop), before > 0.0), (before, true));
     assert_eq!(market.evaluate(&witness, "standard")["decision"], "allow");
+}
+
+#[test]
+fn an_embedded_agent_does_not_come_to_share_a_name_with_a_stranger() {
+    let market = Market::new();
+    let squatted = market.register_by(&market.register("stranger"), "buyer", json!({}));
+    let embedded = |name: &str| Party {
+        name: name.to_owned(),
+        connection: market.world.stage.authority.agent(name.parse().unwrap()).unwrap().into(),
+    };
+    let dealing = market.anchors[0].dealing(&praise());
+    assert_eq!(embedded("buyer").refused::<SubmitReceipt>(dealing.clone()), "403 not_authorized");
+    let uuid = &squatted.ask::<RegisterEntity>(registration("other"))["entity"]["id"];
+    assert_eq!(
+        embedded(uuid.as_str().unwrap()).refused::<SubmitReceipt>(dealing),
+        "400 invalid_input"
+    );
 }

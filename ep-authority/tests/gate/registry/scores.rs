@@ -2,7 +2,7 @@
 
 use ep_core::api::{
     AttestSoftware, Evaluate, GetDomainScores, GetProfile, GetScoreHistory, GetStanding,
-    ListTrustPolicies, Preflight, ProveClaim, SearchEntities, VerifyClaim,
+    ListTrustPolicies, Preflight, ProveClaim, SearchEntities, SubmitBatch, VerifyClaim,
 };
 use ep_core::evidence::Evidence;
 use serde_json::{Value, json};
@@ -285,4 +285,70 @@ fn a_callers_own_weights_give_a_second_score() {
     let scoring = &shop.ask::<GetProfile>(under(0.25, 0.25))["policy_scoring"];
     assert_eq!([&scoring["canonical_score"], &scoring["policy_score"]], [84.9, 71.7]);
     assert_eq!(shop.refused::<GetProfile>(under(0.5, 0.0)), "400 invalid_weights");
+}
+
+#[test]
+fn r2_no_choice_of_type_policy_or_spelling_passes_over_a_known_fault() {
+    let market = Market::new();
+    let posing = market.established("npm:posing");
+    let asked = |more| merged(json!({ "entity_id": "npm:posing" }), more);
+    assert_eq!(posing.ask::<Preflight>(asked(json!({})))["decision"], "allow");
+    let misspelt = asked(json!({ "context": { "permision_class": "admin" } }));
+    assert_eq!(posing.refused::<Preflight>(misspelt), "400 invalid_context");
+    market.operator.ask::<AttestSoftware>(asked(json!({ "facts": { "recent_incidents": 9 } })));
+    assert_eq!(failed(&posing.ask::<Preflight>(asked(json!({})))), ["too_many_incidents"]);
+    assert_eq!(market.evaluate(&posing, "npm_buildtime_safe_v1")["decision"], "deny");
+}
+
+#[test]
+fn r4_throwaway_accounts_tip_no_balance_either_way() {
+    let market = Market::new();
+    let (socks, rival) = (market.crowd("sock", 3), market.established("rival"));
+    let (bad, good) = (market.register("bad"), market.established("good"));
+    bad.serve(&market.anchors[..2], 3, &praise());
+    bad.serve(&socks, 9, &praise());
+    assert_eq!(market.profile(&bad)["historical_establishment"], false);
+    bad.serve(&market.anchors[2..], 3, &blame());
+    assert_eq!(market.evaluate(&bad, "standard")["decision"], "deny");
+
+    good.serve(&[rival], 3, &blame());
+    good.serve(&socks, 9, &blame());
+    assert_eq!(market.evaluate(&good, "standard")["decision"], "allow");
+}
+
+#[test]
+fn a_subject_cannot_discount_its_critics_by_rating_them() {
+    let market = Market::new();
+    let (shop, critics) =
+        (market.register("shop"), ["one", "two"].map(|name| market.established(name)));
+    shop.serve(&market.anchors[..1], 7, &praise());
+    shop.serve(&critics, 7, &blame());
+    let before = market.evidence(&shop);
+    (0..30).for_each(|_| drop(shop.rate(&market.anchors[0], &praise())));
+    shop.serve(&critics, 1, &blame());
+    assert_eq!(market.evidence(&shop), before);
+}
+
+#[test]
+fn more_receipts_from_regulars_take_no_evidence_away() {
+    let market = Market::new();
+    let (shop, regulars) = (market.register("shop"), market.crowd("regular", 22));
+    for regular in &regulars {
+        market.set_anchor(regular, true);
+        let receipts = Vec::from_iter((0..20).map(|_| shop.dealing(&praise())));
+        regular.ask::<SubmitBatch>(json!({ "receipts": receipts }));
+    }
+    assert_eq!(market.evidence(&shop), 44.0);
+}
+
+#[test]
+fn a_context_tells_nothing_of_a_single_receipt() {
+    let market = Market::new();
+    let clinic = market.established("clinic");
+    market.anchors[0].rate(&clinic, &merged(blame(), json!({ "context": { "patient": "a" } })));
+    let asked = |patient| json!({ "entity_id": "clinic", "context": { "patient": patient } });
+    let [known, unknown] =
+        [json!("a"), json!("b")].map(|patient| clinic.ask::<Evaluate>(asked(patient)));
+    assert_eq!(known["checks"], unknown["checks"]);
+    assert_eq!(clinic.refused::<Evaluate>(asked(json!(vec![0; 40]))), "400 invalid_context");
 }

@@ -52,7 +52,7 @@ pub(super) enum Command {
 
 #[derive(clap::Args)]
 pub(super) struct Case {
-    /// Your account of it
+    /// Your account of it. Unless it is a response, whoever can read the registry can read it
     words: Text<5000>,
     /// For the parties and the operator
     #[arg(long, value_name = "JSON")]

@@ -63,11 +63,17 @@ struct Registry {
 impl Registry {
     /// Embedded, it is the operator's call, unless it takes an entity or one was named.
     fn call<O: Callable>(&self, operation: O) -> Result<O::Reply, Failure> {
+        let is_embedded = matches!(Location::from_environment()?, Location::Home(_));
+        let is_administration = O::ROUTE.access == Access::Needs(Permission::Admin);
+        if self.agent.is_some() && (is_administration || !is_embedded) {
+            let whose = if is_embedded { "the operator's" } else { "made as the key's own entity" };
+            return Err(Failure::usage(format_args!("leave out --agent: this call is {whose}")));
+        }
         let is_named = self.agent.is_some()
             || std::env::var_os("EP_AGENT").is_some_and(|name| !name.is_empty());
         let is_operators = match O::ROUTE.access {
-            Access::Needs(permission) => permission == Permission::Admin,
-            _ => !is_named && matches!(Location::from_environment()?, Location::Home(_)),
+            Access::Needs(_) => is_administration,
+            _ => !is_named && is_embedded,
         };
         Ok(match is_operators {
             true => Gate::open()?.call(operation)?,

@@ -21,7 +21,11 @@ pub(super) enum Command {
         contact: Option<Text<320>>,
     },
     /// List the disputes, reports, bindings and claims that wait for the operator
-    Queue,
+    Queue {
+        /// Pass over this many of each kind. It lists 100
+        #[arg(long, value_name = "N")]
+        skip: Option<u32>,
+    },
     /// Take a report off the queue, as the operator
     CloseReport {
         id: ReportId,
@@ -65,7 +69,7 @@ pub(super) fn run(command: Command, registry: &Registry) -> Answer {
                 format!("Report {} is in the operator's queue.", received.report_id)
             })
         }
-        Command::Queue => registry.show(GetQueue {}),
+        Command::Queue { skip } => registry.show(GetQueue { skip }),
         Command::CloseReport { id, note } => {
             registry.tell(CloseReport { report_id: id, note }, |_| "Closed.".to_owned())
         }

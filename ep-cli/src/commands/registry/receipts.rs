@@ -1,8 +1,8 @@
 use std::path::{Path, PathBuf};
 
 use ep_core::api::{
-    Attachment, ConfirmReceipt, ListReceipts, Rating, SubmitBatch, SubmitReceipt, Text,
-    TransactionType, VerifyReceipt,
+    Attachment, BatchOutcome, ConfirmReceipt, ListReceipts, Rating, SubmitBatch, SubmitReceipt,
+    Text, TransactionType, VerifyReceipt,
 };
 use ep_core::json::Exact;
 use ep_core::reputation::Behavior;
@@ -91,10 +91,12 @@ pub(super) fn run(command: Command, registry: &Registry) -> Answer {
         Command::Receipts { entity } => list(&entity, registry),
         Command::Confirm { id, disagree } => {
             registry.tell(ConfirmReceipt { receipt_id: id, confirm: !disagree }, |answer| {
-                format!(
-                    "{} is {}, and {}.",
-                    answer.receipt_id, answer.bilateral_status, answer.provenance_tier
-                )
+                let said = if disagree {
+                    "Noted. It counts until a dispute reverses it"
+                } else {
+                    "Confirmed"
+                };
+                format!("{said}: {}.", answer.receipt_id)
             })
         }
         Command::Verify { id, proof: false } => registry
@@ -117,19 +119,26 @@ fn batch(file: &Path, registry: &Registry) -> Answer {
     let read = |line: Result<(usize, String), InputError>| {
         let (number, text) = line?;
         Json::parse(&text)
-            .map(Exact)
+            .map(|receipt| (number, Exact(receipt)))
             .map_err(|error| error.within(format_args!("{}, line {number}", file.display())))
     };
     let receipts = input::lines(file)?.map(read).collect::<Result<Vec<_>, _>>()?;
     if receipts.is_empty() {
         return Err(InputError::new("there are no receipts").within(file.display()).into());
     }
-    receipts.chunks(SubmitBatch::MAX).try_fold(Exit::Yes, |worst, receipts| {
-        let exit = registry.judge(SubmitBatch { receipts: receipts.to_vec() }, |outcome| {
-            Exit::yes_if(outcome.rejected == 0)
-        })?;
-        Ok(worst.max(exit))
-    })
+    let mut whole = BatchOutcome::default();
+    for lines in receipts.chunks(SubmitBatch::MAX) {
+        let receipts = lines.iter().map(|(_, receipt)| receipt.clone()).collect();
+        let mut part = registry.call(SubmitBatch { receipts })?;
+        for ((number, _), item) in lines.iter().zip(&mut part.results) {
+            item.error = item.error.take().map(|error| format!("line {number}: {error}"));
+        }
+        (whole.accepted, whole.rejected) =
+            (whole.accepted + part.accepted, whole.rejected + part.rejected);
+        whole.receipt_ids.append(&mut part.receipt_ids);
+        whole.results.append(&mut part.results);
+    }
+    registry.out.result(&whole, &whole).map(|()| Exit::yes_if(whole.rejected == 0))
 }
 
 fn list(entity: &AgentName, registry: &Registry) -> Answer {

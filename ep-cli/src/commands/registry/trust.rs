@@ -62,7 +62,7 @@ pub(super) struct Question {
     /// A policy's name, or @FILE with one of your own as JSON
     #[arg(long, value_parser = policy)]
     policy: Option<Exact>,
-    /// The kind of dealing, or the install, as JSON
+    /// JSON: the kind of dealing or, for an install, its permission_class, install_scope and site_scope
     #[arg(long, value_name = "JSON")]
     context: Option<Attachment<2048>>,
 }

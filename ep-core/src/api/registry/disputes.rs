@@ -1,5 +1,6 @@
 //! Disputes, people's reports, and the operator's queue.
 
+use super::values::in_query;
 use super::{Attachment, Continuity, IdentityBinding, Text};
 use crate::api::{reply_types, request_types};
 use crate::json::Exact;
@@ -78,6 +79,7 @@ request_types! {
     FileDispute {
         pub receipt_id: ReceiptId,
         pub reason: DisputeReason,
+        /// Whoever can read the registry can read it.
         pub description: Option<Text<5000>>,
         /// Only the parties and the operator can read it.
         pub evidence: Option<Attachment>,
@@ -97,7 +99,7 @@ request_types! {
         pub dispute_id: DisputeId,
     }
 
-    /// Rules on a dispute, once its receipt's submitter has responded or has had 7 days to.
+    /// Rules on a dispute, once its receipt's submitter has responded or has had 7 days to. It can be dismissed at once.
     ResolveDispute {
         pub dispute_id: DisputeId,
         pub resolution: Ruling,
@@ -144,7 +146,12 @@ request_types! {
     }
 
     /// Gives the oldest 100 of each kind of thing that waits for the operator.
-    GetQueue {}
+    #[derive(Default)]
+    GetQueue {
+        /// How many of each kind to pass over.
+        #[serde(default, deserialize_with = "in_query")]
+        pub skip: Option<u32>,
+    }
 }
 
 reply_types! {
@@ -192,6 +199,8 @@ reply_types! {
         pub response_deadline: Option<Timestamp>,
         /// The first ruling.
         pub resolution: Option<Ruling>,
+        /// Once it is ruled on, whether its receipt counts for nothing because of it.
+        pub reverses: Option<bool>,
     }
 
     /// The answer to `ReportIssue`.

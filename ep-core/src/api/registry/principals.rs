@@ -195,7 +195,7 @@ reply_types! {
         /// For the principal and the operator.
         #[serde(default)]
         pub proofs: Vec<Exact>,
-        /// The first 20, for the principal and the operator. The ledger has all.
+        /// The first 20, and up to 100 with those of established entities, for the principal and the operator. The ledger has all.
         #[serde(default)]
         pub challenges: Vec<Objection>,
     }

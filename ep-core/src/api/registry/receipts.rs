@@ -125,6 +125,7 @@ reply_types! {
     }
 
     /// The answer to `SubmitBatch` and `AutoSubmit`.
+    #[derive(Default)]
     BatchOutcome {
         pub accepted: usize,
         pub rejected: usize,

@@ -60,7 +60,8 @@ request_types! {
         pub entity_id: AgentName,
         /// As for `Evaluate`. By default, the policy for its type of software, or else `standard`.
         pub policy: Option<Exact>,
-        /// The install. Its `permission_class`, `install_scope` and `site_scope` are checked too.
+        /// The install: `permission_class`, `install_scope` and `site_scope`, which are checked too,
+        /// and `host`, `data_sensitivity` and `execution_mode`.
         pub context: Option<Attachment<2048>>,
     }
 
