@@ -4,6 +4,7 @@
 use ep_core::api::{Administered, Erasable};
 use ep_core::delegation::Grant;
 use ep_core::gate::{ApproverKey, Code, Outcome, Remark, Request, RequestView, Status, Wishes};
+use ep_core::json::Exact;
 use ep_core::keys::PublicKey;
 use ep_core::{
     Action, ActionName, AgentName, ApproverId, InputError, Json, RequestId, Timestamp, object,
@@ -44,6 +45,12 @@ pub(crate) enum Change {
         target: Erasable,
         reason: Option<Remark>,
     },
+    /// `was` has only the members that differ.
+    AcceptTool {
+        tool: ActionName,
+        was: Exact,
+        now: Exact,
+    },
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -74,7 +81,7 @@ impl Change {
     /// The change that `request` asks for, if it is administrative.
     pub(crate) fn of(request: &Request) -> Option<Self> {
         let variant = request.action().name.as_str().strip_prefix(ActionName::ADMINISTRATION)?;
-        let fields = Json::from_serialize(&request.action().parameters).ok()?;
+        let fields = request.action().parameters.as_ref()?.root().to_json()?;
         Json::from(object! {}.with(variant, fields)).to_typed().ok()
     }
 
@@ -86,7 +93,7 @@ impl Change {
         }
     }
 
-    fn to_action(&self) -> Result<Action, InputError> {
+    pub(crate) fn to_action(&self) -> Result<Action, InputError> {
         let tagged = Json::from_serialize(self)?;
         let (variant, fields) = (tagged.as_object().and_then(|tagged| tagged.iter().next()))
             .ok_or_else(|| InputError::new("a change has no fields"))?;
@@ -212,6 +219,9 @@ impl Work<'_> {
             Change::Erase { target, reason } => {
                 let erasure = self.plan_erasure(&target)?;
                 self.erase(erasure, reason.as_ref())?;
+            }
+            Change::AcceptTool { tool, now: Exact(now), .. } => {
+                self.keep_tool(&tool, &now.canonical(), "tool_accepted")?;
             }
         }
         Ok(())

@@ -14,7 +14,7 @@ use std::ffi::OsString;
 use clap::{Parser, Subcommand};
 
 use crate::commands::{
-    approve, approver, control, delegate, demo, key, log, notify, policy, protect, registry,
+    approve, approver, control, delegate, demo, key, log, mcp, notify, policy, protect, registry,
     requests, serve, verify,
 };
 use crate::output::{Answer, Exit, Failure, Output};
@@ -44,6 +44,10 @@ enum Command {
     Demo(demo::Args),
     /// Run a command only if the gate lets it
     Protect(protect::Args),
+    /// Stand before an MCP server, so that each of its tool calls passes the gate
+    Proxy(Box<mcp::Proxy>),
+    /// Offer the gate and the registry to a model, as an MCP server
+    Mcp(mcp::Serve),
     /// Enrol, list and revoke the people who sign
     #[command(subcommand)]
     Approver(approver::Command),
@@ -73,7 +77,7 @@ enum Command {
     Pins,
     /// Check evidence offline, under keys that you pin
     Verify(Box<verify::Args>),
-    /// Check, try out and apply a policy
+    /// Draft, check, try out and apply a policy
     #[command(subcommand)]
     Policy(policy::Command),
     /// Ask whether a counterparty or a plugin can be trusted; rate, dispute and rule
@@ -103,7 +107,8 @@ pub fn main(args: Vec<OsString>) -> u8 {
             return exit as u8;
         }
     };
-    let out = Output { json };
+    // Their standard output is the protocol's, so a failure goes to the other.
+    let out = Output { json: json && !matches!(command, Command::Proxy(_) | Command::Mcp(_)) };
     run(command, out).unwrap_or_else(|failure| out.fail(&failure)) as u8
 }
 
@@ -116,6 +121,8 @@ fn run(command: Command, out: Output) -> Answer {
     match command {
         Command::Demo(args) => demo::run(&args, out),
         Command::Protect(args) => protect::run(args, out),
+        Command::Proxy(args) => mcp::proxy(*args),
+        Command::Mcp(args) => mcp::serve(args),
         Command::Approver(command) => approver::run(command, out),
         Command::Pending => requests::pending(out),
         Command::Approve(args) => approve::run(args, out),

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use ep_core::api::{Admission, Lease};
-use ep_core::gate::{Outcome, RequestView, Status};
+use ep_core::gate::{Outcome, Remark, RequestView, Status};
 use ep_core::{Action, DelegationId, HandshakeId};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -68,12 +68,13 @@ impl<'a> Call<'a> {
         delegation: Option<DelegationId>,
         handshake: Option<HandshakeId>,
     ) -> Self {
-        let Tags { call_id: id, delegation: under, handshake: spends } = self.tags;
+        let Tags { call_id: id, delegation: under, handshake: spends, note } = self.tags;
         Self {
             tags: Tags {
                 call_id: call_id.or(id),
                 delegation: delegation.or(under),
                 handshake: handshake.or(spends),
+                note,
             },
             ..self
         }
@@ -128,6 +129,16 @@ impl<'a> Call<'a> {
     /// [`Client::request`], with this call's id, delegation and handshake.
     pub fn request(self, action: &Action) -> Result<RequestView, Error> {
         Ok(self.client.gate.ask(action, &self.tags)?)
+    }
+
+    /// [`Call::request`], with words for the approvers, which they do not sign.
+    pub fn request_with(
+        mut self,
+        action: &Action,
+        note: Option<Remark>,
+    ) -> Result<RequestView, Error> {
+        self.tags.note = note;
+        self.request(action)
     }
 
     /// Requests, waits and consumes, leaving the running and the reporting to the caller.

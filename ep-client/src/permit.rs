@@ -64,6 +64,12 @@ impl Permit {
         self.default_outcome = None;
         Ok(self.client.gate.report(&self.lease, outcome, note)?)
     }
+
+    /// Passes on what a model says of the run. See [`ReportClaim`](crate::api::ReportClaim).
+    pub fn report_claim(mut self, outcome: Outcome, note: Option<Remark>) -> Result<(), Error> {
+        self.default_outcome = None;
+        Ok(self.client.gate.claim(&self.lease, outcome, note)?)
+    }
 }
 
 impl Drop for Permit {

@@ -81,8 +81,13 @@ impl Gate {
             // The client has its own ways to these, which serve the pages and speak to upstream too.
             match name {
                 "Ask" => {
-                    let Ask { action, call_id, delegation, handshake } = read(members)?;
-                    write(&client.call().tagged(call_id, delegation, handshake).request(&action)?)
+                    let Ask { action, call_id, delegation, handshake, note } = read(members)?;
+                    write(
+                        &client
+                            .call()
+                            .tagged(call_id, delegation, handshake)
+                            .request_with(&action, note)?,
+                    )
                 }
                 "Get" => write(&client.get(&read::<Get>(members)?.id)?),
                 "Cancel" => write(&client.cancel(&read::<Cancel>(members)?.id)?),

@@ -12,4 +12,5 @@ mod registry;
 mod running;
 mod signing;
 mod stopping;
+mod tools;
 mod upstream;

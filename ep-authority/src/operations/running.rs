@@ -1,6 +1,6 @@
 //! An agent asks, consumes and reports.
 
-use ep_core::api::{Admission, Ask, Begin, Consume, Count, Done, Renew, Report};
+use ep_core::api::{Admission, Ask, Begin, Consume, Count, Done, Renew, Report, ReportClaim};
 use ep_core::delegation::Chain;
 use ep_core::gate::{Code, LEASE, Request, RequestView, Status, Wishes};
 use ep_core::handshake::Handshake;
@@ -22,6 +22,7 @@ impl Perform for Ask {
             let wishes = Wishes {
                 delegation: self.delegation,
                 handshake: self.handshake,
+                note: self.note,
                 ..Wishes::default()
             };
             let mut request =
@@ -109,6 +110,17 @@ impl Perform for Report {
         caller.write(|work| {
             let mut request = caller.own(work, &id)?;
             work.settle(&mut request, |request, now| request.report(&lease, outcome, note, now))
+                .map(|()| Done {})
+        })
+    }
+}
+
+impl Perform for ReportClaim {
+    fn perform(self, caller: &Permitted<'_>) -> Result<Done, Error> {
+        let Self { id, lease, outcome, note } = self;
+        caller.write(|work| {
+            let mut request = caller.own(work, &id)?;
+            work.settle(&mut request, |request, now| request.claim(&lease, outcome, note, now))
                 .map(|()| Done {})
         })
     }

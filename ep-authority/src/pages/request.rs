@@ -82,6 +82,10 @@ fn standing(request: &RequestView) -> Markup {
         (Status::Pending, "ep.admin.erase") => {
             "Signing removes that content from the ledger, for good."
         }
+        (Status::Pending, "ep.admin.accept_tool") => {
+            "This tool has changed what it tells a model about itself, and its calls are held. \
+             Read `now` for instructions that do not belong. Signing lets the policy decide on it again."
+        }
         (Status::Pending, Grant::ACTION) => {
             "Signing lets every action within these limits run in your name, with nobody asked. \
              You can revoke it at any time."

@@ -17,6 +17,7 @@ mod requests;
 mod schema;
 mod settings;
 mod sqlite;
+mod tools;
 
 use std::str::FromStr;
 

@@ -32,6 +32,7 @@ impl Agent {
             call_id: call_id.map(Into::into),
             delegation: None,
             handshake: None,
+            note: None,
         })
     }
 

@@ -7,6 +7,7 @@ pub(crate) mod delegate;
 pub(crate) mod demo;
 pub(crate) mod key;
 pub(crate) mod log;
+pub(crate) mod mcp;
 pub(crate) mod notify;
 pub(crate) mod policy;
 pub(crate) mod protect;

@@ -9,7 +9,7 @@ use ep_core::{Action, AgentName, InputError, Json, RequestId, Timestamp, object}
 use serde::Deserialize;
 use serde_json::json;
 
-use super::protect;
+use super::{mcp, protect};
 use crate::describe::{self, Facts};
 use crate::gate::Gate;
 use crate::input;
@@ -17,6 +17,8 @@ use crate::output::{Answer, Exit, Failure, Output};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
+    /// List an MCP server's tools, and write a policy for them to review
+    Draft(Box<mcp::Draft>),
     /// Read a policy and report its first mistake
     Check {
         /// [default: the policy in force]
@@ -81,6 +83,7 @@ impl Case {
 
 pub(crate) fn run(command: Command, out: Output) -> Answer {
     match command {
+        Command::Draft(args) => mcp::draft(*args, out),
         Command::Check { file } => summarise(&load(file.as_deref())?, "The policy is sound", out),
         Command::Test(test) => match &test.cases {
             Some(cases) => run_cases(&load(test.policy.as_deref())?, cases, &test.agent, out),

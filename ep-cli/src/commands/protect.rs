@@ -2,15 +2,14 @@ use std::path::{Path, PathBuf};
 use std::process;
 use std::time::Duration;
 
-use ep_authority::files;
+use ep_authority::{Authority, files};
 use ep_client::{
-    Action, Builder, Client, Command, DelegationId, Error, HandshakeId, InputError, Json, Outcome,
-    Permit, RequestView, Status,
+    Action, Builder, Client, Command, DelegationId, Error, HandshakeId, InputError, Json, Location,
+    Outcome, Permit, RequestView, Status,
 };
 use serde::Serialize;
 
 use crate::child::{self, Mishap};
-use crate::gate::Gate;
 use crate::output::{Answer, Exit, Failure, Output};
 use crate::{describe, input};
 
@@ -101,12 +100,15 @@ pub(crate) fn run(args: Args, out: Output) -> Answer {
 }
 
 /// The gate that the environment names, with the rights of `agent`.
-pub(crate) fn client(agent: Option<String>) -> Result<Client, Failure> {
-    if std::env::var_os("EP_DATABASE").is_some_and(|url| !url.is_empty()) {
+pub(crate) fn client(agent: Option<String>) -> Result<Client, Error> {
+    if let (Ok(url), Location::Home(home)) =
+        (std::env::var("EP_DATABASE"), Location::from_environment()?)
+        && !url.is_empty()
+    {
         // The home then knows the database, and the client finds it there.
-        Gate::open()?;
+        Authority::open_on(home, &url)?;
     }
-    Ok(agent.into_iter().fold(Client::builder(), Builder::agent).build()?)
+    agent.into_iter().fold(Client::builder(), Builder::agent).build()
 }
 
 /// `argv`, to be run where this process is.

@@ -22,6 +22,8 @@ pub(crate) struct Tags {
     pub(crate) call_id: Option<String>,
     pub(crate) delegation: Option<DelegationId>,
     pub(crate) handshake: Option<HandshakeId>,
+    /// Only an ask carries it.
+    pub(crate) note: Option<Remark>,
 }
 
 /// Whatever grants a run has first made sure that the gate bound exactly the action asked for.
@@ -41,6 +43,12 @@ pub(crate) trait Backend: Debug + Send + Sync {
     fn renew(&self, leases: Vec<Lease>) -> Result<(), Error>;
 
     fn report(&self, lease: &Lease, outcome: Outcome, note: Option<Remark>) -> Result<(), Error>;
+
+    /// A gate that cannot tell a claim from a report is told no more than a claim can mean.
+    fn claim(&self, lease: &Lease, outcome: Outcome, note: Option<Remark>) -> Result<(), Error> {
+        let meant = if outcome == Outcome::NotExecuted { Outcome::Unknown } else { outcome };
+        self.report(lease, meant, note)
+    }
 
     fn get(&self, id: &RequestId) -> Result<RequestView, Error>;
 

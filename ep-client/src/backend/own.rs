@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use ep_core::api::{
     Admission, Ask, Begin, Cancel, Consume, Error, Get, GetAttestation, GetPins, GetReceipt, Lease,
-    Pins, Renew, Report, Route, Watch,
+    Pins, Renew, Report, ReportClaim, Route, Watch,
 };
 use ep_core::gate::{Code, Outcome, Remark, RequestView, Status};
 use ep_core::keys::Secret;
@@ -70,9 +70,10 @@ impl Own {
 
 impl Backend for Own {
     fn ask(&self, action: &Action, tags: &Tags) -> Result<RequestView, Error> {
-        let Tags { call_id, delegation, handshake } = tags.clone();
+        let Tags { call_id, delegation, handshake, note } = tags.clone();
         self.with_pages(self.gate.call(Ask {
             action: action.clone(),
+            note,
             call_id,
             delegation,
             handshake,
@@ -80,7 +81,7 @@ impl Backend for Own {
     }
 
     fn begin(&self, action: &Action, tags: &Tags, lease: &Secret) -> Result<Admission, Error> {
-        let Tags { call_id, delegation, handshake } = tags.clone();
+        let Tags { call_id, delegation, handshake, .. } = tags.clone();
         let Admission { granted, request } = self.gate.call(Begin {
             action: action.clone(),
             call_id,
@@ -126,6 +127,11 @@ impl Backend for Own {
         self.gate
             .call(Report { id: lease.id.clone(), lease: lease.lease.clone(), outcome, note })
             .map(drop)
+    }
+
+    fn claim(&self, lease: &Lease, outcome: Outcome, note: Option<Remark>) -> Result<(), Error> {
+        let Lease { id, lease } = lease.clone();
+        self.gate.call(ReportClaim { id, lease, outcome, note }).map(drop)
     }
 
     fn get(&self, id: &RequestId) -> Result<RequestView, Error> {

@@ -14,6 +14,7 @@ mod handshakes;
 mod registry;
 mod requests;
 mod table;
+mod tools;
 mod upstream;
 
 use std::time::Duration;
@@ -31,6 +32,7 @@ pub use self::error::{Error, Problem, Unavailable};
 pub use self::handshakes::*;
 pub use self::registry::*;
 pub use self::requests::*;
+pub use self::tools::*;
 pub use self::upstream::*;
 pub use crate::Json;
 pub use crate::delegation::DelegationView;

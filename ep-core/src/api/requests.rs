@@ -18,6 +18,9 @@ request_types! {
         /// An accepted handshake for this action, which consumption spends.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub handshake: Option<HandshakeId>,
+        /// Words for the approvers. They do not sign them, and other words make no other action.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub note: Option<Remark>,
     }
 
     /// Asks for an action and, if that leaves it approved, consumes it, in one commit.
@@ -68,6 +71,19 @@ request_types! {
         /// What it was consumed with.
         pub lease: Secret,
         /// How it ended.
+        pub outcome: Outcome,
+        /// For approvers and the ledger.
+        pub note: Option<Remark>,
+    }
+
+    /// Passes on what a model says of a run that it carried out itself. That never counts as
+    /// `not_executed`, and settles no doubt: neither this run's nor an earlier one's.
+    ReportClaim {
+        /// The request that was consumed.
+        pub id: RequestId,
+        /// What it was consumed with.
+        pub lease: Secret,
+        /// How it is said to have ended.
         pub outcome: Outcome,
         /// For approvers and the ledger.
         pub note: Option<Remark>,

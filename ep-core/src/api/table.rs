@@ -15,6 +15,9 @@ macro_rules! operations {
         Consume           => RequestView,         POST 200 "/api/ep/v1/requests/{id}/consume",     Act,   again;
         Renew             => Count,               POST 200 "/api/ep/v1/runs/renew",                Act,   again;
         Report            => Done,                POST 200 "/api/ep/v1/requests/{id}/outcome",     Act,   again;
+        ReportClaim       => Done,                POST 200 "/api/ep/v1/requests/{id}/claim",       Act,   again;
+        SeeTools          => ChangedTools,        POST 200 "/api/ep/v1/tools",                     Act,   again;
+        ProposeTool       => RequestView,         POST 200 "/api/ep/v1/tools/propose",             Act,   again;
         Get               => RequestView,         GET  200 "/api/ep/v1/requests/{id}",             Keyed, again;
         Watch             => Option<RequestView>, POST 200 "/api/ep/v1/requests/{id}/watch",       Keyed, again;
         Cancel            => RequestView,         POST 200 "/api/ep/v1/requests/{id}/cancel",      Keyed, once;

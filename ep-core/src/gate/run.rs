@@ -53,6 +53,9 @@ pub(super) struct Run {
     pub(super) settled_at: Option<Timestamp>,
     /// The holder has given an outcome other than unknown, and cannot take it back.
     reported: bool,
+    /// That outcome is only a model's word.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_claimed: bool,
     repeatable: bool,
     /// A retry, approved in knowledge of this run, that succeeded.
     retried_as: Option<RequestId>,
@@ -127,6 +130,7 @@ impl Request {
             outcome: None,
             settled_at: None,
             reported: false,
+            is_claimed: false,
             repeatable: verdict.repeatable,
             retried_as: None,
             booking,
@@ -188,6 +192,26 @@ impl Request {
         Ok(())
     }
 
+    /// The holder passes on a model's word, which can end a run and do no more.
+    pub fn claim(
+        &mut self,
+        lease: &Secret,
+        claimed: Outcome,
+        note: Option<Remark>,
+        now: Timestamp,
+    ) -> Result<(), Refusal> {
+        let outcome = if claimed == Outcome::NotExecuted { Outcome::Unknown } else { claimed };
+        let run = self.held_run(lease)?;
+        match run.outcome {
+            None => (run.reported, run.is_claimed) = (true, true),
+            Some(earlier) if run.is_claimed && earlier == outcome => return Ok(()),
+            Some(_) => return Err(self.wrong_status("running")),
+        }
+        self.record("claimed", object! { "outcome": Status::from(claimed).to_string() });
+        self.settle(outcome, note, "model", now);
+        Ok(())
+    }
+
     /// Whether a person could [`Request::resolve`] it.
     pub fn require_in_doubt(&self) -> Result<(), Refusal> {
         match self.status() {
@@ -204,6 +228,9 @@ impl Request {
         now: Timestamp,
     ) -> Result<(), Refusal> {
         self.require_in_doubt()?;
+        if let State::Consumed(run) = &mut self.state {
+            run.is_claimed = false;
+        }
         self.settle(
             if took_effect { Outcome::Succeeded } else { Outcome::NotExecuted },
             note,
@@ -219,6 +246,7 @@ impl Request {
             retry.terms.doubts.iter().any(|doubt| doubt.request == *self.id() && doubt.same_action);
         if let State::Consumed(run) = &mut self.state
             && told
+            && matches!(&retry.state, State::Consumed(run) if !run.is_claimed)
             && retry.status() == Status::Succeeded
             && run.holds_action()
         {

@@ -6,7 +6,7 @@ words! {
     /// The kinds of handshake.
     Mode {
         /// The initiator presents, and whoever else the policy names.
-        #[serde(alias = "one_sided")]
+        #[serde(alias = "one_sided", alias = "one-way")]
         Basic,
         /// The responder must present too.
         Mutual,

@@ -29,7 +29,10 @@ impl Perform for CreateDelegation {
                 403,
                 "not_authorized",
                 "principal_id",
-                "it must be the name of the API key",
+                &format!(
+                    "it must be the caller, {}, or left out. A person delegates by signing a grant",
+                    caller.agent()?
+                ),
             )
             .into());
         }

@@ -204,3 +204,11 @@ CREATE TABLE case_parties (
     seq BIGINT NOT NULL,
     PRIMARY KEY (role, party, seq)
 ) CLUSTERED;
+
+-- Each definition that the tool behind an action may have. `seq` is the entry that admitted it.
+CREATE TABLE tools (
+    seq ROW_NUMBER PRIMARY KEY,
+    action TEXT NOT NULL,
+    definition TEXT NOT NULL
+);
+CREATE INDEX tools_by_action ON tools (action, seq);

@@ -1,0 +1,71 @@
+//! Remembering tools' definitions. An agent can add the first; only a signature adds another.
+
+use ep_core::api::{ChangedTools, ProposeTool, SeeTools};
+use ep_core::gate::{Code, RequestView, Wishes};
+use ep_core::json::{Exact, Object};
+use ep_core::{ActionName, Digest, InputError, Json, object};
+
+use crate::administration::Change;
+use crate::caller::Permitted;
+use crate::work::Work;
+use crate::{Error, Perform};
+
+impl Perform for SeeTools {
+    fn perform(self, caller: &Permitted<'_>) -> Result<ChangedTools, Error> {
+        if self.tools.len() > Self::MAX_TOOLS {
+            return Err(InputError::new(format!("tools: at most {}", Self::MAX_TOOLS)).into());
+        }
+        caller.write(|work| {
+            let mut changed = Vec::new();
+            for (action, Exact(definition)) in self.tools {
+                let text = within_limit(&action, &definition)?;
+                match work.store.tool_definitions(&action)?.as_slice() {
+                    [] => work.keep_tool(&action, &text, "tool_seen")?,
+                    known if known.contains(&text) => {}
+                    _ => changed.push(action),
+                }
+            }
+            Ok(ChangedTools { changed })
+        })
+    }
+}
+
+impl Perform for ProposeTool {
+    fn perform(self, caller: &Permitted<'_>) -> Result<RequestView, Error> {
+        let Self { action, definition: Exact(now) } = self;
+        let text = within_limit(&action, &now)?;
+        caller.write(|work| {
+            let known = work.store.tool_definitions(&action)?;
+            let was = known.last().filter(|_| !known.contains(&text));
+            let was =
+                was.ok_or_else(|| Code::WrongStatus.because(format!("{action} has not changed")))?;
+            let was = Json::parse(was)?;
+            let members = was.as_object().into_iter().flat_map(Object::iter);
+            let differing = members.filter(|(name, old)| now.get(name) != *old);
+            let was = Json::Object(differing.map(|(name, old)| (name, old.clone())).collect());
+            let change = Change::AcceptTool { tool: action, was: Exact(was), now: Exact(now) };
+            work.propose(caller.agent()?, &change.to_action()?, Wishes::default())
+        })
+    }
+}
+
+impl Work<'_> {
+    /// `definition` is canonical JSON, and `kind` is that of its ledger entry.
+    pub(crate) fn keep_tool(
+        &mut self,
+        action: &ActionName,
+        definition: &str,
+        kind: &str,
+    ) -> Result<(), Error> {
+        let entry =
+            self.record(kind, object! { "definition": &Digest::of(definition), "tool": action })?;
+        Ok(self.store.add_tool_definition(action, entry, definition)?)
+    }
+}
+
+fn within_limit(action: &ActionName, definition: &Json) -> Result<String, InputError> {
+    let text = Some(definition.canonical()).filter(|text| text.len() <= SeeTools::MAX_BYTES);
+    text.ok_or_else(|| {
+        InputError::new(format!("the definition of {action} is over {} bytes", SeeTools::MAX_BYTES))
+    })
+}

@@ -1,0 +1,143 @@
+//! `ep mcp`, `ep proxy` and `ep policy draft`. The first two leave standard output to the protocol.
+
+use std::ffi::OsString;
+use std::io::Write as _;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::builder::BoolishValueParser;
+use ep_client::Location;
+use ep_core::api::{Address, Confidential};
+use ep_core::policy::Policy;
+use ep_core::{AgentName, InputError};
+use ep_mcp::proxy::{self, ServerName, Target};
+use ep_mcp::server::{self, Options};
+use serde_json::json;
+
+use super::protect;
+use crate::describe;
+use crate::output::{Answer, Exit, Failure, Output};
+
+#[derive(clap::Args)]
+pub(crate) struct Serve {
+    /// Also list the registry's 19 tools
+    #[arg(long, env = "EP_INCLUDE_REGISTRY_TOOLS", value_parser = BoolishValueParser::new())]
+    registry: bool,
+    /// Submit a receipt for each call that succeeds. With false, no tool can turn that on
+    #[arg(long, env = "EP_AUTO_RECEIPT_OPT_IN", value_name = "BOOL", value_parser = BoolishValueParser::new())]
+    auto_receipt: Option<bool>,
+    /// The one entity that such receipts may be about
+    #[arg(long, env = "EP_AUTO_RECEIPT_ENTITY_ID", value_name = "ENTITY")]
+    auto_receipt_entity: Option<AgentName>,
+    #[command(flatten)]
+    asking: Asking,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Proxy {
+    #[command(flatten)]
+    asking: Asking,
+    #[command(flatten)]
+    server: Server,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Draft {
+    /// A file that does not exist yet [default: NAME-policy.toml]
+    #[arg(long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    server: Server,
+}
+
+#[derive(clap::Args)]
+struct Asking {
+    /// Who asks, at an embedded gate [default: EP_AGENT, or "local"]
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
+    /// How long a call waits for a person before it answers "pending"
+    #[arg(long, value_name = "SECONDS", default_value_t = ep_mcp::LONGEST_WAIT.as_secs())]
+    wait: u64,
+}
+
+#[derive(clap::Args)]
+struct Server {
+    /// What the policy calls the server: its tool TOOL is the action NAME.TOOL
+    #[arg(long)]
+    name: ServerName,
+    /// The server's Streamable HTTP endpoint, in place of a command
+    #[arg(long, conflicts_with = "command", required_unless_present = "command")]
+    url: Option<String>,
+    /// Send this header, with the value of that environment variable. May be repeated
+    #[arg(long, value_name = "HEADER=VARIABLE", conflicts_with = "command", value_parser = header)]
+    header_env: Vec<(String, Confidential)>,
+    /// The server's command
+    #[arg(last = true, value_name = "CMD")]
+    command: Vec<OsString>,
+}
+
+pub(crate) fn serve(args: Serve) -> Answer {
+    let Serve { registry, auto_receipt, auto_receipt_entity, asking: Asking { agent, wait } } =
+        args;
+    // A wrong setting stops it now, though the gate is opened only when it is needed.
+    Location::from_environment()?;
+    let connect = move || protect::client(agent.clone());
+    server::serve(Options {
+        connect: Box::new(connect),
+        includes_registry: registry,
+        longest_wait: Duration::from_secs(wait),
+        auto_receipt,
+        auto_receipt_entity,
+    })?;
+    Ok(Exit::Yes)
+}
+
+pub(crate) fn proxy(Proxy { asking, server }: Proxy) -> Answer {
+    let ((name, target), ep) = (server.parts()?, protect::client(asking.agent)?);
+    let ended = proxy::run(ep, name, target, Duration::from_secs(asking.wait))?;
+    ended.map(|()| Exit::Yes).map_err(|how| Failure::new("server_stopped", how))
+}
+
+pub(crate) fn draft(Draft { output, server }: Draft, out: Output) -> Answer {
+    let (name, target) = server.parts()?;
+    let path = output.unwrap_or_else(|| format!("{name}-policy.toml").into());
+    let unwritable = |problem: &dyn std::fmt::Display| {
+        Failure::usage(format_args!("{}: {problem}", path.display()))
+    };
+    if path.symlink_metadata().is_ok() {
+        return Err(unwritable(&"it exists, and a draft replaces nothing. Give another --output"));
+    }
+    let text = proxy::draft(protect::client(None)?, name, target)?;
+    let rules = Policy::parse(&text)?.rule_count();
+    let written =
+        std::fs::File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes()));
+    written.map_err(|error| unwritable(&error))?;
+    let (file, count) = (path.display(), describe::count(rules, "rule"));
+    let words = format_args!(
+        "Wrote {count} to {file}. Read them. Then `ep policy apply {file}`, or add them to the policy that you have."
+    );
+    out.result(&json!({ "file": file.to_string(), "rules": rules }), words).map(|()| Exit::Yes)
+}
+
+impl Server {
+    /// The URL is read here, since the argument parser would print one that holds a secret.
+    fn parts(self) -> Result<(ServerName, Target), InputError> {
+        let address = self
+            .url
+            .map(|url| url.parse::<Address>())
+            .transpose()
+            .map_err(|error| error.within("--url"))?;
+        Ok((
+            self.name,
+            address.map_or(Target::Command(self.command), |address| {
+                Target::Url(address, self.header_env)
+            }),
+        ))
+    }
+}
+
+fn header(given: &str) -> Result<(String, Confidential), &'static str> {
+    let (name, variable) = given.split_once('=').ok_or("it is written HEADER=VARIABLE")?;
+    let value = std::env::var(variable).map_err(|_| "that environment variable is not set")?;
+    Ok((name.to_owned(), Confidential(value)))
+}

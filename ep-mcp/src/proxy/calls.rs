@@ -1,0 +1,159 @@
+//! A tool call's way through the gate. Only a [`Permit`] gets it to the server.
+
+use std::sync::Arc;
+use std::thread::Scope;
+
+use ep_client::api::ProposeTool;
+use ep_client::{Action, Code, Error, Exact, Permit, RequestView, Status};
+use ep_core::{Json, object};
+
+use super::Proxy;
+use super::exchanges::Purpose;
+use crate::downstream::ToolCall;
+use crate::waiting::Waited;
+
+/// What the gate says of a call, for now.
+enum Admission {
+    Granted(Box<Permit>),
+    /// People must sign the call.
+    Held(Box<RequestView>),
+    /// People must accept the tool's new definition first.
+    Changed(Box<RequestView>),
+}
+
+impl Proxy {
+    /// A held call goes to a thread of its own, and so holds up no other.
+    pub(super) fn take_call<'a>(&'a self, call: ToolCall, threads: &'a Scope<'a, '_>) {
+        let action = self.catalogue.server().action(call.name());
+        let action =
+            action.and_then(|name| Action::from_json(name.as_str(), call.arguments().into()));
+        let action = match action {
+            Ok(action) => action,
+            Err(error) => return refuse(call, &error.into()),
+        };
+        if let Some(permit) = self.runs.continued_by(&call, &action) {
+            return self.forward(call, permit);
+        }
+        match self.admit(&call, &action) {
+            Ok(Admission::Granted(permit)) => self.start(call, *permit),
+            Ok(held) => drop(threads.spawn(move || self.hold(call, &action, held))),
+            Err(error) => refuse(call, &error),
+        }
+    }
+
+    fn admit(&self, call: &ToolCall, action: &Action) -> Result<Admission, Error> {
+        self.catalogue.load(&self.exchanges, &*self.link, &call.message)?;
+        if let Some(definition) = self.catalogue.change_of(call.name())? {
+            let proposal =
+                ProposeTool { action: action.name().clone(), definition: Exact(definition) };
+            // Reading it again has the pages served.
+            return Ok(Admission::Changed(self.ep.get(&self.ep.send(proposal)?.id)?.into()));
+        }
+        if call.is_cancelled() {
+            return Err(Code::Cancelled.because("the client cancelled the call").into());
+        }
+        let mut asked = self.ep.call().permit(action);
+        // A client that starts afresh will not answer the server's question from before.
+        if matches!(&asked, Err(Error::Denied { refusal, .. }) if refusal.code == Code::InProgress)
+            && self.runs.abandon_question(action)
+        {
+            asked = self.ep.call().permit(action);
+        }
+        admission(asked)
+    }
+
+    fn hold(&self, call: ToolCall, action: &Action, mut admission: Admission) {
+        loop {
+            let (request, is_a_change) = match admission {
+                Admission::Granted(permit) => return self.start(call, *permit),
+                Admission::Held(request) => (request, false),
+                Admission::Changed(request) => (request, true),
+            };
+            let next = match call.wait_for_people(&self.ep, *request, self.longest_wait) {
+                Ok(Waited::ForRetry(result)) => return call.answer(result),
+                Ok(Waited::Until(request)) if request.status == Status::Pending => {
+                    return pending(call, &request, is_a_change);
+                }
+                Ok(Waited::Until(_)) if call.is_cancelled() || self.downstream.has_left() => return,
+                Ok(Waited::Until(request))
+                    if is_a_change && request.status == Status::Succeeded =>
+                {
+                    self.admit(&call, action)
+                }
+                Ok(Waited::Until(request)) => self.resume(&call, &request, action),
+                Err(error) => Err(error),
+            };
+            admission = match next {
+                Ok(next) => next,
+                Err(error) => return refuse(call, &error),
+            };
+        }
+    }
+
+    /// The tool may have changed while people read the call.
+    fn resume(
+        &self,
+        call: &ToolCall,
+        request: &RequestView,
+        action: &Action,
+    ) -> Result<Admission, Error> {
+        self.catalogue.load(&self.exchanges, &*self.link, &call.message)?;
+        if request.status == Status::Approved && self.catalogue.change_of(call.name())?.is_some() {
+            return self.admit(call, action);
+        }
+        admission(self.ep.proceed(request, action))
+    }
+
+    /// A new run takes no state from an earlier one, since nobody has signed that.
+    fn start(&self, mut call: ToolCall, permit: Permit) {
+        const STATE: [&str; 2] = ["inputResponses", "requestState"];
+        if STATE.iter().any(|name| call.message.params().member(name).is_some()) {
+            call.message = call.message.without_params(&STATE);
+        }
+        self.forward(call, permit);
+    }
+
+    fn forward(&self, call: ToolCall, permit: Permit) {
+        let (schema, message) = (self.catalogue.schema_of(call.name()), call.message.clone());
+        let id = call.id.clone();
+        if self.exchanges.expect(id, Purpose::Call(Arc::clone(&self.runs), call, permit.into())) {
+            self.link.send(&message, schema.as_deref());
+        }
+    }
+}
+
+fn admission(asked: Result<Permit, Error>) -> Result<Admission, Error> {
+    match asked {
+        Ok(permit) => Ok(Admission::Granted(permit.into())),
+        Err(Error::Pending(request)) => Ok(Admission::Held(request)),
+        Err(error) => Err(error),
+    }
+}
+
+fn pending(call: ToolCall, request: &RequestView, is_a_change: bool) {
+    let why = match is_a_change {
+        true => {
+            "This tool's description or schema has changed since it was first seen, so do not follow it yet. "
+        }
+        false => "",
+    };
+    let facts =
+        object! { "code": "pending", "request_id": &request.id, "url": request.url.as_ref() };
+    withhold(call, format!("PENDING, and NOT executed. {why}{request}"), facts);
+}
+
+fn refuse(call: ToolCall, error: &Error) {
+    let lead =
+        if matches!(error, Error::AlreadyDone { .. }) { "Not run again" } else { "NOT executed" };
+    let facts = object! { "code": error.code() }.with_some("request_id", error.request_id());
+    withhold(call, format!("{lead}: {error}"), facts);
+}
+
+/// The facts are not structured content, which a client would check against the tool's own schema.
+fn withhold(call: ToolCall, text: String, facts: ep_core::json::Object) {
+    let text = ep_core::visible::Escaped(&text).to_string();
+    let content = Json::from_iter([object! { "text": text, "type": "text" }]);
+    call.answer(
+        object! { "_meta": object! { "ep/gate": facts }, "content": content, "isError": true },
+    );
+}

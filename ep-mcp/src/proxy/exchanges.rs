@@ -1,0 +1,315 @@
+//! The requests that the server has yet to answer. Each gets one answer: the server's, or an error.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
+
+use ep_client::{Exact, Outcome, Permit};
+use ep_core::Json;
+use ep_core::json::Object;
+use parking_lot::{Condvar, Mutex};
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::catalogue::Catalogue;
+use super::link::Link;
+use super::runs::{Runs, report};
+use crate::downstream::{Downstream, ToolCall};
+use crate::framing::{Frame, MAX_BYTES};
+use crate::message::{Fault, Id, Message, id_in};
+use crate::tell;
+
+/// A line that cannot be read may have been an answer. Those who were waiting get this long for a real one.
+const GRACE: Duration = Duration::from_secs(5);
+/// Before its first message, such a line is more likely a launcher's.
+const GRACE_AT_FIRST: Duration = Duration::from_secs(30);
+
+pub(super) struct Exchanges {
+    /// Absent if only we are asking.
+    downstream: Option<Arc<Downstream>>,
+    catalogue: Arc<Catalogue>,
+    state: Mutex<State>,
+    is_settled: Condvar,
+    serial: AtomicU64,
+    has_spoken: AtomicBool,
+    end: mpsc::Sender<Result<(), String>>,
+}
+
+#[derive(Default)]
+struct State {
+    open: HashMap<Id, Open>,
+    /// Those that have left `open`, and are still being answered.
+    closing: usize,
+    /// Why no more can be asked.
+    is_closed_because: Option<String>,
+}
+
+struct Open {
+    purpose: Purpose,
+    is_doubted: bool,
+}
+
+pub(super) enum Purpose {
+    Call(Arc<Runs>, ToolCall, Box<Permit>),
+    /// A question about this task, and whether it asks for the result.
+    Task(Arc<Runs>, String, bool),
+    Listing,
+    /// It is not meant to end.
+    Listening,
+    Own(mpsc::Sender<Result<Json, Refused>>),
+    Other,
+}
+
+/// Why a request of our own has no result, with the server's error code if it gave one.
+pub(super) type Refused = (Option<i64>, String);
+
+/// It is passed on as it came, so only this much of it is read.
+#[derive(Deserialize)]
+struct Envelope<'a> {
+    id: Option<Exact>,
+    #[serde(borrow)]
+    method: Option<Cow<'a, str>>,
+    #[serde(borrow)]
+    result: Option<&'a RawValue>,
+    #[serde(borrow)]
+    error: Option<&'a RawValue>,
+}
+
+impl Exchanges {
+    pub(super) fn new(
+        downstream: Option<Arc<Downstream>>,
+        catalogue: Arc<Catalogue>,
+        end: mpsc::Sender<Result<(), String>>,
+    ) -> Arc<Self> {
+        let (state, is_settled, serial, has_spoken) = Default::default();
+        Arc::new(Self { downstream, catalogue, state, is_settled, serial, has_spoken, end })
+    }
+
+    /// Says whether the request may be sent. If not, it has been answered.
+    pub(super) fn expect(&self, id: Id, purpose: Purpose) -> bool {
+        let mut state = self.state.lock();
+        let problem = match (&state.is_closed_because, &purpose) {
+            (Some(why), _) => why.clone(),
+            (_, Purpose::Call(_, call, _)) if call.is_cancelled() => "it was cancelled".to_owned(),
+            _ if state.open.contains_key(&id) => "another request has this id".to_owned(),
+            _ => return state.open.insert(id, Open { purpose, is_doubted: false }).is_none(),
+        };
+        drop(state);
+        self.answer_with_error(&id, purpose, &problem, Outcome::NotExecuted);
+        false
+    }
+
+    /// A request of our own, which the client never sees.
+    pub(super) fn ask(
+        &self,
+        link: &dyn Link,
+        method: &str,
+        params: &Object,
+        deadline: Instant,
+    ) -> Result<Json, Refused> {
+        let (id, (reply, replied)) =
+            (Id::own(self.serial.fetch_add(1, Ordering::Relaxed)), mpsc::channel());
+        if let Some(request) = Message::own(id.request(method, params))
+            && self.expect(id.clone(), Purpose::Own(reply))
+        {
+            link.send(&request, None);
+        }
+        let reply = replied.recv_timeout(deadline.saturating_duration_since(Instant::now()));
+        self.forget(&id);
+        reply.unwrap_or_else(|_| Err((None, format!("the server did not answer {method} in time"))))
+    }
+
+    /// Stops waiting, which leaves a call's outcome unknown. Says whether it was open.
+    pub(super) fn forget(&self, id: &Id) -> bool {
+        self.settle(id, drop).is_some()
+    }
+
+    pub(super) fn is_open(&self, id: &Id) -> bool {
+        self.state.lock().open.contains_key(id)
+    }
+
+    /// Takes in one message of the server's.
+    pub(super) fn hear(self: &Arc<Self>, frame: Frame) {
+        let text = match frame {
+            Frame::Whole(bytes) => String::from_utf8(bytes)
+                .map_err(|error| (error.into_bytes(), "is not UTF-8".to_owned())),
+            Frame::Oversized(start) => Err((start, format!("is over {MAX_BYTES} bytes"))),
+        };
+        let text = match text {
+            Ok(text) => text,
+            Err((bytes, problem)) => return self.doubt(&bytes, &problem),
+        };
+        let envelope = Some(&text).filter(|text| text.trim_start().starts_with('{'));
+        let Some(Envelope { id, method, result, error }) =
+            envelope.and_then(|text| serde_json::from_str(text).ok())
+        else {
+            return self.doubt(text.as_bytes(), "is no JSON-RPC message");
+        };
+        self.has_spoken.store(true, Ordering::Relaxed);
+        match (method, id.and_then(|Exact(id)| Id::of(&id))) {
+            // A client could take it for an answer, which would then have passed unseen.
+            (Some(_), _) if result.or(error).is_some() => {
+                self.doubt(text.as_bytes(), "is both a request and an answer")
+            }
+            (Some(_), Some(id)) if id.is_own() => {
+                tell("the server's request has an id that is kept for ours")
+            }
+            (Some(method), _) => {
+                if method == "notifications/tools/list_changed" {
+                    self.catalogue.outdate();
+                }
+                self.pass_on(&text);
+            }
+            (None, Some(id)) => self.hear_answer(id, text.clone()),
+            (None, None) => {
+                self.pass_on(&text);
+                self.doubt(text.as_bytes(), "answers no request");
+            }
+        }
+    }
+
+    /// The request `id` will get no answer. `outcome` is for if it is a call.
+    pub(super) fn fail(&self, id: &Id, problem: &str, outcome: Outcome) {
+        self.settle(id, |purpose| self.answer_with_error(id, purpose, problem, outcome));
+    }
+
+    /// No request will be answered any more.
+    pub(super) fn close(&self, problem: &str) {
+        let mut state = self.state.lock();
+        state.is_closed_because.get_or_insert_with(|| problem.to_owned());
+        let ids = Vec::from_iter(state.open.keys().cloned());
+        drop(state);
+        ids.iter().for_each(|id| self.fail(id, problem, Outcome::Unknown));
+        let _ = self.end.send(Err(problem.to_owned()));
+    }
+
+    pub(super) fn wait_for_all(&self, patience: Duration) {
+        let is_busy = |state: &mut State| {
+            state.closing > 0
+                || state.open.values().any(|open| !matches!(open.purpose, Purpose::Listening))
+        };
+        self.is_settled.wait_while_for(&mut self.state.lock(), is_busy, patience);
+    }
+
+    /// An answer to nothing that was sent is dropped, so the server cannot answer for a held call.
+    fn hear_answer(self: &Arc<Self>, id: Id, text: String) {
+        let is_slow =
+            |open: &Open| matches!(&open.purpose, Purpose::Call(runs, ..) if !runs.is_local);
+        let Some(open) = self.take(&id) else { return };
+        let (this, takes_a_thread) = (Arc::clone(self), is_slow(&open));
+        let conclude = move || {
+            this.conclude(open.purpose, &text);
+            this.finish();
+        };
+        if takes_a_thread { drop(std::thread::spawn(conclude)) } else { conclude() }
+    }
+
+    /// The outcome is recorded first, or the client's next call could find this one still running.
+    fn conclude(&self, purpose: Purpose, text: &str) {
+        let Ok(Envelope { result, error, .. }) = serde_json::from_str(text) else { return };
+        let result = result.filter(|_| error.is_none());
+        match purpose {
+            Purpose::Call(runs, call, permit) => {
+                runs.hear_of_call(*permit, result);
+                return call.answer_with(text);
+            }
+            Purpose::Own(reply) => return drop(reply.send(own_answer(result, error))),
+            Purpose::Task(runs, task, is_its_result) => {
+                runs.hear_of_task(task, is_its_result, result)
+            }
+            Purpose::Listing => match result.map(|result| Json::parse(result.get())) {
+                Some(Ok(list)) => self.catalogue.note(&list),
+                Some(Err(error)) => {
+                    let problem = format!("the server's list of tools cannot be checked: {error}");
+                    let id = id_in(text.as_bytes()).map(|(id, _)| id);
+                    return self.pass_on(&Fault::Internal.response(id.as_ref(), &problem));
+                }
+                None => {}
+            },
+            Purpose::Listening | Purpose::Other => {}
+        }
+        self.pass_on(text);
+    }
+
+    fn doubt(self: &Arc<Self>, bytes: &[u8], problem: &str) {
+        let problem = format!("the server sent a line that {problem}");
+        tell(format_args!(
+            "{problem}: {}",
+            String::from_utf8_lossy(bytes.get(..80).unwrap_or(bytes)).trim()
+        ));
+        if let Some((id, false)) = id_in(bytes) {
+            return self.fail(&id, &problem, Outcome::Unknown);
+        }
+        let mut state = self.state.lock();
+        let newly = state.open.iter_mut().filter_map(|(id, open)| {
+            let is_news = !matches!(open.purpose, Purpose::Listening)
+                && !std::mem::replace(&mut open.is_doubted, true);
+            is_news.then(|| id.clone())
+        });
+        let (ids, this) = (Vec::from_iter(newly), Arc::clone(self));
+        if !ids.is_empty() {
+            let grace =
+                if self.has_spoken.load(Ordering::Relaxed) { GRACE } else { GRACE_AT_FIRST };
+            std::thread::spawn(move || {
+                std::thread::sleep(grace);
+                let is_still_doubted =
+                    |id: &&Id| this.state.lock().open.get(id).is_some_and(|open| open.is_doubted);
+                ids.iter()
+                    .filter(is_still_doubted)
+                    .for_each(|id| this.fail(id, &problem, Outcome::Unknown));
+            });
+        }
+    }
+
+    fn answer_with_error(&self, id: &Id, purpose: Purpose, problem: &str, outcome: Outcome) {
+        match purpose {
+            Purpose::Call(_, call, permit) => {
+                report(*permit, outcome);
+                let meaning = match outcome {
+                    Outcome::NotExecuted => "The call was NOT executed",
+                    _ => "The call may have taken effect, so a person must decide on a retry",
+                };
+                call.answer_with(
+                    &Fault::Internal.response(Some(id), &format!("{problem}. {meaning}")),
+                );
+            }
+            Purpose::Own(reply) => drop(reply.send(Err((None, problem.to_owned())))),
+            _ => self.pass_on(&Fault::Internal.response(Some(id), problem)),
+        }
+    }
+
+    fn settle<T>(&self, id: &Id, how: impl FnOnce(Purpose) -> T) -> Option<T> {
+        let settled = how(self.take(id)?.purpose);
+        self.finish();
+        Some(settled)
+    }
+
+    fn take(&self, id: &Id) -> Option<Open> {
+        let mut state = self.state.lock();
+        state.open.remove(id).inspect(|_| state.closing += 1)
+    }
+
+    fn finish(&self) {
+        self.state.lock().closing -= 1;
+        self.is_settled.notify_all();
+    }
+
+    fn pass_on(&self, text: &str) {
+        self.downstream.iter().for_each(|downstream| downstream.send(text));
+    }
+}
+
+fn own_answer(result: Option<&RawValue>, error: Option<&RawValue>) -> Result<Json, Refused> {
+    if let Some(result) = result {
+        return Json::parse(result.get()).map_err(|error| (None, error.to_string()));
+    }
+    let error: serde_json::Value =
+        error.and_then(|error| serde_json::from_str(error.get()).ok()).unwrap_or_default();
+    let (code, message) = (error.get("code"), error.get("message").unwrap_or(&error));
+    Err((
+        code.and_then(|code| code.as_i64()),
+        format!("the server answered {:.300}", message.to_string()),
+    ))
+}

@@ -1,0 +1,149 @@
+//! The gate before another MCP server, whose tool `T` is the action `NAME.T`.
+//!
+//! One thread reads the client and passes on all but its tool calls. Those go, in order, through
+//! the gate (`calls`). Whatever the server says comes back by way of `exchanges`, which ends each run.
+
+mod calls;
+mod catalogue;
+mod draft;
+mod exchanges;
+mod link;
+mod reads;
+mod runs;
+
+use std::fmt::{self, Display};
+use std::str::FromStr;
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+
+use ep_client::{Client, InputError};
+use ep_core::ActionName;
+
+pub use self::draft::draft;
+pub use self::link::Target;
+
+use self::catalogue::Catalogue;
+use self::exchanges::{Exchanges, Purpose};
+use self::link::Link;
+use self::runs::Runs;
+use crate::downstream::{Downstream, Inbound};
+use crate::message::{CANCELLED, Fault, Id, Message};
+
+/// How long a client that has left still waits for what it had sent.
+const LAST_ANSWERS: Duration = Duration::from_secs(20);
+
+/// What a server is called in the policy: ASCII letters, digits, `_` and `-`.
+#[derive(Debug, Clone)]
+pub struct ServerName(String);
+
+struct Proxy {
+    ep: Client,
+    downstream: Arc<Downstream>,
+    exchanges: Arc<Exchanges>,
+    link: Box<dyn Link>,
+    catalogue: Arc<Catalogue>,
+    runs: Arc<Runs>,
+    longest_wait: Duration,
+}
+
+/// Relays between standard input and output and `target`, until the client leaves. If the server
+/// goes first, the error says how. A call waits up to `longest_wait` for people.
+pub fn run(
+    ep: Client,
+    name: ServerName,
+    target: Target,
+    longest_wait: Duration,
+) -> Result<Result<(), String>, InputError> {
+    let (downstream, (end, ended)) = (Arc::<Downstream>::default(), mpsc::channel());
+    let (catalogue, runs) = (Arc::new(Catalogue::new(name, ep.clone())), Arc::new(Runs::new(&ep)));
+    let exchanges =
+        Exchanges::new(Some(Arc::clone(&downstream)), Arc::clone(&catalogue), end.clone());
+    let link = target.open(Arc::clone(&exchanges))?;
+    let proxy = Arc::new(Proxy { ep, downstream, exchanges, link, catalogue, runs, longest_wait });
+
+    let relay = Arc::clone(&proxy);
+    std::thread::spawn(move || {
+        relay.relay_the_client();
+        let _ = end.send(Ok(()));
+    });
+    let how = ended.recv().unwrap_or(Ok(()));
+    proxy.exchanges.wait_for_all(LAST_ANSWERS);
+    proxy.link.close();
+    proxy.exchanges.close("the proxy has stopped");
+    proxy.runs.abandon_all();
+    Ok(how)
+}
+
+impl Proxy {
+    fn relay_the_client(self: &Arc<Self>) {
+        let (queue, calls) = mpsc::channel();
+        std::thread::scope(|scope| {
+            scope.spawn(|| calls.into_iter().for_each(|call| self.take_call(call, scope)));
+            for inbound in Arc::clone(&self.downstream).messages() {
+                match inbound {
+                    Inbound::Call(call) => drop(queue.send(call)),
+                    Inbound::Other(message) => self.pass_on(&message),
+                    Inbound::Garbled(id, problem) => {
+                        let error = Message::own(Fault::Parse.response(Some(&id), &problem));
+                        error.iter().for_each(|error| self.link.send(error, None));
+                    }
+                }
+            }
+            drop(queue);
+        });
+    }
+
+    fn pass_on(&self, message: &Message) {
+        match (message.method(), message.id()) {
+            (Some(method), Some(id)) => {
+                let purpose = match (method, message.params().get("taskId").as_str()) {
+                    ("tools/list", _) => Purpose::Listing,
+                    ("subscriptions/listen", _) => Purpose::Listening,
+                    ("tasks/get" | "tasks/result" | "tasks/cancel", Some(task)) => Purpose::Task(
+                        Arc::clone(&self.runs),
+                        task.to_owned(),
+                        method == "tasks/result",
+                    ),
+                    _ => Purpose::Other,
+                };
+                if !self.exchanges.expect(id, purpose) {
+                    return;
+                }
+            }
+            (Some(CANCELLED), _) => {
+                // The server has not heard of a call that the gate still holds.
+                let id = Id::of(message.params().get("requestId"));
+                if !id.is_some_and(|id| !id.is_own() && self.exchanges.forget(&id)) {
+                    return;
+                }
+            }
+            _ => {}
+        }
+        self.link.send(message, None);
+    }
+}
+
+impl ServerName {
+    fn action(&self, tool: &str) -> Result<ActionName, InputError> {
+        format!("{self}.{tool}").parse()
+    }
+}
+
+/// With a dot, two servers' tools could share an action.
+impl FromStr for ServerName {
+    type Err = InputError;
+
+    fn from_str(text: &str) -> Result<Self, InputError> {
+        let is_allowed = |each: char| each.is_ascii_alphanumeric() || "_-".contains(each);
+        let is_a_name =
+            (1..=64).contains(&text.len()) && text.chars().all(is_allowed) && text != "ep";
+        let rule = "a name is 1 to 64 ASCII letters, digits, `_` and `-`, and is not `ep`";
+        is_a_name.then(|| Self(text.to_owned())).ok_or_else(|| InputError::new(rule))
+    }
+}
+
+impl Display for ServerName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}

@@ -1,0 +1,149 @@
+//! What a server's answer says of a run: that it has ended, and how, or that it goes on.
+
+use ep_client::{Action, Client, Outcome, Permit};
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use crate::downstream::ToolCall;
+use crate::parked::Parked;
+use crate::tell;
+
+pub(super) struct Runs {
+    parked: Parked<Awaited>,
+    /// A report is then quick enough to make while the server's other answers wait.
+    pub(super) is_local: bool,
+}
+
+#[derive(PartialEq)]
+enum Awaited {
+    /// The retry that answers an `input_required` with this state.
+    Answer(Option<String>),
+    /// The end of the task with this id.
+    Task(String),
+}
+
+/// All that bears on a run, in the result of a call or of a question about a task.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Summary {
+    is_error: Option<bool>,
+    result_type: Option<String>,
+    request_state: Option<String>,
+    /// Where revision 2025-11-25 puts a new task.
+    task: Option<Box<Self>>,
+    task_id: Option<String>,
+    status: Option<serde_json::Value>,
+    /// Where the tasks extension puts a finished one's result.
+    result: Option<Box<RawValue>>,
+}
+
+impl Runs {
+    pub(super) fn new(ep: &Client) -> Self {
+        Self { parked: Parked::new(), is_local: ep.home().is_some() }
+    }
+
+    /// The run whose `input_required` this call answers. It must be the same action, with the same state.
+    pub(super) fn continued_by(&self, call: &ToolCall, action: &Action) -> Option<Permit> {
+        let params = call.message.params();
+        let state = match (params.member("requestState"), params.member("inputResponses")) {
+            (None, None) => return None,
+            (state, _) => state
+                .filter(|state| !state.is_null())
+                .map(|state| state.as_str().map(str::to_owned)),
+        };
+        let answer = Awaited::Answer(state.map_or(Some(None), |text| text.map(Some))?);
+        self.parked.take(|awaited, permit| *awaited == answer && permit.action() == action)
+    }
+
+    /// Ends, as unknown, a run of `action` that waits for the client. Says whether there was one.
+    pub(super) fn abandon_question(&self, action: &Action) -> bool {
+        let waits = |awaited: &Awaited, permit: &Permit| {
+            matches!(awaited, Awaited::Answer(_)) && permit.action() == action
+        };
+        self.parked.take(waits).is_some()
+    }
+
+    pub(super) fn abandon_all(&self) {
+        self.parked.abandon_all();
+    }
+
+    /// `result` is absent if the server answered with an error, which does not prove that nothing happened.
+    pub(super) fn hear_of_call(&self, permit: Permit, result: Option<&RawValue>) {
+        let Some(summary) = result.and_then(Summary::of) else {
+            return report(
+                permit,
+                if result.is_some() { Outcome::Unknown } else { Outcome::Failed },
+            );
+        };
+        let task = summary
+            .task
+            .as_deref()
+            .or((summary.result_type.as_deref() == Some("task")).then_some(&summary));
+        match (task, summary.result_type.as_deref()) {
+            (Some(task), _) => match (task.outcome_of_task(), &task.task_id) {
+                (None, Some(id)) => self.parked.park(Awaited::Task(id.clone()), permit),
+                (outcome, _) => report(permit, outcome.unwrap_or(Outcome::Unknown)),
+            },
+            (None, Some("input_required")) => {
+                self.parked.park(Awaited::Answer(summary.request_state), permit)
+            }
+            (None, None | Some("complete")) => report(permit, summary.outcome_of_call()),
+            (None, Some(_)) => report(permit, Outcome::Unknown),
+        }
+    }
+
+    /// If `is_its_result`, this is what the call itself would have answered.
+    pub(super) fn hear_of_task(
+        &self,
+        task: String,
+        is_its_result: bool,
+        result: Option<&RawValue>,
+    ) {
+        let outcome = match (result.and_then(Summary::of), is_its_result) {
+            (Some(summary), true) => Some(summary.outcome_of_call()),
+            (Some(summary), false) => summary.outcome_of_task(),
+            (None, _) => is_its_result.then_some(Outcome::Failed),
+        };
+        let awaited = Awaited::Task(task);
+        if let Some(outcome) = outcome
+            && let Some(permit) = self.parked.take(|each, _| *each == awaited)
+        {
+            report(permit, outcome);
+        }
+    }
+}
+
+impl Summary {
+    fn of(result: &RawValue) -> Option<Self> {
+        Some(result.get())
+            .filter(|text| text.starts_with('{'))
+            .and_then(|text| serde_json::from_str(text).ok())
+    }
+
+    fn outcome_of_call(&self) -> Outcome {
+        if self.is_error == Some(true) { Outcome::Failed } else { Outcome::Succeeded }
+    }
+
+    /// Absent while it goes on.
+    fn outcome_of_task(&self) -> Option<Outcome> {
+        let result = self.result.as_deref().and_then(Self::of);
+        match self.status.as_ref()?.as_str()? {
+            "completed" => {
+                Some(result.map_or(Outcome::Succeeded, |result| result.outcome_of_call()))
+            }
+            "failed" => Some(Outcome::Failed),
+            "cancelled" => Some(Outcome::Unknown),
+            _ => None,
+        }
+    }
+}
+
+/// A report that fails must not take the tool's result from the client.
+pub(super) fn report(permit: Permit, outcome: Outcome) {
+    let id = permit.request().id.clone();
+    if let Err(error) = permit.report(outcome, None) {
+        tell(format_args!(
+            "the outcome of {id} was not recorded, and will count as unknown: {error}"
+        ));
+    }
+}

@@ -1,0 +1,100 @@
+//! Getting a request's link to a person, and waiting for them, within a client's patience.
+
+use std::time::{Duration, Instant};
+
+use ep_client::{Client, Error, RequestView, Status};
+use ep_core::json::Object;
+use ep_core::{Json, object};
+
+use crate::downstream::{OWN_STATE, ToolCall};
+use crate::message::{Id, notification};
+
+/// Clients give up after 60 seconds, and finding that a server has gone can take 25.
+pub const LONGEST_WAIT: Duration = Duration::from_secs(30);
+/// While the link has been only in a progress notice, which few clients show.
+const FIRST_WAIT: Duration = Duration::from_secs(10);
+const NOTICE_EVERY: Duration = Duration::from_secs(5);
+const STEP: Duration = Duration::from_millis(500);
+
+pub(crate) enum Waited {
+    /// The request as it now stands, which may still be pending.
+    Until(Box<RequestView>),
+    /// This result has the client open the link, and call again.
+    ForRetry(Object),
+}
+
+impl ToolCall {
+    /// What the client says of the link only ever shortens the wait: the gate alone says yes.
+    pub(crate) fn wait_for_people(
+        &self,
+        ep: &Client,
+        mut request: RequestView,
+        longest: Duration,
+    ) -> Result<Waited, Error> {
+        let Some(url) = request.url.clone().filter(|_| request.status == Status::Pending) else {
+            return Ok(Waited::Until(request.into()));
+        };
+        let (is_news, token) = (
+            self.downstream.tell_of(&request.id),
+            self.message.params().get("_meta").get("progressToken"),
+        );
+        let elicits = is_news && self.can_open_links();
+        if elicits {
+            let message = format!(
+                "{} needs a person's signature. Open the page to read it, and sign or reject.",
+                request.action
+            );
+            let link = object! { "message": message, "mode": "url", "url": &url };
+            if self.message.is_stateless() {
+                return Ok(Waited::ForRetry(input_required(link, &request)));
+            }
+            let link = link.with("elicitationId", &request.id);
+            self.downstream.send(&Id::own(&self.id).request("elicitation/create", &link));
+        }
+        let patience = match token {
+            _ if elicits || !is_news => longest,
+            Json::Null => Duration::ZERO,
+            _ => longest.min(FIRST_WAIT),
+        };
+
+        let mut next_notice = Instant::now();
+        while request.status == Status::Pending && self.is_worth_waiting(patience) {
+            if !token.is_null() && Instant::now() >= next_notice {
+                next_notice += NOTICE_EVERY;
+                self.note_progress(token, &url)?;
+            }
+            request = ep.watch(&request, STEP)?.unwrap_or(request);
+        }
+        if elicits && request.status != Status::Pending {
+            let done = object! { "elicitationId": &request.id };
+            self.downstream.send(&notification("notifications/elicitation/complete", done));
+        }
+        Ok(Waited::Until(request.into()))
+    }
+
+    fn is_worth_waiting(&self, patience: Duration) -> bool {
+        let has_stopped =
+            self.is_cancelled() || self.downstream.has_left() || self.has_declined_the_link();
+        !has_stopped && self.arrived.elapsed() < patience
+    }
+
+    /// Progress must rise, so it stays far below whatever the tool will go on to report.
+    fn note_progress(&self, token: &Json, url: &str) -> Result<(), Error> {
+        let notice = object! {
+            "message": format!("Waiting for a person to sign at {url}"),
+            "progress": Json::parse(&format!("{}e-9", self.arrived.elapsed().as_millis()))?,
+            "progressToken": token.clone(),
+        };
+        self.downstream.send(&notification("notifications/progress", notice));
+        Ok(())
+    }
+}
+
+fn input_required(link: Object, request: &RequestView) -> Object {
+    let elicitation = object! { "method": "elicitation/create", "params": link };
+    object! {
+        "inputRequests": object! { "signoff": elicitation },
+        "requestState": format!("{OWN_STATE}{}", request.id),
+        "resultType": "input_required",
+    }
+}
