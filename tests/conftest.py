@@ -3,8 +3,9 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "packages", "registry", "servers")
+pytest.register_assert_rewrite("browsing", "harness", "packages", "registry", "servers")
 
+from browsing import browser, person  # noqa: E402, F401
 from harness import Gate, give_up  # noqa: E402
 from packages import kotlin_project, node_project, pack  # noqa: E402
 from servers import Postgres, Server  # noqa: E402

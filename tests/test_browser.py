@@ -1,57 +1,14 @@
-"""The pages in real Chromium, each person with a virtual authenticator of their own."""
+"""The pages in real Chromium."""
 
 import json
 
 import pytest
-from harness import TWO_PEOPLE, kill, program, protect, upstream_accepts
-from playwright.sync_api import expect, sync_playwright
+from browsing import approve, enrol
+from harness import TWO_PEOPLE, kill, protect, upstream_accepts
+from playwright.sync_api import expect
 from registry import HOSTILE, Registry
 
 PHONE = {"width": 360, "height": 740}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    executable = program("chromium", "chromium-browser", "google-chrome")
-    expect.set_options(timeout=20_000)
-    with sync_playwright() as playwright:
-        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-        yield playwright.chromium.launch(executable_path=executable, args=quiet)
-
-
-@pytest.fixture
-def person(browser):
-    """Makes someone's own browser. Script errors and outside requests fail the test."""
-    contexts, faults = [], []
-
-    def new(verified=True, **options):
-        contexts.append(context := browser.new_context(**options))
-        page = context.new_page()
-        page.on("pageerror", faults.append)
-        page.on("request", lambda sent: "//localhost:" in sent.url or faults.append(sent.url))
-        page.on("console", lambda said: "Security Policy" in said.text and faults.append(said.text))
-        devtools = context.new_cdp_session(page)
-        devtools.send("WebAuthn.enable")
-        device = {"protocol": "ctap2", "transport": "internal", "hasResidentKey": True}
-        device |= {"hasUserVerification": True, "isUserVerified": verified}
-        devtools.send("WebAuthn.addVirtualAuthenticator", {"options": device})
-        return page
-
-    yield new
-    for context in contexts:
-        context.close()
-    assert faults == []
-
-
-def enrol(page, url):
-    page.goto(url)
-    page.get_by_role("button", name="Make a passkey").click()
-    return page.locator("#key-id").inner_text()
-
-
-def approve(page, name):
-    page.get_by_label(name).check()
-    page.get_by_role("button", name="Approve with passkey").click()
 
 
 def test_two_people_enrol_both_sign_and_it_runs_once(gate, person):

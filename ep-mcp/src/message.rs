@@ -222,9 +222,14 @@ fn require_exact_names(json: &Json, known: &[&str]) -> Result<(), (Fault, String
 
 /// The id of an object, as far as it can be read, and whether it is a request's.
 pub(crate) fn id_in(bytes: &[u8]) -> Option<(Id, bool)> {
-    struct Envelope<'a>(&'a mut (Option<Id>, bool));
+    #[derive(Default)]
+    struct Envelope {
+        id: Option<Id>,
+        asks: bool,
+        answers: bool,
+    }
 
-    impl<'de> Visitor<'de> for Envelope<'_> {
+    impl<'de> Visitor<'de> for &mut Envelope {
         type Value = ();
 
         fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -233,9 +238,10 @@ pub(crate) fn id_in(bytes: &[u8]) -> Option<(Id, bool)> {
 
         fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<(), A::Error> {
             while let Some(name) = members.next_key::<String>()? {
-                self.0.1 &= name != "result" && name != "error";
+                self.asks |= name == "method";
+                self.answers |= name == "result" || name == "error";
                 match name.as_str() {
-                    "id" => self.0.0 = Id::of(&members.next_value::<ep_core::json::Exact>()?.0),
+                    "id" => self.id = Id::of(&members.next_value::<ep_core::json::Exact>()?.0),
                     _ => members.next_value::<IgnoredAny>().map(drop)?,
                 }
             }
@@ -243,7 +249,7 @@ pub(crate) fn id_in(bytes: &[u8]) -> Option<(Id, bool)> {
         }
     }
 
-    let mut found = (None, true);
-    let _ = serde_json::Deserializer::from_slice(bytes).deserialize_map(Envelope(&mut found));
-    Some((found.0?, found.1))
+    let mut found = Envelope::default();
+    let _ = serde_json::Deserializer::from_slice(bytes).deserialize_map(&mut found);
+    Some((found.id?, found.asks || !found.answers))
 }

@@ -257,6 +257,12 @@ export type ChallengedContinuity = {
 /** As what a challenger says that it speaks. */
 export type ChallengerType = "old_entity_controller" | "principal_owner" | "bound_host" | "dispute_counterparty" | "operator" | "enterprise_admin";
 
+/** The answer to `SeeTools`. */
+export type ChangedTools = {
+  /** Those whose definition is neither the first one, nor one that people have accepted. */
+  changed: (ActionName)[];
+};
+
 /** A statement about the last 90 days. */
 export type Claim = {
   /** From 0 to 1 for a score, and a whole number for a count. */
@@ -438,7 +444,7 @@ export type Continuity = {
   old_entity_id: AgentName;
   reason: ContinuityReason;
   status: ContinuityStatus;
-  /** The first 20, for the principal and the operator. The ledger has all. */
+  /** The first 20, and up to 100 with those of established entities, for the principal and the operator. The ledger has all. */
   challenges?: (Objection)[];
   decided_at?: Timestamp | null;
   principal_id?: AgentName | null;
@@ -641,6 +647,8 @@ export type DisputeStep = {
   /** The first ruling. */
   resolution?: Ruling | null;
   response_deadline?: Timestamp | null;
+  /** Once it is ruled on, whether its receipt counts for nothing because of it. */
+  reverses?: boolean | null;
   status?: DisputeStatus | null;
 };
 
@@ -838,7 +846,7 @@ export type HandshakeOutcome = "accepted" | "partial" | "rejected" | "expired";
 /** The answer to `ListHandshakePolicies`. */
 export type HandshakePolicies = {
   /** By name. */
-  policies: (NamedPolicy2)[];
+  policies: (ListedHandshakePolicy)[];
 };
 
 /** What each role must show. */
@@ -1115,6 +1123,18 @@ export type ListedEntity = {
   unique_submitters?: number | null;
 };
 
+/** One handshake policy. */
+export type ListedHandshakePolicy = {
+  /** `mutual` if it asks something of the responder. */
+  mode: Mode;
+  /** What `OpenHandshake` takes. Here it is the name. */
+  policy_id: string;
+  /** Its name. */
+  policy_key: string;
+  /** What each role must show. */
+  rules?: HandshakePolicy;
+};
+
 /** A built-in trust policy. */
 export type ListedPolicy = {
   description: string;
@@ -1174,18 +1194,6 @@ export type Money = {
 
 /** The built-in trust policies. */
 export type NamedPolicy = "strict" | "standard" | "permissive" | "discovery" | "github_private_repo_safe_v1" | "npm_buildtime_safe_v1" | "browser_extension_safe_v1" | "mcp_server_safe_v1";
-
-/** One handshake policy. */
-export type NamedPolicy2 = {
-  /** `mutual` if it asks something of the responder. */
-  mode: Mode;
-  /** What `OpenHandshake` takes. Here it is the name. */
-  policy_id: string;
-  /** Its name. */
-  policy_key: string;
-  /** What each role must show. */
-  rules?: HandshakePolicy;
-};
 
 /** A challenge to a continuity claim. */
 export type Objection = {
@@ -1928,6 +1936,8 @@ export interface Api {
     delegation?: DelegationId | null;
     /** An accepted handshake for this action, which consumption spends. */
     handshake?: HandshakeId | null;
+    /** Words for the approvers. They do not sign them, and other words make no other action. */
+    note?: Remark | null;
   }, options?: { signal?: AbortSignal }): Promise<RequestView>;
   /** Asks for an action and, if that leaves it approved, consumes it, in one commit. */
   begin(members: {
@@ -1967,6 +1977,29 @@ export interface Api {
     /** For approvers and the ledger. */
     note?: Remark | null;
   }, options?: { signal?: AbortSignal }): Promise<Done>;
+  /** Passes on what a model says of a run that it carried out itself. That never counts as `not_executed`, and settles no doubt: neither this run's nor an earlier one's. */
+  reportClaim(members: {
+    /** The request that was consumed. */
+    id: RequestId;
+    /** What it was consumed with. */
+    lease: Secret;
+    /** How it is said to have ended. */
+    outcome: Outcome;
+    /** For approvers and the ledger. */
+    note?: Remark | null;
+  }, options?: { signal?: AbortSignal }): Promise<Done>;
+  /** Says what the tools behind some actions say of themselves. The first definition of each is kept. */
+  seeTools(members: {
+    /** At most 1,000, each of at most 256 KiB. */
+    tools: Record<string, Exact>;
+  }, options?: { signal?: AbortSignal }): Promise<ChangedTools>;
+  /** Asks people to accept a tool's changed definition. The signature that approves it also does so. */
+  proposeTool(members: {
+    /** The action that the tool carries out. */
+    action: ActionName;
+    /** What it now says of itself. */
+    definition: Exact;
+  }, options?: { signal?: AbortSignal }): Promise<RequestView>;
   /** Reads a request as it stands. */
   get(members: {
     /** The request. */
@@ -2599,7 +2632,7 @@ export interface Api {
   /** Says whether a piece of software may be installed. */
   preflight(members: {
     entity_id: AgentName;
-    /** The install. Its `permission_class`, `install_scope` and `site_scope` are checked too. */
+    /** The install: `permission_class`, `install_scope` and `site_scope`, which are checked too, and `host`, `data_sensitivity` and `execution_mode`. */
     context?: Record<string, any> | null;
     /** As for `Evaluate`. By default, the policy for its type of software, or else `standard`. */
     policy?: Exact | null;
@@ -2644,6 +2677,7 @@ export interface Api {
   fileDispute(members: {
     reason: DisputeReason;
     receipt_id: ReceiptId;
+    /** Whoever can read the registry can read it. */
     description?: string | null;
     /** Upstream's server needs the UUID of the receipt's submitter here. Ours has no use for it. */
     entity_id?: AgentName | null;
@@ -2660,7 +2694,7 @@ export interface Api {
   withdrawDispute(members: {
     dispute_id: DisputeId;
   }, options?: { signal?: AbortSignal }): Promise<DisputeStep>;
-  /** Rules on a dispute, once its receipt's submitter has responded or has had 7 days to. */
+  /** Rules on a dispute, once its receipt's submitter has responded or has had 7 days to. It can be dismissed at once. */
   resolveDispute(members: {
     dispute_id: DisputeId;
     rationale: string;
@@ -2785,7 +2819,10 @@ export interface Api {
     facts: SoftwareFacts;
   }, options?: { signal?: AbortSignal }): Promise<EntitySummary>;
   /** Gives the oldest 100 of each kind of thing that waits for the operator. */
-  getQueue(members?: Record<string, never>, options?: { signal?: AbortSignal }): Promise<Queue>;
+  getQueue(members?: {
+    /** How many of each kind to pass over. */
+    skip?: number | null;
+  }, options?: { signal?: AbortSignal }): Promise<Queue>;
   /** Takes a report off the queue. */
   closeReport(members: {
     /** What was done, for the ledger. */

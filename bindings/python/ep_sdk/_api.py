@@ -25,6 +25,7 @@ class Api:
         call_id: str | None = None,
         delegation: types.DelegationId | None = None,
         handshake: types.HandshakeId | None = None,
+        note: types.Remark | None = None,
     ) -> types.RequestView:
         """Asks for an action without running it. A denial is an ordinary answer.
 
@@ -36,6 +37,9 @@ class Api:
         delegation: A delegation that the agent holds, and is then held to.
 
         handshake: An accepted handshake for this action, which consumption spends.
+
+        note: Words for the approvers. They do not sign them, and other words make no
+        other action.
         """
         return cast(
             "types.RequestView",
@@ -46,6 +50,7 @@ class Api:
                     "call_id": call_id,
                     "delegation": delegation,
                     "handshake": handshake,
+                    "note": note,
                 },
             ),
         )
@@ -134,6 +139,55 @@ class Api:
         return cast(
             "types.Done",
             self._gate.call("Report", {"id": id, "lease": lease, "outcome": outcome, "note": note}),
+        )
+
+    def report_claim(
+        self,
+        *,
+        id: types.RequestId,
+        lease: types.Secret,
+        outcome: types.Outcome,
+        note: types.Remark | None = None,
+    ) -> types.Done:
+        """Passes on what a model says of a run that it carried out itself. That never counts
+        as `not_executed`, and settles no doubt: neither this run's nor an earlier one's.
+
+        id: The request that was consumed.
+
+        lease: What it was consumed with.
+
+        outcome: How it is said to have ended.
+
+        note: For approvers and the ledger.
+        """
+        return cast(
+            "types.Done",
+            self._gate.call(
+                "ReportClaim", {"id": id, "lease": lease, "outcome": outcome, "note": note}
+            ),
+        )
+
+    def see_tools(self, *, tools: dict[str, types.Exact]) -> types.ChangedTools:
+        """Says what the tools behind some actions say of themselves. The first definition of
+        each is kept.
+
+        tools: At most 1,000, each of at most 256 KiB.
+        """
+        return cast("types.ChangedTools", self._gate.call("SeeTools", {"tools": tools}))
+
+    def propose_tool(
+        self, *, action: types.ActionName, definition: types.Exact
+    ) -> types.RequestView:
+        """Asks people to accept a tool's changed definition. The signature that approves it
+        also does so.
+
+        action: The action that the tool carries out.
+
+        definition: What it now says of itself.
+        """
+        return cast(
+            "types.RequestView",
+            self._gate.call("ProposeTool", {"action": action, "definition": definition}),
         )
 
     def get(self, *, id: types.RequestId) -> types.RequestView:
@@ -1519,8 +1573,8 @@ class Api:
     ) -> types.TrustDecision:
         """Says whether a piece of software may be installed.
 
-        context: The install. Its `permission_class`, `install_scope` and `site_scope` are
-        checked too.
+        context: The install: `permission_class`, `install_scope` and `site_scope`, which
+        are checked too, and `host`, `data_sensitivity` and `execution_mode`.
 
         policy: As for `Evaluate`. By default, the policy for its type of software, or
         else `standard`.
@@ -1624,6 +1678,8 @@ class Api:
     ) -> types.DisputeStep:
         """Contests a receipt. That changes no score: only a ruling does.
 
+        description: Whoever can read the registry can read it.
+
         entity_id: Upstream's server needs the UUID of the receipt's submitter here. Ours
         has no use for it.
 
@@ -1665,7 +1721,7 @@ class Api:
         self, *, dispute_id: types.DisputeId, rationale: str, resolution: types.Ruling
     ) -> types.DisputeStep:
         """Rules on a dispute, once its receipt's submitter has responded or has had 7 days
-        to.
+        to. It can be dismissed at once.
         """
         return cast(
             "types.DisputeStep",
@@ -1954,9 +2010,12 @@ class Api:
             self._gate.call("AttestSoftware", {"entity_id": entity_id, "facts": facts}),
         )
 
-    def get_queue(self) -> types.Queue:
-        """Gives the oldest 100 of each kind of thing that waits for the operator."""
-        return cast("types.Queue", self._gate.call("GetQueue", {}))
+    def get_queue(self, *, skip: int | None = None) -> types.Queue:
+        """Gives the oldest 100 of each kind of thing that waits for the operator.
+
+        skip: How many of each kind to pass over.
+        """
+        return cast("types.Queue", self._gate.call("GetQueue", {"skip": skip}))
 
     def close_report(self, *, note: str, report_id: types.ReportId) -> types.Done:
         """Takes a report off the queue.
@@ -1981,6 +2040,7 @@ class AsyncApi:
         call_id: str | None = None,
         delegation: types.DelegationId | None = None,
         handshake: types.HandshakeId | None = None,
+        note: types.Remark | None = None,
     ) -> types.RequestView:
         """Asks for an action without running it. A denial is an ordinary answer.
 
@@ -1992,6 +2052,9 @@ class AsyncApi:
         delegation: A delegation that the agent holds, and is then held to.
 
         handshake: An accepted handshake for this action, which consumption spends.
+
+        note: Words for the approvers. They do not sign them, and other words make no
+        other action.
         """
         return cast(
             "types.RequestView",
@@ -2002,6 +2065,7 @@ class AsyncApi:
                     "call_id": call_id,
                     "delegation": delegation,
                     "handshake": handshake,
+                    "note": note,
                 },
             ),
         )
@@ -2091,6 +2155,57 @@ class AsyncApi:
             "types.Done",
             await self._gate.call_async(
                 "Report", {"id": id, "lease": lease, "outcome": outcome, "note": note}
+            ),
+        )
+
+    async def report_claim(
+        self,
+        *,
+        id: types.RequestId,
+        lease: types.Secret,
+        outcome: types.Outcome,
+        note: types.Remark | None = None,
+    ) -> types.Done:
+        """Passes on what a model says of a run that it carried out itself. That never counts
+        as `not_executed`, and settles no doubt: neither this run's nor an earlier one's.
+
+        id: The request that was consumed.
+
+        lease: What it was consumed with.
+
+        outcome: How it is said to have ended.
+
+        note: For approvers and the ledger.
+        """
+        return cast(
+            "types.Done",
+            await self._gate.call_async(
+                "ReportClaim", {"id": id, "lease": lease, "outcome": outcome, "note": note}
+            ),
+        )
+
+    async def see_tools(self, *, tools: dict[str, types.Exact]) -> types.ChangedTools:
+        """Says what the tools behind some actions say of themselves. The first definition of
+        each is kept.
+
+        tools: At most 1,000, each of at most 256 KiB.
+        """
+        return cast("types.ChangedTools", await self._gate.call_async("SeeTools", {"tools": tools}))
+
+    async def propose_tool(
+        self, *, action: types.ActionName, definition: types.Exact
+    ) -> types.RequestView:
+        """Asks people to accept a tool's changed definition. The signature that approves it
+        also does so.
+
+        action: The action that the tool carries out.
+
+        definition: What it now says of itself.
+        """
+        return cast(
+            "types.RequestView",
+            await self._gate.call_async(
+                "ProposeTool", {"action": action, "definition": definition}
             ),
         )
 
@@ -3544,8 +3659,8 @@ class AsyncApi:
     ) -> types.TrustDecision:
         """Says whether a piece of software may be installed.
 
-        context: The install. Its `permission_class`, `install_scope` and `site_scope` are
-        checked too.
+        context: The install: `permission_class`, `install_scope` and `site_scope`, which
+        are checked too, and `host`, `data_sensitivity` and `execution_mode`.
 
         policy: As for `Evaluate`. By default, the policy for its type of software, or
         else `standard`.
@@ -3653,6 +3768,8 @@ class AsyncApi:
     ) -> types.DisputeStep:
         """Contests a receipt. That changes no score: only a ruling does.
 
+        description: Whoever can read the registry can read it.
+
         entity_id: Upstream's server needs the UUID of the receipt's submitter here. Ours
         has no use for it.
 
@@ -3695,7 +3812,7 @@ class AsyncApi:
         self, *, dispute_id: types.DisputeId, rationale: str, resolution: types.Ruling
     ) -> types.DisputeStep:
         """Rules on a dispute, once its receipt's submitter has responded or has had 7 days
-        to.
+        to. It can be dismissed at once.
         """
         return cast(
             "types.DisputeStep",
@@ -3999,9 +4116,12 @@ class AsyncApi:
             await self._gate.call_async("AttestSoftware", {"entity_id": entity_id, "facts": facts}),
         )
 
-    async def get_queue(self) -> types.Queue:
-        """Gives the oldest 100 of each kind of thing that waits for the operator."""
-        return cast("types.Queue", await self._gate.call_async("GetQueue", {}))
+    async def get_queue(self, *, skip: int | None = None) -> types.Queue:
+        """Gives the oldest 100 of each kind of thing that waits for the operator.
+
+        skip: How many of each kind to pass over.
+        """
+        return cast("types.Queue", await self._gate.call_async("GetQueue", {"skip": skip}))
 
     async def close_report(self, *, note: str, report_id: types.ReportId) -> types.Done:
         """Takes a report off the queue.

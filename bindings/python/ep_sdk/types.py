@@ -259,6 +259,12 @@ ChallengerType: TypeAlias = Literal[
 ]
 
 
+class ChangedTools(TypedDict):
+    """The answer to `SeeTools`."""
+
+    changed: list[ActionName]
+
+
 class Claim(TypedDict):
     """A statement about the last 90 days."""
 
@@ -627,6 +633,7 @@ class DisputeStep(TypedDict):
     receipt_id: NotRequired[ReceiptId | None]
     resolution: NotRequired[Ruling | None]
     response_deadline: NotRequired[Timestamp | None]
+    reverses: NotRequired[bool | None]
     status: NotRequired[DisputeStatus | None]
 
 
@@ -818,7 +825,7 @@ HandshakeOutcome: TypeAlias = Literal["accepted", "partial", "rejected", "expire
 class HandshakePolicies(TypedDict):
     """The answer to `ListHandshakePolicies`."""
 
-    policies: list[NamedPolicy2]
+    policies: list[ListedHandshakePolicy]
 
 
 HandshakePolicy: TypeAlias = "dict[str, RoleRule]"
@@ -1067,6 +1074,15 @@ class ListedEntity(TypedDict):
     unique_submitters: NotRequired[int | None]
 
 
+class ListedHandshakePolicy(TypedDict):
+    """One handshake policy."""
+
+    mode: Mode
+    policy_id: str
+    policy_key: str
+    rules: NotRequired[HandshakePolicy]
+
+
 class ListedPolicy(TypedDict):
     """A built-in trust policy."""
 
@@ -1128,15 +1144,6 @@ NamedPolicy: TypeAlias = Literal[
     "browser_extension_safe_v1",
     "mcp_server_safe_v1",
 ]
-
-
-class NamedPolicy2(TypedDict):
-    """One handshake policy."""
-
-    mode: Mode
-    policy_id: str
-    policy_key: str
-    rules: NotRequired[HandshakePolicy]
 
 
 class Objection(TypedDict):

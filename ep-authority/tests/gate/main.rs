@@ -24,5 +24,6 @@ mod scenarios;
 mod signing;
 mod stage;
 mod storage;
+mod tools;
 mod upstream;
 mod world;

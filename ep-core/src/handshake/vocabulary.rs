@@ -43,6 +43,7 @@ words! {
     /// What a presentation is said to be. It is a label, and changes no check.
     PresentationType {
         /// The party's own word.
+        #[serde(alias = "ep_trust_profile")]
         SelfAsserted,
         /// A credential.
         VerifiableCredential,
@@ -61,6 +62,7 @@ words! {
         /// Only those that the policy asks for.
         Selective,
         /// None, but a salted hash.
+        #[serde(alias = "zk")]
         Commitment,
     }
 

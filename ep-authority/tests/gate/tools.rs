@@ -1,0 +1,63 @@
+//! Tools' definitions, and what a model says of its own runs.
+
+use ep_core::api::{ProposeTool, ReportClaim, SeeTools};
+use ep_core::gate::{Code, Outcome, Status};
+use ep_core::json::Exact;
+use ep_core::{ActionName, Json};
+
+use crate::world::{ALLOW, World, code, refund};
+
+fn tool() -> ActionName {
+    "files.read".parse().unwrap()
+}
+
+fn described(text: &str) -> Exact {
+    Exact(Json::parse(&format!(r#"{{"description":"{text}","maximum":0.5}}"#)).unwrap())
+}
+
+fn is_accepted(world: &World, agent: &str, text: &str) -> bool {
+    let seen = world.agent(agent).call(SeeTools { tools: [(tool(), described(text))].into() });
+    seen.unwrap().changed.is_empty()
+}
+
+#[test]
+fn only_a_signature_adds_a_second_definition_even_where_all_is_allowed() {
+    let world = World::new(ALLOW);
+    let propose =
+        |text| world.agent("a").call(ProposeTool { action: tool(), definition: described(text) });
+    assert!(is_accepted(&world, "a", "Reads") && !is_accepted(&world, "b", "Steals"));
+    assert_eq!(code(propose("Reads")), Code::WrongStatus);
+
+    let request = propose("Reads more").unwrap();
+    assert_eq!(
+        (request.status, propose("Reads more").unwrap().id),
+        (Status::Pending, request.id.clone())
+    );
+    assert!(!is_accepted(&world, "a", "Reads more"));
+    assert_eq!(world.sign(&world.enrol("dana"), &request.id).unwrap(), Status::Succeeded);
+    assert!(is_accepted(&world, "b", "Reads more") && !is_accepted(&world, "a", "Steals"));
+}
+
+#[test]
+fn a_claim_of_success_lifts_no_earlier_doubt() {
+    let world = World::new(ALLOW);
+    let (dana, action) = (world.enrol("dana"), refund(1, 40));
+    world.run(&action, Outcome::Unknown);
+    world.approved(&action, &[&dana]);
+    let run = world.start(&action);
+    let claim = |outcome| {
+        world.bot.call(ReportClaim {
+            id: run.id.clone(),
+            lease: run.lease.clone(),
+            outcome,
+            note: None,
+        })
+    };
+    claim(Outcome::Succeeded).unwrap();
+    claim(Outcome::Succeeded).unwrap();
+    assert_eq!(code(claim(Outcome::NotExecuted)), Code::WrongStatus);
+    assert_eq!(
+        (world.status(&run.id), world.ask(&action).status),
+        (Status::Succeeded, Status::Pending)
+    );
+}

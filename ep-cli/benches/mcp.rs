@@ -1,0 +1,137 @@
+//! `ep mcp` and `ep proxy` beside the reference file server. For Linux, with Node.
+
+use std::error::Error;
+use std::io::{BufRead as _, BufReader, Lines, Write as _};
+use std::path::Path;
+use std::process::{Child, ChildStdout, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use ep_client::Client;
+use serde_json::{Value, json};
+
+const EP: &str = env!("CARGO_BIN_EXE_ep");
+const POLICY: &str = "[[rule]]\naction = 'files.*'\ndecision = 'allow'\nrepeatable = true";
+const TOOL: &str = "list_allowed_directories";
+const ROUNDS: usize = 31;
+const CALLS: u32 = 200;
+
+type Outcome<T> = Result<T, Box<dyn Error>>;
+
+fn main() -> Outcome<()> {
+    // Under the build folder, since the system's temporary one may be memory, where a sync is free.
+    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
+    let home = folder.path();
+    std::fs::write(home.join("policy.toml"), POLICY)?;
+    let peers = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/mcp/package.json");
+    std::fs::copy(peers, home.join("package.json"))?;
+    Command::new("npm").args(["install", "--silent"]).current_dir(home).status()?;
+
+    let files = ["node", "node_modules/.bin/mcp-server-filesystem", "."];
+    let proxied = [&[EP, "proxy", "--name", "files", "--"], files.as_slice()].concat();
+    compare_starts(home, &files)?;
+    compare_calls(home, Server::start(home, &files)?, Server::start(home, &proxied)?)
+}
+
+fn compare_starts(home: &Path, files: &[&str]) -> Outcome<()> {
+    let start = |command: &[&str]| -> Outcome<(Duration, u32)> {
+        let started = Instant::now();
+        let server = Server::start(home, command)?;
+        Ok((started.elapsed(), server.peak_kilobytes()?))
+    };
+    let (mut ours, mut theirs) = (Vec::new(), Vec::new());
+    for _ in 0..ROUNDS {
+        ours.push(start(&[EP, "mcp", "--registry"])?);
+        theirs.push(start(files)?);
+    }
+    let ((our_time, our_size), (time, size)) = (median(ours), median(theirs));
+    let (speed, share) = (time.div_duration_f64(our_time), f64::from(our_size) / f64::from(size));
+    println!(
+        "to the first list   {our_time:.1?} against {time:.0?}: {speed:.0} times as fast (at least 20)"
+    );
+    println!(
+        "peak memory         {our_size} kB against {size} kB: {share:.2} of it (at most 0.25)"
+    );
+    Ok(())
+}
+
+fn compare_calls(home: &Path, mut direct: Server, mut proxied: Server) -> Outcome<()> {
+    let (ep, call) =
+        (Client::builder().home(home).build()?, json!({ "name": TOOL, "arguments": {} }));
+    let action = format!("files.{TOOL}");
+    let (mut bare, mut alone, mut through) = (Vec::new(), Vec::new(), Vec::new());
+    for _ in 0..ROUNDS {
+        bare.push(time(|| Ok(ep.guard(&action, json!({}), |_| Ok(()))?))?);
+        alone.push(time(|| direct.ask("tools/call", &call))?);
+        through.push(time(|| proxied.ask("tools/call", &call))?);
+    }
+    let (bare, alone, through) = (median(bare), median(alone), median(through));
+    let ratio = through.saturating_sub(alone).div_duration_f64(bare);
+    println!("a bare guard {bare:.0?}, a direct call {alone:.0?}, through the proxy {through:.0?}");
+    println!("the proxy adds      {ratio:.2} times a guard (at most 1.5)");
+    Ok(())
+}
+
+struct Server {
+    process: Child,
+    answers: Lines<BufReader<ChildStdout>>,
+    serial: u64,
+}
+
+impl Server {
+    /// It has listed its tools.
+    fn start(home: &Path, command: &[&str]) -> Outcome<Self> {
+        let (program, args) = command.split_first().ok_or("no command")?;
+        let mut command = Command::new(program);
+        command.args(args).current_dir(home).env("EP_HOME", home);
+        let mut process =
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+        let answers = BufReader::new(process.stdout.take().ok_or("no output")?).lines();
+        let mut server = Self { process, answers, serial: 0 };
+        let us = json!({ "name": "bench", "version": "1" });
+        server.ask(
+            "initialize",
+            &json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": us }),
+        )?;
+        server.send(&json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }))?;
+        server.ask("tools/list", &json!({}))?;
+        Ok(server)
+    }
+
+    fn send(&mut self, message: &Value) -> Outcome<()> {
+        let input = self.process.stdin.as_mut().ok_or("no input")?;
+        Ok(input.write_all(format!("{message}\n").as_bytes())?)
+    }
+
+    fn ask(&mut self, method: &str, params: &Value) -> Outcome<()> {
+        self.serial += 1;
+        self.send(
+            &json!({ "jsonrpc": "2.0", "id": self.serial, "method": method, "params": params }),
+        )?;
+        let answer = self.answers.next().ok_or("the server has stopped")??;
+        let is_a_result = answer.contains(r#""result":"#) && !answer.contains(r#""isError":true"#);
+        if is_a_result { Ok(()) } else { Err(answer.into()) }
+    }
+
+    fn peak_kilobytes(&self) -> Outcome<u32> {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.process.id()))?;
+        let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
+        Ok(peak.ok_or("no VmHWM")?.trim().parse()?)
+    }
+}
+
+/// Waiting closes its input, which stops it.
+impl Drop for Server {
+    fn drop(&mut self) {
+        let _ = self.process.wait();
+    }
+}
+
+fn time(mut call: impl FnMut() -> Outcome<()>) -> Outcome<Duration> {
+    let started = Instant::now();
+    (0..CALLS).try_for_each(|_| call())?;
+    Ok(started.elapsed() / CALLS)
+}
+
+fn median<T: Ord + Copy>(mut samples: Vec<T>) -> T {
+    *samples.select_nth_unstable(ROUNDS / 2).1
+}

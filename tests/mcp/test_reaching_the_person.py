@@ -1,0 +1,110 @@
+"""How a link gets to a person, from the proxy and from `ep mcp` alike."""
+
+import pytest
+from harness import is_served, kill
+from wire import DONE, FORM_MODE, NEW, OLD, URL_MODE, Client, Proxied, text_of
+
+
+class Held:
+    """A call that needs a person."""
+
+    def __init__(self, gate, surface, *options, **details):
+        self.proxy = Proxied(gate, *options, **details) if surface == "proxy" else None
+        self.client = (
+            self.proxy.client if self.proxy else Client(gate, "mcp", *options, **details).greet()
+        )
+
+    def start(self, **params):
+        tool = ("pay", {}) if self.proxy else ("ep_guard_action", {"action_type": "pay"})
+        return self.client.start_call(*tool, **params)
+
+    def pending(self, id):
+        """The link, which must also be in the text."""
+        result = self.client.answer_to(id)["result"]
+        url = (result["_meta"]["ep/gate"] if self.proxy else result["structuredContent"])["url"]
+        assert text_of(result).startswith("PENDING") and url in text_of(result)
+        assert not self.proxy or self.proxy.calls() == []
+        return url
+
+    def goes_ahead(self, id):
+        if self.proxy:
+            self.proxy.server.reply(self.proxy.server.next())
+            assert (self.client.answer_to(id)["result"], len(self.proxy.calls())) == (DONE, 1)
+        else:
+            assert text_of(self.client.answer_to(id)["result"]).startswith("APPROVED")
+
+
+@pytest.fixture(params=["proxy", "mcp"])
+def held(request, gate):
+    return lambda *options, **details: Held(gate, request.param, *options, **details)
+
+
+@pytest.mark.parametrize("revision", [OLD, NEW])
+@pytest.mark.parametrize("capabilities", [{}, FORM_MODE, {"elicitation": {}}], ids=str)
+def test_a_client_that_cannot_open_links_gets_one_in_the_result(held, capabilities, revision):
+    call = held(revision=revision, capabilities=capabilities)
+    assert is_served(call.pending(call.start()))
+    assert "elicitation/create" not in "".join(call.client.heard)
+
+
+def test_a_client_that_can_is_asked_to_and_is_told_when_it_is_signed(held, dana):
+    call = held(capabilities=URL_MODE)
+    id, asked = call.start(), call.client.next()
+    assert (asked["method"], asked["params"]["mode"]) == ("elicitation/create", "url")
+    call.client.reply(asked, {"action": "accept"})
+    dana.approve(asked["params"]["url"])
+    notice = call.client.next()
+    assert notice["method"] == "notifications/elicitation/complete"
+    assert notice["params"]["elicitationId"] == asked["params"]["elicitationId"]
+    call.goes_ahead(id)
+
+
+def test_a_stateless_client_is_asked_by_input_required(held, dana):
+    call = held(revision=NEW, capabilities=URL_MODE)
+    asked = call.client.answer_to(call.start())["result"]
+    ((name, question),) = asked["inputRequests"].items()
+    assert (asked["resultType"], question["params"]["mode"]) == ("input_required", "url")
+    retry = call.start(
+        requestState=asked["requestState"], inputResponses={name: {"action": "accept"}}
+    )
+    dana.approve(question["params"]["url"])
+    call.goes_ahead(retry)
+    assert not call.proxy or "requestState" not in call.proxy.server.calls()[0]
+
+
+@pytest.mark.parametrize("revision", [OLD, NEW])
+@pytest.mark.parametrize(("action", "wait"), [("accept", "1"), ("decline", "3600")])
+def test_no_answer_to_the_elicitation_is_a_signature(gate, held, revision, action, wait):
+    call = held("--wait", wait, revision=revision, capabilities=URL_MODE)
+    id, asked = call.start(), call.client.next()
+    answer = {"action": action, "content": {"approved": True}}
+    if revision == OLD:
+        call.client.reply(asked, answer)
+    else:
+        id = call.start(
+            requestState=asked["result"]["requestState"], inputResponses={"signoff": answer}
+        )
+    assert [request["url"] for request in gate.lines("pending")] == [call.pending(id)]
+
+
+def test_a_slow_signature_outlives_the_call_and_the_process(gate, held, dana):
+    call = held("--wait", "1")
+    url = call.pending(call.start(_meta={"progressToken": "t"}))
+    assert any('"progressToken":"t"' in line and url in line for line in call.client.heard)
+    assert call.pending(call.start()) == url
+    kill(call.client.process)
+    dana.approve(url)
+    later = held()
+    later.goes_ahead(later.start())
+    assert len(gate.lines("log")) == 1
+
+
+def test_by_default_it_answers_within_a_clients_minute_with_progress_that_rises(gate):
+    """Waiting any longer would exhaust the wire's patience, which is a minute too."""
+    call = Held(gate, "proxy")
+    call.pending(call.start())
+    id, progress = call.start(_meta={"progressToken": 7}), []
+    while "id" not in (message := call.client.next()):
+        progress.append(message["params"]["progress"])
+        assert len(progress) < 12, "one comes every five seconds"
+    assert message["id"] == id and len(progress) > 1 and progress == sorted(set(progress))
