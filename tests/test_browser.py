@@ -2,9 +2,8 @@
 
 import json
 
-import pytest
 from browsing import approve, enrol
-from harness import TWO_PEOPLE, kill, protect, upstream_accepts
+from harness import TWO_PEOPLE, kill, program, protect, upstream_accepts
 from playwright.sync_api import expect
 from registry import HOSTILE, Registry
 

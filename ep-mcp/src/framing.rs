@@ -37,7 +37,7 @@ pub(crate) fn frames(mut input: impl BufRead) -> impl Iterator<Item = Frame> {
 /// Writes JSON as one line. Within JSON a line break is only space, but some readers end a message
 /// at a lone carriage return, and would find another one inside this.
 pub(crate) fn write(output: &mut impl Write, json: &str) -> io::Result<()> {
-    let mut line = json.trim_ascii().replace('\r', " ").replace('\n', " ");
+    let mut line = json.trim_ascii().replace(['\r', '\n'], " ");
     line.push('\n');
     output.write_all(line.as_bytes())?;
     output.flush()

@@ -1,4 +1,4 @@
-"""`ep mcp`. D1 to D20 are where upstream's tools and routes disagree; W1 to W7 are its weak spots."""
+"""`ep mcp`. D1 to D20 are where upstream's tools and routes disagree; W1 to W7, its weak spots."""
 
 import json
 import re
@@ -134,7 +134,8 @@ def test_d1_a_signoff_opens_with_no_approver_named(gate, tools, dana):
 
 def test_d2_any_action_is_guarded_with_its_numbers_exact(gate, tools):
     arguments = '{"cents":0.10,"id":1152921504606846977,"tiny":1e-7,"paths":["a",{"b":null}]}'
-    call = f'{{"name":"ep_guard_action","arguments":{{"action_type":"files.delete","arguments":{arguments}}}}}'
+    action = f'{{"action_type":"files.delete","arguments":{arguments}}}'
+    call = f'{{"name":"ep_guard_action","arguments":{action}}}'
     tools.write(f'{{"jsonrpc":"2.0","id":"raw","method":"tools/call","params":{call}}}')
     asked = tools.answer_to("raw")["result"]["structuredContent"]
     exact = {"cents": "0.1", "id": "1152921504606846977", "tiny": "0.0000001"}

@@ -174,7 +174,7 @@ class Proxied:
         return self.client.answer_to(id)["result"]
 
     def calls(self):
-        """Every call that has reached the server. A ping first shows that no other is on its way."""
+        """Every call that has reached the server. A ping first shows that none is on its way."""
         id = self.client.start("ping")
         assert (ping := self.server.next())["method"] == "ping", ping
         self.server.reply(ping, {})

@@ -16,7 +16,7 @@ fn described(text: &str) -> Exact {
 }
 
 fn is_accepted(world: &World, agent: &str, text: &str) -> bool {
-    let seen = world.agent(agent).call(SeeTools { tools: [(tool(), described(text))].into() });
+    let seen = world.agent(agent).0.call(SeeTools { tools: [(tool(), described(text))].into() });
     seen.unwrap().changed.is_empty()
 }
 
@@ -24,7 +24,7 @@ fn is_accepted(world: &World, agent: &str, text: &str) -> bool {
 fn only_a_signature_adds_a_second_definition_even_where_all_is_allowed() {
     let world = World::new(ALLOW);
     let propose =
-        |text| world.agent("a").call(ProposeTool { action: tool(), definition: described(text) });
+        |text| world.agent("a").0.call(ProposeTool { action: tool(), definition: described(text) });
     assert!(is_accepted(&world, "a", "Reads") && !is_accepted(&world, "b", "Steals"));
     assert_eq!(code(propose("Reads")), Code::WrongStatus);
 
@@ -46,7 +46,7 @@ fn a_claim_of_success_lifts_no_earlier_doubt() {
     world.approved(&action, &[&dana]);
     let run = world.start(&action);
     let claim = |outcome| {
-        world.bot.call(ReportClaim {
+        world.bot.0.call(ReportClaim {
             id: run.id.clone(),
             lease: run.lease.clone(),
             outcome,

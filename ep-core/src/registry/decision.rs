@@ -46,7 +46,7 @@ impl Evaluate {
         let context = self.context.as_ref().map(Attachment::json);
         match context.map_or(0, values) {
             0 => Ok(None),
-            ..=MAX_CONTEXT_VALUES => Ok(context),
+            1..=MAX_CONTEXT_VALUES => Ok(context),
             _ => Err(invalid("context", format!("it has at most {MAX_CONTEXT_VALUES} values"))),
         }
     }
