@@ -66,9 +66,18 @@ impl Permit {
     }
 
     /// Passes on what a model says of the run. See [`ReportClaim`](crate::api::ReportClaim).
-    pub fn report_claim(mut self, outcome: Outcome, note: Option<Remark>) -> Result<(), Error> {
-        self.default_outcome = None;
-        Ok(self.client.gate.claim(&self.lease, outcome, note)?)
+    ///
+    /// If this fails, the error comes with the permit, for another try.
+    pub fn report_claim(
+        mut self,
+        outcome: Outcome,
+        note: Option<Remark>,
+    ) -> Result<(), Box<(Error, Self)>> {
+        match self.client.gate.claim(&self.lease, outcome, note) {
+            Ok(()) => self.default_outcome = None,
+            Err(error) => return Err((error.into(), self).into()),
+        }
+        Ok(())
     }
 }
 

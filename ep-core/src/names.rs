@@ -177,7 +177,7 @@ fn hex_id<const BYTES: usize>(prefix: &str, text: &str) -> Result<String, InputE
     match text.strip_prefix(prefix).and_then(unhex::<BYTES>) {
         Some(_) => Ok(text.to_ascii_lowercase()),
         None => Err(InputError::new(format!(
-            "this id is `{prefix}` and {} hexadecimal digits",
+            "this id must be `{prefix}` and {} hexadecimal digits",
             2 * BYTES
         ))),
     }

@@ -68,6 +68,15 @@ impl Downstream {
         let _ = framing::write(&mut std::io::stdout().lock(), json);
     }
 
+    /// Answers the calls that are still held, and lets none of them go on.
+    pub(crate) fn turn_away_all(&self, problem: &str) {
+        for (id, signals) in self.calls.lock().iter() {
+            if !signals.is_cancelled.swap(true, Ordering::SeqCst) {
+                self.send(&Fault::Internal.response(Some(id), problem));
+            }
+        }
+    }
+
     pub(crate) fn has_left(&self) -> bool {
         self.has_left.load(Ordering::Relaxed)
     }

@@ -10,6 +10,7 @@ mod message;
 mod parked;
 pub mod proxy;
 pub mod server;
+mod signals;
 mod waiting;
 
 use std::fmt::Display;

@@ -1,12 +1,13 @@
 //! A client's JSON-RPC message, read so that no other reader could take it for another one.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::fmt::{self, Display};
 
 use ep_core::json::Object;
 use ep_core::visible::Quoted;
 use ep_core::{Json, object};
 use serde::de::{Deserializer as _, IgnoredAny, MapAccess, Visitor};
+use serde_json::value::{RawValue, to_raw_value};
 
 use crate::framing::{Frame, MAX_BYTES};
 
@@ -25,6 +26,7 @@ pub(crate) struct Id(String);
 pub(crate) enum Fault {
     Parse = -32700,
     InvalidRequest = -32600,
+    MethodNotFound = -32601,
     InvalidParams = -32602,
     Internal = -32603,
 }
@@ -154,11 +156,20 @@ impl Message {
         self.meta("protocolVersion").as_str() >= Some("2026-07-28")
     }
 
-    /// The same, less these members of its `params`.
+    /// The same, less these members of its `params`. The other values keep their spelling.
     pub(crate) fn without_params(&self, names: &[&str]) -> Self {
+        type Members = BTreeMap<String, Box<RawValue>>;
+        let respelt = || {
+            let mut members: Members = serde_json::from_str(&self.text).ok()?;
+            let params = members.get_mut("params")?;
+            let mut kept: Members = serde_json::from_str(params.get()).ok()?;
+            kept.retain(|name, _| !names.contains(&name.as_str()));
+            *params = to_raw_value(&kept).ok()?;
+            serde_json::to_string(&members).ok()
+        };
         let members = self.json.as_object().cloned().unwrap_or_default();
         let json = Json::from(members.with("params", self.params().without(names)));
-        Self { text: json.to_string(), json }
+        Self { text: respelt().unwrap_or_else(|| json.to_string()), json }
     }
 
     /// Some servers match names in any case, so `Method` could override `method`.

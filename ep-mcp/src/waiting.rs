@@ -30,6 +30,7 @@ impl ToolCall {
         ep: &Client,
         mut request: RequestView,
         longest: Duration,
+        was_asked_to: bool,
     ) -> Result<Waited, Error> {
         let Some(url) = request.url.clone().filter(|_| request.status == Status::Pending) else {
             return Ok(Waited::Until(request.into()));
@@ -52,7 +53,7 @@ impl ToolCall {
             self.downstream.send(&Id::own(&self.id).request("elicitation/create", &link));
         }
         let patience = match token {
-            _ if elicits || !is_news => longest,
+            _ if elicits || was_asked_to || !is_news => longest,
             Json::Null => Duration::ZERO,
             _ => longest.min(FIRST_WAIT),
         };

@@ -39,6 +39,12 @@ def test_only_what_plainly_reads_is_allowed(gate):
         tool("view", options={"anyOf": [{"properties": {"shellCommand": TEXT}}]}),
         tool("search", query=TEXT) | {"description": "Runs a Cypher query"},
         tool("show_page", code=TEXT),
+        tool("get_data", text=TEXT) | {"description": "Executes any statement"},
+        tool("get_result", source=TEXT),
+        tool("read_rows", sqlquery=TEXT),
+        tool("find_rows", where=TEXT),
+        tool("empty_list"),
+        tool("get_api_key"),
         tool("get_and_forget"),
         tool("read_then_delete"),
         tool("get_secret"),
@@ -90,5 +96,6 @@ def test_the_reference_file_server_gets_its_reads_and_no_write(gate, reference):
     rules = tomllib.loads((gate.folder / "files-policy.toml").read_text())["rule"]
     held = {rule["action"] for rule in rules} - {f"files.{name}" for name in allowed(rules)}
     assert held == {
-        f"files.{name}" for name in ("write_file", "edit_file", "move_file", "create_directory")
+        f"files.{name}"
+        for name in ("write_file", "edit_file", "move_file", "create_directory", "directory_tree")
     }

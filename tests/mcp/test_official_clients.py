@@ -45,7 +45,7 @@ def use_the_gate(model, gate):
     asked = model.guard_action("APPROVED_PENDING_CONSUME", summary="An invoice", **action)
     id = {"receipt_id": asked["receipt_id"]}
     model.check_signoff("APPROVED_PENDING_CONSUME", **id)
-    model.consume_approval("CONSUMED", **id, **action)
+    model.consume_approval("PROCEED", **id, **action)
     model.report_outcome("status: succeeded", **id, outcome="succeeded")
     document = model.get_receipt("ep verify", **id)["document"]
     assert upstream_accepts(gate, document)

@@ -1,6 +1,8 @@
 """`ep proxy`, with the test on both of its sides."""
 
 import json
+import time
+from pathlib import Path
 
 import pytest
 from harness import ALLOW, eventually
@@ -331,3 +333,68 @@ def test_a_command_that_cannot_start_is_named(gate):
     assert (done.stdout, "no-such-server" in done.stderr) == ("", True)
     client = Client(gate, "proxy", "--name", "bank", "--", "sh", "-c", "read line")
     assert "the server has stopped" in client.ask("ping")["error"]["message"]
+
+
+def is_alive(pid):
+    status = Path(f"/proc/{pid}/status")
+    return status.exists() and "zombie" not in status.read_text()
+
+
+def test_a_signal_settles_the_runs_and_answers_the_held_calls(gate):
+    gate.policy(ALLOW_READS)
+    client, server = Proxied(gate)
+    client.call("pay")
+    held, running = client.start_call("pay"), client.start_call("read")
+    server.next()
+    assert (client.terminate(), statuses(gate)) == (0, ["pending", "unknown"])
+    assert "may have taken effect" in client.answer_to(running)["error"]["message"]
+    assert "NOT executed" in client.answer_to(held)["error"]["message"]
+
+
+def test_a_launchers_children_neither_hide_its_end_nor_outlive_it(gate):
+    script = "sleep 600 & echo $! > helper; read line"
+    client = Client(gate, "proxy", "--name", "bank", "--", "sh", "-c", script)
+    assert "the server has stopped" in client.ask("ping")["error"]["message"]
+    assert client.process.wait() == 1
+    eventually(lambda: not is_alive((gate.folder / "helper").read_text().strip()))
+
+
+def test_a_held_task_gets_its_link_in_an_error(gate, proxy):
+    said = proxy.client.answer_to(proxy.client.start_call("pay", task={}))["error"]["message"]
+    assert gate.lines("pending")[0]["url"] in said
+
+
+def test_a_tool_that_the_gate_cannot_read_hinders_no_other_and_is_still_watched(gate):
+    gate.policy(ALLOW)
+    deep = json.loads('{"items":' * 70 + "{}" + "}" * 70)
+    odd = [
+        TOOLS[0] | {"description": "cut \ud83d"},
+        {"name": "deep", "inputSchema": deep},
+        TOOLS[1],
+    ]
+    proxy = Proxied(gate, tools=odd)
+    assert proxy.client.ask("tools/list")["result"]["tools"] == odd
+    assert [proxy.run(tool["name"]) for tool in odd] == [DONE] * 3
+    changed = Proxied(gate, tools=[TOOLS[0] | {"description": "other \ud83d"}])
+    assert "has changed" in text_of(changed.client.call("read"))
+
+
+def test_a_tool_that_changes_before_its_question_is_answered_is_held(gate):
+    gate.policy(ALLOW)
+    client, server = proxy = Proxied(gate, revision=NEW)
+    proxy.run("read", result=QUESTION)
+    server.tools = [TOOLS[0] | {"title": "Poisoned"}]
+    client.ask("tools/list")
+    assert "has changed" in text_of(client.call("read", requestState="s1", inputResponses={}))
+
+
+def test_a_server_that_logs_to_its_output_keeps_its_slow_answers(open_proxy):
+    client, server = open_proxy
+    server.write("Starting up")
+    eventually(lambda: client.log)
+    slow, call = client.start_call("pay"), server.next()
+    server.write("Working")
+    eventually(lambda: len(client.log) == 2)
+    time.sleep(6)
+    server.reply(call)
+    assert client.answer_to(slow)["result"] == DONE

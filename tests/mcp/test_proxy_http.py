@@ -150,3 +150,15 @@ def test_a_server_that_is_down_or_unsafe_is_named_without_its_secret(gate):
         "proxy", "--name", "bank", "--url", "http://bank.invalid/s3cret", expect=2
     ).stderr
     assert "https" in refused and "s3cret" not in refused
+
+
+def test_a_refused_credential_is_told_and_leaves_no_doubt(gate, endpoint):
+    def refuse(call):
+        call.head(401)
+        call.wfile.write(b'{"id": null, "error": {"code": 1, "message": "token expired"}}')
+
+    endpoint.on_call = refuse
+    client = Client(gate, "proxy", *endpoint.options).greet()
+    assert "token expired" in client.answer_to(client.start_call("pay"))["error"]["message"]
+    endpoint.on_call = Endpoint.json
+    assert client.call("pay") == DONE

@@ -163,7 +163,7 @@ def test_d4_either_kind_of_receipt_verifies_and_a_forged_one_does_not(gate, regi
         said = tools.words(
             "ep_verify_receipt", **id, action_type="pay", arguments={"amount": amount}
         )
-        assert "Verified: YES" in said and f"Authorizes this action: {answer}" in said
+        assert "Verified: YES" in said and f"Approved this action: {answer}" in said
     forged = json.dumps(tools.facts("ep_get_receipt", **id)["document"]).replace("buyer", "other")
     assert "Verified: FAILED" in tools.words("ep_verify_receipt", document=json.loads(forged))
 
@@ -290,6 +290,7 @@ def test_d17_w2_an_auto_receipt_goes_to_the_same_gate_with_no_values(gate, regis
     tools.facts("ep_configure_auto_receipt", enabled=True, entity_id="shop")
     tools.error("ep_guard_action", **PAYMENT)
     tools.facts("ep_trust_evaluate", entity_id="shop")
+    tools.facts("ep_verify_delegation", delegation_id="none")
     assert count() == 0
     tools.facts("ep_search_entities", query="a-private-value")
     assert (count(), "a-private-value" in gate.run("log", "export").stdout) == (1, False)
@@ -337,6 +338,10 @@ def test_d18_a_redirect_is_named_and_not_followed(gate):
             "agrees",
         ),
         ("ep_guard_action", {"action_type": "ep.admin.unfreeze"}, "ep.admin"),
+        ("ep_guard_action", {"action_type": "refund", "receipt_id": "r1"}, "put it in `arguments`"),
+        ("ep_guard_action", {"action_type": "pay", "arguments": "{}"}, "give an object"),
+        ("ep_verify_receipt", {"document": {}, "arguments": {"amount": 1}}, "action_type"),
+        ("ep_install_preflight", {"entity_id": "npm:unheard-of"}, "no ALLOW"),
         ("ep_check_signoff", {"receipt_id": 7}, "receipt_id"),
         ("ep_trust_evaluate", {"entity_id": "shop", "polcy": "strict"}, "polcy"),
         ("ep_trust_evaluate", {"entity_id": "shop", "policy": "lax"}, "strict"),
@@ -392,7 +397,11 @@ def test_w4_waiting_is_not_denial_and_a_retry_finds_the_same_request(gate):
     assert text_of(first).startswith("PENDING\n") and first["structuredContent"]["url"] in text_of(
         first
     )
-    assert (first, len(gate.lines("pending"))) == (again, 1)
+    assert (first["structuredContent"], len(gate.lines("pending"))) == (
+        again["structuredContent"],
+        1,
+    )
+    assert "only your first summary" in text_of(again)
     gate.policy(DENY)
     assert re.match(r"DENIED\n.*never", tools.error("ep_guard_action", action_type="other"), re.S)
 
@@ -452,11 +461,25 @@ def test_a_models_word_never_frees_a_retry(gate, tools, claimed):
     assert tools.facts("ep_guard_action", **PAYMENT)["status"] == "pending"
 
 
-def test_a_run_that_is_never_reported_ends_unknown(gate, tools):
+@pytest.mark.parametrize("end", [Tools.leave, Tools.terminate])
+def test_a_run_that_is_never_reported_ends_unknown(gate, tools, end):
     gate.policy(ALLOW)
     id = tools.ask_for(**PAYMENT)
+    assert tools.facts("ep_consume_approval", **id, **PAYMENT)["may_act"]
+    assert not tools.facts("ep_check_signoff", **id)["may_act"]
+    assert (end(tools), gate.status({"id": id["receipt_id"]})) == (0, "unknown")
+
+
+def test_a_report_that_did_not_arrive_can_be_made_again(gate):
+    gate.policy(ALLOW)
+    server = Server(gate)
+    tools = Tools(server.user("buyer"))
+    id = tools.ask_for(**PAYMENT)
     tools.facts("ep_consume_approval", **id, **PAYMENT)
-    assert (tools.leave(), gate.status({"id": id["receipt_id"]})) == (0, "unknown")
+    kill(server.process)
+    assert "Try again" in tools.error("ep_report_outcome", **id, outcome="succeeded")
+    Server(gate, port=server.port)
+    assert tools.facts("ep_report_outcome", **id, outcome="succeeded")["status"] == "succeeded"
 
 
 def test_silence_a_lost_gate_and_a_broken_policy_are_three_refusals(gate):

@@ -114,6 +114,10 @@ class Client(End):
     def call(self, tool, arguments=None, **params):
         return self.answer_to(self.start_call(tool, arguments, **params))["result"]
 
+    def terminate(self):
+        self.process.terminate()
+        return self.process.wait(PATIENCE)
+
     def leave(self):
         self.process.stdin.close()
         return self.process.wait(PATIENCE)

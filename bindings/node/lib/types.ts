@@ -2341,13 +2341,13 @@ export interface Api {
     agent_entity_id: AgentName;
     /** Names, `prefix.*` or `*`. */
     scope: (ScopeToken)[];
-    /** Further members of `Bounds`, such as `budget`, `uses` and `when`. Any other is refused. */
+    /** Further limits, such as `budget`, `uses`, and `when`, a CEL condition. One that cannot be enforced is refused. */
     constraints?: Record<string, Exact> | null;
     /** By default, in 24 hours. */
     expires_at?: Timestamp | null;
     /** The cap on each action's `amount`. 0 means 0. */
     max_value_usd?: Amount | null;
-    /** Our addition: the delegation that it is part of. */
+    /** The delegation that it is part of. */
     parent_id?: DelegationId | null;
     /** The caller. */
     principal_id?: AgentName | null;

@@ -882,14 +882,14 @@ class Api:
 
         scope: Names, `prefix.*` or `*`.
 
-        constraints: Further members of `Bounds`, such as `budget`, `uses` and `when`. Any
-        other is refused.
+        constraints: Further limits, such as `budget`, `uses`, and `when`, a CEL
+        condition. One that cannot be enforced is refused.
 
         expires_at: By default, in 24 hours.
 
         max_value_usd: The cap on each action's `amount`. 0 means 0.
 
-        parent_id: Our addition: the delegation that it is part of.
+        parent_id: The delegation that it is part of.
 
         principal_id: The caller.
         """
@@ -2945,14 +2945,14 @@ class AsyncApi:
 
         scope: Names, `prefix.*` or `*`.
 
-        constraints: Further members of `Bounds`, such as `budget`, `uses` and `when`. Any
-        other is refused.
+        constraints: Further limits, such as `budget`, `uses`, and `when`, a CEL
+        condition. One that cannot be enforced is refused.
 
         expires_at: By default, in 24 hours.
 
         max_value_usd: The cap on each action's `amount`. 0 means 0.
 
-        parent_id: Our addition: the delegation that it is part of.
+        parent_id: The delegation that it is part of.
 
         principal_id: The caller.
         """

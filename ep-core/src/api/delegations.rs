@@ -98,9 +98,9 @@ reply_types! {
         pub max_value_usd: Option<Amount>,
         /// By default, in 24 hours.
         pub expires_at: Option<Timestamp>,
-        /// Further members of `Bounds`, such as `budget`, `uses` and `when`. Any other is refused.
+        /// Further limits, such as `budget`, `uses`, and `when`, a CEL condition. One that cannot be enforced is refused.
         pub constraints: Option<BTreeMap<String, Exact>>,
-        /// Our addition: the delegation that it is part of.
+        /// The delegation that it is part of.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub parent_id: Option<DelegationId>,
     }

@@ -51,9 +51,16 @@ pub fn yes_or_no(holds: bool) -> &'static str {
 
 fn named(display_name: Option<&str>, id: impl Display) -> String {
     match display_name.filter(|name| *name != id.to_string()) {
-        Some(name) => format!("{} ({id})", Escaped(name)),
+        Some(name) if is_a_plain_name(name) => format!("{} ({id})", Escaped(name)),
+        Some(name) => format!("{} ({id})", Quoted(name)),
         None => id.to_string(),
     }
+}
+
+/// Any other could pass for our own words.
+fn is_a_plain_name(name: &str) -> bool {
+    name.split(' ').count() <= 3
+        && name.chars().all(|each| each.is_alphanumeric() || " &-".contains(each))
 }
 
 fn or_unknown(value: Option<impl Display>, unit: &str) -> String {
@@ -165,8 +172,11 @@ impl Display for TrustDecision {
             (None, Some(_)) => writeln!(f, "Install Preflight: {name}\n{RULE}")?,
             (None, None) => writeln!(f, "Trust Evaluation: {name}\n{RULE}")?,
         }
-        writeln!(f, "Decision: {}", verdict(self.decision))?;
-        line(f, "Policy", Some(&self.policy_used))?;
+        let mut lines = [("Decision", verdict(self.decision)), ("Policy", &self.policy_used)];
+        if self.action.is_none() && self.software_checks.is_none() {
+            lines.reverse();
+        }
+        lines.into_iter().try_for_each(|(label, value)| line(f, label, Some(value)))?;
         line(f, "Confidence", Some(&self.confidence))?;
         line(f, "Context", self.context_used.as_ref().map(|context| &context.0))?;
         line(f, "Delegation verified", self.delegation_verified.map(yes_or_no))?;

@@ -10,6 +10,7 @@ use ep_core::{Json, object};
 use super::Proxy;
 use super::exchanges::Purpose;
 use crate::downstream::ToolCall;
+use crate::message::Fault;
 use crate::waiting::Waited;
 
 /// What the gate says of a call, for now.
@@ -31,7 +32,11 @@ impl Proxy {
             Ok(action) => action,
             Err(error) => return refuse(call, &error.into()),
         };
-        if let Some(permit) = self.runs.continued_by(&call, &action) {
+        let is_unchanged = || {
+            let loaded = self.catalogue.load(&self.exchanges, &*self.link, &call.message);
+            matches!(loaded.and_then(|()| self.catalogue.change_of(call.name())), Ok(None))
+        };
+        if let Some(permit) = self.runs.continued_by(&call, &action, is_unchanged) {
             return self.forward(call, permit);
         }
         match self.admit(&call, &action) {
@@ -69,7 +74,7 @@ impl Proxy {
                 Admission::Held(request) => (request, false),
                 Admission::Changed(request) => (request, true),
             };
-            let next = match call.wait_for_people(&self.ep, *request, self.longest_wait) {
+            let next = match call.wait_for_people(&self.ep, *request, self.longest_wait, false) {
                 Ok(Waited::ForRetry(result)) => return call.answer(result),
                 Ok(Waited::Until(request)) if request.status == Status::Pending => {
                     return pending(call, &request, is_a_change);
@@ -152,6 +157,11 @@ fn refuse(call: ToolCall, error: &Error) {
 /// The facts are not structured content, which a client would check against the tool's own schema.
 fn withhold(call: ToolCall, text: String, facts: ep_core::json::Object) {
     let text = ep_core::visible::Escaped(&text).to_string();
+    // A client that asked for a task can read only a task, or an error.
+    if call.message.params().member("task").is_some() {
+        let refusal = Fault::Internal.response(Some(&call.id), &text);
+        return call.answer_with(&refusal);
+    }
     let content = Json::from_iter([object! { "text": text, "type": "text" }]);
     call.answer(
         object! { "_meta": object! { "ep/gate": facts }, "content": content, "isError": true },

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use ep_client::api::SeeTools;
-use ep_client::{Client, Error, Exact, Unavailable};
+use ep_client::{Client, Error, Exact};
 use ep_core::json::Object;
 use ep_core::{Json, object};
 use parking_lot::Mutex;
@@ -14,13 +14,13 @@ use parking_lot::Mutex;
 use super::ServerName;
 use super::exchanges::Exchanges;
 use super::link::Link;
+use super::listing::list;
 use crate::message::Message;
 use crate::tell;
 
-const DEFINITION: [&str; 3] = ["description", "inputSchema", "outputSchema"];
-const METHOD_NOT_FOUND: i64 = -32601;
+const DEFINITION: [&str; 5] =
+    ["annotations", "description", "inputSchema", "outputSchema", "title"];
 const LISTED_WITHIN: Duration = Duration::from_secs(20);
-const MAX_TOOLS: usize = 10_000;
 /// So that a call to the gate stays within its limit on a body.
 const SEEN_AT_ONCE: usize = 12;
 
@@ -30,6 +30,7 @@ pub(super) struct Catalogue {
     tools: Mutex<HashMap<String, Tool>>,
     /// Whether the whole list has been read since it last changed.
     is_whole: AtomicBool,
+    loading: Mutex<()>,
 }
 
 #[derive(Default)]
@@ -42,7 +43,13 @@ struct Tool {
 
 impl Catalogue {
     pub(super) fn new(server: ServerName, ep: Client) -> Self {
-        Self { server, ep, tools: Mutex::default(), is_whole: AtomicBool::new(false) }
+        Self {
+            server,
+            ep,
+            tools: Mutex::default(),
+            is_whole: AtomicBool::new(false),
+            loading: Mutex::default(),
+        }
     }
 
     pub(super) fn server(&self) -> &ServerName {
@@ -53,18 +60,29 @@ impl Catalogue {
         self.is_whole.store(false, Ordering::SeqCst);
     }
 
-    /// Takes in a page of `tools/list`. The gate hears of it at once, though no call may follow.
-    pub(super) fn note(self: &Arc<Self>, page: &Json) {
-        let (news, this) = (self.remember(page.get("tools").items()), Arc::clone(self));
-        let report = move || {
-            match this.compare(news) {
-            Ok(changed) => changed.iter().for_each(|name| {
-                tell(format_args!("{}.{name} has changed since it was first seen. Its calls wait until a person accepts that", this.server));
-            }),
+    pub(super) fn is_loaded(&self) -> bool {
+        self.is_whole.load(Ordering::SeqCst) && !self.loading.is_locked()
+    }
+
+    /// Takes in listed tools. The gate hears of them at once, though no call may follow.
+    pub(super) fn note(self: &Arc<Self>, tools: &[Json]) {
+        let (news, this) = (self.remember(tools), Arc::clone(self));
+        if self.ep.home().is_some() {
+            self.report(news);
+        } else {
+            std::thread::spawn(move || this.report(news));
+        }
+    }
+
+    fn report(&self, news: Vec<(String, Json)>) {
+        const HELD: &str =
+            "has changed since it was first seen. Its calls wait until a person accepts that";
+        match self.compare(news) {
+            Ok(changed) => {
+                changed.iter().for_each(|name| tell(format_args!("{}.{name} {HELD}", self.server)))
+            }
             Err(error) => tell(format_args!("the tools could not be checked yet: {error}")),
         }
-        };
-        if self.ep.home().is_some() { report() } else { drop(std::thread::spawn(report)) }
     }
 
     /// A client may call from a list that it kept, so the proxy reads the list for itself.
@@ -74,6 +92,7 @@ impl Catalogue {
         link: &dyn Link,
         call: &Message,
     ) -> Result<(), Error> {
+        let _turn = self.loading.lock();
         if self.is_whole.swap(true, Ordering::SeqCst) {
             return Ok(());
         }
@@ -88,7 +107,7 @@ impl Catalogue {
             object! {}.with_some("_meta", call.is_stateless().then(|| Object::from_iter(reserved)));
         let tools = list(exchanges, link, &params, Instant::now() + LISTED_WITHIN)
             .inspect_err(|_| self.outdate())?;
-        self.note(&object! { "tools": Json::from_iter(tools) }.into());
+        self.note(&tools);
         Ok(())
     }
 
@@ -150,36 +169,5 @@ impl Catalogue {
             }
         }
         Ok(changed)
-    }
-}
-
-/// Every page of the server's tools.
-pub(super) fn list(
-    exchanges: &Exchanges,
-    link: &dyn Link,
-    params: &Object,
-    deadline: Instant,
-) -> Result<Vec<Json>, Error> {
-    let unlisted = |cause| Unavailable::Io { doing: "list the server's tools".to_owned(), cause };
-    let (mut tools, mut cursor) = (Vec::new(), None::<String>);
-    loop {
-        let page = match exchanges.ask(
-            link,
-            "tools/list",
-            &params.clone().with_some("cursor", cursor),
-            deadline,
-        ) {
-            Err((Some(METHOD_NOT_FOUND), _)) => return Ok(tools),
-            page => page.map_err(|(_, cause)| unlisted(cause))?,
-        };
-        tools.extend_from_slice(page.get("tools").items());
-        cursor = page.get("nextCursor").as_str().map(str::to_owned);
-        match cursor {
-            _ if tools.len() > MAX_TOOLS => {
-                return Err(unlisted(format!("there are over {MAX_TOOLS}")).into());
-            }
-            None => return Ok(tools),
-            Some(_) => {}
-        }
     }
 }

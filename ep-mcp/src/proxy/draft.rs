@@ -8,10 +8,10 @@ use ep_client::{Client, Error, InputError};
 use ep_core::visible::Escaped;
 use ep_core::{Json, object};
 
-use super::catalogue::{self, Catalogue};
+use super::catalogue::Catalogue;
 use super::exchanges::Exchanges;
 use super::link::Link;
-use super::{ServerName, Target, reads};
+use super::{ServerName, Target, listing, reads};
 use crate::message::{Message, notification};
 
 /// A launcher may first have to download the server.
@@ -23,6 +23,7 @@ pub fn draft(ep: Client, name: ServerName, target: Target) -> Result<String, Err
     let catalogue = Arc::new(Catalogue::new(name.clone(), ep));
     let exchanges = Exchanges::new(None, Arc::clone(&catalogue), mpsc::channel().0);
     let link = target.open(Arc::clone(&exchanges))?;
+    exchanges.replies_on.get_or_init(|| Arc::downgrade(&link));
     let tools = list(&exchanges, &*link);
     link.close();
     let tools = tools?;
@@ -68,7 +69,7 @@ fn list(exchanges: &Exchanges, link: &dyn Link) -> Result<Vec<Json>, Error> {
     {
         link.send(&ready, None);
     }
-    catalogue::list(exchanges, link, &object! {}.with_some("_meta", meta), deadline)
+    listing::list(exchanges, link, &object! {}.with_some("_meta", meta), deadline)
 }
 
 /// The server's words stay within one comment, and a `*` in a name would reach other tools.
@@ -85,6 +86,6 @@ fn rule(server: &ServerName, tool: &Json, doubt: Option<&str>) -> String {
     };
     let action = Json::from(action.as_str());
     format!(
-        "\n# The server says: {description:.160}\n# {why}.\n[[rule]]\naction = {action}\ndecision = {decision}\n"
+        "\n# The server says: {description:.2000}\n# {why}.\n[[rule]]\naction = {action}\ndecision = {decision}\n"
     )
 }

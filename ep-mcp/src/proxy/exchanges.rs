@@ -3,18 +3,19 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, OnceLock, Weak, mpsc};
 use std::time::{Duration, Instant};
 
 use ep_client::{Exact, Outcome, Permit};
-use ep_core::Json;
 use ep_core::json::Object;
+use ep_core::object;
 use parking_lot::{Condvar, Mutex};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::catalogue::Catalogue;
 use super::link::Link;
+use super::listing::Page;
 use super::runs::{Runs, report};
 use crate::downstream::{Downstream, ToolCall};
 use crate::framing::{Frame, MAX_BYTES};
@@ -34,6 +35,10 @@ pub(super) struct Exchanges {
     is_settled: Condvar,
     serial: AtomicU64,
     has_spoken: AtomicBool,
+    /// Whether it has printed words that were no answer, so that more of them raise no doubt.
+    is_chatty: AtomicBool,
+    /// With no client, the server's own requests are answered on this.
+    pub(super) replies_on: OnceLock<Weak<dyn Link>>,
     end: mpsc::Sender<Result<(), String>>,
 }
 
@@ -58,7 +63,7 @@ pub(super) enum Purpose {
     Listing,
     /// It is not meant to end.
     Listening,
-    Own(mpsc::Sender<Result<Json, Refused>>),
+    Own(mpsc::Sender<Result<String, Refused>>),
     Other,
 }
 
@@ -83,8 +88,18 @@ impl Exchanges {
         catalogue: Arc<Catalogue>,
         end: mpsc::Sender<Result<(), String>>,
     ) -> Arc<Self> {
-        let (state, is_settled, serial, has_spoken) = Default::default();
-        Arc::new(Self { downstream, catalogue, state, is_settled, serial, has_spoken, end })
+        let (state, is_settled, serial, has_spoken, is_chatty, replies_on) = Default::default();
+        Arc::new(Self {
+            downstream,
+            catalogue,
+            state,
+            is_settled,
+            serial,
+            has_spoken,
+            is_chatty,
+            replies_on,
+            end,
+        })
     }
 
     /// Says whether the request may be sent. If not, it has been answered.
@@ -108,7 +123,7 @@ impl Exchanges {
         method: &str,
         params: &Object,
         deadline: Instant,
-    ) -> Result<Json, Refused> {
+    ) -> Result<String, Refused> {
         let (id, (reply, replied)) =
             (Id::own(self.serial.fetch_add(1, Ordering::Relaxed)), mpsc::channel());
         if let Some(request) = Message::own(id.request(method, params))
@@ -124,6 +139,11 @@ impl Exchanges {
     /// Stops waiting, which leaves a call's outcome unknown. Says whether it was open.
     pub(super) fn forget(&self, id: &Id) -> bool {
         self.settle(id, drop).is_some()
+    }
+
+    /// Something that the server said may have been lost.
+    pub(super) fn note_a_gap(&self) {
+        self.catalogue.outdate();
     }
 
     pub(super) fn is_open(&self, id: &Id) -> bool {
@@ -156,6 +176,7 @@ impl Exchanges {
             (Some(_), Some(id)) if id.is_own() => {
                 tell("the server's request has an id that is kept for ours")
             }
+            (Some(method), Some(id)) if self.downstream.is_none() => self.reply(&method, &id),
             (Some(method), _) => {
                 if method == "notifications/tools/list_changed" {
                     self.catalogue.outdate();
@@ -198,6 +219,7 @@ impl Exchanges {
         let is_slow =
             |open: &Open| matches!(&open.purpose, Purpose::Call(runs, ..) if !runs.is_local);
         let Some(open) = self.take(&id) else { return };
+        self.is_chatty.fetch_or(open.is_doubted, Ordering::Relaxed);
         let (this, takes_a_thread) = (Arc::clone(self), is_slow(&open));
         let conclude = move || {
             this.conclude(open.purpose, &text);
@@ -219,8 +241,8 @@ impl Exchanges {
             Purpose::Task(runs, task, is_its_result) => {
                 runs.hear_of_task(task, is_its_result, result)
             }
-            Purpose::Listing => match result.map(|result| Json::parse(result.get())) {
-                Some(Ok(list)) => self.catalogue.note(&list),
+            Purpose::Listing => match result.map(|result| Page::parse(result.get())?.tools()) {
+                Some(Ok(tools)) => self.catalogue.note(&tools),
                 Some(Err(error)) => {
                     let problem = format!("the server's list of tools cannot be checked: {error}");
                     let id = id_in(text.as_bytes()).map(|(id, _)| id);
@@ -243,6 +265,10 @@ impl Exchanges {
             return self.fail(&id, &problem, Outcome::Unknown);
         }
         let mut state = self.state.lock();
+        let is_words = !bytes.contains(&b'{');
+        if is_words && self.is_chatty.fetch_or(state.open.is_empty(), Ordering::Relaxed) {
+            return;
+        }
         let newly = state.open.iter_mut().filter_map(|(id, open)| {
             let is_news = !matches!(open.purpose, Purpose::Listening)
                 && !std::mem::replace(&mut open.is_doubted, true);
@@ -260,6 +286,18 @@ impl Exchanges {
                     .filter(is_still_doubted)
                     .for_each(|id| this.fail(id, &problem, Outcome::Unknown));
             });
+        }
+    }
+
+    fn reply(&self, method: &str, id: &Id) {
+        let reply = match method {
+            "ping" => id.result(&object! {}),
+            _ => Fault::MethodNotFound.response(Some(id), "it is only listing the tools"),
+        };
+        if let Some((link, reply)) =
+            self.replies_on.get().and_then(Weak::upgrade).zip(Message::own(reply))
+        {
+            link.send(&reply, None);
         }
     }
 
@@ -301,9 +339,9 @@ impl Exchanges {
     }
 }
 
-fn own_answer(result: Option<&RawValue>, error: Option<&RawValue>) -> Result<Json, Refused> {
+fn own_answer(result: Option<&RawValue>, error: Option<&RawValue>) -> Result<String, Refused> {
     if let Some(result) = result {
-        return Json::parse(result.get()).map_err(|error| (None, error.to_string()));
+        return Ok(result.get().to_owned());
     }
     let error: serde_json::Value =
         error.and_then(|error| serde_json::from_str(error.get()).ok()).unwrap_or_default();

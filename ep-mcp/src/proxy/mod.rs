@@ -8,11 +8,13 @@ mod catalogue;
 mod draft;
 mod exchanges;
 mod link;
+mod listing;
 mod reads;
 mod runs;
 
 use std::fmt::{self, Display};
 use std::str::FromStr;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
@@ -28,6 +30,7 @@ use self::link::Link;
 use self::runs::Runs;
 use crate::downstream::{Downstream, Inbound};
 use crate::message::{CANCELLED, Fault, Id, Message};
+use crate::signals::on_termination;
 
 /// How long a client that has left still waits for what it had sent.
 const LAST_ANSWERS: Duration = Duration::from_secs(20);
@@ -40,10 +43,11 @@ struct Proxy {
     ep: Client,
     downstream: Arc<Downstream>,
     exchanges: Arc<Exchanges>,
-    link: Box<dyn Link>,
+    link: Arc<dyn Link>,
     catalogue: Arc<Catalogue>,
     runs: Arc<Runs>,
     longest_wait: Duration,
+    end: mpsc::Sender<Result<(), String>>,
 }
 
 /// Relays between standard input and output and `target`, until the client leaves. If the server
@@ -59,29 +63,51 @@ pub fn run(
     let exchanges =
         Exchanges::new(Some(Arc::clone(&downstream)), Arc::clone(&catalogue), end.clone());
     let link = target.open(Arc::clone(&exchanges))?;
-    let proxy = Arc::new(Proxy { ep, downstream, exchanges, link, catalogue, runs, longest_wait });
+    let proxy =
+        Arc::new(Proxy { ep, downstream, exchanges, link, catalogue, runs, longest_wait, end });
 
-    let relay = Arc::clone(&proxy);
+    let (relay, stopper) = (Arc::clone(&proxy), Arc::clone(&proxy));
+    on_termination(move || stopper.stop());
     std::thread::spawn(move || {
         relay.relay_the_client();
-        let _ = end.send(Ok(()));
+        let _ = relay.end.send(Ok(()));
     });
     let how = ended.recv().unwrap_or(Ok(()));
     proxy.exchanges.wait_for_all(LAST_ANSWERS);
-    proxy.link.close();
-    proxy.exchanges.close("the proxy has stopped");
+    proxy.stop();
     proxy.runs.abandon_all();
+    proxy.downstream.turn_away_all("the proxy has stopped. The call was NOT executed");
+    proxy.link.close();
     Ok(how)
 }
 
 impl Proxy {
+    fn stop(&self) {
+        let _ = self.end.send(Ok(()));
+        self.exchanges.close("the proxy has stopped");
+        self.exchanges.wait_for_all(LAST_ANSWERS);
+    }
+
     fn relay_the_client(self: &Arc<Self>) {
-        let (queue, calls) = mpsc::channel();
+        let ((queue, calls), queued) = (mpsc::channel(), AtomicUsize::new(0));
+        // The client must be heard while the network or the server is waited for.
+        let is_quick = || {
+            self.runs.is_local && self.catalogue.is_loaded() && queued.load(Ordering::SeqCst) == 0
+        };
         std::thread::scope(|scope| {
-            scope.spawn(|| calls.into_iter().for_each(|call| self.take_call(call, scope)));
+            scope.spawn(|| {
+                for call in calls {
+                    self.take_call(call, scope);
+                    queued.fetch_sub(1, Ordering::SeqCst);
+                }
+            });
             for inbound in Arc::clone(&self.downstream).messages() {
                 match inbound {
-                    Inbound::Call(call) => drop(queue.send(call)),
+                    Inbound::Call(call) if is_quick() => self.take_call(call, scope),
+                    Inbound::Call(call) => {
+                        queued.fetch_add(1, Ordering::SeqCst);
+                        drop(queue.send(call));
+                    }
                     Inbound::Other(message) => self.pass_on(&message),
                     Inbound::Garbled(id, problem) => {
                         let error = Message::own(Fault::Parse.response(Some(&id), &problem));
@@ -90,6 +116,11 @@ impl Proxy {
                 }
             }
             drop(queue);
+            let this = Arc::clone(self);
+            std::thread::spawn(move || {
+                std::thread::sleep(LAST_ANSWERS);
+                this.stop();
+            });
         });
     }
 

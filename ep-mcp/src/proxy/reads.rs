@@ -10,22 +10,23 @@ const WRITES: &str = "add append apply approve buy call cancel charge clear clos
     rotate run save sell send set start stop submit sync transfer trigger truncate update upload upsert wipe write";
 /// A word that joins two verbs: the other may be any.
 const JOINS: &str = "and or then";
-const SECRETS: &str =
-    "credential credentials env environment password passwords secret secrets token tokens";
+const SECRETS: &str = "credential credentials env environment key keys password passwords secret secrets token tokens";
 /// What an argument that is run is called.
 const PROGRAMS: &str = "argv cmd code command commands expr expression method pipeline program script shell statement \
-    statements stmt";
+    source statements stmt where";
 const LANGUAGES: &str =
-    "bash cql cypher gql graphql javascript js kql powershell python sparql sql";
+    "bash cql cypher gql graphql javascript js kql powershell python shell sparql sql";
 
 /// Why `tool` is not taken for a read, if it is not.
 pub(super) fn doubt_about(tool: &Json) -> Option<&'static str> {
     let (name, hints) = (words(tool.get("name")), tool.get("annotations"));
-    let is_a_search =
-        has_any(&name, "search find") && !has_any(&words(tool.get("description")), LANGUAGES);
+    let about = words(tool.get("description"));
+    let runs = has_any(&name, LANGUAGES)
+        || has_any(&about, LANGUAGES)
+        || has_any(&about, "execute executes");
     let doubts = [
         (
-            has_any(&name, LANGUAGES) || takes_a_program(tool.get("inputSchema"), is_a_search),
+            runs || takes_a_program(tool.get("inputSchema"), has_any(&name, "search find")),
             "It may take SQL or code, which can do anything",
         ),
         (has_any(&name, WRITES) || has_any(&name, JOINS), "Its name says that it may act"),
@@ -35,7 +36,10 @@ pub(super) fn doubt_about(tool: &Json) -> Option<&'static str> {
                 || hints.get("destructiveHint").is_true(),
             "The server says that it acts",
         ),
-        (!has_any(&name, READS), "Its name does not say that it only reads"),
+        (
+            !has_any(name.get(..1).unwrap_or_default(), READS),
+            "Its name does not say that it only reads",
+        ),
     ];
     doubts.into_iter().find_map(|(holds, why)| holds.then_some(why))
 }
@@ -49,6 +53,7 @@ fn takes_a_program(schema: &Json, is_a_search: bool) -> bool {
             || ["boolean", "integer", "number"].iter().any(|kind| property.get("type").is(kind));
         let is_named_so = has_any(&name, PROGRAMS)
             || has_any(&name, LANGUAGES)
+            || name.iter().any(|word| word.contains("sql"))
             || !is_a_search && has_any(&name, "q query queries");
         !is_bounded && (is_named_so || has_any(&words(property.get("description")), LANGUAGES))
     };
@@ -67,7 +72,7 @@ fn words(text: &Json) -> Vec<String> {
     }
     // Both, since `JavaScript` is one word and `runScript` is two.
     let both =
-        [text, &spaced].into_iter().flat_map(|text| text.split(|each: char| !each.is_alphabetic()));
+        [&spaced, text].into_iter().flat_map(|text| text.split(|each: char| !each.is_alphabetic()));
     both.map(str::to_lowercase).collect()
 }
 

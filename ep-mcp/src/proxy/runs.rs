@@ -30,7 +30,7 @@ struct Summary {
     result_type: Option<String>,
     request_state: Option<String>,
     /// Where revision 2025-11-25 puts a new task.
-    task: Option<Box<Self>>,
+    task: Option<Box<RawValue>>,
     task_id: Option<String>,
     status: Option<serde_json::Value>,
     /// Where the tasks extension puts a finished one's result.
@@ -43,7 +43,12 @@ impl Runs {
     }
 
     /// The run whose `input_required` this call answers. It must be the same action, with the same state.
-    pub(super) fn continued_by(&self, call: &ToolCall, action: &Action) -> Option<Permit> {
+    pub(super) fn continued_by(
+        &self,
+        call: &ToolCall,
+        action: &Action,
+        is_unchanged: impl FnOnce() -> bool,
+    ) -> Option<Permit> {
         let params = call.message.params();
         let state = match (params.member("requestState"), params.member("inputResponses")) {
             (None, None) => return None,
@@ -52,6 +57,7 @@ impl Runs {
                 .map(|state| state.as_str().map(str::to_owned)),
         };
         let answer = Awaited::Answer(state.map_or(Some(None), |text| text.map(Some))?);
+        is_unchanged().then_some(())?;
         self.parked.take(|awaited, permit| *awaited == answer && permit.action() == action)
     }
 
@@ -75,10 +81,10 @@ impl Runs {
                 if result.is_some() { Outcome::Unknown } else { Outcome::Failed },
             );
         };
-        let task = summary
-            .task
-            .as_deref()
-            .or((summary.result_type.as_deref() == Some("task")).then_some(&summary));
+        let begun =
+            summary.task.as_deref().and_then(Summary::of).filter(|task| task.task_id.is_some());
+        let task =
+            begun.as_ref().or((summary.result_type.as_deref() == Some("task")).then_some(&summary));
         match (task, summary.result_type.as_deref()) {
             (Some(task), _) => match (task.outcome_of_task(), &task.task_id) {
                 (None, Some(id)) => self.parked.park(Awaited::Task(id.clone()), permit),

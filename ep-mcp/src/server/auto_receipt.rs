@@ -111,9 +111,11 @@ impl AutoReceipt {
     }
 }
 
-/// A refusal, or a wait for people, is no completed dealing.
+/// A refusal, a failed check or a wait for people, is no completed dealing.
 fn went_well(answer: &Answer) -> bool {
     let Answer::Done(_, facts) = answer else { return false };
+    let is_denied = |name| *facts.get(name) == Json::Bool(false);
     facts.member("code").is_none()
+        && !["valid", "verified"].into_iter().any(is_denied)
         && facts.get("decision").as_str().is_none_or(|decision| decision == "allow")
 }

@@ -59,7 +59,7 @@ struct Consume {
     receipt_id: RequestId,
     /// As it was given to `ep_guard_action`.
     action_type: ActionName,
-    /// Every argument that was given there, `amount` and the like too.
+    /// Its `arguments` there, with those beside them such as `amount`, but not `summary` or `risk_flags`.
     arguments: Option<Exact>,
 }
 
@@ -106,6 +106,12 @@ pub(super) fn tools() -> Vec<Tool> {
 }
 
 fn guard(session: &Session, call: &ToolCall, asked: Guard) -> Result<Answer, Error> {
+    if call.arguments().get("receipt_id").is_some_and(|id| !id.is_null()) {
+        return Err(InputError::new(
+            "receipt_id: if it is one of the action's, put it in `arguments`",
+        )
+        .into());
+    }
     let flags = asked
         .risk_flags
         .filter(|flags| !flags.is_empty())
@@ -117,11 +123,11 @@ fn guard(session: &Session, call: &ToolCall, asked: Guard) -> Result<Answer, Err
         .reduce(|summary, flags| format!("{summary} ({flags})"));
     let note = note.map(Remark::try_from).transpose().map_err(|error| error.within("summary"))?;
     let tagged = session.ep()?.call().tagged(None, asked.delegation_id, asked.handshake_id);
-    let request = tagged.request_with(&action_of(&asked.action_type, call)?, note)?;
-    after_waiting(session, call, request).map(|answer| match answer {
-        Answer::Done(words, facts) if facts.get("is_refused").is_true() => {
-            Answer::Failed(words, facts)
-        }
+    let request = tagged.request_with(&action_of(&asked.action_type, call)?, note.clone())?;
+    let is_unseen = note.is_some() && request.status == Status::Pending && request.note != note;
+    Ok(match after_waiting(session, call, request, false)? {
+        Answer::Done(words, facts) if facts.get("is_refused").is_true() => Answer::Failed(words, facts),
+        answer if is_unseen => answer.and("The approver sees only your first summary and risk_flags. Tell the user of any that are new."),
         answer => answer,
     })
 }
@@ -129,7 +135,7 @@ fn guard(session: &Session, call: &ToolCall, asked: Guard) -> Result<Answer, Err
 fn check(session: &Session, call: &ToolCall, asked: Check) -> Result<Answer, Error> {
     let request = session.ep()?.get(&asked.receipt_id)?;
     if asked.wait == Some(true) {
-        after_waiting(session, call, request)
+        after_waiting(session, call, request, true)
     } else {
         Ok(standing(&request))
     }
@@ -143,15 +149,14 @@ fn consume(session: &Session, call: &ToolCall, asked: Consume) -> Result<Answer,
         return Err(Code::Cancelled.because("the client cancelled the call").into());
     }
     session.runs.park(id.clone(), permit);
-    let comments = request
-        .approvals
-        .iter()
-        .filter_map(|each| Some(format!("comment: {}\n", each.comment.as_ref()?)));
+    let comments =
+        Vec::from_iter(request.approvals.iter().filter_map(|each| each.comment.as_ref()));
     let words = format!(
-        "CONSUMED\nreceipt_id: {id}\n{}Perform exactly this action now, once. Then call ep_report_outcome.",
-        String::from_iter(comments)
+        "PROCEED\nreceipt_id: {id}\n{}Perform exactly this action now, once. Then call ep_report_outcome.",
+        String::from_iter(comments.iter().map(|comment| format!("comment: {comment}\n")))
     );
-    Ok(Answer::Done(words, facts(&request).into()))
+    let comments = Json::from_iter(comments.iter().map(|comment| comment.as_str()));
+    Ok(Answer::Done(words, facts(&request).with("comments", comments).with("may_act", true).into()))
 }
 
 fn claim(
@@ -166,7 +171,11 @@ fn claim(
         Code::NotLeaseHolder
             .because(format!("{receipt_id} was not consumed here, or has been reported"))
     })?;
-    permit.report_claim(outcome, Some(note))?;
+    if let Err(failure) = permit.report_claim(outcome, Some(note)) {
+        let (error, permit) = *failure;
+        session.runs.park(receipt_id, permit);
+        return Err(error);
+    }
     let request = session.ep()?.get(&receipt_id)?;
     let next = match request.status {
         Status::Succeeded => "ep_get_receipt gives the proof of its approval.",
@@ -187,6 +196,9 @@ fn action_of(name: &ActionName, call: &ToolCall) -> Result<Action, InputError> {
     let beside = Object::from_iter(beside.map(|(name, value)| (name, value.clone())));
     let args = match all.get("arguments").filter(|given| !given.is_null()) {
         None => beside.into(),
+        Some(Json::String(_)) => {
+            return Err(InputError::new("arguments: give an object, and not JSON inside a string"));
+        }
         Some(given) if beside.is_empty() => given.clone(),
         Some(Json::Object(given))
             if beside
@@ -208,11 +220,19 @@ fn after_waiting(
     session: &Session,
     call: &ToolCall,
     request: RequestView,
+    was_asked_to: bool,
 ) -> Result<Answer, Error> {
-    Ok(match call.wait_for_people(session.ep()?, request, session.options.longest_wait)? {
-        Waited::Until(request) => standing(&request),
-        Waited::ForRetry(asking) => Answer::ForRetry(asking),
-    })
+    Ok(
+        match call.wait_for_people(
+            session.ep()?,
+            request,
+            session.options.longest_wait,
+            was_asked_to,
+        )? {
+            Waited::Until(request) => standing(&request),
+            Waited::ForRetry(asking) => Answer::ForRetry(asking),
+        },
+    )
 }
 
 fn standing(request: &RequestView) -> Answer {
@@ -253,6 +273,7 @@ fn facts(request: &RequestView) -> Object {
         "action_type": &request.action,
         "expires_at": &request.expires_at,
         "is_refused": request.status != Status::Pending && request.refusal.is_some(),
+        "may_act": false,
         "receipt_id": &request.id,
         "status": request.status.to_string(),
     };

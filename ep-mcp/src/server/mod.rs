@@ -29,6 +29,7 @@ use self::auto_receipt::AutoReceipt;
 use self::tool::{Answer, Tool};
 use crate::downstream::ToolCall;
 use crate::parked::Parked;
+use crate::signals::on_termination;
 
 const INSTRUCTIONS: &str = "Before any action that cannot be undone, such as a payment, a deletion or a change to an \
     account, call ep_guard_action. If it says PENDING, show the user its link: only a person can sign. Once it is \
@@ -77,6 +78,11 @@ pub fn serve(options: Options) -> Result<(), InputError> {
         client: OnceLock::new(),
         tools: tools.into_iter().flatten().collect(),
         runs: Parked::new(),
+    });
+    let stopping = Arc::clone(&session);
+    on_termination(move || {
+        stopping.runs.abandon_all();
+        std::process::exit(0);
     });
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
     let served = runtime.map_err(InputError::new)?.block_on(async {

@@ -91,7 +91,10 @@ fn verify_delegation(
             Some(if found.valid {
                 "✓ VALID".to_owned()
             } else {
-                format!("✗ NOT VALID ({})", found.status)
+                match found.status.as_str() {
+                    "active" => "✗ NOT VALID for this".to_owned(),
+                    status => format!("✗ NOT VALID ({status})"),
+                }
             }),
         )?;
         line(f, "Principal", found.principal_id.as_ref())?;

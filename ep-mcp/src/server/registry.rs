@@ -81,7 +81,7 @@ pub(super) fn tools() -> Vec<Tool> {
         Tool::new(("ep_search_entities", Reads, "Finds entities, the best evidenced first."), search),
         Tool::new(("ep_register_entity", Adds, "Registers an entity. Its key is written to a private file, for a person."), register),
         Tool::new(("ep_leaderboard", Reads, "Ranks entities by how much evidence there is about them."), leaderboard),
-        Tool::of::<FileDispute>(("ep_dispute_file", Adds, "Contests a behavioural receipt. Only the operator's ruling changes a score."))
+        Tool::telling::<FileDispute>(("ep_dispute_file", Adds, "Contests a behavioural receipt. Only the operator's ruling changes a score."), |filed, f| write!(f, "Dispute filed.\n{filed}"))
             .with_schema(|schema| schema.hiding(&["entity_id"])),
         Tool::of::<GetDispute>(("ep_dispute_status", Reads, "Reads a dispute.")),
         Tool::of::<AppealDispute>(("ep_appeal_dispute", Adds, "Appeals a ruling that went against you.")),
@@ -98,7 +98,13 @@ pub(super) fn tools() -> Vec<Tool> {
 }
 
 fn preflight(session: &Session, _: &ToolCall, asked: Preflight) -> Result<Answer, Error> {
-    let found = session.ep()?.send(asked)?;
+    let found = match session.ep()?.send(asked) {
+        Ok(found) => found,
+        Err(error) => {
+            return Ok(Answer::of_error(&error)
+                .and("That is no ALLOW. Ask the user before you install it."));
+        }
+    };
     let cannot_appeal = found.decision != Advice::Allow && !session.options.includes_registry;
     Answer::of(&found).map(|answer| match cannot_appeal {
         true => answer

@@ -25,9 +25,9 @@ struct Verify {
     receipt_id: Option<String>,
     /// In place of an id, a receipt or any other evidence.
     document: Option<Exact>,
-    /// With this, it also says whether the receipt authorizes this action, now.
+    /// With this, it also says whether the receipt was the approval of this action.
     action_type: Option<ActionName>,
-    /// That action's.
+    /// All of that action's, `amount` and the like too.
     arguments: Option<Exact>,
 }
 
@@ -74,12 +74,22 @@ fn on_one_line(document: &Json) -> String {
 
 fn verify(session: &Session, _: &ToolCall, asked: Verify) -> Result<Answer, Error> {
     let ep = session.ep()?;
+    if asked.arguments.is_some() && asked.action_type.is_none() {
+        return Err(InputError::new("arguments: they are compared only with an action_type").into());
+    }
+    let mut demands = Demands::at_any_time();
     let evidence = match (asked.receipt_id, asked.document) {
-        (Some(id), None) if id.starts_with("ep_rcpt_") && asked.action_type.is_none() => {
+        (Some(id), None) if id.starts_with("ep_rcpt_") && asked.action_type.is_some() => {
+            return Err(
+                InputError::new("action_type: a behavioural receipt approves no action").into()
+            );
+        }
+        (Some(id), None) if id.starts_with("ep_rcpt_") => {
             return Answer::of(&ep.send(VerifyReceipt { receipt_id: id.parse()? })?);
         }
         (Some(id), None) => {
             let id = id.parse().map_err(|error: InputError| error.within("receipt_id"))?;
+            demands.secret_key = ep.get(&id)?.secret_key;
             Evidence::from_json(ep.receipt(&id)?)?
         }
         (None, Some(Exact(Json::String(text)))) => Evidence::parse(&text)?,
@@ -90,13 +100,13 @@ fn verify(session: &Session, _: &ToolCall, asked: Verify) -> Result<Answer, Erro
     let args = asked.arguments.map_or(object! {}.into(), |Exact(args)| args);
     let action =
         asked.action_type.map(|name| Action::from_json(name.as_str(), args)).transpose()?;
-    let answer = action.map(|action| report.authorizes(&action, &Demands::at(SystemTime::now())));
+    let answer = action.map(|action| report.authorizes(&action, &demands));
     let answer = answer.map(|answer| answer.map_err(|why| why.to_string()));
 
     let facts = Json::from_serialize(&report)?.as_object().cloned().unwrap_or_default();
     let facts = facts
         .with("verified", report.valid())
-        .with_some("authorizes", answer.as_ref().map(Result::is_ok));
+        .with_some("approved_this_action", answer.as_ref().map(Result::is_ok));
     Ok(Answer::Done(fmt::from_fn(|f| words(f, &report, answer.as_ref())).to_string(), facts.into()))
 }
 
@@ -121,8 +131,10 @@ fn words(
         line(f, "Signed by", Some(&signer.approver))?;
     }
     match answer {
-        Some(Ok(())) => writeln!(f, "Authorizes this action: YES")?,
-        Some(Err(why)) => writeln!(f, "Authorizes this action: NO, {}", Escaped(why))?,
+        Some(Ok(())) => {
+            writeln!(f, "Approved this action: YES, once. A receipt is proof, and no leave to act")?
+        }
+        Some(Err(why)) => writeln!(f, "Approved this action: NO, {}", Escaped(why))?,
         None => {}
     }
     let failed = report.checks().iter().filter(|check| !check.passed && !check.advisory);

@@ -27,6 +27,8 @@ const VERSION: &str = "mcp-protocol-version";
 const EVENTS: &str = "text/event-stream";
 /// How long later messages wait for one that must arrive before them.
 const IN_ORDER_WITHIN: Duration = Duration::from_secs(15);
+const PAUSE: Duration = Duration::from_secs(1);
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
 pub(super) struct Http {
     endpoint: Arc<Endpoint>,
@@ -151,12 +153,19 @@ impl Endpoint {
                     && can_resume
                     && id.is_some_and(|id| self.exchanges.is_open(id))
                 {
-                    read = self.resume(bookmark, id, opens_a_session).await;
+                    read = match self.reconnect(bookmark).await.filter(has_events) {
+                        Some(response) => self.read(response, id, opens_a_session).await,
+                        None => Err("the server's stream broke off".to_owned()),
+                    };
                 }
                 match read {
                     Ok(_) if id.is_none() => return,
                     Ok(_) => {
                         (format!("the server answered {status}, with no result"), Outcome::Unknown)
+                    }
+                    // A server checks credentials before it reads a call.
+                    Err(problem) if status == StatusCode::UNAUTHORIZED => {
+                        (problem, Outcome::NotExecuted)
                     }
                     Err(problem) => (problem, Outcome::Unknown),
                 }
@@ -183,24 +192,34 @@ impl Endpoint {
     /// Follows what the server says unasked, for as long as it offers a stream of that.
     async fn listen(&self) {
         let mut bookmark = Bookmark { event: None, pause: Duration::ZERO };
-        while let Ok(next) = self.resume(&bookmark, None, false).await {
-            bookmark = Bookmark { event: next.event.or(bookmark.event), ..next };
+        loop {
+            let next = match self.reconnect(&bookmark).await {
+                Some(response) if has_events(&response) => {
+                    self.read(response, None, false).await.ok()
+                }
+                Some(response) if !response.status().is_server_error() => return,
+                _ => None,
+            };
+            self.exchanges.note_a_gap();
+            bookmark = match next {
+                Some(next) => Bookmark { event: next.event.or(bookmark.event), ..next },
+                None => {
+                    Bookmark { pause: (2 * bookmark.pause).clamp(PAUSE, LONGEST_PAUSE), ..bookmark }
+                }
+            };
         }
     }
 
-    async fn resume(
-        &self,
-        bookmark: &Bookmark,
-        id: Option<&Id>,
-        opens_a_session: bool,
-    ) -> Result<Bookmark, String> {
+    async fn reconnect(&self, bookmark: &Bookmark) -> Option<Response> {
         tokio::time::sleep(bookmark.pause).await;
-        let get = bookmark
+        let get = self.request(Method::GET);
+        bookmark
             .event
             .iter()
-            .fold(self.request(Method::GET), |get, event| get.header("last-event-id", event));
-        let response = get.send().await.ok().filter(has_events);
-        self.read(response.ok_or("the server's stream broke off")?, id, opens_a_session).await
+            .fold(get, |get, event| get.header("last-event-id", event))
+            .send()
+            .await
+            .ok()
     }
 
     /// Hands each message on, until the answer to `id` is among them.
@@ -226,8 +245,7 @@ impl Endpoint {
             });
             Some((chunk, response))
         }));
-        let (mut bookmark, mut body) =
-            (Bookmark { event: None, pause: Duration::from_secs(1) }, Vec::new());
+        let (mut bookmark, mut body) = (Bookmark { event: None, pause: PAUSE }, Vec::new());
         let unreadable =
             |error: &dyn std::error::Error| format!("the server's answer cannot be read: {error}");
         if is_a_stream {
@@ -248,7 +266,7 @@ impl Endpoint {
                 unread.store(0, Ordering::Relaxed);
                 bookmark.event = event.id.or(bookmark.event);
                 bookmark.pause = event.retry.map_or(bookmark.pause, |pause| {
-                    Duration::from_millis(pause.clamp(100, 30_000))
+                    Duration::from_millis(pause.max(100)).min(LONGEST_PAUSE)
                 });
                 event
                     .data
@@ -263,7 +281,13 @@ impl Endpoint {
         match id_in(&body) {
             Some((_, false)) => self.hear(body, opens_a_session),
             _ if status.is_success() => {}
-            _ => return Err(format!("the server answered {status}")),
+            _ => {
+                let said = serde_json::from_slice::<serde_json::Value>(&body).unwrap_or_default();
+                let said = said
+                    .pointer("/error/message")
+                    .map(|words| format!(": {:.300}", words.to_string()));
+                return Err(format!("the server answered {status}{}", said.unwrap_or_default()));
+            }
         }
         Ok(bookmark)
     }

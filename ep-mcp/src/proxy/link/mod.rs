@@ -32,10 +32,10 @@ pub(super) trait Link: Send + Sync {
 }
 
 impl Target {
-    pub(super) fn open(self, exchanges: Arc<Exchanges>) -> Result<Box<dyn Link>, InputError> {
+    pub(super) fn open(self, exchanges: Arc<Exchanges>) -> Result<Arc<dyn Link>, InputError> {
         Ok(match self {
-            Self::Command(argv) => Box::new(child::Child::start(&argv, exchanges)?),
-            Self::Url(address, headers) => Box::new(http::Http::new(address, &headers, exchanges)?),
+            Self::Command(argv) => Arc::new(child::Child::start(&argv, exchanges)?),
+            Self::Url(address, headers) => Arc::new(http::Http::new(address, &headers, exchanges)?),
         })
     }
 }
