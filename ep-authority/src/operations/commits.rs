@@ -24,7 +24,7 @@ use crate::{Error, Perform, Unavailable, random};
 /// It is one transaction, so a `gate_ref` or a budget is spent only if the commit is issued.
 impl Perform for IssueCommit {
     fn perform(self, caller: &Permitted<'_>) -> Result<IssuedCommit, Error> {
-        let (action, agent) = (self.to_action()?, caller.agent()?);
+        let (action, agent) = (self.to_action().map_err(Problem::into_error)?, caller.agent()?);
         let names = (CommitId::new(random::bytes()?), Digest(random::bytes()?));
         caller.write(|work| {
             let chain =

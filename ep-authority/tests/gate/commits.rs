@@ -124,11 +124,12 @@ fn weak_spot_7_every_signed_name_is_checked_and_the_gates_policy_is_signed() {
         (json!({ "delegation_id": others }), "delegation_invalid"),
         (json!({ "context": { "ep_policy_hash": "mine" } }), "invalid_context"),
         (json!({ "scope": "\u{212A}eylogger" }), "invalid_scope"),
-        (json!({ "counterparty_entity_id": "\u{212A}ate" }), "invalid_input"),
         (json!({ "action_type": "purchase" }), "invalid_action_type"),
     ] {
         assert_eq!(problem(issue(&world.bot, members)).1, code);
     }
+    let disguised = issue(&world.bot, json!({ "counterparty_entity_id": "\u{212A}ate" }));
+    assert!(matches!(disguised, Err(ep_authority::Error::Invalid(_))), "{disguised:?}");
     let lenient = r#"{"action_type": "transact", "entity_id": "bot", "policy": "lenient"}"#;
     assert_mentions(
         Json::parse(lenient).unwrap().to_members::<IssueCommit>().unwrap_err(),

@@ -11,6 +11,7 @@ use ep_core::{Action, RequestId};
 use fastrand::Rng;
 
 use crate::callers::{Admission, Grant, Sanction};
+use crate::stage::Stage;
 use crate::world::{Person, World, refund};
 
 const ROUNDS: u64 = 24;
@@ -26,7 +27,8 @@ const LEASE: i64 = 10;
 #[test]
 fn the_promises_hold_in_any_order_of_events() {
     let mut seen = BTreeMap::<String, usize>::new();
-    for round in 0..ROUNDS {
+    // A server adds only the wire to what is tested here, and is four times as slow.
+    for round in 0..if Stage::chosen().is_some() { ROUNDS / 4 } else { ROUNDS } {
         let mut model = Model::new(round);
         let mut checkpoint = model.world.checkpoint();
         for step in 0..STEPS {
