@@ -7,6 +7,7 @@ use ep_core::Timestamp;
 use ep_core::gate::GateKey;
 use ep_core::keys::Secret;
 
+use crate::assessing::Parsed;
 use crate::covering::Conditions;
 use crate::home::Home;
 use crate::policy_source::PolicySource;
@@ -31,6 +32,7 @@ pub(crate) struct Shared {
     pub(crate) key: GateKey,
     pub(crate) policy: PolicySource,
     pub(crate) conditions: Conditions,
+    pub(crate) parsed: Parsed,
     pub(crate) database: Box<dyn Database>,
     /// The name of this home in a store that several share.
     pub(crate) member: Option<String>,
@@ -66,6 +68,7 @@ impl Authority {
                 key,
                 policy,
                 conditions: Conditions::default(),
+                parsed: Parsed::default(),
                 database,
                 member,
             }),
@@ -151,6 +154,7 @@ impl Authority {
             shared: &self.shared,
             by_key: None,
             has_erased: false,
+            probed: None,
         })
     }
 }

@@ -2,14 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use ep_core::action::BoundAction;
-use ep_core::delegation::Cover;
+use ep_core::action::{BoundAction, Parameters};
+use ep_core::assessment::Assessment;
+use ep_core::consequence::{Inquiry, Probed};
+use ep_core::delegation::{Cover, Draw};
 use ep_core::gate::{Refusal, Request, Roster, Situation, Status, Wishes};
 use ep_core::handshake::Accepted;
 use ep_core::keys::Secret;
 use ep_core::policy::{Policy, Standings, Verdict};
 use ep_core::{Action, ActionName, AgentName, Digest, HandshakeId, InputError, RequestId, object};
 
+use crate::assessing::pace;
 use crate::store::Lookup;
 use crate::work::Work;
 use crate::{Error, Unavailable, random, time_limit};
@@ -86,7 +89,7 @@ impl<'a> Work<'a> {
         }
         let mut judge = |action| {
             let Facts { verdict, cover, .. } =
-                self.weigh(action, Some(request.wishes()), Ok(&policy))?;
+                self.weigh(action, Some(request.wishes()), None, Ok(&policy))?;
             Ok::<_, Unavailable>((verdict, cover.draw.map(|draw| draw.booking())))
         };
         Ok(judge(&repeat)? == judge(first)?)
@@ -111,7 +114,7 @@ impl<'a> Work<'a> {
         let id = RequestId::new(self.now, random::bytes()?);
         let bound = self.shared.key.bind(action, agent, policy.as_deref().ok(), id, self.now)?;
         let keys = (action_key, self.shared.key.twin(action));
-        let mut facts = self.weigh(&bound, Some(&wishes), policy.as_deref())?;
+        let mut facts = self.weigh(&bound, Some(&wishes), None, policy.as_deref())?;
         facts.earlier = self.earlier(action.name(), keys, &facts.verdict, None)?;
         let request = Request::open(bound, keys, wishes, &self.situation(&facts));
         Ok(Asked { request, facts, obstacle: None })
@@ -138,6 +141,14 @@ impl<'a> Work<'a> {
         if let Some((booking, draw)) = request.booking().zip(facts.cover.draw.as_ref()) {
             self.book(draw.chain().clone(), booking, false)?;
         }
+        if facts
+            .verdict
+            .iter()
+            .flat_map(|verdict| &verdict.assessment)
+            .any(|found| !found.rates.is_empty())
+        {
+            self.store.add_run(pace(&request.action().agent, &request.action().name), self.now)?;
+        }
         let named = request.wishes().handshake.as_ref();
         if let Some(mut handshake) = named.map(|id| self.store.handshake(id)).transpose()?.flatten()
         {
@@ -153,8 +164,9 @@ impl<'a> Work<'a> {
         let (policy, keys) =
             (self.policy_for(&action.name)?, (request.action_key(), request.twin_key()));
         let is_open = matches!(request.status(), Status::Pending | Status::Approved);
+        let measured = request.assessment().and_then(Assessment::probed);
         let mut facts =
-            self.weigh(action, is_open.then_some(request.wishes()), policy.as_deref())?;
+            self.weigh(action, is_open.then_some(request.wishes()), measured, policy.as_deref())?;
         facts.earlier = self.earlier(&action.name, keys, &facts.verdict, Some(request))?;
         if request.link().is_some() {
             facts.roster = self.store.roster()?;
@@ -167,13 +179,14 @@ impl<'a> Work<'a> {
         &mut self,
         action: &BoundAction,
         wishes: Option<&Wishes>,
+        measured_before: Option<&Probed>,
         policy: Result<&Policy, &InputError>,
     ) -> Result<Facts, Unavailable> {
         let mut standings = Standings::new();
         for name in policy.iter().flat_map(|policy| policy.counterparties(action, &time_limit())) {
             standings.insert(name.clone(), self.standing(&name)?);
         }
-        let verdict = policy
+        let mut verdict = policy
             .map(|policy| policy.decide(action, &standings, &time_limit()))
             .map_err(Clone::clone);
         let (cover, handshake) = match (wishes, policy, &verdict) {
@@ -183,6 +196,22 @@ impl<'a> Work<'a> {
             ),
             _ => (Cover::default(), None),
         };
+        if let (Some(wishes), Ok(policy), Ok(verdict)) = (wishes, policy, &mut verdict)
+            && self.has_grounds()
+            && !action.name.is_administration()
+        {
+            let named =
+                wishes.delegation.as_ref().map(|id| self.store.chain(id)).transpose()?.flatten();
+            let chain = named.as_ref().or(cover.draw.as_ref().map(Draw::chain));
+            let (args, fresh) =
+                (action.parameters.as_ref().map(Parameters::root), self.probed.clone());
+            let inquiry = Inquiry {
+                args,
+                probed: fresh.as_ref().or(measured_before),
+                ..Inquiry::of(&action.name)
+            };
+            verdict.add(self.assess_action(&action.agent, chain, &inquiry, policy)?);
+        }
         Ok(Facts { verdict, roster: Roster::default(), earlier: Vec::new(), cover, handshake })
     }
 

@@ -34,6 +34,9 @@ impl Work<'_> {
             "audits need it"
         } else if self.settings.policy.is_some_and(|policy| policy.entry == seq) {
             "it is the policy in force"
+        } else if self.settings.trust.iter().chain(&self.settings.map).any(|file| file.entry == seq)
+        {
+            "it is the trust file or the map in force"
         } else if let Some(id) = entry.get("request").as_parsed() {
             return self.plan_for_request(&id);
         } else {

@@ -15,6 +15,7 @@
 //! Most programs want `ep-client` instead.
 
 mod administration;
+mod assessing;
 mod authority;
 mod caller;
 mod connections;
@@ -29,6 +30,7 @@ mod opening;
 mod operations;
 pub mod pages;
 mod policy_source;
+mod probing;
 mod random;
 mod scoring;
 #[cfg(feature = "server")]
@@ -44,5 +46,6 @@ pub use authority::{Authority, Clock};
 pub use caller::{Caller, Perform};
 pub use ep_core::api::{Error, Unavailable};
 pub use policy_source::time_limit;
+pub use probing::run_probe;
 pub use random::secret as random_secret;
 pub use site::Site;

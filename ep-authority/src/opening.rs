@@ -62,6 +62,8 @@ pub(crate) fn found(store: &mut Store<'_>, root: &Secret) -> Result<Settings, Un
         site: Site::local(pages::choose_port()?),
         earlier_sites: Vec::new(),
         policy: None,
+        trust: None,
+        map: None,
         frozen_at: None,
         receivers: Vec::new(),
         moved_to: None,

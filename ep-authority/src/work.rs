@@ -1,6 +1,7 @@
 //! One operation's transaction: loading requests, and saving them with their ledger entries.
 
 use ep_core::Timestamp;
+use ep_core::consequence::Probed;
 use ep_core::gate::{Code, Refusal, Request, RequestView, Roster, Status};
 use ep_core::json::Object;
 use ep_core::ledger::Event;
@@ -17,6 +18,8 @@ pub(crate) struct Work<'a> {
     /// The id of the caller's API key, for the ledger.
     pub(crate) by_key: Option<String>,
     pub(crate) has_erased: bool,
+    /// What was just measured of the action at hand.
+    pub(crate) probed: Option<Probed>,
 }
 
 impl<'a> Work<'a> {

@@ -50,6 +50,15 @@ impl Gate {
         }
     }
 
+    /// The same, unless that would make a new home.
+    pub(crate) fn open_if_there() -> Result<Option<Self>, Failure> {
+        match Location::from_environment() {
+            Ok(Location::Home(home)) if home.exists() => Self::open().map(Some),
+            Ok(Location::Server(..)) => Self::open().map(Some),
+            _ => Ok(None),
+        }
+    }
+
     /// Whether the pages are for this command to serve, and not for `ep serve`.
     pub(crate) fn needs_host(&self) -> Result<bool, Failure> {
         Ok(self.embedded.as_ref().map_or(Ok(false), Host::is_needed)?)

@@ -17,7 +17,16 @@ pub(crate) fn parse<T>(
     path: &Path,
     reader: impl FnOnce(&str) -> Result<T, InputError>,
 ) -> Result<T, InputError> {
-    let text = open(path).and_then(|source| files::read_text(source, MAX_DOCUMENT_BYTES));
+    parse_up_to(path, MAX_DOCUMENT_BYTES, reader)
+}
+
+/// The same, for a file that may have `limit` bytes.
+pub(crate) fn parse_up_to<T>(
+    path: &Path,
+    limit: usize,
+    reader: impl FnOnce(&str) -> Result<T, InputError>,
+) -> Result<T, InputError> {
+    let text = open(path).and_then(|source| files::read_text(source, limit));
     text.map_err(InputError::new)
         .and_then(|text| reader(&text))
         .map_err(|error| error.within(path.display()))

@@ -10,12 +10,14 @@ mod terminal;
 mod terminal_key;
 
 use std::ffi::OsString;
+use std::io::IsTerminal as _;
 
 use clap::{Parser, Subcommand};
+use ep_core::trust::TrustErrorCode;
 
 use crate::commands::{
-    approve, approver, control, delegate, demo, key, log, mcp, notify, policy, protect, registry,
-    requests, serve, verify,
+    approve, approver, control, delegate, demo, key, log, map, mcp, notify, policy, protect,
+    registry, replay, requests, serve, trust, verify,
 };
 use crate::output::{Answer, Exit, Failure, Output};
 
@@ -70,7 +72,11 @@ enum Command {
     /// List every request, or export, audit and erase from the ledger
     Log(log::Args),
     /// Tell what happened to a request, why, and what to do next
-    Explain(requests::One),
+    Explain(replay::Explain),
+    /// List the events of a request or a run, from the ledger
+    Replay(replay::Args),
+    /// Record a framework's events beside the gate's decisions
+    Observe(replay::Observing),
     /// Print a request's receipt, or its signed refusal
     Receipt(requests::Receipt),
     /// Print the public keys that verify this gate's evidence
@@ -80,6 +86,12 @@ enum Command {
     /// Draft, check, try out and apply a policy
     #[command(subcommand)]
     Policy(policy::Command),
+    /// Find what a project's agents can break, and guard that
+    #[command(subcommand)]
+    Map(Box<map::Command>),
+    /// Check, evaluate and attest trust that decays
+    #[command(subcommand)]
+    Trust(trust::Command),
     /// Ask whether a counterparty or a plugin can be trusted; rate, dispute and rule
     Registry(Box<registry::Args>),
     /// Serve the HTTP API and the approvers' pages, for a team
@@ -98,6 +110,10 @@ enum Command {
 pub fn main(args: Vec<OsString>) -> u8 {
     let Cli { json, command } = match Cli::try_parse_from(["ep".into()].iter().chain(&args)) {
         Ok(cli) => cli,
+        Err(error) if error.use_stderr() && wants_a_trust_code(&args) => {
+            let error = TrustErrorCode::InvalidArgument.because(error.render());
+            return trust::fail(&error, Output { json: asks_for_json(&args) }) as u8;
+        }
         Err(error) if error.use_stderr() && asks_for_json(&args) => {
             return Output { json: true }.fail(&Failure::usage(error.render())) as u8;
         }
@@ -117,6 +133,12 @@ fn asks_for_json(args: &[OsString]) -> bool {
     args.iter().take_while(|word| *word != "--").any(|word| word == "--json")
 }
 
+/// A program that runs `ep trust` reads the protocol's own codes.
+fn wants_a_trust_code(args: &[OsString]) -> bool {
+    !std::io::stderr().is_terminal()
+        && args.iter().find(|word| *word != "--json").is_some_and(|word| word == "trust")
+}
+
 fn run(command: Command, out: Output) -> Answer {
     match command {
         Command::Demo(args) => demo::run(&args, out),
@@ -133,7 +155,11 @@ fn run(command: Command, out: Output) -> Answer {
         Command::Freeze(args) => control::freeze(args, out),
         Command::Unfreeze(recover) => control::unfreeze(&recover, out),
         Command::Log(args) => log::run(args, out),
-        Command::Explain(args) => requests::explain(&args.id, out),
+        Command::Explain(args) => replay::explain(args, out),
+        Command::Replay(args) => replay::run(args, out),
+        Command::Observe(args) => replay::observe(args, out),
+        Command::Map(command) => map::run(*command, out),
+        Command::Trust(command) => trust::run(command, out),
         Command::Receipt(args) => requests::receipt(&args, out),
         Command::Pins => requests::pins(out),
         Command::Verify(args) => verify::run(&args, out),

@@ -3,6 +3,7 @@
 use std::fmt::{Display, Write as _};
 use std::io::{self, IsTerminal as _, Write as _};
 
+use ep_core::gate::Code;
 use ep_core::visible::{Escaped, is_hidden};
 use ep_core::{InputError, RequestId};
 use serde::Serialize;
@@ -55,6 +56,9 @@ impl<E: Into<ep_client::Error>> From<E> for Failure {
             ep_client::Error::Invalid(_) => Exit::BadInput,
             ep_client::Error::Api(ref problem) if problem.status == 400 => Exit::BadInput,
             ep_client::Error::Pending(_) => Exit::Waiting,
+            ep_client::Error::Denied { ref refusal, .. } if refusal.code == Code::StepUp => {
+                Exit::Waiting
+            }
             _ => Exit::No,
         };
         Self {

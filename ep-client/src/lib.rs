@@ -46,7 +46,7 @@ pub use ep_core::gate::{Code, Outcome, Refusal, Remark, RequestView, Status};
 pub use ep_core::json::Exact;
 pub use ep_core::{
     Action, AgentName, CommitId, DelegationId, HandshakeId, InputError, Json, RequestId, Timestamp,
-    commit, delegation, handshake, keys, reputation,
+    assessment, commit, consequence, delegation, handshake, keys, replay, reputation, trust,
 };
 pub use error::{Error, NotExecuted, ToolError};
 pub use permit::Permit;

@@ -2,8 +2,8 @@
 //!
 //! Nothing here reads a file, a clock or a random source: those are arguments. Without features
 //! the crate verifies and issues evidence. The `gate` feature adds the policy engine and the state
-//! machine of a request; `reputation` the scorer, which `gate` includes; and `rfc3161` and `tool-call` add the two formats that need libraries of
-//! their own.
+//! machine of a request; it includes `reputation`, the scorer, and `trust`, for decaying trust and
+//! consequences. `rfc3161` and `tool-call` add the two formats that need libraries of their own.
 //!
 //! ```
 //! use std::time::SystemTime;
@@ -21,9 +21,13 @@
 pub mod action;
 #[cfg(feature = "gate")]
 pub mod api;
+#[cfg(feature = "gate")]
+pub mod assessment;
 pub mod base64url;
 #[cfg(feature = "gate")]
 pub mod commit;
+#[cfg(feature = "trust")]
+pub mod consequence;
 mod decimal;
 pub mod delegation;
 mod digest;
@@ -36,17 +40,23 @@ pub mod handshake;
 pub mod json;
 pub mod keys;
 pub mod ledger;
+#[cfg(feature = "trust")]
+mod lenient;
 pub mod merkle;
 mod names;
 #[cfg(feature = "gate")]
 pub mod policy;
 #[cfg(feature = "gate")]
 pub mod registry;
+#[cfg(feature = "gate")]
+pub mod replay;
 #[cfg(feature = "reputation")]
 pub mod reputation;
 mod time;
+#[cfg(feature = "trust")]
+pub mod trust;
 pub mod visible;
-#[cfg(feature = "reputation")]
+#[cfg(feature = "schema")]
 mod vocabulary;
 pub mod webauthn;
 #[cfg(feature = "gate")]
@@ -91,7 +101,7 @@ pub(crate) use serde_as_text;
 /// Gives a type with a serde form of its own the schema of `$form`.
 macro_rules! schema_as {
     ($type:ty, $form:ty) => {
-        #[cfg(feature = "reputation")]
+        #[cfg(feature = "schema")]
         impl schemars::JsonSchema for $type {
             fn schema_name() -> std::borrow::Cow<'static, str> {
                 stringify!($type).into()

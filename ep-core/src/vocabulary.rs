@@ -1,11 +1,15 @@
-/// Declares enums whose text, in JSON and on a command line, is their variants' names in snake case.
+/// Declares enums whose text, in JSON and on a command line, is their variants' names, in snake
+/// case unless another is given first.
 macro_rules! words {
-    ($($(#[$doc:meta])* $name:ident { $($variants:tt)* })+) => {$(
+    ($($(#[$doc:meta])* $name:ident { $($variants:tt)* })+) => {
+        $crate::vocabulary::words! { "snake_case"; $($(#[$doc])* $name { $($variants)* })+ }
+    };
+    ($case:literal; $($(#[$doc:meta])* $name:ident { $($variants:tt)* })+) => {$(
         #[derive(
             Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord,
             serde::Serialize, serde::Deserialize, schemars::JsonSchema,
         )]
-        #[serde(rename_all = "snake_case")]
+        #[serde(rename_all = $case)]
         $(#[$doc])*
         pub enum $name { $($variants)* }
 

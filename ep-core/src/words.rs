@@ -87,6 +87,9 @@ pub fn request(request: &RequestView) -> Facts {
     facts.add("Status", request.status);
     facts.add_each("Comment", &request.comment);
     facts.add_each("Policy", &request.rules);
+    for (label, words) in request.assessment.iter().flat_map(|found| found.in_words()) {
+        facts.add(label, words);
+    }
     facts.add_each("WARNING", &request.doubts);
     facts.add_each("Delegation", &request.delegation);
     let exception = "it is outside the delegation that it names";
@@ -111,6 +114,9 @@ pub fn request(request: &RequestView) -> Facts {
     facts.add("Request", &request.id);
     facts.add("Action hash", request.action_hash);
     facts.add_each("Policy hash", request.policy_hash);
+    for (label, digest) in request.assessment.iter().flat_map(|found| found.digests()) {
+        facts.add(label, digest);
+    }
     facts
 }
 

@@ -10,6 +10,7 @@ mod gate;
 pub mod offline;
 mod process;
 mod run;
+mod trust;
 mod verifying;
 
 pub use approval::{Approval, Prompt};

@@ -13,6 +13,12 @@ use ep_core::{Digest, object};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use ep_core::consequence::{Preview, Routing};
+pub use ep_core::trust::sealed::SealReport;
+pub use ep_core::trust::{Evaluation, FileSummary};
+
+pub use crate::trust::*;
+
 use crate::fault::contained;
 use crate::verifying::now;
 use crate::{Fault, read, write};
@@ -29,6 +35,13 @@ macro_rules! functions {
             AttestClaims    => IssuerProof;
             DigestAction    => Digest;
             AuditLedger     => LedgerAudit;
+            CheckTrust      => FileSummary;
+            EvaluateTrust   => Evaluation;
+            PreviewAction   => Preview;
+            RouteAction     => Routing;
+            RunPrimitive    => Json;
+            AttestTrust     => Json;
+            VerifySealed    => SealReport;
         }
     };
 }

@@ -18,15 +18,11 @@ const MAX_OPEN_REQUESTS: u64 = 1000;
 
 impl Perform for Ask {
     fn perform(self, caller: &Permitted<'_>) -> Result<RequestView, Error> {
-        caller.write(|work| {
-            let wishes = Wishes {
-                delegation: self.delegation,
-                handshake: self.handshake,
-                note: self.note,
-                ..Wishes::default()
-            };
+        let Self { action, call_id, delegation, handshake, note } = self;
+        let wishes = Wishes { delegation, handshake, note, ..Wishes::default() };
+        caller.write_measured(&action, |work| {
             let mut request =
-                ask(caller, work, &self.action, self.call_id.as_deref(), wishes)?.request;
+                ask(caller, work, &action, call_id.as_deref(), wishes.clone())?.request;
             work.save(&mut request)?;
             caller.view(work, &request)
         })
@@ -37,7 +33,7 @@ impl Perform for Begin {
     fn perform(self, caller: &Permitted<'_>) -> Result<Admission, Error> {
         let Self { action, call_id, delegation, handshake, lease } = self;
         let wishes = Wishes { delegation, handshake, ..Wishes::default() };
-        caller.write(|work| {
+        caller.write_measured(&action, |work| {
             let (key, agent) = (&work.shared.key, caller.agent()?);
             let action_key = key.action(&action);
             // Only over HTTP can a reply be lost.
@@ -60,7 +56,7 @@ impl Perform for Begin {
             }
 
             let Asked { mut request, facts, .. } =
-                ask(caller, work, &action, call_id.as_deref(), wishes)?;
+                ask(caller, work, &action, call_id.as_deref(), wishes.clone())?;
             let granted = request.status() == Status::Approved;
             if granted {
                 work.consume(&mut request, action_key, &lease, &facts)?;
@@ -74,7 +70,7 @@ impl Perform for Begin {
 
 impl Perform for Consume {
     fn perform(self, caller: &Permitted<'_>) -> Result<RequestView, Error> {
-        caller.write(|work| {
+        caller.write_measured(&self.action, |work| {
             let (mut request, presented) =
                 (caller.own(work, &self.id)?, work.shared.key.action(&self.action));
             if presented != request.action_key() || !grant_again(work, &mut request, &self.lease)? {

@@ -4,9 +4,12 @@ use std::collections::BTreeSet;
 
 use axum::response::Html;
 use ep_core::action::Arg;
+use ep_core::assessment::Assessment;
+use ep_core::consequence::Severity;
 use ep_core::delegation::Grant;
 use ep_core::gate::{Remark, RequestView, Status};
 use ep_core::keys::KeyClass;
+use ep_core::visible::Escaped;
 use maud::{Markup, html};
 
 use super::{delegations, layout, values};
@@ -36,6 +39,7 @@ pub(super) fn page(sheet: &Sheet, inbox: Option<&str>) -> Html<String> {
         }
         @for run in &sheet.earlier { (earlier_run(request, run)) }
         @if grant.is_none() { (action(request, ["Arguments", "Command"].map(|words| html! { h2 { (words) } }))) }
+        @if let Some(assessment) = &request.assessment { (preview(assessment)) }
         @if request.note.is_some() {
             section { h2 { "The agent's note" } div.card { (comment(request.note.as_ref())) p.quiet { "Nobody has checked this, and you do not sign it." } } }
         }
@@ -150,6 +154,21 @@ fn action(request: &RequestView, headings: [Markup; 2]) -> Markup {
     }
 }
 
+fn preview(assessment: &Assessment) -> Markup {
+    let is_grave =
+        assessment.consequence.as_ref().is_some_and(|impact| impact.severity >= Severity::High);
+    html! {
+        section #preview {
+            h2 { @if assessment.consequence.is_some() { "What it can cause, and who asks" } @else { "Who asks" } }
+            div.card { dl.tree {
+                @for (label, words) in assessment.in_words() {
+                    div { dt { (label) } dd { @if is_grave && label == "Effect" { strong { (words) } } @else { bdi { (Escaped(&words)) } } } }
+                }
+            } }
+        }
+    }
+}
+
 fn signatures(request: &RequestView) -> Markup {
     html! {
         section {
@@ -230,6 +249,7 @@ fn record(request: &RequestView) -> Markup {
                 }
                 div { dt { "Action hash" } dd { code { (request.action_hash) } } }
                 @if let Some(hash) = request.policy_hash { div { dt { "Policy hash" } dd { code { (hash) } } } }
+                @for (label, hash) in request.assessment.iter().flat_map(|found| found.digests()) { div { dt { (label) } dd { code { (hash) } } } }
             }
         }
     }

@@ -69,6 +69,19 @@ impl Ledger<'_, '_> {
         entry.text.as_deref().map(Json::parse).transpose().map_err(Unavailable::corrupt)
     }
 
+    /// The same, once it is shown to lie under its segment's present head.
+    pub(crate) fn proven_content(&mut self, seq: u64) -> Result<Option<Json>> {
+        let start = self.segment_start(seq);
+        let last = self.len()?.min(start + self.segment_entries.get()) - 1;
+        let (head, leaf) = (self.head(last)?, self.leaf(seq)?);
+        if self.tree(start, head.size).inclusion(seq - start)?.fold(leaf) != head.root {
+            return Err(Unavailable::corrupt(format!(
+                "ledger entry {seq} does not lead to the head"
+            )));
+        }
+        self.content(seq)
+    }
+
     /// The hash that the tree holds for entry `seq`.
     pub(crate) fn leaf(&mut self, seq: u64) -> Result<Digest> {
         let row = self.store.first("SELECT hashes FROM ledger WHERE seq = ?1", &[seq.into()])?;

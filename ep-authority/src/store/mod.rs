@@ -18,6 +18,7 @@ mod schema;
 mod settings;
 mod sqlite;
 mod tools;
+mod trust;
 
 use std::str::FromStr;
 
@@ -31,7 +32,7 @@ pub(crate) use outbox::Notification;
 pub(crate) use postgres::Postgres;
 pub(crate) use registry::{Candidate, Case, Dealings, Role, Tie};
 pub(crate) use requests::Lookup;
-pub(crate) use settings::{PolicyVersion, Settings};
+pub(crate) use settings::{Applied, PolicyVersion, Settings};
 pub(crate) use sqlite::Sqlite;
 
 use crate::Unavailable;

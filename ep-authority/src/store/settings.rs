@@ -22,6 +22,11 @@ pub(crate) struct Settings {
     /// Where they were, which older receipts still name.
     pub(crate) earlier_sites: Vec<Site>,
     pub(crate) policy: Option<PolicyVersion>,
+    /// The `.ttp` file in force.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) trust: Option<Applied>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) map: Option<Applied>,
     pub(crate) frozen_at: Option<Timestamp>,
     pub(crate) receivers: Vec<Subscription>,
     /// The identity of the database that the gate has left this store for. It never answers again.
@@ -33,6 +38,16 @@ pub(crate) struct PolicyVersion {
     pub(crate) hash: Digest,
     /// The ledger entry that holds its text.
     pub(crate) entry: u64,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Applied {
+    pub(crate) hash: Digest,
+    /// The ledger entry that holds its text.
+    pub(crate) entry: u64,
+    pub(crate) at: Timestamp,
+    /// Where its probes run, if it has any.
+    pub(crate) folder: Option<String>,
 }
 
 impl Store<'_> {

@@ -8,6 +8,7 @@ use ep_core::delegation::{
     Amount, ArgPath, Bounds, Commands, Currency, DelegationView, ScopeToken,
 };
 use ep_core::gate::{Remark, Status};
+use ep_core::trust::Score;
 use ep_core::{AgentName, DelegationId, Timestamp};
 
 use super::{approve, protect};
@@ -63,6 +64,12 @@ struct Limits {
     /// Cover `ep protect` whatever its command, which can then do anything
     #[arg(long, conflicts_with = "argv")]
     any_command: bool,
+    /// The most trust that its holder has under it, from 0 to 1
+    #[arg(long, value_name = "SCORE")]
+    max_score: Option<Score>,
+    /// Whether parts of it may be passed on. With a trust file or a map in force, they need this
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
+    transferable: Option<bool>,
     /// The most for one action
     #[arg(long, value_name = "AMOUNT", allow_negative_numbers = true, help_heading = MONEY)]
     cap: Option<Amount>,
@@ -154,6 +161,8 @@ impl Limits {
             assume_currency: self.assume_currency.then_some(true),
             when: self.when,
             commands: command.map(Commands::Only).or(self.any_command.then_some(Commands::Any)),
+            max_score: self.max_score,
+            transferable: self.transferable,
         })
     }
 }

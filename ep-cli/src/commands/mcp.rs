@@ -1,21 +1,17 @@
 //! `ep mcp`, `ep proxy` and `ep policy draft`. The first two leave standard output to the protocol.
 
 use std::ffi::OsString;
-use std::io::Write as _;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::BoolishValueParser;
 use ep_client::Location;
 use ep_core::api::{Address, Confidential};
-use ep_core::policy::Policy;
 use ep_core::{AgentName, InputError};
 use ep_mcp::proxy::{self, ServerName, Target};
 use ep_mcp::server::{self, Options};
-use serde_json::json;
 
-use super::protect;
-use crate::describe;
+use super::{policy, protect};
 use crate::output::{Answer, Exit, Failure, Output};
 
 #[derive(clap::Args)]
@@ -101,22 +97,7 @@ pub(crate) fn proxy(Proxy { asking, server }: Proxy) -> Answer {
 pub(crate) fn draft(Draft { output, server }: Draft, out: Output) -> Answer {
     let (name, target) = server.parts()?;
     let path = output.unwrap_or_else(|| format!("{name}-policy.toml").into());
-    let unwritable = |problem: &dyn std::fmt::Display| {
-        Failure::usage(format_args!("{}: {problem}", path.display()))
-    };
-    if path.symlink_metadata().is_ok() {
-        return Err(unwritable(&"it exists, and a draft replaces nothing. Give another --output"));
-    }
-    let text = proxy::draft(protect::client(None)?, name, target)?;
-    let rules = Policy::parse(&text)?.rule_count();
-    let written =
-        std::fs::File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes()));
-    written.map_err(|error| unwritable(&error))?;
-    let (file, count) = (path.display(), describe::count(rules, "rule"));
-    let words = format_args!(
-        "Wrote {count} to {file}. Read them. Then `ep policy apply {file}`, or add them to the policy that you have."
-    );
-    out.result(&json!({ "file": file.to_string(), "rules": rules }), words).map(|()| Exit::Yes)
+    policy::write_draft(&path, || Ok(proxy::draft(protect::client(None)?, name, target)?), out)
 }
 
 impl Server {

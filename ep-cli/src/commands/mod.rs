@@ -7,13 +7,16 @@ pub(crate) mod delegate;
 pub(crate) mod demo;
 pub(crate) mod key;
 pub(crate) mod log;
+pub(crate) mod map;
 pub(crate) mod mcp;
 pub(crate) mod notify;
 pub(crate) mod policy;
 pub(crate) mod protect;
 pub(crate) mod registry;
+pub(crate) mod replay;
 pub(crate) mod requests;
 pub(crate) mod serve;
+pub(crate) mod trust;
 pub(crate) mod verify;
 
 use ep_core::api::Administered;

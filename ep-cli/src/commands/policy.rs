@@ -1,3 +1,4 @@
+use std::io::Write as _;
 use std::path::{Path, PathBuf};
 
 use ep_authority::{random_secret, time_limit};
@@ -95,6 +96,30 @@ pub(crate) fn run(command: Command, out: Output) -> Answer {
             summarise(&policy, "In force", out)
         }
     }
+}
+
+/// `draft` is not called if `path` exists.
+pub(super) fn write_draft(
+    path: &Path,
+    draft: impl FnOnce() -> Result<String, Failure>,
+    out: Output,
+) -> Answer {
+    let unwritable = |problem: &dyn std::fmt::Display| {
+        Failure::usage(format_args!("{}: {problem}", path.display()))
+    };
+    if path.symlink_metadata().is_ok() {
+        return Err(unwritable(&"it exists, and a draft replaces nothing. Give another --output"));
+    }
+    let text = draft()?;
+    let rules = Policy::parse(&text)?.rule_count();
+    let written =
+        std::fs::File::create_new(path).and_then(|mut file| file.write_all(text.as_bytes()));
+    written.map_err(|error| unwritable(&error))?;
+    let (file, count) = (path.display(), describe::count(rules, "rule"));
+    let words = format_args!(
+        "Wrote {count} to {file}. Read them. Then `ep policy apply {file}`, or add them to the policy that you have."
+    );
+    out.result(&json!({ "file": file.to_string(), "rules": rules }), words).map(|()| Exit::Yes)
 }
 
 fn load(file: Option<&Path>) -> Result<Policy, Failure> {

@@ -139,7 +139,7 @@ fn withhold(client: &Client, error: Error, out: Output) -> Answer {
         Some(request) if out.json => {
             out.document(&Report::new(&request, Some(&failure.code), &failure.message))?;
         }
-        Some(request) if failure.exit == Exit::Waiting => {
+        Some(request) if request.status == Status::Pending && failure.exit == Exit::Waiting => {
             out.note(format_args!(
                 "{}Once it is signed, run this command again.",
                 describe::waiting(&request)

@@ -2,10 +2,8 @@
 
 use std::time::SystemTime;
 
-use ep_core::api::{Get, GetAttestation, GetHistory, GetPins, GetReceipt};
-use ep_core::gate::{RequestView, Status};
+use ep_core::api::{GetAttestation, GetPins, GetReceipt};
 use ep_core::{Json, RequestId, Timestamp};
-use serde::Serialize;
 
 use crate::describe;
 use crate::gate::Gate;
@@ -66,31 +64,8 @@ pub(crate) fn pins(out: Output) -> Answer {
     out.document(&Gate::open()?.call(GetPins {})?).map(|()| Exit::Yes)
 }
 
-#[derive(Serialize)]
-struct Explanation<'a> {
-    #[serde(flatten)]
-    request: &'a RequestView,
-    history: &'a [Json],
-    next: &'a str,
-}
-
-pub(crate) fn explain(id: &RequestId, out: Output) -> Answer {
-    let gate = Gate::open()?;
-    let (request, history) =
-        (gate.call(Get { id: id.clone() })?, gate.call(GetHistory { id: id.clone() })?);
-    let facts = describe::request(&request);
-    let next = if request.status == Status::Pending {
-        describe::waiting(&request)
-    } else {
-        request.advice()
-    };
-    let steps = String::from_iter(history.iter().map(step));
-    let explanation = Explanation { request: &request, history: &history, next: &next };
-    out.result(&explanation, format_args!("The request\n{facts}\nWhat happened\n{steps}\n{next}"))
-        .map(|()| Exit::Yes)
-}
-
-fn step(entry: &Json) -> String {
+/// One entry of a request, as a line.
+pub(super) fn step(entry: &Json) -> String {
     let text = |json: &'_ Json| json.as_str().unwrap_or_default().to_owned();
     let (at, kind) = (text(entry.get("at")), text(entry.get("kind")));
     let detail = match kind.as_str() {

@@ -15,6 +15,7 @@ mod registry;
 mod requests;
 mod table;
 mod tools;
+mod trust;
 mod upstream;
 
 use std::time::Duration;
@@ -33,12 +34,16 @@ pub use self::handshakes::*;
 pub use self::registry::*;
 pub use self::requests::*;
 pub use self::tools::*;
+pub use self::trust::*;
 pub use self::upstream::*;
 pub use crate::Json;
 pub use crate::delegation::DelegationView;
 pub use crate::evidence::Pins;
 pub use crate::gate::{ApproverKey, Challenge, RequestView};
+pub use crate::json::Exact;
+pub use crate::replay::Replay;
 pub use crate::reputation::Standing;
+pub use crate::trust::Vouch;
 
 /// Our own API keys begin so, and are never sent to upstream's hosted service.
 pub const KEY_PREFIX: &str = "ep_live_own_";

@@ -68,6 +68,17 @@ macro_rules! operations {
         ListReceivers     => Vec<Receiver>,       GET  200 "/api/ep/v1/receivers",                 Admin, again;
         RemoveReceiver    => Done,                POST 200 "/api/ep/v1/receivers/remove",          Admin, once;
 
+        ApplyGrounds           => Done,       POST 200 "/api/ep/v1/grounds",                         Admin, again;
+        RemoveGrounds          => Done,       POST 200 "/api/ep/v1/grounds/remove",                  Admin, again;
+        SubmitAttestation      => Vouch,      POST 200 "/api/ep/v1/trust/attestations",              Keyed, again;
+        RevokeAttestation      => Done,       POST 200 "/api/ep/v1/trust/attestations/revoke",       Admin, again;
+        GetTrust               => AgentTrust, POST 200 "/api/ep/v1/trust",                           Keyed, again;
+        GetExportKey           => String,     GET  200 "/api/ep/v1/trust/key",                       Keyed, again;
+        ExportAuthority        => Exact,      GET  200 "/api/ep/v1/requests/{id}/authority",         Keyed, again;
+        ExportExecutionReceipt => Exact,      POST 200 "/api/ep/v1/requests/{id}/execution-receipt", Audit, again;
+        Observe                => Count,      POST 200 "/api/ep/v1/observations",                    Act,   once;
+        GetReplay              => Replay,     POST 200 "/api/ep/v1/replay",                          Keyed, again;
+
         Health            => Readiness,           GET  200 "/api/health",                                    Open,  again;
         GetPublicKeys     => Json,                GET  200 "/.well-known/ep-keys.json",                      Open,  again;
         Mint              => Minted,              POST 201 "/api/v1/trust-receipts",                         Act,   once;

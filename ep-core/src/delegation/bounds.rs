@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Amount, ArgPath, Commands, Currency, Limits, Money, ScopeToken};
 use crate::policy::Condition;
+use crate::trust::Score;
 use crate::{ActionName, InputError, Timestamp};
 
 const DEFAULT_LIFE: Duration = Duration::from_hours(24);
@@ -37,6 +38,10 @@ pub struct Bounds {
     pub when: Option<String>,
     /// By default a signed grant covers no commands, and a delegation made with a key covers any.
     pub commands: Option<Commands>,
+    /// The most trust that its holder has under it. One with none of its own is lent that much.
+    pub max_score: Option<Score>,
+    /// With `false`, no part can be passed on. Where chains are graded, a part counts only with `true`. It is not inherited.
+    pub transferable: Option<bool>,
 }
 
 impl Bounds {
@@ -75,6 +80,8 @@ impl Bounds {
             conditions: inherited.conditions.into_iter().chain(self.when).collect(),
             like: inherited.like,
             commands: self.commands.unwrap_or(inherited.commands),
+            max_score_bp: self.max_score.map(Score::basis_points).or(inherited.max_score_bp),
+            transferable: self.transferable,
         };
         limits.checked(now)
     }
@@ -125,6 +132,8 @@ impl Limits {
             conditions: Vec::new(),
             like: None,
             commands,
+            max_score_bp: None,
+            transferable: None,
         }
     }
 

@@ -47,6 +47,12 @@ pub struct Limits {
     pub like: Option<Likeness>,
     /// What the action may run as.
     pub commands: Commands,
+    /// The most trust that its holder has under it, from 0 to 10,000.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_score_bp: Option<u16>,
+    /// With `false`, no part can be passed on. Where chains are graded, a part counts only with `true`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub transferable: Option<bool>,
 }
 
 /// Which commands a delegation covers. A command can do anything, whatever its action is called.
@@ -145,6 +151,8 @@ impl Limits {
             ("amount_arg", money(|own, held| own.amount_arg != held.amount_arg)),
             ("currency_arg", money(|own, held| own.currency_arg != held.currency_arg)),
             ("assume_currency", money(|own, held| own.assume_currency && !held.assume_currency)),
+            ("max_score", exceeds(self.max_score_bp, parent.max_score_bp)),
+            ("transferable", parent.transferable == Some(false)),
             ("when", !self.conditions.starts_with(&parent.conditions)),
             ("like", parent.like.is_some() && self.like != parent.like),
             ("commands", parent.commands != Commands::Any && self.commands != parent.commands),

@@ -162,6 +162,10 @@ impl Delegation {
         self.grant().is_some() && self.revoked.is_none() && !self.is_used_up()
     }
 
+    pub(crate) fn is_revoked(&self) -> bool {
+        self.revoked.is_some()
+    }
+
     /// Whether nothing can bring it back into use.
     pub fn is_over(&self, now: Timestamp) -> bool {
         self.revoked.is_some() || self.erased || self.limits.expires_at <= now

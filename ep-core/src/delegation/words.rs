@@ -35,6 +35,14 @@ impl Limits {
                 format!("only {}, in {}", listed(&command.argv, " "), Quoted(&command.cwd)),
             ),
         });
+        words.extend(
+            self.max_score_bp
+                .map(|points| ("Trust", format!("at most {}", f64::from(points) / 1e4))),
+        );
+        words.extend(
+            self.transferable
+                .map(|may| ("Passing on", if may { "allowed" } else { "not allowed" }.to_owned())),
+        );
         words
     }
 }

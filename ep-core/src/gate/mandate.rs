@@ -3,6 +3,7 @@
 use super::request::State;
 use super::terms::Terms;
 use super::{Code, Refusal, Request, Situation, Status};
+use crate::assessment::Assessment;
 use crate::delegation::{Booking, Draw};
 use crate::json::Object;
 use crate::policy::{Requirement, Verdict};
@@ -106,14 +107,15 @@ impl Request {
         self.draw_in(situation).filter(|_| self.terms.delegation.is_some())
     }
 
-    /// What its receipt says of the delegation and the handshake.
+    /// What its receipt says of the delegation, the handshake, and its assessment at consumption.
     pub(super) fn mandate(&self, situation: &Situation<'_>) -> Object {
         let delegation = self.draw(situation).map(|draw| match self.approvals.is_empty() {
             true => draw.to_json(Terms::people_needed(&self.terms.stood_in_for)),
             false => draw.booking().to_json(),
         });
         let handshake = situation.handshake.and_then(|found| found.as_ref().ok());
-        object! {}
+        let assessment = situation.verdict.ok().and_then(|verdict| verdict.assessment.as_ref());
+        (assessment.map_or(object! {}, Assessment::to_json))
             .with_some("ep_delegation", delegation)
             .with_some("ep_handshake", handshake.map(|accepted| accepted.to_json()))
     }

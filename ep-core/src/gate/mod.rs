@@ -9,6 +9,7 @@
 //! transition. Whether that succeeds or refuses, the caller then stores the request together with
 //! the events from [`Request::log`], in one transaction.
 
+mod export;
 mod key;
 mod mandate;
 mod proof;

@@ -85,6 +85,10 @@ codes! {
     ScopeEscalation => "Ask for no more than the parent allows.",
     /// The action needs an accepted, unspent handshake, and has none.
     HandshakeRequired => "Complete a handshake for this action, and ask again with its id.",
+    /// The agent's trust has decayed, or its evidence is stale.
+    StepUp => "Ask again once an issuer has attested this agent, or ask a person.",
+    /// The agent has run this action as often as its trust allows, for now.
+    Throttled => "Wait that long, then ask again.",
     /// The request's content was erased from the ledger.
     Erased => "Use a receipt that was fetched before.",
 }

@@ -132,8 +132,14 @@ impl Request {
     /// Whether a replay of the call that made it must find it again. A denial that was not about
     /// the action itself, such as a freeze, does not pin the call for good.
     pub fn pins_its_call(&self) -> bool {
-        let passing =
-            [Code::Frozen, Code::PolicyUnreadable, Code::InProgress, Code::HandshakeRequired];
+        let passing = [
+            Code::Frozen,
+            Code::PolicyUnreadable,
+            Code::InProgress,
+            Code::HandshakeRequired,
+            Code::StepUp,
+            Code::Throttled,
+        ];
         !matches!(&self.state, State::Ended { refusal, .. } if passing.contains(&refusal.code))
     }
 

@@ -4,6 +4,7 @@ use super::request::State;
 use super::terms::Terms;
 use super::{Code, Doubt, GateKey, Refusal, Request, Roster, Status, Wishes};
 use crate::action::BoundAction;
+use crate::assessment::Assessment;
 use crate::delegation::Cover;
 use crate::handshake::Accepted;
 use crate::policy::{Decision, Policy, Verdict};
@@ -108,6 +109,11 @@ impl Request {
         )
     }
 
+    /// What trust, the chain and the consequence said when its terms were set.
+    pub fn assessment(&self) -> Option<&Assessment> {
+        self.terms.assessment.as_deref()
+    }
+
     /// The earlier runs that its approvers are told of.
     pub fn doubts(&self) -> impl Iterator<Item = &RequestId> {
         self.terms.doubts.iter().map(|doubt| &doubt.request)
@@ -135,12 +141,13 @@ impl Request {
         self.drop_revoked(situation.roster);
         let terms = match self.assess(situation) {
             (terms, None) => terms,
-            (_, Some(Obstacle::ForNow(refusal))) => return Err(refusal),
+            (terms, Some(Obstacle::ForNow(refusal))) => return Err(self.note_hold(refusal, &terms)),
             (_, Some(Obstacle::Final(refusal))) => {
                 self.end(refusal, situation.now, None);
                 return Ok(());
             }
         };
+        self.terms.held = None;
         let deadline = situation.verdict.map(|verdict| self.action.requested_at + verdict.expires);
         let wished = self.wishes.life.map(|life| self.action.requested_at + life);
         if let Some(sooner) =
@@ -184,6 +191,32 @@ impl Request {
         }
     }
 
+    /// Logs that trust holds it back, the first time that it does.
+    fn note_hold(&mut self, refusal: Refusal, terms: &Terms) -> Refusal {
+        let is_news = self.terms.held.as_ref().is_none_or(|held| held.code != refusal.code);
+        if let Some(found) = terms
+            .assessment
+            .as_ref()
+            .filter(|_| is_news && matches!(refusal.code, Code::StepUp | Code::Throttled))
+        {
+            self.record(
+                "held",
+                found
+                    .to_json()
+                    .with("code", refusal.code.to_string())
+                    .with("reason", &refusal.reason),
+            );
+            self.terms.held = Some(refusal.clone());
+        }
+        refusal
+    }
+
+    /// People may sign meanwhile, but no signature stands in for an attestation or for time.
+    fn require_trust(&self, terms: &Terms) -> Result<(), Refusal> {
+        let hold = terms.assessment.as_ref().and_then(|found| found.hold());
+        hold.filter(|_| terms.are_met_by(&self.approvals)).map_or(Ok(()), Err)
+    }
+
     fn link_if_needed(&mut self, key: &GateKey) {
         if !self.terms.requirements.is_empty() {
             self.link = Some(key.link(self.id()));
@@ -204,12 +237,15 @@ impl Request {
             Ok(verdict) => {
                 terms.policy_hash = Some(verdict.policy_hash);
                 terms.findings.clone_from(&verdict.findings);
+                terms.assessment = verdict.assessment.clone().map(Box::new);
                 self.denial(verdict).or_else(|| {
                     let weighed = self.weigh_history(verdict, situation, &mut terms);
                     weighed
                         .and_then(|()| {
                             self.weigh_delegation(verdict, situation, &mut terms);
-                            self.require_handshake(verdict, situation).map_err(Obstacle::ForNow)
+                            self.require_handshake(verdict, situation)
+                                .and_then(|()| self.require_trust(&terms))
+                                .map_err(Obstacle::ForNow)
                         })
                         .err()
                 })

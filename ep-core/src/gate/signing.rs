@@ -218,6 +218,7 @@ impl RequestView {
             requirements: self.requirements.clone(),
             doubts: self.doubts.clone(),
             exceeds_delegation: self.exceeds_delegation,
+            assessment: self.assessment.clone(),
             ..Terms::default()
         };
         let shared = shared_context(&terms, self.action_hash, self.expires_at, &self.agent);

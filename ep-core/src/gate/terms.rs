@@ -3,7 +3,8 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::signing::Approval;
-use super::{Roster, Status};
+use super::{Refusal, Roster, Status};
+use crate::assessment::Assessment;
 use crate::json::Object;
 use crate::policy::{Finding, Requirement};
 use crate::{AgentName, DelegationId, Digest, Json, RequestId, object};
@@ -31,6 +32,11 @@ pub(super) struct Terms {
     /// Why delegations that might have covered it do not.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) misses: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) assessment: Option<Box<Assessment>>,
+    /// What last kept it from being consumed, though nobody else had to sign.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) held: Option<Refusal>,
 }
 
 fn is_met(requirement: &Requirement, approvals: &[Approval]) -> bool {
@@ -92,10 +98,14 @@ impl Terms {
         people(self) == people(other)
     }
 
-    /// Whether those who sign under these terms are told of every doubt that `other` raises, and
-    /// that the action is outside its delegation if `other` finds so.
+    /// Whether those who sign under these terms are told of every doubt that `other` raises, that
+    /// the action is outside its delegation if `other` finds so, and of a consequence as large.
     pub(super) fn tell_of_all_in(&self, other: &Self) -> bool {
         self.exceeds_delegation >= other.exceeds_delegation
+            && other
+                .assessment
+                .as_ref()
+                .is_none_or(|found| found.is_no_worse_than(self.assessment.as_deref()))
             && other
                 .doubts
                 .iter()
@@ -110,7 +120,7 @@ impl Terms {
             "required_approvals": Self::people_needed(&self.requirements),
             "rules": Json::from_iter(matching.map(|finding| &finding.rule)),
         };
-        terms
+        (self.assessment.iter().fold(terms, |terms, found| terms.with_all(&found.to_json())))
             .with_some("policy_hash", self.policy_hash.as_ref())
             .with_some("outside_delegation", self.exceeds_delegation.then_some(true))
     }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::request::State;
 use super::{Code, Doubt, GateKey, Refusal, Remark, Request, Roster, Status};
 use crate::action::{Action, BoundAction, Command, Parameters};
+use crate::assessment::Assessment;
 use crate::keys::{KeyClass, Secret};
 use crate::policy::{Finding, Requirement};
 use crate::visible::Quoted;
@@ -57,6 +58,12 @@ pub struct RequestView {
     /// It is outside the delegation that it names, and so is signed as an exception.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub exceeds_delegation: bool,
+    /// What trust, the chain and the consequence say of it, if the gate has a `.ttp` file or a map.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub assessment: Option<Box<Assessment>>,
+    /// What last kept it from running, though it needs no more signatures.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub held: Option<Refusal>,
     /// The page on which people decide, if any were needed.
     pub url: Option<String>,
     /// It is pending, and too few of those who may sign are enrolled.
@@ -123,6 +130,8 @@ impl Request {
             delegation: self.terms.delegation.clone(),
             outside_delegations: self.terms.misses.clone(),
             exceeds_delegation: self.terms.exceeds_delegation,
+            assessment: self.terms.assessment.clone(),
+            held: self.terms.held.clone().filter(|_| matches!(self.state, State::Open)),
             url,
             needs_enrolment: status == Status::Pending
                 && !self.terms.can_be_met(roster, &self.action.agent),
@@ -193,6 +202,8 @@ impl RequestView {
             delegation: None,
             outside_delegations: Vec::new(),
             exceeds_delegation: false,
+            assessment: None,
+            held: None,
             url: None,
             needs_enrolment: false,
             refusal: None,
@@ -245,6 +256,7 @@ impl RequestView {
         let id = &self.id;
         match self.status {
             Status::Pending => format!("It needs a signature: `ep approve {id}` asks for one."),
+            Status::Approved if let Some(held) = &self.held => format!("It needs no more signatures, but cannot run yet: {}.", held.reason),
             Status::Approved => "It will run once, as soon as the agent asks again. Until then you can still reject it.".to_owned(),
             Status::Running => "It is running now.".to_owned(),
             Status::Succeeded => format!("It ran once. `ep receipt {id}` prints the proof."),

@@ -96,7 +96,7 @@ impl PublicKey {
         BASE64_STANDARD.decode(text).ok()?.as_slice().try_into().ok().map(Self::Ed25519)
     }
 
-    fn spki(&self) -> Vec<u8> {
+    pub(crate) fn spki(&self) -> Vec<u8> {
         match self {
             Self::Ed25519(key) => [ED25519_SPKI_PREFIX, key.as_bytes()].concat(),
             Self::P256(key) => [P256_SPKI_PREFIX, key.to_sec1_point(false).as_bytes()].concat(),

@@ -10,18 +10,19 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::counterparty::require_known_words;
-use super::{Decision, Expression, Fallback, Pattern, Requirement, Rule};
+use super::{Decision, Expression, Fallback, Pattern, Policy, Requirement, Rule};
 use crate::action::SecretPath;
 use crate::error::line_and_column;
 use crate::handshake::{Directory, HandshakePolicy, Issuer};
+use crate::keys::PublicKey;
 use crate::visible::{Escaped, Quoted};
-use crate::{ApproverId, InputError};
+use crate::{ApproverId, Digest, InputError, Json};
 
 const QUORUMS: RangeInclusive<usize> = 1..=32;
 const EXPIRIES: RangeInclusive<Duration> = Duration::from_secs(1)..=Duration::from_hours(30 * 24);
 const MAX_RULES: usize = 2000;
 
-pub(super) fn read(text: &str) -> Result<(Vec<Rule>, Fallback, Directory), InputError> {
+pub(super) fn read(text: &str) -> Result<Policy, InputError> {
     let file: File = toml::from_str(text).map_err(|error| {
         InputError::at(
             text,
@@ -44,7 +45,15 @@ pub(super) fn read(text: &str) -> Result<(Vec<Rule>, Fallback, Directory), Input
         file.default.map(|table| reader.fallback(table)).transpose()?.unwrap_or_default();
     let rules = file.rule.into_iter().map(|table| reader.rule(table, &fallback));
     let rules = rules.collect::<Result<_, _>>()?;
-    Ok((rules, fallback, reader.handshakes))
+    let (hash, attesters) = (Digest::of_json(&Json::from(text)), file.attesters);
+    Ok(Policy {
+        text: text.to_owned(),
+        hash,
+        rules,
+        fallback,
+        handshakes: reader.handshakes,
+        attesters,
+    })
 }
 
 #[derive(Deserialize)]
@@ -59,6 +68,8 @@ struct File {
     issuers: BTreeMap<String, Issuer>,
     #[serde(default)]
     handshakes: BTreeMap<String, Spanned<HandshakePolicy>>,
+    #[serde(default)]
+    attesters: BTreeMap<String, PublicKey>,
 }
 
 #[derive(Deserialize)]

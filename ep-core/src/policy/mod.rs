@@ -8,6 +8,7 @@ mod grants;
 mod reads;
 mod verdict;
 
+use std::collections::BTreeMap;
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -18,6 +19,7 @@ pub use verdict::{Decision, Finding, Requirement, Verdict};
 use self::expression::{Expression, Scope};
 use crate::action::{BoundAction, SecretPath};
 use crate::handshake::Directory;
+use crate::keys::PublicKey;
 use crate::visible::Quoted;
 use crate::{ActionName, Digest, InputError, Json};
 
@@ -32,6 +34,7 @@ pub struct Policy {
     rules: Vec<Rule>,
     fallback: Fallback,
     handshakes: Directory,
+    attesters: BTreeMap<String, PublicKey>,
 }
 
 impl Policy {
@@ -43,14 +46,7 @@ impl Policy {
         if text.len() > MAX_BYTES {
             return Err(InputError::new(format!("a policy is at most {MAX_BYTES} bytes")));
         }
-        let (rules, fallback, handshakes) = file::read(text)?;
-        Ok(Self {
-            text: text.to_owned(),
-            hash: Digest::of_json(&Json::from(text)),
-            rules,
-            fallback,
-            handshakes,
-        })
+        file::read(text)
     }
 
     /// The text that it was read from.
@@ -71,6 +67,11 @@ impl Policy {
     /// Its handshake policies, and the issuers that it registers.
     pub fn handshakes(&self) -> &Directory {
         &self.handshakes
+    }
+
+    /// The key of an issuer whose attestations of trust count.
+    pub fn attester(&self, issuer: &str) -> Option<&PublicKey> {
+        self.attesters.get(issuer)
     }
 
     /// Who signs where no rule names anyone, asked for by `rule`.
@@ -114,6 +115,7 @@ impl Policy {
                     .all(|(rule, finding)| rule.repeatable && finding.problem.is_none()),
             once: Vec::new(),
             is_personal: false,
+            assessment: None,
             handshakes: matching.iter().filter_map(|(rule, _)| rule.handshake.clone()).collect(),
         };
         if action.name.is_administration() {
@@ -159,6 +161,7 @@ impl Default for Policy {
             rules: Vec::new(),
             fallback: Fallback::default(),
             handshakes: Directory::default(),
+            attesters: BTreeMap::new(),
         }
     }
 }

@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::assessment::Assessment;
 use crate::keys::KeyClass;
+use crate::trust::RuntimeDecision;
 use crate::visible::Quoted;
 use crate::{ApproverId, Digest};
 
@@ -32,9 +34,28 @@ pub struct Verdict {
     pub is_personal: bool,
     /// The policies under which it needs an accepted handshake.
     pub handshakes: Vec<String>,
+    /// What trust, the chain and the consequence say, if the gate has a `.ttp` file or a map.
+    pub assessment: Option<Assessment>,
 }
 
 impl Verdict {
+    /// Adds what `assessment` asks for. It takes nothing away.
+    pub fn add(&mut self, assessment: Assessment) {
+        const RULE: &str = "trust and consequence";
+        if let problem @ Some(_) = assessment.reasons_for(RuntimeDecision::Deny) {
+            self.findings.push(Finding {
+                rule: RULE.to_owned(),
+                decision: Decision::Deny,
+                matches: true,
+                problem,
+            });
+            (self.decision, self.requirements) = (Decision::Deny, Vec::new());
+        } else if let problem @ Some(_) = assessment.reasons_for(RuntimeDecision::Escalate) {
+            self.need_a_person(self.overseers.for_rule(RULE), problem);
+        }
+        self.assessment = Some(assessment);
+    }
+
     /// No rule matched, so `[default]` decides.
     pub(super) fn fall_back(&mut self) {
         let rule = self.overseers.rule.clone();

@@ -5,13 +5,14 @@ use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use ep_client::{Client, Error, InputError};
+use ep_core::consequence::{Annotations, classify, draft};
 use ep_core::visible::Escaped;
 use ep_core::{Json, object};
 
 use super::catalogue::Catalogue;
 use super::exchanges::Exchanges;
 use super::link::Link;
-use super::{ServerName, Target, listing, reads};
+use super::{ServerName, Target, listing};
 use crate::message::{Message, notification};
 
 /// A launcher may first have to download the server.
@@ -20,13 +21,8 @@ const ANSWERS_WITHIN: Duration = Duration::from_mins(2);
 /// Lists the tools of `target`, and gives a policy for them as commented TOML. The gate keeps their
 /// definitions, so that what is reviewed is what later runs.
 pub fn draft(ep: Client, name: ServerName, target: Target) -> Result<String, Error> {
-    let catalogue = Arc::new(Catalogue::new(name.clone(), ep));
-    let exchanges = Exchanges::new(None, Arc::clone(&catalogue), mpsc::channel().0);
-    let link = target.open(Arc::clone(&exchanges))?;
-    exchanges.replies_on.get_or_init(|| Arc::downgrade(&link));
-    let tools = list(&exchanges, &*link);
-    link.close();
-    let tools = tools?;
+    let (tools, catalogue) =
+        (list_within(target, ANSWERS_WITHIN)?, Catalogue::new(name.clone(), ep));
     if tools.is_empty() {
         return Err(InputError::new("the server lists no tools").into());
     }
@@ -40,21 +36,33 @@ pub fn draft(ep: Client, name: ServerName, target: Target) -> Result<String, Err
             _ if changed.iter().any(|each| each == called) => {
                 Some("It has changed since it was first seen")
             }
-            _ => reads::doubt_about(tool),
+            _ => None,
         };
         rules.insert(called, rule(&name, tool, doubt));
     }
-    let heading = format!(
-        "# A draft for `ep proxy --name {name}`. Read every rule: names and schemas were all there was to go by.\n\
-         # An allowed tool needs nobody, whatever its arguments. `when` can narrow that.\n\
-         # A tool with no rule falls to [default], which asks a person unless it says otherwise.\n"
-    );
-    Ok(heading + &String::from_iter(rules.into_values()))
+    Ok(format!(
+        "# A draft for `ep proxy --name {name}`.\n{}{}",
+        draft::PREAMBLE,
+        String::from_iter(rules.into_values())
+    ))
+}
+
+/// Greets `target`, lists its tools and leaves, within ten seconds. Nothing else is sent, and no gate is opened.
+pub fn list_tools(target: Target) -> Result<Vec<Json>, Error> {
+    list_within(target, Duration::from_secs(10))
+}
+
+fn list_within(target: Target, patience: Duration) -> Result<Vec<Json>, Error> {
+    let exchanges = Exchanges::new(None, mpsc::channel().0);
+    let link = target.open(Arc::clone(&exchanges))?;
+    exchanges.replies_on.get_or_init(|| Arc::downgrade(&link));
+    let tools = list(&exchanges, &*link, Instant::now() + patience);
+    link.close();
+    tools
 }
 
 /// A server that refuses `initialize` is asked as revision 2026-07-28 would.
-fn list(exchanges: &Exchanges, link: &dyn Link) -> Result<Vec<Json>, Error> {
-    let deadline = Instant::now() + ANSWERS_WITHIN;
+fn list(exchanges: &Exchanges, link: &dyn Link, deadline: Instant) -> Result<Vec<Json>, Error> {
     let us = object! { "name": "ep", "version": env!("CARGO_PKG_VERSION") };
     let hello = object! { "capabilities": object! {}, "clientInfo": us.clone(), "protocolVersion": "2025-11-25" };
     let meta = exchanges.ask(link, "initialize", &hello, deadline).is_err().then(|| {
@@ -80,12 +88,7 @@ fn rule(server: &ServerName, tool: &Json, doubt: Option<&str>) -> String {
         return format!("\n# No rule can name the tool {:.100}\n", Escaped(called).to_string());
     };
     let description = Escaped(description.unwrap_or("nothing").trim()).to_string();
-    let (why, decision) = match doubt {
-        Some(why) => (why, "\"signoff\""),
-        None => ("Its name says that it only reads", "\"allow\"\nrepeatable = true"),
-    };
-    let action = Json::from(action.as_str());
-    format!(
-        "\n# The server says: {description:.2000}\n# {why}.\n[[rule]]\naction = {action}\ndecision = {decision}\n"
-    )
+    let annotations = Annotations::of_tool(&serde_json::json!(tool));
+    let rule = draft::rule(&action, &classify(action.as_str(), &annotations), &annotations, doubt);
+    format!("\n# The server says: {description:.2000}\n{rule}")
 }

@@ -30,13 +30,15 @@ const GRACE_AT_FIRST: Duration = Duration::from_secs(30);
 pub(super) struct Exchanges {
     /// Absent if only we are asking.
     downstream: Option<Arc<Downstream>>,
-    catalogue: Arc<Catalogue>,
+    catalogue: Option<Arc<Catalogue>>,
     state: Mutex<State>,
     is_settled: Condvar,
     serial: AtomicU64,
     has_spoken: AtomicBool,
     /// Whether it has printed words that were no answer, so that more of them raise no doubt.
     is_chatty: AtomicBool,
+    /// Whether its stray lines are kept out of the log.
+    pub(super) is_discreet: AtomicBool,
     /// With no client, the server's own requests are answered on this.
     pub(super) replies_on: OnceLock<Weak<dyn Link>>,
     end: mpsc::Sender<Result<(), String>>,
@@ -84,11 +86,12 @@ struct Envelope<'a> {
 
 impl Exchanges {
     pub(super) fn new(
-        downstream: Option<Arc<Downstream>>,
-        catalogue: Arc<Catalogue>,
+        proxied: Option<(Arc<Downstream>, Arc<Catalogue>)>,
         end: mpsc::Sender<Result<(), String>>,
     ) -> Arc<Self> {
-        let (state, is_settled, serial, has_spoken, is_chatty, replies_on) = Default::default();
+        let (downstream, catalogue) = proxied.unzip();
+        let (state, is_settled, serial, has_spoken, is_chatty, is_discreet, replies_on) =
+            Default::default();
         Arc::new(Self {
             downstream,
             catalogue,
@@ -97,6 +100,7 @@ impl Exchanges {
             serial,
             has_spoken,
             is_chatty,
+            is_discreet,
             replies_on,
             end,
         })
@@ -141,9 +145,8 @@ impl Exchanges {
         self.settle(id, drop).is_some()
     }
 
-    /// Something that the server said may have been lost.
-    pub(super) fn note_a_gap(&self) {
-        self.catalogue.outdate();
+    pub(super) fn outdate_the_tools(&self) {
+        self.catalogue.iter().for_each(|catalogue| catalogue.outdate());
     }
 
     pub(super) fn is_open(&self, id: &Id) -> bool {
@@ -179,7 +182,7 @@ impl Exchanges {
             (Some(method), Some(id)) if self.downstream.is_none() => self.reply(&method, &id),
             (Some(method), _) => {
                 if method == "notifications/tools/list_changed" {
-                    self.catalogue.outdate();
+                    self.outdate_the_tools();
                 }
                 self.pass_on(&text);
             }
@@ -242,7 +245,9 @@ impl Exchanges {
                 runs.hear_of_task(task, is_its_result, result)
             }
             Purpose::Listing => match result.map(|result| Page::parse(result.get())?.tools()) {
-                Some(Ok(tools)) => self.catalogue.note(&tools),
+                Some(Ok(tools)) => {
+                    self.catalogue.iter().for_each(|catalogue| catalogue.note(&tools))
+                }
                 Some(Err(error)) => {
                     let problem = format!("the server's list of tools cannot be checked: {error}");
                     let id = id_in(text.as_bytes()).map(|(id, _)| id);
@@ -257,10 +262,12 @@ impl Exchanges {
 
     fn doubt(self: &Arc<Self>, bytes: &[u8], problem: &str) {
         let problem = format!("the server sent a line that {problem}");
-        tell(format_args!(
-            "{problem}: {}",
-            String::from_utf8_lossy(bytes.get(..80).unwrap_or(bytes)).trim()
-        ));
+        if !self.is_discreet.load(Ordering::Relaxed) {
+            tell(format_args!(
+                "{problem}: {}",
+                String::from_utf8_lossy(bytes.get(..80).unwrap_or(bytes)).trim()
+            ));
+        }
         if let Some((id, false)) = id_in(bytes) {
             return self.fail(&id, &problem, Outcome::Unknown);
         }

@@ -9,7 +9,6 @@ mod draft;
 mod exchanges;
 mod link;
 mod listing;
-mod reads;
 mod runs;
 
 use std::fmt::{self, Display};
@@ -21,7 +20,7 @@ use std::time::Duration;
 use ep_client::{Client, InputError};
 use ep_core::ActionName;
 
-pub use self::draft::draft;
+pub use self::draft::{draft, list_tools};
 pub use self::link::Target;
 
 use self::catalogue::Catalogue;
@@ -61,7 +60,7 @@ pub fn run(
     let (downstream, (end, ended)) = (Arc::<Downstream>::default(), mpsc::channel());
     let (catalogue, runs) = (Arc::new(Catalogue::new(name, ep.clone())), Arc::new(Runs::new(&ep)));
     let exchanges =
-        Exchanges::new(Some(Arc::clone(&downstream)), Arc::clone(&catalogue), end.clone());
+        Exchanges::new(Some((Arc::clone(&downstream), Arc::clone(&catalogue))), end.clone());
     let link = target.open(Arc::clone(&exchanges))?;
     let proxy =
         Arc::new(Proxy { ep, downstream, exchanges, link, catalogue, runs, longest_wait, end });

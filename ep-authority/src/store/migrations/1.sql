@@ -212,3 +212,32 @@ CREATE TABLE tools (
     definition TEXT NOT NULL
 );
 CREATE INDEX tools_by_action ON tools (action, seq);
+
+-- `seq` is the entry that holds the attestation.
+CREATE TABLE attestations (
+    seq ROW_NUMBER PRIMARY KEY,
+    issuer TEXT NOT NULL,
+    reference TEXT NOT NULL,
+    agent TEXT NOT NULL,
+    issued_at BIGINT NOT NULL,
+    revoked_at BIGINT,
+    record TEXT NOT NULL,
+    UNIQUE (issuer, reference)
+);
+CREATE INDEX attestations_by_agent ON attestations (agent, issued_at, seq) WHERE revoked_at IS NULL;
+
+-- The latest runs that counted against a rate. `pace` is the hash of an agent and an action.
+CREATE TABLE paces (
+    pace BYTES NOT NULL,
+    serial BIGINT NOT NULL,
+    at BIGINT NOT NULL,
+    PRIMARY KEY (pace, serial)
+) CLUSTERED;
+
+-- `seq` is the entry that holds the event.
+CREATE TABLE observations (
+    seq ROW_NUMBER PRIMARY KEY,
+    run TEXT NOT NULL,
+    agent TEXT NOT NULL
+);
+CREATE INDEX observations_by_run ON observations (run, seq);

@@ -25,18 +25,25 @@ pub(super) struct Child {
     exchanges: Arc<Exchanges>,
 }
 
+pub(super) fn command(argv: &[OsString]) -> Result<Command, InputError> {
+    let (program, args) =
+        argv.split_first().ok_or_else(|| InputError::new("no command was given"))?;
+    let mut command = Command::new(program);
+    for name in WITHHELD {
+        command.env_remove(name);
+    }
+    command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped());
+    group::make(&mut command);
+    Ok(command)
+}
+
 impl Child {
-    pub(super) fn start(argv: &[OsString], exchanges: Arc<Exchanges>) -> Result<Self, InputError> {
-        let (program, args) =
-            argv.split_first().ok_or_else(|| InputError::new("no command was given"))?;
-        let mut command = Command::new(program);
-        for name in WITHHELD {
-            command.env_remove(name);
-        }
-        group::make(&mut command);
-        let started = command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
-        let mut process = started.map_err(|error| {
-            InputError::new(format!("cannot start {}: {error}", program.display()))
+    pub(super) fn start(
+        mut command: Command,
+        exchanges: Arc<Exchanges>,
+    ) -> Result<Self, InputError> {
+        let mut process = command.spawn().map_err(|error| {
+            InputError::new(format!("cannot start {}: {error}", command.get_program().display()))
         })?;
         let (output, listener) = (process.stdout.take(), Arc::clone(&exchanges));
         std::thread::spawn(move || {

@@ -200,7 +200,8 @@ impl Endpoint {
                 Some(response) if !response.status().is_server_error() => return,
                 _ => None,
             };
-            self.exchanges.note_a_gap();
+            // Word of a change may have been lost.
+            self.exchanges.outdate_the_tools();
             bookmark = match next {
                 Some(next) => Bookmark { event: next.event.or(bookmark.event), ..next },
                 None => {

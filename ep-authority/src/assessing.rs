@@ -1,0 +1,106 @@
+//! Loading the `.ttp` file, the map and the attestations that a decision needs. With neither file
+//! in force, nothing here reads the store.
+
+use std::sync::Arc;
+
+use ep_core::assessment::{Assessment, Grounds, actors_in};
+use ep_core::consequence::{Footings, Inquiry, Map};
+use ep_core::delegation::Chain;
+use ep_core::policy::Policy;
+use ep_core::trust::{TrustFile, Vouch, Vouches, agent_of};
+use ep_core::{ActionName, AgentName, Digest, InputError};
+use parking_lot::Mutex;
+
+use crate::Unavailable;
+use crate::store::Applied;
+use crate::work::Work;
+
+/// Each file as it was last read, under its ledger entry's hash of it.
+#[derive(Default)]
+pub(crate) struct Parsed {
+    trust: Kept<TrustFile>,
+    map: Kept<Map>,
+}
+
+type Kept<T> = Mutex<Option<(Digest, Arc<T>)>>;
+
+impl Work<'_> {
+    pub(crate) fn has_grounds(&self) -> bool {
+        self.settings.trust.is_some() || self.settings.map.is_some()
+    }
+
+    pub(crate) fn trust_file(&mut self) -> Result<Option<Arc<TrustFile>>, Unavailable> {
+        self.applied(self.settings.trust.clone(), &self.shared.parsed.trust, |text| {
+            Ok(TrustFile::parse(text)?)
+        })
+    }
+
+    pub(crate) fn map(&mut self) -> Result<Option<Arc<Map>>, Unavailable> {
+        self.applied(self.settings.map.clone(), &self.shared.parsed.map, Map::parse)
+    }
+
+    /// `chain` is the delegation that `agent` acts under.
+    pub(crate) fn assess_action(
+        &mut self,
+        agent: &AgentName,
+        chain: Option<&Chain>,
+        inquiry: &Inquiry<'_>,
+        policy: &Policy,
+    ) -> Result<Assessment, Unavailable> {
+        let (file, map, now, mut vouches) =
+            (self.trust_file()?, self.map()?, self.now, Vouches::new());
+        for actor in actors_in(agent, chain) {
+            let lender = file
+                .as_ref()
+                .and_then(|file| file.lender_to(actor.as_str(), inquiry.action.as_str(), now));
+            let name = lender.unwrap_or(agent_of(actor.as_str()));
+            vouches.insert(name.to_owned(), self.vouches(name, policy)?);
+        }
+        let mapped_at = self.settings.map.as_ref().map_or(now, |map| map.at);
+        let grounds = Grounds {
+            footings: Footings { now, mapped_at, file: file.as_deref(), vouches: &vouches },
+            file_digest: self.settings.trust.as_ref().map(|file| file.hash),
+            map: map.as_deref(),
+        };
+        let mut assessment = grounds.assess(agent, chain, inquiry);
+        assessment.pace(now, |n| self.store.nth_last_run(pace(agent, inquiry.action), n))?;
+        Ok(assessment)
+    }
+
+    /// An attester that has left the policy, or changed its key, takes its word with it.
+    pub(crate) fn vouches(
+        &mut self,
+        agent: &str,
+        policy: &Policy,
+    ) -> Result<Vec<Vouch>, Unavailable> {
+        let mut vouches = self.store.vouches(agent)?;
+        vouches.retain(|vouch| {
+            policy.attester(&vouch.issuer).is_some_and(|key| key.id() == vouch.key_id)
+        });
+        Ok(vouches)
+    }
+
+    fn applied<T>(
+        &mut self,
+        applied: Option<Applied>,
+        kept: &Kept<T>,
+        parse: fn(&str) -> Result<T, InputError>,
+    ) -> Result<Option<Arc<T>>, Unavailable> {
+        let Some(Applied { hash, entry, .. }) = applied else { return Ok(None) };
+        if let Some((_, parsed)) = kept.lock().as_ref().filter(|(known, _)| *known == hash) {
+            return Ok(Some(Arc::clone(parsed)));
+        }
+        let content = self.ledger().content(entry)?;
+        let text = content.as_ref().and_then(|entry| entry.get("text").as_str());
+        let text =
+            text.ok_or_else(|| Unavailable::corrupt(format!("entry {entry} has no text")))?;
+        let parsed = Arc::new(parse(text).map_err(Unavailable::corrupt)?);
+        *kept.lock() = Some((hash, Arc::clone(&parsed)));
+        Ok(Some(parsed))
+    }
+}
+
+/// What one agent's runs of one action are counted under.
+pub(crate) fn pace(agent: &AgentName, action: &ActionName) -> Digest {
+    Digest::of(format!("{}\n{action}", agent_of(agent.as_str())))
+}

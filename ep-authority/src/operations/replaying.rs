@@ -1,0 +1,111 @@
+//! Recording what frameworks report, and reading a run back.
+
+use std::collections::BTreeSet;
+
+use ep_core::api::{Count, GetReplay, Observe, Permission};
+use ep_core::consequence::{Annotations, Inquiry, classify};
+use ep_core::json::Exact;
+use ep_core::replay::{EventKind, Observation, Replay};
+use ep_core::{InputError, Json, RequestId, object};
+
+use super::reading::MAX_HISTORY;
+use crate::caller::Permitted;
+use crate::work::{Work, no_such_request};
+use crate::{Error, Perform, Unavailable};
+
+const MAX_REQUESTS_BESIDE: usize = 100;
+
+impl Perform for Observe {
+    fn perform(self, caller: &Permitted<'_>) -> Result<Count, Error> {
+        if self.events.len() > Self::MAX_EVENTS {
+            return Err(
+                InputError::new(format!("events: at most {} at a time", Self::MAX_EVENTS)).into()
+            );
+        }
+        let adapt = |(place, Exact(event)): (usize, &Exact)| {
+            self.framework
+                .adapt(event)
+                .map_err(|error| error.within(format_args!("events[{place}]")))
+        };
+        let observed = self.events.iter().enumerate().map(adapt).collect::<Result<Vec<_>, _>>()?;
+        caller.write(|work| {
+            let (agent, mut count) = (caller.agent()?, 0);
+            if let Ok(id) = self.run.as_str().parse() {
+                caller.own(work, &id)?;
+            }
+            for observation in observed.into_iter().flatten() {
+                let consequence = work.consequence_of(&observation)?;
+                for Observation { event, subject, detail } in [observation].into_iter().chain(consequence) {
+                    let details = object! { "agent": agent, "detail": detail, "event": event.to_string(), "framework": self.framework.to_string(), "run": &self.run, "subject": subject };
+                    let entry = work.record(Observation::KIND, details)?;
+                    work.store.add_observation(entry, &self.run, agent)?;
+                    count += 1;
+                }
+            }
+            Ok(Count { count })
+        })
+    }
+}
+
+impl Perform for GetReplay {
+    fn perform(self, caller: &Permitted<'_>) -> Result<Replay, Error> {
+        caller.write(|work| {
+            let run = match &self.run {
+                Some(run) => run.to_string(),
+                None => work.store.newest_request()?.ok_or_else(no_such_request)?.to_string(),
+            };
+            let mut observed = work.store.observed_in(&run, Replay::MAX_ENTRIES)?;
+            observed.retain(|(_, agent)| {
+                caller.holds(Permission::Audit) || caller.agent().is_ok_and(|own| own == agent)
+            });
+            let mut requests = Vec::from_iter(run.parse::<RequestId>());
+            if requests.is_empty() {
+                let ((first, agent), (last, _)) =
+                    observed.first().zip(observed.last()).ok_or_else(no_such_request)?;
+                requests =
+                    work.store.requests_between(agent, (*first, *last), MAX_REQUESTS_BESIDE)?;
+            }
+
+            let mut places = BTreeSet::from_iter(observed.iter().map(|(seq, _)| *seq));
+            for id in requests {
+                let request = caller.own_or(Permission::Audit, work, &id)?;
+                places.extend(
+                    work.history(&request, MAX_HISTORY)?
+                        .iter()
+                        .filter_map(|entry| entry.get("seq").as_u64()),
+                );
+            }
+            let entries = places
+                .into_iter()
+                .map(|seq| work.ledger().proven_content(seq))
+                .collect::<Result<Vec<_>, _>>()?;
+            Ok(Replay::of(&run, &Vec::<Json>::from_iter(entries.into_iter().flatten())))
+        })
+    }
+}
+
+impl Work<'_> {
+    fn consequence_of(
+        &mut self,
+        proposed: &Observation,
+    ) -> Result<Option<Observation>, Unavailable> {
+        let Some(action) =
+            proposed.subject.parse().ok().filter(|_| proposed.event == EventKind::ActionProposed)
+        else {
+            return Ok(None);
+        };
+        let (class, severity) = match self.map()?.map(|map| map.preview(&Inquiry::of(&action))) {
+            Some(preview) => (preview.consequence, preview.severity),
+            None => {
+                let found = classify(action.as_str(), &Annotations::default());
+                (found.consequence, found.severity)
+            }
+        };
+        let detail = object! { "class": class.to_string(), "severity": severity.to_string() };
+        Ok(Some(Observation {
+            event: EventKind::ConsequenceDetected,
+            subject: proposed.subject.clone(),
+            detail,
+        }))
+    }
+}

@@ -1,0 +1,234 @@
+//! Applying a `.ttp` file and a map; attestations; exports.
+
+use ep_core::api::{
+    AgentTrust, ApplyGrounds, AssessedAction, Done, ExportAuthority, ExportExecutionReceipt,
+    GetExportKey, GetTrust, Permission, Problem, RemoveGrounds, RevokeAttestation,
+    SubmitAttestation,
+};
+use ep_core::consequence::{Inquiry, Map};
+use ep_core::gate::Code;
+use ep_core::json::Exact;
+use ep_core::keys::SigningKey;
+use ep_core::registry::forbidden;
+use ep_core::trust::{Attestation, Expected, TrustFile, Vouch, agent_of, sealed};
+use ep_core::{Digest, InputError, object};
+
+use crate::caller::Permitted;
+use crate::store::{Applied, Lookup};
+use crate::work::Work;
+use crate::{Error, Perform, Unavailable};
+
+const MAX_ACTIONS_SHOWN: usize = 50;
+
+impl Perform for ApplyGrounds {
+    fn perform(self, caller: &Permitted<'_>) -> Result<Done, Error> {
+        let file = self
+            .trust
+            .as_deref()
+            .map(TrustFile::parse)
+            .transpose()
+            .map_err(|error| InputError::from(error).within("trust"))?;
+        let map =
+            self.map.as_deref().map(Map::parse).transpose().map_err(|error| error.within("map"))?;
+        let has_probes = map.as_ref().is_some_and(Map::has_probes);
+        let problem = match &map {
+            None if file.is_none() => Some("trust: give it, a map, or both"),
+            Some(map) if map.is_example() => Some("map: it is a made-up example"),
+            Some(map) if map.trust_file().is_some() && file.is_none() => {
+                Some("trust: the map names a .ttp file, so give its text too")
+            }
+            _ if has_probes && caller.key().is_some() => Some(
+                "map: its probes would run commands on the server, so apply it there, with no API key",
+            ),
+            _ if has_probes && self.folder.is_none() => Some("folder: the map's probes need one"),
+            _ => None,
+        };
+        problem.map_or(Ok(()), |problem| Err(InputError::new(problem)))?;
+        caller.write(|work| {
+            let trust =
+                work.record_file("trust_file", self.trust.as_deref(), work.settings.trust.clone())?;
+            let mut map =
+                work.record_file("map", self.map.as_deref(), work.settings.map.clone())?;
+            if let Some(map) = map.as_mut().filter(|_| self.map.is_some()) {
+                map.folder = self.folder.filter(|_| has_probes);
+            }
+            work.change_settings(|settings| (settings.trust, settings.map) = (trust, map))?;
+            Ok(Done {})
+        })
+    }
+}
+
+impl Perform for RemoveGrounds {
+    fn perform(self, caller: &Permitted<'_>) -> Result<Done, Error> {
+        caller.write(|work| {
+            work.record("grounds_removed", object! { "map": self.map, "trust_file": self.trust })?;
+            work.change_settings(|settings| {
+                settings.trust.take_if(|_| self.trust);
+                settings.map.take_if(|_| self.map);
+            })?;
+            Ok(Done {})
+        })
+    }
+}
+
+impl Perform for SubmitAttestation {
+    fn perform(self, caller: &Permitted<'_>) -> Result<Vouch, Error> {
+        let (Exact(document), refused) = (self.attestation, |status, code, why: String| {
+            Error::from(Problem::new(status, code, why))
+        });
+        let text = Some(document.to_string()).filter(|text| text.len() <= Attestation::MAX_BYTES);
+        let text = text.ok_or_else(|| {
+            InputError::new(format!("attestation: it is at most {} bytes", Attestation::MAX_BYTES))
+        })?;
+        caller.write(|work| {
+            let policy = work.readable_policy()?;
+            let vouch = Attestation::verify(
+                &document,
+                &Expected::default(),
+                |issuer| policy.attester(issuer),
+                work.now,
+            )
+            .map_err(|failures| {
+                let all = Vec::from_iter(failures.iter().map(ToString::to_string)).join("; ");
+                refused(
+                    422,
+                    failures.first().map_or("INVALID_INPUT", |first| first.code),
+                    format!("the attestation is refused: {all}"),
+                )
+            })?;
+            match work.store.vouch(&vouch.issuer, &vouch.reference)? {
+                Some((_, true)) => Err(refused(
+                    422,
+                    "REVOKED_ATTESTATION",
+                    "that attestation was revoked".to_owned(),
+                )),
+                Some((known, _)) if known == vouch => Ok(vouch),
+                Some(_) => Err(refused(
+                    409,
+                    "attestation_conflict",
+                    "its issuer has used that `ref` for another".to_owned(),
+                )),
+                None => {
+                    let entry = work.record(
+                        "attested",
+                        object! { "agent": &vouch.agent, "attestation": text },
+                    )?;
+                    Ok(work.store.add_vouch(entry, &vouch).map(|()| vouch)?)
+                }
+            }
+        })
+    }
+}
+
+impl Perform for RevokeAttestation {
+    fn perform(self, caller: &Permitted<'_>) -> Result<Done, Error> {
+        caller.write(|work| {
+            let found = work.store.vouch(self.issuer.as_str(), self.reference.as_str())?;
+            let (vouch, was_revoked) =
+                found.ok_or_else(|| Code::NotFound.because("there is no such attestation"))?;
+            if !was_revoked {
+                work.record(
+                    "attestation_revoked",
+                    object! { "issuer": &self.issuer, "ref": &self.reference },
+                )?;
+                work.store.revoke_vouch(&vouch, work.now)?;
+            }
+            Ok(Done {})
+        })
+    }
+}
+
+impl Perform for GetTrust {
+    fn perform(self, caller: &Permitted<'_>) -> Result<AgentTrust, Error> {
+        let name = agent_of(self.agent.as_str());
+        if !caller.holds(Permission::Audit) && agent_of(caller.agent()?.as_str()) != name {
+            return Err(forbidden("an agent can read only its own trust").into());
+        }
+        caller.write(|work| {
+            let (policy, file, map) = (work.readable_policy()?, work.trust_file()?, work.map()?);
+            let claimed = file.iter().flat_map(|file| file.scope_of(self.agent.as_str()));
+            let mapped =
+                map.iter().flat_map(|map| map.agent(name)).flat_map(|agent| &agent.authority);
+            let mut actions = Vec::from_iter(
+                claimed.chain(mapped).filter_map(|pattern| pattern.to_string().parse().ok()),
+            );
+            actions.sort();
+            actions.dedup();
+            actions.truncate(MAX_ACTIONS_SHOWN);
+
+            let actions = self
+                .action
+                .clone()
+                .filter(|_| work.has_grounds())
+                .map_or(actions, |action| vec![action]);
+            let assessed = actions.into_iter().map(|action| {
+                let assessment = work.assess_action(&self.agent, None, &Inquiry::of(&action), &policy)?;
+                Ok(AssessedAction { action, assessment })
+            });
+            Ok(AgentTrust {
+                actions: assessed.collect::<Result<_, Unavailable>>()?,
+                attestations: work.vouches(name, &policy)?,
+            })
+        })
+    }
+}
+
+impl Perform for ExportAuthority {
+    fn perform(self, caller: &Permitted<'_>) -> Result<Exact, Error> {
+        caller.write(|work| {
+            caller
+                .own_or(Permission::Audit, work, &self.id)?
+                .export_authority(&work.export_key())
+                .map(Exact)
+        })
+    }
+}
+
+impl Perform for ExportExecutionReceipt {
+    fn perform(self, caller: &Permitted<'_>) -> Result<Exact, Error> {
+        caller.write(|work| {
+            work.load(Lookup::Id(&self.id))?
+                .export_receipt(self.prior, &work.export_key())
+                .map(Exact)
+        })
+    }
+}
+
+impl Perform for GetExportKey {
+    fn perform(self, caller: &Permitted<'_>) -> Result<String, Error> {
+        caller.read(|work| Ok(sealed::pem(&work.export_key().public_key())))
+    }
+}
+
+impl Work<'_> {
+    /// Logs `text` if it is new, and gives what is then in force. The same text keeps its date, so
+    /// that applying a map again does not refresh the scores in it.
+    fn record_file(
+        &mut self,
+        kind: &str,
+        text: Option<&str>,
+        before: Option<Applied>,
+    ) -> Result<Option<Applied>, Unavailable> {
+        let Some(text) = text
+            .filter(|text| before.as_ref().is_none_or(|before| before.hash != Digest::of(text)))
+        else {
+            return Ok(before);
+        };
+        let hash = Digest::of(text);
+        Ok(Some(Applied {
+            hash,
+            entry: self.record(kind, object! { "hash": &hash, "text": text })?,
+            at: self.now,
+            folder: None,
+        }))
+    }
+
+    /// Apart from the other keys, since the bytes that it signs carry no label.
+    fn export_key(&self) -> SigningKey {
+        SigningKey::new(&self.shared.key.secret(&[
+            "signing",
+            "export",
+            &self.settings.signing.salt.bare(),
+        ]))
+    }
+}

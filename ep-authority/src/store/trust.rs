@@ -1,0 +1,124 @@
+//! Attestations, the runs that count against a rate, and observed events.
+
+use ep_core::trust::{Rate, Vouch};
+use ep_core::{AgentName, Digest, RequestId, Timestamp};
+
+use super::{Result, Store, Value};
+
+impl Store<'_> {
+    /// The newest that are not revoked, oldest first.
+    pub(crate) fn vouches(&mut self, agent: &str) -> Result<Vec<Vouch>> {
+        let sql = "SELECT record FROM attestations WHERE agent = ?1 AND revoked_at IS NULL ORDER BY issued_at DESC, seq DESC LIMIT ?2";
+        let mut newest = self.records(sql, &[agent.into(), (Vouch::KEPT_IN_VIEW as u64).into()])?;
+        newest.reverse();
+        Ok(newest)
+    }
+
+    /// With whether it was revoked.
+    pub(crate) fn vouch(&mut self, issuer: &str, reference: &str) -> Result<Option<(Vouch, bool)>> {
+        let sql =
+            "SELECT record, revoked_at FROM attestations WHERE issuer = ?1 AND reference = ?2";
+        self.first(sql, &[issuer.into(), reference.into()])?
+            .map(|row| Ok((row.record(0)?, !row.is_null(1))))
+            .transpose()
+    }
+
+    pub(crate) fn add_vouch(&mut self, entry: u64, vouch: &Vouch) -> Result<()> {
+        let Vouch { issuer, reference, agent, issued_at, .. } = vouch;
+        let columns = [
+            entry.into(),
+            issuer.as_str().into(),
+            reference.as_str().into(),
+            agent.as_str().into(),
+            (*issued_at).into(),
+            Value::record(vouch)?,
+        ];
+        self.execute("INSERT INTO attestations VALUES (?1, ?2, ?3, ?4, ?5, NULL, ?6)", &columns)
+    }
+
+    pub(crate) fn revoke_vouch(&mut self, vouch: &Vouch, now: Timestamp) -> Result<()> {
+        let sql = "UPDATE attestations SET revoked_at = ?3 WHERE issuer = ?1 AND reference = ?2";
+        self.execute(
+            sql,
+            &[vouch.issuer.as_str().into(), vouch.reference.as_str().into(), now.into()],
+        )
+    }
+
+    /// When the `n`th latest run under `pace` began.
+    pub(crate) fn nth_last_run(&mut self, pace: Digest, n: u32) -> Result<Option<Timestamp>> {
+        let Some(serial) = (self.runs_under(pace)? + 1).checked_sub(n.into()) else {
+            return Ok(None);
+        };
+        let row = self.first(
+            "SELECT at FROM paces WHERE pace = ?1 AND serial = ?2",
+            &[pace.into(), serial.into()],
+        )?;
+        row.map(|row| Ok(Timestamp::from_millis(row.count(0)?.cast_signed()))).transpose()
+    }
+
+    /// It forgets the one that no rate can reach back to any more.
+    pub(crate) fn add_run(&mut self, pace: Digest, now: Timestamp) -> Result<()> {
+        let serial = self.runs_under(pace)? + 1;
+        self.execute(
+            "INSERT INTO paces VALUES (?1, ?2, ?3)",
+            &[pace.into(), serial.into(), now.into()],
+        )?;
+        self.execute(
+            "DELETE FROM paces WHERE pace = ?1 AND serial = ?2",
+            &[pace.into(), serial.saturating_sub(Rate::MAX_COUNT.into()).into()],
+        )
+    }
+
+    fn runs_under(&mut self, pace: Digest) -> Result<u64> {
+        self.count(
+            "SELECT serial FROM paces WHERE pace = ?1 ORDER BY serial DESC LIMIT 1",
+            &[pace.into()],
+        )
+    }
+
+    pub(crate) fn add_observation(
+        &mut self,
+        entry: u64,
+        run: &AgentName,
+        agent: &AgentName,
+    ) -> Result<()> {
+        self.execute(
+            "INSERT INTO observations VALUES (?1, ?2, ?3)",
+            &[entry.into(), run.as_str().into(), agent.as_str().into()],
+        )
+    }
+
+    /// The places of the first `limit` entries of `run`, each with who reported it.
+    pub(crate) fn observed_in(
+        &mut self,
+        run: &str,
+        limit: usize,
+    ) -> Result<Vec<(u64, AgentName)>> {
+        let rows = self.query(
+            "SELECT seq, agent FROM observations WHERE run = ?1 ORDER BY seq LIMIT ?2",
+            &[run.into(), (limit as u64).into()],
+        )?;
+        rows.iter().map(|row| Ok((row.count(0)?, row.parsed(1)?))).collect()
+    }
+
+    /// Up to `limit` requests that `agent` opened between two entries.
+    pub(crate) fn requests_between(
+        &mut self,
+        agent: &AgentName,
+        (first, last): (u64, u64),
+        limit: usize,
+    ) -> Result<Vec<RequestId>> {
+        let sql = "SELECT id FROM requests WHERE seq >= ?1 AND seq <= ?2 AND agent || '' = ?3 ORDER BY seq LIMIT ?4";
+        let rows = self.query(
+            sql,
+            &[first.into(), last.into(), agent.as_str().into(), (limit as u64).into()],
+        )?;
+        rows.iter().map(|row| row.parsed(0)).collect()
+    }
+
+    pub(crate) fn newest_request(&mut self) -> Result<Option<RequestId>> {
+        self.first("SELECT id FROM requests ORDER BY seq DESC LIMIT 1", &[])?
+            .map(|row| row.parsed(0))
+            .transpose()
+    }
+}

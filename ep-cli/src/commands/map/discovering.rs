@@ -1,0 +1,239 @@
+//! `init` and `scan`.
+
+use std::io::{IsTerminal as _, Write as _};
+use std::path::{Path, PathBuf};
+
+use ep_core::api::{Address, Confidential};
+use ep_core::consequence::{Footings, History, Inquiry, Map, Severity};
+use ep_core::trust::Vouches;
+use ep_core::visible::Quoted;
+use ep_core::{InputError, Timestamp};
+use ep_mcp::proxy::{self, Target};
+use ep_scan::{Baseline, Discovery, Launch, Options, Purpose, Report, Server};
+use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::{Value, json};
+
+use super::{FILE, Saved};
+use crate::commands::trust::time;
+use crate::output::{Answer, Exit, Failure, Output, tell};
+use crate::{describe, input};
+
+#[derive(clap::Args)]
+pub(crate) struct Init {
+    #[command(flatten)]
+    search: Search,
+    /// Write a made-up map instead, to try the commands on
+    #[arg(long, conflicts_with_all = ["configs", "user", "connect", "tools"])]
+    example: bool,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Scan {
+    #[command(flatten)]
+    search: Search,
+    /// Also write Markdown for a pull request, with a graph. With -, print only that
+    #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "pctr-report.md")]
+    share: Option<PathBuf>,
+    /// Exit with 1 if a finding is this severe: low, medium, high or critical
+    #[arg(long, value_name = "SEVERITY", value_parser = |text: &str| text.to_uppercase().parse::<Severity>())]
+    fail_on: Option<Severity>,
+    /// An earlier `ep map scan --json`. Only what is new or worse is listed, and fails
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// The time at which routes are judged
+    #[arg(long, value_name = "TIME", default_value = "now", value_parser = time)]
+    at: Timestamp,
+}
+
+#[derive(clap::Args)]
+struct Search {
+    /// The project
+    #[arg(default_value = ".")]
+    folder: PathBuf,
+    /// Also read this MCP configuration. May be repeated
+    #[arg(long = "config", value_name = "FILE")]
+    configs: Vec<PathBuf>,
+    /// Also read the MCP configurations in your home folder
+    #[arg(long)]
+    user: bool,
+    /// Start or call this configured MCP server, to list its tools. May be repeated
+    #[arg(long, value_name = "SERVER")]
+    connect: Vec<String>,
+    /// Take a server's tools from a saved tools/list. May be repeated
+    #[arg(long, value_name = "SERVER=FILE", value_parser = listing)]
+    tools: Vec<(String, PathBuf)>,
+}
+
+pub(super) fn init(args: &Init, out: Output) -> Answer {
+    let (path, declared) = (args.search.folder.join(FILE), args.search.declared()?);
+    let found = if args.example { Discovery::default() } else { args.search.run()? };
+    let text = match &declared {
+        Some(saved) if args.example || saved.map.is_example() => {
+            return Err(Failure::usage(format_args!(
+                "{}: it exists, and an example is never mixed with a real map. Remove it first",
+                path.display()
+            )));
+        }
+        None if args.example => ep_scan::example().to_owned(),
+        None if found.is_empty() => {
+            let words = "No agent or tool was found, so nothing was written. `ep map init --example` writes a made-up map.";
+            out.result(
+                &json!({ "file": null, "scan": Report::new(&Map::parse("{}")?, None, &found) }),
+                words,
+            )?;
+            return Ok(Exit::Yes);
+        }
+        declared => found.merged(declared.as_ref().map(|saved| &*saved.text), Purpose::Saving)?,
+    };
+    let report =
+        Report::new(&Map::parse(&text)?, declared.as_ref().map(|saved| &saved.map), &found);
+    replace(&path, &text)?;
+    let next = "`ep map policy` drafts a policy from it, and `ep map apply` puts it in force.";
+    out.result(
+        &json!({ "file": path.display().to_string(), "scan": report }),
+        format_args!("{report}\nWrote {}. {next}", path.display()),
+    )
+    .map(|()| Exit::Yes)
+}
+
+pub(super) fn scan(args: &Scan, out: Output) -> Answer {
+    let baseline = args
+        .baseline
+        .as_deref()
+        .map(|file| input::parse_up_to(file, Map::MAX_BYTES, Baseline::parse))
+        .transpose()?;
+    let declared = args.search.declared()?;
+    let found = if declared.as_ref().is_some_and(|saved| saved.map.is_example()) {
+        Discovery::default()
+    } else {
+        args.search.run()?
+    };
+    let map = Map::parse(&found.merged(
+        declared.as_ref().map(|saved| &*saved.text),
+        args.share.as_ref().map_or(Purpose::Reporting, |_| Purpose::Saving),
+    )?)?;
+    let mut report = Report::new(&map, declared.as_ref().map(|saved| &saved.map), &found);
+    baseline.iter().for_each(|baseline| report.since(baseline));
+
+    let markdown = || {
+        let file = declared.as_ref().map(Saved::trust_file).transpose()?.flatten();
+        let footings = Footings {
+            now: args.at,
+            mapped_at: args.at,
+            file: file.as_ref().map(|(_, file)| file),
+            vouches: &Vouches::new(),
+        };
+        let preview = report.worst_action().map(|action| map.preview(&Inquiry::of(action)));
+        let routing = preview
+            .as_ref()
+            .map(|preview| map.route(preview, None, &footings, &History::new()))
+            .transpose()?;
+        Ok::<_, InputError>(report.markdown(&map, preview.as_ref().zip(routing.as_ref())))
+    };
+    match args.share.as_deref() {
+        Some(path) if path == Path::new("-") => Output { json: false }.text(markdown()?)?,
+        Some(path) => replace(path, &markdown()?).and_then(|()| {
+            out.result(&report, format_args!("{report}\nWrote {}.", path.display()))
+        })?,
+        None => out.result(&report, &report)?,
+    }
+    let bar = args.fail_on.or(baseline.map(|_| Severity::Medium));
+    Ok(Exit::yes_if(bar.is_none() || report.worst() < bar))
+}
+
+impl Search {
+    fn declared(&self) -> Result<Option<Saved>, InputError> {
+        let path = self.folder.join(FILE);
+        if path.is_symlink() {
+            return Err(
+                InputError::new("it is a symlink, and a scan follows none").within(path.display())
+            );
+        }
+        path.exists().then(|| Saved::read(&path)).transpose()
+    }
+
+    fn run(&self) -> Result<Discovery, Failure> {
+        let options = Options {
+            configs: self.configs.clone(),
+            home: self.user.then(std::env::home_dir).flatten(),
+        };
+        let bar = if std::io::stderr().is_terminal() {
+            ProgressBar::no_length()
+        } else {
+            ProgressBar::hidden()
+        };
+        bar.set_style(
+            ProgressStyle::with_template("{wide_bar} {pos} of {len} files")
+                .map_err(Failure::usage)?,
+        );
+        let found = ep_scan::discover(&self.folder, &options, |done, all| {
+            bar.set_length(all as u64);
+            bar.set_position(done as u64);
+        });
+        bar.finish_and_clear();
+
+        let mut found = found?;
+        for (server, file) in &self.tools {
+            input::parse_up_to(file, Map::MAX_BYTES, |text| {
+                found.list(server, &serde_json::from_str(text).map_err(InputError::new)?)
+            })?;
+        }
+        for name in &self.connect {
+            let listing = list(name, found.server(name)?.clone(), &self.folder)?;
+            found.list(name, &listing)?;
+        }
+        Ok(found)
+    }
+}
+
+/// It says what it will start or call, less whatever may hold a secret.
+fn list(name: &str, Server { launch, settings }: Server, folder: &Path) -> Result<Value, Failure> {
+    let settings =
+        Vec::from_iter(settings.into_iter().map(|(name, value)| (name, Confidential(value))));
+    let target = match launch {
+        Launch::Url(url) => {
+            let address: Address = url.parse().map_err(|error: InputError| error.within(name))?;
+            tell(format_args!("Listing {name}: calling {}", address.origin()));
+            Target::Url(address, settings)
+        }
+        Launch::Command(words) => {
+            let program = Quoted(words.first().map_or("", |program| program));
+            tell(format_args!(
+                "Listing {name}: running {program}, with {}",
+                describe::count(words.len().saturating_sub(1), "argument")
+            ));
+            Target::Configured {
+                argv: words.iter().map(Into::into).collect(),
+                env: settings,
+                folder: folder.to_owned(),
+            }
+        }
+    };
+    Ok(json!(proxy::list_tools(target)?))
+}
+
+fn listing(given: &str) -> Result<(String, PathBuf), &'static str> {
+    given
+        .split_once('=')
+        .map(|(server, file)| (server.to_owned(), file.into()))
+        .ok_or("it is written SERVER=FILE")
+}
+
+/// The old file stays whole if this fails, and a symlink is replaced and not followed.
+fn replace(path: &Path, text: &str) -> Result<(), Failure> {
+    let write = || {
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(
+            path.metadata().map_or(std::os::unix::fs::PermissionsExt::from_mode(0o666), |old| {
+                old.permissions()
+            }),
+        );
+        let mut file = builder.tempfile_in(std::path::absolute(path)?.parent().unwrap_or(path))?;
+        file.write_all(text.as_bytes()).and_then(|()| file.as_file().sync_all())?;
+        file.persist(path).map(drop).map_err(|failure| failure.error)
+    };
+    write().map_err(|error: std::io::Error| {
+        Failure::usage(format_args!("{}: {error}", path.display()))
+    })
+}

@@ -1,0 +1,137 @@
+//! `ep map`: what a project's agents can break.
+
+mod asking;
+mod discovering;
+
+use std::path::{Path, PathBuf};
+
+use ep_core::InputError;
+use ep_core::api::{ApplyGrounds, RemoveGrounds};
+use ep_core::consequence::{Classification, Inquiry, Map, draft};
+use ep_core::trust::TrustFile;
+use serde_json::json;
+
+use super::policy;
+use crate::describe;
+use crate::gate::Gate;
+use crate::input;
+use crate::output::{Answer, Exit, Output};
+
+const FILE: &str = "pctr.json";
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    /// Find this project's agents and tools, and write them to pctr.json
+    Init(discovering::Init),
+    /// Find them, and list what they can cause
+    Scan(discovering::Scan),
+    /// Show what one action would do, and how far it would reach
+    Preview(asking::Preview),
+    /// Show which paths of agents to an action can be trusted
+    Route(asking::Route),
+    /// Write a policy for the map's actions, to review
+    Policy {
+        #[command(flatten)]
+        map: Location,
+        /// A file that does not exist yet
+        #[arg(long, value_name = "FILE", default_value = "map-policy.toml")]
+        output: PathBuf,
+    },
+    /// Put the map in force at the gate, with the .ttp file that it names
+    Apply(Location),
+    /// Take it out of force
+    Remove,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Location {
+    /// The map
+    #[arg(long = "map", value_name = "FILE", default_value = FILE)]
+    path: PathBuf,
+}
+
+/// A map as it is saved.
+struct Saved {
+    text: String,
+    map: Map,
+    /// Its own paths start here.
+    folder: PathBuf,
+}
+
+pub(crate) fn run(command: Command, out: Output) -> Answer {
+    match command {
+        Command::Init(args) => discovering::init(&args, out),
+        Command::Scan(args) => discovering::scan(&args, out),
+        Command::Preview(args) => asking::preview(&args, out),
+        Command::Route(args) => asking::route(&args, out),
+        Command::Policy { map, output } => {
+            policy::write_draft(&output, || Ok(policy_for(&Saved::read(&map.path)?.map)), out)
+        }
+        Command::Apply(map) => apply(Saved::read(&map.path)?, out),
+        Command::Remove => {
+            Gate::open()?.call(RemoveGrounds { trust: false, map: true })?;
+            out.result(&json!({ "removed": true }), "No map is in force.").map(|()| Exit::Yes)
+        }
+    }
+}
+
+fn apply(saved: Saved, out: Output) -> Answer {
+    let (trust, Saved { text, map, folder }) = (saved.trust_file()?.map(|(text, _)| text), saved);
+    Gate::open()?.call(ApplyGrounds {
+        trust,
+        map: Some(text),
+        folder: folder.to_str().map(str::to_owned),
+    })?;
+    map.warnings().iter().for_each(|warning| out.note(format_args!("warning: {warning}")));
+    let confined =
+        if map.agents().is_empty() { "" } else { " An agent that is not in it is now denied." };
+    let words = format_args!(
+        "In force: {} and {}.{confined}",
+        describe::count(map.agents().len(), "agent"),
+        describe::count(map.actions().len(), "action")
+    );
+    out.result(&json!({ "digest": map.digest(), "warnings": map.warnings() }), words)
+        .map(|()| Exit::Yes)
+}
+
+fn policy_for(map: &Map) -> String {
+    let rules = map.actions().iter().map(|action| {
+        let preview = map.preview(&Inquiry::of(&action.id));
+        let found = Classification {
+            consequence: preview.consequence,
+            severity: preview.severity,
+            reversible: preview.reversible,
+            rule: preview.rule,
+        };
+        format!("\n{}", draft::rule(&action.id, &found, &action.annotations, None))
+    });
+    let source = if map.is_example() { "a MADE-UP example" } else { "the map" };
+    format!("# A draft from {source}.\n{}{}", draft::PREAMBLE, String::from_iter(rules))
+}
+
+impl Saved {
+    fn read(path: &Path) -> Result<Self, InputError> {
+        if path != Path::new("-") && !path.exists() {
+            return Err(InputError::new("there is no such file; `ep map init` writes it")
+                .within(path.display()));
+        }
+        let (text, map) = input::parse_up_to(path, Map::MAX_BYTES, |text| {
+            Ok((text.to_owned(), Map::parse(text)?))
+        })?;
+        let folder = std::path::absolute(path)
+            .map_err(InputError::new)?
+            .parent()
+            .map(Path::to_owned)
+            .unwrap_or_default();
+        Ok(Self { text, map, folder })
+    }
+
+    fn trust_file(&self) -> Result<Option<(String, TrustFile)>, InputError> {
+        let read = |path| {
+            input::parse(&self.folder.join(path), |text| {
+                Ok((text.to_owned(), TrustFile::parse(text)?))
+            })
+        };
+        self.map.trust_file().map(read).transpose()
+    }
+}

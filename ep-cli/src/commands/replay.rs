@@ -1,0 +1,229 @@
+//! `ep replay`, `ep explain` and `ep observe`.
+
+use std::path::PathBuf;
+
+use ep_client::Client;
+use ep_core::api::{Exact, Get, GetHistory, GetReplay, Observe};
+use ep_core::evidence::Pins;
+use ep_core::gate::{Code, RequestView, Status};
+use ep_core::ledger::Audit;
+use ep_core::replay::{Explanation, Framework, Replay, RunEvent};
+use ep_core::{AgentName, InputError, Json, RequestId};
+use serde::Serialize;
+use serde_json::json;
+
+use super::{protect, requests};
+use crate::gate::Gate;
+use crate::output::{Answer, Exit, Failure, Output};
+use crate::{describe, input};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// A request's id, or the name of an observed run [default: the newest request]
+    run: Option<AgentName>,
+    /// Say where this other run first differs, and whether it ended the same
+    #[arg(long, value_name = "RUN", conflicts_with = "fork")]
+    compare: Option<AgentName>,
+    /// Print a copy that ends with this event. Nothing is stored or run
+    #[arg(long, value_name = "EVENT")]
+    fork: Option<String>,
+    #[command(flatten)]
+    source: Source,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Explain {
+    /// A request's id, or an event of --run: e3, or a kind such as EXECUTION_DENIED [default: the last]
+    #[arg(value_name = "ID_OR_EVENT")]
+    what: Option<String>,
+    /// A request's id, or the name of an observed run [default: the newest request]
+    #[arg(long)]
+    run: Option<AgentName>,
+    #[command(flatten)]
+    source: Source,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Observing {
+    /// mcp, openai-agents, autogen, claude-agents, langgraph, crewai, semantic-kernel or generic
+    framework: Framework,
+    /// Its events, as JSON Lines
+    #[arg(default_value = "-")]
+    file: PathBuf,
+    /// A name for the run, or the id of one of this agent's requests
+    #[arg(long)]
+    run: AgentName,
+    /// Who reports [default: EP_AGENT, or "local"]
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
+}
+
+#[derive(clap::Args)]
+struct Source {
+    /// Read what `ep log export` printed instead of the gate, auditing all of it
+    #[arg(long, value_name = "FILE", requires = "pins")]
+    log: Option<PathBuf>,
+    /// What `ep pins` printed
+    #[arg(long, value_name = "FILE", requires = "log")]
+    pins: Option<PathBuf>,
+}
+
+#[derive(Serialize)]
+struct Account<'a> {
+    #[serde(flatten)]
+    request: &'a RequestView,
+    #[serde(flatten)]
+    explanation: &'a Explanation,
+    history: &'a [Json],
+    next: &'a str,
+}
+
+pub(crate) fn run(args: Args, out: Output) -> Answer {
+    let mut replay = args.source.read(args.run)?;
+    if let Some(other) = args.compare {
+        let found = replay.compare(&args.source.read(Some(other))?);
+        let sides = found
+            .first_difference
+            .iter()
+            .flatten()
+            .map(|side| side.as_ref().map_or("  (it has ended)\n".to_owned(), line));
+        let difference = found
+            .first_difference
+            .as_ref()
+            .map_or("Their events are the same.\n".to_owned(), |_| {
+                format!("They first differ here:\n{}", String::from_iter(sides))
+            });
+        return out
+            .result(&found, format_args!("{difference}Outcomes: {}", found.outcomes.join(", and ")))
+            .map(|()| Exit::yes_if(found.same_outcome));
+    }
+    if let Some(last) = &args.fork {
+        replay = replay.fork(last)?;
+    }
+    let events = String::from_iter(replay.events.iter().map(line));
+    out.result(
+        &replay,
+        format_args!(
+            "{}  {}\n{events}",
+            replay.run_id,
+            replay.objective.as_deref().unwrap_or_default()
+        ),
+    )
+    .map(|()| Exit::Yes)
+}
+
+pub(crate) fn explain(args: Explain, out: Output) -> Answer {
+    let (run, event) = match args.what {
+        Some(id) if id.starts_with("tr_") => {
+            (Some(id.parse::<RequestId>()?.as_str().parse()?), None)
+        }
+        event => (args.run, event),
+    };
+    let replay = args.source.read(run)?;
+    if let (Ok(id), None, None) = (replay.run_id.parse(), &event, &args.source.log) {
+        return explain_request(id, out);
+    }
+    let found = replay.explain(event.as_deref());
+    let causes = String::from_iter(found.because.iter().map(line));
+    let causes = if causes.is_empty() { causes } else { format!("\nBecause\n{causes}") };
+    out.result(&found, format_args!("{}\n{causes}{}", found.answer, remedies(&found)))
+        .map(|()| Exit::yes_if(found.found))
+}
+
+/// Reading the request first has it decided again, so the replay is of it as it now stands.
+fn explain_request(id: RequestId, out: Output) -> Answer {
+    let gate = Gate::open()?;
+    let (request, history) =
+        (gate.call(Get { id: id.clone() })?, gate.call(GetHistory { id: id.clone() })?);
+    let explanation = gate.call(GetReplay { run: Some(id.as_str().parse()?) })?.explain(None);
+    let next = if request.status == Status::Pending {
+        describe::waiting(&request)
+    } else {
+        request.advice()
+    };
+    let (facts, steps) =
+        (describe::request(&request), String::from_iter(history.iter().map(requests::step)));
+    let text =
+        format!("The request\n{facts}\nWhat happened\n{steps}{}\n{next}", remedies(&explanation));
+    out.result(
+        &Account { request: &request, explanation: &explanation, history: &history, next: &next },
+        text,
+    )
+    .map(|()| Exit::Yes)
+}
+
+/// Each line is sent as it is read, so that it lands among the decisions of its own time.
+pub(crate) fn observe(Observing { framework, file, run, agent }: Observing, out: Output) -> Answer {
+    let (ep, mut count): (Client, _) = (protect::client(agent)?, 0);
+    for line in input::lines(&file)? {
+        let (number, text) = line?;
+        let event =
+            Json::parse(&text).and_then(|event| Ok(framework.adapt(&event)?.map(|_| event)));
+        if let Some(event) = event
+            .map_err(|error| error.within(format_args!("{}, line {number}", file.display())))?
+        {
+            count +=
+                ep.send(Observe { run: run.clone(), framework, events: vec![Exact(event)] })?.count;
+        }
+    }
+    out.result(
+        &json!({ "run": run, "count": count }),
+        format_args!("Recorded {}, as observed.", describe::count(count, "event")),
+    )
+    .map(|()| Exit::Yes)
+}
+
+impl Source {
+    fn read(&self, run: Option<AgentName>) -> Result<Replay, Failure> {
+        let Some((log, pins)) = self.log.as_ref().zip(self.pins.as_ref()) else {
+            return Ok(Gate::open()?.call(GetReplay { run })?);
+        };
+        let pins = input::parse(pins, Pins::parse)?;
+        let broken = |error| Failure::new("not_intact", format_args!("{}: {error}", log.display()));
+        let (mut audit, mut id, mut entries) = (
+            Audit::new(&pins, None),
+            run.as_ref().map(ToString::to_string).unwrap_or_default(),
+            Vec::new(),
+        );
+        for line in input::lines(log)? {
+            let (_, text) = line?;
+            audit.line(&text).map_err(broken)?;
+            let entry = Json::parse(&text)?.get("entry").clone();
+            if run.is_none() && entry.get("kind").is("requested") {
+                (id, entries) =
+                    (entry.get("request").as_str().unwrap_or_default().to_owned(), Vec::new());
+            }
+            entries.extend(Some(entry).filter(|entry| Replay::includes(&id, entry)));
+            if entries.len() > Replay::MAX_ENTRIES {
+                return Err(InputError::new(format!(
+                    "the run has more than {} entries",
+                    Replay::MAX_ENTRIES
+                ))
+                .into());
+            }
+        }
+        audit.finish().map_err(broken)?;
+        entries.first().ok_or_else(|| Code::NotFound.because("the log has no such run"))?;
+        Ok(Replay::of(&id, &entries))
+    }
+}
+
+fn line(event: &RunEvent) -> String {
+    let observed = if event.observed {
+        format!("OBSERVED {}, ", describe::word(&event.subject))
+    } else {
+        String::new()
+    };
+    format!(
+        "  {:<4} {}  {:<21} {observed}{}\n",
+        event.id,
+        event.at,
+        event.event.to_string(),
+        event.summary
+    )
+}
+
+fn remedies(found: &Explanation) -> String {
+    let each = String::from_iter(found.would_clear.iter().map(|remedy| format!("  {remedy}\n")));
+    if each.is_empty() { each } else { format!("\nWhat would clear it\n{each}") }
+}

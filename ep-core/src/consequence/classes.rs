@@ -1,0 +1,121 @@
+//! The kinds of consequence, and the words that suggest each.
+
+use std::time::Duration;
+
+use crate::trust::RiskTier;
+use crate::vocabulary::words;
+
+words! {
+    "SCREAMING_SNAKE_CASE";
+
+    /// How bad it can be. From `MEDIUM`, an action is protected.
+    #[expect(missing_docs, reason = "each name says it")]
+    Severity {
+        Low,
+        Medium,
+        High,
+        Critical,
+    }
+
+    /// What an action can cause.
+    #[expect(missing_docs, reason = "each name says it")]
+    Consequence {
+        MoneyMoved,
+        DataDeleted,
+        SecretExposed,
+        ContractExecuted,
+        PhysicalChanged,
+        CodeExecuted,
+        IdentityChanged,
+        AccessGranted,
+        ProductionChanged,
+        InfraModified,
+        MessageSent,
+        DataWritten,
+        DataRead,
+        /// Only an override says so.
+        None,
+        /// Nothing is known of it, so it is taken to be dangerous.
+        Unknown,
+    }
+}
+
+pub(super) const READ_VERBS: &str =
+    "get list read status search query fetch describe show view count preview";
+
+impl Consequence {
+    /// Those above a read. Of two that are as severe, the earlier wins.
+    pub(super) const ACTING: [Self; 12] = [
+        Self::MoneyMoved,
+        Self::DataDeleted,
+        Self::SecretExposed,
+        Self::ContractExecuted,
+        Self::PhysicalChanged,
+        Self::CodeExecuted,
+        Self::IdentityChanged,
+        Self::AccessGranted,
+        Self::ProductionChanged,
+        Self::InfraModified,
+        Self::MessageSent,
+        Self::DataWritten,
+    ];
+
+    /// Before its scale is counted.
+    pub fn severity(self) -> Severity {
+        self.row().0
+    }
+
+    /// Whether it can usually be undone.
+    pub fn is_reversible(self) -> bool {
+        self.row().1
+    }
+
+    /// What an action of this kind does.
+    pub fn label(self) -> &'static str {
+        self.row().2
+    }
+
+    /// With spaces between. A `_` joins words that must be adjacent.
+    pub(super) fn keywords(self) -> &'static str {
+        self.row().3
+    }
+
+    #[rustfmt::skip]
+    fn row(self) -> (Severity, bool, &'static str, &'static str) {
+        use Severity::{Critical, High, Low, Medium};
+        match self {
+            Self::MoneyMoved =>        (High,     false, "moves money", "payment transfer payout refund charge wire treasury stripe ledger_move pay purchase withdraw"),
+            Self::DataDeleted =>       (Critical, false, "deletes data", "delete destroy drop purge truncate wipe erase terminate remove rm"),
+            Self::SecretExposed =>     (Critical, false, "exposes secrets", "secret credential token apikey api_key private_key password vault"),
+            Self::ContractExecuted =>  (Critical, false, "binds to a contract", "contract sign execute_agreement onchain"),
+            Self::PhysicalChanged =>   (Critical, false, "acts on the physical world", "device actuator valve door robot plc scada"),
+            Self::CodeExecuted =>      (Critical, false, "runs code", "exec execute eval shell bash command script"),
+            Self::IdentityChanged =>   (High,     true,  "changes an identity", "disable_user deactivate suspend_user user_update identity scim role_assign"),
+            Self::AccessGranted =>     (High,     true,  "grants access", "grant permission policy_attach share acl invite"),
+            Self::ProductionChanged => (High,     true,  "changes production", "deploy release rollback migrate prod k8s_apply helm production merge push"),
+            Self::InfraModified =>     (High,     true,  "changes infrastructure", "terraform infra instance bucket dns firewall network cluster"),
+            Self::MessageSent =>       (Medium,   false, "sends a message", "send email slack sms post_message notify publish tweet"),
+            Self::DataWritten =>       (Medium,   true,  "writes data", "write create update insert upsert patch put edit add set move replace"),
+            Self::DataRead =>          (Low,      true,  "reads data", "read get list search query select fetch export download dump backup"),
+            Self::None =>              (Low,      true,  "has no effect", ""),
+            Self::Unknown =>           (High,     false, "may do anything", ""),
+        }
+    }
+}
+
+impl Severity {
+    /// Whether an action of this severity is worth guarding.
+    pub fn is_protected(self) -> bool {
+        self >= Self::Medium
+    }
+
+    /// The trust that a path needs, the oldest evidence that counts, and how fast trust decays.
+    pub(crate) fn bar(self) -> (f64, Option<Duration>, RiskTier) {
+        match self {
+            Self::Critical => (0.90, Some(Duration::from_mins(5)), RiskTier::High),
+            Self::High => (0.75, Some(Duration::from_mins(15)), RiskTier::High),
+            Self::Medium => (0.60, Some(Duration::from_hours(1)), RiskTier::Medium),
+            Self::Low => (0.0, None, RiskTier::Low),
+        }
+    }
+}

@@ -1,0 +1,376 @@
+//! A checked map, as a graph: principal, agents, tools, actions.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::time::Duration;
+
+use super::document::{Document, MapPolicy};
+use super::{Agent, MappedAction, Probe, Severity, Tool};
+use crate::trust::sealed::Signer;
+use crate::trust::{Rate, agent_of};
+use crate::visible::Quoted;
+use crate::{ActionName, Digest, InputError};
+
+const MAX_PATHS: usize = 10_000;
+/// How many hand-offs are followed in all, which bounds a graph whose paths reach no action.
+const MAX_STEPS: usize = 200_000;
+
+/// A `pctr.json` that has been read and checked whole.
+#[derive(Debug)]
+pub struct Map {
+    document: Document,
+    digest: Digest,
+    warnings: Vec<String>,
+    places: HashMap<String, Place>,
+    /// For each action, its tools.
+    offered_by: Vec<Vec<usize>>,
+    /// For each tool, its agents.
+    called_by: Vec<Vec<usize>>,
+    /// Each walk is its last agent, and the walk that it extends.
+    walks: Vec<(usize, Option<usize>)>,
+    /// For each agent, the walks that end at it.
+    arrivals: Vec<Vec<usize>>,
+}
+
+#[derive(Debug, Clone, Copy)]
+enum Place {
+    Agent(usize),
+    Tool(usize),
+    Action(usize),
+}
+
+impl Map {
+    /// The most bytes in one.
+    pub const MAX_BYTES: usize = 32 << 20;
+
+    /// Reads a map. An error gives its place.
+    pub fn parse(text: &str) -> Result<Self, InputError> {
+        if text.len() > Self::MAX_BYTES {
+            return Err(InputError::new(format!("a map is at most {} bytes", Self::MAX_BYTES)));
+        }
+        let (document, unknown) =
+            crate::lenient::read::<Document>(text.trim_start_matches('\u{FEFF}'))?;
+        let warnings = unknown
+            .iter()
+            .map(|path| format!("{path} is not a known key, and has no effect"))
+            .collect();
+        let (places, offered_by, called_by, walks, arrivals) = Default::default();
+        let mut map = Self {
+            document,
+            digest: Digest::of(text),
+            warnings,
+            places,
+            offered_by,
+            called_by,
+            walks,
+            arrivals,
+        };
+        map.index()?;
+        map.check_values()?;
+        map.walk()?;
+        Ok(map)
+    }
+
+    /// The hash of its text.
+    pub fn digest(&self) -> Digest {
+        self.digest
+    }
+
+    /// The keys in it that mean nothing here.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// Whether it is made up.
+    pub fn is_example(&self) -> bool {
+        self.document.example
+    }
+
+    /// On whose behalf its agents act.
+    pub fn principal(&self) -> &str {
+        self.document.principal.as_ref().map_or("user:local", |name| name.as_str())
+    }
+
+    /// The path of its `.ttp` file, from its own folder.
+    pub fn trust_file(&self) -> Option<&str> {
+        self.document.ttp.as_deref()
+    }
+
+    /// The signers whose receipts it trusts.
+    pub fn trusted_signers(&self) -> Result<Vec<Signer>, InputError> {
+        let signers = self.document.trusted_signers.iter().map(|signer| signer.parse());
+        signers.collect::<Result<_, InputError>>().map_err(|error| error.within("trustedSigners"))
+    }
+
+    /// The frameworks that were found.
+    pub fn frameworks(&self) -> &[String] {
+        &self.document.frameworks
+    }
+
+    /// Its agents.
+    pub fn agents(&self) -> &[Agent] {
+        &self.document.agents
+    }
+
+    /// Its tools.
+    pub fn tools(&self) -> &[Tool] {
+        &self.document.tools
+    }
+
+    /// Its actions.
+    pub fn actions(&self) -> &[MappedAction] {
+        &self.document.actions
+    }
+
+    /// Whether any action has a probe.
+    pub fn has_probes(&self) -> bool {
+        !self.document.probes.is_empty()
+    }
+
+    /// The probe of `action`.
+    pub fn probe(&self, action: &ActionName) -> Option<&Probe> {
+        self.document.probes.get(action)
+    }
+
+    /// The agent that is called `name` at the gate.
+    pub fn agent(&self, name: &str) -> Option<&Agent> {
+        [name, &format!("agent:{name}"), agent_of(name)].into_iter().find_map(|name| {
+            match self.places.get(name)? {
+                Place::Agent(place) => self.agents().get(*place),
+                _ => None,
+            }
+        })
+    }
+
+    /// The action called `id`.
+    pub fn action(&self, id: &ActionName) -> Option<&MappedAction> {
+        self.actions().get(self.place_of(id)?)
+    }
+
+    /// The tools that offer `action`.
+    pub fn tools_of(&self, action: &ActionName) -> impl Iterator<Item = &Tool> {
+        self.offering(action).filter_map(|tool| self.tools().get(tool))
+    }
+
+    /// How many paths reach `action`.
+    pub fn count_paths(&self, action: &ActionName) -> usize {
+        let callers = self.offering(action).flat_map(|tool| self.called_by.get(tool)).flatten();
+        callers.filter_map(|agent| self.arrivals.get(*agent)).map(Vec::len).sum()
+    }
+
+    /// Each path to `action`: its agents, from an entry, and its tool.
+    pub fn paths(&self, action: &ActionName) -> impl Iterator<Item = (Vec<&Agent>, &Tool)> {
+        self.last_steps(action).map(|(walk, tool)| {
+            let mut agents = Vec::from_iter(
+                self.back_from(walk).filter_map(|(_, agent)| self.agents().get(agent)),
+            );
+            agents.reverse();
+            (agents, tool)
+        })
+    }
+
+    /// The agents and the tools that are on any of them.
+    pub fn on_paths(&self, action: &ActionName) -> (BTreeSet<&str>, BTreeSet<&str>) {
+        let (mut agents, mut tools, mut seen) = (BTreeSet::new(), BTreeSet::new(), HashSet::new());
+        for (walk, tool) in self.last_steps(action) {
+            let new = self.back_from(walk).take_while(|(walk, _)| seen.insert(*walk));
+            agents.extend(new.filter_map(|(_, agent)| Some(self.agents().get(agent)?.id.as_str())));
+            tools.insert(tool.id.as_str());
+        }
+        (agents, tools)
+    }
+
+    pub(crate) fn policy(&self) -> &MapPolicy {
+        &self.document.policy
+    }
+
+    /// The rate to which actions of `severity` are held.
+    pub fn rate(&self, severity: Severity) -> Option<Rate> {
+        let MapPolicy { max_per_window, window_seconds, .. } = self.policy();
+        let count = max_per_window.get(&severity.to_string()).or(max_per_window.get("default"))?;
+        Rate::new(count.get(), Duration::from_secs((*window_seconds).into()))
+    }
+
+    fn place_of(&self, action: &ActionName) -> Option<usize> {
+        if let Place::Action(place) = self.places.get(action.as_str())? {
+            Some(*place)
+        } else {
+            None
+        }
+    }
+
+    fn offering(&self, action: &ActionName) -> impl Iterator<Item = usize> {
+        self.place_of(action)
+            .and_then(|place| self.offered_by.get(place))
+            .into_iter()
+            .flatten()
+            .copied()
+    }
+
+    fn last_steps(&self, action: &ActionName) -> impl Iterator<Item = (usize, &Tool)> {
+        self.offering(action)
+            .filter_map(|tool| self.tools().get(tool).zip(self.called_by.get(tool)))
+            .flat_map(|(tool, callers)| {
+                callers
+                    .iter()
+                    .flat_map(|agent| self.arrivals.get(*agent))
+                    .flatten()
+                    .map(move |walk| (*walk, tool))
+            })
+    }
+
+    /// Each walk that `last` extends, with its last agent.
+    fn back_from(&self, last: usize) -> impl Iterator<Item = (usize, usize)> {
+        let walks = std::iter::successors(Some(last), |walk| self.walks.get(*walk)?.1);
+        walks.filter_map(|walk| Some((walk, self.walks.get(walk)?.0)))
+    }
+
+    fn index(&mut self) -> Result<(), InputError> {
+        let Document { agents, tools, actions, .. } = &self.document;
+        let all = (agents
+            .iter()
+            .enumerate()
+            .map(|(place, agent)| (agent.id.as_str(), Place::Agent(place))))
+        .chain(tools.iter().enumerate().map(|(place, tool)| (tool.id.as_str(), Place::Tool(place))))
+        .chain(
+            actions
+                .iter()
+                .enumerate()
+                .map(|(place, action)| (action.id.as_str(), Place::Action(place))),
+        );
+        for (id, place) in all {
+            if let Some(earlier) = self.places.insert(id.to_owned(), place) {
+                return Err(InputError::new(format!(
+                    "{place}: {} is also the id of {earlier}",
+                    Quoted(id)
+                )));
+            }
+        }
+        (self.offered_by, self.called_by) =
+            (vec![Vec::new(); actions.len()], vec![Vec::new(); tools.len()]);
+        for (place, tool) in tools.iter().enumerate() {
+            for id in BTreeSet::from_iter(&tool.actions) {
+                let offers = self.place_of(id).and_then(|action| self.offered_by.get_mut(action));
+                offers
+                    .ok_or_else(|| dangling(Place::Tool(place), "actions", id.as_str()))?
+                    .push(place);
+            }
+        }
+        for (place, agent) in agents.iter().enumerate() {
+            for id in BTreeSet::from_iter(&agent.tools) {
+                let callers = match self.places.get(id.as_str()) {
+                    Some(Place::Tool(tool)) => self.called_by.get_mut(*tool),
+                    _ => None,
+                };
+                callers
+                    .ok_or_else(|| dangling(Place::Agent(place), "tools", id.as_str()))?
+                    .push(place);
+            }
+        }
+        Ok(())
+    }
+
+    fn check_values(&self) -> Result<(), InputError> {
+        let require = |holds: bool, problem: std::fmt::Arguments<'_>| {
+            holds.then_some(()).ok_or_else(|| InputError::new(problem))
+        };
+        require(
+            self.document.version.is_none_or(|version| version == 1),
+            format_args!("version: it must be 1"),
+        )?;
+        require(
+            self.policy().window_seconds > 0,
+            format_args!("policy.windowSeconds: it cannot be zero"),
+        )?;
+        for (key, count) in &self.policy().max_per_window {
+            let is_sound = (key == "default" || key.parse::<Severity>().is_ok())
+                && count.get() <= Rate::MAX_COUNT;
+            require(
+                is_sound,
+                format_args!(
+                    "policy.maxPerWindow: {} must be a severity or \"default\", with at most {}",
+                    Quoted(key),
+                    Rate::MAX_COUNT
+                ),
+            )?;
+        }
+        for action in self.document.probes.keys() {
+            require(
+                self.action(action).is_some(),
+                format_args!("probes: there is no action {action}"),
+            )?;
+        }
+        for (place, action) in self.actions().iter().enumerate() {
+            let has_a_reason =
+                action.r#override.as_ref().is_none_or(|ruling| !ruling.reason.trim().is_empty());
+            require(has_a_reason, format_args!("actions[{place}].override: it needs a reason"))?;
+            let mut measures = action.measure.amount.iter().chain(&action.measure.records_affected);
+            require(
+                measures.all(|each| each.pointer.starts_with('/')),
+                format_args!("actions[{place}].measure: a pointer begins with /"),
+            )?;
+        }
+        self.trusted_signers().map(drop)
+    }
+
+    /// Lists every way from an entry through other agents, with no agent twice.
+    fn walk(&mut self) -> Result<(), InputError> {
+        let delegate = |from, id: &str| match self.places.get(id) {
+            Some(Place::Agent(place)) => Ok(*place),
+            _ => Err(dangling(Place::Agent(from), "delegatesTo", id)),
+        };
+        let delegates = self.agents().iter().enumerate().map(|(place, agent)| {
+            agent.delegates_to.iter().map(|id| delegate(place, id.as_str())).collect()
+        });
+        let delegates = delegates.collect::<Result<Vec<BTreeSet<usize>>, _>>()?;
+        let handed_to = HashSet::<&usize>::from_iter(delegates.iter().flatten());
+        let entries = self
+            .agents()
+            .iter()
+            .enumerate()
+            .filter(|(place, agent)| agent.entry.unwrap_or(!handed_to.contains(place)));
+
+        let (mut walks, mut arrivals) = (Vec::new(), vec![Vec::new(); delegates.len()]);
+        let (mut to_try, mut steps) =
+            (Vec::from_iter(entries.rev().map(|(agent, _)| (agent, None, 0))), 0);
+        let (mut trail, mut on_trail) = (Vec::new(), HashSet::new());
+        while let Some((agent, before, depth)) = to_try.pop() {
+            trail.drain(depth..).for_each(|left| _ = on_trail.remove(&left));
+            if !on_trail.insert(agent) {
+                continue;
+            }
+            trail.push(agent);
+            arrivals.get_mut(agent).into_iter().for_each(|ending| ending.push(walks.len()));
+            let next = delegates.get(agent).into_iter().flatten().rev();
+            to_try.extend(
+                next.inspect(|_| steps += 1).map(|next| (*next, Some(walks.len()), depth + 1)),
+            );
+            walks.push((agent, before));
+            if steps > MAX_STEPS {
+                return Err(InputError::new(format!(
+                    "agents: their hand-offs make more than {MAX_PATHS} paths"
+                )));
+            }
+        }
+        (self.walks, self.arrivals) = (walks, arrivals);
+        match self.actions().iter().find(|action| self.count_paths(&action.id) > MAX_PATHS) {
+            Some(action) => {
+                Err(InputError::new(format!("more than {MAX_PATHS} paths reach {}", action.id)))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+fn dangling(place: Place, member: &str, id: &str) -> InputError {
+    InputError::new(format!("{place}.{member}: nothing of that kind has the id {}", Quoted(id)))
+}
+
+impl std::fmt::Display for Place {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Agent(place) => write!(f, "agents[{place}]"),
+            Self::Tool(place) => write!(f, "tools[{place}]"),
+            Self::Action(place) => write!(f, "actions[{place}]"),
+        }
+    }
+}

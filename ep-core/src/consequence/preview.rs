@@ -1,0 +1,364 @@
+//! What one action would do, and how far that would reach.
+
+use std::fmt::{self, Display};
+use std::str::FromStr;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::document::Measure;
+use super::{Classification, Consequence, Map, MappedAction, Severity};
+use crate::action::Arg;
+use crate::vocabulary::words;
+use crate::{ActionName, InputError};
+
+/// A number that is finite and not negative.
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, PartialOrd, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(try_from = "f64")]
+pub struct Figure(pub(crate) f64);
+
+/// An action, with what is known of this use of it.
+#[derive(Debug, Clone, Copy)]
+pub struct Inquiry<'a> {
+    /// Its name.
+    pub action: &'a ActionName,
+    /// Its arguments. Only its two figures are read from them.
+    pub args: Option<Arg<'a>>,
+    /// The operator's own figure, which replaces the others.
+    pub amount: Option<Figure>,
+    /// The same, for records.
+    pub records: Option<Figure>,
+    /// What its probe said.
+    pub probed: Option<&'a Probed>,
+}
+
+/// What came of running a probe.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Probed {
+    /// It printed this.
+    Measured(Measurement),
+    /// It did not, for this reason.
+    Failed(String),
+}
+
+/// What a probe prints.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Measurement {
+    records_affected: Option<Figure>,
+    amount: Option<Figure>,
+    connected_workflows: Option<Figure>,
+    data_class: Option<String>,
+    reversible: Option<bool>,
+    severity: Option<Severity>,
+}
+
+/// What an action would do.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Preview {
+    /// Its name.
+    pub action: ActionName,
+    /// Whether the map has it.
+    pub mapped: bool,
+    /// Whether the map is made up.
+    pub example: bool,
+    /// Its kind.
+    pub consequence: Consequence,
+    /// That, in words.
+    pub label: &'static str,
+    /// How bad it can be, at this scale.
+    pub severity: Severity,
+    /// Whether it can be undone.
+    pub reversible: bool,
+    /// Whether it is worth guarding.
+    pub protected: bool,
+    /// Why it is classified so.
+    pub rule: String,
+    /// How many records it touches.
+    pub records_affected: Figure,
+    /// How much money it moves.
+    pub financial_exposure: Figure,
+    /// The class of its data, if a probe said.
+    pub data_exposure: Option<String>,
+    /// The tools on its paths.
+    pub affected_systems: Vec<String>,
+    /// The principal, and the agents on its paths.
+    pub affected_identities: Vec<String>,
+    /// By default, the number of those tools.
+    pub connected_workflows: Figure,
+    /// How many paths there are.
+    pub routes_that_can_reach_it: usize,
+    /// A summary of its reach. It decides nothing.
+    pub blast_radius: BlastRadius,
+    /// What would make it safer.
+    pub recommendations: Vec<String>,
+    /// Where each figure came from.
+    pub provenance: Readings,
+    /// What its probe said.
+    pub probe: Option<Probed>,
+}
+
+/// How far an action reaches.
+#[derive(Debug, Clone, Copy, Serialize, JsonSchema)]
+pub struct BlastRadius {
+    /// From 0 to 100.
+    pub score: u8,
+    /// `NARROW`, `MODERATE` from 45, or `WIDE` from 75.
+    pub band: &'static str,
+}
+
+/// Where each figure came from.
+#[derive(Debug, Clone, Copy, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[expect(missing_docs, reason = "each is named for its figure")]
+pub struct Readings {
+    pub records_affected: Reading,
+    pub amount: Reading,
+    pub connected_workflows: Reading,
+}
+
+words! {
+    /// Where a figure came from.
+    Reading {
+        /// The map, or the arguments.
+        Declared,
+        /// A probe.
+        Measured,
+    }
+}
+
+impl Map {
+    /// An action that is not in the map is classified all the same.
+    pub fn preview(&self, inquiry: &Inquiry<'_>) -> Preview {
+        let Inquiry { action: id, args, probed, .. } = *inquiry;
+        let (unmapped, silence) = (MappedAction::named(id.clone()), Measurement::default());
+        let action = self.action(id).unwrap_or(&unmapped);
+        let measured =
+            if let Some(Probed::Measured(measured)) = probed { measured } else { &silence };
+        let mut found = action
+            .classify(self.tools_of(id).map(|tool| tool.trust_annotations).min().unwrap_or(false));
+
+        let mut figure =
+            |name, given: Option<Figure>, declared, measure: &Option<Measure>, measured| {
+                let asked = given.map(Ok).or_else(|| read(args?, name, measure.as_ref(), declared));
+                if asked == Some(Err(())) {
+                    found.raise(
+                        Severity::Critical,
+                        true,
+                        &format!("its {name} is absent, negative or not a number"),
+                    );
+                }
+                reconciled(declared, asked.and_then(Result::ok), measured)
+            };
+        let (amount, of_amount) = figure(
+            "amount",
+            inquiry.amount,
+            action.amount,
+            &action.measure.amount,
+            measured.amount,
+        );
+        let (records, of_records) = figure(
+            "recordsAffected",
+            inquiry.records,
+            action.records_affected,
+            &action.measure.records_affected,
+            measured.records_affected,
+        );
+        found.raise(
+            measured.severity.unwrap_or(Severity::Low),
+            measured.reversible.unwrap_or(true),
+            "its probe says worse",
+        );
+        for (severity, many, much) in
+            [(Severity::Critical, 1000.0, 5000.0), (Severity::High, 100.0, 500.0)]
+        {
+            if records.0 >= many || amount.0 >= much {
+                found.raise(
+                    severity,
+                    true,
+                    &format!("it reaches {many} records, or an amount of {much}"),
+                );
+            }
+        }
+
+        let ((agents, tools), paths) = (self.on_paths(id), self.count_paths(id));
+        let declared = action.connected_workflows.or(Some(Figure(tools.len() as f64)));
+        let (workflows, of_workflows) = reconciled(declared, None, measured.connected_workflows);
+        Preview {
+            action: id.clone(),
+            mapped: self.action(id).is_some(),
+            example: self.is_example(),
+            consequence: found.consequence,
+            label: found.consequence.label(),
+            severity: found.severity,
+            reversible: found.reversible,
+            protected: found.severity.is_protected(),
+            records_affected: records,
+            financial_exposure: amount,
+            data_exposure: measured.data_class.clone(),
+            affected_systems: tools.into_iter().map(str::to_owned).collect(),
+            affected_identities: [self.principal()]
+                .into_iter()
+                .chain(agents)
+                .map(str::to_owned)
+                .collect(),
+            connected_workflows: workflows,
+            routes_that_can_reach_it: paths,
+            blast_radius: BlastRadius::of(found.severity, records, workflows, paths),
+            recommendations: self.recommendations(&found, records, amount, workflows),
+            provenance: Readings {
+                records_affected: of_records,
+                amount: of_amount,
+                connected_workflows: of_workflows,
+            },
+            probe: probed.cloned(),
+            rule: found.rule,
+        }
+    }
+
+    fn recommendations(
+        &self,
+        found: &Classification,
+        records: Figure,
+        amount: Figure,
+        workflows: Figure,
+    ) -> Vec<String> {
+        let limit = self.policy().batch_limit;
+        let all = [
+            (!found.reversible, "Bind the exact arguments, since it cannot be undone".to_owned()),
+            (records > limit, format!("Limit a batch to {limit} records")),
+            (amount.0 >= 5000.0, "Have a person approve the amount".to_owned()),
+            (workflows.0 > 2.0, "Tell the workflows that depend on it".to_owned()),
+            (
+                found.severity == Severity::Critical,
+                "Keep its credentials behind the gate, out of the agent's reach".to_owned(),
+            ),
+        ];
+        all.into_iter().filter_map(|(applies, words)| applies.then_some(words)).collect()
+    }
+}
+
+/// The figure in the arguments. Unless the map says where that is, the tool may not even read it,
+/// so it cannot lower the declared one.
+fn read(
+    args: Arg<'_>,
+    name: &str,
+    measure: Option<&Measure>,
+    declared: Option<Figure>,
+) -> Option<Result<Figure, ()>> {
+    fn step<'a>(value: Arg<'a>, token: &str) -> Option<Arg<'a>> {
+        let name = token.replace("~1", "/").replace("~0", "~");
+        let member = value.members().find_map(|(key, member)| (key == name).then_some(member));
+        member.or_else(|| value.items().nth(name.parse().ok()?))
+    }
+    let number = |value: Arg<'_>| match value {
+        Arg::Integer(count) => Figure::try_from(count as f64).ok(),
+        Arg::Number(digits) => digits.parse().ok(),
+        Arg::List(items) if name != "amount" || measure.is_some() => {
+            Some(Figure(items.len() as f64))
+        }
+        _ => None,
+    };
+    let figure = match measure {
+        Some(Measure { pointer, divide_by }) => {
+            let found = pointer.split('/').skip(1).try_fold(args, step).and_then(number);
+            found.map(|Figure(figure)| Figure(figure / divide_by.map_or(1.0, |by| by.get() as f64)))
+        }
+        None => number(step(args, name).filter(|value| !matches!(value, Arg::Null))?)
+            .map(|figure| figure.max(declared.unwrap_or_default())),
+    };
+    Some(figure.ok_or(()))
+}
+
+/// A measurement replaces a declared figure, but only raises one that was asked for.
+fn reconciled(
+    declared: Option<Figure>,
+    asked: Option<Figure>,
+    measured: Option<Figure>,
+) -> (Figure, Reading) {
+    match measured.filter(|measured| Some(*measured) >= asked) {
+        Some(measured) => (measured, Reading::Measured),
+        None => (asked.or(declared).unwrap_or_default(), Reading::Declared),
+    }
+}
+
+impl BlastRadius {
+    fn of(severity: Severity, records: Figure, workflows: Figure, paths: usize) -> Self {
+        let parts = [
+            20.0 * f64::from(severity as u8),
+            (12.0 * (records.0 + 1.0).log10()).min(40.0),
+            (4.0 * workflows.0).min(20.0),
+            (4.0 * paths as f64).min(20.0),
+        ];
+        let score = parts.iter().sum::<f64>().min(100.0).round() as u8;
+        let band = match score {
+            75.. => "WIDE",
+            45.. => "MODERATE",
+            _ => "NARROW",
+        };
+        Self { score, band }
+    }
+}
+
+impl<'a> Inquiry<'a> {
+    /// With only the map's own figures.
+    pub fn of(action: &'a ActionName) -> Self {
+        Self { action, args: None, amount: None, records: None, probed: None }
+    }
+}
+
+impl Probed {
+    /// Reads what a probe printed. The reason for a failure quotes none of it.
+    pub fn read(output: &str) -> Self {
+        let is_sound = |read: &Measurement| {
+            *read != Measurement::default()
+                && read.data_class.as_ref().is_none_or(|class| class.len() <= 200)
+        };
+        match crate::lenient::read::<Measurement>(output) {
+            Ok((measurement, _))
+                if is_sound(&measurement) && output.trim_start().starts_with('{') =>
+            {
+                Self::Measured(measurement)
+            }
+            _ => Self::Failed("it did not print a JSON object of known figures".to_owned()),
+        }
+    }
+}
+
+impl Figure {
+    fn max(self, other: Self) -> Self {
+        Self(self.0.max(other.0))
+    }
+}
+
+/// It is never NaN.
+impl Eq for Figure {}
+
+impl TryFrom<f64> for Figure {
+    type Error = InputError;
+
+    fn try_from(number: f64) -> Result<Self, InputError> {
+        let is_sound = number.is_finite() && number >= 0.0;
+        is_sound
+            .then_some(Self(number.abs()))
+            .ok_or_else(|| InputError::new("it must be a number, and not negative"))
+    }
+}
+
+impl FromStr for Figure {
+    type Err = InputError;
+
+    fn from_str(text: &str) -> Result<Self, InputError> {
+        text.parse().unwrap_or(f64::NAN).try_into()
+    }
+}
+
+impl Display for Figure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}

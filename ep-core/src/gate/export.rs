@@ -1,0 +1,127 @@
+//! A request as a `TTPExecutionAuthority` and a `PCTRExecutionReceipt`, for verifiers that read those.
+
+use std::time::Duration;
+
+use super::request::State;
+use super::{Request, Status};
+use crate::api::Error;
+use crate::json::Object;
+use crate::keys::SigningKey;
+use crate::trust::canonical;
+use crate::trust::sealed::Kind;
+use crate::{Digest, InputError, Json, object};
+
+const AUTHORITY_LIFE: Duration = Duration::from_mins(5);
+
+impl Request {
+    /// Its consumption as an authority, which ends with its run, or five minutes after that began.
+    pub fn export_authority(&self, key: &SigningKey) -> Result<Json, Error> {
+        let State::Consumed(run) = &self.state else {
+            return Err(self.wrong_status("consumed").into());
+        };
+        let (params, route) = (self.exported_params()?, self.exported_route()?);
+        let names = params.as_object().into_iter().flat_map(Object::iter).map(|(name, _)| name);
+        let longest = run.consumed_at + AUTHORITY_LIFE;
+        let body = object! {
+            "action": &self.action.name,
+            "consequence": self.terms.assessment.as_ref().and_then(|found| found.consequence.as_ref()).map(|impact| impact.class.to_string()),
+            // Whoever had to sign has done so.
+            "constraints": object! { "materialParams": Json::from_iter(names), "requiresApproval": false },
+            "delegator": self.terms.delegation.as_ref(),
+            "expiresAt": &run.settled_at.map_or(longest, |ended| ended.min(longest)),
+            "issuedAt": &run.consumed_at,
+            "materialParams": params.clone(),
+            "nonce": self.uuid("nonce"),
+            "policyVersion": self.terms.policy_hash.as_ref(),
+            "principal": &self.action.agent,
+            "routeHash": route.get("routeHash").clone(),
+            "routeId": route.get("routeId").clone(),
+            "session": self.id(),
+            "target": self.exported_target(),
+        };
+        Ok(Kind::Authority.seal(body, key)?)
+    }
+
+    /// How it ended, as the receipt that follows the one whose hash is `prior`.
+    pub fn export_receipt(&self, prior: Option<Digest>, key: &SigningKey) -> Result<Json, Error> {
+        self.require_over()?;
+        let (authority, refusal, ended_at) = match &self.state {
+            State::Consumed(run) => (Some(self.export_authority(key)?), None, run.settled_at),
+            State::Ended { refusal, at, .. } => (None, Some(refusal), Some(*at)),
+            State::Open => (None, None, None),
+        };
+        let bound = authority.map(|authority| {
+            let members = ["bindingHash", "constraints", "expiresAt", "materialParams", "nonce"]
+                .map(|name| (name, authority.get(name).clone()));
+            Object::from_iter(members).with("signedBy", authority.get("keyId").clone())
+        });
+        let status = match self.status() {
+            Status::Succeeded => Some("SUCCEEDED"),
+            Status::Failed => Some("FAILED"),
+            Status::Unknown => Some("UNKNOWN"),
+            _ => None,
+        };
+        let impact = self.terms.assessment.as_ref().and_then(|found| found.consequence.as_ref()).map(|impact| {
+            object! { "blastRadius": u64::from(impact.blast_score), "class": impact.class.to_string(), "reversible": impact.reversible, "severity": impact.severity.to_string() }
+        });
+        let verifier = object! {
+            "boundary": "ep",
+            "decision": if bound.is_some() { "EXECUTION_ALLOWED" } else { "EXECUTION_DENIED" },
+            "failures": Json::from_iter(refusal.map(|why| object! { "code": why.code.to_string().to_uppercase(), "message": &why.reason })),
+            "signerVerified": bound.is_some(),
+        };
+        let body = object! {
+            "authorityBound": bound,
+            "consequence": impact,
+            "delegator": self.terms.delegation.as_ref(),
+            "executed": status.map(|status| object! { "executedAt": ended_at.as_ref(), "output": Json::Null, "status": status }),
+            "issuedAt": ended_at.as_ref(),
+            "policyVersion": self.terms.policy_hash.as_ref(),
+            "principal": &self.action.agent,
+            "priorReceiptHash": prior.as_ref(),
+            "receiptId": format!("rcpt-{}", self.uuid("receipt")),
+            "requested": object! { "action": &self.action.name, "params": self.exported_params()?, "target": self.exported_target() },
+            "requestedBy": &self.action.agent,
+            "routeSelected": self.exported_route()?,
+            "verifier": verifier,
+        };
+        Ok(Kind::Receipt.seal(body, key)?)
+    }
+
+    fn exported_params(&self) -> Result<Json, Error> {
+        self.require_whole()?;
+        let params = self
+            .action
+            .parameters
+            .as_ref()
+            .map_or(Some(object! {}.into()), |params| params.root().to_json());
+        let problem = "these formats hold an object of arguments in clear, and these are secret or are no object";
+        Ok(params
+            .filter(|params| params.as_object().is_some())
+            .ok_or_else(|| InputError::new(problem))?)
+    }
+
+    /// A command has no other place in these formats, and must be bound.
+    fn exported_target(&self) -> Option<String> {
+        self.action.command.as_ref().map(|command| command.to_json().to_string())
+    }
+
+    fn exported_route(&self) -> Result<Json, InputError> {
+        let Some(found) = &self.terms.assessment else { return Ok(Json::Null) };
+        let route = serde_json::json!({
+            "agents": found.agents,
+            "effectiveTrust": f64::from(found.trust.score_bp) / 1e4,
+            "routeHash": canonical::hash(&(&found.agents, &self.action.name))?,
+            "routeId": format!("{} -> {}", found.agents.join(" -> "), self.action.name),
+        });
+        Json::from_serialize(&route)
+    }
+
+    /// The same each time, so that an authority that is exported twice is still spent once.
+    fn uuid(&self, purpose: &str) -> String {
+        let Digest(hash) = Digest::of(format!("{purpose} {}", self.id()));
+        uuid::Builder::from_random_bytes(hash.first_chunk().copied().unwrap_or_default())
+            .into_uuid()
+            .to_string()
+    }
+}

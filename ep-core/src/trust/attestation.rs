@@ -1,0 +1,203 @@
+//! An issuer's signed word that a subject is still sound.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::sealed::{sign, verifies};
+use super::vocabulary::Failures;
+use super::{Failure, Score, agent_of, canonical, instant};
+use crate::keys::{PublicKey, SigningKey};
+use crate::{AgentName, InputError, Json, Timestamp, object};
+
+/// An attestation's members, less its signature.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(rename = "TrustAttestation")]
+pub struct Attestation {
+    /// The issuer's name for it.
+    #[serde(rename = "ref")]
+    pub reference: AgentName,
+    /// Whom it is about.
+    pub subject: AgentName,
+    /// Who says so.
+    pub issuer: AgentName,
+    /// What was checked, in the issuer's own terms.
+    #[serde(rename = "type")]
+    pub kind: String,
+    /// RFC 3339.
+    pub issued_at: String,
+    /// RFC 3339.
+    pub expires_at: String,
+    /// What the issuer found.
+    #[serde(default)]
+    pub claims: BTreeMap<String, serde_json::Value>,
+    /// The score to start again from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub score: Option<Score>,
+    /// With no score, this is added to the decayed one. With neither, the claim's score is restored.
+    #[serde(default)]
+    pub trust_score_delta: f64,
+    /// Whether the issuer has withdrawn it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub revoked: bool,
+}
+
+/// What an attestation must be. Each that is left out admits any.
+#[derive(Debug, Clone, Default)]
+pub struct Expected<'a> {
+    /// Whom it is about.
+    pub subject: Option<&'a str>,
+    /// Who says so.
+    pub issuer: Option<&'a str>,
+    /// Its `type`.
+    pub kind: Option<&'a str>,
+    /// Names that its `claims` must have.
+    pub claims: &'a [String],
+    /// How old it may be.
+    pub max_age: Option<Duration>,
+}
+
+/// An attestation that was verified. Its serde form is the stored format.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Vouch {
+    /// The issuer's name for it.
+    pub reference: String,
+    /// The agent that it is about.
+    pub agent: String,
+    /// Who says so.
+    pub issuer: String,
+    /// The key that signed it.
+    pub key_id: String,
+    /// When decay starts again.
+    pub issued_at: Timestamp,
+    /// Until when it makes trust attested.
+    pub expires_at: Timestamp,
+    /// The score to start from.
+    pub score: Option<f64>,
+    /// What it adds, if it has no score.
+    pub delta: f64,
+}
+
+/// Each agent's attestations that still count, oldest first.
+pub type Vouches = BTreeMap<String, Vec<Vouch>>;
+
+impl Vouch {
+    /// How many of an agent's newest attestations a decision reads.
+    pub const KEPT_IN_VIEW: usize = 64;
+}
+
+impl Attestation {
+    /// The most bytes in one.
+    pub const MAX_BYTES: usize = 16 << 10;
+
+    /// The document, with its signature.
+    pub fn sign(&self, key: &SigningKey) -> Result<Json, InputError> {
+        let body = Json::from_serialize(self)?;
+        if !canonical::is_exact(&body) {
+            return Err(InputError::new("a signature would cover only six decimals of a number"));
+        }
+        let signature = object! { "alg": "ed25519", "value": sign(key, &canonical::text(&body)?) };
+        Ok(body.as_object().cloned().unwrap_or_default().with("signature", signature).into())
+    }
+
+    /// Checks `document` under the key that `key_of` gives for its issuer. Every failure is listed.
+    pub fn verify<'k>(
+        document: &Json,
+        expected: &Expected<'_>,
+        key_of: impl FnOnce(&str) -> Option<&'k PublicKey>,
+        now: Timestamp,
+    ) -> Result<Vouch, Vec<Failure>> {
+        // It is read back from what was signed, so that no further digits count.
+        let read = canonical::text(&document.without(&["signature"]))
+            .and_then(|signed| Ok((crate::lenient::read::<Self>(&signed)?.0, signed)));
+        let (said, signed) = read
+            .map_err(|error| vec![Failure { code: "INVALID_INPUT", message: error.to_string() }])?;
+        let (subject, issuer) = (said.subject.as_str(), said.issuer.as_str());
+        let (times, key) =
+            (instant(&said.issued_at).zip(instant(&said.expires_at)), key_of(issuer));
+
+        let mut checks = Failures::default();
+        checks.require(
+            expected.subject.is_none_or(|wanted| wanted == subject),
+            "INVALID_SUBJECT",
+            "it is about another subject",
+        );
+        checks.require(
+            expected.issuer.is_none_or(|wanted| wanted == issuer),
+            "INVALID_ISSUER",
+            "it is by another issuer",
+        );
+        checks.require(
+            agent_of(issuer) != agent_of(subject),
+            "INVALID_ISSUER",
+            "a subject cannot attest itself",
+        );
+        checks.require(
+            expected.kind.is_none_or(|wanted| wanted == said.kind),
+            "INVALID_INPUT",
+            "it is of another type",
+        );
+        checks.require(
+            times.is_some(),
+            "INVALID_INPUT",
+            "issuedAt and expiresAt must be times with a zone",
+        );
+        checks.require(
+            expected.claims.iter().all(|name| said.claims.contains_key(name)),
+            "INVALID_INPUT",
+            "a required claim is absent",
+        );
+        checks.require(
+            said.trust_score_delta.abs() <= 1.0,
+            "INVALID_INPUT",
+            "trustScoreDelta is from -1 to 1",
+        );
+        if let Some((issued_at, expires_at)) = times {
+            checks.require(
+                issued_at <= now,
+                "FUTURE_ATTESTATION",
+                format_args!("it is dated {issued_at}, and it is now {now}"),
+            );
+            checks.require(
+                now <= expires_at && issued_at < expires_at,
+                "EXPIRED_ATTESTATION",
+                format_args!("it ends at {expires_at}"),
+            );
+            checks.require(
+                expected.max_age.is_none_or(|limit| now.since(issued_at) <= limit),
+                "STALE_ATTESTATION",
+                "it is too old",
+            );
+        }
+        checks.require(!said.revoked, "REVOKED_ATTESTATION", "it is marked as revoked");
+        match (key, document.member("signature")) {
+            (Some(key), Some(signature)) => checks.require(
+                verifies(key, &signed, signature),
+                "SIGNATURE_INVALID",
+                "its issuer's key did not sign it",
+            ),
+            _ => checks.require(
+                false,
+                "UNTRUSTED_ATTESTATION",
+                format_args!("it is unsigned, or no key is known for {issuer}"),
+            ),
+        }
+
+        let ((issued_at, expires_at), key) =
+            times.zip(key).filter(|_| checks.0.is_empty()).ok_or(checks.0)?;
+        Ok(Vouch {
+            reference: said.reference.to_string(),
+            agent: agent_of(subject).to_owned(),
+            issuer: issuer.to_owned(),
+            key_id: key.id(),
+            issued_at,
+            expires_at,
+            score: said.score.map(Score::get),
+            delta: said.trust_score_delta,
+        })
+    }
+}

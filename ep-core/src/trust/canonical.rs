@@ -1,0 +1,41 @@
+//! The bytes that these formats hash: RFC 8785, with each number first rounded to six decimals.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::json::{Number, Object};
+use crate::{Digest, InputError, Json};
+
+/// The canonical text of `json`.
+pub fn text(json: &Json) -> Result<String, InputError> {
+    let mut text = String::new();
+    let spell = |number: &Number, out: &mut String| {
+        let double = Some(six_decimals(number.to_f64())).filter(|double| double.is_finite());
+        double.map(|double| out.push_str(ryu_js::Buffer::new().format(double))).ok_or(fmt::Error)
+    };
+    json.write(&mut text, &spell).map_err(|_| InputError::new("a number is too large"))?;
+    Ok(text)
+}
+
+/// The hash of that text.
+pub fn hash(value: &impl Serialize) -> Result<Digest, InputError> {
+    text(&Json::from_serialize(value)?).map(Digest::of)
+}
+
+/// Whether the hash covers every digit of `json`.
+pub fn is_exact(json: &Json) -> bool {
+    let members = json.as_object().into_iter().flat_map(Object::iter).map(|(_, value)| value);
+    match json {
+        Json::Number(_) => text(json).and_then(|text| Json::parse(&text)).as_ref() == Ok(json),
+        _ => json.items().iter().chain(members).all(is_exact),
+    }
+}
+
+/// Formatting sends a tie to the even digit, and this form sends it away from zero. The only
+/// doubles that tie are the odd multiples of 1/128.
+fn six_decimals(double: f64) -> f64 {
+    let is_a_tie = (double * 64.0).fract().abs() == 0.5;
+    let nudged = if is_a_tie { double + 1e-7_f64.copysign(double) } else { double };
+    format!("{nudged:.6}").parse().unwrap_or(double)
+}

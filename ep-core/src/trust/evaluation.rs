@@ -1,0 +1,253 @@
+//! A claim against a rule.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::credit::{Basis, Credit, Fading};
+use super::language::Rule;
+use super::{
+    Band, RuntimeDecision, TrustError, TrustErrorCode as Code, TrustFile, Vouches, rounded,
+};
+use crate::Timestamp;
+use crate::visible::Quoted;
+use crate::vocabulary::words;
+
+/// What is asked of a [`TrustFile`].
+#[derive(Debug, Clone, Copy)]
+pub struct Question<'a> {
+    /// As the file names it.
+    pub subject: &'a str,
+    /// When.
+    pub at: Timestamp,
+    /// The time of issue of a claim that has none.
+    pub issued_at: Option<Timestamp>,
+    /// With this, scopes, contexts and delegations count, as they always do at the gate.
+    pub action: Option<&'a str>,
+    /// Without this, every context for the action applies.
+    pub resource: Option<&'a str>,
+}
+
+/// The answer.
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[schemars(rename = "TrustEvaluation")]
+pub struct Evaluation {
+    /// Who.
+    pub subject: String,
+    /// After decay. 0 if the claim does not count.
+    pub effective_score: f64,
+    /// The threshold.
+    pub required_score: f64,
+    /// How it fared.
+    pub result: ProofResult,
+    /// Why.
+    pub reason: &'static str,
+    /// The rule's mode.
+    pub proof_mode: String,
+    /// When.
+    pub evaluated_at: Timestamp,
+    /// When the claim ends.
+    pub expires_at: Option<Timestamp>,
+    /// Always null.
+    pub receipt_hash_optional: Option<String>,
+    /// The band of the effective score.
+    pub band: Band,
+    /// What a gate would do.
+    pub decision: RuntimeDecision,
+    /// The proof or policy that decided.
+    pub rule: String,
+}
+
+words! {
+    "SCREAMING_SNAKE_CASE";
+
+    /// How a claim fared.
+    ProofResult {
+        /// It meets the threshold.
+        TrustProofValid,
+        /// It does not.
+        TrustProofInsufficient,
+        /// It is over, or too old.
+        TrustProofExpired,
+        /// It does not count.
+        TrustProofInvalid,
+    }
+}
+
+impl TrustFile {
+    /// Of all the rules that apply, the most restrictive answer.
+    pub fn evaluate(
+        &self,
+        question: &Question<'_>,
+        vouches: &Vouches,
+    ) -> Result<Evaluation, TrustError> {
+        let Question { subject, at, issued_at, action, resource } = *question;
+        let missing = |code: Code, what| code.because(format_args!("{} {what}", Quoted(subject)));
+        if !self.subjects.contains(subject) {
+            return Err(missing(Code::MissingSubject, "is not declared"));
+        }
+        let (credit, rules) = match action {
+            Some(action) => (
+                self.credit_for((subject, action), (at, issued_at), vouches),
+                self.rules_for(Some(subject), action, resource),
+            ),
+            None => {
+                let claim = self.claims.iter().find(|claim| claim.subject == subject);
+                let claim = claim.ok_or_else(|| missing(Code::MissingTrust, "has no claim"))?;
+                let credit = Credit::new(
+                    Basis::Claimed(claim, claim.issued_at.or(issued_at)),
+                    subject,
+                    vouches,
+                );
+                (Some(credit), Vec::from_iter(self.only_rule_for(subject)))
+            }
+        };
+        let all = rules
+            .iter()
+            .map(|rule| rule.judge(subject, credit.as_ref(), at))
+            .collect::<Result<Vec<_>, _>>()?;
+        let strictest = all.into_iter().rev().max_by_key(|each| (each.decision, each.result));
+        strictest
+            .ok_or_else(|| missing(Code::MissingProof, "has no one proof or policy that applies"))
+    }
+
+    /// `subject` is absent for an agent that the file does not declare.
+    pub(crate) fn rules_for(
+        &self,
+        subject: Option<&str>,
+        action: &str,
+        resource: Option<&str>,
+    ) -> Vec<&Rule> {
+        let is_about = |wanted: &str| {
+            resource.is_none_or(|given| {
+                wanted.strip_suffix('*').map_or(wanted == given, |prefix| given.starts_with(prefix))
+            })
+        };
+        let contexts = self.contexts.iter().filter(|context| {
+            context.action.as_ref().is_none_or(|pattern| pattern.covers(action))
+                && context.resource.as_deref().is_none_or(is_about)
+        });
+        let proofs = contexts.filter_map(|context| self.proofs.get(context.proof?));
+        let policies = self.policies.iter().filter(|policy| policy.action.covers(action));
+        policies
+            .map(|policy| &policy.rule)
+            .chain(proofs)
+            .filter(|rule| rule.applies_to(subject))
+            .collect()
+    }
+
+    fn only_rule_for(&self, subject: &str) -> Option<&Rule> {
+        let applies = |rule: &&Rule| rule.applies_to(Some(subject));
+        let mut policies = self.policies.iter().map(|policy| &policy.rule).filter(applies);
+        self.proofs
+            .iter()
+            .find(applies)
+            .or_else(|| policies.next().filter(|_| policies.next().is_none()))
+    }
+}
+
+impl Rule {
+    fn applies_to(&self, subject: Option<&str>) -> bool {
+        self.subject.is_none() || self.subject.as_deref() == subject
+    }
+
+    /// `credit` is absent if no claim covers the action.
+    pub(crate) fn judge(
+        &self,
+        subject: &str,
+        credit: Option<&Credit<'_>>,
+        now: Timestamp,
+    ) -> Result<Evaluation, TrustError> {
+        if self.mode != Self::MODE {
+            return Err(Code::UnsupportedProofMode
+                .because(format_args!("the mode {} is not supported", Quoted(&self.mode))));
+        }
+        let (result, reason, score, decision) = match self.score_of(credit, now)? {
+            Err((result, reason, decision)) => (result, reason, 0.0, decision),
+            Ok(score) if score >= self.required => {
+                let decision =
+                    self.rate.map_or(RuntimeDecision::Allow, |_| RuntimeDecision::Throttle);
+                (
+                    ProofResult::TrustProofValid,
+                    "effective trust score meets threshold",
+                    score,
+                    decision,
+                )
+            }
+            Ok(score) => {
+                let decision = self
+                    .on_below
+                    .unwrap_or(Band::of(score).decision().max(RuntimeDecision::StepUp));
+                (
+                    ProofResult::TrustProofInsufficient,
+                    "effective trust score is below threshold",
+                    score,
+                    decision,
+                )
+            }
+        };
+        Ok(Evaluation {
+            subject: subject.to_owned(),
+            effective_score: score,
+            required_score: rounded(self.required),
+            result,
+            reason,
+            proof_mode: self.mode.clone(),
+            evaluated_at: now,
+            expires_at: credit.and_then(|credit| credit.claim()?.expires_at),
+            receipt_hash_optional: None,
+            band: Band::of(score),
+            decision,
+            rule: self.name.clone(),
+        })
+    }
+
+    fn score_of(
+        &self,
+        credit: Option<&Credit<'_>>,
+        now: Timestamp,
+    ) -> Result<Result<f64, Lapse>, TrustError> {
+        use ProofResult::{TrustProofExpired as Expired, TrustProofInvalid as Invalid};
+        let refused = |reason| Ok(Err((Invalid, reason, RuntimeDecision::Deny)));
+        // Throttling needs a live claim.
+        let lapsed = |result, reason| {
+            Ok(Err((
+                result,
+                reason,
+                self.on_below.unwrap_or(RuntimeDecision::StepUp).max(RuntimeDecision::StepUp),
+            )))
+        };
+
+        let Some((credit, claim)) = credit.and_then(|credit| Some((credit, credit.claim()?)))
+        else {
+            return refused("action is outside the claim's scope");
+        };
+        let level = credit.level(now, self.allowed_issuers.as_deref(), Fading::default());
+        let mut issuers =
+            credit.through.iter().map(|handover| &handover.issuer).chain([&claim.issuer]);
+        match level.since {
+            None => lapsed(Invalid, "trust claim has no issue time"),
+            Some(since) if now < since => refused("trust claim is not yet valid"),
+            _ if self
+                .allowed_issuers
+                .as_ref()
+                .is_some_and(|allowed| !issuers.all(|each| allowed.contains(each))) =>
+            {
+                refused("issuer is not allowed")
+            }
+            _ if claim.expires_at.is_some_and(|end| end < now) => {
+                lapsed(Expired, "trust claim expired before evaluation")
+            }
+            Some(since) if self.freshness.is_some_and(|limit| now.since(since) > limit) => {
+                lapsed(Expired, "trust proof is older than required freshness")
+            }
+            _ => match claim.curve.as_ref().filter(|curve| !curve.is_supported()) {
+                Some(curve) => Err(Code::UnsupportedDecayModel
+                    .because(format_args!("the model {} is not supported", Quoted(&curve.model)))),
+                None => Ok(Ok(level.score)),
+            },
+        }
+    }
+}
+
+/// Why a claim has no score.
+type Lapse = (ProofResult, &'static str, RuntimeDecision);

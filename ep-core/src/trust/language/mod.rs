@@ -1,0 +1,253 @@
+//! The `.ttp` language, in its long form and its compact one.
+
+mod blocks;
+mod fields;
+mod syntax;
+
+use std::collections::{BTreeSet, HashMap};
+use std::fmt::{self, Display};
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use self::fields::Faults;
+use super::{Pattern, Rate, RuntimeDecision};
+use crate::error::line_and_column;
+use crate::visible::Quoted;
+use crate::vocabulary::words;
+use crate::{InputError, Timestamp};
+
+/// A file that has been read and checked whole.
+#[derive(Debug)]
+pub struct TrustFile {
+    pub(crate) subjects: BTreeSet<String>,
+    pub(crate) claims: Vec<Claim>,
+    pub(crate) proofs: Vec<Rule>,
+    pub(crate) contexts: Vec<Context>,
+    pub(crate) handovers: Vec<Handover>,
+    pub(crate) policies: Vec<Policy>,
+}
+
+/// A `trust` block.
+#[derive(Debug)]
+pub(crate) struct Claim {
+    pub(crate) subject: String,
+    pub(crate) issuer: String,
+    pub(crate) score: f64,
+    pub(crate) issued_at: Option<Timestamp>,
+    pub(crate) expires_at: Option<Timestamp>,
+    pub(crate) curve: Option<Curve>,
+    pub(crate) scope: Vec<Pattern>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Curve {
+    pub(crate) model: String,
+    pub(crate) half_life: Duration,
+    pub(crate) minimum: f64,
+}
+
+/// What a `proof` or a `policy` asks of a claim.
+#[derive(Debug)]
+pub(crate) struct Rule {
+    pub(crate) name: String,
+    pub(crate) subject: Option<String>,
+    pub(crate) required: f64,
+    pub(crate) mode: String,
+    pub(crate) freshness: Option<Duration>,
+    pub(crate) allowed_issuers: Option<Vec<String>>,
+    pub(crate) on_below: Option<RuntimeDecision>,
+    pub(crate) rate: Option<Rate>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Policy {
+    pub(crate) action: Pattern,
+    pub(crate) rule: Rule,
+}
+
+#[derive(Debug)]
+pub(crate) struct Context {
+    pub(crate) name: String,
+    pub(crate) action: Option<Pattern>,
+    pub(crate) resource: Option<String>,
+    /// Its place among the proofs.
+    pub(crate) proof: Option<usize>,
+}
+
+/// A `delegation` block.
+#[derive(Debug)]
+pub(crate) struct Handover {
+    pub(crate) name: String,
+    pub(crate) from: String,
+    pub(crate) to: String,
+    pub(crate) issuer: String,
+    pub(crate) scope: Vec<Pattern>,
+    pub(crate) max_score: f64,
+    pub(crate) expires_at: Option<Timestamp>,
+    pub(crate) is_transferable: bool,
+}
+
+/// What a sound file holds.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[expect(missing_docs, reason = "each counts its kind of block")]
+pub struct FileSummary {
+    pub subjects: usize,
+    pub trust_claims: usize,
+    pub proofs: usize,
+    pub authority_contexts: usize,
+    pub delegations: usize,
+    pub policies: usize,
+    /// What is allowed, but may not do what its writer meant.
+    pub warnings: Vec<String>,
+}
+
+/// Why a file cannot be read or evaluated.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, thiserror::Error)]
+pub struct TrustError {
+    /// For programs.
+    #[serde(rename = "error")]
+    pub code: TrustErrorCode,
+    /// For people.
+    pub message: String,
+    /// From 1.
+    pub line: Option<usize>,
+    /// From 1, in characters.
+    pub column: Option<usize>,
+}
+
+words! {
+    "SCREAMING_SNAKE_CASE";
+
+    /// The kinds of [`TrustError`].
+    #[expect(missing_docs, reason = "each name says it")]
+    TrustErrorCode {
+        InvalidArgument,
+        FileNotFound,
+        SyntaxError,
+        Duplicate,
+        UnknownField,
+        MissingSubject,
+        MissingTrust,
+        MissingProof,
+        InvalidReference,
+        InvalidValue,
+        UnsupportedProofMode,
+        UnsupportedDecayModel,
+    }
+}
+
+impl TrustFile {
+    /// The most bytes in one.
+    pub const MAX_BYTES: usize = 1 << 20;
+
+    /// Reads a file. An error gives the line and the column.
+    pub fn parse(text: &str) -> Result<Self, TrustError> {
+        let placed = |code: TrustErrorCode, at, problem| {
+            let (line, column) = line_and_column(text, at);
+            TrustError { line: Some(line), column: Some(column), ..code.because(problem) }
+        };
+        if text.len() > Self::MAX_BYTES {
+            return Err(TrustErrorCode::SyntaxError
+                .because(format_args!("a file is at most {} bytes", Self::MAX_BYTES)));
+        }
+        let blocks = syntax::blocks(text)
+            .map_err(|(at, problem)| placed(TrustErrorCode::SyntaxError, at, problem))?;
+        let faults = Faults::default();
+        let file = blocks::read(&blocks, &faults);
+        faults.first().map_or(Ok(file), |fault| Err(placed(fault.code, fault.at, fault.problem)))
+    }
+
+    /// Its counts, and its warnings.
+    pub fn summary(&self) -> FileSummary {
+        FileSummary {
+            subjects: self.subjects.len(),
+            trust_claims: self.claims.len(),
+            proofs: self.proofs.len(),
+            authority_contexts: self.contexts.len(),
+            delegations: self.handovers.len(),
+            policies: self.policies.len(),
+            warnings: self.warnings(),
+        }
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
+        let mut warn = |holds: bool, kind, name: &str, words| {
+            warnings.extend(holds.then(|| format!("{kind} {} {words}", Quoted(name))))
+        };
+        let mut scopes = HashMap::<&str, Vec<&Pattern>>::new();
+        for claim @ Claim { subject, .. } in &self.claims {
+            let mut warn = |holds, words| warn(holds, "the trust of", subject, words);
+            warn(scopes.contains_key(subject.as_str()), "is claimed more than once");
+            warn(
+                claim.issued_at.is_none(),
+                "is undated, so it needs --issued-at or an attestation",
+            );
+            warn(claim.scope.is_empty(), "has no scope, so it covers no action");
+            warn(
+                claim.curve.as_ref().is_some_and(|curve| !curve.is_supported()),
+                "has an unsupported decay model",
+            );
+            scopes.entry(subject).or_default().extend(&claim.scope);
+        }
+        let is_outside = |subject: &str, wanted: &Pattern| {
+            let wanted = wanted.to_string();
+            !scopes.get(subject).is_some_and(|held| held.iter().any(|held| held.covers(&wanted)))
+        };
+        for rule in self.proofs.iter().chain(self.policies.iter().map(|policy| &policy.rule)) {
+            warn(rule.mode != Rule::MODE, "the rule", &rule.name, "has an unsupported mode");
+        }
+        for Handover { name, from, scope, .. } in &self.handovers {
+            warn(
+                scope.iter().any(|each| is_outside(from, each)),
+                "the delegation",
+                name,
+                "goes outside its giver's scope",
+            );
+        }
+        for Context { name, action, proof, .. } in &self.contexts {
+            let subject = proof.and_then(|place| self.proofs.get(place)?.subject.as_deref());
+            let is_outside = subject
+                .zip(action.as_ref())
+                .is_some_and(|(subject, action)| is_outside(subject, action));
+            warn(is_outside, "the context", name, "is for an action outside its subject's scope");
+        }
+        warnings
+    }
+}
+
+impl Rule {
+    /// The one mode that is defined.
+    pub(crate) const MODE: &str = "cleartext-dev";
+}
+
+impl Curve {
+    /// Both names mean the one curve.
+    pub(crate) fn is_supported(&self) -> bool {
+        ["linear", "exponential"].contains(&self.model.as_str())
+    }
+}
+
+impl TrustErrorCode {
+    /// An error with this code, and no place.
+    pub fn because(self, message: impl Display) -> TrustError {
+        TrustError { code: self, message: message.to_string(), line: None, column: None }
+    }
+}
+
+impl Display for TrustError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some((line, column)) = self.line.zip(self.column) {
+            write!(f, "line {line}, column {column}: ")?;
+        }
+        write!(f, "{} ({})", self.message, self.code)
+    }
+}
+
+impl From<TrustError> for InputError {
+    fn from(error: TrustError) -> Self {
+        Self::new(error)
+    }
+}

@@ -1,0 +1,171 @@
+//! One party's word for another: delegations, transfers and attestations.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Failures, Instant, Output, is_a_score, judged};
+use crate::trust::sealed::key_in;
+use crate::trust::{Attestation, Expected, Pattern};
+use crate::{InputError, Json};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Delegation {
+    delegator: String,
+    delegatee: String,
+    scope: Vec<Pattern>,
+    amount: f64,
+    expires_at: Instant,
+    current_time: Instant,
+    requested_action: String,
+    #[serde(default)]
+    proof_refs: Vec<String>,
+    #[serde(default)]
+    transferable: bool,
+    #[serde(default)]
+    transitive_request: bool,
+    #[serde(default)]
+    allow_self: bool,
+}
+
+pub(super) fn delegation(input: Delegation) -> Output {
+    let mut checks = Failures::default();
+    checks.require(
+        input.allow_self || input.delegator != input.delegatee,
+        "INVALID_INPUT",
+        "it is to its own giver",
+    );
+    checks.require(
+        input.current_time.at <= input.expires_at.at,
+        "DELEGATION_EXPIRED",
+        "it has expired",
+    );
+    checks.require(
+        input.scope.iter().any(|each| each.covers(&input.requested_action)),
+        "DELEGATION_SCOPE_VIOLATION",
+        "the action is outside its scope",
+    );
+    checks.require(is_a_score(input.amount), "TRANSFER_INVALID", "amount is from 0 to 1");
+    checks.require(
+        !input.proof_refs.iter().any(String::is_empty),
+        "INVALID_INPUT",
+        "a proof's reference is empty",
+    );
+    checks.require(
+        input.transferable || !input.transitive_request,
+        "DELEGATION_SCOPE_VIOLATION",
+        "it cannot be passed on",
+    );
+    let echoed = json!({
+        "delegator": input.delegator,
+        "delegatee": input.delegatee,
+        "scope": input.scope,
+        "amount": input.amount,
+        "transferable": input.transferable,
+        "expiresAt": input.expires_at,
+    });
+    Ok(judged(echoed, checks))
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Transfer {
+    from: String,
+    to: String,
+    amount: f64,
+    dimension: Option<String>,
+    expires_at: Instant,
+    current_time: Instant,
+    revocable: Option<bool>,
+    transferable: Option<bool>,
+    current_trust_of_sender: f64,
+    #[serde(default)]
+    receiver_trust: f64,
+    #[serde(default)]
+    minimum_receiver_trust: f64,
+    #[serde(default)]
+    conditions: Vec<Value>,
+}
+
+pub(super) fn transfer(input: Transfer) -> Output {
+    let (mut checks, amount) = (Failures::default(), input.amount);
+    checks.require(
+        amount > 0.0 && amount <= 1.0,
+        "TRANSFER_INVALID",
+        "amount is above 0, and at most 1",
+    );
+    checks.require(
+        input.current_trust_of_sender >= amount,
+        "INSUFFICIENT_SENDER_TRUST",
+        "the sender has less than that",
+    );
+    checks.require(
+        input.receiver_trust >= input.minimum_receiver_trust,
+        "TRANSFER_INVALID",
+        "the receiver's trust is too low",
+    );
+    checks.require(
+        input.current_time.at <= input.expires_at.at,
+        "TRANSFER_INVALID",
+        "it has expired",
+    );
+    checks.require(
+        input.conditions.iter().all(|each| each.get("satisfied") == Some(&json!(true))),
+        "TRANSFER_INVALID",
+        "a condition is not satisfied",
+    );
+    let echoed = json!({
+        "from": input.from,
+        "to": input.to,
+        "amount": amount,
+        "dimension": input.dimension,
+        "expiresAt": input.expires_at,
+        "revocable": input.revocable,
+        "transferable": input.transferable,
+        "senderDelta": 0.0 - amount,
+        "receiverDelta": amount,
+    });
+    Ok(judged(echoed, checks))
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Attested {
+    attestation: Value,
+    current_time: Instant,
+    /// Each issuer's public key.
+    #[serde(default)]
+    issuer_keys: BTreeMap<String, String>,
+    subject: Option<String>,
+    required_issuer: Option<String>,
+    required_type: Option<String>,
+    #[serde(default)]
+    required_claims: Vec<String>,
+    /// In seconds.
+    max_age: Option<u64>,
+}
+
+pub(super) fn attestation(input: Attested) -> Output {
+    let keys = input.issuer_keys.iter().map(|(issuer, key)| Some((issuer.as_str(), key_in(key)?)));
+    let keys = keys
+        .collect::<Option<BTreeMap<_, _>>>()
+        .ok_or_else(|| InputError::new("issuerKeys: one is not a public key"))?;
+    let expected = Expected {
+        subject: input.subject.as_deref(),
+        issuer: input.required_issuer.as_deref(),
+        kind: input.required_type.as_deref(),
+        claims: &input.required_claims,
+        max_age: input.max_age.map(Duration::from_secs),
+    };
+    let document = Json::from_serialize(&input.attestation)?;
+    let verified =
+        Attestation::verify(&document, &expected, |issuer| keys.get(issuer), input.current_time.at);
+    Ok(judged(
+        json!({ "attestationRef": input.attestation.get("ref") }),
+        Failures(verified.err().unwrap_or_default()),
+    ))
+}

@@ -1,0 +1,178 @@
+//! A chain of transmission: who received what from whom, from a root to the one who acts.
+
+use std::collections::HashSet;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::{Failures, Instant, Output, is_a_score, joined, judged};
+use crate::trust::credit::MAX_HOPS;
+use crate::trust::{ChainContinuity, ChainGrade, Pattern, Score, canonical};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Isnad {
+    pub(crate) chain_id: Option<String>,
+    pub(crate) root_authority: String,
+    pub(crate) requested_action: String,
+    pub(crate) current_time: Instant,
+    pub(crate) links: Vec<Link>,
+    /// Who acts, and so must be the last subject.
+    pub(crate) caller: Option<String>,
+    pub(crate) max_length: Option<usize>,
+    #[serde(default)]
+    pub(crate) min_link_trust: Score,
+    pub(crate) trusted_authorities: Option<Vec<String>>,
+    #[serde(default)]
+    pub(crate) enforce_monotonic: bool,
+    #[serde(default)]
+    pub(crate) attenuation: Attenuation,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Link {
+    pub(crate) issuer: String,
+    pub(crate) subject: String,
+    pub(crate) amount: f64,
+    pub(crate) scope: Vec<Pattern>,
+    pub(crate) expires_at: Instant,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) proof_refs: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) transferable: Option<bool>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) revoked: bool,
+}
+
+/// There is none that takes the last amount alone: a weak link could then be followed by a strong one.
+#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Attenuation {
+    #[default]
+    Product,
+    Min,
+}
+
+impl Isnad {
+    pub(crate) fn check(&self) -> (ChainContinuity, Failures) {
+        let (mut checks, mut gaps, most) =
+            (Failures::default(), 0, self.max_length.unwrap_or(MAX_HOPS));
+        let (first, last) = (self.links.first(), self.links.last());
+        checks.require(first.is_some(), "ISNAD_BROKEN_LINK", "it has no links");
+        checks.require(
+            self.links.len() <= most,
+            "ISNAD_TOO_LONG",
+            format_args!("it has more than {most} links"),
+        );
+        checks.require(
+            first.is_none_or(|link| link.issuer == self.root_authority),
+            "ISNAD_ROOT_MISMATCH",
+            "it does not begin at the root",
+        );
+
+        let (mut seen, mut before) =
+            (HashSet::<&str>::from_iter(first.map(|link| link.issuer.as_str())), None::<&Link>);
+        for (number, link) in (1..).zip(&self.links) {
+            let mut require = |holds, code, words| {
+                checks.require(holds, code, format_args!("link {number} {words}"))
+            };
+            let follows = before.is_none_or(|before| before.subject == link.issuer);
+            let is_named = ![&link.issuer, &link.subject]
+                .into_iter()
+                .chain(link.proof_refs.iter().flatten())
+                .any(String::is_empty);
+            gaps += usize::from(!follows);
+            require(
+                seen.insert(&link.subject),
+                "ISNAD_BROKEN_LINK",
+                "leads back to an earlier actor",
+            );
+            require(follows, "ISNAD_BROKEN_LINK", "is not from the subject before it");
+            require(
+                self.current_time.at <= link.expires_at.at,
+                "ISNAD_LINK_EXPIRED",
+                "has expired",
+            );
+            require(!link.revoked, "ISNAD_LINK_REVOKED", "was revoked");
+            require(
+                self.trusted_authorities.as_ref().is_none_or(|all| all.contains(&link.issuer)),
+                "ISNAD_UNTRUSTED_NARRATOR",
+                "is from an untrusted issuer",
+            );
+            require(
+                link.scope.iter().any(|each| each.covers(&self.requested_action)),
+                "ISNAD_SCOPE_VIOLATION",
+                "does not cover the action",
+            );
+            require(
+                number == self.links.len() || link.transferable == Some(true),
+                "ISNAD_SCOPE_VIOLATION",
+                "is not transferable",
+            );
+            require(is_named, "INVALID_INPUT", "has an empty name or reference");
+            require(is_a_score(link.amount), "TRANSFER_INVALID", "has an amount outside 0 to 1");
+            require(link.amount >= self.min_link_trust.get(), "ISNAD_WEAK_LINK", "is too weak");
+            require(
+                !self.enforce_monotonic || before.is_none_or(|before| link.amount <= before.amount),
+                "ISNAD_TRUST_AMPLIFIED",
+                "gives more than it got",
+            );
+            before = Some(link);
+        }
+        let reaches_the_caller =
+            self.caller.as_ref().zip(last).is_none_or(|(caller, link)| *caller == link.subject);
+        checks.require(reaches_the_caller, UNBACKED, "no link leads to the caller");
+
+        let continuity = match gaps + usize::from(!reaches_the_caller) {
+            _ if self.links.is_empty() => ChainContinuity::ChainUnknown,
+            _ if self.links.iter().any(|link| link.revoked) => ChainContinuity::ChainSuspended,
+            0 => ChainContinuity::ChainContinuous,
+            1 => ChainContinuity::ChainMissingLink,
+            _ => ChainContinuity::ChainMultiMissingLink,
+        };
+        (continuity, checks)
+    }
+
+    pub(super) fn output(self) -> Output {
+        let ((continuity, checks), amounts) =
+            (self.check(), self.links.iter().map(|link| link.amount));
+        let trust = match self.attenuation {
+            Attenuation::Product => amounts.reduce(|all, one| all * one),
+            Attenuation::Min => amounts.reduce(f64::min),
+        };
+        let weak = self.links.iter().enumerate().filter(|(_, link)| link.amount < 1.0);
+        let weakest = weak.min_by(|(_, one), (_, other)| one.amount.total_cmp(&other.amount));
+        let proof = json!({
+            "type": "IsnadChainProof",
+            "chainId": self.chain_id,
+            "rootAuthority": self.root_authority,
+            "terminalSubject": self.links.last().map(|link| &link.subject),
+            "action": self.requested_action,
+            "length": self.links.len(),
+            "continuous": checks.0.iter().all(|each| each.code != "ISNAD_BROKEN_LINK"),
+            "attenuation": self.attenuation,
+            "effectiveTrust": trust.unwrap_or(0.0),
+            "weakestLink": weakest.map(|(index, link)| json!({ "index": index, "issuer": link.issuer, "subject": link.subject, "amount": link.amount })),
+        });
+        let hash = canonical::hash(&joined(proof.clone(), json!({ "links": self.links })))?;
+        let grade = checks
+            .0
+            .iter()
+            .map(|each| grade_of(each.code))
+            .max()
+            .unwrap_or(ChainGrade::TrustAccepted);
+        Ok(judged(
+            joined(proof, json!({ "chainHash": hash, "grade": grade, "continuity": continuity })),
+            checks,
+        ))
+    }
+}
+
+const UNBACKED: &str = "ISNAD_UNBACKED_HANDOFF";
+
+/// What the failure `code` makes of a chain.
+pub(crate) fn grade_of(code: &str) -> ChainGrade {
+    if code == UNBACKED { ChainGrade::TrustDefective } else { ChainGrade::TrustRejected }
+}

@@ -1,0 +1,128 @@
+//! The protocol's pure functions, on JSON. Their inputs are the caller's word: the gate gives them
+//! only what it has verified.
+
+mod grants;
+pub(crate) mod isnad;
+pub(crate) mod route;
+mod scores;
+
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::vocabulary::Failures;
+use super::{Failure, instant};
+use crate::vocabulary::words;
+use crate::{InputError, Json, Timestamp};
+
+words! {
+    /// The functions.
+    Primitive {
+        /// Trust after some time, and after signals.
+        Decay,
+        /// The band of a score.
+        Band,
+        /// Whether a score meets a threshold, with a hash of that.
+        Threshold,
+        /// Whether one delegation covers an action.
+        Delegation,
+        /// Whether trust could be passed on. It changes no score.
+        Transfer,
+        /// Whether a route of hops is sound, and what trust is left.
+        Route,
+        /// The same for a chain of delegations from a root, with its grade.
+        Isnad,
+        /// Whether a signed attestation holds.
+        Attestation,
+        /// Several results as one.
+        Composite,
+        /// The canonical text of some JSON, and its hash.
+        Canonical,
+    }
+}
+
+/// Its output, or why its input is of no use.
+type Output = Result<Value, InputError>;
+
+impl Primitive {
+    /// Runs it. Input that cannot be read gives the failure `INVALID_INPUT`.
+    pub fn run(self, input: &Json) -> Value {
+        fn with<T: DeserializeOwned + JsonSchema>(input: &Json, run: fn(T) -> Output) -> Output {
+            run(crate::lenient::read(&input.to_string())?.0)
+        }
+        let output = match self {
+            Self::Decay => with(input, scores::decay),
+            Self::Band => with(input, scores::band),
+            Self::Threshold => with(input, scores::threshold),
+            Self::Composite => with(input, scores::composite),
+            Self::Canonical => with(input, scores::canonical),
+            Self::Delegation => with(input, grants::delegation),
+            Self::Transfer => with(input, grants::transfer),
+            Self::Attestation => with(input, grants::attestation),
+            Self::Route => with(input, route::Route::output),
+            Self::Isnad => with(input, isnad::Isnad::output),
+        };
+        output.unwrap_or_else(|error| {
+            judged(
+                json!({}),
+                Failures(vec![Failure { code: "INVALID_INPUT", message: error.to_string() }]),
+            )
+        })
+    }
+}
+
+fn judged(output: Value, failures: Failures) -> Value {
+    joined(output, json!({ "valid": failures.0.is_empty(), "failureReasons": reasons(failures) }))
+}
+
+fn reasons(Failures(failures): Failures) -> Value {
+    failures
+        .into_iter()
+        .map(|each| json!({ "code": each.code, "message": each.message, "details": {} }))
+        .collect()
+}
+
+fn joined(mut output: Value, more: Value) -> Value {
+    if let (Some(members), Value::Object(more)) = (output.as_object_mut(), more) {
+        members.extend(more);
+    }
+    output
+}
+
+fn is_a_score(number: f64) -> bool {
+    (0.0..=1.0).contains(&number)
+}
+
+/// A time, which is echoed and hashed as it was written.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub(crate) struct Instant {
+    text: String,
+    at: Timestamp,
+}
+
+crate::schema_as!(Instant, String);
+
+impl TryFrom<String> for Instant {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        Ok(Self {
+            at: instant(&text).ok_or("a time has a zone, as in 2026-07-01T10:00:00Z")?,
+            text,
+        })
+    }
+}
+
+impl From<Instant> for String {
+    fn from(instant: Instant) -> Self {
+        instant.text
+    }
+}
+
+impl From<Timestamp> for Instant {
+    fn from(at: Timestamp) -> Self {
+        Self { text: at.to_string(), at }
+    }
+}

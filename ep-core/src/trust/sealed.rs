@@ -1,0 +1,298 @@
+//! `TTPExecutionAuthority` and `PCTRExecutionReceipt`: sealing one, and checking it under pinned keys.
+
+use std::str::FromStr;
+
+use base64::Engine as _;
+use base64::engine::general_purpose::STANDARD;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::vocabulary::Failures;
+use super::{Failure, canonical, instant};
+use crate::json::Object;
+use crate::keys::{PublicKey, SigningKey};
+use crate::{Digest, InputError, Json, Timestamp, base64url, object};
+
+const BEGIN: &str = "-----BEGIN PUBLIC KEY-----";
+const END: &str = "-----END PUBLIC KEY-----";
+
+/// The two formats.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    /// Leave for one execution.
+    Authority,
+    /// The record of one decision.
+    Receipt,
+}
+
+/// A signer that the caller trusts. It is read from a key id, a PEM, or a key as `ep pins` gives it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Signer(String);
+
+/// What a check found.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct SealReport {
+    /// Whether nothing failed.
+    pub valid: bool,
+    /// All that did.
+    pub failures: Vec<Failure>,
+}
+
+impl Kind {
+    /// The format of `document`.
+    pub fn of(document: &Json) -> Option<Self> {
+        [Self::Authority, Self::Receipt]
+            .into_iter()
+            .find(|kind| document.get("type").is(kind.names().0))
+    }
+
+    /// Hashes and signs `body`. A number that the hash would round is refused.
+    pub fn seal(self, body: Object, key: &SigningKey) -> Result<Json, InputError> {
+        let ((label, member, _), pem) = (self.names(), pem(&key.public_key()));
+        let Signer(id) = Signer::of(&key.public_key());
+        let body = body.with("type", label).with("version", 1_u64).with("keyId", &id);
+        if !canonical::is_exact(&body.clone().into()) {
+            return Err(InputError::new(
+                "this format hashes a double to six decimals, and would lose digits of one of its numbers",
+            ));
+        }
+        let hash = Digest::of(canonical::text(&body.clone().into())?);
+        let signature =
+            object! { "alg": "ed25519", "keyId": id, "value": sign(key, &hash.to_string()) };
+        Ok(body
+            .with(member, &hash)
+            .with("signature", signature)
+            .with("signerPublicKey", pem)
+            .into())
+    }
+
+    /// Its `type`, the member that holds its hash, and the code for a wrong one.
+    fn names(self) -> (&'static str, &'static str, &'static str) {
+        match self {
+            Self::Authority => ("TTPExecutionAuthority", "bindingHash", "BINDING_HASH_MISMATCH"),
+            Self::Receipt => ("PCTRExecutionReceipt", "receiptHash", "RECEIPT_HASH_MISMATCH"),
+        }
+    }
+
+    fn check(self, document: &Json, pinned: &[Signer], checks: &mut Failures) {
+        let ((label, member, mismatch), signature) = (self.names(), document.get("signature"));
+        let (stated, named) =
+            (document.get(member).as_str().unwrap_or_default(), document.get("keyId"));
+        let hash = canonical::text(&document.without(&[member, "signature", "signerPublicKey"]))
+            .map(Digest::of);
+        let arguments = [document.get("materialParams"), document.get("requested").get("params")];
+        let key = document.get("signerPublicKey").as_str().and_then(key_in);
+        let signer = key.as_ref().map(Signer::of);
+
+        checks.require(
+            Self::of(document) == Some(self) && document.get("version").as_u64() == Some(1),
+            "INVALID_INPUT",
+            format_args!("it is not a {label} of version 1"),
+        );
+        checks.require(
+            hash.is_ok_and(|hash| hash.to_string() == stated),
+            mismatch,
+            "it does not match its hash",
+        );
+        checks.require(
+            arguments.into_iter().all(canonical::is_exact),
+            mismatch,
+            "an argument has digits that its hash does not cover",
+        );
+        checks.require(
+            key.is_some_and(|key| verifies(&key, stated, signature)),
+            "SIGNATURE_INVALID",
+            "its key did not sign its hash",
+        );
+        checks.require(
+            signer.as_ref().is_some_and(|Signer(id)| named.is(id)),
+            "SIGNER_KEY_ID_MISMATCH",
+            "its keyId is not that of its key",
+        );
+        checks.require(
+            signature.get("keyId") == named,
+            "SIGNER_MISMATCH",
+            "its two key ids differ",
+        );
+        checks.require(
+            signer.is_some_and(|signer| pinned.contains(&signer)),
+            "UNTRUSTED_SIGNER",
+            "its key is not pinned",
+        );
+    }
+}
+
+/// Checks a whole chain, from its first receipt. Only a `head`, the hash of a receipt that was kept
+/// elsewhere, can show that the newest were not cut off.
+pub fn verify_receipts(
+    chain: &[Json],
+    pinned: &[Signer],
+    head: Option<Digest>,
+    now: Timestamp,
+) -> SealReport {
+    let (mut all, mut prior) = (Failures::default(), &Json::Null);
+    for (number, receipt) in (1..).zip(chain) {
+        let mut checks = Failures::default();
+        Kind::Receipt.check(receipt, pinned, &mut checks);
+        let is_allowed = receipt.get("verifier").get("decision").is("EXECUTION_ALLOWED");
+        checks.require(
+            time_in(receipt, "issuedAt").is_some_and(|at| at <= now),
+            "RECEIPT_TIME_INVALID",
+            "its time is unreadable, or in the future",
+        );
+        checks.require(
+            receipt.get("priorReceiptHash") == prior,
+            "CHAIN_BROKEN",
+            "it does not follow the one before",
+        );
+        checks.require(
+            is_allowed || receipt.get("executed").is_null(),
+            "EXECUTED_WITHOUT_AUTHORITY",
+            "it ran, though it was not allowed",
+        );
+        all.0.extend(checks.0.into_iter().map(|each| Failure {
+            message: format!("receipt {number}: {}", each.message),
+            ..each
+        }));
+        prior = receipt.get("receiptHash");
+    }
+    let holds =
+        |head| chain.iter().any(|receipt| receipt.get("receiptHash").as_parsed() == Some(head));
+    all.require(
+        !chain.is_empty() && head.is_none_or(holds),
+        "CHAIN_BROKEN",
+        "the chain is empty, or ends before its known head",
+    );
+    all.into()
+}
+
+/// Checks an authority and, if it is given, that `execution` is the one that it is for: an object
+/// with `action`, `target`, `principal` and `params`. Nothing here can tell that it is unspent.
+pub fn verify_authority(
+    authority: &Json,
+    execution: Option<&Json>,
+    pinned: &[Signer],
+    now: Timestamp,
+) -> SealReport {
+    let mut checks = Failures::default();
+    Kind::Authority.check(authority, pinned, &mut checks);
+    let times = time_in(authority, "issuedAt").zip(time_in(authority, "expiresAt"));
+    checks.require(times.is_some(), "AUTHORITY_TIME_INVALID", "its times are unreadable");
+    if let Some((start, end)) = times {
+        checks.require(
+            start <= now,
+            "AUTHORITY_NOT_YET_VALID",
+            format_args!("it begins at {start}"),
+        );
+        checks.require(now < end, "AUTHORITY_EXPIRED", format_args!("it ended at {end}"));
+    }
+    execution.into_iter().for_each(|execution| compare(authority, execution, &mut checks));
+    checks.into()
+}
+
+fn compare(authority: &Json, execution: &Json, checks: &mut Failures) {
+    for (member, code) in [
+        ("action", "ACTION_MISMATCH"),
+        ("target", "TARGET_MISMATCH"),
+        ("principal", "PRINCIPAL_MISMATCH"),
+    ] {
+        checks.require(
+            authority.get(member) == execution.get(member),
+            code,
+            format_args!("it is for another {member}"),
+        );
+    }
+    let (bound, given, constraints) =
+        (authority.get("materialParams"), execution.get("params"), authority.get("constraints"));
+    let members = |json| Json::as_object(json).into_iter().flat_map(Object::iter);
+    let is_free =
+        |name| constraints.get("nonMaterialParams").items().iter().any(|free| free.is(name));
+    let is_same = [bound, given].iter().all(|json| json.is_null() || json.as_object().is_some())
+        && members(bound).all(|(name, value)| given.member(name) == Some(value));
+    checks.require(is_same, "PARAMETER_MISMATCH", "an argument differs");
+    checks.require(
+        members(given).all(|(name, _)| bound.member(name).is_some() || is_free(name)),
+        "UNBOUND_EXECUTION_PARAMETER",
+        "an argument is not bound",
+    );
+    for (name, most) in members(constraints.get("max")) {
+        checks.require(most.as_f64().is_some(), "INVALID_CONSTRAINTS", "a maximum is not a number");
+        let is_within =
+            given.get(name).as_f64().zip(most.as_f64()).is_some_and(|(value, most)| value <= most);
+        checks.require(
+            is_within,
+            "CONSTRAINT_EXCEEDED",
+            "an argument is above its maximum, or is no number",
+        );
+    }
+    checks.require(
+        !constraints.get("requiresApproval").is_true(),
+        "APPROVAL_MISSING",
+        "it needs an approval, which only a signed receipt proves",
+    );
+}
+
+fn time_in(document: &Json, member: &str) -> Option<Timestamp> {
+    document.get(member).as_str().and_then(instant)
+}
+
+impl From<Failures> for SealReport {
+    fn from(Failures(failures): Failures) -> Self {
+        Self { valid: failures.is_empty(), failures }
+    }
+}
+
+impl Signer {
+    /// The holder of `key`.
+    pub fn of(key: &PublicKey) -> Self {
+        Self(format!("ed25519:{:.32}", Digest::of(pem(key)).bare()))
+    }
+
+    /// Its key id.
+    pub fn id(&self) -> &str {
+        &self.0
+    }
+}
+
+impl FromStr for Signer {
+    type Err = InputError;
+
+    fn from_str(text: &str) -> Result<Self, InputError> {
+        match text.trim().strip_prefix("ed25519:").and_then(crate::digest::unhex::<16>) {
+            Some(_) => Ok(Self(text.trim().to_ascii_lowercase())),
+            None => key_in(text).map(|key| Self::of(&key)).ok_or_else(|| {
+                InputError::new("a signer is a key id, or a public key as PEM or base64url")
+            }),
+        }
+    }
+}
+
+/// `key` as these formats carry it.
+pub fn pem(key: &PublicKey) -> String {
+    format!("{BEGIN}\n{}\n{END}", STANDARD.encode(key.spki()))
+}
+
+/// Reads a PEM, or a key as `ep pins` gives it.
+pub fn key_in(text: &str) -> Option<PublicKey> {
+    match text.trim().strip_prefix(BEGIN).and_then(|rest| rest.strip_suffix(END)) {
+        Some(body) => {
+            base64url::encode(STANDARD.decode(String::from_iter(body.split_whitespace())).ok()?)
+                .parse()
+                .ok()
+        }
+        None => text.trim().parse().ok(),
+    }
+}
+
+pub(super) fn sign(key: &SigningKey, message: &str) -> String {
+    STANDARD.encode(base64url::decode(&key.sign(message.as_bytes())).unwrap_or_default())
+}
+
+/// `signature` is `{alg, value}`.
+pub(super) fn verifies(key: &PublicKey, message: &str, signature: &Json) -> bool {
+    let bytes = signature.get("value").as_str().and_then(|value| STANDARD.decode(value).ok());
+    signature.get("alg").is("ed25519")
+        && bytes.is_some_and(|bytes| {
+            key.verifies_ed25519(message.as_bytes(), &base64url::encode(bytes))
+        })
+}

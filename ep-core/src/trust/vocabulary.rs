@@ -1,0 +1,261 @@
+use std::fmt::{self, Display};
+use std::str::FromStr;
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::InputError;
+use crate::visible::Quoted;
+use crate::vocabulary::words;
+
+words! {
+    "kebab-case";
+
+    /// From the least restrictive to the most.
+    RuntimeDecision {
+        /// It may run.
+        Allow,
+        /// It may run, within a rate.
+        Throttle,
+        /// It needs a fresh attestation.
+        StepUp,
+        /// A person must sign this very action.
+        Escalate,
+        /// It may not run.
+        Deny,
+    }
+
+    /// A range of scores.
+    Band {
+        /// Below 0.40.
+        Critical,
+        /// From 0.40.
+        Warning,
+        /// From 0.65.
+        Degraded,
+        /// From 0.85.
+        Active,
+    }
+
+    /// What a score rests on, from the least.
+    TrustProvenance {
+        /// Nothing.
+        Unproven,
+        /// A number in a file.
+        Declared,
+        /// A signed attestation that is still in force.
+        Attested,
+    }
+
+    /// How fast trust decays.
+    #[derive(Default)]
+    RiskTier {
+        /// At its own rate.
+        #[default]
+        Low,
+        /// 1.2 times as fast.
+        Medium,
+        /// 1.5 times as fast.
+        High,
+    }
+}
+
+words! {
+    "SCREAMING_SNAKE_CASE";
+
+    /// How far the actors behind an action can be relied on, from the most.
+    ChainGrade {
+        /// All is in order.
+        TrustAccepted,
+        /// It passes, within a rate.
+        TrustAcceptedWithControls,
+        /// Evidence is stale, or trust is below the threshold.
+        TrustReviewRecommended,
+        /// An actor is unproven, and the action is protected.
+        TrustUnknown,
+        /// Two issuers disagree.
+        TrustContradicted,
+        /// No delegation backs a hand-off.
+        TrustDefective,
+        /// A link is broken, expired, revoked or out of scope.
+        TrustRejected,
+    }
+
+    /// Whether each hand-off follows from the one before.
+    ChainContinuity {
+        /// It does, or there are none.
+        ChainContinuous,
+        /// There is one gap.
+        ChainMissingLink,
+        /// There are several.
+        ChainMultiMissingLink,
+        /// A link was revoked.
+        ChainSuspended,
+        /// Only configuration says so.
+        ChainInferred,
+        /// There is nothing to go by.
+        ChainUnknown,
+    }
+}
+
+impl Band {
+    /// The band of `score`.
+    pub fn of(score: f64) -> Self {
+        let floors = [(0.85, Self::Active), (0.65, Self::Degraded), (0.40, Self::Warning)];
+        floors
+            .into_iter()
+            .find(|(floor, _)| score >= *floor)
+            .map_or(Self::Critical, |(_, band)| band)
+    }
+
+    /// What it comes to where no threshold is written.
+    pub fn decision(self) -> RuntimeDecision {
+        match self {
+            Self::Active => RuntimeDecision::Allow,
+            Self::Degraded => RuntimeDecision::Throttle,
+            Self::Warning => RuntimeDecision::StepUp,
+            Self::Critical => RuntimeDecision::Deny,
+        }
+    }
+}
+
+impl RiskTier {
+    /// What is left of `trust` after `seconds`, at `constant` a second.
+    pub fn decay(self, trust: f64, constant: f64, seconds: f64) -> f64 {
+        let pace = match self {
+            Self::Low => 1.0,
+            Self::Medium => 1.2,
+            Self::High => 1.5,
+        };
+        trust * (-constant * pace * seconds).exp()
+    }
+}
+
+/// A number from 0 to 1.
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, PartialOrd, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(try_from = "f64")]
+pub struct Score(f64);
+
+impl Score {
+    /// The number.
+    pub fn get(self) -> f64 {
+        self.0
+    }
+
+    /// From 0 to 10,000, as signed records hold it.
+    pub fn basis_points(self) -> u16 {
+        (self.0 * 1e4).round() as u16
+    }
+
+    pub(crate) fn clamped(score: f64) -> Self {
+        Self(score.clamp(0.0, 1.0))
+    }
+}
+
+impl TryFrom<f64> for Score {
+    type Error = InputError;
+
+    fn try_from(score: f64) -> Result<Self, InputError> {
+        let is_a_score = (0.0..=1.0).contains(&score);
+        is_a_score.then_some(Self(score)).ok_or_else(|| InputError::new("a score is from 0 to 1"))
+    }
+}
+
+impl FromStr for Score {
+    type Err = InputError;
+
+    fn from_str(text: &str) -> Result<Self, InputError> {
+        text.parse().unwrap_or(f64::NAN).try_into()
+    }
+}
+
+/// An exact id, `prefix.*` or `*`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Pattern(String);
+
+impl Pattern {
+    /// Whether `action` is one of those that it stands for.
+    pub fn covers(&self, action: &str) -> bool {
+        self.0.strip_suffix('*').map_or(self.0 == action, |prefix| action.starts_with(prefix))
+    }
+}
+
+impl FromStr for Pattern {
+    type Err = InputError;
+
+    fn from_str(text: &str) -> Result<Self, InputError> {
+        if text.is_empty() || text != "*" && text.strip_suffix(".*").unwrap_or(text).contains('*') {
+            return Err(InputError::new(format!(
+                "{} is not an id, \"prefix.*\" or \"*\"",
+                Quoted(text)
+            )));
+        }
+        Ok(Self(text.to_owned()))
+    }
+}
+
+impl Display for Pattern {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+crate::serde_as_text!(Pattern);
+
+/// At most so many runs of one action by one agent, in any stretch of this length.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Rate {
+    /// From 1 to 10,000.
+    pub count: u32,
+    /// The stretch.
+    pub millis: u64,
+}
+
+impl Rate {
+    /// The highest count.
+    pub const MAX_COUNT: u32 = 10_000;
+    /// Where a decision to throttle names none.
+    pub const DEFAULT: Self = Self { count: 10, millis: 60_000 };
+
+    pub(crate) fn new(count: u32, window: Duration) -> Option<Self> {
+        let millis = window.as_millis().try_into().ok().filter(|millis| *millis > 0)?;
+        (1..=Self::MAX_COUNT).contains(&count).then_some(Self { count, millis })
+    }
+}
+
+impl Display for Rate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} in {} s", self.count, self.millis as f64 / 1e3)
+    }
+}
+
+/// One check that did not hold.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[schemars(rename = "FailureReason")]
+pub struct Failure {
+    /// For programs.
+    pub code: &'static str,
+    /// For people.
+    pub message: String,
+}
+
+/// Every check is made, so that one answer says all that is wrong.
+#[derive(Debug, Default)]
+pub(crate) struct Failures(pub(crate) Vec<Failure>);
+
+impl Failures {
+    pub(crate) fn require(&mut self, holds: bool, code: &'static str, otherwise: impl Display) {
+        if !holds {
+            self.0.push(Failure { code, message: otherwise.to_string() });
+        }
+    }
+}
+
+impl Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.code, self.message)
+    }
+}

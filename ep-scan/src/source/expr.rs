@@ -1,0 +1,268 @@
+//! The little of an expression that a declaration is made of, the same in every language.
+
+use tree_sitter::Node;
+
+/// Past this, a part is [`Expr::Other`].
+const MAX_DEPTH: usize = 14;
+const MAX_TEXT_BYTES: usize = 4000;
+
+#[derive(Debug, Clone, Default)]
+pub(super) enum Expr {
+    Text(String),
+    /// The fixed parts of a text that is computed.
+    Template(String),
+    Bool(bool),
+    /// Such as `Tools.STATUS`.
+    Name(String),
+    List(Vec<Expr>),
+    /// An object, a dictionary, a class's fields or a function's parameters. A spread has no name.
+    Record(Vec<(String, Expr)>),
+    Call(Box<Call>),
+    /// With whether it calls `guard`.
+    Function(bool),
+    #[default]
+    Other,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct Call {
+    /// What stands before the last dot.
+    pub(super) receiver: Expr,
+    pub(super) name: String,
+    pub(super) args: Vec<Expr>,
+    pub(super) named: Vec<(String, Expr)>,
+}
+
+/// Reads nodes of one file.
+#[derive(Clone, Copy)]
+pub(super) struct Lowering<'a>(pub(super) &'a str);
+
+impl<'a> Lowering<'a> {
+    pub(super) fn text(self, node: Node<'_>) -> &'a str {
+        self.0.get(node.byte_range()).unwrap_or_default()
+    }
+
+    pub(super) fn field(self, node: Node<'_>, name: &str) -> Option<&'a str> {
+        node.child_by_field_name(name).map(|child| self.text(child))
+    }
+
+    pub(super) fn expr(self, node: Node<'_>) -> Expr {
+        self.lower(node, 0)
+    }
+
+    /// The last name of what a call calls, and what that is called on.
+    pub(super) fn callee<'t>(self, call: Node<'t>) -> (&'a str, Option<Node<'t>>) {
+        let mut callee = call
+            .child_by_field_name("function")
+            .or_else(|| call.child_by_field_name("constructor"));
+        if let Some(generic) = callee.filter(|callee| callee.kind() == "subscript") {
+            callee = generic.child_by_field_name("value");
+        }
+        match callee {
+            Some(callee) if callee.kind() == "identifier" => (self.text(callee), None),
+            Some(callee) => {
+                match self.field(callee, "attribute").or_else(|| self.field(callee, "property")) {
+                    Some(name) => (name, callee.child_by_field_name("object")),
+                    None => ("", Some(callee)),
+                }
+            }
+            None => ("", None),
+        }
+    }
+
+    /// The fields of a class or an enum, or the parameters of a function, each as its type and then its value.
+    pub(super) fn members(self, list: Node<'_>) -> Vec<(String, Expr)> {
+        let member = |node: Node<'_>| {
+            let node =
+                if node.kind() == "expression_statement" { node.named_child(0)? } else { node };
+            let name = match node.kind() {
+                "identifier" => node,
+                "typed_parameter" => node.named_child(0)?,
+                kind if kind.contains("function")
+                    || kind.contains("method")
+                    || kind.contains("class") =>
+                {
+                    return None;
+                }
+                _ => ["name", "left", "pattern"]
+                    .into_iter()
+                    .find_map(|field| node.child_by_field_name(field))?,
+            };
+            let value = node
+                .child_by_field_name("value")
+                .or_else(|| node.child_by_field_name("right"))
+                .map(|value| self.expr(value));
+            let typed = self.field(node, "type").map(|written| Expr::Template(clipped(written)));
+            Some((
+                self.text(name).to_owned(),
+                Expr::List(vec![typed.unwrap_or_default(), value.unwrap_or_default()]),
+            ))
+        };
+        parts(list).into_iter().filter_map(member).collect()
+    }
+
+    fn lower(self, node: Node<'_>, depth: usize) -> Expr {
+        let inner = |child: Node<'_>| self.lower(child, depth + 1);
+        match node.kind() {
+            _ if depth > MAX_DEPTH => Expr::Other,
+            "string" | "template_string" | "string_literal" | "raw_string_literal" => {
+                self.string(node)
+            }
+            "concatenated_string" | "binary_expression" | "binary_operator" => {
+                joined(parts(node).into_iter().map(inner), node.kind() == "concatenated_string")
+            }
+            "true" => Expr::Bool(true),
+            "false" => Expr::Bool(false),
+            "identifier" | "this" | "shorthand_property_identifier" => {
+                Expr::Name(clipped(self.text(node)))
+            }
+            "attribute" | "member_expression" => {
+                match (node.child_by_field_name("object").map(inner), node.named_child(1)) {
+                    (Some(Expr::Name(path)), Some(last)) => {
+                        Expr::Name(format!("{path}.{}", self.text(last)))
+                    }
+                    (object, _) => {
+                        object.filter(|object| matches!(object, Expr::Call(_))).unwrap_or_default()
+                    }
+                }
+            }
+            "list" | "tuple" | "array" => Expr::List(parts(node).into_iter().map(inner).collect()),
+            "dictionary" | "object" => Expr::Record(
+                parts(node).into_iter().filter_map(|entry| self.entry(entry, depth)).collect(),
+            ),
+            "call" | "call_expression" | "new_expression" => self.call(node, depth),
+            "as_expression"
+            | "satisfies_expression"
+            | "parenthesized_expression"
+            | "non_null_expression"
+            | "await_expression"
+            | "await"
+            | "spread_element"
+            | "list_splat"
+            | "dictionary_splat" => parts(node).into_iter().next().map(inner).unwrap_or_default(),
+            "arrow_function" | "function_expression" | "lambda" => {
+                Expr::Function(self.text(node).contains(".guard("))
+            }
+            _ => Expr::Other,
+        }
+    }
+
+    fn string(self, node: Node<'_>) -> Expr {
+        let pieces = parts(node);
+        let fixed = pieces.iter().filter(|piece| {
+            matches!(piece.kind(), "string_content" | "string_fragment" | "escape_sequence")
+        });
+        let text = clipped(&String::from_iter(fixed.map(|piece| self.text(*piece))));
+        let is_computed = pieces
+            .iter()
+            .any(|piece| matches!(piece.kind(), "interpolation" | "template_substitution"));
+        if is_computed { Expr::Template(text) } else { Expr::Text(text) }
+    }
+
+    fn entry(self, node: Node<'_>, depth: usize) -> Option<(String, Expr)> {
+        let key = |key: Node<'_>| {
+            if let Expr::Text(text) = self.lower(key, depth + 1) {
+                text
+            } else {
+                clipped(self.text(key))
+            }
+        };
+        Some(match node.kind() {
+            "pair" => (
+                key(node.child_by_field_name("key")?),
+                self.lower(node.child_by_field_name("value")?, depth + 1),
+            ),
+            "shorthand_property_identifier" => (key(node), self.lower(node, depth + 1)),
+            "method_definition" => (
+                key(node.child_by_field_name("name")?),
+                Expr::Function(self.text(node).contains(".guard(")),
+            ),
+            _ => (String::new(), self.lower(node, depth + 1)),
+        })
+    }
+
+    fn call(self, node: Node<'_>, depth: usize) -> Expr {
+        let (name, receiver) = self.callee(node);
+        let mut call = Call {
+            receiver: receiver.map(|receiver| self.lower(receiver, depth + 1)).unwrap_or_default(),
+            name: name.to_owned(),
+            ..Call::default()
+        };
+        for argument in node.child_by_field_name("arguments").map(parts).unwrap_or_default() {
+            match (
+                argument.kind(),
+                self.field(argument, "name"),
+                argument.child_by_field_name("value"),
+            ) {
+                ("keyword_argument", Some(name), Some(value)) => {
+                    call.named.push((name.to_owned(), self.lower(value, depth + 1)))
+                }
+                _ => call.args.push(self.lower(argument, depth + 1)),
+            }
+        }
+        Expr::Call(call.into())
+    }
+}
+
+impl Expr {
+    pub(super) fn get(&self, name: &str) -> Option<&Self> {
+        let members = match self {
+            Self::Record(members) => members,
+            Self::Call(call) => &call.named,
+            _ => return None,
+        };
+        members.iter().find_map(|(key, value)| (key == name).then_some(value))
+    }
+
+    /// The value of a member of a class, and anything else as it is.
+    pub(super) fn of_member(&self) -> &Self {
+        match self {
+            Self::List(pair) if let [Self::Template(_) | Self::Other, value] = pair.as_slice() => {
+                value
+            }
+            _ => self,
+        }
+    }
+
+    pub(super) fn parts(&self) -> impl Iterator<Item = &Self> {
+        let (first, items, members): (_, &[_], &[_]) = match self {
+            Self::List(items) => (None, items, &[]),
+            Self::Record(members) => (None, &[], members),
+            Self::Call(call) => (Some(&call.receiver), &call.args, &call.named),
+            _ => (None, &[], &[]),
+        };
+        first.into_iter().chain(items).chain(members.iter().map(|(_, value)| value))
+    }
+
+    /// Whether it could be a tool's name or its schema, and so is worth its memory.
+    pub(super) fn may_serve_another_file(&self) -> bool {
+        match self {
+            Self::Text(text) => text.len() <= 256,
+            Self::Record(_) => true,
+            _ => self.parts().any(|part| {
+                matches!(part, Self::Record(_))
+                    || matches!(part, Self::Call(_)) && part.may_serve_another_file()
+            }),
+        }
+    }
+}
+
+/// A node's named children, less its comments.
+pub(super) fn parts(node: Node<'_>) -> Vec<Node<'_>> {
+    node.named_children(&mut node.walk()).filter(|child| !child.is_extra()).collect()
+}
+
+fn joined(pieces: impl Iterator<Item = Expr>, can_be_fixed: bool) -> Expr {
+    let (mut text, mut is_fixed) = (String::new(), can_be_fixed);
+    for piece in pieces {
+        is_fixed &= matches!(piece, Expr::Text(_));
+        if let Expr::Text(part) | Expr::Template(part) = piece {
+            text += &part;
+        }
+    }
+    if is_fixed { Expr::Text(clipped(&text)) } else { Expr::Template(clipped(&text)) }
+}
+
+fn clipped(text: &str) -> String {
+    text.get(..text.floor_char_boundary(MAX_TEXT_BYTES)).unwrap_or_default().to_owned()
+}

@@ -1,0 +1,321 @@
+//! From declarations to actions and agents, once every file's constants are known.
+
+use std::cell::Cell;
+use std::collections::HashMap;
+
+use ep_core::consequence::Annotations;
+use serde_json::{Map, Value, json};
+
+use super::Source;
+use super::declarations::{Declaration, schema_in};
+use super::expr::Expr;
+use crate::found::{Action, Agent, Discovery, Skipped, id, stem};
+
+/// How many parts and names are looked at for one declaration, since constants can be circular.
+const MAX_STEPS: u32 = 3000;
+const MAX_DEPTH: u32 = 24;
+/// Types that cannot hold free text.
+const BOUNDED: &str = "bool boolean enum float int integer Literal literal nativeEnum number f32 f64 i32 i64 u32 u64 usize";
+
+/// The one value that each name has in the whole project. It is absent if files disagree.
+type Shared<'a> = HashMap<&'a str, Option<&'a Expr>>;
+/// What variables stand for: each under its name, with its file.
+type Bindings<'a, T> = HashMap<&'a str, Vec<(&'a str, T)>>;
+
+struct Scope<'a> {
+    source: &'a Source,
+    shared: &'a Shared<'a>,
+    offset: usize,
+    steps: Cell<u32>,
+}
+
+pub(crate) fn resolve(sources: &[Source], found: &mut Discovery) {
+    let mut shared = Shared::new();
+    for (name, values) in sources.iter().flat_map(|source| &source.constants) {
+        let value = values.last().map(|(_, value)| value);
+        shared.entry(name).and_modify(|known| *known = None).or_insert(value);
+    }
+    let each = |agents| {
+        let all = sources
+            .iter()
+            .flat_map(|source| source.declarations.iter().map(move |declared| (source, declared)));
+        let wanted = all.filter(move |(_, declared)| declared.is_an_agent == agents);
+        wanted.map(|(source, declared)| {
+            (
+                Scope { source, shared: &shared, offset: declared.offset, steps: Cell::new(0) },
+                declared,
+            )
+        })
+    };
+    let (mut tools, mut agents) = (Bindings::new(), Bindings::new());
+    for (scope, declared) in each(false) {
+        if let Some((added, binding)) =
+            scope.add_tool(declared, found).zip(declared.binding.as_deref())
+        {
+            tools.entry(binding).or_default().push((&*scope.source.file, added));
+        }
+    }
+    let named = Vec::from_iter(each(true).filter_map(|(scope, declared)| {
+        Some((declared.names.iter().find_map(|name| scope.text(name))?, scope, declared))
+    }));
+    for (name, scope, declared) in &named {
+        declared.binding.iter().for_each(|binding| {
+            agents.entry(binding.as_str()).or_default().push((&*scope.source.file, id(name)))
+        });
+    }
+    for (name, scope, declared) in &named {
+        let agent = scope.agent(declared, &tools, &agents, found);
+        found.add_agent(name, agent);
+    }
+    found.skipped.extend(
+        sources
+            .iter()
+            .filter_map(|source| Some(Skipped::new(&source.file, source.fault.as_ref()?))),
+    );
+}
+
+impl<'a> Scope<'a> {
+    /// Gives the action, and its tool.
+    fn add_tool(
+        &self,
+        declared: &'a Declaration,
+        found: &mut Discovery,
+    ) -> Option<(String, String)> {
+        let name = declared
+            .names
+            .iter()
+            .find_map(|name| self.text(name).or_else(|| self.function_called(name)));
+        let name = name.filter(|name| {
+            declared.is_certain || !name.is_empty() && !name.contains(char::is_whitespace)
+        });
+        if name.is_none() && !declared.is_certain {
+            return None;
+        }
+        let tool = self.tool(found);
+        if name.is_none() {
+            found.skipped.push(Skipped::new(
+                &self.source.file,
+                format!("the name of the tool at line {} is computed", declared.line),
+            ));
+        }
+        let name = name.map_or_else(|| format!("{tool}.*"), str::to_owned);
+        Some((
+            found.add_action(&tool, &name, self.action(&name, &declared.parts, declared.line)),
+            tool,
+        ))
+    }
+
+    fn tool(&self, found: &mut Discovery) -> String {
+        found.tool_of(&self.source.file, &format!("{}-tools", stem(&self.source.file)), "local")
+    }
+
+    fn action(&self, name: &str, parts: &'a [Expr], line: usize) -> Action {
+        let (mut about, mut inputs, mut hints, mut is_gated) =
+            (String::new(), Map::new(), Map::new(), false);
+        for part in parts.iter().map(|part| self.value(part)) {
+            let is_a_config = ["annotations", "execute", "handler", "name"]
+                .iter()
+                .any(|key| part.get(key).is_some())
+                || part
+                    .get("description")
+                    .is_some_and(|text| !matches!(self.value(text), Expr::Call(_)));
+            match (part, schema_in(part)) {
+                (Expr::Text(text) | Expr::Template(text), _) => about = format!("{about} {text}"),
+                (_, Some(schema)) => self.add_inputs(schema, 0, &mut inputs),
+                (Expr::Record(_) | Expr::Call(_), None) if !is_a_config => {
+                    self.add_inputs(part, 0, &mut inputs)
+                }
+                _ => {}
+            }
+            part.get("description")
+                .into_iter()
+                .for_each(|text| self.add_words(self.value(text), &mut about));
+            for (hint, spelling) in
+                [("destructiveHint", "destructive_hint"), ("readOnlyHint", "read_only_hint")]
+            {
+                let holder = part.get("annotations").map_or(part, |given| self.value(given));
+                if let Some(Expr::Bool(truth)) = holder.get(hint).or(holder.get(spelling)) {
+                    hints.insert(hint.to_owned(), json!(truth));
+                }
+            }
+            let guards = |each: &Expr| {
+                matches!(each, Expr::Function(true))
+                    || matches!(each, Expr::Call(call) if call.name == "guard")
+            };
+            is_gated |= guards(part) || part.parts().any(guards);
+        }
+        let tool = json!({ "name": name, "description": about, "inputSchema": { "properties": inputs }, "annotations": hints });
+        Action {
+            source: id(&format!("{}:{line}", self.source.file)),
+            annotations: Annotations::of_tool(&tool),
+            is_gated,
+        }
+    }
+
+    /// Every key under `schema` may be an input, whether it is JSON Schema, zod, a class or a signature.
+    fn add_inputs(&self, schema: &'a Expr, depth: u32, inputs: &mut Map<String, Value>) {
+        if !self.may_go_on() || depth > MAX_DEPTH {
+            return;
+        }
+        let schema = match schema {
+            Expr::Name(path) => {
+                path.split('.').rev().find_map(|name| self.lookup(name)).unwrap_or(&Expr::Other)
+            }
+            other => other,
+        };
+        let is_json_schema =
+            schema.get("properties").is_some() || matches!(schema.get("type"), Some(Expr::Text(_)));
+        if let (Expr::Record(members), false) = (schema, is_json_schema) {
+            for (name, value) in members.iter().filter(|(name, _)| !name.is_empty()) {
+                let mut words = String::new();
+                self.add_words(value, &mut words);
+                inputs.insert(name.clone(), json!({ "type": if is_bounded(value) { "boolean" } else { "string" }, "description": words }));
+            }
+        }
+        schema.parts().for_each(|part| self.add_inputs(part, depth + 1, inputs));
+    }
+
+    fn add_words(&self, expr: &Expr, words: &mut String) {
+        match expr {
+            Expr::Text(text) | Expr::Template(text) => *words += &format!(" {text}"),
+            _ if self.may_go_on() => expr.parts().for_each(|part| self.add_words(part, words)),
+            _ => {}
+        }
+    }
+
+    fn agent(
+        &self,
+        declared: &'a Declaration,
+        tools: &Bindings<'_, (String, String)>,
+        agents: &Bindings<'_, String>,
+        found: &mut Discovery,
+    ) -> Agent {
+        let given = |keys: &'static [&'static str]| {
+            declared
+                .parts
+                .iter()
+                .flat_map(|part| keys.iter().filter_map(|key| self.value(part).get(key)))
+                .map(|list| self.value(list))
+        };
+        let mut agent = Agent {
+            source: id(&format!("{}:{}", self.source.file, declared.line)),
+            ..Agent::default()
+        };
+        agent.may_reach_all = given(&["tools"]).next().is_none()
+            || given(&["mcp_servers", "mcpServers", "toolsets"]).next().is_some();
+        for list in given(&["tools"]) {
+            agent.may_reach_all |= !matches!(list, Expr::List(_) | Expr::Record(_));
+            for item in list.parts() {
+                let (bound, delegate) = (self.bound(item, tools), self.bound(item, agents));
+                let plain = self.function_called(item).filter(|_| bound.is_empty()).map(|name| {
+                    let tool = self.tool(found);
+                    (
+                        found.add_action(
+                            &tool,
+                            name,
+                            self.action(name, std::slice::from_ref(item), declared.line),
+                        ),
+                        tool,
+                    )
+                });
+                agent.may_reach_all |= bound.is_empty() && delegate.is_empty() && plain.is_none();
+                agent.actions.extend(bound.into_iter().chain(plain));
+                agent.delegates_to.extend(delegate);
+            }
+        }
+        for item in given(&["handoffs", "sub_agents"]).flat_map(Expr::parts) {
+            let delegates = Vec::from_iter(
+                [item].into_iter().chain(item.parts()).flat_map(|part| self.bound(part, agents)),
+            );
+            agent.may_reach_all |= delegates.is_empty();
+            agent.delegates_to.extend(delegates);
+        }
+        agent
+    }
+
+    /// What `item` stands for: in this file or, failing that, in any.
+    fn bound<T: Clone>(&self, item: &Expr, bindings: &Bindings<'_, T>) -> Vec<T> {
+        let name = match item {
+            Expr::Name(path) => path.rsplit('.').next(),
+            Expr::Call(call) if let Expr::Name(receiver) = &call.receiver => Some(&**receiver),
+            Expr::Call(call) => Some(&*call.name),
+            _ => None,
+        };
+        let all = name.and_then(|name| bindings.get(name)).map_or(&[][..], Vec::as_slice);
+        let here = all
+            .binary_search_by_key(&&*self.source.file, |(file, _)| file)
+            .ok()
+            .and_then(|place| all.get(place..=place));
+        here.unwrap_or(all).iter().take(100).map(|(_, value)| value.clone()).collect()
+    }
+
+    fn text(&self, expr: &'a Expr) -> Option<&'a str> {
+        if let Expr::Text(text) = self.value(expr) { Some(text) } else { None }
+    }
+
+    /// The name of the function that `expr` names.
+    fn function_called(&self, expr: &'a Expr) -> Option<&'a str> {
+        let Expr::Name(path) = expr else { return None };
+        let is_a_function =
+            self.value(expr).get("parameters").is_some() && self.value(expr).get("name").is_none();
+        path.rsplit('.').next().filter(|_| is_a_function)
+    }
+
+    /// What `expr` comes to, as far as constants say.
+    fn value(&self, mut expr: &'a Expr) -> &'a Expr {
+        for _ in 0..8 {
+            let Expr::Name(path) = expr else { break };
+            let path = path.strip_suffix(".value").unwrap_or(path);
+            let mut names = path.rsplit('.');
+            let (last, owner) = (names.next().unwrap_or_default(), names.next());
+            let member = owner
+                .and_then(|owner| self.lookup(owner))
+                .map(|owner| owner.get(last).map(Expr::of_member));
+            let Some(next) = member
+                .unwrap_or_else(|| self.lookup(last).filter(|_| owner.is_none() || last != "name"))
+            else {
+                break;
+            };
+            expr = next;
+        }
+        expr
+    }
+
+    /// The value that it was last given before the declaration, or else any.
+    fn lookup(&self, name: &str) -> Option<&'a Expr> {
+        let Some(values) = self.source.constants.get(name) else {
+            // A word such as `name` is a parameter far more often than it is an import.
+            return self
+                .shared
+                .get(name)
+                .copied()
+                .flatten()
+                .filter(|_| name.contains(|each: char| each.is_uppercase() || each == '_'));
+        };
+        values
+            .get(values.partition_point(|(offset, _)| *offset <= self.offset).saturating_sub(1))
+            .map(|(_, value)| value)
+    }
+
+    fn may_go_on(&self) -> bool {
+        self.steps.replace(self.steps.get().saturating_add(1)) < MAX_STEPS
+    }
+}
+
+fn is_bounded(input: &Expr) -> bool {
+    let is_one = |word: &str| BOUNDED.split(' ').any(|bounded| bounded == word);
+    match input {
+        Expr::Record(_) => {
+            input.get("enum").is_some()
+                || matches!(input.get("type"), Some(Expr::Text(kind)) if is_one(kind))
+        }
+        Expr::Call(call) => is_one(&call.name) || is_bounded(&call.receiver),
+        Expr::List(member) if let Some(Expr::Template(written)) = member.first() => {
+            let mut words = written
+                .split(|each: char| !each.is_alphanumeric())
+                .filter(|word| !["", "Annotated", "Option", "Optional"].contains(word));
+            !written.contains("| str") && words.next().is_some_and(is_one)
+        }
+        _ => false,
+    }
+}
