@@ -38,6 +38,14 @@ export type Advice = "allow" | "review" | "deny";
 
 export type AgentName = string;
 
+/** The answer to `GetTrust`. */
+export type AgentTrust = {
+  /** For the action that was given, or else for each in the scope of its claims. */
+  actions: (AssessedAction)[];
+  /** Its newest attestations that count, oldest first. */
+  attestations: (Vouch)[];
+};
+
 /** How large and how certain an anomaly is. */
 export type Alert = "moderate" | "severe";
 
@@ -140,8 +148,37 @@ export type Assertion = {
   signature: string;
 };
 
+/** What the gate would make of an action with no arguments. */
+export type AssessedAction = {
+  /** The action. */
+  action: ActionName;
+  /** Its assessment. */
+  assessment: Assessment;
+};
+
+/** The three verdicts, and what they rest on. */
+export type Assessment = {
+  /** The path that is used: each agent that handed the work on, and then the one that asks. */
+  agents: (string)[];
+  /** Each must be cleared, and none clears another. */
+  concerns: (Concern)[];
+  /** The most restrictive of the concerns' decisions. */
+  decision: RuntimeDecision;
+  /** The rates that it counts against. */
+  rates: (Rate)[];
+  /** The trust of those who act. */
+  trust: TrustSummary;
+  /** What it can cause, if there is a map. */
+  consequence?: Impact | null;
+  /** If it is over one, how many seconds until it is not. */
+  retry_after?: number | null;
+};
+
 /** How well an issuer checks what it signs. */
 export type Assurance = "low" | "medium" | "substantial" | "high";
+
+/** A range of scores. */
+export type Band = "critical" | "warning" | "degraded" | "active";
 
 /** What became of one item. */
 export type BatchItem = {
@@ -202,6 +239,14 @@ export type BindingStatus = "pending" | "verified" | "rejected";
 /** The kinds of outside identity. */
 export type BindingType = "domain_control" | "github_org" | "npm_publisher" | "chrome_store" | "shopify_store" | "mcp_server" | "marketplace_account" | "key_control" | "enterprise_oidc" | "verified_email" | "passkey";
 
+/** How far an action reaches. */
+export type BlastRadius = {
+  /** `NARROW`, `MODERATE` from 45, or `WIDE` from 75. */
+  band: string;
+  /** From 0 to 100. */
+  score: number;
+};
+
 /** The answer to `BindIdentity` and `VerifyBinding`. */
 export type BoundIdentity = {
   binding: IdentityBinding;
@@ -225,8 +270,12 @@ export type Bounds = {
   currency_arg?: ArgPath | null;
   /** Within 366 days. By default, in 24 hours. */
   expires_at?: Timestamp | null;
+  /** The most trust that its holder has under it. One with none of its own is lent that much. */
+  max_score?: Score | null;
   /** Up to 64 names, `prefix.*` or `*`. */
   scope?: (ScopeToken)[];
+  /** With `false`, no part can be passed on. Where chains are graded, a part counts only with `true`. It is not inherited. */
+  transferable?: boolean | null;
   /** The most actions. */
   uses?: number | null;
   /** A CEL condition, as in a policy. */
@@ -238,6 +287,38 @@ export type BrowserCredential = {
   id: string;
   response: Json;
 };
+
+/** One path. */
+export type Candidate = {
+  /** Whether nothing is against it. */
+  admissible: boolean;
+  /** The agents alone. */
+  agents: (string)[];
+  /** The same. */
+  costUnits: Figure;
+  /** The lowest agent's, less a little for each hand-off. */
+  effectiveTrust: number;
+  /** The length of `path`. */
+  hops: number;
+  /** Its agents' together. */
+  latencyMs: Figure;
+  /** The principal, the agents, the tool and the action. */
+  path: (string)[];
+  /** All that is. */
+  rejections: (Concern)[];
+  /** The hash of its hops. */
+  routeHash: Digest;
+  /** Its path, with arrows between. */
+  routeId: string;
+  /** Each agent's. */
+  trustStates: (TrustState)[];
+};
+
+/** Whether each hand-off follows from the one before. */
+export type ChainContinuity = "CHAIN_CONTINUOUS" | "CHAIN_MISSING_LINK" | "CHAIN_MULTI_MISSING_LINK" | "CHAIN_SUSPENDED" | "CHAIN_INFERRED" | "CHAIN_UNKNOWN";
+
+/** How far the actors behind an action can be relied on, from the most. */
+export type ChainGrade = "TRUST_ACCEPTED" | "TRUST_ACCEPTED_WITH_CONTROLS" | "TRUST_REVIEW_RECOMMENDED" | "TRUST_UNKNOWN" | "TRUST_CONTRADICTED" | "TRUST_DEFECTIVE" | "TRUST_REJECTED";
 
 /** What to sign. Nothing is stored: any process of the gate can check the answer. */
 export type Challenge = {
@@ -297,7 +378,7 @@ export type ClaimedContinuity = {
 };
 
 /** Every way in which the gate says no. */
-export type Code = "pending" | "policy_denied" | "policy_unreadable" | "frozen" | "rejected" | "expired" | "cancelled" | "in_progress" | "already_done" | "once_spent" | "action_mismatch" | "not_found" | "not_lease_holder" | "wrong_status" | "not_eligible" | "terms_changed" | "challenge_expired" | "signature_invalid" | "invite_invalid" | "key_exists" | "too_many_open" | "scope_escalation" | "handshake_required" | "erased";
+export type Code = "pending" | "policy_denied" | "policy_unreadable" | "frozen" | "rejected" | "expired" | "cancelled" | "in_progress" | "already_done" | "once_spent" | "action_mismatch" | "not_found" | "not_lease_holder" | "wrong_status" | "not_eligible" | "terms_changed" | "challenge_expired" | "signature_invalid" | "invite_invalid" | "key_exists" | "too_many_open" | "scope_escalation" | "handshake_required" | "step_up" | "throttled" | "erased";
 
 /** A program to run, and where. */
 export type Command = {
@@ -414,6 +495,16 @@ export type Components = {
   signals: SignalScores;
 };
 
+/** Something that stands in an action's way, or slows it. */
+export type Concern = {
+  /** For programs, such as `STALE_EVIDENCE`. */
+  code: string;
+  /** What it comes to. */
+  decision: RuntimeDecision;
+  /** For people. */
+  message: string;
+};
+
 /** How much there is to go on, from least to most. It does not say whether the record is good. */
 export type Confidence = "pending" | "insufficient" | "provisional" | "emerging" | "confident";
 
@@ -426,6 +517,9 @@ export type Confirmation = {
   provenance_tier: Tier;
   receipt_id: ReceiptId;
 };
+
+/** What an action can cause. */
+export type Consequence = "MONEY_MOVED" | "DATA_DELETED" | "SECRET_EXPOSED" | "CONTRACT_EXECUTED" | "PHYSICAL_CHANGED" | "CODE_EXECUTED" | "IDENTITY_CHANGED" | "ACCESS_GRANTED" | "PRODUCTION_CHANGED" | "INFRA_MODIFIED" | "MESSAGE_SENT" | "DATA_WRITTEN" | "DATA_READ" | "NONE" | "UNKNOWN";
 
 export type Consumed = {
   consumed_at: Timestamp;
@@ -791,7 +885,33 @@ export type EntityType = "agent" | "merchant" | "service_provider" | "github_app
 /** What can be erased. */
 export type Erasable = RequestId | number;
 
+/** The kinds of event. */
+export type EventKind = "AGENT_DISCOVERED" | "AGENT_STARTED" | "AGENT_DELEGATED" | "CAPABILITY_DISCOVERED" | "ACTION_PROPOSED" | "CONSEQUENCE_DETECTED" | "TRUST_CHANGED" | "ROUTE_SELECTED" | "ROUTE_INVALIDATED" | "AUTHORITY_REQUESTED" | "SIGNOFF_REQUESTED" | "SIGNOFF_DECIDED" | "AUTHORITY_ISSUED" | "EXECUTION_REQUESTED" | "EXECUTION_ALLOWED" | "EXECUTION_DENIED" | "EXECUTION_COMPLETED" | "RECEIPT_ISSUED";
+
 export type Exact = any;
+
+/** One check that did not hold. */
+export type FailureReason = {
+  /** For programs. */
+  code: string;
+  /** For people. */
+  message: string;
+};
+
+/** A number that is finite and not negative. */
+export type Figure = number;
+
+/** What a sound file holds. */
+export type FileSummary = {
+  authority_contexts: number;
+  delegations: number;
+  policies: number;
+  proofs: number;
+  subjects: number;
+  trust_claims: number;
+  /** What is allowed, but may not do what its writer meant. */
+  warnings: (string)[];
+};
 
 /** Who filed a dispute. */
 export type FilerType = "receipt_subject" | "third_party" | "affected_entity";
@@ -824,6 +944,9 @@ export type FoundEntities = {
   /** Whether more may match. More words or a filter will narrow it. */
   truncated?: boolean;
 };
+
+/** Whose events they are. */
+export type Framework = "mcp" | "openai-agents" | "autogen" | "claude-agents" | "langgraph" | "crewai" | "semantic-kernel" | "generic";
 
 /** The answer to `BindReceipt`. */
 export type FulfilledCommit = {
@@ -928,6 +1051,28 @@ export type IdentityBinding = {
   proof_payload?: Exact | null;
   proof_type?: string | null;
   verified_at?: Timestamp | null;
+};
+
+/** The part of a preview that approvers sign. */
+export type Impact = {
+  /** How much money it moves. */
+  amount: Figure;
+  /** From 0 to 100. */
+  blast_score: number;
+  /** Its kind. */
+  class: Consequence;
+  /** The hash of the map. */
+  map_digest: Digest;
+  /** How many records it touches. */
+  records_affected: Figure;
+  /** Whether it can be undone. */
+  reversible: boolean;
+  /** Why it is classified so. */
+  rule: string;
+  /** How bad it can be. */
+  severity: Severity;
+  /** What its probe said. */
+  probe?: Probed | null;
 };
 
 /** Where the inbox is. */
@@ -1072,8 +1217,12 @@ export type Limits = {
   conditions?: (string)[];
   /** What the arguments must be. */
   like?: Likeness | null;
+  /** The most trust that its holder has under it, from 0 to 10,000. */
+  max_score_bp?: number | null;
   /** The cap and the budget. */
   money?: Money | null;
+  /** With `false`, no part can be passed on. Where chains are graded, a part counts only with `true`. */
+  transferable?: boolean | null;
   /** The most actions. */
   uses?: number | null;
 };
@@ -1155,6 +1304,16 @@ export type ListedReceipt = {
   submitted_by: AgentName;
   agent_behavior?: Behavior | null;
   bilateral_status?: BilateralStatus | null;
+};
+
+/** What a probe prints. */
+export type Measurement = {
+  amount?: Figure | null;
+  connectedWorkflows?: Figure | null;
+  dataClass?: string | null;
+  recordsAffected?: Figure | null;
+  reversible?: boolean | null;
+  severity?: Severity | null;
 };
 
 /** What a client needs of a mint's reply. The server adds upstream's other members. */
@@ -1327,6 +1486,53 @@ export type Presentation = {
 /** What a presentation is said to be. It is a label, and changes no check. */
 export type PresentationType = "self_asserted" | "verifiable_credential" | "certificate" | "attestation" | "delegation_proof";
 
+/** What an action would do. */
+export type Preview = {
+  /** Its name. */
+  action: ActionName;
+  /** The principal, and the agents on its paths. */
+  affectedIdentities: (string)[];
+  /** The tools on its paths. */
+  affectedSystems: (string)[];
+  /** A summary of its reach. It decides nothing. */
+  blastRadius: BlastRadius;
+  /** By default, the number of those tools. */
+  connectedWorkflows: Figure;
+  /** Its kind. */
+  consequence: Consequence;
+  /** Whether the map is made up. */
+  example: boolean;
+  /** How much money it moves. */
+  financialExposure: Figure;
+  /** That, in words. */
+  label: string;
+  /** Whether the map has it. */
+  mapped: boolean;
+  /** Whether it is worth guarding. */
+  protected: boolean;
+  /** Where each figure came from. */
+  provenance: Readings;
+  /** What would make it safer. */
+  recommendations: (string)[];
+  /** How many records it touches. */
+  recordsAffected: Figure;
+  /** Whether it can be undone. */
+  reversible: boolean;
+  /** How many paths there are. */
+  routesThatCanReachIt: number;
+  /** Why it is classified so. */
+  rule: string;
+  /** How bad it can be, at this scale. */
+  severity: Severity;
+  /** The class of its data, if a probe said. */
+  dataExposure?: string | null;
+  /** What its probe said. */
+  probe?: Probed | null;
+};
+
+/** The functions. */
+export type Primitive = "decay" | "band" | "threshold" | "delegation" | "transfer" | "route" | "isnad" | "attestation" | "composite" | "canonical";
+
 /** A principal. Its serde form is the stored format. */
 export type Principal = {
   /** Whether the operator has verified a binding of its. */
@@ -1348,7 +1554,13 @@ export type PrincipalView = {
   principal: Principal;
 };
 
+/** What came of running a probe. */
+export type Probed = Record<string, any> | Record<string, any>;
+
 export type ProofId = string;
+
+/** How a claim fared. */
+export type ProofResult = "TRUST_PROOF_VALID" | "TRUST_PROOF_INSUFFICIENT" | "TRUST_PROOF_EXPIRED" | "TRUST_PROOF_INVALID";
 
 /** How a record's receipts are backed. */
 export type ProvenanceMix = {
@@ -1372,8 +1584,26 @@ export type Queue = {
 /** Both give the same order, since confidence rises with evidence. */
 export type RankBy = "confidence" | "evidence";
 
+/** At most so many runs of one action by one agent, in any stretch of this length. */
+export type Rate = {
+  /** From 1 to 10,000. */
+  count: number;
+  /** The stretch. */
+  millis: number;
+};
+
 export type Readiness = {
   status: string;
+};
+
+/** Where a figure came from. */
+export type Reading = "declared" | "measured";
+
+/** Where each figure came from. */
+export type Readings = {
+  amount: Reading;
+  connectedWorkflows: Reading;
+  recordsAffected: Reading;
 };
 
 /** A receipt's link to the one before it about the same entity. */
@@ -1499,6 +1729,16 @@ export type RelyingParty = {
 /** A person's comment, or a note on an outcome. `Display` quotes it, so that it stays text. */
 export type Remark = string;
 
+/** What happened to one request, or in one run of a framework. */
+export type Replay = {
+  /** In the ledger's order. */
+  events: (RunEvent)[];
+  /** The request's id, or the run's name. */
+  runId: string;
+  /** The first action that was proposed. */
+  objective?: string | null;
+};
+
 export type ReportId = string;
 
 /** What a person reports. */
@@ -1542,6 +1782,8 @@ export type RequestView = {
   rules: (Finding)[];
   /** Where it stands. */
   status: Status;
+  /** What trust, the chain and the consequence say of it, if the gate has a `.ttp` file or a map. */
+  assessment?: Assessment | null;
   /** The command, if the action is one. */
   command?: Command | null;
   /** The comment on a rejection, or the note on an outcome. */
@@ -1552,6 +1794,8 @@ export type RequestView = {
   delegation?: DelegationId | null;
   /** It is outside the delegation that it names, and so is signed as an exception. */
   exceeds_delegation?: boolean;
+  /** What last kept it from running, though it needs no more signatures. */
+  held?: Refusal | null;
   /** What the agent wrote for the approvers. They do not sign it. */
   note?: Remark | null;
   /** Why delegations that might have covered it do not. */
@@ -1635,10 +1879,64 @@ export type RotatedKey = {
   rotated_at: Timestamp;
 };
 
+/** Every path to an action, and the best. */
+export type Routing = {
+  /** Its name. */
+  action: ActionName;
+  /** Those with no rejection, the best first. */
+  admissible: (Candidate)[];
+  /** When this holds. */
+  at: Timestamp;
+  /** All of them. */
+  candidates: (Candidate)[];
+  /** Its kind. */
+  consequence: Consequence;
+  /** Whether the map is made up. */
+  example: boolean;
+  /** Whether a person must sign, by any path. */
+  requiresApproval: boolean;
+  /** How bad it can be. */
+  severity: Severity;
+  /** What a path needs. */
+  trustRequired: number;
+  /** The best path. */
+  selected?: Candidate | null;
+};
+
 /** The operator's ruling on a receipt. */
 export type Ruling = "upheld" | "reversed" | "dismissed";
 
+/** One thing that happened. */
+export type RunEvent = {
+  /** When it was recorded. */
+  at: string;
+  /** The earlier events that led to it. */
+  because: (string)[];
+  /** What the ledger holds of it. */
+  detail: Json;
+  /** Its place in the ledger. */
+  entry: number;
+  /** Its kind. */
+  event: EventKind;
+  /** `e` and that. */
+  id: string;
+  /** It is only an agent's word, and so neither authority nor evidence. */
+  observed: boolean;
+  /** From 1. */
+  seq: number;
+  /** The action or the agent that it is about. */
+  subject: string;
+  /** It, in words. */
+  summary: string;
+};
+
+/** From the least restrictive to the most. */
+export type RuntimeDecision = "allow" | "throttle" | "step-up" | "escalate" | "deny";
+
 export type ScopeToken = string;
+
+/** A number from 0 to 1. */
+export type Score = number;
 
 /** An entity's score at one time. */
 export type ScorePoint = {
@@ -1647,7 +1945,18 @@ export type ScorePoint = {
   score: number;
 };
 
+/** What a check found. */
+export type SealReport = {
+  /** All that did. */
+  failures: (FailureReason)[];
+  /** Whether nothing failed. */
+  valid: boolean;
+};
+
 export type Secret = string;
+
+/** How bad it can be. From `MEDIUM`, an action is protected. */
+export type Severity = "LOW" | "MEDIUM" | "HIGH" | "CRITICAL";
 
 /** All that an approver is shown. */
 export type Sheet = {
@@ -1822,6 +2131,30 @@ export type TransactionType = "purchase" | "service" | "task_completion" | "deli
 /** Which way an anomaly goes. */
 export type Trend = "declining" | "improving";
 
+/** An attestation's members, less its signature. */
+export type TrustAttestation = {
+  /** RFC 3339. */
+  expiresAt: string;
+  /** RFC 3339. */
+  issuedAt: string;
+  /** Who says so. */
+  issuer: AgentName;
+  /** The issuer's name for it. */
+  ref: AgentName;
+  /** Whom it is about. */
+  subject: AgentName;
+  /** What was checked, in the issuer's own terms. */
+  type: string;
+  /** What the issuer found. */
+  claims?: Record<string, any>;
+  /** Whether the issuer has withdrawn it. */
+  revoked?: boolean;
+  /** The score to start again from. */
+  score?: Score | null;
+  /** With no score, this is added to the decayed one. With neither, the claim's score is restored. */
+  trustScoreDelta?: number;
+};
+
 /** A decision on an entity. Only `allow` means that it meets the policy. */
 export type TrustDecision = {
   /** A profile's, or `unknown` if there is no such entity. */
@@ -1849,6 +2182,34 @@ export type TrustDecision = {
   software_checks?: SoftwareChecks | null;
   /** For a preflight, what the operator attests. */
   software_meta?: SoftwareFacts | null;
+};
+
+/** The answer. */
+export type TrustEvaluation = {
+  /** The band of the effective score. */
+  band: Band;
+  /** What a gate would do. */
+  decision: RuntimeDecision;
+  /** After decay. 0 if the claim does not count. */
+  effective_score: number;
+  /** When. */
+  evaluated_at: Timestamp;
+  /** The rule's mode. */
+  proof_mode: string;
+  /** Why. */
+  reason: string;
+  /** The threshold. */
+  required_score: number;
+  /** How it fared. */
+  result: ProofResult;
+  /** The proof or policy that decided. */
+  rule: string;
+  /** Who. */
+  subject: string;
+  /** When the claim ends. */
+  expires_at?: Timestamp | null;
+  /** Always null. */
+  receipt_hash_optional?: string | null;
 };
 
 /** The answer to `ListTrustPolicies`. */
@@ -1915,7 +2276,66 @@ export type TrustProfile = {
   vouched_evidence?: number | null;
 };
 
+/** What a score rests on, from the least. */
+export type TrustProvenance = "unproven" | "declared" | "attested";
+
+/** One agent's trust. */
+export type TrustState = {
+  /** Who. */
+  agent: string;
+  /** Its band. */
+  band: Band;
+  /** What it rests on. */
+  provenance: TrustProvenance;
+  /** After decay. */
+  trust: number;
+  /** How old that is. */
+  evidenceAgeSeconds?: number | null;
+};
+
+/** Scores are basis points, from 0 to 10,000. */
+export type TrustSummary = {
+  /** The attestations that back it. */
+  attestation_refs: (string)[];
+  /** The band of the score. */
+  band: Band;
+  /** Whether its links follow. */
+  continuity: ChainContinuity;
+  /** The delegations on the way. */
+  delegation_refs: (string)[];
+  /** The chain's grade. */
+  grade: ChainGrade;
+  /** The least that any actor's trust rests on. */
+  provenance: TrustProvenance;
+  /** The highest threshold. */
+  required_bp: number;
+  /** The lowest on the path. */
+  score_bp: number;
+  /** The hash of the `.ttp` file. */
+  policy_digest?: Digest | null;
+};
+
 export type Version = "ep-pins-v1";
+
+/** An attestation that was verified. Its serde form is the stored format. */
+export type Vouch = {
+  /** The agent that it is about. */
+  agent: string;
+  /** What it adds, if it has no score. */
+  delta: number;
+  /** Until when it makes trust attested. */
+  expires_at: Timestamp;
+  /** When decay starts again. */
+  issued_at: Timestamp;
+  /** Who says so. */
+  issuer: string;
+  /** The key that signed it. */
+  key_id: string;
+  /** The issuer's name for it. */
+  reference: string;
+  /** The score to start from. */
+  score?: number | null;
+};
 
 /** One witness of a log. */
 export type WitnessPin = {
@@ -2261,6 +2681,69 @@ export interface Api {
     /** Its id. */
     receiver: string;
   }, options?: { signal?: AbortSignal }): Promise<Done>;
+  /** Puts a `.ttp` file and a map in force, together or either alone. */
+  applyGrounds(members?: {
+    /** Where its probes run. Only the gate's own operator can apply a map that has any. */
+    folder?: string | null;
+    /** The text of `pctr.json`. */
+    map?: string | null;
+    /** The text of the `.ttp` file. */
+    trust?: string | null;
+  }, options?: { signal?: AbortSignal }): Promise<Done>;
+  /** Takes them out of force. */
+  removeGrounds(members?: {
+    /** The map. */
+    map?: boolean;
+    /** The `.ttp` file. */
+    trust?: boolean;
+  }, options?: { signal?: AbortSignal }): Promise<Done>;
+  /** Gives the gate an attestation, signed by one of the policy's `[attesters]`. The same one again changes nothing. */
+  submitAttestation(members: {
+    /** At most 16 KiB. */
+    attestation: Exact;
+  }, options?: { signal?: AbortSignal }): Promise<Vouch>;
+  /** Makes an attestation count for nothing, from the next decision on. */
+  revokeAttestation(members: {
+    /** Who made it. */
+    issuer: AgentName;
+    /** Its `ref`. */
+    reference: AgentName;
+  }, options?: { signal?: AbortSignal }): Promise<Done>;
+  /** Says what an agent's trust rests on. It issues and consumes nothing. */
+  getTrust(members: {
+    /** The caller, unless it may audit. */
+    agent: AgentName;
+    /** With this, also what the gate would make of that action now. */
+    action?: ActionName | null;
+  }, options?: { signal?: AbortSignal }): Promise<AgentTrust>;
+  /** Gives the public key, as PEM, that seals those two. */
+  getExportKey(members?: Record<string, never>, options?: { signal?: AbortSignal }): Promise<string>;
+  /** A consumed request as a `TTPExecutionAuthority`. */
+  exportAuthority(members: {
+    /** The request. */
+    id: RequestId;
+  }, options?: { signal?: AbortSignal }): Promise<Exact>;
+  /** A request that is over as a `PCTRExecutionReceipt`. */
+  exportExecutionReceipt(members: {
+    /** The request. */
+    id: RequestId;
+    /** The hash of the receipt that it follows. */
+    prior?: Digest | null;
+  }, options?: { signal?: AbortSignal }): Promise<Exact>;
+  /** Records a framework's events beside the gate's decisions. They are marked as observed, and decide nothing. */
+  observe(members: {
+    /** At most 100, as the framework gives them. */
+    events: (Exact)[];
+    /** Whose events they are. */
+    framework: Framework;
+    /** A name for the run, or the id of one of the caller's requests. */
+    run: AgentName;
+  }, options?: { signal?: AbortSignal }): Promise<Count>;
+  /** Reads a request or an observed run back from the ledger, checking each entry against its head. */
+  getReplay(members?: {
+    /** By default, the newest request. */
+    run?: AgentName | null;
+  }, options?: { signal?: AbortSignal }): Promise<Replay>;
   /** Says whether the store can be reached. */
   health(members?: Record<string, never>, options?: { signal?: AbortSignal }): Promise<Readiness>;
   /** Gives the gate's own public keys, present and past. */
@@ -2890,4 +3373,83 @@ export interface Offline {
     /** A checkpoint from earlier, which shows that nothing was removed. */
     checkpoint?: Json | null;
   }): LedgerAudit;
+  /** Reads a `.ttp` file, as `ep trust check` does. An error gives the line, the column and the code. */
+  checkTrust(members: {
+    /** Its text. */
+    source: string;
+  }): FileSummary;
+  /** Says whether a subject's trust meets its threshold, as `ep trust eval` does. */
+  evaluateTrust(members: {
+    /** The text of a `.ttp` file. */
+    source: string;
+    /** As the file names it. */
+    subject: string;
+    /** With this, scopes, contexts and delegations count. */
+    action?: string | null;
+    /** By default, now. */
+    at?: Timestamp | null;
+    /** The time of issue of a claim that has none. */
+    issued_at?: Timestamp | null;
+    /** What it is done to. */
+    resource?: string | null;
+  }): TrustEvaluation;
+  /** Shows what an action would do, as `ep map preview` does. It runs no probe. */
+  previewAction(members: {
+    /** Its name. */
+    action: ActionName;
+    /** The text of a `pctr.json`. */
+    map: string;
+    /** The amount that it moves. */
+    amount?: Figure | null;
+    /** Its arguments, read as the gate would. */
+    params?: Exact | null;
+    /** How many records it touches. */
+    records?: Figure | null;
+  }): Preview;
+  /** Shows which paths to an action can be trusted, as `ep map route` does. It reads no attestation. */
+  routeAction(members: {
+    /** Its name. */
+    action: ActionName;
+    /** The text of a `pctr.json`. */
+    map: string;
+    /** The amount that it moves. */
+    amount?: Figure | null;
+    /** By default, now. */
+    at?: Timestamp | null;
+    /** Its arguments, read as the gate would. */
+    params?: Exact | null;
+    /** How many records it touches. */
+    records?: Figure | null;
+    /** What it is done to. */
+    target?: string | null;
+    /** The text of the map's `.ttp` file. */
+    trust?: string | null;
+  }): Routing;
+  /** Runs one of the trust protocol's pure functions, as `ep trust primitive` does. */
+  runPrimitive(members: {
+    /** An object. */
+    input: Exact;
+    /** Which. */
+    name: Primitive;
+  }): Json;
+  /** Signs an attestation of an agent's trust, for `SubmitAttestation`. */
+  attestTrust(members: {
+    /** What it says. */
+    attestation: TrustAttestation;
+    /** The issuer's. */
+    secret_key: Secret;
+  }): Json;
+  /** Checks a chain of `PCTRExecutionReceipt`s or a `TTPExecutionAuthority`, as `ep trust verify` does. */
+  verifySealed(members: {
+    /** An array of receipts, or one authority. */
+    document: Exact;
+    /** The signers that you trust, by key id or public key. */
+    keys: (string)[];
+    /** By default, now. */
+    at?: Timestamp | null;
+    /** What an authority must be for: `action`, `target`, `principal` and `params`. */
+    execution?: Exact | null;
+    /** The hash of the newest receipt that you knew of. */
+    head?: Digest | null;
+  }): SealReport;
 }

@@ -678,6 +678,118 @@ class Api:
         """
         return cast("types.Done", self._gate.call("RemoveReceiver", {"receiver": receiver}))
 
+    def apply_grounds(
+        self, *, folder: str | None = None, map: str | None = None, trust: str | None = None
+    ) -> types.Done:
+        """Puts a `.ttp` file and a map in force, together or either alone.
+
+        folder: Where its probes run. Only the gate's own operator can apply a map that
+        has any.
+
+        map: The text of `pctr.json`.
+
+        trust: The text of the `.ttp` file.
+        """
+        return cast(
+            "types.Done",
+            self._gate.call("ApplyGrounds", {"folder": folder, "map": map, "trust": trust}),
+        )
+
+    def remove_grounds(self, *, map: bool | None = None, trust: bool | None = None) -> types.Done:
+        """Takes them out of force.
+
+        map: The map.
+
+        trust: The `.ttp` file.
+        """
+        return cast("types.Done", self._gate.call("RemoveGrounds", {"map": map, "trust": trust}))
+
+    def submit_attestation(self, *, attestation: types.Exact) -> types.Vouch:
+        """Gives the gate an attestation, signed by one of the policy's `[attesters]`. The
+        same one again changes nothing.
+
+        attestation: At most 16 KiB.
+        """
+        return cast(
+            "types.Vouch", self._gate.call("SubmitAttestation", {"attestation": attestation})
+        )
+
+    def revoke_attestation(
+        self, *, issuer: types.AgentName, reference: types.AgentName
+    ) -> types.Done:
+        """Makes an attestation count for nothing, from the next decision on.
+
+        issuer: Who made it.
+
+        reference: Its `ref`.
+        """
+        return cast(
+            "types.Done",
+            self._gate.call("RevokeAttestation", {"issuer": issuer, "reference": reference}),
+        )
+
+    def get_trust(
+        self, *, agent: types.AgentName, action: types.ActionName | None = None
+    ) -> types.AgentTrust:
+        """Says what an agent's trust rests on. It issues and consumes nothing.
+
+        agent: The caller, unless it may audit.
+
+        action: With this, also what the gate would make of that action now.
+        """
+        return cast(
+            "types.AgentTrust", self._gate.call("GetTrust", {"agent": agent, "action": action})
+        )
+
+    def get_export_key(self) -> str:
+        """Gives the public key, as PEM, that seals those two."""
+        return cast("str", self._gate.call("GetExportKey", {}))
+
+    def export_authority(self, *, id: types.RequestId) -> types.Exact:
+        """A consumed request as a `TTPExecutionAuthority`.
+
+        id: The request.
+        """
+        return cast("types.Exact", self._gate.call("ExportAuthority", {"id": id}))
+
+    def export_execution_receipt(
+        self, *, id: types.RequestId, prior: types.Digest | None = None
+    ) -> types.Exact:
+        """A request that is over as a `PCTRExecutionReceipt`.
+
+        id: The request.
+
+        prior: The hash of the receipt that it follows.
+        """
+        return cast(
+            "types.Exact", self._gate.call("ExportExecutionReceipt", {"id": id, "prior": prior})
+        )
+
+    def observe(
+        self, *, events: list[types.Exact], framework: types.Framework, run: types.AgentName
+    ) -> types.Count:
+        """Records a framework's events beside the gate's decisions. They are marked as
+        observed, and decide nothing.
+
+        events: At most 100, as the framework gives them.
+
+        framework: Whose events they are.
+
+        run: A name for the run, or the id of one of the caller's requests.
+        """
+        return cast(
+            "types.Count",
+            self._gate.call("Observe", {"events": events, "framework": framework, "run": run}),
+        )
+
+    def get_replay(self, *, run: types.AgentName | None = None) -> types.Replay:
+        """Reads a request or an observed run back from the ledger, checking each entry
+        against its head.
+
+        run: By default, the newest request.
+        """
+        return cast("types.Replay", self._gate.call("GetReplay", {"run": run}))
+
     def health(self) -> types.Readiness:
         """Says whether the store can be reached."""
         return cast("types.Readiness", self._gate.call("Health", {}))
@@ -2730,6 +2842,131 @@ class AsyncApi:
         return cast(
             "types.Done", await self._gate.call_async("RemoveReceiver", {"receiver": receiver})
         )
+
+    async def apply_grounds(
+        self, *, folder: str | None = None, map: str | None = None, trust: str | None = None
+    ) -> types.Done:
+        """Puts a `.ttp` file and a map in force, together or either alone.
+
+        folder: Where its probes run. Only the gate's own operator can apply a map that
+        has any.
+
+        map: The text of `pctr.json`.
+
+        trust: The text of the `.ttp` file.
+        """
+        return cast(
+            "types.Done",
+            await self._gate.call_async(
+                "ApplyGrounds", {"folder": folder, "map": map, "trust": trust}
+            ),
+        )
+
+    async def remove_grounds(
+        self, *, map: bool | None = None, trust: bool | None = None
+    ) -> types.Done:
+        """Takes them out of force.
+
+        map: The map.
+
+        trust: The `.ttp` file.
+        """
+        return cast(
+            "types.Done", await self._gate.call_async("RemoveGrounds", {"map": map, "trust": trust})
+        )
+
+    async def submit_attestation(self, *, attestation: types.Exact) -> types.Vouch:
+        """Gives the gate an attestation, signed by one of the policy's `[attesters]`. The
+        same one again changes nothing.
+
+        attestation: At most 16 KiB.
+        """
+        return cast(
+            "types.Vouch",
+            await self._gate.call_async("SubmitAttestation", {"attestation": attestation}),
+        )
+
+    async def revoke_attestation(
+        self, *, issuer: types.AgentName, reference: types.AgentName
+    ) -> types.Done:
+        """Makes an attestation count for nothing, from the next decision on.
+
+        issuer: Who made it.
+
+        reference: Its `ref`.
+        """
+        return cast(
+            "types.Done",
+            await self._gate.call_async(
+                "RevokeAttestation", {"issuer": issuer, "reference": reference}
+            ),
+        )
+
+    async def get_trust(
+        self, *, agent: types.AgentName, action: types.ActionName | None = None
+    ) -> types.AgentTrust:
+        """Says what an agent's trust rests on. It issues and consumes nothing.
+
+        agent: The caller, unless it may audit.
+
+        action: With this, also what the gate would make of that action now.
+        """
+        return cast(
+            "types.AgentTrust",
+            await self._gate.call_async("GetTrust", {"agent": agent, "action": action}),
+        )
+
+    async def get_export_key(self) -> str:
+        """Gives the public key, as PEM, that seals those two."""
+        return cast("str", await self._gate.call_async("GetExportKey", {}))
+
+    async def export_authority(self, *, id: types.RequestId) -> types.Exact:
+        """A consumed request as a `TTPExecutionAuthority`.
+
+        id: The request.
+        """
+        return cast("types.Exact", await self._gate.call_async("ExportAuthority", {"id": id}))
+
+    async def export_execution_receipt(
+        self, *, id: types.RequestId, prior: types.Digest | None = None
+    ) -> types.Exact:
+        """A request that is over as a `PCTRExecutionReceipt`.
+
+        id: The request.
+
+        prior: The hash of the receipt that it follows.
+        """
+        return cast(
+            "types.Exact",
+            await self._gate.call_async("ExportExecutionReceipt", {"id": id, "prior": prior}),
+        )
+
+    async def observe(
+        self, *, events: list[types.Exact], framework: types.Framework, run: types.AgentName
+    ) -> types.Count:
+        """Records a framework's events beside the gate's decisions. They are marked as
+        observed, and decide nothing.
+
+        events: At most 100, as the framework gives them.
+
+        framework: Whose events they are.
+
+        run: A name for the run, or the id of one of the caller's requests.
+        """
+        return cast(
+            "types.Count",
+            await self._gate.call_async(
+                "Observe", {"events": events, "framework": framework, "run": run}
+            ),
+        )
+
+    async def get_replay(self, *, run: types.AgentName | None = None) -> types.Replay:
+        """Reads a request or an observed run back from the ledger, checking each entry
+        against its head.
+
+        run: By default, the newest request.
+        """
+        return cast("types.Replay", await self._gate.call_async("GetReplay", {"run": run}))
 
     async def health(self) -> types.Readiness:
         """Says whether the store can be reached."""

@@ -143,3 +143,182 @@ def audit_ledger(
         "types.LedgerAudit",
         call_offline("AuditLedger", {"lines": lines, "pins": pins, "checkpoint": checkpoint}),
     )
+
+
+def check_trust(*, source: str) -> types.FileSummary:
+    """Reads a `.ttp` file, as `ep trust check` does. An error gives the line, the column and
+    the code.
+
+    source: Its text.
+    """
+    return cast("types.FileSummary", call_offline("CheckTrust", {"source": source}))
+
+
+def evaluate_trust(
+    *,
+    source: str,
+    subject: str,
+    action: str | None = None,
+    at: str | datetime | None = None,
+    issued_at: str | datetime | None = None,
+    resource: str | None = None,
+) -> types.TrustEvaluation:
+    """Says whether a subject's trust meets its threshold, as `ep trust eval` does.
+
+    source: The text of a `.ttp` file.
+
+    subject: As the file names it.
+
+    action: With this, scopes, contexts and delegations count.
+
+    at: By default, now.
+
+    issued_at: The time of issue of a claim that has none.
+
+    resource: What it is done to.
+    """
+    return cast(
+        "types.TrustEvaluation",
+        call_offline(
+            "EvaluateTrust",
+            {
+                "source": source,
+                "subject": subject,
+                "action": action,
+                "at": at,
+                "issued_at": issued_at,
+                "resource": resource,
+            },
+        ),
+    )
+
+
+def preview_action(
+    *,
+    action: types.ActionName,
+    map: str,
+    amount: types.Figure | None = None,
+    params: types.Exact | None = None,
+    records: types.Figure | None = None,
+) -> types.Preview:
+    """Shows what an action would do, as `ep map preview` does. It runs no probe.
+
+    action: Its name.
+
+    map: The text of a `pctr.json`.
+
+    amount: The amount that it moves.
+
+    params: Its arguments, read as the gate would.
+
+    records: How many records it touches.
+    """
+    return cast(
+        "types.Preview",
+        call_offline(
+            "PreviewAction",
+            {"action": action, "map": map, "amount": amount, "params": params, "records": records},
+        ),
+    )
+
+
+def route_action(
+    *,
+    action: types.ActionName,
+    map: str,
+    amount: types.Figure | None = None,
+    at: str | datetime | None = None,
+    params: types.Exact | None = None,
+    records: types.Figure | None = None,
+    target: str | None = None,
+    trust: str | None = None,
+) -> types.Routing:
+    """Shows which paths to an action can be trusted, as `ep map route` does. It reads no
+    attestation.
+
+    action: Its name.
+
+    map: The text of a `pctr.json`.
+
+    amount: The amount that it moves.
+
+    at: By default, now.
+
+    params: Its arguments, read as the gate would.
+
+    records: How many records it touches.
+
+    target: What it is done to.
+
+    trust: The text of the map's `.ttp` file.
+    """
+    return cast(
+        "types.Routing",
+        call_offline(
+            "RouteAction",
+            {
+                "action": action,
+                "map": map,
+                "amount": amount,
+                "at": at,
+                "params": params,
+                "records": records,
+                "target": target,
+                "trust": trust,
+            },
+        ),
+    )
+
+
+def run_primitive(*, input: types.Exact, name: types.Primitive) -> types.Json:
+    """Runs one of the trust protocol's pure functions, as `ep trust primitive` does.
+
+    input: An object.
+
+    name: Which.
+    """
+    return cast("types.Json", call_offline("RunPrimitive", {"input": input, "name": name}))
+
+
+def attest_trust(*, attestation: types.TrustAttestation, secret_key: types.Secret) -> types.Json:
+    """Signs an attestation of an agent's trust, for `SubmitAttestation`.
+
+    attestation: What it says.
+
+    secret_key: The issuer's.
+    """
+    return cast(
+        "types.Json",
+        call_offline("AttestTrust", {"attestation": attestation, "secret_key": secret_key}),
+    )
+
+
+def verify_sealed(
+    *,
+    document: types.Exact,
+    keys: list[str],
+    at: str | datetime | None = None,
+    execution: types.Exact | None = None,
+    head: types.Digest | None = None,
+) -> types.SealReport:
+    """Checks a chain of `PCTRExecutionReceipt`s or a `TTPExecutionAuthority`, as `ep trust
+    verify` does.
+
+    document: An array of receipts, or one authority.
+
+    keys: The signers that you trust, by key id or public key.
+
+    at: By default, now.
+
+    execution: What an authority must be for: `action`, `target`, `principal` and
+    `params`.
+
+    head: The hash of the newest receipt that you knew of.
+    """
+    return cast(
+        "types.SealReport",
+        call_offline(
+            "VerifySealed",
+            {"document": document, "keys": keys, "at": at, "execution": execution, "head": head},
+        ),
+    )

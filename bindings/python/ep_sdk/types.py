@@ -52,6 +52,14 @@ Advice: TypeAlias = Literal["allow", "review", "deny"]
 
 AgentName: TypeAlias = str
 
+
+class AgentTrust(TypedDict):
+    """The answer to `GetTrust`."""
+
+    actions: list[AssessedAction]
+    attestations: list[Vouch]
+
+
 Alert: TypeAlias = Literal["moderate", "severe"]
 
 
@@ -133,7 +141,28 @@ class Assertion(TypedDict):
     signature: str
 
 
+class AssessedAction(TypedDict):
+    """What the gate would make of an action with no arguments."""
+
+    action: ActionName
+    assessment: Assessment
+
+
+class Assessment(TypedDict):
+    """The three verdicts, and what they rest on."""
+
+    agents: list[str]
+    concerns: list[Concern]
+    decision: RuntimeDecision
+    rates: list[Rate]
+    trust: TrustSummary
+    consequence: NotRequired[Impact | None]
+    retry_after: NotRequired[int | None]
+
+
 Assurance: TypeAlias = Literal["low", "medium", "substantial", "high"]
+
+Band: TypeAlias = Literal["critical", "warning", "degraded", "active"]
 
 
 class BatchItem(TypedDict):
@@ -206,6 +235,13 @@ BindingType: TypeAlias = Literal[
 ]
 
 
+class BlastRadius(TypedDict):
+    """How far an action reaches."""
+
+    band: str
+    score: int
+
+
 class BoundIdentity(TypedDict):
     """The answer to `BindIdentity` and `VerifyBinding`."""
 
@@ -223,7 +259,9 @@ class Bounds(TypedDict):
     currency: NotRequired[Currency | None]
     currency_arg: NotRequired[ArgPath | None]
     expires_at: NotRequired[Timestamp | None]
+    max_score: NotRequired[Score | None]
     scope: NotRequired[list[ScopeToken]]
+    transferable: NotRequired[bool | None]
     uses: NotRequired[int | None]
     when: NotRequired[str | None]
 
@@ -233,6 +271,42 @@ class BrowserCredential(TypedDict):
 
     id: str
     response: Json
+
+
+class Candidate(TypedDict):
+    """One path."""
+
+    admissible: bool
+    agents: list[str]
+    costUnits: Figure
+    effectiveTrust: float
+    hops: int
+    latencyMs: Figure
+    path: list[str]
+    rejections: list[Concern]
+    routeHash: Digest
+    routeId: str
+    trustStates: list[TrustState]
+
+
+ChainContinuity: TypeAlias = Literal[
+    "CHAIN_CONTINUOUS",
+    "CHAIN_MISSING_LINK",
+    "CHAIN_MULTI_MISSING_LINK",
+    "CHAIN_SUSPENDED",
+    "CHAIN_INFERRED",
+    "CHAIN_UNKNOWN",
+]
+
+ChainGrade: TypeAlias = Literal[
+    "TRUST_ACCEPTED",
+    "TRUST_ACCEPTED_WITH_CONTROLS",
+    "TRUST_REVIEW_RECOMMENDED",
+    "TRUST_UNKNOWN",
+    "TRUST_CONTRADICTED",
+    "TRUST_DEFECTIVE",
+    "TRUST_REJECTED",
+]
 
 
 class Challenge(TypedDict):
@@ -321,6 +395,8 @@ Code: TypeAlias = Literal[
     "too_many_open",
     "scope_escalation",
     "handshake_required",
+    "step_up",
+    "throttled",
     "erased",
 ]
 
@@ -408,6 +484,14 @@ class Components(TypedDict):
     signals: SignalScores
 
 
+class Concern(TypedDict):
+    """Something that stands in an action's way, or slows it."""
+
+    code: str
+    decision: RuntimeDecision
+    message: str
+
+
 Confidence: TypeAlias = Literal["pending", "insufficient", "provisional", "emerging", "confident"]
 
 Confidential: TypeAlias = str
@@ -419,6 +503,25 @@ class Confirmation(TypedDict):
     bilateral_status: BilateralStatus
     provenance_tier: Tier
     receipt_id: ReceiptId
+
+
+Consequence: TypeAlias = Literal[
+    "MONEY_MOVED",
+    "DATA_DELETED",
+    "SECRET_EXPOSED",
+    "CONTRACT_EXECUTED",
+    "PHYSICAL_CHANGED",
+    "CODE_EXECUTED",
+    "IDENTITY_CHANGED",
+    "ACCESS_GRANTED",
+    "PRODUCTION_CHANGED",
+    "INFRA_MODIFIED",
+    "MESSAGE_SENT",
+    "DATA_WRITTEN",
+    "DATA_READ",
+    "NONE",
+    "UNKNOWN",
+]
 
 
 class Consumed(TypedDict):
@@ -778,7 +881,51 @@ EntityType: TypeAlias = Literal[
 
 Erasable: TypeAlias = "RequestId | int"
 
+EventKind: TypeAlias = Literal[
+    "AGENT_DISCOVERED",
+    "AGENT_STARTED",
+    "AGENT_DELEGATED",
+    "CAPABILITY_DISCOVERED",
+    "ACTION_PROPOSED",
+    "CONSEQUENCE_DETECTED",
+    "TRUST_CHANGED",
+    "ROUTE_SELECTED",
+    "ROUTE_INVALIDATED",
+    "AUTHORITY_REQUESTED",
+    "SIGNOFF_REQUESTED",
+    "SIGNOFF_DECIDED",
+    "AUTHORITY_ISSUED",
+    "EXECUTION_REQUESTED",
+    "EXECUTION_ALLOWED",
+    "EXECUTION_DENIED",
+    "EXECUTION_COMPLETED",
+    "RECEIPT_ISSUED",
+]
+
 Exact: TypeAlias = Any
+
+
+class FailureReason(TypedDict):
+    """One check that did not hold."""
+
+    code: str
+    message: str
+
+
+Figure: TypeAlias = float
+
+
+class FileSummary(TypedDict):
+    """What a sound file holds."""
+
+    authority_contexts: int
+    delegations: int
+    policies: int
+    proofs: int
+    subjects: int
+    trust_claims: int
+    warnings: list[str]
+
 
 FilerType: TypeAlias = Literal["receipt_subject", "third_party", "affected_entity"]
 
@@ -805,6 +952,18 @@ class FoundEntities(TypedDict):
     entities: list[ListedEntity]
     total: int
     truncated: NotRequired[bool]
+
+
+Framework: TypeAlias = Literal[
+    "mcp",
+    "openai-agents",
+    "autogen",
+    "claude-agents",
+    "langgraph",
+    "crewai",
+    "semantic-kernel",
+    "generic",
+]
 
 
 class FulfilledCommit(TypedDict):
@@ -887,6 +1046,22 @@ class IdentityBinding(TypedDict):
     proof_payload: NotRequired[Exact | None]
     proof_type: NotRequired[str | None]
     verified_at: NotRequired[Timestamp | None]
+
+
+Impact = TypedDict(
+    "Impact",
+    {
+        "amount": "Figure",
+        "blast_score": "int",
+        "class": "Consequence",
+        "map_digest": "Digest",
+        "records_affected": "Figure",
+        "reversible": "bool",
+        "rule": "str",
+        "severity": "Severity",
+        "probe": "NotRequired[Probed | None]",
+    },
+)
 
 
 class Inbox(TypedDict):
@@ -1023,7 +1198,9 @@ class Limits(TypedDict):
     scope: list[ScopeToken]
     conditions: NotRequired[list[str]]
     like: NotRequired[Likeness | None]
+    max_score_bp: NotRequired[int | None]
     money: NotRequired[Money | None]
+    transferable: NotRequired[bool | None]
     uses: NotRequired[int | None]
 
 
@@ -1103,6 +1280,17 @@ class ListedReceipt(TypedDict):
     submitted_by: AgentName
     agent_behavior: NotRequired[Behavior | None]
     bilateral_status: NotRequired[BilateralStatus | None]
+
+
+class Measurement(TypedDict):
+    """What a probe prints."""
+
+    amount: NotRequired[Figure | None]
+    connectedWorkflows: NotRequired[Figure | None]
+    dataClass: NotRequired[str | None]
+    recordsAffected: NotRequired[Figure | None]
+    reversible: NotRequired[bool | None]
+    severity: NotRequired[Severity | None]
 
 
 class Minted(TypedDict):
@@ -1258,6 +1446,45 @@ PresentationType: TypeAlias = Literal[
 ]
 
 
+class Preview(TypedDict):
+    """What an action would do."""
+
+    action: ActionName
+    affectedIdentities: list[str]
+    affectedSystems: list[str]
+    blastRadius: BlastRadius
+    connectedWorkflows: Figure
+    consequence: Consequence
+    example: bool
+    financialExposure: Figure
+    label: str
+    mapped: bool
+    protected: bool
+    provenance: Readings
+    recommendations: list[str]
+    recordsAffected: Figure
+    reversible: bool
+    routesThatCanReachIt: int
+    rule: str
+    severity: Severity
+    dataExposure: NotRequired[str | None]
+    probe: NotRequired[Probed | None]
+
+
+Primitive: TypeAlias = Literal[
+    "decay",
+    "band",
+    "threshold",
+    "delegation",
+    "transfer",
+    "route",
+    "isnad",
+    "attestation",
+    "composite",
+    "canonical",
+]
+
+
 class Principal(TypedDict):
     """A principal. Its serde form is the stored format."""
 
@@ -1289,7 +1516,13 @@ class PrincipalView(TypedDict):
     principal: Principal
 
 
+Probed: TypeAlias = dict[str, Any] | dict[str, Any]
+
 ProofId: TypeAlias = str
+
+ProofResult: TypeAlias = Literal[
+    "TRUST_PROOF_VALID", "TRUST_PROOF_INSUFFICIENT", "TRUST_PROOF_EXPIRED", "TRUST_PROOF_INVALID"
+]
 
 
 class ProvenanceMix(TypedDict):
@@ -1314,9 +1547,27 @@ class Queue(TypedDict):
 RankBy: TypeAlias = Literal["confidence", "evidence"]
 
 
+class Rate(TypedDict):
+    """At most so many runs of one action by one agent, in any stretch of this length."""
+
+    count: int
+    millis: int
+
+
 class Readiness(TypedDict):
     ...
     status: str
+
+
+Reading: TypeAlias = Literal["declared", "measured"]
+
+
+class Readings(TypedDict):
+    """Where each figure came from."""
+
+    amount: Reading
+    connectedWorkflows: Reading
+    recordsAffected: Reading
 
 
 class ReceiptChain(TypedDict):
@@ -1434,6 +1685,15 @@ class RelyingParty(TypedDict):
 
 Remark: TypeAlias = str
 
+
+class Replay(TypedDict):
+    """What happened to one request, or in one run of a framework."""
+
+    events: list[RunEvent]
+    runId: str
+    objective: NotRequired[str | None]
+
+
 ReportId: TypeAlias = str
 
 ReportType: TypeAlias = Literal[
@@ -1472,11 +1732,13 @@ class RequestView(TypedDict):
     revision: int
     rules: list[Finding]
     status: Status
+    assessment: NotRequired[Assessment | None]
     command: NotRequired[Command | None]
     comment: NotRequired[Remark | None]
     consumed_at: NotRequired[Timestamp | None]
     delegation: NotRequired[DelegationId | None]
     exceeds_delegation: NotRequired[bool]
+    held: NotRequired[Refusal | None]
     note: NotRequired[Remark | None]
     outside_delegations: NotRequired[list[str]]
     parameters: NotRequired[Parameters | None]
@@ -1542,9 +1804,44 @@ class RotatedKey(TypedDict):
     rotated_at: Timestamp
 
 
+class Routing(TypedDict):
+    """Every path to an action, and the best."""
+
+    action: ActionName
+    admissible: list[Candidate]
+    at: Timestamp
+    candidates: list[Candidate]
+    consequence: Consequence
+    example: bool
+    requiresApproval: bool
+    severity: Severity
+    trustRequired: float
+    selected: NotRequired[Candidate | None]
+
+
 Ruling: TypeAlias = Literal["upheld", "reversed", "dismissed"]
 
+
+class RunEvent(TypedDict):
+    """One thing that happened."""
+
+    at: str
+    because: list[str]
+    detail: Json
+    entry: int
+    event: EventKind
+    id: str
+    observed: bool
+    seq: int
+    subject: str
+    summary: str
+
+
+RuntimeDecision: TypeAlias = Literal["allow", "throttle", "step-up", "escalate", "deny"]
+
 ScopeToken: TypeAlias = str
+
+Score: TypeAlias = float
 
 
 class ScorePoint(TypedDict):
@@ -1555,7 +1852,16 @@ class ScorePoint(TypedDict):
     score: float
 
 
+class SealReport(TypedDict):
+    """What a check found."""
+
+    failures: list[FailureReason]
+    valid: bool
+
+
 Secret: TypeAlias = str
+
+Severity: TypeAlias = Literal["LOW", "MEDIUM", "HIGH", "CRITICAL"]
 
 
 class Sheet(TypedDict):
@@ -1741,6 +2047,21 @@ TransactionType: TypeAlias = Literal[
 Trend: TypeAlias = Literal["declining", "improving"]
 
 
+class TrustAttestation(TypedDict):
+    """An attestation's members, less its signature."""
+
+    expiresAt: str
+    issuedAt: str
+    issuer: AgentName
+    ref: AgentName
+    subject: AgentName
+    type: str
+    claims: NotRequired[dict[str, Any]]
+    revoked: NotRequired[bool]
+    score: NotRequired[Score | None]
+    trustScoreDelta: NotRequired[float]
+
+
 class TrustDecision(TypedDict):
     """A decision on an entity. Only `allow` means that it meets the policy."""
 
@@ -1761,6 +2082,23 @@ class TrustDecision(TypedDict):
     score: NotRequired[float | None]
     software_checks: NotRequired[SoftwareChecks | None]
     software_meta: NotRequired[SoftwareFacts | None]
+
+
+class TrustEvaluation(TypedDict):
+    """The answer."""
+
+    band: Band
+    decision: RuntimeDecision
+    effective_score: float
+    evaluated_at: Timestamp
+    proof_mode: str
+    reason: str
+    required_score: float
+    result: ProofResult
+    rule: str
+    subject: str
+    expires_at: NotRequired[Timestamp | None]
+    receipt_hash_optional: NotRequired[str | None]
 
 
 class TrustPolicies(TypedDict):
@@ -1815,7 +2153,47 @@ class TrustProfile(TypedDict):
     vouched_evidence: NotRequired[float | None]
 
 
+TrustProvenance: TypeAlias = Literal["unproven", "declared", "attested"]
+
+
+class TrustState(TypedDict):
+    """One agent's trust."""
+
+    agent: str
+    band: Band
+    provenance: TrustProvenance
+    trust: float
+    evidenceAgeSeconds: NotRequired[int | None]
+
+
+class TrustSummary(TypedDict):
+    """Scores are basis points, from 0 to 10,000."""
+
+    attestation_refs: list[str]
+    band: Band
+    continuity: ChainContinuity
+    delegation_refs: list[str]
+    grade: ChainGrade
+    provenance: TrustProvenance
+    required_bp: int
+    score_bp: int
+    policy_digest: NotRequired[Digest | None]
+
+
 Version: TypeAlias = Literal["ep-pins-v1"]
+
+
+class Vouch(TypedDict):
+    """An attestation that was verified. Its serde form is the stored format."""
+
+    agent: str
+    delta: float
+    expires_at: Timestamp
+    issued_at: Timestamp
+    issuer: str
+    key_id: str
+    reference: str
+    score: NotRequired[float | None]
 
 
 class WitnessPin(TypedDict):

@@ -1,0 +1,57 @@
+"""Small projects to scan, and what the gate is given."""
+
+import json
+
+TTP = """
+trust "billing" {
+  subject = agent:billing
+  issuer = security
+  score = 0.95
+  decay = exponential(halflife = 6h)
+  scope = [invoices.*, customers.*]
+}
+policy "invoices" {
+  action = invoices.*
+  require_trust = 0.80
+}
+"""
+MAP = {
+    "ttp": "trust.ttp",
+    "agents": [{"id": "billing", "authority": ["*"], "tools": ["books"]}],
+    "tools": [{"id": "books", "actions": ["invoices.update", "customers.delete"]}],
+    "actions": [
+        {"id": "invoices.update"},
+        {"id": "customers.delete", "measure": {"recordsAffected": {"pointer": "/ids"}}},
+    ],
+}
+
+
+def write(gate, files):
+    for name, content in files.items():
+        (path := gate.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(content if isinstance(content, str) else json.dumps(content))
+
+
+def findings(report):
+    return {each["id"]: each for each in report["protected"] + report["unprotected"]}
+
+
+def scan(gate, files, *options):
+    write(gate, files)
+    return findings(gate.json("map", "scan", *options))
+
+
+def classes(found):
+    return {id: each["consequence"] for id, each in found.items()}
+
+
+def guard(gate, map=MAP):
+    """The policy allows everything, so whatever is asked for comes from trust and consequence."""
+    write(gate, {"trust.ttp": TTP, "pctr.json": map})
+    attesters = gate.run("trust", "keygen", "security", "--output", "security.key").stdout
+    gate.policy(f"{attesters}[[rule]]\naction = '*'\ndecision = 'allow'")
+    gate.run("map", "apply")
+
+
+def attest(gate, *options):
+    return gate.json("trust", "attest", "billing", "--key", "security.key", *options)
