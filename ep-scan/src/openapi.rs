@@ -13,7 +13,8 @@ const MAX_PARTS: usize = 2000;
 
 pub(crate) fn may_be_in(text: &str) -> bool {
     text.contains("paths")
-        && (text.contains("\"openapi\"") || text.lines().any(|line| line.starts_with("openapi:")))
+        && (text.contains("\"openapi\"")
+            || text.lines().any(|line| line.trim_start().starts_with("openapi:")))
 }
 
 pub(crate) fn read(file: &str, text: &str) -> Result<Discovery, String> {

@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import ep_sdk
 import pytest
@@ -209,7 +210,8 @@ def langgraph_events():
     async def stream():
         return [event async for event in delete_customer.astream_events({"card": "4242"})]
 
-    return asyncio.run(stream())
+    with ThreadPoolExecutor() as apart:
+        return apart.submit(asyncio.run, stream()).result()
 
 
 def openai_agents_events():
@@ -288,8 +290,8 @@ def test_a_frameworks_events_are_recorded_with_no_values(gate, framework):
 def test_what_is_observed_stands_beside_decisions_and_changes_none(gate):
     observe(gate, "generic", {"action": "pay"})
     request = gate.json(*protect(), expect=3)["id"]
-    for run in ("r", request):
-        observe(gate, "generic", {"event": "EXECUTION_ALLOWED", "subject": "pay"}, run=run)
+    for name in ("r", request):
+        observe(gate, "generic", {"event": "EXECUTION_ALLOWED", "subject": "pay"}, run=name)
     assert [each["observed"] for each in gate.json("replay", "r")["events"]] == [
         True,
         True,
@@ -324,18 +326,18 @@ def test_what_is_observed_stands_beside_decisions_and_changes_none(gate):
 def test_the_binding_gives_what_the_command_does(gate):
     write(gate, {"trust.ttp": TTP, "pctr.json": MAP})
     at, text = "2026-07-01T12:00:00Z", json.dumps(MAP)
-    evaluated = ep_sdk.evaluate_trust(
+    evaluated = ep_sdk.offline.evaluate_trust(
         source=TTP, subject="agent:billing", at=at, issued_at="2026-07-01T06:00:00Z"
     )
     assert (evaluated["effective_score"], evaluated["decision"]) == (0.475, "step-up")
-    assert ep_sdk.preview_action(
+    assert ep_sdk.offline.preview_action(
         map=text, action="customers.delete", params={"ids": [1]}
     ) == gate.json("map", "preview", "customers.delete", "--params", '{"ids": [1]}')
-    assert ep_sdk.route_action(map=text, trust=TTP, action="invoices.update", at=at) == gate.json(
+    assert ep_sdk.offline.route_action(map=text, trust=TTP, action="invoices.update", at=at) == gate.json(
         "map", "route", "invoices.update", "--at", at, expect=1
     )
     with pytest.raises(ep_sdk.InvalidInput, match="line 1, column 1"):
-        ep_sdk.check_trust(source="nonsense")
+        ep_sdk.offline.check_trust(source="nonsense")
 
     guard(gate)
     client = ep_sdk.Client(home=os.fspath(gate.home), agent="billing")

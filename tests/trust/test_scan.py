@@ -1,4 +1,5 @@
 """`ep map init` and `scan`."""
+# ruff: noqa: E501
 
 import json
 import re

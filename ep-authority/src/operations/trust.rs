@@ -162,7 +162,8 @@ impl Perform for GetTrust {
                 .filter(|_| work.has_grounds())
                 .map_or(actions, |action| vec![action]);
             let assessed = actions.into_iter().map(|action| {
-                let assessment = work.assess_action(&self.agent, None, &Inquiry::of(&action), &policy)?;
+                let assessment =
+                    work.assess_action(&self.agent, None, &Inquiry::of(&action), &policy)?;
                 Ok(AssessedAction { action, assessment })
             });
             Ok(AgentTrust {

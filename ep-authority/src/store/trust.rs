@@ -89,11 +89,7 @@ impl Store<'_> {
     }
 
     /// The places of the first `limit` entries of `run`, each with who reported it.
-    pub(crate) fn observed_in(
-        &mut self,
-        run: &str,
-        limit: usize,
-    ) -> Result<Vec<(u64, AgentName)>> {
+    pub(crate) fn observed_in(&mut self, run: &str, limit: usize) -> Result<Vec<(u64, AgentName)>> {
         let rows = self.query(
             "SELECT seq, agent FROM observations WHERE run = ?1 ORDER BY seq LIMIT ?2",
             &[run.into(), (limit as u64).into()],

@@ -25,5 +25,6 @@ mod signing;
 mod stage;
 mod storage;
 mod tools;
+mod trust;
 mod upstream;
 mod world;

@@ -7,6 +7,7 @@
 )]
 
 mod action;
+mod consequence;
 mod evidence;
 mod formats;
 mod json;
@@ -16,6 +17,7 @@ mod prepared;
 mod primitives;
 mod reputation;
 mod statements;
+mod trust;
 mod webauthn;
 
 use ep_core::Json;
