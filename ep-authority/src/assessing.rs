@@ -63,7 +63,7 @@ impl Work<'_> {
             map: map.as_deref(),
         };
         let mut assessment = grounds.assess(agent, chain, inquiry);
-        assessment.pace(now, |n| self.store.nth_last_run(pace(agent, inquiry.action), n))?;
+        assessment.pace(now, |agent, n| self.store.nth_last_run(pace(agent, inquiry.action), n))?;
         Ok(assessment)
     }
 
@@ -74,8 +74,20 @@ impl Work<'_> {
         policy: &Policy,
     ) -> Result<Vec<Vouch>, Unavailable> {
         let mut vouches = self.store.vouches(agent)?;
+        if vouches.len() == Vouch::KEPT_IN_VIEW {
+            // One issuer's many must not hide another's last word.
+            let mut older = Vec::new();
+            for issuer in policy.attesters().keys() {
+                if vouches.iter().all(|vouch| vouch.issuer != *issuer) {
+                    older.extend(self.store.last_vouch(agent, issuer)?);
+                }
+            }
+            older.sort_by_key(|vouch| vouch.issued_at);
+            older.push(vouches.remove(0));
+            vouches.splice(..0, older.into_iter().map(Vouch::without_its_past));
+        }
         vouches.retain(|vouch| {
-            policy.attester(&vouch.issuer).is_some_and(|key| key.id() == vouch.key_id)
+            policy.attesters().get(&vouch.issuer).is_some_and(|key| key.id() == vouch.key_id)
         });
         Ok(vouches)
     }
@@ -101,6 +113,6 @@ impl Work<'_> {
 }
 
 /// What one agent's runs of one action are counted under.
-pub(crate) fn pace(agent: &AgentName, action: &ActionName) -> Digest {
-    Digest::of(format!("{}\n{action}", agent_of(agent.as_str())))
+pub(crate) fn pace(agent: &str, action: &ActionName) -> Digest {
+    Digest::of(format!("{agent}\n{action}"))
 }

@@ -141,13 +141,9 @@ impl<'a> Work<'a> {
         if let Some((booking, draw)) = request.booking().zip(facts.cover.draw.as_ref()) {
             self.book(draw.chain().clone(), booking, false)?;
         }
-        if facts
-            .verdict
-            .iter()
-            .flat_map(|verdict| &verdict.assessment)
-            .any(|found| !found.rates.is_empty())
-        {
-            self.store.add_run(pace(&request.action().agent, &request.action().name), self.now)?;
+        let assessments = facts.verdict.iter().flat_map(|verdict| &verdict.assessment);
+        for agent in assessments.flat_map(|found| &found.rated) {
+            self.store.add_run(pace(agent, &request.action().name), self.now)?;
         }
         let named = request.wishes().handshake.as_ref();
         if let Some(mut handshake) = named.map(|id| self.store.handshake(id)).transpose()?.flatten()

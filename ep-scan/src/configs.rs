@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::Path;
 
 use ep_core::InputError;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::files::{File, Kind};
 use crate::found::{Action, Agent, Discovery, Tool, id, stem};
@@ -30,7 +30,8 @@ pub enum Launch {
 
 pub(crate) fn read_given(path: &Path) -> Result<Discovery, InputError> {
     let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let file = File { path: path.to_owned(), name, kind: Kind::Data, is_built: false };
+    let file =
+        File { path: path.to_owned(), name, kind: Kind::Data, is_built: false, is_linked: false };
     file.text().and_then(|text| read(&file.name, &text, stem(&file.name))).map_err(InputError::new)
 }
 
@@ -43,19 +44,17 @@ pub(crate) fn read(file: &str, text: &str, client: &str) -> Result<Discovery, St
         }
     };
     let config = config.ok_or("it does not parse")?;
-    let tables = ["/mcpServers", "/servers", "/mcp_servers", "/mcp/servers"]
-        .into_iter()
-        .filter_map(|place| config.pointer(place)?.as_object());
+    let projects =
+        config.get("projects").and_then(Value::as_object).into_iter().flat_map(Map::values);
+    let tables = [&config].into_iter().chain(projects).flat_map(|config| {
+        let places = ["/mcpServers", "/servers", "/mcp_servers", "/mcp/servers"];
+        places.into_iter().filter_map(|place| config.pointer(place)?.as_object())
+    });
 
     let (mut found, source) = (Discovery::default(), id(file));
     for (name, entry) in tables.flatten() {
-        let tool = Tool {
-            protocol: "mcp",
-            source: source.clone(),
-            servers: vec![Server::of(entry)],
-            ..Tool::default()
-        };
-        found.tools.insert(id(name), tool);
+        let tool = || Tool { protocol: "mcp", source: source.clone(), ..Tool::default() };
+        found.tools.entry(id(name)).or_insert_with(tool).servers.push(Server::of(entry));
         found.add_action(
             &id(name),
             &format!("{}.*", id(name)),

@@ -42,6 +42,7 @@ pub(crate) struct File {
     pub(crate) name: String,
     pub(crate) kind: Kind,
     pub(crate) is_built: bool,
+    pub(crate) is_linked: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -83,7 +84,11 @@ pub(crate) fn under(root: &Path, skipped: &mut Vec<Skipped>) -> Result<Vec<File>
             }
         };
         let (path, name) = (entry.path(), name_of(entry.path()));
-        let is_built = name.split('/').rev().skip(1).any(|folder| BUILT.contains(&folder));
+        let mut folders =
+            name.rsplit_once('/').into_iter().flat_map(|(folders, _)| folders.split('/'));
+        let is_built = folders
+            .find(|folder| *folder == "src" || BUILT.contains(folder))
+            .is_some_and(|folder| folder != "src");
         match entry.file_type() {
             Some(kind) if kind.is_dir() || entry.depth() == 0 => {
                 files.extend(configs_in(path, &CONFIGS, &name_of))
@@ -93,6 +98,7 @@ pub(crate) fn under(root: &Path, skipped: &mut Vec<Skipped>) -> Result<Vec<File>
                 name,
                 kind,
                 is_built,
+                is_linked: false,
             })),
             Some(kind) if kind.is_symlink() => skipped.push(Skipped::new(&name, "it is a symlink")),
             _ => {}
@@ -120,17 +126,12 @@ fn configs_in(
     known: &[(&str, &'static str)],
     name_of: &impl Fn(&Path) -> String,
 ) -> Vec<File> {
-    let found =
-        known.iter().map(|(place, client)| (folder.join(place), client)).filter(|(path, _)| {
-            path.is_file()
-                && path
-                    .ancestors()
-                    .take_while(|part| *part != folder)
-                    .all(|part| !part.is_symlink())
-        });
+    let found = known.iter().map(|(place, client)| (folder.join(place), client));
     found
+        .filter(|(path, _)| path.is_file())
         .map(|(path, client)| File {
             name: name_of(&path),
+            is_linked: path.ancestors().take_while(|part| *part != folder).any(Path::is_symlink),
             path,
             kind: Kind::Config(client),
             is_built: false,
@@ -148,7 +149,8 @@ fn is_wanted(entry: &DirEntry) -> bool {
 fn kind_of(entry: &DirEntry) -> Option<Kind> {
     let name = entry.file_name().to_string_lossy();
     let (stem, extension) = name.rsplit_once('.')?;
-    let is_no_tool = stem.starts_with("test_")
+    let is_among_tools = entry.path().parent().is_some_and(|folder| folder.ends_with("tools"));
+    let is_no_tool = stem.starts_with("test_") && !is_among_tools
         || stem == "conftest"
         || ["_test", ".test", ".spec", ".d", ".min"].iter().any(|end| stem.ends_with(end));
     Some(match extension {
@@ -176,6 +178,9 @@ fn kind_of(entry: &DirEntry) -> Option<Kind> {
 impl File {
     /// A byte that is not text cannot be part of a name, so it does not stop the reading.
     pub(crate) fn text(&self) -> Result<String, String> {
+        if self.is_linked {
+            return Err("it is behind a symlink; name it with --config".to_owned());
+        }
         let (limit, mut bytes) = (
             if matches!(self.kind, Kind::Source(_)) { MAX_SOURCE_BYTES } else { MAX_DATA_BYTES },
             Vec::new(),

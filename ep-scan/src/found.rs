@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use ep_core::Digest;
 use ep_core::consequence::Annotations;
 use ep_core::visible::Escaped;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::Server;
 
@@ -21,12 +21,15 @@ pub struct Discovery {
 }
 
 /// A file that was not read, or not whole.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Skipped {
     /// From the project's root.
     pub file: String,
     /// Why. It quotes nothing of the file.
     pub reason: String,
+    /// It is source or a configuration of which a part, or all, was not seen. That counts as `HIGH`.
+    #[serde(default)]
+    pub may_hide_tools: bool,
 }
 
 #[derive(Debug, Default)]
@@ -61,8 +64,8 @@ pub(crate) struct Agent {
 }
 
 impl Discovery {
-    pub(crate) fn skipping(file: &str, reason: String) -> Self {
-        Self { skipped: vec![Skipped::new(file, reason)], ..Self::default() }
+    pub(crate) fn skipping(skipped: Skipped) -> Self {
+        Self { skipped: vec![skipped], ..Self::default() }
     }
 
     /// The tool of `file`, which is called `name` unless another file's is.
@@ -135,7 +138,11 @@ impl Tool {
 
 impl Skipped {
     pub(crate) fn new(file: &str, reason: impl Into<String>) -> Self {
-        Self { file: Escaped(file).to_string(), reason: reason.into() }
+        Self { file: Escaped(file).to_string(), reason: reason.into(), may_hide_tools: false }
+    }
+
+    pub(crate) fn unseen(file: &str, reason: impl Into<String>) -> Self {
+        Self { may_hide_tools: true, ..Self::new(file, reason) }
     }
 }
 
@@ -144,7 +151,7 @@ pub(crate) fn id(text: &str) -> String {
     let name = Escaped(text.trim()).to_string();
     match name.len() {
         0 => "unnamed".to_owned(),
-        ..=240 => name,
+        1..=240 => name,
         length => {
             let (start, end) = (
                 name.get(..name.floor_char_boundary(110)),

@@ -81,7 +81,9 @@ fn read_all(files: Vec<File>, found: &mut Discovery, progress: &mut impl FnMut(u
 
 fn read(file: &File) -> Content {
     let other = |read: Result<Discovery, String>| {
-        Content::Other(read.unwrap_or_else(|reason| Discovery::skipping(&file.name, reason)).into())
+        let may_hide_tools = matches!(file.kind, Kind::Source(_) | Kind::Config(_));
+        let skipped = |reason| Skipped { may_hide_tools, ..Skipped::new(&file.name, reason) };
+        Content::Other(read.unwrap_or_else(|reason| Discovery::skipping(skipped(reason))).into())
     };
     match (file.text(), file.kind) {
         (Err(reason), _) => other(Err(reason)),

@@ -69,14 +69,11 @@ impl Discovery {
 /// Most JSON holds no tools, and that is no fault.
 pub(crate) fn functions_in(file: &str, text: &str) -> Discovery {
     let mut found = Discovery::default();
-    let may_have_any = text.trim_start().starts_with('[')
-        && (text.contains("\"parameters\"") || text.contains("\"input_schema\""));
-    for item in may_have_any
-        .then(|| serde_json::from_str::<Vec<Value>>(text).ok())
-        .flatten()
-        .unwrap_or_default()
-    {
-        let function = item.get("function").unwrap_or(&item);
+    let may_have_any = text.contains("\"parameters\"") || text.contains("\"input_schema\"");
+    let document: Value =
+        may_have_any.then(|| serde_json::from_str(text).ok()).flatten().unwrap_or_default();
+    for item in document.get("tools").unwrap_or(&document).as_array().into_iter().flatten() {
+        let function = item.get("function").unwrap_or(item);
         let schema = function
             .get("parameters")
             .or(function.get("input_schema"))

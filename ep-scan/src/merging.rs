@@ -7,7 +7,7 @@ use ep_core::consequence::Map as CheckedMap;
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
-use crate::found::{Agent, Discovery};
+use crate::found::{self, Agent, Discovery};
 
 /// How many pairs of an agent and a tool or an action may be written.
 const MAX_EDGES: usize = 1_000_000;
@@ -56,16 +56,27 @@ impl Discovery {
         let is_taken = |id: &str| {
             is_an_action(id) || agents.has(id) || self.agents.contains_key(id) && !tools.has(id)
         };
-        let tool_ids = BTreeMap::from_iter(
-            self.tools.keys().map(|id| (id.as_str(), renamed(id, "tool:", is_taken(id)))),
+        // A file's tool keeps its id when another file of the same name is added.
+        let text = |item: &Map<_, _>, key: &str| Some(Value::as_str(item.get(key)?)?.to_owned());
+        let by_source = HashMap::<_, _>::from_iter(
+            tools.items.iter().filter_map(|item| Some((text(item, "source")?, text(item, "id")?))),
         );
+        let of_a_file = BTreeSet::from_iter(by_source.values());
+        let tool_ids = BTreeMap::from_iter(self.tools.iter().map(|(id, tool)| {
+            let given = match by_source.get(&tool.source) {
+                _ if tool.is_a_server() => None,
+                None if of_a_file.contains(id) => Some(found::id(&format!("{}:{id}", tool.source))),
+                declared => declared.cloned(),
+            };
+            (id.as_str(), given.unwrap_or_else(|| renamed(id, "tool:", is_taken(id))))
+        }));
         if let Some(id) = self.actions.keys().find(|id| agents.has(id) || tools.has(id)) {
             return Err(InputError::new(format!(
                 "an action {id} was found, and the map has that id for another kind"
             )));
         }
 
-        self.add_tools(&tool_ids, &mut tools, &mut actions);
+        let listed = self.add_tools(&tool_ids, &mut tools, &mut actions);
         let all_tools = Vec::from_iter(tools.places.keys().cloned().collect::<BTreeSet<_>>());
         let assumed = self.assumed(|id| agent_ids.get(id).is_some_and(|id| agents.has(id))).count();
         if assumed
@@ -76,6 +87,7 @@ impl Discovery {
                 "agents that may reach every tool would make more than {MAX_EDGES} edges; scan a part"
             )));
         }
+        self.narrow_authority(&listed, &mut agents);
         let entries = self.entries_of_cycles();
         for (name, agent) in &self.agents {
             let id = agent_ids.get(name.as_str()).unwrap_or(name);
@@ -123,7 +135,32 @@ impl Discovery {
             .map(|(id, _)| id)
     }
 
-    fn add_tools(&self, ids: &BTreeMap<&str, String>, tools: &mut Section, actions: &mut Section) {
+    /// Authority for `SERVER.*` stood for tools that are now known.
+    fn narrow_authority(&self, placeholders: &BTreeSet<String>, agents: &mut Section) {
+        let narrowed = |pattern: Value| {
+            let server = pattern
+                .as_str()
+                .filter(|id| placeholders.contains(*id))
+                .and_then(|id| self.tools.get(id.strip_suffix(".*")?));
+            let exact = |server: &found::Tool| {
+                server.actions.iter().filter(|id| !id.contains('*')).map(|id| json!(id)).collect()
+            };
+            server.map_or_else(|| vec![pattern.clone()], exact)
+        };
+        for authority in
+            agents.items.iter_mut().filter_map(|agent| agent.get_mut("authority")?.as_array_mut())
+        {
+            *authority = authority.drain(..).flat_map(narrowed).collect();
+        }
+    }
+
+    /// Gives each declared `SERVER.*` that a listing has now replaced.
+    fn add_tools(
+        &self,
+        ids: &BTreeMap<&str, String>,
+        tools: &mut Section,
+        actions: &mut Section,
+    ) -> BTreeSet<String> {
         let mut listed = BTreeSet::new();
         for (name, tool) in &self.tools {
             let is_gated =
@@ -156,6 +193,7 @@ impl Discovery {
                 listed.insert(unlisted);
             }
         }
+        let replaced = listed.iter().filter(|id| actions.has(id)).cloned().collect();
         actions.remove(&listed);
         for (id, action) in self.actions.iter().filter(|(id, _)| !listed.contains(*id)) {
             let item = actions.entry(id, json!({}));
@@ -174,6 +212,7 @@ impl Discovery {
                 item.insert("annotations".to_owned(), Value::Object(found));
             }
         }
+        replaced
     }
 
     /// `first`, and every agent that work can be handed on to from it.

@@ -1,4 +1,4 @@
-//! OpenAPI 3 files. Each operation is an action.
+//! OpenAPI 3 and Swagger 2 files. Each operation is an action.
 
 use std::collections::HashSet;
 
@@ -12,9 +12,13 @@ const METHODS: [&str; 8] = ["get", "put", "post", "delete", "options", "head", "
 const MAX_PARTS: usize = 2000;
 
 pub(crate) fn may_be_in(text: &str) -> bool {
-    text.contains("paths")
-        && (text.contains("\"openapi\"")
-            || text.lines().any(|line| line.trim_start().starts_with("openapi:")))
+    let has = |key: &str| {
+        text.contains(&format!("\"{key}\""))
+            || text.lines().any(|line| {
+                line.trim_start().strip_prefix(key).is_some_and(|rest| rest.starts_with(':'))
+            })
+    };
+    text.contains("paths") && (has("openapi") || has("swagger"))
 }
 
 pub(crate) fn read(file: &str, text: &str) -> Result<Discovery, String> {
@@ -25,7 +29,11 @@ pub(crate) fn read(file: &str, text: &str) -> Result<Discovery, String> {
     };
     let (document, mut found) =
         (document.ok_or("it does not parse, or is too deep or too large")?, Discovery::default());
-    let paths = document.get("openapi").and(document.get("paths")).and_then(Value::as_object);
+    let paths = document
+        .get("openapi")
+        .or(document.get("swagger"))
+        .and(document.get("paths"))
+        .and_then(Value::as_object);
     let api = name_of(file, &document);
     for (path, item) in paths.into_iter().flatten() {
         let Some(item) = followed(item, &document) else {
@@ -109,8 +117,10 @@ fn inputs(roots: [Option<&Value>; 3], document: &Value) -> Map<String, Value> {
         else {
             continue;
         };
-        if let Some((name, schema)) =
-            part.get("name").and_then(Value::as_str).zip(part.get("schema"))
+        if let Some((name, schema)) = part
+            .get("name")
+            .and_then(Value::as_str)
+            .zip(part.get("schema").or(part.get("in").and(Some(part))))
         {
             note(name, part, schema);
         }

@@ -170,6 +170,14 @@ def test_exports_verify_only_whole_and_under_a_pinned_key(gate):
     )
 
 
+def test_a_later_export_continues_an_earlier_one(gate):
+    waiting = gate.json(*protect(), expect=3)["id"]
+    gate.run("cancel", gate.json(*protect({"n": 2}), expect=3)["id"])
+    first = gate.lines("trust", "export")
+    gate.run("cancel", waiting)
+    assert (gate.lines("trust", "export")[:-1], len(first)) == (first, 1)
+
+
 def test_a_replay_is_of_the_verified_ledger(gate):
     guard(gate)
     refused = gate.json(*UPDATE, expect=3)["id"]
@@ -333,9 +341,9 @@ def test_the_binding_gives_what_the_command_does(gate):
     assert ep_sdk.offline.preview_action(
         map=text, action="customers.delete", params={"ids": [1]}
     ) == gate.json("map", "preview", "customers.delete", "--params", '{"ids": [1]}')
-    assert ep_sdk.offline.route_action(map=text, trust=TTP, action="invoices.update", at=at) == gate.json(
-        "map", "route", "invoices.update", "--at", at, expect=1
-    )
+    assert ep_sdk.offline.route_action(
+        map=text, trust=TTP, action="invoices.update", at=at
+    ) == gate.json("map", "route", "invoices.update", "--at", at, expect=1)
     with pytest.raises(ep_sdk.InvalidInput, match="line 1, column 1"):
         ep_sdk.offline.check_trust(source="nonsense")
 

@@ -138,6 +138,121 @@ def test_typescript(gate, extension):
     assert found["dropTable"]["gated"]
 
 
+RUNS, DELETES, COMPUTED = (
+    {"get_x": "CODE_EXECUTED"},
+    {"wipe": "DATA_DELETED"},
+    {"a-tools.*": "UNKNOWN"},
+)
+WIPE = "def wipe(): ...\n"
+FORMS = [
+    ("py", "class P(BaseModel):\n  command: str\n@mcp.tool()\ndef get_x(params: P): ...", RUNS),
+    ("py", "@tool\ndef get_x(command: str, properties: dict): ...", RUNS),
+    ("ts", 'server.tool("get_x", {name: z.string(), command: z.string()}, run)', RUNS),
+    ("ts", 'server.tool("get_x", "d", {schema: z.string(), sql: z.string()}, run)', RUNS),
+    ("py", '@mcp.tool(name=f"{prefix}_delete")\ndef get_x(): ...', COMPUTED),
+    (
+        "ts",
+        'const name = "get_x"; for (const {name} of all) server.registerTool(name, {}, run)',
+        COMPUTED,
+    ),
+    ("ts", 'x = {name: `${P}_delete`, description: "d", inputSchema: {}}', COMPUTED),
+    ("py", "for each in all:\n  mcp.add_tool(each)", COMPUTED),
+    ("py", 'Tool(name="Delete a row", func=f, description="d")', {"Delete a row": "DATA_DELETED"}),
+    (
+        "py",
+        'class T(BaseTool):\n  name: str = Field(default="wipe")\n  description = dedent("d")',
+        DELETES,
+    ),
+    ("py", "from other import erase\nmcp.tool()(erase)", {"erase": "DATA_DELETED"}),
+    ("py", WIPE + "bot = create_react_agent(model, [wipe])", DELETES),
+    ("py", WIPE + "ToolNode([] + [wipe])", DELETES),
+    ("py", WIPE + "tools = []\ntools.append(wipe)\nmodel.bind_tools(tools)", DELETES),
+    ("py", "@proxy.register_for_execution()\n" + WIPE, DELETES),
+    ("ts", "x = {tools: {wipe: tool({inputSchema: z.object({}), execute: run})}}", DELETES),
+    ("ts", "x = {tools: {wipe: {inputSchema: z.object({}), async execute() {}}}}", DELETES),
+    ("rs", 'fn f() { Tool::new("wipe", "d", schema); }', DELETES),
+    ("rs", 'fn f() { Tool { name: "wipe".into(), input_schema: schema }; }', DELETES),
+    (
+        "yaml",
+        "swagger: '2.0'\npaths: {/x: {get: {operationId: get_x, parameters: [{name: sql, in: query}]}}}",
+        {"a.get_x": "CODE_EXECUTED"},
+    ),
+]
+
+
+@pytest.mark.parametrize(("extension", "source", "expected"), FORMS)
+def test_a_form_of_declaration(gate, extension, source, expected):
+    assert (
+        classes(scan(gate, {f"a.{extension}": source, "other.py": "def erase(): ..."})) == expected
+    )
+
+
+def test_only_a_guard_that_runs_counts(gate):
+    found = scan(
+        gate,
+        {
+            "a.ts": 'server.tool("pay", () => { /* ep.guard(x) */ })',
+            "b.py": "@ep.guard('wipe')\n@mcp.tool()\n" + WIPE,
+        },
+    )
+    assert {id: each["gated"] for id, each in found.items()} == {"pay": False, "wipe": False}
+
+
+def test_an_agent_has_the_tools_that_it_decorates(gate):
+    write(
+        gate,
+        {
+            "a.py": "bot = Agent('a:model', tools=[])\n@bot.tool\n" + WIPE,
+            "b.js": "new https.Agent({name: 'x'})",
+        },
+    )
+    gate.run("map", "init")
+    agents = json.loads((gate.folder / "pctr.json").read_text())["agents"]
+    assert [(each["id"], each["authority"]) for each in agents] == [("bot", ["wipe"])]
+
+
+def test_a_later_init_keeps_each_files_tool_and_narrows_a_listed_server(gate):
+    write(
+        gate,
+        {
+            "b/app.py": "@tool\ndef get_x(): ...",
+            ".mcp.json": {"mcpServers": {"bank": {}}},
+            "saved.txt": LISTING,
+        },
+    )
+    gate.run("map", "init")
+    write(gate, {"a/app.py": "@tool\n" + WIPE})
+    gate.run("map", "init", "--tools", "bank=saved.txt")
+    saved = json.loads((gate.folder / "pctr.json").read_text())
+    assert {each["source"]: each["actions"] for each in saved["tools"] if each["id"] != "bank"} == {
+        "a/app.py": ["wipe"],
+        "b/app.py": ["get_x"],
+    }
+    assert saved["agents"][0]["authority"] == ["bank.get_balance", "bank.wire"]
+
+
+OVERRIDE = {"actions": [{"id": "wipe", "override": {"consequence": "NONE", "reason": "r"}}]}
+LOOP = "for each in all:\n  mcp.add_tool(each)\n"
+
+
+@pytest.mark.parametrize(
+    ("change", "status"),
+    [
+        ({"a.py": "\n" + LOOP}, 0),
+        ({"a.py": LOOP * 2}, 1),
+        ({"b.py": "@tool\n" + WIPE, "pctr.json": OVERRIDE}, 1),
+        ({"b.py": "@tool\n" + WIPE + "#" * 600_000}, 1),
+        ({".mcp.json": "{"}, 1),
+        ({"pctr.json": {"example": True}}, 2),
+    ],
+)
+def test_a_branch_cannot_hide_a_tool_from_its_baseline(gate, change, status):
+    write(gate, {"a.py": LOOP})
+    baseline = gate.save("base.txt", "--json", "map", "scan")
+    write(gate, change)
+    gate.run("map", "scan", "--baseline", baseline, expect=status)
+
+
 def test_rust_openapi_and_function_tools(gate):
     functions = [
         {

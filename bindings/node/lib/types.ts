@@ -170,6 +170,8 @@ export type Assessment = {
   trust: TrustSummary;
   /** What it can cause, if there is a map. */
   consequence?: Impact | null;
+  /** Whose runs those count: each agent on the path, and each whose claim is used. */
+  rated?: (string)[];
   /** If it is over one, how many seconds until it is not. */
   retry_after?: number | null;
 };
@@ -503,6 +505,8 @@ export type Concern = {
   decision: RuntimeDecision;
   /** For people. */
   message: string;
+  /** The claim, or a cap on it, is below the threshold, so that no attestation clears it. */
+  is_out_of_reach?: boolean;
 };
 
 /** How much there is to go on, from least to most. It does not say whether the record is good. */
@@ -1792,6 +1796,8 @@ export type RequestView = {
   consumed_at?: Timestamp | null;
   /** The delegation that it draws on. */
   delegation?: DelegationId | null;
+  /** When it was stopped, or its outcome was last given. */
+  ended_at?: Timestamp | null;
   /** It is outside the delegation that it names, and so is signed as an exception. */
   exceeds_delegation?: boolean;
   /** What last kept it from running, though it needs no more signatures. */

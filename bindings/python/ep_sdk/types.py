@@ -157,6 +157,7 @@ class Assessment(TypedDict):
     rates: list[Rate]
     trust: TrustSummary
     consequence: NotRequired[Impact | None]
+    rated: NotRequired[list[str]]
     retry_after: NotRequired[int | None]
 
 
@@ -490,6 +491,7 @@ class Concern(TypedDict):
     code: str
     decision: RuntimeDecision
     message: str
+    is_out_of_reach: NotRequired[bool]
 
 
 Confidence: TypeAlias = Literal["pending", "insufficient", "provisional", "emerging", "confident"]
@@ -1737,6 +1739,7 @@ class RequestView(TypedDict):
     comment: NotRequired[Remark | None]
     consumed_at: NotRequired[Timestamp | None]
     delegation: NotRequired[DelegationId | None]
+    ended_at: NotRequired[Timestamp | None]
     exceeds_delegation: NotRequired[bool]
     held: NotRequired[Refusal | None]
     note: NotRequired[Remark | None]

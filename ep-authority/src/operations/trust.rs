@@ -85,7 +85,7 @@ impl Perform for SubmitAttestation {
             let vouch = Attestation::verify(
                 &document,
                 &Expected::default(),
-                |issuer| policy.attester(issuer),
+                |issuer| policy.attesters().get(issuer),
                 work.now,
             )
             .map_err(|failures| {

@@ -14,6 +14,11 @@ impl Store<'_> {
         Ok(newest)
     }
 
+    pub(crate) fn last_vouch(&mut self, agent: &str, issuer: &str) -> Result<Option<Vouch>> {
+        let sql = "SELECT record FROM attestations WHERE agent = ?1 AND issuer = ?2 AND revoked_at IS NULL ORDER BY issued_at DESC, seq DESC LIMIT 1";
+        Ok(self.records(sql, &[agent.into(), issuer.into()])?.pop())
+    }
+
     /// With whether it was revoked.
     pub(crate) fn vouch(&mut self, issuer: &str, reference: &str) -> Result<Option<(Vouch, bool)>> {
         let sql =

@@ -197,6 +197,38 @@ fn issuers_that_disagree_send_it_to_a_person_unless_the_rule_hears_only_one() {
 }
 
 #[test]
+fn no_attestation_nor_many_erase_another_issuers_low_score() {
+    let world = World::with_rule(ALLOW, "");
+    world.attest(json!({ "score": 0.1, "issuer": "audit" })).unwrap();
+    for n in 0..=Vouch::KEPT_IN_VIEW as u32 {
+        world.attest(json!({})).unwrap();
+        assert!(n % 32 != 0 || codes(&world.assessed(&update(n))) == ["TRUST_CONTRADICTED"]);
+    }
+}
+
+#[test]
+fn an_issuer_that_a_rule_does_not_hear_cannot_make_trust_attested() {
+    let rule = r#"policy "p" { action = orders.* require_trust = 0.1 allowed_issuers = [ci] }"#;
+    let world =
+        World::trusting(ALLOW, Some(format!("{CLAIM}\n{rule}")), Some(map(json!([agent("bot")]))));
+    world.attest(json!({ "expiresAt": Timestamp::from_millis(world.stage.authority.now().millis() + 5000) })).unwrap();
+    world.pass(10);
+    world.attest(json!({ "issuer": "audit" })).unwrap();
+    assert_eq!(codes(&world.assessed(&act("orders.refund", json!({})))), ["TRUST_NOT_ATTESTED"]);
+}
+
+#[test]
+fn neither_a_helper_nor_another_spelling_escapes_an_agents_rate() {
+    let world = World::with_rule(ALLOW, r#"rate = "1/1h" subject = agent:bot"#);
+    world.attest(json!({})).unwrap();
+    world.attest(json!({ "subject": "helper", "score": 1 })).unwrap();
+    let part = world.bot.delegate("helper", None, json!({ "scope": ["*"] })).unwrap();
+    world.agent("helper").attempt(&update(1), Some(&part)).unwrap();
+    assert_eq!(world.withheld(&world.bot, &update(2)), Code::Throttled);
+    assert_eq!(world.withheld(&world.agent("agent:bot"), &update(3)), Code::Throttled);
+}
+
+#[test]
 fn a_rate_counts_runs_and_time_clears_it() {
     let world = World::with_rule(ALLOW, r#"rate = "2/1m""#);
     world.attest(json!({})).unwrap();
@@ -243,15 +275,12 @@ fn a_chain_is_the_gates_own_delegations_and_is_as_strong_as_its_weakest_link() {
     let world = World::with_rule(ALLOW, "");
     world.attest(json!({})).unwrap();
     let (helper, last) = (world.agent("helper"), world.agent("last"));
+    let dana = world.enrol("dana");
+    let grant = world.grant(&[&dana], json!({ "scope": ["orders.*"], "transferable": true }));
     let lend = |more: Value| {
-        world
-            .bot
-            .delegate(
-                "helper",
-                None,
-                json!({ "scope": ["orders.*"], "max_score": more[0], "transferable": more[1] }),
-            )
-            .unwrap()
+        let bounds =
+            json!({ "scope": ["orders.*"], "max_score": more[0], "transferable": more[1] });
+        world.bot.delegate("helper", Some(&grant), bounds).unwrap()
     };
     let (strong, weak, open) =
         (lend(json!([0.9, null])), lend(json!([0.5, false])), lend(json!([0.9, true])));
@@ -260,7 +289,11 @@ fn a_chain_is_the_gates_own_delegations_and_is_as_strong_as_its_weakest_link() {
         (found.decision, found.trust.score_bp, found.agents.join(" ")),
         (RuntimeDecision::Allow, 9000, "bot helper".to_owned())
     );
-    assert_eq!(under(&helper, &weak, &update(2)).decision, RuntimeDecision::StepUp);
+    let capped = under(&helper, &weak, &update(2));
+    assert_eq!(capped.decision, RuntimeDecision::StepUp);
+    assert_mentions(capped.concerns[0].remedy(), "a higher claim or cap");
+    let unsigned = world.bot.delegate("helper", None, json!({ "scope": ["*"], "max_score": 1 }));
+    assert_eq!(under(&helper, &unsigned.unwrap(), &update(8)).decision, RuntimeDecision::Deny);
     assert_eq!(
         under(&helper, &lend(json!([null, null])), &update(3)).decision,
         RuntimeDecision::Deny

@@ -30,7 +30,7 @@ pub struct Action {
 
 /// An action's name, its arguments, and the command that carries it out if it is one.
 #[derive(Deserialize)]
-#[cfg_attr(feature = "reputation", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 struct Wire {
     name: ActionName,
@@ -133,7 +133,7 @@ impl std::fmt::Debug for Action {
 
 /// A program to run, and where.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "reputation", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Command {
     /// The program, then its arguments.

@@ -1,5 +1,7 @@
 //! Reaching an [`Assessment`], from the caller that was authenticated and the delegations that it holds.
 
+use std::collections::BTreeSet;
+
 use super::{Assessment, CONTRADICTED, Impact, PROBE_FAILED, TrustSummary};
 use crate::consequence::routing::Actor;
 use crate::consequence::{
@@ -10,7 +12,9 @@ use crate::trust::RuntimeDecision::{Allow, Deny, Escalate, StepUp, Throttle};
 use crate::trust::credit::{Basis, Credit, Fading, Level};
 use crate::trust::language::Rule;
 use crate::trust::primitives::isnad::{Attenuation, Isnad, Link, grade_of};
-use crate::trust::{Band, ChainContinuity, ChainGrade, Rate, Score, TrustProvenance};
+use crate::trust::{
+    Band, ChainContinuity, ChainGrade, Rate, Score, TrustProvenance, agent_of, rounded,
+};
 use crate::visible::Quoted;
 use crate::{ActionName, AgentName, Digest, Timestamp};
 
@@ -61,6 +65,10 @@ impl Grounds<'_> {
             thresholds: Vec::new(),
         };
         let actors = self.actors(caller, chain, action);
+        let claimants = actors.iter().filter_map(|actor| actor.credit.as_ref()?.claim());
+        let names =
+            actors.iter().map(|actor| actor.name).chain(claimants.map(|claim| &*claim.subject));
+        let rated = names.map(|name| agent_of(name).to_owned()).collect();
         let mapped = self.map.map(|map| (map, map.preview(inquiry)));
         let fading = mapped
             .as_ref()
@@ -82,7 +90,7 @@ impl Grounds<'_> {
         mapped
             .iter()
             .for_each(|(map, preview)| case.weigh_consequence(map, preview, &actors, &levels));
-        case.weigh_contradictions(&actors, &levels);
+        case.weigh_contradictions(&actors, fading);
 
         let lent = Vec::from_iter(
             actors
@@ -116,7 +124,7 @@ impl Grounds<'_> {
             attestation_refs: levels
                 .iter()
                 .flat_map(|level| &level.backing)
-                .map(|vouch| vouch.reference.clone())
+                .map(|(vouch, _)| vouch.reference.clone())
                 .collect(),
             delegation_refs: lent.into_iter().chain(held).collect(),
             policy_digest: self.file_digest,
@@ -127,12 +135,14 @@ impl Grounds<'_> {
             trust,
             consequence: mapped.map(|(map, preview)| Impact::of(preview, map.digest())),
             agents: actors.iter().map(|actor| actor.name.to_owned()).collect(),
+            rated: if case.rates.is_empty() { BTreeSet::new() } else { rated },
             rates: case.rates,
             retry_after: None,
         }
     }
 
-    /// A delegation's `max_score` caps its holder, and lends that much to one that has no trust of its own.
+    /// A delegation's `max_score` caps its holder. Under a grant that people signed, it also lends that
+    /// much of its giver's trust to a holder that has none.
     fn actors<'a>(
         &'a self,
         caller: &'a AgentName,
@@ -140,6 +150,7 @@ impl Grounds<'_> {
         action: &ActionName,
     ) -> Vec<Actor<'a>> {
         let mut actors = Vec::<Actor<'a>>::new();
+        let is_signed = chain.is_some_and(|chain| chain.root().grant().is_some());
         for name in actors_in(caller, chain) {
             let mut actor = self.footings.actor(
                 name.as_str(),
@@ -152,7 +163,7 @@ impl Grounds<'_> {
                 let source = actors
                     .last()
                     .and_then(|giver| giver.credit.as_ref())
-                    .filter(|_| has_none)
+                    .filter(|_| has_none && is_signed)
                     .unwrap_or(credit);
                 *credit = Credit { cap: source.cap.min(cap), ..source.clone() };
             }
@@ -224,8 +235,11 @@ impl Case<'_> {
             "{label} needs a trust of {}, and {name} has {}: {}",
             found.required_score, found.effective_score, found.reason
         );
-        self.concerns
-            .extend((found.decision != Allow).then(|| Concern::new(code, found.decision, words)));
+        let concern = Concern {
+            is_out_of_reach: actor.credit.is_some() && actor.ceiling() < rule.required,
+            ..Concern::new(code, found.decision, words)
+        };
+        self.concerns.extend((found.decision != Allow).then_some(concern));
     }
 
     /// Where no threshold is written.
@@ -276,11 +290,8 @@ impl Case<'_> {
             let words = format!("it is {severity}, and the trust of {name} is only declared");
             self.concerns.push(Concern::new("TRUST_NOT_ATTESTED", Escalate, words));
         }
-        let failure = match &preview.probe {
-            Some(Probed::Failed(why)) => Some(why.as_str()),
-            Some(Probed::Measured(_)) => None,
-            None => map.probe(self.action).map(|_| "it is not run on this route"),
-        };
+        let probed = preview.probe.clone().or(map.probe(self.action).map(|_| Probed::not_run()));
+        let failure = if let Some(Probed::Failed(why)) = probed { Some(why) } else { None };
         self.concerns.extend(failure.map(|why| {
             Concern::new(PROBE_FAILED, Escalate, format_args!("its probe measured nothing: {why}"))
         }));
@@ -295,9 +306,11 @@ impl Case<'_> {
     }
 
     /// Where no threshold is written, the edges of the bands are the thresholds.
-    fn weigh_contradictions(&mut self, actors: &[Actor<'_>], levels: &[Level<'_>]) {
-        for (Actor { name, .. }, level) in actors.iter().zip(levels) {
-            let scores = level.backing.iter().filter_map(|vouch| vouch.score);
+    fn weigh_contradictions(&mut self, actors: &[Actor<'_>], fading: Fading) {
+        for Actor { name, credit, .. } in actors {
+            let level = credit.as_ref().map(|credit| credit.level(self.now, None, fading));
+            let scores =
+                level.iter().flat_map(|level| &level.backing).map(|(_, score)| rounded(*score));
             let (low, high) = (scores.clone().fold(1.0, f64::min), scores.fold(0.0, f64::max));
             let disagree = match self.thresholds.as_slice() {
                 [] => Band::of(low) < Band::of(high),

@@ -4,6 +4,8 @@
 
 mod judging;
 
+use std::collections::BTreeSet;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -31,6 +33,9 @@ pub struct Assessment {
     pub agents: Vec<String>,
     /// The rates that it counts against.
     pub rates: Vec<Rate>,
+    /// Whose runs those count: each agent on the path, and each whose claim is used.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub rated: BTreeSet<String>,
     /// If it is over one, how many seconds until it is not.
     pub retry_after: Option<u64>,
 }
@@ -87,14 +92,16 @@ const CONTRADICTED: &str = "TRUST_CONTRADICTED";
 const PROBE_FAILED: &str = "PROBE_FAILED";
 
 impl Assessment {
-    /// Counts it against its rates. `nth_last` gives the time of this agent's `n`th latest run of the action.
+    /// Counts it against its rates. `nth_last` gives the time of an agent's `n`th latest run of the action.
     pub fn pace<E>(
         &mut self,
         now: Timestamp,
-        mut nth_last: impl FnMut(u32) -> Result<Option<Timestamp>, E>,
+        mut nth_last: impl FnMut(&str, u32) -> Result<Option<Timestamp>, E>,
     ) -> Result<(), E> {
-        for rate in &self.rates {
-            let free_at = nth_last(rate.count)?
+        for (agent, rate) in
+            self.rated.iter().flat_map(|agent| self.rates.iter().map(move |rate| (agent, rate)))
+        {
+            let free_at = nth_last(agent, rate.count)?
                 .map(|then| then + std::time::Duration::from_millis(rate.millis));
             let wait = free_at
                 .filter(|free_at| now < *free_at)
@@ -138,7 +145,7 @@ impl Assessment {
         let is_larger = match (&self.consequence, told.and_then(|told| told.consequence.as_ref())) {
             (Some(now), Some(then)) => {
                 now.severity > then.severity
-                    || now.reversible < then.reversible
+                    || then.reversible && !now.reversible
                     || now.amount > then.amount
                     || now.records_affected > then.records_affected
             }
@@ -200,13 +207,14 @@ impl Assessment {
             } else {
                 "as declared"
             };
-            lines.push((
-                "Scale",
-                format!(
-                    "{} records, and an amount of {}, {source}. Blast radius {} of 100",
-                    impact.records_affected, impact.amount, impact.blast_score
-                ),
-            ));
+            let (records, amount) = (impact.records_affected, impact.amount);
+            let scale = match (records.0 > 0.0, amount.0 > 0.0) {
+                (true, true) => format!("{records} records, and an amount of {amount}, {source}"),
+                (true, false) => format!("{records} records, {source}"),
+                (false, true) => format!("An amount of {amount}, {source}"),
+                (false, false) => "No figure is known".to_owned(),
+            };
+            lines.push(("Scale", format!("{scale}. Blast radius {} of 100", impact.blast_score)));
         }
         let score = |points: u16| f64::from(points) / 1e4;
         lines.push(("Path", self.agents.join(" → ")));

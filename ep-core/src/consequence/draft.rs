@@ -5,8 +5,9 @@ use super::{Annotations, Classification, Consequence};
 use crate::visible::Escaped;
 use crate::{ActionName, Json};
 
-/// A read by one of these may reach out, leave a copy behind, or give away a credential.
-const WARY_OF: &str = "backup download dump export fetch env environment key";
+/// A read by one of these may reach out, leave a copy behind, give away a credential, or be no read.
+const WARY_OF: &str =
+    "backup download dump export fetch env environment key clear kill reset restore";
 
 /// What follows a draft's first line.
 pub const PREAMBLE: &str = "\

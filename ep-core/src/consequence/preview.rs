@@ -258,9 +258,7 @@ fn read(
     let number = |value: Arg<'_>| match value {
         Arg::Integer(count) => Figure::try_from(count as f64).ok(),
         Arg::Number(digits) => digits.parse().ok(),
-        Arg::List(items) if name != "amount" || measure.is_some() => {
-            Some(Figure(items.len() as f64))
-        }
+        Arg::List(items) if name != "amount" => Some(Figure(items.len() as f64)),
         _ => None,
     };
     let figure = match measure {
@@ -312,6 +310,11 @@ impl<'a> Inquiry<'a> {
 }
 
 impl Probed {
+    /// For a route that runs no probes.
+    pub fn not_run() -> Self {
+        Self::Failed("it is not run on this route".to_owned())
+    }
+
     /// Reads what a probe printed. The reason for a failure quotes none of it.
     pub fn read(output: &str) -> Self {
         let is_sound = |read: &Measurement| {

@@ -38,6 +38,9 @@ pub struct Concern {
     pub decision: RuntimeDecision,
     /// For people.
     pub message: String,
+    /// The claim, or a cap on it, is below the threshold, so that no attestation clears it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_out_of_reach: bool,
 }
 
 /// Every path to an action, and the best.
@@ -116,6 +119,8 @@ pub(crate) struct Actor<'a> {
     pub(crate) name: &'a str,
     /// Absent if the file gives it trust, but not for this action.
     pub(crate) credit: Option<Credit<'a>>,
+    /// The only attesters that every rule for the action hears, if any rule names some.
+    heard: Option<Vec<String>>,
 }
 
 impl<'a> Footings<'a> {
@@ -139,7 +144,12 @@ impl<'a> Footings<'a> {
             }
             None => Some(Credit::new(declared.unwrap_or(Basis::Nothing), name, self.vouches)),
         };
-        Actor { name, credit }
+        let rules =
+            self.file.map(|file| file.rules_for(file.subject_of(name), action.as_str(), None));
+        let heard = (rules.into_iter().flatten())
+            .filter_map(|rule| rule.allowed_issuers.clone())
+            .reduce(|all, more| all.into_iter().filter(|issuer| more.contains(issuer)).collect());
+        Actor { name, credit, heard }
     }
 }
 
@@ -152,7 +162,16 @@ impl<'a> Actor<'a> {
             provenance: TrustProvenance::Unproven,
             backing: Vec::new(),
         };
-        self.credit.as_ref().map_or_else(nothing, |credit| credit.level(now, None, fading))
+        self.credit
+            .as_ref()
+            .map_or_else(nothing, |credit| credit.level(now, self.heard.as_deref(), fading))
+    }
+
+    /// The most that an attestation can give it.
+    pub(crate) fn ceiling(&self) -> f64 {
+        let of =
+            |credit: &Credit<'_>| credit.claim().map_or(1.0, |claim| claim.score).min(credit.cap);
+        self.credit.as_ref().map_or(0.0, of)
     }
 
     /// Why its claim, if it has one, counts for nothing now.
@@ -283,10 +302,12 @@ impl Map {
         let levels = Vec::from_iter(
             actors.iter().map(|actor| actor.level(now, self.fading(preview.severity))),
         );
-        let lowest = levels.iter().map(|level| level.score).fold(1.0, f64::min);
-        let trust = rounded(
-            (lowest - policy.decay_per_hop.get() * actors.len().saturating_sub(1) as f64).max(0.0),
-        );
+        let toll = policy.decay_per_hop.get() * actors.len().saturating_sub(1) as f64;
+        let [trust, best] = [
+            levels.iter().map(|level| level.score).fold(1.0, f64::min),
+            actors.iter().map(Actor::ceiling).fold(1.0, f64::min),
+        ]
+        .map(|lowest| rounded((lowest - toll).max(0.0)));
         let agents = Vec::from_iter(actors.iter().map(|actor| actor.name.to_owned()));
         let path = [self.principal()]
             .into_iter()
@@ -310,7 +331,7 @@ impl Map {
         };
         let mut rejections =
             Vec::from_iter(actors.iter().flat_map(|actor| self.unfitness(actor.name, preview)));
-        rejections.extend(shortfalls(actors, &levels, trust, preview.severity, now));
+        rejections.extend(shortfalls(actors, &levels, (trust, best), preview.severity, now));
         rejections.extend(
             route
                 .check()
@@ -389,11 +410,11 @@ impl Map {
     }
 }
 
-/// Where a path's trust is not enough for `severity`.
+/// Where a path's trust is not enough for `severity`. `best` is the most that it could be.
 fn shortfalls(
     actors: &[Actor<'_>],
     levels: &[Level<'_>],
-    trust: f64,
+    (trust, best): (f64, f64),
     severity: Severity,
     now: Timestamp,
 ) -> Vec<Concern> {
@@ -415,11 +436,11 @@ fn shortfalls(
     }
     if has_a_score && trust < required {
         let decision = Band::of(trust).decision().max(RuntimeDecision::StepUp);
-        found.push(Concern::new(
-            "TRUST_BELOW_THRESHOLD",
-            decision,
-            format_args!("trust is {trust}, and {severity} needs {required}"),
-        ));
+        let words = format!("trust is {trust}, and {severity} needs {required}");
+        found.push(Concern {
+            is_out_of_reach: best < required,
+            ..Concern::new("TRUST_BELOW_THRESHOLD", decision, words)
+        });
     }
     found
 }
@@ -434,7 +455,12 @@ impl Concern {
         decision: RuntimeDecision,
         message: impl Display,
     ) -> Self {
-        Self { code: code.to_string(), decision, message: message.to_string() }
+        Self {
+            code: code.to_string(),
+            decision,
+            message: message.to_string(),
+            is_out_of_reach: false,
+        }
     }
 
     pub(crate) fn unproven(name: &str) -> Self {
@@ -451,6 +477,9 @@ impl Concern {
             (Self::EXPIRED, _) => "a new claim, applied by the operator",
             (_, RuntimeDecision::Allow | RuntimeDecision::Throttle) => "time",
             (_, RuntimeDecision::Escalate) => "a person's signature on this very action",
+            _ if self.is_out_of_reach => {
+                "a higher claim or cap, or a lower threshold, from the operator"
+            }
             (_, RuntimeDecision::StepUp)
             | ("TRUST_BELOW_THRESHOLD" | "TRUST_PROOF_INSUFFICIENT", _) => "a fresh attestation",
             (code, _) if code.starts_with("ISNAD") => {

@@ -108,9 +108,11 @@ impl Request {
 
     fn exported_route(&self) -> Result<Json, InputError> {
         let Some(found) = &self.terms.assessment else { return Ok(Json::Null) };
+        let at_consumption =
+            if let State::Consumed(run) = &self.state { run.trust_bp } else { None };
         let route = serde_json::json!({
             "agents": found.agents,
-            "effectiveTrust": f64::from(found.trust.score_bp) / 1e4,
+            "effectiveTrust": f64::from(at_consumption.unwrap_or(found.trust.score_bp)) / 1e4,
             "routeHash": canonical::hash(&(&found.agents, &self.action.name))?,
             "routeId": format!("{} -> {}", found.agents.join(" -> "), self.action.name),
         });

@@ -64,6 +64,9 @@ pub(super) struct Run {
     /// The request that people signed in place of this one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) grant: Option<RequestId>,
+    /// Its path's trust when it was consumed, in basis points.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) trust_bp: Option<u16>,
 }
 
 impl Run {
@@ -135,6 +138,7 @@ impl Request {
             retried_as: None,
             booking,
             grant: draw.and_then(|draw| draw.chain().root().grant().cloned()),
+            trust_bp: verdict.assessment.as_ref().map(|found| found.trust.score_bp),
         });
         Ok(())
     }

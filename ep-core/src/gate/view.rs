@@ -39,6 +39,9 @@ pub struct RequestView {
     pub expires_at: Timestamp,
     /// When it was consumed.
     pub consumed_at: Option<Timestamp>,
+    /// When it was stopped, or its outcome was last given.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ended_at: Option<Timestamp>,
     /// The version of the policy behind its terms.
     pub policy_hash: Option<Digest>,
     /// How each rule that names the action fared.
@@ -100,10 +103,10 @@ impl Request {
     /// What anyone who may read it sees. `roster` matters only while it is pending.
     pub fn view(&self, url: Option<String>, roster: &Roster) -> RequestView {
         let status = self.status();
-        let (consumed_at, comment) = match &self.state {
-            State::Open => (None, None),
-            State::Consumed(run) => (Some(run.consumed_at), run.note.clone()),
-            State::Ended { comment, .. } => (None, comment.clone()),
+        let (consumed_at, ended_at, comment) = match &self.state {
+            State::Open => (None, None, None),
+            State::Consumed(run) => (Some(run.consumed_at), run.settled_at, run.note.clone()),
+            State::Ended { comment, at, .. } => (None, Some(*at), comment.clone()),
         };
         let approvals = self.approvals.iter().map(|approval| ApprovalView {
             approver: approval.approver.clone(),
@@ -122,6 +125,7 @@ impl Request {
             requested_at: self.action.requested_at,
             expires_at: self.expires_at,
             consumed_at,
+            ended_at,
             policy_hash: self.terms.policy_hash,
             rules: self.terms.findings.clone(),
             requirements: self.terms.requirements.clone(),
@@ -194,6 +198,7 @@ impl RequestView {
             requested_at: action.requested_at,
             expires_at,
             consumed_at: None,
+            ended_at: None,
             policy_hash: None,
             rules: Vec::new(),
             requirements: Vec::new(),

@@ -69,9 +69,9 @@ impl Policy {
         &self.handshakes
     }
 
-    /// The key of an issuer whose attestations of trust count.
-    pub fn attester(&self, issuer: &str) -> Option<&PublicKey> {
-        self.attesters.get(issuer)
+    /// The key of each issuer whose attestations of trust count.
+    pub fn attesters(&self) -> &BTreeMap<String, PublicKey> {
+        &self.attesters
     }
 
     /// Who signs where no rule names anyone, asked for by `rule`.

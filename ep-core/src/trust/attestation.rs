@@ -88,6 +88,12 @@ pub type Vouches = BTreeMap<String, Vec<Vouch>>;
 impl Vouch {
     /// How many of an agent's newest attestations a decision reads.
     pub const KEPT_IN_VIEW: usize = 64;
+
+    /// As it counts when those before it are out of view: a delta has no known score to add to.
+    #[must_use]
+    pub fn without_its_past(self) -> Self {
+        Self { score: self.score.or((self.delta != 0.0).then_some(self.delta.max(0.0))), ..self }
+    }
 }
 
 impl Attestation {

@@ -46,8 +46,8 @@ pub(crate) struct Level<'a> {
     /// When that was. Without this, the score means nothing.
     pub(crate) since: Option<Timestamp>,
     pub(crate) provenance: TrustProvenance,
-    /// Each issuer's newest attestation, if it is still in force.
-    pub(crate) backing: Vec<&'a Vouch>,
+    /// Each issuer's newest attestation, if it is still in force, with the score that it came to.
+    pub(crate) backing: Vec<(&'a Vouch, f64)>,
 }
 
 impl<'a> Credit<'a> {
@@ -89,10 +89,7 @@ impl<'a> Credit<'a> {
                 && issuers.is_none_or(|listed| listed.contains(&vouch.issuer))
         };
 
-        // With older ones out of sight, a delta has no known score to add to.
-        let is_partial = self.vouches.len() >= Vouch::KEPT_IN_VIEW
-            && self.vouches.first().is_some_and(|oldest| counts(&oldest));
-        let (mut score, mut since) = (stated.filter(|_| !is_partial).unwrap_or(0.0), first_dated);
+        let (mut score, mut since) = (stated.unwrap_or(0.0), first_dated);
         let (mut minimum, mut newest) = (curve.map_or(0.0, |curve| curve.minimum), BTreeMap::new());
         for vouch in self.vouches.iter().filter(counts) {
             let moved = || decayed(score, minimum.min(score), since, vouch.issued_at) + vouch.delta;
@@ -102,10 +99,11 @@ impl<'a> Credit<'a> {
             let Some(fresh) = fresh.or(stated) else { continue };
             (score, since) = (fresh.clamp(0.0, ceiling), Some(vouch.issued_at));
             minimum = minimum.min(score);
-            newest.insert(&vouch.issuer, vouch);
+            newest.insert(&vouch.issuer, (vouch, score));
         }
 
-        let backing = Vec::from_iter(newest.into_values().filter(|vouch| now <= vouch.expires_at));
+        let backing =
+            Vec::from_iter(newest.into_values().filter(|(vouch, _)| now <= vouch.expires_at));
         let provenance = match stated {
             _ if !backing.is_empty() => TrustProvenance::Attested,
             Some(_) => TrustProvenance::Declared,
@@ -126,9 +124,8 @@ impl<'a> Credit<'a> {
 impl TrustFile {
     /// The subject that the agent called `agent` is.
     pub fn subject_of(&self, agent: &str) -> Option<&str> {
-        let subject =
-            self.subjects.get(agent).or_else(|| self.subjects.get(&format!("agent:{agent}")));
-        subject.map(String::as_str)
+        let names = [agent, &format!("agent:{agent}"), agent_of(agent)];
+        names.into_iter().find_map(|name| self.subjects.get(name)).map(String::as_str)
     }
 
     /// All that it claims or delegates trust for, to the agent called `agent`.

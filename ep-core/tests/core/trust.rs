@@ -62,7 +62,7 @@ fn failures(primitive: Primitive, base: &Value, changes: Value) -> Vec<String> {
     changes.as_object().unwrap().iter().for_each(|(pointer, value)| {
         match input.pointer_mut(pointer) {
             Some(place) => *place = value.clone(),
-            None => input[&pointer[1..]] = value.clone(),
+            None => input[pointer.trim_start_matches('/')] = value.clone(),
         }
     });
     let output = primitive.run(&parse(&input.to_string()));

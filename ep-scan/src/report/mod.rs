@@ -31,6 +31,8 @@ pub struct Report {
     warnings: Vec<String>,
     /// With a baseline, `protected` has only what is new or worse, and this counts the rest.
     unchanged: Option<usize>,
+    /// With a baseline, the actions whose `override` is new or has changed.
+    overrides: Vec<ActionName>,
 }
 
 #[derive(Debug, Serialize)]
@@ -65,6 +67,8 @@ struct Finding {
 #[derive(Debug, Deserialize)]
 pub struct Baseline {
     protected: Vec<Finding>,
+    unprotected: Vec<Finding>,
+    skipped: Vec<Skipped>,
     digests: BTreeMap<String, String>,
     unchanged: Option<usize>,
 }
@@ -114,36 +118,60 @@ impl Report {
             skipped: found.skipped.clone(),
             warnings: map.warnings().to_vec(),
             unchanged: None,
+            overrides: Vec::new(),
         };
         report.note_changes_since(&declared.map(digests_of).unwrap_or_default());
         report
     }
 
-    /// Leaves out each finding that `baseline` has, unless it has got worse or has lost its gate.
+    /// Leaves out each finding that `baseline` has, unless it has got worse, has lost its gate or can be
+    /// reached in more ways.
     pub fn since(&mut self, baseline: &Baseline) {
-        let (known, before) = (
-            BTreeMap::from_iter(baseline.protected.iter().map(|each| (&each.id, each))),
-            self.protected.len(),
-        );
+        let earlier = baseline.protected.iter().chain(&baseline.unprotected);
+        let (known, before) =
+            (BTreeMap::from_iter(earlier.map(|each| (&each.id, each))), self.protected.len());
+        let overridden = self.protected.iter().chain(&self.unprotected).filter(|now| {
+            now.overridden
+                && known
+                    .get(&now.id)
+                    .is_none_or(|then| !then.overridden || now.severity < then.severity)
+        });
+        self.overrides = overridden.map(|each| each.id.clone()).collect();
+
+        let mut unseen = BTreeMap::<&str, usize>::new();
+        for each in baseline.skipped.iter().filter(|each| each.may_hide_tools) {
+            *unseen.entry(&each.file).or_default() += 1;
+        }
+        self.skipped.retain(|each| match unseen.get_mut(&*each.file) {
+            Some(known @ 1..) if each.may_hide_tools => {
+                *known -= 1;
+                false
+            }
+            _ => true,
+        });
         self.protected.retain(|now| {
             known.get(&now.id).is_none_or(|then| {
                 now.severity > then.severity
-                    || now.reversible < then.reversible
-                    || now.gated < then.gated
+                    || then.reversible && !now.reversible
+                    || then.gated && !now.gated
+                    || now.paths > then.paths
             })
         });
         self.unchanged = Some(before - self.protected.len());
         self.note_changes_since(&baseline.digests);
     }
 
-    /// The severity of its worst finding. A changed server is `HIGH`.
+    /// The severity of its worst finding. A changed server, a new override and what may hide tools are `HIGH`.
     pub fn worst(&self) -> Option<Severity> {
+        let is_in_doubt = !self.changed.is_empty()
+            || !self.overrides.is_empty()
+            || self.skipped.iter().any(|each| each.may_hide_tools);
         let reads = self.unprotected.iter().filter(|_| self.unchanged.is_none());
         self.protected
             .iter()
             .chain(reads)
             .map(|each| each.severity)
-            .chain(self.changed.first().map(|_| Severity::High))
+            .chain(is_in_doubt.then_some(Severity::High))
             .max()
     }
 
@@ -195,9 +223,10 @@ impl Report {
             overridden
                 .map(|each| {
                     format!(
-                        "{} is {} only because it is {}",
+                        "{} is {} only because it is {}{}",
                         name(each.id.as_str()),
                         each.severity,
+                        if self.overrides.contains(&each.id) { "NEWLY " } else { "" },
                         name(&each.rule)
                     )
                 })

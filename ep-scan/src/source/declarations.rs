@@ -6,35 +6,46 @@ use super::Source;
 use super::expr::{Call, Expr, Lowering, parts};
 
 /// Decorators, and functions that wrap one.
-const MAKES_A_TOOL: &str = "tool function_tool tool_plain kernel_function beta_tool";
-/// Methods of a server.
-const REGISTERS: &str = "registerTool registerToolTask addTool add_tool";
+const MAKES_A_TOOL: &str = "tool function_tool tool_plain kernel_function beta_tool register_for_llm register_for_execution";
+/// What hands a tool to a server or an agent.
+const REGISTERS: &str = "registerTool registerToolTask addTool add_tool register_function";
 /// What is called with a tool's members.
-const TOOL_TYPES: &str = "Tool DynamicTool DynamicStructuredTool StructuredTool FunctionTool createTool dynamicTool from_function";
-const SCHEMAS: [&str; 7] = [
-    "inputSchema",
-    "input_schema",
-    "parameters",
-    "schema",
-    "args_schema",
-    "argsShape",
-    "paramsSchema",
-];
+const TOOL_TYPES: &str = "Tool ToolDefinition ToolParam ToolSpec DynamicTool DynamicStructuredTool StructuredTool FunctionTool createTool dynamicTool from_function";
+const AGENT_TYPES: &str = "Agent LlmAgent";
+/// Those whose first argument is their name.
+const NAMED_AGENT_TYPES: &str = "AssistantAgent ConversableAgent UserProxyAgent";
+/// What takes a list of tools, and is no agent itself.
+const HOLDS_TOOLS: &str = "bind_tools bindTools ToolNode FunctionToolset";
+const SCHEMAS: &str =
+    "inputSchema input_schema parameters schema args_schema argsShape paramsSchema";
 /// With one of these and no schema, a name and a description are those of something else.
 const OF_OTHER_THINGS: &str = "arguments argsSchema required uri uriTemplate mimeType version instructions type alias aliases options url";
 
+#[derive(Default)]
 pub(super) struct Declaration {
-    pub(super) is_an_agent: bool,
+    pub(super) kind: Kind,
     /// What it may be called, the likeliest first.
     pub(super) names: Vec<Expr>,
     /// The variable or the function that stands for it in other code.
     pub(super) binding: Option<String>,
+    /// The variable whose method declares it, as in `@agent.tool`.
+    pub(super) owner: Option<String>,
     /// Its description, schema, annotations and handler, in any order.
     pub(super) parts: Vec<Expr>,
     pub(super) line: usize,
     pub(super) offset: usize,
-    /// Whether it is a tool even if its name cannot be read.
-    pub(super) is_certain: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Kind {
+    /// It is one even if its name cannot be read.
+    Tool,
+    /// It is one if its name is a single word.
+    #[default]
+    PerhapsTool,
+    Agent,
+    /// A list of tools that no agent is named for.
+    Toolset,
 }
 
 pub(super) struct Reader<'a> {
@@ -44,12 +55,12 @@ pub(super) struct Reader<'a> {
     taken_until: usize,
 }
 
-fn among(name: &str, list: &str) -> bool {
+pub(super) fn among(name: &str, list: &str) -> bool {
     list.split(' ').any(|listed| listed == name)
 }
 
 pub(super) fn schema_in(config: &Expr) -> Option<&Expr> {
-    SCHEMAS.into_iter().find_map(|key| config.get(key))
+    SCHEMAS.split(' ').find_map(|key| config.get(key))
 }
 
 impl<'a> Reader<'a> {
@@ -63,24 +74,36 @@ impl<'a> Reader<'a> {
             let line = node.start_position().row + 1;
             self.source.fault.get_or_insert_with(|| format!("it does not parse, at line {line}"));
         }
-        let parent = ancestors.last().copied();
+        let (parent, is_free) = (ancestors.last().copied(), node.start_byte() >= self.taken_until);
         match node.kind() {
             "assignment" | "variable_declarator" | "const_item" => self.constant(node),
+            "import_from_statement" | "import_specifier" => {
+                let mut cursor = node.walk();
+                let names = node.children_by_field_name("name", &mut cursor);
+                self.source.imports.extend(names.map(|name| self.code.text(name).to_owned()));
+            }
             "class_definition"
             | "class_declaration"
             | "abstract_class_declaration"
             | "class"
             | "enum_declaration"
             | "struct_item" => self.class(node),
-            "function_definition" => self.function(node, parent),
+            "function_definition" => self.function(node, ancestors),
             "impl_item" | "declaration_list" | "source_file" => self.rust_functions(node),
             "call" | "call_expression" | "new_expression"
                 if parent.is_none_or(|parent| parent.kind() != "decorator") =>
             {
                 self.call(node, ancestors)
             }
-            "object" | "dictionary" if node.start_byte() >= self.taken_until => {
-                self.object(node, ancestors)
+            "object" | "dictionary" if is_free => self.object(node, ancestors),
+            "struct_expression" if self.code.field(node, "name") == Some("Tool") => {
+                let config = self.code.expr(node);
+                let names = Vec::from_iter(config.get("name").cloned());
+                self.declare(
+                    node,
+                    ancestors,
+                    Declaration::of(Kind::PerhapsTool, names, vec![config]),
+                );
             }
             _ => {}
         }
@@ -98,163 +121,111 @@ impl<'a> Reader<'a> {
         self.source.constants.entry(name.to_owned()).or_default().push((node.start_byte(), value));
     }
 
-    /// One that extends another, and has a name and a description, is a tool.
+    /// One that extends a class of tools, and has a name and a description, is a tool.
     fn class(&mut self, node: Node<'_>) {
         let Some(body) = node.child_by_field_name("body") else { return };
-        let (name, members) =
-            (self.code.field(node, "name"), Expr::Record(self.code.members(body)));
+        let (name, members) = (self.code.field(node, "name"), self.code.members(body));
         let heading = self.code.0.get(node.start_byte()..body.start_byte()).unwrap_or_default();
-        let has = |key| {
-            members
-                .get(key)
-                .map(Expr::of_member)
-                .filter(|value| !matches!(value, Expr::Other | Expr::Call(_)))
-        };
-        if let Some(called) = has("toolName").or(has("name")).filter(|_| {
-            has("description").is_some() && heading.contains("Tool") && heading.contains(['(', 'x'])
-        }) {
-            let config = members
-                .parts()
-                .zip(keys(&members))
-                .map(|(value, key)| (key.to_owned(), value.of_member().clone()));
-            self.declare(
-                node,
-                false,
-                vec![called.clone()],
-                name,
-                vec![Expr::Record(config.collect())],
-                false,
-            );
+        if heading.contains("Tool") && heading.contains(['(', 'x']) {
+            let values =
+                members.iter().map(|(key, value)| (key.clone(), value.of_member().clone()));
+            let config = Expr::Record(values.collect());
+            let has = |key| config.get(key).filter(|value| !matches!(value, Expr::Other));
+            if let Some(called) = has("description").and(has("toolName").or(has("name"))).cloned() {
+                let found = Declaration::of(Kind::Tool, vec![called], vec![config]);
+                self.declare(node, &[], Declaration { binding: name.map(str::to_owned), ..found });
+            }
         }
-        name.into_iter().for_each(|name| self.define(name, node, members.clone()));
+        if let Some(name) = name {
+            self.define(name, node, Expr::Record(members));
+        }
     }
 
-    fn function(&mut self, node: Node<'_>, parent: Option<Node<'_>>) {
+    fn function(&mut self, node: Node<'_>, ancestors: &[Node<'_>]) {
         let Some(name) = self.code.field(node, "name") else { return };
         let docstring = node
             .child_by_field_name("body")
             .and_then(|body| body.named_child(0)?.named_child(0))
             .filter(|first| first.kind() == "string");
-        let inputs = Expr::Record(
-            node.child_by_field_name("parameters")
-                .map(|list| self.code.members(list))
-                .unwrap_or_default(),
-        );
         let definition = Expr::Record(vec![
             (
                 "description".to_owned(),
                 docstring.map(|text| self.code.expr(text)).unwrap_or_default(),
             ),
-            ("parameters".to_owned(), inputs),
+            ("parameters".to_owned(), self.parameters(node)),
         ]);
 
-        let decorators = parent
-            .filter(|parent| parent.kind() == "decorated_definition")
-            .map(parts)
-            .unwrap_or_default();
-        let calls = Vec::from_iter(
-            decorators.into_iter().filter(|each| each.kind() == "decorator").filter_map(|each| {
-                match self.code.expr(each.named_child(0)?) {
-                    Expr::Name(path) => {
-                        Some(Call { name: path.rsplit('.').next()?.to_owned(), ..Call::default() })
-                    }
-                    Expr::Call(call) => Some(*call),
-                    _ => None,
-                }
-            }),
-        );
-        let (guard, tool) = (
-            calls.iter().find(|call| call.name == "guard" && !call.args.is_empty()),
-            calls.iter().find(|call| among(&call.name, MAKES_A_TOOL)),
-        );
+        let decorated = ancestors.last().filter(|parent| parent.kind() == "decorated_definition");
+        let decorators = decorated.copied().map(parts).unwrap_or_default();
+        let calls = Vec::from_iter(decorators.into_iter().filter_map(|each| self.decorator(each)));
+        let tool = calls.iter().position(|call| among(&call.name, MAKES_A_TOOL));
+        // Above the tool's decorator, `guard` wraps a function that the framework never calls.
+        let guard = (calls.iter().skip(tool.unwrap_or(0)))
+            .find(|call| call.name == "guard" && !call.args.is_empty());
+        let tool = tool.and_then(|place| calls.get(place));
         if guard.or(tool).is_some() {
-            let given = |call: &Call| {
-                Expr::Record(call.named.clone())
-                    .get("name")
-                    .or(Expr::Record(call.named.clone()).get("name_override"))
-                    .or(call.args.first())
-                    .cloned()
-            };
+            let config = Expr::Record(tool.map(|call| call.named.clone()).unwrap_or_default());
             // The gate knows a guarded function by the name that `guard` gives it.
-            let names = guard
-                .into_iter()
-                .chain(tool)
-                .filter_map(given)
-                .chain([Expr::Text(name.to_owned())]);
-            let config = tool.map(|call| Expr::Record(call.named.clone())).unwrap_or_default();
+            let given = (guard.and_then(|call| call.args.first()))
+                .or(config.get("name").or(config.get("name_override")))
+                .or(tool.and_then(|call| call.args.first()));
+            let called = given.cloned().unwrap_or(Expr::Text(name.to_owned()));
+            let parts = vec![definition.clone(), config, Expr::Function(guard.is_some())];
+            let owner = tool.and_then(|call| match &call.receiver {
+                Expr::Name(owner) => Some(owner.clone()),
+                _ => None,
+            });
+            let found = Declaration::of(Kind::Tool, vec![called], parts);
             self.declare(
                 node,
-                false,
-                names.collect(),
-                Some(name),
-                vec![definition.clone(), config, Expr::Function(guard.is_some())],
-                true,
+                ancestors,
+                Declaration { binding: Some(name.to_owned()), owner, ..found },
             );
         }
         self.define(name, node, definition);
+    }
+
+    fn decorator(&self, node: Node<'_>) -> Option<Call> {
+        match self.code.expr(node.named_child(0).filter(|_| node.kind() == "decorator")?) {
+            Expr::Name(path) => {
+                let (owner, name) = path.rsplit_once('.').unwrap_or(("", &path));
+                Some(Call {
+                    receiver: Expr::Name(owner.to_owned()),
+                    name: name.to_owned(),
+                    ..Call::default()
+                })
+            }
+            Expr::Call(call) => Some(*call),
+            _ => None,
+        }
+    }
+
+    fn parameters(&self, function: Node<'_>) -> Expr {
+        let list = function.child_by_field_name("parameters");
+        Expr::Record(list.map(|list| self.code.members(list)).unwrap_or_default())
     }
 
     /// An attribute is the sibling before its function.
     fn rust_functions(&mut self, list: Node<'_>) {
         let mut marked = None;
         for item in parts(list) {
-            let attribute = item.named_child(0).filter(|_| item.kind() == "attribute_item");
-            match (attribute, self.code.field(item, "name")) {
-                (Some(attribute), _)
-                    if attribute.named_child(0).is_some_and(|path| {
-                        matches!(self.code.text(path).rsplit("::").next(), Some("tool"))
-                    }) =>
-                {
-                    marked = Some(attribute)
+            if let Some(attribute) = item.named_child(0).filter(|_| item.kind() == "attribute_item")
+            {
+                let path = attribute.named_child(0).map(|path| self.code.text(path));
+                if path.and_then(|path| path.rsplit("::").next()) == Some("tool") {
+                    marked = Some(attribute);
                 }
-                (Some(_), _) => {}
-                (None, name) => {
-                    let Some((attribute, name)) =
-                        marked.take().zip(name).filter(|_| item.kind() == "function_item")
-                    else {
-                        continue;
-                    };
-                    let config = Expr::Record(
-                        attribute
-                            .child_by_field_name("arguments")
-                            .map(|tokens| self.rust_settings(tokens, true))
-                            .unwrap_or_default(),
-                    );
-                    let inputs = item
-                        .child_by_field_name("parameters")
-                        .map(|list| self.code.members(list))
-                        .unwrap_or_default();
-                    let types = self
-                        .code
-                        .field(item, "parameters")
-                        .unwrap_or_default()
-                        .split(|each: char| !each.is_alphanumeric() && each != '_');
-                    let schemas = types
-                        .filter(|word| word.starts_with(char::is_uppercase))
-                        .map(|word| Expr::Name(word.to_owned()));
-                    let schema = Expr::Record(vec![(
-                        "schema".to_owned(),
-                        Expr::List(schemas.chain([Expr::Record(inputs)]).collect()),
-                    )]);
-                    let names = config
-                        .get("name")
-                        .cloned()
-                        .into_iter()
-                        .chain([Expr::Text(name.to_owned())])
-                        .collect();
-                    self.declare(
-                        item,
-                        false,
-                        names,
-                        Some(name),
-                        vec![
-                            config,
-                            schema,
-                            Expr::Function(self.code.text(item).contains(".guard(")),
-                        ],
-                        true,
-                    );
-                }
+            } else if let Some((attribute, name)) = marked.take().zip(self.code.field(item, "name"))
+                && item.kind() == "function_item"
+            {
+                let tokens = attribute.child_by_field_name("arguments");
+                let mut config =
+                    tokens.map(|tokens| self.rust_settings(tokens, true)).unwrap_or_default();
+                config.push(("inputSchema".to_owned(), self.parameters(item)));
+                let config = Expr::Record(config);
+                let called = config.get("name").cloned().unwrap_or(Expr::Text(name.to_owned()));
+                let parts = vec![config, Expr::Function(self.code.calls_guard(item))];
+                self.declare(item, &[], Declaration::of(Kind::Tool, vec![called], parts));
             }
         }
     }
@@ -275,145 +246,190 @@ impl<'a> Reader<'a> {
 
     fn call(&mut self, node: Node<'_>, ancestors: &[Node<'_>]) {
         let (name, receiver) = self.code.callee(node);
-        let is_an_agent = among(name, "Agent AssistantAgent LlmAgent")
+        let is_in = |lists: &[&str]| lists.iter().any(|list| among(name, list));
+        let owner = receiver
+            .map(|receiver| self.code.text(receiver).rsplit('.').next().unwrap_or_default());
+        if let ("append" | "extend" | "push", Some(list)) = (name, owner)
+            && let Some((_, Expr::List(items))) =
+                self.source.constants.get_mut(list).and_then(|all| all.last_mut())
+            && let Expr::Call(call) = self.code.expr(node)
+        {
+            return items.extend(call.args);
+        }
+        let is_an_agent = is_in(&[AGENT_TYPES, NAMED_AGENT_TYPES, HOLDS_TOOLS])
             || name.starts_with("create") && name.to_lowercase().ends_with("agent");
-        if !is_an_agent
-            && ![MAKES_A_TOOL, REGISTERS, TOOL_TYPES].iter().any(|list| among(name, list))
+        if !is_an_agent && !is_in(&[MAKES_A_TOOL, REGISTERS, TOOL_TYPES])
+            || matches!(owner, Some("http" | "https"))
         {
             return;
         }
         let Expr::Call(mut call) = self.code.expr(node) else { return };
-        let parent = ancestors.last().copied();
         // As in `mcp.tool(name="x")(function)`.
-        if let Some(Expr::Call(outer)) = parent
-            .filter(|parent| parent.child_by_field_name("function") == Some(node))
-            .map(|outer| self.code.expr(outer))
-        {
+        let outer =
+            ancestors.last().filter(|parent| parent.child_by_field_name("function") == Some(node));
+        if let Some(Expr::Call(outer)) = outer.map(|outer| self.code.expr(*outer)) {
             call.args.extend(outer.args);
         }
-        let binding = self.binding(ancestors);
-        let configs = Vec::from_iter(
-            [Expr::Record(call.named.clone())].into_iter().chain(call.args.iter().cloned()),
-        );
-        let given = |keys: &[&str]| {
-            Vec::from_iter(
-                keys.iter()
-                    .flat_map(|key| configs.iter().filter_map(|config| config.get(key)).cloned()),
-            )
-        };
-        let last_resort = binding.map(|name| Expr::Text(name.to_owned()));
-
-        if is_an_agent {
-            let first = call
-                .args
-                .first()
-                .filter(|first| name == "AssistantAgent" && matches!(first, Expr::Text(_)))
-                .cloned();
-            let has_tools = !given(&["tools", "handoffs"]).is_empty();
-            let names = given(&["name", "role"])
-                .into_iter()
-                .chain(first)
-                .chain(last_resort.filter(|_| has_tools))
-                .collect();
-            self.taken_until = self.taken_until.max(
-                parts(node)
-                    .last()
-                    .and_then(|args| args.named_child(0))
-                    .map_or(0, |first| first.start_byte() + 1),
-            );
-            return self.declare(node, true, names, binding, configs, false);
+        match is_an_agent {
+            true => self.agent_call(node, ancestors, *call),
+            false => self.tool_call(node, ancestors, &call, owner.map(str::to_lowercase)),
         }
-        let owner = receiver.map(|receiver| {
-            self.code.text(receiver).rsplit('.').next().unwrap_or_default().to_lowercase()
-        });
-        let is_a_servers = owner
-            .as_ref()
+    }
+
+    fn agent_call(&mut self, node: Node<'_>, ancestors: &[Node<'_>], mut call: Call) {
+        let is_a_toolset = among(&call.name, HOLDS_TOOLS);
+        // LangGraph takes the tools after the model.
+        let place =
+            if is_a_toolset { Some(0) } else { call.name.starts_with("create").then_some(1) };
+        let tools = place.and_then(|place| call.args.get(place));
+        let tools = tools.filter(|tools| matches!(tools, Expr::List(_) | Expr::Name(_))).cloned();
+        call.named.extend(tools.map(|tools| ("tools".to_owned(), tools)));
+
+        let (configs, binding) = (call.configs(), self.binding(ancestors));
+        let first = call.args.first().filter(|_| among(&call.name, NAMED_AGENT_TYPES));
+        let has_tools = given(&configs, "tools handoffs").next().is_some();
+        let last_resort = binding.filter(|_| has_tools).map(|name| Expr::Text(name.to_owned()));
+        let names = given(&configs, "name role").chain(first).cloned().chain(last_resort).collect();
+        let first = parts(node).last().and_then(|args| args.named_child(0));
+        self.taken_until = self.taken_until.max(first.map_or(0, |first| first.start_byte() + 1));
+        let found =
+            Declaration::of(if is_a_toolset { Kind::Toolset } else { Kind::Agent }, names, configs);
+        self.declare(node, ancestors, Declaration { binding: binding.map(str::to_owned), ..found });
+    }
+
+    fn tool_call(
+        &mut self,
+        node: Node<'_>,
+        ancestors: &[Node<'_>],
+        call: &Call,
+        owner: Option<String>,
+    ) {
+        let (configs, binding) = (call.configs(), self.binding(ancestors));
+        let is_a_servers = (owner.as_ref())
             .is_some_and(|owner| ["server", "mcp", "app"].iter().any(|word| owner.contains(word)));
         let has_a_handler = configs.iter().any(|part| matches!(part, Expr::Function(_)));
-        if name == "tool" && owner.is_some() && !is_a_servers && !has_a_handler {
+        if call.name == "tool" && owner.is_some() && !is_a_servers && !has_a_handler {
             return;
         }
         let first =
             call.args.first().filter(|first| !matches!(first, Expr::Record(_) | Expr::Function(_)));
-        let is_inline = configs.iter().any(|config| config.get("description").is_some());
-        let names = Vec::from_iter(
-            given(&["name", "id"])
-                .into_iter()
-                .chain(first.cloned())
-                .chain(last_resort.filter(|_| is_inline && receiver.is_none())),
+        let (stated, is_inline) = (
+            given(&configs, "name id")
+                .find(|name| !matches!((name, first), (Expr::Call(_), Some(_)))),
+            given(&configs, "description execute").next().is_some(),
         );
-        // One that only passes a tool on, as in `addTool(tool)`, declares none.
-        let is_certain = (is_a_servers || among(name, REGISTERS)) && call.args.len() > 1
-            || is_inline && configs.iter().any(|config| schema_in(config).is_some());
+        let last_resort = binding
+            .filter(|_| is_inline && owner.is_none())
+            .map(|name| Expr::Text(name.to_owned()));
+        let names = match stated {
+            Some(name) => vec![name.clone()],
+            None => first.cloned().into_iter().chain(last_resort).collect(),
+        };
+        // `addTool(tool)` only passes on one that is declared elsewhere, unless `tool` varies.
+        let says_more = call.args.len() > 1
+            || stated.is_some()
+            || first.is_some_and(|first| self.varies(first, ancestors));
+        let is_certain = (is_a_servers || among(&call.name, REGISTERS)) && says_more
+            || is_inline
+                && (among(&call.name, TOOL_TYPES) || given(&configs, SCHEMAS).next().is_some());
         if !names.is_empty() {
             self.taken_until = self.taken_until.max(node.end_byte());
-            self.declare(node, false, names, binding, configs, is_certain);
-        }
-    }
-
-    fn object(&mut self, node: Node<'_>, ancestors: &[Node<'_>]) {
-        let entries = parts(node);
-        let key_of = |entry: &Node<'_>| {
-            self.code
-                .text(entry.child_by_field_name("key").unwrap_or(*entry))
-                .trim_matches(['"', '\''])
-        };
-        let has = |wanted: &str| entries.iter().map(key_of).any(|key| among(key, wanted));
-        let has_a_schema = SCHEMAS.into_iter().any(has);
-        if has("name")
-            && (has("inputSchema input_schema")
-                || has("description") && (has_a_schema || !has(OF_OTHER_THINGS)))
-        {
-            let config = self.code.expr(node);
-            self.taken_until = node.end_byte();
+            let found = Declaration::of(
+                if is_certain { Kind::Tool } else { Kind::PerhapsTool },
+                names,
+                configs,
+            );
             self.declare(
                 node,
-                false,
-                Vec::from_iter(config.get("name").cloned()),
-                self.binding(ancestors),
-                vec![config],
-                false,
+                ancestors,
+                Declaration { binding: binding.map(str::to_owned), ..found },
             );
         }
     }
 
-    /// The variable or the key that a value is given to.
+    fn object(&mut self, node: Node<'_>, ancestors: &[Node<'_>]) {
+        let key_of = |entry: Node<'_>| {
+            let key =
+                ["key", "name"].into_iter().find_map(|field| entry.child_by_field_name(field));
+            self.code.text(key.unwrap_or(entry)).trim_matches(['"', '\''])
+        };
+        let keys = Vec::from_iter(parts(node).into_iter().map(key_of));
+        let has = |wanted: &str| keys.iter().any(|key| among(key, wanted));
+        let is_mcps = has("inputSchema input_schema");
+        let is_named = has("name")
+            && (is_mcps || has("description") && (has(SCHEMAS) || !has(OF_OTHER_THINGS)));
+        if is_named || has("execute") && has(SCHEMAS) {
+            let (config, binding) =
+                (self.code.expr(node), self.binding(ancestors).map(str::to_owned));
+            let called = config.get("name").cloned().or(binding.clone().map(Expr::Text));
+            let kind = if is_mcps && matches!(called, Some(Expr::Template(_))) {
+                Kind::Tool
+            } else {
+                Kind::PerhapsTool
+            };
+            self.taken_until = node.end_byte();
+            let found = Declaration::of(kind, Vec::from_iter(called), vec![config]);
+            self.declare(node, ancestors, Declaration { binding, ..found });
+        }
+    }
+
+    /// The variable or the key that a value is given to, or the Python function that returns it.
     fn binding(&self, ancestors: &[Node<'_>]) -> Option<&'a str> {
         let holder = ancestors.iter().rev().take(3).find(|node| {
             !matches!(node.kind(), "as_expression" | "satisfies_expression" | "await_expression")
         })?;
-        let field = match holder.kind() {
-            "assignment" => "left",
-            "variable_declarator" => "name",
-            "pair" => "key",
+        let (holder, field) = match holder.kind() {
+            "assignment" => (holder, "left"),
+            "variable_declarator" => (holder, "name"),
+            "pair" => (holder, "key"),
+            "return_statement" => (
+                ancestors.iter().nth_back(2).filter(|node| node.kind() == "function_definition")?,
+                "name",
+            ),
             _ => return None,
         };
         self.code.field(*holder, field).map(|name| name.trim_matches(['"', '\'']))
     }
 
-    fn declare(
-        &mut self,
-        node: Node<'_>,
-        is_an_agent: bool,
-        names: Vec<Expr>,
-        binding: Option<&str>,
-        parts: Vec<Expr>,
-        is_certain: bool,
-    ) {
-        let (line, offset) = (node.start_position().row + 1, node.start_byte());
-        self.source.declarations.push(Declaration {
-            is_an_agent,
-            names,
-            binding: binding.map(str::to_owned),
-            parts,
-            line,
-            offset,
-            is_certain,
+    /// Whether it is a loop's variable or a parameter, which hides any constant of that name.
+    fn varies(&self, expr: &Expr, ancestors: &[Node<'_>]) -> bool {
+        let Expr::Name(path) = expr else { return false };
+        let root = path.split('.').next().filter(|root| *root != "self");
+        let bound = ancestors.iter().rev().take(16).filter_map(|node| {
+            let fields = if node.kind().starts_with("for") {
+                ["left", "pattern"]
+            } else {
+                ["parameters", "parameter"]
+            };
+            fields.into_iter().find_map(|field| self.code.field(*node, field))
         });
+        let mut words = bound.flat_map(|text| {
+            text.split(|each: char| !each.is_alphanumeric() && each != '_').take(200)
+        });
+        words.any(|word| Some(word) == root)
+    }
+
+    fn declare(&mut self, node: Node<'_>, ancestors: &[Node<'_>], mut found: Declaration) {
+        found.names.retain(|name| !self.varies(name, ancestors));
+        let (line, offset) = (node.start_position().row + 1, node.start_byte());
+        self.source.declarations.push(Declaration { line, offset, ..found });
     }
 }
 
-fn keys(record: &Expr) -> impl Iterator<Item = &str> {
-    let members: &[_] = if let Expr::Record(members) = record { members } else { &[] };
-    members.iter().map(|(key, _)| key.as_str())
+impl Declaration {
+    fn of(kind: Kind, names: Vec<Expr>, parts: Vec<Expr>) -> Self {
+        Self { kind, names, parts, ..Self::default() }
+    }
+}
+
+impl Call {
+    /// Its named arguments together, and then each other one.
+    fn configs(&self) -> Vec<Expr> {
+        [Expr::Record(self.named.clone())].into_iter().chain(self.args.iter().cloned()).collect()
+    }
+}
+
+/// What `configs` have under any of `keys`.
+fn given<'e>(configs: &'e [Expr], keys: &'static str) -> impl Iterator<Item = &'e Expr> {
+    keys.split(' ').flat_map(move |key| configs.iter().filter_map(move |config| config.get(key)))
 }

@@ -17,6 +17,8 @@ pub(super) enum Expr {
     List(Vec<Expr>),
     /// An object, a dictionary, a class's fields or a function's parameters. A spread has no name.
     Record(Vec<(String, Expr)>),
+    /// A field or a parameter: its type as written, then its value and the classes in that type.
+    Member(String, Vec<Expr>),
     Call(Box<Call>),
     /// With whether it calls `guard`.
     Function(bool),
@@ -60,9 +62,19 @@ impl<'a> Lowering<'a> {
         }
         match callee {
             Some(callee) if callee.kind() == "identifier" => (self.text(callee), None),
+            // Rust's `Tool::new`.
+            Some(callee) if self.field(callee, "name") == Some("new") => {
+                let path = self.field(callee, "path").unwrap_or_default();
+                (path.rsplit("::").next().unwrap_or_default(), None)
+            }
             Some(callee) => {
-                match self.field(callee, "attribute").or_else(|| self.field(callee, "property")) {
-                    Some(name) => (name, callee.child_by_field_name("object")),
+                let owner =
+                    ["object", "value"].into_iter().find_map(|of| callee.child_by_field_name(of));
+                match ["attribute", "property", "field"]
+                    .into_iter()
+                    .find_map(|of| self.field(callee, of))
+                {
+                    Some(name) => (name, owner),
                     None => ("", Some(callee)),
                 }
             }
@@ -70,7 +82,16 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    /// The fields of a class or an enum, or the parameters of a function, each as its type and then its value.
+    /// Whether `node` calls `guard`, and not only in a comment or a string.
+    pub(super) fn calls_guard(self, node: Node<'_>) -> bool {
+        self.text(node).match_indices(".guard(").any(|(place, _)| {
+            let start = node.start_byte() + place + 1;
+            node.descendant_for_byte_range(start, start + 1)
+                .is_some_and(|word| word.kind().ends_with("identifier"))
+        })
+    }
+
+    /// The fields of a class or an enum, or the parameters of a function.
     pub(super) fn members(self, list: Node<'_>) -> Vec<(String, Expr)> {
         let member = |node: Node<'_>| {
             let node =
@@ -92,11 +113,13 @@ impl<'a> Lowering<'a> {
                 .child_by_field_name("value")
                 .or_else(|| node.child_by_field_name("right"))
                 .map(|value| self.expr(value));
-            let typed = self.field(node, "type").map(|written| Expr::Template(clipped(written)));
-            Some((
-                self.text(name).to_owned(),
-                Expr::List(vec![typed.unwrap_or_default(), value.unwrap_or_default()]),
-            ))
+            let typed = clipped(self.field(node, "type").unwrap_or_default());
+            let classes = typed
+                .split(|each: char| !each.is_alphanumeric() && each != '_')
+                .filter(|word| word.starts_with(char::is_uppercase))
+                .map(|word| Expr::Name(word.to_owned()));
+            let parts = [value.unwrap_or_default()].into_iter().chain(classes).collect();
+            Some((self.text(name).to_owned(), Expr::Member(typed, parts)))
         };
         parts(list).into_iter().filter_map(member).collect()
     }
@@ -108,9 +131,10 @@ impl<'a> Lowering<'a> {
             "string" | "template_string" | "string_literal" | "raw_string_literal" => {
                 self.string(node)
             }
-            "concatenated_string" | "binary_expression" | "binary_operator" => {
-                joined(parts(node).into_iter().map(inner), node.kind() == "concatenated_string")
-            }
+            "concatenated_string" | "binary_expression" | "binary_operator" => joined(
+                parts(node).into_iter().map(inner).collect(),
+                node.kind() == "concatenated_string",
+            ),
             "true" => Expr::Bool(true),
             "false" => Expr::Bool(false),
             "identifier" | "this" | "shorthand_property_identifier" => {
@@ -127,7 +151,8 @@ impl<'a> Lowering<'a> {
                 }
             }
             "list" | "tuple" | "array" => Expr::List(parts(node).into_iter().map(inner).collect()),
-            "dictionary" | "object" => Expr::Record(
+            "struct_expression" => node.child_by_field_name("body").map(inner).unwrap_or_default(),
+            "dictionary" | "object" | "field_initializer_list" => Expr::Record(
                 parts(node).into_iter().filter_map(|entry| self.entry(entry, depth)).collect(),
             ),
             "call" | "call_expression" | "new_expression" => self.call(node, depth),
@@ -141,7 +166,7 @@ impl<'a> Lowering<'a> {
             | "list_splat"
             | "dictionary_splat" => parts(node).into_iter().next().map(inner).unwrap_or_default(),
             "arrow_function" | "function_expression" | "lambda" => {
-                Expr::Function(self.text(node).contains(".guard("))
+                Expr::Function(self.calls_guard(node))
             }
             _ => Expr::Other,
         }
@@ -172,11 +197,14 @@ impl<'a> Lowering<'a> {
                 key(node.child_by_field_name("key")?),
                 self.lower(node.child_by_field_name("value")?, depth + 1),
             ),
-            "shorthand_property_identifier" => (key(node), self.lower(node, depth + 1)),
-            "method_definition" => (
-                key(node.child_by_field_name("name")?),
-                Expr::Function(self.text(node).contains(".guard(")),
+            "field_initializer" => (
+                key(node.child_by_field_name("field")?),
+                self.lower(node.child_by_field_name("value")?, depth + 1),
             ),
+            "shorthand_property_identifier" => (key(node), self.lower(node, depth + 1)),
+            "method_definition" => {
+                (key(node.child_by_field_name("name")?), Expr::Function(self.calls_guard(node)))
+            }
             _ => (String::new(), self.lower(node, depth + 1)),
         })
     }
@@ -200,7 +228,10 @@ impl<'a> Lowering<'a> {
                 _ => call.args.push(self.lower(argument, depth + 1)),
             }
         }
-        Expr::Call(call.into())
+        match call.receiver {
+            text @ Expr::Text(_) if ["into", "to_owned", "to_string"].contains(&name) => text,
+            _ => Expr::Call(call.into()),
+        }
     }
 }
 
@@ -216,17 +247,18 @@ impl Expr {
 
     /// The value of a member of a class, and anything else as it is.
     pub(super) fn of_member(&self) -> &Self {
-        match self {
-            Self::List(pair) if let [Self::Template(_) | Self::Other, value] = pair.as_slice() => {
-                value
+        let Self::Member(_, parts) = self else { return self };
+        match parts.first().unwrap_or(&Self::Other) {
+            field @ Self::Call(call) if call.name == "Field" => {
+                field.get("default").or(call.args.first()).unwrap_or(&Self::Other)
             }
-            _ => self,
+            value => value,
         }
     }
 
     pub(super) fn parts(&self) -> impl Iterator<Item = &Self> {
         let (first, items, members): (_, &[_], &[_]) = match self {
-            Self::List(items) => (None, items, &[]),
+            Self::List(items) | Self::Member(_, items) => (None, items, &[]),
             Self::Record(members) => (None, &[], members),
             Self::Call(call) => (Some(&call.receiver), &call.args, &call.named),
             _ => (None, &[], &[]),
@@ -252,7 +284,11 @@ pub(super) fn parts(node: Node<'_>) -> Vec<Node<'_>> {
     node.named_children(&mut node.walk()).filter(|child| !child.is_extra()).collect()
 }
 
-fn joined(pieces: impl Iterator<Item = Expr>, can_be_fixed: bool) -> Expr {
+/// Texts or lists that are added together.
+fn joined(pieces: Vec<Expr>, can_be_fixed: bool) -> Expr {
+    if pieces.iter().any(|piece| matches!(piece, Expr::List(_))) {
+        return Expr::List(pieces);
+    }
     let (mut text, mut is_fixed) = (String::new(), can_be_fixed);
     for piece in pieces {
         is_fixed &= matches!(piece, Expr::Text(_));

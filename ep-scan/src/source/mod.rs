@@ -7,7 +7,7 @@ mod declarations;
 mod expr;
 mod resolving;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::ControlFlow;
 
 use tree_sitter::{Node, ParseOptions, ParseState, Parser};
@@ -34,6 +34,7 @@ pub(crate) struct Source {
     file: String,
     /// Each value that a name is given, with its offset.
     constants: HashMap<String, Vec<(usize, Expr)>>,
+    imports: HashSet<String>,
     declarations: Vec<Declaration>,
     /// Why it was not read whole.
     fault: Option<String>,

@@ -1,13 +1,13 @@
 //! From declarations to actions and agents, once every file's constants are known.
 
 use std::cell::Cell;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use ep_core::consequence::Annotations;
 use serde_json::{Map, Value, json};
 
 use super::Source;
-use super::declarations::{Declaration, schema_in};
+use super::declarations::{Declaration, Kind, among, schema_in};
 use super::expr::Expr;
 use crate::found::{Action, Agent, Discovery, Skipped, id, stem};
 
@@ -16,6 +16,8 @@ const MAX_STEPS: u32 = 3000;
 const MAX_DEPTH: u32 = 24;
 /// Types that cannot hold free text.
 const BOUNDED: &str = "bool boolean enum float int integer Literal literal nativeEnum number f32 f64 i32 i64 u32 u64 usize";
+/// Members of a declaration that are not inputs of its tool.
+const SETTINGS: &str = "annotations args_schema argsShape coroutine description execute func handler input_schema inputSchema meta _meta name output_schema outputSchema parameters paramsSchema schema";
 
 /// The one value that each name has in the whole project. It is absent if files disagree.
 type Shared<'a> = HashMap<&'a str, Option<&'a Expr>>;
@@ -35,12 +37,11 @@ pub(crate) fn resolve(sources: &[Source], found: &mut Discovery) {
         let value = values.last().map(|(_, value)| value);
         shared.entry(name).and_modify(|known| *known = None).or_insert(value);
     }
-    let each = |agents| {
+    let each = |kinds: &'static [Kind]| {
         let all = sources
             .iter()
             .flat_map(|source| source.declarations.iter().map(move |declared| (source, declared)));
-        let wanted = all.filter(move |(_, declared)| declared.is_an_agent == agents);
-        wanted.map(|(source, declared)| {
+        all.filter(|(_, declared)| kinds.contains(&declared.kind)).map(|(source, declared)| {
             (
                 Scope { source, shared: &shared, offset: declared.offset, steps: Cell::new(0) },
                 declared,
@@ -48,23 +49,32 @@ pub(crate) fn resolve(sources: &[Source], found: &mut Discovery) {
         })
     };
     let (mut tools, mut agents) = (Bindings::new(), Bindings::new());
-    for (scope, declared) in each(false) {
-        if let Some((added, binding)) =
-            scope.add_tool(declared, found).zip(declared.binding.as_deref())
-        {
-            tools.entry(binding).or_default().push((&*scope.source.file, added));
+    let mut owned = HashMap::<_, BTreeSet<_>>::new();
+    for (scope, declared) in each(&[Kind::Tool, Kind::PerhapsTool]) {
+        let Some(added) = scope.add_tool(declared, found) else { continue };
+        let file = &*scope.source.file;
+        owned.entry((file, declared.owner.as_deref())).or_default().insert(added.clone());
+        if let Some(binding) = declared.binding.as_deref() {
+            tools.entry(binding).or_default().push((file, added));
         }
     }
-    let named = Vec::from_iter(each(true).filter_map(|(scope, declared)| {
-        Some((declared.names.iter().find_map(|name| scope.text(name))?, scope, declared))
+    for (scope, declared) in each(&[Kind::Toolset]) {
+        scope.agent(declared, &tools, &agents, found);
+    }
+    let named = Vec::from_iter(each(&[Kind::Agent]).filter_map(|(scope, declared)| {
+        let binding = declared.binding.as_deref();
+        let own = binding.and_then(|_| owned.remove(&(&*scope.source.file, binding)));
+        let name = declared.names.iter().find_map(|name| scope.text(name));
+        Some(((name.or(binding.filter(|_| own.is_some()))?, own), scope, declared))
     }));
-    for (name, scope, declared) in &named {
+    for ((name, _), scope, declared) in &named {
         declared.binding.iter().for_each(|binding| {
             agents.entry(binding.as_str()).or_default().push((&*scope.source.file, id(name)))
         });
     }
-    for (name, scope, declared) in &named {
-        let agent = scope.agent(declared, &tools, &agents, found);
+    for ((name, own), scope, declared) in named {
+        let mut agent = scope.agent(declared, &tools, &agents, found);
+        agent.actions.extend(own.into_iter().flatten());
         found.add_agent(name, agent);
     }
     found.skipped.extend(
@@ -85,15 +95,15 @@ impl<'a> Scope<'a> {
             .names
             .iter()
             .find_map(|name| self.text(name).or_else(|| self.function_called(name)));
-        let name = name.filter(|name| {
-            declared.is_certain || !name.is_empty() && !name.contains(char::is_whitespace)
-        });
-        if name.is_none() && !declared.is_certain {
+        let is_certain = declared.kind == Kind::Tool;
+        let name = name
+            .filter(|name| !name.is_empty() && (is_certain || !name.contains(char::is_whitespace)));
+        if name.is_none() && !is_certain {
             return None;
         }
         let tool = self.tool(found);
         if name.is_none() {
-            found.skipped.push(Skipped::new(
+            found.skipped.push(Skipped::unseen(
                 &self.source.file,
                 format!("the name of the tool at line {} is computed", declared.line),
             ));
@@ -113,19 +123,24 @@ impl<'a> Scope<'a> {
         let (mut about, mut inputs, mut hints, mut is_gated) =
             (String::new(), Map::new(), Map::new(), false);
         for part in parts.iter().map(|part| self.value(part)) {
-            let is_a_config = ["annotations", "execute", "handler", "name"]
-                .iter()
-                .any(|key| part.get(key).is_some())
-                || part
-                    .get("description")
-                    .is_some_and(|text| !matches!(self.value(text), Expr::Call(_)));
-            match (part, schema_in(part)) {
-                (Expr::Text(text) | Expr::Template(text), _) => about = format!("{about} {text}"),
-                (_, Some(schema)) => self.add_inputs(schema, 0, &mut inputs),
-                (Expr::Record(_) | Expr::Call(_), None) if !is_a_config => {
-                    self.add_inputs(part, 0, &mut inputs)
+            match part {
+                Expr::Text(text) | Expr::Template(text) => about = format!("{about} {text}"),
+                // A tool's settings and its inputs can look alike, so all but known settings count as inputs.
+                Expr::Record(members) if !self.is_json_schema(part) => {
+                    for (key, value) in members.iter().filter(|(key, _)| !among(key, SETTINGS)) {
+                        if matches!(
+                            self.value(value),
+                            Expr::Call(_) | Expr::Name(_) | Expr::Record(_)
+                        ) {
+                            self.add_input(key, value, &mut inputs);
+                            self.add_inputs(value, 0, &mut inputs);
+                        }
+                    }
+                    schema_in(part)
+                        .into_iter()
+                        .for_each(|schema| self.add_inputs(schema, 0, &mut inputs));
                 }
-                _ => {}
+                _ => self.add_inputs(part, 0, &mut inputs),
             }
             part.get("description")
                 .into_iter()
@@ -163,21 +178,38 @@ impl<'a> Scope<'a> {
             }
             other => other,
         };
-        let is_json_schema =
-            schema.get("properties").is_some() || matches!(schema.get("type"), Some(Expr::Text(_)));
-        if let (Expr::Record(members), false) = (schema, is_json_schema) {
-            for (name, value) in members.iter().filter(|(name, _)| !name.is_empty()) {
-                let mut words = String::new();
-                self.add_words(value, &mut words);
-                inputs.insert(name.clone(), json!({ "type": if is_bounded(value) { "boolean" } else { "string" }, "description": words }));
-            }
+        if let (Expr::Record(members), false) = (schema, self.is_json_schema(schema)) {
+            members.iter().for_each(|(name, value)| self.add_input(name, value, inputs));
         }
         schema.parts().for_each(|part| self.add_inputs(part, depth + 1, inputs));
     }
 
+    fn add_input(&self, name: &str, value: &Expr, inputs: &mut Map<String, Value>) {
+        let (kind, mut words) =
+            (if is_bounded(value) { "boolean" } else { "string" }, String::new());
+        self.add_words(value, &mut words);
+        inputs.extend(
+            (!name.is_empty())
+                .then(|| (name.to_owned(), json!({ "type": kind, "description": words }))),
+        );
+    }
+
+    /// Its `properties` could also be one input among others.
+    fn is_json_schema(&self, schema: &'a Expr) -> bool {
+        let is_a_table = |properties: &'a Expr| {
+            matches!(self.value(properties), Expr::Record(_) | Expr::Name(_))
+                && !matches!(properties.get("type"), Some(Expr::Text(_)))
+        };
+        schema.get("properties").is_some_and(is_a_table)
+            || matches!(schema.get("type"), Some(Expr::Text(_))) && schema_in(schema).is_none()
+    }
+
     fn add_words(&self, expr: &Expr, words: &mut String) {
         match expr {
-            Expr::Text(text) | Expr::Template(text) => *words += &format!(" {text}"),
+            Expr::Text(text) | Expr::Template(text) | Expr::Member(text, _) => {
+                *words += &format!(" {text}");
+                expr.parts().take(1).for_each(|value| self.add_words(value, words));
+            }
             _ if self.may_go_on() => expr.parts().for_each(|part| self.add_words(part, words)),
             _ => {}
         }
@@ -205,7 +237,7 @@ impl<'a> Scope<'a> {
             || given(&["mcp_servers", "mcpServers", "toolsets"]).next().is_some();
         for list in given(&["tools"]) {
             agent.may_reach_all |= !matches!(list, Expr::List(_) | Expr::Record(_));
-            for item in list.parts() {
+            for item in self.items(list, 0) {
                 let (bound, delegate) = (self.bound(item, tools), self.bound(item, agents));
                 let plain = self.function_called(item).filter(|_| bound.is_empty()).map(|name| {
                     let tool = self.tool(found);
@@ -231,6 +263,17 @@ impl<'a> Scope<'a> {
             agent.delegates_to.extend(delegates);
         }
         agent
+    }
+
+    /// What `list` holds, through the lists that it spreads or is added from.
+    fn items(&self, list: &'a Expr, depth: u32) -> Vec<&'a Expr> {
+        let within = |item| match self.value(item) {
+            inner @ Expr::List(_) if depth < MAX_DEPTH && self.may_go_on() => {
+                self.items(inner, depth + 1)
+            }
+            _ => vec![item],
+        };
+        list.parts().flat_map(within).collect()
     }
 
     /// What `item` stands for: in this file or, failing that, in any.
@@ -284,13 +327,10 @@ impl<'a> Scope<'a> {
     /// The value that it was last given before the declaration, or else any.
     fn lookup(&self, name: &str) -> Option<&'a Expr> {
         let Some(values) = self.source.constants.get(name) else {
-            // A word such as `name` is a parameter far more often than it is an import.
-            return self
-                .shared
-                .get(name)
-                .copied()
-                .flatten()
-                .filter(|_| name.contains(|each: char| each.is_uppercase() || each == '_'));
+            // A word such as `name` is a parameter far more often than it is another file's.
+            let is_anothers = self.source.imports.contains(name)
+                || name.contains(|each: char| each.is_uppercase() || each == '_');
+            return self.shared.get(name).copied().flatten().filter(|_| is_anothers);
         };
         values
             .get(values.partition_point(|(offset, _)| *offset <= self.offset).saturating_sub(1))
@@ -310,7 +350,7 @@ fn is_bounded(input: &Expr) -> bool {
                 || matches!(input.get("type"), Some(Expr::Text(kind)) if is_one(kind))
         }
         Expr::Call(call) => is_one(&call.name) || is_bounded(&call.receiver),
-        Expr::List(member) if let Some(Expr::Template(written)) = member.first() => {
+        Expr::Member(written, _) => {
             let mut words = written
                 .split(|each: char| !each.is_alphanumeric())
                 .filter(|word| !["", "Annotated", "Option", "Optional"].contains(word));

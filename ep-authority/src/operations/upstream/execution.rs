@@ -3,6 +3,8 @@
 use std::time::Duration;
 
 use ep_core::api::{AttestExecution, ConsumeReceipt, Consumed, Problem};
+use ep_core::assessment::Assessment;
+use ep_core::consequence::Probed;
 use ep_core::gate::{Code, Outcome, RequestView, Status};
 use ep_core::keys::Secret;
 use ep_core::{Digest, Json, RequestId, object};
@@ -43,6 +45,9 @@ impl Perform for ConsumeReceipt {
                 return Ok(view.consumed_at);
             }
 
+            // What was measured when it was opened may no longer be so.
+            work.probed =
+                request.assessment().and_then(Assessment::probed).map(|_| Probed::not_run());
             let (presented, facts) = (
                 if hash_matches { request.action_key() } else { Digest([0; 32]) },
                 work.facts(&request)?,

@@ -225,6 +225,7 @@ CREATE TABLE attestations (
     UNIQUE (issuer, reference)
 );
 CREATE INDEX attestations_by_agent ON attestations (agent, issued_at, seq) WHERE revoked_at IS NULL;
+CREATE INDEX attestations_by_issuer ON attestations (agent, issuer, issued_at, seq) WHERE revoked_at IS NULL;
 
 -- The latest runs that counted against a rate. `pace` is the hash of an agent and an action.
 CREATE TABLE paces (

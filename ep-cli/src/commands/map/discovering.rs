@@ -76,10 +76,11 @@ pub(super) fn init(args: &Init, out: Output) -> Answer {
         }
         None if args.example => ep_scan::example().to_owned(),
         None if found.is_empty() => {
+            let report = Report::new(&Map::parse("{}")?, None, &found);
             let words = "No agent or tool was found, so nothing was written. `ep map init --example` writes a made-up map.";
             out.result(
-                &json!({ "file": null, "scan": Report::new(&Map::parse("{}")?, None, &found) }),
-                words,
+                &json!({ "file": null, "scan": report }),
+                format_args!("{report}\n{words}"),
             )?;
             return Ok(Exit::Yes);
         }
@@ -103,10 +104,15 @@ pub(super) fn scan(args: &Scan, out: Output) -> Answer {
         .map(|file| input::parse_up_to(file, Map::MAX_BYTES, Baseline::parse))
         .transpose()?;
     let declared = args.search.declared()?;
-    let found = if declared.as_ref().is_some_and(|saved| saved.map.is_example()) {
-        Discovery::default()
-    } else {
-        args.search.run()?
+    let bar = args.fail_on.or(baseline.as_ref().map(|_| Severity::Medium));
+    let found = match (declared.as_ref().is_some_and(|saved| saved.map.is_example()), bar) {
+        (true, Some(_)) => {
+            return Err(Failure::usage(
+                "pctr.json is a made-up example, so no check can rest on it",
+            ));
+        }
+        (true, None) => Discovery::default(),
+        (false, _) => args.search.run()?,
     };
     let map = Map::parse(&found.merged(
         declared.as_ref().map(|saved| &*saved.text),
@@ -137,7 +143,6 @@ pub(super) fn scan(args: &Scan, out: Output) -> Answer {
         })?,
         None => out.result(&report, &report)?,
     }
-    let bar = args.fail_on.or(baseline.map(|_| Severity::Medium));
     Ok(Exit::yes_if(bar.is_none() || report.worst() < bar))
 }
 

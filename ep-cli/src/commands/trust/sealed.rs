@@ -1,10 +1,10 @@
 //! `TTPExecutionAuthority` and `PCTRExecutionReceipt`.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use ep_core::api::{Exact, ExportAuthority, ExportExecutionReceipt, GetExportKey};
 use ep_core::consequence::Map;
-use ep_core::gate::Status;
 use ep_core::trust::sealed::{Kind, Signer, verify_authority, verify_receipts};
 use ep_core::{Digest, InputError, Json, RequestId, Timestamp};
 
@@ -55,17 +55,14 @@ pub(super) fn export(args: Export, out: Output) -> Answer {
     if let Some(id) = args.authority {
         return out.document(&gate.call(ExportAuthority { id })?).map(|()| Exit::Yes);
     }
-    let all = args.ids.is_empty().then(|| gate.requests(false)).into_iter().flatten();
-    let over = all.filter(|request| {
-        !request.as_ref().is_ok_and(|request| {
-            matches!(request.status, Status::Pending | Status::Approved | Status::Running)
-        })
-    });
+    // In the order in which they ended, a later export continues an earlier one.
+    let mut over = BTreeSet::new();
+    for request in args.ids.is_empty().then(|| gate.requests(false)).into_iter().flatten() {
+        let request = request?;
+        over.extend(request.ended_at.map(|at| (at, request.id)));
+    }
     let (mut prior, mut exit) = (None, Exit::Yes);
-    for id in
-        args.ids.into_iter().map(Ok).chain(over.map(|request| request.map(|request| request.id)))
-    {
-        let id = id?;
+    for id in args.ids.into_iter().chain(over.into_iter().map(|(_, id)| id)) {
         match gate.call(ExportExecutionReceipt { id: id.clone(), prior }).map_err(Failure::from) {
             Ok(Exact(receipt)) => {
                 prior = receipt.get("receiptHash").as_parsed();

@@ -4,7 +4,7 @@ mod blocks;
 mod fields;
 mod syntax;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fmt::{self, Display};
 use std::time::Duration;
 
@@ -177,7 +177,7 @@ impl TrustFile {
         let mut warn = |holds: bool, kind, name: &str, words| {
             warnings.extend(holds.then(|| format!("{kind} {} {words}", Quoted(name))))
         };
-        let mut scopes = HashMap::<&str, Vec<&Pattern>>::new();
+        let mut scopes = HashMap::<&str, HashSet<String>>::new();
         for claim @ Claim { subject, .. } in &self.claims {
             let mut warn = |holds, words| warn(holds, "the trust of", subject, words);
             warn(scopes.contains_key(subject.as_str()), "is claimed more than once");
@@ -190,11 +190,16 @@ impl TrustFile {
                 claim.curve.as_ref().is_some_and(|curve| !curve.is_supported()),
                 "has an unsupported decay model",
             );
-            scopes.entry(subject).or_default().extend(&claim.scope);
+            scopes.entry(subject).or_default().extend(claim.scope.iter().map(Pattern::to_string));
         }
         let is_outside = |subject: &str, wanted: &Pattern| {
             let wanted = wanted.to_string();
-            !scopes.get(subject).is_some_and(|held| held.iter().any(|held| held.covers(&wanted)))
+            let prefixes =
+                wanted.match_indices('.').take(64).filter_map(|(dot, _)| wanted.get(..=dot));
+            let mut covering = prefixes.chain([""]).map(|prefix| format!("{prefix}*"));
+            !scopes.get(subject).is_some_and(|held| {
+                held.contains(&wanted) || covering.any(|each| held.contains(&each))
+            })
         };
         for rule in self.proofs.iter().chain(self.policies.iter().map(|policy| &policy.rule)) {
             warn(rule.mode != Rule::MODE, "the rule", &rule.name, "has an unsupported mode");

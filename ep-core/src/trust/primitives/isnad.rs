@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{Failures, Instant, Output, is_a_score, joined, judged};
+use crate::Json;
 use crate::trust::credit::MAX_HOPS;
 use crate::trust::{ChainContinuity, ChainGrade, Pattern, Score, canonical};
 
@@ -30,19 +31,19 @@ pub(crate) struct Isnad {
     pub(crate) attenuation: Attenuation,
 }
 
-#[derive(Serialize, Deserialize, JsonSchema)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Link {
+    #[serde(default)]
     pub(crate) issuer: String,
+    #[serde(default)]
     pub(crate) subject: String,
     pub(crate) amount: f64,
     pub(crate) scope: Vec<Pattern>,
     pub(crate) expires_at: Instant,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) proof_refs: Option<Vec<String>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) transferable: Option<bool>,
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default)]
     pub(crate) revoked: bool,
 }
 
@@ -135,7 +136,8 @@ impl Isnad {
         (continuity, checks)
     }
 
-    pub(super) fn output(self) -> Output {
+    /// `given` are its links as they were written, which its hash covers.
+    pub(super) fn output(self, given: &Json) -> Output {
         let ((continuity, checks), amounts) =
             (self.check(), self.links.iter().map(|link| link.amount));
         let trust = match self.attenuation {
@@ -156,7 +158,7 @@ impl Isnad {
             "effectiveTrust": trust.unwrap_or(0.0),
             "weakestLink": weakest.map(|(index, link)| json!({ "index": index, "issuer": link.issuer, "subject": link.subject, "amount": link.amount })),
         });
-        let hash = canonical::hash(&joined(proof.clone(), json!({ "links": self.links })))?;
+        let hash = canonical::hash(&joined(proof.clone(), json!({ "links": given })))?;
         let grade = checks
             .0
             .iter()

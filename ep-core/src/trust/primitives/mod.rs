@@ -48,7 +48,10 @@ type Output = Result<Value, InputError>;
 impl Primitive {
     /// Runs it. Input that cannot be read gives the failure `INVALID_INPUT`.
     pub fn run(self, input: &Json) -> Value {
-        fn with<T: DeserializeOwned + JsonSchema>(input: &Json, run: fn(T) -> Output) -> Output {
+        fn with<T: DeserializeOwned + JsonSchema>(
+            input: &Json,
+            run: impl FnOnce(T) -> Output,
+        ) -> Output {
             run(crate::lenient::read(&input.to_string())?.0)
         }
         let output = match self {
@@ -61,7 +64,7 @@ impl Primitive {
             Self::Transfer => with(input, grants::transfer),
             Self::Attestation => with(input, grants::attestation),
             Self::Route => with(input, route::Route::output),
-            Self::Isnad => with(input, isnad::Isnad::output),
+            Self::Isnad => with(input, |chain: isnad::Isnad| chain.output(input.get("links"))),
         };
         output.unwrap_or_else(|error| {
             judged(
