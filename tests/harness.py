@@ -146,6 +146,12 @@ class Gate:
                 kill(process)
 
 
+def write(gate, files):
+    for name, content in files.items():
+        (path := gate.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(content if isinstance(content, str) else json.dumps(content))
+
+
 def race(gate, commands):
     """Each process waits for a line, so that all of them set off together."""
     hold = ["-c", 'read go && exec "$@"', "sh", EP]

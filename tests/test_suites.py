@@ -28,3 +28,7 @@ def test_the_client_reads_upstreams_recorded_exchanges(shared):
 
 def test_the_scorer_meets_upstreams_reputation_vectors(shared):
     assert passed("--test", "core", "--", "--ignored", EP_SHARED=str(shared.resolve())) == 1
+
+
+def test_protected_text_meets_enprots_vectors(shared):
+    assert passed("--test", "text", "--", "--ignored", EP_SHARED=str(shared.resolve())) == 2

@@ -17,7 +17,7 @@ use ep_core::trust::TrustErrorCode;
 
 use crate::commands::{
     approve, approver, control, delegate, demo, key, log, map, mcp, notify, policy, protect,
-    registry, replay, requests, serve, trust, verify,
+    registry, replay, requests, serve, text, trust, verify,
 };
 use crate::output::{Answer, Exit, Failure, Output};
 
@@ -92,6 +92,9 @@ enum Command {
     /// Check, evaluate and attest trust that decays
     #[command(subcommand)]
     Trust(trust::Command),
+    /// Encrypt, store and sign the marked parts of text files
+    #[command(subcommand)]
+    Text(text::Command),
     /// Ask whether a counterparty or a plugin can be trusted; rate, dispute and rule
     Registry(Box<registry::Args>),
     /// Serve the HTTP API and the approvers' pages, for a team
@@ -124,7 +127,13 @@ pub fn main(args: Vec<OsString>) -> u8 {
         }
     };
     // Their standard output is the protocol's, so a failure goes to the other.
-    let out = Output { json: json && !matches!(command, Command::Proxy(_) | Command::Mcp(_)) };
+    let out = Output {
+        json: json
+            && !matches!(
+                command,
+                Command::Proxy(_) | Command::Mcp(_) | Command::Text(text::Command::Mcp { .. })
+            ),
+    };
     run(command, out).unwrap_or_else(|failure| out.fail(&failure)) as u8
 }
 
@@ -160,6 +169,7 @@ fn run(command: Command, out: Output) -> Answer {
         Command::Observe(args) => replay::observe(args, out),
         Command::Map(command) => map::run(*command, out),
         Command::Trust(command) => trust::run(command, out),
+        Command::Text(command) => text::run(command, out),
         Command::Receipt(args) => requests::receipt(&args, out),
         Command::Pins => requests::pins(out),
         Command::Verify(args) => verify::run(&args, out),

@@ -1,8 +1,8 @@
 //! The gate, over the Model Context Protocol on standard input and output.
 //!
 //! [`server`] offers it to a model as tools, which the model may or may not call. [`proxy`] stands
-//! before another server, so that no call reaches that one without it. Both only use a
-//! [`Client`](ep_client::Client), and have an agent's rights.
+//! before another server, so that no call reaches that one without it. [`text`] has tools for
+//! protected text. All only use a [`Client`](ep_client::Client), and have an agent's rights.
 
 mod downstream;
 mod framing;
@@ -10,12 +10,15 @@ mod message;
 mod parked;
 pub mod proxy;
 pub mod server;
+mod serving;
 mod signals;
+pub mod text;
 mod waiting;
 
 use std::fmt::Display;
 use std::io::Write as _;
 
+pub use serving::Connect;
 pub use waiting::LONGEST_WAIT;
 
 /// For whoever reads the log. Standard output is the protocol's.

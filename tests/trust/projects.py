@@ -1,6 +1,6 @@
 """Small projects to scan, and what the gate is given."""
 
-import json
+from harness import write
 
 TTP = """
 trust "billing" {
@@ -24,12 +24,6 @@ MAP = {
         {"id": "customers.delete", "measure": {"recordsAffected": {"pointer": "/ids"}}},
     ],
 }
-
-
-def write(gate, files):
-    for name, content in files.items():
-        (path := gate.folder / name).parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(content if isinstance(content, str) else json.dumps(content))
 
 
 def findings(report):

@@ -9,10 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 import ep_sdk
 import pytest
 from browsing import approve, enrol
-from harness import EP, last_receipt, program, protect, upstream_accepts
+from harness import EP, last_receipt, program, protect, upstream_accepts, write
 from packages import examples, run
 from playwright.sync_api import expect
-from projects import MAP, TTP, attest, guard, write
+from projects import MAP, TTP, attest, guard
 from servers import Server
 
 UPDATE = protect({"n": 1}, "--agent", "billing", action="invoices.update")

@@ -6,9 +6,9 @@ import re
 import sys
 
 import pytest
-from harness import EP, ROOT
+from harness import EP, ROOT, write
 from packages import examples, run
-from projects import classes, findings, scan, write
+from projects import classes, findings, scan
 from test_input import as_windows_saves_it
 
 PYTHON = '''

@@ -47,7 +47,7 @@ pub(crate) struct Draft {
 }
 
 #[derive(clap::Args)]
-struct Asking {
+pub(crate) struct Asking {
     /// Who asks, at an embedded gate [default: EP_AGENT, or "local"]
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
@@ -73,18 +73,12 @@ struct Server {
 }
 
 pub(crate) fn serve(args: Serve) -> Answer {
-    let Serve { registry, auto_receipt, auto_receipt_entity, asking: Asking { agent, wait } } =
-        args;
-    // A wrong setting stops it now, though the gate is opened only when it is needed.
-    Location::from_environment()?;
-    let connect = move || protect::client(agent.clone());
-    server::serve(Options {
-        connect: Box::new(connect),
-        includes_registry: registry,
-        longest_wait: Duration::from_secs(wait),
-        auto_receipt,
-        auto_receipt_entity,
-    })?;
+    let Serve { registry, auto_receipt, auto_receipt_entity, asking } = args;
+    let (connect, longest_wait) = asking.lazily()?;
+    server::serve(
+        connect,
+        Options { includes_registry: registry, longest_wait, auto_receipt, auto_receipt_entity },
+    )?;
     Ok(Exit::Yes)
 }
 
@@ -98,6 +92,14 @@ pub(crate) fn draft(Draft { output, server }: Draft, out: Output) -> Answer {
     let (name, target) = server.parts()?;
     let path = output.unwrap_or_else(|| format!("{name}-policy.toml").into());
     policy::write_draft(&path, || Ok(proxy::draft(protect::client(None)?, name, target)?), out)
+}
+
+impl Asking {
+    /// A wrong setting stops it now, though the gate is opened only when it is needed.
+    pub(super) fn lazily(self) -> Result<(ep_mcp::Connect, Duration), InputError> {
+        Location::from_environment()?;
+        Ok((Box::new(move || protect::client(self.agent.clone())), Duration::from_secs(self.wait)))
+    }
 }
 
 impl Server {

@@ -16,6 +16,7 @@ pub(crate) mod registry;
 pub(crate) mod replay;
 pub(crate) mod requests;
 pub(crate) mod serve;
+pub(crate) mod text;
 pub(crate) mod trust;
 pub(crate) mod verify;
 

@@ -13,9 +13,10 @@ use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::tool::{Answer, Effect, Tool};
+use super::Tool;
 use super::{Options, Session};
 use crate::downstream::ToolCall;
+use crate::serving::{Answer, Effect};
 
 const CONFIGURE: &str = "ep_configure_auto_receipt";
 

@@ -12,10 +12,10 @@ use ep_core::{ActionName, object};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Session;
-use super::tool::Effect::{Adds, Ends, Reads};
-use super::tool::{Answer, Tool};
+use super::{Session, Tool};
 use crate::downstream::ToolCall;
+use crate::serving::Answer;
+use crate::serving::Effect::{Adds, Ends, Reads};
 use crate::waiting::Waited;
 
 /// The members of a call that are about its request, and so are no part of its action.

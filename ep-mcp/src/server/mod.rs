@@ -6,29 +6,25 @@ mod prompts;
 mod protocol;
 mod registry;
 mod resources;
-mod schema;
-mod tool;
-mod transport;
 mod verifying;
 
-use std::sync::{Arc, OnceLock};
+use std::fmt::{self, Display, Formatter};
+use std::sync::Arc;
 use std::time::Duration;
 
-use ep_client::{AgentName, Client, Error, InputError, RequestId};
-use ep_core::visible::Quoted;
+use ep_client::{AgentName, Callable, Client, Error, InputError, RequestId};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, GetPromptRequestParams, GetPromptResponse,
     Implementation, ListPromptsResult, ListResourceTemplatesResult, ListToolsResult,
-    PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse, ServerCapabilities,
-    ServerConfig,
+    ReadResourceRequestParams, ReadResourceResponse, ServerCapabilities, ServerConfig,
 };
-use rmcp::service::{RequestContext, ServerInitializeError};
-use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt as _};
+use rmcp::{ErrorData, ServerHandler};
 
 use self::auto_receipt::AutoReceipt;
-use self::tool::{Answer, Tool};
+use crate::Connect;
 use crate::downstream::ToolCall;
 use crate::parked::Parked;
+use crate::serving::{self, Answer, Context, Effect, LazyClient, Page, apart};
 use crate::signals::on_termination;
 
 const INSTRUCTIONS: &str = "Before any action that cannot be undone, such as a payment, a deletion or a change to an \
@@ -39,8 +35,6 @@ const TO_LIST_ALL: &str = "A person can turn the registry's tools on, by setting
 
 /// How to serve.
 pub struct Options {
-    /// Opens the gate. It is not called until a tool needs it.
-    pub connect: Box<dyn Fn() -> Result<Client, Error> + Send + Sync>,
     /// Whether the registry's 19 tools are listed, and so can be called.
     pub includes_registry: bool,
     /// How long a call waits for people.
@@ -51,12 +45,13 @@ pub struct Options {
     pub auto_receipt_entity: Option<AgentName>,
 }
 
-#[derive(Clone)]
+type Tool = serving::Tool<Session>;
+
 struct Handler(Arc<Session>);
 
 struct Session {
     options: Options,
-    client: OnceLock<Client>,
+    gate: LazyClient,
     tools: Vec<Tool>,
     /// The runs that the model is carrying out.
     runs: Parked<RequestId>,
@@ -64,7 +59,7 @@ struct Session {
 }
 
 /// Serves on standard input and output, until the client leaves.
-pub fn serve(options: Options) -> Result<(), InputError> {
+pub fn serve(connect: Connect, options: Options) -> Result<(), InputError> {
     let tools = [
         gate::tools(),
         verifying::tools(),
@@ -75,7 +70,7 @@ pub fn serve(options: Options) -> Result<(), InputError> {
     let session = Arc::new(Session {
         auto_receipt: AutoReceipt::new(&options)?,
         options,
-        client: OnceLock::new(),
+        gate: LazyClient::new(connect),
         tools: tools.into_iter().flatten().collect(),
         runs: Parked::new(),
     });
@@ -84,24 +79,14 @@ pub fn serve(options: Options) -> Result<(), InputError> {
         stopping.runs.abandon_all();
         std::process::exit(0);
     });
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
-    let served = runtime.map_err(InputError::new)?.block_on(async {
-        match Handler(Arc::clone(&session)).serve(transport::Stdio::new()).await {
-            Ok(service) => service.waiting().await.map(drop).map_err(InputError::new),
-            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-            Err(error) => Err(InputError::new(error)),
-        }
-    });
+    let served = serving::serve(Handler(Arc::clone(&session)));
     session.runs.abandon_all();
     served
 }
 
 impl Session {
     fn ep(&self) -> Result<&Client, Error> {
-        match self.client.get() {
-            Some(client) => Ok(client),
-            None => (self.options.connect)().map(|client| self.client.get_or_init(|| client)),
-        }
+        self.gate.get()
     }
 
     fn lists(&self, tool: &Tool) -> bool {
@@ -109,10 +94,7 @@ impl Session {
     }
 
     fn call(&self, call: &ToolCall) -> Result<CallToolResponse, ErrorData> {
-        let Some(tool) = self.tools.iter().find(|tool| tool.name == call.name()) else {
-            let problem = format!("there is no tool {:.100}", Quoted(call.name()).to_string());
-            return Err(ErrorData::invalid_params(problem, None));
-        };
+        let tool = Tool::called(&self.tools, call)?;
         let answer = match self.lists(tool) {
             true => tool.run(self, call),
             false => {
@@ -124,19 +106,23 @@ impl Session {
     }
 }
 
-impl Handler {
-    /// The gate's calls block.
-    async fn apart<T: Send + 'static>(
-        &self,
-        work: impl FnOnce(&Session) -> Result<T, ErrorData> + Send + 'static,
-    ) -> Result<T, ErrorData> {
-        let session = Arc::clone(&self.0);
-        tokio::task::spawn_blocking(move || work(&session)).await.map_err(internal)?
+impl Tool {
+    /// One that is an operation, and whose reply has words of its own.
+    fn of<O: Callable<Reply: Display>>(heading: (&'static str, Effect, &'static str)) -> Self {
+        Self::telling::<O>(heading, <O::Reply as Display>::fmt)
+    }
+
+    /// One that is an operation, whose reply is put in `words`.
+    fn telling<O: Callable>(
+        heading: (&'static str, Effect, &'static str),
+        words: fn(&O::Reply, &mut Formatter<'_>) -> fmt::Result,
+    ) -> Self {
+        Self::new(heading, move |session, _, operation: O| {
+            let reply = session.ep()?.send(operation)?;
+            Answer::new(fmt::from_fn(|f| words(&reply, f)), &reply)
+        })
     }
 }
-
-type Context = RequestContext<RoleServer>;
-type Page = Option<PaginatedRequestParams>;
 
 impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
@@ -156,11 +142,8 @@ impl ServerHandler for Handler {
         _: CallToolRequestParams,
         context: Context,
     ) -> Result<CallToolResponse, ErrorData> {
-        let call = context.extensions.get::<Arc<ToolCall>>().cloned();
-        self.apart(move |session| {
-            session.call(&*call.ok_or_else(|| internal("the call was lost"))?)
-        })
-        .await
+        let call = serving::call_in(&context)?;
+        apart(&self.0, move |session| session.call(&call)).await
     }
 
     async fn list_resource_templates(
@@ -176,7 +159,7 @@ impl ServerHandler for Handler {
         asked: ReadResourceRequestParams,
         _: Context,
     ) -> Result<ReadResourceResponse, ErrorData> {
-        self.apart(move |session| resources::read(session, &asked.uri).map(Into::into)).await
+        apart(&self.0, move |session| resources::read(session, &asked.uri).map(Into::into)).await
     }
 
     async fn list_prompts(&self, _: Page, _: Context) -> Result<ListPromptsResult, ErrorData> {
@@ -190,8 +173,4 @@ impl ServerHandler for Handler {
     ) -> Result<GetPromptResponse, ErrorData> {
         prompts::get(&asked, self.0.options.includes_registry).map(Into::into)
     }
-}
-
-fn internal(problem: impl ToString) -> ErrorData {
-    ErrorData::internal_error(problem.to_string(), None)
 }

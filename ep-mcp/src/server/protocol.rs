@@ -13,11 +13,11 @@ use ep_client::{Error, Status};
 use ep_core::registry::words::{line, section, verdict};
 use ep_core::visible::Quoted;
 
-use super::Session;
-use super::schema::Schema;
-use super::tool::Effect::{Adds, Ends, Reads};
-use super::tool::{Answer, Tool};
+use super::{Session, Tool};
 use crate::downstream::ToolCall;
+use crate::serving::Answer;
+use crate::serving::Effect::{Adds, Ends, Reads};
+use crate::serving::Schema;
 
 pub(super) fn tools() -> Vec<Tool> {
     vec![

@@ -17,11 +17,12 @@ use ep_core::visible::Escaped;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::schema::Schema;
-use super::tool::Effect::{Adds, Reads};
-use super::tool::{Answer, Tool};
+use super::Tool;
 use super::{Session, TO_LIST_ALL};
 use crate::downstream::ToolCall;
+use crate::serving::Answer;
+use crate::serving::Effect::{Adds, Reads};
+use crate::serving::Schema;
 
 const QUESTION: &[(&str, &str)] = &[("policy", "string")];
 

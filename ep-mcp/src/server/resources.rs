@@ -7,7 +7,8 @@ use percent_encoding::percent_decode_str;
 use rmcp::ErrorData;
 use rmcp::model::{ReadResourceResult, ResourceContents, ResourceTemplate};
 
-use super::{Session, internal};
+use super::Session;
+use crate::serving::internal;
 
 const JSON: &str = "application/json";
 

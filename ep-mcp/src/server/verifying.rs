@@ -13,10 +13,10 @@ use ep_core::{ActionName, object};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Session;
-use super::tool::Effect::Reads;
-use super::tool::{Answer, Tool};
+use super::{Session, Tool};
 use crate::downstream::ToolCall;
+use crate::serving::Answer;
+use crate::serving::Effect::Reads;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

@@ -1,42 +1,43 @@
 //! How a tool is declared, and what it answers.
 
-use std::fmt::{self, Display, Formatter};
+use std::fmt::Display;
 
-use ep_client::{Callable, Error, InputError, Json};
+use ep_client::{Error, InputError, Json, RequestId};
 use ep_core::json::Object;
 use ep_core::object;
-use ep_core::visible::Escaped;
+use ep_core::visible::{Escaped, Quoted};
 use rmcp::ErrorData;
 use rmcp::model::{self, CallToolResponse, CallToolResult, ContentBlock, ToolAnnotations};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::internal;
 use super::schema::Schema;
-use super::{Session, internal};
 use crate::downstream::ToolCall;
 
-type Run = dyn Fn(&Session, &ToolCall, Json) -> Result<Answer, Error> + Send + Sync;
+type Run<S> = dyn Fn(&S, &ToolCall, Json) -> Result<Answer, Error> + Send + Sync;
 
-pub(super) struct Tool {
-    pub(super) name: &'static str,
-    pub(super) is_of_the_registry: bool,
+/// A tool of a server whose state is an `S`.
+pub(crate) struct Tool<S> {
+    pub(crate) name: &'static str,
+    pub(crate) is_of_the_registry: bool,
     effect: Effect,
     about: &'static str,
     schema: Schema,
-    run: Box<Run>,
+    run: Box<Run<S>>,
 }
 
 /// What its annotations say.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Effect {
+pub(crate) enum Effect {
     Reads,
     Adds,
     /// It ends or spends something, for good.
     Ends,
 }
 
-pub(super) enum Answer {
+pub(crate) enum Answer {
     /// For a reader, and for a program.
     Done(String, Json),
     Failed(String, Json),
@@ -44,13 +45,13 @@ pub(super) enum Answer {
     ForRetry(Object),
 }
 
-impl Tool {
+impl<S: 'static> Tool<S> {
     /// One whose arguments are the members of `A`.
-    pub(super) fn new<A: DeserializeOwned + JsonSchema + 'static>(
+    pub(crate) fn new<A: DeserializeOwned + JsonSchema + 'static>(
         (name, effect, about): (&'static str, Effect, &'static str),
-        run: impl Fn(&Session, &ToolCall, A) -> Result<Answer, Error> + Send + Sync + 'static,
+        run: impl Fn(&S, &ToolCall, A) -> Result<Answer, Error> + Send + Sync + 'static,
     ) -> Self {
-        let run = move |session: &Session, call: &ToolCall, members: Json| {
+        let run = move |session: &S, call: &ToolCall, members: Json| {
             run(session, call, members.to_members()?)
         };
         Self {
@@ -63,34 +64,24 @@ impl Tool {
         }
     }
 
-    /// One that is an operation, and whose reply has words of its own.
-    pub(super) fn of<O: Callable<Reply: Display>>(
-        heading: (&'static str, Effect, &'static str),
-    ) -> Self {
-        Self::telling::<O>(heading, <O::Reply as Display>::fmt)
-    }
-
-    /// One that is an operation, whose reply is put in `words`.
-    pub(super) fn telling<O: Callable>(
-        heading: (&'static str, Effect, &'static str),
-        words: fn(&O::Reply, &mut Formatter<'_>) -> fmt::Result,
-    ) -> Self {
-        Self::new(heading, move |session, _, operation: O| {
-            let reply = session.ep()?.send(operation)?;
-            Answer::new(fmt::from_fn(|f| words(&reply, f)), &reply)
+    /// The one among `tools` that `call` names.
+    pub(crate) fn called<'t>(tools: &'t [Self], call: &ToolCall) -> Result<&'t Self, ErrorData> {
+        tools.iter().find(|tool| tool.name == call.name()).ok_or_else(|| {
+            let problem = format!("there is no tool {:.100}", Quoted(call.name()).to_string());
+            ErrorData::invalid_params(problem, None)
         })
     }
 
-    pub(super) fn in_the_registry(self) -> Self {
+    pub(crate) fn in_the_registry(self) -> Self {
         Self { is_of_the_registry: true, ..self }
     }
 
-    pub(super) fn with_schema(self, change: impl FnOnce(Schema) -> Schema) -> Self {
+    pub(crate) fn with_schema(self, change: impl FnOnce(Schema) -> Schema) -> Self {
         Self { schema: change(self.schema), ..self }
     }
 
     /// An argument that is `null` was not given.
-    pub(super) fn run(&self, session: &Session, call: &ToolCall) -> Result<Answer, Error> {
+    pub(crate) fn run(&self, session: &S, call: &ToolCall) -> Result<Answer, Error> {
         let arguments = call.arguments();
         let given = Object::from_iter(
             arguments
@@ -104,7 +95,7 @@ impl Tool {
         (self.run)(session, call, given.into())
     }
 
-    pub(super) fn listing(&self) -> model::Tool {
+    pub(crate) fn listing(&self) -> model::Tool {
         let hints = ToolAnnotations::new()
             .read_only(self.effect == Effect::Reads)
             .destructive(self.effect == Effect::Ends);
@@ -114,34 +105,36 @@ impl Tool {
 }
 
 impl Answer {
-    pub(super) fn new(words: impl Display, facts: &impl Serialize) -> Result<Self, Error> {
+    pub(crate) fn new(words: impl Display, facts: &impl Serialize) -> Result<Self, Error> {
         Ok(Self::Done(words.to_string(), Json::from_serialize(facts)?))
     }
 
-    pub(super) fn of(reply: &(impl Display + Serialize)) -> Result<Self, Error> {
+    pub(crate) fn of(reply: &(impl Display + Serialize)) -> Result<Self, Error> {
         Self::new(reply, reply)
     }
 
-    pub(super) fn of_error(error: &Error) -> Self {
-        let (code, message) = (error.code(), error.to_string());
-        let words = format!("Error ({code}): {}", Escaped(&message));
-        Self::Failed(
-            words,
-            object! { "code": code, "message": message }
-                .with_some("receipt_id", error.request_id())
-                .into(),
-        )
+    pub(crate) fn of_error(error: &Error) -> Self {
+        Self::failure_of(&error.code(), &error.to_string(), error.request_id())
+    }
+
+    pub(crate) fn failure(code: &str, message: &str) -> Self {
+        Self::failure_of(code, message, None)
+    }
+
+    fn failure_of(code: &str, message: &str, request: Option<&RequestId>) -> Self {
+        let facts = object! { "code": code, "message": message }.with_some("receipt_id", request);
+        Self::Failed(format!("Error ({code}): {}", Escaped(message)), facts.into())
     }
 
     /// Adds a last line of our own.
-    pub(super) fn and(mut self, line: impl Display) -> Self {
+    pub(crate) fn and(mut self, line: impl Display) -> Self {
         if let Self::Done(words, _) | Self::Failed(words, _) = &mut self {
             *words = format!("{}\n\n{line}", words.trim_end());
         }
         self
     }
 
-    pub(super) fn into_response(self) -> Result<CallToolResponse, ErrorData> {
+    pub(crate) fn into_response(self) -> Result<CallToolResponse, ErrorData> {
         let text = |words: &str| vec![ContentBlock::text(words.trim_end())];
         let (mut result, facts) = match self {
             Self::Done(words, facts) => (CallToolResult::success(text(&words)), facts),

@@ -4,10 +4,10 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
 
-pub(super) struct Schema {
+pub(crate) struct Schema {
     generate: fn() -> Value,
     /// Members of the type that the tool does not take.
-    pub(super) hidden: &'static [&'static str],
+    pub(crate) hidden: &'static [&'static str],
     /// The JSON type to give for each member that takes any value.
     types: &'static [(&'static str, &'static str)],
     /// A member that is a list, and the schema of its items.
@@ -15,7 +15,7 @@ pub(super) struct Schema {
 }
 
 impl Schema {
-    pub(super) fn of<A: JsonSchema>() -> Self {
+    pub(crate) fn of<A: JsonSchema>() -> Self {
         let generate = || {
             let settings =
                 SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
@@ -24,19 +24,19 @@ impl Schema {
         Self { generate, hidden: &[], types: &[], list: None }
     }
 
-    pub(super) fn hiding(self, hidden: &'static [&'static str]) -> Self {
+    pub(crate) fn hiding(self, hidden: &'static [&'static str]) -> Self {
         Self { hidden, ..self }
     }
 
-    pub(super) fn typing(self, types: &'static [(&'static str, &'static str)]) -> Self {
+    pub(crate) fn typing(self, types: &'static [(&'static str, &'static str)]) -> Self {
         Self { types, ..self }
     }
 
-    pub(super) fn listing(self, member: &'static str, items: Self) -> Self {
+    pub(crate) fn listing(self, member: &'static str, items: Self) -> Self {
         Self { list: Some((member, items.into())), ..self }
     }
 
-    pub(super) fn to_json(&self) -> Map<String, Value> {
+    pub(crate) fn to_json(&self) -> Map<String, Value> {
         let mut whole = plain((self.generate)());
         whole.retain(|keyword, _| !["$schema", "description", "title"].contains(&keyword.as_str()));
         if let Value::Object(members) = whole.entry("properties").or_insert(json!({})) {

@@ -1,0 +1,150 @@
+//! The commands that write a file.
+
+use std::path::PathBuf;
+
+use ep_text::Access::Write;
+use ep_text::{
+    Anchoring, Changed, Cipher, Earlier, Encryption, Kdf, Project, Secrets, TextFile, Words,
+};
+
+use super::passwords::{Prompt, Sources};
+use super::{Target, failure};
+use crate::describe::count;
+use crate::output::{Answer, Exit, Failure, Output};
+
+#[derive(clap::Args)]
+pub(crate) struct Blocks {
+    #[command(flatten)]
+    target: Target,
+    /// The words of the blocks
+    #[arg(required = true, value_name = "WORD")]
+    words: Vec<String>,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Encrypt {
+    #[command(flatten)]
+    blocks: Blocks,
+    #[command(flatten)]
+    passwords: Sources,
+    /// aes-256-gcm-siv-det, aes-256-gcm-det or aes-256-siv, which give equal blocks equal ciphertext;
+    /// or aes-256-gcm or aes-256-gcm-siv [default: the first; with a key, aes-256-gcm]
+    #[arg(long)]
+    cipher: Option<Cipher>,
+    /// argon2, scrypt, pbkdf2-sha256 or pbkdf2-sha512; or one with its costs, as '$argon2$m=65536,p=1,t=3'
+    #[arg(long)]
+    pbkdf: Option<Kdf>,
+    /// An ML-KEM public key that can open the blocks too. May be repeated
+    #[arg(long = "recovery-key", value_name = "FILE")]
+    recovery_keys: Vec<PathBuf>,
+    /// An ML-KEM public key that alone can open them, with no password
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["recovery_keys", "pbkdf", "password_file", "password_env"])]
+    recipient: Option<PathBuf>,
+    /// Put the ciphertext in the store, and not in the file
+    #[arg(long)]
+    store: bool,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Decrypt {
+    #[command(flatten)]
+    blocks: Blocks,
+    #[command(flatten)]
+    passwords: Sources,
+    /// A recovery key or a recipient's, for words with no password
+    #[arg(long, value_name = "FILE")]
+    key: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Anchor {
+    #[command(flatten)]
+    target: Target,
+    /// A private key that signs. May be repeated
+    #[arg(long = "key", value_name = "FILE", required = true)]
+    keys: Vec<PathBuf>,
+    /// Remove the earlier anchors, and begin a new chain
+    #[arg(long)]
+    restart: bool,
+}
+
+type Move = fn(&Project, &TextFile, &Words) -> Result<Changed, ep_text::Error>;
+
+pub(super) fn encrypt(args: Encrypt, out: Output) -> Answer {
+    let (project, file, words) = args.blocks.open(out)?;
+    let keys = |paths: &[PathBuf]| {
+        paths
+            .iter()
+            .map(|path| project.public_key(path).map_err(failure))
+            .collect::<Result<Vec<_>, _>>()
+    };
+    let (recovery_keys, recipient) =
+        (keys(&args.recovery_keys)?, keys(args.recipient.as_slice())?.pop());
+    let passwords = args
+        .passwords
+        .read(&words, if recipient.is_some() { Prompt::Never } else { Prompt::Twice })?;
+    let how = Encryption {
+        passwords,
+        cipher: args.cipher,
+        kdf: args.pbkdf,
+        recovery_keys,
+        recipient,
+        store: args.store,
+        ..Encryption::default()
+    };
+    announce(&project.encrypt(&file, &words, how).map_err(failure)?, "Encrypted", out)
+}
+
+pub(super) fn decrypt(args: Decrypt, out: Output) -> Answer {
+    let (project, file, words) = args.blocks.open(out)?;
+    let key = args.key.map(|path| project.private_key(&path)).transpose().map_err(failure)?;
+    out.note("The text will stay on disk, in clear, until you encrypt it again.");
+    let passwords =
+        args.passwords.read(&words, if key.is_some() { Prompt::Never } else { Prompt::Once })?;
+    let secrets = Secrets { passwords, key, ..Secrets::default() };
+    announce(&project.decrypt(&file, &words, secrets).map_err(failure)?, "Decrypted", out)
+}
+
+pub(super) fn move_blocks(blocks: Blocks, how: Move, done: &str, out: Output) -> Answer {
+    let (project, file, words) = blocks.open(out)?;
+    announce(&how(&project, &file, &words).map_err(failure)?, done, out)
+}
+
+pub(super) fn anchor(args: Anchor, out: Output) -> Answer {
+    let (project, file) = args.target.open(Write)?;
+    let keys = args
+        .keys
+        .iter()
+        .map(|path| project.private_key(path))
+        .collect::<Result<Vec<_>, _>>()
+        .map_err(failure)?;
+    let time = jiff::Timestamp::now().strftime("%Y%m%dT%H%M%SZ").to_string();
+    let earlier = if args.restart { Earlier::Removed } else { Earlier::MustFit };
+    let done = project
+        .anchor(&file, &Anchoring { keys: &keys, operation: "append", time: Some(&time), earlier })
+        .map_err(failure)?;
+    out.result(&done, format_args!("Anchored {}.", done.file)).map(|()| Exit::Yes)
+}
+
+impl Blocks {
+    /// It warns of what the change will break, while a person can still stop it at a prompt.
+    fn open(self, out: Output) -> Result<(Project, TextFile, Words), Failure> {
+        let (words, (project, file)) =
+            (Words::new(&self.words).map_err(failure)?, self.target.open(Write)?);
+        project.require_allowed(&words).map_err(failure)?;
+        match project
+            .parsed(&file, |document| Ok(document.anchors_after(&words)))
+            .map_err(failure)?
+        {
+            0 => {}
+            broken => out
+                .note(format_args!("warning: this change will break {}.", count(broken, "anchor"))),
+        }
+        Ok((project, file, words))
+    }
+}
+
+fn announce(done: &Changed, verb: &str, out: Output) -> Answer {
+    out.result(done, format_args!("{verb} {} in {}.", count(done.changed, "block"), done.file))
+        .map(|()| Exit::Yes)
+}

@@ -1,0 +1,256 @@
+//! From a password to a key.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::str::FromStr;
+
+use sha2::{Sha256, Sha512};
+use sha3::{Digest as _, Sha3_512};
+use zeroize::Zeroizing;
+
+use super::{Profile, Random, decoded, random_bytes, to_base64};
+use crate::error::invalid;
+use crate::{Error, Result, SecretBytes};
+
+const MAX_MEMORY_KIB: u128 = 512 << 10;
+const SALT_BYTES: usize = 16;
+
+/// A function and its costs, perhaps with a salt, as in `$argon2$m=65536,p=1,t=3$SALT`.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Kdf {
+    pub(super) costs: Costs,
+    /// Empty until one is chosen.
+    salt: Vec<u8>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Costs {
+    Argon2 {
+        m: u32,
+        p: u32,
+        t: u32,
+    },
+    Scrypt {
+        n: u32,
+        p: u32,
+        r: u32,
+    },
+    Pbkdf2Sha256(u32),
+    Pbkdf2Sha512(u32),
+    /// One hash, with no salt. It is read, and never written.
+    Legacy,
+}
+
+/// A field's three parts, whatever function it names.
+struct Shape<'a> {
+    id: &'a str,
+    parameters: BTreeMap<&'a str, u64>,
+    salt: Vec<u8>,
+}
+
+impl Kdf {
+    /// What a block's `pbkdf` field says.
+    pub(crate) fn of_field(field: Option<&str>) -> Result<Self> {
+        let Some(field) = field else { return Ok(Self { costs: Costs::Legacy, salt: Vec::new() }) };
+        let Shape { id, parameters, salt } = Shape::of(field)?;
+        let cost = |value: u64| {
+            u32::try_from(value)
+                .ok()
+                .filter(|cost| *cost > 0)
+                .ok_or_else(|| invalid("a cost of its pbkdf is out of range"))
+        };
+        let costs = match (id, Vec::from_iter(parameters).as_slice()) {
+            ("argon2", &[("m", m), ("p", p), ("t", t)]) => {
+                Costs::Argon2 { m: cost(m)?, p: cost(p)?, t: cost(t)? }
+            }
+            ("scrypt", &[("ln", n), ("p", p), ("r", r)]) if n.is_power_of_two() => {
+                Costs::Scrypt { n: cost(n)?, p: cost(p)?, r: cost(r)? }
+            }
+            ("pbkdf2-sha256", &[("i", rounds)]) => Costs::Pbkdf2Sha256(cost(rounds)?),
+            ("pbkdf2-sha512", &[("i", rounds)]) => Costs::Pbkdf2Sha512(cost(rounds)?),
+            _ => {
+                return Err(invalid(
+                    "its pbkdf names an unknown function, or has the wrong parameters for it",
+                ));
+            }
+        };
+        Ok(Self { costs, salt })
+    }
+
+    pub(crate) fn check_shape(field: &str) -> Result<()> {
+        Shape::of(field).map(drop)
+    }
+
+    pub(crate) fn default_of(profile: Profile) -> Result<Self> {
+        if profile == Profile::Nist { "pbkdf2-sha512" } else { "argon2" }.parse()
+    }
+
+    /// With a salt for a file whose blocks have `used`. enprot opens only one salt for each set of costs,
+    /// so it takes theirs or, if that will not do, costs that are a step higher.
+    pub(crate) fn salted(
+        mut self,
+        used: &[Self],
+        profile: Profile,
+        random: Random,
+    ) -> Result<Self> {
+        let mut salts = std::collections::HashMap::<Costs, Option<&[u8]>>::new();
+        for Self { costs, salt } in used {
+            let shared = salts.entry(*costs).or_insert(Some(salt));
+            *shared = shared.filter(|shared| shared == salt);
+        }
+        if !self.salt.is_empty() {
+            return match salts.get(&self.costs) {
+                Some(theirs) if *theirs != Some(&self.salt) => Err(invalid(
+                    "the file has another salt for those costs, and enprot could not open both",
+                )),
+                _ => Ok(self),
+            };
+        }
+        loop {
+            let salt = match salts.get(&self.costs) {
+                None => {
+                    random_bytes(if profile == Profile::Nist { 32 } else { SALT_BYTES }, random)?
+                        .to_vec()
+                }
+                Some(Some(theirs)) if theirs.len() >= SALT_BYTES => theirs.to_vec(),
+                Some(_) => {
+                    self.costs =
+                        self.costs.raised().ok_or_else(|| invalid("a cost is out of range"))?;
+                    continue;
+                }
+            };
+            return Ok(Self { salt, ..self });
+        }
+    }
+
+    pub(super) fn require_allowed(&self, profile: Profile) -> Result<()> {
+        let is_pbkdf2 =
+            matches!(self.costs, Costs::Pbkdf2Sha256(1000..) | Costs::Pbkdf2Sha512(1000..));
+        profile.require(
+            is_pbkdf2 && self.salt.len() >= SALT_BYTES,
+            "PBKDF2, with 1000 rounds and a salt of 16 bytes",
+        )
+    }
+
+    /// What a derivation takes, in units of about a microsecond.
+    pub(super) fn work(&self) -> Result<u128> {
+        let (kib, work) = match self.costs {
+            Costs::Argon2 { m, t, .. } => (m.into(), u128::from(m) * u128::from(t)),
+            Costs::Scrypt { n, p, r } => {
+                let [n, p, r] = [n, p, r].map(u128::from);
+                ((n + p) * r / 8, (n + 16) * p * r / 2)
+            }
+            Costs::Pbkdf2Sha256(rounds) | Costs::Pbkdf2Sha512(rounds) => (0, rounds.into()),
+            Costs::Legacy => (0, 0),
+        };
+        match kib > MAX_MEMORY_KIB {
+            true => Err(invalid(format_args!(
+                "its pbkdf needs more memory than the limit of {} MiB",
+                MAX_MEMORY_KIB >> 10
+            ))),
+            false => Ok(work),
+        }
+    }
+
+    pub(super) fn derive(&self, password: &str, length: usize) -> Result<SecretBytes> {
+        let (password, salt, mut key) =
+            (password.as_bytes(), &self.salt, SecretBytes::new(vec![0; length]));
+        let unusable = |problem: &dyn fmt::Display| {
+            invalid(format_args!("its pbkdf cannot be used: {problem}"))
+        };
+        match self.costs {
+            Costs::Argon2 { m, p, t } => {
+                let costs = argon2::Params::new(m, t, p, None).map_err(|error| unusable(&error))?;
+                let mut memory =
+                    Zeroizing::new(vec![argon2::Block::default(); costs.block_count()]);
+                let argon2 = argon2::Argon2::from(costs);
+                argon2
+                    .hash_password_into_with_memory(password, salt, &mut key, &mut *memory)
+                    .map_err(|error| unusable(&error))?;
+            }
+            Costs::Scrypt { n, p, r } => {
+                let costs =
+                    scrypt::Params::new(n.ilog2() as u8, r, p).map_err(|error| unusable(&error))?;
+                scrypt::scrypt(password, salt, &costs, &mut key)
+                    .map_err(|error| unusable(&error))?;
+            }
+            Costs::Pbkdf2Sha256(rounds) => {
+                pbkdf2::pbkdf2_hmac::<Sha256>(password, salt, rounds, &mut key)
+            }
+            Costs::Pbkdf2Sha512(rounds) => {
+                pbkdf2::pbkdf2_hmac::<Sha512>(password, salt, rounds, &mut key)
+            }
+            Costs::Legacy => {
+                let digest = Zeroizing::new(<[u8; 64]>::from(Sha3_512::digest(password)));
+                key.iter_mut().zip(digest.iter()).for_each(|(byte, hashed)| *byte = *hashed);
+            }
+        }
+        Ok(key)
+    }
+}
+
+impl Costs {
+    fn raised(self) -> Option<Self> {
+        Some(match self {
+            Self::Argon2 { m, p, t } => Self::Argon2 { m: m.checked_add(8)?, p, t },
+            Self::Scrypt { n, p, r } => Self::Scrypt { n, p, r: r.checked_add(1)? },
+            Self::Pbkdf2Sha256(rounds) => Self::Pbkdf2Sha256(rounds.checked_add(1)?),
+            Self::Pbkdf2Sha512(rounds) => Self::Pbkdf2Sha512(rounds.checked_add(1)?),
+            Self::Legacy => return None,
+        })
+    }
+}
+
+impl<'a> Shape<'a> {
+    fn of(field: &'a str) -> Result<Self> {
+        let read = || {
+            let ["", id, listed, salt] = Vec::from_iter(field.splitn(5, '$'))[..] else {
+                return None;
+            };
+            let mut parameters = BTreeMap::new();
+            for parameter in listed.split(',') {
+                let (name, value) = parameter.split_once('=')?;
+                parameters.insert(name, value.parse().ok()?).is_none().then_some(())?;
+            }
+            Some(Self { id, parameters, salt: decoded(salt).ok()? })
+        };
+        read().ok_or_else(|| invalid("its pbkdf is not of the form $id$name=number,…$salt"))
+    }
+}
+
+/// A function's name alone stands for its fixed default costs. The salt may be left out.
+impl FromStr for Kdf {
+    type Err = Error;
+
+    fn from_str(given: &str) -> Result<Self> {
+        let field = match given {
+            "argon2" => "$argon2$m=65536,p=1,t=3",
+            "scrypt" => "$scrypt$ln=131072,p=1,r=8",
+            "pbkdf2-sha256" => "$pbkdf2-sha256$i=600000",
+            "pbkdf2-sha512" => "$pbkdf2-sha512$i=220000",
+            _ if given.starts_with('$') => given,
+            _ => {
+                return Err(invalid(
+                    "a derivation is argon2, scrypt, pbkdf2-sha256, pbkdf2-sha512, or $id$costs",
+                ));
+            }
+        };
+        Self::of_field(Some(&format!(
+            "{field}{}",
+            if field.matches('$').count() == 2 { "$" } else { "" }
+        )))
+    }
+}
+
+impl fmt::Display for Kdf {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.costs {
+            Costs::Argon2 { m, p, t } => write!(f, "$argon2$m={m},p={p},t={t}"),
+            Costs::Scrypt { n, p, r } => write!(f, "$scrypt$ln={n},p={p},r={r}"),
+            Costs::Pbkdf2Sha256(rounds) => write!(f, "$pbkdf2-sha256$i={rounds}"),
+            Costs::Pbkdf2Sha512(rounds) => write!(f, "$pbkdf2-sha512$i={rounds}"),
+            Costs::Legacy => return Ok(()),
+        }?;
+        write!(f, "${}", to_base64(&self.salt))
+    }
+}

@@ -1,0 +1,86 @@
+//! The format's cryptography, all of it from other crates.
+
+mod cipher;
+mod envelope;
+mod kdf;
+mod keyring;
+mod keys;
+
+use base64::Engine as _;
+use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
+use serde::Deserialize;
+use sha3::{Digest as _, Sha3_256};
+
+pub use self::cipher::Cipher;
+pub use self::kdf::Kdf;
+pub use self::keys::{Algorithm, PrivateKey, PublicKey};
+
+pub(crate) use self::envelope::{Envelope, Lock, TAG_BYTES, nonce_in, seal};
+pub(crate) use self::keyring::Keyring;
+
+use crate::error::invalid;
+use crate::{Cause, Result, SecretBytes};
+
+const BASE64: GeneralPurpose = GeneralPurpose::new(
+    &base64::alphabet::STANDARD,
+    GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
+);
+
+/// Fills a buffer with random bytes.
+pub type Random = fn(&mut [u8]) -> Result<()>;
+
+/// Which algorithms are allowed, or are the defaults.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Profile {
+    /// All of them.
+    #[default]
+    Default,
+    /// AES-GCM, PBKDF2 and SHA-3.
+    Nist,
+}
+
+/// The operating system's [`Random`].
+pub fn system_random(buffer: &mut [u8]) -> Result<()> {
+    getrandom::fill(buffer).map_err(|error| Cause::System.because(error))
+}
+
+impl Profile {
+    pub(crate) fn require(self, is_approved: bool, what: &str) -> Result<()> {
+        match self == Self::Nist && !is_approved {
+            true => Err(Cause::Denied.because(format_args!("the policy nist allows only {what}"))),
+            false => Ok(()),
+        }
+    }
+}
+
+/// The name of a blob, and the fingerprint of a key.
+pub(crate) fn hash(bytes: impl AsRef<[u8]>) -> String {
+    const_hex::encode(Sha3_256::digest(bytes))
+}
+
+pub(crate) fn to_base64(bytes: &[u8]) -> String {
+    BASE64.encode(bytes)
+}
+
+pub(crate) fn from_base64(text: &str, bytes: &mut Vec<u8>) -> Result<()> {
+    BASE64.decode_vec(text, bytes).map_err(|_| invalid("its base64 is malformed"))
+}
+
+fn decoded(text: &str) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    from_base64(text, &mut bytes).map(|()| bytes)
+}
+
+fn random_bytes(length: usize, random: Random) -> Result<SecretBytes> {
+    let mut bytes = SecretBytes::new(vec![0; length]);
+    random(&mut bytes).map(|()| bytes)
+}
+
+fn hkdf(secret: &[u8], info: &str, length: usize) -> Result<SecretBytes> {
+    let mut key = SecretBytes::new(vec![0; length]);
+    hkdf::Hkdf::<sha2::Sha256>::new(None, secret)
+        .expand(info.as_bytes(), &mut key)
+        .map_err(invalid)?;
+    Ok(key)
+}

@@ -1,0 +1,247 @@
+//! Files in a folder, under that folder's settings and policies.
+
+mod capabilities;
+mod files;
+mod paths;
+mod reports;
+mod settings;
+mod store;
+mod tool_policy;
+
+use std::path::{Path, PathBuf};
+
+pub use self::capabilities::{CapabilityCheck, Operation};
+pub use self::files::{TextFile, read_password};
+pub use self::paths::Access;
+pub use self::reports::{ChainsReport, Changed, FileReport, Inspection, Verification};
+pub use self::tool_policy::{ListedPassword, ToolPolicy};
+
+use self::capabilities::Capabilities;
+use self::paths::Paths;
+use self::settings::Settings;
+use self::store::Folder;
+use crate::error::invalid;
+use crate::markup::Node;
+use crate::{
+    Anchoring, Document, Earlier, Edit, Encryption, Issue, PrivateKey, PublicKey, Result, Secrets,
+    Separators, Words, head, system_random,
+};
+
+/// A folder. Its settings and its capability policy are read for each operation.
+pub struct Project {
+    paths: Paths,
+    separators: Option<Separators>,
+    store: Option<PathBuf>,
+}
+
+impl Project {
+    /// For a person, who may also spell out a path that is not under `root`.
+    pub fn open(root: &Path) -> Result<Self> {
+        Ok(Self { paths: Paths::new(root, None)?, separators: None, store: None })
+    }
+
+    /// For an agent's tools, which reach only what `policy` allows under `root`.
+    pub fn confined(root: &Path, policy: &ToolPolicy) -> Result<Self> {
+        Ok(Self {
+            paths: Paths::new(root, Some(policy.paths.clone()))?,
+            separators: None,
+            store: None,
+        })
+    }
+
+    /// Each that is given replaces what the settings say.
+    #[must_use]
+    pub fn with(self, separators: Option<Separators>, store: Option<PathBuf>) -> Self {
+        Self { separators, store, ..self }
+    }
+
+    /// The folder, with no symlink in its path.
+    pub fn root(&self) -> &Path {
+        &self.paths.root
+    }
+
+    /// Reads a file, which can be changed only if `access` is to write.
+    pub fn read(&self, path: &Path, access: Access) -> Result<TextFile> {
+        TextFile::read(self.paths.resolve(path, access)?, access)
+    }
+
+    /// Reads a public key.
+    pub fn public_key(&self, path: &Path) -> Result<PublicKey> {
+        self.paths.resolve(path, Access::Read)?.parse(PublicKey::parse)
+    }
+
+    /// Reads a private key.
+    pub fn private_key(&self, path: &Path) -> Result<PrivateKey> {
+        self.paths.resolve(path, Access::Read)?.parse(PrivateKey::parse)
+    }
+
+    /// Gives `file` to `look`, parsed with this project's separators.
+    pub fn parsed<T>(
+        &self,
+        file: &TextFile,
+        look: impl FnOnce(&Document<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let separators = self
+            .separators
+            .clone()
+            .map_or_else(|| Settings::read(self.root())?.separators(), Ok)?;
+        Document::parse(file.text(), &separators)
+            .and_then(|document| look(&document))
+            .map_err(|error| error.within(file.name()))
+    }
+
+    /// Lists a file's blocks, anchors and conflicts.
+    pub fn inspect(&self, file: &TextFile) -> Result<Inspection> {
+        self.parsed(file, |document| Ok(Inspection::new(file, document.outline())))
+    }
+
+    /// Checks a file's blobs, fields and immutable blocks. One that does not parse has that as its issue.
+    pub fn verify(&self, file: &TextFile) -> Result<Verification> {
+        let (settings, capabilities) =
+            (Settings::read(self.root())?, Capabilities::read(self.root())?);
+        let store = self.store(&settings)?;
+        let checked = self.parsed(file, |document| {
+            let mut words = document.walk().map(|(node, _)| node).filter_map(Node::word);
+            Ok(words
+                .try_for_each(|word| capabilities.require(word))
+                .map(|()| document.verify(&store, settings.policy())))
+        });
+        let issues =
+            checked.unwrap_or_else(|error| Ok(vec![Issue { message: error.to_string() }]))?;
+        Ok(Verification::new(file, issues))
+    }
+
+    /// Checks a file's anchors under `roots`, and under the policy's `[chain]`.
+    pub fn verify_chain(
+        &self,
+        file: &TextFile,
+        roots: &[PublicKey],
+        allow_trailing_text: bool,
+    ) -> Result<ChainsReport> {
+        let rules =
+            crate::ChainRules { allow_trailing_text, ..Capabilities::read(self.root())?.chain };
+        Ok(ChainsReport::new(
+            file,
+            self.parsed(file, |document| document.verify_chain(roots, &rules)),
+        ))
+    }
+
+    /// Writes a file's [`head`] to `FILE.snapshot`, and gives it.
+    pub fn snapshot(&self, file: &TextFile) -> Result<String> {
+        let (beside, head) =
+            (self.paths.resolve(&file.snapshot_path(), Access::Write)?, file.head()?);
+        if !beside.name.ends_with(".snapshot") {
+            return Err(
+                invalid("its snapshot is a symlink to another kind of file").within(file.name())
+            );
+        }
+        beside.write([format!("{head}\n").as_bytes()], None).map(|()| head)
+    }
+
+    /// What the capability policy says. `has_secret` is whether the caller can get one for `word`.
+    pub fn check(
+        &self,
+        word: &str,
+        operation: Operation,
+        has_secret: bool,
+    ) -> Result<CapabilityCheck> {
+        Ok(Capabilities::read(self.root())?.check(word, operation, has_secret))
+    }
+
+    /// Fails unless the capability policy allows every one of `words`.
+    pub fn require_allowed(&self, words: &Words) -> Result<()> {
+        let capabilities = Capabilities::read(self.root())?;
+        words.iter().try_for_each(|word| capabilities.require(word))
+    }
+
+    /// [`Document::encrypt`]. The settings give the profiles, and a `casdir` in them turns on `store`.
+    pub fn encrypt(&self, file: &TextFile, words: &Words, how: Encryption) -> Result<Changed> {
+        let capabilities = Capabilities::read(self.root())?;
+        how.recipient.iter().try_for_each(|key| {
+            words.iter().try_for_each(|word| capabilities.require_accepted(word, key))
+        })?;
+        self.change(
+            file,
+            words,
+            if how.store { "encrypt-store" } else { "encrypt" },
+            |document, settings, store| {
+                let (defaults, policy) = (settings.defaults(), settings.policy());
+                let how = Encryption {
+                    defaults,
+                    policy,
+                    store: how.store || settings.casdir.is_some(),
+                    ..how
+                };
+                document.encrypt(words, &how, store, system_random)
+            },
+        )
+    }
+
+    /// [`Document::decrypt`]. The settings give the profile.
+    pub fn decrypt(&self, file: &TextFile, words: &Words, secrets: Secrets) -> Result<Changed> {
+        self.change(file, words, "decrypt", |document, settings, store| {
+            document.decrypt(words, &Secrets { policy: settings.policy(), ..secrets }, store)
+        })
+    }
+
+    /// [`Document::store`].
+    pub fn move_to_store(&self, file: &TextFile, words: &Words) -> Result<Changed> {
+        self.change(file, words, "store", |document, _, _| document.store(words))
+    }
+
+    /// [`Document::fetch`].
+    pub fn fetch(&self, file: &TextFile, words: &Words) -> Result<Changed> {
+        self.change(file, words, "fetch", |document, _, store| document.fetch(words, store))
+    }
+
+    /// [`Document::anchor`].
+    pub fn anchor(&self, file: &TextFile, how: &Anchoring<'_>) -> Result<Changed> {
+        let edit = self.parsed(file, |document| document.anchor(how))?;
+        file.replace(&edit).map(|()| Changed::new(file, &edit, 0))
+    }
+
+    /// The one way in which blocks are changed. Blobs are on disk before the file names them.
+    fn change(
+        &self,
+        file: &TextFile,
+        words: &Words,
+        operation: &str,
+        make: impl FnOnce(&Document<'_>, &Settings, &Folder<'_>) -> Result<Edit>,
+    ) -> Result<Changed> {
+        self.require_allowed(words)?;
+        let settings = Settings::read(self.root())?;
+        let (store, signer) = (self.store(&settings)?, settings.signer(self.root())?);
+        let (edit, broken) = self.parsed(file, |document| {
+            let edit = make(document, &settings, &store)?;
+            let broken = if edit.changed > 0 { document.anchors_after(words) } else { 0 };
+            let Some(signer) = signer.filter(|_| edit.changed > 0) else {
+                return Ok((edit, broken));
+            };
+            let operation = format!("{operation}+{words}");
+            let how = Anchoring {
+                keys: &[signer],
+                operation: &operation,
+                time: None,
+                earlier: Earlier::Kept,
+            };
+            let text = Document::parse(&edit.text(), document.separators)?.anchor(&how)?.text;
+            Ok((Edit { text, ..edit }, broken))
+        })?;
+        if edit.changed > 0 {
+            edit.blobs.iter().try_for_each(|(name, bytes)| store.put(name, bytes, file))?;
+            file.replace(&edit)?;
+        }
+        Ok(Changed::new(file, &edit, broken))
+    }
+
+    fn store(&self, settings: &Settings) -> Result<Folder<'_>> {
+        Folder::of(&self.paths, self.store.as_deref(), settings.casdir.as_deref())
+    }
+}
+
+impl TextFile {
+    /// Its [`head`].
+    pub fn head(&self) -> Result<String> {
+        head(self.text()).map_err(|error| error.within(self.name()))
+    }
+}
