@@ -211,6 +211,7 @@ def python_offline(functions: list[Schema]) -> str:
 
 from __future__ import annotations
 
+from datetime import datetime
 from typing import cast
 
 from . import types

@@ -7,8 +7,10 @@ use sha3::{Digest as _, Sha3_256};
 
 use crate::checking::MAX_ISSUES;
 use crate::error::invalid;
-use crate::markup::{Document, Fields, Kind, Node, walk};
+use crate::markup::{Document, Fields, Kind, Node, look_alikes, walk};
 use crate::{Algorithm, Edit, PrivateKey, PublicKey, Result};
+
+const MAX_SIGNERS: usize = 16;
 
 type Hash = [u8; 32];
 
@@ -159,19 +161,29 @@ impl<'a> Document<'a> {
 
         let above = edit.text();
         let above = Document::parse(&above, self.separators)?;
-        let ((payload, broken), (graph, _)) = (above.payloads()?, above.graph());
-        if let Some(line) = broken.first().filter(|_| how.earlier == Earlier::MustFit) {
-            return Err(invalid("the text above this anchor has changed, so no later one can verify. Restart the chain").at(*line));
+        let ((payload, broken), (graph, mut problems)) = (above.payloads()?, above.graph());
+        problems.extend(
+            broken.into_iter().map(|line| (line, "the text above this anchor has changed")),
+        );
+        if let Some((line, problem)) = problems.first().filter(|_| how.earlier != Earlier::Kept) {
+            return Err(invalid(format_args!(
+                "{problem}, so no later one can verify. Remove it, or restart the chain"
+            ))
+            .at(*line));
         }
-        if how.keys.is_empty()
-            || [how.operation]
-                .iter()
-                .chain(&how.time)
-                .any(|text| text.contains(char::is_whitespace))
+        if let [only @ Node { kind: Kind::Plain, .. }] = above.nodes.as_slice()
+            && let Some((line, _)) = look_alikes(only).next()
         {
-            return Err(invalid(
-                "an anchor needs a key, and its operation and time have no spaces",
-            ));
+            return Err(
+                invalid("this BEGIN has other separators. Give the file's language").at(line)
+            );
+        }
+        let has_a_space =
+            [how.operation].iter().chain(&how.time).any(|text| text.contains(char::is_whitespace));
+        if !(1..=MAX_SIGNERS).contains(&how.keys.len()) || has_a_space {
+            return Err(invalid(format_args!(
+                "an anchor has from 1 to {MAX_SIGNERS} keys, and no space in its operation or time"
+            )));
         }
         let parent = graph.last().map(|anchor| anchor.id);
         let signers = Vec::from_iter(how.keys.iter().map(|key| key.public().to_string()));
@@ -255,7 +267,7 @@ impl<'a> Anchor<'a> {
             }
             None => (vec![fields.get("signer")?], vec![fields.get("sig")?]),
         };
-        (names.len() == signatures.len()).then_some(())?;
+        (names.len() == signatures.len() && names.len() <= MAX_SIGNERS).then_some(())?;
         let names = names.into_iter().map(signer).collect::<Option<Vec<_>>>()?;
         let signatures =
             signatures.into_iter().map(|text| const_hex::decode(Some(text).filter(is_hex)?).ok());

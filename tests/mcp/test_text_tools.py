@@ -105,6 +105,28 @@ def test_w4_w7_a_named_password_opens_one_version_of_one_file_once(gate, project
     assert PASSWORD not in kept and "salary" not in kept
 
 
+def test_a_signature_opens_only_the_blocks_that_were_in_sight(gate, project):
+    gate.serve()
+    dana = gate.enrol("dana")
+    project.file.write_text(CLEAR.replace("salary = 4242\n", CLEAR))
+    project.start().call("encrypt", **BLOCKS, **NAMED)
+    project.call("decrypt", "no block", **BLOCKS | NAMED | {"words": ["PAYROLL", "TYPO"]})
+    dana.approve(project.call("decrypt", "PENDING", **BLOCKS, **NAMED)["url"])
+    project.write(".enprot.toml", "lang = 'python'")
+    done = project.call("decrypt", **BLOCKS, **NAMED)
+    assert (done["changed"], done["still_encrypted"]) == (1, 1)
+    assert "4242" not in project.file.read_text()
+
+
+def test_a_model_cannot_give_itself_a_way_in_or_a_signer(gate, project):
+    gate.run("text", "keygen", "own", "--alg", "mlkem")
+    project.start().call("encrypt", "PENDING", **BLOCKS, **NAMED, recovery_keys=["own.pub.pem"])
+    project.call("encrypt", "operator holds", **BLOCKS, passwords={"PAYROLL": "PAYROLL"})
+    gate.run("text", "keygen", "../release")
+    project.write(".enprot.toml", "chain = { auto_anchor = true, signer = '../release.priv.pem' }")
+    assert "signer outside" in gate.run("text", "mcp", expect=2).stderr
+
+
 def test_a_model_cannot_test_guesses_by_encrypting_them(project):
     project.file.write_text(CLEAR * 2)
     project.start("allow_write = ['*']\npasswords.PAYROLL.env = 'PAYROLL_PASSWORD'")
@@ -172,12 +194,11 @@ def test_w10_a_bad_policy_stops_it_from_starting(gate, project, policy, cause):
 
 
 def test_w10_blobs_stay_in_a_folder_of_the_project_that_is_not_denied(project):
-    project.start()
     for casdir in ("../blobs", "private/blobs", ".enprot"):
         settings = project.write(".enprot.toml", f"casdir = '{casdir}'")
-        project.call("encrypt", "policy denied write", **BLOCKS, **GIVEN)
+        project.start().call("encrypt", "policy denied write", **BLOCKS, **GIVEN)
     settings.unlink()
-    project.call("encrypt", **BLOCKS, **GIVEN, store=True)
+    project.start().call("encrypt", **BLOCKS, **GIVEN, store=True)
     (blob,) = (project.root / "cas").iterdir()
     assert blob.name in project.file.read_text() and project.call("verify", **BLOCKS)["ok"]
 

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import os
 import re
+import struct
 import zlib
 
 import pytest
@@ -108,6 +109,14 @@ def test_w14_a_file_keeps_its_mode_and_a_change_made_meanwhile(gate, file):
     assert file.stat().st_mode & 0o777 == 0o640
 
 
+def test_a_file_keeps_its_access_list(gate, file):
+    entries = [(1, 6, -1), (2, 6, 12345), (4, 0, -1), (16, 6, -1), (32, 0, -1)]
+    acl = struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry) for entry in entries)
+    os.setxattr(file, "system.posix_acl_access", acl)
+    encrypt(gate)
+    assert os.getxattr(file, "system.posix_acl_access") == acl
+
+
 def test_w16_a_compressed_block_opens_and_a_bomb_does_not(gate, file):
     def compressed(text):
         key = hashlib.pbkdf2_hmac("sha256", b"made up", b"salt", 1, 64)
@@ -133,7 +142,7 @@ def test_w19_it_warns_before_it_breaks_an_anchor_and_lists_nested_blocks(gate, f
     gate.terminal("text", "decrypt", *BLOCKS[:2]).expect("(?s)break 1 anchor.*in clear.*Password")
     encrypt(gate)
     assert "line 8: the text above" in gate.run(*check, expect=1).stdout
-    assert "Restart" in gate.run(*anchor, expect=2).stderr
+    assert "restart the chain" in gate.run(*anchor, expect=2).stderr
     gate.run(*anchor, "--restart")
     gate.run(*check)
     assert "exists" in gate.run("text", "keygen", "k", expect=2).stderr

@@ -5,6 +5,7 @@ Written by scripts/generate from the table of operations. Do not edit.
 
 from __future__ import annotations
 
+from datetime import datetime
 from typing import cast
 
 from . import types

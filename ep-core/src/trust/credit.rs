@@ -47,6 +47,7 @@ pub(crate) struct Level<'a> {
     pub(crate) since: Option<Timestamp>,
     pub(crate) provenance: TrustProvenance,
     /// Each issuer's newest attestation, if it is still in force, with the score that it came to.
+    #[cfg_attr(not(feature = "gate"), expect(dead_code, reason = "only the gate asks"))]
     pub(crate) backing: Vec<(&'a Vouch, f64)>,
 }
 

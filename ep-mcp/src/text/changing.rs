@@ -66,7 +66,7 @@ struct Decrypt {
 pub(super) fn tools() -> [Tool; 2] {
     let encrypt_about = "Encrypts the blocks of some words, in place. Without its password, a block is lost. \
         Anchors below a changed block stop verifying: if enprot_inspect shows any, tell the user first.";
-    let decrypt_about = "Decrypts the blocks of some words, in place. Their text then stays on disk, in clear, until it is encrypted again. \
+    let decrypt_about = "Decrypts the blocks of some words, in place. Their text then stays on disk, in clear, until it is encrypted again, with any recovery keys named again. \
         Anchors below a changed block stop verifying: if enprot_inspect shows any, tell the user first.";
     [
         tool(("enprot_encrypt", Ends, encrypt_about), encrypt),
@@ -88,11 +88,26 @@ fn encrypt(session: &Session, call: &ToolCall, asked: Encrypt) -> Result<Answer,
         .iter()
         .map(|path| project.public_key(path))
         .collect::<Result<Vec<_>, _>>()?;
+    for (word, given) in &asked.passwords {
+        let listed =
+            || session.passwords_for(word).filter_map(|name| session.policy.passwords.get(name));
+        if listed().next().is_some() && listed().all(|listed| listed.password != *given) {
+            return Err(invalid(format_args!(
+                "the operator holds the password of {word:?}. Name it in password_refs"
+            ))
+            .into());
+        }
+    }
     let passwords = session.passwords(&words, asked.passwords, &asked.password_refs)?;
+    // Whoever has such a key could open the block ever after, with nobody signing.
+    let is_always_gated = !recovery_keys.is_empty() && !asked.password_refs.is_empty();
     let more = object! { "recovery_keys": Json::from_iter(recovery_keys.iter().map(PublicKey::to_string)), "store": asked.store };
     let more = more.with_some("cipher", cipher.map(|cipher| cipher.to_string()));
     let terms = |file: &TextFile| {
-        Terms::of(session.details(file, &words, &asked.password_refs)?.with_all(&more))
+        Ok(Terms {
+            details: session.details(file, &words, &asked.password_refs)?.with_all(&more),
+            is_always_gated,
+        })
     };
     let how = Encryption {
         passwords,
@@ -123,12 +138,18 @@ fn decrypt(session: &Session, call: &ToolCall, asked: Decrypt) -> Result<Answer,
         ))
         .into());
     }
+    let is_by_name = !asked.password_refs.is_empty();
     let terms = |file: &TextFile| {
         let details = session.details(file, &words, &asked.password_refs)?.with_some("key", opener);
-        let opens_any = project.parsed(file, |document| Ok(document.has_encrypted(&words)))?;
-        Ok(Terms { details, is_always_gated: opens_any && !asked.password_refs.is_empty() })
+        let blocks = is_by_name
+            .then(|| project.parsed(file, |document| document.count_encrypted(&words)))
+            .transpose()?;
+        Ok(Terms {
+            details: details.with_some("blocks", blocks.map(|count| count as u64)),
+            is_always_gated: blocks > Some(0),
+        })
     };
-    let secrets = Secrets { passwords, key, ..Secrets::default() };
+    let secrets = Secrets { passwords, key, only_in_sight: is_by_name, ..Secrets::default() };
     session.on_file(call, (&asked.path, Write), terms, |file| {
         done(&project.decrypt(file, &words, secrets)?)
     })
@@ -184,19 +205,28 @@ impl Session {
         let named = Object::from_iter(
             references.iter().map(|(word, name)| (word.as_str(), Json::from(name))),
         );
-        Ok(object! { "words": Json::from_iter(words.iter()) }
+        Ok(object! { "words": Json::from_iter(words.iter()), "separators": self.project.separators().to_string() }
             .with_some("password_refs", (!named.is_empty()).then_some(named))
             .with_some("anchors_broken", (broken > 0).then_some(broken as u64)))
     }
 }
 
 fn done(changed: &Changed) -> Result<Answer, Stop> {
-    let answer = Answer::new("ok", changed)?;
-    Ok(match (changed.changed, changed.anchors_broken) {
-        (0, _) => answer.and("No block needed changing."),
-        (_, 0) => answer,
-        (_, broken) => answer.and(format_args!("Anchors that no longer verify: {broken}.")),
-    })
+    let Changed { anchors_broken, still_encrypted, .. } = *changed;
+    let notes = [
+        (changed.changed == 0, "No block was changed.".to_owned()),
+        (anchors_broken > 0, format!("Anchors that no longer verify: {anchors_broken}.")),
+        (
+            still_encrypted > 0,
+            format!(
+                "Blocks of these words that are still encrypted: {still_encrypted}. enprot_inspect shows where."
+            ),
+        ),
+    ];
+    Ok(notes
+        .into_iter()
+        .filter(|(holds, _)| *holds)
+        .fold(Answer::new("ok", changed)?, |answer, (_, note)| answer.and(note)))
 }
 
 fn invalid(problem: impl std::fmt::Display) -> ep_text::Error {

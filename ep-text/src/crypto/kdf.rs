@@ -14,6 +14,8 @@ use crate::{Error, Result, SecretBytes};
 
 const MAX_MEMORY_KIB: u128 = 512 << 10;
 const SALT_BYTES: usize = 16;
+/// scrypt hashes its salt again for every 32 bytes of its memory.
+const MAX_SALT_BYTES: usize = 256;
 
 /// A function and its costs, perhaps with a salt, as in `$argon2$m=65536,p=1,t=3$SALT`.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -53,6 +55,9 @@ impl Kdf {
     pub(crate) fn of_field(field: Option<&str>) -> Result<Self> {
         let Some(field) = field else { return Ok(Self { costs: Costs::Legacy, salt: Vec::new() }) };
         let Shape { id, parameters, salt } = Shape::of(field)?;
+        if salt.len() > MAX_SALT_BYTES {
+            return Err(invalid(format_args!("a salt has at most {MAX_SALT_BYTES} bytes")));
+        }
         let cost = |value: u64| {
             u32::try_from(value)
                 .ok()

@@ -5,15 +5,15 @@ use std::collections::HashSet;
 use super::{Store, Words};
 use crate::crypto::hash;
 use crate::error::invalid;
-use crate::markup::{Document, Kind, Node, Separators};
+use crate::markup::{Document, Kind, Node, look_alikes};
 use crate::{Result, SecretBytes};
 
 pub(super) struct Exposure<'s, 'a> {
     document: &'s Document<'a>,
     words: &'s Words,
     store: &'s Store<'s>,
-    languages: [(&'static str, Separators); 5],
-    blobs_seen: HashSet<String>,
+    names_seen: HashSet<String>,
+    stored: Vec<SecretBytes>,
 }
 
 /// What becomes of the nodes in hand.
@@ -28,57 +28,71 @@ enum Fate {
 }
 
 impl<'s, 'a> Exposure<'s, 'a> {
+    /// Gives the text of each of the document's stored blocks, which it had to read.
     pub(super) fn rule_out(
         document: &'s Document<'a>,
         words: &'s Words,
         store: &'s Store<'s>,
-    ) -> Result<()> {
-        let (languages, blobs_seen) = (Separators::known(), HashSet::new());
-        Self { document, words, store, languages, blobs_seen }.search(
-            &document.nodes,
-            Fate::Reached,
-            0,
-        )
+    ) -> Result<Vec<SecretBytes>> {
+        let mut this =
+            Self { document, words, store, names_seen: HashSet::new(), stored: Vec::new() };
+        this.search(&document.nodes, Fate::Reached, 0).map(|_| this.stored)
     }
 
-    fn search(&mut self, nodes: &[Node<'_>], fate: Fate, depth: usize) -> Result<()> {
+    /// Says whether there is a named block among `nodes`, at any depth.
+    fn search(&mut self, nodes: &[Node<'_>], fate: Fate, depth: usize) -> Result<bool> {
         let beyond = |why| if fate == Fate::Covered { fate } else { Fate::Beyond(why) };
+        let mut has_any = false;
         for node in nodes {
-            let named = node.word().filter(|word| self.words.contains(word));
-            let exposed = |word, why: &str| {
-                Err(invalid(format_args!("{word:?} would stay in clear: {why}")).at(node.line))
-            };
-            let inner = match (&node.kind, named, fate) {
-                (Kind::Clear(_), Some(word), Fate::Beyond(why)) => return exposed(word, why),
-                (Kind::Clear(block), Some(word), _) => match self.copy_of(&block.nodes)? {
-                    Some(name) => {
-                        return exposed(
-                            word,
-                            &format!(
-                                "the blob {name} is a copy. Delete that, if no other file needs it"
-                            ),
-                        );
+            let is_named = node.word().is_some_and(|word| self.words.contains(word));
+            let inner = match (&node.kind, fate) {
+                (Kind::Clear(_), Fate::Beyond(why)) if is_named => {
+                    return Err(exposed(node.line, why));
+                }
+                (Kind::Clear(_), _) if is_named => Fate::Covered,
+                (Kind::Stored { .. } | Kind::Muted { .. }, _)
+                    if is_named || fate == Fate::Covered =>
+                {
+                    return Err(exposed(
+                        node.line,
+                        "this part is in the store, unencrypted. Fetch it first",
+                    ));
+                }
+                (Kind::Stored { hash: name, .. } | Kind::Muted { digest: name, .. }, _) => {
+                    let name = name.rsplit('=').next().unwrap_or(name);
+                    self.search_blob(name, depth + 1)
+                        .map(|()| fate)
+                        .map_err(|error| error.at(node.line))?
+                }
+                (Kind::Plain, Fate::Reached | Fate::Beyond(_)) => {
+                    match look_alikes(node).find(|(_, word)| self.words.contains(word)) {
+                        Some((line, _)) => {
+                            return Err(exposed(
+                                line,
+                                "this BEGIN has other separators than the file's language",
+                            ));
+                        }
+                        None => fate,
                     }
-                    None => Fate::Covered,
-                },
-                (Kind::Stored { .. }, Some(word), _) => {
-                    return exposed(word, "it is in the store, unencrypted. Fetch it first");
                 }
-                (Kind::Stored { hash: name, .. } | Kind::Muted { digest: name, .. }, ..) => {
-                    self.search_blob(name.rsplit('=').next().unwrap_or(name), depth + 1)
-                        .map_err(|error| error.at(node.line))?;
-                    fate
-                }
-                (Kind::Plain, _, Fate::Reached | Fate::Beyond(_)) => {
-                    self.search_other_languages(node).map(|()| fate)?
-                }
-                (Kind::Conflict(..), ..) => beyond("it is inside a CONFLICT. Resolve that first"),
-                (Kind::Immutable(..), ..) => beyond("it is inside an IMMUTABLE block"),
+                (Kind::Conflict(..), _) => beyond("it is inside a CONFLICT. Resolve that first"),
+                (Kind::Immutable(..), _) => beyond("it is inside an IMMUTABLE block"),
                 _ => fate,
             };
-            self.search(node.children(), inner, depth + 1)?;
+            let is_secret =
+                self.search(node.children(), inner, depth + 1)? || inner == Fate::Covered;
+            if is_secret
+                && node.is_clear()
+                && let Some(name) = self.copy_of(node.children())?
+            {
+                return Err(exposed(
+                    node.line,
+                    &format!("the blob {name} is a copy. Delete that, if no other file needs it"),
+                ));
+            }
+            has_any |= is_secret;
         }
-        Ok(())
+        Ok(has_any)
     }
 
     /// A block that was stored and then fetched has left its text in the store.
@@ -92,31 +106,21 @@ impl<'s, 'a> Exposure<'s, 'a> {
     }
 
     fn search_blob(&mut self, name: &str, depth: usize) -> Result<()> {
-        let is_new = name.len() == 64 && self.blobs_seen.insert(name.to_owned());
-        let Some(text) =
+        let is_new = name.len() == 64 && self.names_seen.insert(name.to_owned());
+        if let Some(text) =
             is_new.then(|| self.store.find(name)).transpose()?.flatten().map(SecretBytes::new)
-        else {
-            return Ok(());
-        };
-        let nodes = self.document.parse_body(&text, depth)?;
-        self.search(&nodes, Fate::Beyond("it is inside a stored block. Fetch that first"), depth)
-            .map_err(|error| error.within("in its text"))
-    }
-
-    fn search_other_languages(&self, plain: &Node<'_>) -> Result<()> {
-        for (line, text) in
-            (plain.line..).zip(plain.raw.lines()).filter(|(_, text)| text.contains("<("))
         {
-            for (language, separators) in &self.languages {
-                if let Ok(Some(found)) = separators.read(text)
-                    && found.keyword == "BEGIN"
-                    && self.words.contains(found.args)
-                {
-                    let word = found.args;
-                    return Err(invalid(format_args!("{word:?} would stay in clear: it has the separators of the language {language}")).at(line));
-                }
-            }
+            let (nodes, fate) = (
+                self.document.parse_body(&text, depth)?,
+                Fate::Beyond("it is inside a stored block. Fetch that first"),
+            );
+            self.search(&nodes, fate, depth).map_err(|error| error.within("in its text"))?;
+            self.stored.push(text);
         }
         Ok(())
     }
+}
+
+fn exposed(line: usize, why: &str) -> crate::Error {
+    invalid(format_args!("text would stay in clear: {why}")).at(line)
 }

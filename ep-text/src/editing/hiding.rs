@@ -1,39 +1,15 @@
 //! Encrypting blocks, and moving them to the store.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::buffer::too_large;
 use super::exposure::Exposure;
-use super::{Blobs, Buffer, Edit, Store, Words};
-use crate::crypto::{Envelope, Keyring, Lock, TAG_BYTES, seal, to_base64};
+use super::sealing::Sealing;
+use super::{Blobs, Buffer, Edit, Encryption, MAX_BLOB_READS, Store, Words};
+use crate::crypto::{TAG_BYTES, to_base64};
 use crate::error::invalid;
 use crate::markup::{Block, DATA_PER_LINE, Directive, Document, Fields, Kind, Node, Payload, walk};
-use crate::{
-    Cause, Cipher, Kdf, MAX_BYTES, Profile, PublicKey, Random, Result, Secret, SecretBytes,
-};
-
-const MAX_RECOVERY_KEYS: usize = 16;
-
-/// How to encrypt.
-#[derive(Clone, Default)]
-pub struct Encryption {
-    /// One for each word, unless there is a recipient.
-    pub passwords: BTreeMap<String, Secret>,
-    /// By default `aes-256-gcm-siv-det` or, with any key or under `nist`, `aes-256-gcm`.
-    pub cipher: Option<Cipher>,
-    /// By default Argon2id or, under `nist`, PBKDF2.
-    pub kdf: Option<Kdf>,
-    /// Each can open the blocks too.
-    pub recovery_keys: Vec<PublicKey>,
-    /// Only this key opens them, and no password does.
-    pub recipient: Option<PublicKey>,
-    /// Whether ciphertext goes to the store, that of blocks which are already encrypted too.
-    pub store: bool,
-    /// Whose defaults apply.
-    pub defaults: Profile,
-    /// Whose restrictions apply.
-    pub policy: Profile,
-}
+use crate::{MAX_BYTES, Random, Result, SecretBytes};
 
 struct Hiding<'s, 'a> {
     document: &'s Document<'a>,
@@ -42,14 +18,6 @@ struct Hiding<'s, 'a> {
     /// Absent if blocks go to the store as they are.
     sealing: Option<Sealing<'s>>,
     to_store: bool,
-}
-
-struct Sealing<'s> {
-    how: &'s Encryption,
-    cipher: Cipher,
-    kdf: Kdf,
-    keyring: Keyring<'s>,
-    random: Random,
 }
 
 impl Document<'_> {
@@ -62,14 +30,19 @@ impl Document<'_> {
         random: Random,
     ) -> Result<Edit> {
         let store = Store::new(blobs);
-        Exposure::rule_out(self, words, &store)?;
+        let stored = Exposure::rule_out(self, words, &store)?;
         words
             .require_among(&BTreeSet::from_iter(self.walk().filter_map(|(node, _)| node.word())))?;
         if !how.store && projected(&self.nodes, words) > MAX_BYTES {
             return Err(too_large());
         }
-        let mut sealing = Sealing::new(self, words, how, random)?;
-        sealing.match_passwords(self, words, &store)?;
+        let stored =
+            stored.iter().map(|text| self.parse_body(text, 0)).collect::<Result<Vec<_>>>()?;
+        let all = [&self.nodes].into_iter().chain(&stored).flat_map(|nodes| walk(nodes, |_| true));
+        let encrypted =
+            Vec::from_iter(all.filter_map(|(node, _)| Some((node.line, node.encrypted()?))));
+        let mut sealing = Sealing::new(self, &encrypted, words, how, random)?;
+        sealing.match_secrets(self, &encrypted, words, &store)?;
         Hiding {
             document: self,
             words,
@@ -94,6 +67,11 @@ impl Hiding<'_, '_> {
         let mut text = Buffer::default();
         text.push([self.document.bom])?;
         self.write(&self.document.nodes, &mut text)?;
+        if self.to_store && self.edit.changed > MAX_BLOB_READS {
+            return Err(invalid(format_args!(
+                "more than {MAX_BLOB_READS} stored blocks could not be read back"
+            )));
+        }
         let derivations = self.sealing.map_or(0, |sealing| sealing.keyring.derivations());
         Ok(Edit { text, derivations, ..self.edit })
     }
@@ -161,98 +139,6 @@ impl Hiding<'_, '_> {
         out.say(*open, "ENCRYPTED", &format!("{word}{fields}"))?;
         write_data(&body, *open, out)?;
         out.say(*close, "END", word)
-    }
-}
-
-impl<'s> Sealing<'s> {
-    fn new(
-        document: &Document<'_>,
-        words: &Words,
-        how: &'s Encryption,
-        random: Random,
-    ) -> Result<Self> {
-        let recovery = BTreeSet::from_iter(how.recovery_keys.iter().map(PublicKey::fingerprint));
-        if recovery.len() != how.recovery_keys.len() || recovery.len() > MAX_RECOVERY_KEYS {
-            return Err(invalid(format_args!(
-                "name at most {MAX_RECOVERY_KEYS} recovery keys, each once"
-            )));
-        }
-        if how.recipient.is_some() && !(how.passwords.is_empty() && recovery.is_empty()) {
-            return Err(invalid("a block for a recipient has no password and no recovery key"));
-        }
-        let mut clear = walk(&document.nodes, Node::is_clear)
-            .filter(|(node, _)| node.is_clear())
-            .filter_map(|(node, _)| node.word());
-        let is_unprotected = |word: &&str| {
-            words.contains(word)
-                && how.passwords.get(*word).is_none_or(|password| password.is_empty())
-        };
-        if let Some(word) = clear.find(is_unprotected).filter(|_| how.recipient.is_none()) {
-            return Err(invalid(format_args!("{word:?} needs a password that is not empty")));
-        }
-
-        let defaults = if how.policy == Profile::Nist { Profile::Nist } else { how.defaults };
-        let is_plain =
-            defaults == Profile::Default && how.recipient.is_none() && recovery.is_empty();
-        let used = Vec::from_iter(document.walk().filter_map(|(node, _)| match &node.kind {
-            Kind::Encrypted(block) => Kdf::of_field(block.fields.get("pbkdf")).ok(),
-            _ => None,
-        }));
-        Ok(Self {
-            how,
-            cipher: how.cipher.unwrap_or(if is_plain { Cipher::GcmSivDet } else { Cipher::Gcm }),
-            kdf: how
-                .kdf
-                .clone()
-                .map_or_else(|| Kdf::default_of(defaults), Ok)?
-                .salted(&used, defaults, random)?,
-            keyring: Keyring::new(how.policy),
-            random,
-        })
-    }
-
-    /// A word's blocks are decrypted together, so with two passwords none could be.
-    fn match_passwords(
-        &mut self,
-        document: &Document<'_>,
-        words: &Words,
-        store: &Store<'_>,
-    ) -> Result<()> {
-        let nodes = || walk(&document.nodes, Node::is_clear).map(|(node, _)| node);
-        let mut unchecked = BTreeSet::from_iter(
-            nodes()
-                .filter(|node| node.is_clear())
-                .filter_map(Node::word)
-                .filter(|word| words.contains(word)),
-        );
-        for node in nodes() {
-            if let Kind::Encrypted(block) = &node.kind
-                && let Some(password) = self.how.passwords.get(block.word)
-                && let Some(envelope) =
-                    Envelope::of(block.fields).ok().filter(Envelope::takes_a_password)
-                && unchecked.remove(block.word)
-            {
-                let opened = envelope.open(
-                    &|| document.ciphertext(block, store),
-                    (Some(password), None),
-                    &mut self.keyring,
-                );
-                opened.map_err(|error| match error.cause {
-                    Cause::NotOpened => error.cause.because(format_args!("the password does not open this block of {:?}, and a word has only one", block.word)),
-                    _ => error,
-                }.at(node.line))?;
-            }
-        }
-        Ok(())
-    }
-
-    fn seal(&mut self, word: &str, text: &mut Vec<u8>) -> Result<String> {
-        let lock = match (&self.how.recipient, self.how.passwords.get(word)) {
-            (Some(key), _) => Lock::Recipient(key),
-            (None, Some(password)) => Lock::Password(password, &self.kdf, &self.how.recovery_keys),
-            (None, None) => return Err(invalid("it has no password")),
-        };
-        seal(text, self.cipher, lock, &mut self.keyring, self.random)
     }
 }
 

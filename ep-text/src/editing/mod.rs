@@ -4,13 +4,14 @@ mod buffer;
 mod exposure;
 mod hiding;
 mod revealing;
+mod sealing;
 
 use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-pub use self::hiding::Encryption;
 pub use self::revealing::Secrets;
+pub use self::sealing::Encryption;
 
 pub(crate) use self::buffer::Buffer;
 
@@ -42,6 +43,8 @@ pub struct Edit {
     pub changed: usize,
     /// How many keys were derived from passwords.
     pub derivations: usize,
+    /// After a decrypt, how many blocks of its words are still encrypted.
+    pub still_encrypted: usize,
     /// What must be in the store before the text is saved, each under its name.
     pub blobs: BTreeMap<String, zeroize::Zeroizing<Vec<u8>>>,
 }

@@ -21,6 +21,8 @@ pub struct Secrets {
     pub key: Option<PrivateKey>,
     /// Whose restrictions apply.
     pub policy: Profile,
+    /// Leaves shut any block that comes to light inside another, since nobody has seen what it is.
+    pub only_in_sight: bool,
 }
 
 struct Revealing<'s, 'a> {
@@ -30,7 +32,7 @@ struct Revealing<'s, 'a> {
     /// Absent if blocks are only fetched.
     opening: Option<(&'s Secrets, Keyring<'s>)>,
     found: BTreeSet<String>,
-    changed: usize,
+    edit: Edit,
     inflated: usize,
 }
 
@@ -45,9 +47,12 @@ impl Document<'_> {
         Revealing::run(self, words, blobs, None)
     }
 
-    /// Whether [`Document::decrypt`] would use a secret.
-    pub fn has_encrypted(&self, words: &Words) -> bool {
-        encrypted_among(&self.nodes, words).next().is_some()
+    /// How many encrypted blocks of `words` are in sight. It is an error if a word names no block there.
+    pub fn count_encrypted(&self, words: &Words) -> Result<usize> {
+        words.require_among(&BTreeSet::from_iter(
+            walk(&self.nodes, Node::is_clear).filter_map(|(node, _)| node.word()),
+        ))?;
+        Ok(encrypted_among(&self.nodes, words).count())
     }
 }
 
@@ -60,7 +65,7 @@ impl<'s, 'a> Revealing<'s, 'a> {
     ) -> Result<Edit> {
         let (store, found) = (Store::new(blobs), BTreeSet::new());
         let (mut this, mut text) = (
-            Self { document, words, store, opening, found, changed: 0, inflated: 0 },
+            Self { document, words, store, opening, found, edit: Edit::default(), inflated: 0 },
             Buffer::default(),
         );
         text.push([document.bom])?;
@@ -68,7 +73,7 @@ impl<'s, 'a> Revealing<'s, 'a> {
         this.write(&document.nodes, 0, &mut text)?;
         words.require_among(&this.found)?;
         let derivations = this.opening.map_or(0, |(_, keyring)| keyring.derivations());
-        Ok(Edit { text, changed: this.changed, derivations, ..Edit::default() })
+        Ok(Edit { text, derivations, ..this.edit })
     }
 
     /// The costs of all the blocks in sight are checked before any is paid.
@@ -100,10 +105,19 @@ impl<'s, 'a> Revealing<'s, 'a> {
                 (_, Some(_)) => {
                     self.reveal(node, depth + 1, out).map_err(|error| error.at(node.line))?
                 }
-                (_, None) => out.push([node.raw])?,
+                (_, None) => self.keep(node, out)?,
             }
         }
         Ok(())
+    }
+
+    fn keep(&mut self, node: &Node<'_>, out: &mut Buffer) -> Result<()> {
+        let inside =
+            walk(std::slice::from_ref(node), |_| true).filter_map(|(node, _)| node.encrypted());
+        self.edit.still_encrypted += inside
+            .filter(|block| self.opening.is_some() && self.words.contains(block.word))
+            .count();
+        out.push([node.raw])
     }
 
     fn reveal(&mut self, node: &Node<'_>, depth: usize, out: &mut Buffer) -> Result<()> {
@@ -122,7 +136,7 @@ impl<'s, 'a> Revealing<'s, 'a> {
                 (block.word, block.open, block.close, self.inflate(text, block.fields)?)
             }
             (Kind::Encrypted(block), None) if let Payload::Blob(name) = block.payload => {
-                self.changed += 1;
+                self.edit.changed += 1;
                 return self.write_inline(block, &store.read(name)?, out);
             }
             (Kind::Stored { word, hash }, None)
@@ -133,12 +147,15 @@ impl<'s, 'a> Revealing<'s, 'a> {
             _ => return out.push([node.raw]),
         };
         let nodes = document.parse_body(&body, depth)?;
-        self.changed += 1;
+        self.edit.changed += 1;
         out.say(open, "BEGIN", word)?;
         out.end_line(document.newline)?;
-        self.reserve_keys(&nodes)
-            .and_then(|()| self.write(&nodes, depth, out))
-            .map_err(|error| error.within("in its text"))?;
+        let written = match self.opening.as_ref().is_some_and(|(secrets, _)| secrets.only_in_sight)
+        {
+            true => nodes.iter().try_for_each(|node| self.keep(node, out)),
+            false => self.reserve_keys(&nodes).and_then(|()| self.write(&nodes, depth, out)),
+        };
+        written.map_err(|error| error.within("in its text"))?;
         out.end_line(document.newline)?;
         out.say(close.unwrap_or(open), "END", word)
     }
@@ -186,8 +203,7 @@ fn encrypted_among<'n, 'a>(
     nodes: &'n [Node<'a>],
     words: &Words,
 ) -> impl Iterator<Item = (usize, &'n Encrypted<'a>)> {
-    walk(nodes, Node::is_clear).filter_map(|(node, _)| match &node.kind {
-        Kind::Encrypted(block) if words.contains(block.word) => Some((node.line, &**block)),
-        _ => None,
-    })
+    let all =
+        walk(nodes, Node::is_clear).filter_map(|(node, _)| Some((node.line, node.encrypted()?)));
+    all.filter(|(_, block)| words.contains(block.word))
 }

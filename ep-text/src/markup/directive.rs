@@ -47,7 +47,7 @@ impl Separators {
     }
 
     /// Those of each language, under its name.
-    pub(crate) fn known() -> [(&'static str, Self); 5] {
+    fn known() -> [(&'static str, Self); 5] {
         LANGUAGES.map(|(name, left, right)| (name, Self { left: left.into(), right: right.into() }))
     }
 
@@ -83,6 +83,12 @@ impl Default for Separators {
     fn default() -> Self {
         let [(_, of_c), ..] = Self::known();
         of_c
+    }
+}
+
+impl std::fmt::Display for Separators {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(&self.line("…"))
     }
 }
 

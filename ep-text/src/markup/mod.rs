@@ -134,6 +134,10 @@ impl<'a> Node<'a> {
         }
     }
 
+    pub(crate) fn encrypted(&self) -> Option<&Encrypted<'a>> {
+        if let Kind::Encrypted(block) = &self.kind { Some(block) } else { None }
+    }
+
     pub(crate) fn is_clear(&self) -> bool {
         matches!(self.kind, Kind::Clear(_))
     }
@@ -156,5 +160,19 @@ pub(crate) fn walk<'n, 'a>(
                 None => levels.pop(),
             };
         }
+    })
+}
+
+/// The line and the word of each `BEGIN` in plain text that has another language's separators, or nearly ours.
+pub(crate) fn look_alikes<'a>(plain: &Node<'a>) -> impl Iterator<Item = (usize, &'a str)> {
+    (plain.line..).zip(plain.raw.lines()).filter_map(|(line, text)| {
+        let (_, rest) =
+            text.split_once("<(").filter(|(before, _)| !before.contains(char::is_alphanumeric))?;
+        let mut tokens = rest.split_once(")>")?.0.split_whitespace();
+        tokens
+            .next()
+            .filter(|keyword| ["BEGIN", "CLASSIFY", "SIGNED"].contains(keyword))
+            .and(tokens.next())
+            .map(|word| (line, word))
     })
 }

@@ -1,6 +1,6 @@
 //! Reading a file, and replacing it whole or not at all.
 
-use std::fs::{File, Metadata};
+use std::fs::File;
 use std::io::{self, Read, Write as _};
 use std::path::{Path, PathBuf};
 
@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 
 use super::Access;
 use super::paths::followed;
+use super::protection::Protection;
 use crate::error::invalid;
 use crate::{Cause, Edit, Error, MAX_BYTES, Result, Secret, SecretBytes};
 
@@ -20,7 +21,7 @@ const MAX_SMALL_BYTES: usize = 1 << 20;
 pub struct TextFile {
     place: Place,
     text: Secret,
-    pub(super) metadata: Metadata,
+    pub(super) protection: Protection,
     access: Access,
 }
 
@@ -65,26 +66,28 @@ impl TextFile {
     pub(super) fn read(place: Place, access: Access) -> Result<Self> {
         let read = || {
             let file = place.open()?;
-            let (metadata, mut bytes) = (file.metadata()?, read_all(file, MAX_BYTES)?);
+            let (protection, mut bytes) = (Protection::of(&file)?, read_all(file, MAX_BYTES)?);
+            let is_marked = encoding_rs::Encoding::for_bom(&bytes)
+                .is_some_and(|(found, _)| found != encoding_rs::UTF_8);
+            if is_marked || bytes.iter().take(2).any(|byte| *byte == 0) {
+                return Err(invalid("it is UTF-16; save it as UTF-8"));
+            }
             if let Err(error) = str::from_utf8(&bytes) {
                 let line =
                     bytes.iter().take(error.valid_up_to()).filter(|byte| **byte == b'\n').count()
                         + 1;
-                let is_utf16 = encoding_rs::Encoding::for_bom(&bytes)
-                    .is_some_and(|(found, _)| found != encoding_rs::UTF_8);
-                return Err(invalid(format_args!(
-                    "it is {}; save it as UTF-8",
-                    if is_utf16 { "UTF-16" } else { "not UTF-8" }
-                ))
-                .at(line));
+                return Err(invalid("it is not UTF-8; save it as that").at(line));
             }
             if access == Access::Write {
-                require_replaceable(&metadata)?;
+                protection.require_replaceable()?;
             }
-            Ok((metadata, String::from_utf8(std::mem::take(&mut bytes)).unwrap_or_default().into()))
+            Ok((
+                protection,
+                String::from_utf8(std::mem::take(&mut bytes)).unwrap_or_default().into(),
+            ))
         };
-        let (metadata, text) = read().map_err(|error| error.within(place.given.display()))?;
-        Ok(Self { place, text, metadata, access })
+        let (protection, text) = read().map_err(|error| error.within(place.given.display()))?;
+        Ok(Self { place, text, protection, access })
     }
 
     /// Our own writers take turns by a lock. Any other is noticed, up to the instant of renaming.
@@ -94,7 +97,7 @@ impl TextFile {
         }
         let turn = self.place.open().and_then(|file| Ok(file.lock().map(|()| file)?));
         let _turn = turn.map_err(|error| error.within(self.name()))?;
-        self.place.write_if(edit.text.pages().map(str::as_bytes), Some(&self.metadata), || {
+        self.place.write_if(edit.text.pages().map(str::as_bytes), Some(&self.protection), || {
             let (mut file, mut page) = (self.place.open()?, SecretBytes::new(vec![0; 1 << 16]));
             let is_same = file.metadata()?.len() == self.text.len() as u64
                 && self.text.as_bytes().chunks(page.len()).all(|expected| {
@@ -144,11 +147,10 @@ impl Place {
         parse_small(self.open(), parse).map_err(|error| error.within(self.given.display()))
     }
 
-    /// With the mode and, if that is allowed, the owner of `like`.
     pub(super) fn write<'p>(
         &self,
         pages: impl IntoIterator<Item = &'p [u8]>,
-        like: Option<&Metadata>,
+        like: Option<&Protection>,
     ) -> Result<()> {
         self.write_if(pages, like, || Ok(()))
     }
@@ -157,7 +159,7 @@ impl Place {
     fn write_if<'p>(
         &self,
         pages: impl IntoIterator<Item = &'p [u8]>,
-        like: Option<&Metadata>,
+        like: Option<&Protection>,
         last_check: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
         let write = || {
@@ -171,7 +173,7 @@ impl Place {
             let folder = self.dir.open_dir(&parent)?;
             let draft = TempFile::new(&folder)?;
             let mut file = draft.as_file().try_clone()?.into_std();
-            like.map(|like| resemble(&file, like)).transpose()?;
+            like.map(|like| like.apply_to(&file)).transpose()?;
             pages.into_iter().try_for_each(|page| file.write_all(page))?;
             file.sync_all()?;
             last_check()?;
@@ -194,14 +196,13 @@ impl Place {
 
 /// Reads TOML, if the file is there. An error gives the line, and quotes none of it.
 pub(super) fn read_toml<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
-    let file = match File::open(path) {
+    let file = match path.symlink_metadata() {
         Err(error)
-            if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
-                && !path.is_symlink() =>
+            if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) =>
         {
             return Ok(None);
         }
-        opened => opened.map_err(Error::from),
+        _ => Place::anywhere(path, path)?.open(),
     };
     let parse = |text: &str| {
         toml::from_str(text).map_err(|error| {
@@ -224,7 +225,11 @@ fn parse_small<T>(file: Result<File>, parse: impl FnOnce(&str) -> Result<T>) -> 
     let bytes = read_all(file?, MAX_SMALL_BYTES)?;
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
     let text = Secret::new(text.into_owned());
-    if is_malformed { Err(invalid("it is not UTF-8")) } else { parse(&text) }
+    if is_malformed || text.contains('\0') {
+        Err(invalid("it is neither UTF-8, nor UTF-16 with a byte-order mark"))
+    } else {
+        parse(&text)
+    }
 }
 
 fn read_all(file: File, limit: usize) -> Result<SecretBytes> {
@@ -239,26 +244,4 @@ fn read_all(file: File, limit: usize) -> Result<SecretBytes> {
     } else {
         Ok(bytes)
     }
-}
-
-fn require_replaceable(metadata: &Metadata) -> Result<()> {
-    #[cfg(unix)]
-    if std::os::unix::fs::MetadataExt::nlink(metadata) > 1 {
-        return Err(invalid("it has another hard link, which would keep the old text"));
-    }
-    if metadata.permissions().readonly() { Err(invalid("it is read-only")) } else { Ok(()) }
-}
-
-fn resemble(file: &File, like: &Metadata) -> io::Result<()> {
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::{MetadataExt as _, fchown};
-        // Only root can give a file away. Under another group, though, its mode would mean something else.
-        let kept = fchown(file, Some(like.uid()), Some(like.gid()))
-            .or_else(|_| fchown(file, None, Some(like.gid())));
-        if (like.mode() >> 3) & 7 != like.mode() & 7 {
-            kept?;
-        }
-    }
-    file.set_permissions(like.permissions())
 }

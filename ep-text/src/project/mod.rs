@@ -3,6 +3,7 @@
 mod capabilities;
 mod files;
 mod paths;
+mod protection;
 mod reports;
 mod settings;
 mod store;
@@ -27,32 +28,39 @@ use crate::{
     Separators, Words, head, system_random,
 };
 
-/// A folder. Its settings and its capability policy are read for each operation.
+/// A folder. Its settings are read once, and its capability policy for each operation.
 pub struct Project {
     paths: Paths,
-    separators: Option<Separators>,
+    settings: Settings,
+    separators: Separators,
     store: Option<PathBuf>,
 }
 
 impl Project {
     /// For a person, who may also spell out a path that is not under `root`.
     pub fn open(root: &Path) -> Result<Self> {
-        Ok(Self { paths: Paths::new(root, None)?, separators: None, store: None })
+        Self::new(Paths::new(root, None)?, false)
     }
 
     /// For an agent's tools, which reach only what `policy` allows under `root`.
     pub fn confined(root: &Path, policy: &ToolPolicy) -> Result<Self> {
-        Ok(Self {
-            paths: Paths::new(root, Some(policy.paths.clone()))?,
-            separators: None,
-            store: None,
-        })
+        Self::new(Paths::new(root, Some(policy.paths.clone()))?, true)
+    }
+
+    fn new(paths: Paths, is_confined: bool) -> Result<Self> {
+        let settings = Settings::read(&paths.root, is_confined)?;
+        Ok(Self { paths, separators: settings.separators()?, settings, store: None })
     }
 
     /// Each that is given replaces what the settings say.
     #[must_use]
     pub fn with(self, separators: Option<Separators>, store: Option<PathBuf>) -> Self {
-        Self { separators, store, ..self }
+        Self { separators: separators.unwrap_or(self.separators), store, ..self }
+    }
+
+    /// Those with which its files are read.
+    pub fn separators(&self) -> &Separators {
+        &self.separators
     }
 
     /// The folder, with no symlink in its path.
@@ -81,11 +89,7 @@ impl Project {
         file: &TextFile,
         look: impl FnOnce(&Document<'_>) -> Result<T>,
     ) -> Result<T> {
-        let separators = self
-            .separators
-            .clone()
-            .map_or_else(|| Settings::read(self.root())?.separators(), Ok)?;
-        Document::parse(file.text(), &separators)
+        Document::parse(file.text(), &self.separators)
             .and_then(|document| look(&document))
             .map_err(|error| error.within(file.name()))
     }
@@ -97,14 +101,12 @@ impl Project {
 
     /// Checks a file's blobs, fields and immutable blocks. One that does not parse has that as its issue.
     pub fn verify(&self, file: &TextFile) -> Result<Verification> {
-        let (settings, capabilities) =
-            (Settings::read(self.root())?, Capabilities::read(self.root())?);
-        let store = self.store(&settings)?;
+        let (store, capabilities) = (self.store()?, Capabilities::read(self.root())?);
         let checked = self.parsed(file, |document| {
             let mut words = document.walk().map(|(node, _)| node).filter_map(Node::word);
             Ok(words
                 .try_for_each(|word| capabilities.require(word))
-                .map(|()| document.verify(&store, settings.policy())))
+                .map(|()| document.verify(&store, self.settings.policy())))
         });
         let issues =
             checked.unwrap_or_else(|error| Ok(vec![Issue { message: error.to_string() }]))?;
@@ -164,12 +166,12 @@ impl Project {
             file,
             words,
             if how.store { "encrypt-store" } else { "encrypt" },
-            |document, settings, store| {
-                let (defaults, policy) = (settings.defaults(), settings.policy());
+            |document, store| {
+                let (defaults, policy) = (self.settings.defaults(), self.settings.policy());
                 let how = Encryption {
                     defaults,
                     policy,
-                    store: how.store || settings.casdir.is_some(),
+                    store: how.store || self.settings.casdir.is_some(),
                     ..how
                 };
                 document.encrypt(words, &how, store, system_random)
@@ -179,19 +181,19 @@ impl Project {
 
     /// [`Document::decrypt`]. The settings give the profile.
     pub fn decrypt(&self, file: &TextFile, words: &Words, secrets: Secrets) -> Result<Changed> {
-        self.change(file, words, "decrypt", |document, settings, store| {
-            document.decrypt(words, &Secrets { policy: settings.policy(), ..secrets }, store)
+        self.change(file, words, "decrypt", |document, store| {
+            document.decrypt(words, &Secrets { policy: self.settings.policy(), ..secrets }, store)
         })
     }
 
     /// [`Document::store`].
     pub fn move_to_store(&self, file: &TextFile, words: &Words) -> Result<Changed> {
-        self.change(file, words, "store", |document, _, _| document.store(words))
+        self.change(file, words, "store", |document, _| document.store(words))
     }
 
     /// [`Document::fetch`].
     pub fn fetch(&self, file: &TextFile, words: &Words) -> Result<Changed> {
-        self.change(file, words, "fetch", |document, _, store| document.fetch(words, store))
+        self.change(file, words, "fetch", |document, store| document.fetch(words, store))
     }
 
     /// [`Document::anchor`].
@@ -206,13 +208,12 @@ impl Project {
         file: &TextFile,
         words: &Words,
         operation: &str,
-        make: impl FnOnce(&Document<'_>, &Settings, &Folder<'_>) -> Result<Edit>,
+        make: impl FnOnce(&Document<'_>, &Folder<'_>) -> Result<Edit>,
     ) -> Result<Changed> {
         self.require_allowed(words)?;
-        let settings = Settings::read(self.root())?;
-        let (store, signer) = (self.store(&settings)?, settings.signer(self.root())?);
+        let (store, signer) = (self.store()?, self.settings.signer(self.root())?);
         let (edit, broken) = self.parsed(file, |document| {
-            let edit = make(document, &settings, &store)?;
+            let edit = make(document, &store)?;
             let broken = if edit.changed > 0 { document.anchors_after(words) } else { 0 };
             let Some(signer) = signer.filter(|_| edit.changed > 0) else {
                 return Ok((edit, broken));
@@ -234,8 +235,8 @@ impl Project {
         Ok(Changed::new(file, &edit, broken))
     }
 
-    fn store(&self, settings: &Settings) -> Result<Folder<'_>> {
-        Folder::of(&self.paths, self.store.as_deref(), settings.casdir.as_deref())
+    fn store(&self) -> Result<Folder<'_>> {
+        Folder::of(&self.paths, self.store.as_deref(), self.settings.casdir.as_deref())
     }
 }
 

@@ -36,7 +36,11 @@ impl Paths {
 
     /// The rules must allow both the path as it is spelt and the file that it leads to.
     pub(super) fn resolve(&self, given: &Path, access: Access) -> Result<Place> {
-        match (&self.rules, self.spelt(given)) {
+        // After a symlink, `..` is not where it seems, and a person means what their shell would.
+        let spelt = self
+            .spelt(given)
+            .filter(|_| given.components().all(|part| part != Component::ParentDir));
+        match (&self.rules, spelt) {
             (None, None) => Place::anywhere(&self.root.join(given), given),
             (rules, _) => self.inside(given, access, |name| {
                 rules.as_ref().map_or(Ok(()), |rules| rules.allow(name, access))

@@ -73,6 +73,8 @@ pub struct Changed {
     pub derivations: usize,
     /// How many anchors come after the first of those blocks, and so no longer verify.
     pub anchors_broken: usize,
+    /// After a decrypt, how many blocks of its words it could not or would not reach.
+    pub still_encrypted: usize,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -125,17 +127,14 @@ impl ChainsReport {
 }
 
 impl Changed {
-    pub(super) fn new(
-        file: &TextFile,
-        Edit { changed, derivations, .. }: &Edit,
-        anchors_broken: usize,
-    ) -> Self {
+    pub(super) fn new(file: &TextFile, edit: &Edit, anchors_broken: usize) -> Self {
         Self {
             schema: Schema::default(),
             file: file.name().to_owned(),
             ok: true,
-            changed: *changed,
-            derivations: *derivations,
+            changed: edit.changed,
+            derivations: edit.derivations,
+            still_encrypted: edit.still_encrypted,
             anchors_broken,
         }
     }

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde::de::{IgnoredAny, IntoDeserializer as _, value};
 
 use super::files::{Place, read_toml};
+use super::paths::followed;
 use crate::error::invalid;
 use crate::{PrivateKey, Profile, Result, Separators};
 
@@ -45,7 +46,8 @@ struct Encrypt {
 }
 
 impl Settings {
-    pub(super) fn read(root: &Path) -> Result<Self> {
+    /// With `is_confined`, the project's own file, which an agent may have written, names no key outside it.
+    pub(super) fn read(root: &Path, is_confined: bool) -> Result<Self> {
         let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
         let profile = |name| {
             let read = |text: String| {
@@ -63,6 +65,15 @@ impl Settings {
             .flatten()
             .unwrap_or_default();
         let own = read_toml::<Self>(&root.join(FILE))?.unwrap_or_default();
+        let is_inside = |signer: &PathBuf| {
+            followed(&root.join(signer)).is_ok_and(|real| real.starts_with(root))
+        };
+        if is_confined && !own.chain.signer.iter().all(is_inside) {
+            return Err(invalid(
+                "a signer outside the project is named in your own enprot/config.toml",
+            )
+            .within(FILE));
+        }
         Ok(Self {
             casdir: variable("ENPROT_CASDIR").map(PathBuf::from).or(own.casdir).or(of_user.casdir),
             lang: variable("ENPROT_LANG").or(own.lang).or(of_user.lang),

@@ -46,7 +46,7 @@ impl<'p> Folder<'p> {
         if place.bytes().is_ok_and(|there| *there == bytes) {
             Ok(())
         } else {
-            place.write([bytes], Some(&source.metadata))
+            place.write([bytes], Some(&source.protection))
         }
     }
 

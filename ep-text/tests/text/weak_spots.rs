@@ -92,7 +92,29 @@ fn w3_blocks_open_under_their_own_salts_and_new_ones_share_the_files() {
             .starts_with("$argon2$m=16,")
     );
     let another = Encryption { passwords: passwords("A", "typo"), ..cheaply("A") };
-    assert_fails(encrypt(&(one + &clear), "A", &another, &none), "a word has only one");
+    assert_fails(encrypt(&(one + &clear), "A", &another, &none), "has another password");
+}
+
+#[test]
+fn a_words_blocks_share_their_keys_and_salt_even_with_one_in_the_store() {
+    let (clear, none) = (block("A", "secret\n"), Store::new());
+    let public = || key(Algorithm::MlKem).public().clone();
+    let for_someone = || Encryption { recipient: Some(public()), ..Encryption::default() };
+    let in_escrow = Encryption { recovery_keys: vec![public()], ..cheaply("A") };
+    for (first, then) in [(for_someone(), for_someone()), (in_escrow.clone(), cheaply("A"))] {
+        let text = encrypt(&clear, "A", &first, &none).unwrap().text().to_string() + &clear;
+        assert_fails(encrypt(&text, "A", &then, &none), "other recovery keys or another recipient");
+    }
+    let one = sealed(&clear, "A");
+    assert_fails(encrypt(&one, "A", &in_escrow, &none), "Decrypt it first");
+
+    let stored = with(&block("B", &one), |document| document.store(&words("B"))).unwrap();
+    let again = |how| encrypt(&(stored.text().to_string() + &clear), "A", &how, &stored.blobs);
+    assert_eq!(field(&again(cheaply("A")).unwrap().text(), "pbkdf"), field(&one, "pbkdf"));
+    assert_fails(
+        again(Encryption { passwords: passwords("A", "typo"), ..cheaply("A") }),
+        "another password",
+    );
 }
 
 #[test]
@@ -106,7 +128,7 @@ fn w5_a_chain_must_exist_be_whole_and_reach_the_end() {
         (both.clone() + "three\n", "line 5: no anchor covers"),
         (first.replace(" sig:", " gone:"), "malformed"),
         (both.replacen(first.lines().last().unwrap(), "", 1), "parent is not above"),
-        (anchored(&block("A", &first), &keys), "inside a block"),
+        (block("A", &first), "inside a block"),
         (both.replace("two", "2"), "line 4: the text above"),
     ] {
         assert!(problems(&text, &keys).contains(expected), "{expected}");
@@ -145,7 +167,7 @@ fn w8_encrypting_fails_if_a_named_block_would_stay_in_clear() {
         (
             clear.clone() + &clear.replace("//", "#"),
             Store::new(),
-            "line 4: \"A\" would stay in clear: it has the separators of the language python",
+            "line 4: text would stay in clear",
         ),
         (
             format!("// <( CONFLICT X )>\n{clear}// <( END X )>\n"),
@@ -159,6 +181,9 @@ fn w8_encrypting_fails_if_a_named_block_would_stay_in_clear() {
         ),
         (stored.text().to_string(), Store::new(), "Fetch it first"),
         (clear.clone(), stored.blobs.clone(), "is a copy"),
+        (block("B", &clear), outer.blobs.clone(), "is a copy"),
+        (block("A", &outer.text()), outer.blobs.clone(), "Fetch it first"),
+        (clear.clone() + &clear.replace("// ", "//"), Store::new(), "other separators"),
         (block("A", "") + &outer.text(), outer.blobs.clone(), "inside a stored block"),
     ] {
         assert_fails(encrypt(&text, "A", &cheaply("A"), &blobs), expected);

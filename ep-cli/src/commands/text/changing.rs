@@ -145,6 +145,12 @@ impl Blocks {
 }
 
 fn announce(done: &Changed, verb: &str, out: Output) -> Answer {
+    if done.still_encrypted > 0 {
+        out.note(format_args!(
+            "warning: in a CONFLICT or an IMMUTABLE block, it left {} encrypted.",
+            count(done.still_encrypted, "block")
+        ));
+    }
     out.result(done, format_args!("{verb} {} in {}.", count(done.changed, "block"), done.file))
         .map(|()| Exit::Yes)
 }

@@ -72,7 +72,10 @@ pub(crate) fn run(command: Command, out: Output) -> Answer {
         Command::Encrypt(args) => changing::encrypt(args, out),
         Command::Decrypt(args) => changing::decrypt(args, out),
         Command::Store(args) => changing::move_blocks(args, Project::move_to_store, "Stored", out),
-        Command::Fetch(args) => changing::move_blocks(args, Project::fetch, "Fetched", out),
+        Command::Fetch(args) => {
+            out.note("The store keeps its copy, and that of a clear block is in clear.");
+            changing::move_blocks(args, Project::fetch, "Fetched", out)
+        }
         Command::Verify(target) => checking::verify(target, out),
         Command::Anchor(args) => changing::anchor(args, out),
         Command::VerifyChain(args) => checking::verify_chain(args, out),
