@@ -21,8 +21,9 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let words = Words::new(["W"]).unwrap();
     let Ok(stored) = document.store(&words) else { return };
     let moved = stored.text();
-    if let Ok(fetched) = Document::parse(&moved, &separators).unwrap().fetch(&words, &stored.blobs)
-    {
-        assert_eq!(canonical(&fetched.text()), form);
+    // It may have had stored blocks already, which come back too.
+    if let Ok(expected) = document.fetch(&words, &stored.blobs) {
+        let fetched = Document::parse(&moved, &separators).unwrap().fetch(&words, &stored.blobs);
+        assert_eq!(canonical(&fetched.unwrap().text()), canonical(&expected.text()));
     }
 });

@@ -78,6 +78,9 @@ impl TextFile {
                         + 1;
                 return Err(invalid("it is not UTF-8; save it as that").at(line));
             }
+            if bytes.contains(&b'\r') && !bytes.contains(&b'\n') {
+                return Err(invalid("its lines end in a bare CR; save it with LF or CRLF"));
+            }
             if access == Access::Write {
                 protection.require_replaceable()?;
             }
