@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,10 @@ from browsing import browser, person  # noqa: E402, F401
 from harness import Gate, give_up  # noqa: E402
 from packages import kotlin_project, node_project, pack  # noqa: E402
 from servers import Postgres, Server  # noqa: E402
+
+
+# A shell's background job ignores Ctrl-C, and so would every process that a test starts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

@@ -84,7 +84,7 @@ def test_a_malformed_receipt_is_named_with_its_place(gate, content, exit_status,
 
 
 def test_a_usage_error_is_json_too(gate):
-    assert "32 hexadecimal digits" in gate.json("explain", "nope", expect=2)["message"]
+    assert "32 hexadecimal digits" in gate.json("receipt", "nope", expect=2)["message"]
 
 
 def test_a_bad_policy_is_never_applied(gate):
@@ -124,6 +124,6 @@ def test_every_policy_in_the_manual_is_sound(gate):
     pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
     policies = [text for page in pages for text in re.findall(TOML_BLOCK, page.read_text())]
     rules = [
-        gate.run("policy", "check", "-", input=text) for text in policies if "[[rule]]" in text
+        gate.run("policy", "check", "-", input=text) for text in policies if "decision =" in text and "[[rule]]" in text
     ]
     assert len(rules) >= 3

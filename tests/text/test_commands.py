@@ -37,6 +37,12 @@ def test_the_manuals_examples(gate, file):
     assert "CHAIN" in (gate.folder / "secrets.ept").read_text() and not gate.home.exists()
 
 
+def test_the_manuals_capability_policy(gate, file):
+    write(gate, {".enprot/policy.toml": examples("docs/text.md", "toml")[0]})
+    gate.run("text", "cap-check", "PAYROLL", "decrypt")
+    assert "frozen" in gate.run("text", "cap-check", "LEGAL", "encrypt", expect=1).stdout
+
+
 def test_w4_a_password_is_typed_unseen_or_read_and_never_an_argument(gate, file):
     terminal = gate.terminal("text", "encrypt", *BLOCKS[:2], *CHEAP)
     for prompt in ("Password for", "Again"):

@@ -28,7 +28,7 @@ const LEASE: i64 = 10;
 fn the_promises_hold_in_any_order_of_events() {
     let mut seen = BTreeMap::<String, usize>::new();
     // A server adds only the wire to what is tested here, and is four times as slow.
-    for round in 0..if Stage::chosen().is_some() { ROUNDS / 4 } else { ROUNDS } {
+    for round in 0..if Stage::chosen().is_some() { ROUNDS / 3 } else { ROUNDS } {
         let mut model = Model::new(round);
         let mut checkpoint = model.world.checkpoint();
         for step in 0..STEPS {
