@@ -10,7 +10,7 @@ use ep_client::Client;
 use serde_json::{Value, json};
 
 const EP: &str = env!("CARGO_BIN_EXE_ep");
-const POLICY: &str = "[[rule]]\naction = 'files.*'\ndecision = 'allow'\nrepeatable = true";
+const POLICY: &str = "[[rule]]\naction = 'files.*'\ndecision = 'allow'\n";
 const TOOL: &str = "list_allowed_directories";
 const ROUNDS: usize = 31;
 const CALLS: u32 = 200;
@@ -21,7 +21,6 @@ fn main() -> Outcome<()> {
     // Under the build folder, since the system's temporary one may be memory, where a sync is free.
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
     let home = folder.path();
-    std::fs::write(home.join("policy.toml"), POLICY)?;
     let peers = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/mcp/package.json");
     std::fs::copy(peers, home.join("package.json"))?;
     Command::new("npm").args(["install", "--silent"]).current_dir(home).status()?;
@@ -29,7 +28,12 @@ fn main() -> Outcome<()> {
     let files = ["node", "node_modules/.bin/mcp-server-filesystem", "."];
     let proxied = [&[EP, "proxy", "--name", "files", "--"], files.as_slice()].concat();
     compare_starts(home, &files)?;
-    compare_calls(home, Server::start(home, &files)?, Server::start(home, &proxied)?)
+    for rule in ["repeatable = true", "repeatable = false"] {
+        println!("under {rule}");
+        std::fs::write(home.join("policy.toml"), [POLICY, rule].concat())?;
+        compare_calls(home, Server::start(home, &files)?, Server::start(home, &proxied)?)?;
+    }
+    Ok(())
 }
 
 fn compare_starts(home: &Path, files: &[&str]) -> Outcome<()> {

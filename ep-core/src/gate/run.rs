@@ -56,7 +56,7 @@ pub(super) struct Run {
     /// That outcome is only a model's word.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     is_claimed: bool,
-    repeatable: bool,
+    pub(super) repeatable: bool,
     /// A retry, approved in knowledge of this run, that succeeded.
     retried_as: Option<RequestId>,
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -42,6 +42,9 @@ pub struct RequestView {
     /// When it was stopped, or its outcome was last given.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ended_at: Option<Timestamp>,
+    /// It was consumed under `repeatable` rules, so no later request depends on how it ends.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_repeatable: bool,
     /// The version of the policy behind its terms.
     pub policy_hash: Option<Digest>,
     /// How each rule that names the action fared.
@@ -126,6 +129,7 @@ impl Request {
             expires_at: self.expires_at,
             consumed_at,
             ended_at,
+            is_repeatable: matches!(&self.state, State::Consumed(run) if run.repeatable && run.once.is_empty()),
             policy_hash: self.terms.policy_hash,
             rules: self.terms.findings.clone(),
             requirements: self.terms.requirements.clone(),
@@ -199,6 +203,7 @@ impl RequestView {
             expires_at,
             consumed_at: None,
             ended_at: None,
+            is_repeatable: false,
             policy_hash: None,
             rules: Vec::new(),
             requirements: Vec::new(),

@@ -232,13 +232,21 @@ impl Exchanges {
     }
 
     /// The outcome is recorded first, or the client's next call could find this one still running.
+    /// A run that holds up no other need not keep its answer waiting for the disk.
     fn conclude(&self, purpose: Purpose, text: &str) {
         let Ok(Envelope { result, error, .. }) = serde_json::from_str(text) else { return };
         let result = result.filter(|_| error.is_none());
         match purpose {
             Purpose::Call(runs, call, permit) => {
-                runs.hear_of_call(*permit, result);
-                return call.answer_with(text);
+                let (is_repeatable, ending) =
+                    (permit.request().is_repeatable, runs.hear_of_call(*permit, result));
+                let record = |ending: Option<(Permit, Outcome)>| {
+                    ending.into_iter().for_each(|(permit, outcome)| report(permit, outcome))
+                };
+                let (before, after) = if is_repeatable { (None, ending) } else { (ending, None) };
+                record(before);
+                call.answer_with(text);
+                return record(after);
             }
             Purpose::Own(reply) => return drop(reply.send(own_answer(result, error))),
             Purpose::Task(runs, task, is_its_result) => {

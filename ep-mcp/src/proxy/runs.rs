@@ -74,28 +74,33 @@ impl Runs {
     }
 
     /// `result` is absent if the server answered with an error, which does not prove that nothing happened.
-    pub(super) fn hear_of_call(&self, permit: Permit, result: Option<&RawValue>) {
+    /// Gives the run and its outcome, if it has ended.
+    pub(super) fn hear_of_call(
+        &self,
+        permit: Permit,
+        result: Option<&RawValue>,
+    ) -> Option<(Permit, Outcome)> {
         let Some(summary) = result.and_then(Summary::of) else {
-            return report(
+            return Some((
                 permit,
                 if result.is_some() { Outcome::Unknown } else { Outcome::Failed },
-            );
+            ));
         };
         let begun =
             summary.task.as_deref().and_then(Summary::of).filter(|task| task.task_id.is_some());
         let task =
             begun.as_ref().or((summary.result_type.as_deref() == Some("task")).then_some(&summary));
-        match (task, summary.result_type.as_deref()) {
+        let awaited = match (task, summary.result_type.as_deref()) {
             (Some(task), _) => match (task.outcome_of_task(), &task.task_id) {
-                (None, Some(id)) => self.parked.park(Awaited::Task(id.clone()), permit),
-                (outcome, _) => report(permit, outcome.unwrap_or(Outcome::Unknown)),
+                (None, Some(id)) => Awaited::Task(id.clone()),
+                (outcome, _) => return Some((permit, outcome.unwrap_or(Outcome::Unknown))),
             },
-            (None, Some("input_required")) => {
-                self.parked.park(Awaited::Answer(summary.request_state), permit)
-            }
-            (None, None | Some("complete")) => report(permit, summary.outcome_of_call()),
-            (None, Some(_)) => report(permit, Outcome::Unknown),
-        }
+            (None, Some("input_required")) => Awaited::Answer(summary.request_state),
+            (None, None | Some("complete")) => return Some((permit, summary.outcome_of_call())),
+            (None, Some(_)) => return Some((permit, Outcome::Unknown)),
+        };
+        self.parked.park(awaited, permit);
+        None
     }
 
     /// If `is_its_result`, this is what the call itself would have answered.
