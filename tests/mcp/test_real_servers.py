@@ -133,7 +133,7 @@ def test_allowed_traffic_is_the_same_as_without_the_proxy(gate, reference):
     target = over_http(gate, port, "env", f"PORT={port}", *everything, "streamableHttp")
     by_http = tour(Client(gate, "proxy", "--name", "all", *target, capabilities=ASKS))
     assert list(map(json.loads, by_http)) == list(map(json.loads, direct))
-    assert [request["status"] for request in gate.lines("log")].count("succeeded") == 20
+    eventually(lambda: [each["status"] for each in gate.lines("log")].count("succeeded") == 20)
 
 
 @pytest.mark.parametrize("transport", ["stdio", "http"])

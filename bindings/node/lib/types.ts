@@ -1802,6 +1802,8 @@ export type RequestView = {
   exceeds_delegation?: boolean;
   /** What last kept it from running, though it needs no more signatures. */
   held?: Refusal | null;
+  /** It was consumed under `repeatable` rules, so no later request depends on how it ends. */
+  is_repeatable?: boolean;
   /** What the agent wrote for the approvers. They do not sign it. */
   note?: Remark | null;
   /** Why delegations that might have covered it do not. */

@@ -1742,6 +1742,7 @@ class RequestView(TypedDict):
     ended_at: NotRequired[Timestamp | None]
     exceeds_delegation: NotRequired[bool]
     held: NotRequired[Refusal | None]
+    is_repeatable: NotRequired[bool]
     note: NotRequired[Remark | None]
     outside_delegations: NotRequired[list[str]]
     parameters: NotRequired[Parameters | None]
