@@ -124,6 +124,8 @@ def test_every_policy_in_the_manual_is_sound(gate):
     pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
     policies = [text for page in pages for text in re.findall(TOML_BLOCK, page.read_text())]
     rules = [
-        gate.run("policy", "check", "-", input=text) for text in policies if "decision =" in text and "[[rule]]" in text
+        gate.run("policy", "check", "-", input=text)
+        for text in policies
+        if "decision =" in text and "[[rule]]" in text
     ]
     assert len(rules) >= 3
