@@ -71,11 +71,7 @@ impl Link for Child {
     fn send(&self, message: &Message, _: Option<&Json>) {
         let written = self.input.lock().as_mut().map(|input| framing::write(input, message.text()));
         if let (Some(Err(error)), Some(id), Some(_)) = (written, message.id(), message.method()) {
-            self.exchanges.fail(
-                &id,
-                &format!("the server cannot be written to: {error}"),
-                Outcome::Unknown,
-            );
+            self.exchanges.fail(&id, &format!("{STOPPED} reading: {error}"), Outcome::Unknown);
         }
     }
 
