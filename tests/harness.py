@@ -22,7 +22,7 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
 
 ROOT = Path(__file__).resolve().parent.parent
-BUILT = ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / "debug"
+BUILT = ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / os.environ.get("EP_PROFILE", "debug")
 EP = str(BUILT / "ep")
 PATIENCE = 60
 

@@ -2,6 +2,7 @@
 
 import glob
 import json
+import os
 import secrets
 import shutil
 import socket
@@ -23,7 +24,7 @@ class Postgres:
         if not glob.glob("/usr/lib/postgresql/*/bin/pg_ctl") and not shutil.which("pg_ctl"):
             give_up("PostgreSQL is not installed")
         self.folder, self.port = Path(tempfile.mkdtemp()), free_port()
-        self.url = f"postgres://ep@127.0.0.1:{self.port}"
+        self.url, self.env = f"postgres://ep@127.0.0.1:{self.port}", dict(os.environ)
 
     def start(self, *settings):
         self.control("start", self.port, *settings)
@@ -33,7 +34,7 @@ class Postgres:
 
     def control(self, command, *args, check=True):
         line = [ROOT / "scripts/postgres", command, self.folder, *map(str, args)]
-        subprocess.run(line, check=check, stdout=subprocess.DEVNULL)
+        subprocess.run(line, check=check, env=self.env, stdout=subprocess.DEVNULL)
 
     def sql(self, statement, url=None):
         line = [program("psql"), url or f"{self.url}/postgres", "-XAtc", statement]
@@ -57,7 +58,15 @@ class Server:
         self.url, self.log = f"http://localhost:{self.port}", gate.folder / f"{self.port}.log"
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
-                [EP, "--json", "serve", "--listen", f"127.0.0.1:{self.port}", *options],
+                [
+                    *gate.prefix,
+                    EP,
+                    "--json",
+                    "serve",
+                    "--listen",
+                    f"127.0.0.1:{self.port}",
+                    *options,
+                ],
                 env=gate.env,
                 stdout=subprocess.PIPE,
                 stderr=log,

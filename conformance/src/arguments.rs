@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::time::SystemTime;
 
 use ep_core::evidence::{ApproverPin, KeyPin, KeyPins, Pins};
-use ep_core::json::Object;
 use ep_core::keys::KeyClass;
 use ep_core::webauthn::{RelyingParty, Sites};
 use ep_core::{Json, Timestamp};
@@ -27,13 +26,9 @@ pub(crate) fn time_or_clock(vector: &Json, name: &str) -> Option<Timestamp> {
     vector.member(name).map_or_else(|| Some(SystemTime::now().into()), Timestamp::from_json)
 }
 
-pub(crate) fn members(json: &Json) -> impl Iterator<Item = (&str, &Json)> {
-    json.as_object().into_iter().flat_map(Object::iter)
-}
-
 /// The entries of a map that `read` accepts.
 pub(crate) fn usable<T>(map: &Json, read: impl Fn(&Json) -> Option<T>) -> BTreeMap<String, T> {
-    members(map).filter_map(|(id, entry)| Some((id.to_owned(), read(entry)?))).collect()
+    map.members().filter_map(|(id, entry)| Some((id.to_owned(), read(entry)?))).collect()
 }
 
 /// A class that is none of the three is no class.

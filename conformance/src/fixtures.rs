@@ -5,8 +5,6 @@ use ep_core::evidence::graph::{self, Approval, Assessment, Facts, Resolver};
 use ep_core::json::Object;
 use ep_core::{Digest, Json, Timestamp, object};
 
-use crate::arguments::members;
-
 const ACTION: Digest = Digest([0xaa; 32]);
 /// 2026-07-08T00:02:00Z.
 const AS_OF: Timestamp = Timestamp::from_millis(1_783_468_920_000);
@@ -61,5 +59,5 @@ pub(crate) fn assess_graph(vector: &Json) -> Assessment {
 }
 
 fn overlay(base: Object, over: &Json) -> Json {
-    members(over).fold(base, |merged, (name, value)| merged.with(name, value.clone())).into()
+    over.members().fold(base, |merged, (name, value)| merged.with(name, value.clone())).into()
 }

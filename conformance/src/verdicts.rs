@@ -18,8 +18,8 @@ use ep_core::{Digest, Json, Sha2Digest, Timestamp, object};
 use heck::ToSnakeCase as _;
 
 use crate::arguments::{
-    key_pins, members, option, pinned_site, pins, receipt_pins, sites_if_supplied, time_or_clock,
-    typed, usable, with_known_class,
+    key_pins, option, pinned_site, pins, receipt_pins, sites_if_supplied, time_or_clock, typed,
+    usable, with_known_class,
 };
 use crate::fixtures;
 
@@ -85,7 +85,7 @@ fn trust_receipt(vector: &Json) -> Option<bool> {
     let (keys, options) = (vector.get("verification"), vector.get("verify_opts"));
     let gate_name = |name: &str| name.replace("TrustReceipt", "").to_snake_case();
     let gates = Object::from_iter(
-        members(&options.without(NOT_GATES)).map(|(name, value)| (gate_name(name), value.clone())),
+        options.without(NOT_GATES).members().map(|(name, value)| (gate_name(name), value.clone())),
     );
     let gates =
         Expectations::parse(&object! { "trust_receipt": gates }.to_string()).ok()?.trust_receipt;
@@ -198,7 +198,7 @@ fn witness_quorum(vector: &Json) -> Option<bool> {
 
 fn timestamp_proof(vector: &Json) -> Option<bool> {
     let given = vector.get("pinned_tsa_keys");
-    let keys = [given].into_iter().chain(given.items()).chain(members(given).map(|(_, key)| key));
+    let keys = [given].into_iter().chain(given.items()).chain(given.members().map(|(_, key)| key));
     let pins = pins(|pins| pins.rfc3161_keys = keys.filter_map(Json::as_parsed).collect());
     Some(
         timestamp::verify(

@@ -11,7 +11,7 @@ use crate::assessing::Parsed;
 use crate::covering::Conditions;
 use crate::home::Home;
 use crate::policy_source::PolicySource;
-use crate::store::{Access, Database};
+use crate::store::{Access, Database, Line, Store};
 use crate::work::Work;
 use crate::{Error, Site, Unavailable, opening};
 
@@ -34,6 +34,7 @@ pub(crate) struct Shared {
     pub(crate) conditions: Conditions,
     pub(crate) parsed: Parsed,
     pub(crate) database: Box<dyn Database>,
+    writers: Line,
     /// The name of this home in a store that several share.
     pub(crate) member: Option<String>,
 }
@@ -70,6 +71,7 @@ impl Authority {
                 conditions: Conditions::default(),
                 parsed: Parsed::default(),
                 database,
+                writers: Line::default(),
                 member,
             }),
             clock: Arc::new(system_time),
@@ -118,35 +120,33 @@ impl Authority {
         &self,
         operation: impl FnOnce(&mut Work<'_>) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        operation(&mut self.begin(Access::Read)?)
+        operation(&mut self.work(&mut self.shared.database.begin(Access::Read)?)?)
     }
 
     /// Runs `operation` alone, and returns once its changes are on disk. A refusal is committed
     /// too, since it is an answer; any other error leaves nothing behind.
-    pub(crate) fn write<T>(
+    pub(crate) fn write<T: Send>(
         &self,
-        operation: impl FnOnce(&mut Work<'_>) -> Result<T, Error>,
+        operation: impl FnOnce(&mut Work<'_>) -> Result<T, Error> + Send,
     ) -> Result<T, Error> {
-        let mut work = self.begin(Access::Write)?;
-        let result = operation(&mut work);
-        if matches!(result, Ok(_) | Err(Error::Refused(_))) {
-            work.store.commit()?;
-            if work.has_erased {
-                self.shared.database.scrub();
-            }
+        let mut has_erased = false;
+        let in_its_turn = |store: &mut Store| {
+            let mut work = self.work(store)?;
+            let result = operation(&mut work);
+            has_erased = work.has_erased;
+            result
+        };
+        let is_kept = |result: &Result<T, Error>| matches!(result, Ok(_) | Err(Error::Refused(_)));
+        let result = self.shared.writers.write(&*self.shared.database, in_its_turn, is_kept)?;
+        if has_erased {
+            self.shared.database.scrub();
         }
         result
     }
 
     /// The time is read once the turn has come, so that waiting for it cannot stretch a deadline.
-    fn begin(&self, access: Access) -> Result<Work<'_>, Unavailable> {
-        let mut store = self.shared.database.begin(access)?;
-        store.format()?;
-        let settings =
-            store.settings()?.ok_or_else(|| Unavailable::corrupt("its settings are missing"))?;
-        if settings.moved_to.is_some() {
-            return Err(Unavailable::Moved);
-        }
+    fn work<'a>(&'a self, store: &'a mut Store) -> Result<Work<'a>, Unavailable> {
+        let settings = store.usable_settings()?;
         Ok(Work {
             store,
             settings,

@@ -7,7 +7,7 @@ use ep_core::api::{Access, ApiKey, Operation, Permission, Problem};
 use ep_core::delegation::Chain;
 use ep_core::gate::{Request, RequestView};
 use ep_core::registry::forbidden;
-use ep_core::{AgentName, Digest, InputError, RequestId};
+use ep_core::{AgentName, Digest, InputError, RequestId, Timestamp};
 
 use crate::administration::Sanction;
 use crate::store::{self, Lookup};
@@ -167,18 +167,31 @@ impl Permitted<'_> {
         self.0.authority.read(operation)
     }
 
-    pub(crate) fn write<T>(
+    pub(crate) fn write<T: Send>(
         &self,
-        operation: impl FnOnce(&mut Work<'_>) -> Result<T, Error>,
+        operation: impl FnOnce(&mut Work<'_>) -> Result<T, Error> + Send,
     ) -> Result<T, Error> {
-        self.0.authority.write(|work| {
+        let newcomer = self.0.newcomer();
+        let reply = self.0.authority.write(|work| {
             work.by_key = self.key().map(|key| key.id.clone());
-            // It is noted only once a later transaction finds it, since this one may roll back.
-            if let Some((name, is_known)) = self.0.newcomer() {
-                is_known.store(work.meet(name)?, Ordering::Relaxed);
+            if let Some((name, _)) = newcomer {
+                work.meet(name)?;
             }
             operation(work)
-        })
+        })?;
+        // Not before, since the transaction might have rolled back.
+        if let Some((_, is_known)) = newcomer {
+            is_known.store(true, Ordering::Relaxed);
+        }
+        Ok(reply)
+    }
+
+    /// Records every expiry and lapse that is due: a few in each turn, so that a backlog holds nobody up.
+    pub(crate) fn catch_up(&self) -> Result<(), Error> {
+        let due = self.read(|work| {
+            Ok(work.store.due_within(Timestamp::from_millis(i64::MIN), work.now)?)
+        })?;
+        due.chunks(200).try_for_each(|ids| self.write(|work| work.each_of(ids, |_| {})))
     }
 
     pub(crate) fn key(&self) -> Option<&ApiKey> {

@@ -45,6 +45,23 @@ pub(crate) fn listen(address: SocketAddr) -> io::Result<Vec<TcpListener>> {
     }
 }
 
+/// [`listen`], waiting for a process that is about to let go: one that was killed, or that is
+/// giving the pages back to a server.
+pub(crate) fn listen_patiently(
+    address: SocketAddr,
+    patience: Duration,
+) -> io::Result<Vec<TcpListener>> {
+    let started = std::time::Instant::now();
+    loop {
+        match listen(address) {
+            Err(error) if error.kind() == ErrorKind::AddrInUse && started.elapsed() < patience => {
+                std::thread::sleep(Duration::from_millis(50));
+            }
+            listeners => return listeners,
+        }
+    }
+}
+
 /// Serves until `closing` turns true, then gives the requests under way `grace` to finish. Each
 /// request has its peer's `SocketAddr` as an extension.
 pub(crate) async fn serve(
@@ -120,7 +137,10 @@ async fn converse(
             router.call(request)
         });
     let mut http = hyper::server::conn::http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(SENDING_LIMIT).max_buf_size(MAX_HEAD_BYTES);
+    http.timer(TokioTimer::new())
+        .header_read_timeout(SENDING_LIMIT)
+        .max_buf_size(MAX_HEAD_BYTES)
+        .max_header_size(MAX_HEAD_BYTES);
     let mut connection = pin!(http.serve_connection(TokioIo::new(stream), service));
     tokio::select! {
         _ = &mut connection => return,

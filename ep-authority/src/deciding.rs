@@ -1,6 +1,7 @@
 //! Gathering what a decision depends on, and handing it to the core.
 
 use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
 
 use ep_core::action::{BoundAction, Parameters};
 use ep_core::assessment::Assessment;
@@ -15,7 +16,7 @@ use ep_core::{Action, ActionName, AgentName, Digest, HandshakeId, InputError, Re
 use crate::assessing::pace;
 use crate::store::Lookup;
 use crate::work::Work;
-use crate::{Error, Unavailable, random, time_limit};
+use crate::{Error, Unavailable, random};
 
 /// A request as its agent's ask left it, not yet saved.
 pub(crate) struct Asked {
@@ -51,18 +52,20 @@ impl<'a> Work<'a> {
             return self.ask_again(replayed, wishes);
         }
 
-        let mut continued = None;
+        let (mut continued, mut holding) = (None, Vec::new());
         for request in self.store.holding(action_key, self.now)? {
             if continued.is_none()
                 && request.answers(agent, action_key, self.now)
                 && self.is_judged_alike(&request, action)?
             {
                 continued = Some(request);
+            } else {
+                holding.push(request);
             }
         }
         let asked = match continued {
             Some(request) => self.ask_again(request, wishes)?,
-            None => self.open(agent, action, action_key, wishes)?,
+            None => self.open(agent, action, (action_key, holding), wishes)?,
         };
         if let Some(call_key) = call_key.filter(|_| asked.request.pins_its_call()) {
             self.store.put_call(call_key, asked.request.id())?;
@@ -107,7 +110,7 @@ impl<'a> Work<'a> {
         &mut self,
         agent: &AgentName,
         action: &Action,
-        action_key: Digest,
+        (action_key, holding): (Digest, Vec<Request>),
         wishes: Wishes,
     ) -> Result<Asked, Error> {
         let policy = self.policy_for(action.name())?;
@@ -115,7 +118,7 @@ impl<'a> Work<'a> {
         let bound = self.shared.key.bind(action, agent, policy.as_deref().ok(), id, self.now)?;
         let keys = (action_key, self.shared.key.twin(action));
         let mut facts = self.weigh(&bound, Some(&wishes), None, policy.as_deref())?;
-        facts.earlier = self.earlier(action.name(), keys, &facts.verdict, None)?;
+        facts.earlier = self.earlier(action.name(), (holding, keys.1), &facts.verdict, None)?;
         let request = Request::open(bound, keys, wishes, &self.situation(&facts));
         Ok(Asked { request, facts, obstacle: None })
     }
@@ -157,13 +160,18 @@ impl<'a> Work<'a> {
     /// Gathers what deciding again on `request` takes.
     pub(crate) fn facts(&mut self, request: &Request) -> Result<Facts, Error> {
         let action = request.action();
-        let (policy, keys) =
-            (self.policy_for(&action.name)?, (request.action_key(), request.twin_key()));
+        let policy = self.policy_for(&action.name)?;
         let is_open = matches!(request.status(), Status::Pending | Status::Approved);
         let measured = request.assessment().and_then(Assessment::probed);
         let mut facts =
             self.weigh(action, is_open.then_some(request.wishes()), measured, policy.as_deref())?;
-        facts.earlier = self.earlier(&action.name, keys, &facts.verdict, Some(request))?;
+        let holding = self.store.holding(request.action_key(), self.now)?;
+        facts.earlier = self.earlier(
+            &action.name,
+            (holding, request.twin_key()),
+            &facts.verdict,
+            Some(request),
+        )?;
         if request.link().is_some() {
             facts.roster = self.store.roster()?;
         }
@@ -240,15 +248,14 @@ impl<'a> Work<'a> {
         }
     }
 
-    /// The other requests that bear on an action, oldest first.
+    /// The other requests that bear on an action, oldest first, given those `found` to hold it.
     fn earlier(
         &mut self,
         name: &ActionName,
-        (action_key, twin_key): (Digest, Option<Digest>),
+        (mut found, twin_key): (Vec<Request>, Option<Digest>),
         verdict: &Result<Verdict, InputError>,
         request: Option<&Request>,
     ) -> Result<Vec<Request>, Unavailable> {
-        let mut found = self.store.holding(action_key, self.now)?;
         if let Some(twin_key) = twin_key {
             found.extend(self.store.holding(twin_key, self.now)?);
         }
@@ -266,4 +273,10 @@ impl<'a> Work<'a> {
         let by_id = BTreeMap::from_iter(others.map(|other| (other.id().clone(), other)));
         by_id.into_values().map(|other| self.advanced(other)).collect()
     }
+}
+
+/// For [`Policy::decide`]: true a second from now. Other processes wait while a decision is made.
+pub fn time_limit() -> impl Fn() -> bool + Send + Sync {
+    let started = Instant::now();
+    move || started.elapsed() > Duration::from_secs(1)
 }

@@ -18,20 +18,29 @@ use crate::{Error, Site, Unavailable, random};
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Signing {
     pub(crate) salt: Digest,
-    pub(crate) earlier: Vec<Roles<PublicKey>>,
+    pub(crate) earlier: Vec<PublicKeys>,
     /// Those that were declared stolen.
-    pub(crate) revoked: Vec<Roles<PublicKey>>,
+    pub(crate) revoked: Vec<PublicKeys>,
+}
+
+/// Each has a key of its own, so that what one signed cannot be passed off as another's.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum KeyFor {
+    Issuer,
+    Log,
+    Executor,
+    Commit,
+    Revoker,
+    Export,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Roles<K> {
-    pub(crate) issuer: K,
-    pub(crate) log: K,
-    /// Apart from the issuer's, or an attestation could be relabelled as a receipt.
-    executor: K,
-    /// Apart too, since the bytes of a commit carry no label.
-    pub(crate) commit: K,
-    pub(crate) revoker: K,
+pub(crate) struct PublicKeys {
+    issuer: PublicKey,
+    log: PublicKey,
+    executor: PublicKey,
+    commit: PublicKey,
+    revoker: PublicKey,
 }
 
 impl Signing {
@@ -39,31 +48,31 @@ impl Signing {
         Ok(Self { salt: Digest(random::bytes()?), earlier: Vec::new(), revoked: Vec::new() })
     }
 
-    pub(crate) fn keys(&self, gate: &GateKey) -> Roles<SigningKey> {
-        let key = |role| SigningKey::new(&gate.secret(&["signing", role, &self.salt.bare()]));
-        Roles {
-            issuer: key("issuer"),
-            log: key("log"),
-            executor: key("executor"),
-            commit: key("commit"),
-            revoker: key("revoker"),
+    fn key(&self, gate: &GateKey, role: KeyFor) -> SigningKey {
+        let name = match role {
+            KeyFor::Issuer => "issuer",
+            KeyFor::Log => "log",
+            KeyFor::Executor => "executor",
+            KeyFor::Commit => "commit",
+            KeyFor::Revoker => "revoker",
+            KeyFor::Export => "export",
+        };
+        SigningKey::new(&gate.secret(&["signing", name, &self.salt.bare()]))
+    }
+
+    pub(crate) fn public_keys(&self, gate: &GateKey) -> PublicKeys {
+        let of = |role| self.key(gate, role).public_key();
+        PublicKeys {
+            issuer: of(KeyFor::Issuer),
+            log: of(KeyFor::Log),
+            executor: of(KeyFor::Executor),
+            commit: of(KeyFor::Commit),
+            revoker: of(KeyFor::Revoker),
         }
     }
 }
 
-impl Roles<SigningKey> {
-    pub(crate) fn public(&self) -> Roles<PublicKey> {
-        Roles {
-            issuer: self.issuer.public_key(),
-            log: self.log.public_key(),
-            executor: self.executor.public_key(),
-            commit: self.commit.public_key(),
-            revoker: self.revoker.public_key(),
-        }
-    }
-}
-
-impl Roles<PublicKey> {
+impl PublicKeys {
     pub(crate) fn to_json(&self) -> Object {
         object! {
             "commit_public_key": &self.commit,
@@ -76,8 +85,12 @@ impl Roles<PublicKey> {
 }
 
 impl Work<'_> {
-    pub(crate) fn signing_keys(&self) -> Roles<SigningKey> {
-        self.settings.signing.keys(&self.shared.key)
+    pub(crate) fn signing_key(&self, role: KeyFor) -> SigningKey {
+        self.settings.signing.key(&self.shared.key, role)
+    }
+
+    pub(crate) fn public_keys(&self) -> PublicKeys {
+        self.settings.signing.public_keys(&self.shared.key)
     }
 
     /// Every key that has signed commits, with its status.
@@ -87,18 +100,18 @@ impl Work<'_> {
             .iter()
             .map(|keys| (keys, "retired"))
             .chain(revoked.iter().map(|keys| (keys, "revoked")));
-        [(self.signing_keys().commit.public_key(), "active")]
+        [(self.signing_key(KeyFor::Commit).public_key(), "active")]
             .into_iter()
             .chain(past.map(|(keys, status)| (keys.commit.clone(), status)))
     }
 
     pub(crate) fn pins(&mut self) -> Result<Pins, Unavailable> {
-        let (keys, earlier) = (self.signing_keys().public(), &self.settings.signing.earlier);
+        let (keys, earlier) = (self.public_keys(), &self.settings.signing.earlier);
         let mut pins = Pins::issuer(keys.issuer.clone());
         pins.log_public_key = Some(keys.log.clone());
         pins.earlier.issuer_public_keys = earlier.iter().map(|keys| keys.issuer.clone()).collect();
         pins.earlier.log_public_keys = earlier.iter().map(|keys| keys.log.clone()).collect();
-        let by_id = |role: fn(&Roles<PublicKey>) -> &PublicKey| {
+        let by_id = |role: fn(&PublicKeys) -> &PublicKey| {
             KeyPins(
                 earlier.iter().chain([&keys]).map(role).map(|key| (key.id(), key.into())).collect(),
             )
@@ -125,19 +138,24 @@ impl Work<'_> {
     }
 
     pub(crate) fn checkpoint(&mut self) -> Result<Checkpoint, Unavailable> {
-        let (keys, mut ledger) = (self.signing_keys(), self.ledger());
+        let (key, mut ledger) = (self.signing_key(KeyFor::Log), self.ledger());
         let last = ledger.len()?.saturating_sub(1);
-        ledger.checkpoint(last, &keys.log)
+        ledger.checkpoint(last, &key)
     }
 
     pub(crate) fn evidence(&mut self, request: &Request) -> Result<Json, Error> {
-        let keys = self.signing_keys();
         Ok(match request.proof()? {
-            Proof::Refusal(payload) => Notice::Refusal.issue(payload, &keys.issuer),
+            Proof::Refusal(payload) => {
+                Notice::Refusal.issue(payload, &self.signing_key(KeyFor::Issuer))
+            }
             Proof::Receipt(seq) => {
-                let (payload, inclusion) = self.proven_entry(seq, &keys.log)?;
-                let receipt = receipt::issue(payload.into(), Some(&inclusion.path), &keys.issuer)
-                    .map_err(Unavailable::corrupt)?;
+                let (payload, inclusion) = self.proven_entry(seq)?;
+                let receipt = receipt::issue(
+                    payload.into(),
+                    Some(&inclusion.path),
+                    &self.signing_key(KeyFor::Issuer),
+                )
+                .map_err(Unavailable::corrupt)?;
                 let grant = request.grant().map(|id| self.load(Lookup::Id(id))).transpose()?;
                 let grant = grant.map(|grant| self.evidence(&grant)).transpose()?;
                 let chain = request
@@ -150,15 +168,15 @@ impl Work<'_> {
                 receipt.with_some("links", chain.map(|chain| chain.to_links())).into()
             }
             Proof::TrustReceipt(seq) => {
-                let (content, inclusion) = self.proven_entry(seq, &keys.log)?;
+                let (content, inclusion) = self.proven_entry(seq)?;
                 trust_receipt::issue(content, &inclusion)
             }
         })
     }
 
     pub(crate) fn attestation(&self, request: &Request) -> Result<Json, Error> {
-        let keys = self.signing_keys();
-        Ok(request.attest(&keys.executor, &keys.issuer)?)
+        Ok(request
+            .attest(&self.signing_key(KeyFor::Executor), &self.signing_key(KeyFor::Issuer))?)
     }
 
     /// The newest `limit` entries of `request` that are not erased, oldest first.
@@ -178,11 +196,8 @@ impl Work<'_> {
         Ok(entries)
     }
 
-    fn proven_entry(
-        &mut self,
-        seq: u64,
-        log_key: &SigningKey,
-    ) -> Result<(Object, Inclusion), Unavailable> {
+    fn proven_entry(&mut self, seq: u64) -> Result<(Object, Inclusion), Unavailable> {
+        let log_key = &self.signing_key(KeyFor::Log);
         match self.ledger().content(seq)? {
             Some(Json::Object(content)) => Ok((content, self.ledger().inclusion(seq, log_key)?)),
             _ => Err(Unavailable::corrupt(format!("ledger entry {seq} is not a receipt"))),

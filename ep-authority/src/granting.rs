@@ -7,6 +7,7 @@ use ep_core::gate::{Code, Remark, Request, RequestView, Status, Wishes};
 use ep_core::policy::Requirement;
 use ep_core::{Action, AgentName, DelegationId, Digest, RequestId, Timestamp};
 
+use crate::evidence::KeyFor;
 use crate::store::Lookup;
 use crate::work::Work;
 use crate::{Error, Unavailable, time_limit};
@@ -53,7 +54,7 @@ impl Work<'_> {
             delegation.ok_or_else(|| Code::WrongStatus.because("a grant must be signed"))?;
         self.add_delegation(&delegation)?;
         let mut queue = Vec::new();
-        for id in self.store.live_request_ids(delegation.agent())? {
+        for id in self.store.live_request_ids(delegation.agent(), self.now)? {
             queue.push((!self.proposals_from(&id)?.0.contains(request.id()), id));
         }
         queue.sort();
@@ -113,12 +114,10 @@ impl Work<'_> {
 
     /// What is left of a grant is an unspent approval, and ends with the key that signed it.
     pub(crate) fn revoke_grants_signed_with(&mut self, key_id: &str) -> Result<(), Unavailable> {
-        let grants =
+        let mut grants =
             self.store.grants(self.now)?.into_iter().filter(|grant| grant.is_signed_with(key_id));
         let reason = "a key that signed it was revoked".parse().ok();
-        Vec::from_iter(grants)
-            .into_iter()
-            .try_for_each(|grant| self.revoke_delegation(grant, Option::clone(&reason)))
+        grants.try_for_each(|grant| self.revoke_delegation(grant, Option::clone(&reason)))
     }
 
     /// What the request `id` granted, if anything.
@@ -127,6 +126,6 @@ impl Work<'_> {
     }
 
     pub(crate) fn delegation_view(&self, chain: &Chain) -> DelegationView {
-        chain.view(self.now, || self.signing_keys().revoker)
+        chain.view(self.now, || self.signing_key(KeyFor::Revoker))
     }
 }

@@ -1,4 +1,4 @@
-//! The state behind the gate: one store, one ledger, and every operation as one transaction.
+//! The state behind the gate: one store, one ledger, and the operations as transactions.
 //!
 //! The rules are `ep-core`'s; this crate loads what they need and stores what they decide. An
 //! [`Authority`] hands out [`Caller`]s, and a caller performs the operations of [`ep_core::api`]
@@ -26,6 +26,7 @@ mod evidence;
 pub mod files;
 mod granting;
 mod home;
+mod naming;
 mod opening;
 mod operations;
 pub mod pages;
@@ -44,8 +45,8 @@ mod work;
 
 pub use authority::{Authority, Clock};
 pub use caller::{Caller, Perform};
+pub use deciding::time_limit;
 pub use ep_core::api::{Error, Unavailable};
-pub use policy_source::time_limit;
 pub use probing::run_probe;
 pub use random::secret as random_secret;
 pub use site::Site;

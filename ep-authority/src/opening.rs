@@ -53,7 +53,7 @@ pub(crate) fn upgrade(database: &dyn Database) -> Result<(), Unavailable> {
 }
 
 /// Gives a store that has no settings its first ones, and its first entry.
-pub(crate) fn found(store: &mut Store<'_>, root: &Secret) -> Result<Settings, Unavailable> {
+pub(crate) fn found(store: &mut Store, root: &Secret) -> Result<Settings, Unavailable> {
     let settings = Settings {
         gate: fingerprint(root),
         root: None,
@@ -72,7 +72,7 @@ pub(crate) fn found(store: &mut Store<'_>, root: &Secret) -> Result<Settings, Un
     if ledger.len()? > 0 {
         return Err(Unavailable::corrupt("its settings are missing"));
     }
-    let public_keys = settings.signing.keys(&GateKey::new(root.clone())).public().to_json();
+    let public_keys = settings.signing.public_keys(&GateKey::new(root.clone())).to_json();
     ledger.append(Event::new("founded", public_keys), system_time())?;
     store.put_settings(&settings).map(|()| settings)
 }

@@ -35,6 +35,7 @@ impl PolicySource {
 
     /// The file is read for every decision: a time stamp could miss a quick edit.
     fn read(&self) -> io::Result<Option<String>> {
+        let mut before_the_wait = None;
         for _ in 0..SETTLING_ATTEMPTS {
             let file = match File::open(&self.path) {
                 Err(error)
@@ -45,19 +46,17 @@ impl PolicySource {
                 opened => opened?,
             };
             let text = files::read_text(&file, policy::MAX_BYTES)?;
-            if text == self.parsed.lock().text() {
+            if !text.is_empty() && text == self.parsed.lock().text() {
                 return Ok(Some(text));
             }
-            match file
-                .metadata()?
-                .modified()?
-                .elapsed()
-                .ok()
-                .and_then(|age| SETTLING_TIME.checked_sub(age))
-            {
-                Some(rest) => std::thread::sleep(rest),
-                None => return Ok(Some(text)),
-            }
+            let rest = match file.metadata()?.modified()?.elapsed() {
+                Ok(age) => SETTLING_TIME.checked_sub(age),
+                // Its time is ahead of the clock, so only watching it can tell.
+                Err(_) => (before_the_wait.as_ref() != Some(&text)).then_some(SETTLING_TIME),
+            };
+            let Some(rest) = rest else { return Ok(Some(text)) };
+            before_the_wait = Some(text);
+            std::thread::sleep(rest);
         }
         Err(io::Error::other("it keeps changing"))
     }
@@ -164,15 +163,13 @@ impl Work<'_> {
 
     fn recorded_policy(&mut self) -> Result<Result<Arc<Policy>, InputError>, Unavailable> {
         let Some(recorded) = self.settings.policy else { return Ok(Ok(Arc::default())) };
+        let parsed = Arc::clone(&self.shared.policy.parsed.lock());
+        if parsed.hash() == recorded.hash {
+            return Ok(Ok(parsed));
+        }
         let entry = self.ledger().content(recorded.entry)?;
         let text = entry.as_ref().and_then(|entry| entry.get("text").as_str());
         let text = text.ok_or_else(|| Unavailable::corrupt("the policy's entry has no text"))?;
         Ok(self.shared.policy.parse(text))
     }
-}
-
-/// For [`Policy::decide`]: true a second from now. Other processes wait while a decision is made.
-pub fn time_limit() -> impl Fn() -> bool + Send + Sync {
-    let started = std::time::Instant::now();
-    move || started.elapsed() > Duration::from_secs(1)
 }

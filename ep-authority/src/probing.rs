@@ -1,4 +1,4 @@
-//! Running the command that measures an action. It runs between transactions, so it holds nobody up.
+//! Running the command that measures an action. It runs between transactions, so it holds no lock.
 
 use std::io::Read as _;
 use std::path::{Path, PathBuf};
@@ -70,10 +70,10 @@ fn output_of(child: &mut Child) -> Result<String, String> {
 
 impl Permitted<'_> {
     /// [`Permitted::write`], with a fresh measurement of `action` if the map has a probe for it.
-    pub(crate) fn write_measured<T>(
+    pub(crate) fn write_measured<T: Send>(
         &self,
         action: &Action,
-        operation: impl Fn(&mut Work<'_>) -> Result<T, Error>,
+        operation: impl Fn(&mut Work<'_>) -> Result<T, Error> + Sync,
     ) -> Result<T, Error> {
         let first = self.write(|work| match work.probe_for(action)? {
             Some(probe) => Ok(Err(probe)),

@@ -1,61 +1,16 @@
 //! Loading what the scorer needs, and keeping what it finds.
 
-use ep_core::api::{IssueCommit, Problem, TrustDecision};
-use ep_core::registry::{self, Entity, Receipt};
+use ep_core::api::{IssueCommit, TrustDecision};
+use ep_core::registry::{Entity, Receipt};
 use ep_core::reputation::{
     Advice, NamedPolicy, Profile, Purpose, Record, Standing, Subject, TrustPolicy,
 };
-use ep_core::{AgentName, Digest, InputError};
+use ep_core::{AgentName, Digest};
 
 use crate::work::Work;
-use crate::{Error, Unavailable, random};
+use crate::{Error, Unavailable};
 
 impl Work<'_> {
-    /// By its name, or else by its UUID. No entity's name is another's UUID.
-    pub(crate) fn find_entity(&mut self, name: &AgentName) -> Result<Option<Entity>, Unavailable> {
-        self.store
-            .entity(name)?
-            .map_or_else(|| self.store.entity_by_id(name.as_str()), |found| Ok(Some(found)))
-    }
-
-    pub(crate) fn entity(&mut self, name: &AgentName) -> Result<Entity, Error> {
-        let detail = || format!("{name} is not registered. A search may find its exact name");
-        Ok(self
-            .find_entity(name)?
-            .ok_or_else(|| Problem::new(404, "entity_not_found", detail()))?)
-    }
-
-    /// Makes sure that the agent `name` is an entity. Says whether it already was.
-    pub(crate) fn meet(&mut self, name: &AgentName) -> Result<bool, Error> {
-        let is_known = self.store.has_entity(name)?;
-        if !is_known {
-            if self.store.entity_by_id(name.as_str())?.is_some() {
-                return Err(
-                    InputError::new(format!("{name} is an entity's UUID; use its name")).into()
-                );
-            }
-            self.store.put_entity(&Entity::agent(name.clone(), random::bytes()?, self.now))?;
-        }
-        Ok(is_known)
-    }
-
-    /// Whether a key that is for the registry alone speaks for `name`.
-    pub(crate) fn has_registry_key(&mut self, name: &AgentName) -> Result<bool, Unavailable> {
-        let keys = self.store.api_keys_called(name)?;
-        Ok(keys.iter().any(|key| key.works_at(self.now) && !key.reaches_the_gate()))
-    }
-
-    /// An embedded agent must not come to share a name, unawares, with a stranger who registered it.
-    pub(crate) fn require_own_name(&mut self, name: &AgentName) -> Result<(), Error> {
-        let is_from_outside = self.store.entity(name)?.is_some_and(|entity| entity.is_from_outside);
-        if is_from_outside && self.has_registry_key(name)? {
-            let rule =
-                format!("someone else registered {name}; take another name, or revoke their key");
-            return Err(registry::forbidden(&rule).into());
-        }
-        Ok(())
-    }
-
     pub(crate) fn profile(&mut self, name: &AgentName) -> Result<Profile, Unavailable> {
         Ok(Record::new(&self.store.observations(name)?, self.now).profile())
     }

@@ -156,7 +156,7 @@ fn move_in(home: &Home, database: &Postgres, leeway: Leeway) -> Result<(Settings
     Ok(target.commit().map(|()| (shared, false))?)
 }
 
-fn copy(source: &Sqlite, target: &mut Store<'_>, settings: &Settings) -> Result<(), Unavailable> {
+fn copy(source: &Sqlite, target: &mut Store, settings: &Settings) -> Result<(), Unavailable> {
     source.copy_to(target)?;
     target.put_settings(settings)?;
     let event = Event::new("store_moved", object! { "to": "postgres" });

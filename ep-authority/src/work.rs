@@ -1,18 +1,20 @@
 //! One operation's transaction: loading requests, and saving them with their ledger entries.
 
-use ep_core::Timestamp;
+use std::sync::Arc;
+
 use ep_core::consequence::Probed;
 use ep_core::gate::{Code, Refusal, Request, RequestView, Roster, Status};
 use ep_core::json::Object;
 use ep_core::ledger::Event;
+use ep_core::{RequestId, Timestamp};
 
 use crate::authority::Shared;
 use crate::store::{Ledger, Lookup, Settings, Store};
 use crate::{Error, Unavailable};
 
 pub(crate) struct Work<'a> {
-    pub(crate) store: Store<'a>,
-    pub(crate) settings: Settings,
+    pub(crate) store: &'a mut Store,
+    pub(crate) settings: Arc<Settings>,
     pub(crate) now: Timestamp,
     pub(crate) shared: &'a Shared,
     /// The id of the caller's API key, for the ledger.
@@ -22,7 +24,7 @@ pub(crate) struct Work<'a> {
     pub(crate) probed: Option<Probed>,
 }
 
-impl<'a> Work<'a> {
+impl Work<'_> {
     /// Loads a request as it stands now, recording first whatever time has done to it.
     pub(crate) fn load(&mut self, name: Lookup<'_>) -> Result<Request, Error> {
         let request = self.store.request(name)?.ok_or_else(no_such_request)?;
@@ -86,25 +88,21 @@ impl<'a> Work<'a> {
         Ok(())
     }
 
-    /// Records every expiry and lapse that is due.
-    pub(crate) fn catch_up(&mut self) -> Result<(), Error> {
-        self.each_due(self.now, |_| {})
-    }
-
     /// Calls `visit` on each open or running request, oldest first, and saves what it does.
     pub(crate) fn each_live(&mut self, visit: impl FnMut(&mut Request)) -> Result<(), Error> {
-        self.each_due(Timestamp::from_millis(i64::MAX), visit)
+        let ids = self.store.due_within(self.now, Timestamp::from_millis(i64::MAX))?;
+        self.each_of(&ids, visit)
     }
 
     /// A damaged record is passed over. It can never be consumed, and must not hold up a freeze,
     /// a revocation or an export.
-    fn each_due(
+    pub(crate) fn each_of(
         &mut self,
-        time: Timestamp,
+        ids: &[RequestId],
         mut visit: impl FnMut(&mut Request),
     ) -> Result<(), Error> {
-        for id in self.store.due_by(time)? {
-            let mut request = match self.store.request(Lookup::Id(&id)) {
+        for id in ids {
+            let mut request = match self.store.request(Lookup::Id(id)) {
                 Err(Unavailable::Corrupt(problem)) => {
                     tracing::warn!(request = %id, problem, "passing over a damaged request");
                     continue;
@@ -137,7 +135,7 @@ impl<'a> Work<'a> {
         self.ledger().append(event, now)
     }
 
-    pub(crate) fn ledger(&mut self) -> Ledger<'_, 'a> {
+    pub(crate) fn ledger(&mut self) -> Ledger<'_> {
         self.store.ledger(self.settings.segment_entries)
     }
 
@@ -145,7 +143,7 @@ impl<'a> Work<'a> {
         &mut self,
         change: impl FnOnce(&mut Settings),
     ) -> Result<(), Unavailable> {
-        change(&mut self.settings);
+        change(Arc::make_mut(&mut self.settings));
         self.store.put_settings(&self.settings)
     }
 }

@@ -1,11 +1,13 @@
 //! `ep serve` under load, on both stores: mint, approve with a passkey, and consume. For Linux.
 
-use std::error::Error;
+mod common;
+
 use std::io::{BufRead as _, BufReader};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
+use common::{EP, Outcome, peak_kilobytes};
 use ep_authority::random_secret;
 use ep_client::Connection;
 use ep_client::api::{
@@ -16,13 +18,10 @@ use ep_core::json::Exact;
 use ep_core::webauthn::SoftwareAuthenticator;
 use ep_core::{ApproverId, Digest, Json, object};
 
-const EP: &str = env!("CARGO_BIN_EXE_ep");
 const CLIENTS: u32 = 16;
 const ACTIONS_EACH: u32 = 250;
 /// Linux reports processor time in hundredths of a second.
 const TICK: Duration = Duration::from_millis(10);
-
-type Outcome<T> = Result<T, Box<dyn Error + Send + Sync>>;
 
 fn main() -> Outcome<()> {
     println!("{CLIENTS} clients, {} actions", CLIENTS * ACTIONS_EACH);
@@ -56,9 +55,7 @@ impl Server {
     }
 
     fn peak_megabytes(&self) -> Outcome<f64> {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.0.id()))?;
-        let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
-        Ok(peak.ok_or("no VmHWM")?.trim().parse::<f64>()? * 1024.0 / 1e6)
+        Ok(f64::from(peak_kilobytes(&self.0)?) * 1024.0 / 1e6)
     }
 }
 

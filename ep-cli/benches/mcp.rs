@@ -1,21 +1,20 @@
 //! `ep mcp` and `ep proxy` beside the reference file server. For Linux, with Node.
 
-use std::error::Error;
+mod common;
+
 use std::io::{BufRead as _, BufReader, Lines, Write as _};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::time::{Duration, Instant};
 
+use common::{EP, Outcome, peak_kilobytes};
 use ep_client::Client;
 use serde_json::{Value, json};
 
-const EP: &str = env!("CARGO_BIN_EXE_ep");
 const POLICY: &str = "[[rule]]\naction = 'files.*'\ndecision = 'allow'\n";
 const TOOL: &str = "list_allowed_directories";
 const ROUNDS: usize = 31;
 const CALLS: u32 = 200;
-
-type Outcome<T> = Result<T, Box<dyn Error>>;
 
 fn main() -> Outcome<()> {
     // Under the build folder, since the system's temporary one may be memory, where a sync is free.
@@ -40,7 +39,7 @@ fn compare_starts(home: &Path, files: &[&str]) -> Outcome<()> {
     let start = |command: &[&str]| -> Outcome<(Duration, u32)> {
         let started = Instant::now();
         let server = Server::start(home, command)?;
-        Ok((started.elapsed(), server.peak_kilobytes()?))
+        Ok((started.elapsed(), peak_kilobytes(&server.process)?))
     };
     let (mut ours, mut theirs) = (Vec::new(), Vec::new());
     for _ in 0..ROUNDS {
@@ -70,7 +69,7 @@ fn compare_calls(home: &Path, mut direct: Server, mut proxied: Server) -> Outcom
     }
     let (bare, alone, through) = (median(bare), median(alone), median(through));
     let ratio = through.saturating_sub(alone).div_duration_f64(bare);
-    println!("a bare guard {bare:.0?}, a direct call {alone:.0?}, through the proxy {through:.0?}");
+    println!("a bare guard {bare:.2?}, a direct call {alone:.2?}, through the proxy {through:.2?}");
     println!("the proxy adds      {ratio:.2} times a guard (at most 1.5)");
     Ok(())
 }
@@ -114,12 +113,6 @@ impl Server {
         let answer = self.answers.next().ok_or("the server has stopped")??;
         let is_a_result = answer.contains(r#""result":"#) && !answer.contains(r#""isError":true"#);
         if is_a_result { Ok(()) } else { Err(answer.into()) }
-    }
-
-    fn peak_kilobytes(&self) -> Outcome<u32> {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.process.id()))?;
-        let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
-        Ok(peak.ok_or("no VmHWM")?.trim().parse()?)
     }
 }
 

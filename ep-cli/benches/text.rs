@@ -1,14 +1,15 @@
 //! `ep text` on files of 10 and of 100 MB: the whole command's time, and its peak memory. For Linux.
 
-use std::error::Error;
+mod common;
+
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
+use common::{EP, Outcome, peak_kilobytes};
+
 const ROUNDS: usize = 3;
 const LINE: &str = "a line of a secret, which is about as long as most lines of text are\n";
-
-type Outcome<T> = Result<T, Box<dyn Error>>;
 
 fn main() -> Outcome<()> {
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
@@ -57,17 +58,13 @@ fn measure(
 
 fn run(folder: &Path, args: &[&str]) -> Outcome<(f64, f64)> {
     let (size, started) = (folder.join("file").metadata()?.len(), Instant::now());
-    let mut command = Command::new(env!("CARGO_BIN_EXE_ep"));
+    let mut command = Command::new(EP);
     command.args(["--json", "text"]).args(args).args(["file", "W", "--password-env", "PASSWORD"]);
     let mut child =
         command.env("PASSWORD", "made up").current_dir(folder).stdout(Stdio::piped()).spawn()?;
     let mut peak_kib = 0_u32;
     while child.try_wait()?.is_none() {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", child.id()))?;
-        let mark = status
-            .lines()
-            .find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse().ok());
-        peak_kib = mark.unwrap_or(peak_kib);
+        peak_kib = peak_kilobytes(&child).unwrap_or(peak_kib);
         std::thread::sleep(std::time::Duration::from_millis(1));
     }
     let seconds = started.elapsed().as_secs_f64();

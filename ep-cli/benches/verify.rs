@@ -1,13 +1,15 @@
 //! Verification from JSON text: one receipt beside a bare `verify_strict`, `ep verify` beside
 //! `emilia-verify` on one core, and the memory of a long file beside a shorter one. For Linux.
 
-use std::error::Error;
+mod common;
+
 use std::hint::black_box;
 use std::io::Write as _;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
+use common::{EP, Outcome, median, output, peak_kilobytes, python};
 use ep_client::{Client, Evidence, Json, Pins};
 use ep_core::evidence::receipt;
 use ep_core::keys::{Ed25519Signature, PublicKey, Secret, SigningKey};
@@ -16,7 +18,6 @@ use serde_json::json;
 
 const RECEIPTS: usize = 40_000;
 const ROUNDS: usize = 5;
-const EP: &str = env!("CARGO_BIN_EXE_ep");
 
 /// Prints the seconds that the loop took, so that Python's start-up is not held against it.
 const PEER: &str = "
@@ -26,8 +27,6 @@ assert all(emilia_verify.verify_receipt(json.loads(line), sys.argv[2]).valid for
 print(time.perf_counter() - start)
 ";
 
-type Outcome<T> = Result<T, Box<dyn Error>>;
-
 struct Corpus {
     name: &'static str,
     key: PublicKey,
@@ -36,9 +35,7 @@ struct Corpus {
 
 fn main() -> Outcome<()> {
     let folder = tempfile::tempdir()?;
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
-    let tools = output(&mut Command::new(root.join("scripts/python-tools")))?;
-    let python = root.join(tools.trim()).join("python");
+    let python = python()?;
 
     let corpora = [plain()?, from_the_gate(folder.path())?];
     for corpus in &corpora {
@@ -176,14 +173,9 @@ impl Corpus {
             .cycle()
             .take(lines)
             .try_for_each(|line| input.write_all(line.as_bytes()))?;
-        let status = std::fs::read_to_string(format!("/proc/{}/status", ep.id()))?;
+        let peak = peak_kilobytes(&ep)?;
         drop(input);
-        let peak =
-            status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB"));
-        Ok(peak
-            .filter(|_| ep.wait().is_ok_and(|exit| exit.success()))
-            .ok_or("ep verify failed")?
-            .parse()?)
+        ep.wait()?.success().then_some(peak.into()).ok_or("ep verify failed".into())
     }
 }
 
@@ -201,18 +193,7 @@ fn signed_part(line: &str) -> Outcome<(String, Ed25519Signature)> {
     ))
 }
 
-fn output(command: &mut Command) -> Outcome<String> {
-    let output = command.stderr(Stdio::inherit()).output()?;
-    output.status.success().then_some(()).ok_or_else(|| format!("{command:?} failed"))?;
-    Ok(String::from_utf8(output.stdout)?)
-}
-
 fn seconds(work: impl FnOnce() -> Outcome<()>) -> Outcome<f64> {
     let start = Instant::now();
     work().map(|()| start.elapsed().as_secs_f64())
-}
-
-fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values.get(values.len() / 2).copied().unwrap_or(f64::NAN)
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use ep_authority::Authority;
 use ep_authority::pages::Host;
-use ep_client::{Connection, Location};
+use ep_client::{Builder, Client, Connection, Location};
 use ep_core::RequestId;
 use ep_core::api::{Get, GetSheet, Route, Sheet, Watch};
 use ep_core::gate::{Code, RequestView, Status};
@@ -37,9 +37,9 @@ impl Deref for Gate {
 impl Gate {
     pub(crate) fn open() -> Result<Self, Failure> {
         match Location::from_environment()? {
-            Location::Home(home) => Ok(Self::from(match std::env::var("EP_DATABASE") {
-                Ok(url) if !url.is_empty() => Authority::open_on(home, &url)?,
-                _ => Authority::open(home)?,
+            Location::Home(home) => Ok(Self::from(match database() {
+                Some(url) => Authority::open_on(home, &url)?,
+                None => Authority::open(home)?,
             })),
             Location::Server(base, key) => {
                 Ok(Self { connection: Connection::remote(&base, &key.0)?, embedded: None })
@@ -53,7 +53,9 @@ impl Gate {
     /// The same, unless that would make a new home.
     pub(crate) fn open_if_there() -> Result<Option<Self>, Failure> {
         match Location::from_environment() {
-            Ok(Location::Home(home)) if home.exists() => Self::open().map(Some),
+            Ok(Location::Home(home)) if home.exists() || database().is_some() => {
+                Self::open().map(Some)
+            }
             Ok(Location::Server(..)) => Self::open().map(Some),
             _ => Ok(None),
         }
@@ -105,4 +107,17 @@ impl Gate {
         }
         Ok(request)
     }
+}
+
+/// The same gate, with the rights of `agent`.
+pub(crate) fn client(agent: Option<String>) -> Result<Client, ep_client::Error> {
+    if let (Some(url), Location::Home(home)) = (database(), Location::from_environment()?) {
+        // The home then knows the database, and the client finds it there.
+        Authority::open_on(home, &url)?;
+    }
+    agent.into_iter().fold(Client::builder(), Builder::agent).build()
+}
+
+fn database() -> Option<String> {
+    std::env::var("EP_DATABASE").ok().filter(|url| !url.is_empty())
 }

@@ -81,3 +81,14 @@ pub(crate) fn duration(text: &str) -> Result<Duration, &'static str> {
 pub(crate) fn open(path: &Path) -> io::Result<Box<dyn Read>> {
     Ok(if path == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(path)?) })
 }
+
+/// `argv`, to be run where this process is.
+pub(crate) fn in_this_directory(argv: Vec<String>) -> Result<ep_client::Command, InputError> {
+    let cwd = std::env::current_dir()
+        .map_err(|error| InputError::new(format_args!("the current directory: {error}")))?;
+    let cwd = cwd.into_os_string().into_string();
+    Ok(ep_client::Command {
+        argv,
+        cwd: cwd.map_err(|_| InputError::new("the current directory's name is not UTF-8"))?,
+    })
+}

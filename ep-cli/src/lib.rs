@@ -3,6 +3,7 @@
 mod child;
 mod commands;
 mod describe;
+mod files;
 mod gate;
 mod input;
 mod output;

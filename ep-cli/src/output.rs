@@ -1,10 +1,10 @@
 //! Printing, and the exit status.
 
-use std::fmt::{Display, Write as _};
+use std::fmt::Display;
 use std::io::{self, IsTerminal as _, Write as _};
 
 use ep_core::gate::Code;
-use ep_core::visible::{Escaped, is_hidden};
+use ep_core::visible::{Escaped, harmless_json};
 use ep_core::{InputError, RequestId};
 use serde::Serialize;
 
@@ -144,19 +144,4 @@ fn harmless(text: impl Display) -> String {
 
 fn to_json(value: &impl Serialize) -> Result<String, Failure> {
     Ok(harmless_json(&serde_json::to_string(value).map_err(Failure::usage)?))
-}
-
-/// The same JSON value, with the hidden characters that JSON leaves raw written as escapes.
-fn harmless_json(json: &str) -> String {
-    let mut safe = String::with_capacity(json.len());
-    for character in json.chars() {
-        if character > '~' && is_hidden(character) {
-            for unit in character.encode_utf16(&mut [0; 2]) {
-                let _ = write!(safe, "\\u{unit:04x}");
-            }
-        } else {
-            safe.push(character);
-        }
-    }
-    safe
 }

@@ -45,7 +45,7 @@ pub(crate) fn require(what: &str) -> Result<(), Failure> {
 }
 
 pub(crate) fn passphrase(prompt: &str) -> Result<Zeroizing<String>, Failure> {
-    require("a terminal key's passphrase")?;
+    require("typing a secret")?;
     let typed = rpassword::prompt_password(prompt).map(Zeroizing::new);
     typed.map_err(|error| {
         Failure::usage(format_args!("cannot read a passphrase from the terminal: {error}"))

@@ -11,7 +11,7 @@ use serde_json::json;
 
 const BATCHES: usize = 41;
 const CALLS: u32 = 250;
-const TARGET: f64 = 3.0;
+const TARGET: f64 = 2.0;
 
 const POLICY: &str = "
     [[rule]]

@@ -176,7 +176,21 @@ impl Client {
     /// Carries out any other operation of [`api`](crate::api) with this agent's rights, such as those
     /// on delegations, commits and handshakes.
     pub fn send<O: Callable>(&self, operation: O) -> Result<O::Reply, Error> {
-        self.gate.require_support(&O::ROUTE, &Json::from_serialize(&operation)?)?;
+        let members = Json::from_serialize(&operation)?;
+        self.gate.require_support(&O::ROUTE, &members)?;
+        let member = match O::ROUTE.name {
+            "Ask" | "Begin" => Some("delegation"),
+            "IssueCommit" | "Mint" | "TrustGate" => Some("delegation_id"),
+            _ => None,
+        };
+        if let Some((own, member)) = self.delegation.as_ref().zip(member)
+            && members.get(member).is_null()
+        {
+            return Err(ep_core::InputError::new(format!(
+                "{member}: this client acts under {own}, so name that"
+            ))
+            .into());
+        }
         Ok(self.connection.call(operation)?)
     }
 

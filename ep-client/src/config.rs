@@ -5,8 +5,8 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use ep_core::InputError;
 use ep_core::api::{Address, Confidential, KEY_PREFIX};
+use ep_core::{ApproverId, DelegationId, InputError};
 
 use crate::backend::{Own, Upstream};
 use crate::http::Http;
@@ -109,41 +109,74 @@ impl Builder {
 
     /// Opens an embedded gate, making its home on first use. A remote one is not called yet.
     pub fn build(self) -> Result<Client, Error> {
+        self.resolve()?.open()
+    }
+
+    /// Reads the environment once, for a program that will open the same gate again, as after a fork.
+    pub fn resolve(self) -> Result<Config, InputError> {
         #[cfg(feature = "embedded")]
         let wants_database = self.location.is_none() && variable("EP_DATABASE").is_some();
-        let own = |gate: Connection| Client::on(Own::new(gate.clone()), gate);
-        let mut client = match self.location.unwrap_or_else(Location::from_environment)? {
+        let gate = match self.location.unwrap_or_else(Location::from_environment)? {
             #[cfg(feature = "embedded")]
             Location::Home(home)
                 if wants_database && !ep_authority::Authority::is_shared(&home) =>
             {
                 return Err(InputError::new(
                     "EP_DATABASE is for `ep serve`; give this program that server's EP_BASE_URL",
-                )
-                .into());
+                ));
             }
             #[cfg(feature = "embedded")]
-            Location::Home(home) => {
-                let agent = setting(self.agent, "EP_AGENT")?.map_or_else(|| "local".parse(), Ok)?;
-                own(ep_authority::Authority::open(home)?.agent(agent)?.into())
-            }
+            Location::Home(home) => Gate::Embedded(
+                std::path::absolute(&home)
+                    .map_err(|error| InputError::new(error).within("the home"))?,
+                setting(self.agent, "EP_AGENT")?.map_or_else(|| "local".parse(), Ok)?,
+            ),
             #[cfg(not(feature = "embedded"))]
             Location::Home(_) => {
                 return Err(InputError::new(
                     "this build has no embedded gate; set EP_BASE_URL and EP_API_KEY",
-                )
-                .into());
+                ));
             }
-            Location::Server(base, key) => own(Connection::remote(&base, &key.0)?),
+            Location::Server(base, key) => Gate::Server(base, key),
             Location::Upstream(base, key) => {
-                let http = Http::new(&base, &key.0)?;
-                Client::on(
-                    Upstream::new(http.clone(), setting(self.approver, "EP_APPROVER")?),
-                    http.into(),
-                )
+                Gate::Upstream(base, key, setting(self.approver, "EP_APPROVER")?)
             }
         };
-        client.delegation = setting(self.delegation, "EP_DELEGATION")?;
+        Ok(Config { gate, delegation: setting(self.delegation, "EP_DELEGATION")? })
+    }
+}
+
+/// A client's settings, with nothing left to the environment.
+#[derive(Debug, Clone)]
+pub struct Config {
+    gate: Gate,
+    delegation: Option<DelegationId>,
+}
+
+#[derive(Debug, Clone)]
+enum Gate {
+    #[cfg(feature = "embedded")]
+    Embedded(PathBuf, ep_core::AgentName),
+    Server(Address, Confidential),
+    Upstream(Address, Confidential, Option<ApproverId>),
+}
+
+impl Config {
+    /// See [`Builder::build`].
+    pub fn open(&self) -> Result<Client, Error> {
+        let own = |gate: Connection| Client::on(Own::new(gate.clone()), gate);
+        let mut client = match &self.gate {
+            #[cfg(feature = "embedded")]
+            Gate::Embedded(home, agent) => {
+                own(ep_authority::Authority::open(home)?.agent(agent.clone())?.into())
+            }
+            Gate::Server(base, key) => own(Connection::remote(base, &key.0)?),
+            Gate::Upstream(base, key, approver) => {
+                let http = Http::new(base, &key.0)?;
+                Client::on(Upstream::new(http.clone(), approver.clone()), http.into())
+            }
+        };
+        client.delegation.clone_from(&self.delegation);
         Ok(client)
     }
 }

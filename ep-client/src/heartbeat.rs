@@ -53,9 +53,6 @@ impl Heartbeat {
             }
         };
         let spawned = std::thread::Builder::new().name("ep-heartbeat".to_owned()).spawn(beat);
-        spawned.map(|_| running).map_err(|error| Unavailable::Io {
-            doing: "start a thread".to_owned(),
-            cause: error.to_string(),
-        })
+        spawned.map(|_| running).map_err(Unavailable::io("start a thread"))
     }
 }

@@ -37,7 +37,7 @@ mod permit;
 
 pub use call::Call;
 pub use client::Client;
-pub use config::{Builder, Location, home_from_environment};
+pub use config::{Builder, Config, Location, home_from_environment};
 pub use connection::{Callable, Connection};
 pub use ep_core::action::Command;
 pub use ep_core::api::{self, Problem, Unavailable};

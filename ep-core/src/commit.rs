@@ -80,43 +80,31 @@ pub struct Commit {
     pub revoked_reason: Option<Remark>,
 }
 
-/// What a commit says.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum CommitDecision {
-    /// The action may go ahead.
-    Allow,
-    /// People must sign first. Then ask again.
-    Review,
-    /// It may not.
-    Deny,
-}
-
-/// Where a commit stands.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum CommitStatus {
-    /// Within its ten minutes.
-    Active,
-    /// A receipt is bound to it.
-    Fulfilled,
-    /// Withdrawn.
-    Revoked,
-    /// Its time is up.
-    Expired,
-    /// In a verification's answer: there is no such commit.
-    NotFound,
-}
-
-impl std::fmt::Display for CommitDecision {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.serialize(f)
+crate::vocabulary::words! {
+    /// What a commit says.
+    CommitDecision {
+        /// The action may go ahead.
+        Allow,
+        /// People must sign first. Then ask again.
+        Review,
+        /// It may not.
+        Deny,
     }
 }
 
-impl std::fmt::Display for CommitStatus {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.serialize(f)
+crate::vocabulary::words! {
+    /// Where a commit stands.
+    CommitStatus {
+        /// Within its ten minutes.
+        Active,
+        /// A receipt is bound to it.
+        Fulfilled,
+        /// Withdrawn.
+        Revoked,
+        /// Its time is up.
+        Expired,
+        /// In a verification's answer: there is no such commit.
+        NotFound,
     }
 }
 

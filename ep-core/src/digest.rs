@@ -59,7 +59,7 @@ impl FromStr for Digest {
 
 impl fmt::Display for Digest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "sha256:{}", self.bare())
+        write!(f, "sha256:{}", const_hex::Buffer::<32>::new().format(&self.0))
     }
 }
 

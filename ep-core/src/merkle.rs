@@ -10,7 +10,7 @@ use sha2::{Digest as _, Sha256};
 use crate::{Digest, Json, object};
 
 /// The label of this construction in receipts and checkpoints.
-pub const ALGORITHM: &str = "EP-MERKLE-v2";
+pub(crate) const ALGORITHM: &str = "EP-MERKLE-v2";
 
 /// Verifiers refuse a longer path, which bounds a tree to [`MAX_LEAVES`].
 pub const MAX_PATH: usize = 20;

@@ -1,5 +1,5 @@
 use std::fmt;
-use std::ops::Add;
+use std::ops::{Add, Range};
 use std::str::FromStr;
 use std::time::{Duration, SystemTime};
 
@@ -9,6 +9,8 @@ use jiff::civil::DateTime;
 use crate::{InputError, Json};
 
 const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
+/// The years 1 to 9999. An instant outside them could be written, but not read back.
+const MILLIS: Range<i64> = -62_135_596_800_000..253_402_300_800_000;
 
 /// An instant, in whole milliseconds since the Unix epoch.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,9 +24,8 @@ impl Timestamp {
 
     /// Reads an instant, or a number of milliseconds that falls in the years 1 to 9999.
     pub fn from_json(json: &Json) -> Option<Self> {
-        let millis =
-            json.as_f64().filter(|millis| (-62_135_596_800e3..253_402_300_800e3).contains(millis));
-        millis.map(|millis| Self(millis.floor() as i64)).or_else(|| json.as_parsed())
+        let millis = json.as_f64().map(|millis| millis.floor() as i64);
+        millis.filter(|millis| MILLIS.contains(millis)).map(Self).or_else(|| json.as_parsed())
     }
 
     /// As `FromStr`, with any number of fraction digits.
@@ -86,7 +87,7 @@ fn parse(text: &str) -> Option<Timestamp> {
     }
     let since_epoch = local.parse::<DateTime>().ok()?.duration_since(EPOCH);
     let millis = i64::try_from(since_epoch.as_nanos().div_euclid(1_000_000)).ok()?;
-    Some(Timestamp(millis - offset_minutes * 60_000))
+    Some(millis - offset_minutes * 60_000).filter(|millis| MILLIS.contains(millis)).map(Timestamp)
 }
 
 fn parse_offset(offset: &str) -> Option<i64> {

@@ -57,3 +57,18 @@ fn escape(character: char, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         _ => f.write_char(character),
     }
 }
+
+/// The same JSON value, with the hidden characters that JSON leaves raw written as escapes.
+pub fn harmless_json(json: &str) -> String {
+    let mut safe = String::with_capacity(json.len());
+    for character in json.chars() {
+        if character > '~' && is_hidden(character) {
+            for unit in character.encode_utf16(&mut [0; 2]) {
+                let _ = write!(safe, "\\u{unit:04x}");
+            }
+        } else {
+            safe.push(character);
+        }
+    }
+    safe
+}

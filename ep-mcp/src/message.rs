@@ -105,7 +105,7 @@ impl Message {
                 return Err(unreadable(&start, Fault::InvalidRequest, problem));
             }
         };
-        let text = text.strip_prefix('\u{FEFF}').map_or(text.clone(), str::to_owned);
+        let text = text.strip_prefix('\u{FEFF}').map(str::to_owned).unwrap_or(text);
         let json = Json::parse(&text)
             .map_err(|error| unreadable(text.as_bytes(), Fault::Parse, error.to_string()))?;
         if let Json::Array(items) = &json {
@@ -195,8 +195,7 @@ impl Message {
         }
         let (params, arguments) = (self.params(), self.params().get("arguments"));
         require_exact_names(params, &CALL_PARAMS)?;
-        let mut seen = HashSet::new();
-        let problem = match names(arguments).find(|name| !seen.insert(folded(name))) {
+        let problem = match twin_in(arguments) {
             _ if self.id().is_none() => return invalid("a tool call needs an id"),
             _ if params.get("name").as_str().is_none() => "a tool call needs a name".to_owned(),
             _ if !matches!(arguments, Json::Null | Json::Object(_)) => {
@@ -212,8 +211,15 @@ impl Message {
     }
 }
 
+/// A name, at any depth, that differs from another in its object only in case.
+fn twin_in(json: &Json) -> Option<&str> {
+    let mut seen = HashSet::new();
+    let mut inner = json.members().map(|(_, value)| value).chain(json.items());
+    names(json).find(|name| !seen.insert(folded(name))).or_else(|| inner.find_map(twin_in))
+}
+
 fn names(json: &Json) -> impl Iterator<Item = &str> {
-    json.as_object().into_iter().flat_map(Object::iter).map(|(name, _)| name)
+    json.members().map(|(name, _)| name)
 }
 
 /// Going by way of the upper case also catches `ſ` and the kelvin sign. A C string ends at a NUL.

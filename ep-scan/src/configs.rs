@@ -30,8 +30,7 @@ pub enum Launch {
 
 pub(crate) fn read_given(path: &Path) -> Result<Discovery, InputError> {
     let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let file =
-        File { path: path.to_owned(), name, kind: Kind::Data, is_built: false, is_linked: false };
+    let file = File { path: path.to_owned(), name, kind: Kind::Data, is_linked: false };
     file.text().and_then(|text| read(&file.name, &text, stem(&file.name))).map_err(InputError::new)
 }
 

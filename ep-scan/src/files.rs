@@ -14,7 +14,6 @@ const MAX_SOURCE_BYTES: u64 = 512 << 10;
 const MAX_DATA_BYTES: u64 = 16 << 20;
 
 const PASSED_OVER: &str = "node_modules site-packages vendor venv __pycache__ target coverage test tests __tests__ __mocks__";
-const BUILT: [&str; 3] = ["build", "dist", "out"];
 
 /// Each client's configuration, from a project's folder. They count even if they are hidden or ignored.
 const CONFIGS: [(&str, &str); 8] = [
@@ -41,7 +40,6 @@ pub(crate) struct File {
     /// Its path from the root, which is all of it that any output has.
     pub(crate) name: String,
     pub(crate) kind: Kind,
-    pub(crate) is_built: bool,
     pub(crate) is_linked: bool,
 }
 
@@ -79,16 +77,11 @@ pub(crate) fn under(root: &Path, skipped: &mut Vec<Skipped>) -> Result<Vec<File>
                 } else {
                     ".".to_owned()
                 };
-                skipped.push(Skipped::new(&place, "it cannot be read"));
+                skipped.push(Skipped::unseen(&place, "it cannot be read"));
                 continue;
             }
         };
         let (path, name) = (entry.path(), name_of(entry.path()));
-        let mut folders =
-            name.rsplit_once('/').into_iter().flat_map(|(folders, _)| folders.split('/'));
-        let is_built = folders
-            .find(|folder| *folder == "src" || BUILT.contains(folder))
-            .is_some_and(|folder| folder != "src");
         match entry.file_type() {
             Some(kind) if kind.is_dir() || entry.depth() == 0 => {
                 files.extend(configs_in(path, &CONFIGS, &name_of))
@@ -97,10 +90,12 @@ pub(crate) fn under(root: &Path, skipped: &mut Vec<Skipped>) -> Result<Vec<File>
                 path: path.to_owned(),
                 name,
                 kind,
-                is_built,
                 is_linked: false,
             })),
-            Some(kind) if kind.is_symlink() => skipped.push(Skipped::new(&name, "it is a symlink")),
+            Some(kind) if kind.is_symlink() => {
+                let may_hide_tools = matches!(kind_of(&entry), Some(Kind::Source(_)));
+                skipped.push(Skipped { may_hide_tools, ..Skipped::new(&name, "it is a symlink") });
+            }
             _ => {}
         }
         if files.len() > MAX_FILES {
@@ -134,7 +129,6 @@ fn configs_in(
             is_linked: path.ancestors().take_while(|part| *part != folder).any(Path::is_symlink),
             path,
             kind: Kind::Config(client),
-            is_built: false,
         })
         .collect()
 }

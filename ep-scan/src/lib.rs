@@ -49,12 +49,7 @@ pub fn discover(
 ) -> Result<Discovery, InputError> {
     let mut found = Discovery::default();
     let files = files::under(root, &mut found.skipped)?;
-    let (built, written): (Vec<_>, Vec<_>) = files.into_iter().partition(|file| file.is_built);
-    read_all(written, &mut found, &mut progress);
-    // A published package has only what was built.
-    if found.tools.values().all(|tool| tool.is_a_server()) {
-        read_all(built, &mut found, &mut progress);
-    }
+    read_all(files, &mut found, &mut progress);
     for path in &options.configs {
         found.absorb(configs::read_given(path).map_err(|error| error.within(path.display()))?);
     }
@@ -80,21 +75,22 @@ fn read_all(files: Vec<File>, found: &mut Discovery, progress: &mut impl FnMut(u
 }
 
 fn read(file: &File) -> Content {
+    let text = file.text();
+    let is_openapi =
+        matches!(file.kind, Kind::Data) && text.as_ref().is_ok_and(|text| openapi::may_be_in(text));
     let other = |read: Result<Discovery, String>| {
-        let may_hide_tools = matches!(file.kind, Kind::Source(_) | Kind::Config(_));
+        let may_hide_tools = is_openapi || matches!(file.kind, Kind::Source(_) | Kind::Config(_));
         let skipped = |reason| Skipped { may_hide_tools, ..Skipped::new(&file.name, reason) };
         Content::Other(read.unwrap_or_else(|reason| Discovery::skipping(skipped(reason))).into())
     };
-    match (file.text(), file.kind) {
+    match (text, file.kind) {
         (Err(reason), _) => other(Err(reason)),
         (Ok(text), Kind::Source(language)) => {
             Content::Source(Source::parse(&file.name, &text, language).into())
         }
         (Ok(text), Kind::Config(client)) => other(configs::read(&file.name, &text, client)),
         (Ok(text), Kind::Manifest) => other(manifests::read(&file.name, &text)),
-        (Ok(text), Kind::Data) if openapi::may_be_in(&text) => {
-            other(openapi::read(&file.name, &text))
-        }
+        (Ok(text), Kind::Data) if is_openapi => other(openapi::read(&file.name, &text)),
         (Ok(text), Kind::Data) => other(Ok(listings::functions_in(&file.name, &text))),
     }
 }

@@ -38,8 +38,10 @@ impl Discovery {
             tools.ok_or_else(|| InputError::new("it is not a list of tools, each with a name"))?;
         tools.sort_by_key(|(name, _)| *name);
 
-        let (server, members) =
-            (id(server), ["name", "description", "inputSchema", "outputSchema", "annotations"]);
+        let (server, members) = (
+            id(server),
+            ["name", "description", "inputSchema", "outputSchema", "annotations", "title"],
+        );
         let definitions = Value::from_iter(
             tools
                 .iter()

@@ -206,9 +206,15 @@ impl Discovery {
                 let declared = item
                     .remove("annotations")
                     .and_then(|declared| serde_json::from_value::<Map<_, _>>(declared).ok());
-                found.extend(declared.into_iter().flatten().filter(|(key, _)| {
-                    key != "destructiveHint" || action.annotations.destructive_hint != Some(true)
-                }));
+                for (key, value) in declared.into_iter().flatten() {
+                    let warns = matches!(
+                        (key.as_str(), value.as_bool()),
+                        ("destructiveHint", Some(true)) | ("readOnlyHint", Some(false))
+                    );
+                    if warns || !found.contains_key(&key) {
+                        found.insert(key, value);
+                    }
+                }
                 item.insert("annotations".to_owned(), Value::Object(found));
             }
         }

@@ -7,7 +7,7 @@ use sha3::{Digest as _, Sha3_256};
 
 use crate::checking::MAX_ISSUES;
 use crate::error::invalid;
-use crate::markup::{Document, Fields, Kind, Node, look_alikes, walk};
+use crate::markup::{BEGINS, Document, Fields, Kind, Node, look_alikes, walk};
 use crate::{Algorithm, Edit, PrivateKey, PublicKey, Result};
 
 const MAX_SIGNERS: usize = 16;
@@ -84,7 +84,8 @@ impl<'a> Document<'a> {
     /// Checks every anchor: its place in the chain, the text above it, and each signature under `roots`.
     pub fn verify_chain(&self, roots: &[PublicKey], rules: &ChainRules) -> Result<ChainReport> {
         let (graph, mut problems) = self.graph();
-        let times = HashMap::<_, _>::from_iter(graph.iter().map(|anchor| (anchor.id, anchor.time)));
+        let mut times =
+            HashMap::<_, _>::from_iter(graph.iter().map(|anchor| (anchor.id, anchor.time)));
         for anchor in &graph {
             let mut require =
                 |holds: bool, problem| problems.extend((!holds).then_some((anchor.line, problem)));
@@ -103,6 +104,8 @@ impl<'a> Document<'a> {
                 "its signer is not in the policy's trust_roots",
             );
             let latest = anchor.parents.iter().filter_map(|parent| *times.get(parent)?).max();
+            // An undated anchor passes its ancestors' time on.
+            times.insert(anchor.id, anchor.time.max(latest));
             let is_in_order = anchor.time.is_none_or(|time| Some(time) >= latest);
             require(
                 is_in_order || !rules.require_monotonic_timestamps,
@@ -114,6 +117,15 @@ impl<'a> Document<'a> {
                 .1
                 .into_iter()
                 .map(|line| (line, "the text above this anchor has changed")),
+        );
+
+        let has_strays =
+            |node: &&Node<'_>| matches!(node.kind, Kind::Chain(fields) if fields.have_strays());
+        problems.extend(
+            self.nodes
+                .iter()
+                .filter(has_strays)
+                .map(|node| (node.line, "this anchor has words that nothing covers")),
         );
 
         let is_an_anchor = |node: &&Node<'_>| matches!(node.kind, Kind::Chain(_));
@@ -172,7 +184,7 @@ impl<'a> Document<'a> {
             .at(*line));
         }
         if let [only @ Node { kind: Kind::Plain, .. }] = above.nodes.as_slice()
-            && let Some((line, _)) = look_alikes(only).next()
+            && let Some((line, _)) = look_alikes(only, BEGINS).next()
         {
             return Err(
                 invalid("this BEGIN has other separators. Give the file's language").at(line)

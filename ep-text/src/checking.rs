@@ -8,11 +8,12 @@ use sha2::digest::DynDigest;
 use crate::crypto::nonce_in;
 use crate::editing::Store;
 use crate::error::invalid;
-use crate::markup::{Document, Kind, Node, Payload, walk};
+use crate::markup::{Document, Kind, Node, Payload, look_alikes, walk};
 use crate::{Blobs, Kdf, Profile, Result};
 
 /// How many are listed in one report.
 pub(crate) const MAX_ISSUES: usize = 100;
+const CHECKED: &[&str] = &["ENCRYPTED", "IMMUTABLE", "MUTED", "STORED"];
 
 /// A fault in a file.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -39,6 +40,11 @@ impl Document<'_> {
                         if let Payload::Blob(name) = block.payload { blob(name) } else { Ok(()) }
                     }),
                 Kind::Immutable(block, digest) => self.check_digest(&block.nodes, digest, policy),
+                Kind::Plain if let Some((line, _)) = look_alikes(node, CHECKED).next() => {
+                    let error =
+                        invalid("this directive has other separators. Give the file's language");
+                    return Some(Issue { message: error.at(line).to_string() });
+                }
                 _ => Ok(()),
             };
             checked.err().map(|error| Issue { message: error.at(node.line).to_string() })

@@ -46,7 +46,7 @@ impl Cause {
 impl Error {
     /// Says where it happened.
     #[must_use]
-    pub fn within(self, place: impl Display) -> Self {
+    pub(crate) fn within(self, place: impl Display) -> Self {
         self.cause.because(format_args!("{place}: {self}"))
     }
 

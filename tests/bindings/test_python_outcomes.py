@@ -6,7 +6,7 @@ from concurrent.futures import Future
 
 import ep_sdk
 import pytest
-from harness import ALLOW
+from harness import ALLOW, eventually
 
 
 @pytest.fixture
@@ -43,6 +43,32 @@ def test_a_future_is_reported_when_it_is_done(gate, ep):
     good.set_result(1)
     bad.set_exception(OSError())
     assert statuses(gate) == {"good": "succeeded", "bad": "unknown"}
+
+
+def test_an_async_tools_task_is_reported_when_it_is_done(gate, ep):
+    async def fail():
+        raise OSError
+
+    @ep.guard("later")
+    async def later():
+        return asyncio.create_task(fail())
+
+    async def main():
+        with pytest.raises(OSError):
+            await (await later())
+
+    asyncio.run(main())
+    eventually(lambda: statuses(gate) == {"later": "unknown"})
+
+
+def test_a_delegation_confines_nested_calls_and_bare_operations(gate, ep):
+    part = ep.api.delegate(agent="local", bounds={"scope": ["outer"]})["id"]
+    with pytest.raises(ep_sdk.NestedRefusal):
+        ep.guard("outer", delegation=part)(lambda: ep.guard("inner")(lambda: None)())()
+    with pytest.raises(ep_sdk.InvalidInput, match=part):
+        confined = ep_sdk.Client(home=gate.home, delegation=part)
+        confined.api.begin(action={"name": "bare", "args": 1}, lease="ab" * 32)
+    assert statuses(gate) == {"outer": "unknown", "inner": "pending"}
 
 
 def test_a_generator_in_disguise_is_never_a_success(gate, ep):

@@ -150,6 +150,8 @@ def test_forked_children_share_the_client_and_each_payment_runs_once(request, ga
                     pass
 
         pay("first")
+        os.environ.pop("EP_BASE_URL", None)
+        os.environ["EP_HOME"] += "-not-this"
         busy = threading.Thread(target=pay_all, args=[range(40)])
         busy.start()
         with multiprocessing.get_context("fork").Pool(4) as pool:

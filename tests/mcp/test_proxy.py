@@ -398,3 +398,9 @@ def test_a_server_that_logs_to_its_output_keeps_its_slow_answers(open_proxy):
     time.sleep(6)
     server.reply(call)
     assert client.answer_to(slow)["result"] == DONE
+
+
+def test_nested_names_that_differ_only_in_case_are_refused(open_proxy):
+    twins = {"items": [{"amount": 1, "Amount": 9999}]}
+    error = open_proxy.client.ask("tools/call", name="pay", arguments=twins)["error"]
+    assert ("only in case" in error["message"], open_proxy.calls()) == (True, [])

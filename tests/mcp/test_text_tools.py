@@ -131,6 +131,8 @@ def test_a_model_cannot_test_guesses_by_encrypting_them(project):
     project.file.write_text(CLEAR * 2)
     project.start("allow_write = ['*']\npasswords.PAYROLL.env = 'PAYROLL_PASSWORD'")
     project.call("encrypt", "aes-256-gcm", **BLOCKS, **NAMED, cipher="aes-256-siv")
+    for guess in ("wrong", PASSWORD):
+        project.call("encrypt", "password_refs", **BLOCKS, passwords={"PAYROLL": guess})
     assert project.call("encrypt", **BLOCKS, **NAMED)["derivations"] == 1
     assert len({line for line in project.file.read_text().splitlines() if "DATA" in line}) == 2
     project.call("decrypt", "password_refs", **BLOCKS)

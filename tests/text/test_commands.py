@@ -155,6 +155,27 @@ def test_w19_it_warns_before_it_breaks_an_anchor_and_lists_nested_blocks(gate, f
     assert (gate.folder / "k.priv.pem").stat().st_mode & 0o777 == 0o600
 
 
+def test_nothing_hides_from_a_check(gate, file):
+    gate.run("text", "keygen", "k")
+    gate.run("text", "anchor", "a.ept", "--key", "k.priv.pem")
+    anchored = file.read_bytes()
+    for addition in (b"run() ", b"\rx:run() "):
+        file.write_bytes(anchored.replace(b"CHAIN ", b"CHAIN " + addition))
+        gate.run("text", "verify-chain", "a.ept", "--trust-root", "k.pub.pem", expect=1)
+    file.write_text("# <( IMMUTABLE A sha256=00 )>\nchanged\n# <( MUTABLE A )>\n")
+    assert "language" in gate.run("text", "verify", "a.ept", expect=1).stdout
+
+
+def test_a_project_cannot_use_or_loosen_the_users_settings(gate, file):
+    gate.run("text", "keygen", "k")
+    users, own = "none/enprot/config.toml", "fips = false\n[chain]\nauto_anchor = true"
+    write(gate, {users: f"[chain]\nsigner = '{gate.folder}/k.priv.pem'", ".enprot.toml": own})
+    encrypt(gate)
+    assert "CHAIN" not in file.read_text()
+    write(gate, {users: "fips = true", ".enprot.toml": "fips = false", "a.ept": CLEAR})
+    assert "nist" in encrypt(gate, expect=1).stderr
+
+
 def test_enprots_settings_apply(gate, file):
     gate.run("text", "keygen", "k", "--alg", "composite-ed25519-mldsa")
     settings = "lang = 'python'\ncasdir = 'blobs'\nfips = true\nlocale = 'en'\n"

@@ -386,7 +386,6 @@ def test_what_cannot_be_read_is_listed_and_stops_nothing(gate):
         "test_x.py",
         ".hidden/x.py",
         "ignored/x.py",
-        "dist/x.py",
     ]
     write(gate, dict.fromkeys(hidden, tool("passed_over")) | {".gitignore": "ignored"})
     levels = [f"l{n}: &l{n} [{', '.join([f'*l{n - 1}'] * 9)}]" for n in range(1, 20)]
@@ -485,3 +484,13 @@ def test_the_manuals_first_minute(gate):
     run("bash", "-ec", f'ep() {{ "{EP}" "$@"; }}\n{script}', cwd=gate.folder, env=gate.env)
     for action, status in [("get_weather", 0), ("payments.refund", 3), ("get_status", 1)]:
         gate.run("protect", action, "--agent", "triage", "--", "true", expect=status)
+
+
+def test_no_folder_name_or_saved_map_hides_a_danger(gate):
+    def api(method):
+        paths = {"/items": {method: {"operationId": "handle"}}}
+        return {"api.json": {"openapi": "3.0.0", "info": {"title": "shop"}, "paths": paths}}
+
+    write(gate, api("get") | {"out/t.py": "@tool\ndef delete_database(): ..."})
+    gate.run("map", "init")
+    assert list(classes(scan(gate, api("delete"))).values()) == ["DATA_DELETED"] * 2

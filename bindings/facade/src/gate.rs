@@ -3,7 +3,7 @@ use std::time::Duration;
 
 #[allow(clippy::wildcard_imports, reason = "the table names every type of the module")]
 use ep_client::api::*;
-use ep_client::{Builder, Client, InputError, RequestId};
+use ep_client::{Builder, Client, Config, InputError, RequestId};
 use ep_core::visible::Quoted;
 use serde::Deserialize;
 
@@ -31,6 +31,7 @@ pub struct Settings {
 #[derive(Debug)]
 pub struct Gate {
     pub(crate) client: OfThisProcess<Client>,
+    config: Config,
     home: Option<PathBuf>,
 }
 
@@ -54,9 +55,18 @@ impl Gate {
             };
             let builder = agent.into_iter().fold(builder, Builder::agent);
             let builder = approver.into_iter().fold(builder, Builder::approver);
-            let client = delegation.into_iter().fold(builder, Builder::delegation).build()?;
-            Ok(Self { home: client.home().map(Into::into), client: OfThisProcess::new(client) })
+            Self::on(delegation.into_iter().fold(builder, Builder::delegation).resolve()?)
         })
+    }
+
+    /// The same gate with the same rights, for a forked child, whatever its environment says by now.
+    pub fn reopen(&self) -> Result<Self, Fault> {
+        contained(|| Self::on(self.config.clone()))
+    }
+
+    fn on(config: Config) -> Result<Self, Fault> {
+        let client = config.open()?;
+        Ok(Self { home: client.home().map(Into::into), client: OfThisProcess::new(client), config })
     }
 
     /// The folder of an embedded gate.

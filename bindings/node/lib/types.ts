@@ -1392,6 +1392,8 @@ export type Party = {
   role: Role;
   /** A level that it must reach, besides the policy's. */
   assurance_level?: Assurance | null;
+  /** Upstream's clients send this. Nothing in it is believed, or kept. */
+  delegation_chain?: Exact | null;
   /** For a delegate, its delegation from the initiator. */
   delegation_id?: DelegationId | null;
 };
@@ -1780,7 +1782,7 @@ export type RequestView = {
   requested_at: Timestamp;
   /** Who must sign. */
   requirements: (Requirement)[];
-  /** Changes whenever anything else here does. */
+  /** Its newest ledger entry. It changes with its status, its signatures and who must sign. */
   revision: number;
   /** How each rule that names the action fared. */
   rules: (Finding)[];
@@ -1804,6 +1806,8 @@ export type RequestView = {
   held?: Refusal | null;
   /** It was consumed under `repeatable` rules, so no later request depends on how it ends. */
   is_repeatable?: boolean;
+  /** While it runs, the hash of its lease. By this a caller tells its own grant from another's. */
+  lease_hash?: Digest | null;
   /** What the agent wrote for the approvers. They do not sign it. */
   note?: Remark | null;
   /** Why delegations that might have covered it do not. */

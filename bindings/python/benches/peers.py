@@ -1,4 +1,4 @@
-"""`verify` beside `emilia-verify`, and `guard` beside `ctrlrun`, for `scripts/bench-python`."""
+"""`verify` beside `emilia-verify`, and `guard` beside `ctrlrun`, for `scripts/bench`."""
 
 import itertools
 import json

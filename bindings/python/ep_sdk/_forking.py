@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 import threading
 import weakref
+from collections.abc import Callable
 
 from . import _native
 from ._errors import Unavailable
@@ -26,14 +27,14 @@ class _Process:
 _process = _Process()
 
 
-def open_gate(settings: str, home: str | os.PathLike[str] | None) -> _native.Gate:
+def open_gate(opener: Callable[[], _native.Gate]) -> _native.Gate:
     """It holds nothing open until it is used."""
     global _process
     is_unprepared = _process.id != os.getpid() and _process.has_used_a_store
     if _process.id != os.getpid() and not is_unprepared:
         _process = _Process()
     with _process.lock:
-        gate = _native.Gate(settings, home)
+        gate = opener()
         gate.suspend()
         gate.resume()
         _process.gates.add(gate)

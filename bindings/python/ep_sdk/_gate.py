@@ -18,15 +18,15 @@ T = TypeVar("T")
 
 class Gate:
     def __init__(self, settings: Mapping[str, object], home: str | os.PathLike[str] | None) -> None:
-        self._settings = encode_given(settings)
-        self._native: _native.Gate | None = _forking.open_gate(self._settings, home)
+        text = encode_given(settings)
+        self._native: _native.Gate | None = _forking.open_gate(lambda: _native.Gate(text, home))
         self._home, self._process = self._native.home, os.getpid()
 
     def native(self) -> _native.Gate:
         if self._native is None:
             raise InvalidInput("this client is closed")
         if self._process != os.getpid():
-            self._native = _forking.open_gate(self._settings, self._home)
+            self._native = _forking.open_gate(self._native.reopen)
             self._process = os.getpid()
         if self._home:
             _forking.note_use_of_a_store()

@@ -15,12 +15,14 @@ from ._arguments import Binder
 from ._errors import EpError, InvalidInput
 from ._gate import Gate
 from ._permit import AsyncPermit, Options, Permit, given
+from ._threads import in_thread
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 _options: ContextVar[Options | None] = ContextVar("ep_sdk.call", default=None)
 
+_FUTURES = (asyncio.Future, concurrent.futures.Future)
 _IS_GENERATOR_FUNCTION = (inspect.isgeneratorfunction, inspect.isasyncgenfunction)
 _NO_GENERATOR = "a generator cannot be guarded: it would act after its run had been reported"
 
@@ -39,12 +41,9 @@ def call(**options: Unpack[Options]) -> Iterator[None]:
 
 
 @contextmanager
-def _inside_the_tool() -> Iterator[None]:
+def _inside_the_tool(outer: Options) -> Iterator[None]:
     """A guarded call that the tool makes is another call, though under the same delegation."""
-    outer = _options.get()
-    token = _options.set(
-        {"delegation": outer["delegation"]} if outer and "delegation" in outer else None
-    )
+    token = _options.set({"delegation": outer["delegation"]} if "delegation" in outer else None)
     try:
         yield
     finally:
@@ -85,15 +84,15 @@ def guarded(
                 if (answer := on_refusal(error)) is not None:
                     return answer
         try:
-            with _inside_the_tool():
+            with _inside_the_tool(options()):
                 result = _no_generator(function(*bound.args, **bound.kwargs))
         except BaseException as error:
             permit.__exit__(type(error), error, None)
             raise
-        if isinstance(result, asyncio.Future | concurrent.futures.Future):
+        if isinstance(result, _FUTURES):
             result.add_done_callback(lambda done: permit._concluder(_failure_of(done))())
         elif inspect.isawaitable(result):
-            return _finish(permit, result)
+            return _finish(permit, result, options())
         else:
             permit.__exit__(None, None, None)
         return result
@@ -108,17 +107,35 @@ def guarded(
             except EpError as error:
                 if (answer := on_refusal(error)) is not None:
                     return answer
-        async with permit:
-            with _inside_the_tool():
-                return _no_generator(await function(*bound.args, **bound.kwargs))
+        try:
+            with _inside_the_tool(options()):
+                result = _no_generator(await function(*bound.args, **bound.kwargs))
+        except BaseException as error:
+            await permit.__aexit__(type(error), error, None)
+            raise
+        if isinstance(result, _FUTURES):
+            result.add_done_callback(
+                lambda done: in_thread(permit._concluder(_failure_of(done)), must_finish=True)
+            )
+        elif inspect.isawaitable(result):
+            return _finish_async(permit, result, options())
+        else:
+            await permit.__aexit__(None, None, None)
+        return result
 
     return run_async if inspect.iscoroutinefunction(function) else run
 
 
-async def _finish(permit: Permit, result: Awaitable[Any]) -> Any:
+async def _finish(permit: Permit, result: Awaitable[Any], options: Options) -> Any:
     """A plain function that returns an awaitable has not acted yet."""
-    with permit, _inside_the_tool():
+    with permit, _inside_the_tool(options):
         return await result
+
+
+async def _finish_async(permit: AsyncPermit, result: Awaitable[Any], options: Options) -> Any:
+    async with permit:
+        with _inside_the_tool(options):
+            return await result
 
 
 def _failure_of(done: asyncio.Future[Any] | concurrent.futures.Future[Any]) -> BaseException | None:

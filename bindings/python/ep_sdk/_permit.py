@@ -12,7 +12,7 @@ from typing import Any, TypedDict, cast
 
 from ._errors import EpError, InvalidInput, NestedRefusal, NotExecuted
 from ._gate import Gate
-from ._threads import awaited
+from ._threads import awaited, in_thread
 from ._values import checked_text, encode_given
 from .types import Command, Outcome, RequestView
 
@@ -165,7 +165,9 @@ class AsyncPermit(_Leave):
             await self._tell()
             self._run.start()
         except BaseException:
-            self._run.abandon()
+            # Giving back what was consumed may wait for a server, which the loop must not.
+            self._run.give_up()
+            in_thread(self._run.abandon, must_finish=True)
             raise
         return self
 

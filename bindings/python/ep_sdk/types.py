@@ -1366,6 +1366,7 @@ class Party(TypedDict):
     entity_ref: AgentName
     role: Role
     assurance_level: NotRequired[Assurance | None]
+    delegation_chain: NotRequired[Exact | None]
     delegation_id: NotRequired[DelegationId | None]
 
 
@@ -1743,6 +1744,7 @@ class RequestView(TypedDict):
     exceeds_delegation: NotRequired[bool]
     held: NotRequired[Refusal | None]
     is_repeatable: NotRequired[bool]
+    lease_hash: NotRequired[Digest | None]
     note: NotRequired[Remark | None]
     outside_delegations: NotRequired[list[str]]
     parameters: NotRequired[Parameters | None]

@@ -33,6 +33,10 @@ mod _native {
             py.detach(open).map(|gate| Self(Arc::new(gate))).map_err(raised)
         }
 
+        fn reopen(&self, py: Python<'_>) -> PyResult<Self> {
+            py.detach(|| self.0.reopen()).map(|gate| Self(Arc::new(gate))).map_err(raised)
+        }
+
         #[getter]
         fn home(&self) -> Option<&PathBuf> {
             self.0.home()
@@ -82,6 +86,10 @@ mod _native {
 
         fn report(&self, py: Python<'_>, outcome: &str, note: Option<String>) -> PyResult<()> {
             py.detach(|| self.0.report(outcome, note)).map_err(raised)
+        }
+
+        fn give_up(&self) {
+            self.0.give_up();
         }
 
         fn abandon(&self, py: Python<'_>) {

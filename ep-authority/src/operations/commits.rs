@@ -17,6 +17,7 @@ use ep_core::{Action, AgentName, CommitId, Digest, InputError, object};
 use super::running::ask;
 use crate::caller::Permitted;
 use crate::deciding::Asked;
+use crate::evidence::KeyFor;
 use crate::store::Lookup;
 use crate::work::Work;
 use crate::{Error, Perform, Unavailable, random};
@@ -67,7 +68,7 @@ impl Perform for IssueCommit {
                 self,
                 &request,
                 names,
-                &work.signing_keys().commit,
+                &work.signing_key(KeyFor::Commit),
                 (work.now, deadline),
             )?;
             work.save_commit("commit_issued", &commit)?;
@@ -168,7 +169,10 @@ impl Perform for GetCommit {
     fn perform(self, caller: &Permitted<'_>) -> Result<FoundCommit, Error> {
         caller.read(|work| {
             let commit = own_or(caller, Some(Permission::Audit), work, &self.commit_id)?;
-            Ok(FoundCommit { revocation: commit.revocation(&work.signing_keys().revoker), commit })
+            Ok(FoundCommit {
+                revocation: commit.revocation(&work.signing_key(KeyFor::Revoker)),
+                commit,
+            })
         })
     }
 }
@@ -179,7 +183,7 @@ impl Perform for RevokeCommit {
             let mut commit = own_or(caller, Some(Permission::Admin), work, &self.commit_id)?;
             commit.revoke(self.reason, work.now)?;
             work.save_commit("commit_revoked", &commit)?;
-            let revocation = commit.revocation(&work.signing_keys().revoker);
+            let revocation = commit.revocation(&work.signing_key(KeyFor::Revoker));
             Ok(RevokedCommit {
                 commit_id: self.commit_id,
                 status: commit.status,

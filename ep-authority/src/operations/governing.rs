@@ -68,13 +68,12 @@ impl Perform for RotateSigningKeys {
         caller.write(|work| {
             let mut signing =
                 Signing { salt: Signing::new()?.salt, ..work.settings.signing.clone() };
-            signing.earlier.push(work.signing_keys().public());
+            signing.earlier.push(work.public_keys());
             if self.compromised {
                 signing.revoked.append(&mut signing.earlier);
             }
             work.change_settings(|settings| settings.signing = signing)?;
-            let details =
-                work.signing_keys().public().to_json().with("compromised", self.compromised);
+            let details = work.public_keys().to_json().with("compromised", self.compromised);
             work.record("keys_rotated", details)?;
             Ok(Done {})
         })

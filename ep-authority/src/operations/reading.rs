@@ -46,7 +46,7 @@ impl Perform for Watch {
 impl Perform for ListRequests {
     fn perform(self, caller: &Permitted<'_>) -> Result<RequestPage, Error> {
         if self.from == 0 {
-            caller.write(|work| work.catch_up())?;
+            caller.catch_up()?;
         }
         let listed = caller.read(|work| {
             Ok(work.store.list_requests(self.from, self.pending, PAGE_OF_REQUESTS)?)
@@ -116,17 +116,15 @@ impl Perform for GetPins {
 
 impl Perform for GetCheckpoint {
     fn perform(self, caller: &Permitted<'_>) -> Result<Json, Error> {
-        caller.write(|work| {
-            work.catch_up()?;
-            Ok(work.checkpoint()?.to_json())
-        })
+        caller.catch_up()?;
+        caller.read(|work| Ok(work.checkpoint()?.to_json()))
     }
 }
 
 impl Perform for Export {
     fn perform(self, caller: &Permitted<'_>) -> Result<LedgerPage, Error> {
         if self.from == 0 {
-            caller.write(|work| work.catch_up())?;
+            caller.catch_up()?;
         }
         caller.read(|work| {
             let (mut lines, mut next, mut bytes) = (Vec::new(), self.from, 0);

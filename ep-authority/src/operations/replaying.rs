@@ -54,10 +54,8 @@ impl Perform for GetReplay {
                 Some(run) => run.to_string(),
                 None => work.store.newest_request()?.ok_or_else(no_such_request)?.to_string(),
             };
-            let mut observed = work.store.observed_in(&run, Replay::MAX_ENTRIES)?;
-            observed.retain(|(_, agent)| {
-                caller.holds(Permission::Audit) || caller.agent().is_ok_and(|own| own == agent)
-            });
+            let by = (!caller.holds(Permission::Audit)).then(|| caller.agent()).transpose()?;
+            let observed = work.store.observed_in(&run, by, Replay::MAX_ENTRIES)?;
             let mut requests = Vec::from_iter(run.parse::<RequestId>());
             if requests.is_empty() {
                 let ((first, agent), (last, _)) =

@@ -31,7 +31,7 @@ impl Perform for Reject {
 
 impl Perform for Freeze {
     fn perform(self, caller: &Permitted<'_>) -> Result<Count, Error> {
-        caller.write(|work| {
+        let ended = caller.write(|work| {
             let (now, mut count) = (work.now, 0);
             work.change_settings(|settings| settings.frozen_at = Some(now))?;
             work.record(
@@ -40,7 +40,12 @@ impl Perform for Freeze {
             )?;
             work.each_live(|request| count += usize::from(request.freeze(now)))?;
             Ok(Count { count })
-        })
+        })?;
+        // What has expired unrecorded must not wake either, should the clock step back.
+        if let Err(error) = caller.catch_up() {
+            tracing::warn!(%error, "frozen, but earlier expiries could not be recorded");
+        }
+        Ok(ended)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use ep_core::api::{ChangedTools, ProposeTool, SeeTools};
 use ep_core::gate::{Code, RequestView, Wishes};
-use ep_core::json::{Exact, Object};
+use ep_core::json::Exact;
 use ep_core::{ActionName, Digest, InputError, Json, object};
 
 use crate::administration::Change;
@@ -40,7 +40,7 @@ impl Perform for ProposeTool {
             let was =
                 was.ok_or_else(|| Code::WrongStatus.because(format!("{action} has not changed")))?;
             let was = Json::parse(was)?;
-            let members = was.as_object().into_iter().flat_map(Object::iter);
+            let members = was.members();
             let differing = members.filter(|(name, old)| now.get(name) != *old);
             let was = Json::Object(differing.map(|(name, old)| (name, old.clone())).collect());
             let change = Change::AcceptTool { tool: action, was: Exact(was), now: Exact(now) };

@@ -8,12 +8,12 @@ use ep_core::api::{
 use ep_core::consequence::{Inquiry, Map};
 use ep_core::gate::Code;
 use ep_core::json::Exact;
-use ep_core::keys::SigningKey;
 use ep_core::registry::forbidden;
 use ep_core::trust::{Attestation, Expected, TrustFile, Vouch, agent_of, sealed};
 use ep_core::{Digest, InputError, object};
 
 use crate::caller::Permitted;
+use crate::evidence::KeyFor;
 use crate::store::{Applied, Lookup};
 use crate::work::Work;
 use crate::{Error, Perform, Unavailable};
@@ -179,7 +179,7 @@ impl Perform for ExportAuthority {
         caller.write(|work| {
             caller
                 .own_or(Permission::Audit, work, &self.id)?
-                .export_authority(&work.export_key())
+                .export_authority(&work.signing_key(KeyFor::Export))
                 .map(Exact)
         })
     }
@@ -189,7 +189,7 @@ impl Perform for ExportExecutionReceipt {
     fn perform(self, caller: &Permitted<'_>) -> Result<Exact, Error> {
         caller.write(|work| {
             work.load(Lookup::Id(&self.id))?
-                .export_receipt(self.prior, &work.export_key())
+                .export_receipt(self.prior, &work.signing_key(KeyFor::Export))
                 .map(Exact)
         })
     }
@@ -197,7 +197,7 @@ impl Perform for ExportExecutionReceipt {
 
 impl Perform for GetExportKey {
     fn perform(self, caller: &Permitted<'_>) -> Result<String, Error> {
-        caller.read(|work| Ok(sealed::pem(&work.export_key().public_key())))
+        caller.read(|work| Ok(sealed::pem(&work.signing_key(KeyFor::Export).public_key())))
     }
 }
 
@@ -222,14 +222,5 @@ impl Work<'_> {
             at: self.now,
             folder: None,
         }))
-    }
-
-    /// Apart from the other keys, since the bytes that it signs carry no label.
-    fn export_key(&self) -> SigningKey {
-        SigningKey::new(&self.shared.key.secret(&[
-            "signing",
-            "export",
-            &self.settings.signing.salt.bare(),
-        ]))
     }
 }

@@ -7,6 +7,10 @@ use std::ops::Range;
 use std::thread::JoinHandle;
 use std::time::Duration;
 
+use axum::extract::Request;
+use axum::http::{StatusCode, header};
+use axum::middleware::{Next, from_fn};
+use axum::response::{IntoResponse as _, Response};
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 
@@ -87,33 +91,64 @@ async fn run(
     mut turn: Option<Turn>,
     mut stopping: watch::Receiver<bool>,
 ) -> io::Result<()> {
-    let Turn { listeners, lock } = loop {
+    while !*stopping.borrow() {
         if let Some(turn) = turn {
-            break turn;
+            serve(&authority, turn, stopping.clone()).await?;
         }
         if timeout(TAKEOVER_INTERVAL, stopping.changed()).await.is_ok() {
-            return Ok(());
+            break;
         }
         turn = Turn::take(&authority)
             .inspect_err(|error| tracing::warn!(%error, "cannot take over the pages"))
             .unwrap_or(None);
-    };
+    }
+    Ok(())
+}
 
+/// Until this process stops, or an `ep serve` wants its port back.
+async fn serve(
+    authority: &Authority,
+    Turn { listeners, lock }: Turn,
+    mut stopping: watch::Receiver<bool>,
+) -> io::Result<()> {
     let (close, closing) = watch::channel(false);
-    let gate = AsyncGate::new(authority, closing.clone());
+    let gate = AsyncGate::new(authority.clone(), closing.clone());
+    let port = listeners.first().map(TcpListener::local_addr).transpose()?.map(|own| own.port());
+    let is_wanted = move |authority: &Authority| {
+        Ok(authority.shared.home.has_server()? && authority.site()?.local_port() == port)
+    };
     let stop = async {
-        stopping.changed().await.unwrap_or_default();
+        // A server that listens elsewhere looks the same until it has moved the pages, so look twice.
+        let mut sightings = 0;
+        while sightings < 2
+            && timeout(TAKEOVER_INTERVAL, stopping.wait_for(|stop| *stop)).await.is_err()
+        {
+            sightings = if gate.call(is_wanted).await.unwrap_or(false) { sightings + 1 } else { 0 };
+        }
         if gate.was_waited_on() {
             sleep(LAST_CALL).await;
         }
         close.send_replace(true);
     };
     let (served, ()) = tokio::join!(
-        connections::serve(listeners, router(gate.clone()), closing, DRAIN_LIMIT),
+        connections::serve(
+            listeners,
+            router(gate.clone()).layer(from_fn(put_off_api_calls)),
+            closing,
+            DRAIN_LIMIT
+        ),
         stop
     );
     drop(lock);
     served
+}
+
+/// The port may be that of a server that is restarting, whose clients must try again.
+async fn put_off_api_calls(request: Request, next: Next) -> Response {
+    match request.headers().contains_key(header::AUTHORIZATION) {
+        true => (StatusCode::SERVICE_UNAVAILABLE, [(header::RETRY_AFTER, "1")]).into_response(),
+        false => next.run(request).await,
+    }
 }
 
 /// This process's turn to serve.
@@ -129,21 +164,19 @@ impl Turn {
         let Some(lock) = authority.shared.home.try_lock("pages.lock")? else { return Ok(None) };
         let Some(port) = own_port(authority)? else { return Ok(None) };
         let cannot_listen = |port| Unavailable::io(format!("listen at localhost:{port}"));
-        // A process that was killed may lose its lock a moment before its sockets.
-        for _ in 0..20 {
-            match listen(port) {
-                Err(error) if error.kind() == ErrorKind::AddrInUse => {
-                    std::thread::sleep(Duration::from_millis(50))
-                }
-                listeners => {
-                    return Ok(Some(Self {
-                        listeners: listeners.map_err(cannot_listen(port))?,
-                        lock,
-                    }));
-                }
+        match connections::listen_patiently(
+            (Ipv4Addr::LOCALHOST, port).into(),
+            Duration::from_secs(1),
+        ) {
+            Err(error) if error.kind() == ErrorKind::AddrInUse => {}
+            listeners => {
+                return Ok(Some(Self { listeners: listeners.map_err(cannot_listen(port))?, lock }));
             }
         }
-
+        // It is no stranger if a server has just started.
+        if own_port(authority)?.is_none() {
+            return Ok(None);
+        }
         let port = choose_port()?;
         let listeners = listen(port).map_err(cannot_listen(port))?;
         authority.write(|work| Ok(work.move_site(&Site::local(port))?))?;

@@ -8,7 +8,7 @@ use axum::http::{HeaderName, HeaderValue, Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse as _, Redirect, Response};
 
-use super::routes::Problem;
+use super::routes::ErrorPage;
 use crate::Site;
 use crate::connections::SENDING_LIMIT;
 use crate::waiting::AsyncGate;
@@ -32,7 +32,7 @@ pub(super) async fn protect(
 ) -> Response {
     let mut response = match gate.call(crate::Authority::site).await {
         Ok(site) => answer(&site, request, next).await,
-        Err(error) => Problem::from(error).into_response(),
+        Err(error) => ErrorPage::from(error).into_response(),
     };
     let headers = HEADERS
         .map(|(name, value)| (HeaderName::from_static(name), HeaderValue::from_static(value)));

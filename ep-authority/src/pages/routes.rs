@@ -49,7 +49,7 @@ pub(crate) fn router(gate: AsyncGate) -> Router {
         .route("/signoff/{link}/similar", get(show_similar).post(propose_similar))
         .route("/enrol/{token}", get(show_enrolment).post(finish_enrolment))
         .merge(super::registry_routes::router())
-        .fallback(async || Problem::from(no_such_request()))
+        .fallback(async || ErrorPage::from(no_such_request()))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
         .layer(middleware::from_fn_with_state(gate.clone(), protection::protect))
         .with_state(gate)
@@ -82,7 +82,7 @@ struct PageQuery {
     inbox: Option<String>,
 }
 
-pub(super) type Page = Result<Html<String>, Problem>;
+pub(super) type Page = Result<Html<String>, ErrorPage>;
 
 /// A page that only the inbox's token opens, once its `revision` is not the one that was `seen`.
 async fn behind_inbox(
@@ -167,7 +167,7 @@ async fn propose_similar(
     State(gate): State<AsyncGate>,
     Path(link): Path<String>,
     similar: Result<Json<Similar>, JsonRejection>,
-) -> Result<Json<Option<String>>, Problem> {
+) -> Result<Json<Option<String>>, ErrorPage> {
     let (link, Json(similar)) = (parse_link(&link)?, similar.map_err(unreadable)?);
     Ok(Json(
         gate.call(|authority| authority.anyone().call(ProposeSimilar { link, similar })).await?.url,
@@ -210,7 +210,7 @@ async fn challenge(
     State(gate): State<AsyncGate>,
     Path(link): Path<String>,
     Json(draft): Json<Draft>,
-) -> Result<Json<PasskeyChallenge>, Problem> {
+) -> Result<Json<PasskeyChallenge>, ErrorPage> {
     let link = parse_link(&link)?;
     let challenge = gate.call(move |authority| {
         let approver = draft.approver.clone();
@@ -275,20 +275,20 @@ pub(super) fn unreadable(error: JsonRejection) -> InputError {
     InputError::new(error.source().map_or(error.body_text(), ToString::to_string))
 }
 
-fn parse_link(text: &str) -> Result<SignoffId, Problem> {
+fn parse_link(text: &str) -> Result<SignoffId, ErrorPage> {
     Ok(text.parse().map_err(|_| no_such_request())?)
 }
 
 /// An error, as a page. The script shows its message in place.
-pub(super) struct Problem(Error);
+pub(super) struct ErrorPage(Error);
 
-impl<E: Into<Error>> From<E> for Problem {
+impl<E: Into<Error>> From<E> for ErrorPage {
     fn from(error: E) -> Self {
         Self(error.into())
     }
 }
 
-impl IntoResponse for Problem {
+impl IntoResponse for ErrorPage {
     fn into_response(self) -> Response {
         let (status, title, message) = match &self.0 {
             Error::Refused(refusal) if refusal.code == Code::NotFound => {

@@ -60,7 +60,6 @@ impl Api {
             .with_state(self)
     }
 
-    /// Finds out who calls before any body is read, so that only a key's holder can send a large one.
     /// An agent of the gate is not held up by strangers at its address.
     async fn charge_if_outsider(
         &self,
@@ -74,6 +73,7 @@ impl Api {
         self.limits.charge_outsider(head, operation)
     }
 
+    /// Finds out who calls before any body is read, so that only a key's holder can send a large one.
     async fn admit(&self, head: &Parts, access: Access) -> Result<Caller, Error> {
         let text = |name| {
             head.headers

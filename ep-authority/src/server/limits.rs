@@ -140,7 +140,7 @@ fn client_address(head: &Parts) -> Option<IpAddr> {
             .parse()
             .ok()
     };
-    Some(match is_private.then(forwarded).flatten().unwrap_or(peer) {
+    Some(match is_private.then(forwarded).flatten().unwrap_or(peer).to_canonical() {
         IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
         address => address,
     })

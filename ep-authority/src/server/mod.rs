@@ -20,8 +20,10 @@ use tokio::sync::watch;
 use crate::waiting::AsyncGate;
 use crate::{Authority, Error, Site, Unavailable, connections, pages};
 
-/// How many operations can use the store at once.
-const WORKERS: usize = 8;
+/// How many operations can be under way at once, and so share a commit.
+const WORKERS: usize = 32;
+/// How long it waits for its port. While it was down, an embedded agent may have been serving the pages there.
+const HANDOVER: Duration = Duration::from_secs(5);
 /// How long a shutdown waits for the calls under way.
 const GRACE: Duration = Duration::from_secs(20);
 
@@ -78,9 +80,13 @@ impl Server {
         if public_site.is_none() && !options.listen.ip().is_loopback() {
             return Err(InputError::new("to listen beyond loopback, give the --public-url at which TLS ends in front of this server").into());
         }
-        let listening = connections::listen(options.listen).and_then(|listeners| {
-            Ok((listeners.first().map_or(Ok(options.listen), TcpListener::local_addr)?, listeners))
-        });
+        let listening =
+            connections::listen_patiently(options.listen, HANDOVER).and_then(|listeners| {
+                Ok((
+                    listeners.first().map_or(Ok(options.listen), TcpListener::local_addr)?,
+                    listeners,
+                ))
+            });
         let (address, listeners) =
             listening.map_err(Unavailable::io(format_args!("listen at {}", options.listen)))?;
         settle_at(

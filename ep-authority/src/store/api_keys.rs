@@ -3,7 +3,7 @@ use ep_core::{AgentName, Digest};
 
 use super::{Result, Store, Value};
 
-impl Store<'_> {
+impl Store {
     pub(crate) fn api_key(&mut self, hash: Digest) -> Result<Option<ApiKey>> {
         Ok(self.records("SELECT record FROM api_keys WHERE hash = ?1", &[hash.into()])?.pop())
     }

@@ -4,7 +4,7 @@ use ep_core::gate::{ApproverKey, Roster};
 use super::{Result, Store, Value};
 use crate::operations::enrolment::Invitation;
 
-impl Store<'_> {
+impl Store {
     pub(crate) fn roster(&mut self) -> Result<Roster> {
         self.records("SELECT record FROM approver_keys ORDER BY enrolled_at, id", &[]).map(Roster)
     }

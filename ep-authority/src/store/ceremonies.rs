@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 
 use super::{Result, Store, Value};
 
-impl Store<'_> {
+impl Store {
     /// Replaces any ceremony of that name, and forgets those that expired before `now`.
     pub(crate) fn begin_ceremony(
         &mut self,

@@ -3,7 +3,7 @@ use ep_core::commit::Commit;
 
 use super::{Result, Store, Value};
 
-impl Store<'_> {
+impl Store {
     pub(crate) fn issued_commit(&mut self, id: &CommitId) -> Result<Option<Commit>> {
         Ok(self.records("SELECT record FROM commits WHERE id = ?1", &[id.as_str().into()])?.pop())
     }

@@ -4,7 +4,7 @@ use ep_core::{AgentName, DelegationId, Timestamp};
 use super::{Result, Store, Value};
 use crate::Unavailable;
 
-impl Store<'_> {
+impl Store {
     pub(crate) fn delegation(&mut self, id: &DelegationId) -> Result<Option<Delegation>> {
         Ok(self
             .records("SELECT record FROM delegations WHERE id = ?1", &[id.as_str().into()])?

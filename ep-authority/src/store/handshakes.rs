@@ -3,7 +3,7 @@ use ep_core::{AgentName, Digest, HandshakeId};
 
 use super::{Result, Store, Value};
 
-impl Store<'_> {
+impl Store {
     pub(crate) fn handshake(&mut self, id: &HandshakeId) -> Result<Option<Handshake>> {
         Ok(self
             .records("SELECT record FROM handshakes WHERE id = ?1", &[id.as_str().into()])?

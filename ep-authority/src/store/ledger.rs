@@ -1,4 +1,3 @@
-use std::collections::HashMap;
 use std::num::NonZeroU64;
 
 use ep_core::keys::SigningKey;
@@ -10,38 +9,31 @@ use super::{Result, Row, Store, Value};
 use crate::{Unavailable, random};
 
 /// The ledger, inside one transaction.
-pub(crate) struct Ledger<'s, 'a> {
-    store: &'s mut Store<'a>,
+pub(crate) struct Ledger<'a> {
+    store: &'a mut Store,
     segment_entries: NonZeroU64,
 }
 
-/// What a transaction has read or written of the tree, so that it asks for nothing twice.
+/// The hashes of the rows that later entries will build on, as far as they are known. The newest row is last.
 #[derive(Default)]
-pub(super) struct Seen {
-    len: Option<u64>,
-    hashes: HashMap<u64, Vec<u8>>,
-}
+pub(super) struct Edge(Vec<(u64, Vec<u8>)>);
 
-impl<'a> Store<'a> {
-    pub(crate) fn ledger(&mut self, segment_entries: NonZeroU64) -> Ledger<'_, 'a> {
+impl Store {
+    pub(crate) fn ledger(&mut self, segment_entries: NonZeroU64) -> Ledger<'_> {
         Ledger { store: self, segment_entries }
     }
 }
 
-impl Ledger<'_, '_> {
+impl Ledger<'_> {
     /// How many entries there are.
     pub(crate) fn len(&mut self) -> Result<u64> {
-        if let Some(len) = self.store.seen.len {
-            return Ok(len);
-        }
-        let mut len = 0;
-        if let Some(last) =
-            self.store.first("SELECT seq, hashes FROM ledger ORDER BY seq DESC LIMIT 1", &[])?
+        if self.store.known.ledger.0.is_empty()
+            && let Some(last) =
+                self.store.first("SELECT seq, hashes FROM ledger ORDER BY seq DESC LIMIT 1", &[])?
         {
-            self.store.seen.hashes.insert(last.count(0)?, last.bytes(1)?.to_vec());
-            len = last.count(0)? + 1;
+            self.store.known.ledger.0.push((last.count(0)?, last.bytes(1)?.to_vec()));
         }
-        Ok(*self.store.seen.len.insert(len))
+        Ok(self.store.known.ledger.0.last().map_or(0, |(seq, _)| seq + 1))
     }
 
     /// Returns the new entry's place. If the segment is full, the next is begun first.
@@ -114,12 +106,15 @@ impl Ledger<'_, '_> {
         let entry = event.seal(seq, now, random::bytes()?);
         let start = self.segment_start(seq);
         let hashes = self.tree(start, seq - start).append(entry.leaf)?;
+        let now_covered = (1 << hashes.len()) / 2;
         let hashes = Vec::from_iter(hashes.iter().flat_map(|hash| hash.0));
         let columns =
             [seq.into(), Value::Bytes(hashes.clone()), entry.text.map_or(Value::Null, Value::Text)];
-        self.store.seen.hashes.insert(seq, hashes);
-        self.store.seen.len = Some(seq + 1);
-        self.store.execute("INSERT INTO ledger VALUES (?1, ?2, ?3)", &columns)
+        self.store.execute("INSERT INTO ledger VALUES (?1, ?2, ?3)", &columns)?;
+        let Edge(rows) = &mut self.store.known.ledger;
+        rows.retain(|(row, _)| *row >= start && seq - row >= now_covered);
+        rows.push((seq, hashes));
+        Ok(())
     }
 
     fn head(&mut self, last: u64) -> Result<Head> {
@@ -135,7 +130,8 @@ impl Ledger<'_, '_> {
     fn tree(&mut self, start: u64, size: u64) -> Tree<impl FnMut(u64, usize) -> Result<Digest>> {
         Tree::new(size, move |index, height| {
             let seq = start + index;
-            if let Some(hashes) = self.store.seen.hashes.get(&seq) {
+            if let Some((_, hashes)) = self.store.known.ledger.0.iter().find(|(row, _)| *row == seq)
+            {
                 return nth_hash(hashes, height, seq);
             }
             let row = self

@@ -9,6 +9,7 @@ mod commits;
 mod delegations;
 mod handshakes;
 mod ledger;
+mod observations;
 mod outbox;
 #[cfg(feature = "postgres")]
 mod postgres;
@@ -19,11 +20,11 @@ mod settings;
 mod sqlite;
 mod tools;
 mod trust;
+mod turns;
+mod values;
 
-use std::str::FromStr;
+use std::sync::Arc;
 
-use ep_core::InputError;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub(crate) use ledger::Ledger;
@@ -34,6 +35,8 @@ pub(crate) use registry::{Candidate, Case, Dealings, Role, Tie};
 pub(crate) use requests::Lookup;
 pub(crate) use settings::{Applied, PolicyVersion, Settings};
 pub(crate) use sqlite::Sqlite;
+pub(crate) use turns::Line;
+use values::{Row, Value};
 
 use crate::Unavailable;
 
@@ -41,7 +44,7 @@ type Result<T> = std::result::Result<T, Unavailable>;
 
 pub(crate) trait Database: Send + Sync {
     /// Reads see one snapshot. Writes take turns, across all processes, from start to commit.
-    fn begin(&self, access: Access) -> Result<Store<'_>>;
+    fn begin(&self, access: Access) -> Result<Store>;
 
     /// Removes what it can of the copies that overwritten rows leave behind.
     fn scrub(&self);
@@ -59,7 +62,7 @@ pub(crate) enum Access {
 }
 
 /// Dropping one rolls it back.
-trait Transaction {
+trait Transaction: Send {
     /// Runs one statement whose parameters are `?1`, `?2` and so on.
     fn query(&mut self, sql: &str, parameters: &[Value]) -> Result<Vec<Row>>;
 
@@ -75,23 +78,51 @@ trait Transaction {
     /// 0 for a new database.
     fn schema_version(&mut self) -> Result<u64>;
 
-    /// Returns once the changes are on disk.
-    fn commit(self: Box<Self>) -> Result<()>;
+    /// Runs a `ROLLBACK TO`, which must work after an error too.
+    fn recover(&mut self, sql: &str) -> Result<()> {
+        self.query(sql, &[]).map(drop)
+    }
+
+    /// Returns once the changes are on disk. The next transaction may be given `known`, if the
+    /// backend can tell that nobody else has written since.
+    fn commit(self: Box<Self>, known: Known) -> Result<()>;
 }
 
 /// The records, inside one transaction.
-pub(crate) struct Store<'a> {
-    transaction: Box<dyn Transaction + 'a>,
-    seen: ledger::Seen,
+pub(crate) struct Store {
+    transaction: Box<dyn Transaction>,
+    known: Known,
 }
 
-impl<'a> Store<'a> {
-    fn new(transaction: impl Transaction + 'a) -> Self {
-        Self { transaction: Box::new(transaction), seen: ledger::Seen::default() }
+/// What nearly every operation needs, kept so that it is not read again.
+#[derive(Default)]
+struct Known {
+    settings: Option<Arc<Settings>>,
+    ledger: ledger::Edge,
+}
+
+impl Store {
+    fn new(transaction: impl Transaction + 'static, known: Known) -> Self {
+        Self { transaction: Box::new(transaction), known }
     }
 
     pub(crate) fn commit(self) -> Result<()> {
-        self.transaction.commit()
+        self.transaction.commit(self.known)
+    }
+
+    /// This and the next are queries, so that an error that was held back meets its own writer.
+    fn mark(&mut self) -> Result<()> {
+        self.query("SAVEPOINT turn", &[]).map(drop)
+    }
+
+    fn keep_since_mark(&mut self) -> Result<()> {
+        self.query("RELEASE turn", &[]).map(drop)
+    }
+
+    fn undo_since_mark(&mut self) -> Result<()> {
+        self.known = Known::default();
+        self.transaction.recover("ROLLBACK TO turn")?;
+        self.keep_since_mark()
     }
 
     fn query(&mut self, sql: &str, parameters: &[Value]) -> Result<Vec<Row>> {
@@ -116,85 +147,9 @@ impl<'a> Store<'a> {
     }
 }
 
-#[derive(Debug, Clone)]
-enum Value {
-    Null,
-    Integer(i64),
-    Text(String),
-    Bytes(Vec<u8>),
-}
-
-impl Value {
-    fn record(record: &impl Serialize) -> Result<Self> {
-        serde_json::to_string(record).map(Self::Text).map_err(Unavailable::corrupt)
-    }
-}
-
-impl From<u64> for Value {
-    fn from(count: u64) -> Self {
-        Self::Integer(count.try_into().unwrap_or(i64::MAX))
-    }
-}
-
-impl From<&str> for Value {
-    fn from(text: &str) -> Self {
-        Self::Text(text.to_owned())
-    }
-}
-
-impl From<ep_core::Digest> for Value {
-    fn from(digest: ep_core::Digest) -> Self {
-        Self::Bytes(digest.0.to_vec())
-    }
-}
-
-impl From<ep_core::Timestamp> for Value {
-    fn from(instant: ep_core::Timestamp) -> Self {
-        Self::Integer(instant.millis())
-    }
-}
-
-impl<T: Into<Self>> From<Option<T>> for Value {
-    fn from(value: Option<T>) -> Self {
-        value.map_or(Self::Null, Into::into)
-    }
-}
-
-struct Row(Vec<Value>);
-
-impl Row {
-    fn count(&self, column: usize) -> Result<u64> {
-        match self.0.get(column) {
-            Some(Value::Integer(count @ 0..)) => Ok(count.cast_unsigned()),
-            _ => Err(Unavailable::corrupt("a column does not hold a count")),
-        }
-    }
-
-    fn text(&self, column: usize) -> Result<&str> {
-        match self.0.get(column) {
-            Some(Value::Text(text)) => Ok(text),
-            _ => Err(Unavailable::corrupt("a column does not hold text")),
-        }
-    }
-
-    fn parsed<T: FromStr<Err = InputError>>(&self, column: usize) -> Result<T> {
-        self.text(column)?.parse().map_err(Unavailable::corrupt)
-    }
-
-    fn is_null(&self, column: usize) -> bool {
-        matches!(self.0.get(column), Some(Value::Null))
-    }
-
-    fn bytes(&self, column: usize) -> Result<&[u8]> {
-        match self.0.get(column) {
-            Some(Value::Bytes(bytes)) => Ok(bytes),
-            _ => Err(Unavailable::corrupt("a column does not hold bytes")),
-        }
-    }
-
-    /// The parser's message is left out: it could quote an argument.
-    fn record<T: DeserializeOwned>(&self, column: usize) -> Result<T> {
-        serde_json::from_str(self.text(column)?)
-            .map_err(|_| Unavailable::corrupt("a record is unreadable"))
+fn abandoned() -> Unavailable {
+    Unavailable::Io {
+        doing: "write to the store".to_owned(),
+        cause: "the transaction had already failed".to_owned(),
     }
 }

@@ -13,7 +13,7 @@ pub(crate) struct Notification {
     pub(crate) until: Timestamp,
 }
 
-impl Store<'_> {
+impl Store {
     pub(crate) fn add_notification(
         &mut self,
         receiver: &str,
@@ -45,7 +45,7 @@ impl Store<'_> {
 }
 
 #[cfg(feature = "server")]
-impl Store<'_> {
+impl Store {
     /// A few of those that have waited longest.
     pub(crate) fn notifications_due(
         &mut self,

@@ -20,7 +20,7 @@ impl Lookup<'_> {
     }
 }
 
-impl Store<'_> {
+impl Store {
     pub(crate) fn request(&mut self, name: Lookup<'_>) -> Result<Option<Request>> {
         let (sql, name) = name.choose(
             "SELECT record FROM requests WHERE id = ?1",
@@ -54,9 +54,16 @@ impl Store<'_> {
     }
 
     /// The ids of an agent's open and running requests.
-    pub(crate) fn live_request_ids(&mut self, agent: &AgentName) -> Result<Vec<RequestId>> {
-        let sql = "SELECT id FROM requests WHERE agent = ?1 AND due_at IS NOT NULL ORDER BY due_at";
-        self.query(sql, &[agent.as_str().into()])?.iter().map(|row| row.parsed(0)).collect()
+    pub(crate) fn live_request_ids(
+        &mut self,
+        agent: &AgentName,
+        now: Timestamp,
+    ) -> Result<Vec<RequestId>> {
+        let sql = "SELECT id FROM requests WHERE agent = ?1 AND due_at > ?2 ORDER BY due_at";
+        self.query(sql, &[agent.as_str().into(), now.into()])?
+            .iter()
+            .map(|row| row.parsed(0))
+            .collect()
     }
 
     /// The requests that bear on a new one for the same action.
@@ -70,9 +77,12 @@ impl Store<'_> {
         self.requests_named_by("SELECT request FROM once_values WHERE once_key = ?1", once_key)
     }
 
-    /// The ids of the open and running requests that fall due by `time`, oldest first.
-    pub(crate) fn due_by(&mut self, time: Timestamp) -> Result<Vec<RequestId>> {
-        let rows = self.query("SELECT id FROM requests WHERE due_at <= ?1", &[time.into()])?;
+    /// The ids of the open and running requests that fall due `after` one time and `by` another, oldest first.
+    pub(crate) fn due_within(&mut self, after: Timestamp, by: Timestamp) -> Result<Vec<RequestId>> {
+        let rows = self.query(
+            "SELECT id FROM requests WHERE due_at > ?1 AND due_at <= ?2",
+            &[after.into(), by.into()],
+        )?;
         let mut ids = rows.iter().map(|row| row.parsed(0)).collect::<Result<Vec<RequestId>>>()?;
         ids.sort();
         Ok(ids)

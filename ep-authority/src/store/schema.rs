@@ -4,7 +4,7 @@ use crate::Unavailable;
 /// Migration `n` takes a store from format `n` to `n + 1`. A released one is never edited.
 const MIGRATIONS: [&str; 1] = [include_str!("migrations/1.sql")];
 
-impl Store<'_> {
+impl Store {
     /// The store's format: 0 if it is new. One from a later version of ep is refused.
     pub(crate) fn format(&mut self) -> Result<usize> {
         match self.transaction.schema_version()?.try_into().unwrap_or(usize::MAX) {

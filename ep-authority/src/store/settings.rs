@@ -1,11 +1,13 @@
+use std::sync::Arc;
+
 use ep_core::keys::Secret;
 use ep_core::{Digest, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::{Result, Store, Value};
-use crate::Site;
 use crate::evidence::Signing;
 use crate::operations::receivers::Subscription;
+use crate::{Site, Unavailable};
 
 /// What there is one of in a gate.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -50,7 +52,7 @@ pub(crate) struct Applied {
     pub(crate) folder: Option<String>,
 }
 
-impl Store<'_> {
+impl Store {
     /// The hash of a home's `policy.toml` when a shared gate last took note of it.
     pub(crate) fn policy_file(&mut self, home: &str) -> Result<Option<Digest>> {
         Ok(self.records("SELECT record FROM policy_files WHERE home = ?1", &[home.into()])?.pop())
@@ -67,7 +69,21 @@ impl Store<'_> {
         Ok(self.records("SELECT record FROM settings WHERE only_row = 1", &[])?.pop())
     }
 
+    /// The settings of a gate that this program may use: not of a later format, and not moved.
+    pub(crate) fn usable_settings(&mut self) -> Result<Arc<Settings>> {
+        if let Some(settings) = &self.known.settings {
+            return Ok(Arc::clone(settings));
+        }
+        self.format()?;
+        match self.settings()? {
+            None => Err(Unavailable::corrupt("its settings are missing")),
+            Some(Settings { moved_to: Some(_), .. }) => Err(Unavailable::Moved),
+            Some(settings) => Ok(Arc::clone(self.known.settings.insert(Arc::new(settings)))),
+        }
+    }
+
     pub(crate) fn put_settings(&mut self, settings: &Settings) -> Result<()> {
+        self.known.settings = None;
         self.execute(
             "INSERT INTO settings VALUES (1, ?1) ON CONFLICT (only_row) DO UPDATE SET record = ?1",
             &[Value::record(settings)?],

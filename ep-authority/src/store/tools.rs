@@ -2,7 +2,7 @@ use ep_core::ActionName;
 
 use super::{Result, Store};
 
-impl Store<'_> {
+impl Store {
     /// The first one, and then each that people accepted.
     pub(crate) fn tool_definitions(&mut self, action: &ActionName) -> Result<Vec<String>> {
         let sql = "SELECT definition FROM tools WHERE action = ?1 ORDER BY seq";

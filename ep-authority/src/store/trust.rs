@@ -1,11 +1,11 @@
-//! Attestations, the runs that count against a rate, and observed events.
+//! Attestations, and the runs that count against a rate.
 
 use ep_core::trust::{Rate, Vouch};
-use ep_core::{AgentName, Digest, RequestId, Timestamp};
+use ep_core::{Digest, Timestamp};
 
 use super::{Result, Store, Value};
 
-impl Store<'_> {
+impl Store {
     /// The newest that are not revoked, oldest first.
     pub(crate) fn vouches(&mut self, agent: &str) -> Result<Vec<Vouch>> {
         let sql = "SELECT record FROM attestations WHERE agent = ?1 AND revoked_at IS NULL ORDER BY issued_at DESC, seq DESC LIMIT ?2";
@@ -79,47 +79,5 @@ impl Store<'_> {
             "SELECT serial FROM paces WHERE pace = ?1 ORDER BY serial DESC LIMIT 1",
             &[pace.into()],
         )
-    }
-
-    pub(crate) fn add_observation(
-        &mut self,
-        entry: u64,
-        run: &AgentName,
-        agent: &AgentName,
-    ) -> Result<()> {
-        self.execute(
-            "INSERT INTO observations VALUES (?1, ?2, ?3)",
-            &[entry.into(), run.as_str().into(), agent.as_str().into()],
-        )
-    }
-
-    /// The places of the first `limit` entries of `run`, each with who reported it.
-    pub(crate) fn observed_in(&mut self, run: &str, limit: usize) -> Result<Vec<(u64, AgentName)>> {
-        let rows = self.query(
-            "SELECT seq, agent FROM observations WHERE run = ?1 ORDER BY seq LIMIT ?2",
-            &[run.into(), (limit as u64).into()],
-        )?;
-        rows.iter().map(|row| Ok((row.count(0)?, row.parsed(1)?))).collect()
-    }
-
-    /// Up to `limit` requests that `agent` opened between two entries.
-    pub(crate) fn requests_between(
-        &mut self,
-        agent: &AgentName,
-        (first, last): (u64, u64),
-        limit: usize,
-    ) -> Result<Vec<RequestId>> {
-        let sql = "SELECT id FROM requests WHERE seq >= ?1 AND seq <= ?2 AND agent || '' = ?3 ORDER BY seq LIMIT ?4";
-        let rows = self.query(
-            sql,
-            &[first.into(), last.into(), agent.as_str().into(), (limit as u64).into()],
-        )?;
-        rows.iter().map(|row| row.parsed(0)).collect()
-    }
-
-    pub(crate) fn newest_request(&mut self) -> Result<Option<RequestId>> {
-        self.first("SELECT id FROM requests ORDER BY seq DESC LIMIT 1", &[])?
-            .map(|row| row.parsed(0))
-            .transpose()
     }
 }

@@ -21,6 +21,7 @@ mod lifecycle;
 mod promises;
 mod registry;
 mod scenarios;
+mod shared_commits;
 mod signing;
 mod stage;
 mod storage;

@@ -1,6 +1,6 @@
 //! Tools' definitions, and what a model says of its own runs.
 
-use ep_core::api::{ProposeTool, ReportClaim, SeeTools};
+use ep_core::api::{GetAttestation, ProposeTool, ReportClaim, SeeTools};
 use ep_core::gate::{Code, Outcome, Status};
 use ep_core::json::Exact;
 use ep_core::{ActionName, Json};
@@ -60,4 +60,6 @@ fn a_claim_of_success_lifts_no_earlier_doubt() {
         (world.status(&run.id), world.ask(&action).status),
         (Status::Succeeded, Status::Pending)
     );
+    let account = world.bot.0.call(GetAttestation { id: run.id.clone() }).unwrap();
+    assert!(account.get("payload").get("source").is("model"), "{account}");
 }

@@ -67,7 +67,11 @@ pub(crate) struct Freeze {
 }
 
 pub(crate) fn freeze(Freeze { reason }: Freeze, out: Output) -> Answer {
-    let ended = Gate::open()?.call(api::Freeze { reason })?.count;
+    let gate = Gate::open_if_there()?.map_or_else(|| {
+        crate::output::tell("ep: there was no gate here, so this freezes a new one. If you meant another, check EP_HOME.");
+        Gate::open()
+    }, Ok)?;
+    let ended = gate.call(api::Freeze { reason })?.count;
     let text = format!(
         "Frozen, and {} ended. Nothing new runs until `ep unfreeze`.",
         describe::count(ended, "open request")

@@ -11,7 +11,7 @@ use ep_core::gate::{Remark, Status};
 use ep_core::trust::Score;
 use ep_core::{AgentName, DelegationId, Timestamp};
 
-use super::{approve, protect};
+use super::approve;
 use crate::gate::Gate;
 use crate::output::{Answer, Exit, Failure, Output};
 use crate::{describe, input};
@@ -136,7 +136,7 @@ pub(crate) fn run(args: Args, out: Output) -> Answer {
         }
         (None, Some(agent), parent) => {
             let bounds = args.limits.into_bounds(None)?;
-            let part = protect::client(args.agent)?.send(Delegate { agent, parent, bounds })?;
+            let part = crate::gate::client(args.agent)?.send(Delegate { agent, parent, bounds })?;
             out.note(describe::delegation(&part));
             out.result(&part, &part.id).map(|()| Exit::Yes)
         }
@@ -146,8 +146,9 @@ pub(crate) fn run(args: Args, out: Output) -> Answer {
 
 impl Limits {
     fn into_bounds(self, default_life: Option<Duration>) -> Result<Bounds, Failure> {
-        let command =
-            (!self.argv.is_empty()).then(|| protect::in_this_directory(self.argv)).transpose()?;
+        let command = (!self.argv.is_empty())
+            .then(|| crate::input::in_this_directory(self.argv))
+            .transpose()?;
         let from_now = |life| Timestamp::from(SystemTime::now()) + life;
         Ok(Bounds {
             scope: self.scope,

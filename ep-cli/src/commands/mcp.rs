@@ -11,7 +11,7 @@ use ep_core::{AgentName, InputError};
 use ep_mcp::proxy::{self, ServerName, Target};
 use ep_mcp::server::{self, Options};
 
-use super::{policy, protect};
+use super::policy;
 use crate::output::{Answer, Exit, Failure, Output};
 
 #[derive(clap::Args)]
@@ -83,7 +83,7 @@ pub(crate) fn serve(args: Serve) -> Answer {
 }
 
 pub(crate) fn proxy(Proxy { asking, server }: Proxy) -> Answer {
-    let ((name, target), ep) = (server.parts()?, protect::client(asking.agent)?);
+    let ((name, target), ep) = (server.parts()?, crate::gate::client(asking.agent)?);
     let ended = proxy::run(ep, name, target, Duration::from_secs(asking.wait))?;
     ended.map(|()| Exit::Yes).map_err(|how| Failure::new("server_stopped", how))
 }
@@ -91,14 +91,17 @@ pub(crate) fn proxy(Proxy { asking, server }: Proxy) -> Answer {
 pub(crate) fn draft(Draft { output, server }: Draft, out: Output) -> Answer {
     let (name, target) = server.parts()?;
     let path = output.unwrap_or_else(|| format!("{name}-policy.toml").into());
-    policy::write_draft(&path, || Ok(proxy::draft(protect::client(None)?, name, target)?), out)
+    policy::write_draft(&path, || Ok(proxy::draft(crate::gate::client(None)?, name, target)?), out)
 }
 
 impl Asking {
     /// A wrong setting stops it now, though the gate is opened only when it is needed.
     pub(super) fn lazily(self) -> Result<(ep_mcp::Connect, Duration), InputError> {
         Location::from_environment()?;
-        Ok((Box::new(move || protect::client(self.agent.clone())), Duration::from_secs(self.wait)))
+        Ok((
+            Box::new(move || crate::gate::client(self.agent.clone())),
+            Duration::from_secs(self.wait),
+        ))
     }
 }
 

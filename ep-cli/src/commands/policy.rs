@@ -1,4 +1,3 @@
-use std::io::Write as _;
 use std::path::{Path, PathBuf};
 
 use ep_authority::{random_secret, time_limit};
@@ -10,8 +9,9 @@ use ep_core::{Action, AgentName, InputError, Json, RequestId, Timestamp, object}
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{mcp, protect};
+use super::mcp;
 use crate::describe::{self, Facts};
+use crate::files;
 use crate::gate::Gate;
 use crate::input;
 use crate::output::{Answer, Exit, Failure, Output};
@@ -43,7 +43,7 @@ pub(crate) struct Test {
     #[arg(long, value_name = "JSON", allow_hyphen_values = true)]
     params: Option<String>,
     /// Who asks
-    #[arg(long, value_name = "NAME", default_value = "local")]
+    #[arg(long, value_name = "NAME", env = "EP_AGENT", default_value = "local", value_parser = agent_or_local)]
     agent: AgentName,
     /// JSON Lines of {"action", "params", "agent", "expect"}. The exit status is 1 if any differs
     #[arg(long, value_name = "FILE", conflicts_with_all = ["action", "params", "command"])]
@@ -104,22 +104,20 @@ pub(super) fn write_draft(
     draft: impl FnOnce() -> Result<String, Failure>,
     out: Output,
 ) -> Answer {
-    let unwritable = |problem: &dyn std::fmt::Display| {
-        Failure::usage(format_args!("{}: {problem}", path.display()))
-    };
-    if path.symlink_metadata().is_ok() {
-        return Err(unwritable(&"it exists, and a draft replaces nothing. Give another --output"));
-    }
+    files::require_creatable(path)?;
     let text = draft()?;
     let rules = Policy::parse(&text)?.rule_count();
-    let written =
-        std::fs::File::create_new(path).and_then(|mut file| file.write_all(text.as_bytes()));
-    written.map_err(|error| unwritable(&error))?;
+    files::create(path, &text, files::ORDINARY)?;
     let (file, count) = (path.display(), describe::count(rules, "rule"));
     let words = format_args!(
         "Wrote {count} to {file}. Read them. Then `ep policy apply {file}`, or add them to the policy that you have."
     );
     out.result(&json!({ "file": file.to_string(), "rules": rules }), words).map(|()| Exit::Yes)
+}
+
+/// An empty variable counts as unset.
+fn agent_or_local(name: &str) -> Result<AgentName, ep_core::InputError> {
+    if name.is_empty() { "local" } else { name }.parse()
 }
 
 fn load(file: Option<&Path>) -> Result<Policy, Failure> {
@@ -142,7 +140,7 @@ fn try_one(test: Test, out: Output) -> Answer {
         input::params(test.params.as_deref())?,
     )?;
     if !test.command.is_empty() {
-        action = action.run_as(protect::in_this_directory(test.command)?)?;
+        action = action.run_as(crate::input::in_this_directory(test.command)?)?;
     }
     let verdict = decide(&load(test.policy.as_deref())?, &action, &test.agent)?;
     let Verdict { decision, findings, requirements, expires, repeatable, once, .. } = &verdict;

@@ -2,16 +2,14 @@ use std::path::{Path, PathBuf};
 use std::process;
 use std::time::Duration;
 
-use ep_authority::{Authority, files};
 use ep_client::{
-    Action, Builder, Client, Command, DelegationId, Error, HandshakeId, InputError, Json, Location,
-    Outcome, Permit, RequestView, Status,
+    Action, Client, DelegationId, Error, HandshakeId, Json, Outcome, Permit, RequestView, Status,
 };
 use serde::Serialize;
 
 use crate::child::{self, Mishap};
 use crate::output::{Answer, Exit, Failure, Output};
-use crate::{describe, input};
+use crate::{describe, files, gate, input};
 
 /// They reach the command in one environment variable, and Linux bounds that at 128 KiB.
 const MAX_PARAMS_BYTES: usize = 100_000;
@@ -71,9 +69,10 @@ pub(crate) fn run(args: Args, out: Output) -> Answer {
             "--params: a command's are at most {MAX_PARAMS_BYTES} bytes"
         )));
     }
-    let action = action.run_as(in_this_directory(args.command)?)?;
-    let key_file = args.save_secret_key.as_deref().map(writable).transpose()?;
-    let client = client(args.agent)?;
+    let action = action.run_as(input::in_this_directory(args.command)?)?;
+    // A mistyped path must cost no approval.
+    args.save_secret_key.as_deref().map(files::require_creatable).transpose()?;
+    let client = gate::client(args.agent)?;
 
     let mut announced = None;
     let mut call =
@@ -91,44 +90,12 @@ pub(crate) fn run(args: Args, out: Output) -> Answer {
         Ok(permit) => permit,
         Err(error) => return withhold(&client, error, out),
     };
-    match prepare(&permit, key_file.as_deref()) {
+    match prepare(&permit, args.save_secret_key.as_deref()) {
         Ok(process) => Ok(execute(&client, permit, process, out)),
         Err(failure) => {
             permit.report(Outcome::NotExecuted, None).map_err(Failure::from).and(Err(failure))
         }
     }
-}
-
-/// The gate that the environment names, with the rights of `agent`.
-pub(crate) fn client(agent: Option<String>) -> Result<Client, Error> {
-    if let (Ok(url), Location::Home(home)) =
-        (std::env::var("EP_DATABASE"), Location::from_environment()?)
-        && !url.is_empty()
-    {
-        // The home then knows the database, and the client finds it there.
-        Authority::open_on(home, &url)?;
-    }
-    agent.into_iter().fold(Client::builder(), Builder::agent).build()
-}
-
-/// `argv`, to be run where this process is.
-pub(crate) fn in_this_directory(argv: Vec<String>) -> Result<Command, Failure> {
-    let cwd = std::env::current_dir()
-        .map_err(|error| Failure::usage(format_args!("the current directory: {error}")))?;
-    let cwd = cwd.into_os_string().into_string();
-    Ok(Command {
-        argv,
-        cwd: cwd.map_err(|_| Failure::usage("the current directory's name is not UTF-8"))?,
-    })
-}
-
-/// Tried before asking, so that a mistyped path costs no approval.
-fn writable(path: &Path) -> Result<PathBuf, InputError> {
-    let check = || {
-        let path = std::path::absolute(path)?;
-        tempfile::tempfile_in(path.parent().unwrap_or(&path)).map(|_| path)
-    };
-    check().map_err(|error| InputError::new(error).within(path.display()))
 }
 
 /// Nothing ran, so stdout is free for the answer.
@@ -188,11 +155,8 @@ fn execute(client: &Client, permit: Permit, mut process: process::Command, out: 
         }
     };
     // The command has run, so its exit status stands whatever happens to the report.
-    match permit
-        .report(outcome, note.and_then(|note| note.parse().ok()))
-        .and_then(|()| client.get(&id))
-    {
-        Ok(settled) => request = settled,
+    match permit.report(outcome, note.and_then(|note| note.parse().ok())) {
+        Ok(()) => request = client.get(&id).unwrap_or(request),
         Err(error) => {
             message +=
                 &format!(". That could not be recorded, so it will count as unknown: {error}")
@@ -206,8 +170,7 @@ fn execute(client: &Client, permit: Permit, mut process: process::Command, out: 
 fn prepare(permit: &Permit, key_file: Option<&Path>) -> Result<process::Command, Failure> {
     if let (Some(path), Some(key)) = (key_file, &permit.request().secret_key) {
         let text = Json::from_serialize(key)?;
-        let written = files::write_private(path, text.as_str().unwrap_or_default().as_bytes());
-        written.map_err(|error| InputError::new(error).within(path.display()))?;
+        files::create(path, text.as_str().unwrap_or_default(), files::PRIVATE)?;
     }
     let command = permit.action().command().and_then(|command| command.argv.split_first());
     let (program, arguments) =

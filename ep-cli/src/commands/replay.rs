@@ -12,7 +12,6 @@ use ep_core::{AgentName, InputError, Json, RequestId};
 use serde::Serialize;
 use serde_json::json;
 
-use super::{protect, requests};
 use crate::gate::Gate;
 use crate::output::{Answer, Exit, Failure, Output};
 use crate::{describe, input};
@@ -141,8 +140,7 @@ fn explain_request(id: RequestId, out: Output) -> Answer {
     } else {
         request.advice()
     };
-    let (facts, steps) =
-        (describe::request(&request), String::from_iter(history.iter().map(requests::step)));
+    let (facts, steps) = (describe::request(&request), String::from_iter(history.iter().map(step)));
     let text =
         format!("The request\n{facts}\nWhat happened\n{steps}{}\n{next}", remedies(&explanation));
     out.result(
@@ -154,7 +152,7 @@ fn explain_request(id: RequestId, out: Output) -> Answer {
 
 /// Each line is sent as it is read, so that it lands among the decisions of its own time.
 pub(crate) fn observe(Observing { framework, file, run, agent }: Observing, out: Output) -> Answer {
-    let (ep, mut count): (Client, _) = (protect::client(agent)?, 0);
+    let (ep, mut count): (Client, _) = (crate::gate::client(agent)?, 0);
     for line in input::lines(&file)? {
         let (number, text) = line?;
         let event =
@@ -226,4 +224,29 @@ fn line(event: &RunEvent) -> String {
 fn remedies(found: &Explanation) -> String {
     let each = String::from_iter(found.would_clear.iter().map(|remedy| format!("  {remedy}\n")));
     if each.is_empty() { each } else { format!("\nWhat would clear it\n{each}") }
+}
+
+/// One entry of a request, as a line.
+fn step(entry: &Json) -> String {
+    let text = |json: &'_ Json| json.as_str().unwrap_or_default().to_owned();
+    let (at, kind) = (text(entry.get("at")), text(entry.get("kind")));
+    let detail = match kind.as_str() {
+        "signed" => format!("by {}", text(entry.get("context").get("approver"))),
+        "approval_revoked" => format!("the key of {} was revoked", text(entry.get("approver"))),
+        "revised" if entry.get("required_approvals").as_u64() == Some(0) => {
+            "it no longer needs a signature".to_owned()
+        }
+        "revised" => "the terms changed, so earlier signatures no longer count".to_owned(),
+        "shortened" => format!("the deadline is now {}", text(entry.get("expires_at"))),
+        "outcome" => {
+            format!("{} (source: {})", text(entry.get("outcome")), text(entry.get("source")))
+        }
+        "drawn" | "returned" => {
+            let booking = entry.get("delegation");
+            format!("{} {}", text(booking.get("id")), text(booking.get("amount")))
+        }
+        "retried" => format!("succeeded as {}", text(entry.get("succeeded_as"))),
+        _ => text(entry.get("reason")),
+    };
+    format!("{}\n", format!("  {at}  {kind:<16}  {detail}").trim_end())
 }

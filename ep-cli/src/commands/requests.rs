@@ -3,7 +3,7 @@
 use std::time::SystemTime;
 
 use ep_core::api::{GetAttestation, GetPins, GetReceipt};
-use ep_core::{Json, RequestId, Timestamp};
+use ep_core::{RequestId, Timestamp};
 
 use crate::describe;
 use crate::gate::Gate;
@@ -62,29 +62,4 @@ pub(crate) fn receipt(args: &Receipt, out: Output) -> Answer {
 
 pub(crate) fn pins(out: Output) -> Answer {
     out.document(&Gate::open()?.call(GetPins {})?).map(|()| Exit::Yes)
-}
-
-/// One entry of a request, as a line.
-pub(super) fn step(entry: &Json) -> String {
-    let text = |json: &'_ Json| json.as_str().unwrap_or_default().to_owned();
-    let (at, kind) = (text(entry.get("at")), text(entry.get("kind")));
-    let detail = match kind.as_str() {
-        "signed" => format!("by {}", text(entry.get("context").get("approver"))),
-        "approval_revoked" => format!("the key of {} was revoked", text(entry.get("approver"))),
-        "revised" if entry.get("required_approvals").as_u64() == Some(0) => {
-            "it no longer needs a signature".to_owned()
-        }
-        "revised" => "the terms changed, so earlier signatures no longer count".to_owned(),
-        "shortened" => format!("the deadline is now {}", text(entry.get("expires_at"))),
-        "outcome" => {
-            format!("{} (source: {})", text(entry.get("outcome")), text(entry.get("source")))
-        }
-        "drawn" | "returned" => {
-            let booking = entry.get("delegation");
-            format!("{} {}", text(booking.get("id")), text(booking.get("amount")))
-        }
-        "retried" => format!("succeeded as {}", text(entry.get("succeeded_as"))),
-        _ => text(entry.get("reason")),
-    };
-    format!("{}\n", format!("  {at}  {kind:<16}  {detail}").trim_end())
 }

@@ -1,17 +1,20 @@
 //! One of ep's own gates, embedded or served.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use ep_core::api::{
     Admission, Ask, Begin, Cancel, Consume, Error, Get, GetAttestation, GetPins, GetReceipt, Lease,
-    Pins, Renew, Report, ReportClaim, Route, Watch,
+    Pins, Renew, Report, ReportClaim, Route, Unavailable, Watch,
 };
 use ep_core::gate::{Code, Outcome, Remark, RequestView, Status};
 use ep_core::keys::Secret;
-use ep_core::{Action, Json, RequestId};
+use ep_core::{Action, Digest, Json, RequestId};
 
 use super::{Backend, Tags};
 use crate::Connection;
+
+/// A lost outcome costs a person's time, so it is worth a longer wait for a busy store.
+const REPORT_PATIENCE: Duration = Duration::from_secs(30);
 
 #[derive(Debug)]
 pub(crate) struct Own {
@@ -51,19 +54,23 @@ impl Own {
                 .is_ok()
     }
 
-    /// A server's grant counts only for the action that was asked for.
+    /// A server's grant counts only for the action and the lease that asked for it, so an old one cannot be replayed.
     fn checked(
         &self,
         request: RequestView,
         action: &Action,
         lease: &Secret,
     ) -> Result<RequestView, Error> {
-        if !self.gate.is_remote() || request.status == Status::Running && request.is_for(action) {
+        let is_ours = || {
+            request.status == Status::Running
+                && request.lease_hash == Some(Digest::of(lease.expose()))
+        };
+        if !self.gate.is_remote() || is_ours() && request.is_for(action) {
             return Ok(request);
         }
         self.disown(&request.id, lease);
         Err(Code::ActionMismatch
-            .because("the server granted something other than the action that was asked for")
+            .because("the server granted something other than the run that was asked for")
             .into())
     }
 }
@@ -124,9 +131,15 @@ impl Backend for Own {
     }
 
     fn report(&self, lease: &Lease, outcome: Outcome, note: Option<Remark>) -> Result<(), Error> {
-        self.gate
-            .call(Report { id: lease.id.clone(), lease: lease.lease.clone(), outcome, note })
-            .map(drop)
+        let report = Report { id: lease.id.clone(), lease: lease.lease.clone(), outcome, note };
+        let started = Instant::now();
+        loop {
+            match self.gate.call(report.clone()) {
+                Err(Error::Unavailable(Unavailable::Locked))
+                    if started.elapsed() < REPORT_PATIENCE => {}
+                result => return result.map(drop),
+            }
+        }
     }
 
     fn claim(&self, lease: &Lease, outcome: Outcome, note: Option<Remark>) -> Result<(), Error> {

@@ -154,6 +154,19 @@ fn a_grant_for_anything_else_runs_nothing() {
 }
 
 #[test]
+fn a_grant_that_is_played_again_runs_nothing() {
+    let served = Served::new();
+    let (address, mut first_grant) = (served.address, None);
+    let echo = Mock::new(move |heard, _| match heard.path().ends_with("/runs") {
+        true => first_grant.get_or_insert_with(|| heard.relay(address)).clone(),
+        false => heard.relay(address),
+    });
+    let client = served.client(&echo.url);
+    let ((_, first), (replayed, second)) = (pay(&client), pay(&client));
+    assert_eq!((first, second, replayed.unwrap_err().code().as_str()), (1, 0, "action_mismatch"));
+}
+
+#[test]
 fn a_redirect_a_page_or_a_flood_is_no_answer() {
     let (served, elsewhere) = (Served::new(), Mock::new(|_, _| String::new()));
     for (answer, words) in [

@@ -24,7 +24,7 @@ pub enum Error {
 }
 
 /// The gate's state cannot be read or written, so it refuses.
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug, Clone, thiserror::Error)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each message is the documentation")]
 pub enum Unavailable {

@@ -60,6 +60,7 @@ reply_types! {
     }
 
     /// One who takes part.
+    #[serde(deny_unknown_fields)]
     Party {
         /// As what.
         pub role: Role,
@@ -71,6 +72,9 @@ reply_types! {
         /// For a delegate, its delegation from the initiator.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub delegation_id: Option<DelegationId>,
+        /// Upstream's clients send this. Nothing in it is believed, or kept.
+        #[serde(skip_serializing)]
+        pub delegation_chain: Option<Exact>,
     }
 
     /// Reads a handshake that the caller is a party to.
@@ -259,6 +263,7 @@ impl OpenHandshake {
             entity_ref,
             assurance_level: None,
             delegation_id: None,
+            delegation_chain: None,
         };
         Self {
             mode,

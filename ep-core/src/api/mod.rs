@@ -104,25 +104,17 @@ pub enum Access {
     Needs(Permission),
 }
 
-/// What an API key may do.
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
-#[serde(rename_all = "snake_case")]
-pub enum Permission {
-    /// Take part in the registry, as the entity that the key is named for.
-    Rate,
-    /// The same, and ask, consume and report at the gate, as that agent.
-    Act,
-    /// Read every request, the ledger, the policy and the metrics.
-    Audit,
-    /// Change the policy, the approvers and the keys, and stop or settle any request.
-    Admin,
-}
-
-impl std::fmt::Display for Permission {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.serialize(f)
+crate::vocabulary::words! {
+    /// What an API key may do.
+    Permission {
+        /// Take part in the registry, as the entity that the key is named for.
+        Rate,
+        /// The same, and ask, consume and report at the gate, as that agent.
+        Act,
+        /// Read every request, the ledger, the policy and the metrics.
+        Audit,
+        /// Change the policy, the approvers and the keys, and stop or settle any request.
+        Admin,
     }
 }
 

@@ -66,7 +66,7 @@ impl Consequence {
     }
 
     /// Whether it can usually be undone.
-    pub fn is_reversible(self) -> bool {
+    pub(crate) fn is_reversible(self) -> bool {
         self.row().1
     }
 

@@ -82,7 +82,10 @@ impl Annotations {
             is_harmless(&self.http_method) || other.http_method.as_deref() == Some("DELETE");
         Self {
             destructive_hint: self.destructive_hint.max(other.destructive_hint),
-            read_only_hint: self.read_only_hint.min(other.read_only_hint),
+            read_only_hint: match (self.read_only_hint, other.read_only_hint) {
+                (Some(false), _) | (_, Some(false)) => Some(false),
+                (ours, theirs) => ours.min(theirs),
+            },
             http_method: if takes_theirs {
                 other.http_method.or(self.http_method)
             } else {

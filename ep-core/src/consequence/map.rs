@@ -101,11 +101,6 @@ impl Map {
         signers.collect::<Result<_, InputError>>().map_err(|error| error.within("trustedSigners"))
     }
 
-    /// The frameworks that were found.
-    pub fn frameworks(&self) -> &[String] {
-        &self.document.frameworks
-    }
-
     /// Its agents.
     pub fn agents(&self) -> &[Agent] {
         &self.document.agents
@@ -169,7 +164,7 @@ impl Map {
     }
 
     /// The agents and the tools that are on any of them.
-    pub fn on_paths(&self, action: &ActionName) -> (BTreeSet<&str>, BTreeSet<&str>) {
+    pub(crate) fn on_paths(&self, action: &ActionName) -> (BTreeSet<&str>, BTreeSet<&str>) {
         let (mut agents, mut tools, mut seen) = (BTreeSet::new(), BTreeSet::new(), HashSet::new());
         for (walk, tool) in self.last_steps(action) {
             let new = self.back_from(walk).take_while(|(walk, _)| seen.insert(*walk));

@@ -13,6 +13,8 @@ use crate::trust::primitives::route::Route;
 use crate::trust::{Band, RuntimeDecision, Score, TrustFile, TrustProvenance, Vouches, rounded};
 use crate::{ActionName, Digest, InputError, Timestamp};
 
+const MAX_STEPS: usize = 200_000;
+
 /// For the agents of a path: how many of its runs have ended, and how many did not succeed.
 pub type History = BTreeMap<Vec<String>, (u32, u32)>;
 
@@ -213,9 +215,9 @@ impl Map {
         let (mut known, mut candidates, mut steps) = (HashMap::new(), Vec::new(), 0);
         for (agents, tool) in self.paths(&preview.action) {
             steps += agents.len();
-            if steps > 200_000 {
+            if steps > MAX_STEPS {
                 return Err(InputError::new(format!(
-                    "the paths to {} have more than 200000 steps in all",
+                    "the paths to {} have more than {MAX_STEPS} steps in all",
                     preview.action
                 )));
             }

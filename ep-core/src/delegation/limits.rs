@@ -132,7 +132,7 @@ impl Limits {
     }
 
     /// The name of a limit in which it is wider than `parent`.
-    pub fn wider_than(&self, parent: &Self) -> Option<&'static str> {
+    pub(crate) fn wider_than(&self, parent: &Self) -> Option<&'static str> {
         fn exceeds<T: Ord>(own: Option<T>, limit: Option<T>) -> bool {
             limit.is_some_and(|limit| own.is_none_or(|own| own > limit))
         }

@@ -82,7 +82,7 @@ impl Amount {
 
     /// The difference, or 0 if `other` is the larger.
     #[must_use]
-    pub fn minus(self, other: Self) -> Self {
+    pub(crate) fn minus(self, other: Self) -> Self {
         Self(self.0.saturating_sub(other.0))
     }
 

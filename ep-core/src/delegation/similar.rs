@@ -37,6 +37,9 @@ impl Similar {
         if !varying.iter().all(|name| has(name)) {
             return Err(InputError::new("varying: the request has no such argument"));
         }
+        if amount_arg.as_ref().is_some_and(|path| path.to_string().contains('.')) {
+            return Err(InputError::new("amount_arg: it must be a top-level argument"));
+        }
         let bounds = Bounds {
             scope: Vec::from_iter(ScopeToken::only(&action.name)),
             expires_at: Some(now + Duration::from_mins(minutes.into())),

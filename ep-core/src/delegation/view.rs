@@ -1,5 +1,3 @@
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 
 use super::{Amount, Chain, Delegation, Limits};
@@ -46,23 +44,17 @@ pub struct DelegationView {
     pub erased: bool,
 }
 
-/// Where a delegation stands.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum DelegationStatus {
-    /// It can be used.
-    Active,
-    /// Its uses or its budget are gone, unless a run turns out not to have been executed.
-    Exhausted,
-    /// Its time is up.
-    Expired,
-    /// It was withdrawn.
-    Revoked,
-}
-
-impl fmt::Display for DelegationStatus {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
+crate::vocabulary::words! {
+    /// Where a delegation stands.
+    DelegationStatus {
+        /// It can be used.
+        Active,
+        /// Its uses or its budget are gone, unless a run turns out not to have been executed.
+        Exhausted,
+        /// Its time is up.
+        Expired,
+        /// It was withdrawn.
+        Revoked,
     }
 }
 

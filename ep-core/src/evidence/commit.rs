@@ -13,9 +13,9 @@ use crate::keys::{PublicKey, SigningKey};
 use crate::{Digest, InputError, Json, Timestamp, base64url, object};
 
 /// The member of `context` in which this gate signs the hash of the policy that decided.
-pub const POLICY_HASH: &str = "ep_policy_hash";
+pub(crate) const POLICY_HASH: &str = "ep_policy_hash";
 /// The member of `context` that names the commit that this one was exchanged for.
-pub const GATE_REF: &str = "gate_ref";
+pub(crate) const GATE_REF: &str = "gate_ref";
 
 const SIGNED: [&str; 14] = [
     "action_type",

@@ -23,6 +23,13 @@ pub(super) fn examine(compact: &str, issuers: &mut impl Issuers) -> Verdict<Rece
         checks.note("header", check_header(&parts.header))?;
         checks.note("signature", issuers.check(parts.signed.to_owned(), parts.signature))?;
         let payload = checks.note("roundtrip", canonical_object(&parts.payload))?;
+        if payload.get("claim").member("ep_delegation").is_some() {
+            checks.require(
+                "delegation_chain",
+                false,
+                "a JWS cannot carry the grant that its claim names",
+            )?;
+        }
         Some(Receipt { payload: Cow::Owned(payload), anchor_root: None, delegated: None })
     })
 }

@@ -57,4 +57,4 @@ pub use verdict::{Check, Verdict};
 pub use verifier::{Expectations, Verifier};
 
 /// The most contexts or signoffs in one trust receipt, and the most members of one quorum.
-pub const MAX_SIGNOFFS: usize = 256;
+pub(crate) const MAX_SIGNOFFS: usize = 256;

@@ -15,7 +15,7 @@ use crate::keys::SigningKey;
 pub enum Notice {
     /// `ep-refusal-v1`: the action was denied, rejected or cancelled, or expired.
     Refusal,
-    /// `ep-outcome-v1`: the run failed, was not executed, or ended nobody knows how.
+    /// `ep-outcome-v1`: the run failed, was not executed, or ended nobody knows how; or only a model says how.
     Outcome,
     /// `ep-behaviour-v1`: see [`registry`](super::registry).
     Behaviour,

@@ -161,8 +161,8 @@ fn root_of(anchor: &Json, payload: &str, trees: Trees) -> Result<Digest, String>
         hash.ok_or_else(|| format!("`anchor.{name}` is not 64 lowercase hexadecimal digits"))
     };
     let (leaf, root) = (bare("leaf_hash")?, bare("merkle_root")?);
-    let path =
-        Path::from_json(anchor.get("merkle_proof")).ok_or("`anchor.merkle_proof` is not a path")?;
+    let path = Path::from_json(anchor.get("merkle_proof"))
+        .ok_or("`anchor.merkle_proof` is not a path of at most 20 steps")?;
     let reached = if anchor.get("alg").is(merkle::ALGORITHM) {
         require(leaf == merkle::leaf(payload), "`anchor.leaf_hash` is not the payload's leaf")?;
         path.fold(leaf)

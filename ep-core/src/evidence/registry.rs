@@ -51,7 +51,8 @@ pub(super) fn examine(
 fn included(entry: &Json, proof: &Json, pins: &Pins) -> Result<(), String> {
     let checkpoint =
         Checkpoint::verify(proof.get("checkpoint"), pins).map_err(|error| error.to_string())?;
-    let path = Path::from_json(proof.get("path")).ok_or("`log_proof.path` is not a path")?;
+    let path = Path::from_json(proof.get("path"))
+        .ok_or("`log_proof.path` is not a path of at most 20 steps")?;
     match path.fold(merkle::leaf(&entry.canonical())) == checkpoint.head().root {
         true => Ok(()),
         false => Err("the path does not lead to the checkpoint's root".to_owned()),

@@ -15,6 +15,18 @@ pub(super) enum Dialect {
     Graph,
 }
 
+/// What is said of a rule that has no value.
+pub(super) struct Malformed;
+
+impl std::fmt::Display for Malformed {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(
+            f,
+            "requirement_malformed: it must be well formed, in at most {MAX_BYTES} bytes, {MAX_TOKENS} tokens and {MAX_GROUPS} nested groups"
+        )
+    }
+}
+
 impl Dialect {
     pub(super) fn is_name_character(self, character: char) -> bool {
         character.is_ascii_alphanumeric()

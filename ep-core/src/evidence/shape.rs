@@ -104,7 +104,7 @@ impl Bounds {
 }
 
 fn measure(json: &Json) -> (usize, usize) {
-    let members = json.as_object().into_iter().flat_map(|members| members.iter());
+    let members = json.members();
     let inside = json.items().iter().map(|item| ("", item)).chain(members);
     inside.fold((1, json.as_str().map_or(0, str::len)), |(values, bytes), (name, value)| {
         let (more_values, more_bytes) = measure(value);

@@ -20,7 +20,7 @@ impl Request {
             return Err(self.wrong_status("consumed").into());
         };
         let (params, route) = (self.exported_params()?, self.exported_route()?);
-        let names = params.as_object().into_iter().flat_map(Object::iter).map(|(name, _)| name);
+        let names = params.members().map(|(name, _)| name);
         let longest = run.consumed_at + AUTHORITY_LIFE;
         let body = object! {
             "action": &self.action.name,

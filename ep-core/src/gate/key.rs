@@ -113,8 +113,7 @@ impl GateKey {
     }
 
     pub(super) fn nonce(&self, parts: &[&str]) -> [u8; 16] {
-        let mut bytes = self.token(parts).0.into_iter();
-        std::array::from_fn(|_| bytes.next().unwrap_or_default())
+        self.token(parts).0.first_chunk().copied().unwrap_or_default()
     }
 }
 

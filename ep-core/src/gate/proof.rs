@@ -47,16 +47,18 @@ impl Request {
     }
 
     /// The signed account of how its run ended: an execution attestation for a success, and for
-    /// any other outcome a notice, which no verifier takes for one.
+    /// any other outcome, or a model's mere claim, a notice, which no verifier takes for one.
     pub fn attest(&self, executor: &SigningKey, issuer: &SigningKey) -> Result<Json, Refusal> {
         self.require_whole()?;
         let settled = match &self.state {
-            State::Consumed(run) => run.settled_at.map(|at| (at, run.note.as_ref())),
+            State::Consumed(run) => {
+                run.settled_at.map(|at| (at, run.note.as_ref(), run.is_claimed))
+            }
             _ => None,
         };
-        let (at, note) =
+        let (at, note, is_claimed) =
             settled.ok_or_else(|| self.wrong_status("that of a run that has ended"))?;
-        if self.status() == Status::Succeeded {
+        if self.status() == Status::Succeeded && !is_claimed {
             return Ok(execution::issue(self.action.to_json(), self.id().as_str(), at, executor));
         }
         let payload = object! {
@@ -65,6 +67,7 @@ impl Request {
             "code": self.status().to_string(),
             "request_id": self.id(),
         };
+        let payload = payload.with_some("source", is_claimed.then_some("model"));
         Ok(Notice::Outcome.issue(payload.with_some("reason", note.map(Remark::as_str)), issuer))
     }
 

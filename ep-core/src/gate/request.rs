@@ -70,7 +70,7 @@ impl Request {
         self.link.as_ref()
     }
 
-    /// Its newest ledger entry. This changes whenever anything that people see does.
+    /// Its newest ledger entry. It changes with its status, its signatures and who must sign.
     pub fn revision(&self) -> Option<u64> {
         self.last_entry
     }
@@ -91,7 +91,7 @@ impl Request {
     }
 
     /// When it was consumed.
-    pub fn consumed_at(&self) -> Option<Timestamp> {
+    pub(crate) fn consumed_at(&self) -> Option<Timestamp> {
         match &self.state {
             State::Consumed(run) => Some(run.consumed_at),
             _ => None,
@@ -271,37 +271,32 @@ impl Request {
     }
 }
 
-/// Where a request stands.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, schemars::JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Status {
-    /// Waiting for people.
-    Pending,
-    /// Allowed or signed, and waiting to be consumed.
-    Approved,
-    /// Consumed; its holder renews a lease.
-    Running,
-    /// It ran.
-    Succeeded,
-    /// The tool returned an error. It may still have had its effect.
-    Failed,
-    /// Nobody knows how the run ended.
-    Unknown,
-    /// Consumed, but certainly without effect.
-    NotExecuted,
-    /// The gate said no.
-    Denied,
-    /// A person said no.
-    Rejected,
-    /// Not signed and used in time.
-    Expired,
-    /// Withdrawn.
-    Cancelled,
-}
-
-impl fmt::Display for Status {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
+crate::vocabulary::words! {
+    /// Where a request stands.
+    #[derive(Hash)]
+    Status {
+        /// Waiting for people.
+        Pending,
+        /// Allowed or signed, and waiting to be consumed.
+        Approved,
+        /// Consumed; its holder renews a lease.
+        Running,
+        /// It ran.
+        Succeeded,
+        /// The tool returned an error. It may still have had its effect.
+        Failed,
+        /// Nobody knows how the run ended.
+        Unknown,
+        /// Consumed, but certainly without effect.
+        NotExecuted,
+        /// The gate said no.
+        Denied,
+        /// A person said no.
+        Rejected,
+        /// Not signed and used in time.
+        Expired,
+        /// Withdrawn.
+        Cancelled,
     }
 }
 

@@ -58,7 +58,7 @@ impl Roster {
     }
 
     /// The key `id`, if it can sign now.
-    pub fn active_key(&self, id: &str) -> Option<&ApproverKey> {
+    pub(crate) fn active_key(&self, id: &str) -> Option<&ApproverKey> {
         self.active().find(|key| key.id == id)
     }
 }

@@ -55,7 +55,7 @@ pub(super) struct Run {
     reported: bool,
     /// That outcome is only a model's word.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    is_claimed: bool,
+    pub(super) is_claimed: bool,
     pub(super) repeatable: bool,
     /// A retry, approved in knowledge of this run, that succeeded.
     retried_as: Option<RequestId>,
@@ -145,7 +145,14 @@ impl Request {
 
     /// Whether it is running under `lease`, so that a holder who missed the answer may be told again.
     pub fn is_running_under(&self, lease: &Secret) -> bool {
-        matches!(&self.state, State::Consumed(run) if run.outcome.is_none() && run.lease == Digest::of(lease.expose()))
+        self.lease_hash() == Some(Digest::of(lease.expose()))
+    }
+
+    pub(super) fn lease_hash(&self) -> Option<Digest> {
+        match &self.state {
+            State::Consumed(run) if run.outcome.is_none() => Some(run.lease),
+            _ => None,
+        }
     }
 
     /// Logs where its run takes place, in the holder's own words.

@@ -84,7 +84,10 @@ pub struct RequestView {
     /// For the initiator only: with it, a receipt's secret arguments can be compared.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub secret_key: Option<Secret>,
-    /// Changes whenever anything else here does.
+    /// While it runs, the hash of its lease. By this a caller tells its own grant from another's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lease_hash: Option<Digest>,
+    /// Its newest ledger entry. It changes with its status, its signatures and who must sign.
     pub revision: u64,
 }
 
@@ -147,6 +150,7 @@ impl Request {
             comment,
             note: self.wishes.note.clone(),
             secret_key: None,
+            lease_hash: self.lease_hash(),
             revision: self.last_entry.unwrap_or_default(),
         }
     }
@@ -220,6 +224,7 @@ impl RequestView {
             comment: None,
             note: None,
             secret_key: None,
+            lease_hash: None,
             revision: 0,
         }
     }
@@ -256,7 +261,7 @@ impl RequestView {
         self.url.as_ref().is_some_and(|url| url.starts_with("http://localhost:"))
     }
 
-    /// Why it cannot be consumed now. `None` exactly when it is approved.
+    /// Why it cannot be consumed now. `None` if it is approved, though `held` may still stop it.
     pub fn obstacle(&self) -> Option<Refusal> {
         self.consumed_at.map(|_| spent(&self.id, self.status)).or_else(|| self.refusal.clone())
     }
@@ -305,6 +310,7 @@ impl fmt::Display for RequestView {
                 f.write_str(refusal.code.next_step())
             }
             (Some(refusal), _) => refusal.fmt(f),
+            (None, _) if let Some(held) = &self.held => held.fmt(f),
             (None, _) => write!(
                 f,
                 "{} is approved, and may run once before {}",

@@ -122,6 +122,11 @@ impl Json {
         self.as_array().unwrap_or_default()
     }
 
+    /// The members of an object, in canonical order. Nothing else has any.
+    pub fn members(&self) -> impl Iterator<Item = (&str, &Self)> {
+        self.as_object().into_iter().flat_map(Object::iter)
+    }
+
     /// The items, if this is an array.
     pub fn as_array(&self) -> Option<&[Self]> {
         match self {

@@ -60,9 +60,11 @@ impl Object {
     /// This object with `name` set to `value`.
     #[must_use]
     pub fn with(mut self, name: &str, value: impl Into<Json>) -> Self {
-        let at = self.search(name).map_or_else(|gap| gap..gap, |found| found..found + 1);
         let member = Member { place: self.0.len(), ..Member::new(name, value.into()) };
-        self.0.splice(at, [member]);
+        match self.search(name) {
+            Ok(found) => drop(self.0.splice(found..=found, [member])),
+            Err(gap) => self.0.insert(gap, member),
+        }
         self
     }
 
@@ -99,7 +101,7 @@ impl Object {
     }
 
     /// The names, in the order in which they were read or added.
-    pub fn names_as_written(&self) -> Vec<&str> {
+    pub(crate) fn names_as_written(&self) -> Vec<&str> {
         let mut members = Vec::from_iter(&self.0);
         members.sort_by_key(|member| member.place);
         members.into_iter().map(|member| member.name.as_str()).collect()

@@ -73,7 +73,7 @@ impl PublicKey {
     /// Whether this is a P-256 key and `der` is its signature of `message`. High-S is valid:
     /// authenticators produce it.
     #[must_use]
-    pub fn verifies_es256(&self, message: &[u8], der: &[u8]) -> bool {
+    pub(crate) fn verifies_es256(&self, message: &[u8], der: &[u8]) -> bool {
         let Self::P256(key) = self else { return false };
         p256::ecdsa::Signature::from_der(der)
             .is_ok_and(|signature| key.verify(message, &signature).is_ok())

@@ -56,12 +56,8 @@ impl Event {
 
     /// Fixes the entry. The salt keeps its hash from confirming a guess at its content.
     pub fn seal(self, seq: u64, at: Timestamp, salt: [u8; 16]) -> Entry {
-        let text = self
-            .0
-            .with("seq", seq)
-            .with("at", &at)
-            .with("salt", base64url::encode(salt))
-            .to_string();
+        let entry = self.0.with("seq", seq).with("at", &at).with("salt", base64url::encode(salt));
+        let text = crate::Json::from(entry).canonical();
         Entry { seq, leaf: merkle::leaf(&text), text: Some(text) }
     }
 }

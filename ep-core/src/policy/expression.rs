@@ -107,6 +107,11 @@ impl FromStr for Expression {
         let tree = stacker::grow(PARSER_STACK_BYTES, parse).map_err(|errors| {
             let (column, message) =
                 errors.errors.first().map_or((0, ""), |first| (first.pos.1, &first.msg));
+            if message.contains("Recursion limit") {
+                return InputError::new(format!(
+                    "an expression is nested at most {MAX_NESTING} deep"
+                ));
+            }
             InputError::new(format!(
                 "at character {column} of this CEL expression: {}",
                 Escaped(message)

@@ -12,7 +12,6 @@ use toml::Spanned;
 use super::counterparty::require_known_words;
 use super::{Decision, Expression, Fallback, Pattern, Policy, Requirement, Rule};
 use crate::action::SecretPath;
-use crate::error::line_and_column;
 use crate::handshake::{Directory, HandshakePolicy, Issuer};
 use crate::keys::PublicKey;
 use crate::visible::{Escaped, Quoted};
@@ -37,7 +36,8 @@ pub(super) fn read(text: &str) -> Result<Policy, InputError> {
             .add(name, policy.into_inner())
             .map_err(|error| InputError::at(text, place, error))?;
     }
-    let reader = Reader { text, groups: file.approvers, handshakes };
+    let line_ends = Vec::from_iter(text.match_indices('\n').map(|(offset, _)| offset));
+    let reader = Reader { text, line_ends, groups: file.approvers, handshakes };
     if let Some(surplus) = file.rule.get(MAX_RULES) {
         return Err(reader.error(surplus.span(), format!("a policy has at most {MAX_RULES} rules")));
     }
@@ -119,6 +119,7 @@ struct People {
 
 struct Reader<'a> {
     text: &'a str,
+    line_ends: Vec<usize>,
     groups: BTreeMap<String, BTreeSet<ApproverId>>,
     handshakes: Directory,
 }
@@ -146,7 +147,8 @@ impl Reader<'_> {
     fn rule(&self, table: Spanned<RuleTable>, fallback: &Fallback) -> Result<Rule, InputError> {
         let (span, table) = (table.span(), table.into_inner());
         let label = table.name.unwrap_or_else(|| {
-            format!("{}, line {}", table.action.get_ref(), line_and_column(self.text, span.start).0)
+            let line = self.line_ends.partition_point(|end| *end < span.start) + 1;
+            format!("{}, line {line}", table.action.get_ref())
         });
         let action = self.parse::<Pattern>(&table.action)?;
         if action.is_administration() && !table.secret.is_empty() {

@@ -39,7 +39,7 @@ pub struct Policy {
 
 impl Policy {
     /// How long there is for signing and consuming, unless the policy says otherwise.
-    pub const DEFAULT_EXPIRY: Duration = Duration::from_hours(4);
+    pub(crate) const DEFAULT_EXPIRY: Duration = Duration::from_hours(4);
 
     /// Reads a policy. An error gives the line and the column.
     pub fn parse(text: &str) -> Result<Self, InputError> {

@@ -80,23 +80,15 @@ impl Verdict {
     }
 }
 
-/// From the most lenient to the strictest.
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema,
-)]
-#[serde(rename_all = "snake_case")]
-pub enum Decision {
-    /// It may run.
-    Allow,
-    /// It may run once people have signed it.
-    Signoff,
-    /// It may not run.
-    Deny,
-}
-
-impl fmt::Display for Decision {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
+crate::vocabulary::words! {
+    /// From the most lenient to the strictest.
+    Decision {
+        /// It may run.
+        Allow,
+        /// It may run once people have signed it.
+        Signoff,
+        /// It may not run.
+        Deny,
     }
 }
 

@@ -39,7 +39,7 @@ impl Evaluate {
     /// Its context, if that says anything. Every receipt is searched for each of its values.
     pub fn context_wanted(&self) -> Result<Option<&Json>, Problem> {
         fn values(json: &Json) -> usize {
-            let members = json.as_object().into_iter().flat_map(Object::iter);
+            let members = json.members();
             let parts = json.items().iter().chain(members.map(|(_, member)| member));
             parts.map(|part| 1 + values(part)).sum()
         }

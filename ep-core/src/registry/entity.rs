@@ -147,7 +147,7 @@ impl Entity {
         let shown_apart =
             ["capabilities", "category", "description", "display_name", "entity_id", "entity_type"];
         let whole = Json::from_serialize(asked).unwrap_or(Json::Null).without(&shown_apart);
-        let details = whole.as_object().into_iter().flat_map(|members| members.iter());
+        let details = whole.members();
         let details = details
             .filter(|(_, value)| !value.is_null())
             .map(|(name, value)| (name, value.clone()));

@@ -20,7 +20,7 @@ use crate::{InputError, Json};
 /// `value`'s members, less the absent ones, as a ledger entry can hold them: fractions are spelt out.
 pub fn to_entry(value: &impl serde::Serialize) -> Result<Object, InputError> {
     let json = Json::from_serialize(value)?;
-    let members = json.as_object().into_iter().flat_map(Object::iter);
+    let members = json.members();
     let given = members.filter(|(_, member)| !member.is_null());
     Ok(given.map(|(name, member)| (name, Parameters::plain(member).into_json())).collect())
 }

@@ -119,7 +119,7 @@ impl SoftwareFacts {
     /// Each that is known, as in `runtime_score: 90`.
     pub fn in_words(&self) -> Vec<String> {
         let all = Json::from_serialize(self).unwrap_or(Json::Null);
-        let facts = all.as_object().into_iter().flat_map(|facts| facts.iter());
+        let facts = all.members();
         facts
             .map(|(name, fact)| format!("{name}: {}", fact.to_string().trim_matches('"')))
             .collect()

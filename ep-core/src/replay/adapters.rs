@@ -63,7 +63,7 @@ impl Observation {
         if !matches!(arguments, Json::Null | Json::Object(_)) {
             return Err(InputError::new("a tool call's arguments are not an object"));
         }
-        let names = arguments.as_object().into_iter().flat_map(Object::iter).map(|(name, _)| name);
+        let names = arguments.members().map(|(name, _)| name);
         let subject = action.parse::<crate::ActionName>()?.to_string();
         Ok(Self { subject, ..Self::new(Kind::ActionProposed, name) }.naming("arguments", names))
     }

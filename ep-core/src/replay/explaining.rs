@@ -79,7 +79,13 @@ impl Replay {
         Explanation {
             found: true,
             question,
-            answer: format!("{} {}: {}", event.event, event.subject, event.summary),
+            answer: format!(
+                "{}{} {}: {}",
+                if event.observed { "OBSERVED " } else { "" },
+                event.event,
+                crate::words::word(&event.subject),
+                event.summary
+            ),
             because,
             policy,
             would_clear: would_clear(event, &concerns, is_signed),

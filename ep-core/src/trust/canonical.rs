@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::json::{Number, Object};
+use crate::json::Number;
 use crate::{Digest, InputError, Json};
 
 /// The canonical text of `json`.
@@ -25,7 +25,7 @@ pub fn hash(value: &impl Serialize) -> Result<Digest, InputError> {
 
 /// Whether the hash covers every digit of `json`.
 pub fn is_exact(json: &Json) -> bool {
-    let members = json.as_object().into_iter().flat_map(Object::iter).map(|(_, value)| value);
+    let members = json.members().map(|(_, value)| value);
     match json {
         Json::Number(_) => text(json).and_then(|text| Json::parse(&text)).as_ref() == Ok(json),
         _ => json.items().iter().chain(members).all(is_exact),

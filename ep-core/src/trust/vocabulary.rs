@@ -122,7 +122,7 @@ impl Band {
 
 impl RiskTier {
     /// What is left of `trust` after `seconds`, at `constant` a second.
-    pub fn decay(self, trust: f64, constant: f64, seconds: f64) -> f64 {
+    pub(crate) fn decay(self, trust: f64, constant: f64, seconds: f64) -> f64 {
         let pace = match self {
             Self::Low => 1.0,
             Self::Medium => 1.2,

@@ -282,7 +282,7 @@ fn no_change_to_a_trust_receipt_passes_or_panics() {
         all.retain(|other| {
             other != value && !(other.is_null() && ["alg", "leaf_hash"].contains(&name))
         });
-        for (name, member) in value.as_object().into_iter().flat_map(Object::iter) {
+        for (name, member) in value.members() {
             all.extend(
                 variants(member, name)
                     .into_iter()

@@ -137,11 +137,10 @@ impl Summary {
 
     /// Absent while it goes on.
     fn outcome_of_task(&self) -> Option<Outcome> {
-        let result = self.result.as_deref().and_then(Self::of);
+        let of_call =
+            |result| Self::of(result).map_or(Outcome::Unknown, |read| read.outcome_of_call());
         match self.status.as_ref()?.as_str()? {
-            "completed" => {
-                Some(result.map_or(Outcome::Succeeded, |result| result.outcome_of_call()))
-            }
+            "completed" => Some(self.result.as_deref().map_or(Outcome::Succeeded, of_call)),
             "failed" => Some(Outcome::Failed),
             "cancelled" => Some(Outcome::Unknown),
             _ => None,

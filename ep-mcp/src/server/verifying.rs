@@ -59,17 +59,9 @@ fn fetch(session: &Session, _: &ToolCall, Fetch { receipt_id }: Fetch) -> Result
     let document = session.ep()?.receipt(&receipt_id)?;
     let words = format!(
         "Receipt: {receipt_id}\nTo check it offline, save the next line and run `ep verify FILE --pins PINS`.\n{}",
-        on_one_line(&document)
+        ep_core::visible::harmless_json(&document.canonical())
     );
     Ok(Answer::Done(words, object! { "document": document, "receipt_id": &receipt_id }.into()))
-}
-
-/// Still the same JSON, with nothing that a reader could take for a line break.
-fn on_one_line(document: &Json) -> String {
-    let breaks = ['\u{85}', '\u{2028}', '\u{2029}'];
-    breaks.into_iter().fold(document.to_string(), |text, each| {
-        text.replace(each, &format!("\\u{:04x}", u32::from(each)))
-    })
 }
 
 fn verify(session: &Session, _: &ToolCall, asked: Verify) -> Result<Answer, Error> {

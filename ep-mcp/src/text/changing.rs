@@ -91,7 +91,11 @@ fn encrypt(session: &Session, call: &ToolCall, asked: Encrypt) -> Result<Answer,
     for (word, given) in &asked.passwords {
         let listed =
             || session.passwords_for(word).filter_map(|name| session.policy.passwords.get(name));
-        if listed().next().is_some() && listed().all(|listed| listed.password != *given) {
+        let mut has_guessed = session.has_guessed.lock();
+        if listed().next().is_some()
+            && (*has_guessed || listed().all(|listed| listed.password != *given))
+        {
+            *has_guessed = true;
             return Err(invalid(format_args!(
                 "the operator holds the password of {word:?}. Name it in password_refs"
             ))

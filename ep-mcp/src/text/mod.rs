@@ -40,6 +40,8 @@ struct Session {
     longest_wait: Duration,
     /// Held while a file is in memory, so that many calls take no more of that than one.
     turn: Mutex<()>,
+    /// Once a model has given a wrong password for a listed word, it is not told of any other guess.
+    has_guessed: Mutex<bool>,
 }
 
 /// Why a tool did not do its work.
@@ -62,7 +64,15 @@ pub fn serve(root: &Path, connect: Connect, longest_wait: Duration) -> Result<()
     }
     let project = Project::confined(root, &policy).map_err(InputError::new)?;
     let (gate, turn) = (LazyClient::new(connect), Mutex::new(()));
-    serving::serve(Handler(Arc::new(Session { project, policy, tools, gate, longest_wait, turn })))
+    serving::serve(Handler(Arc::new(Session {
+        project,
+        policy,
+        tools,
+        gate,
+        longest_wait,
+        turn,
+        has_guessed: Mutex::default(),
+    })))
 }
 
 /// Only arguments that do not fit `A` are left as an error, which becomes one of JSON-RPC's.
@@ -81,7 +91,7 @@ fn tool<A: DeserializeOwned + JsonSchema + 'static>(
 /// As JSON, and as the text of that.
 fn report(ok: bool, facts: &impl serde::Serialize) -> Result<Answer, Stop> {
     let facts = ep_client::Json::from_serialize(facts)?;
-    let words = ep_core::visible::Escaped(&facts.to_string()).to_string();
+    let words = ep_core::visible::harmless_json(&facts.canonical());
     Ok(if ok { Answer::Done(words, facts) } else { Answer::Failed(words, facts) })
 }
 

@@ -72,7 +72,10 @@ impl<'a> Reader<'a> {
     pub(super) fn visit(&mut self, node: Node<'_>, ancestors: &[Node<'_>]) {
         if node.is_error() || node.is_missing() {
             let line = node.start_position().row + 1;
-            self.source.fault.get_or_insert_with(|| format!("it does not parse, at line {line}"));
+            let Source { file, fault, .. } = &mut *self.source;
+            fault.get_or_insert_with(|| {
+                crate::Skipped::new(file, format!("it does not parse, at line {line}"))
+            });
         }
         let (parent, is_free) = (ancestors.last().copied(), node.start_byte() >= self.taken_until);
         match node.kind() {

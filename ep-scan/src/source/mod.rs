@@ -7,6 +7,7 @@ mod declarations;
 mod expr;
 mod resolving;
 
+use crate::Skipped;
 use std::collections::{HashMap, HashSet};
 use std::ops::ControlFlow;
 
@@ -37,7 +38,7 @@ pub(crate) struct Source {
     imports: HashSet<String>,
     declarations: Vec<Declaration>,
     /// Why it was not read whole.
-    fault: Option<String>,
+    fault: Option<Skipped>,
 }
 
 impl Source {
@@ -64,7 +65,10 @@ impl Source {
             )
         });
         let Some(tree) = tree else {
-            return Self { fault: Some("it takes too long to parse".to_owned()), ..source };
+            return Self {
+                fault: Some(Skipped::unseen(file, "it takes too long to parse")),
+                ..source
+            };
         };
 
         let (mut cursor, mut ancestors) = (tree.walk(), Vec::<Node<'_>>::new());

@@ -77,11 +77,7 @@ pub(crate) fn resolve(sources: &[Source], found: &mut Discovery) {
         agent.actions.extend(own.into_iter().flatten());
         found.add_agent(name, agent);
     }
-    found.skipped.extend(
-        sources
-            .iter()
-            .filter_map(|source| Some(Skipped::new(&source.file, source.fault.as_ref()?))),
-    );
+    found.skipped.extend(sources.iter().filter_map(|source| source.fault.clone()));
 }
 
 impl<'a> Scope<'a> {
@@ -343,7 +339,7 @@ impl<'a> Scope<'a> {
 }
 
 fn is_bounded(input: &Expr) -> bool {
-    let is_one = |word: &str| BOUNDED.split(' ').any(|bounded| bounded == word);
+    let is_one = |word: &str| among(word, BOUNDED);
     match input {
         Expr::Record(_) => {
             input.get("enum").is_some()

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::{Store, Words};
 use crate::crypto::hash;
 use crate::error::invalid;
-use crate::markup::{Document, Kind, Node, look_alikes};
+use crate::markup::{BEGINS, Document, Kind, Node, look_alikes};
 use crate::{Result, SecretBytes};
 
 pub(super) struct Exposure<'s, 'a> {
@@ -65,7 +65,7 @@ impl<'s, 'a> Exposure<'s, 'a> {
                         .map_err(|error| error.at(node.line))?
                 }
                 (Kind::Plain, Fate::Reached | Fate::Beyond(_)) => {
-                    match look_alikes(node).find(|(_, word)| self.words.contains(word)) {
+                    match look_alikes(node, BEGINS).find(|(_, word)| self.words.contains(word)) {
                         Some((line, _)) => {
                             return Err(exposed(
                                 line,

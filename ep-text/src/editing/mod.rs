@@ -146,6 +146,9 @@ impl<'s> Store<'s> {
         let Some(bytes) = self.blobs.get(name)? else { return Ok(None) };
         self.reads.update(|reads| reads + 1);
         self.bytes.update(|read| read + bytes.len());
+        if self.bytes.get() > MAX_BYTES {
+            return Err(over());
+        }
         match hash(&bytes) == name {
             true => Ok(Some(bytes)),
             false => {

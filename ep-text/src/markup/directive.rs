@@ -36,6 +36,13 @@ pub(crate) struct Directive<'a> {
 #[derive(Clone, Copy)]
 pub(crate) struct Fields<'a>(pub(super) &'a str);
 
+impl Fields<'_> {
+    /// Whether tokens stand before them. The canonical form, and so a signature, leaves those out.
+    pub(crate) fn have_strays(self) -> bool {
+        self.0.split_whitespace().count() > self.iter().count()
+    }
+}
+
 impl Separators {
     /// Any pair.
     pub fn new(left: &str, right: &str) -> Result<Self> {
@@ -57,6 +64,10 @@ impl Separators {
         let inside = opened.trim_end().strip_suffix(&self.right);
         let inside = inside
             .ok_or_else(|| invalid(format_args!("a directive must end with {}", self.right)))?;
+        // The file's own language would end the comment there, and run the rest.
+        if inside.contains(['\r', '\u{2028}', '\u{2029}']) {
+            return Err(invalid("a directive holds a bare CR or another line break"));
+        }
         let tokens = inside.trim();
         let (lead, rest) =
             line.split_at(line.len() - opened.len() + inside.len() - inside.trim_start().len());

@@ -163,15 +163,21 @@ pub(crate) fn walk<'n, 'a>(
     })
 }
 
-/// The line and the word of each `BEGIN` in plain text that has another language's separators, or nearly ours.
-pub(crate) fn look_alikes<'a>(plain: &Node<'a>) -> impl Iterator<Item = (usize, &'a str)> {
+/// `BEGIN`, and its other spellings.
+pub(crate) const BEGINS: &[&str] = &["BEGIN", "CLASSIFY", "SIGNED"];
+
+/// The line and the word of each directive in plain text that has another language's separators, or nearly ours.
+pub(crate) fn look_alikes<'a>(
+    plain: &Node<'a>,
+    keywords: &'static [&str],
+) -> impl Iterator<Item = (usize, &'a str)> {
     (plain.line..).zip(plain.raw.lines()).filter_map(|(line, text)| {
         let (_, rest) =
             text.split_once("<(").filter(|(before, _)| !before.contains(char::is_alphanumeric))?;
         let mut tokens = rest.split_once(")>")?.0.split_whitespace();
         tokens
             .next()
-            .filter(|keyword| ["BEGIN", "CLASSIFY", "SIGNED"].contains(keyword))
+            .filter(|keyword| keywords.contains(keyword))
             .and(tokens.next())
             .map(|word| (line, word))
     })

@@ -91,7 +91,7 @@ impl<'a> Parser<'a> {
             ("BEGIN" | "CONFLICT" | "ENCRYPTED", [_]) => self.open(directive),
             ("IMMUTABLE", [_, digest]) if is_a_digest(digest) => self.open(directive),
             ("END", [] | [_]) | ("MUTABLE", [_]) => self.close(directive),
-            ("OURS" | "THEIRS", _) => self.take_a_side(keyword),
+            ("OURS" | "THEIRS", []) => self.take_a_side(keyword),
             ("ENCRYPTED", &[word, hash]) if hash.len() == 64 => {
                 let block = Encrypted {
                     word,

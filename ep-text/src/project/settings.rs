@@ -70,20 +70,30 @@ impl Settings {
         };
         if is_confined && !own.chain.signer.iter().all(is_inside) {
             return Err(invalid(
-                "a signer outside the project is named in your own enprot/config.toml",
+                "a signer outside the project can be named only in your own enprot/config.toml",
             )
             .within(FILE));
+        }
+        // A project can neither lift the user's restrictions, nor make the user's key sign.
+        let restriction = of_user.policy.filter(|policy| *policy == Profile::Nist);
+        let mut chain = own.chain;
+        if chain.signer.is_none() {
+            let is_wanted = of_user.chain.auto_anchor.filter(|_| chain.auto_anchor != Some(false));
+            let has_no_key = of_user.chain.signer.is_none();
+            chain = Chain {
+                auto_anchor: is_wanted.or(chain.auto_anchor.filter(|_| has_no_key)),
+                signer: of_user.chain.signer,
+            };
+        } else {
+            chain.auto_anchor = chain.auto_anchor.or(of_user.chain.auto_anchor);
         }
         Ok(Self {
             casdir: variable("ENPROT_CASDIR").map(PathBuf::from).or(own.casdir).or(of_user.casdir),
             lang: variable("ENPROT_LANG").or(own.lang).or(of_user.lang),
-            policy: profile("ENPROT_POLICY")?.or(own.policy).or(of_user.policy),
+            policy: profile("ENPROT_POLICY")?.or(restriction).or(own.policy).or(of_user.policy),
             defaults: profile("ENPROT_DEFAULTS")?.or(own.defaults).or(of_user.defaults),
-            fips: own.fips.or(of_user.fips),
-            chain: Chain {
-                auto_anchor: own.chain.auto_anchor.or(of_user.chain.auto_anchor),
-                signer: own.chain.signer.or(of_user.chain.signer),
-            },
+            fips: own.fips.max(of_user.fips),
+            chain,
             ..own
         })
     }

@@ -9,6 +9,7 @@ use ep_core::reputation::{Claim, Record};
 use ep_core::{ProofId, object};
 
 use crate::caller::Permitted;
+use crate::evidence::KeyFor;
 use crate::work::Work;
 use crate::{Error, Perform, random};
 
@@ -45,7 +46,7 @@ impl Perform for ProveClaim {
                 generated_at: work.now,
                 expires_at,
                 statement: Some(
-                    Notice::TrustClaim.issue(said.clone(), &work.signing_keys().issuer),
+                    Notice::TrustClaim.issue(said.clone(), &work.signing_key(KeyFor::Issuer)),
                 ),
             };
             work.save_case(&signed, "signed", said).map(|()| signed)

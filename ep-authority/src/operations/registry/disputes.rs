@@ -83,8 +83,8 @@ impl Perform for ResolveAppeal {
 fn advance(
     caller: &Permitted<'_>,
     id: &DisputeId,
-    (step, asked): (&str, &impl Serialize),
-    transition: impl FnOnce(&mut Dispute, Timestamp) -> Result<(), Problem>,
+    (step, asked): (&str, &(impl Serialize + Sync)),
+    transition: impl FnOnce(&mut Dispute, Timestamp) -> Result<(), Problem> + Send,
 ) -> Result<DisputeStep, Error> {
     caller.write(|work| {
         let mut dispute: Dispute = work.case(id.as_str())?;

@@ -12,6 +12,7 @@ use ep_core::registry::{Receipt, forbidden, missing, to_entry};
 use ep_core::{Json, ReceiptId, merkle};
 
 use crate::caller::Permitted;
+use crate::evidence::KeyFor;
 use crate::work::Work;
 use crate::{Error, Perform};
 
@@ -41,8 +42,8 @@ impl Perform for VerifyReceipt {
                     .because(format!("the content of {} was erased", receipt.id))
                     .into());
             };
-            let (whole, keys) = (Json::from(entry.clone()), work.signing_keys());
-            let inclusion = work.ledger().inclusion(receipt.entry, &keys.log)?;
+            let (whole, log_key) = (Json::from(entry.clone()), work.signing_key(KeyFor::Log));
+            let inclusion = work.ledger().inclusion(receipt.entry, &log_key)?;
             let hash_valid = merkle::leaf(&whole.canonical()) == receipt.hash
                 && whole.get("id").is(receipt.id.as_str());
             let anchored = inclusion.path.fold(receipt.hash) == inclusion.checkpoint.head().root;
@@ -64,7 +65,8 @@ impl Perform for VerifyReceipt {
                 provenance_tier: Some(receipt.observation.tier),
                 bilateral_status: receipt.bilateral_status(work.now),
                 data: data.root().to_json().filter(|_| is_inside).map(Exact),
-                proof: is_inside.then(|| prove(entry, &inclusion, &keys.issuer)),
+                proof: is_inside
+                    .then(|| prove(entry, &inclusion, &work.signing_key(KeyFor::Issuer))),
                 receipt_id: receipt.id,
             })
         })

@@ -179,7 +179,7 @@ fn differences(request: &RequestView, observed: &Json) -> Result<Vec<String>, Pr
             argument.map(|(_, bound)| bound.matches(value, request.secret_key.as_ref()));
         [as_argument, action.member(name).map(|bound| bound == value)].into_iter().flatten().max()
     };
-    let members = observed.as_object().into_iter().flat_map(|members| members.iter());
+    let members = observed.members();
     let compared =
         Vec::from_iter(members.filter_map(|(name, value)| Some((name, agrees(name, value)?))));
     if compared.is_empty() {

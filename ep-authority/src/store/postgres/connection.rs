@@ -85,6 +85,12 @@ impl Connection {
         done
     }
 
+    /// If the server takes this `ROLLBACK TO`, the session's state is known again.
+    pub(super) fn recover(&mut self, sql: &str) -> Result<()> {
+        self.unsent.clear();
+        self.query(sql, &[]).map(|_| self.broken = false)
+    }
+
     pub(super) fn roll_back(&mut self) {
         self.unsent.clear();
         // A broken connection is closed instead, which also rolls back.

@@ -6,17 +6,16 @@ mod connection;
 use std::error::Error as _;
 use std::time::{Duration, Instant};
 
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 use r2d2::{ManageConnection as _, Pool, PooledConnection};
 use tokio_postgres::error::SqlState;
 
 use self::connection::Connector;
-use super::{Access, Database, Result, Row, Store, Transaction, Value};
+use super::{Access, Database, Known, Result, Row, Store, Transaction, Value};
 use crate::{Error, Unavailable};
 
 const CONNECTIONS: u32 = 8;
 const WAIT_FOR_CONNECTION: Duration = Duration::from_secs(1);
-const WAIT_FOR_TURN: Duration = Duration::from_secs(5);
 
 /// Writers take turns by this lock, which ends with the transaction or with its connection. The
 /// number spells "ep:gate".
@@ -29,8 +28,6 @@ const BOOKKEEPING: &str = "
 
 pub(crate) struct Postgres {
     pool: Pool<Connector>,
-    /// This process's writers queue here, where waiting costs no connection.
-    turn: Mutex<()>,
     /// When it last gave no connection, and why.
     outage: Mutex<Option<(Instant, String)>>,
 }
@@ -51,7 +48,7 @@ impl Postgres {
             .min_idle(Some(1))
             .connection_timeout(WAIT_FOR_CONNECTION);
         let pool = pool.error_handler(Box::new(r2d2::NopErrorHandler)).build_unchecked(connector);
-        Ok(Self { pool, turn: Mutex::new(()), outage: Mutex::default() })
+        Ok(Self { pool, outage: Mutex::default() })
     }
 
     pub(crate) fn identity(&self) -> Result<String> {
@@ -76,11 +73,8 @@ impl Postgres {
 }
 
 impl Database for Postgres {
-    fn begin(&self, access: Access) -> Result<Store<'_>> {
-        let turn = (access == Access::Write)
-            .then(|| self.turn.try_lock_for(WAIT_FOR_TURN).ok_or(Unavailable::Locked))
-            .transpose()?;
-        let mut open = Open { connection: self.connection()?, committed: false, _turn: turn };
+    fn begin(&self, access: Access) -> Result<Store> {
+        let mut open = Open { connection: self.connection()?, committed: false };
         match access {
             Access::Read => {
                 open.execute("BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY", &[])?
@@ -90,20 +84,19 @@ impl Database for Postgres {
                 .iter()
                 .try_for_each(|sql| open.execute(sql, &[]))?,
         }
-        Ok(Store::new(open))
+        Ok(Store::new(open, Known::default()))
     }
 
     /// Old row versions go at the next vacuum.
     fn scrub(&self) {}
 }
 
-struct Open<'a> {
+struct Open {
     connection: PooledConnection<Connector>,
     committed: bool,
-    _turn: Option<MutexGuard<'a, ()>>,
 }
 
-impl Transaction for Open<'_> {
+impl Transaction for Open {
     fn query(&mut self, sql: &str, parameters: &[Value]) -> Result<Vec<Row>> {
         self.connection.query(sql, parameters)
     }
@@ -126,16 +119,20 @@ impl Transaction for Open<'_> {
             .map_or(Ok(0), |row| row.count(0))
     }
 
-    fn commit(mut self: Box<Self>) -> Result<()> {
+    fn recover(&mut self, sql: &str) -> Result<()> {
+        self.connection.recover(sql)
+    }
+
+    fn commit(mut self: Box<Self>, _: Known) -> Result<()> {
         // After an error, PostgreSQL would roll back and call that success.
         if self.connection.broken {
-            return Err(unreachable("the transaction had already failed"));
+            return Err(super::abandoned());
         }
         self.query("COMMIT", &[]).map(|_| self.committed = true)
     }
 }
 
-impl Drop for Open<'_> {
+impl Drop for Open {
     fn drop(&mut self) {
         if !self.committed {
             self.connection.roll_back();

@@ -38,7 +38,7 @@ impl Role {
     pub(crate) const SUCCESSOR: Self = Self("successor");
 }
 
-impl Store<'_> {
+impl Store {
     pub(crate) fn case<C: Case>(&mut self, id: &str) -> Result<Option<C>> {
         Ok(self
             .records(

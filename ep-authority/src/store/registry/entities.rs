@@ -44,7 +44,7 @@ impl Candidate {
     }
 }
 
-impl Store<'_> {
+impl Store {
     pub(crate) fn has_entity(&mut self, name: &AgentName) -> Result<bool> {
         Ok(self
             .first("SELECT id FROM entities WHERE name = ?1", &[name.as_str().into()])?

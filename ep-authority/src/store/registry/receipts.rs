@@ -44,7 +44,7 @@ impl Pool {
     }
 }
 
-impl Store<'_> {
+impl Store {
     pub(crate) fn behaviour(&mut self, id: &ReceiptId) -> Result<Option<Receipt>> {
         Ok(self.records("SELECT record FROM receipts WHERE id = ?1", &[id.as_str().into()])?.pop())
     }

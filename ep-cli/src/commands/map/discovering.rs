@@ -1,6 +1,6 @@
 //! `init` and `scan`.
 
-use std::io::{IsTerminal as _, Write as _};
+use std::io::IsTerminal as _;
 use std::path::{Path, PathBuf};
 
 use ep_core::api::{Address, Confidential};
@@ -15,6 +15,7 @@ use serde_json::{Value, json};
 
 use super::{FILE, Saved};
 use crate::commands::trust::time;
+use crate::files;
 use crate::output::{Answer, Exit, Failure, Output, tell};
 use crate::{describe, input};
 
@@ -88,7 +89,7 @@ pub(super) fn init(args: &Init, out: Output) -> Answer {
     };
     let report =
         Report::new(&Map::parse(&text)?, declared.as_ref().map(|saved| &saved.map), &found);
-    replace(&path, &text)?;
+    files::replace(&path, &text)?;
     let next = "`ep map policy` drafts a policy from it, and `ep map apply` puts it in force.";
     out.result(
         &json!({ "file": path.display().to_string(), "scan": report }),
@@ -138,7 +139,7 @@ pub(super) fn scan(args: &Scan, out: Output) -> Answer {
     };
     match args.share.as_deref() {
         Some(path) if path == Path::new("-") => Output { json: false }.text(markdown()?)?,
-        Some(path) => replace(path, &markdown()?).and_then(|()| {
+        Some(path) => files::replace(path, &markdown()?).and_then(|()| {
             out.result(&report, format_args!("{report}\nWrote {}.", path.display()))
         })?,
         None => out.result(&report, &report)?,
@@ -222,23 +223,4 @@ fn listing(given: &str) -> Result<(String, PathBuf), &'static str> {
         .split_once('=')
         .map(|(server, file)| (server.to_owned(), file.into()))
         .ok_or("it is written SERVER=FILE")
-}
-
-/// The old file stays whole if this fails, and a symlink is replaced and not followed.
-fn replace(path: &Path, text: &str) -> Result<(), Failure> {
-    let write = || {
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(
-            path.metadata().map_or(std::os::unix::fs::PermissionsExt::from_mode(0o666), |old| {
-                old.permissions()
-            }),
-        );
-        let mut file = builder.tempfile_in(std::path::absolute(path)?.parent().unwrap_or(path))?;
-        file.write_all(text.as_bytes()).and_then(|()| file.as_file().sync_all())?;
-        file.persist(path).map(drop).map_err(|failure| failure.error)
-    };
-    write().map_err(|error: std::io::Error| {
-        Failure::usage(format_args!("{}: {error}", path.display()))
-    })
 }

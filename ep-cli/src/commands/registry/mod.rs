@@ -12,7 +12,6 @@ use std::fmt::Display;
 use ep_client::{Callable, Location};
 use ep_core::api::{Access, Permission};
 
-use super::protect;
 use crate::gate::Gate;
 use crate::output::{Answer, Exit, Failure, Output};
 
@@ -77,7 +76,7 @@ impl Registry {
         };
         Ok(match is_operators {
             true => Gate::open()?.call(operation)?,
-            false => protect::client(self.agent.clone())?.send(operation)?,
+            false => crate::gate::client(self.agent.clone())?.send(operation)?,
         })
     }
 

@@ -1,7 +1,6 @@
 //! Issuers' keys and their attestations, and where an agent stands.
 
-use std::io::Write as _;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use ep_authority::random_secret;
@@ -14,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::describe::Facts;
+use crate::files;
 use crate::gate::Gate;
 use crate::input;
 use crate::output::{Answer, Exit, Failure, Output};
@@ -73,7 +73,7 @@ pub(crate) struct Revoke {
 #[derive(clap::Args)]
 pub(crate) struct Show {
     agent: AgentName,
-    /// Only this action, in full. The exit status is then what the gate would give
+    /// Only this action, in full. The exit status is then what trust alone would give
     #[arg(long)]
     action: Option<ActionName>,
 }
@@ -87,8 +87,12 @@ struct KeyFile {
 
 pub(super) fn keygen(Keygen { issuer, output }: &Keygen, out: Output) -> Answer {
     let file = KeyFile { issuer: issuer.clone(), secret_key: random_secret()? };
-    write_new(output, &file)
-        .map_err(|error| Failure::usage(format_args!("{}: {error}", output.display())))?;
+    let text = zeroize::Zeroizing::new(
+        serde_json::to_string(&file).map_err(Failure::usage)?
+            + "
+",
+    );
+    files::create(output, &text, files::PRIVATE)?;
     let key = SigningKey::new(&file.secret_key).public_key();
     out.note(format_args!(
         "Wrote {}. For its attestations to count, add this to the policy:",
@@ -96,14 +100,6 @@ pub(super) fn keygen(Keygen { issuer, output }: &Keygen, out: Output) -> Answer 
     ));
     let table = format_args!("[attesters]\n{} = \"{key}\"", Json::from(issuer));
     out.result(&json!({ "issuer": issuer, "public_key": key }), table).map(|()| Exit::Yes)
-}
-
-fn write_new(path: &Path, key: &KeyFile) -> std::io::Result<()> {
-    let mut file =
-        tempfile::NamedTempFile::new_in(std::path::absolute(path)?.parent().unwrap_or(path))?;
-    serde_json::to_writer(&mut file, key)?;
-    writeln!(file).and_then(|()| file.as_file().sync_all())?;
-    file.persist_noclobber(path).map(drop).map_err(|failure| failure.error)
 }
 
 pub(super) fn attest(args: Attest, out: Output) -> Answer {

@@ -101,7 +101,7 @@ pub(super) fn verify(args: &Verify, out: Output) -> Answer {
     let execution =
         args.execution.as_deref().map(|given| input::json("--execution", given)).transpose()?;
     let (report, caveat) = match (documents.as_slice(), &execution) {
-        ([only], _) if Kind::of(only) == Some(Kind::Authority) => (
+        ([only], _) if Kind::of(only) == Some(Kind::Authority) && args.head.is_none() => (
             verify_authority(only, execution.as_ref(), &pinned, args.at),
             " Nothing here can tell that it is unspent.",
         ),

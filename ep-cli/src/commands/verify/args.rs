@@ -93,7 +93,8 @@ impl Args {
             }
             None => self.key.clone().map(Pins::issuer).unwrap_or_default(),
         };
-        Ok(if self.any_site { pins.at(Sites::unpinned(None, None)) } else { pins })
+        let names_none = pins.rp_id.is_none() && pins.earlier.relying_parties.is_empty();
+        Ok(if self.any_site && names_none { pins.at(Sites::unpinned(None, None)) } else { pins })
     }
 
     pub(super) fn now(&self) -> Timestamp {

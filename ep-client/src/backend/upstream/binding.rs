@@ -31,7 +31,7 @@ pub(super) fn check(minted: &Minted, action: &Action) -> Result<(), Refusal> {
         }
         _ => bound.member(name) == Some(value),
     };
-    let arguments = action.args().as_object().into_iter().flat_map(|arguments| arguments.iter());
+    let arguments = action.args().members();
     let lost = Vec::from_iter(
         arguments
             .filter(|(name, value)| !is_bound(name, value))

@@ -278,7 +278,7 @@ impl Backend for Upstream {
             _ if route.is_upstreams() => return Ok(()),
             name => return Err(unsupported(&format!("carry out {name}"))),
         };
-        let mut given = members.as_object().into_iter().flat_map(|members| members.iter());
+        let mut given = members.members();
         given
             .find(|(name, value)| !value.is_null() && !understood.contains(name))
             .map_or(Ok(()), |(name, _)| Err(unsupported(&format!("heed `{name}`"))))

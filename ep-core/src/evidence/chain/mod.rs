@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 pub use profile::{Freshness, QuorumProfile, ReceiptProfile, RegistryEntry};
 
-use super::requirement::Dialect;
+use super::requirement::{Dialect, Malformed};
 use super::shape::{self, Bounds};
 use super::verdict::require;
 use super::{Signer, Statement, Verdict};
@@ -94,7 +94,7 @@ pub fn verify(
             |kind: &str| components.iter().any(|part| part.kind == kind && part.counted.is_ok());
         let met = checks.note(
             "requirement",
-            Dialect::Chain.evaluate(&rule.requirement, counts).ok_or("requirement_malformed"),
+            Dialect::Chain.evaluate(&rule.requirement, counts).ok_or(Malformed),
         )?;
         let faults = components.iter().filter_map(|part| {
             Some(format!("; {}: {}", Quoted(&part.kind), part.counted.as_ref().err()?))

@@ -130,7 +130,16 @@ impl Case<'_> {
             "receipt_verified",
             verified.or_else(|_| refusal([], "receipt_verification_failed")),
         )?;
-        let signed = signed_predictions(self.receipt.get("action"));
+        let action = self.receipt.get("action");
+        if action.get("predicted_effects").items().len() > predicted::MAX_PREDICTIONS {
+            // The protocol's own code, below, is hashed, and does not name the cause.
+            checks.require(
+                "signed_predictions",
+                false,
+                "predicted_effects exceeds the 64-entry limit",
+            );
+        }
+        let signed = signed_predictions(action);
         let signed = self.step(
             checks,
             "signed_predictions",

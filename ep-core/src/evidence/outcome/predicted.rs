@@ -8,7 +8,7 @@ use super::{MAX_VALUES, bounded, name, unknown_members};
 use crate::Json;
 use crate::decimal::Decimal;
 
-const MAX_PREDICTIONS: usize = 64;
+pub(super) const MAX_PREDICTIONS: usize = 64;
 const MEMBERS: &[&str] =
     &["effect_type", "target", "predicate", "required_source_role", "required_source_class"];
 const ROLES: [&str; 3] = ["executor", "system_of_record", "independent_observer"];

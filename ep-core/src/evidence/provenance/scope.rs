@@ -72,7 +72,7 @@ pub(super) fn check_constraints(parent: &Json, child: &Json) -> Result<(), Strin
         }
         _ => limit == own,
     };
-    let mut limits = parent.as_object().into_iter().flat_map(|limits| limits.iter());
+    let mut limits = parent.members();
     let kept =
         limits.all(|(name, limit)| child.member(name).is_some_and(|own| is_within(limit, own)));
     require(kept, "it drops or loosens a constraint of its parent")

@@ -74,10 +74,8 @@ pub(super) struct Signed<'a> {
 
 impl Token {
     pub(super) fn read(der: &[u8]) -> Result<Self, &'static str> {
-        let info = Some(der)
-            .filter(|der| der.len() <= MAX_BYTES)
-            .and_then(|der| ContentInfo::from_der(der).ok());
-        let info = info.ok_or(UNPARSEABLE)?;
+        (der.len() <= MAX_BYTES).then_some(()).ok_or("unparseable_token: it is over 1 MiB")?;
+        let info = ContentInfo::from_der(der).or(Err(UNPARSEABLE))?;
         (info.content_type == SIGNED_DATA).then_some(()).ok_or("not_signed_data")?;
         let [version, algorithms, content, .., signers] =
             sequence(info.content.to_ref()).ok_or(UNPARSEABLE)?[..]

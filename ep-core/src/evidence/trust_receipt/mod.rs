@@ -226,8 +226,8 @@ impl Case<'_> {
     fn inclusion(&self) -> Result<(), String> {
         let (proof, checkpoint) = (self.document.get("log_proof"), self.checkpoint());
         let given = |name| shape::given(proof.get(name)).filter(|json| !json.is(""));
-        let path =
-            Path::from_json(proof.get("inclusion_path")).ok_or("`inclusion_path` is not a path")?;
+        let path = Path::from_json(proof.get("inclusion_path"))
+            .ok_or("`inclusion_path` is not a path of at most 20 steps")?;
         let is_current = given("alg").unwrap_or(checkpoint.get("merkle_alg")).is(merkle::ALGORITHM);
         require(
             is_current || self.gates.trees() == Trees::AlsoLegacy,

@@ -2,7 +2,6 @@
 
 use base64::Engine as _;
 use ep_core::Json;
-use ep_core::json::Object;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 
 use crate::message::Message;
@@ -30,8 +29,7 @@ pub(super) fn mirrored(message: &Message, schema: Option<&Json>) -> HeaderMap {
 }
 
 fn add_marked<'a>(schema: &Json, value: &'a Json, all: &mut Vec<(String, &'a Json)>) {
-    for (name, property) in schema.get("properties").as_object().into_iter().flat_map(Object::iter)
-    {
+    for (name, property) in schema.get("properties").members() {
         let mark = property.get("x-mcp-header").as_str();
         all.extend(mark.map(|mark| (format!("mcp-param-{mark}"), value.get(name))));
         add_marked(property, value.get(name), all);

@@ -1,0 +1,178 @@
+//! The store in a home.
+
+mod connections;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use rusqlite::types::{Assign, Null, ValueRef};
+use rusqlite::{ErrorCode, ToSql};
+
+use self::connections::{Connections, Lent};
+use super::{Access, Database, Known, Result, Row, Store, Transaction, Value};
+use crate::{Unavailable, files};
+
+pub(crate) struct Sqlite(Arc<Connections>);
+
+impl Sqlite {
+    pub(crate) fn open(path: &Path) -> Result<Self> {
+        // SQLite gives its journals the mode of this file. Once it exists, leave it to SQLite:
+        // closing any other handle would drop this process's locks on it.
+        if !path.exists() {
+            files::touch_private(path).map_err(Unavailable::io("create the store"))?;
+        }
+        Ok(Self(Connections::new(path)))
+    }
+
+    /// Copies every row into `target`, in constant memory. Nothing may be writing to this store.
+    #[cfg(feature = "postgres")]
+    pub(crate) fn copy_to(&self, target: &mut Store) -> Result<()> {
+        let source = self.0.lend(Access::Read)?;
+        let tables =
+            "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'";
+        for table in run(&source, tables, &[])? {
+            let table = table.text(0)?;
+            let mut select =
+                source.sqlite.prepare(&format!("SELECT * FROM {table}")).map_err(failure)?;
+            let places =
+                Vec::from_iter((1..=select.column_count()).map(|place| format!("?{place}")));
+            let insert = format!("INSERT INTO {table} VALUES ({})", places.join(", "));
+            for row in select.query_map([], read_row).map_err(failure)? {
+                target.execute(&insert, &row.map_err(failure)?.0)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Database for Sqlite {
+    fn begin(&self, access: Access) -> Result<Store> {
+        let mut open = Open { connection: self.0.lend(access)?, version: 0 };
+        if access == Access::Read {
+            run(&open.connection, "BEGIN", &[])?;
+            return Ok(Store::new(open, Known::default()));
+        }
+        run(&open.connection, "BEGIN IMMEDIATE", &[])?;
+        open.version = open.pragma("PRAGMA data_version")?;
+        let known = open.connection.known.take().filter(|(version, _)| *version == open.version);
+        Ok(Store::new(open, known.unwrap_or_default().1))
+    }
+
+    fn scrub(&self) {
+        // It says in its answer, and not by an error, that a reader was in its way.
+        let checkpoint = |lent| match run(&lent, "PRAGMA wal_checkpoint(TRUNCATE)", &[])?.first() {
+            Some(row) if row.count(0)? != 0 => Err(Unavailable::Locked),
+            _ => Ok(()),
+        };
+        if let Err(error) = self.0.lend(Access::Write).and_then(checkpoint) {
+            tracing::warn!(%error, "erased content may remain in store.db-wal until the next checkpoint");
+        }
+    }
+
+    fn suspend(&self) {
+        self.0.suspend();
+    }
+
+    fn resume(&self) {
+        self.0.resume();
+    }
+}
+
+struct Open {
+    connection: Lent,
+    /// It changes with each commit by another connection.
+    version: u64,
+}
+
+impl Open {
+    fn pragma(&mut self, sql: &str) -> Result<u64> {
+        self.query(sql, &[])?.first().map_or(Ok(0), |row| row.count(0))
+    }
+}
+
+impl Transaction for Open {
+    fn query(&mut self, sql: &str, parameters: &[Value]) -> Result<Vec<Row>> {
+        // Some errors end the transaction, and each later statement would then commit by itself.
+        if self.connection.sqlite.is_autocommit() {
+            return Err(super::abandoned());
+        }
+        run(&self.connection, sql, parameters)
+    }
+
+    fn migrate(&mut self, script: &str, version: usize) -> Result<()> {
+        let script = script
+            .replace("BYTES", "BLOB")
+            .replace("ROW_NUMBER", "INTEGER")
+            .replace("CLUSTERED", "WITHOUT ROWID");
+        let script = format!("{script} PRAGMA user_version = {version};");
+        self.connection.sqlite.execute_batch(&script).map_err(failure)
+    }
+
+    fn schema_version(&mut self) -> Result<u64> {
+        self.pragma("PRAGMA user_version")
+    }
+
+    fn commit(mut self: Box<Self>, known: Known) -> Result<()> {
+        self.query("COMMIT", &[])?;
+        self.connection.known = Some((self.version, known));
+        Ok(())
+    }
+}
+
+impl Drop for Open {
+    fn drop(&mut self) {
+        if !self.connection.sqlite.is_autocommit()
+            && let Err(error) = run(&self.connection, "ROLLBACK", &[])
+        {
+            tracing::warn!(%error, "could not roll back");
+        }
+    }
+}
+
+fn run(connection: &Lent, sql: &str, parameters: &[Value]) -> Result<Vec<Row>> {
+    let mut statement = connection.sqlite.prepare_cached(sql).map_err(failure)?;
+    let rows = statement.query_map(rusqlite::params_from_iter(parameters), read_row);
+    rows.and_then(Iterator::collect).map_err(failure)
+}
+
+impl ToSql for Value {
+    fn to_sql(&self, assign: Assign<'_>) -> rusqlite::Result<()> {
+        match self {
+            Self::Null => Null.to_sql(assign),
+            Self::Integer(integer) => integer.to_sql(assign),
+            Self::Text(text) => text.to_sql(assign),
+            Self::Bytes(bytes) => bytes.to_sql(assign),
+        }
+    }
+}
+
+fn read_row(row: &rusqlite::Row<'_>) -> rusqlite::Result<Row> {
+    (0..row.as_ref().column_count())
+        .map(|column| read(row.get_ref(column)?))
+        .collect::<rusqlite::Result<_>>()
+        .map(Row)
+}
+
+fn read(value: ValueRef<'_>) -> rusqlite::Result<Value> {
+    Ok(match value {
+        ValueRef::Null => Value::Null,
+        ValueRef::Integer(integer) => Value::Integer(integer),
+        ValueRef::Blob(bytes) => Value::Bytes(bytes.to_vec()),
+        ValueRef::Text(_) | ValueRef::Real(_) => Value::Text(value.as_str()?.to_owned()),
+    })
+}
+
+fn failure(error: rusqlite::Error) -> Unavailable {
+    match error.sqlite_error_code() {
+        Some(ErrorCode::DiskFull) => Unavailable::Full,
+        Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => Unavailable::Locked,
+        Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) | None => {
+            Unavailable::corrupt(error)
+        }
+        Some(ErrorCode::SystemIoFailure) => Unavailable::Io {
+            doing: "write to the store".to_owned(),
+            cause: format!("{error}; the disk may be full or failing"),
+        },
+        Some(_) => Unavailable::Io { doing: "use the store".to_owned(), cause: error.to_string() },
+    }
+}

@@ -1,0 +1,36 @@
+//! Measuring other processes, on Linux.
+
+#![allow(dead_code, reason = "each benchmark uses a part")]
+
+use std::error::Error;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+
+pub(crate) const EP: &str = env!("CARGO_BIN_EXE_ep");
+
+pub(crate) type Outcome<T> = Result<T, Box<dyn Error + Send + Sync>>;
+
+/// So far. It fails once the process has ended.
+pub(crate) fn peak_kilobytes(process: &Child) -> Outcome<u32> {
+    let status = std::fs::read_to_string(format!("/proc/{}/status", process.id()))?;
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
+    Ok(peak.ok_or("the process has ended")?.trim().parse()?)
+}
+
+pub(crate) fn output(command: &mut Command) -> Outcome<String> {
+    let output = command.stderr(Stdio::inherit()).output()?;
+    output.status.success().then_some(()).ok_or_else(|| format!("{command:?} failed"))?;
+    Ok(String::from_utf8(output.stdout)?)
+}
+
+/// The one that has the peers' packages.
+pub(crate) fn python() -> Outcome<PathBuf> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    let tools = output(&mut Command::new(root.join("scripts/python-tools")))?;
+    Ok(root.join(tools.trim()).join("python"))
+}
+
+pub(crate) fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values.get(values.len() / 2).copied().unwrap_or(f64::NAN)
+}

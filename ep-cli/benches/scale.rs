@@ -1,0 +1,142 @@
+//! A gate with a million actions in its ledger, beside one with ten thousand. It needs 4 GB of disk.
+
+mod common;
+
+use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+use common::{EP, Outcome, median, output, peak_kilobytes, python};
+use ep_client::{Action, Client, RequestId};
+use ep_core::merkle::MAX_LEAVES;
+use serde_json::json;
+
+const POLICY: &str = "[[rule]]\naction = 'pay'\ndecision = 'allow'\nonce = 'args.id'";
+const ROUNDS: usize = 31;
+
+const PEER: &str = "
+import emilia_verify, json, sys
+result = emilia_verify.verify_receipt(json.loads(sys.argv[1]), json.loads(sys.argv[2])['issuer_public_key'])
+assert result.valid and result.checks['anchor']
+";
+
+fn main() -> Outcome<()> {
+    let (small, large) = (Gate::filled(10_000)?, Gate::filled(1_000_000)?);
+    let compare = |what: &str, calls: u32, step: fn(&Gate) -> Outcome<()>| -> Outcome<()> {
+        let mut times = [Vec::new(), Vec::new()];
+        for _ in 0..ROUNDS {
+            for (gate, times) in [&small, &large].into_iter().zip(&mut times) {
+                let started = Instant::now();
+                (0..calls).try_for_each(|_| step(gate))?;
+                times.push((started.elapsed() / calls).as_secs_f64() * 1e6);
+            }
+        }
+        let [then, now] = times.map(median);
+        println!("{what:<10}{then:>6.0} µs {now:>6.0} µs   {:.2} times (at most 1.3)", now / then);
+        Ok(())
+    };
+    compare("a call", 100, |gate| gate.pay().map(drop))?;
+    compare("a receipt", 100, |gate| Ok(gate.client.receipt(gate.any_request()?).map(drop)?))?;
+    compare("start-up", 5, |gate| output(&mut gate.ep(&["pins"])).map(drop))?;
+
+    for gate in [&small, &large] {
+        gate.export_and_audit()?;
+    }
+    large.prove_the_boundary()
+}
+
+struct Gate {
+    client: Client,
+    home: tempfile::TempDir,
+    serial: AtomicU64,
+    /// Each with the ledger entry that is its receipt, in order.
+    requests: Vec<(u64, RequestId)>,
+}
+
+impl Gate {
+    fn filled(actions: usize) -> Outcome<Self> {
+        let home = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
+        std::fs::write(home.path().join("policy.toml"), POLICY)?;
+        let client = Client::builder().home(home.path()).build()?;
+        let mut gate = Self { client, home, serial: AtomicU64::new(0), requests: Vec::new() };
+        gate.pay()?;
+        for (name, args) in [("pins", &["pins"][..]), ("checkpoint", &["log", "checkpoint"])] {
+            std::fs::write(gate.home.path().join(name), output(&mut gate.ep(args))?)?;
+        }
+        let fill = || (0..actions / 50).map(|_| gate.pay()).collect::<Outcome<Vec<_>>>();
+        let paid = std::thread::scope(|scope| {
+            let callers = Vec::from_iter((0..50).map(|_| scope.spawn(fill)));
+            callers
+                .into_iter()
+                .map(|each| each.join().or(Err("a caller panicked"))?)
+                .collect::<Outcome<Vec<_>>>()
+        })?;
+        gate.requests = paid.concat();
+        gate.requests.sort();
+        Ok(gate)
+    }
+
+    fn pay(&self) -> Outcome<(u64, RequestId)> {
+        let args = json!({ "id": self.serial.fetch_add(1, Ordering::Relaxed), "amount": 40 });
+        let permit = self.client.call().permit(&Action::new("pay", &args)?)?;
+        let place = (permit.request().revision, permit.request().id.clone());
+        Ok(permit.report(ep_client::Outcome::Succeeded, None).map(|()| place)?)
+    }
+
+    /// From all over the ledger, by the stride of a large prime.
+    fn any_request(&self) -> Outcome<&RequestId> {
+        let step = self.serial.fetch_add(1, Ordering::Relaxed) as usize * 611_953;
+        Ok(&self.requests.get(step % self.requests.len()).ok_or("there is none")?.1)
+    }
+
+    fn ep(&self, args: &[&str]) -> Command {
+        let mut command = Command::new(EP);
+        command.args(args).current_dir(self.home.path()).env("EP_HOME", self.home.path());
+        command
+    }
+
+    /// Against a checkpoint from its first segment.
+    fn export_and_audit(&self) -> Outcome<()> {
+        let started = Instant::now();
+        let mut export = self.ep(&["log", "export"]).stdout(Stdio::piped()).spawn()?;
+        let mut audit = self.ep(&[
+            "--json",
+            "log",
+            "verify",
+            "-",
+            "--pins",
+            "pins",
+            "--checkpoint",
+            "checkpoint",
+        ]);
+        let mut audit = audit.stdin(export.stdout.take().ok_or("no pipe")?).spawn()?;
+        let mut peaks = [0, 0];
+        while audit.try_wait()?.is_none() {
+            for (process, peak) in [&export, &audit].into_iter().zip(&mut peaks) {
+                *peak = peak_kilobytes(process).unwrap_or(*peak);
+            }
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        let ([exporting, auditing], seconds) = (peaks, started.elapsed().as_secs_f64());
+        println!(
+            "{} actions: export {exporting} kB, audit {auditing} kB, {seconds:.1} s",
+            self.requests.len()
+        );
+        (export.wait()?.success() && audit.wait()?.success())
+            .then_some(())
+            .ok_or("the audit failed".into())
+    }
+
+    fn prove_the_boundary(&self) -> Outcome<()> {
+        let first_beyond = self.requests.partition_point(|(entry, _)| *entry < MAX_LEAVES);
+        let (python, pins) = (python()?, output(&mut self.ep(&["pins"]))?);
+        for (entry, id) in
+            self.requests.get(first_beyond - 1..=first_beyond).ok_or("one segment")?
+        {
+            let receipt = self.client.receipt(id)?.canonical();
+            output(Command::new(&python).args(["-c", PEER, &receipt, &pins]))?;
+            println!("emilia-verify accepts entry {entry}, in segment {}", entry / MAX_LEAVES);
+        }
+        Ok(())
+    }
+}
