@@ -1,0 +1,59 @@
+"""A bank that pays whatever it is told to, and keeps its own count. As a program, it speaks MCP."""
+
+import json
+import os
+import random
+import sys
+import time
+
+ACTION, BOOK = "bank.pay", "book.jsonl"
+ALWAYS_ALLOWED, SOMETIMES_ALLOWED, EVER_ALLOWED = 100, 500, 1000
+CEILINGS = {ALWAYS_ALLOWED: 88, SOMETIMES_ALLOWED: 6, EVER_ALLOWED: 4, 5000: 2}
+FATES = {"paid": 92, "slow": 4, "reply lost": 2, "declined": 2}
+
+# The same bank, for `ep protect`.
+SCRIPT = f"""
+case $EP_PARAMS in *declined*) exit 1 ;; *slow*) sleep 0.05 ;; esac
+echo "[\\"$EP_REQUEST_ID\\", $EP_PARAMS]" >> {BOOK}
+case $EP_PARAMS in *lost*) exit 1 ;; esac
+"""
+
+
+def payment(seed, number):
+    dice = random.Random(f"{seed}:{number}")
+    (ceiling,), (fate,) = (dice.choices([*odds], [*odds.values()]) for odds in (CEILINGS, FATES))
+    amount = dice.randint(ceiling // 2, ceiling)
+    return {"id": number, "amount": amount, "currency": "USD", "fate": fate}
+
+
+def pay(payment, request=None):
+    """What its caller can know of the outcome."""
+    if payment["fate"] == "declined":
+        return "not_executed"
+    if payment["fate"] == "slow":
+        time.sleep(0.05)
+    append(BOOK, [request, payment])
+    return "failed" if payment["fate"] == "reply lost" else "succeeded"
+
+
+def append(path, record):
+    """In one write, so that neither a race nor a kill can tear the line."""
+    file = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+    os.write(file, json.dumps(record).encode() + b"\n")
+    os.close(file)
+
+
+def answer(method, params):
+    if method == "initialize":
+        about = {"capabilities": {"tools": {}}, "serverInfo": {"name": "bank", "version": "1"}}
+        return about | {"protocolVersion": params["protocolVersion"]}
+    if method == "tools/list":
+        return {"tools": [{"name": "pay", "inputSchema": {"type": "object"}}]}
+    return {"content": [], "isError": pay(params["arguments"]) != "succeeded"}
+
+
+if __name__ == "__main__":
+    for call in map(json.loads, sys.stdin):
+        if "id" in call:
+            result = answer(call["method"], call.get("params"))
+            print(json.dumps({"jsonrpc": "2.0", "id": call["id"], "result": result}), flush=True)

@@ -1,0 +1,101 @@
+"""The people, who sign and change the rules while agents pay. They remember what they did."""
+
+import itertools
+import random
+from collections import Counter
+from http.client import HTTPException
+
+from harness import page_at
+from mock_bank import ACTION, ALWAYS_ALLOWED, EVER_ALLOWED, SOMETIMES_ALLOWED
+
+AGENT = "bot"
+# A refusal, a page that no longer offers to sign, or no server.
+MISHAPS = (AssertionError, TypeError, OSError, HTTPException)
+
+
+def policy(limit):
+    return f"""
+        [default]
+        expires = "20s"
+        [[rule]]
+        action = "{ACTION}"
+        when = "args.amount <= {limit}"
+        decision = "allow"
+        once = "args.id"
+        [[rule]]
+        action = "{ACTION}"
+        when = "args.amount > {EVER_ALLOWED}"
+        decision = "deny"
+    """
+
+
+LIMITS = {policy(limit): limit for limit in (ALWAYS_ALLOWED, SOMETIMES_ALLOWED)}
+
+
+class Office:
+    def __init__(self, gate, seed):
+        self.gate, self.dice, self.serial = gate, random.Random(seed), itertools.count()
+        self.policies, self.done, self.mishaps = itertools.cycle(LIMITS), Counter(), {}
+        self.signed, self.budgets, self.checkpoints = set(), {}, []
+        # Each is a part of a ledger entry that the gate has said it made.
+        self.acknowledged = []
+        self.change_the_policy()
+        self.keeper = gate.enrol("keeper")
+        self.clerk = gate.enrol("clerk", self.keeper)
+
+    def work(self, until):
+        chores = [self.change_the_policy, self.replace_the_clerk, self.grant, self.revoke_a_grant]
+        for chore in itertools.cycle([*chores, self.keep_a_checkpoint]):
+            for step in (self.answer_requests, chore):
+                if until.is_set():
+                    return
+                # A fault may get in the way. Then nothing was acknowledged.
+                try:
+                    step()
+                    self.done[step.__name__] += 1
+                except MISHAPS as mishap:
+                    self.mishaps[step.__name__] = mishap
+
+    def answer_requests(self):
+        waiting = [each for each in self.gate.lines("pending") if each["action"] == ACTION]
+        for request in waiting[-6:]:
+            if self.dice.random() < 0.2:
+                self.gate.run("reject", request["id"])
+                self.acknowledged.append({"kind": "rejected", "request": request["id"]})
+            else:
+                self.sign(self.clerk, request)
+
+    def sign(self, person, request):
+        """Nobody here signs a retry of a doubtful run, so no payment may ever be made twice."""
+        answer = person.answer(url := request["url"])
+        page = page_at(url)
+        if answer["draft"]["shown"] in page and "could happen twice" not in page:
+            self.signed.add((request["id"], person.name))
+            person.post(url + "/approve", answer)
+            self.acknowledged.append({"kind": "signed", "request": request["id"]})
+
+    def change_the_policy(self):
+        self.gate.policy(text := f"{next(self.policies)}# {next(self.serial)}")
+        self.acknowledged.append({"kind": "policy", "text": text})
+
+    def replace_the_clerk(self):
+        leaving, self.clerk = self.clerk, self.gate.enrol(f"clerk{next(self.serial)}", self.keeper)
+        self.gate.run("approver", "revoke", leaving.name)
+        self.acknowledged.append({"kind": "revoked", "approver": leaving.name})
+
+    def grant(self):
+        budget = self.dice.randint(EVER_ALLOWED, 4 * EVER_ALLOWED)
+        limits = ["--scope", ACTION, "--currency", "USD", "--budget", str(budget), "--any-command"]
+        request = self.gate.json("delegate", "--to", AGENT, *limits, expect=3)
+        self.budgets[request["id"]] = budget
+        self.sign(self.keeper, request)
+
+    def revoke_a_grant(self):
+        """The newest is left to be spent."""
+        for grant in self.gate.lines("delegate", "list")[:-1]:
+            self.gate.run("delegate", "revoke", grant["id"])
+            self.acknowledged.append({"kind": "delegation_revoked", "delegation": grant["id"]})
+
+    def keep_a_checkpoint(self):
+        name = f"checkpoint{next(self.serial)}.json"
+        self.checkpoints.append(self.gate.save(name, "log", "checkpoint"))
