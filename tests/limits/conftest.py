@@ -1,0 +1,46 @@
+import subprocess
+import sys
+from dataclasses import dataclass
+
+import harness
+import pytest
+from harness import ALLOW, EP, ROOT, program
+
+pytest.register_assert_rewrite("limits", "wire")
+sys.path += [str(ROOT / "tests/mcp"), str(ROOT / "conformance")]
+
+from limits import Api, MiB  # noqa: E402
+
+
+@dataclass
+class Caps:
+    """Guards against a runaway. Time is counted on the CPU, so a busy machine uses none of it."""
+
+    memory: int = 256 * MiB
+    seconds: int = 30
+
+
+@pytest.fixture(autouse=True)
+def caps(request, monkeypatch):
+    """They hold for every `ep` that a test starts, by whatever means."""
+    caps, prlimit = Caps(), program("prlimit")
+    if "limit" in request.fixturenames:
+        limit = request.getfixturevalue("limit")
+        caps.memory = limit.memory or caps.memory
+        if limit.long:
+            caps.seconds = 900
+            monkeypatch.setattr(harness, "PATIENCE", 3600)
+
+    class Capped(subprocess.Popen):
+        def __init__(self, line, **options):
+            under = [prlimit, f"--data={caps.memory}", f"--cpu={caps.seconds}", "--core=0"]
+            super().__init__([*under, *line] if line[0] == EP else line, **options)
+
+    monkeypatch.setattr(subprocess, "Popen", Capped)
+    return caps
+
+
+@pytest.fixture
+def api(gate):
+    gate.policy(ALLOW.replace("'*'", "'pay'") + ALLOW.replace("'*'", "'transact'"))
+    return Api(gate)

@@ -1,0 +1,110 @@
+"""A stated limit as a row of a table, and what it means for one to hold.
+
+Rows that are slow by nature run only with EP_LONG=1.
+"""
+
+import json
+import os
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+
+import pytest
+from servers import Server
+
+KiB, MiB, GiB = 1 << 10, 1 << 20, 1 << 30
+V1 = "/api/ep/v1"
+
+
+class Refused(Exception):
+    """An orderly no. A crash is never one."""
+
+
+@dataclass
+class Limit:
+    """`attempt(subject, n)` tries a size of n, and raises `Refused` or checks that it worked."""
+
+    name: str
+    most: int
+    attempt: Callable
+    words: str
+    _: KW_ONLY
+    far: int | None = None
+    long: bool = False
+    memory: int | None = None
+
+    def reach(self, subject):
+        self.attempt(subject, self.most)
+
+    def check(self, subject, state=lambda: None):
+        """`state` gives what a refusal must leave as it was."""
+        self.reach(subject)
+        before = state()
+        for size in filter(None, [self.most + 1, self.far]):
+            with pytest.raises(Refused) as refusal:
+                self.attempt(subject, size)
+            assert self.words in str(refusal.value)
+            assert state() == before
+
+
+class Quota(Limit):
+    """Its attempt adds the nth of something."""
+
+    def reach(self, subject):
+        for n in range(1, self.most + 1):
+            self.attempt(subject, n)
+
+
+def each(*limits):
+    chosen = [limit for limit in limits if not limit.long or os.environ.get("EP_LONG") == "1"]
+    if not chosen:
+        # pytest would report an empty table as a skip.
+        return lambda test: None
+    return pytest.mark.parametrize("limit", chosen, ids=lambda limit: limit.name)
+
+
+def ep(gate, *args, expect=0, **options):
+    """What the command printed."""
+    done = gate.run(*args, expect=None, **options)
+    if done.returncode in (1, 2):
+        raise Refused(done.stdout + done.stderr)
+    assert done.returncode == expect, done.stderr
+    return done.stdout
+
+
+def ledger(gate):
+    return gate.json("log", "checkpoint")["root_hash"]
+
+
+class Api(Server):
+    """A server with a public registry, and a key for the agent `bot`."""
+
+    def __init__(self, gate, *options):
+        super().__init__(gate, "--public-registry", *options)
+        self.bot = self.key("bot")
+
+    def send(self, path, body=None, *, keyless=False, **options):
+        status, reply, _ = self.call(path, body, None if keyless else self.bot, **options)
+        if 400 <= status < 500:
+            raise Refused(f"{status} {reply}")
+        assert status < 300, reply
+        return reply
+
+    def ask(self, args, name="wire", **more):
+        return self.send(f"{V1}/requests", {"action": {"name": name, "args": args}, **more})
+
+
+def compact(value):
+    return json.dumps(value, separators=(",", ":"))
+
+
+def object_of(size, **members):
+    """One that takes `size` bytes as compact JSON."""
+    return members | {"pad": "x" * (size - len(compact(members | {"pad": ""})))}
+
+
+def nested(depth, inside="", brackets="[]"):
+    return brackets[0] * depth + inside + brackets[1] * depth
+
+
+def names(count, prefix="a"):
+    return [f"{prefix}{n}" for n in range(count)]
