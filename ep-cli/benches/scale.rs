@@ -36,7 +36,15 @@ fn main() -> Outcome<()> {
         Ok(())
     };
     compare("a call", 100, |gate| gate.pay().map(drop))?;
-    compare("a receipt", 100, |gate| Ok(gate.client.receipt(gate.any_request()?).map(drop)?))?;
+    compare("a receipt", 100, Gate::read_a_receipt)?;
+    // The system's cache holds all of the small store, and perhaps little of the large one.
+    for gate in [&small, &large] {
+        Command::new("cat")
+            .arg(gate.home.path().join("store.db"))
+            .stdout(Stdio::null())
+            .status()?;
+    }
+    compare("if cached", 100, Gate::read_a_receipt)?;
     compare("start-up", 5, |gate| output(&mut gate.ep(&["pins"])).map(drop))?;
 
     for gate in [&small, &large] {
@@ -84,9 +92,10 @@ impl Gate {
     }
 
     /// From all over the ledger, by the stride of a large prime.
-    fn any_request(&self) -> Outcome<&RequestId> {
+    fn read_a_receipt(&self) -> Outcome<()> {
         let step = self.serial.fetch_add(1, Ordering::Relaxed) as usize * 611_953;
-        Ok(&self.requests.get(step % self.requests.len()).ok_or("there is none")?.1)
+        let (_, id) = self.requests.get(step % self.requests.len()).ok_or("there is none")?;
+        Ok(self.client.receipt(id).map(drop)?)
     }
 
     fn ep(&self, args: &[&str]) -> Command {
