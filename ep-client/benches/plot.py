@@ -11,8 +11,8 @@ pyplot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "ep", "font.size
 figure, axes = pyplot.subplots(figsize=(7, 3.4), layout="constrained")
 for name, rate, colour in zip(names, rates, ["#1a5fb4", "#77767b"], strict=True):
     axes.plot(list(map(str, callers)), rate, marker="o", color=colour, clip_on=False)
-    label = f"  {name}: {rate[-1]:,}"
-    axes.annotate(label, (len(callers) - 1, rate[-1]), color=colour, va="center")
+    label, end = f"{name}: {rate[-1]:,}", (len(callers) - 1, rate[-1])
+    axes.annotate(label, end, (8, 0), textcoords="offset points", color=colour, va="center")
 axes.set(xlabel="Concurrent callers", ylabel="Guarded calls a second", ylim=(0, None))
 axes.spines[["top", "right"]].set_visible(False)
 axes.grid(axis="y", color="#eeeeee")
