@@ -66,6 +66,7 @@ def test_a_lost_phone_a_new_signing_key_and_an_erasure_leave_all_proofs_whole(ei
     dana = admin.enrol("dana")
     admin.run("key", "rotate-signing")
     admin.run("log", "erase", first, "--reason", "asked to be forgotten")
+    assert "ep receipt" not in admin.run("explain", first).stdout
     _, new = signed_run(dana, 2, "new.json")
 
     pins, log = admin.save("pins.json", "pins"), admin.save("log.jsonl", "log", "export")

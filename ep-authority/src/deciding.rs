@@ -76,7 +76,7 @@ impl<'a> Work<'a> {
     /// A repeated mint may say other things about the request. If the policy or a delegation cares, it
     /// is a new one.
     fn is_judged_alike(&mut self, request: &Request, action: &Action) -> Result<bool, Error> {
-        if !action.is_minted() || request.status() == Status::Rejected {
+        if !action.is_minted() || request.refusal_stands() {
             return Ok(true);
         }
         let (Ok(policy), first) = (self.policy()?, request.action()) else { return Ok(true) };

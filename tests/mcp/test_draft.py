@@ -25,6 +25,13 @@ def allowed(rules):
     return {rule["action"].partition(".")[2] for rule in rules if rule["decision"] == "allow"}
 
 
+def test_no_command_passes_under_the_name_of_a_read(gate):
+    draft(gate, [tool("get_balance")])
+    gate.run("policy", "test", "bank.get_balance")
+    gate.run("protect", "bank.get_balance", "--", "touch", "ran", expect=3)
+    assert not (gate.folder / "ran").exists()
+
+
 def test_only_what_plainly_reads_is_allowed(gate):
     reads = [
         tool("get_balance", account=TEXT),

@@ -207,10 +207,11 @@ def test_storing_fetching_and_a_recipient(gate, file):
     entry = "[[word]]\nname = 'PAYROLL'\nrequired_capability = 'Reader'\naccepted_recipients = "
     write(gate, {".enprot/policy.toml": entry + "['ml-kem:00']"})
     assert "accepted_recipients" in gate.run(*line, expect=1).stderr
-    write(gate, {".enprot/policy.toml": entry + f"['ml-kem:{fingerprint}']"})
-    gate.run(*line)
-    gate.run("text", "decrypt", *BLOCKS[:2], "--key", "r.priv.pem")
-    assert file.read_text() == CLEAR
+    for kind in ("ml-kem", "mlkem"):
+        write(gate, {".enprot/policy.toml": entry + f"['{kind}:{fingerprint}']"})
+        gate.run(*line)
+        gate.run("text", "decrypt", *BLOCKS[:2], "--key", "r.priv.pem")
+        assert file.read_text() == CLEAR
 
 
 def test_no_link_or_setting_in_a_project_leads_out_of_it(gate, file):

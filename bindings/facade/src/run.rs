@@ -139,8 +139,7 @@ impl Run {
             {
                 return Ok(None);
             }
-            let waiting_for = (request.status == Status::Pending).then(|| request.to_string());
-            Ok(Some(News { request: write(&request)?, waiting_for }))
+            Ok(Some(News { request: write(&request)?, waiting_for: request.waiting_for() }))
         })
     }
 

@@ -87,8 +87,12 @@ impl Server {
                     listeners,
                 ))
             });
-        let (address, listeners) =
-            listening.map_err(Unavailable::io(format_args!("listen at {}", options.listen)))?;
+        let (address, listeners) = listening.map_err(|error| {
+            InputError::new(format!(
+                "cannot listen at {}: {error}. Give another --listen",
+                options.listen
+            ))
+        })?;
         settle_at(
             &authority,
             &public_site

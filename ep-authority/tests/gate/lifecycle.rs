@@ -56,6 +56,20 @@ fn a_late_success_settles_the_doubt_and_stops_the_retry() {
 }
 
 #[test]
+fn a_stopped_retry_stays_stopped_however_often_it_is_asked_for() {
+    let world = World::new(ALLOW);
+    let lease = world.start(&refund(1, 40));
+    world.pass(LEASE_SECONDS);
+    assert_eq!(world.withheld(&world.bot, &refund(1, 40)), Code::Pending);
+    world.bot.report(&lease, Outcome::Succeeded, None).unwrap();
+    for _ in 0..3 {
+        assert_eq!(world.withheld(&world.bot, &refund(1, 40)), Code::AlreadyDone);
+    }
+    world.pass(4 * 3600);
+    assert_eq!(world.status(&world.start(&refund(1, 40)).id), Status::Running);
+}
+
+#[test]
 fn the_holders_word_replaces_a_persons_belief_that_nothing_happened() {
     let world = World::new(ALLOW_ONCE);
     let lease = world.start(&refund(1, 40));

@@ -13,6 +13,7 @@ const WARY_OF: &str =
 pub const PREAMBLE: &str = "\
 # Read every rule: names and schemas were all there was to go by.
 # An allowed action needs nobody, whatever its arguments. `when` can narrow that.
+# `command == null` keeps `ep protect` from running any command under a read's name.
 # An action with no rule falls to [default], which asks a person unless it says otherwise.
 ";
 
@@ -40,7 +41,9 @@ pub fn rule(
         && matches!(found.consequence, Consequence::DataRead | Consequence::None);
     let (doubt, decision) = match doubt.filter(|_| is_a_read) {
         Some(doubt) => (format!(" But: {doubt}."), "\"signoff\""),
-        None if is_a_read => (String::new(), "\"allow\"\nrepeatable = true"),
+        None if is_a_read => {
+            (String::new(), "\"allow\"\nwhen = \"command == null\"\nrepeatable = true")
+        }
         None => (String::new(), "\"signoff\""),
     };
     let (label, why) = (found.consequence.label(), Escaped(&found.rule));

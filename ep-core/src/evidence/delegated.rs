@@ -61,8 +61,7 @@ pub(super) fn examine(receipt: &Json, pins: &Pins, checks: &mut Checks) -> Optio
 
     let limits = leaf.limits.clone();
     if limits.uses.is_some() || limits.budget().is_some() {
-        let problem =
-            "only an audit of the ledger proves the total spent and used: `ep log verify`";
+        let problem = "only an audit of the ledger proves the total spent and used: `ep log verify FILE --pins PINS`";
         checks.advise("delegation_total", false, problem);
     }
     if !limits.conditions.is_empty() {

@@ -112,21 +112,25 @@ impl Request {
         match &self.state {
             State::Consumed(run) => run.holds_action().then_some(Timestamp::from_millis(i64::MAX)),
             State::Open => Some(self.expires_at),
-            State::Ended { refusal, .. } => {
-                (refusal.code == Code::Rejected).then_some(self.expires_at)
-            }
+            State::Ended { .. } => self.refusal_stands().then_some(self.expires_at),
         }
+    }
+
+    /// A person said no, or it was a retry of a run that has since succeeded. Asking again must not
+    /// get round either, as a new request that the policy allows would.
+    pub fn refusal_stands(&self) -> bool {
+        let lasting = [Code::Rejected, Code::AlreadyDone];
+        matches!(&self.state, State::Ended { refusal, .. } if lasting.contains(&refusal.code))
     }
 
     /// Whether `agent`, asking for the same action again, gets this request instead of a new one.
     /// A rejection binds agents only: the operator may ask again to unfreeze.
     pub fn answers(&self, agent: &AgentName, action_key: Digest, now: Timestamp) -> bool {
-        let stays_rejected =
-            self.status() == Status::Rejected && !self.action.name.is_administration();
+        let stays_refused = self.refusal_stands() && !self.action.name.is_administration();
         self.action.agent == *agent
             && self.action_key == action_key
             && now < self.expires_at
-            && (matches!(self.state, State::Open) || stays_rejected)
+            && (matches!(self.state, State::Open) || stays_refused)
     }
 
     /// Whether a replay of the call that made it must find it again. A denial that was not about

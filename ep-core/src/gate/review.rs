@@ -291,9 +291,14 @@ impl Request {
             if let Some(success) =
                 run.success(id).filter(|_| self.terms.doubts.iter().any(is_retry))
             {
-                let reason = format!(
-                    "this would retry {id}, but the action has since succeeded, as {success}"
-                );
+                let reason = match success == id {
+                    true => {
+                        format!("this would retry {id}, which has turned out to have succeeded")
+                    }
+                    false => {
+                        format!("this would retry {id}, and so did {success}, which succeeded")
+                    }
+                };
                 return Err(Obstacle::Final(Code::AlreadyDone.because(reason)));
             }
             match status {

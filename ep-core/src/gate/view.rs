@@ -266,6 +266,26 @@ impl RequestView {
         self.consumed_at.map(|_| spent(&self.id, self.status)).or_else(|| self.refusal.clone())
     }
 
+    /// While it is pending: who must sign, and where.
+    pub fn waiting_for(&self) -> Option<String> {
+        let (refusal, url) = self
+            .refusal
+            .as_ref()
+            .zip(self.url.as_ref())
+            .filter(|_| self.status == Status::Pending)?;
+        let how = match self.is_local() {
+            true => "(if it does not load, `ep approve` serves it)",
+            false => "and sign",
+        };
+        let enrolment = match self.needs_enrolment {
+            true => {
+                " Too few approvers are enrolled: a person enrols with `ep approver invite EMAIL`."
+            }
+            false => "",
+        };
+        Some(format!("{}. Ask a person to open {url} {how}.{enrolment}", refusal.reason))
+    }
+
     /// What its status means to a person, and what they can do. `Display` is for the agent.
     pub fn advice(&self) -> String {
         let id = &self.id;
@@ -274,12 +294,16 @@ impl RequestView {
             Status::Approved if let Some(held) = &self.held => format!("It needs no more signatures, but cannot run yet: {}.", held.reason),
             Status::Approved => "It will run once, as soon as the agent asks again. Until then you can still reject it.".to_owned(),
             Status::Running => "It is running now.".to_owned(),
+            Status::Succeeded if self.parameters.is_none() => "It ran once, and its proof has been erased.".to_owned(),
             Status::Succeeded => format!("It ran once. `ep receipt {id}` prints the proof."),
             Status::Failed | Status::Unknown => format!(
                 "It may have taken effect. Find out, then run `ep resolve {id}` with `succeeded` or `not-executed`."
             ),
             Status::NotExecuted => "It had no effect. If it is still needed, have the agent ask again.".to_owned(),
             Status::Rejected => "Nothing ran. The agent gets this answer if it asks again.".to_owned(),
+            Status::Denied if self.refusal.as_ref().is_some_and(|refusal| refusal.code == Code::AlreadyDone) => {
+                "This retry did not run, since the action has already succeeded.".to_owned()
+            }
             Status::Denied | Status::Expired | Status::Cancelled => {
                 "Nothing ran. If it is still needed, have the agent ask again: that makes a new request.".to_owned()
             }
@@ -296,19 +320,8 @@ impl RequestView {
 
 impl fmt::Display for RequestView {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.obstacle(), &self.url) {
-            (Some(refusal), Some(url)) if self.status == Status::Pending => {
-                write!(f, "{}. Ask a person to open {url} ", refusal.reason)?;
-                f.write_str(if self.is_local() {
-                    "(if it does not load, `ep approve` serves it). "
-                } else {
-                    "and sign. "
-                })?;
-                if self.needs_enrolment {
-                    f.write_str("Too few approvers are enrolled: a person enrols with `ep approver invite EMAIL`. ")?;
-                }
-                f.write_str(refusal.code.next_step())
-            }
+        match (self.obstacle(), self.waiting_for()) {
+            (Some(refusal), Some(people)) => write!(f, "{people} {}", refusal.code.next_step()),
             (Some(refusal), _) => refusal.fmt(f),
             (None, _) if let Some(held) = &self.held => held.fmt(f),
             (None, _) => write!(

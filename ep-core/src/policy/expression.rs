@@ -163,13 +163,11 @@ impl<'a> Scope<'a> {
             context.add_variable_from_value("args", to_cel(args));
             context.add_variable_from_value("action", self.action.name.as_str());
             context.add_variable_from_value("agent", self.action.agent.as_str());
-            if let Some(command) = &self.action.command {
-                let members = [
-                    ("argv", command.argv.clone().into()),
-                    ("cwd", Value::from(command.cwd.as_str())),
-                ];
-                context.add_variable_from_value("command", HashMap::from(members));
-            }
+            let command = self.action.command.as_ref().map_or(Value::Null, |command| {
+                let (argv, cwd) = (command.argv.clone().into(), Value::from(command.cwd.as_str()));
+                HashMap::from([("argv", argv), ("cwd", cwd)]).into()
+            });
+            context.add_variable_from_value("command", command);
             if let Some(trust) = self.trust.and_then(|trust| cel::to_value(trust).ok()) {
                 context.add_variable_from_value("trust", trust);
             }

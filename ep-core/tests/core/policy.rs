@@ -113,6 +113,7 @@ fn conditions_see_exact_numbers_or_none() {
         ("type(args) == string && args.lowerAscii().matches(\"^a+$\")", r#""AA""#, Some(true)),
         ("action == \"pay\" && agent == \"bot\"", "{}", Some(true)),
         ("command.argv[0] == \"ls\"", "{}", None),
+        ("command == null", "{}", Some(true)),
     ] {
         assert_eq!(evaluate(when, args), expected, "{when} on {args}");
     }

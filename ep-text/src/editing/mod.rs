@@ -89,7 +89,7 @@ impl Words {
     /// A word that names nothing is misspelt, or the file has other separators.
     fn require_among(&self, found: &BTreeSet<impl std::borrow::Borrow<str> + Ord>) -> Result<()> {
         self.iter().find(|word| !found.contains(*word)).map_or(Ok(()), |word| {
-            Err(invalid(format_args!("no block in reach has the word {word:?}. Check its spelling, and the file's language")))
+            Err(invalid(format_args!("no block in reach has the word {word:?}. Check its spelling, and the file's language: by default a block opens with `// <( BEGIN WORD )>`")))
         })
     }
 }

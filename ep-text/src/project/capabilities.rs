@@ -127,8 +127,11 @@ impl Capabilities {
             .iter()
             .find(|entry| entry.name == word)
             .map_or(&[][..], |entry| &entry.accepted_recipients);
-        let name = format!("ml-kem:{}", recipient.fingerprint());
-        match accepted.is_empty() || accepted.iter().any(|each| each.eq_ignore_ascii_case(&name)) {
+        // enprot spells it one way in this file, and the other way everywhere else.
+        let names = ["mlkem", "ml-kem"].map(|kind| format!("{kind}:{}", recipient.fingerprint()));
+        let [name, _] = &names;
+        let is_named = |each: &String| names.contains(&each.to_ascii_lowercase());
+        match accepted.is_empty() || accepted.iter().any(is_named) {
             true => Ok(()),
             false => Err(denied(word, &format!("{name} is not among its accepted_recipients"))),
         }

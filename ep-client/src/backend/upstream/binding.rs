@@ -1,7 +1,7 @@
 //! Asking upstream for an action, and checking what it made of it. It drops the fields that it does
 //! not know, and says nothing.
 
-use ep_core::api::{Mint, Minted};
+use ep_core::api::{KEY_PREFIX, Mint, Minted};
 use ep_core::gate::{Code, Refusal};
 use ep_core::json::Exact;
 use ep_core::visible::Quoted;
@@ -11,7 +11,9 @@ use ep_core::{Action, Digest, InputError, Json};
 pub(super) fn mint(action: &Action) -> Result<Mint, InputError> {
     let arguments = action.args().as_object().filter(|_| action.command().is_none());
     let arguments = arguments.ok_or_else(|| {
-        InputError::new("upstream's API can bind only an object of arguments, and no command")
+        InputError::new(format!(
+            "the API key does not begin {KEY_PREFIX}, so it is taken for upstream's, whose API can bind only an object of arguments, and no command"
+        ))
     })?;
     let name = Json::from(action.name());
     let members = [("target_resource_id", &name)]
