@@ -5,6 +5,7 @@ import json
 import re
 import sys
 
+import ep_sdk
 import pytest
 from harness import EP, ROOT, write
 from packages import examples, run
@@ -482,8 +483,12 @@ def test_the_manuals_first_minute(gate):
     write(gate, {"tools.py": PYTHON})
     script = examples("docs/map.md", "sh")[0]
     run("bash", "-ec", f'ep() {{ "{EP}" "$@"; }}\n{script}', cwd=gate.folder, env=gate.env)
-    for action, status in [("get_weather", 0), ("payments.refund", 3), ("get_status", 1)]:
-        gate.run("protect", action, "--agent", "triage", "--", "true", expect=status)
+    client = ep_sdk.Client(home=str(gate.home), agent="triage")
+    assert client.guard("get_weather")(lambda: "sunny")() == "sunny"
+    for action, refusal in [("payments.refund", ep_sdk.Pending), ("get_status", ep_sdk.Denied)]:
+        with pytest.raises(refusal):
+            client.guard(action)(lambda: None)()
+    gate.run("protect", "get_weather", "--agent", "triage", "--", "true", expect=3)
 
 
 def test_no_folder_name_or_saved_map_hides_a_danger(gate):
