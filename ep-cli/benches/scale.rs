@@ -36,15 +36,9 @@ fn main() -> Outcome<()> {
         Ok(())
     };
     compare("a call", 100, |gate| gate.pay().map(drop))?;
-    compare("a receipt", 100, Gate::read_a_receipt)?;
-    // The system's cache holds all of the small store, and perhaps little of the large one.
-    for gate in [&small, &large] {
-        Command::new("cat")
-            .arg(gate.home.path().join("store.db"))
-            .stdout(Stdio::null())
-            .status()?;
-    }
-    compare("if cached", 100, Gate::read_a_receipt)?;
+    compare("a receipt", 100, |gate| gate.read_one_receipt_of(u64::MAX))?;
+    // The pages of so many stay in the system's cache, and are too many for SQLite's own.
+    compare("if cached", 100, |gate| gate.read_one_receipt_of(500))?;
     compare("start-up", 5, |gate| output(&mut gate.ep(&["pins"])).map(drop))?;
 
     for gate in [&small, &large] {
@@ -91,9 +85,9 @@ impl Gate {
         Ok(permit.report(ep_client::Outcome::Succeeded, None).map(|()| place)?)
     }
 
-    /// From all over the ledger, by the stride of a large prime.
-    fn read_a_receipt(&self) -> Outcome<()> {
-        let step = self.serial.fetch_add(1, Ordering::Relaxed) as usize * 611_953;
+    /// The sample is from all over the ledger, by the stride of a large prime.
+    fn read_one_receipt_of(&self, sample: u64) -> Outcome<()> {
+        let step = (self.serial.fetch_add(1, Ordering::Relaxed) % sample) as usize * 611_953;
         let (_, id) = self.requests.get(step % self.requests.len()).ok_or("there is none")?;
         Ok(self.client.receipt(id).map(drop)?)
     }
