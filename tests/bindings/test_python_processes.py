@@ -82,7 +82,18 @@ def test_ctrl_c_is_heard_while_a_server_says_nothing(gate):
 
 def test_ctrl_c_in_the_tool_leaves_its_outcome_unknown(gate):
     gate.policy(ALLOW)
-    runner = start(gate, "ep.guard('pay')(lambda: input('running\\n'))()")
+    # Python does not notice a signal that arrives just before it blocks, so the tool naps.
+    runner = start(
+        gate,
+        """
+        import time
+        @ep.guard("pay")
+        def endless():
+            print("running")
+            while True: time.sleep(0.05)
+        endless()
+        """,
+    )
     assert runner.stdout.readline() == "running\n"
     runner.send_signal(signal.SIGINT)
     runner.wait(PATIENCE)
