@@ -23,11 +23,11 @@ fn main() -> Result<(), ToolError> {
     let agent = |name| Client::builder().home(home.path()).agent(name).build();
     let (buyer, shop) = (agent("buyer")?, agent("shop")?);
 
-    let issued = buyer.send(IssueCommit {
-        counterparty_entity_id: Some("shop".parse()?),
-        max_value_usd: Some("49.90".parse()?),
-        ..IssueCommit::new("transact", "buyer".parse()?)
-    })?;
+    let issued = buyer.send(
+        IssueCommit::new("transact", "buyer".parse()?)
+            .counterparty_entity_id(Some("shop".parse()?))
+            .max_value_usd(Some("49.90".parse()?)),
+    )?;
     println!("decision: {}", issued.decision);
 
     let report = Evidence::from_json(issued.commit.to_json())?.verify(&shop.pins()?);
@@ -35,14 +35,11 @@ fn main() -> Result<(), ToolError> {
     report.authorizes(&Action::new("transact", &sale)?, &Demands::at(SystemTime::now()))?;
     println!("offline: it authorizes this sale");
 
-    let spend = VerifyCommit {
-        commit_id: issued.commit.commit_id.to_string(),
-        action_type: Some("transact".parse()?),
-        entity_id: Some("buyer".parse()?),
-        value_usd: Some("49.90".parse()?),
-        spend: true,
-        ..VerifyCommit::default()
-    };
+    let spend = VerifyCommit::new(issued.commit.commit_id.to_string())
+        .action_type(Some("transact".parse()?))
+        .entity_id(Some("buyer".parse()?))
+        .value_usd(Some("49.90".parse()?))
+        .spend(true);
     for attempt in ["first", "second"] {
         let verdict = shop.send(spend.clone())?;
         println!("{attempt} spend: {} {:?}", verdict.valid, verdict.reasons);

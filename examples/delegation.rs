@@ -21,11 +21,8 @@ fn main() -> Result<(), ToolError> {
 
     // What the part leaves out, such as the cap and the expiry, it takes from its parent.
     let bounds = Bounds { budget: Some("30".parse()?), ..Bounds::default() };
-    let part = planner.send(Delegate {
-        agent: "helper".parse()?,
-        parent: Some(grant.id.clone()),
-        bounds,
-    })?;
+    let part =
+        planner.send(Delegate::new("helper".parse()?, bounds).parent(Some(grant.id.clone())))?;
 
     let helper = Client::builder().agent("helper").delegation(part.id.as_str()).build()?;
     for payment_id in ["p_1", "p_2", "p_3"] {
@@ -36,9 +33,6 @@ fn main() -> Result<(), ToolError> {
             Err(error) => return Err(error.into()),
         }
     }
-    println!(
-        "the grant has left: {}",
-        planner.send(GetDelegation { delegation: grant.id })?.left()
-    );
+    println!("the grant has left: {}", planner.send(GetDelegation::new(grant.id))?.left());
     Ok(())
 }

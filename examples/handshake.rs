@@ -5,7 +5,7 @@
 //! cargo run --example handshake
 //! ```
 
-use ep_client::api::{OpenHandshake, Present, VerifyHandshake};
+use ep_client::api::{OpenHandshake, Party, Present, VerifyHandshake};
 use ep_client::handshake::{Attestation, Disclosure, Mode, PresentationType, Role};
 use ep_client::keys::{Secret, SigningKey};
 use ep_client::{AgentName, Client, Exact, Json, ToolError};
@@ -39,24 +39,24 @@ fn main() -> Result<(), ToolError> {
         (agent("buyer")?, agent("supplier")?, "supplier".parse::<AgentName>()?);
 
     let payment = json!({ "to": "supplier", "amount": 900, "currency": "USD" });
-    let parties = [(Role::Initiator, "buyer".parse()?), (Role::Responder, supplier_name.clone())];
-    let handshake = buyer.send(OpenHandshake {
-        action_type: Some("payments.send".parse()?),
-        payload: Some(Exact(Json::from_serialize(&payment)?)),
-        ..OpenHandshake::new(Mode::Mutual, "screened_supplier", parties)
-    })?;
+    let parties = [
+        Party::new(Role::Initiator, "buyer".parse()?),
+        Party::new(Role::Responder, supplier_name.clone()),
+    ];
+    let handshake = buyer.send(
+        OpenHandshake::new(Mode::Mutual, "screened_supplier", parties)
+            .action_type(Some("payments.send".parse()?))
+            .payload(Some(Exact(Json::from_serialize(&payment)?))),
+    )?;
     let (id, binding) = (handshake.handshake_id, handshake.binding.ok_or("it has no binding")?);
 
-    let own_word = Present {
-        handshake_id: id.clone(),
-        party_role: Role::Initiator,
-        presentation_type: PresentationType::SelfAsserted,
-        claims: Exact("{}".parse()?),
-        issuer_ref: None,
-        issuer_proof: None,
-        disclosure_mode: None,
-    };
-    buyer.send(own_word.clone())?;
+    let self_asserted = Present::new(
+        id.clone(),
+        Role::Initiator,
+        PresentationType::SelfAsserted,
+        Exact("{}".parse()?),
+    );
+    buyer.send(self_asserted)?;
     println!("too early: {:?}", buyer.send(VerifyHandshake::new(id.clone()))?.reason_codes);
 
     // This is the issuer's part, on its own machine.
@@ -70,15 +70,12 @@ fn main() -> Result<(), ToolError> {
     };
     let proof = said.sign(&issuer);
 
-    supplier.send(Present {
-        party_role: Role::Responder,
-        presentation_type: PresentationType::Attestation,
-        claims: Exact(claims),
-        issuer_ref: Some("screening".to_owned()),
-        issuer_proof: Some(proof),
-        disclosure_mode: Some(Disclosure::Selective),
-        ..own_word
-    })?;
+    let attested =
+        Present::new(id.clone(), Role::Responder, PresentationType::Attestation, Exact(claims))
+            .issuer_ref(Some("screening".to_owned()))
+            .issuer_proof(Some(proof))
+            .disclosure_mode(Some(Disclosure::Selective));
+    supplier.send(attested)?;
     println!("outcome: {}", buyer.send(VerifyHandshake::new(id.clone()))?.outcome);
 
     for attempt in ["first", "second"] {

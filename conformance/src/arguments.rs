@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::time::SystemTime;
 
+use ep_core::base::keys::KeyClass;
+use ep_core::evidence::webauthn::{RelyingParty, Sites};
 use ep_core::evidence::{ApproverPin, KeyPin, KeyPins, Pins};
-use ep_core::keys::KeyClass;
-use ep_core::webauthn::{RelyingParty, Sites};
 use ep_core::{Json, Timestamp};
 use serde::de::DeserializeOwned;
 

@@ -1,8 +1,8 @@
 //! The stand-ins that the runner protocol prescribes around chains and graphs.
 
+use ep_core::base::json::Object;
 use ep_core::evidence::Statement;
 use ep_core::evidence::graph::{self, Approval, Assessment, Facts, Resolver};
-use ep_core::json::Object;
 use ep_core::{Digest, Json, Timestamp, object};
 
 const ACTION: Digest = Digest([0xaa; 32]);

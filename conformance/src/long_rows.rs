@@ -1,8 +1,8 @@
 //! The calls whose row holds more than `valid`.
 
+use ep_core::base::json::Object;
 use ep_core::evidence::revocation::{self, Target};
 use ep_core::evidence::{authority, outcome};
-use ep_core::json::Object;
 use ep_core::{Json, object};
 
 use crate::arguments::{key_pins, pins, receipt_pins, sites_if_supplied, time_or_clock};

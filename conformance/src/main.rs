@@ -13,7 +13,7 @@ use std::error::Error;
 use std::io::Write as _;
 use std::process::ExitCode;
 
-use ep_core::json::Object;
+use ep_core::base::json::Object;
 use ep_core::{Json, object};
 
 fn main() -> ExitCode {

@@ -1,9 +1,9 @@
 //! The calls that go beyond upstream's runner. Their rows name the checks that failed.
 
+use ep_core::base::json::Object;
 use ep_core::evidence::display::{self, Needed};
 use ep_core::evidence::tool_call::ToolCall;
 use ep_core::evidence::{Check, Demands, Evidence, Expectations, Pins, Verifier, execution};
-use ep_core::json::Object;
 use ep_core::{Action, InputError, Json, Timestamp, object};
 
 use crate::arguments::{key_pins, pins, typed};

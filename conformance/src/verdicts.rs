@@ -1,20 +1,18 @@
 //! The calls whose row is `valid` alone. `None` is a refusal of a malformed argument.
 
+use ep_core::base::json::Object;
 use ep_core::evidence::chain::{self, QuorumProfile, ReceiptProfile, RegistryEntry, Rule};
 use ep_core::evidence::currency::Inquiry;
 use ep_core::evidence::provenance::{self, Profiles, Provenance};
 use ep_core::evidence::receipt::{self, Trees};
 use ep_core::evidence::resolution::{self, Resolution};
 use ep_core::evidence::signoff::{self, Counter};
-
+use ep_core::evidence::webauthn::RelyingParty;
 use ep_core::evidence::{
     ApproverPin, Expectations, Pins, Verdict, WitnessPin, consumption, initiator, jws, quorum,
     record, time_attestation, timestamp, trust_receipt, witness,
 };
-use ep_core::json::Object;
-use ep_core::webauthn::RelyingParty;
 use ep_core::{Digest, Json, Sha2Digest, Timestamp, object};
-
 use heck::ToSnakeCase as _;
 
 use crate::arguments::{

@@ -2,12 +2,14 @@
 //! and the signature that approves it also carries it out.
 
 use ep_core::api::{Administered, Erasable};
-use ep_core::delegation::Grant;
-use ep_core::gate::{ApproverKey, Code, Outcome, Remark, Request, RequestView, Status, Wishes};
-use ep_core::json::Exact;
-use ep_core::keys::PublicKey;
+use ep_core::base::grant::Grant;
+use ep_core::base::json::Exact;
+use ep_core::base::keys::PublicKey;
+use ep_core::gate::{ApproverKey, Outcome, Request, RequestOptions, RequestView, Status};
+use ep_core::ledger::EventKind;
 use ep_core::{
-    Action, ActionName, AgentName, ApproverId, InputError, Json, RequestId, Timestamp, object,
+    Action, ActionName, AgentName, ApproverId, Code, InputError, Json, Remark, RequestId,
+    Timestamp, object,
 };
 use serde::{Deserialize, Serialize};
 
@@ -119,15 +121,15 @@ impl Work<'_> {
             object! { "action": action.name(), "parameters": action.args().without(&["note"]) };
         let has_had_approvers = !self.store.roster()?.0.is_empty();
         let excuse = match sanction {
-            Sanction::AdminKey(id) => Some(("administered", details.with("by_key", id))),
+            Sanction::AdminKey(id) => Some((EventKind::Administered, details.with("by_key", id))),
             _ if !has_had_approvers => None,
-            Sanction::Recovery => Some(("recovery", details)),
+            Sanction::Recovery => Some((EventKind::Recovery, details)),
             Sanction::Signoff => {
                 return Ok(Administered {
                     pending: Some(self.propose(
                         &AgentName::operator(),
                         &action,
-                        Wishes::default(),
+                        RequestOptions::default(),
                     )?),
                     notice: None,
                 });
@@ -141,7 +143,7 @@ impl Work<'_> {
         &mut self,
         initiator: &AgentName,
         action: &Action,
-        wishes: Wishes,
+        wishes: RequestOptions,
     ) -> Result<RequestView, Error> {
         let mut request = self.ask(initiator, action, None, wishes)?.request;
         self.save(&mut request)?;
@@ -210,7 +212,7 @@ impl Work<'_> {
                 };
                 self.store.put_key(&key)?;
                 let details = object! { "approver": &key.approver, "key_id": &key.id, "public_key": &key.public_key };
-                self.record("enrolled", details.with("key_class", key.class().letter()))?;
+                self.record(EventKind::Enrolled, details.with("key_class", key.class().letter()))?;
             }
             Change::Resolve { request, took_effect, note } => {
                 let mut request = self.load(Lookup::Id(&request))?;
@@ -223,14 +225,14 @@ impl Work<'_> {
                 self.change_settings(|settings| {
                     (settings.frozen_at, settings.restored) = (None, None)
                 })?;
-                self.record("unfrozen", object! {})?;
+                self.record(EventKind::Unfrozen, object! {})?;
             }
             Change::Erase { target, reason } => {
                 let erasure = self.plan_erasure(&target)?;
                 self.erase(erasure, reason.as_ref())?;
             }
             Change::AcceptTool { tool, now: Exact(now), .. } => {
-                self.keep_tool(&tool, &now.canonical(), "tool_accepted")?;
+                self.keep_tool(&tool, &now.canonical(), EventKind::ToolAccepted)?;
             }
         }
         Ok(())

@@ -3,11 +3,11 @@
 
 use std::sync::Arc;
 
-use ep_core::assessment::{Assessment, Grounds, actors_in};
-use ep_core::consequence::{Footings, Inquiry, Map};
-use ep_core::delegation::Chain;
+use ep_core::consequence::{Inquiry, Map, TrustInputs};
+use ep_core::delegation::DelegationChain;
 use ep_core::policy::Policy;
-use ep_core::trust::{TrustFile, Vouch, Vouches, agent_of};
+use ep_core::policy::assessment::{Assessment, TrustConfig, actors_in};
+use ep_core::trust::{Attestations, TrustFile, VerifiedAttestation, agent_of};
 use ep_core::{ActionName, AgentName, Digest, InputError};
 use parking_lot::Mutex;
 
@@ -43,12 +43,12 @@ impl Work<'_> {
     pub(crate) fn assess_action(
         &mut self,
         agent: &AgentName,
-        chain: Option<&Chain>,
+        chain: Option<&DelegationChain>,
         inquiry: &Inquiry<'_>,
         policy: &Policy,
     ) -> Result<Assessment, Unavailable> {
         let (file, map, now, mut vouches) =
-            (self.trust_file()?, self.map()?, self.now, Vouches::new());
+            (self.trust_file()?, self.map()?, self.now, Attestations::new());
         for actor in actors_in(agent, chain) {
             let lender = file
                 .as_ref()
@@ -57,8 +57,8 @@ impl Work<'_> {
             vouches.insert(name.to_owned(), self.vouches(name, policy)?);
         }
         let mapped_at = self.settings.map.as_ref().map_or(now, |map| map.at);
-        let grounds = Grounds {
-            footings: Footings { now, mapped_at, file: file.as_deref(), vouches: &vouches },
+        let grounds = TrustConfig {
+            footings: TrustInputs { now, mapped_at, file: file.as_deref(), vouches: &vouches },
             file_digest: self.settings.trust.as_ref().map(|file| file.hash),
             map: map.as_deref(),
         };
@@ -72,9 +72,9 @@ impl Work<'_> {
         &mut self,
         agent: &str,
         policy: &Policy,
-    ) -> Result<Vec<Vouch>, Unavailable> {
+    ) -> Result<Vec<VerifiedAttestation>, Unavailable> {
         let mut vouches = self.store.vouches(agent)?;
-        if vouches.len() == Vouch::KEPT_IN_VIEW {
+        if vouches.len() == VerifiedAttestation::KEPT_IN_VIEW {
             // One issuer's many must not hide another's last word.
             let mut older = Vec::new();
             for issuer in policy.attesters().keys() {
@@ -84,7 +84,7 @@ impl Work<'_> {
             }
             older.sort_by_key(|vouch| vouch.issued_at);
             older.push(vouches.remove(0));
-            vouches.splice(..0, older.into_iter().map(Vouch::without_its_past));
+            vouches.splice(..0, older.into_iter().map(VerifiedAttestation::without_its_past));
         }
         vouches.retain(|vouch| {
             policy.attesters().get(&vouch.issuer).is_some_and(|key| key.id() == vouch.key_id)

@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use ep_core::Timestamp;
+use ep_core::base::keys::Secret;
 use ep_core::gate::GateKey;
-use ep_core::keys::Secret;
 
 use crate::assessing::Parsed;
 use crate::covering::Conditions;

@@ -8,9 +8,9 @@ use std::sync::Arc;
 use std::{fs, io};
 
 use ep_core::api::Backup;
-use ep_core::gate::Remark;
-use ep_core::keys::Secret;
-use ep_core::{InputError, Timestamp, object};
+use ep_core::base::keys::Secret;
+use ep_core::ledger::EventKind;
+use ep_core::{InputError, Remark, Timestamp, object};
 
 use crate::home::Home;
 use crate::store::{Access, Database, Settings, Sqlite};
@@ -104,11 +104,11 @@ impl Work<'_> {
             (settings.frozen_at, settings.restored) = (Some(now), Some(backup));
         })?;
         self.record(
-            "restored",
+            EventKind::Restored,
             object! { "entries": backup.entries, "taken_at": &backup.taken_at },
         )?;
         let reason: Remark = "the gate was restored from a backup".parse()?;
-        self.record("frozen", object! { "reason": reason.as_str() })?;
+        self.record(EventKind::Frozen, object! { "reason": reason.as_str() })?;
 
         let [earliest, latest] = [i64::MIN, i64::MAX].map(Timestamp::from_millis);
         let requests = self.store.due_within(earliest, latest)?;

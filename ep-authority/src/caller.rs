@@ -4,9 +4,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use ep_core::api::{Access, ApiKey, Operation, Permission, Problem};
-use ep_core::delegation::Chain;
+use ep_core::delegation::DelegationChain;
 use ep_core::gate::{Request, RequestView};
-use ep_core::registry::forbidden;
+use ep_core::reputation::registry::forbidden;
 use ep_core::{AgentName, Digest, InputError, Json, RequestId, Timestamp};
 
 use crate::administration::Sanction;
@@ -271,7 +271,7 @@ impl Permitted<'_> {
     }
 
     /// Whether `chain` concerns it, or it has `permission`.
-    pub(crate) fn reaches(&self, permission: Permission, chain: &Chain) -> bool {
+    pub(crate) fn reaches(&self, permission: Permission, chain: &DelegationChain) -> bool {
         self.holds(permission) || self.agent().is_ok_and(|agent| chain.concerns(agent))
     }
 

@@ -4,9 +4,11 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use ep_core::action::BoundAction;
-use ep_core::delegation::{Booking, Chain, Cover, Delegation, Draw, ScopeToken};
-use ep_core::policy::{Condition, Decision, Verdict};
+use ep_core::base::action::BoundAction;
+use ep_core::base::grant::ScopeToken;
+use ep_core::delegation::{CheckedUse, Delegation, DelegationChain, DelegationMatch, Usage};
+use ep_core::expression::Condition;
+use ep_core::policy::{Decision, Verdict};
 use ep_core::{DelegationId, InputError};
 use parking_lot::Mutex;
 
@@ -46,16 +48,16 @@ impl Work<'_> {
         action: &BoundAction,
         named: Option<&DelegationId>,
         verdict: &Verdict,
-    ) -> Result<Cover, Unavailable> {
+    ) -> Result<DelegationMatch, Unavailable> {
         if let Some(id) = named {
             let drawn = self.store.chain(id)?.map(|chain| self.draw(chain, action, &time_limit()));
-            return Ok(match drawn.unwrap_or_else(|| Err(Chain::unknown().reason)) {
-                Ok(draw) => Cover { draw: Some(draw), misses: Vec::new() },
-                Err(miss) => Cover { draw: None, misses: vec![miss] },
+            return Ok(match drawn.unwrap_or_else(|| Err(DelegationChain::unknown().reason)) {
+                Ok(draw) => DelegationMatch { draw: Some(draw), misses: Vec::new() },
+                Err(miss) => DelegationMatch { draw: None, misses: vec![miss] },
             });
         }
         if verdict.decision != Decision::Signoff || verdict.is_personal {
-            return Ok(Cover::default());
+            return Ok(DelegationMatch::default());
         }
         let time_is_up = time_limit();
         let stand_in = |work: &Self, chain| {
@@ -71,7 +73,7 @@ impl Work<'_> {
                 for id in ids.iter().skip(tried).take_while(|_| !time_is_up()) {
                     match self.store.chain(id)?.map(|chain| stand_in(self, chain)) {
                         Some(Ok(draw)) => {
-                            return Ok(Cover { draw: Some(draw), misses: Vec::new() });
+                            return Ok(DelegationMatch { draw: Some(draw), misses: Vec::new() });
                         }
                         missed => misses.extend(missed.and_then(Result::err)),
                     }
@@ -87,14 +89,14 @@ impl Work<'_> {
             misses.extend(stand_in(self, chain).err());
         }
         misses.truncate(MAX_MISSES_TOLD);
-        Ok(Cover { draw: None, misses })
+        Ok(DelegationMatch { draw: None, misses })
     }
 
     /// Counts `booking` against `chain` and its ancestors, or gives it back.
     pub(crate) fn book(
         &mut self,
-        mut chain: Chain,
-        booking: &Booking,
+        mut chain: DelegationChain,
+        booking: &Usage,
         gives_back: bool,
     ) -> Result<(), Unavailable> {
         let were_standing = Vec::from_iter(chain.links().map(Delegation::is_standing));
@@ -111,10 +113,10 @@ impl Work<'_> {
 
     pub(crate) fn draw(
         &self,
-        chain: Chain,
+        chain: DelegationChain,
         action: &BoundAction,
         time_is_up: &(impl Fn() -> bool + Send + Sync),
-    ) -> Result<Draw, String> {
+    ) -> Result<CheckedUse, String> {
         chain.draw(action, self.now, |source| self.shared.conditions.compile(source), time_is_up)
     }
 

@@ -3,15 +3,17 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use ep_core::action::{BoundAction, Parameters};
-use ep_core::assessment::Assessment;
+use ep_core::base::action::{BoundAction, Parameters};
+use ep_core::base::keys::Secret;
 use ep_core::consequence::{Inquiry, Probed};
-use ep_core::delegation::{Cover, Draw};
-use ep_core::gate::{ActionKeys, Refusal, Request, Roster, Situation, Status, Wishes};
+use ep_core::delegation::{CheckedUse, DelegationMatch};
+use ep_core::gate::{ActionKeys, DecisionContext, Request, RequestOptions, Roster, Status};
 use ep_core::handshake::Accepted;
-use ep_core::keys::Secret;
+use ep_core::policy::assessment::Assessment;
 use ep_core::policy::{Policy, Standings, Verdict};
-use ep_core::{Action, ActionName, AgentName, Digest, HandshakeId, InputError, RequestId, object};
+use ep_core::{
+    Action, ActionName, AgentName, Digest, HandshakeId, InputError, Refusal, RequestId, object,
+};
 
 use crate::assessing::pace;
 use crate::store::Lookup;
@@ -26,12 +28,12 @@ pub(crate) struct Asked {
     pub(crate) obstacle: Option<Refusal>,
 }
 
-/// What a [`Situation`] borrows.
+/// What a [`DecisionContext`] borrows.
 pub(crate) struct Facts {
     verdict: Result<Verdict, InputError>,
     roster: Roster,
     earlier: Vec<Request>,
-    pub(crate) cover: Cover,
+    pub(crate) cover: DelegationMatch,
     handshake: Option<Result<Accepted, String>>,
 }
 
@@ -42,7 +44,7 @@ impl<'a> Work<'a> {
         agent: &AgentName,
         action: &Action,
         call_id: Option<&str>,
-        wishes: Wishes,
+        wishes: RequestOptions,
     ) -> Result<Asked, Error> {
         let key = &self.shared.key;
         let keys = key.keys(action);
@@ -100,7 +102,7 @@ impl<'a> Work<'a> {
         Ok(judge(&repeat)? == judge(first)?)
     }
 
-    fn ask_again(&mut self, mut request: Request, wishes: Wishes) -> Result<Asked, Error> {
+    fn ask_again(&mut self, mut request: Request, wishes: RequestOptions) -> Result<Asked, Error> {
         request.advance(self.now);
         self.apply(&mut request, |request, now| request.wish(wishes, now))?;
         let facts = self.facts(&request)?;
@@ -113,7 +115,7 @@ impl<'a> Work<'a> {
         agent: &AgentName,
         action: &Action,
         (keys, holding): (ActionKeys, Vec<Request>),
-        wishes: Wishes,
+        wishes: RequestOptions,
     ) -> Result<Asked, Error> {
         let policy = self.policy_for(action.name())?;
         let id = RequestId::new(self.now, random::bytes()?);
@@ -188,7 +190,7 @@ impl<'a> Work<'a> {
     fn weigh(
         &mut self,
         action: &BoundAction,
-        wishes: Option<&Wishes>,
+        wishes: Option<&RequestOptions>,
         measured_before: Option<&Probed>,
         policy: Result<&Policy, &InputError>,
     ) -> Result<Facts, Unavailable> {
@@ -204,7 +206,7 @@ impl<'a> Work<'a> {
                 self.cover(action, wishes.delegation.as_ref(), verdict)?,
                 wishes.handshake.as_ref().map(|id| self.accepted(id, policy)).transpose()?,
             ),
-            _ => (Cover::default(), None),
+            _ => (DelegationMatch::default(), None),
         };
         if let (Some(wishes), Ok(policy), Ok(verdict)) = (wishes, policy, &mut verdict)
             && self.has_grounds()
@@ -212,7 +214,7 @@ impl<'a> Work<'a> {
         {
             let named =
                 wishes.delegation.as_ref().map(|id| self.store.chain(id)).transpose()?.flatten();
-            let chain = named.as_ref().or(cover.draw.as_ref().map(Draw::chain));
+            let chain = named.as_ref().or(cover.draw.as_ref().map(CheckedUse::chain));
             let (args, fresh) =
                 (action.parameters.as_ref().map(Parameters::root), self.probed.clone());
             let inquiry = Inquiry {
@@ -238,11 +240,11 @@ impl<'a> Work<'a> {
         Ok(handshake.accepted(policy.handshakes(), chain.as_ref(), self.now))
     }
 
-    pub(crate) fn situation<'f>(&self, facts: &'f Facts) -> Situation<'f>
+    pub(crate) fn situation<'f>(&self, facts: &'f Facts) -> DecisionContext<'f>
     where
         'a: 'f,
     {
-        Situation {
+        DecisionContext {
             now: self.now,
             key: &self.shared.key,
             frozen: self.settings.frozen_at.is_some(),

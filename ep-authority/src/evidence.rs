@@ -1,10 +1,10 @@
 //! What the gate can prove. Signatures are made on reading; their content was fixed long before.
 
+use ep_core::base::json::Object;
+use ep_core::base::keys::{PublicKey, SigningKey};
 use ep_core::evidence::notice::Notice;
 use ep_core::evidence::{KeyPins, Pins, receipt, trust_receipt};
 use ep_core::gate::{GateKey, Proof, Request};
-use ep_core::json::Object;
-use ep_core::keys::{PublicKey, SigningKey};
 use ep_core::ledger::{Checkpoint, Inclusion};
 use ep_core::{Digest, Json, object};
 use serde::{Deserialize, Serialize};
@@ -169,7 +169,7 @@ impl Work<'_> {
                     chain.as_ref().filter(|chain| self.delegation_view(chain).erased)
                 {
                     let reason = format!("it ran under {}, which was erased", chain.leaf().id());
-                    return Err(ep_core::gate::Code::Erased.because(reason).into());
+                    return Err(ep_core::Code::Erased.because(reason).into());
                 }
                 let receipt =
                     receipt.as_object().cloned().unwrap_or_default().with_some("grant", grant);

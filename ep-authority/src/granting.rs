@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use ep_core::delegation::{Chain, Delegation, DelegationView, Grant};
-use ep_core::gate::{Code, Remark, Request, RequestView, Status, Wishes};
-use ep_core::policy::Requirement;
-use ep_core::{Action, AgentName, DelegationId, Digest, RequestId};
+use ep_core::base::Requirement;
+use ep_core::base::grant::Grant;
+use ep_core::delegation::{Delegation, DelegationChain, DelegationView};
+use ep_core::gate::{Request, RequestOptions, RequestView, Status};
+use ep_core::{Action, AgentName, Code, DelegationId, Digest, Remark, RequestId};
 
 use crate::evidence::KeyFor;
 use crate::store::Lookup;
@@ -26,7 +27,8 @@ impl Work<'_> {
         // All administration needs as much already.
         people.retain(|requirement| *requirement != Requirement::anyone(&requirement.rule));
         let life = grant.limits.expires_at.since(self.now).max(Duration::from_millis(1));
-        let wishes = Wishes { requirements: people, life: Some(life), ..Wishes::default() };
+        let wishes =
+            RequestOptions { requirements: people, life: Some(life), ..RequestOptions::default() };
         self.propose(initiator, &Action::new(Grant::ACTION, grant)?, wishes)
     }
 
@@ -49,7 +51,7 @@ impl Work<'_> {
     /// Makes what `request` was signed for. It approves as many of its holder's waiting requests as
     /// it has room for, first of all the one that it was proposed from.
     pub(crate) fn grant(&mut self, request: &Request) -> Result<(), Error> {
-        let delegation = Delegation::granted_by(request);
+        let delegation = request.granted();
         let delegation =
             delegation.ok_or_else(|| Code::WrongStatus.because("a grant must be signed"))?;
         self.add_delegation(&delegation)?;
@@ -102,11 +104,14 @@ impl Work<'_> {
     }
 
     /// What the request `id` granted, if anything.
-    pub(crate) fn granted_by(&mut self, id: &RequestId) -> Result<Option<Chain>, Unavailable> {
+    pub(crate) fn granted_by(
+        &mut self,
+        id: &RequestId,
+    ) -> Result<Option<DelegationChain>, Unavailable> {
         self.store.chain(&DelegationId::granted_by(id))
     }
 
-    pub(crate) fn delegation_view(&self, chain: &Chain) -> DelegationView {
+    pub(crate) fn delegation_view(&self, chain: &DelegationChain) -> DelegationView {
         chain.view(self.now, || self.signing_key(KeyFor::Revoker))
     }
 }

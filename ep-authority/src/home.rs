@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use ep_core::Digest;
 use ep_core::api::{Backup, Confidential};
-use ep_core::keys::Secret;
+use ep_core::base::keys::Secret;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use zeroize::Zeroizing;

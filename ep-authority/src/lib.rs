@@ -25,6 +25,7 @@ mod deciding;
 mod erasure;
 mod evidence;
 pub mod files;
+pub mod framework_events;
 mod granting;
 mod home;
 mod naming;

@@ -1,7 +1,7 @@
 //! Which entity a name stands for.
 
 use ep_core::api::Problem;
-use ep_core::registry::{self, Entity};
+use ep_core::reputation::registry::{self, Entity};
 use ep_core::{AgentName, InputError};
 
 use crate::store::Tie;

@@ -3,10 +3,10 @@
 
 use std::num::NonZeroU64;
 
+use ep_core::Digest;
+use ep_core::base::keys::Secret;
 use ep_core::gate::GateKey;
-use ep_core::keys::Secret;
-use ep_core::ledger::Event;
-use ep_core::{Digest, merkle};
+use ep_core::ledger::{Event, EventKind, merkle};
 
 use crate::authority::system_time;
 use crate::evidence::Signing;
@@ -82,7 +82,7 @@ pub(crate) fn found(store: &mut Store, root: &Secret) -> Result<Settings, Unavai
         return Err(Unavailable::corrupt("its settings are missing"));
     }
     let public_keys = settings.signing.public_keys(&GateKey::new(root.clone())).to_json();
-    ledger.append(Event::new("founded", public_keys), system_time())?;
+    ledger.append(Event::new(EventKind::Founded, public_keys), system_time())?;
     store.put_settings(&settings).map(|()| settings)
 }
 

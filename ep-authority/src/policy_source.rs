@@ -9,9 +9,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use ep_core::gate::Code;
+use ep_core::ledger::EventKind;
 use ep_core::policy::{self, Policy, PolicyChanges};
-use ep_core::{ActionName, Digest, InputError, object};
+use ep_core::{ActionName, Code, Digest, InputError, object};
 use parking_lot::Mutex;
 
 use crate::store::PolicyVersion;
@@ -167,8 +167,8 @@ impl Work<'_> {
         if self.settings.policy.is_some_and(|recorded| recorded.hash == hash) {
             return Ok(());
         }
-        let entry =
-            self.record("policy", object! { "policy_hash": &hash, "text": policy.text() })?;
+        let entry = self
+            .record(EventKind::Policy, object! { "policy_hash": &hash, "text": policy.text() })?;
         self.change_settings(|settings| settings.policy = Some(PolicyVersion { hash, entry }))
     }
 

@@ -1,4 +1,4 @@
-use ep_core::keys::Secret;
+use ep_core::base::keys::Secret;
 
 use crate::Unavailable;
 
@@ -9,10 +9,7 @@ pub fn secret() -> Result<Secret, Unavailable> {
 
 pub(crate) fn bytes<const N: usize>() -> Result<[u8; N], Unavailable> {
     let mut bytes = [0; N];
-    getrandom::fill(&mut bytes).map_err(|error| Unavailable::Io {
-        doing: "get random bytes".to_owned(),
-        cause: error.to_string(),
-    })?;
+    getrandom::fill(&mut bytes).map_err(|error| Unavailable::failed("get random bytes", error))?;
     Ok(bytes)
 }
 

@@ -1,11 +1,12 @@
 //! Loading what the scorer needs, and keeping what it finds.
 
 use ep_core::api::{IssueCommit, TrustDecision};
-use ep_core::registry::{Entity, Receipt};
+use ep_core::reputation::registry::{Entity, Receipt};
 use ep_core::reputation::{
     Advice, NamedPolicy, Profile, Purpose, Record, Standing, Subject, TrustPolicy,
 };
 use ep_core::{AgentName, Digest};
+use ep_display::registry::Describe as _;
 
 use crate::work::Work;
 use crate::{Error, Unavailable};
@@ -54,7 +55,9 @@ impl Work<'_> {
             decision.warnings.extend(disputes.map(|count| {
                 format!("active_disputes: {count} await a ruling, and change nothing until then")
             }));
-            decision.warnings.extend(self.lineage_flags(&entity)?.iter().map(ToString::to_string));
+            decision
+                .warnings
+                .extend(self.lineage_flags(&entity)?.iter().map(|flag| flag.text().to_string()));
         }
         Ok(decision)
     }

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use ep_core::api::Confidential;
-use ep_core::keys::Secret;
-use ep_core::ledger::Event;
+use ep_core::base::keys::Secret;
+use ep_core::ledger::{Event, EventKind};
 use ep_core::{InputError, object};
 
 use crate::authority::system_time;
@@ -160,6 +160,6 @@ fn copy(source: &Sqlite, target: &mut Store, settings: &Settings) -> Result<(), 
     let tables = source.tables()?;
     source.begin(Access::Read)?.copy_to(target, &tables)?;
     target.put_settings(settings)?;
-    let event = Event::new("store_moved", object! { "to": "postgres" });
+    let event = Event::new(EventKind::StoreMoved, object! { "to": "postgres" });
     target.ledger(settings.segment_entries).append(event, system_time()).map(drop)
 }

@@ -3,7 +3,8 @@
 use std::str::FromStr;
 
 use ep_core::api::Address;
-use ep_core::webauthn::RelyingParty;
+use ep_core::evidence::webauthn::RelyingParty;
+use ep_core::ledger::EventKind;
 use ep_core::{InputError, SignoffId, object};
 use serde::{Deserialize, Serialize};
 
@@ -47,7 +48,7 @@ impl Site {
         let is_app = |origin: &String| {
             origin
                 .strip_prefix("android:apk-key-hash:")
-                .and_then(ep_core::base64url::decode)
+                .and_then(ep_core::base::base64url::decode)
                 .is_some_and(|hash| hash.len() == 32)
         };
         if !apps.iter().all(is_app) {
@@ -116,7 +117,7 @@ impl Work<'_> {
             settings.earlier_sites.retain(|earlier| earlier != site);
             settings.earlier_sites.push(std::mem::replace(&mut settings.site, site.clone()));
         })?;
-        self.record("pages_moved", object! { "origin": site.origin() }).map(drop)
+        self.record(EventKind::PagesMoved, object! { "origin": site.origin() }).map(drop)
     }
 
     /// It changes with the site, in case whoever took the old one was sent it, and with the keys.

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
+use ep_core::base::json::Object;
 use ep_core::consequence::Probed;
-use ep_core::gate::{Code, Refusal, Request, RequestView, Roster, Status};
-use ep_core::json::Object;
-use ep_core::ledger::Event;
-use ep_core::{RequestId, Timestamp};
+use ep_core::gate::{Request, RequestView, Roster, Status};
+use ep_core::ledger::{Event, EventKind};
+use ep_core::{Code, Refusal, RequestId, Timestamp};
 
 use crate::authority::Shared;
 use crate::store::{Ledger, Lookup, Settings, Store};
@@ -131,7 +131,7 @@ impl Work<'_> {
     }
 
     /// Logs something that is not a step of a request.
-    pub(crate) fn record(&mut self, kind: &str, details: Object) -> Result<u64, Unavailable> {
+    pub(crate) fn record(&mut self, kind: EventKind, details: Object) -> Result<u64, Unavailable> {
         self.append(Event::new(kind, details.with_some("by_key", self.by_key.as_ref())))
     }
 

@@ -14,8 +14,8 @@ use ep_client::api::{
     AttestExecution, BrowserCredential, ConsumeReceipt, DecideByPasskey, Enrol, Invite, Mint,
     RequestSignoff, SigningOptions,
 };
-use ep_core::json::Exact;
-use ep_core::webauthn::SoftwareAuthenticator;
+use ep_core::base::json::Exact;
+use ep_core::evidence::webauthn::SoftwareAuthenticator;
 use ep_core::{ApproverId, Digest, Json, object};
 
 const CLIENTS: u32 = 16;
@@ -130,12 +130,9 @@ impl Pair {
             Connection::remote(&url.parse()?, key)?,
             format!("approver-{number}").parse::<ApproverId>()?,
         );
-        let enrolment = gate.call(Invite { approver: approver_id.clone(), recover: false })?;
+        let enrolment = gate.call(Invite::new(approver_id.clone()))?;
         let device = SoftwareAuthenticator::new(&random_secret()?, &enrolment.rp_id, url)?;
-        gate.call(Enrol {
-            registration: device.register(&enrolment.challenge)?,
-            token: enrolment.token,
-        })?;
+        gate.call(Enrol::new(enrolment.token, device.register(&enrolment.challenge)?))?;
         Ok(Self { gate, approver_id, device })
     }
 
@@ -146,18 +143,9 @@ impl Pair {
         let minted = gate.call(Json::from(fields.clone()).to_typed::<Mint>()?)?;
         let receipt_id = minted.receipt_id;
 
-        let asking = RequestSignoff {
-            receipt_id: receipt_id.clone(),
-            approver_id: None,
-            expires_in_minutes: None,
-            comment: None,
-        };
+        let asking = RequestSignoff::new(receipt_id.clone());
         let signoff_id = gate.call(asking)?.signoff_id.ok_or("no link")?;
-        let offer = gate.call(SigningOptions {
-            signoff_id: signoff_id.clone(),
-            approver_id: approver_id.clone(),
-            decision: None,
-        })?;
+        let offer = gate.call(SigningOptions::new(signoff_id.clone(), approver_id.clone()))?;
         let made = device.sign(&Digest::of_json(offer.get("context")));
         let id = offer
             .get("options")
@@ -168,29 +156,16 @@ impl Pair {
             .ok_or("no passkey")?;
         let response = object! { "authenticatorData": made.authenticator_data, "clientDataJSON": made.client_data_json, "signature": made.signature };
         let assertion = BrowserCredential { id: id.to_owned(), response: response.into() };
-        gate.call(DecideByPasskey {
-            signoff_id,
-            approver_id: approver_id.clone(),
-            assertion,
-            decision: None,
-        })?;
+        gate.call(DecideByPasskey::new(signoff_id, approver_id.clone(), assertion))?;
 
         let (action_hash, executing_system) = (minted.action_hash, "bank".parse()?);
-        let consumed = gate.call(ConsumeReceipt {
-            receipt_id,
-            action_hash,
-            executing_system,
-            execution_reference_id: None,
-            idempotency_key: None,
-        })?;
-        gate.call(AttestExecution {
-            receipt_id: consumed.receipt_id,
-            executed_action: Exact(minted.canonical_action),
-            observed_action: Exact(fields.into()),
-            executing_system: consumed.consumed_by_system,
-            execution_id: None,
-            outcome: None,
-        })?;
+        let consumed = gate.call(ConsumeReceipt::new(receipt_id, action_hash, executing_system))?;
+        gate.call(AttestExecution::new(
+            consumed.receipt_id,
+            Exact(minted.canonical_action),
+            Exact(fields.into()),
+            consumed.consumed_by_system,
+        ))?;
         Ok(started.elapsed())
     }
 }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use common::{EP, Outcome, median, output, peak_kilobytes, python};
 use ep_client::{Action, Client, RequestId};
-use ep_core::merkle::MAX_LEAVES;
+use ep_core::ledger::merkle::MAX_LEAVES;
 use serde_json::json;
 
 const POLICY: &str = "[[rule]]\naction = 'pay'\ndecision = 'allow'\nonce = 'args.id'";

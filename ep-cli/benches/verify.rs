@@ -11,9 +11,10 @@ use std::time::Instant;
 
 use common::{EP, Outcome, median, output, peak_kilobytes, python};
 use ep_client::{Client, Evidence, Json, Pins};
+use ep_core::Digest;
+use ep_core::base::base64url;
+use ep_core::base::keys::{Ed25519Signature, PublicKey, Secret, SigningKey};
 use ep_core::evidence::receipt;
-use ep_core::keys::{Ed25519Signature, PublicKey, Secret, SigningKey};
-use ep_core::{Digest, base64url};
 use serde_json::json;
 
 const RECEIPTS: usize = 40_000;

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use ep_core::delegation::{DelegationView, Grant};
+use ep_core::base::grant::Grant;
+use ep_core::delegation::DelegationView;
 use ep_core::gate::RequestView;
-pub(crate) use ep_core::words::{Facts, action, request, word};
+pub(crate) use ep_display::request::{Facts, action, request, word};
 
 /// A delegation, and what is left of it.
 pub(crate) fn delegation(delegation: &DelegationView) -> String {

@@ -7,9 +7,9 @@ use std::time::Duration;
 use ep_authority::Authority;
 use ep_authority::pages::Host;
 use ep_client::{Builder, Client, Connection, Location};
-use ep_core::RequestId;
-use ep_core::api::{Get, GetOverview, GetSheet, Route, Sheet, Watch};
-use ep_core::gate::{Code, RequestView, Status};
+use ep_core::api::{ApprovalPage, Get, GetOverview, GetSheet, Route, Watch};
+use ep_core::gate::{RequestView, Status};
+use ep_core::{Code, RequestId};
 
 use crate::output::{Failure, tell};
 
@@ -102,10 +102,10 @@ impl Gate {
     }
 
     /// What an approver of a pending request is shown.
-    pub(crate) fn sheet(&self, id: &RequestId) -> Result<Sheet, Failure> {
-        let request = self.call(Get { id: id.clone() })?;
+    pub(crate) fn sheet(&self, id: &RequestId) -> Result<ApprovalPage, Failure> {
+        let request = self.call(Get::new(id.clone()))?;
         match (request.status, request.link()) {
-            (Status::Pending, Some(link)) => Ok(self.call(GetSheet { link })?),
+            (Status::Pending, Some(link)) => Ok(self.call(GetSheet::new(link))?),
             (Status::Pending, None) => Err(Failure::new(
                 "insufficient_permissions",
                 "this key can read the request, but not its page",
@@ -120,11 +120,8 @@ impl Gate {
     pub(crate) fn decided(&self, mut request: RequestView) -> Result<RequestView, Failure> {
         while request.status == Status::Pending {
             std::thread::sleep(POLL_INTERVAL);
-            let watch = Watch {
-                id: request.id.clone(),
-                after: request.revision,
-                wait_ms: Route::LONGEST_WAIT.as_secs() * 1000,
-            };
+            let watch = Watch::new(request.id.clone(), request.revision)
+                .wait_ms(Route::LONGEST_WAIT.as_secs() * 1000);
             request = self.call(watch)?.unwrap_or(request);
         }
         Ok(request)
@@ -141,7 +138,7 @@ pub(crate) fn client(agent: Option<String>) -> Result<Client, ep_client::Error> 
 }
 
 pub(crate) fn warn_if_restored(authority: &Authority) -> Result<(), Failure> {
-    if let Some(backup) = authority.operator().call(GetOverview {})?.restored {
+    if let Some(backup) = authority.operator().call(GetOverview::new())?.restored {
         tell(format_args!("ep: the gate is frozen. {}", backup.warning()));
     }
     Ok(())

@@ -3,9 +3,8 @@
 use std::fmt::Display;
 use std::io::{self, IsTerminal as _, Write as _};
 
-use ep_core::gate::Code;
-use ep_core::visible::{Escaped, harmless_json};
-use ep_core::{InputError, RequestId};
+use ep_core::base::visible::{Escaped, harmless_json};
+use ep_core::{Code, InputError, RequestId};
 use serde::Serialize;
 
 /// What a command ends with.

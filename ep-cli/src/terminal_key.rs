@@ -7,8 +7,9 @@ use argon2::{Algorithm, Argon2, Params, Version};
 use chacha20poly1305::aead::Aead as _;
 use chacha20poly1305::{KeyInit as _, XChaCha20Poly1305, XNonce};
 use ep_authority::{files, random_secret};
-use ep_core::keys::{PublicKey, Secret, SigningKey};
-use ep_core::{InputError, Json, base64url};
+use ep_core::base::base64url;
+use ep_core::base::keys::{PublicKey, Secret, SigningKey};
+use ep_core::{InputError, Json};
 use serde::{Deserialize, Serialize};
 use zeroize::Zeroizing;
 

@@ -9,10 +9,10 @@ use ep_client::Client;
 use ep_client::api::{self, Signed};
 use ep_client::delegation::Bounds;
 use ep_core::DelegationId;
+use ep_core::base::keys::KeyClass;
 use ep_core::evidence::signature::Signature;
+use ep_core::evidence::webauthn::SoftwareAuthenticator;
 use ep_core::gate::Draft;
-use ep_core::keys::KeyClass;
-use ep_core::webauthn::SoftwareAuthenticator;
 use serde_json::json;
 
 const BATCHES: usize = 41;
@@ -41,13 +41,8 @@ fn main() -> Outcome<()> {
     let passkey = enrol(&authority)?;
 
     let (mut serial, root) = (0, grant(&authority, &passkey)?);
-    let part = ep
-        .send(api::Delegate {
-            agent: "local".parse()?,
-            parent: Some(root),
-            bounds: Bounds::default(),
-        })?
-        .id;
+    let part =
+        ep.send(api::Delegate::new("local".parse()?, Bounds::default()).parent(Some(root)))?.id;
     let mut batch = |name, under: Option<&DelegationId>| -> Outcome<Duration> {
         let started = Instant::now();
         for _ in 0..CALLS {
@@ -92,12 +87,8 @@ fn median(mut times: Vec<Duration>) -> Duration {
 fn enrol(authority: &Authority) -> Outcome<SoftwareAuthenticator> {
     let (site, operator) = (authority.site()?, authority.operator());
     let passkey = SoftwareAuthenticator::new(&random_secret()?, site.rp_id(), site.origin())?;
-    let invitation =
-        operator.call(api::Invite { approver: "approver".parse()?, recover: false })?;
-    operator.call(api::Enrol {
-        registration: passkey.register(&invitation.challenge)?,
-        token: invitation.token,
-    })?;
+    let invitation = operator.call(api::Invite::new("approver".parse()?))?;
+    operator.call(api::Enrol::new(invitation.token, passkey.register(&invitation.challenge)?))?;
     Ok(passkey)
 }
 
@@ -113,24 +104,12 @@ fn grant(authority: &Authority, passkey: &SoftwareAuthenticator) -> Outcome<Dele
         ..Bounds::default()
     };
     let gate = authority.operator();
-    let request = gate.call(api::ProposeGrant { agent: "local".parse()?, bounds, quorum: None })?;
-    let sheet = gate.call(api::GetSheet { link: request.link().ok_or("it has no link")? })?;
+    let request = gate.call(api::ProposeGrant::new("local".parse()?, bounds))?;
+    let sheet = gate.call(api::GetSheet::new(request.link().ok_or("it has no link")?))?;
     let draft = Draft { approver: "approver".parse()?, comment: None, shown: sheet.shown };
-    let challenge = gate.call(api::GetChallenge {
-        link: sheet.link.clone(),
-        draft: draft.clone(),
-        class: KeyClass::Passkey,
-    })?;
+    let challenge =
+        gate.call(api::GetChallenge::new(sheet.link.clone(), draft.clone(), KeyClass::Passkey))?;
     let signature = Signature::Passkey(passkey.sign(&challenge.digest));
-    let signed = Signed {
-        draft,
-        issued_at: challenge.issued_at,
-        key_id: passkey.public_key().id(),
-        signature,
-    };
-    Ok(gate
-        .call(api::Approve { link: sheet.link, signed })?
-        .granted
-        .ok_or("nothing was granted")?
-        .id)
+    let signed = Signed::new(draft, challenge.issued_at, passkey.public_key().id(), signature);
+    Ok(gate.call(api::Approve::new(sheet.link, signed))?.granted.ok_or("nothing was granted")?.id)
 }

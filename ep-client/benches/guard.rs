@@ -99,7 +99,7 @@ fn slowest_wake_up(ep: &Client, authority: &Authority) -> Outcome<Duration> {
         let person = std::thread::spawn(move || {
             std::thread::sleep(Duration::from_millis(5 + 7 * round));
             let decided = Instant::now();
-            operator.call(ep_client::api::Reject { id: request, comment: None }).map(|_| decided)
+            operator.call(ep_client::api::Reject::new(request)).map(|_| decided)
         });
         ep.wait(&id, Duration::MAX)?;
         let woke = Instant::now();

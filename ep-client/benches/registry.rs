@@ -77,7 +77,7 @@ impl Registry {
             operator.call(api::RegisterEntity::new(id, kind, name.parse()?, description))?;
             if (1..=SUBMITTERS).contains(&number) {
                 let is_anchor = number % 2 == 0;
-                operator.call(api::SetAnchor { entity_id: name.parse()?, is_anchor })?;
+                operator.call(api::SetAnchor::new(name.parse()?, is_anchor))?;
                 submitters.push(authority.agent(name.parse()?)?);
             }
         }
@@ -90,22 +90,22 @@ impl Registry {
         self.receipts += 1;
         let (subject, reference) = ("firm-000000".parse()?, self.receipts.to_string().parse()?);
         let submitter = self.submitters.get(self.receipts % SUBMITTERS).ok_or("no submitter")?;
-        submitter.call(api::SubmitReceipt {
-            agent_behavior: Some(Behavior::Completed),
-            delivery_accuracy: Some(92.5.try_into()?),
-            ..api::SubmitReceipt::new(subject, TransactionType::Delivery, reference)
-        })?;
+        submitter.call(
+            api::SubmitReceipt::new(subject, TransactionType::Delivery, reference)
+                .agent_behavior(Some(Behavior::Completed))
+                .delivery_accuracy(Some(92.5.try_into()?)),
+        )?;
         Ok(())
     }
 
     fn profile(&mut self) -> Outcome<()> {
-        let asked = api::GetProfile { entity_id: "firm-000000".parse()?, weights: None };
+        let asked = api::GetProfile::new("firm-000000".parse()?);
         assert_eq!(self.operator.call(asked)?.receipt_count, Some(400));
         Ok(())
     }
 
     fn search(&self, words: &str, expected: usize) -> Outcome<()> {
-        let asked = api::SearchEntities { q: Some(words.to_owned()), ..Default::default() };
+        let asked = api::SearchEntities::new().q(Some(words.to_owned()));
         assert_eq!(self.operator.call(asked)?.total, expected);
         Ok(())
     }

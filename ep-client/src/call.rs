@@ -3,8 +3,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use ep_core::api::{Admission, Lease};
-use ep_core::gate::{Outcome, Remark, RequestView, Status};
-use ep_core::{Action, DelegationId, HandshakeId};
+use ep_core::gate::{Outcome, RequestView, Status};
+use ep_core::{Action, DelegationId, HandshakeId, Remark};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -221,7 +221,7 @@ fn begin(client: &Client, action: &Action, tags: &Tags) -> Result<Permit, Error>
     let lease = new_lease()?;
     match client.gate.begin(action, tags, &lease)? {
         Admission { granted: true, request } => {
-            Permit::new(client, Lease { id: request.id.clone(), lease }, request, action)
+            Permit::new(client, Lease::new(request.id.clone(), lease), request, action)
         }
         Admission { granted: false, request } => proceed(client, action, &request),
     }

@@ -2,10 +2,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use ep_core::api::{self, Lease, Unavailable};
+use ep_core::base::keys::Secret;
 use ep_core::evidence::Pins;
-use ep_core::gate::{Code, RequestView, Status};
-use ep_core::keys::Secret;
-use ep_core::{Action, DelegationId, Json, RequestId};
+use ep_core::gate::{RequestView, Status};
+use ep_core::{Action, Code, DelegationId, Json, RequestId};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -126,7 +126,7 @@ impl Client {
     pub(crate) fn reserve(&self, id: &RequestId, action: &Action) -> Result<Permit, Error> {
         let lease = new_lease()?;
         match self.gate.consume(id, action, &lease) {
-            Ok(request) => Permit::new(self, Lease { id: id.clone(), lease }, request, action),
+            Ok(request) => Permit::new(self, Lease::new(id.clone(), lease), request, action),
             Err(api::Error::Refused(refusal)) if refusal.code == Code::Pending => {
                 Err(Error::Pending(Box::new(self.get(id)?)))
             }
@@ -178,12 +178,7 @@ impl Client {
     pub fn send<O: Callable>(&self, operation: O) -> Result<O::Reply, Error> {
         let members = Json::from_serialize(&operation)?;
         self.gate.require_support(&O::ROUTE, &members)?;
-        let member = match O::ROUTE.name {
-            "Ask" | "Begin" => Some("delegation"),
-            "IssueCommit" | "Mint" | "TrustGate" => Some("delegation_id"),
-            _ => None,
-        };
-        if let Some((own, member)) = self.delegation.as_ref().zip(member)
+        if let Some((own, member)) = self.delegation.as_ref().zip(O::ROUTE.delegation_member)
             && members.get(member).is_null()
         {
             return Err(ep_core::InputError::new(format!(
@@ -202,9 +197,6 @@ impl Client {
 
 pub(crate) fn new_lease() -> Result<Secret, Unavailable> {
     let mut bytes = [0; 32];
-    getrandom::fill(&mut bytes).map_err(|error| Unavailable::Io {
-        doing: "get random bytes".to_owned(),
-        cause: error.to_string(),
-    })?;
+    getrandom::fill(&mut bytes).map_err(|error| Unavailable::failed("get random bytes", error))?;
     Ok(Secret::new(bytes))
 }

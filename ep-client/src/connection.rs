@@ -2,17 +2,16 @@
 
 #[cfg(feature = "embedded")]
 use ep_authority::Caller;
-use ep_core::api::{Address, DelegationView, Error, Export, ListDelegations, ListRequests};
-use ep_core::gate::RequestView;
-
-use crate::http::Http;
-
 /// An operation of [`api`](crate::api).
 #[cfg(feature = "embedded")]
 pub use ep_authority::Perform as Callable;
 /// An operation of [`api`](crate::api).
 #[cfg(not(feature = "embedded"))]
 pub use ep_core::api::Operation as Callable;
+use ep_core::api::{Address, DelegationView, Error, Export, ListDelegations, ListRequests};
+use ep_core::gate::RequestView;
+
+use crate::http::Http;
 
 /// A line to one of ep's own gates, with some caller's rights. It is for tools that administer or
 /// audit a gate; an agent wants a [`Client`](crate::Client).
@@ -57,21 +56,22 @@ impl Connection {
     /// Every request, or only the pending ones, oldest first.
     pub fn requests(&self, pending: bool) -> impl Iterator<Item = Result<RequestView, Error>> {
         paged(move |from| {
-            self.call(ListRequests { from, pending }).map(|page| (page.requests, page.next))
+            self.call(ListRequests::new().from(from).pending(pending))
+                .map(|page| (page.requests, page.next))
         })
     }
 
     /// The delegations in force or, with `all`, also those that are over. Oldest first.
     pub fn delegations(&self, all: bool) -> impl Iterator<Item = Result<DelegationView, Error>> {
         paged(move |from| {
-            self.call(ListDelegations { from, all, signed: None })
+            self.call(ListDelegations::new().from(from).all(all))
                 .map(|page| (page.delegations, page.next))
         })
     }
 
     /// The ledger as JSON Lines: each entry, then the signed head over them all.
     pub fn export(&self) -> impl Iterator<Item = Result<String, Error>> {
-        paged(|from| self.call(Export { from }).map(|page| (page.lines, page.next)))
+        paged(|from| self.call(Export::new().from(from)).map(|page| (page.lines, page.next)))
     }
 
     pub(crate) fn home(&self) -> Option<&std::path::Path> {

@@ -5,8 +5,8 @@ use std::fmt;
 use std::pin::pin;
 use std::sync::{Arc, OnceLock};
 
-use ep_core::RequestId;
-use ep_core::gate::{Refusal, RequestView};
+use ep_core::gate::RequestView;
+use ep_core::{Refusal, RequestId};
 use parking_lot::Mutex;
 
 thread_local! {

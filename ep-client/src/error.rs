@@ -1,6 +1,6 @@
 use ep_core::api::{self, Problem, Unavailable};
-use ep_core::gate::{Code, Refusal, RequestView};
-use ep_core::{InputError, RequestId};
+use ep_core::gate::RequestView;
+use ep_core::{Code, InputError, Refusal, RequestId};
 
 /// Whatever a guarded tool fails with.
 pub type ToolError = Box<dyn std::error::Error + Send + Sync>;

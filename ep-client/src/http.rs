@@ -5,11 +5,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use backon::{BackoffBuilder as _, ExponentialBuilder};
-use ep_core::api::{
-    Address, Begin, Consume, Error, Operation, Problem, Renew, Report, Route, Unavailable, Watch,
-};
+use ep_core::api::{Address, Error, Operation, Problem, Retry, Route, Unavailable, Watch};
+use ep_core::base::json::Exact;
 use ep_core::gate::LEASE;
-use ep_core::json::Exact;
 use ep_core::{InputError, Json};
 use ep_http::Runtime;
 use reqwest::header::{self, HeaderValue};
@@ -33,26 +31,23 @@ struct Effort {
 
 impl Effort {
     fn for_call(route: &Route, members: &Json) -> Self {
-        let retries = if route.repeatable { 5 } else { 0 };
         let usual = Self {
             first_timeout: TIMEOUT,
             later_timeout: TIMEOUT,
-            retries,
+            retries: 5,
             budget: Duration::from_secs(20),
         };
-        match route.name {
-            // A reply that is lost in silence must be asked for again before the lease runs out.
-            name if [Begin::ROUTE.name, Consume::ROUTE.name].contains(&name) => {
-                Self { first_timeout: LEASE * 2 / 5, ..usual }
-            }
-            name if name == Renew::ROUTE.name => {
+        match route.retry {
+            Retry::Never => Self { retries: 0, ..usual },
+            Retry::Usual => usual,
+            Retry::WithinLease => Self { first_timeout: LEASE * 2 / 5, ..usual },
+            Retry::Heartbeat => {
                 Self { first_timeout: LEASE / 4, later_timeout: LEASE / 4, ..usual }
             }
-            // These two outlast a server's restart.
-            name if name == Report::ROUTE.name => {
+            Retry::Persistent => {
                 Self { retries: usize::MAX, budget: Duration::from_secs(30), ..usual }
             }
-            name if name == Watch::ROUTE.name => {
+            Retry::LongPoll => {
                 let wait =
                     Duration::from_millis(members.get("wait_ms").as_u64().unwrap_or_default())
                         .min(Route::LONGEST_WAIT);
@@ -63,7 +58,6 @@ impl Effort {
                     budget: wait,
                 }
             }
-            _ => usual,
         }
     }
 }
@@ -231,7 +225,10 @@ impl Http {
     }
 
     fn unreachable(&self, why: impl std::fmt::Display) -> Unavailable {
-        Unavailable::Unreachable(format!("at {} {why}", self.base.origin()))
+        Unavailable::Unreachable {
+            problem: format!("at {} {why}", self.base.origin()),
+            source: None,
+        }
     }
 }
 

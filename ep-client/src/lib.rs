@@ -41,14 +41,16 @@ pub use client::Client;
 pub use config::{Builder, Config, Location, home_from_environment};
 pub use connection::{Callable, Connection};
 pub use current::{Run, current};
-pub use ep_core::action::{BoundFile, Command};
 pub use ep_core::api::{self, Problem, Unavailable};
-pub use ep_core::evidence::{Demands, Evidence, Expectations, Pins, Report, Verifier};
-pub use ep_core::gate::{Code, Outcome, Refusal, Remark, RequestView, Status};
-pub use ep_core::json::Exact;
+pub use ep_core::base::action::{BoundFile, Command};
+pub use ep_core::base::json::Exact;
+pub use ep_core::base::keys;
+pub use ep_core::evidence::{Demands, Evidence, Expectations, Pins, VerificationReport, Verifier};
+pub use ep_core::gate::{Outcome, RequestView, Status, replay};
+pub use ep_core::policy::assessment;
 pub use ep_core::{
-    Action, AgentName, CommitId, DelegationId, HandshakeId, InputError, Json, RequestId, Timestamp,
-    assessment, commit, consequence, delegation, handshake, keys, replay, reputation, trust,
+    Action, AgentName, Code, CommitId, DelegationId, HandshakeId, InputError, Json, Refusal,
+    Remark, RequestId, Timestamp, commit, consequence, delegation, handshake, reputation, trust,
 };
 pub use error::{Error, NotExecuted, ToolError};
 pub use permit::Permit;

@@ -1,6 +1,6 @@
-use ep_core::Action;
 use ep_core::api::Lease;
-use ep_core::gate::{Outcome, Remark, RequestView};
+use ep_core::gate::{Outcome, RequestView};
+use ep_core::{Action, Remark};
 
 use crate::{Client, Error, Run};
 

@@ -1,9 +1,6 @@
 //! The ep protocol as pure functions and types.
 //!
-//! Nothing here reads a file, a clock or a random source: those are arguments. Without features
-//! the crate verifies and issues evidence. The `gate` feature adds the policy engine and the state
-//! machine of a request; it includes `reputation`, the scorer, and `trust`, for decaying trust and
-//! consequences. `rfc3161` and `tool-call` add the two formats that need libraries of their own.
+//! Nothing here reads a file, a clock or a random source: the caller passes those in.
 //!
 //! ```
 //! use std::time::SystemTime;
@@ -17,102 +14,66 @@
 //!     Ok(report.authorizes(&refund, &Demands::at(SystemTime::now())).is_ok())
 //! }
 //! ```
+//!
+//! # Layers
+//!
+//! Each module uses only those above it in this table. `tests/test_layers.py` checks that.
+//!
+//! | Module | Holds | Feature |
+//! |---|---|---|
+//! | `base` | JSON, digests, keys, time, ids, actions, the limits of a grant, errors | |
+//! | `ledger` | Events, the Merkle tree, checkpoints, the audit | |
+//! | `evidence` | Every format that can be verified offline, and WebAuthn | |
+//! | `trust` | The `.ttp` language, attestations, and trust scores that decay | `trust` |
+//! | `consequence` | The map of what agents' actions can cause | `trust` |
+//! | `reputation` | The scorer and, with `api`, the registry's records | `reputation` |
+//! | `expression` | CEL conditions over an action | `gate` |
+//! | `delegation` | Delegations, their chains and their use | `api` |
+//! | `handshake` | Claims that parties present about one action | `api` |
+//! | `policy` | Verdicts and, with `gate`, the TOML rules that give them | `api` |
+//! | `gate` | The state machine of a request | `api` |
+//! | `commit` | Short-lived signed decisions | `api` |
+//! | `api` | The table of operations, with their request and reply types | `api` |
+//!
+//! With no features, the crate verifies and issues evidence. `api` is all that a remote client
+//! needs, and `gate` adds the policy engine (CEL and TOML). `rfc3161` and `tool-call` add the two
+//! evidence formats that need libraries of their own.
 
-pub mod action;
-#[cfg(feature = "gate")]
+#[cfg(feature = "api")]
 pub mod api;
-#[cfg(feature = "gate")]
-pub mod assessment;
-pub mod base64url;
-#[cfg(feature = "gate")]
+pub mod base;
+#[cfg(feature = "api")]
 pub mod commit;
 #[cfg(feature = "trust")]
 pub mod consequence;
-mod decimal;
+#[cfg(feature = "api")]
 pub mod delegation;
-mod digest;
-mod error;
 pub mod evidence;
 #[cfg(feature = "gate")]
+pub mod expression;
+#[cfg(feature = "api")]
 pub mod gate;
-#[cfg(feature = "gate")]
+#[cfg(feature = "api")]
 pub mod handshake;
-pub mod json;
-pub mod keys;
 pub mod ledger;
-#[cfg(feature = "trust")]
-mod lenient;
-pub mod merkle;
-mod names;
-#[cfg(feature = "gate")]
+#[cfg(feature = "api")]
 pub mod policy;
-#[cfg(feature = "gate")]
-pub mod registry;
-#[cfg(feature = "gate")]
-pub mod replay;
 #[cfg(feature = "reputation")]
 pub mod reputation;
-#[cfg(feature = "gate")]
-mod spelling;
-mod time;
 #[cfg(feature = "trust")]
 pub mod trust;
-pub mod visible;
-#[cfg(feature = "schema")]
-mod vocabulary;
-pub mod webauthn;
-#[cfg(feature = "gate")]
-pub mod words;
 
-pub use action::Action;
-pub use digest::{Digest, Sha2Digest};
-pub use error::InputError;
-pub use json::Json;
-pub use names::{
+pub use base::action::Action;
+pub use base::digest::{Digest, Sha2Digest};
+pub use base::error::cause::Cause;
+pub use base::error::input::{InputError, InputKind};
+#[cfg(feature = "api")]
+pub use base::error::refusal::{Code, Refusal};
+pub use base::json::Json;
+pub use base::names::{
     ActionName, AgentName, ApproverId, BindingId, CommitId, ContinuityId, DelegationId, DisputeId,
     HandshakeId, ProofId, ReceiptId, ReportId, RequestId, SignoffId,
 };
-pub use time::Timestamp;
-
-/// Gives a type with `Display` and `FromStr` that text as its serde and [`Json`] form.
-macro_rules! serde_as_text {
-    ($type:ty) => {
-        impl serde::Serialize for $type {
-            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-                serializer.collect_str(self)
-            }
-        }
-
-        impl<'de> serde::Deserialize<'de> for $type {
-            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
-            }
-        }
-
-        $crate::schema_as!($type, String);
-
-        impl From<&$type> for $crate::Json {
-            fn from(value: &$type) -> Self {
-                value.to_string().into()
-            }
-        }
-    };
-}
-pub(crate) use serde_as_text;
-
-/// Gives a type with a serde form of its own the schema of `$form`.
-macro_rules! schema_as {
-    ($type:ty, $form:ty) => {
-        #[cfg(feature = "schema")]
-        impl schemars::JsonSchema for $type {
-            fn schema_name() -> std::borrow::Cow<'static, str> {
-                stringify!($type).into()
-            }
-
-            fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
-                <$form as schemars::JsonSchema>::json_schema(generator)
-            }
-        }
-    };
-}
-pub(crate) use schema_as;
+#[cfg(feature = "api")]
+pub use base::remark::Remark;
+pub use base::time::Timestamp;

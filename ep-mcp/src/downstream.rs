@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
-use ep_core::json::Object;
+use ep_core::base::json::Object;
 use ep_core::{Json, RequestId, object};
 use parking_lot::Mutex;
 

@@ -22,6 +22,6 @@ pub use serving::Connect;
 
 /// For whoever reads the log. Standard output is the protocol's.
 fn tell(news: impl Display) {
-    let line = format!("ep: {}\n", ep_core::visible::Escaped(&news.to_string()));
+    let line = format!("ep: {}\n", ep_core::base::visible::Escaped(&news.to_string()));
     let _ = std::io::stderr().write_all(line.as_bytes());
 }

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashSet};
 use std::fmt::{self, Display};
 
-use ep_core::json::Object;
-use ep_core::visible::Quoted;
+use ep_core::base::json::Object;
+use ep_core::base::visible::Quoted;
 use ep_core::{Json, object};
 use serde::de::{Deserializer as _, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::{RawValue, to_raw_value};
@@ -258,7 +258,9 @@ pub(crate) fn id_in(bytes: &[u8]) -> Option<(Id, bool)> {
                 self.asks |= name == "method";
                 self.answers |= name == "result" || name == "error";
                 match name.as_str() {
-                    "id" => self.id = Id::of(&members.next_value::<ep_core::json::Exact>()?.0),
+                    "id" => {
+                        self.id = Id::of(&members.next_value::<ep_core::base::json::Exact>()?.0)
+                    }
                     _ => members.next_value::<IgnoredAny>().map(drop)?,
                 }
             }

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use ep_client::{Client, Error, RequestView, Status};
-use ep_core::json::Object;
+use ep_core::base::json::Object;
 use ep_core::{Json, object};
 
 use crate::downstream::{OWN_STATE, ToolCall};

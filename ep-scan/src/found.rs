@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use ep_core::Digest;
+use ep_core::base::visible::Escaped;
 use ep_core::consequence::Annotations;
-use ep_core::visible::Escaped;
 use serde::{Deserialize, Serialize};
 
 use crate::Server;

@@ -19,11 +19,10 @@ use ep_core::InputError;
 use pariter::IteratorExt as _;
 
 pub use self::configs::{Launch, Server};
+use self::files::{File, Kind};
 pub use self::found::{Discovery, Skipped};
 pub use self::merging::{Purpose, example};
 pub use self::report::{Baseline, Report};
-
-use self::files::{File, Kind};
 use self::source::Source;
 
 /// Where to look besides the project's own files.

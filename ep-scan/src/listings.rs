@@ -1,7 +1,7 @@
 //! Lists of tools: an MCP server's, and a file of function tools.
 
+use ep_core::base::visible::Quoted;
 use ep_core::consequence::Annotations;
-use ep_core::visible::Quoted;
 use ep_core::{Digest, InputError};
 use serde_json::{Value, json};
 

@@ -3,7 +3,7 @@
 #![no_main]
 
 use ep_core::Timestamp;
-use ep_core::trust::{ProofResult, Question, TrustFile, Vouches};
+use ep_core::trust::{Attestations, ProofResult, Question, TrustFile};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let file = match TrustFile::parse(text) {
@@ -16,7 +16,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         for action in [None, Some("orders.ship")] {
             let issued_at = Some(Timestamp::from_millis(at.millis() - 60_000));
             let question = Question { subject, at, issued_at, action, resource: None };
-            if let Ok(found) = file.evaluate(&question, &Vouches::new()) {
+            if let Ok(found) = file.evaluate(&question, &Attestations::new()) {
                 assert!((0.0..=1.0).contains(&found.effective_score));
                 let is_valid = found.result == ProofResult::TrustProofValid;
                 assert!(!is_valid || found.effective_score >= found.required_score);

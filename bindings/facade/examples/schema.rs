@@ -1,16 +1,18 @@
 //! Prints every operation and offline function with its types, for `bindings/generate.py`.
 
+#[allow(clippy::wildcard_imports, reason = "the tables name every type of the modules")]
+use ep_client::api::*;
 use ep_client::handshake::IssuerProof;
 use ep_core::Digest;
+#[allow(clippy::wildcard_imports, reason = "the tables name every type of the modules")]
+use ep_facade::offline::*;
 use schemars::SchemaGenerator;
 use serde_json::json;
-#[allow(clippy::wildcard_imports, reason = "the tables name every type of the modules")]
-use {ep_client::api::*, ep_facade::offline::*};
 
 fn main() {
     let mut types = SchemaGenerator::default();
     macro_rules! describe {
-        ($($request:ident => $reply:ty $(, $method:ident $status:literal $path:literal, $access:ident, $sent:ident)?;)+) => {
+        ($($request:ident => $reply:ty $(, $columns:tt)?;)+) => {
             vec![$(json!({
                 "name": stringify!($request),
                 "members": <$request as schemars::JsonSchema>::json_schema(&mut types),

@@ -1,12 +1,16 @@
 //! What an approver's app does with a request's link. It believes the server no further than it must.
 
-use ep_client::api::{Address, Approve, GetChallenge, GetSheet, RejectByLink, Sheet, Signed};
+use ep_client::api::{
+    Address, ApprovalPage, Approve, GetChallenge, GetSheet, RejectByLink, Signed,
+};
 use ep_client::{Connection, InputError, Remark};
+use ep_core::base::base64url;
+use ep_core::base::keys::KeyClass;
 use ep_core::evidence::signature::Signature;
-use ep_core::gate::{Challenge, Code, Draft};
-use ep_core::keys::KeyClass;
-use ep_core::webauthn::Assertion;
-use ep_core::{SignoffId, base64url, words};
+use ep_core::evidence::webauthn::Assertion;
+use ep_core::gate::{Challenge, Draft};
+use ep_core::{Code, SignoffId};
+use ep_display::request as display;
 
 use crate::fault::contained;
 use crate::{Fault, write};
@@ -15,7 +19,7 @@ use crate::{Fault, write};
 #[derive(Debug)]
 pub struct Approval {
     server: Connection,
-    sheet: Sheet,
+    sheet: ApprovalPage,
 }
 
 /// What the platform's passkey is to sign. It has been checked against what was shown.
@@ -41,7 +45,7 @@ impl Approval {
                 .ok_or_else(|| InputError::new("this is not a request's link at this gate"))?
                 .parse()?;
             let server = Connection::remote(&origin.origin().parse()?, "")?;
-            let sheet = server.call(GetSheet { link })?;
+            let sheet = server.call(GetSheet::new(link))?;
             if sheet.rp_id != origin.host() {
                 return Err(Code::ActionMismatch
                     .because("the gate asks for the passkeys of another site")
@@ -51,13 +55,13 @@ impl Approval {
         })
     }
 
-    fn of(server: Connection, sheet: Sheet) -> Result<Self, Fault> {
+    fn of(server: Connection, sheet: ApprovalPage) -> Result<Self, Fault> {
         sheet.require_consistent()?;
         Ok(Self { server, sheet })
     }
 
     /// The sheet as it came.
-    pub fn sheet(&self) -> &Sheet {
+    pub fn sheet(&self) -> &ApprovalPage {
         &self.sheet
     }
 
@@ -68,12 +72,12 @@ impl Approval {
 
     /// All that the person signs, as labelled lines in which nothing can hide.
     pub fn lines(&self) -> Vec<(&'static str, String)> {
-        words::request(&self.sheet.request).0
+        display::request(&self.sheet.request).0
     }
 
     /// The same for each earlier run that it follows or would settle.
     pub fn earlier_runs(&self) -> Vec<Vec<(&'static str, String)>> {
-        self.sheet.earlier.iter().map(|run| words::request(run).0).collect()
+        self.sheet.earlier.iter().map(|run| display::request(run).0).collect()
     }
 
     /// What `approver` must sign to approve it.
@@ -81,11 +85,8 @@ impl Approval {
         contained(|| {
             let comment = comment.map(Remark::try_from).transpose()?;
             let draft = Draft { approver: approver.parse()?, comment, shown: self.sheet.shown };
-            let asked = GetChallenge {
-                link: self.sheet.link.clone(),
-                draft: draft.clone(),
-                class: KeyClass::Passkey,
-            };
+            let asked =
+                GetChallenge::new(self.sheet.link.clone(), draft.clone(), KeyClass::Passkey);
             let challenge = self.server.call(asked)?;
             self.sheet.require_signs_what_it_shows(&draft, &challenge)?;
             let theirs = self.sheet.signers.iter().filter(|key| key.approver == draft.approver);
@@ -109,19 +110,15 @@ impl Approval {
                 Code::NotEligible.because("that passkey is not one of this person's")
             })?;
             let [authenticator_data, client_data_json, signature] = answer.map(base64url::encode);
-            let signed = Signed {
-                draft: prompt.draft.clone(),
-                issued_at: prompt.challenge.issued_at,
-                key_id: key_id.clone(),
-                signature: Signature::Passkey(Assertion {
-                    authenticator_data,
-                    client_data_json,
-                    signature,
-                }),
-            };
+            let signed = Signed::new(
+                prompt.draft.clone(),
+                prompt.challenge.issued_at,
+                key_id.clone(),
+                Signature::Passkey(Assertion { authenticator_data, client_data_json, signature }),
+            );
             Self::of(
                 self.server.clone(),
-                self.server.call(Approve { link: self.sheet.link.clone(), signed })?,
+                self.server.call(Approve::new(self.sheet.link.clone(), signed))?,
             )
         })
     }
@@ -129,10 +126,8 @@ impl Approval {
     /// Says no.
     pub fn reject(&self, comment: Option<String>) -> Result<Self, Fault> {
         contained(|| {
-            let rejection = RejectByLink {
-                link: self.sheet.link.clone(),
-                comment: comment.map(Remark::try_from).transpose()?,
-            };
+            let rejection = RejectByLink::new(self.sheet.link.clone())
+                .comment(comment.map(Remark::try_from).transpose()?);
             Self::of(self.server.clone(), self.server.call(rejection)?)
         })
     }

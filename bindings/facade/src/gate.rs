@@ -4,7 +4,7 @@ use std::time::Duration;
 #[allow(clippy::wildcard_imports, reason = "the table names every type of the module")]
 use ep_client::api::*;
 use ep_client::{Builder, Client, Config, InputError, RequestId};
-use ep_core::visible::Quoted;
+use ep_core::base::visible::Quoted;
 use serde::Deserialize;
 
 use crate::fault::contained;
@@ -77,7 +77,7 @@ impl Gate {
     /// The names of the table's operations.
     pub fn operations() -> Vec<&'static str> {
         macro_rules! names {
-            ($($request:ident => $reply:ty, $method:ident $status:literal $path:literal, $access:ident, $sent:ident;)+) => {
+            ($($request:ident => $reply:ty, $columns:tt;)+) => {
                 vec![$($request::ROUTE.name),+]
             };
         }
@@ -91,7 +91,7 @@ impl Gate {
             // The client has its own ways to these, which serve the pages and speak to upstream too.
             match name {
                 "Ask" => {
-                    let Ask { action, call_id, delegation, handshake, note } = read(members)?;
+                    let Ask { action, call_id, delegation, handshake, note, .. } = read(members)?;
                     write(
                         &client
                             .call()
@@ -131,7 +131,7 @@ impl Gate {
 
 fn send(client: &Client, name: &str, members: &str) -> Result<String, Fault> {
     macro_rules! dispatch {
-        ($($request:ident => $reply:ty, $method:ident $status:literal $path:literal, $access:ident, $sent:ident;)+) => {
+        ($($request:ident => $reply:ty, $columns:tt;)+) => {
             match name {
                 $(stringify!($request) => write(&client.send(read::<$request>(members)?)?),)+
                 _ => Err(InputError::new(format!("there is no operation {}", Quoted(name))).into()),

@@ -14,12 +14,11 @@ mod trust;
 mod verifying;
 
 pub use approval::{Approval, Prompt};
+use ep_core::{InputError, Json};
 pub use fault::{Fault, Kind};
 pub use gate::{Gate, Settings};
 pub use run::{News, Options, Run, Running};
 pub use verifying::{Inquiry, Question, Report};
-
-use ep_core::{InputError, Json};
 
 /// Reads an object whose members a program gave, naming the one at fault.
 pub fn read<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, Fault> {

@@ -4,22 +4,20 @@
 
 use ep_client::handshake::{Attestation, IssuerProof, Role};
 use ep_client::{Action, AgentName, Exact, InputError, Json, Pins};
+use ep_core::base::keys::{PublicKey, Secret, SigningKey};
+use ep_core::base::visible::Quoted;
+pub use ep_core::consequence::{Preview, Routing};
 use ep_core::evidence::revocation::{self, Target};
 use ep_core::evidence::{execution, receipt};
-use ep_core::keys::{PublicKey, Secret, SigningKey};
 use ep_core::ledger::{Audit, Checkpoint};
-use ep_core::visible::Quoted;
+pub use ep_core::trust::sealed::SealReport;
+pub use ep_core::trust::{Evaluation, FileSummary};
 use ep_core::{Digest, object};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use ep_core::consequence::{Preview, Routing};
-pub use ep_core::trust::sealed::SealReport;
-pub use ep_core::trust::{Evaluation, FileSummary};
-
-pub use crate::trust::*;
-
 use crate::fault::contained;
+pub use crate::trust::*;
 use crate::verifying::now;
 use crate::{Fault, read, write};
 
@@ -223,9 +221,11 @@ pub struct LedgerAudit {
 
 impl AuditLedger {
     fn run(self) -> Result<LedgerAudit, InputError> {
-        let earlier =
-            self.checkpoint.map(|signed| Checkpoint::verify(&signed, &self.pins)).transpose()?;
-        let mut audit = Audit::new(&self.pins, earlier.as_ref());
+        let earlier = self
+            .checkpoint
+            .map(|signed| Checkpoint::verify(&signed, &self.pins.log_keys()))
+            .transpose()?;
+        let mut audit = Audit::new(self.pins.log_keys(), earlier.as_ref());
         let mut lines = self.lines.iter().filter(|line| !line.trim().is_empty());
         Ok(match lines.try_for_each(|line| audit.line(line)).and_then(|()| audit.finish()) {
             Ok(audited) => LedgerAudit {

@@ -1,12 +1,12 @@
 //! Trust files, maps and sealed records, with no gate.
 
 use ep_client::{Exact, InputError, Json, Timestamp};
-use ep_core::action::Parameters;
-use ep_core::consequence::{Figure, Footings, History, Inquiry, Map, Preview, Routing};
-use ep_core::keys::{Secret, SigningKey};
+use ep_core::base::action::Parameters;
+use ep_core::base::keys::{Secret, SigningKey};
+use ep_core::consequence::{Figure, History, Inquiry, Map, Preview, Routing, TrustInputs};
 use ep_core::trust::primitives::Primitive;
 use ep_core::trust::sealed::{SealReport, Signer, verify_authority, verify_receipts};
-use ep_core::trust::{Attestation, Evaluation, FileSummary, Question, TrustFile, Vouches};
+use ep_core::trust::{Attestation, Attestations, Evaluation, FileSummary, Question, TrustFile};
 use ep_core::{ActionName, Digest};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -55,7 +55,7 @@ impl EvaluateTrust {
             action,
             resource,
         };
-        Ok(TrustFile::parse(&self.source)?.evaluate(&question, &Vouches::new())?)
+        Ok(TrustFile::parse(&self.source)?.evaluate(&question, &Attestations::new())?)
     }
 }
 
@@ -131,7 +131,12 @@ impl RouteAction {
         map.route(
             &preview,
             target.as_deref(),
-            &Footings { now: at, mapped_at: at, file: file.as_ref(), vouches: &Vouches::new() },
+            &TrustInputs {
+                now: at,
+                mapped_at: at,
+                file: file.as_ref(),
+                vouches: &Attestations::new(),
+            },
             &History::new(),
         )
     }

@@ -8,7 +8,7 @@ use ep_client::{
     Action, Command, Demands, Evidence, Expectations, InputError, Pins, Timestamp, Verifier,
 };
 use ep_core::Digest;
-use ep_core::keys::Secret;
+use ep_core::base::keys::Secret;
 use serde::Deserialize;
 
 use crate::fault::contained;
@@ -51,7 +51,7 @@ pub struct Question {
 /// What verification found.
 #[derive(Debug)]
 pub struct Report {
-    report: ep_client::Report,
+    report: ep_client::VerificationReport,
     at: Option<Timestamp>,
 }
 

@@ -73,7 +73,7 @@ impl Client {
 }
 
 macro_rules! export {
-    ($($request:ident => $reply:ty, $method:ident $status:literal $path:literal, $access:ident, $sent:ident;)+) => {
+    ($($request:ident => $reply:ty, $columns:tt;)+) => {
         pastey::paste! {
             #[uniffi::export]
             impl Client {$(

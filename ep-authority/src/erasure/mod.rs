@@ -7,17 +7,15 @@ mod upgrade;
 use std::collections::BTreeSet;
 
 use ep_core::api::Erasable;
-use ep_core::gate::{Code, Remark, Request};
-use ep_core::ledger::Event;
-use ep_core::{DelegationId, Json, RequestId, object};
+use ep_core::gate::Request;
+use ep_core::ledger::{Event, EventKind};
+use ep_core::{Code, DelegationId, Json, Remark, RequestId, object};
 
 pub(crate) use self::record::{CaseKind, Record};
 pub(crate) use self::upgrade::upgrade_from_format_1;
 use crate::Error;
 use crate::store::Lookup;
 use crate::work::Work;
-
-const REVOKED: &str = "delegation_revoked";
 
 /// What every erasure leaves, whatever the store.
 pub(crate) const WHAT_STAYS: &str = "Ids, names, times, statuses and scores stay. Backups and \
@@ -91,7 +89,7 @@ impl Work<'_> {
             self.append(Event::erasure(&entries, reason.map(Remark::as_str)))?;
         }
         for id in revoked {
-            self.record(REVOKED, object! { "delegation": &id })?;
+            self.record(EventKind::DelegationRevoked, object! { "delegation": &id })?;
         }
         Ok(())
     }
@@ -192,5 +190,5 @@ impl Work<'_> {
 }
 
 fn is_kept(entry: &Json) -> bool {
-    entry.get("kind").as_str().is_some_and(Event::must_be_kept)
+    EventKind::of(entry).is_some_and(EventKind::must_be_kept)
 }

@@ -1,9 +1,9 @@
 //! Which record a ledger entry belongs to.
 
 use ep_core::api::{Continuity, IdentityBinding, IssueReport, Principal, SignedClaim};
-use ep_core::json::Object;
-use ep_core::registry::{Dispute, Receipt};
-use ep_core::replay::Observation;
+use ep_core::base::json::Object;
+use ep_core::ledger::EventKind;
+use ep_core::reputation::registry::Dispute;
 use ep_core::{AgentName, CommitId, DelegationId, Digest, HandshakeId, Json, ReceiptId, RequestId};
 
 use crate::store::Case as _;
@@ -51,22 +51,25 @@ impl Record {
         if let Some(id) = member("request").as_parsed() {
             return Some(Self::Request(id));
         }
-        match member("kind").as_str()? {
-            "handshake" => member("handshake").as_parsed().map(Self::Handshake),
-            "delegated" | "delegation_revoked" => {
+        match member("kind").as_parsed()? {
+            EventKind::Handshake => member("handshake").as_parsed().map(Self::Handshake),
+            EventKind::Delegated | EventKind::DelegationRevoked => {
                 member("delegation").as_parsed().map(Self::Delegation)
             }
-            Receipt::KIND => member("id").as_parsed().map(Self::Receipt),
-            "behaviour_answered" => member("receipt_id").as_parsed().map(Self::Receipt),
-            "entity_registered" => {
+            EventKind::Behaviour => member("id").as_parsed().map(Self::Receipt),
+            EventKind::BehaviourAnswered => member("receipt_id").as_parsed().map(Self::Receipt),
+            EventKind::EntityRegistered => {
                 member("registration").get("entity_id").as_parsed().map(Self::Registration)
             }
-            "attested" => attestation(&Json::parse(member("attestation").as_str()?).ok()?),
-            "attestation_revoked" => attestation(&entry.clone().into()),
-            Observation::KIND => Some(Self::Observation(seq)),
-            "invited" => member("approver").as_parsed().map(Self::Invitations),
-            kind if kind.starts_with("commit_") => member("commit").as_parsed().map(Self::Commit),
-            kind => Some(Self::Case(CaseKind::of(kind)?, member("id").as_parsed()?)),
+            EventKind::Attested => attestation(&Json::parse(member("attestation").as_str()?).ok()?),
+            EventKind::AttestationRevoked => attestation(&entry.clone().into()),
+            EventKind::Observed => Some(Self::Observation(seq)),
+            EventKind::Invited => member("approver").as_parsed().map(Self::Invitations),
+            EventKind::CommitIssued
+            | EventKind::CommitSpent
+            | EventKind::CommitRevoked
+            | EventKind::CommitFulfilled => member("commit").as_parsed().map(Self::Commit),
+            kind => Some(Self::Case(CaseKind::of(&kind.to_string())?, member("id").as_parsed()?)),
         }
     }
 
@@ -96,17 +99,18 @@ impl Record {
     /// Another record whose words the record of `entry` may repeat, and with which it is erased.
     fn behind(entry: &Object) -> Option<Self> {
         let member = |name| entry.get(name).unwrap_or(&Json::Null);
-        match member("kind").as_str()? {
-            "requested" if member("action").get("action_type").is("ep.admin.resolve") => {
+        match member("kind").as_parsed()? {
+            EventKind::Requested if member("action").get("action_type").is("ep.admin.resolve") => {
                 member("action").get("parameters").get("request").as_parsed().map(Self::Request)
             }
-            "handshake" => member("spent_on").as_parsed().map(Self::Request),
-            Observation::KIND => member("run").as_parsed().map(Self::Request),
-            "delegated" => member("parent").as_parsed().map(Self::Delegation),
-            "dispute_filed" => member("receipt_id").as_parsed().map(Self::Receipt),
-            kind if kind.starts_with("commit_") => {
-                member("decided_by").as_parsed().map(Self::Request)
-            }
+            EventKind::Handshake => member("spent_on").as_parsed().map(Self::Request),
+            EventKind::Observed => member("run").as_parsed().map(Self::Request),
+            EventKind::Delegated => member("parent").as_parsed().map(Self::Delegation),
+            EventKind::DisputeFiled => member("receipt_id").as_parsed().map(Self::Receipt),
+            EventKind::CommitIssued
+            | EventKind::CommitSpent
+            | EventKind::CommitRevoked
+            | EventKind::CommitFulfilled => member("decided_by").as_parsed().map(Self::Request),
             _ => None,
         }
     }

@@ -3,7 +3,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ep_core::registry::Dispute;
+use ep_core::ledger::EventKind;
+use ep_core::reputation::registry::Dispute;
 use ep_core::{Json, Timestamp};
 
 use super::{CaseKind, Record};
@@ -57,9 +58,9 @@ impl Survey {
         if let Some(request) = request.and_then(Json::as_parsed) {
             self.with_requests.push((Record::Request(request), record.clone()));
         }
-        match (entry.get("kind").as_str(), record) {
-            (Some("erased"), record) => _ = self.erased_requests.insert(record),
-            (Some("commit_issued" | "entity_registered"), record) => {
+        match (EventKind::of(entry), record) {
+            (Some(EventKind::Erased), record) => _ = self.erased_requests.insert(record),
+            (Some(EventKind::CommitIssued | EventKind::EntityRegistered), record) => {
                 self.opened.insert(record);
             }
             (_, Record::Case(CaseKind::Dispute, id)) => *self.disputes.entry(id).or_default() += 1,

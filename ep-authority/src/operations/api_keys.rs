@@ -7,10 +7,10 @@ use ep_core::api::{
     ApiKey, Confidential, CreateKey, IssuedKey, KEY_PREFIX, ListKeys, Permission, RevokeKey,
     RotateKey, RotateOwnKey, RotatedKey,
 };
-use ep_core::gate::Code;
-use ep_core::registry::forbidden;
-use ep_core::visible::Quoted;
-use ep_core::{Digest, InputError, Json, Timestamp, object};
+use ep_core::base::visible::Quoted;
+use ep_core::ledger::EventKind;
+use ep_core::reputation::registry::forbidden;
+use ep_core::{Code, Digest, InputError, Json, Timestamp, object};
 
 use crate::caller::{Permitted, require_agent_name};
 use crate::work::Work;
@@ -56,8 +56,7 @@ impl Perform for RotateOwnKey {
                 .find(|key| key.id == own.id && key.revoked_at.is_none())
                 .ok_or_else(refusal)?;
             work.end_key(&mut old, work.now)?;
-            let new_key =
-                work.issue_key(CreateKey { name: old.name, permissions: old.permissions })?.secret;
+            let new_key = work.issue_key(CreateKey::new(old.name, old.permissions))?.secret;
             Ok(RotatedKey { new_key, rotated_at: work.now, old_key_invalidated: true })
         })
     }
@@ -85,10 +84,7 @@ impl Perform for RotateKey {
                 .into());
             };
             work.end_key(old, work.now + Duration::from_secs(self.grace_seconds.into()))?;
-            work.issue_key(CreateKey {
-                name: old.name.clone(),
-                permissions: old.permissions.clone(),
-            })
+            work.issue_key(CreateKey::new(old.name.clone(), old.permissions.clone()))
         })
     }
 }
@@ -105,7 +101,7 @@ impl Perform for RevokeKey {
 impl Work<'_> {
     pub(super) fn issue_key(
         &mut self,
-        CreateKey { name, permissions }: CreateKey,
+        CreateKey { name, permissions, .. }: CreateKey,
     ) -> Result<IssuedKey, Error> {
         let secret = format!("{KEY_PREFIX}{}", Digest(random::bytes()?).bare());
         let key = ApiKey {
@@ -118,7 +114,7 @@ impl Work<'_> {
         self.store.add_api_key(Digest::of(&secret), &key)?;
         let permissions = Json::from_iter(key.permissions.iter().map(ToString::to_string));
         self.record(
-            "api_key_made",
+            EventKind::ApiKeyMade,
             object! { "key": &key.id, "name": &key.name, "permissions": permissions },
         )?;
         Ok(IssuedKey { secret: Confidential(secret), key })
@@ -128,7 +124,9 @@ impl Work<'_> {
         let at = key.revoked_at.map_or(at, |planned| planned.min(at));
         key.revoked_at = Some(at);
         self.store.put_api_key(key)?;
-        Ok(self.record("api_key_revoked", object! { "from": &at, "key": &key.id }).map(drop)?)
+        Ok(self
+            .record(EventKind::ApiKeyRevoked, object! { "from": &at, "key": &key.id })
+            .map(drop)?)
     }
 
     /// At least one.

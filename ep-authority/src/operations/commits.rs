@@ -1,18 +1,19 @@
 //! Issuing, verifying and ending commits.
 
-use ep_core::action::Parameters;
 use ep_core::api::{
     BindReceipt, CommitKey, CommitKeys, CommitVerdict, FoundCommit, FulfilledCommit, GetCommit,
     GetCommitKeys, IssueCommit, IssuedCommit, Permission, Problem, RevokeCommit, RevokedCommit,
     TrustDecision, VerifyCommit,
 };
+use ep_core::base::action::Parameters;
+use ep_core::base::keys::PublicKey;
 use ep_core::commit::{Commit, CommitStatus};
 use ep_core::delegation::DelegationStatus;
 use ep_core::evidence::commit;
-use ep_core::gate::{Code, Outcome, Remark, Request, Status, Wishes};
-use ep_core::keys::PublicKey;
-use ep_core::registry::missing;
-use ep_core::{Action, AgentName, CommitId, Digest, InputError, object};
+use ep_core::gate::{Outcome, Request, RequestOptions, Status};
+use ep_core::ledger::EventKind;
+use ep_core::reputation::registry::missing;
+use ep_core::{Action, AgentName, Code, CommitId, Digest, InputError, Remark, object};
 
 use super::running::ask;
 use crate::caller::Permitted;
@@ -71,7 +72,7 @@ impl Perform for IssueCommit {
                 &work.signing_key(KeyFor::Commit),
                 (work.now, deadline),
             )?;
-            work.save_commit("commit_issued", &commit)?;
+            work.save_commit(EventKind::CommitIssued, &commit)?;
             Ok(IssuedCommit { decision: commit.decision, commit, request: Some(request), trust })
         })
     }
@@ -86,7 +87,7 @@ fn decide(
     objection: Option<&TrustDecision>,
 ) -> Result<Request, Error> {
     let why = objection.map(|found| format!("{} falls short in the registry", found.entity_id));
-    let wishes = Wishes {
+    let wishes = RequestOptions {
         requirements: work
             .policy()?
             .ok()
@@ -96,7 +97,7 @@ fn decide(
             .collect(),
         delegation: asked.delegation_id.clone(),
         handshake: asked.handshake_id.clone(),
-        ..Wishes::default()
+        ..RequestOptions::default()
     };
     let Asked { mut request, facts, .. } = ask(caller, work, action, None, wishes)?;
     // No approver can widen what another agent has lent its name to.
@@ -158,7 +159,7 @@ impl Perform for VerifyCommit {
                     )
                     .into());
                 }
-                work.save_commit("commit_spent", &commit.spent(work.now))?;
+                work.save_commit(EventKind::CommitSpent, &commit.spent(work.now))?;
             }
             Ok(verdict)
         })
@@ -182,7 +183,7 @@ impl Perform for RevokeCommit {
         caller.write(|work| {
             let mut commit = own_or(caller, Some(Permission::Admin), work, &self.commit_id)?;
             commit.revoke(self.reason, work.now)?;
-            work.save_commit("commit_revoked", &commit)?;
+            work.save_commit(EventKind::CommitRevoked, &commit)?;
             let revocation = commit.revocation(&work.signing_key(KeyFor::Revoker));
             Ok(RevokedCommit {
                 commit_id: self.commit_id,
@@ -227,7 +228,7 @@ impl Perform for BindReceipt {
                 )
                 .into());
             }
-            work.save_commit("commit_fulfilled", &commit)?;
+            work.save_commit(EventKind::CommitFulfilled, &commit)?;
             Ok(FulfilledCommit { commit_id: self.commit_id, status: commit.status, receipt_id })
         })
     }
@@ -275,13 +276,13 @@ impl Work<'_> {
     pub(crate) fn revoke_all_commits(&mut self, reason: &Remark) -> Result<(), Unavailable> {
         for mut commit in self.store.unexpired_commits(self.now)? {
             if !commit.is_erased() && commit.revoke(reason.clone(), self.now).is_ok() {
-                self.save_commit("commit_revoked", &commit)?;
+                self.save_commit(EventKind::CommitRevoked, &commit)?;
             }
         }
         Ok(())
     }
 
-    fn save_commit(&mut self, kind: &str, commit: &Commit) -> Result<(), Unavailable> {
+    fn save_commit(&mut self, kind: EventKind, commit: &Commit) -> Result<(), Unavailable> {
         let details = object! {
             "commit": &commit.commit_id,
             "commit_hash": &commit.digest(),
@@ -332,7 +333,7 @@ impl Work<'_> {
             Err(refuse("gate_action_mismatch", "it is for another action").into())
         } else {
             let spent = earlier.spent(self.now);
-            Ok(self.save_commit("commit_spent", &spent).map(|()| spent)?)
+            Ok(self.save_commit(EventKind::CommitSpent, &spent).map(|()| spent)?)
         }
     }
 }

@@ -1,13 +1,14 @@
 //! Proposing, passing on, reading and revoking delegations.
 
 use ep_core::api::{
-    Delegate, DelegationPage, GetDelegation, ListDelegations, Permission, ProposeGrant,
-    ProposeSimilar, RevokeByLink, RevokeDelegation, Sheet,
+    ApprovalPage, Delegate, DelegationPage, GetDelegation, ListDelegations, Permission,
+    ProposeGrant, ProposeSimilar, RevokeByLink, RevokeDelegation,
 };
-use ep_core::delegation::{Chain, Delegation, DelegationStatus, DelegationView, Grant};
-use ep_core::gate::{Code, RequestView};
-use ep_core::policy::Requirement;
-use ep_core::{AgentName, DelegationId, InputError, Timestamp};
+use ep_core::base::Requirement;
+use ep_core::base::grant::Grant;
+use ep_core::delegation::{Delegation, DelegationChain, DelegationStatus, DelegationView};
+use ep_core::gate::RequestView;
+use ep_core::{AgentName, Code, DelegationId, InputError, Timestamp};
 
 use crate::caller::{Permitted, require_agent_name};
 use crate::store::Lookup;
@@ -18,7 +19,7 @@ const PAGE: u64 = 100;
 
 impl Perform for ProposeGrant {
     fn perform(self, caller: &Permitted<'_>) -> Result<RequestView, Error> {
-        let Self { agent, bounds, quorum } = self;
+        let Self { agent, bounds, quorum, .. } = self;
         require_agent_name(&agent).map_err(|error| error.within("agent"))?;
         if quorum.is_some_and(|quorum| !(1..=32).contains(&quorum)) {
             return Err(InputError::new("quorum: it is from 1 to 32").into());
@@ -59,7 +60,7 @@ impl Perform for ProposeSimilar {
 
 impl Perform for Delegate {
     fn perform(self, caller: &Permitted<'_>) -> Result<DelegationView, Error> {
-        let Self { agent, parent, bounds } = self;
+        let Self { agent, parent, bounds, .. } = self;
         require_agent_name(&agent).map_err(|error| error.within("agent"))?;
         let (id, by) = (DelegationId::new(random::bytes()?), caller.agent()?.clone());
         caller.write(|work| {
@@ -113,7 +114,7 @@ impl Perform for RevokeDelegation {
 }
 
 impl Perform for RevokeByLink {
-    fn perform(self, caller: &Permitted<'_>) -> Result<Sheet, Error> {
+    fn perform(self, caller: &Permitted<'_>) -> Result<ApprovalPage, Error> {
         caller.write(|work| {
             let request = work.load(Lookup::Link(&self.link))?;
             let chain = work.granted_by(request.id())?;
@@ -131,8 +132,8 @@ impl Work<'_> {
         &mut self,
         id: &DelegationId,
         agent: &AgentName,
-    ) -> Result<Chain, Error> {
-        let chain = self.store.chain(id)?.ok_or_else(Chain::unknown)?;
+    ) -> Result<DelegationChain, Error> {
+        let chain = self.store.chain(id)?.ok_or_else(DelegationChain::unknown)?;
         Ok(chain.require_holder(agent).map(|()| chain)?)
     }
 }
@@ -143,7 +144,7 @@ fn reachable(
     permission: Permission,
     work: &mut Work<'_>,
     id: &DelegationId,
-) -> Result<Chain, Error> {
+) -> Result<DelegationChain, Error> {
     let chain = work.store.chain(id)?.filter(|chain| caller.reaches(permission, chain));
-    Ok(chain.ok_or_else(Chain::unknown)?)
+    Ok(chain.ok_or_else(DelegationChain::unknown)?)
 }

@@ -6,9 +6,10 @@
 use std::time::Duration;
 
 use ep_core::api::{Enrol, Enrolment, GetEnrolment, GetRedemption, Invite, Redeemed};
-use ep_core::gate::Code;
-use ep_core::webauthn::Credential;
-use ep_core::{ApproverId, Digest, RequestId, Timestamp, base64url, object};
+use ep_core::base::base64url;
+use ep_core::evidence::webauthn::Credential;
+use ep_core::ledger::EventKind;
+use ep_core::{ApproverId, Code, Digest, RequestId, Timestamp, object};
 use serde::{Deserialize, Serialize};
 
 use crate::administration::{Change, Sanction};
@@ -35,7 +36,7 @@ impl Perform for Invite {
         let (token, sanction) =
             (base64url::encode(random::bytes::<24>()?), caller.sanction(self.recover));
         caller.write(|work| {
-            work.record("invited", object! { "approver": &self.approver })?;
+            work.record(EventKind::Invited, object! { "approver": &self.approver })?;
             let invitation = Invitation {
                 approver: self.approver,
                 expires_at: work.now + INVITE_LIFE,

@@ -1,14 +1,15 @@
 //! The policy, the signing keys, and the changes that need a sanction.
 
-use ep_core::InputError;
 use ep_core::api::{
     AddTerminalKey, Administered, ApplyPolicy, Done, Erase, GetInbox, GetOverview, GetPolicy,
     Inbox, ListApprovers, Overview, PolicyApplied, PolicyText, Resolve, RotateSigningKeys,
     Unfreeze,
 };
-use ep_core::gate::{ApproverKey, Code, Refusal};
-use ep_core::keys::PublicKey;
+use ep_core::base::keys::PublicKey;
+use ep_core::gate::ApproverKey;
+use ep_core::ledger::EventKind;
 use ep_core::policy::Policy;
+use ep_core::{Code, InputError, Refusal};
 
 use crate::administration::Change;
 use crate::caller::Permitted;
@@ -74,7 +75,7 @@ impl Perform for ApplyPolicy {
         match applied {
             Err(cause) if in_file => {
                 let doing = "log the new policy, which is in policy.toml and so counts from the next decision";
-                Err(Unavailable::Io { doing: doing.to_owned(), cause: cause.to_string() }.into())
+                Err(Unavailable::failed(doing, cause).into())
             }
             applied => applied,
         }
@@ -101,7 +102,7 @@ impl Perform for RotateSigningKeys {
             }
             work.change_settings(|settings| settings.signing = signing)?;
             let details = work.public_keys().to_json().with("compromised", self.compromised);
-            work.record("keys_rotated", details)?;
+            work.record(EventKind::KeysRotated, details)?;
             Ok(Done {})
         })
     }
@@ -123,7 +124,7 @@ impl Perform for AddTerminalKey {
 
 impl Perform for Resolve {
     fn perform(self, caller: &Permitted<'_>) -> Result<Administered, Error> {
-        let Self { id, took_effect, note, recover } = self;
+        let Self { id, took_effect, note, recover, .. } = self;
         caller.write(|work| {
             work.administer(
                 Change::Resolve { request: id, took_effect, note },
@@ -148,7 +149,7 @@ impl Perform for Unfreeze {
 
 impl Perform for Erase {
     fn perform(self, caller: &Permitted<'_>) -> Result<Administered, Error> {
-        let Self { target, reason, recover } = self;
+        let Self { target, reason, recover, .. } = self;
         let erased = caller.write(|work| {
             work.administer(Change::Erase { target, reason }, &caller.sanction(recover))
         });

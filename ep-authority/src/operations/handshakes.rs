@@ -5,8 +5,9 @@ use ep_core::api::{
     ListHandshakePolicies, ListHandshakes, ListedHandshakePolicy, OpenHandshake, Present,
     Presentation, Problem, RevokeHandshake, RevokedHandshake, VerifyHandshake,
 };
+use ep_core::base::json::Object;
 use ep_core::handshake::{Handshake, HandshakePolicy, Mode, Role};
-use ep_core::json::Object;
+use ep_core::ledger::EventKind;
 use ep_core::{Digest, HandshakeId, object};
 
 use crate::caller::Permitted;
@@ -64,7 +65,7 @@ impl Perform for OpenHandshake {
                 names,
                 work.now,
             )?;
-            let seq = work.record("handshake", handshake.to_entry())?;
+            let seq = work.record(EventKind::Handshake, handshake.to_entry())?;
             work.store.add_handshake(seq, opening, &handshake)?;
             Ok(handshake.view(work.now))
         })
@@ -168,7 +169,7 @@ impl Work<'_> {
         handshake: &Handshake,
         details: Object,
     ) -> Result<(), Unavailable> {
-        self.record("handshake", handshake.to_entry().with_all(&details))?;
+        self.record(EventKind::Handshake, handshake.to_entry().with_all(&details))?;
         self.store.put_handshake(handshake)
     }
 }

@@ -38,7 +38,7 @@ impl Perform for Watch {
             Some(owner) if caller.holds(Permission::Audit) || caller.agent()?.as_str() == owner => {
                 Ok(None)
             }
-            _ => Get { id: self.id }.perform(caller).map(Some),
+            _ => Get::new(self.id).perform(caller).map(Some),
         }
     }
 }
@@ -68,7 +68,7 @@ impl Perform for ListRequests {
 
 /// Each is decided again in a turn of its own, so that a long list holds nobody up.
 fn if_pending(caller: &Permitted<'_>, id: RequestId) -> Result<Option<RequestView>, Error> {
-    match (Get { id }).perform(caller) {
+    match Get::new(id).perform(caller) {
         // A damaged record can never be signed, and must not hide the others.
         Err(Error::Unavailable(Unavailable::Corrupt(_))) => Ok(None),
         request => Ok(Some(request?).filter(|request| request.status == Status::Pending)),

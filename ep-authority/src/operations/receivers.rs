@@ -4,9 +4,10 @@ use ep_core::api::{
     AddReceiver, AddedReceiver, Address, Confidential, Done, ListReceivers, Receiver, ReceiverKind,
     RemoveReceiver,
 };
-use ep_core::gate::{Code, GateKey, Request, RequestView};
-use ep_core::keys::Secret;
-use ep_core::{InputError, Json, Timestamp, object};
+use ep_core::base::keys::Secret;
+use ep_core::gate::{GateKey, Request, RequestView};
+use ep_core::ledger::EventKind;
+use ep_core::{Code, InputError, Json, Timestamp, object};
 use serde::{Deserialize, Serialize};
 
 use crate::caller::Permitted;
@@ -42,7 +43,7 @@ impl Perform for AddReceiver {
                 .into());
             }
             work.record(
-                "receiver_added",
+                EventKind::ReceiverAdded,
                 object! { "origin": receiver.url.origin(), "receiver": &receiver.id },
             )?;
             work.change_settings(|settings| settings.receivers.push(receiver.clone()))?;
@@ -84,7 +85,7 @@ impl Perform for RemoveReceiver {
                 settings.receivers.retain(|receiver| receiver.id != self.receiver)
             })?;
             work.store.remove_notifications_to(&self.receiver)?;
-            work.record("receiver_removed", object! { "receiver": &self.receiver })?;
+            work.record(EventKind::ReceiverRemoved, object! { "receiver": &self.receiver })?;
             Ok(Done {})
         })
     }

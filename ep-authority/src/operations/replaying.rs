@@ -3,13 +3,15 @@
 use std::collections::BTreeSet;
 
 use ep_core::api::{Count, GetReplay, Observe, Permission};
+use ep_core::base::json::Exact;
 use ep_core::consequence::{Annotations, Inquiry, classify};
-use ep_core::json::Exact;
-use ep_core::replay::{EventKind, Observation, Replay};
+use ep_core::gate::replay::{Replay, RunEventKind};
+use ep_core::ledger::EventKind;
 use ep_core::{InputError, Json, RequestId, object};
 
 use super::reading::MAX_HISTORY;
 use crate::caller::Permitted;
+use crate::framework_events::Observation;
 use crate::work::{Work, no_such_request};
 use crate::{Error, Perform, Unavailable};
 
@@ -23,8 +25,7 @@ impl Perform for Observe {
             );
         }
         let adapt = |(place, Exact(event)): (usize, &Exact)| {
-            self.framework
-                .adapt(event)
+            Observation::read(self.framework, event)
                 .map_err(|error| error.within(format_args!("events[{place}]")))
         };
         let observed = self.events.iter().enumerate().map(adapt).collect::<Result<Vec<_>, _>>()?;
@@ -37,7 +38,7 @@ impl Perform for Observe {
                 let consequence = work.consequence_of(&observation)?;
                 for Observation { event, subject, detail } in [observation].into_iter().chain(consequence) {
                     let details = object! { "agent": agent, "detail": detail, "event": event.to_string(), "framework": self.framework.to_string(), "run": &self.run, "subject": subject };
-                    let entry = work.record(Observation::KIND, details)?;
+                    let entry = work.record(EventKind::Observed, details)?;
                     work.store.add_observation(entry, &self.run, agent)?;
                     count += 1;
                 }
@@ -87,8 +88,11 @@ impl Work<'_> {
         &mut self,
         proposed: &Observation,
     ) -> Result<Option<Observation>, Unavailable> {
-        let Some(action) =
-            proposed.subject.parse().ok().filter(|_| proposed.event == EventKind::ActionProposed)
+        let Some(action) = proposed
+            .subject
+            .parse()
+            .ok()
+            .filter(|_| proposed.event == RunEventKind::ActionProposed)
         else {
             return Ok(None);
         };
@@ -101,7 +105,7 @@ impl Work<'_> {
         };
         let detail = object! { "class": class.to_string(), "severity": severity.to_string() };
         Ok(Some(Observation {
-            event: EventKind::ConsequenceDetected,
+            event: RunEventKind::ConsequenceDetected,
             subject: proposed.subject.clone(),
             detail,
         }))

@@ -3,11 +3,11 @@
 use ep_core::api::{
     Admission, Ask, Begin, Consume, Done, Lease, LostLease, Renew, Renewed, Report, ReportClaim,
 };
-use ep_core::delegation::Chain;
-use ep_core::gate::{Code, LEASE, Request, RequestView, Status, Wishes};
+use ep_core::base::keys::Secret;
+use ep_core::delegation::DelegationChain;
+use ep_core::gate::{LEASE, Request, RequestOptions, RequestView, Status};
 use ep_core::handshake::Handshake;
-use ep_core::keys::Secret;
-use ep_core::{Action, Digest, InputError};
+use ep_core::{Action, Code, Digest, InputError};
 
 use crate::caller::Permitted;
 use crate::deciding::Asked;
@@ -20,8 +20,8 @@ const MAX_OPEN_REQUESTS: u64 = 1000;
 
 impl Perform for Ask {
     fn perform(self, caller: &Permitted<'_>) -> Result<RequestView, Error> {
-        let Self { action, call_id, delegation, handshake, note } = self;
-        let wishes = Wishes { delegation, handshake, note, ..Wishes::default() };
+        let Self { action, call_id, delegation, handshake, note, .. } = self;
+        let wishes = RequestOptions { delegation, handshake, note, ..RequestOptions::default() };
         caller.write_measured(&action, |work| {
             let mut request =
                 ask(caller, work, &action, call_id.as_deref(), wishes.clone())?.request;
@@ -33,8 +33,8 @@ impl Perform for Ask {
 
 impl Perform for Begin {
     fn perform(self, caller: &Permitted<'_>) -> Result<Admission, Error> {
-        let Self { action, call_id, delegation, handshake, lease } = self;
-        let wishes = Wishes { delegation, handshake, ..Wishes::default() };
+        let Self { action, call_id, delegation, handshake, lease, .. } = self;
+        let wishes = RequestOptions { delegation, handshake, ..RequestOptions::default() };
         caller.write_measured(&action, |work| {
             let (key, agent) = (&work.shared.key, caller.agent()?);
             let action_key = key.action(&action);
@@ -93,7 +93,7 @@ impl Perform for Renew {
         }
         caller.write(|work| {
             let mut renewed = Renewed { count: 0, lost: Vec::new() };
-            for Lease { id, lease } in self.leases {
+            for Lease { id, lease, .. } in self.leases {
                 let mut request = caller.own(work, &id)?;
                 match renew(work, &mut request, &lease) {
                     Ok(()) => renewed.count += 1,
@@ -112,7 +112,7 @@ impl Perform for Renew {
 
 impl Perform for Report {
     fn perform(self, caller: &Permitted<'_>) -> Result<Done, Error> {
-        let Self { id, lease, outcome, note } = self;
+        let Self { id, lease, outcome, note, .. } = self;
         caller.write(|work| {
             let mut request = caller.own(work, &id)?;
             work.settle(&mut request, |request, now| request.report(&lease, outcome, note, now))
@@ -123,7 +123,7 @@ impl Perform for Report {
 
 impl Perform for ReportClaim {
     fn perform(self, caller: &Permitted<'_>) -> Result<Done, Error> {
-        let Self { id, lease, outcome, note } = self;
+        let Self { id, lease, outcome, note, .. } = self;
         caller.write(|work| {
             let mut request = caller.own(work, &id)?;
             work.settle(&mut request, |request, now| request.claim(&lease, outcome, note, now))
@@ -138,7 +138,7 @@ pub(super) fn ask(
     work: &mut Work<'_>,
     action: &Action,
     call_id: Option<&str>,
-    mut wishes: Wishes,
+    mut wishes: RequestOptions,
 ) -> Result<Asked, Error> {
     if action.name().is_administration() {
         return Err(InputError::new(format!(
@@ -161,7 +161,7 @@ pub(super) fn ask(
     if let Some(id) = &wishes.delegation
         && !work.store.is_held_by(id, agent)?
     {
-        return Err(Chain::unknown().into());
+        return Err(DelegationChain::unknown().into());
     }
     let mut asked = work.ask(agent, action, call_id, wishes)?;
     let adds_one = asked.request.revision().is_none() && asked.request.due_at().is_some();

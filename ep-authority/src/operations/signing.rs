@@ -1,8 +1,8 @@
 //! What the holder of a link can do.
 
-use ep_core::action::BoundAction;
-use ep_core::api::{Approve, GetChallenge, GetSheet, RejectByLink, Sheet, Signed};
-use ep_core::delegation::ScopeToken;
+use ep_core::api::{ApprovalPage, Approve, GetChallenge, GetSheet, RejectByLink, Signed};
+use ep_core::base::action::BoundAction;
+use ep_core::base::grant::ScopeToken;
 use ep_core::gate::{Challenge, Rejecter, Request, RequestView};
 use ep_core::{AgentName, SignoffId};
 
@@ -13,7 +13,7 @@ use crate::work::Work;
 use crate::{Error, Perform};
 
 impl Perform for GetSheet {
-    fn perform(self, caller: &Permitted<'_>) -> Result<Sheet, Error> {
+    fn perform(self, caller: &Permitted<'_>) -> Result<ApprovalPage, Error> {
         caller.write(|work| {
             let mut request = work.load(Lookup::Link(&self.link))?;
             work.review(&mut request)?;
@@ -36,7 +36,7 @@ impl Perform for GetChallenge {
 }
 
 impl Perform for Approve {
-    fn perform(self, caller: &Permitted<'_>) -> Result<Sheet, Error> {
+    fn perform(self, caller: &Permitted<'_>) -> Result<ApprovalPage, Error> {
         caller.write(|work| {
             let mut request = work.load(Lookup::Link(&self.link))?;
             work.sign(&mut request, self.signed)?;
@@ -46,7 +46,7 @@ impl Perform for Approve {
 }
 
 impl Perform for RejectByLink {
-    fn perform(self, caller: &Permitted<'_>) -> Result<Sheet, Error> {
+    fn perform(self, caller: &Permitted<'_>) -> Result<ApprovalPage, Error> {
         caller.write(|work| {
             let mut request = work.load(Lookup::Link(&self.link))?;
             work.apply(&mut request, |request, now| {
@@ -59,7 +59,7 @@ impl Perform for RejectByLink {
 
 impl Work<'_> {
     pub(super) fn sign(&mut self, request: &mut Request, signed: Signed) -> Result<(), Error> {
-        let (Signed { draft, issued_at, key_id, signature }, facts) =
+        let (Signed { draft, issued_at, key_id, signature, .. }, facts) =
             (signed, self.facts(request)?);
         let (situation, site) = (self.situation(&facts), self.settings.site.relying_party());
         let key = self.apply(request, |request, _| {
@@ -69,7 +69,11 @@ impl Work<'_> {
         self.carry_out_if_approved(request)
     }
 
-    pub(super) fn sheet(&mut self, link: SignoffId, request: &Request) -> Result<Sheet, Error> {
+    pub(super) fn sheet(
+        &mut self,
+        link: SignoffId,
+        request: &Request,
+    ) -> Result<ApprovalPage, Error> {
         let agent = &request.action().agent;
         let subject = Change::of(request).and_then(Change::subject);
         let mut earlier = Vec::new();
@@ -86,7 +90,7 @@ impl Work<'_> {
             }
             earlier.push(view);
         }
-        Ok(Sheet {
+        Ok(ApprovalPage {
             link,
             request: self.view(request)?,
             shown: request.shown(),

@@ -1,8 +1,9 @@
 //! Stopping things, which needs nobody's signature.
 
 use ep_core::api::{Cancel, Count, Freeze, Permission, Reject, RevokeApprover};
-use ep_core::gate::{ApproverKey, Code, Rejecter, Remark, Request, RequestView};
-use ep_core::object;
+use ep_core::gate::{ApproverKey, Rejecter, Request, RequestView};
+use ep_core::ledger::EventKind;
+use ep_core::{Code, Remark, object};
 
 use crate::caller::Permitted;
 use crate::store::Lookup;
@@ -36,7 +37,7 @@ impl Perform for Freeze {
             let (now, mut count) = (work.now, 0);
             work.change_settings(|settings| settings.frozen_at = Some(now))?;
             work.record(
-                "frozen",
+                EventKind::Frozen,
                 object! {}.with_some("reason", self.reason.as_ref().map(Remark::as_str)),
             )?;
             work.each_live(|request| count += usize::from(request.freeze(now)))?;
@@ -52,7 +53,7 @@ impl Perform for Freeze {
 
 impl Perform for RevokeApprover {
     fn perform(self, caller: &Permitted<'_>) -> Result<Vec<ApproverKey>, Error> {
-        let Self { approver, key_id, compromised } = self;
+        let Self { approver, key_id, compromised, .. } = self;
         caller.write(|work| {
             let mut keys = work.store.roster()?.0;
             keys.retain(|key| {
@@ -82,7 +83,7 @@ impl Work<'_> {
             key.revoked_at.get_or_insert(self.now);
             key.compromised_at = compromised.then_some(self.now);
             self.store.put_key(key)?;
-            self.record("revoked", object! { "approver": &key.approver, "compromised": compromised, "key_id": &key.id })?;
+            self.record(EventKind::Revoked, object! { "approver": &key.approver, "compromised": compromised, "key_id": &key.id })?;
             self.revoke_grants_signed_with(&key.id)?;
         }
         let roster = self.store.roster()?;

@@ -4,9 +4,10 @@ mod continuation;
 mod wording;
 
 use ep_core::api::{ChangedTools, ProposeTool, SeeTools};
-use ep_core::gate::{Code, RequestView, Wishes};
-use ep_core::json::Exact;
-use ep_core::{ActionName, Digest, InputError, Json, object};
+use ep_core::base::json::Exact;
+use ep_core::gate::{RequestOptions, RequestView};
+use ep_core::ledger::EventKind;
+use ep_core::{ActionName, Code, Digest, InputError, Json, object};
 
 use self::wording::without_wording;
 use crate::administration::Change;
@@ -25,7 +26,7 @@ impl Perform for SeeTools {
             for (action, Exact(definition)) in self.tools {
                 let text = within_limit(&action, &definition)?;
                 match work.store.tool_definitions(&action)?.as_slice() {
-                    [] => work.keep_tool(&action, &text, "tool_seen")?,
+                    [] => work.keep_tool(&action, &text, EventKind::ToolSeen)?,
                     known if known.contains(&text) => {}
                     known => note_change(&mut reply, action, &definition, known)?,
                 }
@@ -53,7 +54,7 @@ fn note_change(
 
 impl Perform for ProposeTool {
     fn perform(self, caller: &Permitted<'_>) -> Result<RequestView, Error> {
-        let Self { action, definition: Exact(now) } = self;
+        let Self { action, definition: Exact(now), .. } = self;
         let text = within_limit(&action, &now)?;
         caller.write(|work| {
             let known = work.store.tool_definitions(&action)?;
@@ -65,7 +66,7 @@ impl Perform for ProposeTool {
             let differing = members.filter(|(name, old)| now.get(name) != *old);
             let was = Json::Object(differing.map(|(name, old)| (name, old.clone())).collect());
             let change = Change::AcceptTool { tool: action, was: Exact(was), now: Exact(now) };
-            work.propose(caller.agent()?, &change.to_action()?, Wishes::default())
+            work.propose(caller.agent()?, &change.to_action()?, RequestOptions::default())
         })
     }
 }
@@ -76,7 +77,7 @@ impl Work<'_> {
         &mut self,
         action: &ActionName,
         definition: &str,
-        kind: &str,
+        kind: EventKind,
     ) -> Result<(), Error> {
         let entry =
             self.record(kind, object! { "definition": &Digest::of(definition), "tool": action })?;

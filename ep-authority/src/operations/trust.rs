@@ -5,12 +5,12 @@ use ep_core::api::{
     ExportExecutionReceipt, GetAppliedMap, GetExportKey, GetTrust, Permission, Problem,
     RemoveGrounds, RevokeAttestation, SubmitAttestation,
 };
+use ep_core::base::json::Exact;
 use ep_core::consequence::{Inquiry, Map};
-use ep_core::gate::Code;
-use ep_core::json::Exact;
-use ep_core::registry::forbidden;
-use ep_core::trust::{Attestation, Expected, TrustFile, Vouch, agent_of, sealed};
-use ep_core::{Digest, InputError, object};
+use ep_core::ledger::EventKind;
+use ep_core::reputation::registry::forbidden;
+use ep_core::trust::{Attestation, Expected, TrustFile, VerifiedAttestation, agent_of, sealed};
+use ep_core::{Code, Digest, InputError, object};
 
 use crate::caller::Permitted;
 use crate::evidence::KeyFor;
@@ -45,10 +45,13 @@ impl Perform for ApplyGrounds {
         };
         problem.map_or(Ok(()), |problem| Err(InputError::new(problem)))?;
         caller.write(|work| {
-            let trust =
-                work.record_file("trust_file", self.trust.as_deref(), work.settings.trust.clone())?;
+            let trust = work.record_file(
+                EventKind::TrustFile,
+                self.trust.as_deref(),
+                work.settings.trust.clone(),
+            )?;
             let mut map =
-                work.record_file("map", self.map.as_deref(), work.settings.map.clone())?;
+                work.record_file(EventKind::Map, self.map.as_deref(), work.settings.map.clone())?;
             if let Some(map) = map.as_mut().filter(|_| self.map.is_some()) {
                 map.folder = self.folder.filter(|_| has_probes);
             }
@@ -61,7 +64,10 @@ impl Perform for ApplyGrounds {
 impl Perform for RemoveGrounds {
     fn perform(self, caller: &Permitted<'_>) -> Result<Done, Error> {
         caller.write(|work| {
-            work.record("grounds_removed", object! { "map": self.map, "trust_file": self.trust })?;
+            work.record(
+                EventKind::GroundsRemoved,
+                object! { "map": self.map, "trust_file": self.trust },
+            )?;
             work.change_settings(|settings| {
                 settings.trust.take_if(|_| self.trust);
                 settings.map.take_if(|_| self.map);
@@ -82,7 +88,7 @@ impl Perform for GetAppliedMap {
 }
 
 impl Perform for SubmitAttestation {
-    fn perform(self, caller: &Permitted<'_>) -> Result<Vouch, Error> {
+    fn perform(self, caller: &Permitted<'_>) -> Result<VerifiedAttestation, Error> {
         let (Exact(document), refused) = (self.attestation, |status, code, why: String| {
             Error::from(Problem::new(status, code, why))
         });
@@ -120,7 +126,7 @@ impl Perform for SubmitAttestation {
                 )),
                 None => {
                     let entry = work.record(
-                        "attested",
+                        EventKind::Attested,
                         object! { "agent": &vouch.agent, "attestation": text },
                     )?;
                     Ok(work.store.add_vouch(entry, &vouch).map(|()| vouch)?)
@@ -138,7 +144,7 @@ impl Perform for RevokeAttestation {
                 found.ok_or_else(|| Code::NotFound.because("there is no such attestation"))?;
             if !was_revoked {
                 work.record(
-                    "attestation_revoked",
+                    EventKind::AttestationRevoked,
                     object! { "issuer": &self.issuer, "ref": &self.reference },
                 )?;
                 work.store.revoke_vouch(&vouch, work.now)?;
@@ -216,7 +222,7 @@ impl Work<'_> {
     /// that applying a map again does not refresh the scores in it.
     fn record_file(
         &mut self,
-        kind: &str,
+        kind: EventKind,
         text: Option<&str>,
         before: Option<Applied>,
     ) -> Result<Option<Applied>, Unavailable> {

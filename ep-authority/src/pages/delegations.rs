@@ -2,7 +2,8 @@
 
 use axum::response::Html;
 use ep_core::api::{GetOverview, ListDelegations};
-use ep_core::delegation::{DelegationStatus, DelegationView, Grant};
+use ep_core::base::grant::Grant;
+use ep_core::delegation::{DelegationStatus, DelegationView};
 use ep_core::{AgentName, Timestamp};
 use maud::{Markup, html};
 
@@ -13,7 +14,7 @@ const MAX_CARDS: usize = 200;
 
 /// Every use is a ledger entry.
 pub(super) fn revision(authority: &Authority) -> Result<u64, Error> {
-    Ok(authority.operator().call(GetOverview {})?.entries)
+    Ok(authority.operator().call(GetOverview::new())?.entries)
 }
 
 pub(super) fn page(authority: &Authority, token: &str) -> Result<Html<String>, Error> {
@@ -22,7 +23,8 @@ pub(super) fn page(authority: &Authority, token: &str) -> Result<Html<String>, E
     for signed in [Some(true), Some(false)] {
         let mut next = Some(0);
         while let Some(from) = next.filter(|_| live.len() <= MAX_CARDS) {
-            let page = authority.operator().call(ListDelegations { from, all: false, signed })?;
+            let page =
+                authority.operator().call(ListDelegations::new().from(from).signed(signed))?;
             live.extend(page.delegations);
             next = page.next;
         }

@@ -1,12 +1,12 @@
 //! The page behind an invitation.
 
 use axum::response::Html;
-use ep_core::base64url;
+use ep_core::api::Enrolment;
+use ep_core::base::base64url;
 use ep_core::gate::{RequestView, Status};
 use maud::html;
 
 use super::layout;
-use ep_core::api::Enrolment;
 
 pub(super) fn page(enrolment: &Enrolment) -> Html<String> {
     let content = html! {

@@ -2,7 +2,7 @@
 
 use axum::response::Html;
 use ep_core::api::{GetOverview, ListRequests, Overview};
-use ep_core::delegation::Grant;
+use ep_core::base::grant::Grant;
 use ep_core::gate::RequestView;
 use ep_core::{Digest, Timestamp};
 use maud::{Markup, html};
@@ -27,11 +27,11 @@ pub(super) fn page(authority: &Authority, token: &str) -> Result<Html<String>, E
     let revision = revision(authority)?;
     let (operator, mut pending, mut next) = (authority.operator(), Vec::new(), Some(0));
     while let Some(from) = next.filter(|_| pending.len() <= MAX_ROWS) {
-        let page = operator.call(ListRequests { from, pending: true })?;
+        let page = operator.call(ListRequests::new().from(from).pending(true))?;
         pending.extend(page.requests);
         next = page.next;
     }
-    let Overview { frozen_at, restored, .. } = operator.call(GetOverview {})?;
+    let Overview { frozen_at, restored, .. } = operator.call(GetOverview::new())?;
     let has_more = pending.len() > MAX_ROWS;
     pending.truncate(MAX_ROWS);
     let content = html! {

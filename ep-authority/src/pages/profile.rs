@@ -6,8 +6,9 @@ use ep_core::api::{
     EntityStatus, Evaluate, GetLineage, GetProfile, GetScoreHistory, Preflight, ScorePoint,
     TrustDecision, TrustProfile,
 };
-use ep_core::json::Exact;
+use ep_core::base::json::Exact;
 use ep_core::reputation::{Advice, Components, NamedPolicy, Profile, Weights};
+use ep_display::registry::{lineage_flag, software_facts};
 use maud::{Markup, html};
 
 use super::{layout, values};
@@ -19,29 +20,23 @@ const HEIGHT: f64 = 200.0;
 
 pub(super) fn page(authority: &Authority, name: &AgentName) -> Result<Html<String>, Error> {
     let (registry, entity_id) = (authority.operator(), || name.clone());
-    let profile = registry.call(GetProfile { entity_id: entity_id(), weights: None })?;
-    let history = registry.call(GetScoreHistory { entity_id: entity_id() })?;
-    let flags = registry.call(GetLineage { entity_id: entity_id() })?.flags;
+    let profile = registry.call(GetProfile::new(entity_id()))?;
+    let history = registry.call(GetScoreHistory::new(entity_id()))?;
+    let flags = registry.call(GetLineage::new(entity_id()))?.flags;
     let decisions =
         [NamedPolicy::Permissive, NamedPolicy::Standard, NamedPolicy::Strict].map(|policy| {
-            registry.call(Evaluate {
-                entity_id: entity_id(),
-                policy: Some(Exact(policy.to_string().into())),
-                context: None,
-            })
+            registry.call(Evaluate::new(entity_id()).policy(Some(Exact(policy.to_string().into()))))
         });
-    let install = profile
-        .entity_type
-        .software_policy()
-        .map(|_| registry.call(Preflight { entity_id: entity_id(), policy: None, context: None }));
-    let attested = profile.software_meta.unwrap_or_default().in_words();
+    let install =
+        profile.entity_type.software_policy().map(|_| registry.call(Preflight::new(entity_id())));
+    let attested = software_facts(&profile.software_meta.unwrap_or_default());
     let decisions = install.into_iter().chain(decisions).collect::<Result<Vec<_>, _>>()?;
     let content = html! {
         h1 { (values::text(&profile.display_name)) }
         p.quiet { code { bdi { (profile.entity_id) } } " · " (profile.entity_type) " · since " (layout::instant(profile.member_since)) }
         @if profile.status == Some(EntityStatus::Suspended) { p.notice.doubt { "The registry's operator has suspended it. Every policy refuses it." } }
         @if profile.is_anchor { p { span.status.good { "Trust anchor" } " Its receipts about others count in full." } }
-        @for flag in &flags { p.notice { "It " (flag.in_words()) "." } }
+        @for flag in &flags { p.notice { "It " (lineage_flag(flag)) "." } }
         @if let Some(description) = &profile.description { blockquote { (values::text(description)) } }
 
         section #score { h2 { "Score" } div.card { (headline(&profile)) (plot(&history)) } }

@@ -5,7 +5,7 @@ use axum::extract::{Query, State};
 use axum::routing::get;
 use axum::{Json, Router};
 use ep_core::api::{Problem, ReportIssue};
-use ep_core::json::Exact;
+use ep_core::base::json::Exact;
 use ep_core::{AgentName, Digest};
 use serde::Deserialize;
 

@@ -3,19 +3,20 @@
 use std::collections::BTreeSet;
 
 use axum::response::Html;
-use ep_core::action::Arg;
-use ep_core::assessment::Assessment;
+use ep_core::Remark;
+use ep_core::api::ApprovalPage;
+use ep_core::base::action::Arg;
+use ep_core::base::grant::{Commands, Grant};
+use ep_core::base::keys::KeyClass;
+use ep_core::base::visible::Escaped;
 use ep_core::consequence::Severity;
-use ep_core::delegation::{Commands, Grant};
-use ep_core::gate::{RecentSuccess, Remark, RequestView, Status};
-use ep_core::keys::KeyClass;
-use ep_core::visible::Escaped;
+use ep_core::gate::{RecentSuccess, RequestView, Status};
+use ep_core::policy::assessment::Assessment;
 use maud::{Markup, html};
 
 use super::{delegations, layout, values};
-use ep_core::api::Sheet;
 
-pub(super) fn page(sheet: &Sheet, inbox: Option<&str>) -> Html<String> {
+pub(super) fn page(sheet: &ApprovalPage, inbox: Option<&str>) -> Html<String> {
     let request = &sheet.request;
     let (tone, label) = badge(request.status);
     let grant = Grant::asked_by(request.action.as_str(), request.parameters.as_ref());
@@ -220,7 +221,7 @@ fn signatures(request: &RequestView) -> Markup {
     }
 }
 
-fn decision(sheet: &Sheet, inbox: Option<&str>) -> Markup {
+fn decision(sheet: &ApprovalPage, inbox: Option<&str>) -> Markup {
     let holders = |class| {
         sheet.signers.iter().filter(move |key| key.class() == class).map(|key| &key.approver)
     };

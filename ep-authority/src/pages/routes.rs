@@ -9,14 +9,15 @@ use axum::response::{Html, IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router, middleware};
 use ep_core::api::{
-    Approve, Enrol, GetChallenge, GetEnrolment, GetSheet, ProposeSimilar, RejectByLink,
-    RevokeByLink, RevokeDelegation, Route, Sheet, Signed,
+    ApprovalPage, Approve, Enrol, GetChallenge, GetEnrolment, GetSheet, ProposeSimilar,
+    RejectByLink, RevokeByLink, RevokeDelegation, Route, Signed,
 };
+use ep_core::base::base64url;
+use ep_core::base::keys::KeyClass;
 use ep_core::delegation::Similar;
-use ep_core::gate::{Code, Draft, Remark};
-use ep_core::keys::KeyClass;
-use ep_core::webauthn::Registration;
-use ep_core::{DelegationId, Digest, InputError, SignoffId, Timestamp, base64url};
+use ep_core::evidence::webauthn::Registration;
+use ep_core::gate::Draft;
+use ep_core::{Code, DelegationId, Digest, InputError, Remark, SignoffId, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::{delegations, enrol, inbox, layout, protection, request, similar};
@@ -63,9 +64,9 @@ fn opens_inbox(authority: &Authority, token: &str) -> Result<bool, Error> {
 /// A `page` of the request as `operation` leaves it.
 async fn request_page(
     gate: &AsyncGate,
-    operation: impl Perform<Reply = Sheet>,
+    operation: impl Perform<Reply = ApprovalPage>,
     query: PageQuery,
-    page: fn(&Sheet, Option<&str>) -> Html<String>,
+    page: fn(&ApprovalPage, Option<&str>) -> Html<String>,
 ) -> Page {
     let page = gate.call(move |authority| {
         let sheet = authority.anyone().call(operation)?;
@@ -133,7 +134,7 @@ async fn revoke(
     Json(Revocation { delegation }): Json<Revocation>,
 ) -> Page {
     let page = |authority: &Authority, token: &str| {
-        authority.operator().call(RevokeDelegation { delegation, reason: None })?;
+        authority.operator().call(RevokeDelegation::new(delegation))?;
         delegations::page(authority, token)
     };
     behind_inbox(&gate, (token, None), delegations::revision, page).await
@@ -144,7 +145,7 @@ async fn revoke_granted(
     Path(link): Path<String>,
     Query(query): Query<PageQuery>,
 ) -> Page {
-    request_page(&gate, RevokeByLink { link: parse_link(&link)? }, query, request::page).await
+    request_page(&gate, RevokeByLink::new(parse_link(&link)?), query, request::page).await
 }
 
 async fn show_similar(
@@ -152,14 +153,14 @@ async fn show_similar(
     Path(link): Path<String>,
     Query(query): Query<PageQuery>,
 ) -> Page {
-    let page = |sheet: &Sheet, inbox: Option<&str>| match sheet.is_delegable {
+    let page = |sheet: &ApprovalPage, inbox: Option<&str>| match sheet.is_delegable {
         true => similar::page(sheet, inbox),
         false => layout::problem(
             "This request cannot be delegated",
             "It is no longer waiting, or people must sign this very action.",
         ),
     };
-    request_page(&gate, GetSheet { link: parse_link(&link)? }, query, page).await
+    request_page(&gate, GetSheet::new(parse_link(&link)?), query, page).await
 }
 
 /// Gives the address of the page on which the proposal is signed.
@@ -170,7 +171,9 @@ async fn propose_similar(
 ) -> Result<Json<Option<String>>, ErrorPage> {
     let (link, Json(similar)) = (parse_link(&link)?, similar.map_err(unreadable)?);
     Ok(Json(
-        gate.call(|authority| authority.anyone().call(ProposeSimilar { link, similar })).await?.url,
+        gate.call(|authority| authority.anyone().call(ProposeSimilar::new(link, similar)))
+            .await?
+            .url,
     ))
 }
 
@@ -189,7 +192,7 @@ async fn show_request(
         };
         gate.wait_while(Route::LONGEST_WAIT, unchanged).await?;
     }
-    request_page(&gate, GetSheet { link }, query, request::page).await
+    request_page(&gate, GetSheet::new(link), query, request::page).await
 }
 
 #[derive(Serialize)]
@@ -215,7 +218,7 @@ async fn challenge(
     let challenge = gate.call(move |authority| {
         let approver = draft.approver.clone();
         let challenge =
-            authority.anyone().call(GetChallenge { link, draft, class: KeyClass::Passkey })?;
+            authority.anyone().call(GetChallenge::new(link, draft, KeyClass::Passkey))?;
         let (roster, site) =
             authority.read(|work| Ok((work.store.roster()?, work.settings.site.clone())))?;
         let theirs = roster.active().filter(|key| key.approver == approver);
@@ -238,7 +241,7 @@ async fn approve(
     Query(query): Query<PageQuery>,
     Json(signed): Json<Signed>,
 ) -> Page {
-    request_page(&gate, Approve { link: parse_link(&link)?, signed }, query, request::page).await
+    request_page(&gate, Approve::new(parse_link(&link)?, signed), query, request::page).await
 }
 
 #[derive(Deserialize)]
@@ -253,12 +256,19 @@ async fn reject(
     Query(query): Query<PageQuery>,
     Json(Rejection { comment }): Json<Rejection>,
 ) -> Page {
-    request_page(&gate, RejectByLink { link: parse_link(&link)?, comment }, query, request::page)
-        .await
+    request_page(
+        &gate,
+        RejectByLink::new(parse_link(&link)?).comment(comment),
+        query,
+        request::page,
+    )
+    .await
 }
 
 async fn show_enrolment(State(gate): State<AsyncGate>, Path(token): Path<String>) -> Page {
-    Ok(enrol::page(&gate.call(|authority| authority.anyone().call(GetEnrolment { token })).await?))
+    Ok(enrol::page(
+        &gate.call(|authority| authority.anyone().call(GetEnrolment::new(token))).await?,
+    ))
 }
 
 async fn finish_enrolment(
@@ -266,7 +276,7 @@ async fn finish_enrolment(
     Path(token): Path<String>,
     Json(registration): Json<Registration>,
 ) -> Page {
-    let enrol = Enrol { token, registration };
+    let enrol = Enrol::new(token, registration);
     let redeemed = gate.call(move |authority| {
         authority
             .anyone()

@@ -1,9 +1,9 @@
 //! The form behind "approve this and others like it". What it proposes is signed on the next page.
 
 use axum::response::Html;
-use ep_core::action::Arg;
-use ep_core::api::Sheet;
-use ep_core::delegation::{Amount, ArgPath, Currency};
+use ep_core::api::ApprovalPage;
+use ep_core::base::action::Arg;
+use ep_core::base::grant::{Amount, ArgPath, Currency};
 use maud::html;
 
 use super::{layout, values};
@@ -16,7 +16,7 @@ const DURATIONS: [(u32, &str); 5] = [
     (7 * 24 * 60, "1 week"),
 ];
 
-pub(super) fn page(sheet: &Sheet, inbox: Option<&str>) -> Html<String> {
+pub(super) fn page(sheet: &ApprovalPage, inbox: Option<&str>) -> Html<String> {
     let request = &sheet.request;
     let args = request.parameters.as_ref().map_or(Arg::Null, |parameters| parameters.root());
     let is_path = |name: &str| !name.contains('.') && name.parse::<ArgPath>().is_ok();

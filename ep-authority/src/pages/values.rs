@@ -1,7 +1,7 @@
 //! An agent's words, shown whole and so that they cannot pass for anything else.
 
-use ep_core::action::{Arg, BoundFile, Command};
-use ep_core::visible::{is_hidden, is_plain_word};
+use ep_core::base::action::{Arg, BoundFile, Command};
+use ep_core::base::visible::{is_hidden, is_plain_word};
 use maud::{Markup, html};
 
 /// Deeper values are written out as JSON, or a phone's screen would have no width left for them.

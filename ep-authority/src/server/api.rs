@@ -28,8 +28,8 @@ pub(super) struct Api {
 impl Api {
     pub(super) fn router(self) -> Router {
         macro_rules! routes {
-            ($($request:ident => $reply:ty, $method:ident $status:literal $path:literal, $access:ident, $sent:ident;)+) => {
-                Router::new()$(.route($path, if $request::ROUTE.method == "GET" { get(handle::<$request>) } else { post(handle::<$request>) }))+
+            ($($request:ident => $reply:ty, $columns:tt;)+) => {
+                Router::new()$(.route($request::ROUTE.path, if $request::ROUTE.method == "GET" { get(handle::<$request>) } else { post(handle::<$request>) }))+
             };
         }
         let document = axum::body::Bytes::from(openapi::document().to_string());
@@ -148,11 +148,11 @@ async fn handle<O: Perform>(State(api): State<Api>, request: Request) -> Respons
     let answer = async {
         let mut caller = api.admit(&head, O::ROUTE.access).await?;
         key = caller.key().map(|key| KeyId(key.id.clone()));
-        if [RegisterEntity::ROUTE.name, ReportIssue::ROUTE.name].contains(&O::ROUTE.name) {
+        if O::ROUTE.limits_outsiders {
             api.charge_if_outsider(&head, O::ROUTE.name).await?;
         }
         let sent = reading::Sent::receive(O::ROUTE, &mut head, body).await?;
-        if O::ROUTE.name == Watch::ROUTE.name {
+        if O::ROUTE.retry == Retry::LongPoll {
             caller = api.hold(caller, &head, &sent).await?;
         }
         let answer = api.perform::<O>(caller, sent).await?;
@@ -173,7 +173,7 @@ async fn metrics(State(api): State<Api>, head: Parts) -> Response {
     let text = async {
         let caller = api.admit(&head, GetOverview::ROUTE.access).await?;
         Ok::<_, Error>(
-            api.metrics.text(&api.gate.call(move |_| caller.call(GetOverview {})).await?),
+            api.metrics.text(&api.gate.call(move |_| caller.call(GetOverview::new())).await?),
         )
     };
     text.await.map_or_else(refuse, |text| {

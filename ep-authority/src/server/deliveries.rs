@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use ep_core::Timestamp;
 use ep_core::api::Address;
-use ep_core::keys::Secret;
+use ep_core::base::keys::Secret;
 use hmac::{Hmac, KeyInit as _, Mac as _};
 use tokio::task::{JoinHandle, JoinSet};
 

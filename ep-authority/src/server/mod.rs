@@ -14,7 +14,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ep_core::InputError;
-use ep_core::keys::KeyClass;
+use ep_core::base::keys::KeyClass;
 use tokio::sync::watch;
 
 use crate::waiting::AsyncGate;

@@ -11,7 +11,7 @@ pub(super) fn document() -> Value {
         .with(|settings| settings.definitions_path = "/components/schemas".into());
     let (mut generator, mut paths) = (settings.into_generator(), Map::new());
     macro_rules! describe_all {
-        ($($request:ident => $reply:ty, $method:ident $status:literal $path:literal, $access:ident, $sent:ident;)+) => {
+        ($($request:ident => $reply:ty, $columns:tt;)+) => {
             [$(($request::ROUTE, describe::<$request>(&mut generator))),+]
         };
     }

@@ -3,8 +3,8 @@
 use axum::body::{Body, Bytes};
 use axum::extract::{FromRequestParts as _, RawPathParams};
 use axum::http::request::Parts;
-use ep_core::api::{Access, ConsumeReceipt, Operation, Problem, Route};
-use ep_core::json::Exact;
+use ep_core::api::{Access, Operation, Problem, Route};
+use ep_core::base::json::Exact;
 use ep_core::{Json, object};
 use http_body_util::{BodyExt as _, LengthLimitError, Limited};
 
@@ -45,7 +45,7 @@ impl Sent {
             outside.push((name.into_owned(), value.into_owned()));
         }
         if let Some(key) =
-            head.headers.get("idempotency-key").filter(|_| route.name == ConsumeReceipt::ROUTE.name)
+            head.headers.get("idempotency-key").filter(|_| route.reads_idempotency_key)
         {
             outside.push((
                 "idempotency_key".to_owned(),

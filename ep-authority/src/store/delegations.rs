@@ -1,4 +1,4 @@
-use ep_core::delegation::{Chain, Delegation};
+use ep_core::delegation::{Delegation, DelegationChain};
 use ep_core::{AgentName, DelegationId, Timestamp};
 
 use super::{Result, Store, Value};
@@ -17,12 +17,12 @@ impl Store {
         holder.map_or(Ok(false), |holder| Ok(holder.text(0)? == agent.as_str()))
     }
 
-    pub(crate) fn chain(&mut self, id: &DelegationId) -> Result<Option<Chain>> {
+    pub(crate) fn chain(&mut self, id: &DelegationId) -> Result<Option<DelegationChain>> {
         self.delegation(id)?.map(|leaf| self.chain_of(leaf)).transpose()
     }
 
-    pub(crate) fn chain_of(&mut self, leaf: Delegation) -> Result<Chain> {
-        Chain::of(leaf, |parent| self.delegation(parent))?
+    pub(crate) fn chain_of(&mut self, leaf: Delegation) -> Result<DelegationChain> {
+        DelegationChain::of(leaf, |parent| self.delegation(parent))?
             .ok_or_else(|| Unavailable::corrupt("a delegation's parent is missing"))
     }
 

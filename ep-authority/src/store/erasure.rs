@@ -1,8 +1,8 @@
 //! The index of each record's ledger entries, and the removal of its words from the other tables.
 
 use ep_core::api::{Continuity, IdentityBinding, IssueReport, Principal, SignedClaim};
-use ep_core::json::Object;
-use ep_core::registry::Dispute;
+use ep_core::base::json::Object;
+use ep_core::reputation::registry::Dispute;
 use ep_core::{AgentName, Digest, Json, RequestId, Timestamp};
 
 use super::{Case, Lookup, Result, Role, Store, Value};

@@ -1,8 +1,8 @@
 use std::num::NonZeroU64;
 
-use ep_core::keys::SigningKey;
+use ep_core::base::keys::SigningKey;
+use ep_core::ledger::merkle::{self, Head, Tree};
 use ep_core::ledger::{Checkpoint, Entry, Event, Inclusion};
-use ep_core::merkle::{self, Head, Tree};
 use ep_core::{Digest, Json, Timestamp};
 
 use super::{Result, Row, Store, Value};

@@ -27,14 +27,13 @@ mod values;
 
 use std::sync::Arc;
 
-use serde::de::DeserializeOwned;
-
 pub(crate) use ledger::Ledger;
 pub(crate) use outbox::Notification;
 #[cfg(feature = "postgres")]
 pub(crate) use postgres::Postgres;
 pub(crate) use registry::{Candidate, Case, Dealings, Role, Tie};
 pub(crate) use requests::Lookup;
+use serde::de::DeserializeOwned;
 pub(crate) use settings::{Applied, PolicyVersion, Settings};
 pub(crate) use sqlite::Sqlite;
 pub(crate) use turns::Line;
@@ -153,8 +152,5 @@ impl Store {
 }
 
 fn abandoned() -> Unavailable {
-    Unavailable::Io {
-        doing: "write to the store".to_owned(),
-        cause: "the transaction had already failed".to_owned(),
-    }
+    Unavailable::failed("write to the store", "the transaction had already failed")
 }

@@ -1,5 +1,5 @@
+use ep_core::base::keys::Secret;
 use ep_core::gate::GateKey;
-use ep_core::keys::Secret;
 
 use super::{Result, Store};
 use crate::Unavailable;

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use ep_core::api::Backup;
-use ep_core::keys::Secret;
+use ep_core::base::keys::Secret;
 use ep_core::{Digest, Timestamp};
 use serde::{Deserialize, Serialize};
 

@@ -1,3 +1,4 @@
+use ep_core::ledger::EventKind;
 use ep_core::{ActionName, Json, RequestId};
 
 use super::{Result, Store};
@@ -15,7 +16,9 @@ impl Store {
         let sql = r#"SELECT entry FROM ledger WHERE seq > (SELECT seq FROM requests WHERE id = ?1) AND entry LIKE '%"kind":"frozen"%'"#;
         // Another entry can have the same text among its arguments.
         for row in self.query(sql, &[request.as_str().into()])? {
-            if Json::parse(row.text(0)?).is_ok_and(|entry| entry.get("kind").is("frozen")) {
+            if Json::parse(row.text(0)?)
+                .is_ok_and(|entry| EventKind::of(&entry) == Some(EventKind::Frozen))
+            {
                 return Ok(true);
             }
         }

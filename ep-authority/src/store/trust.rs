@@ -1,26 +1,35 @@
 //! Attestations, and the runs that count against a rate.
 
-use ep_core::trust::{Rate, Vouch};
+use ep_core::trust::{Rate, VerifiedAttestation};
 use ep_core::{Digest, Timestamp};
 
 use super::{Result, Store, Value};
 
 impl Store {
     /// The newest that are not revoked, oldest first.
-    pub(crate) fn vouches(&mut self, agent: &str) -> Result<Vec<Vouch>> {
+    pub(crate) fn vouches(&mut self, agent: &str) -> Result<Vec<VerifiedAttestation>> {
         let sql = "SELECT record FROM attestations WHERE agent = ?1 AND revoked_at IS NULL ORDER BY issued_at DESC, seq DESC LIMIT ?2";
-        let mut newest = self.records(sql, &[agent.into(), (Vouch::KEPT_IN_VIEW as u64).into()])?;
+        let mut newest =
+            self.records(sql, &[agent.into(), (VerifiedAttestation::KEPT_IN_VIEW as u64).into()])?;
         newest.reverse();
         Ok(newest)
     }
 
-    pub(crate) fn last_vouch(&mut self, agent: &str, issuer: &str) -> Result<Option<Vouch>> {
+    pub(crate) fn last_vouch(
+        &mut self,
+        agent: &str,
+        issuer: &str,
+    ) -> Result<Option<VerifiedAttestation>> {
         let sql = "SELECT record FROM attestations WHERE agent = ?1 AND issuer = ?2 AND revoked_at IS NULL ORDER BY issued_at DESC, seq DESC LIMIT 1";
         Ok(self.records(sql, &[agent.into(), issuer.into()])?.pop())
     }
 
     /// With whether it was revoked.
-    pub(crate) fn vouch(&mut self, issuer: &str, reference: &str) -> Result<Option<(Vouch, bool)>> {
+    pub(crate) fn vouch(
+        &mut self,
+        issuer: &str,
+        reference: &str,
+    ) -> Result<Option<(VerifiedAttestation, bool)>> {
         let sql = "SELECT record, revoked_at FROM attestations WHERE issuer = ?1 AND reference IN (?2, ?3)";
         let erased = super::erasure::erased_reference(issuer, reference);
         self.first(sql, &[issuer.into(), reference.into(), Value::Text(erased)])?
@@ -28,8 +37,8 @@ impl Store {
             .transpose()
     }
 
-    pub(crate) fn add_vouch(&mut self, entry: u64, vouch: &Vouch) -> Result<()> {
-        let Vouch { issuer, reference, agent, issued_at, .. } = vouch;
+    pub(crate) fn add_vouch(&mut self, entry: u64, vouch: &VerifiedAttestation) -> Result<()> {
+        let VerifiedAttestation { issuer, reference, agent, issued_at, .. } = vouch;
         let columns = [
             entry.into(),
             issuer.as_str().into(),
@@ -41,7 +50,11 @@ impl Store {
         self.execute("INSERT INTO attestations VALUES (?1, ?2, ?3, ?4, ?5, NULL, ?6)", &columns)
     }
 
-    pub(crate) fn revoke_vouch(&mut self, vouch: &Vouch, now: Timestamp) -> Result<()> {
+    pub(crate) fn revoke_vouch(
+        &mut self,
+        vouch: &VerifiedAttestation,
+        now: Timestamp,
+    ) -> Result<()> {
         let sql = "UPDATE attestations SET revoked_at = ?3 WHERE issuer = ?1 AND reference = ?2";
         self.execute(
             sql,

@@ -1,7 +1,7 @@
 use ep_authority::Error;
-use ep_core::RequestId;
 use ep_core::api::{Administered, RevokeApprover};
-use ep_core::gate::{Code, Outcome, Status};
+use ep_core::gate::{Outcome, Status};
+use ep_core::{Code, RequestId};
 
 use crate::callers::Sanction;
 use crate::world::{ALLOW, ALLOW_ONCE, ONE_PERSON, World, assert_mentions, code, refund};
@@ -39,10 +39,7 @@ fn only_the_first_approver_needs_no_signoff() {
 fn revoking_everyone_does_not_open_enrolment_again() {
     let world = World::new(ALLOW);
     let dana = world.enrol_by("dana", Sanction::Signoff).0;
-    world
-        .operator
-        .revoke(&RevokeApprover { approver: dana.id, key_id: None, compromised: false })
-        .unwrap();
+    world.operator.revoke(&RevokeApprover::new(dana.id)).unwrap();
     assert!(world.enrol_by("mallory", Sanction::Signoff).1.unwrap().needs_enrolment);
     assert!(!world.export().concat().contains("\"recovery\""));
 

@@ -2,12 +2,12 @@
 
 use ep_authority::{Error, random_secret};
 use ep_client::Connection;
-use ep_core::api::{self, Administered, Enrolment, Lease, Sheet, Signed};
-use ep_core::gate::{Challenge, Code, Draft, Outcome, Remark, RequestView, Roster, Status};
-use ep_core::keys::KeyClass;
+use ep_core::api::{self, Administered, ApprovalPage, Enrolment, Lease, Signed};
+use ep_core::base::keys::KeyClass;
+use ep_core::evidence::webauthn::Registration;
+use ep_core::gate::{Challenge, Draft, Outcome, RequestView, Roster, Status};
 use ep_core::policy::Policy;
-use ep_core::webauthn::Registration;
-use ep_core::{Action, ApproverId, Json, RequestId, SignoffId};
+use ep_core::{Action, ApproverId, Code, Json, Remark, RequestId, SignoffId};
 
 type Result<T> = std::result::Result<T, Error>;
 
@@ -27,13 +27,7 @@ pub(crate) struct Grant {
 
 impl Agent {
     pub(crate) fn request(&self, action: &Action, call_id: Option<&str>) -> Result<RequestView> {
-        self.0.call(api::Ask {
-            action: action.clone(),
-            call_id: call_id.map(Into::into),
-            delegation: None,
-            handshake: None,
-            note: None,
-        })
+        self.0.call(api::Ask::new(action.clone()).call_id(call_id.map(Into::into)))
     }
 
     pub(crate) fn begin(&self, action: &Action, call_id: Option<&str>) -> Result<Admission> {
@@ -46,17 +40,11 @@ impl Agent {
         tag: impl FnOnce(&mut api::Begin),
     ) -> Result<Admission> {
         let lease = random_secret()?;
-        let mut begin = api::Begin {
-            action: action.clone(),
-            call_id: None,
-            delegation: None,
-            handshake: None,
-            lease: lease.clone(),
-        };
+        let mut begin = api::Begin::new(action.clone(), lease.clone());
         tag(&mut begin);
         Ok(match self.0.call(begin)? {
             api::Admission { granted: true, request } => Admission::Granted(Box::new(Grant {
-                lease: Lease { id: request.id.clone(), lease },
+                lease: Lease::new(request.id.clone(), lease),
                 request,
             })),
             api::Admission { request, .. } => Admission::Withheld(Box::new(request)),
@@ -64,17 +52,14 @@ impl Agent {
     }
 
     pub(crate) fn consume(&self, id: &RequestId, action: &Action) -> Result<Grant> {
-        let lease = Lease { id: id.clone(), lease: random_secret()? };
-        let request = self.0.call(api::Consume {
-            id: id.clone(),
-            action: action.clone(),
-            lease: lease.lease.clone(),
-        })?;
+        let lease = Lease::new(id.clone(), random_secret()?);
+        let request =
+            self.0.call(api::Consume::new(id.clone(), action.clone(), lease.lease.clone()))?;
         Ok(Grant { lease, request })
     }
 
     pub(crate) fn renew(&self, leases: &[Lease]) -> Result<usize> {
-        Ok(self.0.call(api::Renew { leases: leases.to_vec() })?.count)
+        Ok(self.0.call(api::Renew::new(leases.to_vec()))?.count)
     }
 
     pub(crate) fn report(
@@ -84,24 +69,24 @@ impl Agent {
         note: Option<Remark>,
     ) -> Result<()> {
         self.0
-            .call(api::Report { id: lease.id.clone(), lease: lease.lease.clone(), outcome, note })
+            .call(api::Report::new(lease.id.clone(), lease.lease.clone(), outcome).note(note))
             .map(drop)
     }
 
     pub(crate) fn cancel(&self, id: &RequestId) -> Result<RequestView> {
-        self.0.call(api::Cancel { id: id.clone() })
+        self.0.call(api::Cancel::new(id.clone()))
     }
 
     pub(crate) fn get(&self, id: &RequestId) -> Result<RequestView> {
-        self.0.call(api::Get { id: id.clone() })
+        self.0.call(api::Get::new(id.clone()))
     }
 
     pub(crate) fn poll(&self, seen: &RequestView) -> Result<Option<RequestView>> {
-        self.0.call(api::Watch { id: seen.id.clone(), after: seen.revision, wait_ms: 0 })
+        self.0.call(api::Watch::new(seen.id.clone(), seen.revision))
     }
 
     pub(crate) fn receipt(&self, id: &RequestId) -> Result<Json> {
-        self.0.call(api::GetReceipt { id: id.clone() })
+        self.0.call(api::GetReceipt::new(id.clone()))
     }
 }
 
@@ -129,16 +114,15 @@ impl Operator {
     }
 
     pub(crate) fn get(&self, id: &RequestId) -> Result<RequestView> {
-        self.admin.call(api::Get { id: id.clone() })
+        self.admin.call(api::Get::new(id.clone()))
     }
 
-    pub(crate) fn sheet(&self, id: &RequestId) -> Result<Sheet> {
+    pub(crate) fn sheet(&self, id: &RequestId) -> Result<ApprovalPage> {
         let link = Some(self.get(id)?)
             .filter(|request| request.status == Status::Pending)
             .and_then(|request| request.link());
-        self.admin.call(api::GetSheet {
-            link: link.ok_or(Code::WrongStatus.because("it is not pending"))?,
-        })
+        self.admin
+            .call(api::GetSheet::new(link.ok_or(Code::WrongStatus.because("it is not pending"))?))
     }
 
     pub(crate) fn pending(&self) -> Result<Vec<RequestView>> {
@@ -146,37 +130,35 @@ impl Operator {
     }
 
     pub(crate) fn history(&self, id: &RequestId) -> Result<Vec<Json>> {
-        self.admin.call(api::GetHistory { id: id.clone() })
+        self.admin.call(api::GetHistory::new(id.clone()))
     }
 
     pub(crate) fn receipt(&self, id: &RequestId) -> Result<Json> {
-        self.admin.call(api::GetReceipt { id: id.clone() })
+        self.admin.call(api::GetReceipt::new(id.clone()))
     }
 
     pub(crate) fn roster(&self) -> Result<Roster> {
-        self.admin.call(api::ListApprovers {}).map(Roster)
+        self.admin.call(api::ListApprovers::new()).map(Roster)
     }
 
     pub(crate) fn policy(&self) -> Result<Policy> {
-        Ok(Policy::parse(&self.admin.call(api::GetPolicy {})?.text)?)
+        Ok(Policy::parse(&self.admin.call(api::GetPolicy::new())?.text)?)
     }
 
     pub(crate) fn apply_policy(&self, text: &str) -> Result<()> {
-        self.admin
-            .call(api::ApplyPolicy { replace: true, ..api::ApplyPolicy::new(text.to_owned()) })
-            .map(drop)
+        self.admin.call(api::ApplyPolicy::new(text.to_owned()).replace(true)).map(drop)
     }
 
     pub(crate) fn reject(&self, id: &RequestId, comment: Option<Remark>) -> Result<RequestView> {
-        self.admin.call(api::Reject { id: id.clone(), comment })
+        self.admin.call(api::Reject::new(id.clone()).comment(comment))
     }
 
     pub(crate) fn cancel(&self, id: &RequestId) -> Result<RequestView> {
-        self.admin.call(api::Cancel { id: id.clone() })
+        self.admin.call(api::Cancel::new(id.clone()))
     }
 
     pub(crate) fn freeze(&self, reason: Option<Remark>) -> Result<usize> {
-        Ok(self.admin.call(api::Freeze { reason })?.count)
+        Ok(self.admin.call(api::Freeze::new().reason(reason))?.count)
     }
 
     pub(crate) fn revoke(&self, revocation: &api::RevokeApprover) -> Result<()> {
@@ -185,7 +167,7 @@ impl Operator {
 
     pub(crate) fn invite(&self, approver: ApproverId, sanction: Sanction) -> Result<Enrolment> {
         let (gate, recover) = self.by(sanction);
-        gate.call(api::Invite { approver, recover })
+        gate.call(api::Invite::new(approver).recover(recover))
     }
 
     pub(crate) fn resolve(
@@ -196,17 +178,17 @@ impl Operator {
         sanction: Sanction,
     ) -> Result<Administered> {
         let (gate, recover) = self.by(sanction);
-        gate.call(api::Resolve { id: id.clone(), took_effect, note, recover })
+        gate.call(api::Resolve::new(id.clone(), took_effect).note(note).recover(recover))
     }
 
     pub(crate) fn unfreeze(&self, sanction: Sanction) -> Result<Administered> {
         let (gate, recover) = self.by(sanction);
-        gate.call(api::Unfreeze { recover })
+        gate.call(api::Unfreeze::new().recover(recover))
     }
 
     pub(crate) fn erase(&self, target: api::Erasable, sanction: Sanction) -> Result<Administered> {
         let (gate, recover) = self.by(sanction);
-        gate.call(api::Erase { target, reason: None, recover })
+        gate.call(api::Erase::new(target).recover(recover))
     }
 }
 
@@ -220,15 +202,15 @@ impl Approvers {
         draft: &Draft,
         class: KeyClass,
     ) -> Result<Challenge> {
-        self.0.call(api::GetChallenge { link: link.clone(), draft: draft.clone(), class })
+        self.0.call(api::GetChallenge::new(link.clone(), draft.clone(), class))
     }
 
-    pub(crate) fn approve(&self, link: &SignoffId, signed: Signed) -> Result<Sheet> {
-        self.0.call(api::Approve { link: link.clone(), signed })
+    pub(crate) fn approve(&self, link: &SignoffId, signed: Signed) -> Result<ApprovalPage> {
+        self.0.call(api::Approve::new(link.clone(), signed))
     }
 
     pub(crate) fn enrolment(&self, token: &str) -> Result<Enrolment> {
-        self.0.call(api::GetEnrolment { token: token.to_owned() })
+        self.0.call(api::GetEnrolment::new(token))
     }
 
     /// The request that must be signed for the key to count.
@@ -237,9 +219,6 @@ impl Approvers {
         token: &str,
         registration: &Registration,
     ) -> Result<Option<RequestView>> {
-        Ok(self
-            .0
-            .call(api::Enrol { token: token.to_owned(), registration: registration.clone() })?
-            .request)
+        Ok(self.0.call(api::Enrol::new(token, registration.clone()))?.request)
     }
 }

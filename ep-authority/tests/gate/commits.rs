@@ -153,10 +153,7 @@ fn weak_spot_8_only_a_real_receipt_fulfils_a_commit_and_only_one() {
     world.pass(1);
     let [first, second] = [(); 2].map(|()| issue(&world.bot, json!({})).unwrap());
     let bind = |commit: &Commit, receipt: &dyn ToString| {
-        world.bot.0.call(BindReceipt {
-            commit_id: commit.commit_id.clone(),
-            receipt_id: receipt.to_string(),
-        })
+        world.bot.0.call(BindReceipt::new(commit.commit_id.clone(), receipt.to_string()))
     };
     let foreign = world.agent("other").attempt(&refund(2, 5), None).unwrap();
     assert_eq!(
@@ -170,7 +167,7 @@ fn weak_spot_8_only_a_real_receipt_fulfils_a_commit_and_only_one() {
     }
     let done = world.run(&refund(4, 5), Outcome::Succeeded);
     bind(&first, &done).unwrap();
-    let kept = world.bot.0.call(GetCommit { commit_id: first.commit_id.clone() }).unwrap().commit;
+    let kept = world.bot.0.call(GetCommit::new(first.commit_id.clone())).unwrap().commit;
     assert_eq!((kept.status, kept.receipt_id), (CommitStatus::Fulfilled, Some(done.to_string())));
     assert_eq!(problem(bind(&first, &done)).1, "invalid_state_for_receipt");
     assert_eq!(problem(bind(&second, &done)).1, "receipt_already_bound");
@@ -202,8 +199,7 @@ fn weak_spot_9_a_delegate_reads_its_commit_fractions_work_and_a_failure_spends_n
         ),
         Ok(())
     );
-    let read =
-        |agent: &Agent| agent.0.call(GetCommit { commit_id: commit.commit_id.clone() }).is_ok();
+    let read = |agent: &Agent| agent.0.call(GetCommit::new(commit.commit_id.clone())).is_ok();
     assert_eq!([&world.bot, &boss, &world.agent("stranger")].map(read), [true, true, false]);
     world.end(&id);
     assert_eq!(verify(&boss, &commit, json!({})), "delegation_revoked");
@@ -233,8 +229,8 @@ fn weak_spot_10_commits_have_a_key_of_their_own_whose_revocation_shows() {
 
     for (compromised, status, reason) in [(false, "retired", ""), (true, "revoked", "kid_revoked")]
     {
-        world.operator.admin.call(api::RotateSigningKeys { compromised }).unwrap();
-        let listed = world.approvers.0.call(GetCommitKeys {}).unwrap();
+        world.operator.admin.call(api::RotateSigningKeys::new().compromised(compromised)).unwrap();
+        let listed = world.approvers.0.call(GetCommitKeys::new()).unwrap();
         assert_eq!(listed.keys.iter().find(|key| key.kid == commit.kid).unwrap().status, status);
         assert_eq!(verify(&world.bot, &commit, json!({})), reason);
         assert_eq!(

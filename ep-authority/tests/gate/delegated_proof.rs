@@ -1,13 +1,12 @@
 //! What can be proved of a delegation offline: by one receipt, and by the ledger.
 
 use ep_core::api::{Erasable, Pins};
+use ep_core::base::keys::{Secret, SigningKey};
 use ep_core::evidence::{
-    Demands, Evidence, Expectations, NotAuthorized, Report, Verifier, receipt,
+    Demands, Evidence, Expectations, NotAuthorized, VerificationReport, Verifier, receipt,
 };
-use ep_core::gate::Code;
-use ep_core::keys::{Secret, SigningKey};
 use ep_core::ledger::{AuditError, Event};
-use ep_core::{DelegationId, Digest, Json, RequestId, Timestamp};
+use ep_core::{Code, DelegationId, Digest, Json, RequestId, Timestamp};
 use serde_json::json;
 
 use crate::callers::Sanction;
@@ -27,7 +26,7 @@ fn scene() -> (World, [DelegationId; 2], RequestId) {
     (world, [root, part], run)
 }
 
-fn problems(report: &Report) -> String {
+fn problems(report: &VerificationReport) -> String {
     let failed = report.checks().iter().filter(|check| !check.advisory);
     failed.flat_map(|check| check.problem.clone()).collect()
 }
@@ -135,9 +134,9 @@ fn an_audit_catches_a_gate_that_let_a_delegation_go_too_far() {
         rewrite(&mut texts);
         let sealed = (0..).zip(texts).map(|(seq, text)| {
             let entry = Json::parse(&text).unwrap();
-            let (kind, at): (String, Timestamp) =
+            let (kind, at): (_, Timestamp) =
                 (entry.get("kind").as_parsed().unwrap(), entry.get("at").as_parsed().unwrap());
-            Event::new(&kind, entry.as_object().unwrap().clone()).seal(seq, at, [0; 16]).to_line()
+            Event::new(kind, entry.as_object().unwrap().clone()).seal(seq, at, [0; 16]).to_line()
         });
         world.audit(&Vec::from_iter(sealed), None).unwrap_err()
     };

@@ -1,8 +1,8 @@
 //! Random trees of delegations, against a model that keeps its own accounts.
 
 use ep_core::api::Lease;
-use ep_core::gate::{Code, Outcome};
-use ep_core::{Action, DelegationId};
+use ep_core::gate::Outcome;
+use ep_core::{Action, Code, DelegationId};
 use fastrand::Rng;
 use serde_json::json;
 

@@ -1,9 +1,10 @@
 //! Standing approvals and their parts. `weak_spot_N` mends that fault of upstream's.
 
 use ep_core::api::{self, CreateDelegation, ProposeSimilar, VerifyDelegation};
-use ep_core::delegation::{DelegationStatus, MAX_DEPTH};
-use ep_core::gate::{Code, Outcome, Status};
-use ep_core::{Action, DelegationId};
+use ep_core::base::grant::MAX_DEPTH;
+use ep_core::delegation::DelegationStatus;
+use ep_core::gate::{Outcome, Status};
+use ep_core::{Action, Code, DelegationId};
 use serde_json::{Value, json};
 
 use crate::callers::{Admission, Sanction};
@@ -162,14 +163,8 @@ fn weak_spot_4_wildcards_work_and_an_id_is_of_use_only_to_its_holder() {
         code(stranger.begin_with(&pay(1, 1), |begin| begin.delegation = Some(id.clone()))),
         Code::NotFound
     );
-    assert_eq!(
-        code(stranger.0.call(api::GetDelegation { delegation: id.clone() })),
-        Code::NotFound
-    );
-    assert_eq!(
-        code(stranger.0.call(api::RevokeDelegation { delegation: id.clone(), reason: None })),
-        Code::NotFound
-    );
+    assert_eq!(code(stranger.0.call(api::GetDelegation::new(id.clone()))), Code::NotFound);
+    assert_eq!(code(stranger.0.call(api::RevokeDelegation::new(id.clone()))), Code::NotFound);
     assert_eq!([&stranger.0, &world.bot.0].map(|gate| gate.delegations(true).count()), [0, 1]);
 }
 
@@ -198,7 +193,7 @@ fn an_amount_that_is_missing_negative_foreign_or_unreadable_is_outside_a_cap() {
     }
     attempt("pay.secret", r#"{"amount": 5, "currency": "USD"}"#).unwrap_err();
     attempt("pay.card", r#"{"amount": "19.90", "currency": "usd"}"#).unwrap();
-    let command = ep_core::action::Command {
+    let command = ep_core::base::action::Command {
         argv: vec!["rm".to_owned()],
         cwd: "/".to_owned(),
         files: Vec::new(),

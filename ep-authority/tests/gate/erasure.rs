@@ -1,8 +1,8 @@
 use ep_core::api::Erasable;
 use ep_core::evidence::Evidence;
-use ep_core::gate::{Code, Outcome, Status};
+use ep_core::gate::{Outcome, Status};
 use ep_core::ledger::AuditError;
-use ep_core::{Action, Json};
+use ep_core::{Action, Code, Json};
 
 use crate::callers::Sanction;
 use crate::world::{ALLOW_ONCE, ONE_PERSON, World, code, refund};

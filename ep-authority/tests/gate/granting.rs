@@ -40,11 +40,11 @@ impl World {
     }
 
     pub(crate) fn delegation(&self, id: &DelegationId) -> DelegationView {
-        self.operator.admin.call(GetDelegation { delegation: id.clone() }).unwrap()
+        self.operator.admin.call(GetDelegation::new(id.clone())).unwrap()
     }
 
     pub(crate) fn end(&self, id: &DelegationId) -> DelegationView {
-        self.operator.admin.call(RevokeDelegation { delegation: id.clone(), reason: None }).unwrap()
+        self.operator.admin.call(RevokeDelegation::new(id.clone())).unwrap()
     }
 
     /// Why `action` waits for a person.

@@ -4,10 +4,10 @@ use ep_authority::Error;
 use ep_core::api::{
     self, GetHandshake, HandshakeView, OpenHandshake, Present, Presentation, VerifyHandshake,
 };
-use ep_core::gate::{Code, Outcome};
+use ep_core::base::keys::{Secret, SigningKey};
+use ep_core::gate::Outcome;
 use ep_core::handshake::{Assurance, Attestation, HandshakeOutcome, HandshakeStatus, Role};
-use ep_core::keys::{Secret, SigningKey};
-use ep_core::{Action, Digest, Json};
+use ep_core::{Action, Code, Digest, Json};
 use serde_json::{Value, json};
 
 use crate::callers::{Admission, Agent};
@@ -85,7 +85,7 @@ fn accepted(agent: &Agent, members: Value) -> HandshakeView {
 }
 
 fn read(agent: &Agent, handshake: &HandshakeView) -> Result<HandshakeView, Error> {
-    agent.0.call(GetHandshake { handshake_id: handshake.handshake_id.clone() })
+    agent.0.call(GetHandshake::new(handshake.handshake_id.clone()))
 }
 
 /// The code with which the gate refuses, if it does.
@@ -107,11 +107,10 @@ fn weak_spot_11_a_claim_counts_only_if_it_is_true_and_signed_for_this_handshake(
         (open(&world.bot, mutual.clone()).unwrap(), open(&world.bot, mutual).unwrap());
     let claims = json!({ "legal_entity": "Example Ltd", "authorized_signer": true });
     let good = signed(&handshake, Role::Initiator, "notary", claims.clone());
-    let with_proof_of =
-        |other: Present| Present { issuer_proof: other.issuer_proof, ..good.clone() };
+    let with_proof_of = |other: Present| good.clone().issuer_proof(other.issuer_proof);
     for (presented, status) in [
-        (Present { issuer_proof: None, ..good.clone() }, "proof_missing"),
-        (Present { issuer_proof: None, issuer_ref: None, ..good.clone() }, "self_asserted"),
+        (good.clone().issuer_proof(None), "proof_missing"),
+        (good.clone().issuer_proof(None).issuer_ref(None), "self_asserted"),
         (signed(&handshake, Role::Initiator, "nobody", claims.clone()), "authority_not_found"),
         (
             with_proof_of(signed(&handshake, Role::Initiator, "kiosk", claims.clone())),
@@ -173,14 +172,14 @@ fn a_level_comes_from_the_issuer_and_never_from_the_initiator() {
         let handshake =
             open(&world.bot, json!({ "policy_id": "word", "parties": parties })).unwrap();
         let presented = signed(&handshake, Role::Initiator, "kiosk", json!({ "agreed": "Yes" }));
-        world.bot.0.call(Present { issuer_ref: None, issuer_proof: None, ..presented }).unwrap();
+        world.bot.0.call(presented.issuer_ref(None).issuer_proof(None)).unwrap();
         shop.0.call(VerifyHandshake::new(handshake.handshake_id)).unwrap()
     };
     assert_eq!(own_word(json!("high")).reason_codes, ["assurance_not_met_initiator"]);
     assert_eq!(own_word(json!(null)).assurance_achieved, Some(Assurance::Low));
     let names = Vec::from_iter(
         shop.0
-            .call(api::ListHandshakePolicies {})
+            .call(api::ListHandshakePolicies::new())
             .unwrap()
             .policies
             .into_iter()
@@ -265,7 +264,7 @@ fn the_gate_judges_a_handshake_again() {
     world.pass(600);
     assert!(is_refused(&aged));
     let listed =
-        |status| shop.0.call(api::ListHandshakes { status, mode: None }).unwrap().handshakes.len();
+        |status| shop.0.call(api::ListHandshakes::new().status(status)).unwrap().handshakes.len();
     assert_eq!([None, Some(HandshakeStatus::Expired)].map(listed), [4, 3]);
 }
 
@@ -342,8 +341,7 @@ fn weak_spot_15_parties_see_and_the_gate_keeps_only_what_is_disclosed() {
     ] {
         let handshake = open(&world.bot, json!({ "mode": mode })).unwrap();
         let presented = signed(&handshake, Role::Initiator, "notary", claims.clone());
-        let own =
-            world.bot.0.call(Present { disclosure_mode: typed(disclosure), ..presented }).unwrap();
+        let own = world.bot.0.call(presented.disclosure_mode(typed(disclosure))).unwrap();
         assert_eq!(verify(&shop, &handshake), "accepted");
         let shown = read(&shop, &handshake).unwrap().presentations.remove(0);
         assert_eq!((&json!(shown.claims), shown.salt), (seen, None));
@@ -401,10 +399,8 @@ fn a_party_that_was_vouched_for_must_be_the_one_that_the_action_names() {
         |issuer: &str| shop.0.call(signed(&handshake, Role::Responder, issuer, json!({})));
     (0..8).for_each(|typo| drop(present(&format!("notary{typo}")).unwrap()));
     let unreadable = Json::parse(r#"{"$serde_json::private::RawValue": "x"}"#).unwrap();
-    let poison = Present {
-        claims: ep_core::json::Exact(unreadable),
-        ..signed(&handshake, Role::Responder, "notary", json!({}))
-    };
+    let mut poison = signed(&handshake, Role::Responder, "notary", json!({}));
+    poison.claims = ep_core::base::json::Exact(unreadable);
     assert_mentions(shop.0.call(poison).unwrap_err(), "claims: ");
     present("notary").unwrap();
     assert_eq!(verify(&shop, &handshake), "accepted");

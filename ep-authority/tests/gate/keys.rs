@@ -1,9 +1,10 @@
 //! API keys, lost replies, and the gate's own keys.
 
 use ep_authority::{Error, random_secret};
+use ep_core::Code;
 use ep_core::api::{self, Permission};
 use ep_core::evidence::Evidence;
-use ep_core::gate::{Code, Outcome, Status};
+use ep_core::gate::{Outcome, Status};
 
 use crate::callers::Agent;
 use crate::world::{ALLOW, ONE_PERSON, World, assert_mentions, code, refund};
@@ -24,27 +25,27 @@ fn a_key_can_do_what_its_permissions_say_and_no_more() {
         .map(|may| world.stage.holder_of(&world.stage.issue_key("other", may)).unwrap());
     let forbidden = (403, "insufficient_permissions".to_owned());
 
-    assert_eq!(problem(agent.call(api::Export { from: 0 })), forbidden);
+    assert_eq!(problem(agent.call(api::Export::new())), forbidden);
     for key in [&agent, &auditor] {
         assert_eq!(problem(key.call(api::ApplyPolicy::new(ALLOW.to_owned()))), forbidden);
         assert_eq!(
-            problem(key.call(api::Invite { approver: "mallory".parse().unwrap(), recover: true })),
+            problem(key.call(api::Invite::new("mallory".parse().unwrap()).recover(true))),
             forbidden
         );
-        assert_eq!(code(key.call(api::Cancel { id: request.id.clone() })), Code::NotFound);
+        assert_eq!(code(key.call(api::Cancel::new(request.id.clone()))), Code::NotFound);
     }
     assert_eq!(code(Agent(agent).poll(&request)), Code::NotFound);
-    assert_eq!(auditor.call(api::Get { id: request.id.clone() }).unwrap().url, None);
+    assert_eq!(auditor.call(api::Get::new(request.id.clone())).unwrap().url, None);
     assert_eq!(auditor.requests(true).next().unwrap().unwrap().url, None);
     assert_eq!(problem(Agent(auditor).request(&refund(2, 40), None)), forbidden);
-    assert_eq!(problem(world.approvers.0.call(api::Get { id: request.id })).0, 401);
+    assert_eq!(problem(world.approvers.0.call(api::Get::new(request.id))).0, 401);
 }
 
 #[test]
 fn only_a_link_a_public_fact_or_a_report_needs_no_key() {
     use ep_core::api::*;
     macro_rules! routes {
-        ($($request:ident => $reply:ty, $method:ident $status:literal $path:literal, $access:ident, $sent:ident;)+) => {
+        ($($request:ident => $reply:ty, $columns:tt;)+) => {
             [$($request::ROUTE),+]
         };
     }
@@ -68,20 +69,16 @@ fn a_rotated_key_lasts_through_its_grace_and_its_successor_is_the_same_agent() {
     let ask =
         |key| world.stage.holder_of(key).and_then(|gate| Agent(gate).request(&refund(1, 40), None));
     let id = ask(&old).unwrap().id;
-    let new = world
-        .operator
-        .admin
-        .call(api::RotateKey { key: "billing".to_owned(), grace_seconds: 60 })
-        .unwrap();
+    let new = world.operator.admin.call(api::RotateKey::new("billing").grace_seconds(60)).unwrap();
     assert_eq!([ask(&old).unwrap().id, ask(&new).unwrap().id], [id.clone(), id]);
 
     world.pass(60);
     assert_eq!((problem(ask(&old)).0, ask(&new).is_ok()), (401, true));
-    world.operator.admin.call(api::RevokeKey { key: new.key.id.clone() }).unwrap();
+    world.operator.admin.call(api::RevokeKey::new(new.key.id.clone())).unwrap();
     assert_eq!(problem(ask(&new)).0, 401);
     let kept = format!(
         "{:?}{}",
-        world.operator.admin.call(api::ListKeys {}).unwrap(),
+        world.operator.admin.call(api::ListKeys::new()).unwrap(),
         world.export().concat()
     );
     assert_eq!(
@@ -99,9 +96,8 @@ fn an_admin_key_needs_no_signoff_and_its_invitations_end_with_it() {
     world.enrol("dana");
     let key = world.stage.issue_key("ops", Permission::Admin);
     let admin = world.stage.holder_of(&key).unwrap();
-    let [used, unused] = ["lee", "sam"].map(|name| {
-        admin.call(api::Invite { approver: name.parse().unwrap(), recover: false }).unwrap()
-    });
+    let [used, unused] =
+        ["lee", "sam"].map(|name| admin.call(api::Invite::new(name.parse().unwrap())).unwrap());
     let registration = world.person("lee").device.register(&used.challenge).unwrap();
     assert!(world.approvers.enrol(&used.token, &registration).unwrap().is_none());
     assert!(
@@ -111,7 +107,7 @@ fn an_admin_key_needs_no_signoff_and_its_invitations_end_with_it() {
             .any(|line| line.contains("\"administered\"") && line.contains(&key.key.id))
     );
 
-    world.operator.admin.call(api::RevokeKey { key: "ops".to_owned() }).unwrap();
+    world.operator.admin.call(api::RevokeKey::new("ops")).unwrap();
     assert_mentions(world.approvers.enrolment(&unused.token).unwrap_err(), "since been revoked");
 }
 
@@ -119,36 +115,27 @@ fn an_admin_key_needs_no_signoff_and_its_invitations_end_with_it() {
 fn a_lost_grant_is_given_again_to_its_lease_alone_and_only_while_it_runs() {
     let world = World::new(ALLOW);
     let bot = Agent(world.stage.holder_of(&world.stage.issue_key("bot", Permission::Act)).unwrap());
-    let begin = api::Begin {
-        action: refund(1, 40),
-        call_id: None,
-        delegation: None,
-        handshake: None,
-        lease: random_secret().unwrap(),
-    };
+    let begin = api::Begin::new(refund(1, 40), random_secret().unwrap());
     let [first, second] = [(); 2].map(|()| bot.0.call(begin.clone()).unwrap());
     assert_eq!(
         (first.granted, second.granted, &first.request.id),
         (true, true, &second.request.id)
     );
     assert_eq!(world.withheld(&bot, &refund(1, 40)), Code::InProgress);
-    bot.report(
-        &api::Lease { id: first.request.id, lease: begin.lease.clone() },
-        Outcome::Succeeded,
-        None,
-    )
-    .unwrap();
+    bot.report(&api::Lease::new(first.request.id, begin.lease.clone()), Outcome::Succeeded, None)
+        .unwrap();
     let late = bot.0.call(begin).unwrap();
     assert_eq!((late.granted, late.request.status), (false, Status::Succeeded));
 
-    let consume = api::Consume {
-        id: world.ask(&refund(2, 40)).id,
-        action: refund(2, 40),
-        lease: random_secret().unwrap(),
-    };
+    let consume =
+        api::Consume::new(world.ask(&refund(2, 40)).id, refund(2, 40), random_secret().unwrap());
     assert_eq!([(); 2].map(|()| bot.0.call(consume.clone()).unwrap().status), [Status::Running; 2]);
     assert_eq!(
-        code(bot.0.call(api::Consume { action: refund(2, 41), ..consume.clone() })),
+        code(bot.0.call(api::Consume::new(
+            consume.id.clone(),
+            refund(2, 41),
+            consume.lease.clone()
+        ))),
         Code::ActionMismatch
     );
     assert_eq!(code(bot.consume(&consume.id, &refund(2, 40))), Code::InProgress);
@@ -181,7 +168,7 @@ fn pins_verify_what_earlier_signing_keys_signed_unless_those_were_compromised() 
         .map(|id| Evidence::parse(&world.operator.receipt(id).unwrap().to_string()).unwrap());
 
     for (compromised, still_verifies) in [(false, true), (true, false)] {
-        world.operator.admin.call(api::RotateSigningKeys { compromised }).unwrap();
+        world.operator.admin.call(api::RotateSigningKeys::new().compromised(compromised)).unwrap();
         assert_ne!(world.pins().issuer_public_key, old_pins.issuer_public_key);
         assert_eq!(
             kept.each_ref().map(|receipt| receipt.verify(&world.pins()).valid()),
@@ -200,7 +187,7 @@ fn a_link_shows_only_the_outline_of_another_agents_run() {
         .report(&world.start(&refund(1, 777)), Outcome::Failed, "private words".parse().ok())
         .unwrap();
     let link = world.agent("other").request(&refund(1, 40), None).unwrap().link().unwrap();
-    let earlier = &world.approvers.0.call(api::GetSheet { link }).unwrap().earlier[0];
+    let earlier = &world.approvers.0.call(api::GetSheet::new(link)).unwrap().earlier[0];
     assert_eq!(
         (earlier.status, &earlier.parameters, &earlier.comment),
         (Status::Failed, &None, &None)

@@ -1,8 +1,8 @@
 use ep_authority::{Error, Unavailable};
+use ep_core::Json;
 use ep_core::evidence::{Demands, Format, NotAuthorized};
 use ep_core::gate::Outcome;
-use ep_core::ledger::AuditError;
-use ep_core::{Json, merkle};
+use ep_core::ledger::{AuditError, merkle};
 
 use crate::world::{ALLOW, DENY, ONE_PERSON, World, assert_mentions, refund};
 

@@ -1,10 +1,10 @@
 //! What asking again gets, and what consumption decides anew.
 
 use ep_authority::Error;
-use ep_core::Action;
 use ep_core::api::Lease;
 use ep_core::evidence::{Demands, Format, NotAuthorized};
-use ep_core::gate::{Code, LEASE, Outcome, Status};
+use ep_core::gate::{LEASE, Outcome, Status};
+use ep_core::{Action, Code};
 
 use crate::callers::{Admission, Sanction};
 use crate::world::{
@@ -98,7 +98,7 @@ fn the_holders_word_replaces_a_persons_belief_that_nothing_happened() {
 fn a_failure_cannot_be_talked_away_by_its_holder_or_anyone_else() {
     let world = World::new(ALLOW);
     let lease = world.start(&refund(1, 40));
-    let forged = Lease { id: lease.id.clone(), lease: ep_authority::random_secret().unwrap() };
+    let forged = Lease::new(lease.id.clone(), ep_authority::random_secret().unwrap());
     assert_eq!(code(world.bot.report(&forged, Outcome::NotExecuted, None)), Code::NotLeaseHolder);
     world.bot.report(&lease, Outcome::Failed, None).unwrap();
     assert_eq!(code(world.bot.report(&lease, Outcome::NotExecuted, None)), Code::WrongStatus);

@@ -6,8 +6,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use ep_authority::Error;
 use ep_core::api::{Lease, RevokeApprover};
 use ep_core::evidence::{Demands, NotAuthorized};
-use ep_core::gate::{Code, Outcome, RequestView, Status};
-use ep_core::{Action, RequestId};
+use ep_core::gate::{Outcome, RequestView, Status};
+use ep_core::{Action, Code, RequestId};
 use fastrand::Rng;
 
 use crate::callers::{Admission, Grant, Sanction};
@@ -452,11 +452,7 @@ impl Model {
 
     fn replace_a_key(&mut self) {
         let who = self.rng.usize(..3);
-        let revocation = RevokeApprover {
-            approver: self.people[who].id.clone(),
-            key_id: None,
-            compromised: false,
-        };
+        let revocation = RevokeApprover::new(self.people[who].id.clone());
         self.world.operator.revoke(&revocation).unwrap();
         self.people[who] = self.world.enrol(PEOPLE[who]);
     }

@@ -1,8 +1,8 @@
 //! Ways in which other approval gates have failed their users.
 
-use ep_core::Action;
 use ep_core::evidence::Demands;
-use ep_core::gate::{Code, Outcome, Status};
+use ep_core::gate::{Outcome, Status};
+use ep_core::{Action, Code};
 
 use crate::callers::Admission;
 use crate::world::{

@@ -1,10 +1,10 @@
 use ep_authority::random_secret;
-use ep_core::RequestId;
 use ep_core::api::{RevokeApprover, Signed};
+use ep_core::base::keys::{KeyClass, SigningKey};
 use ep_core::evidence::signature::Signature;
 use ep_core::evidence::{Demands, NotAuthorized};
-use ep_core::gate::{CHALLENGE_LIFE, Code, Draft, Outcome, Status};
-use ep_core::keys::{KeyClass, SigningKey};
+use ep_core::gate::{CHALLENGE_LIFE, Draft, Outcome, Status};
+use ep_core::{Code, RequestId};
 
 use crate::world::{ONE_PERSON, Person, TWO_PEOPLE, World, assert_mentions, code, refund};
 
@@ -12,7 +12,7 @@ fn revoke(world: &World, person: &Person, compromised: bool) {
     let key_id = Some(person.device.public_key().id());
     world
         .operator
-        .revoke(&RevokeApprover { approver: person.id.clone(), key_id, compromised })
+        .revoke(&RevokeApprover::new(person.id.clone()).key_id(key_id).compromised(compromised))
         .unwrap();
 }
 
@@ -60,8 +60,11 @@ fn a_signature_counts_only_for_what_was_signed_by_whom_and_in_time() {
     let [sheet, other] =
         [40, 400].map(|amount| world.operator.sheet(&world.ask(&refund(1, amount)).id).unwrap());
     let signed = world.prepare(&dana, &sheet).unwrap();
-    let with_draft = |draft| Signed { draft, ..signed.clone() };
+    let with = |draft, signature| Signed::new(draft, signed.issued_at, &signed.key_id, signature);
+    let with_draft = |draft| with(draft, signed.signature.clone());
     let impostor = Person { id: dana.id.clone(), device: world.person("dana").device };
+    let mut under_another_key = world.prepare(&impostor, &sheet).unwrap();
+    under_another_key.key_id = signed.key_id.clone();
 
     let forgeries = [
         (&other, signed.clone(), Code::TermsChanged),
@@ -77,14 +80,10 @@ fn a_signature_counts_only_for_what_was_signed_by_whom_and_in_time() {
         ),
         (&sheet, with_draft(Draft { approver: lee.id, ..signed.draft.clone() }), Code::NotEligible),
         (&sheet, world.prepare(&impostor, &sheet).unwrap(), Code::NotEligible),
+        (&sheet, under_another_key, Code::SignatureInvalid),
         (
             &sheet,
-            Signed { key_id: signed.key_id.clone(), ..world.prepare(&impostor, &sheet).unwrap() },
-            Code::SignatureInvalid,
-        ),
-        (
-            &sheet,
-            Signed { signature: Signature::Software("AAAA".to_owned()), ..signed.clone() },
+            with(signed.draft.clone(), Signature::Software("AAAA".to_owned())),
             Code::SignatureInvalid,
         ),
     ];
@@ -130,11 +129,7 @@ fn a_terminal_key_shows_as_weaker_and_a_rule_can_exclude_it() {
     let _ = world
         .operator
         .admin
-        .call(ep_core::api::AddTerminalKey {
-            approver: "dana".parse().unwrap(),
-            public_key: key.public_key(),
-            recover: false,
-        })
+        .call(ep_core::api::AddTerminalKey::new("dana".parse().unwrap(), key.public_key()))
         .unwrap();
     let sign = |id: &RequestId| {
         let (sheet, approvers) = (world.operator.sheet(id)?, &world.approvers);
@@ -143,12 +138,7 @@ fn a_terminal_key_shows_as_weaker_and_a_rule_can_exclude_it() {
         let signature = Signature::Software(key.sign(&challenge.digest.0));
         approvers.approve(
             &sheet.link,
-            Signed {
-                draft,
-                issued_at: challenge.issued_at,
-                key_id: key.public_key().id(),
-                signature,
-            },
+            Signed::new(draft, challenge.issued_at, key.public_key().id(), signature),
         )
     };
     assert_mentions(

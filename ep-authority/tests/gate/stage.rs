@@ -73,10 +73,7 @@ impl Stage {
     pub(crate) fn issue_key(&self, name: &str, permission: Permission) -> IssuedKey {
         self.authority
             .operator()
-            .call(CreateKey {
-                name: name.parse().unwrap(),
-                permissions: BTreeSet::from([permission]),
-            })
+            .call(CreateKey::new(name.parse().unwrap(), BTreeSet::from([permission])))
             .unwrap()
     }
 

@@ -3,7 +3,8 @@
 use std::fs;
 
 use ep_authority::{Authority, Error, Unavailable};
-use ep_core::gate::{Code, Outcome, Status};
+use ep_core::Code;
+use ep_core::gate::{Outcome, Status};
 
 use crate::callers::Agent;
 use crate::world::{ALLOW, ALLOW_ONCE, DENY, World, assert_mentions, refund};

@@ -1,9 +1,9 @@
 //! Tools' definitions, and what a model says of its own runs.
 
 use ep_core::api::{GetAttestation, ProposeTool, ReportClaim, SeeTools};
-use ep_core::gate::{Code, Outcome, Status};
-use ep_core::json::Exact;
-use ep_core::{ActionName, Json};
+use ep_core::base::json::Exact;
+use ep_core::gate::{Outcome, Status};
+use ep_core::{ActionName, Code, Json};
 
 use crate::world::{ALLOW, World, code, refund};
 
@@ -16,15 +16,14 @@ fn described(text: &str) -> Exact {
 }
 
 fn is_accepted(world: &World, agent: &str, text: &str) -> bool {
-    let seen = world.agent(agent).0.call(SeeTools { tools: [(tool(), described(text))].into() });
+    let seen = world.agent(agent).0.call(SeeTools::new([(tool(), described(text))].into()));
     seen.unwrap().changed.is_empty()
 }
 
 #[test]
 fn only_a_signature_adds_a_second_definition_even_where_all_is_allowed() {
     let world = World::new(ALLOW);
-    let propose =
-        |text| world.agent("a").0.call(ProposeTool { action: tool(), definition: described(text) });
+    let propose = |text| world.agent("a").0.call(ProposeTool::new(tool(), described(text)));
     assert!(is_accepted(&world, "a", "Reads") && !is_accepted(&world, "b", "Steals"));
     assert_eq!(code(propose("Reads")), Code::WrongStatus);
 
@@ -45,14 +44,8 @@ fn a_claim_of_success_lifts_no_earlier_doubt() {
     world.run(&action, Outcome::Unknown);
     world.approved(&action, &[&dana]);
     let run = world.start(&action);
-    let claim = |outcome| {
-        world.bot.0.call(ReportClaim {
-            id: run.id.clone(),
-            lease: run.lease.clone(),
-            outcome,
-            note: None,
-        })
-    };
+    let claim =
+        |outcome| world.bot.0.call(ReportClaim::new(run.id.clone(), run.lease.clone(), outcome));
     claim(Outcome::Succeeded).unwrap();
     claim(Outcome::Succeeded).unwrap();
     assert_eq!(code(claim(Outcome::NotExecuted)), Code::WrongStatus);
@@ -60,6 +53,6 @@ fn a_claim_of_success_lifts_no_earlier_doubt() {
         (world.status(&run.id), world.ask(&action).status),
         (Status::Succeeded, Status::Pending)
     );
-    let account = world.bot.0.call(GetAttestation { id: run.id.clone() }).unwrap();
+    let account = world.bot.0.call(GetAttestation::new(run.id.clone())).unwrap();
     assert!(account.get("payload").get("source").is("model"), "{account}");
 }

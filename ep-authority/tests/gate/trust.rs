@@ -2,13 +2,14 @@
 
 use ep_authority::Error;
 use ep_core::api::{
-    ApplyGrounds, Exact, GetReplay, RemoveGrounds, RevokeAttestation, SubmitAttestation, Vouch,
+    ApplyGrounds, Exact, GetReplay, RemoveGrounds, RevokeAttestation, SubmitAttestation,
+    VerifiedAttestation,
 };
-use ep_core::assessment::Assessment;
-use ep_core::gate::{Code, Outcome, Status};
-use ep_core::keys::{Secret, SigningKey};
+use ep_core::base::keys::{Secret, SigningKey};
+use ep_core::gate::{Outcome, Status};
+use ep_core::policy::assessment::Assessment;
 use ep_core::trust::{Attestation, ChainContinuity, ChainGrade, RuntimeDecision, TrustProvenance};
-use ep_core::{Action, DelegationId, Timestamp};
+use ep_core::{Action, Code, DelegationId, Timestamp};
 use serde_json::{Value, json};
 
 use crate::callers::{Admission, Agent};
@@ -50,7 +51,7 @@ impl World {
         world
             .operator
             .admin
-            .call(ApplyGrounds { trust, map: map.map(|map| map.to_string()), folder: None })
+            .call(ApplyGrounds::new().trust(trust).map(map.map(|map| map.to_string())))
             .unwrap();
         world
     }
@@ -68,11 +69,11 @@ impl World {
         typed(said)
     }
 
-    fn attest(&self, members: Value) -> Result<Vouch, Error> {
+    fn attest(&self, members: Value) -> Result<VerifiedAttestation, Error> {
         let said = self.attestation(&members);
-        self.bot.0.call(SubmitAttestation {
-            attestation: Exact(said.sign(&key(said.issuer.as_str())).unwrap()),
-        })
+        self.bot
+            .0
+            .call(SubmitAttestation::new(Exact(said.sign(&key(said.issuer.as_str())).unwrap())))
     }
 
     fn assessed(&self, action: &Action) -> Assessment {
@@ -95,7 +96,7 @@ fn under(agent: &Agent, delegation: &DelegationId, action: &Action) -> Assessmen
 fn with_neither_file_nothing_is_assessed() {
     let world = World::with_rule(ALLOW, "");
     assert_eq!(world.withheld(&world.bot, &update(1)), Code::StepUp);
-    world.operator.admin.call(RemoveGrounds { trust: true, map: true }).unwrap();
+    world.operator.admin.call(RemoveGrounds::new().trust(true).map(true)).unwrap();
     let receipt = world.operator.receipt(&world.run(&update(1), Outcome::Succeeded)).unwrap();
     assert!(receipt.get("payload").get("claim").member("trust").is_none());
 }
@@ -121,9 +122,10 @@ fn no_signature_stands_in_for_an_attestation_and_none_is_lost_waiting_for_one() 
     world.pass(1800);
     assert_eq!(code(world.bot.consume(&id, &update(1))), Code::StepUp);
     assert_eq!(code(world.bot.begin(&update(1), None)), Code::StepUp);
-    let replay = world.bot.0.call(GetReplay { run: Some(id.as_str().parse().unwrap()) }).unwrap();
+    let replay =
+        world.bot.0.call(GetReplay::new().run(Some(id.as_str().parse().unwrap()))).unwrap();
     assert_eq!(
-        replay.explain(None).would_clear,
+        ep_display::explain::explain(&replay, None).would_clear,
         ["For TRUST_PROOF_INSUFFICIENT: a fresh attestation"]
     );
     world.attest(json!({})).unwrap();
@@ -147,10 +149,7 @@ fn attestations_apply_in_order_and_within_the_claim() {
     world
         .operator
         .admin
-        .call(RevokeAttestation {
-            issuer: "ci".parse().unwrap(),
-            reference: "raise".parse().unwrap(),
-        })
+        .call(RevokeAttestation::new("ci".parse().unwrap(), "raise".parse().unwrap()))
         .unwrap();
     assert_eq!(score(), 6499);
     assert_eq!(problem(world.attest(json!({ "ref": "raise" }))).1, "REVOKED_ATTESTATION");
@@ -171,7 +170,7 @@ fn an_attestation_counts_only_as_its_issuer_signed_it() {
     ] {
         assert_eq!(problem(world.attest(members)).1, expected);
     }
-    let submit = |document| world.bot.0.call(SubmitAttestation { attestation: Exact(document) });
+    let submit = |document| world.bot.0.call(SubmitAttestation::new(Exact(document)));
     let signed =
         world.attestation(&json!({ "score": 0.5, "ref": "once" })).sign(&key("ci")).unwrap();
     assert_eq!(problem(submit(signed.without(&["signature"]))).1, "UNTRUSTED_ATTESTATION");
@@ -200,7 +199,7 @@ fn issuers_that_disagree_send_it_to_a_person_unless_the_rule_hears_only_one() {
 fn no_attestation_nor_many_erase_another_issuers_low_score() {
     let world = World::with_rule(ALLOW, "");
     world.attest(json!({ "score": 0.1, "issuer": "audit" })).unwrap();
-    for n in 0..=Vouch::KEPT_IN_VIEW as u32 {
+    for n in 0..=VerifiedAttestation::KEPT_IN_VIEW as u32 {
         world.attest(json!({})).unwrap();
         assert!(n % 32 != 0 || codes(&world.assessed(&update(n))) == ["TRUST_CONTRADICTED"]);
     }
@@ -393,9 +392,9 @@ fn m11_a_replay_refuses_a_ledger_that_was_edited() {
     let world = World::embedded(ALLOW);
     let id = world.run(&update(1), Outcome::Failed);
     world.run(&update(2), Outcome::Succeeded);
-    let replay = || world.bot.0.call(GetReplay { run: Some(id.as_str().parse().unwrap()) });
+    let replay = || world.bot.0.call(GetReplay::new().run(Some(id.as_str().parse().unwrap())));
     let seq = replay().unwrap().events.last().unwrap().entry;
-    assert_eq!(code(world.agent("other").0.call(GetReplay { run: None })), Code::NotFound);
+    assert_eq!(code(world.agent("other").0.call(GetReplay::new())), Code::NotFound);
 
     let (text, mut hashes): (String, Vec<u8>) = world
         .sql()
@@ -404,7 +403,7 @@ fn m11_a_replay_refuses_a_ledger_that_was_edited() {
         })
         .unwrap();
     let forged = text.replace("failed", "succeeded");
-    hashes[..32].copy_from_slice(&ep_core::merkle::leaf(&forged).0);
+    hashes[..32].copy_from_slice(&ep_core::ledger::merkle::leaf(&forged).0);
     world
         .sql()
         .execute(

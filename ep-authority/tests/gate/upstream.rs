@@ -2,9 +2,9 @@
 
 use ep_authority::Error;
 use ep_core::api::{self, Answer, BrowserCredential, Minted};
-use ep_core::gate::{Code, Status};
-use ep_core::json::Exact;
-use ep_core::{Digest, Json, RequestId, object};
+use ep_core::base::json::Exact;
+use ep_core::gate::Status;
+use ep_core::{Code, Digest, Json, RequestId, object};
 use serde_json::{Value, json};
 
 use crate::keys::problem;
@@ -17,24 +17,24 @@ fn mint(world: &World, more: Value) -> Result<Minted, Error> {
 }
 
 fn consume(world: &World, minted: &Minted, key: Option<&str>) -> Result<api::Consumed, Error> {
-    world.bot.0.call(api::ConsumeReceipt {
-        receipt_id: minted.receipt_id.clone(),
-        action_hash: minted.action_hash.clone(),
-        executing_system: "bank".parse().unwrap(),
-        execution_reference_id: "ref-1".parse().ok(),
-        idempotency_key: key.map(Into::into),
-    })
+    world.bot.0.call(
+        api::ConsumeReceipt::new(
+            minted.receipt_id.clone(),
+            minted.action_hash.clone(),
+            "bank".parse().unwrap(),
+        )
+        .execution_reference_id("ref-1".parse().ok())
+        .idempotency_key(key.map(Into::into)),
+    )
 }
 
 fn attest(world: &World, minted: &Minted, observed: &str) -> Result<Json, Error> {
-    world.bot.0.call(api::AttestExecution {
-        receipt_id: minted.receipt_id.clone(),
-        executed_action: Exact(minted.canonical_action.clone()),
-        observed_action: Exact(Json::parse(observed).unwrap()),
-        executing_system: "bank".parse().unwrap(),
-        execution_id: None,
-        outcome: None,
-    })
+    world.bot.0.call(api::AttestExecution::new(
+        minted.receipt_id.clone(),
+        Exact(minted.canonical_action.clone()),
+        Exact(Json::parse(observed).unwrap()),
+        "bank".parse().unwrap(),
+    ))
 }
 
 fn request_signoff(
@@ -43,20 +43,15 @@ fn request_signoff(
     approver: Option<&str>,
 ) -> Result<api::SignoffRequested, Error> {
     let approver_id = approver.map(|name| name.parse().unwrap());
-    world.bot.0.call(api::RequestSignoff {
-        receipt_id: id.clone(),
-        approver_id,
-        expires_in_minutes: None,
-        comment: None,
-    })
+    world.bot.0.call(api::RequestSignoff::new(id.clone()).approver_id(approver_id))
 }
 
 /// The status, and whether there is a signed document.
 fn state(world: &World, minted: &Minted) -> (String, bool) {
     let receipt_id = minted.receipt_id.clone();
-    let evidence = world.bot.0.call(api::ReadEvidence { receipt_id: receipt_id.clone() }).unwrap();
+    let evidence = world.bot.0.call(api::ReadEvidence::new(receipt_id.clone())).unwrap();
     (
-        world.bot.0.call(api::ReadState { receipt_id }).unwrap().receipt_status,
+        world.bot.0.call(api::ReadState::new(receipt_id)).unwrap().receipt_status,
         !evidence.get("document").is_null(),
     )
 }
@@ -70,11 +65,9 @@ fn decide(
 ) -> Result<api::Decided, Error> {
     let (signoff_id, approver_id) =
         (world.operator.get(&minted.receipt_id)?.link().unwrap(), person.id.clone());
-    let offer = world.approvers.0.call(api::SigningOptions {
-        signoff_id: signoff_id.clone(),
-        approver_id: approver_id.clone(),
-        decision: Some(signed),
-    })?;
+    let offer = world.approvers.0.call(
+        api::SigningOptions::new(signoff_id.clone(), approver_id.clone()).decision(Some(signed)),
+    )?;
     let made = person.device.sign(&Digest::of_json(offer.get("context")));
     let response = object! { "authenticatorData": made.authenticator_data, "clientDataJSON": made.client_data_json, "signature": made.signature };
     let id = offer.get("options").get("allowCredentials").items()[0]
@@ -82,12 +75,14 @@ fn decide(
         .as_str()
         .unwrap()
         .to_owned();
-    world.approvers.0.call(api::DecideByPasskey {
-        signoff_id,
-        approver_id,
-        assertion: BrowserCredential { id, response: response.into() },
-        decision: Some(claimed),
-    })
+    world.approvers.0.call(
+        api::DecideByPasskey::new(
+            signoff_id,
+            approver_id,
+            BrowserCredential { id, response: response.into() },
+        )
+        .decision(Some(claimed)),
+    )
 }
 
 fn approve(world: &World, minted: &Minted, person: &Person) -> Result<api::Decided, Error> {
@@ -179,7 +174,7 @@ fn what_the_agent_asks_for_only_adds_to_the_policy() {
     );
     let signoff_id =
         request_signoff(&world, &named.receipt_id, Some("lee")).unwrap().signoff_id.unwrap();
-    assert_eq!(problem(world.operator.admin.call(api::ApproveByKey { signoff_id })).0, 403);
+    assert_eq!(problem(world.operator.admin.call(api::ApproveByKey::new(signoff_id))).0, 403);
     assert_eq!(
         problem(request_signoff(&world, &named.receipt_id, Some("dana"))).1,
         "signoff_already_requested"

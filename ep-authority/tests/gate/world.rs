@@ -7,14 +7,14 @@ use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::{Duration, SystemTime};
 
 use ep_authority::{Error, random_secret};
-use ep_core::api::{GetCheckpoint, GetPins, Lease, Pins, Sheet, Signed};
+use ep_core::api::{ApprovalPage, GetCheckpoint, GetPins, Lease, Pins, Signed};
+use ep_core::base::keys::KeyClass;
 use ep_core::evidence::signature::Signature;
-use ep_core::evidence::{Evidence, Report};
-use ep_core::gate::{Code, Draft, Outcome, RequestView, Status};
-use ep_core::keys::KeyClass;
+use ep_core::evidence::webauthn::SoftwareAuthenticator;
+use ep_core::evidence::{Evidence, VerificationReport};
+use ep_core::gate::{Draft, Outcome, RequestView, Status};
 use ep_core::ledger::{Audit, AuditError, Audited, Checkpoint};
-use ep_core::webauthn::SoftwareAuthenticator;
-use ep_core::{Action, ApproverId, RequestId, Timestamp};
+use ep_core::{Action, ApproverId, Code, RequestId, Timestamp};
 use tempfile::TempDir;
 
 use crate::callers::{Admission, Agent, Approvers, Operator, Sanction};
@@ -116,12 +116,15 @@ impl World {
     }
 
     pub(crate) fn pins(&self) -> Pins {
-        self.operator.admin.call(GetPins {}).unwrap()
+        self.operator.admin.call(GetPins::new()).unwrap()
     }
 
     pub(crate) fn checkpoint(&self) -> Checkpoint {
-        Checkpoint::verify(&self.operator.admin.call(GetCheckpoint {}).unwrap(), &self.pins())
-            .unwrap()
+        Checkpoint::verify(
+            &self.operator.admin.call(GetCheckpoint::new()).unwrap(),
+            &self.pins().log_keys(),
+        )
+        .unwrap()
     }
 
     pub(crate) fn agent(&self, name: &str) -> Agent {
@@ -173,16 +176,11 @@ impl World {
     }
 
     /// Reads the page and uses the passkey, but does not send the answer yet.
-    pub(crate) fn prepare(&self, person: &Person, sheet: &Sheet) -> Result<Signed, Error> {
+    pub(crate) fn prepare(&self, person: &Person, sheet: &ApprovalPage) -> Result<Signed, Error> {
         let draft = Draft { approver: person.id.clone(), comment: None, shown: sheet.shown };
         let challenge = self.approvers.challenge(&sheet.link, &draft, KeyClass::Passkey)?;
         let signature = Signature::Passkey(person.device.sign(&challenge.digest));
-        Ok(Signed {
-            draft,
-            issued_at: challenge.issued_at,
-            key_id: person.device.public_key().id(),
-            signature,
-        })
+        Ok(Signed::new(draft, challenge.issued_at, person.device.public_key().id(), signature))
     }
 
     pub(crate) fn sign(&self, person: &Person, id: &RequestId) -> Result<Status, Error> {
@@ -223,7 +221,7 @@ impl World {
         }
     }
 
-    pub(crate) fn verify(&self, id: &RequestId) -> Report {
+    pub(crate) fn verify(&self, id: &RequestId) -> VerificationReport {
         let receipt = self.operator.receipt(id).unwrap().to_string();
         Evidence::parse(&receipt).unwrap().verify(&self.pins())
     }
@@ -238,7 +236,7 @@ impl World {
         earlier: Option<&Checkpoint>,
     ) -> Result<Audited, AuditError> {
         let pins = self.pins();
-        let mut audit = Audit::new(&pins, earlier);
+        let mut audit = Audit::new(pins.log_keys(), earlier);
         lines.iter().try_for_each(|line| audit.line(line))?;
         audit.finish()
     }

@@ -9,7 +9,7 @@ use std::io::{self, Read as _};
 use std::path::{Path, PathBuf};
 
 use ep_authority::files;
-use ep_core::action::{BoundFile, Command};
+use ep_core::base::action::{BoundFile, Command};
 use ep_core::{Digest, InputError};
 use sha2::{Digest as _, Sha256};
 

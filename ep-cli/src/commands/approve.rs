@@ -1,8 +1,8 @@
-use ep_core::api::{Approve, Get, GetChallenge, GetInbox, Sheet, Signed};
+use ep_core::api::{ApprovalPage, Approve, Get, GetChallenge, GetInbox, Signed};
+use ep_core::base::keys::KeyClass;
 use ep_core::evidence::signature::Signature;
-use ep_core::gate::{ApproverKey, Code, Draft, Remark, RequestView, Status};
-use ep_core::keys::KeyClass;
-use ep_core::{ApproverId, RequestId};
+use ep_core::gate::{ApproverKey, Draft, RequestView, Status};
+use ep_core::{ApproverId, Code, Remark, RequestId};
 use serde_json::json;
 
 use super::requests;
@@ -61,7 +61,7 @@ pub(super) fn sign_here_if_possible(
     signer.map(|signer| sign(gate, &sheet, &keys, Some(signer), None)).transpose()
 }
 
-fn keys_here(sheet: &Sheet) -> Vec<&ApproverKey> {
+fn keys_here(sheet: &ApprovalPage) -> Vec<&ApproverKey> {
     let home = ep_client::home_from_environment();
     let is_here = |key: &&ApproverKey| {
         home.as_ref().is_ok_and(|home| terminal_key::path(home, &key.id).exists())
@@ -71,7 +71,7 @@ fn keys_here(sheet: &Sheet) -> Vec<&ApproverKey> {
 
 fn serve_inbox(gate: &Gate, out: Output) -> Answer {
     let _pages = gate.serve_pages()?;
-    let url = gate.call(GetInbox {})?.url;
+    let url = gate.call(GetInbox::new())?.url;
     out.result(
         &json!({ "inbox": url }),
         format_args!("The inbox, for approvers' eyes only:\n\n    {url}"),
@@ -91,7 +91,7 @@ fn serve_inbox(gate: &Gate, out: Output) -> Answer {
 
 fn serve_request(gate: &Gate, id: &RequestId, out: Output) -> Result<RequestView, Failure> {
     let _pages = gate.serve_pages()?;
-    let request = gate.call(Get { id: id.clone() })?;
+    let request = gate.call(Get::new(id.clone()))?;
     let url = request.url.as_deref().unwrap_or_default();
     out.result(
         &request,
@@ -105,7 +105,7 @@ fn serve_request(gate: &Gate, id: &RequestId, out: Output) -> Result<RequestView
 
 fn sign(
     gate: &Gate,
-    sheet: &Sheet,
+    sheet: &ApprovalPage,
     keys: &[&ApproverKey],
     approver: Option<ApproverId>,
     comment: Option<Remark>,
@@ -113,13 +113,8 @@ fn sign(
     terminal::require("signing with a terminal key")?;
     let approver = approver.map_or_else(|| only_holder(keys), Ok)?;
     let draft = Draft { approver, comment, shown: sheet.shown };
-    let challenge = || {
-        gate.call(GetChallenge {
-            link: sheet.link.clone(),
-            draft: draft.clone(),
-            class: KeyClass::Terminal,
-        })
-    };
+    let challenge =
+        || gate.call(GetChallenge::new(sheet.link.clone(), draft.clone(), KeyClass::Terminal));
     // Asked once before the passphrase, so that someone who may not sign is told why at once.
     challenge()?;
     let key = keys.iter().rfind(|key| key.approver == draft.approver);
@@ -141,9 +136,8 @@ fn sign(
     let challenge = challenge()?;
     sheet.require_signs_what_it_shows(&draft, &challenge)?;
     let signature = Signature::Software(signing_key.sign(&challenge.digest.0));
-    let signed =
-        Signed { draft, issued_at: challenge.issued_at, key_id: key.id.clone(), signature };
-    Ok(gate.call(Approve { link: sheet.link.clone(), signed })?.request)
+    let signed = Signed::new(draft, challenge.issued_at, key.id.clone(), signature);
+    Ok(gate.call(Approve::new(sheet.link.clone(), signed))?.request)
 }
 
 fn only_holder(keys: &[&ApproverKey]) -> Result<ApproverId, Failure> {

@@ -53,17 +53,19 @@ pub(crate) fn run(command: Command, out: Output) -> Answer {
             invite(approver, wait || io::stdout().is_terminal(), &recover, out)
         }
         Command::Add { approver, recover } => add(approver, &recover, out),
-        Command::List => list(&Gate::open()?.call(ListApprovers {})?, out),
-        Command::Revoke { approver, key, compromised } => {
-            list(&Gate::open()?.call(RevokeApprover { approver, key_id: key, compromised })?, out)
-        }
+        Command::List => list(&Gate::open()?.call(ListApprovers::new())?, out),
+        Command::Revoke { approver, key, compromised } => list(
+            &Gate::open()?
+                .call(RevokeApprover::new(approver).key_id(key).compromised(compromised))?,
+            out,
+        ),
     }
 }
 
 fn invite(approver: ApproverId, wait: bool, recover: &Recover, out: Output) -> Answer {
     let (recover, gate) = (recover.confirmed()?, Gate::open()?);
     let _pages = gate.serve_pages()?;
-    let enrolment = gate.call(Invite { approver, recover })?;
+    let enrolment = gate.call(Invite::new(approver).recover(recover))?;
     let Enrolment { url, approver, expires_at, needs_signoff, .. } = &enrolment;
 
     out.note(format_args!(
@@ -93,7 +95,7 @@ pub(super) fn await_enrolment(
     out: Output,
 ) -> Result<String, Failure> {
     let redeemed = loop {
-        match gate.call(GetRedemption { token: enrolment.token.clone() })? {
+        match gate.call(GetRedemption::new(enrolment.token.clone()))? {
             Some(redeemed) => break redeemed,
             None => std::thread::sleep(POLL_INTERVAL),
         }
@@ -126,7 +128,7 @@ fn add(approver: ApproverId, recover: &Recover, out: Output) -> Answer {
     let key = terminal_key::create(&ep_client::home_from_environment()?, &passphrase)?;
     out.note(format_args!("Made the terminal key {}.", key.id()));
     let done = format!("{approver} is enrolled. `ep approve ID` signs a request.");
-    announce(gate.call(AddTerminalKey { approver, public_key: key, recover })?, &done, out)
+    announce(gate.call(AddTerminalKey::new(approver, key).recover(recover))?, &done, out)
 }
 
 fn list(keys: &[ApproverKey], out: Output) -> Answer {

@@ -1,8 +1,6 @@
 //! Stopping things, and starting them again.
 
-use ep_core::RequestId;
-use ep_core::api;
-use ep_core::gate::Remark;
+use ep_core::{Remark, RequestId, api};
 use serde_json::json;
 
 use super::announce;
@@ -21,12 +19,12 @@ pub(crate) struct Reject {
 }
 
 pub(crate) fn reject(Reject { id, comment }: Reject, out: Output) -> Answer {
-    let request = Gate::open()?.call(api::Reject { id: id.clone(), comment })?;
+    let request = Gate::open()?.call(api::Reject::new(id.clone()).comment(comment))?;
     out.result(&request, format_args!("Rejected {} ({id}).", request.action)).map(|()| Exit::Yes)
 }
 
 pub(crate) fn cancel(id: &RequestId, out: Output) -> Answer {
-    let request = Gate::open()?.call(api::Cancel { id: id.clone() })?;
+    let request = Gate::open()?.call(api::Cancel::new(id.clone()))?;
     out.result(&request, format_args!("Cancelled {} ({id}).", request.action)).map(|()| Exit::Yes)
 }
 
@@ -54,8 +52,8 @@ enum Finding {
 
 pub(crate) fn resolve(Resolve { id, finding, comment, recover }: Resolve, out: Output) -> Answer {
     let (took_effect, recover) = (finding == Finding::Succeeded, recover.confirmed()?);
-    let change =
-        Gate::open()?.call(api::Resolve { id: id.clone(), took_effect, note: comment, recover })?;
+    let change = Gate::open()?
+        .call(api::Resolve::new(id.clone(), took_effect).note(comment).recover(recover))?;
     announce(change, &format!("Resolved {id}."), out)
 }
 
@@ -71,7 +69,7 @@ pub(crate) fn freeze(Freeze { reason }: Freeze, out: Output) -> Answer {
         crate::output::tell("ep: there was no gate here, so this freezes a new one. If you meant another, check EP_HOME.");
         Gate::open()
     }, Ok)?;
-    let ended = gate.call(api::Freeze { reason })?.count;
+    let ended = gate.call(api::Freeze::new().reason(reason))?.count;
     let text = format!(
         "Frozen, and {} ended. Nothing new runs until `ep unfreeze`.",
         describe::count(ended, "open request")
@@ -81,14 +79,14 @@ pub(crate) fn freeze(Freeze { reason }: Freeze, out: Output) -> Answer {
 
 pub(crate) fn unfreeze(recover: &Recover, out: Output) -> Answer {
     announce(
-        Gate::open_quietly()?.call(api::Unfreeze { recover: recover.confirmed()? })?,
+        Gate::open_quietly()?.call(api::Unfreeze::new().recover(recover.confirmed()?))?,
         "The gate is not frozen.",
         out,
     )
 }
 
 pub(crate) fn status(out: Output) -> Answer {
-    let gate = Gate::open_quietly()?.call(api::GetOverview {})?;
+    let gate = Gate::open_quietly()?.call(api::GetOverview::new())?;
     let state = match gate.frozen_at {
         Some(since) => format!("has been frozen since {since}"),
         None => "is not frozen".to_owned(),

@@ -5,12 +5,11 @@ use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use ep_core::api::{Delegate, GetDelegation, ProposeGrant, RevokeDelegation};
-use ep_core::delegation::{
-    Amount, ArgPath, Bounds, Commands, Currency, DelegationView, ScopeToken,
-};
-use ep_core::gate::{Remark, Status};
-use ep_core::trust::Score;
-use ep_core::{AgentName, DelegationId, Timestamp};
+use ep_core::base::Score;
+use ep_core::base::grant::{Amount, ArgPath, Commands, Currency, ScopeToken};
+use ep_core::delegation::{Bounds, DelegationView};
+use ep_core::gate::Status;
+use ep_core::{AgentName, DelegationId, Remark, Timestamp};
 
 use super::approve;
 use crate::gate::Gate;
@@ -62,7 +61,7 @@ struct Limits {
     /// A CEL condition, as in a policy
     #[arg(long, value_name = "CEL")]
     when: Option<String>,
-    /// Cover `ep protect` whatever its command, which can then do anything
+    /// DelegationMatch `ep protect` whatever its command, which can then do anything
     #[arg(long, conflicts_with = "argv")]
     any_command: bool,
     /// The most trust that its holder has under it, from 0 to 1
@@ -92,7 +91,7 @@ struct Limits {
     /// A file that `ep protect` will be told to bind. May be repeated
     #[arg(long, value_name = "FILE", requires = "argv")]
     bind: Vec<PathBuf>,
-    /// Cover `ep protect` with this command, in this directory, while its scripts stay as they are. Otherwise no command is covered
+    /// DelegationMatch `ep protect` with this command, in this directory, while its scripts stay as they are. Otherwise no command is covered
     #[arg(last = true, value_name = "CMD")]
     argv: Vec<String>,
 }
@@ -119,11 +118,9 @@ enum Command {
 pub(crate) fn run(args: Args, out: Output) -> Answer {
     match (args.command, args.to, args.parent) {
         (Some(Command::List { all }), ..) => list(all, out),
-        (Some(Command::Show { id }), ..) => {
-            show(&Gate::open()?.call(GetDelegation { delegation: id })?, out)
-        }
+        (Some(Command::Show { id }), ..) => show(&Gate::open()?.call(GetDelegation::new(id))?, out),
         (Some(Command::Revoke { id, reason }), ..) => {
-            let revoked = Gate::open()?.call(RevokeDelegation { delegation: id, reason })?;
+            let revoked = Gate::open()?.call(RevokeDelegation::new(id).reason(reason))?;
             out.note(format_args!(
                 "{} is revoked, with all its parts. The signed statement:",
                 revoked.id
@@ -133,14 +130,15 @@ pub(crate) fn run(args: Args, out: Output) -> Answer {
         (None, Some(agent), None) => {
             let bounds = args.limits.into_bounds(Some(DEFAULT_LIFE))?;
             propose(
-                ProposeGrant { agent, bounds, quorum: args.quorum },
+                ProposeGrant::new(agent, bounds).quorum(args.quorum),
                 args.wait || io::stdout().is_terminal(),
                 out,
             )
         }
         (None, Some(agent), parent) => {
             let bounds = args.limits.into_bounds(None)?;
-            let part = crate::gate::client(args.agent)?.send(Delegate { agent, parent, bounds })?;
+            let part = crate::gate::client(args.agent)?
+                .send(Delegate::new(agent, bounds).parent(parent))?;
             out.note(describe::delegation(&part));
             out.result(&part, &part.id).map(|()| Exit::Yes)
         }
@@ -189,10 +187,9 @@ fn propose(proposal: ProposeGrant, wait: bool, out: Output) -> Answer {
     out.aside(&request, text);
     let request = approve::sign_here_if_possible(&gate, &request.id)?.unwrap_or(request);
     match gate.decided(request)? {
-        signed if signed.status == Status::Succeeded => show(
-            &gate.call(GetDelegation { delegation: DelegationId::granted_by(&signed.id) })?,
-            out,
-        ),
+        signed if signed.status == Status::Succeeded => {
+            show(&gate.call(GetDelegation::new(DelegationId::granted_by(&signed.id)))?, out)
+        }
         refused => Err(refused
             .obstacle()
             .map_or_else(|| Failure::new("not_granted", refused.advice()), Failure::from)),

@@ -9,10 +9,10 @@ use ep_authority::{Authority, random_secret};
 use ep_client::{Action, Client, Code, Demands, Error, Evidence, Pins, RequestId, RequestView};
 use ep_core::ApproverId;
 use ep_core::api::{ApplyPolicy, Approve, Enrol, GetChallenge, Invite, Signed};
+use ep_core::base::keys::KeyClass;
 use ep_core::evidence::signature::Signature;
+use ep_core::evidence::webauthn::SoftwareAuthenticator;
 use ep_core::gate::Draft;
-use ep_core::keys::KeyClass;
-use ep_core::webauthn::SoftwareAuthenticator;
 use serde_json::{Value, json};
 
 use super::approver;
@@ -72,7 +72,7 @@ fn payment(amount: u64) -> Value {
 
 impl Demo {
     fn enrol(&self, in_browser: bool) -> Result<Option<SoftwareAuthenticator>, Failure> {
-        let enrolment = self.gate.call(Invite { approver: APPROVER.parse()?, recover: false })?;
+        let enrolment = self.gate.call(Invite::new(APPROVER.parse()?))?;
         if in_browser {
             self.step("invited", "Become the approver: make a passkey at", &enrolment.url)?;
             return approver::await_enrolment(&self.gate, &enrolment, self.out).map(|_| None);
@@ -80,10 +80,8 @@ impl Demo {
         let site = self.authority.site()?;
         let authenticator =
             SoftwareAuthenticator::new(&random_secret()?, site.rp_id(), site.origin())?;
-        self.gate.call(Enrol {
-            registration: authenticator.register(&enrolment.challenge)?,
-            token: enrolment.token,
-        })?;
+        self.gate
+            .call(Enrol::new(enrolment.token, authenticator.register(&enrolment.challenge)?))?;
         let caveat = "A software authenticator stands in for the person. `ep demo --browser` uses your passkey.";
         self.step("enrolled", format_args!("{APPROVER} enrols a passkey."), caveat)?;
         Ok(Some(authenticator))
@@ -149,19 +147,15 @@ impl Demo {
     ) -> Result<(), Failure> {
         let sheet = self.gate.sheet(id)?;
         let draft = Draft { approver, comment: None, shown: sheet.shown };
-        let challenge = self.gate.call(GetChallenge {
-            link: sheet.link.clone(),
-            draft: draft.clone(),
-            class: KeyClass::Passkey,
-        })?;
+        let challenge = self.gate.call(GetChallenge::new(
+            sheet.link.clone(),
+            draft.clone(),
+            KeyClass::Passkey,
+        ))?;
         let signature = Signature::Passkey(authenticator.sign(&challenge.digest));
-        let signed = Signed {
-            draft,
-            issued_at: challenge.issued_at,
-            key_id: authenticator.public_key().id(),
-            signature,
-        };
-        Ok(self.gate.call(Approve { link: sheet.link, signed }).map(drop)?)
+        let signed =
+            Signed::new(draft, challenge.issued_at, authenticator.public_key().id(), signature);
+        Ok(self.gate.call(Approve::new(sheet.link, signed)).map(drop)?)
     }
 
     fn refuse_altered(&self, id: &RequestId) -> Result<(), Failure> {

@@ -65,15 +65,15 @@ pub(crate) fn run(command: Command, out: Output) -> Answer {
                     .into_iter()
                     .filter_map(|(permission, is_wanted)| is_wanted.then_some(permission)),
             );
-            show(&gate.call(CreateKey { name, permissions })?, out)
+            show(&gate.call(CreateKey::new(name, permissions))?, out)
         }
-        Command::List => list(&gate.call(ListKeys {})?, out),
+        Command::List => list(&gate.call(ListKeys::new())?, out),
         Command::Rotate { key, grace } => {
-            show(&gate.call(RotateKey { key, grace_seconds: grace })?, out)
+            show(&gate.call(RotateKey::new(key).grace_seconds(grace))?, out)
         }
-        Command::Revoke { key } => list(&gate.call(RevokeKey { key })?, out),
+        Command::Revoke { key } => list(&gate.call(RevokeKey::new(key))?, out),
         Command::RotateSigning { compromised } => {
-            gate.call(RotateSigningKeys { compromised })?;
+            gate.call(RotateSigningKeys::new().compromised(compromised))?;
             out.result(
                 &json!({ "status": "done" }),
                 "The signing keys are new. Give verifiers the new `ep pins`.",

@@ -2,9 +2,8 @@ use std::path::{Path, PathBuf};
 
 use ep_core::api::{Erasable, Erase, GetCheckpoint};
 use ep_core::evidence::Pins;
-use ep_core::gate::Remark;
 use ep_core::ledger::{Audit, AuditError, Audited, Checkpoint};
-use ep_core::{InputError, Json};
+use ep_core::{InputError, Json, Remark};
 use serde_json::json;
 
 use super::announce;
@@ -61,11 +60,11 @@ pub(crate) fn run(args: Args, out: Output) -> Answer {
             Gate::open()?.export().try_for_each(|line| out.json_line(&line?)).map(|()| Exit::Yes)
         }
         Some(Command::Checkpoint) => {
-            out.document(&Gate::open()?.call(GetCheckpoint {})?).map(|()| Exit::Yes)
+            out.document(&Gate::open()?.call(GetCheckpoint::new())?).map(|()| Exit::Yes)
         }
         Some(Command::Erase { target, reason, recover }) => {
-            let change =
-                Gate::open()?.call(Erase { target, reason, recover: recover.confirmed()? })?;
+            let change = Gate::open()?
+                .call(Erase::new(target).reason(reason).recover(recover.confirmed()?))?;
             announce(change, "Erased.", out)
         }
         Some(Command::Verify { file, pins, checkpoint }) => {
@@ -94,9 +93,9 @@ fn list(out: Output) -> Answer {
 fn verify(file: &Path, pins: &Path, checkpoint: Option<&Path>, out: Output) -> Answer {
     let pins = input::parse(pins, Pins::parse)?;
     let read_checkpoint =
-        |path| input::parse(path, |text| Checkpoint::verify(&Json::parse(text)?, &pins));
+        |path| input::parse(path, |text| Checkpoint::verify(&Json::parse(text)?, &pins.log_keys()));
     let earlier = checkpoint.map(read_checkpoint).transpose()?;
-    let verdict = audit(file, Audit::new(&pins, earlier.as_ref()))?;
+    let verdict = audit(file, Audit::new(pins.log_keys(), earlier.as_ref()))?;
 
     let mut text = match &verdict {
         Ok(audited) => format!(

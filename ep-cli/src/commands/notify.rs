@@ -48,7 +48,7 @@ pub(crate) fn run(command: Command, out: Output) -> Answer {
                 Kind::Webhook => ReceiverKind::Webhook,
                 Kind::Slack => ReceiverKind::Slack,
             };
-            let added = gate.call(AddReceiver { kind, url })?;
+            let added = gate.call(AddReceiver::new(kind, url))?;
             out.note(format_args!(
                 "Added {}. Notifications are sent while `ep serve` runs.",
                 added.id
@@ -56,7 +56,7 @@ pub(crate) fn run(command: Command, out: Output) -> Answer {
             out.result(&added, added.secret.as_ref().map_or(&added.id, |secret| &secret.0))?;
         }
         Command::List => {
-            let receivers = gate.call(ListReceivers {})?;
+            let receivers = gate.call(ListReceivers::new())?;
             if receivers.is_empty() {
                 out.note("Nobody is notified. `ep notify add` names a receiver.");
             }
@@ -72,7 +72,7 @@ pub(crate) fn run(command: Command, out: Output) -> Answer {
             }
         }
         Command::Remove { receiver } => {
-            gate.call(RemoveReceiver { receiver })?;
+            gate.call(RemoveReceiver::new(receiver))?;
             out.result(&json!({ "status": "done" }), "Removed.")?;
         }
     }

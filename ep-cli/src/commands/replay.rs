@@ -2,13 +2,15 @@
 
 use std::path::PathBuf;
 
+use ep_authority::framework_events::Observation;
 use ep_client::Client;
 use ep_core::api::{Exact, Get, GetHistory, GetReplay, Observe};
 use ep_core::evidence::Pins;
-use ep_core::gate::{Code, RequestView, Status};
-use ep_core::ledger::Audit;
-use ep_core::replay::{Explanation, Framework, Replay, RunEvent};
-use ep_core::{AgentName, InputError, Json, RequestId};
+use ep_core::gate::replay::{Framework, Replay, RunEvent};
+use ep_core::gate::{RequestView, Status};
+use ep_core::ledger::{Audit, EventKind};
+use ep_core::{AgentName, Code, InputError, Json, RequestId};
+use ep_display::explain::{self, Explanation};
 use serde::Serialize;
 use serde_json::json;
 
@@ -80,7 +82,7 @@ struct Account<'a> {
 pub(crate) fn run(args: Args, out: Output) -> Answer {
     let mut replay = args.source.read(args.run)?;
     if let Some(other) = args.compare {
-        let found = replay.compare(&args.source.read(Some(other))?);
+        let found = explain::compare(&replay, &args.source.read(Some(other))?);
         let sides = found
             .first_difference
             .iter()
@@ -122,7 +124,7 @@ pub(crate) fn explain(args: Explain, out: Output) -> Answer {
     if let (Ok(id), None, None) = (replay.run_id.parse(), &event, &args.source.log) {
         return explain_request(id, out);
     }
-    let found = replay.explain(event.as_deref());
+    let found = explain::explain(&replay, event.as_deref());
     let causes = String::from_iter(found.because.iter().map(line));
     let causes = if causes.is_empty() { causes } else { format!("\nBecause\n{causes}") };
     out.result(&found, format_args!("{}\n{causes}{}", found.answer, remedies(&found)))
@@ -133,8 +135,9 @@ pub(crate) fn explain(args: Explain, out: Output) -> Answer {
 fn explain_request(id: RequestId, out: Output) -> Answer {
     let gate = Gate::open()?;
     let (request, history) =
-        (gate.call(Get { id: id.clone() })?, gate.call(GetHistory { id: id.clone() })?);
-    let explanation = gate.call(GetReplay { run: Some(id.as_str().parse()?) })?.explain(None);
+        (gate.call(Get::new(id.clone()))?, gate.call(GetHistory::new(id.clone()))?);
+    let explanation =
+        explain::explain(&gate.call(GetReplay::new().run(Some(id.as_str().parse()?)))?, None);
     let next = if request.status == Status::Pending {
         describe::waiting(&request)
     } else {
@@ -155,13 +158,12 @@ pub(crate) fn observe(Observing { framework, file, run, agent }: Observing, out:
     let (ep, mut count): (Client, _) = (crate::gate::client(agent)?, 0);
     for line in input::lines(&file)? {
         let (number, text) = line?;
-        let event =
-            Json::parse(&text).and_then(|event| Ok(framework.adapt(&event)?.map(|_| event)));
+        let event = Json::parse(&text)
+            .and_then(|event| Ok(Observation::read(framework, &event)?.map(|_| event)));
         if let Some(event) = event
             .map_err(|error| error.within(format_args!("{}, line {number}", file.display())))?
         {
-            count +=
-                ep.send(Observe { run: run.clone(), framework, events: vec![Exact(event)] })?.count;
+            count += ep.send(Observe::new(run.clone(), framework, vec![Exact(event)]))?.count;
         }
     }
     out.result(
@@ -174,12 +176,12 @@ pub(crate) fn observe(Observing { framework, file, run, agent }: Observing, out:
 impl Source {
     fn read(&self, run: Option<AgentName>) -> Result<Replay, Failure> {
         let Some((log, pins)) = self.log.as_ref().zip(self.pins.as_ref()) else {
-            return Ok(Gate::open()?.call(GetReplay { run })?);
+            return Ok(Gate::open()?.call(GetReplay::new().run(run))?);
         };
         let pins = input::parse(pins, Pins::parse)?;
         let broken = |error| Failure::new("not_intact", format_args!("{}: {error}", log.display()));
         let (mut audit, mut id, mut entries) = (
-            Audit::new(&pins, None),
+            Audit::new(pins.log_keys(), None),
             run.as_ref().map(ToString::to_string).unwrap_or_default(),
             Vec::new(),
         );
@@ -187,7 +189,7 @@ impl Source {
             let (_, text) = line?;
             audit.line(&text).map_err(broken)?;
             let entry = Json::parse(&text)?.get("entry").clone();
-            if run.is_none() && entry.get("kind").is("requested") {
+            if run.is_none() && EventKind::of(&entry) == Some(EventKind::Requested) {
                 (id, entries) =
                     (entry.get("request").as_str().unwrap_or_default().to_owned(), Vec::new());
             }
@@ -230,22 +232,28 @@ fn remedies(found: &Explanation) -> String {
 fn step(entry: &Json) -> String {
     let text = |json: &'_ Json| json.as_str().unwrap_or_default().to_owned();
     let (at, kind) = (text(entry.get("at")), text(entry.get("kind")));
-    let detail = match kind.as_str() {
-        "signed" => format!("by {}", text(entry.get("context").get("approver"))),
-        "approval_revoked" => format!("the key of {} was revoked", text(entry.get("approver"))),
-        "revised" if entry.get("required_approvals").as_u64() == Some(0) => {
+    let detail = match EventKind::of(entry) {
+        Some(EventKind::Signed) => format!("by {}", text(entry.get("context").get("approver"))),
+        Some(EventKind::ApprovalRevoked) => {
+            format!("the key of {} was revoked", text(entry.get("approver")))
+        }
+        Some(EventKind::Revised) if entry.get("required_approvals").as_u64() == Some(0) => {
             "it no longer needs a signature".to_owned()
         }
-        "revised" => "the terms changed, so earlier signatures no longer count".to_owned(),
-        "shortened" => format!("the deadline is now {}", text(entry.get("expires_at"))),
-        "outcome" => {
+        Some(EventKind::Revised) => {
+            "the terms changed, so earlier signatures no longer count".to_owned()
+        }
+        Some(EventKind::Shortened) => {
+            format!("the deadline is now {}", text(entry.get("expires_at")))
+        }
+        Some(EventKind::Outcome) => {
             format!("{} (source: {})", text(entry.get("outcome")), text(entry.get("source")))
         }
-        "drawn" | "returned" => {
+        Some(EventKind::Drawn | EventKind::Returned) => {
             let booking = entry.get("delegation");
             format!("{} {}", text(booking.get("id")), text(booking.get("amount")))
         }
-        "retried" => format!("succeeded as {}", text(entry.get("succeeded_as"))),
+        Some(EventKind::Retried) => format!("succeeded as {}", text(entry.get("succeeded_as"))),
         _ => text(entry.get("reason")),
     };
     format!("{}\n", format!("  {at}  {kind:<16}  {detail}").trim_end())

@@ -56,11 +56,14 @@ pub(crate) struct Receipt {
 
 pub(crate) fn receipt(args: &Receipt, out: Output) -> Answer {
     let (gate, id) = (Gate::open()?, args.request.id.clone());
-    let evidence =
-        if args.outcome { gate.call(GetAttestation { id }) } else { gate.call(GetReceipt { id }) };
+    let evidence = if args.outcome {
+        gate.call(GetAttestation::new(id))
+    } else {
+        gate.call(GetReceipt::new(id))
+    };
     out.document(&evidence?).map(|()| Exit::Yes)
 }
 
 pub(crate) fn pins(out: Output) -> Answer {
-    out.document(&Gate::open()?.call(GetPins {})?).map(|()| Exit::Yes)
+    out.document(&Gate::open()?.call(GetPins::new())?).map(|()| Exit::Yes)
 }

@@ -85,7 +85,7 @@ pub(crate) fn run(args: Args, out: Output) -> Answer {
         .with(Targets::new().with_target("ep", Level::INFO))
         .init();
 
-    if let Some(backup) = authority.operator().call(GetOverview {})?.restored {
+    if let Some(backup) = authority.operator().call(GetOverview::new())?.restored {
         tracing::warn!("the gate is frozen. {}", backup.warning());
     }
     let (address, site) = (server.address(), authority.site()?);
@@ -126,7 +126,7 @@ pub(crate) struct Migrate {
 pub(crate) fn migrate(args: &Migrate, out: Output) -> Answer {
     let authority = Authority::migrate(Location::home_with_database()?, &args.database)?;
     warn_if_restored(&authority)?;
-    let entries = authority.operator().call(GetOverview {})?.entries;
+    let entries = authority.operator().call(GetOverview::new())?.entries;
     let mut text =
         format!("The gate is in PostgreSQL, with {entries} ledger entries. This home now uses it.");
     if authority.home().join("store.db").exists() {

@@ -9,10 +9,9 @@ use std::fmt::Debug;
 use std::time::Duration;
 
 use ep_core::api::{Admission, Error, Lease, LostLease, Pins, Route};
-use ep_core::gate::{Outcome, Remark, RequestView};
-use ep_core::keys::Secret;
-use ep_core::{Action, DelegationId, HandshakeId, Json, RequestId};
-
+use ep_core::base::keys::Secret;
+use ep_core::gate::{Outcome, RequestView};
+use ep_core::{Action, DelegationId, HandshakeId, Json, Remark, RequestId};
 pub(crate) use own::Own;
 pub(crate) use upstream::Upstream;
 

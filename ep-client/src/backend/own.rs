@@ -6,9 +6,9 @@ use ep_core::api::{
     Admission, Ask, Begin, Cancel, Consume, Error, Get, GetAttestation, GetPins, GetReceipt, Lease,
     LostLease, Pins, Renew, Report, ReportClaim, Route, Unavailable, Watch,
 };
-use ep_core::gate::{Code, Outcome, Remark, RequestView, Status};
-use ep_core::keys::Secret;
-use ep_core::{Action, Digest, Json, RequestId};
+use ep_core::base::keys::Secret;
+use ep_core::gate::{Outcome, RequestView, Status};
+use ep_core::{Action, Code, Digest, Json, Remark, RequestId};
 
 use super::{Backend, Tags};
 use crate::Connection;
@@ -40,7 +40,7 @@ impl Own {
         {
             // Starting them may have moved them.
             let mut request = request;
-            request.url = self.gate.call(Get { id: request.id.clone() })?.url;
+            request.url = self.gate.call(Get::new(request.id.clone()))?.url;
             return Ok(request);
         }
         Ok(request)
@@ -50,7 +50,7 @@ impl Own {
     fn disown(&self, id: &RequestId, lease: &Secret) -> bool {
         self.gate.is_remote()
             && self
-                .report(&Lease { id: id.clone(), lease: lease.clone() }, Outcome::NotExecuted, None)
+                .report(&Lease::new(id.clone(), lease.clone()), Outcome::NotExecuted, None)
                 .is_ok()
     }
 
@@ -78,24 +78,25 @@ impl Own {
 impl Backend for Own {
     fn ask(&self, action: &Action, tags: &Tags) -> Result<RequestView, Error> {
         let Tags { call_id, delegation, handshake, note } = tags.clone();
-        self.with_pages(self.gate.call(Ask {
-            action: action.clone(),
-            note,
-            call_id,
-            delegation,
-            handshake,
-        })?)
+        self.with_pages(
+            self.gate.call(
+                Ask::new(action.clone())
+                    .note(note)
+                    .call_id(call_id)
+                    .delegation(delegation)
+                    .handshake(handshake),
+            )?,
+        )
     }
 
     fn begin(&self, action: &Action, tags: &Tags, lease: &Secret) -> Result<Admission, Error> {
         let Tags { call_id, delegation, handshake, .. } = tags.clone();
-        let Admission { granted, request } = self.gate.call(Begin {
-            action: action.clone(),
-            call_id,
-            delegation,
-            handshake,
-            lease: lease.clone(),
-        })?;
+        let Admission { granted, request } = self.gate.call(
+            Begin::new(action.clone(), lease.clone())
+                .call_id(call_id)
+                .delegation(delegation)
+                .handshake(handshake),
+        )?;
         let request = match request.status {
             _ if granted => self.checked(request, action, lease),
             Status::Unknown if self.disown(&request.id, lease) => self.get(&request.id),
@@ -110,11 +111,7 @@ impl Backend for Own {
         action: &Action,
         lease: &Secret,
     ) -> Result<RequestView, Error> {
-        match self.gate.call(Consume {
-            id: id.clone(),
-            action: action.clone(),
-            lease: lease.clone(),
-        }) {
+        match self.gate.call(Consume::new(id.clone(), action.clone(), lease.clone())) {
             Err(Error::Refused(refusal))
                 if refusal.code == Code::AlreadyDone && self.disown(id, lease) =>
             {
@@ -127,13 +124,13 @@ impl Backend for Own {
     fn renew(&self, leases: Vec<Lease>) -> Result<Vec<LostLease>, Error> {
         let mut lost = Vec::new();
         for leases in leases.chunks(Renew::MAX_LEASES) {
-            lost.extend(self.gate.call(Renew { leases: leases.to_vec() })?.lost);
+            lost.extend(self.gate.call(Renew::new(leases.to_vec()))?.lost);
         }
         Ok(lost)
     }
 
     fn report(&self, lease: &Lease, outcome: Outcome, note: Option<Remark>) -> Result<(), Error> {
-        let report = Report { id: lease.id.clone(), lease: lease.lease.clone(), outcome, note };
+        let report = Report::new(lease.id.clone(), lease.lease.clone(), outcome).note(note);
         let started = Instant::now();
         loop {
             match self.gate.call(report.clone()) {
@@ -145,36 +142,36 @@ impl Backend for Own {
     }
 
     fn claim(&self, lease: &Lease, outcome: Outcome, note: Option<Remark>) -> Result<(), Error> {
-        let Lease { id, lease } = lease.clone();
-        self.gate.call(ReportClaim { id, lease, outcome, note }).map(drop)
+        let Lease { id, lease, .. } = lease.clone();
+        self.gate.call(ReportClaim::new(id, lease, outcome).note(note)).map(drop)
     }
 
     fn get(&self, id: &RequestId) -> Result<RequestView, Error> {
-        self.with_pages(self.gate.call(Get { id: id.clone() })?)
+        self.with_pages(self.gate.call(Get::new(id.clone()))?)
     }
 
     fn watch(&self, seen: &RequestView, patience: Duration) -> Result<Option<RequestView>, Error> {
         let wait_ms = patience.min(Route::LONGEST_WAIT).as_millis() as u64;
-        match self.gate.call(Watch { id: seen.id.clone(), after: seen.revision, wait_ms }) {
+        match self.gate.call(Watch::new(seen.id.clone(), seen.revision).wait_ms(wait_ms)) {
             // With no room for a long poll, a short one serves.
             Err(Error::Api(problem)) if problem.code == Watch::TOO_MANY => {
                 std::thread::sleep(patience.min(Duration::from_secs(1)));
-                self.gate.call(Watch { id: seen.id.clone(), after: seen.revision, wait_ms: 0 })
+                self.gate.call(Watch::new(seen.id.clone(), seen.revision))
             }
             news => news,
         }
     }
 
     fn cancel(&self, id: &RequestId) -> Result<RequestView, Error> {
-        self.gate.call(Cancel { id: id.clone() })
+        self.gate.call(Cancel::new(id.clone()))
     }
 
     fn receipt(&self, id: &RequestId) -> Result<Json, Error> {
-        self.gate.call(GetReceipt { id: id.clone() })
+        self.gate.call(GetReceipt::new(id.clone()))
     }
 
     fn attestation(&self, id: &RequestId) -> Result<Json, Error> {
-        self.gate.call(GetAttestation { id: id.clone() })
+        self.gate.call(GetAttestation::new(id.clone()))
     }
 
     #[cfg(feature = "embedded")]
@@ -194,6 +191,6 @@ impl Backend for Own {
     }
 
     fn pins(&self) -> Result<Pins, Error> {
-        self.gate.call(GetPins {})
+        self.gate.call(GetPins::new())
     }
 }

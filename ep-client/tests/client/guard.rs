@@ -6,17 +6,16 @@ use std::sync::{Barrier, mpsc};
 use std::time::Duration;
 
 use ep_authority::{Authority, random_secret};
-use ep_client::Connection;
 use ep_client::api::{
     AddTerminalKey, ApplyPolicy, Approve, Get, GetChallenge, GetSheet, Reject, Signed,
 };
 use ep_client::{
-    Action, Client, Code, Demands, Error, Evidence, NotExecuted, Outcome, RequestId, Status,
-    ToolError,
+    Action, Client, Code, Connection, Demands, Error, Evidence, NotExecuted, Outcome, RequestId,
+    Status, ToolError,
 };
+use ep_core::base::keys::{KeyClass, SigningKey};
 use ep_core::evidence::signature::Signature;
 use ep_core::gate::{Draft, LEASE};
-use ep_core::keys::{KeyClass, SigningKey};
 use futures_lite::future;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -47,13 +46,8 @@ impl Gate {
             (Authority::open(home.path()).unwrap(), SigningKey::new(&random_secret().unwrap()));
         let operator = Connection::from(authority.operator());
         operator.call(ApplyPolicy::new(POLICY)).unwrap();
-        let _ = operator
-            .call(AddTerminalKey {
-                approver: "dana".parse().unwrap(),
-                public_key: key.public_key(),
-                recover: false,
-            })
-            .unwrap();
+        let _ =
+            operator.call(AddTerminalKey::new("dana".parse().unwrap(), key.public_key())).unwrap();
         Self {
             ep: Client::builder().home(home.path()).agent("bot").build().unwrap(),
             authority,
@@ -64,8 +58,8 @@ impl Gate {
     }
 
     fn sign(&self, id: &RequestId, comment: &str) {
-        let link = self.operator.call(Get { id: id.clone() }).unwrap().link().unwrap();
-        let sheet = self.operator.call(GetSheet { link: link.clone() }).unwrap();
+        let link = self.operator.call(Get::new(id.clone())).unwrap().link().unwrap();
+        let sheet = self.operator.call(GetSheet::new(link.clone())).unwrap();
         let draft = Draft {
             approver: "dana".parse().unwrap(),
             comment: comment.parse().ok(),
@@ -73,19 +67,12 @@ impl Gate {
         };
         let challenge = self
             .operator
-            .call(GetChallenge {
-                link: link.clone(),
-                draft: draft.clone(),
-                class: KeyClass::Terminal,
-            })
+            .call(GetChallenge::new(link.clone(), draft.clone(), KeyClass::Terminal))
             .unwrap();
         let (signature, key_id) =
             (Signature::Software(self.key.sign(&challenge.digest.0)), self.key.public_key().id());
         self.operator
-            .call(Approve {
-                link,
-                signed: Signed { draft, issued_at: challenge.issued_at, key_id, signature },
-            })
+            .call(Approve::new(link, Signed::new(draft, challenge.issued_at, key_id, signature)))
             .unwrap();
     }
 
@@ -193,11 +180,7 @@ fn a_waiting_caller_wakes_to_a_signature_or_a_rejection() {
     };
     assert_eq!(wait_while(&|id| gate.sign(id, "")).unwrap(), 1);
     let rejected = wait_while(&|id| {
-        drop(
-            gate.operator
-                .call(Reject { id: id.clone(), comment: "not today".parse().ok() })
-                .unwrap(),
-        )
+        drop(gate.operator.call(Reject::new(id.clone()).comment("not today".parse().ok())).unwrap())
     });
     assert!(
         matches!(rejected, Err(Error::Denied { refusal, .. }) if refusal.code == Code::Rejected && refusal.reason.contains("not today"))

@@ -80,8 +80,8 @@ fn every_recorded_success_on_the_gates_routes_is_read_as_its_type() {
         let (request, body) =
             (&exchange["request"], Json::from_serialize(&exchange["response"]["body"]).unwrap());
         macro_rules! read_as {
-            ($($request:ident => $reply:ty, $method:ident $status:literal $path:literal, $access:ident, $sent:ident;)+) => {$(
-                if request["method"] == $request::ROUTE.method && matches_route($path, request["path"].as_str().unwrap()) {
+            ($($request:ident => $reply:ty, $columns:tt;)+) => {$(
+                if request["method"] == $request::ROUTE.method && matches_route($request::ROUTE.path, request["path"].as_str().unwrap()) {
                     assert!(body.to_typed::<$reply>().is_ok(), "{}: {:?}", exchange["name"], body.to_typed::<$reply>().err());
                     read += 1;
                 }
@@ -112,7 +112,7 @@ fn every_recorded_error_has_its_code_and_its_words() {
             .or(body["error"]["code"].as_str())
             .or(body["type"].as_str().map(|kind| kind.rsplit('/').next().unwrap()));
         let code = code.map_or(format!("http_{status}"), str::to_owned);
-        match gate.call(api::Freeze { reason: None }).unwrap_err() {
+        match gate.call(api::Freeze::new()).unwrap_err() {
             api::Error::Api(problem) => assert_eq!(
                 (u64::from(problem.status), problem.code, problem.detail.is_empty()),
                 (status, code, false)

@@ -75,8 +75,8 @@ fn replay_all(prefixes: &[&str]) -> (usize, Vec<String>) {
         let whole = request["path"].as_str().unwrap();
         let path = whole.split('?').next().filter(|_| !whole.ends_with("?view=capability"));
         macro_rules! replay {
-            ($($request:ident => $reply:ty, $method:ident $status:literal $path:literal, $access:ident, $sent:ident;)+) => {$(
-                if read == before && request["method"] == $request::ROUTE.method && path.is_some_and(|path| matches_route($path, path)) {
+            ($($request:ident => $reply:ty, $columns:tt;)+) => {$(
+                if read == before && request["method"] == $request::ROUTE.method && path.is_some_and(|path| matches_route($request::ROUTE.path, path)) {
                     let _ = replayed::<$request>(&exchange);
                     read += 1;
                 }
@@ -146,7 +146,7 @@ fn what_upstream_calls_valid_is_not_read_as_permission() {
 
     let mock = Mock::new(|_, _| String::new());
     let client = Client::builder().remote(&mock.url, "ep_live_0123").build().unwrap();
-    let unheeded = client.send(api::VerifyCommit { spend: true, ..api::VerifyCommit::default() });
+    let unheeded = client.send(api::VerifyCommit::new("").spend(true));
     assert_eq!(
         (unheeded.unwrap_err().to_string().contains("`spend`"), mock.calls_to("")),
         (true, 0)

@@ -31,7 +31,7 @@ impl Served {
             ))
             .unwrap();
         let key = operator
-            .call(CreateKey { name: "bot".parse().unwrap(), permissions: [Permission::Act].into() })
+            .call(CreateKey::new("bot".parse().unwrap(), [Permission::Act].into()))
             .unwrap()
             .secret
             .0;
@@ -100,11 +100,7 @@ fn lost_replies_are_recovered_without_a_second_effect() {
 fn what_is_not_safe_to_repeat_is_sent_once() {
     let (served, silent) = (Served::new(), Mock::new(|_, _| String::new()));
     let admin = Connection::remote(&silent.url.parse().unwrap(), &served.key).unwrap();
-    assert!(
-        admin
-            .call(CreateKey { name: "x".parse().unwrap(), permissions: [Permission::Act].into() })
-            .is_err()
-    );
+    assert!(admin.call(CreateKey::new("x".parse().unwrap(), [Permission::Act].into())).is_err());
     let (result, runs) = pay(&served.client(&silent.url));
     assert_eq!((result.unwrap_err().code().as_str(), runs), ("authority_unreachable", 0));
     assert_eq!((silent.calls_to("/keys"), silent.calls_to("/runs")), (1, 6));
@@ -190,7 +186,7 @@ fn a_wait_is_one_long_poll() {
     std::thread::scope(|scope| {
         let waiter = scope.spawn(|| client.wait(&id, Duration::MAX).unwrap().status);
         std::thread::sleep(Duration::from_secs(1));
-        served.operator.call(Reject { id: id.clone(), comment: None }).unwrap();
+        served.operator.call(Reject::new(id.clone())).unwrap();
         assert_eq!(waiter.join().unwrap(), Status::Rejected);
     });
     assert!(counting.calls_to("/watch") <= 1);

@@ -66,4 +66,4 @@ impl fmt::Debug for Address {
     }
 }
 
-crate::serde_as_text!(Address);
+crate::base::macros::serde_as_text!(Address);

@@ -9,13 +9,17 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Address, Permission, reply_types, request_types};
-use crate::gate::{Remark, RequestView};
-use crate::keys::PublicKey;
-use crate::policy::{Policy, PolicyChanges};
+use super::{Address, Permission};
+use crate::base::confidential::Confidential;
+use crate::base::keys::PublicKey;
+use crate::base::macros::{reply_types, request_types};
+use crate::gate::{Backup, RequestView};
+#[cfg(feature = "gate")]
+use crate::policy::Policy;
+use crate::policy::PolicyChanges;
 use crate::{
     AgentName, ApproverId, BindingId, CommitId, ContinuityId, DelegationId, Digest, DisputeId,
-    HandshakeId, ProofId, ReceiptId, ReportId, RequestId, Timestamp,
+    HandshakeId, ProofId, ReceiptId, Remark, ReportId, RequestId, Timestamp,
 };
 
 request_types! {
@@ -23,6 +27,7 @@ request_types! {
     Reject {
         /// The request.
         pub id: RequestId,
+        [optional]
         /// Words for the agent.
         pub comment: Option<Remark>,
     }
@@ -33,6 +38,7 @@ request_types! {
         pub id: RequestId,
         /// What they found.
         pub took_effect: bool,
+        [optional]
         /// How they know.
         pub note: Option<Remark>,
         /// Go ahead without a signoff.
@@ -42,12 +48,14 @@ request_types! {
 
     /// Ends every open request, counts them, and denies new ones. Runs that have begun go on.
     Freeze {
+        [optional]
         /// For the ledger.
         pub reason: Option<Remark>,
     }
 
     /// Lets new requests through again.
     Unfreeze {
+        [optional]
         /// Go ahead without a signoff.
         #[serde(default)]
         pub recover: bool,
@@ -59,7 +67,9 @@ request_types! {
     /// Checks a policy, and puts it in force for every server.
     ApplyPolicy {
         /// TOML.
+        #[new(into)]
         pub text: String,
+        [optional]
         /// Append the text to the policy in force, instead of replacing that.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         pub add: bool,
@@ -76,6 +86,7 @@ request_types! {
     Erase {
         /// A record's id, or the `seq` of an entry. An entry of a record stands for all of it.
         pub target: Erasable,
+        [optional]
         /// For the ledger, which keeps it.
         pub reason: Option<Remark>,
         /// Go ahead without a signoff.
@@ -93,6 +104,7 @@ request_types! {
     Invite {
         /// Whose.
         pub approver: ApproverId,
+        [optional]
         /// Let the key count without a signoff.
         #[serde(default)]
         pub recover: bool,
@@ -101,6 +113,7 @@ request_types! {
     /// Gives the passkey that an invitation brought, or `null` while it is unused.
     GetRedemption {
         /// The last part of the link.
+        #[new(into)]
         pub token: String,
     }
 
@@ -110,6 +123,7 @@ request_types! {
         pub approver: ApproverId,
         /// The key.
         pub public_key: PublicKey,
+        [optional]
         /// Go ahead without a signoff.
         #[serde(default)]
         pub recover: bool,
@@ -122,6 +136,7 @@ request_types! {
     RevokeApprover {
         /// Whose.
         pub approver: ApproverId,
+        [optional]
         /// One key, or else all of them.
         pub key_id: Option<String>,
         /// Also void everything that the keys ever signed.
@@ -131,6 +146,7 @@ request_types! {
 
     /// Replaces all the gate's own signing keys, and the inbox's link.
     RotateSigningKeys {
+        [optional]
         /// Also drop every earlier key from the pins. Evidence must then be fetched again.
         #[serde(default)]
         pub compromised: bool,
@@ -150,7 +166,9 @@ request_types! {
     /// Replaces an API key with a new one of the same name and permissions.
     RotateKey {
         /// Its id, or its name if no other live key has that.
+        #[new(into)]
         pub key: String,
+        [optional]
         /// How long the old one goes on working.
         #[serde(default)]
         pub grace_seconds: u32,
@@ -159,6 +177,7 @@ request_types! {
     /// Ends API keys at once, and gives those that it changed.
     RevokeKey {
         /// An id, or a name for all the keys that have it.
+        #[new(into)]
         pub key: String,
     }
 
@@ -176,17 +195,12 @@ request_types! {
     /// Removes a receiver, and what was still to be sent to it.
     RemoveReceiver {
         /// Its id.
+        #[new(into)]
         pub receiver: String,
     }
 }
 
-impl ApplyPolicy {
-    /// Puts `text` in the place of the whole policy, unless that would lose a strict rule.
-    pub fn new(text: impl Into<String>) -> Self {
-        Self { text: text.into(), add: false, replace: false, dry_run: false }
-    }
-}
-
+#[cfg(feature = "gate")]
 impl PolicyApplied {
     /// The answer for `policy`, where it is compared with no other.
     pub fn unchanged(policy: &Policy) -> Self {
@@ -240,15 +254,6 @@ reply_types! {
         pub entries: u64,
     }
 
-    /// The moment that a backup holds.
-    #[derive(Copy, PartialEq, Eq)]
-    Backup {
-        /// When it was taken.
-        pub taken_at: Timestamp,
-        /// The length of the ledger then.
-        pub entries: u64,
-    }
-
     /// Where the inbox is.
     Inbox {
         /// A secret.
@@ -295,23 +300,6 @@ reply_types! {
         pub id: String,
         /// For a webhook, the `whsec_` secret that verifies it. It is never shown again.
         pub secret: Option<Confidential>,
-    }
-}
-
-impl Backup {
-    /// What a gate that was restored from it may have forgotten.
-    pub fn warning(self) -> String {
-        let Self { taken_at, entries } = self;
-        format!(
-            "This gate was restored from a backup of {taken_at}, with {entries} ledger entries, and \
-             has forgotten whatever happened since. Runs since then are not remembered, so their \
-             `once` values and call ids could run again, and their doubts hold nothing back. Keys and \
-             approvers revoked since then work again, what was erased is back, and later changes to \
-             the policy and the registry are gone. Every request, delegation, commit, handshake and \
-             invitation that was open has been ended, since it may have been spent. Check later runs \
-             against the systems that they acted on, and repeat those revocations, erasures and \
-             changes, before agents go on."
-        )
     }
 }
 
@@ -363,14 +351,4 @@ pub enum ReceiverKind {
     Webhook,
     /// A message for Slack's incoming webhooks, and for the services that take the same.
     Slack,
-}
-
-/// A secret text, left out of `Debug`.
-#[derive(Clone, Serialize, Deserialize, JsonSchema)]
-pub struct Confidential(pub String);
-
-impl std::fmt::Debug for Confidential {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str("Confidential(..)")
-    }
 }

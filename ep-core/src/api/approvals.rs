@@ -1,12 +1,12 @@
 //! What the holder of a link can do. The link lets one read and reject; only a key approves.
 
-use super::{reply_types, request_types};
+use crate::base::keys::KeyClass;
+use crate::base::macros::{reply_types, request_types};
 use crate::delegation::DelegationView;
 use crate::evidence::signature::Signature;
-use crate::gate::{ApproverKey, Challenge, Code, Draft, Refusal, Remark, RequestView};
-use crate::keys::KeyClass;
-use crate::webauthn::Registration;
-use crate::{ApproverId, Digest, SignoffId, Timestamp};
+use crate::evidence::webauthn::Registration;
+use crate::gate::{ApproverKey, Challenge, Draft, RequestView};
+use crate::{ApproverId, Code, Digest, Refusal, Remark, SignoffId, Timestamp};
 
 request_types! {
     /// Gives all that an approver is shown, decided again so that its terms are today's.
@@ -40,6 +40,7 @@ request_types! {
         /// As the challenge gave it.
         pub issued_at: Timestamp,
         /// The key that signed.
+        #[new(into)]
         pub key_id: String,
         /// Its signature.
         pub signature: Signature,
@@ -49,6 +50,7 @@ request_types! {
     RejectByLink {
         /// The last part of the request's `url`.
         pub link: SignoffId,
+        [optional]
         /// Words for the agent.
         pub comment: Option<Remark>,
     }
@@ -56,12 +58,14 @@ request_types! {
     /// Gives the invitation behind a link, if it can still be used.
     GetEnrolment {
         /// The last part of the link.
+        #[new(into)]
         pub token: String,
     }
 
     /// Uses up an invitation, for one new passkey.
     Enrol {
         /// The last part of the link.
+        #[new(into)]
         pub token: String,
         /// The authenticator's answer.
         pub registration: Registration,
@@ -70,7 +74,8 @@ request_types! {
 
 reply_types! {
     /// All that an approver is shown.
-    Sheet {
+    #[schemars(rename = "Sheet")]
+    ApprovalPage {
         /// The secret part of the page's address.
         pub link: SignoffId,
         /// The request.
@@ -120,7 +125,7 @@ reply_types! {
     }
 }
 
-impl Sheet {
+impl ApprovalPage {
     /// Whether the hash that signatures will cover is that of the action that it shows.
     pub fn require_consistent(&self) -> Result<(), Refusal> {
         let is_consistent = self.request.bound().digest() == self.request.action_hash;

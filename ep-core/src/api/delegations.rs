@@ -4,12 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::commits::as_number;
-use super::{reply_types, request_types};
-use crate::delegation::{Amount, Bounds, DelegationView, ScopeToken, Similar};
-use crate::gate::Remark;
-use crate::json::Exact;
-use crate::{ActionName, AgentName, DelegationId, SignoffId, Timestamp};
+use crate::base::grant::{Amount, ScopeToken, as_number};
+use crate::base::json::Exact;
+use crate::base::macros::{reply_types, request_types};
+use crate::delegation::{Bounds, DelegationView, Similar};
+use crate::{ActionName, AgentName, DelegationId, Remark, SignoffId, Timestamp};
 
 request_types! {
     /// Opens the request whose signing grants a standing approval. No key can grant one by itself.
@@ -18,6 +17,7 @@ request_types! {
         pub agent: AgentName,
         /// Its limits.
         pub bounds: Bounds,
+        [optional]
         /// Ask this many people to sign, if that is more than the policy seems to need.
         pub quorum: Option<u8>,
     }
@@ -35,10 +35,11 @@ request_types! {
     Delegate {
         /// The agent that will hold it. Its consent is not needed, since it need never name it.
         pub agent: AgentName,
-        /// The delegation that it is part of.
-        pub parent: Option<DelegationId>,
         /// Its limits, which are never wider than its parent's.
         pub bounds: Bounds,
+        [optional]
+        /// The delegation that it is part of.
+        pub parent: Option<DelegationId>,
     }
 
     /// Reads a delegation that the caller holds or made, or that descends from one.
@@ -50,20 +51,22 @@ request_types! {
     /// Lists the delegations that the caller holds or made or, with `audit`, all. Oldest first.
     #[derive(Default)]
     ListDelegations {
+        [optional]
         /// The `next` of the page before.
         #[serde(default)]
         pub from: u64,
         /// Include those that have expired or were revoked.
         #[serde(default)]
         pub all: bool,
-/// Only those that people signed, or only those that agents made.
-pub signed: Option<bool>,
+        /// Only those that people signed, or only those that agents made.
+        pub signed: Option<bool>,
     }
 
     /// Ends a delegation and all its descendants, from their next use. The reply holds the signed statement.
     RevokeDelegation {
         /// One that the caller could read or, with `admin`, any.
         pub delegation: DelegationId,
+        [optional]
         /// For the statement and the ledger, which keep it.
         pub reason: Option<Remark>,
     }
@@ -75,24 +78,16 @@ pub signed: Option<bool>,
     }
 }
 
-reply_types! {
-    /// Some delegations.
-    DelegationPage {
-        /// They may be none, though more follow.
-        pub delegations: Vec<DelegationView>,
-        /// Where the next page begins, if there is one.
-        pub next: Option<u64>,
-    }
-
+request_types! {
     /// `Delegate`, on upstream's route.
-    #[serde(deny_unknown_fields)]
     CreateDelegation {
-        /// The caller.
-        pub principal_id: Option<AgentName>,
         /// The agent that will hold it.
         pub agent_entity_id: AgentName,
         /// Names, `prefix.*` or `*`.
         pub scope: Vec<ScopeToken>,
+        [optional]
+        /// The caller.
+        pub principal_id: Option<AgentName>,
         /// The cap on each action's `amount`. 0 means 0.
         #[serde(default, serialize_with = "as_number")]
         pub max_value_usd: Option<Amount>,
@@ -103,6 +98,31 @@ reply_types! {
         /// The delegation that it is part of.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub parent_id: Option<DelegationId>,
+    }
+
+    /// Says whether a delegation can be used. With no amount, it judges the scope alone.
+    #[derive(Default)]
+    VerifyDelegation {
+        /// The delegation.
+        #[new(into)]
+        pub delegation_id: String,
+        [optional]
+        /// The action at hand.
+        pub action_type: Option<ActionName>,
+        /// What it costs.
+        pub value_usd: Option<Amount>,
+        /// Who presents the id. A caller that the delegation does not concern must say.
+        pub agent_entity_id: Option<AgentName>,
+    }
+}
+
+reply_types! {
+    /// Some delegations.
+    DelegationPage {
+        /// They may be none, though more follow.
+        pub delegations: Vec<DelegationView>,
+        /// Where the next page begins, if there is one.
+        pub next: Option<u64>,
     }
 
     /// A delegation in upstream's terms.
@@ -127,20 +147,6 @@ reply_types! {
         pub revoked_at: Option<Timestamp>,
         /// When it was made.
         pub created_at: Option<Timestamp>,
-    }
-
-    /// Says whether a delegation can be used. With no amount, it judges the scope alone.
-    #[derive(Default)]
-    #[serde(deny_unknown_fields)]
-    VerifyDelegation {
-        /// The delegation.
-        pub delegation_id: String,
-        /// The action at hand.
-        pub action_type: Option<ActionName>,
-        /// What it costs.
-        pub value_usd: Option<Amount>,
-        /// Who presents the id. A caller that the delegation does not concern must say.
-        pub agent_entity_id: Option<AgentName>,
     }
 
     /// The answer to `VerifyDelegation`. Only those whom the delegation concerns get more than its status.

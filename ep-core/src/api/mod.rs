@@ -7,11 +7,7 @@
 mod address;
 mod administration;
 mod approvals;
-mod commits;
 mod delegations;
-mod error;
-mod handshakes;
-mod registry;
 mod requests;
 mod table;
 mod tools;
@@ -27,23 +23,24 @@ use serde::{Deserialize, Serialize};
 pub use self::address::Address;
 pub use self::administration::*;
 pub use self::approvals::*;
-pub use self::commits::*;
 pub use self::delegations::*;
-pub use self::error::{Error, Problem, Unavailable};
-pub use self::handshakes::*;
-pub use self::registry::*;
 pub use self::requests::*;
 pub use self::tools::*;
 pub use self::trust::*;
 pub use self::upstream::*;
 pub use crate::Json;
+pub use crate::base::confidential::Confidential;
+pub use crate::base::error::operation::{Error, Problem, Unavailable};
+pub use crate::base::json::Exact;
+pub use crate::commit::messages::*;
 pub use crate::delegation::DelegationView;
 pub use crate::evidence::Pins;
-pub use crate::gate::{ApproverKey, Challenge, RequestView};
-pub use crate::json::Exact;
-pub use crate::replay::Replay;
+pub use crate::gate::replay::Replay;
+pub use crate::gate::{ApproverKey, Backup, Challenge, RequestView};
+pub use crate::handshake::messages::*;
 pub use crate::reputation::Standing;
-pub use crate::trust::Vouch;
+pub use crate::reputation::registry::messages::*;
+pub use crate::trust::VerifiedAttestation;
 
 /// Our own API keys begin so, and are never sent to upstream's hosted service.
 pub const KEY_PREFIX: &str = "ep_live_own_";
@@ -72,13 +69,60 @@ pub struct Route {
     pub status: u16,
     /// Who may call it.
     pub access: Access,
-    /// Whether it may be sent again when nobody knows if the first one arrived.
-    pub repeatable: bool,
+    /// Whether and how a client sends it again when no reply arrives.
+    pub retry: Retry,
+    /// The member that names a delegation. A client that acts under one must fill it in.
+    pub delegation_member: Option<&'static str>,
+    /// Whether callers with no key of the gate have a rate limit of their own on this route.
+    pub limits_outsiders: bool,
+    /// Whether the `Idempotency-Key` header fills in the member `idempotency_key`.
+    pub reads_idempotency_key: bool,
+    /// The only members that the reference implementation reads, if it silently ignores some of ours.
+    pub upstream_reads: Option<&'static [&'static str]>,
+}
+
+/// How a client sends an operation again when it does not know whether the first try arrived.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Retry {
+    /// It is not idempotent, so it is sent once.
+    Never,
+    /// A few more times.
+    Usual,
+    /// It starts a lease, so a lost reply must be asked for again before that lease runs out.
+    WithinLease,
+    /// It renews leases, so each try gets only a short part of one.
+    Heartbeat,
+    /// For long enough to outlast a server's restart.
+    Persistent,
+    /// Until its `wait_ms` is over. A server holds it open until there is something to answer.
+    LongPoll,
 }
 
 impl Route {
     /// The longest that a server holds a [`Watch`] open.
     pub const LONGEST_WAIT: Duration = Duration::from_secs(25);
+
+    const fn new(
+        name: &'static str,
+        method: &'static str,
+        path: &'static str,
+        status: u16,
+        access: Access,
+        retry: Retry,
+    ) -> Self {
+        Self {
+            name,
+            method,
+            path,
+            status,
+            access,
+            retry,
+            delegation_member: None,
+            limits_outsiders: false,
+            reads_idempotency_key: false,
+            upstream_reads: None,
+        }
+    }
 
     /// Whether it is one of upstream's, whose error codes name the member at fault.
     pub fn is_upstreams(&self) -> bool {
@@ -104,7 +148,7 @@ pub enum Access {
     Needs(Permission),
 }
 
-crate::vocabulary::words! {
+crate::base::macros::string_enum! {
     /// What an API key may do.
     Permission {
         /// Take part in the registry, as the entity that the key is named for.
@@ -121,23 +165,3 @@ crate::vocabulary::words! {
 /// The reply of an operation that has nothing to add.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
 pub struct Done {}
-
-/// Declares request types. They refuse unknown members, so that a misspelt one is never ignored.
-macro_rules! request_types {
-    ($($(#[$meta:meta])* $name:ident { $($fields:tt)* })+) => {$(
-        #[derive(Debug, Clone, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
-        #[serde(deny_unknown_fields)]
-        $(#[$meta])*
-        pub struct $name { $($fields)* }
-    )+};
-}
-
-/// Declares reply types. They pass over unknown members, so that a server can be the newer of the two.
-macro_rules! reply_types {
-    ($($(#[$meta:meta])* $name:ident { $($fields:tt)* })+) => {$(
-        #[derive(Debug, Clone, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
-        $(#[$meta])*
-        pub struct $name { $($fields)* }
-    )+};
-}
-use {reply_types, request_types};

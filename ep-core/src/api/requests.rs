@@ -1,15 +1,16 @@
 //! Asking, running, and reading what happened.
 
-use super::{reply_types, request_types};
-use crate::gate::{Outcome, Refusal, Remark, RequestView};
-use crate::keys::Secret;
-use crate::{Action, DelegationId, HandshakeId, RequestId};
+use crate::base::keys::Secret;
+use crate::base::macros::{reply_types, request_types};
+use crate::gate::{Outcome, RequestView};
+use crate::{Action, DelegationId, HandshakeId, Refusal, Remark, RequestId};
 
 request_types! {
     /// Asks for an action without running it. A denial is an ordinary answer.
     Ask {
         /// What is asked for.
         pub action: Action,
+        [optional]
         /// With the same action, this always finds the same request. At most 512 bytes.
         pub call_id: Option<String>,
         /// A delegation that the agent holds, and is then held to.
@@ -27,6 +28,9 @@ request_types! {
     Begin {
         /// What is asked for.
         pub action: Action,
+        /// New and random. It is the run's lease, and the key by which a lost reply is recovered.
+        pub lease: Secret,
+        [optional]
         /// With the same action, this always finds the same request. At most 512 bytes.
         pub call_id: Option<String>,
         /// A delegation that the agent holds, and is then held to.
@@ -35,8 +39,6 @@ request_types! {
         /// An accepted handshake for this action, which consumption spends.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub handshake: Option<HandshakeId>,
-        /// New and random. It is the run's lease, and the key by which a lost reply is recovered.
-        pub lease: Secret,
     }
 
     /// Decides again and spends a request. Of all who try, with different leases, one succeeds.
@@ -72,6 +74,7 @@ request_types! {
         pub lease: Secret,
         /// How it ended.
         pub outcome: Outcome,
+        [optional]
         /// For approvers and the ledger.
         pub note: Option<Remark>,
     }
@@ -85,6 +88,7 @@ request_types! {
         pub lease: Secret,
         /// How it is said to have ended.
         pub outcome: Outcome,
+        [optional]
         /// For approvers and the ledger.
         pub note: Option<Remark>,
     }
@@ -101,6 +105,7 @@ request_types! {
         pub id: RequestId,
         /// The `revision` that the caller has.
         pub after: u64,
+        [optional]
         /// How long a server may wait for a change, up to 25 seconds.
         #[serde(default)]
         pub wait_ms: u64,
@@ -136,6 +141,7 @@ request_types! {
 
     /// Lists requests, oldest first, a page at a time.
     ListRequests {
+        [optional]
         /// The `next` of the page before.
         #[serde(default)]
         pub from: u64,
@@ -146,6 +152,7 @@ request_types! {
 
     /// Gives the ledger as JSON Lines, a page at a time. The last line of all is the signed head.
     Export {
+        [optional]
         /// The `next` of the page before.
         #[serde(default)]
         pub from: u64,

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::{reply_types, request_types};
-use crate::json::Exact;
+use crate::base::json::Exact;
+use crate::base::macros::{reply_types, request_types};
 use crate::{Action, ActionName, RequestId};
 
 request_types! {
@@ -28,6 +28,7 @@ request_types! {
         pub id: RequestId,
         /// What it was consumed for.
         pub action: Action,
+        [optional]
         /// At most 100 objects, each the answer to one question. They are not stored.
         #[serde(default)]
         pub answers: Vec<Exact>,

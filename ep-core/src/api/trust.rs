@@ -1,15 +1,16 @@
 //! Decaying trust and the map of consequences at the gate, and runs read back from the ledger.
 
-use super::{reply_types, request_types};
-use crate::assessment::Assessment;
-use crate::json::Exact;
-use crate::replay::Framework;
-use crate::trust::Vouch;
+use crate::base::json::Exact;
+use crate::base::macros::{reply_types, request_types};
+use crate::gate::replay::Framework;
+use crate::policy::assessment::Assessment;
+use crate::trust::VerifiedAttestation;
 use crate::{ActionName, AgentName, Digest, RequestId};
 
 request_types! {
     /// Puts a `.ttp` file and a map in force, together or either alone.
     ApplyGrounds {
+        [optional]
         /// The text of the `.ttp` file.
         pub trust: Option<String>,
         /// The text of `pctr.json`.
@@ -20,6 +21,7 @@ request_types! {
 
     /// Takes them out of force.
     RemoveGrounds {
+        [optional]
         /// The `.ttp` file.
         #[serde(default)]
         pub trust: bool,
@@ -49,6 +51,7 @@ request_types! {
     GetTrust {
         /// The caller, unless it may audit.
         pub agent: AgentName,
+        [optional]
         /// With this, also what the gate would make of that action now.
         pub action: Option<ActionName>,
     }
@@ -63,6 +66,7 @@ request_types! {
     ExportExecutionReceipt {
         /// The request.
         pub id: RequestId,
+        [optional]
         /// The hash of the receipt that it follows.
         pub prior: Option<Digest>,
     }
@@ -82,6 +86,7 @@ request_types! {
 
     /// Reads a request or an observed run back from the ledger, checking each entry against its head.
     GetReplay {
+        [optional]
         /// By default, the newest request.
         pub run: Option<AgentName>,
     }
@@ -99,7 +104,7 @@ reply_types! {
     /// The answer to `GetTrust`.
     AgentTrust {
         /// Its newest attestations that count, oldest first.
-        pub attestations: Vec<Vouch>,
+        pub attestations: Vec<VerifiedAttestation>,
         /// For the action that was given, or else for each in the scope of its claims.
         pub actions: Vec<AssessedAction>,
     }

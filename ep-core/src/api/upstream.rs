@@ -4,19 +4,17 @@
 
 use std::collections::BTreeMap;
 
-use super::{Problem, reply_types};
-use crate::gate::{Outcome, Remark, Status};
-use crate::json::Exact;
-use crate::{ApproverId, Digest, Json, RequestId, SignoffId, Timestamp};
+use super::Problem;
+use crate::base::json::Exact;
+use crate::base::macros::{reply_types, request_types};
+use crate::gate::{Outcome, Status};
+use crate::{ApproverId, Digest, Json, Remark, RequestId, SignoffId, Timestamp};
 
-// These requests pass over unknown members, as upstream's do.
-reply_types! {
+request_types! {
+    lenient;
+
     /// Says whether the store can be reached.
     Health {}
-
-    Readiness {
-        pub status: String,
-    }
 
     /// Gives the gate's own public keys, present and past.
     GetPublicKeys {}
@@ -26,6 +24,104 @@ reply_types! {
     #[schemars(extend("required" = ["action_type"], "properties" = {"action_type": {"type": "string"}, "target_resource_id": {"type": "string"}}))]
     Mint {
         pub members: BTreeMap<String, Exact>,
+    }
+
+    /// Reads where a request stands.
+    ReadState {
+        pub receipt_id: RequestId,
+    }
+
+    /// Gives a request's evidence. Its `document` is `null` until the request is consumed.
+    ReadEvidence {
+        pub receipt_id: RequestId,
+    }
+
+    /// Decides again and spends a request. With the same `Idempotency-Key` header, of 16 to 255
+    /// random characters, a lost reply can be asked for again while the run lasts.
+    ConsumeReceipt {
+        pub receipt_id: RequestId,
+        #[new(into)]
+        pub action_hash: String,
+        pub executing_system: Remark,
+        [optional]
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub execution_reference_id: Option<Remark>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        #[schemars(skip)]
+        pub idempotency_key: Option<String>,
+    }
+
+    /// Reports on a run that `consume` began. What was observed must agree with what was bound.
+    AttestExecution {
+        pub receipt_id: RequestId,
+        pub executed_action: Exact,
+        pub observed_action: Exact,
+        pub executing_system: Remark,
+        [optional]
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub execution_id: Option<Remark>,
+        /// Our addition, for a run that did not succeed.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub outcome: Option<Outcome>,
+    }
+
+    /// Gives the link of a request that needs people. Naming an approver adds to what it needs.
+    RequestSignoff {
+        pub receipt_id: RequestId,
+        [optional]
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub approver_id: Option<ApproverId>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub expires_in_minutes: Option<u32>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub comment: Option<Remark>,
+    }
+
+    /// Always refused: a bearer key never approves.
+    ApproveByKey {
+        pub signoff_id: SignoffId,
+    }
+
+    /// Says no.
+    RejectByKey {
+        pub signoff_id: SignoffId,
+        [optional]
+        pub approved_action_hash: Option<Digest>,
+        pub comment: Option<Remark>,
+    }
+
+    /// Gives the WebAuthn options with which a person signs a decision.
+    SigningOptions {
+        pub signoff_id: SignoffId,
+        pub approver_id: ApproverId,
+        [optional]
+        pub decision: Option<Answer>,
+    }
+
+    /// Takes a person's signed decision. What they signed decides.
+    DecideByPasskey {
+        pub signoff_id: SignoffId,
+        pub approver_id: ApproverId,
+        pub assertion: BrowserCredential,
+        [optional]
+        pub decision: Option<Answer>,
+    }
+
+    /// Gives the WebAuthn options with which a person makes a passkey.
+    RegisterOptions {
+        pub approver_id: ApproverId,
+    }
+
+    /// Enrols the passkey that was made with those options.
+    RegisterPasskey {
+        pub approver_id: ApproverId,
+        pub attestation: BrowserCredential,
+    }
+}
+
+reply_types! {
+    Readiness {
+        pub status: String,
     }
 
     /// What a client needs of a mint's reply. The server adds upstream's other members.
@@ -45,11 +141,6 @@ reply_types! {
         pub other: BTreeMap<String, Json>,
     }
 
-    /// Reads where a request stands.
-    ReadState {
-        pub receipt_id: RequestId,
-    }
-
     ReceiptState {
         pub receipt_id: RequestId,
         pub action_type: String,
@@ -65,54 +156,12 @@ reply_types! {
         pub other: BTreeMap<String, Json>,
     }
 
-    /// Gives a request's evidence. Its `document` is `null` until the request is consumed.
-    ReadEvidence {
-        pub receipt_id: RequestId,
-    }
-
-    /// Decides again and spends a request. With the same `Idempotency-Key` header, of 16 to 255
-    /// random characters, a lost reply can be asked for again while the run lasts.
-    ConsumeReceipt {
-        pub receipt_id: RequestId,
-        pub action_hash: String,
-        pub executing_system: Remark,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        pub execution_reference_id: Option<Remark>,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        #[schemars(skip)]
-        pub idempotency_key: Option<String>,
-    }
-
     Consumed {
         pub receipt_id: RequestId,
         pub status: String,
         pub consumed_at: Timestamp,
         pub consumed_by_system: Remark,
         pub execution_reference_id: Option<Remark>,
-    }
-
-    /// Reports on a run that `consume` began. What was observed must agree with what was bound.
-    AttestExecution {
-        pub receipt_id: RequestId,
-        pub executed_action: Exact,
-        pub observed_action: Exact,
-        pub executing_system: Remark,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        pub execution_id: Option<Remark>,
-        /// Our addition, for a run that did not succeed.
-        #[serde(skip_serializing_if = "Option::is_none")]
-        pub outcome: Option<Outcome>,
-    }
-
-    /// Gives the link of a request that needs people. Naming an approver adds to what it needs.
-    RequestSignoff {
-        pub receipt_id: RequestId,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        pub approver_id: Option<ApproverId>,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        pub expires_in_minutes: Option<u32>,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        pub comment: Option<Remark>,
     }
 
     SignoffRequested {
@@ -124,33 +173,6 @@ reply_types! {
         pub other: BTreeMap<String, Json>,
     }
 
-    /// Always refused: a bearer key never approves.
-    ApproveByKey {
-        pub signoff_id: SignoffId,
-    }
-
-    /// Says no.
-    RejectByKey {
-        pub signoff_id: SignoffId,
-        pub approved_action_hash: Option<Digest>,
-        pub comment: Option<Remark>,
-    }
-
-    /// Gives the WebAuthn options with which a person signs a decision.
-    SigningOptions {
-        pub signoff_id: SignoffId,
-        pub approver_id: ApproverId,
-        pub decision: Option<Answer>,
-    }
-
-    /// Takes a person's signed decision. What they signed decides.
-    DecideByPasskey {
-        pub signoff_id: SignoffId,
-        pub approver_id: ApproverId,
-        pub assertion: BrowserCredential,
-        pub decision: Option<Answer>,
-    }
-
     Decided {
         pub signoff_id: SignoffId,
         pub receipt_id: RequestId,
@@ -159,17 +181,6 @@ reply_types! {
         pub decided_at: Timestamp,
         #[serde(flatten)]
         pub other: BTreeMap<String, Json>,
-    }
-
-    /// Gives the WebAuthn options with which a person makes a passkey.
-    RegisterOptions {
-        pub approver_id: ApproverId,
-    }
-
-    /// Enrols the passkey that was made with those options.
-    RegisterPasskey {
-        pub approver_id: ApproverId,
-        pub attestation: BrowserCredential,
     }
 
     /// What `PublicKeyCredential.toJSON()` gives.

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
+use crate::base::macros::string_enum;
 use crate::trust::RiskTier;
-use crate::vocabulary::words;
 
-words! {
+string_enum! {
     "SCREAMING_SNAKE_CASE";
 
     /// How bad it can be. From `MEDIUM`, an action is protected.

@@ -6,10 +6,10 @@ use serde::Serialize;
 use super::classes::READ_VERBS;
 use super::evidence::privilege_in;
 use super::inputs::{DATABASES, LANGUAGES};
+use super::keywords::Words;
 use super::prose::{PLAIN_VERBS, secret_named};
-use super::words::Words;
 use super::{Annotations, Consequence, MappedAction, Severity};
-use crate::visible::{Escaped, Quoted};
+use crate::base::visible::{Escaped, Quoted};
 
 /// What an action can cause, and how that was decided.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]

@@ -7,8 +7,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Annotations, Consequence, Figure, Severity};
+use crate::base::Score;
+use crate::trust::Pattern;
 use crate::trust::primitives::route::RoutePolicy;
-use crate::trust::{Pattern, Score};
 use crate::{ActionName, AgentName};
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]

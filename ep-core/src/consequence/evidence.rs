@@ -5,10 +5,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Consequence::{self, AccessGranted, DataDeleted, DataWritten, SecretExposed};
 use super::classes::READ_VERBS;
+use super::keywords::Words;
 use super::prose::{self, OTHER_VERBS, PLAIN_VERBS};
 use super::schema::Field;
-use super::words::Words;
-use crate::visible::Quoted;
+use crate::base::visible::Quoted;
 
 /// What an input is called that chooses among a tool's operations.
 const SELECTORS: &str = "action cmd command op operation subcommand then verb";

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::evidence::{Definition, Evidence};
+use super::keywords::Words;
 use super::schema::fields;
-use super::words::Words;
 
 /// What an input that is run is called.
 const PROGRAMS: &str = "argv cmd command js script shell sql stmt";

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use super::document::{Document, MapPolicy};
 use super::{Agent, MappedAction, Probe, Severity, Tool};
+use crate::base::visible::Quoted;
 use crate::trust::sealed::Signer;
 use crate::trust::{Rate, agent_of};
-use crate::visible::Quoted;
 use crate::{ActionName, Digest, InputError};
 
 const MAX_PATHS: usize = 10_000;
@@ -48,7 +48,7 @@ impl Map {
             return Err(InputError::new(format!("a map is at most {} bytes", Self::MAX_BYTES)));
         }
         let (document, unknown) =
-            crate::lenient::read::<Document>(text.trim_start_matches('\u{FEFF}'))?;
+            crate::base::lenient::read::<Document>(text.trim_start_matches('\u{FEFF}'))?;
         let warnings = unknown
             .iter()
             .map(|path| format!("{path} is not a known key, and has no effect"))

@@ -6,25 +6,24 @@
 mod classes;
 mod classify;
 mod document;
-#[cfg(feature = "gate")]
-pub mod draft;
 mod evidence;
 mod inputs;
+mod keywords;
 mod map;
 mod preview;
 mod prose;
 pub(crate) mod routing;
 mod schema;
 mod verbs;
-mod words;
 
 pub use self::classes::{Consequence, Severity};
 pub use self::classify::{Classification, classify};
 pub use self::document::{Agent, MappedAction, Override, Probe, Tool};
 pub use self::evidence::Evidence;
 pub use self::inputs::Annotations;
+pub use self::keywords::Words;
 pub use self::map::Map;
 pub use self::preview::{
     BlastRadius, Figure, Inquiry, Measurement, Preview, Probed, Reading, Readings,
 };
-pub use self::routing::{Candidate, Concern, Footings, History, Routing, TrustState};
+pub use self::routing::{Candidate, Concern, History, Routing, TrustInputs, TrustState};

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::document::Measure;
 use super::{Classification, Consequence, Map, MappedAction, Severity};
-use crate::action::Arg;
-use crate::vocabulary::words;
+use crate::base::action::Arg;
+use crate::base::macros::string_enum;
 use crate::{ActionName, InputError};
 
 /// A number that is finite and not negative.
@@ -121,7 +121,7 @@ pub struct Readings {
     pub connected_workflows: Reading,
 }
 
-words! {
+string_enum! {
     /// Where a figure came from.
     Reading {
         /// The map, or the arguments.
@@ -321,7 +321,7 @@ impl Probed {
             *read != Measurement::default()
                 && read.data_class.as_ref().is_none_or(|class| class.len() <= 200)
         };
-        match crate::lenient::read::<Measurement>(output) {
+        match crate::base::lenient::read::<Measurement>(output) {
             Ok((measurement, _))
                 if is_sound(&measurement) && output.trim_start().starts_with('{') =>
             {

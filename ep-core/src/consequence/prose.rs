@@ -1,7 +1,7 @@
 //! What a description in English says that a tool does.
 
+use super::keywords::{Words, is_a_form_of};
 use super::verbs::{Place, is_among, is_an_adverb, is_gerund_of, may_act, may_be_an_object};
-use super::words::{Words, is_a_form_of};
 
 /// Verbs that change something, and are seldom nouns.
 pub(super) const PLAIN_VERBS: &str = "activate add append approve assign cancel create deactivate del \

@@ -8,9 +8,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{Agent, Consequence, Figure, Map, Preview, Severity};
+use crate::base::Score;
 use crate::trust::credit::{Basis, Credit, Fading, Level};
 use crate::trust::primitives::route::Route;
-use crate::trust::{Band, RuntimeDecision, Score, TrustFile, TrustProvenance, Vouches, rounded};
+use crate::trust::{Attestations, Band, RuntimeDecision, TrustFile, TrustProvenance, rounded};
 use crate::{ActionName, Digest, InputError, Timestamp};
 
 const MAX_STEPS: usize = 200_000;
@@ -20,7 +21,7 @@ pub type History = BTreeMap<Vec<String>, (u32, u32)>;
 
 /// What agents' trust rests on.
 #[derive(Debug, Clone, Copy)]
-pub struct Footings<'a> {
+pub struct TrustInputs<'a> {
     /// The time.
     pub now: Timestamp,
     /// When the map's own scores were last vouched for.
@@ -28,7 +29,7 @@ pub struct Footings<'a> {
     /// Claims, which replace those scores.
     pub file: Option<&'a TrustFile>,
     /// Attestations, which do too.
-    pub vouches: &'a Vouches,
+    pub vouches: &'a Attestations,
 }
 
 /// Something that stands in an action's way, or slows it.
@@ -125,7 +126,7 @@ pub(crate) struct Actor<'a> {
     heard: Option<Vec<String>>,
 }
 
-impl<'a> Footings<'a> {
+impl<'a> TrustInputs<'a> {
     pub(crate) fn actor(
         &self,
         name: &'a str,
@@ -209,7 +210,7 @@ impl Map {
         &self,
         preview: &Preview,
         target: Option<&str>,
-        footings: &Footings<'_>,
+        footings: &TrustInputs<'_>,
         history: &History,
     ) -> Result<Routing, InputError> {
         let (mut known, mut candidates, mut steps) = (HashMap::new(), Vec::new(), 0);

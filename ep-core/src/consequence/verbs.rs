@@ -3,7 +3,7 @@
 //! No list has every verb that changes something. So a word counts as a verb by its place in the
 //! sentence, and is harmless only if it is listed here.
 
-use super::words::is_a_form_of;
+use super::keywords::is_a_form_of;
 
 /// What a tool does, or has its caller do, when it only reads.
 const HARMLESS: &str = "accept aggregate allow analyse analyze answer ask assume browse calculate check choose \

@@ -1,50 +1,47 @@
 //! A delegation with its ancestors, and drawing on them.
 
-use std::sync::Arc;
-
 use serde::{Deserialize, Serialize};
 
+use super::Delegation;
 use super::record::Origin;
-use super::{Amount, Delegation, MAX_DEPTH};
-use crate::action::BoundAction;
-use crate::gate::{Code, Refusal};
-use crate::json::Object;
-use crate::policy::{Condition, Requirement};
-use crate::{AgentName, DelegationId, InputError, Json, Timestamp, object};
+use crate::base::Requirement;
+use crate::base::grant::{Amount, MAX_DEPTH};
+use crate::base::json::Object;
+use crate::{AgentName, Code, DelegationId, Json, Refusal, Timestamp, object};
 
 /// A delegation and every one of its ancestors.
 #[derive(Debug, Clone)]
-pub struct Chain {
-    leaf: Delegation,
+pub struct DelegationChain {
+    pub(super) leaf: Delegation,
     /// The parent first.
     ancestors: Vec<Delegation>,
 }
 
-/// An action that is within every limit of a chain. Only [`Chain::draw`] makes one.
+/// An action that is within every limit of a chain. Only [`DelegationChain::draw`] makes one.
 #[derive(Debug, Clone)]
-pub struct Draw {
-    chain: Chain,
-    amount: Option<Amount>,
+pub struct CheckedUse {
+    pub(super) chain: DelegationChain,
+    pub(super) amount: Option<Amount>,
 }
 
 /// What delegations say of one request.
 #[derive(Debug, Clone, Default)]
-pub struct Cover {
+pub struct DelegationMatch {
     /// On the delegation that it names, or else on a standing one.
-    pub draw: Option<Draw>,
+    pub draw: Option<CheckedUse>,
     /// Why each of the others that were tried does not serve.
     pub misses: Vec<String>,
 }
 
 /// What one run took from a delegation and its ancestors.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Booking {
+pub struct Usage {
     /// The delegation that it ran under.
     pub delegation: DelegationId,
     amount: Option<Amount>,
 }
 
-impl Chain {
+impl DelegationChain {
     /// The chain of `leaf`, with `fetch` giving each ancestor. `None` if one is missing.
     pub fn of<E>(
         leaf: Delegation,
@@ -132,47 +129,19 @@ impl Chain {
         })
     }
 
-    /// Checks `action` against every limit. `compile` may keep the conditions that it reads.
-    pub fn draw(
-        self,
-        action: &BoundAction,
-        now: Timestamp,
-        compile: impl Fn(&str) -> Result<Arc<Condition>, InputError>,
-        time_is_up: &(impl Fn() -> bool + Send + Sync),
-    ) -> Result<Draw, String> {
-        let check = || {
-            self.require_holder(&action.agent).map_err(|refusal| refusal.reason)?;
-            self.require_live(now)?;
-            // A child holds all of its parent's limits, so its own are enough to judge one action.
-            let amount = self.leaf.limits.admit(action, now)?;
-            amount.map_or(Ok(()), |amount| self.require_room(amount))?;
-            let conditions = self.leaf.limits.conditions.iter().map(|source| compile(source));
-            let conditions =
-                conditions.collect::<Result<Vec<_>, _>>().map_err(|error| error.to_string())?;
-            let signed = self.root().grant().map_or(0, |_| self.root().limits.conditions.len());
-            Condition::require_affordable(conditions.get(signed..).unwrap_or_default(), action)?;
-            Condition::require_all(&conditions, action, time_is_up)?;
-            Ok(amount)
-        };
-        match check() {
-            Ok(amount) => Ok(Draw { chain: self, amount }),
-            Err(why) => Err(self.miss(why)),
-        }
-    }
-
     /// Adds `booking` to what each link has used.
-    pub fn book(&mut self, booking: &Booking) {
+    pub fn book(&mut self, booking: &Usage) {
         self.adjust(booking, |used| used.saturating_add(1), Amount::plus);
     }
 
     /// Takes it off again.
-    pub fn give_back(&mut self, booking: &Booking) {
+    pub fn give_back(&mut self, booking: &Usage) {
         self.adjust(booking, |used| used.saturating_sub(1), Amount::minus);
     }
 
     fn adjust(
         &mut self,
-        booking: &Booking,
+        booking: &Usage,
         count: fn(u64) -> u64,
         sum: fn(Amount, Amount) -> Amount,
     ) {
@@ -190,14 +159,14 @@ impl Chain {
         })
     }
 
-    fn miss(&self, why: String) -> String {
+    pub(super) fn miss(&self, why: String) -> String {
         format!("delegation {} does not cover this: {why}", self.leaf.id)
     }
 }
 
-impl Draw {
+impl CheckedUse {
     /// What it draws on.
-    pub fn chain(&self) -> &Chain {
+    pub fn chain(&self) -> &DelegationChain {
         &self.chain
     }
 
@@ -224,8 +193,8 @@ impl Draw {
     }
 
     /// What consuming the action would book.
-    pub fn booking(&self) -> Booking {
-        Booking { delegation: self.chain.leaf.id.clone(), amount: self.amount }
+    pub fn booking(&self) -> Usage {
+        Usage { delegation: self.chain.leaf.id.clone(), amount: self.amount }
     }
 
     /// What a receipt's payload says of it. The grant and the links are there by their hashes.
@@ -244,7 +213,7 @@ impl Draw {
     }
 }
 
-impl Booking {
+impl Usage {
     pub(crate) fn to_json(&self) -> Object {
         object! { "id": &self.delegation }.with_some("amount", self.amount)
     }

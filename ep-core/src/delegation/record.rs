@@ -1,13 +1,12 @@
 use serde::{Deserialize, Serialize};
 
-use super::{Amount, Bounds, Chain, Grant, Limits, MAX_DEPTH};
-use crate::api::Error;
-use crate::gate::{Code, Remark, Request};
-use crate::json::Object;
-use crate::keys::KeyClass;
-use crate::ledger::tally;
+use crate::base::action::BoundAction;
+use crate::base::grant::{Amount, Commands, Grant, Limits};
+use crate::base::json::Object;
+use crate::base::keys::KeyClass;
+use crate::ledger::{EventKind, tally};
 use crate::{
-    AgentName, ApproverId, DelegationId, Digest, InputError, Json, RequestId, Timestamp, object,
+    AgentName, ApproverId, DelegationId, Digest, Json, Remark, RequestId, Timestamp, object,
 };
 
 /// One delegation, and how much of it is used. Its serde form is the stored format.
@@ -34,10 +33,10 @@ pub(super) enum Origin {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(super) struct Signatory {
-    pub(super) approver: ApproverId,
-    pub(super) key_id: String,
-    pub(super) key_class: KeyClass,
+pub(crate) struct Signatory {
+    pub(crate) approver: ApproverId,
+    pub(crate) key_id: String,
+    pub(crate) key_class: KeyClass,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -47,51 +46,27 @@ pub(super) struct Revoked {
 }
 
 impl Delegation {
-    /// What `request` grants, once people have signed it and it is consumed.
-    pub fn granted_by(request: &Request) -> Option<Self> {
-        let action = request.action();
+    /// The grant that `action` asks for, once `signers` have signed it and it was consumed at `now`.
+    pub(crate) fn granted_by(
+        action: &BoundAction,
+        signers: Vec<Signatory>,
+        now: Timestamp,
+    ) -> Option<Self> {
         let grant = Grant::asked_by(action.name.as_str(), action.parameters.as_ref())?;
-        let signers = request.signatories().map(|(approver, key_id, key_class)| Signatory {
-            approver: approver.clone(),
-            key_id: key_id.to_owned(),
-            key_class,
-        });
-        let signers = Some(Vec::from_iter(signers)).filter(|signers| !signers.is_empty())?;
+        if signers.is_empty() {
+            return None;
+        }
         let origin =
             Origin::Signed { request: action.id.clone(), action_hash: action.digest(), signers };
-        Some(Self::new(DelegationId::granted_by(&action.id), grant, origin, request.consumed_at()?))
+        Some(Self::new(DelegationId::granted_by(&action.id), grant, origin, now))
     }
 
-    /// A delegation that the agent `by` makes for `agent`: part of `parent`, or else on its own account.
-    pub fn made(
+    pub(super) fn new(
         id: DelegationId,
-        (by, agent): (AgentName, AgentName),
-        bounds: Bounds,
-        parent: Option<&Chain>,
-        now: Timestamp,
-    ) -> Result<Self, Error> {
-        if let Some(parent) = parent {
-            parent.require_holder(&by)?;
-            let ended = |why| Code::WrongStatus.because(format!("the parent has ended: {why}"));
-            parent.require_live(now).map_err(ended)?;
-            if parent.links().count() >= MAX_DEPTH {
-                let problem = format!("parent: a chain is at most {MAX_DEPTH} delegations long");
-                return Err(InputError::new(problem).into());
-            }
-        }
-        let held = parent.map(|parent| &parent.leaf().limits);
-        let limits = bounds.for_key(held, now)?;
-        if let Some(limit) = held.and_then(|held| limits.wider_than(held)) {
-            let reason = format!("its `{limit}` would go beyond its parent's");
-            return Err(Code::ScopeEscalation.because(reason).into());
-        }
-        let digest = Digest::of_json(&link(&id, &by, &agent, &limits));
-        let origin =
-            Origin::Keyed { by, parent: parent.map(|parent| parent.leaf().id.clone()), digest };
-        Ok(Self::new(id, Grant { agent, limits }, origin, now))
-    }
-
-    fn new(id: DelegationId, grant: Grant, origin: Origin, created_at: Timestamp) -> Self {
+        grant: Grant,
+        origin: Origin,
+        created_at: Timestamp,
+    ) -> Self {
         let Grant { agent, limits } = grant;
         Self {
             id,
@@ -176,19 +151,19 @@ impl Delegation {
         &mut self,
         reason: Option<Remark>,
         now: Timestamp,
-    ) -> Option<(&'static str, Object)> {
+    ) -> Option<(EventKind, Object)> {
         let details = object! { "delegation": &self.id };
         let details = details.with_some("reason", reason.as_ref().map(Remark::as_str));
         let is_news = self.revoked.is_none();
         self.revoked.get_or_insert(Revoked { at: now, reason });
-        is_news.then_some((tally::REVOKED, details))
+        is_news.then_some((EventKind::DelegationRevoked, details))
     }
 
     /// Forgets who signed it, why it was revoked, and the limits that can hold personal data. It must be over.
     pub fn erase(&mut self) {
         self.erased = true;
         (self.limits.like, self.limits.conditions) = Default::default();
-        self.limits.commands = super::Commands::None;
+        self.limits.commands = Commands::None;
         if let Some(revoked) = &mut self.revoked {
             revoked.reason = None;
         }
@@ -198,9 +173,9 @@ impl Delegation {
     }
 
     /// The entry that opens its account in the ledger. It is never erased, so it names no person.
-    pub fn opening(&self) -> (&'static str, Object) {
+    pub fn opening(&self) -> (EventKind, Object) {
         let details = tally::terms_of(&self.limits).with("delegation", &self.id);
-        (tally::OPENED, details.with_some("parent", self.parent()))
+        (EventKind::Delegated, details.with_some("parent", self.parent()))
     }
 
     pub(super) fn signers(&self) -> &[Signatory] {
@@ -236,7 +211,7 @@ impl Delegation {
     }
 }
 
-fn link(id: &DelegationId, by: &AgentName, agent: &AgentName, limits: &Limits) -> Json {
+pub(super) fn link(id: &DelegationId, by: &AgentName, agent: &AgentName, limits: &Limits) -> Json {
     object! { "agent": agent, "by": by, "id": id, "limits": Json::from_serialize(limits).ok() }
         .into()
 }

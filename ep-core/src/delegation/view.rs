@@ -1,10 +1,10 @@
 use serde::{Deserialize, Serialize};
 
-use super::{Amount, Chain, Delegation, Limits};
+use super::{Delegation, DelegationChain};
+use crate::base::grant::{Amount, Limits};
+use crate::base::keys::SigningKey;
 use crate::evidence::revocation::{self, Target};
-use crate::gate::Remark;
-use crate::keys::SigningKey;
-use crate::{AgentName, ApproverId, DelegationId, Json, RequestId, Timestamp};
+use crate::{AgentName, ApproverId, DelegationId, Json, Remark, RequestId, Timestamp};
 
 /// A delegation at one moment, with its ancestors taken into account.
 #[derive(Debug, Clone, Serialize, Deserialize, schemars::JsonSchema)]
@@ -44,7 +44,7 @@ pub struct DelegationView {
     pub erased: bool,
 }
 
-crate::vocabulary::words! {
+crate::base::macros::string_enum! {
     /// Where a delegation stands.
     DelegationStatus {
         /// It can be used.
@@ -58,7 +58,7 @@ crate::vocabulary::words! {
     }
 }
 
-impl Chain {
+impl DelegationChain {
     /// Where it stands.
     pub fn status(&self, now: Timestamp) -> DelegationStatus {
         if self.links().any(|link| link.revoked.is_some()) {

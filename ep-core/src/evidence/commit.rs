@@ -7,10 +7,11 @@ use base64::prelude::BASE64_STANDARD;
 
 use super::revocation::{Footing, Target};
 use super::{Pins, Statement, Verdict, shape};
-use crate::action::Parameters;
-use crate::json::Object;
-use crate::keys::{PublicKey, SigningKey};
-use crate::{Digest, InputError, Json, Timestamp, base64url, object};
+use crate::base::action::Parameters;
+use crate::base::base64url;
+use crate::base::json::Object;
+use crate::base::keys::{PublicKey, SigningKey};
+use crate::{Digest, InputError, Json, Timestamp, object};
 
 /// The member of `context` in which this gate signs the hash of the policy that decided.
 pub(crate) const POLICY_HASH: &str = "ep_policy_hash";

@@ -5,7 +5,7 @@
 
 use super::verdict::require;
 use super::{Statement, Verdict, shape};
-use crate::merkle::{self, Head};
+use crate::ledger::merkle::{self, Head};
 use crate::{Digest, Json, object};
 
 pub(super) const VERSION: &str = "EP-SMT-CONSUME-v1";

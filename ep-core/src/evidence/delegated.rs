@@ -7,8 +7,8 @@ use super::revocation::Footing;
 use super::trust_receipt::{self, Gates};
 use super::verdict::{Checks, require};
 use super::{Pins, Signer, Statement, shape};
-use crate::action::BoundAction;
-use crate::delegation::{Amount, Grant, Limits, MAX_DEPTH};
+use crate::base::action::BoundAction;
+use crate::base::grant::{Amount, Grant, Limits, MAX_DEPTH};
 use crate::{AgentName, DelegationId, Digest, Json, Timestamp};
 
 /// The delegation that an authentic receipt was issued under.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{Signer, Statement};
-use crate::keys::{KeyClass, Secret};
+use crate::base::keys::{KeyClass, Secret};
 use crate::{Action, Digest, Timestamp};
 
 /// How far a verifier's clock may be behind the issuer's.

@@ -5,9 +5,10 @@ use std::fmt;
 
 use super::verdict::require;
 use super::{Pins, Statement, Verdict, shape};
-use crate::json::Object;
-use crate::visible::Escaped;
-use crate::{Digest, InputError, Json, base64url, object};
+use crate::base::base64url;
+use crate::base::json::Object;
+use crate::base::visible::Escaped;
+use crate::{Digest, InputError, Json, object};
 
 pub(super) const VERSION: &str = "EP-DISPLAY-ATTESTATION-v1";
 const PROFILE: &str = "EP-WYSIWYS-RENDER-v1";

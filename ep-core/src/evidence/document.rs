@@ -1,5 +1,5 @@
-use super::{Format, Pins, Report, Verifier, timestamp};
-use crate::{InputError, Json};
+use super::{Format, Pins, VerificationReport, Verifier, timestamp};
+use crate::{InputError, InputKind, Json};
 
 /// A document whose format is known, and which nothing vouches for yet.
 #[derive(Debug, Clone)]
@@ -20,15 +20,14 @@ impl Evidence {
         if is_der_sequence(bytes) {
             return Ok(Self {
                 format: Format::Timestamp,
-                document: crate::base64url::encode(bytes).into(),
+                document: crate::base::base64url::encode(bytes).into(),
             });
         }
         match encoding_rs::UTF_8.decode(bytes) {
             (text, _, false) => Self::parse(&text),
-            (_, encoding, true) => Err(InputError::new(format!(
-                "it is not valid {}; save it as UTF-8",
-                encoding.name()
-            ))),
+            (_, encoding, true) => {
+                Err(bad_evidence(format!("it is not valid {}; save it as UTF-8", encoding.name())))
+            }
         }
     }
 
@@ -37,11 +36,13 @@ impl Evidence {
         within_limit(text.len())?;
         let text = text.strip_prefix('\u{FEFF}').unwrap_or(text);
         match text.trim_start().as_bytes() {
-            [] => Err(InputError::new("it is empty")),
+            [] => Err(bad_evidence("it is empty")),
             [b'e' | b'M', ..] if let Ok(evidence) = Self::from_json(text.trim().into()) => {
                 Ok(evidence)
             }
-            _ => Self::from_json(Json::parse(text)?),
+            _ => Self::from_json(
+                Json::parse(text).map_err(|error| error.with_kind(InputKind::Evidence))?,
+            ),
         }
     }
 
@@ -54,7 +55,7 @@ impl Evidence {
             Some(text) if timestamp::any_base64(text).is_some_and(|der| is_der_sequence(&der)) => {
                 Format::Timestamp
             }
-            _ => Format::of(&document)?,
+            _ => Format::of(&document).map_err(|error| error.with_kind(InputKind::Evidence))?,
         };
         Ok(Self { format, document })
     }
@@ -66,7 +67,7 @@ impl Evidence {
 
     /// Runs every check of the format under `pins`. A key inside the document counts for nothing.
     /// A format that needs the time, or more from the caller, takes a [`Verifier`].
-    pub fn verify(&self, pins: &Pins) -> Report {
+    pub fn verify(&self, pins: &Pins) -> VerificationReport {
         Verifier::new(pins).verify(self)
     }
 }
@@ -80,7 +81,7 @@ impl From<Evidence> for Json {
 fn within_limit(bytes: usize) -> Result<(), InputError> {
     match bytes {
         ..=Evidence::MAX_BYTES => Ok(()),
-        _ => Err(InputError::new(format!(
+        _ => Err(bad_evidence(format!(
             "it is longer than the limit of {} bytes",
             Evidence::MAX_BYTES
         ))),
@@ -90,4 +91,8 @@ fn within_limit(bytes: usize) -> Result<(), InputError> {
 /// No text begins so, in any of the encodings that are read.
 fn is_der_sequence(bytes: &[u8]) -> bool {
     matches!(bytes, [0x30, 0x80..=0x84, ..])
+}
+
+fn bad_evidence(problem: impl std::fmt::Display) -> InputError {
+    InputError::new(problem).with_kind(InputKind::Evidence)
 }

@@ -3,8 +3,9 @@
 
 use super::verdict::require;
 use super::{Pins, Statement, Verdict, shape};
-use crate::keys::{SigningKey, decode_signature};
-use crate::{Digest, Json, Timestamp, base64url, object};
+use crate::base::base64url;
+use crate::base::keys::{SigningKey, decode_signature};
+use crate::{Digest, Json, Timestamp, object};
 
 pub(super) const VERSION: &str = "EP-EXECUTION-INTEGRITY-v1";
 const CHECKS: &[&str] = &[

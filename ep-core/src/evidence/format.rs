@@ -9,7 +9,7 @@ use super::{
     chain, consumption, currency, display, execution, graph, initiator, outcome, provenance,
     receipt, record, resolution, revocation, time_attestation, witness,
 };
-use crate::visible::Quoted;
+use crate::base::visible::Quoted;
 use crate::{InputError, Json};
 
 /// The kinds of document. Each has a module that says more.

@@ -7,7 +7,7 @@ use std::fmt::Write as _;
 use unicode_properties::{GeneralCategoryGroup, UnicodeGeneralCategory as _};
 
 use super::{Statement, Verdict, shape};
-use crate::json::Object;
+use crate::base::json::Object;
 use crate::{InputError, Json, object};
 
 pub(super) const VERSION: &str = "EP-INITIATOR-ATTESTATION-v1";
@@ -18,7 +18,7 @@ const CHECKS: &[&str] =
     &["structure", "version", "model_id", "model_version", "tool_chain_digest", "statement"];
 
 /// A well-formed attestation. The protocol escapes only some characters, and only in `statement`:
-/// show every member through [`Quoted`](crate::visible::Quoted).
+/// show every member through [`Quoted`](crate::base::visible::Quoted).
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Attestation {

@@ -5,8 +5,9 @@ use std::borrow::Cow;
 use super::receipt::{Issuers, Receipt};
 use super::verdict::require;
 use super::{Pins, Verdict, shape};
-use crate::keys::{Ed25519Signature, decode_signature};
-use crate::{InputError, Json, base64url};
+use crate::base::base64url;
+use crate::base::keys::{Ed25519Signature, decode_signature};
+use crate::{InputError, Json};
 
 const MAX_CHARACTERS: usize = 12 << 20;
 const MAX_HEADER_BYTES: usize = 4096;
@@ -78,7 +79,7 @@ fn canonical_object(bytes: &[u8]) -> Result<Json, String> {
 }
 
 fn object_in(bytes: &[u8], part: &str) -> Result<Json, String> {
-    let json = str::from_utf8(bytes).map_err(InputError::new).and_then(Json::parse);
+    let json = str::from_utf8(bytes).map_err(InputError::caused_by).and_then(Json::parse);
     let json = json.map_err(|error| format!("the {part}: {error}"))?;
     require(json.as_object().is_some(), format_args!("the {part} is not an object")).map(|()| json)
 }

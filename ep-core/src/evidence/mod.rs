@@ -2,7 +2,7 @@
 //!
 //! [`Evidence::verify`] finds a document's format and answers whether it is authentic. A
 //! [`Verifier`] does the same with the time and the caller's [`Expectations`], and in bulk.
-//! [`Report::authorizes`] answers a second question: whether the document authorizes the caller's
+//! [`VerificationReport::authorizes`] answers a second question: whether the document authorizes the caller's
 //! own action, now.
 //!
 //! Each format also has a module with a typed `verify`, which takes just what that format needs.
@@ -44,6 +44,7 @@ pub mod tool_call;
 pub mod trust_receipt;
 mod verdict;
 mod verifier;
+pub mod webauthn;
 pub mod witness;
 
 pub use delegated::Delegated;
@@ -51,7 +52,7 @@ pub use demands::{Demands, NotAuthorized};
 pub use document::Evidence;
 pub use format::Format;
 pub use pins::{ApproverPin, EarlierPins, KeyPin, KeyPins, Pins, WitnessPin};
-pub use report::Report;
+pub use report::VerificationReport;
 pub use statement::{Signer, Statement};
 pub use verdict::{Check, Verdict};
 pub use verifier::{Expectations, Verifier};

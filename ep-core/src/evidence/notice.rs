@@ -7,8 +7,8 @@
 use super::receipt::{self, Issuers};
 use super::{Statement, Verdict};
 use crate::Json;
-use crate::json::Object;
-use crate::keys::SigningKey;
+use crate::base::json::Object;
+use crate::base::keys::SigningKey;
 
 /// The kinds of notice.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

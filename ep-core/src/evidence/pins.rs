@@ -3,15 +3,16 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Deserializer, Serialize, de};
 
 use super::verdict::require;
-use crate::keys::{KeyClass, PublicKey};
-use crate::webauthn::{RelyingParty, Sites};
-use crate::{InputError, Json, Timestamp, json};
+use crate::base::json;
+use crate::base::keys::{KeyClass, PublicKey};
+use crate::evidence::webauthn::{RelyingParty, Sites};
+use crate::{InputError, InputKind, Json, Timestamp};
 
 /// The public keys that a verifier trusts. They must reach it by another way than the evidence.
 ///
 /// A key counts only in the role that it is pinned for.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "gate", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "api", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Pins {
     #[serde(rename = "@version")]
@@ -59,11 +60,12 @@ pub struct Pins {
 impl Pins {
     /// Reads what `ep pins` prints, or upstream's verification file. An unknown member is an error.
     pub fn parse(text: &str) -> Result<Self, InputError> {
-        let pins: Self = json::parse_settings(text)?;
+        let pins: Self =
+            json::parse_settings(text).map_err(|error| error.with_kind(InputKind::Key))?;
         match pins.rfc3161_keys.iter().position(|key| !super::timestamp::is_key(key)) {
             Some(index) => Err(InputError::new(format!(
                 "rfc3161_keys[{index}] is not an RSA or ECDSA public key; `openssl x509 -pubkey -noout` prints a certificate's"
-            ))),
+            )).with_kind(InputKind::Key)),
             None => Ok(pins),
         }
     }
@@ -91,8 +93,9 @@ impl Pins {
         self.issuer_public_key.iter().chain(&self.earlier.issuer_public_keys)
     }
 
-    pub(crate) fn log_keys(&self) -> impl Iterator<Item = &PublicKey> {
-        self.log_public_key.iter().chain(&self.earlier.log_public_keys)
+    /// The keys that sign checkpoints: the present one, and those from before a rotation.
+    pub fn log_keys(&self) -> Vec<PublicKey> {
+        self.log_public_key.iter().chain(&self.earlier.log_public_keys).cloned().collect()
     }
 
     /// The passkeys that could have signed `context` for the approver that it names.
@@ -104,7 +107,7 @@ impl Pins {
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "gate", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "api", derive(schemars::JsonSchema))]
 enum Version {
     #[default]
     #[serde(rename = "ep-pins-v1", alias = "EP-AUTHORIZATION-RECEIPT-VERIFICATION-v1")]
@@ -113,7 +116,7 @@ enum Version {
 
 /// Keys and sites that a gate no longer uses.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "gate", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "api", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct EarlierPins {
     /// Earlier issuer keys.
@@ -126,7 +129,7 @@ pub struct EarlierPins {
 
 /// One key of one approver.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "gate", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "api", derive(schemars::JsonSchema))]
 pub struct ApproverPin {
     /// Whose it is.
     pub approver_id: String,
@@ -178,7 +181,7 @@ fn open_if_empty<'de, D: Deserializer<'de>>(bound: D) -> Result<Option<Timestamp
 
 /// Ed25519 keys, by the id that documents name them with.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "gate", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "api", derive(schemars::JsonSchema))]
 pub struct KeyPins(pub BTreeMap<String, KeyPin>);
 
 impl KeyPins {
@@ -193,7 +196,7 @@ impl KeyPins {
 
 /// One pinned key. It is kept as text, because documents must repeat it letter for letter.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "gate", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "api", derive(schemars::JsonSchema))]
 pub struct KeyPin {
     /// The base64url of its SPKI.
     #[serde(deserialize_with = "ed25519_text")]
@@ -217,7 +220,7 @@ impl From<&PublicKey> for KeyPin {
 
 /// One witness of a log.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "gate", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "api", derive(schemars::JsonSchema))]
 pub struct WitnessPin {
     /// Its name in cosignatures.
     pub witness_id: String,

@@ -7,9 +7,9 @@ use super::signoff::{self, Counter};
 use super::statement::approves;
 use super::verdict::require;
 use super::{MAX_SIGNOFFS, Pins, Signer, Statement, Verdict, shape};
-use crate::keys::{KeyClass, PublicKey};
-use crate::visible::Escaped;
-use crate::webauthn::Sites;
+use crate::base::keys::{KeyClass, PublicKey};
+use crate::base::visible::Escaped;
+use crate::evidence::webauthn::Sites;
 use crate::{Digest, Json, Timestamp, object};
 
 const SIGNOFF_CHAIN: &str = "EP-QUORUM-SIGNOFF-CHAIN-v1";

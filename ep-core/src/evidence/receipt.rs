@@ -4,9 +4,9 @@ use std::borrow::Cow;
 
 use super::verdict::require;
 use super::{Delegated, Pins, Statement, Verdict, delegated, shape};
-use crate::json::Object;
-use crate::keys::{Ed25519Signature, SigningKey, decode_signature};
-use crate::merkle::{self, Path};
+use crate::base::json::Object;
+use crate::base::keys::{Ed25519Signature, SigningKey, decode_signature};
+use crate::ledger::merkle::{self, Path};
 use crate::{Digest, InputError, Json, object};
 
 pub(super) const VERSION: &str = "EP-RECEIPT-v1";

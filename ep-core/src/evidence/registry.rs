@@ -6,10 +6,10 @@
 use super::notice::Notice;
 use super::receipt::{self, Issuers};
 use super::{Pins, Statement, Verdict};
-use crate::json::Object;
-use crate::keys::SigningKey;
+use crate::base::json::Object;
+use crate::base::keys::SigningKey;
+use crate::ledger::merkle::{self, Path};
 use crate::ledger::{Checkpoint, Inclusion};
-use crate::merkle::{self, Path};
 use crate::{Json, object};
 
 /// The proof of a behavioural receipt whose ledger entry is `entry`.
@@ -49,8 +49,8 @@ pub(super) fn examine(
 }
 
 fn included(entry: &Json, proof: &Json, pins: &Pins) -> Result<(), String> {
-    let checkpoint =
-        Checkpoint::verify(proof.get("checkpoint"), pins).map_err(|error| error.to_string())?;
+    let checkpoint = Checkpoint::verify(proof.get("checkpoint"), &pins.log_keys())
+        .map_err(|error| error.to_string())?;
     let path = Path::from_json(proof.get("path"))
         .ok_or("`log_proof.path` is not a path of at most 20 steps")?;
     match path.fold(merkle::leaf(&entry.canonical())) == checkpoint.head().root {

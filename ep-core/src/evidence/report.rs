@@ -7,12 +7,12 @@ use crate::Action;
 /// What verification found. It has no truth value of its own: ask one of the two questions.
 #[derive(Debug, Clone)]
 #[must_use]
-pub struct Report {
+pub struct VerificationReport {
     pub(super) format: Format,
     pub(super) verdict: Verdict<Statement>,
 }
 
-impl Report {
+impl VerificationReport {
     /// Whether the document is authentic. A refusal can be, and so can a receipt for another action.
     pub fn valid(&self) -> bool {
         self.verdict.valid()
@@ -48,7 +48,7 @@ impl Report {
     }
 }
 
-impl Serialize for Report {
+impl Serialize for VerificationReport {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut report = serializer.serialize_struct("Report", 4)?;
         report.serialize_field("valid", &self.valid())?;

@@ -8,7 +8,6 @@ use serde::Deserialize;
 use super::shape::{self, is_closed};
 use super::signoff::{self, Counter};
 use super::{ApproverPin, Pins, Signer, Statement, Verdict};
-
 use crate::{Digest, Json, Timestamp, object};
 
 pub(super) const PROFILE: &str = "EP-RESOLUTION-v1";

@@ -2,7 +2,7 @@
 //! withdrawn. Holding none proves nothing.
 
 use super::{KeyPin, Pins, Statement, Verdict, shape};
-use crate::keys::{SigningKey, decode_signature};
+use crate::base::keys::{SigningKey, decode_signature};
 use crate::{DelegationId, Digest, Json, Timestamp, object};
 
 pub(super) const VERSION: &str = "EP-REVOCATION-v1";

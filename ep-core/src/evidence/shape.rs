@@ -1,8 +1,9 @@
 //! Tests of a document's shape that several formats share.
 
 use super::verdict::require;
-use crate::keys::PublicKey;
-use crate::{Digest, Json, Timestamp, base64url};
+use crate::base::base64url;
+use crate::base::keys::PublicKey;
+use crate::{Digest, Json, Timestamp};
 
 pub(super) fn version(document: &Json, version: &str) -> Result<(), String> {
     require(document.get("@version").is(version), format_args!("`@version` is not {version}"))
@@ -58,7 +59,7 @@ pub(super) fn plain_hash(text: &str) -> String {
 }
 
 /// An object of exactly these members of `document`. One that is absent is signed as `null`.
-pub(super) fn pick(document: &Json, names: &[&str]) -> crate::json::Object {
+pub(super) fn pick(document: &Json, names: &[&str]) -> crate::base::json::Object {
     names.iter().map(|name| (name, document.get(name).clone())).collect()
 }
 

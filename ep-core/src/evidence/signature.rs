@@ -2,14 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::json::Object;
-use crate::keys::{KeyClass, PublicKey};
-use crate::webauthn::{Assertion, Sites, WebAuthnError};
+use crate::base::json::Object;
+use crate::base::keys::{KeyClass, PublicKey};
+use crate::evidence::webauthn::{Assertion, Sites, WebAuthnError};
 use crate::{Digest, Json, Timestamp, object};
 
 /// A signature that has not been checked.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "gate", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "api", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Signature {
     /// A WebAuthn assertion whose challenge is the context's digest.

@@ -4,8 +4,8 @@ use serde::Deserialize;
 
 use super::verdict::require;
 use super::{Pins, Statement, Verdict, shape};
-use crate::keys::PublicKey;
-use crate::webauthn::{Assertion, Authenticator, Sites};
+use crate::base::keys::PublicKey;
+use crate::evidence::webauthn::{Assertion, Authenticator, Sites};
 use crate::{Digest, Json, object};
 
 const CHECKS: &[&str] = &[
@@ -101,7 +101,7 @@ impl Counter {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum CounterPolicy {
-    /// Report it.
+    /// VerificationReport it.
     #[default]
     Observe,
     /// Refuse.

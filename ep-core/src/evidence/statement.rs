@@ -2,9 +2,9 @@ use serde::Serialize;
 
 use super::revocation::{Footing, Target};
 use super::{Delegated, shape};
-use crate::action::{Command, Parameters, with_plain_numbers};
-use crate::json::Object;
-use crate::keys::{KeyClass, PublicKey};
+use crate::base::action::{Command, Parameters, with_plain_numbers};
+use crate::base::json::Object;
+use crate::base::keys::{KeyClass, PublicKey};
 use crate::{Digest, Json, Timestamp};
 
 /// What an authentic document says, in the same terms for every format. Its texts are other

@@ -6,7 +6,7 @@ use std::fmt::{self, Write as _};
 
 use super::verdict::require;
 use super::{Statement, Verdict};
-use crate::json::{MAX_DEPTH, Number, Object};
+use crate::base::json::{MAX_DEPTH, Number, Object};
 use crate::{Digest, InputError, Json, object};
 
 /// The members of `args` that carry evidence, and are no part of the call.

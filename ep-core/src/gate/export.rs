@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use super::request::State;
 use super::{Request, Status};
-use crate::api::Error;
-use crate::json::Object;
-use crate::keys::SigningKey;
+use crate::base::Error;
+use crate::base::json::Object;
+use crate::base::keys::SigningKey;
 use crate::trust::canonical;
 use crate::trust::sealed::Kind;
 use crate::{Digest, InputError, Json, object};

@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use super::request::State;
 use super::run::Run;
-use super::{Code, Outcome, Refusal, Request, Status};
-use crate::keys::Secret;
-use crate::{Digest, Timestamp, object};
+use super::{Outcome, Request, Status};
+use crate::base::keys::Secret;
+use crate::ledger::EventKind;
+use crate::{Code, Digest, Refusal, Timestamp, object};
 
 /// How long a run may go without word from its holder before its outcome is unknown.
 pub const LEASE: Duration = Duration::from_secs(10);
@@ -48,7 +49,7 @@ impl Request {
         run.lease_until = until;
         if run.outcome.take().is_some() {
             (run.has_lapsed, run.note, run.settled_at) = (false, None, None);
-            self.record("revived", object! {});
+            self.record(EventKind::Revived, object! {});
         }
         Ok(())
     }
@@ -61,7 +62,7 @@ impl Request {
             && run.retried_by.is_none()
         {
             run.retried_by = Some(retry.id().clone());
-            self.record("retry_begun", object! { "retry": retry.id() });
+            self.record(EventKind::RetryBegun, object! { "retry": retry.id() });
         }
     }
 

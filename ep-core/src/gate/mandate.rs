@@ -2,17 +2,18 @@
 
 use super::request::State;
 use super::terms::Terms;
-use super::{Code, Refusal, Request, Situation, Status};
-use crate::assessment::Assessment;
-use crate::delegation::{Booking, Draw};
-use crate::json::Object;
-use crate::policy::{Requirement, Verdict};
-use crate::visible::Quoted;
-use crate::{RequestId, object};
+use super::{DecisionContext, Request, Status};
+use crate::base::Requirement;
+use crate::base::json::Object;
+use crate::base::visible::Quoted;
+use crate::delegation::{CheckedUse, Usage};
+use crate::policy::Verdict;
+use crate::policy::assessment::Assessment;
+use crate::{Code, Refusal, RequestId, object};
 
 impl Request {
     /// What its run took from a delegation, whether or not that was since given back.
-    pub fn booking(&self) -> Option<&Booking> {
+    pub fn booking(&self) -> Option<&Usage> {
         match &self.state {
             State::Consumed(run) => run.booking.as_ref(),
             _ => None,
@@ -37,7 +38,7 @@ impl Request {
     pub(super) fn weigh_delegation(
         &self,
         verdict: &Verdict,
-        situation: &Situation<'_>,
+        situation: &DecisionContext<'_>,
         terms: &mut Terms,
     ) {
         let is_named = self.wishes.delegation.is_some();
@@ -74,7 +75,7 @@ impl Request {
     pub(super) fn require_handshake(
         &self,
         verdict: &Verdict,
-        situation: &Situation<'_>,
+        situation: &DecisionContext<'_>,
     ) -> Result<(), Refusal> {
         let refuse = |why| Code::HandshakeRequired.because(why);
         let accepted = situation
@@ -103,12 +104,12 @@ impl Request {
     }
 
     /// What consuming it now would draw.
-    pub(super) fn draw<'a>(&self, situation: &Situation<'a>) -> Option<&'a Draw> {
+    pub(super) fn draw<'a>(&self, situation: &DecisionContext<'a>) -> Option<&'a CheckedUse> {
         self.draw_in(situation).filter(|_| self.terms.delegation.is_some())
     }
 
     /// What its receipt says of the delegation, the handshake, and its assessment at consumption.
-    pub(super) fn mandate(&self, situation: &Situation<'_>) -> Object {
+    pub(super) fn mandate(&self, situation: &DecisionContext<'_>) -> Object {
         let delegation = self.draw(situation).map(|draw| match self.approvals.is_empty() {
             true => draw.to_json(Terms::people_needed(&self.terms.stood_in_for)),
             false => draw.booking().to_json(),
@@ -120,7 +121,7 @@ impl Request {
             .with_some("ep_handshake", handshake.map(|accepted| accepted.to_json()))
     }
 
-    fn draw_in<'a>(&self, situation: &Situation<'a>) -> Option<&'a Draw> {
+    fn draw_in<'a>(&self, situation: &DecisionContext<'a>) -> Option<&'a CheckedUse> {
         let named = self.wishes.delegation.as_ref();
         situation
             .cover

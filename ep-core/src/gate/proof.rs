@@ -1,13 +1,15 @@
 //! The evidence that a request leaves.
 
 use super::request::State;
-use super::{Code, Refusal, Remark, Request, Situation, Status};
-use crate::action::BoundAction;
+use super::{DecisionContext, Request, Status};
+use crate::base::action::BoundAction;
+use crate::base::base64url;
+use crate::base::json::Object;
+use crate::base::keys::SigningKey;
 use crate::evidence::execution;
 use crate::evidence::notice::Notice;
-use crate::json::Object;
-use crate::keys::SigningKey;
-use crate::{Json, Timestamp, base64url, object};
+use crate::ledger::EventKind;
+use crate::{Code, Json, Refusal, Remark, Timestamp, object};
 
 /// What can be proved of a request, and where the content is.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -63,7 +65,7 @@ impl Request {
             && matches!(run.status(), Status::Running | Status::Failed | Status::Unknown)
             && !std::mem::replace(&mut run.is_receipt_issued, true)
         {
-            self.record("receipt_issued", object! {});
+            self.record(EventKind::ReceiptIssued, object! {});
         }
     }
 
@@ -95,7 +97,7 @@ impl Request {
     pub(super) fn receipt_content(
         &self,
         consumed_at: Timestamp,
-        situation: &Situation<'_>,
+        situation: &DecisionContext<'_>,
     ) -> Object {
         let (key, mandate) = (situation.key, self.mandate(situation));
         if self.approvals.is_empty() {

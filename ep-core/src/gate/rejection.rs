@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Request;
 use super::request::State;
-use super::{Code, Refusal, Remark, Request};
-use crate::{ActionName, AgentName, ApproverId, Timestamp};
+use crate::{ActionName, AgentName, ApproverId, Code, Refusal, Remark, Timestamp};
 
 /// Who rejected a request, as far as the gate can tell.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,17 +1,13 @@
-use std::fmt;
-use std::str::FromStr;
-
 use serde::{Deserialize, Serialize};
 
 use super::run::Run;
 use super::signing::Approval;
 use super::terms::Terms;
-use super::{ActionKeys, Code, Refusal, Rejecter, Wishes};
-use crate::action::BoundAction;
-use crate::json::Object;
-use crate::ledger::Event;
-use crate::visible::Quoted;
-use crate::{AgentName, Digest, InputError, RequestId, SignoffId, Timestamp, object};
+use super::{ActionKeys, Rejecter, RequestOptions};
+use crate::base::action::BoundAction;
+use crate::base::json::Object;
+use crate::ledger::{Event, EventKind};
+use crate::{AgentName, Code, Digest, Refusal, Remark, RequestId, SignoffId, Timestamp, object};
 
 /// One ask for one action, from its decision to its outcome. Its serde form is the stored format.
 #[derive(Debug, Serialize, Deserialize)]
@@ -29,8 +25,8 @@ pub struct Request {
     pub(super) expires_at: Timestamp,
     pub(super) terms: Terms,
     pub(super) approvals: Vec<Approval>,
-    #[serde(default, skip_serializing_if = "Wishes::is_empty")]
-    pub(super) wishes: Wishes,
+    #[serde(default, skip_serializing_if = "RequestOptions::is_empty")]
+    pub(super) wishes: RequestOptions,
     pub(super) state: State,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(super) erased: bool,
@@ -202,10 +198,8 @@ impl Request {
 
     /// Whether people have just been asked for, and so should be told.
     pub fn has_just_called_for_people(&self) -> bool {
-        let calls = |event: &Event| {
-            ["requested", "revised", "approval_revoked"].iter().any(|kind| event.is(kind))
-        };
-        self.status() == Status::Pending && self.unlogged.iter().any(calls)
+        self.status() == Status::Pending
+            && self.unlogged.iter().any(|event| event.kind().calls_for_people())
     }
 
     /// Whether it is over, so that its content may be erased.
@@ -245,7 +239,7 @@ impl Request {
         let events = std::mem::take(&mut self.unlogged);
         let any = !events.is_empty();
         for event in events {
-            let is_receipt = event.is(Run::CONSUMED);
+            let is_receipt = event.kind() == EventKind::Consumed;
             let seq = append(event.about(&self.action.id, self.last_entry))?;
             self.last_entry = Some(seq);
             if let (true, State::Consumed(run)) = (is_receipt, &mut self.state) {
@@ -255,7 +249,7 @@ impl Request {
         Ok(any)
     }
 
-    pub(super) fn record(&mut self, kind: &str, details: Object) {
+    pub(super) fn record(&mut self, kind: EventKind, details: Object) {
         self.unlogged.push(Event::new(kind, details));
     }
 
@@ -285,11 +279,17 @@ impl Request {
     pub(super) fn end(&mut self, refusal: Refusal, at: Timestamp, comment: Option<Remark>) {
         let details = object! { "code": refusal.code.to_string(), "reason": &refusal.reason };
         self.state = State::Ended { refusal, at, comment, rejecter: None };
-        self.record(&self.status().to_string(), details);
+        let kind = match self.status() {
+            Status::Rejected => EventKind::Rejected,
+            Status::Expired => EventKind::Expired,
+            Status::Cancelled => EventKind::Cancelled,
+            _ => EventKind::Denied,
+        };
+        self.record(kind, details);
     }
 }
 
-crate::vocabulary::words! {
+crate::base::macros::string_enum! {
     /// Where a request stands.
     #[derive(Hash)]
     Status {
@@ -315,48 +315,5 @@ crate::vocabulary::words! {
         Expired,
         /// Withdrawn.
         Cancelled,
-    }
-}
-
-/// A person's comment, or a note on an outcome. `Display` quotes it, so that it stays text.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
-#[serde(try_from = "String")]
-pub struct Remark(String);
-
-impl Remark {
-    /// The most characters in one.
-    pub const MAX_CHARS: usize = 2000;
-
-    /// The words as they were written.
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
-}
-
-impl TryFrom<String> for Remark {
-    type Error = InputError;
-
-    fn try_from(text: String) -> Result<Self, InputError> {
-        if text.chars().nth(Self::MAX_CHARS).is_some() {
-            return Err(InputError::new(format!(
-                "a comment is at most {} characters",
-                Self::MAX_CHARS
-            )));
-        }
-        Ok(Self(text))
-    }
-}
-
-impl FromStr for Remark {
-    type Err = InputError;
-
-    fn from_str(text: &str) -> Result<Self, InputError> {
-        text.to_owned().try_into()
-    }
-}
-
-impl fmt::Display for Remark {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        Quoted(&self.0).fmt(f)
     }
 }

@@ -3,18 +3,18 @@
 use super::key::OnceKeys;
 use super::request::State;
 use super::terms::Terms;
-use super::{ActionKeys, Code, Doubt, GateKey, Refusal, Request, Roster, Status, Wishes};
-use crate::action::BoundAction;
-use crate::api::Backup;
-use crate::assessment::Assessment;
-use crate::delegation::Cover;
+use super::{ActionKeys, Backup, Doubt, GateKey, Request, RequestOptions, Roster, Status};
+use crate::base::action::BoundAction;
+use crate::delegation::DelegationMatch;
 use crate::handshake::Accepted;
-use crate::policy::{Decision, Policy, Verdict};
-use crate::{InputError, RequestId, Timestamp, object};
+use crate::ledger::EventKind;
+use crate::policy::assessment::Assessment;
+use crate::policy::{Decision, Verdict};
+use crate::{Code, InputError, Refusal, RequestId, Timestamp, object};
 
 /// Everything outside a request that a decision on it depends on.
 #[derive(Debug, Clone, Copy)]
-pub struct Situation<'a> {
+pub struct DecisionContext<'a> {
     /// The time.
     pub now: Timestamp,
     /// The gate's key.
@@ -31,7 +31,7 @@ pub struct Situation<'a> {
     /// `once` values, and those named by [`Request::doubts`].
     pub earlier: &'a [Request],
     /// What the delegation that it names says of it, or else the agent's standing ones.
-    pub cover: &'a Cover,
+    pub cover: &'a DelegationMatch,
     /// The handshake that it names, or why that cannot be spent.
     pub handshake: Option<&'a Result<Accepted, String>>,
 }
@@ -59,10 +59,10 @@ impl Request {
     pub fn open(
         action: BoundAction,
         keys: ActionKeys,
-        wishes: Wishes,
-        situation: &Situation<'_>,
+        wishes: RequestOptions,
+        situation: &DecisionContext<'_>,
     ) -> Self {
-        let life = situation.verdict.map_or(Policy::DEFAULT_EXPIRY, |verdict| verdict.expires);
+        let life = situation.verdict.map_or(Verdict::DEFAULT_EXPIRY, |verdict| verdict.expires);
         let life = wishes.life.map_or(life, |wished| wished.min(life));
         let mut request = Self {
             action_hash: action.digest(),
@@ -83,7 +83,7 @@ impl Request {
         let (terms, obstacle) = request.assess(situation);
         request.terms = terms;
         let details = request.terms.to_json().with("action", request.action.to_json());
-        request.record("requested", details.with("expires_at", &request.expires_at));
+        request.record(EventKind::Requested, details.with("expires_at", &request.expires_at));
         match obstacle {
             Some(Obstacle::Final(refusal) | Obstacle::ForNow(refusal)) => {
                 request.end(refusal, situation.now, None)
@@ -95,18 +95,18 @@ impl Request {
 
     /// Decides again. An open request may be denied, lose revoked signatures, or need signing
     /// afresh under stricter terms. `Err` is an obstacle that leaves it open.
-    pub fn review(&mut self, situation: &Situation<'_>) -> Result<(), Refusal> {
+    pub fn review(&mut self, situation: &DecisionContext<'_>) -> Result<(), Refusal> {
         self.decide_again(situation, Leeway::KeepWaiting)
     }
 
     /// [`Request::review`], when its agent asks again: if no person is needed any more, it is
     /// approved.
-    pub fn ask_again(&mut self, situation: &Situation<'_>) -> Result<(), Refusal> {
+    pub fn ask_again(&mut self, situation: &DecisionContext<'_>) -> Result<(), Refusal> {
         self.decide_again(situation, Leeway::MayRelease)
     }
 
     /// [`Request::review`], when its agent has just been given a grant: if that covers it, it is approved.
-    pub fn try_grant(&mut self, situation: &Situation<'_>) -> Result<(), Refusal> {
+    pub fn try_grant(&mut self, situation: &DecisionContext<'_>) -> Result<(), Refusal> {
         let is_covered = situation.cover.draw.is_some();
         self.decide_again(
             situation,
@@ -133,13 +133,17 @@ impl Request {
             self.approvals.extract_if(.., |approval| roster.active_key(&approval.key_id).is_none());
         for approval in Vec::from_iter(revoked) {
             self.record(
-                "approval_revoked",
+                EventKind::ApprovalRevoked,
                 object! { "approver": &approval.approver, "key_id": approval.key_id },
             );
         }
     }
 
-    fn decide_again(&mut self, situation: &Situation<'_>, leeway: Leeway) -> Result<(), Refusal> {
+    fn decide_again(
+        &mut self,
+        situation: &DecisionContext<'_>,
+        leeway: Leeway,
+    ) -> Result<(), Refusal> {
         if self.require_open(situation.now).is_err() {
             return Ok(());
         }
@@ -159,7 +163,7 @@ impl Request {
             deadline.into_iter().chain(wished).min().filter(|deadline| *deadline < self.expires_at)
         {
             self.expires_at = sooner;
-            self.record("shortened", object! { "expires_at": &sooner });
+            self.record(EventKind::Shortened, object! { "expires_at": &sooner });
         }
         if self.require_open(situation.now).is_ok() {
             self.take_terms(terms, leeway, situation);
@@ -167,7 +171,7 @@ impl Request {
         Ok(())
     }
 
-    fn take_terms(&mut self, terms: Terms, leeway: Leeway, situation: &Situation<'_>) {
+    fn take_terms(&mut self, terms: Terms, leeway: Leeway, situation: &DecisionContext<'_>) {
         if self.terms.requirements.is_empty() && terms.requirements.is_empty() {
             // Still allowed: the receipt names the policy that allows it now.
             self.terms = terms;
@@ -186,7 +190,7 @@ impl Request {
             self.approvals.clear();
             self.link_if_needed(situation.key);
             self.record(
-                "revised",
+                EventKind::Revised,
                 self.terms.to_json().with_some("delegation", self.terms.delegation.as_ref()),
             );
         } else {
@@ -205,7 +209,7 @@ impl Request {
             .filter(|_| is_news && matches!(refusal.code, Code::StepUp | Code::Throttled))
         {
             self.record(
-                "held",
+                EventKind::Held,
                 found
                     .to_json()
                     .with("code", refusal.code.to_string())
@@ -229,7 +233,7 @@ impl Request {
     }
 
     /// The terms that a request made now would get, and what would stop it.
-    fn assess(&self, situation: &Situation<'_>) -> (Terms, Option<Obstacle>) {
+    fn assess(&self, situation: &DecisionContext<'_>) -> (Terms, Option<Obstacle>) {
         let mut terms = Terms::default();
         let obstacle = match situation.verdict {
             _ if situation.frozen && !self.action.name.is_administration() => {
@@ -281,7 +285,7 @@ impl Request {
     fn weigh_history(
         &self,
         verdict: &Verdict,
-        situation: &Situation<'_>,
+        situation: &DecisionContext<'_>,
         terms: &mut Terms,
     ) -> Result<(), Obstacle> {
         let OnceKeys { exact, folded } = situation.key.once_keys(&self.action.name, &verdict.once);

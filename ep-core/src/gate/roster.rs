@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 
+use crate::base::keys::{KeyClass, PublicKey};
 use crate::evidence::ApproverPin;
-use crate::keys::{KeyClass, PublicKey};
 use crate::{ApproverId, Timestamp};
 
 /// One enrolled key. A person may hold several.

@@ -3,12 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::request::State;
-use super::{Code, GateKey, LEASE, Refusal, Remark, Request, Situation, Status};
-use crate::delegation::{Booking, Draw};
-use crate::keys::Secret;
-use crate::ledger::tally;
-use crate::policy::PastOnceRules;
-use crate::{Digest, RequestId, Timestamp, object};
+use super::{DecisionContext, LEASE, Request, Status};
+use crate::base::keys::Secret;
+use crate::delegation::{CheckedUse, Usage};
+use crate::ledger::EventKind;
+use crate::{Code, Digest, Refusal, Remark, RequestId, Timestamp, object};
 
 /// How a run ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -71,7 +70,7 @@ pub(super) struct Run {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(super) is_receipt_issued: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(super) booking: Option<Booking>,
+    pub(super) booking: Option<Usage>,
     /// The request that people signed in place of this one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) grant: Option<RequestId>,
@@ -81,9 +80,6 @@ pub(super) struct Run {
 }
 
 impl Run {
-    /// The kind of the ledger entry that is a receipt's content.
-    pub(super) const CONSUMED: &str = "consumed";
-
     pub(super) fn status(&self) -> Status {
         self.outcome.map_or(Status::Running, Status::from)
     }
@@ -111,7 +107,7 @@ impl Request {
         &mut self,
         presented: Digest,
         lease: &Secret,
-        situation: &Situation<'_>,
+        situation: &DecisionContext<'_>,
     ) -> Result<(), Refusal> {
         if presented != self.action_key {
             let reason = format!("{} was made for another action or other arguments", self.id());
@@ -128,12 +124,13 @@ impl Request {
         // If the clock stepped back, a consumption dated before a signature would not verify.
         let draw = self.draw(situation);
         let signed = self.approvals.iter().map(|approval| approval.signed_at);
-        let consumed_at = signed.chain(draw.map(Draw::granted_at)).fold(situation.now, Ord::max);
-        let booking = draw.map(Draw::booking);
+        let consumed_at =
+            signed.chain(draw.map(CheckedUse::granted_at)).fold(situation.now, Ord::max);
+        let booking = draw.map(CheckedUse::booking);
         if let Some(booking) = &booking {
-            self.record(tally::DRAWN, object! { "delegation": booking.to_json() });
+            self.record(EventKind::Drawn, object! { "delegation": booking.to_json() });
         }
-        self.record(Run::CONSUMED, self.receipt_content(consumed_at, situation));
+        self.record(EventKind::Consumed, self.receipt_content(consumed_at, situation));
         let once = situation.key.once_keys(&self.action.name, &verdict.once);
         self.state = State::Consumed(Box::new(Run {
             consumed_at,
@@ -185,7 +182,7 @@ impl Request {
     /// Logs where its run takes place, in the holder's own words.
     pub fn name_executor(&mut self, system: &Remark, reference: Option<&Remark>) {
         self.record(
-            "executor",
+            EventKind::Executor,
             object! { "system": system.as_str() }
                 .with_some("reference", reference.map(Remark::as_str)),
         );
@@ -195,18 +192,6 @@ impl Request {
     pub fn once_keys(&self) -> impl Iterator<Item = &Digest> {
         let run = if let State::Consumed(run) = &self.state { Some(run) } else { None };
         run.into_iter().flat_map(|run| run.once.iter().chain(&run.once_folded))
-    }
-
-    /// Adds the folded keys to a run that was stored without them. Returns whether it has any.
-    pub fn fold_once_values(&mut self, rules: &PastOnceRules, key: &GateKey) -> bool {
-        let State::Consumed(run) = &mut self.state else { return false };
-        for value in rules.values(&self.action) {
-            let keys = key.once_keys(&self.action.name, &[value]);
-            if keys.exact.iter().all(|exact| run.once.contains(exact)) {
-                run.once_folded.extend(keys.folded);
-            }
-        }
-        !run.once_folded.is_empty()
     }
 
     /// The holder says how the run ended. However late, its word replaces a lapse, or a person's
@@ -265,7 +250,7 @@ impl Request {
             Some(earlier) if run.is_claimed && earlier == outcome => return Ok(()),
             Some(_) => return Err(self.wrong_status("running")),
         }
-        self.record("claimed", object! { "outcome": Status::from(claimed).to_string() });
+        self.record(EventKind::Claimed, object! { "outcome": Status::from(claimed).to_string() });
         self.settle(outcome, note, "model", now);
         Ok(())
     }
@@ -309,7 +294,7 @@ impl Request {
             && run.holds_action()
         {
             run.retried_as = Some(retry.id().clone());
-            self.record("retried", object! { "succeeded_as": retry.id() });
+            self.record(EventKind::Retried, object! { "succeeded_as": retry.id() });
         }
     }
 
@@ -328,17 +313,19 @@ impl Request {
             run.booking.as_ref().map(|booking| object! { "delegation": booking.to_json() });
         (run.outcome, run.note, run.settled_at) =
             (Some(outcome), note, Some(at.max(run.consumed_at)));
-        self.record("outcome", details);
+        self.record(EventKind::Outcome, details);
         match (booking, was_given_back, outcome == Outcome::NotExecuted) {
-            (Some(booking), false, true) => self.record(tally::RETURNED, booking),
-            (Some(booking), true, false) => self.record(tally::DRAWN, booking.with("late", true)),
+            (Some(booking), false, true) => self.record(EventKind::Returned, booking),
+            (Some(booking), true, false) => {
+                self.record(EventKind::Drawn, booking.with("late", true))
+            }
             _ => {}
         }
     }
 
     fn refuse_attempt(&mut self, refusal: Refusal) -> Refusal {
         self.record(
-            "attempt_refused",
+            EventKind::AttemptRefused,
             object! { "code": refusal.code.to_string(), "reason": &refusal.reason },
         );
         refusal

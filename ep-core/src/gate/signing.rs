@@ -5,16 +5,17 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::terms::Terms;
-use super::{
-    ApproverKey, Code, GateKey, Refusal, Remark, Request, RequestView, Roster, Situation, Status,
-};
-use crate::action::BoundAction;
+use super::{ApproverKey, DecisionContext, GateKey, Request, RequestView, Roster, Status};
+use crate::base::action::BoundAction;
+use crate::base::base64url;
+use crate::base::json::Object;
+use crate::base::keys::KeyClass;
+use crate::base::visible::Quoted;
+use crate::delegation::{Delegation, Signatory};
 use crate::evidence::signature::{Signature, VerifiedSignoff};
-use crate::json::Object;
-use crate::keys::KeyClass;
-use crate::visible::Quoted;
-use crate::webauthn::RelyingParty;
-use crate::{AgentName, ApproverId, Digest, Json, Timestamp, base64url, object};
+use crate::evidence::webauthn::RelyingParty;
+use crate::ledger::EventKind;
+use crate::{AgentName, ApproverId, Code, Digest, Json, Refusal, Remark, Timestamp, object};
 
 /// How long a challenge can be answered. The signature itself lasts until the request's deadline.
 pub const CHALLENGE_LIFE: Duration = Duration::from_mins(5);
@@ -85,9 +86,14 @@ impl Request {
         self.approvals.iter().map(|approval| (&approval.context, &approval.signoff))
     }
 
-    /// Who signed, with which key.
-    pub(crate) fn signatories(&self) -> impl Iterator<Item = (&ApproverId, &str, KeyClass)> {
-        self.approvals.iter().map(|each| (&each.approver, each.key_id.as_str(), each.key_class))
+    /// The delegation that it grants, if it asks for one and has been signed and consumed.
+    pub fn granted(&self) -> Option<Delegation> {
+        let signers = self.approvals.iter().map(|approval| Signatory {
+            approver: approval.approver.clone(),
+            key_id: approval.key_id.clone(),
+            key_class: approval.key_class,
+        });
+        Delegation::granted_by(&self.action, signers.collect(), self.consumed_at()?)
     }
 
     /// The keys that could add a signature now.
@@ -100,7 +106,7 @@ impl Request {
         &mut self,
         draft: &Draft,
         class: KeyClass,
-        situation: &Situation<'_>,
+        situation: &DecisionContext<'_>,
     ) -> Result<Challenge, Refusal> {
         self.require_unchanged(draft, situation)?;
         let key = situation
@@ -121,7 +127,7 @@ impl Request {
         issued_at: Timestamp,
         (key_id, signature): (&str, Signature),
         site: RelyingParty,
-        situation: &Situation<'_>,
+        situation: &DecisionContext<'_>,
     ) -> Result<ApproverKey, Refusal> {
         let now = situation.now;
         self.require_unchanged(draft, situation)?;
@@ -145,7 +151,7 @@ impl Request {
 
         let approval = Approval::new(&signoff, context, key, draft, now);
         self.record(
-            "signed",
+            EventKind::Signed,
             object! { "context": approval.context.clone(), "signoff": approval.signoff.clone() },
         );
         self.approvals.push(approval);
@@ -155,7 +161,7 @@ impl Request {
     fn require_unchanged(
         &mut self,
         draft: &Draft,
-        situation: &Situation<'_>,
+        situation: &DecisionContext<'_>,
     ) -> Result<(), Refusal> {
         // A passing obstacle need not stop a signature: consumption decides again.
         let _ = self.review(situation);

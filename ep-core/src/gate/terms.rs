@@ -3,11 +3,12 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::signing::Approval;
-use super::{Doubt, Refusal, Roster};
-use crate::assessment::Assessment;
-use crate::json::Object;
-use crate::policy::{Finding, Requirement};
-use crate::{AgentName, DelegationId, Digest, Json, object};
+use super::{Doubt, Roster};
+use crate::base::Requirement;
+use crate::base::json::Object;
+use crate::policy::Finding;
+use crate::policy::assessment::Assessment;
+use crate::{AgentName, DelegationId, Digest, Json, Refusal, object};
 
 /// What a request needs before it may run, and why. Approvers sign under one set of terms.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]

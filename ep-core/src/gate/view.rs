@@ -5,14 +5,16 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::request::State;
-use super::{Code, Doubt, GateKey, RecentSuccess, Refusal, Remark, Request, Roster, Status};
-use crate::action::{Action, BoundAction, Command, Parameters, with_plain_numbers};
-use crate::assessment::Assessment;
-use crate::keys::{KeyClass, Secret};
-use crate::policy::{Finding, Requirement};
-use crate::visible::Quoted;
+use super::{Doubt, GateKey, RecentSuccess, Request, Roster, Status};
+use crate::base::Requirement;
+use crate::base::action::{Action, BoundAction, Command, Parameters, with_plain_numbers};
+use crate::base::keys::{KeyClass, Secret};
+use crate::base::visible::Quoted;
+use crate::policy::Finding;
+use crate::policy::assessment::Assessment;
 use crate::{
-    ActionName, AgentName, ApproverId, DelegationId, Digest, RequestId, SignoffId, Timestamp,
+    ActionName, AgentName, ApproverId, Code, DelegationId, Digest, Refusal, Remark, RequestId,
+    SignoffId, Timestamp,
 };
 
 /// A request at one moment. `Display` says in a few sentences where it stands and what to do.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Role;
-use crate::json::canonical_order;
+use crate::base::json::canonical_order;
 use crate::{ActionName, AgentName, Digest, InputError, Json, Timestamp, object};
 
 /// What a handshake is about.
@@ -44,7 +44,7 @@ impl Subject {
         Digest::of(self.action().to_string()).bare()
     }
 
-    fn action(&self) -> crate::json::Object {
+    fn action(&self) -> crate::base::json::Object {
         object! {
             "action_type": self.action_type.as_ref(),
             "intent_ref": self.intent_ref.as_ref(),

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Role, RoleRule};
-use crate::keys::{PublicKey, SigningKey};
+use crate::base::keys::{PublicKey, SigningKey};
 use crate::{AgentName, Json, object};
 
 /// An issuer's word that `claims` are true of one party to one handshake.

@@ -5,10 +5,11 @@ use super::{
     Assurance, Directory, Handshake, HandshakeOutcome, HandshakePolicy, HandshakeStatus, Mode,
     Role, RoleRule, binding,
 };
-use crate::action::{Arg, BoundAction};
-use crate::api::{HandshakeResult, Party, VerifyHandshake};
-use crate::delegation::{ArgPath, Chain, DelegationStatus};
-use crate::json::Object;
+use crate::base::action::{Arg, BoundAction};
+use crate::base::grant::ArgPath;
+use crate::base::json::Object;
+use crate::delegation::{DelegationChain, DelegationStatus};
+use crate::handshake::messages::{HandshakeResult, Party, VerifyHandshake};
 use crate::{DelegationId, Digest, HandshakeId, Timestamp, object};
 
 const FALSE_CLAIM: &str = "policy_claim_false";
@@ -61,7 +62,7 @@ impl Handshake {
         &mut self,
         asked: &VerifyHandshake,
         directory: &Directory,
-        delegation: Option<&Chain>,
+        delegation: Option<&DelegationChain>,
         now: Timestamp,
     ) -> HandshakeResult {
         let result = |outcome, reason_codes, assurance_achieved| HandshakeResult {
@@ -112,7 +113,7 @@ impl Handshake {
     pub fn accepted(
         &self,
         directory: &Directory,
-        delegation: Option<&Chain>,
+        delegation: Option<&DelegationChain>,
         now: Timestamp,
     ) -> Result<Accepted, String> {
         let id = self.id.clone();
@@ -152,8 +153,8 @@ impl Handshake {
         (policy.hash() == Ok(self.policy_hash)).then_some(policy).ok_or("policy_hash_mismatch")
     }
 
-    fn has_lost(&self, delegation: Option<&Chain>, now: Timestamp) -> bool {
-        let is_over = |chain: &Chain| {
+    fn has_lost(&self, delegation: Option<&DelegationChain>, now: Timestamp) -> bool {
+        let is_over = |chain: &DelegationChain| {
             matches!(chain.status(now), DelegationStatus::Revoked | DelegationStatus::Expired)
         };
         self.delegation.is_some() && delegation.is_none_or(is_over)

@@ -10,6 +10,7 @@
 mod binding;
 mod claims;
 mod judging;
+pub(crate) mod messages;
 mod policy;
 mod presenting;
 mod record;

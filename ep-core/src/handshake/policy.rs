@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::{Assurance, Role};
-use crate::delegation::ArgPath;
-use crate::keys::PublicKey;
-use crate::visible::{Quoted, is_plain_word};
+use crate::base::grant::ArgPath;
+use crate::base::keys::PublicKey;
+use crate::base::visible::Quoted;
 use crate::{Digest, InputError, Json};
 
 /// The policies and the issuers that a gate knows, by name.
@@ -93,10 +93,11 @@ impl Directory {
     }
 
     /// Adds a policy, or replaces a built-in one.
+    #[cfg(feature = "gate")]
     pub(crate) fn add(&mut self, name: String, policy: HandshakePolicy) -> Result<(), InputError> {
         let mut rules = policy.0.values();
         let mut named = policy.0.values().flat_map(|rule| rule.issuers.iter().flatten());
-        let problem = if !is_plain_word(&name) || name.len() > 128 {
+        let problem = if !crate::base::visible::is_plain_word(&name) || name.len() > 128 {
             "a handshake's name is one word of up to 128 characters".to_owned()
         } else if policy.0.is_empty() {
             "a handshake needs a table for at least one role, such as `initiator`".to_owned()

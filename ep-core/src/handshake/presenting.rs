@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Attestation, Directory, Disclosure, Handshake, HandshakeStatus, Mode, Role};
-use crate::api::{Error, Present, Presentation, Problem};
-use crate::json::Exact;
-use crate::keys::PublicKey;
+use crate::base::json::Exact;
+use crate::base::keys::PublicKey;
+use crate::base::{Error, Problem};
+use crate::handshake::messages::{Present, Presentation};
 use crate::{AgentName, Digest, InputError, Json, Timestamp};
 
 const MAX_CLAIMS_BYTES: usize = 16 << 10;

@@ -6,12 +6,14 @@ use serde::{Deserialize, Serialize};
 
 use super::presenting::Kept;
 use super::{Binding, Directory, HandshakeStatus, Mode, Role, Subject};
-use crate::api::{Error, HandshakeResult, HandshakeView, OpenHandshake, Party, PartyView, Problem};
-use crate::delegation::Chain;
-use crate::gate::{Code, GateKey, Refusal};
-use crate::json::Object;
+use crate::base::json::Object;
+use crate::base::{Error, Problem};
+use crate::delegation::DelegationChain;
+use crate::gate::GateKey;
+use crate::handshake::messages::{HandshakeResult, HandshakeView, OpenHandshake, Party, PartyView};
 use crate::{
-    Action, AgentName, DelegationId, Digest, HandshakeId, InputError, Json, Timestamp, object,
+    Action, AgentName, Code, DelegationId, Digest, HandshakeId, InputError, Json, Refusal,
+    Timestamp, object,
 };
 
 const DEFAULT_LIFE: Duration = Duration::from_mins(10);
@@ -44,7 +46,7 @@ impl Handshake {
     /// Opens what `caller` asks for. `delegation` is the one that the delegate names, if it exists.
     pub fn open(
         asked: &OpenHandshake,
-        (caller, delegation): (&AgentName, Option<&Chain>),
+        (caller, delegation): (&AgentName, Option<&DelegationChain>),
         (directory, key): (&Directory, &GateKey),
         (id, nonce): (HandshakeId, Digest),
         now: Timestamp,
@@ -329,7 +331,7 @@ fn check_parties<'a>(
 fn check_opener(
     asked: &OpenHandshake,
     caller: &AgentName,
-    delegation: Option<&Chain>,
+    delegation: Option<&DelegationChain>,
     now: Timestamp,
 ) -> Result<(), Error> {
     let role = if asked.mode == Mode::Delegated { Role::Delegate } else { Role::Initiator };
@@ -345,7 +347,7 @@ fn check_opener(
     let action =
         action.ok_or_else(|| InputError::new("action_type: a delegated handshake needs one"))?;
     let refuse = |code, why: &str| Problem::new(403, code, why);
-    let is_theirs = |chain: &&Chain| {
+    let is_theirs = |chain: &&DelegationChain| {
         let initiator = asked.party(Role::Initiator);
         chain.require_holder(caller).is_ok()
             && initiator.is_some_and(|party| chain.comes_from(&party.entity_ref))

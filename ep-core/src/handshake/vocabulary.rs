@@ -1,8 +1,8 @@
 //! The protocol's words.
 
-use crate::vocabulary::words;
+use crate::base::macros::string_enum;
 
-words! {
+string_enum! {
     /// The kinds of handshake.
     Mode {
         /// The initiator presents, and whoever else the policy names.

@@ -3,16 +3,16 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::tally::Tally;
-use super::{Checkpoint, Event};
-use crate::evidence::Pins;
-use crate::merkle::{self, Frontier};
+use super::{Checkpoint, EventKind};
+use crate::base::keys::PublicKey;
+use crate::ledger::merkle::{self, Frontier};
 use crate::{DelegationId, Digest, InputError, Json};
 
 /// Checks an exported ledger line by line, keeping only the places of erased entries, each
 /// delegation's totals, and the bookings that could still be given back.
 #[derive(Debug)]
 pub struct Audit<'a> {
-    pins: &'a Pins,
+    log_keys: Vec<PublicKey>,
     earlier: Option<&'a Checkpoint>,
     entries: u64,
     segment: Frontier,
@@ -25,9 +25,9 @@ pub struct Audit<'a> {
 
 impl<'a> Audit<'a> {
     /// Only a checkpoint that was kept from `earlier` can show that no entries were cut off the end.
-    pub fn new(pins: &'a Pins, earlier: Option<&'a Checkpoint>) -> Self {
+    pub fn new(log_keys: Vec<PublicKey>, earlier: Option<&'a Checkpoint>) -> Self {
         Self {
-            pins,
+            log_keys,
             earlier,
             entries: 0,
             segment: Frontier::default(),
@@ -63,11 +63,11 @@ impl<'a> Audit<'a> {
         }
         if entry.is_null() {
             self.blank.insert(seq);
-        } else if entry.get("kind").is(Event::ERASED) {
+        } else if EventKind::of(entry) == Some(EventKind::Erased) {
             let named = entry.get("entries").items().iter().filter_map(Json::as_u64);
             self.erased += named.filter(|seq| self.blank.remove(seq)).count() as u64;
         }
-        if entry.get("kind").as_str() == Some(Event::SEGMENT) {
+        if EventKind::of(entry) == Some(EventKind::Segment) {
             if entry.get("previous_root").as_parsed() != Some(self.segment.head().root) {
                 return Err(AuditError::BrokenLink { seq });
             }
@@ -87,7 +87,7 @@ impl<'a> Audit<'a> {
     }
 
     fn head(&mut self, line: &Json) -> Result<(), AuditError> {
-        let signed = Checkpoint::verify(line, self.pins)?;
+        let signed = Checkpoint::verify(line, &self.log_keys)?;
         if signed.entries() != self.entries {
             return Err(AuditError::Count { signed: signed.entries(), found: self.entries });
         }

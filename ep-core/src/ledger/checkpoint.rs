@@ -1,7 +1,6 @@
-use crate::evidence::Pins;
-use crate::json::Object;
-use crate::keys::SigningKey;
-use crate::merkle::{self, Head};
+use crate::base::json::Object;
+use crate::base::keys::{PublicKey, SigningKey};
+use crate::ledger::merkle::{self, Head};
 use crate::{Digest, InputError, Json, object};
 
 /// A head of the ledger whose signature is known to be good: it was just made, or verified.
@@ -26,22 +25,22 @@ impl Checkpoint {
         Self { segment_start, head, signed: unsigned.with("log_signature", signature) }
     }
 
-    /// Reads a checkpoint that a pinned log key signed.
-    pub fn verify(json: &Json, pins: &Pins) -> Result<Self, InputError> {
+    /// Reads a checkpoint that one of `log_keys` signed.
+    pub fn verify(json: &Json, log_keys: &[PublicKey]) -> Result<Self, InputError> {
         let json = json.in_profile()?;
         let (Some(signed), Some(head)) = (json.as_object(), Head::of_checkpoint(&json)) else {
             return Err(InputError::new("a checkpoint needs a tree_size and a root_hash"));
         };
-        Self::check_signature(&json, pins)?;
+        Self::check_signature(&json, log_keys)?;
         let segment_start = json.get("segment_start").as_u64().unwrap_or(0);
         Ok(Self { segment_start, head, signed: signed.clone() })
     }
 
-    pub(crate) fn check_signature(json: &Json, pins: &Pins) -> Result<(), InputError> {
+    pub(crate) fn check_signature(json: &Json, log_keys: &[PublicKey]) -> Result<(), InputError> {
         let signature = json.get("log_signature").as_str().unwrap_or_default();
         let signature = signature.strip_prefix("b64u:").unwrap_or(signature);
         let signed =
-            |digest: Digest| pins.log_keys().any(|key| key.verifies_ed25519(&digest.0, signature));
+            |digest: Digest| log_keys.iter().any(|key| key.verifies_ed25519(&digest.0, signature));
         if json.without(&["log_signature"]).digest().is_some_and(signed) {
             return Ok(());
         }

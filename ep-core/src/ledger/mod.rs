@@ -1,67 +1,68 @@
 //! The ledger: salted entries under Merkle trees, signed checkpoints, and the offline audit.
 //!
-//! A tree holds at most [`MAX_LEAVES`](crate::merkle::MAX_LEAVES) entries, so the ledger is a chain
+//! A tree holds at most [`MAX_LEAVES`](crate::ledger::merkle::MAX_LEAVES) entries, so the ledger is a chain
 //! of segments. The first entry of each later segment holds the root of the one before.
 
 mod audit;
 mod checkpoint;
+mod kind;
+pub mod merkle;
 pub(crate) mod tally;
 
 pub use audit::{Audit, AuditError, Audited};
 pub use checkpoint::Checkpoint;
+pub use kind::EventKind;
 
-use crate::json::Object;
-use crate::merkle::{self, Head, Path};
-use crate::{Digest, Timestamp, base64url, object};
+use crate::base::base64url;
+use crate::base::json::Object;
+use crate::ledger::merkle::{Head, Path};
+use crate::{Digest, Timestamp, object};
 
 /// Something that happened, not yet given its place in the ledger.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Event(Object);
+pub struct Event {
+    kind: EventKind,
+    details: Object,
+}
 
 impl Event {
-    const SEGMENT: &str = "segment";
-    const ERASED: &str = "erased";
-
     /// `details` must be in the number profile. `kind`, `seq`, `at` and `salt` are the ledger's.
-    pub fn new(kind: &str, details: Object) -> Self {
-        Self(details.with("kind", kind))
+    pub fn new(kind: EventKind, details: Object) -> Self {
+        Self { kind, details: details.with("kind", kind.to_string()) }
     }
 
     /// The entry that begins a segment, after the one whose head is `previous`.
     pub fn segment(previous: &Head) -> Self {
-        Self::new(Self::SEGMENT, object! { "previous_root": &previous.root })
+        Self::new(EventKind::Segment, object! { "previous_root": &previous.root })
     }
 
     /// The entry that accounts for the content of `entries` being gone.
     pub fn erasure(entries: &[u64], reason: Option<&str>) -> Self {
         let entries = crate::Json::from_iter(entries.iter().copied());
-        Self::new(Self::ERASED, object! { "entries": entries }.with_some("reason", reason))
-    }
-
-    /// Whether an entry of `kind` is one that an audit must be able to read.
-    pub fn must_be_kept(kind: &str) -> bool {
-        [Self::SEGMENT, Self::ERASED].contains(&kind) || tally::KINDS.contains(&kind)
+        Self::new(EventKind::Erased, object! { "entries": entries }.with_some("reason", reason))
     }
 
     /// What it says, with its `kind`.
     pub fn details(&self) -> &Object {
-        &self.0
+        &self.details
     }
 
-    /// Whether it is of this kind.
-    pub fn is(&self, kind: &str) -> bool {
-        self.0.get("kind").and_then(crate::Json::as_str) == Some(kind)
+    /// Its kind.
+    pub fn kind(&self) -> EventKind {
+        self.kind
     }
 
     /// Ties the event to a request, and to that request's entry before this one.
     #[must_use]
     pub fn about(self, request: &crate::RequestId, previous: Option<u64>) -> Self {
-        Self(self.0.with("request", request).with_some("previous", previous))
+        let details = self.details.with("request", request).with_some("previous", previous);
+        Self { details, ..self }
     }
 
     /// Fixes the entry. The salt keeps its hash from confirming a guess at its content.
     pub fn seal(self, seq: u64, at: Timestamp, salt: [u8; 16]) -> Entry {
-        let entry = self.0.with("seq", seq).with("at", &at).with("salt", base64url::encode(salt));
+        let entry =
+            self.details.with("seq", seq).with("at", &at).with("salt", base64url::encode(salt));
         let text = crate::Json::from(entry).canonical();
         Entry { seq, leaf: merkle::leaf(&text), text: Some(text) }
     }

@@ -4,16 +4,11 @@
 
 use std::collections::HashMap;
 
-use crate::action::Parameters;
-use crate::delegation::{Amount, Grant, Limits, MAX_DEPTH};
-use crate::json::Object;
+use super::EventKind;
+use crate::base::action::Parameters;
+use crate::base::grant::{Amount, Grant, Limits, MAX_DEPTH};
+use crate::base::json::Object;
 use crate::{DelegationId, Json, Timestamp, object};
-
-pub(crate) const OPENED: &str = "delegated";
-pub(crate) const DRAWN: &str = "drawn";
-pub(crate) const RETURNED: &str = "returned";
-pub(crate) const REVOKED: &str = "delegation_revoked";
-pub(super) const KINDS: [&str; 4] = [OPENED, DRAWN, RETURNED, REVOKED];
 
 /// The limits that an audit holds a delegation to, as its opening entry gives them.
 pub(crate) fn terms_of(limits: &Limits) -> Object {
@@ -53,21 +48,22 @@ struct Terms {
 
 impl Tally {
     pub(super) fn entry(&mut self, entry: &Json) -> Result<(), String> {
-        match entry.get("kind").as_str().unwrap_or_default() {
-            OPENED => self.open(id_in(entry.get("delegation"))?, entry),
-            DRAWN => self.draw(entry),
-            RETURNED => self.turn(entry, true).and_then(|()| {
+        let Some(kind) = EventKind::of(entry) else { return Ok(()) };
+        match kind {
+            EventKind::Delegated => self.open(id_in(entry.get("delegation"))?, entry),
+            EventKind::Drawn => self.draw(entry),
+            EventKind::Returned => self.turn(entry, true).and_then(|()| {
                 self.each_account(entry, |account, amount| {
                     (account.used, account.spent) =
                         (account.used.saturating_sub(1), account.spent.minus(amount));
                     Ok(())
                 })
             }),
-            REVOKED => self
+            EventKind::DelegationRevoked => self
                 .account(&id_in(entry.get("delegation"))?)
                 .map(|account| account.is_revoked = true),
-            "consumed" => self.consumed(entry),
-            "outcome" if entry.get("outcome").is("succeeded") => {
+            EventKind::Consumed => self.consumed(entry),
+            EventKind::Outcome if entry.get("outcome").is("succeeded") => {
                 // A `late` entry may yet follow for one that had been given back.
                 let run = entry.get("request").as_str().unwrap_or_default();
                 if let Some((_, false)) = self.unsettled.get(run) {

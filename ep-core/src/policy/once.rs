@@ -1,13 +1,8 @@
-//! `once` values: the form in which near spellings are equal, and the values of past runs.
+//! `once` values: the form in which near spellings are equal.
 
-use serde::Deserialize;
-
-use super::expression::{Expression, Scope};
-use super::pattern::Pattern;
 use crate::Json;
-use crate::action::BoundAction;
-use crate::spelling::caseless;
-use crate::visible::is_hidden;
+use crate::base::spelling::caseless;
+use crate::base::visible::is_hidden;
 
 /// What is left of a `once` value without the differences that a tool might overlook: letter case,
 /// Unicode form, spaces and invisible characters, the spelling of a number or a UUID, and quotes or
@@ -64,41 +59,4 @@ fn as_number(text: &str) -> Option<String> {
         significant => significant,
     };
     Some(Json::parse(&format!("{sign}{whole}.{fraction}0e{exponent}")).ok()?.to_string())
-}
-
-/// The `once` expressions of every past version of a policy. The store keeps only hashes of
-/// values, so a migration needs these to work the values out again.
-#[derive(Debug, Default)]
-pub struct PastOnceRules(Vec<(Pattern, Expression)>);
-
-impl PastOnceRules {
-    /// Takes the rules of one version. Nothing else in it is read, so it need not be valid today.
-    pub fn add(&mut self, policy: &str) {
-        #[derive(Deserialize)]
-        struct File {
-            rule: Vec<Rule>,
-        }
-        #[derive(Deserialize)]
-        struct Rule {
-            action: String,
-            once: Option<String>,
-        }
-        let rules = toml::from_str(policy).map_or(Vec::new(), |file: File| file.rule);
-        for Rule { action, once } in rules {
-            let Some(once) = once else { continue };
-            let is_known = |(pattern, known): &(Pattern, Expression)| {
-                pattern.as_str() == action && known.source() == once
-            };
-            if !self.0.iter().any(is_known) {
-                self.0.extend(action.parse().ok().zip(once.parse().ok()));
-            }
-        }
-    }
-
-    /// Each value that `action` could have taken.
-    pub(crate) fn values(&self, action: &BoundAction) -> Vec<String> {
-        let scope = Scope::new(action, &|| false);
-        let naming = self.0.iter().filter(|(pattern, _)| pattern.covers(&action.name));
-        naming.filter_map(|(_, once)| once.key(&scope).ok()).collect()
-    }
 }

@@ -1,14 +1,13 @@
-use std::collections::BTreeSet;
 use std::fmt;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::assessment::Assessment;
-use crate::keys::KeyClass;
+use crate::Digest;
+use crate::base::Requirement;
+use crate::base::visible::Quoted;
+use crate::policy::assessment::Assessment;
 use crate::trust::RuntimeDecision;
-use crate::visible::Quoted;
-use crate::{ApproverId, Digest};
 
 /// What a policy says of one action, before its history is taken into account.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -39,6 +38,9 @@ pub struct Verdict {
 }
 
 impl Verdict {
+    /// How long there is for signing and consuming, unless the policy says otherwise.
+    pub(crate) const DEFAULT_EXPIRY: Duration = Duration::from_hours(4);
+
     /// Adds what `assessment` asks for. It takes nothing away.
     pub fn add(&mut self, assessment: Assessment) {
         const RULE: &str = "trust and consequence";
@@ -57,6 +59,7 @@ impl Verdict {
     }
 
     /// No rule matched, so `[default]` decides.
+    #[cfg(feature = "gate")]
     pub(super) fn fall_back(&mut self) {
         let rule = self.overseers.rule.clone();
         self.findings.push(Finding { rule, decision: self.decision, matches: true, problem: None });
@@ -80,7 +83,7 @@ impl Verdict {
     }
 }
 
-crate::vocabulary::words! {
+crate::base::macros::string_enum! {
     /// From the most lenient to the strictest.
     Decision {
         /// It may run.
@@ -115,59 +118,5 @@ impl fmt::Display for Finding {
         };
         write!(f, "rule {} {effect}", Quoted(&self.rule))?;
         self.problem.iter().try_for_each(|problem| write!(f, ", because {problem}"))
-    }
-}
-
-/// The signatures that one rule asks for.
-#[derive(
-    Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema,
-)]
-pub struct Requirement {
-    /// The rule that asks.
-    pub rule: String,
-    /// Who may sign. `None` is any enrolled approver.
-    pub approvers: Option<BTreeSet<ApproverId>>,
-    /// How many distinct people must.
-    pub quorum: usize,
-    /// Whether terminal keys are excluded.
-    pub passkey_only: bool,
-}
-
-impl Requirement {
-    /// Any one enrolled approver.
-    pub fn anyone(rule: &str) -> Self {
-        Self { rule: rule.to_owned(), approvers: None, quorum: 1, passkey_only: false }
-    }
-
-    /// The same people, asked for by another rule.
-    pub(crate) fn for_rule(&self, rule: &str) -> Self {
-        Self { rule: rule.to_owned(), ..self.clone() }
-    }
-
-    /// Whether `approver` is among those who may sign.
-    pub fn names(&self, approver: &ApproverId) -> bool {
-        self.approvers.as_ref().is_none_or(|approvers| approvers.contains(approver))
-    }
-
-    /// Whether a signature by `approver`, with a key of `class`, counts.
-    pub fn admits(&self, approver: &ApproverId, class: KeyClass) -> bool {
-        self.names(approver) && (!self.passkey_only || class == KeyClass::Passkey)
-    }
-}
-
-impl fmt::Display for Requirement {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (&self.approvers, self.quorum) {
-            (None, 1) => f.write_str("any enrolled approver")?,
-            (None, quorum) => write!(f, "any {quorum} enrolled approvers")?,
-            (Some(approvers), quorum) => {
-                let names = Vec::from_iter(approvers.iter().map(ApproverId::as_str)).join(", ");
-                match approvers.len() {
-                    1 => f.write_str(&names)?,
-                    _ => write!(f, "{quorum} of {names}")?,
-                }
-            }
-        }
-        f.write_str(if self.passkey_only { ", by passkey" } else { "" })
     }
 }

@@ -6,9 +6,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Record, rounded};
-use crate::vocabulary::words;
+use crate::base::macros::string_enum;
 
-words! {
+string_enum! {
     /// Which way an anomaly goes.
     Trend {
         /// Down.

@@ -5,12 +5,12 @@ use serde::{Deserialize, Serialize};
 
 use super::record::Weighed;
 use super::{Behavior, Record, rounded};
-use crate::vocabulary::words;
+use crate::base::macros::string_enum;
 use crate::{InputError, object};
 
 const RECENT_DAYS: f64 = 90.0;
 
-words! {
+string_enum! {
     /// A kind of work, which a receipt names as its `context.task_type`.
     #[expect(missing_docs, reason = "the protocol's seven")]
     Domain { Financial, CodeExecution, Communication, Delegation, Infrastructure, ContentCreation, DataAccess }

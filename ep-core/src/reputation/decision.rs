@@ -12,9 +12,9 @@ use super::{
     TrustPolicy,
 };
 use crate::Json;
-use crate::vocabulary::words;
+use crate::base::macros::string_enum;
 
-words! {
+string_enum! {
     /// What a trust policy says, from the most lenient to the strictest.
     Advice {
         /// It meets the policy.

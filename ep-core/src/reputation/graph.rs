@@ -1,8 +1,8 @@
 //! Discounting a receipt for who deals with whom.
 
-use crate::vocabulary::words;
+use crate::base::macros::string_enum;
 
-words! {
+string_enum! {
     /// Why a receipt counts for less.
     GraphFlag {
         /// Its subject has also rated its submitter.

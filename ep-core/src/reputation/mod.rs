@@ -11,6 +11,8 @@ mod observation;
 mod policy;
 mod profile;
 mod record;
+#[cfg(feature = "api")]
+pub mod registry;
 mod software;
 
 pub use anomaly::{Alert, Anomaly, Trend};

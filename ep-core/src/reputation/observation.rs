@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Sample, rounded};
-use crate::json::Exact;
-use crate::vocabulary::words;
+use crate::base::json::Exact;
+use crate::base::macros::string_enum;
 use crate::{AgentName, Json, Timestamp};
 
 const HALF_LIFE_DAYS: f64 = 90.0;
@@ -13,7 +13,7 @@ const LEAST_FRESHNESS: f64 = 0.05;
 const STRANGER: f64 = 0.1;
 const FAVOURABLE_FROM: f64 = 70.0;
 
-words! {
+string_enum! {
     /// What the submitter did next, which says more than any rating.
     Behavior {
         /// It finished the task.

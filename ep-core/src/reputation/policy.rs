@@ -6,10 +6,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Confidence, Profile, SignalScores, SoftwareRequirements};
-use crate::vocabulary::words;
+use crate::base::macros::string_enum;
 use crate::{InputError, Json, Timestamp};
 
-words! {
+string_enum! {
     /// The built-in trust policies.
     #[derive(Default)]
     NamedPolicy {
@@ -179,7 +179,7 @@ impl TrustPolicy {
             let name: NamedPolicy = format!("{name:.100}").parse()?;
             return Ok((name.to_string(), name.policy()));
         }
-        let policy: Self = crate::json::parse_settings(&choice.to_string())?;
+        let policy: Self = crate::base::json::parse_settings(&choice.to_string())?;
         policy.require_sense().map(|()| ("custom".to_owned(), policy))
     }
 

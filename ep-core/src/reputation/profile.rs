@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::record::Weighed;
 use super::{Anomaly, Behavior, Observation, Record, Sample, Signals, Tier, rounded};
-use crate::vocabulary::words;
+use crate::base::macros::string_enum;
 use crate::{InputError, Timestamp};
 
 const NEUTRAL: f64 = Profile::NEUTRAL;
@@ -15,7 +15,7 @@ const ESTABLISHING_EVIDENCE: f64 = 5.0;
 const ESTABLISHING_SUBMITTERS: usize = 3;
 const CONFIDENT_EVIDENCE: f64 = 20.0;
 
-words! {
+string_enum! {
     /// How much there is to go on, from least to most. It does not say whether the record is good.
     #[derive(Default)]
     Confidence {
@@ -258,7 +258,7 @@ impl Weights {
     pub fn parse(text: &str) -> Result<Self, InputError> {
         const RANGES: [(f64, f64); 6] =
             [(0.2, 0.5), (0.1, 0.35), (0.05, 0.25), (0.03, 0.2), (0.03, 0.2), (0.02, 0.15)];
-        let weights: Self = crate::json::parse_settings(text)?;
+        let weights: Self = crate::base::json::parse_settings(text)?;
         for ((name, weight), (least, most)) in weights.each().into_iter().zip(RANGES) {
             if !(least..=most).contains(&weight) {
                 return Err(InputError::new(format!("{name} is from {least} to {most}")));

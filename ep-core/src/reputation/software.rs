@@ -6,9 +6,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Criterion, NamedPolicy};
-use crate::vocabulary::words;
+use crate::base::macros::string_enum;
 
-words! {
+string_enum! {
     /// How much a piece of software may do.
     #[expect(missing_docs, reason = "from least to most")]
     PermissionClass {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::sealed::{sign, verifies};
 use super::vocabulary::Failures;
 use super::{Failure, Score, agent_of, canonical, instant};
-use crate::keys::{PublicKey, SigningKey};
+use crate::base::keys::{PublicKey, SigningKey};
 use crate::{AgentName, InputError, Json, Timestamp, object};
 
 /// An attestation's members, less its signature.
@@ -63,7 +63,8 @@ pub struct Expected<'a> {
 /// An attestation that was verified. Its serde form is the stored format.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
-pub struct Vouch {
+#[schemars(rename = "Vouch")]
+pub struct VerifiedAttestation {
     /// The issuer's name for it.
     pub reference: String,
     /// The agent that it is about.
@@ -83,9 +84,9 @@ pub struct Vouch {
 }
 
 /// Each agent's attestations that still count, oldest first.
-pub type Vouches = BTreeMap<String, Vec<Vouch>>;
+pub type Attestations = BTreeMap<String, Vec<VerifiedAttestation>>;
 
-impl Vouch {
+impl VerifiedAttestation {
     /// How many of an agent's newest attestations a decision reads.
     pub const KEPT_IN_VIEW: usize = 64;
 
@@ -116,10 +117,10 @@ impl Attestation {
         expected: &Expected<'_>,
         key_of: impl FnOnce(&str) -> Option<&'k PublicKey>,
         now: Timestamp,
-    ) -> Result<Vouch, Vec<Failure>> {
+    ) -> Result<VerifiedAttestation, Vec<Failure>> {
         // It is read back from what was signed, so that no further digits count.
         let read = canonical::text(&document.without(&["signature"]))
-            .and_then(|signed| Ok((crate::lenient::read::<Self>(&signed)?.0, signed)));
+            .and_then(|signed| Ok((crate::base::lenient::read::<Self>(&signed)?.0, signed)));
         let (said, signed) = read
             .map_err(|error| vec![Failure { code: "INVALID_INPUT", message: error.to_string() }])?;
         let (subject, issuer) = (said.subject.as_str(), said.issuer.as_str());
@@ -195,7 +196,7 @@ impl Attestation {
 
         let ((issued_at, expires_at), key) =
             times.zip(key).filter(|_| checks.0.is_empty()).ok_or(checks.0)?;
-        Ok(Vouch {
+        Ok(VerifiedAttestation {
             reference: said.reference.to_string(),
             agent: agent_of(subject).to_owned(),
             issuer: issuer.to_owned(),

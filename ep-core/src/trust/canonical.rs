@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::json::Number;
+use crate::base::json::Number;
 use crate::{Digest, InputError, Json};
 
 /// The canonical text of `json`.

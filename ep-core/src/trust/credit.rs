@@ -3,7 +3,10 @@
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 
 use super::language::{Claim, Handover};
-use super::{Pattern, RiskTier, TrustFile, TrustProvenance, Vouch, Vouches, agent_of, rounded};
+use super::{
+    Attestations, Pattern, RiskTier, TrustFile, TrustProvenance, VerifiedAttestation, agent_of,
+    rounded,
+};
 use crate::Timestamp;
 
 /// The longest chain of hand-offs.
@@ -13,7 +16,7 @@ pub(crate) const MAX_HOPS: usize = 6;
 #[derive(Debug, Clone)]
 pub(crate) struct Credit<'a> {
     pub(crate) basis: Basis<'a>,
-    pub(crate) vouches: &'a [Vouch],
+    pub(crate) vouches: &'a [VerifiedAttestation],
     /// The least that a delegation on the way lets through.
     pub(crate) cap: f64,
     /// The file's delegations that lead to the claim.
@@ -47,12 +50,12 @@ pub(crate) struct Level<'a> {
     pub(crate) since: Option<Timestamp>,
     pub(crate) provenance: TrustProvenance,
     /// Each issuer's newest attestation, if it is still in force, with the score that it came to.
-    #[cfg_attr(not(feature = "gate"), expect(dead_code, reason = "only the gate asks"))]
-    pub(crate) backing: Vec<(&'a Vouch, f64)>,
+    #[cfg_attr(not(feature = "api"), expect(dead_code, reason = "only the gate asks"))]
+    pub(crate) backing: Vec<(&'a VerifiedAttestation, f64)>,
 }
 
 impl<'a> Credit<'a> {
-    pub(crate) fn new(basis: Basis<'a>, subject: &str, vouches: &'a Vouches) -> Self {
+    pub(crate) fn new(basis: Basis<'a>, subject: &str, vouches: &'a Attestations) -> Self {
         let vouches = vouches.get(agent_of(subject)).map_or(&[][..], Vec::as_slice);
         Self { basis, vouches, cap: 1.0, through: Vec::new() }
     }
@@ -83,7 +86,7 @@ impl<'a> Credit<'a> {
                 None => fading.tier.decay(score, fading.constant, age),
             }
         };
-        let counts = |vouch: &&Vouch| {
+        let counts = |vouch: &&VerifiedAttestation| {
             let is_superseded = self.claim().is_some() && Some(vouch.issued_at) < first_dated;
             !is_superseded
                 && vouch.issued_at <= now
@@ -184,7 +187,7 @@ impl TrustFile {
         &'a self,
         (subject, action): (&'a str, &str),
         (now, issued_at): (Timestamp, Option<Timestamp>),
-        vouches: &'a Vouches,
+        vouches: &'a Attestations,
     ) -> Option<Credit<'a>> {
         let (claim, through) = self.claim_for(subject, action, now)?;
         let cap = through.iter().map(|handover| handover.max_score).fold(1.0, f64::min);

@@ -6,11 +6,12 @@ use serde::Serialize;
 use super::credit::{Basis, Credit, Fading};
 use super::language::Rule;
 use super::{
-    Band, RuntimeDecision, TrustError, TrustErrorCode as Code, TrustFile, Vouches, rounded,
+    Attestations, Band, RuntimeDecision, TrustError, TrustErrorCode as Code, TrustFile, rounded,
 };
 use crate::Timestamp;
-use crate::visible::Quoted;
-use crate::vocabulary::words;
+use crate::base::macros::string_enum;
+use crate::base::pattern;
+use crate::base::visible::Quoted;
 
 /// What is asked of a [`TrustFile`].
 #[derive(Debug, Clone, Copy)]
@@ -57,7 +58,7 @@ pub struct Evaluation {
     pub rule: String,
 }
 
-words! {
+string_enum! {
     "SCREAMING_SNAKE_CASE";
 
     /// How a claim fared.
@@ -78,7 +79,7 @@ impl TrustFile {
     pub fn evaluate(
         &self,
         question: &Question<'_>,
-        vouches: &Vouches,
+        vouches: &Attestations,
     ) -> Result<Evaluation, TrustError> {
         let Question { subject, at, issued_at, action, resource } = *question;
         let missing = |code: Code, what| code.because(format_args!("{} {what}", Quoted(subject)));
@@ -117,11 +118,7 @@ impl TrustFile {
         action: &str,
         resource: Option<&str>,
     ) -> Vec<&Rule> {
-        let is_about = |wanted: &str| {
-            resource.is_none_or(|given| {
-                wanted.strip_suffix('*').map_or(wanted == given, |prefix| given.starts_with(prefix))
-            })
-        };
+        let is_about = |wanted: &str| resource.is_none_or(|given| pattern::matches(wanted, given));
         let contexts = self.contexts.iter().filter(|context| {
             context.action.as_ref().is_none_or(|pattern| pattern.covers_in_any_case(action))
                 && context.resource.as_deref().is_none_or(is_about)

@@ -1,7 +1,7 @@
 //! Trust in an agent, which decays unless it is attested, and the chains of hand-offs behind it.
 //!
 //! This is compatible with the Trust Transfer Protocol. A [`TrustFile`] holds the claims and the
-//! rules, a [`Vouch`] recharges a claim, and an [`Evaluation`] ends in one of five decisions.
+//! rules, a [`VerifiedAttestation`] recharges a claim, and an [`Evaluation`] ends in one of five decisions.
 
 mod attestation;
 pub mod canonical;
@@ -12,14 +12,15 @@ pub mod primitives;
 pub mod sealed;
 mod vocabulary;
 
-pub use self::attestation::{Attestation, Expected, Vouch, Vouches};
+pub use self::attestation::{Attestation, Attestations, Expected, VerifiedAttestation};
 pub use self::evaluation::{Evaluation, ProofResult, Question};
 pub use self::language::{FileSummary, TrustError, TrustErrorCode, TrustFile};
 pub use self::vocabulary::{
-    Band, ChainContinuity, ChainGrade, Failure, Pattern, Rate, RiskTier, RuntimeDecision, Score,
-    TrustProvenance,
+    Band, ChainContinuity, ChainGrade, Failure, Pattern, Rate, RiskTier, RuntimeDecision,
+    TrustProvenance, TrustScope,
 };
 use crate::Timestamp;
+pub use crate::base::Score;
 
 /// The name that a subject has at the gate: `agent:packer` and `packer` are one.
 pub fn agent_of(subject: &str) -> &str {

@@ -9,9 +9,10 @@ use serde::Serialize;
 
 use super::vocabulary::Failures;
 use super::{Failure, canonical, instant};
-use crate::json::Object;
-use crate::keys::{PublicKey, SigningKey};
-use crate::{Digest, InputError, Json, Timestamp, base64url, object};
+use crate::base::base64url;
+use crate::base::json::Object;
+use crate::base::keys::{PublicKey, SigningKey};
+use crate::{Digest, InputError, Json, Timestamp, object};
 
 const BEGIN: &str = "-----BEGIN PUBLIC KEY-----";
 const END: &str = "-----END PUBLIC KEY-----";
@@ -258,7 +259,7 @@ impl FromStr for Signer {
     type Err = InputError;
 
     fn from_str(text: &str) -> Result<Self, InputError> {
-        match text.trim().strip_prefix("ed25519:").and_then(crate::digest::unhex::<16>) {
+        match text.trim().strip_prefix("ed25519:").and_then(crate::base::digest::unhex::<16>) {
             Some(_) => Ok(Self(text.trim().to_ascii_lowercase())),
             None => key_in(text).map(|key| Self::of(&key)).ok_or_else(|| {
                 InputError::new("a signer is a key id, or a public key as PEM or base64url")

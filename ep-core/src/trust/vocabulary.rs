@@ -1,15 +1,15 @@
 use std::fmt::{self, Display};
-use std::str::FromStr;
 use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::InputError;
-use crate::visible::Quoted;
-use crate::vocabulary::words;
+use crate::base::macros::string_enum;
+use crate::base::pattern::{ActionPattern, Syntax, has_stray_wildcard};
+use crate::base::visible::Quoted;
 
-words! {
+string_enum! {
     "kebab-case";
 
     /// From the least restrictive to the most.
@@ -61,7 +61,7 @@ words! {
     }
 }
 
-words! {
+string_enum! {
     "SCREAMING_SNAKE_CASE";
 
     /// How far the actors behind an action can be relied on, from the most.
@@ -132,83 +132,33 @@ impl RiskTier {
     }
 }
 
-/// A number from 0 to 1.
-#[derive(
-    Debug, Clone, Copy, Default, PartialEq, PartialOrd, Serialize, Deserialize, JsonSchema,
-)]
-#[serde(try_from = "f64")]
-pub struct Score(f64);
-
-impl Score {
-    /// The number.
-    pub fn get(self) -> f64 {
-        self.0
-    }
-
-    /// From 0 to 10,000, as signed records hold it.
-    pub fn basis_points(self) -> u16 {
-        (self.0 * 1e4).round() as u16
-    }
-
-    pub(crate) fn clamped(score: f64) -> Self {
-        Self(score.clamp(0.0, 1.0))
-    }
-}
-
-impl TryFrom<f64> for Score {
-    type Error = InputError;
-
-    fn try_from(score: f64) -> Result<Self, InputError> {
-        let is_a_score = (0.0..=1.0).contains(&score);
-        is_a_score.then_some(Self(score)).ok_or_else(|| InputError::new("a score is from 0 to 1"))
-    }
-}
-
-impl FromStr for Score {
-    type Err = InputError;
-
-    fn from_str(text: &str) -> Result<Self, InputError> {
-        text.parse().unwrap_or(f64::NAN).try_into()
-    }
-}
-
 /// An exact id, `prefix.*` or `*`.
+pub type Pattern = ActionPattern<TrustScope>;
+
+crate::base::macros::serde_as_text!(Pattern);
+
+/// The syntax of a [`Pattern`] in a trust file or a map.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Pattern(String);
+pub struct TrustScope;
+
+impl Syntax for TrustScope {
+    const COVERS_BARE_PREFIX: bool = false;
+
+    fn check(text: &str) -> Result<(), InputError> {
+        if text.is_empty() || has_stray_wildcard(text) {
+            let problem = format!("{} is not an id, \"prefix.*\" or \"*\"", Quoted(text));
+            return Err(InputError::new(problem));
+        }
+        Ok(())
+    }
+}
 
 impl Pattern {
-    /// Whether `action` is one of those that it stands for.
-    pub fn covers(&self, action: &str) -> bool {
-        self.0.strip_suffix('*').map_or(self.0 == action, |prefix| action.starts_with(prefix))
-    }
-
-    /// The same in any letter case, for a pattern that adds a requirement.
+    /// Whether it covers `action` in any letter case. A pattern that adds a requirement must.
     pub(crate) fn covers_in_any_case(&self, action: &str) -> bool {
-        Self(self.0.to_lowercase()).covers(&action.to_lowercase())
+        self.folded(str::to_lowercase).covers(&action.to_lowercase())
     }
 }
-
-impl FromStr for Pattern {
-    type Err = InputError;
-
-    fn from_str(text: &str) -> Result<Self, InputError> {
-        if text.is_empty() || text != "*" && text.strip_suffix(".*").unwrap_or(text).contains('*') {
-            return Err(InputError::new(format!(
-                "{} is not an id, \"prefix.*\" or \"*\"",
-                Quoted(text)
-            )));
-        }
-        Ok(Self(text.to_owned()))
-    }
-}
-
-impl Display for Pattern {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.0)
-    }
-}
-
-crate::serde_as_text!(Pattern);
 
 /// At most so many runs of one action by one agent, in any stretch of this length.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

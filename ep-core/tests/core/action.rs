@@ -1,6 +1,6 @@
 use std::collections::{BTreeMap, HashSet};
 
-use ep_core::action::{MAX_BYTES, MAX_DEPTH, Parameters, SecretPath, Secrets};
+use ep_core::base::action::{MAX_BYTES, MAX_DEPTH, Parameters, SecretPath, Secrets};
 use ep_core::{Action, Digest, Json};
 
 use crate::{assert_mentions, json, secret};

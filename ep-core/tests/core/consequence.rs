@@ -1,10 +1,10 @@
 //! Classifying, previewing and routing.
 
-use ep_core::action::Parameters;
+use ep_core::base::action::Parameters;
 use ep_core::consequence::{
-    Annotations, Footings, History, Inquiry, Map, Preview, Probed, Routing, classify,
+    Annotations, History, Inquiry, Map, Preview, Probed, Routing, TrustInputs, classify,
 };
-use ep_core::trust::Vouches;
+use ep_core::trust::Attestations;
 use ep_core::{InputError, Timestamp};
 use serde_json::{Value, json};
 
@@ -35,7 +35,7 @@ fn route(document: &Value, history: &History) -> Routing {
         Timestamp::from_millis(1 << 40),
         "payments.transfer".parse().unwrap(),
     );
-    let footings = Footings { now, mapped_at: now, file: None, vouches: &Vouches::new() };
+    let footings = TrustInputs { now, mapped_at: now, file: None, vouches: &Attestations::new() };
     map.route(&map.preview(&Inquiry::of(&action)), None, &footings, history).unwrap()
 }
 

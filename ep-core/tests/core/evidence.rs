@@ -2,16 +2,16 @@
 
 use std::convert::Infallible;
 
+use ep_core::base::json::Object;
+use ep_core::base::keys::{KeyClass, PublicKey, SigningKey};
 use ep_core::evidence::notice::Notice;
 use ep_core::evidence::signature::Signature;
+use ep_core::evidence::webauthn::RelyingParty;
 use ep_core::evidence::{
-    ApproverPin, Demands, Evidence, NotAuthorized, Pins, Report, receipt, trust_receipt,
+    ApproverPin, Demands, Evidence, NotAuthorized, Pins, VerificationReport, receipt, trust_receipt,
 };
-use ep_core::json::Object;
-use ep_core::keys::{KeyClass, PublicKey, SigningKey};
+use ep_core::ledger::merkle::{self, Head, Tree};
 use ep_core::ledger::{Checkpoint, Inclusion};
-use ep_core::merkle::{self, Head, Tree};
-use ep_core::webauthn::RelyingParty;
 use ep_core::{Action, Digest, Json, object};
 
 use crate::webauthn::{ORIGIN, authenticator};
@@ -60,11 +60,11 @@ fn two_people() -> Demands {
     Demands { approvals: 2, ..Demands::at_any_time() }
 }
 
-fn verify(document: Json, pins: &Pins) -> Report {
+fn verify(document: Json, pins: &Pins) -> VerificationReport {
     Evidence::from_json(document).unwrap().verify(pins)
 }
 
-fn failed(report: &Report) -> Vec<&'static str> {
+fn failed(report: &VerificationReport) -> Vec<&'static str> {
     report.checks().iter().filter(|check| check.problem.is_some()).map(|check| check.name).collect()
 }
 

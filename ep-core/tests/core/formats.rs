@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
+use ep_core::base::keys::SigningKey;
 use ep_core::evidence::display::Rendering;
 use ep_core::evidence::receipt::{self, Trees};
 use ep_core::evidence::{
-    Demands, Evidence, Expectations, NotAuthorized, Pins, Report, Verifier, initiator, outcome,
-    timestamp,
+    Demands, Evidence, Expectations, NotAuthorized, Pins, VerificationReport, Verifier, initiator,
+    outcome, timestamp,
 };
-use ep_core::keys::SigningKey;
 use ep_core::{Action, Digest, Json, Timestamp, object};
 
 use crate::{assert_mentions, json, secret};
@@ -81,7 +81,7 @@ fn damaged(value: &Json, random: &mut fastrand::Rng) -> Json {
 fn damage_to_any_format_never_panics_nor_changes_what_is_believed() {
     let (samples, random) = (Samples::load(), &mut fastrand::Rng::with_seed(1));
     let (pins, mut refused) = (samples.pins(), 0);
-    let believed = |report: &Report| {
+    let believed = |report: &VerificationReport| {
         report.statement().map(|says| {
             (says.grants, says.action_hash, says.parameters.clone(), says.approvals.len())
         })
@@ -131,7 +131,7 @@ fn bulk_work_gives_the_reports_of_single_work() {
     };
     for expected in [Expectations::default(), about] {
         let verifier = Verifier::new(&pins).expecting(&expected).unwrap();
-        let text = |report: &Report| serde_json::to_string(report).unwrap();
+        let text = |report: &VerificationReport| serde_json::to_string(report).unwrap();
         let single = Vec::from_iter(documents.iter().map(|evidence| verifier.verify(evidence)));
         assert!(single.iter().map(text).eq(verifier.verify_each(&documents).iter().map(text)));
         let failing = single.iter().map(|report| (!report.valid()).then(|| text(report)));

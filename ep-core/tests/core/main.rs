@@ -21,7 +21,7 @@ mod trust;
 mod webauthn;
 
 use ep_core::Json;
-use ep_core::keys::Secret;
+use ep_core::base::keys::Secret;
 
 fn json(text: &str) -> Json {
     Json::parse(text).unwrap()

@@ -2,7 +2,7 @@ use std::cell::Cell;
 use std::convert::Infallible;
 
 use ep_core::Digest;
-use ep_core::merkle::{self, Frontier, Head, Path, Tree};
+use ep_core::ledger::merkle::{self, Frontier, Head, Path, Tree};
 
 use crate::json;
 

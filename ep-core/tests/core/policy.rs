@@ -1,7 +1,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use ep_core::action::Command;
+use ep_core::base::action::Command;
 use ep_core::gate::GateKey;
 use ep_core::policy::{Decision, Policy, Verdict};
 use ep_core::{Action, InputError, RequestId, Timestamp};

@@ -3,7 +3,7 @@
 use curve25519_dalek::constants::EIGHT_TORSION;
 use curve25519_dalek::{EdwardsPoint, Scalar};
 use ed25519_dalek::{Signature, VerifyingKey};
-use ep_core::keys::{PreparedKey, PublicKey};
+use ep_core::base::keys::{PreparedKey, PublicKey};
 use sha2::{Digest as _, Sha512};
 
 use crate::webauthn::authenticator;

@@ -1,7 +1,8 @@
-use ep_core::keys::{PublicKey, SigningKey};
-use ep_core::visible::Quoted;
-use ep_core::webauthn::SoftwareAuthenticator;
-use ep_core::{ActionName, ApproverId, Digest, Timestamp, base64url};
+use ep_core::base::base64url;
+use ep_core::base::keys::{PublicKey, SigningKey};
+use ep_core::base::visible::Quoted;
+use ep_core::evidence::webauthn::SoftwareAuthenticator;
+use ep_core::{ActionName, ApproverId, Digest, Timestamp};
 
 use crate::secret;
 
@@ -102,8 +103,7 @@ fn names_cannot_hide_or_multiply() {
 #[test]
 fn the_manual_lists_every_refusal() {
     let manual = include_str!("../../../docs/refusals.md");
-    let missing =
-        ep_core::gate::Code::ALL.iter().find(|code| !manual.contains(&format!("| `{code}` |")));
+    let missing = ep_core::Code::ALL.iter().find(|code| !manual.contains(&format!("| `{code}` |")));
     assert_eq!(missing, None);
 }
 

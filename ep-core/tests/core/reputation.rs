@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::convert::Infallible;
 
 use ep_core::api::{SubmitReceipt, TrustGate};
-use ep_core::merkle::{self, Tree};
+use ep_core::ledger::merkle::{self, Tree};
 use ep_core::reputation::{
     Assessment, Criterion, Domain, Neighbourhood, Observation, Purpose, Record, Signals,
     SoftwareFacts, Subject, Tier, TrustPolicy, Weights, Witness,

@@ -1,6 +1,6 @@
 //! The bytes of commits and handshakes, and the parts of a delegation.
 
-use ep_core::delegation::{Amount, ScopeToken};
+use ep_core::base::grant::{Amount, ScopeToken};
 use ep_core::handshake::{Binding, Role, Subject};
 use ep_core::{Digest, Timestamp};
 

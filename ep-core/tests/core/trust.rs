@@ -1,9 +1,9 @@
 //! The `.ttp` language and the primitives. T1 to T12 are the protocol's weak spots, in their order.
 
-use ep_core::keys::SigningKey;
+use ep_core::base::keys::SigningKey;
 use ep_core::trust::primitives::Primitive;
 use ep_core::trust::sealed::{Kind, Signer, verify_receipts};
-use ep_core::trust::{Band, Evaluation, Question, TrustError, TrustFile, Vouches, instant};
+use ep_core::trust::{Attestations, Band, Evaluation, Question, TrustError, TrustFile, instant};
 use ep_core::{Json, object};
 use serde_json::{Value, json};
 
@@ -48,7 +48,10 @@ fn evaluate(
     let at = instant(&format!("2026-07-01T{time}:00Z")).unwrap();
     TrustFile::parse(text)
         .unwrap()
-        .evaluate(&Question { subject, at, issued_at: None, action, resource }, &Vouches::new())
+        .evaluate(
+            &Question { subject, at, issued_at: None, action, resource },
+            &Attestations::new(),
+        )
         .unwrap()
 }
 

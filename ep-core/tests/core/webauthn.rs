@@ -1,5 +1,8 @@
-use ep_core::webauthn::{Assertion, RelyingParty, Sites, SoftwareAuthenticator, WebAuthnError};
-use ep_core::{Digest, base64url};
+use ep_core::Digest;
+use ep_core::base::base64url;
+use ep_core::evidence::webauthn::{
+    Assertion, RelyingParty, Sites, SoftwareAuthenticator, WebAuthnError,
+};
 
 use crate::{assert_mentions, secret};
 

@@ -173,13 +173,13 @@ fn refuse_answer(call: ToolCall, error: &Error) {
     withhold(call, text, facts_of(error));
 }
 
-fn facts_of(error: &Error) -> ep_core::json::Object {
+fn facts_of(error: &Error) -> ep_core::base::json::Object {
     object! { "code": error.code() }.with_some("request_id", error.request_id())
 }
 
 /// The facts are not structured content, which a client would check against the tool's own schema.
-fn withhold(call: ToolCall, text: String, facts: ep_core::json::Object) {
-    let text = ep_core::visible::Escaped(&text).to_string();
+fn withhold(call: ToolCall, text: String, facts: ep_core::base::json::Object) {
+    let text = ep_core::base::visible::Escaped(&text).to_string();
     // A client that asked for a task can read only a task, or an error.
     if call.message.params().member("task").is_some() {
         let refusal = Fault::Internal.response(Some(&call.id), &text);

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use ep_client::api::{ProposeTool, SeeTools};
 use ep_client::{Client, Error, Exact, RequestView};
-use ep_core::json::Object;
+use ep_core::base::json::Object;
 use ep_core::{ActionName, Json, object};
 use parking_lot::Mutex;
 
@@ -150,7 +150,7 @@ impl Catalogue {
         action: ActionName,
         definition: Json,
     ) -> Result<RequestView, Error> {
-        self.ep.send(ProposeTool { action, definition: Exact(definition) })
+        self.ep.send(ProposeTool::new(action, Exact(definition)))
     }
 
     pub(super) fn schema_of(&self, tool: &str) -> Option<Arc<Json>> {
@@ -200,7 +200,7 @@ impl Catalogue {
         batch: BTreeMap<ActionName, Listed<'_>>,
     ) -> Result<Vec<(usize, Comparison)>, Error> {
         let tools = batch.iter().map(|(action, it)| (action.clone(), Exact(it.definition.clone())));
-        let mut reply = self.ep.send(SeeTools { tools: tools.collect() })?;
+        let mut reply = self.ep.send(SeeTools::new(tools.collect()))?;
         let compare = |(action, listed): (ActionName, Listed<'_>)| {
             let pinned = reply.pinned.remove(&action).map(|Exact(pinned)| pinned);
             let is_reworded = reply.reworded.contains(&action) && !is_a_stand_in(listed.definition);

@@ -5,9 +5,10 @@ use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use ep_client::{Client, Error, InputError};
-use ep_core::consequence::{Annotations, classify, draft};
-use ep_core::visible::Escaped;
+use ep_core::base::visible::Escaped;
+use ep_core::consequence::{Annotations, classify};
 use ep_core::{ActionName, Json, RequestId, object};
+use ep_display::draft;
 
 use super::catalogue::{Catalogue, Comparison, name_of};
 use super::exchanges::Exchanges;

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock, Weak, mpsc};
 use std::time::{Duration, Instant};
 
 use ep_client::{Exact, Outcome, Permit};
-use ep_core::json::Object;
+use ep_core::base::json::Object;
 use ep_core::object;
 use parking_lot::{Condvar, Mutex};
 use serde::Deserialize;

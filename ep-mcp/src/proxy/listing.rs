@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use ep_client::api::{Problem, SeeTools};
 use ep_client::{Error, ToolError};
-use ep_core::json::Object;
+use ep_core::base::json::Object;
 use ep_core::{Digest, Json, object};
 use serde::Deserialize;
 use serde_json::value::{RawValue, to_raw_value};

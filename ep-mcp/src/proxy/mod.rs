@@ -21,12 +21,11 @@ use std::time::Duration;
 use ep_client::{Client, InputError};
 use ep_core::ActionName;
 
-pub use self::draft::{draft, list_tools, propose_changes};
-pub use self::link::Target;
-
 use self::catalogue::Catalogue;
+pub use self::draft::{draft, list_tools, propose_changes};
 use self::exchanges::{Exchanges, Purpose};
 use self::link::Link;
+pub use self::link::Target;
 use self::runs::Runs;
 use crate::downstream::{Downstream, Inbound};
 use crate::message::{CANCELLED, Fault, Id, Message, folded};

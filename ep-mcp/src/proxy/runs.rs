@@ -87,7 +87,7 @@ impl Runs {
         let elicited = responses.iter().filter(|response| response.member("action").is_some());
         let forms = elicited.map(|response| response.get("content")).filter(|form| !form.is_null());
         let answers = forms.cloned().map(Exact).collect();
-        self.ep.send(ContinueRun { id: run.id, action: run.action, answers }).map(drop)
+        self.ep.send(ContinueRun::new(run.id, run.action).answers(answers)).map(drop)
     }
 
     /// The runs that go on as tasks whose ids are `wanted`.

@@ -7,14 +7,13 @@ use std::time::SystemTime;
 use ep_client::api::{SubmitReceipt, TransactionType};
 use ep_client::reputation::Behavior;
 use ep_client::{AgentName, Error, Exact, InputError, Json, Timestamp};
+use ep_core::base::visible::Escaped;
 use ep_core::object;
-use ep_core::visible::Escaped;
 use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Tool;
-use super::{Options, Session};
+use super::{Options, Session, Tool};
 use crate::downstream::ToolCall;
 use crate::serving::{Answer, Effect};
 
@@ -103,11 +102,9 @@ impl AutoReceipt {
         let names = Json::from_iter(call.arguments().iter().map(|(name, _)| name));
         let context =
             object! { "input_keys": names, "modality": "mcp_tool", "task_type": call.name() };
-        let receipt = SubmitReceipt {
-            agent_behavior: Some(Behavior::Completed),
-            context: Some(Exact(context.into()).try_into()?),
-            ..SubmitReceipt::new(subject, TransactionType::Service, reference.parse()?)
-        };
+        let receipt = SubmitReceipt::new(subject, TransactionType::Service, reference.parse()?)
+            .agent_behavior(Some(Behavior::Completed))
+            .context(Some(Exact(context.into()).try_into()?));
         session.ep()?.send(receipt).map(drop)
     }
 }

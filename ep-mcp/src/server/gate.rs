@@ -6,8 +6,8 @@ use ep_client::{
     Action, Code, DelegationId, Error, Exact, HandshakeId, InputError, Json, Outcome, Remark,
     RequestId, RequestView, Status,
 };
-use ep_core::json::Object;
-use ep_core::visible::Escaped;
+use ep_core::base::json::Object;
+use ep_core::base::visible::Escaped;
 use ep_core::{ActionName, object};
 use schemars::JsonSchema;
 use serde::Deserialize;

@@ -8,11 +8,12 @@ mod registry;
 mod resources;
 mod verifying;
 
-use std::fmt::{self, Display, Formatter};
+use std::fmt::{self, Formatter};
 use std::sync::Arc;
 use std::time::Duration;
 
 use ep_client::{AgentName, Callable, Client, Error, InputError, RequestId};
+use ep_display::registry::Describe;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, GetPromptRequestParams, GetPromptResponse,
     Implementation, ListPromptsResult, ListResourceTemplatesResult, ListToolsResult,
@@ -108,8 +109,8 @@ impl Session {
 
 impl Tool {
     /// One that is an operation, and whose reply has words of its own.
-    fn of<O: Callable<Reply: Display>>(heading: (&'static str, Effect, &'static str)) -> Self {
-        Self::telling::<O>(heading, <O::Reply as Display>::fmt)
+    fn of<O: Callable<Reply: Describe>>(heading: (&'static str, Effect, &'static str)) -> Self {
+        Self::telling::<O>(heading, <O::Reply as Describe>::describe)
     }
 
     /// One that is an operation, whose reply is put in `words`.

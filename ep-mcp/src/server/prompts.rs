@@ -1,6 +1,6 @@
 //! Three ways through the registry's tools. What a user fills in is quoted, apart from the steps.
 
-use ep_core::visible::Quoted;
+use ep_core::base::visible::Quoted;
 use rmcp::ErrorData;
 use rmcp::model::{
     self, GetPromptRequestParams, GetPromptResult, PromptArgument, PromptMessage, Role,

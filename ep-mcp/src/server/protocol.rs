@@ -10,14 +10,13 @@ use ep_client::api::{
 use ep_client::commit::{Commit, CommitDecision};
 use ep_client::reputation::Advice;
 use ep_client::{Error, Status};
-use ep_core::registry::words::{line, section, verdict};
-use ep_core::visible::Quoted;
+use ep_core::base::visible::Quoted;
+use ep_display::registry::{line, section, verdict};
 
 use super::{Session, Tool};
 use crate::downstream::ToolCall;
-use crate::serving::Answer;
 use crate::serving::Effect::{Adds, Ends, Reads};
-use crate::serving::Schema;
+use crate::serving::{Answer, Schema};
 
 pub(super) fn tools() -> Vec<Tool> {
     vec![

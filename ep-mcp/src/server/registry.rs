@@ -11,18 +11,16 @@ use ep_client::api::{
 };
 use ep_client::reputation::{Advice, Claim, ClaimType, Domain};
 use ep_client::{AgentName, Error, Json, Unavailable};
+use ep_core::base::visible::Escaped;
 use ep_core::object;
-use ep_core::registry::words::section;
-use ep_core::visible::Escaped;
+use ep_display::registry::{Describe as _, section};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Tool;
-use super::{Session, TO_LIST_ALL};
+use super::{Session, TO_LIST_ALL, Tool};
 use crate::downstream::ToolCall;
-use crate::serving::Answer;
 use crate::serving::Effect::{Adds, Reads};
-use crate::serving::Schema;
+use crate::serving::{Answer, Schema};
 
 const QUESTION: &[(&str, &str)] = &[("policy", "string")];
 
@@ -82,7 +80,7 @@ pub(super) fn tools() -> Vec<Tool> {
         Tool::new(("ep_search_entities", Reads, "Finds entities, the best evidenced first."), search),
         Tool::new(("ep_register_entity", Adds, "Registers an entity. Its key is written to a private file, for a person."), register),
         Tool::new(("ep_leaderboard", Reads, "Ranks entities by how much evidence there is about them."), leaderboard),
-        Tool::telling::<FileDispute>(("ep_dispute_file", Adds, "Contests a behavioural receipt. Only the operator's ruling changes a score."), |filed, f| write!(f, "Dispute filed.\n{filed}"))
+        Tool::telling::<FileDispute>(("ep_dispute_file", Adds, "Contests a behavioural receipt. Only the operator's ruling changes a score."), |filed, f| write!(f, "Dispute filed.\n{}", filed.text()))
             .with_schema(|schema| schema.hiding(&["entity_id"])),
         Tool::of::<GetDispute>(("ep_dispute_status", Reads, "Reads a dispute.")),
         Tool::of::<AppealDispute>(("ep_appeal_dispute", Adds, "Appeals a ruling that went against you.")),
@@ -116,11 +114,11 @@ fn preflight(session: &Session, _: &ToolCall, asked: Preflight) -> Result<Answer
 
 fn policies(session: &Session, _: &ToolCall, asked: ListTrustPolicies) -> Result<Answer, Error> {
     let (trust, handshakes) =
-        (session.ep()?.send(asked)?, session.ep()?.send(ListHandshakePolicies {})?.policies);
+        (session.ep()?.send(asked)?, session.ep()?.send(ListHandshakePolicies::new())?.policies);
     let lines =
         || handshakes.iter().map(|policy| format!("{} (mode: {})", policy.policy_id, policy.mode));
     let words = fmt::from_fn(|f| {
-        write!(f, "{trust}").and_then(|()| section(f, "Handshake policies", lines()))
+        trust.describe(f).and_then(|()| section(f, "Handshake policies", lines()))
     });
     let facts = object! { "handshake_policies": Json::from_serialize(&handshakes)?, "policies": Json::from_serialize(&trust.policies)? };
     Ok(Answer::Done(words.to_string(), facts.into()))
@@ -128,7 +126,7 @@ fn policies(session: &Session, _: &ToolCall, asked: ListTrustPolicies) -> Result
 
 fn batch(session: &Session, _: &ToolCall, asked: SubmitBatch) -> Result<Answer, Error> {
     let outcome = session.ep()?.send(asked)?;
-    let (words, facts) = (outcome.to_string(), Json::from_serialize(&outcome)?);
+    let (words, facts) = (outcome.text().to_string(), Json::from_serialize(&outcome)?);
     Ok(if outcome.accepted == 0 {
         Answer::Failed(words, facts)
     } else {
@@ -146,7 +144,7 @@ fn domains(
         .flatten()
         .map(|domain| domain.to_string())
         .reduce(|all, one| format!("{all},{one}"));
-    Answer::of(&session.ep()?.send(GetDomainScores { entity_id, domains })?)
+    Answer::of(&session.ep()?.send(GetDomainScores::new(entity_id).domains(domains))?)
 }
 
 fn search(
@@ -154,11 +152,7 @@ fn search(
     _: &ToolCall,
     Search { query, entity_type }: Search,
 ) -> Result<Answer, Error> {
-    Answer::of(&session.ep()?.send(SearchEntities {
-        q: Some(query),
-        entity_type,
-        ..SearchEntities::default()
-    })?)
+    Answer::of(&session.ep()?.send(SearchEntities::new().q(Some(query)).entity_type(entity_type))?)
 }
 
 fn leaderboard(
@@ -166,20 +160,16 @@ fn leaderboard(
     _: &ToolCall,
     Board { limit, entity_type, include_new }: Board,
 ) -> Result<Answer, Error> {
-    let asked = GetLeaderboard {
-        limit: limit.or(Some(10)),
-        entity_type,
-        include_new,
-        ..GetLeaderboard::default()
-    };
+    let asked = GetLeaderboard::new()
+        .limit(limit.or(Some(10)))
+        .entity_type(entity_type)
+        .include_new(include_new);
     Answer::of(&session.ep()?.send(asked)?)
 }
 
 fn prove(session: &Session, _: &ToolCall, asked: Claimed) -> Result<Answer, Error> {
     let Claimed { entity_id, claim_type: kind, threshold, domain } = asked;
-    Answer::of(
-        &session.ep()?.send(ProveClaim { entity_id, claim: Claim { kind, threshold, domain } })?,
-    )
+    Answer::of(&session.ep()?.send(ProveClaim::new(entity_id, Claim { kind, threshold, domain }))?)
 }
 
 /// The file is made first, since the key is shown only once.

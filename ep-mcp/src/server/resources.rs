@@ -49,7 +49,7 @@ pub(super) fn read(session: &Session, uri: &str) -> Result<ReadResourceResult, E
 }
 
 fn profile(ep: &Client, id: &str) -> Result<Json, Error> {
-    Ok(Json::from_serialize(&ep.send(GetProfile { entity_id: id.parse()?, weights: None })?)?)
+    Ok(Json::from_serialize(&ep.send(GetProfile::new(id.parse()?))?)?)
 }
 
 fn score(ep: &Client, id: &str) -> Result<Json, Error> {
@@ -70,11 +70,11 @@ fn score(ep: &Client, id: &str) -> Result<Json, Error> {
 fn receipt(ep: &Client, id: &str) -> Result<Json, Error> {
     match id.parse() {
         Ok(request) => ep.receipt(&request),
-        Err(_) => Ok(Json::from_serialize(&ep.send(VerifyReceipt { receipt_id: id.parse()? })?)?),
+        Err(_) => Ok(Json::from_serialize(&ep.send(VerifyReceipt::new(id.parse()?))?)?),
     }
 }
 
 fn delegation(ep: &Client, id: &str) -> Result<Json, Error> {
-    let asked = VerifyDelegation { delegation_id: id.to_owned(), ..VerifyDelegation::default() };
+    let asked = VerifyDelegation::new(id);
     Ok(Json::from_serialize(&ep.send(asked)?)?)
 }

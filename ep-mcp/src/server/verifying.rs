@@ -5,11 +5,12 @@ use std::time::SystemTime;
 
 use ep_client::api::VerifyReceipt;
 use ep_client::{
-    Action, Demands, Error, Evidence, Exact, InputError, Json, Report, RequestId, Verifier,
+    Action, Demands, Error, Evidence, Exact, InputError, Json, RequestId, VerificationReport,
+    Verifier,
 };
-use ep_core::registry::words::{line, section, yes_or_no};
-use ep_core::visible::Escaped;
+use ep_core::base::visible::Escaped;
 use ep_core::{ActionName, object};
+use ep_display::registry::{line, section, yes_or_no};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -59,7 +60,7 @@ fn fetch(session: &Session, _: &ToolCall, Fetch { receipt_id }: Fetch) -> Result
     let document = session.ep()?.receipt(&receipt_id)?;
     let words = format!(
         "Receipt: {receipt_id}\nTo check it offline, save the next line and run `ep verify FILE --pins PINS`.\n{}",
-        ep_core::visible::harmless_json(&document.canonical())
+        ep_core::base::visible::harmless_json(&document.canonical())
     );
     Ok(Answer::Done(words, object! { "document": document, "receipt_id": &receipt_id }.into()))
 }
@@ -77,7 +78,7 @@ fn verify(session: &Session, _: &ToolCall, asked: Verify) -> Result<Answer, Erro
             );
         }
         (Some(id), None) if id.starts_with("ep_rcpt_") => {
-            return Answer::of(&ep.send(VerifyReceipt { receipt_id: id.parse()? })?);
+            return Answer::of(&ep.send(VerifyReceipt::new(id.parse()?))?);
         }
         (Some(id), None) => {
             let id = id.parse().map_err(|error: InputError| error.within("receipt_id"))?;
@@ -104,7 +105,7 @@ fn verify(session: &Session, _: &ToolCall, asked: Verify) -> Result<Answer, Erro
 
 fn words(
     f: &mut Formatter<'_>,
-    report: &Report,
+    report: &VerificationReport,
     answer: Option<&Result<(), String>>,
 ) -> fmt::Result {
     let said = report.statement();

@@ -12,7 +12,6 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt as _};
 
 pub(crate) use self::schema::Schema;
 pub(crate) use self::tool::{Answer, Effect, Tool};
-
 use crate::downstream::ToolCall;
 
 /// Opens the gate. It is not called until a tool needs it.

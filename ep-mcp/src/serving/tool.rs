@@ -3,9 +3,10 @@
 use std::fmt::Display;
 
 use ep_client::{Error, InputError, Json, RequestId};
-use ep_core::json::Object;
+use ep_core::base::json::Object;
+use ep_core::base::visible::{Escaped, Quoted};
 use ep_core::object;
-use ep_core::visible::{Escaped, Quoted};
+use ep_display::registry::Describe;
 use rmcp::ErrorData;
 use rmcp::model::{self, CallToolResponse, CallToolResult, ContentBlock, ToolAnnotations};
 use schemars::JsonSchema;
@@ -109,8 +110,8 @@ impl Answer {
         Ok(Self::Done(words.to_string(), Json::from_serialize(facts)?))
     }
 
-    pub(crate) fn of(reply: &(impl Display + Serialize)) -> Result<Self, Error> {
-        Self::new(reply, reply)
+    pub(crate) fn of(reply: &(impl Describe + Serialize)) -> Result<Self, Error> {
+        Self::new(reply.text(), reply)
     }
 
     pub(crate) fn of_error(error: &Error) -> Self {

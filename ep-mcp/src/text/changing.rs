@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use ep_client::Json;
-use ep_core::json::Object;
+use ep_core::base::json::Object;
 use ep_core::object;
 use ep_text::Access::Write;
 use ep_text::{Cause, Changed, Cipher, Encryption, PublicKey, Secret, Secrets, TextFile, Words};

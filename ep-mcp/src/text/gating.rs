@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use ep_client::{Action, Code, Error, Outcome, Permit, Remark, Status};
-use ep_core::json::Object;
-use ep_core::visible::Escaped;
+use ep_core::base::json::Object;
+use ep_core::base::visible::Escaped;
 use ep_core::{Digest, object};
 use ep_text::{Access, Cause, TextFile};
 

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use ep_client::Json;
+use ep_core::base::visible::Quoted;
 use ep_core::object;
-use ep_core::visible::Quoted;
 use ep_text::Access::Read;
 use ep_text::{Operation, PublicKey, TextFile};
 use schemars::JsonSchema;

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ep_client::{Error, InputError};
-use ep_core::visible::Quoted;
+use ep_core::base::visible::Quoted;
 use ep_text::{Project, ToolPolicy};
 use parking_lot::Mutex;
 use rmcp::model::{
@@ -95,7 +95,7 @@ fn tool<A: DeserializeOwned + JsonSchema + 'static>(
 /// As JSON, and as the text of that.
 fn report(ok: bool, facts: &impl serde::Serialize) -> Result<Answer, Stop> {
     let facts = ep_client::Json::from_serialize(facts)?;
-    let words = ep_core::visible::harmless_json(&facts.canonical());
+    let words = ep_core::base::visible::harmless_json(&facts.canonical());
     Ok(if ok { Answer::Done(words, facts) } else { Answer::Failed(words, facts) })
 }
 

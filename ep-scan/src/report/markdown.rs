@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Formatter};
 
+use ep_core::base::visible::Escaped;
 use ep_core::consequence::{Map, Preview, Routing, Severity};
-use ep_core::visible::Escaped;
 
 use super::{Report, yes_or_no};
 

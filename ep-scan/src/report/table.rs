@@ -1,6 +1,6 @@
 use std::fmt::{self, Display};
 
-use ep_core::visible::Escaped;
+use ep_core::base::visible::Escaped;
 
 use super::{Report, yes_or_no};
 

@@ -7,16 +7,15 @@ mod declarations;
 mod expr;
 mod resolving;
 
-use crate::Skipped;
 use std::collections::{HashMap, HashSet};
 use std::ops::ControlFlow;
 
 use tree_sitter::{Node, ParseOptions, ParseState, Parser};
 
-pub(crate) use self::resolving::resolve;
-
 use self::declarations::{Declaration, Reader};
 use self::expr::Expr;
+pub(crate) use self::resolving::resolve;
+use crate::Skipped;
 
 /// The parser reports once in a hundred steps. Sound source of the largest size takes under a tenth of these.
 const MAX_REPORTS: u32 = 100_000;

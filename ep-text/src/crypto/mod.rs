@@ -12,12 +12,10 @@ use serde::Deserialize;
 use sha3::{Digest as _, Sha3_256};
 
 pub use self::cipher::Cipher;
-pub use self::kdf::Kdf;
-pub use self::keys::{Algorithm, PrivateKey, PublicKey};
-
 pub(crate) use self::envelope::{Envelope, Escrow, Lock, TAG_BYTES, keys_in, nonce_in, seal};
+pub use self::kdf::Kdf;
 pub(crate) use self::keyring::Keyring;
-
+pub use self::keys::{Algorithm, PrivateKey, PublicKey};
 use crate::error::invalid;
 use crate::{Cause, Result, SecretBytes};
 

@@ -12,12 +12,10 @@ use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
+pub(crate) use self::buffer::Buffer;
 pub use self::former_keys::FormerKeys;
 pub use self::revealing::Secrets;
 pub use self::sealing::Encryption;
-
-pub(crate) use self::buffer::Buffer;
-
 use crate::crypto::hash;
 use crate::error::invalid;
 use crate::markup::{Document, Encrypted, Kind, Payload};

@@ -6,12 +6,10 @@ mod parser;
 
 use std::ops::Range;
 
+pub(crate) use self::canon::DATA_PER_LINE;
 pub use self::canon::head;
 pub use self::directive::Separators;
-
-pub(crate) use self::canon::DATA_PER_LINE;
 pub(crate) use self::directive::{Directive, Fields};
-
 use crate::Result;
 use crate::crypto::from_base64;
 

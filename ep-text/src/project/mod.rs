@@ -12,16 +12,15 @@ mod tool_policy;
 
 use std::path::{Path, PathBuf};
 
+use self::capabilities::Capabilities;
 pub use self::capabilities::{CapabilityCheck, Operation};
 pub use self::files::{TextFile, read_password};
 pub use self::paths::Access;
-pub use self::reports::{ChainsReport, Changed, FileReport, Inspection, Verification};
-pub use self::tool_policy::{ListedPassword, ToolPolicy};
-
-use self::capabilities::Capabilities;
 use self::paths::Paths;
+pub use self::reports::{ChainsReport, Changed, FileReport, Inspection, Verification};
 use self::settings::Settings;
 use self::store::Folder;
+pub use self::tool_policy::{ListedPassword, ToolPolicy};
 use crate::error::invalid;
 use crate::markup::Node;
 use crate::{

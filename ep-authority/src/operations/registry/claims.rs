@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use ep_core::api::{ClaimVerdict, Problem, ProveClaim, SignedClaim, VerifyClaim};
 use ep_core::evidence::notice::Notice;
-use ep_core::registry::{Entity, forbidden, invalid, to_entry};
+use ep_core::ledger::EventKind;
+use ep_core::reputation::registry::{Entity, forbidden, invalid, to_entry};
 use ep_core::reputation::{Claim, Record};
 use ep_core::{ProofId, object};
 
@@ -49,7 +50,7 @@ impl Perform for ProveClaim {
                     Notice::TrustClaim.issue(said.clone(), &work.signing_key(KeyFor::Issuer)),
                 ),
             };
-            work.save_case(&signed, "signed", said).map(|()| signed)
+            work.save_case(&signed, EventKind::TrustClaimSigned, said).map(|()| signed)
         })
     }
 }

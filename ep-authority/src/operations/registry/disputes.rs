@@ -7,7 +7,8 @@ use ep_core::api::{
     GetDispute, GetQueue, IssueReport, Permission, Problem, Queue, ReceivedReport, ReportIssue,
     ResolveAppeal, ResolveDispute, RespondToDispute, WithdrawDispute,
 };
-use ep_core::registry::{Dispute, to_entry};
+use ep_core::ledger::EventKind;
+use ep_core::reputation::registry::{Dispute, to_entry};
 use ep_core::{AgentName, DisputeId, ReceiptId, ReportId, Timestamp, object};
 use serde::Serialize;
 
@@ -31,7 +32,8 @@ impl Perform for FileDispute {
             let dispute = Dispute::file(id, self, &receipt, [&subject, &filer], work.now);
             dispute.count_in(&mut subject.tally, 1);
             work.store.put_entity(&subject)?;
-            work.save_case(&dispute, "filed", details).map(|()| dispute.step(work.now))
+            work.save_case(&dispute, EventKind::DisputeFiled, details)
+                .map(|()| dispute.step(work.now))
         })
     }
 }
@@ -39,7 +41,7 @@ impl Perform for FileDispute {
 impl Perform for RespondToDispute {
     fn perform(self, caller: &Permitted<'_>) -> Result<DisputeStep, Error> {
         let by = caller.entity()?;
-        advance(caller, &self.dispute_id, ("answered", &self), |dispute, now| {
+        advance(caller, &self.dispute_id, (EventKind::DisputeAnswered, &self), |dispute, now| {
             dispute.respond(by, self.clone(), now)
         })
     }
@@ -48,7 +50,7 @@ impl Perform for RespondToDispute {
 impl Perform for WithdrawDispute {
     fn perform(self, caller: &Permitted<'_>) -> Result<DisputeStep, Error> {
         let by = caller.entity()?;
-        advance(caller, &self.dispute_id, ("withdrawn", &self), |dispute, now| {
+        advance(caller, &self.dispute_id, (EventKind::DisputeWithdrawn, &self), |dispute, now| {
             dispute.withdraw(by, now)
         })
     }
@@ -56,7 +58,7 @@ impl Perform for WithdrawDispute {
 
 impl Perform for ResolveDispute {
     fn perform(self, caller: &Permitted<'_>) -> Result<DisputeStep, Error> {
-        advance(caller, &self.dispute_id, ("resolved", &self), |dispute, now| {
+        advance(caller, &self.dispute_id, (EventKind::DisputeResolved, &self), |dispute, now| {
             dispute.resolve(self.clone(), now)
         })
     }
@@ -65,7 +67,7 @@ impl Perform for ResolveDispute {
 impl Perform for AppealDispute {
     fn perform(self, caller: &Permitted<'_>) -> Result<DisputeStep, Error> {
         let by = caller.entity()?;
-        advance(caller, &self.dispute_id, ("appealed", &self), |dispute, now| {
+        advance(caller, &self.dispute_id, (EventKind::DisputeAppealed, &self), |dispute, now| {
             dispute.appeal(by, self.clone(), now)
         })
     }
@@ -73,9 +75,12 @@ impl Perform for AppealDispute {
 
 impl Perform for ResolveAppeal {
     fn perform(self, caller: &Permitted<'_>) -> Result<DisputeStep, Error> {
-        advance(caller, &self.dispute_id, ("appeal_resolved", &self), |dispute, now| {
-            dispute.resolve_appeal(self.clone(), now)
-        })
+        advance(
+            caller,
+            &self.dispute_id,
+            (EventKind::DisputeAppealResolved, &self),
+            |dispute, now| dispute.resolve_appeal(self.clone(), now),
+        )
     }
 }
 
@@ -83,7 +88,7 @@ impl Perform for ResolveAppeal {
 fn advance(
     caller: &Permitted<'_>,
     id: &DisputeId,
-    (step, asked): (&str, &(impl Serialize + Sync)),
+    (step, asked): (EventKind, &(impl Serialize + Sync)),
     transition: impl FnOnce(&mut Dispute, Timestamp) -> Result<(), Problem> + Send,
 ) -> Result<DisputeStep, Error> {
     caller.write(|work| {
@@ -130,7 +135,7 @@ impl Perform for ReportIssue {
                 closed_at: None,
             };
             let details = object! { "entity_id": &report.entity_id, "report_type": report.report_type.to_string() };
-            work.save_case(&report, "received", details)?;
+            work.save_case(&report, EventKind::ReportReceived, details)?;
             Ok(ReceivedReport { report_id: report.report_id, entity_id: report.entity_id })
         })
     }
@@ -146,7 +151,7 @@ impl Perform for CloseReport {
                 );
             }
             report.contact_email = None;
-            work.save_case(&report, "closed", object! { "note": self.note.as_str() })
+            work.save_case(&report, EventKind::ReportClosed, object! { "note": self.note.as_str() })
                 .map(|()| Done {})
         })
     }

@@ -6,7 +6,8 @@ use ep_core::api::{
     AttestSoftware, CreateKey, EntitySummary, Permission, Problem, RegisterEntity, Registered,
     SetAnchor, SetEntityStatus,
 };
-use ep_core::registry::{Entity, forbidden, invalid, to_entry};
+use ep_core::ledger::EventKind;
+use ep_core::reputation::registry::{Entity, forbidden, invalid, to_entry};
 use ep_core::{AgentName, object};
 
 use crate::caller::Permitted;
@@ -55,9 +56,11 @@ impl Perform for RegisterEntity {
             }
             work.store.put_entity(&entity)?;
             let details = object! { "registration": to_entry(&self)? };
-            work.record("entity_registered", details.with_some("by", entity.registrant.as_ref()))?;
-            let key =
-                CreateKey { name: name.clone(), permissions: BTreeSet::from([Permission::Rate]) };
+            work.record(
+                EventKind::EntityRegistered,
+                details.with_some("by", entity.registrant.as_ref()),
+            )?;
+            let key = CreateKey::new(name.clone(), BTreeSet::from([Permission::Rate]));
             let api_key =
                 is_new.then(|| work.issue_key(key)).transpose()?.map(|issued| issued.secret);
             Ok(Registered { entity: entity.summary(), api_key })
@@ -70,7 +73,7 @@ impl Perform for SetAnchor {
         caller.write(|work| {
             let mut entity = work.entity(&self.entity_id)?;
             entity.is_anchor = self.is_anchor;
-            work.record("anchor_set", to_entry(&self)?)?;
+            work.record(EventKind::AnchorSet, to_entry(&self)?)?;
             work.change_witness(&entity)
         })
     }
@@ -81,7 +84,7 @@ impl Perform for SetEntityStatus {
         caller.write(|work| {
             let mut entity = work.entity(&self.entity_id)?;
             entity.status = self.status;
-            work.record("entity_status_set", to_entry(&self)?)?;
+            work.record(EventKind::EntityStatusSet, to_entry(&self)?)?;
             work.change_witness(&entity)
         })
     }
@@ -95,7 +98,7 @@ impl Perform for AttestSoftware {
         caller.write(|work| {
             let mut entity = work.entity(&self.entity_id)?;
             entity.attested = self.facts;
-            work.record("software_attested", to_entry(&self)?)?;
+            work.record(EventKind::SoftwareAttested, to_entry(&self)?)?;
             Ok(work.store.put_entity(&entity).map(|()| entity.summary())?)
         })
     }

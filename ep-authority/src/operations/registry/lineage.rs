@@ -5,8 +5,9 @@ use ep_core::api::{
     ContinuityRuling, GetLineage, Lineage, LineageFlag, LineageLink, Objection, Permission,
     Principal, Problem, ResolveContinuity, ResolvedContinuity,
 };
-use ep_core::json::Exact;
-use ep_core::registry::{Entity, to_entry};
+use ep_core::base::json::Exact;
+use ep_core::ledger::EventKind;
+use ep_core::reputation::registry::{Entity, to_entry};
 use ep_core::{AgentName, ContinuityId};
 
 use crate::caller::Permitted;
@@ -37,7 +38,7 @@ impl Perform for ClaimContinuity {
                     .into());
                 }
             }
-            work.save_case(&claim, "claimed", details)?;
+            work.save_case(&claim, EventKind::ContinuityClaimed, details)?;
             Ok(ClaimedContinuity {
                 challenge_deadline: claim.challenge_deadline(),
                 expires_at: claim.open_until().unwrap_or(work.now),
@@ -59,7 +60,7 @@ impl Perform for ChallengeContinuity {
                 evidence: self.evidence.as_ref().map(|evidence| Exact(evidence.json().clone())),
             };
             claim.challenge(&by, challenge.clone(), work.now)?;
-            work.save_case(&claim, "challenged", to_entry(&challenge)?)
+            work.save_case(&claim, EventKind::ContinuityChallenged, to_entry(&challenge)?)
                 .map(|()| ChallengedContinuity { challenge })
         })
     }
@@ -78,7 +79,7 @@ impl Perform for ResolveContinuity {
                     work.attach(successor, principal)?;
                 }
             }
-            work.save_case(&claim, "resolved", to_entry(&self)?)?;
+            work.save_case(&claim, EventKind::ContinuityResolved, to_entry(&self)?)?;
             Ok(ResolvedContinuity {
                 continuity_id: claim.continuity_id,
                 decision: self.decision,

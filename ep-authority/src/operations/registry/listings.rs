@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 
 use ep_core::api::{FoundEntities, GetLeaderboard, Leaderboard, SearchEntities, Text};
-use ep_core::registry::{Entity, invalid, search};
+use ep_core::reputation::registry::{Entity, invalid, search};
 use ep_core::reputation::{Confidence, Profile};
 
 use crate::caller::Permitted;

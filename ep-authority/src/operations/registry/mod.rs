@@ -11,8 +11,9 @@ mod receipts;
 mod submitting;
 mod trust_gate;
 
-use ep_core::json::Object;
-use ep_core::registry;
+use ep_core::base::json::Object;
+use ep_core::ledger::EventKind;
+use ep_core::reputation::registry;
 
 use crate::Error;
 use crate::store::Case;
@@ -23,9 +24,14 @@ impl Work<'_> {
         Ok(self.store.case(id)?.ok_or_else(|| registry::missing(C::KIND))?)
     }
 
-    /// Logs `step`, such as "filed", and stores the case as that leaves it.
-    fn save_case<C: Case>(&mut self, case: &C, step: &str, details: Object) -> Result<(), Error> {
-        let entry = self.record(&format!("{}_{step}", C::KIND), details.with("id", case.id()))?;
+    /// Logs one step of a case, and stores the case as that step leaves it.
+    fn save_case<C: Case>(
+        &mut self,
+        case: &C,
+        kind: EventKind,
+        details: Object,
+    ) -> Result<(), Error> {
+        let entry = self.record(kind, details.with("id", case.id()))?;
         Ok(self.store.put_case(case, entry)?)
     }
 }

@@ -8,7 +8,8 @@ use ep_core::api::{
     Principal, PrincipalView, Problem, VerifyBinding,
 };
 use ep_core::delegation::DelegationStatus;
-use ep_core::registry::{Entity, forbidden, invalid, to_entry};
+use ep_core::ledger::EventKind;
+use ep_core::reputation::registry::{Entity, forbidden, invalid, to_entry};
 use ep_core::reputation::{Profile, Record};
 use ep_core::{AgentName, BindingId};
 
@@ -54,7 +55,7 @@ impl Perform for CreatePrincipal {
                 }
                 work.attach(entity, name)?;
             }
-            work.save_case(&principal, "described", to_entry(&self)?)?;
+            work.save_case(&principal, EventKind::PrincipalDescribed, to_entry(&self)?)?;
             work.principal_view(principal, true)
         })
     }
@@ -89,7 +90,8 @@ impl Perform for BindIdentity {
             }
             let (details, binding) =
                 (to_entry(&self)?, IdentityBinding::claim(BindingId::new(random::bytes()?), self));
-            work.save_case(&binding, "claimed", details).map(|()| BoundIdentity { binding })
+            work.save_case(&binding, EventKind::BindingClaimed, details)
+                .map(|()| BoundIdentity { binding })
         })
     }
 }
@@ -99,12 +101,16 @@ impl Perform for VerifyBinding {
         caller.write(|work| {
             let mut binding: IdentityBinding = work.case(self.binding_id.as_str())?;
             binding.resolve(self.reject != Some(true), work.now)?;
-            work.save_case(&binding, &binding.status.to_string(), to_entry(&self)?)?;
+            let kind = match binding.status {
+                BindingStatus::Verified => EventKind::BindingVerified,
+                _ => EventKind::BindingRejected,
+            };
+            work.save_case(&binding, kind, to_entry(&self)?)?;
             if let Some(name) =
                 binding.principal_id.as_ref().filter(|_| binding.status == BindingStatus::Verified)
             {
                 let principal = Principal { bootstrap_verified: true, ..work.case(name.as_str())? };
-                work.save_case(&principal, "verified", to_entry(&self)?)?;
+                work.save_case(&principal, EventKind::PrincipalVerified, to_entry(&self)?)?;
             }
             Ok(BoundIdentity { binding })
         })

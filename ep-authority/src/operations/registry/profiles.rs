@@ -5,8 +5,8 @@ use ep_core::api::{
     GetStanding, ListTrustPolicies, ListedPolicy, Permission, PolicyScoring, Preflight, ScorePoint,
     Standing, TrustDecision, TrustPolicies, TrustProfile,
 };
-use ep_core::json::Exact;
-use ep_core::registry::{Dispute, invalid};
+use ep_core::base::json::Exact;
+use ep_core::reputation::registry::{Dispute, invalid};
 use ep_core::reputation::{Domain, NamedPolicy, Purpose, Record, TrustPolicy, Weights};
 
 use crate::caller::Permitted;

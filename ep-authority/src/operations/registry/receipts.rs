@@ -1,15 +1,15 @@
 //! Confirming, verifying and listing behavioural receipts.
 
-use ep_core::action::Parameters;
 use ep_core::api::{
     ConfirmReceipt, Confirmation, ListReceipts, Permission, ReceiptChain, ReceiptCheck,
     ReceiptPage, VerifyReceipt,
 };
+use ep_core::base::action::Parameters;
+use ep_core::base::json::Exact;
 use ep_core::evidence::registry::prove;
-use ep_core::gate::Code;
-use ep_core::json::Exact;
-use ep_core::registry::{Receipt, forbidden, missing, to_entry};
-use ep_core::{Json, ReceiptId, merkle};
+use ep_core::ledger::{EventKind, merkle};
+use ep_core::reputation::registry::{Receipt, forbidden, missing, to_entry};
+use ep_core::{Code, Json, ReceiptId};
 
 use crate::caller::Permitted;
 use crate::evidence::KeyFor;
@@ -21,7 +21,7 @@ impl Perform for ConfirmReceipt {
         caller.write(|work| {
             let mut receipt = work.behaviour(&self.receipt_id)?;
             let bilateral_status = receipt.answer(caller.entity()?, self.confirm, work.now)?;
-            work.record("behaviour_answered", to_entry(&self)?)?;
+            work.record(EventKind::BehaviourAnswered, to_entry(&self)?)?;
             let mut subject = work.entity(&receipt.subject)?;
             work.reweigh(&receipt, &mut subject)?;
             Ok(Confirmation {

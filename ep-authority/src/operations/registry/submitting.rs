@@ -4,9 +4,9 @@ use ep_core::api::{
     AutoSubmit, BatchItem, BatchOutcome, EntityScore, Problem, SubmitBatch, SubmitReceipt,
     Submitted,
 };
-use ep_core::json::Exact;
-use ep_core::ledger::Event;
-use ep_core::registry::{Entity, Receipt, Submission, forbidden, invalid};
+use ep_core::base::json::Exact;
+use ep_core::ledger::{Event, EventKind};
+use ep_core::reputation::registry::{Entity, Receipt, Submission, forbidden, invalid};
 use ep_core::reputation::{Neighbourhood, Record, Tier};
 use ep_core::{AgentName, Json, ReceiptId};
 
@@ -47,7 +47,7 @@ impl Perform for AutoSubmit {
     fn perform(self, caller: &Permitted<'_>) -> Result<BatchOutcome, Error> {
         let receipts =
             self.receipts.iter().map(|Exact(item)| Exact(SubmitReceipt::from_automatic(item)));
-        SubmitBatch { receipts: receipts.collect() }.perform(caller)
+        SubmitBatch::new(receipts.collect()).perform(caller)
     }
 }
 
@@ -117,8 +117,10 @@ impl Work<'_> {
         observation.graph_weight = graph.weight;
 
         let id = ReceiptId::new(random::bytes()?);
-        let entry = self
-            .append(Event::new(Receipt::KIND, submission.to_entry(&id, &subject, &observation)?))?;
+        let entry = self.append(Event::new(
+            EventKind::Behaviour,
+            submission.to_entry(&id, &subject, &observation)?,
+        ))?;
         let receipt = submission.stored(
             id,
             subject.name.clone(),

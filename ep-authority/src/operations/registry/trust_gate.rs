@@ -65,12 +65,10 @@ fn holder_of(
     };
     let holder =
         if caller.read(|work| Ok(work.store.is_held_by(id, agent)?))? { agent } else { entity };
-    let question = VerifyDelegation {
-        delegation_id: id.to_string(),
-        action_type: Some(asked.action.clone()),
-        agent_entity_id: Some(holder.clone()),
-        value_usd: asked.value_usd,
-    };
+    let question = VerifyDelegation::new(id.to_string())
+        .action_type(Some(asked.action.clone()))
+        .agent_entity_id(Some(holder.clone()))
+        .value_usd(asked.value_usd);
     Ok(question.perform(caller)?.reason.map_or_else(|| Ok(holder.clone()), Err))
 }
 
@@ -88,16 +86,14 @@ fn commit_for(
         .map(|id| caller.read(|work| work.held_chain(id, agent)))
         .transpose()?;
     let is_own = entity == agent || chain.is_some_and(|chain| chain.comes_from(entity));
-    Ok(IssueCommit {
-        principal_id: asked.principal_id,
-        counterparty_entity_id: asked.counterparty_entity_id.or((!is_own).then(|| entity.clone())),
-        delegation_id,
-        scope: asked.scope,
-        max_value_usd: asked.value_usd,
-        context: asked.context,
-        handshake_id: asked.handshake_id,
-        ..IssueCommit::new(asked.action.as_str(), if is_own { entity } else { agent }.clone())
-    })
+    Ok(IssueCommit::new(asked.action.as_str(), if is_own { entity } else { agent }.clone())
+        .principal_id(asked.principal_id)
+        .counterparty_entity_id(asked.counterparty_entity_id.or((!is_own).then(|| entity.clone())))
+        .delegation_id(delegation_id)
+        .scope(asked.scope)
+        .max_value_usd(asked.value_usd)
+        .context(asked.context)
+        .handshake_id(asked.handshake_id))
 }
 
 /// A good record lifts nothing that the gate's own policy asks for.

@@ -1,12 +1,13 @@
 //! Deciding again on a run that stopped to ask a question, before the tool gets its answer.
 
 use ep_core::api::{ContinueRun, Done};
+use ep_core::base::Requirement;
+use ep_core::base::json::{Exact, Object};
+use ep_core::base::visible::Quoted;
 use ep_core::consequence::Inquiry;
-use ep_core::gate::{Code, Refusal, Request, RequestView, Status};
-use ep_core::json::{Exact, Object};
-use ep_core::policy::{Decision, Requirement, Standings, Verdict};
-use ep_core::visible::Quoted;
-use ep_core::{Action, InputError};
+use ep_core::gate::{Request, RequestView, Status};
+use ep_core::policy::{Decision, Standings, Verdict};
+use ep_core::{Action, Code, InputError, Refusal};
 
 use crate::caller::Permitted;
 use crate::work::Work;
@@ -14,7 +15,7 @@ use crate::{Error, Perform, time_limit};
 
 impl Perform for ContinueRun {
     fn perform(self, caller: &Permitted<'_>) -> Result<Done, Error> {
-        let Self { id, action, answers } = self;
+        let Self { id, action, answers, .. } = self;
         let answers = Option::<Vec<_>>::from_iter(answers.iter().map(|Exact(it)| it.as_object()));
         let answers = answers.filter(|all| all.len() <= Self::MAX_ANSWERS).ok_or_else(|| {
             InputError::new(format!("answers: give at most {} objects", Self::MAX_ANSWERS))

@@ -1,7 +1,7 @@
 //! The parts of a tool's definition that are only prose, or only an order.
 
 use ep_core::Json;
-use ep_core::json::Object;
+use ep_core::base::json::Object;
 
 /// Keywords of JSON Schema that constrain no value.
 const PROSE: [&str; 4] = ["$comment", "description", "examples", "title"];

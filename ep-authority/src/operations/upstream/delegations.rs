@@ -4,9 +4,10 @@ use ep_core::api::{
     CreateDelegation, Delegate, DelegationRecord, DelegationVerdict, Permission, Problem,
     VerifyDelegation,
 };
-use ep_core::delegation::{Bounds, Chain, Currency, DelegationView};
-use ep_core::json::{Exact, Object};
-use ep_core::visible::Quoted;
+use ep_core::base::grant::Currency;
+use ep_core::base::json::{Exact, Object};
+use ep_core::base::visible::Quoted;
+use ep_core::delegation::{Bounds, DelegationChain, DelegationView};
 use ep_core::{Json, Timestamp};
 
 use crate::caller::Permitted;
@@ -70,8 +71,8 @@ impl Perform for CreateDelegation {
                 .or((has_money && self.parent_id.is_none()).then_some(true)),
             ..bounds
         };
-        let made = Delegate { agent: self.agent_entity_id, parent: self.parent_id, bounds }
-            .perform(caller)?;
+        let made =
+            Delegate::new(self.agent_entity_id, bounds).parent(self.parent_id).perform(caller)?;
         Ok(record(made))
     }
 }
@@ -136,7 +137,7 @@ impl Perform for VerifyDelegation {
 /// A stranger is told what does not fit, but not what the limit is.
 fn judge(
     asked: &VerifyDelegation,
-    chain: &Chain,
+    chain: &DelegationChain,
     is_concerned: bool,
     now: Timestamp,
 ) -> Result<(), String> {

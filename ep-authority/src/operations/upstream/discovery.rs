@@ -1,5 +1,5 @@
 use ep_core::api::{GetPublicKeys, Health, Readiness};
-use ep_core::keys::PublicKey;
+use ep_core::base::keys::PublicKey;
 use ep_core::{Json, object};
 
 use crate::caller::Permitted;

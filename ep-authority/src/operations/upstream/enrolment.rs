@@ -1,9 +1,10 @@
 //! An invitation that an admin key makes and redeems on a person's behalf.
 
 use ep_core::api::{Enrol, Invite, Problem, RegisterOptions, RegisterPasskey};
-use ep_core::gate::{CHALLENGE_LIFE, Code};
-use ep_core::webauthn::Registration;
-use ep_core::{ApproverId, Digest, Json, base64url, object};
+use ep_core::base::base64url;
+use ep_core::evidence::webauthn::Registration;
+use ep_core::gate::CHALLENGE_LIFE;
+use ep_core::{ApproverId, Code, Digest, Json, object};
 
 use super::renamed;
 use crate::caller::Permitted;
@@ -18,7 +19,7 @@ const ENROLMENT_CODES: &[(Code, u16, &str)] = &[
 
 impl Perform for RegisterOptions {
     fn perform(self, caller: &Permitted<'_>) -> Result<Json, Error> {
-        let enrolment = Invite { approver: self.approver_id, recover: false }.perform(caller)?;
+        let enrolment = Invite::new(self.approver_id).perform(caller)?;
         caller.write(|work| {
             Ok(work.store.begin_ceremony(
                 ceremony_name(work, &enrolment.approver),
@@ -47,7 +48,7 @@ impl Perform for RegisterPasskey {
             attestation_object: part("attestationObject")?,
             client_data_json: part("clientDataJSON")?,
         };
-        let token = caller.read(|work| {
+        let token: Option<String> = caller.read(|work| {
             Ok(work.store.ceremony(ceremony_name(work, &self.approver_id), work.now)?)
         })?;
         let token = token.ok_or_else(|| {
@@ -58,7 +59,7 @@ impl Perform for RegisterPasskey {
             )
         })?;
         let redeemed =
-            Enrol { token, registration }.perform(caller).map_err(renamed(ENROLMENT_CODES))?;
+            Enrol::new(token, registration).perform(caller).map_err(renamed(ENROLMENT_CODES))?;
         Ok(Json::from(object! {
             "approver_id": &self.approver_id,
             "attested_by": caller.key().map(|key| &key.name),

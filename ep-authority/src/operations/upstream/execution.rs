@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use ep_core::api::{AttestExecution, ConsumeReceipt, Consumed, Problem};
-use ep_core::assessment::Assessment;
+use ep_core::base::keys::Secret;
 use ep_core::consequence::Probed;
-use ep_core::gate::{Code, Outcome, RequestView, Status};
-use ep_core::keys::Secret;
-use ep_core::{Digest, Json, RequestId, object};
+use ep_core::gate::{Outcome, RequestView, Status};
+use ep_core::policy::assessment::Assessment;
+use ep_core::{Code, Digest, Json, RequestId, object};
 
 use super::{RECEIPT_CODES, renamed};
 use crate::caller::Permitted;

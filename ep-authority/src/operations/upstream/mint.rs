@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use ep_core::api::{Mint, Minted, Problem};
-use ep_core::gate::{RequestView, Status, Wishes};
-use ep_core::policy::Requirement;
+use ep_core::base::Requirement;
+use ep_core::gate::{RequestOptions, RequestView, Status};
 use ep_core::{Action, ActionName, AgentName, ApproverId, DelegationId, Json, object};
 use serde::Deserialize;
 
@@ -53,7 +53,7 @@ impl Perform for Mint {
         check(&body, caller.agent()?)?;
         let name = body.get("action_type").as_str().unwrap_or_default();
         let action = Action::from_json(name, body.without(&["action_type", "actor_id"]))?.minted();
-        let wishes = Wishes {
+        let wishes = RequestOptions {
             delegation: body.get("delegation_id").as_parsed(),
             life: body
                 .get("expires_in_sec")
@@ -124,9 +124,9 @@ struct Seat {
     approver: ApproverId,
 }
 
-fn quorum(policy: &Json, agent: &AgentName) -> Result<Wishes, Problem> {
+fn quorum(policy: &Json, agent: &AgentName) -> Result<RequestOptions, Problem> {
     if policy.is_null() {
-        return Ok(Wishes::default());
+        return Ok(RequestOptions::default());
     }
     let fault = |why: String| {
         Problem::new(422, "invalid_quorum_policy", format!("quorum_policy: {why}"))
@@ -142,7 +142,7 @@ fn quorum(policy: &Json, agent: &AgentName) -> Result<Wishes, Problem> {
             "it needs 1 to {MAX_SEATS} approvers, and at least `required` different ones besides the agent"
         )));
     }
-    Ok(Wishes {
+    Ok(RequestOptions {
         requirements: vec![Requirement {
             rule: "the agent's quorum".to_owned(),
             approvers: Some(people),
@@ -151,7 +151,7 @@ fn quorum(policy: &Json, agent: &AgentName) -> Result<Wishes, Problem> {
         }],
         order: if mode == Mode::Ordered { order } else { Vec::new() },
         window: Some(Duration::from_secs(window_sec.unwrap_or(900).into())),
-        ..Wishes::default()
+        ..RequestOptions::default()
     })
 }
 

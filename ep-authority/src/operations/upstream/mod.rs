@@ -10,10 +10,10 @@ mod signoffs;
 
 use std::collections::BTreeMap;
 
-use ep_core::Json;
 use ep_core::api::Problem;
-use ep_core::gate::{Code, RequestView, Status};
-use ep_core::json::Object;
+use ep_core::base::json::Object;
+use ep_core::gate::{RequestView, Status};
+use ep_core::{Code, Json};
 
 use crate::Error;
 

@@ -1,8 +1,9 @@
 //! Reading a request's state and its evidence.
 
 use ep_core::api::{Permission, ReadEvidence, ReadState, ReceiptState};
+use ep_core::base::json::Object;
 use ep_core::gate::{Request, RequestView, Status};
-use ep_core::json::Object;
+use ep_core::ledger::EventKind;
 use ep_core::{Json, object};
 
 use super::{ENFORCE, RECEIPT_CODES, common_members, decision, members, receipt_status, renamed};
@@ -66,8 +67,8 @@ fn has_receipt(request: &RequestView) -> bool {
 }
 
 fn packet(request: &RequestView, history: &[Json]) -> Object {
-    let of_kind = |kind| history.iter().filter(move |entry| entry.get("kind").is(kind));
-    let executor = of_kind("executor").next().unwrap_or(&Json::Null);
+    let of_kind = |kind| history.iter().filter(move |entry| EventKind::of(entry) == Some(kind));
+    let executor = of_kind(EventKind::Executor).next().unwrap_or(&Json::Null);
     let step = |entry: &Json| object! { "event": entry.get("kind").clone(), "timestamp": entry.get("at").clone() };
     object! {
         "action": object! { "action_hash": &request.action_hash, "type": &request.action },
@@ -82,7 +83,7 @@ fn packet(request: &RequestView, history: &[Json]) -> Object {
         "policy": object! { "decision": decision(request), "enforcement_mode": ENFORCE, "hash": request.policy_hash.as_ref() },
         "organization_id": common_members(request).get("organization_id").cloned(),
         "receipt_id": &request.id,
-        "replay_attempts": of_kind("attempt_refused").count() as u64,
+        "replay_attempts": of_kind(EventKind::AttemptRefused).count() as u64,
         "schema_version": "ep-guard-evidence-v1",
         "timeline": Json::from_iter(history.iter().map(step)),
         "verify_with": "ep verify FILE --pins PINS",

@@ -6,14 +6,16 @@ use ep_core::api::{
     Answer, ApproveByKey, BrowserCredential, DecideByPasskey, Decided, Problem, RejectByKey,
     RequestSignoff, Signed, SigningOptions, SignoffRequested,
 };
+use ep_core::base::json::Object;
+use ep_core::base::keys::KeyClass;
+use ep_core::base::{Requirement, base64url};
 use ep_core::evidence::display::Rendering;
 use ep_core::evidence::signature::Signature;
-use ep_core::gate::{CHALLENGE_LIFE, Code, Draft, Rejecter, Request, RequestView, Status, Wishes};
-use ep_core::json::Object;
-use ep_core::keys::KeyClass;
-use ep_core::policy::Requirement;
-use ep_core::webauthn::Assertion;
-use ep_core::{ApproverId, Digest, Json, SignoffId, Timestamp, base64url, object};
+use ep_core::evidence::webauthn::Assertion;
+use ep_core::gate::{
+    CHALLENGE_LIFE, Draft, Rejecter, Request, RequestOptions, RequestView, Status,
+};
+use ep_core::{ApproverId, Code, Digest, Json, SignoffId, Timestamp, object};
 use serde::{Deserialize, Serialize};
 
 use super::{RECEIPT_CODES, members, renamed};
@@ -68,7 +70,11 @@ impl Perform for RequestSignoff {
     }
 }
 
-fn wishes(asked: &RequestSignoff, request: &RequestView, now: Timestamp) -> Result<Wishes, Error> {
+fn wishes(
+    asked: &RequestSignoff,
+    request: &RequestView,
+    now: Timestamp,
+) -> Result<RequestOptions, Error> {
     require_open(request)?;
     if request.requirements.is_empty() {
         return Err(Problem::new(
@@ -104,11 +110,11 @@ fn wishes(asked: &RequestSignoff, request: &RequestView, now: Timestamp) -> Resu
     };
     let window =
         asked.expires_in_minutes.map(|minutes| Duration::from_mins(minutes.clamp(1, 1440).into()));
-    Ok(Wishes {
+    Ok(RequestOptions {
         requirements: Vec::from_iter(asked.approver_id.as_ref().map(named)),
         life: window.map(|window| now.since(request.requested_at) + window),
         note: asked.comment.clone().filter(|comment| !comment.as_str().is_empty()),
-        ..Wishes::default()
+        ..RequestOptions::default()
     })
 }
 
@@ -214,7 +220,7 @@ impl Perform for DecideByPasskey {
             let key = key.ok_or_else(|| Problem::new(403, "credential_not_enrolled", format!("that passkey is not enrolled for {}", self.approver_id)))?;
 
             if answer == Answer::Approved {
-                work.sign(&mut request, Signed { draft, issued_at, key_id: key.id.clone(), signature })?;
+                work.sign(&mut request, Signed::new(draft, issued_at, key.id.clone(), signature))?;
             } else {
                 let verified = signature.verify(&context, &key.public_key, &work.settings.site.relying_party().into());
                 verified.map_err(|error| Code::SignatureInvalid.because(error))?;

@@ -1,6 +1,7 @@
 //! The step of format 2 that SQL cannot do: indexing each `once` value of format 1 in its folded form.
 
 use ep_core::gate::GateKey;
+use ep_core::ledger::EventKind;
 use ep_core::policy::PastOnceRules;
 use ep_core::{Json, RequestId};
 
@@ -35,7 +36,9 @@ fn past_rules(store: &mut Store) -> Result<PastOnceRules> {
     let sql = r#"SELECT entry FROM ledger WHERE entry LIKE '%"kind":"policy"%'"#;
     for row in store.query(sql, &[])? {
         let entry = Json::parse(row.text(0)?).unwrap_or(Json::Null);
-        if let Some(text) = entry.get("text").as_str().filter(|_| entry.get("kind").is("policy")) {
+        if let Some(text) =
+            entry.get("text").as_str().filter(|_| EventKind::of(&entry) == Some(EventKind::Policy))
+        {
             rules.add(text);
         }
     }

@@ -180,5 +180,5 @@ fn describe(error: &tokio_postgres::Error) -> String {
 }
 
 fn unreachable(cause: impl std::fmt::Display) -> Unavailable {
-    Unavailable::Io { doing: "use the database".to_owned(), cause: cause.to_string() }
+    Unavailable::failed("use the database", cause.to_string())
 }

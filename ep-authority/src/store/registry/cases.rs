@@ -1,7 +1,7 @@
 use ep_core::api::{
     BindingStatus, Continuity, IdentityBinding, IssueReport, Principal, SignedClaim,
 };
-use ep_core::registry::Dispute;
+use ep_core::reputation::registry::Dispute;
 use ep_core::{AgentName, Timestamp};
 use serde::Serialize;
 use serde::de::DeserializeOwned;

@@ -1,6 +1,6 @@
 use ep_core::api::ScorePoint;
-use ep_core::registry::{Entity, Snapshot, search};
 use ep_core::reputation::Confidence;
+use ep_core::reputation::registry::{Entity, Snapshot, search};
 use ep_core::{AgentName, Digest};
 
 use crate::store::{Result, Store, Value};

@@ -2,7 +2,7 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use ep_core::api::ReceiptPage;
-use ep_core::registry::{Entity, Receipt};
+use ep_core::reputation::registry::{Entity, Receipt};
 use ep_core::reputation::{Observation, Record, Witness};
 use ep_core::{AgentName, Digest, ReceiptId, Timestamp};
 use serde::{Deserialize, Serialize};

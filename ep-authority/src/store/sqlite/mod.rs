@@ -175,10 +175,10 @@ fn failure(error: rusqlite::Error) -> Unavailable {
         Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) | None => {
             Unavailable::corrupt(error)
         }
-        Some(ErrorCode::SystemIoFailure) => Unavailable::Io {
-            doing: "write to the store".to_owned(),
-            cause: format!("{error}; the disk may be full or failing"),
-        },
-        Some(_) => Unavailable::Io { doing: "use the store".to_owned(), cause: error.to_string() },
+        Some(ErrorCode::SystemIoFailure) => Unavailable::failed(
+            "write to the store",
+            format!("{error}; the disk may be full or failing"),
+        ),
+        Some(_) => Unavailable::failed("use the store", error),
     }
 }

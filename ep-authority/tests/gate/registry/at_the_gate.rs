@@ -1,11 +1,11 @@
 //! Reputation in the trust gate, in a policy's conditions and in commits.
 
-use ep_core::Action;
 use ep_core::api::{
     BindReceipt, CreateDelegation, IssueCommit, OpenHandshake, SetEntityStatus, TrustGate,
     VerifyCommit,
 };
-use ep_core::gate::{Code, Status};
+use ep_core::gate::Status;
+use ep_core::{Action, Code};
 use serde_json::{Value, json};
 
 use super::{Market, blame, failed, merged, praise};

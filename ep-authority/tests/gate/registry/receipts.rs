@@ -5,8 +5,8 @@ use ep_core::api::{
     AutoSubmit, ConfirmReceipt, ListReceipts, ReportIssue, SubmitBatch, SubmitReceipt, TrustGate,
     VerifyReceipt,
 };
+use ep_core::base::keys::{Secret, SigningKey};
 use ep_core::evidence::Evidence;
-use ep_core::keys::{Secret, SigningKey};
 use serde_json::{Value, json};
 
 use super::{DAY, Market, blame, merged, praise};

@@ -1,12 +1,14 @@
 //! `preview` and `route`.
 
 use ep_authority::run_probe;
-use ep_core::action::Parameters;
 use ep_core::api::{GetOverview, GetTrust, ListRequests};
-use ep_core::consequence::{self, Candidate, Figure, Footings, History, Inquiry, Probed, Routing};
+use ep_core::base::action::Parameters;
+use ep_core::base::visible::Quoted;
+use ep_core::consequence::{
+    self, Candidate, Figure, History, Inquiry, Probed, Routing, TrustInputs,
+};
 use ep_core::gate::Status;
-use ep_core::trust::{TrustFile, Vouches, agent_of};
-use ep_core::visible::Quoted;
+use ep_core::trust::{Attestations, TrustFile, agent_of};
 use ep_core::{Action, ActionName, Timestamp};
 
 use super::{Location, Saved, describe_probe};
@@ -119,7 +121,7 @@ pub(super) fn route(Route { question }: &Route, out: Output) -> Answer {
         .map(|gate| vouches_for(&preview, file.as_ref(), question.at, gate))
         .transpose()?
         .unwrap_or_default();
-    let footings = Footings {
+    let footings = TrustInputs {
         now: question.at,
         mapped_at: question.at,
         file: file.as_ref(),
@@ -167,14 +169,14 @@ fn vouches_for(
     file: Option<&TrustFile>,
     at: Timestamp,
     gate: &Gate,
-) -> Result<Vouches, Failure> {
+) -> Result<Attestations, Failure> {
     let fetch = |agent: &String| {
         let name = file
             .and_then(|file| file.lender_to(agent, preview.action.as_str(), at))
             .unwrap_or(agent_of(agent));
         Ok((
             name.to_owned(),
-            gate.call(GetTrust { agent: name.parse()?, action: Some(preview.action.clone()) })?
+            gate.call(GetTrust::new(name.parse()?).action(Some(preview.action.clone())))?
                 .attestations,
         ))
     };
@@ -182,10 +184,12 @@ fn vouches_for(
 }
 
 fn history_of(action: &ActionName, gate: &Gate) -> Result<History, Failure> {
-    let (mut history, mut next) =
-        (History::new(), Some(gate.call(GetOverview {})?.entries.saturating_sub(RECENT_ENTRIES)));
+    let (mut history, mut next) = (
+        History::new(),
+        Some(gate.call(GetOverview::new())?.entries.saturating_sub(RECENT_ENTRIES)),
+    );
     while let Some(from) = next {
-        let page = gate.call(ListRequests { from, pending: false })?;
+        let page = gate.call(ListRequests::new().from(from))?;
         let ended = page.requests.into_iter().filter(|each| {
             each.action == *action
                 && matches!(each.status, Status::Succeeded | Status::Failed | Status::Unknown)

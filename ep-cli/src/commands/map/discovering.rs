@@ -4,9 +4,9 @@ use std::io::IsTerminal as _;
 use std::path::{Path, PathBuf};
 
 use ep_core::api::{Address, Confidential};
-use ep_core::consequence::{Footings, History, Inquiry, Map, Severity};
-use ep_core::trust::Vouches;
-use ep_core::visible::Quoted;
+use ep_core::base::visible::Quoted;
+use ep_core::consequence::{History, Inquiry, Map, Severity, TrustInputs};
+use ep_core::trust::Attestations;
 use ep_core::{InputError, Timestamp};
 use ep_mcp::proxy::{self, Target};
 use ep_scan::{Baseline, Discovery, Launch, Options, Purpose, Report, Server};
@@ -15,9 +15,8 @@ use serde_json::{Value, json};
 
 use super::{FILE, Saved};
 use crate::commands::trust::time;
-use crate::files;
 use crate::output::{Answer, Exit, Failure, Output, tell};
-use crate::{describe, input};
+use crate::{describe, files, input};
 
 #[derive(clap::Args)]
 pub(crate) struct Init {
@@ -124,11 +123,11 @@ pub(super) fn scan(args: &Scan, out: Output) -> Answer {
 
     let markdown = || {
         let file = declared.as_ref().map(Saved::trust_file).transpose()?.flatten();
-        let footings = Footings {
+        let footings = TrustInputs {
             now: args.at,
             mapped_at: args.at,
             file: file.as_ref().map(|(_, file)| file),
-            vouches: &Vouches::new(),
+            vouches: &Attestations::new(),
         };
         let preview = report.worst_action().map(|action| map.preview(&Inquiry::of(action)));
         let routing = preview

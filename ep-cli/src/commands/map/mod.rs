@@ -7,16 +7,16 @@ use std::path::{Path, PathBuf};
 
 use ep_core::InputError;
 use ep_core::api::{ApplyGrounds, GetAppliedMap, RemoveGrounds};
-use ep_core::consequence::{Classification, Inquiry, Map, Probe, draft};
+use ep_core::base::visible::Quoted;
+use ep_core::consequence::{Classification, Inquiry, Map, Probe};
 use ep_core::trust::TrustFile;
-use ep_core::visible::Quoted;
+use ep_display::draft;
 use serde_json::json;
 
 use super::policy;
-use crate::describe;
 use crate::gate::Gate;
-use crate::input;
 use crate::output::{Answer, Exit, Failure, Output};
+use crate::{describe, input};
 
 const FILE: &str = "pctr.json";
 
@@ -70,7 +70,7 @@ pub(crate) fn run(command: Command, out: Output) -> Answer {
         }
         Command::Apply(map) => apply(Saved::read(&map.path)?, out),
         Command::Remove => {
-            Gate::open()?.call(RemoveGrounds { trust: false, map: true })?;
+            Gate::open()?.call(RemoveGrounds::new().map(true))?;
             out.result(&json!({ "removed": true }), "No map is in force.").map(|()| Exit::Yes)
         }
     }
@@ -78,11 +78,9 @@ pub(crate) fn run(command: Command, out: Output) -> Answer {
 
 fn apply(saved: Saved, out: Output) -> Answer {
     let (trust, Saved { text, map, folder }) = (saved.trust_file()?.map(|(text, _)| text), saved);
-    Gate::open()?.call(ApplyGrounds {
-        trust,
-        map: Some(text),
-        folder: folder.to_str().map(str::to_owned),
-    })?;
+    Gate::open()?.call(
+        ApplyGrounds::new().trust(trust).map(Some(text)).folder(folder.to_str().map(str::to_owned)),
+    )?;
     map.warnings().iter().for_each(|warning| out.note(format_args!("warning: {warning}")));
     for (id, probe) in map.actions().iter().filter_map(|it| Some((&it.id, map.probe(&it.id)?))) {
         out.note(format_args!("For {id}, the gate now runs {}", describe_probe(probe)));
@@ -145,7 +143,7 @@ impl Saved {
             matches!(ep_client::Location::from_environment(), Ok(ep_client::Location::Home(_)));
         let gate = if is_embedded { Gate::open_if_there()? } else { None };
         let Some(gate) = gate else { return Ok(false) };
-        let applied = gate.call(GetAppliedMap {})?;
+        let applied = gate.call(GetAppliedMap::new())?;
         let folder = applied.folder.and_then(|folder| std::fs::canonicalize(folder).ok());
         Ok(applied.digest == Some(self.map.digest())
             && folder.is_some_and(|folder| self.folder.canonicalize().is_ok_and(|it| it == folder)))

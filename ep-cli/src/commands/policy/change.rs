@@ -3,10 +3,9 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use ep_core::InputError;
 use ep_core::api::{self, ApplyPolicy, PolicyApplied};
-use ep_core::gate::Code;
 use ep_core::policy::Policy;
+use ep_core::{Code, InputError};
 use serde_json::json;
 
 use crate::gate::Gate;
@@ -24,23 +23,19 @@ pub(crate) struct Args {
 
 pub(super) fn apply(args: &Args, out: Output) -> Answer {
     let text = input::parse(&args.file, Policy::parse)?.text().to_owned();
-    send(ApplyPolicy { replace: args.replace, ..ApplyPolicy::new(text) }, &args.file, out)
+    send(ApplyPolicy::new(text).replace(args.replace), &args.file, out)
 }
 
 pub(super) fn add(args: &Args, out: Output) -> Answer {
     let text = input::parse(&args.file, not_empty)?;
-    send(
-        ApplyPolicy { add: true, replace: args.replace, ..ApplyPolicy::new(text) },
-        &args.file,
-        out,
-    )
+    send(ApplyPolicy::new(text).add(true).replace(args.replace), &args.file, out)
 }
 
 /// Without a gate, or the right to change its policy, only the file itself is checked.
 pub(super) fn check(file: &Path, replace: bool, out: Output) -> Answer {
     let policy = input::parse(file, |text| Policy::parse(&not_empty(text)?))?;
     let text = policy.text().to_owned();
-    let trial = ApplyPolicy { replace, dry_run: true, ..ApplyPolicy::new(text) };
+    let trial = ApplyPolicy::new(text).replace(replace).dry_run(true);
     match Gate::open_if_there()?.map(|gate| gate.call(trial)) {
         Some(Err(api::Error::Api(problem))) if problem.status == 403 => {
             out.note("This key cannot change the policy, so the two were not compared.");
@@ -68,8 +63,8 @@ fn send(change: ApplyPolicy, file: &Path, out: Output) -> Answer {
         Err(api::Error::Refused(refusal))
             if refusal.code == Code::PolicyLoosens && terminal::is_present() && !out.json =>
         {
-            let change = ApplyPolicy { replace: true, ..change };
-            let trial = gate.call(ApplyPolicy { dry_run: true, ..change.clone() })?;
+            let change = change.replace(true);
+            let trial = gate.call(change.clone().dry_run(true))?;
             if !is_confirmed(&trial)? {
                 return Err(advised(refusal.into()));
             }

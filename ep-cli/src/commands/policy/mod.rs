@@ -4,19 +4,18 @@ use std::path::{Path, PathBuf};
 
 use ep_authority::{random_secret, time_limit};
 use ep_core::api::{GetPolicy, GetStanding, PolicyApplied};
+use ep_core::base::visible::Quoted;
 use ep_core::gate::GateKey;
 use ep_core::policy::{Decision, Policy, Standings, Verdict};
-use ep_core::visible::Quoted;
 use ep_core::{Action, AgentName, InputError, Json, RequestId, Timestamp, object};
 use serde::Deserialize;
 use serde_json::json;
 
 use super::mcp;
 use crate::describe::{self, Facts};
-use crate::files;
 use crate::gate::Gate;
-use crate::input;
 use crate::output::{Answer, Exit, Failure, Output};
+use crate::{files, input};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -109,7 +108,7 @@ pub(crate) fn run(command: Command, out: Output) -> Answer {
 }
 
 fn show(out: Output) -> Answer {
-    let policy = Gate::open()?.call(GetPolicy {})?;
+    let policy = Gate::open()?.call(GetPolicy::new())?;
     if out.json {
         out.document(&policy)?;
     } else if policy.text.is_empty() {
@@ -144,7 +143,7 @@ fn agent_or_local(name: &str) -> Result<AgentName, ep_core::InputError> {
 fn load(file: Option<&Path>) -> Result<Policy, Failure> {
     match file {
         Some(file) => Ok(input::parse(file, Policy::parse)?),
-        None => Ok(Policy::parse(&Gate::open()?.call(GetPolicy {})?.text)?),
+        None => Ok(Policy::parse(&Gate::open()?.call(GetPolicy::new())?.text)?),
     }
 }
 
@@ -222,7 +221,7 @@ fn decide(policy: &Policy, action: &Action, agent: &AgentName) -> Result<Verdict
     )?;
     let mut standings = Standings::new();
     for name in policy.counterparties(&bound, &time_limit()) {
-        standings.insert(name.clone(), Gate::open()?.call(GetStanding { entity_id: name })?);
+        standings.insert(name.clone(), Gate::open()?.call(GetStanding::new(name))?);
     }
     Ok(policy.decide(&bound, &standings, &time_limit()))
 }

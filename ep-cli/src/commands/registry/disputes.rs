@@ -61,28 +61,21 @@ pub(super) struct Case {
 
 pub(super) fn run(command: Command, registry: &Registry) -> Answer {
     match command {
-        Command::File { receipt, reason, case: Case { words, evidence } } => {
-            registry.show(FileDispute {
-                receipt_id: receipt,
-                reason,
-                description: Some(words),
-                evidence,
-                entity_id: None,
-            })
-        }
-        Command::Show { id } => registry.show(GetDispute { dispute_id: id }),
+        Command::File { receipt, reason, case: Case { words, evidence } } => registry
+            .show(FileDispute::new(receipt, reason).description(Some(words)).evidence(evidence)),
+        Command::Show { id } => registry.show(GetDispute::new(id)),
         Command::Respond { id, case: Case { words, evidence } } => {
-            registry.show(RespondToDispute { dispute_id: id, response: words, evidence })
+            registry.show(RespondToDispute::new(id, words).evidence(evidence))
         }
-        Command::Withdraw { id } => registry.show(WithdrawDispute { dispute_id: id }),
+        Command::Withdraw { id } => registry.show(WithdrawDispute::new(id)),
         Command::Appeal { id, case: Case { words, evidence } } => {
-            registry.show(AppealDispute { dispute_id: id, reason: words, evidence })
+            registry.show(AppealDispute::new(id, words).evidence(evidence))
         }
         Command::Resolve { id, ruling, rationale } => {
-            registry.show(ResolveDispute { dispute_id: id, resolution: ruling, rationale })
+            registry.show(ResolveDispute::new(id, ruling, rationale))
         }
         Command::ResolveAppeal { id, ruling, rationale } => {
-            registry.show(ResolveAppeal { dispute_id: id, resolution: ruling, rationale })
+            registry.show(ResolveAppeal::new(id, ruling, rationale))
         }
     }
 }

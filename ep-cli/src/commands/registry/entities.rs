@@ -2,7 +2,7 @@ use ep_core::AgentName;
 use ep_core::api::{
     EntityType, GetLeaderboard, GetLineage, RegisterEntity, RotateOwnKey, SearchEntities, Text,
 };
-use ep_core::keys::PublicKey;
+use ep_core::base::keys::PublicKey;
 use ep_core::reputation::Confidence;
 
 use super::Registry;
@@ -83,44 +83,45 @@ pub(super) fn run(command: Command, registry: &Registry) -> Answer {
         Command::Search { words, filter, capability, min_score } => {
             let Filter { entity_type, category, min_confidence, limit } = filter;
             let q = Some(words.join(" "));
-            registry.show(SearchEntities {
-                q,
-                entity_type,
-                category,
-                capability,
-                min_score,
-                min_confidence,
-                rank_by: None,
-                limit,
-            })
+            registry.show(
+                SearchEntities::new()
+                    .q(q)
+                    .entity_type(entity_type)
+                    .category(category)
+                    .capability(capability)
+                    .min_score(min_score)
+                    .min_confidence(min_confidence)
+                    .limit(limit),
+            )
         }
         Command::Leaderboard { filter, include_new, offset } => {
             let Filter { entity_type, category, min_confidence, limit } = filter;
             let include_new = Some(include_new);
-            registry.show(GetLeaderboard {
-                entity_type,
-                category,
-                include_new,
-                min_confidence,
-                rank_by: None,
-                limit,
-                offset,
-            })
+            registry.show(
+                GetLeaderboard::new()
+                    .entity_type(entity_type)
+                    .category(category)
+                    .include_new(include_new)
+                    .min_confidence(min_confidence)
+                    .limit(limit)
+                    .offset(offset),
+            )
         }
-        Command::Lineage { entity } => registry.show(GetLineage { entity_id: entity }),
-        Command::RotateKey => registry.tell(RotateOwnKey {}, |rotated| rotated.new_key.0.clone()),
+        Command::Lineage { entity } => registry.show(GetLineage::new(entity)),
+        Command::RotateKey => {
+            registry.tell(RotateOwnKey::new(), |rotated| rotated.new_key.0.clone())
+        }
     }
 }
 
 fn register(asked: Register, registry: &Registry) -> Answer {
     let name = asked.name.map_or_else(|| asked.entity.as_str().parse(), Ok)?;
-    let registration = RegisterEntity {
-        capabilities: Some(asked.capability),
-        category: asked.category,
-        website_url: asked.website,
-        public_key: asked.public_key,
-        ..RegisterEntity::new(asked.entity, asked.entity_type, name, asked.description)
-    };
+    let registration =
+        RegisterEntity::new(asked.entity, asked.entity_type, name, asked.description)
+            .capabilities(Some(asked.capability))
+            .category(asked.category)
+            .website_url(asked.website)
+            .public_key(asked.public_key);
     registry.tell(registration, |registered| match &registered.api_key {
         Some(key) => {
             let name = &registered.entity.entity_id;

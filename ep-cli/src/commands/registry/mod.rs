@@ -7,11 +7,10 @@ mod principals;
 mod receipts;
 mod trust;
 
-use std::fmt::Display;
-
 use ep_client::{Callable, Location};
 use ep_core::api::{Access, Error, GetLineage, Operation as _, Permission, RegisterEntity};
 use ep_core::{AgentName, Json};
+use ep_display::registry::Describe;
 
 use crate::gate::Gate;
 use crate::output::{Answer, Exit, Failure, Output};
@@ -99,7 +98,7 @@ impl Registry {
         if is_harmless || name.as_str() == "local" {
             return Ok(());
         }
-        match Gate::open()?.call(GetLineage { entity_id: name.clone() }) {
+        match Gate::open()?.call(GetLineage::new(name.clone())) {
             Err(Error::Api(problem)) if problem.status == 404 => Err(Failure {
                 exit: Exit::BadInput,
                 ..Failure::new(
@@ -115,17 +114,17 @@ impl Registry {
     }
 
     /// Prints the reply, in its own words.
-    fn show<O: Callable<Reply: Display>>(&self, operation: O) -> Answer {
+    fn show<O: Callable<Reply: Describe>>(&self, operation: O) -> Answer {
         self.judge(operation, |_| Exit::Yes)
     }
 
-    fn judge<O: Callable<Reply: Display>>(
+    fn judge<O: Callable<Reply: Describe>>(
         &self,
         operation: O,
         exit: impl FnOnce(&O::Reply) -> Exit,
     ) -> Answer {
         let reply = self.call(operation)?;
-        self.out.result(&reply, &reply).map(|()| exit(&reply))
+        self.out.result(&reply, reply.text()).map(|()| exit(&reply))
     }
 
     fn tell<O: Callable>(&self, operation: O, words: impl FnOnce(&O::Reply) -> String) -> Answer {

@@ -53,28 +53,25 @@ pub(super) enum Command {
 
 pub(super) fn run(command: Command, registry: &Registry) -> Answer {
     let set = |entity_id, status, reason| {
-        registry.tell(SetEntityStatus { entity_id, status, reason }, |entity| {
+        registry.tell(SetEntityStatus::new(entity_id, status, reason), |entity| {
             format!("{} is {status}.", entity.entity_id)
         })
     };
     match command {
         Command::Report { entity, kind, description, contact } => {
-            let report = ReportIssue {
-                entity_id: entity,
-                report_type: kind,
-                description: Some(description),
-                contact_email: contact,
-            };
+            let report = ReportIssue::new(entity, kind)
+                .description(Some(description))
+                .contact_email(contact);
             registry.tell(report, |received| {
                 format!("Report {} is in the operator's queue.", received.report_id)
             })
         }
-        Command::Queue { skip } => registry.show(GetQueue { skip }),
+        Command::Queue { skip } => registry.show(GetQueue::new().skip(skip)),
         Command::CloseReport { id, note } => {
-            registry.tell(CloseReport { report_id: id, note }, |_| "Closed.".to_owned())
+            registry.tell(CloseReport::new(id, note), |_| "Closed.".to_owned())
         }
         Command::Anchor { entity, remove } => {
-            registry.tell(SetAnchor { entity_id: entity, is_anchor: !remove }, |entity| {
+            registry.tell(SetAnchor::new(entity, !remove), |entity| {
                 format!(
                     "{} is {} trust anchor.",
                     entity.entity_id,
@@ -84,7 +81,7 @@ pub(super) fn run(command: Command, registry: &Registry) -> Answer {
         }
         Command::Attest { entity, facts } => {
             let facts = input::json("FACTS", &facts)?.to_members()?;
-            registry.tell(AttestSoftware { entity_id: entity, facts }, |entity| {
+            registry.tell(AttestSoftware::new(entity, facts), |entity| {
                 format!("Attested, for {}.", entity.entity_id)
             })
         }

@@ -4,6 +4,7 @@ use ep_core::api::{
     ResolveContinuity, Text, VerifyBinding,
 };
 use ep_core::{AgentName, BindingId, ContinuityId};
+use ep_display::registry::Describe as _;
 
 use super::Registry;
 use crate::output::Answer;
@@ -69,50 +70,34 @@ pub(super) enum Command {
 
 pub(super) fn run(command: Command, registry: &Registry) -> Answer {
     match command {
-        Command::Create { principal, entities, kind, name } => registry.show(CreatePrincipal {
-            display_name: name.map_or_else(|| principal.as_str().parse(), Ok)?,
-            principal_id: principal,
-            principal_type: kind,
-            entities: Some(entities),
-        }),
-        Command::Show { principal } => registry.show(GetPrincipal { principal_id: principal }),
-        Command::Judgment { principal } => registry.show(GetJudgment { principal_id: principal }),
+        Command::Create { principal, entities, kind, name } => registry.show(
+            CreatePrincipal::new(
+                principal.clone(),
+                kind,
+                name.map_or_else(|| principal.as_str().parse(), Ok)?,
+            )
+            .entities(Some(entities)),
+        ),
+        Command::Show { principal } => registry.show(GetPrincipal::new(principal)),
+        Command::Judgment { principal } => registry.show(GetJudgment::new(principal)),
         Command::Bind { principal, kind, target, proof } => {
-            let asked = BindIdentity {
-                principal_id: principal,
-                binding_type: kind,
-                binding_target: target,
-                proof_type: None,
-                proof_payload: proof,
-            };
-            registry.tell(asked, |bound| bound.binding.to_string())
+            let asked = BindIdentity::new(principal, kind, target).proof_payload(proof);
+            registry.tell(asked, |bound| bound.binding.text().to_string())
         }
         Command::Verify { id, reject } => registry
-            .tell(VerifyBinding { binding_id: id, reject: Some(reject) }, |bound| {
-                bound.binding.to_string()
+            .tell(VerifyBinding::new(id).reject(Some(reject)), |bound| {
+                bound.binding.text().to_string()
             }),
         Command::Continue { principal, old, new, reason } => {
-            let asked = ClaimContinuity {
-                principal_id: principal,
-                old_entity_id: old,
-                new_entity_id: new,
-                reason,
-                continuity_mode: None,
-                proofs: None,
-            };
-            registry.tell(asked, |claimed| claimed.continuity.to_string())
+            let asked = ClaimContinuity::new(principal, old, new, reason);
+            registry.tell(asked, |claimed| claimed.continuity.text().to_string())
         }
         Command::Challenge { id, reason, role } => {
-            let asked = ChallengeContinuity {
-                continuity_id: id,
-                challenger_type: role,
-                reason,
-                evidence: None,
-            };
+            let asked = ChallengeContinuity::new(id, role, reason);
             registry.tell(asked, |_| "The claim is under challenge.".to_owned())
         }
         Command::Resolve { id, ruling, reasoning } => {
-            let asked = ResolveContinuity { continuity_id: id, decision: ruling, reasoning };
+            let asked = ResolveContinuity::new(id, ruling).reasoning(reasoning);
             registry.tell(asked, |resolved| {
                 format!("{} is {}.", resolved.continuity_id, resolved.decision)
             })

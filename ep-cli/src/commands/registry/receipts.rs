@@ -4,9 +4,10 @@ use ep_core::api::{
     Attachment, BatchOutcome, ConfirmReceipt, ListReceipts, Rating, SubmitBatch, SubmitReceipt,
     Text, TransactionType, VerifyReceipt,
 };
-use ep_core::json::Exact;
+use ep_core::base::json::Exact;
 use ep_core::reputation::Behavior;
 use ep_core::{AgentName, DelegationId, InputError, Json, ReceiptId};
+use ep_display::registry::Describe as _;
 
 use super::Registry;
 use crate::input;
@@ -74,23 +75,23 @@ pub(super) struct Submit {
 
 pub(super) fn run(command: Command, registry: &Registry) -> Answer {
     match command {
-        Command::Submit(asked) => registry.show(SubmitReceipt {
-            agent_behavior: asked.behavior,
-            delivery_accuracy: asked.delivery,
-            product_accuracy: asked.product,
-            price_integrity: asked.price,
-            return_processing: asked.returns,
-            claims: asked.claims,
-            evidence: asked.evidence,
-            context: asked.context,
-            request_bilateral: asked.bilateral.then_some(true),
-            delegation_id: asked.delegation,
-            ..SubmitReceipt::new(asked.entity, asked.kind, asked.reference)
-        }),
+        Command::Submit(asked) => registry.show(
+            SubmitReceipt::new(asked.entity, asked.kind, asked.reference)
+                .agent_behavior(asked.behavior)
+                .delivery_accuracy(asked.delivery)
+                .product_accuracy(asked.product)
+                .price_integrity(asked.price)
+                .return_processing(asked.returns)
+                .claims(asked.claims)
+                .evidence(asked.evidence)
+                .context(asked.context)
+                .request_bilateral(asked.bilateral.then_some(true))
+                .delegation_id(asked.delegation),
+        ),
         Command::Batch { file } => batch(&file, registry),
         Command::Receipts { entity } => list(&entity, registry),
         Command::Confirm { id, disagree } => {
-            registry.tell(ConfirmReceipt { receipt_id: id, confirm: !disagree }, |answer| {
+            registry.tell(ConfirmReceipt::new(id, !disagree), |answer| {
                 let said = if disagree {
                     "Noted. It counts until a dispute reverses it"
                 } else {
@@ -99,10 +100,11 @@ pub(super) fn run(command: Command, registry: &Registry) -> Answer {
                 format!("{said}: {}.", answer.receipt_id)
             })
         }
-        Command::Verify { id, proof: false } => registry
-            .judge(VerifyReceipt { receipt_id: id }, |check| Exit::yes_if(check.is_verified())),
+        Command::Verify { id, proof: false } => {
+            registry.judge(VerifyReceipt::new(id), |check| Exit::yes_if(check.is_verified()))
+        }
         Command::Verify { id, proof: true } => {
-            let proof = registry.call(VerifyReceipt { receipt_id: id })?.proof;
+            let proof = registry.call(VerifyReceipt::new(id))?.proof;
             let proof = proof.ok_or_else(|| {
                 Failure::new(
                     "not_authorized",
@@ -129,7 +131,7 @@ fn batch(file: &Path, registry: &Registry) -> Answer {
     let mut whole = BatchOutcome::default();
     for lines in receipts.chunks(SubmitBatch::MAX) {
         let receipts = lines.iter().map(|(_, receipt)| receipt.clone()).collect();
-        let mut part = registry.call(SubmitBatch { receipts })?;
+        let mut part = registry.call(SubmitBatch::new(receipts))?;
         for ((number, _), item) in lines.iter().zip(&mut part.results) {
             item.error = item.error.take().map(|error| format!("line {number}: {error}"));
         }
@@ -138,14 +140,16 @@ fn batch(file: &Path, registry: &Registry) -> Answer {
         whole.receipt_ids.append(&mut part.receipt_ids);
         whole.results.append(&mut part.results);
     }
-    registry.out.result(&whole, &whole).map(|()| Exit::yes_if(whole.rejected == 0))
+    registry.out.result(&whole, whole.text()).map(|()| Exit::yes_if(whole.rejected == 0))
 }
 
 fn list(entity: &AgentName, registry: &Registry) -> Answer {
     let mut before = None;
     loop {
-        let page = registry.call(ListReceipts { entity_id: entity.clone(), before })?;
-        page.receipts.iter().try_for_each(|receipt| registry.out.result(receipt, receipt))?;
+        let page = registry.call(ListReceipts::new(entity.clone()).before(before))?;
+        page.receipts
+            .iter()
+            .try_for_each(|receipt| registry.out.result(receipt, receipt.text()))?;
         before = page.next;
         if before.is_none() {
             return Ok(Exit::Yes);

@@ -2,8 +2,8 @@ use ep_core::api::{
     Attachment, Evaluate, GetDomainScores, GetProfile, ListTrustPolicies, Preflight, ProveClaim,
     TrustDecision, TrustGate, VerifyClaim,
 };
-use ep_core::delegation::Amount;
-use ep_core::json::Exact;
+use ep_core::base::grant::Amount;
+use ep_core::base::json::Exact;
 use ep_core::reputation::{Advice, Claim, ClaimType, Domain, NamedPolicy};
 use ep_core::{ActionName, AgentName, DelegationId, HandshakeId, InputError, Json, ProofId};
 
@@ -75,32 +75,29 @@ pub(super) fn run(command: Command, registry: &Registry) -> Answer {
     };
     match command {
         Command::Profile { entity, weights } => {
-            registry.show(GetProfile { entity_id: entity, weights })
+            registry.show(GetProfile::new(entity).weights(weights))
         }
         Command::Evaluate(Question { entity, policy, context }) => {
-            registry.judge(Evaluate { entity_id: entity, policy, context }, exit)
+            registry.judge(Evaluate::new(entity).policy(policy).context(context), exit)
         }
         Command::Preflight(Question { entity, policy, context }) => {
-            registry.judge(Preflight { entity_id: entity, policy, context }, exit)
+            registry.judge(Preflight::new(entity).policy(policy).context(context), exit)
         }
         Command::Gate { entity, action, policy, value_usd, delegation, handshake } => {
-            let asked = TrustGate {
-                policy,
-                value_usd,
-                delegation_id: delegation,
-                handshake_id: handshake,
-                ..TrustGate::new(entity, action)
-            };
+            let asked = TrustGate::new(entity, action)
+                .policy(policy)
+                .value_usd(value_usd)
+                .delegation_id(delegation)
+                .handshake_id(handshake);
             registry.judge(asked, exit)
         }
-        Command::Domains { entity } => {
-            registry.show(GetDomainScores { entity_id: entity, domains: None })
+        Command::Domains { entity } => registry.show(GetDomainScores::new(entity)),
+        Command::Policies => registry.show(ListTrustPolicies::new()),
+        Command::Claim { entity, kind, threshold, domain } => {
+            registry.show(ProveClaim::new(entity, Claim { kind, threshold, domain }))
         }
-        Command::Policies => registry.show(ListTrustPolicies {}),
-        Command::Claim { entity, kind, threshold, domain } => registry
-            .show(ProveClaim { entity_id: entity, claim: Claim { kind, threshold, domain } }),
         Command::CheckClaim { id } => {
-            registry.judge(VerifyClaim { proof_id: id }, |verdict| Exit::yes_if(verdict.valid))
+            registry.judge(VerifyClaim::new(id), |verdict| Exit::yes_if(verdict.valid))
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use ep_core::visible::Quoted;
+use ep_core::base::visible::Quoted;
 use ep_text::Access::Write;
 use ep_text::{
     Anchoring, Changed, Cipher, Earlier, Encryption, Kdf, Project, Secrets, TextFile, Words,

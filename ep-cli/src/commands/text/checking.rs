@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use ep_core::visible::Escaped;
+use ep_core::base::visible::Escaped;
 use ep_text::Access::Read;
 use ep_text::{Issue, Operation};
 use serde_json::json;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use ep_core::visible::Quoted;
+use ep_core::base::visible::Quoted;
 use ep_text::{Secret, Words};
 
 use super::failure;

@@ -5,18 +5,18 @@ use std::time::{Duration, SystemTime};
 
 use ep_authority::random_secret;
 use ep_core::api::{AssessedAction, Exact, GetTrust, RevokeAttestation, SubmitAttestation};
-use ep_core::keys::{Secret, SigningKey};
-use ep_core::trust::{Attestation, RuntimeDecision, Score, Vouch};
-use ep_core::visible::Quoted;
+use ep_core::base::Score;
+use ep_core::base::keys::{Secret, SigningKey};
+use ep_core::base::visible::Quoted;
+use ep_core::trust::{Attestation, RuntimeDecision, VerifiedAttestation};
 use ep_core::{ActionName, AgentName, Digest, InputError, Json, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::describe::Facts;
-use crate::files;
 use crate::gate::Gate;
-use crate::input;
 use crate::output::{Answer, Exit, Failure, Output};
+use crate::{files, input};
 
 #[derive(clap::Args)]
 pub(crate) struct Keygen {
@@ -130,18 +130,18 @@ pub(super) fn attest(args: Attest, out: Output) -> Answer {
 }
 
 pub(super) fn submit(attestation: Json, out: Output) -> Answer {
-    let vouch = Gate::open()?.call(SubmitAttestation { attestation: Exact(attestation) })?;
+    let vouch = Gate::open()?.call(SubmitAttestation::new(Exact(attestation)))?;
     out.result(&vouch, format_args!("Accepted for {}: {}", vouch.agent, in_words(&vouch)))
         .map(|()| Exit::Yes)
 }
 
 pub(super) fn revoke(Revoke { issuer, reference }: Revoke, out: Output) -> Answer {
-    Gate::open()?.call(RevokeAttestation { issuer, reference })?;
+    Gate::open()?.call(RevokeAttestation::new(issuer, reference))?;
     out.result(&json!({ "revoked": true }), "Revoked.").map(|()| Exit::Yes)
 }
 
 pub(super) fn show(Show { agent, action }: Show, out: Output) -> Answer {
-    let found = Gate::open()?.call(GetTrust { agent: agent.clone(), action: action.clone() })?;
+    let found = Gate::open()?.call(GetTrust::new(agent.clone()).action(action.clone()))?;
     let mut text = String::new();
     for AssessedAction { action: name, assessment } in &found.actions {
         let mut facts = Facts::default();
@@ -173,7 +173,7 @@ pub(super) fn show(Show { agent, action }: Show, out: Output) -> Answer {
     })
 }
 
-fn in_words(vouch: &Vouch) -> String {
+fn in_words(vouch: &VerifiedAttestation) -> String {
     let effect = match (vouch.score, vouch.delta) {
         (Some(score), _) => format!("a score of {score}"),
         (None, 0.0) => "its full score".to_owned(),

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use ep_authority::files;
 use ep_core::trust::{
-    FileSummary, Question, RuntimeDecision, TrustError, TrustErrorCode as Code, TrustFile, Vouches,
+    Attestations, FileSummary, Question, RuntimeDecision, TrustError, TrustErrorCode as Code,
+    TrustFile,
 };
 use serde::Serialize;
 
@@ -72,7 +73,7 @@ pub(super) fn eval(args: &Eval, out: Output) -> Answer {
             action: args.action.as_deref(),
             resource: args.resource.as_deref(),
         };
-        file.evaluate(&question, &Vouches::new())
+        file.evaluate(&question, &Attestations::new())
     });
     match evaluated {
         Ok(evaluation) => out

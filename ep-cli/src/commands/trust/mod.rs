@@ -14,7 +14,6 @@ use ep_core::{InputError, Timestamp};
 use serde_json::json;
 
 pub(crate) use self::files::fail;
-
 use crate::gate::Gate;
 use crate::input;
 use crate::output::{Answer, Exit, Output};
@@ -59,7 +58,7 @@ pub(crate) fn run(command: Command, out: Output) -> Answer {
         Command::Apply { file } => {
             let (text, read) =
                 input::parse(&file, |text| Ok((text.to_owned(), TrustFile::parse(text)?)))?;
-            Gate::open()?.call(ApplyGrounds { trust: Some(text), map: None, folder: None })?;
+            Gate::open()?.call(ApplyGrounds::new().trust(Some(text)))?;
             let summary = read.summary();
             summary
                 .warnings
@@ -69,7 +68,7 @@ pub(crate) fn run(command: Command, out: Output) -> Answer {
                 .map(|()| Exit::Yes)
         }
         Command::Remove => {
-            Gate::open()?.call(RemoveGrounds { trust: true, map: false })?;
+            Gate::open()?.call(RemoveGrounds::new().trust(true))?;
             out.result(&json!({ "removed": true }), "No trust file is in force.")
                 .map(|()| Exit::Yes)
         }

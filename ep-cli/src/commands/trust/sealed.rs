@@ -49,11 +49,11 @@ pub(crate) struct Verify {
 pub(super) fn export(args: Export, out: Output) -> Answer {
     let gate = Gate::open()?;
     if args.key {
-        let pem = gate.call(GetExportKey {})?;
+        let pem = gate.call(GetExportKey::new())?;
         return out.result(&pem, &pem).map(|()| Exit::Yes);
     }
     if let Some(id) = args.authority {
-        return out.document(&gate.call(ExportAuthority { id })?).map(|()| Exit::Yes);
+        return out.document(&gate.call(ExportAuthority::new(id))?).map(|()| Exit::Yes);
     }
     // In the order in which they ended, a later export continues an earlier one.
     let mut over = BTreeSet::new();
@@ -63,7 +63,8 @@ pub(super) fn export(args: Export, out: Output) -> Answer {
     }
     let (mut prior, mut exit) = (None, Exit::Yes);
     for id in args.ids.into_iter().chain(over.into_iter().map(|(_, id)| id)) {
-        match gate.call(ExportExecutionReceipt { id: id.clone(), prior }).map_err(Failure::from) {
+        match gate.call(ExportExecutionReceipt::new(id.clone()).prior(prior)).map_err(Failure::from)
+        {
             Ok(Exact(receipt)) => {
                 prior = receipt.get("receiptHash").as_parsed();
                 out.json_line(&receipt.to_string())?;

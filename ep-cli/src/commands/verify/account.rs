@@ -4,8 +4,8 @@ use std::fmt::{self, Display};
 use std::path::Path;
 use std::sync::Arc;
 
-use ep_core::evidence::{Format, NotAuthorized, Report, Statement};
-use ep_core::visible::{Escaped, Quoted};
+use ep_core::base::visible::{Escaped, Quoted};
+use ep_core::evidence::{Format, NotAuthorized, Statement, VerificationReport};
 use ep_core::{InputError, Json};
 use serde::{Serialize, Serializer};
 
@@ -15,17 +15,17 @@ use crate::describe::{Facts, word};
 pub(super) struct Account {
     pub(super) file: Arc<Path>,
     pub(super) line: Option<usize>,
-    pub(super) report: Result<Report, InputError>,
+    pub(super) report: Result<VerificationReport, InputError>,
     pub(super) answer: Option<Reply>,
 }
 
 impl Account {
     pub(super) fn passes(&self) -> bool {
-        self.report.as_ref().is_ok_and(Report::valid)
+        self.report.as_ref().is_ok_and(VerificationReport::valid)
             && self.answer.as_ref().is_none_or(|answer| answer.authorizes.is_ok())
     }
 
-    fn conclusion(&self, report: &Report) -> String {
+    fn conclusion(&self, report: &VerificationReport) -> String {
         match &self.answer {
             Some(Reply { action, authorizes: Ok(()), has_command }) => {
                 let how =
@@ -107,7 +107,7 @@ impl Serialize for Account {
         #[derive(Serialize)]
         #[serde(untagged)]
         enum Read<'a> {
-            Report(&'a Report),
+            VerificationReport(&'a VerificationReport),
             Unreadable { valid: bool, error: String },
         }
         let authorizes = self.answer.as_ref().map(|answer| &answer.authorizes);
@@ -115,7 +115,7 @@ impl Serialize for Account {
         Row {
             file: &self.file.to_string_lossy(),
             line: self.line,
-            result: self.report.as_ref().map_or_else(unreadable, Read::Report),
+            result: self.report.as_ref().map_or_else(unreadable, Read::VerificationReport),
             authorizes: authorizes.map(Result::is_ok),
             not_authorized_because: authorizes
                 .and_then(|answer| answer.as_ref().err())

@@ -1,9 +1,9 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use ep_core::base::keys::{PublicKey, Secret};
+use ep_core::evidence::webauthn::Sites;
 use ep_core::evidence::{Demands, Evidence, Expectations, Format, Pins};
-use ep_core::keys::{PublicKey, Secret};
-use ep_core::webauthn::Sites;
 use ep_core::{Action, Digest, InputError, Json, Sha2Digest, Timestamp};
 
 use super::question::Question;

@@ -10,8 +10,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use ep_core::InputError;
-use ep_core::evidence::{Evidence, Report, Verifier};
-use ep_core::visible::Escaped;
+use ep_core::base::visible::Escaped;
+use ep_core::evidence::{Evidence, VerificationReport, Verifier};
 use pariter::IteratorExt as _;
 use serde_json::json;
 
@@ -104,7 +104,7 @@ impl Judge<'_> {
         &self,
         file: &Arc<Path>,
         line: Option<usize>,
-        report: Result<Report, InputError>,
+        report: Result<VerificationReport, InputError>,
     ) -> Account {
         let answer = self
             .question

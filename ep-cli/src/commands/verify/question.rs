@@ -1,7 +1,7 @@
 use std::path::Path;
 
-use ep_core::action::{BoundFile, Command};
-use ep_core::evidence::{Demands, NotAuthorized, Report};
+use ep_core::base::action::{BoundFile, Command};
+use ep_core::evidence::{Demands, NotAuthorized, VerificationReport};
 use ep_core::{Action, ActionName};
 
 use crate::command;
@@ -21,7 +21,7 @@ pub(super) struct Reply {
 }
 
 impl Question {
-    pub(super) fn put_to(&self, report: &Report) -> Reply {
+    pub(super) fn put_to(&self, report: &VerificationReport) -> Reply {
         let signed = report.statement().and_then(|statement| statement.command.clone());
         let action = match signed {
             _ if self.argv.is_empty() || !report.valid() => Some(self.action.clone()),

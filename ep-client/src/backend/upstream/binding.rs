@@ -2,10 +2,9 @@
 //! not know, and says nothing.
 
 use ep_core::api::{KEY_PREFIX, Mint, Minted};
-use ep_core::gate::{Code, Refusal};
-use ep_core::json::Exact;
-use ep_core::visible::Quoted;
-use ep_core::{Action, Digest, InputError, Json};
+use ep_core::base::json::Exact;
+use ep_core::base::visible::Quoted;
+use ep_core::{Action, Code, Digest, InputError, Json, Refusal};
 
 /// The arguments become the mint's members. Upstream needs a target, so the name stands in for none.
 pub(super) fn mint(action: &Action) -> Result<Mint, InputError> {
@@ -20,9 +19,7 @@ pub(super) fn mint(action: &Action) -> Result<Mint, InputError> {
         .into_iter()
         .chain(arguments.iter())
         .chain([("action_type", &name)]);
-    Ok(Mint {
-        members: members.map(|(name, value)| (name.to_owned(), Exact(value.clone()))).collect(),
-    })
+    Ok(Mint::new(members.map(|(name, value)| (name.to_owned(), Exact(value.clone()))).collect()))
 }
 
 pub(super) fn check(minted: &Minted, action: &Action) -> Result<(), Refusal> {

@@ -7,15 +7,15 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use ep_core::action::{BoundAction, Parameters};
 use ep_core::api::{
     Admission, AttestExecution, ConsumeReceipt, Error, GetPublicKeys, Lease, LostLease, Minted,
     Operation, Pins, Problem, ReadEvidence, ReadState, RequestSignoff, Route,
 };
-use ep_core::gate::{Code, Outcome, Remark, RequestView, Status};
-use ep_core::json::Exact;
-use ep_core::keys::Secret;
-use ep_core::{Action, ApproverId, InputError, Json, RequestId, Timestamp};
+use ep_core::base::action::{BoundAction, Parameters};
+use ep_core::base::json::Exact;
+use ep_core::base::keys::Secret;
+use ep_core::gate::{Outcome, RequestView, Status};
+use ep_core::{Action, ApproverId, Code, InputError, Json, Remark, RequestId, Timestamp};
 use parking_lot::Mutex;
 
 use self::standing::Standing;
@@ -136,12 +136,7 @@ impl Upstream {
 
     /// Returns the page's address.
     fn request_signoff(&self, id: &RequestId) -> Result<Option<String>, Error> {
-        let asking = RequestSignoff {
-            receipt_id: id.clone(),
-            approver_id: self.approver.clone(),
-            expires_in_minutes: None,
-            comment: None,
-        };
+        let asking = RequestSignoff::new(id.clone()).approver_id(self.approver.clone());
         match self.call(&asking) {
             Err(Error::Api(problem))
                 if problem.code == "invalid_approver_id" && self.approver.is_none() =>
@@ -184,13 +179,11 @@ impl Backend for Upstream {
         if let Some(refusal) = self.get(id)?.obstacle() {
             return Err(refusal.into());
         }
-        let consumed = self.call(&ConsumeReceipt {
-            receipt_id: id.clone(),
-            action_hash: known.minted.action_hash.clone(),
-            executing_system: EXECUTING_SYSTEM.parse()?,
-            execution_reference_id: None,
-            idempotency_key: None,
-        });
+        let consumed = self.call(&ConsumeReceipt::new(
+            id.clone(),
+            known.minted.action_hash.clone(),
+            EXECUTING_SYSTEM.parse()?,
+        ));
         match consumed {
             Ok(consumed) if consumed.status == "consumed" && consumed.receipt_id == *id => self
                 .update(id, |known| {
@@ -219,14 +212,12 @@ impl Backend for Upstream {
         let known = self.known(&lease.id)?;
         self.update(&lease.id, |known| known.request.status = outcome.into())?;
         if outcome == Outcome::Succeeded {
-            self.call(&AttestExecution {
-                receipt_id: lease.id.clone(),
-                executed_action: Exact(known.minted.canonical_action.clone()),
-                observed_action: Exact(known.action.args().clone()),
-                executing_system: EXECUTING_SYSTEM.parse()?,
-                execution_id: None,
-                outcome: None,
-            })?;
+            self.call(&AttestExecution::new(
+                lease.id.clone(),
+                Exact(known.minted.canonical_action.clone()),
+                Exact(known.action.args().clone()),
+                EXECUTING_SYSTEM.parse()?,
+            ))?;
         }
         Ok(())
     }
@@ -236,7 +227,7 @@ impl Backend for Upstream {
         if !matches!(request.status, Status::Pending | Status::Approved) {
             return Ok(request);
         }
-        let state = self.call(&ReadState { receipt_id: id.clone() })?;
+        let state = self.call(&ReadState::new(id.clone()))?;
         let standing = Standing {
             decision: &state.decision,
             receipt_status: &state.receipt_status,
@@ -264,20 +255,10 @@ impl Backend for Upstream {
 
     /// Upstream passes over members that it does not know, and would answer as if it had checked them.
     fn require_support(&self, route: &Route, members: &Json) -> Result<(), Error> {
-        let understood: &[&str] = match route.name {
-            "VerifyCommit" => &["commit_id"],
-            "VerifyDelegation" => &["delegation_id", "action_type"],
-            "CreateDelegation" => &[
-                "principal_id",
-                "agent_entity_id",
-                "scope",
-                "max_value_usd",
-                "expires_at",
-                "constraints",
-            ],
-            _ if route.is_upstreams() => return Ok(()),
-            name => return Err(unsupported(&format!("carry out {name}"))),
-        };
+        if !route.is_upstreams() {
+            return Err(unsupported(&format!("carry out {}", route.name)));
+        }
+        let Some(understood) = route.upstream_reads else { return Ok(()) };
         let mut given = members.members();
         given
             .find(|(name, value)| !value.is_null() && !understood.contains(name))
@@ -290,7 +271,7 @@ impl Backend for Upstream {
 
     /// Upstream also signs a document for a denial that was consumed, and for part of a quorum.
     fn receipt(&self, id: &RequestId) -> Result<Json, Error> {
-        let evidence = self.call(&ReadEvidence { receipt_id: id.clone() })?;
+        let evidence = self.call(&ReadEvidence::new(id.clone()))?;
         let (document, payload) =
             (evidence.get("document"), evidence.get("document").get("payload"));
         let text = |json: &'_ Json| json.as_str().unwrap_or_default().to_owned();
@@ -316,7 +297,7 @@ impl Backend for Upstream {
     }
 
     fn pins(&self) -> Result<Pins, Error> {
-        let published = self.call(&GetPublicKeys {})?;
+        let published = self.call(&GetPublicKeys::new())?;
         let listed = published
             .get("operator_signing_keys")
             .as_object()

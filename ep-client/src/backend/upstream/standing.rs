@@ -1,8 +1,9 @@
 //! What upstream's words mean. Anything that is not plainly leave to go on is a refusal.
 
+use ep_core::Code;
 use ep_core::api::Error;
-use ep_core::gate::{Code, RequestView, Status};
-use ep_core::visible::Escaped;
+use ep_core::base::visible::Escaped;
+use ep_core::gate::{RequestView, Status};
 
 /// The members by which a mint's reply and a receipt's state say where it stands.
 pub(super) struct Standing<'a> {

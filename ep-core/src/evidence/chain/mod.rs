@@ -5,15 +5,14 @@ mod profile;
 
 use std::collections::HashSet;
 
-use serde::Deserialize;
-
 pub use profile::{Freshness, QuorumProfile, ReceiptProfile, RegistryEntry};
+use serde::Deserialize;
 
 use super::requirement::{Dialect, Malformed};
 use super::shape::{self, Bounds};
 use super::verdict::require;
 use super::{Signer, Statement, Verdict};
-use crate::visible::Quoted;
+use crate::base::visible::Quoted;
 use crate::{Digest, Json, Timestamp, object};
 
 pub(super) const VERSION: &str = "EP-AEC-v1";

@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
+use crate::base::keys::{KeyClass, PublicKey};
 use crate::evidence::trust_receipt::{self, Gates};
 use crate::evidence::verdict::require;
+use crate::evidence::webauthn::{RelyingParty, Sites};
 use crate::evidence::{ApproverPin, Pins, Statement, quorum, shape};
-use crate::keys::{KeyClass, PublicKey};
-use crate::webauthn::{RelyingParty, Sites};
 use crate::{Digest, Json, Timestamp};
 
 const MAX_MEMBERS: usize = 32;

@@ -12,7 +12,7 @@ use super::chain::BOUNDS;
 use super::requirement::Dialect;
 use super::shape::{self, plain_hash};
 use super::verdict::require;
-use crate::visible::Quoted;
+use crate::base::visible::Quoted;
 use crate::{Digest, Json, Timestamp};
 
 pub(super) const VERSION: &str = "EP-AEG-v1";
@@ -156,7 +156,7 @@ pub fn assess(
 
 fn check_structure(graph: &Json) -> Result<(), String> {
     shape::version(graph, VERSION)?;
-    require(graph.depth() <= crate::json::MAX_DEPTH, "it is nested too deep")?;
+    require(graph.depth() <= crate::base::json::MAX_DEPTH, "it is nested too deep")?;
     BOUNDS.check(graph)?;
     require(
         (1..=MAX_NODES).contains(&graph.get("nodes").items().len()),

@@ -6,8 +6,8 @@ use std::collections::BTreeSet;
 
 use super::observed::{self, Wording};
 use super::predicted::{self, Predicate, Prediction};
-use crate::decimal::Decimal;
-use crate::json::{Object, canonical_order};
+use crate::base::decimal::Decimal;
+use crate::base::json::{Object, canonical_order};
 use crate::{Json, object};
 
 /// How effects compare with their predictions, from best to worst.

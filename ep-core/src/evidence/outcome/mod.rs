@@ -16,7 +16,7 @@ pub use compare::{Evaluation, Outcome, evaluate};
 use super::trust_receipt::{self, Gates};
 use super::verdict::Checks;
 use super::{Pins, Statement, Verdict, shape};
-use crate::json::Object;
+use crate::base::json::Object;
 use crate::{Digest, Json, Timestamp, object};
 
 const MAX_VALUES: usize = 256;

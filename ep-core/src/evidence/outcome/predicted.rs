@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use super::{MAX_VALUES, bounded, name, unknown_members};
 use crate::Json;
-use crate::decimal::Decimal;
+use crate::base::decimal::Decimal;
 
 pub(super) const MAX_PREDICTIONS: usize = 64;
 const MEMBERS: &[&str] =

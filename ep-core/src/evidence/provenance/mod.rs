@@ -13,8 +13,9 @@ use super::shape::{self, Bounds};
 use super::trust_receipt::{self, Gates, Signed, TrustReceipt};
 use super::verdict::{Checks, require};
 use super::{Pins, Statement, Verdict};
-use crate::keys::KeyClass;
-use crate::{Json, Timestamp, base64url, object};
+use crate::base::base64url;
+use crate::base::keys::KeyClass;
+use crate::{Json, Timestamp, object};
 
 pub(super) const VERSION: &str = "EP-PROVENANCE-CHAIN-v1";
 const BOUNDS: Bounds = Bounds { values: 100_000, bytes: 4 << 20 };

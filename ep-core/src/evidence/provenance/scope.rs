@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use crate::Json;
-use crate::decimal::Decimal;
-use crate::delegation::ScopeToken;
+use crate::base::decimal::Decimal;
+use crate::base::grant::ScopeToken;
 use crate::evidence::verdict::require;
 
 const MAX_TOKENS: usize = 256;

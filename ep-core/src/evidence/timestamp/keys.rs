@@ -9,7 +9,7 @@ use sha2::{Sha256, Sha384, Sha512};
 use super::any_base64;
 use super::token::Signed;
 use crate::Digest;
-use crate::digest::Sha2;
+use crate::base::digest::Sha2;
 
 const MIN_RSA_BITS: u32 = 2048;
 const RSA: [Oid; 4] = [

@@ -10,9 +10,10 @@ mod token;
 
 use base64::Engine as _;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
-
 #[cfg(feature = "rfc3161")]
-pub use token::{request, token_in_reply};
+pub use token::request;
+#[cfg(feature = "rfc3161")]
+pub use token::token_in_reply;
 
 use super::{Pins, Statement, Verdict};
 use crate::{Digest, Sha2Digest, Timestamp, object};

@@ -8,7 +8,7 @@ use cms::signed_data::EncapsulatedContentInfo;
 use der::asn1::{AnyRef, ObjectIdentifier as Oid};
 use der::{Any, Decode as _, Encode as _, Reader as _, SliceReader, Tag, TagNumber, Tagged as _};
 
-use crate::digest::Sha2;
+use crate::base::digest::Sha2;
 use crate::{InputError, Sha2Digest, Timestamp};
 
 const MAX_BYTES: usize = 1 << 20;
@@ -33,7 +33,7 @@ pub fn request(digest: &Sha2Digest) -> Result<Vec<u8>, InputError> {
         let imprint = vec![algorithm, Any::new(Tag::OctetString, digest.bytes.as_slice())?];
         vec![Any::encode_from(&1_u8)?, Any::encode_from(&imprint)?].to_der()
     };
-    encode().map_err(InputError::new)
+    encode().map_err(InputError::caused_by)
 }
 
 /// The token inside a `TimeStampResp`, if the authority granted the request.

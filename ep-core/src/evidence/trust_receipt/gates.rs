@@ -5,15 +5,15 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::{Case, Signed};
-use crate::decimal::Decimal;
+use crate::base::decimal::Decimal;
+use crate::base::keys::KeyClass;
 use crate::evidence::currency::Inquiry;
 use crate::evidence::receipt::Trees;
 use crate::evidence::revocation::{Footing, Target};
 use crate::evidence::signoff::{Counter, CounterPolicy};
 use crate::evidence::verdict::{Checks, require};
 use crate::evidence::{ApproverPin, consumption, initiator, shape, timestamp, witness};
-use crate::keys::KeyClass;
-use crate::merkle::Head;
+use crate::ledger::merkle::Head;
 use crate::{Digest, Json, Sha2Digest};
 
 /// The optional gates. Each that is set must hold too. The keys that they need are among the pins.
@@ -211,8 +211,7 @@ impl Case<'_> {
                 .as_str()
                 .is_some_and(|id| self.pins.approver_keys.contains_key(id))
         };
-        let all_pinned =
-            self.pins.log_keys().next().is_some() && self.signoffs().iter().all(pinned);
+        let all_pinned = !self.pins.log_keys().is_empty() && self.signoffs().iter().all(pinned);
         let no_passkey = signoffs.iter().all(|signed| signed.pin.class() != KeyClass::Passkey);
         let bounded = |signed: &Signed| {
             shape::instant(signed.context.get("issued_at"))

@@ -15,10 +15,10 @@ use super::signature::Signature;
 use super::statement::approves;
 use super::verdict::require;
 use super::{ApproverPin, MAX_SIGNOFFS, Pins, Signer, Statement, Verdict, shape};
-use crate::json::Object;
+use crate::base::json::Object;
+use crate::evidence::webauthn::Sites;
+use crate::ledger::merkle::{self, Path};
 use crate::ledger::{Checkpoint, Inclusion};
-use crate::merkle::{self, Path};
-use crate::webauthn::Sites;
 use crate::{Digest, Json, Timestamp, object};
 
 const CHECKS: &[&str] = &[
@@ -104,7 +104,10 @@ pub fn verify(
             has_path,
             "there is no `inclusion_path` to the checkpoint",
         );
-        checks.note("checkpoint_signature", Checkpoint::check_signature(case.checkpoint(), pins));
+        checks.note(
+            "checkpoint_signature",
+            Checkpoint::check_signature(case.checkpoint(), &pins.log_keys()),
+        );
         checks.note("windows", case.windows(&signoffs));
         case.pass_gates(checks, action_hash, &signoffs);
         Some(TrustReceipt { document: document.into_owned(), action_hash, signoffs })

@@ -5,14 +5,14 @@
 //! ordinary path, so no report from the first pass is kept unless its signatures hold.
 
 use super::Verifier;
+use crate::base::keys::{Ed25519Signature, PreparedKey};
 use crate::evidence::receipt::{self, Issuers};
-use crate::evidence::{Evidence, Format, Report};
-use crate::keys::{Ed25519Signature, PreparedKey};
+use crate::evidence::{Evidence, Format, VerificationReport};
 
 impl Verifier<'_> {
     /// [`Verifier::verify`] for each document, with the same reports. It is about three times as
     /// fast for receipts, once a few hundred have paid for preparing their key.
-    pub fn verify_each(&self, documents: &[Evidence]) -> Vec<Report> {
+    pub fn verify_each(&self, documents: &[Evidence]) -> Vec<VerificationReport> {
         let reports = self
             .with_signatures_put_off(documents, |evidence, issuers| self.report(evidence, issuers));
         reports
@@ -23,7 +23,7 @@ impl Verifier<'_> {
 
     /// As [`Verifier::verify_each`], with a report only for each document that is not valid. It
     /// saves reading what the valid ones say.
-    pub fn failures(&self, documents: &[Evidence]) -> Vec<Option<Report>> {
+    pub fn failures(&self, documents: &[Evidence]) -> Vec<Option<VerificationReport>> {
         let plain = self.asks_nothing_of(Format::Receipt);
         let valid =
             self.with_signatures_put_off(documents, |evidence, issuers| match evidence.format {

@@ -7,13 +7,12 @@ use crate::evidence::display::Needed;
 use crate::evidence::notice::Notice;
 use crate::evidence::provenance::Profiles;
 use crate::evidence::receipt::Issuers;
-use crate::evidence::registry;
 use crate::evidence::revocation::{Footing, Target};
 use crate::evidence::verdict::require;
 use crate::evidence::{
     Evidence, Format, Statement, Verdict, authority, commit, consumption, display, execution,
-    initiator, jws, outcome, provenance, quorum, receipt, record, resolution, revocation, shape,
-    signoff, time_attestation, timestamp, trust_receipt, witness,
+    initiator, jws, outcome, provenance, quorum, receipt, record, registry, resolution, revocation,
+    shape, signoff, time_attestation, timestamp, trust_receipt, witness,
 };
 use crate::ledger::Checkpoint;
 use crate::{Digest, Json, Sha2Digest, Timestamp, object};
@@ -48,8 +47,9 @@ impl Verifier<'_> {
                 trust_receipt::verify(document, pins, &expected.trust_receipt, now).map(Into::into)
             }
             Format::Checkpoint => Verdict::of(&[], |checks| {
-                let head =
-                    checks.note("checkpoint_signature", Checkpoint::verify(document, pins))?.head();
+                let head = checks
+                    .note("checkpoint_signature", Checkpoint::verify(document, &pins.log_keys()))?
+                    .head();
                 Some(Statement {
                     facts: object! { "tree_size": head.size, "root_hash": &head.root },
                     ..Statement::default()

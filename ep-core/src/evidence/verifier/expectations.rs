@@ -2,10 +2,11 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+use crate::base::json;
+use crate::base::visible::Quoted;
 use crate::evidence::trust_receipt::Gates;
 use crate::evidence::{Format, authority, chain, graph, provenance, resolution};
-use crate::visible::Quoted;
-use crate::{InputError, Json, Sha2Digest, json};
+use crate::{InputError, Json, Sha2Digest};
 
 /// What a relying party brings besides its keys. None of it may come from the presenter.
 ///

@@ -13,8 +13,8 @@ pub use expectations::Expectations;
 use self::subject::Subject;
 use super::receipt::{Issuers, Trees};
 use super::verdict::require;
-use super::{Evidence, Format, Pins, Report, Statement, Verdict, revocation};
-use crate::keys::PreparedKey;
+use super::{Evidence, Format, Pins, Statement, Verdict, VerificationReport, revocation};
+use crate::base::keys::PreparedKey;
 use crate::{InputError, Timestamp};
 
 static NO_EXPECTATIONS: LazyLock<Expectations> = LazyLock::new(Expectations::default);
@@ -62,15 +62,18 @@ impl<'a> Verifier<'a> {
     }
 
     /// Runs every check of the document's format, and then those that the expectations add.
-    pub fn verify(&self, evidence: &Evidence) -> Report {
+    pub fn verify(&self, evidence: &Evidence) -> VerificationReport {
         self.report(evidence, &mut &*self.pins)
     }
 
-    fn report(&self, evidence: &Evidence, issuers: &mut impl Issuers) -> Report {
+    fn report(&self, evidence: &Evidence, issuers: &mut impl Issuers) -> VerificationReport {
         let format = evidence.format;
         let verdict = self.admits(format).and_then(|()| self.examine(evidence, issuers));
         let verdict = verdict.unwrap_or_else(|problem| Verdict::refused("expectations", problem));
-        Report { format, verdict: self.unless_revoked(self.tied_to_subject(format, verdict)) }
+        VerificationReport {
+            format,
+            verdict: self.unless_revoked(self.tied_to_subject(format, verdict)),
+        }
     }
 
     /// An expectation that a format has no way to meet refuses it, and is never passed over.

@@ -2,12 +2,11 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::TrustErrorCode as Code;
 use super::fields::{Faults, Fields, Stage};
 use super::syntax::{self, Block, Form};
-use super::{Claim, Context, Curve, Handover, Policy, Rule, TrustFile};
+use super::{Claim, Context, Curve, Handover, Policy, Rule, TrustErrorCode as Code, TrustFile};
+use crate::base::visible::Quoted;
 use crate::trust::{Rate, RuntimeDecision};
-use crate::visible::Quoted;
 
 struct Reader<'a> {
     blocks: &'a [Block<'a>],

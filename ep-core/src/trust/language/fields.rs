@@ -9,7 +9,8 @@ use std::time::Duration;
 
 use super::TrustErrorCode as Code;
 use super::syntax::{self, Entry, Form, Value};
-use crate::trust::{Score, instant};
+use crate::base::Score;
+use crate::trust::instant;
 use crate::{InputError, Timestamp};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -13,9 +13,9 @@ use serde::Serialize;
 
 use self::fields::Faults;
 use super::{Pattern, Rate, RuntimeDecision};
-use crate::error::line_and_column;
-use crate::visible::Quoted;
-use crate::vocabulary::words;
+use crate::base::error::input::line_and_column;
+use crate::base::macros::string_enum;
+use crate::base::visible::Quoted;
 use crate::{InputError, Timestamp};
 
 /// A file that has been read and checked whole.
@@ -117,7 +117,7 @@ pub struct TrustError {
     pub column: Option<usize>,
 }
 
-words! {
+string_enum! {
     "SCREAMING_SNAKE_CASE";
 
     /// The kinds of [`TrustError`].

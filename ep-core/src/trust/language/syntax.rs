@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::visible::Quoted;
+use crate::base::visible::Quoted;
 
 const KINDS: [&str; 6] = ["subject", "trust", "proof", "authority_context", "delegation", "policy"];
 const MAX_NESTING: usize = 8;

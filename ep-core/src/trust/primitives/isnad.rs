@@ -8,8 +8,9 @@ use serde_json::json;
 
 use super::{Failures, Instant, Output, is_a_score, joined, judged};
 use crate::Json;
+use crate::base::Score;
 use crate::trust::credit::MAX_HOPS;
-use crate::trust::{ChainContinuity, ChainGrade, Pattern, Score, canonical};
+use crate::trust::{ChainContinuity, ChainGrade, Pattern, canonical};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

@@ -13,10 +13,10 @@ use serde_json::{Value, json};
 
 use super::vocabulary::Failures;
 use super::{Failure, instant};
-use crate::vocabulary::words;
+use crate::base::macros::string_enum;
 use crate::{InputError, Json, Timestamp};
 
-words! {
+string_enum! {
     /// The functions.
     Primitive {
         /// Trust after some time, and after signals.
@@ -52,7 +52,7 @@ impl Primitive {
             input: &Json,
             run: impl FnOnce(T) -> Output,
         ) -> Output {
-            run(crate::lenient::read(&input.to_string())?.0)
+            run(crate::base::lenient::read(&input.to_string())?.0)
         }
         let output = match self {
             Self::Decay => with(input, scores::decay),
@@ -105,7 +105,7 @@ pub(crate) struct Instant {
     at: Timestamp,
 }
 
-crate::schema_as!(Instant, String);
+crate::base::macros::schema_as!(Instant, String);
 
 impl TryFrom<String> for Instant {
     type Error = &'static str;

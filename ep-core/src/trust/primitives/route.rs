@@ -5,7 +5,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Failures, Output, is_a_score, judged};
-use crate::trust::{Score, canonical};
+use crate::base::Score;
+use crate::trust::canonical;
 use crate::{Digest, InputError};
 
 #[derive(Deserialize, JsonSchema)]

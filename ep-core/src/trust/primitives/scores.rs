@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Failures, Instant, Output, is_a_score, joined, judged, reasons};
-use crate::trust::{Band, RiskTier, Score, canonical};
+use crate::base::Score;
+use crate::trust::{Band, RiskTier, canonical};
 use crate::{Digest, InputError};
 
 #[derive(Deserialize, JsonSchema)]

@@ -1,0 +1,144 @@
+//! What an agent asks to do, and the form in which it is stored, shown and signed.
+
+mod bound;
+mod command;
+mod parameters;
+#[cfg(feature = "api")]
+mod secrets;
+
+pub use bound::BoundAction;
+pub use command::{BoundFile, Command};
+#[cfg(feature = "api")]
+pub(crate) use parameters::entry_with_plain_numbers;
+pub(crate) use parameters::with_plain_numbers;
+pub use parameters::{Arg, Parameters};
+#[cfg(feature = "api")]
+pub use secrets::SecretPath;
+#[cfg(feature = "api")]
+pub use secrets::Secrets;
+#[cfg(feature = "gate")]
+pub(crate) use secrets::as_json_text;
+use serde::{Deserialize, Serialize};
+
+use crate::base::json::Exact;
+use crate::{ActionName, Digest, InputError, Json, object};
+
+/// The most bytes that an action's arguments and command may take as canonical JSON.
+pub const MAX_BYTES: usize = 1 << 20;
+
+/// The most containers that may be nested in arguments. It leaves room for a receipt around them.
+pub const MAX_DEPTH: usize = 48;
+
+/// A name and its exact arguments. Key order and a number's spelling do not matter; all else does.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "Wire")]
+pub struct Action {
+    name: ActionName,
+    args: Json,
+    command: Option<Command>,
+    #[serde(skip)]
+    is_minted: bool,
+}
+
+/// An action's name, its arguments, and the command that carries it out if it is one.
+#[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+struct Wire {
+    name: ActionName,
+    args: Exact,
+    command: Option<Command>,
+}
+
+impl TryFrom<Wire> for Action {
+    type Error = InputError;
+
+    fn try_from(Wire { name, args, command }: Wire) -> Result<Self, InputError> {
+        Self { name, args: args.0, command, is_minted: false }.within_limits()
+    }
+}
+
+crate::base::macros::schema_as!(Action, Wire);
+
+impl Action {
+    /// An action whose arguments are what `args` serialises to.
+    pub fn new(name: &str, args: &(impl Serialize + ?Sized)) -> Result<Self, InputError> {
+        Self::from_json(
+            name,
+            Json::from_serialize(args).map_err(|error| error.within("arguments"))?,
+        )
+    }
+
+    /// An action whose arguments are JSON text.
+    pub fn parse(name: &str, args: &str) -> Result<Self, InputError> {
+        Self::from_json(name, Json::parse(args).map_err(|error| error.within("arguments"))?)
+    }
+
+    /// An action whose arguments are already read.
+    pub fn from_json(name: &str, args: Json) -> Result<Self, InputError> {
+        Self { name: name.parse()?, args, command: None, is_minted: false }.within_limits()
+    }
+
+    /// The same action, carried out by this command and no other.
+    pub fn run_as(self, command: Command) -> Result<Self, InputError> {
+        Self { command: Some(command), ..self }.within_limits()
+    }
+
+    /// The same action, asked for by upstream's mint. What a mint says about the request, such as its
+    /// summary, is bound, but plays no part in whether two actions are the same.
+    #[must_use]
+    pub fn minted(self) -> Self {
+        Self { is_minted: true, ..self }
+    }
+
+    /// Whether it came by upstream's mint.
+    pub fn is_minted(&self) -> bool {
+        self.is_minted
+    }
+
+    fn within_limits(self) -> Result<Self, InputError> {
+        let depth = self.args.depth();
+        if depth > MAX_DEPTH {
+            let problem = format!("arguments are nested {depth} deep; the limit is {MAX_DEPTH}");
+            return Err(InputError::new(problem));
+        }
+        let command =
+            self.command.as_ref().map_or(0, |command| command.to_json().to_string().len());
+        let bytes = self.args.to_string().len() + command;
+        if bytes > MAX_BYTES {
+            let problem = format!("arguments take {bytes} bytes; the limit is {MAX_BYTES}");
+            return Err(InputError::new(problem));
+        }
+        Ok(self)
+    }
+
+    /// Equal exactly for the same action. It is not keyed, so it confirms a guess at a secret argument.
+    pub fn digest(&self) -> Digest {
+        let whole = object! { "args": self.args.clone(), "name": &self.name };
+        Digest::of_json(
+            &whole.with_some("command", self.command.as_ref().map(Command::to_json)).into(),
+        )
+    }
+
+    /// The name that policies match.
+    pub fn name(&self) -> &ActionName {
+        &self.name
+    }
+
+    /// The arguments, as they are hashed.
+    pub fn args(&self) -> &Json {
+        &self.args
+    }
+
+    /// The command, if the action is one.
+    pub fn command(&self) -> Option<&Command> {
+        self.command.as_ref()
+    }
+}
+
+/// Leaves out the arguments, which may hold secrets.
+impl std::fmt::Debug for Action {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Action").field("name", &self.name).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,14 @@
+//! A secret that must stay out of logs.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// A secret text, left out of `Debug`.
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Confidential(pub String);
+
+impl std::fmt::Debug for Confidential {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Confidential(..)")
+    }
+}

@@ -1,0 +1,177 @@
+use serde::{Deserialize, Serialize};
+
+use super::{Amount, Money, ScopeToken};
+use crate::base::action::{Arg, BoundAction, Command, Parameters};
+use crate::{ActionName, AgentName, Json, Timestamp};
+
+/// Who may act, and within what. These are the arguments that people sign.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Grant {
+    /// The holder.
+    pub agent: AgentName,
+    /// What it may do.
+    pub limits: Limits,
+}
+
+impl Grant {
+    /// The name of the action whose signing makes a grant.
+    pub const ACTION: &str = "ep.admin.delegate";
+
+    /// The grant that an action called `name` asks for, if it is one.
+    pub fn asked_by(name: &str, parameters: Option<&Parameters>) -> Option<Self> {
+        parameters.filter(|_| name == Self::ACTION)?.root().to_json()?.to_typed().ok()
+    }
+}
+
+/// All that bounds a delegation. A limit that this version does not know is an error, never passed over.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "api", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct Limits {
+    /// The actions that it covers. The gate's own administration is never among them.
+    pub scope: Vec<ScopeToken>,
+    /// When it ends.
+    pub expires_at: Timestamp,
+    /// The most actions.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub uses: Option<u32>,
+    /// The cap and the budget.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub money: Option<Money>,
+    /// CEL conditions, its ancestors' first. All must hold.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub conditions: Vec<String>,
+    /// What the arguments must be.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub like: Option<Likeness>,
+    /// What the action may run as.
+    pub commands: Commands,
+    /// The most trust that its holder has under it, from 0 to 10,000.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_score_bp: Option<u16>,
+    /// With `false`, no part can be passed on. Where chains are graded, a part counts only with `true`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub transferable: Option<bool>,
+}
+
+/// Which commands a delegation covers. A command can do anything, whatever its action is called.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "api", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Commands {
+    /// Only actions that are not commands.
+    None,
+    /// Only this command, in its directory.
+    Only(Command),
+    /// Any action, a command or not.
+    Any,
+}
+
+/// Arguments like those of one request.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "api", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct Likeness {
+    /// The names of the arguments that may have any value.
+    pub varying: Vec<String>,
+    /// All the others, as canonical JSON text.
+    pub same: String,
+}
+
+impl Likeness {
+    /// The text of `args` without the `varying` ones. `None` if a secret is among the rest.
+    pub(crate) fn rest_of(args: Arg<'_>, varying: &[String]) -> Option<String> {
+        let Arg::Map(_) = args else { return Some(args.to_json()?.to_string()) };
+        let rest = args.members().filter(|(name, _)| !varying.iter().any(|free| free == name));
+        let rest = rest.map(|(name, value)| Some((name, value.to_json()?)));
+        Some(Json::Object(rest.collect::<Option<_>>()?).to_string())
+    }
+}
+
+impl Limits {
+    /// Whether the action called `name` is in its scope.
+    pub fn covers(&self, name: &ActionName) -> bool {
+        !name.is_administration() && self.scope.iter().any(|token| token.covers(name.as_str()))
+    }
+
+    /// The total that may be spent.
+    pub fn budget(&self) -> Option<Amount> {
+        self.money.as_ref()?.budget
+    }
+
+    /// The most that one action may spend.
+    pub fn cap(&self) -> Option<Amount> {
+        self.money.as_ref()?.cap
+    }
+
+    /// Checks an action at the gate: it must be within the limits, and no argument may cast doubt on
+    /// its amount or currency. That doubt is a guess, so a verifier does not repeat it: a receipt
+    /// must stay valid when the guessing improves.
+    pub fn admit(&self, action: &BoundAction, at: Timestamp) -> Result<Option<Amount>, String> {
+        let amount = self.contain(action, at)?;
+        if let Some((money, parameters)) = self.money.as_ref().zip(action.parameters.as_ref()) {
+            money.require_certain(parameters.root())?;
+        }
+        Ok(amount)
+    }
+
+    /// Checks all that one action shows by itself, and gives its amount if money is limited. The
+    /// conditions and the totals are the gate's to check.
+    pub(crate) fn contain(
+        &self,
+        action: &BoundAction,
+        at: Timestamp,
+    ) -> Result<Option<Amount>, String> {
+        if at >= self.expires_at {
+            return Err(format!("it expired at {}", self.expires_at));
+        }
+        if !self.covers(&action.name) {
+            return Err(format!("{} is not in its scope", action.name));
+        }
+        match (&self.commands, &action.command) {
+            (Commands::Any, _) | (Commands::None, None) => {}
+            (Commands::Only(only), Some(command)) if only == command => {}
+            (Commands::None, Some(_)) => return Err("it covers no commands".to_owned()),
+            (Commands::Only(_), _) => {
+                return Err("it is for another command, directory or script".to_owned());
+            }
+        }
+        let args = action.parameters.as_ref().ok_or("the arguments are unknown")?.root();
+        if let Some(Likeness { varying, same }) = &self.like
+            && Likeness::rest_of(args, varying).as_ref() != Some(same)
+        {
+            return Err("the action differs in an argument that must stay the same".to_owned());
+        }
+        self.money.as_ref().map(|money| money.spent_by(args)).transpose()
+    }
+
+    /// The name of a limit in which it is wider than `parent`.
+    pub(crate) fn wider_than(&self, parent: &Self) -> Option<&'static str> {
+        fn exceeds<T: Ord>(own: Option<T>, limit: Option<T>) -> bool {
+            limit.is_some_and(|limit| own.is_none_or(|own| own > limit))
+        }
+        let is_held = |token| parent.scope.iter().any(|held| held.contains(token));
+        let money = |differs: fn(&Money, &Money) -> bool| {
+            let own = self.money.as_ref();
+            parent.money.as_ref().is_some_and(|held| own.is_none_or(|own| differs(own, held)))
+        };
+        let each = [
+            ("scope", !self.scope.iter().all(is_held)),
+            ("expires_at", self.expires_at > parent.expires_at),
+            ("uses", exceeds(self.uses, parent.uses)),
+            ("cap", exceeds(self.cap(), parent.cap())),
+            ("budget", exceeds(self.budget(), parent.budget())),
+            ("currency", money(|own, held| own.currency != held.currency)),
+            ("amount_arg", money(|own, held| own.amount_arg != held.amount_arg)),
+            ("currency_arg", money(|own, held| own.currency_arg != held.currency_arg)),
+            ("assume_currency", money(|own, held| own.assume_currency && !held.assume_currency)),
+            ("max_score", exceeds(self.max_score_bp, parent.max_score_bp)),
+            ("transferable", parent.transferable == Some(false)),
+            ("when", !self.conditions.starts_with(&parent.conditions)),
+            ("like", parent.like.is_some() && self.like != parent.like),
+            ("commands", parent.commands != Commands::Any && self.commands != parent.commands),
+        ];
+        each.into_iter().find_map(|(name, is_wider)| is_wider.then_some(name))
+    }
+}

@@ -1,0 +1,184 @@
+//! Identifiers. Each is checked when it is made, so each is safe to print as it is.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::base::digest::unhex;
+use crate::base::visible::{Quoted, is_hidden};
+use crate::{InputError, Timestamp};
+
+macro_rules! name {
+    ($(#[$doc:meta])* $type:ident, $check:expr) => {
+        $(#[$doc])*
+        #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $type(String);
+
+        impl $type {
+            /// The name as text.
+            pub fn as_str(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl FromStr for $type {
+            type Err = InputError;
+
+            fn from_str(text: &str) -> Result<Self, InputError> {
+                $check(text).map(Self)
+            }
+        }
+
+        impl fmt::Display for $type {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(&self.0)
+            }
+        }
+
+        crate::base::macros::serde_as_text!($type);
+    };
+}
+
+name!(
+    /// What an action is called, such as `payments.refund`: up to 256 bytes of visible text.
+    ActionName,
+    |text| visible_name("an action", text)
+);
+name!(
+    /// Who asks for an action: up to 256 bytes of visible text.
+    AgentName,
+    |text| visible_name("an agent", text)
+);
+name!(
+    /// A person who may sign, usually by e-mail address. Case is folded, so that one person cannot
+    /// count twice.
+    ApproverId,
+    approver_id
+);
+name!(
+    /// Names a request and its receipt: `tr_` and 32 hexadecimal digits. It is not a secret.
+    RequestId,
+    |text| hex_id::<16>("tr_", text)
+);
+name!(
+    /// Names a handshake: a UUID.
+    HandshakeId,
+    uuid
+);
+
+/// Declares ids that are a prefix and random hexadecimal digits.
+macro_rules! random_ids {
+    ($($(#[$doc:meta])* $type:ident = $prefix:literal + $bytes:literal;)+) => {$(
+        name!($(#[$doc])* $type, |text| hex_id::<$bytes>($prefix, text));
+
+        impl $type {
+            /// An id that cannot be guessed.
+            pub fn new(random: [u8; $bytes]) -> Self {
+                Self(format!("{}{}", $prefix, const_hex::encode(random)))
+            }
+        }
+    )+};
+}
+
+random_ids! {
+    /// The secret part of a request's link: `sig_` and 32 hexadecimal digits.
+    SignoffId = "sig_" + 16;
+    /// Names a delegation: `ep_dlg_` and 32 hexadecimal digits. It is of use only to its holder.
+    DelegationId = "ep_dlg_" + 16;
+    /// Names a commit: `epc_` and 32 hexadecimal digits.
+    CommitId = "epc_" + 16;
+    /// Names a behavioural receipt.
+    ReceiptId = "ep_rcpt_" + 16;
+    /// Names a dispute.
+    DisputeId = "ep_disp_" + 16;
+    /// Names a person's report on an entity.
+    ReportId = "ep_rpt_" + 16;
+    /// Names a signed claim.
+    ProofId = "ep_zkp_" + 16;
+    /// Names a principal's tie to an outside identity.
+    BindingId = "ep_bind_" + 8;
+    /// Names a claim that one entity continues another.
+    ContinuityId = "ep_ix_" + 8;
+}
+
+impl ActionName {
+    /// Names that begin so are the gate's own administration. No agent may ask for one.
+    pub const ADMINISTRATION: &str = "ep.admin.";
+
+    /// Whether this is one of the gate's own actions.
+    pub fn is_administration(&self) -> bool {
+        self.0.starts_with(Self::ADMINISTRATION)
+    }
+}
+
+impl AgentName {
+    /// The initiator of administrative requests. No agent may take this name.
+    pub fn operator() -> Self {
+        Self("ep:operator".to_owned())
+    }
+}
+
+impl ApproverId {
+    /// Whether this person is `agent`, and so may not approve its requests.
+    pub fn is(&self, agent: &AgentName) -> bool {
+        self.0.eq_ignore_ascii_case(&agent.0)
+    }
+}
+
+impl RequestId {
+    /// An id that sorts by time, which keeps the store's index compact.
+    pub fn new(now: Timestamp, random: [u8; 10]) -> Self {
+        Self(format!("tr_{:012x}{}", now.millis() & 0xffff_ffff_ffff, const_hex::encode(random)))
+    }
+}
+
+impl DelegationId {
+    /// The id of what `request` grants. Since it has the same digits, the signatures cover it.
+    pub fn granted_by(request: &RequestId) -> Self {
+        Self(request.0.replacen("tr_", "ep_dlg_", 1))
+    }
+}
+
+impl HandshakeId {
+    /// An id that cannot be guessed.
+    pub fn new(random: [u8; 16]) -> Self {
+        Self(uuid::Builder::from_random_bytes(random).into_uuid().to_string())
+    }
+}
+
+fn uuid(text: &str) -> Result<String, InputError> {
+    let id = uuid::Uuid::try_parse(text).map_err(|_| InputError::new("this id is a UUID"))?;
+    Ok(id.to_string())
+}
+
+fn visible_name(of: &str, text: &str) -> Result<String, InputError> {
+    if text.is_empty() || text.len() > 256 {
+        return Err(InputError::new(format!("the name of {of} must be 1 to 256 bytes long")));
+    }
+    if text.chars().any(is_hidden) || text.trim() != text {
+        return Err(InputError::new(format!(
+            "the name of {of} cannot hold invisible characters or outer spaces: {}",
+            Quoted(text)
+        )));
+    }
+    Ok(text.to_owned())
+}
+
+fn approver_id(text: &str) -> Result<String, InputError> {
+    let allowed = |byte: u8| byte.is_ascii_alphanumeric() || b":_.@+-".contains(&byte);
+    if !(1..=128).contains(&text.len()) || !text.bytes().all(allowed) {
+        return Err(InputError::new(
+            "an approver's id is 1 to 128 ASCII letters, digits and `:_.@+-`, such as an e-mail address",
+        ));
+    }
+    Ok(text.to_ascii_lowercase())
+}
+
+fn hex_id<const BYTES: usize>(prefix: &str, text: &str) -> Result<String, InputError> {
+    match text.strip_prefix(prefix).and_then(unhex::<BYTES>) {
+        Some(_) => Ok(text.to_ascii_lowercase()),
+        None => Err(InputError::new(format!(
+            "this id must be `{prefix}` and {} hexadecimal digits",
+            2 * BYTES
+        ))),
+    }
+}

@@ -1,0 +1,223 @@
+//! From the limits that a caller asks for to a checked grant or delegation.
+
+use std::time::Duration;
+
+use super::record::{Origin, link};
+use super::{Bounds, Delegation, DelegationChain, Similar};
+use crate::base::action::BoundAction;
+use crate::base::grant::{
+    ArgPath, Commands, Currency, Grant, Likeness, Limits, MAX_DEPTH, Money, ScopeToken,
+};
+use crate::base::{Error, Score};
+use crate::expression::Condition;
+use crate::{ActionName, AgentName, Code, DelegationId, Digest, InputError, Timestamp};
+
+const DEFAULT_LIFE: Duration = Duration::from_hours(24);
+const MAX_LIFE: Duration = Duration::from_hours(366 * 24);
+const MAX_TOKENS: usize = 64;
+const MAX_BYTES: usize = 64 << 10;
+
+impl Bounds {
+    /// The limits of a grant that people will sign.
+    pub fn for_grant(self, now: Timestamp) -> Result<Limits, InputError> {
+        self.condition()?;
+        if self.uses == Some(0) {
+            return Err(InputError::new("uses: a grant needs at least one"));
+        }
+        self.over(Limits::unbounded(Commands::None, now), now)
+    }
+
+    /// The limits of a delegation that an agent makes.
+    pub(super) fn for_key(
+        self,
+        parent: Option<&Limits>,
+        now: Timestamp,
+    ) -> Result<Limits, InputError> {
+        if let Some(condition) = self.condition()? {
+            condition.require_plain().map_err(|error| error.within("when"))?;
+        }
+        self.over(parent.cloned().unwrap_or_else(|| Limits::unbounded(Commands::Any, now)), now)
+    }
+
+    fn condition(&self) -> Result<Option<Condition>, InputError> {
+        let parsed = self.when.as_deref().map(str::parse).transpose();
+        parsed.map_err(|error: InputError| error.within("when"))
+    }
+
+    fn over(self, inherited: Limits, now: Timestamp) -> Result<Limits, InputError> {
+        let limits = Limits {
+            money: self.money(inherited.money)?,
+            scope: if self.scope.is_empty() { inherited.scope } else { self.scope },
+            expires_at: self.expires_at.unwrap_or(inherited.expires_at),
+            uses: self.uses.or(inherited.uses),
+            conditions: inherited.conditions.into_iter().chain(self.when).collect(),
+            like: inherited.like,
+            commands: self.commands.unwrap_or(inherited.commands),
+            max_score_bp: self.max_score.map(Score::basis_points).or(inherited.max_score_bp),
+            transferable: self.transferable,
+        };
+        limits.checked(now)
+    }
+
+    fn money(&self, inherited: Option<Money>) -> Result<Option<Money>, InputError> {
+        let has_limit = self.cap.or(self.budget).is_some();
+        let has_details = self.amount_arg.is_some()
+            || self.currency_arg.is_some()
+            || self.assume_currency == Some(true);
+        let money = match (inherited, &self.currency) {
+            (Some(money), _) => money,
+            (None, Some(currency)) if has_limit => Money {
+                currency: currency.clone(),
+                cap: None,
+                budget: None,
+                amount_arg: ArgPath("amount".to_owned()),
+                currency_arg: ArgPath("currency".to_owned()),
+                assume_currency: false,
+            },
+            (None, None) if has_limit => {
+                return Err(InputError::new("currency: a cap or a budget needs one, such as USD"));
+            }
+            (None, None) if !has_details => return Ok(None),
+            (None, _) => {
+                return Err(InputError::new(
+                    "cap: a currency or an amount's argument limits nothing without a cap or a budget",
+                ));
+            }
+        };
+        Ok(Some(Money {
+            currency: self.currency.clone().unwrap_or(money.currency),
+            cap: self.cap.or(money.cap),
+            budget: self.budget.or(money.budget),
+            amount_arg: self.amount_arg.clone().unwrap_or(money.amount_arg),
+            currency_arg: self.currency_arg.clone().unwrap_or(money.currency_arg),
+            assume_currency: self.assume_currency.unwrap_or(money.assume_currency),
+        }))
+    }
+}
+
+impl Limits {
+    fn unbounded(commands: Commands, now: Timestamp) -> Self {
+        Self {
+            scope: Vec::new(),
+            expires_at: now + DEFAULT_LIFE,
+            uses: None,
+            money: None,
+            conditions: Vec::new(),
+            like: None,
+            commands,
+            max_score_bp: None,
+            transferable: None,
+        }
+    }
+
+    pub(super) fn checked(self, now: Timestamp) -> Result<Self, InputError> {
+        let is_reserved =
+            |token: &ScopeToken| token.as_str().starts_with(ActionName::ADMINISTRATION);
+        let problem = if !(1..=MAX_TOKENS).contains(&self.scope.len()) {
+            format!("scope: it needs 1 to {MAX_TOKENS} names of actions")
+        } else if self.scope.iter().any(is_reserved) {
+            "scope: the gate's own administration cannot be delegated".to_owned()
+        } else if self.expires_at <= now {
+            format!("expires_at: {} has already passed", self.expires_at)
+        } else if self.expires_at > now + MAX_LIFE {
+            "expires_at: a delegation lasts at most 366 days".to_owned()
+        } else if serde_json::to_vec(&self).map_err(InputError::caused_by)?.len() > MAX_BYTES {
+            format!("a delegation's limits take at most {MAX_BYTES} bytes")
+        } else {
+            return Ok(self);
+        };
+        Err(InputError::new(problem))
+    }
+}
+
+impl Delegation {
+    /// A delegation that the agent `by` makes for `agent`: part of `parent`, or else on its own account.
+    pub fn made(
+        id: DelegationId,
+        (by, agent): (AgentName, AgentName),
+        bounds: Bounds,
+        parent: Option<&DelegationChain>,
+        now: Timestamp,
+    ) -> Result<Self, Error> {
+        if let Some(parent) = parent {
+            parent.require_holder(&by)?;
+            let ended = |why| Code::WrongStatus.because(format!("the parent has ended: {why}"));
+            parent.require_live(now).map_err(ended)?;
+            if parent.links().count() >= MAX_DEPTH {
+                let problem = format!("parent: a chain is at most {MAX_DEPTH} delegations long");
+                return Err(InputError::new(problem).into());
+            }
+        }
+        let held = parent.map(|parent| &parent.leaf().limits);
+        let limits = bounds.for_key(held, now)?;
+        if let Some(limit) = held.and_then(|held| limits.wider_than(held)) {
+            let reason = format!("its `{limit}` would go beyond its parent's");
+            return Err(Code::ScopeEscalation.because(reason).into());
+        }
+        let digest = Digest::of_json(&link(&id, &by, &agent, &limits));
+        let origin =
+            Origin::Keyed { by, parent: parent.map(|parent| parent.leaf().id.clone()), digest };
+        Ok(Self::new(id, Grant { agent, limits }, origin, now))
+    }
+}
+
+impl Similar {
+    /// The grant that covers `action` and the others. It is an error if it would not cover `action`.
+    pub fn to(self, action: &BoundAction, now: Timestamp) -> Result<Grant, InputError> {
+        let Self { minutes, uses, mut varying, amount_arg, cap, budget, currency } = self;
+        let args = action.parameters.as_ref().map(|parameters| parameters.root());
+        let args = args.ok_or_else(|| InputError::new("the request has no arguments to go by"))?;
+        let has = |wanted: &str| args.members().any(|(name, _)| name == wanted);
+        if !varying.iter().all(|name| has(name)) {
+            return Err(InputError::new("varying: the request has no such argument"));
+        }
+        if amount_arg.as_ref().is_some_and(|path| path.to_string().contains('.')) {
+            return Err(InputError::new("amount_arg: it must be a top-level argument"));
+        }
+        let has_money = cap.or(budget).is_some();
+        if has_money && amount_arg.is_none() && !has("amount") {
+            return Err(InputError::new(
+                "choose which argument is the amount: a cap or a budget needs one",
+            ));
+        }
+        // With no cap, a currency that the request has and that may not differ is a limit already.
+        let is_fixed = |currency: &Currency| {
+            let mut holders = args.members().filter(|(_, value)| currency.is(*value)).peekable();
+            holders.peek().is_some()
+                && holders.all(|(name, _)| !varying.iter().any(|free| free == name))
+        };
+        let currency = currency.filter(|currency| has_money || !is_fixed(currency));
+        let currency_arg = match &currency {
+            Some(currency) if !has("currency") => currency.only_path_in(args),
+            _ => None,
+        };
+        let bounds = Bounds {
+            scope: Vec::from_iter(ScopeToken::only(&action.name)),
+            expires_at: Some(now + Duration::from_mins(minutes.into())),
+            uses: Some(uses),
+            assume_currency: Some(has_money && !has("currency") && currency_arg.is_none()),
+            currency_arg,
+            commands: Some(action.command.clone().map_or(Commands::None, Commands::Only)),
+            cap,
+            budget,
+            currency,
+            amount_arg,
+            ..Bounds::default()
+        };
+        let limits = bounds.for_grant(now)?;
+        varying.extend(limits.money.as_ref().map(|money| money.amount_arg.to_string()));
+        varying.sort();
+        varying.dedup();
+        let same = Likeness::rest_of(args, &varying).ok_or_else(|| {
+            InputError::new("varying: a secret cannot be compared, so it must be free to differ")
+        })?;
+        let limits = Limits { like: Some(Likeness { varying, same }), ..limits }.checked(now)?;
+
+        let outside = |why| InputError::new(format!("these limits leave out this request: {why}"));
+        let amount = limits.admit(action, now).map_err(outside)?;
+        if amount.zip(budget).is_some_and(|(amount, budget)| amount > budget) {
+            return Err(outside("it is above the budget".to_owned()));
+        }
+        Ok(Grant { agent: action.agent.clone(), limits })
+    }
+}

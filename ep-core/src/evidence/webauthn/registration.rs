@@ -1,0 +1,65 @@
+use coset::{AsCborValue as _, CoseKey, iana};
+use serde::{Deserialize, Serialize};
+
+use super::{Ceremony, Sites, WebAuthnError, decode};
+use crate::base::base64url;
+use crate::base::keys::PublicKey;
+use crate::{Digest, InputError};
+
+/// An authenticator's answer when it makes a passkey, each part in base64url.
+#[derive(Debug, Clone, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Registration {
+    /// CBOR that holds the new public key.
+    pub attestation_object: String,
+    /// The browser's account of the challenge and the origin.
+    pub client_data_json: String,
+}
+
+/// A passkey that answered an enrolment challenge.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Credential {
+    /// The authenticator's own name for it, in base64url.
+    pub id: String,
+    /// A P-256 key.
+    pub public_key: PublicKey,
+}
+
+impl Registration {
+    /// Checks that a verified person made an ES256 passkey for `challenge` at one of `sites`. The
+    /// make of the authenticator is not checked: synced passkeys do not attest to one.
+    pub fn verify(&self, challenge: &Digest, sites: &Sites) -> Result<Credential, WebAuthnError> {
+        let malformed = |problem| InputError::new(problem).within("attestation_object");
+        let client_data = decode("client_data_json", &self.client_data_json)?;
+        let attestation = decode("attestation_object", &self.attestation_object)?;
+        let data = authenticator_data(&attestation).ok_or_else(|| malformed("no authData"))?;
+        Ceremony::examine("webauthn.create", challenge, &client_data, &data, sites)?.passed()?;
+        let (id, key) = attested_credential(&data).ok_or_else(|| malformed("no credential"))?;
+        let public_key = es256_key(key).ok_or_else(|| malformed("the key is not ES256"))?;
+        Ok(Credential { id: base64url::encode(id), public_key })
+    }
+}
+
+fn authenticator_data(attestation: &[u8]) -> Option<Vec<u8>> {
+    let members = ciborium::from_reader::<ciborium::Value, _>(attestation).ok()?.into_map().ok()?;
+    let (_, data) = members.into_iter().find(|(name, _)| name.as_text() == Some("authData"))?;
+    data.into_bytes().ok()
+}
+
+/// After the header come a 16-byte model id, the length of the credential id, that id and the key.
+fn attested_credential(data: &[u8]) -> Option<(&[u8], &[u8])> {
+    let (length, rest) = data.get(Ceremony::HEADER_BYTES + 16..)?.split_first_chunk()?;
+    let length = usize::from(u16::from_be_bytes(*length));
+    rest.split_at_checked(length).filter(|_| (1..=1023).contains(&length))
+}
+
+/// Reads the first CBOR item only, since extensions may follow the key.
+fn es256_key(cbor: &[u8]) -> Option<PublicKey> {
+    let key = CoseKey::from_cbor_value(ciborium::from_reader(cbor).ok()?).ok()?;
+    if key.alg != Some(coset::Algorithm::Assigned(iana::Algorithm::ES256)) {
+        return None;
+    }
+    let point = key.to_sec1_octet_string().ok()?;
+    p256::ecdsa::VerifyingKey::from_sec1_bytes(&point).ok().map(PublicKey::P256)
+}

@@ -1,0 +1,32 @@
+//! The backup that a gate was restored from.
+
+use crate::Timestamp;
+use crate::base::macros::reply_types;
+
+reply_types! {
+    /// The moment that a backup holds.
+    #[derive(Copy, PartialEq, Eq)]
+    Backup {
+        /// When it was taken.
+        pub taken_at: Timestamp,
+        /// The length of the ledger then.
+        pub entries: u64,
+    }
+}
+
+impl Backup {
+    /// What a gate that was restored from it may have forgotten.
+    pub fn warning(self) -> String {
+        let Self { taken_at, entries } = self;
+        format!(
+            "This gate was restored from a backup of {taken_at}, with {entries} ledger entries, and \
+             has forgotten whatever happened since. Runs since then are not remembered, so their \
+             `once` values and call ids could run again, and their doubts hold nothing back. Keys and \
+             approvers revoked since then work again, what was erased is back, and later changes to \
+             the policy and the registry are gone. Every request, delegation, commit, handshake and \
+             invitation that was open has been ended, since it may have been spent. Check later runs \
+             against the systems that they acted on, and repeat those revocations, erasures and \
+             changes, before agents go on."
+        )
+    }
+}

@@ -1,0 +1,349 @@
+//! Reaching an [`Assessment`], from the caller that was authenticated and the delegations that it holds.
+
+use std::collections::BTreeSet;
+
+use super::{Assessment, CONTRADICTED, Impact, PROBE_FAILED, TrustSummary};
+use crate::base::Score;
+use crate::base::visible::Quoted;
+use crate::consequence::routing::Actor;
+use crate::consequence::{
+    Annotations, Concern, Inquiry, Map, Preview, Probed, Severity, TrustInputs, classify,
+};
+use crate::delegation::{Delegation, DelegationChain};
+use crate::trust::RuntimeDecision::{Allow, Deny, Escalate, StepUp, Throttle};
+use crate::trust::credit::{Basis, Credit, Fading, Level};
+use crate::trust::language::Rule;
+use crate::trust::primitives::isnad::{Attenuation, Isnad, Link, grade_of};
+use crate::trust::{Band, ChainContinuity, ChainGrade, Rate, TrustProvenance, agent_of, rounded};
+use crate::{ActionName, AgentName, Digest, Timestamp};
+
+/// What the operator has configured, and what has been attested.
+#[derive(Debug, Clone, Copy)]
+pub struct TrustConfig<'a> {
+    /// The claims and the attestations.
+    pub footings: TrustInputs<'a>,
+    /// The hash of the `.ttp` file among them.
+    pub file_digest: Option<Digest>,
+    /// The map.
+    pub map: Option<&'a Map>,
+}
+
+/// An assessment in the making.
+struct Case<'a> {
+    action: &'a ActionName,
+    now: Timestamp,
+    concerns: Vec<Concern>,
+    rates: Vec<Rate>,
+    /// The lowest score that any check saw.
+    score: f64,
+    thresholds: Vec<f64>,
+}
+
+/// Each agent that handed the work on, and then `caller`.
+pub fn actors_in<'a>(
+    caller: &'a AgentName,
+    chain: Option<&'a DelegationChain>,
+) -> Vec<&'a AgentName> {
+    let makers =
+        chain.into_iter().flat_map(|chain| chain.links().rev()).filter_map(Delegation::made_by);
+    makers.chain([caller]).collect()
+}
+
+impl TrustConfig<'_> {
+    /// `chain` is the delegation that the request names or draws on.
+    pub fn assess(
+        &self,
+        caller: &AgentName,
+        chain: Option<&DelegationChain>,
+        inquiry: &Inquiry<'_>,
+    ) -> Assessment {
+        let (action, now) = (inquiry.action, self.footings.now);
+        let mut case = Case {
+            action,
+            now,
+            concerns: Vec::new(),
+            rates: Vec::new(),
+            score: 1.0,
+            thresholds: Vec::new(),
+        };
+        let actors = self.actors(caller, chain, action);
+        let claimants = actors.iter().filter_map(|actor| actor.credit.as_ref()?.claim());
+        let names =
+            actors.iter().map(|actor| actor.name).chain(claimants.map(|claim| &*claim.subject));
+        let rated = names.map(|name| agent_of(name).to_owned()).collect();
+        let mapped = self.map.map(|map| (map, map.preview(inquiry)));
+        let fading = mapped
+            .as_ref()
+            .map_or(Fading::default(), |(map, preview)| map.fading(preview.severity));
+        let levels = Vec::from_iter(actors.iter().map(|actor| actor.level(now, fading)));
+
+        let continuity = chain.map(|chain| case.weigh_chain(caller, chain));
+        for (actor, level) in actors.iter().zip(&levels) {
+            let rules = self
+                .footings
+                .file
+                .map(|file| file.rules_for(file.subject_of(actor.name), action.as_str(), None));
+            match rules.filter(|rules| !rules.is_empty()) {
+                Some(rules) => rules.into_iter().for_each(|rule| case.weigh_rule(rule, actor)),
+                None if mapped.is_none() => case.weigh_band(actor, level),
+                None => {}
+            }
+        }
+        mapped
+            .iter()
+            .for_each(|(map, preview)| case.weigh_consequence(map, preview, &actors, &levels));
+        case.weigh_contradictions(&actors, fading);
+
+        let lent = Vec::from_iter(
+            actors
+                .iter()
+                .flat_map(|actor| &actor.credit)
+                .flat_map(|credit| &credit.through)
+                .map(|each| each.name.clone()),
+        );
+        let is_inferred = !lent.is_empty()
+            && continuity.is_none_or(|found| found == ChainContinuity::ChainContinuous);
+        let held = chain
+            .into_iter()
+            .flat_map(|chain| chain.links().rev())
+            .map(|link| link.id().to_string());
+        let trust = TrustSummary {
+            score_bp: Score::clamped(case.score).basis_points(),
+            required_bp: Score::clamped(case.thresholds.iter().copied().fold(0.0, f64::max))
+                .basis_points(),
+            band: Band::of(case.score),
+            provenance: levels
+                .iter()
+                .map(|level| level.provenance)
+                .min()
+                .unwrap_or(TrustProvenance::Unproven),
+            grade: case.concerns.iter().map(grade).max().unwrap_or(ChainGrade::TrustAccepted),
+            continuity: if is_inferred {
+                ChainContinuity::ChainInferred
+            } else {
+                continuity.unwrap_or(ChainContinuity::ChainContinuous)
+            },
+            attestation_refs: levels
+                .iter()
+                .flat_map(|level| &level.backing)
+                .map(|(vouch, _)| vouch.reference.clone())
+                .collect(),
+            delegation_refs: lent.into_iter().chain(held).collect(),
+            policy_digest: self.file_digest,
+        };
+        Assessment {
+            decision: case.concerns.iter().map(|concern| concern.decision).max().unwrap_or(Allow),
+            concerns: case.concerns,
+            trust,
+            consequence: mapped.map(|(map, preview)| Impact::of(preview, map.digest())),
+            agents: actors.iter().map(|actor| actor.name.to_owned()).collect(),
+            rated: if case.rates.is_empty() { BTreeSet::new() } else { rated },
+            rates: case.rates,
+            retry_after: None,
+        }
+    }
+
+    /// A delegation's `max_score` caps its holder. Under a grant that people signed, it also lends that
+    /// much of its giver's trust to a holder that has none.
+    fn actors<'a>(
+        &'a self,
+        caller: &'a AgentName,
+        chain: Option<&'a DelegationChain>,
+        action: &ActionName,
+    ) -> Vec<Actor<'a>> {
+        let mut actors = Vec::<Actor<'a>>::new();
+        let is_signed = chain.is_some_and(|chain| chain.root().grant().is_some());
+        for name in actors_in(caller, chain) {
+            let mut actor = self.footings.actor(
+                name.as_str(),
+                self.map.and_then(|map| map.agent(name.as_str())),
+                action,
+            );
+            let held = chain.and_then(|chain| chain.links().find(|link| link.agent() == name));
+            if let Some((cap, credit)) = held.and_then(cap_of).zip(actor.credit.as_mut()) {
+                let has_none = matches!(credit.basis, Basis::Nothing) && credit.vouches.is_empty();
+                let source = actors
+                    .last()
+                    .and_then(|giver| giver.credit.as_ref())
+                    .filter(|_| has_none && is_signed)
+                    .unwrap_or(credit);
+                *credit = Credit { cap: source.cap.min(cap), ..source.clone() };
+            }
+            actors.push(actor);
+        }
+        actors
+    }
+}
+
+impl Case<'_> {
+    fn weigh_chain(&mut self, caller: &AgentName, chain: &DelegationChain) -> ChainContinuity {
+        let (action, people) = (self.action, "the people who signed");
+        let link = |link: &Delegation| Link {
+            issuer: link.made_by().map_or(people, AgentName::as_str).to_owned(),
+            subject: link.agent().to_string(),
+            amount: cap_of(link).unwrap_or(1.0),
+            scope: "*".parse().into_iter().filter(|_| link.limits().covers(action)).collect(),
+            // A delegation is over at its expiry, and a link only after it.
+            expires_at: Timestamp::from_millis(link.limits().expires_at.millis() - 1).into(),
+            proof_refs: None,
+            transferable: link.limits().transferable,
+            revoked: link.is_revoked(),
+        };
+        let isnad = Isnad {
+            chain_id: None,
+            root_authority: link(chain.root()).issuer,
+            requested_action: action.to_string(),
+            current_time: self.now.into(),
+            links: chain.links().rev().map(link).collect(),
+            caller: Some(caller.to_string()),
+            max_length: None,
+            min_link_trust: Score::default(),
+            trusted_authorities: None,
+            enforce_monotonic: false,
+            attenuation: Attenuation::Min,
+        };
+        let (continuity, failures) = isnad.check();
+        self.concerns.extend(failures.0.into_iter().map(|each| {
+            Concern::new(
+                each.code,
+                Deny,
+                format_args!("in its chain of delegations, {}", each.message),
+            )
+        }));
+        continuity
+    }
+
+    fn weigh_rule(&mut self, rule: &Rule, actor: &Actor<'_>) {
+        let (name, label) = (actor.name, Quoted(&rule.name));
+        self.thresholds.push(rule.required);
+        let found = match rule.judge(name, actor.credit.as_ref(), self.now) {
+            Ok(found) => found,
+            Err(error) => {
+                return self.concerns.push(Concern::new(
+                    error.code,
+                    Deny,
+                    format_args!("under {label}, {}", error.message),
+                ));
+            }
+        };
+        self.score = self.score.min(found.effective_score);
+        self.rates.extend(rule.rate.or((found.decision == Throttle).then_some(Rate::DEFAULT)));
+        let code = if found.expires_at.is_some_and(|end| end < self.now) {
+            Concern::EXPIRED.to_owned()
+        } else {
+            found.result.to_string()
+        };
+        let words = format!(
+            "{label} needs a trust of {}, and {name} has {}: {}",
+            found.required_score, found.effective_score, found.reason
+        );
+        let concern = Concern {
+            is_out_of_reach: actor.credit.is_some() && actor.ceiling() < rule.required,
+            ..Concern::new(code, found.decision, words)
+        };
+        self.concerns.extend((found.decision != Allow).then_some(concern));
+    }
+
+    /// Where no threshold is written.
+    fn weigh_band(&mut self, actor: &Actor<'_>, level: &Level<'_>) {
+        let (name, score, band) = (actor.name, level.score, Band::of(level.score));
+        self.score = self.score.min(score);
+        let concern = actor.lapse(level, self.now).or_else(|| match level.since {
+            None => classify(self.action.as_str(), &Annotations::default())
+                .severity
+                .is_protected()
+                .then(|| Concern::unproven(name)),
+            Some(_) => (band != Band::Active).then(|| {
+                Concern::new(
+                    "TRUST_BELOW_THRESHOLD",
+                    band.decision(),
+                    format_args!("the trust of {name} is {score}, which is {band}"),
+                )
+            }),
+        });
+        self.rates.extend(
+            concern.iter().filter(|concern| concern.decision == Throttle).map(|_| Rate::DEFAULT),
+        );
+        self.concerns.extend(concern);
+    }
+
+    fn weigh_consequence(
+        &mut self,
+        map: &Map,
+        preview: &Preview,
+        actors: &[Actor<'_>],
+        levels: &[Level<'_>],
+    ) {
+        let severity = preview.severity;
+        self.thresholds.push(severity.bar().0);
+        match map.judge(actors, None, preview, None, self.now) {
+            Ok(path) => {
+                self.score = self.score.min(path.effective_trust);
+                self.concerns.extend(path.rejections);
+            }
+            Err(error) => self.concerns.push(Concern::new("ROUTE_INVALID", Deny, error)),
+        }
+        self.concerns.extend(map.needs_approval(preview));
+        let declared = actors
+            .iter()
+            .zip(levels)
+            .find(|(_, level)| level.provenance == TrustProvenance::Declared);
+        if let Some((Actor { name, .. }, _)) = declared.filter(|_| severity >= Severity::High) {
+            let words = format!("it is {severity}, and the trust of {name} is only declared");
+            self.concerns.push(Concern::new("TRUST_NOT_ATTESTED", Escalate, words));
+        }
+        let probed = preview.probe.clone().or(map.probe(self.action).map(|_| Probed::not_run()));
+        let failure = if let Some(Probed::Failed(why)) = probed { Some(why) } else { None };
+        self.concerns.extend(failure.map(|why| {
+            Concern::new(PROBE_FAILED, Escalate, format_args!("its probe measured nothing: {why}"))
+        }));
+        if let Some(rate) = map.rate(severity) {
+            self.concerns.push(Concern::new(
+                "RATE_LIMITED",
+                Throttle,
+                format_args!("it may run {rate}"),
+            ));
+            self.rates.push(rate);
+        }
+    }
+
+    /// Where no threshold is written, the edges of the bands are the thresholds.
+    fn weigh_contradictions(&mut self, actors: &[Actor<'_>], fading: Fading) {
+        for Actor { name, credit, .. } in actors {
+            let level = credit.as_ref().map(|credit| credit.level(self.now, None, fading));
+            let scores =
+                level.iter().flat_map(|level| &level.backing).map(|(_, score)| rounded(*score));
+            let (low, high) = (scores.clone().fold(1.0, f64::min), scores.fold(0.0, f64::max));
+            let disagree = match self.thresholds.as_slice() {
+                [] => Band::of(low) < Band::of(high),
+                thresholds => thresholds.iter().any(|bar| low < *bar && *bar <= high),
+            };
+            self.concerns.extend(disagree.then(|| {
+                Concern::new(
+                    CONTRADICTED,
+                    Escalate,
+                    format_args!("issuers put {name} at both {low} and {high}"),
+                )
+            }));
+        }
+    }
+}
+
+fn cap_of(link: &Delegation) -> Option<f64> {
+    link.limits().max_score_bp.map(|points| f64::from(points) / 1e4)
+}
+
+/// What is about the action, and not about its actors, leaves the grade as it is.
+fn grade(concern: &Concern) -> ChainGrade {
+    match (concern.code.as_str(), concern.decision) {
+        ("APPROVAL_REQUIRED" | "ACTION_NOT_MAPPED" | "TRUST_NOT_ATTESTED" | PROBE_FAILED, _)
+        | (_, Allow) => ChainGrade::TrustAccepted,
+        (CONTRADICTED, _) => ChainGrade::TrustContradicted,
+        (Concern::UNPROVEN, _) => ChainGrade::TrustUnknown,
+        (_, Throttle) => ChainGrade::TrustAcceptedWithControls,
+        ("TRUST_BELOW_THRESHOLD" | "TRUST_PROOF_INSUFFICIENT", _) | (_, StepUp | Escalate) => {
+            ChainGrade::TrustReviewRecommended
+        }
+        (code, Deny) => grade_of(code),
+    }
+}

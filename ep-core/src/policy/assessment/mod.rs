@@ -1,0 +1,261 @@
+//! What trust, the chain of hand-offs and the consequence say of one request at the gate.
+//!
+//! They can add a requirement to the policy's, and never remove one.
+
+mod assess;
+
+use std::collections::BTreeSet;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use self::assess::{TrustConfig, actors_in};
+use crate::base::json::Object;
+use crate::base::visible::Quoted;
+use crate::consequence::{Concern, Consequence, Figure, Preview, Probed, Severity};
+use crate::trust::{Band, ChainContinuity, ChainGrade, Rate, RuntimeDecision, TrustProvenance};
+use crate::{Code, Digest, Json, Refusal, Timestamp, object};
+
+/// The three verdicts, and what they rest on.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Assessment {
+    /// The most restrictive of the concerns' decisions.
+    pub decision: RuntimeDecision,
+    /// Each must be cleared, and none clears another.
+    pub concerns: Vec<Concern>,
+    /// The trust of those who act.
+    pub trust: TrustSummary,
+    /// What it can cause, if there is a map.
+    pub consequence: Option<Impact>,
+    /// The path that is used: each agent that handed the work on, and then the one that asks.
+    pub agents: Vec<String>,
+    /// The rates that it counts against.
+    pub rates: Vec<Rate>,
+    /// Whose runs those count: each agent on the path, and each whose claim is used.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub rated: BTreeSet<String>,
+    /// If it is over one, how many seconds until it is not.
+    pub retry_after: Option<u64>,
+}
+
+/// Scores are basis points, from 0 to 10,000.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct TrustSummary {
+    /// The lowest on the path.
+    pub score_bp: u16,
+    /// The highest threshold.
+    pub required_bp: u16,
+    /// The band of the score.
+    pub band: Band,
+    /// The least that any actor's trust rests on.
+    pub provenance: TrustProvenance,
+    /// The chain's grade.
+    pub grade: ChainGrade,
+    /// Whether its links follow.
+    pub continuity: ChainContinuity,
+    /// The attestations that back it.
+    pub attestation_refs: Vec<String>,
+    /// The delegations on the way.
+    pub delegation_refs: Vec<String>,
+    /// The hash of the `.ttp` file.
+    pub policy_digest: Option<Digest>,
+}
+
+/// The part of a preview that approvers sign.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Impact {
+    /// Its kind.
+    pub class: Consequence,
+    /// How bad it can be.
+    pub severity: Severity,
+    /// Whether it can be undone.
+    pub reversible: bool,
+    /// Why it is classified so.
+    pub rule: String,
+    /// From 0 to 100.
+    pub blast_score: u8,
+    /// How many records it touches.
+    pub records_affected: Figure,
+    /// How much money it moves.
+    pub amount: Figure,
+    /// What its probe said.
+    pub probe: Option<Probed>,
+    /// The hash of the map.
+    pub map_digest: Digest,
+}
+
+const CONTRADICTED: &str = "TRUST_CONTRADICTED";
+const PROBE_FAILED: &str = "PROBE_FAILED";
+
+impl Assessment {
+    /// Counts it against its rates. `nth_last` gives the time of an agent's `n`th latest run of the action.
+    pub fn pace<E>(
+        &mut self,
+        now: Timestamp,
+        mut nth_last: impl FnMut(&str, u32) -> Result<Option<Timestamp>, E>,
+    ) -> Result<(), E> {
+        for (agent, rate) in
+            self.rated.iter().flat_map(|agent| self.rates.iter().map(move |rate| (agent, rate)))
+        {
+            let free_at = nth_last(agent, rate.count)?
+                .map(|then| then + std::time::Duration::from_millis(rate.millis));
+            let wait = free_at
+                .filter(|free_at| now < *free_at)
+                .map(|free_at| free_at.since(now).as_secs_f64().ceil() as u64);
+            self.retry_after = self.retry_after.max(wait);
+        }
+        Ok(())
+    }
+
+    /// What holds it back, whoever has signed.
+    pub(crate) fn hold(&self) -> Option<Refusal> {
+        let throttled = |seconds| {
+            Code::Throttled.because(format!(
+                "this agent is over its rate for the action, for {seconds} s more"
+            ))
+        };
+        self.reasons_for(RuntimeDecision::StepUp)
+            .map(|why| Code::StepUp.because(why))
+            .or(self.retry_after.map(throttled))
+    }
+
+    pub(crate) fn reasons_for(&self, decision: RuntimeDecision) -> Option<String> {
+        let concerns = self.concerns.iter().filter(|concern| concern.decision == decision);
+        concerns
+            .map(|each| format!("{} ({})", each.message, each.code))
+            .reduce(|all, one| format!("{all}; {one}"))
+    }
+
+    /// What its probe said.
+    pub fn probed(&self) -> Option<&Probed> {
+        self.consequence.as_ref()?.probe.as_ref()
+    }
+
+    /// Whether those who were shown `told` have seen the worst of this. Trust that has since
+    /// decayed takes an attestation, and not their signatures again.
+    pub(crate) fn is_no_worse_than(&self, told: Option<&Self>) -> bool {
+        let has = |assessment: &Self, code| {
+            assessment.concerns.iter().any(|concern| concern.code == code)
+        };
+        let is_news = |code| has(self, code) && !told.is_some_and(|told| has(told, code));
+        let is_larger = match (&self.consequence, told.and_then(|told| told.consequence.as_ref())) {
+            (Some(now), Some(then)) => {
+                now.severity > then.severity
+                    || then.reversible && !now.reversible
+                    || now.amount > then.amount
+                    || now.records_affected > then.records_affected
+            }
+            (Some(_), None) => self.decision == RuntimeDecision::Escalate,
+            (None, _) => false,
+        };
+        !is_larger && ![CONTRADICTED, PROBE_FAILED].into_iter().any(is_news)
+    }
+
+    /// What the ledger, the signatures and the receipt hold of it.
+    pub(crate) fn to_json(&self) -> Object {
+        let impact = self.consequence.as_ref().map(|impact| {
+            let Impact {
+                class,
+                severity,
+                reversible,
+                blast_score,
+                records_affected,
+                amount,
+                probe,
+                map_digest,
+                ..
+            } = impact;
+            object! {
+                "amount": amount.to_string(),
+                "blast_score": u64::from(*blast_score),
+                "class": class.to_string(),
+                "map_digest": map_digest,
+                "measured": matches!(probe, Some(Probed::Measured(_))),
+                "records_affected": records_affected.to_string(),
+                "reversible": *reversible,
+                "severity": severity.to_string(),
+            }
+        });
+        object! { "route": object! { "agents": Json::from_iter(&self.agents) } }
+            .with_some("concerns", Json::from_serialize(&self.concerns).ok())
+            .with_some("consequence", impact)
+            .with_some("trust", Json::from_serialize(&self.trust).ok())
+    }
+
+    /// All of that, as labelled lines.
+    pub fn in_words(&self) -> Vec<(&'static str, String)> {
+        let (mut lines, trust) = (Vec::new(), &self.trust);
+        if let Some(impact) = &self.consequence {
+            let undoing =
+                if impact.reversible { "It can be undone" } else { "It CANNOT be undone" };
+            lines.push((
+                "Effect",
+                format!(
+                    "{}: it {} ({}). {undoing}",
+                    impact.severity,
+                    impact.class.label(),
+                    impact.class
+                ),
+            ));
+            lines.push(("Because", impact.rule.clone()));
+            let source = if matches!(impact.probe, Some(Probed::Measured(_))) {
+                "as a probe measured"
+            } else {
+                "as declared"
+            };
+            let (records, amount) = (impact.records_affected, impact.amount);
+            let scale = match (records.0 > 0.0, amount.0 > 0.0) {
+                (true, true) => format!("{records} records, and an amount of {amount}, {source}"),
+                (true, false) => format!("{records} records, {source}"),
+                (false, true) => format!("An amount of {amount}, {source}"),
+                (false, false) => "No figure is known".to_owned(),
+            };
+            lines.push(("Scale", format!("{scale}. Blast radius {} of 100", impact.blast_score)));
+        }
+        let score = |points: u16| f64::from(points) / 1e4;
+        lines.push(("Path", self.agents.join(" → ")));
+        lines.push((
+            "Trust",
+            format!(
+                "{} ({}, {}), where {} is needed",
+                score(trust.score_bp),
+                trust.band,
+                trust.provenance,
+                score(trust.required_bp)
+            ),
+        ));
+        lines.push(("Chain", format!("{}, {}", trust.grade, trust.continuity)));
+        lines.extend(
+            trust.attestation_refs.iter().map(|name| ("Attested", Quoted(name).to_string())),
+        );
+        lines
+            .extend(trust.delegation_refs.iter().map(|name| ("Through", Quoted(name).to_string())));
+        lines.extend(self.concerns.iter().map(|concern| ("Concern", concern.to_string())));
+        lines
+    }
+
+    /// The hashes of the files that it rests on, which signatures cover too.
+    pub fn digests(&self) -> impl Iterator<Item = (&'static str, Digest)> {
+        let of_map = self.consequence.as_ref().map(|impact| ("Map hash", impact.map_digest));
+        self.trust.policy_digest.map(|digest| ("Trust hash", digest)).into_iter().chain(of_map)
+    }
+}
+
+impl Impact {
+    fn of(preview: Preview, map_digest: Digest) -> Self {
+        Self {
+            class: preview.consequence,
+            severity: preview.severity,
+            reversible: preview.reversible,
+            rule: preview.rule,
+            blast_score: preview.blast_radius.score,
+            records_affected: preview.records_affected,
+            amount: preview.financial_exposure,
+            probe: preview.probe,
+            map_digest,
+        }
+    }
+}

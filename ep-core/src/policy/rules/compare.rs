@@ -1,0 +1,131 @@
+//! Comparing two versions of a policy, and adding one file's rules to another.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::time::Duration;
+
+use super::{Decision, Fallback, Policy, Rule, file};
+use crate::base::visible::{Escaped, Quoted};
+use crate::policy::{PolicyChanges, Verdict};
+use crate::{InputError, InputKind};
+
+impl Policy {
+    /// What would change if `new` took its place.
+    pub fn changes_to(&self, new: &Self) -> PolicyChanges {
+        let (before, after) = (self.descriptions(), new.descriptions());
+        let only_in = |these: &[String], those: &[String]| {
+            let those = BTreeSet::from_iter(those);
+            these.iter().filter(|each| !those.contains(each)).cloned().collect()
+        };
+        let is_kept = |rule: &&Rule| new.rules.iter().any(|other| other.is_as_strict_as(rule));
+        let strict = self.rules.iter().filter(|rule| rule.decision != Decision::Allow);
+        let lost = strict
+            .filter(|rule| !is_kept(rule))
+            .map(|rule| format!("{} loses its last {} rule", rule.action, rule.decision));
+        let mut losses = Vec::from_iter(BTreeSet::from_iter(lost));
+        if new.fallback.is_looser_than(&self.fallback) {
+            losses.push(format!("the default loosens from {} to {}", self.fallback, new.fallback));
+        }
+        PolicyChanges { added: only_in(&after, &before), removed: only_in(&before, &after), losses }
+    }
+
+    /// This policy with the file `addition` after it, or unchanged if it has all of that already.
+    /// An error's line is one of `addition`.
+    pub fn with(&self, addition: &str) -> Result<Self, InputError> {
+        // Read alone first: a key above its first table would otherwise join this policy's last rule.
+        file::require_joinable(&self.text, addition)
+            .map_err(|error| error.with_kind(InputKind::Policy))?;
+        let present = self.text.trim_end();
+        let gap = if present.is_empty() { "" } else { "\n\n" };
+        let joined = Self::parse(&format!("{present}{gap}{addition}")).map_err(|error| {
+            Self::parse(&format!("{addition}\n{present}")).err().unwrap_or(error)
+        })?;
+        match self.changes_to(&joined).added.is_empty() {
+            true => Self::parse(&self.text),
+            false => Ok(joined),
+        }
+    }
+
+    fn descriptions(&self) -> Vec<String> {
+        let default =
+            format!("default: {}, within {}", self.fallback, in_words(self.fallback.expires));
+        let rules = self.rules.iter().map(Rule::to_string);
+        [default].into_iter().chain(rules).chain(self.other_tables.iter().cloned()).collect()
+    }
+}
+
+impl Rule {
+    /// Whether it takes the place of `other`. A rule with a condition of its own does so only for the
+    /// same actions and decision, or one conditional deny on `*` would stand in for every rule.
+    fn is_as_strict_as(&self, other: &Self) -> bool {
+        let condition = |rule: &Self| rule.when.as_ref().map(|when| when.source().to_owned());
+        let is_an_edit = self.decision == other.decision && other.action.includes(&self.action);
+        self.decision >= other.decision
+            && self.action.includes(&other.action)
+            && (self.when.is_none() || is_an_edit || condition(self) == condition(other))
+    }
+}
+
+/// All that the rule says, on one line. It leaves out the rule's line number, which any edit moves.
+impl fmt::Display for Rule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.decision, self.action)?;
+        let expressions =
+            [("when", &self.when), ("counterparty", &self.counterparty), ("once", &self.once)];
+        for (key, expression) in expressions {
+            if let Some(expression) = expression {
+                write!(f, ", {key} `{}`", Escaped(expression.source()))?;
+            }
+        }
+        if let Some(requirement) = &self.requirement {
+            write!(f, ", by {requirement}")?;
+        }
+        for secret in &self.secrets {
+            write!(f, ", secret {}", Quoted(&secret.to_string()))?;
+        }
+        if let Some(handshake) = &self.handshake {
+            write!(f, ", handshake {}", Quoted(handshake))?;
+        }
+        if self.repeatable {
+            f.write_str(", repeatable")?;
+        }
+        if self.expires != Verdict::DEFAULT_EXPIRY {
+            write!(f, ", within {}", in_words(self.expires))?;
+        }
+        if self.is_named {
+            write!(f, " ({})", Quoted(&self.label))?;
+        }
+        Ok(())
+    }
+}
+
+impl Fallback {
+    /// Whether some set of signatures would pass under this one and not under `other`.
+    fn is_looser_than(&self, other: &Self) -> bool {
+        let (ours, theirs) = (&self.requirement, &other.requirement);
+        let admits_others = match (&ours.approvers, &theirs.approvers) {
+            (_, None) => false,
+            (None, Some(_)) => true,
+            (Some(ours), Some(theirs)) => !ours.is_subset(theirs),
+        };
+        self.decision == Decision::Signoff
+            && (other.decision == Decision::Deny
+                || admits_others
+                || ours.quorum < theirs.quorum
+                || theirs.passkey_only && !ours.passkey_only)
+    }
+}
+
+impl fmt::Display for Fallback {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.decision {
+            Decision::Signoff => write!(f, "signoff by {}", self.requirement),
+            other => other.fmt(f),
+        }
+    }
+}
+
+/// As in `4h` or `1h 30m`.
+fn in_words(time: Duration) -> String {
+    format!("{:#}", jiff::SignedDuration::try_from(time).unwrap_or_default())
+}

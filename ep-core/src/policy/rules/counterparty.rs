@@ -1,0 +1,98 @@
+//! Rules that read a counterparty's reputation. They are applied last, and so can take nothing away.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Decision, Policy, Rule, Verdict};
+use crate::base::action::BoundAction;
+use crate::expression::{Expression, Scope};
+use crate::reputation::{Confidence, Record, Standing, Subject};
+use crate::{AgentName, InputError, Json, Timestamp};
+
+/// What the registry says of each counterparty.
+pub type Standings = BTreeMap<AgentName, Standing>;
+
+impl Policy {
+    /// The entities whose standings a decision on `action` needs.
+    pub fn counterparties(
+        &self,
+        action: &BoundAction,
+        time_is_up: &(impl Fn() -> bool + Send + Sync),
+    ) -> BTreeSet<AgentName> {
+        let scope = Scope::new(action, time_is_up);
+        self.rules_naming(&action.name)
+            .filter_map(|rule| rule.counterparty_in(&scope)?.ok())
+            .collect()
+    }
+}
+
+impl Rule {
+    pub(super) fn add_by_reputation<'a>(
+        &self,
+        scope: &Scope<'a>,
+        standings: &'a Standings,
+        verdict: &mut Verdict,
+    ) {
+        let Some(name) = self.counterparty_in(scope) else { return };
+        let standing = name.and_then(|name| {
+            standings.get(&name).ok_or_else(|| "has no standing to read".to_owned())
+        });
+        let mut finding = match standing {
+            Ok(standing) => self.judge(&scope.about(standing)),
+            Err(ref problem) => self.finding(Err(problem.clone())),
+        };
+        if finding.matches {
+            finding.problem = finding.problem.or_else(|| standing.ok().map(grounds));
+            verdict.decision = verdict.decision.max(self.decision);
+            (verdict.expires, verdict.repeatable) = (verdict.expires.min(self.expires), false);
+            verdict.handshakes.extend(self.handshake.clone());
+            verdict.requirements.extend(self.requirement.clone());
+            verdict.requirements.retain(|_| verdict.decision == Decision::Signoff);
+        }
+        verdict.findings.push(finding);
+    }
+
+    fn counterparty_in(&self, scope: &Scope<'_>) -> Option<Result<AgentName, String>> {
+        let name = self
+            .counterparty
+            .as_ref()?
+            .key(scope)
+            .map_err(|problem| format!("has a counterparty that {problem}"));
+        Some(name.and_then(|name| {
+            name.parse().map_err(|_| "has a counterparty that is not a name".to_owned())
+        }))
+    }
+}
+
+/// A misspelt member would match every counterparty, and a misspelt confidence none.
+pub(super) fn require_known_words(condition: &Expression) -> Result<(), InputError> {
+    let nobody = Subject::new(Record::new([], Timestamp::from_millis(0))).standing(false);
+    let (members, source) = (Json::from_serialize(&nobody)?, condition.source());
+    let is_in_a_path = |each: char| each.is_alphanumeric() || "_.".contains(each);
+    for word in source.split(|each| !is_in_a_path(each)) {
+        let Some(path) = word.strip_prefix("trust.") else { continue };
+        let mut steps = path.split('.');
+        let found = steps.try_fold(&members, |held, name| match held {
+            Json::Object(held) => held.get(name).ok_or(held),
+            _ => Ok(held),
+        });
+        if let Err(held) = found {
+            let known = Vec::from_iter(held.iter().map(|(name, _)| name)).join(", ");
+            return Err(InputError::new(format!("`{word}` is not defined; use one of {known}")));
+        }
+    }
+    let compared = source.split("trust.confidence").skip(1).filter_map(|rest| {
+        let rest = rest.trim_start().strip_prefix(['=', '!'])?.trim_start_matches(['=', ' ']);
+        rest.strip_prefix(['"', '\''])?.split(['"', '\'']).next()
+    });
+    compared.into_iter().try_for_each(|word| word.parse::<Confidence>().map(drop))
+}
+
+fn grounds(standing: &Standing) -> String {
+    let Standing { score, confidence, .. } = standing;
+    let state = match standing {
+        Standing { known: false, .. } => "is not in the registry".to_owned(),
+        Standing { suspended: true, .. } => "is suspended".to_owned(),
+        _ => format!("has a score of {score}, with {confidence} confidence"),
+    };
+    format!("its counterparty {state} (anyone can contest that, by `ep registry report`)")
+}

@@ -1,0 +1,325 @@
+//! From TOML to checked rules. Anything that a writer could mean two ways is an error.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::{Debug, Display};
+use std::ops::{Range, RangeInclusive};
+use std::str::FromStr;
+use std::time::Duration;
+
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::counterparty::require_known_words;
+use super::{Decision, Expression, Fallback, Pattern, Policy, Rule};
+use crate::base::Requirement;
+use crate::base::action::SecretPath;
+use crate::base::keys::PublicKey;
+use crate::base::visible::{Escaped, Quoted};
+use crate::handshake::{Directory, HandshakePolicy, Issuer};
+use crate::{ApproverId, Digest, InputError, Json};
+
+const QUORUMS: RangeInclusive<usize> = 1..=32;
+const EXPIRIES: RangeInclusive<Duration> = Duration::from_secs(1)..=Duration::from_hours(30 * 24);
+const MAX_RULES: usize = 2000;
+
+pub(super) fn read(text: &str) -> Result<Policy, InputError> {
+    let file = tables(text)?;
+    let other_tables = file.describe_other_tables();
+    let mut handshakes = Directory::with_issuers(file.issuers);
+    for (name, policy) in file.handshakes {
+        let place = policy.span().start;
+        handshakes
+            .add(name, policy.into_inner())
+            .map_err(|error| InputError::at(text, place, error))?;
+    }
+    let line_ends = Vec::from_iter(text.match_indices('\n').map(|(offset, _)| offset));
+    let reader = Reader { text, line_ends, groups: file.approvers, handshakes };
+    if let Some(surplus) = file.rule.get(MAX_RULES) {
+        return Err(reader.error(surplus.span(), format!("a policy has at most {MAX_RULES} rules")));
+    }
+    let fallback =
+        file.default.map(|table| reader.fallback(table)).transpose()?.unwrap_or_default();
+    let rules = file.rule.into_iter().map(|table| reader.rule(table, &fallback));
+    let rules = rules.collect::<Result<_, _>>()?;
+    let (hash, attesters) = (Digest::of_json(&Json::from(text)), file.attesters);
+    Ok(Policy {
+        text: text.to_owned(),
+        hash,
+        rules,
+        fallback,
+        handshakes: reader.handshakes,
+        attesters,
+        other_tables,
+    })
+}
+
+/// Refuses an `addition` that is not a policy's tables, or that TOML cannot have after `present`.
+pub(super) fn require_joinable(present: &str, addition: &str) -> Result<(), InputError> {
+    let (present, addition) = (tables(present)?, tables(addition)?);
+    let in_both = [
+        ("default", present.default.is_some() && addition.default.is_some()),
+        ("approvers", !present.approvers.is_empty() && !addition.approvers.is_empty()),
+        ("attesters", !present.attesters.is_empty() && !addition.attesters.is_empty()),
+    ];
+    match in_both.into_iter().find(|(_, is_in_both)| *is_in_both) {
+        Some((table, _)) => Err(InputError::new(format!(
+            "the policy has a [{table}] already. Take it out of this file, or edit the whole policy"
+        ))),
+        None => Ok(()),
+    }
+}
+
+fn tables(text: &str) -> Result<File, InputError> {
+    toml::from_str(text).map_err(|error| {
+        let offset = error.span().unwrap_or_default().start;
+        InputError::at(text, offset, Escaped(error.message().trim_end())).with_source(error)
+    })
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    #[serde(default)]
+    approvers: BTreeMap<String, BTreeSet<ApproverId>>,
+    default: Option<Spanned<DefaultTable>>,
+    #[serde(default)]
+    rule: Vec<Spanned<RuleTable>>,
+    #[serde(default)]
+    issuers: BTreeMap<String, Issuer>,
+    #[serde(default)]
+    handshakes: BTreeMap<String, Spanned<HandshakePolicy>>,
+    #[serde(default)]
+    attesters: BTreeMap<String, PublicKey>,
+}
+
+impl File {
+    /// A digest stands for the content of a table, so that an edit shows as a change.
+    fn describe_other_tables(&self) -> Vec<String> {
+        let describe = |kind: &str, name: &str, content: &dyn Debug| {
+            format!("{kind} {} ({:.8})", Quoted(name), Digest::of(format!("{content:?}")).bare())
+        };
+        let groups = self.approvers.iter().map(|(name, people)| {
+            let people = Vec::from_iter(people.iter().map(ApproverId::as_str)).join(", ");
+            format!("group {}: {people}", Quoted(name))
+        });
+        let issuers = self.issuers.iter().map(|(name, issuer)| describe("issuer", name, issuer));
+        let handshakes = self
+            .handshakes
+            .iter()
+            .map(|(name, policy)| describe("handshake", name, policy.get_ref()));
+        let attesters =
+            self.attesters.iter().map(|(name, key)| describe("attester", name, &key.id()));
+        groups.chain(issuers).chain(handshakes).chain(attesters).collect()
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct DefaultTable {
+    decision: Option<Spanned<Decision>>,
+    approvers: Option<Spanned<Approvers>>,
+    quorum: Option<Spanned<usize>>,
+    passkey_only: Option<bool>,
+    expires: Option<Spanned<String>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct RuleTable {
+    name: Option<String>,
+    action: Spanned<String>,
+    when: Option<Spanned<String>>,
+    decision: Spanned<Decision>,
+    approvers: Option<Spanned<Approvers>>,
+    quorum: Option<Spanned<usize>>,
+    passkey_only: Option<bool>,
+    expires: Option<Spanned<String>>,
+    #[serde(default)]
+    repeatable: bool,
+    once: Option<Spanned<String>>,
+    #[serde(default)]
+    secret: Vec<Spanned<String>>,
+    handshake: Option<Spanned<String>>,
+    counterparty: Option<Spanned<String>>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected the name of a group in [approvers], or a list of people")]
+enum Approvers {
+    Group(String),
+    People(Vec<String>),
+}
+
+/// The keys that say who signs, as one table gives them.
+struct People {
+    table: Range<usize>,
+    approvers: Option<Spanned<Approvers>>,
+    quorum: Option<Spanned<usize>>,
+    passkey_only: Option<bool>,
+}
+
+struct Reader<'a> {
+    text: &'a str,
+    line_ends: Vec<usize>,
+    groups: BTreeMap<String, BTreeSet<ApproverId>>,
+    handshakes: Directory,
+}
+
+impl Reader<'_> {
+    fn fallback(&self, table: Spanned<DefaultTable>) -> Result<Fallback, InputError> {
+        let (span, built_in) = (table.span(), Fallback::default());
+        let DefaultTable { decision, approvers, quorum, passkey_only, expires } =
+            table.into_inner();
+        if let Some(allow) =
+            decision.as_ref().filter(|decision| *decision.get_ref() == Decision::Allow)
+        {
+            let problem =
+                "the default is \"signoff\" or \"deny\"; to allow the rest, write a rule for \"*\"";
+            return Err(self.error(allow.span(), problem));
+        }
+        let people = People { table: span, approvers, quorum, passkey_only };
+        Ok(Fallback {
+            decision: decision.map_or(built_in.decision, Spanned::into_inner),
+            requirement: self.requirement(people, built_in.requirement)?,
+            expires: self.expiry(expires)?.unwrap_or(built_in.expires),
+        })
+    }
+
+    fn rule(&self, table: Spanned<RuleTable>, fallback: &Fallback) -> Result<Rule, InputError> {
+        let (span, table) = (table.span(), table.into_inner());
+        let is_named = table.name.is_some();
+        let label = table.name.unwrap_or_else(|| {
+            let line = self.line_ends.partition_point(|end| *end < span.start) + 1;
+            format!("{}, line {line}", table.action.get_ref())
+        });
+        let action = self.parse::<Pattern>(&table.action)?;
+        if action.is_administration() && !table.secret.is_empty() {
+            return Err(
+                self.error(table.action.span(), "the gate's own actions have no secret arguments")
+            );
+        }
+        if let Some(name) = &table.handshake {
+            self.handshakes
+                .policy(name.get_ref())
+                .map_err(|error| self.error(name.span(), error))?;
+            if action.is_administration() {
+                return Err(self.error(name.span(), "the gate's own actions take no handshake"));
+            }
+        }
+        let [when, counterparty, once] =
+            [&table.when, &table.counterparty, &table.once].map(|source| {
+                source.as_ref().map(|source| self.parse::<Expression>(source)).transpose()
+            });
+        let (when, counterparty, once) = (when?, counterparty?, once?);
+        if let Some((condition, source)) = when.as_ref().zip(table.when.as_ref()) {
+            condition.require_boolean().map_err(|error| self.error(source.span(), error))?;
+        }
+        let reads_trust = |source: &Option<Expression>| {
+            source.as_ref().is_some_and(|source| source.reads_variable("trust"))
+        };
+        if reads_trust(&when) != counterparty.is_some()
+            || reads_trust(&counterparty)
+            || reads_trust(&once)
+        {
+            return Err(self.error(span, "`counterparty` goes with a `when` that reads `trust`, and nothing else can read that"));
+        }
+        if let Some(condition) = when.as_ref().filter(|_| counterparty.is_some()) {
+            require_known_words(condition).map_err(|error| self.error(span.clone(), error))?;
+        }
+        if counterparty.is_some() && *table.decision.get_ref() == Decision::Allow {
+            let problem = "reputation can only add a requirement: write a signoff or deny rule for when it falls short";
+            return Err(self.error(table.decision.span(), problem));
+        }
+        let RuleTable { approvers, quorum, passkey_only, .. } = table;
+        let requirement = if *table.decision.get_ref() == Decision::Signoff {
+            let people = People { table: span, approvers, quorum, passkey_only };
+            Some(self.requirement(people, fallback.requirement.for_rule(&label))?)
+        } else if approvers.is_some() || quorum.is_some() || passkey_only.is_some() {
+            let problem = "`approvers`, `quorum` and `passkey_only` need decision = \"signoff\"";
+            return Err(self.error(table.decision.span(), problem));
+        } else {
+            None
+        };
+        Ok(Rule {
+            label,
+            is_named,
+            action,
+            when,
+            counterparty,
+            decision: table.decision.into_inner(),
+            requirement,
+            expires: self.expiry(table.expires)?.unwrap_or(fallback.expires),
+            repeatable: table.repeatable,
+            handshake: table.handshake.map(Spanned::into_inner),
+            once,
+            secrets: table.secret.iter().map(|path| self.secret(path)).collect::<Result<_, _>>()?,
+        })
+    }
+
+    /// What `people` leaves out is taken from `inherited`.
+    fn requirement(
+        &self,
+        people: People,
+        inherited: Requirement,
+    ) -> Result<Requirement, InputError> {
+        let place = people.quorum.as_ref().map_or(people.table, Spanned::span);
+        let quorum = people.quorum.map_or(inherited.quorum, Spanned::into_inner);
+        let approvers =
+            people.approvers.map(|who| self.approvers(&who)).transpose()?.or(inherited.approvers);
+        if !QUORUMS.contains(&quorum) {
+            return Err(self.error(place, format!("a quorum is from 1 to {}", QUORUMS.end())));
+        }
+        if let Some(count) = approvers.as_ref().map(BTreeSet::len).filter(|count| *count < quorum) {
+            let problem =
+                format!("a quorum of {quorum} can never be met by {count} distinct approvers");
+            return Err(self.error(place, problem));
+        }
+        let passkey_only = people.passkey_only.unwrap_or(inherited.passkey_only);
+        Ok(Requirement { rule: inherited.rule, approvers, quorum, passkey_only })
+    }
+
+    fn approvers(&self, who: &Spanned<Approvers>) -> Result<BTreeSet<ApproverId>, InputError> {
+        match who.get_ref() {
+            Approvers::People(ids) => ids
+                .iter()
+                .map(|id| id.parse().map_err(|error| self.error(who.span(), error)))
+                .collect(),
+            Approvers::Group(name) => self.groups.get(name).cloned().ok_or_else(|| {
+                let name = Quoted(name);
+                self.error(
+                    who.span(),
+                    format!("[approvers] has no group {name}; for one person, write [{name}]"),
+                )
+            }),
+        }
+    }
+
+    fn expiry(&self, text: Option<Spanned<String>>) -> Result<Option<Duration>, InputError> {
+        let Some(text) = text else { return Ok(None) };
+        let span = text.get_ref().parse::<jiff::Span>().ok();
+        let duration =
+            span.and_then(|span| span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok());
+        match duration.and_then(|duration| Duration::try_from(duration).ok()) {
+            Some(duration) if EXPIRIES.contains(&duration) => Ok(Some(duration)),
+            _ => Err(self
+                .error(text.span(), "`expires` is a time from \"1s\" to \"30d\", such as \"4h\"")),
+        }
+    }
+
+    /// A path that began with `args.`, as conditions do, would silently hide nothing.
+    fn secret(&self, path: &Spanned<String>) -> Result<SecretPath, InputError> {
+        if path.get_ref().starts_with("args.") {
+            return Err(self
+                .error(path.span(), "a secret's path leaves out `args.`, as in \"card.number\""));
+        }
+        self.parse(path)
+    }
+
+    fn parse<T: FromStr<Err = InputError>>(&self, text: &Spanned<String>) -> Result<T, InputError> {
+        text.get_ref().parse().map_err(|error| self.error(text.span(), error))
+    }
+
+    fn error(&self, span: Range<usize>, problem: impl Display) -> InputError {
+        InputError::at(self.text, span.start, problem)
+    }
+}

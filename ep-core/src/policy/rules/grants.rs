@@ -1,0 +1,77 @@
+//! Who should be asked to sign a grant, so that it can stand in for them.
+
+use super::{Decision, Policy, Rule};
+use crate::base::Requirement;
+use crate::base::action::{BoundAction, Parameters};
+use crate::base::grant::{ArgPath, Commands, Grant, ScopeToken};
+use crate::expression::Scope;
+use crate::{ActionName, Json, RequestId, Timestamp, object};
+
+impl Policy {
+    /// The people that the largest action under `grant` would need, as far as can be told without
+    /// its other arguments. This only says whom to ask: each use is judged by who did sign.
+    pub fn signers_for(
+        &self,
+        grant: &Grant,
+        time_is_up: &(impl Fn() -> bool + Send + Sync),
+    ) -> Vec<Requirement> {
+        let mut people = Vec::new();
+        for token in &grant.limits.scope {
+            let Ok(name) = token.as_str().parse::<ActionName>() else { continue };
+            let largest = largest_action(grant, name.clone());
+            let scope = Scope::new(&largest, time_is_up);
+            let holds =
+                |rule: &&Rule| rule.when.as_ref().is_none_or(|when| when.holds(&scope) == Ok(true));
+            let rules = Vec::from_iter(
+                self.rules.iter().filter(|rule| rule.reaches(token, &name)).filter(holds),
+            );
+            people.extend(rules.iter().filter_map(|rule| rule.requirement.clone()));
+            if self.fallback.decision == Decision::Signoff
+                && !rules.iter().any(|rule| rule.action.covers(&name))
+            {
+                people.push(self.fallback.requirement.clone());
+            }
+        }
+        people.sort();
+        people.dedup();
+        people
+    }
+}
+
+impl Rule {
+    fn reaches(&self, token: &ScopeToken, as_name: &ActionName) -> bool {
+        !self.action.is_administration()
+            && (self.action.covers(as_name) || token.covers(self.action.as_str()))
+    }
+}
+
+fn largest_action(grant: &Grant, name: ActionName) -> BoundAction {
+    let mut args = Json::from(object! {});
+    if let Some(money) = &grant.limits.money {
+        let most = money.cap.into_iter().chain(money.budget).min().unwrap_or_default();
+        args = with(&args, &money.amount_arg, most.to_number());
+        args = with(&args, &money.currency_arg, (&money.currency).into());
+    }
+    let never = Timestamp::from_millis(0);
+    BoundAction {
+        id: RequestId::new(never, [0; 10]),
+        name,
+        parameters: Some(Parameters::plain(&args)),
+        command: if let Commands::Only(command) = &grant.limits.commands {
+            Some(command.clone())
+        } else {
+            None
+        },
+        agent: grant.agent.clone(),
+        requested_at: never,
+    }
+}
+
+fn with(args: &Json, path: &ArgPath, value: Json) -> Json {
+    fn set(here: &Json, names: &[&str], value: Json) -> Json {
+        let [name, rest @ ..] = names else { return value };
+        let members = here.as_object().cloned().unwrap_or_default();
+        members.with(name, set(here.get(name), rest, value)).into()
+    }
+    set(args, &Vec::from_iter(path.to_string().split('.')), value)
+}

@@ -1,0 +1,249 @@
+//! The policy engine: TOML rules with CEL conditions. The strictest rule that matches wins.
+
+mod compare;
+mod counterparty;
+mod file;
+mod grants;
+mod past;
+mod pattern;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+pub use self::counterparty::Standings;
+pub use self::past::PastOnceRules;
+use self::pattern::Pattern;
+use super::{Decision, Finding, Verdict};
+use crate::base::Requirement;
+use crate::base::action::{BoundAction, SecretPath, Secrets};
+use crate::base::keys::PublicKey;
+use crate::base::spelling::caseless;
+use crate::expression::{Expression, Scope};
+use crate::handshake::Directory;
+use crate::{ActionName, Digest, InputError, InputKind, Json};
+
+/// The most bytes in a policy's text.
+pub const MAX_BYTES: usize = 1 << 20;
+
+const COVERS_NO_COMMAND: &str = "its `when` does not read `command`, so it covers no command. A person \
+    can add `command.argv == [\"PROGRAM\", …]` to it, or `command != null` for any command";
+
+/// A policy that has been read and checked whole.
+#[derive(Debug)]
+pub struct Policy {
+    text: String,
+    hash: Digest,
+    rules: Vec<Rule>,
+    fallback: Fallback,
+    handshakes: Directory,
+    attesters: BTreeMap<String, PublicKey>,
+    /// Each group, issuer, handshake policy and attester on one line, for comparing versions.
+    other_tables: Vec<String>,
+}
+
+impl Policy {
+    /// Reads a policy. An error gives the line and the column.
+    pub fn parse(text: &str) -> Result<Self, InputError> {
+        if text.len() > MAX_BYTES {
+            let error = InputError::new(format!("a policy is at most {MAX_BYTES} bytes"));
+            return Err(error.with_kind(InputKind::Policy));
+        }
+        file::read(text).map_err(|error| error.with_kind(InputKind::Policy))
+    }
+
+    /// The text that it was read from.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The digest of that text as a JSON string. Every decision carries it.
+    pub fn hash(&self) -> Digest {
+        self.hash
+    }
+
+    /// How many rules there are.
+    pub fn rule_count(&self) -> usize {
+        self.rules.len()
+    }
+
+    /// Its handshake policies, and the issuers that it registers.
+    pub fn handshakes(&self) -> &Directory {
+        &self.handshakes
+    }
+
+    /// The key of each issuer whose attestations of trust count.
+    pub fn attesters(&self) -> &BTreeMap<String, PublicKey> {
+        &self.attesters
+    }
+
+    /// Who signs where no rule names anyone, asked for by `rule`.
+    pub fn overseers(&self, rule: &str) -> Requirement {
+        self.fallback.requirement.for_rule(rule)
+    }
+
+    /// The secrets of every rule that names `action`, whatever its condition.
+    pub fn secrets(&self, action: &ActionName) -> Secrets<'_> {
+        let rules = Vec::from_iter(self.rules_naming(action));
+        let paths = Vec::from_iter(rules.iter().flat_map(|rule| &rule.secrets));
+        if paths.is_empty() {
+            return Secrets::default();
+        }
+        let expressions =
+            rules.iter().flat_map(|rule| [&rule.when, &rule.once, &rule.counterparty]);
+        Secrets { paths, other_names: expressions.flatten().flat_map(Expression::names).collect() }
+    }
+
+    /// What the policy says of `action`, given the `standings` of its [`Policy::counterparties`].
+    /// Loops keep asking `time_is_up`, since no count of steps bounds one that searches a list; once
+    /// it is true, they cannot be evaluated.
+    pub fn decide(
+        &self,
+        action: &BoundAction,
+        standings: &Standings,
+        time_is_up: &(impl Fn() -> bool + Send + Sync),
+    ) -> Verdict {
+        let scope = Scope::new(action, time_is_up);
+        let rules = Vec::from_iter(self.rules_naming(&action.name));
+        let plain = rules.iter().filter(|rule| rule.counterparty.is_none());
+        let deciding = plain.filter(|rule| rule.can_decide(&action.name));
+        let judged = Vec::from_iter(deciding.map(|rule| (rule, rule.judge(&scope))));
+        let matching = Vec::from_iter(judged.iter().filter(|(_, finding)| finding.matches));
+        let strictest = matching.iter().map(|(rule, _)| rule.decision).max();
+        let winners = || {
+            matching.iter().map(|(rule, _)| rule).filter(|rule| Some(rule.decision) == strictest)
+        };
+
+        let mut verdict = Verdict {
+            policy_hash: self.hash,
+            decision: strictest.unwrap_or(self.fallback.decision),
+            findings: judged.iter().map(|(_, finding)| finding.clone()).collect(),
+            requirements: winners().filter_map(|rule| rule.requirement.clone()).collect(),
+            overseers: self.fallback.requirement.clone(),
+            expires: winners().map(|rule| rule.expires).min().unwrap_or(self.fallback.expires),
+            repeatable: strictest.is_some()
+                && matching
+                    .iter()
+                    .all(|(rule, finding)| rule.repeatable && finding.problem.is_none()),
+            once: Vec::new(),
+            is_personal: false,
+            assessment: None,
+            handshakes: matching.iter().filter_map(|(rule, _)| rule.handshake.clone()).collect(),
+        };
+        if action.name.is_administration() {
+            verdict.need_a_person(Requirement::anyone("administration"), None);
+        } else if strictest.is_none() {
+            verdict.fall_back();
+        }
+        for rule in &rules {
+            rule.add_by_reputation(&scope, standings, &mut verdict);
+        }
+        for rule in &rules {
+            match rule.once.as_ref().map(|once| once.key(&scope)) {
+                Some(Ok(value)) => verdict.once.push(value),
+                Some(Err(problem)) => {
+                    let people = &self.fallback.requirement;
+                    verdict.need_a_person(
+                        people.for_rule(&rule.label),
+                        Some(format!("its `once` {problem}, so a repeat cannot be caught")),
+                    );
+                }
+                None => {}
+            }
+        }
+        verdict
+    }
+
+    /// The rules that name `action` in any letter case. `"*"` does not reach the gate's own
+    /// administration, or a broad rule could lock everyone out.
+    fn rules_naming(&self, action: &ActionName) -> impl Iterator<Item = &Rule> + use<'_> {
+        let (name, is_administration) = (caseless(action.as_str()), action.is_administration());
+        self.rules.iter().filter(move |rule| {
+            rule.action.covers_caseless(&name)
+                && rule.action.is_administration() == is_administration
+        })
+    }
+}
+
+/// No rules: every action needs the signature of any one approver.
+impl Default for Policy {
+    fn default() -> Self {
+        let hash = Digest::of_json(&Json::from(""));
+        Self {
+            text: String::new(),
+            hash,
+            rules: Vec::new(),
+            fallback: Fallback::default(),
+            handshakes: Directory::default(),
+            attesters: BTreeMap::new(),
+            other_tables: Vec::new(),
+        }
+    }
+}
+
+#[derive(Debug)]
+struct Rule {
+    label: String,
+    /// Whether the policy gives the label. Otherwise it is the action and the line.
+    is_named: bool,
+    action: Pattern,
+    when: Option<Expression>,
+    /// Whose standing `when` reads. Such a rule only adds to what the others decide.
+    counterparty: Option<Expression>,
+    decision: Decision,
+    /// Present exactly when the decision is signoff.
+    requirement: Option<Requirement>,
+    expires: Duration,
+    repeatable: bool,
+    once: Option<Expression>,
+    secrets: Vec<SecretPath>,
+    handshake: Option<String>,
+}
+
+impl Rule {
+    /// An allow rule decides only on the very name that it gives.
+    fn can_decide(&self, action: &ActionName) -> bool {
+        self.decision != Decision::Allow || self.action.covers(action)
+    }
+
+    /// A condition that cannot be evaluated errs towards the stricter answer.
+    fn judge(&self, scope: &Scope<'_>) -> Finding {
+        let mut finding =
+            self.finding(self.when.as_ref().map_or(Ok(true), |when| when.holds(scope)));
+        // The caller chooses the command, so a rule about the arguments says nothing of it.
+        let reads_command = self.when.as_ref().is_some_and(|when| when.reads_variable("command"));
+        if finding.matches
+            && self.decision == Decision::Allow
+            && scope.has_command()
+            && !reads_command
+        {
+            finding.matches = false;
+            finding.problem = Some(COVERS_NO_COMMAND.to_owned());
+        }
+        finding
+    }
+
+    fn finding(&self, holds: Result<bool, String>) -> Finding {
+        let (matches, problem) = match holds {
+            Ok(holds) => (holds, None),
+            Err(problem) => {
+                (self.decision != Decision::Allow, Some(format!("its condition {problem}")))
+            }
+        };
+        Finding { rule: self.label.clone(), decision: self.decision, matches, problem }
+    }
+}
+
+/// The `[default]` table.
+#[derive(Debug)]
+struct Fallback {
+    decision: Decision,
+    requirement: Requirement,
+    expires: Duration,
+}
+
+impl Default for Fallback {
+    fn default() -> Self {
+        let requirement = Requirement::anyone("default");
+        Self { decision: Decision::Signoff, requirement, expires: Verdict::DEFAULT_EXPIRY }
+    }
+}

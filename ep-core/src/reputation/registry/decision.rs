@@ -1,0 +1,160 @@
+//! What a caller asks of the scorer, and the answer as it is sent.
+
+use super::{Entity, forbidden, invalid};
+use crate::base::Problem;
+use crate::base::grant::Amount;
+use crate::base::json::Object;
+use crate::base::visible::Quoted;
+use crate::reputation::registry::messages::{
+    Attachment, Evaluate, Preflight, SoftwareChecks, TrustDecision, TrustGate,
+};
+use crate::reputation::{Advice, Assessment, Criterion, NamedPolicy, Profile, SoftwareFacts};
+use crate::{AgentName, Json};
+
+const HIGH_VALUE_USD: u32 = 10_000;
+const MAX_CONTEXT_VALUES: usize = 32;
+/// The members of a receipt's context that say what kind of dealing it was, and name none.
+const PUBLIC_CONTEXT: [&str; 6] =
+    ["task_type", "category", "geo", "modality", "value_band", "risk_class"];
+/// The first three are checked, and the rest only describe.
+const INSTALL_CONTEXT: [&str; 6] = [
+    "permission_class",
+    "install_scope",
+    "site_scope",
+    "host",
+    "data_sensitivity",
+    "execution_mode",
+];
+
+impl TrustGate {
+    /// The policy that it is judged by: above a high value, all of `strict`.
+    pub fn policy_used(&self) -> Result<NamedPolicy, Problem> {
+        match self.policy.unwrap_or_default() {
+            policy if policy > NamedPolicy::Permissive => {
+                Err(invalid("policy", "it is strict, standard or permissive"))
+            }
+            _ if self.value_usd > Some(Amount::from(HIGH_VALUE_USD)) => Ok(NamedPolicy::Strict),
+            policy => Ok(policy),
+        }
+    }
+}
+
+impl Evaluate {
+    /// Its context, if that says anything. Every receipt is searched for each of its values.
+    pub fn context_wanted(&self) -> Result<Option<&Json>, Problem> {
+        fn values(json: &Json) -> usize {
+            let members = json.members();
+            let parts = json.items().iter().chain(members.map(|(_, member)| member));
+            parts.map(|part| 1 + values(part)).sum()
+        }
+        let context = self.context.as_ref().map(Attachment::json);
+        match context.map_or(0, values) {
+            0 => Ok(None),
+            1..=MAX_CONTEXT_VALUES => Ok(context),
+            _ => Err(invalid("context", format!("it has at most {MAX_CONTEXT_VALUES} values"))),
+        }
+    }
+
+    /// Refuses a context by which a stranger could test guesses at what receipts hold.
+    pub fn require_public_context(&self) -> Result<(), Problem> {
+        let mut members = self.context.iter().flat_map(|context| context.json().members());
+        let Some((name, _)) = members.find(|(name, _)| !PUBLIC_CONTEXT.contains(name)) else {
+            return Ok(());
+        };
+        let (name, public) = (Quoted(name), PUBLIC_CONTEXT.join(", "));
+        let rule = format!(
+            "context: only the entity and the operator can evaluate by {name}; anyone can by {public}"
+        );
+        Err(forbidden(&rule).with("field", "context"))
+    }
+}
+
+impl Preflight {
+    /// What the install would grant. A misspelt right must not pass unchecked.
+    pub fn granted(&self) -> Result<SoftwareFacts, Problem> {
+        let members = self.context.iter().filter_map(|context| context.json().as_object());
+        let mut names = members.flat_map(Object::iter).map(|(name, _)| name);
+        if let Some(name) = names.find(|name| !INSTALL_CONTEXT.contains(name)) {
+            let (name, known) = (Quoted(name), INSTALL_CONTEXT.join(", "));
+            return Err(invalid("context", format!("{name} is not one of {known}")));
+        }
+        SoftwareFacts::rights_in("context", self.context.as_ref())
+    }
+}
+
+impl SoftwareFacts {
+    /// The rights that the member `field` speaks of, among whatever else it holds.
+    pub(super) fn rights_in(
+        field: &str,
+        given: Option<&Attachment<2048>>,
+    ) -> Result<Self, Problem> {
+        let given = given.map_or(&Json::Null, Attachment::json);
+        let rights = ["permission_class", "install_scope", "site_scope"]
+            .map(|name| (name, given.get(name).clone()));
+        Json::Object(rights.into_iter().collect())
+            .to_members()
+            .map_err(|error| invalid(field, error))
+    }
+}
+
+impl TrustDecision {
+    /// The answer for `name`, which is registered if `known` is given.
+    pub fn new(
+        name: &AgentName,
+        known: Option<(&Entity, &Profile)>,
+        policy: String,
+        found: Assessment,
+        appeal_path: String,
+    ) -> Self {
+        let told = found
+            .software
+            .iter()
+            .chain(&found.record)
+            .filter(|check| check.passed == (found.advice == Advice::Allow));
+        let sentence = |check: &Criterion| {
+            format!("{} {}", if check.passed { '✓' } else { '✗' }, check.detail)
+        };
+        let codes = |passed| {
+            found
+                .software
+                .iter()
+                .filter(|check| check.passed == passed)
+                .map(|check| check.code.clone())
+                .collect()
+        };
+        let is_software = !found.software.is_empty();
+        Self {
+            decision: found.advice,
+            entity_id: known.map_or(name, |(entity, _)| &entity.name).clone(),
+            display_name: known.map(|(entity, _)| entity.display_name.clone()),
+            policy_used: policy,
+            confidence: known.map_or_else(
+                || "unknown".to_owned(),
+                |(_, profile)| profile.confidence.to_string(),
+            ),
+            score: known.map(|(_, profile)| profile.score),
+            reasons: told.map(sentence).collect(),
+            software_checks: is_software
+                .then(|| SoftwareChecks { passed: codes(true), failed: codes(false) }),
+            software_meta: known.filter(|_| is_software).map(|(entity, _)| entity.attested),
+            checks: [found.software, found.record].concat(),
+            warnings: found.warnings,
+            appeal_path: Some(appeal_path),
+            context_used: None,
+            action: None,
+            delegation_verified: None,
+            handshake_verified: None,
+            commit_ref: None,
+        }
+    }
+
+    /// Adds a failure, which makes the decision at least `advice`.
+    pub fn object(&mut self, advice: Advice, code: &str, detail: &str) {
+        if self.decision == Advice::Allow {
+            self.reasons.clear();
+        }
+        self.decision = self.decision.max(advice);
+        self.reasons.push(format!("✗ {detail}"));
+        self.checks.push(Criterion::new(code, false, detail));
+    }
+}

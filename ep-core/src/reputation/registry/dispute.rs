@@ -1,0 +1,357 @@
+//! A dispute's life. Its status follows from its steps and the time, so no deadline needs a scheduler.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Entity, Receipt, Tally, forbidden, invalid, wrong_state};
+use crate::base::Problem;
+use crate::base::json::Exact;
+use crate::reputation::registry::messages::{
+    AppealDispute, AppealRuling, Attachment, DisputeBrief, DisputeReason, DisputeStatus,
+    DisputeStep, DisputeView, EntityName, FileDispute, FilerType, ResolveAppeal, ResolveDispute,
+    RespondToDispute, Ruling, Text,
+};
+use crate::{AgentName, DisputeId, ReceiptId, Timestamp, object};
+
+const RESPOND_WITHIN: Duration = Duration::from_hours(7 * 24);
+const SHORTEST_APPEAL: usize = 10;
+
+/// Its serde form is the stored format.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Dispute {
+    id: DisputeId,
+    receipt: ReceiptId,
+    subject: EntityName,
+    submitter: AgentName,
+    filer: EntityName,
+    is_by_an_anchor: bool,
+    is_about_praise: bool,
+    reason: DisputeReason,
+    filing: Step,
+    response: Option<Step>,
+    is_withdrawn: bool,
+    ruling: Option<(Ruling, Step)>,
+    appeal: Option<Step>,
+    last_word: Option<(AppealRuling, Step)>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct Step {
+    at: Timestamp,
+    words: Option<Text<5000>>,
+    evidence: Option<Attachment>,
+}
+
+impl Dispute {
+    /// Anyone may file. One who disputes their own receipt has no need to answer it.
+    pub fn file(
+        id: DisputeId,
+        asked: FileDispute,
+        receipt: &Receipt,
+        [subject, filer]: [&Entity; 2],
+        now: Timestamp,
+    ) -> Self {
+        Self {
+            id,
+            receipt: receipt.id.clone(),
+            subject: subject.names(),
+            submitter: receipt.observation.submitter.clone(),
+            filer: filer.names(),
+            is_by_an_anchor: filer.is_anchor && !filer.is_suspended() && filer.name != subject.name,
+            is_about_praise: receipt.observation.is_favourable(),
+            reason: asked.reason,
+            filing: Step { at: now, words: asked.description, evidence: asked.evidence },
+            response: None,
+            is_withdrawn: false,
+            ruling: None,
+            appeal: None,
+            last_word: None,
+        }
+    }
+
+    /// Its id.
+    pub fn id(&self) -> &DisputeId {
+        &self.id
+    }
+
+    /// The receipt that it contests.
+    pub fn receipt(&self) -> &ReceiptId {
+        &self.receipt
+    }
+
+    /// That receipt's subject.
+    pub fn subject(&self) -> &AgentName {
+        &self.subject.entity_id
+    }
+
+    /// Who filed it.
+    pub fn filer(&self) -> &AgentName {
+        &self.filer.entity_id
+    }
+
+    /// When.
+    pub fn filed_at(&self) -> Timestamp {
+        self.filing.at
+    }
+
+    /// Whether `name` filed it, or is its receipt's subject or submitter.
+    pub fn concerns(&self, name: &AgentName) -> bool {
+        [self.filer(), self.subject(), &self.submitter].contains(&name)
+    }
+
+    /// Where it stands.
+    pub fn status(&self, now: Timestamp) -> DisputeStatus {
+        match (&self.last_word, &self.appeal, &self.ruling) {
+            (Some((AppealRuling::AppealUpheld, _)), ..) => DisputeStatus::AppealUpheld,
+            (Some((AppealRuling::AppealReversed, _)), ..) => DisputeStatus::AppealReversed,
+            (Some((AppealRuling::AppealDismissed, _)), ..) => DisputeStatus::AppealDismissed,
+            (_, Some(_), _) => DisputeStatus::Appealed,
+            (.., Some((Ruling::Upheld, _))) => DisputeStatus::Upheld,
+            (.., Some((Ruling::Reversed, _))) => DisputeStatus::Reversed,
+            (.., Some((Ruling::Dismissed, _))) => DisputeStatus::Dismissed,
+            _ if self.is_withdrawn => DisputeStatus::Withdrawn,
+            _ if self.response.is_some() || now > self.deadline() => DisputeStatus::UnderReview,
+            _ => DisputeStatus::Open,
+        }
+    }
+
+    /// Whether the operator has yet to rule on it, or on its appeal.
+    pub fn is_waiting(&self) -> bool {
+        self.is_active() || self.appeal.is_some() && self.last_word.is_none()
+    }
+
+    /// Whether its receipt counts for nothing because of it. An appeal can overturn any ruling.
+    pub fn reverses(&self) -> bool {
+        matches!(self.ruling, Some((Ruling::Reversed, _)))
+            != matches!(self.last_word, Some((AppealRuling::AppealReversed, _)))
+    }
+
+    /// Adds it, as it stands, to its subject's counts, or with `-1` takes it off again.
+    pub fn count_in(&self, tally: &mut Tally, sign: i64) {
+        let counts = [
+            (&mut tally.disputes, true),
+            (&mut tally.active_disputes, self.is_active()),
+            (&mut tally.active_disputes_by_anchors, self.is_active() && self.is_by_an_anchor),
+            (&mut tally.reversals, self.reverses()),
+        ];
+        for (count, _) in counts.into_iter().filter(|(_, applies)| *applies) {
+            *count = count.saturating_add_signed(sign);
+        }
+    }
+
+    /// The submitter's answer.
+    pub fn respond(
+        &mut self,
+        by: &AgentName,
+        asked: RespondToDispute,
+        now: Timestamp,
+    ) -> Result<(), Problem> {
+        if *by != self.submitter {
+            return Err(forbidden("only the receipt's submitter can respond"));
+        }
+        if self.is_active() && self.response.is_none() && now > self.deadline() {
+            return Err(Problem::new(410, "too_late", "the 7 days for a response have passed"));
+        }
+        let was_cut_short = self.response.is_none() && now <= self.deadline();
+        let late = if was_cut_short { DisputeStatus::Appealed } else { DisputeStatus::Open };
+        self.require(&[DisputeStatus::Open, late], now)?;
+        self.response =
+            Some(Step { at: now, words: Some(asked.response), evidence: asked.evidence });
+        Ok(())
+    }
+
+    /// The filer drops it.
+    pub fn withdraw(&mut self, by: &AgentName, now: Timestamp) -> Result<(), Problem> {
+        if by != self.filer() {
+            return Err(forbidden("only its filer can withdraw a dispute"));
+        }
+        self.require(&[DisputeStatus::Open, DisputeStatus::UnderReview], now)?;
+        self.is_withdrawn = true;
+        Ok(())
+    }
+
+    /// The operator's ruling. A dismissal costs the submitter nothing, and so need not wait for it.
+    pub fn resolve(&mut self, asked: ResolveDispute, now: Timestamp) -> Result<(), Problem> {
+        let needs_no_answer =
+            *self.filer() == self.submitter || asked.resolution == Ruling::Dismissed;
+        let early = if needs_no_answer { DisputeStatus::Open } else { DisputeStatus::UnderReview };
+        self.require(&[early, DisputeStatus::UnderReview], now)?;
+        self.ruling = Some((
+            asked.resolution,
+            Step { at: now, words: Some(asked.rationale), evidence: None },
+        ));
+        Ok(())
+    }
+
+    /// Only one whom the ruling went against can appeal it, or the winner could use up the appeal.
+    pub fn appeal(
+        &mut self,
+        by: &AgentName,
+        asked: AppealDispute,
+        now: Timestamp,
+    ) -> Result<(), Problem> {
+        if asked.reason.as_str().chars().count() < SHORTEST_APPEAL {
+            return Err(invalid(
+                "reason",
+                format!("it takes at least {SHORTEST_APPEAL} characters"),
+            ));
+        }
+        if !self.concerns(by) {
+            return Err(forbidden(
+                "only the filer, and the receipt's subject and submitter, can appeal",
+            ));
+        }
+        self.require(
+            &[DisputeStatus::Upheld, DisputeStatus::Reversed, DisputeStatus::Dismissed],
+            now,
+        )?;
+        let wants_it_to_stand =
+            by != self.filer() && (*by == self.submitter || self.is_about_praise);
+        let has_won = wants_it_to_stand != self.reverses();
+        if has_won {
+            return Err(forbidden(
+                "the ruling went this caller's way, so it has nothing to appeal",
+            ));
+        }
+        self.appeal = Some(Step { at: now, words: Some(asked.reason), evidence: asked.evidence });
+        Ok(())
+    }
+
+    /// The operator's last word.
+    pub fn resolve_appeal(&mut self, asked: ResolveAppeal, now: Timestamp) -> Result<(), Problem> {
+        self.require(&[DisputeStatus::Appealed], now)?;
+        self.last_word = Some((
+            asked.resolution,
+            Step { at: now, words: Some(asked.rationale), evidence: None },
+        ));
+        Ok(())
+    }
+
+    /// How many steps it has had. Each is a ledger entry.
+    pub fn steps(&self) -> usize {
+        let later = [
+            self.response.is_some(),
+            self.is_withdrawn,
+            self.ruling.is_some(),
+            self.appeal.is_some(),
+            self.last_word.is_some(),
+        ];
+        1 + later.into_iter().filter(|is_taken| *is_taken).count()
+    }
+
+    /// Forgets the words and the evidence of every step. Its rulings stand.
+    pub fn erase(&mut self) {
+        let steps = [
+            Some(&mut self.filing),
+            self.response.as_mut(),
+            self.ruling.as_mut().map(|(_, step)| step),
+            self.appeal.as_mut(),
+            self.last_word.as_mut().map(|(_, step)| step),
+        ];
+        for step in steps.into_iter().flatten() {
+            (step.words, step.evidence) = (None, None);
+        }
+    }
+
+    /// Takes on the names that `entity` has now, wherever it is a party.
+    pub fn rename(&mut self, entity: &Entity) {
+        for party in [&mut self.subject, &mut self.filer] {
+            if party.entity_id == entity.name {
+                *party = entity.names();
+            }
+        }
+    }
+
+    /// Unless `is_inside`, it leaves out the response and all evidence.
+    pub fn view(&self, is_inside: bool, now: Timestamp) -> DisputeView {
+        let (ruling, last_word) = (
+            self.ruling.as_ref().map(|(_, step)| step),
+            self.last_word.as_ref().map(|(_, step)| step),
+        );
+        let (filing, response, appeal) =
+            (Some(&self.filing), self.response.as_ref(), self.appeal.as_ref());
+        let words = |step: Option<&Step>| Some(step?.words.as_ref()?.as_str().to_owned());
+        let time = |step: Option<&Step>| Some(step?.at);
+        let evidence = [("filing", filing), ("response", response), ("appeal", appeal)]
+            .into_iter()
+            .fold(object! {}, |all, (name, step)| {
+                all.with_some(
+                    name,
+                    step.and_then(|step| Some(step.evidence.as_ref()?.json().clone())),
+                )
+            });
+        DisputeView {
+            dispute_id: self.id.clone(),
+            receipt_id: self.receipt.clone(),
+            status: self.status(now),
+            entity: self.subject.clone(),
+            filed_by: self.filer.clone(),
+            filed_by_type: self.filer_type(),
+            reason: self.reason,
+            description: words(filing),
+            created_at: self.filing.at,
+            response_deadline: self.deadline(),
+            has_response: response.is_some(),
+            responded_at: time(response),
+            resolution: self.ruling.as_ref().map(|(ruling, _)| *ruling),
+            resolution_rationale: words(ruling),
+            resolved_at: time(ruling),
+            appeal_reason: words(appeal),
+            appealed_at: time(appeal),
+            appeal_resolution: self.last_word.as_ref().map(|(ruling, _)| *ruling),
+            appeal_rationale: words(last_word),
+            appeal_resolved_at: time(last_word),
+            response: words(response).filter(|_| is_inside),
+            evidence: is_inside.then(|| Exact(evidence.into())),
+        }
+    }
+
+    /// It, just after a step.
+    pub fn step(&self, now: Timestamp) -> DisputeStep {
+        DisputeStep {
+            dispute_id: self.id.clone(),
+            receipt_id: Some(self.receipt.clone()),
+            status: Some(self.status(now)),
+            filed_by_type: Some(self.filer_type()),
+            response_deadline: Some(self.deadline()),
+            resolution: self.ruling.as_ref().map(|(ruling, _)| *ruling),
+            reverses: self.ruling.as_ref().map(|_| self.reverses()),
+        }
+    }
+
+    /// It, on a profile.
+    pub fn brief(&self, now: Timestamp) -> DisputeBrief {
+        DisputeBrief { dispute_id: self.id.clone(), status: self.status(now), reason: self.reason }
+    }
+
+    fn is_active(&self) -> bool {
+        !self.is_withdrawn && self.ruling.is_none()
+    }
+
+    fn deadline(&self) -> Timestamp {
+        self.filing.at + RESPOND_WITHIN
+    }
+
+    fn filer_type(&self) -> FilerType {
+        match self.filer() {
+            filer if filer == self.subject() => FilerType::ReceiptSubject,
+            filer if *filer == self.submitter => FilerType::AffectedEntity,
+            _ => FilerType::ThirdParty,
+        }
+    }
+
+    fn require(&self, allowed: &[DisputeStatus], now: Timestamp) -> Result<(), Problem> {
+        let status = self.status(now);
+        allowed.contains(&status).then_some(()).ok_or_else(|| match status {
+            DisputeStatus::Open => wrong_state(
+                "dispute",
+                format_args!(
+                    "open: its receipt's submitter has until {} to respond",
+                    self.deadline()
+                ),
+            ),
+            status => wrong_state("dispute", status),
+        })
+    }
+}

@@ -1,0 +1,321 @@
+//! An entity, and the counts that keep its history from being read again.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::invalid;
+use crate::base::Problem;
+use crate::base::json::Exact;
+use crate::base::keys::PublicKey;
+use crate::reputation::registry::messages::{
+    EntityName, EntityStatus, EntitySummary, EntityType, ListedEntity, RegisterEntity,
+};
+use crate::reputation::{
+    Confidence, NamedPolicy, Observation, Profile, Record, SoftwareFacts, Subject, Witness,
+};
+use crate::{AgentName, Digest, Json, ReceiptId, Timestamp};
+
+const RESERVED: [&str; 7] =
+    ["admin", "local", "operator", "root", "service", "superuser", "system"];
+const MAX_CAPABILITIES: usize = 50;
+const MAX_RECEIPTS_AN_HOUR: u32 = 10_000;
+const DAY: Duration = Duration::from_hours(24);
+
+/// Its serde form is the stored format.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "most are members of `RegisterEntity`")]
+pub struct Entity {
+    pub id: String,
+    pub name: AgentName,
+    pub display_name: String,
+    pub entity_type: EntityType,
+    /// Absent while all that is known is that an agent has this name.
+    pub description: Option<String>,
+    pub category: Option<String>,
+    pub capabilities: Vec<String>,
+    pub details: Option<Exact>,
+    pub public_key: Option<PublicKey>,
+    pub declared: SoftwareFacts,
+    pub attested: SoftwareFacts,
+    pub status: EntityStatus,
+    pub is_anchor: bool,
+    /// The entity that registered it, and so was given its key.
+    pub registrant: Option<AgentName>,
+    /// Whether that was someone with no key of the gate.
+    pub is_from_outside: bool,
+    pub principal: Option<AgentName>,
+    pub created_at: Timestamp,
+    pub tally: Tally,
+    pub snapshot: Option<Snapshot>,
+    /// When its present hour of submitting began, and how many it has submitted since.
+    pace: Option<(Timestamp, u32)>,
+}
+
+/// Of all that there has ever been about one entity.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "each is a count")]
+pub struct Tally {
+    pub receipts: u64,
+    pub submitters: u64,
+    /// The newest receipt and its hash, to which the next one links.
+    pub newest: Option<(ReceiptId, Digest)>,
+    pub disputes: u64,
+    pub active_disputes: u64,
+    pub active_disputes_by_anchors: u64,
+    pub reversals: u64,
+}
+
+/// A profile as it last stood, for listings. Evidence only falls with time, so this bounds it.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "each is a member of `Profile`")]
+pub struct Snapshot {
+    pub at: Timestamp,
+    pub score: f64,
+    pub evidence: f64,
+    pub confidence: Confidence,
+    pub submitters: u64,
+    pub is_poor: bool,
+    /// When the first was taken.
+    since: Timestamp,
+    /// Which point of the score's history it is.
+    pub point: Timestamp,
+}
+
+impl Entity {
+    /// An agent that the gate has just met.
+    pub fn agent(name: AgentName, random: [u8; 16], now: Timestamp) -> Self {
+        Self {
+            id: uuid::Builder::from_random_bytes(random).into_uuid().to_string(),
+            display_name: name.to_string(),
+            name,
+            entity_type: EntityType::Agent,
+            description: None,
+            category: None,
+            capabilities: Vec::new(),
+            details: None,
+            public_key: None,
+            declared: SoftwareFacts::default(),
+            attested: SoftwareFacts::default(),
+            status: EntityStatus::Active,
+            is_anchor: false,
+            registrant: None,
+            is_from_outside: false,
+            principal: None,
+            created_at: now,
+            tally: Tally::default(),
+            snapshot: None,
+            pace: None,
+        }
+    }
+
+    /// Whether `name` may be registered. An agent of the gate can have a name that may not.
+    pub fn require_registrable(name: &AgentName) -> Result<(), Problem> {
+        let text = name.as_str();
+        let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"_.:@/-".contains(&byte);
+        let lower = text.to_ascii_lowercase();
+        if RESERVED.contains(&lower.as_str())
+            || lower.starts_with("ep:")
+            || uuid::Uuid::try_parse(text).is_ok()
+        {
+            return Err(Problem::new(
+                400,
+                "reserved_entity_id",
+                format!("entity_id: {name} is reserved"),
+            ));
+        }
+        let is_well_formed = (3..=128).contains(&text.len())
+            && text.starts_with(|first: char| first.is_ascii_alphanumeric())
+            && text.bytes().all(is_allowed);
+        is_well_formed.then_some(()).ok_or_else(|| {
+            invalid(
+                "entity_id",
+                "it is 3 to 128 ASCII letters, digits and `_.:@/-`, from a letter or a digit",
+            )
+        })
+    }
+
+    /// Takes on all that `asked` says of it.
+    pub fn describe(&mut self, asked: &RegisterEntity) -> Result<(), Problem> {
+        let capabilities = asked.capabilities.as_deref().unwrap_or_default();
+        if capabilities.len() > MAX_CAPABILITIES {
+            return Err(invalid("capabilities", format!("there are at most {MAX_CAPABILITIES}")));
+        }
+        if asked.public_key.as_ref().is_some_and(|key| key.to_raw_base64().is_none()) {
+            return Err(invalid("public_key", "it must be an Ed25519 key"));
+        }
+        let shown_apart =
+            ["capabilities", "category", "description", "display_name", "entity_id", "entity_type"];
+        let whole = Json::from_serialize(asked).unwrap_or(Json::Null).without(&shown_apart);
+        let details = whole.members();
+        let details = details
+            .filter(|(_, value)| !value.is_null())
+            .map(|(name, value)| (name, value.clone()));
+        self.details = Some(Exact(Json::Object(details.collect())));
+        self.display_name = asked.display_name.as_str().to_owned();
+        self.entity_type = asked.entity_type;
+        self.description = Some(asked.description.as_str().to_owned());
+        self.category = asked.category.as_ref().map(|category| category.as_str().to_owned());
+        self.capabilities = capabilities.iter().map(|each| each.as_str().to_owned()).collect();
+        self.public_key.clone_from(&asked.public_key);
+        self.declared = SoftwareFacts::rights_in("software_meta", asked.software_meta.as_ref())?;
+        Ok(())
+    }
+
+    /// Forgets how it described itself. Its name, its key and its record stay.
+    pub fn erase(&mut self) {
+        self.display_name = self.name.to_string();
+        (self.description, self.category, self.details) = (None, None, None);
+        self.capabilities.clear();
+    }
+
+    /// Whether the operator has suspended it.
+    pub fn is_suspended(&self) -> bool {
+        self.status == EntityStatus::Suspended
+    }
+
+    /// Whether a new name would let it shed something.
+    pub fn is_tainted(&self) -> bool {
+        self.is_suspended() || self.snapshot.is_some_and(|snapshot| snapshot.is_poor)
+    }
+
+    /// What ties it to other entities: the code of a [flag](crate::reputation::registry::messages::LineageFlag), and a value.
+    pub fn ties(&self) -> Vec<(&'static str, String)> {
+        let website = self
+            .details
+            .as_ref()
+            .and_then(|details| details.0.get("website_url").as_parsed::<url::Url>());
+        let website = website.and_then(|url| {
+            Some(format!(
+                "{}{}",
+                url.host_str()?.trim_start_matches("www."),
+                url.path().trim_end_matches('/')
+            ))
+        });
+        let ties = [
+            ("same_principal", self.principal.as_ref().map(ToString::to_string)),
+            ("same_registrant", Some(self.name.to_string())),
+            ("same_registrant", self.registrant.as_ref().map(ToString::to_string)),
+            ("same_key", self.public_key.as_ref().map(PublicKey::id)),
+            ("same_website", website),
+        ];
+        ties.into_iter().filter_map(|(code, value)| Some((code, value?))).collect()
+    }
+
+    /// Whether `principal` holds its key, or has been found to.
+    pub fn is_controlled_by(&self, principal: &AgentName) -> bool {
+        match &self.principal {
+            Some(own) => own == principal,
+            None => self.name == *principal || self.registrant.as_ref() == Some(principal),
+        }
+    }
+
+    /// What its word is worth by its own `profile`, whether or not it is an anchor.
+    pub fn earned(profile: &Profile) -> Witness {
+        match profile.confidence.is_established() {
+            true => Witness::Established(profile.score),
+            false => Witness::Stranger,
+        }
+    }
+
+    /// Counts one more receipt from it. The limit is its own, so nobody else can use it up.
+    pub fn count_submission(&mut self, now: Timestamp) -> Result<(), Problem> {
+        let hour = Duration::from_hours(1);
+        let (began, count) =
+            self.pace.filter(|(began, _)| now.since(*began) < hour).unwrap_or((now, 0));
+        if count >= MAX_RECEIPTS_AN_HOUR {
+            let detail =
+                format!("one entity submits at most {MAX_RECEIPTS_AN_HOUR} receipts an hour");
+            return Err(Problem::new(429, "rate_limited", detail).until((began + hour).since(now)));
+        }
+        self.pace = Some((began, count + 1));
+        Ok(())
+    }
+
+    /// All that decisions on it depend on. `observations` come newest first.
+    pub fn subject<'a>(&self, observations: &'a [Observation], now: Timestamp) -> Subject<'a> {
+        let mut subject = Subject::new(Record::new(observations, now));
+        subject.is_suspended = self.is_suspended();
+        (subject.attested, subject.declared) = (self.attested, self.declared);
+        subject.disputes_by_anchors = self.tally.active_disputes_by_anchors;
+        subject
+    }
+
+    /// Notes its profile. A point of the history lasts a hundredth of that history, or a day.
+    pub fn take_snapshot(&mut self, profile: &Profile, now: Timestamp) -> Snapshot {
+        let (since, point) = self.snapshot.map_or((now, now), |last| (last.since, last.point));
+        let is_due = now.since(point) >= (now.since(since) / 100).min(DAY);
+        *self.snapshot.insert(Snapshot {
+            at: now,
+            score: profile.score,
+            evidence: profile.evidence,
+            confidence: profile.confidence,
+            submitters: profile.submitters as u64,
+            is_poor: profile.is_poor,
+            since,
+            point: if is_due { now } else { point },
+        })
+    }
+
+    /// Whether it must be scored again before it is listed.
+    pub fn is_stale(&self, now: Timestamp) -> bool {
+        self.snapshot.is_some_and(|snapshot| now.since(snapshot.at) >= DAY)
+    }
+
+    /// By its snapshot.
+    pub fn confidence(&self) -> Confidence {
+        self.snapshot.map(|snapshot| snapshot.confidence).unwrap_or_default()
+    }
+
+    /// Its two names.
+    pub fn names(&self) -> EntityName {
+        EntityName { entity_id: self.name.clone(), display_name: self.display_name.clone() }
+    }
+
+    /// It, in brief.
+    pub fn summary(&self) -> EntitySummary {
+        EntitySummary {
+            id: Some(self.id.clone()),
+            entity_id: self.name.clone(),
+            display_name: self.display_name.clone(),
+            entity_type: self.entity_type,
+            status: Some(self.status),
+            confidence: Some(self.confidence()),
+            created_at: self.created_at,
+        }
+    }
+
+    /// Its line in a listing.
+    pub fn listed(self, rank: Option<u32>) -> ListedEntity {
+        let (snapshot, confidence) = (self.snapshot, self.confidence());
+        ListedEntity {
+            rank,
+            entity_id: self.name,
+            display_name: self.display_name,
+            entity_type: self.entity_type,
+            description: self.description,
+            category: self.category,
+            capabilities: self.capabilities,
+            score: Some(snapshot.map_or(Profile::NEUTRAL, |snapshot| snapshot.score)),
+            confidence,
+            effective_evidence: snapshot.map_or(0.0, |snapshot| snapshot.evidence),
+            established: confidence.is_established(),
+            unique_submitters: Some(snapshot.map_or(0, |snapshot| snapshot.submitters)),
+            total_receipts: Some(self.tally.receipts),
+        }
+    }
+}
+
+impl EntityType {
+    /// The policy for software of this type, if there is one.
+    pub fn software_policy(self) -> Option<NamedPolicy> {
+        match self {
+            Self::GithubApp => Some(NamedPolicy::GithubPrivateRepoSafeV1),
+            Self::NpmPackage => Some(NamedPolicy::NpmBuildtimeSafeV1),
+            Self::ChromeExtension => Some(NamedPolicy::BrowserExtensionSafeV1),
+            Self::McpServer => Some(NamedPolicy::McpServerSafeV1),
+            _ => None,
+        }
+    }
+}

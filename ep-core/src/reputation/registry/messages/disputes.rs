@@ -1,0 +1,235 @@
+//! Disputes, people's reports, and the operator's queue.
+
+use super::values::in_query;
+use super::{Attachment, Continuity, IdentityBinding, Text};
+use crate::base::json::Exact;
+use crate::base::macros::{reply_types, request_types, string_enum};
+use crate::{AgentName, DisputeId, ReceiptId, ReportId, Timestamp};
+
+string_enum! {
+    /// What is said to be wrong with a receipt.
+    DisputeReason {
+        FraudulentReceipt,
+        InaccurateSignals,
+        IdentityDispute,
+        ContextMismatch,
+        DuplicateTransaction,
+        CoercedReceipt,
+        Other,
+    }
+
+    /// Where a dispute stands.
+    DisputeStatus {
+        /// The receipt's submitter has 7 days to respond.
+        Open,
+        /// It waits for the operator.
+        UnderReview,
+        Withdrawn,
+        /// The receipt stands.
+        Upheld,
+        /// The receipt counts for nothing.
+        Reversed,
+        /// The receipt stands.
+        Dismissed,
+        /// It waits for the operator, and the first ruling holds meanwhile.
+        Appealed,
+        /// The first ruling stands.
+        AppealUpheld,
+        /// The first ruling is overturned.
+        AppealReversed,
+        /// The first ruling stands.
+        AppealDismissed,
+    }
+
+    /// The operator's ruling on a receipt.
+    Ruling {
+        /// The receipt stands.
+        Upheld,
+        /// The receipt counts for nothing.
+        Reversed,
+        /// The dispute has no merit, and the receipt stands.
+        Dismissed,
+    }
+
+    /// The operator's ruling on an appeal, which is final.
+    AppealRuling {
+        /// The first ruling stands.
+        AppealUpheld,
+        /// The first ruling is overturned.
+        AppealReversed,
+        /// The appeal has no merit.
+        AppealDismissed,
+    }
+
+    /// Who filed a dispute.
+    FilerType {
+        ReceiptSubject,
+        /// The receipt's submitter.
+        AffectedEntity,
+        ThirdParty,
+    }
+
+    /// What a person reports.
+    ReportType { WronglyDowngraded, HarmedByTrustedEntity, FraudulentEntity, InaccurateProfile, Other }
+}
+
+request_types! {
+    /// Contests a receipt. That changes no score: only a ruling does.
+    FileDispute {
+        pub receipt_id: ReceiptId,
+        pub reason: DisputeReason,
+        [optional]
+        /// Whoever can read the registry can read it.
+        pub description: Option<Text<5000>>,
+        /// Only the parties and the operator can read it.
+        pub evidence: Option<Attachment>,
+        /// Upstream's server needs the UUID of the receipt's submitter here. Ours has no use for it.
+        pub entity_id: Option<AgentName>,
+    }
+
+    /// Answers a dispute, as the receipt's submitter.
+    RespondToDispute {
+        pub dispute_id: DisputeId,
+        pub response: Text<5000>,
+        [optional]
+        pub evidence: Option<Attachment>,
+    }
+
+    /// Withdraws the caller's own dispute, before it is ruled on.
+    WithdrawDispute {
+        pub dispute_id: DisputeId,
+    }
+
+    /// Rules on a dispute, once its receipt's submitter has responded or has had 7 days to. It can be dismissed at once.
+    ResolveDispute {
+        pub dispute_id: DisputeId,
+        pub resolution: Ruling,
+        pub rationale: Text<5000>,
+    }
+
+    /// Appeals a ruling, as the filer, the receipt's subject or its submitter.
+    AppealDispute {
+        pub dispute_id: DisputeId,
+        /// At least 10 characters.
+        pub reason: Text<5000>,
+        [optional]
+        pub evidence: Option<Attachment>,
+    }
+
+    /// Rules on an appeal.
+    ResolveAppeal {
+        pub dispute_id: DisputeId,
+        pub resolution: AppealRuling,
+        pub rationale: Text<5000>,
+    }
+
+    /// Gives a dispute as it stands.
+    GetDispute {
+        pub dispute_id: DisputeId,
+    }
+
+    /// Tells the operator that trust has gone wrong. It needs no key, and changes no score.
+    ReportIssue {
+        /// It need not be registered.
+        pub entity_id: AgentName,
+        #[serde(alias = "reason")]
+        pub report_type: ReportType,
+        [optional]
+        #[serde(alias = "details")]
+        pub description: Option<Text<5000>>,
+        /// For the operator alone. It is not in the ledger, and is dropped when the report is closed.
+        pub contact_email: Option<Text<320>>,
+    }
+
+    /// Takes a report off the queue.
+    CloseReport {
+        pub report_id: ReportId,
+        /// What was done, for the ledger.
+        pub note: Text<5000>,
+    }
+
+    /// Gives the oldest 100 of each kind of thing that waits for the operator.
+    #[derive(Default)]
+    GetQueue {
+        [optional]
+        /// How many of each kind to pass over.
+        #[serde(default, deserialize_with = "in_query")]
+        pub skip: Option<u32>,
+    }
+}
+
+reply_types! {
+    /// A dispute.
+    DisputeView {
+        pub dispute_id: DisputeId,
+        pub receipt_id: ReceiptId,
+        pub status: DisputeStatus,
+        /// The receipt's subject.
+        pub entity: EntityName,
+        pub filed_by: EntityName,
+        pub filed_by_type: FilerType,
+        pub reason: DisputeReason,
+        pub description: Option<String>,
+        pub created_at: Timestamp,
+        pub response_deadline: Timestamp,
+        pub has_response: bool,
+        pub responded_at: Option<Timestamp>,
+        pub resolution: Option<Ruling>,
+        pub resolution_rationale: Option<String>,
+        pub resolved_at: Option<Timestamp>,
+        pub appeal_reason: Option<String>,
+        pub appealed_at: Option<Timestamp>,
+        pub appeal_resolution: Option<AppealRuling>,
+        pub appeal_rationale: Option<String>,
+        pub appeal_resolved_at: Option<Timestamp>,
+        /// For the parties and the operator.
+        pub response: Option<String>,
+        /// For the parties and the operator: what came with the `filing`, the `response` and the `appeal`.
+        pub evidence: Option<Exact>,
+    }
+
+    /// An entity's two names.
+    EntityName {
+        pub entity_id: AgentName,
+        pub display_name: String,
+    }
+
+    /// A dispute, just after a step.
+    DisputeStep {
+        pub dispute_id: DisputeId,
+        pub receipt_id: Option<ReceiptId>,
+        pub status: Option<DisputeStatus>,
+        pub filed_by_type: Option<FilerType>,
+        pub response_deadline: Option<Timestamp>,
+        /// The first ruling.
+        pub resolution: Option<Ruling>,
+        /// Once it is ruled on, whether its receipt counts for nothing because of it.
+        pub reverses: Option<bool>,
+    }
+
+    /// The answer to `ReportIssue`.
+    ReceivedReport {
+        pub report_id: ReportId,
+        pub entity_id: AgentName,
+    }
+
+    /// A person's report. Its serde form is the stored format.
+    IssueReport {
+        pub report_id: ReportId,
+        pub entity_id: AgentName,
+        pub report_type: ReportType,
+        pub description: Option<String>,
+        pub contact_email: Option<String>,
+        pub created_at: Timestamp,
+        pub closed_at: Option<Timestamp>,
+    }
+
+    /// The answer to `GetQueue`.
+    Queue {
+        /// Those that are open, under review or appealed.
+        pub disputes: Vec<DisputeView>,
+        pub reports: Vec<IssueReport>,
+        pub bindings: Vec<IdentityBinding>,
+        pub continuity_claims: Vec<Continuity>,
+    }
+}

@@ -1,0 +1,46 @@
+//! The trust registry's records, and the rules by which they change. [`reputation`](crate::reputation) scores.
+
+mod continuity;
+mod decision;
+pub mod display;
+mod dispute;
+mod entity;
+pub(crate) mod messages;
+mod receipt;
+pub mod search;
+
+pub use dispute::Dispute;
+pub use entity::{Entity, Snapshot, Tally};
+pub use receipt::{Receipt, Submission};
+
+use crate::base::Problem;
+use crate::base::action::Parameters;
+use crate::base::json::Object;
+use crate::{InputError, Json};
+
+/// `value`'s members, less the absent ones, as a ledger entry can hold them: fractions are spelt out.
+pub fn to_entry(value: &impl serde::Serialize) -> Result<Object, InputError> {
+    let json = Json::from_serialize(value)?;
+    let members = json.members();
+    let given = members.filter(|(_, member)| !member.is_null());
+    Ok(given.map(|(name, member)| (name, Parameters::plain(member).into_json())).collect())
+}
+
+/// An error in the member `field`.
+pub fn invalid(field: &str, rule: impl std::fmt::Display) -> Problem {
+    Problem::new(400, format!("invalid_{field}"), format!("{field}: {rule}")).with("field", field)
+}
+
+/// The caller is not one who may do this.
+pub fn forbidden(rule: &str) -> Problem {
+    Problem::new(403, "not_authorized", rule)
+}
+
+/// There is no such `thing`.
+pub fn missing(thing: &str) -> Problem {
+    Problem::new(404, format!("{thing}_not_found"), format!("there is no such {thing}"))
+}
+
+fn wrong_state(what: &str, status: impl std::fmt::Display) -> Problem {
+    Problem::new(409, "invalid_state", format!("the status of this {what} is {status}"))
+}

@@ -1,0 +1,53 @@
+//! A first policy for some actions, as commented TOML for a person to review.
+
+use ep_core::base::pattern::has_stray_wildcard;
+use ep_core::base::visible::Escaped;
+use ep_core::consequence::{Annotations, Classification, Consequence, Words};
+use ep_core::{ActionName, Json};
+
+/// A read by one of these may reach out, leave a copy behind, give away a credential, or be no read.
+const WARY_OF: &str =
+    "backup download dump export fetch env environment key clear kill reset restore";
+
+/// What follows a draft's first line.
+pub const PREAMBLE: &str = "\
+# Read every rule: names, descriptions and schemas were all there was to go by.
+# Then `ep policy add` this file, which keeps the rules that you have.
+# An allowed action needs nobody, whatever its arguments. `when` can narrow that.
+# An action with no rule falls to [default], which asks a person unless it says otherwise.
+";
+
+/// The rule for one action. Only a plain read is allowed, and any `doubt` asks for a person.
+pub fn rule(
+    action: &ActionName,
+    found: &Classification,
+    annotations: &Annotations,
+    doubt: Option<&str>,
+) -> String {
+    let name = action.as_str();
+    if has_stray_wildcard(name) || action.is_administration() {
+        return format!("# No rule can name {name}\n");
+    }
+    let is_overridden = found.rule.starts_with("overridden");
+    let doubt = doubt.map(str::to_owned).or_else(|| {
+        match Words::of(name.rsplit('.').next().unwrap_or(name)).find(WARY_OF) {
+            _ if is_overridden => None,
+            Some(word) => Some(format!("Its name has `{word}`")),
+            None => (annotations.read_only_hint == Some(false))
+                .then(|| "Its server says that it acts".to_owned()),
+        }
+    });
+    let is_a_read = !found.severity.is_protected()
+        && matches!(found.consequence, Consequence::DataRead | Consequence::None);
+    let (doubt, decision) = match doubt.filter(|_| is_a_read) {
+        Some(doubt) => (format!(" But: {doubt}."), "\"signoff\""),
+        None if is_a_read => (String::new(), "\"allow\"\nrepeatable = true"),
+        None => (String::new(), "\"signoff\""),
+    };
+    let (label, why) = (found.consequence.label(), Escaped(&found.rule));
+    format!(
+        "# {}: it {label}; {why}.{doubt}\n[[rule]]\naction = {}\ndecision = {decision}\n",
+        found.severity,
+        Json::from(name)
+    )
+}

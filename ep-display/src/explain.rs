@@ -1,0 +1,146 @@
+//! Why an event happened, and how two runs differ.
+
+use std::collections::BTreeSet;
+
+use ep_core::Code;
+use ep_core::consequence::Concern;
+use ep_core::gate::replay::{Replay, RunEvent, RunEventKind as Kind};
+use ep_core::trust::RuntimeDecision;
+use serde::Serialize;
+
+/// An event, with all that led to it.
+#[derive(Debug, Clone, Serialize)]
+pub struct Explanation {
+    /// Whether the run has such an event.
+    pub found: bool,
+    /// What was asked.
+    pub question: String,
+    /// The event, in words.
+    pub answer: String,
+    /// Its causes, the earliest first.
+    pub because: Vec<RunEvent>,
+    /// The hash of the policy that decided.
+    pub policy: Option<String>,
+    /// If it is a refusal or a wait, all that it would take to end that.
+    pub would_clear: Vec<String>,
+}
+
+/// Two runs, side by side.
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Comparison {
+    /// The first events that differ in kind or subject. One is absent if its run ended sooner.
+    pub first_difference: Option<[Option<RunEvent>; 2]>,
+    /// How each ended.
+    pub outcomes: [String; 2],
+    /// Whether that is the same.
+    pub same_outcome: bool,
+}
+
+/// `wanted` is an event's id, or a kind. By default it is the refusal, if the run ended in one, and else the last event.
+pub fn explain(replay: &Replay, wanted: Option<&str>) -> Explanation {
+    let question = format!("Why {}?", wanted.unwrap_or("did it come to this"));
+    let Some(event) = wanted.map_or_else(|| last(replay), |wanted| replay.find(wanted)) else {
+        let (because, policy, would_clear) = Default::default();
+        return Explanation {
+            found: false,
+            question,
+            answer: "The run has no such event.".to_owned(),
+            because,
+            policy,
+            would_clear,
+        };
+    };
+    let mut ids = BTreeSet::from_iter(&event.because);
+    let mut because = Vec::new();
+    for earlier in replay.events.iter().rev() {
+        if ids.contains(&earlier.id) {
+            ids.extend(&earlier.because);
+            because.push(earlier.clone());
+        }
+    }
+    let newest = |member| {
+        [event]
+            .into_iter()
+            .chain(&because)
+            .filter(|each| !each.observed)
+            .find_map(|each| each.detail.member(member))
+    };
+    let concerns: Vec<Concern> =
+        newest("concerns").and_then(|all| all.to_typed().ok()).unwrap_or_default();
+    let policy = newest("policy_hash").and_then(|hash| hash.as_str()).map(str::to_owned);
+    let is_signed = because
+        .iter()
+        .take_while(|each| each.event != Kind::SignoffRequested)
+        .any(|each| each.event == Kind::SignoffDecided);
+    because.reverse();
+    Explanation {
+        found: true,
+        question,
+        answer: format!(
+            "{}{} {}: {}",
+            if event.observed { "OBSERVED " } else { "" },
+            event.event,
+            crate::request::word(&event.subject),
+            event.summary
+        ),
+        because,
+        policy,
+        would_clear: would_clear(event, &concerns, is_signed),
+    }
+}
+
+/// Where `other` first goes another way.
+pub fn compare(replay: &Replay, other: &Replay) -> Comparison {
+    let pairs = (0..replay.events.len().max(other.events.len()))
+        .map(|place| [replay, other].map(|run| run.events.get(place)));
+    let gist = |event: &Option<&RunEvent>| event.map(|each| (each.event, each.subject.clone()));
+    let outcomes = [replay, other].map(|run| match last(run) {
+        Some(last) => last
+            .detail
+            .get("outcome")
+            .as_str()
+            .or(last.detail.get("code").as_str())
+            .map_or(last.event.to_string(), str::to_owned),
+        None => "nothing".to_owned(),
+    });
+    let [ours, theirs] = &outcomes;
+    Comparison {
+        first_difference: pairs
+            .into_iter()
+            .find(|[one, other]| gist(one) != gist(other))
+            .map(|pair| pair.map(Option::<&RunEvent>::cloned)),
+        same_outcome: ours == theirs,
+        outcomes,
+    }
+}
+
+/// What an agent reports never stands for what the gate did.
+fn last(replay: &Replay) -> Option<&RunEvent> {
+    replay.events.iter().rev().find(|each| !each.observed).or(replay.events.last())
+}
+
+fn would_clear(event: &RunEvent, concerns: &[Concern], is_signed: bool) -> Vec<String> {
+    let code = event.detail.get("code").to_typed::<Code>().ok();
+    let general = match (event.event, code) {
+        _ if event.observed => return Vec::new(),
+        (Kind::SignoffRequested, _) => Some("The signatures that it waits for"),
+        (Kind::ExecutionDenied, Some(Code::StepUp | Code::Throttled)) => None,
+        (Kind::ExecutionDenied, Some(Code::PolicyDenied)) => concerns
+            .iter()
+            .all(|each| each.decision != RuntimeDecision::Deny)
+            .then_some("A change to the rule that denies it, by the operator"),
+        (Kind::ExecutionDenied, Some(code)) => return vec![code.next_step().to_owned()],
+        _ => return Vec::new(),
+    };
+    let is_outstanding = |concern: &&Concern| match concern.decision {
+        RuntimeDecision::Throttle => code == Some(Code::Throttled),
+        RuntimeDecision::Escalate => !is_signed,
+        _ => true,
+    };
+    let each = concerns
+        .iter()
+        .filter(is_outstanding)
+        .map(|each| format!("For {}: {}", each.code, each.remedy()));
+    general.map(str::to_owned).into_iter().chain(each).collect()
+}

@@ -1,0 +1,147 @@
+//! Requests in words, for a terminal or an app. Each value is one line, and hides nothing.
+
+use std::fmt::{self, Display};
+
+use ep_core::base::action::{Arg, BoundFile, Command};
+use ep_core::base::grant::{Commands, Grant, Limits};
+use ep_core::base::visible::{Escaped, Quoted, is_plain_word};
+use ep_core::gate::RequestView;
+
+/// Labelled lines, their values in one column.
+#[derive(Debug, Default)]
+pub struct Facts(pub Vec<(&'static str, String)>);
+
+impl Facts {
+    /// Adds one line. A server's own words cannot break it either.
+    pub fn add(&mut self, label: &'static str, value: impl Display) {
+        self.0.push((label, Escaped(&value.to_string()).to_string()));
+    }
+
+    /// Adds a line for each value.
+    pub fn add_each(
+        &mut self,
+        label: &'static str,
+        values: impl IntoIterator<Item = impl Display>,
+    ) {
+        values.into_iter().for_each(|value| self.add(label, value));
+    }
+
+    /// A delegation's limits.
+    pub fn add_limits(&mut self, limits: &Limits) {
+        self.add("Until", limits.expires_at);
+        limits.in_words().into_iter().for_each(|(label, words)| self.add(label, words));
+    }
+
+    /// An action's arguments and command, whole.
+    pub fn add_action(&mut self, arguments: Option<Arg<'_>>, command: Option<&Command>) {
+        match arguments {
+            Some(map @ Arg::Map(_)) => {
+                self.add_each(
+                    "Argument",
+                    map.members().map(|(name, value)| format!("{} = {value}", word(name))),
+                );
+            }
+            other => self.add_each("Arguments", other),
+        }
+        self.add_each("Command", command.map(command_line));
+        self.add_each("Directory", command.map(|command| word(&command.cwd)));
+        command.iter().flat_map(|command| &command.files).for_each(|file| self.add_file(file));
+    }
+
+    /// A bound file, with each of its lines behind a bar, so that none can pass for a fact.
+    pub fn add_file(&mut self, file: &BoundFile) {
+        self.add("File", format_args!("{} ({})", word(&file.path), file.digest));
+        match &file.text {
+            Some(text) => {
+                self.add_each("", text.split_terminator('\n').map(|line| format!("| {line}")))
+            }
+            None => self
+                .add("", "It is signed by that hash, and not shown: it is long, not text, or may be settings."),
+        }
+    }
+}
+
+impl Display for Facts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().try_for_each(|(label, value)| writeln!(f, "  {label:<12}{value}"))
+    }
+}
+
+/// What a request asks for: its arguments and command or, for a grant, its limits in words.
+pub fn action(request: &RequestView) -> Facts {
+    let mut facts = Facts::default();
+    match Grant::asked_by(request.action.as_str(), request.parameters.as_ref()) {
+        Some(Grant { agent, limits }) => {
+            facts.add("Who", format_args!("{agent}, and any agent that it passes a part to"));
+            facts.add_limits(&limits);
+            if let Commands::Only(command) = &limits.commands {
+                command.files.iter().for_each(|file| facts.add_file(file));
+            }
+            facts.add_action(None, request.command.as_ref());
+        }
+        None => facts.add_action(
+            request.parameters.as_ref().map(|parameters| parameters.root()),
+            request.command.as_ref(),
+        ),
+    }
+    facts
+}
+
+/// All that an approver signs, and where the request stands.
+pub fn request(request: &RequestView) -> Facts {
+    let mut facts = Facts::default();
+    facts.add("Action", &request.action);
+    facts.0.extend(action(request).0);
+    facts.add("Asked by", format_args!("{} at {}", request.agent, request.requested_at));
+    facts.add_each(
+        "Note",
+        request
+            .note
+            .as_ref()
+            .map(|note| format!("{note} (the agent's words, which you do not sign)")),
+    );
+    facts.add("Status", request.status);
+    facts.add_each("Comment", &request.comment);
+    facts.add_each("Policy", &request.rules);
+    for (label, words) in request.assessment.iter().flat_map(|found| found.in_words()) {
+        facts.add(label, words);
+    }
+    facts.add_each("WARNING", &request.doubts);
+    facts.add_each("WARNING", &request.recent_success);
+    facts.add_each("Delegation", &request.delegation);
+    let exception = "it is outside the delegation that it names";
+    facts.add_each("WARNING", request.exceeds_delegation.then_some(exception));
+    facts.add_each("Outside", &request.outside_delegations);
+    facts.add_each(
+        "Must sign",
+        request
+            .requirements
+            .iter()
+            .map(|people| format!("{people} (rule {})", Quoted(&people.rule))),
+    );
+    for approval in &request.approvals {
+        let comment =
+            approval.comment.as_ref().map(|comment| format!(": {comment}")).unwrap_or_default();
+        facts.add(
+            "Signed",
+            format_args!("{}, with a {}{comment}", approval.approver, approval.key_class),
+        );
+    }
+    facts.add("Valid until", request.expires_at);
+    facts.add("Request", &request.id);
+    facts.add("Action hash", request.action_hash);
+    facts.add_each("Policy hash", request.policy_hash);
+    for (label, digest) in request.assessment.iter().flat_map(|found| found.digests()) {
+        facts.add(label, digest);
+    }
+    facts
+}
+
+fn command_line(command: &Command) -> String {
+    Vec::from_iter(command.argv.iter().map(|argument| word(argument))).join(" ")
+}
+
+/// Quoted, unless it is plainly one word.
+pub fn word(text: &str) -> String {
+    if is_plain_word(text) { text.to_owned() } else { Quoted(text).to_string() }
+}
