@@ -1,5 +1,5 @@
-# A GitHub Actions workflow. It fails a pull request that adds or worsens a HIGH or CRITICAL action,
-# and puts the report in the run's summary. It runs none of the project's code.
+# A GitHub Actions workflow. It fails a pull request that adds a HIGH or CRITICAL action or makes one
+# worse, and puts the report in the run's summary. It runs none of the project's code.
 name: What can the agents break?
 on: pull_request
 permissions:
@@ -12,7 +12,7 @@ jobs:
         with: { ref: "${{ github.event.pull_request.base.sha }}", path: base, persist-credentials: false }
       - uses: actions/checkout@v5
         with: { path: head, persist-credentials: false }
-      # EP_GIT_URL is a repository variable that says where you keep ep.
+      # EP_GIT_URL is a repository variable with the URL of ep's Git repository.
       - run: cargo install --locked --debug --git "$EP_GIT_URL" ep-cli
         env: { EP_GIT_URL: "${{ vars.EP_GIT_URL }}" }
       - run: ep map scan base --json > baseline.json
