@@ -1,34 +1,57 @@
 """The Rust suites that need something more than `cargo test` gives them."""
 
 import os
+import re
 import subprocess
 
 import pytest
 from harness import ROOT
 
+# Files that add nothing to a test's path.
+ROOTS = ("main", "mod")
+TEST = r"^#\[test\]\n((?:#\[.*\n)*)fn (\w+)"
 
-def passed(*args, **variables):
-    line = ["cargo", "test", "--locked", "--workspace", *args]
+
+def written(crate, suite, ignored=False):
+    """The names of the suite's tests, as its source gives them."""
+    folder = ROOT / crate / "tests" / suite
+    names = set()
+    for path in folder.rglob("*.rs"):
+        module = [
+            part for part in path.relative_to(folder).with_suffix("").parts if part not in ROOTS
+        ]
+        for attributes, name in re.findall(TEST, path.read_text(), re.MULTILINE):
+            if ("#[ignore" in attributes) == ignored:
+                names.add("::".join([*module, name]))
+    assert names, f"{folder} has no such tests"
+    return names
+
+
+def passed(suite, *args, **variables):
+    """The names of the tests that pass."""
+    line = ["cargo", "test", "--locked", "--workspace", "--test", suite, "--", *args]
     done = subprocess.run(
         line, cwd=ROOT, env=os.environ | variables, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stdout[-6000:] + done.stderr[-2000:]
-    return done.stdout.count("... ok")
+    return set(re.findall(r"^test (\S+) .*\.\.\. ok$", done.stdout, re.MULTILINE))
 
 
 @pytest.mark.parametrize("store", ["sqlite", "postgres"])
 def test_the_behaviour_suite_passes_over_http(request, store):
     gate = store if store == "sqlite" else request.getfixturevalue("postgres").url
-    assert passed("--test", "gate", EP_TEST_GATE=gate) > 160
+    assert passed("gate", EP_TEST_GATE=gate) == written("ep-authority", "gate")
 
 
-def test_the_client_reads_upstreams_recorded_exchanges(shared):
-    assert passed("--test", "client", "--", "--ignored", EP_SHARED=str(shared.resolve())) == 12
+@pytest.mark.parametrize(
+    ("crate", "suite"), [("ep-client", "client"), ("ep-core", "core"), ("ep-text", "text")]
+)
+def test_the_suites_pass_on_others_vectors_and_recordings(shared, crate, suite):
+    found = passed(suite, "--ignored", EP_SHARED=str(shared.resolve()))
+    assert found == written(crate, suite, ignored=True)
 
 
-def test_the_scorer_meets_upstreams_reputation_vectors(shared):
-    assert passed("--test", "core", "--", "--ignored", EP_SHARED=str(shared.resolve())) == 1
-
-
-def test_protected_text_meets_enprots_vectors(shared):
-    assert passed("--test", "text", "--", "--ignored", EP_SHARED=str(shared.resolve())) == 2
+def test_a_plain_cargo_test_skips_no_crates_suite():
+    """Cargo silently leaves out a test target whose `required-features` are off."""
+    manifests = [*ROOT.glob("*/Cargo.toml"), *ROOT.glob("bindings/*/Cargo.toml")]
+    assert [path for path in manifests if "required-features" in path.read_text()] == []

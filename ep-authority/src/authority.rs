@@ -1,3 +1,5 @@
+//! The handle to one gate, and the state that its clones share.
+
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
@@ -7,13 +9,10 @@ use ep_core::Timestamp;
 use ep_core::base::keys::Secret;
 use ep_core::gate::GateKey;
 
-use crate::assessing::Parsed;
-use crate::covering::Conditions;
-use crate::home::Home;
-use crate::policy_source::PolicySource;
-use crate::store::{Access, Database, Line, Store};
-use crate::work::Work;
-use crate::{Error, Site, Unavailable, opening};
+use crate::base::home::Home;
+use crate::base::policy_file::PolicySource;
+use crate::cache::{Conditions, Parsed};
+use crate::store::{Database, WriteQueue};
 
 /// Tells the time.
 pub type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;
@@ -34,28 +33,12 @@ pub(crate) struct Shared {
     pub(crate) conditions: Conditions,
     pub(crate) parsed: Parsed,
     pub(crate) database: Box<dyn Database>,
-    writers: Line,
+    pub(crate) writers: WriteQueue,
     /// The name of this home in a store that several share.
     pub(crate) member: Option<String>,
 }
 
 impl Authority {
-    /// Opens the gate of the folder `home`, making it, its store and its keys on first use.
-    pub fn open(home: impl AsRef<Path>) -> Result<Self, Error> {
-        let home = Home::open(home.as_ref())?;
-        let _setup = home.lock_setup()?;
-        match home.read_database()? {
-            #[cfg(feature = "postgres")]
-            Some(known) => Self::rejoin(home, &known),
-            #[cfg(not(feature = "postgres"))]
-            Some(_) => Err(Unavailable::Moved.into()),
-            None => {
-                let (database, root) = opening::own_store(&home)?;
-                Ok(Self::new(home, Box::new(database), root, None))
-            }
-        }
-    }
-
     pub(crate) fn new(
         home: Home,
         database: Box<dyn Database>,
@@ -71,7 +54,7 @@ impl Authority {
                 conditions: Conditions::default(),
                 parsed: Parsed::default(),
                 database,
-                writers: Line::default(),
+                writers: WriteQueue::default(),
                 member,
             }),
             clock: Arc::new(system_time),
@@ -113,54 +96,6 @@ impl Authority {
     /// The time by its clock.
     pub fn now(&self) -> Timestamp {
         (self.clock)()
-    }
-
-    /// Where its pages are, and so where passkeys must sign.
-    pub fn site(&self) -> Result<Site, Error> {
-        self.read(|work| Ok(work.settings.site.clone()))
-    }
-
-    /// Runs `operation` on a snapshot.
-    pub(crate) fn read<T>(
-        &self,
-        operation: impl FnOnce(&mut Work<'_>) -> Result<T, Error>,
-    ) -> Result<T, Error> {
-        operation(&mut self.work(&mut self.shared.database.begin(Access::Read)?)?)
-    }
-
-    /// Runs `operation` alone, and returns once its changes are on disk. A refusal is committed
-    /// too, since it is an answer; any other error leaves nothing behind.
-    pub(crate) fn write<T: Send>(
-        &self,
-        operation: impl FnOnce(&mut Work<'_>) -> Result<T, Error> + Send,
-    ) -> Result<T, Error> {
-        let mut has_erased = false;
-        let in_its_turn = |store: &mut Store| {
-            let mut work = self.work(store)?;
-            let result = operation(&mut work);
-            has_erased = work.has_erased;
-            result
-        };
-        let is_kept = |result: &Result<T, Error>| matches!(result, Ok(_) | Err(Error::Refused(_)));
-        let result = self.shared.writers.write(&*self.shared.database, in_its_turn, is_kept)?;
-        if has_erased {
-            self.shared.database.scrub();
-        }
-        result
-    }
-
-    /// The time is read once the turn has come, so that waiting for it cannot stretch a deadline.
-    fn work<'a>(&'a self, store: &'a mut Store) -> Result<Work<'a>, Unavailable> {
-        let settings = store.usable_settings()?;
-        Ok(Work {
-            store,
-            settings,
-            now: self.now(),
-            shared: &self.shared,
-            by_key: None,
-            has_erased: false,
-            probed: None,
-        })
     }
 }
 

@@ -9,23 +9,24 @@ use ep_core::gate::{Request, RequestView};
 use ep_core::reputation::registry::forbidden;
 use ep_core::{AgentName, Digest, InputError, Json, RequestId, Timestamp};
 
-use crate::administration::Sanction;
-use crate::store::{self, Lookup};
-use crate::work::{Work, no_such_request};
-use crate::{Authority, Error};
+use crate::base::admin_approval::AdminApproval;
+use crate::entities::{ensure_entity, require_own_name};
+use crate::store::Lookup;
+use crate::txn::{Txn, no_such_request};
+use crate::{Authority, Error, store};
 
 /// Someone's rights at a gate.
 #[derive(Debug, Clone)]
 pub struct Caller {
     authority: Authority,
-    identity: Identity,
+    identity: Arc<Identity>,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug)]
 enum Identity {
     Anyone,
     /// With whether it is known to be an entity yet.
-    Agent(AgentName, Arc<AtomicBool>),
+    Agent(AgentName, AtomicBool),
     Operator,
     Key(ApiKey),
 }
@@ -33,25 +34,23 @@ enum Identity {
 /// An operation that this crate carries out. Every row of the table is one.
 pub trait Perform: Operation {
     #[doc(hidden)]
-    fn perform(self, caller: &Permitted<'_>) -> Result<Self::Reply, Error>;
+    fn perform(self, caller: &Permitted) -> Result<Self::Reply, Error>;
 }
 
 /// A caller who has passed an operation's check. Only [`Caller::call`] makes one.
-#[derive(Debug)]
-pub struct Permitted<'a>(&'a Caller, Newcomer);
-
-/// What an operation does with an embedded agent whose name is no entity yet.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Newcomer {
-    BecomesAnEntity,
-    StaysUnknown,
+#[derive(Debug, Clone)]
+pub struct Permitted {
+    caller: Caller,
+    /// Whether a write also registers an embedded agent whose name is not an entity yet.
+    registers_agent: bool,
 }
 
 impl Authority {
     /// The rights of the agent called `name`. Nothing among them approves, enrols, edits the policy
     /// or lowers a requirement.
     pub fn agent(&self, name: AgentName) -> Result<Caller, InputError> {
-        require_agent_name(&name).map(|()| self.caller(Identity::Agent(name, Arc::default())))
+        require_agent_name(&name)
+            .map(|()| self.caller(Identity::Agent(name, AtomicBool::new(false))))
     }
 
     /// The rights of whoever runs the gate. It can stop anything alone; to loosen the gate it needs
@@ -79,8 +78,16 @@ impl Authority {
         }
     }
 
+    /// A write by the gate itself, on no caller's behalf.
+    pub(crate) fn write<T: Send + 'static>(
+        &self,
+        operation: impl FnOnce(&mut Txn<'_>) -> Result<T, Error> + Send + 'static,
+    ) -> Result<T, Error> {
+        Permitted { caller: self.anyone(), registers_agent: false }.write(|txn, _| operation(txn))
+    }
+
     fn caller(&self, identity: Identity) -> Caller {
-        Caller { authority: self.clone(), identity }
+        Caller { authority: self.clone(), identity: Arc::new(identity) }
     }
 }
 
@@ -103,19 +110,21 @@ impl Caller {
     pub fn call<O: Perform>(&self, operation: O) -> Result<O::Reply, Error> {
         self.require(O::ROUTE.access)?;
         let access = O::ROUTE.access;
-        let mut caller = Permitted(self, Newcomer::BecomesAnEntity);
-        if let (Access::Lookup | Access::Open, Some((name, _))) = (access, self.newcomer()) {
+        let mut caller = Permitted { caller: self.clone(), registers_agent: true };
+        if let (Access::Lookup | Access::Open, Some((name, _))) =
+            (access, self.unregistered_agent())
+        {
             // Asking about others leaves no trace. Its first call may be to read its own profile.
             if is_about(&operation, name) {
-                caller.write(|_| Ok(()))?;
+                caller.write(|_, _| Ok(()))?;
             } else {
-                caller.1 = Newcomer::StaysUnknown;
+                caller.registers_agent = false;
             }
         }
         if let (Access::Needs(Permission::Rate), Identity::Agent(name, _)) =
-            (access, &self.identity)
+            (access, &*self.identity)
         {
-            caller.read(|work| work.require_own_name(name))?;
+            caller.read(|txn| require_own_name(txn, name))?;
         }
         operation.perform(&caller)
     }
@@ -126,7 +135,7 @@ impl Caller {
     }
 
     pub(crate) fn require(&self, access: Access) -> Result<(), Problem> {
-        match (access, &self.identity) {
+        match (access, &*self.identity) {
             (Access::Open, _) => Ok(()),
             (Access::Lookup, Identity::Anyone) if self.authority.has_public_registry => Ok(()),
             (_, Identity::Anyone) => Err(Problem::new(
@@ -149,14 +158,14 @@ impl Caller {
     }
 
     pub(crate) fn key(&self) -> Option<&ApiKey> {
-        match &self.identity {
+        match &*self.identity {
             Identity::Key(key) => Some(key),
             _ => None,
         }
     }
 
-    fn newcomer(&self) -> Option<(&AgentName, &AtomicBool)> {
-        match &self.identity {
+    fn unregistered_agent(&self) -> Option<(&AgentName, &AtomicBool)> {
+        match &*self.identity {
             Identity::Agent(name, is_known) if !is_known.load(Ordering::Relaxed) => {
                 Some((name, is_known))
             }
@@ -165,7 +174,7 @@ impl Caller {
     }
 
     fn holds(&self, permission: Permission) -> bool {
-        match &self.identity {
+        match &*self.identity {
             Identity::Anyone => false,
             Identity::Agent(..) => permission <= Permission::Act,
             Identity::Operator => permission > Permission::Act,
@@ -178,52 +187,63 @@ impl Caller {
     }
 }
 
-impl Permitted<'_> {
+impl Permitted {
     pub(crate) fn read<T>(
         &self,
-        operation: impl FnOnce(&mut Work<'_>) -> Result<T, Error>,
+        operation: impl FnOnce(&mut Txn<'_>) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        self.0.authority.read(operation)
+        self.caller.authority.read(operation)
     }
 
-    pub(crate) fn write<T: Send>(
+    /// Runs `operation` with the write lock held, and returns once its changes are on disk.
+    ///
+    /// It may run on another writer's thread, so it owns what it uses and is handed the caller.
+    pub(crate) fn write<T: Send + 'static>(
         &self,
-        operation: impl FnOnce(&mut Work<'_>) -> Result<T, Error> + Send,
+        operation: impl FnOnce(&mut Txn<'_>, &Self) -> Result<T, Error> + Send + 'static,
     ) -> Result<T, Error> {
-        let newcomer = if self.1 == Newcomer::BecomesAnEntity { self.0.newcomer() } else { None };
-        let reply = self.0.authority.write(|work| {
-            work.by_key = self.key().map(|key| key.id.clone());
-            if let Some((name, _)) = newcomer {
-                work.meet(name)?;
+        let shared = &self.caller.authority.shared;
+        let permitted = self.clone();
+        let reply = shared.writers.submit(&*shared.database, move |store| {
+            let mut txn = Txn::new(&permitted.caller.authority, store)?;
+            txn.by_key = permitted.key().map(|key| key.id.clone());
+            if let Some((name, _)) = permitted.agent_to_register() {
+                ensure_entity(&mut txn, name)?;
             }
-            operation(work)
+            operation(&mut txn, &permitted)
         })?;
-        // Not before, since the transaction might have rolled back.
-        if let Some((_, is_known)) = newcomer {
-            is_known.store(true, Ordering::Relaxed);
+        // Only now, since the transaction might have rolled back.
+        if let Some((_, is_registered)) = self.agent_to_register() {
+            is_registered.store(true, Ordering::Relaxed);
         }
         Ok(reply)
     }
 
+    fn agent_to_register(&self) -> Option<(&AgentName, &AtomicBool)> {
+        if self.registers_agent { self.caller.unregistered_agent() } else { None }
+    }
+
     /// Overwrites what it can of erased rows in the store's files, and says what is left.
     pub(crate) fn scrub(&self) -> Option<&'static str> {
-        self.0.authority.shared.database.scrub()
+        self.caller.authority.shared.database.scrub()
     }
 
     /// Records every expiry and lapse that is due: a few in each turn, so that a backlog holds nobody up.
     pub(crate) fn catch_up(&self) -> Result<(), Error> {
-        let due = self.read(|work| {
-            Ok(work.store.due_within(Timestamp::from_millis(i64::MIN), work.now)?)
-        })?;
-        due.chunks(200).try_for_each(|ids| self.write(|work| work.each_of(ids, |_| {})))
+        let due = self
+            .read(|txn| Ok(txn.store.due_within(Timestamp::from_millis(i64::MIN), txn.now)?))?;
+        for ids in due.chunks(200).map(<[_]>::to_vec) {
+            self.write(move |txn, _| txn.each_of(&ids, |_| {}))?;
+        }
+        Ok(())
     }
 
     pub(crate) fn key(&self) -> Option<&ApiKey> {
-        self.0.key()
+        self.caller.key()
     }
 
     pub(crate) fn holds(&self, permission: Permission) -> bool {
-        self.0.holds(permission)
+        self.caller.holds(permission)
     }
 
     /// The agent that it acts as, at the gate.
@@ -236,7 +256,7 @@ impl Permitted<'_> {
 
     /// The entity that it acts as, in the registry.
     pub(crate) fn entity(&self) -> Result<&AgentName, Problem> {
-        match &self.0.identity {
+        match &*self.caller.identity {
             Identity::Agent(name, _) | Identity::Key(ApiKey { name, .. })
                 if self.holds(Permission::Rate) =>
             {
@@ -258,11 +278,11 @@ impl Permitted<'_> {
     }
 
     /// On whose word its changes are made.
-    pub(crate) fn sanction(&self, recover: bool) -> Sanction {
+    pub(crate) fn admin_approval(&self, recover: bool) -> AdminApproval {
         match self.key() {
-            Some(key) => Sanction::AdminKey(key.id.clone()),
-            None if recover => Sanction::Recovery,
-            None => Sanction::Signoff,
+            Some(key) => AdminApproval::AdminKey(key.id.clone()),
+            None if recover => AdminApproval::Recovery,
+            None => AdminApproval::Signoff,
         }
     }
 
@@ -276,8 +296,8 @@ impl Permitted<'_> {
     }
 
     /// A request that it made.
-    pub(crate) fn own(&self, work: &mut Work<'_>, id: &RequestId) -> Result<Request, Error> {
-        let request = work.load(Lookup::Id(id))?;
+    pub(crate) fn own(&self, txn: &mut Txn<'_>, id: &RequestId) -> Result<Request, Error> {
+        let request = txn.load(Lookup::Id(id))?;
         if self.made(&request) { Ok(request) } else { Err(no_such_request().into()) }
     }
 
@@ -285,21 +305,17 @@ impl Permitted<'_> {
     pub(crate) fn own_or(
         &self,
         permission: Permission,
-        work: &mut Work<'_>,
+        txn: &mut Txn<'_>,
         id: &RequestId,
     ) -> Result<Request, Error> {
-        if self.holds(permission) { work.load(Lookup::Id(id)) } else { self.own(work, id) }
+        if self.holds(permission) { txn.load(Lookup::Id(id)) } else { self.own(txn, id) }
     }
 
     /// What it may see of `request`. An auditor gets no link, since a link can reject.
-    pub(crate) fn view(
-        &self,
-        work: &mut Work<'_>,
-        request: &Request,
-    ) -> Result<RequestView, Error> {
-        let mut view = work.view(request)?;
+    pub(crate) fn view(&self, txn: &mut Txn<'_>, request: &Request) -> Result<RequestView, Error> {
+        let mut view = txn.view(request)?;
         if self.made(request) {
-            return Ok(view.for_initiator(&work.shared.key));
+            return Ok(view.for_initiator(&txn.shared.key));
         }
         view.url.take_if(|_| !self.holds(Permission::Admin));
         Ok(view)

@@ -13,42 +13,75 @@
 //!
 //! The feature `server` adds the HTTP API, and `postgres` the store that several servers can share.
 //! Most programs want `ep-client` instead.
+//!
+//! # Layers
+//!
+//! Each module uses only those above it in this table. `tests/test_layers.py` checks that. From
+//! `policy` down, a module holds one feature's operations, and functions that take a transaction.
+//!
+//! | Module | Holds |
+//! |---|---|
+//! | `base` | The home's files, the site, signing keys, randomness |
+//! | `store` | SQLite and PostgreSQL, every query, the migrations, group commit |
+//! | `cache` | Parsed conditions, trust files and maps |
+//! | `notifications` | The messages that tell people of a request |
+//! | `authority` | [`Authority`], the handle to one gate |
+//! | `txn` | One transaction: the store, the time and the ledger |
+//! | `entities` | Which registry entity a name means |
+//! | `caller` | Who is calling, what they may do, and how they read and write |
+//! | `policy` | The policy in force |
+//! | `pins` | The gate's public keys, and checkpoints |
+//! | `api_keys` | API keys |
+//! | `registry` | Entities, receipts, scores and disputes |
+//! | `delegation` | Finding, using, making and revoking delegations |
+//! | `handshake` | Handshakes |
+//! | `trust` | Attestations, the trust file and the map of consequences |
+//! | `gate` | Deciding on a request, running it, and its evidence |
+//! | `erasure` | Removing a record's content |
+//! | `admin` | Changes that loosen the gate, grants, receivers |
+//! | `approvers` | Enrolment, approvers' keys, and signing |
+//! | `tools` | Pinned definitions of tools |
+//! | `commit` | Commits |
+//! | `replay` | Frameworks' events, and runs read back from the ledger |
+//! | `upstream` | The reference implementation's routes, translated to the same gate |
+//! | `http` | The listener, the pages and the API |
+//! | `setup` | Opening, upgrading, moving and backing up a gate |
 
-mod administration;
-mod assessing;
+mod admin;
+mod api_keys;
+mod approvers;
 mod authority;
-mod backup;
+mod base;
+mod cache;
 mod caller;
-mod connections;
-mod covering;
-mod deciding;
+mod commit;
+mod delegation;
+mod entities;
 mod erasure;
-mod evidence;
-pub mod files;
-pub mod framework_events;
-mod granting;
-mod home;
-mod naming;
-mod opening;
-mod operations;
-pub mod pages;
-mod policy_source;
-mod probing;
-mod random;
-mod scoring;
-#[cfg(feature = "server")]
-pub mod server;
-#[cfg(feature = "postgres")]
-mod sharing;
-mod site;
+mod gate;
+mod handshake;
+mod http;
+mod notifications;
+mod pins;
+mod policy;
+mod registry;
+mod replay;
+mod setup;
 mod store;
-mod waiting;
-mod work;
+mod tools;
+mod trust;
+mod txn;
+mod upstream;
 
 pub use authority::{Authority, Clock};
+pub use base::files;
+pub use base::random::secret as random_secret;
+pub use base::site::Site;
 pub use caller::{Caller, Perform};
-pub use deciding::time_limit;
 pub use ep_core::api::{Error, Unavailable};
-pub use probing::run_probe;
-pub use random::secret as random_secret;
-pub use site::Site;
+pub use http::pages;
+#[cfg(feature = "server")]
+pub use http::server;
+pub use policy::current::time_limit;
+pub use replay::framework_events;
+pub use trust::probe::run_probe;

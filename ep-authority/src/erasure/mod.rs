@@ -1,7 +1,6 @@
 //! Removing the content of records and of their ledger entries. The entries' hashes stay, so every
 //! proof holds.
 
-mod record;
 mod upgrade;
 
 use std::collections::BTreeSet;
@@ -11,11 +10,12 @@ use ep_core::gate::Request;
 use ep_core::ledger::{Event, EventKind};
 use ep_core::{Code, DelegationId, Json, Remark, RequestId, object};
 
-pub(crate) use self::record::{CaseKind, Record};
 pub(crate) use self::upgrade::upgrade_from_format_1;
 use crate::Error;
-use crate::store::Lookup;
-use crate::work::Work;
+use crate::delegation::lifecycle::{delegation_granted_by, delegation_view, proposals_from};
+use crate::gate::evidence::history_of;
+use crate::store::{CaseKind, Lookup, Record};
+use crate::txn::Txn;
 
 /// What every erasure leaves, whatever the store.
 pub(crate) const WHAT_STAYS: &str = "Ids, names, times, statuses and scores stay. Backups and \
@@ -36,157 +36,158 @@ pub(crate) struct Erasure {
     has_limits: bool,
 }
 
-impl Work<'_> {
-    /// Refuses whatever the gate or an audit still needs.
-    pub(crate) fn plan_erasure(&mut self, target: &Erasable) -> Result<Erasure, Error> {
-        let case = |kind, id: &str| Record::Case(kind, id.to_owned());
-        let first = match target {
-            Erasable::Entry(seq) => match self.record_at(*seq)? {
-                Some(record) => record,
-                None => return Ok(Erasure { entries: [*seq].into(), ..Erasure::default() }),
-            },
-            Erasable::Request(id) => Record::Request(id.clone()),
-            Erasable::Commit(id) => Record::Commit(id.clone()),
-            Erasable::Handshake(id) => Record::Handshake(id.clone()),
-            Erasable::Delegation(id) => Record::Delegation(id.clone()),
-            Erasable::Receipt(id) => Record::Receipt(id.clone()),
-            Erasable::Dispute(id) => case(CaseKind::Dispute, id.as_str()),
-            Erasable::Report(id) => case(CaseKind::Report, id.as_str()),
-            Erasable::Binding(id) => case(CaseKind::Binding, id.as_str()),
-            Erasable::Continuity(id) => case(CaseKind::Continuity, id.as_str()),
-            Erasable::Claim(id) => case(CaseKind::Claim, id.as_str()),
-        };
-        if !self.store.has_record(&first)? {
-            return Err(Code::NotFound.because("there is no such record").into());
+/// Refuses whatever the gate or an audit still needs.
+pub(crate) fn plan_erasure(txn: &mut Txn<'_>, target: &Erasable) -> Result<Erasure, Error> {
+    let case = |kind, id: &str| Record::Case(kind, id.to_owned());
+    let first = match target {
+        Erasable::Entry(seq) => match record_at(txn, *seq)? {
+            Some(record) => record,
+            None => return Ok(Erasure { entries: [*seq].into(), ..Erasure::default() }),
+        },
+        Erasable::Request(id) => Record::Request(id.clone()),
+        Erasable::Commit(id) => Record::Commit(id.clone()),
+        Erasable::Handshake(id) => Record::Handshake(id.clone()),
+        Erasable::Delegation(id) => Record::Delegation(id.clone()),
+        Erasable::Receipt(id) => Record::Receipt(id.clone()),
+        Erasable::Dispute(id) => case(CaseKind::Dispute, id.as_str()),
+        Erasable::Report(id) => case(CaseKind::Report, id.as_str()),
+        Erasable::Binding(id) => case(CaseKind::Binding, id.as_str()),
+        Erasable::Continuity(id) => case(CaseKind::Continuity, id.as_str()),
+        Erasable::Claim(id) => case(CaseKind::Claim, id.as_str()),
+    };
+    if !txn.store.has_record(&first)? {
+        return Err(Code::NotFound.because("there is no such record").into());
+    }
+    let (mut erasure, mut due) = (Erasure::default(), vec![first]);
+    while let Some(record) = due.pop() {
+        if erasure.records.insert(record.clone()) {
+            due.extend(plan_record(txn, &record, &mut erasure)?);
         }
-        let (mut erasure, mut due) = (Erasure::default(), vec![first]);
-        while let Some(record) = due.pop() {
-            if erasure.records.insert(record.clone()) {
-                due.extend(self.plan_record(&record, &mut erasure)?);
+    }
+    if erasure.requests.is_empty() && erasure.entries.is_empty() && !erasure.has_limits {
+        return Err(Code::Erased.because("that was erased before").into());
+    }
+    Ok(erasure)
+}
+
+pub(crate) fn erase(
+    txn: &mut Txn<'_>,
+    erasure: Erasure,
+    reason: Option<&Remark>,
+) -> Result<(), Error> {
+    let Erasure { records, requests, entries, revoked, has_limits } = erasure;
+    txn.store.has_erased = true;
+    for record in &records {
+        txn.store.erase_words(record, txn.now)?;
+        txn.store.remove_entries_of(record)?;
+    }
+    for (mut request, entries) in requests {
+        entries.iter().try_for_each(|seq| txn.ledger().erase(*seq))?;
+        request.erase(&entries, reason);
+        txn.save(&mut request)?;
+    }
+    if !entries.is_empty() || has_limits {
+        let entries = Vec::from_iter(entries);
+        entries.iter().try_for_each(|seq| txn.ledger().erase(*seq))?;
+        txn.append(Event::erasure(&entries, reason.map(Remark::as_str)))?;
+    }
+    for id in revoked {
+        txn.record(EventKind::DelegationRevoked, object! { "delegation": &id })?;
+    }
+    Ok(())
+}
+
+/// The record of entry `seq`, if it has one and may be erased.
+fn record_at(txn: &mut Txn<'_>, seq: u64) -> Result<Option<Record>, Error> {
+    if seq >= txn.ledger().len()? {
+        return Err(Code::NotFound.because(format!("the ledger has no entry {seq}")).into());
+    }
+    let Some(entry) = txn.ledger().content(seq)? else {
+        return Err(Code::Erased.because(format!("entry {seq} was erased before")).into());
+    };
+    let record = entry.as_object().and_then(|entry| Record::of(seq, entry));
+    let needed_for = if is_kept(&entry) && !matches!(record, Some(Record::Delegation(_))) {
+        "audits need it"
+    } else if txn.settings.policy.is_some_and(|policy| policy.entry == seq) {
+        "it is the policy in force"
+    } else if txn.settings.trust.iter().chain(&txn.settings.map).any(|file| file.entry == seq) {
+        "it is the trust file or the map in force"
+    } else if txn.store.pins_a_tool(seq)? {
+        "it pins a tool's definition, without which a changed tool would go unnoticed"
+    } else {
+        return Ok(record);
+    };
+    Err(Code::WrongStatus.because(format!("entry {seq} cannot be erased: {needed_for}")).into())
+}
+
+/// Adds the entries of `record` to `erasure`, and gives the records that go with it.
+fn plan_record(
+    txn: &mut Txn<'_>,
+    record: &Record,
+    erasure: &mut Erasure,
+) -> Result<Vec<Record>, Error> {
+    let mut others = match record {
+        Record::Request(id) => plan_request(txn, id, erasure)?,
+        Record::Delegation(id) => plan_delegation(txn, id, erasure)?,
+        Record::Commit(id) => {
+            let request = txn.store.issued_commit(id)?.and_then(|commit| commit.request_id);
+            Vec::from_iter(request.map(Record::Request))
+        }
+        _ => Vec::new(),
+    };
+    for seq in txn.store.entries_of(record)? {
+        let Some(entry) = txn.ledger().content(seq)? else { continue };
+        match (entry.as_object().and_then(|entry| Record::of(seq, entry)), record) {
+            (Some(owner), _) if owner != *record => others.push(owner),
+            (_, Record::Delegation(id)) if entry.member("reason").is_some() => {
+                erasure.entries.insert(seq);
+                erasure.revoked.push(id.clone());
             }
+            _ if is_kept(&entry) => {}
+            _ => _ = erasure.entries.insert(seq),
         }
-        if erasure.requests.is_empty() && erasure.entries.is_empty() && !erasure.has_limits {
-            return Err(Code::Erased.because("that was erased before").into());
-        }
-        Ok(erasure)
     }
+    Ok(others)
+}
 
-    pub(crate) fn erase(&mut self, erasure: Erasure, reason: Option<&Remark>) -> Result<(), Error> {
-        let Erasure { records, requests, entries, revoked, has_limits } = erasure;
-        self.has_erased = true;
-        for record in &records {
-            self.store.erase_words(record, self.now)?;
-            self.store.remove_entries_of(record)?;
-        }
-        for (mut request, entries) in requests {
-            entries.iter().try_for_each(|seq| self.ledger().erase(*seq))?;
-            request.erase(&entries, reason);
-            self.save(&mut request)?;
-        }
-        if !entries.is_empty() || has_limits {
-            let entries = Vec::from_iter(entries);
-            entries.iter().try_for_each(|seq| self.ledger().erase(*seq))?;
-            self.append(Event::erasure(&entries, reason.map(Remark::as_str)))?;
-        }
-        for id in revoked {
-            self.record(EventKind::DelegationRevoked, object! { "delegation": &id })?;
-        }
-        Ok(())
+fn plan_request(
+    txn: &mut Txn<'_>,
+    id: &RequestId,
+    erasure: &mut Erasure,
+) -> Result<Vec<Record>, Error> {
+    let request = txn.load(Lookup::Id(id))?;
+    request.require_over()?;
+    let history = history_of(txn, &request, usize::MAX)?;
+
+    let named = history.iter().filter_map(|entry| entry.get("handshake").as_parsed());
+    let handshakes = named.chain(request.wishes().handshake.clone());
+    let mut others = Vec::from_iter(handshakes.map(Record::Handshake));
+    // A grant for requests like this one holds its arguments.
+    others.extend(proposals_from(txn, id)?.0.into_iter().map(Record::Request));
+    others.extend(
+        delegation_granted_by(txn, id)?.map(|chain| Record::Delegation(chain.leaf().id().clone())),
+    );
+
+    let erasable = history.iter().filter(|entry| !is_kept(entry));
+    let entries = Vec::from_iter(erasable.filter_map(|entry| entry.get("seq").as_u64()));
+    if !entries.is_empty() {
+        erasure.requests.push((request, entries));
     }
+    Ok(others)
+}
 
-    /// The record of entry `seq`, if it has one and may be erased.
-    fn record_at(&mut self, seq: u64) -> Result<Option<Record>, Error> {
-        if seq >= self.ledger().len()? {
-            return Err(Code::NotFound.because(format!("the ledger has no entry {seq}")).into());
-        }
-        let Some(entry) = self.ledger().content(seq)? else {
-            return Err(Code::Erased.because(format!("entry {seq} was erased before")).into());
-        };
-        let record = entry.as_object().and_then(|entry| Record::of(seq, entry));
-        let needed_for = if is_kept(&entry) && !matches!(record, Some(Record::Delegation(_))) {
-            "audits need it"
-        } else if self.settings.policy.is_some_and(|policy| policy.entry == seq) {
-            "it is the policy in force"
-        } else if self.settings.trust.iter().chain(&self.settings.map).any(|file| file.entry == seq)
-        {
-            "it is the trust file or the map in force"
-        } else if self.store.pins_a_tool(seq)? {
-            "it pins a tool's definition, without which a changed tool would go unnoticed"
-        } else {
-            return Ok(record);
-        };
-        Err(Code::WrongStatus.because(format!("entry {seq} cannot be erased: {needed_for}")).into())
+fn plan_delegation(
+    txn: &mut Txn<'_>,
+    id: &DelegationId,
+    erasure: &mut Erasure,
+) -> Result<Vec<Record>, Error> {
+    let Some(chain) = txn.store.chain(id)? else { return Ok(Vec::new()) };
+    if !chain.links().any(|link| link.is_over(txn.now)) {
+        let reason = format!("that would erase {id}, which is in force; revoke it first");
+        return Err(Code::WrongStatus.because(reason).into());
     }
-
-    /// Adds the entries of `record` to `erasure`, and gives the records that go with it.
-    fn plan_record(
-        &mut self,
-        record: &Record,
-        erasure: &mut Erasure,
-    ) -> Result<Vec<Record>, Error> {
-        let mut others = match record {
-            Record::Request(id) => self.plan_request(id, erasure)?,
-            Record::Delegation(id) => self.plan_delegation(id, erasure)?,
-            Record::Commit(id) => {
-                let request = self.store.issued_commit(id)?.and_then(|commit| commit.request_id);
-                Vec::from_iter(request.map(Record::Request))
-            }
-            _ => Vec::new(),
-        };
-        for seq in self.store.entries_of(record)? {
-            let Some(entry) = self.ledger().content(seq)? else { continue };
-            match (entry.as_object().and_then(|entry| Record::of(seq, entry)), record) {
-                (Some(owner), _) if owner != *record => others.push(owner),
-                (_, Record::Delegation(id)) if entry.member("reason").is_some() => {
-                    erasure.entries.insert(seq);
-                    erasure.revoked.push(id.clone());
-                }
-                _ if is_kept(&entry) => {}
-                _ => _ = erasure.entries.insert(seq),
-            }
-        }
-        Ok(others)
-    }
-
-    fn plan_request(
-        &mut self,
-        id: &RequestId,
-        erasure: &mut Erasure,
-    ) -> Result<Vec<Record>, Error> {
-        let request = self.load(Lookup::Id(id))?;
-        request.require_over()?;
-        let history = self.history(&request, usize::MAX)?;
-
-        let named = history.iter().filter_map(|entry| entry.get("handshake").as_parsed());
-        let handshakes = named.chain(request.wishes().handshake.clone());
-        let mut others = Vec::from_iter(handshakes.map(Record::Handshake));
-        // A grant for requests like this one holds its arguments.
-        others.extend(self.proposals_from(id)?.0.into_iter().map(Record::Request));
-        others.extend(
-            self.granted_by(id)?.map(|chain| Record::Delegation(chain.leaf().id().clone())),
-        );
-
-        let erasable = history.iter().filter(|entry| !is_kept(entry));
-        let entries = Vec::from_iter(erasable.filter_map(|entry| entry.get("seq").as_u64()));
-        if !entries.is_empty() {
-            erasure.requests.push((request, entries));
-        }
-        Ok(others)
-    }
-
-    fn plan_delegation(
-        &mut self,
-        id: &DelegationId,
-        erasure: &mut Erasure,
-    ) -> Result<Vec<Record>, Error> {
-        let Some(chain) = self.store.chain(id)? else { return Ok(Vec::new()) };
-        if !chain.links().any(|link| link.is_over(self.now)) {
-            let reason = format!("that would erase {id}, which is in force; revoke it first");
-            return Err(Code::WrongStatus.because(reason).into());
-        }
-        erasure.has_limits |= !self.delegation_view(&chain).erased;
-        Ok(Vec::from_iter(chain.leaf().grant().cloned().map(Record::Request)))
-    }
+    erasure.has_limits |= !delegation_view(txn, &chain).erased;
+    Ok(Vec::from_iter(chain.leaf().grant().cloned().map(Record::Request)))
 }
 
 fn is_kept(entry: &Json) -> bool {

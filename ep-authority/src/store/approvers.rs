@@ -1,8 +1,9 @@
-use ep_core::Digest;
 use ep_core::gate::{ApproverKey, Roster};
+use ep_core::{ApproverId, Digest, RequestId, Timestamp};
+use serde::{Deserialize, Serialize};
 
 use super::{Result, Store, Value};
-use crate::operations::enrolment::Invitation;
+use crate::base::admin_approval::AdminApproval;
 
 impl Store {
     pub(crate) fn roster(&mut self) -> Result<Roster> {
@@ -32,4 +33,15 @@ impl Store {
             &[token_hash.into(), Value::record(invitation)?],
         )
     }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Invitation {
+    pub(crate) approver: ApproverId,
+    pub(crate) expires_at: Timestamp,
+    pub(crate) sanction: AdminApproval,
+    /// The passkey that it brought, once it has been used.
+    pub(crate) key_id: Option<String>,
+    /// What must be signed before that passkey counts.
+    pub(crate) request: Option<RequestId>,
 }

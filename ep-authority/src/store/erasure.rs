@@ -7,7 +7,7 @@ use ep_core::{AgentName, Digest, Json, RequestId, Timestamp};
 
 use super::{Case, Lookup, Result, Role, Store, Value};
 use crate::Unavailable;
-use crate::erasure::{CaseKind, Record};
+use crate::store::{CaseKind, Record};
 
 /// What stands for the `ref` of an erased attestation, so that it is still known if it comes again.
 pub(super) fn erased_reference(issuer: &str, reference: &str) -> String {

@@ -1,12 +1,13 @@
 use std::num::NonZeroU64;
 
 use ep_core::base::keys::SigningKey;
-use ep_core::ledger::merkle::{self, Head, Tree};
-use ep_core::ledger::{Checkpoint, Entry, Event, Inclusion};
+use ep_core::ledger::merkle::{Head, Tree};
+use ep_core::ledger::{Checkpoint, Entry, Event, Inclusion, merkle};
 use ep_core::{Digest, Json, Timestamp};
 
 use super::{Result, Row, Store, Value};
-use crate::{Unavailable, random};
+use crate::Unavailable;
+use crate::base::random;
 
 /// The ledger, inside one transaction.
 pub(crate) struct Ledger<'a> {

@@ -9,12 +9,14 @@ mod ceremonies;
 mod commits;
 mod delegations;
 mod erasure;
+mod group_commit;
 mod handshakes;
 mod ledger;
 mod observations;
 mod outbox;
 #[cfg(feature = "postgres")]
 mod postgres;
+mod record;
 mod registry;
 mod requests;
 mod schema;
@@ -22,21 +24,23 @@ mod settings;
 mod sqlite;
 mod tools;
 mod trust;
-mod turns;
 mod values;
 
 use std::sync::Arc;
 
+pub(crate) use approvers::Invitation;
+pub(crate) use group_commit::WriteQueue;
 pub(crate) use ledger::Ledger;
-pub(crate) use outbox::Notification;
+pub(crate) use outbox::{Notification, Subscription};
 #[cfg(feature = "postgres")]
 pub(crate) use postgres::Postgres;
+pub(crate) use record::{CaseKind, Record};
 pub(crate) use registry::{Candidate, Case, Dealings, Role, Tie};
 pub(crate) use requests::Lookup;
+pub(crate) use schema::fingerprint;
 use serde::de::DeserializeOwned;
 pub(crate) use settings::{Applied, PolicyVersion, Settings};
 pub(crate) use sqlite::Sqlite;
-pub(crate) use turns::Line;
 use values::{Row, Value};
 
 use crate::Unavailable;
@@ -96,6 +100,8 @@ trait Transaction: Send {
 pub(crate) struct Store {
     transaction: Box<dyn Transaction>,
     known: Known,
+    /// Whether content was erased, so that the files should be scrubbed after the commit.
+    pub(crate) has_erased: bool,
 }
 
 /// What nearly every operation needs, kept so that it is not read again.
@@ -107,26 +113,26 @@ struct Known {
 
 impl Store {
     fn new(transaction: impl Transaction + 'static, known: Known) -> Self {
-        Self { transaction: Box::new(transaction), known }
+        Self { transaction: Box::new(transaction), known, has_erased: false }
     }
 
     pub(crate) fn commit(self) -> Result<()> {
         self.transaction.commit(self.known)
     }
 
-    /// This and the next are queries, so that an error that was held back meets its own writer.
-    fn mark(&mut self) -> Result<()> {
-        self.query("SAVEPOINT turn", &[]).map(drop)
+    /// This and the release are queries, so that a deferred error reaches the job that caused it.
+    fn savepoint(&mut self) -> Result<()> {
+        self.query("SAVEPOINT job", &[]).map(drop)
     }
 
-    fn keep_since_mark(&mut self) -> Result<()> {
-        self.query("RELEASE turn", &[]).map(drop)
+    fn release_savepoint(&mut self) -> Result<()> {
+        self.query("RELEASE job", &[]).map(drop)
     }
 
-    fn undo_since_mark(&mut self) -> Result<()> {
+    fn roll_back_to_savepoint(&mut self) -> Result<()> {
         self.known = Known::default();
-        self.transaction.recover("ROLLBACK TO turn")?;
-        self.keep_since_mark()
+        self.transaction.recover("ROLLBACK TO job")?;
+        self.release_savepoint()
     }
 
     fn query(&mut self, sql: &str, parameters: &[Value]) -> Result<Vec<Row>> {

@@ -1,3 +1,6 @@
+use ep_core::api::{Address, ReceiverKind};
+use ep_core::base::keys::Secret;
+use ep_core::gate::GateKey;
 use ep_core::{RequestId, Timestamp};
 use serde::{Deserialize, Serialize};
 
@@ -70,5 +73,20 @@ impl Store {
             ),
             None => self.execute("DELETE FROM outbox WHERE id = ?1", &[id]),
         }
+    }
+}
+
+/// A receiver, as the settings hold it.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Subscription {
+    pub(crate) id: String,
+    pub(crate) kind: ReceiverKind,
+    pub(crate) url: Address,
+}
+
+impl Subscription {
+    /// What its webhooks are signed with.
+    pub(crate) fn secret(&self, key: &GateKey) -> Option<Secret> {
+        (self.kind == ReceiverKind::Webhook).then(|| key.secret(&["webhook", &self.id]))
     }
 }

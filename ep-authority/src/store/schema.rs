@@ -1,9 +1,9 @@
+use ep_core::Digest;
 use ep_core::base::keys::Secret;
 use ep_core::gate::GateKey;
 
 use super::{Result, Store};
 use crate::Unavailable;
-use crate::opening::fingerprint;
 
 #[path = "migrations/fold_once.rs"]
 mod fold_once;
@@ -45,4 +45,9 @@ impl Store {
         }
         Ok(())
     }
+}
+
+/// Kept in the store. Under another secret, every `once` value and hold would be forgotten.
+pub(crate) fn fingerprint(root: &Secret) -> Digest {
+    GateKey::new(root.clone()).token(&["gate"])
 }

@@ -6,8 +6,8 @@ use ep_core::{Digest, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::{Result, Store, Value};
-use crate::evidence::Signing;
-use crate::operations::receivers::Subscription;
+use crate::base::signing_keys::Signing;
+use crate::store::Subscription;
 use crate::{Site, Unavailable};
 
 /// What there is one of in a gate.

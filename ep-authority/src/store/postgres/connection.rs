@@ -155,9 +155,9 @@ impl Driver {
     fn run<T>(
         &self,
         limit: Duration,
-        work: impl Future<Output = std::result::Result<T, tokio_postgres::Error>>,
+        txn: impl Future<Output = std::result::Result<T, tokio_postgres::Error>>,
     ) -> Result<T> {
-        let finished = self.0.block_on(async { tokio::time::timeout(limit, work).await.ok() });
+        let finished = self.0.block_on(async { tokio::time::timeout(limit, txn).await.ok() });
         finished
             .ok_or_else(|| super::unreachable("it does not answer"))?
             .map_err(|error| failure(&error))

@@ -11,7 +11,8 @@ use rusqlite::{ErrorCode, ToSql};
 
 use self::connections::{Connections, Lent};
 use super::{Access, Database, Known, Result, Row, Store, Transaction, Value};
-use crate::{Unavailable, files};
+use crate::Unavailable;
+use crate::base::files;
 
 pub(crate) struct Sqlite(Arc<Connections>);
 

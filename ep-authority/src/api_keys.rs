@@ -1,0 +1,141 @@
+//! API keys. The store holds only their hashes.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use ep_core::api::{
+    ApiKey, Confidential, CreateKey, IssuedKey, KEY_PREFIX, ListKeys, Permission, RevokeKey,
+    RotateKey, RotateOwnKey, RotatedKey,
+};
+use ep_core::base::visible::Quoted;
+use ep_core::ledger::EventKind;
+use ep_core::reputation::registry::forbidden;
+use ep_core::{Code, Digest, InputError, Json, Timestamp, object};
+
+use crate::base::random;
+use crate::caller::{Permitted, require_agent_name};
+use crate::entities::{ensure_entity, has_registry_key, load_entity};
+use crate::txn::Txn;
+use crate::{Error, Perform};
+
+impl Perform for CreateKey {
+    fn perform(self, caller: &Permitted) -> Result<IssuedKey, Error> {
+        require_agent_name(&self.name).map_err(|error| error.within("name"))?;
+        if self.permissions.is_empty() {
+            return Err(InputError::new("permissions: a key needs at least one").into());
+        }
+        caller.write(move |txn, _| {
+            if self.permissions == BTreeSet::from([Permission::Rate]) {
+                // It replaces a key that registering gave, so any other name is a mistake.
+                load_entity(txn, &self.name)?;
+            } else if has_registry_key(txn, &self.name)? {
+                // Anyone may have registered the name, and would then speak for this agent in the registry.
+                let reason = format!(
+                    "{} has a registry key; choose another name, or revoke that key first",
+                    self.name
+                );
+                return Err(Code::WrongStatus.because(reason).into());
+            }
+            ensure_entity(txn, &self.name)?;
+            issue_api_key(txn, self)
+        })
+    }
+}
+
+/// A key of the gate is for its operator to rotate, or a thief could lock an agent out.
+impl Perform for RotateOwnKey {
+    fn perform(self, caller: &Permitted) -> Result<RotatedKey, Error> {
+        let refusal = || {
+            forbidden(
+                "only a live registry key rotates itself. Ask the operator to run `ep key rotate`",
+            )
+        };
+        let own = caller.key().filter(|key| !key.reaches_the_gate()).ok_or_else(refusal)?;
+        let own_id = own.id.clone();
+        caller.write(move |txn, _| {
+            let mut old = live_api_keys(txn, &own_id)?
+                .into_iter()
+                .find(|key| key.id == own_id && key.revoked_at.is_none())
+                .ok_or_else(refusal)?;
+            revoke_api_key(txn, &mut old, txn.now)?;
+            let new_key = issue_api_key(txn, CreateKey::new(old.name, old.permissions))?.secret;
+            Ok(RotatedKey { new_key, rotated_at: txn.now, old_key_invalidated: true })
+        })
+    }
+}
+
+impl Perform for ListKeys {
+    fn perform(self, caller: &Permitted) -> Result<Vec<ApiKey>, Error> {
+        caller.read(|txn| Ok(txn.store.api_keys()?))
+    }
+}
+
+impl Perform for RotateKey {
+    fn perform(self, caller: &Permitted) -> Result<IssuedKey, Error> {
+        caller.write(move |txn, _| {
+            let mut keys = live_api_keys(txn, &self.key)?;
+            // One that is already on its way out does not make a name ambiguous.
+            if keys.len() > 1 {
+                keys.retain(|key| key.revoked_at.is_none());
+            }
+            let [old] = &mut keys[..] else {
+                return Err(InputError::new(format!(
+                    "key: several keys are called {}; give one's id",
+                    Quoted(&self.key)
+                ))
+                .into());
+            };
+            revoke_api_key(txn, old, txn.now + Duration::from_secs(self.grace_seconds.into()))?;
+            issue_api_key(txn, CreateKey::new(old.name.clone(), old.permissions.clone()))
+        })
+    }
+}
+
+impl Perform for RevokeKey {
+    fn perform(self, caller: &Permitted) -> Result<Vec<ApiKey>, Error> {
+        caller.write(move |txn, _| {
+            let mut keys = live_api_keys(txn, &self.key)?;
+            keys.iter_mut().try_for_each(|key| revoke_api_key(txn, key, txn.now)).map(|()| keys)
+        })
+    }
+}
+
+pub(crate) fn issue_api_key(
+    txn: &mut Txn<'_>,
+    CreateKey { name, permissions, .. }: CreateKey,
+) -> Result<IssuedKey, Error> {
+    let secret = format!("{KEY_PREFIX}{}", Digest(random::bytes()?).bare());
+    let key = ApiKey {
+        id: random::id("key_")?,
+        name,
+        permissions,
+        created_at: txn.now,
+        revoked_at: None,
+    };
+    txn.store.add_api_key(Digest::of(&secret), &key)?;
+    let permissions = Json::from_iter(key.permissions.iter().map(ToString::to_string));
+    txn.record(
+        EventKind::ApiKeyMade,
+        object! { "key": &key.id, "name": &key.name, "permissions": permissions },
+    )?;
+    Ok(IssuedKey { secret: Confidential(secret), key })
+}
+
+fn revoke_api_key(txn: &mut Txn<'_>, key: &mut ApiKey, at: Timestamp) -> Result<(), Error> {
+    let at = key.revoked_at.map_or(at, |planned| planned.min(at));
+    key.revoked_at = Some(at);
+    txn.store.put_api_key(key)?;
+    Ok(txn.record(EventKind::ApiKeyRevoked, object! { "from": &at, "key": &key.id }).map(drop)?)
+}
+
+/// At least one.
+fn live_api_keys(txn: &mut Txn<'_>, id_or_name: &str) -> Result<Vec<ApiKey>, Error> {
+    let called = id_or_name.parse().ok().map(|name| txn.store.api_keys_called(&name));
+    let mut keys = called.transpose()?.unwrap_or_default();
+    keys.retain(|key| key.works_at(txn.now));
+    if keys.is_empty() {
+        // It is not quoted: it may be the key itself.
+        return Err(Code::NotFound.because("no live API key has that id or name").into());
+    }
+    Ok(keys)
+}

@@ -1,0 +1,150 @@
+//! One-time links at which a person makes a passkey.
+//!
+//! Unless an admin key or a recovery made it, a link grants nothing by itself. What an existing
+//! approver signs is the new key, so it does not matter who else saw the link, or when it was made.
+
+use std::time::Duration;
+
+use ep_core::api::{Enrol, Enrolment, GetEnrolment, GetRedemption, Invite, Redeemed};
+use ep_core::base::base64url;
+use ep_core::evidence::webauthn::Credential;
+use ep_core::ledger::EventKind;
+use ep_core::{Code, Digest, object};
+
+use crate::admin::changes::{Change, administer};
+use crate::base::admin_approval::AdminApproval;
+use crate::base::random;
+use crate::caller::Permitted;
+use crate::store::{Invitation, Lookup};
+use crate::txn::Txn;
+use crate::{Error, Perform};
+
+const INVITE_LIFE: Duration = Duration::from_hours(1);
+
+impl Perform for Invite {
+    fn perform(self, caller: &Permitted) -> Result<Enrolment, Error> {
+        let (token, sanction) =
+            (base64url::encode(random::bytes::<24>()?), caller.admin_approval(self.recover));
+        caller.write(move |txn, _| {
+            txn.record(EventKind::Invited, object! { "approver": &self.approver })?;
+            let invitation = Invitation {
+                approver: self.approver,
+                expires_at: txn.now + INVITE_LIFE,
+                sanction,
+                key_id: None,
+                request: None,
+            };
+            txn.store.put_invitation(Digest::of(&token), &invitation)?;
+            enrolment_view(txn, &token, &invitation)
+        })
+    }
+}
+
+impl Perform for GetRedemption {
+    fn perform(self, caller: &Permitted) -> Result<Option<Redeemed>, Error> {
+        caller.read(|txn| match redemption_of(txn, &self.token)? {
+            None => usable_invitation(txn, &self.token).map(|_| None),
+            redeemed => Ok(redeemed),
+        })
+    }
+}
+
+impl Perform for GetEnrolment {
+    fn perform(self, caller: &Permitted) -> Result<Enrolment, Error> {
+        caller.read(|txn| {
+            let invitation = usable_invitation(txn, &self.token)?;
+            enrolment_view(txn, &self.token, &invitation)
+        })
+    }
+}
+
+impl Perform for Enrol {
+    fn perform(self, caller: &Permitted) -> Result<Redeemed, Error> {
+        caller.write(move |txn, _| {
+            let mut invitation = usable_invitation(txn, &self.token)?;
+            let credential = verify_credential(txn, &self)?;
+
+            let key_id = credential.public_key.id();
+            let change = Change::enrol(
+                invitation.approver.clone(),
+                credential.public_key,
+                Some(credential.id),
+            );
+            let request = administer(txn, change, &invitation.sanction)?.pending;
+            invitation.key_id = Some(key_id.clone());
+            invitation.request = request.as_ref().map(|request| request.id.clone());
+            txn.store.put_invitation(Digest::of(&self.token), &invitation)?;
+            Ok(Redeemed { key_id, request })
+        })
+    }
+}
+
+/// The reply that `enrol` got, if its link was used for this very passkey. The reply may have been lost.
+pub(crate) fn earlier_reply_to(
+    txn: &mut Txn<'_>,
+    enrol: &Enrol,
+) -> Result<Option<Redeemed>, Error> {
+    let key_id = verify_credential(txn, enrol).ok().map(|credential| credential.public_key.id());
+    let redeemed = redemption_of(txn, &enrol.token)?;
+    Ok(redeemed.filter(|redeemed| Some(&redeemed.key_id) == key_id.as_ref()))
+}
+
+fn redemption_of(txn: &mut Txn<'_>, token: &str) -> Result<Option<Redeemed>, Error> {
+    let Invitation { key_id: Some(key_id), request, .. } = load_invitation(txn, token)? else {
+        return Ok(None);
+    };
+    let request = request.map(|id| txn.store.request(Lookup::Id(&id))).transpose()?.flatten();
+    let request = request.map(|request| txn.view(&request)).transpose()?;
+    Ok(Some(Redeemed { key_id, request }))
+}
+
+fn verify_credential(txn: &Txn<'_>, enrol: &Enrol) -> Result<Credential, Error> {
+    let sites = txn.settings.site.relying_party().into();
+    let credential = enrol.registration.verify(&enrolment_challenge(txn, &enrol.token), &sites);
+    Ok(credential.map_err(|error| Code::SignatureInvalid.because(error))?)
+}
+
+fn enrolment_challenge(txn: &Txn<'_>, token: &str) -> Digest {
+    txn.shared.key.token(&["enrolment", token])
+}
+
+fn load_invitation(txn: &mut Txn<'_>, token: &str) -> Result<Invitation, Error> {
+    let invitation = txn.store.invitation(Digest::of(token))?;
+    Ok(invitation.ok_or_else(|| Code::InviteInvalid.because("there is no such enrolment link"))?)
+}
+
+fn usable_invitation(txn: &mut Txn<'_>, token: &str) -> Result<Invitation, Error> {
+    let invitation = load_invitation(txn, token)?;
+    let fault = if invitation.key_id.is_some() {
+        "has been used"
+    } else if invitation.expires_at <= txn.now {
+        "has expired"
+    } else if let AdminApproval::AdminKey(id) = &invitation.sanction
+        && !txn.store.api_keys()?.iter().any(|key| key.id == *id && key.works_at(txn.now))
+    {
+        "was made with a key that has since been revoked"
+    } else {
+        return Ok(invitation);
+    };
+    Err(Code::InviteInvalid.because(format!("this enrolment link {fault}")).into())
+}
+
+fn enrolment_view(
+    txn: &mut Txn<'_>,
+    token: &str,
+    invitation: &Invitation,
+) -> Result<Enrolment, Error> {
+    let (challenge, site) = (enrolment_challenge(txn, token), &txn.settings.site);
+    Ok(Enrolment {
+        token: token.to_owned(),
+        url: site.enrolment_url(token),
+        approver: invitation.approver.clone(),
+        expires_at: invitation.expires_at,
+        needs_signoff: invitation.sanction == AdminApproval::Signoff
+            && !txn.store.roster()?.0.is_empty(),
+        rp_id: site.rp_id().to_owned(),
+        challenge,
+        // An authenticator replaces the passkey that has the same handle, so none is given twice.
+        user_handle: Digest(random::bytes()?),
+    })
+}

@@ -1,0 +1,126 @@
+//! What the holder of a link can do.
+
+use ep_core::api::{
+    ApprovalPage, Approve, GetChallenge, GetSheet, RejectByLink, RevokeByLink, Signed,
+};
+use ep_core::base::action::BoundAction;
+use ep_core::base::grant::ScopeToken;
+use ep_core::gate::{Challenge, Rejecter, Request, RequestView};
+use ep_core::{AgentName, Code, SignoffId};
+
+use crate::admin::changes::{Change, apply_if_approved};
+use crate::caller::Permitted;
+use crate::delegation::lifecycle::{delegation_granted_by, delegation_view, revoke_delegation};
+use crate::gate::decide::{context, load_inputs, review_request};
+use crate::store::Lookup;
+use crate::txn::Txn;
+use crate::{Error, Perform};
+
+impl Perform for GetSheet {
+    fn perform(self, caller: &Permitted) -> Result<ApprovalPage, Error> {
+        caller.write(move |txn, _| {
+            let mut request = txn.load(Lookup::Link(&self.link))?;
+            review_request(txn, &mut request)?;
+            approval_page(txn, self.link, &request)
+        })
+    }
+}
+
+impl Perform for GetChallenge {
+    fn perform(self, caller: &Permitted) -> Result<Challenge, Error> {
+        caller.write(move |txn, _| {
+            let mut request = txn.load(Lookup::Link(&self.link))?;
+            let inputs = load_inputs(txn, &request)?;
+            let context = context(txn, &inputs);
+            txn.apply(&mut request, |request, _| {
+                request.challenge(&self.draft, self.class, &context)
+            })
+        })
+    }
+}
+
+impl Perform for Approve {
+    fn perform(self, caller: &Permitted) -> Result<ApprovalPage, Error> {
+        caller.write(move |txn, _| {
+            let mut request = txn.load(Lookup::Link(&self.link))?;
+            add_signature(txn, &mut request, self.signed)?;
+            approval_page(txn, self.link, &request)
+        })
+    }
+}
+
+impl Perform for RejectByLink {
+    fn perform(self, caller: &Permitted) -> Result<ApprovalPage, Error> {
+        caller.write(move |txn, _| {
+            let mut request = txn.load(Lookup::Link(&self.link))?;
+            txn.apply(&mut request, |request, now| {
+                request.reject(Rejecter::Link, self.comment, now)
+            })?;
+            approval_page(txn, self.link, &request)
+        })
+    }
+}
+
+pub(crate) fn add_signature(
+    txn: &mut Txn<'_>,
+    request: &mut Request,
+    signed: Signed,
+) -> Result<(), Error> {
+    let (Signed { draft, issued_at, key_id, signature, .. }, inputs) =
+        (signed, load_inputs(txn, request)?);
+    let (context, site) = (context(txn, &inputs), txn.settings.site.relying_party());
+    let key = txn.apply(request, |request, _| {
+        request.sign(&draft, issued_at, (&key_id, signature), site, &context)
+    })?;
+    txn.store.put_key(&key)?;
+    apply_if_approved(txn, request)
+}
+
+pub(crate) fn approval_page(
+    txn: &mut Txn<'_>,
+    link: SignoffId,
+    request: &Request,
+) -> Result<ApprovalPage, Error> {
+    let agent = &request.action().agent;
+    let subject = Change::of(request).and_then(Change::subject);
+    let mut earlier = Vec::new();
+    for id in request.doubts().chain(&subject) {
+        let run = txn.load(Lookup::Id(id))?;
+        let mut view = txn.view(&run)?;
+        view.url = None;
+        // The agent has this link too.
+        if view.agent != *agent && *agent != AgentName::operator() {
+            let bare = BoundAction { parameters: None, command: None, ..view.bound() };
+            let consumed_at = view.consumed_at;
+            view = RequestView::outline(bare, view.action_hash, view.status, view.expires_at);
+            view.consumed_at = consumed_at;
+        }
+        earlier.push(view);
+    }
+    Ok(ApprovalPage {
+        link,
+        request: txn.view(request)?,
+        shown: request.shown(),
+        earlier,
+        signers: request.signers(&txn.store.roster()?).cloned().collect(),
+        is_delegable: request.delegable_by().is_some()
+            && ScopeToken::only(&request.action().name).is_some(),
+        granted: delegation_granted_by(txn, request.id())?
+            .map(|chain| delegation_view(txn, &chain)),
+        rp_id: txn.settings.site.rp_id().to_owned(),
+        now: txn.now,
+    })
+}
+
+impl Perform for RevokeByLink {
+    fn perform(self, caller: &Permitted) -> Result<ApprovalPage, Error> {
+        caller.write(move |txn, _| {
+            let request = txn.load(Lookup::Link(&self.link))?;
+            let chain = delegation_granted_by(txn, request.id())?;
+            let chain = chain
+                .ok_or_else(|| Code::WrongStatus.because("this request has granted nothing"))?;
+            revoke_delegation(txn, chain.leaf().clone(), None)?;
+            approval_page(txn, self.link, &request)
+        })
+    }
+}

@@ -1,0 +1,44 @@
+//! Reading the files that people save, and writing ours safely.
+
+use std::fs::{File, OpenOptions};
+use std::io;
+use std::io::{Read, Write as _};
+use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+/// `source` as UTF-8. A byte-order mark selects UTF-16 and is dropped.
+pub fn decoded(source: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source)
+}
+
+/// All the text of `source`, unless it is longer than `limit` bytes.
+pub fn read_text(source: impl Read, limit: usize) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    decoded(source).take(limit as u64 + 1).read_to_end(&mut bytes)?;
+    if bytes.len() > limit {
+        return Err(io::Error::other(format!("it is longer than the limit of {limit} bytes")));
+    }
+    String::from_utf8(bytes).map_err(|error| io::Error::other(format!("{error}; save it as UTF-8")))
+}
+
+/// Replaces `path` with a file that only its owner can read. After a crash there is the old file
+/// or the new one, whole.
+pub fn write_private(path: &Path, content: &[u8]) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(Path::new("."));
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(content)?;
+    file.as_file().sync_all()?;
+    file.persist(path)?;
+    #[cfg(unix)]
+    File::open(folder)?.sync_all()?;
+    Ok(())
+}
+
+/// Opens `path`, making it empty and private if it is not there.
+pub(crate) fn touch_private(path: &Path) -> io::Result<File> {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.create(true).truncate(false).write(true).open(path)
+}

@@ -1,0 +1,201 @@
+//! The folder that holds a gate, and the keys in it.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+use std::{fs, io};
+
+use ep_core::Digest;
+use ep_core::api::{Backup, Confidential};
+use ep_core::base::keys::Secret;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use zeroize::Zeroizing;
+
+use crate::Unavailable;
+use crate::base::files;
+
+const SETUP_PATIENCE: Duration = Duration::from_secs(10);
+
+#[derive(Debug)]
+pub(crate) struct Home(PathBuf);
+
+impl Home {
+    const KEYS: &str = "keys.json";
+    const DATABASE: &str = "database.json";
+    const BACKUP: &str = "backup.json";
+    const SERVER_LOCK: &str = "server.lock";
+
+    /// Makes the folder if need be.
+    pub(crate) fn open(path: &Path) -> Result<Self, Unavailable> {
+        let open = || {
+            let path = std::path::absolute(path)?;
+            make_private_folder(&path).map(|()| Self(path))
+        };
+        open().map_err(Unavailable::io(format_args!("use {} as the home", path.display())))
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub(crate) fn store(&self) -> PathBuf {
+        self.0.join("store.db")
+    }
+
+    pub(crate) fn policy(&self) -> PathBuf {
+        self.0.join("policy.toml")
+    }
+
+    pub(crate) fn has_store(&self) -> bool {
+        self.store().metadata().is_ok_and(|file| file.len() > 0)
+    }
+
+    /// Held while a process opens the home, so that only one makes the store and the keys.
+    pub(crate) fn lock_setup(&self) -> Result<File, Unavailable> {
+        let started = Instant::now();
+        while started.elapsed() < SETUP_PATIENCE {
+            if let Some(lock) = self.try_lock("setup.lock")? {
+                return Ok(lock);
+            }
+            std::thread::sleep(Duration::from_millis(2));
+        }
+        Err(Unavailable::Locked)
+    }
+
+    /// The lock lasts until the file is dropped or its process ends, however it ends.
+    pub(crate) fn try_lock(&self, name: &str) -> Result<Option<File>, Unavailable> {
+        let attempt =
+            files::touch_private(&self.0.join(name)).and_then(|file| match file.try_lock() {
+                Ok(()) => Ok(Some(file)),
+                Err(fs::TryLockError::WouldBlock) => Ok(None),
+                Err(fs::TryLockError::Error(error)) => Err(error),
+            });
+        attempt.map_err(Unavailable::io(format_args!("lock {name} in {}", self.0.display())))
+    }
+
+    /// Held by each `ep serve` of this home, for as long as it runs.
+    #[cfg(feature = "server")]
+    pub(crate) fn lock_as_server(&self) -> Result<File, Unavailable> {
+        let locked = files::touch_private(&self.0.join(Self::SERVER_LOCK))
+            .and_then(|file| file.lock_shared().map(|()| file));
+        locked.map_err(Unavailable::io(format_args!("lock {}", self.0.display())))
+    }
+
+    pub(crate) fn has_server(&self) -> Result<bool, Unavailable> {
+        Ok(self.0.join(Self::SERVER_LOCK).exists() && self.try_lock(Self::SERVER_LOCK)?.is_none())
+    }
+
+    pub(crate) fn read_root(&self) -> Result<Option<Secret>, Unavailable> {
+        Ok(self.read(Self::KEYS)?.map(|Keys { root }| root))
+    }
+
+    pub(crate) fn write_root(&self, root: Secret) -> Result<Secret, Unavailable> {
+        let keys = Keys { root };
+        self.write(Self::KEYS, &keys).map(|()| keys.root)
+    }
+
+    pub(crate) fn read_database(&self) -> Result<Option<KnownDatabase>, Unavailable> {
+        if Self::knows_database(&self.0) { self.read(Self::DATABASE) } else { Ok(None) }
+    }
+
+    #[cfg(feature = "postgres")]
+    pub(crate) fn write_database(&self, known: &KnownDatabase) -> Result<(), Unavailable> {
+        self.write(Self::DATABASE, known)?;
+        self.remove(Self::BACKUP)
+    }
+
+    pub(crate) fn has_gate(path: &Path) -> bool {
+        [Self::KEYS, Self::DATABASE].into_iter().any(|name| path.join(name).exists())
+    }
+
+    /// A backup that was put in the home takes the place of the database that it knew.
+    pub(crate) fn knows_database(path: &Path) -> bool {
+        path.join(Self::DATABASE).exists() && !path.join(Self::BACKUP).exists()
+    }
+
+    /// The backup whose files are in the home, until it is unfrozen or moved to a database.
+    pub(crate) fn read_backup(&self) -> Result<Option<Backup>, Unavailable> {
+        self.read(Self::BACKUP)
+    }
+
+    pub(crate) fn write_backup(&self, backup: Backup) -> Result<(), Unavailable> {
+        self.write(Self::BACKUP, &backup)
+    }
+
+    /// Makes the backup that is in the home its gate for good.
+    pub(crate) fn adopt_backup(&self) -> Result<(), Unavailable> {
+        self.remove(Self::DATABASE)?;
+        self.remove(Self::BACKUP)
+    }
+
+    fn remove(&self, name: &str) -> Result<(), Unavailable> {
+        let removed = fs::remove_file(self.0.join(name));
+        #[cfg(unix)]
+        let removed = removed.and_then(|()| File::open(&self.0)?.sync_all());
+        match removed {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+            removed => removed.map_err(Unavailable::io(format_args!("remove {name}"))),
+        }
+    }
+
+    fn read<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, Unavailable> {
+        let text = match fs::read(self.0.join(name)) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            read => Zeroizing::new(read.map_err(Unavailable::io(format_args!("read {name}")))?),
+        };
+        // The parser's message could quote a secret.
+        serde_json::from_slice(&text)
+            .map(Some)
+            .map_err(|_| Unavailable::corrupt(format!("{name} is unreadable")))
+    }
+
+    fn write(&self, name: &str, content: &impl Serialize) -> Result<(), Unavailable> {
+        let text = Zeroizing::new(serde_json::to_vec(content).map_err(Unavailable::corrupt)?);
+        files::write_private(&self.0.join(name), &text)
+            .map_err(Unavailable::io(format_args!("write {name}")))
+    }
+}
+
+/// Every key of the gate is derived from this one.
+#[derive(Serialize, Deserialize)]
+struct Keys {
+    root: Secret,
+}
+
+/// The database that holds a home's gate, that gate's fingerprint, and the home's name there.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct KnownDatabase {
+    pub(crate) url: Confidential,
+    pub(crate) gate: Digest,
+    pub(crate) member: String,
+}
+
+/// A folder that was made for the gate is closed to others. One that also holds other things is
+/// left as it is, since every file of ours is private, unless others could plant a policy in it.
+#[cfg(unix)]
+fn make_private_folder(path: &Path) -> io::Result<()> {
+    use std::os::unix::fs::{DirBuilderExt as _, PermissionsExt as _};
+
+    fs::DirBuilder::new().recursive(true).mode(0o700).create(path)?;
+    let mode = || fs::metadata(path).map(|metadata| metadata.permissions().mode());
+    if mode()? & 0o077 == 0 {
+        return Ok(());
+    }
+    if fs::read_dir(path)?.all(|entry| entry.is_ok_and(|entry| entry.file_name() == "policy.toml"))
+    {
+        fs::set_permissions(path, fs::Permissions::from_mode(0o700))?;
+    }
+    match mode()? & 0o022 {
+        0 => Ok(()),
+        _ => Err(io::Error::other(
+            "other users can write to it; choose another folder, or `chmod 700` it",
+        )),
+    }
+}
+
+/// The folder inherits its access list, which is private under a user's profile.
+#[cfg(not(unix))]
+fn make_private_folder(path: &Path) -> io::Result<()> {
+    fs::create_dir_all(path)
+}

@@ -1,0 +1,81 @@
+//! The gate's own signing keys, one for each role.
+
+use ep_core::base::json::Object;
+use ep_core::base::keys::{PublicKey, SigningKey};
+use ep_core::gate::GateKey;
+use ep_core::{Digest, object};
+use serde::{Deserialize, Serialize};
+
+use crate::Unavailable;
+use crate::base::random;
+
+/// Which signing keys are in use. They are derived from the gate's secret and a salt, so rotating
+/// them is one commit, which every server sees.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Signing {
+    pub(crate) salt: Digest,
+    pub(crate) earlier: Vec<PublicKeys>,
+    /// Those that were declared stolen.
+    pub(crate) revoked: Vec<PublicKeys>,
+}
+
+/// Each has a key of its own, so that what one signed cannot be passed off as another's.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum KeyFor {
+    Issuer,
+    Log,
+    Executor,
+    Commit,
+    Revoker,
+    Export,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct PublicKeys {
+    pub(crate) issuer: PublicKey,
+    pub(crate) log: PublicKey,
+    pub(crate) executor: PublicKey,
+    pub(crate) commit: PublicKey,
+    pub(crate) revoker: PublicKey,
+}
+
+impl Signing {
+    pub(crate) fn new() -> Result<Self, Unavailable> {
+        Ok(Self { salt: Digest(random::bytes()?), earlier: Vec::new(), revoked: Vec::new() })
+    }
+
+    pub(crate) fn key(&self, gate: &GateKey, role: KeyFor) -> SigningKey {
+        let name = match role {
+            KeyFor::Issuer => "issuer",
+            KeyFor::Log => "log",
+            KeyFor::Executor => "executor",
+            KeyFor::Commit => "commit",
+            KeyFor::Revoker => "revoker",
+            KeyFor::Export => "export",
+        };
+        SigningKey::new(&gate.secret(&["signing", name, &self.salt.bare()]))
+    }
+
+    pub(crate) fn public_keys(&self, gate: &GateKey) -> PublicKeys {
+        let of = |role| self.key(gate, role).public_key();
+        PublicKeys {
+            issuer: of(KeyFor::Issuer),
+            log: of(KeyFor::Log),
+            executor: of(KeyFor::Executor),
+            commit: of(KeyFor::Commit),
+            revoker: of(KeyFor::Revoker),
+        }
+    }
+}
+
+impl PublicKeys {
+    pub(crate) fn to_json(&self) -> Object {
+        object! {
+            "commit_public_key": &self.commit,
+            "executor_public_key": &self.executor,
+            "issuer_public_key": &self.issuer,
+            "log_public_key": &self.log,
+            "revoker_public_key": &self.revoker,
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! Delegations: finding the one that covers an action, counting its use, making and revoking them.
+
+pub(crate) mod lifecycle;
+pub(crate) mod lookup;
+mod operations;

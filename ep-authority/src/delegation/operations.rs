@@ -1,0 +1,82 @@
+//! Proposing, passing on, reading and revoking delegations.
+
+use ep_core::api::{
+    Delegate, DelegationPage, GetDelegation, ListDelegations, Permission, RevokeDelegation,
+};
+use ep_core::delegation::{Delegation, DelegationChain, DelegationStatus, DelegationView};
+use ep_core::{DelegationId, Timestamp};
+
+use super::lifecycle::{add_delegation, delegation_view, revoke_delegation};
+use super::lookup::load_held_chain;
+use crate::base::random;
+use crate::caller::{Permitted, require_agent_name};
+use crate::txn::Txn;
+use crate::{Error, Perform};
+
+const PAGE: u64 = 100;
+
+impl Perform for Delegate {
+    fn perform(self, caller: &Permitted) -> Result<DelegationView, Error> {
+        let Self { agent, parent, bounds, .. } = self;
+        require_agent_name(&agent).map_err(|error| error.within("agent"))?;
+        let (id, by) = (DelegationId::new(random::bytes()?), caller.agent()?.clone());
+        caller.write(move |txn, _| {
+            let parent = parent.map(|id| load_held_chain(txn, &id, &by)).transpose()?;
+            let delegation = Delegation::made(id, (by, agent), bounds, parent.as_ref(), txn.now)?;
+            add_delegation(txn, &delegation)?;
+            let chain = txn.store.chain_of(delegation)?;
+            Ok(delegation_view(txn, &chain))
+        })
+    }
+}
+
+impl Perform for GetDelegation {
+    fn perform(self, caller: &Permitted) -> Result<DelegationView, Error> {
+        caller.read(|txn| {
+            let chain = reachable(caller, Permission::Audit, txn, &self.delegation)?;
+            Ok(delegation_view(txn, &chain))
+        })
+    }
+}
+
+impl Perform for ListDelegations {
+    fn perform(self, caller: &Permitted) -> Result<DelegationPage, Error> {
+        let party = (!caller.holds(Permission::Audit)).then(|| caller.agent()).transpose()?;
+        caller.read(|txn| {
+            let since = if self.all { Timestamp::from_millis(i64::MIN) } else { txn.now };
+            let mut page = DelegationPage { delegations: Vec::new(), next: None };
+            for (seq, delegation) in txn.store.list_delegations(self.from, since, party, PAGE)? {
+                let chain = txn.store.chain_of(delegation)?;
+                let is_wanted =
+                    self.signed.is_none_or(|signed| signed == chain.leaf().grant().is_some());
+                if is_wanted && (self.all || chain.status(txn.now) != DelegationStatus::Revoked) {
+                    page.delegations.push(delegation_view(txn, &chain));
+                }
+                page.next = Some(seq + 1);
+            }
+            Ok(page)
+        })
+    }
+}
+
+impl Perform for RevokeDelegation {
+    fn perform(self, caller: &Permitted) -> Result<DelegationView, Error> {
+        caller.write(move |txn, caller| {
+            let chain = reachable(caller, Permission::Admin, txn, &self.delegation)?;
+            revoke_delegation(txn, chain.leaf().clone(), self.reason)?;
+            let chain = reachable(caller, Permission::Admin, txn, &self.delegation)?;
+            Ok(delegation_view(txn, &chain))
+        })
+    }
+}
+
+/// A delegation that concerns the caller or, with `permission`, any.
+fn reachable(
+    caller: &Permitted,
+    permission: Permission,
+    txn: &mut Txn<'_>,
+    id: &DelegationId,
+) -> Result<DelegationChain, Error> {
+    let chain = txn.store.chain(id)?.filter(|chain| caller.reaches(permission, chain));
+    Ok(chain.ok_or_else(DelegationChain::unknown)?)
+}

@@ -1,0 +1,456 @@
+//! One call's way through the gate: find or open its request, decide, and consume it.
+//!
+//! The rules are `ep_core::gate`'s. This file loads what they read, and stores what they decide.
+//! Read it from the top: [`Begin`] is what `Client::guard` sends.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use ep_core::api::{Admission, Ask, Begin};
+use ep_core::base::action::{BoundAction, Parameters};
+use ep_core::base::keys::Secret;
+use ep_core::consequence::{Inquiry, Probe, Probed};
+use ep_core::delegation::{CheckedUse, DelegationChain, DelegationMatch};
+use ep_core::gate::{
+    ActionKeys, DecisionContext, Request, RequestOptions, RequestView, Roster, Status,
+};
+use ep_core::handshake::{Accepted, Handshake};
+use ep_core::policy::assessment::Assessment;
+use ep_core::policy::{Policy, Standings, Verdict};
+use ep_core::{
+    Action, ActionName, AgentName, Code, Digest, InputError, Refusal, RequestId, object,
+};
+
+use super::run::renew_if_running;
+use crate::base::random;
+use crate::caller::Permitted;
+use crate::delegation::lookup::{find_delegation, update_usage};
+use crate::handshake::{check_handshake, save_handshake};
+use crate::policy::current::{current_policy, policy_for, time_limit};
+use crate::registry::score::standing_of;
+use crate::store::Lookup;
+use crate::trust::assess::{assess_action, has_trust_config, rate_key};
+use crate::trust::probe::{probe_for, run_probe};
+use crate::txn::Txn;
+use crate::{Error, Perform, Unavailable};
+
+const MAX_CALL_ID_BYTES: usize = 512;
+/// The most open or running requests of one agent that calls with an API key.
+const MAX_OPEN_REQUESTS: u64 = 1000;
+
+/// Asks and, if the answer is yes, consumes, in one transaction.
+impl Perform for Begin {
+    fn perform(self, caller: &Permitted) -> Result<Admission, Error> {
+        let Self { action, call_id, delegation, handshake, lease, .. } = self;
+        let wishes = RequestOptions { delegation, handshake, ..RequestOptions::default() };
+        write_with_probe(caller, action, move |txn, caller, action| {
+            let action_key = txn.shared.key.action(action);
+
+            // A client whose reply was lost sends the same call again, and must get the same run.
+            let retry_key = retry_key(txn, caller, &lease, action_key)?;
+            if let Some(retry_key) = retry_key
+                && let Some(earlier) = txn.store.request_of_call(retry_key)?
+            {
+                let mut request = txn.advanced(earlier)?;
+                let granted = renew_if_running(txn, &mut request, &lease)?;
+                return Ok(Admission { granted, request: caller.view(txn, &request)? });
+            }
+
+            let Decided { mut request, inputs, .. } =
+                ask_as_agent(caller, txn, action, call_id.as_deref(), wishes)?;
+            let granted = request.status() == Status::Approved;
+            if granted {
+                consume(txn, &mut request, action_key, &lease, &inputs)?;
+                if let Some(retry_key) = retry_key {
+                    txn.store.put_call(retry_key, request.id())?;
+                }
+            }
+            txn.save(&mut request)?;
+            Ok(Admission { granted, request: caller.view(txn, &request)? })
+        })
+    }
+}
+
+/// Only asks. The agent consumes later, with `Consume`.
+impl Perform for Ask {
+    fn perform(self, caller: &Permitted) -> Result<RequestView, Error> {
+        let Self { action, call_id, delegation, handshake, note, .. } = self;
+        let wishes = RequestOptions { delegation, handshake, note, ..RequestOptions::default() };
+        write_with_probe(caller, action, move |txn, caller, action| {
+            let mut decided = ask_as_agent(caller, txn, action, call_id.as_deref(), wishes)?;
+            txn.save(&mut decided.request)?;
+            caller.view(txn, &decided.request)
+        })
+    }
+}
+
+/// A request that has just been decided, and is not saved yet.
+pub(crate) struct Decided {
+    pub(crate) request: Request,
+    pub(crate) inputs: DecisionInputs,
+    /// What keeps an open request from going ahead for now.
+    obstacle: Option<Refusal>,
+}
+
+/// What was loaded for one decision. [`context`] lends it to the core.
+pub(crate) struct DecisionInputs {
+    verdict: Result<Verdict, InputError>,
+    roster: Roster,
+    earlier: Vec<Request>,
+    pub(crate) cover: DelegationMatch,
+    handshake: Option<Result<Accepted, String>>,
+}
+
+/// [`find_or_open`], with the checks and limits that apply to an agent's own calls.
+pub(crate) fn ask_as_agent(
+    caller: &Permitted,
+    txn: &mut Txn<'_>,
+    action: &Action,
+    call_id: Option<&str>,
+    mut wishes: RequestOptions,
+) -> Result<Decided, Error> {
+    if action.name().is_administration() {
+        let problem = format!("action: {} is reserved for the gate itself", action.name());
+        return Err(InputError::new(problem).into());
+    }
+    if call_id.is_some_and(|call_id| !(1..=MAX_CALL_ID_BYTES).contains(&call_id.len())) {
+        let problem = format!("call_id: it must be 1 to {MAX_CALL_ID_BYTES} bytes");
+        return Err(InputError::new(problem).into());
+    }
+    let agent = caller.agent()?;
+    if let Some(id) = &wishes.handshake {
+        let handshake = txn.store.handshake(id)?.ok_or_else(Handshake::unknown)?;
+        handshake.require_for(agent, action, &txn.shared.key)?;
+        wishes.delegation = wishes.delegation.or(handshake.delegation().cloned());
+    }
+    if let Some(id) = &wishes.delegation
+        && !txn.store.is_held_by(id, agent)?
+    {
+        return Err(DelegationChain::unknown().into());
+    }
+
+    let mut decided = find_or_open(txn, agent, action, call_id, wishes)?;
+
+    let is_new_and_open =
+        decided.request.revision().is_none() && decided.request.due_at().is_some();
+    if is_new_and_open
+        && caller.key().is_some()
+        && txn.store.live_requests_of(agent, txn.now)? >= MAX_OPEN_REQUESTS
+    {
+        let reason = format!("{agent} has {MAX_OPEN_REQUESTS} open or running requests");
+        return Err(Code::TooManyOpen.because(reason).into());
+    }
+    if let Some(obstacle) = decided.obstacle {
+        txn.save(&mut decided.request)?;
+        return Err(obstacle.into());
+    }
+    Ok(decided)
+}
+
+/// The only way in for a request: decides again on the one that this call repeats, or opens a new one.
+pub(crate) fn find_or_open(
+    txn: &mut Txn<'_>,
+    agent: &AgentName,
+    action: &Action,
+    call_id: Option<&str>,
+    wishes: RequestOptions,
+) -> Result<Decided, Error> {
+    let keys = txn.shared.key.keys(action);
+
+    // A replay of a call with an id finds the request that the call first made.
+    let call_key = call_id.map(|call_id| txn.shared.key.call(agent, call_id, &keys.hold));
+    if let Some(call_key) = call_key
+        && let Some(first) = txn.store.request_of_call(call_key)?
+        && first.pins_its_call()
+        && !first.is_outdated_by(keys)
+    {
+        return ask_again(txn, first, wishes);
+    }
+
+    // Otherwise the agent gets its own open or rejected request for the same action, if it has one.
+    let mut repeated = None;
+    let mut same_action = Vec::new();
+    for request in txn.store.holding(keys.hold, txn.now)? {
+        if repeated.is_none()
+            && request.answers(agent, keys, txn.now)
+            && is_decided_alike(txn, &request, action)?
+        {
+            repeated = Some(request);
+        } else {
+            same_action.push(request);
+        }
+    }
+    let decided = match repeated {
+        Some(request) => ask_again(txn, request, wishes)?,
+        None => open_request(txn, agent, action, keys, same_action, wishes)?,
+    };
+    if let Some(call_key) = call_key
+        && decided.request.pins_its_call()
+    {
+        txn.store.put_call(call_key, decided.request.id())?;
+    }
+    Ok(decided)
+}
+
+/// Makes a new request and decides on it. `same_action` are the stored requests for the same action.
+fn open_request(
+    txn: &mut Txn<'_>,
+    agent: &AgentName,
+    action: &Action,
+    keys: ActionKeys,
+    same_action: Vec<Request>,
+    wishes: RequestOptions,
+) -> Result<Decided, Error> {
+    let policy = policy_for(txn, action.name())?;
+    let id = RequestId::new(txn.now, random::bytes()?);
+    let bound = txn.shared.key.bind(action, agent, policy.as_deref().ok(), id, txn.now)?;
+
+    let mut inputs = evaluate(txn, &bound, Some(&wishes), None, policy.as_deref())?;
+    inputs.earlier =
+        earlier_requests(txn, action.name(), same_action, keys.twin, &inputs.verdict, None)?;
+
+    let request = Request::open(bound, keys, wishes, &context(txn, &inputs));
+    Ok(Decided { request, inputs, obstacle: None })
+}
+
+/// Runs the policy on `action`. For an open request, which is one with options, it also finds the
+/// delegation, checks the handshake and assesses trust.
+fn evaluate(
+    txn: &mut Txn<'_>,
+    action: &BoundAction,
+    wishes: Option<&RequestOptions>,
+    probed_before: Option<&Probed>,
+    policy: Result<&Policy, &InputError>,
+) -> Result<DecisionInputs, Unavailable> {
+    let policy = match policy {
+        Ok(policy) => policy,
+        Err(unreadable) => return Ok(DecisionInputs::new(Err(unreadable.clone()))),
+    };
+    let mut standings = Standings::new();
+    for name in policy.counterparties(action, &time_limit()) {
+        let standing = standing_of(txn, &name)?;
+        standings.insert(name, standing);
+    }
+    let mut verdict = policy.decide(action, &standings, &time_limit());
+    let Some(wishes) = wishes else { return Ok(DecisionInputs::new(Ok(verdict))) };
+
+    let cover = find_delegation(txn, action, wishes.delegation.as_ref(), &verdict)?;
+    let handshake = match &wishes.handshake {
+        Some(id) => Some(check_handshake(txn, id, policy)?),
+        None => None,
+    };
+    if has_trust_config(txn) && !action.name.is_administration() {
+        let named = match &wishes.delegation {
+            Some(id) => txn.store.chain(id)?,
+            None => None,
+        };
+        let chain = named.as_ref().or(cover.draw.as_ref().map(CheckedUse::chain));
+        let probed_now = txn.probed.clone();
+        let inquiry = Inquiry {
+            args: action.parameters.as_ref().map(Parameters::root),
+            probed: probed_now.as_ref().or(probed_before),
+            ..Inquiry::of(&action.name)
+        };
+        verdict.add(assess_action(txn, &action.agent, chain, &inquiry, policy)?);
+    }
+    Ok(DecisionInputs { cover, handshake, ..DecisionInputs::new(Ok(verdict)) })
+}
+
+/// The other requests that a decision must take into account, oldest first: `found`, those for the
+/// twin action, those that took one of its `once` values, and the doubtful runs that `request` names.
+fn earlier_requests(
+    txn: &mut Txn<'_>,
+    name: &ActionName,
+    mut found: Vec<Request>,
+    twin_key: Option<Digest>,
+    verdict: &Result<Verdict, InputError>,
+    request: Option<&Request>,
+) -> Result<Vec<Request>, Unavailable> {
+    if let Some(twin_key) = twin_key {
+        found.extend(txn.store.holding(twin_key, txn.now)?);
+    }
+    if let Ok(verdict) = verdict {
+        for once_key in txn.shared.key.once_lookups(name, verdict) {
+            found.extend(txn.store.took_once(once_key)?);
+        }
+    }
+    if let Some(request) = request {
+        for doubt in request.doubts() {
+            found.extend(txn.store.request(Lookup::Id(doubt))?);
+        }
+        found.retain(|other| other.id() != request.id());
+    }
+    // Ids begin with the time, so this both sorts them and drops repeats.
+    let by_id = BTreeMap::from_iter(found.into_iter().map(|other| (other.id().clone(), other)));
+    by_id.into_values().map(|other| txn.advanced(other)).collect()
+}
+
+/// Everything outside a request that the core's decision reads.
+pub(crate) fn context<'a>(txn: &Txn<'a>, inputs: &'a DecisionInputs) -> DecisionContext<'a> {
+    DecisionContext {
+        now: txn.now,
+        key: &txn.shared.key,
+        frozen: txn.settings.frozen_at.is_some(),
+        restored: txn.settings.restored,
+        verdict: inputs.verdict.as_ref(),
+        roster: &inputs.roster,
+        earlier: &inputs.earlier,
+        cover: &inputs.cover,
+        handshake: inputs.handshake.as_ref(),
+    }
+}
+
+/// Starts the run of `request` for the holder of `lease`, if `presented` is the key of its action.
+/// Its share of a delegation and its handshake are spent in the same transaction.
+pub(crate) fn consume(
+    txn: &mut Txn<'_>,
+    request: &mut Request,
+    presented: Digest,
+    lease: &Secret,
+    inputs: &DecisionInputs,
+) -> Result<(), Error> {
+    let context = context(txn, inputs);
+    txn.apply(request, |request, _| request.consume(presented, lease, &context))?;
+
+    for doubt in request.doubts() {
+        let mut earlier = txn.load(Lookup::Id(doubt))?;
+        earlier.note_retry_begun(request);
+        txn.save(&mut earlier)?;
+    }
+    if let Some(usage) = request.booking()
+        && let Some(checked) = &inputs.cover.draw
+    {
+        update_usage(txn, checked.chain().clone(), usage, false)?;
+    }
+    if let Ok(Verdict { assessment: Some(assessment), .. }) = &inputs.verdict {
+        for agent in &assessment.rated {
+            txn.store.add_run(rate_key(agent, &request.action().name), txn.now)?;
+        }
+    }
+    if let Some(id) = &request.wishes().handshake
+        && let Some(mut handshake) = txn.store.handshake(id)?
+    {
+        handshake.spend();
+        save_handshake(txn, &handshake, object! { "spent_on": request.id() })?;
+    }
+    Ok(())
+}
+
+/// Decides again on a stored request, because its agent has repeated the call.
+fn ask_again(
+    txn: &mut Txn<'_>,
+    mut request: Request,
+    wishes: RequestOptions,
+) -> Result<Decided, Error> {
+    request.advance(txn.now);
+    txn.apply(&mut request, |request, now| request.wish(wishes, now))?;
+    let inputs = load_inputs(txn, &request)?;
+    let obstacle = request.ask_again(&context(txn, &inputs)).err();
+    Ok(Decided { request, inputs, obstacle })
+}
+
+/// Decides again on a request that is about to be shown. A temporary obstacle does not hide it.
+pub(crate) fn review_request(txn: &mut Txn<'_>, request: &mut Request) -> Result<(), Error> {
+    let inputs = load_inputs(txn, request)?;
+    let _ = request.review(&context(txn, &inputs));
+    Ok(txn.save(request)?)
+}
+
+/// Loads what is needed to decide again on a stored request.
+pub(crate) fn load_inputs(txn: &mut Txn<'_>, request: &Request) -> Result<DecisionInputs, Error> {
+    let action = request.action();
+    let policy = policy_for(txn, &action.name)?;
+    let is_open = matches!(request.status(), Status::Pending | Status::Approved);
+    let wishes = is_open.then_some(request.wishes());
+    let probed_before = request.assessment().and_then(Assessment::probed);
+    let mut inputs = evaluate(txn, action, wishes, probed_before, policy.as_deref())?;
+
+    let same_action = txn.store.holding(request.hold_key(), txn.now)?;
+    let twin_key = request.twin_key();
+    inputs.earlier =
+        earlier_requests(txn, &action.name, same_action, twin_key, &inputs.verdict, Some(request))?;
+    if request.link().is_some() {
+        inputs.roster = txn.store.roster()?;
+    }
+    Ok(inputs)
+}
+
+/// Whether `action` may be treated as a repeat of `request`.
+///
+/// A repeated `Mint` can differ in members that are not part of "the same action", such as its risk
+/// flags. It is a new request if that changes the policy's verdict or the delegation's use.
+fn is_decided_alike(txn: &mut Txn<'_>, request: &Request, action: &Action) -> Result<bool, Error> {
+    if !action.is_minted() || request.refusal_stands() {
+        return Ok(true);
+    }
+    let Ok(policy) = current_policy(txn)? else { return Ok(true) };
+    let first = request.action();
+    let id = first.id.clone();
+    let repeat =
+        txn.shared.key.bind(action, &first.agent, Some(&policy), id, first.requested_at)?;
+    if repeat == *first {
+        return Ok(true);
+    }
+    let mut decide = |action| {
+        let inputs = evaluate(txn, action, Some(request.wishes()), None, Ok(&policy))?;
+        Ok::<_, Unavailable>((inputs.verdict, inputs.cover.draw.map(|draw| draw.booking())))
+    };
+    Ok(decide(&repeat)? == decide(first)?)
+}
+
+/// The key under which a repeated `Begin` finds its run. An embedded caller has none, since only
+/// over HTTP can a reply be lost.
+fn retry_key(
+    txn: &Txn<'_>,
+    caller: &Permitted,
+    lease: &Secret,
+    action_key: Digest,
+) -> Result<Option<Digest>, Error> {
+    let agent = caller.agent()?;
+    if caller.key().is_none() {
+        return Ok(None);
+    }
+    let lease_hash = Digest::of(lease.expose()).bare();
+    Ok(Some(txn.shared.key.token(&["lease", agent.as_str(), &lease_hash, &action_key.bare()])))
+}
+
+/// Runs `job` as one write. If the map of consequences has a probe for `action`, it first runs that,
+/// outside the write lock, and leaves the result in [`Txn::probed`].
+pub(super) fn write_with_probe<T: Send + 'static>(
+    caller: &Permitted,
+    action: Action,
+    job: impl FnOnce(&mut Txn<'_>, &Permitted, &Action) -> Result<T, Error> + Send + 'static,
+) -> Result<T, Error> {
+    enum FirstTry<T, J> {
+        Done(T),
+        NeedsProbe { probe: Probe, folder: PathBuf, action: Action, job: J },
+    }
+
+    // Few actions have a probe, so looking for one shares the job's own transaction.
+    let first = caller.write(move |txn, caller| match probe_for(txn, &action)? {
+        None => job(txn, caller, &action).map(FirstTry::Done),
+        Some((probe, folder)) => Ok(FirstTry::NeedsProbe { probe, folder, action, job }),
+    })?;
+    match first {
+        FirstTry::Done(reply) => Ok(reply),
+        FirstTry::NeedsProbe { probe, folder, action, job } => {
+            let probed = run_probe(&probe, &folder, &action, None);
+            caller.write(move |txn, caller| {
+                txn.probed = Some(probed);
+                job(txn, caller, &action)
+            })
+        }
+    }
+}
+
+impl DecisionInputs {
+    fn new(verdict: Result<Verdict, InputError>) -> Self {
+        Self {
+            verdict,
+            roster: Roster::default(),
+            earlier: Vec::new(),
+            cover: DelegationMatch::default(),
+            handshake: None,
+        }
+    }
+}

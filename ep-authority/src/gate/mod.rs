@@ -1,0 +1,9 @@
+//! A request's life: deciding, running, stopping, and reading what happened.
+//!
+//! Start at `decide`, which takes an agent's call from the ask to the commit.
+
+pub(crate) mod decide;
+pub(crate) mod evidence;
+pub(crate) mod read;
+pub(crate) mod run;
+mod stop;

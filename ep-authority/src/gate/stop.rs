@@ -1,0 +1,51 @@
+//! Stopping things, which needs nobody's signature.
+
+use ep_core::api::{Cancel, Count, Freeze, Permission, Reject};
+use ep_core::gate::{Rejecter, Request, RequestView};
+use ep_core::ledger::EventKind;
+use ep_core::{Remark, object};
+
+use crate::caller::Permitted;
+use crate::store::Lookup;
+use crate::{Error, Perform};
+
+impl Perform for Cancel {
+    fn perform(self, caller: &Permitted) -> Result<RequestView, Error> {
+        caller.write(move |txn, caller| {
+            let mut request = caller.own_or(Permission::Admin, txn, &self.id)?;
+            txn.apply(&mut request, Request::cancel)?;
+            caller.view(txn, &request)
+        })
+    }
+}
+
+impl Perform for Reject {
+    fn perform(self, caller: &Permitted) -> Result<RequestView, Error> {
+        caller.write(move |txn, caller| {
+            let mut request = txn.load(Lookup::Id(&self.id))?;
+            let by = caller.key().map_or(Rejecter::Operator, |key| Rejecter::Key(key.name.clone()));
+            txn.apply(&mut request, |request, now| request.reject(by, self.comment, now))?;
+            caller.view(txn, &request)
+        })
+    }
+}
+
+impl Perform for Freeze {
+    fn perform(self, caller: &Permitted) -> Result<Count, Error> {
+        let ended = caller.write(move |txn, _| {
+            let (now, mut count) = (txn.now, 0);
+            txn.change_settings(|settings| settings.frozen_at = Some(now))?;
+            txn.record(
+                EventKind::Frozen,
+                object! {}.with_some("reason", self.reason.as_ref().map(Remark::as_str)),
+            )?;
+            txn.each_live(|request| count += usize::from(request.freeze(now)))?;
+            Ok(Count { count })
+        })?;
+        // What has expired unrecorded must not wake either, should the clock step back.
+        if let Err(error) = caller.catch_up() {
+            tracing::warn!(%error, "frozen, but earlier expiries could not be recorded");
+        }
+        Ok(ended)
+    }
+}

@@ -1,0 +1,186 @@
+//! The HTTP API and the approvers' pages, for a whole team.
+
+mod api;
+mod deliveries;
+mod limits;
+mod openapi;
+mod parse;
+mod telemetry;
+
+use std::fs::File;
+use std::net::{SocketAddr, TcpListener};
+use std::num::NonZeroU32;
+use std::sync::Arc;
+use std::time::Duration;
+
+use ep_core::InputError;
+use ep_core::base::keys::KeyClass;
+use tokio::sync::watch;
+
+use crate::admin::site::move_site;
+use crate::approvers::keys::revoke_keys;
+use crate::http::async_gate::AsyncGate;
+use crate::http::{listener, pages};
+use crate::{Authority, Error, Site, Unavailable};
+
+/// How many operations can be under way at once, and so share a commit.
+const WORKERS: usize = 32;
+/// How long it waits for its port. While it was down, an embedded agent may have been serving the pages there.
+const HANDOVER: Duration = Duration::from_secs(5);
+/// How long a shutdown waits for the calls under way.
+const GRACE: Duration = Duration::from_secs(20);
+
+/// How to serve.
+#[derive(Debug, Clone)]
+pub struct Options {
+    /// Where to accept connections. Anywhere but loopback needs a public site.
+    pub listen: SocketAddr,
+    /// Where people reach the pages. The gate remembers it. A gate that has none uses `localhost`.
+    pub public_site: Option<Site>,
+    /// Agrees that if the site's host is new, every passkey is revoked.
+    pub confirm_new_host: bool,
+    /// The origins of Android apps in which approvers may sign.
+    pub app_origins: Vec<String>,
+    /// Lets a caller with no key read the registry, and register an entity.
+    pub public_registry: bool,
+    /// Calls a second for each API key, and for each address that calls without one.
+    pub rate_limit: NonZeroU32,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            listen: SocketAddr::from(([127, 0, 0, 1], 7411)),
+            public_site: None,
+            confirm_new_host: false,
+            app_origins: Vec::new(),
+            public_registry: false,
+            rate_limit: const { NonZeroU32::new(2000).unwrap() },
+        }
+    }
+}
+
+/// A server that is listening, and does not answer until it is [run](Server::run).
+#[derive(Debug)]
+pub struct Server {
+    authority: Authority,
+    listeners: Vec<TcpListener>,
+    address: SocketAddr,
+    rate_limit: NonZeroU32,
+    closing: watch::Sender<bool>,
+    _lock: File,
+}
+
+impl Server {
+    /// Takes the address, and moves the gate's pages there.
+    pub fn bind(mut authority: Authority, options: &Options) -> Result<Self, Error> {
+        authority.has_public_registry = options.public_registry;
+        let lock = authority.shared.home.lock_as_server()?;
+        let public_site = options
+            .public_site
+            .clone()
+            .or(Some(authority.site()?).filter(|site| site.local_port().is_none()));
+        if public_site.is_none() && !options.listen.ip().is_loopback() {
+            return Err(InputError::new("to listen beyond loopback, give the --public-url at which TLS ends in front of this server").into());
+        }
+        let listening =
+            listener::listen_patiently(options.listen, HANDOVER).and_then(|listeners| {
+                Ok((
+                    listeners.first().map_or(Ok(options.listen), TcpListener::local_addr)?,
+                    listeners,
+                ))
+            });
+        let (address, listeners) = listening.map_err(|error| {
+            InputError::new(format!(
+                "cannot listen at {}: {error}. Give another --listen",
+                options.listen
+            ))
+        })?;
+        settle_at(
+            &authority,
+            &public_site
+                .unwrap_or_else(|| Site::local(address.port()))
+                .with_apps(&options.app_origins)?,
+            options.confirm_new_host,
+        )?;
+        Ok(Self {
+            authority,
+            listeners,
+            address,
+            rate_limit: options.rate_limit,
+            closing: watch::Sender::new(false),
+            _lock: lock,
+        })
+    }
+
+    /// Where it listens.
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// What makes [`Server::run`] stop accepting, finish the calls under way, and return.
+    pub fn stopper(&self) -> impl Fn() + Send + Sync + use<> {
+        let closing = self.closing.clone();
+        move || closing.send_modify(|closing| *closing = true)
+    }
+
+    /// Serves on this thread until it is stopped.
+    pub fn run(self) -> Result<(), Error> {
+        let gate = AsyncGate::new(self.authority, self.closing.subscribe());
+        let (limits, metrics) = (
+            Arc::new(limits::Limits::new(self.rate_limit)),
+            Arc::new(telemetry::Metrics::default()),
+        );
+        let pages = pages::router(gate.clone())
+            .layer(axum::middleware::from_fn_with_state(Arc::clone(&limits), limits::by_address));
+        let api = api::Api {
+            gate: gate.clone(),
+            limits: Arc::clone(&limits),
+            metrics: Arc::clone(&metrics),
+        };
+        let router = api
+            .router()
+            .merge(pages)
+            .layer(axum::middleware::from_fn_with_state(metrics, telemetry::observe));
+
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .max_blocking_threads(WORKERS)
+            .build();
+        let served = runtime.and_then(|runtime| {
+            runtime.spawn(deliveries::deliver(gate));
+            runtime.spawn(limits.forget_the_quiet());
+            let served = runtime.block_on(listener::serve(
+                self.listeners,
+                router,
+                self.closing.subscribe(),
+                GRACE,
+            ));
+            runtime.shutdown_timeout(Duration::from_secs(1));
+            served
+        });
+        Ok(served.map_err(Unavailable::io("serve"))?)
+    }
+}
+
+/// A passkey works only at the host that it was made for.
+fn settle_at(authority: &Authority, site: &Site, confirmed: bool) -> Result<(), Error> {
+    let site = site.clone();
+    authority.write(move |txn| {
+        let (old, new) = (txn.settings.site.rp_id(), site.rp_id());
+        let mut stranded = txn.store.roster()?.0;
+        stranded.retain(|key| old != new && key.revoked_at.is_none() && key.class() == KeyClass::Passkey);
+        if !stranded.is_empty() && !confirmed {
+            return Err(InputError::new(format!(
+                "the approvers' passkeys belong to {old}, and would not txn at {new}. To revoke all {} of them \
+                 and enrol everyone again, add --confirm-new-host",
+                stranded.len()
+            ))
+            .into());
+        }
+        if !stranded.is_empty() {
+            revoke_keys(txn, &mut stranded, false)?;
+        }
+        Ok(move_site(txn, &site)?)
+    })
+}

@@ -1,0 +1,122 @@
+//! From a request's bytes to an operation, or to a problem that names the field.
+
+use axum::body::{Body, Bytes};
+use axum::extract::{FromRequestParts as _, RawPathParams};
+use axum::http::request::Parts;
+use ep_core::api::{Access, Operation, Problem, Route};
+use ep_core::base::json::Exact;
+use ep_core::{Json, object};
+use http_body_util::{BodyExt as _, LengthLimitError, Limited};
+
+use crate::http::listener::SENDING_LIMIT;
+
+const MAX_KEYED_BYTES: usize = 4 << 20;
+const MAX_QUERY_MEMBERS: usize = 32;
+const MAX_OPEN_BYTES: usize = 64 << 10;
+
+pub(super) struct Sent {
+    route: Route,
+    body: Bytes,
+    /// The members that the path, the query and the headers give.
+    outside: Vec<(String, String)>,
+}
+
+impl Sent {
+    pub(super) async fn receive(
+        route: Route,
+        head: &mut Parts,
+        body: Body,
+    ) -> Result<Self, Problem> {
+        let path = RawPathParams::from_request_parts(head, &())
+            .await
+            .map_err(|_| Problem::new(400, "invalid_path", "the path is not UTF-8"))?;
+        let mut outside =
+            Vec::from_iter(path.iter().map(|(name, value)| (name.to_owned(), value.to_owned())));
+        let query = head.uri.query().filter(|_| route.method == "GET").unwrap_or_default();
+        for (name, value) in form_urlencoded::parse(query.as_bytes()) {
+            if outside.len() > MAX_QUERY_MEMBERS || outside.iter().any(|(given, _)| *given == name)
+            {
+                return Err(Problem::new(
+                    400,
+                    "invalid_query",
+                    format!("a query has at most {MAX_QUERY_MEMBERS} members, each given once"),
+                ));
+            }
+            outside.push((name.into_owned(), value.into_owned()));
+        }
+        if let Some(key) =
+            head.headers.get("idempotency-key").filter(|_| route.reads_idempotency_key)
+        {
+            outside.push((
+                "idempotency_key".to_owned(),
+                String::from_utf8_lossy(key.as_bytes()).into_owned(),
+            ));
+        }
+
+        let may_be_keyless = matches!(route.access, Access::Open | Access::Lookup);
+        let limit = if may_be_keyless { MAX_OPEN_BYTES } else { MAX_KEYED_BYTES };
+        let too_large = || {
+            Problem::new(
+                413,
+                "payload_too_large",
+                format!("this route's body is at most {limit} bytes"),
+            )
+        };
+        if axum::body::HttpBody::size_hint(&body).lower() > limit as u64 {
+            return Err(too_large());
+        }
+        match tokio::time::timeout(SENDING_LIMIT, Limited::new(body, limit).collect()).await {
+            Ok(Ok(body)) => Ok(Self { route, body: body.to_bytes(), outside }),
+            Ok(Err(error)) if error.is::<LengthLimitError>() => Err(too_large()),
+            Ok(Err(_)) => Err(Problem::new(400, "incomplete_body", "the body was cut short")),
+            Err(_) => Err(Problem::new(
+                408,
+                "request_timeout",
+                format!("a body must arrive within {} seconds", SENDING_LIMIT.as_secs()),
+            )),
+        }
+    }
+
+    pub(super) fn parse<O: Operation>(&self) -> Result<O, Problem> {
+        let text = str::from_utf8(&self.body)
+            .map_err(|error| Problem::new(400, "invalid_utf8", format!("the body: {error}")))?;
+        // The strict reader goes first: serde would keep the last of two members with one name.
+        let members = match Json::parse(text.strip_prefix('\u{feff}').unwrap_or(text)) {
+            _ if text.is_empty() => object! {},
+            Ok(Json::Object(members)) => members,
+            Ok(_) => {
+                return Err(Problem::new(400, "invalid_json", "the body must be a JSON object"));
+            }
+            Err(error) => {
+                return Err(Problem::new(400, "invalid_json", format!("the body: {error}")));
+            }
+        };
+        let whole =
+            self.outside.iter().fold(members, |members, (name, value)| members.with(name, value));
+        let whole = Exact::readable(&whole.into());
+        serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(&whole))
+            .map_err(|error| self.fault(&error))
+    }
+
+    fn fault(&self, error: &serde_path_to_error::Error<serde_json::Error>) -> Problem {
+        // The position is in the merged text, and would mislead.
+        let message = error.inner().to_string();
+        let message =
+            message.rsplit_once(" at line ").map_or(message.as_str(), |(message, _)| message);
+        let missing =
+            message.strip_prefix("missing field `").and_then(|rest| rest.strip_suffix('`'));
+        let path = Some(error.path().to_string()).filter(|path| path != ".");
+        let field = Vec::from_iter(path.as_deref().into_iter().chain(missing)).join(".");
+        let code = match field.split(['.', '[']).next() {
+            Some(member) if self.route.is_upstreams() && path.is_none() => {
+                format!("missing_{member}")
+            }
+            Some(member) if self.route.is_upstreams() => {
+                format!("invalid_{member:.100}")
+            }
+            _ => Problem::INVALID.to_owned(),
+        };
+        Problem::new(400, code, format!("{field:.200}: {message:.500}"))
+            .with("field", format!("{field:.200}"))
+    }
+}

@@ -1,0 +1,4 @@
+//! The policy in force, and the operations on it.
+
+pub(crate) mod current;
+mod operations;

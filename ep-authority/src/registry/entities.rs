@@ -1,0 +1,125 @@
+//! Registering an entity, and what the operator says of it.
+
+use std::collections::BTreeSet;
+
+use ep_core::api::{
+    AttestSoftware, CreateKey, EntitySummary, Permission, Problem, RegisterEntity, Registered,
+    SetAnchor, SetEntityStatus,
+};
+use ep_core::ledger::EventKind;
+use ep_core::object;
+use ep_core::reputation::registry::{Entity, forbidden, invalid, to_entry};
+
+use super::score::rescore;
+use crate::api_keys::issue_api_key;
+use crate::base::random;
+use crate::caller::Permitted;
+use crate::entities::{all_tied_by, ensure_entity, load_entity, require_no_lookalike};
+use crate::store::Tie;
+use crate::txn::Txn;
+use crate::{Error, Perform};
+
+impl Perform for RegisterEntity {
+    fn perform(self, caller: &Permitted) -> Result<Registered, Error> {
+        let is_operator = caller.holds(Permission::Admin);
+        if caller.key().is_some() && !is_operator && caller.entity().is_err() {
+            return Err(forbidden("this key only reads").into());
+        }
+        let taken = |what| {
+            Problem::new(409, "registration_failed", format!("another entity has this {what}"))
+        };
+        caller.write(move |txn, caller| {
+            let name = &self.entity_id;
+            let registrant = caller.entity().ok().filter(|_| !is_operator);
+            if let Some(own) = registrant {
+                require_no_lookalike(txn, own)?;
+                ensure_entity(txn, own)?;
+                if load_entity(txn, own)?.is_suspended() {
+                    return Err(forbidden("a suspended entity cannot register another").into());
+                }
+            }
+            let known = txn.store.entity(name)?;
+            let is_new = known.is_none();
+            let mut entity = match known {
+                Some(bare) if bare.description.is_none() && caller.speaks_for(name) => bare,
+                Some(_) => return Err(taken("entity_id").into()),
+                None => {
+                    Entity::require_registrable(name)?;
+                    let mut entity = Entity::agent(name.clone(), random::bytes()?, txn.now);
+                    entity.registrant = registrant.cloned();
+                    entity.is_from_outside = !is_operator && !caller.holds(Permission::Act);
+                    entity
+                }
+            };
+            entity.describe(&self)?;
+            for look in Tie::of_looks(&entity) {
+                if all_tied_by(txn, look)?.iter().any(|other| other != name) {
+                    return Err(
+                        taken("entity_id or display_name, or one that looks the same").into()
+                    );
+                }
+            }
+            txn.store.put_entity(&entity)?;
+            let details = object! { "registration": to_entry(&self)? };
+            txn.record(
+                EventKind::EntityRegistered,
+                details.with_some("by", entity.registrant.as_ref()),
+            )?;
+            let key = CreateKey::new(name.clone(), BTreeSet::from([Permission::Rate]));
+            let api_key =
+                is_new.then(|| issue_api_key(txn, key)).transpose()?.map(|issued| issued.secret);
+            Ok(Registered { entity: entity.summary(), api_key })
+        })
+    }
+}
+
+impl Perform for SetAnchor {
+    fn perform(self, caller: &Permitted) -> Result<EntitySummary, Error> {
+        caller.write(move |txn, _| {
+            let mut entity = load_entity(txn, &self.entity_id)?;
+            entity.is_anchor = self.is_anchor;
+            txn.record(EventKind::AnchorSet, to_entry(&self)?)?;
+            change_witness(txn, &entity)
+        })
+    }
+}
+
+impl Perform for SetEntityStatus {
+    fn perform(self, caller: &Permitted) -> Result<EntitySummary, Error> {
+        caller.write(move |txn, _| {
+            let mut entity = load_entity(txn, &self.entity_id)?;
+            entity.status = self.status;
+            txn.record(EventKind::EntityStatusSet, to_entry(&self)?)?;
+            change_witness(txn, &entity)
+        })
+    }
+}
+
+impl Perform for AttestSoftware {
+    fn perform(self, caller: &Permitted) -> Result<EntitySummary, Error> {
+        if self.facts.provenance_score.max(self.facts.runtime_score) > Some(100) {
+            return Err(invalid("facts", "a score is from 0 to 100").into());
+        }
+        caller.write(move |txn, _| {
+            let mut entity = load_entity(txn, &self.entity_id)?;
+            entity.attested = self.facts;
+            txn.record(EventKind::SoftwareAttested, to_entry(&self)?)?;
+            Ok(txn.store.put_entity(&entity).map(|()| entity.summary())?)
+        })
+    }
+}
+
+/// Stores `submitter`, whose word is now worth more or less, and scores again all that it has rated.
+fn change_witness(txn: &mut Txn<'_>, submitter: &Entity) -> Result<EntitySummary, Error> {
+    txn.store.put_entity(submitter)?;
+    for subject in txn.store.subjects_of(&submitter.name)? {
+        let dealings = txn.store.dealings(&subject, &submitter.name)?;
+        for entry in &dealings.recent {
+            let receipt = txn.store.behaviour_at(*entry)?;
+            txn.store.put_behaviour(&receipt, submitter, &dealings)?;
+        }
+        let mut subject = load_entity(txn, &subject)?;
+        rescore(txn, &mut subject)?;
+    }
+    Ok(submitter.summary())
+}

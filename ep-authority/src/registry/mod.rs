@@ -1,0 +1,13 @@
+//! The trust registry. Each change is one transaction, with its ledger entry.
+
+mod cases;
+mod claims;
+mod disputes;
+mod entities;
+mod lineage;
+mod listings;
+mod principals;
+mod profiles;
+mod receipts;
+pub(crate) mod score;
+mod submit;

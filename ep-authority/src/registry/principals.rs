@@ -1,0 +1,205 @@
+//! Principals, their bindings, and how their delegates have done.
+
+use std::collections::BTreeMap;
+
+use ep_core::api::{
+    BindIdentity, BindingStatus, BoundIdentity, Continuity, CreatePrincipal, DelegationJudgment,
+    GetJudgment, GetPrincipal, IdentityBinding, JudgmentCounts, JudgmentSignal, Permission,
+    Principal, PrincipalView, Problem, VerifyBinding,
+};
+use ep_core::delegation::DelegationStatus;
+use ep_core::ledger::EventKind;
+use ep_core::reputation::registry::{Entity, forbidden, invalid, to_entry};
+use ep_core::reputation::{Profile, Record};
+use ep_core::{AgentName, BindingId};
+
+use super::cases::{load_case, save_case};
+use crate::base::random;
+use crate::caller::Permitted;
+use crate::entities::{all_tied_by, ensure_entity, load_entity, require_no_lookalike};
+use crate::store::{Role, Tie};
+use crate::txn::Txn;
+use crate::{Error, Perform};
+
+const MAX_ENTITIES: usize = 100;
+const MAX_BINDINGS: usize = 50;
+
+impl Perform for CreatePrincipal {
+    fn perform(self, caller: &Permitted) -> Result<PrincipalView, Error> {
+        let listed = self.entities.clone().unwrap_or_default();
+        caller.require_to_speak_for(&self.principal_id)?;
+        if listed.len() > MAX_ENTITIES {
+            return Err(
+                invalid("entities", format!("there are at most {MAX_ENTITIES} at a time")).into()
+            );
+        }
+        caller.write(move |txn, caller| {
+            let name = &self.principal_id;
+            let earlier = txn.store.case::<Principal>(name.as_str())?;
+            let principal = Principal {
+                principal_id: name.clone(),
+                principal_type: self.principal_type,
+                display_name: self.display_name.as_str().to_owned(),
+                bootstrap_verified: earlier
+                    .as_ref()
+                    .is_some_and(|earlier| earlier.bootstrap_verified),
+                created_at: earlier.map_or(txn.now, |earlier| earlier.created_at),
+            };
+            require_no_lookalike(txn, name)?;
+            // Whoever took the name later would speak for this principal.
+            ensure_entity(txn, name)?;
+            let own = load_entity(txn, name)?.principal.is_none().then_some(name);
+            for member in listed.iter().chain(own) {
+                let entity = load_entity(txn, member)?;
+                if !caller.holds(Permission::Admin) && !entity.is_controlled_by(name) {
+                    return Err(forbidden(
+                        "a principal can take only the entities that it registered",
+                    )
+                    .into());
+                }
+                attach_entity(txn, entity, name)?;
+            }
+            save_case(txn, &principal, EventKind::PrincipalDescribed, to_entry(&self)?)?;
+            principal_view(txn, principal, true)
+        })
+    }
+}
+
+impl Perform for GetPrincipal {
+    fn perform(self, caller: &Permitted) -> Result<PrincipalView, Error> {
+        caller.read(|txn| {
+            let principal = load_case(txn, self.principal_id.as_str())?;
+            principal_view(txn, principal, caller.speaks_for(&self.principal_id))
+        })
+    }
+}
+
+impl Perform for BindIdentity {
+    fn perform(self, caller: &Permitted) -> Result<BoundIdentity, Error> {
+        caller.require_to_speak_for(&self.principal_id)?;
+        caller.write(move |txn, _| {
+            load_case::<Principal>(txn, self.principal_id.as_str())?;
+            if txn
+                .store
+                .cases_of::<IdentityBinding>(Role::BOUND, &self.principal_id, MAX_BINDINGS)?
+                .len()
+                == MAX_BINDINGS
+            {
+                return Err(Problem::new(
+                    409,
+                    "invalid_state",
+                    format!("a principal has at most {MAX_BINDINGS} bindings"),
+                )
+                .into());
+            }
+            let (details, binding) =
+                (to_entry(&self)?, IdentityBinding::claim(BindingId::new(random::bytes()?), self));
+            save_case(txn, &binding, EventKind::BindingClaimed, details)
+                .map(|()| BoundIdentity { binding })
+        })
+    }
+}
+
+impl Perform for VerifyBinding {
+    fn perform(self, caller: &Permitted) -> Result<BoundIdentity, Error> {
+        caller.write(move |txn, _| {
+            let mut binding: IdentityBinding = load_case(txn, self.binding_id.as_str())?;
+            binding.resolve(self.reject != Some(true), txn.now)?;
+            let kind = match binding.status {
+                BindingStatus::Verified => EventKind::BindingVerified,
+                _ => EventKind::BindingRejected,
+            };
+            save_case(txn, &binding, kind, to_entry(&self)?)?;
+            if let Some(name) =
+                binding.principal_id.as_ref().filter(|_| binding.status == BindingStatus::Verified)
+            {
+                let principal =
+                    Principal { bootstrap_verified: true, ..load_case(txn, name.as_str())? };
+                save_case(txn, &principal, EventKind::PrincipalVerified, to_entry(&self)?)?;
+            }
+            Ok(BoundIdentity { binding })
+        })
+    }
+}
+
+impl Perform for GetJudgment {
+    fn perform(self, caller: &Permitted) -> Result<DelegationJudgment, Error> {
+        caller.read(|txn| {
+            let receipts = txn.store.delegated_by(&self.principal_id)?;
+            let judgment =
+                Record::new(receipts.iter().map(|receipt| &receipt.observation), txn.now)
+                    .judgment();
+            let mut agents = BTreeMap::from_iter(
+                receipts.iter().map(|receipt| (receipt.subject.clone(), false)),
+            );
+            for delegation in txn.store.delegations_given_by(&self.principal_id, txn.now)? {
+                let chain = txn.store.chain_of(delegation)?;
+                *agents.entry(chain.leaf().agent().clone()).or_default() |=
+                    chain.status(txn.now) == DelegationStatus::Active;
+            }
+            let mut scores = 0.0;
+            for agent in agents.keys() {
+                let snapshot = txn.store.entity(agent)?.and_then(|entity| entity.snapshot);
+                scores += snapshot.map_or(Profile::NEUTRAL, |snapshot| snapshot.score);
+            }
+            let signals = receipts.into_iter().take(10).map(|receipt| JudgmentSignal {
+                outcome_positive: receipt.observation.is_favourable(),
+                created_at: receipt.observation.at,
+                agent_entity_id: receipt.subject,
+                receipt_id: receipt.id,
+            });
+            Ok(DelegationJudgment {
+                principal_id: self.principal_id,
+                judgment_score: judgment.score,
+                grade: judgment.grade,
+                agents_authorized: agents.len(),
+                active_agents: agents.values().filter(|is_active| **is_active).count(),
+                good_outcome_rate: judgment.good_outcome_rate,
+                avg_agent_confidence: (!agents.is_empty())
+                    .then(|| (scores * 10.0 / agents.len() as f64).round() / 1000.0),
+                recent_signals: signals.collect(),
+                counts: JudgmentCounts {
+                    total_signals: judgment.positive + judgment.negative,
+                    positive_signals: judgment.positive,
+                    negative_signals: judgment.negative,
+                },
+            })
+        })
+    }
+}
+
+/// An entity never leaves its principal, or that could shed its past.
+pub(crate) fn attach_entity(
+    txn: &mut Txn<'_>,
+    mut entity: Entity,
+    principal: &AgentName,
+) -> Result<(), Error> {
+    if entity.principal.get_or_insert_with(|| principal.clone()) != principal {
+        return Err(Problem::new(
+            409,
+            "invalid_state",
+            format!("{} belongs to another principal", entity.name),
+        )
+        .into());
+    }
+    Ok(txn.store.put_entity(&entity)?)
+}
+
+fn principal_view(
+    txn: &mut Txn<'_>,
+    principal: Principal,
+    is_inside: bool,
+) -> Result<PrincipalView, Error> {
+    let (name, now) = (&principal.principal_id, txn.now);
+    let mut bindings: Vec<IdentityBinding> = txn.store.cases_of(Role::BOUND, name, MAX_BINDINGS)?;
+    bindings.iter_mut().filter(|_| !is_inside).for_each(|binding| binding.proof_payload = None);
+    let claims = txn.store.cases_of::<Continuity>(Role::CLAIMANT, name, 20)?.into_iter();
+    let claims =
+        claims.map(|claim| if is_inside { claim } else { claim.public() }.as_of(now)).collect();
+    let members = all_tied_by(txn, Tie::new("same_principal", name.as_str()))?;
+    let entities = members
+        .iter()
+        .map(|member| Ok(load_entity(txn, member)?.summary()))
+        .collect::<Result<_, Error>>()?;
+    Ok(PrincipalView { principal, bindings, entities, continuity_claims: claims })
+}

@@ -1,0 +1,119 @@
+//! Loading what the scorer needs, and keeping what it finds.
+
+use ep_core::api::{IssueCommit, TrustDecision};
+use ep_core::reputation::registry::{Entity, Receipt};
+use ep_core::reputation::{
+    Advice, NamedPolicy, Profile, Purpose, Record, Standing, Subject, TrustPolicy,
+};
+use ep_core::{AgentName, Digest};
+use ep_display::registry::Describe as _;
+
+use super::lineage::lineage_flags;
+use crate::entities::{find_entity, load_entity};
+use crate::txn::Txn;
+use crate::{Error, Unavailable};
+
+pub(crate) fn compute_profile(txn: &mut Txn<'_>, name: &AgentName) -> Result<Profile, Unavailable> {
+    Ok(Record::new(&txn.store.observations(name)?, txn.now).profile())
+}
+
+/// Stores `entity`, with its score as it now stands.
+pub(crate) fn rescore(txn: &mut Txn<'_>, entity: &mut Entity) -> Result<Profile, Unavailable> {
+    let profile = compute_profile(txn, &entity.name)?;
+    let snapshot = entity.take_snapshot(&profile, txn.now);
+    txn.store.put_score(&entity.name, snapshot)?;
+    txn.store.put_entity(entity).map(|()| profile)
+}
+
+/// Stores a change to `receipt`'s weight, and its effect on `subject`.
+pub(crate) fn update_weight(
+    txn: &mut Txn<'_>,
+    receipt: &Receipt,
+    subject: &mut Entity,
+) -> Result<(), Error> {
+    let submitter = load_entity(txn, &receipt.observation.submitter)?;
+    let dealings = txn.store.dealings(&subject.name, &submitter.name)?;
+    txn.store.put_behaviour(receipt, &submitter, &dealings)?;
+    Ok(rescore(txn, subject).map(drop)?)
+}
+
+/// How `name` fares under a named policy. One that is not registered has an empty record.
+pub(crate) fn evaluate_entity(
+    txn: &mut Txn<'_>,
+    name: &AgentName,
+    (label, policy): (String, TrustPolicy),
+    purpose: Purpose<'_>,
+) -> Result<TrustDecision, Unavailable> {
+    let (found, entity, profile) = with_subject(txn, name, |subject, entity| {
+        (subject.assess(&policy, purpose), entity.cloned(), subject.profile().clone())
+    })?;
+    let appeal_path = appeal_path(txn, entity.as_ref().map_or(name, |entity| &entity.name));
+    let mut decision =
+        TrustDecision::new(name, entity.as_ref().zip(Some(&profile)), label, found, appeal_path);
+    if let Some(entity) = entity {
+        let disputes = Some(entity.tally.active_disputes).filter(|count| *count > 0);
+        decision.warnings.extend(disputes.map(|count| {
+            format!("active_disputes: {count} await a ruling, and change nothing until then")
+        }));
+        decision
+            .warnings
+            .extend(lineage_flags(txn, &entity)?.iter().map(|flag| flag.text().to_string()));
+    }
+    Ok(decision)
+}
+
+pub(crate) fn standing_of(txn: &mut Txn<'_>, name: &AgentName) -> Result<Standing, Unavailable> {
+    with_subject(txn, name, |subject, entity| subject.standing(entity.is_some()))
+}
+
+/// What the registry holds against a commit: a party that is suspended or poorly rated, or one
+/// that falls short of the policy that was named.
+pub(crate) fn objection_to_parties(
+    txn: &mut Txn<'_>,
+    asked: &IssueCommit,
+) -> Result<Option<TrustDecision>, Unavailable> {
+    let mut named = asked.policy;
+    for party in asked.counterparty_entity_id.iter().chain([&asked.entity_id]) {
+        let policy = named.take().unwrap_or(NamedPolicy::Discovery);
+        let mut decision = evaluate_entity(
+            txn,
+            party,
+            (policy.to_string(), policy.policy()),
+            Purpose::Evaluation(None),
+        )?;
+        if decision.decision == Advice::Allow
+            && with_subject(txn, party, |subject, _| subject.is_poor())?
+        {
+            decision.object(
+                Advice::Review,
+                "poor_record",
+                "established submitters rate it below neutral",
+            );
+        }
+        if decision.decision != Advice::Allow {
+            return Ok(Some(decision));
+        }
+    }
+    Ok(None)
+}
+
+pub(crate) fn appeal_path(txn: &Txn<'_>, name: &AgentName) -> String {
+    txn.settings.site.page_url("report", &[("entity", name.as_str())])
+}
+
+/// What opens an entity's page, where the registry is not public.
+pub(crate) fn profile_token(txn: &Txn<'_>, name: &AgentName) -> Digest {
+    txn.shared.key.token(&["profile", name.as_str()])
+}
+
+fn with_subject<T>(
+    txn: &mut Txn<'_>,
+    name: &AgentName,
+    read: impl FnOnce(&Subject<'_>, Option<&Entity>) -> T,
+) -> Result<T, Unavailable> {
+    let Some(entity) = find_entity(txn, name)? else {
+        return Ok(read(&Subject::new(Record::new([], txn.now)), None));
+    };
+    let observations = txn.store.observations(&entity.name)?;
+    Ok(read(&entity.subject(&observations, txn.now), Some(&entity)))
+}

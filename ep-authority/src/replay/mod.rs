@@ -1,0 +1,113 @@
+//! Recording what frameworks report, and reading a run back.
+
+pub mod framework_events;
+
+use std::collections::BTreeSet;
+
+use ep_core::api::{Count, GetReplay, Observe, Permission};
+use ep_core::base::json::Exact;
+use ep_core::consequence::{Annotations, Inquiry, classify};
+use ep_core::gate::replay::{Replay, RunEventKind};
+use ep_core::ledger::EventKind;
+use ep_core::{InputError, Json, RequestId, object};
+
+use crate::caller::Permitted;
+use crate::gate::evidence::history_of;
+use crate::gate::read::MAX_HISTORY;
+use crate::replay::framework_events::Observation;
+use crate::trust::assess::consequence_map;
+use crate::txn::{Txn, no_such_request};
+use crate::{Error, Perform, Unavailable};
+
+const MAX_REQUESTS_BESIDE: usize = 100;
+
+impl Perform for Observe {
+    fn perform(self, caller: &Permitted) -> Result<Count, Error> {
+        if self.events.len() > Self::MAX_EVENTS {
+            return Err(
+                InputError::new(format!("events: at most {} at a time", Self::MAX_EVENTS)).into()
+            );
+        }
+        let adapt = |(place, Exact(event)): (usize, &Exact)| {
+            Observation::read(self.framework, event)
+                .map_err(|error| error.within(format_args!("events[{place}]")))
+        };
+        let observed = self.events.iter().enumerate().map(adapt).collect::<Result<Vec<_>, _>>()?;
+        caller.write(move |txn, caller| {
+            let (agent, mut count) = (caller.agent()?, 0);
+            if let Ok(id) = self.run.as_str().parse() {
+                caller.own(txn, &id)?;
+            }
+            for observation in observed.into_iter().flatten() {
+                let consequence = consequence_of(txn, &observation)?;
+                for Observation { event, subject, detail } in [observation].into_iter().chain(consequence) {
+                    let details = object! { "agent": agent, "detail": detail, "event": event.to_string(), "framework": self.framework.to_string(), "run": &self.run, "subject": subject };
+                    let entry = txn.record(EventKind::Observed, details)?;
+                    txn.store.add_observation(entry, &self.run, agent)?;
+                    count += 1;
+                }
+            }
+            Ok(Count { count })
+        })
+    }
+}
+
+impl Perform for GetReplay {
+    fn perform(self, caller: &Permitted) -> Result<Replay, Error> {
+        caller.write(move |txn, caller| {
+            let run = match &self.run {
+                Some(run) => run.to_string(),
+                None => txn.store.newest_request()?.ok_or_else(no_such_request)?.to_string(),
+            };
+            let by = (!caller.holds(Permission::Audit)).then(|| caller.agent()).transpose()?;
+            let observed = txn.store.observed_in(&run, by, Replay::MAX_ENTRIES)?;
+            let mut requests = Vec::from_iter(run.parse::<RequestId>());
+            if requests.is_empty() {
+                let ((first, agent), (last, _)) =
+                    observed.first().zip(observed.last()).ok_or_else(no_such_request)?;
+                requests =
+                    txn.store.requests_between(agent, (*first, *last), MAX_REQUESTS_BESIDE)?;
+            }
+
+            let mut places = BTreeSet::from_iter(observed.iter().map(|(seq, _)| *seq));
+            for id in requests {
+                let request = caller.own_or(Permission::Audit, txn, &id)?;
+                places.extend(
+                    history_of(txn, &request, MAX_HISTORY)?
+                        .iter()
+                        .filter_map(|entry| entry.get("seq").as_u64()),
+                );
+            }
+            let entries = places
+                .into_iter()
+                .map(|seq| txn.ledger().proven_content(seq))
+                .collect::<Result<Vec<_>, _>>()?;
+            Ok(Replay::of(&run, &Vec::<Json>::from_iter(entries.into_iter().flatten())))
+        })
+    }
+}
+
+fn consequence_of(
+    txn: &mut Txn<'_>,
+    proposed: &Observation,
+) -> Result<Option<Observation>, Unavailable> {
+    let Some(action) =
+        proposed.subject.parse().ok().filter(|_| proposed.event == RunEventKind::ActionProposed)
+    else {
+        return Ok(None);
+    };
+    let (class, severity) =
+        match consequence_map(txn)?.map(|map| map.preview(&Inquiry::of(&action))) {
+            Some(preview) => (preview.consequence, preview.severity),
+            None => {
+                let found = classify(action.as_str(), &Annotations::default());
+                (found.consequence, found.severity)
+            }
+        };
+    let detail = object! { "class": class.to_string(), "severity": severity.to_string() };
+    Ok(Some(Observation {
+        event: RunEventKind::ConsequenceDetected,
+        subject: proposed.subject.clone(),
+        detail,
+    }))
+}

@@ -1,0 +1,170 @@
+//! Taking a backup, and opening one that was put back.
+//!
+//! A backup is a home, whichever store the gate is in. It is frozen, and all that was open in it is
+//! ended, when it is taken, so nothing depends on how it is put back.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::{fs, io};
+
+use ep_core::api::Backup;
+use ep_core::base::keys::Secret;
+use ep_core::ledger::EventKind;
+use ep_core::{InputError, Remark, Timestamp, object};
+
+use crate::base::files;
+use crate::base::home::Home;
+use crate::commit::revoke_all_commits;
+use crate::delegation::lifecycle::revoke_delegation;
+use crate::handshake::save_handshake;
+use crate::policy::current::current_policy;
+use crate::setup::bootstrap;
+use crate::store::{Access, Database, Settings, Sqlite};
+use crate::txn::Txn;
+use crate::{Authority, Error, Unavailable};
+
+/// The folders of a home in which the command keeps approvers' and entities' keys.
+const KEY_FOLDERS: [&str; 2] = ["terminal-keys", "entity-keys"];
+
+impl Authority {
+    /// Copies the gate, as it is at one moment, into the new or empty folder `destination`. The gate
+    /// goes on meanwhile. The folder is whole or, after a failure, as it was.
+    pub fn back_up(&self, destination: impl AsRef<Path>) -> Result<Backup, Error> {
+        let shown = destination.as_ref().display();
+        let failed = |error| Unavailable::io(format_args!("write a backup to {shown}"))(error);
+        let destination = std::path::absolute(destination.as_ref()).map_err(failed)?;
+        let parent = destination.parent().filter(|_| is_vacant(&destination)).ok_or_else(|| {
+            InputError::new(format!(
+                "{shown} exists, and a backup overwrites nothing; name a new folder"
+            ))
+        })?;
+        if !parent.is_dir() {
+            return Err(InputError::new(format!("there is no folder {}", parent.display())).into());
+        }
+        let mut staging =
+            tempfile::Builder::new().prefix(".ep-backup-").tempdir_in(parent).map_err(failed)?;
+        let backup = self.copy_into(staging.path())?;
+        // Only an empty folder can be removed so, or renamed over.
+        let _ = fs::remove_dir(&destination);
+        fs::rename(staging.path(), &destination).map_err(failed)?;
+        staging.disable_cleanup(true);
+        #[cfg(unix)]
+        fs::File::open(parent).and_then(|parent| parent.sync_all()).map_err(failed)?;
+        Ok(backup)
+    }
+
+    /// The keys are written last: without them, a copy that was cut short does not open.
+    fn copy_into(&self, folder: &Path) -> Result<Backup, Error> {
+        // An edit of policy.toml that no decision has read is not in the store yet.
+        if let Err(error) = self.write(|txn| Ok(current_policy(txn).map(drop)?)) {
+            tracing::warn!(%error, "the backup has the policy that was last recorded");
+        }
+        let (home, now) = (Home::open(folder)?, self.now());
+        let database = Sqlite::open(&home.store())?;
+        let root = self.copy_store(&database)?;
+
+        let copy = Self::new(Home::open(folder)?, Box::new(database), root.clone(), None);
+        let (backup, policy) = copy.with_clock(Arc::new(move || now)).write(move |txn| {
+            let is_set = txn.settings.policy.is_some();
+            Ok((close_as_backup(txn)?, current_policy(txn)?.ok().filter(|_| is_set)))
+        })?;
+        Sqlite::mark_as_backup(&home.store())?;
+
+        if let Some(policy) = policy {
+            files::write_private(&home.policy(), policy.text().as_bytes())
+                .map_err(Unavailable::io("write policy.toml"))?;
+        }
+        for name in KEY_FOLDERS.into_iter().filter(|name| self.home().join(name).is_dir()) {
+            copy_files(&self.home().join(name), Home::open(&folder.join(name))?.path())
+                .map_err(Unavailable::io(format_args!("copy {name}")))?;
+        }
+        home.write_backup(backup)?;
+        Ok(home.write_root(root).map(|_| backup)?)
+    }
+
+    /// Copies one snapshot into the new store `database`, and gives the gate's secret.
+    fn copy_store(&self, database: &Sqlite) -> Result<Secret, Unavailable> {
+        bootstrap::upgrade(database, None)?;
+        let tables = database.tables()?;
+        let (mut source, mut target) =
+            (self.shared.database.begin(Access::Read)?, database.begin(Access::Write)?);
+        let mut settings = Settings::clone(&*source.usable_settings()?);
+        let root = match settings.root.take() {
+            Some(root) => Some(root),
+            None => self.shared.home.read_root()?,
+        };
+        source.copy_to(&mut target, &tables)?;
+        target.put_settings(&settings)?;
+        target.commit()?;
+        root.ok_or_else(|| Unavailable::corrupt("keys.json is missing"))
+    }
+}
+
+/// Freezes this copy, and ends everything in it that the gate itself may go on to spend or revoke.
+fn close_as_backup(txn: &mut Txn<'_>) -> Result<Backup, Error> {
+    let (now, entries) = (txn.now, txn.ledger().len()?);
+    // A gate that is itself still a restored backup has forgotten as much as it had.
+    let backup = txn.settings.restored.unwrap_or(Backup { taken_at: now, entries });
+    txn.change_settings(|settings| {
+        (settings.frozen_at, settings.restored) = (Some(now), Some(backup));
+    })?;
+    txn.record(
+        EventKind::Restored,
+        object! { "entries": backup.entries, "taken_at": &backup.taken_at },
+    )?;
+    let reason: Remark = "the gate was restored from a backup".parse()?;
+    txn.record(EventKind::Frozen, object! { "reason": reason.as_str() })?;
+
+    let [earliest, latest] = [i64::MIN, i64::MAX].map(Timestamp::from_millis);
+    let requests = txn.store.due_within(earliest, latest)?;
+    txn.each_of(&requests, |request| _ = request.freeze(now))?;
+    for (_, delegation) in txn.store.list_delegations(0, now, None, u64::MAX)? {
+        revoke_delegation(txn, delegation, Some(reason.clone()))?;
+    }
+    revoke_all_commits(txn, &reason)?;
+    for mut handshake in txn.store.open_handshakes(now)? {
+        handshake.revoke(now)?;
+        save_handshake(txn, &handshake, object! { "reason": reason.as_str() })?;
+    }
+    Ok(txn.store.remove_all_offers().map(|()| backup)?)
+}
+
+/// Opens the store of `home`. If a backup was put there, it must be that backup and nothing else.
+pub(crate) fn open_store(home: &Home) -> Result<Sqlite, Unavailable> {
+    let (was_marked, expected) = (Sqlite::unmark_backup(&home.store())?, home.read_backup()?);
+    let database = Sqlite::open(&home.store())?;
+    if !was_marked && expected.is_none() {
+        return Ok(database);
+    }
+    let is_the_backup = || {
+        let found =
+            database.begin(Access::Read)?.settings()?.and_then(|settings| settings.restored);
+        Ok(found.is_some() && (was_marked || found == expected) && database.is_intact()?)
+    };
+    match is_the_backup() {
+        Ok(true) => Ok(database),
+        Ok(false) | Err(Unavailable::Corrupt(_)) => Err(Unavailable::corrupt(
+            "store.db is not the whole of the backup that was put in this home; stop whatever uses the home, and copy the backup into an empty one",
+        )),
+        Err(error) => Err(error),
+    }
+}
+
+/// Whether there is nothing at `path`, or only an empty folder.
+fn is_vacant(path: &Path) -> bool {
+    match path.symlink_metadata() {
+        Ok(found) => found.is_dir() && fs::read_dir(path).is_ok_and(|mut all| all.next().is_none()),
+        Err(_) => true,
+    }
+}
+
+fn copy_files(from: &Path, to: &Path) -> io::Result<()> {
+    for file in fs::read_dir(from)? {
+        let file = file?;
+        if file.path().is_file() {
+            let content = zeroize::Zeroizing::new(fs::read(file.path())?);
+            files::write_private(&to.join(file.file_name()), &content)?;
+        }
+    }
+    Ok(())
+}

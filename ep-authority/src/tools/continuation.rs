@@ -1,0 +1,146 @@
+//! Deciding again on a run that stopped to ask a question, before the tool gets its answer.
+
+use ep_core::api::{ContinueRun, Done};
+use ep_core::base::Requirement;
+use ep_core::base::json::{Exact, Object};
+use ep_core::base::visible::Quoted;
+use ep_core::consequence::Inquiry;
+use ep_core::gate::{Request, RequestView, Status};
+use ep_core::policy::{Decision, Standings, Verdict};
+use ep_core::{Action, Code, InputError, Refusal};
+
+use crate::caller::Permitted;
+use crate::policy::current::{readable_policy, time_limit};
+use crate::registry::score::standing_of;
+use crate::trust::assess::{assess_action, has_trust_config};
+use crate::txn::Txn;
+use crate::{Error, Perform};
+
+impl Perform for ContinueRun {
+    fn perform(self, caller: &Permitted) -> Result<Done, Error> {
+        let Self { id, action, answers, .. } = self;
+        let answers =
+            Option::<Vec<_>>::from_iter(answers.iter().map(|Exact(it)| it.as_object().cloned()));
+        let answers = answers.filter(|all| all.len() <= Self::MAX_ANSWERS).ok_or_else(|| {
+            InputError::new(format!("answers: give at most {} objects", Self::MAX_ANSWERS))
+        })?;
+        // This reads the ledger since the request, so it is done on a snapshot and holds up no writer.
+        let was_frozen = caller.read(|txn| Ok(txn.store.was_frozen_since(&id)?))?;
+        caller.write(move |txn, caller| {
+            let request = caller.own(txn, &id)?;
+            if txn.shared.key.action(&action) != request.action_key() {
+                let reason = format!("{id} was made for another action or other arguments");
+                return Err(Code::ActionMismatch.because(reason).into());
+            }
+            if was_frozen || txn.settings.frozen_at.is_some() {
+                return Err(Code::Frozen.because("the gate was frozen during this run").into());
+            }
+            if request.status() != Status::Running {
+                let reason = format!("the status of {id} is {}, not running", request.status());
+                return Err(Code::WrongStatus.because(reason).into());
+            }
+            let view = txn.view(&request)?;
+            require_unrevoked(txn, &request, &view)?;
+            let verdict = verdict_on(txn, &request, &action)?;
+            require_met(&verdict, &request, &view)?;
+            for answer in answers.iter().filter(|answer| !answer.is_empty()) {
+                let is_signed = !view.approvals.is_empty() || request.booking().is_some();
+                let answered =
+                    verdict_on(txn, &request, &with_answer(&action, answer, is_signed)?)?;
+                require_met(&answered, &request, &view)?;
+                if answered.once != verdict.once {
+                    let reason = "an answer would change the run's `once` value";
+                    return Err(Code::ActionMismatch.because(reason).into());
+                }
+            }
+            Ok(Done {})
+        })
+    }
+}
+
+/// Refuses if a key of someone who signed `request`, or its delegation, has since been revoked.
+fn require_unrevoked(
+    txn: &mut Txn<'_>,
+    request: &Request,
+    view: &RequestView,
+) -> Result<(), Error> {
+    let keys = txn.store.roster()?.0;
+    let revoked = view.approvals.iter().find(|approval| {
+        keys.iter().any(|key| {
+            key.approver == approval.approver && key.revoked_at >= Some(approval.signed_at)
+        })
+    });
+    if let Some(approval) = revoked {
+        let reason = format!("a key of {} was revoked during this run", approval.approver);
+        return Err(Code::PolicyDenied.because(reason).into());
+    }
+    let chain = request.booking().map(|booking| txn.store.chain(&booking.delegation));
+    if chain
+        .transpose()?
+        .flatten()
+        .iter()
+        .flat_map(|chain| chain.links())
+        .any(|link| link.is_over(txn.now))
+    {
+        let reason = "its delegation was revoked or expired during this run";
+        return Err(Code::PolicyDenied.because(reason).into());
+    }
+    Ok(())
+}
+
+/// What the policy, trust and the map now say of `action`, for the agent of `request`.
+fn verdict_on(txn: &mut Txn<'_>, request: &Request, action: &Action) -> Result<Verdict, Error> {
+    let (policy, agent) = (readable_policy(txn)?, &request.action().agent);
+    let bound = txn.shared.key.bind(action, agent, Some(&policy), request.id().clone(), txn.now)?;
+    let mut standings = Standings::new();
+    for name in policy.counterparties(&bound, &time_limit()) {
+        standings.insert(name.clone(), standing_of(txn, &name)?);
+    }
+    let mut verdict = policy.decide(&bound, &standings, &time_limit());
+    if has_trust_config(txn) {
+        let chain = request.booking().map(|booking| txn.store.chain(&booking.delegation));
+        let chain = chain.transpose()?.flatten();
+        let inquiry = Inquiry {
+            args: bound.parameters.as_ref().map(|parameters| parameters.root()),
+            probed: request.assessment().and_then(|found| found.probed()),
+            ..Inquiry::of(action.name())
+        };
+        verdict.add(assess_action(txn, agent, chain.as_ref(), &inquiry, &policy)?);
+    }
+    Ok(verdict)
+}
+
+/// Refuses if `verdict` denies, or asks for a signature that the run does not have.
+fn require_met(verdict: &Verdict, request: &Request, view: &RequestView) -> Result<(), Refusal> {
+    let is_signed = |needed: &Requirement| {
+        let signers = view.approvals.iter().filter(|by| needed.admits(&by.approver, by.key_class));
+        signers.count() >= needed.quorum
+    };
+    let has_a_grant = request.grant().is_some() && !verdict.is_personal;
+    let is_met = match verdict.decision {
+        Decision::Allow => true,
+        Decision::Signoff => has_a_grant || verdict.requirements.iter().all(is_signed),
+        Decision::Deny => false,
+    };
+    if is_met {
+        return Ok(());
+    }
+    let finding = verdict.findings.iter().find(|it| it.matches && it.decision == verdict.decision);
+    let why = finding.map(|finding| format!(": {finding}")).unwrap_or_default();
+    Err(Code::PolicyDenied.because(format!("{} may not go on{why}", view.action)))
+}
+
+/// `action` with the members of `answer` among its arguments. None may replace one that was signed for.
+fn with_answer(action: &Action, answer: &Object, is_signed: bool) -> Result<Action, Error> {
+    let replaced = action.args().members().find(|(name, value)| {
+        let mut given =
+            answer.iter().filter(|(other, _)| other.to_lowercase() == name.to_lowercase());
+        !value.is_null() && given.any(|(_, other)| other != *value)
+    });
+    if let Some((name, _)) = replaced.filter(|_| is_signed) {
+        let reason = format!("an answer would change the signed argument {}", Quoted(name));
+        return Err(Code::ActionMismatch.because(reason).into());
+    }
+    let args = action.args().as_object().cloned().unwrap_or_default().with_all(answer);
+    Ok(Action::from_json(action.name().as_str(), args.into())?)
+}

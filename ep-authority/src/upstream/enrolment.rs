@@ -1,0 +1,74 @@
+//! An invitation that an admin key makes and redeems on a person's behalf.
+
+use ep_core::api::{Enrol, Enrolment, Invite, Problem, RegisterOptions, RegisterPasskey};
+use ep_core::base::base64url;
+use ep_core::evidence::webauthn::Registration;
+use ep_core::gate::CHALLENGE_LIFE;
+use ep_core::{ApproverId, Code, Digest, Json, object};
+
+use super::renamed;
+use crate::caller::Permitted;
+use crate::txn::Txn;
+use crate::{Error, Perform};
+
+const ENROLMENT_CODES: &[(Code, u16, &str)] = &[
+    (Code::SignatureInvalid, 400, "attestation_invalid"),
+    (Code::KeyExists, 409, "credential_exists"),
+    (Code::InviteInvalid, 409, "challenge_replayed"),
+];
+
+impl Perform for RegisterOptions {
+    fn perform(self, caller: &Permitted) -> Result<Json, Error> {
+        let enrolment = Invite::new(self.approver_id).perform(caller)?;
+        let Enrolment { approver, token, .. } = enrolment.clone();
+        caller.write(move |txn, _| {
+            Ok(txn.store.begin_ceremony(ceremony_name(txn, &approver), &token, txn.now)?)
+        })?;
+        let es256 = Json::parse(r#"[{"alg": -7, "type": "public-key"}]"#)?;
+        let options = object! {
+            "attestation": "none",
+            "authenticatorSelection": object! { "residentKey": "preferred", "userVerification": "required" },
+            "challenge": base64url::encode(enrolment.challenge.0),
+            "pubKeyCredParams": es256,
+            "rp": object! { "id": &enrolment.rp_id, "name": "ep" },
+            "timeout": CHALLENGE_LIFE.as_secs() * 1000,
+            "user": object! { "displayName": &enrolment.approver, "id": base64url::encode(enrolment.user_handle.0), "name": &enrolment.approver },
+        };
+        Ok(object! { "options": options }.into())
+    }
+}
+
+impl Perform for RegisterPasskey {
+    fn perform(self, caller: &Permitted) -> Result<Json, Error> {
+        let part = |name| self.attestation.part(name, "attestation");
+        let registration = Registration {
+            attestation_object: part("attestationObject")?,
+            client_data_json: part("clientDataJSON")?,
+        };
+        let token: Option<String> = caller.read(|txn| {
+            Ok(txn.store.ceremony(ceremony_name(txn, &self.approver_id), txn.now)?)
+        })?;
+        let token = token.ok_or_else(|| {
+            Problem::new(
+                404,
+                "no_pending_challenge",
+                "ask for the options first, and answer within five minutes",
+            )
+        })?;
+        let redeemed =
+            Enrol::new(token, registration).perform(caller).map_err(renamed(ENROLMENT_CODES))?;
+        Ok(Json::from(object! {
+            "approver_id": &self.approver_id,
+            "attested_by": caller.key().map(|key| &key.name),
+            "credential_id": &self.attestation.id,
+            "enrolled": redeemed.request.is_none(),
+            "enrollment_basis": "operator_attested",
+            "key_class": "A",
+            "key_id": redeemed.key_id,
+        }))
+    }
+}
+
+fn ceremony_name(txn: &Txn<'_>, approver: &ApproverId) -> Digest {
+    txn.shared.key.token(&["registering", approver.as_str()])
+}

@@ -1,0 +1,85 @@
+//! Upstream's routes, as translations to and from the one gate.
+
+mod delegations;
+mod discovery;
+mod enrolment;
+mod execution;
+mod mint;
+mod receipts;
+mod signoffs;
+mod trust_gate;
+
+use std::collections::BTreeMap;
+
+use ep_core::api::Problem;
+use ep_core::base::json::Object;
+use ep_core::gate::{RequestView, Status};
+use ep_core::{Code, Json};
+
+use crate::Error;
+
+/// The gate always enforces, whatever mode was asked for.
+const ENFORCE: &str = "enforce";
+
+/// Our refusals that upstream has a code for, on the routes of a receipt.
+const RECEIPT_CODES: &[(Code, u16, &str)] = &[
+    (Code::NotFound, 404, "receipt_not_found"),
+    (Code::Pending, 403, "signoff_required"),
+    (Code::Rejected, 403, "signoff_rejected"),
+    (Code::Expired, 410, "receipt_expired"),
+    (Code::AlreadyDone, 409, "receipt_already_consumed"),
+    (Code::ActionMismatch, 409, "action_hash_mismatch"),
+    (Code::Frozen, 423, "organization_suspended"),
+];
+
+/// For `map_err`, once the refusal has been committed.
+fn renamed(codes: &[(Code, u16, &str)]) -> impl FnOnce(Error) -> Error {
+    move |error| {
+        let Error::Refused(refusal) = &error else { return error };
+        match codes.iter().find(|(ours, ..)| *ours == refusal.code) {
+            Some((_, status, theirs)) => Problem::new(*status, theirs, refusal).into(),
+            None => error,
+        }
+    }
+}
+
+fn decision(request: &RequestView) -> &'static str {
+    match request.status {
+        Status::Denied => "deny",
+        _ if request.requirements.is_empty() => "allow",
+        _ => "allow_with_signoff",
+    }
+}
+
+fn receipt_status(request: &RequestView) -> &'static str {
+    match request.status {
+        Status::Pending => "pending_signoff",
+        Status::Approved if request.requirements.is_empty() => "issued",
+        Status::Approved => "approved_pending_consume",
+        Status::Denied => "denied",
+        Status::Rejected => "rejected",
+        Status::Expired => "expired",
+        Status::Cancelled => "revoked",
+        Status::Running
+        | Status::Succeeded
+        | Status::Failed
+        | Status::Unknown
+        | Status::NotExecuted => "consumed",
+    }
+}
+
+/// The members that a mint's reply and a receipt's state share.
+fn common_members(request: &RequestView) -> Object {
+    let action = request.bound().to_json();
+    ep_core::object! {
+        "organization_id": action.get("parameters").get("organization_id").clone(),
+        "after_state_hash": Json::Null,
+        "before_state_hash": Json::Null,
+        "policy_hash": request.policy_hash.as_ref(),
+        "policy_id": action.get("policy_id").clone(),
+    }
+}
+
+fn members(object: &Object) -> BTreeMap<String, Json> {
+    object.iter().map(|(name, value)| (name.to_owned(), value.clone())).collect()
+}

@@ -1,0 +1,120 @@
+//! Reading a request's state and its evidence.
+
+use ep_core::api::{Permission, ReadEvidence, ReadState, ReceiptState};
+use ep_core::base::json::Object;
+use ep_core::gate::{Request, RequestView, Status};
+use ep_core::ledger::EventKind;
+use ep_core::{Json, object};
+
+use super::{ENFORCE, RECEIPT_CODES, common_members, decision, members, receipt_status, renamed};
+use crate::caller::Permitted;
+use crate::gate::evidence::{history_of, issue_evidence};
+use crate::gate::read::MAX_HISTORY;
+use crate::pins::pins;
+use crate::{Error, Perform};
+
+impl Perform for ReadState {
+    fn perform(self, caller: &Permitted) -> Result<ReceiptState, Error> {
+        let read = caller.write(move |txn, caller| {
+            let request = caller.own_or(Permission::Audit, txn, &self.receipt_id)?;
+            request.require_whole()?;
+            Ok((txn.view(&request)?, history_of(txn, &request, MAX_HISTORY)?.len()))
+        });
+        let (request, events) = read.map_err(renamed(RECEIPT_CODES))?;
+        let other = common_members(&request)
+            .with(
+                "signoff_key_class",
+                request.approvals.iter().map(|approval| approval.key_class.letter()).max(),
+            )
+            .with("signoff_required", !request.requirements.is_empty());
+        Ok(ReceiptState {
+            action_type: request.action.to_string(),
+            decision: decision(&request).to_owned(),
+            receipt_status: receipt_status(&request).to_owned(),
+            enforcement_mode: ENFORCE.to_owned(),
+            action_hash: request.action_hash.to_string(),
+            expires_at: request.expires_at,
+            timeline_event_count: events as u64,
+            request_status: Some(request.status),
+            receipt_id: request.id,
+            other: members(&other),
+        })
+    }
+}
+
+impl Perform for ReadEvidence {
+    fn perform(self, caller: &Permitted) -> Result<Json, Error> {
+        let read = caller.write(move |txn, caller| {
+            let mut request = caller.own_or(Permission::Audit, txn, &self.receipt_id)?;
+            request.require_whole()?;
+            let (view, history) = (txn.view(&request)?, history_of(txn, &request, MAX_HISTORY)?);
+            let document =
+                has_receipt(&view).then(|| issue_evidence(txn, &mut request)).transpose()?;
+            let (keys, is_signed_off) = (pins(txn)?, !view.approvals.is_empty());
+            let key = if is_signed_off { keys.log_public_key } else { keys.issuer_public_key };
+            let packet = packet(&view, &history)
+                .with("format", if is_signed_off { "trust-receipt" } else { "EP-RECEIPT-v1" })
+                .with("public_key", key.as_ref().filter(|_| document.is_some()))
+                .with("signed", document.is_some())
+                .with("document", document)
+                .with("signoff", signoff(&request, &view));
+            Ok(packet.into())
+        });
+        read.map_err(renamed(RECEIPT_CODES))
+    }
+}
+
+/// A run that was given back has none.
+fn has_receipt(request: &RequestView) -> bool {
+    request.consumed_at.is_some() && request.status != Status::NotExecuted
+}
+
+fn packet(request: &RequestView, history: &[Json]) -> Object {
+    let of_kind = |kind| history.iter().filter(move |entry| EventKind::of(entry) == Some(kind));
+    let executor = of_kind(EventKind::Executor).next().unwrap_or(&Json::Null);
+    let step = |entry: &Json| object! { "event": entry.get("kind").clone(), "timestamp": entry.get("at").clone() };
+    object! {
+        "action": object! { "action_hash": &request.action_hash, "type": &request.action },
+        "actor": object! { "id": &request.agent },
+        "consume": object! {
+            "consumed_at": request.consumed_at.as_ref(),
+            "consumed_by_system": executor.get("system").clone(),
+            "execution_reference_id": executor.get("reference").clone(),
+        },
+        "expires_at": &request.expires_at,
+        "issued_at": &request.requested_at,
+        "policy": object! { "decision": decision(request), "enforcement_mode": ENFORCE, "hash": request.policy_hash.as_ref() },
+        "organization_id": common_members(request).get("organization_id").cloned(),
+        "receipt_id": &request.id,
+        "replay_attempts": of_kind(EventKind::AttemptRefused).count() as u64,
+        "schema_version": "ep-guard-evidence-v1",
+        "timeline": Json::from_iter(history.iter().map(step)),
+        "verify_with": "ep verify FILE --pins PINS",
+    }
+}
+
+/// Upstream has room for one signature. The document holds them all. None is given out before
+/// consumption, since a part of a quorum must not pass for an approval.
+fn signoff(request: &Request, view: &RequestView) -> Object {
+    let last = view.approvals.last().filter(|_| has_receipt(view));
+    let evidence = last.zip(request.signatures().last()).map(|(approval, (context, signoff))| {
+        let signed = object! { "@type": "ep.signoff", "context": context.clone(), "webauthn": signoff.get("webauthn").clone() };
+        object! {
+            "action_hash": &view.action_hash,
+            "approver_id": &approval.approver,
+            "context_hash": &ep_core::Digest::of_json(context),
+            "decided_at": &approval.signed_at,
+            "decision": "approved",
+            "key_class": approval.key_class.letter(),
+            "signoff": signed,
+        }
+    });
+    object! {
+        "approved_at": last.map(|approval| &approval.signed_at),
+        "approver_id": last.map(|approval| &approval.approver),
+        "decision": last.map(|_| "approved").or((view.status == Status::Rejected).then_some("rejected")),
+        "decision_evidence_signed": evidence.is_some(),
+        "decision_evidence": evidence,
+        "required": !view.requirements.is_empty(),
+    }
+}

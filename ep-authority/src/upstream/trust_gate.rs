@@ -1,0 +1,156 @@
+//! The trust gate: an entity's record, a delegation, a handshake and a commit, in one answer.
+
+use ep_core::api::{IssueCommit, Problem, TrustDecision, TrustGate, VerifyDelegation};
+use ep_core::commit::CommitDecision;
+use ep_core::reputation::{Advice, Purpose};
+use ep_core::{AgentName, DelegationId, HandshakeId};
+
+use crate::caller::Permitted;
+use crate::delegation::lookup::load_held_chain;
+use crate::handshake::check_handshake;
+use crate::policy::current::readable_policy;
+use crate::registry::score::evaluate_entity;
+use crate::txn::Txn;
+use crate::{Error, Perform};
+
+impl Perform for TrustGate {
+    fn perform(self, caller: &Permitted) -> Result<TrustDecision, Error> {
+        let policy = self.policy_used()?;
+        let mut decision = caller.read(|txn| {
+            Ok(evaluate_entity(
+                txn,
+                &self.entity_id,
+                (policy.to_string(), policy.policy()),
+                Purpose::Gate,
+            )?)
+        })?;
+        decision.action = Some(self.action.clone());
+        if policy != self.policy.unwrap_or_default() {
+            decision.warnings.push("high_value: above 10,000 USD, the policy is strict".to_owned());
+        }
+
+        let (agent, entity) = (caller.agent().ok(), decision.entity_id.clone());
+        let mut is_delegated = false;
+        if let Some(id) = &self.delegation_id {
+            let holder = holder_of(caller, id, &self, &entity)?;
+            is_delegated = holder.as_ref().ok() == agent;
+            decision.delegation_verified = Some(holder.is_ok());
+            holder.err().inspect(|why| {
+                decision.object(
+                    Advice::Deny,
+                    "delegation",
+                    &format!("the delegation does not serve: {why}"),
+                )
+            });
+        }
+        if let Some(id) = self.handshake_id.clone() {
+            let asked = self.clone();
+            let entity = entity.clone();
+            let fault = caller.write(move |txn, caller| {
+                handshake_problem(txn, &id, &asked, caller.agent().ok(), &entity)
+            })?;
+            decision.handshake_verified = Some(fault.is_none());
+            fault.inspect(|why| decision.object(Advice::Deny, "handshake", why));
+        }
+        if let Some(agent) = agent.filter(|_| {
+            decision.decision == Advice::Allow && IssueCommit::is_for_type(self.action.as_str())
+        }) {
+            let asked = commit_for(caller, self, agent, &entity, is_delegated)?;
+            take_commit(caller, asked, &mut decision)?;
+        }
+        Ok(decision)
+    }
+}
+
+/// Which of the caller and the entity holds the delegation, or why it does not cover the action.
+fn holder_of(
+    caller: &Permitted,
+    id: &DelegationId,
+    asked: &TrustGate,
+    entity: &AgentName,
+) -> Result<Result<AgentName, String>, Error> {
+    let Ok(agent) = caller.agent() else {
+        return Ok(Err("only an agent of this gate can present one".to_owned()));
+    };
+    let holder =
+        if caller.read(|txn| Ok(txn.store.is_held_by(id, agent)?))? { agent } else { entity };
+    let question = VerifyDelegation::new(id.to_string())
+        .action_type(Some(asked.action.clone()))
+        .agent_entity_id(Some(holder.clone()))
+        .value_usd(asked.value_usd);
+    Ok(question.perform(caller)?.reason.map_or_else(|| Ok(holder.clone()), Err))
+}
+
+/// It is in the entity's name only if the caller is that entity, or its delegate.
+fn commit_for(
+    caller: &Permitted,
+    asked: TrustGate,
+    agent: &AgentName,
+    entity: &AgentName,
+    is_delegated: bool,
+) -> Result<IssueCommit, Error> {
+    let delegation_id = asked.delegation_id.filter(|_| is_delegated);
+    let chain = delegation_id
+        .as_ref()
+        .map(|id| caller.read(|txn| load_held_chain(txn, id, agent)))
+        .transpose()?;
+    let is_own = entity == agent || chain.is_some_and(|chain| chain.comes_from(entity));
+    Ok(IssueCommit::new(asked.action.as_str(), if is_own { entity } else { agent }.clone())
+        .principal_id(asked.principal_id)
+        .counterparty_entity_id(asked.counterparty_entity_id.or((!is_own).then(|| entity.clone())))
+        .delegation_id(delegation_id)
+        .scope(asked.scope)
+        .max_value_usd(asked.value_usd)
+        .context(asked.context)
+        .handshake_id(asked.handshake_id))
+}
+
+/// A good record lifts nothing that the gate's own policy asks for.
+fn take_commit(
+    caller: &Permitted,
+    asked: IssueCommit,
+    decision: &mut TrustDecision,
+) -> Result<(), Error> {
+    let issued = match asked.perform(caller) {
+        Ok(issued) => issued,
+        Err(error @ (Error::Refused(_) | Error::Api(Problem { status: 403, .. }))) => {
+            decision.object(Advice::Deny, "commit", &format!("no commit was issued: {error}"));
+            return Ok(());
+        }
+        Err(error) => return Err(error),
+    };
+    let why = issued.request.map(|request| request.to_string()).unwrap_or_default();
+    match issued.decision {
+        CommitDecision::Allow => decision.commit_ref = Some(issued.commit.commit_id),
+        CommitDecision::Review => decision.object(Advice::Review, "commit", &why),
+        CommitDecision::Deny => decision.object(Advice::Deny, "commit", &why),
+    }
+    Ok(())
+}
+
+fn handshake_problem(
+    txn: &mut Txn<'_>,
+    id: &HandshakeId,
+    asked: &TrustGate,
+    agent: Option<&AgentName>,
+    entity: &AgentName,
+) -> Result<Option<String>, Error> {
+    let handshake = txn.store.handshake(id)?.filter(|handshake| {
+        [agent, Some(entity)]
+            .into_iter()
+            .all(|name| handshake.parties().any(|party| Some(party) == name))
+    });
+    let Some(view) = handshake.map(|handshake| handshake.view(txn.now)) else {
+        return Ok(Some("the caller and the entity have no such handshake".to_owned()));
+    };
+    let references =
+        [(&asked.resource_ref, &view.resource_ref), (&asked.intent_ref, &view.intent_ref)];
+    let is_the_same = references
+        .iter()
+        .all(|(given, bound)| given.as_ref().map(|text| text.as_str()) == bound.as_deref());
+    if view.action_type.as_ref() != Some(&asked.action) || !is_the_same {
+        return Ok(Some("the handshake is for another action, resource or intent".to_owned()));
+    }
+    let policy = readable_policy(txn)?;
+    Ok(check_handshake(txn, id, &policy)?.err())
+}
