@@ -206,7 +206,7 @@ def test_both_clients_have_the_same_methods_and_every_operation(gate):
         return {name for name in dir(thing) if name[0] != "_"}
 
     table = (ROOT / "ep-core/src/api/table.rs").read_text()
-    operations = {name.lower() for name in re.findall(r"^ +(\w+) +=> .*;$", table, re.M)}
+    operations = {name.lower() for name in re.findall(r"^ +(\w+) +=> ", table, re.M)}
     blocking, awaited = ep_sdk.Client(home=gate.home), ep_sdk.AsyncClient(home=gate.home)
     assert names(blocking) == names(awaited) and names(blocking.api) == names(awaited.api)
     assert {name.replace("_", "") for name in names(blocking.api)} == operations
