@@ -1,96 +1,107 @@
-//! Anchors: signed lines that each cover all the text above them.
+//! Anchors: signed `CHAIN` lines that each cover all the text above them.
+//!
+//! An anchor holds a hash of that text (its payload) and the ids of its parent anchors, so a file's
+//! anchors form a chain. This module adds anchors and verifies chains.
 
 use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 use sha3::{Digest as _, Sha3_256};
 
-use crate::checking::MAX_ISSUES;
 use crate::error::invalid;
-use crate::markup::{BEGINS, Document, Fields, Kind, Node, look_alikes, walk};
+use crate::markup::{BEGIN_KEYWORDS, Document, Fields, Kind, Node, find_foreign_directives, walk};
+use crate::verify::MAX_ISSUES;
 use crate::{Algorithm, Edit, PrivateKey, PublicKey, Result};
 
 const MAX_SIGNERS: usize = 16;
 
+const TEXT_CHANGED: &str = "the text above this anchor has changed";
+
 type Hash = [u8; 32];
 
-/// What a new anchor says.
-pub struct Anchoring<'k> {
-    /// All of them sign. The first is its primary signer.
+/// Options for adding an anchor.
+pub struct AnchorOptions<'k> {
+    /// The keys that sign the anchor. The first is the primary signer.
     pub keys: &'k [PrivateKey],
-    /// What was done, such as `append`. It is not signed.
+    /// The operation to record, such as `append`. The signatures do not cover it.
     pub operation: &'k str,
-    /// Such as `20260725T143000Z`.
+    /// The timestamp to record, such as `20260725T143000Z`.
     pub time: Option<&'k str>,
-    /// What becomes of earlier anchors that no longer fit the text above them.
-    pub earlier: Earlier,
+    /// What to do if the file's existing anchors are malformed or do not match its text.
+    pub earlier: EarlierAnchors,
 }
 
-/// See [`Anchoring::earlier`].
+/// How adding an anchor treats the anchors that a file already has.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Earlier {
-    /// They are an error, since the chain could never verify.
-    MustFit,
-    /// They stay.
-    Kept,
-    /// Every earlier anchor is removed, and the chain starts again.
-    Removed,
+pub enum EarlierAnchors {
+    /// Fail if any of them is broken, since the chain could never verify.
+    RequireValid,
+    /// Keep them, even if they are broken.
+    Keep,
+    /// Remove them all, and start a new chain.
+    Remove,
 }
 
-/// What a chain must meet, besides its signatures.
+/// Requirements that a chain must meet in addition to having valid signatures.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ChainRules {
-    /// If there are any, each primary signer must be among them, as `ALG:FINGERPRINT`.
+    /// The allowed primary signers, each as `ALG:FINGERPRINT`. An empty list allows any.
     pub trust_roots: Vec<String>,
-    /// No anchor's time may sort before its parent's.
+    /// Reject an anchor whose timestamp sorts before its parent's.
     pub require_monotonic_timestamps: bool,
-    /// Text may follow the last anchor, though nothing covers it.
+    /// Accept text after the last anchor, although no signature covers it.
     #[serde(skip)]
     pub allow_trailing_text: bool,
 }
 
-/// How a file's anchors fared.
+/// The result of verifying a file's anchors.
 #[derive(Debug, Clone, Default)]
 pub struct ChainReport {
-    /// The primary signer of each anchor that is in the graph.
+    /// The primary signer of each anchor in the chain.
     pub signers: Vec<String>,
-    /// A straight chain has one.
+    /// The ends of the chain. A chain without forks has exactly one.
     pub tips: Vec<Tip>,
-    /// It holds only if there is none.
+    /// The problems found. The chain is valid only if this is empty.
     pub problems: Vec<String>,
 }
 
 /// An anchor that no other names as its parent.
 #[derive(Debug, Clone, Serialize)]
 pub struct Tip {
-    /// Its id.
+    /// The anchor's id, in hex.
     pub anchor: String,
-    /// Theirs.
+    /// The ids of its parents, in hex.
     pub parents: Vec<String>,
 }
 
+/// A parsed `CHAIN` line.
 pub(crate) struct Anchor<'a> {
     pub(crate) id: Hash,
     line: usize,
     parents: Vec<Hash>,
-    /// Each with its signature.
+    /// Each signer's name (`ALG:FINGERPRINT`) and signature.
     signers: Vec<(String, Vec<u8>)>,
     time: Option<&'a str>,
+    /// The bytes that the signatures cover.
     signed: Vec<u8>,
 }
 
 impl<'a> Document<'a> {
-    /// Checks every anchor: its place in the chain, the text above it, and each signature under `roots`.
+    /// Verifies every anchor: its parents, the hash of the text above it, and its signatures.
+    /// Each signer must be one of `roots`.
     pub fn verify_chain(&self, roots: &[PublicKey], rules: &ChainRules) -> Result<ChainReport> {
-        let (graph, mut problems) = self.graph();
+        let (chain, mut problems) = self.read_chain();
         let mut times =
-            HashMap::<_, _>::from_iter(graph.iter().map(|anchor| (anchor.id, anchor.time)));
-        for anchor in &graph {
-            let mut require =
-                |holds: bool, problem| problems.extend((!holds).then_some((anchor.line, problem)));
+            HashMap::<_, _>::from_iter(chain.iter().map(|anchor| (anchor.id, anchor.time)));
+        for anchor in &chain {
+            let mut require = |is_met: bool, problem| {
+                if !is_met {
+                    problems.push((anchor.line, problem));
+                }
+            };
             for (signer, signature) in &anchor.signers {
-                match roots.iter().find(|root| root.is(signer)) {
+                match roots.iter().find(|root| root.has_name(signer)) {
                     Some(root) => {
                         require(root.verifies(&anchor.signed, signature), "a signature is wrong")
                     }
@@ -104,7 +115,7 @@ impl<'a> Document<'a> {
                 "its signer is not in the policy's trust_roots",
             );
             let latest = anchor.parents.iter().filter_map(|parent| *times.get(parent)?).max();
-            // An undated anchor passes its ancestors' time on.
+            // An anchor without a timestamp inherits the latest one among its ancestors.
             times.insert(anchor.id, anchor.time.max(latest));
             let is_in_order = anchor.time.is_none_or(|time| Some(time) >= latest);
             require(
@@ -112,58 +123,52 @@ impl<'a> Document<'a> {
                 "its time is before its parent's",
             );
         }
-        problems.extend(
-            self.payloads()?
-                .1
-                .into_iter()
-                .map(|line| (line, "the text above this anchor has changed")),
-        );
+        let (_, broken_lines) = self.check_payloads()?;
+        problems.extend(broken_lines.into_iter().map(|line| (line, TEXT_CHANGED)));
 
-        let has_strays =
-            |node: &&Node<'_>| matches!(node.kind, Kind::Chain(fields) if fields.have_strays());
-        problems.extend(
-            self.nodes
-                .iter()
-                .filter(has_strays)
-                .map(|node| (node.line, "this anchor has words that nothing covers")),
-        );
+        for node in &self.nodes {
+            if matches!(node.kind, Kind::Chain(fields) if fields.has_stray_tokens()) {
+                problems.push((node.line, "this anchor has words that nothing covers"));
+            }
+        }
 
-        let is_an_anchor = |node: &&Node<'_>| matches!(node.kind, Kind::Chain(_));
-        let after = self.nodes.iter().rev().take_while(|node| !is_an_anchor(node));
-        let trailing = after
-            .filter(|node| !matches!(node.kind, Kind::Empty))
-            .last()
-            .filter(|_| !rules.allow_trailing_text && !graph.is_empty());
-        problems.extend(
-            trailing.map(|node| {
-                (node.line, "no anchor covers the text or the blank lines from here on")
-            }),
-        );
+        let after_last_anchor =
+            self.nodes.iter().rev().take_while(|node| !matches!(node.kind, Kind::Chain(_)));
+        let first_uncovered =
+            after_last_anchor.filter(|node| !matches!(node.kind, Kind::Empty)).last();
+        if let Some(node) = first_uncovered
+            && !rules.allow_trailing_text
+            && !chain.is_empty()
+        {
+            problems.push((node.line, "no anchor covers the text or the blank lines from here on"));
+        }
+
         problems.sort_unstable();
-        let mut problems = Vec::from_iter(
-            problems
-                .iter()
-                .take(MAX_ISSUES)
-                .map(|(line, problem)| format!("line {line}: {problem}")),
-        );
-        problems.extend(graph.is_empty().then(|| "it has no sound anchor".to_owned()));
+        let mut problems: Vec<_> = problems
+            .iter()
+            .take(MAX_ISSUES)
+            .map(|(line, problem)| format!("line {line}: {problem}"))
+            .collect();
+        if chain.is_empty() {
+            problems.push("it has no sound anchor".to_owned());
+        }
 
-        let parents = HashSet::<_>::from_iter(graph.iter().flat_map(|anchor| &anchor.parents));
+        let parents = HashSet::<_>::from_iter(chain.iter().flat_map(|anchor| &anchor.parents));
         let tip = |anchor: &Anchor<'_>| Tip {
             anchor: const_hex::encode(anchor.id),
             parents: anchor.parents.iter().map(const_hex::encode).collect(),
         };
         Ok(ChainReport {
-            signers: graph.iter().map(|anchor| anchor.primary().to_owned()).collect(),
-            tips: graph.iter().filter(|anchor| !parents.contains(&anchor.id)).map(tip).collect(),
+            signers: chain.iter().map(|anchor| anchor.primary().to_owned()).collect(),
+            tips: chain.iter().filter(|anchor| !parents.contains(&anchor.id)).map(tip).collect(),
             problems,
         })
     }
 
-    /// Adds an anchor at the end, whose parent is the last before it.
-    pub fn anchor(&self, how: &Anchoring<'_>) -> Result<Edit> {
+    /// Appends an anchor to the document. Its parent is the last anchor already in the chain.
+    pub fn anchor(&self, options: &AnchorOptions<'_>) -> Result<Edit> {
         let is_kept = |node: &&Node<'_>| {
-            how.earlier != Earlier::Removed || !matches!(node.kind, Kind::Chain(_))
+            options.earlier != EarlierAnchors::Remove || !matches!(node.kind, Kind::Chain(_))
         };
         let mut edit = Edit { changed: 1, ..Edit::default() };
         edit.text.push(
@@ -173,58 +178,68 @@ impl<'a> Document<'a> {
 
         let above = edit.text();
         let above = Document::parse(&above, self.separators)?;
-        let ((payload, broken), (graph, mut problems)) = (above.payloads()?, above.graph());
-        problems.extend(
-            broken.into_iter().map(|line| (line, "the text above this anchor has changed")),
-        );
-        if let Some((line, problem)) = problems.first().filter(|_| how.earlier != Earlier::Kept) {
+        let (payload, broken_lines) = above.check_payloads()?;
+        let (chain, mut problems) = above.read_chain();
+        problems.extend(broken_lines.into_iter().map(|line| (line, TEXT_CHANGED)));
+        if let Some((line, problem)) = problems.first()
+            && options.earlier != EarlierAnchors::Keep
+        {
             return Err(invalid(format_args!(
                 "{problem}, so no later one can verify. Remove it, or restart the chain"
             ))
-            .at(*line));
+            .at_line(*line));
         }
         if let [only @ Node { kind: Kind::Plain, .. }] = above.nodes.as_slice()
-            && let Some((line, _)) = look_alikes(only, BEGINS).next()
+            && let Some((line, _)) = find_foreign_directives(only, BEGIN_KEYWORDS).next()
         {
             return Err(
-                invalid("this BEGIN has other separators. Give the file's language").at(line)
+                invalid("this BEGIN has other separators. Give the file's language").at_line(line)
             );
         }
-        let has_a_space =
-            [how.operation].iter().chain(&how.time).any(|text| text.contains(char::is_whitespace));
-        if !(1..=MAX_SIGNERS).contains(&how.keys.len()) || has_a_space {
+        let has_a_space = [options.operation]
+            .iter()
+            .chain(&options.time)
+            .any(|text| text.contains(char::is_whitespace));
+        if !(1..=MAX_SIGNERS).contains(&options.keys.len()) || has_a_space {
             return Err(invalid(format_args!(
                 "an anchor has from 1 to {MAX_SIGNERS} keys, and no space in its operation or time"
             )));
         }
-        let parent = graph.last().map(|anchor| anchor.id);
-        let signers = Vec::from_iter(how.keys.iter().map(|key| key.public().to_string()));
-        let signed = signed_bytes(parent.as_slice(), &signers, how.time, &payload);
-        let signatures = how
+        let parent = chain.last().map(|anchor| anchor.id);
+        let signers = Vec::from_iter(options.keys.iter().map(|key| key.public().to_string()));
+        let signed = signed_bytes(parent.as_slice(), &signers, options.time, &payload);
+        let signatures = options
             .keys
             .iter()
             .map(|key| key.sign(&signed).map(const_hex::encode))
             .collect::<Result<Vec<_>>>()?;
-        let all = |each: &[String]| (each.len() > 1).then(|| each.join(","));
+        // The `signers` and `sigs` fields are written only if there are several signers.
+        let join_if_several = |items: &[String]| (items.len() > 1).then(|| items.join(","));
         let fields = [
-            ("mut", Some(how.operation.to_owned())),
+            ("mut", Some(options.operation.to_owned())),
             ("parents", parent.map(const_hex::encode)),
             ("payload", Some(const_hex::encode(payload))),
             ("sig", signatures.first().cloned()),
             ("signer", signers.first().cloned()),
-            ("signers", all(&signers)),
-            ("sigs", all(&signatures)),
-            ("ts", how.time.map(str::to_owned)),
+            ("signers", join_if_several(&signers)),
+            ("sigs", join_if_several(&signatures)),
+            ("ts", options.time.map(str::to_owned)),
         ];
         let fields =
-            Fields::written(fields.into_iter().filter_map(|(key, value)| Some((key, value?))));
-        edit.text.push([&*self.separators.line(format_args!("CHAIN{fields}")), self.newline])?;
+            Fields::canonical(fields.into_iter().filter_map(|(key, value)| Some((key, value?))));
+        edit.text
+            .push([&*self.separators.format_line(format_args!("CHAIN{fields}")), self.newline])?;
         Ok(edit)
     }
 
-    /// The anchors that have a place in the chain, and the line of each that is amiss, with why.
-    pub(crate) fn graph(&self) -> (Vec<Anchor<'a>>, Vec<(usize, &'static str)>) {
-        let (mut graph, mut problems, mut ids) = (Vec::new(), Vec::new(), HashSet::new());
+    /// Returns the anchors that form the chain, and the line and description of each problem.
+    ///
+    /// An anchor is left out if it is malformed, is a duplicate, or has a parent that is not above
+    /// it.
+    pub(crate) fn read_chain(&self) -> (Vec<Anchor<'a>>, Vec<(usize, &'static str)>) {
+        let mut chain = Vec::new();
+        let mut problems = Vec::new();
+        let mut ids = HashSet::new();
         for (node, depth) in walk(&self.nodes, Node::is_clear) {
             let Kind::Chain(fields) = node.kind else { continue };
             let mut note = |problem| problems.push((node.line, problem));
@@ -234,31 +249,34 @@ impl<'a> Document<'a> {
                     note("its parent is not above it")
                 }
                 Some(anchor) if !ids.insert(anchor.id) => note("it repeats an earlier anchor"),
-                Some(anchor) => graph.push(anchor),
+                Some(anchor) => chain.push(anchor),
             }
             if depth > 0 {
                 note("an anchor inside a block covers nothing");
             }
         }
-        (graph, problems)
+        (chain, problems)
     }
 
-    /// The payload of an anchor at the end, and the lines of those whose payload is wrong.
-    fn payloads(&self) -> Result<(Hash, Vec<usize>)> {
-        let (mut above, mut broken) = (Sha3_256::new_with_prefix(self.bom), Vec::new());
+    /// Returns the payload hash for a new anchor at the end of the document, and the lines of the
+    /// anchors whose payload does not match the text above them.
+    fn check_payloads(&self) -> Result<(Hash, Vec<usize>)> {
+        let mut above = Sha3_256::new_with_prefix(self.bom);
+        let mut broken = Vec::new();
         for node in &self.nodes {
             if let Kind::Chain(fields) = node.kind
                 && fields.get("payload") != Some(&const_hex::encode(above.clone().finalize()))
             {
                 broken.push(node.line);
             }
-            self.write_canon(std::slice::from_ref(node), &mut |piece| above.update(piece))?;
+            self.write_canonical(std::slice::from_ref(node), &mut |piece| above.update(piece))?;
         }
         Ok((above.finalize().into(), broken))
     }
 }
 
 impl<'a> Anchor<'a> {
+    /// Parses the fields of a `CHAIN` line. Returns `None` if they are malformed.
     fn read(fields: Fields<'a>, line: usize) -> Option<Self> {
         let is_hex = |text: &&str| text.bytes().all(|digit| digit.is_ascii_hexdigit());
         let hash =
@@ -266,12 +284,8 @@ impl<'a> Anchor<'a> {
         let signer = |text: &str| {
             let text = text.to_ascii_lowercase();
             let (algorithm, fingerprint) = text.split_once(':')?;
-            algorithm
-                .parse::<Algorithm>()
-                .ok()
-                .filter(|algorithm| *algorithm != Algorithm::MlKem)
-                .and(hash(fingerprint))
-                .map(|_| text.clone())
+            let can_sign = algorithm.parse::<Algorithm>().ok()? != Algorithm::MlKem;
+            (can_sign && hash(fingerprint).is_some()).then_some(text)
         };
         let (names, signatures) = match fields.get("signers") {
             Some(names) => {
@@ -279,7 +293,9 @@ impl<'a> Anchor<'a> {
             }
             None => (vec![fields.get("signer")?], vec![fields.get("sig")?]),
         };
-        (names.len() == signatures.len() && names.len() <= MAX_SIGNERS).then_some(())?;
+        if names.len() != signatures.len() || names.len() > MAX_SIGNERS {
+            return None;
+        }
         let names = names.into_iter().map(signer).collect::<Option<Vec<_>>>()?;
         let signatures =
             signatures.into_iter().map(|text| const_hex::decode(Some(text).filter(is_hex)?).ok());
@@ -288,7 +304,8 @@ impl<'a> Anchor<'a> {
             .unwrap_or_default()
             .split(',')
             .filter(|parent| !parent.is_empty());
-        let (parents, time) = (parents.map(hash).collect::<Option<Vec<_>>>()?, fields.get("ts"));
+        let parents = parents.map(hash).collect::<Option<Vec<_>>>()?;
+        let time = fields.get("ts");
         let signed = signed_bytes(&parents, &names, time, &hash(fields.get("payload")?)?);
         let id = Sha3_256::new_with_prefix(&signed)
             .chain_update(fields.get("mut").unwrap_or_default())
@@ -307,6 +324,7 @@ impl<'a> Anchor<'a> {
     }
 }
 
+/// Builds the message that an anchor's signers sign.
 fn signed_bytes(
     parents: &[Hash],
     signers: &[String],

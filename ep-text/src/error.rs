@@ -1,32 +1,34 @@
+//! The crate's error type and its causes.
+
 use std::fmt::Display;
 
-/// Why nothing was done.
+/// The reason that an operation failed.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
 pub struct Error {
-    /// For programs.
-    pub cause: Cause,
+    /// The kind of error, for programs to match on.
+    pub cause: ErrorCause,
     message: String,
 }
 
 /// The kinds of [`Error`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Cause {
-    /// A file, a setting or an argument is malformed, or past a limit.
+pub enum ErrorCause {
+    /// A file, a setting or an argument is malformed, or exceeds a limit.
     Invalid,
-    /// A policy forbids it.
+    /// A policy forbids the operation.
     Denied,
-    /// The password or the key is wrong, or the block is damaged.
+    /// Decryption failed: the password or the key is wrong, or the block is damaged.
     NotOpened,
-    /// Another program changed the file first.
+    /// Another program changed the file after it was read.
     FileChanged,
-    /// The system refused, as for a full disk.
+    /// The operating system reported an error, such as a full disk.
     System,
 }
 
-impl Cause {
-    /// Its stable name.
+impl ErrorCause {
+    /// Returns the stable error code for this cause.
     pub fn code(self) -> &'static str {
         match self {
             Self::Invalid => "invalid_input",
@@ -37,31 +39,34 @@ impl Cause {
         }
     }
 
-    /// An error of this kind.
+    /// Creates an error with this cause and `message`.
     pub fn because(self, message: impl Display) -> Error {
         Error { cause: self, message: message.to_string() }
     }
 }
 
 impl Error {
-    /// Says where it happened.
+    /// Prefixes the message with where the error happened, such as a file name.
     #[must_use]
-    pub(crate) fn within(self, place: impl Display) -> Self {
-        self.cause.because(format_args!("{place}: {self}"))
+    pub(crate) fn context(self, location: impl Display) -> Self {
+        self.cause.because(format_args!("{location}: {self}"))
     }
 
-    pub(crate) fn at(self, line: usize) -> Self {
-        self.within(format_args!("line {line}"))
+    /// Prefixes the message with a line number.
+    pub(crate) fn at_line(self, line: usize) -> Self {
+        self.context(format_args!("line {line}"))
     }
 }
 
 impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {
-        let is_a_slip = error.kind() == std::io::ErrorKind::NotFound;
-        if is_a_slip { Cause::Invalid } else { Cause::System }.because(error)
+        // A missing file is the caller's mistake, not a system failure.
+        let is_not_found = error.kind() == std::io::ErrorKind::NotFound;
+        let cause = if is_not_found { ErrorCause::Invalid } else { ErrorCause::System };
+        cause.because(error)
     }
 }
 
 pub(crate) fn invalid(message: impl Display) -> Error {
-    Cause::Invalid.because(message)
+    ErrorCause::Invalid.because(message)
 }

@@ -1,41 +1,58 @@
 //! Protected text: files whose marked parts are encrypted, moved to a store, or signed.
 //!
-//! The format is EPT, as enprot reads and writes it. A [`Document`] is parsed text, and its methods
-//! give an [`Edit`] or a report. A [`Project`] does the same to files: it applies the folder's settings
-//! and policies, and replaces a file whole or not at all.
+//! enprot is a separate command-line tool for such files, and EPT is its markup format. This crate
+//! reads and writes EPT, and stays compatible with enprot.
 //!
-//! No error quotes a file's content.
+//! # Terms
+//!
+//! - A *directive* is a line of markup, written as a comment of the file's own language, such as
+//!   `// <( BEGIN Secret )>`. Its *separators* are the `// <(` and the `)>`.
+//! - A *block* is a part of the file that directives mark. It is *clear* (plain text), *encrypted*
+//!   or *stored*.
+//! - A *word* is a block's label: `Secret` above. Operations select blocks by word, and each word
+//!   can have its own password.
+//! - The *store* is a content-addressed folder. Each *blob* in it holds one block's content, and is
+//!   named by its hash.
+//! - An *anchor* is a signed directive that covers all the text above it.
+//!
+//! # Entry points
+//!
+//! A [`Document`] is parsed text, and its methods return an [`Edit`] or a report. A [`Project`]
+//! runs the same operations on files: it applies the folder's settings and policies, and replaces
+//! each file atomically.
+//!
+//! Error messages never quote a file's content.
 
 mod anchors;
-mod checking;
 mod crypto;
-mod editing;
+mod edit;
 mod error;
 mod markup;
 mod outline;
 mod project;
+mod verify;
 
-pub use self::anchors::{Anchoring, ChainReport, ChainRules, Earlier, Tip};
-pub use self::checking::Issue;
+pub use self::anchors::{AnchorOptions, ChainReport, ChainRules, EarlierAnchors, Tip};
 pub use self::crypto::{
-    Algorithm, Cipher, Kdf, PrivateKey, Profile, PublicKey, Random, system_random,
+    Algorithm, Cipher, CryptoProfile, Kdf, PrivateKey, PublicKey, Random, system_random,
 };
-pub use self::editing::{Blobs, Edit, Encryption, FormerKeys, Secrets, Words};
-pub use self::error::{Cause, Error};
+pub use self::edit::{Blobs, Decryption, Edit, Encryption, FormerKeys, WordSet};
+pub use self::error::{Error, ErrorCause};
 pub use self::markup::{Document, Separators, head};
-pub use self::outline::{AnchorEntry, Entry, NestedEntry, Outline};
+pub use self::outline::{AnchorEntry, NestedEntry, Outline, OutlineEntry};
 pub use self::project::{
-    Access, CapabilityCheck, ChainsReport, Changed, FileReport, Inspection, ListedPassword,
-    Operation, Project, TextFile, ToolPolicy, Verification, read_password,
+    CapabilityCheck, ChainsReport, Changed, FileAccess, FileReport, Inspection, ListedPassword,
+    Project, TextFile, TextOperation, ToolPolicy, Verification, read_password,
 };
+pub use self::verify::Issue;
 
-/// The most bytes in a file, before and after a change.
+/// The maximum size of a file in bytes, both before and after a change.
 pub const MAX_BYTES: usize = 512 << 20;
-/// How deep blocks nest, counting those inside encrypted and stored ones.
+/// The maximum nesting depth of blocks, including those inside encrypted and stored blocks.
 pub const MAX_DEPTH: usize = 100;
 
 /// Text that is zeroed when it is dropped.
-pub type Secret = zeroize::Zeroizing<String>;
+pub type SecretString = zeroize::Zeroizing<String>;
 
 type Result<T> = std::result::Result<T, Error>;
 type SecretBytes = zeroize::Zeroizing<Vec<u8>>;

@@ -1,26 +1,26 @@
-//! A file's structure, with none of its text.
+//! A file's outline: its blocks and anchors, without any of their text.
 
 use serde::Serialize;
 
 use crate::markup::{Document, Kind, Node};
 
-/// Its JSON is that of enprot's `inspect`, with `nested_blocks` added.
+/// A file's structure. Its JSON is that of enprot's `inspect`, with `nested_blocks` added.
 #[derive(Debug, Clone, Serialize)]
 pub struct Outline {
-    /// The top level. A run of plain lines is one.
-    pub blocks: Vec<Entry>,
-    /// What is inside those, less plain text.
+    /// The top-level entries. Consecutive plain lines count as one entry.
+    pub blocks: Vec<OutlineEntry>,
+    /// The entries inside those blocks, except plain text.
     pub nested_blocks: Vec<NestedEntry>,
-    /// They are not verified.
+    /// The anchors in the chain. Their signatures are not verified here.
     pub chain_anchors: Vec<AnchorEntry>,
-    /// At the top level.
+    /// The number of top-level `CONFLICT` blocks.
     pub conflict_count: usize,
 }
 
-/// One part of a file.
+/// One block, directive or run of plain lines.
 #[derive(Debug, Clone, Default, Serialize)]
-#[expect(missing_docs, reason = "each is the part of a directive that has its name")]
-pub struct Entry {
+#[expect(missing_docs, reason = "each field is the directive's part of the same name")]
+pub struct OutlineEntry {
     pub kind: &'static str,
     #[serde(skip)]
     pub line: usize,
@@ -38,39 +38,40 @@ pub struct Entry {
     pub signer: Option<String>,
 }
 
-/// A part that is inside a block.
+/// An entry that is inside a block.
 #[derive(Debug, Clone, Serialize)]
 pub struct NestedEntry {
-    /// From 1.
+    /// The line number, starting at 1.
     pub line: usize,
-    /// How many blocks it is inside.
+    /// The number of blocks that enclose it.
     pub depth: usize,
-    /// What it is.
+    /// The entry itself.
     #[serde(flatten)]
-    pub entry: Entry,
+    pub entry: OutlineEntry,
 }
 
-/// An anchor that has a place in the chain.
+/// An anchor in the file's chain.
 #[derive(Debug, Clone, Serialize)]
 pub struct AnchorEntry {
-    /// Its id.
+    /// The anchor's id, in hex.
     pub id: String,
-    /// Whom it names as its primary signer.
+    /// The primary signer that the anchor names.
     pub signer: String,
 }
 
 impl Document<'_> {
-    /// Its blocks, anchors and conflicts.
+    /// Lists the document's blocks, anchors and conflicts.
     pub fn outline(&self) -> Outline {
-        let blocks = Vec::from_iter(self.nodes.iter().filter_map(Entry::of));
+        let blocks = Vec::from_iter(self.nodes.iter().filter_map(OutlineEntry::of));
         let nested = self.walk().filter(|(_, depth)| *depth > 0).filter_map(|(node, depth)| {
             Some(NestedEntry {
                 line: node.line,
                 depth,
-                entry: Entry::of(node).filter(|entry| entry.kind != "plain")?,
+                entry: OutlineEntry::of(node).filter(|entry| entry.kind != "plain")?,
             })
         });
-        let anchors = self.graph().0.into_iter().map(|anchor| AnchorEntry {
+        let (chain, _) = self.read_chain();
+        let anchors = chain.into_iter().map(|anchor| AnchorEntry {
             id: const_hex::encode(anchor.id),
             signer: anchor.primary().to_owned(),
         });
@@ -83,7 +84,7 @@ impl Document<'_> {
     }
 }
 
-impl Entry {
+impl OutlineEntry {
     fn of(node: &Node<'_>) -> Option<Self> {
         let owned = |text: Option<&str>| text.map(str::to_owned);
         let named =

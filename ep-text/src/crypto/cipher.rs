@@ -1,4 +1,4 @@
-//! The five ciphers, which are three AEADs.
+//! The five supported ciphers, built on three AEADs: AES-SIV, AES-GCM and AES-GCM-SIV.
 
 use std::fmt;
 use std::str::FromStr;
@@ -13,7 +13,7 @@ use crate::{Error, Result};
 
 pub(super) const NONCE_BYTES: usize = 12;
 
-/// How a block is encrypted.
+/// The cipher that encrypts a block.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Cipher {
     /// `aes-256-siv`, which has no nonce.
@@ -22,9 +22,9 @@ pub enum Cipher {
     Gcm,
     /// `aes-256-gcm-siv`.
     GcmSiv,
-    /// `aes-256-gcm-det`, whose nonce comes from the text.
+    /// `aes-256-gcm-det`, whose nonce is derived from the key and the plaintext.
     GcmDet,
-    /// `aes-256-gcm-siv-det`, the same.
+    /// `aes-256-gcm-siv-det`, whose nonce is derived from the key and the plaintext.
     GcmSivDet,
 }
 
@@ -35,15 +35,15 @@ pub(super) enum Direction {
 }
 
 impl Cipher {
-    /// All of them.
+    /// Every supported cipher.
     pub const ALL: [Self; 5] = [Self::Siv, Self::Gcm, Self::GcmSiv, Self::GcmDet, Self::GcmSivDet];
 
-    /// Whether one password and salt give equal blocks equal ciphertext.
+    /// Whether equal plaintexts encrypt to equal ciphertexts, given the same password and salt.
     pub fn is_deterministic(self) -> bool {
-        self == Self::Siv || self.derives_its_nonce()
+        self == Self::Siv || self.derives_nonce()
     }
 
-    pub(super) fn derives_its_nonce(self) -> bool {
+    pub(super) fn derives_nonce(self) -> bool {
         matches!(self, Self::GcmDet | Self::GcmSivDet)
     }
 
@@ -51,7 +51,9 @@ impl Cipher {
         if self == Self::Siv { 64 } else { 32 }
     }
 
-    /// Works in place, under the AEAD's own key. It gives nothing if a tag or a length is wrong.
+    /// Encrypts or decrypts `text` in place. `key` goes to the AEAD as it is, with no derivation.
+    ///
+    /// Returns `None` if authentication fails, or if the key or the nonce has the wrong length.
     pub(super) fn apply(
         self,
         direction: Direction,
@@ -59,24 +61,28 @@ impl Cipher {
         nonce: Option<&[u8]>,
         text: &mut Vec<u8>,
     ) -> Option<()> {
-        fn with<A: AeadInOut + KeyInit>(
+        fn apply_aead<A: AeadInOut + KeyInit>(
             direction: Direction,
             key: &[u8],
             nonce: &[u8],
             text: &mut Vec<u8>,
         ) -> Option<()> {
-            let (aead, nonce) = (A::new_from_slice(key).ok()?, nonce.try_into().ok()?);
+            let aead = A::new_from_slice(key).ok()?;
+            let nonce = nonce.try_into().ok()?;
             match direction {
                 Direction::Seal => aead.encrypt_in_place(nonce, &[], text).ok(),
                 Direction::Open => aead.decrypt_in_place(nonce, &[], text).ok(),
             }
         }
         match self {
-            Self::Gcm | Self::GcmDet => with::<Aes256Gcm>(direction, key, nonce?, text),
-            Self::GcmSiv | Self::GcmSivDet => with::<Aes256GcmSiv>(direction, key, nonce?, text),
+            Self::Gcm | Self::GcmDet => apply_aead::<Aes256Gcm>(direction, key, nonce?, text),
+            Self::GcmSiv | Self::GcmSivDet => {
+                apply_aead::<Aes256GcmSiv>(direction, key, nonce?, text)
+            }
             Self::Siv => {
-                let (mut siv, headers) =
-                    (Aes256Siv::new_from_slice(key).ok()?, [&[][..]].into_iter().chain(nonce));
+                let mut siv = Aes256Siv::new_from_slice(key).ok()?;
+                // The associated data is an empty string, then the nonce if there is one.
+                let headers = [&[][..]].into_iter().chain(nonce);
                 match direction {
                     Direction::Seal => siv.encrypt_in_place(headers, text).ok(),
                     Direction::Open => siv.decrypt_in_place(headers, text).ok(),

@@ -1,4 +1,12 @@
-//! One block's fields and ciphertext, under a password, in escrow, or for a recipient.
+//! Encryption and decryption of one block, and the header fields that describe it.
+//!
+//! A block is encrypted in one of three modes:
+//!
+//! - Password: the key is derived from a password.
+//! - Escrow: a random content key is wrapped once for the password and once for each recovery key.
+//! - Recipient: the key is derived from an ML-KEM shared secret, and there is no password.
+//!
+//! A *capsule* is an ML-KEM ciphertext, from which the private key recovers the shared secret.
 
 use std::collections::BTreeSet;
 
@@ -7,41 +15,45 @@ use hmac::{Hmac, KeyInit as _, Mac as _};
 use super::cipher::Direction::{Open, Seal};
 use super::cipher::NONCE_BYTES;
 use super::{
-    Cipher, Kdf, Keyring, PrivateKey, PublicKey, Random, decoded, hkdf, random_bytes, to_base64,
+    Cipher, Kdf, Keyring, PrivateKey, PublicKey, Random, decode_base64, hkdf, random_bytes,
+    to_base64,
 };
 use crate::error::invalid;
 use crate::markup::Fields;
-use crate::{Cause, Result, SecretBytes};
+use crate::{ErrorCause, Result, SecretBytes};
 
 pub(crate) const TAG_BYTES: usize = 16;
 const WRAPPING_KEY_BYTES: usize = 32;
-/// How many entries of a block are tried with a key whose fingerprint none has.
+/// The maximum number of a block's capsules to try when none is labelled with the key's
+/// fingerprint.
 const MAX_ENTRIES_TRIED: usize = 16;
 
-const FOR_RECIPIENT: &str = "recipient-mlkem-";
+// Prefixes of field names. Each is followed by a key's fingerprint.
+const RECIPIENT_KEM: &str = "recipient-mlkem-";
 const RECOVERY_KEM: &str = "recovery-kem-mlkem-";
 const RECOVERY_WRAP: &str = "recovery-wrap-mlkem-";
 
-/// Who can open a new block.
+/// The secrets and keys that will be able to decrypt a new block.
 #[derive(Clone, Copy)]
-pub(crate) enum Lock<'a, 'k> {
-    /// Whoever has the password, or the private half of one of these keys.
+pub(crate) enum KeySource<'a, 'k> {
+    /// A password, and any recovery keys.
     Password(&'a str, &'k Kdf, &'k [PublicKey]),
-    /// Whoever has the password, or could open the block that this escrow comes from.
+    /// A password, and the recovery keys of an earlier block, whose content key is reused.
     Reused(&'a str, &'k Kdf, &'k Escrow),
+    /// One recipient's key, and no password.
     Recipient(&'k PublicKey),
 }
 
 /// A block's content key, with the fields that wrap it for its recovery keys.
 pub(crate) struct Escrow {
     pub(crate) cipher: Cipher,
-    /// The recovery keys, as the block lists them.
+    /// The recovery keys, each as `mlkem:FINGERPRINT`.
     pub(crate) keys: BTreeSet<String>,
     content_key: SecretBytes,
     fields: Vec<(String, String)>,
 }
 
-/// An encrypted block's fields, as they are understood.
+/// The parsed header fields of an encrypted block.
 pub(crate) struct Envelope<'f> {
     fields: Fields<'f>,
     cipher: Cipher,
@@ -56,34 +68,35 @@ enum Mode {
     Recipient,
 }
 
-/// Encrypts `text` in place, and gives the fields that go with it.
+/// Encrypts `text` in place, and returns the block's header fields in canonical form.
 pub(crate) fn seal<'a>(
     text: &mut Vec<u8>,
     cipher: Cipher,
-    lock: Lock<'a, '_>,
+    key_source: KeySource<'a, '_>,
     keyring: &mut Keyring<'a>,
     random: Random,
 ) -> Result<String> {
     require_allowed(cipher, keyring)?;
-    let (mut fields, length) = (Vec::<(String, String)>::new(), cipher.key_bytes());
+    let length = cipher.key_bytes();
+    let mut fields = Vec::<(String, String)>::new();
     let mut add = |key: &str, value| fields.push((key.to_owned(), value));
     let listed = |keys: &[PublicKey]| {
         Vec::from_iter(keys.iter().map(|key| format!("mlkem:{}", key.fingerprint()))).join(",")
     };
-    let key = match lock {
-        Lock::Password(password, kdf, []) => {
+    let key = match key_source {
+        KeySource::Password(password, kdf, []) => {
             add("pbkdf", kdf.to_string());
             keyring.key(password, kdf, length)?
         }
-        Lock::Password(..) if cipher.derives_its_nonce() => {
+        KeySource::Password(..) if cipher.derives_nonce() => {
             return Err(invalid("a -det cipher cannot be used with recovery keys"));
         }
-        Lock::Password(password, kdf, recovery) => {
+        KeySource::Password(password, kdf, recovery) => {
             let content_key = random_bytes(length, random)?;
             add("pbkdf", kdf.to_string());
             add(
                 "pw-wrap",
-                wrap(&keyring.key(password, kdf, WRAPPING_KEY_BYTES)?, &content_key, random)?,
+                wrap_key(&keyring.key(password, kdf, WRAPPING_KEY_BYTES)?, &content_key, random)?,
             );
             add("recovery", listed(recovery));
             for key in recovery {
@@ -91,28 +104,30 @@ pub(crate) fn seal<'a>(
                 add(&format!("{RECOVERY_KEM}{}", key.fingerprint()), to_base64(&capsule));
                 add(
                     &format!("{RECOVERY_WRAP}{}", key.fingerprint()),
-                    wrap(&recovery_key(&shared)?, &content_key, random)?,
+                    wrap_key(&recovery_key(&shared)?, &content_key, random)?,
                 );
             }
             content_key
         }
-        Lock::Reused(password, kdf, escrow) => {
+        KeySource::Reused(password, kdf, escrow) => {
             let wrapping_key = keyring.key(password, kdf, WRAPPING_KEY_BYTES)?;
             add("pbkdf", kdf.to_string());
-            add("pw-wrap", wrap(&wrapping_key, &escrow.content_key, random)?);
-            escrow.fields.iter().for_each(|(name, value)| add(name, value.clone()));
+            add("pw-wrap", wrap_key(&wrapping_key, &escrow.content_key, random)?);
+            for (name, value) in &escrow.fields {
+                add(name, value.clone());
+            }
             escrow.content_key.clone()
         }
-        Lock::Recipient(key) => {
+        KeySource::Recipient(key) => {
             let (capsule, shared) = key.encapsulate(random)?;
             add("recipients", listed(std::slice::from_ref(key)));
-            add(&format!("{FOR_RECIPIENT}{}", key.fingerprint()), to_base64(&capsule));
+            add(&format!("{RECIPIENT_KEM}{}", key.fingerprint()), to_base64(&capsule));
             recipient_key(&shared, cipher)?
         }
     };
-    let (key, nonce) = match (lock, cipher) {
-        (Lock::Password(..), Cipher::Siv) => (key, None),
-        (Lock::Password(..), _) if cipher.derives_its_nonce() => {
+    let (key, nonce) = match (key_source, cipher) {
+        (KeySource::Password(..), Cipher::Siv) => (key, None),
+        (KeySource::Password(..), _) if cipher.derives_nonce() => {
             let mac = Hmac::<sha2::Sha256>::new_from_slice(&hkdf(&key, "enprot-iv", 32)?)
                 .map_err(invalid)?;
             let digest = mac.chain_update(&text).finalize().into_bytes();
@@ -123,15 +138,17 @@ pub(crate) fn seal<'a>(
     cipher
         .apply(Seal, &key, nonce.as_deref(), text)
         .ok_or_else(|| invalid("it cannot be encrypted"))?;
-    nonce.into_iter().for_each(|nonce| add("cipher", format!("{cipher}$iv={}", to_base64(&nonce))));
-    Ok(Fields::written(fields))
+    if let Some(nonce) = nonce {
+        add("cipher", format!("{cipher}$iv={}", to_base64(&nonce)));
+    }
+    Ok(Fields::canonical(fields))
 }
 
 impl<'f> Envelope<'f> {
-    pub(crate) fn of(fields: Fields<'f>) -> Result<Self> {
+    pub(crate) fn parse(fields: Fields<'f>) -> Result<Self> {
         let field = fields.get("cipher").unwrap_or("aes-256-siv");
-        let (cipher, nonce) =
-            (field.split('$').next().unwrap_or_default().parse()?, nonce_in(field)?);
+        let cipher = field.split('$').next().unwrap_or_default().parse()?;
+        let nonce = parse_nonce(field)?;
         if cipher != Cipher::Siv && nonce.as_ref().is_none_or(|nonce| nonce.len() != NONCE_BYTES) {
             return Err(invalid(format_args!("its cipher needs a nonce of {NONCE_BYTES} bytes")));
         }
@@ -143,21 +160,26 @@ impl<'f> Envelope<'f> {
         Ok(Self { fields, cipher, nonce, mode })
     }
 
-    pub(crate) fn takes_a_password(&self) -> bool {
+    pub(crate) fn accepts_password(&self) -> bool {
         self.mode != Mode::Recipient
     }
 
-    /// Checks the cost of opening it with `password`, without the work.
+    /// Charges this block's key derivation to the keyring's budget, without running it.
     pub(crate) fn reserve<'a>(&self, password: &'a str, keyring: &mut Keyring<'a>) -> Result<()> {
-        self.derivation()
-            .and_then(|(kdf, length)| keyring.reserve(password, &kdf, length).map(drop))
+        let (kdf, length) = self.derivation()?;
+        keyring.reserve(password, &kdf, length)?;
+        Ok(())
     }
 
-    /// A password is used if there is one, with no falling back on the key.
+    /// Decrypts the block with `password` or `key`.
+    ///
+    /// If both apply to the block, only the password is tried: a wrong one does not fall back to
+    /// the key.
     pub(crate) fn open<'a>(
         &self,
         ciphertext: &dyn Fn() -> Result<Vec<u8>>,
-        (password, key): (Option<&'a str>, Option<&PrivateKey>),
+        password: Option<&'a str>,
+        key: Option<&PrivateKey>,
         keyring: &mut Keyring<'a>,
     ) -> Result<SecretBytes> {
         require_allowed(self.cipher, keyring)?;
@@ -172,13 +194,11 @@ impl<'f> Envelope<'f> {
         let secret = match (self.mode, password, key) {
             (Mode::Password | Mode::Escrow, Some(password), _) => {
                 let (own, length) = self.derivation()?;
-                for kdf in [Some(own.clone()), keyring.first_like(password, &own, length)]
-                    .into_iter()
-                    .flatten()
-                {
+                let fallback = keyring.first_with_same_costs(password, &own, length);
+                for kdf in std::iter::once(own).chain(fallback) {
                     let derived = keyring.key(password, &kdf, length)?;
                     let key = if self.mode == Mode::Escrow {
-                        self.unwrap("pw-wrap", &derived)?
+                        self.unwrap_key("pw-wrap", &derived)?
                     } else {
                         Some(derived)
                     };
@@ -190,9 +210,9 @@ impl<'f> Envelope<'f> {
             }
             (Mode::Escrow | Mode::Recipient, _, Some(key)) => {
                 for (fingerprint, capsule) in self.entries_for(key) {
-                    let shared = key.decapsulate(&decoded(capsule)?)?;
+                    let shared = key.decapsulate(&decode_base64(capsule)?)?;
                     let key = match self.mode {
-                        Mode::Escrow => self.unwrap(
+                        Mode::Escrow => self.unwrap_key(
                             &format!("{RECOVERY_WRAP}{fingerprint}"),
                             &recovery_key(&shared)?,
                         )?,
@@ -204,9 +224,8 @@ impl<'f> Envelope<'f> {
                 }
                 if self.entries_for(key).iter().all(|(name, _)| *name != key.public().fingerprint())
                 {
-                    return Err(
-                        Cause::NotOpened.because("the key is wrong: it is not one of this block's")
-                    );
+                    return Err(ErrorCause::NotOpened
+                        .because("the key is wrong: it is not one of this block's"));
                 }
                 "key"
             }
@@ -219,39 +238,43 @@ impl<'f> Envelope<'f> {
             (Mode::Escrow, ..) => return Err(invalid("it needs its password, or a recovery key")),
             (Mode::Recipient, ..) => return Err(invalid("it needs its recipient's private key")),
         };
-        Err(Cause::NotOpened
+        Err(ErrorCause::NotOpened
             .because(format_args!("the {secret} is wrong, or the block is damaged")))
     }
 
-    /// Its escrow, unless `password` is not the one that wrapped its content key.
+    /// Unwraps the content key with `password`, for reuse. Returns `None` if the password is wrong.
     pub(crate) fn escrow<'a>(
         &self,
         password: &'a str,
         keyring: &mut Keyring<'a>,
     ) -> Result<Option<Escrow>> {
         let (kdf, length) = self.derivation()?;
-        let content_key = self.unwrap("pw-wrap", &keyring.key(password, &kdf, length)?)?;
+        let content_key = self.unwrap_key("pw-wrap", &keyring.key(password, &kdf, length)?)?;
         let fields = self.fields.iter().filter(|(name, _)| {
             *name == "recovery" || name.starts_with(RECOVERY_KEM) || name.starts_with(RECOVERY_WRAP)
         });
         Ok(content_key.map(|content_key| Escrow {
             cipher: self.cipher,
-            keys: keys_in(self.fields, "recovery"),
+            keys: listed_keys(self.fields, "recovery"),
             content_key,
             fields: fields.map(|(name, value)| (name.to_owned(), value.to_owned())).collect(),
         }))
     }
 
+    /// Returns the block's KDF, and the length of the key to derive from the password.
     fn derivation(&self) -> Result<(Kdf, usize)> {
         let length =
             if self.mode == Mode::Escrow { WRAPPING_KEY_BYTES } else { self.cipher.key_bytes() };
-        Ok((Kdf::of_field(self.fields.get("pbkdf"))?, length))
+        Ok((Kdf::from_field(self.fields.get("pbkdf"))?, length))
     }
 
-    /// The entry for `key` or, since enprot's fingerprint depends on how a key was saved, all of them.
+    /// Returns the `(fingerprint, capsule)` pairs to try with `key`.
+    ///
+    /// If none has the key's fingerprint, it returns up to `MAX_ENTRIES_TRIED` others, because
+    /// enprot hashes the key file as it was saved and so may have recorded a different fingerprint.
     fn entries_for(&self, key: &PrivateKey) -> Vec<(&'f str, &'f str)> {
-        let (prefix, own) =
-            (if self.mode == Mode::Escrow { RECOVERY_KEM } else { FOR_RECIPIENT }, key.public());
+        let prefix = if self.mode == Mode::Escrow { RECOVERY_KEM } else { RECIPIENT_KEM };
+        let own = key.public();
         let all = || {
             self.fields
                 .iter()
@@ -261,8 +284,9 @@ impl<'f> Envelope<'f> {
         named.map_or_else(|| all().take(MAX_ENTRIES_TRIED).collect(), |entry| vec![entry])
     }
 
-    fn unwrap(&self, field: &str, key: &[u8]) -> Result<Option<SecretBytes>> {
-        let mut nonce = decoded(
+    /// Decrypts the wrapped content key in `field`. Returns `None` if `key` is wrong.
+    fn unwrap_key(&self, field: &str, key: &[u8]) -> Result<Option<SecretBytes>> {
+        let mut nonce = decode_base64(
             self.fields
                 .get(field)
                 .ok_or_else(|| invalid("a wrapped key is missing from its fields"))?,
@@ -273,19 +297,25 @@ impl<'f> Envelope<'f> {
 }
 
 /// The keys that the field `recovery` or `recipients` lists, each as `mlkem:FINGERPRINT`.
-pub(crate) fn keys_in(fields: Fields<'_>, field: &str) -> BTreeSet<String> {
+pub(crate) fn listed_keys(fields: Fields<'_>, field: &str) -> BTreeSet<String> {
     let listed = fields.get(field).unwrap_or_default().split(',');
     listed.filter(|key| !key.is_empty()).map(str::to_owned).collect()
 }
 
-/// The nonce of a `cipher` field.
-pub(crate) fn nonce_in(field: &str) -> Result<Option<Vec<u8>>> {
-    field.split('$').skip(1).find_map(|part| part.strip_prefix("iv=")).map(decoded).transpose()
+/// Decodes the nonce in a `cipher` field, if it has one.
+pub(crate) fn parse_nonce(field: &str) -> Result<Option<Vec<u8>>> {
+    field
+        .split('$')
+        .skip(1)
+        .find_map(|part| part.strip_prefix("iv="))
+        .map(decode_base64)
+        .transpose()
 }
 
-fn wrap(key: &[u8], content_key: &[u8], random: Random) -> Result<String> {
-    let (nonce, mut wrapped) =
-        (random_bytes(NONCE_BYTES, random)?, Vec::with_capacity(content_key.len() + TAG_BYTES));
+/// Encrypts a content key with AES-GCM, and returns the nonce and ciphertext in base64.
+fn wrap_key(key: &[u8], content_key: &[u8], random: Random) -> Result<String> {
+    let nonce = random_bytes(NONCE_BYTES, random)?;
+    let mut wrapped = Vec::with_capacity(content_key.len() + TAG_BYTES);
     wrapped.extend(content_key);
     Cipher::Gcm
         .apply(Seal, key, Some(&nonce), &mut wrapped)
@@ -294,7 +324,7 @@ fn wrap(key: &[u8], content_key: &[u8], random: Random) -> Result<String> {
 }
 
 fn aead_key(key: SecretBytes, cipher: Cipher) -> Result<SecretBytes> {
-    if cipher.derives_its_nonce() { hkdf(&key, "enprot-enc", 32) } else { Ok(key) }
+    if cipher.derives_nonce() { hkdf(&key, "enprot-enc", 32) } else { Ok(key) }
 }
 
 fn recovery_key(shared: &[u8]) -> Result<SecretBytes> {

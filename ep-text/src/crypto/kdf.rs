@@ -1,4 +1,4 @@
-//! From a password to a key.
+//! Password-based key derivation: parsing the `pbkdf` field, choosing salts, and deriving keys.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -8,20 +8,21 @@ use sha2::{Sha256, Sha512};
 use sha3::{Digest as _, Sha3_512};
 use zeroize::Zeroizing;
 
-use super::{Profile, Random, decoded, random_bytes, to_base64};
+use super::{CryptoProfile, Random, decode_base64, random_bytes, to_base64};
 use crate::error::invalid;
 use crate::{Error, Result, SecretBytes};
 
 const MAX_MEMORY_KIB: u128 = 512 << 10;
 const SALT_BYTES: usize = 16;
-/// scrypt hashes its salt again for every 32 bytes of its memory.
+/// The maximum salt length. scrypt rehashes the salt for every 32 bytes of a buffer that it fills,
+/// so a long salt would multiply its cost.
 const MAX_SALT_BYTES: usize = 256;
 
-/// A function and its costs, perhaps with a salt, as in `$argon2$m=65536,p=1,t=3$SALT`.
+/// A key derivation function, its costs and optionally a salt: `$argon2$m=65536,p=1,t=3$SALT`.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Kdf {
     pub(super) costs: Costs,
-    /// Empty until one is chosen.
+    /// The salt. Empty until one is chosen.
     salt: Vec<u8>,
 }
 
@@ -39,22 +40,22 @@ pub(super) enum Costs {
     },
     Pbkdf2Sha256(u32),
     Pbkdf2Sha512(u32),
-    /// One hash, with no salt. It is read, and never written.
+    /// A single unsalted SHA3-512 hash. It is supported only for decrypting.
     Legacy,
 }
 
-/// A field's three parts, whatever function it names.
-struct Shape<'a> {
+/// The three parts of a `pbkdf` field, before the function and its parameters are validated.
+struct KdfField<'a> {
     id: &'a str,
     parameters: BTreeMap<&'a str, u64>,
     salt: Vec<u8>,
 }
 
 impl Kdf {
-    /// What a block's `pbkdf` field says.
-    pub(crate) fn of_field(field: Option<&str>) -> Result<Self> {
+    /// Parses a block's `pbkdf` field. A block without one uses the legacy derivation.
+    pub(crate) fn from_field(field: Option<&str>) -> Result<Self> {
         let Some(field) = field else { return Ok(Self { costs: Costs::Legacy, salt: Vec::new() }) };
-        let Shape { id, parameters, salt } = Shape::of(field)?;
+        let KdfField { id, parameters, salt } = KdfField::parse(field)?;
         if salt.len() > MAX_SALT_BYTES {
             return Err(invalid(format_args!("a salt has at most {MAX_SALT_BYTES} bytes")));
         }
@@ -82,22 +83,28 @@ impl Kdf {
         Ok(Self { costs, salt })
     }
 
-    pub(crate) fn check_shape(field: &str) -> Result<()> {
-        Shape::of(field).map(drop)
+    /// Checks the syntax of a `pbkdf` field, but not whether its function is supported.
+    pub(crate) fn check_syntax(field: &str) -> Result<()> {
+        KdfField::parse(field).map(drop)
     }
 
-    pub(crate) fn default_of(profile: Profile) -> Result<Self> {
-        if profile == Profile::Nist { "pbkdf2-sha512" } else { "argon2" }.parse()
+    pub(crate) fn default_for(profile: CryptoProfile) -> Result<Self> {
+        let name = if profile == CryptoProfile::Nist { "pbkdf2-sha512" } else { "argon2" };
+        name.parse()
     }
 
-    /// With a salt for a file whose blocks have `used`. enprot opens only one salt for each set of costs,
-    /// so it takes theirs or, if that will not do, costs that are a step higher.
-    pub(crate) fn salted(
+    /// Chooses a salt for new blocks in a file whose existing blocks use the KDFs in `used`.
+    ///
+    /// enprot can decrypt a file only if blocks with equal costs share a salt. So an existing salt
+    /// for these costs is reused. If that salt is too short, or there are several, the costs are
+    /// raised by one step and the search is repeated.
+    pub(crate) fn with_salt(
         mut self,
         used: &[Self],
-        profile: Profile,
+        profile: CryptoProfile,
         random: Random,
     ) -> Result<Self> {
+        // Maps costs to the salt that all their blocks share, or to `None` if the salts differ.
         let mut salts = std::collections::HashMap::<Costs, Option<&[u8]>>::new();
         for Self { costs, salt } in used {
             let shared = salts.entry(*costs).or_insert(Some(salt));
@@ -114,8 +121,8 @@ impl Kdf {
         loop {
             let salt = match salts.get(&self.costs) {
                 None => {
-                    random_bytes(if profile == Profile::Nist { 32 } else { SALT_BYTES }, random)?
-                        .to_vec()
+                    let length = if profile == CryptoProfile::Nist { 32 } else { SALT_BYTES };
+                    random_bytes(length, random)?.to_vec()
                 }
                 Some(Some(theirs)) if theirs.len() >= SALT_BYTES => theirs.to_vec(),
                 Some(_) => {
@@ -128,7 +135,7 @@ impl Kdf {
         }
     }
 
-    pub(super) fn require_allowed(&self, profile: Profile) -> Result<()> {
+    pub(super) fn require_allowed(&self, profile: CryptoProfile) -> Result<()> {
         let is_pbkdf2 =
             matches!(self.costs, Costs::Pbkdf2Sha256(1000..) | Costs::Pbkdf2Sha512(1000..));
         profile.require(
@@ -137,7 +144,8 @@ impl Kdf {
         )
     }
 
-    /// What a derivation takes, in units of about a microsecond.
+    /// Estimates the time of one derivation, in roughly microseconds. Fails if it needs too much
+    /// memory.
     pub(super) fn work(&self) -> Result<u128> {
         let (kib, work) = match self.costs {
             Costs::Argon2 { m, t, .. } => (m.into(), u128::from(m) * u128::from(t)),
@@ -148,18 +156,19 @@ impl Kdf {
             Costs::Pbkdf2Sha256(rounds) | Costs::Pbkdf2Sha512(rounds) => (0, rounds.into()),
             Costs::Legacy => (0, 0),
         };
-        match kib > MAX_MEMORY_KIB {
-            true => Err(invalid(format_args!(
+        if kib > MAX_MEMORY_KIB {
+            return Err(invalid(format_args!(
                 "its pbkdf needs more memory than the limit of {} MiB",
                 MAX_MEMORY_KIB >> 10
-            ))),
-            false => Ok(work),
+            )));
         }
+        Ok(work)
     }
 
     pub(super) fn derive(&self, password: &str, length: usize) -> Result<SecretBytes> {
-        let (password, salt, mut key) =
-            (password.as_bytes(), &self.salt, SecretBytes::new(vec![0; length]));
+        let password = password.as_bytes();
+        let salt = &self.salt;
+        let mut key = SecretBytes::new(vec![0; length]);
         let unusable = |problem: &dyn fmt::Display| {
             invalid(format_args!("its pbkdf cannot be used: {problem}"))
         };
@@ -195,6 +204,7 @@ impl Kdf {
 }
 
 impl Costs {
+    /// Returns slightly higher costs, or `None` if they cannot be raised.
     fn raised(self) -> Option<Self> {
         Some(match self {
             Self::Argon2 { m, p, t } => Self::Argon2 { m: m.checked_add(8)?, p, t },
@@ -206,8 +216,8 @@ impl Costs {
     }
 }
 
-impl<'a> Shape<'a> {
-    fn of(field: &'a str) -> Result<Self> {
+impl<'a> KdfField<'a> {
+    fn parse(field: &'a str) -> Result<Self> {
         let read = || {
             let ["", id, listed, salt] = Vec::from_iter(field.splitn(5, '$'))[..] else {
                 return None;
@@ -215,15 +225,18 @@ impl<'a> Shape<'a> {
             let mut parameters = BTreeMap::new();
             for parameter in listed.split(',') {
                 let (name, value) = parameter.split_once('=')?;
-                parameters.insert(name, value.parse().ok()?).is_none().then_some(())?;
+                if parameters.insert(name, value.parse().ok()?).is_some() {
+                    return None;
+                }
             }
-            Some(Self { id, parameters, salt: decoded(salt).ok()? })
+            Some(Self { id, parameters, salt: decode_base64(salt).ok()? })
         };
         read().ok_or_else(|| invalid("its pbkdf is not of the form $id$name=number,…$salt"))
     }
 }
 
-/// A function's name alone stands for its fixed default costs. The salt may be left out.
+/// Parses a function name, which selects its fixed default costs, or `$id$costs` with an optional
+/// salt.
 impl FromStr for Kdf {
     type Err = Error;
 
@@ -240,10 +253,9 @@ impl FromStr for Kdf {
                 ));
             }
         };
-        Self::of_field(Some(&format!(
-            "{field}{}",
-            if field.matches('$').count() == 2 { "$" } else { "" }
-        )))
+        let has_no_salt = field.matches('$').count() == 2;
+        let empty_salt = if has_no_salt { "$" } else { "" };
+        Self::from_field(Some(&format!("{field}{empty_salt}")))
     }
 }
 

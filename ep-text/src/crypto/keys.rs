@@ -1,4 +1,4 @@
-//! Key files, and what their keys do.
+//! Public and private keys: PEM files, signatures and key encapsulation.
 
 use std::fmt;
 use std::str::FromStr;
@@ -9,47 +9,48 @@ use ml_kem::{Decapsulate as _, DecapsulationKey768, EncapsulationKey768, KeyExpo
 
 use super::{Random, from_base64, hash, random_bytes, to_base64};
 use crate::error::invalid;
-use crate::{Error, Result, Secret, SecretBytes};
+use crate::{Error, Result, SecretBytes, SecretString};
 
-/// What a key is for.
+/// The algorithm of a key pair.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Algorithm {
-    /// Signs anchors.
+    /// Ed25519, for signing anchors.
     Ed25519,
-    /// Signs anchors, as ML-DSA-65.
+    /// ML-DSA-65, for signing anchors.
     MlDsa,
-    /// Signs anchors with both.
+    /// Ed25519 and ML-DSA-65 together, for signing anchors. Both signatures must verify.
     Composite,
-    /// Opens blocks, as ML-KEM-768.
+    /// ML-KEM-768, for recovery keys and recipients of encrypted blocks.
     MlKem,
 }
 
-/// The public half of a key.
+/// A public key.
 #[derive(Clone)]
 pub struct PublicKey {
     algorithm: Algorithm,
-    /// The raw key of each of its algorithm's parts.
+    /// The raw key for each primitive of the algorithm. A composite key has two.
     parts: Vec<SecretBytes>,
     fingerprint: String,
-    /// That of its file as it was saved, which is what enprot goes by.
-    as_saved: Option<String>,
+    /// The hash of the PEM text exactly as it was read, which enprot uses as the fingerprint.
+    file_fingerprint: Option<String>,
 }
 
-/// A key's seeds, which are zeroed when it is dropped.
+/// A private key, held as seeds that are zeroed when it is dropped.
 pub struct PrivateKey {
     seeds: Vec<SecretBytes>,
     public: PublicKey,
 }
 
+/// One primitive of an [`Algorithm`].
 #[derive(Clone, Copy, PartialEq)]
-enum Part {
+enum Primitive {
     Ed25519,
     MlDsa,
     MlKem,
 }
 
 #[derive(Clone, Copy)]
-enum Half {
+enum KeyKind {
     Public,
     Private,
 }
@@ -57,55 +58,57 @@ enum Half {
 impl Algorithm {
     const ALL: [Self; 4] = [Self::Ed25519, Self::MlDsa, Self::Composite, Self::MlKem];
 
-    fn parts(self) -> &'static [Part] {
+    fn parts(self) -> &'static [Primitive] {
         match self {
-            Self::Ed25519 => &[Part::Ed25519],
-            Self::MlDsa => &[Part::MlDsa],
-            Self::Composite => &[Part::Ed25519, Part::MlDsa],
-            Self::MlKem => &[Part::MlKem],
+            Self::Ed25519 => &[Primitive::Ed25519],
+            Self::MlDsa => &[Primitive::MlDsa],
+            Self::Composite => &[Primitive::Ed25519, Primitive::MlDsa],
+            Self::MlKem => &[Primitive::MlKem],
         }
     }
 }
 
 impl PublicKey {
-    /// Reads PEM, however its lines are cut and ended.
+    /// Parses a PEM public key, with any line length and line endings.
     pub fn parse(pem: &str) -> Result<Self> {
-        let (algorithm, parts) = Half::Public.read(pem)?;
-        Ok(Self { as_saved: Some(hash(pem)), ..Self::new(algorithm, parts) })
+        let (algorithm, parts) = KeyKind::Public.read(pem)?;
+        Ok(Self { file_fingerprint: Some(hash(pem)), ..Self::new(algorithm, parts) })
     }
 
-    /// What it is for.
+    /// Returns the key's algorithm.
     pub fn algorithm(&self) -> Algorithm {
         self.algorithm
     }
 
-    /// The hash of [`PublicKey::pem`].
+    /// Returns the SHA3-256 hash of [`PublicKey::pem`], in hex.
     pub fn fingerprint(&self) -> &str {
         &self.fingerprint
     }
 
-    /// Its file.
+    /// Encodes the key as PEM.
     pub fn pem(&self) -> String {
-        Half::Public.write(self.algorithm, &self.parts).to_string()
+        KeyKind::Public.write(self.algorithm, &self.parts).to_string()
     }
 
     fn new(algorithm: Algorithm, parts: Vec<SecretBytes>) -> Self {
         Self {
             algorithm,
-            fingerprint: hash(&*Half::Public.write(algorithm, &parts)),
+            fingerprint: hash(&*KeyKind::Public.write(algorithm, &parts)),
             parts,
-            as_saved: None,
+            file_fingerprint: None,
         }
     }
 
-    /// Whether `signer`, as an anchor writes it, is this key.
-    pub(crate) fn is(&self, signer: &str) -> bool {
-        let mut fingerprints = [&self.fingerprint].into_iter().chain(&self.as_saved);
+    /// Whether `signer`, written as `ALG:FINGERPRINT`, names this key.
+    pub(crate) fn has_name(&self, signer: &str) -> bool {
+        let mut fingerprints = [&self.fingerprint].into_iter().chain(&self.file_fingerprint);
         fingerprints.any(|fingerprint| signer == format!("{}:{fingerprint}", self.algorithm))
     }
 
+    /// Whether `signature` is valid for `message`. In a composite signature, each part is preceded
+    /// by its length as four big-endian bytes.
     pub(crate) fn verifies(&self, message: &[u8], mut signature: &[u8]) -> bool {
-        let mut holds = |part: &Part, key: &[u8]| {
+        let mut verify_part = |part: &Primitive, key: &[u8]| {
             let length = match self.algorithm {
                 Algorithm::Composite => {
                     u32::from_be_bytes(signature.split_off(..4)?.try_into().ok()?) as usize
@@ -114,65 +117,69 @@ impl PublicKey {
             };
             let own = signature.split_off(..length)?;
             match part {
-                Part::Ed25519 => ed25519_dalek::VerifyingKey::try_from(key)
+                Primitive::Ed25519 => ed25519_dalek::VerifyingKey::try_from(key)
                     .ok()?
                     .verify_strict(message, &own.try_into().ok()?)
                     .ok(),
-                Part::MlDsa => {
+                Primitive::MlDsa => {
                     let key = ml_dsa::VerifyingKey::<MlDsa65>::decode(key.try_into().ok()?);
                     key.verify_with_context(message, &[], &own.try_into().ok()?).then_some(())
                 }
-                Part::MlKem => None,
+                Primitive::MlKem => None,
             }
         };
         let mut parts = self.algorithm.parts().iter().zip(&self.parts);
-        parts.all(|(part, key)| holds(part, key).is_some()) && signature.is_empty()
+        parts.all(|(part, key)| verify_part(part, key).is_some()) && signature.is_empty()
     }
 
-    /// A capsule for its holder, and the secret in it.
+    /// Runs ML-KEM encapsulation, and returns the capsule (its ciphertext) and the shared secret.
     pub(super) fn encapsulate(&self, random: Random) -> Result<(Vec<u8>, SecretBytes)> {
-        let key = EncapsulationKey768::new(sized(only_kem(self.algorithm, &self.parts)?)?)
+        let key = EncapsulationKey768::new(as_fixed_size(kem_key(self.algorithm, &self.parts)?)?)
             .map_err(invalid)?;
-        let (capsule, shared) = key.encapsulate_deterministic(sized(&random_bytes(32, random)?)?);
+        let (capsule, shared) =
+            key.encapsulate_deterministic(as_fixed_size(&random_bytes(32, random)?)?);
         Ok((capsule.to_vec(), zeroize::Zeroizing::new(shared).to_vec().into()))
     }
 }
 
 impl PrivateKey {
-    /// A new key.
+    /// Generates a new key.
     pub fn generate(algorithm: Algorithm, random: Random) -> Result<Self> {
-        let seeds =
-            algorithm.parts().iter().map(|part| random_bytes(part.layout(Half::Private).1, random));
+        let seeds = algorithm.parts().iter().map(|part| {
+            let (_, length) = part.layout(KeyKind::Private);
+            random_bytes(length, random)
+        });
         Self::new(algorithm, seeds.collect::<Result<_>>()?)
     }
 
-    /// Reads PEM whose seeds are bare, as enprot writes them, or tagged, as other libraries do.
+    /// Parses a PEM private key. Its seeds may be bare, as enprot writes them, or have the ASN.1
+    /// tag that other libraries add.
     pub fn parse(pem: &str) -> Result<Self> {
-        Half::Private.read(pem).and_then(|(algorithm, seeds)| Self::new(algorithm, seeds))
+        KeyKind::Private.read(pem).and_then(|(algorithm, seeds)| Self::new(algorithm, seeds))
     }
 
-    /// Its file.
-    pub fn pem(&self) -> Secret {
-        Half::Private.write(self.public.algorithm, &self.seeds)
+    /// Encodes the key as PEM.
+    pub fn pem(&self) -> SecretString {
+        KeyKind::Private.write(self.public.algorithm, &self.seeds)
     }
 
-    /// Its other half.
+    /// Returns the matching public key.
     pub fn public(&self) -> &PublicKey {
         &self.public
     }
 
     fn new(algorithm: Algorithm, seeds: Vec<SecretBytes>) -> Result<Self> {
-        let public = |(part, seed): (&Part, &SecretBytes)| {
+        let public = |(part, seed): (&Primitive, &SecretBytes)| {
             Ok(SecretBytes::new(match part {
-                Part::Ed25519 => ed25519_dalek::SigningKey::from_bytes(sized(seed)?)
+                Primitive::Ed25519 => ed25519_dalek::SigningKey::from_bytes(as_fixed_size(seed)?)
                     .verifying_key()
                     .to_bytes()
                     .to_vec(),
-                Part::MlDsa => ml_dsa::SigningKey::<MlDsa65>::from_seed(sized(seed)?)
+                Primitive::MlDsa => ml_dsa::SigningKey::<MlDsa65>::from_seed(as_fixed_size(seed)?)
                     .verifying_key()
                     .encode()
                     .to_vec(),
-                Part::MlKem => DecapsulationKey768::from_seed(*sized(seed)?)
+                Primitive::MlKem => DecapsulationKey768::from_seed(*as_fixed_size(seed)?)
                     .encapsulation_key()
                     .to_bytes()
                     .to_vec(),
@@ -183,58 +190,59 @@ impl PrivateKey {
     }
 
     pub(crate) fn sign(&self, message: &[u8]) -> Result<Vec<u8>> {
-        let (algorithm, mut whole) = (self.public.algorithm, Vec::new());
+        let algorithm = self.public.algorithm;
+        let mut combined = Vec::new();
         for (part, seed) in algorithm.parts().iter().zip(&self.seeds) {
             let signature = match part {
-                Part::Ed25519 => ed25519_dalek::SigningKey::from_bytes(sized(seed)?)
+                Primitive::Ed25519 => ed25519_dalek::SigningKey::from_bytes(as_fixed_size(seed)?)
                     .sign(message)
                     .to_bytes()
                     .to_vec(),
-                Part::MlDsa => ml_dsa::SigningKey::<MlDsa65>::from_seed(sized(seed)?)
+                Primitive::MlDsa => ml_dsa::SigningKey::<MlDsa65>::from_seed(as_fixed_size(seed)?)
                     .try_sign(message)
                     .map_err(invalid)?
                     .encode()
                     .to_vec(),
-                Part::MlKem => return Err(invalid("an mlkem key cannot sign")),
+                Primitive::MlKem => return Err(invalid("an mlkem key cannot sign")),
             };
-            whole.extend(
-                (algorithm == Algorithm::Composite)
-                    .then_some((signature.len() as u32).to_be_bytes())
-                    .into_iter()
-                    .flatten(),
-            );
-            whole.extend(signature);
+            if algorithm == Algorithm::Composite {
+                combined.extend((signature.len() as u32).to_be_bytes());
+            }
+            combined.extend(signature);
         }
-        Ok(whole)
+        Ok(combined)
     }
 
     pub(super) fn decapsulate(&self, capsule: &[u8]) -> Result<SecretBytes> {
-        let key =
-            DecapsulationKey768::from_seed(*sized(only_kem(self.public.algorithm, &self.seeds)?)?);
-        Ok(zeroize::Zeroizing::new(key.decapsulate(sized(capsule)?)).to_vec().into())
+        let key = DecapsulationKey768::from_seed(*as_fixed_size(kem_key(
+            self.public.algorithm,
+            &self.seeds,
+        )?)?);
+        Ok(zeroize::Zeroizing::new(key.decapsulate(as_fixed_size(capsule)?)).to_vec().into())
     }
 }
 
-impl Part {
-    /// What its DER can begin with, ours first, and the length of the key after that.
-    fn layout(self, half: Half) -> (&'static [&'static str], usize) {
-        match (self, half) {
-            (Self::Ed25519, Half::Public) => (&["302a300506032b6570032100"], 32),
-            (Self::Ed25519, Half::Private) => (&["302e020100300506032b657004220420"], 32),
-            (Self::MlDsa, Half::Public) => {
+impl Primitive {
+    /// Returns the accepted DER prefixes in hex, and the length of the raw key that follows them.
+    /// The first prefix is the one that is written.
+    fn layout(self, kind: KeyKind) -> (&'static [&'static str], usize) {
+        match (self, kind) {
+            (Self::Ed25519, KeyKind::Public) => (&["302a300506032b6570032100"], 32),
+            (Self::Ed25519, KeyKind::Private) => (&["302e020100300506032b657004220420"], 32),
+            (Self::MlDsa, KeyKind::Public) => {
                 (&["308207b2300b0609608648016503040312038207a100"], 1952)
             }
-            (Self::MlDsa, Half::Private) => (
+            (Self::MlDsa, KeyKind::Private) => (
                 &[
                     "3032020100300b06096086480165030403120420",
                     "3034020100300b060960864801650304031204228020",
                 ],
                 32,
             ),
-            (Self::MlKem, Half::Public) => {
+            (Self::MlKem, KeyKind::Public) => {
                 (&["308204b2300b0609608648016503040402038204a100"], 1184)
             }
-            (Self::MlKem, Half::Private) => (
+            (Self::MlKem, KeyKind::Private) => (
                 &[
                     "3052020100300b06096086480165030404020440",
                     "3054020100300b060960864801650304040204428040",
@@ -245,7 +253,7 @@ impl Part {
     }
 }
 
-impl Half {
+impl KeyKind {
     fn label(self) -> &'static str {
         match self {
             Self::Public => "PUBLIC KEY",
@@ -253,6 +261,7 @@ impl Half {
         }
     }
 
+    /// Parses PEM text into its algorithm and the raw key of each primitive.
     fn read(self, pem: &str) -> Result<(Algorithm, Vec<SecretBytes>)> {
         let label = self.label();
         let unknown = || {
@@ -260,47 +269,44 @@ impl Half {
                 "it is not the PEM of an Ed25519, ML-DSA-65, ML-KEM-768 or composite {label}"
             ))
         };
-        let (mut parts, mut keys) = (Vec::new(), Vec::new());
+        let mut parts = Vec::new();
+        let mut keys = Vec::new();
         for section in pem.split(&format!("-----BEGIN {label}-----")).skip(1) {
             let (body, _) =
                 section.split_once(&format!("-----END {label}-----")).ok_or_else(unknown)?;
-            let (mut text, mut der) = (
-                Secret::new(String::with_capacity(body.len())),
-                SecretBytes::new(Vec::with_capacity(body.len())),
-            );
+            let mut text = SecretString::new(String::with_capacity(body.len()));
+            let mut der = SecretBytes::new(Vec::with_capacity(body.len()));
             text.extend(body.split_whitespace());
             from_base64(&text, &mut der)?;
-            let known = [Part::Ed25519, Part::MlDsa, Part::MlKem].into_iter().find_map(|part| {
-                let (prefixes, length) = part.layout(self);
-                let (prefix, key) = der.split_at_checked(der.len().checked_sub(length)?)?;
-                prefixes
-                    .iter()
-                    .any(|known| const_hex::decode(known).is_ok_and(|known| known == prefix))
-                    .then_some((part, key))
-            });
+            let known = [Primitive::Ed25519, Primitive::MlDsa, Primitive::MlKem]
+                .into_iter()
+                .find_map(|part| {
+                    let (prefixes, length) = part.layout(self);
+                    let (prefix, key) = der.split_at_checked(der.len().checked_sub(length)?)?;
+                    prefixes
+                        .iter()
+                        .any(|known| const_hex::decode(known).is_ok_and(|known| known == prefix))
+                        .then_some((part, key))
+                });
             let (part, key) = known.ok_or_else(unknown)?;
             parts.push(part);
             keys.push(key.to_vec().into());
         }
-        Ok((
-            Algorithm::ALL.into_iter().find(|each| each.parts() == parts).ok_or_else(unknown)?,
-            keys,
-        ))
+        let algorithm = Algorithm::ALL.into_iter().find(|each| each.parts() == parts);
+        Ok((algorithm.ok_or_else(unknown)?, keys))
     }
 
-    fn write(self, algorithm: Algorithm, keys: &[SecretBytes]) -> Secret {
-        // With room for any key, no copy is left behind by growing.
-        let (label, mut pem) = (self.label(), Secret::new(String::with_capacity(4096)));
+    fn write(self, algorithm: Algorithm, keys: &[SecretBytes]) -> SecretString {
+        let label = self.label();
+        // The capacity fits any key, so the string never reallocates and leaves an unzeroed copy.
+        let mut pem = SecretString::new(String::with_capacity(4096));
         for (part, key) in algorithm.parts().iter().zip(keys) {
-            let prefix = part
-                .layout(self)
-                .0
-                .first()
-                .and_then(|hex| const_hex::decode(hex).ok())
-                .unwrap_or_default();
+            let (prefixes, _) = part.layout(self);
+            let prefix =
+                prefixes.first().and_then(|hex| const_hex::decode(hex).ok()).unwrap_or_default();
             pem.extend(["-----BEGIN ", label, "-----\n"]);
             for line in SecretBytes::new([&prefix[..], key].concat()).chunks(48) {
-                pem.extend([Secret::new(to_base64(line)).as_str(), "\n"]);
+                pem.extend([SecretString::new(to_base64(line)).as_str(), "\n"]);
             }
             pem.extend(["-----END ", label, "-----\n"]);
         }
@@ -308,18 +314,19 @@ impl Half {
     }
 }
 
-fn sized<'a, T>(bytes: &'a [u8]) -> Result<&'a T>
+fn as_fixed_size<'a, T>(bytes: &'a [u8]) -> Result<&'a T>
 where
     &'a T: TryFrom<&'a [u8]>,
 {
     bytes.try_into().map_err(|_| invalid("a key or a capsule has the wrong length"))
 }
 
-fn only_kem(algorithm: Algorithm, parts: &[SecretBytes]) -> Result<&[u8]> {
-    let key = parts.first().filter(|_| algorithm == Algorithm::MlKem);
-    key.map(|key| key.as_slice()).ok_or_else(|| {
-        invalid(format_args!("blocks take an mlkem key, and this one is {algorithm}"))
-    })
+/// Returns the raw ML-KEM key or seed. Fails for a key of any other algorithm.
+fn kem_key(algorithm: Algorithm, parts: &[SecretBytes]) -> Result<&[u8]> {
+    match parts.first() {
+        Some(key) if algorithm == Algorithm::MlKem => Ok(key.as_slice()),
+        _ => Err(invalid(format_args!("blocks take an mlkem key, and this one is {algorithm}"))),
+    }
 }
 
 impl fmt::Display for Algorithm {
@@ -344,7 +351,7 @@ impl FromStr for Algorithm {
     }
 }
 
-/// As an anchor names its signer.
+/// Formats the key as `ALG:FINGERPRINT`, which is how an anchor names its signer.
 impl fmt::Display for PublicKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}", self.algorithm, self.fingerprint)

@@ -1,4 +1,4 @@
-//! The format's cryptography, all of it from other crates.
+//! The cryptography of the EPT format. All primitives come from other crates.
 
 mod cipher;
 mod envelope;
@@ -12,47 +12,52 @@ use serde::Deserialize;
 use sha3::{Digest as _, Sha3_256};
 
 pub use self::cipher::Cipher;
-pub(crate) use self::envelope::{Envelope, Escrow, Lock, TAG_BYTES, keys_in, nonce_in, seal};
+pub(crate) use self::envelope::{
+    Envelope, Escrow, KeySource, TAG_BYTES, listed_keys, parse_nonce, seal,
+};
 pub use self::kdf::Kdf;
 pub(crate) use self::keyring::Keyring;
 pub use self::keys::{Algorithm, PrivateKey, PublicKey};
 use crate::error::invalid;
-use crate::{Cause, Result, SecretBytes};
+use crate::{ErrorCause, Result, SecretBytes};
 
 const BASE64: GeneralPurpose = GeneralPurpose::new(
     &base64::alphabet::STANDARD,
     GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
 );
 
-/// Fills a buffer with random bytes.
+/// A source of randomness: a function that fills a buffer with random bytes.
 pub type Random = fn(&mut [u8]) -> Result<()>;
 
-/// Which algorithms are allowed, or are the defaults.
+/// A set of algorithms, used either to restrict what is allowed or to choose the defaults.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Profile {
-    /// All of them.
+pub enum CryptoProfile {
+    /// Every supported algorithm.
     #[default]
     Default,
-    /// AES-GCM, PBKDF2 and SHA-3.
+    /// Only AES-GCM, PBKDF2 and SHA-3.
     Nist,
 }
 
-/// The operating system's [`Random`].
+/// The [`Random`] source that reads from the operating system.
 pub fn system_random(buffer: &mut [u8]) -> Result<()> {
-    getrandom::fill(buffer).map_err(|error| Cause::System.because(error))
+    getrandom::fill(buffer).map_err(|error| ErrorCause::System.because(error))
 }
 
-impl Profile {
+impl CryptoProfile {
+    /// Under the NIST profile, fails unless `is_approved`. `what` names the allowed algorithms.
     pub(crate) fn require(self, is_approved: bool, what: &str) -> Result<()> {
-        match self == Self::Nist && !is_approved {
-            true => Err(Cause::Denied.because(format_args!("the policy nist allows only {what}"))),
-            false => Ok(()),
+        if self == Self::Nist && !is_approved {
+            return Err(
+                ErrorCause::Denied.because(format_args!("the policy nist allows only {what}"))
+            );
         }
+        Ok(())
     }
 }
 
-/// The name of a blob, and the fingerprint of a key.
+/// Returns the SHA3-256 hash in hex, as used for blob names and key fingerprints.
 pub(crate) fn hash(bytes: impl AsRef<[u8]>) -> String {
     const_hex::encode(Sha3_256::digest(bytes))
 }
@@ -65,14 +70,16 @@ pub(crate) fn from_base64(text: &str, bytes: &mut Vec<u8>) -> Result<()> {
     BASE64.decode_vec(text, bytes).map_err(|_| invalid("its base64 is malformed"))
 }
 
-fn decoded(text: &str) -> Result<Vec<u8>> {
+fn decode_base64(text: &str) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    from_base64(text, &mut bytes).map(|()| bytes)
+    from_base64(text, &mut bytes)?;
+    Ok(bytes)
 }
 
 fn random_bytes(length: usize, random: Random) -> Result<SecretBytes> {
     let mut bytes = SecretBytes::new(vec![0; length]);
-    random(&mut bytes).map(|()| bytes)
+    random(&mut bytes)?;
+    Ok(bytes)
 }
 
 fn hkdf(secret: &[u8], info: &str, length: usize) -> Result<SecretBytes> {

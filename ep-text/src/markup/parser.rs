@@ -1,4 +1,4 @@
-//! From lines to nodes.
+//! The parser, which turns lines of text into a tree of nodes.
 
 use std::collections::HashSet;
 
@@ -8,58 +8,74 @@ use crate::error::invalid;
 use crate::{MAX_DEPTH, Result};
 
 const MAX_NODES: usize = 1_000_000;
-/// `DATA` may be longer.
+/// The maximum length of a directive's arguments. `DATA` lines are exempt.
 const MAX_DIRECTIVE_BYTES: usize = 1 << 20;
 
 struct Parser<'a> {
     text: &'a str,
-    /// Where the line in hand starts and ends, and its number.
+    /// The byte offset at which the current line starts.
     start: usize,
+    /// The byte offset at which the current line ends.
     end: usize,
+    /// The number of the current line.
     line: usize,
     /// The nodes of the innermost open block.
     nodes: Vec<Node<'a>>,
-    /// Where the last of them starts, if more lines can join it.
+    /// The byte offset of the last node, if it is a run that further lines can extend.
     run: Option<usize>,
-    open: Vec<Open<'a>>,
+    /// The blocks that are not yet closed, outermost first.
+    open: Vec<OpenBlock<'a>>,
+    /// The number of blocks that enclose `text`.
     depth: usize,
+    /// The number of nodes created so far.
     count: usize,
 }
 
-struct Open<'a> {
+/// A block whose closing directive has not been reached yet.
+struct OpenBlock<'a> {
     directive: Directive<'a>,
     start: usize,
     line: usize,
-    /// The nodes before it.
+    /// The nodes that precede this block in its parent. They are restored when it closes.
     outer: Vec<Node<'a>>,
-    /// How many nodes came before the last `OURS`, and before `THEIRS`.
+    /// In a conflict, the number of child nodes before the last `OURS`.
     ours: usize,
+    /// In a conflict, the number of child nodes before `THEIRS`.
     theirs: Option<usize>,
 }
 
-/// `text` is inside `depth` blocks.
-pub(super) fn nodes<'a>(
+/// Parses `text`, which is nested inside `depth` blocks.
+pub(super) fn parse<'a>(
     text: &'a str,
     separators: &Separators,
     depth: usize,
 ) -> Result<Vec<Node<'a>>> {
-    let (nodes, open) = (Vec::new(), Vec::new());
-    let mut parser =
-        Parser { text, start: 0, end: 0, line: 0, nodes, run: None, open, depth, count: 0 };
+    let mut parser = Parser {
+        text,
+        start: 0,
+        end: 0,
+        line: 0,
+        nodes: Vec::new(),
+        run: None,
+        open: Vec::new(),
+        depth,
+        count: 0,
+    };
     if depth > MAX_DEPTH {
         return Err(too_deep());
     }
     for line in text.split_inclusive('\n') {
-        (parser.start, parser.end, parser.line) =
-            (parser.end, parser.end + line.len(), parser.line + 1);
-        let taken = separators.read(line).and_then(|directive| match directive {
+        parser.start = parser.end;
+        parser.end += line.len();
+        parser.line += 1;
+        let parsed = separators.parse_line(line).and_then(|directive| match directive {
             Some(directive) => parser.directive(directive),
             None => parser.extend_run(Kind::Plain),
         });
-        taken.map_err(|error| error.at(parser.line))?;
+        parsed.map_err(|error| error.at_line(parser.line))?;
     }
     match parser.open.pop() {
-        Some(open) => Err(invalid("this block is never closed").at(open.line)),
+        Some(open) => Err(invalid("this block is never closed").at_line(open.line)),
         None => Ok(parser.nodes),
     }
 }
@@ -91,7 +107,7 @@ impl<'a> Parser<'a> {
             ("BEGIN" | "CONFLICT" | "ENCRYPTED", [_]) => self.open(directive),
             ("IMMUTABLE", [_, digest]) if is_a_digest(digest) => self.open(directive),
             ("END", [] | [_]) | ("MUTABLE", [_]) => self.close(directive),
-            ("OURS" | "THEIRS", []) => self.take_a_side(keyword),
+            ("OURS" | "THEIRS", []) => self.start_conflict_side(keyword),
             ("ENCRYPTED", &[word, hash]) if hash.len() == 64 => {
                 let block = Encrypted {
                     word,
@@ -120,19 +136,21 @@ impl<'a> Parser<'a> {
     }
 
     fn push_from(&mut self, start: usize, line: usize, kind: Kind<'a>) -> Result<()> {
-        self.nodes.push(Node { line, raw: self.since(start), kind });
-        (self.run, self.count) = (None, self.count + 1);
-        match self.count > MAX_NODES {
-            true => Err(invalid(format_args!(
+        self.nodes.push(Node { line, raw: self.text_since(start), kind });
+        self.run = None;
+        self.count += 1;
+        if self.count > MAX_NODES {
+            return Err(invalid(format_args!(
                 "a file has at most {MAX_NODES} blocks and runs of lines"
-            ))),
-            false => Ok(()),
+            )));
         }
+        Ok(())
     }
 
-    /// Lines of one kind make one node, and an empty directive does not part them.
+    /// Adds the current line to the last node if both are plain text or both are `DATA`, and
+    /// otherwise starts a new node. An empty directive does not interrupt a run.
     fn extend_run(&mut self, kind: Kind<'a>) -> Result<()> {
-        let longer = self.run.map(|start| self.since(start));
+        let longer = self.run.map(|start| self.text_since(start));
         if let Some((last, longer)) = self.nodes.last_mut().zip(longer)
             && matches!(
                 (&last.kind, &kind),
@@ -149,7 +167,7 @@ impl<'a> Parser<'a> {
 
     fn open(&mut self, directive: Directive<'a>) -> Result<()> {
         let outer = std::mem::take(&mut self.nodes);
-        self.open.push(Open {
+        self.open.push(OpenBlock {
             directive,
             start: self.start,
             line: self.line,
@@ -160,7 +178,7 @@ impl<'a> Parser<'a> {
         if self.depth + self.open.len() > MAX_DEPTH { Err(too_deep()) } else { Ok(()) }
     }
 
-    fn take_a_side(&mut self, side: &str) -> Result<()> {
+    fn start_conflict_side(&mut self, side: &str) -> Result<()> {
         let conflict = self
             .open
             .last_mut()
@@ -176,14 +194,15 @@ impl<'a> Parser<'a> {
     }
 
     fn close(&mut self, close: Directive<'a>) -> Result<()> {
-        let Open { directive: open, start, line, outer, ours, theirs } =
+        let OpenBlock { directive: open, start, line, outer, ours, theirs } =
             self.open.pop().ok_or_else(|| invalid("it closes a block, and none is open"))?;
-        let (mut nodes, mut tokens) = (std::mem::replace(&mut self.nodes, outer), open.tokens());
+        let mut nodes = std::mem::replace(&mut self.nodes, outer);
+        let mut tokens = open.tokens();
         let word = tokens.next().unwrap_or_default();
         let may_be_bare = close.args.is_empty() && open.keyword != "ENCRYPTED";
-        if (open.keyword == "IMMUTABLE") != (close.keyword == "MUTABLE")
-            || close.args != word && !may_be_bare
-        {
+        let keyword_matches = (open.keyword == "IMMUTABLE") == (close.keyword == "MUTABLE");
+        let word_matches = close.args == word || may_be_bare;
+        if !keyword_matches || !word_matches {
             return Err(invalid(format_args!(
                 "it does not match the block that opens at line {line}"
             )));
@@ -206,22 +225,21 @@ impl<'a> Parser<'a> {
                         )));
                     }
                 };
-                Kind::Encrypted(
-                    Encrypted {
-                        word,
-                        fields: Fields(open.args),
-                        open,
-                        payload,
-                        close: Some(close),
-                    }
-                    .into(),
-                )
+                let fields = Fields(open.args);
+                Kind::Encrypted(Box::new(Encrypted {
+                    word,
+                    fields,
+                    open,
+                    payload,
+                    close: Some(close),
+                }))
             }
         };
         self.push_from(start, line, kind)
     }
 
-    fn since(&self, start: usize) -> &'a str {
+    /// Returns the text from the offset `start` to the end of the current line.
+    fn text_since(&self, start: usize) -> &'a str {
         self.text.get(start..self.end).unwrap_or_default()
     }
 }
@@ -230,6 +248,7 @@ fn too_deep() -> crate::Error {
     invalid(format_args!("blocks nest at most {MAX_DEPTH} deep"))
 }
 
+/// Returns the error message for a directive with wrong arguments or an unknown keyword.
 fn usage(keyword: &str) -> String {
     let takes = match keyword {
         "BEGIN" | "CONFLICT" | "END" | "MUTABLE" | "UNKEY" | "UNCERT" => "one word",

@@ -1,4 +1,4 @@
-//! `.enprot/policy.toml`: which words may be worked on.
+//! The capability policy, `.enprot/policy.toml`, which says which words may be operated on.
 
 use std::path::Path;
 use std::str::FromStr;
@@ -9,13 +9,13 @@ use serde::{Deserialize, Serialize};
 use super::files::read_toml;
 use super::reports::Schema;
 use crate::error::invalid;
-use crate::{Cause, ChainRules, Error, PublicKey, Result};
+use crate::{ChainRules, Error, ErrorCause, PublicKey, Result};
 
-/// What can be asked about.
+/// An operation that the capability policy can be asked about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[expect(missing_docs, reason = "each is the operation of that name")]
-pub enum Operation {
+pub enum TextOperation {
     Encrypt,
     Decrypt,
     Store,
@@ -23,28 +23,29 @@ pub enum Operation {
     Verify,
 }
 
-/// The answer.
+/// Whether the capability policy allows an operation on a word, and why.
 #[derive(Debug, Clone, Serialize)]
 pub struct CapabilityCheck {
     #[serde(flatten)]
     schema: Schema,
-    /// What was asked about.
-    pub op: Operation,
-    /// For which word.
+    /// The operation that was checked.
+    pub op: TextOperation,
+    /// The word that was checked.
     pub word: String,
-    /// Both `held` and `policy_ok`.
+    /// Whether both `held` and `policy_ok` are true.
     pub allowed: bool,
-    /// The capability that it takes.
+    /// The capability that the operation requires.
     pub required: String,
-    /// Whether the caller has that.
+    /// Whether the caller has that capability.
     pub held: bool,
     /// Whether the policy allows the word.
     pub policy_ok: bool,
-    /// Why it does not.
+    /// The reason, if the policy denies the word.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
 }
 
+/// The contents of `.enprot/policy.toml`.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Capabilities {
@@ -84,7 +85,8 @@ enum Action {
     Require { capability: Capability },
 }
 
-/// Every caller is a viewer and a reader, and none is a signer or a verifier.
+/// A capability named in the policy. Every caller holds `viewer` and `reader`, and no caller holds
+/// `signer` or `verifier`.
 #[derive(Deserialize)]
 #[serde(try_from = "String")]
 struct Capability {
@@ -97,13 +99,15 @@ impl Capabilities {
         read_toml(&root.join(".enprot/policy.toml")).map(Option::unwrap_or_default)
     }
 
-    pub(super) fn check(&self, word: &str, op: Operation, has_secret: bool) -> CapabilityCheck {
+    pub(super) fn check(&self, word: &str, op: TextOperation, has_secret: bool) -> CapabilityCheck {
         let (required, held) = match op {
-            Operation::Encrypt | Operation::Decrypt => (format!("decryptor({word})"), has_secret),
-            Operation::Store | Operation::Fetch => ("reader".to_owned(), true),
-            Operation::Verify => ("viewer".to_owned(), true),
+            TextOperation::Encrypt | TextOperation::Decrypt => {
+                (format!("decryptor({word})"), has_secret)
+            }
+            TextOperation::Store | TextOperation::Fetch => ("reader".to_owned(), true),
+            TextOperation::Verify => ("viewer".to_owned(), true),
         };
-        let reason = self.objection_to(word);
+        let reason = self.denial_reason(word);
         let policy_ok = reason.is_none();
         CapabilityCheck {
             schema: Schema::default(),
@@ -118,34 +122,39 @@ impl Capabilities {
     }
 
     pub(super) fn require(&self, word: &str) -> Result<()> {
-        self.objection_to(word).map_or(Ok(()), |why| Err(denied(word, &why)))
+        self.denial_reason(word).map_or(Ok(()), |why| Err(denied(word, &why)))
     }
 
+    /// Fails if `word` has a list of `accepted_recipients` that does not include `recipient`.
     pub(super) fn require_accepted(&self, word: &str, recipient: &PublicKey) -> Result<()> {
         let accepted = self
             .word
             .iter()
             .find(|entry| entry.name == word)
             .map_or(&[][..], |entry| &entry.accepted_recipients);
-        // enprot spells it one way in this file, and the other way everywhere else.
+        // enprot writes `ml-kem` in this file and `mlkem` everywhere else, so both are accepted.
         let names = ["mlkem", "ml-kem"].map(|kind| format!("{kind}:{}", recipient.fingerprint()));
         let [name, _] = &names;
         let is_named = |each: &String| names.contains(&each.to_ascii_lowercase());
-        match accepted.is_empty() || accepted.iter().any(is_named) {
-            true => Ok(()),
-            false => Err(denied(word, &format!("{name} is not among its accepted_recipients"))),
+        if accepted.is_empty() || accepted.iter().any(is_named) {
+            return Ok(());
         }
+        Err(denied(word, &format!("{name} is not among its accepted_recipients")))
     }
 
-    /// The first entry that is about `word` decides.
-    fn objection_to(&self, word: &str) -> Option<String> {
+    /// Returns why the policy denies `word`, or `None` if it is allowed. The first matching
+    /// `[[word]]` entry decides or, if there is none, the first matching `[[rule]]`.
+    fn denial_reason(&self, word: &str) -> Option<String> {
         let lacking = |needed: &Capability| {
             (!needed.is_held).then(|| format!("it needs the capability {}", needed.name))
         };
         if let Some(entry) = self.word.iter().find(|entry| entry.name == word) {
             return lacking(&entry.required_capability);
         }
-        let applies = |rule: &&Rule| !matches!(&rule.condition, Condition::Word { word: named } if named != word);
+        let applies = |rule: &&Rule| match &rule.condition {
+            Condition::Word { word: named } => named == word,
+            Condition::Always {} => true,
+        };
         match &self.rule.iter().find(applies)?.action {
             Action::Allow {} => None,
             Action::Deny { reason } => Some(format!("{reason:?}")),
@@ -155,7 +164,7 @@ impl Capabilities {
 }
 
 fn denied(word: &str, why: &str) -> Error {
-    Cause::Denied.because(format_args!(".enprot/policy.toml denies {word:?}: {why}"))
+    ErrorCause::Denied.because(format_args!(".enprot/policy.toml denies {word:?}: {why}"))
 }
 
 impl TryFrom<String> for Capability {
@@ -170,7 +179,7 @@ impl TryFrom<String> for Capability {
     }
 }
 
-impl FromStr for Operation {
+impl FromStr for TextOperation {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {

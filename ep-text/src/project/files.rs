@@ -1,4 +1,4 @@
-//! Reading a file, and replacing it whole or not at all.
+//! Reading files within size limits, and replacing them atomically.
 
 use std::fs::File;
 use std::io::{self, Read, Write as _};
@@ -8,35 +8,36 @@ use cap_std::fs::Dir;
 use cap_tempfile::TempFile;
 use serde::de::DeserializeOwned;
 
-use super::Access;
-use super::paths::followed;
-use super::protection::Protection;
+use super::FileAccess;
+use super::paths::resolve_symlinks;
+use super::permissions::FilePermissions;
 use crate::error::invalid;
-use crate::{Cause, Edit, Error, MAX_BYTES, Result, Secret, SecretBytes};
+use crate::{Edit, Error, ErrorCause, MAX_BYTES, Result, SecretBytes, SecretString};
 
-/// The most in a key, a password, settings or a policy.
+/// The maximum size of a key, password, settings or policy file.
 const MAX_SMALL_BYTES: usize = 1 << 20;
 
-/// A file as it was when it was read. Its text is zeroed when it is dropped.
+/// A file's content at the time it was read. The text is zeroed when it is dropped.
 pub struct TextFile {
-    place: Place,
-    text: Secret,
-    pub(super) protection: Protection,
-    access: Access,
+    location: Location,
+    text: SecretString,
+    pub(super) permissions: FilePermissions,
+    access: FileAccess,
 }
 
-/// A file that may be touched, whether or not it exists.
-pub(super) struct Place {
+/// A resolved path that the caller is allowed to access. The file need not exist.
+pub(super) struct Location {
     pub(super) dir: Dir,
-    /// From `dir`, with no symlink.
+    /// The path relative to `dir`, with all symlinks resolved.
     pub(super) path: PathBuf,
-    /// From the project's root, if it is under that.
+    /// The name used in reports: relative to the project's root if the file is inside it.
     pub(super) name: String,
+    /// The path as the caller wrote it.
     pub(super) given: PathBuf,
 }
 
-/// Reads a password from its file: the one line that is not blank, less its end.
-pub fn read_password(path: &Path) -> Result<Secret> {
+/// Reads a password from a file with at most one non-blank line. The line ending is removed.
+pub fn read_password(path: &Path) -> Result<SecretString> {
     parse_small(File::open(path).map_err(Error::from), |text| {
         let mut lines = text.lines().filter(|line| !line.trim().is_empty());
         match (lines.next(), lines.next()) {
@@ -44,104 +45,114 @@ pub fn read_password(path: &Path) -> Result<Secret> {
             _ => Err(invalid("a password's file has one line")),
         }
     })
-    .map_err(|error| error.within(path.display()))
+    .map_err(|error| error.context(path.display()))
 }
 
 impl TextFile {
-    /// The path of the file itself, from the project's root, whatever symlink led to it.
+    /// Returns the file's path relative to the project's root, with symlinks resolved.
     pub fn name(&self) -> &str {
-        &self.place.name
+        &self.location.name
     }
 
-    /// All of it.
+    /// Returns the file's content.
     pub fn text(&self) -> &str {
         &self.text
     }
 
-    /// Where [`Project::snapshot`](super::Project::snapshot) writes.
+    /// Returns the path that [`Project::snapshot`](super::Project::snapshot) writes to.
     pub fn snapshot_path(&self) -> PathBuf {
-        self.place.given.with_added_extension("snapshot")
+        self.location.given.with_added_extension("snapshot")
     }
 
-    pub(super) fn read(place: Place, access: Access) -> Result<Self> {
+    pub(super) fn read(location: Location, access: FileAccess) -> Result<Self> {
         let read = || {
-            let file = place.open()?;
-            let (protection, mut bytes) = (Protection::of(&file)?, read_all(file, MAX_BYTES)?);
-            let is_marked = encoding_rs::Encoding::for_bom(&bytes)
+            let file = location.open()?;
+            let permissions = FilePermissions::of(&file)?;
+            let mut bytes = read_all(file, MAX_BYTES)?;
+            let has_utf16_bom = encoding_rs::Encoding::for_bom(&bytes)
                 .is_some_and(|(found, _)| found != encoding_rs::UTF_8);
-            if is_marked || bytes.iter().take(2).any(|byte| *byte == 0) {
+            if has_utf16_bom || bytes.iter().take(2).any(|byte| *byte == 0) {
                 return Err(invalid("it is UTF-16; save it as UTF-8"));
             }
             if let Err(error) = str::from_utf8(&bytes) {
-                let line =
-                    bytes.iter().take(error.valid_up_to()).filter(|byte| **byte == b'\n').count()
-                        + 1;
-                return Err(invalid("it is not UTF-8; save it as that").at(line));
+                let valid = bytes.iter().take(error.valid_up_to());
+                let line = valid.filter(|byte| **byte == b'\n').count() + 1;
+                return Err(invalid("it is not UTF-8; save it as that").at_line(line));
             }
             if bytes.contains(&b'\r') && !bytes.contains(&b'\n') {
                 return Err(invalid("its lines end in a bare CR; save it with LF or CRLF"));
             }
-            if access == Access::Write {
-                protection.require_replaceable()?;
+            if access == FileAccess::Write {
+                permissions.require_replaceable()?;
             }
-            Ok((
-                protection,
-                String::from_utf8(std::mem::take(&mut bytes)).unwrap_or_default().into(),
-            ))
+            let text = SecretString::new(
+                String::from_utf8(std::mem::take(&mut bytes)).unwrap_or_default(),
+            );
+            Ok((permissions, text))
         };
-        let (protection, text) = read().map_err(|error| error.within(place.given.display()))?;
-        Ok(Self { place, text, protection, access })
+        let (permissions, text) =
+            read().map_err(|error| error.context(location.given.display()))?;
+        Ok(Self { location, text, permissions, access })
     }
 
-    /// The file in the same folder whose name is this one's, with `extension` added.
-    pub(super) fn beside(&self, extension: &str) -> Result<Place> {
+    /// Returns the location of the sibling file `FILE.extension`.
+    pub(super) fn sibling(&self, extension: &str) -> Result<Location> {
         let name = format!("{}.{extension}", self.name());
-        Ok(Place {
-            dir: self.place.dir.try_clone()?,
-            path: self.place.path.with_added_extension(extension),
+        Ok(Location {
+            dir: self.location.dir.try_clone()?,
+            path: self.location.path.with_added_extension(extension),
             given: name.clone().into(),
             name,
         })
     }
 
-    /// An advisory lock, which is held until the result is dropped.
+    /// Takes an advisory lock on the file, which is held until the result is dropped.
     pub(super) fn lock(&self) -> Result<File> {
-        let locked = self.place.open().and_then(|file| Ok(file.lock().map(|()| file)?));
-        locked.map_err(|error| error.within(self.name()))
+        let locked = self.location.open().and_then(|file| Ok(file.lock().map(|()| file)?));
+        locked.map_err(|error| error.context(self.name()))
     }
 
-    /// Our own writers take turns by a lock. Any other is noticed, up to the instant of renaming.
+    /// Atomically replaces the file with the edit's text, unless it has changed since it was read.
+    ///
+    /// A lock serializes writers that use this crate. A change by any other program is detected by
+    /// comparing the content just before the rename.
     pub(super) fn replace(&self, edit: &Edit) -> Result<()> {
-        if self.access != Access::Write {
-            return Err(invalid("it was opened only to be read").within(self.name()));
+        if self.access != FileAccess::Write {
+            return Err(invalid("it was opened only to be read").context(self.name()));
         }
         let _lock = self.lock()?;
-        self.place.write_if(edit.text.pages().map(str::as_bytes), Some(&self.protection), || {
-            let (mut file, mut page) = (self.place.open()?, SecretBytes::new(vec![0; 1 << 16]));
-            let is_same = file.metadata()?.len() == self.text.len() as u64
-                && self.text.as_bytes().chunks(page.len()).all(|expected| {
-                    page.truncate(expected.len());
-                    file.read_exact(&mut page).is_ok() && *page == expected
-                });
-            is_same.then_some(()).ok_or_else(|| {
-                Cause::FileChanged.because("it changed meanwhile, and was left as it now is")
-            })
-        })
+        self.location.write_if(
+            edit.text.pages().map(str::as_bytes),
+            Some(&self.permissions),
+            || {
+                let mut file = self.location.open()?;
+                let mut page = SecretBytes::new(vec![0; 1 << 16]);
+                let is_same = file.metadata()?.len() == self.text.len() as u64
+                    && self.text.as_bytes().chunks(page.len()).all(|expected| {
+                        page.truncate(expected.len());
+                        file.read_exact(&mut page).is_ok() && *page == expected
+                    });
+                if !is_same {
+                    return Err(ErrorCause::FileChanged
+                        .because("it changed meanwhile, and was left as it now is"));
+                }
+                Ok(())
+            },
+        )
     }
 }
 
-impl Place {
-    pub(super) fn anywhere(path: &Path, given: &Path) -> Result<Self> {
-        let place = followed(path).and_then(|real| {
+impl Location {
+    /// Resolves `path` without confining it to the project. `given` is the path shown in errors.
+    pub(super) fn unconfined(path: &Path, given: &Path) -> Result<Self> {
+        let location = resolve_symlinks(path).and_then(|real| {
             let base = real
                 .ancestors()
                 .skip(1)
                 .find(|folder| folder.is_dir())
                 .ok_or_else(|| invalid("it is not a file"))?;
-            let (dir, path) = (
-                Dir::open_ambient_dir(base, cap_std::ambient_authority())?,
-                real.strip_prefix(base).unwrap_or(&real),
-            );
+            let dir = Dir::open_ambient_dir(base, cap_std::ambient_authority())?;
+            let path = real.strip_prefix(base).unwrap_or(&real);
             Ok(Self {
                 dir,
                 path: path.to_owned(),
@@ -149,7 +160,7 @@ impl Place {
                 given: given.to_owned(),
             })
         });
-        place.map_err(|error| error.within(given.display()))
+        location.map_err(|error| error.context(given.display()))
     }
 
     pub(super) fn exists(&self) -> bool {
@@ -159,26 +170,30 @@ impl Place {
     pub(super) fn bytes(&self) -> Result<SecretBytes> {
         self.open()
             .and_then(|file| read_all(file, MAX_BYTES))
-            .map_err(|error| error.within(self.given.display()))
+            .map_err(|error| error.context(self.given.display()))
     }
 
     pub(super) fn parse<T>(&self, parse: impl FnOnce(&str) -> Result<T>) -> Result<T> {
-        parse_small(self.open(), parse).map_err(|error| error.within(self.given.display()))
+        parse_small(self.open(), parse).map_err(|error| error.context(self.given.display()))
     }
 
     pub(super) fn write<'p>(
         &self,
         pages: impl IntoIterator<Item = &'p [u8]>,
-        like: Option<&Protection>,
+        permissions: Option<&FilePermissions>,
     ) -> Result<()> {
-        self.write_if(pages, like, || Ok(()))
+        self.write_if(pages, permissions, || Ok(()))
     }
 
-    /// On Linux the new file has no name until it is whole, so a crash leaves nothing behind.
+    /// Writes `pages` to a temporary file with the given permissions, and renames it into place if
+    /// `last_check` passes.
+    ///
+    /// On Linux the temporary file has no name until it is complete, so a crash leaves no partial
+    /// file.
     fn write_if<'p>(
         &self,
         pages: impl IntoIterator<Item = &'p [u8]>,
-        like: Option<&Protection>,
+        permissions: Option<&FilePermissions>,
         last_check: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
         let write = || {
@@ -190,30 +205,35 @@ impl Place {
             let parent = Path::new(".").join(parent);
             self.dir.create_dir_all(&parent)?;
             let folder = self.dir.open_dir(&parent)?;
-            let draft = TempFile::new(&folder)?;
-            let mut file = draft.as_file().try_clone()?.into_std();
-            like.map(|like| like.apply_to(&file)).transpose()?;
+            let temp_file = TempFile::new(&folder)?;
+            let mut file = temp_file.as_file().try_clone()?.into_std();
+            if let Some(permissions) = permissions {
+                permissions.apply_to(&file)?;
+            }
             pages.into_iter().try_for_each(|page| file.write_all(page))?;
             file.sync_all()?;
             last_check()?;
-            draft.replace(name)?;
-            // It is in place, whether or not this file system can sync a folder.
+            temp_file.replace(name)?;
+            // Some file systems cannot sync a folder. The file is already in place, so that is not
+            // an error.
             let _ = folder.open(".").and_then(|folder| folder.sync_all());
             Ok(())
         };
-        write().map_err(|error: Error| error.within(&self.name))
+        write().map_err(|error: Error| error.context(&self.name))
     }
 
-    /// Opening a pipe would wait for ever.
+    /// Opens the file for reading. Only regular files are accepted, since opening a pipe could
+    /// block forever.
     fn open(&self) -> Result<File> {
-        match self.dir.metadata(Path::new(".").join(&self.path))?.is_file() {
-            true => Ok(self.dir.open(&self.path)?.into_std()),
-            false => Err(invalid("it is not a plain file")),
+        if !self.dir.metadata(Path::new(".").join(&self.path))?.is_file() {
+            return Err(invalid("it is not a plain file"));
         }
+        Ok(self.dir.open(&self.path)?.into_std())
     }
 }
 
-/// Reads TOML, if the file is there. An error gives the line, and quotes none of it.
+/// Reads a TOML file, or returns `None` if it does not exist. An error gives the line number but
+/// does not quote the line.
 pub(super) fn read_toml<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
     let file = match path.symlink_metadata() {
         Err(error)
@@ -221,29 +241,30 @@ pub(super) fn read_toml<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
         {
             return Ok(None);
         }
-        _ => Place::anywhere(path, path)?.open(),
+        _ => Location::unconfined(path, path)?.open(),
     };
     let parse = |text: &str| {
         toml::from_str(text).map_err(|error| {
             let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();
-            // A value in the wrong place may be a password.
+            // Remove the offending value from the message, because it may be a misplaced password.
             let wanted = error
                 .message()
                 .strip_prefix("invalid ")
                 .and_then(|rest| rest.rsplit_once(", expected "));
             let problem = wanted
                 .map_or(error.message().to_owned(), |(_, wanted)| format!("expected {wanted}"));
-            invalid(problem).at(before.matches('\n').count() + 1)
+            invalid(problem).at_line(before.matches('\n').count() + 1)
         })
     };
-    parse_small(file, parse).map(Some).map_err(|error| error.within(path.display()))
+    parse_small(file, parse).map(Some).map_err(|error| error.context(path.display()))
 }
 
-/// A byte-order mark selects UTF-16.
+/// Reads a small file and parses its text. It is decoded as UTF-8, or as UTF-16 if it has that
+/// byte-order mark.
 fn parse_small<T>(file: Result<File>, parse: impl FnOnce(&str) -> Result<T>) -> Result<T> {
     let bytes = read_all(file?, MAX_SMALL_BYTES)?;
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
-    let text = Secret::new(text.into_owned());
+    let text = SecretString::new(text.into_owned());
     if is_malformed || text.contains('\0') {
         Err(invalid("it is neither UTF-8, nor UTF-16 with a byte-order mark"))
     } else {

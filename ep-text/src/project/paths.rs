@@ -1,4 +1,4 @@
-//! Which file a path really names, and whether it may be touched.
+//! Path resolution: following symlinks, and checking that the result may be accessed.
 
 use std::fmt;
 use std::io::ErrorKind;
@@ -6,75 +6,78 @@ use std::path::{Component, Path, PathBuf};
 
 use cap_std::fs::Dir;
 
-use super::files::Place;
+use super::files::Location;
 use super::tool_policy::PathRules;
-use crate::{Cause, Error, Result};
+use crate::{Error, ErrorCause, Result};
 
-/// What is wanted of a file.
+/// The kind of access requested for a file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Access {
-    /// To look at it.
+pub enum FileAccess {
+    /// Read the file.
     Read,
-    /// To change it.
+    /// Read the file and replace it.
     Write,
 }
 
 pub(super) struct Paths {
     pub(super) root: PathBuf,
-    /// What is opened through this cannot be outside it, even if a link changes meanwhile.
+    /// A handle to the root. Files opened through it cannot escape it, even if a symlink changes.
     dir: Dir,
-    /// Absent for a person.
+    /// The tool policy's path rules. `None` when the caller is a person rather than an agent.
     rules: Option<PathRules>,
 }
 
 impl Paths {
     pub(super) fn new(root: &Path, rules: Option<PathRules>) -> Result<Self> {
         let root =
-            root.canonicalize().map_err(|error| Error::from(error).within(root.display()))?;
+            root.canonicalize().map_err(|error| Error::from(error).context(root.display()))?;
         Ok(Self { dir: Dir::open_ambient_dir(&root, cap_std::ambient_authority())?, root, rules })
     }
 
-    /// The rules must allow both the path as it is spelt and the file that it leads to.
-    pub(super) fn resolve(&self, given: &Path, access: Access) -> Result<Place> {
-        // After a symlink, `..` is not where it seems, and a person means what their shell would.
-        let spelt = self
-            .spelt(given)
-            .filter(|_| given.components().all(|part| part != Component::ParentDir));
-        match (&self.rules, spelt) {
-            (None, None) => Place::anywhere(&self.root.join(given), given),
-            (rules, _) => self.inside(given, access, |name| {
+    /// Resolves `given`. The rules must allow both the path as written and its symlink target.
+    pub(super) fn resolve(&self, given: &Path, access: FileAccess) -> Result<Location> {
+        // A person's path that contains `..` or lies outside the root is resolved as their shell
+        // would resolve it. Removing `..` textually would give a different file after a symlink.
+        let has_parent_dir = given.components().any(|part| part == Component::ParentDir);
+        match &self.rules {
+            None if has_parent_dir || self.normalized(given).is_none() => {
+                Location::unconfined(&self.root.join(given), given)
+            }
+            rules => self.resolve_inside(given, access, |name| {
                 rules.as_ref().map_or(Ok(()), |rules| rules.allow(name, access))
             }),
         }
     }
 
-    /// A blob needs no leave of its own, but is subject to `deny`.
-    pub(super) fn resolve_in_store(&self, given: &Path, access: Access) -> Result<Place> {
-        self.inside(given, access, |name| {
-            self.rules.as_ref().map_or(Ok(()), |rules| rules.do_not_deny(name, access))
+    /// Resolves a blob's path. It needs no `allow_read` or `allow_write` match, but `deny` applies.
+    pub(super) fn resolve_in_store(&self, given: &Path, access: FileAccess) -> Result<Location> {
+        self.resolve_inside(given, access, |name| {
+            self.rules.as_ref().map_or(Ok(()), |rules| rules.check_not_denied(name, access))
         })
     }
 
-    fn inside(
+    /// Resolves a path that must stay inside the root, and that `allow` must accept.
+    fn resolve_inside(
         &self,
         given: &Path,
-        access: Access,
+        access: FileAccess,
         allow: impl Fn(&str) -> std::result::Result<(), &'static str>,
-    ) -> Result<Place> {
+    ) -> Result<Location> {
         let denied = |why: &str| {
-            Cause::Denied
+            ErrorCause::Denied
                 .because(format_args!("policy denied {access} of {}: {why}", given.display()))
         };
-        let spelt = self.spelt(given).ok_or_else(|| denied("it is outside the project"))?;
-        allow(&name_of(&spelt)).map_err(denied)?;
-        let real =
-            followed(&self.root.join(&spelt)).map_err(|error| error.within(given.display()))?;
+        let normalized =
+            self.normalized(given).ok_or_else(|| denied("it is outside the project"))?;
+        allow(&name_of(&normalized)).map_err(denied)?;
+        let real = resolve_symlinks(&self.root.join(&normalized))
+            .map_err(|error| error.context(given.display()))?;
         let real = real
             .strip_prefix(&self.root)
             .map_err(|_| denied("a symlink leads it out of the project"))?;
         allow(&name_of(real))
             .map_err(|why| denied(&format!("it is a symlink, and for its target {why}")))?;
-        Ok(Place {
+        Ok(Location {
             dir: self.dir.try_clone()?,
             path: real.to_owned(),
             name: name_of(real),
@@ -82,14 +85,19 @@ impl Paths {
         })
     }
 
-    /// From the root, with no `.` or `..`. Nothing if it is spelt as being outside.
-    fn spelt(&self, given: &Path) -> Option<PathBuf> {
+    /// Makes `given` relative to the root and removes `.` and `..`, without following symlinks.
+    /// Returns `None` if the path as written leaves the root.
+    fn normalized(&self, given: &Path) -> Option<PathBuf> {
         let mut path = PathBuf::new();
         for part in given.strip_prefix(&self.root).unwrap_or(given).components() {
             match part {
                 Component::Normal(name) => path.push(name),
                 Component::CurDir => {}
-                Component::ParentDir => path.pop().then_some(())?,
+                Component::ParentDir => {
+                    if !path.pop() {
+                        return None;
+                    }
+                }
                 Component::RootDir | Component::Prefix(_) => return None,
             }
         }
@@ -97,8 +105,9 @@ impl Paths {
     }
 }
 
-/// With every symlink followed. Its last parts need not exist.
-pub(super) fn followed(path: &Path) -> Result<PathBuf> {
+/// Resolves every symlink in `path`. Unlike with `canonicalize`, its last components need not
+/// exist.
+pub(super) fn resolve_symlinks(path: &Path) -> Result<PathBuf> {
     let mut missing = Vec::new();
     for known in path.ancestors() {
         match known.canonicalize() {
@@ -114,11 +123,12 @@ pub(super) fn followed(path: &Path) -> Result<PathBuf> {
     Err(std::io::Error::from(ErrorKind::NotFound).into())
 }
 
+/// Formats `path` with `/` separators on every platform.
 fn name_of(path: &Path) -> String {
     Vec::from_iter(path.iter().map(|part| part.to_string_lossy())).join("/")
 }
 
-impl fmt::Display for Access {
+impl fmt::Display for FileAccess {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(if *self == Self::Read { "read" } else { "write" })
     }

@@ -1,87 +1,88 @@
-//! What an operation on a file answers. Their JSON is enprot's, with some members added.
+//! The reports that project operations return. Their JSON is enprot's, with some members added.
 
 use serde::Serialize;
 
 use super::{TextFile, keys_file};
 use crate::{ChainReport, Edit, Issue, Outline, Result, Tip};
 
-/// Of [`Project::inspect`](super::Project::inspect).
+/// The result of [`Project::inspect`](super::Project::inspect).
 #[derive(Debug, Clone, Serialize)]
 pub struct Inspection {
     #[serde(flatten)]
     schema: Schema,
-    /// Its name.
+    /// The file's name.
     pub file: String,
-    /// What is in it.
+    /// The file's blocks and anchors.
     #[serde(flatten)]
     pub outline: Outline,
     capabilities: [Tier; 2],
 }
 
-/// Of [`Project::verify`](super::Project::verify).
+/// The result of [`Project::verify`](super::Project::verify).
 #[derive(Debug, Clone, Serialize)]
 pub struct Verification {
     #[serde(flatten)]
     schema: Schema,
-    /// Its name.
+    /// The file's name.
     pub file: String,
-    /// Whether there is no issue.
+    /// Whether no issues were found.
     pub ok: bool,
-    /// The first hundred.
+    /// The issues found, up to 100.
     pub issues: Vec<Issue>,
 }
 
-/// Of [`Project::verify_chain`](super::Project::verify_chain).
+/// The result of [`Project::verify_chain`](super::Project::verify_chain).
 #[derive(Debug, Clone, Serialize)]
 pub struct ChainsReport {
     #[serde(flatten)]
     schema: Schema,
-    /// Whether the chain holds.
+    /// Whether the chain is valid.
     pub ok: bool,
-    /// The one file.
+    /// The report for the file. It is an array to match enprot's JSON.
     pub files: [FileReport; 1],
 }
 
-/// One file's chain.
+/// The result of verifying one file's chain.
 #[derive(Debug, Clone, Serialize)]
 pub struct FileReport {
-    /// Its name.
+    /// The file's name.
     pub path: String,
-    /// Whether there is no error.
+    /// Whether no errors were found.
     pub ok: bool,
-    /// How many anchors have a place in it.
+    /// The number of anchors in the chain.
     pub anchors_total: usize,
-    /// The primary signer of each.
+    /// The primary signer of each anchor.
     pub signers: Vec<String>,
-    /// Every tip.
+    /// The ends of the chain. A chain without forks has exactly one.
     pub forks: Vec<Tip>,
-    /// None, or one that joins all the problems.
+    /// Empty if the chain is valid. Otherwise one issue, whose message lists all the problems.
     pub errors: Vec<Issue>,
 }
 
-/// Of a change that was saved.
+/// The result of an operation that changes a file.
 #[derive(Debug, Clone, Serialize)]
 pub struct Changed {
     #[serde(flatten)]
     schema: Schema,
-    /// Its name.
+    /// The file's name.
     pub file: String,
     ok: bool,
-    /// How many blocks. With none, the file was not written.
+    /// The number of blocks changed. If it is zero, the file was not written.
     pub changed: usize,
-    /// How many keys were derived from passwords.
+    /// The number of keys derived from passwords.
     pub derivations: usize,
-    /// How many anchors come after the first of those blocks, and so no longer verify.
+    /// The number of anchors after the first block of the selected words. The change breaks them.
     pub anchors_broken: usize,
-    /// After a decrypt, how many blocks of its words it could not or would not reach.
+    /// After decrypting, the number of blocks of the selected words that are still encrypted.
     pub still_encrypted: usize,
-    /// After an encrypt, the words whose recovery keys it kept from before they were decrypted.
+    /// After encrypting, the words that kept the recovery keys they had before decryption.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub keys_kept: Vec<String>,
-    /// After an encrypt, the first hundred of the other words that have a block in clear.
+    /// After encrypting, up to 100 other words that still have an unencrypted block.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub still_clear: Vec<String>,
-    /// After a decrypt of blocks that had keys, the file that lists those. It belongs with this one.
+    /// After decrypting blocks that had keys, the name of the `.ep-keys` file that records them. It
+    /// must be kept with the decrypted file.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub keys_file: Option<String>,
 }
@@ -122,7 +123,7 @@ impl ChainsReport {
             ..ChainReport::default()
         });
         let ok = problems.is_empty();
-        let errors = Vec::from_iter((!ok).then(|| Issue { message: problems.join("; ") }));
+        let errors = if ok { Vec::new() } else { vec![Issue { message: problems.join("; ") }] };
         let only = FileReport {
             path: file.name().to_owned(),
             ok,

@@ -1,71 +1,74 @@
-//! The folder of blobs.
+//! The content-addressed store on disk: a folder of blobs, each named by its hash.
 
 use std::path::{Path, PathBuf};
 
-use super::files::Place;
+use super::files::Location;
 use super::paths::Paths;
-use super::{Access, TextFile};
+use super::{FileAccess, TextFile};
 use crate::{Blobs, Result};
 
-const USUAL: &str = "cas";
+const DEFAULT_DIR: &str = "cas";
 
-pub(super) struct Folder<'p> {
+pub(super) struct BlobDir<'p> {
     paths: &'p Paths,
-    /// Blobs are looked for in each, and written to the first.
-    places: Vec<PathBuf>,
-    /// A person named it, so it may be anywhere.
-    is_named: bool,
+    /// The folders to search for blobs, in order. New blobs are written to the first.
+    folders: Vec<PathBuf>,
+    /// Whether the caller named the folder explicitly, in which case it may be outside the project.
+    is_explicit: bool,
 }
 
-impl<'p> Folder<'p> {
-    pub(super) fn of(
+impl<'p> BlobDir<'p> {
+    pub(super) fn new(
         paths: &'p Paths,
         named: Option<&Path>,
         configured: Option<&Path>,
     ) -> Result<Self> {
-        let places = match named.or(configured) {
+        let folders = match named.or(configured) {
             Some(folder) => vec![folder.to_owned()],
-            // enprot would stop finding the blobs that it left in the root, once there was a `cas`.
-            None if !paths.root.join(USUAL).is_dir() && has_blobs(&paths.root)? => {
+            // If the root already has blobs, keep using it. Once a `cas` folder existed, enprot
+            // would stop finding them.
+            None if !paths.root.join(DEFAULT_DIR).is_dir() && has_blobs(&paths.root)? => {
                 vec![PathBuf::new()]
             }
-            None => vec![USUAL.into(), PathBuf::new()],
+            None => vec![DEFAULT_DIR.into(), PathBuf::new()],
         };
-        Ok(Self { paths, places, is_named: named.is_some() })
+        Ok(Self { paths, folders, is_explicit: named.is_some() })
     }
 
-    /// A new blob is as private as the file that it comes from.
+    /// Writes a blob with the permissions of `source`, unless the store already has it intact.
     pub(super) fn put(&self, name: &str, bytes: &[u8], source: &TextFile) -> Result<()> {
-        let Some(folder) = self.places.first() else { return Ok(()) };
-        let place = self.place(folder, name, Access::Write)?;
-        if !place.path.ends_with(name) {
+        let Some(folder) = self.folders.first() else { return Ok(()) };
+        let location = self.location(folder, name, FileAccess::Write)?;
+        if !location.path.ends_with(name) {
             return Err(crate::error::invalid(format_args!(
                 "the blob {name} is a symlink to another file"
             )));
         }
-        if place.bytes().is_ok_and(|there| *there == bytes) {
+        if location.bytes().is_ok_and(|existing| *existing == bytes) {
             Ok(())
         } else {
-            place.write([bytes], Some(&source.protection))
+            location.write([bytes], Some(&source.permissions))
         }
     }
 
-    fn place(&self, folder: &Path, name: &str, access: Access) -> Result<Place> {
-        match self.is_named {
-            true => self.paths.resolve(&folder.join(name), access),
-            false => self.paths.resolve_in_store(&folder.join(name), access),
+    fn location(&self, folder: &Path, name: &str, access: FileAccess) -> Result<Location> {
+        let path = folder.join(name);
+        if self.is_explicit {
+            self.paths.resolve(&path, access)
+        } else {
+            self.paths.resolve_in_store(&path, access)
         }
     }
 }
 
-impl Blobs for Folder<'_> {
+impl Blobs for BlobDir<'_> {
     fn get(&self, name: &str) -> Result<Option<Vec<u8>>> {
         for folder in
-            self.places.iter().filter(|folder| self.paths.root.join(folder).join(name).exists())
+            self.folders.iter().filter(|folder| self.paths.root.join(folder).join(name).exists())
         {
-            let place = self.place(folder, name, Access::Read)?;
-            if place.exists() {
-                return place.bytes().map(|mut bytes| Some(std::mem::take(&mut *bytes)));
+            let location = self.location(folder, name, FileAccess::Read)?;
+            if location.exists() {
+                return location.bytes().map(|mut bytes| Some(std::mem::take(&mut *bytes)));
             }
         }
         Ok(None)

@@ -1,12 +1,12 @@
-//! Random documents, as people lay them out.
+//! Property tests on random documents with varied indentation, spacing and line endings.
 
 use ep_text::{
-    Algorithm, Anchoring, ChainRules, Cipher, Earlier, Encryption, PrivateKey, Secrets, head,
-    system_random,
+    Algorithm, AnchorOptions, ChainRules, Cipher, Decryption, EarlierAnchors, Encryption,
+    PrivateKey, head, system_random,
 };
 use fastrand::Rng;
 
-use crate::{Store, cheaply, encrypt, opened, passwords, with, words};
+use crate::{Store, cheap_options, decrypted, encrypt, passwords, with_document, words};
 
 const LINES: [&str; 8] = [
     "",
@@ -20,26 +20,25 @@ const LINES: [&str; 8] = [
 ];
 
 fn body(rng: &mut Rng, newline: &str, depth: u8) -> String {
-    let part = |rng: &mut Rng| match rng
-        .choice(["A", "B", "OTHER"])
-        .filter(|_| depth < 3 && rng.u8(..3) == 0)
-    {
-        Some(word) => block(rng, word, newline, depth + 1),
-        None => {
-            rng.choice(LINES).unwrap().to_owned() + if rng.u8(..9) == 0 { "\n" } else { newline }
+    let part = |rng: &mut Rng| {
+        let word = rng.choice(["A", "B", "OTHER"]).unwrap();
+        if depth < 3 && rng.u8(..3) == 0 {
+            return block(rng, word, newline, depth + 1);
         }
+        rng.choice(LINES).unwrap().to_owned() + if rng.u8(..9) == 0 { "\n" } else { newline }
     };
     (0..rng.u8(..5)).map(|_| part(rng)).collect()
 }
 
 fn block(rng: &mut Rng, word: &str, newline: &str, depth: u8) -> String {
-    let (indent, gap) =
-        (rng.choice(["", "  ", "\t"]).unwrap(), rng.choice(["", " ", "  "]).unwrap());
+    let indent = rng.choice(["", "  ", "\t"]).unwrap();
+    let gap = rng.choice(["", " ", "  "]).unwrap();
     let line = |keyword| format!("{indent}// <({gap}{keyword} {word}{gap})>{newline}");
     line("BEGIN") + &body(rng, newline, depth) + &line("END")
 }
 
-/// With blocks of `A` and `B`, perhaps a BOM, either line end, and perhaps none on its last line.
+/// Generates a document with blocks of `A` and `B`. It may have a byte-order mark, LF or CRLF line
+/// endings, and no final line ending.
 fn document(rng: &mut Rng) -> String {
     let newline = rng.choice(["\n", "\r\n"]).unwrap();
     let bom = if rng.bool() { "\u{feff}" } else { "" };
@@ -57,17 +56,19 @@ fn document(rng: &mut Rng) -> String {
 fn encrypting_and_then_decrypting_gives_the_same_bytes() {
     for case in 0..300 {
         let mut rng = Rng::with_seed(case);
-        let (text, how) = (
-            document(&mut rng),
-            Encryption { cipher: rng.choice(Cipher::ALL), store: rng.bool(), ..cheaply("A,B") },
-        );
-        let edit = encrypt(&text, "A,B", &how, &Store::new()).unwrap();
+        let text = document(&mut rng);
+        let options = Encryption {
+            cipher: rng.choice(Cipher::ALL),
+            store: rng.bool(),
+            ..cheap_options("A,B")
+        };
+        let edit = encrypt(&text, "A,B", &options, &Store::new()).unwrap();
         assert!(
             !edit.text().lines().any(|line| line.contains("BEGIN B") || line.contains("BEGIN A")),
             "{case}"
         );
         assert_eq!(
-            (opened(&edit.text(), "A,B", &edit.blobs).unwrap(), edit.derivations),
+            (decrypted(&edit.text(), "A,B", &edit.blobs).unwrap(), edit.derivations),
             (text, 1),
             "{case}"
         );
@@ -78,9 +79,10 @@ fn encrypting_and_then_decrypting_gives_the_same_bytes() {
 fn storing_and_then_fetching_gives_the_same_bytes() {
     for case in 0..200 {
         let text = document(&mut Rng::with_seed(case));
-        let stored = with(&text, |document| document.store(&words("A,B"))).unwrap();
+        let stored = with_document(&text, |document| document.store(&words("A,B"))).unwrap();
         let fetched =
-            with(&stored.text(), |document| document.fetch(&words("A,B"), &stored.blobs)).unwrap();
+            with_document(&stored.text(), |document| document.fetch(&words("A,B"), &stored.blobs))
+                .unwrap();
         assert_eq!((fetched.text().as_str(), fetched.changed), (&*text, stored.changed), "{case}");
     }
 }
@@ -89,7 +91,7 @@ fn storing_and_then_fetching_gives_the_same_bytes() {
 fn the_head_is_that_of_the_canonical_form_and_of_any_line_ends() {
     for case in 0..200 {
         let text = document(&mut Rng::with_seed(case));
-        let canonical = with(&text, |document| document.canonical()).unwrap();
+        let canonical = with_document(&text, |document| document.canonical()).unwrap();
         assert_eq!(
             [head(&canonical), head(&canonical.replace('\n', "\r\n"))],
             [head(&text), head(&text)],
@@ -103,18 +105,18 @@ fn no_change_to_a_block_goes_unnoticed_or_panics() {
     let mut rng = Rng::with_seed(1);
     let text = crate::block("A", "secret\n");
     for cipher in Cipher::ALL {
-        let sealed = encrypt(
+        let encrypted = encrypt(
             &text,
             "A",
-            &Encryption { cipher: Some(cipher), ..cheaply("A") },
+            &Encryption { cipher: Some(cipher), ..cheap_options("A") },
             &Store::new(),
         )
         .unwrap()
         .text();
-        for place in 0..sealed.len() {
-            let mut bytes = sealed.as_bytes().to_vec();
-            bytes[place] = rng.choice(*b"A2$=, \n").unwrap();
-            let got = opened(str::from_utf8(&bytes).unwrap(), "A", &Store::new());
+        for index in 0..encrypted.len() {
+            let mut bytes = encrypted.as_bytes().to_vec();
+            bytes[index] = rng.choice(*b"A2$=, \n").unwrap();
+            let got = decrypted(str::from_utf8(&bytes).unwrap(), "A", &Store::new());
             assert!(got.is_err() || got.unwrap().contains("\nsecret\n"));
         }
     }
@@ -125,35 +127,48 @@ fn each_kind_of_key_does_its_job_after_being_saved() {
     let saved = |algorithm| {
         PrivateKey::parse(&PrivateKey::generate(algorithm, system_random).unwrap().pem()).unwrap()
     };
-    let (text, none) = (document(&mut Rng::with_seed(2)), Store::new());
+    let text = document(&mut Rng::with_seed(2));
+    let empty_store = Store::new();
 
     let key = saved(Algorithm::MlKem);
     let escrow = Encryption {
         recovery_keys: vec![saved(Algorithm::MlKem).public().clone(), key.public().clone()],
-        ..cheaply("A")
+        ..cheap_options("A")
     };
     let direct = Encryption { recipient: Some(key.public().clone()), ..Encryption::default() };
-    let by_key = Secrets { key: Some(key), ..Secrets::default() };
+    let by_key = Decryption { key: Some(key), ..Decryption::default() };
     for cipher in [None, Some(Cipher::Siv), Some(Cipher::GcmSiv)] {
-        let by_password = Secrets { passwords: passwords("A", "pw"), ..Secrets::default() };
-        for (how, secrets) in [(&escrow, &by_key), (&escrow, &by_password), (&direct, &by_key)] {
-            let sealed =
-                encrypt(&text, "A", &Encryption { cipher, ..how.clone() }, &none).unwrap().text();
-            assert_eq!(
-                *with(&sealed, |document| document.decrypt(&words("A"), secrets, &none))
+        let by_password = Decryption { passwords: passwords("A", "pw"), ..Decryption::default() };
+        for (options, secrets) in [(&escrow, &by_key), (&escrow, &by_password), (&direct, &by_key)]
+        {
+            let encrypted =
+                encrypt(&text, "A", &Encryption { cipher, ..options.clone() }, &empty_store)
                     .unwrap()
-                    .text(),
+                    .text();
+            assert_eq!(
+                *with_document(&encrypted, |document| document.decrypt(
+                    &words("A"),
+                    secrets,
+                    &empty_store
+                ))
+                .unwrap()
+                .text(),
                 text
             );
         }
     }
 
     let keys = [Algorithm::Composite, Algorithm::Ed25519, Algorithm::MlDsa].map(saved);
-    let how = Anchoring { keys: &keys, operation: "append", time: None, earlier: Earlier::MustFit };
-    let anchored = with(&text, |document| document.anchor(&how)).unwrap().text();
+    let options = AnchorOptions {
+        keys: &keys,
+        operation: "append",
+        time: None,
+        earlier: EarlierAnchors::RequireValid,
+    };
+    let anchored = with_document(&text, |document| document.anchor(&options)).unwrap().text();
     let roots = Vec::from_iter(keys.iter().map(|key| key.public().clone()));
     let problems = |roots| {
-        with(&anchored, |document| document.verify_chain(roots, &ChainRules::default()))
+        with_document(&anchored, |document| document.verify_chain(roots, &ChainRules::default()))
             .unwrap()
             .problems
             .len()

@@ -1,14 +1,16 @@
-//! Files that enprot wrote or judged. They are in `EP_SHARED`, so this runs with `--ignored`.
+//! Compatibility tests against files and results that enprot produced.
+//!
+//! The vectors are in the folder that `EP_SHARED` names, so these tests run only with `--ignored`.
 
 use std::path::{Path, PathBuf};
 
 use ep_text::{
-    Access, Anchoring, Cause, Document, Earlier, Encryption, Error, PrivateKey, Project, Secrets,
-    Separators, ToolPolicy, Words,
+    AnchorOptions, Decryption, Document, EarlierAnchors, Encryption, Error, ErrorCause, FileAccess,
+    PrivateKey, Project, Separators, ToolPolicy, WordSet,
 };
 use serde_json::{Value, json};
 
-use crate::{Store, with};
+use crate::{Store, with_document};
 
 fn folder() -> PathBuf {
     Path::new(&std::env::var("EP_SHARED").unwrap()).join("vectors/ept")
@@ -23,13 +25,13 @@ fn copy(name: &str, root: &Path, to: &str) {
     std::fs::write(root.join(to), std::fs::read(folder().join(name)).unwrap()).unwrap();
 }
 
-/// Every known answer with a nonce has this one.
+/// Supplies the nonce that every known-answer vector uses, in place of random bytes.
 fn fixed_nonce(nonce: &mut [u8]) -> Result<(), Error> {
     nonce.iter_mut().zip(0xa0..).for_each(|(byte, value)| *byte = value);
     Ok(())
 }
 
-/// What a project that holds the case's files answers.
+/// Copies the case's files into a project at `root`, runs its operation, and returns the result.
 fn run(case: &Value, root: &Path) -> Result<Value, Error> {
     let text = |name: &str| case[name].as_str().unwrap_or_default();
     let list = |name: &str| {
@@ -46,15 +48,10 @@ fn run(case: &Value, root: &Path) -> Result<Value, Error> {
         [text("file"), text("key_file")].into_iter().chain(list("trust_roots")).map(str::to_owned);
     blobs.chain(files).filter(|name| !name.is_empty()).for_each(|name| copy(&name, root, &name));
     if let Some(policy) = case["policy"].as_str() {
-        copy(
-            policy,
-            root,
-            if case["op"] == "cap_check" {
-                ".enprot/policy.toml"
-            } else {
-                ".enprot/mcp-policy.toml"
-            },
-        );
+        let is_capability_policy = case["op"] == "cap_check";
+        let to =
+            if is_capability_policy { ".enprot/policy.toml" } else { ".enprot/mcp-policy.toml" };
+        copy(policy, root, to);
     }
     let separators = if let [left, right] = list("separators")[..] {
         Separators::new(left, right)?
@@ -62,20 +59,20 @@ fn run(case: &Value, root: &Path) -> Result<Value, Error> {
         Separators::default()
     };
     let project = Project::open(root)?.with(Some(separators.clone()), None);
-    let (file, words) =
-        (project.read(text("file").as_ref(), Access::Write), Words::new(list("words")));
+    let file = project.read(text("file").as_ref(), FileAccess::Write);
+    let words = WordSet::new(list("words"));
     let passwords = serde_json::from_value(case["passwords"].clone()).unwrap_or_default();
     Ok(match text("op") {
         "encrypt" => {
             assert!(["", "a0a1a2a3a4a5a6a7a8a9aaab"].contains(&text("nonce_hex")));
-            let how = Encryption {
+            let options = Encryption {
                 passwords,
                 cipher: Some(text("cipher").parse()?),
                 kdf: Some(text("pbkdf").parse()?),
                 ..Encryption::default()
             };
             let edit = project.parsed(&file?, |document| {
-                document.encrypt(&words?, &how, &Store::new(), fixed_nonce)
+                document.encrypt(&words?, &options, &Store::new(), fixed_nonce)
             })?;
             json!({ "ok": true, "output": *edit.text() })
         }
@@ -84,7 +81,11 @@ fn run(case: &Value, root: &Path) -> Result<Value, Error> {
                 .as_str()
                 .map(|path| project.private_key(path.as_ref()))
                 .transpose()?;
-            project.decrypt(&file?, &words?, Secrets { passwords, key, ..Secrets::default() })?;
+            project.decrypt(
+                &file?,
+                &words?,
+                Decryption { passwords, key, ..Decryption::default() },
+            )?;
             json!({ "ok": true, "output": std::fs::read_to_string(root.join(text("file")))? })
         }
         "inspect" => json!(project.inspect(&file?)?),
@@ -105,11 +106,12 @@ fn run(case: &Value, root: &Path) -> Result<Value, Error> {
             case["has_password"] == true
         )?),
         "path_policy" => {
-            let access = if text("access") == "read" { Access::Read } else { Access::Write };
+            let access =
+                if text("access") == "read" { FileAccess::Read } else { FileAccess::Write };
             let refusal = Project::confined(root, &ToolPolicy::read(root)?)?
                 .read(text("path").as_ref(), access)
                 .err();
-            json!({ "allowed": refusal.is_none_or(|error| error.cause != Cause::Denied) })
+            json!({ "allowed": refusal.is_none_or(|error| error.cause != ErrorCause::Denied) })
         }
         other => panic!("{other}"),
     })
@@ -149,15 +151,16 @@ fn every_case() {
 #[test]
 #[ignore = "needs EP_SHARED"]
 fn our_anchor_is_enprots_byte_for_byte() {
-    let (theirs, keys) = (
-        read("chain/single.ept"),
-        [PrivateKey::parse(&read("keys/alice.test-only.priv.pem")).unwrap()],
-    );
-    let how = Anchoring {
+    let theirs = read("chain/single.ept");
+    let keys = [PrivateKey::parse(&read("keys/alice.test-only.priv.pem")).unwrap()];
+    let options = AnchorOptions {
         keys: &keys,
         operation: "encrypt+API_KEY",
         time: None,
-        earlier: Earlier::Removed,
+        earlier: EarlierAnchors::Remove,
     };
-    assert_eq!(*with(&theirs, |document| document.anchor(&how)).unwrap().text(), theirs);
+    assert_eq!(
+        *with_document(&theirs, |document| document.anchor(&options)).unwrap().text(),
+        theirs
+    );
 }

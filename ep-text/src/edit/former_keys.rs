@@ -1,15 +1,16 @@
-//! The keys that could open blocks which are now in clear, so that encrypting again loses none.
+//! A record of the keys that decrypted blocks had, so that encrypting them again drops no key.
 //!
-//! A block names its recovery keys only by fingerprint, in fields that nothing authenticates. Looking
-//! the keys up by that would encrypt for anyone who could edit the file. So the block's wrapped
-//! content key is kept and used again: only those who could already unwrap it can do so afterwards.
+//! A block names its recovery keys only by fingerprint, in fields that are not authenticated. If
+//! keys were looked up by those fingerprints, anyone who could edit the file could add their own.
+//! Instead, the block's wrapped content key is saved and reused, so only those who could decrypt
+//! the old block can decrypt the new one.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::str::FromStr;
 
 use super::Encryption;
-use crate::crypto::{Envelope, Escrow, Keyring, keys_in};
+use crate::crypto::{Envelope, Escrow, Keyring, listed_keys};
 use crate::error::invalid;
 use crate::markup::Fields;
 use crate::{Error, Result};
@@ -20,19 +21,20 @@ const HEADER: &str = "# ep text: the keys of decrypted blocks, kept until they a
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct FormerKeys(BTreeMap<String, FieldsByKeys>);
 
-/// For each set of keys, the fields of the first block that had it.
+/// Maps each distinct set of keys to the header fields of the first block that had that set.
 type FieldsByKeys = BTreeMap<BTreeSet<String>, String>;
 
 impl FormerKeys {
     pub(super) fn add(&mut self, word: &str, fields: Fields<'_>) {
         let keys = BTreeSet::from_iter(
-            keys_in(fields, "recovery").into_iter().chain(keys_in(fields, "recipients")),
+            listed_keys(fields, "recovery").into_iter().chain(listed_keys(fields, "recipients")),
         );
         let by_keys = self.0.entry(word.to_owned()).or_default();
-        by_keys.entry(keys).or_insert_with(|| Fields::written(fields.iter()));
+        by_keys.entry(keys).or_insert_with(|| Fields::canonical(fields.iter()));
     }
 
-    /// Takes in what a decrypt found. An older entry stays only if its word is among `still_clear`.
+    /// Merges in the keys that a decryption found. They replace a word's older entries, unless the
+    /// word is in `still_clear`, meaning that it already had decrypted blocks.
     pub(crate) fn update(&mut self, found: &Self, still_clear: &BTreeSet<&str>) {
         for (word, by_keys) in &found.0 {
             let entry = self.0.entry(word.clone()).or_default();
@@ -56,33 +58,37 @@ impl FormerKeys {
         self.0.keys().map(String::as_str)
     }
 
-    /// Whether new blocks of `word` would get every key that `list` has for `former_word`.
-    pub(crate) fn would_keep(
+    /// Whether new blocks of `word` would have all of `required_keys`, either because `options`
+    /// names them or because this record has them for `word`.
+    pub(crate) fn would_keep<'k>(
         &self,
         word: &str,
-        how: &Encryption,
-        (list, former_word): (&Self, &str),
+        options: &Encryption,
+        mut required_keys: impl Iterator<Item = &'k String>,
     ) -> bool {
-        let named = Vec::from_iter(how.recovery_keys.iter().chain(&how.recipient));
-        list.keys_of(former_word).all(|former| {
-            named.iter().any(|key| key.is(former)) || self.keys_of(word).any(|own| own == former)
+        let named = Vec::from_iter(options.recovery_keys.iter().chain(&options.recipient));
+        required_keys.all(|former| {
+            named.iter().any(|key| key.has_name(former))
+                || self.keys_of(word).any(|own| own == former)
         })
     }
 
-    fn keys_of(&self, word: &str) -> impl Iterator<Item = &String> {
+    pub(crate) fn keys_of(&self, word: &str) -> impl Iterator<Item = &String> {
         self.0.get(word).into_iter().flat_map(BTreeMap::keys).flatten()
     }
 
-    /// The escrow that new blocks of `word` must reuse, if any. It is an error if a key would be lost.
+    /// Returns the escrow that new blocks of `word` must reuse to keep their recovery keys.
+    ///
+    /// Returns `None` if `options` already names every former key. Fails if a key would be lost.
     pub(super) fn escrow_for<'a>(
         &self,
         word: &str,
-        how: &'a Encryption,
+        options: &'a Encryption,
         keyring: &mut Keyring<'a>,
     ) -> Result<Option<Escrow>> {
         let Some(by_keys) = self.0.get(word) else { return Ok(None) };
-        let named = Vec::from_iter(how.recovery_keys.iter().chain(&how.recipient));
-        if self.keys_of(word).all(|former| named.iter().any(|key| key.is(former))) {
+        let named = Vec::from_iter(options.recovery_keys.iter().chain(&options.recipient));
+        if self.keys_of(word).all(|former| named.iter().any(|key| key.has_name(former))) {
             return Ok(None);
         }
         let lost = |why: &str| {
@@ -96,20 +102,23 @@ impl FormerKeys {
         }
         let all = Vec::from_iter(by_keys.values());
         let [fields] = all.as_slice() else { return Err(lost("its blocks had different keys")) };
-        let envelope = Envelope::of(Fields::new(fields))?;
-        let Some(password) = how.passwords.get(word).filter(|_| envelope.takes_a_password()) else {
-            return Err(lost("it was for a recipient"));
+        let envelope = Envelope::parse(Fields::new(fields))?;
+        let password = match options.passwords.get(word) {
+            Some(password) if envelope.accepts_password() => password,
+            _ => return Err(lost("it was for a recipient")),
         };
         let escrow =
             envelope.escrow(password, keyring)?.ok_or_else(|| lost("the password is another"))?;
-        if escrow.cipher.is_deterministic() || how.cipher.is_some_and(|new| new != escrow.cipher) {
+        if escrow.cipher.is_deterministic()
+            || options.cipher.is_some_and(|new| new != escrow.cipher)
+        {
             return Err(lost("the cipher is another"));
         }
         Ok(Some(escrow))
     }
 }
 
-/// A header, and then a line for each word and set of keys.
+/// Formats the record as a header line, then one line for each word and set of keys.
 impl fmt::Display for FormerKeys {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{HEADER}")?;
@@ -132,7 +141,7 @@ impl FromStr for FormerKeys {
         let mut keys = Self::default();
         for line in lines {
             let (word, fields) = line.split_once(' ').unwrap_or((line, ""));
-            if Fields::new(fields).have_strays() {
+            if Fields::new(fields).has_stray_tokens() {
                 return Err(damaged());
             }
             keys.add(word, Fields::new(fields));

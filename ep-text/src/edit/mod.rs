@@ -1,133 +1,142 @@
-//! Changing the blocks of some words, and no other byte.
+//! Edits that encrypt, decrypt, store or fetch the blocks of chosen words, and change no other
+//! byte.
 
 mod buffer;
+mod decrypt;
+mod encrypt;
+mod encryptor;
 mod exposure;
 mod former_keys;
-mod hiding;
 mod near_misses;
-mod revealing;
-mod sealing;
 
 use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 pub(crate) use self::buffer::Buffer;
+pub use self::decrypt::Decryption;
+pub use self::encryptor::Encryption;
 pub use self::former_keys::FormerKeys;
-pub use self::revealing::Secrets;
-pub use self::sealing::Encryption;
 use crate::crypto::hash;
 use crate::error::invalid;
 use crate::markup::{Document, Encrypted, Kind, Payload};
-use crate::{MAX_BYTES, Result, Secret};
+use crate::{MAX_BYTES, Result, SecretString};
 
 const MAX_WORDS: usize = 1000;
-/// How many blobs one operation reads. Blobs can name each other, many times over.
+/// The maximum number of blobs that one operation reads. Blobs can refer to other blobs, so a small
+/// file could otherwise cause a huge number of reads.
 const MAX_BLOB_READS: usize = 200_000;
 
-/// The words that an operation is about. There is at least one.
+/// The non-empty set of words whose blocks an operation applies to.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Words(BTreeSet<String>);
+pub struct WordSet(BTreeSet<String>);
 
 /// A content-addressed store.
 pub trait Blobs {
-    /// The bytes under `name`, which is 64 hex digits. The caller checks them.
+    /// Returns the blob called `name` (64 hex digits), if it exists. The caller verifies its hash.
     fn get(&self, name: &str) -> Result<Option<Vec<u8>>>;
 }
 
-/// A document's new text, which is zeroed when it is dropped.
+/// The result of an edit: the document's new text, which is zeroed when dropped, and a summary.
 #[must_use = "nothing has been written"]
 #[derive(Default)]
 pub struct Edit {
     pub(crate) text: Buffer,
-    /// How many blocks it changes.
+    /// The number of blocks changed.
     pub changed: usize,
-    /// How many keys were derived from passwords.
+    /// The number of keys derived from passwords.
     pub derivations: usize,
-    /// After a decrypt, how many blocks of its words are still encrypted.
+    /// After decrypting, the number of blocks of the selected words that are still encrypted.
     pub still_encrypted: usize,
-    /// After a decrypt, the keys that its blocks had. Give them to the next encrypt.
+    /// After decrypting, the keys that the blocks had. Pass them to the next encryption.
     pub former_keys: FormerKeys,
-    /// After an encrypt, the words whose former recovery keys it kept.
+    /// After encrypting, the words whose former recovery keys were kept.
     pub keys_kept: Vec<String>,
-    /// After an encrypt, the first hundred of the other words that have a block in clear.
+    /// After encrypting, up to 100 other words that still have an unencrypted block.
     pub still_clear: Vec<String>,
-    /// What must be in the store before the text is saved, each under its name.
+    /// New blobs by name. They must be written to the store before the text is saved.
     pub blobs: BTreeMap<String, zeroize::Zeroizing<Vec<u8>>>,
 }
 
-/// [`Blobs`], checked and within one operation's limits.
-pub(crate) struct Store<'s> {
+/// A reader of [`Blobs`] that verifies each blob's hash and enforces one operation's limits.
+pub(crate) struct BlobReader<'s> {
     blobs: &'s dyn Blobs,
     reads: Cell<usize>,
     bytes: Cell<usize>,
 }
 
-impl Words {
-    /// Each of `given` may be several, with commas between.
+impl WordSet {
+    /// Validates a list of words. Each item of `given` may hold several, separated by commas.
     pub fn new(given: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
         let mut words = BTreeSet::new();
-        given.into_iter().for_each(|each| {
-            words.extend(each.as_ref().split(',').map(|word| word.trim().to_owned()))
-        });
-        let is_sound = |word: &String| {
+        for item in given {
+            words.extend(item.as_ref().split(',').map(|word| word.trim().to_owned()));
+        }
+        let is_valid = |word: &String| {
             (1..=256).contains(&word.len())
                 && !word.contains(|each: char| each.is_whitespace() || each == ':')
         };
         if !(1..=MAX_WORDS).contains(&words.len()) {
             return Err(invalid(format_args!("name from 1 to {MAX_WORDS} words")));
         }
-        match words.iter().all(is_sound) {
-            true => Ok(Self(words)),
-            false => Err(invalid("a word has from 1 to 256 bytes, and no space or colon")),
+        if !words.iter().all(is_valid) {
+            return Err(invalid("a word has from 1 to 256 bytes, and no space or colon"));
         }
+        Ok(Self(words))
     }
 
-    /// In order.
+    /// Iterates over the words in sorted order.
     pub fn iter(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(String::as_str)
     }
 
-    /// Whether `word` is one of them.
+    /// Whether the set contains `word`.
     pub fn contains(&self, word: &str) -> bool {
         self.0.contains(word)
     }
 
-    /// A word that names nothing is misspelt, or the file has other separators.
-    fn require_among(&self, found: &BTreeSet<impl std::borrow::Borrow<str> + Ord>) -> Result<()> {
-        self.iter().find(|word| !found.contains(*word)).map_or(Ok(()), |word| {
-            Err(invalid(format_args!("no block in reach has the word {word:?}. Check its spelling, and the file's language: by default a block opens with `// <( BEGIN WORD )>`")))
-        })
+    /// Fails if any word is missing from `found`. That usually means that the word is misspelt, or
+    /// that the file uses different separators.
+    fn require_all_found(
+        &self,
+        found: &BTreeSet<impl std::borrow::Borrow<str> + Ord>,
+    ) -> Result<()> {
+        let Some(word) = self.iter().find(|word| !found.contains(*word)) else { return Ok(()) };
+        Err(invalid(format_args!(
+            "no block in reach has the word {word:?}. Check its spelling, and the file's language: \
+             by default a block opens with `// <( BEGIN WORD )>`"
+        )))
     }
 }
 
-impl fmt::Display for Words {
+impl fmt::Display for WordSet {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&Vec::from_iter(self.iter()).join(","))
     }
 }
 
 impl Edit {
-    /// The new text, in one piece.
-    pub fn text(&self) -> Secret {
+    /// Returns the new text as one string.
+    pub fn text(&self) -> SecretString {
         self.text.joined(0)
     }
 
-    fn keep(&mut self, blob: crate::SecretBytes) -> String {
+    /// Queues `blob` to be written to the store, and returns its name.
+    fn add_blob(&mut self, blob: crate::SecretBytes) -> String {
         let name = hash(&*blob);
         self.blobs.insert(name.clone(), blob);
         name
     }
 }
 
-/// For text that needs no store, or whose blobs are in memory.
+/// An in-memory store. An empty map serves for a document that has no blobs.
 impl<T: AsRef<[u8]>> Blobs for BTreeMap<String, T> {
     fn get(&self, name: &str) -> Result<Option<Vec<u8>>> {
         Ok(BTreeMap::get(self, name).map(|bytes| bytes.as_ref().to_vec()))
     }
 }
 
-impl<'s> Store<'s> {
+impl<'s> BlobReader<'s> {
     pub(crate) fn new(blobs: &'s dyn Blobs) -> Self {
         Self { blobs, reads: Cell::new(0), bytes: Cell::new(0) }
     }
@@ -156,33 +165,33 @@ impl<'s> Store<'s> {
         if self.bytes.get() > MAX_BYTES {
             return Err(over());
         }
-        match hash(&bytes) == name {
-            true => Ok(Some(bytes)),
-            false => {
-                Err(invalid(format_args!("the blob {name} is damaged: it does not match its name")))
-            }
+        if hash(&bytes) != name {
+            return Err(invalid(format_args!(
+                "the blob {name} is damaged: it does not match its name"
+            )));
         }
+        Ok(Some(bytes))
     }
 }
 
 impl Document<'_> {
-    /// How many anchors a change to the blocks of `words` would break: all that come after the first.
-    pub fn anchors_after(&self, words: &Words) -> usize {
+    /// Counts the anchors after the first block of `words`. Changing that block breaks them all.
+    pub fn anchors_after(&self, words: &WordSet) -> usize {
         let after = self
             .walk()
             .skip_while(|(node, _)| !node.word().is_some_and(|word| words.contains(word)));
         after.filter(|(node, _)| matches!(node.kind, Kind::Chain(_))).count()
     }
 
-    /// The words of its blocks that are in clear, at any depth.
+    /// Returns the words of all clear blocks, at any depth.
     pub(crate) fn clear_words(&self) -> BTreeSet<&str> {
         let clear = self.walk().filter(|(node, _)| node.is_clear());
         clear.filter_map(|(node, _)| node.word()).collect()
     }
 
-    fn ciphertext(&self, block: &Encrypted<'_>, store: &Store<'_>) -> Result<Vec<u8>> {
+    fn ciphertext(&self, block: &Encrypted<'_>, store: &BlobReader<'_>) -> Result<Vec<u8>> {
         match block.payload {
-            Payload::Inline(lines) => self.data(lines),
+            Payload::Inline(lines) => self.decode_data(lines),
             Payload::Blob(name) => store.read(name),
         }
     }

@@ -1,4 +1,4 @@
-//! Who can read a file, which its replacement and its blobs must keep.
+//! A file's owner, group, mode and ACL, which are copied to its replacement and to its blobs.
 
 use std::fs::{File, Metadata};
 use std::io;
@@ -9,14 +9,15 @@ use crate::error::invalid;
 #[cfg(target_os = "linux")]
 const ACL: &str = "system.posix_acl_access";
 
-pub(super) struct Protection {
+pub(super) struct FilePermissions {
     metadata: Metadata,
-    /// Without it, the mode's middle digit would open the file to its group.
+    /// The POSIX ACL, if any. With an ACL, the mode's group bits are the ACL's mask, so copying the
+    /// mode alone could give the whole group access.
     #[cfg(target_os = "linux")]
     acl: Option<Vec<u8>>,
 }
 
-impl Protection {
+impl FilePermissions {
     pub(super) fn of(file: &File) -> io::Result<Self> {
         Ok(Self {
             metadata: file.metadata()?,
@@ -46,19 +47,23 @@ impl Protection {
         #[cfg(unix)]
         {
             use std::os::unix::fs::{MetadataExt as _, fchown};
-            // Only root can give a file away. Under another group, though, its mode would mean something else.
-            let (owner, group, mode) =
-                (self.metadata.uid(), self.metadata.gid(), self.metadata.mode());
+            let owner = self.metadata.uid();
+            let group = self.metadata.gid();
+            let mode = self.metadata.mode();
+            // Only root can change a file's owner, so fall back to setting just the group.
             let kept =
                 fchown(file, Some(owner), Some(group)).or_else(|_| fchown(file, None, Some(group)));
-            if (mode >> 3) & 7 != mode & 7 {
+            // Losing the group matters only if its permissions differ from everyone else's.
+            let group_bits = (mode >> 3) & 7;
+            let other_bits = mode & 7;
+            if group_bits != other_bits {
                 kept?;
             }
         }
         #[cfg(target_os = "linux")]
         match &self.acl {
             Some(acl) => rustix::fs::fsetxattr(file, ACL, acl, rustix::fs::XattrFlags::empty())?,
-            // It may have taken one from its folder.
+            // Remove any ACL that the new file inherited from its folder.
             None => _ = rustix::fs::fremovexattr(file, ACL),
         }
         file.set_permissions(self.metadata.permissions())

@@ -1,31 +1,36 @@
-//! What can be checked with no secret: blobs, the shape of fields, and immutable blocks.
+//! Integrity checks that need no secret: blobs, the syntax of fields, and immutable blocks.
 
 use std::collections::HashSet;
 
 use serde::Serialize;
 use sha2::digest::DynDigest;
 
-use crate::crypto::nonce_in;
-use crate::editing::Store;
+use crate::crypto::parse_nonce;
+use crate::edit::BlobReader;
 use crate::error::invalid;
-use crate::markup::{Document, Kind, Node, Payload, look_alikes, walk};
-use crate::{Blobs, Kdf, Profile, Result};
+use crate::markup::{Document, Kind, Node, Payload, find_foreign_directives, walk};
+use crate::{Blobs, CryptoProfile, Kdf, Result};
 
-/// How many are listed in one report.
+/// The maximum number of issues in one report.
 pub(crate) const MAX_ISSUES: usize = 100;
-const CHECKED: &[&str] = &["ENCRYPTED", "IMMUTABLE", "MUTED", "STORED"];
+/// Keywords that are reported if they appear with another language's separators, because such a
+/// directive is read as plain text and would go unchecked.
+const VERIFIED_KEYWORDS: &[&str] = &["ENCRYPTED", "IMMUTABLE", "MUTED", "STORED"];
 
-/// A fault in a file.
+/// A problem found in a file.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Issue {
-    /// It begins with the line.
+    /// A description of the problem, starting with its line number.
     pub message: String,
 }
 
 impl Document<'_> {
-    /// It decrypts nothing, and does not look at anchors or into conflicts.
-    pub fn verify(&self, blobs: &dyn Blobs, policy: Profile) -> Vec<Issue> {
-        let (store, mut seen) = (Store::new(blobs), HashSet::new());
+    /// Checks the document's blobs, encryption fields and immutable blocks.
+    ///
+    /// It decrypts nothing, and skips anchors and the contents of `CONFLICT` blocks.
+    pub fn verify(&self, blobs: &dyn Blobs, policy: CryptoProfile) -> Vec<Issue> {
+        let store = BlobReader::new(blobs);
+        let mut seen = HashSet::new();
         let mut blob = |name| if seen.insert(name) { store.read(name).map(drop) } else { Ok(()) };
         let nodes = walk(&self.nodes, |node| !matches!(node.kind, Kind::Conflict(..)));
         let faults = nodes.filter_map(|(node, _)| {
@@ -34,25 +39,28 @@ impl Document<'_> {
                 Kind::Muted { digest, .. } => {
                     blob(digest.split_once('=').map_or(*digest, |(_, name)| name))
                 }
-                Kind::Encrypted(block) => (block.fields.get("cipher").map(nonce_in).transpose())
-                    .and_then(|_| block.fields.get("pbkdf").map_or(Ok(()), Kdf::check_shape))
+                Kind::Encrypted(block) => (block.fields.get("cipher").map(parse_nonce).transpose())
+                    .and_then(|_| block.fields.get("pbkdf").map_or(Ok(()), Kdf::check_syntax))
                     .and_then(|()| {
                         if let Payload::Blob(name) = block.payload { blob(name) } else { Ok(()) }
                     }),
                 Kind::Immutable(block, digest) => self.check_digest(&block.nodes, digest, policy),
-                Kind::Plain if let Some((line, _)) = look_alikes(node, CHECKED).next() => {
+                Kind::Plain
+                    if let Some((line, _)) =
+                        find_foreign_directives(node, VERIFIED_KEYWORDS).next() =>
+                {
                     let error =
                         invalid("this directive has other separators. Give the file's language");
-                    return Some(Issue { message: error.at(line).to_string() });
+                    return Some(Issue { message: error.at_line(line).to_string() });
                 }
                 _ => Ok(()),
             };
-            checked.err().map(|error| Issue { message: error.at(node.line).to_string() })
+            checked.err().map(|error| Issue { message: error.at_line(node.line).to_string() })
         });
         faults.take(MAX_ISSUES).collect()
     }
 
-    fn check_digest(&self, body: &[Node<'_>], digest: &str, policy: Profile) -> Result<()> {
+    fn check_digest(&self, body: &[Node<'_>], digest: &str, policy: CryptoProfile) -> Result<()> {
         let (algorithm, expected) = digest.split_once('=').unwrap_or_default();
         policy.require(algorithm.starts_with("sha3-"), "SHA-3")?;
         let mut hash: Box<dyn DynDigest> = match algorithm {
@@ -62,12 +70,12 @@ impl Document<'_> {
             "sha3-512" => Box::<sha3::Sha3_512>::default(),
             _ => return Err(invalid("its hash is not sha256, sha512, sha3-256 or sha3-512")),
         };
-        self.write_canon(body, &mut |piece| hash.update(piece.as_bytes()))?;
+        self.write_canonical(body, &mut |piece| hash.update(piece.as_bytes()))?;
         let mut found = vec![0; hash.output_size()];
         hash.finalize_into_reset(&mut found).map_err(invalid)?;
-        match const_hex::encode(found).eq_ignore_ascii_case(expected) {
-            true => Ok(()),
-            false => Err(invalid("this immutable block has changed")),
+        if !const_hex::encode(found).eq_ignore_ascii_case(expected) {
+            return Err(invalid("this immutable block has changed"));
         }
+        Ok(())
     }
 }
