@@ -1,6 +1,7 @@
-"""Scans published MCP servers, and compares that with the tools that each lists when it is run.
+"""Compares a scan of published MCP servers with the tools that each lists when it runs.
 
-They are installed in the given folder, and run with no network, by `unshare`. For Linux, with Node.
+The servers are installed in the given folder, and run without a network under `unshare`.
+This needs Linux and Node.
 """
 
 import json
@@ -19,7 +20,7 @@ HELLO = {
 
 
 def install(name: str, package: dict[str, Any], folder: Path) -> tuple[Path, Path]:
-    """Its source, and the folder of its commands."""
+    """Installs a package. Returns the folder of its source, and the folder of its commands."""
     if package["language"] == "typescript":
         (folder / "package.json").write_text("{}")
         line = ["npm", "install", "--silent", "--ignore-scripts", f"{name}@{package['version']}"]
@@ -35,10 +36,16 @@ def install(name: str, package: dict[str, Any], folder: Path) -> tuple[Path, Pat
 
 
 def listed(command: list[str], env: dict[str, str], folder: Path) -> list[dict[str, Any]]:
+    """Runs a server and returns the tools that it lists."""
     line = ["unshare", "--map-root-user", "--net", "timeout", "60", *command]
-    pipe, quiet = subprocess.PIPE, subprocess.DEVNULL
     server = subprocess.Popen(
-        line, cwd=folder, env=env, stdin=pipe, stdout=pipe, stderr=quiet, text=True
+        line,
+        cwd=folder,
+        env=env,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        text=True,
     )
     assert server.stdin and server.stdout
 
@@ -57,6 +64,7 @@ def listed(command: list[str], env: dict[str, str], folder: Path) -> list[dict[s
 
 
 def findings(ep: str, *args: str | Path) -> dict[str, Any]:
+    """Runs `ep map scan` and returns its findings by action id."""
     report = json.loads(subprocess.check_output([ep, "--json", "map", "scan", *args]))
     return {each["id"]: each for each in report["protected"] + report["unprotected"]}
 
@@ -72,12 +80,15 @@ def main(ep: str, root: str) -> None:
         tools = listed(package["command"], env | package.get("env", {}), folder)
         (listing := folder / "listing.json").write_text(json.dumps(tools))
 
-        real, dangerous = {tool["name"] for tool in tools}, set(package["dangerous"].split())
+        real = {tool["name"] for tool in tools}
+        dangerous = set(package["dangerous"].split())
         assert dangerous <= real, dangerous - real
-        in_source, in_listing = findings(ep, source), findings(ep, empty, "--tools", f"s={listing}")
+        in_source = findings(ep, source)
+        in_listing = findings(ep, empty, "--tools", f"s={listing}")
         classified = [*in_source.items(), *((id[2:], each) for id, each in in_listing.items())]
         harmless = dangerous & {id for id, each in classified if each["severity"] == "LOW"}
-        missed, others = real - set(in_source), set(in_source) - real
+        missed = real - set(in_source)
+        others = set(in_source) - real
         row = [len(real), len(real - missed), len(others), len(dangerous), len(harmless)]
         totals = [sum(pair) for pair in zip(totals, row, strict=True)]
         print(name, *row, sep=", ")

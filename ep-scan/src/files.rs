@@ -1,4 +1,4 @@
-//! Which files are read.
+//! Walks a project, decides which files to scan, and reads them within size limits.
 
 use std::io::Read as _;
 use std::path::{Path, PathBuf};
@@ -13,9 +13,12 @@ const MAX_FILES: usize = 200_000;
 const MAX_SOURCE_BYTES: u64 = 512 << 10;
 const MAX_DATA_BYTES: u64 = 16 << 20;
 
-const PASSED_OVER: &str = "node_modules site-packages vendor venv __pycache__ target coverage test tests __tests__ __mocks__";
+/// The names of folders that are never entered, separated by spaces.
+const SKIPPED_FOLDERS: &str = "node_modules site-packages vendor venv __pycache__ target coverage test tests __tests__ \
+     __mocks__";
 
-/// Each client's configuration, from a project's folder. They count even if they are hidden or ignored.
+/// The path of each MCP configuration relative to a project folder, and the client that uses it.
+/// These files are read even if they are hidden or ignored by Git.
 const CONFIGS: [(&str, &str); 8] = [
     (".mcp.json", "claude-code"),
     (".claude/settings.json", "claude-code"),
@@ -26,8 +29,8 @@ const CONFIGS: [(&str, &str); 8] = [
     (".gemini/settings.json", "gemini"),
     (".codex/config.toml", "codex"),
 ];
-/// Those that are only in a home folder.
-const OF_THE_USER: [(&str, &str); 5] = [
+/// Further configurations that are looked for only in the user's home folder.
+const USER_CONFIGS: [(&str, &str); 5] = [
     (".claude.json", "claude-code"),
     (".config/Claude/claude_desktop_config.json", "claude-desktop"),
     (".config/Code/User/mcp.json", "vscode"),
@@ -35,26 +38,30 @@ const OF_THE_USER: [(&str, &str); 5] = [
     ("Library/Application Support/Claude/claude_desktop_config.json", "claude-desktop"),
 ];
 
+/// A file selected for scanning.
 pub(crate) struct File {
     pub(crate) path: PathBuf,
-    /// Its path from the root, which is all of it that any output has.
+    /// The path relative to the project's root. Output shows this, never the absolute path.
     pub(crate) name: String,
     pub(crate) kind: Kind,
+    /// Whether the path goes through a symlink, in which case the file is not read.
     pub(crate) is_linked: bool,
 }
 
 #[derive(Clone, Copy)]
 pub(crate) enum Kind {
     Source(Language),
-    /// With the client that reads it.
+    /// An MCP configuration, with the name of the client that uses it.
     Config(&'static str),
+    /// A package manifest, such as `package.json`.
     Manifest,
     /// JSON or YAML, which may describe tools.
     Data,
 }
 
-/// In the order of their names.
-pub(crate) fn under(root: &Path, skipped: &mut Vec<Skipped>) -> Result<Vec<File>, InputError> {
+/// Lists the files to scan under `root`, sorted by name. Symlinks and unreadable entries are added
+/// to `skipped`.
+pub(crate) fn list_files(root: &Path, skipped: &mut Vec<Skipped>) -> Result<Vec<File>, InputError> {
     if !root.is_dir() {
         return Err(InputError::new("it is not a folder").within(root.display()));
     }
@@ -72,16 +79,17 @@ pub(crate) fn under(root: &Path, skipped: &mut Vec<Skipped>) -> Result<Vec<File>
         let entry = match entry {
             Ok(entry) => entry,
             Err(error) => {
-                let place = if let ignore::Error::WithPath { path, .. } = &error {
+                let relative_path = if let ignore::Error::WithPath { path, .. } = &error {
                     name_of(path)
                 } else {
                     ".".to_owned()
                 };
-                skipped.push(Skipped::unseen(&place, "it cannot be read"));
+                skipped.push(Skipped::possibly_with_tools(&relative_path, "it cannot be read"));
                 continue;
             }
         };
-        let (path, name) = (entry.path(), name_of(entry.path()));
+        let path = entry.path();
+        let name = name_of(path);
         match entry.file_type() {
             Some(kind) if kind.is_dir() || entry.depth() == 0 => {
                 files.extend(configs_in(path, &CONFIGS, &name_of))
@@ -108,9 +116,9 @@ pub(crate) fn under(root: &Path, skipped: &mut Vec<Skipped>) -> Result<Vec<File>
     Ok(files)
 }
 
-pub(crate) fn configs_of_user(home: &Path) -> Vec<File> {
+pub(crate) fn user_configs(home: &Path) -> Vec<File> {
     let name_of = |path: &Path| format!("~/{}", path.strip_prefix(home).unwrap_or(path).display());
-    [&CONFIGS[..], &OF_THE_USER]
+    [&CONFIGS[..], &USER_CONFIGS]
         .into_iter()
         .flat_map(|known| configs_in(home, known, &name_of))
         .collect()
@@ -121,7 +129,7 @@ fn configs_in(
     known: &[(&str, &'static str)],
     name_of: &impl Fn(&Path) -> String,
 ) -> Vec<File> {
-    let found = known.iter().map(|(place, client)| (folder.join(place), client));
+    let found = known.iter().map(|(relative_path, client)| (folder.join(relative_path), client));
     found
         .filter(|(path, _)| path.is_file())
         .map(|(path, client)| File {
@@ -137,14 +145,14 @@ fn is_wanted(entry: &DirEntry) -> bool {
     let is_a_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
     entry.depth() == 0
         || !is_a_folder
-        || !PASSED_OVER.split(' ').any(|name| entry.file_name() == name)
+        || !SKIPPED_FOLDERS.split(' ').any(|name| entry.file_name() == name)
 }
 
 fn kind_of(entry: &DirEntry) -> Option<Kind> {
     let name = entry.file_name().to_string_lossy();
     let (stem, extension) = name.rsplit_once('.')?;
-    let is_among_tools = entry.path().parent().is_some_and(|folder| folder.ends_with("tools"));
-    let is_no_tool = stem.starts_with("test_") && !is_among_tools
+    let is_in_tools_folder = entry.path().parent().is_some_and(|folder| folder.ends_with("tools"));
+    let is_test_or_generated = (stem.starts_with("test_") && !is_in_tools_folder)
         || stem == "conftest"
         || ["_test", ".test", ".spec", ".d", ".min"].iter().any(|end| stem.ends_with(end));
     Some(match extension {
@@ -160,7 +168,7 @@ fn kind_of(entry: &DirEntry) -> Option<Kind> {
             return None;
         }
         "json" | "yaml" | "yml" => Kind::Data,
-        _ if is_no_tool => return None,
+        _ if is_test_or_generated => return None,
         "py" => Kind::Source(Language::Python),
         "ts" | "mts" | "cts" => Kind::Source(Language::TypeScript),
         "js" | "mjs" | "cjs" | "jsx" | "tsx" => Kind::Source(Language::Tsx),
@@ -170,20 +178,22 @@ fn kind_of(entry: &DirEntry) -> Option<Kind> {
 }
 
 impl File {
-    /// A byte that is not text cannot be part of a name, so it does not stop the reading.
+    /// Reads the file as text. Invalid UTF-8 is replaced rather than rejected, since it cannot be
+    /// part of a tool's name.
     pub(crate) fn text(&self) -> Result<String, String> {
         if self.is_linked {
             return Err("it is behind a symlink; name it with --config".to_owned());
         }
-        let (limit, mut bytes) = (
-            if matches!(self.kind, Kind::Source(_)) { MAX_SOURCE_BYTES } else { MAX_DATA_BYTES },
-            Vec::new(),
-        );
+        let limit =
+            if matches!(self.kind, Kind::Source(_)) { MAX_SOURCE_BYTES } else { MAX_DATA_BYTES };
+        let mut bytes = Vec::new();
         let read = std::fs::File::open(&self.path)
             .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes));
-        match read.map_err(|error| format!("it cannot be read: {}", error.kind()))? {
-            length if length as u64 > limit => Err(format!("it is over {} KiB", limit >> 10)),
-            _ => Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned()),
+        let length = read.map_err(|error| format!("it cannot be read: {}", error.kind()))?;
+        if length as u64 > limit {
+            return Err(format!("it is over {} KiB", limit >> 10));
         }
+        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+        Ok(text.into_owned())
     }
 }

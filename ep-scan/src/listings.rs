@@ -1,16 +1,18 @@
-//! Lists of tools: an MCP server's, and a file of function tools.
+//! Reads lists of tools: an MCP server's `tools/list` result, and JSON files of function
+//! definitions.
 
 use ep_core::base::visible::Quoted;
 use ep_core::consequence::Annotations;
 use ep_core::{Digest, InputError};
 use serde_json::{Value, json};
 
-use crate::Server;
-use crate::found::{Action, Discovery, Tool, id, stem};
+use crate::McpServer;
+use crate::discovery::{Action, Discovery, Tool, stem, to_id};
 
 impl Discovery {
-    /// How the configuration that names the server `name` reaches it.
-    pub fn server(&self, name: &str) -> Result<&Server, InputError> {
+    /// Returns how to reach the MCP server `name`, according to the first configuration that has
+    /// it.
+    pub fn server(&self, name: &str) -> Result<&McpServer, InputError> {
         let server = self.tools.get(name).and_then(|tool| tool.servers.first());
         server.ok_or_else(|| {
             InputError::new(format!(
@@ -20,7 +22,8 @@ impl Discovery {
         })
     }
 
-    /// Takes in what `tools/list` gave for `server`: the response, its result, or the array of tools.
+    /// Adds the tools of `server` from its `tools/list` reply. `listing` may be the whole response,
+    /// its `result`, or just the array of tools.
     pub fn list(&mut self, server: &str, listing: &Value) -> Result<(), InputError> {
         let page = listing.get("result").unwrap_or(listing);
         if page.get("nextCursor").is_some_and(Value::is_string) {
@@ -38,10 +41,9 @@ impl Discovery {
             tools.ok_or_else(|| InputError::new("it is not a list of tools, each with a name"))?;
         tools.sort_by_key(|(name, _)| *name);
 
-        let (server, members) = (
-            id(server),
-            ["name", "description", "inputSchema", "outputSchema", "annotations", "title"],
-        );
+        let server = to_id(server);
+        let members =
+            ["name", "description", "inputSchema", "outputSchema", "annotations", "title"];
         let definitions = Value::from_iter(
             tools
                 .iter()
@@ -52,7 +54,9 @@ impl Discovery {
             source: "a listing".to_owned(),
             ..Tool::default()
         });
-        let (unlisted, source) = (format!("{server}.*"), tool.source.clone());
+        let source = tool.source.clone();
+        // Until a server is listed, the placeholder action `SERVER.*` represents its unknown tools.
+        let unlisted = format!("{server}.*");
         tool.digest = Some(Digest::of(definitions.to_string()));
         tool.actions.remove(&unlisted);
         self.actions.remove(&unlisted);
@@ -68,12 +72,15 @@ impl Discovery {
     }
 }
 
-/// Most JSON holds no tools, and that is no fault.
-pub(crate) fn functions_in(file: &str, text: &str) -> Discovery {
+/// Finds function-calling tool definitions in a JSON file. Most JSON files have none, so an
+/// unrecognized file is not an error.
+pub(crate) fn read_function_tools(file: &str, text: &str) -> Discovery {
     let mut found = Discovery::default();
     let may_have_any = text.contains("\"parameters\"") || text.contains("\"input_schema\"");
-    let document: Value =
-        may_have_any.then(|| serde_json::from_str(text).ok()).flatten().unwrap_or_default();
+    if !may_have_any {
+        return found;
+    }
+    let document: Value = serde_json::from_str(text).unwrap_or_default();
     for item in document.get("tools").unwrap_or(&document).as_array().into_iter().flatten() {
         let function = item.get("function").unwrap_or(item);
         let schema = function
@@ -81,14 +88,16 @@ pub(crate) fn functions_in(file: &str, text: &str) -> Discovery {
             .or(function.get("input_schema"))
             .filter(|schema| schema.is_object());
         if let Some((name, schema)) = function.get("name").and_then(Value::as_str).zip(schema) {
-            let annotations = Annotations::of_tool(
-                &json!({ "name": name, "description": function.get("description"), "inputSchema": schema }),
-            );
-            let tool = found.tool_of(file, &format!("{}-tools", stem(file)), "local");
+            let annotations = Annotations::of_tool(&json!({
+                "name": name,
+                "description": function.get("description"),
+                "inputSchema": schema,
+            }));
+            let tool = found.tool_for_file(file, &format!("{}-tools", stem(file)), "local");
             found.add_action(
                 &tool,
                 name,
-                Action { source: id(file), annotations, is_gated: false },
+                Action { source: to_id(file), annotations, is_gated: false },
             );
         }
     }

@@ -1,10 +1,12 @@
-//! The frameworks that a project depends on. They inform the reader, and decide nothing.
+//! Detects agent frameworks from package manifests. The result is informational and affects no
+//! finding.
 
 use serde_json::Value;
 
-use crate::found::Discovery;
+use crate::discovery::Discovery;
 
-/// Each framework, and the packages that stand for it. One that ends in `*` is a prefix.
+/// Each framework and the space-separated packages that indicate it. A trailing `*` matches any
+/// suffix.
 const FRAMEWORKS: [(&str, &str); 12] = [
     ("autogen", "autogen autogen-* pyautogen"),
     ("claude-agents", "claude-agent-sdk @anthropic-ai/claude-agent-sdk"),
@@ -19,7 +21,8 @@ const FRAMEWORKS: [(&str, &str); 12] = [
     ("semantic-kernel", "semantic-kernel"),
     ("vercel-ai", "ai"),
 ];
-const TABLES: [&str; 5] = [
+/// JSON pointers to the dependency lists of npm, Cargo, `pyproject.toml` and Poetry manifests.
+const DEPENDENCY_POINTERS: [&str; 5] = [
     "/dependencies",
     "/devDependencies",
     "/workspace/dependencies",
@@ -34,7 +37,7 @@ pub(crate) fn read(file: &str, text: &str) -> Result<Discovery, String> {
         _ => Some(serde_json::json!({ "dependencies": Vec::from_iter(text.lines()) })),
     };
     let manifest = manifest.ok_or("it does not parse")?;
-    let tables = TABLES.into_iter().filter_map(|place| manifest.pointer(place));
+    let tables = DEPENDENCY_POINTERS.into_iter().filter_map(|pointer| manifest.pointer(pointer));
     let named = tables.flat_map(|table| {
         let keys = table.as_object().into_iter().flat_map(|table| table.keys().map(String::as_str));
         keys.chain(table.as_array().into_iter().flatten().filter_map(Value::as_str))

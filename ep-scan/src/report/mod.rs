@@ -1,4 +1,4 @@
-//! What a scan says: as data, as a table, and as Markdown.
+//! The scan report: its data, its comparison with a baseline, and the text shared by its formats.
 
 mod markdown;
 mod table;
@@ -12,26 +12,28 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Discovery, Skipped};
 
-/// Its JSON is what a later scan takes as its [`Baseline`].
+/// The findings of a scan. Its JSON can be given to a later scan as a [`Baseline`].
 #[derive(Debug, Serialize)]
-pub struct Report {
+pub struct ScanReport {
     example: bool,
     summary: Summary,
-    /// By falling severity, and then by id.
+    /// The actions worth guarding, most severe first and then by id.
     protected: Vec<Finding>,
     unprotected: Vec<Finding>,
-    /// The servers whose tools are not known.
+    /// The MCP servers whose tools are unknown.
     unlisted: Vec<String>,
-    /// Those whose listing is not the one that the map or the baseline had.
+    /// The MCP servers whose listing differs from the one in the existing map or the baseline.
     changed: Vec<String>,
+    /// The digest of each listed server's tools.
     digests: BTreeMap<String, String>,
-    /// The agents that were taken to reach every tool.
+    /// The agents that are assumed to reach every tool.
     assumed: Vec<String>,
     skipped: Vec<Skipped>,
     warnings: Vec<String>,
-    /// With a baseline, `protected` has only what is new or worse, and this counts the rest.
+    /// With a baseline, the number of findings left out of `protected` for being neither new nor
+    /// worse.
     unchanged: Option<usize>,
-    /// With a baseline, the actions whose `override` is new or has changed.
+    /// With a baseline, the actions whose `override` is new or gives a lower severity than before.
     overrides: Vec<ActionName>,
 }
 
@@ -56,14 +58,14 @@ struct Finding {
     reversible: bool,
     rule: String,
     overridden: bool,
-    /// Whether the gate sits on every way to it.
+    /// Whether every path to the action goes through the gate.
     gated: bool,
     source: Option<String>,
     tools: Vec<String>,
     paths: usize,
 }
 
-/// An earlier scan.
+/// An earlier scan's report, against which new findings are compared.
 #[derive(Debug, Deserialize)]
 pub struct Baseline {
     protected: Vec<Finding>,
@@ -73,10 +75,10 @@ pub struct Baseline {
     unchanged: Option<usize>,
 }
 
-impl Report {
-    /// `map` is what `found` and `declared` make together.
+impl ScanReport {
+    /// Builds the report for `map`, the result of merging `found` into the existing map `declared`.
     pub fn new(map: &Map, declared: Option<&Map>, found: &Discovery) -> Self {
-        let mut all = Vec::from_iter(map.actions().iter().map(|action| Finding::of(action, map)));
+        let mut all = Vec::from_iter(map.actions().iter().map(|action| Finding::new(action, map)));
         all.sort_by(|one, other| {
             (Reverse(one.severity), &one.id).cmp(&(Reverse(other.severity), &other.id))
         });
@@ -112,7 +114,7 @@ impl Report {
             changed: Vec::new(),
             digests: digests_of(map),
             assumed: found
-                .assumed(|id| declared.is_some_and(|map| map.agent(id).is_some()))
+                .agents_reaching_all(|id| declared.is_some_and(|map| map.agent(id).is_some()))
                 .cloned()
                 .collect(),
             skipped: found.skipped.clone(),
@@ -120,24 +122,25 @@ impl Report {
             unchanged: None,
             overrides: Vec::new(),
         };
-        report.note_changes_since(&declared.map(digests_of).unwrap_or_default());
+        report.record_changed_servers(&declared.map(digests_of).unwrap_or_default());
         report
     }
 
-    /// Leaves out each finding that `baseline` has, unless it has got worse, has lost its gate or can be
-    /// reached in more ways.
+    /// Removes the findings that `baseline` already has. A finding stays if it is more severe, has
+    /// become irreversible, has lost its gate, or can be reached by more paths.
     pub fn since(&mut self, baseline: &Baseline) {
-        let earlier = baseline.protected.iter().chain(&baseline.unprotected);
-        let (known, before) =
-            (BTreeMap::from_iter(earlier.map(|each| (&each.id, each))), self.protected.len());
-        let overridden = self.protected.iter().chain(&self.unprotected).filter(|now| {
-            now.overridden
-                && known
-                    .get(&now.id)
-                    .is_none_or(|then| !then.overridden || now.severity < then.severity)
+        let baseline_findings = baseline.protected.iter().chain(&baseline.unprotected);
+        let known = BTreeMap::from_iter(baseline_findings.map(|each| (&each.id, each)));
+        let before = self.protected.len();
+        let overridden = self.protected.iter().chain(&self.unprotected).filter(|current| {
+            current.overridden
+                && known.get(&current.id).is_none_or(|earlier| {
+                    !earlier.overridden || current.severity < earlier.severity
+                })
         });
         self.overrides = overridden.map(|each| each.id.clone()).collect();
 
+        // Each skipped part of a file in the baseline cancels one in this scan.
         let mut unseen = BTreeMap::<&str, usize>::new();
         for each in baseline.skipped.iter().filter(|each| each.may_hide_tools) {
             *unseen.entry(&each.file).or_default() += 1;
@@ -149,46 +152,42 @@ impl Report {
             }
             _ => true,
         });
-        self.protected.retain(|now| {
-            known.get(&now.id).is_none_or(|then| {
-                now.severity > then.severity
-                    || then.reversible && !now.reversible
-                    || then.gated && !now.gated
-                    || now.paths > then.paths
+        self.protected.retain(|current| {
+            known.get(&current.id).is_none_or(|earlier| {
+                current.severity > earlier.severity
+                    || (earlier.reversible && !current.reversible)
+                    || (earlier.gated && !current.gated)
+                    || current.paths > earlier.paths
             })
         });
         self.unchanged = Some(before - self.protected.len());
-        self.note_changes_since(&baseline.digests);
+        self.record_changed_servers(&baseline.digests);
     }
 
-    /// The severity of its worst finding. A changed server, a new override and what may hide tools are `HIGH`.
+    /// Returns the highest severity in the report. A changed server, a new override, and a skipped
+    /// file that may hide tools each count as `HIGH`.
     pub fn worst(&self) -> Option<Severity> {
-        let is_in_doubt = !self.changed.is_empty()
+        let needs_review = !self.changed.is_empty()
             || !self.overrides.is_empty()
             || self.skipped.iter().any(|each| each.may_hide_tools);
-        let reads = self.unprotected.iter().filter(|_| self.unchanged.is_none());
-        self.protected
-            .iter()
-            .chain(reads)
-            .map(|each| each.severity)
-            .chain(is_in_doubt.then_some(Severity::High))
-            .max()
+        let unprotected = if self.unchanged.is_none() { self.unprotected.as_slice() } else { &[] };
+        let severities = self.protected.iter().chain(unprotected).map(|each| each.severity);
+        severities.chain(needs_review.then_some(Severity::High)).max()
     }
 
-    /// Its most severe protected action.
+    /// Returns the most severe protected action.
     pub fn worst_action(&self) -> Option<&ActionName> {
         self.protected.first().map(|each| &each.id)
     }
 
-    fn note_changes_since(&mut self, earlier: &BTreeMap<String, String>) {
+    fn record_changed_servers(&mut self, earlier: &BTreeMap<String, String>) {
         let changed = self
             .digests
             .iter()
-            .filter(|(tool, now)| earlier.get(*tool).is_some_and(|then| then != *now));
-        self.changed =
-            BTreeSet::from_iter(changed.map(|(tool, _)| tool).chain(&self.changed).cloned())
-                .into_iter()
-                .collect();
+            .filter(|(tool, current)| earlier.get(*tool).is_some_and(|digest| digest != *current));
+        let all: BTreeSet<_> =
+            changed.map(|(tool, _)| tool).chain(&self.changed).cloned().collect();
+        self.changed = all.into_iter().collect();
     }
 
     fn headline(&self) -> String {
@@ -207,45 +206,45 @@ impl Report {
         )
     }
 
-    /// What the reader must know beside the findings. `name` keeps others' text from being markup.
-    fn notes(&self, name: fn(&str) -> String) -> Vec<String> {
-        let each = |names: &[String], words: &str| {
-            Vec::from_iter(names.iter().map(|each| format!("{} {words}", name(each))))
+    /// Returns the notes that follow the findings. `escape` is applied to all text from the
+    /// project, so that it cannot act as markup.
+    fn notes(&self, escape: fn(&str) -> String) -> Vec<String> {
+        let note_each = |names: &[String], note: &str| {
+            Vec::from_iter(names.iter().map(|name| format!("{} {note}", escape(name))))
         };
         let overridden =
             self.protected.iter().chain(&self.unprotected).filter(|each| each.overridden);
+        let override_note = |finding: &Finding| {
+            let newly = if self.overrides.contains(&finding.id) { "NEWLY " } else { "" };
+            let id = escape(finding.id.as_str());
+            format!(
+                "{id} is {} only because it is {newly}{}",
+                finding.severity,
+                escape(&finding.rule)
+            )
+        };
+        let skip_note = |skipped: &Skipped| {
+            format!("{} was skipped: {}.", escape(&skipped.file), skipped.reason)
+        };
         [
-            each(&self.changed, "has CHANGED its tools since they were last listed."),
-            each(
+            note_each(&self.changed, "has CHANGED its tools since they were last listed."),
+            note_each(
                 &self.unlisted,
                 "has not been listed, so it may do anything. Use --connect or --tools.",
             ),
-            overridden
-                .map(|each| {
-                    format!(
-                        "{} is {} only because it is {}{}",
-                        name(each.id.as_str()),
-                        each.severity,
-                        if self.overrides.contains(&each.id) { "NEWLY " } else { "" },
-                        name(&each.rule)
-                    )
-                })
-                .collect(),
-            each(&self.assumed, "is assumed to reach every tool."),
-            self.skipped
-                .iter()
-                .map(|each| format!("{} was skipped: {}.", name(&each.file), each.reason))
-                .collect(),
-            self.warnings.iter().map(|warning| name(warning)).collect(),
+            overridden.map(override_note).collect(),
+            note_each(&self.assumed, "is assumed to reach every tool."),
+            self.skipped.iter().map(skip_note).collect(),
+            self.warnings.iter().map(|warning| escape(warning)).collect(),
         ]
         .concat()
     }
 }
 
 impl Finding {
-    fn of(action: &MappedAction, map: &Map) -> Self {
-        let (preview, tools) =
-            (map.preview(&Inquiry::of(&action.id)), Vec::from_iter(map.tools_of(&action.id)));
+    fn new(action: &MappedAction, map: &Map) -> Self {
+        let preview = map.preview(&Inquiry::of(&action.id));
+        let tools = Vec::from_iter(map.tools_of(&action.id));
         Self {
             id: preview.action,
             consequence: preview.consequence,
@@ -253,7 +252,7 @@ impl Finding {
             reversible: preview.reversible,
             rule: preview.rule,
             overridden: action.r#override.is_some(),
-            gated: action.gated || !tools.is_empty() && tools.iter().all(|tool| tool.gated),
+            gated: action.gated || (!tools.is_empty() && tools.iter().all(|tool| tool.gated)),
             source: action.source.clone(),
             tools: tools.iter().map(|tool| tool.id.to_string()).collect(),
             paths: preview.routes_that_can_reach_it,
@@ -262,14 +261,15 @@ impl Finding {
 }
 
 impl Baseline {
-    /// Reads what `ep map scan --json` printed.
+    /// Parses the output of `ep map scan --json`.
     pub fn parse(text: &str) -> Result<Self, InputError> {
         let read: Self = serde_json::from_str(text).map_err(|error| {
             InputError::new(error).within("it is not what `ep map scan --json` printed")
         })?;
-        read.unchanged.map_or(Ok(read), |_| {
-            Err(InputError::new("it was itself made with a baseline, and so is not whole"))
-        })
+        if read.unchanged.is_some() {
+            return Err(InputError::new("it was itself made with a baseline, and so is not whole"));
+        }
+        Ok(read)
     }
 }
 

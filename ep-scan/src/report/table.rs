@@ -1,14 +1,15 @@
+//! The report as a plain-text table, for a terminal.
+
 use std::fmt::{self, Display};
 
 use ep_core::base::visible::Escaped;
 
-use super::{Report, yes_or_no};
+use super::{ScanReport, yes_or_no};
 
-/// Past this, a cell pushes only its own row out of line.
-const WIDEST: usize = 44;
+/// The maximum column width. A longer cell is printed in full, and misaligns only its own row.
+const MAX_COLUMN_WIDTH: usize = 44;
 
-/// For a terminal.
-impl Display for Report {
+impl Display for ScanReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}", self.headline())?;
         let mut rows = Vec::from_iter(self.protected.iter().map(|each| {
@@ -30,19 +31,20 @@ impl Display for Report {
             );
             writeln!(f)?;
         }
-        let widths = rows.iter().fold([0; 7], |mut widths, row| {
-            widths
-                .iter_mut()
-                .zip(row)
-                .for_each(|(width, cell)| *width = cell.chars().count().clamp(*width, WIDEST));
-            widths
-        });
+        let mut widths = [0; 7];
+        for row in &rows {
+            for (width, cell) in widths.iter_mut().zip(row) {
+                *width = cell.chars().count().clamp(*width, MAX_COLUMN_WIDTH);
+            }
+        }
         for row in &rows {
             let cells = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  "));
             writeln!(f, "{}", String::from_iter(cells).trim_end())?;
         }
         let notes = self.notes(|name| Escaped(name).to_string());
-        notes.first().map_or(Ok(()), |_| writeln!(f))?;
+        if !notes.is_empty() {
+            writeln!(f)?;
+        }
         notes.iter().try_for_each(|note| writeln!(f, "{note}"))
     }
 }

@@ -1,34 +1,42 @@
-//! The ways in which frameworks declare a tool or an agent.
+//! Recognizes the syntax with which agent frameworks declare tools and agents.
 
 use tree_sitter::Node;
 
 use super::Source;
-use super::expr::{Call, Expr, Lowering, parts};
+use super::expr::{Call, Expr, ExprBuilder, named_children};
 
-/// Decorators, and functions that wrap one.
-const MAKES_A_TOOL: &str = "tool function_tool tool_plain kernel_function beta_tool register_for_llm register_for_execution";
-/// What hands a tool to a server or an agent.
-const REGISTERS: &str = "registerTool registerToolTask addTool add_tool register_function";
-/// What is called with a tool's members.
-const TOOL_TYPES: &str = "Tool ToolDefinition ToolParam ToolSpec DynamicTool DynamicStructuredTool StructuredTool FunctionTool createTool dynamicTool from_function";
+// Each of these constants is a space-separated list of names.
+
+/// Decorators and wrapper functions that turn a function into a tool.
+const TOOL_DECORATORS: &str = "tool function_tool tool_plain kernel_function beta_tool register_for_llm \
+     register_for_execution";
+/// Functions that register a tool with a server or an agent.
+const REGISTER_FUNCTIONS: &str = "registerTool registerToolTask addTool add_tool register_function";
+/// Constructors and factories that take a tool's name, description and schema.
+const TOOL_TYPES: &str = "Tool ToolDefinition ToolParam ToolSpec DynamicTool DynamicStructuredTool StructuredTool \
+     FunctionTool createTool dynamicTool from_function";
+/// Constructors of agents.
 const AGENT_TYPES: &str = "Agent LlmAgent";
-/// Those whose first argument is their name.
+/// Constructors of agents whose first argument is the agent's name.
 const NAMED_AGENT_TYPES: &str = "AssistantAgent ConversableAgent UserProxyAgent";
-/// What takes a list of tools, and is no agent itself.
-const HOLDS_TOOLS: &str = "bind_tools bindTools ToolNode FunctionToolset";
-const SCHEMAS: &str =
+/// Calls that take a list of tools but do not create an agent.
+const TOOLSET_CALLS: &str = "bind_tools bindTools ToolNode FunctionToolset";
+/// Keys that hold a tool's input schema.
+const SCHEMA_KEYS: &str =
     "inputSchema input_schema parameters schema args_schema argsShape paramsSchema";
-/// With one of these and no schema, a name and a description are those of something else.
-const OF_OTHER_THINGS: &str = "arguments argsSchema required uri uriTemplate mimeType version instructions type alias aliases options url";
+/// Keys which show that an object with a name and a description, but no schema, is not a tool.
+const NON_TOOL_KEYS: &str = "arguments argsSchema required uri uriTemplate mimeType version instructions type alias \
+     aliases options url";
 
+/// A tool, an agent or a list of tools as it appears in source, with its names not yet resolved.
 #[derive(Default)]
 pub(super) struct Declaration {
     pub(super) kind: Kind,
-    /// What it may be called, the likeliest first.
+    /// Expressions that may give its name, the most likely first.
     pub(super) names: Vec<Expr>,
-    /// The variable or the function that stands for it in other code.
+    /// The variable or function by which other code refers to it.
     pub(super) binding: Option<String>,
-    /// The variable whose method declares it, as in `@agent.tool`.
+    /// The variable whose method declares it: `agent` in `@agent.tool`.
     pub(super) owner: Option<String>,
     /// Its description, schema, annotations and handler, in any order.
     pub(super) parts: Vec<Expr>,
@@ -38,46 +46,50 @@ pub(super) struct Declaration {
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Kind {
-    /// It is one even if its name cannot be read.
+    /// Certainly a tool, even if its name cannot be determined.
     Tool,
-    /// It is one if its name is a single word.
+    /// A tool only if its name resolves to a single word.
     #[default]
-    PerhapsTool,
+    MaybeTool,
     Agent,
-    /// A list of tools that no agent is named for.
+    /// A list of tools that is not attached to a named agent.
     Toolset,
 }
 
-pub(super) struct Reader<'a> {
-    code: Lowering<'a>,
+/// Visits the syntax nodes of one file, and records its declarations, constants and imports.
+pub(super) struct DeclarationVisitor<'a> {
+    code: ExprBuilder<'a>,
     source: &'a mut Source,
-    /// Up to here, objects and plain calls are parts of a declaration that was taken.
-    taken_until: usize,
+    /// The byte offset up to which object literals belong to a declaration that is already
+    /// recorded.
+    consumed_until: usize,
 }
 
-pub(super) fn among(name: &str, list: &str) -> bool {
+/// Whether `name` is in the space-separated `list`.
+pub(super) fn in_list(name: &str, list: &str) -> bool {
     list.split(' ').any(|listed| listed == name)
 }
 
 pub(super) fn schema_in(config: &Expr) -> Option<&Expr> {
-    SCHEMAS.split(' ').find_map(|key| config.get(key))
+    SCHEMA_KEYS.split(' ').find_map(|key| config.get(key))
 }
 
-impl<'a> Reader<'a> {
+impl<'a> DeclarationVisitor<'a> {
     pub(super) fn new(text: &'a str, source: &'a mut Source) -> Self {
-        Self { code: Lowering(text), source, taken_until: 0 }
+        Self { code: ExprBuilder(text), source, consumed_until: 0 }
     }
 
-    /// `ancestors` end with the parent of `node`.
+    /// Records whatever `node` declares. `ancestors` runs from the root to the node's parent.
     pub(super) fn visit(&mut self, node: Node<'_>, ancestors: &[Node<'_>]) {
         if node.is_error() || node.is_missing() {
             let line = node.start_position().row + 1;
-            let Source { file, fault, .. } = &mut *self.source;
-            fault.get_or_insert_with(|| {
+            let Source { file, parse_failure, .. } = &mut *self.source;
+            parse_failure.get_or_insert_with(|| {
                 crate::Skipped::new(file, format!("it does not parse, at line {line}"))
             });
         }
-        let (parent, is_free) = (ancestors.last().copied(), node.start_byte() >= self.taken_until);
+        let parent = ancestors.last().copied();
+        let is_unconsumed = node.start_byte() >= self.consumed_until;
         match node.kind() {
             "assignment" | "variable_declarator" | "const_item" => self.constant(node),
             "import_from_statement" | "import_specifier" => {
@@ -98,14 +110,14 @@ impl<'a> Reader<'a> {
             {
                 self.call(node, ancestors)
             }
-            "object" | "dictionary" if is_free => self.object(node, ancestors),
+            "object" | "dictionary" if is_unconsumed => self.object(node, ancestors),
             "struct_expression" if self.code.field(node, "name") == Some("Tool") => {
                 let config = self.code.expr(node);
                 let names = Vec::from_iter(config.get("name").cloned());
                 self.declare(
                     node,
                     ancestors,
-                    Declaration::of(Kind::PerhapsTool, names, vec![config]),
+                    Declaration::new(Kind::MaybeTool, names, vec![config]),
                 );
             }
             _ => {}
@@ -124,27 +136,36 @@ impl<'a> Reader<'a> {
         self.source.constants.entry(name.to_owned()).or_default().push((node.start_byte(), value));
     }
 
-    /// One that extends a class of tools, and has a name and a description, is a tool.
+    /// Records a class as a constant. It is also a tool if it extends a class whose name contains
+    /// `Tool`, and has a name and a description.
     fn class(&mut self, node: Node<'_>) {
         let Some(body) = node.child_by_field_name("body") else { return };
-        let (name, members) = (self.code.field(node, "name"), self.code.members(body));
+        let name = self.code.field(node, "name");
+        let members = self.code.members(body);
         let heading = self.code.0.get(node.start_byte()..body.start_byte()).unwrap_or_default();
+        // `(` indicates a Python base class, and `x` the keyword `extends`.
         if heading.contains("Tool") && heading.contains(['(', 'x']) {
             let values =
-                members.iter().map(|(key, value)| (key.clone(), value.of_member().clone()));
+                members.iter().map(|(key, value)| (key.clone(), value.member_value().clone()));
             let config = Expr::Record(values.collect());
             let has = |key| config.get(key).filter(|value| !matches!(value, Expr::Other));
-            if let Some(called) = has("description").and(has("toolName").or(has("name"))).cloned() {
-                // With no `args_schema`, the inputs are those of the method that does the work.
+            if let Some(tool_name) =
+                has("description").and(has("toolName").or(has("name"))).cloned()
+            {
+                // Without an `args_schema`, the inputs are the parameters of `_run` or `_arun`.
                 let runs = |method: &Node<'_>| {
-                    self.code.field(*method, "name").is_some_and(|name| among(name, "_run _arun"))
+                    self.code.field(*method, "name").is_some_and(|name| in_list(name, "_run _arun"))
                 };
-                let inputs = parts(body).into_iter().find(runs).map(|method| {
+                let inputs = named_children(body).into_iter().find(runs).map(|method| {
                     Expr::Record(vec![("parameters".to_owned(), self.parameters(method))])
                 });
                 let parts = [config].into_iter().chain(inputs).collect();
-                let found = Declaration::of(Kind::Tool, vec![called], parts);
-                self.declare(node, &[], Declaration { binding: name.map(str::to_owned), ..found });
+                let declaration = Declaration::new(Kind::Tool, vec![tool_name], parts);
+                self.declare(
+                    node,
+                    &[],
+                    Declaration { binding: name.map(str::to_owned), ..declaration },
+                );
             }
         }
         if let Some(name) = name {
@@ -152,6 +173,7 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Records a Python function as a constant, and as a tool if a decorator makes it one.
     fn function(&mut self, node: Node<'_>, ancestors: &[Node<'_>]) {
         let Some(name) = self.code.field(node, "name") else { return };
         let docstring = node
@@ -167,37 +189,42 @@ impl<'a> Reader<'a> {
         ]);
 
         let decorated = ancestors.last().filter(|parent| parent.kind() == "decorated_definition");
-        let decorators = decorated.copied().map(parts).unwrap_or_default();
+        let decorators = decorated.copied().map(named_children).unwrap_or_default();
         let calls = Vec::from_iter(decorators.into_iter().filter_map(|each| self.decorator(each)));
-        let tool = calls.iter().position(|call| among(&call.name, MAKES_A_TOOL));
-        // Above the tool's decorator, `guard` wraps a function that the framework never calls.
+        let tool = calls.iter().position(|call| in_list(&call.name, TOOL_DECORATORS));
+        // A `guard` above the tool's decorator does not count, because the framework has already
+        // captured the unguarded function.
         let guard = (calls.iter().skip(tool.unwrap_or(0)))
             .find(|call| call.name == "guard" && !call.args.is_empty());
-        let tool = tool.and_then(|place| calls.get(place));
+        let tool = tool.and_then(|index| calls.get(index));
         if guard.or(tool).is_some() {
             let config = Expr::Record(tool.map(|call| call.named.clone()).unwrap_or_default());
-            // The gate knows a guarded function by the name that `guard` gives it.
-            let given = (guard.and_then(|call| call.args.first()))
+            // Prefer the name passed to `guard`, since that is the action name that the gate sees.
+            let explicit_name = (guard.and_then(|call| call.args.first()))
                 .or(config.get("name").or(config.get("name_override")))
                 .or(tool.and_then(|call| call.args.first()));
-            let called = given.cloned().unwrap_or(Expr::Text(name.to_owned()));
-            let parts = vec![definition.clone(), config, Expr::Function(guard.is_some())];
+            let tool_name = explicit_name.cloned().unwrap_or(Expr::Text(name.to_owned()));
+            let parts =
+                vec![definition.clone(), config, Expr::Function { is_guarded: guard.is_some() }];
             let owner = tool.and_then(|call| match &call.receiver {
                 Expr::Name(owner) => Some(owner.clone()),
                 _ => None,
             });
-            let found = Declaration::of(Kind::Tool, vec![called], parts);
+            let declaration = Declaration::new(Kind::Tool, vec![tool_name], parts);
             self.declare(
                 node,
                 ancestors,
-                Declaration { binding: Some(name.to_owned()), owner, ..found },
+                Declaration { binding: Some(name.to_owned()), owner, ..declaration },
             );
         }
         self.define(name, node, definition);
     }
 
     fn decorator(&self, node: Node<'_>) -> Option<Call> {
-        match self.code.expr(node.named_child(0).filter(|_| node.kind() == "decorator")?) {
+        if node.kind() != "decorator" {
+            return None;
+        }
+        match self.code.expr(node.named_child(0)?) {
             Expr::Name(path) => {
                 let (owner, name) = path.rsplit_once('.').unwrap_or(("", &path));
                 Some(Call {
@@ -216,11 +243,13 @@ impl<'a> Reader<'a> {
         Expr::Record(list.map(|list| self.code.members(list)).unwrap_or_default())
     }
 
-    /// An attribute is the sibling before its function.
+    /// Finds Rust functions marked `#[tool]`. In the syntax tree an attribute is a sibling that
+    /// precedes its function, so this scans a whole list of items.
     fn rust_functions(&mut self, list: Node<'_>) {
         let mut marked = None;
-        for item in parts(list) {
-            if let Some(attribute) = item.named_child(0).filter(|_| item.kind() == "attribute_item")
+        for item in named_children(list) {
+            if item.kind() == "attribute_item"
+                && let Some(attribute) = item.named_child(0)
             {
                 let path = attribute.named_child(0).map(|path| self.code.text(path));
                 if path.and_then(|path| path.rsplit("::").next()) == Some("tool") {
@@ -234,14 +263,16 @@ impl<'a> Reader<'a> {
                     tokens.map(|tokens| self.rust_settings(tokens, true)).unwrap_or_default();
                 config.push(("inputSchema".to_owned(), self.parameters(item)));
                 let config = Expr::Record(config);
-                let called = config.get("name").cloned().unwrap_or(Expr::Text(name.to_owned()));
-                let parts = vec![config, Expr::Function(self.code.calls_guard(item))];
-                self.declare(item, &[], Declaration::of(Kind::Tool, vec![called], parts));
+                let tool_name = config.get("name").cloned().unwrap_or(Expr::Text(name.to_owned()));
+                let parts =
+                    vec![config, Expr::Function { is_guarded: self.code.calls_guard(item) }];
+                self.declare(item, &[], Declaration::new(Kind::Tool, vec![tool_name], parts));
             }
         }
     }
 
-    /// Each name among an attribute's tokens, with the value or the group after it.
+    /// Parses a Rust attribute's arguments, pairing each name with the value or group that follows
+    /// it.
     fn rust_settings(&self, tokens: Node<'_>, is_outermost: bool) -> Vec<(String, Expr)> {
         let setting = |pair: &[Node<'_>]| {
             let [key, value] = pair else { return None };
@@ -252,60 +283,77 @@ impl<'a> Reader<'a> {
             };
             (key.kind() == "identifier").then(|| (self.code.text(*key).to_owned(), value))
         };
-        parts(tokens).windows(2).filter_map(setting).collect()
+        named_children(tokens).windows(2).filter_map(setting).collect()
     }
 
+    /// Records a call that declares a tool or an agent, or that appends to a known list.
     fn call(&mut self, node: Node<'_>, ancestors: &[Node<'_>]) {
         let (name, receiver) = self.code.callee(node);
-        let is_in = |lists: &[&str]| lists.iter().any(|list| among(name, list));
+        let is_in = |lists: &[&str]| lists.iter().any(|list| in_list(name, list));
         let owner = receiver
             .map(|receiver| self.code.text(receiver).rsplit('.').next().unwrap_or_default());
-        if let ("append" | "extend" | "push", Some(list)) = (name, owner)
+        if matches!(name, "append" | "extend" | "push")
+            && let Some(list) = owner
             && let Some((_, Expr::List(items))) =
                 self.source.constants.get_mut(list).and_then(|all| all.last_mut())
             && let Expr::Call(call) = self.code.expr(node)
         {
             return items.extend(call.args);
         }
-        let is_an_agent = is_in(&[AGENT_TYPES, NAMED_AGENT_TYPES, HOLDS_TOOLS])
-            || name.starts_with("create") && name.to_lowercase().ends_with("agent");
-        if !is_an_agent && !is_in(&[MAKES_A_TOOL, REGISTERS, TOOL_TYPES])
-            || matches!(owner, Some("http" | "https"))
-        {
+        let is_an_agent = is_in(&[AGENT_TYPES, NAMED_AGENT_TYPES, TOOLSET_CALLS])
+            || (name.starts_with("create") && name.to_lowercase().ends_with("agent"));
+        let is_relevant = is_an_agent || is_in(&[TOOL_DECORATORS, REGISTER_FUNCTIONS, TOOL_TYPES]);
+        // Node's `http.Agent` is a connection pool, not an AI agent.
+        if !is_relevant || matches!(owner, Some("http" | "https")) {
             return;
         }
         let Expr::Call(mut call) = self.code.expr(node) else { return };
-        // As in `mcp.tool(name="x")(function)`.
+        // If the result is called at once, as in `mcp.tool(name="x")(function)`, include those
+        // arguments.
         let outer =
             ancestors.last().filter(|parent| parent.child_by_field_name("function") == Some(node));
         if let Some(Expr::Call(outer)) = outer.map(|outer| self.code.expr(*outer)) {
             call.args.extend(outer.args);
         }
-        match is_an_agent {
-            true => self.agent_call(node, ancestors, *call),
-            false => self.tool_call(node, ancestors, &call, owner.map(str::to_lowercase)),
+        if is_an_agent {
+            self.agent_call(node, ancestors, *call);
+        } else {
+            self.tool_call(node, ancestors, &call, owner.map(str::to_lowercase));
         }
     }
 
     fn agent_call(&mut self, node: Node<'_>, ancestors: &[Node<'_>], mut call: Call) {
-        let is_a_toolset = among(&call.name, HOLDS_TOOLS);
-        // LangGraph takes the tools after the model.
-        let place =
+        let is_a_toolset = in_list(&call.name, TOOLSET_CALLS);
+        // LangGraph's `create…agent` functions take the tools as their second argument.
+        let index =
             if is_a_toolset { Some(0) } else { call.name.starts_with("create").then_some(1) };
-        let tools = place.and_then(|place| call.args.get(place));
+        let tools = index.and_then(|index| call.args.get(index));
         let tools = tools.filter(|tools| matches!(tools, Expr::List(_) | Expr::Name(_))).cloned();
         call.named.extend(tools.map(|tools| ("tools".to_owned(), tools)));
 
-        let (configs, binding) = (call.configs(), self.binding(ancestors));
-        let first = call.args.first().filter(|_| among(&call.name, NAMED_AGENT_TYPES));
-        let has_tools = given(&configs, "tools handoffs").next().is_some();
-        let last_resort = binding.filter(|_| has_tools).map(|name| Expr::Text(name.to_owned()));
-        let names = given(&configs, "name role").chain(first).cloned().chain(last_resort).collect();
-        let first = parts(node).last().and_then(|args| args.named_child(0));
-        self.taken_until = self.taken_until.max(first.map_or(0, |first| first.start_byte() + 1));
-        let found =
-            Declaration::of(if is_a_toolset { Kind::Toolset } else { Kind::Agent }, names, configs);
-        self.declare(node, ancestors, Declaration { binding: binding.map(str::to_owned), ..found });
+        let configs = call.configs();
+        let binding = self.binding(ancestors);
+        let mut names: Vec<_> = values_at(&configs, "name role").cloned().collect();
+        if in_list(&call.name, NAMED_AGENT_TYPES) {
+            names.extend(call.args.first().cloned());
+        }
+        // An agent that has tools but no name is named after its variable.
+        if values_at(&configs, "tools handoffs").next().is_some() {
+            names.extend(binding.map(|name| Expr::Text(name.to_owned())));
+        }
+        let first = named_children(node).last().and_then(|args| args.named_child(0));
+        self.consumed_until =
+            self.consumed_until.max(first.map_or(0, |first| first.start_byte() + 1));
+        let declaration = Declaration::new(
+            if is_a_toolset { Kind::Toolset } else { Kind::Agent },
+            names,
+            configs,
+        );
+        self.declare(
+            node,
+            ancestors,
+            Declaration { binding: binding.map(str::to_owned), ..declaration },
+        );
     }
 
     fn tool_call(
@@ -315,76 +363,84 @@ impl<'a> Reader<'a> {
         call: &Call,
         owner: Option<String>,
     ) {
-        let (configs, binding) = (call.configs(), self.binding(ancestors));
-        let is_a_servers = (owner.as_ref())
+        let configs = call.configs();
+        let binding = self.binding(ancestors);
+        let is_server_method = (owner.as_ref())
             .is_some_and(|owner| ["server", "mcp", "app"].iter().any(|word| owner.contains(word)));
-        let has_a_handler = configs.iter().any(|part| matches!(part, Expr::Function(_)));
-        if call.name == "tool" && owner.is_some() && !is_a_servers && !has_a_handler {
+        let has_a_handler = configs.iter().any(|part| matches!(part, Expr::Function { .. }));
+        if call.name == "tool" && owner.is_some() && !is_server_method && !has_a_handler {
             return;
         }
-        let first =
-            call.args.first().filter(|first| !matches!(first, Expr::Record(_) | Expr::Function(_)));
-        let (stated, is_inline) = (
-            given(&configs, "name id")
-                .find(|name| !matches!((name, first), (Expr::Call(_), Some(_)))),
-            given(&configs, "description execute").next().is_some(),
-        );
-        let last_resort = binding
-            .filter(|_| is_inline && owner.is_none())
-            .map(|name| Expr::Text(name.to_owned()));
+        let first = call
+            .args
+            .first()
+            .filter(|first| !matches!(first, Expr::Record(_) | Expr::Function { .. }));
+        let stated = values_at(&configs, "name id")
+            .find(|name| !matches!((name, first), (Expr::Call(_), Some(_))));
+        let is_inline = values_at(&configs, "description execute").next().is_some();
+        let fallback_name = match binding {
+            Some(name) if is_inline && owner.is_none() => Some(Expr::Text(name.to_owned())),
+            _ => None,
+        };
         let names = match stated {
             Some(name) => vec![name.clone()],
-            None => first.cloned().into_iter().chain(last_resort).collect(),
+            None => first.cloned().into_iter().chain(fallback_name).collect(),
         };
-        // `addTool(tool)` only passes on one that is declared elsewhere, unless `tool` varies.
-        let says_more = call.args.len() > 1
+        // A bare `addTool(tool)` only registers a tool that is declared elsewhere, unless `tool` is
+        // a loop variable or a parameter.
+        let adds_detail = call.args.len() > 1
             || stated.is_some()
-            || first.is_some_and(|first| self.varies(first, ancestors));
-        let is_certain = (is_a_servers || among(&call.name, REGISTERS)) && says_more
-            || is_inline
-                && (among(&call.name, TOOL_TYPES) || given(&configs, SCHEMAS).next().is_some());
+            || first.is_some_and(|first| self.is_local_variable(first, ancestors));
+        let is_registration =
+            (is_server_method || in_list(&call.name, REGISTER_FUNCTIONS)) && adds_detail;
+        let is_definition = is_inline
+            && (in_list(&call.name, TOOL_TYPES)
+                || values_at(&configs, SCHEMA_KEYS).next().is_some());
+        let is_certain = is_registration || is_definition;
         if !names.is_empty() {
-            self.taken_until = self.taken_until.max(node.end_byte());
-            let found = Declaration::of(
-                if is_certain { Kind::Tool } else { Kind::PerhapsTool },
+            self.consumed_until = self.consumed_until.max(node.end_byte());
+            let declaration = Declaration::new(
+                if is_certain { Kind::Tool } else { Kind::MaybeTool },
                 names,
                 configs,
             );
             self.declare(
                 node,
                 ancestors,
-                Declaration { binding: binding.map(str::to_owned), ..found },
+                Declaration { binding: binding.map(str::to_owned), ..declaration },
             );
         }
     }
 
+    /// Records an object or dictionary literal whose keys look like a tool's definition.
     fn object(&mut self, node: Node<'_>, ancestors: &[Node<'_>]) {
         let key_of = |entry: Node<'_>| {
             let key =
                 ["key", "name"].into_iter().find_map(|field| entry.child_by_field_name(field));
             self.code.text(key.unwrap_or(entry)).trim_matches(['"', '\''])
         };
-        let keys = Vec::from_iter(parts(node).into_iter().map(key_of));
-        let has = |wanted: &str| keys.iter().any(|key| among(key, wanted));
-        let is_mcps = has("inputSchema input_schema");
-        let is_named = has("name")
-            && (is_mcps || has("description") && (has(SCHEMAS) || !has(OF_OTHER_THINGS)));
-        if is_named || has("execute") && has(SCHEMAS) {
-            let (config, binding) =
-                (self.code.expr(node), self.binding(ancestors).map(str::to_owned));
-            let called = config.get("name").cloned().or(binding.clone().map(Expr::Text));
-            let kind = if is_mcps && matches!(called, Some(Expr::Template(_))) {
+        let keys = Vec::from_iter(named_children(node).into_iter().map(key_of));
+        let has = |wanted: &str| keys.iter().any(|key| in_list(key, wanted));
+        let has_mcp_schema = has("inputSchema input_schema");
+        let is_described = has("description") && (has(SCHEMA_KEYS) || !has(NON_TOOL_KEYS));
+        let is_named = has("name") && (has_mcp_schema || is_described);
+        if is_named || (has("execute") && has(SCHEMA_KEYS)) {
+            let config = self.code.expr(node);
+            let binding = self.binding(ancestors).map(str::to_owned);
+            let tool_name = config.get("name").cloned().or(binding.clone().map(Expr::Text));
+            let kind = if has_mcp_schema && matches!(tool_name, Some(Expr::Template(_))) {
                 Kind::Tool
             } else {
-                Kind::PerhapsTool
+                Kind::MaybeTool
             };
-            self.taken_until = node.end_byte();
-            let found = Declaration::of(kind, Vec::from_iter(called), vec![config]);
-            self.declare(node, ancestors, Declaration { binding, ..found });
+            self.consumed_until = node.end_byte();
+            let declaration = Declaration::new(kind, Vec::from_iter(tool_name), vec![config]);
+            self.declare(node, ancestors, Declaration { binding, ..declaration });
         }
     }
 
-    /// The variable or the key that a value is given to, or the Python function that returns it.
+    /// Returns the variable or key that a value is assigned to, or the Python function that returns
+    /// it.
     fn binding(&self, ancestors: &[Node<'_>]) -> Option<&'a str> {
         let holder = ancestors.iter().rev().take(3).find(|node| {
             !matches!(node.kind(), "as_expression" | "satisfies_expression" | "await_expression")
@@ -402,8 +458,9 @@ impl<'a> Reader<'a> {
         self.code.field(*holder, field).map(|name| name.trim_matches(['"', '\'']))
     }
 
-    /// Whether it is a loop's variable or a parameter, which hides any constant of that name.
-    fn varies(&self, expr: &Expr, ancestors: &[Node<'_>]) -> bool {
+    /// Whether `expr` names a loop variable or a parameter, which shadows any constant of that
+    /// name.
+    fn is_local_variable(&self, expr: &Expr, ancestors: &[Node<'_>]) -> bool {
         let Expr::Name(path) = expr else { return false };
         let root = path.split('.').next().filter(|root| *root != "self");
         let bound = ancestors.iter().rev().take(16).filter_map(|node| {
@@ -420,27 +477,28 @@ impl<'a> Reader<'a> {
         words.any(|word| Some(word) == root)
     }
 
-    fn declare(&mut self, node: Node<'_>, ancestors: &[Node<'_>], mut found: Declaration) {
-        found.names.retain(|name| !self.varies(name, ancestors));
-        let (line, offset) = (node.start_position().row + 1, node.start_byte());
-        self.source.declarations.push(Declaration { line, offset, ..found });
+    fn declare(&mut self, node: Node<'_>, ancestors: &[Node<'_>], mut declaration: Declaration) {
+        declaration.names.retain(|name| !self.is_local_variable(name, ancestors));
+        let line = node.start_position().row + 1;
+        let offset = node.start_byte();
+        self.source.declarations.push(Declaration { line, offset, ..declaration });
     }
 }
 
 impl Declaration {
-    fn of(kind: Kind, names: Vec<Expr>, parts: Vec<Expr>) -> Self {
+    fn new(kind: Kind, names: Vec<Expr>, parts: Vec<Expr>) -> Self {
         Self { kind, names, parts, ..Self::default() }
     }
 }
 
 impl Call {
-    /// Its named arguments together, and then each other one.
+    /// Returns the keyword arguments as one record, followed by each positional argument.
     fn configs(&self) -> Vec<Expr> {
         [Expr::Record(self.named.clone())].into_iter().chain(self.args.iter().cloned()).collect()
     }
 }
 
-/// What `configs` have under any of `keys`.
-fn given<'e>(configs: &'e [Expr], keys: &'static str) -> impl Iterator<Item = &'e Expr> {
+/// Yields the values that `configs` have for any of the space-separated `keys`.
+fn values_at<'e>(configs: &'e [Expr], keys: &'static str) -> impl Iterator<Item = &'e Expr> {
     keys.split(' ').flat_map(move |key| configs.iter().filter_map(move |config| config.get(key)))
 }

@@ -1,45 +1,53 @@
-//! The little of an expression that a declaration is made of, the same in every language.
+//! A simplified expression tree, the same for every language, and its construction from syntax
+//! nodes.
 
 use tree_sitter::Node;
 
-/// Past this, a part is [`Expr::Other`].
+/// The maximum depth of an expression. Anything deeper becomes [`Expr::Other`].
 const MAX_DEPTH: usize = 14;
 const MAX_TEXT_BYTES: usize = 4000;
 
+/// An expression, reduced to what is needed to recognize tools and agents.
 #[derive(Debug, Clone, Default)]
 pub(super) enum Expr {
+    /// A string literal.
     Text(String),
-    /// The fixed parts of a text that is computed.
+    /// The literal parts of an interpolated or concatenated string.
     Template(String),
     Bool(bool),
-    /// Such as `Tools.STATUS`.
+    /// A variable or a dotted path, such as `Tools.STATUS`.
     Name(String),
     List(Vec<Expr>),
-    /// An object, a dictionary, a class's fields or a function's parameters. A spread has no name.
+    /// An object, a dictionary, a class's fields or a function's parameters. A spread has an empty
+    /// key.
     Record(Vec<(String, Expr)>),
-    /// A field or a parameter: its type as written, then its value and the classes in that type.
+    /// A field or a parameter. The string is its type annotation. The list has its value, then the
+    /// classes that the annotation names.
     Member(String, Vec<Expr>),
     Call(Box<Call>),
-    /// With whether it calls `guard`.
-    Function(bool),
+    /// A function literal, and whether its body calls `guard`.
+    Function {
+        is_guarded: bool,
+    },
     #[default]
     Other,
 }
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Call {
-    /// What stands before the last dot.
+    /// The expression before the last dot: `server` in `server.tool(…)`.
     pub(super) receiver: Expr,
     pub(super) name: String,
     pub(super) args: Vec<Expr>,
+    /// The keyword arguments.
     pub(super) named: Vec<(String, Expr)>,
 }
 
-/// Reads nodes of one file.
+/// Converts the syntax nodes of one file to expressions. It holds the file's text.
 #[derive(Clone, Copy)]
-pub(super) struct Lowering<'a>(pub(super) &'a str);
+pub(super) struct ExprBuilder<'a>(pub(super) &'a str);
 
-impl<'a> Lowering<'a> {
+impl<'a> ExprBuilder<'a> {
     pub(super) fn text(self, node: Node<'_>) -> &'a str {
         self.0.get(node.byte_range()).unwrap_or_default()
     }
@@ -52,7 +60,8 @@ impl<'a> Lowering<'a> {
         self.lower(node, 0)
     }
 
-    /// The last name of what a call calls, and what that is called on.
+    /// Returns the name of the function or method that `call` invokes, and its receiver if it has
+    /// one.
     pub(super) fn callee<'t>(self, call: Node<'t>) -> (&'a str, Option<Node<'t>>) {
         let mut callee = call
             .child_by_field_name("function")
@@ -62,7 +71,7 @@ impl<'a> Lowering<'a> {
         }
         match callee {
             Some(callee) if callee.kind() == "identifier" => (self.text(callee), None),
-            // Rust's `Tool::new`.
+            // For Rust's `Tool::new`, use the name of the type.
             Some(callee) if self.field(callee, "name") == Some("new") => {
                 let path = self.field(callee, "path").unwrap_or_default();
                 (path.rsplit("::").next().unwrap_or_default(), None)
@@ -82,16 +91,16 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    /// Whether `node` calls `guard`, and not only in a comment or a string.
+    /// Whether `node` calls `guard`. A mention in a comment or a string does not count.
     pub(super) fn calls_guard(self, node: Node<'_>) -> bool {
-        self.text(node).match_indices(".guard(").any(|(place, _)| {
-            let start = node.start_byte() + place + 1;
+        self.text(node).match_indices(".guard(").any(|(offset, _)| {
+            let start = node.start_byte() + offset + 1;
             node.descendant_for_byte_range(start, start + 1)
                 .is_some_and(|word| word.kind().ends_with("identifier"))
         })
     }
 
-    /// The fields of a class or an enum, or the parameters of a function.
+    /// Returns the fields of a class or an enum, or the parameters of a function.
     pub(super) fn members(self, list: Node<'_>) -> Vec<(String, Expr)> {
         let member = |node: Node<'_>| {
             let node =
@@ -113,7 +122,7 @@ impl<'a> Lowering<'a> {
                 .child_by_field_name("value")
                 .or_else(|| node.child_by_field_name("right"))
                 .map(|value| self.expr(value));
-            let typed = clipped(self.field(node, "type").unwrap_or_default());
+            let typed = truncated(self.field(node, "type").unwrap_or_default());
             let classes = typed
                 .split(|each: char| !each.is_alphanumeric() && each != '_')
                 .filter(|word| word.starts_with(char::is_uppercase))
@@ -121,7 +130,7 @@ impl<'a> Lowering<'a> {
             let parts = [value.unwrap_or_default()].into_iter().chain(classes).collect();
             Some((self.text(name).to_owned(), Expr::Member(typed, parts)))
         };
-        parts(list).into_iter().filter_map(member).collect()
+        named_children(list).into_iter().filter_map(member).collect()
     }
 
     fn lower(self, node: Node<'_>, depth: usize) -> Expr {
@@ -131,14 +140,14 @@ impl<'a> Lowering<'a> {
             "string" | "template_string" | "string_literal" | "raw_string_literal" => {
                 self.string(node)
             }
-            "concatenated_string" | "binary_expression" | "binary_operator" => joined(
-                parts(node).into_iter().map(inner).collect(),
+            "concatenated_string" | "binary_expression" | "binary_operator" => concatenate(
+                named_children(node).into_iter().map(inner).collect(),
                 node.kind() == "concatenated_string",
             ),
             "true" => Expr::Bool(true),
             "false" => Expr::Bool(false),
             "identifier" | "this" | "shorthand_property_identifier" => {
-                Expr::Name(clipped(self.text(node)))
+                Expr::Name(truncated(self.text(node)))
             }
             "attribute" | "member_expression" => {
                 match (node.child_by_field_name("object").map(inner), node.named_child(1)) {
@@ -150,10 +159,15 @@ impl<'a> Lowering<'a> {
                     }
                 }
             }
-            "list" | "tuple" | "array" => Expr::List(parts(node).into_iter().map(inner).collect()),
+            "list" | "tuple" | "array" => {
+                Expr::List(named_children(node).into_iter().map(inner).collect())
+            }
             "struct_expression" => node.child_by_field_name("body").map(inner).unwrap_or_default(),
             "dictionary" | "object" | "field_initializer_list" => Expr::Record(
-                parts(node).into_iter().filter_map(|entry| self.entry(entry, depth)).collect(),
+                named_children(node)
+                    .into_iter()
+                    .filter_map(|entry| self.entry(entry, depth))
+                    .collect(),
             ),
             "call" | "call_expression" | "new_expression" => self.call(node, depth),
             "as_expression"
@@ -164,20 +178,22 @@ impl<'a> Lowering<'a> {
             | "await"
             | "spread_element"
             | "list_splat"
-            | "dictionary_splat" => parts(node).into_iter().next().map(inner).unwrap_or_default(),
+            | "dictionary_splat" => {
+                named_children(node).into_iter().next().map(inner).unwrap_or_default()
+            }
             "arrow_function" | "function_expression" | "lambda" => {
-                Expr::Function(self.calls_guard(node))
+                Expr::Function { is_guarded: self.calls_guard(node) }
             }
             _ => Expr::Other,
         }
     }
 
     fn string(self, node: Node<'_>) -> Expr {
-        let pieces = parts(node);
+        let pieces = named_children(node);
         let fixed = pieces.iter().filter(|piece| {
             matches!(piece.kind(), "string_content" | "string_fragment" | "escape_sequence")
         });
-        let text = clipped(&String::from_iter(fixed.map(|piece| self.text(*piece))));
+        let text = truncated(&String::from_iter(fixed.map(|piece| self.text(*piece))));
         let is_computed = pieces
             .iter()
             .any(|piece| matches!(piece.kind(), "interpolation" | "template_substitution"));
@@ -189,7 +205,7 @@ impl<'a> Lowering<'a> {
             if let Expr::Text(text) = self.lower(key, depth + 1) {
                 text
             } else {
-                clipped(self.text(key))
+                truncated(self.text(key))
             }
         };
         Some(match node.kind() {
@@ -202,9 +218,10 @@ impl<'a> Lowering<'a> {
                 self.lower(node.child_by_field_name("value")?, depth + 1),
             ),
             "shorthand_property_identifier" => (key(node), self.lower(node, depth + 1)),
-            "method_definition" => {
-                (key(node.child_by_field_name("name")?), Expr::Function(self.calls_guard(node)))
-            }
+            "method_definition" => (
+                key(node.child_by_field_name("name")?),
+                Expr::Function { is_guarded: self.calls_guard(node) },
+            ),
             _ => (String::new(), self.lower(node, depth + 1)),
         })
     }
@@ -216,7 +233,9 @@ impl<'a> Lowering<'a> {
             name: name.to_owned(),
             ..Call::default()
         };
-        for argument in node.child_by_field_name("arguments").map(parts).unwrap_or_default() {
+        for argument in
+            node.child_by_field_name("arguments").map(named_children).unwrap_or_default()
+        {
             match (
                 argument.kind(),
                 self.field(argument, "name"),
@@ -245,8 +264,9 @@ impl Expr {
         members.iter().find_map(|(key, value)| (key == name).then_some(value))
     }
 
-    /// The value of a member of a class, and anything else as it is.
-    pub(super) fn of_member(&self) -> &Self {
+    /// Returns a class member's value, looking inside Pydantic's `Field(…)`. Any other expression
+    /// is returned unchanged.
+    pub(super) fn member_value(&self) -> &Self {
         let Self::Member(_, parts) = self else { return self };
         match parts.first().unwrap_or(&Self::Other) {
             field @ Self::Call(call) if call.name == "Field" => {
@@ -256,6 +276,7 @@ impl Expr {
         }
     }
 
+    /// Iterates over the direct subexpressions.
     pub(super) fn parts(&self) -> impl Iterator<Item = &Self> {
         let (first, items, members): (_, &[_], &[_]) = match self {
             Self::List(items) | Self::Member(_, items) => (None, items, &[]),
@@ -266,39 +287,42 @@ impl Expr {
         first.into_iter().chain(items).chain(members.iter().map(|(_, value)| value))
     }
 
-    /// Whether it could be a tool's name or its schema, and so is worth its memory.
-    pub(super) fn may_serve_another_file(&self) -> bool {
+    /// Whether another file could use this value as a tool's name or schema. Other constants can be
+    /// dropped to save memory.
+    pub(super) fn is_useful_to_other_files(&self) -> bool {
         match self {
             Self::Text(text) => text.len() <= 256,
             Self::Record(_) => true,
             _ => self.parts().any(|part| {
                 matches!(part, Self::Record(_))
-                    || matches!(part, Self::Call(_)) && part.may_serve_another_file()
+                    || matches!(part, Self::Call(_)) && part.is_useful_to_other_files()
             }),
         }
     }
 }
 
-/// A node's named children, less its comments.
-pub(super) fn parts(node: Node<'_>) -> Vec<Node<'_>> {
+/// Returns a node's named children, without comments.
+pub(super) fn named_children(node: Node<'_>) -> Vec<Node<'_>> {
     node.named_children(&mut node.walk()).filter(|child| !child.is_extra()).collect()
 }
 
-/// Texts or lists that are added together.
-fn joined(pieces: Vec<Expr>, can_be_fixed: bool) -> Expr {
+/// Concatenates strings or lists. The result is a literal string only if `can_be_fixed` and every
+/// piece is one.
+fn concatenate(pieces: Vec<Expr>, can_be_fixed: bool) -> Expr {
     if pieces.iter().any(|piece| matches!(piece, Expr::List(_))) {
         return Expr::List(pieces);
     }
-    let (mut text, mut is_fixed) = (String::new(), can_be_fixed);
+    let mut text = String::new();
+    let mut is_fixed = can_be_fixed;
     for piece in pieces {
         is_fixed &= matches!(piece, Expr::Text(_));
         if let Expr::Text(part) | Expr::Template(part) = piece {
             text += &part;
         }
     }
-    if is_fixed { Expr::Text(clipped(&text)) } else { Expr::Template(clipped(&text)) }
+    if is_fixed { Expr::Text(truncated(&text)) } else { Expr::Template(truncated(&text)) }
 }
 
-fn clipped(text: &str) -> String {
+fn truncated(text: &str) -> String {
     text.get(..text.floor_char_boundary(MAX_TEXT_BYTES)).unwrap_or_default().to_owned()
 }

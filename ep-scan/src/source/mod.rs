@@ -1,47 +1,51 @@
-//! Python, JavaScript, TypeScript and Rust.
+//! Finds tools and agents in Python, JavaScript, TypeScript and Rust source.
 //!
-//! Each file is parsed, and what may declare a tool or an agent is kept as an [`Expr`]. Once all are
-//! read, names are looked up, first in their own file and then in the project.
+//! This takes two passes. First each file is parsed, and anything that may declare a tool or an
+//! agent is kept as an [`Expr`]. Then the names in those expressions are resolved, first in their
+//! own file and then across the project.
 
 mod declarations;
 mod expr;
-mod resolving;
+mod resolve;
 
 use std::collections::{HashMap, HashSet};
 use std::ops::ControlFlow;
 
 use tree_sitter::{Node, ParseOptions, ParseState, Parser};
 
-use self::declarations::{Declaration, Reader};
+use self::declarations::{Declaration, DeclarationVisitor};
 use self::expr::Expr;
-pub(crate) use self::resolving::resolve;
+pub(crate) use self::resolve::resolve;
 use crate::Skipped;
 
-/// The parser reports once in a hundred steps. Sound source of the largest size takes under a tenth of these.
-const MAX_REPORTS: u32 = 100_000;
+/// The limit on parsing effort, counted in tree-sitter's progress callbacks (one every 100 steps).
+/// Valid source of the maximum size uses less than a tenth of it.
+const MAX_PROGRESS_CALLS: u32 = 100_000;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Language {
     Python,
     TypeScript,
-    /// It reads JavaScript too.
+    /// TSX, whose grammar is also used for JavaScript.
     Tsx,
     Rust,
 }
 
+/// What the first pass keeps from one source file.
 #[derive(Default)]
 pub(crate) struct Source {
     file: String,
-    /// Each value that a name is given, with its offset.
+    /// For each name, every value assigned to it, with the byte offset of the assignment.
     constants: HashMap<String, Vec<(usize, Expr)>>,
     imports: HashSet<String>,
     declarations: Vec<Declaration>,
-    /// Why it was not read whole.
-    fault: Option<Skipped>,
+    /// The reason, if the file could not be parsed completely.
+    parse_failure: Option<Skipped>,
 }
 
 impl Source {
-    /// What is sound in a broken file is still taken, since it may be dangerous.
+    /// Parses one file. After a syntax error the valid parts are still used, since they may declare
+    /// a dangerous tool.
     pub(crate) fn parse(file: &str, text: &str, language: Language) -> Self {
         let mut source = Self { file: file.to_owned(), ..Self::default() };
         let grammar = match language {
@@ -50,13 +54,18 @@ impl Source {
             Language::Tsx => tree_sitter_typescript::LANGUAGE_TSX,
             Language::Rust => tree_sitter_rust::LANGUAGE,
         };
-        let (mut parser, mut reports) = (Parser::new(), 0);
-        let mut watch = |_: &ParseState| {
-            reports += 1;
-            if reports > MAX_REPORTS { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        let mut parser = Parser::new();
+        let mut progress_calls = 0;
+        let mut on_progress = |_: &ParseState| {
+            progress_calls += 1;
+            if progress_calls > MAX_PROGRESS_CALLS {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
         };
         let tree = parser.set_language(&grammar.into()).ok().and_then(|()| {
-            let options = ParseOptions::new().progress_callback(&mut watch);
+            let options = ParseOptions::new().progress_callback(&mut on_progress);
             parser.parse_with_options(
                 &mut |offset, _| text.as_bytes().get(offset..).unwrap_or_default(),
                 None,
@@ -65,13 +74,17 @@ impl Source {
         });
         let Some(tree) = tree else {
             return Self {
-                fault: Some(Skipped::unseen(file, "it takes too long to parse")),
+                parse_failure: Some(Skipped::possibly_with_tools(
+                    file,
+                    "it takes too long to parse",
+                )),
                 ..source
             };
         };
 
-        let (mut cursor, mut ancestors) = (tree.walk(), Vec::<Node<'_>>::new());
-        let mut reader = Reader::new(text, &mut source);
+        let mut cursor = tree.walk();
+        let mut ancestors = Vec::<Node<'_>>::new();
+        let mut reader = DeclarationVisitor::new(text, &mut source);
         'walk: loop {
             let node = cursor.node();
             if node.is_named() || node.is_missing() {
@@ -89,9 +102,9 @@ impl Source {
             }
         }
         if source.declarations.is_empty() {
-            source
-                .constants
-                .retain(|_, values| values.iter().any(|(_, value)| value.may_serve_another_file()));
+            source.constants.retain(|_, values| {
+                values.iter().any(|(_, value)| value.is_useful_to_other_files())
+            });
         }
         source
     }

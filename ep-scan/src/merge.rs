@@ -1,4 +1,4 @@
-//! What was found, added to what a `pctr.json` already declares. What is declared wins.
+//! Merges a scan's findings into an existing `pctr.json`. Existing declarations take precedence.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -7,68 +7,86 @@ use ep_core::consequence::Map as CheckedMap;
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
-use crate::found::{self, Agent, Discovery};
+use crate::discovery::{self, Agent, Discovery};
 
-/// How many pairs of an agent and a tool or an action may be written.
+/// The maximum number of agent-to-tool or agent-to-action links to write for agents that are
+/// assumed to reach every tool.
 const MAX_EDGES: usize = 1_000_000;
-/// Members are written in this order, and then by name.
-const FIRST: [&str; 9] =
+/// JSON members that are written first, in this order. The rest follow in alphabetical order.
+const LEADING_KEYS: [&str; 9] =
     ["id", "version", "example", "principal", "ttp", "policy", "frameworks", "agents", "tools"];
 
-/// What the merged map is for.
+/// How the merged map will be used.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Purpose {
-    /// To be saved. A new agent is given authority for what it reaches today.
-    Saving,
-    /// To be reported on, which needs no authority.
-    Reporting,
+pub enum MergePurpose {
+    /// The map will be saved, so each new agent is given authority for the actions that it can
+    /// reach.
+    Save,
+    /// The map is only for a report, so no authority is added.
+    Report,
 }
 
-/// One of the map's three lists, by id.
+/// The map's list of agents, tools or actions, with an index by id.
 struct Section {
     items: Vec<Map<String, Value>>,
-    places: HashMap<String, usize>,
+    positions: HashMap<String, usize>,
 }
 
 impl Discovery {
-    /// Whether there is no agent and no tool.
+    /// Whether the scan found no agents and no tools.
     pub fn is_empty(&self) -> bool {
         self.agents.is_empty() && self.tools.is_empty()
     }
 
-    /// The text of the map that has all that is `declared` and all that was found.
-    pub fn merged(&self, declared: Option<&str>, purpose: Purpose) -> Result<String, InputError> {
-        declared.map(CheckedMap::parse).transpose()?;
-        let fresh = json!({ "version": 1, "principal": "user:local", "policy": { "requireApprovalAtOrAbove": "CRITICAL", "approvalThresholds": { "amount": 5000 } } });
-        let mut document: Map<String, Value> = declared
-            .map_or_else(|| serde_json::from_value(fresh), serde_json::from_str)
-            .map_err(InputError::new)?;
+    /// Returns the JSON text of a map that combines the findings with `declared`, the existing map.
+    pub fn merged(
+        &self,
+        declared: Option<&str>,
+        purpose: MergePurpose,
+    ) -> Result<String, InputError> {
+        let mut document: Map<String, Value> = match declared {
+            Some(text) => {
+                CheckedMap::parse(text)?;
+                serde_json::from_str(text)
+            }
+            None => serde_json::from_value(json!({
+                "version": 1,
+                "principal": "user:local",
+                "policy": {
+                    "requireApprovalAtOrAbove": "CRITICAL",
+                    "approvalThresholds": { "amount": 5000 },
+                },
+            })),
+        }
+        .map_err(InputError::new)?;
         let [mut agents, mut tools, mut actions] =
-            ["agents", "tools", "actions"].map(|name| Section::of(document.remove(name)));
+            ["agents", "tools", "actions"].map(|name| Section::new(document.remove(name)));
 
-        // An id belongs to one kind, and the gate knows actions and agents by theirs.
+        // Ids must be unique across agents, tools and actions. A new tool or agent whose id clashes
+        // gets a prefix. Actions and agents have priority, because the gate refers to them by id.
         let is_an_action = |id: &str| self.actions.contains_key(id) || actions.has(id);
-        let agent_ids = BTreeMap::from_iter(
-            self.agents
-                .keys()
-                .map(|id| (id.as_str(), renamed(id, "agent:", is_an_action(id) || tools.has(id)))),
-        );
+        let agent_ids = BTreeMap::from_iter(self.agents.keys().map(|id| {
+            (id.as_str(), prefix_if_taken(id, "agent:", is_an_action(id) || tools.has(id)))
+        }));
         let is_taken = |id: &str| {
-            is_an_action(id) || agents.has(id) || self.agents.contains_key(id) && !tools.has(id)
+            is_an_action(id) || agents.has(id) || (self.agents.contains_key(id) && !tools.has(id))
         };
-        // A file's tool keeps its id when another file of the same name is added.
+        // Match declared tools by source file, so that a tool keeps its id when another file with
+        // the same name is added.
         let text = |item: &Map<_, _>, key: &str| Some(Value::as_str(item.get(key)?)?.to_owned());
         let by_source = HashMap::<_, _>::from_iter(
             tools.items.iter().filter_map(|item| Some((text(item, "source")?, text(item, "id")?))),
         );
-        let of_a_file = BTreeSet::from_iter(by_source.values());
+        let file_tool_ids = BTreeSet::from_iter(by_source.values());
         let tool_ids = BTreeMap::from_iter(self.tools.iter().map(|(id, tool)| {
             let given = match by_source.get(&tool.source) {
-                _ if tool.is_a_server() => None,
-                None if of_a_file.contains(id) => Some(found::id(&format!("{}:{id}", tool.source))),
+                _ if tool.is_mcp_server() => None,
+                None if file_tool_ids.contains(id) => {
+                    Some(discovery::to_id(&format!("{}:{id}", tool.source)))
+                }
                 declared => declared.cloned(),
             };
-            (id.as_str(), given.unwrap_or_else(|| renamed(id, "tool:", is_taken(id))))
+            (id.as_str(), given.unwrap_or_else(|| prefix_if_taken(id, "tool:", is_taken(id))))
         }));
         if let Some(id) = self.actions.keys().find(|id| agents.has(id) || tools.has(id)) {
             return Err(InputError::new(format!(
@@ -76,19 +94,19 @@ impl Discovery {
             )));
         }
 
-        let listed = self.add_tools(&tool_ids, &mut tools, &mut actions);
-        let all_tools = Vec::from_iter(tools.places.keys().cloned().collect::<BTreeSet<_>>());
-        let assumed = self.assumed(|id| agent_ids.get(id).is_some_and(|id| agents.has(id))).count();
-        if assumed
-            * all_tools.len().max(if purpose == Purpose::Saving { actions.items.len() } else { 0 })
-            > MAX_EDGES
-        {
+        let replaced = self.add_tools(&tool_ids, &mut tools, &mut actions);
+        let all_tools = Vec::from_iter(tools.positions.keys().cloned().collect::<BTreeSet<_>>());
+        let assumed = self
+            .agents_reaching_all(|id| agent_ids.get(id).is_some_and(|id| agents.has(id)))
+            .count();
+        let actions_per_agent = if purpose == MergePurpose::Save { actions.items.len() } else { 0 };
+        if assumed * all_tools.len().max(actions_per_agent) > MAX_EDGES {
             return Err(InputError::new(format!(
                 "agents that may reach every tool would make more than {MAX_EDGES} edges; scan a part"
             )));
         }
-        self.narrow_authority(&listed, &mut agents);
-        let entries = self.entries_of_cycles();
+        self.narrow_authority(&replaced, &mut agents);
+        let entries = self.cycle_entry_agents();
         for (name, agent) in &self.agents {
             let id = agent_ids.get(name.as_str()).unwrap_or(name);
             let is_new = !agents.has(id);
@@ -97,19 +115,23 @@ impl Discovery {
                 .iter()
                 .chain(agent.actions.iter().map(|(_, tool)| tool))
                 .filter_map(|tool| tool_ids.get(tool.as_str()));
-            let item = agents.entry(id, json!({ "framework": agent.framework, "source": agent.source, "entry": (is_new && entries.contains(name.as_str())).then_some(true) }));
-            extend(
-                item,
-                "tools",
-                known.chain(all_tools.iter().filter(|_| is_new && agent.may_reach_all)),
-            );
+            let is_entry = is_new && entries.contains(name.as_str());
+            let defaults = json!({
+                "framework": agent.framework,
+                "source": agent.source,
+                "entry": is_entry.then_some(true),
+            });
+            let item = agents.entry(id, defaults);
+            let assumed_tools =
+                if is_new && agent.may_reach_all { all_tools.as_slice() } else { &[] };
+            extend(item, "tools", known.chain(assumed_tools));
             extend(
                 item,
                 "delegatesTo",
                 agent.delegates_to.iter().filter_map(|other| agent_ids.get(other.as_str())),
             );
-            if is_new && purpose == Purpose::Saving {
-                let reached = self.reach_of(name).into_iter().filter(|id| {
+            if is_new && purpose == MergePurpose::Save {
+                let reached = self.reachable_actions(name).into_iter().filter(|id| {
                     actions.has(id) && !id.strip_suffix(".*").unwrap_or(id).contains('*')
                 });
                 item.insert("authority".to_owned(), reached.collect());
@@ -121,11 +143,11 @@ impl Discovery {
             document
                 .insert(name.to_owned(), section.items.into_iter().map(Value::Object).collect());
         }
-        pretty(&Value::Object(document))
+        to_pretty_json(&Value::Object(document))
     }
 
-    /// The agents, not yet declared, that are taken to reach every tool.
-    pub(crate) fn assumed(
+    /// Returns the ids of the undeclared agents that are assumed to reach every tool.
+    pub(crate) fn agents_reaching_all(
         &self,
         is_declared: impl Fn(&str) -> bool,
     ) -> impl Iterator<Item = &String> {
@@ -135,14 +157,15 @@ impl Discovery {
             .map(|(id, _)| id)
     }
 
-    /// Authority for `SERVER.*` stood for tools that are now known.
+    /// Replaces each of the `SERVER.*` `placeholders` in the agents' authority with that server's
+    /// listed actions.
     fn narrow_authority(&self, placeholders: &BTreeSet<String>, agents: &mut Section) {
         let narrowed = |pattern: Value| {
             let server = pattern
                 .as_str()
                 .filter(|id| placeholders.contains(*id))
                 .and_then(|id| self.tools.get(id.strip_suffix(".*")?));
-            let exact = |server: &found::Tool| {
+            let exact = |server: &discovery::Tool| {
                 server.actions.iter().filter(|id| !id.contains('*')).map(|id| json!(id)).collect()
             };
             server.map_or_else(|| vec![pattern.clone()], exact)
@@ -154,7 +177,8 @@ impl Discovery {
         }
     }
 
-    /// Gives each declared `SERVER.*` that a listing has now replaced.
+    /// Adds the discovered tools and their actions to the map. Returns the declared `SERVER.*`
+    /// placeholders that were removed because the server has been listed.
     fn add_tools(
         &self,
         ids: &BTreeMap<&str, String>,
@@ -170,26 +194,23 @@ impl Discovery {
                 json!({ "protocol": tool.protocol, "source": tool.source }),
             );
             extend(item, "actions", tool.actions.iter());
-            if !tool.is_a_server() {
+            if !tool.is_mcp_server() {
                 continue;
             }
-            let (unlisted, has_others) = (
-                format!("{name}.*"),
-                item.get("actions").and_then(Value::as_array).is_some_and(|all| all.len() > 1),
-            );
+            let unlisted = format!("{name}.*");
+            let has_others =
+                item.get("actions").and_then(Value::as_array).is_some_and(|all| all.len() > 1);
             let is_listed = tool.digest.is_some()
                 || item.get("listed").map_or(has_others, |listed| *listed == true);
-            item.extend(
-                [("listed".to_owned(), json!(is_listed))]
-                    .into_iter()
-                    .chain(tool.digest.map(|digest| ("digest".to_owned(), json!(digest)))),
-            );
-            note_gate(item, is_gated);
+            item.insert("listed".to_owned(), json!(is_listed));
+            if let Some(digest) = tool.digest {
+                item.insert("digest".to_owned(), json!(digest));
+            }
+            set_gated(item, is_gated);
             if is_listed {
-                item.get_mut("actions")
-                    .and_then(Value::as_array_mut)
-                    .into_iter()
-                    .for_each(|all| all.retain(|id| *id != unlisted));
+                if let Some(ids) = item.get_mut("actions").and_then(Value::as_array_mut) {
+                    ids.retain(|id| *id != unlisted);
+                }
                 listed.insert(unlisted);
             }
         }
@@ -198,11 +219,12 @@ impl Discovery {
         for (id, action) in self.actions.iter().filter(|(id, _)| !listed.contains(*id)) {
             let item = actions.entry(id, json!({}));
             item.insert("source".to_owned(), json!(action.source));
-            note_gate(item, action.is_gated);
-            if let Some(Value::Object(mut found)) =
-                Some(json!(action.annotations)).filter(|found| *found != json!({}))
+            set_gated(item, action.is_gated);
+            if let Value::Object(mut found) = json!(action.annotations)
+                && !found.is_empty()
             {
-                // What the operator kept from an earlier listing must not hide a new warning.
+                // New annotations override declared ones, so that an old value cannot hide a new
+                // warning. A declared warning is always kept.
                 let declared = item
                     .remove("annotations")
                     .and_then(|declared| serde_json::from_value::<Map<_, _>>(declared).ok());
@@ -221,21 +243,23 @@ impl Discovery {
         replaced
     }
 
-    /// `first`, and every agent that work can be handed on to from it.
-    fn downstream_of<'a>(&'a self, first: &'a str) -> BTreeMap<&'a str, &'a Agent> {
-        let (mut reached, mut to_see) = (BTreeMap::new(), vec![first]);
-        while let Some(name) = to_see.pop() {
-            if let Some(agent) =
-                self.agents.get(name).filter(|agent| reached.insert(name, *agent).is_none())
+    /// Returns the agent `first` and every agent that it can delegate to, directly or indirectly.
+    fn reachable_agents<'a>(&'a self, first: &'a str) -> BTreeMap<&'a str, &'a Agent> {
+        let mut reached = BTreeMap::new();
+        let mut pending = vec![first];
+        while let Some(name) = pending.pop() {
+            if let Some(agent) = self.agents.get(name)
+                && reached.insert(name, agent).is_none()
             {
-                to_see.extend(agent.delegates_to.iter().map(String::as_str));
+                pending.extend(agent.delegates_to.iter().map(String::as_str));
             }
         }
         reached
     }
 
-    fn reach_of<'a>(&'a self, name: &'a str) -> BTreeSet<&'a str> {
-        let agents = self.downstream_of(name);
+    /// Returns the actions that the agent `name` can reach, itself or by delegation.
+    fn reachable_actions<'a>(&'a self, name: &'a str) -> BTreeSet<&'a str> {
+        let agents = self.reachable_agents(name);
         if agents.values().any(|agent| agent.may_reach_all) {
             return self.actions.keys().map(String::as_str).collect();
         }
@@ -250,19 +274,20 @@ impl Discovery {
             .collect()
     }
 
-    /// Agents that only hand work to each other would have no way in, and so hide their tools.
-    fn entries_of_cycles(&self) -> BTreeSet<&str> {
-        let handed_to =
+    /// Picks entry agents for delegation cycles that no other agent leads into. Without an entry,
+    /// such a cycle would appear unreachable and its tools would go unreported.
+    fn cycle_entry_agents(&self) -> BTreeSet<&str> {
+        let delegates =
             BTreeSet::from_iter(self.agents.values().flat_map(|agent| &agent.delegates_to));
-        let (inner, outer): (Vec<_>, Vec<_>) =
-            self.agents.keys().partition(|name| handed_to.contains(name));
+        let (delegated_to, roots): (Vec<_>, Vec<_>) =
+            self.agents.keys().partition(|name| delegates.contains(name));
         let mut reached = BTreeSet::from_iter(
-            outer.into_iter().flat_map(|name| self.downstream_of(name).into_keys()),
+            roots.into_iter().flat_map(|name| self.reachable_agents(name).into_keys()),
         );
         let mut entries = BTreeSet::new();
-        for name in inner {
+        for name in delegated_to {
             if !reached.contains(name.as_str()) {
-                reached.extend(self.downstream_of(name).into_keys());
+                reached.extend(self.reachable_agents(name).into_keys());
                 entries.insert(name.as_str());
             }
         }
@@ -271,27 +296,27 @@ impl Discovery {
 }
 
 impl Section {
-    fn of(list: Option<Value>) -> Self {
+    fn new(list: Option<Value>) -> Self {
         let items: Vec<Map<String, Value>> =
             list.and_then(|list| serde_json::from_value(list).ok()).unwrap_or_default();
         let ids = items
             .iter()
             .map(|item| item.get("id").and_then(Value::as_str).unwrap_or_default().to_owned());
-        Self { places: ids.zip(0..).collect(), items }
+        Self { positions: ids.zip(0..).collect(), items }
     }
 
     fn has(&self, id: &str) -> bool {
-        self.places.contains_key(id)
+        self.positions.contains_key(id)
     }
 
-    /// The item `id`, with each of `defaults` that it lacks.
-    #[expect(clippy::indexing_slicing, reason = "`places` holds only places in `items`")]
+    /// Finds or creates the item `id`, and fills in any non-null `defaults` that it lacks.
+    #[expect(clippy::indexing_slicing, reason = "`positions` holds only valid indexes of `items`")]
     fn entry(&mut self, id: &str, defaults: Value) -> &mut Map<String, Value> {
-        let place = *self.places.entry(id.to_owned()).or_insert_with(|| {
+        let position = *self.positions.entry(id.to_owned()).or_insert_with(|| {
             self.items.push(Map::from_iter([("id".to_owned(), json!(id))]));
             self.items.len() - 1
         });
-        let item = &mut self.items[place];
+        let item = &mut self.items[position];
         for (key, value) in
             defaults.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null())
         {
@@ -304,15 +329,15 @@ impl Section {
         let kept = self.items.drain(..).filter(|item| {
             item.get("id").and_then(Value::as_str).is_none_or(|id| !ids.contains(id))
         });
-        *self = Self::of(Some(kept.map(Value::Object).collect()));
+        *self = Self::new(Some(kept.map(Value::Object).collect()));
     }
 }
 
-fn renamed(id: &str, prefix: &str, is_taken: bool) -> String {
+fn prefix_if_taken(id: &str, prefix: &str, is_taken: bool) -> String {
     format!("{}{id}", if is_taken { prefix } else { "" })
 }
 
-/// Adds to the list `key` what it does not have yet.
+/// Appends `more` to the list at `key`, skipping duplicates.
 fn extend<'a>(item: &mut Map<String, Value>, key: &str, more: impl Iterator<Item = &'a String>) {
     let mut list: Vec<String> =
         item.remove(key).and_then(|list| serde_json::from_value(list).ok()).unwrap_or_default();
@@ -323,13 +348,15 @@ fn extend<'a>(item: &mut Map<String, Value>, key: &str, more: impl Iterator<Item
     }
 }
 
-/// This is a fact about the source, so it follows the source.
-fn note_gate(item: &mut Map<String, Value>, is_gated: bool) {
+/// Sets or clears `gated`. It describes the source code, so it overrides what the map declared.
+fn set_gated(item: &mut Map<String, Value>, is_gated: bool) {
     item.remove("gated");
-    item.extend(is_gated.then(|| ("gated".to_owned(), json!(true))));
+    if is_gated {
+        item.insert("gated".to_owned(), json!(true));
+    }
 }
 
-fn pretty(document: &Value) -> Result<String, InputError> {
+fn to_pretty_json(document: &Value) -> Result<String, InputError> {
     struct Ordered<'a>(&'a Value);
 
     impl Serialize for Ordered<'_> {
@@ -339,7 +366,10 @@ fn pretty(document: &Value) -> Result<String, InputError> {
                 Value::Object(members) => {
                     let mut members = Vec::from_iter(members);
                     members.sort_by_key(|(key, _)| {
-                        FIRST.iter().position(|first| first == key).unwrap_or(FIRST.len())
+                        LEADING_KEYS
+                            .iter()
+                            .position(|first| first == key)
+                            .unwrap_or(LEADING_KEYS.len())
                     });
                     serializer
                         .collect_map(members.into_iter().map(|(key, value)| (key, Ordered(value))))
@@ -351,7 +381,7 @@ fn pretty(document: &Value) -> Result<String, InputError> {
     Ok(serde_json::to_string_pretty(&Ordered(document)).map_err(InputError::new)? + "\n")
 }
 
-/// A made-up map, which says so, to try the commands on.
+/// Returns a fictional map, marked as an example, for trying out the commands.
 pub fn example() -> &'static str {
     include_str!("example.json")
 }
