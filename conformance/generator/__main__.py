@@ -1,4 +1,4 @@
-"""Writes the vector files into the folder that is named."""
+"""Writes the vector files into the folder given on the command line."""
 
 import json
 import re
@@ -9,8 +9,11 @@ from . import reports, weak_spots
 from .primitives import Json, without
 
 
-def spell(suite: Json) -> str:
-    """One vector on each line. A string such as "#1e300" stands for a number with that spelling."""
+def serialize(suite: Json) -> str:
+    """Formats a suite as JSON, with one vector on each line.
+
+    A string such as "#1e300" becomes a number with exactly that spelling.
+    """
     vectors = ",\n".join(json.dumps(vector, separators=(",", ":")) for vector in suite["vectors"])
     text = (
         json.dumps(without(suite, "vectors")).removesuffix("}")
@@ -24,7 +27,7 @@ def main(folder: str) -> None:
         "weak-spots.v1.json": weak_spots.suite(),
         "reports.v1.json": reports.suite(),
     }.items():
-        Path(folder, name).write_text(spell(suite), newline="\n")
+        Path(folder, name).write_text(serialize(suite), newline="\n")
 
 
 main(*sys.argv[1:])

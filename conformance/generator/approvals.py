@@ -1,20 +1,28 @@
-"""Receipts, and the documents that people sign."""
+"""Builders for receipts, and for the documents that approvers sign."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from .primitives import Json, Key, b64u, bare, branch, canonical, digest, leaf, sha256
 
-# The runner protocol fixes this site for quorums. It is only ever hashed and compared.
-RP_ID, ORIGIN = "emiliaprotocol.ai", "https://www.emiliaprotocol.ai"
+# The runner protocol fixes this relying party for quorums. It is hashed and compared, but never
+# contacted.
+RP_ID = "emiliaprotocol.ai"
+ORIGIN = "https://www.emiliaprotocol.ai"
 SITE = {"rp_id": RP_ID, "allowed_origins": [ORIGIN]}
-ISSUED, COMMITTED, NOW, EXPIRES, LATER = (
-    f"2026-03-02T{clock}:00.000Z" for clock in ("09:00", "09:10", "09:20", "10:00", "11:00")
-)
+ISSUED = "2026-03-02T09:00:00.000Z"
+COMMITTED = "2026-03-02T09:10:00.000Z"
+NOW = "2026-03-02T09:20:00.000Z"
+EXPIRES = "2026-03-02T10:00:00.000Z"
+LATER = "2026-03-02T11:00:00.000Z"
 NOW_MS = 1_772_443_200_000
 
-ISSUER, LOG = Key("issuer"), Key("log")
-FIRST, SECOND, SOFTWARE = Key("first", "p256"), Key("second", "p256"), Key("software")
+ISSUER = Key("issuer")
+LOG = Key("log")
+# Approvers: two with passkeys, and one with a software key.
+FIRST = Key("first", "p256")
+SECOND = Key("second", "p256")
+SOFTWARE = Key("software")
 ARGS = {"amount": "40.00", "currency": "USD"}
 ACTION: Json = {"action_type": "payment.send", "initiator": "agent", "parameters": ARGS}
 POLICY_HASH = digest("policy")
@@ -23,6 +31,7 @@ SIGNOFF_CHAIN = "EP-QUORUM-SIGNOFF-CHAIN-v1"
 
 
 def allowance(action: Json = ACTION) -> Json:
+    """Builds the payload of a receipt that allows `action`."""
     claim = {
         "action_type": action["action_type"],
         "action_hash": digest(action),
@@ -42,6 +51,7 @@ def receipt(payload: Any, key: Key = ISSUER) -> Json:
 
 
 def anchor(payload: Json, sibling: str = SIBLING) -> Json:
+    """Builds a Merkle inclusion proof for `payload`, as the second of two leaves."""
     path = [{"hash": sibling, "position": "left"}]
     root = branch(sibling, leaf(payload))
     return {
@@ -58,7 +68,7 @@ def jws(payload: bytes) -> str:
 
 
 def context(approver: str, action: Json = ACTION, **changes: Any) -> Json:
-    """A change to `...` removes the member."""
+    """Builds the context that an approver signs. Passing `name=...` removes that member."""
     members = {
         "context_type": "ep.signoff.v1",
         "action_hash": digest(action),
@@ -72,11 +82,13 @@ def context(approver: str, action: Json = ACTION, **changes: Any) -> Json:
 
 
 def webauthn(signed: Json, key: Key, rp_id: str = RP_ID, flags: int = 0x05, **client: Any) -> Json:
-    said = {"type": "webauthn.get", "challenge": b64u(sha256(canonical(signed))), "origin": ORIGIN}
-    client_data, data = (
-        canonical(said | client),
-        sha256(rp_id.encode()) + bytes([flags, 0, 0, 0, 7]),
-    )
+    fields = {
+        "type": "webauthn.get",
+        "challenge": b64u(sha256(canonical(signed))),
+        "origin": ORIGIN,
+    }
+    client_data = canonical(fields | client)
+    data = sha256(rp_id.encode()) + bytes([flags, 0, 0, 0, 7])
     signature = key.sign(data + sha256(client_data))
     return {
         "authenticator_data": b64u(data),
@@ -100,8 +112,9 @@ IN_ORDER = TWO_OF_TWO | {"mode": "ordered", "ordered_chain": True}
 
 
 def seat(approver: str, key: Key, **changes: Any) -> Json:
-    usual: Json = {"action_hash": bare(ACTION), "policy": "two-people"}
-    signed = context(approver, **usual | changes)
+    """Builds one member of a quorum, with its signoff."""
+    standard: Json = {"action_hash": bare(ACTION), "policy": "two-people"}
+    signed = context(approver, **standard | changes)
     return {"role": "reviewer", "approver_public_key": key.text, "signoff": signoff(signed, key)}
 
 
@@ -115,6 +128,10 @@ def quorum(
 
 
 def chained_quorum(by_signoff: bool, linked: bool = True) -> Json:
+    """Builds an ordered quorum, whose second member signs a hash of the first's signoff or context.
+
+    If `linked` is false, that hash is wrong.
+    """
     first = seat(FIRST.name, FIRST)
     previous = first["signoff"] if linked else seat(FIRST.name, SECOND, nonce="other")["signoff"]
     if by_signoff:
@@ -143,7 +160,7 @@ VERIFICATION: Json = {"approver_keys": DIRECTORY, "log_public_key": LOG.text} | 
 
 
 def approval(signed: Json, key: Key, key_class: str | None = None) -> Json:
-    """A trust receipt's signoff. The key id is the approver's name."""
+    """Builds a signoff for a trust receipt. The approver's name is used as the key id."""
     is_passkey = key.kind == "p256" and key_class != "B"
     claim = {
         "context_hash": digest(signed),
@@ -161,6 +178,7 @@ def approval(signed: Json, key: Key, key_class: str | None = None) -> Json:
 def content(
     action: Json = ACTION, key: Key = FIRST, key_class: str | None = None, **changes: Any
 ) -> Json:
+    """Builds a trust receipt with one approval, but without its log proof."""
     signed = context(key.name, action, **changes)
     return {
         "receipt_id": "receipt-1",
@@ -173,7 +191,7 @@ def content(
 
 
 def logged(entry: Json, log: Key = LOG) -> Json:
-    """A trust receipt, as the second leaf of two."""
+    """Adds a log proof to `entry`, as the second of two leaves."""
     root = "sha256:" + branch(SIBLING, leaf(entry))
     head = {"tree_size": 2, "root_hash": root, "log_key_id": log.name, "merkle_alg": "EP-MERKLE-v2"}
     checkpoint = head | {"log_signature": log.sign(sha256(canonical(head)))}

@@ -1,4 +1,4 @@
-"""Canonical JSON, hashes, and keys that are derived from their names."""
+"""Canonical JSON, hashes, and test keys that are derived deterministically from their names."""
 
 import base64
 import hashlib
@@ -50,6 +50,7 @@ def sha256(data: bytes) -> bytes:
 
 
 def bare(value: Any) -> str:
+    """Returns the SHA-256 of the canonical JSON in hex, without a `sha256:` prefix."""
     return sha256(canonical(value)).hex()
 
 
@@ -74,7 +75,7 @@ def without(members: Json, *names: str) -> Json:
 
 
 def changed(value: Any, path: str, new: Any) -> Any:
-    """A copy with `new` at a dotted path."""
+    """Returns a copy of `value` with `new` at the dotted `path`."""
     step, _, rest = path.partition(".")
     copy = value.copy()
     place = int(step) if isinstance(value, list) else step
@@ -101,8 +102,10 @@ class Key:
 
     @property
     def compressed(self) -> str:
-        """The same P-256 key, spelled with a compressed point."""
-        algorithm, x, y = self.spki[2:23], self.spki[27:59], self.spki[59:]
+        """The same P-256 public key, encoded with a compressed point."""
+        algorithm = self.spki[2:23]
+        x = self.spki[27:59]
+        y = self.spki[59:]
         return b64u(b"\x30\x39" + algorithm + b"\x03\x22\x00" + bytes([2 + y[-1] % 2]) + x)
 
     def id(self, role: str) -> str:
@@ -134,7 +137,8 @@ def _private(key: Key) -> PrivateKey:
         return ed448.Ed448PrivateKey.from_private_bytes(material(57))
     if key.kind in CURVES:
         return ec.derive_private_key(int.from_bytes(material(31)), CURVES[key.kind])
-    length, e = int(key.kind.removeprefix("rsa")) // 16, 65537
+    length = int(key.kind.removeprefix("rsa")) // 16
+    e = 65537
     p, q = (_prime_from(b"\xf0" + material(length - 1, part), e) for part in "pq")
     d = pow(e, -1, (p - 1) * (q - 1))
     public = rsa.RSAPublicNumbers(e, p * q)
@@ -144,7 +148,10 @@ def _private(key: Key) -> PrivateKey:
 
 
 def _prime_from(start: bytes, e: int) -> int:
-    """Fermat's test is enough here, since the library checks the finished key."""
+    """Returns the first RSA prime from `start` upwards.
+
+    Fermat's test is enough, because `cryptography` validates the finished key.
+    """
     odd = itertools.count(int.from_bytes(start) | 1, 2)
     return next(
         n

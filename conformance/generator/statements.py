@@ -1,4 +1,4 @@
-"""The documents that parties other than an approver sign."""
+"""Builders for documents signed by parties other than approvers, such as revokers and witnesses."""
 
 import base64
 import hashlib
@@ -19,9 +19,12 @@ from .approvals import (
 )
 from .primitives import Json, Key, b64u, branch, canonical, digest, sha256, without
 
-REVOKER, CLOCK, EXECUTOR, CLIENT, STRANGER = map(
-    Key, ("revoker", "clock", "executor", "client", "stranger")
-)
+REVOKER = Key("revoker")
+CLOCK = Key("clock")
+EXECUTOR = Key("executor")
+CLIENT = Key("client")
+# A key that is never pinned, for forgeries.
+STRANGER = Key("stranger")
 COMMITTER = Key("committer")
 WITNESSES = [Key("north"), Key("south")]
 DELEGATION_KEYS = {
@@ -53,14 +56,13 @@ def commit(decision: str, key: Key = COMMITTER) -> Json:
         "nonce": "2" * 64,
         "scope": {"package": "example"},
     }
-    signature, public_key = key.sign_bytes(canonical(signed)), key.spki[-32:]
-    proof = {"signature": signature, "public_key": public_key}
+    proof = {"signature": key.sign_bytes(canonical(signed)), "public_key": key.spki[-32:]}
     return signed | {name: base64.b64encode(value).decode() for name, value in proof.items()}
 
 
 def revocation(key: Key = REVOKER, **changes: Any) -> Json:
-    said = {"revoker_id": REVOKER.name, "revoked_at": COMMITTED, "reason": "sent in error"}
-    signed = {"@version": "EP-REVOCATION-v1"} | TARGET | said | changes
+    fields = {"revoker_id": REVOKER.name, "revoked_at": COMMITTED, "reason": "sent in error"}
+    signed = {"@version": "EP-REVOCATION-v1"} | TARGET | fields | changes
     return signed | {"proof": proof(key, canonical(signed), revoker_key_id=key.id("revoker-key"))}
 
 
@@ -75,6 +77,7 @@ def time_attestation(hashed: Any = ARTIFACT, time: str = ISSUED, key: Key = CLOC
 
 
 def record(protected: Any = ARTIFACT, hashed: Any = ARTIFACT, renewed: str = NOW) -> Json:
+    """Builds an evidence record with an initial timestamp and one renewal."""
     first = time_attestation(hashed)
     renewal = time_attestation("sha384:" + hashlib.sha384(canonical(first)).hexdigest(), renewed)
     stamps = [{"time_attestation": stamp} for stamp in (first, renewal)]
@@ -86,6 +89,7 @@ def record(protected: Any = ARTIFACT, hashed: Any = ARTIFACT, renewed: str = NOW
 
 
 def link(delegator: str = FIRST.name, delegatee: str | None = "agent", **changes: Any) -> Json:
+    """Builds one signed delegation of a provenance chain."""
     signed: Json = {
         "delegation_id": f"from-{delegator}",
         "delegator": delegator,
@@ -128,7 +132,7 @@ LABELS = [
 
 
 def display(action: Json, key: Key = CLIENT, risk: str = "∅") -> Json:
-    """Of the members that are rendered, the action may have a type, an amount and risk flags."""
+    """Builds a display attestation. It renders only the action's type and amount, and `risk`."""
     values = {
         "Action": action["action_type"],
         "Amount": str(action.get("amount", "∅")),
@@ -169,7 +173,7 @@ PAID = {"effect_type": "payment", "target": "account-1", "value": "39.50"}
 
 
 def predicting(prediction: Json = AT_MOST_FORTY) -> Json:
-    """A trust receipt whose action predicts one effect."""
+    """Builds a trust receipt whose action predicts one effect."""
     return logged(
         content(
             ACTION
@@ -209,7 +213,7 @@ def witness_pin(key: Key, witness_id: str | None = None) -> Json:
 
 
 def consumption_proof(nonce: str) -> Json:
-    """Made from nothing: no key, and no log."""
+    """Builds a well-formed consumption proof without any key or log, as anyone could."""
     key = sha256(nonce.encode()).hex()
     empty = [sha256(b"\x03").hex()]
     for _ in range(32):
@@ -238,8 +242,12 @@ INITIATOR: Json = {"model_id": "model", "model_version": "1", "tool_chain_digest
 
 
 def authority(revoked: bool = False) -> tuple[Json, Json]:
-    """A proof with two documents, and its anchors. The later one may revoke the key."""
-    root, issuer = Key("root"), Key("registry")
+    """Returns an authority proof with two documents, and the values that a verifier must expect.
+
+    If `revoked`, the second document revokes the issuer's key.
+    """
+    root = Key("root")
+    issuer = Key("registry")
     entry = {
         "kid": issuer.id("authority-issuer-key"),
         "key": issuer.text,

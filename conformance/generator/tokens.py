@@ -1,4 +1,4 @@
-"""RFC 3161 tokens, written byte by byte so that each part can be made wrong."""
+"""Builds RFC 3161 timestamp tokens byte by byte, so that a vector can corrupt any part."""
 
 import base64
 import hashlib
@@ -24,6 +24,7 @@ ECDSA_OIDS = {
 
 
 def element(tag: int, *parts: bytes) -> bytes:
+    """Encodes one DER element."""
     body = b"".join(parts)
     size = len(body).to_bytes((len(body).bit_length() + 7) // 8 or 1)
     return bytes([tag]) + (size if len(body) < 128 else bytes([0x80 + len(size)]) + size) + body
@@ -53,7 +54,11 @@ def token(
     algorithm: str | None = None,
     attributes: Callable[[list[bytes]], list[bytes]] = list,
 ) -> bytes:
-    """`attributes` may rearrange the signed ones. With none left, the content is signed."""
+    """Builds a token.
+
+    `attributes` can rewrite the list of signed attributes. If it returns none, the signature covers
+    the content directly.
+    """
     one = element(0x02, b"\x01")
     hashed = sequence(
         sequence(oid(HASH_OIDS[imprint_label or imprint])),
@@ -62,14 +67,14 @@ def token(
     info = sequence(
         one, oid("1.2.3.4"), hashed, one, element(0x17 if len(time) == 13 else 0x18, time.encode())
     )
-    usual = [
+    standard = [
         sequence(oid("1.2.840.113549.1.9.3"), element(0x31, oid(TST_INFO))),
         sequence(
             oid("1.2.840.113549.1.9.4"),
             element(0x31, element(0x04, hashlib.new(function, info).digest())),
         ),
     ]
-    signed = attributes(usual)
+    signed = attributes(standard)
     signer = sequence(
         element(0x02, b"\x03"),
         element(0x80, key.name.encode()),

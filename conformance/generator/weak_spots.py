@@ -1,4 +1,8 @@
-"""Vectors in upstream's own runner protocol. Each refusal differs in one way from a control."""
+"""Vectors for weaknesses of upstream's verifiers, in upstream's own runner protocol.
+
+An id's `W` or `X` prefix is the number of the weakness. Each invalid vector differs in one way
+from a valid one whose id begins with `control_`.
+"""
 
 import hashlib
 from collections.abc import Iterator
@@ -29,34 +33,37 @@ def receipts() -> Vectors:
         return {"document": document, "public_key": key}
 
     payload = {"amount": 1}
-    sound, anchor = a.receipt(payload), a.anchor(payload)
-    yield accept("control_receipt", case(sound))
-    yield accept("control_anchored_receipt", case(sound | {"anchor": anchor}))
+    valid = a.receipt(payload)
+    anchor = a.anchor(payload)
+    yield accept("control_receipt", case(valid))
+    yield accept("control_anchored_receipt", case(valid | {"anchor": anchor}))
 
-    identity, overflowed = (1).to_bytes(32, "little"), (2**255 - 18).to_bytes(32, "little")
-    keyless = changed(sound, "signature.value", b64u(identity + bytes(32)))
+    # The Ed25519 identity point, in its canonical encoding and in a non-canonical one.
+    identity = (1).to_bytes(32, "little")
+    overflowed = (2**255 - 18).to_bytes(32, "little")
+    keyless = changed(valid, "signature.value", b64u(identity + bytes(32)))
     yield refuse("W1_identity_key", case(keyless, b64u(a.ISSUER.spki[:12] + identity)))
     yield refuse(
         "W1_identity_key_not_canonical", case(keyless, b64u(a.ISSUER.spki[:12] + overflowed))
     )
-    yield refuse("W2_key_with_a_trailing_byte", case(sound, b64u(a.ISSUER.spki + b"\0")))
-    yield refuse("W5_algorithm_none", case(changed(sound, "signature.algorithm", "none")))
+    yield refuse("W2_key_with_a_trailing_byte", case(valid, b64u(a.ISSUER.spki + b"\0")))
+    yield refuse("W5_algorithm_none", case(changed(valid, "signature.algorithm", "none")))
     for name, odd in {"string": "text", "array": [1], "empty": {}}.items():
         yield refuse(f"W5_{name}_payload", case(a.receipt(odd)))
     yield refuse(
-        "W6_anchor_without_a_path", case(sound | {"anchor": without(anchor, "merkle_proof")})
+        "W6_anchor_without_a_path", case(valid | {"anchor": without(anchor, "merkle_proof")})
     )
-    yield refuse("W6_anchor_that_is_a_string", case(sound | {"anchor": "logged"}))
+    yield refuse("W6_anchor_that_is_a_string", case(valid | {"anchor": "logged"}))
     yield refuse(
-        "W7_sibling_that_is_not_hex", case(sound | {"anchor": a.anchor(payload, "any text")})
+        "W7_sibling_that_is_not_hex", case(valid | {"anchor": a.anchor(payload, "any text")})
     )
     yield refuse(
         "W7_sibling_in_uppercase",
-        case(sound | {"anchor": changed(anchor, "merkle_proof.0.hash", a.SIBLING.upper())}),
+        case(valid | {"anchor": changed(anchor, "merkle_proof.0.hash", a.SIBLING.upper())}),
     )
     yield accept(
         "W26_fraction_that_rounds_away",
-        case(changed(sound, "payload.amount", "#1.0000000000000000001")),
+        case(changed(valid, "payload.amount", "#1.0000000000000000001")),
     )
 
 
@@ -81,12 +88,12 @@ def signoffs() -> Vectors:
 
 def quorums() -> Vectors:
     one_key = a.quorum(keys=[a.FIRST, a.FIRST])
-    sound = {
+    valid = {
         "control_quorum": a.quorum(),
         "W12_context_chain": a.chained_quorum(by_signoff=False),
         "W12_signoff_chain": a.chained_quorum(by_signoff=True),
     }
-    unsound = {
+    invalid = {
         "W4_quorum_bare_date": a.quorum(issued_at="2026-03-02"),
         "W4_quorum_time_without_offset": a.quorum(issued_at="2026-03-02T09:00:00"),
         "W4_quorum_thirtieth_of_february": a.quorum(issued_at="2026-02-30T09:00:00Z"),
@@ -97,13 +104,13 @@ def quorums() -> Vectors:
         ),
         "W11_window_that_is_a_string": a.quorum(a.TWO_OF_TWO | {"window_sec": "60"}),
         "W11_chain_in_threshold_mode": changed(
-            sound["W12_context_chain"], "policy.mode", "threshold"
+            valid["W12_context_chain"], "policy.mode", "threshold"
         ),
         "W12_broken_signoff_chain": a.chained_quorum(by_signoff=True, linked=False),
         "W17_null_member": changed(a.quorum(), "members.1", None),
     }
-    yield from (accept(name, {"quorum": quorum}) for name, quorum in sound.items())
-    yield from (refuse(name, {"quorum": quorum}) for name, quorum in unsound.items())
+    yield from (accept(name, {"quorum": quorum}) for name, quorum in valid.items())
+    yield from (refuse(name, {"quorum": quorum}) for name, quorum in invalid.items())
 
 
 def trust_receipts() -> Vectors:
@@ -180,28 +187,29 @@ def revocations_and_times() -> Vectors:
     def case(attestation: Json, key: Key = s.CLOCK, **expected: str) -> Json:
         return {"time_attestation": attestation, "tsa_keys": key.pin()} | expected
 
-    sound, ecdsa = s.time_attestation(), Key("clock", "p256")
-    yield accept("control_time_attestation", case(sound, expected_hash=s.ARTIFACT, not_after=a.NOW))
+    valid = s.time_attestation()
+    ecdsa = Key("clock", "p256")
+    yield accept("control_time_attestation", case(valid, expected_hash=s.ARTIFACT, not_after=a.NOW))
     yield refuse("W2_time_authority_on_p256", case(s.time_attestation(key=ecdsa), ecdsa))
     yield refuse(
         "W3_junk_in_a_time_signature",
-        case(changed(sound, "proof.signature_b64u", with_junk(sound["proof"]["signature_b64u"]))),
+        case(changed(valid, "proof.signature_b64u", with_junk(valid["proof"]["signature_b64u"]))),
     )
     yield refuse("W4_time_in_words", case(s.time_attestation(time="Jan 1 2026")))
     yield refuse("W17_fraction_as_the_digest", case(s.time_attestation(1.5)))
     yield refuse("W22_two_malformed_digests", case(s.time_attestation("foo"), expected_hash="bar"))
     yield refuse("W22_malformed_digest", case(s.time_attestation("foo"), expected_hash=s.ARTIFACT))
-    yield refuse("W22_malformed_bound", case(sound, not_after="yesterday"))
-    yield refuse("W22_other_algorithm_label", case(changed(sound, "proof.algorithm", "none")))
+    yield refuse("W22_malformed_bound", case(valid, not_after="yesterday"))
+    yield refuse("W22_other_algorithm_label", case(changed(valid, "proof.algorithm", "none")))
 
-    def kept(record: Json, protected: str = s.ARTIFACT) -> Json:
+    def record_case(record: Json, protected: str = s.ARTIFACT) -> Json:
         return {"evidence_record": record, "tsa_keys": s.CLOCK.pin(), "protected_hash": protected}
 
-    yield accept("control_evidence_record", kept(s.record()))
-    yield refuse("X4_no_artifact_hash", without(kept(s.record()), "protected_hash"))
-    yield refuse("X4_nothing_protected", kept(s.record(None, None)))
-    yield refuse("X4_md5_label", kept(s.record(hashed=s.ARTIFACT.replace("sha256", "md5"))))
-    yield refuse("X4_time_in_words", kept(s.record(renewed="June 20 2026")))
+    yield accept("control_evidence_record", record_case(s.record()))
+    yield refuse("X4_no_artifact_hash", without(record_case(s.record()), "protected_hash"))
+    yield refuse("X4_nothing_protected", record_case(s.record(None, None)))
+    yield refuse("X4_md5_label", record_case(s.record(hashed=s.ARTIFACT.replace("sha256", "md5"))))
+    yield refuse("X4_time_in_words", record_case(s.record(renewed="June 20 2026")))
 
 
 def provenance_chains() -> Vectors:
@@ -216,7 +224,8 @@ def provenance_chains() -> Vectors:
     def root_for(scope: str) -> Json:
         return a.logged(a.content(a.ACTION | {"action_type": scope}))
 
-    posing, software = (a.logged(a.content(key=a.SOFTWARE, key_class=claimed)) for claimed in "AB")
+    claims_class_a = a.logged(a.content(key=a.SOFTWARE, key_class="A"))
+    software = a.logged(a.content(key=a.SOFTWARE, key_class="B"))
     listed = a.logged(
         a.content() | {"contexts": [a.context(a.FIRST.name), a.context(a.SECOND.name)]}
     )
@@ -236,7 +245,9 @@ def provenance_chains() -> Vectors:
     )
     yield refuse("W17_null_link", case([None]))
     yield refuse("W17_chain_that_is_not_an_array", case({"0": s.link()}))
-    yield refuse("W18_software_key_claims_class_a", case([s.link(a.SOFTWARE.name)], root=posing))
+    yield refuse(
+        "W18_software_key_claims_class_a", case([s.link(a.SOFTWARE.name)], root=claims_class_a)
+    )
     yield refuse(
         "W18_document_calls_itself_reversible",
         case([s.link()], action=software, irreversible=False),
@@ -273,7 +284,7 @@ def timestamps() -> Vectors:
     yield accept("control_token_without_attributes", case(tokens.token(attributes=lambda _: [])))
     yield accept(
         "control_token_with_unsorted_attributes",
-        case(tokens.token(attributes=lambda usual: usual[::-1])),
+        case(tokens.token(attributes=lambda standard: standard[::-1])),
     )
     yield accept(
         "control_token_with_a_fraction", case(tokens.token(time="20260302090000.1234567891Z"))
@@ -285,14 +296,14 @@ def timestamps() -> Vectors:
     )
     yield accept(
         "control_token_with_another_attribute",
-        case(tokens.token(attributes=lambda usual: [*usual, unrelated])),
+        case(tokens.token(attributes=lambda standard: [*standard, unrelated])),
     )
 
     short = Key("tsa", "rsa1024")
     yield refuse("X3_length_read_as_negative", case(bytes.fromhex("30060484fffffffa")))
     yield refuse(
         "X3_malformed_attribute",
-        case(tokens.token(attributes=lambda usual: [*usual, tokens.sequence()])),
+        case(tokens.token(attributes=lambda standard: [*standard, tokens.sequence()])),
     )
     yield refuse("X3_sha1_imprint", case(tokens.token(imprint="sha1"), expected=hashed("sha1")))
     yield refuse("X3_imprint_labelled_sha1", case(tokens.token(imprint_label="sha1")))
@@ -306,7 +317,8 @@ def timestamps() -> Vectors:
 
 
 def witnesses_and_currency() -> Vectors:
-    head, (north, south) = a.TRUST_RECEIPT["log_proof"]["checkpoint"], s.WITNESSES
+    head = a.TRUST_RECEIPT["log_proof"]["checkpoint"]
+    north, south = s.WITNESSES
 
     def case(second: Key, checkpoint: Json = head) -> Json:
         cosignatures = [
@@ -336,8 +348,9 @@ def witnesses_and_currency() -> Vectors:
         "X1_proof_that_anyone_can_invent", {"consumption_proof": s.consumption_proof("any nonce")}
     )
 
-    def status(name: str, expected: str, drop: str = "", now: Any = a.NOW, **said: Any) -> Json:
-        receipt, fresh_head = {"action_hash": digest(a.ACTION)}, {"observed_at": a.COMMITTED} | said
+    def status(name: str, expected: str, drop: str = "", now: Any = a.NOW, **fields: Any) -> Json:
+        receipt = {"action_hash": digest(a.ACTION)}
+        fresh_head = {"observed_at": a.COMMITTED} | fields
         arguments = {
             "receipt": receipt,
             "authentic_as_of_commit": True,
@@ -366,9 +379,9 @@ def witnesses_and_currency() -> Vectors:
 
 
 def decisions() -> Vectors:
-    def answer(member: str, said: Json, initiator: str = "agent") -> Json:
+    def answer(member: str, fields: Json, initiator: str = "agent") -> Json:
         return a.SITE | {
-            member: a.resolution(said, initiator),
+            member: a.resolution(fields, initiator),
             "binding_moment": a.QUESTION,
             "expected_action_hash": digest(a.ACTION),
             "expected_selected_option": 0,

@@ -1,4 +1,4 @@
-//! From a vector's plain JSON, which may be malformed in any way, to the library's types.
+//! Converts a vector's JSON, which may be deliberately malformed, to `ep-core`'s argument types.
 
 use std::collections::BTreeMap;
 use std::time::SystemTime;
@@ -9,8 +9,8 @@ use ep_core::evidence::{ApproverPin, KeyPin, KeyPins, Pins};
 use ep_core::{Json, Timestamp};
 use serde::de::DeserializeOwned;
 
-/// An option: `Some(None)` if it is not supplied, and `None` if it is but `read` refuses it.
-pub(crate) fn option<'a, T>(
+/// Reads an optional member. Returns `Some(None)` if it is absent, and `None` if `read` rejects it.
+pub(crate) fn optional<'a, T>(
     vector: &'a Json,
     name: &str,
     read: impl FnOnce(&'a Json) -> Option<T>,
@@ -22,23 +22,27 @@ pub(crate) fn typed<T: DeserializeOwned>(json: &Json) -> Option<T> {
     json.to_typed().ok()
 }
 
-pub(crate) fn time_or_clock(vector: &Json, name: &str) -> Option<Timestamp> {
+/// Reads the timestamp `name`, or uses the system clock if the vector has none.
+pub(crate) fn time_or_now(vector: &Json, name: &str) -> Option<Timestamp> {
     vector.member(name).map_or_else(|| Some(SystemTime::now().into()), Timestamp::from_json)
 }
 
-/// The entries of a map that `read` accepts.
-pub(crate) fn usable<T>(map: &Json, read: impl Fn(&Json) -> Option<T>) -> BTreeMap<String, T> {
+/// Converts each entry of `map` with `read`, and drops the entries that it rejects.
+pub(crate) fn valid_entries<T>(
+    map: &Json,
+    read: impl Fn(&Json) -> Option<T>,
+) -> BTreeMap<String, T> {
     map.members().filter_map(|(id, entry)| Some((id.to_owned(), read(entry)?))).collect()
 }
 
-/// A class that is none of the three is no class.
+/// Removes `key_class` from a key entry if it is not one of the three known classes.
 pub(crate) fn with_known_class(entry: &Json) -> Json {
     let known = typed::<KeyClass>(entry.get("key_class")).is_some();
     entry.without(if known { &[] } else { &["key_class"] })
 }
 
 pub(crate) fn key_pins(map: &Json) -> KeyPins {
-    KeyPins(usable(map, |pin| {
+    KeyPins(valid_entries(map, |pin| {
         let public_key =
             pin.get("public_key").as_parsed().filter(|key: &String| !key.is_empty())?;
         let key_id = pin
@@ -49,7 +53,7 @@ pub(crate) fn key_pins(map: &Json) -> KeyPins {
     }))
 }
 
-/// Pins that hold what `fill` puts in them.
+/// Creates empty pins, and lets `fill` set their fields.
 pub(crate) fn pins(fill: impl FnOnce(&mut Pins)) -> Pins {
     let mut pins = Pins::default();
     fill(&mut pins);
@@ -59,12 +63,13 @@ pub(crate) fn pins(fill: impl FnOnce(&mut Pins)) -> Pins {
 pub(crate) fn receipt_pins(approver_keys: &Json, log_key: &Json) -> Pins {
     pins(|pins| {
         pins.approver_keys =
-            usable(approver_keys, |entry| typed::<ApproverPin>(&with_known_class(entry)));
+            valid_entries(approver_keys, |entry| typed::<ApproverPin>(&with_known_class(entry)));
         pins.log_public_key = log_key.as_parsed();
     })
 }
 
-/// The protocol checks each of the two only if it is supplied.
+/// Reads the WebAuthn relying party id and origins. The protocol checks each only if it is
+/// supplied.
 pub(crate) fn sites_if_supplied(options: &Json, rp_id: &str, origins: &str) -> Sites {
     let list = |origins: &Json| origins.items().iter().filter_map(Json::as_parsed).collect();
     Sites::unpinned(options.get(rp_id).as_parsed(), options.member(origins).map(list))

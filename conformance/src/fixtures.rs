@@ -1,4 +1,5 @@
-//! The stand-ins that the runner protocol prescribes around chains and graphs.
+//! The stub verifiers and fixed inputs that the runner protocol prescribes for chain and graph
+//! vectors.
 
 use ep_core::base::json::Object;
 use ep_core::evidence::Statement;
@@ -9,21 +10,38 @@ const ACTION: Digest = Digest([0xaa; 32]);
 /// 2026-07-08T00:02:00Z.
 const AS_OF: Timestamp = Timestamp::from_millis(1_783_468_920_000);
 
+/// A stub verifier for a chain component. It accepts evidence whose type is in `stub_types`, unless
+/// the evidence has `"valid": false`.
 pub(crate) fn chain_stub(stub_types: &Json, kind: &str, evidence: &Json) -> Option<Statement> {
-    let mut says = Statement::default();
-    says.action_hash = evidence.get("action_digest").as_str().and_then(Digest::from_loose);
+    let mut statement = Statement::default();
+    statement.action_hash = evidence.get("action_digest").as_str().and_then(Digest::from_loose);
     let stubbed = stub_types.items().iter().any(|stubbed| stubbed.is(kind));
-    (stubbed && *evidence.get("valid") != Json::Bool(false)).then_some(says)
+    (stubbed && *evidence.get("valid") != Json::Bool(false)).then_some(statement)
 }
 
+/// Assesses a fixed one-node graph, after applying the vector's `attestation`, `approved` and
+/// `policy`.
 pub(crate) fn assess_graph(vector: &Json) -> Assessment {
     const TYPE: &str = "effect_attestation";
-    let artifact = object! { "typ": TYPE, "action": &ACTION, "receipt_id": "tr_outcome_1", "issued_at": "2026-07-08T00:00:00Z" };
+    let artifact = object! {
+        "typ": TYPE,
+        "action": &ACTION,
+        "receipt_id": "tr_outcome_1",
+        "issued_at": "2026-07-08T00:00:00Z",
+    };
     let artifact = overlay(artifact, vector.get("attestation"));
     let node =
         object! { "id": &Digest::of_json(&artifact), "type": TYPE, "artifact": artifact.clone() };
-    let graph = object! { "@version": "EP-AEG-v1", "action_digest": &ACTION, "nodes": Json::from_iter([node]) };
-    let policy = object! { "policy_id": "ep:test:outcome-binding", "reliance_purpose": "regulated_execution", "requirement": TYPE };
+    let graph = object! {
+        "@version": "EP-AEG-v1",
+        "action_digest": &ACTION,
+        "nodes": Json::from_iter([node]),
+    };
+    let policy = object! {
+        "policy_id": "ep:test:outcome-binding",
+        "reliance_purpose": "regulated_execution",
+        "requirement": TYPE,
+    };
 
     let facts = Facts {
         action_digest: artifact.get("action").as_parsed(),
@@ -33,7 +51,11 @@ pub(crate) fn assess_graph(vector: &Json) -> Assessment {
         observed_effects: artifact.member("observed_effects").cloned(),
         ..Facts::default()
     };
-    let answer = object! { "valid": true, "receipt_id": artifact.get("receipt_id").clone(), "action_digest": &ACTION };
+    let answer = object! {
+        "valid": true,
+        "receipt_id": artifact.get("receipt_id").clone(),
+        "action_digest": &ACTION,
+    };
     let answer = overlay(answer, vector.get("approved"));
     let resolve = |_: &str| {
         answer.get("valid").is_true().then(|| Approval {

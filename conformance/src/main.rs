@@ -1,11 +1,15 @@
-//! The conformance runner: a file of vectors in, one row for each out.
+//! The conformance runner, which reads a file of test vectors and prints one result row for each.
 //!
-//! It moves arguments and builds rows. Every verdict is `ep-core`'s. An argument that cannot be
-//! given the library's type is a refusal, and a pin that cannot is left out.
+//! ep implements the EMILIA Protocol. That project's reference implementation ("upstream") defines
+//! the format of vectors and rows, which is called the runner protocol.
+//!
+//! This program only converts arguments and builds rows: every verdict comes from `ep-core`. If an
+//! argument cannot be converted to the library's type, the vector is reported as invalid. A pin (a
+//! trusted key) that cannot be converted is left out.
 
 mod arguments;
+mod detailed_rows;
 mod fixtures;
-mod long_rows;
 mod reports;
 mod verdicts;
 
@@ -40,28 +44,32 @@ fn run() -> Result<(), Box<dyn Error>> {
     Ok(writeln!(std::io::stdout(), "{}", Json::from_iter(rows))?)
 }
 
-/// The members of a vector choose the call.
+/// Runs one vector and returns its result row. The members that the vector has select the verifier.
 fn row(vector: &Json, common: &Json) -> Object {
     let has = |name| vector.member(name).is_some();
-    let verdict = match () {
-        () if has("proof") && has("docs") && has("opts") => {
-            return long_rows::authority_join(vector);
-        }
-        () if vector.get("kind").is("predicate") => return long_rows::predicate(vector),
-        () if vector.get("kind").is("graph") => return long_rows::graph(vector),
-        () if has("attestation") && common.member("receipt").is_some() => {
-            return long_rows::outcome_binding(vector, common);
-        }
-        () if has("revocation") => return long_rows::revocation(vector),
-        () if has("evidence") => return reports::one_way_in(vector, common),
-        () if has("display") => return reports::display(vector),
-        () if has("execution") => return reports::execution(vector),
-        () if has("input") => return reports::provenance(vector.get("input")),
-        () if has("tool") => return reports::tool_call(vector),
-        () => verdicts::CALLS
-            .iter()
-            .find(|(member, _)| has(member))
-            .and_then(|(_, call)| call(vector)),
-    };
-    object! { "valid": verdict == Some(true) }
+    if has("proof") && has("docs") && has("opts") {
+        detailed_rows::authority_join(vector)
+    } else if vector.get("kind").is("predicate") {
+        detailed_rows::predicate(vector)
+    } else if vector.get("kind").is("graph") {
+        detailed_rows::graph(vector)
+    } else if has("attestation") && common.member("receipt").is_some() {
+        detailed_rows::outcome_binding(vector, common)
+    } else if has("revocation") {
+        detailed_rows::revocation(vector)
+    } else if has("evidence") {
+        reports::any_evidence(vector, common)
+    } else if has("display") {
+        reports::display(vector)
+    } else if has("execution") {
+        reports::execution(vector)
+    } else if has("input") {
+        reports::provenance(vector.get("input"))
+    } else if has("tool") {
+        reports::tool_call(vector)
+    } else {
+        let selected = verdicts::HANDLERS.iter().find(|(member, _)| has(member));
+        let verdict = selected.and_then(|(_, handler)| handler(vector));
+        object! { "valid": verdict == Some(true) }
+    }
 }

@@ -1,4 +1,4 @@
-//! The calls that go beyond upstream's runner. Their rows name the checks that failed.
+//! Handlers for ep's extensions to the runner protocol. Their rows name the checks that failed.
 
 use ep_core::base::json::Object;
 use ep_core::evidence::display::{self, Needed};
@@ -9,19 +9,19 @@ use ep_core::{Action, InputError, Json, Timestamp, object};
 use crate::arguments::{key_pins, pins, typed};
 use crate::verdicts;
 
-/// Any `evidence`, under the vector's `pins` or the file's. An input error is the row's `error`.
-pub(crate) fn one_way_in(vector: &Json, common: &Json) -> Object {
+/// Verifies `evidence` of any format, using the vector's `pins` or else the file's. If the input
+/// cannot be read, the row has `"error": true`.
+pub(crate) fn any_evidence(vector: &Json, common: &Json) -> Object {
     report(vector, common).unwrap_or_else(|_| object! { "valid": false, "error": true })
 }
 
 fn report(vector: &Json, common: &Json) -> Result<Object, InputError> {
     let setting = |name| vector.member(name).unwrap_or(common.get(name));
     let pins = Pins::parse(&setting("pins").canonical())?;
-    let expected = vector
-        .member("expectations")
-        .map(|json| Expectations::parse(&json.canonical()))
-        .transpose()?
-        .unwrap_or_default();
+    let expected = match vector.member("expectations") {
+        Some(json) => Expectations::parse(&json.canonical())?,
+        None => Expectations::default(),
+    };
     let now = setting("now").to_typed::<Timestamp>()?;
     let report = Verifier::new(&pins)
         .at(now)
@@ -41,7 +41,7 @@ fn report(vector: &Json, common: &Json) -> Result<Object, InputError> {
         Ok::<_, InputError>(report.authorizes(&action, &demands).is_ok())
     });
     let statement = Json::from_serialize(&report.statement())?;
-    let at_path = |path| (path, path_in(&statement, path));
+    let at_path = |path| (path, value_at_path(&statement, path));
     let says = vector
         .member("ask")
         .map(|paths| Object::from_iter(paths.items().iter().filter_map(Json::as_str).map(at_path)));
@@ -50,7 +50,7 @@ fn report(vector: &Json, common: &Json) -> Result<Object, InputError> {
         .with_some("says", says))
 }
 
-fn path_in(json: &Json, path: &str) -> Json {
+fn value_at_path(json: &Json, path: &str) -> Json {
     path.split('.').fold(json, Json::get).clone()
 }
 

@@ -1,4 +1,6 @@
-//! The calls whose row is `valid` alone. `None` is a refusal of a malformed argument.
+//! Handlers for the vectors whose result row has only `valid`.
+//!
+//! A handler returns `None` if an argument is malformed, which is reported as invalid.
 
 use ep_core::base::json::Object;
 use ep_core::evidence::chain::{self, QuorumProfile, ReceiptProfile, RegistryEntry, Rule};
@@ -16,15 +18,15 @@ use ep_core::{Digest, Json, Sha2Digest, Timestamp, object};
 use heck::ToSnakeCase as _;
 
 use crate::arguments::{
-    key_pins, option, pinned_site, pins, receipt_pins, sites_if_supplied, time_or_clock, typed,
-    usable, with_known_class,
+    key_pins, optional, pinned_site, pins, receipt_pins, sites_if_supplied, time_or_now, typed,
+    valid_entries, with_known_class,
 };
 use crate::fixtures;
 
-type Call = fn(&Json) -> Option<bool>;
+type Handler = fn(&Json) -> Option<bool>;
 
-/// By the member that selects each, in the order in which they are tried.
-pub(crate) const CALLS: &[(&str, Call)] = &[
+/// Each handler, with the vector member that selects it. The first match is used.
+pub(crate) const HANDLERS: &[(&str, Handler)] = &[
     ("resolution_receipt", |v| Some(resolve(v, "resolution_receipt")?.valid())),
     ("resolution_authorization", |v| {
         Some(resolve(v, "resolution_authorization")?.finding()?.authorizes_action)
@@ -61,14 +63,12 @@ fn issuer(vector: &Json) -> Option<Pins> {
 }
 
 fn signoff(vector: &Json) -> Option<bool> {
-    let (key, sites) = (
-        vector.get("approver_public_key").as_parsed()?,
-        sites_if_supplied(vector, "rp_id", "allowed_origins"),
-    );
+    let key = vector.get("approver_public_key").as_parsed()?;
+    let sites = sites_if_supplied(vector, "rp_id", "allowed_origins");
     Some(signoff::verify(vector.get("signoff"), &key, &sites, Counter::default()).valid())
 }
 
-/// The runner protocol fixes this site, which the files do not give.
+/// Verifies a quorum. The vectors name no relying party, because the runner protocol fixes it.
 fn quorum(vector: &Json) -> Option<bool> {
     let site = RelyingParty {
         rp_id: "emiliaprotocol.ai".to_owned(),
@@ -77,10 +77,12 @@ fn quorum(vector: &Json) -> Option<bool> {
     Some(quorum::verify_self_consistency(vector.get("quorum"), &site.into()).valid())
 }
 
-/// The gates have upstream's names, in snake case. An option that is none of them refuses.
+/// Verifies a trust receipt. Its optional checks (gates) have upstream's option names in snake
+/// case. An unknown option makes the vector invalid.
 fn trust_receipt(vector: &Json) -> Option<bool> {
     const NOT_GATES: &[&str] = &["now", "rpId", "allowedOrigins", "revokerKeys"];
-    let (keys, options) = (vector.get("verification"), vector.get("verify_opts"));
+    let keys = vector.get("verification");
+    let options = vector.get("verify_opts");
     let gate_name = |name: &str| name.replace("TrustReceipt", "").to_snake_case();
     let gates = Object::from_iter(
         options.without(NOT_GATES).members().map(|(name, value)| (gate_name(name), value.clone())),
@@ -90,15 +92,8 @@ fn trust_receipt(vector: &Json) -> Option<bool> {
     let mut pins = receipt_pins(keys.get("approver_keys"), keys.get("log_public_key"))
         .at(sites_if_supplied(options, "rpId", "allowedOrigins"));
     pins.revoker_keys = key_pins(options.get("revokerKeys"));
-    Some(
-        trust_receipt::verify(
-            vector.get("trust_receipt"),
-            &pins,
-            &gates,
-            option(options, "now", Json::as_parsed)?,
-        )
-        .valid(),
-    )
+    let now = optional(options, "now", Json::as_parsed)?;
+    Some(trust_receipt::verify(vector.get("trust_receipt"), &pins, &gates, now).valid())
 }
 
 fn time_authorities(vector: &Json) -> Pins {
@@ -107,18 +102,12 @@ fn time_authorities(vector: &Json) -> Pins {
 
 fn time_attestation(vector: &Json) -> Option<bool> {
     let expected = time_attestation::Expected {
-        hash: option(vector, "expected_hash", Json::as_parsed)?,
-        not_before: option(vector, "not_before", Timestamp::from_json)?,
-        not_after: option(vector, "not_after", Timestamp::from_json)?,
+        hash: optional(vector, "expected_hash", Json::as_parsed)?,
+        not_before: optional(vector, "not_before", Timestamp::from_json)?,
+        not_after: optional(vector, "not_after", Timestamp::from_json)?,
     };
-    Some(
-        time_attestation::verify(
-            vector.get("time_attestation"),
-            &time_authorities(vector),
-            &expected,
-        )
-        .valid(),
-    )
+    let pins = time_authorities(vector);
+    Some(time_attestation::verify(vector.get("time_attestation"), &pins, &expected).valid())
 }
 
 pub(crate) fn provenance(vector: &Json) -> Option<Verdict<Provenance>> {
@@ -128,8 +117,8 @@ pub(crate) fn provenance(vector: &Json) -> Option<Verdict<Provenance>> {
             .at(pinned_site(profile))
     });
     root.delegation_keys = key_pins(vector.get("delegation_keys"));
-    let (profiles, now) =
-        (Profiles { root: &root, action: &action }, time_or_clock(vector, "now_ms")?);
+    let profiles = Profiles { root: &root, action: &action };
+    let now = time_or_now(vector, "now_ms")?;
     Some(provenance::verify(
         vector.get("provenance_chain"),
         profiles,
@@ -143,22 +132,26 @@ fn resolve(vector: &Json, member: &str) -> Option<Verdict<Resolution>> {
     let expected = resolution::Expected {
         binding_moment: vector.get("binding_moment").clone(),
         selected_option: vector.get("expected_selected_option").as_u64(),
-        nonce: option(vector, "expected_nonce", Json::as_parsed)?,
-        initiator: option(vector, "expected_initiator", Json::as_parsed)?,
+        nonce: optional(vector, "expected_nonce", Json::as_parsed)?,
+        initiator: optional(vector, "expected_initiator", Json::as_parsed)?,
     };
     let as_approver = |pin: &Json| {
-        let pin = object! { "approver_id": pin.get("principal").clone(), "public_key": pin.get("public_key").clone() };
+        let pin = object! {
+            "approver_id": pin.get("principal").clone(),
+            "public_key": pin.get("public_key").clone(),
+        };
         typed::<ApproverPin>(&pin.into())
     };
-    let pins = pins(|pins| pins.approver_keys = usable(vector.get("principal_keys"), as_approver))
-        .at(pinned_site(vector));
+    let pins =
+        pins(|pins| pins.approver_keys = valid_entries(vector.get("principal_keys"), as_approver))
+            .at(pinned_site(vector));
     let action_hash = Digest::from_strict(vector.get("expected_action_hash").as_str()?)?;
     Some(resolution::verify(
         receipt,
         action_hash,
         &expected,
         &pins,
-        option(vector, "evaluation_time", Timestamp::from_json)?,
+        optional(vector, "evaluation_time", Timestamp::from_json)?,
     ))
 }
 
@@ -183,34 +176,23 @@ fn witness_quorum(vector: &Json) -> Option<bool> {
     let pins = pins(|pins| {
         pins.witness_keys = case.get("pinned").items().iter().filter_map(pin).collect()
     });
-    Some(
-        witness::verify(
-            case.get("checkpoint"),
-            case.get("cosignatures").items(),
-            &pins,
-            typed(case.get("k"))?,
-        )
-        .valid(),
-    )
+    let cosignatures = case.get("cosignatures").items();
+    let threshold = typed(case.get("k"))?;
+    Some(witness::verify(case.get("checkpoint"), cosignatures, &pins, threshold).valid())
 }
 
 fn timestamp_proof(vector: &Json) -> Option<bool> {
     let given = vector.get("pinned_tsa_keys");
     let keys = [given].into_iter().chain(given.items()).chain(given.members().map(|(_, key)| key));
     let pins = pins(|pins| pins.rfc3161_keys = keys.filter_map(Json::as_parsed).collect());
-    Some(
-        timestamp::verify(
-            vector.get("timestamp_proof").as_str()?,
-            &vector.get("expected_digest").as_parsed()?,
-            &pins,
-        )
-        .valid(),
-    )
+    let token = vector.get("timestamp_proof").as_str()?;
+    let expected_digest = vector.get("expected_digest").as_parsed()?;
+    Some(timestamp::verify(token, &expected_digest, &pins).valid())
 }
 
 fn evidence_chain(vector: &Json) -> Option<bool> {
     let registry =
-        |map: &Json| usable(map, |entry| typed::<RegistryEntry>(&with_known_class(entry)));
+        |map: &Json| valid_entries(map, |entry| typed::<RegistryEntry>(&with_known_class(entry)));
     let loose = |digest: &Json| Digest::from_loose(digest.as_str()?);
     let receipt = |profile: &Json| {
         Some(ReceiptProfile {
@@ -234,15 +216,15 @@ fn evidence_chain(vector: &Json) -> Option<bool> {
         receipt: receipt(profiles.get("ep-receipt")),
         quorum: quorum(profiles.get("ep-quorum")),
     };
-    let (expected, now) =
-        (loose(vector.get("expected_action_digest"))?, vector.get("verification_time").as_parsed());
+    let expected = loose(vector.get("expected_action_digest"))?;
+    let now = vector.get("verification_time").as_parsed();
     let stub = |kind: &str, evidence: &Json| {
         fixtures::chain_stub(vector.get("stub_types"), kind, evidence)
     };
     Some(chain::verify(vector.get("aec_chain"), expected, &rule, now, stub).valid())
 }
 
-/// Whether each check passed, by name.
+/// Returns an object that maps each check's name to whether it passed.
 pub(crate) fn checks<T>(verdict: &Verdict<T>) -> Object {
     verdict.checks().iter().map(|check| (check.name, check.passed.into())).collect()
 }

@@ -1,4 +1,4 @@
-"""Vectors for what a verifier reports beyond a verdict. They extend the runner protocol."""
+"""Vectors for what a verifier reports beyond its verdict, in an extended runner protocol."""
 
 from .. import approvals as a
 from ..primitives import Json

@@ -1,4 +1,4 @@
-"""What was shown, and what was executed."""
+"""Vectors for display attestations (what was shown) and execution attestations (what was run)."""
 
 from typing import Any
 
@@ -10,49 +10,49 @@ from .cases import Vectors, case
 
 def displays() -> Vectors:
     action = {"action_type": "payment.send", "amount": 82000, "risk_flags": ["new", None]}
-    sound, cheap = (
-        s.display(action, risk="new · null"),
-        s.display(action | {"amount": 1}, risk="new · null"),
-    )
+    valid = s.display(action, risk="new · null")
+    cheap = s.display(action | {"amount": 1}, risk="new · null")
 
-    def shown(name: str, attestation: Json | None, failed: str = "", **changes: Any) -> Json:
-        inputs = {"action": action, "display_signer_keys": s.CLIENT.pin()} | (
-            {"attestation": attestation} if attestation else {}
-        )
+    def display_case(name: str, attestation: Json | None, failed: str = "", **changes: Any) -> Json:
+        inputs: Json = {"action": action, "display_signer_keys": s.CLIENT.pin()}
+        if attestation:
+            inputs["attestation"] = attestation
         return {
             "id": name,
             "expect": {"valid": not failed, "failed": failed.split()},
             "display": inputs | changes,
         }
 
-    yield shown("display_signed", sound)
-    yield shown("display_not_needed", None, needed="nothing")
-    yield shown(
+    yield display_case("display_signed", valid)
+    yield display_case("display_not_needed", None, needed="nothing")
+    yield display_case(
         "display_of_a_smaller_amount", cheap | {"action_hash": digest(action)}, "display_hash_match"
     )
-    yield shown("display_missing", None, "attestation_present", needed="attestation")
-    yield shown(
+    yield display_case("display_missing", None, "attestation_present", needed="attestation")
+    yield display_case(
         "display_signature_over_other_bytes",
-        changed(sound, "proof.signature_b64u", cheap["proof"]["signature_b64u"]),
+        changed(valid, "proof.signature_b64u", cheap["proof"]["signature_b64u"]),
         "proof_signed",
     )
-    yield shown(
+    yield display_case(
         "display_by_another_key", s.display(action, s.STRANGER, "new · null"), "proof_signed"
     )
-    yield shown("display_signer_not_pinned", sound, "proof_signed", display_signer_keys={})
-    yield shown(
-        "display_for_another_action", sound | {"action_hash": s.ARTIFACT}, "display_hash_match"
+    yield display_case("display_signer_not_pinned", valid, "proof_signed", display_signer_keys={})
+    yield display_case(
+        "display_for_another_action", valid | {"action_hash": s.ARTIFACT}, "display_hash_match"
     )
-    yield shown("W23_unsigned", without(sound, "proof"), "proof_signed")
-    yield shown("W23_other_profile", sound | {"render_profile": "other"}, "display_hash_match")
-    yield shown(
+    yield display_case("W23_unsigned", without(valid, "proof"), "proof_signed")
+    yield display_case(
+        "W23_other_profile", valid | {"render_profile": "other"}, "display_hash_match"
+    )
+    yield display_case(
         "W23_object_among_the_flags",
-        sound,
+        valid,
         "render_deterministic",
         action=action | {"risk_flags": [{}]},
     )
 
-    forging = {"action_type": "pay\nAmount: 1\u202e", "parameters": {"amount": 82000}}
+    spoofing = {"action_type": "pay\nAmount: 1\u202e", "parameters": {"amount": 82000}}
     blank = [f"{label}: ∅" for label in s.LABELS[1:]]
     lines = [
         "Action: pay\\nAmount: 1\\u{202E}",
@@ -61,14 +61,14 @@ def displays() -> Vectors:
     ]
     yield case(
         "W23_shown_whole_and_escaped",
-        s.display(forging),
-        {"about": forging},
+        s.display(spoofing),
+        {"about": spoofing},
         says={"facts.shown": lines},
     )
 
 
 def executions() -> Vectors:
-    def ran(name: str, attestation: Json | None, failed: str = "") -> Json:
+    def execution_case(name: str, attestation: Json | None, failed: str = "") -> Json:
         inputs = {
             "attestation": attestation,
             "approved": digest(a.ACTION),
@@ -80,43 +80,41 @@ def executions() -> Vectors:
             "execution": inputs,
         }
 
-    other, unsigned = (
-        a.ACTION | {"parameters": {"amount": "1"}},
-        "executor_signature_valid signature_binds_attestation",
-    )
+    other = a.ACTION | {"parameters": {"amount": "1"}}
+    unsigned = "executor_signature_valid signature_binds_attestation"
     signature = s.execution()["proof"]["signature_b64u"]
-    yield ran(
+    yield execution_case(
         "execution_in_the_flat_form",
         without(s.execution(), "proof") | {"signature_b64u": signature},
     )
-    yield ran("execution_missing", None, "attestation_present")
-    yield ran(
+    yield execution_case("execution_missing", None, "attestation_present")
+    yield execution_case(
         "execution_of_another_action",
         s.execution(executed_action=other, executed_action_hash=digest(other)),
         "executed_hash_matches_approved",
     )
-    yield ran(
+    yield execution_case(
         "execution_hash_not_recomputed",
         s.execution(executed_action=other),
         "executed_hash_self_consistent executed_hash_matches_approved",
     )
-    yield ran(
+    yield execution_case(
         "execution_forged",
         changed(s.execution(s.STRANGER), "proof.public_key", s.EXECUTOR.text),
         unsigned,
     )
-    yield ran("execution_altered", s.execution() | {"execution_id": "run-2"}, unsigned)
-    yield ran(
+    yield execution_case("execution_altered", s.execution() | {"execution_id": "run-2"}, unsigned)
+    yield execution_case(
         "execution_by_a_stranger", s.execution(s.STRANGER, s.STRANGER.name), "executor_key_pinned"
     )
-    yield ran(
+    yield execution_case(
         "W24_other_approved_hash",
         s.execution(approved_action_hash=digest(other)),
         "executed_hash_matches_approved",
     )
-    yield ran(
+    yield execution_case(
         "W24_status_failed", s.execution(binding_status="failed"), "executed_hash_matches_approved"
     )
-    yield ran(
+    yield execution_case(
         "W24_names_another_executor", s.execution(executor_id="someone else"), "executor_key_pinned"
     )

@@ -1,4 +1,4 @@
-"""What the groups share: the pins, and the form of a vector."""
+"""The pins and vector builders that all groups of report vectors share."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -51,22 +51,27 @@ def case(
     says: Json | None = None,
     **inputs: Any,
 ) -> Json:
-    """`failed` names the checks that fail. With `authorizes`, the usual payment is asked about."""
+    """Builds one vector.
+
+    `failed` lists the checks that must fail, separated by spaces. If `authorizes` is given, the
+    vector also asks whether the evidence authorizes the standard test payment. `says` maps dotted
+    paths in the verified statement to their expected values.
+    """
     expect: Json = {"valid": not failed, "failed": failed.split()}
-    vector = {"id": name, "expect": expect, "evidence": evidence} | (
-        {"expectations": expectations} if expectations else {}
-    )
+    vector = {"id": name, "expect": expect, "evidence": evidence}
+    if expectations:
+        vector["expectations"] = expectations
     if authorizes is not None:
-        expect["authorizes"], vector["question"] = (
-            authorizes,
-            {"action": "payment.send", "args": a.ARGS},
-        )
+        expect["authorizes"] = authorizes
+        vector["question"] = {"action": "payment.send", "args": a.ARGS}
     if says:
-        expect["says"], vector["ask"] = says, list(says)
+        expect["says"] = says
+        vector["ask"] = list(says)
     return vector | inputs
 
 
 def error(name: str, expectations: Json) -> Json:
+    """Builds a vector whose `expectations` must be rejected as an input error."""
     return case(name, a.TRUST_RECEIPT, expectations) | {"expect": {"valid": False, "error": True}}
 
 

@@ -1,4 +1,4 @@
-"""Each format through the one way in, with the caller's expectations."""
+"""Vectors that pass each evidence format to the general verifier, with a caller's expectations."""
 
 from typing import Any
 
@@ -24,8 +24,11 @@ from .cases import (
 
 
 def each_format() -> Vectors:
-    allowed, predicting, (join, anchors) = a.receipt(a.allowance()), s.predicting(), s.authority()
-    about, stamped = {"about": a.TRUST_RECEIPT}, {"digest": s.ARTIFACT}
+    allowed = a.receipt(a.allowance())
+    predicting = s.predicting()
+    join, anchors = s.authority()
+    about = {"about": a.TRUST_RECEIPT}
+    stamped = {"digest": s.ARTIFACT}
     rule = {
         "requirement": "ep-receipt AND ep-quorum AND policy",
         "ep-receipt": a.RECEIPT_PROFILE | {"freshness": a.FRESHNESS},
@@ -46,6 +49,7 @@ def each_format() -> Vectors:
         "types": {"approval": "trust_receipt", "effect_attestation": "outcome_attestation"},
         "about": predicting,
     }
+    # For each format: the evidence, the expectations, and whether it authorizes the test payment.
     samples: dict[str, tuple[Any, Json, bool]] = {
         "receipt": (allowed, {}, True),
         "bundle": (
@@ -128,8 +132,10 @@ def each_format() -> Vectors:
 
 
 def expectations() -> Vectors:
-    allowed, other = a.receipt(a.allowance()), a.ACTION | {"action_type": "payment.other"}
-    revoked, forged = {"revocations": [s.revocation()]}, {"revocations": [s.revocation(s.STRANGER)]}
+    allowed = a.receipt(a.allowance())
+    other = a.ACTION | {"action_type": "payment.other"}
+    revoked = {"revocations": [s.revocation()]}
+    forged = {"revocations": [s.revocation(s.STRANGER)]}
     yield case("empty_bundle", {"@version": "EP-BUNDLE-v1", "documents": []}, failed="documents")
     yield case(
         "bundle_with_a_forgery",
@@ -173,10 +179,12 @@ def expectations() -> Vectors:
     yield error("revocation_that_names_nothing", {"revocations": [{}]})
     yield error("subject_that_is_forged", {"about": a.receipt(a.allowance(), s.STRANGER)})
 
-    aimed = a.logged(a.content(a.ACTION | {"target": "account-2"}))
+    targeted = a.logged(a.content(a.ACTION | {"target": "account-2"}))
     whole = {"action": "payment.send", "args": {"parameters": a.ARGS, "target": "account-2"}}
-    yield case("member_beside_the_parameters_counts", aimed, authorizes=False)
-    yield case("member_beside_the_parameters_is_compared", aimed, authorizes=True, question=whole)
+    yield case("member_beside_the_parameters_counts", targeted, authorizes=False)
+    yield case(
+        "member_beside_the_parameters_is_compared", targeted, authorizes=True, question=whole
+    )
     yield case(
         "receipt_without_a_deadline",
         a.receipt(without(a.allowance(), "expires_at")),
@@ -186,8 +194,9 @@ def expectations() -> Vectors:
 
 
 def repackaging() -> Vectors:
-    """A presenter chooses the format and the parts, and must gain nothing by that."""
-    allowed, revoked = a.receipt(a.allowance()), {"revocations": [s.revocation()]}
+    """Vectors in which evidence is repackaged in another format, which must not bypass a check."""
+    allowed = a.receipt(a.allowance())
+    revoked = {"revocations": [s.revocation()]}
     for name, value in {
         "quorum_policy": a.TWO_OF_TWO,
         "chain": {"requirement": "ep-quorum"},

@@ -1,4 +1,4 @@
-"""A trust receipt's optional gates."""
+"""Vectors for the optional checks (gates) on a trust receipt."""
 
 from typing import Any
 
@@ -17,9 +17,10 @@ def gates() -> Vectors:
         pins: Json | None = None,
         **options: Any,
     ) -> Json:
-        return case(name, receipt, {"trust_receipt": options}, failed=failed) | (
-            {"pins": pins} if pins else {}
-        )
+        vector = case(name, receipt, {"trust_receipt": options}, failed=failed)
+        if pins:
+            vector["pins"] = pins
+        return vector
 
     def paying(amount: Any) -> Json:
         return a.logged(a.content(changed(a.ACTION, "parameters.amount", amount)))

@@ -1,4 +1,7 @@
-"""Remedies that show in a report, and not in a verdict."""
+"""Vectors for fixes to upstream's weaknesses that show in a report, and not only in a verdict.
+
+An id's `W` or `X` prefix is the number of the weakness.
+"""
 
 from .. import approvals as a
 from .. import statements as s
@@ -7,7 +10,8 @@ from .cases import CURRENT, TWO_PEOPLE, Vectors, case, tool_identifier
 
 
 def remedies() -> Vectors:
-    payload, denial = {"amount": 1}, a.context(a.FIRST.name, decision="denied")
+    payload = {"amount": 1}
+    denial = a.context(a.FIRST.name, decision="denied")
     anchor = a.anchor(payload, leaf("never logged"))
     yield case(
         "W7_root_is_returned",
@@ -55,7 +59,7 @@ def remedies() -> Vectors:
             says={"facts.chain": chain},
         )
 
-    aimed = a.logged(a.content(audience="bank"))
+    targeted = a.logged(a.content(audience="bank"))
     yield case(
         "W16_expired",
         a.TRUST_RECEIPT,
@@ -63,10 +67,10 @@ def remedies() -> Vectors:
         says={"expires_at": a.EXPIRES},
         now=a.LATER,
     )
-    yield case("W16_audience_not_named", aimed, authorizes=False, says={"audience": ["bank"]})
+    yield case("W16_audience_not_named", targeted, authorizes=False, says={"audience": ["bank"]})
     yield case(
         "W16_own_audience",
-        aimed,
+        targeted,
         authorizes=True,
         question={"action": "payment.send", "args": a.ARGS, "audience": "bank"},
     )
@@ -92,8 +96,10 @@ def remedies() -> Vectors:
         says={"payload": payload},
     )
 
-    paid, receipt = [s.PAID], s.predicting()
-    hidden, about = s.PAID | {"target": "account-2", "value": "1000000"}, {"about": receipt}
+    paid = [s.PAID]
+    receipt = s.predicting()
+    hidden = s.PAID | {"target": "account-2", "value": "1000000"}
+    about = {"about": receipt}
     yield case(
         "X5_unpredicted_effect",
         s.outcome(receipt, [*paid, hidden]),
@@ -122,7 +128,8 @@ def remedies() -> Vectors:
     )
 
     join, anchors = s.authority(revoked=True)
-    cut, bootstrap_only = join | {"docs": join["docs"][:1]}, without(anchors, "document_head")
+    cut = join | {"docs": join["docs"][:1]}
+    bootstrap_only = without(anchors, "document_head")
     yield case("X7_revoked_issuer_key", join, {"authority": anchors}, failed="issuer_key_resolved")
     yield case("X7_later_document_dropped", cut, {"authority": anchors}, failed="document_anchor")
     yield case("X7_head_is_asked_for", cut, {"authority": bootstrap_only}, failed="document_anchor")

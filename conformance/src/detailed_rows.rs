@@ -1,36 +1,39 @@
-//! The calls whose row holds more than `valid`.
+//! Handlers for the official vectors whose result row has more members than `valid`.
 
 use ep_core::base::json::Object;
 use ep_core::evidence::revocation::{self, Target};
 use ep_core::evidence::{authority, outcome};
 use ep_core::{Json, object};
 
-use crate::arguments::{key_pins, pins, receipt_pins, sites_if_supplied, time_or_clock};
+use crate::arguments::{key_pins, pins, receipt_pins, sites_if_supplied, time_or_now};
 use crate::fixtures;
 use crate::verdicts::checks;
 
 pub(crate) fn revocation(vector: &Json) -> Object {
-    let (target, statement) = (vector.get("target"), vector.get("revocation"));
+    let target = vector.get("target");
+    let statement = vector.get("revocation");
     let pins = pins(|pins| pins.revoker_keys = key_pins(vector.get("revoker_keys")));
     let verdict = revocation::verify(
         statement,
         Target::read(target).as_ref(),
         &pins,
-        time_or_clock(vector, "now"),
+        time_or_now(vector, "now"),
     );
     let row = object! { "valid": verdict.valid() };
-    if !asks_for(vector, "result_digest") {
+    if !expects_member(vector, "result_digest") {
         return row;
     }
     let failed = verdict.checks().iter().filter(|check| !check.passed).map(|check| check.name);
     let row = row.with("checks", checks(&verdict)).with("reasons", Json::from_iter(failed));
-    with_own_digest(
+    with_result_digest(
         row.with("target_digest", digest(target)).with("revocation_digest", digest(statement)),
     )
 }
 
 pub(crate) fn authority_join(vector: &Json) -> Object {
-    let (proof, documents, options) = (vector.get("proof"), vector.get("docs"), vector.get("opts"));
+    let proof = vector.get("proof");
+    let documents = vector.get("docs");
+    let options = vector.get("opts");
     let text = |name| options.get(name).as_parsed();
     let expected = authority::Expected {
         document_head: text("expectedDocumentHead"),
@@ -56,7 +59,7 @@ pub(crate) fn authority_join(vector: &Json) -> Object {
         "proof_input_digest": digest(proof),
         "document_chain_digest": digest(documents),
     };
-    with_own_digest(
+    with_result_digest(
         row.with_some("reason", join.verdict.problems().next())
             .with_some("bootstrap_digest", join.ends.as_ref().map(|(first, _)| first))
             .with_some("document_head", join.ends.as_ref().map(|(_, last)| last))
@@ -82,8 +85,9 @@ pub(crate) fn graph(vector: &Json) -> Object {
 }
 
 pub(crate) fn outcome_binding(vector: &Json, common: &Json) -> Object {
-    let (receipt, attestation, options) =
-        (common.get("receipt"), vector.get("attestation"), common.get("receipt_options"));
+    let receipt = common.get("receipt");
+    let attestation = vector.get("attestation");
+    let options = common.get("receipt_options");
     let mut pins = receipt_pins(options.get("approverKeys"), options.get("logPublicKey"))
         .at(sites_if_supplied(options, "rpId", "allowedOrigins"));
     pins.executor_keys =
@@ -95,10 +99,11 @@ pub(crate) fn outcome_binding(vector: &Json, common: &Json) -> Object {
         &pins,
         common.get("now").as_parsed(),
     );
+    let checks = outcome::HASHED_CHECKS.map(|name| (name, binding.verdict.passed(name).into()));
     object! {
         "outcome": binding.outcome.name(),
         "valid": binding.verdict.valid(),
-        "checks": Object::from_iter(outcome::HASHED_CHECKS.map(|name| (name, binding.verdict.passed(name).into()))),
+        "checks": Object::from_iter(checks),
         "reasons": Json::from_iter(binding.reasons),
         "receipt_digest": digest(receipt),
         "attestation_digest": digest(attestation),
@@ -106,16 +111,20 @@ pub(crate) fn outcome_binding(vector: &Json, common: &Json) -> Object {
     }
 }
 
-/// The protocol selects a row's shape by whether `expect` has a member. Its value is never read.
-fn asks_for(vector: &Json, member: &str) -> bool {
+/// Whether the vector's `expect` has `member`, which is how the protocol selects a row's shape. The
+/// expected value itself is never read.
+fn expects_member(vector: &Json, member: &str) -> bool {
     vector.get("expect").member(member).is_some()
 }
 
 fn with_reasons(row: Object, vector: &Json, reasons: Vec<String>) -> Object {
-    row.with_some("reasons", asks_for(vector, "reason_contains").then(|| Json::from_iter(reasons)))
+    row.with_some(
+        "reasons",
+        expects_member(vector, "reason_contains").then(|| Json::from_iter(reasons)),
+    )
 }
 
-fn with_own_digest(row: Object) -> Object {
+fn with_result_digest(row: Object) -> Object {
     let digest = digest(&row.clone().into());
     row.with("result_digest", digest)
 }
