@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// A secret text, left out of `Debug`.
+/// A secret string that `Debug` does not print.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Confidential(pub String);
 

@@ -1,11 +1,13 @@
+//! Exact comparison of decimal numbers that are given as text.
+
 use std::cmp::Ordering;
 
-/// A number that travels as text, `-?(0|[1-9][0-9]*)(\.[0-9]+)?`, compared exactly at any length.
+/// A decimal string, `-?(0|[1-9][0-9]*)(\.[0-9]+)?`, compared exactly at any length.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Decimal<'a> {
     negative: bool,
     whole: &'a str,
-    /// Without its trailing zeros.
+    /// The digits after the point, without trailing zeros.
     fraction: &'a str,
 }
 
@@ -22,16 +24,18 @@ impl<'a> Decimal<'a> {
         Some(Self { negative, whole, fraction })
     }
 
-    /// A decimal that is written with no sign.
+    /// Parses a decimal that has no minus sign.
     pub(crate) fn unsigned(text: &'a str) -> Option<Self> {
-        Self::parse(text).filter(|_| !text.starts_with('-'))
+        if text.starts_with('-') { None } else { Self::parse(text) }
     }
 
-    /// Its size times 10^`places`, if that is a whole number that fits.
+    /// The absolute value times 10^`places`, if that is an integer that fits in a `u128`.
     pub(crate) fn scaled(self, places: usize) -> Option<u128> {
         let Self { whole, fraction, .. } = self;
-        (fraction.len() <= places)
-            .then(|| format!("{whole:.40}{fraction:0<places$}").parse().ok())?
+        if fraction.len() > places {
+            return None;
+        }
+        format!("{whole:.40}{fraction:0<places$}").parse().ok()
     }
 }
 

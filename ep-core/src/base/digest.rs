@@ -1,3 +1,5 @@
+//! SHA-2 digests and their text forms.
+
 use std::fmt;
 use std::str::FromStr;
 
@@ -20,7 +22,7 @@ impl Digest {
         Self::of(value.canonical())
     }
 
-    /// The digits without the prefix, as Merkle paths spell them.
+    /// The hexadecimal digits without the `sha256:` prefix, as Merkle paths hold them.
     pub fn bare(&self) -> String {
         const_hex::encode(self.0)
     }
@@ -28,7 +30,8 @@ impl Digest {
     /// Reads exactly 64 lowercase digits.
     pub fn from_bare(text: &str) -> Option<Self> {
         let digest: Self = text.parse().ok()?;
-        (const_hex::Buffer::<32>::new().format(&digest.0) == text).then_some(digest)
+        let is_bare = const_hex::Buffer::<32>::new().format(&digest.0) == text;
+        is_bare.then_some(digest)
     }
 
     /// Reads exactly what `Display` writes.
@@ -47,7 +50,7 @@ impl Digest {
     }
 }
 
-/// Normalises: the prefix is optional and the digits may be in either case.
+/// Accepts an optional `sha256:` prefix, and digits in either case.
 impl FromStr for Digest {
     type Err = InputError;
 
@@ -71,9 +74,13 @@ impl fmt::Debug for Digest {
 
 crate::base::macros::serde_as_text!(Digest);
 
-/// Reads exactly `2 × N` digits. The library alone would also take a `0x` in front of them.
+/// Decodes exactly `2 × N` hexadecimal digits. The length check rejects the `0x` prefix that
+/// `const_hex` accepts.
 pub(crate) fn unhex<const N: usize>(text: &str) -> Option<[u8; N]> {
-    const_hex::decode_to_array(text).ok().filter(|_| text.len() == 2 * N)
+    if text.len() != 2 * N {
+        return None;
+    }
+    const_hex::decode_to_array(text).ok()
 }
 
 /// A digest by any of the three SHA-2 functions that time-stamps use.
@@ -84,7 +91,7 @@ pub struct Sha2Digest {
 }
 
 impl Sha2Digest {
-    /// As `FromStr`, except that text with no label must be SHA-256.
+    /// Like `FromStr`, except that text without a label such as `sha384:` must be SHA-256.
     pub fn labelled(text: &str) -> Option<Self> {
         text.parse().ok().filter(|hash: &Self| text.contains(':') || hash.function == Sha2::S256)
     }
@@ -96,12 +103,15 @@ impl From<Digest> for Sha2Digest {
     }
 }
 
-/// Takes any case. The length tells the function, and a label must agree with it.
+/// Accepts either case. The length selects the hash function, and a label, if present, must agree.
 impl FromStr for Sha2Digest {
     type Err = InputError;
 
     fn from_str(text: &str) -> Result<Self, InputError> {
-        let (label, digits) = text.split_once(':').map_or((None, text), |(l, d)| (Some(l), d));
+        let (label, digits) = match text.split_once(':') {
+            Some((label, digits)) => (Some(label), digits),
+            None => (None, text),
+        };
         let bytes = (unhex::<32>(digits).map(Vec::from))
             .or(unhex::<48>(digits).map(Vec::from))
             .or(unhex::<64>(digits).map(Vec::from))
@@ -123,6 +133,7 @@ impl fmt::Display for Sha2Digest {
 
 crate::base::macros::serde_as_text!(Sha2Digest);
 
+/// A hash function of the SHA-2 family.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Sha2 {
     S256,

@@ -1,4 +1,4 @@
-//! Reading other people's formats, where an unknown key may be theirs but may also be a slip.
+//! Parses third-party formats, allowing unknown keys but catching likely typos.
 
 use std::collections::BTreeSet;
 
@@ -9,14 +9,17 @@ use serde_json::Value;
 use crate::base::visible::Escaped;
 use crate::{InputError, Json};
 
-/// Gives the value, and the paths of the keys that `T` does not know. One that is nearly a known
-/// key is an error, since it would otherwise drop a control unseen.
+/// Parses `text` as a `T`, and also returns the paths of the keys that `T` does not know.
+///
+/// An unknown key that is close to a known one is an error, because a typo would otherwise silently
+/// disable a control.
 pub(crate) fn read<T: DeserializeOwned + JsonSchema>(
     text: &str,
 ) -> Result<(T, Vec<String>), InputError> {
-    // serde would keep the last of two equal keys.
+    // Run the strict parser first, because serde would accept duplicate keys and keep the last.
     Json::parse(text)?;
-    let (mut reader, mut unknown) = (serde_json::Deserializer::from_str(text), Vec::new());
+    let mut reader = serde_json::Deserializer::from_str(text);
+    let mut unknown = Vec::new();
     let mut note = |path: serde_ignored::Path<'_>| {
         if let serde_ignored::Path::Map { key, .. } = &path {
             unknown.push((key.clone(), Escaped(&path.to_string().replace(".?", "")).to_string()));
@@ -33,7 +36,7 @@ pub(crate) fn read<T: DeserializeOwned + JsonSchema>(
         add_keys(schemars::schema_for!(T).as_value(), &mut known);
     }
     for (key, path) in unknown.iter().filter(|(key, _)| !known.contains(key)) {
-        if let Some(meant) = known.iter().find(|known| is_a_slip_for(key, known)) {
+        if let Some(meant) = known.iter().find(|known| is_typo_of(key, known)) {
             let place = text.find(&Json::from(key).to_string()).unwrap_or_default();
             return Err(InputError::at(text, place, format_args!("{path}: is `{meant}` meant?")));
         }
@@ -41,23 +44,19 @@ pub(crate) fn read<T: DeserializeOwned + JsonSchema>(
     Ok((value, unknown.into_iter().map(|(_, path)| path).collect()))
 }
 
-fn is_a_slip_for(key: &str, known: &str) -> bool {
-    let (folded, slack) =
-        (|key: &str| key.replace('_', "").to_lowercase(), (known.len() / 4).min(2));
+fn is_typo_of(key: &str, known: &str) -> bool {
+    let folded = |key: &str| key.replace('_', "").to_lowercase();
+    let slack = (known.len() / 4).min(2);
     key.len() < 2 * known.len() && strsim::osa_distance(&folded(key), &folded(known)) <= slack
 }
 
+/// Collects the name of every property in a JSON Schema, at any depth.
 fn add_keys(schema: &Value, keys: &mut BTreeSet<String>) {
-    keys.extend(
-        schema
-            .get("properties")
-            .and_then(Value::as_object)
-            .into_iter()
-            .flat_map(|members| members.keys().cloned()),
-    );
-    schema
-        .as_object()
-        .into_iter()
-        .flat_map(|members| members.values())
-        .for_each(|part| add_keys(part, keys));
+    let Some(members) = schema.as_object() else { return };
+    if let Some(properties) = members.get("properties").and_then(Value::as_object) {
+        keys.extend(properties.keys().cloned());
+    }
+    for part in members.values() {
+        add_keys(part, keys);
+    }
 }

@@ -1,7 +1,8 @@
 //! Macros that declare the serde form of enums, text types, requests and replies.
 
-/// Declares enums whose text, in JSON and on a command line, is their variants' names, in snake
-/// case unless another is given first.
+/// Declares enums that are written as their variants' names, in JSON and on a command line.
+///
+/// Names are in snake case, unless the first argument gives another serde case.
 macro_rules! string_enum {
     ($($(#[$doc:meta])* $name:ident { $($variants:tt)* })+) => {
         $crate::base::macros::string_enum! { "snake_case"; $($(#[$doc])* $name { $($variants)* })+ }
@@ -33,7 +34,7 @@ macro_rules! string_enum {
 }
 pub(crate) use string_enum;
 
-/// Gives a type with `Display` and `FromStr` that text as its serde and [`Json`] form.
+/// Makes a type's `Display` and `FromStr` text its serde and [`Json`] form.
 macro_rules! serde_as_text {
     ($type:ty) => {
         impl serde::Serialize for $type {
@@ -59,7 +60,7 @@ macro_rules! serde_as_text {
 }
 pub(crate) use serde_as_text;
 
-/// Gives a type with a serde form of its own the schema of `$form`.
+/// Gives `$type` the JSON Schema of `$form`. It is for types with a custom serde form.
 macro_rules! schema_as {
     ($type:ty, $form:ty) => {
         #[cfg(feature = "schema")]
@@ -102,6 +103,7 @@ macro_rules! request_types {
         $(impl $name {$(
             #[doc = concat!("Sets `", stringify!($optional), "`.")]
             #[must_use]
+            #[allow(clippy::should_implement_trait, reason = "a field may be called `add`")]
             pub fn $optional(mut self, $optional: $optional_type) -> Self {
                 self.$optional = $optional;
                 self

@@ -1,4 +1,4 @@
-//! The values that every other layer is built from. The commonest are exported at the crate's root.
+//! The values that every other layer is built from. The most common are exported at the crate root.
 
 pub mod action;
 pub mod base64url;

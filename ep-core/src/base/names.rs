@@ -1,4 +1,4 @@
-//! Identifiers. Each is checked when it is made, so each is safe to print as it is.
+//! Names and ids. Each is validated on creation, so it is safe to print without escaping.
 
 use std::fmt;
 use std::str::FromStr;
@@ -39,28 +39,28 @@ macro_rules! name {
 }
 
 name!(
-    /// What an action is called, such as `payments.refund`: up to 256 bytes of visible text.
+    /// The name of an action, such as `payments.refund`: up to 256 bytes of visible text.
     ActionName,
     |text| visible_name("an action", text)
 );
 name!(
-    /// Who asks for an action: up to 256 bytes of visible text.
+    /// The name of an agent that requests actions: up to 256 bytes of visible text.
     AgentName,
     |text| visible_name("an agent", text)
 );
 name!(
-    /// A person who may sign, usually by e-mail address. Case is folded, so that one person cannot
-    /// count twice.
+    /// The id of a person who may sign, usually an e-mail address. It is lowercased, so that one
+    /// person cannot count twice.
     ApproverId,
     approver_id
 );
 name!(
-    /// Names a request and its receipt: `tr_` and 32 hexadecimal digits. It is not a secret.
+    /// The id of a request and its receipt: `tr_` and 32 hexadecimal digits. It is not a secret.
     RequestId,
     |text| hex_id::<16>("tr_", text)
 );
 name!(
-    /// Names a handshake: a UUID.
+    /// The id of a handshake: a UUID.
     HandshakeId,
     uuid
 );
@@ -82,29 +82,29 @@ macro_rules! random_ids {
 random_ids! {
     /// The secret part of a request's link: `sig_` and 32 hexadecimal digits.
     SignoffId = "sig_" + 16;
-    /// Names a delegation: `ep_dlg_` and 32 hexadecimal digits. It is of use only to its holder.
+    /// The id of a delegation: `ep_dlg_` and 32 hexadecimal digits. Only its holder can use it.
     DelegationId = "ep_dlg_" + 16;
-    /// Names a commit: `epc_` and 32 hexadecimal digits.
+    /// The id of a commit: `epc_` and 32 hexadecimal digits.
     CommitId = "epc_" + 16;
-    /// Names a behavioural receipt.
+    /// The id of a behavioural receipt.
     ReceiptId = "ep_rcpt_" + 16;
-    /// Names a dispute.
+    /// The id of a dispute.
     DisputeId = "ep_disp_" + 16;
-    /// Names a person's report on an entity.
+    /// The id of a person's report on an entity.
     ReportId = "ep_rpt_" + 16;
-    /// Names a signed claim.
+    /// The id of a signed claim.
     ProofId = "ep_zkp_" + 16;
-    /// Names a principal's tie to an outside identity.
+    /// The id of a link between a principal and an external identity.
     BindingId = "ep_bind_" + 8;
-    /// Names a claim that one entity continues another.
+    /// The id of a claim that one entity continues another.
     ContinuityId = "ep_ix_" + 8;
 }
 
 impl ActionName {
-    /// Names that begin so are the gate's own administration. No agent may ask for one.
+    /// The prefix of the gate's administrative actions. No agent may request one.
     pub const ADMINISTRATION: &str = "ep.admin.";
 
-    /// Whether this is one of the gate's own actions.
+    /// Whether this is one of the gate's administrative actions.
     pub fn is_administration(&self) -> bool {
         self.0.starts_with(Self::ADMINISTRATION)
     }
@@ -132,7 +132,8 @@ impl RequestId {
 }
 
 impl DelegationId {
-    /// The id of what `request` grants. Since it has the same digits, the signatures cover it.
+    /// The id of the delegation that `request` creates. It reuses the request's digits, so the
+    /// approvers' signatures cover it too.
     pub fn granted_by(request: &RequestId) -> Self {
         Self(request.0.replacen("tr_", "ep_dlg_", 1))
     }

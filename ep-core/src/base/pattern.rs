@@ -28,18 +28,19 @@ impl<S: Syntax> ActionPattern<S> {
         &self.text
     }
 
-    /// Whether it covers the action called `name`, in the same letter case.
+    /// Whether the pattern covers the action called `name`, in the same letter case.
     pub fn covers(&self, name: &str) -> bool {
         matches(&self.text, name)
             || S::COVERS_BARE_PREFIX && self.text.strip_suffix(".*") == Some(name)
     }
 
-    /// Whether it covers every name that `other` does. `payments` does not contain `payments.*`.
+    /// Whether this covers every name that `other` does. `payments` does not contain `payments.*`.
     pub fn contains(&self, other: &Self) -> bool {
         self.covers(&other.text)
     }
 
-    /// The same pattern in one letter case, to match names that have been through the same `fold`.
+    /// Applies the case folding `fold` to the pattern, so that it matches names that were folded
+    /// the same way.
     #[cfg(feature = "trust")]
     pub(crate) fn folded(&self, fold: impl Fn(&str) -> String) -> Self {
         Self { text: fold(&self.text), syntax: PhantomData }
@@ -73,5 +74,47 @@ impl<S: Syntax> FromStr for ActionPattern<S> {
 impl<S> fmt::Display for ActionPattern<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&self.text)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A syntax that accepts any text. `BARE` is its `COVERS_BARE_PREFIX`.
+    struct AnyText<const BARE: bool>;
+
+    impl<const BARE: bool> Syntax for AnyText<BARE> {
+        const COVERS_BARE_PREFIX: bool = BARE;
+
+        fn check(_: &str) -> Result<(), InputError> {
+            Ok(())
+        }
+    }
+
+    /// The sample names that `payments.*` covers.
+    fn covered_names<const BARE: bool>() -> Result<Vec<&'static str>, InputError> {
+        let pattern: ActionPattern<AnyText<BARE>> = "payments.*".parse()?;
+        let names = [
+            "payments",
+            "payments.refund",
+            "payments.card.refund",
+            "payments_v2",
+            "payments_v2.refund",
+            "Payments.refund",
+            "old.payments.refund",
+        ];
+        Ok(names.into_iter().filter(|name| pattern.covers(name)).collect())
+    }
+
+    #[test]
+    fn a_wildcard_covers_only_the_names_under_its_prefix() {
+        assert_eq!(covered_names::<false>(), Ok(vec!["payments.refund", "payments.card.refund"]));
+    }
+
+    #[test]
+    fn a_wildcard_also_covers_the_bare_prefix_if_the_syntax_says_so() {
+        let expected = vec!["payments", "payments.refund", "payments.card.refund"];
+        assert_eq!(covered_names::<true>(), Ok(expected));
     }
 }

@@ -8,16 +8,16 @@ use serde::{Deserialize, Serialize};
 use crate::InputError;
 use crate::base::visible::Quoted;
 
-/// A person's comment, or a note on an outcome. `Display` quotes it, so that it stays text.
+/// A person's comment, or a note on an outcome. `Display` quotes and escapes it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(try_from = "String")]
 pub struct Remark(String);
 
 impl Remark {
-    /// The most characters in one.
+    /// The maximum length, in characters.
     pub const MAX_CHARS: usize = 2000;
 
-    /// The words as they were written.
+    /// The text as it was written, without escaping.
     pub fn as_str(&self) -> &str {
         &self.0
     }

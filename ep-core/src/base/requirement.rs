@@ -8,28 +8,28 @@ use serde::{Deserialize, Serialize};
 use crate::ApproverId;
 use crate::base::keys::KeyClass;
 
-/// The signatures that one rule asks for.
+/// The signatures that one policy rule requires.
 #[derive(
     Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema,
 )]
 pub struct Requirement {
-    /// The rule that asks.
+    /// The name of the rule.
     pub rule: String,
-    /// Who may sign. `None` is any enrolled approver.
+    /// Who may sign. `None` means any enrolled approver.
     pub approvers: Option<BTreeSet<ApproverId>>,
-    /// How many distinct people must.
+    /// How many distinct people must sign.
     pub quorum: usize,
     /// Whether terminal keys are excluded.
     pub passkey_only: bool,
 }
 
 impl Requirement {
-    /// Any one enrolled approver.
+    /// A requirement for one signature by any enrolled approver.
     pub fn anyone(rule: &str) -> Self {
         Self { rule: rule.to_owned(), approvers: None, quorum: 1, passkey_only: false }
     }
 
-    /// The same people, asked for by another rule.
+    /// A copy of this requirement under another rule's name.
     pub(crate) fn for_rule(&self, rule: &str) -> Self {
         Self { rule: rule.to_owned(), ..self.clone() }
     }

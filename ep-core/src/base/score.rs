@@ -20,7 +20,7 @@ impl Score {
         self.0
     }
 
-    /// From 0 to 10,000, as signed records hold it.
+    /// The score in basis points (0 to 10,000), as signed records hold it.
     pub fn basis_points(self) -> u16 {
         (self.0 * 1e4).round() as u16
     }
@@ -34,8 +34,10 @@ impl TryFrom<f64> for Score {
     type Error = InputError;
 
     fn try_from(score: f64) -> Result<Self, InputError> {
-        let is_a_score = (0.0..=1.0).contains(&score);
-        is_a_score.then_some(Self(score)).ok_or_else(|| InputError::new("a score is from 0 to 1"))
+        if !(0.0..=1.0).contains(&score) {
+            return Err(InputError::new("a score is from 0 to 1"));
+        }
+        Ok(Self(score))
     }
 }
 

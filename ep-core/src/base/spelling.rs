@@ -1,11 +1,13 @@
-//! Comparing text as a lenient program would, so that a respelling is no way round a rule.
+//! Comparison that ignores letter case and Unicode form, so that neither can bypass a rule.
 
 use unicode_normalization::UnicodeNormalization as _;
 
-/// No name or id is longer, and full folding of some characters multiplies their length by 18.
+/// Longer text is only lowercased, because full folding can expand a character 18 times. No name or
+/// id is this long.
 const MAX_FOLDED_BYTES: usize = 4096;
 
-/// `text` in one letter case and one Unicode form, so that `Straße`, `STRASSE` and `ｓtrasse` are equal.
+/// Folds `text` to one letter case and Unicode form, so that `Straße`, `STRASSE` and `ｓtrasse` are
+/// equal.
 pub(crate) fn caseless(text: &str) -> String {
     if text.is_ascii() {
         return text.to_ascii_lowercase();

@@ -1,3 +1,5 @@
+//! Timestamps, and the protocol's text format for them.
+
 use std::fmt;
 use std::ops::{Add, Range};
 use std::str::FromStr;
@@ -9,7 +11,7 @@ use jiff::civil::DateTime;
 use crate::{InputError, Json};
 
 const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
-/// The years 1 to 9999. An instant outside them could be written, but not read back.
+/// The supported range: the years 1 to 9999. A time outside it could be written, but not parsed.
 const MILLIS: Range<i64> = -62_135_596_800_000..253_402_300_800_000;
 
 /// An instant, in whole milliseconds since the Unix epoch.
@@ -22,7 +24,7 @@ impl Timestamp {
         Self(millis)
     }
 
-    /// Reads an instant, or a number of milliseconds that falls in the years 1 to 9999.
+    /// Parses a timestamp string, or a number of milliseconds that falls in the years 1 to 9999.
     pub fn from_json(json: &Json) -> Option<Self> {
         let millis = json.as_f64().map(|millis| millis.floor() as i64);
         millis.filter(|millis| MILLIS.contains(millis)).map(Self).or_else(|| json.as_parsed())
@@ -87,22 +89,30 @@ fn parse(text: &str) -> Option<Timestamp> {
     }
     let since_epoch = local.parse::<DateTime>().ok()?.duration_since(EPOCH);
     let millis = i64::try_from(since_epoch.as_nanos().div_euclid(1_000_000)).ok()?;
-    Some(millis - offset_minutes * 60_000).filter(|millis| MILLIS.contains(millis)).map(Timestamp)
+    let millis = millis - offset_minutes * 60_000;
+    MILLIS.contains(&millis).then_some(Timestamp(millis))
 }
 
 fn parse_offset(offset: &str) -> Option<i64> {
     let (sign, clock) = offset.split_at_checked(1)?;
-    let (hours, minutes) = clock.split_once(':').filter(|_| has_shape(clock, "00:00"))?;
-    let (hours, minutes) = (hours.parse::<i64>().ok()?, minutes.parse::<i64>().ok()?);
+    if !has_shape(clock, "00:00") {
+        return None;
+    }
+    let (hours, minutes) = clock.split_once(':')?;
+    let hours = hours.parse::<i64>().ok()?;
+    let minutes = minutes.parse::<i64>().ok()?;
     let sign = match sign {
         "+" => 1,
         "-" => -1,
         _ => return None,
     };
-    (hours <= 23 && minutes <= 59).then_some(sign * (hours * 60 + minutes))
+    if hours > 23 || minutes > 59 {
+        return None;
+    }
+    Some(sign * (hours * 60 + minutes))
 }
 
-/// In `shape`, a `0` stands for any digit.
+/// Whether `text` matches the template `shape`, in which `0` matches any digit.
 fn has_shape(text: &str, shape: &str) -> bool {
     let fits = |(byte, wanted): (u8, u8)| byte == wanted || wanted == b'0' && byte.is_ascii_digit();
     text.len() == shape.len() && text.bytes().zip(shape.bytes()).all(fits)

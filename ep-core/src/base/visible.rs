@@ -1,14 +1,14 @@
-//! Showing other people's text so that nothing in it can hide, reorder or forge what is around it.
+//! Escapes untrusted text for display, so that it cannot hide, reorder or forge the text around it.
 
 use std::fmt::{self, Write as _};
 
 use unicode_properties::{GeneralCategoryGroup, UnicodeGeneralCategory as _};
 
-/// Whether `character` prints as nothing, passes for a space, or changes how its neighbours print.
+/// Whether `character` is invisible, looks like a space, or changes how its neighbours are shown.
 pub fn is_hidden(character: char) -> bool {
     match character {
         ' '..='~' => false,
-        // Letters, marks and symbols by category, but blank on the page.
+        // Unicode classes these as letters, marks or symbols, but they are rendered blank.
         '\u{034F}' | '\u{115F}' | '\u{1160}' | '\u{17B4}' | '\u{17B5}' => true,
         '\u{180B}'..='\u{180F}' | '\u{2800}' | '\u{3164}' | '\u{FE00}'..='\u{FE0F}' => true,
         '\u{FFA0}' | '\u{FFFC}' | '\u{1D159}' | '\u{E0100}'..='\u{E01EF}' => true,
@@ -19,13 +19,13 @@ pub fn is_hidden(character: char) -> bool {
     }
 }
 
-/// Whether `text` is unmistakable without quotes.
+/// Whether `text` can be shown unambiguously without quotes.
 pub fn is_plain_word(text: &str) -> bool {
     !text.is_empty()
         && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-./:@%+,".contains(&byte))
 }
 
-/// Text on one line, with each hidden character spelled out, as in `\n` or `\u{202E}`.
+/// Displays text on one line, with each hidden character escaped, as in `\n` or `\u{202E}`.
 pub struct Escaped<'a>(pub &'a str);
 
 impl fmt::Display for Escaped<'_> {
@@ -34,7 +34,8 @@ impl fmt::Display for Escaped<'_> {
     }
 }
 
-/// [`Escaped`] text between quotes that it cannot close. Different texts never look the same.
+/// Displays [`Escaped`] text in double quotes, with quotes and backslashes escaped too. Different
+/// texts never give the same output.
 pub struct Quoted<'a>(pub &'a str);
 
 impl fmt::Display for Quoted<'_> {
@@ -58,8 +59,8 @@ fn escape(character: char, f: &mut fmt::Formatter<'_>) -> fmt::Result {
     }
 }
 
-/// The same JSON value, with the hidden characters that JSON leaves raw written as escapes.
-pub fn harmless_json(json: &str) -> String {
+/// Rewrites the hidden characters in JSON text as `\u` escapes. The value does not change.
+pub fn escape_hidden_in_json(json: &str) -> String {
     let mut safe = String::with_capacity(json.len());
     for character in json.chars() {
         if character > '~' && is_hidden(character) {

@@ -1,28 +1,32 @@
+//! An action bound to one request, in the form that approvers sign.
+
 use serde::{Deserialize, Serialize};
 
 use super::{Command, Parameters};
 use crate::{ActionName, AgentName, Digest, Json, RequestId, Timestamp, object};
 
-/// An action tied to one request: what approvers see and sign, and what a receipt holds.
+/// An action bound to one request. Approvers see and sign it, and the receipt holds it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct BoundAction {
-    /// The request. It makes each binding, and so each signature, unique.
+    /// The request's id. It makes each bound action, and so each signature, unique.
     pub id: RequestId,
     /// The action's name.
     #[serde(rename = "action")]
     pub name: ActionName,
-    /// The arguments. Absent if the policy was unreadable, since secrets could not be told apart.
+    /// The arguments. `None` if the policy was unreadable, because only the policy says which
+    /// arguments are secret.
     pub parameters: Option<Parameters>,
-    /// The command, if the action is one.
+    /// The command that carries out the action, if there is one.
     pub command: Option<Command>,
-    /// Who asks.
+    /// The agent that made the request.
     pub agent: AgentName,
-    /// When.
+    /// When the request was made.
     pub requested_at: Timestamp,
 }
 
 impl BoundAction {
-    /// A gate has one policy; `policy_hash` tells its versions apart.
+    /// The `policy_id` of every receipt. A gate has one policy, and `policy_hash` identifies its
+    /// version.
     pub(crate) const POLICY_ID: &str = "ep:policy";
 
     /// The `action` member of a receipt.
@@ -43,7 +47,7 @@ impl BoundAction {
             .into()
     }
 
-    /// Reads what [`BoundAction::to_json`] wrote, and nothing else.
+    /// Parses the output of [`BoundAction::to_json`]. Returns `None` for any other JSON.
     pub(crate) fn from_json(json: &Json) -> Option<Self> {
         let bound = Self {
             id: json.get("request_id").as_parsed()?,
@@ -53,7 +57,7 @@ impl BoundAction {
             agent: json.get("initiator").as_parsed()?,
             requested_at: json.get("requested_at").as_parsed()?,
         };
-        (bound.to_json() == *json).then_some(bound)
+        if bound.to_json() == *json { Some(bound) } else { None }
     }
 
     /// The `action_hash` member of a receipt.
@@ -63,12 +67,12 @@ impl BoundAction {
 }
 
 impl Parameters {
-    /// The arguments in a receipt's `action`, which is already held to the number profile.
+    /// Extracts the arguments from a receipt's `action`, which must be in the number profile.
     ///
-    /// Other issuers put some of what matters beside `parameters`, or have no such member. Then
-    /// everything but the bookkeeping counts, so that nothing that was signed goes uncompared.
+    /// Other issuers put some arguments beside `parameters`, or have no such member. In that case
+    /// every member but the metadata counts as an argument, so that all signed values are compared.
     pub(crate) fn of_receipt(action: &Json) -> Option<Self> {
-        const BOOKKEEPING: &[&str] = &[
+        const METADATA: &[&str] = &[
             "action_type",
             "command",
             "ep_version",
@@ -80,7 +84,7 @@ impl Parameters {
             "request_id",
             "requested_at",
         ];
-        let rest = action.without(BOOKKEEPING);
+        let rest = action.without(METADATA);
         match Vec::from_iter(rest.as_object()?.iter())[..] {
             [("parameters" | "params", arguments)] => Some(Self(arguments.clone())),
             _ => Some(Self(rest)),

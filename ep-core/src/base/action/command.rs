@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::json::Object;
 use crate::{Digest, Json, object};
 
-/// A program to run, where, and the content of the files that decide what it does.
+/// A program to run, its working directory, and the content of the files that it depends on.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
@@ -14,32 +14,36 @@ pub struct Command {
     pub argv: Vec<String>,
     /// The working directory.
     pub cwd: String,
-    /// Its scripts, and any other files that the caller binds.
+    /// The command's scripts, and any other files that the caller binds to the action.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<BoundFile>,
 }
 
-/// A file as it was when its command was asked for.
+/// A snapshot of a file, taken when the command was requested.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct BoundFile {
-    /// Where it is. A relative path starts from the command's directory.
+    /// The file's path. A relative path starts from the command's working directory.
     pub path: String,
     /// The SHA-256 of its bytes.
     pub digest: Digest,
-    /// Its content, for approvers to read. Absent if it is long, is not text, or may be settings.
+    /// The content, for approvers to read. Absent if the file is long, is not text, or may hold
+    /// settings.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
 }
 
 impl Command {
     pub(crate) fn to_json(&self) -> Object {
-        let files = Json::from_iter(self.files.iter().map(BoundFile::to_json));
-        self.to_json_without_files().with_some("files", (!self.files.is_empty()).then_some(files))
+        let command = self.to_json_without_files();
+        if self.files.is_empty() {
+            return command;
+        }
+        command.with("files", Json::from_iter(self.files.iter().map(BoundFile::to_json)))
     }
 
-    /// The part that stays the same when a script is edited.
+    /// The command without its files. This part does not change when a script is edited.
     pub(crate) fn to_json_without_files(&self) -> Object {
         object! { "argv": Json::from_iter(&self.argv), "cwd": &self.cwd }
     }

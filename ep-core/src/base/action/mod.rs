@@ -1,4 +1,4 @@
-//! What an agent asks to do, and the form in which it is stored, shown and signed.
+//! Actions: what an agent asks to do, and the form in which that is stored, shown and signed.
 
 mod bound;
 mod command;
@@ -26,10 +26,13 @@ use crate::{ActionName, Digest, InputError, Json, object};
 /// The most bytes that an action's arguments and command may take as canonical JSON.
 pub const MAX_BYTES: usize = 1 << 20;
 
-/// The most containers that may be nested in arguments. It leaves room for a receipt around them.
+/// The maximum nesting depth of arguments. It is below the JSON limit, so that a receipt can wrap
+/// them.
 pub const MAX_DEPTH: usize = 48;
 
-/// A name and its exact arguments. Key order and a number's spelling do not matter; all else does.
+/// An action's name and its exact arguments.
+///
+/// Key order and number formatting do not affect equality. Any other difference does.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "Wire")]
 pub struct Action {
@@ -40,7 +43,7 @@ pub struct Action {
     is_minted: bool,
 }
 
-/// An action's name, its arguments, and the command that carries it out if it is one.
+/// An action's name, its arguments, and the command that carries it out, if there is one.
 #[derive(Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
@@ -74,24 +77,26 @@ impl Action {
         Self::from_json(name, Json::parse(args).map_err(|error| error.within("arguments"))?)
     }
 
-    /// An action whose arguments are already read.
+    /// An action whose arguments are already parsed.
     pub fn from_json(name: &str, args: Json) -> Result<Self, InputError> {
         Self { name: name.parse()?, args, command: None, is_minted: false }.within_limits()
     }
 
-    /// The same action, carried out by this command and no other.
+    /// Binds the action to the one command that may carry it out.
     pub fn run_as(self, command: Command) -> Result<Self, InputError> {
         Self { command: Some(command), ..self }.within_limits()
     }
 
-    /// The same action, asked for by upstream's mint. What a mint says about the request, such as its
-    /// summary, is bound, but plays no part in whether two actions are the same.
+    /// Marks the action as requested through the mint endpoint of the EMILIA Protocol's API.
+    ///
+    /// A mint's metadata, such as its summary, is bound to the request. It is ignored when the gate
+    /// decides whether two actions are the same.
     #[must_use]
     pub fn minted(self) -> Self {
         Self { is_minted: true, ..self }
     }
 
-    /// Whether it came by upstream's mint.
+    /// Whether the action was requested through the mint endpoint. See [`Action::minted`].
     pub fn is_minted(&self) -> bool {
         self.is_minted
     }
@@ -112,7 +117,9 @@ impl Action {
         Ok(self)
     }
 
-    /// Equal exactly for the same action. It is not keyed, so it confirms a guess at a secret argument.
+    /// A digest that identifies the action.
+    ///
+    /// It is not keyed, so anyone who sees it can test guesses at a secret argument.
     pub fn digest(&self) -> Digest {
         let whole = object! { "args": self.args.clone(), "name": &self.name };
         Digest::of_json(
@@ -130,7 +137,7 @@ impl Action {
         &self.args
     }
 
-    /// The command, if the action is one.
+    /// The command that carries out the action, if there is one.
     pub fn command(&self) -> Option<&Command> {
         self.command.as_ref()
     }

@@ -1,3 +1,5 @@
+//! An action's arguments in their stored and signed form, with numbers and secrets tagged.
+
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -7,7 +9,7 @@ use crate::base::keys::Secret;
 use crate::base::visible::Quoted;
 use crate::{Json, object};
 
-/// Arguments in the protocol's integer-only profile, with nothing lost but the secrets.
+/// Arguments encoded in the protocol's integer-only profile. Only secrets lose information.
 ///
 /// | Argument | Written as |
 /// |---|---|
@@ -19,12 +21,12 @@ use crate::{Json, object};
 pub struct Parameters(pub(super) Json);
 
 impl Parameters {
-    /// Writes `args`, none of which is a secret.
+    /// Encodes `args`, treating none of them as a secret.
     pub fn plain(args: &Json) -> Self {
         Self(tag_numbers(args, escaped))
     }
 
-    /// Takes back what [`Parameters::plain`] wrote.
+    /// Wraps JSON that is already encoded, as by [`Parameters::plain`].
     pub fn from_encoded(json: Json) -> Self {
         Self(json)
     }
@@ -34,7 +36,7 @@ impl Parameters {
         self.0
     }
 
-    /// The arguments, ready to be walked.
+    /// The top-level value, for traversing the arguments.
     pub fn root(&self) -> Arg<'_> {
         Arg::read(&self.0)
     }
@@ -44,19 +46,19 @@ impl Parameters {
         self.root().any(&|arg| matches!(arg, Arg::Secret(_)))
     }
 
-    /// Whether these stand for exactly `args`. Without `key`, no secret matches.
+    /// Whether these parameters encode exactly `args`. Without `key`, no secret matches.
     pub fn matches(&self, args: &Json, key: Option<&Secret>) -> bool {
         matches(self.root(), args, key)
     }
 }
 
 impl Arg<'_> {
-    /// Whether this stands for exactly `value`. Without `key`, no secret matches.
+    /// Whether this argument encodes exactly `value`. Without `key`, no secret matches.
     pub fn matches(self, value: &Json, key: Option<&Secret>) -> bool {
         matches(self, value, key)
     }
 
-    /// The value that this stands for, unless there is a secret in it.
+    /// Decodes the argument. Returns `None` if it contains a secret.
     pub fn to_json(self) -> Option<Json> {
         match self {
             Self::Null => Some(Json::Null),
@@ -92,11 +94,11 @@ pub enum Arg<'a> {
     Bool(bool),
     /// An integer of at most 2^53 - 1.
     Integer(i64),
-    /// Any other number, in its exact spelling.
+    /// Any other number, as exact decimal text.
     Number(&'a str),
     /// A string.
     Text(&'a str),
-    /// The keyed hash that stands for a secret.
+    /// The keyed hash that replaces a secret.
     Secret(&'a str),
     /// An array. Read it with [`Arg::items`].
     List(&'a [Json]),
@@ -120,13 +122,13 @@ impl<'a> Arg<'a> {
         }
     }
 
-    /// The items of a list. Nothing else has any.
+    /// The items of a list. Empty for any other kind of value.
     pub fn items(self) -> impl Iterator<Item = Self> {
         let items = if let Self::List(items) = self { items } else { &[] };
         items.iter().map(Self::read)
     }
 
-    /// The members of a map, under the names that the caller gave. Nothing else has any.
+    /// The members of a map, with their names unescaped. Empty for any other kind of value.
     pub fn members(self) -> impl Iterator<Item = (&'a str, Self)> {
         let members = if let Self::Map(members) = self { Some(members) } else { None };
         members.into_iter().flat_map(Object::iter).map(|(name, value)| {
@@ -149,7 +151,8 @@ impl fmt::Display for Arg<'_> {
             Self::Null => f.write_str("null"),
             Self::Bool(truth) => write!(f, "{truth}"),
             Self::Integer(integer) => write!(f, "{integer}"),
-            // Another issuer may have put anything under the tag.
+            // Another issuer's `@number` tag may hold any text, so print it bare only if it is a
+            // number.
             Self::Number(text) => match Json::parse(text) {
                 Ok(Json::Number(number)) => write!(f, "{number}"),
                 _ => write!(f, "{{\"@number\": {}}}", Quoted(text)),
@@ -174,7 +177,7 @@ impl fmt::Display for Arg<'_> {
     }
 }
 
-/// The serde form of parameters outside signed bytes, where a number is a number.
+/// Serde adapter for unsigned output: writes `{"@number": "12.5"}` as the plain number `12.5`.
 pub(crate) mod with_plain_numbers {
     use serde::{Serialize as _, Serializer};
 
@@ -197,7 +200,7 @@ pub(crate) mod with_plain_numbers {
     }
 }
 
-/// The same, for a part of a ledger entry that may hold parameters.
+/// Like [`with_plain_numbers`], for a part of a ledger entry that may hold parameters.
 #[cfg(feature = "api")]
 pub(crate) mod entry_with_plain_numbers {
     use serde::{Deserialize as _, Deserializer, Serialize as _, Serializer};
@@ -217,7 +220,7 @@ pub(crate) mod entry_with_plain_numbers {
     }
 }
 
-/// `value` within the integer-only profile, with each member's name passed through `rename`.
+/// Converts `value` to the integer-only profile, and passes each member's name through `rename`.
 fn tag_numbers(value: &Json, rename: fn(&str) -> String) -> Json {
     match value {
         Json::Number(number) if number.as_safe_integer().is_none() => {
@@ -231,6 +234,7 @@ fn tag_numbers(value: &Json, rename: fn(&str) -> String) -> Json {
     }
 }
 
+/// Turns each `@number` tag back into a plain number.
 fn untag_numbers(value: &Json) -> Json {
     match Arg::read(value) {
         number @ Arg::Number(_) => number.to_json().unwrap_or_else(|| value.clone()),
@@ -242,7 +246,7 @@ fn untag_numbers(value: &Json) -> Json {
     }
 }
 
-/// A member's name, such that it cannot pass for a tag.
+/// Escapes a member's name, so that it cannot be mistaken for a tag such as `@secret`.
 pub(super) fn escaped(name: &str) -> String {
     if name.starts_with('@') { format!("@{name}") } else { name.to_owned() }
 }

@@ -1,6 +1,6 @@
-//! Finding the secrets among an action's arguments.
+//! Finds and hides the secrets among an action's arguments.
 //!
-//! It errs towards hiding, since a value that reaches the ledger in clear cannot be taken back.
+//! When in doubt it hides a value, because a secret that reaches the ledger cannot be taken back.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -12,18 +12,20 @@ use crate::base::json::Object;
 use crate::base::keys::Secret;
 use crate::{InputError, Json};
 
-/// Any shorter name is one typo away from too many others.
+/// The shortest secret name whose typos are hidden too. A shorter name is one typo away from too
+/// many unrelated names.
 const SHORTEST_NAME_WITH_TYPOS: usize = 3;
-/// Beside the name itself, a shorter one's neighbour is another word, as `path` is beside `pat`.
-const SHORTEST_NAME_WITH_A_TYPO_BESIDE_IT: usize = 6;
-/// A name and its value, and perhaps a type.
+/// The same minimum, for when the exact name is also present. A near match of a shorter name is
+/// then most likely a different word, such as `path` beside `pat`.
+const SHORTEST_NAME_WITH_TYPOS_BESIDE_EXACT: usize = 6;
+/// The most members in an object that counts as a name-value pair: a name, a value and a type.
 const MAX_MEMBERS_OF_A_PAIR: usize = 3;
 
-/// Where a secret is among the arguments: names joined by dots, such as `card.number`.
+/// The path to a secret argument: names joined by dots, such as `card.number`.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct SecretPath {
     text: String,
-    /// The [`skeleton`] of each name.
+    /// Each name in the path, after [`normalize_name`].
     steps: Vec<String>,
 }
 
@@ -37,7 +39,7 @@ impl FromStr for SecretPath {
         {
             return Err(InputError::new("a secret is named by a path such as \"card.number\""));
         }
-        Ok(Self { text: text.to_owned(), steps: text.split('.').map(skeleton).collect() })
+        Ok(Self { text: text.to_owned(), steps: text.split('.').map(normalize_name).collect() })
     }
 }
 
@@ -47,18 +49,19 @@ impl fmt::Display for SecretPath {
     }
 }
 
-/// What a policy says of one action's secrets.
+/// The secrets that a policy declares for one action.
 #[derive(Debug, Default)]
 pub struct Secrets<'a> {
-    /// Where they are.
+    /// The paths to the secret arguments.
     pub paths: Vec<&'a SecretPath>,
-    /// Names that the policy reads as other arguments, and that are therefore not typos.
+    /// Other argument names that the policy uses. They are never treated as typos of a secret's
+    /// name.
     pub other_names: BTreeSet<&'a str>,
 }
 
 impl Secrets<'_> {
-    /// Writes `args` with each secret replaced by its hash under `key`. Also returns the values
-    /// that it hid.
+    /// Encodes `args` with each secret replaced by its hash under `key`. Also returns the hidden
+    /// values.
     pub fn hide<'j>(&self, args: &'j Json, key: &Secret) -> (Parameters, Vec<&'j Json>) {
         let cursors =
             self.paths.iter().map(|path| Cursor { steps: &path.steps, taken: 0, is_guess: false });
@@ -103,19 +106,19 @@ impl Secrets<'_> {
         }
     }
 
-    /// For each member, in order, the paths that lead into it.
+    /// For each member, in order, the cursors that continue into it.
     fn cursors_of_members<'c>(
         &self,
         members: &Object,
         cursors: &[Cursor<'c>],
     ) -> Vec<Vec<Cursor<'c>>> {
-        let names = Vec::from_iter(members.iter().map(|(name, _)| (name, skeleton(name))));
+        let names = Vec::from_iter(members.iter().map(|(name, _)| (name, normalize_name(name))));
         let mut inner = vec![Vec::new(); names.len()];
         for cursor in cursors {
             let has_exact = names.iter().any(|(_, name)| cursor.rest().first() == Some(name));
-            for ((name, skeleton), inner) in names.iter().zip(&mut inner) {
-                inner.extend(self.steps_into(*cursor, name, skeleton, has_exact));
-                // The same path may also begin, or go on, one level further down.
+            for ((name, normalized), inner) in names.iter().zip(&mut inner) {
+                inner.extend(self.steps_into(*cursor, name, normalized, has_exact));
+                // The rest of the path may also match one level further down.
                 inner.push(Cursor { is_guess: true, ..*cursor });
             }
         }
@@ -123,31 +126,37 @@ impl Secrets<'_> {
         inner
     }
 
-    /// Where `cursor` is inside the member `name`, if it leads there. A name may stand for several
-    /// steps at once, as `card_number` does for `card.number`, also inside `card`.
+    /// The positions that `cursor` can advance to by entering the member `name`.
+    ///
+    /// One name can match several steps: `card_number` matches `card.number`, both at the top level
+    /// and inside `card`. `has_exact` says that some member matches the next step exactly.
     fn steps_into<'c>(
         &self,
         cursor: Cursor<'c>,
         name: &str,
-        skeleton: &str,
+        normalized: &str,
         has_exact: bool,
     ) -> Vec<Cursor<'c>> {
-        let shortest =
-            if has_exact { SHORTEST_NAME_WITH_A_TYPO_BESIDE_IT } else { SHORTEST_NAME_WITH_TYPOS };
+        let shortest = if has_exact {
+            SHORTEST_NAME_WITH_TYPOS_BESIDE_EXACT
+        } else {
+            SHORTEST_NAME_WITH_TYPOS
+        };
         let mut found = Vec::new();
         for (last, step) in cursor.steps.iter().enumerate().skip(cursor.taken) {
             let may_be_a_typo =
                 step.chars().count() >= shortest && !self.other_names.contains(name);
-            let mut spellings =
+            let mut candidates =
                 (0..=cursor.taken).filter_map(|first| cursor.steps.get(first..=last));
-            if spellings.any(|steps| is_spelling_of(skeleton, steps, may_be_a_typo)) {
+            if candidates.any(|steps| matches_steps(normalized, steps, may_be_a_typo)) {
                 found.push(Cursor { taken: last + 1, is_guess: false, ..cursor });
             }
         }
         found
     }
 
-    /// Whether `item` spells a member as `["number", "4000…"]` or `{"name": "number", "value": …}`.
+    /// Whether `item` is a name-value pair that names a secret, as in `["number", "4000…"]` or
+    /// `{"name": "number", "value": …}`.
     fn is_named_pair(&self, item: &Json, cursors: &[Cursor<'_>]) -> bool {
         let is_a_value = |(name, _): (&str, &Json)| name.eq_ignore_ascii_case("value");
         let names = match item {
@@ -162,12 +171,17 @@ impl Secrets<'_> {
             _ => return false,
         };
         names.into_iter().filter_map(Json::as_str).any(|name| {
-            let skeleton = skeleton(name);
-            cursors.iter().any(|cursor| !self.steps_into(*cursor, name, &skeleton, true).is_empty())
+            let normalized = normalize_name(name);
+            cursors
+                .iter()
+                .any(|cursor| !self.steps_into(*cursor, name, &normalized, true).is_empty())
         })
     }
 
-    /// Text that only looks like JSON, such as a Python dictionary, counts if it has a path's names.
+    /// Whether `text` is embedded JSON that contains a secret.
+    ///
+    /// Text that only resembles JSON, such as a Python dictionary, counts if it contains all the
+    /// remaining names of a path.
     fn is_json_with_a_secret(&self, text: &str, cursors: &[Cursor<'_>]) -> bool {
         if let Some(inner) = as_json_text(text) {
             let mut found = false;
@@ -181,23 +195,27 @@ impl Secrets<'_> {
             return false;
         }
         let is_in_a_name = |each: char| each.is_alphanumeric() || each == '_' || each == '-';
-        let words = BTreeSet::from_iter(text.split(|each| !is_in_a_name(each)).map(skeleton));
+        let words = BTreeSet::from_iter(text.split(|each| !is_in_a_name(each)).map(normalize_name));
         cursors.iter().any(|cursor| cursor.rest().iter().all(|step| words.contains(step)))
     }
 }
 
-/// The object, list or string that `text` spells in JSON.
+/// Parses `text` if it is a JSON object, array or string.
 pub(crate) fn as_json_text(text: &str) -> Option<Json> {
-    text.trim_start().starts_with(['{', '[', '"']).then(|| Json::parse(text).ok())?
+    if !text.trim_start().starts_with(['{', '[', '"']) {
+        return None;
+    }
+    Json::parse(text).ok()
 }
 
-/// How far one path has been followed.
+/// A position along one secret path.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Cursor<'a> {
     steps: &'a [String],
-    /// How many of the steps lie behind it. All do at the secret itself.
+    /// How many steps have matched. At the secret itself, all of them have.
     taken: usize,
-    /// It came here by a member that the path does not name, in search of one that it does.
+    /// Whether the cursor entered a member that the path does not name, to search for a deeper
+    /// match.
     is_guess: bool,
 }
 
@@ -206,7 +224,8 @@ impl<'a> Cursor<'a> {
         self.steps.get(self.taken..).unwrap_or_default()
     }
 
-    /// A path reaches into every item of a list, unless its next step is one item's index.
+    /// The cursors for the list item at `index`. A path applies to every item, unless its next step
+    /// is an index.
     fn for_item(cursors: &[Self], index: usize) -> Vec<Self> {
         let step_in = |cursor: &Self| match cursor.rest() {
             [step, ..] if step.parse() == Ok(index) => {
@@ -224,16 +243,17 @@ impl<'a> Cursor<'a> {
     }
 }
 
-/// A name's letters and digits in one case, so that `apiKey`, `API_KEY` and `api-key` are equal.
-fn skeleton(name: &str) -> String {
-    let mut skeleton = name.to_lowercase();
-    skeleton.retain(char::is_alphanumeric);
-    skeleton
+/// Lowercases a name and keeps only its letters and digits, so that `apiKey`, `API_KEY` and
+/// `api-key` are equal.
+fn normalize_name(name: &str) -> String {
+    let mut normalized = name.to_lowercase();
+    normalized.retain(char::is_alphanumeric);
+    normalized
 }
 
-/// Whether `name` is `steps` run together or, if `may_be_a_typo`, is one added, dropped, changed or
-/// swapped letter away from that.
-fn is_spelling_of(name: &str, steps: &[String], may_be_a_typo: bool) -> bool {
+/// Whether `name` equals `steps` joined together. With `may_be_a_typo`, one added, dropped, changed
+/// or swapped letter is allowed.
+fn matches_steps(name: &str, steps: &[String], may_be_a_typo: bool) -> bool {
     let expected = || steps.iter().flat_map(|step| step.chars());
     // One typo leaves the first letter or the last in place, which rules out most names cheaply.
     let shares_an_end = name.chars().next() == expected().next()

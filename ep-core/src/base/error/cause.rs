@@ -1,4 +1,4 @@
-//! The lower-level error behind one of ours.
+//! The underlying error that one of this crate's errors wraps.
 
 use std::error::Error;
 use std::fmt;
@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 /// An error from a library or the operating system, as `source()` returns it.
 ///
-/// It is shared because our errors are cloned: one failed commit answers every writer in its batch.
+/// It is reference-counted because our errors are cloned: when a commit fails, every writer in the
+/// batch gets the same error.
 #[derive(Debug, Clone)]
 pub struct Cause(Arc<dyn Error + Send + Sync>);
 

@@ -8,7 +8,7 @@ use crate::base::macros::string_enum;
 
 /// A caller's mistake: input that could not be understood. The message names the cause and the place.
 ///
-/// Two are equal if their kinds and messages are.
+/// Two errors are equal if their kinds and messages are equal.
 #[derive(Debug, Clone)]
 pub struct InputError(Box<Details>);
 
@@ -21,7 +21,8 @@ struct Details {
 }
 
 string_enum! {
-    /// Which kind of input was bad. Where one holds another, such as a key in a policy, it is the outer one.
+    /// Which kind of input was bad. For nested input, such as a key inside a policy, it is the
+    /// outer kind.
     #[non_exhaustive]
     InputKind {
         /// Text that is not JSON, or a value that JSON cannot hold.
@@ -38,13 +39,13 @@ string_enum! {
 }
 
 impl InputError {
-    /// An error that says `problem`.
+    /// An error with `problem` as its message.
     pub fn new(problem: impl Display) -> Self {
         let message = problem.to_string();
         Self(Box::new(Details { kind: InputKind::Other, message, source: None }))
     }
 
-    /// An error that says what `source` does, and keeps it.
+    /// An error that takes its message from `source`, and returns it from `source()`.
     pub fn caused_by(source: impl Error + Send + Sync + 'static) -> Self {
         Self::new(&source).with_source(source)
     }
@@ -54,21 +55,21 @@ impl InputError {
         self.0.kind
     }
 
-    /// The same error, about this kind of input.
+    /// Sets which kind of input was bad.
     #[must_use]
     pub fn with_kind(mut self, kind: InputKind) -> Self {
         self.0.kind = kind;
         self
     }
 
-    /// The same error, with the library's error that it was made from.
+    /// Attaches the underlying error, for `source()` to return.
     #[must_use]
     pub fn with_source(mut self, source: impl Error + Send + Sync + 'static) -> Self {
         self.0.source = Some(Cause::new(source));
         self
     }
 
-    /// The same error, placed inside a file, field or argument.
+    /// Prefixes the message with the file, field or argument in which the error was found.
     #[must_use]
     pub fn within(mut self, place: impl Display) -> Self {
         self.0.message = format!("{place}: {}", self.0.message);

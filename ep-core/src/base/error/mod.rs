@@ -5,4 +5,8 @@ pub(crate) mod input;
 #[cfg(feature = "api")]
 pub(crate) mod operation;
 #[cfg(feature = "api")]
+pub(crate) mod problem;
+#[cfg(feature = "api")]
 pub(crate) mod refusal;
+#[cfg(feature = "api")]
+pub(crate) mod unavailable;

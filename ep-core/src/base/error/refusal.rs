@@ -1,22 +1,26 @@
+//! The gate's refusals, and their stable codes.
+
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-/// The gate's "no": a stable code, and the rule or check behind it. `Display` adds what to do next.
+/// A refusal by the gate: a stable code, and the rule or check that caused it. `Display` adds what
+/// to do next.
 #[derive(
     Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error, schemars::JsonSchema,
 )]
 #[error("{reason}. {}", code.next_step())]
 pub struct Refusal {
-    /// For programs.
+    /// A stable code, for programs to match on.
     pub code: Code,
-    /// For people and models: one line, with others' words quoted, and never an argument's value.
+    /// A one-line explanation for people and models. It quotes untrusted text, and never includes
+    /// an argument's value.
     pub reason: String,
 }
 
 macro_rules! codes {
     ($($(#[doc = $doc:literal])+ $code:ident => $next_step:literal,)+) => {
-        /// Every way in which the gate says no.
+        /// The reasons for which the gate can refuse.
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, schemars::JsonSchema)]
         #[serde(rename_all = "snake_case")]
         #[non_exhaustive]
@@ -25,10 +29,10 @@ macro_rules! codes {
         }
 
         impl Code {
-            /// The whole catalogue.
+            /// Every code.
             pub const ALL: &[Self] = &[$(Self::$code),+];
 
-            /// What the one who was refused should do. It never tells a model to lift a check.
+            /// Advice for the caller that was refused. It never tells a model to disable a check.
             pub fn next_step(self) -> &'static str {
                 match self {
                     $(Self::$code => $next_step,)+
@@ -39,7 +43,7 @@ macro_rules! codes {
 }
 
 codes! {
-    /// The request is waiting for people.
+    /// The request is waiting for approvers to sign.
     Pending => "Once it is signed, ask again with the same arguments.",
     /// A rule denies the action.
     PolicyDenied => "Do not retry. If it is needed, ask a person.",
@@ -49,13 +53,13 @@ codes! {
     PolicyLoosens => "Keep those rules or, if a person wants them gone, give `replace`.",
     /// The gate is frozen, or was frozen after the request was made.
     Frozen => "Stop, and ask a person.",
-    /// It was rejected on its page, or by the operator.
+    /// The request was rejected on its approval page, or by the operator.
     Rejected => "Do not retry the same action.",
     /// The request was not signed and used in time.
     Expired => "If it is still needed, ask again in a new call.",
     /// The request was withdrawn.
     Cancelled => "Only if it is still needed, ask again in a new call.",
-    /// The same action, or its `once` value, is running now.
+    /// The same action, or one with the same `once` value, is already running.
     InProgress => "Do not start it again; wait for that run to end.",
     /// The request was already used, or the run that it would repeat has succeeded.
     AlreadyDone => "Do not repeat this call.",
@@ -67,23 +71,24 @@ codes! {
     NotFound => "Check the id.",
     /// The caller does not hold this run's lease.
     NotLeaseHolder => "Only the caller that started a run can report on it.",
-    /// The run's holder went silent, and a person has settled the run or a retry has begun.
+    /// The lease holder stopped reporting, and a person has since resolved the run or a retry has
+    /// begun.
     LeaseLost => "Stop if that is still possible, and report what happened.",
     /// The request or the gate is not in a state that allows this.
     WrongStatus => "Look at its present status.",
     /// This person or key may not sign this request.
     NotEligible => "Ask one of the people that the rule names.",
-    /// What must be signed changed after it was shown.
+    /// The content to be signed changed after it was shown.
     TermsChanged => "Read the request again before you sign.",
     /// The signature came too long after its challenge.
     ChallengeExpired => "Sign again.",
-    /// A passkey's or a terminal key's answer does not verify.
+    /// The signature from a passkey or a terminal key does not verify.
     SignatureInvalid => "Try again with an enrolled key.",
     /// The enrolment link is unknown, used or expired.
     InviteInvalid => "Ask for a new link.",
     /// That key is already enrolled, or was once.
     KeyExists => "Make a new key.",
-    /// The agent has as many open requests as it may.
+    /// The agent has reached its limit of open requests.
     TooManyOpen => "Wait for some to be decided, or cancel them.",
     /// A sub-delegation would be wider than its parent.
     ScopeEscalation => "Ask for no more than the parent allows.",
@@ -91,7 +96,7 @@ codes! {
     HandshakeRequired => "Complete a handshake for this action, and ask again with its id.",
     /// The agent's trust has decayed, or its evidence is stale.
     StepUp => "Ask again once an issuer has attested this agent, or ask a person.",
-    /// The agent has run this action as often as its trust allows, for now.
+    /// The agent has reached the rate limit that its trust level sets for this action.
     Throttled => "Wait that long, then ask again.",
     /// The record's content was erased from the ledger.
     Erased => "Only a copy that was fetched before still has it.",

@@ -1,14 +1,14 @@
-//! The arguments that may say which currency an action is in, whatever the tool calls them.
+//! Heuristics that find which of an action's arguments give its currency.
 
 use super::{ArgPath, Currency};
 use crate::base::action::Arg;
 
 /// Words for "currency" in an argument's name.
 const NAMES: [&str; 6] = ["currency", "currencies", "ccy", "curr", "cur", "denom"];
-/// What may follow one of those, as in `currency_code`.
+/// Suffixes that may follow one of those words, as in `currency_code`.
 const SUFFIXES: [&str; 6] = ["isocode", "code", "iso", "id", "name", "symbol"];
 
-/// The codes of ISO 4217, and of the best-known crypto-currencies, less [`CODES_THAT_ARE_WORDS`].
+/// The codes of ISO 4217 and of the best-known crypto-currencies, except [`CODES_THAT_ARE_WORDS`].
 const CODES: &str = "\
     AED AFN ANG AOA ARS AUD AWG AZN BBD BDT BGN BHD BIF BMD BND BRL BSD BTN BWP BYN BZD CAD CDF CHF \
     CLF CLP CNH CNY CRC CVE CZK DJF DKK DZD EGP ETB EUR FJD FKP GBP GHS GIP GMD GNF GTQ GYD HKD HNL \
@@ -17,31 +17,33 @@ const CODES: &str = "\
     PKR PLN PYG QAR RSD RWF SAR SBD SCR SDG SEK SGD SHP SLE SRD SSP STN SVC SYP SZL THB TJS TMT TND \
     TTD TWD TZS UAH UGX USD UYU UZS VES VND VUV WST XAF XAG XAU XCD XCG XDR XOF XPD XPF XPT YER ZAR \
     ZMW ZWG BTC XBT ETH XRP LTC BCH BNB XMR USDC USDT";
-/// These are codes only in capitals, since `"bob"` and `"all"` are ordinary values.
+/// Codes that are recognised only in capitals, because `"bob"` and `"all"` are ordinary values.
 const CODES_THAT_ARE_WORDS: &str =
     "ALL AMD BAM BOB COP CUP DOP ERN GEL MAD MOP PEN RON RUB SOS TOP TRY SOL";
 
 impl Currency {
+    /// Whether `value` is this currency's code, in any letter case.
     pub(crate) fn is(&self, value: Arg<'_>) -> bool {
         matches!(value, Arg::Text(code) if code.eq_ignore_ascii_case(&self.0))
     }
 
-    /// Whether an argument at any depth is called just "currency", in some spelling, and says another.
+    /// Whether an argument at any depth is named "currency", or a variant such as `ccy_code`, and
+    /// holds a different currency.
     pub(crate) fn is_contradicted_in(&self, args: Arg<'_>) -> bool {
         any_member(args, &|name, value| {
             NAMES.contains(&name_words(name).concat().as_str()) && self.differs_from(value)
         })
     }
 
-    /// Whether anything in `args` could mean another currency, by its name or by its value.
-    pub(crate) fn is_doubtful_in(&self, args: Arg<'_>) -> bool {
+    /// Whether any argument might give a different currency, judging by its name or its value.
+    pub(crate) fn may_differ_in(&self, args: Arg<'_>) -> bool {
         any_member(args, &|name, value| {
             let by_value = matches!(value, Arg::Text(text) if is_code(text.trim()));
             (has_currency_name(name) || by_value) && self.differs_from(value)
         })
     }
 
-    /// The currency that a request seems to be in, for a form to offer.
+    /// Guesses a request's currency, to prefill a form.
     pub fn guess(args: Arg<'_>) -> Option<Self> {
         let texts = args.members().filter_map(|(name, value)| match value {
             Arg::Text(text) if has_currency_name(name) || is_code(text) => Some((name, text)),
@@ -55,7 +57,8 @@ impl Currency {
     /// The path of the one argument that holds this currency, if there is exactly one.
     #[cfg(feature = "gate")]
     pub(crate) fn only_path_in(&self, args: Arg<'_>) -> Option<ArgPath> {
-        let (mut paths, mut unseen) = (Vec::new(), vec![(Vec::new(), args)]);
+        let mut paths = Vec::new();
+        let mut unseen = vec![(Vec::new(), args)];
         while let Some((path, value)) = unseen.pop() {
             if self.is(value) {
                 paths.push(path.join("."));
@@ -74,8 +77,9 @@ impl Currency {
 }
 
 impl ArgPath {
-    /// Whether a step has a twin that differs only in case, which some JSON readers take in its place.
-    pub(crate) fn has_twin_in(&self, args: Arg<'_>) -> bool {
+    /// Whether `args` has a name that differs from a step of this path only in letter case. Some
+    /// JSON readers would use that member instead.
+    pub(crate) fn has_case_variant_in(&self, args: Arg<'_>) -> bool {
         let mut here = args;
         for step in self.0.split('.') {
             let capitals = step.to_uppercase();
@@ -89,13 +93,15 @@ impl ArgPath {
     }
 }
 
-/// An item of a list has the empty name.
+/// Whether `test` holds for any member or list item, at any depth. A list item is passed with an
+/// empty name.
 fn any_member(args: Arg<'_>, test: &impl Fn(&str, Arg<'_>) -> bool) -> bool {
     let mut members = args.members().chain(args.items().map(|item| ("", item)));
     members.any(|(name, value)| test(name, value) || any_member(value, test))
 }
 
-/// The words of `payCcyCode` or `PAY_CCY_CODE`, in lower case and less any of [`SUFFIXES`] at the end.
+/// Splits a name such as `payCcyCode` or `PAY_CCY_CODE` into lowercase words, and drops any
+/// trailing [`SUFFIXES`].
 fn name_words(name: &str) -> Vec<String> {
     let mut spaced = String::new();
     let mut follows_lower_case = false;

@@ -1,56 +1,65 @@
+//! A grant, its limits, and the checks of an action or a sub-delegation against them.
+
 use serde::{Deserialize, Serialize};
 
 use super::{Amount, Money, ScopeToken};
 use crate::base::action::{Arg, BoundAction, Command, Parameters};
 use crate::{ActionName, AgentName, Json, Timestamp};
 
-/// Who may act, and within what. These are the arguments that people sign.
+/// Which agent may act, and within what limits. These are the arguments of the action that
+/// approvers sign to create a delegation.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Grant {
-    /// The holder.
+    /// The agent that holds the delegation.
     pub agent: AgentName,
-    /// What it may do.
+    /// What the agent may do.
     pub limits: Limits,
 }
 
 impl Grant {
-    /// The name of the action whose signing makes a grant.
+    /// The name of the administrative action that requests a grant.
     pub const ACTION: &str = "ep.admin.delegate";
 
-    /// The grant that an action called `name` asks for, if it is one.
+    /// The grant that an action requests. `None` unless `name` is [`Grant::ACTION`] and the
+    /// parameters are a valid grant.
     pub fn asked_by(name: &str, parameters: Option<&Parameters>) -> Option<Self> {
-        parameters.filter(|_| name == Self::ACTION)?.root().to_json()?.to_typed().ok()
+        if name != Self::ACTION {
+            return None;
+        }
+        parameters?.root().to_json()?.to_typed().ok()
     }
 }
 
-/// All that bounds a delegation. A limit that this version does not know is an error, never passed over.
+/// All the limits of a delegation. An unknown limit is an error, so that none is silently ignored.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "api", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Limits {
-    /// The actions that it covers. The gate's own administration is never among them.
+    /// The actions that the delegation covers. The gate's administrative actions are never covered.
     pub scope: Vec<ScopeToken>,
-    /// When it ends.
+    /// When the delegation expires.
     pub expires_at: Timestamp,
-    /// The most actions.
+    /// The maximum number of actions.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub uses: Option<u32>,
     /// The cap and the budget.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub money: Option<Money>,
-    /// CEL conditions, its ancestors' first. All must hold.
+    /// CEL conditions, starting with those inherited from parent delegations. All must hold.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub conditions: Vec<String>,
-    /// What the arguments must be.
+    /// The arguments that must keep fixed values.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub like: Option<Likeness>,
-    /// What the action may run as.
+    pub like: Option<FixedArguments>,
+    /// The commands that an action may run.
     pub commands: Commands,
-    /// The most trust that its holder has under it, from 0 to 10,000.
+    /// The highest trust score that the holder has under this delegation, in basis points (0 to
+    /// 10,000).
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub max_score_bp: Option<u16>,
-    /// With `false`, no part can be passed on. Where chains are graded, a part counts only with `true`.
+    /// Whether the holder may sub-delegate. `false` forbids it. While a trust file or a map is in
+    /// force, a sub-delegation can be used only if this is `true`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub transferable: Option<bool>,
 }
@@ -64,23 +73,24 @@ pub enum Commands {
     None,
     /// Only this command, in its directory.
     Only(Command),
-    /// Any action, a command or not.
+    /// Any action, with or without a command.
     Any,
 }
 
-/// Arguments like those of one request.
+/// Restricts arguments to those of one earlier request, except for some that may vary.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "api", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "api", derive(schemars::JsonSchema), schemars(rename = "Likeness"))]
 #[serde(deny_unknown_fields)]
-pub struct Likeness {
+pub struct FixedArguments {
     /// The names of the arguments that may have any value.
     pub varying: Vec<String>,
-    /// All the others, as canonical JSON text.
+    /// All the other arguments, as canonical JSON text. They must match exactly.
     pub same: String,
 }
 
-impl Likeness {
-    /// The text of `args` without the `varying` ones. `None` if a secret is among the rest.
+impl FixedArguments {
+    /// The canonical text of `args` without the `varying` ones. `None` if the rest contains a
+    /// secret.
     pub(crate) fn rest_of(args: Arg<'_>, varying: &[String]) -> Option<String> {
         let Arg::Map(_) = args else { return Some(args.to_json()?.to_string()) };
         let rest = args.members().filter(|(name, _)| !varying.iter().any(|free| free == name));
@@ -105,20 +115,22 @@ impl Limits {
         self.money.as_ref()?.cap
     }
 
-    /// Checks an action at the gate: it must be within the limits, and no argument may cast doubt on
-    /// its amount or currency. That doubt is a guess, so a verifier does not repeat it: a receipt
-    /// must stay valid when the guessing improves.
+    /// Checks an action at the gate, and returns its amount if money is limited.
+    ///
+    /// The action must be within the limits, and no argument may make its amount or currency
+    /// ambiguous. The ambiguity check is a heuristic, so offline verifiers skip it: a receipt must
+    /// stay valid when the heuristic changes.
     pub fn admit(&self, action: &BoundAction, at: Timestamp) -> Result<Option<Amount>, String> {
-        let amount = self.contain(action, at)?;
+        let amount = self.check_action(action, at)?;
         if let Some((money, parameters)) = self.money.as_ref().zip(action.parameters.as_ref()) {
-            money.require_certain(parameters.root())?;
+            money.require_unambiguous(parameters.root())?;
         }
         Ok(amount)
     }
 
-    /// Checks all that one action shows by itself, and gives its amount if money is limited. The
-    /// conditions and the totals are the gate's to check.
-    pub(crate) fn contain(
+    /// Checks the limits that depend only on this one action, and returns its amount if money is
+    /// limited. The gate checks the conditions and the running totals separately.
+    pub(crate) fn check_action(
         &self,
         action: &BoundAction,
         at: Timestamp,
@@ -138,15 +150,15 @@ impl Limits {
             }
         }
         let args = action.parameters.as_ref().ok_or("the arguments are unknown")?.root();
-        if let Some(Likeness { varying, same }) = &self.like
-            && Likeness::rest_of(args, varying).as_ref() != Some(same)
+        if let Some(FixedArguments { varying, same }) = &self.like
+            && FixedArguments::rest_of(args, varying).as_ref() != Some(same)
         {
             return Err("the action differs in an argument that must stay the same".to_owned());
         }
         self.money.as_ref().map(|money| money.spent_by(args)).transpose()
     }
 
-    /// The name of a limit in which it is wider than `parent`.
+    /// The name of the first limit that is wider than in `parent`, if there is one.
     pub(crate) fn wider_than(&self, parent: &Self) -> Option<&'static str> {
         fn exceeds<T: Ord>(own: Option<T>, limit: Option<T>) -> bool {
             limit.is_some_and(|limit| own.is_none_or(|own| own > limit))

@@ -8,7 +8,7 @@ mod limits;
 mod money;
 mod scope;
 
-pub use limits::{Commands, Grant, Likeness, Limits};
+pub use limits::{Commands, FixedArguments, Grant, Limits};
 #[cfg(feature = "api")]
 pub(crate) use money::as_number;
 pub use money::{Amount, ArgPath, Currency, Money};

@@ -1,3 +1,5 @@
+//! Spending limits, and the amounts, currencies and argument paths that they use.
+
 use std::fmt;
 use std::str::FromStr;
 
@@ -9,44 +11,48 @@ use crate::base::json::Exact;
 use crate::base::visible::{Quoted, is_hidden};
 use crate::{InputError, Json};
 
-/// How much may be spent, and where an action says how much it spends.
+/// Spending limits, and the arguments in which an action gives its amount and currency.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "api", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Money {
-    /// Of the cap, the budget and every amount.
+    /// The currency of the cap, the budget and every amount.
     pub currency: Currency,
-    /// The most for one action.
+    /// The maximum amount of one action.
     pub cap: Option<Amount>,
-    /// The most for all of them together.
+    /// The maximum total of all actions.
     pub budget: Option<Amount>,
     /// The argument that holds the amount.
     pub amount_arg: ArgPath,
     /// The argument that holds the currency.
     pub currency_arg: ArgPath,
-    /// Whether an action that lacks that argument is taken to be in `currency`.
+    /// Whether an action without `currency_arg` is assumed to be in `currency`.
     pub assume_currency: bool,
 }
 
 impl Money {
-    /// Refuses `args` from which a tool might read another amount or currency than the gate does.
-    pub(crate) fn require_certain(&self, args: Arg<'_>) -> Result<(), String> {
+    /// Rejects `args` if a tool might read a different amount or currency from them than the gate
+    /// does.
+    pub(crate) fn require_unambiguous(&self, args: Arg<'_>) -> Result<(), String> {
         let Self { currency, amount_arg, currency_arg, .. } = self;
-        if let Some(path) = [amount_arg, currency_arg].iter().find(|path| path.has_twin_in(args)) {
+        if let Some(path) =
+            [amount_arg, currency_arg].iter().find(|path| path.has_case_variant_in(args))
+        {
             return Err(format!("the action has {path:?} in another letter case"));
         }
         match currency_arg.find(args) {
             Some(_) if currency.is_contradicted_in(args) => {
                 Err(format!("a second argument for the currency is not {currency}"))
             }
-            None if currency.is_doubtful_in(args) => {
+            None if currency.may_differ_in(args) => {
                 Err(format!("an argument seems to give a currency other than {currency}"))
             }
             _ => Ok(()),
         }
     }
 
-    /// What an action with `args` spends, if that is within the cap. No error quotes an argument.
+    /// The amount that an action spends. Fails if that is unreadable, in another currency or above
+    /// the cap. Errors never quote an argument's value.
     pub(crate) fn spent_by(&self, args: Arg<'_>) -> Result<Amount, String> {
         let Self { currency, amount_arg, currency_arg, .. } = self;
         let amount = amount_arg
@@ -93,19 +99,19 @@ impl Amount {
         }
     }
 
-    /// The sum, or the largest amount if it is beyond that.
+    /// Adds, saturating at the largest amount.
     #[must_use]
     pub fn plus(self, other: Self) -> Self {
         Self(self.0 + other.0).min(Self::MAX)
     }
 
-    /// The difference, or 0 if `other` is the larger.
+    /// Subtracts, saturating at 0.
     #[must_use]
     pub(crate) fn minus(self, other: Self) -> Self {
         Self(self.0.saturating_sub(other.0))
     }
 
-    /// As a JSON number, for upstream's members that want one.
+    /// The amount as a JSON number, for the fields of the EMILIA Protocol's API that need one.
     pub fn to_number(self) -> Json {
         Json::parse(&self.to_string()).unwrap_or(Json::Null)
     }
@@ -141,7 +147,8 @@ impl TryFrom<&Json> for Amount {
 
 impl fmt::Display for Amount {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (whole, fraction) = (self.0 / Self::ONE, self.0 % Self::ONE);
+        let whole = self.0 / Self::ONE;
+        let fraction = self.0 % Self::ONE;
         if fraction == 0 {
             return whole.fmt(f);
         }
@@ -184,7 +191,7 @@ impl schemars::JsonSchema for Amount {
 pub struct Currency(pub(crate) String);
 
 impl Currency {
-    /// The currency of upstream's `max_value_usd`.
+    /// US dollars, the currency of the protocol's `max_value_usd`.
     pub fn usd() -> Self {
         Self("USD".to_owned())
     }
@@ -209,12 +216,12 @@ impl fmt::Display for Currency {
 
 crate::base::macros::serde_as_text!(Currency);
 
-/// Where one argument is: names joined by dots, such as `total.value`. `Debug` quotes it.
+/// The path to one argument: names joined by dots, such as `total.value`. `Debug` quotes it.
 #[derive(Clone, PartialEq, Eq)]
 pub struct ArgPath(pub(crate) String);
 
 impl ArgPath {
-    /// The argument that it leads to.
+    /// Looks up the argument at this path.
     pub fn find<'a>(&self, args: Arg<'a>) -> Option<Arg<'a>> {
         self.0.split('.').try_fold(args, |here, step| {
             here.members().find(|(name, _)| *name == step).map(|(_, inner)| inner)
@@ -251,6 +258,7 @@ impl fmt::Debug for ArgPath {
 
 crate::base::macros::serde_as_text!(ArgPath);
 
+/// Serializes an amount as a JSON number instead of a string.
 #[cfg(feature = "api")]
 pub(crate) fn as_number<S: serde::Serializer>(
     amount: &Option<Amount>,

@@ -4,7 +4,8 @@ use crate::base::pattern::{ActionPattern, Syntax};
 use crate::base::visible::Quoted;
 use crate::{ActionName, InputError};
 
-/// An action's name; `prefix.*`, for `prefix` and all under it; or `*`.
+/// One entry of a delegation's scope: an action's name, `prefix.*` or `*`. Here `prefix.*` covers
+/// `prefix` itself as well as every name under it.
 pub type ScopeToken = ActionPattern<GrantScope>;
 
 crate::base::macros::serde_as_text!(ScopeToken);
@@ -30,7 +31,7 @@ impl Syntax for GrantScope {
 }
 
 impl ScopeToken {
-    /// The token for the action `name` and no other. A name that holds a `*` has none.
+    /// The token that covers only the action `name`. `None` if the name contains a `*`.
     pub fn only(name: &ActionName) -> Option<Self> {
         if name.as_str().contains('*') { None } else { name.as_str().parse().ok() }
     }

@@ -1,4 +1,4 @@
-//! Between [`Json`] and Rust's own values.
+//! Conversions between [`Json`] and Rust values.
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 use serde_json::value::RawValue;
@@ -19,10 +19,11 @@ impl Json {
         Self::parse(&text)
     }
 
-    /// This value as a `T`.
+    /// Deserializes this value as a `T`.
     pub fn to_typed<T: de::DeserializeOwned>(&self) -> Result<T, InputError> {
         let text = self.to_string();
-        // A `serde_json::Value` takes a member of such a name for an instruction, not for data.
+        // `serde_json::Value` would treat a member with such a name as an internal marker, not as
+        // data.
         if text.contains(r#"{"$serde_json::private::"#) {
             return Err(InputError::new(
                 "serde_json reserves names that begin `$serde_json::private::`",
@@ -34,34 +35,26 @@ impl Json {
 
 #[cfg(feature = "api")]
 impl Json {
-    /// This object, as a program gave it, as a `T`. An error names the member at fault.
+    /// Deserializes an object that a caller supplied as a `T`. An error names the member at fault.
     pub fn to_members<T: de::DeserializeOwned>(&self) -> Result<T, InputError> {
         let text = Exact::readable(self);
-        serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(&text)).map_err(
-            |error| {
-                // The position is in another text than the caller's, and would mislead.
-                let message = error.inner().to_string();
-                let message =
-                    message.rsplit_once(" at line ").map_or(&*message, |(message, _)| message);
-                let problem = InputError::new(format!(
-                    "{:.500}",
-                    crate::base::visible::Escaped(message).to_string()
-                ));
-                match error.path().to_string() {
-                    path if path == "." => problem,
-                    path => problem.within(format!(
-                        "{:.200}",
-                        crate::base::visible::Escaped(&path).to_string()
-                    )),
-                }
-            },
-        )
+        let mut reader = serde_json::Deserializer::from_str(&text);
+        serde_path_to_error::deserialize(&mut reader).map_err(|error| {
+            // Drop the line and column: they refer to our serialization, not to the caller's text.
+            let message = error.inner().to_string();
+            let message =
+                message.rsplit_once(" at line ").map_or(&*message, |(message, _)| message);
+            let escaped = |text| crate::base::visible::Escaped(text).to_string();
+            let problem = InputError::new(format!("{:.500}", escaped(message)));
+            let path = error.path().to_string();
+            if path == "." { problem } else { problem.within(format!("{:.200}", escaped(&path))) }
+        })
     }
 }
 
 /// Reads a JSON object of settings. A member that `T` does not know is an error, at any depth.
 pub(crate) fn parse_settings<T: de::DeserializeOwned>(text: &str) -> Result<T, InputError> {
-    // The strict reader goes first: serde would keep the last of two members with one name.
+    // Run the strict parser first, because serde would accept duplicate names and keep the last.
     if Json::parse(text)?.as_object().is_none() {
         return Err(InputError::new("expected a JSON object"));
     }
@@ -93,7 +86,7 @@ fn refuse_non_finite(value: &ciborium::Value) -> Result<(), InputError> {
     }
 }
 
-/// For `serde_json` only, which passes a number's digits through untouched.
+/// Works only with `serde_json`, whose `RawValue` writes a number's digits unchanged.
 impl Serialize for Json {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self {
@@ -112,8 +105,8 @@ impl Serialize for Json {
     }
 }
 
-/// For values in the number profile, as all stored and signed ones are. Any other number may
-/// already have been rounded, so it is refused: read such text with [`Json::parse`].
+/// Accepts only integers, which is enough for all stored and signed values. Serde may already have
+/// rounded any other number, so it is rejected: use [`Json::parse`] for such text.
 impl<'de> Deserialize<'de> for Json {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_any(ProfileVisitor)
@@ -128,23 +121,25 @@ crate::base::macros::schema_as!(Json, serde_json::Value);
 pub struct Exact(pub Json);
 
 impl Exact {
-    /// serde_json refuses a raw value in which an object begins so.
+    /// The start of an object that serde_json reserves, and rejects inside a raw value.
     const RESERVED: &str = r#"{"$serde_json::private::"#;
-    /// No text that our reader accepts has a lone surrogate, so this can be taken out again.
-    const SHIELDED: &str = r#"{"\ud800":0,"$serde_json::private::"#;
+    /// What `RESERVED` is replaced with while serde_json reads the text. Our parser rejects lone
+    /// surrogates, so no real input contains this, and the replacement can be undone.
+    const ESCAPED: &str = r#"{"\ud800":0,"$serde_json::private::"#;
 
-    /// Refuses the JSON `text` if a record that held a part of it could not be read back.
+    /// Rejects JSON `text` that serde_json could not read back from a stored record.
     #[cfg(feature = "api")]
     pub(crate) fn require_storable(text: &str) -> Result<(), InputError> {
-        match text.contains(Self::RESERVED.trim_start_matches('{')) {
-            true => Err(InputError::new("nothing in it may begin `$serde_json::private::`")),
-            false => Ok(()),
+        if text.contains(Self::RESERVED.trim_start_matches('{')) {
+            return Err(InputError::new("nothing in it may begin `$serde_json::private::`"));
         }
+        Ok(())
     }
 
-    /// `json` as text from which serde_json can read each `Exact`, whatever names it holds.
+    /// Serializes `json` so that serde_json can read any `Exact` in it, even one with reserved
+    /// member names.
     pub fn readable(json: &Json) -> String {
-        json.to_string().replace(Self::RESERVED, Self::SHIELDED)
+        json.to_string().replace(Self::RESERVED, Self::ESCAPED)
     }
 }
 
@@ -153,7 +148,7 @@ impl<'de> Deserialize<'de> for Exact {
         Json::parse(
             &Box::<RawValue>::deserialize(deserializer)?
                 .get()
-                .replace(Self::SHIELDED, Self::RESERVED),
+                .replace(Self::ESCAPED, Self::RESERVED),
         )
         .map(Self)
         .map_err(de::Error::custom)

@@ -1,4 +1,4 @@
-//! JSON with one meaning: strictly read, never rounded, written in one canonical form.
+//! JSON that is parsed strictly, never rounded, and written in one canonical form.
 //!
 //! [`Json::parse`] refuses what parsers disagree on: duplicate names, lone surrogates, trailing
 //! text and deep nesting. `Display` writes sorted members with no whitespace. For a value in the
@@ -25,7 +25,8 @@ use crate::{InputError, InputKind};
 /// The most arrays and objects that may be nested.
 pub const MAX_DEPTH: usize = 64;
 
-/// The most values in one text. Each takes more memory than the few bytes that spell it.
+/// The maximum number of values in one text. It bounds memory, since a parsed value is larger than
+/// its text.
 pub const MAX_VALUES: usize = 2_000_000;
 
 /// A JSON value. Two values are equal when their canonical texts are.
@@ -60,7 +61,7 @@ impl Json {
         self.member(name).unwrap_or(&Self::Null)
     }
 
-    /// The member `name`, for when absent and `null` differ.
+    /// The member `name`. Unlike [`Json::get`], this distinguishes an absent member from `null`.
     pub fn member(&self, name: &str) -> Option<&Self> {
         self.as_object()?.get(name)
     }
@@ -86,12 +87,12 @@ impl Json {
         }
     }
 
-    /// What the text spells, if this is a string that reads as a `T`.
+    /// Parses a string value as a `T`. `None` if this is not a string, or does not parse.
     pub fn as_parsed<T: FromStr>(&self) -> Option<T> {
         self.as_str()?.parse().ok()
     }
 
-    /// The count, if this is an integer from 0 to 2^53 - 1.
+    /// The value, if this is an integer from 0 to 2^53 - 1.
     pub fn as_u64(&self) -> Option<u64> {
         match self {
             Self::Number(number) => number.as_safe_integer()?.try_into().ok(),
@@ -112,17 +113,17 @@ impl Json {
         self.as_str() == Some(text)
     }
 
-    /// Whether this is `true`, and not merely something like it.
+    /// Whether this is the boolean `true`. Truthy values such as `1` do not count.
     pub fn is_true(&self) -> bool {
         matches!(self, Self::Bool(true))
     }
 
-    /// The items of an array. Nothing else has any.
+    /// The items of an array. Empty for any other kind of value.
     pub fn items(&self) -> &[Self] {
         self.as_array().unwrap_or_default()
     }
 
-    /// The members of an object, in canonical order. Nothing else has any.
+    /// The members of an object, in canonical order. Empty for any other kind of value.
     pub fn members(&self) -> impl Iterator<Item = (&str, &Self)> {
         self.as_object().into_iter().flat_map(Object::iter)
     }
@@ -152,11 +153,12 @@ impl FromStr for Json {
     }
 }
 
-/// How many bytes of `text` come before the first that a JSON string must escape.
+/// The length of the longest prefix of `text` that needs no escaping in a JSON string.
 #[inline]
 fn plain_prefix(text: &str) -> usize {
     const EACH: u64 = u64::from_le_bytes([1; 8]);
-    // Eight bytes at once. The lowest high bit that is left marks the first byte below `limit`.
+    // Tests eight bytes at once. The lowest bit set in the result marks the first byte below
+    // `limit`.
     let below =
         |word: u64, limit: u8| word.wrapping_sub(EACH * u64::from(limit)) & !word & (EACH << 7);
     let equal = |word: u64, byte: u8| below(word ^ (EACH * u64::from(byte)), 1);

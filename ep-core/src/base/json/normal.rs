@@ -1,5 +1,7 @@
-//! The form in which commits and handshakes are hashed: canonical JSON in Unicode NFC, as
-//! JavaScript writes it.
+//! The text in which commits and handshakes are hashed.
+//!
+//! It is canonical JSON in Unicode NFC, with members ordered and numbers written as JavaScript
+//! does.
 
 use std::fmt::Write as _;
 
@@ -10,15 +12,19 @@ use crate::InputError;
 use crate::base::visible::Quoted;
 
 impl Json {
-    /// This value with every string and name in NFC, and the names that are array indexes first.
-    /// It is an error if two names become one, or if JavaScript would write a number otherwise.
+    /// Serializes this value with every string and name in NFC, and names that are array indexes
+    /// first.
+    ///
+    /// Fails if two names become equal, or if JavaScript would write one of the numbers
+    /// differently.
     pub fn normal_text(&self) -> Result<String, InputError> {
         let mut text = String::new();
-        write(self, &mut text).map(|()| text)
+        write(self, &mut text)?;
+        Ok(text)
     }
 
-    /// [`Json::normal_text`], for a value that is decided on as it is. If NFC changed it, one text
-    /// would be judged and another signed.
+    /// Like [`Json::normal_text`], but fails unless the value is already in NFC. Otherwise the gate
+    /// would decide on one text and sign another.
     #[cfg(feature = "api")]
     pub(crate) fn already_normal_text(&self) -> Result<String, InputError> {
         let text = self.normal_text()?;
@@ -27,7 +33,8 @@ impl Json {
                 "its text must be in Unicode NFC, which is the form that is signed",
             ));
         }
-        super::Exact::require_storable(&text).map(|()| text)
+        super::Exact::require_storable(&text)?;
+        Ok(text)
     }
 }
 
@@ -63,7 +70,7 @@ fn write(value: &Json, text: &mut String) -> Result<(), InputError> {
             }
             text.push('}');
         }
-        Json::Number(number) if !survives_a_double(number) => {
+        Json::Number(number) if !is_same_in_javascript(number) => {
             return Err(InputError::new(
                 "a number here is 0, or from 0.000001 to 2^53 in size with at most 15 digits; give any other as text",
             ));
@@ -76,13 +83,15 @@ fn write(value: &Json, text: &mut String) -> Result<(), InputError> {
     Ok(())
 }
 
-/// JavaScript's objects list these names first. Any other sorts after them all.
+/// A sort key that puts names that are array indexes first, in numeric order, as JavaScript objects
+/// do.
 fn as_index(name: &str) -> u32 {
     name.parse().ok().filter(|index: &u32| index.to_string() == name).unwrap_or(u32::MAX)
 }
 
-/// In this range, Rust and JavaScript write a double alike.
-fn survives_a_double(number: &Number) -> bool {
+/// Whether JavaScript would write `number` with the same digits. Within the range tested here, Rust
+/// and JavaScript format a double identically.
+fn is_same_in_javascript(number: &Number) -> bool {
     let double = number.to_f64();
     number.as_safe_integer().is_some()
         || (1e-6..1e15).contains(&double.abs()) && double.to_string() == number.to_string()

@@ -1,11 +1,13 @@
+//! JSON numbers of any size and precision, each with one canonical text.
+
 use std::fmt;
 
 use crate::InputError;
 
-/// 2^53 - 1: beyond it, doubles skip integers.
+/// 2^53 - 1. Above this, a double cannot represent every integer.
 const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
 
-/// The largest power of ten, up or down.
+/// The largest power of ten that a number may have, positive or negative.
 const MAX_SCALE: u64 = 999_999_999;
 
 /// A number is written without an exponent unless that would take more zeros than this.
@@ -18,19 +20,23 @@ pub struct Number(Repr);
 #[derive(Debug, Clone, PartialEq, Eq)]
 enum Repr {
     SafeInteger(i64),
-    /// The one spelling of any other number.
+    /// The canonical text of any other number.
     Other(Box<str>),
 }
 
 impl Number {
-    /// Takes the parts of a literal that has JSON's grammar. `None` past [`MAX_SCALE`].
+    /// Builds a number from the parts of a valid JSON literal. `None` if its power of ten exceeds
+    /// [`MAX_SCALE`].
     pub(super) fn from_parts(
         negative: bool,
         whole: &str,
         fraction: &str,
         exponent: i64,
     ) -> Option<Self> {
-        if let ("", 0, ..=15, Ok(integer)) = (fraction, exponent, whole.len(), whole.parse::<i64>())
+        if fraction.is_empty()
+            && exponent == 0
+            && whole.len() <= 15
+            && let Ok(integer) = whole.parse::<i64>()
         {
             return Some(Self(Repr::SafeInteger(if negative { -integer } else { integer })));
         }
@@ -41,12 +47,14 @@ impl Number {
         if significant.is_empty() {
             return Some(Self(Repr::SafeInteger(0)));
         }
+        if scale.unsigned_abs() > MAX_SCALE {
+            return None;
+        }
         let sign = if negative { "-" } else { "" };
-        (scale.unsigned_abs() <= MAX_SCALE)
-            .then(|| Self::from_spelling(format!("{sign}{}", spell(significant, scale))))
+        Some(Self::from_canonical(format!("{sign}{}", format_scaled(significant, scale))))
     }
 
-    fn from_spelling(text: String) -> Self {
+    fn from_canonical(text: String) -> Self {
         match text.parse::<i64>() {
             Ok(integer) if integer.unsigned_abs() <= MAX_SAFE_INTEGER => {
                 Self(Repr::SafeInteger(integer))
@@ -71,6 +79,8 @@ impl Number {
         }
     }
 
+    /// Rounds to the nearest double. Fails unless that is a safe integer, as the number profile
+    /// requires.
     pub(crate) fn to_profile(&self) -> Result<Self, InputError> {
         let double = self.to_f64();
         if double.fract() == 0.0 && double.abs() <= MAX_SAFE_INTEGER as f64 {
@@ -80,8 +90,8 @@ impl Number {
     }
 }
 
-/// Spells `digits` × 10^`scale`, where `digits` neither begins nor ends with a zero.
-fn spell(digits: &str, scale: i64) -> String {
+/// Formats `digits` × 10^`scale`. `digits` must not begin or end with a zero.
+fn format_scaled(digits: &str, scale: i64) -> String {
     let shift = scale.unsigned_abs() as usize;
     if scale >= 0 && shift <= MAX_PADDING {
         format!("{digits}{}", "0".repeat(shift))
@@ -97,13 +107,13 @@ fn spell(digits: &str, scale: i64) -> String {
 
 impl From<u64> for Number {
     fn from(count: u64) -> Self {
-        Self::from_spelling(count.to_string())
+        Self::from_canonical(count.to_string())
     }
 }
 
 impl From<i64> for Number {
     fn from(integer: i64) -> Self {
-        Self::from_spelling(integer.to_string())
+        Self::from_canonical(integer.to_string())
     }
 }
 

@@ -1,3 +1,5 @@
+//! JSON objects, whose members are kept in canonical order.
+
 use std::cmp::Ordering;
 
 use compact_str::CompactString;
@@ -20,7 +22,7 @@ pub struct Object(Vec<Member>);
 pub(super) struct Member {
     name: CompactString,
     pub(super) value: Json,
-    /// Where it stood in the text. Only messages depend on it.
+    /// The member's position in the source text. Only error messages depend on it.
     place: usize,
 }
 
@@ -37,7 +39,7 @@ impl PartialEq for Member {
 }
 
 impl Object {
-    /// Sorts `members`, or gives back a name that appears twice.
+    /// Builds an object from `members`. If a name appears twice, that name is the error.
     pub(super) fn from_distinct(mut members: Vec<Member>) -> Result<Self, String> {
         members.iter_mut().enumerate().for_each(|(place, member)| member.place = place);
         members.sort_unstable_by(|a, b| canonical_order(&a.name, &b.name));
@@ -49,7 +51,7 @@ impl Object {
 
     /// The member `name`.
     pub fn get(&self, name: &str) -> Option<&Json> {
-        // Most objects are small, and most of their names differ in length.
+        // A linear scan is faster for small objects, because most names already differ in length.
         let member = match self.0.len() {
             ..=16 => self.0.iter().find(|member| member.name == name),
             _ => self.0.get(self.search(name).ok()?),
@@ -83,7 +85,7 @@ impl Object {
         other.iter().fold(self, |all, (name, value)| all.with(name, value.clone()))
     }
 
-    /// This object less the member `name`.
+    /// This object without the member `name`.
     #[must_use]
     pub fn without(mut self, name: &str) -> Self {
         self.0.retain(|member| member.name != name);
@@ -116,7 +118,7 @@ impl Object {
     }
 }
 
-/// Of members with one name, the first is kept.
+/// If a name appears more than once, the first member is kept.
 impl<N: AsRef<str>> FromIterator<(N, Json)> for Object {
     fn from_iter<I: IntoIterator<Item = (N, Json)>>(members: I) -> Self {
         let member = |(place, (name, value)): (usize, (N, Json))| Member {
@@ -130,8 +132,10 @@ impl<N: AsRef<str>> FromIterator<(N, Json)> for Object {
     }
 }
 
-/// By UTF-16 code units. That is the order of UTF-8 bytes, except that U+E000 to U+FFFF, which
-/// begin with `0xEE` or `0xEF`, come after everything beyond U+FFFF.
+/// Orders names by UTF-16 code units, as RFC 8785 requires.
+///
+/// That equals the order of UTF-8 bytes, except that U+E000 to U+FFFF (lead bytes `0xEE` and
+/// `0xEF`) sort after everything beyond U+FFFF.
 pub(crate) fn canonical_order(a: &str, b: &str) -> Ordering {
     let rank = |byte: u8| if matches!(byte, 0xEE | 0xEF) { byte | 0xF0 } else { byte };
     match a.bytes().zip(b.bytes()).find(|(a, b)| a != b) {

@@ -1,5 +1,7 @@
-//! The profile of signed material: at most 64 deep, and every number, read as a double, an integer
-//! of at most 2^53 - 1. Only such a value has a canonical form that all verifiers agree on.
+//! The number profile: the subset of JSON that may be signed.
+//!
+//! A value is in the profile if it is at most 64 deep, and every number, read as a double, is an
+//! integer of at most 2^53 - 1. Only such values have a canonical form that all verifiers agree on.
 
 use std::borrow::Cow;
 
@@ -8,7 +10,8 @@ use crate::base::visible::Quoted;
 use crate::{Digest, InputError};
 
 impl Json {
-    /// This value as every verifier reads it. It is a copy only if a number had to be rounded.
+    /// Checks that this value is in the number profile, and rounds its numbers as a double-based
+    /// parser would. It copies the value only if a number needs rounding.
     pub fn in_profile(&self) -> Result<Cow<'_, Self>, InputError> {
         if !self.needs_rounding(MAX_DEPTH)? {
             return Ok(Cow::Borrowed(self));
@@ -28,6 +31,7 @@ impl Json {
         self.signed_text().map(Digest::of)
     }
 
+    /// Whether any number is not a safe integer. Fails if the value nests deeper than `room`.
     fn needs_rounding(&self, room: usize) -> Result<bool, InputError> {
         let inner = |any, value: &Self| Ok(any | value.needs_rounding(room - 1)?);
         match self {

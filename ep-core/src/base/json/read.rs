@@ -1,4 +1,4 @@
-//! The strict reader. `serde_json` would round large numbers and keep the last duplicate name.
+//! The strict JSON parser. `serde_json` would round large numbers and accept duplicate names.
 
 use std::borrow::Cow;
 use std::fmt::Display;
@@ -28,7 +28,7 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    /// Fills `slot` in place, which is quicker than returning each value.
+    /// Parses one value into `slot`. Writing in place is faster than returning each value.
     fn value(&mut self, slot: &mut Json, depth: usize) -> Result<(), InputError> {
         self.skip_space();
         self.values += 1;
@@ -56,7 +56,8 @@ impl<'a> Reader<'a> {
     }
 
     fn object(&mut self, depth: usize) -> Result<Object, InputError> {
-        let (start, mut members) = (*self, Vec::new());
+        let start = *self;
+        let mut members = Vec::new();
         self.list("}", |reader| {
             reader.skip_space();
             let member = members.push_mut(Member::new(&*reader.string()?, Json::Null));
@@ -71,7 +72,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    /// Reads from an opening bracket to `close`.
+    /// Parses comma-separated items, from the opening bracket to `close`.
     #[inline]
     fn list(
         &mut self,
@@ -131,7 +132,7 @@ impl<'a> Reader<'a> {
             Some('u') => {
                 let first = self.code_unit()?;
                 let paired = (0xD800..0xDC00).contains(&first) && self.eat("\\u");
-                let second = paired.then(|| self.code_unit()).transpose()?;
+                let second = if paired { Some(self.code_unit()?) } else { None };
                 let decoded = char::decode_utf16([first].into_iter().chain(second)).next();
                 decoded.and_then(Result::ok).ok_or_else(|| start.error("an unpaired surrogate"))
             }
@@ -177,7 +178,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// `stop` must give one answer for all bytes beyond ASCII, so that no character is split.
+    /// Consumes bytes until `stop` holds. It must treat all non-ASCII bytes alike, so that no
+    /// character is split.
     fn take_until(&mut self, stop: impl Fn(u8) -> bool) -> &'a str {
         self.take(self.rest.bytes().position(stop).unwrap_or(self.rest.len()))
     }

@@ -1,37 +1,38 @@
-//! The canonical text.
+//! The writer of canonical JSON text.
 
 use std::fmt::{self, Write};
 
 use super::{Json, Number, Object, plain_prefix};
 
 impl Json {
-    /// Sorted members and no whitespace. In the number profile, this is RFC 8785.
+    /// The canonical text: sorted members and no whitespace. In the number profile, this is RFC
+    /// 8785.
     pub fn canonical(&self) -> String {
         let mut text = String::with_capacity(1024);
-        // A `String` takes whatever is written to it.
-        let _ = self.write(&mut text, &spell_exactly);
+        // Writing to a `String` cannot fail.
+        let _ = self.write(&mut text, &write_exact_number);
         text
     }
 
-    /// Writes the canonical text, leaving each number to `spell`.
+    /// Writes the canonical text, using `write_number` for each number.
     pub(crate) fn write<W: Write>(
         &self,
         out: &mut W,
-        spell: &impl Fn(&Number, &mut W) -> fmt::Result,
+        write_number: &impl Fn(&Number, &mut W) -> fmt::Result,
     ) -> fmt::Result {
         match self {
             Self::Null => out.write_str("null"),
             Self::Bool(truth) => out.write_str(if *truth { "true" } else { "false" }),
-            Self::Number(number) => spell(number, out),
+            Self::Number(number) => write_number(number, out),
             Self::String(text) => write_string(text, out),
-            Self::Object(members) => members.write(out, spell),
+            Self::Object(members) => members.write(out, write_number),
             Self::Array(items) => {
                 out.write_char('[')?;
                 for (index, item) in items.iter().enumerate() {
                     if index > 0 {
                         out.write_char(',')?;
                     }
-                    item.write(out, spell)?;
+                    item.write(out, write_number)?;
                 }
                 out.write_char(']')
             }
@@ -43,7 +44,7 @@ impl Object {
     fn write<W: Write>(
         &self,
         out: &mut W,
-        spell: &impl Fn(&Number, &mut W) -> fmt::Result,
+        write_number: &impl Fn(&Number, &mut W) -> fmt::Result,
     ) -> fmt::Result {
         out.write_char('{')?;
         for (index, (name, value)) in self.iter().enumerate() {
@@ -52,7 +53,7 @@ impl Object {
             }
             write_string(name, out)?;
             out.write_char(':')?;
-            value.write(out, spell)?;
+            value.write(out, write_number)?;
         }
         out.write_char('}')
     }
@@ -60,17 +61,17 @@ impl Object {
 
 impl fmt::Display for Json {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.write(f, &spell_exactly)
+        self.write(f, &write_exact_number)
     }
 }
 
 impl fmt::Display for Object {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.write(f, &spell_exactly)
+        self.write(f, &write_exact_number)
     }
 }
 
-fn spell_exactly(number: &Number, out: &mut impl Write) -> fmt::Result {
+fn write_exact_number(number: &Number, out: &mut impl Write) -> fmt::Result {
     write!(out, "{number}")
 }
 

@@ -1,4 +1,6 @@
-//! Keys. A public key is written as the base64url of its DER `SubjectPublicKeyInfo`.
+//! Signing keys, public keys and secrets.
+//!
+//! A public key is written as the base64url of its DER `SubjectPublicKeyInfo`.
 
 mod prepared;
 
@@ -32,12 +34,12 @@ const P256_SPKI_PREFIX: &[u8] = b"\x30\x59\x30\x13\x06\x07\x2a\x86\x48\xce\x3d\x
 pub struct SigningKey(ed25519_dalek::SigningKey);
 
 impl SigningKey {
-    /// The key that `seed` stands for.
+    /// Derives the key from `seed`.
     pub fn new(seed: &Secret) -> Self {
         Self(ed25519_dalek::SigningKey::from_bytes(&seed.0))
     }
 
-    /// The half to publish.
+    /// The matching public key.
     pub fn public_key(&self) -> PublicKey {
         PublicKey::Ed25519(self.0.verifying_key())
     }
@@ -48,10 +50,10 @@ impl SigningKey {
     }
 }
 
-/// A public key. Two spellings of one curve point are equal.
+/// A public key. Two encodings of the same curve point compare equal.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum PublicKey {
-    /// An issuer's, a log's or a terminal key.
+    /// The key of an issuer or a log, or an approver's terminal key.
     Ed25519(ed25519_dalek::VerifyingKey),
     /// A passkey.
     P256(p256::ecdsa::VerifyingKey),
@@ -70,8 +72,8 @@ impl PublicKey {
         matches!(self, Self::Ed25519(key) if key.verify_strict(message, signature).is_ok())
     }
 
-    /// Whether this is a P-256 key and `der` is its signature of `message`. High-S is valid:
-    /// authenticators produce it.
+    /// Whether this is a P-256 key and `der` is its signature of `message`. High-S signatures are
+    /// accepted, because authenticators produce them.
     #[must_use]
     pub(crate) fn verifies_es256(&self, message: &[u8], der: &[u8]) -> bool {
         let Self::P256(key) = self else { return false };
@@ -85,13 +87,13 @@ impl PublicKey {
         format!("key_{digest:.24}")
     }
 
-    /// An Ed25519 key as commits give it: its 32 bytes, in padded base64.
+    /// An Ed25519 key in the form that commits use: its 32 bytes in padded base64.
     pub fn to_raw_base64(&self) -> Option<String> {
         let Self::Ed25519(key) = self else { return None };
         Some(BASE64_STANDARD.encode(key.as_bytes()))
     }
 
-    /// Reads that form.
+    /// Parses the output of [`PublicKey::to_raw_base64`].
     pub fn from_raw_base64(text: &str) -> Option<Self> {
         BASE64_STANDARD.decode(text).ok()?.as_slice().try_into().ok().map(Self::Ed25519)
     }
@@ -132,23 +134,23 @@ pub(crate) fn decode_signature(text: &str) -> Option<Ed25519Signature> {
     Ed25519Signature::from_slice(&base64url::decode(text)?).ok()
 }
 
-/// How well an approver's key is held.
+/// Where an approver's private key is stored, which determines how well it is protected.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "api", derive(schemars::JsonSchema))]
 pub enum KeyClass {
-    /// Class A: an authenticator holds it, and verifies the person for each signature.
+    /// Class A: an authenticator holds the key, and verifies the person for each signature.
     #[serde(rename = "A")]
     Passkey,
-    /// Class B: a file holds it. Weaker, since the file can be copied.
+    /// Class B: the key is in a file. This is weaker, because the file can be copied.
     #[serde(rename = "B")]
     Terminal,
-    /// Class C: an operator holds it on the person's behalf. This gate enrols none.
+    /// Class C: an operator holds the key on the person's behalf. This gate never enrols such keys.
     #[serde(rename = "C")]
     OperatorHeld,
 }
 
 impl KeyClass {
-    /// The protocol's letter.
+    /// The class's letter in the protocol: `A`, `B` or `C`.
     pub fn letter(self) -> &'static str {
         match self {
             Self::Passkey => "A",
@@ -183,7 +185,8 @@ impl Secret {
         &self.0
     }
 
-    /// HMAC-SHA-256 of `parts`, each preceded by its length so that none can run into the next.
+    /// HMAC-SHA-256 of `parts`. Each is prefixed with its length, so that their boundaries are
+    /// unambiguous.
     pub fn hash(&self, parts: &[&str]) -> Digest {
         #[expect(clippy::expect_used, reason = "HMAC takes a key of any length")]
         let mut mac = Hmac::<Sha256>::new_from_slice(self.expose()).expect("any length");

@@ -38,11 +38,13 @@ impl PreparedKey {
     /// `None` for a key under which nothing verifies: one of another type, or of small order.
     pub fn new(key: &PublicKey) -> Option<Self> {
         let PublicKey::Ed25519(key) = key else { return None };
-        (!key.is_weak())
-            .then(|| Self { encoded: key.to_bytes(), negated: Multiples::of(-key.to_edwards()) })
+        if key.is_weak() {
+            return None;
+        }
+        Some(Self { encoded: key.to_bytes(), negated: Multiples::of(-key.to_edwards()) })
     }
 
-    /// For each message, whether the signature beside it is this key's.
+    /// For each pair, whether the signature is this key's signature of the message.
     #[must_use]
     pub fn verify_each(&self, signed: &[(&[u8], &Ed25519Signature)]) -> Vec<bool> {
         let scalars = Vec::from_iter(
@@ -52,7 +54,8 @@ impl PreparedKey {
         BASE.add_to(&mut points, scalars.iter().map(|scalars| scalars.unwrap_or_default().0));
         self.negated
             .add_to(&mut points, scalars.iter().map(|scalars| scalars.unwrap_or_default().1));
-        // Bytes that equal a compressed point are canonical, so eight spellings cover small order.
+        // An `R` that equals a compressed point is canonical, so the eight canonical encodings
+        // cover every point of small order.
         let holds = |found: CompressedEdwardsY, signature: &Ed25519Signature| {
             found.as_bytes() == signature.r_bytes()
                 && !SMALL_ORDER.iter().any(|small| small.0 == found.0)
@@ -93,8 +96,8 @@ impl Multiples {
         Self(table)
     }
 
-    /// Adds `scalar × P` to each sum. Going row by row, with the look-ups before the additions,
-    /// keeps to a few pages at a time and lets the cache misses overlap.
+    /// Adds `scalar × P` to each sum. Working one row at a time, with all look-ups before the
+    /// additions, touches few memory pages at once and lets the cache misses overlap.
     fn add_to(&self, sums: &mut [EdwardsPoint], scalars: impl Iterator<Item = Scalar>) {
         let mut digits = Vec::from_iter(scalars.map(|scalar| signed_digits(&scalar).into_iter()));
         let mut terms = Vec::with_capacity(sums.len());
@@ -116,14 +119,17 @@ impl Multiples {
 
 /// The scalar as an integer, in digits from `1 - ROW` to `ROW`, least significant first.
 fn signed_digits(scalar: &Scalar) -> [isize; DIGITS] {
-    let (mut bytes, mut window, mut bits) = (scalar.as_bytes().iter(), 0_isize, 0);
+    let mut bytes = scalar.as_bytes().iter();
+    let mut window = 0_isize;
+    let mut bits = 0;
     std::array::from_fn(|_| {
         while bits < WINDOW {
             window += isize::from(*bytes.next().unwrap_or(&0)) << bits;
             bits += 8;
         }
         let digit = (window + ROW as isize - 1) % (1 << WINDOW) - (ROW as isize - 1);
-        (window, bits) = ((window - digit) >> WINDOW, bits - WINDOW);
+        window = (window - digit) >> WINDOW;
+        bits -= WINDOW;
         digit
     })
 }
