@@ -1,15 +1,19 @@
+//! The offline audit of an exported ledger.
+
 use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::tally::Tally;
+use super::delegation_audit::DelegationAudit;
 use super::{Checkpoint, EventKind};
 use crate::base::keys::PublicKey;
 use crate::ledger::merkle::{self, Frontier};
 use crate::{DelegationId, Digest, InputError, Json};
 
-/// Checks an exported ledger line by line, keeping only the places of erased entries, each
-/// delegation's totals, and the bookings that could still be given back.
+/// Checks an exported ledger line by line.
+///
+/// It keeps only the positions of erased entries, each delegation's totals, and the uses that could
+/// still be returned.
 #[derive(Debug)]
 pub struct Audit<'a> {
     log_keys: Vec<PublicKey>,
@@ -18,13 +22,14 @@ pub struct Audit<'a> {
     segment: Frontier,
     signed_head: Option<Checkpoint>,
     erased: u64,
-    /// Entries without content that no later entry has accounted for yet.
+    /// The entries without content that no later `erased` entry has listed yet.
     blank: BTreeSet<u64>,
-    tally: Tally,
+    delegation_audit: DelegationAudit,
 }
 
 impl<'a> Audit<'a> {
-    /// Only a checkpoint that was kept from `earlier` can show that no entries were cut off the end.
+    /// Starts an audit. Pass a checkpoint that was saved `earlier` to detect entries that were cut
+    /// off the end, which nothing else can show.
     pub fn new(log_keys: Vec<PublicKey>, earlier: Option<&'a Checkpoint>) -> Self {
         Self {
             log_keys,
@@ -34,11 +39,11 @@ impl<'a> Audit<'a> {
             signed_head: None,
             erased: 0,
             blank: BTreeSet::new(),
-            tally: Tally::default(),
+            delegation_audit: DelegationAudit::default(),
         }
     }
 
-    /// Takes the next line of the export.
+    /// Checks the next line of the export.
     pub fn line(&mut self, text: &str) -> Result<(), AuditError> {
         let line = Json::parse(text)?;
         let line = line.in_profile()?;
@@ -54,10 +59,12 @@ impl<'a> Audit<'a> {
     fn entry(&mut self, line: &Json, entry: &Json) -> Result<(), AuditError> {
         let seq = self.entries;
         let stated = line.get("leaf").as_parsed::<Digest>();
-        let whole =
+        let is_intact =
             stated == Some(merkle::leaf(&entry.canonical())) && line.get("seq") == entry.get("seq");
-        let leaf =
-            stated.filter(|_| whole || entry.is_null()).ok_or(AuditError::Altered { seq })?;
+        let leaf = match stated {
+            Some(leaf) if is_intact || entry.is_null() => leaf,
+            _ => return Err(AuditError::Altered { seq }),
+        };
         if line.get("seq").as_u64() != Some(seq) {
             return Err(AuditError::OutOfPlace { seq });
         }
@@ -73,7 +80,9 @@ impl<'a> Audit<'a> {
             }
             self.segment = Frontier::default();
         }
-        self.tally.entry(entry).map_err(|problem| AuditError::Delegation { seq, problem })?;
+        self.delegation_audit
+            .entry(entry)
+            .map_err(|problem| AuditError::Delegation { seq, problem })?;
         self.segment.push(leaf);
         self.entries += 1;
         match self.earlier {
@@ -98,7 +107,7 @@ impl<'a> Audit<'a> {
         Ok(())
     }
 
-    /// The verdict, once every line is in.
+    /// Completes the audit, after the last line.
     pub fn finish(self) -> Result<Audited, AuditError> {
         let complete_to = self.earlier.map(Checkpoint::entries);
         if let Some(known) = complete_to.filter(|known| *known > self.entries) {
@@ -112,8 +121,8 @@ impl<'a> Audit<'a> {
             entries: self.entries,
             erased: self.erased,
             root: signed.head().root,
-            delegations: self.tally.delegations(),
-            overdrawn: self.tally.overdrawn(),
+            delegations: self.delegation_audit.delegations(),
+            overdrawn: self.delegation_audit.overdrawn(),
             complete_to,
         })
     }
@@ -123,17 +132,19 @@ impl<'a> Audit<'a> {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Audited {
-    /// How many there are.
+    /// The number of entries.
     pub entries: u64,
-    /// How many of them have had their content erased, as later entries record.
+    /// The number of entries whose content was erased, as later entries record.
     pub erased: u64,
     /// The root of the last segment.
     pub root: Digest,
-    /// How many delegations there were. Each use was within its cap, budget, count and time.
+    /// The number of delegations. Every use was within its cap, budget, use count and expiry.
     pub delegations: u64,
-    /// Those that are past a limit all the same, since a run that was given back had taken effect.
+    /// The delegations that still exceeded a limit, because a run whose use had been returned
+    /// turned out to have taken effect.
     pub overdrawn: Vec<DelegationId>,
-    /// How many the earlier checkpoint vouches for. `None`: completeness was not checked.
+    /// The number of entries that the earlier checkpoint covers. `None` if completeness was not
+    /// checked.
     pub complete_to: Option<u64>,
 }
 

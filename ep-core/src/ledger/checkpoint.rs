@@ -1,9 +1,12 @@
+//! Signed heads of the ledger.
+
 use crate::base::json::Object;
 use crate::base::keys::{PublicKey, SigningKey};
 use crate::ledger::merkle::{self, Head};
 use crate::{Digest, InputError, Json, object};
 
-/// A head of the ledger whose signature is known to be good: it was just made, or verified.
+/// A signed head of the ledger. Its signature is known to be valid, because it can only be made by
+/// signing or verifying.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Checkpoint {
     segment_start: u64,
@@ -25,7 +28,7 @@ impl Checkpoint {
         Self { segment_start, head, signed: unsigned.with("log_signature", signature) }
     }
 
-    /// Reads a checkpoint that one of `log_keys` signed.
+    /// Parses a checkpoint, and checks that one of `log_keys` signed it.
     pub fn verify(json: &Json, log_keys: &[PublicKey]) -> Result<Self, InputError> {
         let json = json.in_profile()?;
         let (Some(signed), Some(head)) = (json.as_object(), Head::of_checkpoint(&json)) else {
@@ -47,12 +50,12 @@ impl Checkpoint {
         Err(InputError::new("the checkpoint is not signed by a pinned log key"))
     }
 
-    /// The head of its segment.
+    /// The size and root of the checkpoint's segment.
     pub fn head(&self) -> Head {
         self.head
     }
 
-    /// How many entries of the whole ledger it covers.
+    /// How many entries of the whole ledger the checkpoint covers.
     pub fn entries(&self) -> u64 {
         self.segment_start + self.head.size
     }

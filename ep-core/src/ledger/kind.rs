@@ -8,46 +8,46 @@ string_enum! {
     /// so a variant is never renamed or removed.
     #[non_exhaustive]
     EventKind {
-        // A request's life
+        // The lifecycle of a request
         /// A request was opened and decided.
         Requested,
-        /// Its agent added requirements to it.
+        /// The agent added requirements to a request.
         AddedTo,
-        /// Its terms changed, so earlier signatures stopped counting.
+        /// A request's terms changed, so earlier signatures stopped counting.
         Revised,
-        /// Its deadline came closer.
+        /// A request's deadline was brought forward.
         Shortened,
-        /// Trust held it back.
+        /// A request was held back by a trust check, which asked for a step-up or throttled it.
         Held,
-        /// An approver signed it.
+        /// An approver signed a request.
         Signed,
         /// A signature was dropped because its key was revoked.
         ApprovalRevoked,
-        /// The gate refused it.
+        /// The gate refused a request.
         Denied,
-        /// A person refused it.
+        /// A person rejected a request.
         Rejected,
-        /// It was not signed and used in time.
+        /// A request was not signed and used in time.
         Expired,
-        /// It was withdrawn.
+        /// A request was withdrawn.
         Cancelled,
-        /// Its run began. This entry holds the receipt's content.
+        /// A request's run began. This entry holds the receipt's content.
         Consumed,
-        /// An attempt to consume it was refused.
+        /// An attempt to consume a request was refused.
         AttemptRefused,
-        /// The system that runs it was named.
+        /// The system that runs a request was named.
         Executor,
-        /// Its holder claimed an outcome that a person must confirm.
+        /// A model claimed a run's outcome, which a person must confirm.
         Claimed,
-        /// Its outcome was recorded.
+        /// A run's outcome was recorded.
         Outcome,
-        /// Its holder renewed a lease that had lapsed.
+        /// The lease holder renewed a lease that had lapsed.
         Revived,
-        /// A retry of its run began.
+        /// A retry of a run began.
         RetryBegun,
-        /// A retry of its run succeeded.
+        /// A retry of a run succeeded.
         Retried,
-        /// Its receipt was handed out before it had run.
+        /// A request's receipt was issued while the outcome of its run was still open.
         ReceiptIssued,
 
         // Delegations
@@ -55,7 +55,7 @@ string_enum! {
         Delegated,
         /// A run used part of a delegation.
         Drawn,
-        /// That part was given back, because the run had no effect.
+        /// A run's use of a delegation was returned, because the run had no effect.
         Returned,
         /// A delegation was revoked.
         DelegationRevoked,
@@ -143,39 +143,39 @@ string_enum! {
         SoftwareAttested,
         /// A receipt about an entity's behaviour was submitted.
         Behaviour,
-        /// Its subject confirmed or contested that receipt.
+        /// The subject of a behavioural receipt confirmed or contested it.
         BehaviourAnswered,
         /// A dispute was filed.
         DisputeFiled,
-        /// The other side responded to it.
+        /// The other party responded to a dispute.
         DisputeAnswered,
-        /// Its filer withdrew it.
+        /// A dispute was withdrawn by the party that filed it.
         DisputeWithdrawn,
-        /// The operator ruled on it.
+        /// The operator ruled on a dispute.
         DisputeResolved,
-        /// That ruling was appealed.
+        /// A ruling on a dispute was appealed.
         DisputeAppealed,
         /// The operator ruled on the appeal.
         DisputeAppealResolved,
         /// A person reported an entity.
         ReportReceived,
-        /// The operator closed that report.
+        /// The operator closed a report on an entity.
         ReportClosed,
-        /// A principal was created or described again.
+        /// A principal was created, or its description was updated.
         PrincipalDescribed,
         /// A principal was verified through one of its bindings.
         PrincipalVerified,
         /// A principal claimed an identity.
         BindingClaimed,
-        /// The operator verified that claim.
+        /// The operator verified a principal's claim to an identity.
         BindingVerified,
-        /// The operator rejected that claim.
+        /// The operator rejected a principal's claim to an identity.
         BindingRejected,
         /// One entity was claimed to continue another.
         ContinuityClaimed,
-        /// That claim was challenged.
+        /// A continuity claim was challenged.
         ContinuityChallenged,
-        /// The operator ruled on that claim.
+        /// The operator ruled on a continuity claim.
         ContinuityResolved,
         /// The gate signed a claim about an entity's record.
         TrustClaimSigned,
@@ -188,7 +188,7 @@ impl EventKind {
         entry.get("kind").as_parsed()
     }
 
-    /// Whether the audit must be able to read such an entry, so that it is never erased.
+    /// Whether entries of this kind are never erased, because the audit needs to read them.
     pub fn must_be_kept(self) -> bool {
         matches!(
             self,
@@ -201,8 +201,8 @@ impl EventKind {
         )
     }
 
-    /// Whether people are needed afresh if a request is pending after such an event.
-    pub fn calls_for_people(self) -> bool {
+    /// Whether approvers must be notified if the request is pending after such an event.
+    pub fn notifies_approvers(self) -> bool {
         matches!(self, Self::Requested | Self::Revised | Self::ApprovalRevoked)
     }
 }

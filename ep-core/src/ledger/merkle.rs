@@ -1,4 +1,4 @@
-//! `EP-MERKLE-v2`: the tree of RFC 9162, with branches that hash their children's hex text.
+//! `EP-MERKLE-v2`: the Merkle tree of RFC 9162, with branches that hash their children's hex text.
 //!
 //! A [`Tree`] holds no hashes. It reads complete subtrees from wherever the caller keeps them, so
 //! an append reads one hash on average and a proof a few dozen, whatever the size.
@@ -18,22 +18,18 @@ pub const MAX_PATH: usize = 20;
 /// The largest tree in which every leaf can be proved.
 pub const MAX_LEAVES: u64 = 1 << MAX_PATH;
 
-/// The leaf of a value, given as its canonical text.
+/// The leaf hash of a value, given as its canonical text.
 pub fn leaf(canonical: &str) -> Digest {
     Digest(Sha256::new().chain_update([0]).chain_update(canonical).finalize().into())
 }
 
-/// The parent of two nodes.
+/// The hash of the parent of two nodes.
 pub fn branch(left: &Digest, right: &Digest) -> Digest {
-    let hasher = Sha256::new().chain_update([1]);
-    let [mut first, mut second] = [const_hex::Buffer::<32>::new(), const_hex::Buffer::new()];
-    Digest(
-        hasher
-            .chain_update(first.format(&left.0))
-            .chain_update(second.format(&right.0))
-            .finalize()
-            .into(),
-    )
+    let mut hex = const_hex::Buffer::<32>::new();
+    let mut hasher = Sha256::new().chain_update([1]);
+    hasher.update(hex.format(&left.0));
+    hasher.update(hex.format(&right.0));
+    Digest(hasher.finalize().into())
 }
 
 /// A tree of `size` leaves whose hashes are stored elsewhere.
@@ -43,13 +39,16 @@ pub struct Tree<F> {
 }
 
 impl<E, F: FnMut(u64, usize) -> Result<Digest, E>> Tree<F> {
-    /// `subtree(index, height)` must return item `height` of what [`Tree::append`] returned for
-    /// leaf `index`.
+    /// A tree that reads its stored hashes through `subtree`.
+    ///
+    /// `subtree(index, height)` must return item `height` of the list that [`Tree::append`]
+    /// returned for leaf `index`.
     pub fn new(size: u64, subtree: F) -> Self {
         Self { size, subtree }
     }
 
-    /// The hashes to store with a new last leaf: itself, then each subtree that it completes.
+    /// The hashes to store for a new last leaf: the leaf itself, then the root of each subtree that
+    /// it completes.
     pub fn append(mut self, leaf: Digest) -> Result<Vec<Digest>, E> {
         let mut node = leaf;
         let mut completed = vec![node];
@@ -60,7 +59,7 @@ impl<E, F: FnMut(u64, usize) -> Result<Digest, E>> Tree<F> {
         Ok(completed)
     }
 
-    /// The root. That of an empty tree is the hash of no bytes.
+    /// The root hash. The root of an empty tree is the hash of the empty string.
     pub fn root(&mut self) -> Result<Digest, E> {
         self.hash(0..self.size)
     }
@@ -79,7 +78,7 @@ impl<E, F: FnMut(u64, usize) -> Result<Digest, E>> Tree<F> {
         let Some((shared, steps)) = consistency_shape(old_size, self.size) else {
             return Ok(Vec::new());
         };
-        // A shared subtree that starts at 0 is the old root, which the verifier has.
+        // A shared subtree that starts at leaf 0 is the old root, which the verifier already has.
         let first = (shared.start > 0).then_some(shared);
         let rest = steps.into_iter().map(|(_, leaves)| leaves);
         first.into_iter().chain(rest).map(|leaves| self.hash(leaves)).collect()
@@ -125,7 +124,7 @@ impl Path {
         steps.iter().map(step).collect::<Option<_>>().map(Self)
     }
 
-    /// The form that receipts hold.
+    /// The path as JSON, in the form that receipts hold.
     pub fn to_json(&self) -> Json {
         let step = |(side, hash): &(Side, Digest)| {
             object! { "hash": hash.bare(), "position": if *side == Side::Left { "left" } else { "right" } }
@@ -146,14 +145,15 @@ impl Path {
         })
     }
 
-    /// The root that `leaf` leads to in a legacy tree, which sorts siblings and marks no leaf.
+    /// The root that `leaf` leads to in a legacy tree, which sorts siblings and does not
+    /// distinguish leaves from branches.
     pub(crate) fn fold_legacy(&self, leaf: Digest) -> Digest {
         self.0.iter().fold(leaf, |node, &(_, sibling)| {
             Digest::of(node.min(sibling).bare() + &node.max(sibling).bare())
         })
     }
 
-    /// Whether the steps lie as they must for leaf `index` of `size`.
+    /// Whether the path has the right length and sides for leaf `index` in a tree of `size` leaves.
     pub fn fits(&self, index: u64, size: u64) -> bool {
         let expected = siblings(index, size).into_iter().map(|(side, _)| side);
         index < size && expected.eq(self.0.iter().map(|(side, _)| *side))
@@ -222,6 +222,7 @@ impl Frontier {
     }
 }
 
+/// For each sibling on a path, its side and the range of leaves under it.
 type Siblings = Vec<(Side, Range<u64>)>;
 
 /// The leaves under each sibling of leaf `index`, from the leaf up.
@@ -229,16 +230,20 @@ fn siblings(index: u64, size: u64) -> Siblings {
     descend(size, index, |leaves| leaves.end - leaves.start <= 1).1
 }
 
-/// The largest subtree that ends the old tree, and its siblings in the new one.
+/// The largest complete subtree at the end of the old tree, and its siblings in the new tree.
+/// `None` unless the old tree is non-empty and smaller than the new one.
 fn consistency_shape(old_size: u64, new_size: u64) -> Option<(Range<u64>, Siblings)> {
-    (1..new_size)
-        .contains(&old_size)
-        .then(|| descend(new_size, old_size - 1, |leaves| leaves.end == old_size))
+    if !(1..new_size).contains(&old_size) {
+        return None;
+    }
+    Some(descend(new_size, old_size - 1, |leaves| leaves.end == old_size))
 }
 
-/// Walks from the root towards leaf `index` until `arrived`, noting the siblings passed.
+/// Walks from the root towards leaf `index` until `arrived` holds. Returns the subtree reached, and
+/// its siblings from the bottom up.
 fn descend(size: u64, index: u64, arrived: impl Fn(&Range<u64>) -> bool) -> (Range<u64>, Siblings) {
-    let (mut leaves, mut passed) = (0..size, Vec::new());
+    let mut leaves = 0..size;
+    let mut passed = Vec::new();
     while !arrived(&leaves) {
         let (left, right) = split(&leaves);
         let (toward, sibling) = if index < left.end {
@@ -253,7 +258,8 @@ fn descend(size: u64, index: u64, arrived: impl Fn(&Range<u64>) -> bool) -> (Ran
     (leaves, passed)
 }
 
-/// Divides two or more leaves after the largest power of two below their count.
+/// Splits two or more leaves in two. The left part's size is the largest power of two below their
+/// count.
 fn split(leaves: &Range<u64>) -> (Range<u64>, Range<u64>) {
     let middle = leaves.start + (1 << (leaves.end - leaves.start - 1).ilog2());
     (leaves.start..middle, middle..leaves.end)

@@ -5,9 +5,9 @@
 
 mod audit;
 mod checkpoint;
+pub(crate) mod delegation_audit;
 mod kind;
 pub mod merkle;
-pub(crate) mod tally;
 
 pub use audit::{Audit, AuditError, Audited};
 pub use checkpoint::Checkpoint;
@@ -18,7 +18,7 @@ use crate::base::json::Object;
 use crate::ledger::merkle::{Head, Path};
 use crate::{Digest, Timestamp, object};
 
-/// Something that happened, not yet given its place in the ledger.
+/// An event that has not been appended to the ledger yet.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Event {
     kind: EventKind,
@@ -26,40 +26,42 @@ pub struct Event {
 }
 
 impl Event {
-    /// `details` must be in the number profile. `kind`, `seq`, `at` and `salt` are the ledger's.
+    /// A new event. `details` must be in the number profile, and must not use the names `kind`,
+    /// `seq`, `at` and `salt`, which the ledger sets.
     pub fn new(kind: EventKind, details: Object) -> Self {
         Self { kind, details: details.with("kind", kind.to_string()) }
     }
 
-    /// The entry that begins a segment, after the one whose head is `previous`.
+    /// The event that begins a segment. `previous` is the head of the segment before it.
     pub fn segment(previous: &Head) -> Self {
         Self::new(EventKind::Segment, object! { "previous_root": &previous.root })
     }
 
-    /// The entry that accounts for the content of `entries` being gone.
+    /// The event that records that the content of `entries` was erased.
     pub fn erasure(entries: &[u64], reason: Option<&str>) -> Self {
         let entries = crate::Json::from_iter(entries.iter().copied());
         Self::new(EventKind::Erased, object! { "entries": entries }.with_some("reason", reason))
     }
 
-    /// What it says, with its `kind`.
+    /// The event's members, including `kind`.
     pub fn details(&self) -> &Object {
         &self.details
     }
 
-    /// Its kind.
+    /// The event's kind.
     pub fn kind(&self) -> EventKind {
         self.kind
     }
 
-    /// Ties the event to a request, and to that request's entry before this one.
+    /// Links the event to a request, and to that request's previous entry.
     #[must_use]
     pub fn about(self, request: &crate::RequestId, previous: Option<u64>) -> Self {
         let details = self.details.with("request", request).with_some("previous", previous);
         Self { details, ..self }
     }
 
-    /// Fixes the entry. The salt keeps its hash from confirming a guess at its content.
+    /// Turns the event into the entry at position `seq`. The salt stops anyone from using the
+    /// entry's hash to test guesses at its content.
     pub fn seal(self, seq: u64, at: Timestamp, salt: [u8; 16]) -> Entry {
         let entry =
             self.details.with("seq", seq).with("at", &at).with("salt", base64url::encode(salt));
@@ -71,7 +73,7 @@ impl Event {
 /// An entry as it is stored.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Entry {
-    /// Its place in the whole ledger, from 0.
+    /// The entry's position in the whole ledger, from 0.
     pub seq: u64,
     /// The hash that the tree holds.
     pub leaf: Digest,
@@ -80,7 +82,8 @@ pub struct Entry {
 }
 
 impl Entry {
-    /// Its line in an export, with `null` for an entry that was erased. The export's last line is a [`Checkpoint`].
+    /// The entry's line in an export, with `null` as the content if it was erased. The export's
+    /// last line is a [`Checkpoint`].
     pub fn to_line(&self) -> String {
         format!(
             r#"{{"seq":{},"leaf":"{}","entry":{}}}"#,
@@ -94,9 +97,9 @@ impl Entry {
 /// Proof that an entry is in the ledger.
 #[derive(Debug, Clone)]
 pub struct Inclusion {
-    /// The entry's place in its segment.
+    /// The entry's position in its segment.
     pub leaf_index: u64,
-    /// From its leaf to the checkpoint's root.
+    /// The path from the entry's leaf to the checkpoint's root.
     pub path: Path,
     /// The signed head.
     pub checkpoint: Checkpoint,

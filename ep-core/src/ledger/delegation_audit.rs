@@ -1,6 +1,7 @@
-//! The audit of delegations: that no cap, budget, count or deadline was passed.
+//! Audits delegations: checks that no use exceeded a cap, budget, use count or expiry.
 //!
-//! It goes by four kinds of entry, which are never erased and name no person.
+//! The totals come from the `delegated`, `drawn`, `returned` and `delegation_revoked` entries,
+//! which are never erased and name no person.
 
 use std::collections::HashMap;
 
@@ -10,7 +11,7 @@ use crate::base::grant::{Amount, Grant, Limits, MAX_DEPTH};
 use crate::base::json::Object;
 use crate::{DelegationId, Json, Timestamp, object};
 
-/// The limits that an audit holds a delegation to, as its opening entry gives them.
+/// The limits that the audit enforces, in the form that a `delegated` entry holds them.
 pub(crate) fn terms_of(limits: &Limits) -> Object {
     object! {
         "budget": limits.budget(),
@@ -20,25 +21,35 @@ pub(crate) fn terms_of(limits: &Limits) -> Object {
     }
 }
 
+/// The running totals of every delegation seen so far.
 #[derive(Debug, Default)]
-pub(super) struct Tally {
+pub(super) struct DelegationAudit {
     accounts: HashMap<DelegationId, Account>,
-    /// The request and the booking of a `drawn` entry whose `consumed` entry comes next.
+    /// The request and the usage of the last `drawn` entry. The next `consumed` entry must match.
     awaited: Option<(Json, Json)>,
-    /// Each run that is not known to have succeeded, with its booking and whether that was given back.
-    unsettled: HashMap<String, (Json, bool)>,
+    /// The runs that are not known to have succeeded, by request id.
+    unsettled: HashMap<String, UnsettledRun>,
 }
 
+/// A run whose use of a delegation may still be returned, or counted again.
+#[derive(Debug)]
+struct UnsettledRun {
+    /// The `delegation` member of the run's `drawn` entry: an id and, optionally, an amount.
+    usage: Json,
+    is_returned: bool,
+}
+
+/// One delegation's limits, and how much of them has been used.
 #[derive(Debug)]
 struct Account {
-    terms: Terms,
+    terms: AuditedLimits,
     used: u64,
     spent: Amount,
     is_revoked: bool,
 }
 
 #[derive(Debug, PartialEq, Eq, serde::Deserialize)]
-struct Terms {
+struct AuditedLimits {
     parent: Option<DelegationId>,
     expires_at: Timestamp,
     uses: Option<u64>,
@@ -46,27 +57,29 @@ struct Terms {
     budget: Option<Amount>,
 }
 
-impl Tally {
+impl DelegationAudit {
     pub(super) fn entry(&mut self, entry: &Json) -> Result<(), String> {
         let Some(kind) = EventKind::of(entry) else { return Ok(()) };
         match kind {
             EventKind::Delegated => self.open(id_in(entry.get("delegation"))?, entry),
             EventKind::Drawn => self.draw(entry),
-            EventKind::Returned => self.turn(entry, true).and_then(|()| {
+            EventKind::Returned => {
+                self.set_returned(entry, true)?;
                 self.each_account(entry, |account, amount| {
-                    (account.used, account.spent) =
-                        (account.used.saturating_sub(1), account.spent.minus(amount));
+                    account.used = account.used.saturating_sub(1);
+                    account.spent = account.spent.minus(amount);
                     Ok(())
                 })
-            }),
-            EventKind::DelegationRevoked => self
-                .account(&id_in(entry.get("delegation"))?)
-                .map(|account| account.is_revoked = true),
+            }
+            EventKind::DelegationRevoked => {
+                self.account(&id_in(entry.get("delegation"))?)?.is_revoked = true;
+                Ok(())
+            }
             EventKind::Consumed => self.consumed(entry),
             EventKind::Outcome if entry.get("outcome").is("succeeded") => {
-                // A `late` entry may yet follow for one that had been given back.
+                // Keep a run whose use was returned, because a `late` draw may still follow for it.
                 let run = entry.get("request").as_str().unwrap_or_default();
-                if let Some((_, false)) = self.unsettled.get(run) {
+                if self.unsettled.get(run).is_some_and(|run| !run.is_returned) {
                     self.unsettled.remove(run);
                 }
                 Ok(())
@@ -79,7 +92,8 @@ impl Tally {
         self.accounts.len() as u64
     }
 
-    /// Those that ended past a limit, because a run that had been given back did take effect.
+    /// The delegations that ended over a limit, because a run whose use had been returned did take
+    /// effect.
     pub(super) fn overdrawn(&self) -> Vec<DelegationId> {
         let overdrawn = self.accounts.iter().filter(|(_, account)| account.is_overdrawn());
         let mut ids = Vec::from_iter(overdrawn.map(|(id, _)| id.clone()));
@@ -88,8 +102,11 @@ impl Tally {
     }
 
     fn open(&mut self, id: DelegationId, terms: &Json) -> Result<(), String> {
-        let terms: Terms = terms.to_typed().map_err(|_| "a delegation's limits are unreadable")?;
-        terms.parent.as_ref().map(|parent| self.account(parent)).transpose()?;
+        let terms: AuditedLimits =
+            terms.to_typed().map_err(|_| "a delegation's limits are unreadable")?;
+        if let Some(parent) = &terms.parent {
+            self.account(parent)?;
+        }
         match self.accounts.get(&id) {
             Some(known) if known.terms != terms => {
                 return Err(format!("the limits of {id} are not those that were first given"));
@@ -104,49 +121,62 @@ impl Tally {
         Ok(())
     }
 
-    /// A `late` one corrects the record, and was nobody's to refuse.
+    /// Counts a `drawn` entry against the delegation and its ancestors.
+    ///
+    /// A `late` entry records a run that turned out to have taken effect. The gate could not refuse
+    /// it, so it is not checked against the limits.
     fn draw(&mut self, entry: &Json) -> Result<(), String> {
         let is_late = entry.get("late").is_true();
         let at: Timestamp = entry.get("at").as_parsed().ok_or("it has no time")?;
         let has_amount = !entry.get("delegation").get("amount").is_null();
         if is_late {
-            self.turn(entry, false)?;
+            self.set_returned(entry, false)?;
+            self.awaited = None;
         } else {
             let run = entry.get("request").as_parsed().unwrap_or_default();
-            self.unsettled.insert(run, (entry.get("delegation").clone(), false));
+            let usage = entry.get("delegation");
+            self.unsettled.insert(run, UnsettledRun { usage: usage.clone(), is_returned: false });
+            self.awaited = Some((entry.get("request").clone(), usage.clone()));
         }
-        self.awaited =
-            (!is_late).then(|| (entry.get("request").clone(), entry.get("delegation").clone()));
         self.each_account(entry, |account, amount| {
-            (account.used, account.spent) = (account.used + 1, account.spent.plus(amount));
-            let Terms { expires_at, cap, budget, .. } = account.terms;
-            match () {
-                () if is_late => Ok(()),
-                () if account.is_revoked || expires_at <= at => Err("was used after it ended"),
-                () if cap.or(budget).is_some() && !has_amount => Err("was used with no amount"),
-                () if cap.is_some_and(|cap| amount > cap) => Err("was used above its cap"),
-                () if account.is_overdrawn() => Err("was used beyond its budget or its uses"),
-                () => Ok(()),
+            account.used += 1;
+            account.spent = account.spent.plus(amount);
+            let AuditedLimits { expires_at, cap, budget, .. } = account.terms;
+            if is_late {
+                Ok(())
+            } else if account.is_revoked || expires_at <= at {
+                Err("was used after it ended")
+            } else if cap.or(budget).is_some() && !has_amount {
+                Err("was used with no amount")
+            } else if cap.is_some_and(|cap| amount > cap) {
+                Err("was used above its cap")
+            } else if account.is_overdrawn() {
+                Err("was used beyond its budget or its uses")
+            } else {
+                Ok(())
             }
         })
     }
 
-    /// Only what a run drew can be given back, and only what was given back can be drawn `late`.
-    fn turn(&mut self, entry: &Json, gives_back: bool) -> Result<(), String> {
+    /// Marks a run's use as returned, or as counted again. Only a use that was drawn can be
+    /// returned, and only a returned one can be drawn `late`.
+    fn set_returned(&mut self, entry: &Json, is_returned: bool) -> Result<(), String> {
         match self.unsettled.get_mut(entry.get("request").as_str().unwrap_or_default()) {
-            Some((booking, is_back))
-                if booking == entry.get("delegation") && *is_back != gives_back =>
+            Some(run)
+                if run.usage == *entry.get("delegation") && run.is_returned != is_returned =>
             {
-                *is_back = gives_back;
+                run.is_returned = is_returned;
                 Ok(())
             }
             _ => Err("it corrects a booking that no run has in that state".to_owned()),
         }
     }
 
-    /// What people signed opens the account, and a receipt that names a delegation was counted.
+    /// Handles a `consumed` entry. A signed grant opens an account, and a run under a delegation
+    /// must match the `drawn` entry before it.
     fn consumed(&mut self, entry: &Json) -> Result<(), String> {
-        let (action, awaited) = (entry.get("action"), self.awaited.take());
+        let action = entry.get("action");
+        let awaited = self.awaited.take();
         if action.get("action_type").is(Grant::ACTION) {
             let grant = Grant::asked_by(Grant::ACTION, Parameters::of_receipt(action).as_ref());
             let (grant, request) =
@@ -162,22 +192,26 @@ impl Tally {
         Ok(())
     }
 
+    /// Calls `visit` with the entry's amount, for its delegation and then for each ancestor.
     fn each_account(
         &mut self,
         entry: &Json,
         visit: impl Fn(&mut Account, Amount) -> Result<(), &'static str>,
     ) -> Result<(), String> {
-        let booking = entry.get("delegation");
-        let amount = booking.member("amount").map(Amount::try_from).transpose();
+        let usage = entry.get("delegation");
+        let amount = usage.member("amount").map(Amount::try_from).transpose();
         let amount = amount.map_err(|error| error.to_string())?.unwrap_or_default();
-        let mut next = Some(id_in(booking.get("id"))?);
+        let mut next = Some(id_in(usage.get("id"))?);
         for _ in 0..MAX_DEPTH {
             let Some(id) = next else { break };
             let account = self.account(&id)?;
             visit(account, amount).map_err(|fault| format!("{id} {fault}"))?;
             next = account.terms.parent.clone();
         }
-        next.map_or(Ok(()), |_| Err(format!("a chain is more than {MAX_DEPTH} delegations long")))
+        if next.is_some() {
+            return Err(format!("a chain is more than {MAX_DEPTH} delegations long"));
+        }
+        Ok(())
     }
 
     fn account(&mut self, id: &DelegationId) -> Result<&mut Account, String> {
