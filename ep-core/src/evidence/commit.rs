@@ -1,19 +1,20 @@
-//! A commit: a gate's signed decision on one intended action, good for ten minutes.
+//! A commit: a gate's signed decision on one intended action, valid for ten minutes.
 //!
-//! Its signature has no domain tag, so a key counts here only if it is pinned in `commit_keys`.
+//! Its signature has no domain separation tag, so a key is accepted only if it is pinned in
+//! `commit_keys`.
 
 use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
 
-use super::revocation::{Footing, Target};
-use super::{Pins, Statement, Verdict, shape};
+use super::revocation::{Dependency, Target};
+use super::{FormatVerdict, Pins, Statement, shape};
 use crate::base::action::Parameters;
 use crate::base::base64url;
 use crate::base::json::Object;
 use crate::base::keys::{PublicKey, SigningKey};
 use crate::{Digest, InputError, Json, Timestamp, object};
 
-/// The member of `context` in which this gate signs the hash of the policy that decided.
+/// The member of `context` that holds the hash of the policy that made the decision.
 pub(crate) const POLICY_HASH: &str = "ep_policy_hash";
 /// The member of `context` that names the commit that this one was exchanged for.
 pub(crate) const GATE_REF: &str = "gate_ref";
@@ -41,22 +42,23 @@ const SIGNED: [&str; 14] = [
 pub struct SignedCommit {
     /// The members that the signature covers, as they were signed.
     pub members: Json,
-    /// The hash of those bytes, by which a revocation names it.
+    /// The hash of the signed bytes. A revocation identifies the commit by it.
     pub digest: Digest,
-    /// The record, outside its signature, says that it is spent, revoked or over.
+    /// Whether the record's unsigned fields say that the commit is spent, revoked or expired.
     is_closed: bool,
 }
 
 /// Checks a commit, or a reply that holds one, under the key that is pinned for its `kid`.
-pub fn verify(document: &Json, pins: &Pins) -> Verdict<SignedCommit> {
-    let commit = document
-        .member("commit")
-        .filter(|_| document.member("commit_id").is_none())
-        .unwrap_or(document);
-    Verdict::of(&["structure", "kid_pinned", "signature"], |checks| {
-        let text = checks.note("structure", signed_text(commit))?;
+pub fn verify(document: &Json, pins: &Pins) -> FormatVerdict<SignedCommit> {
+    let commit = match document.member("commit") {
+        Some(commit) if document.member("commit_id").is_none() => commit,
+        _ => document,
+    };
+    FormatVerdict::of(&["structure", "kid_pinned", "signature"], |checks| {
+        let text = checks.record("structure", signed_text(commit))?;
         let pin = pins.commit_keys.named(commit.get("kid"));
-        let pin = checks.note("kid_pinned", pin.ok_or("`commit_keys` has no key for its `kid`"))?;
+        let pin =
+            checks.record("kid_pinned", pin.ok_or("`commit_keys` has no key for its `kid`"))?;
         let is_signed = pin.public_key.parse().is_ok_and(|key| is_signed_by(commit, &key));
         checks.require("signature", is_signed, "the Ed25519 signature does not verify")?;
         let is_closed = shape::given(commit.get("status"))
@@ -86,7 +88,7 @@ pub fn sign(commit: &Json, key: &SigningKey) -> Result<String, InputError> {
     Ok(BASE64_STANDARD.encode(signature.unwrap_or_default()))
 }
 
-/// Whether its `signature` is by `key`. Its own `public_key` is never read.
+/// Whether `key` made the commit's `signature`. The commit's own `public_key` is ignored.
 pub fn is_signed_by(commit: &Json, key: &PublicKey) -> bool {
     let signature =
         commit.get("signature").as_str().and_then(|text| BASE64_STANDARD.decode(text).ok());
@@ -95,8 +97,10 @@ pub fn is_signed_by(commit: &Json, key: &PublicKey) -> bool {
     })
 }
 
-/// The arguments of the action that a commit, or a request for one, is about. Those that are absent
-/// are left out, and `max_value_usd` is `amount` and `currency`, as a delegation's cap expects.
+/// The action arguments that a commit, or a request for one, describes.
+///
+/// Absent members are omitted. `max_value_usd` becomes `amount` and `currency`, which is what a
+/// delegation's cap reads.
 pub fn arguments(commit: &Json) -> Json {
     let given = |name| shape::given(commit.get(name)).cloned();
     let context = commit.get("context").without(&[GATE_REF, POLICY_HASH]);
@@ -111,7 +115,7 @@ pub fn arguments(commit: &Json) -> Json {
 impl From<SignedCommit> for Statement {
     fn from(SignedCommit { members, digest, is_closed }: SignedCommit) -> Self {
         let id = members.get("commit_id").as_str().unwrap_or_default();
-        let delegation = members.get("delegation_id").as_parsed().map(Footing::Delegation);
+        let delegation = members.get("delegation_id").as_parsed().map(Dependency::Delegation);
         Self {
             id: Some(id.to_owned()),
             grants: members.get("decision").is("allow") && !is_closed,
@@ -127,7 +131,7 @@ impl From<SignedCommit> for Statement {
                 "decision": members.get("decision").clone(),
                 "delegation_id": members.get("delegation_id").clone(),
             },
-            rests_on: [Footing::Target(Target::commit(id, digest))]
+            depends_on: [Dependency::Target(Target::commit(id, digest))]
                 .into_iter()
                 .chain(delegation)
                 .collect(),

@@ -1,45 +1,47 @@
 //! `EP-SMT-CONSUME-v1`: three Merkle proofs that claim that a nonce was used for the first time.
 //!
-//! **This is no protection against replay.** Nothing in it is signed, and nothing ties its sparse
-//! trees to its checkpoints, so anyone can make one for any nonce, as often as they like.
+//! **This is no protection against replay.** Nothing in it is signed, and nothing links its sparse
+//! trees to its checkpoints, so anyone can make one for any nonce, any number of times.
 
 use super::verdict::require;
-use super::{Statement, Verdict, shape};
+use super::{FormatVerdict, Statement, shape};
 use crate::ledger::merkle::{self, Head};
 use crate::{Digest, Json, object};
 
 pub(super) const VERSION: &str = "EP-SMT-CONSUME-v1";
 const DEPTH: usize = 32;
 
-/// Three proofs that agree with themselves.
+/// A consumption proof whose three parts are each self-consistent.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
-pub struct WellFormed {
-    /// The nonce that they speak of.
+pub struct ConsumptionProof {
+    /// The nonce that the proof is about.
     pub nonce: String,
 }
 
-/// Checks that each of the three proofs is consistent in itself, and no more.
-pub fn check_structure(proof: &Json) -> Verdict<WellFormed> {
-    Verdict::of(&["nonce", "non_inclusion", "inclusion", "consistency"], |checks| {
+/// Checks only that each of the three proofs is self-consistent.
+pub fn check_structure(proof: &Json) -> FormatVerdict<ConsumptionProof> {
+    FormatVerdict::of(&["nonce", "non_inclusion", "inclusion", "consistency"], |checks| {
         checks.require("nonce", proof.as_object().is_some(), "bundle_missing")?;
-        let nonce = checks.note("nonce", shape::name(proof.get("nonce")).ok_or("nonce_missing"))?;
+        let nonce =
+            checks.record("nonce", shape::name(proof.get("nonce")).ok_or("nonce_missing"))?;
         let key = Digest::of(nonce);
-        let before = checks.note("non_inclusion", sparse_root(proof, &key, false))?;
-        let after = checks.note("inclusion", sparse_root(proof, &key, true))?;
+        let before = checks.record("non_inclusion", sparse_root(proof, &key, false))?;
+        let after = checks.record("inclusion", sparse_root(proof, &key, true))?;
         checks.require("consistency", before != after, "smt_root_unchanged_no_transition")?;
-        checks.note("consistency", append_only(proof));
-        Some(WellFormed { nonce: nonce.to_owned() })
+        checks.record("consistency", append_only(proof));
+        Some(ConsumptionProof { nonce: nonce.to_owned() })
     })
 }
 
-/// As [`check_structure`], for a receipt's own `nonce`.
-pub(super) fn check_structure_for(proof: &Json, nonce: &Json) -> Verdict<WellFormed> {
+/// Like [`check_structure`], and also checks that the proof is for a receipt's `nonce`.
+pub(super) fn check_structure_for(proof: &Json, nonce: &Json) -> FormatVerdict<ConsumptionProof> {
     check_structure(proof).and("nonce", |proof| {
         require(nonce.is(&proof.nonce), "it is for another nonce than the receipt's")
     })
 }
 
+/// Checks the sparse-tree proof that `key` is `present` or absent, and returns the tree's root.
 fn sparse_root(bundle: &Json, key: &Digest, present: bool) -> Result<Digest, String> {
     let (part, claim) =
         if present { ("inclusion", "present") } else { ("non_inclusion", "absent") };
@@ -71,9 +73,11 @@ fn sparse_root(bundle: &Json, key: &Digest, present: bool) -> Result<Digest, Str
             merkle::branch(&sibling, &node)
         };
     }
-    require(node == root, fault("does_not_reconstruct_root")).map(|()| root)
+    require(node == root, fault("does_not_reconstruct_root"))?;
+    Ok(root)
 }
 
+/// Checks that the second checkpoint extends the first.
 fn append_only(bundle: &Json) -> Result<(), String> {
     let checkpoints = bundle.get("checkpoints");
     require(
@@ -86,7 +90,8 @@ fn append_only(bundle: &Json) -> Result<(), String> {
         head.map(|(size, root)| Head { size, root })
             .ok_or_else(|| format!("checkpoint_{name}_malformed"))
     };
-    let (old, new) = (head("h1")?, head("h2")?);
+    let old = head("h1")?;
+    let new = head("h2")?;
     require(old.size < new.size, "checkpoint_h1_not_before_h2")?;
     let hashes = bundle.get("consistency_proof").as_array().ok_or("consistency_proof_missing")?;
     let hashes = hashes.iter().map(shape::loose_digest).collect::<Option<Vec<_>>>();
@@ -96,8 +101,8 @@ fn append_only(bundle: &Json) -> Result<(), String> {
     )
 }
 
-impl From<WellFormed> for Statement {
-    fn from(WellFormed { nonce }: WellFormed) -> Self {
+impl From<ConsumptionProof> for Statement {
+    fn from(ConsumptionProof { nonce }: ConsumptionProof) -> Self {
         Self { facts: object! { "nonce": nonce }, ..Self::default() }
     }
 }

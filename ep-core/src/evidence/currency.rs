@@ -1,7 +1,8 @@
-//! `EP-CURRENCY-v1`: a receipt was genuine when it was issued; does it still stand?
+//! `EP-CURRENCY-v1`: whether a receipt that was valid when issued is still current.
 //!
-//! This is a decision over facts that the caller has already authenticated. Offline, the answer is
-//! unknown. It says nothing of authenticity, which a usable receipt needs as well.
+//! The check uses only facts that the caller has already authenticated. Without a recent head of
+//! the issuer's status list, the answer is unknown. It does not check that the receipt is
+//! authentic, which the caller must do as well.
 
 use super::shape;
 use super::verdict::require;
@@ -9,34 +10,34 @@ use crate::{Digest, Json, Timestamp};
 
 pub(super) const VERSION: &str = "EP-CURRENCY-v1";
 
-/// What the caller knows.
+/// The inputs to a currency check.
 #[derive(Debug, Clone, Copy)]
-pub struct Inquiry<'a> {
-    /// The receipt's action.
+pub struct CurrencyQuery<'a> {
+    /// The digest of the receipt's action.
     pub action_hash: Option<Digest>,
     /// The present time.
     pub now: Option<Timestamp>,
     /// How old the head may be.
     pub max_staleness_seconds: Option<f64>,
-    /// Whether having no head counts as stale, and not as unknown.
+    /// Whether a missing head gives `Stale` instead of `Unknown`.
     pub fresh_head_required: bool,
     /// A recent head of the issuer's status list, or `null`.
     pub fresh_head: &'a Json,
 }
 
-/// Whether a receipt still stands, and the protocol's code for why.
+/// Whether a receipt is still current, with the protocol's reason code.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[must_use]
-pub enum Currency {
-    /// A recent head does not revoke it.
+pub enum CurrencyStatus {
+    /// A recent head shows that the receipt is not revoked.
     Fresh,
-    /// It is revoked, or the head is too old to tell.
+    /// The receipt is revoked, or the head is too old to tell.
     Stale(&'static str),
-    /// There is nothing to go by.
+    /// There is not enough information to tell.
     Unknown(&'static str),
 }
 
-impl Currency {
+impl CurrencyStatus {
     /// `fresh`, `stale` or `unknown`.
     pub fn status(self) -> &'static str {
         match self {
@@ -46,7 +47,7 @@ impl Currency {
         }
     }
 
-    /// Such as `fresh_head_stale`.
+    /// The protocol's reason code, such as `fresh_head_stale`.
     pub fn reason(self) -> &'static str {
         match self {
             Self::Fresh => "fresh_head_within_window",
@@ -59,7 +60,7 @@ impl Currency {
     }
 }
 
-impl<'a> Inquiry<'a> {
+impl<'a> CurrencyQuery<'a> {
     /// Reads the protocol's arguments: `receipt`, `now`, `maxStalenessSeconds`, `freshHeadRequired`
     /// and `freshHead`.
     pub fn read(arguments: &'a Json) -> Self {
@@ -72,42 +73,42 @@ impl<'a> Inquiry<'a> {
         }
     }
 
-    /// Decides.
-    pub fn evaluate(&self) -> Currency {
+    /// Decides whether the receipt is still current.
+    pub fn evaluate(&self) -> CurrencyStatus {
         let head = self.fresh_head;
         match (head.is_null(), self.fresh_head_required) {
-            (true, true) => return Currency::Stale("fresh_head_required_but_absent"),
-            (true, false) => return Currency::Unknown("offline_only_no_fresh_head"),
+            (true, true) => return CurrencyStatus::Stale("fresh_head_required_but_absent"),
+            (true, false) => return CurrencyStatus::Unknown("offline_only_no_fresh_head"),
             (false, _) => {}
         }
-        let Some(now) = self.now else { return Currency::Unknown("now_invalid") };
+        let Some(now) = self.now else { return CurrencyStatus::Unknown("now_invalid") };
         let seen = shape::instant(head.get("observed_at"))
             .or_else(|| shape::instant(head.get("issued_at")));
         let Some((seen, revoked)) = seen.zip(self.is_revoked()) else {
-            return Currency::Unknown("fresh_head_malformed");
+            return CurrencyStatus::Unknown("fresh_head_malformed");
         };
         match self.max_staleness_seconds.filter(|bound| bound.is_finite() && *bound >= 0.0) {
-            None => Currency::Stale("max_staleness_invalid"),
-            Some(_) if now < seen => Currency::Stale("fresh_head_in_future"),
-            Some(_) if revoked => Currency::Stale("revoked_by_fresh_head"),
+            None => CurrencyStatus::Stale("max_staleness_invalid"),
+            Some(_) if now < seen => CurrencyStatus::Stale("fresh_head_in_future"),
+            Some(_) if revoked => CurrencyStatus::Stale("revoked_by_fresh_head"),
             Some(bound) if now.since(seen).as_secs_f64() > bound => {
-                Currency::Stale("fresh_head_stale")
+                CurrencyStatus::Stale("fresh_head_stale")
             }
-            Some(_) => Currency::Fresh,
+            Some(_) => CurrencyStatus::Fresh,
         }
     }
 
-    /// `None` if the head may be trying to say so, but cannot be understood.
+    /// Whether the head revokes the receipt. `None` if its revocation fields cannot be interpreted.
     fn is_revoked(&self) -> Option<bool> {
-        let (flag, list) =
-            (self.fresh_head.get("revoked"), self.fresh_head.get("revoked_target_hashes"));
+        let flag = self.fresh_head.get("revoked");
+        let list = self.fresh_head.get("revoked_target_hashes");
         let ours = [self.action_hash, shape::loose_digest(self.fresh_head.get("target_hash"))];
         let mut listed = list.items().iter().map(shape::loose_digest);
         if flag.is_true() || listed.any(|entry| entry.is_some() && ours.contains(&entry)) {
             return Some(true);
         }
         let readable = list.as_array().is_some() && self.action_hash.is_some();
-        (matches!(flag, Json::Null | Json::Bool(false)) && (list.is_null() || readable))
-            .then_some(false)
+        let flag_is_clear = matches!(flag, Json::Null | Json::Bool(false));
+        if flag_is_clear && (list.is_null() || readable) { Some(false) } else { None }
     }
 }

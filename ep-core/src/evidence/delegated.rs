@@ -1,12 +1,14 @@
-//! The delegation behind a receipt: the grant that people signed, each narrower link, and the
-//! action's place within them.
+//! Verifies the delegation that a receipt was issued under.
+//!
+//! It checks the grant that approvers signed, that each sub-delegation only narrows its parent, and
+//! that the action is within the last one's limits.
 
 use serde::Deserialize;
 
-use super::revocation::Footing;
+use super::revocation::Dependency;
 use super::trust_receipt::{self, Gates};
 use super::verdict::{Checks, require};
-use super::{Pins, Signer, Statement, shape};
+use super::{Pins, Statement, VerifiedApprover, shape};
 use crate::base::action::BoundAction;
 use crate::base::grant::{Amount, Grant, Limits, MAX_DEPTH};
 use crate::{AgentName, DelegationId, Digest, Json, Timestamp};
@@ -15,40 +17,44 @@ use crate::{AgentName, DelegationId, Digest, Json, Timestamp};
 #[derive(Debug, Clone, serde::Serialize)]
 #[non_exhaustive]
 pub struct Delegated {
-    /// From the root to the one that was used.
+    /// The delegation ids, from the root to the one that was used.
     pub chain: Vec<DelegationId>,
-    /// The people who signed the root, if any did. They did not see this action.
-    pub granted_by: Vec<Signer>,
-    /// The limits of the one that was used, which are within all the others'.
+    /// The people who signed the root delegation, if any did. They did not see this action.
+    pub granted_by: Vec<VerifiedApprover>,
+    /// The limits of the delegation that was used. They are within those of all its ancestors.
     pub limits: Limits,
     #[serde(skip)]
-    pub(super) rests_on: Vec<Footing>,
+    pub(super) depends_on: Vec<Dependency>,
 }
 
+/// One delegation in the chain. `by` is the agent that made it, and `agent` is its holder.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Link {
+struct DelegationLink {
     id: DelegationId,
     by: Option<AgentName>,
     agent: AgentName,
     limits: Limits,
 }
 
-/// `receipt` has a delegation in its claim. That names its `grant` and its `links` by their hashes.
+/// Checks a `receipt` whose claim has an `ep_delegation`. That member holds the hashes of the
+/// receipt's `grant` and `links`.
 pub(super) fn examine(receipt: &Json, pins: &Pins, checks: &mut Checks) -> Option<Delegated> {
     let payload = receipt.get("payload");
     let claimed = payload.get("claim").get("ep_delegation");
     let grant = match shape::given(claimed.get("grant")) {
-        Some(named) => Some(checks.note("grant", signed_root(receipt.get("grant"), named, pins))?),
+        Some(named) => {
+            Some(checks.record("grant", signed_root(receipt.get("grant"), named, pins))?)
+        }
         None => None,
     };
     let (root, signed) = grant.unzip();
     let signed: Statement = signed.unwrap_or_default();
-    let links = checks.note("delegation_chain", chain(root, receipt.get("links"), claimed))?;
+    let links = checks.record("delegation_chain", chain(root, receipt.get("links"), claimed))?;
     let leaf = links.last()?;
-    checks.note("within_delegation", within(leaf, payload, signed.at))?;
+    checks.record("within_delegation", within(leaf, payload, signed.at))?;
 
-    let is_holder = |signer: &&Signer| {
+    let is_holder = |signer: &&VerifiedApprover| {
         links.iter().any(|link| link.agent.as_str().eq_ignore_ascii_case(&signer.approver))
     };
     let found = signed.approvals.iter().filter(|signer| !is_holder(signer)).count() as u64;
@@ -68,12 +74,17 @@ pub(super) fn examine(receipt: &Json, pins: &Pins, checks: &mut Checks) -> Optio
         checks.advise("delegation_condition", false, "that it held is the issuer's word");
     }
     let chain = Vec::from_iter(links.into_iter().map(|link| link.id));
-    let revocable = chain.iter().map(|id| Footing::Delegation(id.to_string()));
-    let rests_on = revocable.chain(signed.rests_on).collect();
-    Some(Delegated { chain, granted_by: signed.approvals, limits, rests_on })
+    let revocable = chain.iter().map(|id| Dependency::Delegation(id.to_string()));
+    let depends_on = revocable.chain(signed.depends_on).collect();
+    Some(Delegated { chain, granted_by: signed.approvals, limits, depends_on })
 }
 
-fn signed_root(document: &Json, named: &Json, pins: &Pins) -> Result<(Link, Statement), String> {
+/// Verifies the trust receipt of the root grant, and that it is the one `named` in the claim.
+fn signed_root(
+    document: &Json,
+    named: &Json,
+    pins: &Pins,
+) -> Result<(DelegationLink, Statement), String> {
     require(!document.is_null(), "the signed grant that it names is not with it")?;
     require(!pins.approver_keys.is_empty(), "its grant needs the approvers' keys, so give pins")?;
     let signed = trust_receipt::verify(document, pins, &Gates::default(), None).into_result();
@@ -87,10 +98,15 @@ fn signed_root(document: &Json, named: &Json, pins: &Pins) -> Result<(Link, Stat
     let request = document.get("action").get("request_id").as_parsed();
     let (Grant { agent, limits }, request) =
         grant.zip(request).ok_or("what was signed is not a grant")?;
-    Ok((Link { id: DelegationId::granted_by(&request), by: None, agent, limits }, signed))
+    Ok((DelegationLink { id: DelegationId::granted_by(&request), by: None, agent, limits }, signed))
 }
 
-fn chain(root: Option<Link>, later: &Json, claimed: &Json) -> Result<Vec<Link>, String> {
+/// Builds the chain from `root` and the `later` links, checking that each narrows its parent.
+fn chain(
+    root: Option<DelegationLink>,
+    later: &Json,
+    claimed: &Json,
+) -> Result<Vec<DelegationLink>, String> {
     let named = claimed.get("links").items().iter().map(shape::digest);
     require(
         named.eq(later.items().iter().map(|link| Some(Digest::of_json(link)))),
@@ -99,7 +115,7 @@ fn chain(root: Option<Link>, later: &Json, claimed: &Json) -> Result<Vec<Link>, 
     let later = later
         .items()
         .iter()
-        .map(Json::to_typed::<Link>)
+        .map(Json::to_typed::<DelegationLink>)
         .collect::<Result<Vec<_>, _>>()
         .map_err(|_| "its links are unreadable")?;
     let links = Vec::from_iter(root.into_iter().chain(later));
@@ -118,10 +134,16 @@ fn chain(root: Option<Link>, later: &Json, claimed: &Json) -> Result<Vec<Link>, 
         }
     }
     let ends_there = links.last().is_some_and(|leaf| claimed.get("id").is(leaf.id.as_str()));
-    require(ends_there, "it does not end at the delegation that was used").map(|()| links)
+    require(ends_there, "it does not end at the delegation that was used")?;
+    Ok(links)
 }
 
-fn within(leaf: &Link, payload: &Json, granted_at: Option<Timestamp>) -> Result<(), String> {
+/// Checks that the receipt's action is within the limits of the last delegation.
+fn within(
+    leaf: &DelegationLink,
+    payload: &Json,
+    granted_at: Option<Timestamp>,
+) -> Result<(), String> {
     let claim = payload.get("claim");
     let action =
         BoundAction::from_json(claim.get("canonical_action")).ok_or("the action is unreadable")?;
@@ -131,7 +153,7 @@ fn within(leaf: &Link, payload: &Json, granted_at: Option<Timestamp>) -> Result<
     require(granted_at.is_none_or(|granted| granted <= at), "the action came before the grant")?;
     let booked = claim.get("ep_delegation").get("amount").as_parsed::<Amount>();
     require(
-        leaf.limits.contain(&action, at)? == booked,
+        leaf.limits.check_action(&action, at)? == booked,
         "the amount that was booked is not the action's",
     )
 }

@@ -1,43 +1,45 @@
-//! The second question: does an authentic document authorize this action, now?
+//! Decides whether an authentic document authorizes a given action at a given time.
 
 use std::time::Duration;
 
-use super::{Signer, Statement};
+use super::{Statement, VerifiedApprover};
 use crate::base::keys::{KeyClass, Secret};
 use crate::{Action, Digest, Timestamp};
 
 /// How far a verifier's clock may be behind the issuer's.
 const CLOCK_SKEW: Duration = Duration::from_mins(1);
 
-/// What a relying party asks beyond the action itself. It has no default, because the caller must
-/// choose whether time counts.
+/// What a relying party requires of a document, besides matching the action.
+///
+/// There is no default, because the caller must choose whether expiry is checked.
 #[derive(Debug, Clone)]
 pub struct Demands {
-    /// The leave must hold at this time. With `None`, it need only have held once.
+    /// The time at which the authorization must be valid. With `None`, expiry is not checked.
     pub now: Option<Timestamp>,
-    /// The leave must also be no older than this. It gives a deadline to a document that has none.
+    /// The maximum age of the authorization. It also sets a deadline for a document that has none.
     pub max_age: Option<Duration>,
     /// How many distinct people must have signed.
     pub approvals: usize,
-    /// Count passkeys only, and need at least one.
+    /// Whether only passkey approvals count. If so, at least one is required.
     pub passkey_only: bool,
-    /// Who must have asked.
+    /// The agent that must have made the request.
     pub agent: Option<String>,
-    /// The relying party's own name. A document that names an audience authorizes only for that one.
+    /// The relying party's own name. A document that names an audience authorizes only that
+    /// audience.
     pub audience: Option<String>,
-    /// The policy under which it must have been decided.
+    /// The hash of the policy that must have made the decision.
     pub policy_hash: Option<Digest>,
     /// The request's key for its secret arguments, which the gate gives to the initiator.
     pub secret_key: Option<Secret>,
 }
 
 impl Demands {
-    /// For acting: the leave must not have run out by `now`.
+    /// Demands for acting on a document: the authorization must still be valid at `now`.
     pub fn at(now: impl Into<Timestamp>) -> Self {
         Self { now: Some(now.into()), ..Self::at_any_time() }
     }
 
-    /// For auditing: the leave may have run out long ago.
+    /// Demands for auditing a document: the authorization may have expired.
     pub fn at_any_time() -> Self {
         Self {
             now: None,
@@ -51,7 +53,7 @@ impl Demands {
         }
     }
 
-    pub(super) fn judge(
+    pub(super) fn check(
         &self,
         statement: &Statement,
         action: &Action,
@@ -65,7 +67,9 @@ impl Demands {
         let policy = self.policy_hash.is_none() || self.policy_hash == statement.policy_hash;
         demand(policy, NotAuthorized::OtherPolicy)?;
 
-        let counts = |signer: &&Signer| !self.passkey_only || signer.key_class == KeyClass::Passkey;
+        let counts = |signer: &&VerifiedApprover| {
+            !self.passkey_only || signer.key_class == KeyClass::Passkey
+        };
         let found = statement.approvals.iter().filter(counts).count();
         let needed = self.approvals.max(self.passkey_only.into());
         demand(found >= needed, NotAuthorized::TooFewApprovals { needed, found })?;
@@ -94,15 +98,18 @@ impl Demands {
         if let Some(from) = statement.at.filter(|from| now + CLOCK_SKEW < *from) {
             return Err(NotAuthorized::NotYet { from });
         }
-        let aged = self.max_age.map(|age| Ok(statement.at.ok_or(NotAuthorized::AgeUnknown)? + age));
-        let deadline = aged.transpose()?.into_iter().chain(statement.expires_at).min();
+        let age_limit = match self.max_age {
+            Some(age) => Some(statement.at.ok_or(NotAuthorized::AgeUnknown)? + age),
+            None => None,
+        };
+        let deadline = age_limit.into_iter().chain(statement.expires_at).min();
         let deadline = deadline.ok_or(NotAuthorized::NoDeadline)?;
         demand(now <= deadline, NotAuthorized::Expired { deadline })
     }
 }
 
 fn demand(holds: bool, refusal: NotAuthorized) -> Result<(), NotAuthorized> {
-    holds.then_some(()).ok_or(refusal)
+    if holds { Ok(()) } else { Err(refusal) }
 }
 
 /// Why a document does not authorize an action.

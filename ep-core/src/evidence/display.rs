@@ -1,10 +1,11 @@
-//! `EP-DISPLAY-ATTESTATION-v1`: a client's claim that it showed the standard rendering of an action.
+//! `EP-DISPLAY-ATTESTATION-v1`: a client's claim that it showed an action's standard rendering.
+//!
 //! It cannot prove what a person really saw.
 
 use std::fmt;
 
 use super::verdict::require;
-use super::{Pins, Statement, Verdict, shape};
+use super::{FormatVerdict, Pins, Statement, shape};
 use crate::base::base64url;
 use crate::base::json::Object;
 use crate::base::visible::Escaped;
@@ -41,8 +42,10 @@ const IF_PRESENT: [(&str, &str); 13] = [
     ("rollout_after_state", "Rollout after state"),
 ];
 
-/// The standard rendering of an action. `Display` is the form to show a person: it escapes what
-/// could forge a line, and adds the members that the standard leaves out.
+/// The standard rendering of an action.
+///
+/// Show people the `Display` form. It escapes characters that could forge a line, and adds the
+/// members that the standard rendering omits.
 #[derive(Debug, Clone)]
 pub struct Rendering {
     lines: Vec<(&'static str, String)>,
@@ -69,7 +72,7 @@ impl Rendering {
         Ok(Self { lines, omitted: action.without(&names), action_hash: Digest::of_json(&action) })
     }
 
-    /// The hash that an attestation gives.
+    /// The `display_hash` that an attestation of this rendering must hold.
     pub fn display_hash(&self) -> Digest {
         Digest::of(self.hashed().to_string())
     }
@@ -80,7 +83,7 @@ impl Rendering {
         object! { "render_profile": PROFILE, "action_hash": &self.action_hash, "lines": Json::from_iter(lines) }
     }
 
-    /// The form that an approver's client is handed.
+    /// The JSON form that is sent to an approver's client.
     pub fn to_json(&self) -> Object {
         self.hashed().with("display_hash", &self.display_hash()).with("text", self.to_string())
     }
@@ -100,9 +103,10 @@ impl fmt::Display for Rendering {
         self.lines
             .iter()
             .try_for_each(|(label, value)| writeln!(f, "{label}: {}", Escaped(value)))?;
-        match shape::has_members(&self.omitted) {
-            true => writeln!(f, "Also signed: {}", Escaped(&self.omitted.canonical())),
-            false => Ok(()),
+        if shape::has_members(&self.omitted) {
+            writeln!(f, "Also signed: {}", Escaped(&self.omitted.canonical()))
+        } else {
+            Ok(())
         }
     }
 }
@@ -123,22 +127,22 @@ fn risk_signals(flags: &Json) -> Result<String, InputError> {
     })
 }
 
-/// How much the caller insists on. Whatever is there is checked in any case.
+/// What the caller requires. An attestation or a signature that is present is always checked.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Needed {
-    /// There need be no attestation.
+    /// No attestation is required.
     Nothing,
-    /// There must be one, though anyone can write one without a signature.
+    /// An attestation is required. It may be unsigned, in which case anyone could have written it.
     Attestation,
-    /// There must be one that a pinned client signed.
+    /// An attestation signed by a pinned client is required.
     Signature,
 }
 
 /// A rendering, and who claims to have shown it.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
-pub struct Shown {
-    /// Made afresh from the action.
+pub struct VerifiedDisplay {
+    /// The rendering, recomputed from the action.
     pub rendering: Rendering,
     /// The key id of the client, if one signed.
     pub signer: Option<String>,
@@ -150,15 +154,17 @@ pub fn verify(
     attestation: Option<&Json>,
     pins: &Pins,
     needed: Needed,
-) -> Verdict<Shown> {
-    Verdict::of(&["render_deterministic", "attestation_present"], |checks| {
-        let rendering = checks.note("render_deterministic", Rendering::of(action))?;
+) -> FormatVerdict<VerifiedDisplay> {
+    FormatVerdict::of(&["render_deterministic", "attestation_present"], |checks| {
+        let rendering = checks.record("render_deterministic", Rendering::of(action))?;
         checks.require(
             "attestation_present",
             attestation.is_some() || needed == Needed::Nothing,
             "missing_required_attestation",
         )?;
-        let Some(attestation) = attestation else { return Some(Shown { rendering, signer: None }) };
+        let Some(attestation) = attestation else {
+            return Some(VerifiedDisplay { rendering, signer: None });
+        };
         checks.require(
             "display_hash_match",
             attestation.get("@version").is(VERSION),
@@ -169,18 +175,19 @@ pub fn verify(
             && shape::digest(attestation.get("display_hash")) == Some(rendering.display_hash());
         checks.require("display_hash_match", same, "render_mismatch")?;
         let signer = match shape::given(attestation.get("proof")) {
-            Some(proof) => Some(checks.note("proof_signed", signer_of(proof, &rendering, pins))?),
+            Some(proof) => Some(checks.record("proof_signed", signer_of(proof, &rendering, pins))?),
             None if needed == Needed::Signature => {
-                checks.note("proof_signed", Err("missing_required_signature"))?
+                checks.record("proof_signed", Err("missing_required_signature"))?
             }
             None => None,
         };
-        Some(Shown { rendering, signer })
+        Some(VerifiedDisplay { rendering, signer })
     })
 }
 
 fn signer_of(proof: &Json, rendering: &Rendering, pins: &Pins) -> Result<String, String> {
-    let (message, signer) = (rendering.claim().to_string(), proof.get("signer_key_id"));
+    let message = rendering.claim().to_string();
+    let signer = proof.get("signer_key_id");
     require(proof.get("algorithm").is("Ed25519"), "proof_invalid: proof_algorithm")?;
     require(
         proof.get("signed_payload_b64u").is(&base64url::encode(&message)),
@@ -189,14 +196,14 @@ fn signer_of(proof: &Json, rendering: &Rendering, pins: &Pins) -> Result<String,
     let pin = pins.display_signer_keys.named(signer).ok_or("proof_invalid: signer_key_unpinned")?;
     require(proof.get("public_key").is(&pin.public_key), "proof_invalid: proof_key_unbound")?;
     require(
-        shape::signs(&pin.public_key, message, proof.get("signature_b64u")),
+        shape::is_signed_by(&pin.public_key, message, proof.get("signature_b64u")),
         "proof_invalid: proof_signature",
     )?;
     Ok(text_of(signer))
 }
 
-impl From<Shown> for Statement {
-    fn from(Shown { rendering, signer }: Shown) -> Self {
+impl From<VerifiedDisplay> for Statement {
+    fn from(VerifiedDisplay { rendering, signer }: VerifiedDisplay) -> Self {
         Self {
             action_hash: Some(rendering.action_hash),
             signed_by: Vec::from_iter(signer),

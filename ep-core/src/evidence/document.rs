@@ -1,11 +1,13 @@
+//! Parses a document of evidence and detects its format.
+
 use super::{Format, Pins, VerificationReport, Verifier, timestamp};
 use crate::{InputError, InputKind, Json};
 
-/// A document whose format is known, and which nothing vouches for yet.
+/// A document whose format has been detected, but which has not been verified.
 #[derive(Debug, Clone)]
 pub struct Evidence {
     pub(super) format: Format,
-    /// A JWS and a token are strings.
+    /// The parsed document. A JWS or an RFC 3161 token is held as a string.
     pub(super) document: Json,
 }
 
@@ -46,7 +48,7 @@ impl Evidence {
         }
     }
 
-    /// Finds the format of a value that is already read.
+    /// Detects the format of an already parsed value.
     pub fn from_json(document: Json) -> Result<Self, InputError> {
         let format = match document.as_str() {
             Some(text) if text.starts_with('e') && text.contains('.') && !text.contains(' ') => {
@@ -60,13 +62,14 @@ impl Evidence {
         Ok(Self { format, document })
     }
 
-    /// What it claims to be.
+    /// The format that the document claims to have.
     pub fn format(&self) -> Format {
         self.format
     }
 
-    /// Runs every check of the format under `pins`. A key inside the document counts for nothing.
-    /// A format that needs the time, or more from the caller, takes a [`Verifier`].
+    /// Runs every check of the format under `pins`. Keys inside the document are never trusted.
+    ///
+    /// Use a [`Verifier`] for a format that needs the current time or other input from the caller.
     pub fn verify(&self, pins: &Pins) -> VerificationReport {
         Verifier::new(pins).verify(self)
     }
@@ -88,7 +91,7 @@ fn within_limit(bytes: usize) -> Result<(), InputError> {
     }
 }
 
-/// No text begins so, in any of the encodings that are read.
+/// Whether `bytes` begin a DER sequence. No text in a supported encoding begins this way.
 fn is_der_sequence(bytes: &[u8]) -> bool {
     matches!(bytes, [0x30, 0x80..=0x84, ..])
 }

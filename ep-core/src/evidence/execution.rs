@@ -1,8 +1,9 @@
-//! `EP-EXECUTION-INTEGRITY-v1`: an executor's signed claim that what it ran is what was approved.
-//! It makes the claim attributable. It does not prove that the call ran.
+//! `EP-EXECUTION-INTEGRITY-v1`: an executor's signed claim that it ran the approved action.
+//!
+//! The signature shows who made the claim. It does not prove that the call ran.
 
 use super::verdict::require;
-use super::{Pins, Statement, Verdict, shape};
+use super::{FormatVerdict, Pins, Statement, shape};
 use crate::base::base64url;
 use crate::base::keys::{SigningKey, decode_signature};
 use crate::{Digest, Json, Timestamp, object};
@@ -22,28 +23,30 @@ const CHECKS: &[&str] = &[
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Execution {
-    /// Who claims it.
+    /// The id of the executor that makes the claim.
     pub executor: String,
     /// The action's digest.
     pub action_hash: Digest,
     /// The action, if the attestation holds it.
     pub action: Option<Json>,
-    /// The executor's name for the run.
+    /// The executor's id for the run.
     pub execution_id: Option<String>,
-    /// When it ran.
+    /// When the action ran.
     pub executed_at: Option<Timestamp>,
 }
 
-/// Checks that a pinned executor attests to having run exactly the `approved` action. An action
-/// that the caller knows to be reversible needs no attestation, and so no call to this.
-pub fn verify(attestation: &Json, approved: Digest, pins: &Pins) -> Verdict<Execution> {
-    Verdict::of(CHECKS, |checks| {
+/// Checks that a pinned executor attests to having run exactly the `approved` action.
+///
+/// An action that the caller knows to be reversible needs no attestation, so the caller can skip
+/// this.
+pub fn verify(attestation: &Json, approved: Digest, pins: &Pins) -> FormatVerdict<Execution> {
+    FormatVerdict::of(CHECKS, |checks| {
         checks.require(
             "attestation_present",
             attestation.as_object().is_some(),
             "there is no attestation",
         )?;
-        checks.note("version", shape::version(attestation, VERSION))?;
+        checks.record("version", shape::version(attestation, VERSION))?;
 
         let action = shape::given(attestation.get("executed_action"));
         let declared = shape::digest(attestation.get("executed_action_hash"));
@@ -54,19 +57,20 @@ pub fn verify(attestation: &Json, approved: Digest, pins: &Pins) -> Verdict<Exec
             consistent,
             "`executed_action_hash` is not the digest of `executed_action`",
         );
-        checks.note(
+        checks.record(
             "executed_hash_matches_approved",
             matches_approved(attestation, executed, approved),
         );
 
         let proof = shape::given(attestation.get("proof"));
+        // The key may be given inside `proof`, or at the top level under other names.
         let either = |in_proof, flat| {
             proof
                 .and_then(|proof| shape::given(proof.get(in_proof)))
                 .unwrap_or(attestation.get(flat))
         };
-        let (key_id, presented) =
-            (either("executor_key_id", "executor_id"), either("public_key", "executor_public_key"));
+        let key_id = either("executor_key_id", "executor_id");
+        let presented = either("public_key", "executor_public_key");
         let executor = shape::given(attestation.get("executor_id")).unwrap_or(key_id);
         let pin = pins.executor_keys.named(key_id);
         let pinned = executor == key_id
@@ -81,7 +85,7 @@ pub fn verify(attestation: &Json, approved: Digest, pins: &Pins) -> Verdict<Exec
         let signature = proof.unwrap_or(attestation).get("signature_b64u");
         let signed = key
             .zip(signed_text(attestation, executor))
-            .is_some_and(|(key, text)| shape::signs(key, text, signature));
+            .is_some_and(|(key, text)| shape::is_signed_by(key, text, signature));
 
         checks.require("executor_signature_valid", signed, "the Ed25519 signature does not verify");
         let tampered =
@@ -109,7 +113,8 @@ pub fn issue(
     executed_at: Timestamp,
     executor: &SigningKey,
 ) -> Json {
-    let (action_hash, key) = (Digest::of_json(&action), executor.public_key());
+    let action_hash = Digest::of_json(&action);
+    let key = executor.public_key();
     let claim = object! {
         "@version": VERSION,
         "approved_action_hash": &action_hash,

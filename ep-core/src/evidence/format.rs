@@ -1,3 +1,5 @@
+//! The formats of evidence, and how a document's format is detected.
+
 use std::fmt;
 use std::str::FromStr;
 
@@ -12,7 +14,7 @@ use super::{
 use crate::base::visible::Quoted;
 use crate::{InputError, Json};
 
-/// The kinds of document. Each has a module that says more.
+/// A format of evidence. The module for each format describes it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -50,7 +52,8 @@ pub enum Format {
 }
 
 impl Format {
-    /// Whether a pinned key vouches for it. Anyone can write a document of the other formats.
+    /// Whether documents of this format are signed by a pinned key. Anyone can write a document of
+    /// the other formats.
     pub fn is_signed(self) -> bool {
         !matches!(
             self,
@@ -58,7 +61,8 @@ impl Format {
         )
     }
 
-    /// What a valid document of this format still does not show, if that is easy to mistake.
+    /// A warning about what a valid document of this format does not prove, where that is easy to
+    /// misread.
     pub fn caveat(self) -> Option<&'static str> {
         Some(match self {
             Self::Signoff => "It shows that this context was signed, whatever the context says.",
@@ -107,7 +111,8 @@ impl Format {
             )
     }
 
-    /// Goes by the label or, for the formats that have none, by a member of their own.
+    /// Detects the format from `@version` or `profile`. A format with no such label is detected by
+    /// a member that is unique to it.
     pub(super) fn of(document: &Json) -> Result<Self, InputError> {
         const REFUSAL: &str = Notice::Refusal.version();
         const OUTCOME_NOTICE: &str = Notice::Outcome.version();
@@ -168,7 +173,7 @@ impl Format {
     }
 }
 
-/// Its name in words, such as "trust receipt".
+/// A name for people, such as "trust receipt".
 impl fmt::Display for Format {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -179,7 +184,7 @@ impl fmt::Display for Format {
     }
 }
 
-/// Reads the name that JSON gives it, such as `trust_receipt`.
+/// Parses the name that is used in JSON, such as `trust_receipt`.
 impl FromStr for Format {
     type Err = InputError;
 

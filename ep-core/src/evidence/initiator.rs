@@ -1,12 +1,12 @@
-//! `EP-INITIATOR-ATTESTATION-v1`: which model and tools claim to have asked.
+//! `EP-INITIATOR-ATTESTATION-v1`: a claim about which model and tools made a request.
 //!
-//! It is unsigned, and gains weight only inside an action that a person signs.
+//! It is unsigned, so it carries weight only inside an action that a person signs.
 
 use std::fmt::Write as _;
 
 use unicode_properties::{GeneralCategoryGroup, UnicodeGeneralCategory as _};
 
-use super::{Statement, Verdict, shape};
+use super::{FormatVerdict, Statement, shape};
 use crate::base::json::Object;
 use crate::{InputError, Json, object};
 
@@ -21,18 +21,18 @@ const CHECKS: &[&str] =
 /// show every member through [`Quoted`](crate::base::visible::Quoted).
 #[derive(Debug, Clone)]
 #[non_exhaustive]
-pub struct Attestation {
+pub struct InitiatorAttestation {
     /// The form to put in an action.
     pub normalized: Object,
     /// The characters of the statement that were replaced, in order.
     pub escaped: Vec<char>,
-    /// Whether the statement has letters that could pass for others.
+    /// Whether the statement has letters that could be mistaken for those of another script.
     pub homoglyph_risk: bool,
 }
 
-/// Reports every fault of an attestation, or normalises it.
-pub fn validate(json: &Json) -> Verdict<Attestation> {
-    Verdict::of(CHECKS, |checks| {
+/// Validates and normalises an attestation, reporting every fault that it has.
+pub fn validate(json: &Json) -> FormatVerdict<InitiatorAttestation> {
+    FormatVerdict::of(CHECKS, |checks| {
         checks.require("structure", json.as_object().is_some(), "not_an_object")?;
         checks.require("structure", shape::is_closed(json, &[], MEMBERS), "unknown_member");
         checks.require(
@@ -61,14 +61,15 @@ pub fn validate(json: &Json) -> Verdict<Attestation> {
         let normalized = shape::pick(json, &["model_id", "model_version"])
             .with("@version", VERSION)
             .with("tool_chain_digest", &tools?)
-            .with_some("statement", statement.map(neutralize));
+            .with_some("statement", statement.map(escape_statement));
         let text = statement.unwrap_or_default();
         let escaped = text.chars().filter(|character| is_escaped(*character)).collect();
-        Some(Attestation { normalized, escaped, homoglyph_risk: mixes_scripts(text) })
+        Some(InitiatorAttestation { normalized, escaped, homoglyph_risk: mixes_scripts(text) })
     })
 }
 
-/// Puts `attestation` into `action`, which must not be hashed yet.
+/// Adds `attestation` to `action` as its `initiator_software`. Call this before the action is
+/// hashed.
 pub fn attach(action: Object, attestation: &Json) -> Result<Object, InputError> {
     let normalized =
         Json::from(validate(attestation).into_result().map_err(InputError::new)?.normalized);
@@ -81,7 +82,7 @@ pub fn attach(action: Object, attestation: &Json) -> Result<Object, InputError> 
     Ok(action.with("initiator_software", normalized))
 }
 
-fn neutralize(text: &str) -> String {
+fn escape_statement(text: &str) -> String {
     text.chars().fold(String::new(), |mut safe, character| {
         if is_escaped(character) {
             let _ = write!(safe, "<U+{:04X}>", u32::from(character));
@@ -105,8 +106,8 @@ fn mixes_scripts(text: &str) -> bool {
         || text.contains(|c: char| c.is_ascii_alphabetic()) && text.contains(foreign)
 }
 
-impl From<Attestation> for Statement {
-    fn from(attestation: Attestation) -> Self {
+impl From<InitiatorAttestation> for Statement {
+    fn from(attestation: InitiatorAttestation) -> Self {
         let facts = object! { "normalized": attestation.normalized, "homoglyph_risk": attestation.homoglyph_risk };
         Self { facts, ..Self::default() }
     }

@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use super::receipt::{Issuers, Receipt};
+use super::receipt::{IssuerCheck, VerifiedReceipt};
 use super::verdict::require;
-use super::{Pins, Verdict, shape};
+use super::{FormatVerdict, Pins, shape};
 use crate::base::base64url;
 use crate::base::keys::{Ed25519Signature, decode_signature};
 use crate::{InputError, Json};
@@ -13,17 +13,20 @@ const MAX_CHARACTERS: usize = 12 << 20;
 const MAX_HEADER_BYTES: usize = 4096;
 const MAX_PAYLOAD_BYTES: usize = 8 << 20;
 
-/// Checks a compact JWS under the pinned issuer keys. Its `kid` selects nothing.
-pub fn verify(compact: &str, pins: &Pins) -> Verdict<Receipt<'static>> {
+/// Checks a compact JWS under the pinned issuer keys. Its `kid` is not used to choose a key.
+pub fn verify(compact: &str, pins: &Pins) -> FormatVerdict<VerifiedReceipt<'static>> {
     examine(compact, &mut &*pins)
 }
 
-pub(super) fn examine(compact: &str, issuers: &mut impl Issuers) -> Verdict<Receipt<'static>> {
-    Verdict::of(&["structure", "header", "signature", "roundtrip"], |checks| {
-        let parts = checks.note("structure", Parts::read(compact))?;
-        checks.note("header", check_header(&parts.header))?;
-        checks.note("signature", issuers.check(parts.signed.to_owned(), parts.signature))?;
-        let payload = checks.note("roundtrip", canonical_object(&parts.payload))?;
+pub(super) fn examine(
+    compact: &str,
+    issuers: &mut impl IssuerCheck,
+) -> FormatVerdict<VerifiedReceipt<'static>> {
+    FormatVerdict::of(&["structure", "header", "signature", "roundtrip"], |checks| {
+        let parts = checks.record("structure", Parts::read(compact))?;
+        checks.record("header", check_header(&parts.header))?;
+        checks.record("signature", issuers.check(parts.signed.to_owned(), parts.signature))?;
+        let payload = checks.record("roundtrip", canonical_object(&parts.payload))?;
         if payload.get("claim").member("ep_delegation").is_some() {
             checks.require(
                 "delegation_chain",
@@ -31,7 +34,7 @@ pub(super) fn examine(compact: &str, issuers: &mut impl Issuers) -> Verdict<Rece
                 "a JWS cannot carry the grant that its claim names",
             )?;
         }
-        Some(Receipt { payload: Cow::Owned(payload), anchor_root: None, delegated: None })
+        Some(VerifiedReceipt { payload: Cow::Owned(payload), anchor_root: None, delegated: None })
     })
 }
 
@@ -75,11 +78,13 @@ fn check_header(header: &Json) -> Result<(), String> {
 fn canonical_object(bytes: &[u8]) -> Result<Json, String> {
     let payload = object_in(bytes, "payload")?;
     let canonical = payload.signed_text().is_some_and(|text| text.as_bytes() == bytes);
-    require(canonical, "the payload is not in canonical form").map(|()| payload)
+    require(canonical, "the payload is not in canonical form")?;
+    Ok(payload)
 }
 
 fn object_in(bytes: &[u8], part: &str) -> Result<Json, String> {
     let json = str::from_utf8(bytes).map_err(InputError::caused_by).and_then(Json::parse);
     let json = json.map_err(|error| format!("the {part}: {error}"))?;
-    require(json.as_object().is_some(), format_args!("the {part} is not an object")).map(|()| json)
+    require(json.as_object().is_some(), format_args!("the {part} is not an object"))?;
+    Ok(json)
 }

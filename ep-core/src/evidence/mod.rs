@@ -1,11 +1,14 @@
 //! Evidence that can be checked offline, under keys that the caller pins.
 //!
-//! [`Evidence::verify`] finds a document's format and answers whether it is authentic. A
-//! [`Verifier`] does the same with the time and the caller's [`Expectations`], and in bulk.
-//! [`VerificationReport::authorizes`] answers a second question: whether the document authorizes the caller's
-//! own action, now.
+//! [`Evidence::verify`] checks whether a document is authentic. A [`Verifier`] does the same with
+//! the current time and the caller's [`Expectations`], and in bulk.
+//! [`VerificationReport::authorizes`] then checks whether the document authorizes the caller's own
+//! action.
 //!
 //! Each format also has a module with a typed `verify`, which takes just what that format needs.
+//! It returns a [`FormatVerdict`], whose content converts to the common [`Statement`].
+//!
+//! Most formats come from the EMILIA Protocol, which these modules call "the protocol".
 
 pub mod authority;
 pub mod chain;
@@ -53,8 +56,8 @@ pub use document::Evidence;
 pub use format::Format;
 pub use pins::{ApproverPin, EarlierPins, KeyPin, KeyPins, Pins, WitnessPin};
 pub use report::VerificationReport;
-pub use statement::{Signer, Statement};
-pub use verdict::{Check, Verdict};
+pub use statement::{Statement, VerifiedApprover};
+pub use verdict::{Check, FormatVerdict};
 pub use verifier::{Expectations, Verifier};
 
 /// The most contexts or signoffs in one trust receipt, and the most members of one quorum.

@@ -1,11 +1,11 @@
-//! An issuer's signed word that is not leave to act, such as that something did not happen.
+//! Notices: signed statements by an issuer that authorize nothing, such as a refusal.
 //!
-//! A notice has the envelope of an `EP-RECEIPT-v1`, but its signature covers a prefix that no JSON
-//! text begins with. Relabelled as a receipt, it verifies nowhere, even with a verifier that reads
-//! nothing but the signature.
+//! A notice has the envelope of an `EP-RECEIPT-v1`, but its signed message has a prefix that no
+//! JSON text begins with. A notice that is relabelled as a receipt therefore fails every verifier,
+//! even one that checks only the signature.
 
-use super::receipt::{self, Issuers};
-use super::{Statement, Verdict};
+use super::receipt::{self, IssuerCheck};
+use super::{FormatVerdict, Statement};
 use crate::Json;
 use crate::base::json::Object;
 use crate::base::keys::SigningKey;
@@ -15,7 +15,8 @@ use crate::base::keys::SigningKey;
 pub enum Notice {
     /// `ep-refusal-v1`: the action was denied, rejected or cancelled, or expired.
     Refusal,
-    /// `ep-outcome-v1`: the run failed, was not executed, or ended nobody knows how; or only a model says how.
+    /// `ep-outcome-v1`: the run failed, was not executed or has an unknown outcome, or only a model
+    /// reported its outcome.
     Outcome,
     /// `ep-behaviour-v1`: see [`registry`](super::registry).
     Behaviour,
@@ -24,7 +25,8 @@ pub enum Notice {
 }
 
 impl Notice {
-    /// Signs `payload`. For a request, that is its `request_id`, its bound `action`, the `code`, a `reason` and the time `at`.
+    /// Signs `payload`. A notice about a request holds its `request_id`, its bound `action`, the
+    /// `code`, a `reason` and the time `at`.
     pub fn issue(self, payload: Object, issuer: &SigningKey) -> Json {
         let payload = Json::from(payload);
         let message = self.message(&payload);
@@ -40,12 +42,16 @@ impl Notice {
         }
     }
 
-    pub(super) fn examine(self, document: &Json, issuers: &mut impl Issuers) -> Verdict<Statement> {
-        Verdict::of(&["number_profile", "signature"], |checks| {
-            let document = checks.note("number_profile", document.in_profile())?;
-            let signature = checks.note("signature", receipt::signature_of(&document))?;
+    pub(super) fn examine(
+        self,
+        document: &Json,
+        issuers: &mut impl IssuerCheck,
+    ) -> FormatVerdict<Statement> {
+        FormatVerdict::of(&["number_profile", "signature"], |checks| {
+            let document = checks.record("number_profile", document.in_profile())?;
+            let signature = checks.record("signature", receipt::signature_of(&document))?;
             let payload = document.get("payload");
-            checks.note("signature", issuers.check(self.message(payload), signature))?;
+            checks.record("signature", issuers.check(self.message(payload), signature))?;
             let statement = Statement {
                 id: payload.get("request_id").as_parsed(),
                 at: payload.get("at").as_parsed(),
@@ -58,6 +64,7 @@ impl Notice {
         })
     }
 
+    /// The signed message: the version, a NUL byte, and the canonical payload.
     pub(super) fn message(self, payload: &Json) -> String {
         format!("{}\0{payload}", self.version())
     }

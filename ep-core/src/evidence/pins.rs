@@ -1,3 +1,5 @@
+//! Pins: the public keys and sites that a verifier trusts.
+
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Deserializer, Serialize, de};
@@ -8,49 +10,50 @@ use crate::base::keys::{KeyClass, PublicKey};
 use crate::evidence::webauthn::{RelyingParty, Sites};
 use crate::{InputError, InputKind, Json, Timestamp};
 
-/// The public keys that a verifier trusts. They must reach it by another way than the evidence.
+/// The public keys that a verifier trusts. Obtain them through a different channel than the
+/// evidence.
 ///
-/// A key counts only in the role that it is pinned for.
+/// A key is accepted only in the role that it is pinned for.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "api", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Pins {
     #[serde(rename = "@version")]
     version: Version,
-    /// Signs receipts, refusals and outcome notices.
+    /// The key that signs receipts, refusals and outcome notices.
     pub issuer_public_key: Option<PublicKey>,
-    /// Signs checkpoints.
+    /// The key that signs checkpoints.
     pub log_public_key: Option<PublicKey>,
     /// Approvers' keys by key id, revoked ones included.
     pub approver_keys: BTreeMap<String, ApproverPin>,
     /// The domain of the approvers' passkeys.
     pub rp_id: Option<String>,
-    /// The origins at which they sign.
+    /// The origins at which approvers may sign.
     pub allowed_origins: Vec<String>,
-    /// What was in use before, and still verifies the evidence of its time.
+    /// Retired keys and sites, which still verify the evidence from their time.
     pub earlier: EarlierPins,
-    /// Sign execution and outcome attestations. By executor id.
+    /// The keys that sign execution and outcome attestations, by executor id.
     #[serde(skip_serializing_if = "KeyPins::is_empty")]
     pub executor_keys: KeyPins,
-    /// Sign revocations. By revoker id.
+    /// The keys that sign revocations, by revoker id.
     #[serde(skip_serializing_if = "KeyPins::is_empty")]
     pub revoker_keys: KeyPins,
-    /// Sign commits. By `kid`.
+    /// The keys that sign commits, by `kid`.
     #[serde(skip_serializing_if = "KeyPins::is_empty")]
     pub commit_keys: KeyPins,
-    /// Sign the links of a provenance chain. By delegator.
+    /// The keys that sign the links of a provenance chain, by delegator.
     #[serde(skip_serializing_if = "KeyPins::is_empty")]
     pub delegation_keys: KeyPins,
-    /// Sign display attestations. By signer key id.
+    /// The keys that sign display attestations, by signer key id.
     #[serde(skip_serializing_if = "KeyPins::is_empty")]
     pub display_signer_keys: KeyPins,
-    /// Sign time attestations and evidence records. By authority id.
+    /// The keys that sign time attestations and evidence records, by authority id.
     #[serde(skip_serializing_if = "KeyPins::is_empty")]
     pub tsa_keys: KeyPins,
-    /// Sign RFC 3161 tokens. Each is an RSA or ECDSA public key, as PEM or base64.
+    /// The keys that sign RFC 3161 tokens. Each is an RSA or ECDSA public key, as PEM or base64.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub rfc3161_keys: Vec<String>,
-    /// Cosign checkpoints.
+    /// The keys that cosign checkpoints.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub witness_keys: Vec<WitnessPin>,
     #[serde(skip)]
@@ -58,7 +61,8 @@ pub struct Pins {
 }
 
 impl Pins {
-    /// Reads what `ep pins` prints, or upstream's verification file. An unknown member is an error.
+    /// Parses the output of `ep pins`, or the EMILIA Protocol's verification file. An unknown
+    /// member is an error.
     pub fn parse(text: &str) -> Result<Self, InputError> {
         let pins: Self =
             json::parse_settings(text).map_err(|error| error.with_kind(InputKind::Key))?;
@@ -75,18 +79,20 @@ impl Pins {
         Self { issuer_public_key: Some(key), ..Self::default() }
     }
 
-    /// The same keys, with `sites` in place of those that were pinned.
+    /// Replaces the pinned sites with `sites`, and keeps the keys.
     #[must_use]
     pub fn at(self, sites: Sites) -> Self {
         Self { sites: Some(sites), ..self }
     }
 
-    /// Where a passkey must have signed.
+    /// The sites at which a passkey may have signed.
     pub fn sites(&self) -> Sites {
+        if let Some(sites) = &self.sites {
+            return sites.clone();
+        }
         let party = |rp_id| RelyingParty { rp_id, allowed_origins: self.allowed_origins.clone() };
-        let parties = self.rp_id.clone().map(party).into_iter();
-        (self.sites.clone())
-            .unwrap_or_else(|| Sites::pinned(parties.chain(self.earlier.relying_parties.clone())))
+        let current = self.rp_id.clone().map(party);
+        Sites::pinned(current.into_iter().chain(self.earlier.relying_parties.clone()))
     }
 
     pub(crate) fn issuer_keys(&self) -> impl Iterator<Item = &PublicKey> {
@@ -114,7 +120,7 @@ enum Version {
     V1,
 }
 
-/// Keys and sites that a gate no longer uses.
+/// Keys and sites that a gate has retired.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "api", derive(schemars::JsonSchema))]
 #[serde(default)]
@@ -131,35 +137,36 @@ pub struct EarlierPins {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "api", derive(schemars::JsonSchema))]
 pub struct ApproverPin {
-    /// Whose it is.
+    /// The approver who owns the key.
     pub approver_id: String,
     /// P-256 for a passkey, otherwise Ed25519.
     pub public_key: PublicKey,
-    /// This, and never a document's own claim, chooses how a signature is checked.
+    /// The key's class. It decides how a signature is checked, whatever class a document claims.
     pub key_class: Option<KeyClass>,
-    /// When it was enrolled.
-    #[serde(default, deserialize_with = "open_if_empty")]
+    /// When the key was enrolled.
+    #[serde(default, deserialize_with = "none_if_empty")]
     pub valid_from: Option<Timestamp>,
-    /// When it was revoked. What it signed before stays valid.
-    #[serde(default, deserialize_with = "open_if_empty")]
+    /// When the key was revoked. Earlier signatures stay valid.
+    #[serde(default, deserialize_with = "none_if_empty")]
     pub valid_to: Option<Timestamp>,
-    /// If set, nothing that it ever signed is valid.
+    /// When the key was marked as compromised. If set, none of its signatures is valid.
     pub compromised_at: Option<Timestamp>,
 }
 
 impl ApproverPin {
-    /// A key with no class is a software key.
+    /// The key's class. A key with none is treated as a terminal key.
     pub(super) fn class(&self) -> KeyClass {
         self.key_class.unwrap_or(KeyClass::Terminal)
     }
 
-    /// Whether this key could sign `context`, going by its `approver` and `issued_at`.
+    /// Checks that this key could sign `context`, given its `approver` and `issued_at`.
     pub(super) fn covers(&self, context: &Json) -> Result<(), String> {
         let issued_at = context.get("issued_at").as_parsed().ok_or("`issued_at` is not a time")?;
-        self.speaks_for(context.get("approver"), issued_at)
+        self.check_valid_for(context.get("approver"), issued_at)
     }
 
-    pub(super) fn speaks_for(&self, person: &Json, at: Timestamp) -> Result<(), String> {
+    /// Checks that this key belongs to `person`, is not compromised, and was valid at `at`.
+    pub(super) fn check_valid_for(&self, person: &Json, at: Timestamp) -> Result<(), String> {
         let is_theirs = !self.approver_id.is_empty() && person.is(&self.approver_id);
         require(is_theirs, "the key is pinned for someone else")?;
         require(self.compromised_at.is_none(), "the key is marked as compromised")?;
@@ -168,18 +175,19 @@ impl ApproverPin {
         require(in_date, "the key was not valid at the time")
     }
 
-    /// Whether both bounds are set, and hold `at`.
+    /// Whether `valid_from` and `valid_to` are both set, and `at` lies between them.
     pub(super) fn is_bounded_around(&self, at: Timestamp) -> bool {
         self.valid_from.zip(self.valid_to).is_some_and(|(from, to)| (from..=to).contains(&at))
     }
 }
 
-fn open_if_empty<'de, D: Deserializer<'de>>(bound: D) -> Result<Option<Timestamp>, D::Error> {
+/// Deserializes an optional time, treating an empty string as no limit.
+fn none_if_empty<'de, D: Deserializer<'de>>(bound: D) -> Result<Option<Timestamp>, D::Error> {
     let text = Option::<String>::deserialize(bound)?.filter(|text| !text.is_empty());
     text.map(|text| text.parse().map_err(de::Error::custom)).transpose()
 }
 
-/// Ed25519 keys, by the id that documents name them with.
+/// Ed25519 keys, indexed by the id that documents use for them.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "api", derive(schemars::JsonSchema))]
 pub struct KeyPins(pub BTreeMap<String, KeyPin>);
@@ -194,11 +202,11 @@ impl KeyPins {
     }
 }
 
-/// One pinned key. It is kept as text, because documents must repeat it letter for letter.
+/// One pinned key. It is kept as text, because documents must repeat that text exactly.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "api", derive(schemars::JsonSchema))]
 pub struct KeyPin {
-    /// The base64url of its SPKI.
+    /// The base64url of the key's SPKI.
     #[serde(deserialize_with = "ed25519_text")]
     pub public_key: String,
     /// If set, the key id that documents must give.
@@ -222,14 +230,17 @@ impl From<&PublicKey> for KeyPin {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "api", derive(schemars::JsonSchema))]
 pub struct WitnessPin {
-    /// Its name in cosignatures.
+    /// The witness's id in cosignatures.
     pub witness_id: String,
-    /// The base64url of its SPKI.
+    /// The base64url of the key's SPKI.
     #[serde(deserialize_with = "ed25519_text")]
     pub public_key: String,
 }
 
 fn ed25519_text<'de, D: Deserializer<'de>>(key: D) -> Result<String, D::Error> {
-    let text = Some(String::deserialize(key)?).filter(|text| super::shape::is_ed25519(text));
-    text.ok_or_else(|| de::Error::custom("this key must be the base64url of an Ed25519 SPKI"))
+    let text = String::deserialize(key)?;
+    if !super::shape::is_ed25519(&text) {
+        return Err(de::Error::custom("this key must be the base64url of an Ed25519 SPKI"));
+    }
+    Ok(text)
 }

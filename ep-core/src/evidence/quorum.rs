@@ -6,7 +6,7 @@ use std::hash::Hash;
 use super::signoff::{self, Counter};
 use super::statement::approves;
 use super::verdict::require;
-use super::{MAX_SIGNOFFS, Pins, Signer, Statement, Verdict, shape};
+use super::{FormatVerdict, MAX_SIGNOFFS, Pins, Statement, VerifiedApprover, shape};
 use crate::base::keys::{KeyClass, PublicKey};
 use crate::base::visible::Escaped;
 use crate::evidence::webauthn::Sites;
@@ -34,40 +34,41 @@ const CHECKS: &[&str] = &[
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Quorum {
-    /// The action, spelled as every member signed it.
+    /// The hash of the action, in the exact text that every member signed.
     pub action_hash: String,
-    /// Who approved.
-    pub members: Vec<Member>,
-    /// How each member is tied to the one before, if the policy asks for that.
-    pub chain: Option<Chain>,
+    /// The members who approved.
+    pub members: Vec<QuorumMember>,
+    /// How each member is linked to the previous one, if the policy requires that.
+    pub chain: Option<QuorumChain>,
 }
 
 /// One seat of a quorum.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
-pub struct Member {
+pub struct QuorumMember {
     /// The role, which is not signed.
     pub role: Json,
     /// The key that signed.
     pub key: PublicKey,
-    /// What it signed.
+    /// The context that was signed.
     pub context: Json,
 }
 
 /// The two ways of linking an ordered quorum.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Chain {
-    /// Each context holds the hash of the one before. That is unsigned data, so this does not
-    /// prove who signed first.
+pub enum QuorumChain {
+    /// Each context holds the hash of the previous context. That hash covers no signature, so it
+    /// does not prove who signed first.
     Context,
-    /// Each context holds the hash of the signature before, which proves the order.
+    /// Each context holds the hash of the previous signoff, which proves the order of signing.
     Signoff,
 }
 
-/// Checks that pinned approvers met the caller's own `policy`, and any count that they signed for.
-pub fn verify(document: &Json, policy: &Json, pins: &Pins) -> Verdict<Quorum> {
+/// Checks that pinned approvers met the caller's own `policy`, and every `required_approvals` count
+/// in the contexts that they signed.
+pub fn verify(document: &Json, policy: &Json, pins: &Pins) -> FormatVerdict<Quorum> {
     let is_pinned =
-        |member: &Member| pins.passkeys_for(&member.context).any(|key| *key == member.key);
+        |member: &QuorumMember| pins.passkeys_for(&member.context).any(|key| *key == member.key);
     verify_self_consistency(document, &pins.sites())
         .and("policy_pinned", |_| {
             require(document.get("policy") == policy, "quorum_policy_mismatch")
@@ -79,7 +80,7 @@ pub fn verify(document: &Json, policy: &Json, pins: &Pins) -> Verdict<Quorum> {
             )
         })
         .and("signed_count_met", |quorum| {
-            let people = count_distinct(quorum.members.iter().map(Member::approver)) as u64;
+            let people = count_distinct(quorum.members.iter().map(QuorumMember::approver)) as u64;
             let met = |count: &Json| {
                 count.is_null() || count.as_u64().is_some_and(|count| count <= people)
             };
@@ -89,26 +90,30 @@ pub fn verify(document: &Json, policy: &Json, pins: &Pins) -> Verdict<Quorum> {
         })
 }
 
-/// Checks a quorum against the policy and the keys that it carries itself. Both are unsigned, so
-/// anyone can make one that passes: the caller must still compare them with its own.
-pub fn verify_self_consistency(document: &Json, sites: &Sites) -> Verdict<Quorum> {
-    Verdict::of(CHECKS, |checks| {
-        let (action_hash, policy, seats) = checks.note("structure", read(document))?;
+/// Checks a quorum against the policy and the keys inside the document.
+///
+/// Both are unsigned, so anyone can make a quorum that passes. The caller must still compare them
+/// with its own policy and keys, as [`verify`] does.
+pub fn verify_self_consistency(document: &Json, sites: &Sites) -> FormatVerdict<Quorum> {
+    FormatVerdict::of(CHECKS, |checks| {
+        let (action_hash, policy, seats) = checks.record("structure", read(document))?;
         let mut counted = Vec::new();
         for (index, seat) in seats.iter().enumerate() {
-            let member = Member::verify(seat, sites)
+            let member = QuorumMember::verify(seat, sites)
                 .map_err(|problem| format!("members[{index}]: {problem}"));
-            let member = checks.note("all_signatures_valid", member);
+            let member = checks.record("all_signatures_valid", member);
             let bound = context_of(seat).get("action_hash").is(action_hash);
             checks.require(
                 "action_binding",
                 bound,
                 format_args!("members[{index}] signed another action"),
             );
-            counted.extend(member.filter(|_| bound));
+            if bound {
+                counted.extend(member);
+            }
         }
 
-        let people = count_distinct(counted.iter().map(Member::approver));
+        let people = count_distinct(counted.iter().map(QuorumMember::approver));
         checks.require(
             "distinct_humans",
             !policy.distinct_humans || people == counted.len(),
@@ -116,7 +121,7 @@ pub fn verify_self_consistency(document: &Json, sites: &Sites) -> Verdict<Quorum
         );
         let keys = count_distinct(counted.iter().map(|member| member.key.to_string()));
         checks.require("distinct_keys", keys == counted.len(), "one key holds two seats");
-        checks.note("initiator_excluded", initiator_excluded(&counted));
+        checks.record("initiator_excluded", initiator_excluded(&counted));
 
         let roster = HashSet::<_>::from_iter(policy.roster.iter().map(|seat| Some(*seat)));
         let admitted =
@@ -127,34 +132,34 @@ pub fn verify_self_consistency(document: &Json, sites: &Sites) -> Verdict<Quorum
             all_admitted,
             "a member is not on the roster in that role",
         );
-        let (found, required) =
-            (count_distinct(admitted.iter().map(|member| member.approver())), policy.required);
+        let found = count_distinct(admitted.iter().map(|member| member.approver()));
+        let required = policy.required;
         checks.require(
             "threshold_met",
             found >= required,
             format_args!("{found} of the {required} required people signed"),
         );
 
-        checks.note("order_satisfied", policy.order_satisfied(seats));
-        let chain = checks.note("chain_linked", policy.chain_linked(seats));
-        checks.note("within_window", policy.within_window(&counted));
-        checks.note("required_algorithms_satisfied", policy.algorithms_satisfied(&counted));
-        checks.note("members_approve", counted.iter().try_for_each(Member::approves));
+        checks.record("order_satisfied", policy.order_satisfied(seats));
+        let chain = checks.record("chain_linked", policy.chain_linked(seats));
+        checks.record("within_window", policy.within_window(&counted));
+        checks.record("required_algorithms_satisfied", policy.algorithms_satisfied(&counted));
+        checks.record("members_approve", counted.iter().try_for_each(QuorumMember::approves));
         Some(Quorum { action_hash: action_hash.to_owned(), members: counted, chain: chain? })
     })
 }
 
-fn read(document: &Json) -> Result<(&str, Policy<'_>, &[Json]), String> {
+fn read(document: &Json) -> Result<(&str, QuorumPolicy<'_>, &[Json]), String> {
     let action_hash = shape::name(document.get("action_hash")).ok_or("`action_hash` is missing")?;
     let seats = document.get("members").items();
     require(
         (1..=MAX_SIGNOFFS).contains(&seats.len()),
         format_args!("`members` is not an array of 1 to {MAX_SIGNOFFS} items"),
     )?;
-    Ok((action_hash, Policy::read(document.get("policy"))?, seats))
+    Ok((action_hash, QuorumPolicy::read(document.get("policy"))?, seats))
 }
 
-impl Member {
+impl QuorumMember {
     fn verify(seat: &Json, sites: &Sites) -> Result<Self, String> {
         let key = seat
             .get("approver_public_key")
@@ -184,7 +189,7 @@ impl Member {
     }
 }
 
-fn initiator_excluded(counted: &[Member]) -> Result<(), String> {
+fn initiator_excluded(counted: &[QuorumMember]) -> Result<(), String> {
     let first = counted.first().ok_or("no member counts")?;
     let initiator = shape::name(first.context.get("initiator")).ok_or("no initiator is named")?;
     counted.iter().try_for_each(|member| {
@@ -196,7 +201,8 @@ fn initiator_excluded(counted: &[Member]) -> Result<(), String> {
     })
 }
 
-struct Policy<'a> {
+/// A quorum's parsed `policy`.
+struct QuorumPolicy<'a> {
     json: &'a Json,
     ordered: bool,
     required: usize,
@@ -207,7 +213,7 @@ struct Policy<'a> {
     algorithms: Vec<&'a str>,
 }
 
-impl<'a> Policy<'a> {
+impl<'a> QuorumPolicy<'a> {
     fn read(json: &'a Json) -> Result<Self, String> {
         let ordered = json.get("mode").is("ordered");
         require(
@@ -263,14 +269,14 @@ impl<'a> Policy<'a> {
         )
     }
 
-    fn chain_linked(&self, seats: &[Json]) -> Result<Option<Chain>, String> {
+    fn chain_linked(&self, seats: &[Json]) -> Result<Option<QuorumChain>, String> {
         if !self.json.get("ordered_chain").is_true() {
             return Ok(None);
         }
         self.fills_seats(seats)?;
         let chain = match self.json.member("ordered_chain_profile") {
-            None => Chain::Context,
-            Some(profile) if profile.is(SIGNOFF_CHAIN) => Chain::Signoff,
+            None => QuorumChain::Context,
+            Some(profile) if profile.is(SIGNOFF_CHAIN) => QuorumChain::Signoff,
             Some(_) => return Err("`ordered_chain_profile` is not a known one".to_owned()),
         };
         let previous = std::iter::once(None).chain(seats.iter().map(Some));
@@ -278,10 +284,11 @@ impl<'a> Policy<'a> {
             .iter()
             .zip(previous)
             .all(|(seat, previous)| chain.links(context_of(seat), previous));
-        require(linked, "a member is not linked to the one before").map(|()| Some(chain))
+        require(linked, "a member is not linked to the one before")?;
+        Ok(Some(chain))
     }
 
-    fn within_window(&self, counted: &[Member]) -> Result<(), String> {
+    fn within_window(&self, counted: &[QuorumMember]) -> Result<(), String> {
         let times =
             counted.iter().map(|member| issued_at(&member.context)).collect::<Option<Vec<_>>>();
         let times = times.ok_or("an `issued_at` is not a time")?;
@@ -290,8 +297,9 @@ impl<'a> Policy<'a> {
         require(spread <= self.window_seconds * 1000.0, "the members signed too far apart")
     }
 
-    /// Every key that counts here is ES256.
-    fn algorithms_satisfied(&self, counted: &[Member]) -> Result<(), String> {
+    /// Checks `required_algorithms`. Only ES256 keys are supported, so a policy that requires
+    /// ML-DSA-65 is never met.
+    fn algorithms_satisfied(&self, counted: &[QuorumMember]) -> Result<(), String> {
         require(
             self.algorithms.is_empty() || !counted.is_empty(),
             "required_algorithms_no_counted_members",
@@ -313,10 +321,13 @@ fn read_algorithms(list: &Json, ordered: bool) -> Result<Vec<&str>, String> {
         require(!names.contains(&name), format_args!("required_algorithms_duplicate:{name}"))?;
         names.push(name);
     }
-    require(names.is_empty() || !ordered, "required_algorithms_ordered_unsupported").map(|()| names)
+    require(names.is_empty() || !ordered, "required_algorithms_ordered_unsupported")?;
+    Ok(names)
 }
 
-impl Chain {
+impl QuorumChain {
+    /// Whether `context` is correctly linked to the `previous` member. The first member must have
+    /// no link.
     fn links(self, context: &Json, previous: Option<&Json>) -> bool {
         let holds = |member, hash: Option<Digest>| {
             hash.is_some_and(|hash| context.get(member).is(&hash.bare()))
@@ -353,23 +364,27 @@ impl From<Quorum> for Statement {
     fn from(Quorum { action_hash, members, chain }: Quorum) -> Self {
         let contexts = members.iter().map(|member| &member.context);
         let mut people = HashSet::new();
-        let mut approvals = Vec::from_iter(
-            members
-                .iter()
-                .map(|member| Signer::of(&member.context, &member.key, KeyClass::Passkey)),
-        );
+        let mut approvals =
+            Vec::from_iter(members.iter().map(|member| {
+                VerifiedApprover::of(&member.context, &member.key, KeyClass::Passkey)
+            }));
         approvals.retain(|signer| people.insert(signer.approver.clone()));
         let policies = HashSet::<_>::from_iter(
             contexts.clone().map(|context| shape::digest(context.get("policy_hash"))),
         );
-        let chain = chain.map(|chain| if chain == Chain::Signoff { "signoff" } else { "context" });
+        let chain =
+            chain.map(|chain| if chain == QuorumChain::Signoff { "signoff" } else { "context" });
         let statement = Self {
             grants: true,
             action_hash: action_hash.parse().ok(),
             agent: contexts.clone().find_map(|context| context.get("initiator").as_parsed()),
             approvals,
             at: contexts.clone().filter_map(issued_at).max(),
-            policy_hash: policies.iter().next().copied().flatten().filter(|_| policies.len() == 1),
+            policy_hash: if policies.len() == 1 {
+                policies.into_iter().next().flatten()
+            } else {
+                None
+            },
             facts: object! {}.with_some("chain", chain),
             ..Self::default()
         };

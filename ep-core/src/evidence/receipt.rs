@@ -1,9 +1,9 @@
-//! `EP-RECEIPT-v1`: one issuer's Ed25519 signature over a JSON payload. Also bundles of them.
+//! `EP-RECEIPT-v1`: an issuer's Ed25519 signature over a JSON payload, and bundles of receipts.
 
 use std::borrow::Cow;
 
 use super::verdict::require;
-use super::{Delegated, Pins, Statement, Verdict, delegated, shape};
+use super::{Delegated, FormatVerdict, Pins, Statement, delegated, shape};
 use crate::base::json::Object;
 use crate::base::keys::{Ed25519Signature, SigningKey, decode_signature};
 use crate::ledger::merkle::{self, Path};
@@ -15,32 +15,40 @@ pub(super) const BUNDLE_VERSION: &str = "EP-BUNDLE-v1";
 /// An authentic receipt.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
-pub struct Receipt<'a> {
+pub struct VerifiedReceipt<'a> {
     /// What the issuer signed, as it was verified.
     pub payload: Cow<'a, Json>,
-    /// The root that its anchor leads to. Anyone can attach an anchor, so this shows that the
-    /// receipt was logged only to a caller who knows the root from elsewhere.
+    /// The Merkle root that the receipt's anchor leads to. Anyone can attach an anchor, so this
+    /// proves that the receipt was logged only if the caller knows the root from another source.
     pub anchor_root: Option<Digest>,
-    /// The delegation that it was issued under.
+    /// The delegation that the receipt was issued under.
     pub delegated: Option<Box<Delegated>>,
 }
 
-/// Which Merkle trees a proof may be in.
+/// Which Merkle constructions to accept in a proof.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Trees {
     /// `EP-MERKLE-v2` only.
     Current,
-    /// Also the first construction, in which a branch can pass for a leaf.
+    /// Also the legacy construction, in which a branch can be passed off as a leaf.
     AlsoLegacy,
 }
 
 /// Checks a receipt under the pinned issuer keys.
-pub fn verify<'a>(document: &'a Json, pins: &Pins, trees: Trees) -> Verdict<Receipt<'a>> {
+pub fn verify<'a>(
+    document: &'a Json,
+    pins: &Pins,
+    trees: Trees,
+) -> FormatVerdict<VerifiedReceipt<'a>> {
     examine(document, pins, trees, &mut &*pins)
 }
 
 /// Checks each receipt of an `EP-BUNDLE-v1`. An empty bundle is not valid.
-pub fn verify_bundle<'a>(bundle: &'a Json, pins: &Pins, trees: Trees) -> Verdict<Vec<Receipt<'a>>> {
+pub fn verify_bundle<'a>(
+    bundle: &'a Json,
+    pins: &Pins,
+    trees: Trees,
+) -> FormatVerdict<Vec<VerifiedReceipt<'a>>> {
     examine_bundle(bundle, pins, trees, &mut &*pins)
 }
 
@@ -64,6 +72,7 @@ pub fn issue(payload: Json, path: Option<&Path>, issuer: &SigningKey) -> Result<
     Ok(envelope(VERSION, payload, &text, issuer).with_some("anchor", anchor).into())
 }
 
+/// Wraps `payload` with its `version` and the issuer's signature of `message`.
 pub(super) fn envelope(version: &str, payload: Json, message: &str, issuer: &SigningKey) -> Object {
     let signature = object! {
         "algorithm": "Ed25519",
@@ -73,8 +82,9 @@ pub(super) fn envelope(version: &str, payload: Json, message: &str, issuer: &Sig
     object! { "@version": version, "payload": payload, "signature": signature }
 }
 
-/// Says whether a pinned issuer signed a message. Bulk work answers for many at once.
-pub(super) trait Issuers {
+/// Checks whether a pinned issuer signed a message. Bulk verification implements it to defer the
+/// checks and run them together.
+pub(super) trait IssuerCheck {
     fn signed(&mut self, message: String, signature: Ed25519Signature) -> bool;
 
     fn check(&mut self, message: String, signature: Ed25519Signature) -> Result<(), String> {
@@ -82,27 +92,28 @@ pub(super) trait Issuers {
     }
 }
 
-impl Issuers for &Pins {
+impl IssuerCheck for &Pins {
     fn signed(&mut self, message: String, signature: Ed25519Signature) -> bool {
         self.issuer_keys().any(|key| key.verifies_strictly(message.as_bytes(), &signature))
     }
 }
 
+/// Like [`verify`], with the issuer's signature checked by `issuers`.
 pub(super) fn examine<'a>(
     document: &'a Json,
     pins: &Pins,
     trees: Trees,
-    issuers: &mut impl Issuers,
-) -> Verdict<Receipt<'a>> {
-    Verdict::of(&["number_profile", "version", "signature"], |checks| {
-        let document = checks.note("number_profile", document.in_profile())?;
-        checks.note("version", shape::version(&document, VERSION))?;
-        let signature = checks.note("signature", signature_of(&document))?;
+    issuers: &mut impl IssuerCheck,
+) -> FormatVerdict<VerifiedReceipt<'a>> {
+    FormatVerdict::of(&["number_profile", "version", "signature"], |checks| {
+        let document = checks.record("number_profile", document.in_profile())?;
+        checks.record("version", shape::version(&document, VERSION))?;
+        let signature = checks.record("signature", signature_of(&document))?;
         let text = document.get("payload").canonical();
         let anchor = shape::given(document.get("anchor"));
         let anchor_root =
-            anchor.and_then(|anchor| checks.note("anchor", root_of(anchor, &text, trees)));
-        checks.note("signature", issuers.check(text, signature))?;
+            anchor.and_then(|anchor| checks.record("anchor", root_of(anchor, &text, trees)));
+        checks.record("signature", issuers.check(text, signature))?;
         let delegated = match document.get("payload").get("claim").member("ep_delegation") {
             Some(_) => Some(Box::new(delegated::examine(&document, pins, checks)?)),
             None => None,
@@ -111,7 +122,7 @@ pub(super) fn examine<'a>(
             Cow::Borrowed(document) => Cow::Borrowed(document.get("payload")),
             Cow::Owned(rounded) => Cow::Owned(rounded.get("payload").clone()),
         };
-        Some(Receipt { payload, anchor_root, delegated })
+        Some(VerifiedReceipt { payload, anchor_root, delegated })
     })
 }
 
@@ -119,24 +130,27 @@ pub(super) fn examine_bundle<'a>(
     bundle: &'a Json,
     pins: &Pins,
     trees: Trees,
-    issuers: &mut impl Issuers,
-) -> Verdict<Vec<Receipt<'a>>> {
-    const MOST_NAMED: usize = 20;
-    Verdict::of(&["version", "documents"], |checks| {
-        checks.note("version", shape::version(bundle, BUNDLE_VERSION))?;
+    issuers: &mut impl IssuerCheck,
+) -> FormatVerdict<Vec<VerifiedReceipt<'a>>> {
+    const MAX_PROBLEMS_LISTED: usize = 20;
+    FormatVerdict::of(&["version", "documents"], |checks| {
+        checks.record("version", shape::version(bundle, BUNDLE_VERSION))?;
         let documents = bundle.get("documents").items();
         checks.require("documents", !documents.is_empty(), "`documents` holds no receipts")?;
-        let (mut receipts, mut named) = (Vec::new(), Vec::new());
+        let mut receipts = Vec::new();
+        let mut named = Vec::new();
         for (index, document) in documents.iter().enumerate() {
             match examine(document, pins, trees, issuers).into_result() {
                 Ok(receipt) => receipts.push(receipt),
-                Err(problem) if named.len() < MOST_NAMED => {
+                Err(problem) if named.len() < MAX_PROBLEMS_LISTED => {
                     named.push(format!("[{index}] {problem}"))
                 }
                 Err(_) => {}
             }
         }
-        let (verified, total, named) = (receipts.len(), documents.len(), named.join("; "));
+        let verified = receipts.len();
+        let total = documents.len();
+        let named = named.join("; ");
         checks.require(
             "documents",
             verified == total,
@@ -155,12 +169,14 @@ pub(super) fn signature_of(envelope: &Json) -> Result<Ed25519Signature, String> 
     Ok(value.ok_or("`signature.value` is not 64 bytes in unpadded base64url")?)
 }
 
+/// Checks a receipt's anchor, and returns the Merkle root that it leads to.
 fn root_of(anchor: &Json, payload: &str, trees: Trees) -> Result<Digest, String> {
     let bare = |name| {
         let hash = anchor.get(name).as_str().and_then(Digest::from_bare);
         hash.ok_or_else(|| format!("`anchor.{name}` is not 64 lowercase hexadecimal digits"))
     };
-    let (leaf, root) = (bare("leaf_hash")?, bare("merkle_root")?);
+    let leaf = bare("leaf_hash")?;
+    let root = bare("merkle_root")?;
     let path = Path::from_json(anchor.get("merkle_proof"))
         .ok_or("`anchor.merkle_proof` is not a path of at most 20 steps")?;
     let reached = if anchor.get("alg").is(merkle::ALGORITHM) {
@@ -170,14 +186,17 @@ fn root_of(anchor: &Json, payload: &str, trees: Trees) -> Result<Digest, String>
         require(trees == Trees::AlsoLegacy, "`anchor.alg` is not EP-MERKLE-v2")?;
         path.fold_legacy(leaf)
     };
-    require(reached == root, "the path does not lead to `anchor.merkle_root`").map(|()| root)
+    require(reached == root, "the path does not lead to `anchor.merkle_root`")?;
+    Ok(root)
 }
 
-/// Only an enforced `allow` that was consumed is leave to act. Approvers that the payload merely
-/// names are the issuer's word, and are left out.
-impl From<Receipt<'_>> for Statement {
-    fn from(Receipt { payload, anchor_root, delegated }: Receipt<'_>) -> Self {
-        let (claim, authorization) = (payload.get("claim"), payload.get("authorization"));
+/// A receipt authorizes an action only if it records an enforced `allow` that was consumed.
+/// Approvers that the payload merely names are left out, because their signatures were not
+/// verified.
+impl From<VerifiedReceipt<'_>> for Statement {
+    fn from(VerifiedReceipt { payload, anchor_root, delegated }: VerifiedReceipt<'_>) -> Self {
+        let claim = payload.get("claim");
+        let authorization = payload.get("authorization");
         let action = claim.get("canonical_action");
         let statement = Self {
             id: payload.get("receipt_id").as_parsed(),
@@ -203,13 +222,13 @@ impl From<Receipt<'_>> for Statement {
     }
 }
 
-impl From<Vec<Receipt<'_>>> for Statement {
-    fn from(receipts: Vec<Receipt<'_>>) -> Self {
+impl From<Vec<VerifiedReceipt<'_>>> for Statement {
+    fn from(receipts: Vec<VerifiedReceipt<'_>>) -> Self {
         Self {
             facts: object! { "receipts": receipts.len() as u64 },
-            rests_on: receipts
+            depends_on: receipts
                 .into_iter()
-                .flat_map(|receipt| Self::from(receipt).rests_on)
+                .flat_map(|receipt| Self::from(receipt).depends_on)
                 .collect(),
             ..Self::default()
         }

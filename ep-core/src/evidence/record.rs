@@ -1,9 +1,11 @@
-//! `EP-EVIDENCE-RECORD-v1`: time attestations, each over the one before, that keep an artifact
-//! credible after the first one's algorithms have aged.
+//! `EP-EVIDENCE-RECORD-v1`: a chain of time attestations, each covering the previous one.
+//!
+//! Renewing the attestation keeps an artifact credible after the first one's algorithms have
+//! weakened.
 
-use super::time_attestation::{self, Attested, Expected};
+use super::time_attestation::{self, TimeAttestation, TimeExpectations};
 use super::verdict::require;
-use super::{Pins, Statement, Verdict, shape};
+use super::{FormatVerdict, Pins, Statement, shape};
 use crate::{Json, Sha2Digest, object};
 
 pub(super) const VERSION: &str = "EP-EVIDENCE-RECORD-v1";
@@ -17,14 +19,14 @@ const CHECKS: &[&str] = &[
     "monotonic_time",
 ];
 
-/// An unbroken record: its attestations, oldest first.
+/// The attestations of a valid record, oldest first.
 #[derive(Debug, Clone)]
-pub struct Record(pub Vec<Attested>);
+pub struct EvidenceRecord(pub Vec<TimeAttestation>);
 
 /// Checks that `record` protects `artifact`, which is the hash of what the caller holds.
-pub fn verify(record: &Json, artifact: &Sha2Digest, pins: &Pins) -> Verdict<Record> {
-    Verdict::of(CHECKS, |checks| {
-        checks.note("version", shape::version(record, VERSION))?;
+pub fn verify(record: &Json, artifact: &Sha2Digest, pins: &Pins) -> FormatVerdict<EvidenceRecord> {
+    FormatVerdict::of(CHECKS, |checks| {
+        checks.record("version", shape::version(record, VERSION))?;
         let stamps = record.get("archive_timestamps").items();
         let fits = (1..=MAX_STAMPS).contains(&stamps.len());
         checks.require(
@@ -42,14 +44,14 @@ pub fn verify(record: &Json, artifact: &Sha2Digest, pins: &Pins) -> Verdict<Reco
         );
         let attested = stamps.iter().enumerate().filter_map(|(index, stamp)| {
             let attested =
-                time_attestation::verify(stamp, pins, &Expected::default()).into_result();
-            checks.note(
+                time_attestation::verify(stamp, pins, &TimeExpectations::default()).into_result();
+            checks.record(
                 "all_timestamps_valid",
                 attested.map_err(|problem| format!("archive_timestamps[{index}]: {problem}")),
             )
         });
         let attested = Vec::from_iter(attested);
-        checks.note("chain_linked", linked(protected, &stamps));
+        checks.record("chain_linked", linked(protected, &stamps));
         let times = stamps
             .iter()
             .map(|stamp| shape::instant(stamp.get("time")))
@@ -59,7 +61,7 @@ pub fn verify(record: &Json, artifact: &Sha2Digest, pins: &Pins) -> Verdict<Reco
             times.is_some_and(|times| times.is_sorted_by(|a, b| a < b)),
             "the times do not increase",
         );
-        Some(Record(attested))
+        Some(EvidenceRecord(attested))
     })
 }
 
@@ -83,8 +85,8 @@ fn labelled(hash: &Json) -> Option<Sha2Digest> {
     Sha2Digest::labelled(hash.as_str()?)
 }
 
-impl From<Record> for Statement {
-    fn from(Record(stamps): Record) -> Self {
+impl From<EvidenceRecord> for Statement {
+    fn from(EvidenceRecord(stamps): EvidenceRecord) -> Self {
         let mut signed_by = Vec::from_iter(stamps.iter().map(|stamp| stamp.authority.clone()));
         signed_by.dedup();
         let facts = object! {

@@ -1,18 +1,19 @@
-//! What a trust registry signs. Each is a [`Notice`], and so is never leave to act.
+//! The documents that a trust registry signs. Each is a [`Notice`], so it authorizes nothing.
 //!
-//! An `ep-behaviour-v1` is a behavioural receipt's ledger entry, with its path to a signed checkpoint.
-//! An `ep-trust-claim-v1` is the registry's word that a claim about an entity held at one time.
+//! An `ep-behaviour-v1` is a behavioural receipt's ledger entry, with its path to a signed
+//! checkpoint. An `ep-trust-claim-v1` is the registry's statement that a claim about an entity held
+//! at one time.
 
 use super::notice::Notice;
-use super::receipt::{self, Issuers};
-use super::{Pins, Statement, Verdict};
+use super::receipt::{self, IssuerCheck};
+use super::{FormatVerdict, Pins, Statement};
 use crate::base::json::Object;
 use crate::base::keys::SigningKey;
 use crate::ledger::merkle::{self, Path};
 use crate::ledger::{Checkpoint, Inclusion};
 use crate::{Json, object};
 
-/// The proof of a behavioural receipt whose ledger entry is `entry`.
+/// Issues the proof of a behavioural receipt whose ledger entry is `entry`.
 pub fn prove(entry: Object, inclusion: &Inclusion, issuer: &SigningKey) -> Json {
     let envelope = Notice::Behaviour.issue(entry, issuer).as_object().cloned().unwrap_or_default();
     let proof =
@@ -24,15 +25,15 @@ pub(super) fn examine(
     notice: Notice,
     document: &Json,
     pins: &Pins,
-    issuers: &mut impl Issuers,
-) -> Verdict<Statement> {
-    Verdict::of(&["number_profile", "signature"], |checks| {
-        let document = checks.note("number_profile", document.in_profile())?;
-        let signature = checks.note("signature", receipt::signature_of(&document))?;
+    issuers: &mut impl IssuerCheck,
+) -> FormatVerdict<Statement> {
+    FormatVerdict::of(&["number_profile", "signature"], |checks| {
+        let document = checks.record("number_profile", document.in_profile())?;
+        let signature = checks.record("signature", receipt::signature_of(&document))?;
         let payload = document.get("payload");
-        checks.note("signature", issuers.check(notice.message(payload), signature))?;
+        checks.record("signature", issuers.check(notice.message(payload), signature))?;
         if notice == Notice::Behaviour {
-            checks.note("inclusion", included(payload, document.get("log_proof"), pins))?;
+            checks.record("inclusion", included(payload, document.get("log_proof"), pins))?;
         }
         Some(Statement {
             id: payload.get("id").as_parsed(),
@@ -53,8 +54,9 @@ fn included(entry: &Json, proof: &Json, pins: &Pins) -> Result<(), String> {
         .map_err(|error| error.to_string())?;
     let path = Path::from_json(proof.get("path"))
         .ok_or("`log_proof.path` is not a path of at most 20 steps")?;
-    match path.fold(merkle::leaf(&entry.canonical())) == checkpoint.head().root {
-        true => Ok(()),
-        false => Err("the path does not lead to the checkpoint's root".to_owned()),
-    }
+    let root = path.fold(merkle::leaf(&entry.canonical()));
+    super::verdict::require(
+        root == checkpoint.head().root,
+        "the path does not lead to the checkpoint's root",
+    )
 }

@@ -1,31 +1,38 @@
+//! The report that verification returns.
+
 use serde::ser::SerializeStruct as _;
 use serde::{Serialize, Serializer};
 
-use super::{Check, Demands, Format, NotAuthorized, Statement, Verdict};
+use super::{Check, Demands, Format, FormatVerdict, NotAuthorized, Statement};
 use crate::Action;
 
-/// What verification found. It has no truth value of its own: ask one of the two questions.
+/// The result of verifying a document. Call [`valid`](Self::valid) to learn whether it is
+/// authentic, or [`authorizes`](Self::authorizes) to learn whether it permits an action.
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct VerificationReport {
     pub(super) format: Format,
-    pub(super) verdict: Verdict<Statement>,
+    pub(super) verdict: FormatVerdict<Statement>,
 }
 
 impl VerificationReport {
-    /// Whether the document is authentic. A refusal can be, and so can a receipt for another action.
+    /// Whether the document is authentic. A refusal, or a receipt for another action, can be
+    /// authentic too.
     pub fn valid(&self) -> bool {
         self.verdict.valid()
     }
 
-    /// Whether the document is authentic and authorizes exactly `action`, as `demands` ask. It does
-    /// not prevent reuse: remember [`Statement::id`] if one receipt must buy one effect.
+    /// Checks that the document is authentic, authorizes exactly `action`, and meets `demands`.
+    ///
+    /// This does not prevent reuse. If a receipt must allow only one effect, record its
+    /// [`Statement::id`].
     pub fn authorizes(&self, action: &Action, demands: &Demands) -> Result<(), NotAuthorized> {
-        demands.judge(self.statement().ok_or(NotAuthorized::NotAuthentic)?, action)
+        demands.check(self.statement().ok_or(NotAuthorized::NotAuthentic)?, action)
     }
 
-    /// Whether it failed only what the caller expects of it, and so need be no forgery.
-    pub fn is_only_unwanted(&self) -> bool {
+    /// Whether the document failed only the caller's own expectations or revocations, so that it
+    /// may still be genuine.
+    pub fn failed_only_expectations(&self) -> bool {
         const OWN: [&str; 3] = ["expectations", "about", "revocation"];
         let mut failed =
             self.checks().iter().filter(|check| check.problem.is_some() && !check.advisory);

@@ -1,4 +1,4 @@
-//! The rules of chains and graphs: names of types, joined by `AND` and `OR`.
+//! Evaluates the rules of evidence chains and graphs: type names joined by `AND` and `OR`.
 
 use std::iter::Peekable;
 use std::vec::IntoIter;
@@ -7,15 +7,17 @@ const MAX_BYTES: usize = 4096;
 const MAX_TOKENS: usize = 256;
 const MAX_GROUPS: usize = 32;
 
+/// The variant of the rule syntax that a format uses.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Dialect {
-    /// The operators rank alike and group from the left. `&&` and `||` spell them too.
+    /// The operators have equal precedence and group from the left. `&&` and `||` are accepted too.
     Chain,
-    /// Upstream ranks `AND` first here, so mixing the two without parentheses is refused.
+    /// Mixing `AND` and `OR` without parentheses is rejected, because the reference implementation
+    /// gives `AND` higher precedence in this format.
     Graph,
 }
 
-/// What is said of a rule that has no value.
+/// The error for a rule that cannot be evaluated.
 pub(super) struct Malformed;
 
 impl std::fmt::Display for Malformed {
@@ -34,7 +36,8 @@ impl Dialect {
             || self == Self::Chain && ".:-".contains(character)
     }
 
-    /// The value of `rule` where just the types that `counts` are true. `None` if it is malformed.
+    /// Evaluates `rule`, using `counts` for the truth of each type name. `None` if the rule is
+    /// malformed.
     pub(super) fn evaluate(self, rule: &str, counts: impl Fn(&str) -> bool) -> Option<bool> {
         let mut tokens = self.tokens(rule)?.into_iter().peekable();
         let value = self.expression(&mut tokens, &counts, MAX_GROUPS)?;
@@ -42,8 +45,11 @@ impl Dialect {
     }
 
     fn tokens(self, rule: &str) -> Option<Vec<&str>> {
-        let (mut tokens, mut rest) =
-            (Vec::new(), Some(rule).filter(|rule| rule.len() <= MAX_BYTES)?);
+        if rule.len() > MAX_BYTES {
+            return None;
+        }
+        let mut tokens = Vec::new();
+        let mut rest = rule;
         while let text @ [_, ..] = trim_blank(rest).as_bytes() {
             rest = trim_blank(rest);
             let length = match text {
@@ -53,7 +59,10 @@ impl Dialect {
                     rest.chars().take_while(|character| self.is_name_character(*character)).count()
                 }
             };
-            let (token, after) = rest.split_at_checked(length).filter(|_| length > 0)?;
+            if length == 0 {
+                return None;
+            }
+            let (token, after) = rest.split_at_checked(length)?;
             tokens.push(match token {
                 "&&" => "AND",
                 "||" => "OR",
@@ -70,7 +79,8 @@ impl Dialect {
         counts: &impl Fn(&str) -> bool,
         groups: usize,
     ) -> Option<bool> {
-        let (mut value, mut first) = (self.term(tokens, counts, groups)?, None);
+        let mut value = self.term(tokens, counts, groups)?;
+        let mut first = None;
         while let Some(operator) = tokens.next_if(|token| matches!(*token, "AND" | "OR")) {
             if self == Self::Graph && *first.get_or_insert(operator) != operator {
                 return None;

@@ -1,13 +1,13 @@
-//! `EP-RESOLUTION-v1`: a person's signed answer to one question about one action: yes, no, change
-//! it, or wrong question.
+//! `EP-RESOLUTION-v1`: a person's signed answer to one question about one action.
 //!
-//! A valid resolution is an authentic answer, whichever it is. Ask [`Resolution::authorizes_action`].
+//! The person can approve, decline, ask for a change, or reject the question. A valid resolution is
+//! only an authentic answer, so check [`Resolution::authorizes_action`] before acting.
 
 use serde::Deserialize;
 
 use super::shape::{self, is_closed};
 use super::signoff::{self, Counter};
-use super::{ApproverPin, Pins, Signer, Statement, Verdict};
+use super::{ApproverPin, FormatVerdict, Pins, Statement, VerifiedApprover};
 use crate::{Digest, Json, Timestamp, object};
 
 pub(super) const PROFILE: &str = "EP-RESOLUTION-v1";
@@ -30,16 +30,17 @@ const CHECKS: &[&str] = &[
     "authorization_context",
 ];
 
-/// The relying party's own copy of what was asked. A yes authorizes only if all of it is given.
+/// The relying party's own copy of what was asked. An approval authorizes the action only if every
+/// field is set.
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
-pub struct Expected {
+pub struct ResolutionExpectations {
     /// The question that was shown.
     pub binding_moment: Json,
     /// The option that means "go ahead".
     pub selected_option: Option<u64>,
-    /// The nonce that was issued for it.
+    /// The nonce that was issued for the question.
     pub nonce: Option<String>,
-    /// Who asked.
+    /// The agent that asked.
     pub initiator: Option<String>,
 }
 
@@ -47,40 +48,41 @@ pub struct Expected {
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Resolution {
-    /// Whether it is a yes to the expected option, nonce and initiator, in time, and from someone
-    /// other than the initiator.
+    /// Whether the answer approves the expected option, matches the expected nonce and initiator,
+    /// is within its time window, and comes from someone other than the initiator.
     pub authorizes_action: bool,
-    /// What the person said.
-    pub answer: Answer,
-    /// What they signed.
+    /// The person's answer.
+    pub answer: ResolutionAnswer,
+    /// The context that they signed.
     pub context: Json,
     /// The key that they signed with.
     pub pin: ApproverPin,
 }
 
-/// The four answers.
+/// The possible answers in a resolution.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Answer {
-    /// Yes, to the option at this index.
+pub enum ResolutionAnswer {
+    /// The person approved the option at this index.
     Approved(u64),
-    /// No.
+    /// The person declined.
     Declined,
-    /// Change it, and ask again.
+    /// The person wants the action changed and proposed again.
     Amended,
-    /// Wrong question: ask another.
+    /// The person rejected the question itself, and wants a different one.
     Rejected,
 }
 
-/// Checks the answer about `action_hash`. The principal's key is among the pinned `approver_keys`.
+/// Checks a resolution about `action_hash`. The principal's key must be among the pinned
+/// `approver_keys`.
 pub fn verify(
     receipt: &Json,
     action_hash: Digest,
-    expected: &Expected,
+    expected: &ResolutionExpectations,
     pins: &Pins,
     now: Option<Timestamp>,
-) -> Verdict<Resolution> {
+) -> FormatVerdict<Resolution> {
     const OUT_OF_TIME: &str = "resolution_outside_validity_window";
-    Verdict::of(CHECKS, |checks| {
+    FormatVerdict::of(CHECKS, |checks| {
         checks.require("structure", is_well_formed(receipt), "malformed_resolution_receipt")?;
         let both = receipt
             .get("signoff")
@@ -88,20 +90,23 @@ pub fn verify(
             .in_profile()
             .ok()
             .zip(expected.binding_moment.in_profile().ok());
-        let (context, moment) = checks
-            .note("canonical_profile", both.ok_or("resolution_outside_canonicalization_profile"))?;
-        let options = checks.note(
+        let (context, moment) = checks.record(
+            "canonical_profile",
+            both.ok_or("resolution_outside_canonicalization_profile"),
+        )?;
+        let options = checks.record(
             "binding_moment_shape",
             count_options(&moment).ok_or("malformed_binding_moment"),
         )?;
-        let answer = checks
-            .note("outcome_shape", read_answer(&context, options).ok_or("invalid_outcome_shape"))?;
+        let answer = checks.record(
+            "outcome_shape",
+            read_answer(&context, options).ok_or("invalid_outcome_shape"),
+        )?;
         let same_question = shape::strict_digest(context.get("envelope_hash")) == moment.digest();
         checks.require("envelope_binding", same_question, "envelope_binding_mismatch")?;
         let same_action = shape::strict_digest(context.get("action_hash")) == Some(action_hash);
         checks.require("action_binding", same_action, "action_binding_mismatch")?;
-        let other_option =
-            matches!(answer, Answer::Approved(option) if Some(option) != expected.selected_option);
+        let other_option = matches!(answer, ResolutionAnswer::Approved(option) if Some(option) != expected.selected_option);
         let chosen = checks.advise(
             "selected_option_binding",
             !other_option,
@@ -112,8 +117,9 @@ pub fn verify(
         let pin =
             context.get("principal_key_id").as_str().and_then(|id| pins.approver_keys.get(id));
         let signed_at = time("issued_at").unwrap_or(Timestamp::from_millis(0));
-        let pin = pin.filter(|pin| pin.speaks_for(context.get("principal"), signed_at).is_ok());
-        let pin = checks.note("principal_pin", pin.ok_or("principal_key_not_pinned_for_role"))?;
+        let pin =
+            pin.filter(|pin| pin.check_valid_for(context.get("principal"), signed_at).is_ok());
+        let pin = checks.record("principal_pin", pin.ok_or("principal_key_not_pinned_for_role"))?;
         let agrees = |name, expected: &Option<String>| {
             expected.as_ref().is_none_or(|text| context.get(name).is(text))
         };
@@ -128,11 +134,12 @@ pub fn verify(
             "nonce_binding_mismatch",
         )?;
         let window = time("issued_at").zip(time("expires_at")).filter(|(from, to)| from < to);
-        let (from, to) = checks.note("time_window", window.ok_or(OUT_OF_TIME))?;
+        let (from, to) = checks.record("time_window", window.ok_or(OUT_OF_TIME))?;
         let timely = match now {
-            Some(now) => checks
-                .require("evaluation_time", (from..=to).contains(&now), OUT_OF_TIME)
-                .map(|()| true)?,
+            Some(now) => {
+                checks.require("evaluation_time", (from..=to).contains(&now), OUT_OF_TIME)?;
+                true
+            }
             None => checks.advise("evaluation_time", false, "no time was given"),
         };
 
@@ -154,7 +161,8 @@ pub fn verify(
         );
 
         let by_another = context.get("principal") != context.get("initiator");
-        let authorizes_action = matches!(answer, Answer::Approved(_)) && complete && by_another;
+        let authorizes_action =
+            matches!(answer, ResolutionAnswer::Approved(_)) && complete && by_another;
         Some(Resolution {
             authorizes_action,
             answer,
@@ -195,15 +203,13 @@ fn count_options(moment: &Json) -> Option<u64> {
     };
     let is_list = |name| moment.get(name).as_array().is_some_and(|items| items.iter().all(is_text));
     let question = moment.get("question");
-    let (options, hatches) = (question.get("options").items(), question.get("hatches"));
+    let options = question.get("options").items();
+    let hatches = question.get("hatches");
     let count = options.len() as u64;
-    let well_formed = is_closed(
-        moment,
-        &["synopsis", "offer", "findings", "recommendations", "question"],
-        &["meta"],
-    ) && [moment.get("synopsis"), moment.get("offer"), question.get("stem")]
-        .into_iter()
-        .all(is_text)
+    let required = ["synopsis", "offer", "findings", "recommendations", "question"];
+    let texts = [moment.get("synopsis"), moment.get("offer"), question.get("stem")];
+    let well_formed = is_closed(moment, &required, &["meta"])
+        && texts.into_iter().all(is_text)
         && is_list("findings")
         && is_list("recommendations")
         && moment.member("meta").is_none_or(|meta| {
@@ -220,21 +226,19 @@ fn count_options(moment: &Json) -> Option<u64> {
     well_formed.then_some(count)
 }
 
-fn read_answer(context: &Json, options: u64) -> Option<Answer> {
+fn read_answer(context: &Json, options: u64) -> Option<ResolutionAnswer> {
     const SUCCESSOR: &str = "successor_envelope_hash";
     let resolution = context.get("resolution");
-    let (answer, required, optional): (_, &[&str], &[&str]) = match resolution
-        .get("outcome")
-        .as_str()?
-    {
+    let outcome = resolution.get("outcome").as_str()?;
+    let (answer, required, optional): (_, &[&str], &[&str]) = match outcome {
         "approved" => {
             let option =
                 resolution.get("selected_option").as_u64().filter(|option| *option < options)?;
-            (Answer::Approved(option), &["outcome", "selected_option"], &[])
+            (ResolutionAnswer::Approved(option), &["outcome", "selected_option"], &[])
         }
-        "declined" => (Answer::Declined, &["outcome"], &[]),
-        "amended" => (Answer::Amended, &["outcome", "response_hash"], &[SUCCESSOR]),
-        "rejected" => (Answer::Rejected, &["outcome"], &["objection_hash", SUCCESSOR]),
+        "declined" => (ResolutionAnswer::Declined, &["outcome"], &[]),
+        "amended" => (ResolutionAnswer::Amended, &["outcome", "response_hash"], &[SUCCESSOR]),
+        "rejected" => (ResolutionAnswer::Rejected, &["outcome"], &["objection_hash", SUCCESSOR]),
         _ => return None,
     };
     let mut hashes = resolution.as_object()?.iter().filter(|(name, _)| name.ends_with("_hash"));
@@ -247,20 +251,26 @@ fn read_answer(context: &Json, options: u64) -> Option<Answer> {
 impl From<Resolution> for Statement {
     fn from(Resolution { authorizes_action, context, pin, .. }: Resolution) -> Self {
         let time = |name| context.get(name).as_str().and_then(Timestamp::parse_any_precision);
-        let (key_id, key_class) = (pin.public_key.id(), pin.class());
-        let signer = Signer {
+        let key_id = pin.public_key.id();
+        let key_class = pin.class();
+        let signer = VerifiedApprover {
             approver: pin.approver_id,
             key_id,
             key_class,
             signed_at: time("issued_at"),
             comment: None,
         };
+        let (approvals, signed_by) = if authorizes_action {
+            (vec![signer], Vec::new())
+        } else {
+            (Vec::new(), vec![signer.approver])
+        };
         Self {
             grants: authorizes_action,
             action_hash: shape::digest(context.get("action_hash")),
             agent: context.get("initiator").as_parsed(),
-            signed_by: Vec::from_iter((!authorizes_action).then(|| signer.approver.clone())),
-            approvals: Vec::from_iter(authorizes_action.then_some(signer)),
+            signed_by,
+            approvals,
             at: time("issued_at"),
             expires_at: time("expires_at"),
             facts: object! { "answer": context.get("resolution").clone() },

@@ -1,7 +1,8 @@
-//! `EP-REVOCATION-v1`: a signed, permanent statement that one receipt, commit or delegation is
-//! withdrawn. Holding none proves nothing.
+//! `EP-REVOCATION-v1`: a signed statement that permanently revokes a receipt, commit or delegation.
+//!
+//! The absence of a revocation does not prove that the target is still valid.
 
-use super::{KeyPin, Pins, Statement, Verdict, shape};
+use super::{FormatVerdict, KeyPin, Pins, Statement, shape};
 use crate::base::keys::{SigningKey, decode_signature};
 use crate::{DelegationId, Digest, Json, Timestamp, object};
 
@@ -22,7 +23,7 @@ const CHECKS: [&str; 9] = [
     "signature_binds_statement",
 ];
 
-/// What can be revoked.
+/// The receipt, commit or delegation that a revocation names.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Target {
     kind: &'static str,
@@ -62,13 +63,13 @@ impl Target {
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Revocation {
-    /// What is withdrawn.
+    /// What is revoked.
     pub target: Target,
-    /// By whom.
+    /// Who revoked it.
     pub revoker_id: String,
-    /// Since when.
+    /// When the revocation took effect.
     pub revoked_at: Timestamp,
-    /// Why.
+    /// The reason that the revoker gave.
     pub reason: Option<String>,
 }
 
@@ -93,28 +94,30 @@ pub fn issue(target: &Target, at: Timestamp, reason: Option<&str>, revoker: &Sig
     statement.with("proof", proof).into()
 }
 
-/// Checks that `statement` revokes `target` as of `now`. Without either, the check that needs it
-/// fails. Every check is made, whatever the others find.
+/// Checks that `statement` revokes `target` as of `now`.
+///
+/// If `target` or `now` is `None`, the check that needs it fails. Every check runs, even after one
+/// has failed.
 pub fn verify(
     statement: &Json,
     target: Option<&Target>,
     pins: &Pins,
     now: Option<Timestamp>,
-) -> Verdict<Revocation> {
-    Verdict::of(&CHECKS, |checks| {
+) -> FormatVerdict<Revocation> {
+    FormatVerdict::of(&CHECKS, |checks| {
         if statement.as_object().is_none() {
-            return checks.blame_only(
+            return checks.fail_only(
                 &["revoker_signature_valid", "signature_binds_statement"],
                 "it is not an object",
             );
         }
         let proof = statement.get("proof");
-        checks.note("version", shape::version(statement, VERSION));
+        checks.record("version", shape::version(statement, VERSION));
         let closed = shape::is_closed(statement, &SIGNED, &["proof"])
             && shape::is_closed(proof, &PROOF, &[]);
         checks.require("structure", closed, "a member is missing, or is not one of the format's");
         let named = Target::read(statement).filter(|named| Some(named) == target);
-        let target = checks.note("target_bound", named.ok_or("it does not name this target"));
+        let target = checks.record("target_bound", named.ok_or("it does not name this target"));
 
         let pin = pins.revoker_keys.named(statement.get("revoker_id"));
         let presents_pin = pin.is_some_and(|pin| proof.get("public_key").is(&pin.public_key));
@@ -125,7 +128,7 @@ pub fn verify(
         );
         checks.require(
             "revoker_key_bound",
-            names_its_key(proof, pin, presents_pin),
+            key_id_matches(proof, pin, presents_pin),
             "`revoker_key_id` does not name its key",
         );
 
@@ -138,13 +141,15 @@ pub fn verify(
             "it is not in force at the time given",
         );
 
-        // With no pin, the presented key tells a sound statement by a stranger from a forged one.
+        // If no key is pinned, use the presented one. The report then distinguishes a valid
+        // signature by an unknown revoker from a forgery.
         let key = pin.map(|pin| pin.public_key.as_str()).or(shape::name(proof.get("public_key")));
         let message =
             Json::from(shape::pick(statement, &SIGNED).with("@version", VERSION)).signed_text();
         let signature = proof.get("signature_b64u");
-        let signed =
-            key.zip(message).is_some_and(|(key, message)| shape::signs(key, message, signature));
+        let signed = key
+            .zip(message)
+            .is_some_and(|(key, message)| shape::is_signed_by(key, message, signature));
         checks.require(
             "revoker_signature_valid",
             signed && proof.get("algorithm").is("Ed25519"),
@@ -170,32 +175,33 @@ pub fn verify(
     })
 }
 
-/// Something that a document depends on, and that a revocation could name.
+/// Something that a document depends on. If it is revoked, the document is rejected.
 #[derive(Debug, Clone)]
-pub(super) enum Footing {
+pub(super) enum Dependency {
     /// A receipt or a commit.
     Target(Target),
-    /// The link with this id.
+    /// The delegation with this id.
     Delegation(String),
-    /// Signatures that carry no id, and so could have been lifted from any receipt for this action.
+    /// Approvals of this action that carry no receipt id. They could have been copied from any
+    /// receipt for the action, so revoking any such receipt revokes them.
     Approvals(Digest),
 }
 
-impl Footing {
-    /// `Ok` if none of `statements` names it. One that does but fails to verify leaves the answer
-    /// open, which refuses too.
-    pub(super) fn stands(
+impl Dependency {
+    /// Succeeds if none of `statements` names this dependency. A revocation that names it but does
+    /// not verify is an error too, because the status is then unknown.
+    pub(super) fn check_not_revoked(
         &self,
         statements: &[Json],
         pins: &Pins,
         now: Option<Timestamp>,
     ) -> Result<(), String> {
         let naming = statements.iter().filter_map(|statement| {
-            Some((statement, Target::read(statement).filter(|target| self.is(target))?))
+            Some((statement, Target::read(statement).filter(|target| self.is_named_by(target))?))
         });
         let verdicts =
             naming.map(|(statement, target)| verify(statement, Some(&target), pins, now));
-        match verdicts.max_by_key(Verdict::valid).map(Verdict::into_result) {
+        match verdicts.max_by_key(FormatVerdict::valid).map(FormatVerdict::into_result) {
             None => Ok(()),
             Some(Ok(revocation)) => Err(format!("revoked at {}", revocation.revoked_at)),
             Some(Err(problem)) => {
@@ -204,7 +210,7 @@ impl Footing {
         }
     }
 
-    fn is(&self, target: &Target) -> bool {
+    fn is_named_by(&self, target: &Target) -> bool {
         match self {
             Self::Target(own) => own == target,
             Self::Delegation(id) => target.kind == "delegation" && target.id == *id,
@@ -215,8 +221,9 @@ impl Footing {
     }
 }
 
-/// A key id is derived from the key or, for the very key that is pinned, a label of the old kind.
-fn names_its_key(proof: &Json, pin: Option<&KeyPin>, presents_pin: bool) -> bool {
+/// Whether the proof's `revoker_key_id` identifies its key. The id must be derived from the key. A
+/// legacy free-form label is accepted only for the pinned key itself.
+fn key_id_matches(proof: &Json, pin: Option<&KeyPin>, presents_pin: bool) -> bool {
     let (Some(key), Some(id)) =
         (proof.get("public_key").as_str(), proof.get("revoker_key_id").as_str())
     else {

@@ -1,15 +1,17 @@
-//! Tests of a document's shape that several formats share.
+//! Helpers that several formats use to read and check the members of a document.
 
 use super::verdict::require;
 use crate::base::base64url;
 use crate::base::keys::PublicKey;
 use crate::{Digest, Json, Timestamp};
 
+/// Checks that the document's `@version` is `version`.
 pub(super) fn version(document: &Json, version: &str) -> Result<(), String> {
     require(document.get("@version").is(version), format_args!("`@version` is not {version}"))
 }
 
-/// Whether `json` is an object with all of `required`, and nothing else but `optional`.
+/// Whether `json` is an object that has every `required` member, and no others except `optional`
+/// ones.
 pub(super) fn is_closed(json: &Json, required: &[&str], optional: &[&str]) -> bool {
     json.as_object().is_some_and(|members| {
         required.iter().all(|name| members.get(name).is_some())
@@ -17,54 +19,61 @@ pub(super) fn is_closed(json: &Json, required: &[&str], optional: &[&str]) -> bo
     })
 }
 
+/// Whether `json` is a non-empty object.
 pub(super) fn has_members(json: &Json) -> bool {
     json.as_object().is_some_and(|members| !members.is_empty())
 }
 
-/// A string that is not empty.
+/// Reads a non-empty string.
 pub(super) fn name(json: &Json) -> Option<&str> {
     json.as_str().filter(|text| !text.is_empty())
 }
 
 /// The value, unless it is absent or `null`.
 pub(super) fn given(json: &Json) -> Option<&Json> {
-    (!json.is_null()).then_some(json)
+    if json.is_null() { None } else { Some(json) }
 }
 
+/// Reads a timestamp string.
 pub(super) fn instant(json: &Json) -> Option<Timestamp> {
     json.as_parsed()
 }
 
-/// The protocol's ordinary digest. One that is malformed equals nothing, itself included.
+/// Reads a digest with an optional `sha256:` prefix. A malformed one gives `None`, which callers
+/// must not treat as equal to another `None`.
 pub(super) fn digest(json: &Json) -> Option<Digest> {
     json.as_parsed()
 }
 
+/// Reads a digest with an optional prefix. The prefix and the digits may be in any case.
 pub(super) fn loose_digest(json: &Json) -> Option<Digest> {
     Digest::from_loose(json.as_str()?)
 }
 
+/// Reads a digest with a required prefix. The prefix and the digits may be in any case.
 pub(super) fn prefixed_digest(json: &Json) -> Option<Digest> {
     Digest::from_prefixed(json.as_str()?)
 }
 
+/// Reads `sha256:` and 64 lowercase digits.
 pub(super) fn strict_digest(json: &Json) -> Option<Digest> {
     Digest::from_strict(json.as_str()?)
 }
 
-/// Text in lowercase, less any `sha256:`, for the formats that do not ask for it to be a digest.
+/// Lowercases `text` and strips any `sha256:` prefix. It is for formats whose hashes need not be
+/// valid digests.
 pub(super) fn plain_hash(text: &str) -> String {
     let text = text.to_lowercase();
     text.strip_prefix("sha256:").unwrap_or(&text).to_owned()
 }
 
-/// An object of exactly these members of `document`. One that is absent is signed as `null`.
+/// An object with exactly the members `names` of `document`. An absent member becomes `null`.
 pub(super) fn pick(document: &Json, names: &[&str]) -> crate::base::json::Object {
     names.iter().map(|name| (name, document.get(name).clone())).collect()
 }
 
-/// Whether `signature` is that of `message` by the Ed25519 key that the text `key` spells.
-pub(super) fn signs(key: &str, message: impl AsRef<[u8]>, signature: &Json) -> bool {
+/// Whether `signature` is a valid Ed25519 signature of `message` under the base64url SPKI `key`.
+pub(super) fn is_signed_by(key: &str, message: impl AsRef<[u8]>, signature: &Json) -> bool {
     let (Ok(key), Some(signature)) = (key.parse::<PublicKey>(), signature.as_str()) else {
         return false;
     };
@@ -75,7 +84,7 @@ pub(super) fn is_ed25519(key: &str) -> bool {
     matches!(key.parse(), Ok(PublicKey::Ed25519(_)))
 }
 
-/// `prefix` and the hash of the bytes that the text `key` spells.
+/// A key id: `prefix`, followed by the SHA-256 of the decoded `key`.
 pub(super) fn derived_key_id(prefix: &str, key: &str) -> Option<String> {
     Some(format!("{prefix}{}", Digest::of(base64url::decode(key)?).bare()))
 }
@@ -85,15 +94,16 @@ pub(super) fn is_key_id(id: &Json, prefix: &str) -> bool {
     id.as_str().and_then(|id| id.strip_prefix(prefix)).and_then(Digest::from_bare).is_some()
 }
 
-/// How large a document may be.
-pub(super) struct Bounds {
+/// Limits on the size of a document.
+pub(super) struct SizeLimits {
     pub(super) values: usize,
-    /// Of strings and member names together.
+    /// The maximum total length of its strings and member names.
     pub(super) bytes: usize,
 }
 
-impl Bounds {
-    /// `document` must already be held to the depth limit.
+impl SizeLimits {
+    /// Checks the size of `document`. This recurses, so the document's depth must already be
+    /// checked.
     pub(super) fn check(&self, document: &Json) -> Result<(), String> {
         let (values, bytes) = measure(document);
         require(values <= self.values, format_args!("it holds more than {} values", self.values))?;
@@ -104,16 +114,22 @@ impl Bounds {
     }
 }
 
+/// The number of values in `json`, and the total length of its strings and member names.
 fn measure(json: &Json) -> (usize, usize) {
     let members = json.members();
     let inside = json.items().iter().map(|item| ("", item)).chain(members);
-    inside.fold((1, json.as_str().map_or(0, str::len)), |(values, bytes), (name, value)| {
+    let mut values = 1;
+    let mut bytes = json.as_str().map_or(0, str::len);
+    for (name, value) in inside {
         let (more_values, more_bytes) = measure(value);
-        (values + more_values, bytes + name.len() + more_bytes)
-    })
+        values += more_values;
+        bytes += name.len() + more_bytes;
+    }
+    (values, bytes)
 }
 
-/// `None` if the member is there, even as `null`, and `read` refuses it.
+/// Reads an optional member. Returns `Some(None)` if it is absent, and `None` if it is present,
+/// even as `null`, but `read` rejects it.
 pub(super) fn optional<'a, T>(
     json: &'a Json,
     name: &str,

@@ -19,7 +19,7 @@ pub enum Signature {
 }
 
 impl Signature {
-    /// Checks that `key` signed `context`. This is the only way to a [`VerifiedSignoff`].
+    /// Checks that `key` signed `context`. This is the only way to obtain a [`VerifiedSignoff`].
     pub fn verify(
         self,
         context: &Json,
@@ -52,7 +52,8 @@ impl Signature {
     }
 }
 
-/// A signature that verified under a known key. Neither `Clone` nor `Deserialize`.
+/// A signature that verified under a known key. It is neither `Clone` nor `Deserialize`, so only
+/// verification can produce one.
 #[derive(Debug)]
 pub struct VerifiedSignoff {
     context_hash: Digest,
@@ -67,7 +68,7 @@ impl VerifiedSignoff {
         self.counter
     }
 
-    /// A member of a trust receipt's `signoffs`.
+    /// The signoff as an item of a trust receipt's `signoffs`.
     pub fn to_json(&self, signed_at: Timestamp) -> Object {
         let (class, signature, webauthn) = match &self.signature {
             Signature::Passkey(assertion) => {

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::verdict::require;
-use super::{Pins, Statement, Verdict, shape};
+use super::{FormatVerdict, Pins, Statement, shape};
 use crate::base::keys::PublicKey;
 use crate::evidence::webauthn::{Assertion, Authenticator, Sites};
 use crate::{Digest, Json, object};
@@ -21,16 +21,16 @@ const CHECKS: &[&str] = &[
     "counter",
 ];
 
-/// A context that this device signed. Its decision, action and expiry are the caller's to judge:
-/// a denial is as valid as an approval.
+/// A context that a passkey signed. The caller must check its decision, action and expiry: a signed
+/// denial is as valid as an approval.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Signoff {
     /// What was signed.
     pub context: Json,
-    /// What the authenticator said of itself.
+    /// The authenticator's counter and backup flags.
     pub authenticator: Authenticator,
-    /// How its counter compares with the previous one.
+    /// How the counter compares with the previous one.
     pub counter: CounterStatus,
 }
 
@@ -40,9 +40,9 @@ pub fn verify(
     key: &PublicKey,
     sites: &Sites,
     counter: Counter,
-) -> Verdict<Signoff> {
-    Verdict::of(CHECKS, |checks| {
-        let context = checks.note("structure", signoff.get("context").in_profile())?.into_owned();
+) -> FormatVerdict<Signoff> {
+    FormatVerdict::of(CHECKS, |checks| {
+        let context = checks.record("structure", signoff.get("context").in_profile())?.into_owned();
         checks.require(
             "structure",
             shape::has_members(&context),
@@ -50,41 +50,41 @@ pub fn verify(
         )?;
         let assertion = Assertion::from_json(signoff.get("webauthn"));
         let assertion = checks
-            .note("structure", assertion.ok_or("`webauthn` lacks one of its three strings"))?;
-        let ceremony =
-            checks.note("structure", assertion.examine(&Digest::of_json(&context), key, sites))?;
+            .record("structure", assertion.ok_or("`webauthn` lacks one of its three strings"))?;
+        let ceremony = checks
+            .record("structure", assertion.examine(&Digest::of_json(&context), key, sites))?;
         for (name, result) in ceremony.checks {
-            checks.note(name, result);
+            checks.record(name, result);
         }
-        let counter = checks.note("counter", counter.judge(ceremony.authenticator.sign_count))?;
+        let counter = checks.record("counter", counter.check(ceremony.authenticator.sign_count))?;
         Some(Signoff { context, authenticator: ceremony.authenticator, counter })
     })
 }
 
-/// As [`verify`], under whichever passkey is pinned for the context's `approver`.
-pub fn verify_pinned(signoff: &Json, pins: &Pins) -> Verdict<Signoff> {
+/// Like [`verify`], using whichever passkey is pinned for the context's `approver`.
+pub fn verify_pinned(signoff: &Json, pins: &Pins) -> FormatVerdict<Signoff> {
     let sites = pins.sites();
     let keys = pins.passkeys_for(signoff.get("context"));
     let verdicts = keys.map(|key| verify(signoff, key, &sites, Counter::default()));
     verdicts.max_by_key(|verdict| verdict.passed("signature")).unwrap_or_else(|| {
-        Verdict::refused(
+        FormatVerdict::refused(
             "key_pinned",
             "no passkey is pinned for the context's `approver` at its `issued_at`",
         )
     })
 }
 
-/// What is known of an authenticator's counter.
+/// The last known value of an authenticator's signature counter, and the policy for it.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Counter {
-    /// Its value in the last signature seen.
+    /// The counter's value in the last signature seen.
     pub previous: Option<u32>,
-    /// What to do if it has not gone up, which may mean that the key was copied.
+    /// What to do if the counter has not increased, which may mean that the key was cloned.
     pub policy: CounterPolicy,
 }
 
 impl Counter {
-    pub(super) fn judge(self, count: u32) -> Result<CounterStatus, String> {
+    pub(super) fn check(self, count: u32) -> Result<CounterStatus, String> {
         let status = match self.previous {
             _ if count == 0 => CounterStatus::Unsupported,
             None => CounterStatus::Untracked,
@@ -93,7 +93,8 @@ impl Counter {
         };
         let tolerated =
             status != CounterStatus::NotAdvanced || self.policy == CounterPolicy::Observe;
-        require(tolerated, "the authenticator's counter did not advance").map(|()| status)
+        require(tolerated, "the authenticator's counter did not advance")?;
+        Ok(status)
     }
 }
 
@@ -101,27 +102,28 @@ impl Counter {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum CounterPolicy {
-    /// VerificationReport it.
+    /// Report it, but accept the signature.
     #[default]
     Observe,
-    /// Refuse.
+    /// Reject the signature.
     Enforce,
 }
 
 /// How a counter compares with the previous one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum CounterStatus {
-    /// The authenticator keeps none.
+    /// The authenticator has no counter.
     Unsupported,
     /// No previous value was given.
     Untracked,
-    /// It went up.
+    /// The counter increased.
     Advanced,
-    /// It did not.
+    /// The counter did not increase.
     NotAdvanced,
 }
 
-/// A lone signature is never leave to act: others may have had to sign, or have said no.
+/// A single signoff never authorizes an action: other people may have had to sign, or may have
+/// declined.
 impl From<Signoff> for Statement {
     fn from(Signoff { context, .. }: Signoff) -> Self {
         let statement = Self {

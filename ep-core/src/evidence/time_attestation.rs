@@ -1,6 +1,6 @@
-//! `EP-TIME-ATTESTATION-v1`: a pinned time authority's word that a digest existed at an instant.
+//! `EP-TIME-ATTESTATION-v1`: a time authority's signed claim that a digest existed at a given time.
 
-use super::{Pins, Statement, Verdict, shape};
+use super::{FormatVerdict, Pins, Statement, shape};
 use crate::{Digest, Json, Timestamp, object};
 
 pub(super) const VERSION: &str = "EP-TIME-ATTESTATION-v1";
@@ -13,37 +13,42 @@ const CHECKS: &[&str] = &[
     "within_bounds",
 ];
 
-/// What the caller expects of an attestation. What is not set is not checked.
+/// What the caller expects of a time attestation. A field that is `None` is not checked.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Expected {
-    /// The digest that it must cover.
+pub struct TimeExpectations {
+    /// The digest that the attestation must cover.
     pub hash: Option<Digest>,
-    /// The earliest time that it may give.
+    /// The earliest acceptable time.
     pub not_before: Option<Timestamp>,
-    /// The latest.
+    /// The latest acceptable time.
     pub not_after: Option<Timestamp>,
 }
 
 /// An authentic attestation.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
-pub struct Attested {
-    /// Who attests.
+pub struct TimeAttestation {
+    /// The id of the time authority.
     pub authority: String,
-    /// To what, as it was written.
+    /// The digest that is covered, exactly as it was written.
     pub hashed: Json,
-    /// At what time.
+    /// The attested time.
     pub time: Timestamp,
 }
 
 /// Checks an attestation under the pinned `tsa_keys`.
-pub fn verify(attestation: &Json, pins: &Pins, expected: &Expected) -> Verdict<Attested> {
-    Verdict::of(CHECKS, |checks| {
+pub fn verify(
+    attestation: &Json,
+    pins: &Pins,
+    expected: &TimeExpectations,
+) -> FormatVerdict<TimeAttestation> {
+    FormatVerdict::of(CHECKS, |checks| {
         if attestation.as_object().is_none() {
-            return checks.blame_only(&["signature_valid"], "it is not an object");
+            return checks.fail_only(&["signature_valid"], "it is not an object");
         }
-        let (proof, authority) = (attestation.get("proof"), attestation.get("ts_authority_id"));
-        checks.note("version", shape::version(attestation, VERSION));
+        let proof = attestation.get("proof");
+        let authority = attestation.get("ts_authority_id");
+        checks.record("version", shape::version(attestation, VERSION));
         let pin = pins.tsa_keys.named(authority);
         let presented = shape::given(proof.get("public_key")).filter(|key| !key.is(""));
         let pinned = pin.is_some_and(|pin| presented.is_none_or(|key| key.is(&pin.public_key)));
@@ -59,7 +64,7 @@ pub fn verify(attestation: &Json, pins: &Pins, expected: &Expected) -> Verdict<A
             .with("@version", VERSION);
         let signed = pin.zip(Json::from(signed).signed_text());
         let signed = signed.is_some_and(|(pin, message)| {
-            shape::signs(&pin.public_key, message, proof.get("signature_b64u"))
+            shape::is_signed_by(&pin.public_key, message, proof.get("signature_b64u"))
         });
         let labelled = proof.member("algorithm").is_none_or(|algorithm| algorithm.is("Ed25519"));
         checks.require(
@@ -83,12 +88,16 @@ pub fn verify(attestation: &Json, pins: &Pins, expected: &Expected) -> Verdict<A
             time.is_none_or(inside),
             "its time is outside the bounds given",
         );
-        Some(Attested { authority: authority.as_parsed()?, hashed: hashed.clone(), time: time? })
+        Some(TimeAttestation {
+            authority: authority.as_parsed()?,
+            hashed: hashed.clone(),
+            time: time?,
+        })
     })
 }
 
-impl From<Attested> for Statement {
-    fn from(Attested { authority, hashed, time }: Attested) -> Self {
+impl From<TimeAttestation> for Statement {
+    fn from(TimeAttestation { authority, hashed, time }: TimeAttestation) -> Self {
         Self {
             signed_by: vec![authority],
             at: Some(time),

@@ -5,11 +5,11 @@
 use std::fmt::{self, Write as _};
 
 use super::verdict::require;
-use super::{Statement, Verdict};
+use super::{FormatVerdict, Statement};
 use crate::base::json::{MAX_DEPTH, Number, Object};
 use crate::{Digest, InputError, Json, object};
 
-/// The members of `args` that carry evidence, and are no part of the call.
+/// The members of `args` that carry evidence. They are left out of the identifier.
 const EVIDENCE: &[&str] = &["__ep", "emilia_receipt", "emiliaReceipt"];
 
 /// A call of a tool.
@@ -17,9 +17,9 @@ const EVIDENCE: &[&str] = &["__ep", "emilia_receipt", "emiliaReceipt"];
 pub struct ToolCall<'a> {
     /// The tool's name.
     pub tool: &'a str,
-    /// An object. `None` is an empty one.
+    /// The arguments, as an object. `None` means an empty object.
     pub args: Option<&'a Json>,
-    /// What the identifier begins with, if not the tool's name. It is not hashed.
+    /// The prefix of the identifier, which defaults to the tool's name. It is not hashed.
     pub base_action: Option<&'a str>,
     /// Tells apart calls that are otherwise the same.
     pub occurrence_id: Option<&'a str>,
@@ -57,25 +57,27 @@ impl<'a> ToolCall<'a> {
                 .with_some("occurrence_id", self.occurrence_id),
         );
         let mut text = String::new();
-        call.write(&mut text, &spell_as_ecmascript)
+        call.write(&mut text, &write_ecmascript_number)
             .map_err(|_| invalid("an integer is beyond 2^53 - 1"))?;
         Ok(format!("{}:{}", self.base_action.unwrap_or(self.tool), Digest::of(text)))
     }
 }
 
 /// Checks that the `expected_caid` beside a call is its identifier.
-pub(super) fn examine(document: &Json) -> Verdict<Statement> {
-    Verdict::of(&["structure", "identifier"], |checks| {
+pub(super) fn examine(document: &Json) -> FormatVerdict<Statement> {
+    FormatVerdict::of(&["structure", "identifier"], |checks| {
         let identifier = checks
-            .note("structure", ToolCall::read(document).and_then(|call| call.identifier()))?;
+            .record("structure", ToolCall::read(document).and_then(|call| call.identifier()))?;
         let same = document.get("expected_caid").is(&identifier);
-        checks
-            .note("identifier", require(same, format_args!("`expected_caid` is not {identifier}")));
+        checks.record(
+            "identifier",
+            require(same, format_args!("`expected_caid` is not {identifier}")),
+        );
         Some(Statement { facts: object! { "identifier": identifier }, ..Statement::default() })
     })
 }
 
-fn spell_as_ecmascript(number: &Number, out: &mut String) -> fmt::Result {
+fn write_ecmascript_number(number: &Number, out: &mut String) -> fmt::Result {
     match (number.to_profile(), number.to_f64()) {
         (Ok(integer), _) => write!(out, "{integer}"),
         (_, double) if double.is_finite() && double.fract() != 0.0 => {

@@ -1,29 +1,33 @@
+//! The named checks that each format runs, and the verdict that they produce.
+
 use std::fmt::Display;
 
 use serde::Serialize;
 
-/// Every check of one format and, only if all of them pass, what the document says.
+/// The result of every check of one format and, if all of them passed, the verified content.
 #[derive(Debug, Clone)]
 #[must_use]
-pub struct Verdict<T> {
+pub struct FormatVerdict<T> {
     checks: Checks,
     finding: Option<T>,
 }
 
-impl<T> Verdict<T> {
-    /// Runs `steps`, which may stop early. Each of `names` fails unless a step passes it, so a
-    /// forgotten check refuses.
+impl<T> FormatVerdict<T> {
+    /// Runs `steps`, which may stop early. Each check in `names` fails unless a step passes it, so
+    /// a forgotten check rejects the document.
     pub(super) fn of(names: &[&'static str], steps: impl FnOnce(&mut Checks) -> Option<T>) -> Self {
         let mut checks = Checks(names.iter().map(|name| Check::not_reached(name)).collect());
-        let finding = steps(&mut checks).filter(|_| checks.all_pass());
+        let finding = steps(&mut checks);
+        let finding = if checks.all_pass() { finding } else { None };
         Self { checks, finding }
     }
 
+    /// A verdict with a single check, which failed.
     pub(super) fn refused(name: &'static str, problem: impl Display) -> Self {
-        Self::of(&[], |checks| checks.note(name, Err(problem)))
+        Self::of(&[], |checks| checks.record(name, Err(problem)))
     }
 
-    /// Adds a check of what was found. It is not reached if an earlier one failed.
+    /// Adds a check of the verified content. It is not run if an earlier check failed.
     pub(super) fn and(
         self,
         name: &'static str,
@@ -31,12 +35,12 @@ impl<T> Verdict<T> {
     ) -> Self {
         let Self { mut checks, finding } = self;
         checks.entry(name);
-        let finding = finding.filter(|finding| checks.note(name, check(finding)).is_some());
+        let finding = finding.filter(|finding| checks.record(name, check(finding)).is_some());
         Self { checks, finding }
     }
 
-    pub(super) fn map<U>(self, convert: impl FnOnce(T) -> U) -> Verdict<U> {
-        Verdict { checks: self.checks, finding: self.finding.map(convert) }
+    pub(super) fn map<U>(self, convert: impl FnOnce(T) -> U) -> FormatVerdict<U> {
+        FormatVerdict { checks: self.checks, finding: self.finding.map(convert) }
     }
 
     /// Whether every check passed.
@@ -54,7 +58,7 @@ impl<T> Verdict<T> {
         self.checks().iter().any(|check| check.name == name && check.passed)
     }
 
-    /// Why each check that was made and failed did so.
+    /// The problem of each check that ran and failed, except advisory checks.
     pub fn problems(&self) -> impl Iterator<Item = &str> {
         self.checks()
             .iter()
@@ -62,30 +66,31 @@ impl<T> Verdict<T> {
             .flat_map(|check| check.problem.as_deref())
     }
 
-    /// What the document says, if it is valid.
+    /// The verified content, if every check passed.
     pub fn finding(&self) -> Option<&T> {
         self.finding.as_ref()
     }
 
-    /// What the document says, or the first reason not to believe it.
+    /// The verified content, or the first problem.
     pub fn into_result(self) -> Result<T, String> {
         let problem = self.problems().next().unwrap_or("a check was not reached").to_owned();
         self.finding.ok_or(problem)
     }
 }
 
-/// One check. Its name is the protocol's, where the protocol has one.
+/// The result of one check. It has the protocol's name for the check, if there is one.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Check {
     /// Such as `signature` or `inclusion`.
     pub name: &'static str,
-    /// Whether it was made, and holds.
+    /// Whether the check ran and passed.
     pub passed: bool,
-    /// Why it failed. Absent too if an earlier failure kept it from being made.
+    /// Why the check failed. It is `None` if the check passed, or was skipped after an earlier
+    /// failure.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub problem: Option<String>,
-    /// It is recorded, but does not bear on validity.
+    /// Whether the check is only informational, and does not affect validity.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub advisory: bool,
 }
@@ -96,41 +101,50 @@ impl Check {
     }
 }
 
-/// The checks so far. A method that returns `None` has recorded a failure: `?` stops there.
+/// The checks recorded so far. A method that returns `None` has recorded a failure, so `?` stops at
+/// it.
 #[derive(Debug, Clone)]
 pub(super) struct Checks(Vec<Check>);
 
 impl Checks {
-    /// A check may be noted more than once. It keeps its first problem.
-    pub(super) fn note<T>(
+    /// Records `result` for the check `name`. A check may be recorded more than once, and keeps its
+    /// first problem.
+    pub(super) fn record<T>(
         &mut self,
         name: &'static str,
         result: Result<T, impl Display>,
     ) -> Option<T> {
         let check = self.entry(name);
-        let found =
-            result.map_err(|problem| check.problem.get_or_insert_with(|| problem.to_string())).ok();
+        let found = match result {
+            Ok(found) => Some(found),
+            Err(problem) => {
+                check.problem.get_or_insert_with(|| problem.to_string());
+                None
+            }
+        };
         check.passed = check.problem.is_none();
         found
     }
 
+    /// Records whether the condition `holds` for the check `name`.
     pub(super) fn require(
         &mut self,
         name: &'static str,
         holds: bool,
         problem: impl Display,
     ) -> Option<()> {
-        self.note(name, holds.then_some(()).ok_or(problem))
+        self.record(name, if holds { Ok(()) } else { Err(problem) })
     }
 
-    /// Records a check that never refuses, and gives `holds` back.
+    /// Records an advisory check, which never rejects the document. Returns `holds`.
     pub(super) fn advise(&mut self, name: &'static str, holds: bool, problem: &str) -> bool {
         self.entry(name).advisory = true;
         self.require(name, holds, problem).is_some()
     }
 
-    /// Fails `names` and passes the rest, where the protocol pins that for a hopeless document.
-    pub(super) fn blame_only<T>(&mut self, names: &[&str], problem: &str) -> Option<T> {
+    /// Fails the checks in `names` and passes the rest. The protocol's test vectors expect this for
+    /// a document that is not an object.
+    pub(super) fn fail_only<T>(&mut self, names: &[&str], problem: &str) -> Option<T> {
         for name in Vec::from_iter(self.0.iter().map(|check| check.name)) {
             self.require(name, !names.contains(&name), problem);
         }

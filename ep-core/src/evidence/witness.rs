@@ -1,37 +1,39 @@
-//! `EP-WITNESS-v1`: others' cosignatures on a log's checkpoint, which make it harder for the log to
-//! show different histories to different people. The log's own signature is not checked here.
+//! `EP-WITNESS-v1`: third parties' cosignatures on a log's checkpoint.
+//!
+//! They make it harder for the log to show different histories to different people. The log's own
+//! signature is not checked here.
 
 use std::collections::{BTreeSet, HashSet};
 
 use super::verdict::require;
-use super::{Pins, Statement, Verdict, WitnessPin, shape};
+use super::{FormatVerdict, Pins, Statement, WitnessPin, shape};
 use crate::{Digest, Json, object};
 
 pub(super) const ALGORITHM: &str = "EP-WITNESS-v1";
 const MAX_COSIGNATURES: usize = 1024;
 
-/// A checkpoint that enough witnesses saw.
+/// A checkpoint that enough witnesses cosigned.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
-pub struct Witnessed {
-    /// What they signed.
+pub struct WitnessedCheckpoint {
+    /// The checkpoint that the witnesses signed.
     pub checkpoint: Json,
-    /// Who they are, each with a key of its own.
+    /// The ids of the witnesses. Each signed with a different key.
     pub witness_ids: BTreeSet<String>,
 }
 
-/// Checks that at least `k` different pinned keys cosigned `checkpoint`. A bad cosignature is
-/// skipped: it neither counts nor refuses.
+/// Checks that at least `k` different pinned keys cosigned `checkpoint`. An invalid cosignature is
+/// skipped: it does not count, and does not cause a failure.
 pub fn verify(
     checkpoint: &Json,
     cosignatures: &[Json],
     pins: &Pins,
     k: usize,
-) -> Verdict<Witnessed> {
-    Verdict::of(&["structure", "quorum"], |checks| {
+) -> FormatVerdict<WitnessedCheckpoint> {
+    FormatVerdict::of(&["structure", "quorum"], |checks| {
         let checkpoint = checkpoint.without(&["log_signature"]);
-        let text = checkpoint.signed_text().filter(|_| checkpoint.as_object().is_some());
-        let text = checks.note(
+        let text = if checkpoint.as_object().is_some() { checkpoint.signed_text() } else { None };
+        let text = checks.record(
             "structure",
             text.ok_or("the checkpoint is not an object in the number profile"),
         )?;
@@ -44,24 +46,28 @@ pub fn verify(
         )?;
 
         let digest = Digest::of(format!("EP-WITNESS-COSIGN-v1\0{text}"));
-        let (mut keys, mut witness_ids, mut skipped) =
-            (HashSet::new(), BTreeSet::new(), BTreeSet::new());
+        let mut keys = HashSet::new();
+        let mut witness_ids = BTreeSet::new();
+        let mut skipped = BTreeSet::new();
         for cosignature in cosignatures {
             match signer_of(cosignature, &checkpoint, &digest, pins) {
                 // The id is not signed, so one key under two ids is one witness.
                 Ok(pin) => {
-                    witness_ids.extend(keys.insert(&pin.public_key).then(|| pin.witness_id.clone()))
+                    if keys.insert(&pin.public_key) {
+                        witness_ids.insert(pin.witness_id.clone());
+                    }
                 }
                 Err(code) => skipped.extend([format!("; {code}")]),
             }
         }
-        let (met, skipped) = (witness_ids.len(), String::from_iter(skipped));
+        let met = witness_ids.len();
+        let skipped = String::from_iter(skipped);
         checks.require(
             "quorum",
             met >= k,
             format_args!("{met} of the {k} required witnesses cosigned{skipped}"),
         );
-        Some(Witnessed { checkpoint, witness_ids })
+        Some(WitnessedCheckpoint { checkpoint, witness_ids })
     })
 }
 
@@ -87,14 +93,14 @@ fn signer_of<'a>(
         || root(cosignature).is_some_and(|echo| Some(echo) == root(checkpoint));
     require(echoes("tree_size") && echoes("log_key_id") && same_root, "different_head")?;
     require(
-        shape::signs(&pin.public_key, digest.0, cosignature.get("signature")),
+        shape::is_signed_by(&pin.public_key, digest.0, cosignature.get("signature")),
         "signature_invalid",
-    )
-    .map(|()| pin)
+    )?;
+    Ok(pin)
 }
 
-impl From<Witnessed> for Statement {
-    fn from(Witnessed { checkpoint, witness_ids }: Witnessed) -> Self {
+impl From<WitnessedCheckpoint> for Statement {
+    fn from(WitnessedCheckpoint { checkpoint, witness_ids }: WitnessedCheckpoint) -> Self {
         Self {
             signed_by: Vec::from_iter(witness_ids),
             facts: object! { "checkpoint": checkpoint },

@@ -1,21 +1,22 @@
-//! `EP-AUTHORITY-DOC-PROOF-JOIN-v1`: was this proof of someone's authority signed by a key that the
-//! anchored organization had authorized for that, at that time?
+//! `EP-AUTHORITY-DOC-PROOF-JOIN-v1`: checks the issuer of a proof of authority.
 //!
-//! The verdict is about the issuer only. The grant itself may be revoked, expired or too small.
+//! The proof must be signed by a key that the pinned organization had authorized for that purpose
+//! at that time. The verdict covers only the issuer. The grant itself may be revoked, expired or
+//! too small.
 
 mod documents;
 
 use serde::Deserialize;
 
-use self::documents::{Document, Documents};
+use self::documents::{AuthorityDocument, DocumentChain};
 use super::verdict::{Checks, require};
-use super::{Statement, Verdict, shape};
+use super::{FormatVerdict, Statement, shape};
 use crate::{Digest, Json, Timestamp, object};
 
 const PROOF_TYPE: &str = "EP-AUTHORITY-PROOF-v1";
 const KID_PREFIX: &str = "ep:authority-issuer-key:sha256:";
 const KEY_ID_PREFIX: &str = "ep:authority-registry-key:sha256:";
-/// In the order in which their failures become the reason.
+/// The checks, in order of priority: the first that fails is reported as the reason.
 const CHECKS: &[&str] = &[
     "document_chain",
     "continuity",
@@ -31,47 +32,49 @@ const CHECKS: &[&str] = &[
     "epoch_fresh",
 ];
 
-/// What the relying party knows from elsewhere. Each is compared letter for letter, and the join
-/// fails without it.
+/// Values that the relying party obtained independently of the proof. Each is compared exactly, and
+/// a missing one fails verification unless its own description says otherwise.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
 #[serde(default)]
-pub struct Expected {
+pub struct AuthorityExpectations {
     /// The digest of the newest document.
     pub document_head: Option<String>,
-    /// The digest of the first. It is optional beside `document_head`.
+    /// The digest of the first document. It is optional if `document_head` is set.
     pub bootstrap_digest: Option<String>,
     /// Accept `bootstrap_digest` alone. This is weaker: the presenter can then leave out a later
     /// document that revokes the key.
     pub allow_missing_later_documents: bool,
     /// The organization's id.
     pub organization_id: Option<String>,
-    /// Its domain.
+    /// The organization's domain.
     pub organization_domain: Option<String>,
     /// The registry that issued the proof.
     pub registry_issuer_id: Option<String>,
-    /// When the proof was issued. Copied from the proof, it would let a revoked key backdate.
+    /// When the proof was issued. Do not copy it from the proof, or a revoked key could backdate
+    /// one.
     pub proof_issued_at: Option<String>,
     /// The registry's head.
     pub registry_head: Option<String>,
-    /// The oldest epoch of the registry that will do.
+    /// The oldest registry epoch to accept.
     pub min_epoch: Option<u64>,
 }
 
-/// The result of a join, whether or not it passed.
+/// The result of checking a proof against the authority documents, whether or not it passed.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 #[must_use]
-pub struct Join {
-    /// Valid if the issuer is accepted. Its first problem is the protocol's reason.
-    pub verdict: Verdict<Issued>,
+pub struct AuthorityJoin {
+    /// Valid if the issuer is accepted. Otherwise, its first problem is the protocol's reason code.
+    pub verdict: FormatVerdict<AcceptedProof>,
     /// The digests of the first and the last document, if the chain is well formed.
     pub ends: Option<(Digest, Digest)>,
-    /// The digest of the proof, if its key was found to be an issuer's.
+    /// The digest of the proof, if its key belongs to an authorized issuer.
     pub proof_digest: Option<Digest>,
 }
 
-impl Join {
-    /// Whether the proof and the documents each hold together. A stranger's do too.
+impl AuthorityJoin {
+    /// Whether the signatures on the proof and the documents are valid in themselves. This does not
+    /// imply trust: anyone can produce a self-consistent set.
     pub fn is_self_consistent(&self) -> bool {
         ["proof_signature", "document_chain", "continuity"]
             .iter()
@@ -82,23 +85,24 @@ impl Join {
 /// A proof whose issuer is accepted.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
-pub struct Issued {
-    /// The proof, less its signature. Nothing has judged what it grants.
+pub struct AcceptedProof {
+    /// The proof without its signature. What it grants has not been checked.
     pub proof: Json,
 }
 
-/// Joins `proof` to the array of authority `documents`.
-pub fn verify(proof: &Json, documents: &Json, expected: &Expected) -> Join {
-    let (mut ends, mut proof_digest) = (None, None);
-    let verdict = Verdict::of(CHECKS, |checks| {
-        let message = checks.note("proof_signature", signed_message(proof));
+/// Checks `proof` against the array of authority `documents`.
+pub fn verify(proof: &Json, documents: &Json, expected: &AuthorityExpectations) -> AuthorityJoin {
+    let mut ends = None;
+    let mut proof_digest = None;
+    let verdict = FormatVerdict::of(CHECKS, |checks| {
+        let message = checks.record("proof_signature", signed_message(proof));
         let signed = message
             .as_ref()
-            .and_then(|message| checks.note("proof_signature", check_signature(proof, message)));
+            .and_then(|message| checks.record("proof_signature", check_signature(proof, message)));
 
-        let documents = checks.note(
+        let documents = checks.record(
             "document_chain",
-            Documents::read(documents).ok_or("authority_document_chain_invalid"),
+            DocumentChain::read(documents).ok_or("authority_document_chain_invalid"),
         )?;
         let (first, last) = documents.list.first().zip(documents.list.last())?;
         ends = Some((first.digest, last.digest));
@@ -107,10 +111,10 @@ pub fn verify(proof: &Json, documents: &Json, expected: &Expected) -> Join {
             documents.are_continuous(),
             "authority_document_continuity_break",
         )?;
-        checks.note("document_anchor", expected.anchors(first, last))?;
+        checks.record("document_anchor", expected.check_anchors(first, last))?;
         checks.require(
             "organization_binding",
-            expected.owns(first, proof),
+            expected.matches_organization(first, proof),
             "authority_document_organization_mismatch",
         )?;
         expected.check_issuer(proof, &documents, checks)?;
@@ -123,7 +127,7 @@ pub fn verify(proof: &Json, documents: &Json, expected: &Expected) -> Join {
             .filter(|head| Digest::from_strict(head).is_some())
             .zip(expected.min_epoch);
         let (head, epoch) =
-            checks.note("registry_head", pinned.ok_or("registry_snapshot_pins_required"))?;
+            checks.record("registry_head", pinned.ok_or("registry_snapshot_pins_required"))?;
         checks.require(
             "registry_head",
             proof.get("registry_head").is(head),
@@ -134,9 +138,9 @@ pub fn verify(proof: &Json, documents: &Json, expected: &Expected) -> Join {
             proof.get("registry_epoch").as_u64() >= Some(epoch),
             "stale_registry",
         )?;
-        Some(Issued { proof: proof.without(&["signature"]).in_profile().ok()?.into_owned() })
+        Some(AcceptedProof { proof: proof.without(&["signature"]).in_profile().ok()?.into_owned() })
     });
-    Join { verdict, ends, proof_digest }
+    AuthorityJoin { verdict, ends, proof_digest }
 }
 
 fn signed_message(proof: &Json) -> Result<String, String> {
@@ -166,15 +170,20 @@ fn check_signature(proof: &Json, message: &str) -> Result<(), String> {
         shape::derived_key_id(KEY_ID_PREFIX, key).is_some_and(|id| signature.get("key_id").is(&id)),
         "key_id_mismatch",
     )?;
-    require(shape::signs(key, message, signature.get("signature_b64u")), "signature_invalid")
+    require(shape::is_signed_by(key, message, signature.get("signature_b64u")), "signature_invalid")
 }
 
-impl Expected {
-    fn anchors(&self, first: &Document<'_>, last: &Document<'_>) -> Result<(), String> {
+impl AuthorityExpectations {
+    /// Checks that the chain begins and ends at the pinned digests.
+    fn check_anchors(
+        &self,
+        first: &AuthorityDocument<'_>,
+        last: &AuthorityDocument<'_>,
+    ) -> Result<(), String> {
         let anchored = self.document_head.is_some()
             || self.allow_missing_later_documents && self.bootstrap_digest.is_some();
         require(anchored, "authority_document_anchor_required")?;
-        let names = |pin: &Option<String>, document: &Document<'_>| {
+        let names = |pin: &Option<String>, document: &AuthorityDocument<'_>| {
             pin.as_ref().is_none_or(|pin| *pin == document.digest.to_string())
         };
         require(
@@ -183,8 +192,9 @@ impl Expected {
         )
     }
 
-    /// Every document has the same `org` as the first.
-    fn owns(&self, first: &Document<'_>, proof: &Json) -> bool {
+    /// Whether the documents and the proof belong to the expected organization. Checking the first
+    /// document is enough, because all of them have the same `org`.
+    fn matches_organization(&self, first: &AuthorityDocument<'_>, proof: &Json) -> bool {
         let org = first.json.get("org");
         is_expected(org.get("id"), &self.organization_id)
             && is_expected(org.get("domain"), &self.organization_domain)
@@ -193,24 +203,26 @@ impl Expected {
 
     fn proof_time(&self, proof: &Json) -> Result<Timestamp, String> {
         let text = self.proof_issued_at.as_deref().ok_or("authority_proof_time_anchor_required")?;
-        let time = text.parse().ok().filter(|_| shape::instant(proof.get("issued_at")).is_some());
-        let time = time.ok_or("authority_proof_time_anchor_invalid")?;
-        require(proof.get("issued_at").is(text), "authority_proof_time_anchor_mismatch")
-            .map(|()| time)
+        let has_time = shape::instant(proof.get("issued_at")).is_some();
+        let time = match text.parse() {
+            Ok(time) if has_time => time,
+            _ => return Err("authority_proof_time_anchor_invalid".to_owned()),
+        };
+        require(proof.get("issued_at").is(text), "authority_proof_time_anchor_mismatch")?;
+        Ok(time)
     }
 
     fn check_issuer(
         &self,
         proof: &Json,
-        documents: &Documents<'_>,
+        documents: &DocumentChain<'_>,
         checks: &mut Checks,
     ) -> Option<()> {
-        let time = checks.note("proof_time_anchor", self.proof_time(proof))?;
+        let time = checks.record("proof_time_anchor", self.proof_time(proof))?;
         let binding = proof.get("authority_document");
-        let (document, kid) = (
-            checks.note("proof_document_binding", bound_document(binding, documents))?,
-            binding.get("issuer_kid"),
-        );
+        let document =
+            checks.record("proof_document_binding", bound_document(binding, documents))?;
+        let kid = binding.get("issuer_kid");
 
         let issuer = &self.registry_issuer_id;
         let same_issuer = is_expected(proof.get("registry_issuer_id"), issuer)
@@ -227,7 +239,7 @@ impl Expected {
             .resolve(kid, time)
             .filter(|(entry, from)| *from == document.digest && presented.is(entry.key));
         let (entry, _) = checks
-            .note("issuer_key_resolved", resolved.ok_or("authority_proof_key_unresolvable"))?;
+            .record("issuer_key_resolved", resolved.ok_or("authority_proof_key_unresolvable"))?;
         checks.require(
             "issuer_key_usage",
             entry.usages.contains("authority_proof_issuer"),
@@ -236,36 +248,39 @@ impl Expected {
     }
 }
 
+/// The document that a proof's `authority_document` member refers to.
 fn bound_document<'a>(
     binding: &Json,
-    documents: &'a Documents<'_>,
-) -> Result<&'a Document<'a>, String> {
+    documents: &'a DocumentChain<'_>,
+) -> Result<&'a AuthorityDocument<'a>, String> {
     let well_formed = shape::is_closed(binding, &["head_digest", "head_seq", "issuer_kid"], &[])
         && shape::is_key_id(binding.get("issuer_kid"), KID_PREFIX);
     let document = binding
         .get("head_seq")
         .as_u64()
         .and_then(|seq| documents.list.get(usize::try_from(seq).ok()?));
-    let named =
-        document.zip(shape::strict_digest(binding.get("head_digest"))).filter(|_| well_formed);
-    let (document, digest) =
-        named.ok_or("authority_proof_document_binding_missing_or_malformed")?;
-    require(digest == document.digest, "authority_proof_document_head_mismatch").map(|()| document)
+    let digest = shape::strict_digest(binding.get("head_digest"));
+    let (document, digest) = match (document, digest) {
+        (Some(document), Some(digest)) if well_formed => (document, digest),
+        _ => return Err("authority_proof_document_binding_missing_or_malformed".to_owned()),
+    };
+    require(digest == document.digest, "authority_proof_document_head_mismatch")?;
+    Ok(document)
 }
 
 fn is_expected(id: &Json, expected: &Option<String>) -> bool {
     stable_id(id).is_some_and(|id| Some(id) == expected.as_deref())
 }
 
-/// From 1 to 512 code points, none of them a space or an ASCII control.
+/// Reads an id of 1 to 512 code points, with no whitespace or ASCII control characters.
 fn stable_id(json: &Json) -> Option<&str> {
     let blank =
         |c: char| c.is_ascii_control() || c == '\u{FEFF}' || c.is_whitespace() && c != '\u{85}';
     shape::name(json).filter(|id| id.chars().nth(512).is_none() && !id.contains(blank))
 }
 
-impl From<Issued> for Statement {
-    fn from(Issued { proof }: Issued) -> Self {
+impl From<AcceptedProof> for Statement {
+    fn from(AcceptedProof { proof }: AcceptedProof) -> Self {
         Self {
             id: proof.get("authority_id").as_parsed(),
             signed_by: Vec::from_iter(proof.get("registry_issuer_id").as_parsed()),

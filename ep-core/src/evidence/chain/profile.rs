@@ -1,4 +1,4 @@
-//! What it takes for a trust receipt or a quorum to count in a chain.
+//! The conditions under which a trust receipt or a quorum counts in an evidence chain.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -14,58 +14,60 @@ use crate::{Digest, Json, Timestamp};
 
 const MAX_MEMBERS: usize = 32;
 
-/// For components of type `ep-receipt`: trust receipts that only passkeys signed.
+/// The conditions for components of type `ep-receipt`. Only trust receipts signed entirely with
+/// passkeys count.
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
 pub struct ReceiptProfile {
-    /// By key id.
+    /// The approvers' keys, by key id.
     pub approver_keys: BTreeMap<String, RegistryEntry>,
-    /// Signs the receipt's checkpoint.
+    /// The key that signs the receipt's checkpoint.
     pub log_public_key: PublicKey,
     /// The policy that the approvers must have signed under.
     pub expected_policy_hash: Digest,
-    /// Where and how lately.
+    /// Where and how recently the approvers must have signed.
     pub freshness: Freshness,
 }
 
-/// For components of type `ep-quorum`.
+/// The conditions for components of type `ep-quorum`.
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
 pub struct QuorumProfile {
-    /// By the text of each public key.
+    /// The approvers' keys, indexed by the text of the public key.
     pub approvers: BTreeMap<String, RegistryEntry>,
-    /// The quorum's policy. It must ask for two or more, and say `distinct_humans`.
+    /// The quorum's policy. It must require at least two approvals, and set `distinct_humans`.
     pub policy: Json,
     /// The `policy` that each member's context must name.
     pub context_policy: String,
-    /// Where and how lately.
+    /// Where and how recently the members must have signed.
     pub freshness: Freshness,
 }
 
-/// Where people must have signed, and how recent that and the registry must be.
+/// Where approvers must have signed, and how recent their signatures and the caller's registry must
+/// be.
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
 pub struct Freshness {
     /// The passkeys' domain.
     pub rp_id: String,
     /// From 1 to 16 origins.
     pub allowed_origins: Vec<String>,
-    /// The greatest age of a signed context.
+    /// The maximum age of a signed context, in seconds.
     pub max_age_sec: u64,
     /// When the caller last checked its registry of approvers.
     pub registry_checked_at: Timestamp,
-    /// The greatest age of that check.
+    /// The maximum age of that check, in seconds.
     pub max_registry_age_sec: u64,
 }
 
 /// One approver's key in the caller's registry.
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
-#[expect(missing_docs, reason = "as in a pin, but with both bounds")]
+#[expect(missing_docs, reason = "the fields of `ApproverPin`, with both dates required")]
 pub struct RegistryEntry {
     pub approver_id: String,
     pub public_key: String,
     pub key_class: Option<KeyClass>,
-    /// The quorum seats that it may fill.
+    /// The quorum roles that this key may sign in.
     #[serde(default)]
     pub roles: Vec<String>,
-    /// Only `active` counts.
+    /// The key counts only if this is `active`.
     pub status: String,
     pub valid_from: Timestamp,
     pub valid_to: Timestamp,
@@ -110,8 +112,8 @@ impl QuorumProfile {
             format_args!("it has more than {MAX_MEMBERS} members"),
         )?;
         for seat in seats {
-            let (key, context) =
-                (seat.get("approver_public_key"), seat.get("signoff").get("context"));
+            let key = seat.get("approver_public_key");
+            let context = seat.get("signoff").get("context");
             let entry = key.as_str().and_then(|key| self.approvers.get(key));
             let entry = entry.filter(|entry| key.is(&entry.public_key) && entry.is_active(now));
             let entry = entry.ok_or("a member's key is not active in the registry")?;
@@ -136,15 +138,16 @@ impl Freshness {
             is_recent(self.registry_checked_at, self.max_registry_age_sec, now),
             "the registry was not checked lately enough",
         )?;
-        let (rp_id, allowed_origins) = (self.rp_id.clone(), self.allowed_origins.clone());
-        let modest = allowed_origins.len() <= 16
+        let rp_id = self.rp_id.clone();
+        let allowed_origins = self.allowed_origins.clone();
+        let within_limits = allowed_origins.len() <= 16
             && allowed_origins.iter().all(|origin| origin.encode_utf16().count() <= 2048);
         let sites = Sites::from(RelyingParty { rp_id, allowed_origins });
         require(
-            modest && sites.pins_rp_id() && sites.pins_origins(),
+            within_limits && sites.pins_rp_id() && sites.pins_origins(),
             "the profile needs an rp_id and 1 to 16 origins",
-        )
-        .map(|()| sites)
+        )?;
+        Ok(sites)
     }
 
     fn admits(&self, context: &Json, now: Timestamp) -> Result<(), String> {

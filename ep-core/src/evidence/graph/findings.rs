@@ -1,16 +1,18 @@
-//! What makes a graph conflicted even when its rule is met: a hasty review, or a wrong effect.
+//! Findings that make a graph conflicted even if its rule is met: a hasty review or a wrong effect.
 
-use super::policy::Policy;
-use super::{Approval, Facts, Resolver};
+use super::policy::GraphPolicy;
+use super::{Facts, GraphApproval, Resolver};
 use crate::Json;
-use crate::evidence::outcome::{self, Outcome};
+use crate::evidence::outcome::{self, EffectsOutcome};
 use crate::evidence::shape::plain_hash;
 
 const MISSING: &str = "effect_commitment_missing";
 const INCOMPARABLE: &str = "effect_incomparable";
 const DIVERGENT: &str = "effect_divergence";
 
-pub(super) fn of_ceremony(facts: &Facts, policy: &Policy<'_>) -> Option<String> {
+/// A finding if the approver spent less time reviewing than the policy requires, or if that time is
+/// unknown.
+pub(super) fn of_ceremony(facts: &Facts, policy: &GraphPolicy<'_>) -> Option<String> {
     let minimum = policy.min_review_seconds?;
     match facts.viewed_at.zip(facts.approved_at).filter(|(viewed, approved)| viewed <= approved) {
         None => Some(
@@ -19,17 +21,21 @@ pub(super) fn of_ceremony(facts: &Facts, policy: &Policy<'_>) -> Option<String> 
         ),
         Some((viewed, approved)) => {
             let seconds = approved.since(viewed).as_secs();
-            ((seconds as f64) < minimum)
-                .then(|| format!("rubber_stamped_ceremony: approved after {seconds} s"))
+            if (seconds as f64) < minimum {
+                Some(format!("rubber_stamped_ceremony: approved after {seconds} s"))
+            } else {
+                None
+            }
         }
     }
 }
 
-/// Predictions come from the approval or the policy, never from the attestation itself.
+/// The findings from comparing an effect attestation with what was predicted. Predictions come from
+/// the approval or the policy, never from the attestation itself.
 pub(super) fn of_effect(
     facts: &Facts,
     action: Option<&str>,
-    policy: &Policy<'_>,
+    policy: &GraphPolicy<'_>,
     resolver: Option<Resolver<'_>>,
 ) -> Vec<String> {
     let answer = resolver.zip(facts.receipt_id.as_deref()).and_then(|(resolve, id)| resolve(id));
@@ -52,7 +58,9 @@ pub(super) fn of_effect(
     let sound = signed
         .filter(|list| stated.is_some() && stated == list.digest().map(|digest| digest.bare()));
     let predicted = signed.is_some() || own.is_some();
-    let (has_seen, has_expected) = (seen.is_some(), expected.is_some());
+    let has_seen = seen.is_some();
+    let has_expected = expected.is_some();
+    // Each row is whether the finding applies, its code, and its message.
     let rows = [
         (resolver.is_some() && approval.is_none(), MISSING, "no approval is linked to this effect"),
         (
@@ -93,9 +101,12 @@ pub(super) fn of_effect(
     ];
     let compared = sound.into_iter().chain(own).filter_map(|predictions| {
         let evaluation = outcome::evaluate(predictions, observed.unwrap_or(&Json::Null));
-        let code = if evaluation.outcome == Outcome::Divergent { DIVERGENT } else { INCOMPARABLE };
-        (evaluation.outcome != Outcome::InBounds)
-            .then(|| format!("{code}: {}", evaluation.reasons.join("; ")))
+        let code = match evaluation.outcome {
+            EffectsOutcome::InBounds => return None,
+            EffectsOutcome::Divergent => DIVERGENT,
+            EffectsOutcome::Incomparable => INCOMPARABLE,
+        };
+        Some(format!("{code}: {}", evaluation.reasons.join("; ")))
     });
     rows.into_iter()
         .filter(|(applies, ..)| *applies)
@@ -104,7 +115,7 @@ pub(super) fn of_effect(
         .collect()
 }
 
-impl Approval {
+impl GraphApproval {
     fn is_linked_to(&self, facts: &Facts, action: Option<&str>) -> bool {
         let plain = |digest: &Option<String>| digest.as_deref().map(plain_hash);
         self.receipt_id == facts.receipt_id

@@ -1,14 +1,17 @@
-//! `EP-AEG-v1`: is this set of linked artifacts enough for my purpose? If not, is it missing, old,
-//! contradictory or broken? The graph is unsigned: each artifact must verify by itself.
+//! `EP-AEG-v1`: an evidence graph, which is a set of linked artifacts.
+//!
+//! [`assess`] decides whether the graph satisfies the relying party's policy and, if not, whether
+//! evidence is missing, stale, contradictory or broken. The graph is unsigned, so each artifact
+//! must verify on its own.
 
 mod findings;
 mod policy;
 
 use std::collections::HashSet;
 
+use self::policy::GraphPolicy;
 pub(super) use self::policy::MEMBERS as POLICY_MEMBERS;
-use self::policy::Policy;
-use super::chain::BOUNDS;
+use super::chain::SIZE_LIMITS;
 use super::requirement::Dialect;
 use super::shape::{self, plain_hash};
 use super::verdict::require;
@@ -30,7 +33,8 @@ const RELATIONS: [&str; 9] = [
     "supersedes",
 ];
 
-/// What a verifier found in a valid artifact. It gives only what its format has.
+/// The facts that a verifier extracted from a valid artifact. Those that its format lacks are
+/// `None`.
 #[derive(Debug, Clone, Default)]
 #[expect(missing_docs, reason = "the protocol's own names")]
 pub struct Facts {
@@ -38,7 +42,7 @@ pub struct Facts {
     pub issued_at: Option<Timestamp>,
     /// `deny`, `denied` or `refused` makes the graph conflicted.
     pub outcome: Option<String>,
-    /// `None` if nobody looked.
+    /// `None` if revocation was not checked.
     pub revoked: Option<bool>,
     pub viewed_at: Option<Timestamp>,
     pub approved_at: Option<Timestamp>,
@@ -52,7 +56,7 @@ pub struct Facts {
 /// What a valid receipt committed to.
 #[derive(Debug, Clone, Default)]
 #[expect(missing_docs, reason = "the protocol's own names")]
-pub struct Approval {
+pub struct GraphApproval {
     pub receipt_id: Option<String>,
     pub action_digest: Option<String>,
     pub receipt_digest: Option<String>,
@@ -62,17 +66,17 @@ pub struct Approval {
     pub predicted_effects_digest: Option<String>,
 }
 
-/// Finds the valid receipt that has an id.
-pub type Resolver<'a> = &'a dyn Fn(&str) -> Option<Approval>;
+/// Looks up a valid receipt by its id.
+pub type Resolver<'a> = &'a dyn Fn(&str) -> Option<GraphApproval>;
 
-/// Whether a graph is enough.
+/// Whether a graph satisfies the policy and, if not, why.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Standing {
-    /// It is.
+pub enum GraphStanding {
+    /// The graph satisfies the policy.
     Admissible,
-    /// The rule asks for a type that is not there.
+    /// The rule requires a type of evidence that is absent.
     MissingEvidence,
-    /// What it asks for is there, but too old or revoked.
+    /// The required evidence is present, but too old or revoked.
     Stale,
     /// The artifacts disagree with each other, or with what was approved.
     Conflicted,
@@ -80,8 +84,8 @@ pub enum Standing {
     Unverifiable,
 }
 
-impl Standing {
-    /// The protocol's word.
+impl GraphStanding {
+    /// The protocol's name for this standing.
     pub fn name(self) -> &'static str {
         match self {
             Self::Admissible => "admissible",
@@ -93,29 +97,31 @@ impl Standing {
     }
 }
 
-/// A graph's standing, with reasons that each begin with their code.
+/// A graph's standing, and the reasons for it. Each reason begins with its code.
 #[derive(Debug, Clone)]
 #[must_use]
 #[expect(missing_docs, reason = "the type's own line says it")]
-pub struct Assessment {
-    pub standing: Standing,
+pub struct GraphAssessment {
+    pub standing: GraphStanding,
     pub reasons: Vec<String>,
 }
 
-/// Judges `graph` by the caller's `policy`. `verify` is given each node's type and artifact, and
-/// answers for those that are valid as that type.
+/// Assesses `graph` against the caller's `policy`.
+///
+/// `verify` is called with each node's type and artifact. It returns the artifact's facts if it is
+/// valid as that type.
 pub fn assess(
     graph: &Json,
     policy: &Json,
     as_of: Timestamp,
     mut verify: impl FnMut(&str, &Json) -> Option<Facts>,
     resolver: Option<Resolver<'_>>,
-) -> Assessment {
-    let policy = match check_structure(graph).and_then(|()| Policy::read(policy)) {
+) -> GraphAssessment {
+    let policy = match check_structure(graph).and_then(|()| GraphPolicy::read(policy)) {
         Ok(policy) => policy,
         Err(problem) => {
-            return Assessment {
-                standing: Standing::Unverifiable,
+            return GraphAssessment {
+                standing: GraphStanding::Unverifiable,
                 reasons: vec![format!("malformed_graph: {problem}")],
             };
         }
@@ -125,18 +131,21 @@ pub fn assess(
         Vec::from_iter(graph.get("nodes").items().iter().map(|node| Node::read(node, &mut verify)));
     let (backed, mut reasons) = follow_edges(graph.get("edges").items(), &nodes);
 
+    // A type of node that lacks one of its required edges is left out of the assessment.
     let is_backed = |[from, relation, to]: &[&str; 3]| backed.contains(&[*from, *relation, *to]);
     let dropped = Vec::from_iter(
         policy.required_edges.iter().filter(|edge| !is_backed(edge)).map(|[from, ..]| *from),
     );
     let kept = Vec::from_iter(nodes.iter().filter(|node| !dropped.contains(&node.kind)));
-    let judged = judge(&kept, action.as_deref(), &policy, as_of).and_then(|()| {
-        require(reasons.is_empty(), "an edge is a false claim")
-            .map_err(|why| (Standing::Unverifiable, why))
-    });
-    let mut standing =
-        judged.as_ref().map_or_else(|(standing, _)| *standing, |()| Standing::Admissible);
-    reasons.extend(judged.err().map(|(standing, why)| format!("{}: {why}", standing.name())));
+    let mut result = check_nodes(&kept, action.as_deref(), &policy, as_of);
+    if result.is_ok() && !reasons.is_empty() {
+        result = Err((GraphStanding::Unverifiable, "an edge is a false claim".to_owned()));
+    }
+    let mut standing = GraphStanding::Admissible;
+    if let Err((failed, why)) = result {
+        standing = failed;
+        reasons.push(format!("{}: {why}", failed.name()));
+    }
 
     for (kind, facts) in nodes.iter().filter_map(|node| Some((node.kind, node.facts.as_ref()?))) {
         let found = match kind {
@@ -146,18 +155,18 @@ pub fn assess(
             }
             _ => Vec::new(),
         };
-        if !found.is_empty() && standing != Standing::Unverifiable {
-            standing = Standing::Conflicted;
+        if !found.is_empty() && standing != GraphStanding::Unverifiable {
+            standing = GraphStanding::Conflicted;
         }
         reasons.extend(found);
     }
-    Assessment { standing, reasons }
+    GraphAssessment { standing, reasons }
 }
 
 fn check_structure(graph: &Json) -> Result<(), String> {
     shape::version(graph, VERSION)?;
     require(graph.depth() <= crate::base::json::MAX_DEPTH, "it is nested too deep")?;
-    BOUNDS.check(graph)?;
+    SIZE_LIMITS.check(graph)?;
     require(
         (1..=MAX_NODES).contains(&graph.get("nodes").items().len()),
         format_args!("`nodes` is not an array of 1 to {MAX_NODES} items"),
@@ -175,25 +184,30 @@ struct Node<'a> {
     kind: &'a str,
     /// The artifact's canonical text, in lowercase.
     text: String,
-    /// Present if the artifact is inline, hashes to the id, and is valid.
+    /// The artifact's facts. `None` unless the artifact is inline, hashes to `id`, and is valid.
     facts: Option<Facts>,
 }
 
 impl<'a> Node<'a> {
     fn read(node: &'a Json, verify: impl FnOnce(&str, &Json) -> Option<Facts>) -> Self {
         let [id, kind] = ["id", "type"].map(|name| node.get(name).as_str().unwrap_or_default());
-        let (id, artifact) = (plain_hash(id), node.get("artifact"));
+        let id = plain_hash(id);
+        let artifact = node.get("artifact");
         let text = shape::given(artifact)
             .and_then(Json::signed_text)
             .filter(|text| Digest::of(text).bare() == id);
-        let facts = text.as_ref().and_then(|_| verify(kind, artifact));
+        let facts = if text.is_some() { verify(kind, artifact) } else { None };
         Self { id, kind, text: text.unwrap_or_default().to_lowercase(), facts }
     }
 }
 
-/// The types and relation of each edge that its source's own text backs, and the false claims.
+/// Checks each edge. An edge is backed if its source artifact contains the id of its target.
+///
+/// Returns `[source type, relation, target type]` for each backed edge, and a reason for each
+/// unbacked one. Edges that touch an unverified node are skipped.
 fn follow_edges<'a>(edges: &'a [Json], nodes: &[Node<'a>]) -> (HashSet<[&'a str; 3]>, Vec<String>) {
-    let (mut backed, mut false_claims) = (HashSet::new(), Vec::new());
+    let mut backed = HashSet::new();
+    let mut false_claims = Vec::new();
     for (index, edge) in edges.iter().enumerate() {
         let ends = ["from", "to"].map(|end| edge.get(end).as_str().map(plain_hash));
         let [from, to] = ends.map(|id| nodes.iter().find(|node| Some(&node.id) == id.as_ref()));
@@ -207,19 +221,21 @@ fn follow_edges<'a>(edges: &'a [Json], nodes: &[Node<'a>]) -> (HashSet<[&'a str;
     (backed, false_claims)
 }
 
-fn judge(
+/// Checks that the nodes verify, agree on the action, record no refusal, and meet the policy's
+/// rule.
+fn check_nodes(
     nodes: &[&Node<'_>],
     action: Option<&str>,
-    policy: &Policy<'_>,
+    policy: &GraphPolicy<'_>,
     as_of: Timestamp,
-) -> Result<(), (Standing, String)> {
+) -> Result<(), (GraphStanding, String)> {
     let demand =
         |holds: bool, standing, why: &str| require(holds, why).map_err(|why| (standing, why));
-    let rule = policy.requirement().map_err(|why| (Standing::Unverifiable, why))?;
+    let rule = policy.requirement().map_err(|why| (GraphStanding::Unverifiable, why))?;
     let verified = nodes.iter().map(|node| {
         let broken = || {
             (
-                Standing::Unverifiable,
+                GraphStanding::Unverifiable,
                 format!("a node of type {} does not verify", Quoted(node.kind)),
             )
         };
@@ -233,20 +249,20 @@ fn judge(
         );
         demand(
             action.is_none() || named.len() == verified.len(),
-            Standing::Unverifiable,
+            GraphStanding::Unverifiable,
             "a node names no action",
         )?;
         let actions = HashSet::<&str>::from_iter(named.iter().map(String::as_str).chain(action));
         demand(
             actions.len() <= 1,
-            Standing::Conflicted,
+            GraphStanding::Conflicted,
             "the nodes are not all for the graph's action",
         )?;
     }
     let refuses = |(_, facts): &(&str, &Facts)| {
         matches!(facts.outcome.as_deref(), Some("deny" | "denied" | "refused"))
     };
-    demand(!verified.iter().any(refuses), Standing::Conflicted, "a node records a refusal")?;
+    demand(!verified.iter().any(refuses), GraphStanding::Conflicted, "a node records a refusal")?;
 
     let present = |wanted: &str| verified.iter().any(|(kind, _)| *kind == wanted);
     let live = |wanted: &str| {
@@ -255,13 +271,13 @@ fn judge(
     let met = Dialect::Graph.evaluate(rule, present);
     demand(
         met.is_some(),
-        Standing::MissingEvidence,
+        GraphStanding::MissingEvidence,
         "the requirement is malformed, or mixes AND and OR without parentheses",
     )?;
-    demand(met == Some(true), Standing::MissingEvidence, "the requirement is not met")?;
+    demand(met == Some(true), GraphStanding::MissingEvidence, "the requirement is not met")?;
     demand(
         Dialect::Graph.evaluate(rule, live) == Some(true),
-        Standing::Stale,
+        GraphStanding::Stale,
         "evidence is too old, or not known to stand",
     )
 }

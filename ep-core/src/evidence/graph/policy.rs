@@ -1,4 +1,4 @@
-//! What the relying party asks of a graph.
+//! The relying party's policy for an evidence graph.
 
 use super::{Facts, RELATIONS};
 use crate::evidence::requirement::trim_blank;
@@ -20,15 +20,15 @@ pub(in crate::evidence) const MEMBERS: &[&str] = &[
     "predicted_effects",
 ];
 
-pub(super) struct Policy<'a> {
+pub(super) struct GraphPolicy<'a> {
     json: &'a Json,
-    /// Each is the type of the source, the relation, and the type of the target.
+    /// The edges that must be backed, each as `[source type, relation, target type]`.
     pub(super) required_edges: Vec<[&'a str; 3]>,
     pub(super) min_review_seconds: Option<f64>,
     pub(super) expected_effect: Option<Digest>,
 }
 
-impl<'a> Policy<'a> {
+impl<'a> GraphPolicy<'a> {
     pub(super) fn read(json: &'a Json) -> Result<Self, String> {
         require(json.as_object().is_some(), "there is no policy")?;
         let edge = |edge: &'a Json| {
@@ -45,7 +45,8 @@ impl<'a> Policy<'a> {
         })
     }
 
-    /// The rule, if the members that bear on it are well formed.
+    /// The policy's `requirement`. Fails if it is missing, or if a member that affects its
+    /// evaluation is malformed.
     pub(super) fn requirement(&self) -> Result<&'a str, String> {
         optional(self.json, "freshness_sec", |limits| {
             limits.as_object()?.iter().try_for_each(|(_, limit)| seconds(limit).map(drop))
@@ -69,7 +70,8 @@ impl<'a> Policy<'a> {
         self.json.member("predicted_effects")
     }
 
-    /// A limit that cannot be applied, for want of a time or a status, is not met.
+    /// Whether a node meets the freshness and revocation limits for its type. A limit is not met if
+    /// the node lacks the time or status that it needs.
     pub(super) fn is_live(&self, kind: &str, facts: &Facts, as_of: Timestamp) -> bool {
         let age = facts
             .issued_at

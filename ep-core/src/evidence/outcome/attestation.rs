@@ -1,8 +1,8 @@
-//! `EP-OUTCOME-ATTESTATION-v1`: an executor's signed list of the effects that it had.
+//! `EP-OUTCOME-ATTESTATION-v1`: an executor's signed list of the effects that an action had.
 
 use super::observed::{self, Wording};
 use crate::evidence::shape::{self, is_closed};
-use crate::evidence::{Pins, Verdict};
+use crate::evidence::{FormatVerdict, Pins};
 use crate::{Json, Timestamp};
 
 pub(in crate::evidence) const VERSION: &str = "EP-OUTCOME-ATTESTATION-v1";
@@ -10,8 +10,9 @@ const KEY_ID_PREFIX: &str = "ep:executor-key:sha256:";
 const CHECKS: &[&str] =
     &["observation_digest", "executor_key_pinned", "signature", "execution_time"];
 
-/// Checks the attestation by itself, and gives the time of execution. `attestation` is in the
-/// number profile. A failure's errors are the protocol's.
+/// Checks the attestation without its receipt, and returns the time of execution.
+///
+/// `attestation` must be in the number profile. The errors are the protocol's own messages.
 pub(super) fn verify(
     attestation: &Json,
     pins: &Pins,
@@ -25,7 +26,7 @@ pub(super) fn verify(
     if !faults.is_empty() {
         return Err(faults);
     }
-    let verdict = Verdict::of(CHECKS, |checks| {
+    let verdict = FormatVerdict::of(CHECKS, |checks| {
         let same =
             shape::strict_digest(attestation.get("observed_effects_digest")) == observed.digest();
         checks.require("observation_digest", same, "observed_effects_digest_mismatch");
@@ -39,12 +40,13 @@ pub(super) fn verify(
         });
         checks.require("executor_key_pinned", pin.is_some(), "executor_key_not_pinned");
         let message = format!("{VERSION}\0{}", attestation.without(&["proof"]));
-        let signed = pin
-            .is_some_and(|pin| shape::signs(&pin.public_key, message, proof.get("signature_b64u")));
+        let signed = pin.is_some_and(|pin| {
+            shape::is_signed_by(&pin.public_key, message, proof.get("signature_b64u"))
+        });
         checks.require("signature", signed, "executor_signature_invalid");
         let executed_at = shape::instant(attestation.get("executed_at"))
             .filter(|at| now.is_some_and(|now| *at <= now));
-        checks.note("execution_time", executed_at.ok_or("execution_time_invalid_or_future"))
+        checks.record("execution_time", executed_at.ok_or("execution_time_invalid_or_future"))
     });
     verdict.finding().copied().ok_or_else(|| verdict.problems().map(str::to_owned).collect())
 }

@@ -1,6 +1,6 @@
-//! Observed effects against predicted ones.
+//! Compares observed effects with predicted ones.
 //!
-//! The messages here are hashed into results, so their wording is the protocol's.
+//! The messages here are hashed into results, so the protocol fixes their wording.
 
 use std::collections::BTreeSet;
 
@@ -12,17 +12,17 @@ use crate::{Json, object};
 
 /// How effects compare with their predictions, from best to worst.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Outcome {
-    /// Each prediction holds. Effects that none names are not looked at.
+pub enum EffectsOutcome {
+    /// Every prediction holds. Effects that no prediction names are ignored.
     InBounds,
-    /// It cannot be told.
+    /// The effects cannot be compared with the predictions.
     Incomparable,
     /// A prediction does not hold.
     Divergent,
 }
 
-impl Outcome {
-    /// The protocol's word.
+impl EffectsOutcome {
+    /// The protocol's name for this outcome.
     pub fn name(self) -> &'static str {
         match self {
             Self::InBounds => "in_bounds",
@@ -32,49 +32,52 @@ impl Outcome {
     }
 }
 
-/// One comparison of a list of predictions.
+/// The result of comparing one list of predictions with the observed effects.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
-pub struct Evaluation {
+pub struct EffectsEvaluation {
     /// The worst of the results.
-    pub outcome: Outcome,
-    /// Why it is not in bounds.
+    pub outcome: EffectsOutcome,
+    /// Why the effects are not in bounds.
     pub reasons: Vec<String>,
     results: Vec<Object>,
 }
 
 /// Compares two lists of effects. If either is malformed, they are incomparable.
-pub fn evaluate(predicted: &Json, observed: &Json) -> Evaluation {
-    Evaluation::of(predicted, observed, |_| true)
+pub fn evaluate(predicted: &Json, observed: &Json) -> EffectsEvaluation {
+    EffectsEvaluation::of(predicted, observed, |_| true)
 }
 
-impl Evaluation {
-    /// A prediction is incomparable unless the source of the observations `may_witness` it.
+impl EffectsEvaluation {
+    /// Compares the two lists. `may_witness` says whether the source of the observations may
+    /// confirm a prediction. If it may not, that prediction is incomparable.
     pub(super) fn of(
         predicted: &Json,
         observed: &Json,
         may_witness: impl Fn(&Prediction<'_>) -> bool,
     ) -> Self {
-        let predictions =
-            match (predicted::read(predicted), observed::faults(observed, Wording::Comparison)) {
-                (Err(faults), _) => return Self::malformed("predicted_effects", &faults),
-                (_, faults) if !faults.is_empty() => {
-                    return Self::malformed("observed_effects", &faults);
-                }
-                (Ok(predictions), _) => predictions,
-            };
+        let predictions = match predicted::read(predicted) {
+            Ok(predictions) => predictions,
+            Err(faults) => return Self::malformed("predicted_effects", &faults),
+        };
+        let faults = observed::faults(observed, Wording::Comparison);
+        if !faults.is_empty() {
+            return Self::malformed("observed_effects", &faults);
+        }
         let mut evaluation =
-            Self { outcome: Outcome::InBounds, reasons: Vec::new(), results: Vec::new() };
+            Self { outcome: EffectsOutcome::InBounds, reasons: Vec::new(), results: Vec::new() };
         for prediction in &predictions {
-            let fault = match may_witness(prediction) {
-                true => prediction.judge(observed.items()).err(),
-                false => Some((
-                    Outcome::Incomparable,
-                    format!("{} needs a source other than the executor", prediction.place()),
-                )),
+            let result = if may_witness(prediction) {
+                prediction.check(observed.items())
+            } else {
+                let reason =
+                    format!("{} needs a source other than the executor", prediction.place());
+                Err((EffectsOutcome::Incomparable, reason))
             };
-            let (outcome, reason) = fault
-                .map_or((Outcome::InBounds, None), |(outcome, reason)| (outcome, Some(reason)));
+            let (outcome, reason) = match result {
+                Ok(()) => (EffectsOutcome::InBounds, None),
+                Err((outcome, reason)) => (outcome, Some(reason)),
+            };
             evaluation.results.push(object! {
                 "effect_type": prediction.effect_type,
                 "target": prediction.target,
@@ -90,7 +93,7 @@ impl Evaluation {
 
     fn malformed(list: &str, faults: &[String]) -> Self {
         let reasons = faults.iter().map(|fault| format!("malformed {list}: {fault}")).collect();
-        Self { outcome: Outcome::Incomparable, reasons, results: Vec::new() }
+        Self { outcome: EffectsOutcome::Incomparable, reasons, results: Vec::new() }
     }
 
     pub(super) fn to_json(&self) -> Object {
@@ -102,23 +105,25 @@ impl Evaluation {
     }
 }
 
-type Fault = (Outcome, String);
+/// The outcome of a prediction that does not hold, and the reason.
+type Fault = (EffectsOutcome, String);
 
 impl Prediction<'_> {
     fn place(&self) -> String {
         format!("{} on {}", self.effect_type, self.target)
     }
 
-    fn judge(&self, observations: &[Json]) -> Result<(), Fault> {
+    fn check(&self, observations: &[Json]) -> Result<(), Fault> {
         let is_match = |seen: &&Json| {
             seen.get("effect_type").is(self.effect_type) && seen.get("target").is(self.target)
         };
         let matches = Vec::from_iter(observations.iter().filter(is_match));
-        let (at, n) = (self.place(), matches.len());
-        let unclear = |reason: String| (Outcome::Incomparable, reason);
+        let at = self.place();
+        let n = matches.len();
+        let unclear = |reason: String| (EffectsOutcome::Incomparable, reason);
         let expect = |holds: bool, predicted: String, observed: String| {
             let reason = format!("predicted {predicted} for {at}, observed {observed}");
-            holds.then_some(()).ok_or((Outcome::Divergent, reason))
+            if holds { Ok(()) } else { Err((EffectsOutcome::Divergent, reason)) }
         };
         let only = || match matches[..] {
             [only] => Ok(only),
@@ -165,7 +170,8 @@ impl Prediction<'_> {
                 expect(amount >= Decimal::parse(least), format!(">= {least}"), v.to_owned())
             }),
             Predicate::Between(min, max) => {
-                let ((v, amount), range) = (amount()?, format!("range [{min}, {max}]"));
+                let (v, amount) = amount()?;
+                let range = format!("range [{min}, {max}]");
                 expect(amount >= Decimal::parse(min), range.clone(), format!("{v} (below min)"))?;
                 expect(amount <= Decimal::parse(max), range, format!("{v} (above max)"))
             }

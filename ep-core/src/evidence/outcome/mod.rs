@@ -1,7 +1,7 @@
-//! `EP-OUTCOME-BINDING-v1`: did what the executor reports stay within what the person signed?
+//! `EP-OUTCOME-BINDING-v1`: compares an executor's reported effects with those that were signed.
 //!
-//! The observations remain the executor's own word. An effect that nobody predicted does not
-//! change the verdict, so look at [`Bound::unpredicted`] too.
+//! The observations are only the executor's claim. An effect that nobody predicted does not change
+//! the verdict, so check [`BoundOutcome::unpredicted`] too.
 
 mod attestation;
 mod compare;
@@ -11,11 +11,11 @@ mod predicted;
 use std::borrow::Cow;
 
 pub(super) use attestation::VERSION;
-pub use compare::{Evaluation, Outcome, evaluate};
+pub use compare::{EffectsEvaluation, EffectsOutcome, evaluate};
 
 use super::trust_receipt::{self, Gates};
 use super::verdict::Checks;
-use super::{Pins, Statement, Verdict, shape};
+use super::{FormatVerdict, Pins, Statement, shape};
 use crate::base::json::Object;
 use crate::{Digest, Json, Timestamp, object};
 
@@ -36,26 +36,26 @@ pub const HASHED_CHECKS: [&str; 7] = [
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 #[must_use]
-pub struct Binding {
-    /// Valid if nothing was refused and the effects are in bounds.
-    pub verdict: Verdict<Bound>,
-    /// Incomparable after any refusal.
-    pub outcome: Outcome,
-    /// Why it is not valid, in the protocol's words.
+pub struct OutcomeBinding {
+    /// Valid if every check passed and the effects are in bounds.
+    pub verdict: FormatVerdict<BoundOutcome>,
+    /// How the effects compare. It is `Incomparable` if an earlier check failed.
+    pub outcome: EffectsOutcome,
+    /// Why the result is not valid, in the protocol's wording.
     pub reasons: Vec<String>,
     /// Commits to the inputs and the result, so that two verifiers can compare theirs.
     pub result_digest: Digest,
 }
 
-/// An attestation that is tied to its receipt, and in bounds.
+/// An outcome attestation that matches its receipt, and whose effects are in bounds.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
-pub struct Bound {
+pub struct BoundOutcome {
     /// The attestation, as it was verified.
     pub attestation: Json,
     /// The observed effects that no prediction names.
     pub unpredicted: Vec<Json>,
-    /// Whether it says that it ran before the approval was committed.
+    /// Whether the attested time of execution is before the approval was committed.
     pub executed_before_approval: bool,
 }
 
@@ -67,7 +67,7 @@ pub fn verify(
     policy_predictions: Option<&Json>,
     pins: &Pins,
     now: Option<Timestamp>,
-) -> Binding {
+) -> OutcomeBinding {
     let [receipt, attestation] = [receipt, attestation].map(|json| json.in_profile().ok());
     let unreadable = match (&receipt, &attestation) {
         (None, _) => Some("receipt_not_canonical_json"),
@@ -76,42 +76,44 @@ pub fn verify(
     };
     let [receipt, attestation] =
         [receipt, attestation].map(|json| json.unwrap_or(Cow::Owned(Object::default().into())));
-    let mut case = Case {
+    let mut check = BindingCheck {
         receipt: &receipt,
         attestation: &attestation,
         policy_predictions,
         reasons: Vec::new(),
         evaluations: Vec::new(),
     };
-    let verdict = Verdict::of(
+    let verdict = FormatVerdict::of(
         &[&["number_profile"], &HASHED_CHECKS[..], &["in_bounds"]].concat(),
         |checks| {
-            case.step(
+            check.step(
                 checks,
                 "number_profile",
                 unreadable.map_or(Ok(()), |code| refusal([], code)),
             )?;
-            case.run(checks, pins, now)
+            check.run(checks, pins, now)
         },
     );
-    let result_digest = case.result_digest(&verdict);
-    Binding { verdict, outcome: case.outcome(), reasons: case.reasons, result_digest }
+    let result_digest = check.result_digest(&verdict);
+    OutcomeBinding { verdict, outcome: check.outcome(), reasons: check.reasons, result_digest }
 }
 
-struct Case<'a> {
+/// The inputs of one binding check, and the results so far.
+struct BindingCheck<'a> {
     receipt: &'a Json,
     attestation: &'a Json,
     policy_predictions: Option<&'a Json>,
     reasons: Vec<String>,
-    evaluations: Vec<(&'static str, Evaluation)>,
+    evaluations: Vec<(&'static str, EffectsEvaluation)>,
 }
 
-/// A refusal's details, and then its code.
+/// An error that lists `details` and then `code`.
 fn refusal<T>(details: impl IntoIterator<Item = String>, code: &str) -> Result<T, Vec<String>> {
     Err(details.into_iter().chain([code.to_owned()]).collect())
 }
 
-impl Case<'_> {
+impl BindingCheck<'_> {
+    /// Records one check, and adds its errors to `reasons`.
     fn step<T>(
         &mut self,
         checks: &mut Checks,
@@ -119,10 +121,15 @@ impl Case<'_> {
         result: Result<T, Vec<String>>,
     ) -> Option<T> {
         self.reasons.extend(result.as_ref().err().into_iter().flatten().cloned());
-        checks.note(name, result.map_err(|reasons| reasons.join("; ")))
+        checks.record(name, result.map_err(|reasons| reasons.join("; ")))
     }
 
-    fn run(&mut self, checks: &mut Checks, pins: &Pins, now: Option<Timestamp>) -> Option<Bound> {
+    fn run(
+        &mut self,
+        checks: &mut Checks,
+        pins: &Pins,
+        now: Option<Timestamp>,
+    ) -> Option<BoundOutcome> {
         let verified =
             trust_receipt::verify(self.receipt, pins, &Gates::default(), None).into_result();
         let verified = self.step(
@@ -132,7 +139,8 @@ impl Case<'_> {
         )?;
         let action = self.receipt.get("action");
         if action.get("predicted_effects").items().len() > predicted::MAX_PREDICTIONS {
-            // The protocol's own code, below, is hashed, and does not name the cause.
+            // Name the cause in the report. The protocol's code below does not, and is hashed, so
+            // it cannot change.
             checks.require(
                 "signed_predictions",
                 false,
@@ -177,13 +185,18 @@ impl Case<'_> {
             .into_iter()
             .chain(self.policy_predictions.map(|list| ("relying_party_policy", list)));
         for (source, predicted) in sources.clone() {
-            let evaluation =
-                Evaluation::of(predicted, observed, |prediction| !prediction.needs_other_source);
+            let evaluation = EffectsEvaluation::of(predicted, observed, |prediction| {
+                !prediction.needs_other_source
+            });
             self.reasons
                 .extend(evaluation.reasons.iter().map(|reason| format!("{source}: {reason}")));
             self.evaluations.push((source, evaluation));
         }
-        checks.require("in_bounds", self.outcome() == Outcome::InBounds, self.reasons.join("; "));
+        checks.require(
+            "in_bounds",
+            self.outcome() == EffectsOutcome::InBounds,
+            self.reasons.join("; "),
+        );
         let names = |predicted: &Json, seen: &Json| {
             ["effect_type", "target"].iter().all(|member| predicted.get(member) == seen.get(member))
         };
@@ -193,23 +206,25 @@ impl Case<'_> {
                 .flat_map(|(_, list)| list.items())
                 .any(|predicted| names(predicted, seen))
         };
-        Some(Bound {
+        Some(BoundOutcome {
             attestation: self.attestation.clone(),
             unpredicted: observed.items().iter().filter(is_unpredicted).cloned().collect(),
             executed_before_approval: Some(executed_at) < verified.committed_at(),
         })
     }
 
-    fn outcome(&self) -> Outcome {
+    fn outcome(&self) -> EffectsOutcome {
         self.evaluations
             .iter()
             .map(|(_, evaluation)| evaluation.outcome)
             .max()
-            .unwrap_or(Outcome::Incomparable)
+            .unwrap_or(EffectsOutcome::Incomparable)
     }
 
+    /// The values that link the attestation to the receipt, as each of the two gives them.
     fn commitments(&self) -> Object {
-        let (receipt, attested) = (self.receipt, self.attestation);
+        let receipt = self.receipt;
+        let attested = self.attestation;
         let text = |json: &Json| json.as_parsed::<String>();
         object! {
             "receipt_id": text(receipt.get("receipt_id")),
@@ -227,9 +242,10 @@ impl Case<'_> {
         }
     }
 
-    fn result_digest(&self, verdict: &Verdict<Bound>) -> Digest {
-        let (action, reasons, outcome) =
-            (self.receipt.get("action"), Json::from_iter(&self.reasons), self.outcome().name());
+    fn result_digest(&self, verdict: &FormatVerdict<BoundOutcome>) -> Digest {
+        let action = self.receipt.get("action");
+        let reasons = Json::from_iter(&self.reasons);
+        let outcome = self.outcome().name();
         let evaluations = self
             .evaluations
             .iter()
@@ -260,6 +276,7 @@ impl Case<'_> {
     }
 }
 
+/// The action's predictions, if they are well formed and match their digest.
 fn signed_predictions(action: &Json) -> Option<&Json> {
     let predicted = action.get("predicted_effects");
     let committed = shape::prefixed_digest(action.get("predicted_effects_digest"));
@@ -287,7 +304,7 @@ fn lowercased(digest: &Json) -> Json {
     shape::prefixed_digest(digest).as_ref().into()
 }
 
-/// A string of at most 512 code points.
+/// Reads a string of at most 512 code points.
 fn bounded(json: &Json) -> Option<&str> {
     json.as_str().filter(|text| text.chars().nth(512).is_none())
 }
@@ -296,7 +313,8 @@ fn name(json: &Json) -> Option<&str> {
     bounded(json).filter(|text| !text.is_empty())
 }
 
-/// In JavaScript's order: names that are array indices first, and then the rest as written.
+/// The names in `object` that are not `known`, in JavaScript's order: array indexes first, then the
+/// rest as written.
 fn unknown_members<'a>(object: &'a Object, known: &[&str]) -> Vec<&'a str> {
     let index = |name: &str| name.parse::<u32>().ok().filter(|index| index.to_string() == name);
     let mut names = object.names_as_written();
@@ -305,8 +323,10 @@ fn unknown_members<'a>(object: &'a Object, known: &[&str]) -> Vec<&'a str> {
     names
 }
 
-impl From<Bound> for Statement {
-    fn from(Bound { attestation, unpredicted, executed_before_approval }: Bound) -> Self {
+impl From<BoundOutcome> for Statement {
+    fn from(
+        BoundOutcome { attestation, unpredicted, executed_before_approval }: BoundOutcome,
+    ) -> Self {
         Self {
             id: attestation.get("receipt_id").as_parsed(),
             action_hash: shape::prefixed_digest(attestation.get("action_hash")),

@@ -1,6 +1,6 @@
-//! The effects that an executor says it had.
+//! Validates the list of effects that an executor reports.
 //!
-//! The messages here are hashed into results, so their wording is the protocol's. It has two.
+//! The messages here are hashed into results, so the protocol fixes their wording.
 
 use super::{MAX_VALUES, bounded, name, unknown_members};
 use crate::Json;
@@ -8,6 +8,8 @@ use crate::Json;
 const MAX_OBSERVATIONS: usize = 256;
 const MEMBERS: &[&str] = &["effect_type", "target", "value", "values"];
 
+/// Which of the protocol's two sets of messages to use: the one for comparing effects, or the one
+/// for checking an attestation.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Wording {
     Comparison,
@@ -16,7 +18,10 @@ pub(super) enum Wording {
 
 impl Wording {
     fn pick(self, comparison: &str, attestation: &str) -> String {
-        if self == Self::Comparison { comparison } else { attestation }.to_owned()
+        match self {
+            Self::Comparison => comparison.to_owned(),
+            Self::Attestation => attestation.to_owned(),
+        }
     }
 }
 
@@ -59,7 +64,8 @@ fn entry_faults(entry: &Json, wording: Wording) -> Vec<String> {
     if name(entry.get("target")).is_none_or(|target| target.contains('*')) {
         faults.push(".target must be a bounded literal identifier".to_owned());
     }
-    let (value, values) = (entry.member("value"), entry.member("values"));
+    let value = entry.member("value");
+    let values = entry.member("values");
     if value.is_some() == values.is_some() {
         faults.push(" must carry exactly one of value or values".to_owned());
     }
@@ -72,10 +78,11 @@ fn entry_faults(entry: &Json, wording: Wording) -> Vec<String> {
     match values.map(Json::as_array) {
         Some(Some(items)) if items.len() <= MAX_VALUES => {
             let bad = items.iter().filter(|item| bounded(item).is_none());
-            let told = bad.take(if wording == Wording::Comparison { MAX_VALUES } else { 1 });
-            faults.extend(
-                told.map(|_| wording.pick(".values MUST be strings of bounded length", BAD_VALUES)),
-            );
+            let reported = bad.take(if wording == Wording::Comparison { MAX_VALUES } else { 1 });
+            faults
+                .extend(reported.map(|_| {
+                    wording.pick(".values MUST be strings of bounded length", BAD_VALUES)
+                }));
         }
         Some(_) => faults.push(wording.pick(".values must be a bounded array", BAD_VALUES)),
         None => {}

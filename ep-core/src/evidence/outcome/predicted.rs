@@ -1,6 +1,6 @@
-//! The effects that an action says it will have.
+//! Parses the effects that an action predicts.
 //!
-//! The messages here are hashed into results, so their wording is the protocol's.
+//! The messages here are hashed into results, so the protocol fixes their wording.
 
 use std::collections::BTreeSet;
 
@@ -20,7 +20,7 @@ pub(super) struct Prediction<'a> {
     pub(super) target: &'a str,
     pub(super) op: &'a str,
     pub(super) predicate: Predicate<'a>,
-    /// Whether it asks for a witness other than the executor.
+    /// Whether the effect must be observed by a source other than the executor.
     pub(super) needs_other_source: bool,
 }
 
@@ -35,14 +35,15 @@ pub(super) enum Predicate<'a> {
     Absent,
 }
 
-/// The predictions, or the first fault of each malformed one.
+/// Parses the predictions. On failure, returns the first fault of each malformed one.
 pub(super) fn read(list: &Json) -> Result<Vec<Prediction<'_>>, Vec<String>> {
     match list.items().len() {
         0 => return Err(vec!["predicted_effects must be a non-empty array".to_owned()]),
         1..=MAX_PREDICTIONS => {}
         _ => return Err(vec!["predicted_effects exceeds the 64-entry limit".to_owned()]),
     }
-    let (mut predictions, mut faults) = (Vec::new(), Vec::new());
+    let mut predictions = Vec::new();
+    let mut faults = Vec::new();
     for (index, entry) in list.items().iter().enumerate() {
         match read_entry(entry) {
             Ok(prediction) => predictions.push(prediction),
@@ -54,7 +55,8 @@ pub(super) fn read(list: &Json) -> Result<Vec<Prediction<'_>>, Vec<String>> {
     if faults.is_empty() { Ok(predictions) } else { Err(faults) }
 }
 
-/// One suffix, or two for a range whose ends are both bad.
+/// The faults of one entry, each to be appended to the entry's path. There is one, or two for a
+/// range with two bad ends.
 type Faults = Vec<String>;
 
 fn fault<T>(suffix: impl Into<String>) -> Result<T, Faults> {
@@ -72,14 +74,15 @@ fn read_entry(entry: &Json) -> Result<Prediction<'_>, Faults> {
             Ok,
         )
     };
-    let (effect_type, target) = (named("effect_type")?, named("target")?);
+    let effect_type = named("effect_type")?;
+    let target = named("target")?;
     if target.contains('*') {
         return fault(
             ".target contains \"*\"; EP-OUTCOME-BINDING-v1 targets are literal identifiers, not patterns",
         );
     }
-    let (role, class) =
-        (entry.member("required_source_role"), entry.member("required_source_class"));
+    let role = entry.member("required_source_role");
+    let class = entry.member("required_source_class");
     if role.is_some_and(|role| !ROLES.iter().any(|known| role.is(known))) {
         return fault(".required_source_role is not a known outcome source role");
     }
@@ -149,6 +152,7 @@ fn read_set(values: &Json) -> Result<BTreeSet<&str>, Faults> {
     values.iter().map(element).collect()
 }
 
+/// What JavaScript's `String(value)` gives, which the protocol's messages include.
 fn javascript_text(value: &Json) -> String {
     let item = |item: &Json| if item.is_null() { String::new() } else { javascript_text(item) };
     match value {

@@ -1,24 +1,25 @@
-//! `EP-PROVENANCE-CHAIN-v1`: ties an executed action to a person, by a root trust receipt,
-//! delegations that only narrow, and a second trust receipt for the exact action.
+//! `EP-PROVENANCE-CHAIN-v1`: traces an executed action back to a person.
 //!
-//! The outer document is unsigned, and the keys and classes that it carries are never read.
+//! A chain has a root trust receipt, delegations that each narrow the previous one, and a second
+//! trust receipt for the exact action. The outer document is unsigned, so the keys and classes that
+//! it carries are never trusted.
 
 mod scope;
 
 use serde::Deserialize;
 
-use self::scope::Scope;
-use super::revocation::Footing;
-use super::shape::{self, Bounds};
-use super::trust_receipt::{self, Gates, Signed, TrustReceipt};
+use self::scope::ProvenanceScope;
+use super::revocation::Dependency;
+use super::shape::{self, SizeLimits};
+use super::trust_receipt::{self, Gates, ReceiptSignoff, TrustReceipt};
 use super::verdict::{Checks, require};
-use super::{Pins, Statement, Verdict};
+use super::{FormatVerdict, Pins, Statement};
 use crate::base::base64url;
 use crate::base::keys::KeyClass;
 use crate::{Json, Timestamp, object};
 
 pub(super) const VERSION: &str = "EP-PROVENANCE-CHAIN-v1";
-const BOUNDS: Bounds = Bounds { values: 100_000, bytes: 4 << 20 };
+const SIZE_LIMITS: SizeLimits = SizeLimits { values: 100_000, bytes: 4 << 20 };
 const MAX_LINKS: usize = 256;
 const SIGNED: &[&str] = &[
     "delegation_id",
@@ -48,15 +49,15 @@ const CHECKS: &[&str] = &[
     "temporal_containment",
 ];
 
-/// Whose keys verify each of the two receipts. The root's pins also hold the `delegation_keys`.
+/// The pins that verify each of the two receipts. The root's pins also hold the `delegation_keys`.
 #[derive(Debug, Clone, Copy)]
 #[expect(missing_docs, reason = "the type's own line says it")]
-pub struct Profiles<'a> {
+pub struct ProvenancePins<'a> {
     pub root: &'a Pins,
     pub action: &'a Pins,
 }
 
-/// What the caller, and only the caller, may change.
+/// Options for verifying a chain. They come from the caller, never from the document.
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
 #[serde(default)]
 pub struct Options {
@@ -64,7 +65,8 @@ pub struct Options {
     pub human_key_classes: Vec<KeyClass>,
     /// Accept a link that has no proof.
     pub allow_unsigned_delegations: bool,
-    /// The caller's own word that the action can be undone, so that no person need have signed it.
+    /// The caller's assertion that the action can be undone, so that no person has to have signed
+    /// it.
     pub reversible: bool,
     /// Fail `per_action_required` without an action receipt, even if `reversible`.
     pub require_action_approval_always: bool,
@@ -81,16 +83,17 @@ impl Default for Options {
     }
 }
 
-/// A sound chain.
+/// A valid provenance chain.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Provenance {
-    /// The approval that it starts from.
+    /// The approval that the chain starts from.
     pub root: TrustReceipt,
     /// The approval of the action itself.
     pub action: TrustReceipt,
-    /// What the last link allows. The protocol compares none of it with the action: the caller must.
-    pub limits: Limits,
+    /// What the last link allows. The protocol does not compare these limits with the action, so
+    /// the caller must.
+    pub limits: ProvenanceLimits,
     /// The ids of the links.
     pub delegation_ids: Vec<String>,
 }
@@ -98,33 +101,33 @@ pub struct Provenance {
 /// The limits at the end of a chain.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
-pub struct Limits {
-    /// Who may act. `None` if there are no links.
+pub struct ProvenanceLimits {
+    /// The agent that may act. `None` if there are no links.
     pub delegatee: Option<String>,
-    /// The smallest cap on the way, in US dollars, as a decimal.
+    /// The smallest cap in the chain, in US dollars, as decimal text.
     pub max_value_usd: Option<String>,
     /// The last link's constraints, or `null`.
     pub constraints: Json,
-    /// When the last link ends.
+    /// When the last link expires.
     pub expires_at: Option<Timestamp>,
 }
 
-/// Makes every check of a chain, as of `now`.
+/// Runs every check of a chain, as of `now`.
 pub fn verify(
     document: &Json,
-    profiles: Profiles<'_>,
+    profiles: ProvenancePins<'_>,
     options: &Options,
     now: Timestamp,
-) -> Verdict<Provenance> {
-    Verdict::of(CHECKS, |checks| {
-        let document = checks.note("chain_links_bound", document.in_profile())?;
-        checks.note("chain_links_bound", BOUNDS.check(&document))?;
-        checks.note("version", shape::version(&document, VERSION))?;
+) -> FormatVerdict<Provenance> {
+    FormatVerdict::of(CHECKS, |checks| {
+        let document = checks.record("chain_links_bound", document.in_profile())?;
+        checks.record("chain_links_bound", SIZE_LIMITS.check(&document))?;
+        checks.record("version", shape::version(&document, VERSION))?;
         let [root_json, action_json] =
             ["root_signoff", "action_approval"].map(|name| document.get(name).get("receipt"));
         let execution = document.get("execution");
 
-        let root = checks.note("root_receipt_valid", receipt(root_json, profiles.root));
+        let root = checks.record("root_receipt_valid", receipt(root_json, profiles.root));
         let is_human = |receipt: &Option<TrustReceipt>| {
             receipt.iter().flat_map(TrustReceipt::approvals).any(|signed| options.is_human(signed))
         };
@@ -137,8 +140,9 @@ pub fn verify(
             !absent || optional,
             "there is no receipt for the action",
         );
-        let action = (!absent).then(|| receipt(action_json, profiles.action)).transpose();
-        let action = checks.note("action_receipt_valid", action).flatten();
+        let action =
+            if absent { Ok(None) } else { receipt(action_json, profiles.action).map(Some) };
+        let action = checks.record("action_receipt_valid", action).flatten();
         let waived = absent || options.reversible && !execution.get("irreversible").is_true();
         checks.require(
             "action_human_signoff",
@@ -151,7 +155,7 @@ pub fn verify(
         checks.require("execution_binding", bound, "what was executed is not what was approved");
 
         let links =
-            checks.note("chain_links_bound", sorted_links(document.get("delegation_chain")))?;
+            checks.record("chain_links_bound", sorted_links(document.get("delegation_chain")))?;
         let approved_root = |link: &&Json| {
             root.iter().flat_map(TrustReceipt::approvals).any(|signed| is_delegator(signed, link))
         };
@@ -160,13 +164,13 @@ pub fn verify(
             links.first().is_none_or(approved_root),
             "the first delegator did not approve the root",
         );
-        checks.note("delegations_signed", each(&links, |link| check_proof(link, options)));
-        checks.note("proof_key_bound", each(&links, |link| check_key(link, profiles.root)));
+        checks.record("delegations_signed", each(&links, |link| check_proof(link, options)));
+        checks.record("proof_key_bound", each(&links, |link| check_key(link, profiles.root)));
         let in_date = |link: &Json| {
             require(expiry(link).is_some_and(|end| now <= end), "it has expired, or has no expiry")
         };
-        checks.note("delegations_not_expired", each(&links, in_date));
-        let (scope, limits) = follow(root_json, &links, checks);
+        checks.record("delegations_not_expired", each(&links, in_date));
+        let (scope, limits) = check_links(root_json, &links, checks);
 
         let permitted = scope.permits(action_json.get("action").get("action_type"));
         checks.require(
@@ -197,15 +201,16 @@ fn receipt(document: &Json, pins: &Pins) -> Result<TrustReceipt, String> {
 }
 
 impl Options {
-    /// The class that a signoff declares is a claim, so the pinned one must be human too.
-    fn is_human(&self, signed: &Signed) -> bool {
+    /// Whether a person made this signoff. The class that it declares is only a claim, so the
+    /// pinned class must count as human too.
+    fn is_human(&self, signed: &ReceiptSignoff) -> bool {
         let human = || self.human_key_classes.iter();
         human().any(|class| signed.signoff.get("key_class").is(class.letter()))
             && human().any(|class| signed.pin.key_class == Some(*class))
     }
 }
 
-fn is_delegator(signed: &Signed, link: &Json) -> bool {
+fn is_delegator(signed: &ReceiptSignoff, link: &Json) -> bool {
     [signed.context.get("approver"), signed.signoff.get("approver_key_id")]
         .contains(&link.get("delegator"))
 }
@@ -223,6 +228,7 @@ fn sorted_links(chain: &Json) -> Result<Vec<&Json>, String> {
     Ok(links)
 }
 
+/// Runs `check` on each link, and prefixes the first error with the link's index.
 fn each(links: &[&Json], check: impl Fn(&Json) -> Result<(), String>) -> Result<(), String> {
     links.iter().enumerate().try_for_each(|(index, link)| check(link).map_err(in_link(index)))
 }
@@ -246,7 +252,7 @@ fn check_proof(link: &Json, options: &Options) -> Result<(), String> {
     )?;
     let key = proof.get("public_key").as_str().unwrap_or_default();
     require(
-        shape::signs(key, message, proof.get("signature_b64u")),
+        shape::is_signed_by(key, message, proof.get("signature_b64u")),
         "its signature does not verify",
     )
 }
@@ -260,13 +266,22 @@ fn check_key(link: &Json, pins: &Pins) -> Result<(), String> {
     require(proof.get("public_key").is(&pin.public_key), "its key is not its delegator's")
 }
 
-/// Compares each link with the one before, and returns what the last one allows.
-fn follow<'a>(root: &'a Json, links: &[&'a Json], checks: &mut Checks) -> (Scope<'a>, Limits) {
-    let mut scope = Scope(std::slice::from_ref(root.get("action").get("action_type")));
+/// Checks that each link narrows the previous one, and returns the scope and limits of the last.
+fn check_links<'a>(
+    root: &'a Json,
+    links: &[&'a Json],
+    checks: &mut Checks,
+) -> (ProvenanceScope<'a>, ProvenanceLimits) {
+    let mut scope = ProvenanceScope(std::slice::from_ref(root.get("action").get("action_type")));
     let expires_at = root.get("contexts").items().iter().filter_map(expiry).max();
-    let mut parent =
-        Limits { delegatee: None, max_value_usd: None, constraints: Json::Null, expires_at };
-    let (mut contained, mut monotonic) = (Ok(()), Ok(()));
+    let mut parent = ProvenanceLimits {
+        delegatee: None,
+        max_value_usd: None,
+        constraints: Json::Null,
+        expires_at,
+    };
+    let mut contained = Ok(());
+    let mut monotonic = Ok(());
     for (index, link) in links.iter().enumerate() {
         let named =
             ["delegator", "delegatee"].iter().all(|party| shape::name(link.get(party)).is_some());
@@ -294,16 +309,16 @@ fn follow<'a>(root: &'a Json, links: &[&'a Json], checks: &mut Checks) -> (Scope
                 .map_err(in_link(index)),
         );
 
-        scope = Scope(link.get("scope").items());
-        parent = Limits {
+        scope = ProvenanceScope(link.get("scope").items());
+        parent = ProvenanceLimits {
             delegatee: link.get("delegatee").as_parsed(),
             max_value_usd: cap.unwrap_or(parent.max_value_usd),
             constraints: link.get("constraints").clone(),
             expires_at: expiry(link),
         };
     }
-    checks.note("scope_containment", contained);
-    checks.note("constraints_monotonic", monotonic);
+    checks.record("scope_containment", contained);
+    checks.record("constraints_monotonic", monotonic);
     (scope, parent)
 }
 
@@ -311,23 +326,31 @@ fn expiry(json: &Json) -> Option<Timestamp> {
     shape::instant(json.get("expires_at"))
 }
 
-/// It grants only to the agent at the end of the chain, and only for as long as the last link lasts.
+/// The statement authorizes only the agent at the end of the chain, and only until the last link
+/// expires.
 impl From<Provenance> for Statement {
     fn from(Provenance { root, action, limits, delegation_ids }: Provenance) -> Self {
-        let (root, mut action) = (Self::from(root), Self::from(action));
+        let root = Self::from(root);
+        let mut action = Self::from(action);
         if limits.delegatee.is_some() && limits.delegatee != action.agent {
-            (action.grants, action.reason) =
-                (false, Some("the last delegatee is not who asked".to_owned()));
+            action.grants = false;
+            action.reason = Some("the last delegatee is not who asked".to_owned());
         }
         action.expires_at = action.expires_at.into_iter().chain(limits.expires_at).min();
-        action.rests_on.extend(
-            root.rests_on.into_iter().chain(delegation_ids.into_iter().map(Footing::Delegation)),
+        action.depends_on.extend(
+            root.depends_on
+                .into_iter()
+                .chain(delegation_ids.into_iter().map(Dependency::Delegation)),
         );
-        action.facts = object! {
-            "root_approved_by": Json::from_iter(root.approvals.into_iter().map(|signer| signer.approver)),
+        let root_approvers = root.approvals.into_iter().map(|signer| signer.approver);
+        let facts = object! {
+            "root_approved_by": Json::from_iter(root_approvers),
             "delegatee": limits.delegatee,
             "max_value_usd": limits.max_value_usd,
-            "constraints": limits.constraints, }.with_some("not_approved_by", action.facts.get("not_approved_by").cloned());
+            "constraints": limits.constraints,
+        };
+        action.facts =
+            facts.with_some("not_approved_by", action.facts.get("not_approved_by").cloned());
         action
     }
 }

@@ -1,4 +1,4 @@
-//! What a delegation may do, and whether it stays within what its parent may.
+//! Checks that a provenance link's scope, cap and constraints stay within its parent's.
 
 use std::collections::HashSet;
 
@@ -9,7 +9,7 @@ use crate::evidence::verdict::require;
 
 const MAX_TOKENS: usize = 256;
 
-/// This format's names are narrower than the gate's.
+/// Parses a scope token. This format allows fewer characters in names than the gate does.
 fn token(json: &Json) -> Option<ScopeToken> {
     let is_well_formed =
         |text: &&str| *text == "*" || is_action_type(text.strip_suffix(".*").unwrap_or(text));
@@ -23,12 +23,12 @@ fn is_action_type(text: &str) -> bool {
 
 /// The tokens of a scope. Malformed ones permit nothing.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Scope<'a>(pub(super) &'a [Json]);
+pub(super) struct ProvenanceScope<'a>(pub(super) &'a [Json]);
 
-impl Scope<'_> {
+impl ProvenanceScope<'_> {
     pub(super) fn permits(self, action_type: &Json) -> bool {
         token(action_type)
-            .is_some_and(|name| is_action_type(name.as_str()) && self.has_room_for(&[name]))
+            .is_some_and(|name| is_action_type(name.as_str()) && self.contains_all(&[name]))
     }
 
     pub(super) fn contains(self, child: &Json) -> Result<(), String> {
@@ -37,16 +37,17 @@ impl Scope<'_> {
         let tokens = tokens.ok_or_else(|| {
             format!("`scope` is not an array of up to {MAX_TOKENS} well-formed tokens")
         })?;
-        require(self.has_room_for(&tokens), "its scope is wider than its parent's")
+        require(self.contains_all(&tokens), "its scope is wider than its parent's")
     }
 
-    fn has_room_for(self, tokens: &[ScopeToken]) -> bool {
+    fn contains_all(self, tokens: &[ScopeToken]) -> bool {
         let own = Vec::from_iter(self.0.iter().take(MAX_TOKENS).filter_map(token));
         tokens.iter().all(|token| own.iter().any(|parent| parent.contains(token)))
     }
 }
 
-/// The cap in force after a link that states `cap`, as decimal text.
+/// The effective cap, as decimal text, after a link that states `cap`. Fails if that exceeds
+/// `parent`.
 pub(super) fn narrowed_cap(parent: Option<&str>, cap: &Json) -> Result<Option<String>, String> {
     if cap.is_null() {
         return Ok(parent.map(str::to_owned));
@@ -61,7 +62,7 @@ pub(super) fn narrowed_cap(parent: Option<&str>, cap: &Json) -> Result<Option<St
     Ok(Some(text))
 }
 
-/// Each of the parent's constraints must be there still, and no looser.
+/// Checks that `child` keeps each of the parent's constraints, and loosens none.
 pub(super) fn check_constraints(parent: &Json, child: &Json) -> Result<(), String> {
     require(child.is_null() || child.as_object().is_some(), "`constraints` is not an object")?;
     let is_within = |limit: &Json, own: &Json| match (limit, own) {

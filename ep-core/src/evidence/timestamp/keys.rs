@@ -7,7 +7,7 @@ use rsa::traits::PublicKeyParts as _;
 use sha2::{Sha256, Sha384, Sha512};
 
 use super::any_base64;
-use super::token::Signed;
+use super::token::SignedMessage;
 use crate::Digest;
 use crate::base::digest::Sha2;
 
@@ -37,7 +37,7 @@ enum Key {
 }
 
 impl TsaKey {
-    /// Reads an SPKI in base64, with or without PEM's two lines around it.
+    /// Parses an SPKI in base64, with or without the PEM header and footer.
     pub(super) fn load(text: &str) -> Option<Self> {
         let spki = any_base64(
             &text.replace("-----BEGIN PUBLIC KEY-----", "").replace("-----END PUBLIC KEY-----", ""),
@@ -49,9 +49,10 @@ impl TsaKey {
         Some(Self { key: key.ok()?, id: Digest::of(spki) })
     }
 
-    /// RSA takes its hash from the signer's digest algorithm, and ECDSA from the signature's own.
-    pub(super) fn verifies(&self, signed: &Signed<'_>) -> bool {
-        let Signed { message, function, algorithm, signature } = *signed;
+    /// Whether this key made the signature. RSA uses the signer's digest algorithm as its hash, and
+    /// ECDSA the one that the signature algorithm names.
+    pub(super) fn verifies(&self, signed: &SignedMessage<'_>) -> bool {
+        let SignedMessage { message, function, algorithm, signature } = *signed;
         let hash = ECDSA
             .iter()
             .find(|(oid, _)| *oid == algorithm)

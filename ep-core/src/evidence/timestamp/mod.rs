@@ -1,4 +1,4 @@
-//! RFC 3161 tokens: an outside time-stamping authority's word that it saw a digest by a given time.
+//! RFC 3161 tokens: a time-stamping authority's signed claim that it saw a digest by a given time.
 //!
 //! The authority's key is pinned. No certificate is read, and no chain is built. Without the
 //! `rfc3161` feature, every token is refused.
@@ -15,48 +15,48 @@ pub use token::request;
 #[cfg(feature = "rfc3161")]
 pub use token::token_in_reply;
 
-use super::{Pins, Statement, Verdict};
+use super::{FormatVerdict, Pins, Statement};
 use crate::{Digest, Sha2Digest, Timestamp, object};
 
 /// An authentic token.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Stamp {
-    /// The hash of the SPKI of the key that signed it.
+    /// The hash of the SPKI of the key that signed the token.
     pub tsa_key_id: Digest,
-    /// What it covers.
+    /// The digest that the token covers.
     pub digest: Sha2Digest,
-    /// By when the authority saw that.
+    /// The time by which the authority saw the digest.
     pub time: Timestamp,
-    /// The same in RFC 3339, with every digit that the authority gave.
+    /// The same time in RFC 3339, at the full precision that the authority gave.
     pub gen_time: String,
 }
 
 /// Checks a token in base64, of either alphabet, under the pinned `rfc3161_keys`.
-pub fn verify(token: &str, expected: &Sha2Digest, pins: &Pins) -> Verdict<Stamp> {
+pub fn verify(token: &str, expected: &Sha2Digest, pins: &Pins) -> FormatVerdict<Stamp> {
     match any_base64(token) {
-        Some(der) if der.is_empty() => Verdict::refused("structure", "missing_token"),
+        Some(der) if der.is_empty() => FormatVerdict::refused("structure", "missing_token"),
         Some(der) => verify_der(&der, expected, pins),
-        None => Verdict::refused("structure", "unparseable_token"),
+        None => FormatVerdict::refused("structure", "unparseable_token"),
     }
 }
 
-/// As [`verify`], for the token's own bytes.
+/// Like [`verify`], for a token in DER.
 #[cfg(feature = "rfc3161")]
-pub fn verify_der(der: &[u8], expected: &Sha2Digest, pins: &Pins) -> Verdict<Stamp> {
-    Verdict::of(
+pub fn verify_der(der: &[u8], expected: &Sha2Digest, pins: &Pins) -> FormatVerdict<Stamp> {
+    FormatVerdict::of(
         &["tsa_pinned", "structure", "imprint", "signed_attributes", "signature"],
         |checks| {
             let keys = Vec::from_iter(
                 pins.rfc3161_keys.iter().filter_map(|text| keys::TsaKey::load(text)),
             );
             checks.require("tsa_pinned", !keys.is_empty(), "unpinned_tsa")?;
-            let token = checks.note("structure", token::Token::read(der))?;
-            let digest = checks.note("imprint", token.imprint())?;
+            let token = checks.record("structure", token::Token::read(der))?;
+            let digest = checks.record("imprint", token.imprint())?;
             checks.require("imprint", digest == *expected, "digest_mismatch")?;
-            let (time, gen_time) = checks.note("structure", token.time())?;
-            let signed = checks.note("signed_attributes", token.signed())?;
-            let key = checks.note(
+            let (time, gen_time) = checks.record("structure", token.time())?;
+            let signed = checks.record("signed_attributes", token.signed())?;
+            let key = checks.record(
                 "signature",
                 keys.iter().find(|key| key.verifies(&signed)).ok_or("bad_signature"),
             )?;
@@ -65,13 +65,14 @@ pub fn verify_der(der: &[u8], expected: &Sha2Digest, pins: &Pins) -> Verdict<Sta
     )
 }
 
-/// As [`verify`], for the token's own bytes.
+/// Like [`verify`], for a token in DER.
 #[cfg(not(feature = "rfc3161"))]
-pub fn verify_der(_: &[u8], _: &Sha2Digest, _: &Pins) -> Verdict<Stamp> {
-    Verdict::refused("implemented", "this build of ep-core lacks the `rfc3161` feature")
+pub fn verify_der(_: &[u8], _: &Sha2Digest, _: &Pins) -> FormatVerdict<Stamp> {
+    FormatVerdict::refused("implemented", "this build of ep-core lacks the `rfc3161` feature")
 }
 
-/// Whether `text` is a key that can be pinned. Without the feature, none is ever read.
+/// Whether `text` is a key that can be pinned. Without the `rfc3161` feature, keys are never used,
+/// so any non-empty text passes.
 pub(super) fn is_key(text: &str) -> bool {
     cfg_select! {
         feature = "rfc3161" => keys::TsaKey::load(text).is_some(),
@@ -79,7 +80,7 @@ pub(super) fn is_key(text: &str) -> bool {
     }
 }
 
-/// Either alphabet, with or without padding and whitespace, as other people's tools write it.
+/// Decodes base64 in either alphabet, with or without padding and whitespace, because tools differ.
 pub(super) fn any_base64(text: &str) -> Option<Vec<u8>> {
     let config =
         GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent);

@@ -1,7 +1,7 @@
-//! The DER of a token.
+//! Parses the DER of an RFC 3161 token, and builds requests for one.
 //!
-//! The sequences are walked, and not decoded whole: a typed decoder would sort the signed
-//! attributes, refuse a time with a fraction, and judge certificates that play no part.
+//! The parser walks the sequences by hand. A typed decoder would sort the signed attributes, reject
+//! a time with a fraction, and validate certificates that are not used here.
 
 use cms::content_info::ContentInfo;
 use cms::signed_data::EncapsulatedContentInfo;
@@ -38,34 +38,34 @@ pub fn request(digest: &Sha2Digest) -> Result<Vec<u8>, InputError> {
 
 /// The token inside a `TimeStampResp`, if the authority granted the request.
 pub fn token_in_reply(reply: &[u8]) -> Option<Vec<u8>> {
-    let [status, token] =
-        sequence(AnyRef::from_der(reply).ok().filter(|_| reply.len() <= MAX_BYTES)?)?[..]
-    else {
+    if reply.len() > MAX_BYTES {
         return None;
-    };
+    }
+    let [status, token] = sequence(AnyRef::from_der(reply).ok()?)?[..] else { return None };
     let granted = sequence(status)?.first()?.decode_as::<u8>().ok()? <= 1;
-    token.to_der().ok().filter(|_| granted)
+    if granted { token.to_der().ok() } else { None }
 }
 
-/// A token of the right shape, with one signer.
+/// A well-formed token with one signer. Its signature has not been checked.
 pub(super) struct Token {
     /// The `TSTInfo`, as it was signed.
     content: Vec<u8>,
     imprint: (Oid, Vec<u8>),
     time: Any,
-    signer: Signer,
+    signer: SignerInfo,
 }
 
-struct Signer {
+struct SignerInfo {
     digest_algorithm: Oid,
-    /// Re-tagged as the set that was signed, and otherwise as received.
+    /// The signed attributes as received, except that they are re-tagged as a `SET`, which is the
+    /// form that was signed.
     attributes: Option<Vec<u8>>,
     signature_algorithm: Oid,
     signature: Vec<u8>,
 }
 
-/// What a key must have signed.
-pub(super) struct Signed<'a> {
+/// The message and the signature to check under an authority's key.
+pub(super) struct SignedMessage<'a> {
     pub(super) message: &'a [u8],
     pub(super) function: Sha2,
     pub(super) algorithm: Oid,
@@ -74,19 +74,25 @@ pub(super) struct Signed<'a> {
 
 impl Token {
     pub(super) fn read(der: &[u8]) -> Result<Self, &'static str> {
-        (der.len() <= MAX_BYTES).then_some(()).ok_or("unparseable_token: it is over 1 MiB")?;
+        if der.len() > MAX_BYTES {
+            return Err("unparseable_token: it is over 1 MiB");
+        }
         let info = ContentInfo::from_der(der).or(Err(UNPARSEABLE))?;
-        (info.content_type == SIGNED_DATA).then_some(()).ok_or("not_signed_data")?;
+        if info.content_type != SIGNED_DATA {
+            return Err("not_signed_data");
+        }
         let [version, algorithms, content, .., signers] =
             sequence(info.content.to_ref()).ok_or(UNPARSEABLE)?[..]
         else {
             return Err(UNPARSEABLE);
         };
-        ((version.tag(), algorithms.tag()) == (Tag::Integer, Tag::Set))
-            .then_some(())
-            .ok_or(UNPARSEABLE)?;
+        if version.tag() != Tag::Integer || algorithms.tag() != Tag::Set {
+            return Err(UNPARSEABLE);
+        }
         let content = content.decode_as::<EncapsulatedContentInfo>().or(Err(UNPARSEABLE))?;
-        (content.econtent_type == TST_INFO).then_some(()).ok_or("not_a_timestamp_token")?;
+        if content.econtent_type != TST_INFO {
+            return Err("not_a_timestamp_token");
+        }
         let [signer] = elements(signers, Tag::Set).ok_or(UNPARSEABLE)?[..] else {
             return Err("unsupported_signerinfo_count");
         };
@@ -100,12 +106,14 @@ impl Token {
         else {
             return None;
         };
-        ([version, policy, serial].map(|field| field.tag())
-            == [Tag::Integer, Tag::ObjectIdentifier, Tag::Integer])
-        .then_some(())?;
+        let tags = [version, policy, serial].map(|field| field.tag());
+        if tags != [Tag::Integer, Tag::ObjectIdentifier, Tag::Integer] {
+            return None;
+        }
         let [algorithm, hash] = sequence(imprint)?[..] else { return None };
-        let (imprint, time) = ((algorithm_of(algorithm)?, octets(hash)?), Any::from(time));
-        Some(Self { imprint, time, signer: Signer::read(signer)?, content })
+        let imprint = (algorithm_of(algorithm)?, octets(hash)?);
+        let time = Any::from(time);
+        Some(Self { imprint, time, signer: SignerInfo::read(signer)?, content })
     }
 
     pub(super) fn imprint(&self) -> Result<Sha2Digest, &'static str> {
@@ -129,17 +137,20 @@ impl Token {
             _ => return Err(UNPARSEABLE),
         };
         let part = |range| compact.get(range).ok_or(UNPARSEABLE);
-        let (date, clock) = (
-            [part(0..4)?, part(4..6)?, part(6..8)?],
-            [part(8..10)?, part(10..12)?, part(12..compact.len())?],
-        );
+        let date = [part(0..4)?, part(4..6)?, part(6..8)?];
+        let clock = [part(8..10)?, part(10..12)?, part(12..compact.len())?];
         let text = format!("{}T{}", date.join("-"), clock.join(":"));
-        let time = Timestamp::parse_any_precision(&text).filter(|_| text.ends_with('Z'));
-        Ok((time.ok_or(UNPARSEABLE)?, text))
+        if !text.ends_with('Z') {
+            return Err(UNPARSEABLE);
+        }
+        let time = Timestamp::parse_any_precision(&text).ok_or(UNPARSEABLE)?;
+        Ok((time, text))
     }
 
-    pub(super) fn signed(&self) -> Result<Signed<'_>, &'static str> {
-        let Signer { digest_algorithm, attributes, signature_algorithm, signature } = &self.signer;
+    /// Checks the signed attributes, if there are any, and returns what the signature covers.
+    pub(super) fn signed(&self) -> Result<SignedMessage<'_>, &'static str> {
+        let SignerInfo { digest_algorithm, attributes, signature_algorithm, signature } =
+            &self.signer;
         let function = hash_function(*digest_algorithm).ok_or("unsupported_digest_algorithm")?;
         if let Some(attributes) = attributes {
             let attributes = read_attributes(attributes).ok_or(UNPARSEABLE)?;
@@ -150,14 +161,16 @@ impl Token {
                     .map(|[value]| *value)
             };
             let kind = only(CONTENT_TYPE).ok_or("missing_content_type_attr")?;
-            (kind.decode_as() == Ok(TST_INFO)).then_some(()).ok_or("content_type_attr_mismatch")?;
+            if kind.decode_as() != Ok(TST_INFO) {
+                return Err("content_type_attr_mismatch");
+            }
             let digest =
                 only(MESSAGE_DIGEST).and_then(octets).ok_or("missing_message_digest_attr")?;
-            (digest == function.hash(&self.content))
-                .then_some(())
-                .ok_or("message_digest_attr_mismatch")?;
+            if digest != function.hash(&self.content) {
+                return Err("message_digest_attr_mismatch");
+            }
         }
-        Ok(Signed {
+        Ok(SignedMessage {
             message: attributes.as_ref().unwrap_or(&self.content),
             function,
             algorithm: *signature_algorithm,
@@ -166,12 +179,12 @@ impl Token {
     }
 }
 
-impl Signer {
+impl SignerInfo {
     fn read(signer: AnyRef<'_>) -> Option<Self> {
         const ATTRIBUTES: Tag = Tag::ContextSpecific { constructed: true, number: TagNumber(0) };
         let mut fields = sequence(signer)?.into_iter().peekable();
-        let (_version, _signer_id) =
-            (fields.next_if(|field| field.tag() == Tag::Integer)?, fields.next()?);
+        let _version = fields.next_if(|field| field.tag() == Tag::Integer)?;
+        let _signer_id = fields.next()?;
         let digest_algorithm = algorithm_of(fields.next()?)?;
         let attributes = match fields.next_if(|field| field.tag() == ATTRIBUTES) {
             Some(attributes) => {
@@ -179,8 +192,8 @@ impl Signer {
             }
             None => None,
         };
-        let (signature_algorithm, signature) =
-            (algorithm_of(fields.next()?)?, octets(fields.next()?)?);
+        let signature_algorithm = algorithm_of(fields.next()?)?;
+        let signature = octets(fields.next()?)?;
         Some(Self { digest_algorithm, attributes, signature_algorithm, signature })
     }
 }
@@ -189,7 +202,10 @@ impl Signer {
 fn read_attributes(set: &[u8]) -> Option<Vec<(&[u8], Vec<AnyRef<'_>>)>> {
     let attribute = |attribute| {
         let [name, values] = sequence(attribute)?[..] else { return None };
-        (name.tag() == Tag::ObjectIdentifier).then_some((name.value(), elements(values, Tag::Set)?))
+        if name.tag() != Tag::ObjectIdentifier {
+            return None;
+        }
+        Some((name.value(), elements(values, Tag::Set)?))
     };
     elements(AnyRef::from_der(set).ok()?, Tag::Set)?.into_iter().map(attribute).collect()
 }
@@ -211,7 +227,13 @@ fn sequence(container: AnyRef<'_>) -> Option<Vec<AnyRef<'_>>> {
 }
 
 fn elements(container: AnyRef<'_>, tag: Tag) -> Option<Vec<AnyRef<'_>>> {
-    let mut reader = SliceReader::new(container.value()).ok().filter(|_| container.tag() == tag)?;
-    std::iter::from_fn(|| (!reader.is_finished()).then(|| AnyRef::decode(&mut reader).ok()))
-        .collect()
+    if container.tag() != tag {
+        return None;
+    }
+    let mut reader = SliceReader::new(container.value()).ok()?;
+    let mut elements = Vec::new();
+    while !reader.is_finished() {
+        elements.push(AnyRef::decode(&mut reader).ok()?);
+    }
+    Some(elements)
 }

@@ -1,44 +1,46 @@
-//! The further checks that a caller may ask of a trust receipt.
+//! The optional checks of a trust receipt, which are called gates.
 
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::{Case, Signed};
+use super::{ReceiptCheck, ReceiptSignoff};
 use crate::base::decimal::Decimal;
 use crate::base::keys::KeyClass;
-use crate::evidence::currency::Inquiry;
+use crate::evidence::currency::CurrencyQuery;
 use crate::evidence::receipt::Trees;
-use crate::evidence::revocation::{Footing, Target};
+use crate::evidence::revocation::{Dependency, Target};
 use crate::evidence::signoff::{Counter, CounterPolicy};
 use crate::evidence::verdict::{Checks, require};
 use crate::evidence::{ApproverPin, consumption, initiator, shape, timestamp, witness};
 use crate::ledger::merkle::Head;
 use crate::{Digest, Json, Sha2Digest};
 
-/// The optional gates. Each that is set must hold too. The keys that they need are among the pins.
+/// The optional checks of a trust receipt. Each one that is set must pass. They take their keys
+/// from the pins.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default)]
 pub struct Gates {
-    /// Accept a proof in the first Merkle construction.
+    /// Accept a proof in the legacy Merkle construction.
     pub allow_legacy_merkle: bool,
-    /// Whether the approvers' keys must still be in date.
+    /// Whether the approvers' keys must still be valid now.
     pub verification_mode: Mode,
-    /// Demand every pin, both bounds on every key, `expected_policy_hash` and every signed field.
+    /// Require every pin, both dates on every key, `expected_policy_hash` and every signed field.
     pub strict: bool,
     /// The policy that the approvers must have signed under.
     pub expected_policy_hash: Option<Digest>,
     /// An earlier head that the receipt's checkpoint must extend.
     pub prior_checkpoint: Option<PriorCheckpoint>,
-    /// Revocations that the caller knows of. Any that names this receipt refuses it.
+    /// Revocations that the caller knows of. The receipt is rejected if any of them names it.
     pub revocation_statements: Vec<Json>,
     /// The last counter seen from each passkey, by key id.
     pub webauthn_sign_counts: BTreeMap<String, u32>,
     /// What to do about a counter that has not gone up.
     pub webauthn_counter_policy: CounterPolicy,
-    /// The approvers' keys as they were pinned before, to catch an expiry that was moved back.
+    /// The approvers' keys as they were pinned earlier, to detect an expiry that was moved into the
+    /// past.
     pub previous_approver_keys: Option<BTreeMap<String, ApproverPin>>,
-    /// Accept such a move even though the key is not marked as compromised.
+    /// Accept such a backdated expiry even though the key is not marked as compromised.
     pub allow_retroactive_expiry_without_compromise: bool,
     /// Witnesses that must have cosigned the receipt's checkpoint.
     pub witness_quorum: Option<WitnessGate>,
@@ -54,26 +56,26 @@ pub struct Gates {
     pub require_initiator_attestation: bool,
 }
 
-/// The time at which the approvers' keys must be in date.
+/// The time at which the approvers' keys must be valid.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Mode {
-    /// When they signed.
+    /// At the time of signing.
     #[default]
     Historical,
-    /// Now as well. A payment of 100,000 US dollars or more then needs a `timestamp_proof`, if its
-    /// amount is a decimal string.
+    /// At the time of signing, and also now. A payment of 100,000 US dollars or more then needs a
+    /// `timestamp_proof`, if its amount is a decimal string.
     Current,
 }
 
 /// A head of the log that the caller saw earlier.
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
 pub struct PriorCheckpoint {
-    /// Its size.
+    /// The number of leaves at that head.
     pub tree_size: u64,
-    /// Its root.
+    /// The root hash at that head.
     pub root_hash: Digest,
-    /// From that head to the receipt's.
+    /// The consistency proof from that head to the receipt's checkpoint.
     pub consistency_proof: Vec<Digest>,
 }
 
@@ -102,7 +104,7 @@ pub struct CurrencyGate {
 }
 
 impl Gates {
-    pub(in crate::evidence) fn need_the_time(&self) -> bool {
+    pub(in crate::evidence) fn need_current_time(&self) -> bool {
         self.verification_mode == Mode::Current
             || !self.revocation_statements.is_empty()
             || self.previous_approver_keys.is_some()
@@ -121,9 +123,17 @@ impl Gates {
     }
 }
 
-impl Case<'_> {
-    pub(super) fn pass_gates(&self, checks: &mut Checks, action_hash: Digest, signoffs: &[Signed]) {
-        let (gates, pins, action) = (self.gates, self.pins, self.document.get("action"));
+impl ReceiptCheck<'_> {
+    /// Runs each optional check that the caller has set.
+    pub(super) fn check_gates(
+        &self,
+        checks: &mut Checks,
+        action_hash: Digest,
+        signoffs: &[ReceiptSignoff],
+    ) {
+        let gates = self.gates;
+        let pins = self.pins;
+        let action = self.document.get("action");
         if gates.strict {
             self.strict(checks, signoffs);
         }
@@ -150,22 +160,26 @@ impl Case<'_> {
                 self.document.get("receipt_id").as_str().unwrap_or_default(),
                 action_hash,
             );
-            checks.note(
+            checks.record(
                 "revocation",
-                Footing::Target(target).stands(&gates.revocation_statements, pins, self.now),
+                Dependency::Target(target).check_not_revoked(
+                    &gates.revocation_statements,
+                    pins,
+                    self.now,
+                ),
             );
         }
         if let Some(previous) = &gates.previous_approver_keys {
-            checks.note("key_directory_transition", self.no_expiry_moved_back(previous));
+            checks.record("key_directory_transition", self.check_no_backdated_expiry(previous));
         }
         if let Some(WitnessGate { cosignatures, k }) = &gates.witness_quorum {
-            checks.note(
+            checks.record(
                 "witness_quorum",
                 witness::verify(self.checkpoint(), cosignatures, pins, *k).into_result(),
             );
         }
         if let Some(TimestampGate { token, expected_digest }) = &gates.timestamp_proof {
-            checks.note(
+            checks.record(
                 "timestamp_proof",
                 timestamp::verify(token, expected_digest, pins).into_result(),
             );
@@ -179,31 +193,35 @@ impl Case<'_> {
             );
         }
         if let Some(gate) = &gates.currency {
-            let inquiry = Inquiry {
+            let query = CurrencyQuery {
                 action_hash: Some(action_hash),
                 now: self.now,
                 max_staleness_seconds: Some(gate.max_staleness_seconds),
                 fresh_head_required: true,
                 fresh_head: &gate.fresh_head,
             };
-            checks.note("currency", inquiry.evaluate().require_fresh());
+            checks.record("currency", query.evaluate().require_fresh());
         }
         if let Some(proof) = &gates.consumption_proof {
             let nonce = self.document.get("consumption").get("nonce");
-            checks
-                .note("consumption", consumption::check_structure_for(proof, nonce).into_result());
+            checks.record(
+                "consumption",
+                consumption::check_structure_for(proof, nonce).into_result(),
+            );
         }
         if gates.require_initiator_attestation {
-            checks.note(
+            checks.record(
                 "initiator_attestation",
                 initiator::validate(action.get("initiator_software")).into_result(),
             );
         }
     }
 
-    /// A passkey's signoff verifies only with its site and both flags right, so those need no
-    /// second look: only that the site was pinned.
-    fn strict(&self, checks: &mut Checks, signoffs: &[Signed]) {
+    /// Runs the checks of strict mode.
+    ///
+    /// A passkey's signoff verifies only if its site, user presence and user verification are
+    /// right. So this checks only that every signoff verified, and that the site was pinned.
+    fn strict(&self, checks: &mut Checks, signoffs: &[ReceiptSignoff]) {
         let all_verify = signoffs.len() == self.signoffs().len();
         let pinned = |signoff: &Json| {
             signoff
@@ -213,11 +231,12 @@ impl Case<'_> {
         };
         let all_pinned = !self.pins.log_keys().is_empty() && self.signoffs().iter().all(pinned);
         let no_passkey = signoffs.iter().all(|signed| signed.pin.class() != KeyClass::Passkey);
-        let bounded = |signed: &Signed| {
+        let bounded = |signed: &ReceiptSignoff| {
             shape::instant(signed.context.get("issued_at"))
                 .is_some_and(|at| signed.pin.is_bounded_around(at))
         };
-        let filled = |signed: &Signed| shape::name(signed.signoff.get("key_class")).is_some();
+        let filled =
+            |signed: &ReceiptSignoff| shape::name(signed.signoff.get("key_class")).is_some();
         for (name, holds, problem) in [
             ("strict.pinned_keys", all_pinned, "a key is not pinned"),
             ("strict.rp_id", no_passkey || self.sites.pins_rp_id(), "no `rp_id` is pinned"),
@@ -235,7 +254,10 @@ impl Case<'_> {
         }
     }
 
-    fn no_expiry_moved_back(&self, previous: &BTreeMap<String, ApproverPin>) -> Result<(), String> {
+    fn check_no_backdated_expiry(
+        &self,
+        previous: &BTreeMap<String, ApproverPin>,
+    ) -> Result<(), String> {
         let now = self.now.ok_or("this needs the present time")?;
         let moved_back = |(id, pin): (&String, &ApproverPin)| {
             let (Some(before), Some(end)) = (previous.get(id), pin.valid_to) else { return false };
@@ -249,6 +271,7 @@ impl Case<'_> {
     }
 }
 
+/// Whether the action is a payment of at least 100,000 US dollars.
 fn is_high_value(action: &Json) -> bool {
     const MONEY: [&str; 7] =
         ["wire", "payment", "transfer", "disbursement", "purchase", "refund", "financial"];

@@ -1,8 +1,11 @@
-//! The trust receipt (`EP-AUTHORIZATION-RECEIPT-v1`): an action, each approver's signed context,
-//! the moment of consumption, and proof that all of it is in a signed log.
+//! `EP-AUTHORIZATION-RECEIPT-v1`: the trust receipt, which carries the approvers' own signatures.
 //!
-//! The verdict is about authenticity at the time of commitment. A receipt stays valid after its
-//! contexts expire, and whatever its `audience`: those are for the second question.
+//! It holds an action, each approver's signed context, the time of consumption, and proof that all
+//! of this is in a signed log.
+//!
+//! Verification checks authenticity as of the time of commitment. A receipt stays valid after its
+//! contexts expire, and whatever its `audience`.
+//! [`authorizes`](super::VerificationReport::authorizes) checks those.
 
 mod gates;
 
@@ -14,7 +17,7 @@ use super::receipt::Trees;
 use super::signature::Signature;
 use super::statement::approves;
 use super::verdict::require;
-use super::{ApproverPin, MAX_SIGNOFFS, Pins, Signer, Statement, Verdict, shape};
+use super::{ApproverPin, FormatVerdict, MAX_SIGNOFFS, Pins, Statement, VerifiedApprover, shape};
 use crate::base::json::Object;
 use crate::evidence::webauthn::Sites;
 use crate::ledger::merkle::{self, Path};
@@ -41,26 +44,26 @@ pub struct TrustReceipt {
     /// The digest of its action.
     pub action_hash: Digest,
     /// Every signoff, denials included.
-    pub signoffs: Vec<Signed>,
+    pub signoffs: Vec<ReceiptSignoff>,
 }
 
 impl TrustReceipt {
-    /// The signoffs that say yes.
-    pub fn approvals(&self) -> impl Iterator<Item = &Signed> {
+    /// The signoffs that approve the action.
+    pub fn approvals(&self) -> impl Iterator<Item = &ReceiptSignoff> {
         self.signoffs.iter().filter(|signed| approves(&signed.context))
     }
 
-    /// When the approval was spent.
+    /// When the approval was consumed.
     pub fn committed_at(&self) -> Option<Timestamp> {
         committed_at(&self.document)
     }
 }
 
-/// A signoff whose signature is good.
+/// A signoff in a trust receipt, whose signature has been verified.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
-pub struct Signed {
-    /// As the receipt holds it. Its `key_class` is only a claim.
+pub struct ReceiptSignoff {
+    /// The signoff as the receipt holds it. Its `key_class` is only a claim.
     pub signoff: Json,
     /// What was signed.
     pub context: Json,
@@ -68,53 +71,54 @@ pub struct Signed {
     pub pin: ApproverPin,
 }
 
-/// Makes the protocol's seven checks, and those that `gates` add. With `now`, nothing in the
-/// receipt may be dated later, with no allowance for skew.
+/// Runs the protocol's seven checks, and those that `gates` add.
+///
+/// If `now` is given, nothing in the receipt may be dated later, with no allowance for clock skew.
 pub fn verify(
     document: &Json,
     pins: &Pins,
     gates: &Gates,
     now: Option<Timestamp>,
-) -> Verdict<TrustReceipt> {
-    Verdict::of(CHECKS, |checks| {
-        let document = checks.note("structure", document.in_profile())?;
-        let case = Case { document: &document, pins, sites: pins.sites(), gates, now };
-        checks.note("structure", case.structure())?;
+) -> FormatVerdict<TrustReceipt> {
+    FormatVerdict::of(CHECKS, |checks| {
+        let document = checks.record("structure", document.in_profile())?;
+        let check = ReceiptCheck { document: &document, pins, sites: pins.sites(), gates, now };
+        checks.record("structure", check.structure())?;
 
         let action_hash = Digest::of_json(document.get("action"));
         let states_hash = shape::digest(document.get("action_hash")) == Some(action_hash);
         checks.require("action_hash", states_hash, "`action_hash` is not the digest of `action`");
-        checks.note("context_commitments", case.context_commitments(action_hash));
+        checks.record("context_commitments", check.context_commitments(action_hash));
 
         let contexts =
-            case.contexts().iter().map(|context| (Digest::of_json(context), context)).collect();
-        let signoffs = case.signoffs().iter().enumerate().filter_map(|(index, signoff)| {
-            let signed = case.signed(signoff, &contexts);
-            checks.note(
+            check.contexts().iter().map(|context| (Digest::of_json(context), context)).collect();
+        let signoffs = check.signoffs().iter().enumerate().filter_map(|(index, signoff)| {
+            let signed = check.signed(signoff, &contexts);
+            checks.record(
                 "signoff_signatures",
                 signed.map_err(|problem| format!("signoffs[{index}]: {problem}")),
             )
         });
         let signoffs = Vec::from_iter(signoffs);
-        checks.note("sod", case.separation_of_duties(&signoffs));
-        checks.note("inclusion", case.inclusion());
+        checks.record("sod", check.separation_of_duties(&signoffs));
+        checks.record("inclusion", check.inclusion());
         let has_path = document.get("log_proof").get("inclusion_path").as_array().is_some();
         checks.require(
             "checkpoint_signature",
             has_path,
             "there is no `inclusion_path` to the checkpoint",
         );
-        checks.note(
+        checks.record(
             "checkpoint_signature",
-            Checkpoint::check_signature(case.checkpoint(), &pins.log_keys()),
+            Checkpoint::check_signature(check.checkpoint(), &pins.log_keys()),
         );
-        checks.note("windows", case.windows(&signoffs));
-        case.pass_gates(checks, action_hash, &signoffs);
+        checks.record("windows", check.windows(&signoffs));
+        check.check_gates(checks, action_hash, &signoffs);
         Some(TrustReceipt { document: document.into_owned(), action_hash, signoffs })
     })
 }
 
-/// Completes a receipt whose `content` is in the ledger.
+/// Builds a trust receipt by adding the proof of `inclusion` to `content`, which is in the ledger.
 pub fn issue(content: Object, inclusion: &Inclusion) -> Json {
     let log_proof = object! {
         "alg": merkle::ALGORITHM,
@@ -126,8 +130,8 @@ pub fn issue(content: Object, inclusion: &Inclusion) -> Json {
     content.with("log_proof", log_proof).into()
 }
 
-/// A receipt, and all that it is judged by.
-struct Case<'a> {
+/// A trust receipt, and everything that it is checked against.
+struct ReceiptCheck<'a> {
     document: &'a Json,
     pins: &'a Pins,
     sites: Sites,
@@ -135,7 +139,7 @@ struct Case<'a> {
     now: Option<Timestamp>,
 }
 
-impl Case<'_> {
+impl ReceiptCheck<'_> {
     fn contexts(&self) -> &[Json] {
         self.document.get("contexts").items()
     }
@@ -177,15 +181,20 @@ impl Case<'_> {
         require(policies.len() == 1, "the contexts name different policies")
     }
 
-    fn signed(&self, signoff: &Json, contexts: &HashMap<Digest, &Json>) -> Result<Signed, String> {
+    /// Verifies one signoff against its context and the approver's pinned key.
+    fn signed(
+        &self,
+        signoff: &Json,
+        contexts: &HashMap<Digest, &Json>,
+    ) -> Result<ReceiptSignoff, String> {
         let context = shape::digest(signoff.get("context_hash"))
             .and_then(|hash| contexts.get_key_value(&hash));
         let (&context_hash, &context) = context.ok_or("`context_hash` matches no context")?;
         let key_id = signoff.get("approver_key_id").as_str().unwrap_or_default();
         let pin = self.pins.approver_keys.get(key_id).ok_or("the approver's key is not pinned")?;
         pin.covers(context)?;
-        self.has_happened(shape::instant(context.get("issued_at")), "issued_at")?;
-        self.has_happened(shape::instant(signoff.get("signed_at")), "signed_at")?;
+        self.check_not_future(shape::instant(context.get("issued_at")), "issued_at")?;
+        self.check_not_future(shape::instant(signoff.get("signed_at")), "signed_at")?;
         if self.gates.verification_mode == Mode::Current {
             let current = self.now.is_some_and(|now| pin.is_bounded_around(now));
             require(current, "the key has no `valid_from` and `valid_to` around the present time")?;
@@ -195,11 +204,13 @@ impl Case<'_> {
         let verified = signature
             .verify_digest(context_hash, &pin.public_key, &self.sites)
             .map_err(|error| error.to_string())?;
-        self.gates.counter(key_id).judge(verified.counter())?;
-        Ok(Signed { signoff: signoff.clone(), context: context.clone(), pin: pin.clone() })
+        self.gates.counter(key_id).check(verified.counter())?;
+        Ok(ReceiptSignoff { signoff: signoff.clone(), context: context.clone(), pin: pin.clone() })
     }
 
-    fn separation_of_duties(&self, signoffs: &[Signed]) -> Result<(), String> {
+    /// Checks that enough distinct people and keys approved, and that none of them is the
+    /// initiator.
+    fn separation_of_duties(&self, signoffs: &[ReceiptSignoff]) -> Result<(), String> {
         let mut required = 1;
         for context in self.contexts() {
             let count =
@@ -207,8 +218,9 @@ impl Case<'_> {
             let count = count.filter(|count| *count >= 1);
             required = required.max(count.ok_or("`required_approvals` is not a positive integer")?);
         }
-        let (mut people, mut keys) = (HashSet::new(), HashSet::new());
-        for Signed { context, pin, .. } in
+        let mut people = HashSet::new();
+        let mut keys = HashSet::new();
+        for ReceiptSignoff { context, pin, .. } in
             signoffs.iter().filter(|signed| approves(&signed.context))
         {
             require(people.insert(&pin.approver_id), "one person approves twice")?;
@@ -226,8 +238,10 @@ impl Case<'_> {
         )
     }
 
+    /// Checks the Merkle path from the receipt to the checkpoint's root.
     fn inclusion(&self) -> Result<(), String> {
-        let (proof, checkpoint) = (self.document.get("log_proof"), self.checkpoint());
+        let proof = self.document.get("log_proof");
+        let checkpoint = self.checkpoint();
         let given = |name| shape::given(proof.get(name)).filter(|json| !json.is(""));
         let path = Path::from_json(proof.get("inclusion_path"))
             .ok_or("`inclusion_path` is not a path of at most 20 steps")?;
@@ -251,7 +265,7 @@ impl Case<'_> {
             let leaf = merkle::leaf(&content);
             let stated =
                 given("leaf_hash").is_none_or(|stated| shape::digest(stated) == Some(leaf));
-            stated.then(|| path.fold(leaf))
+            if stated { Some(path.fold(leaf)) } else { None }
         } else {
             Some(path.fold_legacy(Digest::of(content)))
         };
@@ -259,28 +273,29 @@ impl Case<'_> {
         require(reaches_root, "the receipt is not the one under the checkpoint's root")
     }
 
-    fn windows(&self, signoffs: &[Signed]) -> Result<(), String> {
+    /// Checks that the signatures and the commitment fall within the contexts' time windows.
+    fn windows(&self, signoffs: &[ReceiptSignoff]) -> Result<(), String> {
         require(!signoffs.is_empty(), "no signoff verifies")?;
         let state = self.document.get("consumption").member("state");
         require(
             state.is_none_or(|state| state.is("COMMITTED")),
             "`consumption.state` is not COMMITTED",
         )?;
-        let in_time = |signed: &Signed| in_window(signed.signed_at(), &signed.context);
+        let in_time = |signed: &ReceiptSignoff| in_window(signed.signed_at(), &signed.context);
         require(signoffs.iter().all(in_time), "a `signed_at` is outside its context's window")?;
         let committed_at = committed_at(self.document);
         let committed = self.contexts().iter().all(|context| in_window(committed_at, context));
         require(committed, "`committed_at` is outside a context's window")?;
-        self.has_happened(committed_at, "committed_at")
+        self.check_not_future(committed_at, "committed_at")
     }
 
-    fn has_happened(&self, instant: Option<Timestamp>, name: &str) -> Result<(), String> {
+    fn check_not_future(&self, instant: Option<Timestamp>, name: &str) -> Result<(), String> {
         let later = self.now.zip(instant).is_some_and(|(now, instant)| instant > now);
         require(!later, format_args!("`{name}` is after the present time"))
     }
 }
 
-impl Signed {
+impl ReceiptSignoff {
     fn signed_at(&self) -> Option<Timestamp> {
         shape::instant(self.signoff.get("signed_at"))
     }
@@ -290,17 +305,21 @@ fn committed_at(document: &Json) -> Option<Timestamp> {
     shape::instant(document.get("consumption").get("committed_at"))
 }
 
-/// Both ends must be there, and both count as inside.
+/// Whether `instant` is between the context's `issued_at` and `expires_at`, inclusive. Both must be
+/// present.
 fn in_window(instant: Option<Timestamp>, context: &Json) -> bool {
     let end = |name| shape::instant(context.get(name));
-    matches!((end("issued_at"), instant, end("expires_at")), (Some(from), Some(at), Some(to)) if from <= at && at <= to)
+    let (Some(from), Some(at), Some(to)) = (end("issued_at"), instant, end("expires_at")) else {
+        return false;
+    };
+    (from..=to).contains(&at)
 }
 
 impl From<TrustReceipt> for Statement {
     fn from(receipt: TrustReceipt) -> Self {
-        let signer = |signed: &Signed| Signer {
+        let signer = |signed: &ReceiptSignoff| VerifiedApprover {
             signed_at: signed.signed_at(),
-            ..Signer::of(&signed.context, &signed.pin.public_key, signed.pin.class())
+            ..VerifiedApprover::of(&signed.context, &signed.pin.public_key, signed.pin.class())
         };
         let contexts = receipt.document.get("contexts").items();
         let dissent = receipt.signoffs.iter().filter(|signed| !approves(&signed.context));

@@ -1,83 +1,99 @@
-//! Many documents at once, under issuer keys that are prepared once.
+//! Verifies many documents at once, using issuer keys that are prepared once.
 //!
-//! Each document is first examined as if its issuer's signatures were good, and they are noted.
-//! All of them are then checked together. A document that had a bad one is examined again by the
-//! ordinary path, so no report from the first pass is kept unless its signatures hold.
+//! A first pass checks each document as if its issuer's signatures were valid, and collects those
+//! signatures. They are then verified together. A document with a bad signature is verified again
+//! by the ordinary path, so a first-pass report is kept only if all its signatures are valid.
 
 use super::Verifier;
 use crate::base::keys::{Ed25519Signature, PreparedKey};
-use crate::evidence::receipt::{self, Issuers};
+use crate::evidence::receipt::{self, IssuerCheck};
 use crate::evidence::{Evidence, Format, VerificationReport};
 
 impl Verifier<'_> {
-    /// [`Verifier::verify`] for each document, with the same reports. It is about three times as
-    /// fast for receipts, once a few hundred have paid for preparing their key.
+    /// Gives the same reports as calling [`Verifier::verify`] on each document.
+    ///
+    /// It is about three times as fast for receipts, once the first few hundred have covered the
+    /// cost of preparing the issuer's key.
     pub fn verify_each(&self, documents: &[Evidence]) -> Vec<VerificationReport> {
-        let reports = self
-            .with_signatures_put_off(documents, |evidence, issuers| self.report(evidence, issuers));
+        let reports = self.with_deferred_signatures(documents, |evidence, issuers| {
+            self.report(evidence, issuers)
+        });
         reports
             .zip(documents)
             .map(|(report, evidence)| report.unwrap_or_else(|| self.verify(evidence)))
             .collect()
     }
 
-    /// As [`Verifier::verify_each`], with a report only for each document that is not valid. It
-    /// saves reading what the valid ones say.
+    /// Like [`Verifier::verify_each`], but gives `None` for each valid document. This saves
+    /// building the statements of the valid ones.
     pub fn failures(&self, documents: &[Evidence]) -> Vec<Option<VerificationReport>> {
-        let plain = self.asks_nothing_of(Format::Receipt);
+        let plain = self.adds_no_checks_to(Format::Receipt);
         let valid =
-            self.with_signatures_put_off(documents, |evidence, issuers| match evidence.format {
+            self.with_deferred_signatures(documents, |evidence, issuers| match evidence.format {
                 Format::Receipt if plain => {
                     receipt::examine(&evidence.document, self.pins, self.trees(), issuers).valid()
                 }
                 _ => self.report(evidence, issuers).valid(),
             });
         let report = |(valid, evidence)| {
-            (valid != Some(true)).then(|| self.verify(evidence)).filter(|report| !report.valid())
+            if valid == Some(true) {
+                return None;
+            }
+            let report = self.verify(evidence);
+            if report.valid() { None } else { Some(report) }
         };
         valid.zip(documents).map(report).collect()
     }
 
-    /// What `examine` makes of each document, or `None` if it was misled about a signature.
-    fn with_signatures_put_off<T>(
+    /// Runs `examine` on each document with the issuer's signatures assumed valid, and then
+    /// verifies them. Gives `None` for a document that has an invalid one.
+    fn with_deferred_signatures<T>(
         &self,
         documents: &[Evidence],
-        examine: impl Fn(&Evidence, &mut PutOff) -> T,
+        examine: impl Fn(&Evidence, &mut DeferredSignatures) -> T,
     ) -> impl Iterator<Item = Option<T>> {
-        let mut put_off = PutOff::default();
+        let mut deferred = DeferredSignatures::default();
         let mut results = Vec::with_capacity(documents.len());
         for (index, evidence) in documents.iter().enumerate() {
-            put_off.document = index;
-            results.push(Some(examine(evidence, &mut put_off)));
+            deferred.document = index;
+            results.push(Some(examine(evidence, &mut deferred)));
         }
-        let mut unproven = put_off.signatures;
+        let mut unproven = deferred.signatures;
         for (key, prepared) in self.pins.issuer_keys().zip(&self.prepared) {
-            if let Some(key) = unproven
-                .first()
-                .and_then(|_| prepared.get_or_init(|| PreparedKey::new(key)).as_ref())
-            {
-                let signed =
-                    unproven.iter().map(|(_, message, signature)| (message.as_bytes(), signature));
-                let mut verdicts = key.verify_each(&Vec::from_iter(signed)).into_iter();
-                unproven.retain(|_| verdicts.next() != Some(true));
+            if unproven.is_empty() {
+                break;
             }
+            let Some(key) = prepared.get_or_init(|| PreparedKey::new(key)) else { continue };
+            let signed = unproven.iter().map(|each| (each.message.as_bytes(), &each.signature));
+            let mut verdicts = key.verify_each(&Vec::from_iter(signed)).into_iter();
+            unproven.retain(|_| verdicts.next() != Some(true));
         }
-        for (index, ..) in unproven {
-            results.get_mut(index).map(Option::take);
+        for invalid in unproven {
+            if let Some(result) = results.get_mut(invalid.document) {
+                *result = None;
+            }
         }
         results.into_iter()
     }
 }
 
+/// Collects issuers' signatures for later verification, and reports each as valid meanwhile.
 #[derive(Default)]
-struct PutOff {
+struct DeferredSignatures {
+    /// The index of the document that is being checked.
     document: usize,
-    signatures: Vec<(usize, String, Ed25519Signature)>,
+    signatures: Vec<DeferredSignature>,
 }
 
-impl Issuers for PutOff {
+struct DeferredSignature {
+    document: usize,
+    message: String,
+    signature: Ed25519Signature,
+}
+
+impl IssuerCheck for DeferredSignatures {
     fn signed(&mut self, message: String, signature: Ed25519Signature) -> bool {
-        self.signatures.push((self.document, message, signature));
+        self.signatures.push(DeferredSignature { document: self.document, message, signature });
         true
     }
 }

@@ -1,16 +1,16 @@
-//! Hands each format what it needs from the pins, the expectations and the subject.
+//! Calls each format's verifier with what it needs from the pins and the expectations.
 
 use super::Verifier;
-use super::subject::Subject;
-use crate::evidence::currency::Inquiry;
+use super::subject::ExpectedSubject;
+use crate::evidence::currency::CurrencyQuery;
 use crate::evidence::display::Needed;
 use crate::evidence::notice::Notice;
-use crate::evidence::provenance::Profiles;
-use crate::evidence::receipt::Issuers;
-use crate::evidence::revocation::{Footing, Target};
+use crate::evidence::provenance::ProvenancePins;
+use crate::evidence::receipt::IssuerCheck;
+use crate::evidence::revocation::{Dependency, Target};
 use crate::evidence::verdict::require;
 use crate::evidence::{
-    Evidence, Format, Statement, Verdict, authority, commit, consumption, display, execution,
+    Evidence, Format, FormatVerdict, Statement, authority, commit, consumption, display, execution,
     initiator, jws, outcome, provenance, quorum, receipt, record, registry, resolution, revocation,
     shape, signoff, time_attestation, timestamp, trust_receipt, witness,
 };
@@ -18,13 +18,16 @@ use crate::ledger::Checkpoint;
 use crate::{Digest, Json, Sha2Digest, Timestamp, object};
 
 impl Verifier<'_> {
-    /// An error names what the format needs from the caller, and was not given.
+    /// Runs the checks of the document's format. An error names an input that the format needs, and
+    /// that the caller did not give.
     pub(super) fn examine(
         &self,
         evidence: &Evidence,
-        issuers: &mut impl Issuers,
-    ) -> Result<Verdict<Statement>, String> {
-        let (document, pins, expected) = (&evidence.document, self.pins, self.expected);
+        issuers: &mut impl IssuerCheck,
+    ) -> Result<FormatVerdict<Statement>, String> {
+        let document = &evidence.document;
+        let pins = self.pins;
+        let expected = self.expected;
         let text = document.as_str().unwrap_or_default();
         Ok(match evidence.format {
             Format::Receipt => {
@@ -42,13 +45,14 @@ impl Verifier<'_> {
             }
             Format::TrustClaim => registry::examine(Notice::TrustClaim, document, pins, issuers),
             Format::TrustReceipt => {
-                // A clock that is a moment behind the gate's must not make a new receipt a forgery.
-                let now = self.now.filter(|_| expected.trust_receipt.need_the_time());
+                // Pass the time only if an optional check needs it. Otherwise a clock that is
+                // slightly behind the gate's would reject a new receipt.
+                let now = if expected.trust_receipt.need_current_time() { self.now } else { None };
                 trust_receipt::verify(document, pins, &expected.trust_receipt, now).map(Into::into)
             }
-            Format::Checkpoint => Verdict::of(&[], |checks| {
+            Format::Checkpoint => FormatVerdict::of(&[], |checks| {
                 let head = checks
-                    .note("checkpoint_signature", Checkpoint::verify(document, &pins.log_keys()))?
+                    .record("checkpoint_signature", Checkpoint::verify(document, &pins.log_keys()))?
                     .head();
                 Some(Statement {
                     facts: object! { "tree_size": head.size, "root_hash": &head.root },
@@ -81,7 +85,7 @@ impl Verifier<'_> {
             .map(Into::into),
             Format::ProvenanceChain => provenance::verify(
                 document,
-                Profiles { root: pins, action: pins },
+                ProvenancePins { root: pins, action: pins },
                 &expected.provenance,
                 self.now()?,
             )
@@ -104,8 +108,8 @@ impl Verifier<'_> {
             )
             .map(Into::into),
             Format::OutcomeAttestation => {
-                let (receipt, own) =
-                    (&self.subject()?.document, expected.predicted_effects.as_ref());
+                let receipt = &self.subject()?.document;
+                let own = expected.predicted_effects.as_ref();
                 outcome::verify(receipt, document, own, pins, Some(self.now()?))
                     .verdict
                     .map(Into::into)
@@ -120,7 +124,7 @@ impl Verifier<'_> {
             #[cfg(feature = "tool-call")]
             Format::ToolCall => crate::evidence::tool_call::examine(document),
             #[cfg(not(feature = "tool-call"))]
-            Format::ToolCall => Verdict::refused(
+            Format::ToolCall => FormatVerdict::refused(
                 "implemented",
                 "this build of ep-core lacks the `tool-call` feature",
             ),
@@ -140,23 +144,27 @@ impl Verifier<'_> {
         Ok(self.now.ok_or("this format needs the present time")?)
     }
 
-    fn subject(&self) -> Result<&Subject, String> {
+    fn subject(&self) -> Result<&ExpectedSubject, String> {
         needed(&self.subject, "about")
     }
 
-    /// With no subject, a document is judged as a statement about the action that it names.
+    /// The hash of the subject's action or, if there is no subject, the hash that the document
+    /// claims.
     fn action_hash_or(&self, claimed: &Json) -> Result<Digest, String> {
         let known = self.subject.as_ref().and_then(|subject| subject.statement.action_hash);
         Ok(known.or(shape::digest(claimed)).ok_or("it names no action")?)
     }
 
+    /// The target that a revocation must name: the subject if that is a receipt or a commit, and
+    /// otherwise its own.
     fn target_of(&self, revocation: &Json) -> Option<Target> {
-        match self.subject.as_ref().and_then(|subject| subject.statement.rests_on.first()) {
-            Some(Footing::Target(receipt)) => Some(receipt.clone()),
+        match self.subject.as_ref().and_then(|subject| subject.statement.depends_on.first()) {
+            Some(Dependency::Target(receipt)) => Some(receipt.clone()),
             _ => Target::read(revocation),
         }
     }
 
+    /// The digest that a time-stamp must cover: the expected one, or else the subject's.
     fn digest(&self) -> Option<Sha2Digest> {
         let subject =
             || self.subject.as_ref().map(|subject| Digest::of_json(&subject.document).into());
@@ -167,47 +175,54 @@ impl Verifier<'_> {
         needed(&self.digest(), "digest").cloned()
     }
 
-    fn time_attestation(&self, document: &Json) -> Verdict<Statement> {
+    fn time_attestation(&self, document: &Json) -> FormatVerdict<Statement> {
         let covered = document.get("hashed").as_str().and_then(Sha2Digest::labelled);
         let covers = self.digest().is_none_or(|digest| Some(digest) == covered);
-        time_attestation::verify(document, self.pins, &time_attestation::Expected::default())
-            .and("hash_bound", |_| require(covers, "it covers another digest"))
-            .map(Into::into)
+        time_attestation::verify(
+            document,
+            self.pins,
+            &time_attestation::TimeExpectations::default(),
+        )
+        .and("hash_bound", |_| require(covers, "it covers another digest"))
+        .map(Into::into)
     }
 
-    fn timestamp(&self, text: &str) -> Result<Verdict<Statement>, String> {
+    fn timestamp(&self, text: &str) -> Result<FormatVerdict<Statement>, String> {
         let der = timestamp::any_base64(text).unwrap_or_default();
         #[cfg(feature = "rfc3161")]
         let der = timestamp::token_in_reply(&der).unwrap_or(der);
         Ok(timestamp::verify_der(&der, &self.needed_digest()?, self.pins).map(Into::into))
     }
 
-    /// The document is a checkpoint with its `cosignatures`, or one cosignature by itself.
-    fn witnesses(&self, document: &Json) -> Verdict<Statement> {
+    /// Verifies witness cosignatures. The document is a checkpoint with its `cosignatures`, or a
+    /// single cosignature.
+    fn witnesses(&self, document: &Json) -> FormatVerdict<Statement> {
         let checkpoint =
-            self.subject.as_ref().map_or(document.get("checkpoint"), Subject::checkpoint);
+            self.subject.as_ref().map_or(document.get("checkpoint"), ExpectedSubject::checkpoint);
         let cosignatures =
             document.member("cosignatures").map_or(std::slice::from_ref(document), Json::items);
         witness::verify(checkpoint, cosignatures, self.pins, self.expected.witnesses.unwrap_or(1))
             .map(Into::into)
     }
 
-    /// The document holds the protocol's arguments, except that the time is the verifier's own.
-    fn currency(&self, document: &Json) -> Result<Verdict<Statement>, String> {
-        let claimed = Inquiry::read(document);
+    /// Runs a currency check. The document holds the protocol's arguments, but the time is the
+    /// verifier's own.
+    fn currency(&self, document: &Json) -> Result<FormatVerdict<Statement>, String> {
+        let claimed = CurrencyQuery::read(document);
         let action_hash = self
             .subject
             .as_ref()
             .map_or(claimed.action_hash, |subject| subject.statement.action_hash);
-        let currency = Inquiry { now: Some(self.now()?), action_hash, ..claimed }.evaluate();
-        Ok(Verdict::of(&[], |checks| {
+        let currency = CurrencyQuery { now: Some(self.now()?), action_hash, ..claimed }.evaluate();
+        Ok(FormatVerdict::of(&[], |checks| {
             let authentic = document.get("authentic_as_of_commit").is_true();
             checks.require(
                 "authentic_as_of_commit",
                 authentic,
                 "the receipt is not said to be authentic",
             );
-            checks.note("currency", currency.require_fresh()).map(|()| Statement::default())
+            checks.record("currency", currency.require_fresh())?;
+            Some(Statement::default())
         }))
     }
 }

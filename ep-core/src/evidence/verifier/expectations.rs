@@ -1,3 +1,5 @@
+//! What a relying party expects of the documents that it verifies.
+
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
@@ -8,37 +10,40 @@ use crate::evidence::trust_receipt::Gates;
 use crate::evidence::{Format, authority, chain, graph, provenance, resolution};
 use crate::{InputError, Json, Sha2Digest};
 
-/// What a relying party brings besides its keys. None of it may come from the presenter.
+/// The relying party's inputs besides its keys. None of them may come from whoever presents the
+/// evidence.
 ///
-/// Each one that is set binds every document: a format that has no way to meet it is refused.
+/// Each one that is set applies to every document. A document whose format cannot check it is
+/// rejected.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default)]
 pub struct Expectations {
     /// The only format to accept. An unsigned format is accepted only if it is named here.
     pub format: Option<Format>,
     /// What the document must be about: a receipt or a checkpoint that verifies under the same
-    /// pins, or else an action as it is hashed.
+    /// pins, or an action in the JSON form that is hashed.
     pub about: Option<Json>,
     /// What a time-stamp must cover, if not the digest of `about`.
     pub digest: Option<Sha2Digest>,
-    /// Revocations that the caller knows of. A document that rests on a revoked receipt is refused.
+    /// Revocations that the caller knows of. A document that depends on a revoked receipt is
+    /// rejected.
     pub revocations: Vec<Json>,
-    /// A trust receipt's optional gates.
+    /// The optional checks of a trust receipt.
     pub trust_receipt: Gates,
     /// The policy that a quorum must carry.
     pub quorum_policy: Option<Json>,
     /// The question that a resolution answers.
-    pub resolution: Option<resolution::Expected>,
-    /// What a provenance chain may waive.
+    pub resolution: Option<resolution::ResolutionExpectations>,
+    /// The options for a provenance chain.
     pub provenance: provenance::Options,
     /// The rule for an evidence chain.
-    pub chain: Option<chain::Rule>,
+    pub chain: Option<chain::ChainRule>,
     /// The policy for an evidence graph.
     pub graph_policy: Option<Json>,
-    /// The format that each further type of a chain's component or a graph's node must have.
+    /// The format that each custom type of chain component or graph node must have.
     pub types: BTreeMap<String, Format>,
-    /// The anchors of an authority join.
-    pub authority: authority::Expected,
+    /// The values that a proof of authority and its documents must match.
+    pub authority: authority::AuthorityExpectations,
     /// Further limits on the effects in an outcome attestation.
     pub predicted_effects: Option<Json>,
     /// How many witnesses must have cosigned. One, by default.
@@ -49,21 +54,18 @@ impl Expectations {
     /// Reads a JSON object with these members. An unknown one, at any depth, is an error.
     pub fn parse(text: &str) -> Result<Self, InputError> {
         let expectations: Self = json::parse_settings(text)?;
-        let mut members = expectations
-            .graph_policy
-            .iter()
-            .filter_map(Json::as_object)
-            .flat_map(|policy| policy.iter());
-        if let Some((name, _)) = members.find(|(name, _)| !graph::POLICY_MEMBERS.contains(name)) {
-            return Err(InputError::new(format!("{} is not a known setting", Quoted(name)))
-                .within("graph_policy"));
+        let policy = expectations.graph_policy.as_ref().unwrap_or(&Json::Null);
+        for (name, _) in policy.members() {
+            if !graph::POLICY_MEMBERS.contains(&name) {
+                let problem = format!("{} is not a known setting", Quoted(name));
+                return Err(InputError::new(problem).within("graph_policy"));
+            }
         }
-        drop(members);
         Ok(expectations)
     }
 
-    /// The name of an expectation that is set, and that `format` would pass over.
-    pub(super) fn unread_by(&self, format: Format) -> Option<&'static str> {
+    /// The name of an expectation that is set, but that `format` would ignore.
+    pub(super) fn ignored_by(&self, format: Format) -> Option<&'static str> {
         let has_parts = matches!(format, Format::EvidenceChain | Format::EvidenceGraph);
         let reaches = |reader: Format| {
             format == reader || has_parts && self.types.values().any(|part| *part == reader)
@@ -71,6 +73,7 @@ impl Expectations {
         let gates = &self.trust_receipt;
         let gated =
             *gates != Gates { allow_legacy_merkle: gates.allow_legacy_merkle, ..Gates::default() };
+        // Each row is an expectation's name, whether it is set, and whether this format reads it.
         let each = [
             ("digest", self.digest.is_some(), format.is_time_stamp()),
             ("trust_receipt", gated, format == Format::TrustReceipt),
@@ -86,7 +89,7 @@ impl Expectations {
             ("types", !self.types.is_empty(), has_parts),
             (
                 "authority",
-                self.authority != authority::Expected::default(),
+                self.authority != authority::AuthorityExpectations::default(),
                 reaches(Format::AuthorityJoin),
             ),
             (

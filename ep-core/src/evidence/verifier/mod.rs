@@ -1,4 +1,4 @@
-//! The one way in: any document, under one set of pins and expectations.
+//! Verifies a document of any format under one set of pins and expectations.
 
 mod bulk;
 mod composite;
@@ -10,10 +10,10 @@ use std::sync::{LazyLock, OnceLock};
 
 pub use expectations::Expectations;
 
-use self::subject::Subject;
-use super::receipt::{Issuers, Trees};
+use self::subject::ExpectedSubject;
+use super::receipt::{IssuerCheck, Trees};
 use super::verdict::require;
-use super::{Evidence, Format, Pins, Statement, Verdict, VerificationReport, revocation};
+use super::{Evidence, Format, FormatVerdict, Pins, Statement, VerificationReport, revocation};
 use crate::base::keys::PreparedKey;
 use crate::{InputError, Timestamp};
 
@@ -24,27 +24,27 @@ static NO_EXPECTATIONS: LazyLock<Expectations> = LazyLock::new(Expectations::def
 pub struct Verifier<'a> {
     pins: &'a Pins,
     expected: &'a Expectations,
-    subject: Option<Subject>,
+    subject: Option<ExpectedSubject>,
     now: Option<Timestamp>,
-    /// One for each issuer key, made when bulk work first needs it.
+    /// The tables for each issuer key, built when bulk verification first needs them.
     prepared: Vec<OnceLock<Option<PreparedKey>>>,
 }
 
 impl<'a> Verifier<'a> {
-    /// A verifier that trusts `pins`, and knows nothing else.
+    /// A verifier that trusts `pins`, with no current time and no expectations.
     pub fn new(pins: &'a Pins) -> Self {
         let prepared = pins.issuer_keys().map(|_| OnceLock::new()).collect();
         Self { pins, expected: &NO_EXPECTATIONS, subject: None, now: None, prepared }
     }
 
-    /// Gives it the time, for the formats and gates that need one.
+    /// Sets the current time, for the formats and checks that need it.
     #[must_use]
     pub fn at(self, now: impl Into<Timestamp>) -> Self {
         Self { now: Some(now.into()), ..self }
     }
 
-    /// Gives it the caller's expectations. It is an error if `about` is evidence that is not
-    /// authentic, or if a revocation names no target.
+    /// Sets the caller's expectations. Fails if `about` is evidence that is not authentic, or if a
+    /// revocation names no target.
     pub fn expecting(self, expected: &'a Expectations) -> Result<Self, InputError> {
         let mut revocations =
             expected.revocations.iter().chain(&expected.trust_receipt.revocation_statements);
@@ -53,7 +53,7 @@ impl<'a> Verifier<'a> {
                 "a revocation needs a `target_type`, a `target_id` and an `action_hash`",
             ));
         }
-        let subject = expected.about.as_ref().map(|about| Subject::read(about, self.pins));
+        let subject = expected.about.as_ref().map(|about| ExpectedSubject::read(about, self.pins));
         Ok(Self {
             expected,
             subject: subject.transpose().map_err(|error| error.within("about"))?,
@@ -66,17 +66,19 @@ impl<'a> Verifier<'a> {
         self.report(evidence, &mut &*self.pins)
     }
 
-    fn report(&self, evidence: &Evidence, issuers: &mut impl Issuers) -> VerificationReport {
+    fn report(&self, evidence: &Evidence, issuers: &mut impl IssuerCheck) -> VerificationReport {
         let format = evidence.format;
         let verdict = self.admits(format).and_then(|()| self.examine(evidence, issuers));
-        let verdict = verdict.unwrap_or_else(|problem| Verdict::refused("expectations", problem));
+        let verdict =
+            verdict.unwrap_or_else(|problem| FormatVerdict::refused("expectations", problem));
         VerificationReport {
             format,
-            verdict: self.unless_revoked(self.tied_to_subject(format, verdict)),
+            verdict: self.check_revocations(self.check_subject(format, verdict)),
         }
     }
 
-    /// An expectation that a format has no way to meet refuses it, and is never passed over.
+    /// Checks that `format` is acceptable. A format that cannot check one of the expectations is
+    /// rejected, so that none is silently ignored.
     fn admits(&self, format: Format) -> Result<(), String> {
         match self.expected.format {
             Some(wanted) => {
@@ -87,12 +89,14 @@ impl<'a> Verifier<'a> {
                 "nothing in this format is signed; name the format to check its form alone",
             )?,
         }
-        self.expected
-            .unread_by(format)
-            .map_or(Ok(()), |name| Err(format!("this format cannot meet the expectation `{name}`")))
+        match self.expected.ignored_by(format) {
+            Some(name) => Err(format!("this format cannot meet the expectation `{name}`")),
+            None => Ok(()),
+        }
     }
 
-    fn asks_nothing_of(&self, format: Format) -> bool {
+    /// Whether the expectations add no checks to a document of `format`.
+    fn adds_no_checks_to(&self, format: Format) -> bool {
         self.admits(format).is_ok()
             && self.subject.is_none()
             && self.expected.revocations.is_empty()
@@ -102,31 +106,45 @@ impl<'a> Verifier<'a> {
         self.expected.trust_receipt.trees()
     }
 
-    /// The formats that name no action are tied to the subject when they are examined.
-    fn tied_to_subject(&self, format: Format, verdict: Verdict<Statement>) -> Verdict<Statement> {
-        let Some(subject) = self.subject.as_ref().filter(|_| format.names_an_action()) else {
+    /// Checks that the document is about the subject's action. Formats that name no action are
+    /// compared with the subject in `examine` instead.
+    fn check_subject(
+        &self,
+        format: Format,
+        verdict: FormatVerdict<Statement>,
+    ) -> FormatVerdict<Statement> {
+        let Some(subject) = &self.subject else { return verdict };
+        if !format.names_an_action() {
             return verdict;
-        };
-        let same = |says: &Statement| {
-            says.action_hash.is_some() && says.action_hash == subject.statement.action_hash
-        };
-        verdict.and("about", |says| require(same(says), "it is not about the given action")).map(
-            |mut says| {
-                if format != Format::Revocation {
-                    says.rests_on.extend(subject.statement.rests_on.iter().cloned());
-                }
-                if says.parameters.is_none() { says.about(subject.action()) } else { says }
-            },
-        )
+        }
+        let verdict = verdict.and("about", |statement| {
+            let same = statement.action_hash.is_some()
+                && statement.action_hash == subject.statement.action_hash;
+            require(same, "it is not about the given action")
+        });
+        verdict.map(|mut statement| {
+            if format != Format::Revocation {
+                statement.depends_on.extend(subject.statement.depends_on.iter().cloned());
+            }
+            if statement.parameters.is_none() {
+                statement.about(subject.action())
+            } else {
+                statement
+            }
+        })
     }
 
-    fn unless_revoked(&self, verdict: Verdict<Statement>) -> Verdict<Statement> {
+    /// Checks that no known revocation names anything that the document depends on.
+    fn check_revocations(&self, verdict: FormatVerdict<Statement>) -> FormatVerdict<Statement> {
         let known = &self.expected.revocations;
         if known.is_empty() {
             return verdict;
         }
-        verdict.and("revocation", |says| {
-            says.rests_on.iter().try_for_each(|footing| footing.stands(known, self.pins, self.now))
+        verdict.and("revocation", |statement| {
+            statement
+                .depends_on
+                .iter()
+                .try_for_each(|dependency| dependency.check_not_revoked(known, self.pins, self.now))
         })
     }
 }

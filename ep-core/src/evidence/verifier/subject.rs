@@ -1,22 +1,25 @@
+//! The receipt, checkpoint or action that the caller expects documents to be about.
+
 use crate::evidence::{Evidence, Format, Pins, Statement};
 use crate::{InputError, Json};
 
-/// What the caller says that documents must be about.
+/// The parsed `about` expectation.
 #[derive(Debug, Clone)]
-pub(super) struct Subject {
+pub(super) struct ExpectedSubject {
     pub(super) document: Json,
-    /// Its action, with the receipt's id if it is one.
+    /// The subject's statement: its action and, for a receipt, its id.
     pub(super) statement: Statement,
+    /// The subject's format. `None` for a bare action.
     format: Option<Format>,
 }
 
-impl Subject {
-    /// Anything with a signature must verify, or a statement about a forgery would pass.
+impl ExpectedSubject {
+    /// Parses `about`. If it is evidence, it must verify: otherwise a document about a forgery
+    /// would pass.
     pub(super) fn read(about: &Json, pins: &Pins) -> Result<Self, InputError> {
         let document = about.in_profile()?.into_owned();
-        let evidence = Evidence::from_json(document.clone())
-            .ok()
-            .filter(|_| document.member("action_type").is_none());
+        let is_action = document.member("action_type").is_some();
+        let evidence = if is_action { None } else { Evidence::from_json(document.clone()).ok() };
         let Some(evidence) = evidence else {
             return Ok(Self {
                 statement: Statement::default().about(&document),

@@ -1,4 +1,4 @@
-//! Passkeys: checking what an authenticator signed, always with user verification.
+//! Verifies WebAuthn (passkey) signatures. User verification is always required.
 
 #[cfg(feature = "api")]
 mod registration;
@@ -29,11 +29,11 @@ const BACKED_UP: u8 = 0x10;
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "api", derive(schemars::JsonSchema))]
 pub struct Assertion {
-    /// The site, the flags and the counter.
+    /// The hash of the RP id, the flags and the counter.
     pub authenticator_data: String,
-    /// The browser's account of the challenge and the origin.
+    /// The browser's record of the challenge and the origin.
     pub client_data_json: String,
-    /// ES256 over both, in DER.
+    /// The ES256 signature over the other two parts, in DER.
     pub signature: String,
 }
 
@@ -48,7 +48,7 @@ impl Assertion {
         self.examine(challenge, key, sites)?.passed()
     }
 
-    /// Makes every check, going on past those that fail.
+    /// Runs every check, continuing after any that fail.
     pub(crate) fn examine(
         &self,
         challenge: &Digest,
@@ -84,19 +84,19 @@ impl Assertion {
     }
 }
 
-/// What an authenticator says of itself in each signature.
+/// The counter and backup flags that an authenticator reports in each signature.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Authenticator {
-    /// Zero if it keeps no counter.
+    /// The signature counter. Zero if the authenticator has none.
     pub sign_count: u32,
     /// Whether the key can be synced to other devices.
     pub backup_eligible: bool,
-    /// Whether it has been.
+    /// Whether the key has been synced.
     pub backup_state: bool,
 }
 
-/// Why a passkey's answer was not accepted.
+/// Why a passkey's response was not accepted.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each message is the documentation")]
@@ -128,7 +128,7 @@ pub(crate) struct Ceremony {
 }
 
 impl Ceremony {
-    /// The RP id hash, the flags and the counter.
+    /// The length of the authenticator data's header: the RP id hash, the flags and the counter.
     const HEADER_BYTES: usize = 37;
 
     fn examine(
@@ -166,12 +166,15 @@ impl Ceremony {
     }
 
     fn passed(self) -> Result<Authenticator, WebAuthnError> {
-        self.checks.into_iter().try_for_each(|(_, result)| result).map(|()| self.authenticator)
+        for (_, result) in self.checks {
+            result?;
+        }
+        Ok(self.authenticator)
     }
 }
 
 fn holds(condition: bool, otherwise: WebAuthnError) -> Result<(), WebAuthnError> {
-    condition.then_some(()).ok_or(otherwise)
+    if condition { Ok(()) } else { Err(otherwise) }
 }
 
 fn decode(field: &str, text: &str) -> Result<Vec<u8>, InputError> {

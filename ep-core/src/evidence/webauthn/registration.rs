@@ -1,3 +1,5 @@
+//! Verifies the enrolment of a new passkey.
+
 use coset::{AsCborValue as _, CoseKey, iana};
 use serde::{Deserialize, Serialize};
 
@@ -6,13 +8,13 @@ use crate::base::base64url;
 use crate::base::keys::PublicKey;
 use crate::{Digest, InputError};
 
-/// An authenticator's answer when it makes a passkey, each part in base64url.
+/// An authenticator's response when it creates a passkey, each part in base64url.
 #[derive(Debug, Clone, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Registration {
     /// CBOR that holds the new public key.
     pub attestation_object: String,
-    /// The browser's account of the challenge and the origin.
+    /// The browser's record of the challenge and the origin.
     pub client_data_json: String,
 }
 
@@ -20,15 +22,16 @@ pub struct Registration {
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Credential {
-    /// The authenticator's own name for it, in base64url.
+    /// The credential id that the authenticator chose, in base64url.
     pub id: String,
     /// A P-256 key.
     pub public_key: PublicKey,
 }
 
 impl Registration {
-    /// Checks that a verified person made an ES256 passkey for `challenge` at one of `sites`. The
-    /// make of the authenticator is not checked: synced passkeys do not attest to one.
+    /// Checks that a verified person created an ES256 passkey for `challenge` at one of `sites`.
+    ///
+    /// The authenticator's model is not checked, because synced passkeys do not attest to one.
     pub fn verify(&self, challenge: &Digest, sites: &Sites) -> Result<Credential, WebAuthnError> {
         let malformed = |problem| InputError::new(problem).within("attestation_object");
         let client_data = decode("client_data_json", &self.client_data_json)?;
@@ -47,11 +50,15 @@ fn authenticator_data(attestation: &[u8]) -> Option<Vec<u8>> {
     data.into_bytes().ok()
 }
 
-/// After the header come a 16-byte model id, the length of the credential id, that id and the key.
+/// Extracts the credential id and the COSE key. They follow the header, a 16-byte model id and the
+/// credential id's length.
 fn attested_credential(data: &[u8]) -> Option<(&[u8], &[u8])> {
     let (length, rest) = data.get(Ceremony::HEADER_BYTES + 16..)?.split_first_chunk()?;
     let length = usize::from(u16::from_be_bytes(*length));
-    rest.split_at_checked(length).filter(|_| (1..=1023).contains(&length))
+    if !(1..=1023).contains(&length) {
+        return None;
+    }
+    rest.split_at_checked(length)
 }
 
 /// Reads the first CBOR item only, since extensions may follow the key.

@@ -1,3 +1,5 @@
+//! The domains and origins at which passkeys may sign.
+
 use serde::{Deserialize, Serialize};
 
 use super::WebAuthnError;
@@ -13,7 +15,7 @@ pub struct RelyingParty {
     pub allowed_origins: Vec<String>,
 }
 
-/// Where a passkey must have signed. With no site at all, nothing verifies.
+/// The sites at which a passkey may sign. If there are none, no signature verifies.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Sites(Vec<Site>);
 
@@ -24,7 +26,7 @@ struct Site {
 }
 
 impl Sites {
-    /// Any one of these.
+    /// Accepts a signature from any of `parties`.
     pub fn pinned(parties: impl IntoIterator<Item = RelyingParty>) -> Self {
         let site = |party: RelyingParty| Site {
             rp_id: Some(party.rp_id),
@@ -33,8 +35,8 @@ impl Sites {
         Self(parties.into_iter().map(site).collect())
     }
 
-    /// Checks only what is given. The rest may be anyone's: a signature that another site coaxed
-    /// out of the same key then verifies too.
+    /// Checks only the values that are given. With `None`, a signature that another site obtained
+    /// from the same key also verifies.
     pub fn unpinned(rp_id: Option<String>, origins: Option<Vec<String>>) -> Self {
         Self(vec![Site { rp_id: rp_id.filter(|rp_id| !rp_id.is_empty()), origins }])
     }
@@ -50,19 +52,23 @@ impl Sites {
     }
 
     pub(super) fn check_origin(&self, client: &Json) -> Result<(), WebAuthnError> {
-        match self.0.iter().any(|site| site.allows(client)) {
-            true => Ok(()),
-            false if self.0.is_empty() => Err(WebAuthnError::NoSitePinned),
-            false => Err(WebAuthnError::Origin),
+        if self.0.iter().any(|site| site.allows(client)) {
+            Ok(())
+        } else if self.0.is_empty() {
+            Err(WebAuthnError::NoSitePinned)
+        } else {
+            Err(WebAuthnError::Origin)
         }
     }
 
-    /// The domain must be that of a site at this origin, if there is one.
+    /// Checks the RP id hash against the sites that allow the client's origin. If none does, it is
+    /// checked against all sites, so that a wrong origin fails only the origin check.
     pub(super) fn check_rp_id(&self, client: &Json, hash: &[u8; 32]) -> Result<(), WebAuthnError> {
-        let stray = self.check_origin(client).is_err();
+        let is_unknown_origin = self.check_origin(client).is_err();
         let owns = |site: &Site| site.rp_id.as_ref().is_none_or(|id| Digest::of(id).0 == *hash);
-        let found = self.0.iter().any(|site| (stray || site.allows(client)) && owns(site));
-        found.then_some(()).ok_or(WebAuthnError::RpId)
+        let found =
+            self.0.iter().any(|site| (is_unknown_origin || site.allows(client)) && owns(site));
+        if found { Ok(()) } else { Err(WebAuthnError::RpId) }
     }
 
     fn all(&self, test: impl Fn(&Site) -> bool) -> bool {

@@ -1,3 +1,5 @@
+//! A software passkey, for demonstrations and tests.
+
 use coset::{CborSerializable as _, CoseKeyBuilder, iana};
 use p256::ecdsa::signature::Signer as _;
 use p256::ecdsa::{Signature, SigningKey};
@@ -9,8 +11,8 @@ use crate::{Digest, InputError, object};
 
 const HAS_CREDENTIAL: u8 = 0x40;
 
-/// Plays a browser and its authenticator, for demonstrations and tests. It verifies nobody, so
-/// never enrol one in a home that guards anything.
+/// Simulates a browser and its authenticator, for demonstrations and tests. It does not verify the
+/// user, so never enrol one with a gate that guards real actions.
 #[derive(Debug)]
 pub struct SoftwareAuthenticator {
     key: SigningKey,
@@ -25,7 +27,7 @@ impl SoftwareAuthenticator {
         Ok(Self { key, rp_id: rp_id.to_owned(), origin: origin.to_owned() })
     }
 
-    /// The passkey's public half.
+    /// The passkey's public key.
     pub fn public_key(&self) -> PublicKey {
         PublicKey::P256(*self.key.verifying_key())
     }
@@ -43,7 +45,8 @@ impl SoftwareAuthenticator {
             .build()
             .to_vec()
             .map_err(InputError::caused_by)?;
-        let (model, id) = ([0; 16], Digest::of(point).0);
+        let model = [0; 16];
+        let id = Digest::of(point).0;
         let data =
             [&self.header(HAS_CREDENTIAL), &model[..], &32_u16.to_be_bytes(), &id, &key].concat();
 
@@ -62,7 +65,8 @@ impl SoftwareAuthenticator {
 
     /// Answers `navigator.credentials.get`.
     pub fn sign(&self, challenge: &Digest) -> Assertion {
-        let (data, client_data) = (self.header(0), self.client_data("webauthn.get", challenge));
+        let data = self.header(0);
+        let client_data = self.client_data("webauthn.get", challenge);
         let signature: Signature =
             self.key.sign(&[&data, &Digest::of(&client_data).0[..]].concat());
         Assertion {
