@@ -1,15 +1,16 @@
-//! A first policy for some actions, as commented TOML for a person to review.
+//! Drafts a first policy for a set of actions, as commented TOML for a person to review.
 
 use ep_core::base::pattern::has_stray_wildcard;
 use ep_core::base::visible::Escaped;
 use ep_core::consequence::{Annotations, Classification, Consequence, Words};
 use ep_core::{ActionName, Json};
 
-/// A read by one of these may reach out, leave a copy behind, give away a credential, or be no read.
+/// Keywords that make a read suspect: it may contact another system, leave a copy behind, reveal a
+/// credential, or not be a read at all.
 const WARY_OF: &str =
     "backup download dump export fetch env environment key clear kill reset restore";
 
-/// What follows a draft's first line.
+/// The comment that follows the first line of a draft.
 pub const PREAMBLE: &str = "\
 # Read every rule: names, descriptions and schemas were all there was to go by.
 # Then `ep policy add` this file, which keeps the rules that you have.
@@ -17,7 +18,8 @@ pub const PREAMBLE: &str = "\
 # An action with no rule falls to [default], which asks a person unless it says otherwise.
 ";
 
-/// The rule for one action. Only a plain read is allowed, and any `doubt` asks for a person.
+/// Drafts the rule for one action. Only a plain read is allowed. Any other action, and a read with
+/// a `doubt`, needs a person's signoff.
 pub fn rule(
     action: &ActionName,
     found: &Classification,

@@ -1,4 +1,4 @@
-//! Why an event happened, and how two runs differ.
+//! Explains an event in a replayed run, and compares two runs.
 
 use std::collections::BTreeSet;
 
@@ -8,36 +8,37 @@ use ep_core::gate::replay::{Replay, RunEvent, RunEventKind as Kind};
 use ep_core::trust::RuntimeDecision;
 use serde::Serialize;
 
-/// An event, with all that led to it.
+/// An event, and the events that led to it.
 #[derive(Debug, Clone, Serialize)]
 pub struct Explanation {
     /// Whether the run has such an event.
     pub found: bool,
-    /// What was asked.
+    /// The question, as a sentence.
     pub question: String,
-    /// The event, in words.
+    /// A description of the event.
     pub answer: String,
-    /// Its causes, the earliest first.
+    /// The event's causes, earliest first.
     pub because: Vec<RunEvent>,
     /// The hash of the policy that decided.
     pub policy: Option<String>,
-    /// If it is a refusal or a wait, all that it would take to end that.
+    /// For a refusal or a wait, everything that is needed to clear it.
     pub would_clear: Vec<String>,
 }
 
-/// Two runs, side by side.
+/// The differences between two runs.
 #[derive(Debug, Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Comparison {
     /// The first events that differ in kind or subject. One is absent if its run ended sooner.
     pub first_difference: Option<[Option<RunEvent>; 2]>,
-    /// How each ended.
+    /// How each run ended.
     pub outcomes: [String; 2],
-    /// Whether that is the same.
+    /// Whether both runs ended the same way.
     pub same_outcome: bool,
 }
 
-/// `wanted` is an event's id, or a kind. By default it is the refusal, if the run ended in one, and else the last event.
+/// Explains one event of a run. `wanted` is an event's id or kind. The default is the gate's last
+/// event, which is the refusal if the run ended in one.
 pub fn explain(replay: &Replay, wanted: Option<&str>) -> Explanation {
     let question = format!("Why {}?", wanted.unwrap_or("did it come to this"));
     let Some(event) = wanted.map_or_else(|| last(replay), |wanted| replay.find(wanted)) else {
@@ -90,7 +91,7 @@ pub fn explain(replay: &Replay, wanted: Option<&str>) -> Explanation {
     }
 }
 
-/// Where `other` first goes another way.
+/// Finds the first difference between two runs, and compares their outcomes.
 pub fn compare(replay: &Replay, other: &Replay) -> Comparison {
     let pairs = (0..replay.events.len().max(other.events.len()))
         .map(|place| [replay, other].map(|run| run.events.get(place)));
@@ -115,7 +116,7 @@ pub fn compare(replay: &Replay, other: &Replay) -> Comparison {
     }
 }
 
-/// What an agent reports never stands for what the gate did.
+/// The gate's last event. An event that an agent reported is used only if the gate recorded none.
 fn last(replay: &Replay) -> Option<&RunEvent> {
     replay.events.iter().rev().find(|each| !each.observed).or(replay.events.last())
 }

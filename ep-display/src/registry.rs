@@ -1,5 +1,6 @@
-//! The registry's answers in words, for a terminal or a model. A stranger's text is quoted or escaped,
-//! and so never begins a line.
+//! The registry's replies as text, for a terminal or a model.
+//!
+//! Untrusted text is quoted or escaped, so it can never start a line.
 
 use std::fmt::{self, Display, Formatter};
 
@@ -15,7 +16,8 @@ use ep_core::reputation::registry::display::{RULE, named, or_unknown};
 pub use ep_core::reputation::registry::display::{line, section, verdict, yes_or_no};
 use ep_core::reputation::{Claim, Components, Domain, SoftwareFacts};
 
-/// A reply that can be written as text. It stands in for `Display`, which only `ep-core` could implement.
+/// A reply that can be written as text. It takes the place of `Display`, which this crate cannot
+/// implement for `ep-core`'s types.
 pub trait Describe {
     /// Writes the text.
     fn describe(&self, f: &mut Formatter<'_>) -> fmt::Result;
@@ -80,7 +82,7 @@ impl Describe for TrustProfile {
     }
 }
 
-/// Each fact that is known, as in `runtime_score: 90`.
+/// Formats each known fact, as in `runtime_score: 90`.
 pub fn software_facts(facts: &SoftwareFacts) -> Vec<String> {
     let all = Json::from_serialize(facts).unwrap_or(Json::Null);
     let facts = all.members();
@@ -428,7 +430,7 @@ impl Describe for PrincipalView {
     }
 }
 
-/// What `flag` says of an entity, as in "continues …".
+/// Describes `flag` as a phrase that follows an entity's name, such as "continues …".
 pub fn lineage_flag(flag: &LineageFlag) -> String {
     let tie = match flag.code.strip_prefix("same_") {
         Some(what) => format!("has the same {what} as"),

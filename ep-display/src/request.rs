@@ -1,4 +1,5 @@
-//! Requests in words, for a terminal or an app. Each value is one line, and hides nothing.
+//! Requests as text, for a terminal or an app. Each value takes one line, with invisible characters
+//! escaped.
 
 use std::fmt::{self, Display};
 
@@ -7,12 +8,12 @@ use ep_core::base::grant::{Commands, Grant, Limits};
 use ep_core::base::visible::{Escaped, Quoted, is_plain_word};
 use ep_core::gate::RequestView;
 
-/// Labelled lines, their values in one column.
+/// Labelled lines, displayed with their values aligned in one column.
 #[derive(Debug, Default)]
 pub struct Facts(pub Vec<(&'static str, String)>);
 
 impl Facts {
-    /// Adds one line. A server's own words cannot break it either.
+    /// Adds one line. The value is escaped, so not even text from a server can break the line.
     pub fn add(&mut self, label: &'static str, value: impl Display) {
         self.0.push((label, Escaped(&value.to_string()).to_string()));
     }
@@ -26,13 +27,13 @@ impl Facts {
         values.into_iter().for_each(|value| self.add(label, value));
     }
 
-    /// A delegation's limits.
+    /// Adds a delegation's limits.
     pub fn add_limits(&mut self, limits: &Limits) {
         self.add("Until", limits.expires_at);
         limits.in_words().into_iter().for_each(|(label, words)| self.add(label, words));
     }
 
-    /// An action's arguments and command, whole.
+    /// Adds an action's arguments and command, in full.
     pub fn add_action(&mut self, arguments: Option<Arg<'_>>, command: Option<&Command>) {
         match arguments {
             Some(map @ Arg::Map(_)) => {
@@ -48,7 +49,8 @@ impl Facts {
         command.iter().flat_map(|command| &command.files).for_each(|file| self.add_file(file));
     }
 
-    /// A bound file, with each of its lines behind a bar, so that none can pass for a fact.
+    /// Adds a bound file. Each of its lines starts with `|`, so that none can be mistaken for a
+    /// fact.
     pub fn add_file(&mut self, file: &BoundFile) {
         self.add("File", format_args!("{} ({})", word(&file.path), file.digest));
         match &file.text {
@@ -67,7 +69,7 @@ impl Display for Facts {
     }
 }
 
-/// What a request asks for: its arguments and command or, for a grant, its limits in words.
+/// Describes what a request asks for: its arguments and command or, for a grant, its limits.
 pub fn action(request: &RequestView) -> Facts {
     let mut facts = Facts::default();
     match Grant::asked_by(request.action.as_str(), request.parameters.as_ref()) {
@@ -87,7 +89,7 @@ pub fn action(request: &RequestView) -> Facts {
     facts
 }
 
-/// All that an approver signs, and where the request stands.
+/// Describes everything that an approver signs, and the request's status.
 pub fn request(request: &RequestView) -> Facts {
     let mut facts = Facts::default();
     facts.add("Action", &request.action);
@@ -141,7 +143,7 @@ fn command_line(command: &Command) -> String {
     Vec::from_iter(command.argv.iter().map(|argument| word(argument))).join(" ")
 }
 
-/// Quoted, unless it is plainly one word.
+/// Returns `text` unchanged if it is one plain word, and quoted otherwise.
 pub fn word(text: &str) -> String {
     if is_plain_word(text) { text.to_owned() } else { Quoted(text).to_string() }
 }

@@ -1,4 +1,4 @@
-//! The kinds of consequence, and the words that suggest each.
+//! The classes of consequence, with the severity and the keywords of each.
 
 use std::time::Duration;
 
@@ -8,7 +8,7 @@ use crate::trust::RiskTier;
 string_enum! {
     "SCREAMING_SNAKE_CASE";
 
-    /// How bad it can be. From `MEDIUM`, an action is protected.
+    /// How much harm an action can do. An action of `MEDIUM` severity or above is protected.
     #[expect(missing_docs, reason = "each name says it")]
     Severity {
         Low,
@@ -33,9 +33,9 @@ string_enum! {
         MessageSent,
         DataWritten,
         DataRead,
-        /// Only an override says so.
+        /// The action has no effect. Only an operator's override assigns this.
         None,
-        /// Nothing is known of it, so it is taken to be dangerous.
+        /// Nothing is known about the action, so it is treated as dangerous.
         Unknown,
     }
 }
@@ -44,7 +44,8 @@ pub(super) const READ_VERBS: &str =
     "get list read status search query fetch describe show view count preview";
 
 impl Consequence {
-    /// Those above a read. Of two that are as severe, the earlier wins.
+    /// The classes that are more severe than a read. Between two of equal severity, the earlier one
+    /// wins.
     pub(super) const ACTING: [Self; 12] = [
         Self::MoneyMoved,
         Self::DataDeleted,
@@ -60,22 +61,22 @@ impl Consequence {
         Self::DataWritten,
     ];
 
-    /// Before its scale is counted.
+    /// The base severity, before the action's amount and record count are considered.
     pub fn severity(self) -> Severity {
         self.row().0
     }
 
-    /// Whether it can usually be undone.
+    /// Whether an action of this class can usually be undone.
     pub(crate) fn is_reversible(self) -> bool {
         self.row().1
     }
 
-    /// What an action of this kind does.
+    /// A phrase for what an action of this class does, such as "moves money".
     pub fn label(self) -> &'static str {
         self.row().2
     }
 
-    /// With spaces between. A `_` joins words that must be adjacent.
+    /// The keywords that suggest this class, in the format of [`super::WordList::find`].
     pub(super) fn keywords(self) -> &'static str {
         self.row().3
     }
@@ -109,7 +110,7 @@ impl Severity {
         self >= Self::Medium
     }
 
-    /// The trust that a path needs, the oldest evidence that counts, and how fast trust decays.
+    /// The trust that a path to an action of this severity needs.
     pub(crate) fn bar(self) -> (f64, Option<Duration>, RiskTier) {
         match self {
             Self::Critical => (0.90, Some(Duration::from_mins(5)), RiskTier::High),

@@ -1,4 +1,6 @@
-//! From an action's name to its consequence. Evidence can only raise that; only the operator lowers it.
+//! Classifies an action by its name and its tool's definition.
+//!
+//! Evidence from a definition can only raise a classification. Only the operator can lower one.
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -14,23 +16,26 @@ use crate::base::visible::{Escaped, Quoted};
 /// What an action can cause, and how that was decided.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Classification {
-    /// Its kind.
+    /// The class of consequence.
     pub consequence: Consequence,
-    /// How bad it can be.
+    /// How much harm the action can do.
     pub severity: Severity,
-    /// Whether it can be undone.
+    /// Whether the action can be undone.
     pub reversible: bool,
-    /// The reasons, in the order in which they applied.
+    /// The reasons for the classification, in the order in which they applied.
     pub rule: String,
 }
 
-/// Classifies by the name and by what a tool says of itself, as if no operator had spoken.
+/// Classifies an action by its name and annotations alone, ignoring anything that a map declares.
 pub fn classify(id: &str, annotations: &Annotations) -> Classification {
     by_name(id).raised_by(annotations)
 }
 
 impl MappedAction {
-    /// `trusts_annotations` is the operator's word that its servers' `readOnlyHint` is true.
+    /// Classifies the action, applying the map's declarations and any override.
+    ///
+    /// `trusts_annotations` is whether the operator trusts the `readOnlyHint` of the action's
+    /// servers.
     pub(super) fn classify(&self, trusts_annotations: bool) -> Classification {
         let mut found = by_name(self.id.as_str());
         let is_unknown = found.consequence == Consequence::Unknown;
@@ -125,7 +130,7 @@ impl Classification {
     }
 }
 
-/// A map can hold any text as a reason.
+/// Escapes a reason from a map, which may contain any text.
 fn escaped(reason: &str) -> String {
     Escaped(reason).to_string()
 }
@@ -155,7 +160,7 @@ fn by_name(id: &str) -> Classification {
         })
     };
     let worst = || {
-        // In `keys.create`, the noun comes before the dot.
+        // Search the whole id, because in `keys.create` the noun comes before the dot.
         let privilege = privilege_in(&all, true).map(|(class, word)| named(class, word));
         let by_keyword = Consequence::ACTING.into_iter().rev().filter_map(found);
         privilege.into_iter().chain(by_keyword).max_by_key(|each| each.severity)

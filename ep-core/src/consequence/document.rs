@@ -1,4 +1,4 @@
-//! `pctr.json`, as it is written.
+//! The structure of a map file, `pctr.json`, before validation.
 
 use std::collections::BTreeMap;
 use std::num::{NonZeroU32, NonZeroU64};
@@ -28,20 +28,20 @@ pub(crate) struct Document {
     pub(super) example: bool,
 }
 
-/// Someone who acts.
+/// An agent in the map.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Agent {
-    /// Its name at the gate.
+    /// The agent's name at the gate.
     pub id: AgentName,
-    /// What it is built on.
+    /// The framework that the agent is built on.
     pub framework: Option<String>,
-    /// Without this, a claim or an attestation, it is unproven.
+    /// The declared trust score. An agent with no score, claim or attestation is unproven.
     pub trust: Option<Score>,
-    /// How old the grounds for that were when the map was applied.
+    /// The age of the evidence for `trust` when the map was applied.
     #[serde(default)]
     pub evidence_age_seconds: Figure,
-    /// What it may do, itself or through others.
+    /// The actions that the agent may take, directly or through other agents.
     #[serde(default)]
     pub authority: Vec<Pattern>,
     /// The tools that it can call.
@@ -50,43 +50,44 @@ pub struct Agent {
     /// The agents that it hands work to.
     #[serde(default)]
     pub delegates_to: Vec<AgentName>,
-    /// Whether paths start at it. By default they do, unless another delegates to it.
+    /// Whether paths start at this agent. The default is true, unless another agent delegates to
+    /// it.
     pub entry: Option<bool>,
-    /// Where it runs.
+    /// The jurisdiction in which the agent runs.
     pub jurisdiction: Option<String>,
-    /// With `false`, no path may pass through it.
+    /// If `false`, no path may pass through this agent.
     pub available: Option<bool>,
-    /// Among paths that are equally trusted, the quicker wins.
+    /// The agent's latency. Between equally trusted paths, the faster one wins.
     #[serde(default)]
     pub latency_ms: Figure,
-    /// And then the cheaper.
+    /// The agent's cost. Between paths that are also equally fast, the cheaper one wins.
     #[serde(default)]
     pub cost_units: Figure,
-    /// Where it was found.
+    /// Where the scan found the agent.
     pub source: Option<String>,
 }
 
-/// A source file, an MCP server or an API.
+/// A provider of actions: a source file, an MCP server or an API.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Tool {
-    /// Its name.
+    /// The tool's name.
     pub id: AgentName,
     #[serde(default)]
     protocol: Protocol,
-    /// What can be done with it.
+    /// The actions that the tool offers.
     #[serde(default)]
     pub actions: Vec<ActionName>,
-    /// Where it was found.
+    /// Where the scan found the tool.
     pub source: Option<String>,
-    /// `false` for a server whose tools are not known.
+    /// `false` for a server whose tools could not be listed.
     pub listed: Option<bool>,
-    /// The hash of its listing.
+    /// The hash of the server's tool listing.
     pub digest: Option<String>,
-    /// Whether its `readOnlyHint` is believed, for an action that nothing else classifies.
+    /// Whether to trust its `readOnlyHint` for an action that nothing else classifies.
     #[serde(default)]
     pub trust_annotations: bool,
-    /// Whether it is reached by way of `ep proxy`.
+    /// Whether calls to it go through `ep proxy`.
     #[serde(default)]
     pub gated: bool,
 }
@@ -100,11 +101,11 @@ enum Protocol {
     Openapi,
 }
 
-/// Something that can be done.
+/// An action in the map.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct MappedAction {
-    /// Its name at the gate.
+    /// The action's name at the gate.
     pub id: ActionName,
     pub(super) consequence: Option<Consequence>,
     pub(super) severity: Option<Severity>,
@@ -112,21 +113,21 @@ pub struct MappedAction {
     pub(super) amount: Option<Figure>,
     pub(super) records_affected: Option<Figure>,
     pub(super) connected_workflows: Option<Figure>,
-    /// What its definition gives away.
+    /// What the tool's definition reveals about the action.
     #[serde(default)]
     pub annotations: Annotations,
     #[serde(default)]
     pub(super) measure: Measures,
-    /// The operator's ruling, which replaces all else.
+    /// The operator's classification, which takes precedence over all others.
     pub r#override: Option<Override>,
-    /// Where it was found.
+    /// Where the scan found the action.
     pub source: Option<String>,
-    /// Whether its source calls `guard`.
+    /// Whether the action's source code calls `guard`.
     #[serde(default)]
     pub gated: bool,
 }
 
-/// Where an action's figures are, among its arguments.
+/// Where to find an action's amount and record count in its arguments.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(super) struct Measures {
@@ -141,14 +142,14 @@ pub(super) struct Measure {
     pub(super) divide_by: Option<NonZeroU64>,
 }
 
-/// The one way to lower a classification.
+/// An operator's own classification of an action. It is the only way to lower one.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Override {
     pub(super) consequence: Option<Consequence>,
     pub(super) severity: Option<Severity>,
     pub(super) reversible: Option<bool>,
-    /// Every scan shows it.
+    /// The operator's reason, which every scan report shows.
     pub reason: String,
 }
 
@@ -156,12 +157,12 @@ pub struct Override {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Probe {
-    /// The program. No shell reads it.
+    /// The program to run. It is started directly, without a shell.
     pub command: String,
-    /// Its arguments.
+    /// The program's arguments.
     #[serde(default)]
     pub args: Vec<String>,
-    /// The variables that it inherits, besides `PATH`.
+    /// The environment variables that it inherits, besides `PATH`.
     #[serde(default)]
     pub env: Vec<String>,
 }
@@ -178,7 +179,7 @@ pub(crate) struct MapPolicy {
     pub(super) jurisdictions: BTreeMap<Consequence, Vec<String>>,
     pub(super) route_policy: RoutePolicy,
     pub(super) batch_limit: Figure,
-    /// By severity, or `default`.
+    /// The most runs in one window, keyed by a severity or by `default`.
     pub(super) max_per_window: BTreeMap<String, NonZeroU32>,
     pub(super) window_seconds: u32,
     pub(crate) version: String,
@@ -210,7 +211,7 @@ impl Default for MapPolicy {
 }
 
 impl Tool {
-    /// Whether it is a system apart from the project.
+    /// Whether the tool is an external system, as opposed to the project's own code.
     pub fn is_external(&self) -> bool {
         self.protocol != Protocol::Local
     }

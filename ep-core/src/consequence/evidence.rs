@@ -1,4 +1,4 @@
-//! Signs, in a tool's description and schemas, that it does more than its name says.
+//! Searches a tool's description and schemas for signs that it does more than its name says.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -10,27 +10,28 @@ use super::prose::{self, OTHER_VERBS, PLAIN_VERBS};
 use super::schema::Field;
 use crate::base::visible::Quoted;
 
-/// What an input is called that chooses among a tool's operations.
+/// Names of inputs that select one of a tool's operations.
 const SELECTORS: &str = "action cmd command op operation subcommand then verb";
-/// Words for an operation that reads, besides those that a tool's name may begin with.
+/// Words for read-only operations, in addition to [`READ_VERBS`].
 const OTHER_READS: &str = "check compare detail diff find head help history info inspect log lookup ls \
     metadata retrieve stat summary";
-/// Words that are operations among the choices of such an input, though often adjectives elsewhere.
+/// Words that name an operation when a selector input offers them. Elsewhere they are often
+/// adjectives.
 const OPERATIONS: &str = "accept ack ban block complete decline dismiss finish lock pause reject reopen \
     rerun resolve resume retry scale snooze subscribe suspend sync unlock unsubscribe";
-/// What an input is called that holds something to be stored or passed on.
+/// Names of inputs that hold content to be stored or passed on.
 const CONTENTS: &str = "body content payload template";
-/// What an input is called that says where to write.
+/// Names of inputs that say where to write.
 const TARGETS: &str = "dest dest_path destination_path download_dir download_path out_dir out_file \
     out_path outfile output_dir output_directory output_file output_path save_as save_dir save_path save_to";
-/// What an input is called whose choices are the names of fields.
+/// Names of inputs whose choices are field names.
 const FIELD_LISTS: &str = "column expand field order sort";
-/// With one of these last, a name such as `create_time` is that of a value.
+/// Final words that mark a name, such as `create_time`, as a value and not an operation.
 const VALUES: &str = "after at before by count date from since time timestamp to until";
-/// What a flag is called that only makes sense for a change.
+/// Names of flags that only make sense on a tool that changes something.
 const SAFEGUARDS: &str =
     "auto_approve auto_create autocommit confirm dry_run force read_only readonly";
-/// What a flag is called that shows what would be hidden.
+/// Names of flags that reveal data that is otherwise hidden.
 const REVEALS: &str =
     "decrypt decrypted decryption plaintext reveal sensitive unmask unmasked unredacted";
 
@@ -44,26 +45,26 @@ const ACCESS_RULES: &str = "access ace acl admin allow_list allowlist authorizat
     permission policy privilege protection_rule rbac rls role ruleset security_group security_rule \
     sharing visibility whitelist";
 
-/// Something that a tool's definition shows it can cause.
+/// A consequence that a tool's definition shows it can have.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Evidence {
-    /// What it can cause.
+    /// What the tool can cause.
     pub consequence: Consequence,
-    /// What shows that.
+    /// The part of the definition that shows it.
     pub reason: String,
 }
 
-/// A tool's definition, taken apart.
+/// A tool's definition, split into the parts that are searched.
 pub(super) struct Definition<'a> {
     pub(super) name: Words,
-    /// Its description, and then its titles.
+    /// The tool's description, followed by its titles.
     pub(super) about: String,
     pub(super) inputs: Vec<Field<'a>>,
     pub(super) outputs: Vec<Field<'a>>,
 }
 
 impl Definition<'_> {
-    /// The worst that it plainly can do.
+    /// The most severe consequence that the definition clearly shows.
     pub(super) fn evidence(&self) -> Option<Evidence> {
         let summary = prose::first_sentence(&self.about);
         let described = prose::secret_in(summary).map(|word| (SecretExposed, word));
@@ -77,7 +78,7 @@ impl Definition<'_> {
         all.reduce(Evidence::worse)
     }
 
-    /// Why it may be no read, though that says nothing of what it is.
+    /// A reason to doubt that the tool only reads. Unlike evidence, it names no consequence.
     pub(super) fn doubt(&self) -> Option<String> {
         let word = prose::change_in(&self.about, false)
             .or_else(|| prose::secret_in(&self.about).map(str::to_owned));
@@ -96,14 +97,16 @@ impl Evidence {
         Self { consequence, reason }
     }
 
-    /// The more severe of the two, or else the first.
+    /// Returns the more severe of the two, or `self` if they are equally severe.
     pub(super) fn worse(self, other: Self) -> Self {
         if other.consequence.severity() > self.consequence.severity() { other } else { self }
     }
 }
 
-/// What `words` cause if they speak of making a key or of editing who has access, and the word for
-/// that. In a name the verb may stand anywhere, and in a sentence it comes first.
+/// Detects words about creating a key or changing access rules, and returns the consequence with
+/// the keyword that matched.
+///
+/// In a name, the verb may be anywhere. In a sentence, it must come first.
 pub(super) fn privilege_in(words: &Words, is_a_name: bool) -> Option<(Consequence, &'static str)> {
     let has_verb = |verbs| if is_a_name { words.has(verbs) } else { words.first().has(verbs) };
     let is_of_data = words.has("foreign_key issue_key primary_key project_key space_key key_value");
@@ -117,7 +120,8 @@ fn evidence_of_input(field: &Field<'_>) -> Vec<Evidence> {
     if name.has(FIELD_LISTS) {
         return Vec::new();
     }
-    // Beside `list`, or as an `action`, even a word such as `close` is an operation.
+    // If the input is named like `action`, or also offers `list`, then even an ambiguous choice
+    // such as `close` is an operation.
     let offers = |verbs| field.choices.iter().any(|choice| Words::of(choice).first().has(verbs));
     let selects = name.last().has(SELECTORS)
         || offers("get list read")

@@ -1,4 +1,4 @@
-//! What a tool's own definition gives away.
+//! Annotations: what a tool's own definition reveals about an action.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -8,44 +8,45 @@ use super::evidence::{Definition, Evidence};
 use super::keywords::Words;
 use super::schema::fields;
 
-/// What an input that is run is called.
+/// Names of inputs that hold code to run.
 const PROGRAMS: &str = "argv cmd command js script shell sql stmt";
-/// What one may be called. Its description or the tool's settles it.
+/// Names of inputs that may hold code. The description of the input or the tool decides.
 const PERHAPS_PROGRAMS: &str = "code expr expression filter function input pipeline program q query queries source statement text where";
-/// Those of them that keep a tool from being a read.
+/// Names of inputs that are enough, with no other sign, to doubt that a tool only reads.
 const DOUBTFUL: &str =
     "args arguments cli code expr expression flags method pipeline program source statement where";
 pub(super) const LANGUAGES: &str = "aql bash cql cypher ddl dml gql graphql gremlin java_script javascript kql lua n1ql plsql power_shell powershell python shell sparql sql tsql";
-/// A query that goes to one of these can usually change it too.
+/// Names of databases. A query to one of these can usually change it too.
 pub(super) const DATABASES: &str = "athena big_query bigquery clickhouse database db duckdb mongo mongodb mssql my_sql mysql neo4j oracle postgres postgresql redis redshift snowflake sqlite warehouse";
-/// Names with a word such as `code` in them, that are only labels.
+/// Names that contain a word such as `code`, but are only labels.
 const LABELS: &str = "airport_code area_code country_code currency_code error_code language_code payment_method postal_code region_code shipping_method state_code status_code zip_code";
-/// What an example of SQL has.
+/// Word pairs that mark an example of SQL.
 const STATEMENTS: &str = "delete_from drop_table insert_into select_from";
 
 /// Evidence about an action, from its definition.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Annotations {
-    /// As its MCP server says.
+    /// The `destructiveHint` that the MCP server gives.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub destructive_hint: Option<bool>,
-    /// The same. It lowers nothing unless the operator trusts that server.
+    /// The `readOnlyHint` that the MCP server gives. It lowers a classification only if the
+    /// operator trusts that server.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub read_only_hint: Option<bool>,
-    /// Its method, if it is an HTTP operation.
+    /// The HTTP method, if the action is an HTTP operation.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub http_method: Option<String>,
-    /// An input that takes SQL or code.
+    /// The name of an input that takes SQL or code.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub code_input: Option<String>,
-    /// One that may.
+    /// The name of an input that may take SQL or code.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub query_input: Option<String>,
-    /// The worst that its description and schemas show it can cause.
+    /// The most severe consequence that the description and schemas show.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub evidence: Option<Evidence>,
-    /// Why it may be no read, whatever its name.
+    /// A reason to doubt that the action only reads, whatever its name says.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub doubt: Option<String>,
 }
@@ -72,7 +73,7 @@ impl Annotations {
         found.with_programs(&definition)
     }
 
-    /// Adds the inputs that take SQL or code, or may.
+    /// Records the first input that takes SQL or code or, failing that, the first that may.
     fn with_programs(mut self, Definition { name, about, inputs, .. }: &Definition<'_>) -> Self {
         let about = Words::of(about);
         let language = name.find(LANGUAGES).or(about.find(LANGUAGES)).or(about.find(STATEMENTS));
@@ -102,7 +103,7 @@ impl Annotations {
             }
         }
         self.query_input.take_if(|_| self.code_input.is_some());
-        // A schema can leave its inputs out, and a scan can miss them.
+        // The inputs may be unknown, because the schema omits them or the scan missed them.
         if inputs.iter().all(|input| input.name.is_empty()) && (runs || about.has("run_a_query")) {
             self.doubt
                 .get_or_insert("it may run SQL or code, and its inputs are not known".to_owned());
@@ -110,7 +111,8 @@ impl Annotations {
         self
     }
 
-    /// The worse of the two, for an action that is defined twice.
+    /// Merges the annotations of an action that is defined twice, keeping the more dangerous value
+    /// of each.
     #[must_use]
     pub fn joined(self, other: Self) -> Self {
         let is_harmless = |method: &Option<String>| {

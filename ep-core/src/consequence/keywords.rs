@@ -1,8 +1,8 @@
-//! Finding keywords in names and in prose.
+//! Keyword matching in names and in prose.
 
 use heck::ToSnakeCase as _;
 
-/// In lower case, from any style of name or from prose.
+/// The lower-case words of a sentence, or of a name in any casing style.
 #[derive(Debug)]
 pub struct Words(Vec<String>);
 
@@ -24,8 +24,9 @@ impl Words {
         self.find(keywords).is_some()
     }
 
-    /// The first of `keywords` that stands here as whole words, perhaps in the plural. The keywords have
-    /// spaces between them, and a `_` joins words that must be adjacent.
+    /// Returns the first of `keywords` that occurs as whole words, in the singular or the plural.
+    ///
+    /// Keywords are separated by spaces. Within a keyword, `_` joins words that must be adjacent.
     pub fn find<'k>(&self, keywords: &'k str) -> Option<&'k str> {
         keywords.split_whitespace().find(|keyword| {
             let is_it = |run: &[String]| {

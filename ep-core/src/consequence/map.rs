@@ -1,4 +1,4 @@
-//! A checked map, as a graph: principal, agents, tools, actions.
+//! The validated map, as a graph from the principal through agents and tools to actions.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::time::Duration;
@@ -11,23 +11,24 @@ use crate::trust::{Rate, agent_of};
 use crate::{ActionName, Digest, InputError};
 
 const MAX_PATHS: usize = 10_000;
-/// How many hand-offs are followed in all, which bounds a graph whose paths reach no action.
+/// The most hand-offs to follow in total. This bounds the work on a graph whose paths reach no
+/// action.
 const MAX_STEPS: usize = 200_000;
 
-/// A `pctr.json` that has been read and checked whole.
+/// A parsed and validated `pctr.json`.
 #[derive(Debug)]
 pub struct Map {
     document: Document,
     digest: Digest,
     warnings: Vec<String>,
     places: HashMap<String, Place>,
-    /// For each action, its tools.
+    /// For each action, the indices of the tools that offer it.
     offered_by: Vec<Vec<usize>>,
-    /// For each tool, its agents.
+    /// For each tool, the indices of the agents that can call it.
     called_by: Vec<Vec<usize>>,
-    /// Each walk is its last agent, and the walk that it extends.
+    /// Every sequence of hand-offs that starts at an entry agent.
     walks: Vec<(usize, Option<usize>)>,
-    /// For each agent, the walks that end at it.
+    /// For each agent, the indices of the walks that end at it.
     arrivals: Vec<Vec<usize>>,
 }
 
@@ -39,10 +40,10 @@ enum Place {
 }
 
 impl Map {
-    /// The most bytes in one.
+    /// The maximum size of a map file.
     pub const MAX_BYTES: usize = 32 << 20;
 
-    /// Reads a map. An error gives its place.
+    /// Parses and validates a map. An error says where in the file the problem is.
     pub fn parse(text: &str) -> Result<Self, InputError> {
         if text.len() > Self::MAX_BYTES {
             return Err(InputError::new(format!("a map is at most {} bytes", Self::MAX_BYTES)));
@@ -70,48 +71,48 @@ impl Map {
         Ok(map)
     }
 
-    /// The hash of its text.
+    /// The hash of the map's text.
     pub fn digest(&self) -> Digest {
         self.digest
     }
 
-    /// The keys in it that mean nothing here.
+    /// A warning for each key in the file that is not recognised.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }
 
-    /// Whether it is made up.
+    /// Whether the map is an example, and does not describe a real project.
     pub fn is_example(&self) -> bool {
         self.document.example
     }
 
-    /// On whose behalf its agents act.
+    /// The principal on whose behalf the agents act.
     pub fn principal(&self) -> &str {
         self.document.principal.as_ref().map_or("user:local", |name| name.as_str())
     }
 
-    /// The path of its `.ttp` file, from its own folder.
+    /// The path of the map's `.ttp` file, relative to the map's folder.
     pub fn trust_file(&self) -> Option<&str> {
         self.document.ttp.as_deref()
     }
 
-    /// The signers whose receipts it trusts.
+    /// The signers whose receipts the map trusts.
     pub fn trusted_signers(&self) -> Result<Vec<Signer>, InputError> {
         let signers = self.document.trusted_signers.iter().map(|signer| signer.parse());
         signers.collect::<Result<_, InputError>>().map_err(|error| error.within("trustedSigners"))
     }
 
-    /// Its agents.
+    /// The map's agents.
     pub fn agents(&self) -> &[Agent] {
         &self.document.agents
     }
 
-    /// Its tools.
+    /// The map's tools.
     pub fn tools(&self) -> &[Tool] {
         &self.document.tools
     }
 
-    /// Its actions.
+    /// The map's actions.
     pub fn actions(&self) -> &[MappedAction] {
         &self.document.actions
     }
@@ -126,7 +127,7 @@ impl Map {
         self.document.probes.get(action)
     }
 
-    /// The agent that is called `name` at the gate.
+    /// Finds an agent by its name at the gate, with or without the `agent:` prefix.
     pub fn agent(&self, name: &str) -> Option<&Agent> {
         [name, &format!("agent:{name}"), agent_of(name)].into_iter().find_map(|name| {
             match self.places.get(name)? {
@@ -152,7 +153,7 @@ impl Map {
         callers.filter_map(|agent| self.arrivals.get(*agent)).map(Vec::len).sum()
     }
 
-    /// Each path to `action`: its agents, from an entry, and its tool.
+    /// Each path to `action`, as its agents (entry agent first) and its tool.
     pub fn paths(&self, action: &ActionName) -> impl Iterator<Item = (Vec<&Agent>, &Tool)> {
         self.last_steps(action).map(|(walk, tool)| {
             let mut agents = Vec::from_iter(
@@ -163,7 +164,7 @@ impl Map {
         })
     }
 
-    /// The agents and the tools that are on any of them.
+    /// The names of the agents, and of the tools, on any path to `action`.
     pub(crate) fn on_paths(&self, action: &ActionName) -> (BTreeSet<&str>, BTreeSet<&str>) {
         let (mut agents, mut tools, mut seen) = (BTreeSet::new(), BTreeSet::new(), HashSet::new());
         for (walk, tool) in self.last_steps(action) {
@@ -178,7 +179,7 @@ impl Map {
         &self.document.policy
     }
 
-    /// The rate to which actions of `severity` are held.
+    /// The rate limit for actions of `severity`, if the map sets one.
     pub fn rate(&self, severity: Severity) -> Option<Rate> {
         let MapPolicy { max_per_window, window_seconds, .. } = self.policy();
         let count = max_per_window.get(&severity.to_string()).or(max_per_window.get("default"))?;
@@ -213,7 +214,8 @@ impl Map {
             })
     }
 
-    /// Each walk that `last` extends, with its last agent.
+    /// Follows the walk `last` back to its entry. Yields the index of each walk and of its last
+    /// agent.
     fn back_from(&self, last: usize) -> impl Iterator<Item = (usize, usize)> {
         let walks = std::iter::successors(Some(last), |walk| self.walks.get(*walk)?.1);
         walks.filter_map(|walk| Some((walk, self.walks.get(walk)?.0)))
@@ -307,7 +309,7 @@ impl Map {
         self.trusted_signers().map(drop)
     }
 
-    /// Lists every way from an entry through other agents, with no agent twice.
+    /// Lists every walk from an entry agent that visits no agent twice, by depth-first search.
     fn walk(&mut self) -> Result<(), InputError> {
         let delegate = |from, id: &str| match self.places.get(id) {
             Some(Place::Agent(place)) => Ok(*place),

@@ -1,4 +1,4 @@
-//! What one action would do, and how far that would reach.
+//! The preview of an action: what it would do, and how far the effect would reach.
 
 use std::fmt::{self, Display};
 use std::str::FromStr;
@@ -19,32 +19,32 @@ use crate::{ActionName, InputError};
 #[serde(try_from = "f64")]
 pub struct Figure(pub(crate) f64);
 
-/// An action, with what is known of this use of it.
+/// The input of [`Map::preview`]: an action, and what is known about this call of it.
 #[derive(Debug, Clone, Copy)]
 pub struct Inquiry<'a> {
-    /// Its name.
+    /// The action's name.
     pub action: &'a ActionName,
-    /// Its arguments. Only its two figures are read from them.
+    /// The call's arguments. Only the amount and the record count are read from them.
     pub args: Option<Arg<'a>>,
-    /// The operator's own figure, which replaces the others.
+    /// An amount given by the operator. It replaces the amounts in the map and the arguments.
     pub amount: Option<Figure>,
-    /// The same, for records.
+    /// A record count given by the operator. It replaces the counts in the map and the arguments.
     pub records: Option<Figure>,
-    /// What its probe said.
+    /// The result of the action's probe.
     pub probed: Option<&'a Probed>,
 }
 
-/// What came of running a probe.
+/// The result of running a probe.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Probed {
-    /// It printed this.
+    /// The probe printed this measurement.
     Measured(Measurement),
-    /// It did not, for this reason.
+    /// The probe gave no measurement, for this reason.
     Failed(String),
 }
 
-/// What a probe prints.
+/// The JSON object that a probe prints.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Measurement {
@@ -60,45 +60,45 @@ pub struct Measurement {
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Preview {
-    /// Its name.
+    /// The action's name.
     pub action: ActionName,
-    /// Whether the map has it.
+    /// Whether the action is in the map.
     pub mapped: bool,
-    /// Whether the map is made up.
+    /// Whether the map is an example, and does not describe a real project.
     pub example: bool,
-    /// Its kind.
+    /// The class of consequence.
     pub consequence: Consequence,
-    /// That, in words.
+    /// The consequence as a phrase, such as "moves money".
     pub label: &'static str,
-    /// How bad it can be, at this scale.
+    /// How much harm the action can do, given its amount and record count.
     pub severity: Severity,
-    /// Whether it can be undone.
+    /// Whether the action can be undone.
     pub reversible: bool,
-    /// Whether it is worth guarding.
+    /// Whether the action is severe enough to be guarded.
     pub protected: bool,
-    /// Why it is classified so.
+    /// The reasons for the classification.
     pub rule: String,
     /// How many records it touches.
     pub records_affected: Figure,
     /// How much money it moves.
     pub financial_exposure: Figure,
-    /// The class of its data, if a probe said.
+    /// The class of the data that it touches, if a probe reported one.
     pub data_exposure: Option<String>,
-    /// The tools on its paths.
+    /// The tools on the paths to the action.
     pub affected_systems: Vec<String>,
-    /// The principal, and the agents on its paths.
+    /// The principal, and the agents on the paths to the action.
     pub affected_identities: Vec<String>,
-    /// By default, the number of those tools.
+    /// How many workflows depend on it. The default is the number of affected systems.
     pub connected_workflows: Figure,
-    /// How many paths there are.
+    /// How many paths reach the action.
     pub routes_that_can_reach_it: usize,
-    /// A summary of its reach. It decides nothing.
+    /// A summary of the action's reach. No decision depends on it.
     pub blast_radius: BlastRadius,
-    /// What would make it safer.
+    /// Ways to make the action safer.
     pub recommendations: Vec<String>,
     /// Where each figure came from.
     pub provenance: Readings,
-    /// What its probe said.
+    /// The result of the action's probe.
     pub probe: Option<Probed>,
 }
 
@@ -111,7 +111,7 @@ pub struct BlastRadius {
     pub band: &'static str,
 }
 
-/// Where each figure came from.
+/// The source of each figure in a preview.
 #[derive(Debug, Clone, Copy, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[expect(missing_docs, reason = "each is named for its figure")]
@@ -124,7 +124,7 @@ pub struct Readings {
 string_enum! {
     /// Where a figure came from.
     Reading {
-        /// The map, or the arguments.
+        /// The map, or the call's arguments.
         Declared,
         /// A probe.
         Measured,
@@ -132,7 +132,7 @@ string_enum! {
 }
 
 impl Map {
-    /// An action that is not in the map is classified all the same.
+    /// Previews an action. An action that is not in the map is still classified by its name.
     pub fn preview(&self, inquiry: &Inquiry<'_>) -> Preview {
         let Inquiry { action: id, args, probed, .. } = *inquiry;
         let (unmapped, silence) = (MappedAction::named(id.clone()), Measurement::default());
@@ -242,8 +242,10 @@ impl Map {
     }
 }
 
-/// The figure in the arguments. Unless the map says where that is, the tool may not even read it,
-/// so it cannot lower the declared one.
+/// Reads the figure called `name` from a call's arguments.
+///
+/// Without a `measure`, the argument is found by name alone. The tool may ignore such an argument,
+/// so it can raise the declared figure but not lower it.
 fn read(
     args: Arg<'_>,
     name: &str,
@@ -272,7 +274,8 @@ fn read(
     Some(figure.ok_or(()))
 }
 
-/// A measurement replaces a declared figure, but only raises one that was asked for.
+/// Chooses the figure to use. A measurement replaces the map's figure, but can only raise the
+/// call's own.
 fn reconciled(
     declared: Option<Figure>,
     asked: Option<Figure>,
@@ -303,19 +306,19 @@ impl BlastRadius {
 }
 
 impl<'a> Inquiry<'a> {
-    /// With only the map's own figures.
+    /// A request that uses only the map's own figures.
     pub fn of(action: &'a ActionName) -> Self {
         Self { action, args: None, amount: None, records: None, probed: None }
     }
 }
 
 impl Probed {
-    /// For a route that runs no probes.
+    /// The result to use when a request arrives by a route that runs no probes.
     pub fn not_run() -> Self {
         Self::Failed("it is not run on this route".to_owned())
     }
 
-    /// Reads what a probe printed. The reason for a failure quotes none of it.
+    /// Parses a probe's output. The reason for a failure never quotes that output.
     pub fn read(output: &str) -> Self {
         let is_sound = |read: &Measurement| {
             *read != Measurement::default()
@@ -338,7 +341,7 @@ impl Figure {
     }
 }
 
-/// It is never NaN.
+/// A figure is never NaN, so equality is total.
 impl Eq for Figure {}
 
 impl TryFrom<f64> for Figure {

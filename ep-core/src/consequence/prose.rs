@@ -1,4 +1,4 @@
-//! What a description in English says that a tool does.
+//! Heuristics that find changes and secrets in a tool's English description.
 
 use super::keywords::{Words, is_a_form_of};
 use super::verbs::{Place, is_among, is_an_adverb, is_gerund_of, may_act, may_be_an_object};
@@ -13,28 +13,28 @@ pub(super) const OTHER_VERBS: &str = "acknowledge alter apply archive change cha
     consume deploy drop edit evaluate evict execute expire grant install invalidate invite invoke issue launch mark \
     merge mint move mutate patch pay pop post prune publish push put refund replace run save set share \
     start stop store transfer trigger update upload";
-/// Words that tell of a change when they follow a form of "to be".
+/// Participles that describe a change when they follow a form of "to be".
 const PARTICIPLES: &str = "cleaned cleared consumed created deleted destroyed discarded dropped erased invalidated killed \
     marked overwritten purged rebooted regenerated removed reset restarted revoked rotated terminated wiped";
-/// What a warning of a change says.
+/// Words that warn of a change.
 const WARNINGS: &str =
     "destructive irreversible irreversibly self-destruct side-effect side-effects";
-/// After one of these, such a word is a verb.
+/// Determiners. A word from [`OTHER_VERBS`] that is followed by one is a verb.
 const DETERMINERS: &str =
     "a all an any each every it its new one that the their them these this those";
-/// A verb after one of these begins a clause of its own.
+/// Words after which a verb starts a clause of its own.
 const LINKS: &str = "also and automatically but can may optionally or permanently then will";
 const NEGATIONS: &str = "cannot no never neither nor not nothing without";
-/// One of these ends what a negation is about.
+/// Conjunctions that end the scope of a negation.
 const TURNS: &str = "and but however so then though while yet";
-/// A sentence that begins so, and names a tool after one of them, is about that other tool.
+/// Words that start advice. If the sentence then names a tool, it is about that other tool.
 const ADVICE: &str = "call for prefer see use useful";
-/// After one of these, `to` introduces what the tool is for.
+/// Words after which `to` introduces the tool's purpose.
 const PURPOSES: &str = "able call it need this tool use used useful want you";
-/// Verbs that are no nouns at the start of a sentence, whatever follows.
+/// Verbs that are never nouns at the start of a sentence, whatever follows them.
 const RUNS: &str = "evaluate execute invoke launch run";
 
-/// Words for something that lets its holder in.
+/// Words for credentials and other secrets.
 const SECRETS: &str = "access_key api_key apikey bearer ci_variable client_key config_var \
     connection_string connection_uri cookie credential dsn encryption_key env_var environment_variable \
     jwt kubeconfig license_key master_key mnemonic otp passcode passphrase passwd password \
@@ -43,19 +43,21 @@ const SECRETS: &str = "access_key api_key apikey bearer ci_variable client_key c
     dotenv env_file jdbc_url mongodb_uri postgres_url presigned process_environment pwd redis_url \
     secure_string signed_url backup_code card_number cvc cvv login_link magic_link pem pre_shared_key psk \
     reset_link sas_url shared_key totp hmac_key pin recovery_key recovery_phrase webhook_key";
-/// With one of these near it, a token is a place in a list, a unit of text, or a coin.
+/// Words which show that a nearby "token" is a page cursor, a unit of text or a coin.
 const OTHER_TOKENS: &str = "budget context continuation count crypto cursor limit max next page \
     pagination price symbol sync total usage";
-/// A secret that is named after one of these is one that the tool needs, or keeps back.
+/// Words that introduce a secret which the tool needs or withholds, and so does not return.
 const NOT_GIVEN_OUT: &str = "excluding hides masks need omits redacts require using";
-/// From one of these on, a sentence speaks again of what the tool gives out.
+/// Words after which a sentence is again about what the tool returns.
 const GIVES: &str = "along contain containing display fetch get give include included including list \
     output plus print provide read retrieve return returned returning reveal show together";
 /// The most words in an item of a list, as in "no passwords, tokens, or API keys".
 const LONGEST_ITEM: usize = 3;
 
-/// A verb that `text` uses of the tool itself, and that tells of a change or may. For an input's description, `to` also
-/// introduces one, as in "the id of the row to delete".
+/// Finds a verb in `text` which says that the tool changes something, or may.
+///
+/// In the description of an input, any `to` can introduce such a verb, as in "the id of the row to
+/// delete".
 pub(super) fn change_in(text: &str, is_of_an_input: bool) -> Option<String> {
     sentences(text).enumerate().find_map(|(number, sentence)| {
         if Words::of(sentence).has("be_undone") {
@@ -90,7 +92,7 @@ pub(super) fn change_in(text: &str, is_of_an_input: bool) -> Option<String> {
                         || may_act(token, next, place, number == 0 || follows("also can may will"))
                 }
             };
-            // "Those that are deleted" only picks some out.
+            // A passive in a condition, as in "those that are deleted", only selects items.
             is_conditional = !token.is_empty() && is_conditional
                 || is_among("if that when whether which", token);
             let is_passive = !is_conditional && follows("are be get gets is");
@@ -116,13 +118,14 @@ pub(super) fn change_in(text: &str, is_of_an_input: bool) -> Option<String> {
     })
 }
 
-/// Whether `word`, at the start of any clause, is a listed verb of change.
+/// Whether `word` is a known verb of change, wherever its clause starts.
 fn is_a_change(word: &str, next: &str) -> bool {
     form_in(PLAIN_VERBS, word).is_some()
         || form_in(OTHER_VERBS, word).is_some() && is_among(DETERMINERS, next)
 }
 
-/// The same where its object has no determiner, as in "Runs kubectl" or ", discarding changes".
+/// Whether `word` is a verb of change whose object has no determiner, as in "Runs kubectl" or ",
+/// discarding changes".
 fn is_a_change_at(place: Place, word: &str, next: &str) -> bool {
     may_be_an_object(next)
         && match place {
@@ -134,10 +137,11 @@ fn is_a_change_at(place: Place, word: &str, next: &str) -> bool {
         }
 }
 
-/// A word such as `not`, while the words after it are still what it denies.
+/// An open negation: a word such as `not` whose scope has not ended yet.
 struct Negation<'t> {
     word: &'t str,
-    /// As in "does not create, change or delete", where a comma ends nothing.
+    /// Whether only verbs have followed so far. If so, a comma does not end the negation, as in
+    /// "does not create, change or delete".
     has_only_verbs: bool,
 }
 
@@ -163,7 +167,8 @@ impl Negation<'_> {
     }
 }
 
-/// As "Use delete_row to remove one" is, and "Use to remove one" is not.
+/// Whether a sentence refers the reader to another tool. "Use delete_row to remove one" does, and
+/// "Use to remove one" does not.
 fn is_about_another_tool(tokens: &[String]) -> bool {
     let tokens = Vec::from_iter(tokens.iter().filter(|token| *token != "the"));
     let names_a_tool = |(place, token): (usize, &&String)| {
@@ -176,7 +181,7 @@ fn is_about_another_tool(tokens: &[String]) -> bool {
         && tokens.iter().enumerate().any(names_a_tool)
 }
 
-/// A secret that `text` speaks of, unless as one that the tool needs or keeps back.
+/// Finds a secret that `text` mentions, ignoring those that the tool needs or withholds.
 pub(super) fn secret_in(text: &str) -> Option<&'static str> {
     sentences(text).find_map(|sentence| {
         let tokens = tokens(&sentence.replace(".env", " dotenv"));
@@ -196,7 +201,7 @@ pub(super) fn secret_in(text: &str) -> Option<&'static str> {
     })
 }
 
-/// The secret that a name, or a phrase, stands for.
+/// Finds the keyword for a secret in a name or a phrase.
 pub(super) fn secret_named(words: &Words) -> Option<&'static str> {
     const CERTAIN: &str =
         "access_token api_token auth_token oauth_token refresh_token session_token";
@@ -226,8 +231,8 @@ fn sentences(text: &str) -> impl Iterator<Item = &str> {
     parts.filter(|part| !part.trim().is_empty())
 }
 
-/// The words of `sentence`, with an empty one for each mark that can end a clause. A name
-/// such as `create_issue` stays one word, and so is no verb.
+/// Splits `sentence` into words, with an empty token for each punctuation mark that can end a
+/// clause. A name such as `create_issue` stays one token, so it is not taken for a verb.
 fn tokens(sentence: &str) -> Vec<String> {
     let sentence = sentence.replace('’', "'");
     let clauses = sentence.split([',', ':', '(', '/', '|', '—']).map(|clause| {

@@ -1,4 +1,5 @@
-//! Which paths to an action can be trusted. The gate judges the path that is used by the same rules.
+//! Evaluates and ranks the paths to an action. The gate applies the same rules to the path of a
+//! real call.
 
 use std::collections::{BTreeMap, HashMap};
 use std::fmt::{self, Display};
@@ -16,87 +17,88 @@ use crate::{ActionName, Digest, InputError, Timestamp};
 
 const MAX_STEPS: usize = 200_000;
 
-/// For the agents of a path: how many of its runs have ended, and how many did not succeed.
+/// Past runs, keyed by a path's agents: the number that ended, and the number that did not succeed.
 pub type History = BTreeMap<Vec<String>, (u32, u32)>;
 
-/// What agents' trust rests on.
+/// Everything from which agents' trust is computed.
 #[derive(Debug, Clone, Copy)]
 pub struct TrustInputs<'a> {
-    /// The time.
+    /// The time at which trust is computed.
     pub now: Timestamp,
-    /// When the map's own scores were last vouched for.
+    /// When the map's declared scores were last confirmed.
     pub mapped_at: Timestamp,
-    /// Claims, which replace those scores.
+    /// The trust file. Its claims replace the map's declared scores.
     pub file: Option<&'a TrustFile>,
-    /// Attestations, which do too.
+    /// Verified attestations, which update both claimed and declared scores.
     pub vouches: &'a Attestations,
 }
 
-/// Something that stands in an action's way, or slows it.
+/// A reason to refuse, hold or throttle an action.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Concern {
-    /// For programs, such as `STALE_EVIDENCE`.
+    /// A stable code for programs to match on, such as `STALE_EVIDENCE`.
     pub code: String,
-    /// What it comes to.
+    /// The decision that this concern calls for.
     pub decision: RuntimeDecision,
-    /// For people.
+    /// A description for people.
     pub message: String,
-    /// The claim, or a cap on it, is below the threshold, so that no attestation clears it.
+    /// Whether the claim, or a cap on it, is below the threshold, so that no attestation can clear
+    /// the concern.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_out_of_reach: bool,
 }
 
-/// Every path to an action, and the best.
+/// Every path to an action, and the best of them.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Routing {
-    /// Its name.
+    /// The action's name.
     pub action: ActionName,
-    /// Whether the map is made up.
+    /// Whether the map is an example, and does not describe a real project.
     pub example: bool,
-    /// How bad it can be.
+    /// How much harm the action can do.
     pub severity: Severity,
-    /// Its kind.
+    /// The class of consequence.
     pub consequence: Consequence,
-    /// When this holds.
+    /// The time at which the paths were evaluated.
     pub at: Timestamp,
-    /// What a path needs.
+    /// The trust that a path needs.
     pub trust_required: f64,
-    /// Whether a person must sign, by any path.
+    /// Whether a person must sign, whichever path is used.
     pub requires_approval: bool,
-    /// The best path.
+    /// The best admissible path.
     pub selected: Option<Candidate>,
-    /// Those with no rejection, the best first.
+    /// The paths with no rejection, best first.
     pub admissible: Vec<Candidate>,
-    /// All of them.
+    /// All the paths.
     pub candidates: Vec<Candidate>,
 }
 
-/// One path.
+/// One path to an action, with its evaluation.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Candidate {
-    /// Its path, with arrows between.
+    /// The steps of `path`, joined by arrows.
     pub route_id: String,
     /// The principal, the agents, the tool and the action.
     pub path: Vec<String>,
-    /// The agents alone.
+    /// The agents on the path.
     pub agents: Vec<String>,
     /// The length of `path`.
     pub hops: usize,
-    /// The lowest agent's, less a little for each hand-off.
+    /// The lowest trust of any agent on the path, minus a penalty for each hand-off.
     pub effective_trust: f64,
-    /// Each agent's.
+    /// The trust of each agent.
     pub trust_states: Vec<TrustState>,
-    /// Its agents' together.
+    /// The sum of the agents' latencies.
     pub latency_ms: Figure,
-    /// The same.
+    /// The sum of the agents' costs.
     pub cost_units: Figure,
-    /// The hash of its hops.
+    /// The hash of the path's hops.
     pub route_hash: Digest,
-    /// Whether nothing is against it.
+    /// Whether the path has no rejections.
     pub admissible: bool,
-    /// All that is.
+    /// The reasons to reject the path.
     pub rejections: Vec<Concern>,
 }
 
@@ -104,15 +106,15 @@ pub struct Candidate {
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct TrustState {
-    /// Who.
+    /// The agent's name.
     pub agent: String,
-    /// After decay.
+    /// The score after decay.
     pub trust: f64,
-    /// Its band.
+    /// The band of that score.
     pub band: Band,
-    /// What it rests on.
+    /// What the score is based on.
     pub provenance: TrustProvenance,
-    /// How old that is.
+    /// The time since the score was last set.
     pub evidence_age_seconds: Option<u64>,
 }
 
@@ -120,9 +122,10 @@ pub struct TrustState {
 #[derive(Clone)]
 pub(crate) struct Actor<'a> {
     pub(crate) name: &'a str,
-    /// Absent if the file gives it trust, but not for this action.
+    /// `None` if the trust file gives the agent trust, but not for this action.
     pub(crate) credit: Option<Credit<'a>>,
-    /// The only attesters that every rule for the action hears, if any rule names some.
+    /// The issuers whose attestations every rule for the action accepts. `None` if no rule
+    /// restricts them.
     heard: Option<Vec<String>>,
 }
 
@@ -170,14 +173,15 @@ impl<'a> Actor<'a> {
             .map_or_else(nothing, |credit| credit.level(now, self.heard.as_deref(), fading))
     }
 
-    /// The most that an attestation can give it.
+    /// The highest score that an attestation can give this agent.
     pub(crate) fn ceiling(&self) -> f64 {
         let of =
             |credit: &Credit<'_>| credit.claim().map_or(1.0, |claim| claim.score).min(credit.cap);
         self.credit.as_ref().map_or(0.0, of)
     }
 
-    /// Why its claim, if it has one, counts for nothing now.
+    /// Why the agent's claim cannot be used at `now`. `None` if it can be, or if the agent's trust
+    /// does not come from a claim.
     pub(crate) fn lapse(&self, level: &Level<'_>, now: Timestamp) -> Option<Concern> {
         use RuntimeDecision::{Deny, StepUp};
         let name = self.name;
@@ -205,7 +209,7 @@ impl<'a> Actor<'a> {
 }
 
 impl Map {
-    /// Judges every path to the action of `preview`. This only advises.
+    /// Evaluates every path to the action of `preview`. The result is advice, and enforces nothing.
     pub fn route(
         &self,
         preview: &Preview,
@@ -273,7 +277,7 @@ impl Map {
         })
     }
 
-    /// Why a person must sign it, whoever asks.
+    /// Why a person must sign the action, whichever agent asks for it.
     pub(crate) fn needs_approval(&self, preview: &Preview) -> Option<Concern> {
         let (Preview { action, severity, label, .. }, policy) = (preview, self.policy());
         let (code, why) = match policy.approval_thresholds.amount {
@@ -377,7 +381,8 @@ impl Map {
         })
     }
 
-    /// What bars an agent, however much it is trusted. A map with no agents confines none.
+    /// The map's restrictions that an agent fails, whatever its trust: authority, jurisdiction and
+    /// availability. A map with no agents does not restrict authority.
     fn unfitness(&self, name: &str, preview: &Preview) -> Vec<Concern> {
         let (agent, action) = (self.agent(name), preview.action.as_str());
         let has_authority = agent.map_or(self.agents().is_empty(), |agent| {
@@ -413,7 +418,8 @@ impl Map {
     }
 }
 
-/// Where a path's trust is not enough for `severity`. `best` is the most that it could be.
+/// The ways in which a path's trust falls short for `severity`. `best` is the highest trust that
+/// attestations could give the path.
 fn shortfalls(
     actors: &[Actor<'_>],
     levels: &[Level<'_>],
@@ -449,7 +455,7 @@ fn shortfalls(
 }
 
 impl Concern {
-    /// No attestation mends this one.
+    /// The code for an expired claim, which no attestation can renew.
     pub(crate) const EXPIRED: &str = "CLAIM_EXPIRED";
     pub(crate) const UNPROVEN: &str = "TRUST_UNPROVEN";
 
@@ -474,7 +480,7 @@ impl Concern {
         )
     }
 
-    /// What would clear it.
+    /// What would clear this concern, as a phrase.
     pub fn remedy(&self) -> &'static str {
         match (self.code.as_str(), self.decision) {
             (Self::EXPIRED, _) => "a new claim, applied by the operator",

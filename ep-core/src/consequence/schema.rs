@@ -1,11 +1,11 @@
-//! A JSON Schema as a flat list of its fields, so that no nesting or `$ref` hides one.
+//! Flattens a JSON Schema into a list of fields, so that nesting or a `$ref` cannot hide one.
 
 use std::collections::HashSet;
 
 use serde_json::Value;
 
-/// How much of a schema is read: a part or a choice counts one, and so does each byte of prose. Many
-/// fields can refer to the same large definition.
+/// The limit on the work of reading one schema. Each subschema, choice and byte of text costs 1.
+/// The limit is needed because many fields can refer to the same large definition.
 const BUDGET: usize = 1 << 20;
 /// Keywords whose schemas describe the same field, or its items.
 const SAME_FIELD: &str = "additionalItems additionalProperties allOf anyOf contains else items oneOf \
@@ -14,19 +14,20 @@ const SAME_FIELD: &str = "additionalItems additionalProperties allOf anyOf conta
 /// A property at any depth.
 #[derive(Default)]
 pub(super) struct Field<'a> {
-    /// Empty for the whole schema.
+    /// The property's name, or empty for the root schema.
     pub(super) name: &'a str,
-    /// Its descriptions.
+    /// The field's descriptions.
     pub(super) prose: String,
-    /// Its titles, formats, patterns, defaults and examples.
+    /// The field's titles, formats, patterns, defaults and examples.
     pub(super) hints: String,
-    /// The texts that `enum` and `const` offer.
+    /// The strings that `enum` and `const` allow.
     pub(super) choices: Vec<&'a str>,
-    /// It can hold text that is none of those.
+    /// Whether the field can hold free text, beyond its `choices`.
     pub(super) is_free: bool,
-    /// It can be a boolean.
+    /// Whether the field can be a boolean.
     pub(super) is_flag: bool,
-    /// A `$ref` in it leads out of the schema, or the schema is too large to read.
+    /// Whether part of the field was not read, because a `$ref` does not resolve within the schema
+    /// or the budget ran out.
     pub(super) is_unread: bool,
 }
 
@@ -84,7 +85,8 @@ impl<'a> Field<'a> {
         self.prose.len() + self.hints.len() + self.choices.len()
     }
 
-    /// A part with no type can hold text, unless other parts say what it holds.
+    /// Adds one subschema to the field. `is_leaf` is whether it refers to no further subschemas. A
+    /// leaf with no `type` can hold free text.
     fn add(&mut self, part: &'a Value, stands_alone: bool) {
         let texts = |keywords: &'static str| {
             let values = keywords.split(' ').filter_map(|keyword| part.get(keyword));

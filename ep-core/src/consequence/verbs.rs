@@ -1,11 +1,11 @@
-//! Verbs in a description that are not known to only read.
+//! Detects verbs in a description that are not known to be read-only.
 //!
-//! No list has every verb that changes something. So a word counts as a verb by its place in the
-//! sentence, and is harmless only if it is listed here.
+//! No list can hold every verb that changes something. So a word is recognised as a verb by its
+//! position in the sentence, and is harmless only if it is listed here.
 
 use super::keywords::is_a_form_of;
 
-/// What a tool does, or has its caller do, when it only reads.
+/// Verbs that describe a read-only tool, or what its caller should do.
 const HARMLESS: &str = "accept aggregate allow analyse analyze answer ask assume browse calculate check choose \
     cite combine compare compute contain convert count cover decode default describe detect determine \
     discover display echo enumerate estimate examine exclude expand expect explain explore expose extract \
@@ -15,30 +15,32 @@ const HARMLESS: &str = "accept aggregate allow analyse analyze answer ask assume
     render report represent require resolve respect retrieve return review scan search see select show \
     skip sort specify suggest summarise summarize supply support take tell throw trace track translate \
     traverse try use validate verify view walk work yield";
-/// Nouns that often begin a sentence about what a tool gives.
+/// Nouns that often start a sentence about a tool's output.
 const SUBJECTS: &str = "field item response result row value";
-/// Words that are no verbs of action, and that can stand before an object.
+/// Words that can come before an object without being verbs of action.
 const FUNCTION_WORDS: &str = "about above across after against all along also always among and are around as at \
     be because before behind below between both but by can could did do does during each either else etc except \
     for from given has have how i.e e.g if in inside instead into is it its just like may must near of on once only onto or otherwise over per \
     perhaps plus should since so such than that the their then these this those through thus to towards under unless until upon \
     versus via vs was were what when whenever where whereas whether which while who whose why will with within would you";
-/// What a verb's object begins with, and what seldom follows a noun.
+/// Words that start a verb's object, and seldom follow a noun.
 const OBJECTS: &str = "a all an any each every it its the their them whatever";
 
-/// Where a word that begins a clause stands.
+/// Where a clause starts within its sentence.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Place {
-    /// First in its sentence.
+    /// At the start of the sentence.
     Start,
-    /// After a comma or the like.
+    /// After a comma or similar punctuation.
     AfterAMark,
-    /// After a word such as `and`.
+    /// After a linking word such as `and`.
     AfterALink,
 }
 
-/// Whether `word`, which begins a clause, is a verb that may change something. A verb's plain form
-/// counts only where the tool `is_the_subject`: elsewhere it tells the caller what to do.
+/// Whether `word`, which starts a clause, is a verb that may change something.
+///
+/// A verb's base form counts only if the tool is the subject. Otherwise it is an instruction to the
+/// caller.
 pub(super) fn may_act(word: &str, next: &str, place: Place, is_the_subject: bool) -> bool {
     let is_a_word = word.len() > 1 && word.bytes().all(|each| each.is_ascii_lowercase());
     if !is_a_word || is_among(FUNCTION_WORDS, word) || word.ends_with("ed") || is_an_adverb(word) {
@@ -54,7 +56,7 @@ pub(super) fn may_act(word: &str, next: &str, place: Place, is_the_subject: bool
             .any(|verb| is_a_form_of(verb, word) || is_gerund_of(verb, word))
 }
 
-/// Whether a word before `next` can be a verb, as in "prunes images" and not in "changes since May".
+/// Whether `next` can be the object of a verb, as in "prunes images" but not "changes since May".
 pub(super) fn may_be_an_object(next: &str) -> bool {
     !next.is_empty()
         && !is_among(FUNCTION_WORDS, next)
@@ -67,7 +69,7 @@ pub(super) fn is_an_adverb(word: &str) -> bool {
     word.ends_with("ly") && !is_among("apply reply supply", word)
 }
 
-/// As `creating` is of `create`, and `getting` of `get`.
+/// Whether `word` is the -ing form of `verb`, as `creating` is of `create` and `getting` of `get`.
 pub(super) fn is_gerund_of(verb: &str, word: &str) -> bool {
     word.strip_suffix("ing").is_some_and(|stem| {
         let is_doubled = |last: &str| last.is_empty() || last.len() == 1 && verb.ends_with(last);

@@ -1,4 +1,4 @@
-//! The last week against the three before it.
+//! Detects a sudden change in an entity's receipts: the last 7 days against the 23 before them.
 
 use std::ops::Range;
 
@@ -9,19 +9,20 @@ use super::{Record, rounded};
 use crate::base::macros::string_enum;
 
 string_enum! {
-    /// Which way an anomaly goes.
+    /// The direction of an anomaly.
     Trend {
-        /// Down.
+        /// Scores are falling.
         Declining,
-        /// Up.
+        /// Scores are rising.
         Improving,
     }
 
     /// How large and how certain an anomaly is.
     Alert {
-        /// 10 points, and 2 standard errors.
+        /// A change of at least 10 points and 2 standard errors.
         Moderate,
-        /// 20 points and 3 standard errors, over at least 10 receipts in each period.
+        /// A change of at least 20 points and 3 standard errors, with at least 10 receipts in each
+        /// period.
         Severe,
     }
 }
@@ -40,7 +41,8 @@ pub struct Anomaly {
     pub recent_n: usize,
     pub older_n: usize,
     pub recent_stddev: f64,
-    /// In standard errors. Absent if neither period varies, so that the change is certain.
+    /// The size of the change in standard errors. Absent if neither period varies, in which case
+    /// the change is certain.
     pub significance: Option<f64>,
 }
 
@@ -78,7 +80,8 @@ impl Record<'_> {
         })
     }
 
-    /// Strangers alone, or one submitter, cannot make a period.
+    /// The statistics of one period. `None` unless it has 5 receipts, 2 submitters, and a weight of
+    /// 1 from trusted submitters.
     fn period(&self, days_ago: Range<f64>) -> Option<Period> {
         let part = self.only(|receipt| days_ago.contains(&receipt.age_in_days(self.now)));
         let weighed = part.ageless().weighed();

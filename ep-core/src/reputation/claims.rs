@@ -1,4 +1,4 @@
-//! Narrower readings of a record: by domain, as a claim, and as a principal's judgment.
+//! Results derived from a track record: domain scores, claims, and a principal's judgment score.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -15,17 +15,17 @@ string_enum! {
     #[expect(missing_docs, reason = "the protocol's seven")]
     Domain { Financial, CodeExecution, Communication, Delegation, Infrastructure, ContentCreation, DataAccess }
 
-    /// What a claim is about.
+    /// The kind of statement that a claim makes.
     ClaimType {
-        /// The mean behaviour, from 0 to 1, is at least the threshold.
+        /// The mean behaviour score, from 0 to 1, is at least the threshold.
         ScoreAbove,
-        /// The same, in one domain.
+        /// The mean behaviour score in one domain is at least the threshold.
         DomainScoreAbove,
-        /// More receipts than the threshold count.
+        /// The number of receipts that count is above the threshold.
         ReceiptCountAbove,
     }
 
-    /// A judgment score, in a word.
+    /// The grade of a judgment score.
     Grade {
         /// Below 0.5.
         Poor,
@@ -38,52 +38,53 @@ string_enum! {
     }
 }
 
-/// The last 90 days in one domain.
+/// An entity's results in one domain over the last 90 days.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct DomainScore {
-    /// As a profile's.
+    /// The confidence level, as in a profile.
     pub confidence: String,
     /// How many receipts count.
     pub evidence_count: usize,
-    /// Their weight.
+    /// The total weight of those receipts.
     pub effective_evidence: f64,
-    /// A whole percentage.
+    /// The weighted share of completed tasks, as a whole percentage.
     pub completion_rate: f64,
-    /// A whole percentage.
+    /// The weighted share of disputed tasks, as a whole percentage.
     pub dispute_rate: f64,
 }
 
-/// A statement about the last 90 days.
+/// A statement about an entity's receipts of the last 90 days.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Claim {
-    /// What it is about.
+    /// The kind of statement.
     #[serde(rename = "type")]
     pub kind: ClaimType,
     /// From 0 to 1 for a score, and a whole number for a count.
     pub threshold: f64,
-    /// For `domain_score_above` alone.
+    /// The domain. It is required for `domain_score_above`, and not allowed otherwise.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub domain: Option<Domain>,
 }
 
-/// How the agents that a principal chose have done.
+/// How well the agents to which a principal delegated have performed.
 #[derive(Debug, Clone, Copy)]
 pub struct Judgment {
-    /// The favourable share of the weight. Absent until vouched submitters have spoken.
+    /// The weighted share of favourable receipts. Absent until trusted submitters have contributed
+    /// a weight of 1.
     pub score: Option<f64>,
-    /// The same, in a word.
+    /// The grade of that score.
     pub grade: Option<Grade>,
-    /// The favourable share of the receipts.
+    /// The unweighted share of favourable receipts.
     pub good_outcome_rate: Option<f64>,
-    /// Favourable receipts.
+    /// The number of favourable receipts.
     pub positive: usize,
-    /// The others.
+    /// The number of unfavourable receipts.
     pub negative: usize,
 }
 
 impl Domain {
-    /// Each one.
+    /// All the domains.
     pub const ALL: [Self; 7] = [
         Self::Financial,
         Self::CodeExecution,
@@ -96,7 +97,7 @@ impl Domain {
 }
 
 impl Claim {
-    /// Whether it could hold of anything.
+    /// Checks that the threshold and the domain suit the kind of claim.
     pub fn require_sense(&self) -> Result<(), InputError> {
         let is_count = self.kind == ClaimType::ReceiptCountAbove;
         let problem = match self.threshold {
@@ -116,7 +117,7 @@ impl Claim {
 }
 
 impl Record<'_> {
-    /// Absent if no receipt of that domain has a behaviour.
+    /// The results in `domain`. `None` if no recent receipt in that domain reports a behaviour.
     pub fn domain_score(&self, domain: Domain) -> Option<DomainScore> {
         let weighed =
             self.recent(Some(domain)).only(|receipt| receipt.behavior.is_some()).weighed();
@@ -130,7 +131,8 @@ impl Record<'_> {
         })
     }
 
-    /// How many receipts bear `claim` out, or why they do not. It takes an established record.
+    /// Returns the number of receipts that support `claim`, or the reason that it does not hold.
+    /// Only an established record can support a claim.
     pub fn support_for(&self, claim: &Claim) -> Result<usize, String> {
         let (weighed, measured) = (self.bearing_on(claim), self.measure(claim));
         match claim.kind {
@@ -148,7 +150,7 @@ impl Record<'_> {
         }
     }
 
-    /// What `claim`'s threshold is compared with.
+    /// The value that the threshold of `claim` is compared with.
     pub fn measure(&self, claim: &Claim) -> f64 {
         let weighed = self.bearing_on(claim);
         let behavior =
@@ -159,7 +161,8 @@ impl Record<'_> {
         }
     }
 
-    /// For a record of receipts about a principal's delegates.
+    /// Computes a principal's judgment score. This record must hold the receipts about its
+    /// delegates.
     pub fn judgment(&self) -> Judgment {
         let weighed = self.weighed();
         let share = weighed.sample(|receipt| Some(receipt.is_favourable().into())).mean();
@@ -182,7 +185,8 @@ impl Record<'_> {
         }
     }
 
-    /// Strangers' receipts are free, so they are no part of a count.
+    /// The receipts that `claim` is checked against. A count leaves out unestablished submitters,
+    /// because their receipts cost nothing to make.
     fn bearing_on(&self, claim: &Claim) -> Weighed<'_> {
         let is_count = claim.kind == ClaimType::ReceiptCountAbove;
         self.recent(claim.domain).only(|receipt| !is_count || receipt.is_vouched()).weighed()

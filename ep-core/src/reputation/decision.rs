@@ -1,4 +1,4 @@
-//! From a record and a policy to allow, review or deny.
+//! Applies a trust policy to an entity, and decides to allow, review or deny.
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
@@ -15,78 +15,79 @@ use crate::Json;
 use crate::base::macros::string_enum;
 
 string_enum! {
-    /// What a trust policy says, from the most lenient to the strictest.
+    /// A trust policy's decision, ordered from most lenient to strictest.
     Advice {
-        /// It meets the policy.
+        /// The entity meets the policy.
         Allow,
-        /// A person should look.
+        /// A person should review the entity.
         Review,
-        /// It does not meet the policy.
+        /// The entity does not meet the policy.
         Deny,
     }
 }
 
-/// All that decisions on an entity depend on.
+/// Everything about an entity that a trust decision depends on.
 #[derive(Debug)]
 pub struct Subject<'a> {
-    /// Whether the operator has suspended it.
+    /// Whether the operator has suspended the entity.
     pub is_suspended: bool,
-    /// What the operator attests.
+    /// The software facts that the operator attests.
     pub attested: SoftwareFacts,
-    /// What it says of itself. This can count against it, and never for it.
+    /// The software facts that the entity declares. They can count against it, but never in its
+    /// favour.
     pub declared: SoftwareFacts,
-    /// Undecided disputes that trust anchors filed.
+    /// The number of undecided disputes that trust anchors filed.
     pub disputes_by_anchors: u64,
     record: Record<'a>,
     profile: Profile,
     less_each_voice: OnceCell<Vec<(Voice<'a>, Profile)>>,
 }
 
-/// Why a subject is assessed.
+/// What an entity is being assessed for.
 #[derive(Debug, Clone, Copy)]
 pub enum Purpose<'a> {
-    /// In general and, if a context is given, in that too.
+    /// A general evaluation. If a context is given, the entity must also pass within that context.
     Evaluation(Option<&'a Json>),
-    /// Before an action, which takes more evidence.
+    /// The trust gate's check before an action, which needs more evidence.
     Gate,
-    /// Before an install that would grant these.
+    /// An install that would grant these permissions.
     Install(SoftwareFacts),
 }
 
-/// A decision, with its reasons.
+/// The result of applying a trust policy: a decision, and its reasons.
 #[derive(Debug, Clone)]
 pub struct Assessment {
     /// The decision.
     pub advice: Advice,
-    /// How its record fared.
+    /// The checks on the entity's track record.
     pub record: Vec<Criterion>,
-    /// How its software facts did.
+    /// The checks on the entity's software facts.
     pub software: Vec<Criterion>,
-    /// What a reader should know, though it decided nothing.
+    /// Notes for the reader that did not affect the decision.
     pub warnings: Vec<String>,
 }
 
-/// An entity as a condition in the gate's policy sees it, under the name `trust`.
+/// An entity's reputation, as a condition in the gate's policy sees it under the name `trust`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Standing {
-    /// Whether it is registered.
+    /// Whether the entity is registered.
     pub known: bool,
-    /// Whether the operator has suspended it.
+    /// Whether the operator has suspended the entity.
     pub suspended: bool,
-    /// From 0 to 100.
+    /// The entity's score, from 0 to 100.
     pub score: f64,
-    /// The weight behind that.
+    /// The total weight of the receipts behind the score.
     pub evidence: f64,
-    /// The same, in a word.
+    /// The confidence level of the score.
     pub confidence: Confidence,
-    /// Whether that is `emerging` or more.
+    /// Whether the confidence is `emerging` or higher.
     pub established: bool,
-    /// For each built-in policy, whether an evaluation allows it.
+    /// For each built-in policy, whether the entity passes it.
     pub passes: BTreeMap<String, bool>,
 }
 
 impl<'a> Subject<'a> {
-    /// One of which nothing is known but `record`.
+    /// An entity of which nothing is known except its track record.
     pub fn new(record: Record<'a>) -> Self {
         Self {
             is_suspended: false,
@@ -99,12 +100,12 @@ impl<'a> Subject<'a> {
         }
     }
 
-    /// What its record comes to.
+    /// The profile computed from the track record.
     pub fn profile(&self) -> &Profile {
         &self.profile
     }
 
-    /// Whether it meets `policy`.
+    /// Applies `policy` to the entity.
     pub fn assess(&self, policy: &TrustPolicy, purpose: Purpose<'_>) -> Assessment {
         let mut found = self.by_record(policy, matches!(purpose, Purpose::Gate));
         match purpose {
@@ -132,12 +133,12 @@ impl<'a> Subject<'a> {
         found
     }
 
-    /// Whether its record is worse than neutral, by more than a lone dissent.
+    /// Whether the record is worse than neutral, and stays so without any single submitter.
     pub fn is_poor(&self) -> bool {
         self.profile.is_poor && self.less_each_voice().iter().all(|(_, rest)| rest.is_poor)
     }
 
-    /// `known` is whether it is registered at all.
+    /// The entity as the gate's policy sees it. `known` is whether it is registered.
     pub fn standing(&self, known: bool) -> Standing {
         let passes = NamedPolicy::ALL.map(|name| {
             let (policy, nothing) = (name.policy(), SoftwareFacts::default());
@@ -160,8 +161,11 @@ impl<'a> Subject<'a> {
         }
     }
 
-    /// No one voice can turn an allow into a refusal: if the rest of the record is established and
-    /// passes, that decides, and the dissent is told as a warning.
+    /// Checks the track record against `policy`.
+    ///
+    /// A single submitter cannot turn an allow into a denial. If the record is established and
+    /// passes without that submitter, it passes, and the dissent is reported as a warning. At the
+    /// trust gate, a policy can ask for a review instead.
     fn by_record(&self, policy: &TrustPolicy, is_at_the_gate: bool) -> Assessment {
         let floor = policy.min_gate_evidence.filter(|_| is_at_the_gate);
         let judge = |profile| policy.criteria(profile, floor, self.record.now);
@@ -192,7 +196,7 @@ impl<'a> Subject<'a> {
         found
     }
 
-    /// What is left without each voice, where that is established.
+    /// The profiles of [`TrackRecord::leave_one_out`] that are established. They are computed once.
     fn less_each_voice(&self) -> &[(Voice<'a>, Profile)] {
         self.less_each_voice.get_or_init(|| {
             let profiles =
@@ -201,7 +205,8 @@ impl<'a> Subject<'a> {
         })
     }
 
-    /// A policy that asks nothing of software must still not pass over what is known against it.
+    /// Checks an install under a policy with no software requirements. Known bad facts still lead
+    /// to a review.
     fn check_baseline(&self, granted: &SoftwareFacts, found: &mut Assessment) {
         let baseline = SoftwareRequirements::baseline();
         let checked =
@@ -215,8 +220,10 @@ impl<'a> Subject<'a> {
         found.warnings.push("no_software_policy: this policy requires no attested fact".to_owned());
     }
 
-    /// A fact that is known against it denies. One that is only unknown, or is the caller's own
-    /// plan, is for a person to review.
+    /// Checks the policy's software requirements.
+    ///
+    /// A failing fact about the software leads to a denial. An unknown fact, or a permission that
+    /// the caller plans to grant, leads to a review.
     fn check_software(
         &self,
         policy: &TrustPolicy,
@@ -267,12 +274,13 @@ impl<'a> Subject<'a> {
         }
     }
 
-    /// A context can only add. Its receipts never replace the whole record, nor the record them.
+    /// Applies `policy` again, to the receipts in `context`. This can only add failures: the entity
+    /// must pass both overall and in the context.
     fn check_context(&self, policy: &TrustPolicy, context: &Json, found: &mut Assessment) {
         let part = Self::new(self.record.only(|receipt| receipt.is_in(context)));
         let within = part.by_record(policy, false);
         if within.advice != Advice::Allow && !part.profile.confidence.is_established() {
-            // The details would tell anyone what a single receipt says.
+            // Give no details, since they would reveal the contents of a single receipt.
             let detail = "in this context, too few receipts count for it to pass";
             return found.object(Advice::Review, "context_no_data", detail);
         }
@@ -284,12 +292,12 @@ impl<'a> Subject<'a> {
 }
 
 impl Assessment {
-    /// What is against it.
+    /// The checks that failed.
     pub fn failures(&self) -> impl Iterator<Item = &Criterion> {
         self.software.iter().chain(&self.record).filter(|criterion| !criterion.passed)
     }
 
-    /// Adds a failure, which makes the decision at least `advice`.
+    /// Adds a failed check, and makes the decision at least as strict as `advice`.
     pub fn object(&mut self, advice: Advice, code: &str, detail: &str) {
         self.advice = self.advice.max(advice);
         self.record.push(Criterion::new(code, false, detail));

@@ -1,11 +1,11 @@
-//! Discounting a receipt for who deals with whom.
+//! Discounts a receipt when the graph of who rates whom suggests collusion.
 
 use crate::base::macros::string_enum;
 
 string_enum! {
     /// Why a receipt counts for less.
     GraphFlag {
-        /// Its subject has also rated its submitter.
+        /// The receipt's subject has also rated its submitter.
         ClosedLoop,
         /// One or two submitters have written all of the subject's receipts.
         ThinGraph,
@@ -14,38 +14,40 @@ string_enum! {
     }
 }
 
-/// The counts around a subject, before the new receipt.
+/// Counts from the rating graph around a subject, taken before a new receipt is added.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Neighbourhood {
-    /// Receipts about the subject.
+    /// The number of receipts about the subject.
     pub receipts: u64,
-    /// Their distinct submitters.
+    /// The number of distinct submitters of those receipts.
     pub submitters: u64,
-    /// Whether the new receipt's submitter is among those.
+    /// Whether the new receipt's submitter is one of them.
     pub is_regular: bool,
-    /// Whether the subject has submitted a receipt about it.
+    /// Whether the subject has submitted a receipt about the new receipt's submitter.
     pub is_rated_back: bool,
-    /// Receipts about those submitters, from one of them or from the subject. It is needed only
-    /// if [`Neighbourhood::could_be_a_cluster`].
+    /// The number of receipts about the subject's submitters, from each other or from the subject.
+    /// It is needed only if [`Neighbourhood::could_be_a_cluster`] is true.
     pub among_themselves: u64,
 }
 
-/// What the graph says of one receipt.
+/// The discount that the rating graph gives one receipt.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Graph {
     /// The reasons for any discount.
     pub flags: Vec<GraphFlag>,
-    /// What is left of its weight.
+    /// The factor, at most 1, by which the receipt's weight is multiplied.
     pub weight: f64,
 }
 
 impl Neighbourhood {
-    /// An outsider is never part of one, so a cluster cannot keep honest receipts out.
+    /// Whether the counts allow for a cluster. A first-time submitter is never part of one, so a
+    /// cluster cannot keep honest receipts out.
     pub fn could_be_a_cluster(&self) -> bool {
         self.is_regular && (2..=3).contains(&self.submitters) && self.receipts >= 20
     }
 
-    /// A loop or a cluster discounts only praise, or a subject could muffle a critic by making one.
+    /// Computes the discount for a new receipt. Loops and clusters discount only favourable
+    /// receipts, since otherwise a subject could weaken a critic by rating it back.
     pub fn judge(&self, is_favourable: bool) -> Graph {
         let (receipts, submitters) = (self.receipts, self.submitters);
         let is_thin = receipts >= 5 && submitters < 3 || receipts >= 3 && submitters == 1;

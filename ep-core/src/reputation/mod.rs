@@ -1,7 +1,10 @@
-//! Reputation: what receipts say of an entity, and whether that meets a policy.
+//! Reputation: scores an entity from the receipts about it, and checks it against a trust policy.
 //!
-//! There is one scorer. A [`Record`] weighs each [`Observation`] once, and the [`Profile`], the domain
-//! scores, the claims and a principal's judgment are all sums under those weights.
+//! There is one scorer. A [`TrackRecord`] weighs each [`Observation`] once. The [`Profile`], the
+//! domain scores, the claims and a principal's judgment score are all sums under those weights.
+//!
+//! A submitter is *trusted* if it is established, or if the operator has made it a trust anchor.
+//! All other submitters are *unestablished*, and share one small cap on their weight.
 
 mod anomaly;
 mod claims;
@@ -27,13 +30,13 @@ pub use profile::{
 pub use record::Record;
 pub use software::{InstallScope, PermissionClass, SiteScope, SoftwareFacts, SoftwareRequirements};
 
-/// To `places` decimals, with a tie going up.
+/// Rounds to `places` decimals, with ties going up.
 fn rounded(value: f64, places: i32) -> f64 {
     let scale = 10_f64.powi(places);
     (value * scale + 0.5).floor() / scale
 }
 
-/// Values, each with its weight.
+/// A weighted sample, as pairs of a value and its weight.
 #[derive(Default)]
 struct Sample(Vec<(f64, f64)>);
 

@@ -1,4 +1,4 @@
-//! One receipt, as the scorer sees it.
+//! The part of a receipt that the scorer reads, and the weight that it gets.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -14,13 +14,13 @@ const STRANGER: f64 = 0.1;
 const FAVOURABLE_FROM: f64 = 70.0;
 
 string_enum! {
-    /// What the submitter did next, which says more than any rating.
+    /// What the submitter did after the transaction. It counts for more than any rating.
     Behavior {
         /// It finished the task.
         Completed,
         /// It had to try again with the same entity.
         RetriedSame,
-        /// It had to turn to another.
+        /// It had to switch to another entity.
         RetriedDifferent,
         /// It gave up.
         Abandoned,
@@ -28,9 +28,9 @@ string_enum! {
         Disputed,
     }
 
-    /// How well a receipt is backed. The registry assigns the first three.
+    /// How well a receipt is verified. The registry assigns only the first three tiers.
     Tier {
-        /// The submitter's word.
+        /// Stated by the submitter, with no further proof.
         SelfAttested,
         /// Signed with the submitter's own key.
         IdentifiedSigned,
@@ -45,38 +45,39 @@ string_enum! {
     }
 }
 
-/// What a submitter's word is worth.
+/// A submitter's reputation, which sets the weight of its receipts.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Witness {
-    /// It was not established.
+    /// The submitter was not established.
     Stranger,
-    /// It was, with this score.
+    /// The submitter was established, with this score.
     Established(f64),
-    /// The operator vouches for it.
+    /// The operator has made the submitter a trust anchor.
     Anchor,
 }
 
-/// One receipt. Its serde form is the stored format.
+/// One receipt, as the scorer reads it. Its serde form is the stored format.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Observation {
-    /// Whose word it is.
+    /// The entity that submitted the receipt.
     pub submitter: AgentName,
-    /// What that is worth.
+    /// The submitter's reputation.
     pub witness: Witness,
     /// When it was submitted.
     pub at: Timestamp,
-    /// From 0, for one that counts for nothing, to 1. See [`Graph`](super::Graph).
+    /// The factor from [`GraphDiscount`](super::GraphDiscount), from 0 to 1. At 0, the receipt is
+    /// ignored.
     pub graph_weight: f64,
-    /// How well it is backed.
+    /// How well the receipt is verified.
     pub tier: Tier,
     /// What the submitter did next.
     pub behavior: Option<Behavior>,
-    /// Its ratings.
+    /// The receipt's ratings.
     pub signals: Signals,
-    /// See [`Signals::composite`].
+    /// The weighted mean of the ratings. See [`Signals::composite`].
     pub composite: f64,
-    /// What kind of dealing it was.
+    /// The kind of transaction, such as its `task_type`.
     pub context: Option<Exact>,
 }
 
@@ -92,7 +93,7 @@ pub struct Signals {
 }
 
 impl Observation {
-    /// Whether it speaks for its subject.
+    /// Whether the receipt is in its subject's favour.
     pub fn is_favourable(&self) -> bool {
         match self.behavior {
             Some(behavior) => !matches!(behavior, Behavior::Abandoned | Behavior::Disputed),
@@ -100,7 +101,7 @@ impl Observation {
         }
     }
 
-    /// Whether its context holds all of `wanted`.
+    /// Whether the receipt's context contains everything in `wanted`.
     pub fn is_in(&self, wanted: &Json) -> bool {
         self.context.as_ref().is_some_and(|context| contains(&context.0, wanted))
     }
@@ -109,12 +110,13 @@ impl Observation {
         self.witness != Witness::Stranger
     }
 
-    /// Its weight before any cap.
+    /// The receipt's weight at `now`, before any cap.
     pub(super) fn weight(&self, now: Timestamp) -> f64 {
         let (standing, graph) = match self.witness {
             Witness::Stranger => (STRANGER, self.graph_weight),
             Witness::Established(score) => (STRANGER.max(score / 100.0), self.graph_weight),
-            // A young registry has few voices, and the operator chose this one.
+            // No graph discount: a new registry has few submitters, and the operator chose this
+            // one.
             Witness::Anchor => (1.0, 1.0),
         };
         let backing = match self.tier {
@@ -150,7 +152,7 @@ impl Behavior {
 }
 
 impl Signals {
-    /// These ratings, with each replaced where `behavior` or `claims` give a fact instead.
+    /// Replaces each rating for which `behavior` or `claims` give a fact instead.
     #[must_use]
     pub fn given(self, behavior: Option<Behavior>, claims: &Json) -> Self {
         let either = |name, yes, no| match claims.get(name) {
@@ -174,7 +176,7 @@ impl Signals {
         }
     }
 
-    /// Their weighted mean, if there is any.
+    /// The weighted mean of the ratings, or `None` if there are none.
     pub fn composite(&self) -> Option<f64> {
         let weighted = [
             (self.delivery_accuracy, 0.30),
@@ -203,7 +205,8 @@ fn fidelity_to_quote(claims: &Json) -> Option<f64> {
     Some(banded((amount("charged")? - quoted) / quoted, &bands).unwrap_or(10.0))
 }
 
-/// The value of the first band whose ceiling `measure` is within.
+/// The value of the first band whose ceiling is at least `measure`. Each band is `(ceiling,
+/// value)`.
 fn banded(measure: f64, bands: &[(f64, f64)]) -> Option<f64> {
     bands.iter().find(|(ceiling, _)| measure <= *ceiling).map(|(_, value)| *value)
 }

@@ -1,4 +1,4 @@
-//! The one table of trust policies, and what each asks of a profile.
+//! Trust policies: the built-in ones, and how a profile is checked against one.
 
 use std::fmt::Display;
 
@@ -15,12 +15,12 @@ string_enum! {
     NamedPolicy {
         /// High value, and critical infrastructure.
         Strict,
-        /// Ordinary dealings.
+        /// Ordinary transactions.
         #[default]
         Standard,
         /// Low risk.
         Permissive,
-        /// Admits the unevaluated.
+        /// Allows entities that have no receipts yet.
         Discovery,
         /// A GitHub App in a private repository.
         GithubPrivateRepoSafeV1,
@@ -33,7 +33,7 @@ string_enum! {
     }
 }
 
-/// What a policy asks. Rates are fractions, from 0 to 1.
+/// The requirements of a trust policy. Rates are fractions, from 0 to 1.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[expect(missing_docs, reason = "each bounds the member of a `Profile` that it names")]
@@ -44,24 +44,25 @@ pub struct TrustPolicy {
     pub max_dispute_rate: Option<f64>,
     pub min_completion_rate: Option<f64>,
     pub signal_minimums: SignalScores,
-    /// Refuses a severe decline.
+    /// Whether a severe recent decline fails the policy.
     pub reject_anomaly: bool,
     pub max_days_since_last_receipt: Option<u32>,
-    /// The evidence that the trust gate asks for, beyond an evaluation.
+    /// The minimum evidence at the trust gate. An ordinary evaluation does not check it.
     pub min_gate_evidence: Option<f64>,
-    /// Whether the trust gate has a person hear one established dissenter, whom an evaluation sets aside.
+    /// Whether the trust gate asks for a review when one established submitter alone makes the
+    /// entity fail. An ordinary evaluation only warns of that.
     pub gate_reviews_dissent: bool,
     pub software_requirements: Option<SoftwareRequirements>,
 }
 
-/// One thing that a policy asks, and how an entity fared.
+/// One requirement of a policy, and whether the entity meets it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Criterion {
     /// A stable name, such as `dispute_rate`.
     pub code: String,
-    /// Whether it is met.
+    /// Whether the requirement is met.
     pub passed: bool,
-    /// What was found, beside what is needed.
+    /// The value found, and the value required.
     pub detail: String,
 }
 
@@ -70,7 +71,7 @@ impl Criterion {
         Self { code: code.to_owned(), passed, detail: detail.to_string() }
     }
 
-    /// What was never observed does not pass.
+    /// Checks a minimum. A value that was never observed fails.
     fn at_least<T: PartialOrd + Display>(
         code: &str,
         found: Option<T>,
@@ -101,7 +102,7 @@ fn stated(code: &str, found: Option<impl Display>, unit: &str) -> String {
 }
 
 impl NamedPolicy {
-    /// The four behavioural ones, and then the four for software.
+    /// All the built-in policies: four for behaviour, then four for software.
     pub const ALL: [Self; 8] = [
         Self::Strict,
         Self::Standard,
@@ -113,7 +114,7 @@ impl NamedPolicy {
         Self::McpServerSafeV1,
     ];
 
-    /// What it is for.
+    /// What the policy is for.
     pub fn description(self) -> &'static str {
         match self {
             Self::Strict => "High value, and critical infrastructure",
@@ -127,7 +128,7 @@ impl NamedPolicy {
         }
     }
 
-    /// Its row of the table.
+    /// The policy's requirements.
     pub fn policy(self) -> TrustPolicy {
         let row = |score, confidence| TrustPolicy {
             min_score: Some(score),
@@ -173,7 +174,8 @@ impl NamedPolicy {
 }
 
 impl TrustPolicy {
-    /// The policy that `choice` names or spells out, and what to call it.
+    /// Reads a built-in policy's name, or a custom policy as an object. Returns the name to report,
+    /// and the policy.
     pub fn chosen(choice: &Json) -> Result<(String, Self), InputError> {
         if let Json::String(name) = choice {
             let name: NamedPolicy = format!("{name:.100}").parse()?;
@@ -201,7 +203,8 @@ impl TrustPolicy {
         }
     }
 
-    /// How `profile` fares. `gate_evidence` is a further floor on its evidence.
+    /// Checks `profile` against each requirement. `gate_evidence` is an extra minimum for its
+    /// evidence.
     pub(super) fn criteria(
         &self,
         profile: &Profile,
@@ -259,7 +262,8 @@ let detail = format!("evidence from anchors and established submitters: {found};
             .collect()
     }
 
-    /// The ratings that it has a floor for and that nobody gave. Not every dealing has a delivery.
+    /// The ratings that have a minimum in this policy, but that no receipt gave. They do not fail
+    /// the policy, since not every transaction has a delivery, for example.
     pub(super) fn unrated(&self, profile: &Profile) -> impl Iterator<Item = &'static str> {
         let is_rated = profile.components.is_some();
         self.signals(profile)

@@ -1,4 +1,4 @@
-//! The score, and what it is made of.
+//! An entity's profile: its score, the score's components, and the confidence in it.
 
 use std::collections::BTreeMap;
 
@@ -16,7 +16,8 @@ const ESTABLISHING_SUBMITTERS: usize = 3;
 const CONFIDENT_EVIDENCE: f64 = 20.0;
 
 string_enum! {
-    /// How much there is to go on, from least to most. It does not say whether the record is good.
+    /// How much evidence a score has, ordered from least to most. It does not say whether the score
+    /// is good.
     #[derive(Default)]
     Confidence {
         /// No receipt counts.
@@ -24,40 +25,41 @@ string_enum! {
         Pending,
         /// Evidence below 1.
         Insufficient,
-        /// Not yet established.
+        /// Evidence of at least 1, but not yet established.
         Provisional,
-        /// Established: evidence of 5, with 3 submitters that are anchors or established.
+        /// Established: evidence of at least 5, and 3 submitters that are anchors or established.
         Emerging,
-        /// Evidence of 20.
+        /// Established, with evidence of at least 20.
         Confident,
     }
 }
 
-/// What a record comes to.
+/// The score and the statistics computed from a track record.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Profile {
-    /// From 0 to 100. With little evidence it is drawn towards 50.
+    /// The score, from 0 to 100. With little evidence it is pulled towards 50.
     pub score: f64,
-    /// How much there is to go on.
+    /// How much evidence the score has.
     pub confidence: Confidence,
-    /// The sum of the weights, with all strangers as one voice. Decisions go by this.
+    /// The sum of the receipts' weights, with all unestablished submitters capped as one. Decisions
+    /// use this value.
     pub evidence: f64,
-    /// The part of that from anchors and established submitters.
+    /// The part of the evidence that comes from anchors and established submitters.
     pub vouched_evidence: f64,
-    /// The sum without the strangers' common cap.
+    /// The sum of the weights without the shared cap on unestablished submitters.
     pub ungated_evidence: f64,
-    /// Distinct submitters in the window.
+    /// The number of distinct submitters in the window.
     pub submitters: usize,
-    /// Receipts in the window.
+    /// The number of receipts in the window.
     pub receipts: usize,
-    /// The newest one's time.
+    /// The time of the newest receipt.
     pub last_receipt_at: Option<Timestamp>,
-    /// Absent if no receipt counts.
+    /// The components of the score. Absent if no receipt counts.
     pub components: Option<Components>,
-    /// A sudden change.
+    /// A sudden recent change, if there is one.
     pub anomaly: Option<Anomaly>,
-    /// Whether vouched submitters, by themselves, make it worse than neutral.
+    /// Whether the receipts of trusted submitters alone give a score below neutral.
     pub is_poor: bool,
 }
 
@@ -68,13 +70,13 @@ pub struct Components {
     pub behavioral: Behavioral,
     /// The weighted mean of each rating.
     pub signals: SignalScores,
-    /// 100, less twice the deviation of the receipts' composite scores.
+    /// 100, minus twice the standard deviation of the receipts' composite scores.
     pub consistency: f64,
-    /// How the receipts are backed.
+    /// How well the receipts are verified.
     pub provenance: ProvenanceMix,
 }
 
-/// Rates are percentages, by weight.
+/// What submitters did after their transactions. Rates are weighted percentages.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[expect(missing_docs, reason = "each rate is that of a `Behavior`")]
 pub struct Behavioral {
@@ -97,12 +99,12 @@ pub struct SignalScores {
     pub return_processing: Option<f64>,
 }
 
-/// How a record's receipts are backed.
+/// How well an entity's receipts are verified.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct ProvenanceMix {
-    /// How many there are of each tier.
+    /// The number of receipts in each tier.
     pub breakdown: BTreeMap<String, usize>,
-    /// The percentage that their subject confirmed.
+    /// The percentage of receipts that their subject confirmed.
     pub bilateral_rate: f64,
 }
 
@@ -120,12 +122,12 @@ pub struct Weights {
 }
 
 impl Record<'_> {
-    /// Its profile, under the default weights.
+    /// Computes the profile with the default weights.
     pub fn profile(&self) -> Profile {
         self.profile_under(&Weights::DEFAULT)
     }
 
-    /// Its profile.
+    /// Computes the profile with the given weights.
     pub fn profile_under(&self, weights: &Weights) -> Profile {
         let weighed = self.weighed();
         let ((score, components), evidence) = (weighed.score(weights), weighed.evidence());
@@ -176,7 +178,8 @@ impl Weighed<'_> {
         }
     }
 
-    /// The share of the weight, among receipts with a behaviour, of those with one of `kinds`.
+    /// The weighted share of receipts whose behaviour is one of `kinds`, among those that report a
+    /// behaviour.
     pub(super) fn share_of(&self, kinds: &[Behavior]) -> Option<f64> {
         self.sample(|receipt| Some(f64::from(kinds.contains(&receipt.behavior?)))).mean()
     }
@@ -216,7 +219,8 @@ fn components(weighed: &Weighed<'_>, behavior: f64, consistency: f64) -> Compone
 }
 
 impl Confidence {
-    /// The one meaning of the word: enough evidence, from enough submitters.
+    /// Whether there is enough evidence, from enough submitters. This is the only definition of
+    /// "established".
     pub fn is_established(self) -> bool {
         self >= Self::Emerging
     }
@@ -232,7 +236,7 @@ impl Profile {
 }
 
 impl SignalScores {
-    /// Each, by name.
+    /// Each rating, with its name.
     pub fn each(&self) -> [(&'static str, Option<f64>); 4] {
         [
             ("delivery_accuracy", self.delivery_accuracy),
@@ -244,7 +248,7 @@ impl SignalScores {
 }
 
 impl Weights {
-    /// The protocol's.
+    /// The weights that the protocol specifies.
     pub const DEFAULT: Self = Self {
         behavioral: 0.40,
         consistency: 0.25,
@@ -254,7 +258,8 @@ impl Weights {
         returns: 0.05,
     };
 
-    /// Reads JSON. Each weight has a range, so that no component can be switched off.
+    /// Parses weights from JSON. Each must be within a range, so that no component can be switched
+    /// off.
     pub fn parse(text: &str) -> Result<Self, InputError> {
         const RANGES: [(f64, f64); 6] =
             [(0.2, 0.5), (0.1, 0.35), (0.05, 0.25), (0.03, 0.2), (0.03, 0.2), (0.02, 0.15)];
@@ -271,7 +276,7 @@ impl Weights {
         Ok(weights)
     }
 
-    /// Each, by name.
+    /// Each weight, with its name.
     pub fn each(&self) -> [(&'static str, f64); 6] {
         [
             ("behavioral", self.behavioral),

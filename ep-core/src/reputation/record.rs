@@ -1,61 +1,64 @@
-//! Which receipts count, and for how much.
+//! An entity's track record: which receipts count, and how much each weighs.
 
 use std::collections::{BTreeSet, HashMap};
 
 use super::{Observation, Sample};
 use crate::{AgentName, Timestamp};
 
-/// The most weight of one submitter, and of all strangers together.
+/// The cap on the total weight of one submitter. All unestablished submitters together have the
+/// same cap.
 const MOST_OF_ONE_VOICE: f64 = 2.0;
 
 /// The receipts about one entity, as of one time.
 #[derive(Debug, Clone)]
 pub struct Record<'a> {
-    /// Newest first, each with its weight before any cap.
+    /// The receipts, newest first, each with its weight before any cap.
     receipts: Vec<(&'a Observation, f64)>,
     pub(super) now: Timestamp,
 }
 
-/// One submitter, or all strangers together.
+/// The trusted submitter that is left out of a record. `None` leaves out only the unestablished
+/// submitters.
 pub(super) type Voice<'a> = Option<&'a AgentName>;
 
-/// The window of a record, under the caps.
+/// The receipts that count towards a score, with the caps applied to their weights.
 pub(super) struct Weighed<'a> {
     pub(super) receipts: Vec<(&'a Observation, f64)>,
-    /// From anchors and established submitters.
+    /// The total weight from anchors and established submitters.
     pub(super) vouched: f64,
-    /// From strangers, before their common cap.
+    /// The total weight from unestablished submitters, before their shared cap.
     pub(super) unvouched: f64,
     pub(super) submitters: usize,
-    /// Those of them that are not strangers.
+    /// The number of distinct submitters that are anchors or established.
     pub(super) witnesses: usize,
 }
 
 impl<'a> Record<'a> {
-    /// This many of the newest receipts count from vouched submitters, and as many from strangers.
+    /// How many of the newest receipts from trusted submitters count. Receipts from unestablished
+    /// submitters have a separate window of the same size.
     pub const WINDOW: usize = 200;
-    /// Of those, one submitter has at most this many, so that nobody can push the others out.
+    /// The most receipts of one submitter in the window, so that nobody can push the others out.
     pub const WINDOW_OF_ONE: usize = 20;
 
-    /// `observations` come newest first.
+    /// Builds a record from `observations`, which must be ordered newest first.
     pub fn new(observations: impl IntoIterator<Item = &'a Observation>, now: Timestamp) -> Self {
         let counted = observations.into_iter().filter(|receipt| receipt.graph_weight > 0.0);
         Self { receipts: counted.map(|receipt| (receipt, receipt.weight(now))).collect(), now }
     }
 
-    /// The part of it that passes `test`.
+    /// A record of only the receipts that pass `test`.
     #[must_use]
     pub fn only(&self, test: impl Fn(&Observation) -> bool) -> Self {
         let kept = self.receipts.iter().filter(|(receipt, _)| test(receipt));
         Self { receipts: kept.copied().collect(), now: self.now }
     }
 
-    /// Its receipts, newest first.
+    /// The receipts, newest first.
     pub fn receipts(&self) -> impl Iterator<Item = &'a Observation> {
         self.receipts.iter().map(|(receipt, _)| *receipt)
     }
 
-    /// The same, as if all were new.
+    /// Removes the decay with age, so that every receipt weighs as if it were new.
     pub(super) fn ageless(mut self) -> Self {
         for (receipt, weight) in &mut self.receipts {
             *weight /= receipt.freshness(self.now);
@@ -63,8 +66,10 @@ impl<'a> Record<'a> {
         self
     }
 
-    /// Its vouched part, and then that less each submitter in turn. Strangers are in none of
-    /// them, since an account costs nothing to add to either side.
+    /// Yields the record of trusted submitters, and then that record without each of them in turn.
+    ///
+    /// Unestablished submitters are always left out, because either side could add such accounts at
+    /// no cost.
     pub(super) fn less_each_voice(&self) -> impl Iterator<Item = (Voice<'a>, Self)> {
         let vouched = self.only(Observation::is_vouched);
         let names = BTreeSet::from_iter(vouched.receipts().map(|each| &each.submitter));
@@ -72,7 +77,8 @@ impl<'a> Record<'a> {
         voices.map(move |voice| (voice, vouched.only(|each| Some(&each.submitter) != voice)))
     }
 
-    /// A receipt that the cap leaves no weight takes no room in the window.
+    /// Selects the receipts in the window, and caps their weights. A receipt that its submitter's
+    /// cap leaves with no weight takes no room in the window.
     pub(super) fn weighed(&self) -> Weighed<'a> {
         let mut used = HashMap::<&AgentName, (usize, f64)>::new();
         let (mut receipts, mut vouched, mut unvouched) = (Vec::new(), (0, 0.0), (0, 0.0));
@@ -106,12 +112,12 @@ impl<'a> Record<'a> {
 }
 
 impl Weighed<'_> {
-    /// How much evidence there is, with all strangers as one voice.
+    /// The total weight, with all unestablished submitters capped as one.
     pub(super) fn evidence(&self) -> f64 {
         self.vouched + self.unvouched.min(MOST_OF_ONE_VOICE)
     }
 
-    /// Of the receipts that have such a value.
+    /// A weighted sample of `value`, over the receipts for which it returns one.
     pub(super) fn sample(&self, value: impl Fn(&Observation) -> Option<f64>) -> Sample {
         self.receipts
             .iter()

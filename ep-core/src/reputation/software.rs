@@ -1,4 +1,4 @@
-//! What is known of a piece of software, against what a policy asks.
+//! Facts about a piece of software, and the checks of a policy's requirements against them.
 
 use std::fmt::Display;
 
@@ -24,9 +24,9 @@ string_enum! {
 
     /// Where an app is installed.
     InstallScope {
-        /// In chosen repositories.
+        /// In selected repositories.
         SelectedRepos,
-        /// In all.
+        /// In all repositories.
         AllRepos,
     }
 
@@ -34,12 +34,12 @@ string_enum! {
     SiteScope {
         /// On the sites that it lists.
         DeclaredSitesOnly,
-        /// On all.
+        /// On all sites.
         AllSites,
     }
 }
 
-/// Facts about a piece of software. What is absent is unknown.
+/// Facts about a piece of software. An absent fact is unknown.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[expect(missing_docs, reason = "the protocol's names")]
@@ -72,7 +72,7 @@ pub struct SoftwareFacts {
     pub recent_incidents: Option<u32>,
 }
 
-/// What a policy asks of [`SoftwareFacts`].
+/// The software facts that a policy requires.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[expect(missing_docs, reason = "each bounds the fact that it names")]
@@ -89,7 +89,7 @@ pub struct SoftwareRequirements {
     pub min_provenance_score: Option<u8>,
     pub min_runtime_score: Option<u8>,
     pub max_recent_incidents: Option<u32>,
-    /// Only those that trust anchors filed count.
+    /// The most undecided disputes allowed. Only those that trust anchors filed count.
     pub max_active_disputes: Option<u64>,
     pub reject_severe_anomaly: bool,
 }
@@ -148,7 +148,8 @@ impl SoftwareRequirements {
         })
     }
 
-    /// How `facts` fare, each with whether the fact is known at all. An unknown one does not pass.
+    /// Checks `facts` against each requirement. Each result comes with whether the fact is known.
+    /// An unknown fact fails.
     pub(super) fn criteria(&self, facts: &SoftwareFacts) -> Vec<(Criterion, bool)> {
         let mark = |is_required: bool, name, fact, failure| {
             let asked = is_required.then_some(true);

@@ -1,4 +1,4 @@
-//! An issuer's signed word that a subject is still sound.
+//! Trust attestations: an issuer's signed statement that an agent can still be trusted.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -12,32 +12,33 @@ use super::{Failure, Score, agent_of, canonical, instant};
 use crate::base::keys::{PublicKey, SigningKey};
 use crate::{AgentName, InputError, Json, Timestamp, object};
 
-/// An attestation's members, less its signature.
+/// The fields of an attestation, without its signature.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[schemars(rename = "TrustAttestation")]
 pub struct Attestation {
-    /// The issuer's name for it.
+    /// The issuer's identifier for this attestation.
     #[serde(rename = "ref")]
     pub reference: AgentName,
-    /// Whom it is about.
+    /// The agent that is attested.
     pub subject: AgentName,
-    /// Who says so.
+    /// The party that signs the attestation.
     pub issuer: AgentName,
     /// What was checked, in the issuer's own terms.
     #[serde(rename = "type")]
     pub kind: String,
-    /// RFC 3339.
+    /// The time of issue, in RFC 3339.
     pub issued_at: String,
-    /// RFC 3339.
+    /// The time of expiry, in RFC 3339.
     pub expires_at: String,
     /// What the issuer found.
     #[serde(default)]
     pub claims: BTreeMap<String, serde_json::Value>,
-    /// The score to start again from.
+    /// The new trust score, from which decay restarts.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub score: Option<Score>,
-    /// With no score, this is added to the decayed one. With neither, the claim's score is restored.
+    /// Added to the decayed score when `score` is absent. If this is also 0, the score of the
+    /// agent's claim is restored.
     #[serde(default)]
     pub trust_score_delta: f64,
     /// Whether the issuer has withdrawn it.
@@ -45,18 +46,18 @@ pub struct Attestation {
     pub revoked: bool,
 }
 
-/// What an attestation must be. Each that is left out admits any.
+/// Requirements on an attestation. A field that is not set accepts any value.
 #[derive(Debug, Clone, Default)]
 pub struct Expected<'a> {
-    /// Whom it is about.
+    /// The required subject.
     pub subject: Option<&'a str>,
-    /// Who says so.
+    /// The required issuer.
     pub issuer: Option<&'a str>,
-    /// Its `type`.
+    /// The required `type`.
     pub kind: Option<&'a str>,
-    /// Names that its `claims` must have.
+    /// The keys that `claims` must contain.
     pub claims: &'a [String],
-    /// How old it may be.
+    /// The maximum time since issue.
     pub max_age: Option<Duration>,
 }
 
@@ -65,32 +66,33 @@ pub struct Expected<'a> {
 #[non_exhaustive]
 #[schemars(rename = "Vouch")]
 pub struct VerifiedAttestation {
-    /// The issuer's name for it.
+    /// The issuer's identifier for this attestation.
     pub reference: String,
-    /// The agent that it is about.
+    /// The agent that is attested.
     pub agent: String,
-    /// Who says so.
+    /// The party that signed the attestation.
     pub issuer: String,
-    /// The key that signed it.
+    /// The id of the signing key.
     pub key_id: String,
-    /// When decay starts again.
+    /// The time of issue, from which decay restarts.
     pub issued_at: Timestamp,
-    /// Until when it makes trust attested.
+    /// The time until which the agent's trust counts as attested.
     pub expires_at: Timestamp,
-    /// The score to start from.
+    /// The new trust score, if the attestation sets one.
     pub score: Option<f64>,
-    /// What it adds, if it has no score.
+    /// Added to the decayed score when `score` is absent.
     pub delta: f64,
 }
 
-/// Each agent's attestations that still count, oldest first.
+/// The usable attestations of each agent, by agent name, oldest first.
 pub type Attestations = BTreeMap<String, Vec<VerifiedAttestation>>;
 
 impl VerifiedAttestation {
-    /// How many of an agent's newest attestations a decision reads.
+    /// The number of an agent's newest attestations that are loaded for a decision.
     pub const KEPT_IN_VIEW: usize = 64;
 
-    /// As it counts when those before it are out of view: a delta has no known score to add to.
+    /// Adjusts an attestation whose predecessors were not loaded. The score that its delta was
+    /// added to is unknown, so the delta is added to 0.
     #[must_use]
     pub fn without_its_past(self) -> Self {
         Self { score: self.score.or((self.delta != 0.0).then_some(self.delta.max(0.0))), ..self }
@@ -98,10 +100,10 @@ impl VerifiedAttestation {
 }
 
 impl Attestation {
-    /// The most bytes in one.
+    /// The maximum size of an attestation.
     pub const MAX_BYTES: usize = 16 << 10;
 
-    /// The document, with its signature.
+    /// Returns the attestation as a signed JSON document.
     pub fn sign(&self, key: &SigningKey) -> Result<Json, InputError> {
         let body = Json::from_serialize(self)?;
         if !canonical::is_exact(&body) {
@@ -111,14 +113,15 @@ impl Attestation {
         Ok(body.as_object().cloned().unwrap_or_default().with("signature", signature).into())
     }
 
-    /// Checks `document` under the key that `key_of` gives for its issuer. Every failure is listed.
+    /// Verifies `document` under the key that `key_of` returns for its issuer. The error lists
+    /// every failed check.
     pub fn verify<'k>(
         document: &Json,
         expected: &Expected<'_>,
         key_of: impl FnOnce(&str) -> Option<&'k PublicKey>,
         now: Timestamp,
     ) -> Result<VerifiedAttestation, Vec<Failure>> {
-        // It is read back from what was signed, so that no further digits count.
+        // Parse the signed text, not `document`, so that unsigned digits have no effect.
         let read = canonical::text(&document.without(&["signature"]))
             .and_then(|signed| Ok((crate::base::lenient::read::<Self>(&signed)?.0, signed)));
         let (said, signed) = read

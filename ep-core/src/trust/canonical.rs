@@ -1,4 +1,4 @@
-//! The bytes that these formats hash: RFC 8785, with each number first rounded to six decimals.
+//! Canonical JSON for the trust formats: RFC 8785, with each number rounded to six decimals first.
 
 use std::fmt;
 
@@ -18,12 +18,12 @@ pub fn text(json: &Json) -> Result<String, InputError> {
     Ok(text)
 }
 
-/// The hash of that text.
+/// The hash of the canonical text of `value`.
 pub fn hash(value: &impl Serialize) -> Result<Digest, InputError> {
     text(&Json::from_serialize(value)?).map(Digest::of)
 }
 
-/// Whether the hash covers every digit of `json`.
+/// Whether `json` loses no digits to rounding, so that its hash covers all of it.
 pub fn is_exact(json: &Json) -> bool {
     let members = json.members().map(|(_, value)| value);
     match json {
@@ -32,8 +32,10 @@ pub fn is_exact(json: &Json) -> bool {
     }
 }
 
-/// Formatting sends a tie to the even digit, and this form sends it away from zero. The only
-/// doubles that tie are the odd multiples of 1/128.
+/// Rounds to six decimals, with ties away from zero.
+///
+/// `format!` rounds ties to even, so a tie is nudged outwards first. The only doubles that tie are
+/// the odd multiples of 1/128.
 fn six_decimals(double: f64) -> f64 {
     let is_a_tie = (double * 64.0).fract().abs() == 0.5;
     let nudged = if is_a_tie { double + 1e-7_f64.copysign(double) } else { double };

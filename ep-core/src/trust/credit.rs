@@ -1,4 +1,4 @@
-//! What an agent's trust rests on, and what that comes to at a given time.
+//! Where an agent's trust comes from, and its score at a given time.
 
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 
@@ -9,47 +9,49 @@ use super::{
 };
 use crate::Timestamp;
 
-/// The longest chain of hand-offs.
+/// The maximum length of a chain of delegations.
 pub(crate) const MAX_HOPS: usize = 6;
 
-/// A claim or a declared score, with the attestations that bear on it.
+/// The source of an agent's trust: a claim or a declared score, and the attestations that update
+/// it.
 #[derive(Debug, Clone)]
 pub(crate) struct Credit<'a> {
     pub(crate) basis: Basis<'a>,
     pub(crate) vouches: &'a [VerifiedAttestation],
-    /// The least that a delegation on the way lets through.
+    /// The highest score allowed: the lowest `max_score` of any delegation that leads to the claim.
     pub(crate) cap: f64,
-    /// The file's delegations that lead to the claim.
+    /// The trust file's delegations that lead from the agent to the claim.
     pub(crate) through: Vec<&'a Handover>,
 }
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Basis<'a> {
-    /// With its time of issue, which may come from elsewhere.
+    /// A claim in a trust file, and its time of issue. The caller may supply that time for an
+    /// undated claim.
     Claimed(&'a Claim, Option<Timestamp>),
-    /// A map's score, as of then.
+    /// A score from the map, and the time at which it held.
     Declared(f64, Timestamp),
-    /// Only attestations, if any.
+    /// No starting score. Only attestations can give the agent trust.
     Nothing,
 }
 
-/// How a score with no curve of its own decays.
+/// The rate of decay for a score that has no decay curve of its own.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Fading {
     pub(crate) constant: f64,
     pub(crate) tier: RiskTier,
 }
 
-/// A [`Credit`] at one time.
+/// The value of a [`TrustSource`] at one time.
 #[derive(Debug, Clone)]
 pub(crate) struct Level<'a> {
     pub(crate) score: f64,
-    /// As it was last set.
+    /// The score as it was last set, before decay.
     pub(crate) undecayed: f64,
-    /// When that was. Without this, the score means nothing.
+    /// When the score was last set. If absent, the score is undated and is reported as 0.
     pub(crate) since: Option<Timestamp>,
     pub(crate) provenance: TrustProvenance,
-    /// Each issuer's newest attestation, if it is still in force, with the score that it came to.
+    /// Each issuer's newest attestation, unless it has expired, with the score that it set.
     #[cfg_attr(not(feature = "api"), expect(dead_code, reason = "only the gate asks"))]
     pub(crate) backing: Vec<(&'a VerifiedAttestation, f64)>,
 }
@@ -64,7 +66,8 @@ impl<'a> Credit<'a> {
         if let Basis::Claimed(claim, _) = self.basis { Some(claim) } else { None }
     }
 
-    /// Each attestation restarts the decay. Only those by `issuers` count, if that is given.
+    /// Computes the trust at `now`. Each attestation sets a new score and restarts the decay. If
+    /// `issuers` is given, attestations by anyone else are ignored.
     pub(crate) fn level(
         &self,
         now: Timestamp,
@@ -126,13 +129,13 @@ impl<'a> Credit<'a> {
 }
 
 impl TrustFile {
-    /// The subject that the agent called `agent` is.
+    /// The file's subject for an agent name, matched with or without the `agent:` prefix.
     pub fn subject_of(&self, agent: &str) -> Option<&str> {
         let names = [agent, &format!("agent:{agent}"), agent_of(agent)];
         names.into_iter().find_map(|name| self.subjects.get(name)).map(String::as_str)
     }
 
-    /// All that it claims or delegates trust for, to the agent called `agent`.
+    /// The action patterns of every claim for `agent`, and of every delegation to it.
     pub fn scope_of(&self, agent: &str) -> impl Iterator<Item = &Pattern> {
         let subject = self.subject_of(agent);
         let claimed = self.claims.iter().filter(move |claim| Some(&*claim.subject) == subject);
@@ -140,13 +143,14 @@ impl TrustFile {
         claimed.flat_map(|claim| &claim.scope).chain(received.flat_map(|each| &each.scope))
     }
 
-    /// Whether it gives `subject` trust for anything at all.
+    /// Whether the file has any claim for `subject`, or any delegation to it.
     pub(crate) fn speaks_of(&self, subject: &str) -> bool {
         self.claims.iter().any(|claim| claim.subject == subject)
             || self.handovers.iter().any(|each| each.to == subject)
     }
 
-    /// The newest claim of `subject` that covers `action`, or else the nearest that is delegated to it.
+    /// Finds the newest claim of `subject` that covers `action`. Failing that, finds the claim that
+    /// reaches it through the fewest delegations, and returns those too.
     pub(crate) fn claim_for<'a>(
         &'a self,
         subject: &'a str,
@@ -182,7 +186,8 @@ impl TrustFile {
         None
     }
 
-    /// That claim as a credit. `issued_at` dates one that is not dated.
+    /// The result of [`Self::claim_for`] as a trust source. `issued_at` is used for a claim that
+    /// has no time of issue.
     pub(crate) fn credit_for<'a>(
         &'a self,
         (subject, action): (&'a str, &str),
@@ -195,7 +200,8 @@ impl TrustFile {
         Some(Credit { cap, through, ..Credit::new(basis, &claim.subject, vouches) })
     }
 
-    /// The agent whose claim `agent` would act on, and so whose attestations count too.
+    /// The agent whose claim covers `action` for `agent`: either `agent` itself, or one that
+    /// delegated to it. A decision needs that agent's attestations too.
     pub fn lender_to<'a>(&'a self, agent: &str, action: &str, now: Timestamp) -> Option<&'a str> {
         self.claim_for(self.subject_of(agent)?, action, now)
             .map(|(claim, _)| agent_of(&claim.subject))

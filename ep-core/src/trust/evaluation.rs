@@ -1,4 +1,4 @@
-//! A claim against a rule.
+//! Evaluates a subject's trust against the rules of a trust file.
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -13,69 +13,71 @@ use crate::base::macros::string_enum;
 use crate::base::pattern;
 use crate::base::visible::Quoted;
 
-/// What is asked of a [`TrustFile`].
+/// The input of [`TrustFile::evaluate`].
 #[derive(Debug, Clone, Copy)]
 pub struct Question<'a> {
-    /// As the file names it.
+    /// The subject, as the file names it.
     pub subject: &'a str,
-    /// When.
+    /// The time at which to evaluate.
     pub at: Timestamp,
-    /// The time of issue of a claim that has none.
+    /// The time of issue to use for a claim that has none.
     pub issued_at: Option<Timestamp>,
-    /// With this, scopes, contexts and delegations count, as they always do at the gate.
+    /// The action to evaluate for. If it is given, scopes, contexts and delegations apply, as they
+    /// always do at the gate.
     pub action: Option<&'a str>,
-    /// Without this, every context for the action applies.
+    /// The resource acted on. If absent, every context for the action applies.
     pub resource: Option<&'a str>,
 }
 
-/// The answer.
+/// The result of evaluating a subject's trust against a rule.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[schemars(rename = "TrustEvaluation")]
 pub struct Evaluation {
-    /// Who.
+    /// The subject that was evaluated.
     pub subject: String,
-    /// After decay. 0 if the claim does not count.
+    /// The score after decay, or 0 if the claim is invalid or has expired.
     pub effective_score: f64,
-    /// The threshold.
+    /// The rule's threshold.
     pub required_score: f64,
-    /// How it fared.
+    /// Whether the claim satisfies the rule.
     pub result: ProofResult,
-    /// Why.
+    /// The reason for the result.
     pub reason: &'static str,
-    /// The rule's mode.
+    /// The rule's proof mode.
     pub proof_mode: String,
-    /// When.
+    /// The time of the evaluation.
     pub evaluated_at: Timestamp,
-    /// When the claim ends.
+    /// When the claim expires.
     pub expires_at: Option<Timestamp>,
     /// Always null.
     pub receipt_hash_optional: Option<String>,
     /// The band of the effective score.
     pub band: Band,
-    /// What a gate would do.
+    /// The decision that a gate would make.
     pub decision: RuntimeDecision,
-    /// The proof or policy that decided.
+    /// The name of the proof or policy that decided.
     pub rule: String,
 }
 
 string_enum! {
     "SCREAMING_SNAKE_CASE";
 
-    /// How a claim fared.
+    /// Whether a claim satisfies a rule.
     ProofResult {
-        /// It meets the threshold.
+        /// The score meets the threshold.
         TrustProofValid,
-        /// It does not.
+        /// The score is below the threshold.
         TrustProofInsufficient,
-        /// It is over, or too old.
+        /// The claim has expired, or is older than the rule allows.
         TrustProofExpired,
-        /// It does not count.
+        /// The claim cannot be used: it is undated, not yet valid, out of scope, or from an issuer
+        /// that is not allowed.
         TrustProofInvalid,
     }
 }
 
 impl TrustFile {
-    /// Of all the rules that apply, the most restrictive answer.
+    /// Evaluates every rule that applies, and returns the most restrictive result.
     pub fn evaluate(
         &self,
         question: &Question<'_>,
@@ -111,7 +113,8 @@ impl TrustFile {
             .ok_or_else(|| missing(Code::MissingProof, "has no one proof or policy that applies"))
     }
 
-    /// `subject` is absent for an agent that the file does not declare.
+    /// The rules that apply to an action. `subject` is `None` for an agent that the file does not
+    /// declare.
     pub(crate) fn rules_for(
         &self,
         subject: Option<&str>,
@@ -148,7 +151,7 @@ impl Rule {
         self.subject.is_none() || self.subject.as_deref() == subject
     }
 
-    /// `credit` is absent if no claim covers the action.
+    /// Evaluates this rule. `trust_source` is `None` if no claim covers the action.
     pub(crate) fn judge(
         &self,
         subject: &str,
@@ -206,7 +209,7 @@ impl Rule {
     ) -> Result<Result<f64, Lapse>, TrustError> {
         use ProofResult::{TrustProofExpired as Expired, TrustProofInvalid as Invalid};
         let refused = |reason| Ok(Err((Invalid, reason, RuntimeDecision::Deny)));
-        // Throttling needs a live claim.
+        // Only a valid claim may be throttled, so the decision is at least a step-up.
         let lapsed = |result, reason| {
             Ok(Err((
                 result,
@@ -247,5 +250,5 @@ impl Rule {
     }
 }
 
-/// Why a claim has no score.
+/// Why a claim cannot be scored, and the resulting decision.
 type Lapse = (ProofResult, &'static str, RuntimeDecision);

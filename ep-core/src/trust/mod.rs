@@ -1,7 +1,8 @@
-//! Trust in an agent, which decays unless it is attested, and the chains of hand-offs behind it.
+//! Trust in an agent, which decays unless it is attested, and the delegation of that trust.
 //!
 //! This is compatible with the Trust Transfer Protocol. A [`TrustFile`] holds the claims and the
-//! rules, a [`VerifiedAttestation`] recharges a claim, and an [`Evaluation`] ends in one of five decisions.
+//! rules, a [`VerifiedAttestation`] refreshes a claim's score, and a [`TrustEvaluation`] gives one
+//! of five decisions.
 
 mod attestation;
 pub mod canonical;
@@ -22,17 +23,17 @@ pub use self::vocabulary::{
 use crate::Timestamp;
 pub use crate::base::Score;
 
-/// The name that a subject has at the gate: `agent:packer` and `packer` are one.
+/// The gate's name for a subject: `agent:packer` and `packer` are the same agent.
 pub fn agent_of(subject: &str) -> &str {
     subject.strip_prefix("agent:").unwrap_or(subject)
 }
 
-/// Reads RFC 3339, which has a zone.
+/// Parses an RFC 3339 time, in either letter case. It must have a time zone.
 pub fn instant(text: &str) -> Option<Timestamp> {
     Timestamp::parse_any_precision(&text.to_ascii_uppercase())
 }
 
-/// Scores are compared at four decimals.
+/// Rounds a score to four decimals, the precision at which scores are compared.
 pub(crate) fn rounded(score: f64) -> f64 {
     (score * 1e4 + 0.5).floor() / 1e4
 }

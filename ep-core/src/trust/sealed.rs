@@ -1,4 +1,4 @@
-//! `TTPExecutionAuthority` and `PCTRExecutionReceipt`: sealing one, and checking it under pinned keys.
+//! Signs and verifies the two sealed formats, `TTPExecutionAuthority` and `PCTRExecutionReceipt`.
 
 use std::str::FromStr;
 
@@ -17,37 +17,38 @@ use crate::{Digest, InputError, Json, Timestamp, object};
 const BEGIN: &str = "-----BEGIN PUBLIC KEY-----";
 const END: &str = "-----END PUBLIC KEY-----";
 
-/// The two formats.
+/// The format of a sealed document, which is one that carries its own hash and a signature over it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
-    /// Leave for one execution.
+    /// Permission for one execution.
     Authority,
     /// The record of one decision.
     Receipt,
 }
 
-/// A signer that the caller trusts. It is read from a key id, a PEM, or a key as `ep pins` gives it.
+/// A signer that the caller trusts. It is parsed from a key id, a PEM public key, or a key as `ep
+/// pins` prints it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Signer(String);
 
-/// What a check found.
+/// The result of verifying an execution authority or a chain of receipts.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct SealReport {
-    /// Whether nothing failed.
+    /// Whether every check passed.
     pub valid: bool,
-    /// All that did.
+    /// The checks that failed.
     pub failures: Vec<Failure>,
 }
 
 impl Kind {
-    /// The format of `document`.
+    /// The format that the `type` of `document` names, if any.
     pub fn of(document: &Json) -> Option<Self> {
         [Self::Authority, Self::Receipt]
             .into_iter()
             .find(|kind| document.get("type").is(kind.names().0))
     }
 
-    /// Hashes and signs `body`. A number that the hash would round is refused.
+    /// Hashes and signs `body`. Fails if `body` has a number that the hash would round.
     pub fn seal(self, body: Object, key: &SigningKey) -> Result<Json, InputError> {
         let ((label, member, _), pem) = (self.names(), pem(&key.public_key()));
         let Signer(id) = Signer::of(&key.public_key());
@@ -67,7 +68,7 @@ impl Kind {
             .into())
     }
 
-    /// Its `type`, the member that holds its hash, and the code for a wrong one.
+    /// The names that differ between the two formats.
     fn names(self) -> (&'static str, &'static str, &'static str) {
         match self {
             Self::Authority => ("TTPExecutionAuthority", "bindingHash", "BINDING_HASH_MISMATCH"),
@@ -123,8 +124,10 @@ impl Kind {
     }
 }
 
-/// Checks a whole chain, from its first receipt. Only a `head`, the hash of a receipt that was kept
-/// elsewhere, can show that the newest were not cut off.
+/// Verifies a whole chain, starting from its first receipt.
+///
+/// `head` is the hash of a receipt that was kept elsewhere. Without it, the removal of the newest
+/// receipts cannot be detected.
 pub fn verify_receipts(
     chain: &[Json],
     pinned: &[Signer],
@@ -167,8 +170,10 @@ pub fn verify_receipts(
     all.into()
 }
 
-/// Checks an authority and, if it is given, that `execution` is the one that it is for: an object
-/// with `action`, `target`, `principal` and `params`. Nothing here can tell that it is unspent.
+/// Verifies an execution authority, and that it permits `execution` if that is given.
+///
+/// `execution` is an object with `action`, `target`, `principal` and `params`. An offline check
+/// cannot tell whether the authority has already been used.
 pub fn verify_authority(
     authority: &Json,
     execution: Option<&Json>,
@@ -244,12 +249,12 @@ impl From<Failures> for SealReport {
 }
 
 impl Signer {
-    /// The holder of `key`.
+    /// The signer that holds `key`.
     pub fn of(key: &PublicKey) -> Self {
         Self(format!("ed25519:{:.32}", Digest::of(pem(key)).bare()))
     }
 
-    /// Its key id.
+    /// The signer's key id.
     pub fn id(&self) -> &str {
         &self.0
     }
@@ -268,12 +273,12 @@ impl FromStr for Signer {
     }
 }
 
-/// `key` as these formats carry it.
+/// Encodes `key` as PEM, the form in which sealed documents carry it.
 pub fn pem(key: &PublicKey) -> String {
     format!("{BEGIN}\n{}\n{END}", STANDARD.encode(key.spki()))
 }
 
-/// Reads a PEM, or a key as `ep pins` gives it.
+/// Parses a PEM public key, or a key as `ep pins` prints it.
 pub fn key_in(text: &str) -> Option<PublicKey> {
     match text.trim().strip_prefix(BEGIN).and_then(|rest| rest.strip_suffix(END)) {
         Some(body) => {
@@ -289,7 +294,7 @@ pub(super) fn sign(key: &SigningKey, message: &str) -> String {
     STANDARD.encode(base64url::decode(&key.sign(message.as_bytes())).unwrap_or_default())
 }
 
-/// `signature` is `{alg, value}`.
+/// Whether `signature`, an object with `alg` and `value`, is the signature of `key` on `message`.
 pub(super) fn verifies(key: &PublicKey, message: &str, signature: &Json) -> bool {
     let bytes = signature.get("value").as_str().and_then(|value| STANDARD.decode(value).ok());
     signature.get("alg").is("ed25519")

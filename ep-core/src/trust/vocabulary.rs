@@ -12,17 +12,17 @@ use crate::base::visible::Quoted;
 string_enum! {
     "kebab-case";
 
-    /// From the least restrictive to the most.
+    /// What to do with an action, ordered from least to most restrictive.
     RuntimeDecision {
-        /// It may run.
+        /// The action may run.
         Allow,
-        /// It may run, within a rate.
+        /// The action may run, under a rate limit.
         Throttle,
-        /// It needs a fresh attestation.
+        /// The agent needs a fresh attestation.
         StepUp,
-        /// A person must sign this very action.
+        /// A person must sign this exact action.
         Escalate,
-        /// It may not run.
+        /// The action may not run.
         Deny,
     }
 
@@ -38,20 +38,20 @@ string_enum! {
         Active,
     }
 
-    /// What a score rests on, from the least.
+    /// What a score is based on, ordered from weakest to strongest.
     TrustProvenance {
-        /// Nothing.
+        /// Nothing supports the score.
         Unproven,
-        /// A number in a file.
+        /// The score is written in a trust file or a map.
         Declared,
-        /// A signed attestation that is still in force.
+        /// A signed attestation that has not expired supports the score.
         Attested,
     }
 
     /// How fast trust decays.
     #[derive(Default)]
     RiskTier {
-        /// At its own rate.
+        /// At the base rate.
         #[default]
         Low,
         /// 1.2 times as fast.
@@ -64,15 +64,15 @@ string_enum! {
 string_enum! {
     "SCREAMING_SNAKE_CASE";
 
-    /// How far the actors behind an action can be relied on, from the most.
+    /// How far the agents behind an action can be relied on, ordered from best to worst.
     ChainGrade {
-        /// All is in order.
+        /// Every check passed.
         TrustAccepted,
-        /// It passes, within a rate.
+        /// The action is allowed, under a rate limit.
         TrustAcceptedWithControls,
         /// Evidence is stale, or trust is below the threshold.
         TrustReviewRecommended,
-        /// An actor is unproven, and the action is protected.
+        /// An agent's trust is unproven, and the action is protected.
         TrustUnknown,
         /// Two issuers disagree.
         TrustContradicted,
@@ -84,17 +84,17 @@ string_enum! {
 
     /// Whether each hand-off follows from the one before.
     ChainContinuity {
-        /// It does, or there are none.
+        /// The chain has no gap, or there are no hand-offs.
         ChainContinuous,
-        /// There is one gap.
+        /// The chain has one gap.
         ChainMissingLink,
-        /// There are several.
+        /// The chain has several gaps.
         ChainMultiMissingLink,
         /// A link was revoked.
         ChainSuspended,
-        /// Only configuration says so.
+        /// The chain relies on a delegation that exists only in the trust file.
         ChainInferred,
-        /// There is nothing to go by.
+        /// The chain has no links to check.
         ChainUnknown,
     }
 }
@@ -109,7 +109,7 @@ impl Band {
             .map_or(Self::Critical, |(_, band)| band)
     }
 
-    /// What it comes to where no threshold is written.
+    /// The decision for a score in this band, when no rule sets a threshold.
     pub fn decision(self) -> RuntimeDecision {
         match self {
             Self::Active => RuntimeDecision::Allow,
@@ -121,7 +121,8 @@ impl Band {
 }
 
 impl RiskTier {
-    /// What is left of `trust` after `seconds`, at `constant` a second.
+    /// The value of `trust` after `seconds` of exponential decay. `constant` is the base rate per
+    /// second.
     pub(crate) fn decay(self, trust: f64, constant: f64, seconds: f64) -> f64 {
         let pace = match self {
             Self::Low => 1.0,
@@ -132,12 +133,12 @@ impl RiskTier {
     }
 }
 
-/// An exact id, `prefix.*` or `*`.
+/// An action pattern in a trust file or a map: an exact id, `prefix.*` or `*`.
 pub type Pattern = ActionPattern<TrustScope>;
 
 crate::base::macros::serde_as_text!(Pattern);
 
-/// The syntax of a [`Pattern`] in a trust file or a map.
+/// The syntax rules of a [`TrustPattern`].
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct TrustScope;
 
@@ -154,25 +155,26 @@ impl Syntax for TrustScope {
 }
 
 impl Pattern {
-    /// Whether it covers `action` in any letter case. A pattern that adds a requirement must.
+    /// Whether the pattern covers `action`, ignoring letter case. Patterns that add a requirement
+    /// use this, so that a change of case cannot avoid the requirement.
     pub(crate) fn covers_in_any_case(&self, action: &str) -> bool {
         self.folded(str::to_lowercase).covers(&action.to_lowercase())
     }
 }
 
-/// At most so many runs of one action by one agent, in any stretch of this length.
+/// A rate limit: the most runs of one action by one agent within a sliding window.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Rate {
-    /// From 1 to 10,000.
+    /// The number of runs allowed, from 1 to 10,000.
     pub count: u32,
-    /// The stretch.
+    /// The length of the window, in milliseconds.
     pub millis: u64,
 }
 
 impl Rate {
-    /// The highest count.
+    /// The highest `count` allowed.
     pub const MAX_COUNT: u32 = 10_000;
-    /// Where a decision to throttle names none.
+    /// The limit used when a decision to throttle does not specify one.
     pub const DEFAULT: Self = Self { count: 10, millis: 60_000 };
 
     pub(crate) fn new(count: u32, window: Duration) -> Option<Self> {
@@ -187,17 +189,17 @@ impl Display for Rate {
     }
 }
 
-/// One check that did not hold.
+/// A check that failed.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[schemars(rename = "FailureReason")]
 pub struct Failure {
-    /// For programs.
+    /// A stable code for programs to match on.
     pub code: &'static str,
-    /// For people.
+    /// A description for people.
     pub message: String,
 }
 
-/// Every check is made, so that one answer says all that is wrong.
+/// Collects failed checks, so that one result can report all of them.
 #[derive(Debug, Default)]
 pub(crate) struct Failures(pub(crate) Vec<Failure>);
 

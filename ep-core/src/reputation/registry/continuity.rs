@@ -1,4 +1,4 @@
-//! A continuity claim's life, and a binding's.
+//! The life cycles of continuity claims and identity bindings.
 
 use std::time::Duration;
 
@@ -18,7 +18,8 @@ const MAX_KEPT_CHALLENGES: usize = 100;
 const MAX_FROM_STRANGERS: usize = 20;
 
 impl Continuity {
-    /// The operator may claim for a principal what that does not admit to.
+    /// Opens a claim that `new` continues `old`. The operator may open one on a principal's behalf,
+    /// even if the principal does not control both entities or disputes are pending.
     pub fn claim(
         id: ContinuityId,
         asked: ClaimContinuity,
@@ -65,25 +66,26 @@ impl Continuity {
         self.created_at + CHALLENGE_WITHIN
     }
 
-    /// When it expires, unless it has been ruled on.
+    /// When the claim expires. `None` once it has been ruled on.
     pub fn open_until(&self) -> Option<Timestamp> {
         self.decided_at.is_none().then(|| self.created_at + DECIDE_WITHIN)
     }
 
-    /// The same, expired if its time is up.
+    /// The claim as of `now`: marked as expired if its time is up.
     #[must_use]
     pub fn as_of(self, now: Timestamp) -> Self {
         let is_up = self.open_until().is_some_and(|end| end <= now);
         Self { status: if is_up { ContinuityStatus::Expired } else { self.status }, ..self }
     }
 
-    /// The same, as anyone may see it.
+    /// The public view of the claim, without its proofs and challenges.
     #[must_use]
     pub fn public(self) -> Self {
         Self { proofs: Vec::new(), challenges: Vec::new(), ..self }
     }
 
-    /// One challenge does not keep another out, or a friend's could stand in the way of a real one.
+    /// Records a challenge. A claim can have several, so that a friendly challenge cannot block a
+    /// real one.
     pub fn challenge(
         &mut self,
         by: &Entity,
@@ -113,7 +115,7 @@ impl Continuity {
         Ok(())
     }
 
-    /// The operator's ruling.
+    /// Records the operator's ruling.
     pub fn resolve(&mut self, ruling: ContinuityRuling, now: Timestamp) -> Result<(), Problem> {
         self.require_undecided()?;
         self.decided_at = Some(now);
@@ -125,7 +127,7 @@ impl Continuity {
         Ok(())
     }
 
-    /// Forgets its proofs, and what its challengers wrote.
+    /// Erases the proofs, and the text and evidence of each challenge.
     pub fn erase(&mut self) {
         self.proofs.clear();
         for challenge in &mut self.challenges {
@@ -133,7 +135,7 @@ impl Continuity {
         }
     }
 
-    /// It, from the side of `entity`.
+    /// The claim as a link in the lineage of `entity`.
     pub fn link_from(self, entity: &AgentName) -> LineageLink {
         let transfer = match self.status {
             ContinuityStatus::ApprovedFull => Some("full"),
@@ -160,7 +162,7 @@ impl Continuity {
 }
 
 impl IdentityBinding {
-    /// It is the principal's own word until the operator rules.
+    /// Creates a binding. It is pending and self-attested until the operator rules on it.
     pub fn claim(id: BindingId, asked: BindIdentity) -> Self {
         Self {
             binding_id: id,
@@ -175,7 +177,8 @@ impl IdentityBinding {
         }
     }
 
-    /// Forgets the identity and its proof. If it was pending, nothing is left to verify.
+    /// Erases the identity and its proof. A pending binding is rejected, since nothing is left to
+    /// verify.
     pub fn erase(&mut self) {
         (self.binding_target, self.proof_type, self.proof_payload) = (String::new(), None, None);
         if self.status == BindingStatus::Pending {
@@ -183,7 +186,7 @@ impl IdentityBinding {
         }
     }
 
-    /// The operator's ruling.
+    /// Records the operator's ruling.
     pub fn resolve(&mut self, is_verified: bool, now: Timestamp) -> Result<(), Problem> {
         match self.status {
             BindingStatus::Pending if is_verified => {

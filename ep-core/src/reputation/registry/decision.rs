@@ -1,4 +1,4 @@
-//! What a caller asks of the scorer, and the answer as it is sent.
+//! Validates requests for a trust decision, and builds the reply.
 
 use super::{Entity, forbidden, invalid};
 use crate::base::Problem;
@@ -13,10 +13,12 @@ use crate::{AgentName, Json};
 
 const HIGH_VALUE_USD: u32 = 10_000;
 const MAX_CONTEXT_VALUES: usize = 32;
-/// The members of a receipt's context that say what kind of dealing it was, and name none.
+/// The context fields that anyone may evaluate by. They describe a kind of transaction without
+/// identifying one.
 const PUBLIC_CONTEXT: [&str; 6] =
     ["task_type", "category", "geo", "modality", "value_band", "risk_class"];
-/// The first three are checked, and the rest only describe.
+/// The fields of an install's context. The first three are checked, and the rest are only
+/// descriptive.
 const INSTALL_CONTEXT: [&str; 6] = [
     "permission_class",
     "install_scope",
@@ -27,7 +29,7 @@ const INSTALL_CONTEXT: [&str; 6] = [
 ];
 
 impl TrustGate {
-    /// The policy that it is judged by: above a high value, all of `strict`.
+    /// The policy to apply: the requested one, or `strict` if the action has a high value.
     pub fn policy_used(&self) -> Result<NamedPolicy, Problem> {
         match self.policy.unwrap_or_default() {
             policy if policy > NamedPolicy::Permissive => {
@@ -40,7 +42,8 @@ impl TrustGate {
 }
 
 impl Evaluate {
-    /// Its context, if that says anything. Every receipt is searched for each of its values.
+    /// The context to evaluate by, or `None` if it is empty. Its size is limited, because every
+    /// receipt is searched for each of its values.
     pub fn context_wanted(&self) -> Result<Option<&Json>, Problem> {
         fn values(json: &Json) -> usize {
             let members = json.members();
@@ -55,7 +58,8 @@ impl Evaluate {
         }
     }
 
-    /// Refuses a context by which a stranger could test guesses at what receipts hold.
+    /// Refuses a context with a non-public field, which an outsider could use to test guesses about
+    /// the contents of receipts.
     pub fn require_public_context(&self) -> Result<(), Problem> {
         let mut members = self.context.iter().flat_map(|context| context.json().members());
         let Some((name, _)) = members.find(|(name, _)| !PUBLIC_CONTEXT.contains(name)) else {
@@ -70,7 +74,8 @@ impl Evaluate {
 }
 
 impl Preflight {
-    /// What the install would grant. A misspelt right must not pass unchecked.
+    /// The permissions that the install would grant. An unknown field is an error, so that a
+    /// misspelt permission cannot pass unchecked.
     pub fn granted(&self) -> Result<SoftwareFacts, Problem> {
         let members = self.context.iter().filter_map(|context| context.json().as_object());
         let mut names = members.flat_map(Object::iter).map(|(name, _)| name);
@@ -83,7 +88,8 @@ impl Preflight {
 }
 
 impl SoftwareFacts {
-    /// The rights that the member `field` speaks of, among whatever else it holds.
+    /// Reads the three permission fields from `given`, and ignores the rest. `field` names the
+    /// request's field in an error.
     pub(super) fn rights_in(
         field: &str,
         given: Option<&Attachment<2048>>,
@@ -98,7 +104,7 @@ impl SoftwareFacts {
 }
 
 impl TrustDecision {
-    /// The answer for `name`, which is registered if `known` is given.
+    /// Builds the reply for the entity `name`. `known` is `None` if it is not registered.
     pub fn new(
         name: &AgentName,
         known: Option<(&Entity, &Profile)>,
@@ -148,7 +154,7 @@ impl TrustDecision {
         }
     }
 
-    /// Adds a failure, which makes the decision at least `advice`.
+    /// Adds a failed check, and makes the decision at least as strict as `advice`.
     pub fn object(&mut self, advice: Advice, code: &str, detail: &str) {
         if self.decision == Advice::Allow {
             self.reasons.clear();

@@ -43,7 +43,7 @@ impl Display for TrustDecision {
     }
 }
 
-/// What stands under a heading.
+/// The horizontal line under a heading.
 pub const RULE: &str = "━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━";
 
 /// A decision as it is printed, such as `✓ ALLOW`.
@@ -55,12 +55,12 @@ pub fn verdict(advice: Advice) -> &'static str {
     }
 }
 
-/// `label: value`, if there is a value.
+/// Writes `label: value`, or nothing if there is no value.
 pub fn line(f: &mut Formatter<'_>, label: &str, value: Option<impl Display>) -> fmt::Result {
     value.map_or(Ok(()), |value| writeln!(f, "{label}: {}", Escaped(&value.to_string())))
 }
 
-/// A title and its items, if there are any.
+/// Writes a title and its indented items, or nothing if there are no items.
 pub fn section(
     f: &mut Formatter<'_>,
     title: &str,
@@ -79,7 +79,8 @@ pub fn yes_or_no(holds: bool) -> &'static str {
     if holds { "Yes" } else { "No" }
 }
 
-/// An entity's display name and id. A name that could pass for our own words is quoted.
+/// Formats an entity's display name and id. A name that could be mistaken for our own text is
+/// quoted.
 pub fn named(display_name: Option<&str>, id: impl Display) -> String {
     match display_name.filter(|name| *name != id.to_string()) {
         Some(name) if is_a_plain_name(name) => format!("{} ({id})", Escaped(name)),
@@ -88,7 +89,7 @@ pub fn named(display_name: Option<&str>, id: impl Display) -> String {
     }
 }
 
-/// Any other could pass for our own words.
+/// Whether `name` is short and simple enough not to be mistaken for our own text.
 fn is_a_plain_name(name: &str) -> bool {
     name.split(' ').count() <= 3
         && name.chars().all(|each| each.is_alphanumeric() || " &-".contains(each))

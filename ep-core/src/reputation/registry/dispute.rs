@@ -1,4 +1,5 @@
-//! A dispute's life. Its status follows from its steps and the time, so no deadline needs a scheduler.
+//! The life cycle of a dispute. Its status is computed from its steps and the time, so deadlines
+//! need no scheduler.
 
 use std::time::Duration;
 
@@ -17,7 +18,7 @@ use crate::{AgentName, DisputeId, ReceiptId, Timestamp, object};
 const RESPOND_WITHIN: Duration = Duration::from_hours(7 * 24);
 const SHORTEST_APPEAL: usize = 10;
 
-/// Its serde form is the stored format.
+/// A dispute over a receipt. Its serde form is the stored format.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Dispute {
     id: DisputeId,
@@ -44,7 +45,8 @@ struct Step {
 }
 
 impl Dispute {
-    /// Anyone may file. One who disputes their own receipt has no need to answer it.
+    /// Opens a dispute. Any entity may file one. If the filer submitted the receipt, the operator
+    /// need not wait for a response.
     pub fn file(
         id: DisputeId,
         asked: FileDispute,
@@ -70,37 +72,37 @@ impl Dispute {
         }
     }
 
-    /// Its id.
+    /// The dispute's id.
     pub fn id(&self) -> &DisputeId {
         &self.id
     }
 
-    /// The receipt that it contests.
+    /// The receipt that is contested.
     pub fn receipt(&self) -> &ReceiptId {
         &self.receipt
     }
 
-    /// That receipt's subject.
+    /// The subject of that receipt.
     pub fn subject(&self) -> &AgentName {
         &self.subject.entity_id
     }
 
-    /// Who filed it.
+    /// The entity that filed the dispute.
     pub fn filer(&self) -> &AgentName {
         &self.filer.entity_id
     }
 
-    /// When.
+    /// When the dispute was filed.
     pub fn filed_at(&self) -> Timestamp {
         self.filing.at
     }
 
-    /// Whether `name` filed it, or is its receipt's subject or submitter.
+    /// Whether `name` is a party: the filer, or the receipt's subject or submitter.
     pub fn concerns(&self, name: &AgentName) -> bool {
         [self.filer(), self.subject(), &self.submitter].contains(&name)
     }
 
-    /// Where it stands.
+    /// The dispute's status at `now`.
     pub fn status(&self, now: Timestamp) -> DisputeStatus {
         match (&self.last_word, &self.appeal, &self.ruling) {
             (Some((AppealRuling::AppealUpheld, _)), ..) => DisputeStatus::AppealUpheld,
@@ -121,13 +123,15 @@ impl Dispute {
         self.is_active() || self.appeal.is_some() && self.last_word.is_none()
     }
 
-    /// Whether its receipt counts for nothing because of it. An appeal can overturn any ruling.
+    /// Whether this dispute reverses its receipt, so that the receipt is not scored. A successful
+    /// appeal inverts the first ruling, whichever it was.
     pub fn reverses(&self) -> bool {
         matches!(self.ruling, Some((Ruling::Reversed, _)))
             != matches!(self.last_word, Some((AppealRuling::AppealReversed, _)))
     }
 
-    /// Adds it, as it stands, to its subject's counts, or with `-1` takes it off again.
+    /// Adds the dispute, in its current state, to its subject's counts if `sign` is 1. Removes it
+    /// if `sign` is -1.
     pub fn count_in(&self, tally: &mut Tally, sign: i64) {
         let counts = [
             (&mut tally.disputes, true),
@@ -140,7 +144,7 @@ impl Dispute {
         }
     }
 
-    /// The submitter's answer.
+    /// Records the response of the receipt's submitter.
     pub fn respond(
         &mut self,
         by: &AgentName,
@@ -161,7 +165,7 @@ impl Dispute {
         Ok(())
     }
 
-    /// The filer drops it.
+    /// Withdraws the dispute. Only its filer may.
     pub fn withdraw(&mut self, by: &AgentName, now: Timestamp) -> Result<(), Problem> {
         if by != self.filer() {
             return Err(forbidden("only its filer can withdraw a dispute"));
@@ -171,7 +175,8 @@ impl Dispute {
         Ok(())
     }
 
-    /// The operator's ruling. A dismissal costs the submitter nothing, and so need not wait for it.
+    /// Records the operator's ruling. A dismissal does not harm the submitter, so it need not wait
+    /// for a response.
     pub fn resolve(&mut self, asked: ResolveDispute, now: Timestamp) -> Result<(), Problem> {
         let needs_no_answer =
             *self.filer() == self.submitter || asked.resolution == Ruling::Dismissed;
@@ -184,7 +189,8 @@ impl Dispute {
         Ok(())
     }
 
-    /// Only one whom the ruling went against can appeal it, or the winner could use up the appeal.
+    /// Records an appeal. Only a party that lost may appeal, since otherwise the winner could use
+    /// up the one appeal.
     pub fn appeal(
         &mut self,
         by: &AgentName,
@@ -218,7 +224,7 @@ impl Dispute {
         Ok(())
     }
 
-    /// The operator's last word.
+    /// Records the operator's ruling on the appeal, which is final.
     pub fn resolve_appeal(&mut self, asked: ResolveAppeal, now: Timestamp) -> Result<(), Problem> {
         self.require(&[DisputeStatus::Appealed], now)?;
         self.last_word = Some((
@@ -228,7 +234,7 @@ impl Dispute {
         Ok(())
     }
 
-    /// How many steps it has had. Each is a ledger entry.
+    /// The number of steps so far. Each step has a ledger entry.
     pub fn steps(&self) -> usize {
         let later = [
             self.response.is_some(),
@@ -240,7 +246,7 @@ impl Dispute {
         1 + later.into_iter().filter(|is_taken| *is_taken).count()
     }
 
-    /// Forgets the words and the evidence of every step. Its rulings stand.
+    /// Erases the text and the evidence of every step. The rulings stay in force.
     pub fn erase(&mut self) {
         let steps = [
             Some(&mut self.filing),
@@ -254,7 +260,7 @@ impl Dispute {
         }
     }
 
-    /// Takes on the names that `entity` has now, wherever it is a party.
+    /// Updates the stored names of `entity`, if it is the subject or the filer.
     pub fn rename(&mut self, entity: &Entity) {
         for party in [&mut self.subject, &mut self.filer] {
             if party.entity_id == entity.name {
@@ -263,7 +269,8 @@ impl Dispute {
         }
     }
 
-    /// Unless `is_inside`, it leaves out the response and all evidence.
+    /// The dispute as a reply. The response and all evidence are left out unless `show_private` is
+    /// true.
     pub fn view(&self, is_inside: bool, now: Timestamp) -> DisputeView {
         let (ruling, last_word) = (
             self.ruling.as_ref().map(|(_, step)| step),
@@ -307,7 +314,7 @@ impl Dispute {
         }
     }
 
-    /// It, just after a step.
+    /// The reply to an operation that has just added a step.
     pub fn step(&self, now: Timestamp) -> DisputeStep {
         DisputeStep {
             dispute_id: self.id.clone(),
@@ -320,7 +327,7 @@ impl Dispute {
         }
     }
 
-    /// It, on a profile.
+    /// The summary that a profile shows.
     pub fn brief(&self, now: Timestamp) -> DisputeBrief {
         DisputeBrief { dispute_id: self.id.clone(), status: self.status(now), reason: self.reason }
     }

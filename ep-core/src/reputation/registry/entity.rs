@@ -1,4 +1,4 @@
-//! An entity, and the counts that keep its history from being read again.
+//! A registered entity, with the running counts that save reading its whole history.
 
 use std::time::Duration;
 
@@ -22,7 +22,7 @@ const MAX_CAPABILITIES: usize = 50;
 const MAX_RECEIPTS_AN_HOUR: u32 = 10_000;
 const DAY: Duration = Duration::from_hours(24);
 
-/// Its serde form is the stored format.
+/// An entity in the registry. Its serde form is the stored format.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "most are members of `RegisterEntity`")]
@@ -31,7 +31,7 @@ pub struct Entity {
     pub name: AgentName,
     pub display_name: String,
     pub entity_type: EntityType,
-    /// Absent while all that is known is that an agent has this name.
+    /// Absent for an agent that the gate has seen, but that has not described itself.
     pub description: Option<String>,
     pub category: Option<String>,
     pub capabilities: Vec<String>,
@@ -41,19 +41,20 @@ pub struct Entity {
     pub attested: SoftwareFacts,
     pub status: EntityStatus,
     pub is_anchor: bool,
-    /// The entity that registered it, and so was given its key.
+    /// The entity that registered this one, and so received its key.
     pub registrant: Option<AgentName>,
-    /// Whether that was someone with no key of the gate.
+    /// Whether it was registered by a caller that had no key for the gate.
     pub is_from_outside: bool,
     pub principal: Option<AgentName>,
     pub created_at: Timestamp,
     pub tally: Tally,
     pub snapshot: Option<Snapshot>,
-    /// When its present hour of submitting began, and how many it has submitted since.
+    /// The rate limit on its submissions: when the current hour began, and the number of receipts
+    /// since.
     pace: Option<(Timestamp, u32)>,
 }
 
-/// Of all that there has ever been about one entity.
+/// All-time counts of the receipts and disputes about one entity.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "each is a count")]
 pub struct Tally {
@@ -67,7 +68,8 @@ pub struct Tally {
     pub reversals: u64,
 }
 
-/// A profile as it last stood, for listings. Evidence only falls with time, so this bounds it.
+/// A cached profile, for listings. Evidence only falls with time, so the cached evidence is an
+/// upper bound.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "each is a member of `Profile`")]
 pub struct Snapshot {
@@ -77,14 +79,14 @@ pub struct Snapshot {
     pub confidence: Confidence,
     pub submitters: u64,
     pub is_poor: bool,
-    /// When the first was taken.
+    /// When the entity's first snapshot was taken.
     since: Timestamp,
-    /// Which point of the score's history it is.
+    /// The time of the point in the score history that this snapshot updates.
     pub point: Timestamp,
 }
 
 impl Entity {
-    /// An agent that the gate has just met.
+    /// Creates the entity for an agent that the gate sees for the first time.
     pub fn agent(name: AgentName, random: [u8; 16], now: Timestamp) -> Self {
         Self {
             id: uuid::Builder::from_random_bytes(random).into_uuid().to_string(),
@@ -110,7 +112,8 @@ impl Entity {
         }
     }
 
-    /// Whether `name` may be registered. An agent of the gate can have a name that may not.
+    /// Checks that `name` may be registered. The gate's own agents can have names that fail this
+    /// check.
     pub fn require_registrable(name: &AgentName) -> Result<(), Problem> {
         let text = name.as_str();
         let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"_.:@/-".contains(&byte);
@@ -136,7 +139,7 @@ impl Entity {
         })
     }
 
-    /// Takes on all that `asked` says of it.
+    /// Replaces the entity's description of itself with the one in `request`.
     pub fn describe(&mut self, asked: &RegisterEntity) -> Result<(), Problem> {
         let capabilities = asked.capabilities.as_deref().unwrap_or_default();
         if capabilities.len() > MAX_CAPABILITIES {
@@ -163,7 +166,7 @@ impl Entity {
         Ok(())
     }
 
-    /// Forgets how it described itself. Its name, its key and its record stay.
+    /// Erases the entity's description of itself. Its name, key and track record stay.
     pub fn erase(&mut self) {
         self.display_name = self.name.to_string();
         (self.description, self.category, self.details) = (None, None, None);
@@ -175,12 +178,13 @@ impl Entity {
         self.status == EntityStatus::Suspended
     }
 
-    /// Whether a new name would let it shed something.
+    /// Whether the entity is suspended or poorly rated, and so would gain from a new name.
     pub fn is_tainted(&self) -> bool {
         self.is_suspended() || self.snapshot.is_some_and(|snapshot| snapshot.is_poor)
     }
 
-    /// What ties it to other entities: the code of a [flag](crate::reputation::registry::messages::LineageFlag), and a value.
+    /// The values that can link this entity to others, each with the code of its
+    /// [flag](crate::reputation::registry::messages::LineageFlag).
     pub fn ties(&self) -> Vec<(&'static str, String)> {
         let website = self
             .details
@@ -203,7 +207,8 @@ impl Entity {
         ties.into_iter().filter_map(|(code, value)| Some((code, value?))).collect()
     }
 
-    /// Whether `principal` holds its key, or has been found to.
+    /// Whether `principal` controls the entity. If no principal is recorded, the entity itself and
+    /// its registrant do.
     pub fn is_controlled_by(&self, principal: &AgentName) -> bool {
         match &self.principal {
             Some(own) => own == principal,
@@ -211,7 +216,7 @@ impl Entity {
         }
     }
 
-    /// What its word is worth by its own `profile`, whether or not it is an anchor.
+    /// The status that a submitter earns by its own `profile`, ignoring whether it is an anchor.
     pub fn earned(profile: &Profile) -> Witness {
         match profile.confidence.is_established() {
             true => Witness::Established(profile.score),
@@ -219,7 +224,8 @@ impl Entity {
         }
     }
 
-    /// Counts one more receipt from it. The limit is its own, so nobody else can use it up.
+    /// Counts one submission against the hourly limit. The limit is per submitter, so nobody else
+    /// can use it up.
     pub fn count_submission(&mut self, now: Timestamp) -> Result<(), Problem> {
         let hour = Duration::from_hours(1);
         let (began, count) =
@@ -233,7 +239,8 @@ impl Entity {
         Ok(())
     }
 
-    /// All that decisions on it depend on. `observations` come newest first.
+    /// Gathers everything that a trust decision depends on. `observations` must be ordered newest
+    /// first.
     pub fn subject<'a>(&self, observations: &'a [Observation], now: Timestamp) -> Subject<'a> {
         let mut subject = Subject::new(Record::new(observations, now));
         subject.is_suspended = self.is_suspended();
@@ -242,7 +249,8 @@ impl Entity {
         subject
     }
 
-    /// Notes its profile. A point of the history lasts a hundredth of that history, or a day.
+    /// Caches `profile`. A new point in the score history starts after a hundredth of the history's
+    /// length, or after a day if that is sooner.
     pub fn take_snapshot(&mut self, profile: &Profile, now: Timestamp) -> Snapshot {
         let (since, point) = self.snapshot.map_or((now, now), |last| (last.since, last.point));
         let is_due = now.since(point) >= (now.since(since) / 100).min(DAY);
@@ -258,22 +266,23 @@ impl Entity {
         })
     }
 
-    /// Whether it must be scored again before it is listed.
+    /// Whether the snapshot is a day old, so that the entity must be scored again before it is
+    /// listed.
     pub fn is_stale(&self, now: Timestamp) -> bool {
         self.snapshot.is_some_and(|snapshot| now.since(snapshot.at) >= DAY)
     }
 
-    /// By its snapshot.
+    /// The confidence in the latest snapshot.
     pub fn confidence(&self) -> Confidence {
         self.snapshot.map(|snapshot| snapshot.confidence).unwrap_or_default()
     }
 
-    /// Its two names.
+    /// The entity's id and display name.
     pub fn names(&self) -> EntityName {
         EntityName { entity_id: self.name.clone(), display_name: self.display_name.clone() }
     }
 
-    /// It, in brief.
+    /// A short summary of the entity.
     pub fn summary(&self) -> EntitySummary {
         EntitySummary {
             id: Some(self.id.clone()),
@@ -286,7 +295,7 @@ impl Entity {
         }
     }
 
-    /// Its line in a listing.
+    /// The entity's row in a search result or a leaderboard.
     pub fn listed(self, rank: Option<u32>) -> ListedEntity {
         let (snapshot, confidence) = (self.snapshot, self.confidence());
         ListedEntity {

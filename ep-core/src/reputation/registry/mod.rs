@@ -1,4 +1,5 @@
-//! The trust registry's records, and the rules by which they change. [`reputation`](crate::reputation) scores.
+//! The registry's records, and the rules by which they change. Scoring is in
+//! [`reputation`](crate::reputation).
 
 mod continuity;
 mod decision;
@@ -18,7 +19,8 @@ use crate::base::action::Parameters;
 use crate::base::json::Object;
 use crate::{InputError, Json};
 
-/// `value`'s members, less the absent ones, as a ledger entry can hold them: fractions are spelt out.
+/// Converts `value` to an object for a ledger entry. Null fields are dropped, and fractions become
+/// strings.
 pub fn to_entry(value: &impl serde::Serialize) -> Result<Object, InputError> {
     let json = Json::from_serialize(value)?;
     let members = json.members();
@@ -26,17 +28,17 @@ pub fn to_entry(value: &impl serde::Serialize) -> Result<Object, InputError> {
     Ok(given.map(|(name, member)| (name, Parameters::plain(member).into_json())).collect())
 }
 
-/// An error in the member `field`.
+/// A 400 error for an invalid request field.
 pub fn invalid(field: &str, rule: impl std::fmt::Display) -> Problem {
     Problem::new(400, format!("invalid_{field}"), format!("{field}: {rule}")).with("field", field)
 }
 
-/// The caller is not one who may do this.
+/// A 403 error: the caller may not do this.
 pub fn forbidden(rule: &str) -> Problem {
     Problem::new(403, "not_authorized", rule)
 }
 
-/// There is no such `thing`.
+/// A 404 error: there is no such `thing`.
 pub fn missing(thing: &str) -> Problem {
     Problem::new(404, format!("{thing}_not_found"), format!("there is no such {thing}"))
 }

@@ -1,4 +1,4 @@
-//! A behavioural receipt, from its submission to its confirmation.
+//! The life cycle of a behavioural receipt, from submission to confirmation.
 
 use std::time::Duration;
 
@@ -17,7 +17,7 @@ const CONFIRM_WITHIN: Duration = Duration::from_hours(48);
 const SIGNATURE_MEMBERS: [&str; 5] =
     ["public_key", "signature", "signature_input_digest", "signature_v2", "signature_version"];
 
-/// A submission that says something. Only [`Submission::of`] makes one.
+/// A submitted receipt that has at least one rating. Only [`Submission::of`] makes one.
 #[derive(Debug)]
 pub struct Submission {
     asked: SubmitReceipt,
@@ -25,21 +25,23 @@ pub struct Submission {
     composite: f64,
 }
 
-/// Its serde form is the stored format. What was submitted is in its ledger entry.
+/// A stored behavioural receipt. Its serde form is the stored format. The submitted data is in its
+/// ledger entry.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Receipt {
-    /// Its id.
+    /// The receipt's id.
     pub id: ReceiptId,
-    /// Whom it is about.
+    /// The entity that the receipt is about.
     pub subject: AgentName,
-    /// Its ledger entry.
+    /// The index of its ledger entry.
     pub entry: u64,
-    /// That entry's leaf, which covers all that was submitted, the time, the tier and the link back.
+    /// The leaf hash of that entry. It covers the submitted data, the time, the tier and the link
+    /// to the previous receipt.
     pub hash: Digest,
     /// What the scorer reads.
     pub observation: Observation,
-    /// How many rulings now reverse it.
+    /// The number of rulings in force that reverse the receipt.
     pub reversals: u64,
     /// The hash of what was submitted, unless that was erased.
     content: Option<Digest>,
@@ -47,7 +49,7 @@ pub struct Receipt {
 }
 
 impl Submission {
-    /// Checks what can be checked without the registry.
+    /// Runs the checks that need no stored data, and computes the ratings.
     pub fn of(asked: SubmitReceipt) -> Result<Self, Problem> {
         let claims = asked.claims.as_ref().map_or(&Json::Null, |claims| claims.json());
         let signals = asked.ratings().given(asked.agent_behavior, claims);
@@ -58,12 +60,13 @@ impl Submission {
         Ok(Self { asked, signals, composite })
     }
 
-    /// What was asked.
+    /// The original request.
     pub fn asked(&self) -> &SubmitReceipt {
         &self.asked
     }
 
-    /// What it says, with the tier that `submitter` has earned for it and no discount yet.
+    /// Builds the scorer's view of the receipt, with the tier that its signature earns and no graph
+    /// discount yet.
     pub fn observe(
         &self,
         submitter: &Entity,
@@ -83,7 +86,7 @@ impl Submission {
         })
     }
 
-    /// Its ledger entry, which links to the newest receipt about `subject`.
+    /// Builds the ledger entry, which links to the newest receipt about `subject`.
     pub fn to_entry(
         &self,
         id: &ReceiptId,
@@ -105,7 +108,7 @@ impl Submission {
         Ok(entry.with_some("follows", previous))
     }
 
-    /// The receipt, once its entry is in the ledger.
+    /// Builds the stored receipt, from the index and the hash of its ledger entry.
     pub fn stored(
         &self,
         id: ReceiptId,
@@ -127,7 +130,7 @@ impl Submission {
         }
     }
 
-    /// Whether it says the same as `earlier`, which has its reference.
+    /// Checks that this repeats the content of `earlier`, which has the same `transaction_ref`.
     pub fn require_same_as(&self, earlier: &Receipt) -> Result<(), Problem> {
         let Some(content) = earlier.content else {
             let detail =
@@ -147,7 +150,8 @@ impl Submission {
         Digest::of_json(&whole.without("entity_id").without("provenance_tier").into())
     }
 
-    /// Other evidence may hold a signature of its own, so a bad one is an error only if the tier was asked for.
+    /// The tier that the submission earns. Evidence may hold an unrelated `signature`, so a bad one
+    /// is an error only if the signed tier was requested.
     fn tier(&self, submitter: &Entity) -> Result<Tier, Problem> {
         let signature = self
             .asked
@@ -192,7 +196,8 @@ impl SubmitReceipt {
             .into()
     }
 
-    /// An item of an [`AutoSubmit`](crate::reputation::registry::messages::AutoSubmit), as one of a batch.
+    /// Converts an item of an [`AutoSubmit`](crate::reputation::registry::messages::AutoSubmit)
+    /// into an item of an ordinary batch.
     pub fn from_automatic(item: &Json) -> Json {
         const BOOKKEEPING: [&str; 5] =
             ["auto_generated", "counterparty_id", "generated_at", "outcome", "provenance"];
@@ -219,12 +224,12 @@ impl SubmitReceipt {
 }
 
 impl Receipt {
-    /// Whether `name` is its subject or its submitter.
+    /// Whether `name` is the receipt's subject or submitter.
     pub fn concerns(&self, name: &AgentName) -> bool {
         [&self.subject, &self.observation.submitter].contains(&name)
     }
 
-    /// What its subject has said of it, if it was asked.
+    /// The state of the subject's confirmation. `None` if none was requested.
     pub fn bilateral_status(&self, now: Timestamp) -> Option<BilateralStatus> {
         let is_late = now.since(self.observation.at) > CONFIRM_WITHIN;
         self.bilateral.map(|status| match status {
@@ -233,7 +238,7 @@ impl Receipt {
         })
     }
 
-    /// Its subject's answer. Only a confirmation changes its weight.
+    /// Records the subject's answer. Only a confirmation changes the receipt's weight.
     pub fn answer(
         &mut self,
         by: &AgentName,
@@ -259,8 +264,8 @@ impl Receipt {
         }
     }
 
-    /// Forgets its context, but for the domain that it names. It goes on counting as it did: only a
-    /// dispute reverses a receipt.
+    /// Erases the receipt's context, except for its domain, and the hash of its content. The
+    /// receipt still counts, since only a dispute can reverse one.
     pub fn erase(&mut self) {
         let context = self.observation.context.take();
         let domain = context.and_then(|context| context.0.get("task_type").as_parsed::<Domain>());
@@ -269,7 +274,7 @@ impl Receipt {
         self.content = None;
     }
 
-    /// It, in brief.
+    /// A short summary of the receipt.
     pub fn stub(&self) -> ReceiptStub {
         ReceiptStub {
             receipt_id: self.id.clone(),
@@ -280,7 +285,7 @@ impl Receipt {
         }
     }
 
-    /// Its line in its subject's list.
+    /// The receipt's row in its subject's list.
     pub fn listed(self, now: Timestamp) -> ListedReceipt {
         ListedReceipt {
             bilateral_status: self.bilateral_status(now),

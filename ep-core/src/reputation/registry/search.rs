@@ -1,4 +1,4 @@
-//! The words by which entities are found.
+//! The search index's words for an entity, and the terms for a query.
 
 use std::collections::BTreeSet;
 
@@ -8,18 +8,19 @@ use super::{Entity, invalid};
 use crate::base::Problem;
 use crate::reputation::registry::messages::{EntityType, SearchEntities};
 
-/// The term that each entity matches, once.
+/// A term that matches every entity exactly once: the prefix of its type label.
 pub const EVERYTHING: &str = "#type=";
 
 const MAX_WORD_CHARS: usize = 24;
 const MAX_QUERY_WORDS: usize = 8;
 
-/// Letters and digits alone, in one case and one form, so that lookalike names are equal.
+/// Normalises `text` to lower-case NFKC letters and digits, so that lookalike names compare equal.
 pub fn folded(text: &str) -> String {
     words_in(text).concat()
 }
 
-/// All that `entity` is found by. A term of a search matches a word that begins with it.
+/// The words and labels under which `entity` is indexed. A search term matches any that starts with
+/// it.
 pub fn words_of(entity: &Entity) -> BTreeSet<String> {
     let texts = [entity.name.as_str(), &entity.display_name].into_iter();
     let texts = texts.chain(entity.description.as_deref()).chain(entity.category.as_deref());
@@ -31,7 +32,7 @@ pub fn words_of(entity: &Entity) -> BTreeSet<String> {
         .collect()
 }
 
-/// The terms that keep a listing to one type or one category.
+/// The terms that restrict a listing to one type or one category.
 pub fn filters(entity_type: Option<EntityType>, category: Option<&str>) -> Vec<String> {
     let entity_type = entity_type.map(|kind| label("type", &kind.to_string()));
     entity_type.into_iter().chain(category.map(|category| label("category", category))).collect()
@@ -53,7 +54,7 @@ pub fn terms_of(asked: &SearchEntities) -> Result<Vec<String>, Problem> {
     Ok(words.chain(filters(asked.entity_type, category)).chain(capability).collect())
 }
 
-/// No word of a text begins or ends as this does, so it matches only itself.
+/// A term for an exact value. No ordinary word has a `#` or a `;`, so the term matches only itself.
 fn label(kind: &str, value: &str) -> String {
     format!("#{kind}={};", folded(value))
 }

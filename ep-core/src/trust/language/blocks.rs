@@ -1,4 +1,4 @@
-//! What each kind of block means.
+//! Converts parsed blocks into a [`TrustFile`], and checks their keys, values and references.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -12,7 +12,8 @@ struct Reader<'a> {
     blocks: &'a [Block<'a>],
     faults: &'a Faults,
     subjects: BTreeSet<String>,
-    /// With a `policy` block, claims declare their subjects and need no dates.
+    /// Whether the file is in the compact form, which any `policy` block selects. In that form, a
+    /// claim declares its own subject and needs no dates.
     is_compact: bool,
 }
 

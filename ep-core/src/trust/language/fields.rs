@@ -1,5 +1,7 @@
-//! From a block's entries to typed values. Reading goes on past a fault, since the one to report
-//! is that of the earliest stage, wherever it stands.
+//! Reads a block's entries as typed values.
+//!
+//! Reading continues after an error, because the error to report is that of the earliest [`Stage`],
+//! wherever it is in the file.
 
 use std::cell::RefCell;
 use std::collections::HashSet;
@@ -33,7 +35,7 @@ pub(super) struct Fault {
 #[derive(Default)]
 pub(super) struct Faults(RefCell<Option<Fault>>);
 
-/// The entries of a block, a `decay` or a call.
+/// The entries of a block, of a nested `decay` block, or of a call.
 #[derive(Clone, Copy)]
 pub(super) struct Fields<'a> {
     pub(super) at: usize,
@@ -53,7 +55,8 @@ impl Faults {
         self.0.into_inner()
     }
 
-    /// `keys` are those that may appear, with spaces between.
+    /// Checks `entries` for repeated and unknown keys. `keys` lists the allowed keys, separated by
+    /// spaces. Keys that start with `x_` are always allowed.
     pub(super) fn fields<'a>(
         &'a self,
         at: usize,
@@ -105,7 +108,7 @@ impl<'a> Fields<'a> {
         }
     }
 
-    /// Unless `holds`, the value of `key` is at fault.
+    /// Records an error for the value of `key` unless `holds` is true.
     pub(super) fn check(&self, key: &str, holds: bool, rule: impl Display) {
         if !holds {
             self.faults.note(

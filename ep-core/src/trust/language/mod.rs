@@ -1,4 +1,4 @@
-//! The `.ttp` language, in its long form and its compact one.
+//! The `.ttp` trust file: its data model, its parser and its errors.
 
 mod blocks;
 mod fields;
@@ -18,7 +18,7 @@ use crate::base::macros::string_enum;
 use crate::base::visible::Quoted;
 use crate::{InputError, Timestamp};
 
-/// A file that has been read and checked whole.
+/// A parsed and validated `.ttp` file, in either the long or the compact form.
 #[derive(Debug)]
 pub struct TrustFile {
     pub(crate) subjects: BTreeSet<String>,
@@ -29,7 +29,7 @@ pub struct TrustFile {
     pub(crate) policies: Vec<Policy>,
 }
 
-/// A `trust` block.
+/// A `trust` block: an issuer's score for a subject.
 #[derive(Debug)]
 pub(crate) struct Claim {
     pub(crate) subject: String,
@@ -48,7 +48,7 @@ pub(crate) struct Curve {
     pub(crate) minimum: f64,
 }
 
-/// What a `proof` or a `policy` asks of a claim.
+/// The requirements that a `proof` or `policy` block places on a claim.
 #[derive(Debug)]
 pub(crate) struct Rule {
     pub(crate) name: String,
@@ -72,11 +72,11 @@ pub(crate) struct Context {
     pub(crate) name: String,
     pub(crate) action: Option<Pattern>,
     pub(crate) resource: Option<String>,
-    /// Its place among the proofs.
+    /// The index in [`TrustFile::proofs`] of the proof that this context requires.
     pub(crate) proof: Option<usize>,
 }
 
-/// A `delegation` block.
+/// A `delegation` block: one subject lets another use its claim, within limits.
 #[derive(Debug)]
 pub(crate) struct Handover {
     pub(crate) name: String,
@@ -89,7 +89,7 @@ pub(crate) struct Handover {
     pub(crate) is_transferable: bool,
 }
 
-/// What a sound file holds.
+/// The number of blocks of each kind in a valid trust file, and its warnings.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 #[expect(missing_docs, reason = "each counts its kind of block")]
 pub struct FileSummary {
@@ -99,21 +99,21 @@ pub struct FileSummary {
     pub authority_contexts: usize,
     pub delegations: usize,
     pub policies: usize,
-    /// What is allowed, but may not do what its writer meant.
+    /// Things that are valid, but may not do what the author meant.
     pub warnings: Vec<String>,
 }
 
-/// Why a file cannot be read or evaluated.
+/// Why a trust file cannot be parsed or evaluated.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, thiserror::Error)]
 pub struct TrustError {
-    /// For programs.
+    /// A stable code for programs to match on.
     #[serde(rename = "error")]
     pub code: TrustErrorCode,
-    /// For people.
+    /// A description for people.
     pub message: String,
-    /// From 1.
+    /// The line of the error, counted from 1.
     pub line: Option<usize>,
-    /// From 1, in characters.
+    /// The column of the error, in characters, counted from 1.
     pub column: Option<usize>,
 }
 
@@ -139,10 +139,10 @@ string_enum! {
 }
 
 impl TrustFile {
-    /// The most bytes in one.
+    /// The maximum size of a trust file.
     pub const MAX_BYTES: usize = 1 << 20;
 
-    /// Reads a file. An error gives the line and the column.
+    /// Parses and validates a trust file. An error gives the line and the column.
     pub fn parse(text: &str) -> Result<Self, TrustError> {
         let placed = |code: TrustErrorCode, at, problem| {
             let (line, column) = line_and_column(text, at);
@@ -159,7 +159,7 @@ impl TrustFile {
         faults.first().map_or(Ok(file), |fault| Err(placed(fault.code, fault.at, fault.problem)))
     }
 
-    /// Its counts, and its warnings.
+    /// Counts the file's blocks, and lists its warnings.
     pub fn summary(&self) -> FileSummary {
         FileSummary {
             subjects: self.subjects.len(),
@@ -224,19 +224,19 @@ impl TrustFile {
 }
 
 impl Rule {
-    /// The one mode that is defined.
+    /// The only proof mode that the protocol defines.
     pub(crate) const MODE: &str = "cleartext-dev";
 }
 
 impl Curve {
-    /// Both names mean the one curve.
+    /// Whether the model is known. `linear` and `exponential` both select the half-life curve.
     pub(crate) fn is_supported(&self) -> bool {
         ["linear", "exponential"].contains(&self.model.as_str())
     }
 }
 
 impl TrustErrorCode {
-    /// An error with this code, and no place.
+    /// Builds an error with this code, and no line or column.
     pub fn because(self, message: impl Display) -> TrustError {
         TrustError { code: self, message: message.to_string(), line: None, column: None }
     }

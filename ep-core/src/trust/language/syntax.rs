@@ -1,4 +1,4 @@
-//! The grammar of a `.ttp` file. Each part keeps its byte offset, for errors.
+//! The parser of `.ttp` syntax. Each node keeps its byte offset, for error messages.
 
 use std::time::Duration;
 
@@ -7,7 +7,7 @@ use crate::base::visible::Quoted;
 const KINDS: [&str; 6] = ["subject", "trust", "proof", "authority_context", "delegation", "policy"];
 const MAX_NESTING: usize = 8;
 
-/// An offset, and what is wrong there.
+/// A syntax error, and its byte offset.
 pub(super) type Misread = (usize, String);
 
 pub(super) struct Block<'a> {
@@ -29,14 +29,14 @@ pub(super) struct Value<'a> {
 }
 
 pub(super) enum Form<'a> {
-    /// A string or a word.
+    /// A quoted string or a bare word.
     Text(String),
     Bool(bool),
     Number(f64),
     Duration(&'a str),
     List(Vec<Value<'a>>),
     Call(&'a str, Vec<Entry<'a>>),
-    /// The braces after `decay`.
+    /// A nested block, which only `decay` may have.
     Nested(Vec<Entry<'a>>),
 }
 
@@ -51,7 +51,7 @@ pub(super) fn blocks(text: &str) -> Result<Vec<Block<'_>>, Misread> {
     Ok(blocks)
 }
 
-/// Reads a number and one of `ms`, `s`, `m`, `h` and `d`.
+/// Parses a number followed by `ms`, `s`, `m`, `h` or `d`.
 pub(super) fn duration(text: &str) -> Option<Duration> {
     let units = [("ms", 1e-3), ("s", 1.0), ("m", 60.0), ("h", 3600.0), ("d", 86_400.0)];
     let (count, unit) = units
@@ -206,7 +206,7 @@ impl<'a> Reader<'a> {
         Ok(text)
     }
 
-    /// Also what may turn out to be a number or a duration. It is empty at anything else.
+    /// Consumes a bare word, number or duration. Returns an empty string if none comes next.
     fn word(&mut self) -> &'a str {
         self.peek();
         let is_outside = |each: char| !each.is_ascii_alphanumeric() && !"_.:*@-".contains(each);
@@ -216,7 +216,7 @@ impl<'a> Reader<'a> {
         word
     }
 
-    /// The next character that is neither space nor in a comment.
+    /// Skips white space and comments, and returns the next character without consuming it.
     fn peek(&mut self) -> Option<char> {
         loop {
             self.rest = self.rest.trim_start();

@@ -1,4 +1,4 @@
-//! One party's word for another: delegations, transfers and attestations.
+//! The `delegation`, `transfer` and `attestation` primitives.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -145,7 +145,7 @@ pub(super) struct Attested {
     required_type: Option<String>,
     #[serde(default)]
     required_claims: Vec<String>,
-    /// In seconds.
+    /// The maximum age of the attestation, in seconds.
     max_age: Option<u64>,
 }
 

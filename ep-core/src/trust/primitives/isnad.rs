@@ -1,4 +1,5 @@
-//! A chain of transmission: who received what from whom, from a root to the one who acts.
+//! The `isnad` primitive. An isnad is the protocol's name for a chain of delegations, from a root
+//! authority to the agent that acts.
 
 use std::collections::HashSet;
 
@@ -20,7 +21,7 @@ pub(crate) struct Isnad {
     pub(crate) requested_action: String,
     pub(crate) current_time: Instant,
     pub(crate) links: Vec<Link>,
-    /// Who acts, and so must be the last subject.
+    /// The agent that acts. It must be the subject of the last link.
     pub(crate) caller: Option<String>,
     pub(crate) max_length: Option<usize>,
     #[serde(default)]
@@ -48,7 +49,8 @@ pub(crate) struct Link {
     pub(crate) revoked: bool,
 }
 
-/// There is none that takes the last amount alone: a weak link could then be followed by a strong one.
+/// How the links' amounts combine into the chain's trust. Using only the last amount is not
+/// offered, because a strong link could then hide a weak one before it.
 #[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Attenuation {
@@ -137,7 +139,8 @@ impl Isnad {
         (continuity, checks)
     }
 
-    /// `given` are its links as they were written, which its hash covers.
+    /// Builds the primitive's output. `raw_links` are the links as the caller wrote them, which the
+    /// chain's hash covers.
     pub(super) fn output(self, given: &Json) -> Output {
         let ((continuity, checks), amounts) =
             (self.check(), self.links.iter().map(|link| link.amount));
@@ -175,7 +178,7 @@ impl Isnad {
 
 const UNBACKED: &str = "ISNAD_UNBACKED_HANDOFF";
 
-/// What the failure `code` makes of a chain.
+/// The grade of a chain that has a failure with this `code`.
 pub(crate) fn grade_of(code: &str) -> ChainGrade {
     if code == UNBACKED { ChainGrade::TrustDefective } else { ChainGrade::TrustRejected }
 }

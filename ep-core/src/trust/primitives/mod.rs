@@ -1,5 +1,6 @@
-//! The protocol's pure functions, on JSON. Their inputs are the caller's word: the gate gives them
-//! only what it has verified.
+//! The protocol's primitives: pure functions from JSON to JSON.
+//!
+//! They take their input on trust, so the gate passes them only data that it has verified.
 
 mod grants;
 pub(crate) mod isnad;
@@ -17,36 +18,37 @@ use crate::base::macros::string_enum;
 use crate::{InputError, Json, Timestamp};
 
 string_enum! {
-    /// The functions.
+    /// A pure function of the Trust Transfer Protocol.
     Primitive {
-        /// Trust after some time, and after signals.
+        /// Computes trust after decay and activity signals.
         Decay,
-        /// The band of a score.
+        /// Finds the band of a score.
         Band,
-        /// Whether a score meets a threshold, with a hash of that.
+        /// Checks a score against a threshold, and hashes the result.
         Threshold,
-        /// Whether one delegation covers an action.
+        /// Checks that one delegation covers an action.
         Delegation,
-        /// Whether trust could be passed on. It changes no score.
+        /// Checks that trust could be transferred. It changes no score.
         Transfer,
-        /// Whether a route of hops is sound, and what trust is left.
+        /// Checks a route of hops, and computes the trust left at its end.
         Route,
-        /// The same for a chain of delegations from a root, with its grade.
+        /// Checks and grades a chain of delegations from a root, and computes the trust left at its
+        /// end.
         Isnad,
-        /// Whether a signed attestation holds.
+        /// Verifies a signed attestation.
         Attestation,
-        /// Several results as one.
+        /// Combines the results of other primitives into one proof.
         Composite,
-        /// The canonical text of some JSON, and its hash.
+        /// Gives the canonical text of some JSON, and its hash.
         Canonical,
     }
 }
 
-/// Its output, or why its input is of no use.
+/// A primitive's output, or the reason that its input is invalid.
 type Output = Result<Value, InputError>;
 
 impl Primitive {
-    /// Runs it. Input that cannot be read gives the failure `INVALID_INPUT`.
+    /// Runs the primitive. Input that cannot be parsed gives the failure `INVALID_INPUT`.
     pub fn run(self, input: &Json) -> Value {
         fn with<T: DeserializeOwned + JsonSchema>(
             input: &Json,
@@ -97,7 +99,7 @@ fn is_a_score(number: f64) -> bool {
     (0.0..=1.0).contains(&number)
 }
 
-/// A time, which is echoed and hashed as it was written.
+/// A time that keeps its original text, so that it is echoed and hashed as it was written.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub(crate) struct Instant {

@@ -1,4 +1,4 @@
-//! A route of hops, each with a score.
+//! The `route` primitive: checks a route of hops, each of which has a trust score.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -13,7 +13,8 @@ use crate::{Digest, InputError};
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Route {
     pub(crate) route_id: String,
-    /// Each has a `subject`, an `issuer` and a `trustScore`, and is hashed whole.
+    /// Each hop has a `subject`, an `issuer` and a `trustScore`. The route's hash covers its other
+    /// fields too.
     #[serde(default)]
     pub(crate) hops: Vec<Value>,
     pub(crate) max_hops: usize,
@@ -29,7 +30,7 @@ pub(crate) struct Route {
     pub(crate) route_policy: RoutePolicy,
 }
 
-/// A list that is left out allows all.
+/// The issuers, domains and actions that a route may use. An absent list allows everything.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 pub(crate) struct RoutePolicy {
@@ -40,7 +41,7 @@ pub(crate) struct RoutePolicy {
 }
 
 impl Route {
-    /// The trust that is left at its end, and its failures.
+    /// Returns the trust left at the end of the route, and the failed checks.
     pub(crate) fn check(&self) -> (f64, Failures) {
         let allows = |list: &Option<Vec<String>>, name: &str| {
             list.as_ref().is_none_or(|list| list.iter().any(|each| each == name))

@@ -1,4 +1,4 @@
-//! Decay, thresholds, and the proofs that hash them.
+//! The `decay`, `band`, `threshold`, `composite` and `canonical` primitives.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

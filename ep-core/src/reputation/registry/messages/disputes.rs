@@ -1,4 +1,4 @@
-//! Disputes, people's reports, and the operator's queue.
+//! Requests and replies for disputes, people's reports and the operator's queue.
 
 use super::values::in_query;
 use super::{Attachment, Continuity, IdentityBinding, Text};
@@ -18,20 +18,20 @@ string_enum! {
         Other,
     }
 
-    /// Where a dispute stands.
+    /// The status of a dispute.
     DisputeStatus {
         /// The receipt's submitter has 7 days to respond.
         Open,
-        /// It waits for the operator.
+        /// The dispute waits for the operator's ruling.
         UnderReview,
         Withdrawn,
-        /// The receipt stands.
+        /// The receipt was upheld, and still counts.
         Upheld,
-        /// The receipt counts for nothing.
+        /// The receipt was reversed, and does not count.
         Reversed,
-        /// The receipt stands.
+        /// The dispute was dismissed, and the receipt still counts.
         Dismissed,
-        /// It waits for the operator, and the first ruling holds meanwhile.
+        /// The appeal waits for the operator. The first ruling applies meanwhile.
         Appealed,
         /// The first ruling stands.
         AppealUpheld,
@@ -43,11 +43,11 @@ string_enum! {
 
     /// The operator's ruling on a receipt.
     Ruling {
-        /// The receipt stands.
+        /// The receipt still counts.
         Upheld,
-        /// The receipt counts for nothing.
+        /// The receipt does not count.
         Reversed,
-        /// The dispute has no merit, and the receipt stands.
+        /// The dispute has no merit, and the receipt still counts.
         Dismissed,
     }
 
@@ -69,12 +69,12 @@ string_enum! {
         ThirdParty,
     }
 
-    /// What a person reports.
+    /// The kind of problem that a person reports.
     ReportType { WronglyDowngraded, HarmedByTrustedEntity, FraudulentEntity, InaccurateProfile, Other }
 }
 
 request_types! {
-    /// Contests a receipt. That changes no score: only a ruling does.
+    /// Contests a receipt. Filing changes no score: only a ruling does.
     FileDispute {
         pub receipt_id: ReceiptId,
         pub reason: DisputeReason,
@@ -83,7 +83,8 @@ request_types! {
         pub description: Option<Text<5000>>,
         /// Only the parties and the operator can read it.
         pub evidence: Option<Attachment>,
-        /// Upstream's server needs the UUID of the receipt's submitter here. Ours has no use for it.
+        /// The UUID of the receipt's submitter. The EMILIA Protocol's server requires it, and ep
+        /// ignores it.
         pub entity_id: Option<AgentName>,
     }
 
@@ -123,21 +124,23 @@ request_types! {
         pub rationale: Text<5000>,
     }
 
-    /// Gives a dispute as it stands.
+    /// Returns a dispute and its current status.
     GetDispute {
         pub dispute_id: DisputeId,
     }
 
-    /// Tells the operator that trust has gone wrong. It needs no key, and changes no score.
+    /// Reports a problem with an entity's trust to the operator. It needs no key, and changes no
+    /// score.
     ReportIssue {
-        /// It need not be registered.
+        /// The entity concerned. It need not be registered.
         pub entity_id: AgentName,
         #[serde(alias = "reason")]
         pub report_type: ReportType,
         [optional]
         #[serde(alias = "details")]
         pub description: Option<Text<5000>>,
-        /// For the operator alone. It is not in the ledger, and is dropped when the report is closed.
+        /// Only the operator sees it. It is not in the ledger, and is deleted when the report is
+        /// closed.
         pub contact_email: Option<Text<320>>,
     }
 
@@ -148,11 +151,11 @@ request_types! {
         pub note: Text<5000>,
     }
 
-    /// Gives the oldest 100 of each kind of thing that waits for the operator.
+    /// Lists the oldest 100 items of each kind that wait for the operator.
     #[derive(Default)]
     GetQueue {
         [optional]
-        /// How many of each kind to pass over.
+        /// How many items of each kind to skip.
         #[serde(default, deserialize_with = "in_query")]
         pub skip: Option<u32>,
     }
@@ -182,19 +185,20 @@ reply_types! {
         pub appeal_resolution: Option<AppealRuling>,
         pub appeal_rationale: Option<String>,
         pub appeal_resolved_at: Option<Timestamp>,
-        /// For the parties and the operator.
+        /// Shown only to the parties and the operator.
         pub response: Option<String>,
-        /// For the parties and the operator: what came with the `filing`, the `response` and the `appeal`.
+        /// The evidence sent with the `filing`, the `response` and the `appeal`. Shown only to the
+        /// parties and the operator.
         pub evidence: Option<Exact>,
     }
 
-    /// An entity's two names.
+    /// An entity's id and display name.
     EntityName {
         pub entity_id: AgentName,
         pub display_name: String,
     }
 
-    /// A dispute, just after a step.
+    /// The state of a dispute just after a step.
     DisputeStep {
         pub dispute_id: DisputeId,
         pub receipt_id: Option<ReceiptId>,
@@ -203,7 +207,7 @@ reply_types! {
         pub response_deadline: Option<Timestamp>,
         /// The first ruling.
         pub resolution: Option<Ruling>,
-        /// Once it is ruled on, whether its receipt counts for nothing because of it.
+        /// Whether the dispute reverses its receipt. Absent until there is a ruling.
         pub reverses: Option<bool>,
     }
 
@@ -226,7 +230,7 @@ reply_types! {
 
     /// The answer to `GetQueue`.
     Queue {
-        /// Those that are open, under review or appealed.
+        /// The disputes that are open, under review or appealed.
         pub disputes: Vec<DisputeView>,
         pub reports: Vec<IssueReport>,
         pub bindings: Vec<IdentityBinding>,

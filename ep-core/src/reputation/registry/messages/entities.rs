@@ -1,4 +1,4 @@
-//! Registering, finding and governing entities.
+//! Requests and replies for registering, finding and administering entities.
 
 use super::values::in_query;
 use super::{Attachment, Text};
@@ -9,7 +9,7 @@ use crate::reputation::{Confidence, SoftwareFacts};
 use crate::{AgentName, Timestamp};
 
 string_enum! {
-    /// What an entity is. All but the first three are software.
+    /// The kind of an entity. All but the first three are software.
     EntityType {
         Agent,
         Merchant,
@@ -24,15 +24,16 @@ string_enum! {
         AgentTool,
     }
 
-    /// Whether an entity takes part.
+    /// Whether an entity may take part in the registry.
     EntityStatus {
-        /// It does.
+        /// The entity may take part.
         Active,
-        /// Every policy refuses it, it cannot submit, and its receipts count for nothing.
+        /// Every policy refuses the entity, it cannot submit receipts, and its past receipts do not
+        /// count.
         Suspended,
     }
 
-    /// Both give the same order, since confidence rises with evidence.
+    /// The sort key of a listing. Both give the same order, since confidence rises with evidence.
     #[derive(Default)]
     RankBy {
         #[default]
@@ -42,8 +43,8 @@ string_enum! {
 }
 
 request_types! {
-    /// Registers an entity, and gives it a key that reaches the registry and never the gate. An agent
-    /// that the gate already knows can describe itself this way, and gets no key.
+    /// Registers an entity, and returns a key that works for the registry but not for the gate. An
+    /// agent that the gate already knows can describe itself this way, and gets no key.
     RegisterEntity {
         /// 3 to 128 ASCII letters, digits and `_.:@/-`, such as `npm:@scope/name`.
         pub entity_id: AgentName,
@@ -57,7 +58,8 @@ request_types! {
         pub website_url: Option<Text<500>>,
         /// The Ed25519 key with which it signs receipts.
         pub public_key: Option<PublicKey>,
-        /// What it says of itself. Its `permission_class` can count against it, and nothing here for it.
+        /// The software facts that it declares. Its `permission_class` can count against it, and
+        /// nothing here counts in its favour.
         pub software_meta: Option<Attachment<2048>>,
         pub input_schema: Option<Attachment>,
         pub output_schema: Option<Attachment>,
@@ -68,14 +70,15 @@ request_types! {
         pub ucp_profile_url: Option<Text<500>>,
     }
 
-    /// Replaces the caller's own registry key. The old one stops at once.
+    /// Replaces the caller's own registry key. The old key stops working at once.
     RotateOwnKey {}
 
-    /// Finds entities, the best evidenced first.
+    /// Searches for entities. Those with the most evidence come first.
     #[derive(Default)]
     SearchEntities {
         [optional]
-        /// Each word must begin a word of its name, description, category or capabilities.
+        /// Search words. Each must be the start of a word in the entity's name, description,
+        /// category or capabilities.
         pub q: Option<String>,
         #[serde(rename = "type")]
         pub entity_type: Option<EntityType>,
@@ -97,7 +100,7 @@ request_types! {
         #[serde(rename = "type")]
         pub entity_type: Option<EntityType>,
         pub category: Option<Text<100>>,
-        /// Whether to list those that are not established.
+        /// Whether to include entities that are not established.
         #[serde(default, deserialize_with = "in_query")]
         pub include_new: Option<bool>,
         pub min_confidence: Option<Confidence>,
@@ -110,7 +113,8 @@ request_types! {
         pub offset: Option<u32>,
     }
 
-    /// Makes an entity a trust anchor, or no longer one. An anchor's receipts, past ones too, count in full.
+    /// Sets whether an entity is a trust anchor. An anchor's receipts, including past ones, count
+    /// in full.
     SetAnchor {
         pub entity_id: AgentName,
         pub is_anchor: bool,
@@ -120,11 +124,12 @@ request_types! {
     SetEntityStatus {
         pub entity_id: AgentName,
         pub status: EntityStatus,
-        /// For the ledger.
+        /// The reason, which is recorded in the ledger.
         pub reason: Text<2000>,
     }
 
-    /// States all that the operator has checked of a piece of software, in place of any earlier attestation.
+    /// Records the facts that the operator has checked about a piece of software. It replaces any
+    /// earlier attestation.
     AttestSoftware {
         pub entity_id: AgentName,
         pub facts: SoftwareFacts,
@@ -135,13 +140,13 @@ reply_types! {
     /// The answer to `RegisterEntity`.
     Registered {
         pub entity: EntitySummary,
-        /// It is never shown again.
+        /// The entity's registry key. It is shown only once.
         pub api_key: Option<Confidential>,
     }
 
-    /// An entity, in brief.
+    /// A short summary of an entity.
     EntitySummary {
-        /// A UUID, by which it can be named too.
+        /// A UUID, which can be used in place of the entity's name.
         pub id: Option<String>,
         pub entity_id: AgentName,
         pub display_name: String,
@@ -158,9 +163,9 @@ reply_types! {
         pub old_key_invalidated: bool,
     }
 
-    /// An entity in a listing, as it stood at most a day ago.
+    /// An entity in a listing. Its figures are at most a day old.
     ListedEntity {
-        /// From 1, on a leaderboard.
+        /// The position on a leaderboard, counted from 1.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub rank: Option<u32>,
         pub entity_id: AgentName,
@@ -191,7 +196,7 @@ reply_types! {
     /// The answer to `GetLeaderboard`.
     Leaderboard {
         pub leaderboard: Vec<ListedEntity>,
-        /// On all pages.
+        /// The number of entities on all pages.
         pub total: u64,
         pub offset: u32,
         pub limit: u32,

@@ -1,4 +1,5 @@
-//! The trust registry's operations, on upstream's routes and under its names where it has them.
+//! The registry's request and reply types. They use the EMILIA Protocol's routes and names where it
+//! has them.
 #![allow(missing_docs, reason = "a member that is not described is as the protocol names it")]
 
 mod disputes;

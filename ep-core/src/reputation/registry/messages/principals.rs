@@ -1,4 +1,4 @@
-//! The people and organisations behind entities.
+//! Requests and replies for principals: the people and organisations behind entities.
 
 use super::{Attachment, EntitySummary, Text};
 use crate::base::json::Exact;
@@ -7,7 +7,7 @@ use crate::reputation::Grade;
 use crate::{AgentName, BindingId, ContinuityId, ReceiptId, Timestamp};
 
 string_enum! {
-    /// What a principal is.
+    /// The kind of a principal.
     PrincipalType {
         Human,
         Organization,
@@ -19,7 +19,7 @@ string_enum! {
         MarketplaceOperator,
     }
 
-    /// The kinds of outside identity.
+    /// The kind of an external identity.
     BindingType {
         DomainControl,
         GithubOrg,
@@ -34,7 +34,7 @@ string_enum! {
         Passkey,
     }
 
-    /// What the operator has made of a binding.
+    /// Whether the operator has verified a binding.
     BindingStatus { Pending, Verified, Rejected }
 
     /// Why one entity continues another.
@@ -59,13 +59,14 @@ string_enum! {
         Merger,
     }
 
-    /// Where a continuity claim stands.
+    /// The status of a continuity claim.
     ContinuityStatus { Pending, UnderChallenge, ApprovedFull, ApprovedPartial, Rejected, Expired }
 
-    /// The operator's ruling on a continuity claim. An approval links the two, and moves no trust.
+    /// The operator's ruling on a continuity claim. An approval links the two entities, but
+    /// transfers no trust.
     ContinuityRuling { ApprovedFull, ApprovedPartial, Rejected }
 
-    /// As what a challenger says that it speaks.
+    /// The role that a challenger claims to have.
     ChallengerType { OldEntityController, PrincipalOwner, BoundHost, DisputeCounterparty, Operator, EnterpriseAdmin }
 }
 
@@ -77,20 +78,22 @@ request_types! {
         pub principal_type: PrincipalType,
         pub display_name: Text<200>,
         [optional]
-        /// Entities that it registered. One belongs to at most one principal, for good.
+        /// Entities that the principal registered. An entity belongs to at most one principal,
+        /// permanently.
         pub entities: Option<Vec<AgentName>>,
     }
 
-    /// Gives a principal, with its bindings, its entities and its newest continuity claims.
+    /// Returns a principal, with its bindings, its entities and its newest continuity claims.
     GetPrincipal {
         pub principal_id: AgentName,
     }
 
-    /// Claims an outside identity for the caller's principal. It is pending until the operator checks it.
+    /// Claims an external identity for the caller's principal. The binding is pending until the
+    /// operator checks it.
     BindIdentity {
         pub principal_id: AgentName,
         pub binding_type: BindingType,
-        /// Such as the domain.
+        /// The identity, such as a domain name.
         pub binding_target: Text<500>,
         [optional]
         pub proof_type: Option<Text<100>>,
@@ -102,7 +105,7 @@ request_types! {
     VerifyBinding {
         pub binding_id: BindingId,
         [optional]
-        /// Refuses it instead.
+        /// Rejects the binding instead of verifying it.
         pub reject: Option<bool>,
     }
 
@@ -135,12 +138,13 @@ request_types! {
         pub reasoning: Option<Text<5000>>,
     }
 
-    /// Gives the entities that one continues or is continued by, and any sign of a past being shed.
+    /// Returns an entity's predecessors and successors, and any sign that it was renamed to escape
+    /// a poor record.
     GetLineage {
         pub entity_id: AgentName,
     }
 
-    /// Says how the agents to which a principal has delegated have done.
+    /// Reports how well the agents to which a principal delegated have performed.
     GetJudgment {
         /// An agent that made delegations, or a person who signed them.
         pub principal_id: AgentName,
@@ -153,7 +157,7 @@ reply_types! {
         pub principal_id: AgentName,
         pub principal_type: PrincipalType,
         pub display_name: String,
-        /// Whether the operator has verified a binding of its.
+        /// Whether the operator has verified one of its bindings.
         pub bootstrap_verified: bool,
         pub created_at: Timestamp,
     }
@@ -166,18 +170,18 @@ reply_types! {
         pub continuity_claims: Vec<Continuity>,
     }
 
-    /// A principal's tie to an outside identity. Its serde form is the stored format.
+    /// A link between a principal and an external identity. Its serde form is the stored format.
     IdentityBinding {
         pub binding_id: BindingId,
         pub principal_id: Option<AgentName>,
         pub binding_type: BindingType,
         pub binding_target: String,
         pub status: BindingStatus,
-        /// `self_attested`, until it is `operator_verified`.
+        /// `self_attested` at first, and `operator_verified` after verification.
         pub provenance: String,
         pub verified_at: Option<Timestamp>,
         pub proof_type: Option<String>,
-        /// For the principal and the operator.
+        /// Shown only to the principal and the operator.
         pub proof_payload: Option<Exact>,
     }
 
@@ -197,10 +201,11 @@ reply_types! {
         pub status: ContinuityStatus,
         pub created_at: Timestamp,
         pub decided_at: Option<Timestamp>,
-        /// For the principal and the operator.
+        /// Shown only to the principal and the operator.
         #[serde(default)]
         pub proofs: Vec<Exact>,
-        /// The first 20, and up to 100 with those of established entities, for the principal and the operator. The ledger has all.
+        /// The first 20 challenges, and up to 100 counting those from anchors and established
+        /// entities. Shown only to the principal and the operator. The ledger records them all.
         #[serde(default)]
         pub challenges: Vec<Objection>,
     }
@@ -242,7 +247,7 @@ reply_types! {
         pub flags: Vec<LineageFlag>,
     }
 
-    /// A continuity claim, from one side.
+    /// A continuity claim, as seen from one of its two entities.
     LineageLink {
         #[serde(skip_serializing_if = "Option::is_none")]
         pub from: Option<AgentName>,
@@ -255,7 +260,7 @@ reply_types! {
         pub decided_at: Option<Timestamp>,
     }
 
-    /// A tie to an older entity that is suspended, or has a poor record.
+    /// A link to an older entity that is suspended or has a poor record.
     LineageFlag {
         /// `poor_predecessor`, `same_principal`, `same_registrant`, `same_key` or `same_website`.
         pub code: String,
@@ -266,7 +271,8 @@ reply_types! {
     #[serde(rename_all = "camelCase")]
     DelegationJudgment {
         pub principal_id: AgentName,
-        /// From 0 to 1. Absent until established submitters have spoken.
+        /// From 0 to 1. Absent until there are enough receipts from anchors or established
+        /// submitters.
         pub judgment_score: Option<f64>,
         pub grade: Option<Grade>,
         pub agents_authorized: usize,
@@ -274,7 +280,7 @@ reply_types! {
         pub good_outcome_rate: Option<f64>,
         /// The mean of its agents' scores, from 0 to 1.
         pub avg_agent_confidence: Option<f64>,
-        /// The newest 10.
+        /// The newest 10 receipts about its agents.
         pub recent_signals: Vec<JudgmentSignal>,
         #[serde(rename = "_meta")]
         pub counts: JudgmentCounts,
@@ -288,7 +294,7 @@ reply_types! {
         pub created_at: Timestamp,
     }
 
-    /// The receipts behind a judgment.
+    /// The numbers of receipts behind a judgment score.
     #[serde(rename_all = "camelCase")]
     JudgmentCounts {
         pub total_signals: usize,

@@ -1,4 +1,5 @@
-//! Behavioural receipts: one entity's account of a dealing with another.
+//! Requests and replies for behavioural receipts: one entity's account of a transaction with
+//! another.
 
 use super::{Attachment, Rating, Text};
 use crate::base::json::Exact;
@@ -7,7 +8,7 @@ use crate::reputation::{Behavior, Tier};
 use crate::{AgentName, DelegationId, Json, ReceiptId, Timestamp};
 
 string_enum! {
-    /// What kind of dealing a receipt is about.
+    /// The kind of transaction that a receipt is about.
     TransactionType {
         Purchase,
         Service,
@@ -24,24 +25,26 @@ string_enum! {
         ProvenanceCheck,
     }
 
-    /// What a receipt's subject has said of it.
+    /// The subject's answer to a receipt that asked for confirmation.
     BilateralStatus {
-        /// It has 48 hours to answer.
+        /// The subject has 48 hours to answer.
         PendingConfirmation,
         Confirmed,
-        /// It disagrees. That changes no weight, and opens no dispute.
+        /// The subject disagrees. This changes no weight, and opens no dispute.
         Disputed,
         Expired,
     }
 }
 
 request_types! {
-    /// Records how a dealing with another entity went. It needs a behaviour, a rating or a claim.
+    /// Records how a transaction with another entity went. It needs a behaviour, a rating or a
+    /// claim.
     SubmitReceipt {
         /// The other entity.
         pub entity_id: AgentName,
         pub transaction_type: TransactionType,
-        /// The caller's own name for the dealing. The same again is the same receipt, or a conflict.
+        /// The caller's own reference for the transaction. Repeating it returns the same receipt,
+        /// or a conflict if the content differs.
         pub transaction_ref: Text<500>,
         [optional]
         pub agent_behavior: Option<Behavior>,
@@ -60,7 +63,8 @@ request_types! {
         pub provenance_tier: Option<Tier>,
         /// Asks the other entity to confirm it, which gives it more weight.
         pub request_bilateral: Option<bool>,
-        /// A delegation that the other entity acted under. It then counts towards its principal's judgment.
+        /// A delegation that the other entity acted under. The receipt then counts towards the
+        /// judgment score of that delegation's principal.
         pub delegation_id: Option<DelegationId>,
     }
 
@@ -70,12 +74,13 @@ request_types! {
         pub receipts: Vec<Exact>,
     }
 
-    /// `SubmitBatch`, for a tool's own records: an item's `outcome` stands for its behaviour.
+    /// Like `SubmitBatch`, for records that a tool generates. An item's `outcome` gives its
+    /// behaviour.
     AutoSubmit {
         pub receipts: Vec<Exact>,
     }
 
-    /// Answers, as its subject, a receipt that asked for confirmation.
+    /// Confirms or disputes a receipt that asked for confirmation. The caller must be its subject.
     ConfirmReceipt {
         pub receipt_id: ReceiptId,
         pub confirm: bool,
@@ -86,11 +91,12 @@ request_types! {
         pub receipt_id: ReceiptId,
     }
 
-    /// Lists the receipts about an entity, newest first. Only it and the operator may.
+    /// Lists the receipts about an entity, newest first. Only that entity and the operator may call
+    /// it.
     ListReceipts {
         pub entity_id: AgentName,
         [optional]
-        /// The `next` of the page before.
+        /// The `next` value of the previous page.
         pub before: Option<u64>,
     }
 }
@@ -108,7 +114,7 @@ reply_types! {
         pub warnings: Vec<String>,
     }
 
-    /// A stored receipt, in brief.
+    /// A short summary of a stored receipt.
     ReceiptStub {
         pub receipt_id: ReceiptId,
         /// The hash of its ledger entry.
@@ -118,9 +124,9 @@ reply_types! {
         pub created_at: Timestamp,
     }
 
-    /// A receipt's subject, with that receipt counted.
+    /// The score of a receipt's subject, with that receipt included.
     EntityScore {
-        /// Its profile's score.
+        /// The score in the subject's profile.
         pub emilia_score: f64,
         pub total_receipts: u64,
     }
@@ -130,7 +136,7 @@ reply_types! {
     BatchOutcome {
         pub accepted: usize,
         pub rejected: usize,
-        /// Those that were accepted.
+        /// The ids of the accepted receipts.
         #[serde(default)]
         pub receipt_ids: Vec<ReceiptId>,
         /// One for each item, in order.
@@ -138,7 +144,7 @@ reply_types! {
         pub results: Vec<BatchItem>,
     }
 
-    /// What became of one item.
+    /// The result for one item of a batch.
     BatchItem {
         pub success: bool,
         pub entity_id: Option<AgentName>,
@@ -162,17 +168,18 @@ reply_types! {
         /// Whether the ledger's entry has that hash.
         pub hash_valid: bool,
         pub chain: ReceiptChain,
-        /// Whether it has a path to a signed head of the ledger.
+        /// Whether the entry has an inclusion proof under a signed head of the ledger.
         pub anchored: Option<bool>,
-        /// Whether all three hold. It says nothing of whether the receipt is true.
+        /// Whether the hash, the chain and the inclusion proof are all valid. It does not say
+        /// whether the receipt is true.
         pub verified: Option<bool>,
-        /// Whether a ruling has taken its weight away.
+        /// Whether a ruling has reversed the receipt, so that it does not count.
         pub reversed: Option<bool>,
         pub provenance_tier: Option<Tier>,
         pub bilateral_status: Option<BilateralStatus>,
-        /// What was submitted, for the two parties and the operator.
+        /// What was submitted. Shown only to the two parties and the operator.
         pub data: Option<Exact>,
-        /// The same as an `ep-behaviour-v1`, which verifies offline.
+        /// The submitted data as an `ep-behaviour-v1` document, which can be verified offline.
         pub proof: Option<Json>,
     }
 
@@ -188,7 +195,7 @@ reply_types! {
         pub next: Option<u64>,
     }
 
-    /// A receipt, as its subject sees it listed.
+    /// A receipt in the list that its subject sees.
     ListedReceipt {
         pub receipt_id: ReceiptId,
         pub submitted_by: AgentName,
@@ -202,12 +209,13 @@ reply_types! {
 }
 
 impl SubmitBatch {
-    /// The most in one.
+    /// The most receipts in one batch.
     pub const MAX: usize = 50;
 }
 
 impl ReceiptCheck {
-    /// Upstream's reply does not say so in one word.
+    /// Whether the receipt verified. A reply from the EMILIA Protocol's server has no `verified`
+    /// field, so the hash and the chain decide.
     pub fn is_verified(&self) -> bool {
         self.verified.unwrap_or(self.hash_valid && self.chain.chain_intact)
     }

@@ -1,4 +1,4 @@
-//! Profiles, decisions and signed claims.
+//! Requests and replies for profiles, trust decisions and signed claims.
 
 use std::collections::BTreeMap;
 
@@ -17,30 +17,32 @@ use crate::{
 };
 
 request_types! {
-    /// Gives an entity's trust profile.
+    /// Returns an entity's trust profile.
     GetProfile {
-        /// Its name, or its UUID.
+        /// The entity's name or UUID.
         pub entity_id: AgentName,
         [optional]
-        /// JSON with a weight for each of the six components, for a second score.
+        /// JSON with a weight for each of the six components. The reply then includes a second
+        /// score under those weights.
         pub weights: Option<String>,
     }
 
-    /// Gives an entity's score over time, oldest first.
+    /// Returns an entity's score over time, oldest first.
     GetScoreHistory {
         pub entity_id: AgentName,
     }
 
-    /// Gives an entity as a condition in the gate's policy sees it. It need not be registered.
+    /// Returns an entity as a condition in the gate's policy sees it. The entity need not be
+    /// registered.
     GetStanding {
         pub entity_id: AgentName,
     }
 
-    /// Gives an entity's last 90 days in each domain in which it has receipts.
+    /// Returns an entity's results over the last 90 days, for each domain in which it has receipts.
     GetDomainScores {
         pub entity_id: AgentName,
         [optional]
-        /// Some of the seven, with commas between.
+        /// A comma-separated subset of the seven domains.
         pub domains: Option<String>,
     }
 
@@ -51,9 +53,10 @@ request_types! {
     Evaluate {
         pub entity_id: AgentName,
         [optional]
-        /// A policy's name, or one spelt out as an object. By default, `standard`.
+        /// A built-in policy's name, or a custom policy as an object. The default is `standard`.
         pub policy: Option<Exact>,
-        /// It must then also meet the policy on the receipts whose context holds this.
+        /// If given, the entity must also meet the policy on the receipts whose context contains
+        /// these values.
         pub context: Option<Attachment<2048>>,
     }
 
@@ -61,45 +64,51 @@ request_types! {
     Preflight {
         pub entity_id: AgentName,
         [optional]
-        /// As for `Evaluate`. By default, the policy for its type of software, or else `standard`.
+        /// A policy's name or a custom policy. The default is the policy for the entity's type of
+        /// software, or else `standard`.
         pub policy: Option<Exact>,
-        /// The install: `permission_class`, `install_scope` and `site_scope`, which are checked too,
-        /// and `host`, `data_sensitivity` and `execution_mode`.
+        /// The planned install. `permission_class`, `install_scope` and `site_scope` are checked
+        /// against the policy. `host`, `data_sensitivity` and `execution_mode` are only
+        /// descriptive.
         pub context: Option<Attachment<2048>>,
     }
 
     /// Says whether an entity's record is enough for an action. It is advice, and enforces nothing.
     TrustGate {
-        /// A counterparty, the caller, or the one whom the caller's delegation comes from.
+        /// The entity to check: a counterparty, the caller, or the giver of the caller's
+        /// delegation.
         pub entity_id: AgentName,
-        /// Any name. For `install`, `connect`, `delegate` and `transact`, an agent's allow also takes a commit.
+        /// Any action name. When an agent is allowed to `install`, `connect`, `delegate` or
+        /// `transact`, a commit is issued too.
         pub action: ActionName,
         [optional]
         /// `strict`, `standard` or `permissive`.
         pub policy: Option<NamedPolicy>,
-        /// Above 10,000, the policy is `strict`.
+        /// The action's value in US dollars. Above 10,000, the `strict` policy applies.
         #[serde(default, serialize_with = "as_number")]
         pub value_usd: Option<Amount>,
-        /// One that the caller or the entity holds. It must cover the action and the value.
+        /// A delegation that the caller or the entity holds. It must cover the action and the
+        /// value.
         pub delegation_id: Option<DelegationId>,
-        /// An accepted one for this action, between the caller and the entity.
+        /// An accepted handshake for this action, between the caller and the entity.
         pub handshake_id: Option<HandshakeId>,
-        /// The handshake's.
+        /// The handshake's `resource_ref`.
         pub resource_ref: Option<Text<500>>,
-        /// The handshake's.
+        /// The handshake's `intent_ref`.
         pub intent_ref: Option<Text<500>>,
-        /// For the commit.
+        /// The commit's principal.
         pub principal_id: Option<AgentName>,
-        /// For the commit. By default, the entity, if that is neither the caller nor its principal.
+        /// The commit's counterparty. The default is the entity, unless that is the caller or its
+        /// principal.
         pub counterparty_entity_id: Option<AgentName>,
-        /// For the commit.
+        /// The commit's scope.
         pub scope: Option<Exact>,
-        /// For the commit.
+        /// The commit's context.
         pub context: Option<Exact>,
     }
 
-    /// Has the registry sign a claim about the caller's own record. It is an attestation, and not a
-    /// zero-knowledge proof: a reader trusts the registry, and sees no receipt.
+    /// Asks the registry to sign a claim about the caller's own record. This is an attestation, not
+    /// a zero-knowledge proof: a reader trusts the registry, and sees no receipts.
     ProveClaim {
         pub entity_id: AgentName,
         pub claim: Claim,
@@ -121,35 +130,35 @@ reply_types! {
         pub category: Option<String>,
         #[serde(default)]
         pub capabilities: Vec<String>,
-        /// The rest of its registration, in its own words.
+        /// The other fields of its registration, as the entity gave them.
         pub details: Option<Exact>,
         pub status: Option<EntityStatus>,
         #[serde(default)]
         pub is_anchor: bool,
-        /// From 0 to 100. With little evidence it is drawn towards 50.
+        /// The score, from 0 to 100. With little evidence it is pulled towards 50.
         pub score: Option<f64>,
         /// What the score is made of. Absent if no receipt counts.
         pub trust_profile: Option<Components>,
         pub anomaly: Option<Anomaly>,
         pub current_confidence: Confidence,
-        /// The weight of its receipts, with all submitters that are not established as one voice.
+        /// The total weight of its receipts, with all unestablished submitters capped as one.
         pub effective_evidence_current: f64,
-        /// The part of that from anchors and established submitters.
+        /// The part of that weight that comes from anchors and established submitters.
         pub vouched_evidence: Option<f64>,
         /// Whether it is established.
         pub historical_establishment: bool,
-        /// Of the receipts that count.
+        /// The number of distinct submitters of the receipts that count.
         pub unique_submitters: Option<usize>,
-        /// How many count.
+        /// The number of receipts that count.
         pub receipt_count: Option<usize>,
-        /// How many there have ever been.
+        /// The number of receipts ever submitted about it.
         pub total_receipts: Option<u64>,
         pub disputes: DisputeCounts,
-        /// What the operator attests.
+        /// The software facts that the operator attests.
         pub software_meta: Option<SoftwareFacts>,
         pub policy_scoring: Option<PolicyScoring>,
         pub member_since: Timestamp,
-        /// Its page.
+        /// The URL of its profile page.
         pub url: Option<String>,
         /// Where anyone can report a wrong profile.
         pub appeal_path: Option<String>,
@@ -159,21 +168,21 @@ reply_types! {
     #[derive(Default)]
     DisputeCounts {
         pub total: u64,
-        /// Not yet ruled on.
+        /// The number not yet ruled on.
         pub active: u64,
         pub reversed: u64,
-        /// The newest five.
+        /// The newest five disputes.
         pub recent: Vec<DisputeBrief>,
     }
 
-    /// A dispute, in brief.
+    /// A short summary of a dispute.
     DisputeBrief {
         pub dispute_id: DisputeId,
         pub status: DisputeStatus,
         pub reason: DisputeReason,
     }
 
-    /// The score under the caller's weights, and under the usual ones.
+    /// The score under the caller's weights, and under the default weights.
     PolicyScoring {
         pub policy_score: f64,
         pub canonical_score: f64,
@@ -203,7 +212,7 @@ reply_types! {
         pub description: String,
         /// `commerce` or `software`.
         pub family: String,
-        /// What it asks, in the form that a custom policy takes.
+        /// The policy's requirements, in the form that a custom policy takes.
         pub requires: Option<TrustPolicy>,
     }
 
@@ -215,27 +224,27 @@ reply_types! {
         pub entity_id: AgentName,
         pub display_name: Option<String>,
         pub policy_used: String,
-        /// A profile's, or `unknown` if there is no such entity.
+        /// The confidence in the entity's profile, or `unknown` if there is no such entity.
         pub confidence: String,
         pub score: Option<f64>,
-        /// What is against it or, for an allow, what it meets.
+        /// The failed checks or, for an allow, the passed ones.
         pub reasons: Vec<String>,
-        /// Every check, by a stable code.
+        /// Every check, each with a stable code.
         #[serde(default)]
         pub checks: Vec<Criterion>,
         pub warnings: Vec<String>,
-        /// Where anyone can contest it, with no key.
+        /// Where anyone can contest the decision, without a key.
         pub appeal_path: Option<String>,
         pub context_used: Option<Exact>,
         /// For a preflight, the codes of the software checks.
         pub software_checks: Option<SoftwareChecks>,
-        /// For a preflight, what the operator attests.
+        /// For a preflight, the software facts that the operator attests.
         pub software_meta: Option<SoftwareFacts>,
-        /// For the trust gate.
+        /// For the trust gate, the action that was checked.
         pub action: Option<ActionName>,
         pub delegation_verified: Option<bool>,
         pub handshake_verified: Option<bool>,
-        /// The commit, if the trust gate took one and it allows.
+        /// The commit, if the trust gate issued one that allows the action.
         pub commit_ref: Option<CommitId>,
     }
 
@@ -277,7 +286,8 @@ impl Serialize for TrustDecision {
     }
 }
 
-/// Upstream's preflight allows software that has failed its checks.
+/// Turns an allow with failed software checks into a denial, because the EMILIA Protocol's server
+/// can send such a reply to a preflight.
 impl<'de> Deserialize<'de> for TrustDecision {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let mut read = Self::deserialize(deserializer)?;

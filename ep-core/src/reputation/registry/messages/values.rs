@@ -1,4 +1,4 @@
-//! Strangers' input, checked as it is read.
+//! Types for untrusted input, which are validated as they are parsed.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -11,7 +11,7 @@ use crate::base::json::Exact;
 use crate::base::visible::Escaped;
 use crate::{InputError, Json};
 
-/// From 1 to `MAX` characters, with no outer spaces. `Display` keeps it on one line, with nothing hidden.
+/// Trimmed text of 1 to `MAX` characters. `Display` escapes line breaks and invisible characters.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Text<const MAX: usize>(String);
@@ -22,13 +22,13 @@ pub struct Text<const MAX: usize>(String);
 #[schemars(inline)]
 pub struct Rating(#[schemars(range(min = 0, max = 100))] f64);
 
-/// A JSON object of the caller's own, of at most `MAX` bytes.
+/// A JSON object with any fields that the caller chooses, of at most `MAX` bytes.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "Exact")]
 pub struct Attachment<const MAX: usize = 16384>(Json);
 
 impl<const MAX: usize> Text<MAX> {
-    /// As it was written.
+    /// The text, without escaping.
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -144,7 +144,7 @@ impl<const MAX: usize> JsonSchema for Attachment<MAX> {
     }
 }
 
-/// In a query, a number or a truth value arrives as text.
+/// Deserializes a number or a boolean that may arrive as text, as it does in a URL's query.
 pub(super) fn in_query<'de, D, T>(deserializer: D) -> Result<Option<T>, D::Error>
 where
     D: Deserializer<'de>,
