@@ -2,12 +2,12 @@
 
 use ep_core::base::pattern::has_stray_wildcard;
 use ep_core::base::visible::Escaped;
-use ep_core::consequence::{Annotations, Classification, Consequence, Words};
+use ep_core::consequence::{Annotations, Classification, Consequence, WordList};
 use ep_core::{ActionName, Json};
 
 /// Keywords that make a read suspect: it may contact another system, leave a copy behind, reveal a
 /// credential, or not be a read at all.
-const WARY_OF: &str =
+const SUSPECT_KEYWORDS: &str =
     "backup download dump export fetch env environment key clear kill reset restore";
 
 /// The comment that follows the first line of a draft.
@@ -22,7 +22,7 @@ pub const PREAMBLE: &str = "\
 /// a `doubt`, needs a person's signoff.
 pub fn rule(
     action: &ActionName,
-    found: &Classification,
+    classification: &Classification,
     annotations: &Annotations,
     doubt: Option<&str>,
 ) -> String {
@@ -30,26 +30,29 @@ pub fn rule(
     if has_stray_wildcard(name) || action.is_administration() {
         return format!("# No rule can name {name}\n");
     }
-    let is_overridden = found.rule.starts_with("overridden");
+    let is_overridden = classification.rule.starts_with("overridden");
     let doubt = doubt.map(str::to_owned).or_else(|| {
-        match Words::of(name.rsplit('.').next().unwrap_or(name)).find(WARY_OF) {
+        match WordList::of(name.rsplit('.').next().unwrap_or(name)).find(SUSPECT_KEYWORDS) {
             _ if is_overridden => None,
             Some(word) => Some(format!("Its name has `{word}`")),
-            None => (annotations.read_only_hint == Some(false))
-                .then(|| "Its server says that it acts".to_owned()),
+            None if annotations.read_only_hint == Some(false) => {
+                Some("Its server says that it acts".to_owned())
+            }
+            None => None,
         }
     });
-    let is_a_read = !found.severity.is_protected()
-        && matches!(found.consequence, Consequence::DataRead | Consequence::None);
-    let (doubt, decision) = match doubt.filter(|_| is_a_read) {
+    let is_a_read = !classification.severity.is_protected()
+        && matches!(classification.consequence, Consequence::DataRead | Consequence::None);
+    let (doubt, decision) = match doubt {
+        _ if !is_a_read => (String::new(), "\"signoff\""),
         Some(doubt) => (format!(" But: {doubt}."), "\"signoff\""),
-        None if is_a_read => (String::new(), "\"allow\"\nrepeatable = true"),
-        None => (String::new(), "\"signoff\""),
+        None => (String::new(), "\"allow\"\nrepeatable = true"),
     };
-    let (label, why) = (found.consequence.label(), Escaped(&found.rule));
+    let label = classification.consequence.label();
+    let why = Escaped(&classification.rule);
     format!(
         "# {}: it {label}; {why}.{doubt}\n[[rule]]\naction = {}\ndecision = {decision}\n",
-        found.severity,
+        classification.severity,
         Json::from(name)
     )
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use ep_core::Code;
 use ep_core::consequence::Concern;
-use ep_core::gate::replay::{Replay, RunEvent, RunEventKind as Kind};
+use ep_core::gate::replay::{Replay, RunEvent, RunEventKind};
 use ep_core::trust::RuntimeDecision;
 use serde::Serialize;
 
@@ -41,17 +41,18 @@ pub struct Comparison {
 /// event, which is the refusal if the run ended in one.
 pub fn explain(replay: &Replay, wanted: Option<&str>) -> Explanation {
     let question = format!("Why {}?", wanted.unwrap_or("did it come to this"));
-    let Some(event) = wanted.map_or_else(|| last(replay), |wanted| replay.find(wanted)) else {
-        let (because, policy, would_clear) = Default::default();
+    let Some(event) = wanted.map_or_else(|| last_event(replay), |wanted| replay.find(wanted))
+    else {
         return Explanation {
             found: false,
             question,
             answer: "The run has no such event.".to_owned(),
-            because,
-            policy,
-            would_clear,
+            because: Vec::new(),
+            policy: None,
+            would_clear: Vec::new(),
         };
     };
+    // Causes come before their effects, so one backward pass finds the indirect ones too.
     let mut ids = BTreeSet::from_iter(&event.because);
     let mut because = Vec::new();
     for earlier in replay.events.iter().rev() {
@@ -72,8 +73,8 @@ pub fn explain(replay: &Replay, wanted: Option<&str>) -> Explanation {
     let policy = newest("policy_hash").and_then(|hash| hash.as_str()).map(str::to_owned);
     let is_signed = because
         .iter()
-        .take_while(|each| each.event != Kind::SignoffRequested)
-        .any(|each| each.event == Kind::SignoffDecided);
+        .take_while(|each| each.event != RunEventKind::SignoffRequested)
+        .any(|each| each.event == RunEventKind::SignoffDecided);
     because.reverse();
     Explanation {
         found: true,
@@ -82,7 +83,7 @@ pub fn explain(replay: &Replay, wanted: Option<&str>) -> Explanation {
             "{}{} {}: {}",
             if event.observed { "OBSERVED " } else { "" },
             event.event,
-            crate::request::word(&event.subject),
+            crate::request::quote_if_needed(&event.subject),
             event.summary
         ),
         because,
@@ -94,9 +95,10 @@ pub fn explain(replay: &Replay, wanted: Option<&str>) -> Explanation {
 /// Finds the first difference between two runs, and compares their outcomes.
 pub fn compare(replay: &Replay, other: &Replay) -> Comparison {
     let pairs = (0..replay.events.len().max(other.events.len()))
-        .map(|place| [replay, other].map(|run| run.events.get(place)));
-    let gist = |event: &Option<&RunEvent>| event.map(|each| (each.event, each.subject.clone()));
-    let outcomes = [replay, other].map(|run| match last(run) {
+        .map(|index| [replay, other].map(|run| run.events.get(index)));
+    let kind_and_subject =
+        |event: &Option<&RunEvent>| event.map(|each| (each.event, each.subject.clone()));
+    let outcomes = [replay, other].map(|run| match last_event(run) {
         Some(last) => last
             .detail
             .get("outcome")
@@ -109,7 +111,7 @@ pub fn compare(replay: &Replay, other: &Replay) -> Comparison {
     Comparison {
         first_difference: pairs
             .into_iter()
-            .find(|[one, other]| gist(one) != gist(other))
+            .find(|[one, other]| kind_and_subject(one) != kind_and_subject(other))
             .map(|pair| pair.map(Option::<&RunEvent>::cloned)),
         same_outcome: ours == theirs,
         outcomes,
@@ -117,21 +119,22 @@ pub fn compare(replay: &Replay, other: &Replay) -> Comparison {
 }
 
 /// The gate's last event. An event that an agent reported is used only if the gate recorded none.
-fn last(replay: &Replay) -> Option<&RunEvent> {
+fn last_event(replay: &Replay) -> Option<&RunEvent> {
     replay.events.iter().rev().find(|each| !each.observed).or(replay.events.last())
 }
 
+/// What would clear a refusal or a wait: the general remedy, then one for each open concern.
 fn would_clear(event: &RunEvent, concerns: &[Concern], is_signed: bool) -> Vec<String> {
     let code = event.detail.get("code").to_typed::<Code>().ok();
     let general = match (event.event, code) {
         _ if event.observed => return Vec::new(),
-        (Kind::SignoffRequested, _) => Some("The signatures that it waits for"),
-        (Kind::ExecutionDenied, Some(Code::StepUp | Code::Throttled)) => None,
-        (Kind::ExecutionDenied, Some(Code::PolicyDenied)) => concerns
+        (RunEventKind::SignoffRequested, _) => Some("The signatures that it waits for"),
+        (RunEventKind::ExecutionDenied, Some(Code::StepUp | Code::Throttled)) => None,
+        (RunEventKind::ExecutionDenied, Some(Code::PolicyDenied)) => concerns
             .iter()
             .all(|each| each.decision != RuntimeDecision::Deny)
             .then_some("A change to the rule that denies it, by the operator"),
-        (Kind::ExecutionDenied, Some(code)) => return vec![code.next_step().to_owned()],
+        (RunEventKind::ExecutionDenied, Some(code)) => return vec![code.next_step().to_owned()],
         _ => return Vec::new(),
     };
     let is_outstanding = |concern: &&Concern| match concern.decision {

@@ -10,9 +10,9 @@ use ep_core::gate::RequestView;
 
 /// Labelled lines, displayed with their values aligned in one column.
 #[derive(Debug, Default)]
-pub struct Facts(pub Vec<(&'static str, String)>);
+pub struct FactList(pub Vec<(&'static str, String)>);
 
-impl Facts {
+impl FactList {
     /// Adds one line. The value is escaped, so not even text from a server can break the line.
     pub fn add(&mut self, label: &'static str, value: impl Display) {
         self.0.push((label, Escaped(&value.to_string()).to_string()));
@@ -24,13 +24,17 @@ impl Facts {
         label: &'static str,
         values: impl IntoIterator<Item = impl Display>,
     ) {
-        values.into_iter().for_each(|value| self.add(label, value));
+        for value in values {
+            self.add(label, value);
+        }
     }
 
     /// Adds a delegation's limits.
     pub fn add_limits(&mut self, limits: &Limits) {
         self.add("Until", limits.expires_at);
-        limits.in_words().into_iter().for_each(|(label, words)| self.add(label, words));
+        for (label, text) in limits.in_words() {
+            self.add(label, text);
+        }
     }
 
     /// Adds an action's arguments and command, in full.
@@ -39,20 +43,23 @@ impl Facts {
             Some(map @ Arg::Map(_)) => {
                 self.add_each(
                     "Argument",
-                    map.members().map(|(name, value)| format!("{} = {value}", word(name))),
+                    map.members()
+                        .map(|(name, value)| format!("{} = {value}", quote_if_needed(name))),
                 );
             }
             other => self.add_each("Arguments", other),
         }
         self.add_each("Command", command.map(command_line));
-        self.add_each("Directory", command.map(|command| word(&command.cwd)));
-        command.iter().flat_map(|command| &command.files).for_each(|file| self.add_file(file));
+        self.add_each("Directory", command.map(|command| quote_if_needed(&command.cwd)));
+        for file in command.iter().flat_map(|command| &command.files) {
+            self.add_file(file);
+        }
     }
 
     /// Adds a bound file. Each of its lines starts with `|`, so that none can be mistaken for a
     /// fact.
     pub fn add_file(&mut self, file: &BoundFile) {
-        self.add("File", format_args!("{} ({})", word(&file.path), file.digest));
+        self.add("File", format_args!("{} ({})", quote_if_needed(&file.path), file.digest));
         match &file.text {
             Some(text) => {
                 self.add_each("", text.split_terminator('\n').map(|line| format!("| {line}")))
@@ -63,21 +70,23 @@ impl Facts {
     }
 }
 
-impl Display for Facts {
+impl Display for FactList {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.iter().try_for_each(|(label, value)| writeln!(f, "  {label:<12}{value}"))
     }
 }
 
 /// Describes what a request asks for: its arguments and command or, for a grant, its limits.
-pub fn action(request: &RequestView) -> Facts {
-    let mut facts = Facts::default();
+pub fn action(request: &RequestView) -> FactList {
+    let mut facts = FactList::default();
     match Grant::asked_by(request.action.as_str(), request.parameters.as_ref()) {
         Some(Grant { agent, limits }) => {
             facts.add("Who", format_args!("{agent}, and any agent that it passes a part to"));
             facts.add_limits(&limits);
             if let Commands::Only(command) = &limits.commands {
-                command.files.iter().for_each(|file| facts.add_file(file));
+                for file in &command.files {
+                    facts.add_file(file);
+                }
             }
             facts.add_action(None, request.command.as_ref());
         }
@@ -90,8 +99,8 @@ pub fn action(request: &RequestView) -> Facts {
 }
 
 /// Describes everything that an approver signs, and the request's status.
-pub fn request(request: &RequestView) -> Facts {
-    let mut facts = Facts::default();
+pub fn request(request: &RequestView) -> FactList {
+    let mut facts = FactList::default();
     facts.add("Action", &request.action);
     facts.0.extend(action(request).0);
     facts.add("Asked by", format_args!("{} at {}", request.agent, request.requested_at));
@@ -105,8 +114,8 @@ pub fn request(request: &RequestView) -> Facts {
     facts.add("Status", request.status);
     facts.add_each("Comment", &request.comment);
     facts.add_each("Policy", &request.rules);
-    for (label, words) in request.assessment.iter().flat_map(|found| found.in_words()) {
-        facts.add(label, words);
+    for (label, text) in request.assessment.iter().flat_map(|assessment| assessment.in_words()) {
+        facts.add(label, text);
     }
     facts.add_each("WARNING", &request.doubts);
     facts.add_each("WARNING", &request.recent_success);
@@ -133,17 +142,17 @@ pub fn request(request: &RequestView) -> Facts {
     facts.add("Request", &request.id);
     facts.add("Action hash", request.action_hash);
     facts.add_each("Policy hash", request.policy_hash);
-    for (label, digest) in request.assessment.iter().flat_map(|found| found.digests()) {
+    for (label, digest) in request.assessment.iter().flat_map(|assessment| assessment.digests()) {
         facts.add(label, digest);
     }
     facts
 }
 
 fn command_line(command: &Command) -> String {
-    Vec::from_iter(command.argv.iter().map(|argument| word(argument))).join(" ")
+    Vec::from_iter(command.argv.iter().map(|argument| quote_if_needed(argument))).join(" ")
 }
 
 /// Returns `text` unchanged if it is one plain word, and quoted otherwise.
-pub fn word(text: &str) -> String {
+pub fn quote_if_needed(text: &str) -> String {
     if is_plain_word(text) { text.to_owned() } else { Quoted(text).to_string() }
 }

@@ -40,13 +40,14 @@ string_enum! {
     }
 }
 
+/// Verbs with which the name of a read-only action starts.
 pub(super) const READ_VERBS: &str =
     "get list read status search query fetch describe show view count preview";
 
 impl Consequence {
     /// The classes that are more severe than a read. Between two of equal severity, the earlier one
     /// wins.
-    pub(super) const ACTING: [Self; 12] = [
+    pub(super) const ABOVE_READ: [Self; 12] = [
         Self::MoneyMoved,
         Self::DataDeleted,
         Self::SecretExposed,
@@ -81,6 +82,7 @@ impl Consequence {
         self.row().3
     }
 
+    /// The class's row of the table: severity, reversibility, label and keywords.
     #[rustfmt::skip]
     fn row(self) -> (Severity, bool, &'static str, &'static str) {
         use Severity::{Critical, High, Low, Medium};
@@ -111,12 +113,23 @@ impl Severity {
     }
 
     /// The trust that a path to an action of this severity needs.
-    pub(crate) fn bar(self) -> (f64, Option<Duration>, RiskTier) {
-        match self {
+    pub(crate) fn trust_requirement(self) -> TrustRequirement {
+        let (min_score, max_age, tier) = match self {
             Self::Critical => (0.90, Some(Duration::from_mins(5)), RiskTier::High),
             Self::High => (0.75, Some(Duration::from_mins(15)), RiskTier::High),
             Self::Medium => (0.60, Some(Duration::from_hours(1)), RiskTier::Medium),
             Self::Low => (0.0, None, RiskTier::Low),
-        }
+        };
+        TrustRequirement { min_score, max_age, tier }
     }
+}
+
+/// What a severity requires of the agents on a path.
+pub(crate) struct TrustRequirement {
+    /// The lowest trust that the path may have.
+    pub(crate) min_score: f64,
+    /// The oldest that an agent's evidence may be.
+    pub(crate) max_age: Option<Duration>,
+    /// How fast trust decays.
+    pub(crate) tier: RiskTier,
 }

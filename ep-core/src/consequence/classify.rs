@@ -5,11 +5,11 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::annotations::{DATABASES, LANGUAGES};
 use super::classes::READ_VERBS;
-use super::evidence::privilege_in;
-use super::inputs::{DATABASES, LANGUAGES};
-use super::keywords::Words;
-use super::prose::{PLAIN_VERBS, secret_named};
+use super::definition::privilege_in;
+use super::keywords::WordList;
+use super::prose::{CHANGE_VERBS, secret_named};
 use super::{Annotations, Consequence, MappedAction, Severity};
 use crate::base::visible::{Escaped, Quoted};
 
@@ -64,12 +64,12 @@ impl MappedAction {
             "it is declared worse",
         );
 
-        let Some(ruling) = &self.r#override else { return found };
-        let base = ruling.consequence.map_or(found, |class| Classification::new(class, ""));
+        let Some(manual) = &self.r#override else { return found };
+        let base = manual.consequence.map_or(found, |class| Classification::new(class, ""));
         Classification {
-            severity: ruling.severity.unwrap_or(base.severity),
-            reversible: ruling.reversible.unwrap_or(base.reversible),
-            rule: format!("overridden: {}", Quoted(&ruling.reason)),
+            severity: manual.severity.unwrap_or(base.severity),
+            reversible: manual.reversible.unwrap_or(base.reversible),
+            rule: format!("overridden: {}", Quoted(&manual.reason)),
             ..base
         }
     }
@@ -85,6 +85,7 @@ impl Classification {
         }
     }
 
+    /// Raises the classification to whatever `annotations` show.
     fn raised_by(mut self, annotations: &Annotations) -> Self {
         let of_a_query = |name: &String| format!("its input {} may hold SQL or code", Quoted(name));
         let doubt = annotations.query_input.as_ref().map(of_a_query);
@@ -104,8 +105,9 @@ impl Classification {
         let by_input = annotations.code_input.as_ref().map(|name| {
             (Consequence::CodeExecuted, format!("its input {} takes SQL or code", Quoted(name)))
         });
-        let shown = annotations.evidence.as_ref().map(|it| (it.consequence, escaped(&it.reason)));
-        for (class, why) in by_method.into_iter().chain(by_input).chain(shown) {
+        let by_evidence =
+            annotations.evidence.as_ref().map(|it| (it.consequence, escaped(&it.reason)));
+        for (class, why) in by_method.into_iter().chain(by_input).chain(by_evidence) {
             if class.severity() > self.severity {
                 self.replace(class, &why);
             }
@@ -116,17 +118,20 @@ impl Classification {
         self
     }
 
+    /// Changes the class. An irreversible action stays irreversible.
     fn replace(&mut self, class: Consequence, why: &str) {
         *self =
             Self { reversible: self.reversible && class.is_reversible(), ..Self::new(class, why) };
     }
 
+    /// Raises the severity and removes reversibility, if those given are worse. Adds `why` to the
+    /// reasons if anything changed.
     pub(super) fn raise(&mut self, severity: Severity, reversible: bool, why: &str) {
         if severity > self.severity || self.reversible && !reversible {
             self.rule = format!("{}; {why}", self.rule);
         }
-        (self.severity, self.reversible) =
-            (self.severity.max(severity), self.reversible && reversible);
+        self.severity = self.severity.max(severity);
+        self.reversible = self.reversible && reversible;
     }
 }
 
@@ -135,38 +140,48 @@ fn escaped(reason: &str) -> String {
     Escaped(reason).to_string()
 }
 
-fn named(class: Consequence, keyword: &str) -> Classification {
+fn from_keyword(class: Consequence, keyword: &str) -> Classification {
     Classification::new(class, &format!("its name has `{}`", keyword.replace('_', " ")))
 }
 
+/// Classifies an action by the words in its id. Secrets are checked first, then read verbs, and
+/// then the most severe keyword wins.
 fn by_name(id: &str) -> Classification {
     use Consequence::{CodeExecuted, DataDeleted, DataRead, DataWritten, SecretExposed, Unknown};
     if id.ends_with(".*") {
         return Classification::new(Unknown, "its tools have not been listed");
     }
-    let (all, name) = (Words::of(id), Words::of(id.rsplit(['.', '/', ':']).next().unwrap_or(id)));
-    let found = |class: Consequence| all.find(class.keywords()).map(|word| named(class, word));
+    let all = WordList::of(id);
+    let name = WordList::of(id.rsplit(['.', '/', ':']).next().unwrap_or(id));
+    let found =
+        |class: Consequence| all.find(class.keywords()).map(|word| from_keyword(class, word));
     let only_reads = || {
         let first = name.first();
         let verb = first.find(READ_VERBS).or_else(|| first.find(DataRead.keywords()))?;
         let mut acting = [DataDeleted, CodeExecuted, DataWritten]
             .map(Consequence::keywords)
             .into_iter()
-            .chain(["and or then", PLAIN_VERBS]);
+            .chain(["and or then", CHANGE_VERBS]);
         let may_take_sql = name.has(LANGUAGES) || name.has("query") && name.has(DATABASES);
-        acting.all(|list| !name.has(list)).then(|| match may_take_sql {
-            true => Classification::new(Unknown, "its name says that it may take SQL or code"),
-            false => Classification::new(DataRead, &format!("its name begins with `{verb}`")),
-        })
+        if acting.any(|list| name.has(list)) {
+            return None;
+        }
+        if may_take_sql {
+            return Some(Classification::new(
+                Unknown,
+                "its name says that it may take SQL or code",
+            ));
+        }
+        Some(Classification::new(DataRead, &format!("its name begins with `{verb}`")))
     };
     let worst = || {
         // Search the whole id, because in `keys.create` the noun comes before the dot.
-        let privilege = privilege_in(&all, true).map(|(class, word)| named(class, word));
-        let by_keyword = Consequence::ACTING.into_iter().rev().filter_map(found);
+        let privilege = privilege_in(&all, true).map(|(class, word)| from_keyword(class, word));
+        let by_keyword = Consequence::ABOVE_READ.into_iter().rev().filter_map(found);
         privilege.into_iter().chain(by_keyword).max_by_key(|each| each.severity)
     };
     found(SecretExposed)
-        .or_else(|| secret_named(&name).map(|word| named(SecretExposed, word)))
+        .or_else(|| secret_named(&name).map(|word| from_keyword(SecretExposed, word)))
         .or_else(only_reads)
         .or_else(worst)
         .unwrap_or_else(|| Classification::new(Unknown, "its name says nothing that is known"))

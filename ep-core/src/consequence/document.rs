@@ -8,13 +8,14 @@ use serde::{Deserialize, Serialize};
 
 use super::{Annotations, Consequence, Figure, Severity};
 use crate::base::Score;
-use crate::trust::Pattern;
+use crate::trust::TrustPattern;
 use crate::trust::primitives::route::RoutePolicy;
 use crate::{ActionName, AgentName};
 
+/// The top level of `pctr.json`.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
-pub(crate) struct Document {
+pub(crate) struct MapDocument {
     pub(super) version: Option<u32>,
     pub(super) principal: Option<AgentName>,
     pub(super) frameworks: Vec<String>,
@@ -43,7 +44,7 @@ pub struct Agent {
     pub evidence_age_seconds: Figure,
     /// The actions that the agent may take, directly or through other agents.
     #[serde(default)]
-    pub authority: Vec<Pattern>,
+    pub authority: Vec<TrustPattern>,
     /// The tools that it can call.
     #[serde(default)]
     pub tools: Vec<AgentName>,
@@ -135,6 +136,7 @@ pub(super) struct Measures {
     pub(super) records_affected: Option<Measure>,
 }
 
+/// A JSON pointer to a figure in the arguments, and an optional divisor such as 100 for cents.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(super) struct Measure {
@@ -167,6 +169,7 @@ pub struct Probe {
     pub env: Vec<String>,
 }
 
+/// The map's `policy` section.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 pub(crate) struct MapPolicy {
@@ -218,23 +221,21 @@ impl Tool {
 }
 
 impl MappedAction {
+    /// An action of which only the name is known.
     pub(super) fn named(id: ActionName) -> Self {
-        let (consequence, severity, reversible, amount, records_affected, connected_workflows) =
-            Default::default();
-        let (annotations, measure, r#override, source, gated) = Default::default();
         Self {
             id,
-            consequence,
-            severity,
-            reversible,
-            amount,
-            records_affected,
-            connected_workflows,
-            annotations,
-            measure,
-            r#override,
-            source,
-            gated,
+            consequence: None,
+            severity: None,
+            reversible: None,
+            amount: None,
+            records_affected: None,
+            connected_workflows: None,
+            annotations: Annotations::default(),
+            measure: Measures::default(),
+            r#override: None,
+            source: None,
+            gated: false,
         }
     }
 }

@@ -4,9 +4,9 @@ use heck::ToSnakeCase as _;
 
 /// The lower-case words of a sentence, or of a name in any casing style.
 #[derive(Debug)]
-pub struct Words(Vec<String>);
+pub struct WordList(Vec<String>);
 
-impl Words {
+impl WordList {
     /// Splits `text` into words.
     pub fn of(text: &str) -> Self {
         Self(text.to_snake_case().split('_').map(str::to_owned).collect())
@@ -29,10 +29,10 @@ impl Words {
     /// Keywords are separated by spaces. Within a keyword, `_` joins words that must be adjacent.
     pub fn find<'k>(&self, keywords: &'k str) -> Option<&'k str> {
         keywords.split_whitespace().find(|keyword| {
-            let is_it = |run: &[String]| {
+            let matches = |run: &[String]| {
                 run.iter().zip(keyword.split('_')).all(|(word, part)| is_a_form_of(part, word))
             };
-            self.0.windows(keyword.split('_').count()).any(is_it)
+            self.0.windows(keyword.split('_').count()).any(matches)
         })
     }
 }

@@ -3,27 +3,32 @@
 //! This is compatible with Protected Consequence Trust Routing. A [`Map`] holds agents, tools and
 //! actions; it gives a [`Preview`] of an action, and the [`Routing`] of the paths that reach it.
 
+pub(crate) mod actor;
+mod annotations;
 mod classes;
 mod classify;
+mod concern;
+mod definition;
 mod document;
-mod evidence;
-mod inputs;
 mod keywords;
 mod map;
 mod preview;
 mod prose;
-pub(crate) mod routing;
+mod routing;
 mod schema;
 mod verbs;
 
+pub use self::actor::TrustInputs;
+pub use self::annotations::Annotations;
 pub use self::classes::{Consequence, Severity};
 pub use self::classify::{Classification, classify};
+pub use self::concern::Concern;
+pub use self::definition::RiskEvidence;
 pub use self::document::{Agent, MappedAction, Override, Probe, Tool};
-pub use self::evidence::Evidence;
-pub use self::inputs::Annotations;
-pub use self::keywords::Words;
+pub use self::keywords::WordList;
 pub use self::map::Map;
 pub use self::preview::{
-    BlastRadius, Figure, Inquiry, Measurement, Preview, Probed, Reading, Readings,
+    BlastRadius, Figure, FigureSource, FigureSources, Measurement, Preview, PreviewRequest,
+    ProbeResult,
 };
-pub use self::routing::{Candidate, Concern, History, Routing, TrustInputs, TrustState};
+pub use self::routing::{Candidate, History, Routing, TrustState};

@@ -21,7 +21,7 @@ pub struct Figure(pub(crate) f64);
 
 /// The input of [`Map::preview`]: an action, and what is known about this call of it.
 #[derive(Debug, Clone, Copy)]
-pub struct Inquiry<'a> {
+pub struct PreviewRequest<'a> {
     /// The action's name.
     pub action: &'a ActionName,
     /// The call's arguments. Only the amount and the record count are read from them.
@@ -31,13 +31,14 @@ pub struct Inquiry<'a> {
     /// A record count given by the operator. It replaces the counts in the map and the arguments.
     pub records: Option<Figure>,
     /// The result of the action's probe.
-    pub probed: Option<&'a Probed>,
+    pub probed: Option<&'a ProbeResult>,
 }
 
 /// The result of running a probe.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Probed {
+#[schemars(rename = "Probed")]
+pub enum ProbeResult {
     /// The probe printed this measurement.
     Measured(Measurement),
     /// The probe gave no measurement, for this reason.
@@ -97,9 +98,9 @@ pub struct Preview {
     /// Ways to make the action safer.
     pub recommendations: Vec<String>,
     /// Where each figure came from.
-    pub provenance: Readings,
+    pub provenance: FigureSources,
     /// The result of the action's probe.
-    pub probe: Option<Probed>,
+    pub probe: Option<ProbeResult>,
 }
 
 /// How far an action reaches.
@@ -115,15 +116,17 @@ pub struct BlastRadius {
 #[derive(Debug, Clone, Copy, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[expect(missing_docs, reason = "each is named for its figure")]
-pub struct Readings {
-    pub records_affected: Reading,
-    pub amount: Reading,
-    pub connected_workflows: Reading,
+#[schemars(rename = "Readings")]
+pub struct FigureSources {
+    pub records_affected: FigureSource,
+    pub amount: FigureSource,
+    pub connected_workflows: FigureSource,
 }
 
 string_enum! {
     /// Where a figure came from.
-    Reading {
+    #[schemars(rename = "Reading")]
+    FigureSource {
         /// The map, or the call's arguments.
         Declared,
         /// A probe.
@@ -133,37 +136,40 @@ string_enum! {
 
 impl Map {
     /// Previews an action. An action that is not in the map is still classified by its name.
-    pub fn preview(&self, inquiry: &Inquiry<'_>) -> Preview {
-        let Inquiry { action: id, args, probed, .. } = *inquiry;
-        let (unmapped, silence) = (MappedAction::named(id.clone()), Measurement::default());
+    pub fn preview(&self, request: &PreviewRequest<'_>) -> Preview {
+        let PreviewRequest { action: id, args, probed, .. } = *request;
+        let unmapped = MappedAction::named(id.clone());
+        let unmeasured = Measurement::default();
         let action = self.action(id).unwrap_or(&unmapped);
         let measured =
-            if let Some(Probed::Measured(measured)) = probed { measured } else { &silence };
-        let mut found = action
-            .classify(self.tools_of(id).map(|tool| tool.trust_annotations).min().unwrap_or(false));
+            if let Some(ProbeResult::Measured(measured)) = probed { measured } else { &unmeasured };
+        let trusts_annotations =
+            self.tools_of(id).map(|tool| tool.trust_annotations).min().unwrap_or(false);
+        let mut found = action.classify(trusts_annotations);
 
         let mut figure =
             |name, given: Option<Figure>, declared, measure: &Option<Measure>, measured| {
-                let asked = given.map(Ok).or_else(|| read(args?, name, measure.as_ref(), declared));
-                if asked == Some(Err(())) {
+                let requested =
+                    given.map(Ok).or_else(|| read_figure(args?, name, measure.as_ref(), declared));
+                if requested == Some(Err(InvalidFigure)) {
                     found.raise(
                         Severity::Critical,
                         true,
                         &format!("its {name} is absent, negative or not a number"),
                     );
                 }
-                reconciled(declared, asked.and_then(Result::ok), measured)
+                choose_figure(declared, requested.and_then(Result::ok), measured)
             };
-        let (amount, of_amount) = figure(
+        let (amount, amount_source) = figure(
             "amount",
-            inquiry.amount,
+            request.amount,
             action.amount,
             &action.measure.amount,
             measured.amount,
         );
-        let (records, of_records) = figure(
+        let (records, records_source) = figure(
             "recordsAffected",
-            inquiry.records,
+            request.records,
             action.records_affected,
             &action.measure.records_affected,
             measured.records_affected,
@@ -173,21 +179,23 @@ impl Map {
             measured.reversible.unwrap_or(true),
             "its probe says worse",
         );
-        for (severity, many, much) in
+        for (severity, record_limit, amount_limit) in
             [(Severity::Critical, 1000.0, 5000.0), (Severity::High, 100.0, 500.0)]
         {
-            if records.0 >= many || amount.0 >= much {
+            if records.0 >= record_limit || amount.0 >= amount_limit {
                 found.raise(
                     severity,
                     true,
-                    &format!("it reaches {many} records, or an amount of {much}"),
+                    &format!("it reaches {record_limit} records, or an amount of {amount_limit}"),
                 );
             }
         }
 
-        let ((agents, tools), paths) = (self.on_paths(id), self.count_paths(id));
+        let (agents, tools) = self.on_paths(id);
+        let paths = self.count_paths(id);
         let declared = action.connected_workflows.or(Some(Figure(tools.len() as f64)));
-        let (workflows, of_workflows) = reconciled(declared, None, measured.connected_workflows);
+        let (workflows, workflows_source) =
+            choose_figure(declared, None, measured.connected_workflows);
         Preview {
             action: id.clone(),
             mapped: self.action(id).is_some(),
@@ -210,10 +218,10 @@ impl Map {
             routes_that_can_reach_it: paths,
             blast_radius: BlastRadius::of(found.severity, records, workflows, paths),
             recommendations: self.recommendations(&found, records, amount, workflows),
-            provenance: Readings {
-                records_affected: of_records,
-                amount: of_amount,
-                connected_workflows: of_workflows,
+            provenance: FigureSources {
+                records_affected: records_source,
+                amount: amount_source,
+                connected_workflows: workflows_source,
             },
             probe: probed.cloned(),
             rule: found.rule,
@@ -238,20 +246,24 @@ impl Map {
                 "Keep its credentials behind the gate, out of the agent's reach".to_owned(),
             ),
         ];
-        all.into_iter().filter_map(|(applies, words)| applies.then_some(words)).collect()
+        all.into_iter().filter_map(|(applies, advice)| applies.then_some(advice)).collect()
     }
 }
+
+/// A figure in a call's arguments is missing, negative or not a number.
+#[derive(PartialEq)]
+struct InvalidFigure;
 
 /// Reads the figure called `name` from a call's arguments.
 ///
 /// Without a `measure`, the argument is found by name alone. The tool may ignore such an argument,
 /// so it can raise the declared figure but not lower it.
-fn read(
+fn read_figure(
     args: Arg<'_>,
     name: &str,
     measure: Option<&Measure>,
     declared: Option<Figure>,
-) -> Option<Result<Figure, ()>> {
+) -> Option<Result<Figure, InvalidFigure>> {
     fn step<'a>(value: Arg<'a>, token: &str) -> Option<Arg<'a>> {
         let name = token.replace("~1", "/").replace("~0", "~");
         let member = value.members().find_map(|(key, member)| (key == name).then_some(member));
@@ -271,19 +283,19 @@ fn read(
         None => number(step(args, name).filter(|value| !matches!(value, Arg::Null))?)
             .map(|figure| figure.max(declared.unwrap_or_default())),
     };
-    Some(figure.ok_or(()))
+    Some(figure.ok_or(InvalidFigure))
 }
 
 /// Chooses the figure to use. A measurement replaces the map's figure, but can only raise the
 /// call's own.
-fn reconciled(
+fn choose_figure(
     declared: Option<Figure>,
-    asked: Option<Figure>,
+    requested: Option<Figure>,
     measured: Option<Figure>,
-) -> (Figure, Reading) {
-    match measured.filter(|measured| Some(*measured) >= asked) {
-        Some(measured) => (measured, Reading::Measured),
-        None => (asked.or(declared).unwrap_or_default(), Reading::Declared),
+) -> (Figure, FigureSource) {
+    match measured.filter(|measured| Some(*measured) >= requested) {
+        Some(measured) => (measured, FigureSource::Measured),
+        None => (requested.or(declared).unwrap_or_default(), FigureSource::Declared),
     }
 }
 
@@ -305,14 +317,14 @@ impl BlastRadius {
     }
 }
 
-impl<'a> Inquiry<'a> {
+impl<'a> PreviewRequest<'a> {
     /// A request that uses only the map's own figures.
     pub fn of(action: &'a ActionName) -> Self {
         Self { action, args: None, amount: None, records: None, probed: None }
     }
 }
 
-impl Probed {
+impl ProbeResult {
     /// The result to use when a request arrives by a route that runs no probes.
     pub fn not_run() -> Self {
         Self::Failed("it is not run on this route".to_owned())
@@ -320,13 +332,13 @@ impl Probed {
 
     /// Parses a probe's output. The reason for a failure never quotes that output.
     pub fn read(output: &str) -> Self {
-        let is_sound = |read: &Measurement| {
+        let is_valid = |read: &Measurement| {
             *read != Measurement::default()
                 && read.data_class.as_ref().is_none_or(|class| class.len() <= 200)
         };
         match crate::base::lenient::read::<Measurement>(output) {
             Ok((measurement, _))
-                if is_sound(&measurement) && output.trim_start().starts_with('{') =>
+                if is_valid(&measurement) && output.trim_start().starts_with('{') =>
             {
                 Self::Measured(measurement)
             }
@@ -348,10 +360,12 @@ impl TryFrom<f64> for Figure {
     type Error = InputError;
 
     fn try_from(number: f64) -> Result<Self, InputError> {
-        let is_sound = number.is_finite() && number >= 0.0;
-        is_sound
-            .then_some(Self(number.abs()))
-            .ok_or_else(|| InputError::new("it must be a number, and not negative"))
+        if number.is_finite() && number >= 0.0 {
+            // `abs` turns -0 into 0.
+            Ok(Self(number.abs()))
+        } else {
+            Err(InputError::new("it must be a number, and not negative"))
+        }
     }
 }
 

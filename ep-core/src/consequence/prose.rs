@@ -1,15 +1,15 @@
 //! Heuristics that find changes and secrets in a tool's English description.
 
-use super::keywords::{Words, is_a_form_of};
-use super::verbs::{Place, is_among, is_an_adverb, is_gerund_of, may_act, may_be_an_object};
+use super::keywords::{WordList, is_a_form_of};
+use super::verbs::{ClauseStart, is_among, is_an_adverb, is_gerund_of, may_act, may_be_an_object};
 
 /// Verbs that change something, and are seldom nouns.
-pub(super) const PLAIN_VERBS: &str = "activate add append approve assign cancel create deactivate del \
+pub(super) const CHANGE_VERBS: &str = "activate add append approve assign cancel create deactivate del \
     delete dequeue destroy disable discard enable erase flush insert kill modify overwrite purge reboot \
     regenerate remove rename reset restart restore revoke rm rotate send shutdown submit terminate \
     truncate uninstall unlink upsert wipe write";
 /// Verbs that change something, and are often nouns or adjectives too.
-pub(super) const OTHER_VERBS: &str = "acknowledge alter apply archive change charge clear close commit \
+pub(super) const AMBIGUOUS_VERBS: &str = "acknowledge alter apply archive change charge clear close commit \
     consume deploy drop edit evaluate evict execute expire grant install invalidate invite invoke issue launch mark \
     merge mint move mutate patch pay pop post prune publish push put refund replace run save set share \
     start stop store transfer trigger update upload";
@@ -19,20 +19,20 @@ const PARTICIPLES: &str = "cleaned cleared consumed created deleted destroyed di
 /// Words that warn of a change.
 const WARNINGS: &str =
     "destructive irreversible irreversibly self-destruct side-effect side-effects";
-/// Determiners. A word from [`OTHER_VERBS`] that is followed by one is a verb.
+/// Determiners. A word from [`AMBIGUOUS_VERBS`] that is followed by one is a verb.
 const DETERMINERS: &str =
     "a all an any each every it its new one that the their them these this those";
 /// Words after which a verb starts a clause of its own.
 const LINKS: &str = "also and automatically but can may optionally or permanently then will";
 const NEGATIONS: &str = "cannot no never neither nor not nothing without";
 /// Conjunctions that end the scope of a negation.
-const TURNS: &str = "and but however so then though while yet";
+const NEGATION_ENDS: &str = "and but however so then though while yet";
 /// Words that start advice. If the sentence then names a tool, it is about that other tool.
 const ADVICE: &str = "call for prefer see use useful";
 /// Words after which `to` introduces the tool's purpose.
 const PURPOSES: &str = "able call it need this tool use used useful want you";
 /// Verbs that are never nouns at the start of a sentence, whatever follows them.
-const RUNS: &str = "evaluate execute invoke launch run";
+const RUN_VERBS: &str = "evaluate execute invoke launch run";
 
 /// Words for credentials and other secrets.
 const SECRETS: &str = "access_key api_key apikey bearer ci_variable client_key config_var \
@@ -47,9 +47,9 @@ const SECRETS: &str = "access_key api_key apikey bearer ci_variable client_key c
 const OTHER_TOKENS: &str = "budget context continuation count crypto cursor limit max next page \
     pagination price symbol sync total usage";
 /// Words that introduce a secret which the tool needs or withholds, and so does not return.
-const NOT_GIVEN_OUT: &str = "excluding hides masks need omits redacts require using";
+const CAVEAT_WORDS: &str = "excluding hides masks need omits redacts require using";
 /// Words after which a sentence is again about what the tool returns.
-const GIVES: &str = "along contain containing display fetch get give include included including list \
+const OUTPUT_WORDS: &str = "along contain containing display fetch get give include included including list \
     output plus print provide read retrieve return returned returning reveal show together";
 /// The most words in an item of a list, as in "no passwords, tokens, or API keys".
 const LONGEST_ITEM: usize = 3;
@@ -60,7 +60,7 @@ const LONGEST_ITEM: usize = 3;
 /// delete".
 pub(super) fn change_in(text: &str, is_of_an_input: bool) -> Option<String> {
     sentences(text).enumerate().find_map(|(number, sentence)| {
-        if Words::of(sentence).has("be_undone") {
+        if WordList::of(sentence).has("be_undone") {
             return Some("undone".to_owned());
         }
         let tokens = tokens(&sentence.to_lowercase());
@@ -68,10 +68,13 @@ pub(super) fn change_in(text: &str, is_of_an_input: bool) -> Option<String> {
             return None;
         }
         let at = |index: Option<usize>| index.and_then(|index| tokens.get(index));
-        let (mut clause, mut is_conditional) = (Some(Place::Start), false);
+        // `Some` while the next word would be the first of a clause.
+        let mut clause = Some(ClauseStart::Sentence);
+        let mut is_conditional = false;
         let mut negation: Option<Negation<'_>> = None;
         for (index, token) in tokens.iter().enumerate() {
-            let (previous, next) = (at(index.checked_sub(1)), at(Some(index + 1)));
+            let previous = at(index.checked_sub(1));
+            let next = at(Some(index + 1));
             if is_a_negation(token) {
                 negation = Some(Negation { word: token, has_only_verbs: true });
                 continue;
@@ -80,16 +83,22 @@ pub(super) fn change_in(text: &str, is_of_an_input: bool) -> Option<String> {
                 if open.covers(previous, token, next) {
                     continue;
                 }
-                (negation, clause) = (None, Some(Place::AfterALink));
+                negation = None;
+                clause = Some(ClauseStart::AfterLink);
             }
             let follows = |list| previous.is_some_and(|it| is_among(list, it));
             let next = next.map_or("", String::as_str);
-            let is_a_verb = |place| match is_of_an_input {
+            let is_a_verb = |position| match is_of_an_input {
                 true => is_a_change(token, next),
                 false => {
                     is_a_change(token, next)
-                        || is_a_change_at(place, token, next)
-                        || may_act(token, next, place, number == 0 || follows("also can may will"))
+                        || is_a_change_at(position, token, next)
+                        || may_act(
+                            token,
+                            next,
+                            position,
+                            number == 0 || follows("also can may will"),
+                        )
                 }
             };
             // A passive in a condition, as in "those that are deleted", only selects items.
@@ -109,9 +118,10 @@ pub(super) fn change_in(text: &str, is_of_an_input: bool) -> Option<String> {
                 || token == "to" && (is_of_an_input || follows(PURPOSES));
             clause = match token.is_empty() {
                 true if index == 0 => clause,
-                true => Some(Place::AfterAMark),
-                false if links => Some(Place::AfterALink),
-                false => clause.filter(|_| is_an_adverb(token)),
+                true => Some(ClauseStart::AfterPunctuation),
+                false if links => Some(ClauseStart::AfterLink),
+                false if is_an_adverb(token) => clause,
+                false => None,
             };
         }
         None
@@ -120,19 +130,19 @@ pub(super) fn change_in(text: &str, is_of_an_input: bool) -> Option<String> {
 
 /// Whether `word` is a known verb of change, wherever its clause starts.
 fn is_a_change(word: &str, next: &str) -> bool {
-    form_in(PLAIN_VERBS, word).is_some()
-        || form_in(OTHER_VERBS, word).is_some() && is_among(DETERMINERS, next)
+    form_in(CHANGE_VERBS, word).is_some()
+        || form_in(AMBIGUOUS_VERBS, word).is_some() && is_among(DETERMINERS, next)
 }
 
 /// Whether `word` is a verb of change whose object has no determiner, as in "Runs kubectl" or ",
 /// discarding changes".
-fn is_a_change_at(place: Place, word: &str, next: &str) -> bool {
+fn is_a_change_at(position: ClauseStart, word: &str, next: &str) -> bool {
     may_be_an_object(next)
-        && match place {
-            Place::Start => is_third_person(word) || is_among(RUNS, word),
-            Place::AfterALink => is_third_person(word),
-            Place::AfterAMark => {
-                PLAIN_VERBS.split_whitespace().any(|verb| is_gerund_of(verb, word))
+        && match position {
+            ClauseStart::Sentence => is_third_person(word) || is_among(RUN_VERBS, word),
+            ClauseStart::AfterLink => is_third_person(word),
+            ClauseStart::AfterPunctuation => {
+                CHANGE_VERBS.split_whitespace().any(|verb| is_gerund_of(verb, word))
             }
         }
 }
@@ -146,22 +156,23 @@ struct Negation<'t> {
 }
 
 impl Negation<'_> {
+    /// Whether `token` is still within the negation's scope.
     fn covers(&mut self, previous: Option<&String>, token: &str, next: Option<&String>) -> bool {
         let is_of_a_noun = is_among("no nothing without", self.word);
         let precedes = |list| next.is_some_and(|it| is_among(list, it));
-        let goes_on = previous.is_some_and(|it| is_a_negation(it) || it == "or");
-        let begins_anew = is_third_person(token)
-            && !goes_on
+        let continues = previous.is_some_and(|it| is_a_negation(it) || it == "or");
+        let starts_new_clause = is_third_person(token)
+            && !continues
             && match self.has_only_verbs {
                 true => self.word != "never",
                 false => precedes(DETERMINERS),
             };
         let ends = match token {
             "" => !self.has_only_verbs && !precedes("nor or"),
-            "are" | "is" => !is_of_a_noun && !goes_on,
-            _ => is_among(TURNS, token) && !goes_on || begins_anew,
+            "are" | "is" => !is_of_a_noun && !continues,
+            _ => is_among(NEGATION_ENDS, token) && !continues || starts_new_clause,
         };
-        let is_a_verb = form_in(PLAIN_VERBS, token).or(form_in(OTHER_VERBS, token)).is_some();
+        let is_a_verb = form_in(CHANGE_VERBS, token).or(form_in(AMBIGUOUS_VERBS, token)).is_some();
         self.has_only_verbs &= is_a_verb || token.is_empty() || token == "or";
         !ends
     }
@@ -171,8 +182,8 @@ impl Negation<'_> {
 /// "Use to remove one" does not.
 fn is_about_another_tool(tokens: &[String]) -> bool {
     let tokens = Vec::from_iter(tokens.iter().filter(|token| *token != "the"));
-    let names_a_tool = |(place, token): (usize, &&String)| {
-        let after = |distance: usize| tokens.get(place + distance).map_or("", |it| it.as_str());
+    let names_a_tool = |(position, token): (usize, &&String)| {
+        let after = |distance: usize| tokens.get(position + distance).map_or("", |it| it.as_str());
         let is_a_name = after(1).contains(['_', '-']) && !after(1).contains('=');
         is_among(ADVICE, token)
             && (is_a_name || after(1) != "this" && is_among("instead tool", after(2)))
@@ -185,27 +196,33 @@ fn is_about_another_tool(tokens: &[String]) -> bool {
 pub(super) fn secret_in(text: &str) -> Option<&'static str> {
     sentences(text).find_map(|sentence| {
         let tokens = tokens(&sentence.replace(".env", " dotenv"));
-        let (mut claimed, mut is_a_caveat, mut goes_on) = (Vec::new(), false, false);
+        // Keep only the words outside caveats such as "requires an API key".
+        let mut kept = Vec::new();
+        let mut is_a_caveat = false;
+        let mut continues = false;
         for clause in tokens.split(String::is_empty) {
             is_a_caveat &= clause.len() <= LONGEST_ITEM;
             for token in clause {
                 let word = token.to_lowercase();
-                let opens = is_a_negation(&word) || form_in(NOT_GIVEN_OUT, &word).is_some();
-                let closes = !goes_on && (word == "but" || form_in(GIVES, &word).is_some());
+                let opens = is_a_negation(&word) || form_in(CAVEAT_WORDS, &word).is_some();
+                let closes =
+                    !continues && (word == "but" || form_in(OUTPUT_WORDS, &word).is_some());
                 is_a_caveat = opens || is_a_caveat && !closes;
-                goes_on = opens || is_among("are be ever is or", &word);
-                claimed.extend((!is_a_caveat).then_some(token.as_str()));
+                continues = opens || is_among("are be ever is or", &word);
+                if !is_a_caveat {
+                    kept.push(token.as_str());
+                }
             }
         }
-        secret_named(&Words::of(&claimed.join(" ")))
+        secret_named(&WordList::of(&kept.join(" ")))
     })
 }
 
 /// Finds the keyword for a secret in a name or a phrase.
-pub(super) fn secret_named(words: &Words) -> Option<&'static str> {
+pub(super) fn secret_named(words: &WordList) -> Option<&'static str> {
     const CERTAIN: &str =
         "access_token api_token auth_token oauth_token refresh_token session_token";
-    let token = || words.find("token").filter(|_| !words.has(OTHER_TOKENS));
+    let token = || if words.has(OTHER_TOKENS) { None } else { words.find("token") };
     words.find(SECRETS).or_else(|| words.find(CERTAIN)).or_else(token)
 }
 
@@ -219,7 +236,9 @@ fn form_in(list: &'static str, token: &str) -> Option<&'static str> {
 }
 
 fn is_third_person(token: &str) -> bool {
-    form_in(PLAIN_VERBS, token).or(form_in(OTHER_VERBS, token)).is_some_and(|verb| verb != token)
+    form_in(CHANGE_VERBS, token)
+        .or(form_in(AMBIGUOUS_VERBS, token))
+        .is_some_and(|verb| verb != token)
 }
 
 fn is_a_negation(token: &str) -> bool {

@@ -23,60 +23,66 @@ pub(super) struct Field<'a> {
     /// The strings that `enum` and `const` allow.
     pub(super) choices: Vec<&'a str>,
     /// Whether the field can hold free text, beyond its `choices`.
-    pub(super) is_free: bool,
+    pub(super) is_free_text: bool,
     /// Whether the field can be a boolean.
     pub(super) is_flag: bool,
     /// Whether part of the field was not read, because a `$ref` does not resolve within the schema
     /// or the budget ran out.
-    pub(super) is_unread: bool,
+    pub(super) is_incomplete: bool,
 }
 
+/// Lists the root schema, and every property in it at any depth.
 pub(super) fn fields(root: &Value) -> Vec<Field<'_>> {
     let mut budget = BUDGET;
-    let whole = Field { is_free: false, ..Field::read("", root, root, &mut budget) };
-    let (mut found, mut to_see) = (vec![whole], vec![root]);
-    while let Some(part) = to_see.pop() {
+    let whole = Field { is_free_text: false, ..Field::read("", root, root, &mut budget) };
+    let mut found = vec![whole];
+    let mut pending = vec![root];
+    while let Some(subschema) = pending.pop() {
         for keyword in ["properties", "patternProperties"] {
-            let properties = part.get(keyword).and_then(Value::as_object).into_iter().flatten();
+            let properties =
+                subschema.get(keyword).and_then(Value::as_object).into_iter().flatten();
             found.extend(
                 properties.map(|(name, schema)| Field::read(name, schema, root, &mut budget)),
             );
         }
-        for (keyword, inner) in part.as_object().into_iter().flatten() {
-            match inner.as_object().filter(|_| keyword == "properties") {
-                Some(properties) => to_see.extend(properties.values()),
-                None => to_see.push(inner),
+        for (keyword, inner) in subschema.as_object().into_iter().flatten() {
+            match inner.as_object() {
+                Some(properties) if keyword == "properties" => pending.extend(properties.values()),
+                _ => pending.push(inner),
             }
         }
-        to_see.extend(part.as_array().into_iter().flatten());
+        pending.extend(subschema.as_array().into_iter().flatten());
     }
     found
 }
 
 impl<'a> Field<'a> {
     fn read(name: &'a str, schema: &'a Value, root: &'a Value, budget: &mut usize) -> Self {
-        let mut field = Self { name, is_free: *schema == true, ..Self::default() };
-        let (mut to_see, mut seen) = (vec![schema], HashSet::new());
-        while let Some(part) = to_see.pop() {
+        let mut field = Self { name, is_free_text: *schema == true, ..Self::default() };
+        let mut pending = vec![schema];
+        let mut seen = HashSet::new();
+        while let Some(subschema) = pending.pop() {
             if *budget == 0 {
-                return Self { is_unread: true, ..field };
+                return Self { is_incomplete: true, ..field };
             }
-            if !seen.insert(std::ptr::from_ref(part)) {
+            if !seen.insert(std::ptr::from_ref(subschema)) {
                 continue;
             }
-            let (before, size) = (to_see.len(), field.size());
-            to_see.extend(part.as_array().into_iter().flatten());
-            let inner = SAME_FIELD.split_whitespace().filter_map(|keyword| part.get(keyword));
-            to_see.extend(inner.filter(|inner| !inner.is_boolean()));
-            if let Some(reference) = part.get("$ref").and_then(Value::as_str) {
+            let pending_before = pending.len();
+            let size = field.size();
+            pending.extend(subschema.as_array().into_iter().flatten());
+            let inner = SAME_FIELD.split_whitespace().filter_map(|keyword| subschema.get(keyword));
+            pending.extend(inner.filter(|inner| !inner.is_boolean()));
+            if let Some(reference) = subschema.get("$ref").and_then(Value::as_str) {
                 let target = reference.strip_prefix('#').and_then(|path| root.pointer(path));
-                field.is_unread |= target.is_none();
-                to_see.extend(target);
+                field.is_incomplete |= target.is_none();
+                pending.extend(target);
             }
-            if part.is_object() {
-                field.add(part, to_see.len() == before);
+            if subschema.is_object() {
+                field.add(subschema, pending.len() == pending_before);
             }
-            *budget = budget.saturating_sub(1 + to_see.len() - before + field.size() - size);
+            *budget =
+                budget.saturating_sub(1 + pending.len() - pending_before + field.size() - size);
         }
         field
     }
@@ -87,9 +93,9 @@ impl<'a> Field<'a> {
 
     /// Adds one subschema to the field. `is_leaf` is whether it refers to no further subschemas. A
     /// leaf with no `type` can hold free text.
-    fn add(&mut self, part: &'a Value, stands_alone: bool) {
+    fn add(&mut self, subschema: &'a Value, is_leaf: bool) {
         let texts = |keywords: &'static str| {
-            let values = keywords.split(' ').filter_map(|keyword| part.get(keyword));
+            let values = keywords.split(' ').filter_map(|keyword| subschema.get(keyword));
             let items = |value: &'a Value| match value {
                 Value::Array(items) => items.as_slice(),
                 one => std::slice::from_ref(one),
@@ -100,11 +106,11 @@ impl<'a> Field<'a> {
         let hints = texts("title format pattern contentMediaType default example examples");
         self.hints.extend(hints.flat_map(|text| [text, "\n"]));
         self.choices.extend(texts("enum const"));
-        let is_bounded = part.get("enum").or(part.get("const")).is_some();
+        let is_bounded = subschema.get("enum").or(subschema.get("const")).is_some();
         let is_scalar = |kind| matches!(kind, "boolean" | "integer" | "null" | "number");
         let has_no_type = texts("type").next().is_none();
-        self.is_free |=
-            !is_bounded && stands_alone && (has_no_type || !texts("type").all(is_scalar));
+        self.is_free_text |=
+            !is_bounded && is_leaf && (has_no_type || !texts("type").all(is_scalar));
         self.is_flag |= texts("type").any(|kind| kind == "boolean");
     }
 }

@@ -28,28 +28,34 @@ const OBJECTS: &str = "a all an any each every it its the their them whatever";
 
 /// Where a clause starts within its sentence.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Place {
+pub(super) enum ClauseStart {
     /// At the start of the sentence.
-    Start,
+    Sentence,
     /// After a comma or similar punctuation.
-    AfterAMark,
+    AfterPunctuation,
     /// After a linking word such as `and`.
-    AfterALink,
+    AfterLink,
 }
 
 /// Whether `word`, which starts a clause, is a verb that may change something.
 ///
 /// A verb's base form counts only if the tool is the subject. Otherwise it is an instruction to the
 /// caller.
-pub(super) fn may_act(word: &str, next: &str, place: Place, is_the_subject: bool) -> bool {
+pub(super) fn may_act(word: &str, next: &str, position: ClauseStart, is_the_subject: bool) -> bool {
     let is_a_word = word.len() > 1 && word.bytes().all(|each| each.is_ascii_lowercase());
     if !is_a_word || is_among(FUNCTION_WORDS, word) || word.ends_with("ed") || is_an_adverb(word) {
         return false;
     }
     let is_third_person = word.ends_with('s') && !word.ends_with("ss") && !word.ends_with("us");
     let is_a_verb = match is_among(OBJECTS, next) {
-        true => is_third_person || is_the_subject || word.ends_with("ing") && place != Place::Start,
-        false => is_third_person && place != Place::AfterAMark && may_be_an_object(next),
+        true => {
+            is_third_person
+                || is_the_subject
+                || word.ends_with("ing") && position != ClauseStart::Sentence
+        }
+        false => {
+            is_third_person && position != ClauseStart::AfterPunctuation && may_be_an_object(next)
+        }
     };
     is_a_verb
         && !(HARMLESS.split_whitespace().chain(SUBJECTS.split_whitespace()))

@@ -5,7 +5,7 @@ use std::ops::Range;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Record, rounded};
+use super::{TrackRecord, rounded};
 use crate::base::macros::string_enum;
 
 string_enum! {
@@ -58,15 +58,20 @@ impl Anomaly {
     }
 }
 
-impl Record<'_> {
+impl TrackRecord<'_> {
     pub(super) fn anomaly(&self) -> Option<Anomaly> {
-        let (recent, older) = (self.period(0.0..7.0)?, self.period(7.0..30.0)?);
+        let recent = self.period(0.0..7.0)?;
+        let older = self.period(7.0..30.0)?;
         let delta = rounded(recent.mean - older.mean, 1);
-        let [a, b] = [&recent, &older].map(|each| each.deviation / (each.count as f64).sqrt());
-        let significance = delta.abs() / a.hypot(b);
+        let standard_error = |period: &Period| period.deviation / (period.count as f64).sqrt();
+        let significance = delta.abs() / standard_error(&recent).hypot(standard_error(&older));
         let is_severe =
             delta.abs() >= 20.0 && significance >= 3.0 && recent.count.min(older.count) >= 10;
-        (delta.abs() >= 10.0 && significance >= 2.0).then(|| Anomaly {
+        let is_anomaly = delta.abs() >= 10.0 && significance >= 2.0;
+        if !is_anomaly {
+            return None;
+        }
+        Some(Anomaly {
             trend: if delta < 0.0 { Trend::Declining } else { Trend::Improving },
             alert: if is_severe { Alert::Severe } else { Alert::Moderate },
             delta,
@@ -84,10 +89,11 @@ impl Record<'_> {
     /// 1 from trusted submitters.
     fn period(&self, days_ago: Range<f64>) -> Option<Period> {
         let part = self.only(|receipt| days_ago.contains(&receipt.age_in_days(self.now)));
-        let weighed = part.ageless().weighed();
-        let composites = weighed.sample(|receipt| Some(receipt.composite));
-        let count = weighed.receipts.len();
+        let window = part.without_decay().window();
+        let composites = window.sample(|receipt| Some(receipt.composite));
+        let count = window.receipts.len();
         let period = Period { count, mean: composites.mean()?, deviation: composites.deviation()? };
-        (count >= 5 && weighed.submitters >= 2 && weighed.vouched >= 1.0).then_some(period)
+        let has_enough_data = count >= 5 && window.submitters >= 2 && window.trusted >= 1.0;
+        has_enough_data.then_some(period)
     }
 }

@@ -3,8 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::record::Weighed;
-use super::{Behavior, Record, rounded};
+use super::record::WeightedWindow;
+use super::{Behavior, TrackRecord, rounded};
 use crate::base::macros::string_enum;
 use crate::{InputError, object};
 
@@ -98,7 +98,7 @@ impl Domain {
 
 impl Claim {
     /// Checks that the threshold and the domain suit the kind of claim.
-    pub fn require_sense(&self) -> Result<(), InputError> {
+    pub fn validate(&self) -> Result<(), InputError> {
         let is_count = self.kind == ClaimType::ReceiptCountAbove;
         let problem = match self.threshold {
             _ if self.domain.is_some() != (self.kind == ClaimType::DomainScoreAbove) => {
@@ -116,16 +116,15 @@ impl Claim {
     }
 }
 
-impl Record<'_> {
+impl TrackRecord<'_> {
     /// The results in `domain`. `None` if no recent receipt in that domain reports a behaviour.
     pub fn domain_score(&self, domain: Domain) -> Option<DomainScore> {
-        let weighed =
-            self.recent(Some(domain)).only(|receipt| receipt.behavior.is_some()).weighed();
-        let rate = |kind| Some(rounded(weighed.share_of(&[kind])? * 100.0, 0));
+        let window = self.recent(Some(domain)).only(|receipt| receipt.behavior.is_some()).window();
+        let rate = |kind| Some(rounded(window.share_of(&[kind])? * 100.0, 0));
         Some(DomainScore {
-            confidence: weighed.confidence().to_string(),
-            evidence_count: weighed.receipts.len(),
-            effective_evidence: rounded(weighed.evidence(), 2),
+            confidence: window.confidence().to_string(),
+            evidence_count: window.receipts.len(),
+            effective_evidence: rounded(window.evidence(), 2),
             completion_rate: rate(Behavior::Completed)?,
             dispute_rate: rate(Behavior::Disputed)?,
         })
@@ -134,9 +133,10 @@ impl Record<'_> {
     /// Returns the number of receipts that support `claim`, or the reason that it does not hold.
     /// Only an established record can support a claim.
     pub fn support_for(&self, claim: &Claim) -> Result<usize, String> {
-        let (weighed, measured) = (self.bearing_on(claim), self.measure(claim));
+        let window = self.window_for(claim);
+        let measured = self.measure(claim);
         match claim.kind {
-            _ if !weighed.confidence().is_established() => {
+            _ if !window.confidence().is_established() => {
                 Err("the receipts of the last 90 days are too little to establish anything"
                     .to_owned())
             }
@@ -146,17 +146,17 @@ impl Record<'_> {
             _ if measured < claim.threshold => {
                 Err(format!("the score is {}", rounded(measured, 3)))
             }
-            _ => Ok(weighed.receipts.len()),
+            _ => Ok(window.receipts.len()),
         }
     }
 
     /// The value that the threshold of `claim` is compared with.
     pub fn measure(&self, claim: &Claim) -> f64 {
-        let weighed = self.bearing_on(claim);
+        let window = self.window_for(claim);
         let behavior =
-            weighed.sample(|receipt| Some(receipt.behavior.map_or(50.0, Behavior::value)));
+            window.sample(|receipt| Some(receipt.behavior.map_or(50.0, Behavior::value)));
         match claim.kind {
-            ClaimType::ReceiptCountAbove => weighed.receipts.len() as f64,
+            ClaimType::ReceiptCountAbove => window.receipts.len() as f64,
             _ => rounded(behavior.mean().unwrap_or_default() / 100.0, 9),
         }
     }
@@ -164,12 +164,12 @@ impl Record<'_> {
     /// Computes a principal's judgment score. This record must hold the receipts about its
     /// delegates.
     pub fn judgment(&self) -> Judgment {
-        let weighed = self.weighed();
-        let share = weighed.sample(|receipt| Some(receipt.is_favourable().into())).mean();
-        let score = share.filter(|_| weighed.vouched >= 1.0).map(|share| rounded(share, 2));
-        let total = weighed.receipts.len();
+        let window = self.window();
+        let share = window.sample(|receipt| Some(receipt.is_favourable().into())).mean();
+        let score = if window.trusted >= 1.0 { share.map(|share| rounded(share, 2)) } else { None };
+        let total = window.receipts.len();
         let positive =
-            weighed.receipts.iter().filter(|(receipt, _)| receipt.is_favourable()).count();
+            window.receipts.iter().filter(|(receipt, _)| receipt.is_favourable()).count();
         let grade = |score| match score {
             0.85.. => Grade::Excellent,
             0.7.. => Grade::Good,
@@ -187,9 +187,9 @@ impl Record<'_> {
 
     /// The receipts that `claim` is checked against. A count leaves out unestablished submitters,
     /// because their receipts cost nothing to make.
-    fn bearing_on(&self, claim: &Claim) -> Weighed<'_> {
+    fn window_for(&self, claim: &Claim) -> WeightedWindow<'_> {
         let is_count = claim.kind == ClaimType::ReceiptCountAbove;
-        self.recent(claim.domain).only(|receipt| !is_count || receipt.is_vouched()).weighed()
+        self.recent(claim.domain).only(|receipt| !is_count || receipt.is_trusted()).window()
     }
 
     fn recent(&self, domain: Option<Domain>) -> Self {

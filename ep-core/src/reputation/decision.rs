@@ -6,9 +6,9 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::record::Voice;
+use super::record::ExcludedSubmitter;
 use super::{
-    Confidence, Criterion, NamedPolicy, Profile, Record, SoftwareFacts, SoftwareRequirements,
+    Confidence, Criterion, NamedPolicy, Profile, SoftwareFacts, SoftwareRequirements, TrackRecord,
     TrustPolicy,
 };
 use crate::Json;
@@ -28,7 +28,7 @@ string_enum! {
 
 /// Everything about an entity that a trust decision depends on.
 #[derive(Debug)]
-pub struct Subject<'a> {
+pub struct RatedEntity<'a> {
     /// Whether the operator has suspended the entity.
     pub is_suspended: bool,
     /// The software facts that the operator attests.
@@ -38,9 +38,10 @@ pub struct Subject<'a> {
     pub declared: SoftwareFacts,
     /// The number of undecided disputes that trust anchors filed.
     pub disputes_by_anchors: u64,
-    record: Record<'a>,
+    record: TrackRecord<'a>,
     profile: Profile,
-    less_each_voice: OnceCell<Vec<(Voice<'a>, Profile)>>,
+    /// The cache of [`Self::leave_one_out`].
+    leave_one_out: OnceCell<Vec<(ExcludedSubmitter<'a>, Profile)>>,
 }
 
 /// What an entity is being assessed for.
@@ -56,7 +57,7 @@ pub enum Purpose<'a> {
 
 /// The result of applying a trust policy: a decision, and its reasons.
 #[derive(Debug, Clone)]
-pub struct Assessment {
+pub struct PolicyResult {
     /// The decision.
     pub advice: Advice,
     /// The checks on the entity's track record.
@@ -86,9 +87,9 @@ pub struct Standing {
     pub passes: BTreeMap<String, bool>,
 }
 
-impl<'a> Subject<'a> {
+impl<'a> RatedEntity<'a> {
     /// An entity of which nothing is known except its track record.
-    pub fn new(record: Record<'a>) -> Self {
+    pub fn new(record: TrackRecord<'a>) -> Self {
         Self {
             is_suspended: false,
             attested: SoftwareFacts::default(),
@@ -96,7 +97,7 @@ impl<'a> Subject<'a> {
             disputes_by_anchors: 0,
             profile: record.profile(),
             record,
-            less_each_voice: OnceCell::new(),
+            leave_one_out: OnceCell::new(),
         }
     }
 
@@ -106,57 +107,60 @@ impl<'a> Subject<'a> {
     }
 
     /// Applies `policy` to the entity.
-    pub fn assess(&self, policy: &TrustPolicy, purpose: Purpose<'_>) -> Assessment {
-        let mut found = self.by_record(policy, matches!(purpose, Purpose::Gate));
+    pub fn assess(&self, policy: &TrustPolicy, purpose: Purpose<'_>) -> PolicyResult {
+        let mut result = self.check_record(policy, matches!(purpose, Purpose::Gate));
         match purpose {
             Purpose::Install(granted) => {
-                found.advice = found.advice.min(Advice::Review);
-                self.check_software(policy, &granted, &mut found);
+                result.advice = result.advice.min(Advice::Review);
+                self.check_software(policy, &granted, &mut result);
             }
             _ if policy.software_requirements.is_some() => {
-                self.check_software(policy, &SoftwareFacts::default(), &mut found);
-                if found.advice == Advice::Review {
-                    found.advice = Advice::Deny;
+                self.check_software(policy, &SoftwareFacts::default(), &mut result);
+                if result.advice == Advice::Review {
+                    result.advice = Advice::Deny;
                 }
             }
             _ => {}
         }
         if let (Purpose::Install(granted), None) = (purpose, &policy.software_requirements) {
-            self.check_baseline(&granted, &mut found);
+            self.check_baseline(&granted, &mut result);
         }
         if let Purpose::Evaluation(Some(context)) = purpose {
-            self.check_context(policy, context, &mut found);
+            self.check_context(policy, context, &mut result);
         }
         if self.is_suspended {
-            found.object(Advice::Deny, "suspended", "the registry's operator has suspended it");
+            result.add_failure(
+                Advice::Deny,
+                "suspended",
+                "the registry's operator has suspended it",
+            );
         }
-        found
+        result
     }
 
     /// Whether the record is worse than neutral, and stays so without any single submitter.
     pub fn is_poor(&self) -> bool {
-        self.profile.is_poor && self.less_each_voice().iter().all(|(_, rest)| rest.is_poor)
+        self.profile.is_poor && self.leave_one_out().iter().all(|(_, rest)| rest.is_poor)
     }
 
     /// The entity as the gate's policy sees it. `known` is whether it is registered.
     pub fn standing(&self, known: bool) -> Standing {
         let passes = NamedPolicy::ALL.map(|name| {
-            let (policy, nothing) = (name.policy(), SoftwareFacts::default());
+            let policy = name.policy();
             let purpose = match policy.software_requirements {
-                Some(_) => Purpose::Install(nothing),
+                Some(_) => Purpose::Install(SoftwareFacts::default()),
                 None => Purpose::Evaluation(None),
             };
             (name.to_string(), self.assess(&policy, purpose).advice == Advice::Allow)
         });
         let Profile { score, evidence, confidence, .. } = self.profile;
-        let (suspended, established) = (self.is_suspended, confidence.is_established());
         Standing {
             known,
-            suspended,
+            suspended: self.is_suspended,
             score,
             evidence,
             confidence,
-            established,
+            established: confidence.is_established(),
             passes: passes.into(),
         }
     }
@@ -166,58 +170,63 @@ impl<'a> Subject<'a> {
     /// A single submitter cannot turn an allow into a denial. If the record is established and
     /// passes without that submitter, it passes, and the dissent is reported as a warning. At the
     /// trust gate, a policy can ask for a review instead.
-    fn by_record(&self, policy: &TrustPolicy, is_at_the_gate: bool) -> Assessment {
-        let floor = policy.min_gate_evidence.filter(|_| is_at_the_gate);
-        let judge = |profile| policy.criteria(profile, floor, self.record.now);
+    fn check_record(&self, policy: &TrustPolicy, is_at_the_gate: bool) -> PolicyResult {
+        let floor = if is_at_the_gate { policy.min_gate_evidence } else { None };
+        let check = |profile| policy.criteria(profile, floor, self.record.now);
         let unrated =
             policy.unrated(&self.profile).map(|name| format!("{name}: nobody has rated it"));
-        let (record, warnings) = (judge(&self.profile), unrated.collect());
-        let mut found =
-            Assessment { advice: Advice::Allow, record, software: Vec::new(), warnings };
-        let failed = Vec::from_iter(found.failures().map(|criterion| criterion.detail.as_str()));
+        let record = check(&self.profile);
+        let warnings = unrated.collect();
+        let mut result =
+            PolicyResult { advice: Advice::Allow, record, software: Vec::new(), warnings };
+        let failed = Vec::from_iter(result.failures().map(|criterion| criterion.detail.as_str()));
         if failed.is_empty() {
-            return found;
+            return result;
         }
-        let mut others = self.less_each_voice().iter().map(|(voice, rest)| (voice, judge(rest)));
+        let mut others =
+            self.leave_one_out().iter().map(|(excluded, rest)| (excluded, check(rest)));
         match others.find(|(_, criteria)| criteria.iter().all(|criterion| criterion.passed)) {
-            Some((voice, criteria)) => {
-                let who = voice.map_or("submitters that are not established", |_| "one submitter");
+            Some((excluded, criteria)) => {
+                let who =
+                    excluded.map_or("submitters that are not established", |_| "one submitter");
                 let dissent =
                     format!("with the receipts of {who}, it would fail. {}", failed.join(". "));
-                found.record = criteria;
-                if voice.is_some() && is_at_the_gate && policy.gate_reviews_dissent {
-                    found.object(Advice::Review, "lone_dissent", &dissent);
+                result.record = criteria;
+                if excluded.is_some() && is_at_the_gate && policy.gate_reviews_dissent {
+                    result.add_failure(Advice::Review, "lone_dissent", &dissent);
                 } else {
-                    found.warnings.push(format!("lone_dissent: {dissent}"));
+                    result.warnings.push(format!("lone_dissent: {dissent}"));
                 }
             }
-            None => found.advice = Advice::Deny,
+            None => result.advice = Advice::Deny,
         }
-        found
+        result
     }
 
     /// The profiles of [`TrackRecord::leave_one_out`] that are established. They are computed once.
-    fn less_each_voice(&self) -> &[(Voice<'a>, Profile)] {
-        self.less_each_voice.get_or_init(|| {
+    fn leave_one_out(&self) -> &[(ExcludedSubmitter<'a>, Profile)] {
+        self.leave_one_out.get_or_init(|| {
             let profiles =
-                self.record.less_each_voice().map(|(voice, rest)| (voice, rest.profile()));
+                self.record.leave_one_out().map(|(excluded, rest)| (excluded, rest.profile()));
             profiles.filter(|(_, rest)| rest.confidence.is_established()).collect()
         })
     }
 
     /// Checks an install under a policy with no software requirements. Known bad facts still lead
     /// to a review.
-    fn check_baseline(&self, granted: &SoftwareFacts, found: &mut Assessment) {
+    fn check_baseline(&self, granted: &SoftwareFacts, result: &mut PolicyResult) {
         let baseline = SoftwareRequirements::baseline();
         let checked =
             [&self.attested, &self.declared, granted].map(|facts| baseline.criteria(facts));
         for (criterion, is_known) in checked.into_iter().flatten() {
             if is_known && !criterion.passed {
-                found.advice = found.advice.max(Advice::Review);
-                found.software.push(criterion);
+                result.advice = result.advice.max(Advice::Review);
+                result.software.push(criterion);
             }
         }
-        found.warnings.push("no_software_policy: this policy requires no attested fact".to_owned());
+        result
+            .warnings
+            .push("no_software_policy: this policy requires no attested fact".to_owned());
     }
 
     /// Checks the policy's software requirements.
@@ -228,46 +237,44 @@ impl<'a> Subject<'a> {
         &self,
         policy: &TrustPolicy,
         granted: &SoftwareFacts,
-        found: &mut Assessment,
+        result: &mut PolicyResult,
     ) {
-        let Some(asked) = &policy.software_requirements else { return };
+        let Some(required) = &policy.software_requirements else { return };
         let mut note = |criterion: Criterion, advice| {
             if !criterion.passed {
-                found.advice = found.advice.max(advice);
-                found.software.retain(|earlier| earlier.code != criterion.code);
+                result.advice = result.advice.max(advice);
+                result.software.retain(|earlier| earlier.code != criterion.code);
             }
-            found.software.push(criterion);
+            result.software.push(criterion);
         };
-        for (criterion, is_known) in asked.criteria(&self.attested) {
+        for (criterion, is_known) in required.criteria(&self.attested) {
             note(criterion, if is_known { Advice::Deny } else { Advice::Review });
         }
-        let declared = SoftwareFacts {
-            permission_class: self
-                .declared
-                .permission_class
-                .filter(|_| self.attested.permission_class.is_none()),
-            ..SoftwareFacts::default()
-        };
-        for (facts, whose, advice) in [
+        // The declared permission class matters only while the operator has attested none.
+        let mut declared = SoftwareFacts::default();
+        if self.attested.permission_class.is_none() {
+            declared.permission_class = self.declared.permission_class;
+        }
+        for (facts, source, advice) in [
             (granted, "in this install", Advice::Review),
             (&declared, "by its own account", Advice::Deny),
         ] {
-            let against = asked
+            let failing = required
                 .criteria(facts)
                 .into_iter()
                 .filter(|(each, is_known)| *is_known && !each.passed);
-            for (criterion, _) in against {
+            for (criterion, _) in failing {
                 note(
-                    Criterion { detail: format!("{whose}, {}", criterion.detail), ..criterion },
+                    Criterion { detail: format!("{source}, {}", criterion.detail), ..criterion },
                     advice,
                 );
             }
         }
-        if let Some(most) =
-            asked.max_active_disputes.filter(|most| self.disputes_by_anchors > *most)
+        if let Some(limit) =
+            required.max_active_disputes.filter(|limit| self.disputes_by_anchors > *limit)
         {
             let detail = format!(
-                "trust anchors have {} undecided disputes; at most {most} are allowed",
+                "trust anchors have {} undecided disputes; at most {limit} are allowed",
                 self.disputes_by_anchors
             );
             note(Criterion::new("active_disputes", false, detail), Advice::Review);
@@ -276,29 +283,33 @@ impl<'a> Subject<'a> {
 
     /// Applies `policy` again, to the receipts in `context`. This can only add failures: the entity
     /// must pass both overall and in the context.
-    fn check_context(&self, policy: &TrustPolicy, context: &Json, found: &mut Assessment) {
+    fn check_context(&self, policy: &TrustPolicy, context: &Json, result: &mut PolicyResult) {
         let part = Self::new(self.record.only(|receipt| receipt.is_in(context)));
-        let within = part.by_record(policy, false);
+        let within = part.check_record(policy, false);
         if within.advice != Advice::Allow && !part.profile.confidence.is_established() {
             // Give no details, since they would reveal the contents of a single receipt.
             let detail = "in this context, too few receipts count for it to pass";
-            return found.object(Advice::Review, "context_no_data", detail);
+            return result.add_failure(Advice::Review, "context_no_data", detail);
         }
         for failure in within.failures() {
             let code = format!("context_{}", failure.code);
-            found.object(Advice::Deny, &code, &format!("in this context, {}", failure.detail));
+            result.add_failure(
+                Advice::Deny,
+                &code,
+                &format!("in this context, {}", failure.detail),
+            );
         }
     }
 }
 
-impl Assessment {
+impl PolicyResult {
     /// The checks that failed.
     pub fn failures(&self) -> impl Iterator<Item = &Criterion> {
         self.software.iter().chain(&self.record).filter(|criterion| !criterion.passed)
     }
 
     /// Adds a failed check, and makes the decision at least as strict as `advice`.
-    pub fn object(&mut self, advice: Advice, code: &str, detail: &str) {
+    pub fn add_failure(&mut self, advice: Advice, code: &str, detail: &str) {
         self.advice = self.advice.max(advice);
         self.record.push(Criterion::new(code, false, detail));
     }

@@ -20,14 +20,14 @@ mod software;
 
 pub use anomaly::{Alert, Anomaly, Trend};
 pub use claims::{Claim, ClaimType, Domain, DomainScore, Grade, Judgment};
-pub use decision::{Advice, Assessment, Purpose, Standing, Subject};
-pub use graph::{Graph, GraphFlag, Neighbourhood};
-pub use observation::{Behavior, Observation, Signals, Tier, Witness};
+pub use decision::{Advice, PolicyResult, Purpose, RatedEntity, Standing};
+pub use graph::{GraphDiscount, GraphFlag, Neighbourhood};
+pub use observation::{Behavior, Observation, Signals, SubmitterStatus, Tier};
 pub use policy::{Criterion, NamedPolicy, TrustPolicy};
 pub use profile::{
     Behavioral, Components, Confidence, Profile, ProvenanceMix, SignalScores, Weights,
 };
-pub use record::Record;
+pub use record::TrackRecord;
 pub use software::{InstallScope, PermissionClass, SiteScope, SoftwareFacts, SoftwareRequirements};
 
 /// Rounds to `places` decimals, with ties going up.

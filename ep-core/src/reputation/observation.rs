@@ -9,8 +9,11 @@ use crate::base::macros::string_enum;
 use crate::{AgentName, Json, Timestamp};
 
 const HALF_LIFE_DAYS: f64 = 90.0;
-const LEAST_FRESHNESS: f64 = 0.05;
-const STRANGER: f64 = 0.1;
+/// The floor on the age factor, so that an old receipt keeps some weight.
+const MIN_FRESHNESS: f64 = 0.05;
+/// The factor for an unestablished submitter. It is also the floor for an established one.
+const UNESTABLISHED_FACTOR: f64 = 0.1;
+/// The lowest composite score at which a receipt with no behaviour is favourable.
 const FAVOURABLE_FROM: f64 = 70.0;
 
 string_enum! {
@@ -48,9 +51,10 @@ string_enum! {
 /// A submitter's reputation, which sets the weight of its receipts.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Witness {
+pub enum SubmitterStatus {
     /// The submitter was not established.
-    Stranger,
+    #[serde(rename = "stranger")]
+    Unestablished,
     /// The submitter was established, with this score.
     Established(f64),
     /// The operator has made the submitter a trust anchor.
@@ -63,7 +67,8 @@ pub struct Observation {
     /// The entity that submitted the receipt.
     pub submitter: AgentName,
     /// The submitter's reputation.
-    pub witness: Witness,
+    #[serde(rename = "witness")]
+    pub submitter_status: SubmitterStatus,
     /// When it was submitted.
     pub at: Timestamp,
     /// The factor from [`GraphDiscount`](super::GraphDiscount), from 0 to 1. At 0, the receipt is
@@ -106,20 +111,23 @@ impl Observation {
         self.context.as_ref().is_some_and(|context| contains(&context.0, wanted))
     }
 
-    pub(super) fn is_vouched(&self) -> bool {
-        self.witness != Witness::Stranger
+    /// Whether the submitter is an anchor or was established.
+    pub(super) fn is_trusted(&self) -> bool {
+        self.submitter_status != SubmitterStatus::Unestablished
     }
 
     /// The receipt's weight at `now`, before any cap.
     pub(super) fn weight(&self, now: Timestamp) -> f64 {
-        let (standing, graph) = match self.witness {
-            Witness::Stranger => (STRANGER, self.graph_weight),
-            Witness::Established(score) => (STRANGER.max(score / 100.0), self.graph_weight),
+        let (submitter_factor, graph_factor) = match self.submitter_status {
+            SubmitterStatus::Unestablished => (UNESTABLISHED_FACTOR, self.graph_weight),
+            SubmitterStatus::Established(score) => {
+                (UNESTABLISHED_FACTOR.max(score / 100.0), self.graph_weight)
+            }
             // No graph discount: a new registry has few submitters, and the operator chose this
             // one.
-            Witness::Anchor => (1.0, 1.0),
+            SubmitterStatus::Anchor => (1.0, 1.0),
         };
-        let backing = match self.tier {
+        let tier_factor = match self.tier {
             Tier::SelfAttested => 0.3,
             Tier::IdentifiedSigned => 0.5,
             Tier::Bilateral => 0.8,
@@ -127,11 +135,12 @@ impl Observation {
             Tier::CarrierVerified => 0.95,
             Tier::OracleVerified => 1.0,
         };
-        standing * self.freshness(now) * graph * backing
+        submitter_factor * self.freshness(now) * graph_factor * tier_factor
     }
 
+    /// The age factor, which halves every 90 days down to a floor.
     pub(super) fn freshness(&self, now: Timestamp) -> f64 {
-        0.5_f64.powf(self.age_in_days(now) / HALF_LIFE_DAYS).max(LEAST_FRESHNESS)
+        0.5_f64.powf(self.age_in_days(now) / HALF_LIFE_DAYS).max(MIN_FRESHNESS)
     }
 
     pub(super) fn age_in_days(&self, now: Timestamp) -> f64 {
@@ -140,6 +149,7 @@ impl Observation {
 }
 
 impl Behavior {
+    /// The behaviour as a rating from 0 to 100.
     pub(super) fn value(self) -> f64 {
         match self {
             Self::Completed => 95.0,
@@ -154,24 +164,24 @@ impl Behavior {
 impl Signals {
     /// Replaces each rating for which `behavior` or `claims` give a fact instead.
     #[must_use]
-    pub fn given(self, behavior: Option<Behavior>, claims: &Json) -> Self {
-        let either = |name, yes, no| match claims.get(name) {
+    pub fn with_facts(self, behavior: Option<Behavior>, claims: &Json) -> Self {
+        let from_flag = |name, yes, no| match claims.get(name) {
             Json::Bool(holds) => Some(if *holds { yes } else { no }),
             _ => None,
         };
         let delivery = match claims.get("delivered") {
             Json::Bool(true) => {
-                either("on_time", 100.0, 70.0).or(punctuality(claims)).or(Some(80.0))
+                from_flag("on_time", 100.0, 70.0).or(delivery_rating(claims)).or(Some(80.0))
             }
             Json::Bool(false) => Some(0.0),
             _ => None,
         };
-        let price = either("price_honored", 100.0, 10.0).or(fidelity_to_quote(claims));
+        let price = from_flag("price_honored", 100.0, 10.0).or(price_rating(claims));
         Self {
             delivery_accuracy: delivery.or(self.delivery_accuracy),
-            product_accuracy: either("as_described", 100.0, 20.0).or(self.product_accuracy),
+            product_accuracy: from_flag("as_described", 100.0, 20.0).or(self.product_accuracy),
             price_integrity: price.or(self.price_integrity),
-            return_processing: either("return_accepted", 95.0, 15.0).or(self.return_processing),
+            return_processing: from_flag("return_accepted", 95.0, 15.0).or(self.return_processing),
             agent_satisfaction: behavior.map(Behavior::value).or(self.agent_satisfaction),
         }
     }
@@ -185,18 +195,20 @@ impl Signals {
             (self.return_processing, 0.15),
             (self.agent_satisfaction, 0.10),
         ];
-        let given = weighted.into_iter().filter_map(|(value, weight)| Some((value?, weight)));
-        Sample::from_iter(given).mean().map(|mean| rounded(mean, 1))
+        let present = weighted.into_iter().filter_map(|(value, weight)| Some((value?, weight)));
+        Sample::from_iter(present).mean().map(|mean| rounded(mean, 1))
     }
 }
 
-fn punctuality(claims: &Json) -> Option<f64> {
+/// The delivery rating, from the promised and the actual time in `on_time`.
+fn delivery_rating(claims: &Json) -> Option<f64> {
     let time = |name| claims.get("on_time").get(name).as_parsed::<Timestamp>();
     let hours_late = time("actual")?.since(time("promised")?).as_secs_f64() / 3600.0;
     Some(banded(hours_late, &[(0.0, 100.0), (24.0, 85.0), (72.0, 65.0)]).unwrap_or(40.0))
 }
 
-fn fidelity_to_quote(claims: &Json) -> Option<f64> {
+/// The price rating, from how far the amount charged exceeds the quote.
+fn price_rating(claims: &Json) -> Option<f64> {
     let price = claims.get("price_honored");
     let amount =
         |name: &str| price.get(name).as_f64().or(price.get(&format!("{name}_cents")).as_f64());

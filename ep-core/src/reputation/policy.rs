@@ -82,7 +82,7 @@ impl Criterion {
         Self::new(
             code,
             passed,
-            format!("{}; at least {floor}{unit} is needed", stated(code, found, unit)),
+            format!("{}; at least {floor}{unit} is needed", describe_value(code, found, unit)),
         )
     }
 
@@ -91,12 +91,12 @@ impl Criterion {
         Self::new(
             code,
             passed,
-            format!("{}; at most {ceiling}{unit} is allowed", stated(code, found, unit)),
+            format!("{}; at most {ceiling}{unit} is allowed", describe_value(code, found, unit)),
         )
     }
 }
 
-fn stated(code: &str, found: Option<impl Display>, unit: &str) -> String {
+fn describe_value(code: &str, found: Option<impl Display>, unit: &str) -> String {
     let found = found.map_or_else(|| "unknown".to_owned(), |found| format!("{found}{unit}"));
     format!("{}: {found}", code.replace('_', " "))
 }
@@ -176,16 +176,17 @@ impl NamedPolicy {
 impl TrustPolicy {
     /// Reads a built-in policy's name, or a custom policy as an object. Returns the name to report,
     /// and the policy.
-    pub fn chosen(choice: &Json) -> Result<(String, Self), InputError> {
+    pub fn from_choice(choice: &Json) -> Result<(String, Self), InputError> {
         if let Json::String(name) = choice {
             let name: NamedPolicy = format!("{name:.100}").parse()?;
             return Ok((name.to_string(), name.policy()));
         }
         let policy: Self = crate::base::json::parse_settings(&choice.to_string())?;
-        policy.require_sense().map(|()| ("custom".to_owned(), policy))
+        policy.validate()?;
+        Ok(("custom".to_owned(), policy))
     }
 
-    fn require_sense(&self) -> Result<(), InputError> {
+    fn validate(&self) -> Result<(), InputError> {
         let signals = self.signal_minimums.each().map(|(name, floor)| (name, floor, 100.0));
         let bounded = [
             ("min_score", self.min_score, 100.0),
@@ -194,10 +195,12 @@ impl TrustPolicy {
             ("min_gate_evidence", self.min_gate_evidence, 200.0),
         ];
         let mut given = bounded.into_iter().chain(signals);
-        match given
-            .find(|(_, value, most)| value.is_some_and(|value| !(0.0..=*most).contains(&value)))
-        {
-            Some((name, _, most)) => Err(InputError::new(format!("{name} is from 0 to {most}"))),
+        match given.find(|(_, value, maximum)| {
+            value.is_some_and(|value| !(0.0..=*maximum).contains(&value))
+        }) {
+            Some((name, _, maximum)) => {
+                Err(InputError::new(format!("{name} is from 0 to {maximum}")))
+            }
             None if *self == Self::default() => Err(InputError::new("it asks for nothing")),
             None => Ok(()),
         }
@@ -217,9 +220,10 @@ impl TrustPolicy {
             return vec![Criterion::new("no_data", false, "no receipt about it counts")];
         }
         let percent = |share: f64| super::rounded(share * 100.0, 6);
-        let (rates, at_least) = (profile.behavioral(), Criterion::at_least::<f64>);
-        let needs_vouching =
-            self.min_confidence.is_none_or(|least| least >= Confidence::Provisional);
+        let rates = profile.behavioral();
+        let at_least = Criterion::at_least::<f64>;
+        let needs_trusted_evidence =
+            self.min_confidence.is_none_or(|minimum| minimum >= Confidence::Provisional);
         let signals = self.signals(profile).filter(|(_, found, _)| found.is_some());
         let before_signals = [
             self.min_score.map(|floor| at_least("score", Some(profile.score), floor, "")),
@@ -228,7 +232,7 @@ impl TrustPolicy {
             }),
             self.min_receipts
                 .map(|floor| Criterion::at_least("receipts", Some(profile.receipts), floor, "")),
-            (needs_vouching && profile.vouched_evidence < 1.0).then(|| {
+            (needs_trusted_evidence && profile.vouched_evidence < 1.0).then(|| {
                 let found = profile.vouched_evidence;
 let detail = format!("evidence from anchors and established submitters: {found}; at least 1 is needed");
                 Criterion::new("unvouched", false, detail)
@@ -281,8 +285,10 @@ let detail = format!("evidence from anchors and established submitters: {found};
     }
 
     fn severe_decline(&self, profile: &Profile) -> Option<Criterion> {
-        let for_software =
-            self.software_requirements.as_ref().is_some_and(|asked| asked.reject_severe_anomaly);
+        let for_software = self
+            .software_requirements
+            .as_ref()
+            .is_some_and(|required| required.reject_severe_anomaly);
         let anomaly = profile.anomaly.as_ref().filter(|anomaly| anomaly.is_severe_decline())?;
         let detail = format!("its receipts fell by {} points in the last week", -anomaly.delta);
         (self.reject_anomaly || for_software).then(|| Criterion::new("severe", false, detail))

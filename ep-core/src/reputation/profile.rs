@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::record::Weighed;
-use super::{Anomaly, Behavior, Observation, Record, Sample, Signals, Tier, rounded};
+use super::record::WeightedWindow;
+use super::{Anomaly, Behavior, Observation, Sample, Signals, Tier, TrackRecord, rounded};
 use crate::base::macros::string_enum;
 use crate::{InputError, Timestamp};
 
@@ -121,7 +121,7 @@ pub struct Weights {
     pub returns: f64,
 }
 
-impl Record<'_> {
+impl TrackRecord<'_> {
     /// Computes the profile with the default weights.
     pub fn profile(&self) -> Profile {
         self.profile_under(&Weights::DEFAULT)
@@ -129,40 +129,45 @@ impl Record<'_> {
 
     /// Computes the profile with the given weights.
     pub fn profile_under(&self, weights: &Weights) -> Profile {
-        let weighed = self.weighed();
-        let ((score, components), evidence) = (weighed.score(weights), weighed.evidence());
-        let vouched = || self.only(Observation::is_vouched).weighed().score(&Weights::DEFAULT).0;
+        let window = self.window();
+        let (score, components) = window.score(weights);
+        let evidence = window.evidence();
+        let trusted_score =
+            || self.only(Observation::is_trusted).window().score(&Weights::DEFAULT).0;
         Profile {
             score,
-            is_poor: weighed.vouched >= 1.0 && vouched() < NEUTRAL,
-            confidence: weighed.confidence(),
+            is_poor: window.trusted >= 1.0 && trusted_score() < NEUTRAL,
+            confidence: window.confidence(),
             evidence: rounded(evidence, 2),
-            vouched_evidence: rounded(weighed.vouched, 2),
-            ungated_evidence: rounded(weighed.vouched + weighed.unvouched, 2),
-            submitters: weighed.submitters,
-            receipts: weighed.receipts.len(),
-            last_receipt_at: weighed.receipts.first().map(|(receipt, _)| receipt.at),
-            components: (!weighed.receipts.is_empty()).then_some(components),
+            vouched_evidence: rounded(window.trusted, 2),
+            ungated_evidence: rounded(window.trusted + window.unestablished, 2),
+            submitters: window.submitters,
+            receipts: window.receipts.len(),
+            last_receipt_at: window.receipts.first().map(|(receipt, _)| receipt.at),
+            components: (!window.receipts.is_empty()).then_some(components),
             anomaly: self.anomaly(),
         }
     }
 }
 
-impl Weighed<'_> {
+impl WeightedWindow<'_> {
+    /// The weighted mean of the components, pulled towards neutral while evidence is low.
     fn score(&self, weights: &Weights) -> (f64, Components) {
         let behavior = self.sample(|receipt| receipt.behavior.map(Behavior::value)).mean();
         let composites = self.sample(|receipt| Some(receipt.composite));
-        let deviation = composites.deviation().filter(|_| composites.0.len() >= 2);
+        let deviation = if composites.0.len() >= 2 { composites.deviation() } else { None };
         let consistency = deviation.map_or(NEUTRAL, |spread| (100.0 - 2.0 * spread).max(0.0));
         let components = components(self, behavior.unwrap_or(NEUTRAL), consistency);
 
         let signals = components.signals.each().map(|(_, value)| value);
         let values = [behavior.or(Some(NEUTRAL)), Some(consistency)].into_iter().chain(signals);
         let parts = values.zip(weights.each()).filter_map(|(value, part)| Some((value?, part.1)));
-        let (raw, evidence) = (Sample::from_iter(parts).mean().unwrap_or(NEUTRAL), self.evidence());
-        let score = match evidence < ESTABLISHING_EVIDENCE {
-            true => NEUTRAL + (raw - NEUTRAL) * (evidence / ESTABLISHING_EVIDENCE),
-            false => raw,
+        let raw = Sample::from_iter(parts).mean().unwrap_or(NEUTRAL);
+        let evidence = self.evidence();
+        let score = if evidence < ESTABLISHING_EVIDENCE {
+            NEUTRAL + (raw - NEUTRAL) * (evidence / ESTABLISHING_EVIDENCE)
+        } else {
+            raw
         };
         (rounded(score, 1), components)
     }
@@ -172,7 +177,7 @@ impl Weighed<'_> {
             0.0 => Confidence::Pending,
             ..1.0 => Confidence::Insufficient,
             ..ESTABLISHING_EVIDENCE => Confidence::Provisional,
-            _ if self.witnesses < ESTABLISHING_SUBMITTERS => Confidence::Provisional,
+            _ if self.trusted_submitters < ESTABLISHING_SUBMITTERS => Confidence::Provisional,
             ..CONFIDENT_EVIDENCE => Confidence::Emerging,
             _ => Confidence::Confident,
         }
@@ -185,15 +190,17 @@ impl Weighed<'_> {
     }
 }
 
-fn components(weighed: &Weighed<'_>, behavior: f64, consistency: f64) -> Components {
-    let receipts = || weighed.receipts.iter().map(|(receipt, _)| *receipt);
+fn components(window: &WeightedWindow<'_>, behavior: f64, consistency: f64) -> Components {
+    let receipts = || window.receipts.iter().map(|(receipt, _)| *receipt);
     let percent = |share: f64| rounded(share * 100.0, 1);
-    let rate = |kinds: &[Behavior]| weighed.share_of(kinds).map(percent);
+    let rate = |kinds: &[Behavior]| window.share_of(kinds).map(percent);
     let signal = |read: fn(Signals) -> Option<f64>| {
-        weighed.sample(|receipt| read(receipt.signals)).mean().map(|mean| rounded(mean, 1))
+        window.sample(|receipt| read(receipt.signals)).mean().map(|mean| rounded(mean, 1))
     };
     let mut tiers = BTreeMap::<Tier, usize>::new();
-    receipts().for_each(|receipt| *tiers.entry(receipt.tier).or_default() += 1);
+    for receipt in receipts() {
+        *tiers.entry(receipt.tier).or_default() += 1;
+    }
     let bilateral = tiers.get(&Tier::Bilateral).copied().unwrap_or_default();
     Components {
         behavioral: Behavioral {
@@ -213,7 +220,7 @@ fn components(weighed: &Weighed<'_>, behavior: f64, consistency: f64) -> Compone
         consistency: rounded(consistency, 1),
         provenance: ProvenanceMix {
             breakdown: tiers.into_iter().map(|(tier, count)| (tier.to_string(), count)).collect(),
-            bilateral_rate: percent(bilateral as f64 / weighed.receipts.len() as f64),
+            bilateral_rate: percent(bilateral as f64 / window.receipts.len() as f64),
         },
     }
 }

@@ -7,11 +7,11 @@ use crate::{AgentName, Timestamp};
 
 /// The cap on the total weight of one submitter. All unestablished submitters together have the
 /// same cap.
-const MOST_OF_ONE_VOICE: f64 = 2.0;
+const MAX_SUBMITTER_WEIGHT: f64 = 2.0;
 
 /// The receipts about one entity, as of one time.
 #[derive(Debug, Clone)]
-pub struct Record<'a> {
+pub struct TrackRecord<'a> {
     /// The receipts, newest first, each with its weight before any cap.
     receipts: Vec<(&'a Observation, f64)>,
     pub(super) now: Timestamp,
@@ -19,26 +19,33 @@ pub struct Record<'a> {
 
 /// The trusted submitter that is left out of a record. `None` leaves out only the unestablished
 /// submitters.
-pub(super) type Voice<'a> = Option<&'a AgentName>;
+pub(super) type ExcludedSubmitter<'a> = Option<&'a AgentName>;
 
 /// The receipts that count towards a score, with the caps applied to their weights.
-pub(super) struct Weighed<'a> {
+pub(super) struct WeightedWindow<'a> {
     pub(super) receipts: Vec<(&'a Observation, f64)>,
     /// The total weight from anchors and established submitters.
-    pub(super) vouched: f64,
+    pub(super) trusted: f64,
     /// The total weight from unestablished submitters, before their shared cap.
-    pub(super) unvouched: f64,
+    pub(super) unestablished: f64,
     pub(super) submitters: usize,
     /// The number of distinct submitters that are anchors or established.
-    pub(super) witnesses: usize,
+    pub(super) trusted_submitters: usize,
 }
 
-impl<'a> Record<'a> {
+/// How much of the window one submitter, or one pool of submitters, has used.
+#[derive(Default)]
+struct Usage {
+    receipts: usize,
+    weight: f64,
+}
+
+impl<'a> TrackRecord<'a> {
     /// How many of the newest receipts from trusted submitters count. Receipts from unestablished
     /// submitters have a separate window of the same size.
     pub const WINDOW: usize = 200;
     /// The most receipts of one submitter in the window, so that nobody can push the others out.
-    pub const WINDOW_OF_ONE: usize = 20;
+    pub const WINDOW_PER_SUBMITTER: usize = 20;
 
     /// Builds a record from `observations`, which must be ordered newest first.
     pub fn new(observations: impl IntoIterator<Item = &'a Observation>, now: Timestamp) -> Self {
@@ -59,7 +66,7 @@ impl<'a> Record<'a> {
     }
 
     /// Removes the decay with age, so that every receipt weighs as if it were new.
-    pub(super) fn ageless(mut self) -> Self {
+    pub(super) fn without_decay(mut self) -> Self {
         for (receipt, weight) in &mut self.receipts {
             *weight /= receipt.freshness(self.now);
         }
@@ -70,51 +77,58 @@ impl<'a> Record<'a> {
     ///
     /// Unestablished submitters are always left out, because either side could add such accounts at
     /// no cost.
-    pub(super) fn less_each_voice(&self) -> impl Iterator<Item = (Voice<'a>, Self)> {
-        let vouched = self.only(Observation::is_vouched);
-        let names = BTreeSet::from_iter(vouched.receipts().map(|each| &each.submitter));
-        let voices = [None].into_iter().chain(names.into_iter().map(Some));
-        voices.map(move |voice| (voice, vouched.only(|each| Some(&each.submitter) != voice)))
+    pub(super) fn leave_one_out(&self) -> impl Iterator<Item = (ExcludedSubmitter<'a>, Self)> {
+        let trusted = self.only(Observation::is_trusted);
+        let names = BTreeSet::from_iter(trusted.receipts().map(|each| &each.submitter));
+        let exclusions = [None].into_iter().chain(names.into_iter().map(Some));
+        exclusions
+            .map(move |excluded| (excluded, trusted.only(|each| Some(&each.submitter) != excluded)))
     }
 
     /// Selects the receipts in the window, and caps their weights. A receipt that its submitter's
     /// cap leaves with no weight takes no room in the window.
-    pub(super) fn weighed(&self) -> Weighed<'a> {
-        let mut used = HashMap::<&AgentName, (usize, f64)>::new();
-        let (mut receipts, mut vouched, mut unvouched) = (Vec::new(), (0, 0.0), (0, 0.0));
+    pub(super) fn window(&self) -> WeightedWindow<'a> {
+        let mut used = HashMap::<&AgentName, Usage>::new();
+        let mut receipts = Vec::new();
+        let mut trusted = Usage::default();
+        let mut unestablished = Usage::default();
         for &(receipt, weight) in &self.receipts {
-            let (in_window, sum) = if receipt.is_vouched() { &mut vouched } else { &mut unvouched };
-            if *in_window == Self::WINDOW {
+            let pool = if receipt.is_trusted() { &mut trusted } else { &mut unestablished };
+            if pool.receipts == Self::WINDOW {
                 continue;
             }
-            let (count, spent) = used.entry(&receipt.submitter).or_default();
-            if *count < Self::WINDOW_OF_ONE {
-                let weight = weight.min((MOST_OF_ONE_VOICE - *spent).max(0.0));
-                (*count, *spent) = (*count + 1, *spent + weight);
-                (*in_window, *sum) = (*in_window + usize::from(weight > 0.0), *sum + weight);
+            let submitter = used.entry(&receipt.submitter).or_default();
+            if submitter.receipts < Self::WINDOW_PER_SUBMITTER {
+                let weight = weight.min((MAX_SUBMITTER_WEIGHT - submitter.weight).max(0.0));
+                submitter.receipts += 1;
+                submitter.weight += weight;
+                pool.receipts += usize::from(weight > 0.0);
+                pool.weight += weight;
                 receipts.push((receipt, weight));
             }
         }
-        let share = (MOST_OF_ONE_VOICE / unvouched.1).min(1.0);
-        for (_, weight) in receipts.iter_mut().filter(|(receipt, _)| !receipt.is_vouched()) {
+        // Scale the unestablished submitters' weights down to their shared cap.
+        let share = (MAX_SUBMITTER_WEIGHT / unestablished.weight).min(1.0);
+        for (_, weight) in receipts.iter_mut().filter(|(receipt, _)| !receipt.is_trusted()) {
             *weight *= share;
         }
-        let witnesses = receipts.iter().filter(|(receipt, _)| receipt.is_vouched());
-        let witnesses = BTreeSet::from_iter(witnesses.map(|(receipt, _)| &receipt.submitter)).len();
-        Weighed {
+        let trusted_submitters = receipts.iter().filter(|(receipt, _)| receipt.is_trusted());
+        let trusted_submitters =
+            BTreeSet::from_iter(trusted_submitters.map(|(receipt, _)| &receipt.submitter)).len();
+        WeightedWindow {
             receipts,
-            vouched: vouched.1,
-            unvouched: unvouched.1,
+            trusted: trusted.weight,
+            unestablished: unestablished.weight,
             submitters: used.len(),
-            witnesses,
+            trusted_submitters,
         }
     }
 }
 
-impl Weighed<'_> {
+impl WeightedWindow<'_> {
     /// The total weight, with all unestablished submitters capped as one.
     pub(super) fn evidence(&self) -> f64 {
-        self.vouched + self.unvouched.min(MOST_OF_ONE_VOICE)
+        self.trusted + self.unestablished.min(MAX_SUBMITTER_WEIGHT)
     }
 
     /// A weighted sample of `value`, over the receipts for which it returns one.

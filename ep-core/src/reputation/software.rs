@@ -95,12 +95,15 @@ pub struct SoftwareRequirements {
 }
 
 impl PermissionClass {
-    fn is_within(self, most: Self) -> bool {
-        self <= most || (self, most) == (Self::BoundedExternalAccess, Self::LimitedContentRead)
+    /// Whether this class is allowed under `limit`. `BoundedExternalAccess` also passes a limit of
+    /// `LimitedContentRead`.
+    fn is_within(self, limit: Self) -> bool {
+        self <= limit || (self, limit) == (Self::BoundedExternalAccess, Self::LimitedContentRead)
     }
 }
 
 impl SoftwareRequirements {
+    /// The requirements used for an install when the policy has none.
     pub(super) fn baseline() -> Self {
         Self {
             publisher_verified: true,
@@ -111,6 +114,7 @@ impl SoftwareRequirements {
         }
     }
 
+    /// The software requirements of a built-in policy, if it has any.
     pub(super) fn of(policy: NamedPolicy) -> Option<Self> {
         let base = Self { max_active_disputes: Some(0), ..Self::default() };
         Some(match policy {
@@ -151,28 +155,29 @@ impl SoftwareRequirements {
     /// Checks `facts` against each requirement. Each result comes with whether the fact is known.
     /// An unknown fact fails.
     pub(super) fn criteria(&self, facts: &SoftwareFacts) -> Vec<(Criterion, bool)> {
-        let mark = |is_required: bool, name, fact, failure| {
-            let asked = is_required.then_some(true);
-            check(name, fact, asked, |fact, _| fact, [name, failure], "it must be")
+        let flag = |is_required: bool, name, fact, failure| {
+            let required = is_required.then_some(true);
+            check(name, fact, required, |fact, _| fact, [name, failure], "it must be")
         };
         let at_least = |name, fact, floor, codes| {
             check(name, fact, floor, |fact: u8, floor| fact >= floor, codes, "it must be at least")
         };
-        let (within, at_most) = (PermissionClass::is_within, "it may be at most");
+        let within = PermissionClass::is_within;
+        let at_most = "it may be at most";
         [
-            mark(
+            flag(
                 self.publisher_verified || facts.publisher_verified == Some(true),
                 "publisher_verified",
                 facts.publisher_verified,
                 "publisher_not_verified",
             ),
-            mark(
+            flag(
                 self.provenance_verified || facts.provenance_verified == Some(true),
                 "provenance_verified",
                 facts.provenance_verified,
                 "provenance_not_verified",
             ),
-            mark(
+            flag(
                 self.trusted_publishing,
                 "trusted_publishing",
                 facts.trusted_publishing,
@@ -190,23 +195,23 @@ impl SoftwareRequirements {
                 "install_scope",
                 facts.install_scope,
                 self.install_scope,
-                |fact, most| fact <= most,
+                |fact, limit| fact <= limit,
                 ["install_scope_acceptable", "install_scope_too_broad"],
                 at_most,
             ),
-            mark(
+            flag(
                 self.registry_listed,
                 "registry_listed",
                 facts.registry_listed,
                 "not_registry_listed",
             ),
-            mark(
+            flag(
                 self.server_card_present,
                 "server_card_present",
                 facts.server_card_present,
                 "no_server_card",
             ),
-            mark(
+            flag(
                 self.listing_review_passed,
                 "listing_review_passed",
                 facts.listing_review_passed,
@@ -216,7 +221,7 @@ impl SoftwareRequirements {
                 "site_scope",
                 facts.site_scope,
                 self.max_site_scope,
-                |fact, most| fact <= most,
+                |fact, limit| fact <= limit,
                 ["site_scope_acceptable", "site_scope_too_broad"],
                 at_most,
             ),
@@ -236,7 +241,7 @@ impl SoftwareRequirements {
                 "recent_incidents",
                 facts.recent_incidents,
                 self.max_recent_incidents,
-                |fact, most| fact <= most,
+                |fact, limit| fact <= limit,
                 ["recent_incidents_acceptable", "too_many_incidents"],
                 at_most,
             ),
@@ -247,6 +252,8 @@ impl SoftwareRequirements {
     }
 }
 
+/// Checks one fact against its `bound`, and says whether the fact is known. Returns `None` if the
+/// policy sets no bound.
 fn check<T: Copy + Display>(
     name: &str,
     fact: Option<T>,

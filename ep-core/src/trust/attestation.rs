@@ -6,17 +6,16 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::failure::Failures;
 use super::sealed::{sign, verifies};
-use super::vocabulary::Failures;
-use super::{Failure, Score, agent_of, canonical, instant};
+use super::{Failure, Score, agent_of, canonical, parse_time};
 use crate::base::keys::{PublicKey, SigningKey};
 use crate::{AgentName, InputError, Json, Timestamp, object};
 
 /// The fields of an attestation, without its signature.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[schemars(rename = "TrustAttestation")]
-pub struct Attestation {
+pub struct TrustAttestation {
     /// The issuer's identifier for this attestation.
     #[serde(rename = "ref")]
     pub reference: AgentName,
@@ -48,7 +47,7 @@ pub struct Attestation {
 
 /// Requirements on an attestation. A field that is not set accepts any value.
 #[derive(Debug, Clone, Default)]
-pub struct Expected<'a> {
+pub struct ExpectedAttestation<'a> {
     /// The required subject.
     pub subject: Option<&'a str>,
     /// The required issuer.
@@ -89,17 +88,20 @@ pub type Attestations = BTreeMap<String, Vec<VerifiedAttestation>>;
 
 impl VerifiedAttestation {
     /// The number of an agent's newest attestations that are loaded for a decision.
-    pub const KEPT_IN_VIEW: usize = 64;
+    pub const MAX_LOADED: usize = 64;
 
     /// Adjusts an attestation whose predecessors were not loaded. The score that its delta was
     /// added to is unknown, so the delta is added to 0.
     #[must_use]
-    pub fn without_its_past(self) -> Self {
-        Self { score: self.score.or((self.delta != 0.0).then_some(self.delta.max(0.0))), ..self }
+    pub fn without_history(self) -> Self {
+        if self.score.is_some() || self.delta == 0.0 {
+            return self;
+        }
+        Self { score: Some(self.delta.max(0.0)), ..self }
     }
 }
 
-impl Attestation {
+impl TrustAttestation {
     /// The maximum size of an attestation.
     pub const MAX_BYTES: usize = 16 << 10;
 
@@ -117,18 +119,19 @@ impl Attestation {
     /// every failed check.
     pub fn verify<'k>(
         document: &Json,
-        expected: &Expected<'_>,
+        expected: &ExpectedAttestation<'_>,
         key_of: impl FnOnce(&str) -> Option<&'k PublicKey>,
         now: Timestamp,
     ) -> Result<VerifiedAttestation, Vec<Failure>> {
         // Parse the signed text, not `document`, so that unsigned digits have no effect.
-        let read = canonical::text(&document.without(&["signature"]))
-            .and_then(|signed| Ok((crate::base::lenient::read::<Self>(&signed)?.0, signed)));
-        let (said, signed) = read
-            .map_err(|error| vec![Failure { code: "INVALID_INPUT", message: error.to_string() }])?;
-        let (subject, issuer) = (said.subject.as_str(), said.issuer.as_str());
-        let (times, key) =
-            (instant(&said.issued_at).zip(instant(&said.expires_at)), key_of(issuer));
+        let invalid =
+            |error: InputError| vec![Failure { code: "INVALID_INPUT", message: error.to_string() }];
+        let signed = canonical::text(&document.without(&["signature"])).map_err(invalid)?;
+        let (body, _) = crate::base::lenient::read::<Self>(&signed).map_err(invalid)?;
+        let subject = body.subject.as_str();
+        let issuer = body.issuer.as_str();
+        let times = parse_time(&body.issued_at).zip(parse_time(&body.expires_at));
+        let key = key_of(issuer);
 
         let mut checks = Failures::default();
         checks.require(
@@ -147,7 +150,7 @@ impl Attestation {
             "a subject cannot attest itself",
         );
         checks.require(
-            expected.kind.is_none_or(|wanted| wanted == said.kind),
+            expected.kind.is_none_or(|wanted| wanted == body.kind),
             "INVALID_INPUT",
             "it is of another type",
         );
@@ -157,12 +160,12 @@ impl Attestation {
             "issuedAt and expiresAt must be times with a zone",
         );
         checks.require(
-            expected.claims.iter().all(|name| said.claims.contains_key(name)),
+            expected.claims.iter().all(|name| body.claims.contains_key(name)),
             "INVALID_INPUT",
             "a required claim is absent",
         );
         checks.require(
-            said.trust_score_delta.abs() <= 1.0,
+            body.trust_score_delta.abs() <= 1.0,
             "INVALID_INPUT",
             "trustScoreDelta is from -1 to 1",
         );
@@ -183,7 +186,7 @@ impl Attestation {
                 "it is too old",
             );
         }
-        checks.require(!said.revoked, "REVOKED_ATTESTATION", "it is marked as revoked");
+        checks.require(!body.revoked, "REVOKED_ATTESTATION", "it is marked as revoked");
         match (key, document.member("signature")) {
             (Some(key), Some(signature)) => checks.require(
                 verifies(key, &signed, signature),
@@ -197,17 +200,19 @@ impl Attestation {
             ),
         }
 
-        let ((issued_at, expires_at), key) =
-            times.zip(key).filter(|_| checks.0.is_empty()).ok_or(checks.0)?;
+        if !checks.0.is_empty() {
+            return Err(checks.0);
+        }
+        let ((issued_at, expires_at), key) = times.zip(key).ok_or(checks.0)?;
         Ok(VerifiedAttestation {
-            reference: said.reference.to_string(),
+            reference: body.reference.to_string(),
             agent: agent_of(subject).to_owned(),
             issuer: issuer.to_owned(),
             key_id: key.id(),
             issued_at,
             expires_at,
-            score: said.score.map(Score::get),
-            delta: said.trust_score_delta,
+            score: body.score.map(Score::get),
+            delta: body.trust_score_delta,
         })
     }
 }

@@ -10,11 +10,15 @@ use crate::{Digest, InputError, Json};
 /// The canonical text of `json`.
 pub fn text(json: &Json) -> Result<String, InputError> {
     let mut text = String::new();
-    let spell = |number: &Number, out: &mut String| {
-        let double = Some(six_decimals(number.to_f64())).filter(|double| double.is_finite());
-        double.map(|double| out.push_str(ryu_js::Buffer::new().format(double))).ok_or(fmt::Error)
+    let write_number = |number: &Number, out: &mut String| {
+        let double = six_decimals(number.to_f64());
+        if !double.is_finite() {
+            return Err(fmt::Error);
+        }
+        out.push_str(ryu_js::Buffer::new().format(double));
+        Ok(())
     };
-    json.write(&mut text, &spell).map_err(|_| InputError::new("a number is too large"))?;
+    json.write(&mut text, &write_number).map_err(|_| InputError::new("a number is too large"))?;
     Ok(text)
 }
 

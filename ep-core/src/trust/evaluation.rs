@@ -3,8 +3,8 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::credit::{Basis, Credit, Fading};
-use super::language::Rule;
+use super::language::TrustRule;
+use super::source::{BaseScore, DecayRate, TrustSource};
 use super::{
     Attestations, Band, RuntimeDecision, TrustError, TrustErrorCode as Code, TrustFile, rounded,
 };
@@ -15,7 +15,7 @@ use crate::base::visible::Quoted;
 
 /// The input of [`TrustFile::evaluate`].
 #[derive(Debug, Clone, Copy)]
-pub struct Question<'a> {
+pub struct TrustQuery<'a> {
     /// The subject, as the file names it.
     pub subject: &'a str,
     /// The time at which to evaluate.
@@ -31,8 +31,7 @@ pub struct Question<'a> {
 
 /// The result of evaluating a subject's trust against a rule.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
-#[schemars(rename = "TrustEvaluation")]
-pub struct Evaluation {
+pub struct TrustEvaluation {
     /// The subject that was evaluated.
     pub subject: String,
     /// The score after decay, or 0 if the claim is invalid or has expired.
@@ -80,33 +79,33 @@ impl TrustFile {
     /// Evaluates every rule that applies, and returns the most restrictive result.
     pub fn evaluate(
         &self,
-        question: &Question<'_>,
-        vouches: &Attestations,
-    ) -> Result<Evaluation, TrustError> {
-        let Question { subject, at, issued_at, action, resource } = *question;
+        query: &TrustQuery<'_>,
+        attestations: &Attestations,
+    ) -> Result<TrustEvaluation, TrustError> {
+        let TrustQuery { subject, at, issued_at, action, resource } = *query;
         let missing = |code: Code, what| code.because(format_args!("{} {what}", Quoted(subject)));
         if !self.subjects.contains(subject) {
             return Err(missing(Code::MissingSubject, "is not declared"));
         }
-        let (credit, rules) = match action {
+        let (trust_source, rules) = match action {
             Some(action) => (
-                self.credit_for((subject, action), (at, issued_at), vouches),
+                self.source_for(subject, action, at, issued_at, attestations),
                 self.rules_for(Some(subject), action, resource),
             ),
             None => {
                 let claim = self.claims.iter().find(|claim| claim.subject == subject);
                 let claim = claim.ok_or_else(|| missing(Code::MissingTrust, "has no claim"))?;
-                let credit = Credit::new(
-                    Basis::Claimed(claim, claim.issued_at.or(issued_at)),
+                let trust_source = TrustSource::new(
+                    BaseScore::Claimed(claim, claim.issued_at.or(issued_at)),
                     subject,
-                    vouches,
+                    attestations,
                 );
-                (Some(credit), Vec::from_iter(self.only_rule_for(subject)))
+                (Some(trust_source), Vec::from_iter(self.only_rule_for(subject)))
             }
         };
         let all = rules
             .iter()
-            .map(|rule| rule.judge(subject, credit.as_ref(), at))
+            .map(|rule| rule.evaluate(subject, trust_source.as_ref(), at))
             .collect::<Result<Vec<_>, _>>()?;
         let strictest = all.into_iter().rev().max_by_key(|each| (each.decision, each.result));
         strictest
@@ -120,11 +119,12 @@ impl TrustFile {
         subject: Option<&str>,
         action: &str,
         resource: Option<&str>,
-    ) -> Vec<&Rule> {
-        let is_about = |wanted: &str| resource.is_none_or(|given| pattern::matches(wanted, given));
+    ) -> Vec<&TrustRule> {
+        let matches_resource =
+            |wanted: &str| resource.is_none_or(|given| pattern::matches(wanted, given));
         let contexts = self.contexts.iter().filter(|context| {
             context.action.as_ref().is_none_or(|pattern| pattern.covers_in_any_case(action))
-                && context.resource.as_deref().is_none_or(is_about)
+                && context.resource.as_deref().is_none_or(matches_resource)
         });
         let proofs = contexts.filter_map(|context| self.proofs.get(context.proof?));
         let policies =
@@ -136,35 +136,38 @@ impl TrustFile {
             .collect()
     }
 
-    fn only_rule_for(&self, subject: &str) -> Option<&Rule> {
-        let applies = |rule: &&Rule| rule.applies_to(Some(subject));
+    /// The rule to use when no action is given: the first proof for `subject`, or else its policy
+    /// if it has exactly one.
+    fn only_rule_for(&self, subject: &str) -> Option<&TrustRule> {
+        let applies = |rule: &&TrustRule| rule.applies_to(Some(subject));
         let mut policies = self.policies.iter().map(|policy| &policy.rule).filter(applies);
-        self.proofs
-            .iter()
-            .find(applies)
-            .or_else(|| policies.next().filter(|_| policies.next().is_none()))
+        if let Some(proof) = self.proofs.iter().find(applies) {
+            return Some(proof);
+        }
+        let first = policies.next()?;
+        if policies.next().is_none() { Some(first) } else { None }
     }
 }
 
-impl Rule {
+impl TrustRule {
     fn applies_to(&self, subject: Option<&str>) -> bool {
         self.subject.is_none() || self.subject.as_deref() == subject
     }
 
     /// Evaluates this rule. `trust_source` is `None` if no claim covers the action.
-    pub(crate) fn judge(
+    pub(crate) fn evaluate(
         &self,
         subject: &str,
-        credit: Option<&Credit<'_>>,
+        trust_source: Option<&TrustSource<'_>>,
         now: Timestamp,
-    ) -> Result<Evaluation, TrustError> {
+    ) -> Result<TrustEvaluation, TrustError> {
         if self.mode != Self::MODE {
             return Err(Code::UnsupportedProofMode
                 .because(format_args!("the mode {} is not supported", Quoted(&self.mode))));
         }
-        let (result, reason, score, decision) = match self.score_of(credit, now)? {
-            Err((result, reason, decision)) => (result, reason, 0.0, decision),
-            Ok(score) if score >= self.required => {
+        let (result, reason, score, decision) = match self.score_of(trust_source, now)? {
+            ClaimScore::Unusable { result, reason, decision } => (result, reason, 0.0, decision),
+            ClaimScore::Usable(score) if score >= self.required => {
                 let decision =
                     self.rate.map_or(RuntimeDecision::Allow, |_| RuntimeDecision::Throttle);
                 (
@@ -174,7 +177,7 @@ impl Rule {
                     decision,
                 )
             }
-            Ok(score) => {
+            ClaimScore::Usable(score) => {
                 let decision = self
                     .on_below
                     .unwrap_or(Band::of(score).decision().max(RuntimeDecision::StepUp));
@@ -186,7 +189,7 @@ impl Rule {
                 )
             }
         };
-        Ok(Evaluation {
+        Ok(TrustEvaluation {
             subject: subject.to_owned(),
             effective_score: score,
             required_score: rounded(self.required),
@@ -194,7 +197,7 @@ impl Rule {
             reason,
             proof_mode: self.mode.clone(),
             evaluated_at: now,
-            expires_at: credit.and_then(|credit| credit.claim()?.expires_at),
+            expires_at: trust_source.and_then(|trust_source| trust_source.claim()?.expires_at),
             receipt_hash_optional: None,
             band: Band::of(score),
             decision,
@@ -204,51 +207,56 @@ impl Rule {
 
     fn score_of(
         &self,
-        credit: Option<&Credit<'_>>,
+        trust_source: Option<&TrustSource<'_>>,
         now: Timestamp,
-    ) -> Result<Result<f64, Lapse>, TrustError> {
+    ) -> Result<ClaimScore, TrustError> {
         use ProofResult::{TrustProofExpired as Expired, TrustProofInvalid as Invalid};
-        let refused = |reason| Ok(Err((Invalid, reason, RuntimeDecision::Deny)));
+        let refused = |reason| {
+            Ok(ClaimScore::Unusable { result: Invalid, reason, decision: RuntimeDecision::Deny })
+        };
         // Only a valid claim may be throttled, so the decision is at least a step-up.
-        let lapsed = |result, reason| {
-            Ok(Err((
-                result,
-                reason,
-                self.on_below.unwrap_or(RuntimeDecision::StepUp).max(RuntimeDecision::StepUp),
-            )))
+        let needs_refresh = |result, reason| {
+            let decision =
+                self.on_below.unwrap_or(RuntimeDecision::StepUp).max(RuntimeDecision::StepUp);
+            Ok(ClaimScore::Unusable { result, reason, decision })
         };
 
-        let Some((credit, claim)) = credit.and_then(|credit| Some((credit, credit.claim()?)))
+        let Some((trust_source, claim)) =
+            trust_source.and_then(|trust_source| Some((trust_source, trust_source.claim()?)))
         else {
             return refused("action is outside the claim's scope");
         };
-        let level = credit.level(now, self.allowed_issuers.as_deref(), Fading::default());
-        let mut issuers =
-            credit.through.iter().map(|handover| &handover.issuer).chain([&claim.issuer]);
+        let level = trust_source.level(now, self.allowed_issuers.as_deref(), DecayRate::default());
+        let mut issuers = trust_source
+            .delegations
+            .iter()
+            .map(|delegation| &delegation.issuer)
+            .chain([&claim.issuer]);
+        let has_forbidden_issuer = self
+            .allowed_issuers
+            .as_ref()
+            .is_some_and(|allowed| !issuers.all(|each| allowed.contains(each)));
         match level.since {
-            None => lapsed(Invalid, "trust claim has no issue time"),
+            None => needs_refresh(Invalid, "trust claim has no issue time"),
             Some(since) if now < since => refused("trust claim is not yet valid"),
-            _ if self
-                .allowed_issuers
-                .as_ref()
-                .is_some_and(|allowed| !issuers.all(|each| allowed.contains(each))) =>
-            {
-                refused("issuer is not allowed")
-            }
+            _ if has_forbidden_issuer => refused("issuer is not allowed"),
             _ if claim.expires_at.is_some_and(|end| end < now) => {
-                lapsed(Expired, "trust claim expired before evaluation")
+                needs_refresh(Expired, "trust claim expired before evaluation")
             }
             Some(since) if self.freshness.is_some_and(|limit| now.since(since) > limit) => {
-                lapsed(Expired, "trust proof is older than required freshness")
+                needs_refresh(Expired, "trust proof is older than required freshness")
             }
             _ => match claim.curve.as_ref().filter(|curve| !curve.is_supported()) {
                 Some(curve) => Err(Code::UnsupportedDecayModel
                     .because(format_args!("the model {} is not supported", Quoted(&curve.model)))),
-                None => Ok(Ok(level.score)),
+                None => Ok(ClaimScore::Usable(level.score)),
             },
         }
     }
 }
 
-/// Why a claim cannot be scored, and the resulting decision.
-type Lapse = (ProofResult, &'static str, RuntimeDecision);
+/// A claim's score under one rule, or the reason that the rule cannot use the claim.
+enum ClaimScore {
+    Usable(f64),
+    Unusable { result: ProofResult, reason: &'static str, decision: RuntimeDecision },
+}

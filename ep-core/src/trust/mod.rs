@@ -6,20 +6,27 @@
 
 mod attestation;
 pub mod canonical;
-pub(crate) mod credit;
 pub(crate) mod evaluation;
+mod failure;
+mod grades;
 pub(crate) mod language;
+mod pattern;
 pub mod primitives;
+mod rate;
 pub mod sealed;
-mod vocabulary;
+pub(crate) mod source;
 
-pub use self::attestation::{Attestation, Attestations, Expected, VerifiedAttestation};
-pub use self::evaluation::{Evaluation, ProofResult, Question};
-pub use self::language::{FileSummary, TrustError, TrustErrorCode, TrustFile};
-pub use self::vocabulary::{
-    Band, ChainContinuity, ChainGrade, Failure, Pattern, Rate, RiskTier, RuntimeDecision,
-    TrustProvenance, TrustScope,
+pub use self::attestation::{
+    Attestations, ExpectedAttestation, TrustAttestation, VerifiedAttestation,
 };
+pub use self::evaluation::{ProofResult, TrustEvaluation, TrustQuery};
+pub use self::failure::Failure;
+pub use self::grades::{
+    Band, ChainContinuity, ChainGrade, RiskTier, RuntimeDecision, TrustProvenance,
+};
+pub use self::language::{FileSummary, TrustError, TrustErrorCode, TrustFile};
+pub use self::pattern::{TrustPattern, TrustScope};
+pub use self::rate::Rate;
 use crate::Timestamp;
 pub use crate::base::Score;
 
@@ -29,7 +36,7 @@ pub fn agent_of(subject: &str) -> &str {
 }
 
 /// Parses an RFC 3339 time, in either letter case. It must have a time zone.
-pub fn instant(text: &str) -> Option<Timestamp> {
+pub fn parse_time(text: &str) -> Option<Timestamp> {
     Timestamp::parse_any_precision(&text.to_ascii_uppercase())
 }
 

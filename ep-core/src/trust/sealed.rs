@@ -7,8 +7,8 @@ use base64::engine::general_purpose::STANDARD;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::vocabulary::Failures;
-use super::{Failure, canonical, instant};
+use super::failure::Failures;
+use super::{Failure, canonical, parse_time};
 use crate::base::base64url;
 use crate::base::json::Object;
 use crate::base::keys::{PublicKey, SigningKey};
@@ -19,7 +19,7 @@ const END: &str = "-----END PUBLIC KEY-----";
 
 /// The format of a sealed document, which is one that carries its own hash and a signature over it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum SealedFormat {
     /// Permission for one execution.
     Authority,
     /// The record of one decision.
@@ -29,7 +29,7 @@ pub enum Kind {
 /// A signer that the caller trusts. It is parsed from a key id, a PEM public key, or a key as `ep
 /// pins` prints it.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Signer(String);
+pub struct TrustedSigner(String);
 
 /// The result of verifying an execution authority or a chain of receipts.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -40,19 +40,27 @@ pub struct SealReport {
     pub failures: Vec<Failure>,
 }
 
-impl Kind {
+/// The names that differ between the two formats.
+struct FormatNames {
+    type_name: &'static str,
+    hash_field: &'static str,
+    mismatch_code: &'static str,
+}
+
+impl SealedFormat {
     /// The format that the `type` of `document` names, if any.
     pub fn of(document: &Json) -> Option<Self> {
         [Self::Authority, Self::Receipt]
             .into_iter()
-            .find(|kind| document.get("type").is(kind.names().0))
+            .find(|format| document.get("type").is(format.names().type_name))
     }
 
     /// Hashes and signs `body`. Fails if `body` has a number that the hash would round.
     pub fn seal(self, body: Object, key: &SigningKey) -> Result<Json, InputError> {
-        let ((label, member, _), pem) = (self.names(), pem(&key.public_key()));
-        let Signer(id) = Signer::of(&key.public_key());
-        let body = body.with("type", label).with("version", 1_u64).with("keyId", &id);
+        let FormatNames { type_name, hash_field, .. } = self.names();
+        let pem = pem(&key.public_key());
+        let TrustedSigner(id) = TrustedSigner::of(&key.public_key());
+        let body = body.with("type", type_name).with("version", 1_u64).with("keyId", &id);
         if !canonical::is_exact(&body.clone().into()) {
             return Err(InputError::new(
                 "this format hashes a double to six decimals, and would lose digits of one of its numbers",
@@ -62,57 +70,67 @@ impl Kind {
         let signature =
             object! { "alg": "ed25519", "keyId": id, "value": sign(key, &hash.to_string()) };
         Ok(body
-            .with(member, &hash)
+            .with(hash_field, &hash)
             .with("signature", signature)
             .with("signerPublicKey", pem)
             .into())
     }
 
-    /// The names that differ between the two formats.
-    fn names(self) -> (&'static str, &'static str, &'static str) {
+    fn names(self) -> FormatNames {
         match self {
-            Self::Authority => ("TTPExecutionAuthority", "bindingHash", "BINDING_HASH_MISMATCH"),
-            Self::Receipt => ("PCTRExecutionReceipt", "receiptHash", "RECEIPT_HASH_MISMATCH"),
+            Self::Authority => FormatNames {
+                type_name: "TTPExecutionAuthority",
+                hash_field: "bindingHash",
+                mismatch_code: "BINDING_HASH_MISMATCH",
+            },
+            Self::Receipt => FormatNames {
+                type_name: "PCTRExecutionReceipt",
+                hash_field: "receiptHash",
+                mismatch_code: "RECEIPT_HASH_MISMATCH",
+            },
         }
     }
 
-    fn check(self, document: &Json, pinned: &[Signer], checks: &mut Failures) {
-        let ((label, member, mismatch), signature) = (self.names(), document.get("signature"));
-        let (stated, named) =
-            (document.get(member).as_str().unwrap_or_default(), document.get("keyId"));
-        let hash = canonical::text(&document.without(&[member, "signature", "signerPublicKey"]))
-            .map(Digest::of);
+    /// Checks a document's type, hash, signature and signer.
+    fn check(self, document: &Json, pinned: &[TrustedSigner], checks: &mut Failures) {
+        let FormatNames { type_name, hash_field, mismatch_code } = self.names();
+        let signature = document.get("signature");
+        let stated_hash = document.get(hash_field).as_str().unwrap_or_default();
+        let key_id = document.get("keyId");
+        let hash =
+            canonical::text(&document.without(&[hash_field, "signature", "signerPublicKey"]))
+                .map(Digest::of);
         let arguments = [document.get("materialParams"), document.get("requested").get("params")];
-        let key = document.get("signerPublicKey").as_str().and_then(key_in);
-        let signer = key.as_ref().map(Signer::of);
+        let key = document.get("signerPublicKey").as_str().and_then(parse_public_key);
+        let signer = key.as_ref().map(TrustedSigner::of);
 
         checks.require(
             Self::of(document) == Some(self) && document.get("version").as_u64() == Some(1),
             "INVALID_INPUT",
-            format_args!("it is not a {label} of version 1"),
+            format_args!("it is not a {type_name} of version 1"),
         );
         checks.require(
-            hash.is_ok_and(|hash| hash.to_string() == stated),
-            mismatch,
+            hash.is_ok_and(|hash| hash.to_string() == stated_hash),
+            mismatch_code,
             "it does not match its hash",
         );
         checks.require(
             arguments.into_iter().all(canonical::is_exact),
-            mismatch,
+            mismatch_code,
             "an argument has digits that its hash does not cover",
         );
         checks.require(
-            key.is_some_and(|key| verifies(&key, stated, signature)),
+            key.is_some_and(|key| verifies(&key, stated_hash, signature)),
             "SIGNATURE_INVALID",
             "its key did not sign its hash",
         );
         checks.require(
-            signer.as_ref().is_some_and(|Signer(id)| named.is(id)),
+            signer.as_ref().is_some_and(|TrustedSigner(id)| key_id.is(id)),
             "SIGNER_KEY_ID_MISMATCH",
             "its keyId is not that of its key",
         );
         checks.require(
-            signature.get("keyId") == named,
+            signature.get("keyId") == key_id,
             "SIGNER_MISMATCH",
             "its two key ids differ",
         );
@@ -130,14 +148,15 @@ impl Kind {
 /// receipts cannot be detected.
 pub fn verify_receipts(
     chain: &[Json],
-    pinned: &[Signer],
+    pinned: &[TrustedSigner],
     head: Option<Digest>,
     now: Timestamp,
 ) -> SealReport {
-    let (mut all, mut prior) = (Failures::default(), &Json::Null);
+    let mut all = Failures::default();
+    let mut prior = &Json::Null;
     for (number, receipt) in (1..).zip(chain) {
         let mut checks = Failures::default();
-        Kind::Receipt.check(receipt, pinned, &mut checks);
+        SealedFormat::Receipt.check(receipt, pinned, &mut checks);
         let is_allowed = receipt.get("verifier").get("decision").is("EXECUTION_ALLOWED");
         checks.require(
             time_in(receipt, "issuedAt").is_some_and(|at| at <= now),
@@ -177,11 +196,11 @@ pub fn verify_receipts(
 pub fn verify_authority(
     authority: &Json,
     execution: Option<&Json>,
-    pinned: &[Signer],
+    pinned: &[TrustedSigner],
     now: Timestamp,
 ) -> SealReport {
     let mut checks = Failures::default();
-    Kind::Authority.check(authority, pinned, &mut checks);
+    SealedFormat::Authority.check(authority, pinned, &mut checks);
     let times = time_in(authority, "issuedAt").zip(time_in(authority, "expiresAt"));
     checks.require(times.is_some(), "AUTHORITY_TIME_INVALID", "its times are unreadable");
     if let Some((start, end)) = times {
@@ -192,11 +211,14 @@ pub fn verify_authority(
         );
         checks.require(now < end, "AUTHORITY_EXPIRED", format_args!("it ended at {end}"));
     }
-    execution.into_iter().for_each(|execution| compare(authority, execution, &mut checks));
+    if let Some(execution) = execution {
+        check_execution(authority, execution, &mut checks);
+    }
     checks.into()
 }
 
-fn compare(authority: &Json, execution: &Json, checks: &mut Failures) {
+/// Checks that `execution` is the one that `authority` permits.
+fn check_execution(authority: &Json, execution: &Json, checks: &mut Failures) {
     for (member, code) in [
         ("action", "ACTION_MISMATCH"),
         ("target", "TARGET_MISMATCH"),
@@ -208,23 +230,31 @@ fn compare(authority: &Json, execution: &Json, checks: &mut Failures) {
             format_args!("it is for another {member}"),
         );
     }
-    let (bound, given, constraints) =
-        (authority.get("materialParams"), execution.get("params"), authority.get("constraints"));
+    let bound = authority.get("materialParams");
+    let given = execution.get("params");
+    let constraints = authority.get("constraints");
     let members = |json| Json::as_object(json).into_iter().flat_map(Object::iter);
-    let is_free =
+    let is_non_material =
         |name| constraints.get("nonMaterialParams").items().iter().any(|free| free.is(name));
     let is_same = [bound, given].iter().all(|json| json.is_null() || json.as_object().is_some())
         && members(bound).all(|(name, value)| given.member(name) == Some(value));
     checks.require(is_same, "PARAMETER_MISMATCH", "an argument differs");
     checks.require(
-        members(given).all(|(name, _)| bound.member(name).is_some() || is_free(name)),
+        members(given).all(|(name, _)| bound.member(name).is_some() || is_non_material(name)),
         "UNBOUND_EXECUTION_PARAMETER",
         "an argument is not bound",
     );
-    for (name, most) in members(constraints.get("max")) {
-        checks.require(most.as_f64().is_some(), "INVALID_CONSTRAINTS", "a maximum is not a number");
-        let is_within =
-            given.get(name).as_f64().zip(most.as_f64()).is_some_and(|(value, most)| value <= most);
+    for (name, maximum) in members(constraints.get("max")) {
+        checks.require(
+            maximum.as_f64().is_some(),
+            "INVALID_CONSTRAINTS",
+            "a maximum is not a number",
+        );
+        let is_within = given
+            .get(name)
+            .as_f64()
+            .zip(maximum.as_f64())
+            .is_some_and(|(value, maximum)| value <= maximum);
         checks.require(
             is_within,
             "CONSTRAINT_EXCEEDED",
@@ -239,7 +269,7 @@ fn compare(authority: &Json, execution: &Json, checks: &mut Failures) {
 }
 
 fn time_in(document: &Json, member: &str) -> Option<Timestamp> {
-    document.get(member).as_str().and_then(instant)
+    document.get(member).as_str().and_then(parse_time)
 }
 
 impl From<Failures> for SealReport {
@@ -248,7 +278,7 @@ impl From<Failures> for SealReport {
     }
 }
 
-impl Signer {
+impl TrustedSigner {
     /// The signer that holds `key`.
     pub fn of(key: &PublicKey) -> Self {
         Self(format!("ed25519:{:.32}", Digest::of(pem(key)).bare()))
@@ -260,13 +290,13 @@ impl Signer {
     }
 }
 
-impl FromStr for Signer {
+impl FromStr for TrustedSigner {
     type Err = InputError;
 
     fn from_str(text: &str) -> Result<Self, InputError> {
         match text.trim().strip_prefix("ed25519:").and_then(crate::base::digest::unhex::<16>) {
             Some(_) => Ok(Self(text.trim().to_ascii_lowercase())),
-            None => key_in(text).map(|key| Self::of(&key)).ok_or_else(|| {
+            None => parse_public_key(text).map(|key| Self::of(&key)).ok_or_else(|| {
                 InputError::new("a signer is a key id, or a public key as PEM or base64url")
             }),
         }
@@ -279,7 +309,7 @@ pub fn pem(key: &PublicKey) -> String {
 }
 
 /// Parses a PEM public key, or a key as `ep pins` prints it.
-pub fn key_in(text: &str) -> Option<PublicKey> {
+pub fn parse_public_key(text: &str) -> Option<PublicKey> {
     match text.trim().strip_prefix(BEGIN).and_then(|rest| rest.strip_suffix(END)) {
         Some(body) => {
             base64url::encode(STANDARD.decode(String::from_iter(body.split_whitespace())).ok()?)
@@ -290,6 +320,7 @@ pub fn key_in(text: &str) -> Option<PublicKey> {
     }
 }
 
+/// Signs `message`, and returns the signature in standard base64.
 pub(super) fn sign(key: &SigningKey, message: &str) -> String {
     STANDARD.encode(base64url::decode(&key.sign(message.as_bytes())).unwrap_or_default())
 }

@@ -15,19 +15,20 @@ const CHALLENGE_WITHIN: Duration = Duration::from_hours(7 * 24);
 const DECIDE_WITHIN: Duration = Duration::from_hours(30 * 24);
 const MAX_PROOFS: usize = 8;
 const MAX_KEPT_CHALLENGES: usize = 100;
-const MAX_FROM_STRANGERS: usize = 20;
+/// An unestablished entity's challenge is kept only while the claim has fewer than this many.
+const MAX_UNESTABLISHED_CHALLENGES: usize = 20;
 
 impl Continuity {
     /// Opens a claim that `new` continues `old`. The operator may open one on a principal's behalf,
     /// even if the principal does not control both entities or disputes are pending.
     pub fn claim(
         id: ContinuityId,
-        asked: ClaimContinuity,
+        request: ClaimContinuity,
         [old, new]: [&Entity; 2],
         is_by_the_operator: bool,
         now: Timestamp,
     ) -> Result<Self, Problem> {
-        let proofs = asked.proofs.unwrap_or_default();
+        let proofs = request.proofs.unwrap_or_default();
         if old.name == new.name {
             return Err(invalid("new_entity_id", "an entity cannot continue itself"));
         }
@@ -35,11 +36,11 @@ impl Continuity {
             return Err(invalid("proofs", format!("there are at most {MAX_PROOFS}")));
         }
         if !is_by_the_operator {
-            if ![old, new].iter().all(|entity| entity.is_controlled_by(&asked.principal_id)) {
+            if ![old, new].iter().all(|entity| entity.is_controlled_by(&request.principal_id)) {
                 return Err(forbidden("the principal must be, or have registered, both entities"));
             }
             if old.tally.active_disputes > 0
-                && asked.reason != ContinuityReason::RecoveryAfterCompromise
+                && request.reason != ContinuityReason::RecoveryAfterCompromise
             {
                 let detail = "the old entity has disputes that are not yet ruled on";
                 return Err(Problem::new(409, "continuity_frozen", detail)
@@ -48,11 +49,11 @@ impl Continuity {
         }
         Ok(Self {
             continuity_id: id,
-            principal_id: Some(asked.principal_id),
+            principal_id: Some(request.principal_id),
             old_entity_id: old.name.clone(),
             new_entity_id: new.name.clone(),
-            reason: asked.reason,
-            continuity_mode: asked.continuity_mode.unwrap_or_default(),
+            reason: request.reason,
+            continuity_mode: request.continuity_mode.unwrap_or_default(),
             status: ContinuityStatus::Pending,
             created_at: now,
             decided_at: None,
@@ -74,8 +75,8 @@ impl Continuity {
     /// The claim as of `now`: marked as expired if its time is up.
     #[must_use]
     pub fn as_of(self, now: Timestamp) -> Self {
-        let is_up = self.open_until().is_some_and(|end| end <= now);
-        Self { status: if is_up { ContinuityStatus::Expired } else { self.status }, ..self }
+        let has_expired = self.open_until().is_some_and(|end| end <= now);
+        Self { status: if has_expired { ContinuityStatus::Expired } else { self.status }, ..self }
     }
 
     /// The public view of the claim, without its proofs and challenges.
@@ -107,9 +108,9 @@ impl Continuity {
             ));
         }
         self.status = ContinuityStatus::UnderChallenge;
-        let is_vouched = by.is_anchor || by.confidence().is_established();
-        if self.challenges.len() < if is_vouched { MAX_KEPT_CHALLENGES } else { MAX_FROM_STRANGERS }
-        {
+        let is_trusted = by.is_anchor || by.confidence().is_established();
+        let limit = if is_trusted { MAX_KEPT_CHALLENGES } else { MAX_UNESTABLISHED_CHALLENGES };
+        if self.challenges.len() < limit {
             self.challenges.push(objection);
         }
         Ok(())
@@ -131,7 +132,8 @@ impl Continuity {
     pub fn erase(&mut self) {
         self.proofs.clear();
         for challenge in &mut self.challenges {
-            (challenge.reason, challenge.evidence) = (String::new(), None);
+            challenge.reason = String::new();
+            challenge.evidence = None;
         }
     }
 
@@ -163,24 +165,26 @@ impl Continuity {
 
 impl IdentityBinding {
     /// Creates a binding. It is pending and self-attested until the operator rules on it.
-    pub fn claim(id: BindingId, asked: BindIdentity) -> Self {
+    pub fn claim(id: BindingId, request: BindIdentity) -> Self {
         Self {
             binding_id: id,
-            principal_id: Some(asked.principal_id),
-            binding_type: asked.binding_type,
-            binding_target: asked.binding_target.as_str().to_owned(),
+            principal_id: Some(request.principal_id),
+            binding_type: request.binding_type,
+            binding_target: request.binding_target.as_str().to_owned(),
             status: BindingStatus::Pending,
             provenance: "self_attested".to_owned(),
             verified_at: None,
-            proof_type: asked.proof_type.map(|kind| kind.as_str().to_owned()),
-            proof_payload: asked.proof_payload.map(|proof| Exact(proof.json().clone())),
+            proof_type: request.proof_type.map(|kind| kind.as_str().to_owned()),
+            proof_payload: request.proof_payload.map(|proof| Exact(proof.json().clone())),
         }
     }
 
     /// Erases the identity and its proof. A pending binding is rejected, since nothing is left to
     /// verify.
     pub fn erase(&mut self) {
-        (self.binding_target, self.proof_type, self.proof_payload) = (String::new(), None, None);
+        self.binding_target = String::new();
+        self.proof_type = None;
+        self.proof_payload = None;
         if self.status == BindingStatus::Pending {
             self.status = BindingStatus::Rejected;
         }
@@ -190,7 +194,8 @@ impl IdentityBinding {
     pub fn resolve(&mut self, is_verified: bool, now: Timestamp) -> Result<(), Problem> {
         match self.status {
             BindingStatus::Pending if is_verified => {
-                (self.status, self.verified_at) = (BindingStatus::Verified, Some(now));
+                self.status = BindingStatus::Verified;
+                self.verified_at = Some(now);
                 "operator_verified".clone_into(&mut self.provenance);
             }
             BindingStatus::Pending => self.status = BindingStatus::Rejected,

@@ -8,7 +8,7 @@ use crate::base::visible::Quoted;
 use crate::reputation::registry::messages::{
     Attachment, Evaluate, Preflight, SoftwareChecks, TrustDecision, TrustGate,
 };
-use crate::reputation::{Advice, Assessment, Criterion, NamedPolicy, Profile, SoftwareFacts};
+use crate::reputation::{Advice, Criterion, NamedPolicy, PolicyResult, Profile, SoftwareFacts};
 use crate::{AgentName, Json};
 
 const HIGH_VALUE_USD: u32 = 10_000;
@@ -45,13 +45,13 @@ impl Evaluate {
     /// The context to evaluate by, or `None` if it is empty. Its size is limited, because every
     /// receipt is searched for each of its values.
     pub fn context_wanted(&self) -> Result<Option<&Json>, Problem> {
-        fn values(json: &Json) -> usize {
+        fn count_values(json: &Json) -> usize {
             let members = json.members();
             let parts = json.items().iter().chain(members.map(|(_, member)| member));
-            parts.map(|part| 1 + values(part)).sum()
+            parts.map(|part| 1 + count_values(part)).sum()
         }
         let context = self.context.as_ref().map(Attachment::json);
-        match context.map_or(0, values) {
+        match context.map_or(0, count_values) {
             0 => Ok(None),
             1..=MAX_CONTEXT_VALUES => Ok(context),
             _ => Err(invalid("context", format!("it has at most {MAX_CONTEXT_VALUES} values"))),
@@ -65,7 +65,8 @@ impl Evaluate {
         let Some((name, _)) = members.find(|(name, _)| !PUBLIC_CONTEXT.contains(name)) else {
             return Ok(());
         };
-        let (name, public) = (Quoted(name), PUBLIC_CONTEXT.join(", "));
+        let name = Quoted(name);
+        let public = PUBLIC_CONTEXT.join(", ");
         let rule = format!(
             "context: only the entity and the operator can evaluate by {name}; anyone can by {public}"
         );
@@ -80,24 +81,25 @@ impl Preflight {
         let members = self.context.iter().filter_map(|context| context.json().as_object());
         let mut names = members.flat_map(Object::iter).map(|(name, _)| name);
         if let Some(name) = names.find(|name| !INSTALL_CONTEXT.contains(name)) {
-            let (name, known) = (Quoted(name), INSTALL_CONTEXT.join(", "));
+            let name = Quoted(name);
+            let known = INSTALL_CONTEXT.join(", ");
             return Err(invalid("context", format!("{name} is not one of {known}")));
         }
-        SoftwareFacts::rights_in("context", self.context.as_ref())
+        SoftwareFacts::permissions_in("context", self.context.as_ref())
     }
 }
 
 impl SoftwareFacts {
     /// Reads the three permission fields from `given`, and ignores the rest. `field` names the
     /// request's field in an error.
-    pub(super) fn rights_in(
+    pub(super) fn permissions_in(
         field: &str,
         given: Option<&Attachment<2048>>,
     ) -> Result<Self, Problem> {
         let given = given.map_or(&Json::Null, Attachment::json);
-        let rights = ["permission_class", "install_scope", "site_scope"]
+        let permissions = ["permission_class", "install_scope", "site_scope"]
             .map(|name| (name, given.get(name).clone()));
-        Json::Object(rights.into_iter().collect())
+        Json::Object(permissions.into_iter().collect())
             .to_members()
             .map_err(|error| invalid(field, error))
     }
@@ -109,28 +111,28 @@ impl TrustDecision {
         name: &AgentName,
         known: Option<(&Entity, &Profile)>,
         policy: String,
-        found: Assessment,
+        result: PolicyResult,
         appeal_path: String,
     ) -> Self {
-        let told = found
+        let reported = result
             .software
             .iter()
-            .chain(&found.record)
-            .filter(|check| check.passed == (found.advice == Advice::Allow));
+            .chain(&result.record)
+            .filter(|check| check.passed == (result.advice == Advice::Allow));
         let sentence = |check: &Criterion| {
             format!("{} {}", if check.passed { '✓' } else { '✗' }, check.detail)
         };
         let codes = |passed| {
-            found
+            result
                 .software
                 .iter()
                 .filter(|check| check.passed == passed)
                 .map(|check| check.code.clone())
                 .collect()
         };
-        let is_software = !found.software.is_empty();
+        let is_software = !result.software.is_empty();
         Self {
-            decision: found.advice,
+            decision: result.advice,
             entity_id: known.map_or(name, |(entity, _)| &entity.name).clone(),
             display_name: known.map(|(entity, _)| entity.display_name.clone()),
             policy_used: policy,
@@ -139,12 +141,12 @@ impl TrustDecision {
                 |(_, profile)| profile.confidence.to_string(),
             ),
             score: known.map(|(_, profile)| profile.score),
-            reasons: told.map(sentence).collect(),
+            reasons: reported.map(sentence).collect(),
             software_checks: is_software
                 .then(|| SoftwareChecks { passed: codes(true), failed: codes(false) }),
             software_meta: known.filter(|_| is_software).map(|(entity, _)| entity.attested),
-            checks: [found.software, found.record].concat(),
-            warnings: found.warnings,
+            checks: [result.software, result.record].concat(),
+            warnings: result.warnings,
             appeal_path: Some(appeal_path),
             context_used: None,
             action: None,
@@ -155,7 +157,7 @@ impl TrustDecision {
     }
 
     /// Adds a failed check, and makes the decision at least as strict as `advice`.
-    pub fn object(&mut self, advice: Advice, code: &str, detail: &str) {
+    pub fn add_failure(&mut self, advice: Advice, code: &str, detail: &str) {
         if self.decision == Advice::Allow {
             self.reasons.clear();
         }

@@ -22,7 +22,9 @@ impl Display for TrustDecision {
         if self.action.is_none() && self.software_checks.is_none() {
             lines.reverse();
         }
-        lines.into_iter().try_for_each(|(label, value)| line(f, label, Some(value)))?;
+        for (label, value) in lines {
+            line(f, label, Some(value))?;
+        }
         line(f, "Confidence", Some(&self.confidence))?;
         line(f, "Context", self.context_used.as_ref().map(|context| &context.0))?;
         line(f, "Delegation verified", self.delegation_verified.map(yes_or_no))?;
@@ -66,12 +68,13 @@ pub fn section(
     title: &str,
     items: impl IntoIterator<Item = impl Display>,
 ) -> fmt::Result {
-    items.into_iter().enumerate().try_for_each(|(index, item)| {
+    for (index, item) in items.into_iter().enumerate() {
         if index == 0 {
             writeln!(f, "\n{title}:")?;
         }
-        writeln!(f, "  {}", Escaped(&item.to_string()))
-    })
+        writeln!(f, "  {}", Escaped(&item.to_string()))?;
+    }
+    Ok(())
 }
 
 /// `Yes` or `No`.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Entity, Receipt, Tally, forbidden, invalid, wrong_state};
+use super::{BehaviorReceipt, Entity, EntityCounts, forbidden, invalid, wrong_state};
 use crate::base::Problem;
 use crate::base::json::Exact;
 use crate::reputation::registry::messages::{
@@ -27,20 +27,25 @@ pub struct Dispute {
     submitter: AgentName,
     filer: EntityName,
     is_by_an_anchor: bool,
-    is_about_praise: bool,
+    /// Whether the contested receipt is favourable to its subject.
+    #[serde(rename = "is_about_praise")]
+    is_receipt_favourable: bool,
     reason: DisputeReason,
     filing: Step,
     response: Option<Step>,
     is_withdrawn: bool,
     ruling: Option<(Ruling, Step)>,
     appeal: Option<Step>,
-    last_word: Option<(AppealRuling, Step)>,
+    #[serde(rename = "last_word")]
+    appeal_ruling: Option<(AppealRuling, Step)>,
 }
 
+/// One step of a dispute: its time, and what was submitted with it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 struct Step {
     at: Timestamp,
-    words: Option<Text<5000>>,
+    #[serde(rename = "words")]
+    text: Option<Text<5000>>,
     evidence: Option<Attachment>,
 }
 
@@ -49,8 +54,8 @@ impl Dispute {
     /// need not wait for a response.
     pub fn file(
         id: DisputeId,
-        asked: FileDispute,
-        receipt: &Receipt,
+        request: FileDispute,
+        receipt: &BehaviorReceipt,
         [subject, filer]: [&Entity; 2],
         now: Timestamp,
     ) -> Self {
@@ -61,14 +66,14 @@ impl Dispute {
             submitter: receipt.observation.submitter.clone(),
             filer: filer.names(),
             is_by_an_anchor: filer.is_anchor && !filer.is_suspended() && filer.name != subject.name,
-            is_about_praise: receipt.observation.is_favourable(),
-            reason: asked.reason,
-            filing: Step { at: now, words: asked.description, evidence: asked.evidence },
+            is_receipt_favourable: receipt.observation.is_favourable(),
+            reason: request.reason,
+            filing: Step { at: now, text: request.description, evidence: request.evidence },
             response: None,
             is_withdrawn: false,
             ruling: None,
             appeal: None,
-            last_word: None,
+            appeal_ruling: None,
         }
     }
 
@@ -104,7 +109,7 @@ impl Dispute {
 
     /// The dispute's status at `now`.
     pub fn status(&self, now: Timestamp) -> DisputeStatus {
-        match (&self.last_word, &self.appeal, &self.ruling) {
+        match (&self.appeal_ruling, &self.appeal, &self.ruling) {
             (Some((AppealRuling::AppealUpheld, _)), ..) => DisputeStatus::AppealUpheld,
             (Some((AppealRuling::AppealReversed, _)), ..) => DisputeStatus::AppealReversed,
             (Some((AppealRuling::AppealDismissed, _)), ..) => DisputeStatus::AppealDismissed,
@@ -120,19 +125,19 @@ impl Dispute {
 
     /// Whether the operator has yet to rule on it, or on its appeal.
     pub fn is_waiting(&self) -> bool {
-        self.is_active() || self.appeal.is_some() && self.last_word.is_none()
+        self.is_active() || self.appeal.is_some() && self.appeal_ruling.is_none()
     }
 
     /// Whether this dispute reverses its receipt, so that the receipt is not scored. A successful
     /// appeal inverts the first ruling, whichever it was.
     pub fn reverses(&self) -> bool {
         matches!(self.ruling, Some((Ruling::Reversed, _)))
-            != matches!(self.last_word, Some((AppealRuling::AppealReversed, _)))
+            != matches!(self.appeal_ruling, Some((AppealRuling::AppealReversed, _)))
     }
 
     /// Adds the dispute, in its current state, to its subject's counts if `sign` is 1. Removes it
     /// if `sign` is -1.
-    pub fn count_in(&self, tally: &mut Tally, sign: i64) {
+    pub fn count_in(&self, tally: &mut EntityCounts, sign: i64) {
         let counts = [
             (&mut tally.disputes, true),
             (&mut tally.active_disputes, self.is_active()),
@@ -148,7 +153,7 @@ impl Dispute {
     pub fn respond(
         &mut self,
         by: &AgentName,
-        asked: RespondToDispute,
+        request: RespondToDispute,
         now: Timestamp,
     ) -> Result<(), Problem> {
         if *by != self.submitter {
@@ -157,11 +162,16 @@ impl Dispute {
         if self.is_active() && self.response.is_none() && now > self.deadline() {
             return Err(Problem::new(410, "too_late", "the 7 days for a response have passed"));
         }
-        let was_cut_short = self.response.is_none() && now <= self.deadline();
-        let late = if was_cut_short { DisputeStatus::Appealed } else { DisputeStatus::Open };
-        self.require(&[DisputeStatus::Open, late], now)?;
+        // If a ruling came before the deadline, the submitter can still respond during the appeal.
+        let is_in_time = self.response.is_none() && now <= self.deadline();
+        let allowed: &[_] = if is_in_time {
+            &[DisputeStatus::Open, DisputeStatus::Appealed]
+        } else {
+            &[DisputeStatus::Open]
+        };
+        self.require_status(allowed, now)?;
         self.response =
-            Some(Step { at: now, words: Some(asked.response), evidence: asked.evidence });
+            Some(Step { at: now, text: Some(request.response), evidence: request.evidence });
         Ok(())
     }
 
@@ -170,21 +180,25 @@ impl Dispute {
         if by != self.filer() {
             return Err(forbidden("only its filer can withdraw a dispute"));
         }
-        self.require(&[DisputeStatus::Open, DisputeStatus::UnderReview], now)?;
+        self.require_status(&[DisputeStatus::Open, DisputeStatus::UnderReview], now)?;
         self.is_withdrawn = true;
         Ok(())
     }
 
     /// Records the operator's ruling. A dismissal does not harm the submitter, so it need not wait
     /// for a response.
-    pub fn resolve(&mut self, asked: ResolveDispute, now: Timestamp) -> Result<(), Problem> {
+    pub fn resolve(&mut self, request: ResolveDispute, now: Timestamp) -> Result<(), Problem> {
         let needs_no_answer =
-            *self.filer() == self.submitter || asked.resolution == Ruling::Dismissed;
-        let early = if needs_no_answer { DisputeStatus::Open } else { DisputeStatus::UnderReview };
-        self.require(&[early, DisputeStatus::UnderReview], now)?;
+            *self.filer() == self.submitter || request.resolution == Ruling::Dismissed;
+        let allowed: &[_] = if needs_no_answer {
+            &[DisputeStatus::Open, DisputeStatus::UnderReview]
+        } else {
+            &[DisputeStatus::UnderReview]
+        };
+        self.require_status(allowed, now)?;
         self.ruling = Some((
-            asked.resolution,
-            Step { at: now, words: Some(asked.rationale), evidence: None },
+            request.resolution,
+            Step { at: now, text: Some(request.rationale), evidence: None },
         ));
         Ok(())
     }
@@ -194,10 +208,10 @@ impl Dispute {
     pub fn appeal(
         &mut self,
         by: &AgentName,
-        asked: AppealDispute,
+        request: AppealDispute,
         now: Timestamp,
     ) -> Result<(), Problem> {
-        if asked.reason.as_str().chars().count() < SHORTEST_APPEAL {
+        if request.reason.as_str().chars().count() < SHORTEST_APPEAL {
             return Err(invalid(
                 "reason",
                 format!("it takes at least {SHORTEST_APPEAL} characters"),
@@ -208,28 +222,33 @@ impl Dispute {
                 "only the filer, and the receipt's subject and submitter, can appeal",
             ));
         }
-        self.require(
+        self.require_status(
             &[DisputeStatus::Upheld, DisputeStatus::Reversed, DisputeStatus::Dismissed],
             now,
         )?;
-        let wants_it_to_stand =
-            by != self.filer() && (*by == self.submitter || self.is_about_praise);
-        let has_won = wants_it_to_stand != self.reverses();
+        let wants_receipt_kept =
+            by != self.filer() && (*by == self.submitter || self.is_receipt_favourable);
+        let has_won = wants_receipt_kept != self.reverses();
         if has_won {
             return Err(forbidden(
                 "the ruling went this caller's way, so it has nothing to appeal",
             ));
         }
-        self.appeal = Some(Step { at: now, words: Some(asked.reason), evidence: asked.evidence });
+        self.appeal =
+            Some(Step { at: now, text: Some(request.reason), evidence: request.evidence });
         Ok(())
     }
 
     /// Records the operator's ruling on the appeal, which is final.
-    pub fn resolve_appeal(&mut self, asked: ResolveAppeal, now: Timestamp) -> Result<(), Problem> {
-        self.require(&[DisputeStatus::Appealed], now)?;
-        self.last_word = Some((
-            asked.resolution,
-            Step { at: now, words: Some(asked.rationale), evidence: None },
+    pub fn resolve_appeal(
+        &mut self,
+        request: ResolveAppeal,
+        now: Timestamp,
+    ) -> Result<(), Problem> {
+        self.require_status(&[DisputeStatus::Appealed], now)?;
+        self.appeal_ruling = Some((
+            request.resolution,
+            Step { at: now, text: Some(request.rationale), evidence: None },
         ));
         Ok(())
     }
@@ -241,7 +260,7 @@ impl Dispute {
             self.is_withdrawn,
             self.ruling.is_some(),
             self.appeal.is_some(),
-            self.last_word.is_some(),
+            self.appeal_ruling.is_some(),
         ];
         1 + later.into_iter().filter(|is_taken| *is_taken).count()
     }
@@ -253,10 +272,11 @@ impl Dispute {
             self.response.as_mut(),
             self.ruling.as_mut().map(|(_, step)| step),
             self.appeal.as_mut(),
-            self.last_word.as_mut().map(|(_, step)| step),
+            self.appeal_ruling.as_mut().map(|(_, step)| step),
         ];
         for step in steps.into_iter().flatten() {
-            (step.words, step.evidence) = (None, None);
+            step.text = None;
+            step.evidence = None;
         }
     }
 
@@ -271,14 +291,13 @@ impl Dispute {
 
     /// The dispute as a reply. The response and all evidence are left out unless `show_private` is
     /// true.
-    pub fn view(&self, is_inside: bool, now: Timestamp) -> DisputeView {
-        let (ruling, last_word) = (
-            self.ruling.as_ref().map(|(_, step)| step),
-            self.last_word.as_ref().map(|(_, step)| step),
-        );
-        let (filing, response, appeal) =
-            (Some(&self.filing), self.response.as_ref(), self.appeal.as_ref());
-        let words = |step: Option<&Step>| Some(step?.words.as_ref()?.as_str().to_owned());
+    pub fn view(&self, show_private: bool, now: Timestamp) -> DisputeView {
+        let filing = Some(&self.filing);
+        let response = self.response.as_ref();
+        let ruling = self.ruling.as_ref().map(|(_, step)| step);
+        let appeal = self.appeal.as_ref();
+        let appeal_ruling = self.appeal_ruling.as_ref().map(|(_, step)| step);
+        let text = |step: Option<&Step>| Some(step?.text.as_ref()?.as_str().to_owned());
         let time = |step: Option<&Step>| Some(step?.at);
         let evidence = [("filing", filing), ("response", response), ("appeal", appeal)]
             .into_iter()
@@ -296,21 +315,21 @@ impl Dispute {
             filed_by: self.filer.clone(),
             filed_by_type: self.filer_type(),
             reason: self.reason,
-            description: words(filing),
+            description: text(filing),
             created_at: self.filing.at,
             response_deadline: self.deadline(),
             has_response: response.is_some(),
             responded_at: time(response),
             resolution: self.ruling.as_ref().map(|(ruling, _)| *ruling),
-            resolution_rationale: words(ruling),
+            resolution_rationale: text(ruling),
             resolved_at: time(ruling),
-            appeal_reason: words(appeal),
+            appeal_reason: text(appeal),
             appealed_at: time(appeal),
-            appeal_resolution: self.last_word.as_ref().map(|(ruling, _)| *ruling),
-            appeal_rationale: words(last_word),
-            appeal_resolved_at: time(last_word),
-            response: words(response).filter(|_| is_inside),
-            evidence: is_inside.then(|| Exact(evidence.into())),
+            appeal_resolution: self.appeal_ruling.as_ref().map(|(ruling, _)| *ruling),
+            appeal_rationale: text(appeal_ruling),
+            appeal_resolved_at: time(appeal_ruling),
+            response: if show_private { text(response) } else { None },
+            evidence: show_private.then(|| Exact(evidence.into())),
         }
     }
 
@@ -348,9 +367,12 @@ impl Dispute {
         }
     }
 
-    fn require(&self, allowed: &[DisputeStatus], now: Timestamp) -> Result<(), Problem> {
+    fn require_status(&self, allowed: &[DisputeStatus], now: Timestamp) -> Result<(), Problem> {
         let status = self.status(now);
-        allowed.contains(&status).then_some(()).ok_or_else(|| match status {
+        if allowed.contains(&status) {
+            return Ok(());
+        }
+        Err(match status {
             DisputeStatus::Open => wrong_state(
                 "dispute",
                 format_args!(

@@ -12,7 +12,8 @@ use crate::reputation::registry::messages::{
     EntityName, EntityStatus, EntitySummary, EntityType, ListedEntity, RegisterEntity,
 };
 use crate::reputation::{
-    Confidence, NamedPolicy, Observation, Profile, Record, SoftwareFacts, Subject, Witness,
+    Confidence, NamedPolicy, Observation, Profile, RatedEntity, SoftwareFacts, SubmitterStatus,
+    TrackRecord,
 };
 use crate::{AgentName, Digest, Json, ReceiptId, Timestamp};
 
@@ -47,17 +48,18 @@ pub struct Entity {
     pub is_from_outside: bool,
     pub principal: Option<AgentName>,
     pub created_at: Timestamp,
-    pub tally: Tally,
+    pub tally: EntityCounts,
     pub snapshot: Option<Snapshot>,
     /// The rate limit on its submissions: when the current hour began, and the number of receipts
     /// since.
-    pace: Option<(Timestamp, u32)>,
+    #[serde(rename = "pace")]
+    submission_window: Option<(Timestamp, u32)>,
 }
 
 /// All-time counts of the receipts and disputes about one entity.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "each is a count")]
-pub struct Tally {
+pub struct EntityCounts {
     pub receipts: u64,
     pub submitters: u64,
     /// The newest receipt and its hash, to which the next one links.
@@ -106,9 +108,9 @@ impl Entity {
             is_from_outside: false,
             principal: None,
             created_at: now,
-            tally: Tally::default(),
+            tally: EntityCounts::default(),
             snapshot: None,
-            pace: None,
+            submission_window: None,
         }
     }
 
@@ -131,45 +133,49 @@ impl Entity {
         let is_well_formed = (3..=128).contains(&text.len())
             && text.starts_with(|first: char| first.is_ascii_alphanumeric())
             && text.bytes().all(is_allowed);
-        is_well_formed.then_some(()).ok_or_else(|| {
-            invalid(
+        if !is_well_formed {
+            return Err(invalid(
                 "entity_id",
                 "it is 3 to 128 ASCII letters, digits and `_.:@/-`, from a letter or a digit",
-            )
-        })
+            ));
+        }
+        Ok(())
     }
 
     /// Replaces the entity's description of itself with the one in `request`.
-    pub fn describe(&mut self, asked: &RegisterEntity) -> Result<(), Problem> {
-        let capabilities = asked.capabilities.as_deref().unwrap_or_default();
+    pub fn describe(&mut self, request: &RegisterEntity) -> Result<(), Problem> {
+        let capabilities = request.capabilities.as_deref().unwrap_or_default();
         if capabilities.len() > MAX_CAPABILITIES {
             return Err(invalid("capabilities", format!("there are at most {MAX_CAPABILITIES}")));
         }
-        if asked.public_key.as_ref().is_some_and(|key| key.to_raw_base64().is_none()) {
+        if request.public_key.as_ref().is_some_and(|key| key.to_raw_base64().is_none()) {
             return Err(invalid("public_key", "it must be an Ed25519 key"));
         }
-        let shown_apart =
+        let own_fields =
             ["capabilities", "category", "description", "display_name", "entity_id", "entity_type"];
-        let whole = Json::from_serialize(asked).unwrap_or(Json::Null).without(&shown_apart);
+        let whole = Json::from_serialize(request).unwrap_or(Json::Null).without(&own_fields);
         let details = whole.members();
         let details = details
             .filter(|(_, value)| !value.is_null())
             .map(|(name, value)| (name, value.clone()));
         self.details = Some(Exact(Json::Object(details.collect())));
-        self.display_name = asked.display_name.as_str().to_owned();
-        self.entity_type = asked.entity_type;
-        self.description = Some(asked.description.as_str().to_owned());
-        self.category = asked.category.as_ref().map(|category| category.as_str().to_owned());
+        self.display_name = request.display_name.as_str().to_owned();
+        self.entity_type = request.entity_type;
+        self.description = Some(request.description.as_str().to_owned());
+        self.category = request.category.as_ref().map(|category| category.as_str().to_owned());
         self.capabilities = capabilities.iter().map(|each| each.as_str().to_owned()).collect();
-        self.public_key.clone_from(&asked.public_key);
-        self.declared = SoftwareFacts::rights_in("software_meta", asked.software_meta.as_ref())?;
+        self.public_key.clone_from(&request.public_key);
+        self.declared =
+            SoftwareFacts::permissions_in("software_meta", request.software_meta.as_ref())?;
         Ok(())
     }
 
     /// Erases the entity's description of itself. Its name, key and track record stay.
     pub fn erase(&mut self) {
         self.display_name = self.name.to_string();
-        (self.description, self.category, self.details) = (None, None, None);
+        self.description = None;
+        self.category = None;
+        self.details = None;
         self.capabilities.clear();
     }
 
@@ -217,10 +223,11 @@ impl Entity {
     }
 
     /// The status that a submitter earns by its own `profile`, ignoring whether it is an anchor.
-    pub fn earned(profile: &Profile) -> Witness {
-        match profile.confidence.is_established() {
-            true => Witness::Established(profile.score),
-            false => Witness::Stranger,
+    pub fn earned_status(profile: &Profile) -> SubmitterStatus {
+        if profile.confidence.is_established() {
+            SubmitterStatus::Established(profile.score)
+        } else {
+            SubmitterStatus::Unestablished
         }
     }
 
@@ -228,23 +235,26 @@ impl Entity {
     /// can use it up.
     pub fn count_submission(&mut self, now: Timestamp) -> Result<(), Problem> {
         let hour = Duration::from_hours(1);
-        let (began, count) =
-            self.pace.filter(|(began, _)| now.since(*began) < hour).unwrap_or((now, 0));
+        let (began, count) = self
+            .submission_window
+            .filter(|(began, _)| now.since(*began) < hour)
+            .unwrap_or((now, 0));
         if count >= MAX_RECEIPTS_AN_HOUR {
             let detail =
                 format!("one entity submits at most {MAX_RECEIPTS_AN_HOUR} receipts an hour");
             return Err(Problem::new(429, "rate_limited", detail).until((began + hour).since(now)));
         }
-        self.pace = Some((began, count + 1));
+        self.submission_window = Some((began, count + 1));
         Ok(())
     }
 
     /// Gathers everything that a trust decision depends on. `observations` must be ordered newest
     /// first.
-    pub fn subject<'a>(&self, observations: &'a [Observation], now: Timestamp) -> Subject<'a> {
-        let mut subject = Subject::new(Record::new(observations, now));
+    pub fn rated<'a>(&self, observations: &'a [Observation], now: Timestamp) -> RatedEntity<'a> {
+        let mut subject = RatedEntity::new(TrackRecord::new(observations, now));
         subject.is_suspended = self.is_suspended();
-        (subject.attested, subject.declared) = (self.attested, self.declared);
+        subject.attested = self.attested;
+        subject.declared = self.declared;
         subject.disputes_by_anchors = self.tally.active_disputes_by_anchors;
         subject
     }

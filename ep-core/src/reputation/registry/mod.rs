@@ -11,8 +11,8 @@ mod receipt;
 pub mod search;
 
 pub use dispute::Dispute;
-pub use entity::{Entity, Snapshot, Tally};
-pub use receipt::{Receipt, Submission};
+pub use entity::{Entity, EntityCounts, Snapshot};
+pub use receipt::{BehaviorReceipt, Submission};
 
 use crate::base::Problem;
 use crate::base::action::Parameters;

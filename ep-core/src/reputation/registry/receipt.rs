@@ -10,7 +10,7 @@ use crate::base::json::{Exact, Object};
 use crate::reputation::registry::messages::{
     BilateralStatus, ListedReceipt, ReceiptStub, SubmitReceipt,
 };
-use crate::reputation::{Behavior, Domain, Observation, Signals, Tier, Witness};
+use crate::reputation::{Behavior, Domain, Observation, Signals, SubmitterStatus, Tier};
 use crate::{AgentName, Digest, InputError, Json, ReceiptId, Timestamp, object};
 
 const CONFIRM_WITHIN: Duration = Duration::from_hours(48);
@@ -20,7 +20,7 @@ const SIGNATURE_MEMBERS: [&str; 5] =
 /// A submitted receipt that has at least one rating. Only [`Submission::of`] makes one.
 #[derive(Debug)]
 pub struct Submission {
-    asked: SubmitReceipt,
+    request: SubmitReceipt,
     signals: Signals,
     composite: f64,
 }
@@ -29,7 +29,7 @@ pub struct Submission {
 /// ledger entry.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Receipt {
+pub struct BehaviorReceipt {
     /// The receipt's id.
     pub id: ReceiptId,
     /// The entity that the receipt is about.
@@ -50,19 +50,19 @@ pub struct Receipt {
 
 impl Submission {
     /// Runs the checks that need no stored data, and computes the ratings.
-    pub fn of(asked: SubmitReceipt) -> Result<Self, Problem> {
-        let claims = asked.claims.as_ref().map_or(&Json::Null, |claims| claims.json());
-        let signals = asked.ratings().given(asked.agent_behavior, claims);
+    pub fn of(request: SubmitReceipt) -> Result<Self, Problem> {
+        let claims = request.claims.as_ref().map_or(&Json::Null, |claims| claims.json());
+        let signals = request.ratings().given(request.agent_behavior, claims);
         let composite = signals.composite().ok_or_else(|| {
             let detail = "a receipt needs agent_behavior, a rating, or a claim that gives one";
             Problem::new(400, "missing_signal", detail)
         })?;
-        Ok(Self { asked, signals, composite })
+        Ok(Self { request, signals, composite })
     }
 
     /// The original request.
-    pub fn asked(&self) -> &SubmitReceipt {
-        &self.asked
+    pub fn request(&self) -> &SubmitReceipt {
+        &self.request
     }
 
     /// Builds the scorer's view of the receipt, with the tier that its signature earns and no graph
@@ -70,19 +70,19 @@ impl Submission {
     pub fn observe(
         &self,
         submitter: &Entity,
-        witness: Witness,
+        submitter_status: SubmitterStatus,
         now: Timestamp,
     ) -> Result<Observation, Problem> {
         Ok(Observation {
             submitter: submitter.name.clone(),
-            witness,
+            submitter_status,
             at: now,
             graph_weight: 1.0,
             tier: self.tier(submitter)?,
-            behavior: self.asked.agent_behavior,
+            behavior: self.request.agent_behavior,
             signals: self.signals,
             composite: self.composite,
-            context: self.asked.context.as_ref().map(|context| Exact(context.json().clone())),
+            context: self.request.context.as_ref().map(|context| Exact(context.json().clone())),
         })
     }
 
@@ -102,7 +102,7 @@ impl Submission {
             "entity_id": &subject.name,
             "id": id,
             "provenance_tier": observation.tier.to_string(),
-            "submission": to_entry(&self.asked)?.without("entity_id").without("provenance_tier"),
+            "submission": to_entry(&self.request)?.without("entity_id").without("provenance_tier"),
             "submitted_by": &observation.submitter,
         };
         Ok(entry.with_some("follows", previous))
@@ -114,24 +114,25 @@ impl Submission {
         id: ReceiptId,
         subject: AgentName,
         observation: Observation,
-        (entry, hash): (u64, Digest),
-    ) -> Receipt {
-        let bilateral = (self.asked.request_bilateral == Some(true))
+        entry: u64,
+        hash: Digest,
+    ) -> BehaviorReceipt {
+        let bilateral = (self.request.request_bilateral == Some(true))
             .then_some(BilateralStatus::PendingConfirmation);
-        Receipt {
+        BehaviorReceipt {
             id,
             subject,
             entry,
             hash,
             observation,
             reversals: 0,
-            content: Some(self.content()),
+            content: Some(self.content_hash()),
             bilateral,
         }
     }
 
     /// Checks that this repeats the content of `earlier`, which has the same `transaction_ref`.
-    pub fn require_same_as(&self, earlier: &Receipt) -> Result<(), Problem> {
+    pub fn require_same_as(&self, earlier: &BehaviorReceipt) -> Result<(), Problem> {
         let Some(content) = earlier.content else {
             let detail =
                 format!("transaction_ref: {} has this reference, and was erased", earlier.id);
@@ -139,14 +140,20 @@ impl Submission {
                 Problem::new(409, "receipt_conflict", detail).with("receipt_id", &earlier.id)
             );
         };
-        (content == self.content()).then_some(()).ok_or_else(|| {
-            let detail = format!("transaction_ref: {} has this reference and other content. To correct it, file a dispute", earlier.id);
-            Problem::new(409, "receipt_conflict", detail).with("receipt_id", &earlier.id)
-        })
+        if content != self.content_hash() {
+            let detail = format!(
+                "transaction_ref: {} has this reference and other content. To correct it, file a dispute",
+                earlier.id
+            );
+            return Err(
+                Problem::new(409, "receipt_conflict", detail).with("receipt_id", &earlier.id)
+            );
+        }
+        Ok(())
     }
 
-    fn content(&self) -> Digest {
-        let whole = to_entry(&self.asked).unwrap_or_default();
+    fn content_hash(&self) -> Digest {
+        let whole = to_entry(&self.request).unwrap_or_default();
         Digest::of_json(&whole.without("entity_id").without("provenance_tier").into())
     }
 
@@ -154,7 +161,7 @@ impl Submission {
     /// is an error only if the signed tier was requested.
     fn tier(&self, submitter: &Entity) -> Result<Tier, Problem> {
         let signature = self
-            .asked
+            .request
             .evidence
             .as_ref()
             .and_then(|evidence| evidence.json().get("signature").as_str());
@@ -162,9 +169,9 @@ impl Submission {
             signature.map(|text| text.trim_end_matches('=').replace('+', "-").replace('/', "_"));
         let is_signed =
             submitter.public_key.as_ref().zip(signature).is_some_and(|(key, signature)| {
-                key.verifies_ed25519(&Digest::of_json(&self.asked.to_be_signed()).0, &signature)
+                key.verifies_ed25519(&Digest::of_json(&self.request.to_be_signed()).0, &signature)
             });
-        match self.asked.provenance_tier {
+        match self.request.provenance_tier {
             _ if is_signed => Ok(Tier::IdentifiedSigned),
             Some(Tier::IdentifiedSigned) => Err(invalid(
                 "evidence",
@@ -223,7 +230,7 @@ impl SubmitReceipt {
     }
 }
 
-impl Receipt {
+impl BehaviorReceipt {
     /// Whether `name` is the receipt's subject or submitter.
     pub fn concerns(&self, name: &AgentName) -> bool {
         [&self.subject, &self.observation.submitter].contains(&name)

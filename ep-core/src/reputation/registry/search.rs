@@ -39,8 +39,8 @@ pub fn filters(entity_type: Option<EntityType>, category: Option<&str>) -> Vec<S
 }
 
 /// The terms of a search, all of which must match.
-pub fn terms_of(asked: &SearchEntities) -> Result<Vec<String>, Problem> {
-    let query = asked.q.as_deref().unwrap_or_default();
+pub fn terms_of(request: &SearchEntities) -> Result<Vec<String>, Problem> {
+    let query = request.q.as_deref().unwrap_or_default();
     let words = words_in(&format!("{query:.2000}"));
     if words.len() > MAX_QUERY_WORDS || words.is_empty() && !query.trim().is_empty() {
         return Err(invalid(
@@ -48,10 +48,10 @@ pub fn terms_of(asked: &SearchEntities) -> Result<Vec<String>, Problem> {
             format!("it is 1 to {MAX_QUERY_WORDS} words, of letters and digits"),
         ));
     }
-    let capability = asked.capability.as_ref().map(|each| label("capability", each.as_str()));
-    let category = asked.category.as_ref().map(|category| category.as_str());
+    let capability = request.capability.as_ref().map(|each| label("capability", each.as_str()));
+    let category = request.category.as_ref().map(|category| category.as_str());
     let words = words.iter().map(|word| format!("{word:.MAX_WORD_CHARS$}"));
-    Ok(words.chain(filters(asked.entity_type, category)).chain(capability).collect())
+    Ok(words.chain(filters(request.entity_type, category)).chain(capability).collect())
 }
 
 /// A term for an exact value. No ordinary word has a `#` or a `;`, so the term matches only itself.

@@ -11,8 +11,8 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use self::fields::Faults;
-use super::{Pattern, Rate, RuntimeDecision};
+use self::fields::ErrorCollector;
+use super::{Rate, RuntimeDecision, TrustPattern};
 use crate::base::error::input::line_and_column;
 use crate::base::macros::string_enum;
 use crate::base::visible::Quoted;
@@ -22,27 +22,28 @@ use crate::{InputError, Timestamp};
 #[derive(Debug)]
 pub struct TrustFile {
     pub(crate) subjects: BTreeSet<String>,
-    pub(crate) claims: Vec<Claim>,
-    pub(crate) proofs: Vec<Rule>,
-    pub(crate) contexts: Vec<Context>,
-    pub(crate) handovers: Vec<Handover>,
-    pub(crate) policies: Vec<Policy>,
+    pub(crate) claims: Vec<TrustClaim>,
+    pub(crate) proofs: Vec<TrustRule>,
+    pub(crate) contexts: Vec<AuthorityContext>,
+    pub(crate) delegations: Vec<TrustDelegation>,
+    pub(crate) policies: Vec<PolicyBlock>,
 }
 
 /// A `trust` block: an issuer's score for a subject.
 #[derive(Debug)]
-pub(crate) struct Claim {
+pub(crate) struct TrustClaim {
     pub(crate) subject: String,
     pub(crate) issuer: String,
     pub(crate) score: f64,
     pub(crate) issued_at: Option<Timestamp>,
     pub(crate) expires_at: Option<Timestamp>,
-    pub(crate) curve: Option<Curve>,
-    pub(crate) scope: Vec<Pattern>,
+    pub(crate) curve: Option<DecayCurve>,
+    pub(crate) scope: Vec<TrustPattern>,
 }
 
+/// A claim's `decay`: the score's distance above `minimum` halves every `half_life`.
 #[derive(Debug)]
-pub(crate) struct Curve {
+pub(crate) struct DecayCurve {
     pub(crate) model: String,
     pub(crate) half_life: Duration,
     pub(crate) minimum: f64,
@@ -50,27 +51,30 @@ pub(crate) struct Curve {
 
 /// The requirements that a `proof` or `policy` block places on a claim.
 #[derive(Debug)]
-pub(crate) struct Rule {
+pub(crate) struct TrustRule {
     pub(crate) name: String,
     pub(crate) subject: Option<String>,
     pub(crate) required: f64,
     pub(crate) mode: String,
     pub(crate) freshness: Option<Duration>,
     pub(crate) allowed_issuers: Option<Vec<String>>,
+    /// The decision for a score below `required`. By default, its band decides.
     pub(crate) on_below: Option<RuntimeDecision>,
     pub(crate) rate: Option<Rate>,
 }
 
+/// A `policy` block: a rule for the actions that match a pattern.
 #[derive(Debug)]
-pub(crate) struct Policy {
-    pub(crate) action: Pattern,
-    pub(crate) rule: Rule,
+pub(crate) struct PolicyBlock {
+    pub(crate) action: TrustPattern,
+    pub(crate) rule: TrustRule,
 }
 
+/// An `authority_context` block: requires a proof for an action or a resource.
 #[derive(Debug)]
-pub(crate) struct Context {
+pub(crate) struct AuthorityContext {
     pub(crate) name: String,
-    pub(crate) action: Option<Pattern>,
+    pub(crate) action: Option<TrustPattern>,
     pub(crate) resource: Option<String>,
     /// The index in [`TrustFile::proofs`] of the proof that this context requires.
     pub(crate) proof: Option<usize>,
@@ -78,12 +82,12 @@ pub(crate) struct Context {
 
 /// A `delegation` block: one subject lets another use its claim, within limits.
 #[derive(Debug)]
-pub(crate) struct Handover {
+pub(crate) struct TrustDelegation {
     pub(crate) name: String,
     pub(crate) from: String,
     pub(crate) to: String,
     pub(crate) issuer: String,
-    pub(crate) scope: Vec<Pattern>,
+    pub(crate) scope: Vec<TrustPattern>,
     pub(crate) max_score: f64,
     pub(crate) expires_at: Option<Timestamp>,
     pub(crate) is_transferable: bool,
@@ -144,8 +148,8 @@ impl TrustFile {
 
     /// Parses and validates a trust file. An error gives the line and the column.
     pub fn parse(text: &str) -> Result<Self, TrustError> {
-        let placed = |code: TrustErrorCode, at, problem| {
-            let (line, column) = line_and_column(text, at);
+        let error_at = |code: TrustErrorCode, offset, problem| {
+            let (line, column) = line_and_column(text, offset);
             TrustError { line: Some(line), column: Some(column), ..code.because(problem) }
         };
         if text.len() > Self::MAX_BYTES {
@@ -153,10 +157,13 @@ impl TrustFile {
                 .because(format_args!("a file is at most {} bytes", Self::MAX_BYTES)));
         }
         let blocks = syntax::blocks(text)
-            .map_err(|(at, problem)| placed(TrustErrorCode::SyntaxError, at, problem))?;
-        let faults = Faults::default();
-        let file = blocks::read(&blocks, &faults);
-        faults.first().map_or(Ok(file), |fault| Err(placed(fault.code, fault.at, fault.problem)))
+            .map_err(|error| error_at(TrustErrorCode::SyntaxError, error.offset, error.message))?;
+        let errors = ErrorCollector::default();
+        let file = blocks::read(&blocks, &errors);
+        match errors.first() {
+            Some(error) => Err(error_at(error.code, error.offset, error.problem)),
+            None => Ok(file),
+        }
     }
 
     /// Counts the file's blocks, and lists its warnings.
@@ -166,7 +173,7 @@ impl TrustFile {
             trust_claims: self.claims.len(),
             proofs: self.proofs.len(),
             authority_contexts: self.contexts.len(),
-            delegations: self.handovers.len(),
+            delegations: self.delegations.len(),
             policies: self.policies.len(),
             warnings: self.warnings(),
         }
@@ -174,12 +181,14 @@ impl TrustFile {
 
     fn warnings(&self) -> Vec<String> {
         let mut warnings = Vec::new();
-        let mut warn = |holds: bool, kind, name: &str, words| {
-            warnings.extend(holds.then(|| format!("{kind} {} {words}", Quoted(name))))
+        let mut warn = |holds: bool, kind, name: &str, problem| {
+            if holds {
+                warnings.push(format!("{kind} {} {problem}", Quoted(name)));
+            }
         };
         let mut scopes = HashMap::<&str, HashSet<String>>::new();
-        for claim @ Claim { subject, .. } in &self.claims {
-            let mut warn = |holds, words| warn(holds, "the trust of", subject, words);
+        for claim @ TrustClaim { subject, .. } in &self.claims {
+            let mut warn = |holds, problem| warn(holds, "the trust of", subject, problem);
             warn(scopes.contains_key(subject.as_str()), "is claimed more than once");
             warn(
                 claim.issued_at.is_none(),
@@ -190,9 +199,12 @@ impl TrustFile {
                 claim.curve.as_ref().is_some_and(|curve| !curve.is_supported()),
                 "has an unsupported decay model",
             );
-            scopes.entry(subject).or_default().extend(claim.scope.iter().map(Pattern::to_string));
+            scopes
+                .entry(subject)
+                .or_default()
+                .extend(claim.scope.iter().map(TrustPattern::to_string));
         }
-        let is_outside = |subject: &str, wanted: &Pattern| {
+        let is_outside = |subject: &str, wanted: &TrustPattern| {
             let wanted = wanted.to_string();
             let prefixes =
                 wanted.match_indices('.').take(64).filter_map(|(dot, _)| wanted.get(..=dot));
@@ -202,9 +214,9 @@ impl TrustFile {
             })
         };
         for rule in self.proofs.iter().chain(self.policies.iter().map(|policy| &policy.rule)) {
-            warn(rule.mode != Rule::MODE, "the rule", &rule.name, "has an unsupported mode");
+            warn(rule.mode != TrustRule::MODE, "the rule", &rule.name, "has an unsupported mode");
         }
-        for Handover { name, from, scope, .. } in &self.handovers {
+        for TrustDelegation { name, from, scope, .. } in &self.delegations {
             warn(
                 scope.iter().any(|each| is_outside(from, each)),
                 "the delegation",
@@ -212,8 +224,8 @@ impl TrustFile {
                 "goes outside its giver's scope",
             );
         }
-        for Context { name, action, proof, .. } in &self.contexts {
-            let subject = proof.and_then(|place| self.proofs.get(place)?.subject.as_deref());
+        for AuthorityContext { name, action, proof, .. } in &self.contexts {
+            let subject = proof.and_then(|index| self.proofs.get(index)?.subject.as_deref());
             let is_outside = subject
                 .zip(action.as_ref())
                 .is_some_and(|(subject, action)| is_outside(subject, action));
@@ -223,12 +235,12 @@ impl TrustFile {
     }
 }
 
-impl Rule {
+impl TrustRule {
     /// The only proof mode that the protocol defines.
     pub(crate) const MODE: &str = "cleartext-dev";
 }
 
-impl Curve {
+impl DecayCurve {
     /// Whether the model is known. `linear` and `exponential` both select the half-life curve.
     pub(crate) fn is_supported(&self) -> bool {
         ["linear", "exponential"].contains(&self.model.as_str())

@@ -8,45 +8,58 @@ const KINDS: [&str; 6] = ["subject", "trust", "proof", "authority_context", "del
 const MAX_NESTING: usize = 8;
 
 /// A syntax error, and its byte offset.
-pub(super) type Misread = (usize, String);
+pub(super) struct SyntaxError {
+    pub(super) offset: usize,
+    pub(super) message: String,
+}
 
+impl SyntaxError {
+    fn new(offset: usize, message: impl Into<String>) -> Self {
+        Self { offset, message: message.into() }
+    }
+}
+
+/// A top-level block: `kind "name" { key = value … }`.
 pub(super) struct Block<'a> {
     pub(super) kind: &'a str,
     pub(super) name: String,
-    pub(super) at: usize,
-    pub(super) entries: Vec<Entry<'a>>,
+    pub(super) offset: usize,
+    pub(super) entries: Vec<KeyValue<'a>>,
 }
 
-pub(super) struct Entry<'a> {
+/// One `key = value` entry.
+pub(super) struct KeyValue<'a> {
     pub(super) key: &'a str,
-    pub(super) at: usize,
+    pub(super) offset: usize,
     pub(super) value: Value<'a>,
 }
 
 pub(super) struct Value<'a> {
-    pub(super) at: usize,
-    pub(super) form: Form<'a>,
+    pub(super) offset: usize,
+    pub(super) form: ValueKind<'a>,
 }
 
-pub(super) enum Form<'a> {
+pub(super) enum ValueKind<'a> {
     /// A quoted string or a bare word.
     Text(String),
     Bool(bool),
     Number(f64),
     Duration(&'a str),
     List(Vec<Value<'a>>),
-    Call(&'a str, Vec<Entry<'a>>),
+    /// A call, such as `exponential(halflife = 6h)`.
+    Call(&'a str, Vec<KeyValue<'a>>),
     /// A nested block, which only `decay` may have.
-    Nested(Vec<Entry<'a>>),
+    Nested(Vec<KeyValue<'a>>),
 }
 
-pub(super) fn blocks(text: &str) -> Result<Vec<Block<'_>>, Misread> {
-    let mut reader =
-        Reader { rest: text.strip_prefix('\u{FEFF}').unwrap_or(text), length: text.len() };
-    reader.version()?;
+/// Parses a whole file into its blocks.
+pub(super) fn blocks(text: &str) -> Result<Vec<Block<'_>>, SyntaxError> {
+    let mut parser =
+        Parser { rest: text.strip_prefix('\u{FEFF}').unwrap_or(text), length: text.len() };
+    parser.version()?;
     let mut blocks = Vec::new();
-    while reader.peek().is_some() {
-        blocks.push(reader.block()?);
+    while parser.peek().is_some() {
+        blocks.push(parser.block()?);
     }
     Ok(blocks)
 }
@@ -62,7 +75,7 @@ pub(super) fn duration(text: &str) -> Option<Duration> {
 
 fn unsigned(text: &str) -> Option<f64> {
     let is_digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
-    text.splitn(2, '.').all(is_digits).then(|| text.parse().ok())?
+    if text.splitn(2, '.').all(is_digits) { text.parse().ok() } else { None }
 }
 
 fn is_identifier(word: &str) -> bool {
@@ -71,51 +84,55 @@ fn is_identifier(word: &str) -> bool {
         && word.chars().all(|each| is_a_letter(each) || each.is_ascii_digit())
 }
 
+/// A recursive-descent parser. It is `Copy`, so that a copy can look ahead.
 #[derive(Clone, Copy)]
-struct Reader<'a> {
+struct Parser<'a> {
     rest: &'a str,
+    /// The length of the whole text, from which offsets are computed.
     length: usize,
 }
 
-impl<'a> Reader<'a> {
-    fn version(&mut self) -> Result<(), Misread> {
+impl<'a> Parser<'a> {
+    fn version(&mut self) -> Result<(), SyntaxError> {
         let mut ahead = *self;
         if ahead.word() == "ttp_version" {
             ahead.require('=')?;
-            let at = ahead.at();
+            let offset = ahead.offset();
             if ahead.string()? != "0.1" {
-                return Err((at, "the only version is \"0.1\"".to_owned()));
+                return Err(SyntaxError::new(offset, "the only version is \"0.1\""));
             }
             *self = ahead;
         }
         Ok(())
     }
 
-    fn block(&mut self) -> Result<Block<'a>, Misread> {
-        let (start, at, kind) = (*self, self.at(), self.word());
+    fn block(&mut self) -> Result<Block<'a>, SyntaxError> {
+        let start = *self;
+        let offset = self.offset();
+        let kind = self.word();
         if !KINDS.contains(&kind) {
             return Err(start.expected(&format!("a block: {}", KINDS.join(", "))));
         }
         let name = self.string()?;
         if name.is_empty() {
-            return Err((at, "a block's name cannot be empty".to_owned()));
+            return Err(SyntaxError::new(offset, "a block's name cannot be empty"));
         }
-        Ok(Block { kind, name, at, entries: self.braced(1)? })
+        Ok(Block { kind, name, offset, entries: self.braced(1)? })
     }
 
-    fn braced(&mut self, depth: usize) -> Result<Vec<Entry<'a>>, Misread> {
-        self.require_room(depth)?;
+    fn braced(&mut self, depth: usize) -> Result<Vec<KeyValue<'a>>, SyntaxError> {
+        self.check_depth(depth)?;
         self.require('{')?;
         let mut entries = Vec::new();
         while !self.take('}') {
             let mut ahead = *self;
-            let at = ahead.at();
+            let offset = ahead.offset();
             if ahead.word() == "decay" && ahead.peek() == Some('{') {
                 *self = ahead;
-                entries.push(Entry {
+                entries.push(KeyValue {
                     key: "decay",
-                    at,
-                    value: Value { at, form: Form::Nested(self.braced(depth + 1)?) },
+                    offset,
+                    value: Value { offset, form: ValueKind::Nested(self.braced(depth + 1)?) },
                 });
             } else {
                 entries.push(self.entry(depth, "a key or `}`")?);
@@ -125,43 +142,48 @@ impl<'a> Reader<'a> {
         Ok(entries)
     }
 
-    fn entry(&mut self, depth: usize, wanted: &str) -> Result<Entry<'a>, Misread> {
-        let (start, at, key) = (*self, self.at(), self.word());
+    fn entry(&mut self, depth: usize, wanted: &str) -> Result<KeyValue<'a>, SyntaxError> {
+        let start = *self;
+        let offset = self.offset();
+        let key = self.word();
         if !is_identifier(key) {
             return Err(start.expected(wanted));
         }
         self.require('=')?;
-        Ok(Entry { key, at, value: self.value(depth)? })
+        Ok(KeyValue { key, offset, value: self.value(depth)? })
     }
 
-    fn value(&mut self, depth: usize) -> Result<Value<'a>, Misread> {
-        let (start, at) = (*self, self.at());
+    fn value(&mut self, depth: usize) -> Result<Value<'a>, SyntaxError> {
+        let start = *self;
+        let offset = self.offset();
         let form = match self.peek() {
-            Some('"') => Form::Text(self.string()?),
-            Some('[') => Form::List(self.list(depth + 1)?),
+            Some('"') => ValueKind::Text(self.string()?),
+            Some('[') => ValueKind::List(self.list(depth + 1)?),
             _ => match self.word() {
-                "true" => Form::Bool(true),
-                "false" => Form::Bool(false),
+                "true" => ValueKind::Bool(true),
+                "false" => ValueKind::Bool(false),
                 name if is_identifier(name) && self.take('(') => {
-                    Form::Call(name, self.arguments(depth + 1)?)
+                    ValueKind::Call(name, self.arguments(depth + 1)?)
                 }
-                word if word.get(..1).is_some_and(is_identifier) => Form::Text(word.to_owned()),
-                word if duration(word).is_some() => Form::Duration(word),
+                word if word.get(..1).is_some_and(is_identifier) => {
+                    ValueKind::Text(word.to_owned())
+                }
+                word if duration(word).is_some() => ValueKind::Duration(word),
                 word => {
                     let number = word
                         .strip_prefix('-')
                         .map_or(unsigned(word), |rest| Some(-unsigned(rest)?));
-                    Form::Number(number.ok_or_else(|| {
+                    ValueKind::Number(number.ok_or_else(|| {
                         start.expected("a value; times, rates and `*` are quoted")
                     })?)
                 }
             },
         };
-        Ok(Value { at, form })
+        Ok(Value { offset, form })
     }
 
-    fn list(&mut self, depth: usize) -> Result<Vec<Value<'a>>, Misread> {
-        self.require_room(depth)?;
+    fn list(&mut self, depth: usize) -> Result<Vec<Value<'a>>, SyntaxError> {
+        self.check_depth(depth)?;
         self.require('[')?;
         let mut items = Vec::new();
         while !self.take(']') {
@@ -173,8 +195,8 @@ impl<'a> Reader<'a> {
         Ok(items)
     }
 
-    fn arguments(&mut self, depth: usize) -> Result<Vec<Entry<'a>>, Misread> {
-        self.require_room(depth)?;
+    fn arguments(&mut self, depth: usize) -> Result<Vec<KeyValue<'a>>, SyntaxError> {
+        self.check_depth(depth)?;
         let mut entries = Vec::new();
         while !self.take(')') {
             if !entries.is_empty() && !self.take(',') {
@@ -185,19 +207,20 @@ impl<'a> Reader<'a> {
         Ok(entries)
     }
 
-    fn string(&mut self) -> Result<String, Misread> {
-        let opened = self.at();
+    fn string(&mut self) -> Result<String, SyntaxError> {
+        let opened = self.offset();
         self.require('"')?;
-        let (mut text, mut characters) = (String::new(), self.rest.chars());
+        let mut text = String::new();
+        let mut characters = self.rest.chars();
         loop {
             match characters.next() {
                 Some('"') => break,
                 Some('\\') => match characters.next() {
                     Some(escaped @ ('"' | '\\')) => text.push(escaped),
-                    _ => return Err((opened, r#"the only escapes are \" and \\"#.to_owned())),
+                    _ => return Err(SyntaxError::new(opened, r#"the only escapes are \" and \\"#)),
                 },
                 Some('\n' | '\r') | None => {
-                    return Err((opened, "this string does not end on its line".to_owned()));
+                    return Err(SyntaxError::new(opened, "this string does not end on its line"));
                 }
                 Some(character) => text.push(character),
             }
@@ -209,10 +232,10 @@ impl<'a> Reader<'a> {
     /// Consumes a bare word, number or duration. Returns an empty string if none comes next.
     fn word(&mut self) -> &'a str {
         self.peek();
-        let is_outside = |each: char| !each.is_ascii_alphanumeric() && !"_.:*@-".contains(each);
-        let word;
-        (word, self.rest) =
-            self.rest.split_at(self.rest.find(is_outside).unwrap_or(self.rest.len()));
+        let ends_word = |each: char| !each.is_ascii_alphanumeric() && !"_.:*@-".contains(each);
+        let end = self.rest.find(ends_word).unwrap_or(self.rest.len());
+        let (word, rest) = self.rest.split_at(end);
+        self.rest = rest;
         word
     }
 
@@ -227,41 +250,43 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn at(&mut self) -> usize {
+    /// The byte offset of the next token.
+    fn offset(&mut self) -> usize {
         self.peek();
         self.length - self.rest.len()
     }
 
+    /// Consumes `mark` if it comes next, and says whether it did.
     fn take(&mut self, mark: char) -> bool {
         self.peek();
-        self.rest.strip_prefix(mark).map(|rest| self.rest = rest).is_some()
+        let Some(rest) = self.rest.strip_prefix(mark) else { return false };
+        self.rest = rest;
+        true
     }
 
-    fn require(&mut self, mark: char) -> Result<(), Misread> {
+    fn require(&mut self, mark: char) -> Result<(), SyntaxError> {
         if self.take(mark) { Ok(()) } else { Err(self.expected(&format!("`{mark}`"))) }
     }
 
-    fn require_room(&mut self, depth: usize) -> Result<(), Misread> {
+    fn check_depth(&mut self, depth: usize) -> Result<(), SyntaxError> {
         if depth > MAX_NESTING {
-            Err((self.at(), format!("nesting is at most {MAX_NESTING} deep")))
-        } else {
-            Ok(())
+            return Err(SyntaxError::new(
+                self.offset(),
+                format!("nesting is at most {MAX_NESTING} deep"),
+            ));
         }
+        Ok(())
     }
 
-    fn expected(mut self, wanted: &str) -> Misread {
-        let at = self.at();
+    /// An error that names what was wanted, and what comes next instead.
+    fn expected(mut self, wanted: &str) -> SyntaxError {
+        let offset = self.offset();
         let found = self
             .rest
             .split_whitespace()
             .next()
             .map(|word| Quoted(&format!("{word:.40}")).to_string());
-        (
-            at,
-            format!(
-                "expected {wanted}, found {}",
-                found.as_deref().unwrap_or("the end of the file")
-            ),
-        )
+        let found = found.as_deref().unwrap_or("the end of the file");
+        SyntaxError::new(offset, format!("expected {wanted}, found {found}"))
     }
 }

@@ -7,20 +7,20 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Failures, Instant, Output, is_a_score, judged};
-use crate::trust::sealed::key_in;
-use crate::trust::{Attestation, Expected, Pattern};
+use super::{Failures, Output, WrittenTime, is_a_score, with_verdict};
+use crate::trust::sealed::parse_public_key;
+use crate::trust::{ExpectedAttestation, TrustAttestation, TrustPattern};
 use crate::{InputError, Json};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Delegation {
+pub(super) struct DelegationInput {
     delegator: String,
     delegatee: String,
-    scope: Vec<Pattern>,
+    scope: Vec<TrustPattern>,
     amount: f64,
-    expires_at: Instant,
-    current_time: Instant,
+    expires_at: WrittenTime,
+    current_time: WrittenTime,
     requested_action: String,
     #[serde(default)]
     proof_refs: Vec<String>,
@@ -32,7 +32,7 @@ pub(super) struct Delegation {
     allow_self: bool,
 }
 
-pub(super) fn delegation(input: Delegation) -> Output {
+pub(super) fn delegation(input: DelegationInput) -> Output {
     let mut checks = Failures::default();
     checks.require(
         input.allow_self || input.delegator != input.delegatee,
@@ -68,18 +68,18 @@ pub(super) fn delegation(input: Delegation) -> Output {
         "transferable": input.transferable,
         "expiresAt": input.expires_at,
     });
-    Ok(judged(echoed, checks))
+    Ok(with_verdict(echoed, checks))
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Transfer {
+pub(super) struct TransferInput {
     from: String,
     to: String,
     amount: f64,
     dimension: Option<String>,
-    expires_at: Instant,
-    current_time: Instant,
+    expires_at: WrittenTime,
+    current_time: WrittenTime,
     revocable: Option<bool>,
     transferable: Option<bool>,
     current_trust_of_sender: f64,
@@ -91,8 +91,9 @@ pub(super) struct Transfer {
     conditions: Vec<Value>,
 }
 
-pub(super) fn transfer(input: Transfer) -> Output {
-    let (mut checks, amount) = (Failures::default(), input.amount);
+pub(super) fn transfer(input: TransferInput) -> Output {
+    let mut checks = Failures::default();
+    let amount = input.amount;
     checks.require(
         amount > 0.0 && amount <= 1.0,
         "TRANSFER_INVALID",
@@ -129,14 +130,14 @@ pub(super) fn transfer(input: Transfer) -> Output {
         "senderDelta": 0.0 - amount,
         "receiverDelta": amount,
     });
-    Ok(judged(echoed, checks))
+    Ok(with_verdict(echoed, checks))
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Attested {
+pub(super) struct AttestationInput {
     attestation: Value,
-    current_time: Instant,
+    current_time: WrittenTime,
     /// Each issuer's public key.
     #[serde(default)]
     issuer_keys: BTreeMap<String, String>,
@@ -149,12 +150,15 @@ pub(super) struct Attested {
     max_age: Option<u64>,
 }
 
-pub(super) fn attestation(input: Attested) -> Output {
-    let keys = input.issuer_keys.iter().map(|(issuer, key)| Some((issuer.as_str(), key_in(key)?)));
+pub(super) fn attestation(input: AttestationInput) -> Output {
+    let keys = input
+        .issuer_keys
+        .iter()
+        .map(|(issuer, key)| Some((issuer.as_str(), parse_public_key(key)?)));
     let keys = keys
         .collect::<Option<BTreeMap<_, _>>>()
         .ok_or_else(|| InputError::new("issuerKeys: one is not a public key"))?;
-    let expected = Expected {
+    let expected = ExpectedAttestation {
         subject: input.subject.as_deref(),
         issuer: input.required_issuer.as_deref(),
         kind: input.required_type.as_deref(),
@@ -162,9 +166,13 @@ pub(super) fn attestation(input: Attested) -> Output {
         max_age: input.max_age.map(Duration::from_secs),
     };
     let document = Json::from_serialize(&input.attestation)?;
-    let verified =
-        Attestation::verify(&document, &expected, |issuer| keys.get(issuer), input.current_time.at);
-    Ok(judged(
+    let verified = TrustAttestation::verify(
+        &document,
+        &expected,
+        |issuer| keys.get(issuer),
+        input.current_time.at,
+    );
+    Ok(with_verdict(
         json!({ "attestationRef": input.attestation.get("ref") }),
         Failures(verified.err().unwrap_or_default()),
     ))

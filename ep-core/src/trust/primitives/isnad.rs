@@ -7,19 +7,20 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Failures, Instant, Output, is_a_score, joined, judged};
+use super::{Failures, Output, WrittenTime, is_a_score, merge, with_verdict};
 use crate::Json;
 use crate::base::Score;
-use crate::trust::credit::MAX_HOPS;
-use crate::trust::{ChainContinuity, ChainGrade, Pattern, canonical};
+use crate::trust::source::MAX_HOPS;
+use crate::trust::{ChainContinuity, ChainGrade, TrustPattern, canonical};
 
+/// A chain of delegations, root first, and the limits to check it against.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Isnad {
     pub(crate) chain_id: Option<String>,
     pub(crate) root_authority: String,
     pub(crate) requested_action: String,
-    pub(crate) current_time: Instant,
+    pub(crate) current_time: WrittenTime,
     pub(crate) links: Vec<Link>,
     /// The agent that acts. It must be the subject of the last link.
     pub(crate) caller: Option<String>,
@@ -33,6 +34,7 @@ pub(crate) struct Isnad {
     pub(crate) attenuation: Attenuation,
 }
 
+/// One delegation: `issuer` gives `subject` an `amount` of trust within `scope`.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Link {
@@ -41,8 +43,8 @@ pub(crate) struct Link {
     #[serde(default)]
     pub(crate) subject: String,
     pub(crate) amount: f64,
-    pub(crate) scope: Vec<Pattern>,
-    pub(crate) expires_at: Instant,
+    pub(crate) scope: Vec<TrustPattern>,
+    pub(crate) expires_at: WrittenTime,
     pub(crate) proof_refs: Option<Vec<String>>,
     pub(crate) transferable: Option<bool>,
     #[serde(default)]
@@ -60,15 +62,17 @@ pub(crate) enum Attenuation {
 }
 
 impl Isnad {
+    /// Returns the chain's continuity, and the failed checks.
     pub(crate) fn check(&self) -> (ChainContinuity, Failures) {
-        let (mut checks, mut gaps, most) =
-            (Failures::default(), 0, self.max_length.unwrap_or(MAX_HOPS));
-        let (first, last) = (self.links.first(), self.links.last());
+        let max_length = self.max_length.unwrap_or(MAX_HOPS);
+        let first = self.links.first();
+        let last = self.links.last();
+        let mut checks = Failures::default();
         checks.require(first.is_some(), "ISNAD_BROKEN_LINK", "it has no links");
         checks.require(
-            self.links.len() <= most,
+            self.links.len() <= max_length,
             "ISNAD_TOO_LONG",
-            format_args!("it has more than {most} links"),
+            format_args!("it has more than {max_length} links"),
         );
         checks.require(
             first.is_none_or(|link| link.issuer == self.root_authority),
@@ -76,13 +80,14 @@ impl Isnad {
             "it does not begin at the root",
         );
 
-        let (mut seen, mut before) =
-            (HashSet::<&str>::from_iter(first.map(|link| link.issuer.as_str())), None::<&Link>);
+        let mut seen = HashSet::<&str>::from_iter(first.map(|link| link.issuer.as_str()));
+        let mut previous = None::<&Link>;
+        let mut gaps = 0;
         for (number, link) in (1..).zip(&self.links) {
-            let mut require = |holds, code, words| {
-                checks.require(holds, code, format_args!("link {number} {words}"))
+            let mut require = |holds, code, problem| {
+                checks.require(holds, code, format_args!("link {number} {problem}"))
             };
-            let follows = before.is_none_or(|before| before.subject == link.issuer);
+            let follows = previous.is_none_or(|previous| previous.subject == link.issuer);
             let is_named = ![&link.issuer, &link.subject]
                 .into_iter()
                 .chain(link.proof_refs.iter().flatten())
@@ -119,11 +124,12 @@ impl Isnad {
             require(is_a_score(link.amount), "TRANSFER_INVALID", "has an amount outside 0 to 1");
             require(link.amount >= self.min_link_trust.get(), "ISNAD_WEAK_LINK", "is too weak");
             require(
-                !self.enforce_monotonic || before.is_none_or(|before| link.amount <= before.amount),
+                !self.enforce_monotonic
+                    || previous.is_none_or(|previous| link.amount <= previous.amount),
                 "ISNAD_TRUST_AMPLIFIED",
                 "gives more than it got",
             );
-            before = Some(link);
+            previous = Some(link);
         }
         let reaches_the_caller =
             self.caller.as_ref().zip(last).is_none_or(|(caller, link)| *caller == link.subject);
@@ -141,9 +147,9 @@ impl Isnad {
 
     /// Builds the primitive's output. `raw_links` are the links as the caller wrote them, which the
     /// chain's hash covers.
-    pub(super) fn output(self, given: &Json) -> Output {
-        let ((continuity, checks), amounts) =
-            (self.check(), self.links.iter().map(|link| link.amount));
+    pub(super) fn output(self, raw_links: &Json) -> Output {
+        let (continuity, checks) = self.check();
+        let amounts = self.links.iter().map(|link| link.amount);
         let trust = match self.attenuation {
             Attenuation::Product => amounts.reduce(|all, one| all * one),
             Attenuation::Min => amounts.reduce(f64::min),
@@ -162,15 +168,15 @@ impl Isnad {
             "effectiveTrust": trust.unwrap_or(0.0),
             "weakestLink": weakest.map(|(index, link)| json!({ "index": index, "issuer": link.issuer, "subject": link.subject, "amount": link.amount })),
         });
-        let hash = canonical::hash(&joined(proof.clone(), json!({ "links": given })))?;
+        let hash = canonical::hash(&merge(proof.clone(), json!({ "links": raw_links })))?;
         let grade = checks
             .0
             .iter()
             .map(|each| grade_of(each.code))
             .max()
             .unwrap_or(ChainGrade::TrustAccepted);
-        Ok(judged(
-            joined(proof, json!({ "chainHash": hash, "grade": grade, "continuity": continuity })),
+        Ok(with_verdict(
+            merge(proof, json!({ "chainHash": hash, "grade": grade, "continuity": continuity })),
             checks,
         ))
     }

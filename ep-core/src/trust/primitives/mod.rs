@@ -12,8 +12,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::vocabulary::Failures;
-use super::{Failure, instant};
+use super::failure::Failures;
+use super::{Failure, parse_time};
 use crate::base::macros::string_enum;
 use crate::{InputError, Json, Timestamp};
 
@@ -50,26 +50,28 @@ type Output = Result<Value, InputError>;
 impl Primitive {
     /// Runs the primitive. Input that cannot be parsed gives the failure `INVALID_INPUT`.
     pub fn run(self, input: &Json) -> Value {
-        fn with<T: DeserializeOwned + JsonSchema>(
+        fn parse_and_run<T: DeserializeOwned + JsonSchema>(
             input: &Json,
             run: impl FnOnce(T) -> Output,
         ) -> Output {
             run(crate::base::lenient::read(&input.to_string())?.0)
         }
         let output = match self {
-            Self::Decay => with(input, scores::decay),
-            Self::Band => with(input, scores::band),
-            Self::Threshold => with(input, scores::threshold),
-            Self::Composite => with(input, scores::composite),
-            Self::Canonical => with(input, scores::canonical),
-            Self::Delegation => with(input, grants::delegation),
-            Self::Transfer => with(input, grants::transfer),
-            Self::Attestation => with(input, grants::attestation),
-            Self::Route => with(input, route::Route::output),
-            Self::Isnad => with(input, |chain: isnad::Isnad| chain.output(input.get("links"))),
+            Self::Decay => parse_and_run(input, scores::decay),
+            Self::Band => parse_and_run(input, scores::band),
+            Self::Threshold => parse_and_run(input, scores::threshold),
+            Self::Composite => parse_and_run(input, scores::composite),
+            Self::Canonical => parse_and_run(input, scores::canonical),
+            Self::Delegation => parse_and_run(input, grants::delegation),
+            Self::Transfer => parse_and_run(input, grants::transfer),
+            Self::Attestation => parse_and_run(input, grants::attestation),
+            Self::Route => parse_and_run(input, route::RouteInput::output),
+            Self::Isnad => {
+                parse_and_run(input, |chain: isnad::Isnad| chain.output(input.get("links")))
+            }
         };
         output.unwrap_or_else(|error| {
-            judged(
+            with_verdict(
                 json!({}),
                 Failures(vec![Failure { code: "INVALID_INPUT", message: error.to_string() }]),
             )
@@ -77,8 +79,9 @@ impl Primitive {
     }
 }
 
-fn judged(output: Value, failures: Failures) -> Value {
-    joined(output, json!({ "valid": failures.0.is_empty(), "failureReasons": reasons(failures) }))
+/// Adds `valid` and `failureReasons` to `output`.
+fn with_verdict(output: Value, failures: Failures) -> Value {
+    merge(output, json!({ "valid": failures.0.is_empty(), "failureReasons": reasons(failures) }))
 }
 
 fn reasons(Failures(failures): Failures) -> Value {
@@ -88,7 +91,8 @@ fn reasons(Failures(failures): Failures) -> Value {
         .collect()
 }
 
-fn joined(mut output: Value, more: Value) -> Value {
+/// Merges the fields of the object `more` into `output`.
+fn merge(mut output: Value, more: Value) -> Value {
     if let (Some(members), Value::Object(more)) = (output.as_object_mut(), more) {
         members.extend(more);
     }
@@ -102,31 +106,31 @@ fn is_a_score(number: f64) -> bool {
 /// A time that keeps its original text, so that it is echoed and hashed as it was written.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
-pub(crate) struct Instant {
+pub(crate) struct WrittenTime {
     text: String,
     at: Timestamp,
 }
 
-crate::base::macros::schema_as!(Instant, String);
+crate::base::macros::schema_as!(WrittenTime, String);
 
-impl TryFrom<String> for Instant {
+impl TryFrom<String> for WrittenTime {
     type Error = &'static str;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
         Ok(Self {
-            at: instant(&text).ok_or("a time has a zone, as in 2026-07-01T10:00:00Z")?,
+            at: parse_time(&text).ok_or("a time has a zone, as in 2026-07-01T10:00:00Z")?,
             text,
         })
     }
 }
 
-impl From<Instant> for String {
-    fn from(instant: Instant) -> Self {
-        instant.text
+impl From<WrittenTime> for String {
+    fn from(time: WrittenTime) -> Self {
+        time.text
     }
 }
 
-impl From<Timestamp> for Instant {
+impl From<Timestamp> for WrittenTime {
     fn from(at: Timestamp) -> Self {
         Self { text: at.to_string(), at }
     }

@@ -4,14 +4,15 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Failures, Output, is_a_score, judged};
+use super::{Failures, Output, is_a_score, with_verdict};
 use crate::base::Score;
 use crate::trust::canonical;
 use crate::{Digest, InputError};
 
+/// A route to check, and the limits to check it against.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct Route {
+pub(crate) struct RouteInput {
     pub(crate) route_id: String,
     /// Each hop has a `subject`, an `issuer` and a `trustScore`. The route's hash covers its other
     /// fields too.
@@ -40,13 +41,15 @@ pub(crate) struct RoutePolicy {
     refs: Vec<String>,
 }
 
-impl Route {
+impl RouteInput {
     /// Returns the trust left at the end of the route, and the failed checks.
     pub(crate) fn check(&self) -> (f64, Failures) {
         let allows = |list: &Option<Vec<String>>, name: &str| {
             list.as_ref().is_none_or(|list| list.iter().any(|each| each == name))
         };
-        let (mut checks, mut trust, policy) = (Failures::default(), 1.0, &self.route_policy);
+        let policy = &self.route_policy;
+        let mut checks = Failures::default();
+        let mut trust = 1.0;
         checks.require(!self.hops.is_empty(), "ROUTE_INVALID", "it has no hops");
         checks.require(
             self.hops.len() <= self.max_hops,
@@ -111,6 +114,6 @@ impl Route {
             "effectiveTrust": if self.hops.is_empty() { 0.0 } else { trust },
             "policyRefs": self.route_policy.refs,
         });
-        Ok(judged(output, checks))
+        Ok(with_verdict(output, checks))
     }
 }

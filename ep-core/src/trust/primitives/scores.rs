@@ -4,14 +4,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Failures, Instant, Output, is_a_score, joined, judged, reasons};
+use super::{Failures, Output, WrittenTime, is_a_score, merge, reasons, with_verdict};
 use crate::base::Score;
 use crate::trust::{Band, RiskTier, canonical};
 use crate::{Digest, InputError};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Decay {
+pub(super) struct DecayInput {
     initial_trust: Score,
     decay_constant: f64,
     elapsed_seconds: f64,
@@ -21,10 +21,10 @@ pub(super) struct Decay {
     activity_signals: Vec<Value>,
     floor: Option<Score>,
     ceiling: Option<Score>,
-    calculated_at: Option<Instant>,
+    calculated_at: Option<WrittenTime>,
 }
 
-pub(super) fn decay(input: Decay) -> Output {
+pub(super) fn decay(input: DecayInput) -> Output {
     if input.elapsed_seconds < 0.0 || input.decay_constant < 0.0 {
         return Err(InputError::new("elapsedSeconds and decayConstant cannot be negative"));
     }
@@ -33,7 +33,8 @@ pub(super) fn decay(input: Decay) -> Output {
         input.decay_constant,
         input.elapsed_seconds,
     );
-    let (mut applied, mut gain) = (Vec::new(), 0.0);
+    let mut applied = Vec::new();
+    let mut gain = 0.0;
     for signal in input
         .activity_signals
         .into_iter()
@@ -46,7 +47,7 @@ pub(super) fn decay(input: Decay) -> Output {
         let (weight, recency) = factors
             .ok_or_else(|| InputError::new("a signal's weight and recencyFactor are numbers"))?;
         gain += weight * recency;
-        applied.push(joined(signal, json!({ "delta": weight * recency })));
+        applied.push(merge(signal, json!({ "delta": weight * recency })));
     }
     let capped = (decayed + gain).clamp(0.0, 1.0).min(input.ceiling.map_or(1.0, Score::get));
     Ok(json!({
@@ -62,33 +63,33 @@ pub(super) fn decay(input: Decay) -> Output {
 }
 
 #[derive(Deserialize, JsonSchema)]
-pub(super) struct Scored {
+pub(super) struct BandInput {
     score: Score,
 }
 
-pub(super) fn band(input: Scored) -> Output {
+pub(super) fn band(input: BandInput) -> Output {
     Ok(json!({ "band": Band::of(input.score.get()) }))
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Threshold {
+pub(super) struct ThresholdInput {
     subject: String,
     dimension: String,
     required_threshold: f64,
     trust_score: f64,
-    evaluated_at: Instant,
-    #[serde(default = "plain")]
+    evaluated_at: WrittenTime,
+    #[serde(default = "default_proof_mode")]
     proof_mode: String,
     #[serde(default)]
     evidence_refs: Vec<String>,
 }
 
-fn plain() -> String {
+fn default_proof_mode() -> String {
     "plain".to_owned()
 }
 
-pub(super) fn threshold(input: Threshold) -> Output {
+pub(super) fn threshold(input: ThresholdInput) -> Output {
     let mut checks = Failures::default();
     checks.require(
         is_a_score(input.trust_score),
@@ -102,20 +103,20 @@ pub(super) fn threshold(input: Threshold) -> Output {
     );
     let satisfied = checks.0.is_empty() && input.trust_score >= input.required_threshold;
     let proof =
-        joined(json!(input), json!({ "type": "TrustThresholdProof", "satisfied": satisfied }));
+        merge(json!(input), json!({ "type": "TrustThresholdProof", "satisfied": satisfied }));
     let more = json!({ "proofHash": canonical::hash(&proof)?, "failureReasons": reasons(checks) });
-    Ok(joined(proof, more))
+    Ok(merge(proof, more))
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Composite {
+pub(super) struct CompositeInput {
     subject: String,
     action: String,
     resource: String,
-    #[serde(default = "plain")]
+    #[serde(default = "default_proof_mode")]
     proof_mode: String,
-    generated_at: Instant,
+    generated_at: WrittenTime,
     trust_threshold_proof: Value,
     #[serde(default)]
     attestation_results: Vec<Value>,
@@ -126,15 +127,15 @@ pub(super) struct Composite {
     decay_result: Value,
 }
 
-pub(super) fn composite(input: Composite) -> Output {
-    let says = |result: &Value, member| result.get(member) == Some(&json!(true));
+pub(super) fn composite(input: CompositeInput) -> Output {
+    let is_true = |result: &Value, member| result.get(member) == Some(&json!(true));
     let mut parts = input
         .attestation_results
         .iter()
         .chain(&input.delegation_results)
         .chain([&input.route_result]);
-    let valid =
-        says(&input.trust_threshold_proof, "satisfied") && parts.all(|part| says(part, "valid"));
+    let valid = is_true(&input.trust_threshold_proof, "satisfied")
+        && parts.all(|part| is_true(part, "valid"));
     let delegations = input.delegation_results.iter().enumerate().map(|(index, result)| {
         result
             .get("delegationRef")
@@ -161,16 +162,16 @@ pub(super) fn composite(input: Composite) -> Output {
     let mut checks = Failures::default();
     checks.require(valid, "INVALID_INPUT", "one of its parts does not hold");
     let hash = json!({ "proofHash": canonical::hash(&proof)? });
-    Ok(judged(joined(proof, hash), checks))
+    Ok(with_verdict(merge(proof, hash), checks))
 }
 
 #[derive(Deserialize, JsonSchema)]
-pub(super) struct Document {
+pub(super) struct CanonicalInput {
     /// JSON text.
     json: String,
 }
 
-pub(super) fn canonical(input: Document) -> Output {
+pub(super) fn canonical(input: CanonicalInput) -> Output {
     let text = canonical::text(&crate::Json::parse(&input.json)?)?;
     Ok(json!({ "hash": Digest::of(&text), "text": text }))
 }

@@ -1,6 +1,6 @@
 //! Requests and replies for disputes, people's reports and the operator's queue.
 
-use super::values::in_query;
+use super::values::from_query_text;
 use super::{Attachment, Continuity, IdentityBinding, Text};
 use crate::base::json::Exact;
 use crate::base::macros::{reply_types, request_types, string_enum};
@@ -156,7 +156,7 @@ request_types! {
     GetQueue {
         [optional]
         /// How many items of each kind to skip.
-        #[serde(default, deserialize_with = "in_query")]
+        #[serde(default, deserialize_with = "from_query_text")]
         pub skip: Option<u32>,
     }
 }

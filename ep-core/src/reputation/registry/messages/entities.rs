@@ -1,6 +1,6 @@
 //! Requests and replies for registering, finding and administering entities.
 
-use super::values::in_query;
+use super::values::from_query_text;
 use super::{Attachment, Text};
 use crate::base::confidential::Confidential;
 use crate::base::keys::PublicKey;
@@ -84,12 +84,12 @@ request_types! {
         pub entity_type: Option<EntityType>,
         pub category: Option<Text<100>>,
         pub capability: Option<Text<100>>,
-        #[serde(default, deserialize_with = "in_query")]
+        #[serde(default, deserialize_with = "from_query_text")]
         pub min_score: Option<f64>,
         pub min_confidence: Option<Confidence>,
         pub rank_by: Option<RankBy>,
         /// 20 by default, and at most 50.
-        #[serde(default, deserialize_with = "in_query")]
+        #[serde(default, deserialize_with = "from_query_text")]
         pub limit: Option<u32>,
     }
 
@@ -101,15 +101,15 @@ request_types! {
         pub entity_type: Option<EntityType>,
         pub category: Option<Text<100>>,
         /// Whether to include entities that are not established.
-        #[serde(default, deserialize_with = "in_query")]
+        #[serde(default, deserialize_with = "from_query_text")]
         pub include_new: Option<bool>,
         pub min_confidence: Option<Confidence>,
         pub rank_by: Option<RankBy>,
         /// 50 by default, and at most 100.
-        #[serde(default, deserialize_with = "in_query")]
+        #[serde(default, deserialize_with = "from_query_text")]
         pub limit: Option<u32>,
         /// At most 1,000.
-        #[serde(default, deserialize_with = "in_query")]
+        #[serde(default, deserialize_with = "from_query_text")]
         pub offset: Option<u32>,
     }
 

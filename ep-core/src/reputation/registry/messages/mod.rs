@@ -1,6 +1,6 @@
 //! The registry's request and reply types. They use the EMILIA Protocol's routes and names where it
 //! has them.
-#![allow(missing_docs, reason = "a member that is not described is as the protocol names it")]
+#![allow(missing_docs, reason = "undocumented fields mean what the protocol says")]
 
 mod disputes;
 mod entities;

@@ -145,7 +145,7 @@ impl<const MAX: usize> JsonSchema for Attachment<MAX> {
 }
 
 /// Deserializes a number or a boolean that may arrive as text, as it does in a URL's query.
-pub(super) fn in_query<'de, D, T>(deserializer: D) -> Result<Option<T>, D::Error>
+pub(super) fn from_query_text<'de, D, T>(deserializer: D) -> Result<Option<T>, D::Error>
 where
     D: Deserializer<'de>,
     T: FromStr<Err: fmt::Display>,

@@ -4,16 +4,16 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::evidence::{Definition, Evidence};
-use super::keywords::Words;
+use super::definition::{RiskEvidence, ToolDefinition};
+use super::keywords::WordList;
 use super::schema::fields;
 
 /// Names of inputs that hold code to run.
-const PROGRAMS: &str = "argv cmd command js script shell sql stmt";
+const CODE_INPUTS: &str = "argv cmd command js script shell sql stmt";
 /// Names of inputs that may hold code. The description of the input or the tool decides.
-const PERHAPS_PROGRAMS: &str = "code expr expression filter function input pipeline program q query queries source statement text where";
+const POSSIBLE_CODE_INPUTS: &str = "code expr expression filter function input pipeline program q query queries source statement text where";
 /// Names of inputs that are enough, with no other sign, to doubt that a tool only reads.
-const DOUBTFUL: &str =
+const SUSPECT_INPUTS: &str =
     "args arguments cli code expr expression flags method pipeline program source statement where";
 pub(super) const LANGUAGES: &str = "aql bash cql cypher ddl dml gql graphql gremlin java_script javascript kql lua n1ql plsql power_shell powershell python shell sparql sql tsql";
 /// Names of databases. A query to one of these can usually change it too.
@@ -45,7 +45,7 @@ pub struct Annotations {
     pub query_input: Option<String>,
     /// The most severe consequence that the description and schemas show.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub evidence: Option<Evidence>,
+    pub evidence: Option<RiskEvidence>,
     /// A reason to doubt that the action only reads, whatever its name says.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub doubt: Option<String>,
@@ -54,11 +54,11 @@ pub struct Annotations {
 impl Annotations {
     /// Reads a tool as MCP lists it: its name, description and titles, both its schemas, and `annotations`.
     pub fn of_tool(tool: &Value) -> Self {
-        let text = |place| tool.pointer(place).and_then(Value::as_str).unwrap_or_default();
+        let text = |pointer| tool.pointer(pointer).and_then(Value::as_str).unwrap_or_default();
         let schema = |name| fields(tool.get(name).unwrap_or(&Value::Null));
-        let definition = Definition {
-            name: Words::of(text("/name")),
-            about: ["/description", "/title", "/annotations/title"].map(text).join("\n"),
+        let definition = ToolDefinition {
+            name: WordList::of(text("/name")),
+            description: ["/description", "/title", "/annotations/title"].map(text).join("\n"),
             inputs: schema("inputSchema"),
             outputs: schema("outputSchema"),
         };
@@ -70,41 +70,50 @@ impl Annotations {
             doubt: definition.doubt(),
             ..Self::default()
         };
-        found.with_programs(&definition)
+        found.with_code_inputs(&definition)
     }
 
     /// Records the first input that takes SQL or code or, failing that, the first that may.
-    fn with_programs(mut self, Definition { name, about, inputs, .. }: &Definition<'_>) -> Self {
-        let about = Words::of(about);
-        let language = name.find(LANGUAGES).or(about.find(LANGUAGES)).or(about.find(STATEMENTS));
-        let runs = language.is_some() || about.has("cli command_line eval evaluate execute ssh");
+    fn with_code_inputs(
+        mut self,
+        ToolDefinition { name, description, inputs, .. }: &ToolDefinition<'_>,
+    ) -> Self {
+        let description = WordList::of(description);
+        let language =
+            name.find(LANGUAGES).or(description.find(LANGUAGES)).or(description.find(STATEMENTS));
+        let runs_code =
+            language.is_some() || description.has("cli command_line eval evaluate execute ssh");
         let is_a_plain_search = name.has("search find")
-            && !about.has("arbitrary_query raw_query")
+            && !description.has("arbitrary_query raw_query")
             && !name.has(DATABASES)
-            && !about.has(DATABASES);
-        for input in inputs.iter().filter(|input| input.is_free) {
-            let (called, says) = (Words::of(input.name), Words::of(&input.prose));
-            let says_so = [says, Words::of(&input.hints)]
+            && !description.has(DATABASES);
+        for input in inputs.iter().filter(|input| input.is_free_text) {
+            let input_name = WordList::of(input.name);
+            let mentions_code = [WordList::of(&input.prose), WordList::of(&input.hints)]
                 .iter()
                 .any(|words| words.has(LANGUAGES) || words.has(STATEMENTS));
-            let is_only_a_name = called.has("id name path type") || called.has(LABELS);
+            let is_only_a_name = input_name.has("id name path type") || input_name.has(LABELS);
             if !is_only_a_name
-                && (called.has(PROGRAMS)
-                    || called.has(LANGUAGES)
-                    || called.has(PERHAPS_PROGRAMS) && (runs || says_so))
+                && (input_name.has(CODE_INPUTS)
+                    || input_name.has(LANGUAGES)
+                    || input_name.has(POSSIBLE_CODE_INPUTS) && (runs_code || mentions_code))
             {
                 self.code_input.get_or_insert_with(|| format!("{:.100}", input.name));
-            } else if says_so
+            } else if mentions_code
                 || input.name.to_lowercase().contains("sql")
-                || !is_only_a_name && (runs || called.has(DOUBTFUL))
-                || !is_a_plain_search && called.has("q query queries")
+                || !is_only_a_name && (runs_code || input_name.has(SUSPECT_INPUTS))
+                || !is_a_plain_search && input_name.has("q query queries")
             {
                 self.query_input.get_or_insert_with(|| format!("{:.100}", input.name));
             }
         }
-        self.query_input.take_if(|_| self.code_input.is_some());
+        if self.code_input.is_some() {
+            self.query_input = None;
+        }
         // The inputs may be unknown, because the schema omits them or the scan missed them.
-        if inputs.iter().all(|input| input.name.is_empty()) && (runs || about.has("run_a_query")) {
+        if inputs.iter().all(|input| input.name.is_empty())
+            && (runs_code || description.has("run_a_query"))
+        {
             self.doubt
                 .get_or_insert("it may run SQL or code, and its inputs are not known".to_owned());
         }
@@ -114,7 +123,7 @@ impl Annotations {
     /// Merges the annotations of an action that is defined twice, keeping the more dangerous value
     /// of each.
     #[must_use]
-    pub fn joined(self, other: Self) -> Self {
+    pub fn merge(self, other: Self) -> Self {
         let is_harmless = |method: &Option<String>| {
             method.as_deref().is_none_or(|method| ["GET", "HEAD"].contains(&method))
         };
@@ -133,7 +142,7 @@ impl Annotations {
             },
             code_input: self.code_input.or(other.code_input),
             query_input: self.query_input.or(other.query_input),
-            evidence: self.evidence.into_iter().chain(other.evidence).reduce(Evidence::worse),
+            evidence: self.evidence.into_iter().chain(other.evidence).reduce(RiskEvidence::worse),
             doubt: self.doubt.or(other.doubt),
         }
     }

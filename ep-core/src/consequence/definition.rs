@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Consequence::{self, AccessGranted, DataDeleted, DataWritten, SecretExposed};
 use super::classes::READ_VERBS;
-use super::keywords::Words;
-use super::prose::{self, OTHER_VERBS, PLAIN_VERBS};
+use super::keywords::WordList;
+use super::prose::{self, AMBIGUOUS_VERBS, CHANGE_VERBS};
 use super::schema::Field;
 use crate::base::visible::Quoted;
 
@@ -35,10 +35,12 @@ const SAFEGUARDS: &str =
 const REVEALS: &str =
     "decrypt decrypted decryption plaintext reveal sensitive unmask unmasked unredacted";
 
-const MAKES: &str = "add create generate import issue make mint new provision regenerate register \
+/// Verbs that create a credential, when used with one of [`KEYS`].
+const CREATE_VERBS: &str = "add create generate import issue make mint new provision regenerate register \
     renew reset roll rotate upload";
 const KEYS: &str = "cert certificate key keypair passkey service_account";
-const EDITS: &str = "add assign attach change configure create edit manage modify patch put replace \
+/// Verbs that change access, when used with one of [`ACCESS_RULES`].
+const EDIT_VERBS: &str = "add assign attach change configure create edit manage modify patch put replace \
     set update upsert write";
 const ACCESS_RULES: &str = "access ace acl admin allow_list allowlist authorization block_list blocklist \
     branch_protection collaborator cors entitlement firewall iam member membership owner ownership \
@@ -47,7 +49,8 @@ const ACCESS_RULES: &str = "access ace acl admin allow_list allowlist authorizat
 
 /// A consequence that a tool's definition shows it can have.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Evidence {
+#[schemars(rename = "Evidence")]
+pub struct RiskEvidence {
     /// What the tool can cause.
     pub consequence: Consequence,
     /// The part of the definition that shows it.
@@ -55,44 +58,44 @@ pub struct Evidence {
 }
 
 /// A tool's definition, split into the parts that are searched.
-pub(super) struct Definition<'a> {
-    pub(super) name: Words,
+pub(super) struct ToolDefinition<'a> {
+    pub(super) name: WordList,
     /// The tool's description, followed by its titles.
-    pub(super) about: String,
+    pub(super) description: String,
     pub(super) inputs: Vec<Field<'a>>,
     pub(super) outputs: Vec<Field<'a>>,
 }
 
-impl Definition<'_> {
+impl ToolDefinition<'_> {
     /// The most severe consequence that the definition clearly shows.
-    pub(super) fn evidence(&self) -> Option<Evidence> {
-        let summary = prose::first_sentence(&self.about);
+    pub(super) fn evidence(&self) -> Option<RiskEvidence> {
+        let summary = prose::first_sentence(&self.description);
         let described = prose::secret_in(summary).map(|word| (SecretExposed, word));
-        let described = described.into_iter().chain(privilege_in(&Words::of(summary), false));
+        let described = described.into_iter().chain(privilege_in(&WordList::of(summary), false));
         let described = described.map(|(class, word)| {
-            Evidence::new(class, format!("its description has {}", code(word)))
+            RiskEvidence::new(class, format!("its description has {}", backticked(word)))
         });
         let all = (self.inputs.iter().flat_map(evidence_of_input))
             .chain(self.outputs.iter().filter_map(evidence_of_output))
             .chain(described);
-        all.reduce(Evidence::worse)
+        all.reduce(RiskEvidence::worse)
     }
 
     /// A reason to doubt that the tool only reads. Unlike evidence, it names no consequence.
     pub(super) fn doubt(&self) -> Option<String> {
-        let word = prose::change_in(&self.about, false)
-            .or_else(|| prose::secret_in(&self.about).map(str::to_owned));
+        let word = prose::change_in(&self.description, false)
+            .or_else(|| prose::secret_in(&self.description).map(str::to_owned));
         let of_output = |field: &Field<'_>| {
             let word = prose::secret_in(&field.prose).filter(|word| *word != "token");
-            word.map(|word| format!("its output is described with {}", code(word)))
+            word.map(|word| format!("its output is described with {}", backticked(word)))
         };
-        (word.map(|word| format!("its description has {}", code(&word))))
+        (word.map(|word| format!("its description has {}", backticked(&word))))
             .or_else(|| self.inputs.iter().find_map(doubt_of_input))
             .or_else(|| self.outputs.iter().find_map(of_output))
     }
 }
 
-impl Evidence {
+impl RiskEvidence {
     fn new(consequence: Consequence, reason: String) -> Self {
         Self { consequence, reason }
     }
@@ -107,85 +110,115 @@ impl Evidence {
 /// the keyword that matched.
 ///
 /// In a name, the verb may be anywhere. In a sentence, it must come first.
-pub(super) fn privilege_in(words: &Words, is_a_name: bool) -> Option<(Consequence, &'static str)> {
+pub(super) fn privilege_in(
+    words: &WordList,
+    is_a_name: bool,
+) -> Option<(Consequence, &'static str)> {
     let has_verb = |verbs| if is_a_name { words.has(verbs) } else { words.first().has(verbs) };
-    let is_of_data = words.has("foreign_key issue_key primary_key project_key space_key key_value");
-    let key = words.find(KEYS).filter(|_| has_verb(MAKES) && !is_of_data);
-    let rule = words.find(ACCESS_RULES).filter(|_| has_verb(EDITS));
-    key.map(|word| (SecretExposed, word)).or(rule.map(|word| (AccessGranted, word)))
+    let is_data_key =
+        words.has("foreign_key issue_key primary_key project_key space_key key_value");
+    if let Some(word) = words.find(KEYS)
+        && has_verb(CREATE_VERBS)
+        && !is_data_key
+    {
+        return Some((SecretExposed, word));
+    }
+    if let Some(word) = words.find(ACCESS_RULES)
+        && has_verb(EDIT_VERBS)
+    {
+        return Some((AccessGranted, word));
+    }
+    None
 }
 
-fn evidence_of_input(field: &Field<'_>) -> Vec<Evidence> {
-    let (name, called) = (Words::of(field.name), quoted(field.name));
+/// The consequences that an input's choices or flags show.
+fn evidence_of_input(field: &Field<'_>) -> Vec<RiskEvidence> {
+    let name = WordList::of(field.name);
+    let quoted_name = quoted(field.name);
     if name.has(FIELD_LISTS) {
         return Vec::new();
     }
     // If the input is named like `action`, or also offers `list`, then even an ambiguous choice
     // such as `close` is an operation.
-    let offers = |verbs| field.choices.iter().any(|choice| Words::of(choice).first().has(verbs));
+    let offers = |verbs| field.choices.iter().any(|choice| WordList::of(choice).first().has(verbs));
     let selects = name.last().has(SELECTORS)
         || offers("get list read")
         || (offers(READ_VERBS) || offers("check info inspect peek"))
             && !name.has("category include kind type");
     let of_choice = |choice: &&str| {
-        let words = Words::of(choice);
-        let changes = words.first().has(PLAIN_VERBS)
+        let words = WordList::of(choice);
+        let changes = words.first().has(CHANGE_VERBS)
             || words.first().has("drop exec execute update")
             || ["PATCH", "POST", "PUT"].contains(choice)
-            || selects && words.has(PLAIN_VERBS)
-            || selects && (words.first().has(OTHER_VERBS) || words.first().has(OPERATIONS));
+            || selects && words.has(CHANGE_VERBS)
+            || selects && (words.first().has(AMBIGUOUS_VERBS) || words.first().has(OPERATIONS));
         let class = match privilege_in(&words, true) {
             _ if !changes || words.last().has(VALUES) => return None,
             _ if words.has(DataDeleted.keywords()) => DataDeleted,
             privilege => privilege.map_or(DataWritten, |(class, _)| class),
         };
-        Some(Evidence::new(class, format!("its input {called} can be {}", quoted(choice))))
+        Some(RiskEvidence::new(class, format!("its input {quoted_name} can be {}", quoted(choice))))
     };
     let reveals = field.is_flag && (name.has(REVEALS) || prose::secret_named(&name).is_some());
-    let reveals =
-        reveals.then(|| Evidence::new(SecretExposed, format!("its input {called} shows secrets")));
-    field.choices.iter().filter_map(of_choice).chain(reveals).collect()
+    let mut found = Vec::from_iter(field.choices.iter().filter_map(of_choice));
+    if reveals {
+        found.push(RiskEvidence::new(
+            SecretExposed,
+            format!("its input {quoted_name} shows secrets"),
+        ));
+    }
+    found
 }
 
-fn evidence_of_output(field: &Field<'_>) -> Option<Evidence> {
-    let name = Words::of(field.name);
-    let is_about_one = name.last().has("id name type") || name.last().has(VALUES);
-    prose::secret_named(&name).filter(|_| field.is_free && !is_about_one)?;
-    Some(Evidence::new(SecretExposed, format!("its output has {}", quoted(field.name))))
+/// Evidence that an output field holds a secret.
+fn evidence_of_output(field: &Field<'_>) -> Option<RiskEvidence> {
+    let name = WordList::of(field.name);
+    let is_metadata = name.last().has("id name type") || name.last().has(VALUES);
+    if prose::secret_named(&name).is_none() || !field.is_free_text || is_metadata {
+        return None;
+    }
+    Some(RiskEvidence::new(SecretExposed, format!("its output has {}", quoted(field.name))))
 }
 
+/// A reason, from one input, to doubt that the tool only reads.
 fn doubt_of_input(field: &Field<'_>) -> Option<String> {
-    let (name, called) = (Words::of(field.name), quoted(field.name));
+    let name = WordList::of(field.name);
+    let quoted_name = quoted(field.name);
     let is_a_read = |choice: &str| {
-        let words = Words::of(choice);
+        let words = WordList::of(choice);
         words.has(READ_VERBS) || words.has(OTHER_READS)
     };
     let is_a_verb = match field.is_flag {
         true => {
             let verb = name.first();
-            verb.has(PLAIN_VERBS) || verb.has(OTHER_VERBS) || name.has(SAFEGUARDS)
+            verb.has(CHANGE_VERBS) || verb.has(AMBIGUOUS_VERBS) || name.has(SAFEGUARDS)
         }
-        false => name.first().has(PLAIN_VERBS) && !name.last().has(VALUES),
+        false => name.first().has(CHANGE_VERBS) && !name.last().has(VALUES),
     };
     let selects = name.last().has(SELECTORS);
-    let odd_choice = field.choices.iter().find(|choice| {
-        selects && !is_a_read(choice) || prose::secret_named(&Words::of(choice)).is_some()
+    let suspect_choice = field.choices.iter().find(|choice| {
+        selects && !is_a_read(choice) || prose::secret_named(&WordList::of(choice)).is_some()
     });
-    let of_a_flag = || prose::secret_in(&field.prose).filter(|_| field.is_flag).map(str::to_owned);
-    let hinted = || prose::change_in(&field.hints, true).filter(|_| field.is_free);
+    let of_a_flag =
+        || if field.is_flag { prose::secret_in(&field.prose).map(str::to_owned) } else { None };
+    let hinted = || if field.is_free_text { prose::change_in(&field.hints, true) } else { None };
     let word = prose::change_in(&field.prose, true).or_else(hinted).or_else(of_a_flag);
-    Some(match (odd_choice, word) {
-        _ if field.is_unread => format!("the schema of its input {called} cannot be read whole"),
-        _ if is_a_verb => format!("it has an input {called}"),
-        _ if name.has(TARGETS) && field.is_free => {
-            format!("its input {called} says where to write")
+    Some(match (suspect_choice, word) {
+        _ if field.is_incomplete => {
+            format!("the schema of its input {quoted_name} cannot be read whole")
         }
-        _ if field.is_free && (name.last().has(CONTENTS) || name.first().has("new")) => {
-            format!("its input {called} may be stored or run")
+        _ if is_a_verb => format!("it has an input {quoted_name}"),
+        _ if name.has(TARGETS) && field.is_free_text => {
+            format!("its input {quoted_name} says where to write")
         }
-        _ if selects && field.is_free => format!("its input {called} can name any operation"),
-        (Some(choice), _) => format!("its input {called} can be {}", quoted(choice)),
-        (None, word) => format!("its input {called} is described with {}", code(&word?)),
+        _ if field.is_free_text && (name.last().has(CONTENTS) || name.first().has("new")) => {
+            format!("its input {quoted_name} may be stored or run")
+        }
+        _ if selects && field.is_free_text => {
+            format!("its input {quoted_name} can name any operation")
+        }
+        (Some(choice), _) => format!("its input {quoted_name} can be {}", quoted(choice)),
+        (None, word) => format!("its input {quoted_name} is described with {}", backticked(&word?)),
     })
 }
 
@@ -193,6 +226,6 @@ fn quoted(text: &str) -> String {
     Quoted(&format!("{text:.100}")).to_string()
 }
 
-fn code(keyword: &str) -> String {
+fn backticked(keyword: &str) -> String {
     format!("`{}`", keyword.replace('_', " "))
 }
