@@ -1,6 +1,6 @@
 //! Text for people and models, made from the gate's replies.
 //!
-//! The command, the MCP servers, the pages and the bindings share it, so that they say the same.
+//! The CLI, the MCP servers, the web pages and the bindings share it, so that their wording agrees.
 //! Text from an agent or another outsider is always quoted or escaped.
 
 pub mod draft;

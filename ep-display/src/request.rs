@@ -1,5 +1,6 @@
-//! Requests as text, for a terminal or an app. Each value takes one line, with invisible characters
-//! escaped.
+//! Requests as text, for a terminal or an app.
+//!
+//! Each value takes one line, with invisible characters escaped.
 
 use std::fmt::{self, Display};
 

@@ -1,5 +1,6 @@
-//! Evaluates and ranks the paths to an action. The gate applies the same rules to the path of a
-//! real call.
+//! Evaluates and ranks the paths to an action.
+//!
+//! The gate applies the same rules to the path of a real call.
 
 use std::collections::{BTreeMap, HashMap};
 

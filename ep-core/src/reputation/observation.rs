@@ -86,7 +86,7 @@ pub struct Observation {
     pub context: Option<Exact>,
 }
 
-/// Ratings, each from 0 to 100.
+/// A receipt's ratings, each from 0 to 100.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[expect(missing_docs, reason = "the protocol's five")]
 pub struct Signals {

@@ -40,7 +40,7 @@ pub struct TrustAttestation {
     /// agent's claim is restored.
     #[serde(default)]
     pub trust_score_delta: f64,
-    /// Whether the issuer has withdrawn it.
+    /// Whether the issuer has withdrawn the attestation.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub revoked: bool,
 }

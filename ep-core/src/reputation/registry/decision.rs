@@ -144,7 +144,10 @@ impl TrustDecision {
             reasons: reported.map(sentence).collect(),
             software_checks: is_software
                 .then(|| SoftwareChecks { passed: codes(true), failed: codes(false) }),
-            software_meta: known.filter(|_| is_software).map(|(entity, _)| entity.attested),
+            software_meta: match known {
+                Some((entity, _)) if is_software => Some(entity.attested),
+                _ => None,
+            },
             checks: [result.software, result.record].concat(),
             warnings: result.warnings,
             appeal_path: Some(appeal_path),

@@ -40,8 +40,12 @@ impl Display for TrustDecision {
             ]
         });
         section(f, "Software", software)?;
-        let appeal = self.appeal_path.as_ref().filter(|_| self.decision != Advice::Allow);
-        line(f, "\nAppeal", appeal.map(|path| format!("{path}, or `ep registry report`")))
+        match &self.appeal_path {
+            Some(path) if self.decision != Advice::Allow => {
+                line(f, "\nAppeal", Some(format!("{path}, or `ep registry report`")))
+            }
+            _ => Ok(()),
+        }
     }
 }
 

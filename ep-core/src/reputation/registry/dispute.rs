@@ -1,5 +1,6 @@
-//! The life cycle of a dispute. Its status is computed from its steps and the time, so deadlines
-//! need no scheduler.
+//! The life cycle of a dispute.
+//!
+//! Its status is computed from its steps and the time, so deadlines need no scheduler.
 
 use std::time::Duration;
 

@@ -179,7 +179,7 @@ impl Entity {
         self.capabilities.clear();
     }
 
-    /// Whether the operator has suspended it.
+    /// Whether the operator has suspended the entity.
     pub fn is_suspended(&self) -> bool {
         self.status == EntityStatus::Suspended
     }
@@ -307,7 +307,8 @@ impl Entity {
 
     /// The entity's row in a search result or a leaderboard.
     pub fn listed(self, rank: Option<u32>) -> ListedEntity {
-        let (snapshot, confidence) = (self.snapshot, self.confidence());
+        let snapshot = self.snapshot;
+        let confidence = self.confidence();
         ListedEntity {
             rank,
             entity_id: self.name,

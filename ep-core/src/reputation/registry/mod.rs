@@ -1,5 +1,6 @@
-//! The registry's records, and the rules by which they change. Scoring is in
-//! [`reputation`](crate::reputation).
+//! The registry's records, and the rules by which they change.
+//!
+//! Scoring is in [`reputation`](crate::reputation).
 
 mod continuity;
 mod decision;

@@ -52,7 +52,7 @@ impl Submission {
     /// Runs the checks that need no stored data, and computes the ratings.
     pub fn of(request: SubmitReceipt) -> Result<Self, Problem> {
         let claims = request.claims.as_ref().map_or(&Json::Null, |claims| claims.json());
-        let signals = request.ratings().given(request.agent_behavior, claims);
+        let signals = request.ratings().with_facts(request.agent_behavior, claims);
         let composite = signals.composite().ok_or_else(|| {
             let detail = "a receipt needs agent_behavior, a rating, or a claim that gives one";
             Problem::new(400, "missing_signal", detail)

@@ -1,5 +1,6 @@
-//! The `isnad` primitive. An isnad is the protocol's name for a chain of delegations, from a root
-//! authority to the agent that acts.
+//! The `isnad` primitive: checks and grades a chain of delegations.
+//!
+//! An isnad is the protocol's name for such a chain, from a root authority to the agent that acts.
 
 use std::collections::HashSet;
 

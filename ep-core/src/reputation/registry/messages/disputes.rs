@@ -33,11 +33,11 @@ string_enum! {
         Dismissed,
         /// The appeal waits for the operator. The first ruling applies meanwhile.
         Appealed,
-        /// The first ruling stands.
+        /// The first ruling is confirmed.
         AppealUpheld,
         /// The first ruling is overturned.
         AppealReversed,
-        /// The first ruling stands.
+        /// The appeal had no merit, and the first ruling applies.
         AppealDismissed,
     }
 
@@ -53,7 +53,7 @@ string_enum! {
 
     /// The operator's ruling on an appeal, which is final.
     AppealRuling {
-        /// The first ruling stands.
+        /// The first ruling is confirmed.
         AppealUpheld,
         /// The first ruling is overturned.
         AppealReversed,
@@ -101,7 +101,8 @@ request_types! {
         pub dispute_id: DisputeId,
     }
 
-    /// Rules on a dispute, once its receipt's submitter has responded or has had 7 days to. It can be dismissed at once.
+    /// Rules on a dispute, once its receipt's submitter has responded or 7 days have passed. A dismissal
+    /// is allowed at once.
     ResolveDispute {
         pub dispute_id: DisputeId,
         pub resolution: Ruling,

@@ -1,5 +1,6 @@
-//! The registry's request and reply types. They use the EMILIA Protocol's routes and names where it
-//! has them.
+//! The registry's request and reply types.
+//!
+//! They use the EMILIA Protocol's routes and names where it has them.
 #![allow(missing_docs, reason = "undocumented fields mean what the protocol says")]
 
 mod disputes;

@@ -50,7 +50,7 @@ string_enum! {
         Fission,
     }
 
-    /// How many entities there are on each side.
+    /// Whether a claim links one entity to one, splits one into several, or merges several.
     #[derive(Default)]
     ContinuityMode {
         #[default]
@@ -117,7 +117,7 @@ request_types! {
         pub reason: ContinuityReason,
         [optional]
         pub continuity_mode: Option<ContinuityMode>,
-        /// At most 8, for the operator to check.
+        /// At most 8 proofs, for the operator to check.
         pub proofs: Option<Vec<Attachment<4096>>>,
     }
 

@@ -1,5 +1,4 @@
-//! Requests and replies for behavioural receipts: one entity's account of a transaction with
-//! another.
+//! Requests and replies for behavioural receipts, in which one entity rates another.
 
 use super::{Attachment, Rating, Text};
 use crate::base::json::Exact;
@@ -57,7 +56,7 @@ request_types! {
         pub claims: Option<Attachment<2048>>,
         /// References, which only the two parties and the operator can read. It may hold a `signature`.
         pub evidence: Option<Attachment>,
-        /// Such as `task_type`, `category` and `geo`.
+        /// The kind of transaction, such as `task_type`, `category` and `geo`.
         pub context: Option<Attachment<2048>>,
         /// The registry assigns the tier. With `identified_signed`, a missing signature is an error.
         pub provenance_tier: Option<Tier>,
@@ -105,11 +104,11 @@ reply_types! {
     /// The answer to `SubmitReceipt`.
     Submitted {
         pub receipt: ReceiptStub,
-        /// Whether it had been submitted before.
+        /// Whether the receipt had been submitted before.
         #[serde(default)]
         pub deduplicated: bool,
         pub entity_score: Option<EntityScore>,
-        /// Why it counts for less than it might.
+        /// Reasons that the receipt's weight is reduced.
         #[serde(default)]
         pub warnings: Vec<String>,
     }
