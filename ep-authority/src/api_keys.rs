@@ -1,4 +1,4 @@
-//! API keys. The store holds only their hashes.
+//! Creating, listing, rotating and revoking API keys. The store holds only their hashes.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -26,10 +26,12 @@ impl Perform for CreateKey {
         }
         caller.write(move |txn, _| {
             if self.permissions == BTreeSet::from([Permission::Rate]) {
-                // It replaces a key that registering gave, so any other name is a mistake.
+                // A registry-only key replaces one that was issued at registration, so the entity
+                // must already exist.
                 load_entity(txn, &self.name)?;
             } else if has_registry_key(txn, &self.name)? {
-                // Anyone may have registered the name, and would then speak for this agent in the registry.
+                // Anyone may have registered this name. Their key would then act as this agent in
+                // the registry.
                 let reason = format!(
                     "{} has a registry key; choose another name, or revoke that key first",
                     self.name
@@ -42,7 +44,8 @@ impl Perform for CreateKey {
     }
 }
 
-/// A key of the gate is for its operator to rotate, or a thief could lock an agent out.
+/// Only a registry key can rotate itself. If a gate key could, whoever stole one could lock the
+/// agent out.
 impl Perform for RotateOwnKey {
     fn perform(self, caller: &Permitted) -> Result<RotatedKey, Error> {
         let refusal = || {
@@ -74,7 +77,7 @@ impl Perform for RotateKey {
     fn perform(self, caller: &Permitted) -> Result<IssuedKey, Error> {
         caller.write(move |txn, _| {
             let mut keys = live_api_keys(txn, &self.key)?;
-            // One that is already on its way out does not make a name ambiguous.
+            // A key that is in its grace period does not make the name ambiguous.
             if keys.len() > 1 {
                 keys.retain(|key| key.revoked_at.is_none());
             }
@@ -95,15 +98,17 @@ impl Perform for RevokeKey {
     fn perform(self, caller: &Permitted) -> Result<Vec<ApiKey>, Error> {
         caller.write(move |txn, _| {
             let mut keys = live_api_keys(txn, &self.key)?;
-            keys.iter_mut().try_for_each(|key| revoke_api_key(txn, key, txn.now)).map(|()| keys)
+            for key in &mut keys {
+                revoke_api_key(txn, key, txn.now)?;
+            }
+            Ok(keys)
         })
     }
 }
 
-pub(crate) fn issue_api_key(
-    txn: &mut Txn<'_>,
-    CreateKey { name, permissions, .. }: CreateKey,
-) -> Result<IssuedKey, Error> {
+/// Generates a key, stores its hash and logs it. The reply is the only copy of the secret.
+pub(crate) fn issue_api_key(txn: &mut Txn<'_>, request: CreateKey) -> Result<IssuedKey, Error> {
+    let CreateKey { name, permissions, .. } = request;
     let secret = format!("{KEY_PREFIX}{}", Digest(random::bytes()?).bare());
     let key = ApiKey {
         id: random::id("key_")?,
@@ -121,20 +126,24 @@ pub(crate) fn issue_api_key(
     Ok(IssuedKey { secret: Confidential(secret), key })
 }
 
+/// Revokes `key` as of `at`, unless it is already due to be revoked earlier.
 fn revoke_api_key(txn: &mut Txn<'_>, key: &mut ApiKey, at: Timestamp) -> Result<(), Error> {
     let at = key.revoked_at.map_or(at, |planned| planned.min(at));
     key.revoked_at = Some(at);
     txn.store.put_api_key(key)?;
-    Ok(txn.record(EventKind::ApiKeyRevoked, object! { "from": &at, "key": &key.id }).map(drop)?)
+    txn.record(EventKind::ApiKeyRevoked, object! { "from": &at, "key": &key.id })?;
+    Ok(())
 }
 
-/// At least one.
+/// The keys with this id or name that still work. Fails if there are none.
 fn live_api_keys(txn: &mut Txn<'_>, id_or_name: &str) -> Result<Vec<ApiKey>, Error> {
-    let called = id_or_name.parse().ok().map(|name| txn.store.api_keys_called(&name));
-    let mut keys = called.transpose()?.unwrap_or_default();
+    let mut keys = match id_or_name.parse() {
+        Ok(name) => txn.store.api_keys_called(&name)?,
+        Err(_) => Vec::new(),
+    };
     keys.retain(|key| key.works_at(txn.now));
     if keys.is_empty() {
-        // It is not quoted: it may be the key itself.
+        // The message leaves out `id_or_name`, in case the caller passed the secret by mistake.
         return Err(Code::NotFound.because("no live API key has that id or name").into());
     }
     Ok(keys)

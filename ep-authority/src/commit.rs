@@ -1,4 +1,4 @@
-//! Issuing, verifying and ending commits.
+//! Commits: issuing, verifying, spending, revoking and fulfilling them.
 
 use ep_core::api::{
     BindReceipt, CommitKey, CommitKeys, CommitVerdict, FoundCommit, FulfilledCommit, GetCommit,
@@ -8,12 +8,14 @@ use ep_core::api::{
 use ep_core::base::action::Parameters;
 use ep_core::base::keys::PublicKey;
 use ep_core::commit::{Commit, CommitStatus};
-use ep_core::delegation::DelegationStatus;
+use ep_core::delegation::{DelegationChain, DelegationStatus};
 use ep_core::evidence::commit;
 use ep_core::gate::{Outcome, Request, RequestOptions, Status};
 use ep_core::ledger::EventKind;
 use ep_core::reputation::registry::missing;
-use ep_core::{Action, AgentName, Code, CommitId, Digest, InputError, Remark, object};
+use ep_core::{
+    Action, AgentName, Code, CommitId, DelegationId, Digest, InputError, Remark, object,
+};
 
 use crate::base::random;
 use crate::base::signing_keys::KeyFor;
@@ -23,38 +25,39 @@ use crate::gate::decide::{Decided, ask_as_agent, consume};
 use crate::gate::run::settle;
 use crate::pins::commit_keys;
 use crate::policy::current::current_policy;
-use crate::registry::score::objection_to_parties;
+use crate::registry::score::first_failing_party;
 use crate::store::Lookup;
 use crate::txn::Txn;
 use crate::{Error, Perform, Unavailable};
 
-/// It is one transaction, so a `gate_ref` or a budget is spent only if the commit is issued.
+/// Runs in one transaction, so a `gate_ref` or a budget is spent only if the commit is issued.
 impl Perform for IssueCommit {
     fn perform(self, caller: &Permitted) -> Result<IssuedCommit, Error> {
         let action = self.to_action().map_err(Problem::into_error)?;
         let names = (CommitId::new(random::bytes()?), Digest(random::bytes()?));
         caller.write(move |txn, caller| {
             let agent = caller.agent()?;
-            let chain =
-                self.delegation_id.as_ref().map(|id| load_held_chain(txn, id, agent)).transpose();
-            let chain = chain.map_err(|error| match error {
-                Error::Refused(refusal) => {
-                    Problem::new(403, "delegation_invalid", refusal.reason).into()
-                }
-                error => error,
-            })?;
+            let chain = match &self.delegation_id {
+                Some(id) => Some(load_named_chain(txn, id, agent)?),
+                None => None,
+            };
             self.require_standing(agent, chain.as_ref())?;
-            let earlier =
-                self.gate_ref.as_ref().map(|id| exchange_commit(txn, id, agent, &self)).transpose()?;
-            let trust = objection_to_parties(txn, &self)?;
+            let earlier = match &self.gate_ref {
+                Some(id) => Some(spend_gate_ref(txn, id, agent, &self)?),
+                None => None,
+            };
+            let trust = first_failing_party(txn, &self)?;
             let request = match earlier.as_ref().and_then(|earlier| earlier.request_id.as_ref()) {
                 Some(decided) => txn.load(Lookup::Id(decided))?,
                 None => decide(caller, txn, &action, &self, trust.as_ref())?,
             };
             let request = caller.view(txn, &request)?;
             if trust.is_some() && earlier.is_some() && request.approvals.is_empty() {
-                let detail = "gate_ref: nobody signed it, and a party falls short in the registry. Ask without it";
-                return Err(Problem::new(403, "invalid_gate_ref", detail).with("field", "gate_ref").into());
+                let detail = "gate_ref: nobody signed it, and a party falls short in the registry. \
+                              Ask without it";
+                return Err(Problem::new(403, "invalid_gate_ref", detail)
+                    .with("field", "gate_ref")
+                    .into());
             }
             if request.parameters.as_ref().is_some_and(Parameters::has_secrets) {
                 return Err(InputError::new(
@@ -62,15 +65,13 @@ impl Perform for IssueCommit {
                 )
                 .into());
             }
-            let drawn_on = request
-                .delegation
-                .as_ref()
-                .map(|id| txn.store.delegation(id))
-                .transpose()?
-                .flatten();
+            let delegation = match &request.delegation {
+                Some(id) => txn.store.delegation(id)?,
+                None => None,
+            };
             let deadline = earlier
                 .map(|earlier| earlier.expires_at)
-                .or(drawn_on.map(|delegation| delegation.limits().expires_at));
+                .or(delegation.map(|delegation| delegation.limits().expires_at));
             let commit = Commit::issue(
                 self,
                 &request,
@@ -84,44 +85,61 @@ impl Perform for IssueCommit {
     }
 }
 
-/// Asks the one gate. What it approves is consumed at once, since issuing the commit is the whole run.
+/// Loads the delegation that a commit names. A refusal becomes the error `delegation_invalid`.
+fn load_named_chain(
+    txn: &mut Txn<'_>,
+    id: &DelegationId,
+    agent: &AgentName,
+) -> Result<DelegationChain, Error> {
+    load_held_chain(txn, id, agent).map_err(|error| match error {
+        Error::Refused(refusal) => Problem::new(403, "delegation_invalid", refusal.reason).into(),
+        error => error,
+    })
+}
+
+/// Asks the gate about the commit's action. An approved request is consumed and reported at once,
+/// because issuing the commit is the whole run.
+///
+/// If a party failed its check in the registry, the policy's default approvers must sign too.
 fn decide(
     caller: &Permitted,
     txn: &mut Txn<'_>,
     action: &Action,
     asked: &IssueCommit,
-    objection: Option<&TrustDecision>,
+    failed_check: Option<&TrustDecision>,
 ) -> Result<Request, Error> {
-    let why = objection.map(|found| format!("{} falls short in the registry", found.entity_id));
-    let wishes = RequestOptions {
-        requirements: current_policy(txn)?
-            .ok()
-            .zip(why)
-            .map(|(policy, why)| policy.overseers(&why))
-            .into_iter()
-            .collect(),
+    let mut requirements = Vec::new();
+    if let Ok(policy) = current_policy(txn)?
+        && let Some(failed) = failed_check
+    {
+        let reason = format!("{} falls short in the registry", failed.entity_id);
+        requirements.push(policy.overseers(&reason));
+    }
+    let options = RequestOptions {
+        requirements,
         delegation: asked.delegation_id.clone(),
         handshake: asked.handshake_id.clone(),
         ..RequestOptions::default()
     };
-    let Decided { mut request, inputs, .. } = ask_as_agent(caller, txn, action, None, wishes)?;
-    // No approver can widen what another agent has lent its name to.
-    if let Some(miss) = inputs
-        .cover
-        .misses
-        .first()
-        .filter(|_| request.wishes().delegation.is_some() && inputs.cover.draw.is_none())
+    let Decided { mut request, inputs, .. } = ask_as_agent(caller, txn, action, None, options)?;
+    // An action outside the named delegation is refused outright. The commit may be in the
+    // delegator's name, and no approver can widen what that agent delegated.
+    if request.wishes().delegation.is_some()
+        && inputs.cover.draw.is_none()
+        && let Some(miss) = inputs.cover.misses.first()
     {
         return Err(Problem::new(403, "delegation_scope_denied", miss).into());
     }
     if request.status() == Status::Approved {
-        let (key, lease) = (request.action_key(), random::secret()?);
+        let key = request.action_key();
+        let lease = random::secret()?;
         consume(txn, &mut request, key, &lease, &inputs)?;
         settle(txn, &mut request, |request, now| {
             request.report(&lease, Outcome::Succeeded, None, now)
         })?;
     }
-    Ok(txn.save(&mut request).map(|()| request)?)
+    txn.save(&mut request)?;
+    Ok(request)
 }
 
 impl Perform for VerifyCommit {
@@ -129,32 +147,14 @@ impl Perform for VerifyCommit {
         if self.spend && self.action_type.is_none() {
             return Err(InputError::new("action_type: to spend a commit, say on what").into());
         }
-        let spend = self.spend;
-        let judge = move |txn: &mut Txn<'_>| {
-            let Some(commit) =
-                self.commit_id.parse().ok().map(|id| load_commit(txn, &id)).transpose()?.flatten()
-            else {
-                let (status, reasons) = (CommitStatus::NotFound, vec!["not_found".to_owned()]);
-                return Ok((
-                    None,
-                    CommitVerdict {
-                        valid: false,
-                        status,
-                        decision: None,
-                        expires_at: None,
-                        reasons,
-                    },
-                ));
-            };
-            let verdict = commit.judge(&self, revocation_reason(txn, &commit)?);
-            Ok((Some(commit), verdict))
-        };
-        if !spend {
-            return caller.read(judge).map(|(_, verdict)| verdict);
+        if !self.spend {
+            return caller.read(|txn| Ok(verify_commit(txn, &self)?.1));
         }
         caller.write(move |txn, caller| {
-            let (commit, verdict) = judge(txn)?;
-            if let Some(commit) = commit.filter(|_| verdict.valid) {
+            let (commit, verdict) = verify_commit(txn, &self)?;
+            if verdict.valid
+                && let Some(commit) = commit
+            {
                 let may_spend =
                     |agent| commit.counterparty_entity_id.as_ref().is_none_or(|only| only == agent);
                 if !caller.agent().is_ok_and(may_spend) {
@@ -172,10 +172,32 @@ impl Perform for VerifyCommit {
     }
 }
 
+/// The commit that `query` names, if there is one, and the verdict on it.
+fn verify_commit(
+    txn: &mut Txn<'_>,
+    query: &VerifyCommit,
+) -> Result<(Option<Commit>, CommitVerdict), Unavailable> {
+    if let Ok(id) = query.commit_id.parse()
+        && let Some(commit) = load_commit(txn, &id)?
+    {
+        let verdict = commit.judge(query, revocation_reason(txn, &commit)?);
+        return Ok((Some(commit), verdict));
+    }
+    let not_found = CommitVerdict {
+        valid: false,
+        status: CommitStatus::NotFound,
+        decision: None,
+        expires_at: None,
+        reasons: vec!["not_found".to_owned()],
+    };
+    Ok((None, not_found))
+}
+
 impl Perform for GetCommit {
     fn perform(self, caller: &Permitted) -> Result<FoundCommit, Error> {
         caller.read(|txn| {
-            let commit = own_or(caller, Some(Permission::Audit), txn, &self.commit_id)?;
+            let commit =
+                load_accessible_commit(caller, Some(Permission::Audit), txn, &self.commit_id)?;
             Ok(FoundCommit {
                 revocation: commit.revocation(&txn.signing_key(KeyFor::Revoker)),
                 commit,
@@ -187,7 +209,8 @@ impl Perform for GetCommit {
 impl Perform for RevokeCommit {
     fn perform(self, caller: &Permitted) -> Result<RevokedCommit, Error> {
         caller.write(move |txn, caller| {
-            let mut commit = own_or(caller, Some(Permission::Admin), txn, &self.commit_id)?;
+            let mut commit =
+                load_accessible_commit(caller, Some(Permission::Admin), txn, &self.commit_id)?;
             commit.revoke(self.reason, txn.now)?;
             save_commit(txn, EventKind::CommitRevoked, &commit)?;
             let revocation = commit.revocation(&txn.signing_key(KeyFor::Revoker));
@@ -204,25 +227,20 @@ impl Perform for RevokeCommit {
 impl Perform for BindReceipt {
     fn perform(self, caller: &Permitted) -> Result<FulfilledCommit, Error> {
         caller.write(move |txn, caller| {
-            let mut commit = own_or(caller, None, txn, &self.commit_id)?;
+            let mut commit = load_accessible_commit(caller, None, txn, &self.commit_id)?;
             commit.require_unfulfilled()?;
-            let run = self
-                .receipt_id
-                .parse()
-                .ok()
-                .map(|id| txn.store.request(Lookup::Id(&id)))
-                .transpose()?
-                .flatten();
-            let account = self
-                .receipt_id
-                .parse()
-                .ok()
-                .map(|id| txn.store.behaviour(&id))
-                .transpose()?
-                .flatten();
-            match (run.filter(|run| commit.is_of(&run.action().agent)), account) {
+            // The id is either a request's or a behavioural receipt's.
+            let run = match self.receipt_id.parse() {
+                Ok(id) => txn.store.request(Lookup::Id(&id))?,
+                Err(_) => None,
+            };
+            let receipt = match self.receipt_id.parse() {
+                Ok(id) => txn.store.behaviour(&id)?,
+                Err(_) => None,
+            };
+            match (run.filter(|run| commit.is_of(&run.action().agent)), receipt) {
                 (Some(run), _) => commit.fulfil(&txn.view(&run)?, txn.now)?,
-                (_, Some(account)) => commit.fulfil_by_account(&account, txn.now)?,
+                (_, Some(receipt)) => commit.fulfil_by_account(&receipt, txn.now)?,
                 _ => return Err(missing("receipt").with("field", "receipt_id").into()),
             }
             let receipt_id = commit.receipt_id.clone().unwrap_or_default();
@@ -252,8 +270,8 @@ impl Perform for GetCommitKeys {
     }
 }
 
-/// A commit of the caller's or, with `permission`, any.
-fn own_or(
+/// Loads a commit that belongs to the caller, or any commit if the caller has `permission`.
+fn load_accessible_commit(
     caller: &Permitted,
     permission: Option<Permission>,
     txn: &mut Txn<'_>,
@@ -261,22 +279,22 @@ fn own_or(
 ) -> Result<Commit, Error> {
     let commit = load_commit(txn, id)?
         .ok_or_else(|| Problem::new(404, "commit_not_found", "there is no such commit"))?;
-    if permission.is_some_and(|permission| caller.holds(permission))
-        || caller.agent().is_ok_and(|agent| commit.is_of(agent))
-    {
-        if commit.is_erased() {
-            return Err(Code::Erased.because(format!("{id} was erased")).into());
-        }
-        return Ok(commit);
+    let may_access = permission.is_some_and(|permission| caller.holds(permission))
+        || caller.agent().is_ok_and(|agent| commit.is_of(agent));
+    if !may_access {
+        return Err(Problem::new(403, "not_authorized", "the commit is not this caller's").into());
     }
-    Err(Problem::new(403, "not_authorized", "the commit is not this caller's").into())
+    if commit.is_erased() {
+        return Err(Code::Erased.because(format!("{id} was erased")).into());
+    }
+    Ok(commit)
 }
 
 fn load_commit(txn: &mut Txn<'_>, id: &CommitId) -> Result<Option<Commit>, Unavailable> {
     Ok(txn.store.issued_commit(id)?.map(|commit| commit.as_of(txn.now)))
 }
 
-/// Revokes every commit that could yet be spent.
+/// Revokes every commit that could still be spent.
 pub(crate) fn revoke_all_commits(txn: &mut Txn<'_>, reason: &Remark) -> Result<(), Unavailable> {
     for mut commit in txn.store.unexpired_commits(txn.now)? {
         if !commit.is_erased() && commit.revoke(reason.clone(), txn.now).is_ok() {
@@ -286,6 +304,7 @@ pub(crate) fn revoke_all_commits(txn: &mut Txn<'_>, reason: &Remark) -> Result<(
     Ok(())
 }
 
+/// Stores `commit`, with a ledger entry of `kind`.
 fn save_commit(txn: &mut Txn<'_>, kind: EventKind, commit: &Commit) -> Result<(), Unavailable> {
     let details = object! {
         "commit": &commit.commit_id,
@@ -297,28 +316,36 @@ fn save_commit(txn: &mut Txn<'_>, kind: EventKind, commit: &Commit) -> Result<()
     txn.store.put_commit(commit)
 }
 
-/// What has happened at the gate, since `commit` was issued, that undoes it.
+/// The code for why the gate's current state invalidates `commit`, if it does.
 fn revocation_reason(
     txn: &mut Txn<'_>,
     commit: &Commit,
 ) -> Result<Option<&'static str>, Unavailable> {
-    let chain = commit.delegation_id.as_ref().map(|id| txn.store.chain(id)).transpose()?.flatten();
-    Ok(match commit_keys(txn).find(|(key, _)| key.id() == commit.kid) {
-        _ if commit.is_erased() => Some("erased"),
-        None => Some("unknown_kid"),
-        Some((_, "revoked")) => Some("kid_revoked"),
-        Some((key, _)) if !commit::is_signed_by(&commit.to_json(), &key) => {
-            Some("invalid_signature")
-        }
-        _ if txn.settings.frozen_at.is_some() => Some("frozen"),
-        _ => chain
-            .filter(|chain| chain.status(txn.now) == DelegationStatus::Revoked)
-            .map(|_| "delegation_revoked"),
+    let chain = match &commit.delegation_id {
+        Some(id) => txn.store.chain(id)?,
+        None => None,
+    };
+    if commit.is_erased() {
+        return Ok(Some("erased"));
+    }
+    let Some((key, key_status)) = commit_keys(txn).find(|(key, _)| key.id() == commit.kid) else {
+        return Ok(Some("unknown_kid"));
+    };
+    Ok(if key_status == "revoked" {
+        Some("kid_revoked")
+    } else if !commit::is_signed_by(&commit.to_json(), &key) {
+        Some("invalid_signature")
+    } else if txn.settings.frozen_at.is_some() {
+        Some("frozen")
+    } else if chain.is_some_and(|chain| chain.status(txn.now) == DelegationStatus::Revoked) {
+        Some("delegation_revoked")
+    } else {
+        None
     })
 }
 
-/// Spends the commit `id`, which `agent` gives up for a new one with the same decision.
-fn exchange_commit(
+/// Spends the commit that `gate_ref` names, so that the new commit can reuse its decision.
+fn spend_gate_ref(
     txn: &mut Txn<'_>,
     id: &CommitId,
     agent: &AgentName,
@@ -339,6 +366,7 @@ fn exchange_commit(
         Err(refuse("gate_action_mismatch", "it is for another action").into())
     } else {
         let spent = earlier.spent(txn.now);
-        Ok(save_commit(txn, EventKind::CommitSpent, &spent).map(|()| spent)?)
+        save_commit(txn, EventKind::CommitSpent, &spent)?;
+        Ok(spent)
     }
 }

@@ -1,5 +1,7 @@
-//! Changes that loosen the gate. Once there has been an approver, each is a request like any other,
-//! and the signature that approves it also carries it out.
+//! Administrative changes that loosen the gate, and how they are authorized and applied.
+//!
+//! Once an approver has been enrolled, each change is a request like any other. The transaction
+//! that adds its last signature also applies it.
 
 use ep_core::api::{Administered, Erasable};
 use ep_core::base::grant::Grant;
@@ -23,35 +25,30 @@ use crate::gate::run::settle;
 use crate::store::Lookup;
 use crate::txn::Txn;
 
-/// Each variant's name is that of its action, and its fields are the arguments that people sign.
+/// An administrative change. A variant's name gives the action's name (`ep.admin.enrol`), and its
+/// fields are the arguments that people sign.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Change {
+    /// Adds an approver's key.
     Enrol(Box<NewKey>),
-    Resolve {
-        request: RequestId,
-        took_effect: bool,
-        note: Option<Remark>,
-    },
-    /// The time ties a signature to one freeze.
+    /// Records whether a run whose outcome is in doubt took effect.
+    Resolve { request: RequestId, took_effect: bool, note: Option<Remark> },
+    /// Ends a freeze. `frozen_at` binds the signature to that one freeze.
     Unfreeze {
         frozen_at: Timestamp,
-        /// What a restored gate may have forgotten, for the signer to read.
+        /// For the signer: what a gate that was restored from a backup may have lost.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         warning: Option<String>,
     },
-    Erase {
-        target: Erasable,
-        reason: Option<Remark>,
-    },
-    /// `was` has only the members that differ.
-    AcceptTool {
-        tool: ActionName,
-        was: Exact,
-        now: Exact,
-    },
+    /// Removes a record's content.
+    Erase { target: Erasable, reason: Option<Remark> },
+    /// Accepts a tool's new definition, `now`. `was` holds the old values of the members that
+    /// differ.
+    AcceptTool { tool: ActionName, was: Exact, now: Exact },
 }
 
+/// An approver's key that is about to be enrolled.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct NewKey {
     approver: ApproverId,
@@ -64,6 +61,7 @@ pub(crate) struct NewKey {
 }
 
 impl Change {
+    /// The change that enrols `public_key`. `passkey_credential` is `None` for a terminal key.
     pub(crate) fn enrol(
         approver: ApproverId,
         public_key: PublicKey,
@@ -77,21 +75,22 @@ impl Change {
         }))
     }
 
-    /// The change that `request` asks for, if it is administrative.
+    /// The change that `request` asks for, if it is an administrative request.
     pub(crate) fn of(request: &Request) -> Option<Self> {
         let variant = request.action().name.as_str().strip_prefix(ActionName::ADMINISTRATION)?;
         let fields = request.action().parameters.as_ref()?.root().to_json()?;
         Json::from(object! {}.with(variant, fields)).to_typed().ok()
     }
 
-    /// The run that it is about.
-    pub(crate) fn subject(self) -> Option<RequestId> {
+    /// The run that this change resolves, if it resolves one.
+    pub(crate) fn resolved_run(self) -> Option<RequestId> {
         match self {
             Self::Resolve { request, .. } => Some(request),
             _ => None,
         }
     }
 
+    /// The action that approvers sign for this change. [`Change::of`] is the inverse.
     pub(crate) fn to_action(&self) -> Result<Action, InputError> {
         let tagged = Json::from_serialize(self)?;
         let (variant, fields) = (tagged.as_object().and_then(|tagged| tagged.iter().next()))
@@ -100,46 +99,49 @@ impl Change {
     }
 }
 
-/// Makes `change` now, or opens the request that will. Revoking every approver does not bring
-/// back the state in which no signature was needed.
+/// Applies `change` at once if `approval` is enough. Otherwise opens a request for approvers to
+/// sign.
+///
+/// A signature is needed as soon as any approver has been enrolled, even if all have since been
+/// revoked.
 pub(crate) fn administer(
     txn: &mut Txn<'_>,
     change: Change,
-    sanction: &AdminApproval,
+    approval: &AdminApproval,
 ) -> Result<Administered, Error> {
     check_change(txn, &change)?;
     let action = change.to_action()?;
-    // A note goes in the entries of its own request, with which it can be erased.
+    // The note is left out. It is logged with the request that it is about, so that erasing that
+    // request erases the note too.
     let details =
         object! { "action": action.name(), "parameters": action.args().without(&["note"]) };
     let has_had_approvers = !txn.store.roster()?.0.is_empty();
-    let excuse = match sanction {
-        AdminApproval::AdminKey(id) => Some((EventKind::Administered, details.with("by_key", id))),
-        _ if !has_had_approvers => None,
-        AdminApproval::Recovery => Some((EventKind::Recovery, details)),
-        AdminApproval::Signoff => {
-            return Ok(Administered {
-                pending: Some(propose(
-                    txn,
-                    &AgentName::operator(),
-                    &action,
-                    RequestOptions::default(),
-                )?),
-                notice: None,
-            });
+    match approval {
+        AdminApproval::AdminKey(id) => {
+            txn.record(EventKind::Administered, details.with("by_key", id))?;
         }
-    };
-    excuse.map(|(kind, details)| txn.record(kind, details)).transpose()?;
-    apply_change(txn, change).map(|()| Administered { pending: None, notice: None })
+        // The gate is being set up, so there is nobody who could sign.
+        _ if !has_had_approvers => {}
+        AdminApproval::Recovery => {
+            txn.record(EventKind::Recovery, details)?;
+        }
+        AdminApproval::Signoff => {
+            let pending = propose(txn, &AgentName::operator(), &action, RequestOptions::default())?;
+            return Ok(Administered { pending: Some(pending), notice: None });
+        }
+    }
+    apply_change(txn, change)?;
+    Ok(Administered { pending: None, notice: None })
 }
 
+/// Finds or opens the request that approvers must sign for `action`. Fails if the gate refuses it.
 pub(crate) fn propose(
     txn: &mut Txn<'_>,
     initiator: &AgentName,
     action: &Action,
-    wishes: RequestOptions,
+    options: RequestOptions,
 ) -> Result<RequestView, Error> {
-    let mut request = find_or_open(txn, initiator, action, None, wishes)?.request;
+    let mut request = find_or_open(txn, initiator, action, None, options)?.request;
     txn.save(&mut request)?;
     let view = txn.view(&request)?;
     match view.refusal {
@@ -148,27 +150,31 @@ pub(crate) fn propose(
     }
 }
 
-/// Consumes, runs and reports in this one transaction, so there is never a doubtful outcome.
+/// Carries out `request` if it is an approved administrative change or grant.
+///
+/// It is consumed, applied and reported in one transaction, so its outcome is never unknown.
 pub(crate) fn apply_if_approved(txn: &mut Txn<'_>, request: &mut Request) -> Result<(), Error> {
-    let (change, is_grant) = (Change::of(request), request.action().name.as_str() == Grant::ACTION);
-    if request.status() != Status::Approved || change.is_none() && !is_grant {
+    let change = Change::of(request);
+    let is_grant = request.action().name.as_str() == Grant::ACTION;
+    if request.status() != Status::Approved || (change.is_none() && !is_grant) {
         return Ok(());
     }
-    let (inputs, lease) = (load_inputs(txn, request)?, random::secret()?);
+    let inputs = load_inputs(txn, request)?;
+    let lease = random::secret()?;
     consume(txn, request, request.action_key(), &lease, &inputs)?;
-    let made = match change {
+    let result = match change {
         Some(change) => check_change(txn, &change).and_then(|()| apply_change(txn, change)),
         None => activate_grant(txn, request),
     };
-    let (outcome, note) = match made {
+    let (outcome, note) = match result {
         Ok(()) => (Outcome::Succeeded, None),
-        Err(Error::Refused(overtaken)) => (Outcome::NotExecuted, overtaken.reason.parse().ok()),
+        Err(Error::Refused(refusal)) => (Outcome::NotExecuted, refusal.reason.parse().ok()),
         Err(error) => return Err(error),
     };
     txn.apply(request, |request, now| request.report(&lease, outcome, note, now))
 }
 
-/// Whether `change` still makes sense.
+/// Refuses a change that does not apply to the gate's current state.
 fn check_change(txn: &mut Txn<'_>, change: &Change) -> Result<(), Error> {
     match change {
         Change::Enrol(new)
@@ -200,7 +206,11 @@ fn apply_change(txn: &mut Txn<'_>, change: Change) -> Result<(), Error> {
                 compromised_at: None,
             };
             txn.store.put_key(&key)?;
-            let details = object! { "approver": &key.approver, "key_id": &key.id, "public_key": &key.public_key };
+            let details = object! {
+                "approver": &key.approver,
+                "key_id": &key.id,
+                "public_key": &key.public_key,
+            };
             txn.record(EventKind::Enrolled, details.with("key_class", key.class().letter()))?;
         }
         Change::Resolve { request, took_effect, note } => {
@@ -211,7 +221,10 @@ fn apply_change(txn: &mut Txn<'_>, change: Change) -> Result<(), Error> {
             if txn.settings.restored.is_some() && txn.shared.member.is_none() {
                 txn.shared.home.adopt_backup()?;
             }
-            txn.change_settings(|settings| (settings.frozen_at, settings.restored) = (None, None))?;
+            txn.change_settings(|settings| {
+                settings.frozen_at = None;
+                settings.restored = None;
+            })?;
             txn.record(EventKind::Unfrozen, object! {})?;
         }
         Change::Erase { target, reason } => {
@@ -225,7 +238,7 @@ fn apply_change(txn: &mut Txn<'_>, change: Change) -> Result<(), Error> {
     Ok(())
 }
 
-/// `definition` is canonical JSON, and `kind` is that of its ledger entry.
+/// Stores an accepted definition of a tool, given as canonical JSON, with a ledger entry of `kind`.
 pub(crate) fn pin_tool(
     txn: &mut Txn<'_>,
     action: &ActionName,

@@ -1,4 +1,4 @@
-//! Grants: proposing a delegation for people to sign, and making it once they have.
+//! Grants: proposing a delegation for approvers to sign, and creating it once they have.
 
 use std::time::Duration;
 
@@ -27,23 +27,26 @@ impl Perform for ProposeGrant {
         }
         caller.write(move |txn, _| {
             let grant = Grant { agent, limits: bounds.for_grant(txn.now)? };
-            let mut people = readable_policy(txn)?.signers_for(&grant, &time_limit());
-            people.extend(quorum.map(|quorum| Requirement {
-                quorum: quorum.into(),
-                ..Requirement::anyone("as proposed")
-            }));
-            propose_grant(txn, &AgentName::operator(), &grant, people)
+            let mut requirements = readable_policy(txn)?.signers_for(&grant, &time_limit());
+            if let Some(quorum) = quorum {
+                requirements.push(Requirement {
+                    quorum: quorum.into(),
+                    ..Requirement::anyone("as proposed")
+                });
+            }
+            propose_grant(txn, &AgentName::operator(), &grant, requirements)
         })
     }
 }
 
-/// The agent has the link too, so the proposal is in the agent's name and not the operator's.
+/// Proposes a grant from a request's page. The agent also has that page's link, so the proposal is
+/// made in the agent's name and not the operator's.
 impl Perform for ProposeSimilar {
     fn perform(self, caller: &Permitted) -> Result<RequestView, Error> {
         caller.write(move |txn, _| {
             let mut request = txn.load(Lookup::Link(&self.link))?;
             review_request(txn, &mut request)?;
-            let people = request.delegable_by().ok_or_else(|| {
+            let requirements = request.delegable_by().ok_or_else(|| {
                 Code::WrongStatus
                     .because("this request is not waiting for anything that a grant could give")
             })?;
@@ -53,52 +56,60 @@ impl Perform for ProposeSimilar {
                     "no more grants can be proposed from this request; `ep delegate` makes others",
                 )
             })?;
-            let proposal = propose_grant(txn, &grant.agent, &grant, people.to_vec())?;
-            Ok(txn.store.put_call(slot, &proposal.id).map(|()| proposal)?)
+            let proposal = propose_grant(txn, &grant.agent, &grant, requirements.to_vec())?;
+            txn.store.put_call(slot, &proposal.id)?;
+            Ok(proposal)
         })
     }
 }
 
-/// Opens the request that `people` must sign for `grant`. Nothing else makes a signed delegation.
+/// Opens the request that approvers must sign to create `grant`. This is the only way to a signed
+/// delegation.
 pub(crate) fn propose_grant(
     txn: &mut Txn<'_>,
     initiator: &AgentName,
     grant: &Grant,
-    mut people: Vec<Requirement>,
+    mut requirements: Vec<Requirement>,
 ) -> Result<RequestView, Error> {
-    // All administration needs as much already.
-    people.retain(|requirement| *requirement != Requirement::anyone(&requirement.rule));
+    // Every administrative request already needs one signature from any approver.
+    requirements.retain(|requirement| *requirement != Requirement::anyone(&requirement.rule));
     let life = grant.limits.expires_at.since(txn.now).max(Duration::from_millis(1));
-    let wishes =
-        RequestOptions { requirements: people, life: Some(life), ..RequestOptions::default() };
-    propose(txn, initiator, &Action::new(Grant::ACTION, grant)?, wishes)
+    let options = RequestOptions { requirements, life: Some(life), ..RequestOptions::default() };
+    propose(txn, initiator, &Action::new(Grant::ACTION, grant)?, options)
 }
 
-/// Makes what `request` was signed for. It approves as many of its holder's waiting requests as
-/// it has room for, first of all the one that it was proposed from.
+/// Creates the delegation that the signed `request` grants.
+///
+/// Then approves as many of the holder's pending requests as its limits allow, starting with the
+/// request from whose page it was proposed.
 pub(crate) fn activate_grant(txn: &mut Txn<'_>, request: &Request) -> Result<(), Error> {
-    let delegation = request.granted();
     let delegation =
-        delegation.ok_or_else(|| Code::WrongStatus.because("a grant must be signed"))?;
+        request.granted().ok_or_else(|| Code::WrongStatus.because("a grant must be signed"))?;
     add_delegation(txn, &delegation)?;
     let mut queue = Vec::new();
     for id in txn.store.live_request_ids(delegation.agent(), txn.now)? {
-        queue.push((!proposals_from(txn, &id)?.0.contains(request.id()), id));
+        let is_origin = proposals_from(txn, &id)?.0.contains(request.id());
+        // `false` sorts first.
+        queue.push((!is_origin, id));
     }
     queue.sort();
-    let mut room = txn.store.chain_of(delegation)?;
+    // Usage is added only to this copy, to count how many requests fit. Consuming a request stores
+    // its usage.
+    let mut chain = txn.store.chain_of(delegation)?;
     for (_, id) in queue {
-        let mut waiting = txn.load(Lookup::Id(&id))?;
-        let draw = waiting
-            .delegable_by()
-            .map(|_| check_use(txn, room.clone(), waiting.action(), &time_limit()));
-        let Some(Ok(draw)) = draw else { continue };
-        let inputs = load_inputs(txn, &waiting)?;
-        if waiting.try_grant(&context(txn, &inputs)).is_ok() && waiting.status() == Status::Approved
-        {
-            room.book(&draw.booking());
+        let mut pending = txn.load(Lookup::Id(&id))?;
+        if pending.delegable_by().is_none() {
+            continue;
         }
-        txn.save(&mut waiting)?;
+        let Ok(checked_use) = check_use(txn, chain.clone(), pending.action(), &time_limit()) else {
+            continue;
+        };
+        let inputs = load_inputs(txn, &pending)?;
+        if pending.try_grant(&context(txn, &inputs)).is_ok() && pending.status() == Status::Approved
+        {
+            chain.book(&checked_use.booking());
+        }
+        txn.save(&mut pending)?;
     }
     Ok(())
 }

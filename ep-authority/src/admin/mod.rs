@@ -1,4 +1,4 @@
-//! Running the gate. A change that loosens it is a request that an approver signs.
+//! Administration of the gate. A change that loosens it needs an approver's signature.
 
 pub(crate) mod changes;
 pub(crate) mod grants;

@@ -1,4 +1,4 @@
-//! The policy, the signing keys, and the changes that need a sanction.
+//! The operator's operations: the overview, the inbox, key rotation, resolve, unfreeze and erase.
 
 use ep_core::api::{
     Administered, Done, Erase, GetInbox, GetOverview, Inbox, Overview, Resolve, RotateSigningKeys,
@@ -58,11 +58,8 @@ impl Perform for Resolve {
     fn perform(self, caller: &Permitted) -> Result<Administered, Error> {
         let Self { id, took_effect, note, recover, .. } = self;
         caller.write(move |txn, caller| {
-            administer(
-                txn,
-                Change::Resolve { request: id, took_effect, note },
-                &caller.admin_approval(recover),
-            )
+            let change = Change::Resolve { request: id, took_effect, note };
+            administer(txn, change, &caller.admin_approval(recover))
         })
     }
 }
@@ -75,10 +72,8 @@ impl Perform for Unfreeze {
             };
             let notice = txn.settings.restored.map(|backup| backup.warning());
             let change = Change::Unfreeze { frozen_at, warning: notice.clone() };
-            Ok(Administered {
-                notice,
-                ..administer(txn, change, &caller.admin_approval(self.recover))?
-            })
+            let administered = administer(txn, change, &caller.admin_approval(self.recover))?;
+            Ok(Administered { notice, ..administered })
         })
     }
 }
@@ -89,9 +84,12 @@ impl Perform for Erase {
         let erased = caller.write(move |txn, caller| {
             administer(txn, Change::Erase { target, reason }, &caller.admin_approval(recover))
         });
-        // After a refusal too, so that asking again finishes what a busy store kept an erasure from.
-        let left = caller.scrub().into_iter();
-        let notice = Vec::from_iter([WHAT_STAYS].into_iter().chain(left)).join("\n");
+        // Scrub even after a refusal. If the store was too busy to be scrubbed after an earlier
+        // erasure, asking again finishes the job.
+        let notice = match caller.scrub() {
+            Some(not_scrubbed) => format!("{WHAT_STAYS}\n{not_scrubbed}"),
+            None => WHAT_STAYS.to_owned(),
+        };
         Ok(Administered { notice: Some(notice), ..erased? })
     }
 }

@@ -1,4 +1,4 @@
-//! Who is told when a request comes to need people, and what they are told.
+//! Adding, listing and removing the receivers of notifications.
 
 use ep_core::api::{
     AddReceiver, AddedReceiver, Confidential, Done, ListReceivers, Receiver, RemoveReceiver,
@@ -36,6 +36,7 @@ impl Perform for AddReceiver {
     }
 }
 
+/// Standard base64 with padding, which webhook secrets and signatures use.
 pub(crate) fn base64_of(bytes: &[u8]) -> String {
     base64::Engine::encode(&base64::engine::general_purpose::STANDARD, bytes)
 }

@@ -1,4 +1,4 @@
-//! Moving the approvers' pages to another origin, and the inbox's address.
+//! Moving the approvers' pages to another origin, and the inbox's secret token.
 
 use ep_core::ledger::EventKind;
 use ep_core::object;
@@ -6,7 +6,7 @@ use ep_core::object;
 use crate::txn::Txn;
 use crate::{Site, Unavailable};
 
-/// The old site stays in the pins, since receipts name it.
+/// Makes `site` the origin of the pages. The old site stays in the pins, because receipts name it.
 pub(crate) fn move_site(txn: &mut Txn<'_>, site: &Site) -> Result<(), Unavailable> {
     if txn.settings.site == *site {
         return Ok(());
@@ -18,8 +18,10 @@ pub(crate) fn move_site(txn: &mut Txn<'_>, site: &Site) -> Result<(), Unavailabl
     txn.record(EventKind::PagesMoved, object! { "origin": site.origin() }).map(drop)
 }
 
-/// It changes with the site, in case whoever took the old one was sent it, and with the keys.
+/// The secret in the inbox's URL. It changes when the signing keys are rotated. It also changes
+/// with the site, because a browser may have sent it to whoever took over the old origin.
 pub(crate) fn inbox_token(txn: &Txn<'_>) -> String {
-    let (origin, salt) = (txn.settings.site.origin(), txn.settings.signing.salt.bare());
+    let origin = txn.settings.site.origin();
+    let salt = txn.settings.signing.salt.bare();
     format!("{:.32}", txn.shared.key.token(&["inbox", origin, &salt]).bare())
 }

@@ -1,7 +1,8 @@
-//! One-time links at which a person makes a passkey.
+//! Enrolment: one-time links at which a person creates a passkey.
 //!
-//! Unless an admin key or a recovery made it, a link grants nothing by itself. What an existing
-//! approver signs is the new key, so it does not matter who else saw the link, or when it was made.
+//! A link grants nothing by itself, unless it was made with an admin key or in a recovery. An
+//! existing approver signs the new key, so it does not matter who else saw the link, or when it was
+//! made.
 
 use std::time::Duration;
 
@@ -23,14 +24,14 @@ const INVITE_LIFE: Duration = Duration::from_hours(1);
 
 impl Perform for Invite {
     fn perform(self, caller: &Permitted) -> Result<Enrolment, Error> {
-        let (token, sanction) =
-            (base64url::encode(random::bytes::<24>()?), caller.admin_approval(self.recover));
+        let token = base64url::encode(random::bytes::<24>()?);
+        let approval = caller.admin_approval(self.recover);
         caller.write(move |txn, _| {
             txn.record(EventKind::Invited, object! { "approver": &self.approver })?;
             let invitation = Invitation {
                 approver: self.approver,
                 expires_at: txn.now + INVITE_LIFE,
-                sanction,
+                sanction: approval,
                 key_id: None,
                 request: None,
             };
@@ -79,7 +80,8 @@ impl Perform for Enrol {
     }
 }
 
-/// The reply that `enrol` got, if its link was used for this very passkey. The reply may have been lost.
+/// The original reply to `enrol`, if its link has already been used for this same passkey. It lets
+/// a page retry after a lost reply.
 pub(crate) fn earlier_reply_to(
     txn: &mut Txn<'_>,
     enrol: &Enrol,
@@ -89,13 +91,18 @@ pub(crate) fn earlier_reply_to(
     Ok(redeemed.filter(|redeemed| Some(&redeemed.key_id) == key_id.as_ref()))
 }
 
+/// The result of using the link `token`, or `None` if it has not been used.
 fn redemption_of(txn: &mut Txn<'_>, token: &str) -> Result<Option<Redeemed>, Error> {
     let Invitation { key_id: Some(key_id), request, .. } = load_invitation(txn, token)? else {
         return Ok(None);
     };
-    let request = request.map(|id| txn.store.request(Lookup::Id(&id))).transpose()?.flatten();
-    let request = request.map(|request| txn.view(&request)).transpose()?;
-    Ok(Some(Redeemed { key_id, request }))
+    let mut view = None;
+    if let Some(id) = request
+        && let Some(request) = txn.store.request(Lookup::Id(&id))?
+    {
+        view = Some(txn.view(&request)?);
+    }
+    Ok(Some(Redeemed { key_id, request: view }))
 }
 
 fn verify_credential(txn: &Txn<'_>, enrol: &Enrol) -> Result<Credential, Error> {
@@ -113,6 +120,7 @@ fn load_invitation(txn: &mut Txn<'_>, token: &str) -> Result<Invitation, Error> 
     Ok(invitation.ok_or_else(|| Code::InviteInvalid.because("there is no such enrolment link"))?)
 }
 
+/// Loads an invitation. Refuses one that is used or expired, or whose admin key has been revoked.
 fn usable_invitation(txn: &mut Txn<'_>, token: &str) -> Result<Invitation, Error> {
     let invitation = load_invitation(txn, token)?;
     let fault = if invitation.key_id.is_some() {
@@ -134,7 +142,8 @@ fn enrolment_view(
     token: &str,
     invitation: &Invitation,
 ) -> Result<Enrolment, Error> {
-    let (challenge, site) = (enrolment_challenge(txn, token), &txn.settings.site);
+    let challenge = enrolment_challenge(txn, token);
+    let site = &txn.settings.site;
     Ok(Enrolment {
         token: token.to_owned(),
         url: site.enrolment_url(token),
@@ -144,7 +153,8 @@ fn enrolment_view(
             && !txn.store.roster()?.0.is_empty(),
         rp_id: site.rp_id().to_owned(),
         challenge,
-        // An authenticator replaces the passkey that has the same handle, so none is given twice.
+        // The handle is always new, because an authenticator overwrites a passkey that has the same
+        // one.
         user_handle: Digest(random::bytes()?),
     })
 }

@@ -1,4 +1,4 @@
-//! The operations that list, add and revoke approvers' keys.
+//! Listing, adding and revoking approvers' keys.
 
 use ep_core::api::{AddTerminalKey, Administered, ListApprovers, RevokeApprover};
 use ep_core::base::keys::PublicKey;
@@ -24,11 +24,8 @@ impl Perform for AddTerminalKey {
             return Err(InputError::new("public_key: a terminal key is an Ed25519 key").into());
         }
         caller.write(move |txn, caller| {
-            administer(
-                txn,
-                Change::enrol(self.approver, self.public_key, None),
-                &caller.admin_approval(self.recover),
-            )
+            let change = Change::enrol(self.approver, self.public_key, None);
+            administer(txn, change, &caller.admin_approval(self.recover))
         })
     }
 }
@@ -41,20 +38,23 @@ impl Perform for RevokeApprover {
             keys.retain(|key| {
                 key.approver == approver && key_id.as_ref().is_none_or(|id| *id == key.id)
             });
+            // A key that is already revoked can still be marked as compromised.
             keys.retain(|key| {
-                key.revoked_at.is_none() || compromised && key.compromised_at.is_none()
+                key.revoked_at.is_none() || (compromised && key.compromised_at.is_none())
             });
             if keys.is_empty() {
                 return Err(Code::NotFound
                     .because(format!("{approver} has no such key to revoke"))
                     .into());
             }
-            revoke_keys(txn, &mut keys, compromised).map(|()| keys)
+            revoke_keys(txn, &mut keys, compromised)?;
+            Ok(keys)
         })
     }
 }
 
-/// Ends approvers' keys, with their unspent approvals and the grants that they signed.
+/// Revokes approvers' keys, their signatures on unconsumed requests, and the grants that they
+/// signed.
 pub(crate) fn revoke_keys(
     txn: &mut Txn<'_>,
     keys: &mut [ApproverKey],

@@ -1,4 +1,4 @@
-//! The people who sign: their enrolment, their keys, and what they do on a request's page.
+//! Approvers: their enrolment, their keys, and what they do on a request's page.
 
 pub(crate) mod enrol;
 pub(crate) mod keys;

@@ -1,4 +1,5 @@
-//! What the holder of a link can do.
+//! What anyone with a request's link can do: read it, sign it, reject it, or revoke what it
+//! granted.
 
 use ep_core::api::{
     ApprovalPage, Approve, GetChallenge, GetSheet, RejectByLink, RevokeByLink, Signed,
@@ -61,38 +62,43 @@ impl Perform for RejectByLink {
     }
 }
 
+/// Verifies a signature and adds it to `request`. If that approves an administrative change or a
+/// grant, it is carried out too.
 pub(crate) fn add_signature(
     txn: &mut Txn<'_>,
     request: &mut Request,
     signed: Signed,
 ) -> Result<(), Error> {
-    let (Signed { draft, issued_at, key_id, signature, .. }, inputs) =
-        (signed, load_inputs(txn, request)?);
-    let (context, site) = (context(txn, &inputs), txn.settings.site.relying_party());
+    let Signed { draft, issued_at, key_id, signature, .. } = signed;
+    let inputs = load_inputs(txn, request)?;
+    let context = context(txn, &inputs);
+    let site = txn.settings.site.relying_party();
     let key = txn.apply(request, |request, _| {
         request.sign(&draft, issued_at, (&key_id, signature), site, &context)
     })?;
+    // Store the key again, for its new signature counter.
     txn.store.put_key(&key)?;
     apply_if_approved(txn, request)
 }
 
+/// Loads everything that the page of `request` shows.
 pub(crate) fn approval_page(
     txn: &mut Txn<'_>,
     link: SignoffId,
     request: &Request,
 ) -> Result<ApprovalPage, Error> {
     let agent = &request.action().agent;
-    let subject = Change::of(request).and_then(Change::subject);
+    let resolved_run = Change::of(request).and_then(Change::resolved_run);
     let mut earlier = Vec::new();
-    for id in request.doubts().chain(&subject) {
+    for id in request.doubts().chain(&resolved_run) {
         let run = txn.load(Lookup::Id(id))?;
         let mut view = txn.view(&run)?;
         view.url = None;
-        // The agent has this link too.
+        // The requesting agent also has this link, so show only an outline of another agent's run.
         if view.agent != *agent && *agent != AgentName::operator() {
-            let bare = BoundAction { parameters: None, command: None, ..view.bound() };
+            let redacted = BoundAction { parameters: None, command: None, ..view.bound() };
             let consumed_at = view.consumed_at;
-            view = RequestView::outline(bare, view.action_hash, view.status, view.expires_at);
+            view = RequestView::outline(redacted, view.action_hash, view.status, view.expires_at);
             view.consumed_at = consumed_at;
         }
         earlier.push(view);
@@ -116,8 +122,7 @@ impl Perform for RevokeByLink {
     fn perform(self, caller: &Permitted) -> Result<ApprovalPage, Error> {
         caller.write(move |txn, _| {
             let request = txn.load(Lookup::Link(&self.link))?;
-            let chain = delegation_granted_by(txn, request.id())?;
-            let chain = chain
+            let chain = delegation_granted_by(txn, request.id())?
                 .ok_or_else(|| Code::WrongStatus.because("this request has granted nothing"))?;
             revoke_delegation(txn, chain.leaf().clone(), None)?;
             approval_page(txn, self.link, &request)

@@ -1,4 +1,4 @@
-//! The gate as async code uses it: calls that may block, and long polls.
+//! An async wrapper of the gate, for blocking calls and long polls.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -10,24 +10,33 @@ use tokio::time::{Instant, sleep};
 use crate::{Authority, Error, Unavailable};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
-/// A deadline passes with no entry in the ledger.
+/// How often a long poll checks even if the ledger has not grown, since a deadline passes without
+/// an entry.
 const RECHECK_INTERVAL: Duration = Duration::from_secs(1);
 
+/// A handle to the gate for async handlers. Clones share their state.
 #[derive(Clone)]
 pub(crate) struct AsyncGate {
     authority: Authority,
     closing: watch::Receiver<bool>,
-    /// The ledger's length, and when it was read. All waiters share the one reading.
-    ledger: Arc<Mutex<Option<(Instant, u64)>>>,
-    waited_on: Arc<AtomicBool>,
+    /// The ledger's length when it was last read. All long polls share it.
+    ledger: Arc<Mutex<Option<LedgerLength>>>,
+    polled: Arc<AtomicBool>,
+}
+
+#[derive(Clone, Copy)]
+struct LedgerLength {
+    entries: u64,
+    read_at: Instant,
 }
 
 impl AsyncGate {
+    /// Long polls end early once `closing` is true.
     pub(crate) fn new(authority: Authority, closing: watch::Receiver<bool>) -> Self {
-        Self { authority, closing, ledger: Arc::default(), waited_on: Arc::default() }
+        Self { authority, closing, ledger: Arc::default(), polled: Arc::default() }
     }
 
-    /// Runs an operation where it may block.
+    /// Runs `operation` on the thread pool for blocking work.
     pub(crate) async fn call<T: Send + 'static>(
         &self,
         operation: impl FnOnce(&Authority) -> Result<T, Error> + Send + 'static,
@@ -43,13 +52,15 @@ impl AsyncGate {
         limit: Duration,
         unchanged: impl Fn(&Authority) -> Result<bool, Error> + Clone + Send + 'static,
     ) -> Result<(), Error> {
-        self.waited_on.store(true, Ordering::Relaxed);
-        let (started, mut checked) = (Instant::now(), None::<(Instant, u64)>);
+        self.polled.store(true, Ordering::Relaxed);
+        let started = Instant::now();
+        let mut checked = None::<LedgerLength>;
         while started.elapsed() < limit && !*self.closing.borrow() {
-            let entries = self.entries().await?;
-            if checked.is_none_or(|(at, seen)| seen != entries || at.elapsed() >= RECHECK_INTERVAL)
-            {
-                checked = Some((Instant::now(), entries));
+            let entries = self.ledger_length().await?;
+            if checked.is_none_or(|last| {
+                last.entries != entries || last.read_at.elapsed() >= RECHECK_INTERVAL
+            }) {
+                checked = Some(LedgerLength { entries, read_at: Instant::now() });
                 if !self.call(unchanged.clone()).await? {
                     break;
                 }
@@ -59,19 +70,26 @@ impl AsyncGate {
         Ok(())
     }
 
-    /// Whether anyone has been following a change.
-    pub(crate) fn was_waited_on(&self) -> bool {
-        self.waited_on.load(Ordering::Relaxed)
+    /// Whether there has been any long poll.
+    pub(crate) fn was_polled(&self) -> bool {
+        self.polled.load(Ordering::Relaxed)
     }
 
-    async fn entries(&self) -> Result<u64, Error> {
-        let mut reading = self.ledger.lock().await;
-        if let Some((_, entries)) = reading.filter(|(at, _)| at.elapsed() < POLL_INTERVAL) {
-            return Ok(entries);
+    /// The ledger's length, read from the store at most once every [`POLL_INTERVAL`].
+    async fn ledger_length(&self) -> Result<u64, Error> {
+        let mut cache = self.ledger.lock().await;
+        if let Some(cached) = *cache
+            && cached.read_at.elapsed() < POLL_INTERVAL
+        {
+            return Ok(cached.entries);
         }
-        // After a failure, the waiters in line get an old reading and not another try each.
+        // A failure is cached as length 0, so that the polls waiting for the lock do not each try
+        // again.
         let entries = self.call(|authority| authority.read(|txn| Ok(txn.ledger().len()?))).await;
-        *reading = Some((Instant::now(), *entries.as_ref().unwrap_or(&0)));
+        *cache = Some(LedgerLength {
+            entries: *entries.as_ref().unwrap_or(&0),
+            read_at: Instant::now(),
+        });
         entries
     }
 }

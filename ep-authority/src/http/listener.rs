@@ -1,4 +1,4 @@
-//! Accepting connections, and bounding what a slow or idle one can hold.
+//! Accepts connections, and limits the time and resources that a slow or idle one can take.
 
 use std::io;
 use std::io::ErrorKind;
@@ -17,23 +17,25 @@ use tokio::sync::{Semaphore, watch};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
-/// For a request's head, and again for its body. An idle connection is closed after it too.
-pub(crate) const SENDING_LIMIT: Duration = Duration::from_secs(10);
+/// How long a client has to send a request's head, and again its body. It is also the idle timeout.
+pub(crate) const READ_TIMEOUT: Duration = Duration::from_secs(10);
 /// Below the 1,024 open files that most systems allow a process.
 const MAX_CONNECTIONS: u32 = 900;
-const MAX_TURNED_AWAY: usize = 32;
+/// How many connections beyond [`MAX_CONNECTIONS`] can be getting a 503 at one time.
+const MAX_REJECTIONS: usize = 32;
 const MAX_HEAD_BYTES: usize = 32 << 10;
-/// Ends a connection whose client has stopped reading.
-const MAX_AGE: Duration = Duration::from_mins(5);
-const LAST_REQUEST: Duration = Duration::from_mins(1);
+/// The longest that a connection is kept. This ends one whose client has stopped reading.
+const MAX_CONNECTION_AGE: Duration = Duration::from_mins(5);
+/// How long a connection that is being closed has to finish its current request.
+const CLOSE_TIMEOUT: Duration = Duration::from_mins(1);
 
-const BUSY: &str = concat!(
+const BUSY_RESPONSE: &str = concat!(
     "HTTP/1.1 503 Service Unavailable\r\nconnection: close\r\nretry-after: 1\r\ncontent-type: application/problem+json\r\n\r\n",
     r#"{"code":"too_many_connections","detail":"the server has too many connections","status":503}"#,
 );
 
-/// Takes both loopback addresses in place of 127.0.0.1. Browsers try `::1` first, so whoever held
-/// that one would be sent every link.
+/// Binds `address`. For 127.0.0.1 it also binds `::1`: browsers try that first, so another process
+/// that held it would receive every link.
 pub(crate) fn listen(address: SocketAddr) -> io::Result<Vec<TcpListener>> {
     let first = TcpListener::bind(address)?;
     if address.ip() != Ipv4Addr::LOCALHOST {
@@ -46,16 +48,16 @@ pub(crate) fn listen(address: SocketAddr) -> io::Result<Vec<TcpListener>> {
     }
 }
 
-/// [`listen`], waiting for a process that is about to let go: one that was killed, or that is
-/// giving the pages back to a server.
-pub(crate) fn listen_patiently(
+/// Like [`listen`], but retries for up to `max_wait` while the address is in use. The process that
+/// has it may just have been killed, or be handing the pages back to a server.
+pub(crate) fn listen_with_retry(
     address: SocketAddr,
-    patience: Duration,
+    max_wait: Duration,
 ) -> io::Result<Vec<TcpListener>> {
     let started = std::time::Instant::now();
     loop {
         match listen(address) {
-            Err(error) if error.kind() == ErrorKind::AddrInUse && started.elapsed() < patience => {
+            Err(error) if error.kind() == ErrorKind::AddrInUse && started.elapsed() < max_wait => {
                 std::thread::sleep(Duration::from_millis(50));
             }
             listeners => return listeners,
@@ -71,41 +73,45 @@ pub(crate) async fn serve(
     mut closing: watch::Receiver<bool>,
     grace: Duration,
 ) -> io::Result<()> {
-    let (room, mut accepting) =
-        (Arc::new(Semaphore::new(MAX_CONNECTIONS as usize)), JoinSet::new());
+    let connection_slots = Arc::new(Semaphore::new(MAX_CONNECTIONS as usize));
+    let mut accept_tasks = JoinSet::new();
     for listener in listeners {
         listener.set_nonblocking(true)?;
-        accepting.spawn(accept(
+        accept_tasks.spawn(accept(
             tokio::net::TcpListener::from_std(listener)?,
             router.clone(),
-            Arc::clone(&room),
+            Arc::clone(&connection_slots),
             closing.clone(),
         ));
     }
     let _ = closing.wait_for(|closing| *closing).await;
-    accepting.shutdown().await;
-    let _ = timeout(grace, room.acquire_many(MAX_CONNECTIONS)).await;
+    accept_tasks.shutdown().await;
+    let _ = timeout(grace, connection_slots.acquire_many(MAX_CONNECTIONS)).await;
     Ok(())
 }
 
 async fn accept(
     listener: tokio::net::TcpListener,
     router: Router,
-    room: Arc<Semaphore>,
+    connection_slots: Arc<Semaphore>,
     closing: watch::Receiver<bool>,
 ) {
-    let doorstep = Arc::new(Semaphore::new(MAX_TURNED_AWAY));
+    let rejection_slots = Arc::new(Semaphore::new(MAX_REJECTIONS));
     loop {
-        match (listener.accept().await, Arc::clone(&room).try_acquire_owned()) {
-            (Ok((stream, peer)), Ok(place)) => {
-                let conversation = converse(stream, peer, router.clone(), closing.clone());
-                tokio::spawn(async move { (conversation.await, place) });
+        match (listener.accept().await, Arc::clone(&connection_slots).try_acquire_owned()) {
+            (Ok((stream, peer)), Ok(permit)) => {
+                let connection = serve_connection(stream, peer, router.clone(), closing.clone());
+                tokio::spawn(async move {
+                    connection.await;
+                    drop(permit);
+                });
             }
             (Ok((stream, _)), Err(_)) => {
-                // With no room even for that, it is just closed.
-                if let Ok(place) = Arc::clone(&doorstep).try_acquire_owned() {
+                // If too many are already being rejected, the connection is closed without a reply.
+                if let Ok(permit) = Arc::clone(&rejection_slots).try_acquire_owned() {
                     tokio::spawn(async move {
-                        (timeout(Duration::from_millis(250), turn_away(stream)).await, place)
+                        let _ = timeout(Duration::from_millis(250), reject_as_busy(stream)).await;
+                        drop(permit);
                     });
                 }
             }
@@ -117,14 +123,17 @@ async fn accept(
     }
 }
 
-/// Closing with the request unread would reset the connection, and lose the answer.
-async fn turn_away(mut stream: TcpStream) -> io::Result<u64> {
-    stream.write_all(BUSY.as_bytes()).await?;
+/// Replies with a 503, then drains the request. Closing with the request unread would reset the
+/// connection, and the client would lose the reply.
+async fn reject_as_busy(mut stream: TcpStream) -> io::Result<u64> {
+    stream.write_all(BUSY_RESPONSE.as_bytes()).await?;
     stream.shutdown().await?;
     tokio::io::copy(&mut stream, &mut tokio::io::sink()).await
 }
 
-async fn converse(
+/// Serves HTTP/1 on one connection, until it ends, reaches [`MAX_CONNECTION_AGE`] or the server
+/// closes.
+async fn serve_connection(
     stream: TcpStream,
     peer: SocketAddr,
     router: Router,
@@ -139,14 +148,14 @@ async fn converse(
         });
     let mut http = hyper::server::conn::http1::Builder::new();
     http.timer(TokioTimer::new())
-        .header_read_timeout(SENDING_LIMIT)
+        .header_read_timeout(READ_TIMEOUT)
         .max_buf_size(MAX_HEAD_BYTES)
         .max_header_size(MAX_HEAD_BYTES);
     let mut connection = pin!(http.serve_connection(TokioIo::new(stream), service));
     tokio::select! {
         _ = &mut connection => return,
-        _ = timeout(MAX_AGE, closing.wait_for(|closing| *closing)) => {}
+        _ = timeout(MAX_CONNECTION_AGE, closing.wait_for(|closing| *closing)) => {}
     }
     connection.as_mut().graceful_shutdown();
-    let _ = timeout(LAST_REQUEST, connection).await;
+    let _ = timeout(CLOSE_TIMEOUT, connection).await;
 }

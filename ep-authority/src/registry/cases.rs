@@ -8,11 +8,12 @@ use crate::Error;
 use crate::store::Case;
 use crate::txn::Txn;
 
+/// Loads the case of type `C` with this id. Fails if there is none.
 pub(crate) fn load_case<C: Case>(txn: &mut Txn<'_>, id: &str) -> Result<C, Error> {
     Ok(txn.store.case(id)?.ok_or_else(|| registry::missing(C::KIND))?)
 }
 
-/// Logs one step of a case, and stores the case as that step leaves it.
+/// Stores `case`, with a ledger entry of `kind` for the change that was made to it.
 pub(crate) fn save_case<C: Case>(
     txn: &mut Txn<'_>,
     case: &C,

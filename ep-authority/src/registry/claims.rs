@@ -1,12 +1,13 @@
-//! Signed claims, on upstream's "zk" routes.
+//! Claims about an entity's record that the registry checks and signs. They serve upstream's "zk"
+//! routes.
 
 use std::time::Duration;
 
 use ep_core::api::{ClaimVerdict, Problem, ProveClaim, SignedClaim, VerifyClaim};
 use ep_core::evidence::notice::Notice;
 use ep_core::ledger::EventKind;
-use ep_core::reputation::registry::{Entity, forbidden, invalid, to_entry};
-use ep_core::reputation::{Claim, Record};
+use ep_core::reputation::Record;
+use ep_core::reputation::registry::{forbidden, invalid, to_entry};
 use ep_core::{ProofId, object};
 
 use super::cases::{load_case, save_case};
@@ -14,10 +15,9 @@ use crate::base::random;
 use crate::base::signing_keys::KeyFor;
 use crate::caller::Permitted;
 use crate::entities::load_entity;
-use crate::txn::Txn;
 use crate::{Error, Perform};
 
-const LIFE: Duration = Duration::from_hours(30 * 24);
+const CLAIM_LIFE: Duration = Duration::from_hours(30 * 24);
 
 impl Perform for ProveClaim {
     fn perform(self, caller: &Permitted) -> Result<SignedClaim, Error> {
@@ -30,11 +30,14 @@ impl Perform for ProveClaim {
                 )
                 .into());
             }
-            let receipt_count = support_for(txn, &entity, &self.claim)?.map_err(|why| {
+            let observations = txn.store.observations(&entity.name)?;
+            let record = Record::new(&observations, txn.now);
+            let receipt_count = record.support_for(&self.claim).map_err(|why| {
                 Problem::new(422, "CLAIM_NOT_PROVABLE", format!("the claim does not hold: {why}"))
             })?;
-            let (proof_id, expires_at) = (ProofId::new(random::bytes()?), txn.now + LIFE);
-            let said = object! {
+            let proof_id = ProofId::new(random::bytes()?);
+            let expires_at = txn.now + CLAIM_LIFE;
+            let payload = object! {
                 "at": &txn.now,
                 "claim": to_entry(&self.claim)?,
                 "entity_id": &entity.name,
@@ -50,10 +53,11 @@ impl Perform for ProveClaim {
                 generated_at: txn.now,
                 expires_at,
                 statement: Some(
-                    Notice::TrustClaim.issue(said.clone(), &txn.signing_key(KeyFor::Issuer)),
+                    Notice::TrustClaim.issue(payload.clone(), &txn.signing_key(KeyFor::Issuer)),
                 ),
             };
-            save_case(txn, &signed, EventKind::TrustClaimSigned, said).map(|()| signed)
+            save_case(txn, &signed, EventKind::TrustClaimSigned, payload)?;
+            Ok(signed)
         })
     }
 }
@@ -64,10 +68,15 @@ impl Perform for VerifyClaim {
             let SignedClaim { proof_id, entity_id, claim, expires_at, .. } =
                 load_case(txn, self.proof_id.as_str())?;
             let entity = load_entity(txn, &entity_id)?;
-            let support = match support_for(txn, &entity, &claim)? {
-                _ if expires_at <= txn.now => Err("proof_expired"),
-                _ if entity.is_suspended() => Err("entity_inactive_or_not_found"),
-                support => support.or(Err("claim_no_longer_met")),
+            let observations = txn.store.observations(&entity.name)?;
+            let support = if expires_at <= txn.now {
+                Err("proof_expired")
+            } else if entity.is_suspended() {
+                Err("entity_inactive_or_not_found")
+            } else {
+                Record::new(&observations, txn.now)
+                    .support_for(&claim)
+                    .or(Err("claim_no_longer_met"))
             };
             Ok(ClaimVerdict {
                 proof_id,
@@ -81,12 +90,4 @@ impl Perform for VerifyClaim {
             })
         })
     }
-}
-
-fn support_for(
-    txn: &mut Txn<'_>,
-    entity: &Entity,
-    claim: &Claim,
-) -> Result<Result<usize, String>, Error> {
-    Ok(Record::new(&txn.store.observations(&entity.name)?, txn.now).support_for(claim))
 }

@@ -1,4 +1,4 @@
-//! Disputes, people's reports, and the operator's queue.
+//! Disputes of receipts, reports of problems, and the operator's queue of open cases.
 
 use std::time::Duration;
 
@@ -21,25 +21,24 @@ use crate::store::Role;
 use crate::txn::Txn;
 use crate::{Error, Perform};
 
-/// Each limit is the filer's own, so that nobody's disputes can keep another's out.
+/// This limit and the next apply to each filer, so that one entity's disputes cannot block
+/// another's.
 const MAX_DISPUTES_A_DAY: usize = 200;
 const MAX_FILINGS_ON_ONE_RECEIPT: usize = 3;
 
 impl Perform for FileDispute {
     fn perform(self, caller: &Permitted) -> Result<DisputeStep, Error> {
         caller.write(move |txn, caller| {
-            let (receipt, filer) =
-                (load_behaviour(txn, &self.receipt_id)?, load_entity(txn, caller.entity()?)?);
-            let (id, mut subject) = (
-                room_to_dispute(txn, &receipt.id, &filer.name)?,
-                load_entity(txn, &receipt.subject)?,
-            );
+            let receipt = load_behaviour(txn, &self.receipt_id)?;
+            let filer = load_entity(txn, caller.entity()?)?;
+            let id = next_dispute_id(txn, &receipt.id, &filer.name)?;
+            let mut subject = load_entity(txn, &receipt.subject)?;
             let details = to_entry(&self)?.without("entity_id").with("by", &filer.name);
             let dispute = Dispute::file(id, self, &receipt, [&subject, &filer], txn.now);
             dispute.count_in(&mut subject.tally, 1);
             txn.store.put_entity(&subject)?;
-            save_case(txn, &dispute, EventKind::DisputeFiled, details)
-                .map(|()| dispute.step(txn.now))
+            save_case(txn, &dispute, EventKind::DisputeFiled, details)?;
+            Ok(dispute.step(txn.now))
         })
     }
 }
@@ -47,12 +46,12 @@ impl Perform for FileDispute {
 impl Perform for RespondToDispute {
     fn perform(self, caller: &Permitted) -> Result<DisputeStep, Error> {
         let by = caller.entity()?.clone();
-        advance(
+        update_dispute(
             caller,
             self.dispute_id.clone(),
             EventKind::DisputeAnswered,
             self,
-            move |dispute, asked, now| dispute.respond(&by, asked, now),
+            move |dispute, operation, now| dispute.respond(&by, operation, now),
         )
     }
 }
@@ -60,7 +59,7 @@ impl Perform for RespondToDispute {
 impl Perform for WithdrawDispute {
     fn perform(self, caller: &Permitted) -> Result<DisputeStep, Error> {
         let by = caller.entity()?.clone();
-        advance(
+        update_dispute(
             caller,
             self.dispute_id.clone(),
             EventKind::DisputeWithdrawn,
@@ -72,12 +71,12 @@ impl Perform for WithdrawDispute {
 
 impl Perform for ResolveDispute {
     fn perform(self, caller: &Permitted) -> Result<DisputeStep, Error> {
-        advance(
+        update_dispute(
             caller,
             self.dispute_id.clone(),
             EventKind::DisputeResolved,
             self,
-            move |dispute, asked, now| dispute.resolve(asked, now),
+            move |dispute, operation, now| dispute.resolve(operation, now),
         )
     }
 }
@@ -85,45 +84,47 @@ impl Perform for ResolveDispute {
 impl Perform for AppealDispute {
     fn perform(self, caller: &Permitted) -> Result<DisputeStep, Error> {
         let by = caller.entity()?.clone();
-        advance(
+        update_dispute(
             caller,
             self.dispute_id.clone(),
             EventKind::DisputeAppealed,
             self,
-            move |dispute, asked, now| dispute.appeal(&by, asked, now),
+            move |dispute, operation, now| dispute.appeal(&by, operation, now),
         )
     }
 }
 
 impl Perform for ResolveAppeal {
     fn perform(self, caller: &Permitted) -> Result<DisputeStep, Error> {
-        advance(
+        update_dispute(
             caller,
             self.dispute_id.clone(),
             EventKind::DisputeAppealResolved,
             self,
-            move |dispute, asked, now| dispute.resolve_appeal(asked, now),
+            move |dispute, operation, now| dispute.resolve_appeal(operation, now),
         )
     }
 }
 
-/// One transition, with all that follows from it: the counts, the receipt's weight and the score.
-fn advance<O: Operation>(
+/// Applies one transition to a dispute, and updates the subject's counts. If the transition
+/// reverses or restores the receipt, also updates the receipt's weight and the subject's score.
+fn update_dispute<O: Operation>(
     caller: &Permitted,
     id: DisputeId,
-    step: EventKind,
-    asked: O,
+    kind: EventKind,
+    operation: O,
     transition: impl FnOnce(&mut Dispute, O, Timestamp) -> Result<(), Problem> + Send + 'static,
 ) -> Result<DisputeStep, Error> {
     caller.write(move |txn, caller| {
         let mut dispute: Dispute = load_case(txn, id.as_str())?;
-        let (mut subject, had_reversed) =
-            (load_entity(txn, dispute.subject())?, dispute.reverses());
+        let mut subject = load_entity(txn, dispute.subject())?;
+        let had_reversed = dispute.reverses();
         dispute.count_in(&mut subject.tally, -1);
-        transition(&mut dispute, asked.clone(), txn.now)?;
+        transition(&mut dispute, operation.clone(), txn.now)?;
         dispute.count_in(&mut subject.tally, 1);
-        let details = to_entry(&asked)?.without("dispute_id").with_some("by", caller.entity().ok());
-        save_case(txn, &dispute, step, details)?;
+        let details =
+            to_entry(&operation)?.without("dispute_id").with_some("by", caller.entity().ok());
+        save_case(txn, &dispute, kind, details)?;
         if dispute.reverses() == had_reversed {
             txn.store.put_entity(&subject)?;
         } else {
@@ -146,7 +147,8 @@ impl Perform for GetDispute {
     }
 }
 
-/// It takes any name, so that it tells a stranger nothing, and serves one who was refused as unknown.
+/// Accepts any name, registered or not. So the reply does not reveal which entities exist, and
+/// someone who was refused for being unknown can still report it.
 impl Perform for ReportIssue {
     fn perform(self, caller: &Permitted) -> Result<ReceivedReport, Error> {
         caller.write(move |txn, _| {
@@ -159,7 +161,10 @@ impl Perform for ReportIssue {
                 created_at: txn.now,
                 closed_at: None,
             };
-            let details = object! { "entity_id": &report.entity_id, "report_type": report.report_type.to_string() };
+            let details = object! {
+                "entity_id": &report.entity_id,
+                "report_type": report.report_type.to_string(),
+            };
             save_case(txn, &report, EventKind::ReportReceived, details)?;
             Ok(ReceivedReport { report_id: report.report_id, entity_id: report.entity_id })
         })
@@ -176,8 +181,9 @@ impl Perform for CloseReport {
                 );
             }
             report.contact_email = None;
-            save_case(txn, &report, EventKind::ReportClosed, object! { "note": self.note.as_str() })
-                .map(|()| Done {})
+            let details = object! { "note": self.note.as_str() };
+            save_case(txn, &report, EventKind::ReportClosed, details)?;
+            Ok(Done {})
         })
     }
 }
@@ -185,7 +191,9 @@ impl Perform for CloseReport {
 impl Perform for GetQueue {
     fn perform(self, caller: &Permitted) -> Result<Queue, Error> {
         caller.read(|txn| {
-            let (now, skip, store) = (txn.now, self.skip.unwrap_or_default(), &mut txn.store);
+            let now = txn.now;
+            let skip = self.skip.unwrap_or_default();
+            let store = &mut txn.store;
             Ok(Queue {
                 disputes: store
                     .open_cases::<Dispute>(now, skip)?
@@ -200,20 +208,21 @@ impl Perform for GetQueue {
     }
 }
 
-/// The id of `filer`'s next dispute of `receipt`. It may file again only after withdrawing.
-fn room_to_dispute(
+/// The id for `filer`'s next dispute of `receipt`. Fails if `filer` has reached a limit, or has a
+/// dispute of this receipt that it has not withdrawn.
+fn next_dispute_id(
     txn: &mut Txn<'_>,
     receipt: &ReceiptId,
     filer: &AgentName,
 ) -> Result<DisputeId, Error> {
     let filed: Vec<Dispute> = txn.store.cases_of(Role::FILER, filer, MAX_DISPUTES_A_DAY)?;
-    let frees_at = filed
+    let limit_ends_at = filed
         .get(MAX_DISPUTES_A_DAY - 1)
         .map(|oldest| oldest.filed_at() + Duration::from_hours(24));
-    if let Some(frees_at) = frees_at.filter(|time| txn.now < *time) {
+    if let Some(limit_ends_at) = limit_ends_at.filter(|time| txn.now < *time) {
         let detail = format!("one entity files at most {MAX_DISPUTES_A_DAY} disputes a day");
         return Err(Problem::new(429, "rate_limited", detail)
-            .until(frees_at.since(txn.now))
+            .until(limit_ends_at.since(txn.now))
             .into());
     }
     let mut refusal =

@@ -1,4 +1,4 @@
-//! Registering an entity, and what the operator says of it.
+//! Registering an entity, and the operator's settings for it: anchor, status and software facts.
 
 use std::collections::BTreeSet;
 
@@ -30,7 +30,7 @@ impl Perform for RegisterEntity {
         };
         caller.write(move |txn, caller| {
             let name = &self.entity_id;
-            let registrant = caller.entity().ok().filter(|_| !is_operator);
+            let registrant = if is_operator { None } else { caller.entity().ok() };
             if let Some(own) = registrant {
                 require_no_lookalike(txn, own)?;
                 ensure_entity(txn, own)?;
@@ -41,7 +41,12 @@ impl Perform for RegisterEntity {
             let known = txn.store.entity(name)?;
             let is_new = known.is_none();
             let mut entity = match known {
-                Some(bare) if bare.description.is_none() && caller.speaks_for(name) => bare,
+                // An agent of the gate has an entity with no description until it registers.
+                Some(undescribed)
+                    if undescribed.description.is_none() && caller.speaks_for(name) =>
+                {
+                    undescribed
+                }
                 Some(_) => return Err(taken("entity_id").into()),
                 None => {
                     Entity::require_registrable(name)?;
@@ -52,8 +57,8 @@ impl Perform for RegisterEntity {
                 }
             };
             entity.describe(&self)?;
-            for look in Tie::of_looks(&entity) {
-                if all_tied_by(txn, look)?.iter().any(|other| other != name) {
+            for tie in Tie::of_looks(&entity) {
+                if all_tied_by(txn, tie)?.iter().any(|other| other != name) {
                     return Err(
                         taken("entity_id or display_name, or one that looks the same").into()
                     );
@@ -66,8 +71,7 @@ impl Perform for RegisterEntity {
                 details.with_some("by", entity.registrant.as_ref()),
             )?;
             let key = CreateKey::new(name.clone(), BTreeSet::from([Permission::Rate]));
-            let api_key =
-                is_new.then(|| issue_api_key(txn, key)).transpose()?.map(|issued| issued.secret);
+            let api_key = if is_new { Some(issue_api_key(txn, key)?.secret) } else { None };
             Ok(Registered { entity: entity.summary(), api_key })
         })
     }
@@ -79,7 +83,7 @@ impl Perform for SetAnchor {
             let mut entity = load_entity(txn, &self.entity_id)?;
             entity.is_anchor = self.is_anchor;
             txn.record(EventKind::AnchorSet, to_entry(&self)?)?;
-            change_witness(txn, &entity)
+            reweigh_submitter(txn, &entity)
         })
     }
 }
@@ -90,7 +94,7 @@ impl Perform for SetEntityStatus {
             let mut entity = load_entity(txn, &self.entity_id)?;
             entity.status = self.status;
             txn.record(EventKind::EntityStatusSet, to_entry(&self)?)?;
-            change_witness(txn, &entity)
+            reweigh_submitter(txn, &entity)
         })
     }
 }
@@ -104,13 +108,15 @@ impl Perform for AttestSoftware {
             let mut entity = load_entity(txn, &self.entity_id)?;
             entity.attested = self.facts;
             txn.record(EventKind::SoftwareAttested, to_entry(&self)?)?;
-            Ok(txn.store.put_entity(&entity).map(|()| entity.summary())?)
+            txn.store.put_entity(&entity)?;
+            Ok(entity.summary())
         })
     }
 }
 
-/// Stores `submitter`, whose word is now worth more or less, and scores again all that it has rated.
-fn change_witness(txn: &mut Txn<'_>, submitter: &Entity) -> Result<EntitySummary, Error> {
+/// Stores `submitter` after a change to how much its receipts weigh, and rescores every entity that
+/// it has rated.
+fn reweigh_submitter(txn: &mut Txn<'_>, submitter: &Entity) -> Result<EntitySummary, Error> {
     txn.store.put_entity(submitter)?;
     for subject in txn.store.subjects_of(&submitter.name)? {
         let dealings = txn.store.dealings(&subject, &submitter.name)?;

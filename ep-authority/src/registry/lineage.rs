@@ -1,4 +1,4 @@
-//! Which entity continues which, whether or not it says so.
+//! Lineage: claims that one entity continues another, and flags for ties to a poorly rated one.
 
 use ep_core::api::{
     ChallengeContinuity, ChallengedContinuity, ClaimContinuity, ClaimedContinuity, Continuity,
@@ -19,7 +19,8 @@ use crate::store::{Role, Tie};
 use crate::txn::Txn;
 use crate::{Error, Perform, Unavailable};
 
-/// On each side of one entity. There is no claiming past it, so old claims cannot be pushed out of sight.
+/// The most claims with one entity as predecessor, and again as successor. Further claims are
+/// refused, so that new ones cannot push old ones out of the listing.
 const MAX_CLAIMS: usize = 50;
 const MAX_FLAGS: usize = 10;
 
@@ -29,9 +30,10 @@ impl Perform for ClaimContinuity {
         let is_operator = caller.holds(Permission::Admin);
         caller.write(move |txn, _| {
             load_case::<Principal>(txn, self.principal_id.as_str())?;
-            let (old, new) =
-                (load_entity(txn, &self.old_entity_id)?, load_entity(txn, &self.new_entity_id)?);
-            let (id, details) = (ContinuityId::new(random::bytes()?), to_entry(&self)?);
+            let old = load_entity(txn, &self.old_entity_id)?;
+            let new = load_entity(txn, &self.new_entity_id)?;
+            let id = ContinuityId::new(random::bytes()?);
+            let details = to_entry(&self)?;
             let claim = Continuity::claim(id, self, [&old, &new], is_operator, txn.now)?;
             for (role, name) in [(Role::PREDECESSOR, &old.name), (Role::SUCCESSOR, &new.name)] {
                 if !is_operator && lineage_links(txn, role, name)?.len() >= MAX_CLAIMS {
@@ -56,8 +58,8 @@ impl Perform for ClaimContinuity {
 impl Perform for ChallengeContinuity {
     fn perform(self, caller: &Permitted) -> Result<ChallengedContinuity, Error> {
         caller.write(move |txn, caller| {
-            let (mut claim, by) =
-                (load_continuity(txn, &self.continuity_id)?, load_entity(txn, caller.entity()?)?);
+            let mut claim = load_continuity(txn, &self.continuity_id)?;
+            let by = load_entity(txn, caller.entity()?)?;
             let challenge = Objection {
                 challenger: Some(by.name.clone()),
                 challenger_type: self.challenger_type,
@@ -65,8 +67,8 @@ impl Perform for ChallengeContinuity {
                 evidence: self.evidence.as_ref().map(|evidence| Exact(evidence.json().clone())),
             };
             claim.challenge(&by, challenge.clone(), txn.now)?;
-            save_case(txn, &claim, EventKind::ContinuityChallenged, to_entry(&challenge)?)
-                .map(|()| ChallengedContinuity { challenge })
+            save_case(txn, &claim, EventKind::ContinuityChallenged, to_entry(&challenge)?)?;
+            Ok(ChallengedContinuity { challenge })
         })
     }
 }
@@ -76,8 +78,8 @@ impl Perform for ResolveContinuity {
         caller.write(move |txn, _| {
             let mut claim = load_continuity(txn, &self.continuity_id)?;
             claim.resolve(self.decision, txn.now)?;
-            if let Some(principal) =
-                claim.principal_id.as_ref().filter(|_| self.decision != ContinuityRuling::Rejected)
+            if self.decision != ContinuityRuling::Rejected
+                && let Some(principal) = &claim.principal_id
             {
                 let successor = load_entity(txn, &claim.new_entity_id)?;
                 if successor.principal.is_none() {
@@ -108,7 +110,10 @@ impl Perform for GetLineage {
     }
 }
 
-/// Every tie is one that `entity`, its principal or the operator made, so no stranger can cast one.
+/// Flags the older entities, suspended or poorly rated, to which `entity` is tied.
+///
+/// Only `entity`, its principal or the operator can create a tie, so a third party cannot cause a
+/// flag.
 pub(crate) fn lineage_flags(
     txn: &mut Txn<'_>,
     entity: &Entity,
@@ -117,16 +122,15 @@ pub(crate) fn lineage_flags(
         lineage_links(txn, Role::SUCCESSOR, &entity.name)?.into_iter().filter_map(|link| link.from);
     let mut tied = Vec::from_iter(claimed.map(|name| ("poor_predecessor", name)));
     for (code, value) in entity.ties() {
-        tied.extend(
-            txn.store.tied_by(Tie::new(code, &value), true)?.into_iter().map(|name| (code, name)),
-        );
+        let tainted = txn.store.tied_by(Tie::new(code, &value), true)?;
+        tied.extend(tainted.into_iter().map(|name| (code, name)));
     }
     let mut flags = Vec::<LineageFlag>::new();
     for (code, name) in tied.into_iter().filter(|(_, name)| *name != entity.name) {
-        let is_news = flags.len() < MAX_FLAGS && flags.iter().all(|flag| flag.entity_id != name);
-        let is_its_past =
+        let can_add = flags.len() < MAX_FLAGS && flags.iter().all(|flag| flag.entity_id != name);
+        let is_older_and_tainted =
             |other: Entity| other.is_tainted() && other.created_at <= entity.created_at;
-        if is_news && txn.store.entity(&name)?.is_some_and(is_its_past) {
+        if can_add && txn.store.entity(&name)?.is_some_and(is_older_and_tainted) {
             flags.push(LineageFlag { code: code.to_owned(), entity_id: name });
         }
     }

@@ -1,7 +1,7 @@
 //! Search and the leaderboard.
 //!
-//! Both go by each entity's last snapshot. Time only lowers a rank, so once all that would be shown
-//! is fresh, nothing further down can belong among it.
+//! Both rank entities by their last stored score. A rank only falls with time, so it is enough to
+//! rescore the entities that would be shown: no stale one further down can outrank them.
 
 use std::cmp::Reverse;
 
@@ -16,38 +16,39 @@ use crate::store::Candidate;
 use crate::txn::Txn;
 use crate::{Error, Perform};
 
-/// Within one confidence, the best of this many are listed. A search goes on to the second number only
-/// if its other terms rule most of them out.
-const SCANS: [usize; 2] = [100, 5000];
-const RESCORED_AT_ONCE: usize = 50;
+/// How many candidates a search reads for each confidence level. It uses the second size only if
+/// its other terms rule out too many of the first scan's candidates.
+const SCAN_SIZES: [usize; 2] = [100, 5000];
+const RESCORE_BATCH: usize = 50;
 const MAX_RESCORED: usize = 2000;
 
 impl Perform for SearchEntities {
     fn perform(self, caller: &Permitted) -> Result<FoundEntities, Error> {
         use Confidence::{Confident, Emerging, Insufficient, Pending, Provisional};
-        let (terms, limit) =
-            (search::terms_of(&self)?, within("limit", self.limit, 20, 50)? as usize);
+        let terms = search::terms_of(&self)?;
+        let limit = bounded("limit", self.limit, 20, 50)? as usize;
         if self.min_score.is_some_and(|floor| !(0.0..=100.0).contains(&floor)) {
             return Err(invalid("min_score", "it is from 0 to 100").into());
         }
-        let is_good = |entity: &Entity| {
+        let meets_min_score = |entity: &Entity| {
             Some(entity.snapshot.map_or(Profile::NEUTRAL, |snapshot| snapshot.score))
                 >= self.min_score
         };
-        let (entities, truncated) = freshly(caller, |txn| {
-            let (mut found, mut truncated) = (Vec::new(), false);
+        let (entities, truncated) = list_with_fresh_scores(caller, |txn| {
+            let mut found = Vec::new();
+            let mut truncated = false;
             let all = [Confident, Emerging, Provisional, Insufficient, Pending];
             for confidence in
                 all.into_iter().filter(|confidence| Some(*confidence) >= self.min_confidence)
             {
-                let (candidates, is_cut) =
+                let (candidates, hit_limit) =
                     matching_entities(txn, confidence, &terms, limit - found.len())?;
-                truncated |= is_cut;
+                truncated |= hit_limit;
                 for candidate in candidates {
                     if found.len() == limit {
                         return Ok((found, true));
                     }
-                    found.extend(txn.store.entity(&candidate.name)?.filter(is_good));
+                    found.extend(txn.store.entity(&candidate.name)?.filter(meets_min_score));
                 }
             }
             Ok((found, truncated))
@@ -59,21 +60,23 @@ impl Perform for SearchEntities {
 
 impl Perform for GetLeaderboard {
     fn perform(self, caller: &Permitted) -> Result<Leaderboard, Error> {
-        let (limit, offset) =
-            (within("limit", self.limit, 50, 100)?, within("offset", self.offset, 0, 1000)?);
-        let least =
+        let limit = bounded("limit", self.limit, 50, 100)?;
+        let offset = bounded("offset", self.offset, 0, 1000)?;
+        let min_confidence =
             if self.include_new == Some(true) { Confidence::Pending } else { Confidence::Emerging };
-        let least = self.min_confidence.unwrap_or(least);
+        let min_confidence = self.min_confidence.unwrap_or(min_confidence);
         let labels = search::filters(self.entity_type, self.category.as_ref().map(Text::as_str));
-        let (entities, total) =
-            freshly(caller, |txn| Ok(txn.store.ranked(least, &labels, offset + limit)?))?;
+        let (entities, total) = list_with_fresh_scores(caller, |txn| {
+            Ok(txn.store.ranked(min_confidence, &labels, offset + limit)?)
+        })?;
         let ranked = entities.into_iter().zip(1..).skip(offset as usize);
         let leaderboard = ranked.map(|(entity, rank)| entity.listed(Some(rank))).collect();
         Ok(Leaderboard { leaderboard, total, offset, limit })
     }
 }
 
-/// Those of one confidence that have all `terms`, best first, and whether the scan was cut short.
+/// The entities at one confidence level that match all `terms`, best first, and whether the scan
+/// reached its limit. It scans the index for the rarest term, and filters by the others.
 fn matching_entities(
     txn: &mut Txn<'_>,
     confidence: Confidence,
@@ -84,22 +87,28 @@ fn matching_entities(
     for term in terms {
         rarest = rarest.min((txn.store.commonness(confidence, term)?, term));
     }
-    let (mut matches, mut is_cut) = (Vec::new(), false);
-    for scan in SCANS.into_iter().filter(|_| rarest.0 > 0) {
-        matches = txn.store.candidates(confidence, rarest.1, scan)?;
-        is_cut = matches.len() == scan;
+    let (occurrences, rarest_term) = rarest;
+    if occurrences == 0 {
+        return Ok((Vec::new(), false));
+    }
+    let mut matches = Vec::new();
+    let mut hit_limit = false;
+    for scan in SCAN_SIZES {
+        matches = txn.store.candidates(confidence, rarest_term, scan)?;
+        hit_limit = matches.len() == scan;
         matches.retain(|candidate| candidate.has_all(terms));
         matches.sort_by(|a, b| (Reverse(a.rank), &a.name).cmp(&(Reverse(b.rank), &b.name)));
         matches.dedup_by(|a, b| a.name == b.name);
-        if !is_cut || matches.len() >= wanted {
+        if !hit_limit || matches.len() >= wanted {
             break;
         }
     }
-    Ok((matches, is_cut))
+    Ok((matches, hit_limit))
 }
 
-/// What `list` gives, once none of its entities is stale. Other writers get their turns meanwhile.
-fn freshly<T>(
+/// Runs `list`, rescores the stale entities in its result, and repeats until there are none or
+/// [`MAX_RESCORED`] is reached. It writes in small batches, so as not to block other writers.
+fn list_with_fresh_scores<T>(
     caller: &Permitted,
     list: impl Fn(&mut Txn<'_>) -> Result<(Vec<Entity>, T), Error>,
 ) -> Result<(Vec<Entity>, T), Error> {
@@ -111,7 +120,7 @@ fn freshly<T>(
             return Ok(listed);
         }
         rescored += stale.len();
-        for batch in stale.chunks(RESCORED_AT_ONCE) {
+        for batch in stale.chunks(RESCORE_BATCH) {
             let names = Vec::from_iter(batch.iter().map(|entity| entity.name.clone()));
             caller.write(move |txn, _| {
                 for name in &names {
@@ -124,7 +133,11 @@ fn freshly<T>(
     }
 }
 
-fn within(name: &str, given: Option<u32>, default: u32, most: u32) -> Result<u32, Error> {
-    let value = Some(given.unwrap_or(default)).filter(|value| *value <= most);
-    Ok(value.ok_or_else(|| invalid(name, format!("it is at most {most}")))?)
+/// The numeric parameter `name`, or `default` if it is absent. Fails if it is above `max`.
+fn bounded(name: &str, given: Option<u32>, default: u32, max: u32) -> Result<u32, Error> {
+    let value = given.unwrap_or(default);
+    if value > max {
+        return Err(invalid(name, format!("it is at most {max}")).into());
+    }
+    Ok(value)
 }

@@ -1,4 +1,6 @@
-//! The trust registry. Each change is one transaction, with its ledger entry.
+//! The trust registry: entities, behavioural receipts, scores and disputes.
+//!
+//! Each change is stored in one transaction with its ledger entry.
 
 mod cases;
 mod claims;

@@ -1,4 +1,4 @@
-//! Principals, their bindings, and how their delegates have done.
+//! Principals, their identity bindings, and the record of the agents that they delegate to.
 
 use std::collections::BTreeMap;
 
@@ -46,7 +46,7 @@ impl Perform for CreatePrincipal {
                 created_at: earlier.map_or(txn.now, |earlier| earlier.created_at),
             };
             require_no_lookalike(txn, name)?;
-            // Whoever took the name later would speak for this principal.
+            // Reserve the name. Otherwise whoever registered it later could act as this principal.
             ensure_entity(txn, name)?;
             let own = load_entity(txn, name)?.principal.is_none().then_some(name);
             for member in listed.iter().chain(own) {
@@ -79,12 +79,9 @@ impl Perform for BindIdentity {
         caller.require_to_speak_for(&self.principal_id)?;
         caller.write(move |txn, _| {
             load_case::<Principal>(txn, self.principal_id.as_str())?;
-            if txn
-                .store
-                .cases_of::<IdentityBinding>(Role::BOUND, &self.principal_id, MAX_BINDINGS)?
-                .len()
-                == MAX_BINDINGS
-            {
+            let bindings: Vec<IdentityBinding> =
+                txn.store.cases_of(Role::BOUND, &self.principal_id, MAX_BINDINGS)?;
+            if bindings.len() == MAX_BINDINGS {
                 return Err(Problem::new(
                     409,
                     "invalid_state",
@@ -92,10 +89,10 @@ impl Perform for BindIdentity {
                 )
                 .into());
             }
-            let (details, binding) =
-                (to_entry(&self)?, IdentityBinding::claim(BindingId::new(random::bytes()?), self));
-            save_case(txn, &binding, EventKind::BindingClaimed, details)
-                .map(|()| BoundIdentity { binding })
+            let details = to_entry(&self)?;
+            let binding = IdentityBinding::claim(BindingId::new(random::bytes()?), self);
+            save_case(txn, &binding, EventKind::BindingClaimed, details)?;
+            Ok(BoundIdentity { binding })
         })
     }
 }
@@ -110,8 +107,8 @@ impl Perform for VerifyBinding {
                 _ => EventKind::BindingRejected,
             };
             save_case(txn, &binding, kind, to_entry(&self)?)?;
-            if let Some(name) =
-                binding.principal_id.as_ref().filter(|_| binding.status == BindingStatus::Verified)
+            if binding.status == BindingStatus::Verified
+                && let Some(name) = &binding.principal_id
             {
                 let principal =
                     Principal { bootstrap_verified: true, ..load_case(txn, name.as_str())? };
@@ -129,6 +126,7 @@ impl Perform for GetJudgment {
             let judgment =
                 Record::new(receipts.iter().map(|receipt| &receipt.observation), txn.now)
                     .judgment();
+            // Each agent that was given a delegation, and whether it holds an active one.
             let mut agents = BTreeMap::from_iter(
                 receipts.iter().map(|receipt| (receipt.subject.clone(), false)),
             );
@@ -137,10 +135,10 @@ impl Perform for GetJudgment {
                 *agents.entry(chain.leaf().agent().clone()).or_default() |=
                     chain.status(txn.now) == DelegationStatus::Active;
             }
-            let mut scores = 0.0;
+            let mut score_sum = 0.0;
             for agent in agents.keys() {
                 let snapshot = txn.store.entity(agent)?.and_then(|entity| entity.snapshot);
-                scores += snapshot.map_or(Profile::NEUTRAL, |snapshot| snapshot.score);
+                score_sum += snapshot.map_or(Profile::NEUTRAL, |snapshot| snapshot.score);
             }
             let signals = receipts.into_iter().take(10).map(|receipt| JudgmentSignal {
                 outcome_positive: receipt.observation.is_favourable(),
@@ -156,7 +154,7 @@ impl Perform for GetJudgment {
                 active_agents: agents.values().filter(|is_active| **is_active).count(),
                 good_outcome_rate: judgment.good_outcome_rate,
                 avg_agent_confidence: (!agents.is_empty())
-                    .then(|| (scores * 10.0 / agents.len() as f64).round() / 1000.0),
+                    .then(|| (score_sum * 10.0 / agents.len() as f64).round() / 1000.0),
                 recent_signals: signals.collect(),
                 counts: JudgmentCounts {
                     total_signals: judgment.positive + judgment.negative,
@@ -168,7 +166,8 @@ impl Perform for GetJudgment {
     }
 }
 
-/// An entity never leaves its principal, or that could shed its past.
+/// Assigns `entity` to `principal`. An entity can never change its principal, because that would
+/// let either of them shed a bad record.
 pub(crate) fn attach_entity(
     txn: &mut Txn<'_>,
     mut entity: Entity,
@@ -185,17 +184,24 @@ pub(crate) fn attach_entity(
     Ok(txn.store.put_entity(&entity)?)
 }
 
+/// A principal with its bindings, entities and claims. `shows_private` includes the bindings'
+/// proofs and the private parts of claims.
 fn principal_view(
     txn: &mut Txn<'_>,
     principal: Principal,
-    is_inside: bool,
+    shows_private: bool,
 ) -> Result<PrincipalView, Error> {
-    let (name, now) = (&principal.principal_id, txn.now);
+    let name = &principal.principal_id;
+    let now = txn.now;
     let mut bindings: Vec<IdentityBinding> = txn.store.cases_of(Role::BOUND, name, MAX_BINDINGS)?;
-    bindings.iter_mut().filter(|_| !is_inside).for_each(|binding| binding.proof_payload = None);
+    if !shows_private {
+        for binding in &mut bindings {
+            binding.proof_payload = None;
+        }
+    }
     let claims = txn.store.cases_of::<Continuity>(Role::CLAIMANT, name, 20)?.into_iter();
     let claims =
-        claims.map(|claim| if is_inside { claim } else { claim.public() }.as_of(now)).collect();
+        claims.map(|claim| if shows_private { claim } else { claim.public() }.as_of(now)).collect();
     let members = all_tied_by(txn, Tie::new("same_principal", name.as_str()))?;
     let entities = members
         .iter()

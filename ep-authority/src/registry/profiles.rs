@@ -1,4 +1,4 @@
-//! Reading an entity's record, and deciding on it.
+//! Reading an entity's profile and scores, and evaluating it against a trust policy.
 
 use ep_core::api::{
     DisputeCounts, DomainScores, Evaluate, GetDomainScores, GetProfile, GetScoreHistory,
@@ -27,7 +27,8 @@ impl Perform for GetProfile {
             let entity = load_entity(txn, &self.entity_id)?;
             let observations = txn.store.observations(&entity.name)?;
             let record = Record::new(&observations, txn.now);
-            let (profile, tally) = (record.profile(), &entity.tally);
+            let profile = record.profile();
+            let tally = &entity.tally;
             let recent: Vec<Dispute> = txn.store.cases_of(Role::DISPUTED, &entity.name, 5)?;
             let token = profile_token(txn, &entity.name).bare();
             Ok(TrustProfile {
@@ -79,7 +80,8 @@ impl Perform for GetScoreHistory {
     fn perform(self, caller: &Permitted) -> Result<Vec<ScorePoint>, Error> {
         caller.read(|txn| {
             let name = load_entity(txn, &self.entity_id)?.name;
-            let (past, profile) = (txn.store.scores(&name)?, compute_profile(txn, &name)?);
+            let past = txn.store.scores(&name)?;
+            let profile = compute_profile(txn, &name)?;
             let present =
                 ScorePoint { at: txn.now, score: profile.score, evidence: profile.evidence };
             Ok(past.into_iter().rev().chain([present]).collect())
@@ -103,10 +105,8 @@ impl Perform for GetDomainScores {
         caller.read(|txn| {
             let entity_id = load_entity(txn, &self.entity_id)?.name;
             let observations = txn.store.observations(&entity_id)?;
-            let (record, domains) = (
-                Record::new(&observations, txn.now),
-                Domain::ALL.into_iter().filter(|each| wanted.contains(each)),
-            );
+            let record = Record::new(&observations, txn.now);
+            let domains = Domain::ALL.into_iter().filter(|each| wanted.contains(each));
             let domains = domains
                 .filter_map(|domain| Some((domain.to_string(), record.domain_score(domain)?)));
             Ok(DomainScores { entity_id, domains: domains.collect() })
@@ -132,14 +132,15 @@ impl Perform for ListTrustPolicies {
 
 impl Perform for Evaluate {
     fn perform(self, caller: &Permitted) -> Result<TrustDecision, Error> {
-        let policy = chosen(self.policy.as_ref(), NamedPolicy::Standard)?;
+        let (label, policy) = requested_policy(self.policy.as_ref(), NamedPolicy::Standard)?;
         let context = self.context_wanted()?;
         caller.read(|txn| {
             let name = load_entity(txn, &self.entity_id)?.name;
             if !caller.speaks_for(&name) && !caller.holds(Permission::Audit) {
                 self.require_public_context()?;
             }
-            let decision = evaluate_entity(txn, &name, policy, Purpose::Evaluation(context))?;
+            let decision =
+                evaluate_entity(txn, &name, label, &policy, Purpose::Evaluation(context))?;
             Ok(TrustDecision { context_used: context.cloned().map(Exact), ..decision })
         })
     }
@@ -150,16 +151,20 @@ impl Perform for Preflight {
         let granted = self.granted()?;
         caller.read(|txn| {
             let entity = load_entity(txn, &self.entity_id)?;
-            let policy = chosen(
+            let (label, policy) = requested_policy(
                 self.policy.as_ref(),
                 entity.entity_type.software_policy().unwrap_or_default(),
             )?;
-            Ok(evaluate_entity(txn, &entity.name, policy, Purpose::Install(granted))?)
+            Ok(evaluate_entity(txn, &entity.name, label, &policy, Purpose::Install(granted))?)
         })
     }
 }
 
-fn chosen(choice: Option<&Exact>, default: NamedPolicy) -> Result<(String, TrustPolicy), Error> {
+/// The trust policy that a request names or spells out, or else `default`, with its label.
+fn requested_policy(
+    choice: Option<&Exact>,
+    default: NamedPolicy,
+) -> Result<(String, TrustPolicy), Error> {
     let default = default.to_string().into();
     Ok(TrustPolicy::chosen(choice.map_or(&default, |choice| &choice.0))
         .map_err(|error| invalid("policy", error))?)

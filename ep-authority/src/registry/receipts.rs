@@ -44,17 +44,18 @@ impl Perform for VerifyReceipt {
                     .because(format!("the content of {} was erased", receipt.id))
                     .into());
             };
-            let (whole, log_key) = (Json::from(entry.clone()), txn.signing_key(KeyFor::Log));
+            let content = Json::from(entry.clone());
+            let log_key = txn.signing_key(KeyFor::Log);
             let inclusion = txn.ledger().inclusion(receipt.entry, &log_key)?;
-            let hash_valid = merkle::leaf(&whole.canonical()) == receipt.hash
-                && whole.get("id").is(receipt.id.as_str());
+            let hash_valid = merkle::leaf(&content.canonical()) == receipt.hash
+                && content.get("id").is(receipt.id.as_str());
             let anchored = inclusion.path.fold(receipt.hash) == inclusion.checkpoint.head().root;
-            let chain = follow_link(txn, &receipt, whole.get("follows"))?;
+            let chain = check_chain_link(txn, &receipt, content.get("follows"))?;
 
-            let is_inside = caller.holds(Permission::Audit)
+            let may_see_content = caller.holds(Permission::Audit)
                 || caller.entity().is_ok_and(|name| receipt.concerns(name));
             let data = Parameters::from_encoded(
-                whole.without(&["at", "follows", "id", "kind", "salt", "seq"]),
+                content.without(&["at", "follows", "id", "kind", "salt", "seq"]),
             );
             Ok(ReceiptCheck {
                 receipt_hash: receipt.hash.bare(),
@@ -66,8 +67,8 @@ impl Perform for VerifyReceipt {
                 reversed: Some(receipt.reversals > 0),
                 provenance_tier: Some(receipt.observation.tier),
                 bilateral_status: receipt.bilateral_status(txn.now),
-                data: data.root().to_json().filter(|_| is_inside).map(Exact),
-                proof: is_inside
+                data: if may_see_content { data.root().to_json().map(Exact) } else { None },
+                proof: may_see_content
                     .then(|| prove(entry, &inclusion, &txn.signing_key(KeyFor::Issuer))),
                 receipt_id: receipt.id,
             })
@@ -90,16 +91,25 @@ impl Perform for ListReceipts {
     }
 }
 
+/// Loads a behavioural receipt. Fails if there is none with this id.
 pub(crate) fn load_behaviour(txn: &mut Txn<'_>, id: &ReceiptId) -> Result<Receipt, Error> {
     Ok(txn.store.behaviour(id)?.ok_or_else(|| missing("receipt"))?)
 }
 
-/// The receipt that `link` names must be there, about the same entity, with that hash in the ledger.
-fn follow_link(txn: &mut Txn<'_>, receipt: &Receipt, link: &Json) -> Result<ReceiptChain, Error> {
-    let previous =
-        link.get("id").as_parsed().map(|id| txn.store.behaviour(&id)).transpose()?.flatten();
-    let previous = previous.filter(|previous| previous.subject == receipt.subject);
-    let found = previous.map(|previous| txn.ledger().leaf(previous.entry)).transpose()?;
+/// Checks the `link` from `receipt` to the one before it. That receipt must exist, be about the
+/// same entity, and have the linked hash in the ledger.
+fn check_chain_link(
+    txn: &mut Txn<'_>,
+    receipt: &Receipt,
+    link: &Json,
+) -> Result<ReceiptChain, Error> {
+    let mut found = None;
+    if let Some(id) = link.get("id").as_parsed()
+        && let Some(previous) = txn.store.behaviour(&id)?
+        && previous.subject == receipt.subject
+    {
+        found = Some(txn.ledger().leaf(previous.entry)?);
+    }
     let previous_hash = link.get("hash").as_parsed::<String>();
     Ok(ReceiptChain { chain_intact: found.map(|leaf| leaf.bare()) == previous_hash, previous_hash })
 }

@@ -1,4 +1,4 @@
-//! Loading what the scorer needs, and keeping what it finds.
+//! Scoring and evaluating entities: loads the scorer's inputs, and stores its results.
 
 use ep_core::api::{IssueCommit, TrustDecision};
 use ep_core::reputation::registry::{Entity, Receipt};
@@ -13,19 +13,21 @@ use crate::entities::{find_entity, load_entity};
 use crate::txn::Txn;
 use crate::{Error, Unavailable};
 
+/// Scores `name` from its receipts, and stores nothing.
 pub(crate) fn compute_profile(txn: &mut Txn<'_>, name: &AgentName) -> Result<Profile, Unavailable> {
     Ok(Record::new(&txn.store.observations(name)?, txn.now).profile())
 }
 
-/// Stores `entity`, with its score as it now stands.
+/// Scores `entity` again, and stores it with the new score.
 pub(crate) fn rescore(txn: &mut Txn<'_>, entity: &mut Entity) -> Result<Profile, Unavailable> {
     let profile = compute_profile(txn, &entity.name)?;
     let snapshot = entity.take_snapshot(&profile, txn.now);
     txn.store.put_score(&entity.name, snapshot)?;
-    txn.store.put_entity(entity).map(|()| profile)
+    txn.store.put_entity(entity)?;
+    Ok(profile)
 }
 
-/// Stores a change to `receipt`'s weight, and its effect on `subject`.
+/// Stores `receipt` after a change to its weight, and rescores its `subject`.
 pub(crate) fn update_weight(
     txn: &mut Txn<'_>,
     receipt: &Receipt,
@@ -34,41 +36,54 @@ pub(crate) fn update_weight(
     let submitter = load_entity(txn, &receipt.observation.submitter)?;
     let dealings = txn.store.dealings(&subject.name, &submitter.name)?;
     txn.store.put_behaviour(receipt, &submitter, &dealings)?;
-    Ok(rescore(txn, subject).map(drop)?)
+    rescore(txn, subject)?;
+    Ok(())
 }
 
-/// How `name` fares under a named policy. One that is not registered has an empty record.
+/// Evaluates `name` against `policy`, which the decision calls `label`. An unregistered name is
+/// evaluated with an empty record.
 pub(crate) fn evaluate_entity(
     txn: &mut Txn<'_>,
     name: &AgentName,
-    (label, policy): (String, TrustPolicy),
+    label: String,
+    policy: &TrustPolicy,
     purpose: Purpose<'_>,
 ) -> Result<TrustDecision, Unavailable> {
-    let (found, entity, profile) = with_subject(txn, name, |subject, entity| {
-        (subject.assess(&policy, purpose), entity.cloned(), subject.profile().clone())
+    let (assessment, entity, profile) = with_subject(txn, name, |subject, entity| {
+        (subject.assess(policy, purpose), entity.cloned(), subject.profile().clone())
     })?;
     let appeal_path = appeal_path(txn, entity.as_ref().map_or(name, |entity| &entity.name));
-    let mut decision =
-        TrustDecision::new(name, entity.as_ref().zip(Some(&profile)), label, found, appeal_path);
+    let mut decision = TrustDecision::new(
+        name,
+        entity.as_ref().zip(Some(&profile)),
+        label,
+        assessment,
+        appeal_path,
+    );
     if let Some(entity) = entity {
-        let disputes = Some(entity.tally.active_disputes).filter(|count| *count > 0);
-        decision.warnings.extend(disputes.map(|count| {
-            format!("active_disputes: {count} await a ruling, and change nothing until then")
-        }));
-        decision
-            .warnings
-            .extend(lineage_flags(txn, &entity)?.iter().map(|flag| flag.text().to_string()));
+        let count = entity.tally.active_disputes;
+        if count > 0 {
+            decision.warnings.push(format!(
+                "active_disputes: {count} await a ruling, and change nothing until then"
+            ));
+        }
+        let flags = lineage_flags(txn, &entity)?;
+        decision.warnings.extend(flags.iter().map(|flag| flag.text().to_string()));
     }
     Ok(decision)
 }
 
+/// The summary of `name`'s record that a policy's conditions can read.
 pub(crate) fn standing_of(txn: &mut Txn<'_>, name: &AgentName) -> Result<Standing, Unavailable> {
     with_subject(txn, name, |subject, entity| subject.standing(entity.is_some()))
 }
 
-/// What the registry holds against a commit: a party that is suspended or poorly rated, or one
-/// that falls short of the policy that was named.
-pub(crate) fn objection_to_parties(
+/// Checks the parties of a commit in the registry, and returns the decision on the first that
+/// fails.
+///
+/// A party fails if it is suspended or poorly rated. The policy that the request names applies to
+/// the counterparty or, if there is none, to the entity.
+pub(crate) fn first_failing_party(
     txn: &mut Txn<'_>,
     asked: &IssueCommit,
 ) -> Result<Option<TrustDecision>, Unavailable> {
@@ -78,7 +93,8 @@ pub(crate) fn objection_to_parties(
         let mut decision = evaluate_entity(
             txn,
             party,
-            (policy.to_string(), policy.policy()),
+            policy.to_string(),
+            &policy.policy(),
             Purpose::Evaluation(None),
         )?;
         if decision.decision == Advice::Allow
@@ -97,15 +113,17 @@ pub(crate) fn objection_to_parties(
     Ok(None)
 }
 
+/// The URL of the form for reporting a problem with `name`.
 pub(crate) fn appeal_path(txn: &Txn<'_>, name: &AgentName) -> String {
     txn.settings.site.page_url("report", &[("entity", name.as_str())])
 }
 
-/// What opens an entity's page, where the registry is not public.
+/// The secret in the URL of an entity's page. It is needed unless the registry is public.
 pub(crate) fn profile_token(txn: &Txn<'_>, name: &AgentName) -> Digest {
     txn.shared.key.token(&["profile", name.as_str()])
 }
 
+/// Calls `read` with the record of `name`, and with its entity if it is registered.
 fn with_subject<T>(
     txn: &mut Txn<'_>,
     name: &AgentName,

@@ -1,4 +1,4 @@
-//! Taking a behavioural receipt in.
+//! Submitting behavioural receipts, singly or in batches.
 
 use ep_core::api::{
     AutoSubmit, BatchItem, BatchOutcome, EntityScore, Problem, SubmitBatch, SubmitReceipt,
@@ -35,7 +35,7 @@ impl Perform for SubmitBatch {
             )
             .into());
         }
-        let results = self.receipts.iter().map(|Exact(item)| one_of_a_batch(caller, item));
+        let results = self.receipts.iter().map(|Exact(item)| submit_batch_item(caller, item));
         let results = results.collect::<Result<Vec<_>, _>>()?;
         let receipt_ids = Vec::from_iter(results.iter().filter_map(|item| item.receipt_id.clone()));
         Ok(BatchOutcome {
@@ -55,8 +55,9 @@ impl Perform for AutoSubmit {
     }
 }
 
-/// Only a failure of the store ends the batch, which can then be sent again.
-fn one_of_a_batch(caller: &Permitted, item: &Json) -> Result<BatchItem, Unavailable> {
+/// Submits one item of a batch. A refused item is reported in the result. Only a failure of the
+/// store ends the batch, which is then safe to send again.
+fn submit_batch_item(caller: &Permitted, item: &Json) -> Result<BatchItem, Unavailable> {
     let submitted = item
         .to_members::<SubmitReceipt>()
         .map_err(Error::from)
@@ -76,14 +77,15 @@ fn one_of_a_batch(caller: &Permitted, item: &Json) -> Result<BatchItem, Unavaila
     })
 }
 
+/// Logs and stores a receipt, and rescores its subject. A repeat gets the earlier receipt back.
 fn submit_receipt(
     txn: &mut Txn<'_>,
     submission: &Submission,
     submitter: &AgentName,
 ) -> Result<Submitted, Error> {
     let asked = submission.asked();
-    let (mut subject, mut submitter) =
-        (load_entity(txn, &asked.entity_id)?, load_entity(txn, submitter)?);
+    let mut subject = load_entity(txn, &asked.entity_id)?;
+    let mut submitter = load_entity(txn, submitter)?;
     if subject.name == submitter.name {
         return Err(forbidden("an entity cannot submit a receipt about itself").into());
     }
@@ -105,14 +107,14 @@ fn submit_receipt(
         );
     }
     submitter.count_submission(txn.now)?;
-    let principals = principals_behind(txn, asked, &subject.name)?;
+    let principals = delegating_principals(txn, asked, &subject.name)?;
 
     let earned = Entity::earned(&compute_profile(txn, &submitter.name)?);
     let mut observation = submission.observe(&submitter, earned, txn.now)?;
     let dealings = txn.store.dealings(&subject.name, &submitter.name)?;
-    let around = neighbourhood_of(txn, &subject, &submitter.name, &dealings)?;
-    let graph = around.judge(observation.is_favourable());
-    observation.graph_weight = graph.weight;
+    let neighbourhood = neighbourhood_of(txn, &subject, &submitter.name, &dealings)?;
+    let discount = neighbourhood.judge(observation.is_favourable());
+    observation.graph_weight = discount.weight;
 
     let id = ReceiptId::new(random::bytes()?);
     let entry = txn.append(Event::new(
@@ -126,20 +128,25 @@ fn submit_receipt(
         (entry, txn.ledger().leaf(entry)?),
     );
     txn.store.add_behaviour(&receipt, reference, &submitter)?;
-    principals.iter().try_for_each(|principal| txn.store.add_delegated(principal, &receipt))?;
+    for principal in &principals {
+        txn.store.add_delegated(principal, &receipt)?;
+    }
 
     subject.tally.receipts += 1;
     subject.tally.submitters += u64::from(dealings.count == 0);
     subject.tally.newest = Some((receipt.id.clone(), receipt.hash));
-    add_to_dealings(txn, dealings, &receipt, &submitter, &around)?;
+    add_to_dealings(txn, dealings, &receipt, &submitter, &neighbourhood)?;
     txn.store.put_entity(&submitter)?;
     let score = rescore(txn, &mut subject)?.score;
 
-    let flags = graph.flags.iter().filter(|_| !submitter.is_anchor).map(ToString::to_string);
-    let is_overclaimed = asked.provenance_tier > Some(Tier::IdentifiedSigned);
-    let tier = is_overclaimed.then(|| {
-        format!("provenance_tier: the registry assigns it, and gave {}", receipt.observation.tier)
-    });
+    let mut warnings = Vec::new();
+    if !submitter.is_anchor {
+        warnings.extend(discount.flags.iter().map(ToString::to_string));
+    }
+    if asked.provenance_tier > Some(Tier::IdentifiedSigned) {
+        let tier = receipt.observation.tier;
+        warnings.push(format!("provenance_tier: the registry assigns it, and gave {tier}"));
+    }
     Ok(Submitted {
         receipt: receipt.stub(),
         deduplicated: false,
@@ -147,12 +154,12 @@ fn submit_receipt(
             emilia_score: score,
             total_receipts: subject.tally.receipts,
         }),
-        warnings: flags.chain(tier).collect(),
+        warnings,
     })
 }
 
-/// Those who gave `subject` the delegation that the receipt names.
-fn principals_behind(
+/// The principals who gave `subject` the delegation that the receipt names. Empty if it names none.
+fn delegating_principals(
     txn: &mut Txn<'_>,
     asked: &SubmitReceipt,
     subject: &AgentName,
@@ -170,51 +177,53 @@ fn principals_behind(
     })?)
 }
 
+/// Loads who has rated whom around `subject`, for discounting receipts that look collusive.
 fn neighbourhood_of(
     txn: &mut Txn<'_>,
     subject: &Entity,
     submitter: &AgentName,
     dealings: &Dealings,
 ) -> Result<Neighbourhood, Unavailable> {
-    let mut around = Neighbourhood {
+    let mut neighbourhood = Neighbourhood {
         receipts: subject.tally.receipts,
         submitters: subject.tally.submitters,
         is_regular: dealings.count > 0,
         is_rated_back: txn.store.dealings(submitter, &subject.name)?.count > 0,
         among_themselves: 0,
     };
-    if around.could_be_a_cluster() {
+    if neighbourhood.could_be_a_cluster() {
         let members = txn.store.submitters_about(&subject.name)?;
         for about in &members {
             for from in members.iter().chain([&subject.name]) {
-                around.among_themselves += txn.store.dealings(about, from)?.count;
+                neighbourhood.among_themselves += txn.store.dealings(about, from)?.count;
             }
         }
     }
-    Ok(around)
+    Ok(neighbourhood)
 }
 
-/// The oldest may leave the window, and what the graph now says holds for the rest too.
+/// Adds `receipt` to its submitter's recent receipts about the subject.
+///
+/// The oldest may drop out of the scoring window. If the graph of ratings discounts this submitter,
+/// the discount applies to its earlier receipts too.
 fn add_to_dealings(
     txn: &mut Txn<'_>,
     mut dealings: Dealings,
     receipt: &Receipt,
     submitter: &Entity,
-    around: &Neighbourhood,
+    neighbourhood: &Neighbourhood,
 ) -> Result<(), Unavailable> {
     let earlier = dealings.recent.clone();
     dealings.count += 1;
     dealings.recent.push(receipt.entry);
     dealings.recent.drain(..dealings.recent.len().saturating_sub(Record::WINDOW_OF_ONE));
-    let is_discounted = !around.judge(true).flags.is_empty();
+    let is_discounted = !neighbourhood.judge(true).flags.is_empty();
     for entry in earlier {
         let has_left = !dealings.recent.contains(&entry);
         if has_left || is_discounted {
             let mut old = txn.store.behaviour_at(entry)?;
-            let (weight, ceiling) = (
-                old.observation.graph_weight,
-                around.judge(old.observation.is_favourable()).weight,
-            );
+            let weight = old.observation.graph_weight;
+            let ceiling = neighbourhood.judge(old.observation.is_favourable()).weight;
             old.observation.graph_weight = weight.min(ceiling);
             if has_left || ceiling < weight {
                 txn.store.put_behaviour(&old, submitter, &dealings)?;

@@ -1,4 +1,4 @@
-//! Recording what frameworks report, and reading a run back.
+//! Replay: recording the events that frameworks report, and reading a run back from the ledger.
 
 pub mod framework_events;
 
@@ -19,7 +19,8 @@ use crate::trust::assess::consequence_map;
 use crate::txn::{Txn, no_such_request};
 use crate::{Error, Perform, Unavailable};
 
-const MAX_REQUESTS_BESIDE: usize = 100;
+/// The most requests that are included in the replay of an observed run.
+const MAX_REQUESTS_PER_RUN: usize = 100;
 
 impl Perform for Observe {
     fn perform(self, caller: &Permitted) -> Result<Count, Error> {
@@ -28,20 +29,32 @@ impl Perform for Observe {
                 InputError::new(format!("events: at most {} at a time", Self::MAX_EVENTS)).into()
             );
         }
-        let adapt = |(place, Exact(event)): (usize, &Exact)| {
-            Observation::read(self.framework, event)
-                .map_err(|error| error.within(format_args!("events[{place}]")))
-        };
-        let observed = self.events.iter().enumerate().map(adapt).collect::<Result<Vec<_>, _>>()?;
+        let mut observed = Vec::new();
+        for (index, Exact(event)) in self.events.iter().enumerate() {
+            let observation = Observation::read(self.framework, event)
+                .map_err(|error| error.within(format_args!("events[{index}]")))?;
+            observed.extend(observation);
+        }
         caller.write(move |txn, caller| {
-            let (agent, mut count) = (caller.agent()?, 0);
+            let agent = caller.agent()?;
+            let mut count = 0;
+            // A run that is named after a request must be one of the caller's own.
             if let Ok(id) = self.run.as_str().parse() {
                 caller.own(txn, &id)?;
             }
-            for observation in observed.into_iter().flatten() {
+            for observation in observed {
                 let consequence = consequence_of(txn, &observation)?;
-                for Observation { event, subject, detail } in [observation].into_iter().chain(consequence) {
-                    let details = object! { "agent": agent, "detail": detail, "event": event.to_string(), "framework": self.framework.to_string(), "run": &self.run, "subject": subject };
+                for Observation { event, subject, detail } in
+                    [observation].into_iter().chain(consequence)
+                {
+                    let details = object! {
+                        "agent": agent,
+                        "detail": detail,
+                        "event": event.to_string(),
+                        "framework": self.framework.to_string(),
+                        "run": &self.run,
+                        "subject": subject,
+                    };
                     let entry = txn.record(EventKind::Observed, details)?;
                     txn.store.add_observation(entry, &self.run, agent)?;
                     count += 1;
@@ -59,43 +72,44 @@ impl Perform for GetReplay {
                 Some(run) => run.to_string(),
                 None => txn.store.newest_request()?.ok_or_else(no_such_request)?.to_string(),
             };
-            let by = (!caller.holds(Permission::Audit)).then(|| caller.agent()).transpose()?;
-            let observed = txn.store.observed_in(&run, by, Replay::MAX_ENTRIES)?;
+            let only_agent =
+                if caller.holds(Permission::Audit) { None } else { Some(caller.agent()?) };
+            let observed = txn.store.observed_in(&run, only_agent, Replay::MAX_ENTRIES)?;
             let mut requests = Vec::from_iter(run.parse::<RequestId>());
             if requests.is_empty() {
+                // Include the requests that the agent made between the run's first and last events.
+
                 let ((first, agent), (last, _)) =
                     observed.first().zip(observed.last()).ok_or_else(no_such_request)?;
                 requests =
-                    txn.store.requests_between(agent, (*first, *last), MAX_REQUESTS_BESIDE)?;
+                    txn.store.requests_between(agent, (*first, *last), MAX_REQUESTS_PER_RUN)?;
             }
 
-            let mut places = BTreeSet::from_iter(observed.iter().map(|(seq, _)| *seq));
+            let mut seqs = BTreeSet::from_iter(observed.iter().map(|(seq, _)| *seq));
             for id in requests {
                 let request = caller.own_or(Permission::Audit, txn, &id)?;
-                places.extend(
-                    history_of(txn, &request, MAX_HISTORY)?
-                        .iter()
-                        .filter_map(|entry| entry.get("seq").as_u64()),
-                );
+                let history = history_of(txn, &request, MAX_HISTORY)?;
+                seqs.extend(history.iter().filter_map(|entry| entry.get("seq").as_u64()));
             }
-            let entries = places
-                .into_iter()
-                .map(|seq| txn.ledger().proven_content(seq))
-                .collect::<Result<Vec<_>, _>>()?;
-            Ok(Replay::of(&run, &Vec::<Json>::from_iter(entries.into_iter().flatten())))
+            let mut entries: Vec<Json> = Vec::new();
+            for seq in seqs {
+                entries.extend(txn.ledger().proven_content(seq)?);
+            }
+            Ok(Replay::of(&run, &entries))
         })
     }
 }
 
+/// For a proposed action, an observation of what it could cause. Uses the map of consequences if
+/// there is one, and otherwise classifies the action by its name.
 fn consequence_of(
     txn: &mut Txn<'_>,
     proposed: &Observation,
 ) -> Result<Option<Observation>, Unavailable> {
-    let Some(action) =
-        proposed.subject.parse().ok().filter(|_| proposed.event == RunEventKind::ActionProposed)
-    else {
+    if proposed.event != RunEventKind::ActionProposed {
         return Ok(None);
-    };
+    }
+    let Ok(action) = proposed.subject.parse() else { return Ok(None) };
     let (class, severity) =
         match consequence_map(txn)?.map(|map| map.preview(&Inquiry::of(&action))) {
             Some(preview) => (preview.consequence, preview.severity),

@@ -1,10 +1,11 @@
-//! Deciding again on a run that stopped to ask a question, before the tool gets its answer.
+//! Checks a run again when its tool has paused to ask for input, before the tool gets the answers.
 
 use ep_core::api::{ContinueRun, Done};
 use ep_core::base::Requirement;
 use ep_core::base::json::{Exact, Object};
 use ep_core::base::visible::Quoted;
 use ep_core::consequence::Inquiry;
+use ep_core::delegation::DelegationChain;
 use ep_core::gate::{Request, RequestView, Status};
 use ep_core::policy::{Decision, Standings, Verdict};
 use ep_core::{Action, Code, InputError, Refusal};
@@ -14,7 +15,7 @@ use crate::policy::current::{readable_policy, time_limit};
 use crate::registry::score::standing_of;
 use crate::trust::assess::{assess_action, has_trust_config};
 use crate::txn::Txn;
-use crate::{Error, Perform};
+use crate::{Error, Perform, Unavailable};
 
 impl Perform for ContinueRun {
     fn perform(self, caller: &Permitted) -> Result<Done, Error> {
@@ -24,7 +25,8 @@ impl Perform for ContinueRun {
         let answers = answers.filter(|all| all.len() <= Self::MAX_ANSWERS).ok_or_else(|| {
             InputError::new(format!("answers: give at most {} objects", Self::MAX_ANSWERS))
         })?;
-        // This reads the ledger since the request, so it is done on a snapshot and holds up no writer.
+        // This scans the ledger from the request onwards, so it runs on a snapshot, where it blocks
+        // no writer.
         let was_frozen = caller.read(|txn| Ok(txn.store.was_frozen_since(&id)?))?;
         caller.write(move |txn, caller| {
             let request = caller.own(txn, &id)?;
@@ -41,13 +43,13 @@ impl Perform for ContinueRun {
             }
             let view = txn.view(&request)?;
             require_unrevoked(txn, &request, &view)?;
-            let verdict = verdict_on(txn, &request, &action)?;
-            require_met(&verdict, &request, &view)?;
+            let verdict = current_verdict(txn, &request, &action)?;
+            require_satisfied(&verdict, &request, &view)?;
             for answer in answers.iter().filter(|answer| !answer.is_empty()) {
                 let is_signed = !view.approvals.is_empty() || request.booking().is_some();
                 let answered =
-                    verdict_on(txn, &request, &with_answer(&action, answer, is_signed)?)?;
-                require_met(&answered, &request, &view)?;
+                    current_verdict(txn, &request, &with_answer(&action, answer, is_signed)?)?;
+                require_satisfied(&answered, &request, &view)?;
                 if answered.once != verdict.once {
                     let reason = "an answer would change the run's `once` value";
                     return Err(Code::ActionMismatch.because(reason).into());
@@ -74,13 +76,8 @@ fn require_unrevoked(
         let reason = format!("a key of {} was revoked during this run", approval.approver);
         return Err(Code::PolicyDenied.because(reason).into());
     }
-    let chain = request.booking().map(|booking| txn.store.chain(&booking.delegation));
-    if chain
-        .transpose()?
-        .flatten()
-        .iter()
-        .flat_map(|chain| chain.links())
-        .any(|link| link.is_over(txn.now))
+    if let Some(chain) = delegation_used(txn, request)?
+        && chain.links().any(|link| link.is_over(txn.now))
     {
         let reason = "its delegation was revoked or expired during this run";
         return Err(Code::PolicyDenied.because(reason).into());
@@ -88,9 +85,26 @@ fn require_unrevoked(
     Ok(())
 }
 
-/// What the policy, trust and the map now say of `action`, for the agent of `request`.
-fn verdict_on(txn: &mut Txn<'_>, request: &Request, action: &Action) -> Result<Verdict, Error> {
-    let (policy, agent) = (readable_policy(txn)?, &request.action().agent);
+/// The delegation that `request` runs under, if any.
+fn delegation_used(
+    txn: &mut Txn<'_>,
+    request: &Request,
+) -> Result<Option<DelegationChain>, Unavailable> {
+    match request.booking() {
+        Some(usage) => txn.store.chain(&usage.delegation),
+        None => Ok(None),
+    }
+}
+
+/// The verdict of the current policy, trust file and map of consequences on `action`, for the agent
+/// of `request`.
+fn current_verdict(
+    txn: &mut Txn<'_>,
+    request: &Request,
+    action: &Action,
+) -> Result<Verdict, Error> {
+    let policy = readable_policy(txn)?;
+    let agent = &request.action().agent;
     let bound = txn.shared.key.bind(action, agent, Some(&policy), request.id().clone(), txn.now)?;
     let mut standings = Standings::new();
     for name in policy.counterparties(&bound, &time_limit()) {
@@ -98,8 +112,7 @@ fn verdict_on(txn: &mut Txn<'_>, request: &Request, action: &Action) -> Result<V
     }
     let mut verdict = policy.decide(&bound, &standings, &time_limit());
     if has_trust_config(txn) {
-        let chain = request.booking().map(|booking| txn.store.chain(&booking.delegation));
-        let chain = chain.transpose()?.flatten();
+        let chain = delegation_used(txn, request)?;
         let inquiry = Inquiry {
             args: bound.parameters.as_ref().map(|parameters| parameters.root()),
             probed: request.assessment().and_then(|found| found.probed()),
@@ -111,18 +124,22 @@ fn verdict_on(txn: &mut Txn<'_>, request: &Request, action: &Action) -> Result<V
 }
 
 /// Refuses if `verdict` denies, or asks for a signature that the run does not have.
-fn require_met(verdict: &Verdict, request: &Request, view: &RequestView) -> Result<(), Refusal> {
+fn require_satisfied(
+    verdict: &Verdict,
+    request: &Request,
+    view: &RequestView,
+) -> Result<(), Refusal> {
     let is_signed = |needed: &Requirement| {
         let signers = view.approvals.iter().filter(|by| needed.admits(&by.approver, by.key_class));
         signers.count() >= needed.quorum
     };
     let has_a_grant = request.grant().is_some() && !verdict.is_personal;
-    let is_met = match verdict.decision {
+    let is_satisfied = match verdict.decision {
         Decision::Allow => true,
         Decision::Signoff => has_a_grant || verdict.requirements.iter().all(is_signed),
         Decision::Deny => false,
     };
-    if is_met {
+    if is_satisfied {
         return Ok(());
     }
     let finding = verdict.findings.iter().find(|it| it.matches && it.decision == verdict.decision);
@@ -130,14 +147,15 @@ fn require_met(verdict: &Verdict, request: &Request, view: &RequestView) -> Resu
     Err(Code::PolicyDenied.because(format!("{} may not go on{why}", view.action)))
 }
 
-/// `action` with the members of `answer` among its arguments. None may replace one that was signed for.
+/// `action`, with the members of `answer` merged into its arguments. If the run was signed for,
+/// refuses an answer that changes an argument. Names are compared without regard to case.
 fn with_answer(action: &Action, answer: &Object, is_signed: bool) -> Result<Action, Error> {
     let replaced = action.args().members().find(|(name, value)| {
         let mut given =
             answer.iter().filter(|(other, _)| other.to_lowercase() == name.to_lowercase());
         !value.is_null() && given.any(|(_, other)| other != *value)
     });
-    if let Some((name, _)) = replaced.filter(|_| is_signed) {
+    if is_signed && let Some((name, _)) = replaced {
         let reason = format!("an answer would change the signed argument {}", Quoted(name));
         return Err(Code::ActionMismatch.because(reason).into());
     }

@@ -1,7 +1,8 @@
-//! Remembering tools' definitions. An agent can add the first; only a signature adds another.
+//! Pinned definitions of tools. An agent pins the first definition, and any change needs a
+//! signature.
 
 mod continuation;
-mod wording;
+mod normalize;
 
 use ep_core::api::{ChangedTools, ProposeTool, SeeTools};
 use ep_core::base::json::Exact;
@@ -9,7 +10,7 @@ use ep_core::gate::{RequestOptions, RequestView};
 use ep_core::ledger::EventKind;
 use ep_core::{ActionName, Code, InputError, Json};
 
-use self::wording::without_wording;
+use self::normalize::normalize_definition;
 use crate::admin::changes::{Change, pin_tool, propose};
 use crate::caller::Permitted;
 use crate::{Error, Perform};
@@ -20,14 +21,17 @@ impl Perform for SeeTools {
             return Err(InputError::new(format!("tools: at most {}", Self::MAX_TOOLS)).into());
         }
         caller.write(move |txn, _| {
-            let (changed, reworded, pinned) = Default::default();
-            let mut reply = ChangedTools { changed, reworded, pinned };
+            let mut reply = ChangedTools {
+                changed: Default::default(),
+                reworded: Default::default(),
+                pinned: Default::default(),
+            };
             for (action, Exact(definition)) in self.tools {
-                let text = within_limit(&action, &definition)?;
+                let text = canonical_definition(&action, &definition)?;
                 match txn.store.tool_definitions(&action)?.as_slice() {
                     [] => pin_tool(txn, &action, &text, EventKind::ToolSeen)?,
                     known if known.contains(&text) => {}
-                    known => note_change(&mut reply, action, &definition, known)?,
+                    known => report_change(&mut reply, action, &definition, known)?,
                 }
             }
             Ok(reply)
@@ -35,18 +39,23 @@ impl Perform for SeeTools {
     }
 }
 
-/// Pins the newest of the `known` definitions that `now` only rewords, or else the newest of all.
-fn note_change(
+/// Adds a changed tool to `reply`, with the pinned definition to use in its place. That is the
+/// newest of `known` that differs from `now` only in wording, or else the newest of all.
+fn report_change(
     reply: &mut ChangedTools,
     action: ActionName,
     now: &Json,
     known: &[String],
 ) -> Result<(), InputError> {
     let known = known.iter().map(|text| Json::parse(text)).collect::<Result<Vec<_>, _>>()?;
-    let shape = without_wording(now);
-    let alike = known.iter().rfind(|each| without_wording(each) == shape);
-    reply.reworded.extend(alike.map(|_| action.clone()));
-    reply.pinned.extend(alike.or(known.last()).map(|pin| (action.clone(), Exact(pin.clone()))));
+    let shape = normalize_definition(now);
+    let same_shape = known.iter().rfind(|each| normalize_definition(each) == shape);
+    if same_shape.is_some() {
+        reply.reworded.push(action.clone());
+    }
+    if let Some(pinned) = same_shape.or(known.last()) {
+        reply.pinned.insert(action.clone(), Exact(pinned.clone()));
+    }
     reply.changed.push(action);
     Ok(())
 }
@@ -54,13 +63,17 @@ fn note_change(
 impl Perform for ProposeTool {
     fn perform(self, caller: &Permitted) -> Result<RequestView, Error> {
         let Self { action, definition: Exact(now), .. } = self;
-        let text = within_limit(&action, &now)?;
+        let text = canonical_definition(&action, &now)?;
         caller.write(move |txn, caller| {
             let known = txn.store.tool_definitions(&action)?;
-            let was = known.last().filter(|_| !known.contains(&text));
-            let was =
-                was.ok_or_else(|| Code::WrongStatus.because(format!("{action} has not changed")))?;
-            let was = Json::parse(was)?;
+            let was = match known.last() {
+                Some(newest) if !known.contains(&text) => Json::parse(newest)?,
+                _ => {
+                    return Err(Code::WrongStatus
+                        .because(format!("{action} has not changed"))
+                        .into());
+                }
+            };
             let members = was.members();
             let differing = members.filter(|(name, old)| now.get(name) != *old);
             let was = Json::Object(differing.map(|(name, old)| (name, old.clone())).collect());
@@ -70,9 +83,14 @@ impl Perform for ProposeTool {
     }
 }
 
-fn within_limit(action: &ActionName, definition: &Json) -> Result<String, InputError> {
-    let text = Some(definition.canonical()).filter(|text| text.len() <= SeeTools::MAX_BYTES);
-    text.ok_or_else(|| {
-        InputError::new(format!("the definition of {action} is over {} bytes", SeeTools::MAX_BYTES))
-    })
+/// `definition` as canonical JSON. Fails if that is too long.
+fn canonical_definition(action: &ActionName, definition: &Json) -> Result<String, InputError> {
+    let text = definition.canonical();
+    if text.len() > SeeTools::MAX_BYTES {
+        return Err(InputError::new(format!(
+            "the definition of {action} is over {} bytes",
+            SeeTools::MAX_BYTES
+        )));
+    }
+    Ok(text)
 }

@@ -1,4 +1,4 @@
-//! Upstream's two routes for delegations.
+//! Upstream's routes for creating and verifying a delegation.
 
 use ep_core::api::{
     CreateDelegation, Delegate, DelegationRecord, DelegationVerdict, Permission, Problem,
@@ -14,20 +14,19 @@ use crate::caller::Permitted;
 use crate::delegation::lifecycle::delegation_view;
 use crate::{Error, Perform};
 
+/// The members of `constraints` that the gate can enforce. Any other is refused.
 const CONSTRAINTS: [&str; 7] =
     ["amount_arg", "assume_currency", "budget", "commands", "currency_arg", "uses", "when"];
 
 impl Perform for CreateDelegation {
     fn perform(self, caller: &Permitted) -> Result<DelegationRecord, Error> {
-        let fault = |status, code, field, why: &str| {
+        let field_error = |status, code, field, why: &str| {
             Problem::new(status, code, format!("{field}: {why}")).with("field", field)
         };
-        if self
-            .principal_id
-            .as_ref()
-            .is_some_and(|principal| caller.agent().ok() != Some(principal))
+        if let Some(principal) = &self.principal_id
+            && caller.agent().ok() != Some(principal)
         {
-            return Err(fault(
+            return Err(field_error(
                 403,
                 "not_authorized",
                 "principal_id",
@@ -39,7 +38,9 @@ impl Perform for CreateDelegation {
             .into());
         }
         if self.scope.is_empty() {
-            return Err(fault(400, "invalid_scope", "scope", "it needs at least one name").into());
+            return Err(
+                field_error(400, "invalid_scope", "scope", "it needs at least one name").into()
+            );
         }
         let constraints = Object::from_iter(
             self.constraints.into_iter().flatten().map(|(name, value)| (name, value.0)),
@@ -50,13 +51,13 @@ impl Perform for CreateDelegation {
                 Quoted(name).to_string(),
                 CONSTRAINTS.join(", ")
             );
-            return Err(fault(400, "invalid_constraints", "constraints", &why).into());
+            return Err(field_error(400, "invalid_constraints", "constraints", &why).into());
         }
-        // Each is read alone first, so that an error can name it.
+        // Parse each constraint alone first, so that an error can name it.
         for (name, value) in constraints.iter() {
             let read = Json::from(Object::default().with(name, value.clone())).to_typed::<Bounds>();
             read.map_err(|error| {
-                fault(400, "invalid_constraints", "constraints", &format!("{name}: {error}"))
+                field_error(400, "invalid_constraints", "constraints", &format!("{name}: {error}"))
             })?;
         }
         let bounds: Bounds = Json::from(constraints).to_typed()?;
@@ -72,15 +73,15 @@ impl Perform for CreateDelegation {
                 .or((has_money && self.parent_id.is_none()).then_some(true)),
             ..bounds
         };
-        let made =
+        let created =
             Delegate::new(self.agent_entity_id, bounds).parent(self.parent_id).perform(caller)?;
-        Ok(record(made))
+        Ok(to_record(created))
     }
 }
 
 impl Perform for VerifyDelegation {
     fn perform(self, caller: &Permitted) -> Result<DelegationVerdict, Error> {
-        let unknown = DelegationVerdict {
+        let not_found = DelegationVerdict {
             delegation_id: format!("{:.100}", self.delegation_id),
             valid: false,
             status: "not_found".to_owned(),
@@ -93,65 +94,51 @@ impl Perform for VerifyDelegation {
             expires_at: None,
         };
         caller.read(|txn| {
-            let Some(chain) = self
-                .delegation_id
-                .parse()
-                .ok()
-                .map(|id| txn.store.chain(&id))
-                .transpose()?
-                .flatten()
-            else {
-                return Ok(unknown);
-            };
-            let is_concerned = caller.reaches(Permission::Audit, &chain);
-            let finding = judge(&self, &chain, is_concerned, txn.now);
+            let Ok(id) = self.delegation_id.parse() else { return Ok(not_found) };
+            let Some(chain) = txn.store.chain(&id)? else { return Ok(not_found) };
+            let may_see_limits = caller.reaches(Permission::Audit, &chain);
+            let checked = check_delegation(&self, &chain, may_see_limits, txn.now);
             let verdict = DelegationVerdict {
-                valid: finding.is_ok(),
+                valid: checked.is_ok(),
                 status: chain.status(txn.now).to_string(),
-                action_permitted: self.action_type.as_ref().map(|_| finding.is_ok()),
-                reason: finding.err(),
-                ..unknown
+                action_permitted: self.action_type.as_ref().map(|_| checked.is_ok()),
+                reason: checked.err(),
+                ..not_found
             };
-            let DelegationRecord {
-                principal_id,
-                agent_entity_id,
-                scope,
-                max_value_usd,
-                expires_at,
-                ..
-            } = record(delegation_view(txn, &chain));
-            Ok(match is_concerned {
-                true => DelegationVerdict {
-                    principal_id,
-                    agent_entity_id,
-                    scope,
-                    max_value_usd,
-                    expires_at,
-                    ..verdict
-                },
-                false => verdict,
+            if !may_see_limits {
+                return Ok(verdict);
+            }
+            let record = to_record(delegation_view(txn, &chain));
+            Ok(DelegationVerdict {
+                principal_id: record.principal_id,
+                agent_entity_id: record.agent_entity_id,
+                scope: record.scope,
+                max_value_usd: record.max_value_usd,
+                expires_at: record.expires_at,
+                ..verdict
             })
         })
     }
 }
 
-/// A stranger is told what does not fit, but not what the limit is.
-fn judge(
+/// Checks that `chain` covers what was `asked`, or says why not. Without `may_see_limits`, the
+/// reason says which check failed but does not reveal the limit.
+fn check_delegation(
     asked: &VerifyDelegation,
     chain: &DelegationChain,
-    is_concerned: bool,
+    may_see_limits: bool,
     now: Timestamp,
 ) -> Result<(), String> {
-    let told =
-        |general: &'static str| move |why| if is_concerned { why } else { general.to_owned() };
+    let redact_to =
+        |general: &'static str| move |why| if may_see_limits { why } else { general.to_owned() };
     match &asked.agent_entity_id {
-        None if !is_concerned => return Err("say who presents it, as agent_entity_id".to_owned()),
+        None if !may_see_limits => return Err("say who presents it, as agent_entity_id".to_owned()),
         Some(agent) if chain.require_holder(agent).is_err() => {
             return Err("another agent holds it".to_owned());
         }
         _ => {}
     }
-    chain.require_live(now).map_err(told("it has ended"))?;
+    chain.require_live(now).map_err(redact_to("it has ended"))?;
     let limits = chain.leaf().limits();
     if let Some(action) = asked.action_type.as_ref().filter(|action| !limits.covers(action)) {
         return Err(format!("{action} is not in its scope"));
@@ -161,13 +148,14 @@ fn judge(
             Err("its limits are not in USD".to_owned())
         }
         (Some(amount), _) => {
-            chain.require_room(amount).map_err(told("the amount is beyond its limits"))
+            chain.require_room(amount).map_err(redact_to("the amount is beyond its limits"))
         }
         (None, _) => Ok(()),
     }
 }
 
-fn record(view: DelegationView) -> DelegationRecord {
+/// A delegation in upstream's shape.
+fn to_record(view: DelegationView) -> DelegationRecord {
     let in_dollars = view.limits.money.as_ref().filter(|money| money.currency == Currency::usd());
     DelegationRecord {
         delegation_id: view.id.to_string(),

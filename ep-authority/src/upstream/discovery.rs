@@ -1,3 +1,5 @@
+//! Upstream's routes for the health check and the gate's public keys.
+
 use ep_core::api::{GetPublicKeys, Health, Readiness};
 use ep_core::base::keys::PublicKey;
 use ep_core::{Json, object};
@@ -18,7 +20,13 @@ impl Perform for GetPublicKeys {
         let pins = caller.read(|txn| Ok(pins(txn)?))?;
         let by_id = |keys: &[PublicKey]| {
             keys.iter().fold(object! {}, |listed, key| {
-                listed.with(&key.id(), object! { "algorithm": "Ed25519", "key_class": "C", "key_id": key.id(), "public_key": key })
+                let entry = object! {
+                    "algorithm": "Ed25519",
+                    "key_class": "C",
+                    "key_id": key.id(),
+                    "public_key": key,
+                };
+                listed.with(&key.id(), entry)
             })
         };
         Ok(Json::from(object! {

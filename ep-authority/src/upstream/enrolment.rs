@@ -1,4 +1,5 @@
-//! An invitation that an admin key makes and redeems on a person's behalf.
+//! Upstream's passkey registration: an admin key creates an invitation, and redeems it for a
+//! person.
 
 use ep_core::api::{Enrol, Enrolment, Invite, Problem, RegisterOptions, RegisterPasskey};
 use ep_core::base::base64url;
@@ -6,7 +7,7 @@ use ep_core::evidence::webauthn::Registration;
 use ep_core::gate::CHALLENGE_LIFE;
 use ep_core::{ApproverId, Code, Digest, Json, object};
 
-use super::renamed;
+use super::to_upstream_error;
 use crate::caller::Permitted;
 use crate::txn::Txn;
 use crate::{Error, Perform};
@@ -22,17 +23,24 @@ impl Perform for RegisterOptions {
         let enrolment = Invite::new(self.approver_id).perform(caller)?;
         let Enrolment { approver, token, .. } = enrolment.clone();
         caller.write(move |txn, _| {
-            Ok(txn.store.begin_ceremony(ceremony_name(txn, &approver), &token, txn.now)?)
+            Ok(txn.store.begin_ceremony(ceremony_key(txn, &approver), &token, txn.now)?)
         })?;
         let es256 = Json::parse(r#"[{"alg": -7, "type": "public-key"}]"#)?;
         let options = object! {
             "attestation": "none",
-            "authenticatorSelection": object! { "residentKey": "preferred", "userVerification": "required" },
+            "authenticatorSelection": object! {
+                "residentKey": "preferred",
+                "userVerification": "required",
+            },
             "challenge": base64url::encode(enrolment.challenge.0),
             "pubKeyCredParams": es256,
             "rp": object! { "id": &enrolment.rp_id, "name": "ep" },
             "timeout": CHALLENGE_LIFE.as_secs() * 1000,
-            "user": object! { "displayName": &enrolment.approver, "id": base64url::encode(enrolment.user_handle.0), "name": &enrolment.approver },
+            "user": object! {
+                "displayName": &enrolment.approver,
+                "id": base64url::encode(enrolment.user_handle.0),
+                "name": &enrolment.approver,
+            },
         };
         Ok(object! { "options": options }.into())
     }
@@ -45,9 +53,8 @@ impl Perform for RegisterPasskey {
             attestation_object: part("attestationObject")?,
             client_data_json: part("clientDataJSON")?,
         };
-        let token: Option<String> = caller.read(|txn| {
-            Ok(txn.store.ceremony(ceremony_name(txn, &self.approver_id), txn.now)?)
-        })?;
+        let token: Option<String> = caller
+            .read(|txn| Ok(txn.store.ceremony(ceremony_key(txn, &self.approver_id), txn.now)?))?;
         let token = token.ok_or_else(|| {
             Problem::new(
                 404,
@@ -55,8 +62,9 @@ impl Perform for RegisterPasskey {
                 "ask for the options first, and answer within five minutes",
             )
         })?;
-        let redeemed =
-            Enrol::new(token, registration).perform(caller).map_err(renamed(ENROLMENT_CODES))?;
+        let redeemed = Enrol::new(token, registration)
+            .perform(caller)
+            .map_err(to_upstream_error(ENROLMENT_CODES))?;
         Ok(Json::from(object! {
             "approver_id": &self.approver_id,
             "attested_by": caller.key().map(|key| &key.name),
@@ -69,6 +77,7 @@ impl Perform for RegisterPasskey {
     }
 }
 
-fn ceremony_name(txn: &Txn<'_>, approver: &ApproverId) -> Digest {
+/// The key under which an approver's pending registration is stored.
+fn ceremony_key(txn: &Txn<'_>, approver: &ApproverId) -> Digest {
     txn.shared.key.token(&["registering", approver.as_str()])
 }

@@ -1,4 +1,7 @@
-//! Consuming and reporting, for clients that hold no lease and send no heartbeat.
+//! Upstream's routes for consuming a receipt and reporting its outcome.
+//!
+//! Its clients hold no lease and send no heartbeat, so the gate derives the lease from the
+//! request's id.
 
 use std::time::Duration;
 
@@ -9,7 +12,7 @@ use ep_core::gate::{Outcome, RequestView, Status};
 use ep_core::policy::assessment::Assessment;
 use ep_core::{Code, Digest, Json, RequestId, object};
 
-use super::{RECEIPT_CODES, renamed};
+use super::{RECEIPT_CODES, to_upstream_error};
 use crate::caller::Permitted;
 use crate::gate::decide::{consume, load_inputs};
 use crate::gate::evidence::issue_attestation;
@@ -17,7 +20,7 @@ use crate::gate::run::settle;
 use crate::txn::Txn;
 use crate::{Error, Perform};
 
-/// After this, the outcome counts as unknown until it is reported.
+/// How long a client has to report. After that, the outcome counts as unknown until it does.
 const TIME_TO_REPORT: Duration = Duration::from_mins(5);
 
 impl Perform for ConsumeReceipt {
@@ -33,25 +36,27 @@ impl Perform for ConsumeReceipt {
         let Self { receipt_id, executing_system, execution_reference_id, .. } = self.clone();
         let consumed = caller.write(move |txn, caller| {
             let mut request = caller.own(txn, &self.receipt_id)?;
-            let (view, lease) = (txn.view(&request)?, lease_of(txn, request.id()));
+            let view = txn.view(&request)?;
+            let lease = derived_lease(txn, request.id());
             let hash_matches =
                 self.action_hash.parse().is_ok_and(|hash: Digest| hash == view.action_hash);
-            let this_try = self
+            let retry_key = self
                 .idempotency_key
                 .as_ref()
                 .map(|key| txn.shared.key.token(&["idempotency", view.id.as_str(), key]));
-            let is_repeat = this_try
-                .map(|this_try| txn.store.request_of_call(this_try))
-                .transpose()?
-                .flatten()
-                .is_some();
+            let is_repeat = match retry_key {
+                Some(key) => txn.store.request_of_call(key)?.is_some(),
+                None => false,
+            };
             if is_repeat && hash_matches && request.is_running_under(&lease) {
                 return Ok(view.consumed_at);
             }
 
-            // What was measured when it was opened may no longer be so.
+            // A probe's result from when the request was opened may be out of date, so treat the
+            // probe as not run.
             txn.probed =
                 request.assessment().and_then(Assessment::probed).map(|_| Probed::not_run());
+            // With the wrong hash, present a key that matches nothing, so that the gate refuses.
             let (presented, inputs) = (
                 if hash_matches { request.action_key() } else { Digest([0; 32]) },
                 load_inputs(txn, &request)?,
@@ -64,13 +69,17 @@ impl Perform for ConsumeReceipt {
                 }
                 consumed => consumed?,
             }
-            this_try.map(|this_try| txn.store.put_call(this_try, request.id())).transpose()?;
+            if let Some(key) = retry_key {
+                txn.store.put_call(key, request.id())?;
+            }
             request.name_executor(&self.executing_system, self.execution_reference_id.as_ref());
             txn.apply(&mut request, |request, now| request.renew(&lease, now + TIME_TO_REPORT))?;
             Ok(txn.view(&request)?.consumed_at)
         });
         Ok(Consumed {
-            consumed_at: consumed.map_err(renamed(RECEIPT_CODES))?.ok_or_else(not_consumed)?,
+            consumed_at: consumed
+                .map_err(to_upstream_error(RECEIPT_CODES))?
+                .ok_or_else(not_consumed)?,
             receipt_id,
             status: "consumed".to_owned(),
             consumed_by_system: executing_system,
@@ -84,7 +93,8 @@ impl Perform for AttestExecution {
         let receipt_id = self.receipt_id.clone();
         let executed_hash = Digest::of_json(&self.executed_action.0);
         let claimed = self.outcome.unwrap_or(Outcome::Succeeded);
-        // Any holder of the agent's key can call this, so it must not be able to lift a hold.
+        // `NotExecuted` would let the action run again. Anyone with the agent's API key can call
+        // this route, not just the executor, so it is refused.
         if claimed == Outcome::NotExecuted {
             return Err(Problem::new(
                 400,
@@ -109,34 +119,40 @@ impl Perform for AttestExecution {
                     .into());
                 }
             }
-            let mut drifted = differences(&view, &self.observed_action.0)?;
-            drifted
-                .extend((executed_hash != view.action_hash).then(|| "executed_action".to_owned()));
-            let (outcome, note) = match drifted.is_empty() {
-                true => (claimed, None),
-                false => (
-                    Outcome::Failed,
-                    "its executor reported something other than what was approved".parse().ok(),
-                ),
+            let mut mismatched = mismatched_fields(&view, &self.observed_action.0)?;
+            if executed_hash != view.action_hash {
+                mismatched.push("executed_action".to_owned());
+            }
+            let (outcome, note) = if mismatched.is_empty() {
+                (claimed, None)
+            } else {
+                let note = "its executor reported something other than what was approved";
+                (Outcome::Failed, note.parse().ok())
             };
-            let lease = lease_of(txn, request.id());
-            // It is logged only with a report that counts.
-            let (system, reference) = (&self.executing_system, self.execution_id.as_ref());
+            let lease = derived_lease(txn, request.id());
+            // The executor is logged only if the report is accepted.
+            let system = &self.executing_system;
+            let reference = self.execution_id.as_ref();
             settle(txn, &mut request, |request, now| {
-                request
-                    .report(&lease, outcome, note, now)
-                    .map(|()| request.name_executor(system, reference))
+                request.report(&lease, outcome, note, now)?;
+                request.name_executor(system, reference);
+                Ok(())
             })?;
-            Ok((view.action_hash, drifted, issue_attestation(txn, &request)?))
+            Ok((view.action_hash, mismatched, issue_attestation(txn, &request)?))
         });
-        let (approved_hash, drifted, attestation) = reported.map_err(renamed(RECEIPT_CODES))?;
+        let (approved_hash, mismatched, attestation) =
+            reported.map_err(to_upstream_error(RECEIPT_CODES))?;
 
-        let matches = drifted.is_empty();
+        let matches = mismatched.is_empty();
         let reply = object! {
             "approved_action_hash": &approved_hash,
             "binding_status": if matches { "match" } else { "drift" },
             "executed_action_hash": &executed_hash,
-            "execution_binding_check": object! { "mismatched_fields": Json::from_iter(drifted), "ok": matches, "required": true },
+            "execution_binding_check": object! {
+                "mismatched_fields": Json::from_iter(mismatched),
+                "ok": matches,
+                "required": true,
+            },
             "execution_integrity": attestation,
             "receipt_id": &receipt_id,
         };
@@ -149,27 +165,28 @@ impl Perform for AttestExecution {
             problem.extras = reply;
             return Err(problem.into());
         }
-        Ok(reply
-            .with(
-                "status",
-                if claimed == Outcome::Succeeded {
-                    "executed".to_owned()
-                } else {
-                    Status::from(claimed).to_string()
-                },
-            )
-            .into())
+        let status = if claimed == Outcome::Succeeded {
+            "executed".to_owned()
+        } else {
+            Status::from(claimed).to_string()
+        };
+        Ok(reply.with("status", status).into())
     }
 }
 
-/// A run that was consumed in another way has another lease, and cannot be reported on here.
-fn lease_of(txn: &Txn<'_>, request: &RequestId) -> Secret {
+/// The lease that these routes use for `request`. A run that was consumed through our own routes
+/// has another lease, so it cannot be reported here.
+fn derived_lease(txn: &Txn<'_>, request: &RequestId) -> Secret {
     txn.shared.key.secret(&["lease", request.as_str()])
 }
 
-/// The observed members that differ from what was bound. At least one must be something that was.
-fn differences(request: &RequestView, observed: &Json) -> Result<Vec<String>, Problem> {
+/// The names of the members of `observed` that differ from the approved action.
+///
+/// Members that the action does not have are ignored. Fails if that leaves nothing to compare.
+fn mismatched_fields(request: &RequestView, observed: &Json) -> Result<Vec<String>, Problem> {
     let action = request.bound().to_json();
+    // `None` if neither the action nor its arguments have this member. A match with either is
+    // enough.
     let agrees = |name: &str, value: &Json| {
         let argument = request
             .parameters

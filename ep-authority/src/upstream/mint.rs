@@ -1,4 +1,7 @@
-//! A mint is an ask. All that it says is bound, and what it says of risk can only add a requirement.
+//! Upstream's route for minting a receipt, which asks the gate about an action.
+//!
+//! The body, less the action's and the agent's names, becomes the action's arguments. What the
+//! caller says about risk can add a requirement, but never remove one.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -14,12 +17,14 @@ use crate::caller::Permitted;
 use crate::gate::decide::ask_as_agent;
 use crate::{Error, Perform};
 
-const MAX_SEATS: usize = 32;
+/// The most approvers that a `quorum_policy` can list.
+const MAX_APPROVERS: usize = 32;
 
-type Rule = (&'static str, &'static str, fn(&Json) -> bool);
+/// A member's name, what it must be in words, and the check for that.
+type FieldRule = (&'static str, &'static str, fn(&Json) -> bool);
 
-/// What a member must be, unless it is absent or null.
-const RULES: [Rule; 12] = [
+/// The rules for the body's members. Each applies unless the member is absent or null.
+const FIELD_RULES: [FieldRule; 12] = [
     ("action_type", "a name of up to 256 visible bytes", |value| {
         value.as_parsed::<ActionName>().is_some()
     }),
@@ -50,43 +55,44 @@ impl Perform for Mint {
     fn perform(self, caller: &Permitted) -> Result<Minted, Error> {
         let body =
             Json::Object(self.members.into_iter().map(|(name, value)| (name, value.0)).collect());
-        check(&body, caller.agent()?)?;
+        validate(&body, caller.agent()?)?;
         let name = body.get("action_type").as_str().unwrap_or_default();
         let action = Action::from_json(name, body.without(&["action_type", "actor_id"]))?.minted();
-        let wishes = RequestOptions {
+        let options = RequestOptions {
             delegation: body.get("delegation_id").as_parsed(),
             life: body
                 .get("expires_in_sec")
                 .as_u64()
                 .map(|seconds| Duration::from_secs(seconds.clamp(60, 86_400))),
-            ..quorum(body.get("quorum_policy"), caller.agent()?)?
+            ..quorum_options(body.get("quorum_policy"), caller.agent()?)?
         };
         caller.write(move |txn, caller| {
-            let mut request = ask_as_agent(caller, txn, &action, None, wishes)?.request;
+            let mut request = ask_as_agent(caller, txn, &action, None, options)?.request;
             txn.save(&mut request)?;
-            Ok(minted(&txn.view(&request)?))
+            Ok(mint_reply(&txn.view(&request)?))
         })
     }
 }
 
-fn check(body: &Json, agent: &AgentName) -> Result<(), Problem> {
-    let fault = |status, code: &str, field: &str, rule: &str| {
+/// Checks `body` against [`FIELD_RULES`], and that `actor_id`, if given, is `agent`.
+fn validate(body: &Json, agent: &AgentName) -> Result<(), Problem> {
+    let field_error = |status, code: &str, field: &str, rule: &str| {
         Err(Problem::new(status, code, format!("{field} must be {rule}")).with("field", field))
     };
-    for (field, rule, holds) in RULES {
+    for (field, rule, is_valid) in FIELD_RULES {
         match body.get(field) {
             Json::Null if ["action_type", "target_resource_id"].contains(&field) => {
-                return fault(400, &format!("missing_{field}"), field, rule);
+                return field_error(400, &format!("missing_{field}"), field, rule);
             }
-            value if !value.is_null() && !holds(value) => {
-                return fault(400, &format!("invalid_{field}"), field, rule);
+            value if !value.is_null() && !is_valid(value) => {
+                return field_error(400, &format!("invalid_{field}"), field, rule);
             }
             _ => {}
         }
     }
     match body.get("actor_id") {
         actor if actor.is_null() || actor.is(agent.as_str()) => Ok(()),
-        _ => fault(403, "actor_id_mismatch", "actor_id", "the name of the API key"),
+        _ => field_error(403, "actor_id_mismatch", "actor_id", "the name of the API key"),
     }
 }
 
@@ -102,44 +108,47 @@ fn is_list_of_texts(value: &Json) -> bool {
     value.as_array().is_some_and(|items| items.iter().all(|item| item.as_str().is_some()))
 }
 
+/// Upstream's `quorum_policy`.
 #[derive(Deserialize)]
-struct Quorum {
+struct QuorumPolicy {
     #[serde(default)]
-    mode: Mode,
+    mode: QuorumMode,
     required: Option<usize>,
-    approvers: Vec<Seat>,
+    approvers: Vec<QuorumMember>,
     window_sec: Option<u32>,
 }
 
 #[derive(Default, Deserialize, PartialEq)]
 #[serde(rename_all = "snake_case")]
-enum Mode {
+enum QuorumMode {
     #[default]
     Threshold,
     Ordered,
 }
 
 #[derive(Deserialize)]
-struct Seat {
+struct QuorumMember {
     approver: ApproverId,
 }
 
-fn quorum(policy: &Json, agent: &AgentName) -> Result<RequestOptions, Problem> {
+/// The request options that enforce the `quorum_policy` given by `agent`.
+fn quorum_options(policy: &Json, agent: &AgentName) -> Result<RequestOptions, Problem> {
     if policy.is_null() {
         return Ok(RequestOptions::default());
     }
-    let fault = |why: String| {
+    let field_error = |why: String| {
         Problem::new(422, "invalid_quorum_policy", format!("quorum_policy: {why}"))
             .with("field", "quorum_policy")
     };
-    let Quorum { mode, required, approvers, window_sec } =
-        policy.to_typed().map_err(|error| fault(error.to_string()))?;
-    let order = Vec::from_iter(approvers.into_iter().map(|seat| seat.approver));
+    let QuorumPolicy { mode, required, approvers, window_sec } =
+        policy.to_typed().map_err(|error| field_error(error.to_string()))?;
+    let order = Vec::from_iter(approvers.into_iter().map(|member| member.approver));
     let people = BTreeSet::from_iter(order.iter().filter(|person| !person.is(agent)).cloned());
-    let quorum = if mode == Mode::Ordered { order.len() } else { required.unwrap_or(people.len()) };
-    if order.len() > MAX_SEATS || !(1..=people.len()).contains(&quorum) {
-        return Err(fault(format!(
-            "it needs 1 to {MAX_SEATS} approvers, and at least `required` different ones besides the agent"
+    let quorum =
+        if mode == QuorumMode::Ordered { order.len() } else { required.unwrap_or(people.len()) };
+    if order.len() > MAX_APPROVERS || !(1..=people.len()).contains(&quorum) {
+        return Err(field_error(format!(
+            "it needs 1 to {MAX_APPROVERS} approvers, and at least `required` different ones besides the agent"
         )));
     }
     Ok(RequestOptions {
@@ -149,28 +158,30 @@ fn quorum(policy: &Json, agent: &AgentName) -> Result<RequestOptions, Problem> {
             quorum,
             passkey_only: true,
         }],
-        order: if mode == Mode::Ordered { order } else { Vec::new() },
+        order: if mode == QuorumMode::Ordered { order } else { Vec::new() },
         window: Some(Duration::from_secs(window_sec.unwrap_or(900).into())),
         ..RequestOptions::default()
     })
 }
 
-/// A repeat is answered as the first was, even once it is signed, since clients then go on as before.
-fn minted(request: &RequestView) -> Minted {
+/// The reply to a mint. A repeat gets the same reply as the first call, even after the request has
+/// been signed, so that the client continues through the same steps.
+fn mint_reply(request: &RequestView) -> Minted {
     let (decision, receipt_status) = match request.status {
         Status::Approved if request.requirements.is_empty() => ("allow", "issued"),
         Status::Approved | Status::Pending => ("allow_with_signoff", "pending_signoff"),
         _ => ("deny", "denied"),
     };
-    let (signoff_required, action) =
-        (receipt_status == "pending_signoff", request.bound().to_json());
+    let signoff_required = receipt_status == "pending_signoff";
+    let action = request.bound().to_json();
     let values = action.without(&["request_id", "requested_at"]);
+    let field_names = Json::from_iter(values.members().map(|(name, _)| name));
     let binding = object! {
         "@version": "EP-EXECUTION-BINDING-v1",
         "action_type": &request.action,
         "field_hash": ep_core::Digest::of_json(&values).bare(),
         "required": true,
-        "required_fields": Json::from_iter(values.as_object().into_iter().flat_map(|values| values.iter().map(|(name, _)| name))),
+        "required_fields": field_names,
         "field_values": values,
     };
     let other = common_members(request)

@@ -1,4 +1,8 @@
-//! Upstream's routes, as translations to and from the one gate.
+//! The HTTP routes of upstream, translated to and from this gate's operations.
+//!
+//! "Upstream" is the EMILIA Protocol's reference implementation. These routes keep its request and
+//! reply shapes and its error codes, so that its clients work against this server. What it calls a
+//! receipt is a request here, and "minting" one is asking the gate.
 
 mod delegations;
 mod discovery;
@@ -21,7 +25,7 @@ use crate::Error;
 /// The gate always enforces, whatever mode was asked for.
 const ENFORCE: &str = "enforce";
 
-/// Our refusals that upstream has a code for, on the routes of a receipt.
+/// For the routes of a receipt: each of our refusal codes, with upstream's HTTP status and code.
 const RECEIPT_CODES: &[(Code, u16, &str)] = &[
     (Code::NotFound, 404, "receipt_not_found"),
     (Code::Pending, 403, "signoff_required"),
@@ -32,8 +36,10 @@ const RECEIPT_CODES: &[(Code, u16, &str)] = &[
     (Code::Frozen, 423, "organization_suspended"),
 ];
 
-/// For `map_err`, once the refusal has been committed.
-fn renamed(codes: &[(Code, u16, &str)]) -> impl FnOnce(Error) -> Error {
+/// Returns a function for `map_err` that turns a refusal listed in `codes` into upstream's error.
+///
+/// Apply it outside the transaction, once the refusal has been committed.
+fn to_upstream_error(codes: &[(Code, u16, &str)]) -> impl FnOnce(Error) -> Error {
     move |error| {
         let Error::Refused(refusal) = &error else { return error };
         match codes.iter().find(|(ours, ..)| *ours == refusal.code) {
@@ -43,6 +49,7 @@ fn renamed(codes: &[(Code, u16, &str)]) -> impl FnOnce(Error) -> Error {
     }
 }
 
+/// Upstream's name for the policy's decision on `request`.
 fn decision(request: &RequestView) -> &'static str {
     match request.status {
         Status::Denied => "deny",
@@ -51,6 +58,7 @@ fn decision(request: &RequestView) -> &'static str {
     }
 }
 
+/// Upstream's name for the status of `request`.
 fn receipt_status(request: &RequestView) -> &'static str {
     match request.status {
         Status::Pending => "pending_signoff",
@@ -80,6 +88,7 @@ fn common_members(request: &RequestView) -> Object {
     }
 }
 
+/// `object` as the map in which a reply holds its extra members.
 fn members(object: &Object) -> BTreeMap<String, Json> {
     object.iter().map(|(name, value)| (name.to_owned(), value.clone())).collect()
 }

@@ -1,4 +1,4 @@
-//! Reading a request's state and its evidence.
+//! Upstream's routes for reading a receipt's state and its evidence.
 
 use ep_core::api::{Permission, ReadEvidence, ReadState, ReceiptState};
 use ep_core::base::json::Object;
@@ -6,7 +6,9 @@ use ep_core::gate::{Request, RequestView, Status};
 use ep_core::ledger::EventKind;
 use ep_core::{Json, object};
 
-use super::{ENFORCE, RECEIPT_CODES, common_members, decision, members, receipt_status, renamed};
+use super::{
+    ENFORCE, RECEIPT_CODES, common_members, decision, members, receipt_status, to_upstream_error,
+};
 use crate::caller::Permitted;
 use crate::gate::evidence::{history_of, issue_evidence};
 use crate::gate::read::MAX_HISTORY;
@@ -20,7 +22,7 @@ impl Perform for ReadState {
             request.require_whole()?;
             Ok((txn.view(&request)?, history_of(txn, &request, MAX_HISTORY)?.len()))
         });
-        let (request, events) = read.map_err(renamed(RECEIPT_CODES))?;
+        let (request, events) = read.map_err(to_upstream_error(RECEIPT_CODES))?;
         let other = common_members(&request)
             .with(
                 "signoff_key_class",
@@ -47,32 +49,40 @@ impl Perform for ReadEvidence {
         let read = caller.write(move |txn, caller| {
             let mut request = caller.own_or(Permission::Audit, txn, &self.receipt_id)?;
             request.require_whole()?;
-            let (view, history) = (txn.view(&request)?, history_of(txn, &request, MAX_HISTORY)?);
+            let view = txn.view(&request)?;
+            let history = history_of(txn, &request, MAX_HISTORY)?;
             let document =
-                has_receipt(&view).then(|| issue_evidence(txn, &mut request)).transpose()?;
-            let (keys, is_signed_off) = (pins(txn)?, !view.approvals.is_empty());
+                if has_receipt(&view) { Some(issue_evidence(txn, &mut request)?) } else { None };
+            let keys = pins(txn)?;
+            let is_signed_off = !view.approvals.is_empty();
             let key = if is_signed_off { keys.log_public_key } else { keys.issuer_public_key };
-            let packet = packet(&view, &history)
+            let packet = evidence_packet(&view, &history)
                 .with("format", if is_signed_off { "trust-receipt" } else { "EP-RECEIPT-v1" })
-                .with("public_key", key.as_ref().filter(|_| document.is_some()))
+                .with("public_key", if document.is_some() { key.as_ref() } else { None })
                 .with("signed", document.is_some())
                 .with("document", document)
-                .with("signoff", signoff(&request, &view));
+                .with("signoff", signoff_member(&request, &view));
             Ok(packet.into())
         });
-        read.map_err(renamed(RECEIPT_CODES))
+        read.map_err(to_upstream_error(RECEIPT_CODES))
     }
 }
 
-/// A run that was given back has none.
+/// Whether `request` was consumed, and not then reported as not executed.
 fn has_receipt(request: &RequestView) -> bool {
     request.consumed_at.is_some() && request.status != Status::NotExecuted
 }
 
-fn packet(request: &RequestView, history: &[Json]) -> Object {
+/// Upstream's evidence packet for `request`, without the signed document and the signoff.
+fn evidence_packet(request: &RequestView, history: &[Json]) -> Object {
     let of_kind = |kind| history.iter().filter(move |entry| EventKind::of(entry) == Some(kind));
     let executor = of_kind(EventKind::Executor).next().unwrap_or(&Json::Null);
-    let step = |entry: &Json| object! { "event": entry.get("kind").clone(), "timestamp": entry.get("at").clone() };
+    let step = |entry: &Json| {
+        object! {
+            "event": entry.get("kind").clone(),
+            "timestamp": entry.get("at").clone(),
+        }
+    };
     object! {
         "action": object! { "action_hash": &request.action_hash, "type": &request.action },
         "actor": object! { "id": &request.agent },
@@ -83,7 +93,11 @@ fn packet(request: &RequestView, history: &[Json]) -> Object {
         },
         "expires_at": &request.expires_at,
         "issued_at": &request.requested_at,
-        "policy": object! { "decision": decision(request), "enforcement_mode": ENFORCE, "hash": request.policy_hash.as_ref() },
+        "policy": object! {
+            "decision": decision(request),
+            "enforcement_mode": ENFORCE,
+            "hash": request.policy_hash.as_ref(),
+        },
         "organization_id": common_members(request).get("organization_id").cloned(),
         "receipt_id": &request.id,
         "replay_attempts": of_kind(EventKind::AttemptRefused).count() as u64,
@@ -93,12 +107,19 @@ fn packet(request: &RequestView, history: &[Json]) -> Object {
     }
 }
 
-/// Upstream has room for one signature. The document holds them all. None is given out before
-/// consumption, since a part of a quorum must not pass for an approval.
-fn signoff(request: &Request, view: &RequestView) -> Object {
-    let last = view.approvals.last().filter(|_| has_receipt(view));
+/// The packet's `signoff` member. It has room for one signature, so it gets the last; the signed
+/// document holds them all.
+///
+/// No signature is given out before consumption, because part of a quorum could be mistaken for an
+/// approval.
+fn signoff_member(request: &Request, view: &RequestView) -> Object {
+    let last = if has_receipt(view) { view.approvals.last() } else { None };
     let evidence = last.zip(request.signatures().last()).map(|(approval, (context, signoff))| {
-        let signed = object! { "@type": "ep.signoff", "context": context.clone(), "webauthn": signoff.get("webauthn").clone() };
+        let signed = object! {
+            "@type": "ep.signoff",
+            "context": context.clone(),
+            "webauthn": signoff.get("webauthn").clone(),
+        };
         object! {
             "action_hash": &view.action_hash,
             "approver_id": &approval.approver,
@@ -109,10 +130,15 @@ fn signoff(request: &Request, view: &RequestView) -> Object {
             "signoff": signed,
         }
     });
+    let decision = match last {
+        Some(_) => Some("approved"),
+        None if view.status == Status::Rejected => Some("rejected"),
+        None => None,
+    };
     object! {
         "approved_at": last.map(|approval| &approval.signed_at),
         "approver_id": last.map(|approval| &approval.approver),
-        "decision": last.map(|_| "approved").or((view.status == Status::Rejected).then_some("rejected")),
+        "decision": decision,
         "decision_evidence_signed": evidence.is_some(),
         "decision_evidence": evidence,
         "required": !view.requirements.is_empty(),

@@ -1,4 +1,4 @@
-//! Asking for a signature, and giving one.
+//! Upstream's routes for requesting a signoff, and for approving or rejecting one.
 
 use std::time::Duration;
 
@@ -18,7 +18,7 @@ use ep_core::gate::{
 use ep_core::{ApproverId, Code, Digest, Json, SignoffId, Timestamp, object};
 use serde::{Deserialize, Serialize};
 
-use super::{RECEIPT_CODES, members, renamed};
+use super::{RECEIPT_CODES, members, to_upstream_error};
 use crate::approvers::sign::add_signature;
 use crate::caller::Permitted;
 use crate::gate::decide::{context, load_inputs, review_request};
@@ -34,20 +34,22 @@ const SIGNOFF_CODES: &[(Code, u16, &str)] = &[
     (Code::SignatureInvalid, 400, "assertion_invalid"),
 ];
 
-const NAMED: &str = "named by the agent";
+/// The rule name of the requirement that is added when the agent names an approver.
+const NAMED_BY_AGENT: &str = "named by the agent";
 
 impl Perform for RequestSignoff {
     fn perform(self, caller: &Permitted) -> Result<SignoffRequested, Error> {
         let approver_id = self.approver_id.clone();
         let requested = caller.write(move |txn, caller| {
             let mut request = caller.own(txn, &self.receipt_id)?;
-            let wishes = wishes(&self, &txn.view(&request)?, txn.now)?;
-            txn.apply(&mut request, |request, now| request.wish(wishes, now))?;
+            let options = signoff_options(&self, &txn.view(&request)?, txn.now)?;
+            txn.apply(&mut request, |request, now| request.wish(options, now))?;
             review_request(txn, &mut request)?;
             let view = txn.view(&request)?;
-            require_open(&view).map(|()| (view, request))
+            require_open(&view)?;
+            Ok((view, request))
         });
-        let (view, request) = requested.map_err(renamed(RECEIPT_CODES))?;
+        let (view, request) = requested.map_err(to_upstream_error(RECEIPT_CODES))?;
         let mut other = object! {
             "action_hash": &view.action_hash,
             "approver_id": approver_id.as_ref(),
@@ -55,14 +57,22 @@ impl Perform for RequestSignoff {
             "initiator_id": &view.agent,
             "signoff_url": view.url.as_ref(),
         };
-        if let Some(Requirement { approvers: Some(people), quorum, .. }) =
-            request.wishes().requirements.first().filter(|_| request.wishes().window.is_some())
+        // Only a mint with a `quorum_policy` sets a window.
+        if request.wishes().window.is_some()
+            && let Some(Requirement { approvers: Some(people), quorum, .. }) =
+                request.wishes().requirements.first()
         {
             let mode = if request.wishes().order.is_empty() { "threshold" } else { "ordered" };
-            let seat = |person| object! { "approver_id": person, "signoff_id": request.link() };
+            let signoff_for =
+                |person| object! { "approver_id": person, "signoff_id": request.link() };
+            let summary = object! {
+                "count": people.len() as u64,
+                "mode": mode,
+                "required": *quorum as u64,
+            };
             other = other
-                .with("quorum", object! { "count": people.len() as u64, "mode": mode, "required": *quorum as u64 })
-                .with("signoffs", Json::from_iter(people.iter().map(seat)));
+                .with("quorum", summary)
+                .with("signoffs", Json::from_iter(people.iter().map(signoff_for)));
         }
         Ok(SignoffRequested {
             receipt_id: view.id,
@@ -73,7 +83,8 @@ impl Perform for RequestSignoff {
     }
 }
 
-fn wishes(
+/// The options that `asked` adds to `request`: a named approver, a deadline and a note.
+fn signoff_options(
     asked: &RequestSignoff,
     request: &RequestView,
     now: Timestamp,
@@ -99,14 +110,15 @@ fn wishes(
         .into());
     }
     let names_another = |rule: &Requirement| {
-        rule.rule == NAMED && asked.approver_id.as_ref().is_some_and(|person| !rule.names(person))
+        rule.rule == NAMED_BY_AGENT
+            && asked.approver_id.as_ref().is_some_and(|person| !rule.names(person))
     };
     if request.requirements.iter().any(names_another) {
         let detail = "another approver has been named. To name this one, reject the request on its page or cancel it";
         return Err(Problem::new(409, "signoff_already_requested", detail).into());
     }
     let named = |person: &ApproverId| Requirement {
-        rule: NAMED.to_owned(),
+        rule: NAMED_BY_AGENT.to_owned(),
         approvers: Some([person.clone()].into()),
         quorum: 1,
         passkey_only: false,
@@ -121,11 +133,12 @@ fn wishes(
     })
 }
 
+/// Refuses a request that is neither pending nor ready to be consumed.
 fn require_open(request: &RequestView) -> Result<(), Error> {
-    request
-        .obstacle()
-        .filter(|_| request.status != Status::Pending)
-        .map_or(Ok(()), |refusal| Err(refusal.into()))
+    match request.obstacle() {
+        Some(refusal) if request.status != Status::Pending => Err(refusal.into()),
+        _ => Ok(()),
+    }
 }
 
 impl Perform for ApproveByKey {
@@ -156,13 +169,13 @@ impl Perform for RejectByKey {
             let name = caller.key().map(|key| key.name.to_string()).unwrap_or_default();
             Ok(decided_reply(txn, self.signoff_id, &request, Answer::Rejected, name, &object! {}))
         });
-        rejected.map_err(renamed(SIGNOFF_CODES))
+        rejected.map_err(to_upstream_error(SIGNOFF_CODES))
     }
 }
 
-/// What a person was last given to sign.
+/// The challenge that an approver was last given for a request. It is stored until they answer.
 #[derive(Serialize, Deserialize)]
-struct Offer {
+struct PendingChallenge {
     draft: Draft,
     issued_at: Timestamp,
     context: Json,
@@ -173,26 +186,48 @@ impl Perform for SigningOptions {
     fn perform(self, caller: &Permitted) -> Result<Json, Error> {
         let answer = self.decision.unwrap_or(Answer::Approved);
         let options = caller.write(move |txn, _| {
-            let mut request = awaiting_signature(txn, &self.signoff_id)?;
+            let mut request = load_pending(txn, &self.signoff_id)?;
             let inputs = load_inputs(txn, &request)?;
-            let (context, name) = (context(txn, &inputs), ceremony_name(txn, &request, &self.approver_id));
-            let theirs = context.roster.active().filter(|key| key.approver == self.approver_id);
-            let allowed = Json::from_iter(theirs.filter_map(|key| Some(object! { "id": key.credential_id.as_ref()?, "type": "public-key" })));
+            let context = context(txn, &inputs);
+            let name = ceremony_key(txn, &request, &self.approver_id);
+            let credentials = context
+                .roster
+                .active()
+                .filter(|key| key.approver == self.approver_id)
+                .filter_map(|key| key.credential_id.as_ref());
+            let allowed =
+                Json::from_iter(credentials.map(|id| object! { "id": id, "type": "public-key" }));
             if allowed.items().is_empty() {
-                return Err(Problem::new(404, "approver_not_enrolled", format!("{} has no passkey", self.approver_id)).into());
+                return Err(Problem::new(
+                    404,
+                    "approver_not_enrolled",
+                    format!("{} has no passkey", self.approver_id),
+                )
+                .into());
             }
 
             let (draft, challenge) = txn.apply(&mut request, |request, _| {
                 let _ = request.review(&context);
-                let draft = Draft { approver: self.approver_id, comment: None, shown: request.shown() };
-                request.challenge(&draft, KeyClass::Passkey, &context).map(|challenge| (draft, challenge))
+                let draft =
+                    Draft { approver: self.approver_id, comment: None, shown: request.shown() };
+                let challenge = request.challenge(&draft, KeyClass::Passkey, &context)?;
+                Ok((draft, challenge))
             })?;
             let context = match challenge.context {
-                Json::Object(context) if answer == Answer::Rejected => context.with("decision", "denied").into(),
+                Json::Object(context) if answer == Answer::Rejected => {
+                    context.with("decision", "denied").into()
+                }
                 context => context,
             };
-            let (digest, action) = (Digest::of_json(&context), request.action().to_json());
-            txn.store.begin_ceremony(name, &Offer { draft, issued_at: challenge.issued_at, context: context.clone(), answer }, txn.now)?;
+            let digest = Digest::of_json(&context);
+            let action = request.action().to_json();
+            let pending = PendingChallenge {
+                draft,
+                issued_at: challenge.issued_at,
+                context: context.clone(),
+                answer,
+            };
+            txn.store.begin_ceremony(name, &pending, txn.now)?;
             let options = object! {
                 "allowCredentials": allowed,
                 "challenge": base64url::encode(digest.0),
@@ -201,43 +236,86 @@ impl Perform for SigningOptions {
                 "userVerification": "required",
             };
             let rendering = Rendering::of(&action).ok().map(|rendering| rendering.to_json());
-            Ok(object! { "canonical_action": action, "context": context, "context_hash": digest.bare(), "options": options, "rendering": rendering }.into())
+            let reply = object! {
+                "canonical_action": action,
+                "context": context,
+                "context_hash": digest.bare(),
+                "options": options,
+                "rendering": rendering,
+            };
+            Ok(reply.into())
         });
-        options.map_err(renamed(SIGNOFF_CODES))
+        options.map_err(to_upstream_error(SIGNOFF_CODES))
     }
 }
 
 impl Perform for DecideByPasskey {
     fn perform(self, caller: &Permitted) -> Result<Decided, Error> {
-        let signature = Signature::Passkey(assertion(&self.assertion)?);
+        let signature = Signature::Passkey(parse_assertion(&self.assertion)?);
         let decided = caller.write(move |txn, _| {
-            let mut request = awaiting_signature(txn, &self.signoff_id)?;
-            let offer = txn.store.ceremony(ceremony_name(txn, &request, &self.approver_id), txn.now)?;
-            let Offer { draft, issued_at, context, answer } =
-                offer.ok_or_else(|| Problem::new(404, "no_pending_challenge", "ask for the options first, and answer within five minutes"))?;
+            let mut request = load_pending(txn, &self.signoff_id)?;
+            let pending =
+                txn.store.ceremony(ceremony_key(txn, &request, &self.approver_id), txn.now)?;
+            let Some(PendingChallenge { draft, issued_at, context, answer }) = pending else {
+                let detail = "ask for the options first, and answer within five minutes";
+                return Err(Problem::new(404, "no_pending_challenge", detail).into());
+            };
             if self.decision.is_some_and(|claimed| claimed != answer) {
-                return Err(Problem::new(409, "decision_mismatch", "decision is not the one that was signed").into());
+                return Err(Problem::new(
+                    409,
+                    "decision_mismatch",
+                    "decision is not the one that was signed",
+                )
+                .into());
             }
             let roster = txn.store.roster()?;
-            let key = roster.active().find(|key| key.approver == self.approver_id && key.credential_id.as_ref() == Some(&self.assertion.id));
-            let key = key.ok_or_else(|| Problem::new(403, "credential_not_enrolled", format!("that passkey is not enrolled for {}", self.approver_id)))?;
+            let key = roster.active().find(|key| {
+                key.approver == self.approver_id
+                    && key.credential_id.as_ref() == Some(&self.assertion.id)
+            });
+            let key = key.ok_or_else(|| {
+                Problem::new(
+                    403,
+                    "credential_not_enrolled",
+                    format!("that passkey is not enrolled for {}", self.approver_id),
+                )
+            })?;
 
             if answer == Answer::Approved {
-                add_signature(txn, &mut request, Signed::new(draft, issued_at, key.id.clone(), signature))?;
+                add_signature(
+                    txn,
+                    &mut request,
+                    Signed::new(draft, issued_at, key.id.clone(), signature),
+                )?;
             } else {
-                let verified = signature.verify(&context, &key.public_key, &txn.settings.site.relying_party().into());
+                let verified = signature.verify(
+                    &context,
+                    &key.public_key,
+                    &txn.settings.site.relying_party().into(),
+                );
                 verified.map_err(|error| Code::SignatureInvalid.because(error))?;
                 let by = Rejecter::Approver(self.approver_id.clone());
                 txn.apply(&mut request, |request, now| request.reject(by, None, now))?;
             }
-            let other = object! { "context_hash": Digest::of_json(&context).bare(), "key_class": "A", "signed_decision": context.get("decision").clone() };
-            Ok(decided_reply(txn, self.signoff_id, &request, answer, self.approver_id.to_string(), &other))
+            let other = object! {
+                "context_hash": Digest::of_json(&context).bare(),
+                "key_class": "A",
+                "signed_decision": context.get("decision").clone(),
+            };
+            Ok(decided_reply(
+                txn,
+                self.signoff_id,
+                &request,
+                answer,
+                self.approver_id.to_string(),
+                &other,
+            ))
         });
-        decided.map_err(renamed(SIGNOFF_CODES))
+        decided.map_err(to_upstream_error(SIGNOFF_CODES))
     }
 }
 
-fn assertion(credential: &BrowserCredential) -> Result<Assertion, Problem> {
+fn parse_assertion(credential: &BrowserCredential) -> Result<Assertion, Problem> {
     let part = |name| credential.part(name, "assertion");
     Ok(Assertion {
         authenticator_data: part("authenticatorData")?,
@@ -246,7 +324,8 @@ fn assertion(credential: &BrowserCredential) -> Result<Assertion, Problem> {
     })
 }
 
-fn awaiting_signature(txn: &mut Txn<'_>, link: &SignoffId) -> Result<Request, Error> {
+/// Loads the request behind `link`. Refuses unless it is pending.
+fn load_pending(txn: &mut Txn<'_>, link: &SignoffId) -> Result<Request, Error> {
     let request = txn.load(Lookup::Link(link))?;
     match request.status() {
         Status::Pending => Ok(request),
@@ -257,7 +336,8 @@ fn awaiting_signature(txn: &mut Txn<'_>, link: &SignoffId) -> Result<Request, Er
     }
 }
 
-fn ceremony_name(txn: &Txn<'_>, request: &Request, approver: &ApproverId) -> Digest {
+/// The key under which an approver's [`PendingChallenge`] for `request` is stored.
+fn ceremony_key(txn: &Txn<'_>, request: &Request, approver: &ApproverId) -> Digest {
     txn.shared.key.token(&["signing", request.id().as_str(), approver.as_str()])
 }
 

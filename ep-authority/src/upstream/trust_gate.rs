@@ -1,4 +1,6 @@
-//! The trust gate: an entity's record, a delegation, a handshake and a commit, in one answer.
+//! Upstream's trust gate: checks an entity's record, a delegation and a handshake in one call.
+//!
+//! If they all pass, it also asks for a commit, where the type of action has one.
 
 use ep_core::api::{IssueCommit, Problem, TrustDecision, TrustGate, VerifyDelegation};
 use ep_core::commit::CommitDecision;
@@ -20,7 +22,8 @@ impl Perform for TrustGate {
             Ok(evaluate_entity(
                 txn,
                 &self.entity_id,
-                (policy.to_string(), policy.policy()),
+                policy.to_string(),
+                &policy.policy(),
                 Purpose::Gate,
             )?)
         })?;
@@ -29,75 +32,96 @@ impl Perform for TrustGate {
             decision.warnings.push("high_value: above 10,000 USD, the policy is strict".to_owned());
         }
 
-        let (agent, entity) = (caller.agent().ok(), decision.entity_id.clone());
+        let agent = caller.agent().ok();
+        let entity = decision.entity_id.clone();
         let mut is_delegated = false;
         if let Some(id) = &self.delegation_id {
-            let holder = holder_of(caller, id, &self, &entity)?;
-            is_delegated = holder.as_ref().ok() == agent;
-            decision.delegation_verified = Some(holder.is_ok());
-            holder.err().inspect(|why| {
-                decision.object(
-                    Advice::Deny,
-                    "delegation",
-                    &format!("the delegation does not serve: {why}"),
-                )
-            });
+            let checked = check_delegation(caller, id, &self, &entity)?;
+            let holder = match checked {
+                DelegationCheck::HeldBy(holder) => Some(holder),
+                DelegationCheck::Failed(why) => {
+                    let detail = format!("the delegation does not serve: {why}");
+                    decision.object(Advice::Deny, "delegation", &detail);
+                    None
+                }
+            };
+            is_delegated = holder.as_ref() == agent;
+            decision.delegation_verified = Some(holder.is_some());
         }
         if let Some(id) = self.handshake_id.clone() {
             let asked = self.clone();
             let entity = entity.clone();
-            let fault = caller.write(move |txn, caller| {
+            let problem = caller.write(move |txn, caller| {
                 handshake_problem(txn, &id, &asked, caller.agent().ok(), &entity)
             })?;
-            decision.handshake_verified = Some(fault.is_none());
-            fault.inspect(|why| decision.object(Advice::Deny, "handshake", why));
+            decision.handshake_verified = Some(problem.is_none());
+            if let Some(why) = problem {
+                decision.object(Advice::Deny, "handshake", &why);
+            }
         }
-        if let Some(agent) = agent.filter(|_| {
-            decision.decision == Advice::Allow && IssueCommit::is_for_type(self.action.as_str())
-        }) {
-            let asked = commit_for(caller, self, agent, &entity, is_delegated)?;
-            take_commit(caller, asked, &mut decision)?;
+        if let Some(agent) = agent
+            && decision.decision == Advice::Allow
+            && IssueCommit::is_for_type(self.action.as_str())
+        {
+            let asked = commit_request(caller, self, agent, &entity, is_delegated)?;
+            issue_commit(caller, asked, &mut decision)?;
         }
         Ok(decision)
     }
 }
 
-/// Which of the caller and the entity holds the delegation, or why it does not cover the action.
-fn holder_of(
+/// The result of checking the delegation that a call names.
+enum DelegationCheck {
+    /// The delegation covers the action, and this agent holds it.
+    HeldBy(AgentName),
+    /// Why the delegation cannot be used.
+    Failed(String),
+}
+
+/// Checks that the caller or else `entity` holds the delegation, and that it covers the action.
+fn check_delegation(
     caller: &Permitted,
     id: &DelegationId,
     asked: &TrustGate,
     entity: &AgentName,
-) -> Result<Result<AgentName, String>, Error> {
+) -> Result<DelegationCheck, Error> {
     let Ok(agent) = caller.agent() else {
-        return Ok(Err("only an agent of this gate can present one".to_owned()));
+        return Ok(DelegationCheck::Failed(
+            "only an agent of this gate can present one".to_owned(),
+        ));
     };
     let holder =
         if caller.read(|txn| Ok(txn.store.is_held_by(id, agent)?))? { agent } else { entity };
-    let question = VerifyDelegation::new(id.to_string())
+    let query = VerifyDelegation::new(id.to_string())
         .action_type(Some(asked.action.clone()))
         .agent_entity_id(Some(holder.clone()))
         .value_usd(asked.value_usd);
-    Ok(question.perform(caller)?.reason.map_or_else(|| Ok(holder.clone()), Err))
+    Ok(match query.perform(caller)?.reason {
+        None => DelegationCheck::HeldBy(holder.clone()),
+        Some(why) => DelegationCheck::Failed(why),
+    })
 }
 
-/// It is in the entity's name only if the caller is that entity, or its delegate.
-fn commit_for(
+/// Builds the request for a commit. It is in `entity`'s name only if the caller is that entity or
+/// its delegate. Otherwise it is in the caller's name, and `entity` is the default counterparty.
+fn commit_request(
     caller: &Permitted,
     asked: TrustGate,
     agent: &AgentName,
     entity: &AgentName,
     is_delegated: bool,
 ) -> Result<IssueCommit, Error> {
-    let delegation_id = asked.delegation_id.filter(|_| is_delegated);
-    let chain = delegation_id
-        .as_ref()
-        .map(|id| caller.read(|txn| load_held_chain(txn, id, agent)))
-        .transpose()?;
+    let delegation_id = if is_delegated { asked.delegation_id } else { None };
+    let chain = match &delegation_id {
+        Some(id) => Some(caller.read(|txn| load_held_chain(txn, id, agent))?),
+        None => None,
+    };
     let is_own = entity == agent || chain.is_some_and(|chain| chain.comes_from(entity));
-    Ok(IssueCommit::new(asked.action.as_str(), if is_own { entity } else { agent }.clone())
+    let in_name_of = if is_own { entity } else { agent };
+    let default_counterparty = if is_own { None } else { Some(entity.clone()) };
+    Ok(IssueCommit::new(asked.action.as_str(), in_name_of.clone())
         .principal_id(asked.principal_id)
-        .counterparty_entity_id(asked.counterparty_entity_id.or((!is_own).then(|| entity.clone())))
+        .counterparty_entity_id(asked.counterparty_entity_id.or(default_counterparty))
         .delegation_id(delegation_id)
         .scope(asked.scope)
         .max_value_usd(asked.value_usd)
@@ -105,8 +129,9 @@ fn commit_for(
         .handshake_id(asked.handshake_id))
 }
 
-/// A good record lifts nothing that the gate's own policy asks for.
-fn take_commit(
+/// Issues the commit, and adds the result to `decision`. The gate's own policy still applies,
+/// however good the entity's record is.
+fn issue_commit(
     caller: &Permitted,
     asked: IssueCommit,
     decision: &mut TrustDecision,
@@ -128,6 +153,7 @@ fn take_commit(
     Ok(())
 }
 
+/// Why the handshake `id` cannot be used for what was `asked`, or `None` if it can.
 fn handshake_problem(
     txn: &mut Txn<'_>,
     id: &HandshakeId,

@@ -1,4 +1,4 @@
-//! Delegations in plain words: what is about to be signed, and what is left of each.
+//! The page that lists delegations, and the cards that show a delegation or a proposed grant.
 
 use axum::response::Html;
 use ep_core::api::{GetOverview, ListDelegations};
@@ -12,17 +12,20 @@ use crate::{Authority, Error};
 
 const MAX_CARDS: usize = 200;
 
-/// Every use is a ledger entry.
+/// The page's revision. It is the ledger's length, since every use of a delegation adds an entry.
 pub(super) fn revision(authority: &Authority) -> Result<u64, Error> {
     Ok(authority.operator().call(GetOverview::new())?.entries)
 }
 
 pub(super) fn page(authority: &Authority, token: &str) -> Result<Html<String>, Error> {
-    let (revision, mut live) = (revision(authority)?, Vec::new());
-    // Signed ones first, or an agent could push them off the page with its own.
+    let revision = revision(authority)?;
+    let mut live = Vec::new();
+    // List signed delegations first, or an agent could push them off the page by creating its own.
     for signed in [Some(true), Some(false)] {
         let mut next = Some(0);
-        while let Some(from) = next.filter(|_| live.len() <= MAX_CARDS) {
+        while live.len() <= MAX_CARDS
+            && let Some(from) = next
+        {
             let page =
                 authority.operator().call(ListDelegations::new().from(from).signed(signed))?;
             live.extend(page.delegations);
@@ -43,12 +46,12 @@ pub(super) fn page(authority: &Authority, token: &str) -> Result<Html<String>, E
     Ok(layout::page("Delegations", Some(revision), Some(token), &content))
 }
 
-/// What signing would grant.
+/// The limits of a proposed grant.
 pub(super) fn proposal(Grant { agent, limits }: &Grant, now: Timestamp) -> Markup {
-    html! { section #limits { h2 { "The limits" } div.card { (words(agent, limits.expires_at, limits.in_words(), now)) } } }
+    html! { section #limits { h2 { "The limits" } div.card { (limits_list(agent, limits.expires_at, limits.in_words(), now)) } } }
 }
 
-/// One delegation, what is left of it, and the button that ends it.
+/// One delegation, with its remaining allowance and a button to revoke it.
 pub(super) fn card(delegation: &DelegationView, now: Timestamp) -> Markup {
     let (tone, label) = match delegation.status {
         DelegationStatus::Active => ("good", "In force"),
@@ -61,7 +64,7 @@ pub(super) fn card(delegation: &DelegationView, now: Timestamp) -> Markup {
     html! {
         form.card.delegation data-delegation=(delegation.id) {
             p { span class={ "status " (tone) } { (label) } @if !is_over { " " strong.left { "Left: " (delegation.left()) } } }
-            (words(&delegation.agent, delegation.limits.expires_at, delegation.in_words(), now))
+            (limits_list(&delegation.agent, delegation.limits.expires_at, delegation.in_words(), now))
             p.quiet {
                 code { (delegation.id) }
                 @if let Some(maker) = &delegation.made_by { ", made by " bdi { (maker) } }
@@ -75,7 +78,7 @@ pub(super) fn card(delegation: &DelegationView, now: Timestamp) -> Markup {
     }
 }
 
-fn words(
+fn limits_list(
     agent: &AgentName,
     until: Timestamp,
     limits: Vec<(&str, String)>,

@@ -1,4 +1,4 @@
-//! The page behind an invitation.
+//! The enrolment page that an invitation links to, and the page that shows the result.
 
 use axum::response::Html;
 use ep_core::api::Enrolment;
@@ -33,6 +33,7 @@ pub(super) fn page(enrolment: &Enrolment) -> Html<String> {
     layout::page("Become an approver", None, None, &content)
 }
 
+/// The page after a passkey is made. `signoff` is the request to enrol it, if one was needed.
 pub(super) fn result(key_id: &str, signoff: Option<&RequestView>) -> Html<String> {
     let unsigned = signoff.filter(|request| request.status != Status::Succeeded);
     let content = html! {

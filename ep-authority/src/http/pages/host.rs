@@ -1,4 +1,4 @@
-//! Serving the pages without a daemon: processes take turns, by a lock on a file in the home.
+//! Serves the pages without a daemon. Whichever process holds a lock file in the home serves them.
 
 use std::fs::File;
 use std::io;
@@ -22,15 +22,16 @@ use crate::http::async_gate::AsyncGate;
 use crate::http::listener;
 use crate::{Authority, Error, Site, Unavailable};
 
-/// Below the ports that operating systems hand to outgoing connections.
+/// The ports to choose from. They are below those that operating systems use for outgoing
+/// connections.
 const PORTS: Range<u16> = 20_000..32_000;
 const TAKEOVER_INTERVAL: Duration = Duration::from_millis(200);
-/// Lets an open page ask once more, and so show the result, before its server goes.
-const LAST_CALL: Duration = Duration::from_millis(250);
+/// A pause before shutdown, in which an open page can poll once more and show the result.
+const FINAL_POLL_DELAY: Duration = Duration::from_millis(250);
 const DRAIN_LIMIT: Duration = Duration::from_millis(500);
 
-/// Keeps a home's pages served for as long as it lives: by this process, or by another until that
-/// one ends. It does nothing while `ep serve` has them.
+/// Keeps a home's pages served until it is dropped. If another process is serving them, it takes
+/// over when that one ends. It does nothing while `ep serve` serves them.
 #[derive(Debug)]
 pub struct Host {
     stop: watch::Sender<bool>,
@@ -38,15 +39,16 @@ pub struct Host {
 }
 
 impl Host {
-    /// Once this returns, links work, unless the process whose turn it is has been suspended.
+    /// Starts the background thread. Once this returns, links work, unless the process that is
+    /// serving the pages has been suspended.
     pub fn start(authority: &Authority) -> Result<Self, Error> {
-        let turn = Turn::take(authority)?;
+        let reservation = Reservation::try_acquire(authority)?;
         let (stop, stopping) = watch::channel(false);
         let authority = authority.clone();
         let serve = move || {
             let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
             if let Err(error) =
-                runtime.and_then(|runtime| runtime.block_on(run(authority, turn, stopping)))
+                runtime.and_then(|runtime| runtime.block_on(run(authority, reservation, stopping)))
             {
                 tracing::error!(%error, "cannot serve the approvers' pages");
             }
@@ -55,13 +57,13 @@ impl Host {
         Ok(Self { stop, thread: Some(thread.map_err(Unavailable::io("start the pages"))?) })
     }
 
-    /// Whether this gate's pages are for its own processes to serve, and not for `ep serve`.
+    /// Whether the processes that use this gate must serve its pages, because no `ep serve` does.
     pub fn is_needed(authority: &Authority) -> Result<bool, Error> {
-        Ok(own_port(authority)?.is_some())
+        Ok(embedded_port(authority)?.is_some())
     }
 
-    /// Whether local pages that should be served are silent for two seconds. A suspended process
-    /// keeps its port, and the system goes on accepting connections for it.
+    /// Whether the local pages should be served but do not answer within two seconds. A suspended
+    /// process keeps its port, and the system goes on accepting connections for it.
     pub fn is_stuck(authority: &Authority) -> Result<bool, Error> {
         let ask = |port| {
             let mut connection = TcpStream::connect((Ipv4Addr::LOCALHOST, port))?;
@@ -69,12 +71,12 @@ impl Host {
             connection.write_all(b"HEAD / HTTP/1.0\r\n\r\n")?;
             connection.read_exact(&mut [0])
         };
-        Ok(own_port(authority)?.is_some_and(|port| ask(port).is_err()))
+        Ok(embedded_port(authority)?.is_some_and(|port| ask(port).is_err()))
     }
 }
 
-/// The port of the pages, unless they are a server's to serve.
-fn own_port(authority: &Authority) -> Result<Option<u16>, Error> {
+/// The local port of the pages, or `None` if a server is responsible for them.
+fn embedded_port(authority: &Authority) -> Result<Option<u16>, Error> {
     if authority.shared.member.is_some() || authority.shared.home.has_server()? {
         return Ok(None);
     }
@@ -90,93 +92,101 @@ impl Drop for Host {
     }
 }
 
+/// Serves whenever this process can get the lock, until `stopping` is true.
 async fn run(
     authority: Authority,
-    mut turn: Option<Turn>,
+    mut reservation: Option<Reservation>,
     mut stopping: watch::Receiver<bool>,
 ) -> io::Result<()> {
     while !*stopping.borrow() {
-        if let Some(turn) = turn {
-            serve(&authority, turn, stopping.clone()).await?;
+        if let Some(reservation) = reservation {
+            serve(&authority, reservation, stopping.clone()).await?;
         }
         if timeout(TAKEOVER_INTERVAL, stopping.changed()).await.is_ok() {
             break;
         }
-        turn = Turn::take(&authority)
+        reservation = Reservation::try_acquire(&authority)
             .inspect_err(|error| tracing::warn!(%error, "cannot take over the pages"))
             .unwrap_or(None);
     }
     Ok(())
 }
 
-/// Until this process stops, or an `ep serve` wants its port back.
+/// Serves the pages until this process stops, or an `ep serve` wants their port.
 async fn serve(
     authority: &Authority,
-    Turn { listeners, lock }: Turn,
+    reservation: Reservation,
     mut stopping: watch::Receiver<bool>,
 ) -> io::Result<()> {
+    let Reservation { listeners, lock } = reservation;
     let (close, closing) = watch::channel(false);
     let gate = AsyncGate::new(authority.clone(), closing.clone());
-    let port = listeners.first().map(TcpListener::local_addr).transpose()?.map(|own| own.port());
-    let is_wanted = move |authority: &Authority| {
+    let port = match listeners.first() {
+        Some(listener) => Some(listener.local_addr()?.port()),
+        None => None,
+    };
+    let server_wants_port = move |authority: &Authority| {
         Ok(authority.shared.home.has_server()? && authority.site()?.local_port() == port)
     };
     let stop = async {
-        // A server that listens elsewhere looks the same until it has moved the pages, so look twice.
-        let mut sightings = 0;
-        while sightings < 2
+        // A server that is starting on another port seems to want this one until it has moved the
+        // pages, so require two checks in a row.
+        let mut confirmations = 0;
+        while confirmations < 2
             && timeout(TAKEOVER_INTERVAL, stopping.wait_for(|stop| *stop)).await.is_err()
         {
-            sightings = if gate.call(is_wanted).await.unwrap_or(false) { sightings + 1 } else { 0 };
+            confirmations = if gate.call(server_wants_port).await.unwrap_or(false) {
+                confirmations + 1
+            } else {
+                0
+            };
         }
-        if gate.was_waited_on() {
-            sleep(LAST_CALL).await;
+        if gate.was_polled() {
+            sleep(FINAL_POLL_DELAY).await;
         }
         close.send_replace(true);
     };
-    let (served, ()) = tokio::join!(
-        listener::serve(
-            listeners,
-            router(gate.clone()).layer(from_fn(put_off_api_calls)),
-            closing,
-            DRAIN_LIMIT
-        ),
-        stop
-    );
+    let router = router(gate.clone()).layer(from_fn(defer_api_calls));
+    let (served, ()) = tokio::join!(listener::serve(listeners, router, closing, DRAIN_LIMIT), stop);
     drop(lock);
     served
 }
 
-/// The port may be that of a server that is restarting, whose clients must try again.
-async fn put_off_api_calls(request: Request, next: Next) -> Response {
-    match request.headers().contains_key(header::AUTHORIZATION) {
-        true => (StatusCode::SERVICE_UNAVAILABLE, [(header::RETRY_AFTER, "1")]).into_response(),
-        false => next.run(request).await,
+/// Middleware that answers API calls with a 503. The port may belong to a server that is
+/// restarting, and its clients must retry.
+async fn defer_api_calls(request: Request, next: Next) -> Response {
+    if request.headers().contains_key(header::AUTHORIZATION) {
+        return (StatusCode::SERVICE_UNAVAILABLE, [(header::RETRY_AFTER, "1")]).into_response();
     }
+    next.run(request).await
 }
 
-/// This process's turn to serve.
-struct Turn {
+/// The lock and the sockets that make this process the one that serves the pages.
+struct Reservation {
     listeners: Vec<TcpListener>,
     lock: File,
 }
 
-impl Turn {
-    /// `None` while another process serves. If a stranger holds the port, the pages move, since a
-    /// link must never lead there.
-    fn take(authority: &Authority) -> Result<Option<Self>, Error> {
+impl Reservation {
+    /// Takes the lock and binds the port. Returns `None` while another process serves the pages.
+    ///
+    /// If an unrelated program has the port, the pages move to another, because a link must never
+    /// lead to that program.
+    fn try_acquire(authority: &Authority) -> Result<Option<Self>, Error> {
         let Some(lock) = authority.shared.home.try_lock("pages.lock")? else { return Ok(None) };
-        let Some(port) = own_port(authority)? else { return Ok(None) };
+        let Some(port) = embedded_port(authority)? else { return Ok(None) };
         let cannot_listen = |port| Unavailable::io(format!("listen at localhost:{port}"));
-        match listener::listen_patiently((Ipv4Addr::LOCALHOST, port).into(), Duration::from_secs(1))
-        {
+        match listener::listen_with_retry(
+            (Ipv4Addr::LOCALHOST, port).into(),
+            Duration::from_secs(1),
+        ) {
             Err(error) if error.kind() == ErrorKind::AddrInUse => {}
             listeners => {
                 return Ok(Some(Self { listeners: listeners.map_err(cannot_listen(port))?, lock }));
             }
         }
-        // It is no stranger if a server has just started.
-        if own_port(authority)?.is_none() {
+        // The port's holder may be an `ep serve` that has just started.
+        if embedded_port(authority)?.is_none() {
             return Ok(None);
         }
         let port = choose_port()?;
@@ -186,8 +196,8 @@ impl Turn {
     }
 }
 
-/// A port that is free now. A sandbox that forbids listening gets one all the same: allowed
-/// actions need no pages.
+/// Picks a random port that is not in use. It succeeds even in a sandbox that forbids listening,
+/// because actions that the policy allows need no pages.
 pub(crate) fn choose_port() -> Result<u16, Unavailable> {
     for _ in 0..100 {
         let port = PORTS.start + u16::from_le_bytes(random::bytes()?) % (PORTS.end - PORTS.start);

@@ -1,4 +1,4 @@
-//! The list of requests that wait for people.
+//! The inbox: the page that lists the requests that wait for a signature.
 
 use axum::response::Html;
 use ep_core::api::{GetOverview, ListRequests, Overview};
@@ -11,10 +11,12 @@ use super::{layout, values};
 use crate::{Authority, Error};
 
 const MAX_ROWS: usize = 200;
-/// A row only helps to find a request. Nothing can be signed from it.
+/// The length of a row's preview. Cutting it short is safe, because nothing is signed from the
+/// inbox.
 const PREVIEW_CHARS: usize = 120;
 
-/// Changes whenever a request that has a page does.
+/// The inbox's revision. It changes when the gate is frozen or unfrozen, and when any request that
+/// has a page changes.
 pub(super) fn revision(authority: &Authority) -> Result<u64, Error> {
     authority.read(|txn| {
         let state = format!("{:?} {:?}", txn.store.live_pages(txn.now)?, txn.settings.frozen_at);
@@ -25,8 +27,12 @@ pub(super) fn revision(authority: &Authority) -> Result<u64, Error> {
 
 pub(super) fn page(authority: &Authority, token: &str) -> Result<Html<String>, Error> {
     let revision = revision(authority)?;
-    let (operator, mut pending, mut next) = (authority.operator(), Vec::new(), Some(0));
-    while let Some(from) = next.filter(|_| pending.len() <= MAX_ROWS) {
+    let operator = authority.operator();
+    let mut pending = Vec::new();
+    let mut next = Some(0);
+    while pending.len() <= MAX_ROWS
+        && let Some(from) = next
+    {
         let page = operator.call(ListRequests::new().from(from).pending(true))?;
         pending.extend(page.requests);
         next = page.next;

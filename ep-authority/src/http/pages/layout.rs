@@ -1,4 +1,4 @@
-//! What every page has in common.
+//! The frame and the small elements that all pages share.
 
 use std::time::Duration;
 
@@ -6,7 +6,8 @@ use axum::response::Html;
 use ep_core::Timestamp;
 use maud::{DOCTYPE, Markup, html};
 
-/// A page with a `revision` follows changes to it by itself.
+/// Wraps `content` in a whole document. With a `revision`, the script keeps the page up to date.
+/// With an `inbox` token, the header links to the inbox and the delegations.
 pub(super) fn page(
     title: &str,
     revision: Option<u64>,
@@ -42,12 +43,13 @@ pub(super) fn page(
     Html(page.into_string())
 }
 
+/// An error page.
 pub(super) fn problem(title: &str, message: &str) -> Html<String> {
     let content = html! { h1 { (title) } p #problem .sentence { (prose(message)) } };
     page(title, None, None, &content)
 }
 
-/// Our own words, in which `this` is code.
+/// Renders one of our own messages, showing text between backticks as code.
 pub(super) fn prose(text: &str) -> Markup {
     html! {
         @for (index, part) in text.split('`').enumerate() {
@@ -56,12 +58,12 @@ pub(super) fn prose(text: &str) -> Markup {
     }
 }
 
-/// The script rewrites it in the reader's time zone.
+/// A time, which the script rewrites in the reader's time zone.
 pub(super) fn instant(time: Timestamp) -> Markup {
     html! { time datetime=(time) { (time) } }
 }
 
-/// The script keeps it counting.
+/// A duration, which the script counts down.
 pub(super) fn time_left(left: Duration) -> Markup {
     html! { span data-seconds-left=(left.as_secs()) { (left.as_secs().div_ceil(60)) " min" } }
 }

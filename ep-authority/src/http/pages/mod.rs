@@ -1,7 +1,7 @@
-//! The approvers' pages: enrolment, the inbox, a page for each request, the delegations, and the registry's.
+//! The web pages: enrolment, the inbox, each request, the delegations, and the registry's two.
 //!
-//! There are no accounts or cookies, which every port of `localhost` would share. Each address
-//! holds a secret that opens just that page.
+//! There are no accounts or cookies, because every port of `localhost` would share the cookies.
+//! Each URL holds a secret that opens just that page.
 
 mod delegations;
 mod enrol;

@@ -1,4 +1,4 @@
-//! An entity's page: its score over time, and why it is what it is.
+//! An entity's page: its score over time, the score's components, and the policies that it meets.
 
 use axum::response::Html;
 use ep_core::AgentName;
@@ -14,12 +14,13 @@ use maud::{Markup, html};
 use super::{layout, values};
 use crate::{Authority, Error};
 
-/// The plot's box, within which a score of 100 is at the top.
+/// The size of the plot's view box. A score of 100 is at the top.
 const WIDTH: f64 = 600.0;
 const HEIGHT: f64 = 200.0;
 
 pub(super) fn page(authority: &Authority, name: &AgentName) -> Result<Html<String>, Error> {
-    let (registry, entity_id) = (authority.operator(), || name.clone());
+    let registry = authority.operator();
+    let entity_id = || name.clone();
     let profile = registry.call(GetProfile::new(entity_id()))?;
     let history = registry.call(GetScoreHistory::new(entity_id()))?;
     let flags = registry.call(GetLineage::new(entity_id()))?.flags;
@@ -41,7 +42,7 @@ pub(super) fn page(authority: &Authority, name: &AgentName) -> Result<Html<Strin
 
         section #score { h2 { "Score" } div.card { (headline(&profile)) (plot(&history)) } }
         @if let Some(components) = &profile.trust_profile {
-            section #components { h2 { "What it is made of" } div.card { (parts(components)) } }
+            section #components { h2 { "What it is made of" } div.card { (components_table(components)) } }
         }
         @if !attested.is_empty() {
             section #attested { h2 { "What the operator attests" } ul.card.rows { @for fact in &attested { li { code { (fact) } } } } }
@@ -62,8 +63,8 @@ pub(super) fn page(authority: &Authority, name: &AgentName) -> Result<Html<Strin
 }
 
 fn headline(profile: &TrustProfile) -> Markup {
-    let (evidence, vouched) =
-        (profile.effective_evidence_current, profile.vouched_evidence.unwrap_or_default());
+    let evidence = profile.effective_evidence_current;
+    let established_evidence = profile.vouched_evidence.unwrap_or_default();
     html! {
         p {
             strong.figure { (profile.score.unwrap_or(Profile::NEUTRAL)) } " of 100 "
@@ -71,7 +72,7 @@ fn headline(profile: &TrustProfile) -> Markup {
         }
         p.quiet {
             "Receipts that count: " (profile.receipt_count.unwrap_or_default()) ". Submitters: " (profile.unique_submitters.unwrap_or_default())
-            ". Together they weigh " (evidence) ", of which " (vouched) " is from anchors and established submitters. "
+            ". Together they weigh " (evidence) ", of which " (established_evidence) " is from anchors and established submitters. "
             "One submitter weighs at most 2, and so do all that are neither, together. A receipt's weight halves every 90 days."
             @if !profile.historical_establishment { " Until the weight reaches 5, the score is drawn towards 50." }
         }
@@ -91,7 +92,8 @@ fn plot(history: &[ScorePoint]) -> Markup {
     };
     let corners = [first].into_iter().chain(history).zip(history).flat_map(step);
     let scores = || history.iter().map(|point| point.score);
-    let (lowest, highest) = (scores().fold(100.0, f64::min), scores().fold(0.0, f64::max));
+    let lowest = scores().fold(100.0, f64::min);
+    let highest = scores().fold(0.0, f64::max);
     html! {
         figure.plot {
             div.scale aria-hidden="true" { span { "100" } span { "50" } span { "0" } }
@@ -105,9 +107,9 @@ fn plot(history: &[ScorePoint]) -> Markup {
     }
 }
 
-fn parts(components: &Components) -> Markup {
-    let (rates, signals) =
-        (&components.behavioral, components.signals.each().map(|(_, value)| value));
+fn components_table(components: &Components) -> Markup {
+    let rates = &components.behavioral;
+    let signals = components.signals.each().map(|(_, value)| value);
     let values = [Some(rates.score), Some(components.consistency)].into_iter().chain(signals);
     let labels =
         ["What submitters did next", "Consistency", "Delivery", "Product", "Price", "Returns"];
@@ -145,13 +147,13 @@ fn parts(components: &Components) -> Markup {
 }
 
 fn verdict(decision: &TrustDecision) -> Markup {
-    let (tone, word) = if decision.decision == Advice::Allow {
+    let (tone, label) = if decision.decision == Advice::Allow {
         ("good", "Meets")
     } else {
         ("bad", "Falls short of")
     };
     html! {
-        span class={ "status " (tone) } { (word) " " (decision.policy_used) }
+        span class={ "status " (tone) } { (label) " " (decision.policy_used) }
         @for failure in decision.checks.iter().filter(|check| !check.passed) { p.quiet.sentence { (failure.detail) } }
         @for dissent in decision.warnings.iter().filter_map(|warning| warning.strip_prefix("lone_dissent: ")) { p.quiet.sentence { (dissent) } }
     }

@@ -1,4 +1,4 @@
-//! The addresses of the registry's two pages.
+//! The routes of the registry's two pages: an entity's profile, and the form for reports.
 
 use axum::extract::rejection::JsonRejection;
 use axum::extract::{Query, State};
@@ -9,46 +9,48 @@ use ep_core::base::json::Exact;
 use ep_core::{AgentName, Digest};
 use serde::Deserialize;
 
-use super::routes::{Page, unreadable};
+use super::routes::{Page, invalid_json};
 use super::{profile, report};
 use crate::Error;
 use crate::http::async_gate::AsyncGate;
 use crate::registry::score::profile_token;
 
+/// The path of the form for reports. Posts to it have their own rate limit.
 pub(crate) const REPORT_PATH: &str = "/report";
 
 #[derive(Deserialize)]
-struct About {
+struct EntityQuery {
     entity: Option<String>,
     token: Option<String>,
 }
 
 pub(super) fn router() -> Router<AsyncGate> {
-    let form = async |Query(about): Query<About>| report::page(about.entity.as_deref());
+    let form = async |Query(query): Query<EntityQuery>| report::page(query.entity.as_deref());
     Router::new()
         .route("/profile", get(show_profile))
-        .route(REPORT_PATH, get(form).post(take_report))
+        .route(REPORT_PATH, get(form).post(submit_report))
 }
 
-/// Hashing first keeps the comparison's time from telling.
-async fn show_profile(State(gate): State<AsyncGate>, Query(about): Query<About>) -> Page {
-    let name: AgentName = about.entity.unwrap_or_default().parse().map_err(|_| no_such_page())?;
+/// Shows an entity's page, if the token is right or the registry is public. Tokens are hashed
+/// before they are compared, so that timing reveals nothing.
+async fn show_profile(State(gate): State<AsyncGate>, Query(query): Query<EntityQuery>) -> Page {
+    let name: AgentName = query.entity.unwrap_or_default().parse().map_err(|_| no_such_page())?;
     let page = gate.call(move |authority| {
-        let opens = authority.read(|txn| {
+        let may_view = authority.read(|txn| {
             let has_token =
-                about.token.map(Digest::of) == Some(Digest::of(profile_token(txn, &name).bare()));
+                query.token.map(Digest::of) == Some(Digest::of(profile_token(txn, &name).bare()));
             Ok((has_token || authority.has_public_registry) && txn.store.has_entity(&name)?)
         })?;
-        if opens { profile::page(authority, &name) } else { Err(no_such_page()) }
+        if may_view { profile::page(authority, &name) } else { Err(no_such_page()) }
     });
     Ok(page.await?)
 }
 
-async fn take_report(
+async fn submit_report(
     State(gate): State<AsyncGate>,
     report: Result<Json<Exact>, JsonRejection>,
 ) -> Page {
-    let Json(Exact(members)) = report.map_err(unreadable)?;
+    let Json(Exact(members)) = report.map_err(invalid_json)?;
     let report: ReportIssue = members.to_members()?;
     Ok(report::received(&gate.call(|authority| authority.anyone().call(report)).await?))
 }

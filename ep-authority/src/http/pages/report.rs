@@ -1,4 +1,4 @@
-//! The form on which anyone can say that trust has gone wrong.
+//! The form on which anyone can report a problem with an entity's record.
 
 use axum::response::Html;
 use ep_core::api::{ReceivedReport, ReportType};
@@ -22,7 +22,7 @@ pub(super) fn page(entity: Option<&str>) -> Html<String> {
             div.fields { label { "The entity" input name="entity_id" value=[entity] required maxlength="256"; } }
             fieldset {
                 legend { "What is wrong" }
-                @for (kind, words) in KINDS { label.choice { input type="radio" name="report_type" value=(kind) required; (words) } }
+                @for (kind, label_text) in KINDS { label.choice { input type="radio" name="report_type" value=(kind) required; (label_text) } }
             }
             label for="description" { "What happened" }
             textarea #description name="description" rows="6" maxlength="5000" required {}

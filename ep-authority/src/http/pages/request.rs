@@ -1,4 +1,5 @@
-//! A request's page: all that is signed, then the buttons.
+//! A request's page. It shows everything that a signature covers, and the buttons to approve or
+//! reject.
 
 use std::collections::BTreeSet;
 
@@ -16,8 +17,8 @@ use maud::{Markup, html};
 
 use super::{delegations, layout, values};
 
-pub(super) fn page(sheet: &ApprovalPage, inbox: Option<&str>) -> Html<String> {
-    let request = &sheet.request;
+pub(super) fn page(approval_page: &ApprovalPage, inbox: Option<&str>) -> Html<String> {
+    let request = &approval_page.request;
     let (tone, label) = badge(request.status);
     let grant = Grant::asked_by(request.action.as_str(), request.parameters.as_ref());
     let content = html! {
@@ -28,29 +29,29 @@ pub(super) fn page(sheet: &ApprovalPage, inbox: Option<&str>) -> Html<String> {
         }
         p.quiet {
             "Asked by " strong { bdi { (request.agent) } } ", " (layout::instant(request.requested_at))
-            @if is_open(request) { " · " strong.together { (layout::time_left(request.expires_at.since(sheet.now))) " left" } }
+            @if is_open(request) { " · " strong.together { (layout::time_left(request.expires_at.since(approval_page.now))) " left" } }
         }
-        @match (&sheet.granted, &grant) {
-            (Some(granted), _) => { p #error .error.sentence role="alert" {} (delegations::card(granted, sheet.now)) },
-            (None, Some(grant)) => { (standing(request)) (delegations::proposal(grant, sheet.now)) },
-            (None, None) => (standing(request)),
+        @match (&approval_page.granted, &grant) {
+            (Some(granted), _) => { p #error .error.sentence role="alert" {} (delegations::card(granted, approval_page.now)) },
+            (None, Some(grant)) => { (status_advice(request)) (delegations::proposal(grant, approval_page.now)) },
+            (None, None) => (status_advice(request)),
         }
         @if request.status == Status::Pending {
             @for miss in &request.outside_delegations { p.notice.sentence.outside { (miss) "." } }
         }
         @if let Some(success) = &request.recent_success { (recent_success(success)) }
-        @for run in &sheet.earlier { (earlier_run(request, run)) }
-        @if grant.is_none() { (action(request, ["Arguments", "Command"].map(|words| html! { h2 { (words) } }))) }
+        @for run in &approval_page.earlier { (earlier_run(request, run)) }
+        @if grant.is_none() { (action(request, ["Arguments", "Command"].map(|title| html! { h2 { (title) } }))) }
         @if let Some(Commands::Only(command)) = grant.as_ref().map(|grant| &grant.limits.commands) && !command.files.is_empty() {
             section { h2 { "The command that it covers" } div.card { (values::command(command)) } }
         }
-        @if let Some(assessment) = &request.assessment { (preview(assessment)) }
+        @if let Some(assessment) = &request.assessment { (assessment_section(assessment)) }
         @if request.note.is_some() {
             section { h2 { "The agent's note" } div.card { (comment(request.note.as_ref())) p.quiet { "Nobody has checked this, and you do not sign it." } } }
         }
         (signatures(request))
-        @if is_open(request) { (decision(sheet, inbox)) }
-        (record(request))
+        @if is_open(request) { (decision_form(approval_page, inbox)) }
+        (signed_fields(request))
     };
     layout::page(request.action.as_str(), Some(request.revision), inbox, &content)
 }
@@ -59,6 +60,7 @@ fn is_open(request: &RequestView) -> bool {
     matches!(request.status, Status::Pending | Status::Approved)
 }
 
+/// The CSS class and the label for a status.
 fn badge(status: Status) -> (&'static str, &'static str) {
     match status {
         Status::Pending => ("waiting", "Waiting for a signature"),
@@ -76,8 +78,8 @@ fn badge(status: Status) -> (&'static str, &'static str) {
 }
 
 /// What the status means for the reader, and what to do about it.
-fn standing(request: &RequestView) -> Markup {
-    let words = match (request.status, request.action.as_str()) {
+fn status_advice(request: &RequestView) -> Markup {
+    let text = match (request.status, request.action.as_str()) {
         (Status::Pending, "ep.admin.enrol") => {
             "Signing lets this key approve actions in that person's name. \
              Ask them for their key id, and compare it."
@@ -107,7 +109,7 @@ fn standing(request: &RequestView) -> Markup {
             @if let Some(refusal) = request.refusal.as_ref().filter(|_| request.status == Status::Denied) {
                 p.sentence { (refusal.reason) "." }
             }
-            p { (layout::prose(words)) }
+            p { (layout::prose(text)) }
             (comment(request.comment.as_ref()))
         }
     }
@@ -125,6 +127,7 @@ fn recent_success(success: &RecentSuccess) -> Markup {
     }
 }
 
+/// A warning about an earlier `run` that this request may repeat, or that it resolves.
 fn earlier_run(request: &RequestView, run: &RequestView) -> Markup {
     let doubt = request.doubts.iter().find(|doubt| doubt.request == run.id);
     html! {
@@ -149,7 +152,7 @@ fn earlier_run(request: &RequestView, run: &RequestView) -> Markup {
             }
             (comment(run.comment.as_ref()))
             @if doubt.is_none_or(|doubt| !doubt.same_action) || run.command != request.command {
-                (action(run, ["Its arguments", "Its command"].map(|words| html! { h3 { (words) } })))
+                (action(run, ["Its arguments", "Its command"].map(|title| html! { h3 { (title) } })))
             }
         }
     }
@@ -176,15 +179,16 @@ fn action(request: &RequestView, headings: [Markup; 2]) -> Markup {
     }
 }
 
-fn preview(assessment: &Assessment) -> Markup {
-    let is_grave =
+/// The assessment of the action's consequences and of the agent's trust.
+fn assessment_section(assessment: &Assessment) -> Markup {
+    let is_severe =
         assessment.consequence.as_ref().is_some_and(|impact| impact.severity >= Severity::High);
     html! {
         section #preview {
             h2 { @if assessment.consequence.is_some() { "What it can cause, and who asks" } @else { "Who asks" } }
             div.card { dl.tree {
-                @for (label, words) in assessment.in_words() {
-                    div { dt { (label) } dd { @if is_grave && label == "Effect" { strong { (words) } } @else { bdi { (Escaped(&words)) } } } }
+                @for (label, text) in assessment.in_words() {
+                    div { dt { (label) } dd { @if is_severe && label == "Effect" { strong { (text) } } @else { bdi { (Escaped(&text)) } } } }
                 }
             } }
         }
@@ -221,13 +225,18 @@ fn signatures(request: &RequestView) -> Markup {
     }
 }
 
-fn decision(sheet: &ApprovalPage, inbox: Option<&str>) -> Markup {
+/// The form for approving or rejecting.
+fn decision_form(approval_page: &ApprovalPage, inbox: Option<&str>) -> Markup {
     let holders = |class| {
-        sheet.signers.iter().filter(move |key| key.class() == class).map(|key| &key.approver)
+        approval_page
+            .signers
+            .iter()
+            .filter(move |key| key.class() == class)
+            .map(|key| &key.approver)
     };
     let people = BTreeSet::from_iter(holders(KeyClass::Passkey));
     html! {
-        form #decide .card data-shown=(sheet.shown) {
+        form #decide .card data-shown=(approval_page.shown) {
             @if !people.is_empty() {
                 fieldset {
                     legend { "Sign as" }
@@ -237,9 +246,9 @@ fn decision(sheet: &ApprovalPage, inbox: Option<&str>) -> Markup {
                 }
             }
             @if holders(KeyClass::Terminal).next().is_some() {
-                p.quiet { "To sign with a terminal key, run " code { "ep approve " (sheet.request.id) } "." }
+                p.quiet { "To sign with a terminal key, run " code { "ep approve " (approval_page.request.id) } "." }
             }
-            @if sheet.request.needs_enrolment {
+            @if approval_page.request.needs_enrolment {
                 p { "Too few of the people who may sign are enrolled. " code { "ep approver invite EMAIL" } " enrols one." }
             }
             label for="comment" { "Comment for the agent " span.quiet { "(optional)" } }
@@ -249,15 +258,15 @@ fn decision(sheet: &ApprovalPage, inbox: Option<&str>) -> Markup {
                 @if !people.is_empty() { button.primary value="approve" { "Approve with passkey" } }
                 button.danger value="reject" formnovalidate { "Reject" }
             }
-            @if sheet.is_delegable {
-                p { a href={ "/signoff/" (sheet.link) "/similar" @if let Some(token) = inbox { "?inbox=" (token) } } { "Approve this and others like it…" } }
+            @if approval_page.is_delegable {
+                p { a href={ "/signoff/" (approval_page.link) "/similar" @if let Some(token) = inbox { "?inbox=" (token) } } { "Approve this and others like it…" } }
             }
         }
     }
 }
 
-/// The rest of what a signature covers.
-fn record(request: &RequestView) -> Markup {
+/// The remaining fields that a signature covers, such as ids and hashes.
+fn signed_fields(request: &RequestView) -> Markup {
     let rules = request.rules.iter().filter(|finding| finding.matches);
     html! {
         section.record {

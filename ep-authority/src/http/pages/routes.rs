@@ -1,4 +1,5 @@
-//! Addresses in, pages out. A `GET` with `?after=REVISION` waits for the page to change.
+//! The routes and handlers of the pages. A `GET` with `?after=REVISION` waits for the page to
+//! change.
 
 use std::error::Error as _;
 
@@ -30,9 +31,10 @@ use crate::{Authority, Error, Perform};
 
 const MAX_BODY_BYTES: usize = 64 << 10;
 
+/// The router for all pages and their assets.
 pub(crate) fn router(gate: AsyncGate) -> Router {
-    let asset = |kind: &'static str, text: &'static str| {
-        get(move || async move { ([(header::CONTENT_TYPE, kind)], text) })
+    let asset = |content_type: &'static str, text: &'static str| {
+        get(move || async move { ([(header::CONTENT_TYPE, content_type)], text) })
     };
     Router::new()
         .route("/assets/ep.css", asset("text/css; charset=utf-8", include_str!("assets/ep.css")))
@@ -58,12 +60,13 @@ pub(crate) fn router(gate: AsyncGate) -> Router {
         .with_state(gate)
 }
 
-/// Hashing first keeps the comparison's time from telling.
-fn opens_inbox(authority: &Authority, token: &str) -> Result<bool, Error> {
+/// Whether `token` is the inbox's. Both are hashed before they are compared, so that timing reveals
+/// nothing.
+fn is_inbox_token(authority: &Authority, token: &str) -> Result<bool, Error> {
     authority.read(|txn| Ok(Digest::of(token) == Digest::of(inbox_token(txn))))
 }
 
-/// A `page` of the request as `operation` leaves it.
+/// Performs `operation` with the rights of a link's holder, and renders its reply with `page`.
 async fn request_page(
     gate: &AsyncGate,
     operation: impl Perform<Reply = ApprovalPage>,
@@ -71,39 +74,45 @@ async fn request_page(
     page: fn(&ApprovalPage, Option<&str>) -> Html<String>,
 ) -> Page {
     let page = gate.call(move |authority| {
-        let sheet = authority.anyone().call(operation)?;
-        let inbox = query.inbox.filter(|token| opens_inbox(authority, token).unwrap_or(false));
-        Ok(page(&sheet, inbox.as_deref()))
+        let approval_page = authority.anyone().call(operation)?;
+        let inbox = query.inbox.filter(|token| is_inbox_token(authority, token).unwrap_or(false));
+        Ok(page(&approval_page, inbox.as_deref()))
     });
     Ok(page.await?)
 }
 
 #[derive(Deserialize)]
 struct PageQuery {
+    /// The revision that the browser already has.
     after: Option<u64>,
-    /// Sent by those who came from the inbox, so that the page can lead back.
+    /// The inbox's token, if the reader came from there, so that the page can link back.
     inbox: Option<String>,
 }
 
 pub(super) type Page = Result<Html<String>, ErrorPage>;
 
-/// A page that only the inbox's token opens, once its `revision` is not the one that was `seen`.
-async fn behind_inbox(
+/// Renders `page` if `token` is the inbox's. With `seen`, first waits for `revision` to differ from
+/// it.
+async fn page_with_inbox_token(
     gate: &AsyncGate,
-    (token, seen): (String, Option<u64>),
+    token: String,
+    seen: Option<u64>,
     revision: fn(&Authority) -> Result<u64, Error>,
     page: impl FnOnce(&Authority, &str) -> Result<Html<String>, Error> + Send + 'static,
 ) -> Page {
     if let Some(seen) = seen {
         let token = token.clone();
         let unchanged = move |authority: &Authority| {
-            Ok(opens_inbox(authority, &token)? && revision(authority)? == seen)
+            Ok(is_inbox_token(authority, &token)? && revision(authority)? == seen)
         };
         gate.wait_while(Route::LONGEST_WAIT, unchanged).await?;
     }
-    let page = gate.call(move |authority| match opens_inbox(authority, &token)? {
-        true => page(authority, &token),
-        false => Err(no_such_request().into()),
+    let page = gate.call(move |authority| {
+        if is_inbox_token(authority, &token)? {
+            page(authority, &token)
+        } else {
+            Err(no_such_request().into())
+        }
     });
     Ok(page.await?)
 }
@@ -113,7 +122,7 @@ async fn show_inbox(
     Path(token): Path<String>,
     Query(query): Query<PageQuery>,
 ) -> Page {
-    behind_inbox(&gate, (token, query.after), inbox::revision, inbox::page).await
+    page_with_inbox_token(&gate, token, query.after, inbox::revision, inbox::page).await
 }
 
 async fn show_delegations(
@@ -121,7 +130,7 @@ async fn show_delegations(
     Path(token): Path<String>,
     Query(query): Query<PageQuery>,
 ) -> Page {
-    behind_inbox(&gate, (token, query.after), delegations::revision, delegations::page).await
+    page_with_inbox_token(&gate, token, query.after, delegations::revision, delegations::page).await
 }
 
 #[derive(Deserialize)]
@@ -139,7 +148,7 @@ async fn revoke(
         authority.operator().call(RevokeDelegation::new(delegation))?;
         delegations::page(authority, token)
     };
-    behind_inbox(&gate, (token, None), delegations::revision, page).await
+    page_with_inbox_token(&gate, token, None, delegations::revision, page).await
 }
 
 async fn revoke_granted(
@@ -155,28 +164,30 @@ async fn show_similar(
     Path(link): Path<String>,
     Query(query): Query<PageQuery>,
 ) -> Page {
-    let page = |sheet: &ApprovalPage, inbox: Option<&str>| match sheet.is_delegable {
-        true => similar::page(sheet, inbox),
-        false => layout::problem(
-            "This request cannot be delegated",
-            "It is no longer waiting, or people must sign this very action.",
-        ),
+    let page = |approval_page: &ApprovalPage, inbox: Option<&str>| {
+        if approval_page.is_delegable {
+            similar::page(approval_page, inbox)
+        } else {
+            layout::problem(
+                "This request cannot be delegated",
+                "It is no longer waiting, or people must sign this very action.",
+            )
+        }
     };
     request_page(&gate, GetSheet::new(parse_link(&link)?), query, page).await
 }
 
-/// Gives the address of the page on which the proposal is signed.
+/// Proposes a grant, and returns the URL of the page on which it is signed.
 async fn propose_similar(
     State(gate): State<AsyncGate>,
     Path(link): Path<String>,
     similar: Result<Json<Similar>, JsonRejection>,
 ) -> Result<Json<Option<String>>, ErrorPage> {
-    let (link, Json(similar)) = (parse_link(&link)?, similar.map_err(unreadable)?);
-    Ok(Json(
-        gate.call(|authority| authority.anyone().call(ProposeSimilar::new(link, similar)))
-            .await?
-            .url,
-    ))
+    let link = parse_link(&link)?;
+    let Json(similar) = similar.map_err(invalid_json)?;
+    let operation = ProposeSimilar::new(link, similar);
+    let proposal = gate.call(|authority| authority.anyone().call(operation)).await?;
+    Ok(Json(proposal.url))
 }
 
 async fn show_request(
@@ -223,8 +234,8 @@ async fn challenge(
             authority.anyone().call(GetChallenge::new(link, draft, KeyClass::Passkey))?;
         let (roster, site) =
             authority.read(|txn| Ok((txn.store.roster()?, txn.settings.site.clone())))?;
-        let theirs = roster.active().filter(|key| key.approver == approver);
-        let keys = theirs.filter_map(|key| {
+        let approver_keys = roster.active().filter(|key| key.approver == approver);
+        let keys = approver_keys.filter_map(|key| {
             Some(Passkey { key_id: key.id.clone(), credential_id: key.credential_id.clone()? })
         });
         Ok(PasskeyChallenge {
@@ -258,19 +269,14 @@ async fn reject(
     Query(query): Query<PageQuery>,
     Json(Rejection { comment }): Json<Rejection>,
 ) -> Page {
-    request_page(
-        &gate,
-        RejectByLink::new(parse_link(&link)?).comment(comment),
-        query,
-        request::page,
-    )
-    .await
+    let operation = RejectByLink::new(parse_link(&link)?).comment(comment);
+    request_page(&gate, operation, query, request::page).await
 }
 
 async fn show_enrolment(State(gate): State<AsyncGate>, Path(token): Path<String>) -> Page {
-    Ok(enrol::page(
-        &gate.call(|authority| authority.anyone().call(GetEnrolment::new(token))).await?,
-    ))
+    let enrolment =
+        gate.call(|authority| authority.anyone().call(GetEnrolment::new(token))).await?;
+    Ok(enrol::page(&enrolment))
 }
 
 async fn finish_enrolment(
@@ -279,6 +285,7 @@ async fn finish_enrolment(
     Json(registration): Json<Registration>,
 ) -> Page {
     let enrol = Enrol::new(token, registration);
+    // If the link is refused, this may be a retry whose first reply was lost.
     let redeemed = gate.call(move |authority| {
         authority
             .anyone()
@@ -289,7 +296,8 @@ async fn finish_enrolment(
     Ok(enrol::result(&redeemed.key_id, redeemed.request.as_ref()))
 }
 
-pub(super) fn unreadable(error: JsonRejection) -> InputError {
+/// The input error for a body that is not the expected JSON.
+pub(super) fn invalid_json(error: JsonRejection) -> InputError {
     InputError::new(error.source().map_or(error.body_text(), ToString::to_string))
 }
 
@@ -297,7 +305,8 @@ fn parse_link(text: &str) -> Result<SignoffId, ErrorPage> {
     Ok(text.parse().map_err(|_| no_such_request())?)
 }
 
-/// An error, as a page. The script shows its message in place.
+/// An error that is rendered as a page. After a form is posted, the script shows its message in the
+/// form.
 pub(super) struct ErrorPage(Error);
 
 impl<E: Into<Error>> From<E> for ErrorPage {

@@ -1,4 +1,4 @@
-//! The form behind "approve this and others like it". What it proposes is signed on the next page.
+//! The form for "approve this and others like it". It proposes a grant, signed on the next page.
 
 use axum::response::Html;
 use ep_core::api::ApprovalPage;
@@ -16,8 +16,8 @@ const DURATIONS: [(u32, &str); 5] = [
     (7 * 24 * 60, "1 week"),
 ];
 
-pub(super) fn page(sheet: &ApprovalPage, inbox: Option<&str>) -> Html<String> {
-    let request = &sheet.request;
+pub(super) fn page(approval_page: &ApprovalPage, inbox: Option<&str>) -> Html<String> {
+    let request = &approval_page.request;
     let args = request.parameters.as_ref().map_or(Arg::Null, |parameters| parameters.root());
     let is_path = |name: &str| !name.contains('.') && name.parse::<ArgPath>().is_ok();
     let amounts = args.members().filter_map(|(name, value)| Some((name, Amount::of(value)?)));
@@ -33,7 +33,7 @@ pub(super) fn page(sheet: &ApprovalPage, inbox: Option<&str>) -> Html<String> {
         }
         form #similar .card {
             div.fields {
-                label { "For" select name="minutes" { @for (minutes, words) in DURATIONS { option value=(minutes) selected[minutes == 60] { (words) } } } }
+                label { "For" select name="minutes" { @for (minutes, text) in DURATIONS { option value=(minutes) selected[minutes == 60] { (text) } } } }
                 label { "At most this many times" input name="uses" type="number" min="1" max="1000000" value="10" required; }
             }
             @if !amounts.is_empty() {

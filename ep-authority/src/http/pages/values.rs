@@ -1,13 +1,14 @@
-//! An agent's words, shown whole and so that they cannot pass for anything else.
+//! Renders the values that an agent supplied: in full, and so that they cannot imitate the page.
 
 use ep_core::base::action::{Arg, BoundFile, Command};
 use ep_core::base::visible::{is_hidden, is_plain_word};
 use maud::{Markup, html};
 
-/// Deeper values are written out as JSON, or a phone's screen would have no width left for them.
+/// How many levels of nesting are indented. Deeper values are written as JSON, or they would have
+/// no width left on a phone.
 const MAX_INDENTS: usize = 5;
 
-/// Text, with a labelled mark in place of each character that would hide.
+/// Text, with a visible marker in place of each invisible character.
 pub(super) fn text(text: &str) -> Markup {
     html! {
         bdi {
@@ -50,7 +51,7 @@ fn tree(arg: Arg<'_>, indents: usize) -> Markup {
     }
 }
 
-/// Each word in its own box, so that it is plain where one ends.
+/// A command, with each argument in its own box so that it is clear where each one ends.
 pub(super) fn command(command: &Command) -> Markup {
     html! {
         p.command { @for word in &command.argv { span.value.word { (text(word)) } " " } }

@@ -1,4 +1,4 @@
-//! The router, made from the table of operations.
+//! The API's router, generated from the table of operations, and the handler that they share.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -18,6 +18,7 @@ use super::{openapi, parse};
 use crate::http::async_gate::AsyncGate;
 use crate::{Caller, Perform};
 
+/// The state that the API's handlers share.
 #[derive(Clone)]
 pub(super) struct Api {
     pub(super) gate: AsyncGate,
@@ -34,7 +35,7 @@ impl Api {
         }
         let document = axum::body::Bytes::from(openapi::document().to_string());
         let not_found = async || {
-            refuse(Problem::new(
+            error_response(Problem::new(
                 404,
                 "no_such_route",
                 "there is no such route; /openapi.json lists them",
@@ -55,32 +56,39 @@ impl Api {
             .route("/metrics", get(metrics))
             .merge(fixed)
             .method_not_allowed_fallback(async || {
-                refuse(Problem::new(405, "method_not_allowed", "this route takes another method"))
+                error_response(Problem::new(
+                    405,
+                    "method_not_allowed",
+                    "this route takes another method",
+                ))
             })
             .with_state(self)
     }
 
-    /// An agent of the gate is not held up by strangers at its address.
-    async fn charge_if_outsider(
+    /// Applies the hourly limit for each address, unless the caller has a gate key. So an agent is
+    /// not blocked by other callers at its address.
+    async fn limit_if_no_gate_key(
         &self,
         head: &Parts,
         operation: &'static str,
     ) -> Result<(), Problem> {
-        let caller = self.admit(head, Access::Lookup).await;
+        let caller = self.authorize(head, Access::Lookup).await;
         if caller.is_ok_and(|caller| caller.key().is_some_and(ApiKey::reaches_the_gate)) {
             return Ok(());
         }
-        self.limits.charge_outsider(head, operation)
+        self.limits.charge_hourly(head, operation)
     }
 
-    /// Finds out who calls before any body is read, so that only a key's holder can send a large one.
-    async fn admit(&self, head: &Parts, access: Access) -> Result<Caller, Error> {
+    /// Authenticates the caller, applies its rate limit, and checks that it has `access`.
+    ///
+    /// This runs before the body is read, so that only the holder of a key can send a large one.
+    async fn authorize(&self, head: &Parts, access: Access) -> Result<Caller, Error> {
         let text = |name| {
             head.headers
                 .get(name)
                 .map(|value: &HeaderValue| String::from_utf8_lossy(value.as_bytes()).into_owned())
         };
-        let secret = text(header::AUTHORIZATION).filter(|_| access != Access::Open);
+        let secret = if access == Access::Open { None } else { text(header::AUTHORIZATION) };
         let origin = text(header::ORIGIN);
         let caller = self.gate.call(move |authority| {
             if let Some(origin) = origin
@@ -93,14 +101,12 @@ impl Api {
                 )
                 .into());
             }
-            let bearer = secret
-                .as_deref()
-                .and_then(|value| value.split_once(' '))
-                .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-            bearer.map_or_else(
-                || Ok(authority.anyone()),
-                |(_, secret)| authority.authenticate(secret.trim()),
-            )
+            match secret.as_deref().and_then(|value| value.split_once(' ')) {
+                Some((scheme, secret)) if scheme.eq_ignore_ascii_case("bearer") => {
+                    authority.authenticate(secret.trim())
+                }
+                _ => Ok(authority.anyone()),
+            }
         });
         let caller = caller.await;
         match caller.as_ref().ok().and_then(Caller::key) {
@@ -108,29 +114,32 @@ impl Api {
             None => self.limits.charge_address(head)?,
         }
         let caller = caller?;
-        Ok(caller.require(access).map(|()| caller)?)
+        caller.require(access)?;
+        Ok(caller)
     }
 
     async fn perform<O: Perform>(
         &self,
         caller: Caller,
-        sent: parse::Sent,
+        raw: parse::RawRequest,
     ) -> Result<O::Reply, Error> {
-        self.gate.call(move |_| caller.call(sent.parse::<O>()?)).await
+        self.gate.call(move |_| caller.call(raw.parse::<O>()?)).await
     }
 
-    /// Holds a [`Watch`] until there is news. The caller is then admitted again, in case its key was revoked.
-    async fn hold(
+    /// Waits until a [`Watch`] has something to report, or times out. The caller is then authorized
+    /// again, in case its key was revoked meanwhile.
+    async fn long_poll(
         &self,
         caller: Caller,
         head: &Parts,
-        sent: &parse::Sent,
+        raw: &parse::RawRequest,
     ) -> Result<Caller, Error> {
-        let watch: Watch = sent.parse()?;
+        let watch: Watch = raw.parse()?;
         if watch.wait_ms == 0 {
             return Ok(caller);
         }
-        let Some(_room) = caller.key().and_then(|key| self.limits.room_to_wait(&key.id)) else {
+        let Some(_permit) = caller.key().and_then(|key| self.limits.acquire_poll_slot(&key.id))
+        else {
             let detail = "this key is holding as many long polls as it may. Ask again shortly";
             return Err(Problem::new(429, Watch::TOO_MANY, detail)
                 .until(Duration::from_secs(1))
@@ -138,31 +147,29 @@ impl Api {
         };
         let limit = Duration::from_millis(watch.wait_ms).min(Route::LONGEST_WAIT);
         self.gate.wait_while(limit, move |_| Ok(caller.call(watch.clone())?.is_none())).await?;
-        self.admit(head, Watch::ROUTE.access).await
+        self.authorize(head, Watch::ROUTE.access).await
     }
 }
 
+/// The handler of every operation: authorizes the caller, reads the request and performs it.
 async fn handle<O: Perform>(State(api): State<Api>, request: Request) -> Response {
     let (mut head, body) = request.into_parts();
     let mut key = None;
     let answer = async {
-        let mut caller = api.admit(&head, O::ROUTE.access).await?;
+        let mut caller = api.authorize(&head, O::ROUTE.access).await?;
         key = caller.key().map(|key| KeyId(key.id.clone()));
         if O::ROUTE.limits_outsiders {
-            api.charge_if_outsider(&head, O::ROUTE.name).await?;
+            api.limit_if_no_gate_key(&head, O::ROUTE.name).await?;
         }
-        let sent = parse::Sent::receive(O::ROUTE, &mut head, body).await?;
+        let raw = parse::RawRequest::receive(O::ROUTE, &mut head, body).await?;
         if O::ROUTE.retry == Retry::LongPoll {
-            caller = api.hold(caller, &head, &sent).await?;
+            caller = api.long_poll(caller, &head, &raw).await?;
         }
-        let answer = api.perform::<O>(caller, sent).await?;
-        Ok::<_, Error>(reply(
-            O::ROUTE.status,
-            "application/json",
-            serde_json::to_vec(&answer).map_err(Unavailable::corrupt)?,
-        ))
+        let answer = api.perform::<O>(caller, raw).await?;
+        let body = serde_json::to_vec(&answer).map_err(Unavailable::corrupt)?;
+        Ok::<_, Error>(reply(O::ROUTE.status, "application/json", body))
     };
-    let mut response = answer.await.unwrap_or_else(refuse);
+    let mut response = answer.await.unwrap_or_else(error_response);
     if let Some(key) = key {
         response.extensions_mut().insert(key);
     }
@@ -171,19 +178,18 @@ async fn handle<O: Perform>(State(api): State<Api>, request: Request) -> Respons
 
 async fn metrics(State(api): State<Api>, head: Parts) -> Response {
     let text = async {
-        let caller = api.admit(&head, GetOverview::ROUTE.access).await?;
-        Ok::<_, Error>(
-            api.metrics.text(&api.gate.call(move |_| caller.call(GetOverview::new())).await?),
-        )
+        let caller = api.authorize(&head, GetOverview::ROUTE.access).await?;
+        let overview = api.gate.call(move |_| caller.call(GetOverview::new())).await?;
+        Ok::<_, Error>(api.metrics.text(&overview))
     };
-    text.await.map_or_else(refuse, |text| {
+    text.await.map_or_else(error_response, |text| {
         reply(200, "application/openmetrics-text; version=1.0.0; charset=utf-8", text)
     })
 }
 
-fn reply(status: u16, kind: &'static str, body: impl Into<axum::body::Body>) -> Response {
+fn reply(status: u16, content_type: &'static str, body: impl Into<axum::body::Body>) -> Response {
     let headers = [
-        (header::CONTENT_TYPE, kind),
+        (header::CONTENT_TYPE, content_type),
         (header::CACHE_CONTROL, "no-store"),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
     ];
@@ -191,7 +197,8 @@ fn reply(status: u16, kind: &'static str, body: impl Into<axum::body::Body>) -> 
         .into_response()
 }
 
-pub(super) fn refuse(error: impl Into<Error>) -> Response {
+/// An error as an `application/problem+json` response.
+pub(super) fn error_response(error: impl Into<Error>) -> Response {
     let error = error.into();
     if let Error::Unavailable(cause) = &error {
         tracing::error!(code = cause.code(), %cause, "the store cannot be used");

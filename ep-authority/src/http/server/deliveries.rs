@@ -1,4 +1,4 @@
-//! Sending the notifications that the store holds. Each is sent at least once, and no request waits for it.
+//! Delivers the queued notifications in the background. Each is sent at least once.
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -14,59 +14,58 @@ use crate::http::async_gate::AsyncGate;
 use crate::store::{Notification, Subscription};
 use crate::{Authority, Error};
 
-const LOOK_INTERVAL: Duration = Duration::from_millis(250);
-const SENDING_LIMIT: Duration = Duration::from_secs(10);
-/// While one server tries, the others leave a notification alone for this long.
-const CLAIM: Duration = Duration::from_secs(30);
-const LONGEST_PAUSE: Duration = Duration::from_mins(5);
+const POLL_INTERVAL: Duration = Duration::from_millis(250);
+const SEND_TIMEOUT: Duration = Duration::from_secs(10);
+/// How long other servers skip a notification that one server is trying to send.
+const CLAIM_DURATION: Duration = Duration::from_secs(30);
+const MAX_BACKOFF: Duration = Duration::from_mins(5);
 
-/// Each receiver has a task of its own, so that a dead one delays no other.
+/// Polls for due notifications, forever. Each receiver gets its own task, so that an unreachable
+/// one delays no other.
 pub(super) async fn deliver(gate: AsyncGate) {
-    let mut busy = HashMap::<String, JoinHandle<()>>::new();
+    let mut tasks = HashMap::<String, JoinHandle<()>>::new();
     loop {
-        tokio::time::sleep(LOOK_INTERVAL).await;
-        busy.retain(|_, task| !task.is_finished());
-        // If the store is down, the calls that fail say so.
-        for receiver in gate.call(with_something_due).await.unwrap_or_default() {
-            busy.entry(receiver.id.clone()).or_insert_with(|| {
-                let emptying = empty_queue(gate.clone(), receiver);
+        tokio::time::sleep(POLL_INTERVAL).await;
+        tasks.retain(|_, task| !task.is_finished());
+        // A failure of the store is ignored here. The API calls that fail log it.
+        for receiver in gate.call(receivers_due).await.unwrap_or_default() {
+            tasks.entry(receiver.id.clone()).or_insert_with(|| {
+                let delivery = drain_queue(gate.clone(), receiver);
                 tokio::spawn(async {
-                    emptying.await.unwrap_or_else(
-                        |error| tracing::warn!(%error, "cannot deliver notifications"),
-                    )
+                    if let Err(error) = delivery.await {
+                        tracing::warn!(%error, "cannot deliver notifications");
+                    }
                 })
             });
         }
     }
 }
 
-fn with_something_due(authority: &Authority) -> Result<Vec<Subscription>, Error> {
+fn receivers_due(authority: &Authority) -> Result<Vec<Subscription>, Error> {
     authority.read(|txn| {
         let mut due = Vec::new();
         for receiver in &txn.settings.receivers {
-            due.extend(
-                txn.store
-                    .notifications_due(&receiver.id, txn.now)?
-                    .first()
-                    .map(|_| receiver.clone()),
-            );
+            if !txn.store.notifications_due(&receiver.id, txn.now)?.is_empty() {
+                due.push(receiver.clone());
+            }
         }
         Ok(due)
     })
 }
 
-/// Stops at the first batch with a failure.
-async fn empty_queue(gate: AsyncGate, receiver: Subscription) -> Result<(), Error> {
+/// Sends a receiver's due notifications in batches, until none is left or a batch has a failure.
+async fn drain_queue(gate: AsyncGate, receiver: Subscription) -> Result<(), Error> {
     let http = ep_http::client(&receiver.url)?;
     loop {
         let subscription = receiver.clone();
-        let (claimed, secret, now) =
+        let Batch { notifications, secret, now } =
             gate.call(move |authority| claim(authority, &subscription)).await?;
-        let sending = claimed.into_iter().map(|notification| {
-            let request = signed(&http, &receiver.url, &notification, secret.as_ref(), now).send();
+        let sends = notifications.into_iter().map(|notification| {
+            let request =
+                build_request(&http, &receiver.url, &notification, secret.as_ref(), now).send();
             async { (notification, request.await.map(|reply| reply.status())) }
         });
-        let tried = JoinSet::from_iter(sending).join_all().await;
+        let tried = JoinSet::from_iter(sends).join_all().await;
         let mut results = Vec::new();
         for (notification, result) in tried {
             let is_delivered = result.as_ref().is_ok_and(reqwest::StatusCode::is_success);
@@ -81,47 +80,53 @@ async fn empty_queue(gate: AsyncGate, receiver: Subscription) -> Result<(), Erro
             );
             results.push((notification, is_delivered));
         }
-        let may_go_on =
+        let all_delivered =
             !results.is_empty() && results.iter().all(|(_, is_delivered)| *is_delivered);
-        gate.call(|authority| record(authority, results)).await?;
-        if !may_go_on {
+        gate.call(|authority| record_attempts(authority, results)).await?;
+        if !all_delivered {
             return Ok(());
         }
     }
 }
 
-fn claim(
-    authority: &Authority,
-    receiver: &Subscription,
-) -> Result<(Vec<Notification>, Option<Secret>, Timestamp), Error> {
+/// Notifications that this server has claimed, and what it needs to sign them.
+struct Batch {
+    notifications: Vec<Notification>,
+    secret: Option<Secret>,
+    now: Timestamp,
+}
+
+/// Reserves a receiver's due notifications for this server, and drops those that have expired.
+fn claim(authority: &Authority, receiver: &Subscription) -> Result<Batch, Error> {
     let receiver = receiver.clone();
     authority.write(move |txn| {
         let mut due = txn.store.notifications_due(&receiver.id, txn.now)?;
         for notification in &due {
             txn.store.schedule(
                 notification,
-                (txn.now < notification.until).then_some(txn.now + CLAIM),
+                (txn.now < notification.until).then_some(txn.now + CLAIM_DURATION),
             )?;
         }
         due.retain(|notification| txn.now < notification.until);
-        Ok((due, receiver.secret(&txn.shared.key), txn.now))
+        Ok(Batch { notifications: due, secret: receiver.secret(&txn.shared.key), now: txn.now })
     })
 }
 
-fn record(authority: &Authority, results: Vec<(Notification, bool)>) -> Result<(), Error> {
+/// Removes the delivered notifications, and reschedules the others with exponential backoff.
+fn record_attempts(authority: &Authority, results: Vec<(Notification, bool)>) -> Result<(), Error> {
     authority.write(move |txn| {
         for (mut notification, is_delivered) in results {
-            let pause =
-                Duration::from_secs(2_u64.saturating_pow(notification.attempts)).min(LONGEST_PAUSE);
+            let backoff =
+                Duration::from_secs(2_u64.saturating_pow(notification.attempts)).min(MAX_BACKOFF);
             notification.attempts += 1;
-            txn.store.schedule(&notification, (!is_delivered).then_some(txn.now + pause))?;
+            txn.store.schedule(&notification, (!is_delivered).then_some(txn.now + backoff))?;
         }
         Ok(())
     })
 }
 
-/// With a secret, it has the three headers of Standard Webhooks.
-fn signed(
+/// Builds the POST for a notification. With a secret, it is signed as Standard Webhooks specifies.
+fn build_request(
     http: &reqwest::Client,
     url: &Address,
     notification: &Notification,
@@ -131,7 +136,7 @@ fn signed(
     let Notification { id, body, .. } = notification;
     let request = http
         .post(url.url().clone())
-        .timeout(SENDING_LIMIT)
+        .timeout(SEND_TIMEOUT)
         .header("content-type", "application/json")
         .body(body.clone());
     let Some(mac) =

@@ -1,4 +1,4 @@
-//! How often a key or an address may call.
+//! Rate limits for each API key and each client address.
 
 use std::collections::HashMap;
 use std::hash::Hash;
@@ -20,17 +20,20 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::http::pages;
 
-/// Well below the connections that a server takes, so that one agent's waiting shuts nobody out.
+/// The most long polls that one key can have open. It is well below the server's limit on
+/// connections, so that one agent cannot use them all.
 const MAX_HELD_POLLS: usize = 200;
-/// Registrations from one address, and reports. No limit is on whom they are about.
-const OUTSIDERS_AN_HOUR: NonZeroU32 = NonZeroU32::new(60).unwrap();
+/// The hourly limit on registrations from one address, and again on reports. There is no limit for
+/// each entity that they are about.
+const HOURLY_LIMIT: NonZeroU32 = NonZeroU32::new(60).unwrap();
 
+/// One server's rate limiters. Each `charge_` method counts a call, or fails with a 429.
 pub(super) struct Limits {
     held_polls: Mutex<HashMap<String, Arc<Semaphore>>>,
     per_second: NonZeroU32,
     keys: DefaultKeyedRateLimiter<String>,
     addresses: DefaultKeyedRateLimiter<Option<IpAddr>>,
-    outsiders: DefaultKeyedRateLimiter<(Option<IpAddr>, &'static str)>,
+    hourly: DefaultKeyedRateLimiter<(Option<IpAddr>, &'static str)>,
 }
 
 impl Limits {
@@ -41,7 +44,7 @@ impl Limits {
             per_second,
             keys: DefaultKeyedRateLimiter::keyed(quota),
             addresses: DefaultKeyedRateLimiter::keyed(quota),
-            outsiders: DefaultKeyedRateLimiter::keyed(Quota::per_hour(OUTSIDERS_AN_HOUR)),
+            hourly: DefaultKeyedRateLimiter::keyed(Quota::per_hour(HOURLY_LIMIT)),
         }
     }
 
@@ -57,35 +60,34 @@ impl Limits {
         )
     }
 
-    /// For an `operation` that stores something, and needs no key of the gate.
-    pub(super) fn charge_outsider(
+    /// Counts a call of an `operation` that stores something and needs no gate key.
+    pub(super) fn charge_hourly(
         &self,
         head: &Parts,
         operation: &'static str,
     ) -> Result<(), Problem> {
         charge(
-            &self.outsiders,
+            &self.hourly,
             &(client_address(head), operation),
-            format_args!("{OUTSIDERS_AN_HOUR} of these an hour from one address"),
+            format_args!("{HOURLY_LIMIT} of these an hour from one address"),
         )
     }
 
-    /// Leave for one key to hold one more long poll.
-    pub(super) fn room_to_wait(&self, id: &str) -> Option<OwnedSemaphorePermit> {
+    /// A permit for one more long poll by the key `id`, or `None` if it is at its limit.
+    pub(super) fn acquire_poll_slot(&self, id: &str) -> Option<OwnedSemaphorePermit> {
         let mut held = self.held_polls.lock();
-        Arc::clone(
-            held.entry(id.to_owned()).or_insert_with(|| Arc::new(Semaphore::new(MAX_HELD_POLLS))),
-        )
-        .try_acquire_owned()
-        .ok()
+        let slots =
+            held.entry(id.to_owned()).or_insert_with(|| Arc::new(Semaphore::new(MAX_HELD_POLLS)));
+        Arc::clone(slots).try_acquire_owned().ok()
     }
 
-    pub(super) async fn forget_the_quiet(self: Arc<Self>) {
+    /// Periodically drops the limiters' state for idle keys and addresses. It never returns.
+    pub(super) async fn evict_idle(self: Arc<Self>) {
         loop {
             tokio::time::sleep(Duration::from_secs(10)).await;
             self.keys.retain_recent();
             self.addresses.retain_recent();
-            self.outsiders.retain_recent();
+            self.hourly.retain_recent();
         }
     }
 }
@@ -101,6 +103,7 @@ fn charge<K: Hash + Eq + Clone>(
     })
 }
 
+/// Middleware that limits calls by client address, for the routes that take no API key.
 pub(super) async fn by_address(
     State(limits): State<Arc<Limits>>,
     request: Request,
@@ -109,18 +112,20 @@ pub(super) async fn by_address(
     let (head, body) = request.into_parts();
     let is_report = head.method == Method::POST && head.uri.path() == pages::REPORT_PATH;
     let charged = if is_report {
-        limits.charge_outsider(&head, ReportIssue::ROUTE.name)
+        limits.charge_hourly(&head, ReportIssue::ROUTE.name)
     } else {
         limits.charge_address(&head)
     };
     match charged {
         Ok(()) => next.run(Request::from_parts(head, body)).await,
-        Err(problem) => super::api::refuse(problem),
+        Err(problem) => super::api::error_response(problem),
     }
 }
 
-/// A peer on a private network is taken for the proxy, and the address that it added is the client's.
-/// One IPv6 client has a whole /64.
+/// The address that a call is counted against.
+///
+/// A peer on loopback or a private network is assumed to be a proxy, and the last address in
+/// `X-Forwarded-For` is used. An IPv6 address is cut to its /64, since one client has a whole /64.
 fn client_address(head: &Parts) -> Option<IpAddr> {
     let peer = head.extensions.get::<SocketAddr>()?.ip().to_canonical();
     let is_private = match peer {
@@ -128,19 +133,12 @@ fn client_address(head: &Parts) -> Option<IpAddr> {
         IpAddr::V6(peer) => peer.is_loopback() || peer.is_unique_local(),
     };
     let forwarded = || {
-        head.headers
-            .get_all("x-forwarded-for")
-            .iter()
-            .next_back()?
-            .to_str()
-            .ok()?
-            .rsplit(',')
-            .next()?
-            .trim()
-            .parse()
-            .ok()
+        let last_header = head.headers.get_all("x-forwarded-for").iter().next_back()?;
+        let last_address = last_header.to_str().ok()?.rsplit(',').next()?;
+        last_address.trim().parse().ok()
     };
-    Some(match is_private.then(forwarded).flatten().unwrap_or(peer).to_canonical() {
+    let client = if is_private { forwarded().unwrap_or(peer) } else { peer };
+    Some(match client.to_canonical() {
         IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
         address => address,
     })

@@ -1,4 +1,4 @@
-//! The HTTP API and the approvers' pages, for a whole team.
+//! The server: the HTTP API and the approvers' pages, for a whole team.
 
 mod api;
 mod deliveries;
@@ -23,21 +23,22 @@ use crate::http::async_gate::AsyncGate;
 use crate::http::{listener, pages};
 use crate::{Authority, Error, Site, Unavailable};
 
-/// How many operations can be under way at once, and so share a commit.
+/// How many operations can run at once, and so share one group commit.
 const WORKERS: usize = 32;
-/// How long it waits for its port. While it was down, an embedded agent may have been serving the pages there.
-const HANDOVER: Duration = Duration::from_secs(5);
+/// How long the server waits for its port. While it was down, an embedded agent may have been
+/// serving the pages there.
+const BIND_TIMEOUT: Duration = Duration::from_secs(5);
 /// How long a shutdown waits for the calls under way.
-const GRACE: Duration = Duration::from_secs(20);
+const SHUTDOWN_GRACE: Duration = Duration::from_secs(20);
 
-/// How to serve.
+/// The server's settings.
 #[derive(Debug, Clone)]
 pub struct Options {
     /// Where to accept connections. Anywhere but loopback needs a public site.
     pub listen: SocketAddr,
-    /// Where people reach the pages. The gate remembers it. A gate that has none uses `localhost`.
+    /// The public URL of the pages, which the gate stores. A gate that has none uses `localhost`.
     pub public_site: Option<Site>,
-    /// Agrees that if the site's host is new, every passkey is revoked.
+    /// Confirms that every passkey is to be revoked if the site's host has changed.
     pub confirm_new_host: bool,
     /// The origins of Android apps in which approvers may sign.
     pub app_origins: Vec<String>,
@@ -72,37 +73,35 @@ pub struct Server {
 }
 
 impl Server {
-    /// Takes the address, and moves the gate's pages there.
+    /// Binds the address, and makes this server the site of the gate's pages.
     pub fn bind(mut authority: Authority, options: &Options) -> Result<Self, Error> {
         authority.has_public_registry = options.public_registry;
         let lock = authority.shared.home.lock_as_server()?;
-        let public_site = options
-            .public_site
-            .clone()
-            .or(Some(authority.site()?).filter(|site| site.local_port().is_none()));
+        let stored_site = authority.site()?;
+        let public_site = match &options.public_site {
+            Some(site) => Some(site.clone()),
+            None if stored_site.local_port().is_none() => Some(stored_site),
+            None => None,
+        };
         if public_site.is_none() && !options.listen.ip().is_loopback() {
-            return Err(InputError::new("to listen beyond loopback, give the --public-url at which TLS ends in front of this server").into());
+            let message = "to listen beyond loopback, give the --public-url at which TLS ends \
+                           in front of this server";
+            return Err(InputError::new(message).into());
         }
-        let listening =
-            listener::listen_patiently(options.listen, HANDOVER).and_then(|listeners| {
-                Ok((
-                    listeners.first().map_or(Ok(options.listen), TcpListener::local_addr)?,
-                    listeners,
-                ))
-            });
-        let (address, listeners) = listening.map_err(|error| {
+        let cannot_listen = |error: std::io::Error| {
             InputError::new(format!(
                 "cannot listen at {}: {error}. Give another --listen",
                 options.listen
             ))
-        })?;
-        settle_at(
-            &authority,
-            &public_site
-                .unwrap_or_else(|| Site::local(address.port()))
-                .with_apps(&options.app_origins)?,
-            options.confirm_new_host,
-        )?;
+        };
+        let listeners =
+            listener::listen_with_retry(options.listen, BIND_TIMEOUT).map_err(cannot_listen)?;
+        let address = match listeners.first() {
+            Some(listener) => listener.local_addr().map_err(cannot_listen)?,
+            None => options.listen,
+        };
+        let site = public_site.unwrap_or_else(|| Site::local(address.port()));
+        set_site(&authority, &site.with_apps(&options.app_origins)?, options.confirm_new_host)?;
         Ok(Self {
             authority,
             listeners,
@@ -113,12 +112,13 @@ impl Server {
         })
     }
 
-    /// Where it listens.
+    /// The address that it listens at.
     pub fn address(&self) -> SocketAddr {
         self.address
     }
 
-    /// What makes [`Server::run`] stop accepting, finish the calls under way, and return.
+    /// Returns a function that makes [`Server::run`] stop accepting, finish the calls under way,
+    /// and return.
     pub fn stopper(&self) -> impl Fn() + Send + Sync + use<> {
         let closing = self.closing.clone();
         move || closing.send_modify(|closing| *closing = true)
@@ -127,10 +127,8 @@ impl Server {
     /// Serves on this thread until it is stopped.
     pub fn run(self) -> Result<(), Error> {
         let gate = AsyncGate::new(self.authority, self.closing.subscribe());
-        let (limits, metrics) = (
-            Arc::new(limits::Limits::new(self.rate_limit)),
-            Arc::new(telemetry::Metrics::default()),
-        );
+        let limits = Arc::new(limits::Limits::new(self.rate_limit));
+        let metrics = Arc::new(telemetry::Metrics::default());
         let pages = pages::router(gate.clone())
             .layer(axum::middleware::from_fn_with_state(Arc::clone(&limits), limits::by_address));
         let api = api::Api {
@@ -149,12 +147,12 @@ impl Server {
             .build();
         let served = runtime.and_then(|runtime| {
             runtime.spawn(deliveries::deliver(gate));
-            runtime.spawn(limits.forget_the_quiet());
+            runtime.spawn(limits.evict_idle());
             let served = runtime.block_on(listener::serve(
                 self.listeners,
                 router,
                 self.closing.subscribe(),
-                GRACE,
+                SHUTDOWN_GRACE,
             ));
             runtime.shutdown_timeout(Duration::from_secs(1));
             served
@@ -163,23 +161,27 @@ impl Server {
     }
 }
 
-/// A passkey works only at the host that it was made for.
-fn settle_at(authority: &Authority, site: &Site, confirmed: bool) -> Result<(), Error> {
+/// Moves the pages to `site`. A passkey works only at the host that it was made for, so a change of
+/// host revokes every passkey, and must be `confirmed`.
+fn set_site(authority: &Authority, site: &Site, confirmed: bool) -> Result<(), Error> {
     let site = site.clone();
     authority.write(move |txn| {
-        let (old, new) = (txn.settings.site.rp_id(), site.rp_id());
-        let mut stranded = txn.store.roster()?.0;
-        stranded.retain(|key| old != new && key.revoked_at.is_none() && key.class() == KeyClass::Passkey);
-        if !stranded.is_empty() && !confirmed {
+        let old = txn.settings.site.rp_id();
+        let new = site.rp_id();
+        let mut unusable = txn.store.roster()?.0;
+        unusable.retain(|key| {
+            old != new && key.revoked_at.is_none() && key.class() == KeyClass::Passkey
+        });
+        if !unusable.is_empty() && !confirmed {
             return Err(InputError::new(format!(
-                "the approvers' passkeys belong to {old}, and would not txn at {new}. To revoke all {} of them \
-                 and enrol everyone again, add --confirm-new-host",
-                stranded.len()
+                "the approvers' passkeys belong to {old}, and would not work at {new}. \
+                 To revoke all {} of them and enrol everyone again, add --confirm-new-host",
+                unusable.len()
             ))
             .into());
         }
-        if !stranded.is_empty() {
-            revoke_keys(txn, &mut stranded, false)?;
+        if !unusable.is_empty() {
+            revoke_keys(txn, &mut unusable, false)?;
         }
         Ok(move_site(txn, &site)?)
     })

@@ -1,4 +1,4 @@
-//! The OpenAPI document, made from the table of operations.
+//! The OpenAPI document, generated from the table of operations.
 
 #[allow(clippy::wildcard_imports, reason = "the table names every type of the module")]
 use ep_core::api::*;
@@ -9,7 +9,8 @@ use serde_json::{Map, Value, json};
 pub(super) fn document() -> Value {
     let settings = SchemaSettings::draft2020_12()
         .with(|settings| settings.definitions_path = "/components/schemas".into());
-    let (mut generator, mut paths) = (settings.into_generator(), Map::new());
+    let mut generator = settings.into_generator();
+    let mut paths = Map::new();
     macro_rules! describe_all {
         ($($request:ident => $reply:ty, $columns:tt;)+) => {
             [$(($request::ROUTE, describe::<$request>(&mut generator))),+]
@@ -42,6 +43,8 @@ pub(super) fn document() -> Value {
     })
 }
 
+/// The OpenAPI operation object for `O`. Members that the path gives are moved out of the body's
+/// schema.
 fn describe<O: Operation>(generator: &mut SchemaGenerator) -> Value {
     let route = O::ROUTE;
     let Value::Object(mut body) = O::json_schema(generator).to_value() else { return Value::Null };
@@ -69,7 +72,9 @@ fn describe<O: Operation>(generator: &mut SchemaGenerator) -> Value {
         Access::Lookup | Access::Keyed => json!([{ "key": [] }]),
         Access::Needs(permission) => json!([{ "key": [permission] }]),
     };
-    let success = json!({ "description": "Done.", "content": { "application/json": { "schema": generator.subschema_for::<O::Reply>() } } });
+    let schema = generator.subschema_for::<O::Reply>();
+    let success =
+        json!({ "description": "Done.", "content": { "application/json": { "schema": schema } } });
     let mut operation = json!({
         "operationId": route.name,
         "description": description,

@@ -1,4 +1,4 @@
-//! From a request's bytes to an operation, or to a problem that names the field.
+//! Reads an HTTP request and parses it into an operation. An error names the field at fault.
 
 use axum::body::{Body, Bytes};
 use axum::extract::{FromRequestParts as _, RawPathParams};
@@ -8,20 +8,23 @@ use ep_core::base::json::Exact;
 use ep_core::{Json, object};
 use http_body_util::{BodyExt as _, LengthLimitError, Limited};
 
-use crate::http::listener::SENDING_LIMIT;
+use crate::http::listener::READ_TIMEOUT;
 
 const MAX_KEYED_BYTES: usize = 4 << 20;
 const MAX_QUERY_MEMBERS: usize = 32;
 const MAX_OPEN_BYTES: usize = 64 << 10;
 
-pub(super) struct Sent {
+/// A request that has been received in full, and is not parsed yet.
+pub(super) struct RawRequest {
     route: Route,
     body: Bytes,
     /// The members that the path, the query and the headers give.
-    outside: Vec<(String, String)>,
+    params: Vec<(String, String)>,
 }
 
-impl Sent {
+impl RawRequest {
+    /// Reads the path, the query, the idempotency key and the body, within the limits on size and
+    /// time.
     pub(super) async fn receive(
         route: Route,
         head: &mut Parts,
@@ -30,24 +33,23 @@ impl Sent {
         let path = RawPathParams::from_request_parts(head, &())
             .await
             .map_err(|_| Problem::new(400, "invalid_path", "the path is not UTF-8"))?;
-        let mut outside =
+        let mut params =
             Vec::from_iter(path.iter().map(|(name, value)| (name.to_owned(), value.to_owned())));
-        let query = head.uri.query().filter(|_| route.method == "GET").unwrap_or_default();
+        let query = if route.method == "GET" { head.uri.query().unwrap_or_default() } else { "" };
         for (name, value) in form_urlencoded::parse(query.as_bytes()) {
-            if outside.len() > MAX_QUERY_MEMBERS || outside.iter().any(|(given, _)| *given == name)
-            {
+            if params.len() > MAX_QUERY_MEMBERS || params.iter().any(|(given, _)| *given == name) {
                 return Err(Problem::new(
                     400,
                     "invalid_query",
                     format!("a query has at most {MAX_QUERY_MEMBERS} members, each given once"),
                 ));
             }
-            outside.push((name.into_owned(), value.into_owned()));
+            params.push((name.into_owned(), value.into_owned()));
         }
-        if let Some(key) =
-            head.headers.get("idempotency-key").filter(|_| route.reads_idempotency_key)
+        if route.reads_idempotency_key
+            && let Some(key) = head.headers.get("idempotency-key")
         {
-            outside.push((
+            params.push((
                 "idempotency_key".to_owned(),
                 String::from_utf8_lossy(key.as_bytes()).into_owned(),
             ));
@@ -65,22 +67,24 @@ impl Sent {
         if axum::body::HttpBody::size_hint(&body).lower() > limit as u64 {
             return Err(too_large());
         }
-        match tokio::time::timeout(SENDING_LIMIT, Limited::new(body, limit).collect()).await {
-            Ok(Ok(body)) => Ok(Self { route, body: body.to_bytes(), outside }),
+        match tokio::time::timeout(READ_TIMEOUT, Limited::new(body, limit).collect()).await {
+            Ok(Ok(body)) => Ok(Self { route, body: body.to_bytes(), params }),
             Ok(Err(error)) if error.is::<LengthLimitError>() => Err(too_large()),
             Ok(Err(_)) => Err(Problem::new(400, "incomplete_body", "the body was cut short")),
             Err(_) => Err(Problem::new(
                 408,
                 "request_timeout",
-                format!("a body must arrive within {} seconds", SENDING_LIMIT.as_secs()),
+                format!("a body must arrive within {} seconds", READ_TIMEOUT.as_secs()),
             )),
         }
     }
 
+    /// Merges the parameters into the body's JSON object, and deserializes the result as `O`.
     pub(super) fn parse<O: Operation>(&self) -> Result<O, Problem> {
         let text = str::from_utf8(&self.body)
             .map_err(|error| Problem::new(400, "invalid_utf8", format!("the body: {error}")))?;
-        // The strict reader goes first: serde would keep the last of two members with one name.
+        // Parse with the strict reader first, because serde would accept a duplicate member and
+        // keep the last.
         let members = match Json::parse(text.strip_prefix('\u{feff}').unwrap_or(text)) {
             _ if text.is_empty() => object! {},
             Ok(Json::Object(members)) => members,
@@ -91,15 +95,17 @@ impl Sent {
                 return Err(Problem::new(400, "invalid_json", format!("the body: {error}")));
             }
         };
-        let whole =
-            self.outside.iter().fold(members, |members, (name, value)| members.with(name, value));
-        let whole = Exact::readable(&whole.into());
-        serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(&whole))
-            .map_err(|error| self.fault(&error))
+        let merged =
+            self.params.iter().fold(members, |members, (name, value)| members.with(name, value));
+        let merged = Exact::readable(&merged.into());
+        serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(&merged))
+            .map_err(|error| self.to_problem(&error))
     }
 
-    fn fault(&self, error: &serde_path_to_error::Error<serde_json::Error>) -> Problem {
-        // The position is in the merged text, and would mislead.
+    /// A deserialization error as a 400. Upstream's routes use its codes, `missing_*` and
+    /// `invalid_*`.
+    fn to_problem(&self, error: &serde_path_to_error::Error<serde_json::Error>) -> Problem {
+        // Drop the line and column, which refer to the merged text and not to what the client sent.
         let message = error.inner().to_string();
         let message =
             message.rsplit_once(" at line ").map_or(message.as_str(), |(message, _)| message);

@@ -13,10 +13,11 @@ use prometheus_client::metrics::gauge::ConstGauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
 
-/// Whose call a response answers.
+/// A response extension that holds the id of the caller's API key, for the log.
 #[derive(Clone)]
 pub(super) struct KeyId(pub(super) String);
 
+/// The count and the duration of calls, by route.
 pub(super) struct Metrics {
     calls: Family<[(&'static str, String); 2], Counter>,
     seconds: Family<[(&'static str, String); 1], Histogram>,
@@ -34,6 +35,7 @@ impl Default for Metrics {
 }
 
 impl Metrics {
+    /// All metrics in the OpenMetrics text format.
     pub(super) fn text(&self, gate: &Overview) -> String {
         let gauge = |value: u64| ConstGauge::new(value.cast_signed());
         let mut registry = Registry::with_prefix("ep");
@@ -60,6 +62,7 @@ impl Metrics {
     }
 }
 
+/// Middleware that logs each call and records its metrics.
 pub(super) async fn observe(
     State(metrics): State<Arc<Metrics>>,
     request: Request,
@@ -67,10 +70,12 @@ pub(super) async fn observe(
 ) -> Response {
     let route =
         request.extensions().get::<MatchedPath>().map_or("none", MatchedPath::as_str).to_owned();
-    let (started, is_post) = (Instant::now(), request.method() == axum::http::Method::POST);
+    let started = Instant::now();
+    let is_post = request.method() == axum::http::Method::POST;
     let response = next.run(request).await;
 
-    let (status, took) = (response.status().as_u16(), started.elapsed());
+    let status = response.status().as_u16();
+    let took = started.elapsed();
     let key = response.extensions().get::<KeyId>().map(|key| key.0.as_str());
     tracing::info!(
         route,

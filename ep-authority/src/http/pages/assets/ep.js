@@ -1,11 +1,12 @@
-// The server draws every page. This script talks to the authenticator, and swaps in newer pages.
+// The server renders every page. This script calls the authenticator, posts forms, and keeps the
+// page up to date.
 
 const RETRY_MS = 1000;
 const ES256 = -7;
 
 /** A refusal from the gate, worded for the person. */
 class Refused extends Error {
-  /** Whether the gate turned the call down for good, and not for being busy or unwell. */
+  /** Whether retrying is pointless. It is false if the gate was only busy or unavailable. */
   isFinal = false;
 }
 
@@ -53,8 +54,8 @@ const post = (step, body) =>
   }).then(textOf);
 
 /**
- * Makes a passkey from a fresh copy of the page. That fails if the link has been used meanwhile, and
- * gives a new user handle, so that the authenticator replaces no passkey that it holds.
+ * Creates a passkey from a newly fetched copy of the page. The fetch fails if the link has been
+ * used meanwhile. It also gives a new user handle, so that the authenticator overwrites no passkey.
  */
 async function makePasskey() {
   const fresh = form(parsePage(await fetch(location.href).then(textOf)));
@@ -77,7 +78,7 @@ async function makePasskey() {
 }
 
 /**
- * The passkey that this page made. If no answer came, the next press sends it again.
+ * The passkey that this page made. If the gate did not reply, the next click sends it again.
  * @type {object | undefined}
  */
 let registration;
@@ -86,7 +87,7 @@ let registration;
 const commentIn = (fields) => fields.get("comment") || null;
 
 /**
- * What each button does. Each returns the page that results, unless it goes to another.
+ * The handler of each button. It returns the resulting page's HTML, unless it navigates away.
  * @type {Record<string, (data: DOMStringMap, fields: FormData) => Promise<string | void>>}
  */
 const actions = {
@@ -136,7 +137,7 @@ const actions = {
   report: (_data, fields) => post("", Object.fromEntries([...fields].filter(([, value]) => value))),
 
   async similar(_data, fields) {
-    // All that was typed is sent. The gate refuses a limit that it could not enforce.
+    // Send every field that was filled in. The gate refuses a limit that it could not enforce.
     const names = ["amount_arg", "currency", "cap", "budget"];
     const money = names.map((name) => [name, String(fields.get(name) ?? "").trim() || null]);
     const proposal = {
@@ -190,7 +191,7 @@ function show(page) {
 }
 
 /**
- * Shows what others did, keeping the reader's words and place.
+ * Shows a newer version of the page, keeping the reader's input and focus.
  * @type {(page: Document) => void}
  */
 function refresh(page) {
@@ -213,7 +214,10 @@ function refresh(page) {
 /** @type {(ms: number) => Promise<void>} */
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
-/** Waits for one change. A hidden tab lets go, since a browser has few connections for a site. */
+/**
+ * Long-polls for one change. Hiding the tab aborts the poll, because a browser allows few
+ * connections to one site.
+ */
 async function awaitChange() {
   const seen = main().dataset.revision ?? "";
   const url = new URL(location.href);
@@ -223,11 +227,11 @@ async function awaitChange() {
   const response = await fetch(url, { signal: hidden.signal });
   if (!response.ok) throw new Refused();
   const page = parsePage(await response.text());
-  const isNews = main().dataset.revision === seen && main(page).dataset.revision !== seen;
-  if (isNews && !busy) refresh(page);
+  const hasChanged = main().dataset.revision === seen && main(page).dataset.revision !== seen;
+  if (hasChanged && !busy) refresh(page);
 }
 
-/** Keeps the page current until nothing more will happen to it. */
+/** Keeps the page up to date until its status is final. */
 async function follow() {
   const offline = /** @type {HTMLElement} */ (document.getElementById("offline"));
   const live = ["pending", "approved", "running", "unknown", undefined];
@@ -251,7 +255,7 @@ async function follow() {
 /** @type {WeakMap<Element, number>} */
 const deadlines = new WeakMap();
 
-/** Puts times in the reader's zone, and counts the time left down by the gate's clock. */
+/** Shows times in the reader's time zone, and counts down from the time left that the gate gave. */
 function tick() {
   for (const time of document.querySelectorAll("time:not([title])")) {
     const instant = time.getAttribute("datetime") ?? "";

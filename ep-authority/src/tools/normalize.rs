@@ -1,4 +1,4 @@
-//! The parts of a tool's definition that are only prose, or only an order.
+//! Normalizes a tool's definition, to tell a change of wording from a change of behaviour.
 
 use ep_core::Json;
 use ep_core::base::json::Object;
@@ -12,48 +12,52 @@ const SCHEMAS: &str = "additionalItems additionalProperties allOf anyOf contains
 const NAMED_SCHEMAS: &str =
     "$defs definitions dependencies dependentSchemas patternProperties properties";
 
-/// Keywords that hold a list whose order means nothing.
+/// Keywords that hold an unordered list.
 const SETS: &str = "allOf anyOf enum oneOf required type";
-/// Keywords that can hold such lists by name.
+/// Keywords that can hold unordered lists by name.
 const NAMED_SETS: &str = "dependencies dependentRequired";
 
-/// `definition` less its titles and descriptions, and with its sets in order. Two that give the same
-/// differ only in wording.
-pub(super) fn without_wording(definition: &Json) -> Object {
+/// `definition` without its titles and descriptions, and with its unordered lists sorted. Two
+/// definitions with the same result differ only in wording.
+pub(super) fn normalize_definition(definition: &Json) -> Object {
     let kept = definition.members().filter_map(|(name, value)| match name {
         "description" | "title" => None,
         "annotations" => {
             let hints = value.without(&["title"]);
-            hints.as_object().is_none_or(|hints| !hints.is_empty()).then_some((name, hints))
+            let is_empty = hints.as_object().is_some_and(|hints| hints.is_empty());
+            if is_empty { None } else { Some((name, hints)) }
         }
-        "inputSchema" | "outputSchema" => Some((name, constraints(value))),
+        "inputSchema" | "outputSchema" => Some((name, normalize_schema(value))),
         _ => Some((name, value.clone())),
     });
     kept.collect()
 }
 
-fn constraints(schema: &Json) -> Json {
+/// A JSON Schema, or a list of them, with prose removed and unordered lists sorted at every depth.
+fn normalize_schema(schema: &Json) -> Json {
     let is_in = |list: &str, keyword: &str| list.split_whitespace().any(|each| each == keyword);
     let members = match schema {
-        Json::Array(schemas) => return schemas.iter().map(constraints).collect(),
+        Json::Array(schemas) => return schemas.iter().map(normalize_schema).collect(),
         Json::Object(members) => members.iter().filter(|(keyword, _)| !PROSE.contains(keyword)),
         other => return other.clone(),
     };
-    let inner = |(keyword, value): (&str, &Json)| match value {
+    let normalize_nested = |keyword: &str, value: &Json| match value {
         Json::Object(named) if is_in(NAMED_SCHEMAS, keyword) => {
-            Json::Object(named.iter().map(|(name, each)| (name, constraints(each))).collect())
+            Json::Object(named.iter().map(|(name, each)| (name, normalize_schema(each))).collect())
         }
-        _ if is_in(SCHEMAS, keyword) => constraints(value),
+        _ if is_in(SCHEMAS, keyword) => normalize_schema(value),
         _ => value.clone(),
     };
-    let ordered = |(keyword, value): (&str, &Json)| match inner((keyword, value)) {
+    let normalize_value = |keyword: &str, value: &Json| match normalize_nested(keyword, value) {
         Json::Object(named) if is_in(NAMED_SETS, keyword) => {
             Json::Object(named.iter().map(|(name, each)| (name, sorted(each))).collect())
         }
         set if is_in(SETS, keyword) => sorted(&set),
         other => other,
     };
-    Json::Object(members.map(|member| (member.0, ordered(member))).collect())
+    Json::Object(
+        members.map(|(keyword, value)| (keyword, normalize_value(keyword, value))).collect(),
+    )
 }
 
 fn sorted(set: &Json) -> Json {
