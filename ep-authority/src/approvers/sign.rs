@@ -1,5 +1,4 @@
-//! What anyone with a request's link can do: read it, sign it, reject it, or revoke what it
-//! granted.
+//! What the holder of a request's link can do: read, sign, reject, or revoke what it granted.
 
 use ep_core::api::{
     ApprovalPage, Approve, GetChallenge, GetSheet, RejectByLink, RevokeByLink, Signed,

@@ -1,5 +1,4 @@
-//! Claims about an entity's record that the registry checks and signs. They serve upstream's "zk"
-//! routes.
+//! Claims about an entity's record that the registry checks and signs (upstream's "zk" routes).
 
 use std::time::Duration;
 

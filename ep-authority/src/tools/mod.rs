@@ -1,5 +1,4 @@
-//! Pinned definitions of tools. An agent pins the first definition, and any change needs a
-//! signature.
+//! Pinned definitions of tools. An agent pins the first one, and any change needs a signature.
 
 mod continuation;
 mod normalize;

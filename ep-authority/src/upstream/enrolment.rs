@@ -1,5 +1,4 @@
-//! Upstream's passkey registration: an admin key creates an invitation, and redeems it for a
-//! person.
+//! Upstream's passkey registration: an admin key creates and redeems a person's invitation.
 
 use ep_core::api::{Enrol, Enrolment, Invite, Problem, RegisterOptions, RegisterPasskey};
 use ep_core::base::base64url;

@@ -1,5 +1,4 @@
-//! A request's page. It shows everything that a signature covers, and the buttons to approve or
-//! reject.
+//! A request's page: everything that a signature covers, and the buttons to approve or reject.
 
 use std::collections::BTreeSet;
 

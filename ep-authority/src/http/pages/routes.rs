@@ -1,5 +1,4 @@
-//! The routes and handlers of the pages. A `GET` with `?after=REVISION` waits for the page to
-//! change.
+//! The pages' routes and handlers. A `GET` with `?after=REVISION` waits for the page to change.
 
 use std::error::Error as _;
 
