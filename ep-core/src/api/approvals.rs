@@ -30,11 +30,12 @@ request_types! {
         /// The last part of the request's `url`.
         pub link: SignoffId,
         /// The answer to the challenge.
-        pub signed: Signed,
+        pub signed: SignedChallenge,
     }
 
     /// The answer to a challenge.
-    Signed {
+    #[schemars(rename = "Signed")]
+    SignedChallenge {
         /// As given for the challenge.
         pub draft: Draft,
         /// As the challenge gave it.
@@ -128,11 +129,11 @@ reply_types! {
 impl ApprovalPage {
     /// Whether the hash that signatures will cover is that of the action that it shows.
     pub fn require_consistent(&self) -> Result<(), Refusal> {
-        let is_consistent = self.request.bound().digest() == self.request.action_hash;
-        is_consistent.then_some(()).ok_or_else(|| {
-            Code::ActionMismatch
-                .because("the request's hash is not that of the action that it shows")
-        })
+        if self.request.bound().digest() != self.request.action_hash {
+            let reason = "the request's hash is not that of the action that it shows";
+            return Err(Code::ActionMismatch.because(reason));
+        }
+        Ok(())
     }
 
     /// A server must not be able to show one thing and have another signed.
@@ -142,12 +143,14 @@ impl ApprovalPage {
         challenge: &Challenge,
     ) -> Result<(), Refusal> {
         self.require_consistent()?;
-        let (request, context) = (&self.request, &challenge.context);
+        let request = &self.request;
+        let context = &challenge.context;
         let nonce = context.get("nonce").as_str().unwrap_or_default();
         let agrees = request.context_for(draft, challenge.issued_at, nonce) == *context
             && Digest::of_json(context) == challenge.digest;
-        agrees
-            .then_some(())
-            .ok_or_else(|| Code::ActionMismatch.because("the challenge is not for what was shown"))
+        if !agrees {
+            return Err(Code::ActionMismatch.because("the challenge is not for what was shown"));
+        }
+        Ok(())
     }
 }

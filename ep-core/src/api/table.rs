@@ -30,16 +30,16 @@ macro_rules! operations {
         GetAttestation    => Json,                (GET  200 "/api/ep/v1/requests/{id}/attestation", Keyed, Usual);
         GetPins           => Pins,                (GET  200 "/api/ep/v1/pins",                      Keyed, Usual);
 
-        GetSheet          => ApprovalPage,               (GET  200 "/api/ep/v1/links/{link}",              Open,  Usual);
+        GetSheet          => ApprovalPage,        (GET  200 "/api/ep/v1/links/{link}",              Open,  Usual);
         GetChallenge      => Challenge,           (POST 200 "/api/ep/v1/links/{link}/challenge",    Open,  Usual);
-        Approve           => ApprovalPage,               (POST 200 "/api/ep/v1/links/{link}/approve",      Open,  Never);
-        RejectByLink      => ApprovalPage,               (POST 200 "/api/ep/v1/links/{link}/reject",       Open,  Never);
+        Approve           => ApprovalPage,        (POST 200 "/api/ep/v1/links/{link}/approve",      Open,  Never);
+        RejectByLink      => ApprovalPage,        (POST 200 "/api/ep/v1/links/{link}/reject",       Open,  Never);
         GetEnrolment      => Enrolment,           (GET  200 "/api/ep/v1/enrolments/{token}",        Open,  Usual);
         Enrol             => Redeemed,            (POST 200 "/api/ep/v1/enrolments/{token}",        Open,  Never);
 
         ProposeGrant      => RequestView,         (POST 200 "/api/ep/v1/grants",                          Admin, Usual);
         ProposeSimilar    => RequestView,         (POST 200 "/api/ep/v1/links/{link}/similar",            Open,  Never);
-        RevokeByLink      => ApprovalPage,               (POST 200 "/api/ep/v1/links/{link}/revoke",             Open,  Usual);
+        RevokeByLink      => ApprovalPage,        (POST 200 "/api/ep/v1/links/{link}/revoke",             Open,  Usual);
         Delegate          => DelegationView,      (POST 200 "/api/ep/v1/delegations",                     Act,   Never);
         ListDelegations   => DelegationPage,      (POST 200 "/api/ep/v1/delegations/list",                Keyed, Usual);
         GetDelegation     => DelegationView,      (GET  200 "/api/ep/v1/delegations/{delegation}",        Keyed, Usual);
@@ -72,17 +72,17 @@ macro_rules! operations {
         ListReceivers     => Vec<Receiver>,       (GET  200 "/api/ep/v1/receivers",                 Admin, Usual);
         RemoveReceiver    => Done,                (POST 200 "/api/ep/v1/receivers/remove",          Admin, Never);
 
-        ApplyGrounds           => Done,       (POST 200 "/api/ep/v1/grounds",                         Admin, Usual);
-        RemoveGrounds          => Done,       (POST 200 "/api/ep/v1/grounds/remove",                  Admin, Usual);
-        GetAppliedMap          => AppliedMap, (GET  200 "/api/ep/v1/grounds/map",                     Audit, Usual);
-        SubmitAttestation      => VerifiedAttestation,      (POST 200 "/api/ep/v1/trust/attestations",              Keyed, Usual);
-        RevokeAttestation      => Done,       (POST 200 "/api/ep/v1/trust/attestations/revoke",       Admin, Usual);
-        GetTrust               => AgentTrust, (POST 200 "/api/ep/v1/trust",                           Keyed, Usual);
-        GetExportKey           => String,     (GET  200 "/api/ep/v1/trust/key",                       Keyed, Usual);
-        ExportAuthority        => Exact,      (GET  200 "/api/ep/v1/requests/{id}/authority",         Keyed, Usual);
-        ExportExecutionReceipt => Exact,      (POST 200 "/api/ep/v1/requests/{id}/execution-receipt", Audit, Usual);
-        Observe                => Count,      (POST 200 "/api/ep/v1/observations",                    Act,   Never);
-        GetReplay              => Replay,     (POST 200 "/api/ep/v1/replay",                          Keyed, Usual);
+        ApplyGrounds           => Done,                (POST 200 "/api/ep/v1/grounds",                         Admin, Usual);
+        RemoveGrounds          => Done,                (POST 200 "/api/ep/v1/grounds/remove",                  Admin, Usual);
+        GetAppliedMap          => AppliedMap,          (GET  200 "/api/ep/v1/grounds/map",                     Audit, Usual);
+        SubmitAttestation      => VerifiedAttestation, (POST 200 "/api/ep/v1/trust/attestations",              Keyed, Usual);
+        RevokeAttestation      => Done,                (POST 200 "/api/ep/v1/trust/attestations/revoke",       Admin, Usual);
+        GetTrust               => AgentTrust,          (POST 200 "/api/ep/v1/trust",                           Keyed, Usual);
+        GetExportKey           => String,              (GET  200 "/api/ep/v1/trust/key",                       Keyed, Usual);
+        ExportAuthority        => Exact,               (GET  200 "/api/ep/v1/requests/{id}/authority",         Keyed, Usual);
+        ExportExecutionReceipt => Exact,               (POST 200 "/api/ep/v1/requests/{id}/execution-receipt", Audit, Usual);
+        Observe                => Count,               (POST 200 "/api/ep/v1/observations",                    Act,   Never);
+        GetReplay              => Replay,              (POST 200 "/api/ep/v1/replay",                          Keyed, Usual);
 
         Health            => Readiness,           (GET  200 "/api/health",                                    Open,  Usual);
         GetPublicKeys     => Json,                (GET  200 "/.well-known/ep-keys.json",                      Open,  Usual);

@@ -95,7 +95,7 @@ request_types! {
         pub signoff_id: SignoffId,
         pub approver_id: ApproverId,
         [optional]
-        pub decision: Option<Answer>,
+        pub decision: Option<SignoffDecision>,
     }
 
     /// Takes a person's signed decision. What they signed decides.
@@ -104,7 +104,7 @@ request_types! {
         pub approver_id: ApproverId,
         pub assertion: BrowserCredential,
         [optional]
-        pub decision: Option<Answer>,
+        pub decision: Option<SignoffDecision>,
     }
 
     /// Gives the WebAuthn options with which a person makes a passkey.
@@ -176,7 +176,7 @@ reply_types! {
     Decided {
         pub signoff_id: SignoffId,
         pub receipt_id: RequestId,
-        pub decision: Answer,
+        pub decision: SignoffDecision,
         pub approver_id: String,
         pub decided_at: Timestamp,
         #[serde(flatten)]
@@ -210,7 +210,8 @@ impl BrowserCredential {
     Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize, schemars::JsonSchema,
 )]
 #[serde(rename_all = "snake_case")]
-pub enum Answer {
+#[schemars(rename = "Answer")]
+pub enum SignoffDecision {
     Approved,
     #[serde(alias = "denied")]
     Rejected,

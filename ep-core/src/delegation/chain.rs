@@ -17,7 +17,7 @@ pub struct DelegationChain {
     ancestors: Vec<Delegation>,
 }
 
-/// An action that is within every limit of a chain. Only [`DelegationChain::draw`] makes one.
+/// An action that is within every limit of a chain. Only [`DelegationChain::check_use`] makes one.
 #[derive(Debug, Clone)]
 pub struct CheckedUse {
     pub(super) chain: DelegationChain,
@@ -28,7 +28,7 @@ pub struct CheckedUse {
 #[derive(Debug, Clone, Default)]
 pub struct DelegationMatch {
     /// On the delegation that it names, or else on a standing one.
-    pub draw: Option<CheckedUse>,
+    pub checked_use: Option<CheckedUse>,
     /// Why each of the others that were tried does not serve.
     pub misses: Vec<String>,
 }
@@ -49,9 +49,11 @@ impl DelegationChain {
     ) -> Result<Option<Self>, E> {
         let mut chain = Self { leaf, ancestors: Vec::new() };
         while let Some(parent) = chain.root().parent() {
-            match fetch(parent)?.filter(|_| chain.ancestors.len() + 1 < MAX_DEPTH) {
-                Some(parent) => chain.ancestors.push(parent),
-                None => return Ok(None),
+            match fetch(parent)? {
+                Some(parent) if chain.ancestors.len() + 1 < MAX_DEPTH => {
+                    chain.ancestors.push(parent)
+                }
+                _ => return Ok(None),
             }
         }
         Ok(Some(chain))
@@ -94,7 +96,7 @@ impl DelegationChain {
 
     /// To anyone but its holder, the answer is that for an unknown id.
     pub fn require_holder(&self, agent: &AgentName) -> Result<(), Refusal> {
-        (self.leaf.agent == *agent).then_some(()).ok_or_else(Self::unknown)
+        if self.leaf.agent == *agent { Ok(()) } else { Err(Self::unknown()) }
     }
 
     /// The answer for an id that is unknown, or is no concern of the caller's.
@@ -104,7 +106,7 @@ impl DelegationChain {
 
     /// Why it covers nothing now, if it does not.
     pub fn require_live(&self, now: Timestamp) -> Result<(), String> {
-        self.each_link(|link| match &link.revoked {
+        self.check_each_link(|link| match &link.revoked {
             Some(revoked) => Err(format!("it was revoked at {}", revoked.at)),
             None if link.is_over(now) => Err(format!("it expired at {}", link.limits.expires_at)),
             None if link.uses_left() == Some(0) => Err("it has no uses left".to_owned()),
@@ -114,8 +116,8 @@ impl DelegationChain {
     }
 
     /// Whether `amount` is within every cap, and what is left of every budget.
-    pub fn require_room(&self, amount: Amount) -> Result<(), String> {
-        self.each_link(|link| {
+    pub fn require_within_budget(&self, amount: Amount) -> Result<(), String> {
+        self.check_each_link(|link| {
             let Some(money) = &link.limits.money else { return Ok(()) };
             match (money.cap, link.budget_left()) {
                 (Some(cap), _) if amount > cap => {
@@ -129,36 +131,35 @@ impl DelegationChain {
         })
     }
 
-    /// Adds `booking` to what each link has used.
-    pub fn book(&mut self, booking: &Usage) {
-        self.adjust(booking, |used| used.saturating_add(1), Amount::plus);
+    /// Adds `usage` to what each link has used.
+    pub fn add_usage(&mut self, usage: &Usage) {
+        self.adjust(usage, |used| used.saturating_add(1), Amount::plus);
     }
 
     /// Takes it off again.
-    pub fn give_back(&mut self, booking: &Usage) {
-        self.adjust(booking, |used| used.saturating_sub(1), Amount::minus);
+    pub fn remove_usage(&mut self, usage: &Usage) {
+        self.adjust(usage, |used| used.saturating_sub(1), Amount::minus);
     }
 
-    fn adjust(
-        &mut self,
-        booking: &Usage,
-        count: fn(u64) -> u64,
-        sum: fn(Amount, Amount) -> Amount,
-    ) {
+    fn adjust(&mut self, usage: &Usage, count: fn(u64) -> u64, sum: fn(Amount, Amount) -> Amount) {
         for link in [&mut self.leaf].into_iter().chain(&mut self.ancestors) {
-            let amount = booking.amount.filter(|_| link.limits.money.is_some());
-            (link.used, link.spent) =
-                (count(link.used), sum(link.spent, amount.unwrap_or_default()));
+            let amount = if link.limits.money.is_some() { usage.amount } else { None };
+            link.used = count(link.used);
+            link.spent = sum(link.spent, amount.unwrap_or_default());
         }
     }
 
-    fn each_link(&self, check: impl Fn(&Delegation) -> Result<(), String>) -> Result<(), String> {
+    fn check_each_link(
+        &self,
+        check: impl Fn(&Delegation) -> Result<(), String>,
+    ) -> Result<(), String> {
         check(&self.leaf)?;
         self.ancestors.iter().try_for_each(|ancestor| {
             check(ancestor).map_err(|why| format!("as to its ancestor {}, {why}", ancestor.id))
         })
     }
 
+    /// The message for an action that this delegation does not cover.
     pub(super) fn miss(&self, why: String) -> String {
         format!("delegation {} does not cover this: {why}", self.leaf.id)
     }
@@ -172,7 +173,7 @@ impl CheckedUse {
 
     /// Whether those who signed the root could have met `requirements` themselves. Nobody counts
     /// who also holds a part of the chain.
-    pub fn stands_in_for(&self, requirements: &[Requirement]) -> Result<(), String> {
+    pub fn require_signers_meet(&self, requirements: &[Requirement]) -> Result<(), String> {
         let signers = self.chain.root().signers().iter();
         let signers = signers
             .filter(|signer| !self.chain.links().any(|link| signer.approver.is(&link.agent)));
@@ -193,7 +194,7 @@ impl CheckedUse {
     }
 
     /// What consuming the action would book.
-    pub fn booking(&self) -> Usage {
+    pub fn usage(&self) -> Usage {
         Usage { delegation: self.chain.leaf.id.clone(), amount: self.amount }
     }
 
@@ -209,7 +210,7 @@ impl CheckedUse {
         };
         let made = self.chain.links().rev().filter(|link| link.made_by().is_some());
         let links = Json::from_iter(made.map(|link| link.digest().to_string()));
-        self.booking().to_json().with("links", links).with_some("grant", grant)
+        self.usage().to_json().with("links", links).with_some("grant", grant)
     }
 }
 

@@ -11,6 +11,8 @@ mod check;
 mod record;
 mod similar;
 #[cfg(feature = "gate")]
+mod similar_grant;
+#[cfg(feature = "gate")]
 mod validate;
 mod view;
 

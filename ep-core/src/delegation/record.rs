@@ -105,7 +105,7 @@ impl Delegation {
     }
 
     /// Who chose its holder: the agent that made it, or the people who signed it.
-    pub fn givers(&self) -> Vec<AgentName> {
+    pub fn delegators(&self) -> Vec<AgentName> {
         let signers =
             self.signers().iter().filter_map(|signer| signer.approver.as_str().parse().ok());
         self.made_by().cloned().into_iter().chain(signers).collect()
@@ -154,15 +154,16 @@ impl Delegation {
     ) -> Option<(EventKind, Object)> {
         let details = object! { "delegation": &self.id };
         let details = details.with_some("reason", reason.as_ref().map(Remark::as_str));
-        let is_news = self.revoked.is_none();
+        let is_first = self.revoked.is_none();
         self.revoked.get_or_insert(Revoked { at: now, reason });
-        is_news.then_some((EventKind::DelegationRevoked, details))
+        is_first.then_some((EventKind::DelegationRevoked, details))
     }
 
     /// Forgets who signed it, why it was revoked, and the limits that can hold personal data. It must be over.
     pub fn erase(&mut self) {
         self.erased = true;
-        (self.limits.like, self.limits.conditions) = Default::default();
+        self.limits.like = None;
+        self.limits.conditions = Vec::new();
         self.limits.commands = Commands::None;
         if let Some(revoked) = &mut self.revoked {
             revoked.reason = None;
@@ -173,7 +174,7 @@ impl Delegation {
     }
 
     /// The entry that opens its account in the ledger. It is never erased, so it names no person.
-    pub fn opening(&self) -> (EventKind, Object) {
+    pub fn created_event(&self) -> (EventKind, Object) {
         let details = tally::terms_of(&self.limits).with("delegation", &self.id);
         (EventKind::Delegated, details.with_some("parent", self.parent()))
     }

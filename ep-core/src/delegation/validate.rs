@@ -3,19 +3,17 @@
 use std::time::Duration;
 
 use super::record::{Origin, link};
-use super::{Bounds, Delegation, DelegationChain, Similar};
-use crate::base::action::BoundAction;
-use crate::base::grant::{
-    ArgPath, Commands, Currency, Grant, Likeness, Limits, MAX_DEPTH, Money, ScopeToken,
-};
+use super::{Bounds, Delegation, DelegationChain};
+use crate::base::grant::{ArgPath, Commands, Grant, Limits, MAX_DEPTH, Money, ScopeToken};
 use crate::base::{Error, Score};
 use crate::expression::Condition;
 use crate::{ActionName, AgentName, Code, DelegationId, Digest, InputError, Timestamp};
 
+/// How long a delegation lasts if its bounds give no expiry.
 const DEFAULT_LIFE: Duration = Duration::from_hours(24);
 const MAX_LIFE: Duration = Duration::from_hours(366 * 24);
-const MAX_TOKENS: usize = 64;
-const MAX_BYTES: usize = 64 << 10;
+const MAX_SCOPE_TOKENS: usize = 64;
+const MAX_LIMITS_BYTES: usize = 64 << 10;
 
 impl Bounds {
     /// The limits of a grant that people will sign.
@@ -24,19 +22,19 @@ impl Bounds {
         if self.uses == Some(0) {
             return Err(InputError::new("uses: a grant needs at least one"));
         }
-        self.over(Limits::unbounded(Commands::None, now), now)
+        self.apply_to(Limits::defaults(Commands::None, now), now)
     }
 
     /// The limits of a delegation that an agent makes.
-    pub(super) fn for_key(
+    pub(super) fn for_agent(
         self,
         parent: Option<&Limits>,
         now: Timestamp,
     ) -> Result<Limits, InputError> {
         if let Some(condition) = self.condition()? {
-            condition.require_plain().map_err(|error| error.within("when"))?;
+            condition.require_cheap().map_err(|error| error.within("when"))?;
         }
-        self.over(parent.cloned().unwrap_or_else(|| Limits::unbounded(Commands::Any, now)), now)
+        self.apply_to(parent.cloned().unwrap_or_else(|| Limits::defaults(Commands::Any, now)), now)
     }
 
     fn condition(&self) -> Result<Option<Condition>, InputError> {
@@ -44,7 +42,7 @@ impl Bounds {
         parsed.map_err(|error: InputError| error.within("when"))
     }
 
-    fn over(self, inherited: Limits, now: Timestamp) -> Result<Limits, InputError> {
+    fn apply_to(self, inherited: Limits, now: Timestamp) -> Result<Limits, InputError> {
         let limits = Limits {
             money: self.money(inherited.money)?,
             scope: if self.scope.is_empty() { inherited.scope } else { self.scope },
@@ -56,7 +54,7 @@ impl Bounds {
             max_score_bp: self.max_score.map(Score::basis_points).or(inherited.max_score_bp),
             transferable: self.transferable,
         };
-        limits.checked(now)
+        limits.validated(now)
     }
 
     fn money(&self, inherited: Option<Money>) -> Result<Option<Money>, InputError> {
@@ -96,7 +94,7 @@ impl Bounds {
 }
 
 impl Limits {
-    fn unbounded(commands: Commands, now: Timestamp) -> Self {
+    fn defaults(commands: Commands, now: Timestamp) -> Self {
         Self {
             scope: Vec::new(),
             expires_at: now + DEFAULT_LIFE,
@@ -110,19 +108,20 @@ impl Limits {
         }
     }
 
-    pub(super) fn checked(self, now: Timestamp) -> Result<Self, InputError> {
+    pub(super) fn validated(self, now: Timestamp) -> Result<Self, InputError> {
         let is_reserved =
             |token: &ScopeToken| token.as_str().starts_with(ActionName::ADMINISTRATION);
-        let problem = if !(1..=MAX_TOKENS).contains(&self.scope.len()) {
-            format!("scope: it needs 1 to {MAX_TOKENS} names of actions")
+        let problem = if !(1..=MAX_SCOPE_TOKENS).contains(&self.scope.len()) {
+            format!("scope: it needs 1 to {MAX_SCOPE_TOKENS} names of actions")
         } else if self.scope.iter().any(is_reserved) {
             "scope: the gate's own administration cannot be delegated".to_owned()
         } else if self.expires_at <= now {
             format!("expires_at: {} has already passed", self.expires_at)
         } else if self.expires_at > now + MAX_LIFE {
             "expires_at: a delegation lasts at most 366 days".to_owned()
-        } else if serde_json::to_vec(&self).map_err(InputError::caused_by)?.len() > MAX_BYTES {
-            format!("a delegation's limits take at most {MAX_BYTES} bytes")
+        } else if serde_json::to_vec(&self).map_err(InputError::caused_by)?.len() > MAX_LIMITS_BYTES
+        {
+            format!("a delegation's limits take at most {MAX_LIMITS_BYTES} bytes")
         } else {
             return Ok(self);
         };
@@ -132,9 +131,10 @@ impl Limits {
 
 impl Delegation {
     /// A delegation that the agent `by` makes for `agent`: part of `parent`, or else on its own account.
-    pub fn made(
+    pub fn create(
         id: DelegationId,
-        (by, agent): (AgentName, AgentName),
+        by: AgentName,
+        agent: AgentName,
         bounds: Bounds,
         parent: Option<&DelegationChain>,
         now: Timestamp,
@@ -148,9 +148,11 @@ impl Delegation {
                 return Err(InputError::new(problem).into());
             }
         }
-        let held = parent.map(|parent| &parent.leaf().limits);
-        let limits = bounds.for_key(held, now)?;
-        if let Some(limit) = held.and_then(|held| limits.wider_than(held)) {
+        let parent_limits = parent.map(|parent| &parent.leaf().limits);
+        let limits = bounds.for_agent(parent_limits, now)?;
+        if let Some(limit) =
+            parent_limits.and_then(|parent_limits| limits.wider_than(parent_limits))
+        {
             let reason = format!("its `{limit}` would go beyond its parent's");
             return Err(Code::ScopeEscalation.because(reason).into());
         }
@@ -158,66 +160,5 @@ impl Delegation {
         let origin =
             Origin::Keyed { by, parent: parent.map(|parent| parent.leaf().id.clone()), digest };
         Ok(Self::new(id, Grant { agent, limits }, origin, now))
-    }
-}
-
-impl Similar {
-    /// The grant that covers `action` and the others. It is an error if it would not cover `action`.
-    pub fn to(self, action: &BoundAction, now: Timestamp) -> Result<Grant, InputError> {
-        let Self { minutes, uses, mut varying, amount_arg, cap, budget, currency } = self;
-        let args = action.parameters.as_ref().map(|parameters| parameters.root());
-        let args = args.ok_or_else(|| InputError::new("the request has no arguments to go by"))?;
-        let has = |wanted: &str| args.members().any(|(name, _)| name == wanted);
-        if !varying.iter().all(|name| has(name)) {
-            return Err(InputError::new("varying: the request has no such argument"));
-        }
-        if amount_arg.as_ref().is_some_and(|path| path.to_string().contains('.')) {
-            return Err(InputError::new("amount_arg: it must be a top-level argument"));
-        }
-        let has_money = cap.or(budget).is_some();
-        if has_money && amount_arg.is_none() && !has("amount") {
-            return Err(InputError::new(
-                "choose which argument is the amount: a cap or a budget needs one",
-            ));
-        }
-        // With no cap, a currency that the request has and that may not differ is a limit already.
-        let is_fixed = |currency: &Currency| {
-            let mut holders = args.members().filter(|(_, value)| currency.is(*value)).peekable();
-            holders.peek().is_some()
-                && holders.all(|(name, _)| !varying.iter().any(|free| free == name))
-        };
-        let currency = currency.filter(|currency| has_money || !is_fixed(currency));
-        let currency_arg = match &currency {
-            Some(currency) if !has("currency") => currency.only_path_in(args),
-            _ => None,
-        };
-        let bounds = Bounds {
-            scope: Vec::from_iter(ScopeToken::only(&action.name)),
-            expires_at: Some(now + Duration::from_mins(minutes.into())),
-            uses: Some(uses),
-            assume_currency: Some(has_money && !has("currency") && currency_arg.is_none()),
-            currency_arg,
-            commands: Some(action.command.clone().map_or(Commands::None, Commands::Only)),
-            cap,
-            budget,
-            currency,
-            amount_arg,
-            ..Bounds::default()
-        };
-        let limits = bounds.for_grant(now)?;
-        varying.extend(limits.money.as_ref().map(|money| money.amount_arg.to_string()));
-        varying.sort();
-        varying.dedup();
-        let same = Likeness::rest_of(args, &varying).ok_or_else(|| {
-            InputError::new("varying: a secret cannot be compared, so it must be free to differ")
-        })?;
-        let limits = Limits { like: Some(Likeness { varying, same }), ..limits }.checked(now)?;
-
-        let outside = |why| InputError::new(format!("these limits leave out this request: {why}"));
-        let amount = limits.admit(action, now).map_err(outside)?;
-        if amount.zip(budget).is_some_and(|(amount, budget)| amount > budget) {
-            return Err(outside("it is above the budget".to_owned()));
-        }
-        Ok(Grant { agent: action.agent.clone(), limits })
     }
 }

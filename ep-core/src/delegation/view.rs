@@ -74,7 +74,8 @@ impl DelegationChain {
 
     /// What those whom it concerns see. `revoker` is called only if there is a revocation to sign.
     pub fn view(&self, now: Timestamp, revoker: impl FnOnce() -> SigningKey) -> DelegationView {
-        let (leaf, root) = (self.leaf(), self.root());
+        let leaf = self.leaf();
+        let root = self.root();
         let revoked = self.links().find_map(|link| Some((link, link.revoked.as_ref()?)));
         let revocation = revoked.map(|(link, revoked)| {
             let reason = revoked.reason.as_ref().map(Remark::as_str);
@@ -124,12 +125,13 @@ impl DelegationView {
         let money = self.limits.money.as_ref().and_then(|money| {
             Some(format!("{} of {} {}", self.budget_left?, money.budget?, money.currency))
         });
-        match Vec::from_iter(uses.into_iter().chain(money)).join(" and ") {
-            _ if matches!(self.status, DelegationStatus::Expired | DelegationStatus::Revoked) => {
-                format!("nothing; {} used", self.used)
-            }
-            left if left.is_empty() => format!("any number of uses; {} so far", self.used),
-            left => left,
+        let left = Vec::from_iter(uses.into_iter().chain(money)).join(" and ");
+        if matches!(self.status, DelegationStatus::Expired | DelegationStatus::Revoked) {
+            format!("nothing; {} used", self.used)
+        } else if left.is_empty() {
+            format!("any number of uses; {} so far", self.used)
+        } else {
+            left
         }
     }
 }

@@ -7,12 +7,12 @@ use cel::IdedExpr;
 use cel::common::ast::{Expr, operators};
 
 use super::reads::children;
-use super::{Expression, Scope};
+use super::{EvalContext, Expression};
 use crate::InputError;
 use crate::base::action::BoundAction;
 
 /// None of these loops, or makes a value larger than those that it is given.
-const PLAIN: [&str; 21] = [
+const CHEAP_FUNCTIONS: [&str; 21] = [
     operators::CONDITIONAL,
     operators::DIVIDE,
     operators::EQUALS,
@@ -37,7 +37,7 @@ const PLAIN: [&str; 21] = [
 ];
 
 /// The most bytes that agents' conditions may read for one action, taking each read to be of all of it.
-const MAX_PLAIN_WORK: usize = 2 << 20;
+const MAX_BYTES_READ: usize = 2 << 20;
 
 /// CEL over an action, as in a rule's `when`.
 #[derive(Debug)]
@@ -45,14 +45,15 @@ pub struct Condition(Expression);
 
 impl Condition {
     /// An agent's condition is evaluated while every other caller waits, so it must be cheap.
-    pub(crate) fn require_plain(&self) -> Result<(), InputError> {
-        is_plain(self.0.tree()).then_some(()).ok_or_else(|| {
-            InputError::new(
-                "an agent's condition may compare, combine and look up, and call `has`, `size`, \
+    pub(crate) fn require_cheap(&self) -> Result<(), InputError> {
+        if is_cheap_tree(self.0.tree()) {
+            return Ok(());
+        }
+        Err(InputError::new(
+            "an agent's condition may compare, combine and look up, and call `has`, `size`, \
                  `contains`, `startsWith` and `endsWith`. It may not loop, use `+` or `command`, or put \
                  anything but constants in a list",
-            )
-        })
+        ))
     }
 
     /// Even plain conditions cost as much as the arguments that they read.
@@ -61,7 +62,7 @@ impl Condition {
         action: &BoundAction,
     ) -> Result<(), String> {
         let reads: usize = conditions.iter().map(|condition| condition.0.read_count()).sum();
-        if reads > 0 && reads * action.to_json().canonical().len() > MAX_PLAIN_WORK {
+        if reads > 0 && reads * action.to_json().canonical().len() > MAX_BYTES_READ {
             return Err("its condition reads too much of such large arguments".to_owned());
         }
         Ok(())
@@ -73,8 +74,8 @@ impl Condition {
         action: &BoundAction,
         time_is_up: &(impl Fn() -> bool + Send + Sync),
     ) -> Result<(), String> {
-        let scope = Scope::new(action, time_is_up);
-        conditions.iter().try_for_each(|condition| match condition.0.holds(&scope) {
+        let context = EvalContext::new(action, time_is_up);
+        conditions.iter().try_for_each(|condition| match condition.0.holds(&context) {
             Ok(true) => Ok(()),
             Ok(false) => Err("its condition does not hold".to_owned()),
             Err(problem) => Err(format!("its condition {problem}")),
@@ -88,20 +89,20 @@ impl FromStr for Condition {
     fn from_str(source: &str) -> Result<Self, InputError> {
         let expression: Expression = source.parse()?;
         expression.require_boolean()?;
-        match expression.reads_variable("trust") {
-            true => Err(InputError::new("`trust` is only for a rule that has a `counterparty`")),
-            false => Ok(Self(expression)),
+        if expression.reads_variable("trust") {
+            return Err(InputError::new("`trust` is only for a rule that has a `counterparty`"));
         }
+        Ok(Self(expression))
     }
 }
 
-fn is_plain(node: &IdedExpr) -> bool {
+fn is_cheap_tree(node: &IdedExpr) -> bool {
     let is_cheap = match &node.expr {
         Expr::Ident(name) => name.trim_start_matches('.') != "command",
         Expr::Literal(_) | Expr::Select(_) => true,
-        Expr::Call(call) => PLAIN.contains(&call.func_name.as_str()),
+        Expr::Call(call) => CHEAP_FUNCTIONS.contains(&call.func_name.as_str()),
         Expr::List(list) => list.elements.iter().all(|item| matches!(item.expr, Expr::Literal(_))),
         _ => false,
     };
-    is_cheap && children(node).into_iter().all(is_plain)
+    is_cheap && children(node).into_iter().all(is_cheap_tree)
 }

@@ -71,11 +71,12 @@ impl Expression {
 
     /// Refuses a condition that could never be evaluated, whatever the arguments.
     pub(crate) fn require_boolean(&self) -> Result<(), InputError> {
-        can_be_boolean(&self.tree).then_some(()).ok_or_else(|| {
-            InputError::new(
-                "a condition must give true or false, and this one, or a part of it, cannot",
-            )
-        })
+        if can_be_boolean(&self.tree) {
+            return Ok(());
+        }
+        Err(InputError::new(
+            "a condition must give true or false, and this one, or a part of it, cannot",
+        ))
     }
 
     pub(crate) fn source(&self) -> &str {
@@ -86,20 +87,20 @@ impl Expression {
         &self.tree
     }
 
-    pub(crate) fn holds(&self, scope: &Scope<'_>) -> Result<bool, String> {
-        match self.evaluate(scope)? {
+    pub(crate) fn holds(&self, context: &EvalContext<'_>) -> Result<bool, String> {
+        match self.evaluate(context)? {
             Value::Bool(holds) => Ok(holds),
             other => Err(format!("gives a value of type {}, not true or false", other.type_of())),
         }
     }
 
     /// The value as text, so that `12` and `"12"` are one.
-    pub(crate) fn key(&self, scope: &Scope<'_>) -> Result<String, String> {
-        key_text(&self.evaluate(scope)?)
+    pub(crate) fn key(&self, context: &EvalContext<'_>) -> Result<String, String> {
+        key_text(&self.evaluate(context)?)
     }
 
-    fn evaluate(&self, scope: &Scope<'_>) -> Result<Value, String> {
-        let args = scope.args.ok_or("has no arguments to read")?;
+    fn evaluate(&self, context: &EvalContext<'_>) -> Result<Value, String> {
+        let args = context.args.ok_or("has no arguments to read")?;
         // CEL has no value that fails whatever is done with it, so this is settled beforehand.
         if self.reads.iter().any(|read| read.reaches(args, &|arg| matches!(arg, Arg::Secret(_)))) {
             return Err("reads a secret".to_owned());
@@ -109,7 +110,7 @@ impl Expression {
         if self.reads.iter().any(|read| read.reaches(args, &is_inexact)) {
             return Err("reads a number that CEL would round".to_owned());
         }
-        let name = scope.action.name.as_str();
+        let name = context.action.name.as_str();
         if self.name_checks.iter().any(|check| check.is_missed_by_case(name))
             && !self.name_checks.iter().any(|check| check.is_for(name))
         {
@@ -117,13 +118,13 @@ impl Expression {
         }
         // Some JSON readers, such as Go's, take `Force` for `force`.
         for read in &self.reads {
-            if let Some(other) = read.respelt_member(args)
+            if let Some(other) = read.member_in_other_case(args)
                 && !self.names().any(|name| name == other)
             {
                 return Err(format!("reads `{read}`, and there is a member {}", Quoted(other)));
             }
         }
-        self.program.run(scope.context(args)).map_err(|error| match error {
+        self.program.run(context.cel_context(args)).map_err(|error| match error {
             ExecutionError::FunctionError { function, message }
                 if function == operators::OWN_ERROR =>
             {
@@ -149,7 +150,7 @@ impl Expression {
 
     /// The end of a message, for an error that does not say which argument caused it.
     fn arguments_read(&self) -> String {
-        match reads::in_words(&self.reads) {
+        match reads::describe(&self.reads) {
             names if names.is_empty() => names,
             names => format!(" (it reads {names})"),
         }
@@ -201,22 +202,22 @@ impl FromStr for Expression {
 }
 
 /// The variables for one action, built when the first expression needs them.
-pub(crate) struct Scope<'a> {
+pub(crate) struct EvalContext<'a> {
     action: &'a BoundAction,
     args: Option<Arg<'a>>,
     trust: Option<&'a Standing>,
     time_is_up: &'a dyn Interrupt,
-    context: OnceCell<Context<'a, 'a>>,
+    cel_context: OnceCell<Context<'a, 'a>>,
 }
 
-impl<'a> Scope<'a> {
+impl<'a> EvalContext<'a> {
     pub(crate) fn new(action: &'a BoundAction, time_is_up: &'a dyn Interrupt) -> Self {
         let args = action.parameters.as_ref().map(|parameters| parameters.root());
-        Self { action, args, trust: None, time_is_up, context: OnceCell::new() }
+        Self { action, args, trust: None, time_is_up, cel_context: OnceCell::new() }
     }
 
     /// The same, with a counterparty.
-    pub(crate) fn about(&self, trust: &'a Standing) -> Self {
+    pub(crate) fn with_counterparty(&self, trust: &'a Standing) -> Self {
         Self { trust: Some(trust), ..Self::new(self.action, self.time_is_up) }
     }
 
@@ -224,15 +225,16 @@ impl<'a> Scope<'a> {
         self.action.command.is_some()
     }
 
-    fn context(&self, args: Arg<'_>) -> &Context<'a, 'a> {
-        self.context.get_or_init(|| {
+    fn cel_context(&self, args: Arg<'_>) -> &Context<'a, 'a> {
+        self.cel_context.get_or_init(|| {
             let mut context = Context::with_env(Arc::clone(&ENV));
             context.set_interrupt(self.time_is_up);
             context.add_variable_from_value("args", to_cel(args));
             context.add_variable_from_value("action", self.action.name.as_str());
             context.add_variable_from_value("agent", self.action.agent.as_str());
             let command = self.action.command.as_ref().map_or(Value::Null, |command| {
-                let (argv, cwd) = (command.argv.clone().into(), Value::from(command.cwd.as_str()));
+                let argv = command.argv.clone().into();
+                let cwd = Value::from(command.cwd.as_str());
                 let files =
                     command.files.iter().map(|file| (file.path.as_str(), file.digest.to_string()));
                 let files = HashMap::<_, _>::from_iter(files).into();
@@ -267,12 +269,12 @@ fn to_cel(arg: Arg<'_>) -> Value {
 fn exact_number(text: &str) -> Option<Value> {
     let double = || {
         let double = text.parse().ok()?;
-        (spell(double)? == text).then_some(Value::Float(double))
+        (format_double(double)? == text).then_some(Value::Float(double))
     };
     text.parse().map(Value::Int).or_else(|_| text.parse().map(Value::UInt)).ok().or_else(double)
 }
 
-fn spell(double: f64) -> Option<String> {
+fn format_double(double: f64) -> Option<String> {
     Json::parse(&format!("{double:e}")).ok().map(|number| number.to_string())
 }
 
@@ -281,7 +283,9 @@ fn key_text(value: &Value) -> Result<String, String> {
         Value::String(text) => Ok(text.to_string()),
         Value::Int(integer) => Ok(integer.to_string()),
         Value::UInt(integer) => Ok(integer.to_string()),
-        Value::Float(double) => spell(*double).ok_or_else(|| "is not a finite number".to_owned()),
+        Value::Float(double) => {
+            format_double(*double).ok_or_else(|| "is not a finite number".to_owned())
+        }
         Value::List(parts) => {
             parts.iter().map(key_text).collect::<Result<Json, _>>().map(|parts| parts.to_string())
         }

@@ -70,7 +70,7 @@ impl Val for CompiledPattern {
 
 impl StaticVal for CompiledPattern {}
 
-type Answer<'b, 'v> = Result<CowVal<'b, 'v>, ExecutionError>;
+type CallResult<'b, 'v> = Result<CowVal<'b, 'v>, ExecutionError>;
 
 /// The types of two values that cannot be compared.
 struct Mismatch(&'static str, &'static str);
@@ -84,7 +84,7 @@ impl Mismatch {
 fn compare<'b, 'v>(
     args: &[CowVal<'b, 'v>],
     test: fn(&dyn Val, &dyn Val) -> Result<bool, Mismatch>,
-) -> Answer<'b, 'v> {
+) -> CallResult<'b, 'v> {
     let [left, right, names] = args else { return Err(ExecutionError::MissingArgumentOrTarget) };
     test(left.as_ref(), right.as_ref())
         .map(boolean)
@@ -94,7 +94,8 @@ fn compare<'b, 'v>(
 /// Lists and maps are compared member by member. One pair that is certainly unequal settles it.
 fn equals(left: &dyn Val, right: &dyn Val) -> Result<bool, Mismatch> {
     let size = |value: &dyn Val| value.as_sizer().map(|sized| sized.size().into_inner());
-    let (kind, other_kind) = (left.get_type().kind(), right.get_type().kind());
+    let kind = left.get_type().kind();
+    let other_kind = right.get_type().kind();
     let any_differs = match (kind, other_kind) {
         (Kind::NullType, _) | (_, Kind::NullType) => return Ok(kind == other_kind),
         _ if type_of(left) != type_of(right) => return Err(Mismatch::of(left, right)),
@@ -155,7 +156,7 @@ fn any(results: impl Iterator<Item = Result<bool, Mismatch>>) -> Result<bool, Mi
     first_mismatch.map_or(Ok(false), Err)
 }
 
-fn container<'b, 'v>(args: Vec<CowVal<'b, 'v>>) -> Answer<'b, 'v> {
+fn container<'b, 'v>(args: Vec<CowVal<'b, 'v>>) -> CallResult<'b, 'v> {
     let Ok([value, member, name]) = <[_; 3]>::try_from(args) else {
         return Err(ExecutionError::MissingArgumentOrTarget);
     };
@@ -170,7 +171,7 @@ fn container<'b, 'v>(args: Vec<CowVal<'b, 'v>>) -> Answer<'b, 'v> {
     }
 }
 
-fn matches<'b, 'v>(args: Vec<CowVal<'b, 'v>>) -> Answer<'b, 'v> {
+fn matches<'b, 'v>(args: Vec<CowVal<'b, 'v>>) -> CallResult<'b, 'v> {
     let [subject, pattern, names] = args.as_slice() else {
         return Err(ExecutionError::MissingArgumentOrTarget);
     };

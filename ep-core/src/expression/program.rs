@@ -117,7 +117,7 @@ fn text(text: &str) -> IdedExpr {
 }
 
 fn names_in(node: &IdedExpr) -> String {
-    reads::in_words(&reads::find(node).unwrap_or_default())
+    reads::describe(&reads::find(node).unwrap_or_default())
 }
 
 fn children_mut(node: &mut IdedExpr) -> Vec<&mut IdedExpr> {

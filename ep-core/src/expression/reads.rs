@@ -39,7 +39,7 @@ impl Read {
     }
 
     /// A member on the way whose name differs only in letter case from the one that this reads.
-    pub(super) fn respelt_member<'a>(&self, args: Arg<'a>) -> Option<&'a str> {
+    pub(super) fn member_in_other_case<'a>(&self, args: Arg<'a>) -> Option<&'a str> {
         let mut here = args;
         for name in &self.names {
             let mut members = here.members().map(|(member, _)| member);
@@ -60,7 +60,8 @@ impl fmt::Display for Read {
 }
 
 pub(super) fn find(tree: &IdedExpr) -> Result<Vec<Read>, InputError> {
-    let (mut reads, mut unvisited) = (Vec::new(), vec![(tree, 0)]);
+    let mut reads = Vec::new();
+    let mut unvisited = vec![(tree, 0)];
     while let Some((node, depth)) = unvisited.pop() {
         if depth > MAX_DEPTH {
             return Err(InputError::new(format!(
@@ -79,7 +80,7 @@ pub(super) fn find(tree: &IdedExpr) -> Result<Vec<Read>, InputError> {
 }
 
 /// The first few of `reads`, for a message: "`args.from` and `args.to`".
-pub(super) fn in_words(reads: &[Read]) -> String {
+pub(super) fn describe(reads: &[Read]) -> String {
     const MAX_NAMES: usize = 3;
     let mut names = Vec::from_iter(reads.iter().rev().map(|read| format!("`{read}`")));
     names.dedup();

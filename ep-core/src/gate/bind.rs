@@ -1,6 +1,6 @@
 //! Ties an action to a request, and hides the arguments that the policy calls secret.
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
 use super::GateKey;
 use crate::base::action::{Action, BoundAction, Command, as_json_text};
@@ -21,31 +21,39 @@ impl GateKey {
         id: RequestId,
         now: Timestamp,
     ) -> Result<BoundAction, InputError> {
-        let (name, agent) = (action.name().clone(), agent.clone());
-        let bare =
-            BoundAction { id, name, parameters: None, command: None, agent, requested_at: now };
+        let bare = BoundAction {
+            id,
+            name: action.name().clone(),
+            parameters: None,
+            command: None,
+            agent: agent.clone(),
+            requested_at: now,
+        };
         let Some(policy) = policy else { return Ok(bare) };
 
         let (parameters, hidden) =
             policy.secrets(action.name()).hide(action.args(), &self.secret_key(&bare.id));
         if let Some(command) = action.command() {
-            refuse_if_shown(hidden, command)?;
+            refuse_secret_in_command(hidden, command)?;
         }
         Ok(BoundAction { parameters: Some(parameters), command: action.command().cloned(), ..bare })
     }
 }
 
 /// A command is stored and shown in full, so one that holds a secret cannot be taken.
-fn refuse_if_shown(secrets: Vec<&Json>, command: &Command) -> Result<(), InputError> {
+fn refuse_secret_in_command(secrets: Vec<&Json>, command: &Command) -> Result<(), InputError> {
     let mut texts = Vec::new();
-    secrets.into_iter().for_each(|secret| collect_texts(secret, &mut texts));
+    for secret in secrets {
+        collect_texts(secret, &mut texts);
+    }
     texts.retain(|text| text.len() >= SHORTEST_RECOGNISED_SECRET);
     let finder = AhoCorasick::builder()
-        .kind(Some(aho_corasick::AhoCorasickKind::NoncontiguousNFA))
-        .build(texts);
-    let finder = finder.map_err(InputError::caused_by)?;
+        .kind(Some(AhoCorasickKind::NoncontiguousNFA))
+        .build(texts)
+        .map_err(InputError::caused_by)?;
     let files = command.files.iter().flat_map(|file| file.text.iter().chain([&file.path]));
-    if command.argv.iter().chain([&command.cwd]).chain(files).any(|text| finder.is_match(text)) {
+    let mut shown = command.argv.iter().chain([&command.cwd]).chain(files);
+    if shown.any(|text| finder.is_match(text)) {
         return Err(InputError::new(
             "a secret argument is also in the command, its directory or its script, which are stored \
              and shown in full; let the command read it from EP_PARAMS",

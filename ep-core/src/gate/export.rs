@@ -7,6 +7,7 @@ use super::{Request, Status};
 use crate::base::Error;
 use crate::base::json::Object;
 use crate::base::keys::SigningKey;
+use crate::policy::assessment::Impact;
 use crate::trust::canonical;
 use crate::trust::sealed::Kind;
 use crate::{Digest, InputError, Json, object};
@@ -29,12 +30,13 @@ impl Request {
         let State::Consumed(run) = &self.state else {
             return Err(self.wrong_status("consumed").into());
         };
-        let (params, route) = (self.exported_params()?, self.exported_route()?);
+        let params = self.exported_params()?;
+        let route = self.exported_route()?;
         let names = params.members().map(|(name, _)| name);
         let longest = run.consumed_at + AUTHORITY_LIFE;
         let body = object! {
             "action": &self.action.name,
-            "consequence": self.terms.assessment.as_ref().and_then(|found| found.consequence.as_ref()).map(|impact| impact.class.to_string()),
+            "consequence": self.impact().map(|impact| impact.class.to_string()),
             // Whoever had to sign has done so.
             "constraints": object! { "materialParams": Json::from_iter(names), "requiresApproval": false },
             "delegator": self.terms.delegation.as_ref(),
@@ -71,8 +73,13 @@ impl Request {
             Status::Unknown => Some("UNKNOWN"),
             _ => None,
         };
-        let impact = self.terms.assessment.as_ref().and_then(|found| found.consequence.as_ref()).map(|impact| {
-            object! { "blastRadius": u64::from(impact.blast_score), "class": impact.class.to_string(), "reversible": impact.reversible, "severity": impact.severity.to_string() }
+        let impact = self.impact().map(|impact| {
+            object! {
+                "blastRadius": u64::from(impact.blast_score),
+                "class": impact.class.to_string(),
+                "reversible": impact.reversible,
+                "severity": impact.severity.to_string(),
+            }
         });
         let verifier = object! {
             "boundary": "ep",
@@ -98,8 +105,12 @@ impl Request {
         Ok(Kind::Receipt.seal(body, key)?)
     }
 
+    fn impact(&self) -> Option<&Impact> {
+        self.assessment()?.consequence.as_ref()
+    }
+
     fn exported_params(&self) -> Result<Json, Error> {
-        self.require_whole()?;
+        self.require_not_erased()?;
         let params = self
             .action
             .parameters
@@ -118,8 +129,7 @@ impl Request {
 
     fn exported_route(&self) -> Result<Json, InputError> {
         let Some(found) = &self.terms.assessment else { return Ok(Json::Null) };
-        let at_consumption =
-            if let State::Consumed(run) = &self.state { run.trust_bp } else { None };
+        let at_consumption = self.run().and_then(|run| run.trust_bp);
         let route = serde_json::json!({
             "agents": found.agents,
             "effectiveTrust": f64::from(at_consumption.unwrap_or(found.trust.score_bp)) / 1e4,

@@ -4,11 +4,12 @@ use crate::base::action::{Action, Command};
 use crate::base::json::Object;
 use crate::base::keys::Secret;
 use crate::base::spelling::caseless;
+use crate::handshake::KeyedHash;
 use crate::policy::{Verdict, fold};
 use crate::{ActionName, AgentName, Digest, RequestId, SignoffId};
 
 /// The members of a mint that do not describe its action.
-const ABOUT_THE_REQUEST: &[&str] = &[
+const NON_ACTION_MEMBERS: &[&str] = &[
     "display_summary",
     "enforcement_mode",
     "expires_in_sec",
@@ -80,7 +81,8 @@ impl GateKey {
 
     fn with_command(&self, action: &Action, command: Option<Object>) -> Digest {
         let command = command.map(|command| command.to_string());
-        let (name, args) = (action.name().as_str(), action.args().canonical());
+        let name = action.name().as_str();
+        let args = action.args().canonical();
         self.0.hash(&["action", name, &args, &command.unwrap_or_default()])
     }
 
@@ -88,7 +90,7 @@ impl GateKey {
         self.0.hash(&[
             "mint",
             action.name().as_str(),
-            &action.args().without(ABOUT_THE_REQUEST).canonical(),
+            &action.args().without(NON_ACTION_MEMBERS).canonical(),
         ])
     }
 
@@ -108,7 +110,8 @@ impl GateKey {
         for value in values {
             let exact = self.0.hash(&["once", name.as_str(), value]);
             keys.exact.push(exact);
-            let (folded_name, folded) = (caseless(name.as_str()), fold(value));
+            let folded_name = caseless(name.as_str());
+            let folded = fold(value);
             if folded_name != name.as_str() || folded != *value {
                 keys.folded.push(self.0.hash(&["once", &folded_name, &folded]));
             }
@@ -137,5 +140,11 @@ impl GateKey {
 
     pub(super) fn nonce(&self, parts: &[&str]) -> [u8; 16] {
         self.token(parts).0.first_chunk().copied().unwrap_or_default()
+    }
+}
+
+impl KeyedHash for GateKey {
+    fn keyed_hash(&self, parts: &[&str]) -> Digest {
+        self.token(parts)
     }
 }

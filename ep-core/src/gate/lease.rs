@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::request::State;
-use super::run::Run;
+use super::run::RunRecord;
 use super::{Outcome, Request, Status};
 use crate::base::keys::Secret;
 use crate::ledger::EventKind;
@@ -30,8 +30,9 @@ impl Request {
     /// A lapsed run is running again, unless a person has settled it or a retry has begun. The
     /// refusal is then [`Code::LeaseLost`].
     pub fn renew(&mut self, lease: &Secret, until: Timestamp) -> Result<(), Refusal> {
-        let (id, erased) = (self.id().clone(), self.erased);
-        let run = self.held_run(lease)?;
+        let id = self.id().clone();
+        let erased = self.erased;
+        let run = self.run_under_lease(lease)?;
         let lost =
             |why: String| Err(Code::LeaseLost.because(format!("{id} went silent, and {why}")));
         match (run.outcome, &run.retried_by) {
@@ -48,22 +49,12 @@ impl Request {
         }
         run.lease_until = until;
         if run.outcome.take().is_some() {
-            (run.has_lapsed, run.note, run.settled_at) = (false, None, None);
+            run.has_lapsed = false;
+            run.note = None;
+            run.settled_at = None;
             self.record(EventKind::Revived, object! {});
         }
         Ok(())
-    }
-
-    /// Notes that `retry`, which was signed in knowledge of this run, has been consumed.
-    pub fn note_retry_begun(&mut self, retry: &Self) {
-        if let State::Consumed(run) = &mut self.state
-            && retry.retries().any(|earlier| *earlier == self.action.id)
-            && run.has_lapsed
-            && run.retried_by.is_none()
-        {
-            run.retried_by = Some(retry.id().clone());
-            self.record(EventKind::RetryBegun, object! { "retry": retry.id() });
-        }
     }
 
     pub(super) fn lapse(&mut self, at: Timestamp) {
@@ -74,7 +65,7 @@ impl Request {
         }
     }
 
-    pub(super) fn held_run(&mut self, lease: &Secret) -> Result<&mut Run, Refusal> {
+    pub(super) fn run_under_lease(&mut self, lease: &Secret) -> Result<&mut RunRecord, Refusal> {
         match &mut self.state {
             State::Consumed(run) if run.lease == Digest::of(lease.expose()) => Ok(run),
             _ => Err(Code::NotLeaseHolder

@@ -1,37 +1,48 @@
-//! The life of a request, as a state machine.
+//! The state machine of a request.
 //!
 //! ```text
 //! open ─▶ pending ─▶ approved ─▶ running ─▶ succeeded, failed, unknown or not_executed
 //!   └───────┴───────────┴─▶ denied, rejected, expired or cancelled
 //! ```
 //!
-//! The caller loads a [`Request`], describes the present in a [`DecisionContext`] and calls one
-//! transition. Whether that succeeds or refuses, the caller then stores the request together with
-//! the events from [`Request::log`], in one transaction.
+//! The caller loads a [`Request`], gathers the inputs of the decision in a [`DecisionContext`] and
+//! calls one transition. Whether that succeeds or refuses, the caller then stores the request
+//! together with the events from [`Request::log`], in one transaction.
+//!
+//! To follow one allowed call, read two files:
+//!
+//! 1. `decide.rs`: [`Request::open`] decides on the request.
+//! 2. `run.rs`: [`Request::consume`] spends it, and [`Request::report`] records the outcome.
+//!
+//! A request that needs approval also passes through `sign.rs`. The stored record is in
+//! `request.rs`.
 
 mod backup;
 #[cfg(feature = "gate")]
 mod bind;
+mod decide;
+mod delegation;
 mod doubt;
 mod export;
+mod handshake;
 mod key;
 mod lease;
-mod mandate;
 mod options;
 mod proof;
 mod rejection;
 pub mod replay;
 mod request;
-mod review;
+mod retry;
 mod roster;
 mod run;
-mod signing;
+mod sign;
 mod terms;
 #[cfg(feature = "gate")]
 mod upgrade;
 mod view;
 
 pub use backup::Backup;
+pub use decide::DecisionContext;
 pub use doubt::{Doubt, RecentSuccess};
 pub use key::{ActionKeys, GateKey};
 pub use lease::LEASE;
@@ -39,8 +50,7 @@ pub use options::RequestOptions;
 pub use proof::Proof;
 pub use rejection::Rejecter;
 pub use request::{Request, Status};
-pub use review::DecisionContext;
 pub use roster::{ApproverKey, Roster};
 pub use run::Outcome;
-pub use signing::{CHALLENGE_LIFE, Challenge, Draft};
+pub use sign::{CHALLENGE_LIFE, Challenge, Draft};
 pub use view::{ApprovalView, RequestView};

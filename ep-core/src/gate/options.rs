@@ -38,7 +38,7 @@ impl RequestOptions {
 
     /// Nothing that was wished for earlier is taken back, though a delegation or a handshake may be
     /// replaced by another.
-    fn joined(mut self, more: Self) -> Self {
+    fn merged(mut self, more: Self) -> Self {
         let new = Vec::from_iter(
             more.requirements.into_iter().filter(|each| !self.requirements.contains(each)),
         );
@@ -57,49 +57,46 @@ impl RequestOptions {
 
 impl Request {
     /// Adds to an open request. It takes effect when the request is next decided on.
-    pub fn wish(&mut self, more: RequestOptions, now: Timestamp) -> Result<(), Refusal> {
-        let wishes = self.wishes.clone().joined(more);
-        if wishes == self.wishes || self.require_open(now).is_err() {
+    pub fn add_options(&mut self, more: RequestOptions, now: Timestamp) -> Result<(), Refusal> {
+        let options = self.options.clone().merged(more);
+        if options == self.options || self.require_open(now).is_err() {
             return Ok(());
         }
-        if wishes.requirements.len() > MAX_REQUIREMENTS {
+        if options.requirements.len() > MAX_REQUIREMENTS {
             return Err(
                 Code::WrongStatus.because("its agent has added too many requirements to it")
             );
         }
-        let people = wishes.requirements.iter().map(ToString::to_string).collect::<crate::Json>();
+        let people = options.requirements.iter().map(ToString::to_string).collect::<crate::Json>();
         self.record(
             EventKind::AddedTo,
             object! { "must_sign": people }
-                .with_some("note", wishes.note.as_ref().map(Remark::as_str))
-                .with_some("delegation", wishes.delegation.as_ref())
-                .with_some("handshake", wishes.handshake.as_ref()),
+                .with_some("note", options.note.as_ref().map(Remark::as_str))
+                .with_some("delegation", options.delegation.as_ref())
+                .with_some("handshake", options.handshake.as_ref()),
         );
-        self.wishes = wishes;
+        self.options = options;
         Ok(())
     }
 
     /// What its agent has added.
-    pub fn wishes(&self) -> &RequestOptions {
-        &self.wishes
+    pub fn options(&self) -> &RequestOptions {
+        &self.options
     }
 
     /// Who must sign before `person` may.
-    pub(super) fn comes_before(&self, person: &ApproverId) -> Option<&ApproverId> {
-        let place = self.wishes.order.iter().position(|listed| listed == person)?;
+    pub(super) fn prior_signer(&self, person: &ApproverId) -> Option<&ApproverId> {
+        let place = self.options.order.iter().position(|listed| listed == person)?;
         let has_signed = |listed: &ApproverId| {
             self.approvals.iter().any(|approval| approval.approver == *listed)
         };
-        self.wishes.order.iter().take(place).find(|listed| !has_signed(listed))
+        self.options.order.iter().take(place).find(|listed| !has_signed(listed))
     }
 
     /// Whether it is still short of signatures, and the time for adding to the first has run out.
-    pub(super) fn missed_its_window(&self, now: Timestamp) -> bool {
-        let closes = self
-            .approvals
-            .first()
-            .zip(self.wishes.window)
-            .map(|(first, window)| first.signed_at + window);
-        self.status() == Status::Pending && closes.is_some_and(|closes| closes < now)
+    pub(super) fn missed_signing_window(&self, now: Timestamp) -> bool {
+        let Some(first) = self.approvals.first() else { return false };
+        let Some(window) = self.options.window else { return false };
+        self.status() == Status::Pending && first.signed_at + window < now
     }
 }

@@ -1,6 +1,8 @@
 //! The evidence that a request leaves.
 
 use super::request::State;
+use super::run::RunRecord;
+use super::terms::RequestTerms;
 use super::{DecisionContext, Request, Status};
 use crate::base::action::BoundAction;
 use crate::base::base64url;
@@ -9,6 +11,7 @@ use crate::base::keys::SigningKey;
 use crate::evidence::execution;
 use crate::evidence::notice::Notice;
 use crate::ledger::EventKind;
+use crate::policy::assessment::Assessment;
 use crate::{Code, Json, Refusal, Remark, Timestamp, object};
 
 /// What can be proved of a request, and where the content is.
@@ -27,7 +30,7 @@ pub enum Proof {
 impl Request {
     /// What can be proved, for handing out. An open request has nothing yet.
     pub fn issue_proof(&mut self) -> Result<Proof, Refusal> {
-        self.require_whole()?;
+        self.require_not_erased()?;
         self.note_receipt_issued();
         let proof = match &self.state {
             State::Open => None,
@@ -63,8 +66,9 @@ impl Request {
     pub(super) fn note_receipt_issued(&mut self) {
         if let State::Consumed(run) = &mut self.state
             && matches!(run.status(), Status::Running | Status::Failed | Status::Unknown)
-            && !std::mem::replace(&mut run.is_receipt_issued, true)
+            && !run.is_receipt_issued
         {
+            run.is_receipt_issued = true;
             self.record(EventKind::ReceiptIssued, object! {});
         }
     }
@@ -72,15 +76,10 @@ impl Request {
     /// The signed account of how its run ended: an execution attestation for a success, and for
     /// any other outcome, or a model's mere claim, a notice, which no verifier takes for one.
     pub fn attest(&self, executor: &SigningKey, issuer: &SigningKey) -> Result<Json, Refusal> {
-        self.require_whole()?;
-        let settled = match &self.state {
-            State::Consumed(run) => {
-                run.settled_at.map(|at| (at, run.note.as_ref(), run.is_claimed))
-            }
-            _ => None,
+        self.require_not_erased()?;
+        let Some(&RunRecord { settled_at: Some(at), ref note, is_claimed, .. }) = self.run() else {
+            return Err(self.wrong_status("that of a run that has ended"));
         };
-        let (at, note, is_claimed) =
-            settled.ok_or_else(|| self.wrong_status("that of a run that has ended"))?;
         if self.status() == Status::Succeeded && !is_claimed {
             return Ok(execution::issue(self.action.to_json(), self.id().as_str(), at, executor));
         }
@@ -91,37 +90,54 @@ impl Request {
             "request_id": self.id(),
         };
         let payload = payload.with_some("source", is_claimed.then_some("model"));
-        Ok(Notice::Outcome.issue(payload.with_some("reason", note.map(Remark::as_str)), issuer))
+        Ok(Notice::Outcome
+            .issue(payload.with_some("reason", note.as_ref().map(Remark::as_str)), issuer))
     }
 
     pub(super) fn receipt_content(
         &self,
         consumed_at: Timestamp,
-        situation: &DecisionContext<'_>,
+        context: &DecisionContext<'_>,
     ) -> Object {
-        let (key, mandate) = (situation.key, self.mandate(situation));
+        let extras = self.receipt_extras(context);
         if self.approvals.is_empty() {
-            return self.policy_receipt(consumed_at, mandate);
+            return self.policy_receipt(consumed_at, extras);
         }
         let content = object! {
             "action": self.action.to_json(),
             "action_hash": &self.action_hash,
             "consumption": object! {
                 "committed_at": &consumed_at,
-                "nonce": base64url::encode(key.nonce(&["consumption", self.id().as_str()])),
+                "nonce": base64url::encode(context.key.nonce(&["consumption", self.id().as_str()])),
                 "state": "COMMITTED",
             },
             "contexts": Json::from_iter(self.approvals.iter().map(|approval| approval.context.clone())),
             "receipt_id": self.id(),
             "signoffs": Json::from_iter(self.approvals.iter().map(|approval| approval.signoff.clone())),
         };
-        content.with_all(&mandate)
+        content.with_all(&extras)
+    }
+
+    /// The receipt's members for the assessment, the delegation and the handshake.
+    fn receipt_extras(&self, context: &DecisionContext<'_>) -> Object {
+        let delegation = self.delegation_use(context).map(|checked| {
+            if self.approvals.is_empty() {
+                checked.to_json(RequestTerms::min_approvals(&self.terms.met_by_delegation))
+            } else {
+                checked.usage().to_json()
+            }
+        });
+        let handshake = context.handshake.and_then(|found| found.as_ref().ok());
+        let assessment = context.verdict.ok().and_then(|verdict| verdict.assessment.as_ref());
+        (assessment.map_or(object! {}, Assessment::to_json))
+            .with_some("ep_delegation", delegation)
+            .with_some("ep_handshake", handshake.map(|accepted| accepted.to_json()))
     }
 
     /// In the shape that upstream's gate gives its evidence.
-    fn policy_receipt(&self, consumed_at: Timestamp, mandate: Object) -> Object {
+    fn policy_receipt(&self, consumed_at: Timestamp, extras: Object) -> Object {
         let claim = (self.terms.to_json())
-            .with_all(&mandate)
+            .with_all(&extras)
             .with("action_hash", &self.action_hash)
             .with("action_type", &self.action.name)
             .with("canonical_action", self.action.to_json())

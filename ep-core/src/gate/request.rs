@@ -1,8 +1,9 @@
+use crate::policy::assessment::Assessment;
 use serde::{Deserialize, Serialize};
 
-use super::run::Run;
-use super::signing::Approval;
-use super::terms::Terms;
+use super::run::RunRecord;
+use super::sign::StoredApproval;
+use super::terms::RequestTerms;
 use super::{ActionKeys, Rejecter, RequestOptions};
 use crate::base::action::BoundAction;
 use crate::base::json::Object;
@@ -23,10 +24,10 @@ pub struct Request {
     /// Made when a person is first needed.
     pub(super) link: Option<SignoffId>,
     pub(super) expires_at: Timestamp,
-    pub(super) terms: Terms,
-    pub(super) approvals: Vec<Approval>,
-    #[serde(default, skip_serializing_if = "RequestOptions::is_empty")]
-    pub(super) wishes: RequestOptions,
+    pub(super) terms: RequestTerms,
+    pub(super) approvals: Vec<StoredApproval>,
+    #[serde(default, rename = "wishes", skip_serializing_if = "RequestOptions::is_empty")]
+    pub(super) options: RequestOptions,
     pub(super) state: State,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(super) erased: bool,
@@ -39,7 +40,7 @@ pub struct Request {
 #[serde(rename_all = "snake_case")]
 pub(super) enum State {
     Open,
-    Consumed(Box<Run>),
+    Consumed(Box<RunRecord>),
     Ended {
         refusal: Refusal,
         at: Timestamp,
@@ -75,6 +76,24 @@ impl Request {
         self.twin_key
     }
 
+    /// The assessment of trust and consequence from when the request's terms were set.
+    pub fn assessment(&self) -> Option<&Assessment> {
+        self.terms.assessment.as_deref()
+    }
+
+    /// The earlier runs in doubt, which the request's approvers are told about.
+    pub fn doubts(&self) -> impl Iterator<Item = &RequestId> {
+        self.terms.doubts.iter().map(|doubt| &doubt.request)
+    }
+
+    /// The request's run, if it has been consumed.
+    pub(super) fn run(&self) -> Option<&RunRecord> {
+        match &self.state {
+            State::Consumed(run) => Some(run),
+            _ => None,
+        }
+    }
+
     /// The secret part of its page's address, if it ever needed a person.
     pub fn link(&self) -> Option<&SignoffId> {
         self.link.as_ref()
@@ -102,10 +121,7 @@ impl Request {
 
     /// When it was consumed.
     pub(crate) fn consumed_at(&self) -> Option<Timestamp> {
-        match &self.state {
-            State::Consumed(run) => Some(run.consumed_at),
-            _ => None,
-        }
+        self.run().map(|run| run.consumed_at)
     }
 
     /// When time alone will next change its status.
@@ -124,24 +140,28 @@ impl Request {
             State::Consumed(run) if run.holds_action() => Some(Timestamp::from_millis(i64::MAX)),
             State::Consumed(run) => {
                 let needed_people = self.link.is_some() || run.grant.is_some();
-                run.settled_at.filter(|_| needed_people && run.status() == Status::Succeeded)
+                if needed_people && run.status() == Status::Succeeded {
+                    run.settled_at
+                } else {
+                    None
+                }
             }
             State::Open => Some(self.expires_at),
-            State::Ended { .. } => self.refusal_stands().then_some(self.expires_at),
+            State::Ended { .. } => self.has_lasting_refusal().then_some(self.expires_at),
         }
     }
 
     /// It was rejected, or it was a retry of a run that has since succeeded. Asking again must not
     /// get round either, as a new request that the policy allows would.
-    pub fn refusal_stands(&self) -> bool {
+    pub fn has_lasting_refusal(&self) -> bool {
         let lasting = [Code::Rejected, Code::AlreadyDone];
         matches!(&self.state, State::Ended { refusal, .. } if lasting.contains(&refusal.code))
     }
 
     /// Whether `agent`, asking for the same action again, gets this request instead of a new one.
     /// A rejection binds agents only: the operator may ask again to unfreeze.
-    pub fn answers(&self, agent: &AgentName, keys: ActionKeys, now: Timestamp) -> bool {
-        let stays_refused = self.refusal_stands() && !self.action.name.is_administration();
+    pub fn is_reusable_for(&self, agent: &AgentName, keys: ActionKeys, now: Timestamp) -> bool {
+        let stays_refused = self.has_lasting_refusal() && !self.action.name.is_administration();
         self.action.agent == *agent
             && self.hold_key() == keys.hold
             && !self.is_outdated_by(keys)
@@ -158,8 +178,8 @@ impl Request {
 
     /// Whether a replay of the call that made it must find it again. A denial that was not about
     /// the action itself, such as a freeze, does not pin the call for good.
-    pub fn pins_its_call(&self) -> bool {
-        let passing = [
+    pub fn keeps_call_id(&self) -> bool {
+        let temporary = [
             Code::Frozen,
             Code::PolicyUnreadable,
             Code::InProgress,
@@ -167,13 +187,15 @@ impl Request {
             Code::StepUp,
             Code::Throttled,
         ];
-        !matches!(&self.state, State::Ended { refusal, .. } if passing.contains(&refusal.code))
+        !matches!(&self.state, State::Ended { refusal, .. } if temporary.contains(&refusal.code))
     }
 
     /// Lets time pass: an open request expires, and a run whose lease lapsed becomes unknown.
     pub fn advance(&mut self, now: Timestamp) {
+        if self.due_at().is_none_or(|due| now < due) {
+            return;
+        }
         match self.state {
-            _ if self.due_at().is_none_or(|due| now < due) => {}
             State::Open => self.expire(),
             _ => self.lapse(now),
         }
@@ -192,12 +214,19 @@ impl Request {
 
     /// Ends an open request for good, so that unfreezing releases nothing. Returns whether it did.
     pub fn freeze(&mut self, now: Timestamp) -> bool {
-        let refusal = Code::Frozen.because("the gate was frozen before this request was used");
-        self.require_open(now).map(|()| self.end(refusal, now, None)).is_ok()
+        if self.require_open(now).is_err() {
+            return false;
+        }
+        self.end(
+            Code::Frozen.because("the gate was frozen before this request was used"),
+            now,
+            None,
+        );
+        true
     }
 
     /// Whether people have just been asked for, and so should be told.
-    pub fn has_just_called_for_people(&self) -> bool {
+    pub fn needs_notification(&self) -> bool {
         self.status() == Status::Pending
             && self.unlogged.iter().any(|event| event.kind().calls_for_people())
     }
@@ -210,14 +239,18 @@ impl Request {
     /// Forgets its arguments, who signed, and all that people wrote. What it holds back or has
     /// spent stays, as keyed hashes. `entries` are its own, whose content the caller removes.
     pub fn erase(&mut self, entries: &[u64], reason: Option<&Remark>) {
-        (self.action.parameters, self.action.command) = (None, None);
-        (self.approvals, self.wishes, self.terms) = Default::default();
+        self.action.parameters = None;
+        self.action.command = None;
+        self.approvals = Vec::new();
+        self.options = RequestOptions::default();
+        self.terms = RequestTerms::default();
         match &mut self.state {
             State::Open => {}
             State::Consumed(run) => run.note = None,
             State::Ended { refusal, comment, rejecter, .. } => {
                 refusal.reason = "the details of this refusal were erased".to_owned();
-                (*comment, *rejecter) = (None, None);
+                *comment = None;
+                *rejecter = None;
             }
         }
         self.erased = true;
@@ -225,7 +258,7 @@ impl Request {
     }
 
     /// Whether its content is gone.
-    pub fn require_whole(&self) -> Result<(), Refusal> {
+    pub fn require_not_erased(&self) -> Result<(), Refusal> {
         if self.erased {
             Err(Code::Erased.because(format!("{} was erased", self.id())))
         } else {
@@ -242,7 +275,7 @@ impl Request {
             let is_receipt = event.kind() == EventKind::Consumed;
             let seq = append(event.about(&self.action.id, self.last_entry))?;
             self.last_entry = Some(seq);
-            if let (true, State::Consumed(run)) = (is_receipt, &mut self.state) {
+            if is_receipt && let State::Consumed(run) = &mut self.state {
                 run.receipt_entry = Some(seq);
             }
         }

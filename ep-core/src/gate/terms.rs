@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::signing::Approval;
+use super::sign::StoredApproval;
 use super::{Doubt, Roster};
 use crate::base::Requirement;
 use crate::base::json::Object;
@@ -12,7 +12,7 @@ use crate::{AgentName, DelegationId, Digest, Json, Refusal, object};
 
 /// What a request needs before it may run, and why. Approvers sign under one set of terms.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Terms {
+pub(super) struct RequestTerms {
     /// Absent if the policy was unreadable.
     pub(super) policy_hash: Option<Digest>,
     pub(super) findings: Vec<Finding>,
@@ -22,8 +22,8 @@ pub(super) struct Terms {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) delegation: Option<DelegationId>,
     /// The requirements that it meets, in place of signatures on this request.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub(super) stood_in_for: Vec<Requirement>,
+    #[serde(default, skip_serializing_if = "is_default", rename = "stood_in_for")]
+    pub(super) met_by_delegation: Vec<Requirement>,
     /// No delegation can take the place of those who must sign.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) is_personal: bool,
@@ -40,27 +40,18 @@ pub(super) struct Terms {
     pub(super) held: Option<Refusal>,
 }
 
-fn is_met(requirement: &Requirement, approvals: &[Approval]) -> bool {
-    let counts = |approval: &&Approval| requirement.admits(&approval.approver, approval.key_class);
-    approvals.iter().filter(counts).count() >= requirement.quorum
-}
-
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
-}
-
-impl Terms {
+impl RequestTerms {
     /// The requirements that `approvals`, which are by distinct people, leave unmet.
-    pub(super) fn unmet(&self, approvals: &[Approval]) -> impl Iterator<Item = &Requirement> {
+    pub(super) fn unmet(&self, approvals: &[StoredApproval]) -> impl Iterator<Item = &Requirement> {
         self.requirements.iter().filter(move |requirement| !is_met(requirement, approvals))
     }
 
     /// Whether `approvals` are enough even without the delegation.
-    pub(super) fn are_met_by_only(&self, approvals: &[Approval]) -> bool {
-        self.requirements.iter().chain(&self.stood_in_for).all(|each| is_met(each, approvals))
+    pub(super) fn are_met_without_delegation_by(&self, approvals: &[StoredApproval]) -> bool {
+        self.requirements.iter().chain(&self.met_by_delegation).all(|each| is_met(each, approvals))
     }
 
-    pub(super) fn are_met_by(&self, approvals: &[Approval]) -> bool {
+    pub(super) fn are_met_by(&self, approvals: &[StoredApproval]) -> bool {
         self.unmet(approvals).next().is_none()
     }
 
@@ -75,24 +66,24 @@ impl Terms {
     }
 
     /// How many people must sign, at the least. Quorums add up where the groups share nobody.
-    pub(super) fn people_needed(requirements: &[Requirement]) -> u64 {
+    pub(super) fn min_approvals(requirements: &[Requirement]) -> u64 {
         let mut largest_first = Vec::from_iter(requirements);
         largest_first.sort_by_key(|requirement| std::cmp::Reverse(requirement.quorum));
-        let mut apart = Vec::<&Requirement>::new();
+        let mut disjoint_groups = Vec::<&Requirement>::new();
         for requirement in largest_first {
             let disjoint = |other: &&Requirement| match (&requirement.approvers, &other.approvers) {
                 (Some(ours), Some(theirs)) => ours.is_disjoint(theirs),
                 _ => false,
             };
-            if apart.iter().all(disjoint) {
-                apart.push(requirement);
+            if disjoint_groups.iter().all(disjoint) {
+                disjoint_groups.push(requirement);
             }
         }
-        apart.iter().map(|requirement| requirement.quorum as u64).sum()
+        disjoint_groups.iter().map(|requirement| requirement.quorum as u64).sum()
     }
 
     /// Whether the same people must sign under `other`, whatever the rules' names and order.
-    pub(super) fn ask_the_same_people(&self, other: &Self) -> bool {
+    pub(super) fn need_the_same_approvers(&self, other: &Self) -> bool {
         let people = |terms: &Self| {
             BTreeSet::from_iter(terms.requirements.iter().map(|each| each.for_rule("")))
         };
@@ -101,16 +92,15 @@ impl Terms {
 
     /// Whether those who sign under these terms are told of every doubt that `other` raises, that
     /// the action is outside its delegation if `other` finds so, and of a consequence as large.
-    pub(super) fn tell_of_all_in(&self, other: &Self) -> bool {
-        self.exceeds_delegation >= other.exceeds_delegation
-            && other
-                .assessment
-                .as_ref()
-                .is_none_or(|found| found.is_no_worse_than(self.assessment.as_deref()))
-            && other
-                .doubts
-                .iter()
-                .all(|doubt| self.doubts.iter().any(|told| told.request == doubt.request))
+    pub(super) fn disclose_all_risks_of(&self, other: &Self) -> bool {
+        let shows_excess = self.exceeds_delegation || !other.exceeds_delegation;
+        let shows_impact = other
+            .assessment
+            .as_ref()
+            .is_none_or(|found| found.is_no_worse_than(self.assessment.as_deref()));
+        let shows_doubt =
+            |doubt: &Doubt| self.doubts.iter().any(|shown| shown.request == doubt.request);
+        shows_excess && shows_impact && other.doubts.iter().all(shows_doubt)
     }
 
     /// Why a rule went against the request, or else why one that might have allowed it did not.
@@ -129,13 +119,25 @@ impl Terms {
     /// The members that ledger entries and signed contexts share.
     pub(super) fn to_json(&self) -> Object {
         let matching = self.findings.iter().filter(|finding| finding.matches);
-        let terms = object! {
+        let mut json = object! {
             "earlier_runs": Json::from_iter(self.doubts.iter().map(|doubt| &doubt.request)),
-            "required_approvals": Self::people_needed(&self.requirements),
+            "required_approvals": Self::min_approvals(&self.requirements),
             "rules": Json::from_iter(matching.map(|finding| &finding.rule)),
         };
-        (self.assessment.iter().fold(terms, |terms, found| terms.with_all(&found.to_json())))
-            .with_some("policy_hash", self.policy_hash.as_ref())
+        if let Some(assessment) = &self.assessment {
+            json = json.with_all(&assessment.to_json());
+        }
+        json.with_some("policy_hash", self.policy_hash.as_ref())
             .with_some("outside_delegation", self.exceeds_delegation.then_some(true))
     }
+}
+
+fn is_met(requirement: &Requirement, approvals: &[StoredApproval]) -> bool {
+    let counts =
+        |approval: &&StoredApproval| requirement.admits(&approval.approver, approval.key_class);
+    approvals.iter().filter(counts).count() >= requirement.quorum
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }

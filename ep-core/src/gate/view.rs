@@ -130,7 +130,7 @@ impl Request {
             State::Consumed(run) => (Some(run.consumed_at), run.settled_at, run.note.clone()),
             State::Ended { comment, at, .. } => (None, Some(*at), comment.clone()),
         };
-        let run = if let State::Consumed(run) = &self.state { Some(run) } else { None };
+        let run = self.run();
         let approvals = self.approvals.iter().map(|approval| ApprovalView {
             approver: approval.approver.clone(),
             key_class: approval.key_class,
@@ -163,13 +163,13 @@ impl Request {
             outside_delegations: self.terms.misses.clone(),
             exceeds_delegation: self.terms.exceeds_delegation,
             assessment: self.terms.assessment.clone(),
-            held: self.terms.held.clone().filter(|_| matches!(self.state, State::Open)),
+            held: if matches!(self.state, State::Open) { self.terms.held.clone() } else { None },
             url,
             needs_enrolment: status == Status::Pending
                 && !self.terms.can_be_met(roster, &self.action.agent),
-            refusal: self.refusal().filter(|_| consumed_at.is_none()),
+            refusal: if consumed_at.is_none() { self.refusal() } else { None },
             comment,
-            note: self.wishes.note.clone(),
+            note: self.options.note.clone(),
             secret_key: None,
             lease_hash: self.lease_hash(),
             revision: self.last_entry.unwrap_or_default(),
@@ -181,7 +181,7 @@ impl Request {
         let name = &self.action.name;
         match &self.state {
             State::Ended { refusal, .. } => Some(refusal.clone()),
-            State::Consumed(run) => Some(spent(self.id(), run.status())),
+            State::Consumed(run) => Some(already_consumed(self.id(), run.status())),
             State::Open => {
                 let unmet = self
                     .terms
@@ -198,7 +198,7 @@ impl Request {
     }
 }
 
-fn spent(id: &RequestId, status: Status) -> Refusal {
+fn already_consumed(id: &RequestId, status: Status) -> Refusal {
     match status {
         Status::Running => Code::InProgress.because(format!("{id} is running now")),
         Status::NotExecuted => Code::AlreadyDone
@@ -287,25 +287,27 @@ impl RequestView {
 
     /// Why it cannot be consumed now. `None` if it is approved, though `held` may still stop it.
     pub fn obstacle(&self) -> Option<Refusal> {
-        self.consumed_at.map(|_| spent(&self.id, self.status)).or_else(|| self.refusal.clone())
+        self.consumed_at
+            .map(|_| already_consumed(&self.id, self.status))
+            .or_else(|| self.refusal.clone())
     }
 
     /// While it is pending: who must sign, and where.
     pub fn waiting_for(&self) -> Option<String> {
-        let (refusal, url) = self
-            .refusal
-            .as_ref()
-            .zip(self.url.as_ref())
-            .filter(|_| self.status == Status::Pending)?;
-        let how = match self.is_local() {
-            true => "(if it does not load, `ep approve` serves it)",
-            false => "and sign",
+        if self.status != Status::Pending {
+            return None;
+        }
+        let refusal = self.refusal.as_ref()?;
+        let url = self.url.as_ref()?;
+        let how = if self.is_local() {
+            "(if it does not load, `ep approve` serves it)"
+        } else {
+            "and sign"
         };
-        let enrolment = match self.needs_enrolment {
-            true => {
-                " Too few approvers are enrolled: a person enrols with `ep approver invite EMAIL`."
-            }
-            false => "",
+        let enrolment = if self.needs_enrolment {
+            " Too few approvers are enrolled: a person enrols with `ep approver invite EMAIL`."
+        } else {
+            ""
         };
         Some(format!("{}. Ask a person to open {url} {how}.{enrolment}", refusal.reason))
     }

@@ -8,7 +8,8 @@ use crate::{ActionName, AgentName, Digest, InputError, Json, Timestamp, object};
 
 /// What a handshake is about.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
-pub struct Subject {
+#[schemars(rename = "Subject")]
+pub struct HandshakeSubject {
     /// The name of its policy.
     pub policy_id: String,
     /// The action that it can be spent on.
@@ -38,7 +39,7 @@ pub struct Binding {
     pub binding_hash: String,
 }
 
-impl Subject {
+impl HandshakeSubject {
     /// The hash of the action, its resource and its intent.
     pub fn action_hash(&self) -> String {
         Digest::of(self.action().to_string()).bare()
@@ -56,9 +57,10 @@ impl Subject {
 impl Binding {
     /// Computes each hash as the protocol does.
     pub fn new<'a>(
-        subject: &Subject,
+        subject: &HandshakeSubject,
         parties: impl IntoIterator<Item = (Role, &'a AgentName)>,
-        (payload, policy_hash): (&Json, Digest),
+        payload: &Json,
+        policy_hash: Digest,
         nonce: Digest,
         expires_at: Timestamp,
     ) -> Result<Self, InputError> {
@@ -71,7 +73,8 @@ impl Binding {
             .with("interaction_id", subject.interaction_id.as_ref())
             .with("policy_id", &subject.policy_id)
             .with("policy_version", Json::Null);
-        let (context_hash, nonce) = (hash(&context.clone().into())?, nonce.bare());
+        let context_hash = hash(&context.clone().into())?;
+        let nonce = nonce.bare();
         let material = (context.without("intent_ref"))
             .with("binding_material_version", 1_u64)
             .with("context_hash", &context_hash)

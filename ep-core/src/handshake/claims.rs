@@ -50,7 +50,7 @@ impl Attestation<'_> {
 impl RoleRule {
     /// Whether `claims` affirm the required claim `name`, deny it, or say neither. Text such as
     /// "pending" is a detail, and never makes a claim true.
-    pub(super) fn finds(&self, name: &str, claims: &Json) -> Option<bool> {
+    pub(super) fn claim_value(&self, name: &str, claims: &Json) -> Option<bool> {
         let text = match claims.get(name) {
             Json::String(text) => text.trim().to_lowercase(),
             scalar @ (Json::Bool(_) | Json::Number(_)) => scalar.to_string(),

@@ -4,7 +4,7 @@ use crate::base::json::Exact;
 use crate::base::macros::{reply_types, request_types};
 use crate::handshake::{
     Assurance, Binding, Disclosure, HandshakeOutcome, HandshakePolicy, HandshakeStatus,
-    IssuerProof, Mode, PresentationType, Role, Subject,
+    HandshakeSubject, IssuerProof, Mode, PresentationType, Role,
 };
 use crate::{ActionName, AgentName, DelegationId, HandshakeId, Remark, Timestamp};
 
@@ -266,8 +266,8 @@ impl OpenHandshake {
     }
 
     /// What it is about.
-    pub fn subject(&self) -> Subject {
-        Subject {
+    pub fn subject(&self) -> HandshakeSubject {
+        HandshakeSubject {
             policy_id: self.policy_id.clone(),
             action_type: self.action_type.clone(),
             resource_ref: self.resource_ref.clone(),

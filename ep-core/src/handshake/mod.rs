@@ -9,18 +9,18 @@
 
 mod binding;
 mod claims;
-mod judging;
+mod enums;
 pub(crate) mod messages;
 mod policy;
-mod presenting;
+mod present;
 mod record;
-mod vocabulary;
+mod verify;
 
-pub use binding::{Binding, Subject};
+pub use binding::{Binding, HandshakeSubject};
 pub use claims::{Attestation, IssuerProof};
-pub use judging::Accepted;
-pub use policy::{Directory, HandshakePolicy, Issuer, RoleRule};
-pub use record::Handshake;
-pub use vocabulary::{
+pub use enums::{
     Assurance, Disclosure, HandshakeOutcome, HandshakeStatus, Mode, PresentationType, Role,
 };
+pub use policy::{Directory, HandshakePolicy, Issuer, RoleRule};
+pub use record::{Handshake, KeyedHash, OpenContext};
+pub use verify::Accepted;

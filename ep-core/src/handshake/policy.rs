@@ -29,8 +29,10 @@ pub struct Issuer {
 }
 
 fn ed25519<'de, D: serde::Deserializer<'de>>(key: D) -> Result<PublicKey, D::Error> {
-    let key = Some(PublicKey::deserialize(key)?).filter(|key| matches!(key, PublicKey::Ed25519(_)));
-    key.ok_or_else(|| serde::de::Error::custom("an issuer's key is an Ed25519 key"))
+    match PublicKey::deserialize(key)? {
+        key @ PublicKey::Ed25519(_) => Ok(key),
+        PublicKey::P256(_) => Err(serde::de::Error::custom("an issuer's key is an Ed25519 key")),
+    }
 }
 
 /// What each role must show.

@@ -4,12 +4,11 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::presenting::Kept;
-use super::{Binding, Directory, HandshakeStatus, Mode, Role, Subject};
+use super::present::StoredPresentation;
+use super::{Binding, Directory, HandshakeStatus, HandshakeSubject, Mode, Role};
 use crate::base::json::Object;
 use crate::base::{Error, Problem};
 use crate::delegation::DelegationChain;
-use crate::gate::GateKey;
 use crate::handshake::messages::{HandshakeResult, HandshakeView, OpenHandshake, Party, PartyView};
 use crate::{
     Action, AgentName, Code, DelegationId, Digest, HandshakeId, InputError, Json, Refusal,
@@ -24,11 +23,11 @@ const MAX_REFERENCE_BYTES: usize = 512;
 pub struct Handshake {
     pub(super) id: HandshakeId,
     pub(super) mode: Mode,
-    pub(super) subject: Subject,
+    pub(super) subject: HandshakeSubject,
     pub(super) policy_hash: Digest,
     pub(super) parties: Vec<Party>,
     pub(super) binding: Binding,
-    pub(super) presentations: Vec<Kept>,
+    pub(super) presentations: Vec<StoredPresentation>,
     /// As last stored. Time is not taken into account.
     pub(super) status: HandshakeStatus,
     pub(super) result: Option<HandshakeResult>,
@@ -42,41 +41,63 @@ pub struct Handshake {
     erased: bool,
 }
 
+/// What opening a handshake needs besides the request.
+#[derive(Clone, Copy, Debug)]
+pub struct OpenContext<'a> {
+    /// The agent that opens it.
+    pub caller: &'a AgentName,
+    /// The delegation that the delegate names, if it exists.
+    pub delegation: Option<&'a DelegationChain>,
+    /// The gate's handshake policies and issuers.
+    pub directory: &'a Directory,
+    /// The gate's hashing key.
+    pub key: &'a dyn KeyedHash,
+    /// The current time.
+    pub now: Timestamp,
+}
+
+/// A hash under the gate's secret key. `GateKey` implements it, from the layer that uses this one.
+pub trait KeyedHash: std::fmt::Debug {
+    /// The keyed hash of `parts`, the first of which names its purpose.
+    fn keyed_hash(&self, parts: &[&str]) -> Digest;
+}
+
 impl Handshake {
     /// Opens what `caller` asks for. `delegation` is the one that the delegate names, if it exists.
     pub fn open(
-        asked: &OpenHandshake,
-        (caller, delegation): (&AgentName, Option<&DelegationChain>),
-        (directory, key): (&Directory, &GateKey),
-        (id, nonce): (HandshakeId, Digest),
-        now: Timestamp,
+        request: &OpenHandshake,
+        id: HandshakeId,
+        nonce: Digest,
+        context: OpenContext<'_>,
     ) -> Result<Self, Error> {
-        let subject = asked.subject();
+        let OpenContext { caller, delegation, directory, key, now } = context;
+        let subject = request.subject();
         let policy =
             directory.policy(&subject.policy_id).map_err(|error| error.within("policy_id"))?;
-        check_references(asked)?;
-        check_parties(asked, policy.0.keys())?;
-        check_opener(asked, caller, delegation, now)?;
+        check_references(request)?;
+        check_parties(request, policy.0.keys())?;
+        check_opener(request, caller, delegation, now)?;
 
-        let life = asked.binding_ttl_ms.map_or(DEFAULT_LIFE, Duration::from_millis);
+        let life = request.binding_ttl_ms.map_or(DEFAULT_LIFE, Duration::from_millis);
         let expires_at = now + life.clamp(Duration::from_mins(1), Duration::from_mins(30));
-        let (payload, policy_hash) =
-            (asked.payload.as_ref().map(|payload| &payload.0), policy.hash()?);
-        let roles = asked.parties.iter().map(|party| (party.role, &party.entity_ref));
+        let payload = request.payload.as_ref().map(|payload| &payload.0);
+        let policy_hash = policy.hash()?;
+        let roles = request.parties.iter().map(|party| (party.role, &party.entity_ref));
         let no_payload = Json::from(object! {});
         Ok(Self {
             binding: Binding::new(
                 &subject,
                 roles,
-                (payload.unwrap_or(&no_payload), policy_hash),
+                payload.unwrap_or(&no_payload),
+                policy_hash,
                 nonce,
                 expires_at,
             )?,
             id,
-            mode: asked.mode,
+            mode: request.mode,
             subject,
             policy_hash,
-            parties: asked.parties.clone(),
+            parties: request.parties.clone(),
             presentations: Vec::new(),
             status: HandshakeStatus::Initiated,
             result: None,
@@ -84,7 +105,7 @@ impl Handshake {
             opened_by: caller.clone(),
             created_at: now,
             payload_key: payload.map(|payload| payload_key(payload, key)),
-            opening_key: opening_key(asked, key)?,
+            opening_key: opening_key(request, key)?,
             erased: false,
         })
     }
@@ -104,9 +125,9 @@ impl Handshake {
         self.delegation.as_ref()
     }
 
-    /// Whether `asked` is the very request that opened it.
-    pub fn was_opened_by(&self, asked: &OpenHandshake, key: &GateKey) -> bool {
-        opening_key(asked, key).is_ok_and(|asked| asked == self.opening_key)
+    /// Whether `request` is the very request that opened it.
+    pub fn was_opened_by(&self, request: &OpenHandshake, key: &dyn KeyedHash) -> bool {
+        opening_key(request, key).is_ok_and(|found| found == self.opening_key)
     }
 
     /// Where it stands.
@@ -129,7 +150,7 @@ impl Handshake {
         &self,
         agent: &AgentName,
         action: &Action,
-        key: &GateKey,
+        key: &dyn KeyedHash,
     ) -> Result<(), Refusal> {
         let arguments_fit = match self.payload_key {
             Some(payload) => payload == payload_key(action.args(), key),
@@ -179,11 +200,17 @@ impl Handshake {
             self.status =
                 if self.is_open(now) { HandshakeStatus::Revoked } else { HandshakeStatus::Expired };
         }
-        let Subject { resource_ref, intent_ref, interaction_id, .. } = &mut self.subject;
-        (*resource_ref, *intent_ref, *interaction_id) = (None, None, None);
+        let HandshakeSubject { resource_ref, intent_ref, interaction_id, .. } = &mut self.subject;
+        *resource_ref = None;
+        *intent_ref = None;
+        *interaction_id = None;
         let Binding { payload_hash, context_hash, binding_hash, .. } = &mut self.binding;
-        (*payload_hash, *context_hash, *binding_hash) = Default::default();
-        (self.presentations, self.result, self.erased) = (Vec::new(), None, true);
+        payload_hash.clear();
+        context_hash.clear();
+        binding_hash.clear();
+        self.presentations = Vec::new();
+        self.result = None;
+        self.erased = true;
     }
 
     /// What the ledger says of it after each step. It holds no claim.
@@ -192,7 +219,7 @@ impl Handshake {
             "binding_hash": &self.binding.binding_hash,
             "handshake": &self.id,
             "policy_id": &self.subject.policy_id,
-            "presentations": Json::from_iter(self.presentations.iter().map(|kept| &kept.shown.presentation_hash)),
+            "presentations": Json::from_iter(self.presentations.iter().map(|stored| &stored.shown.presentation_hash)),
             "status": self.status.to_string(),
         }
     }
@@ -220,7 +247,7 @@ impl Handshake {
             created_at: Some(self.created_at),
             binds_arguments: self.payload_key.is_some(),
             parties: parties.collect(),
-            presentations: self.presentations.iter().map(|kept| kept.shown.clone()).collect(),
+            presentations: self.presentations.iter().map(|stored| stored.shown.clone()).collect(),
             binding: (!self.erased).then(|| self.binding.clone()),
             result: self.result.clone(),
             idempotent: false,
@@ -231,8 +258,11 @@ impl Handshake {
         self.parties.iter().find(|party| party.role == role)
     }
 
-    pub(super) fn presented_as(&self, role: Role) -> impl Iterator<Item = &Kept> + Clone {
-        self.presentations.iter().filter(move |kept| kept.shown.party_role == role)
+    pub(super) fn presented_as(
+        &self,
+        role: Role,
+    ) -> impl Iterator<Item = &StoredPresentation> + Clone {
+        self.presentations.iter().filter(move |stored| stored.shown.party_role == role)
     }
 
     pub(super) fn wrong_status(&self, now: Timestamp) -> Problem {
@@ -258,25 +288,26 @@ fn is_about(args: &Json, resource: &str) -> Option<bool> {
     given.map(|value| value.is(resource)).min()
 }
 
-fn payload_key(payload: &Json, key: &GateKey) -> Digest {
-    key.token(&["payload", &payload.canonical()])
+fn payload_key(payload: &Json, key: &dyn KeyedHash) -> Digest {
+    key.keyed_hash(&["payload", &payload.canonical()])
 }
 
-fn opening_key(asked: &OpenHandshake, key: &GateKey) -> Result<Digest, InputError> {
-    Json::from_serialize(asked).map(|asked| key.token(&["handshake", &asked.canonical()]))
+fn opening_key(request: &OpenHandshake, key: &dyn KeyedHash) -> Result<Digest, InputError> {
+    Json::from_serialize(request)
+        .map(|request| key.keyed_hash(&["handshake", &request.canonical()]))
 }
 
-fn check_references(asked: &OpenHandshake) -> Result<(), InputError> {
+fn check_references(request: &OpenHandshake) -> Result<(), InputError> {
     let references = [
-        ("resource_ref", &asked.resource_ref),
-        ("intent_ref", &asked.intent_ref),
-        ("interaction_id", &asked.interaction_id),
-        ("idempotency_key", &asked.idempotency_key),
+        ("resource_ref", &request.resource_ref),
+        ("intent_ref", &request.intent_ref),
+        ("interaction_id", &request.interaction_id),
+        ("idempotency_key", &request.idempotency_key),
     ];
-    if asked
+    if request
         .payload
         .as_ref()
-        .zip(asked.resource_ref.as_ref())
+        .zip(request.resource_ref.as_ref())
         .is_some_and(|(payload, resource)| is_about(&payload.0, resource) == Some(false))
     {
         return Err(InputError::new("resource_ref: the payload names another resource"));
@@ -291,28 +322,28 @@ fn check_references(asked: &OpenHandshake) -> Result<(), InputError> {
 }
 
 fn check_parties<'a>(
-    asked: &OpenHandshake,
+    request: &OpenHandshake,
     of_policy: impl Iterator<Item = &'a Role>,
 ) -> Result<(), InputError> {
-    let parties = &asked.parties;
-    let of_mode = match asked.mode {
+    let parties = &request.parties;
+    let of_mode = match request.mode {
         Mode::Mutual => Some(Role::Responder),
         Mode::Delegated => Some(Role::Delegate),
         Mode::Basic | Mode::Selective => None,
     };
     let mut needed = [Role::Initiator].into_iter().chain(of_mode).chain(of_policy.copied());
-    let has_twin = |party: &Party| {
+    let is_duplicate = |party: &Party| {
         parties
             .iter()
             .filter(|other| other.role == party.role || other.entity_ref == party.entity_ref)
             .count()
             > 1
     };
-    let problem = if !(2..=4).contains(&parties.len()) || parties.iter().any(has_twin) {
+    let problem = if !(2..=4).contains(&parties.len()) || parties.iter().any(is_duplicate) {
         "there are 2 to 4, with different names and different roles".to_owned()
-    } else if let Some(role) = needed.find(|role| asked.party(*role).is_none()) {
+    } else if let Some(role) = needed.find(|role| request.party(*role).is_none()) {
         format!("this mode and policy need a party whose role is {role}")
-    } else if asked.mode != Mode::Delegated
+    } else if request.mode != Mode::Delegated
         && parties.iter().any(|party| party.role == Role::Delegate)
     {
         "only a delegated handshake has a delegate".to_owned()
@@ -329,13 +360,13 @@ fn check_parties<'a>(
 
 /// The caller is the initiator, or a delegate who holds a live delegation from it for this action.
 fn check_opener(
-    asked: &OpenHandshake,
+    request: &OpenHandshake,
     caller: &AgentName,
     delegation: Option<&DelegationChain>,
     now: Timestamp,
 ) -> Result<(), Error> {
-    let role = if asked.mode == Mode::Delegated { Role::Delegate } else { Role::Initiator };
-    if asked.party(role).is_none_or(|party| party.entity_ref != *caller) {
+    let role = if request.mode == Mode::Delegated { Role::Delegate } else { Role::Initiator };
+    if request.party(role).is_none_or(|party| party.entity_ref != *caller) {
         return Err(
             Problem::new(403, "not_authorized", format!("the caller must be the {role}")).into()
         );
@@ -343,12 +374,12 @@ fn check_opener(
     if role == Role::Initiator {
         return Ok(());
     }
-    let action = asked.action_type.as_ref();
+    let action = request.action_type.as_ref();
     let action =
         action.ok_or_else(|| InputError::new("action_type: a delegated handshake needs one"))?;
     let refuse = |code, why: &str| Problem::new(403, code, why);
     let is_theirs = |chain: &&DelegationChain| {
-        let initiator = asked.party(Role::Initiator);
+        let initiator = request.party(Role::Initiator);
         chain.require_holder(caller).is_ok()
             && initiator.is_some_and(|party| chain.comes_from(&party.entity_ref))
     };

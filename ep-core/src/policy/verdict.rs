@@ -22,7 +22,7 @@ pub struct Verdict {
     /// For a signoff, who must sign. All must be met.
     pub requirements: Vec<Requirement>,
     /// Who must sign an allowed action if an earlier run of it is in doubt.
-    pub overseers: Requirement,
+    pub default_approvers: Requirement,
     /// How long there is for signing and consuming.
     pub expires: Duration,
     /// Whether earlier runs of the same action have no bearing on this one.
@@ -51,30 +51,31 @@ impl Verdict {
                 matches: true,
                 problem,
             });
-            (self.decision, self.requirements) = (Decision::Deny, Vec::new());
+            self.decision = Decision::Deny;
+            self.requirements = Vec::new();
         } else if let problem @ Some(_) = assessment.reasons_for(RuntimeDecision::Escalate) {
-            self.need_a_person(self.overseers.for_rule(RULE), problem);
+            self.require_signoff(self.default_approvers.for_rule(RULE), problem);
         }
         self.assessment = Some(assessment);
     }
 
     /// No rule matched, so `[default]` decides.
     #[cfg(feature = "gate")]
-    pub(super) fn fall_back(&mut self) {
-        let rule = self.overseers.rule.clone();
+    pub(super) fn apply_default(&mut self) {
+        let rule = self.default_approvers.rule.clone();
         self.findings.push(Finding { rule, decision: self.decision, matches: true, problem: None });
         if self.decision == Decision::Signoff {
-            self.requirements.push(self.overseers.clone());
+            self.requirements.push(self.default_approvers.clone());
         }
     }
 
     /// Makes sure of a signoff, unless a rule denies. `requirement` serves if no rule names people.
-    pub(super) fn need_a_person(&mut self, requirement: Requirement, problem: Option<String>) {
-        if self.findings.iter().any(|finding| finding.matches && finding.decision == Decision::Deny)
-        {
+    pub(super) fn require_signoff(&mut self, requirement: Requirement, problem: Option<String>) {
+        if self.findings.iter().any(Finding::denies) {
             return;
         }
-        (self.decision, self.is_personal) = (Decision::Signoff, true);
+        self.decision = Decision::Signoff;
+        self.is_personal = true;
         let rule = requirement.rule.clone();
         self.findings.push(Finding { rule, decision: Decision::Signoff, matches: true, problem });
         if self.requirements.is_empty() {
@@ -106,6 +107,13 @@ pub struct Finding {
     pub matches: bool,
     /// Why it could not be evaluated or, if it reads a reputation, what it found.
     pub problem: Option<String>,
+}
+
+impl Finding {
+    /// Whether this is a deny rule that matches.
+    pub(crate) fn denies(&self) -> bool {
+        self.matches && self.decision == Decision::Deny
+    }
 }
 
 impl fmt::Display for Finding {

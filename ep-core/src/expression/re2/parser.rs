@@ -163,7 +163,8 @@ impl<'a> Parser<'a> {
 
     /// Reads flags such as `i-s`, and returns the `:` or `)` that ends them.
     fn set_flags(&mut self) -> Result<char> {
-        let (mut value, mut previous) = (true, '?');
+        let mut value = true;
+        let mut previous = '?';
         loop {
             let flag = self.next();
             match flag {

@@ -21,7 +21,7 @@ use crate::{ActionName, AgentName, Digest, Timestamp};
 #[derive(Debug, Clone, Copy)]
 pub struct TrustConfig<'a> {
     /// The claims and the attestations.
-    pub footings: TrustInputs<'a>,
+    pub inputs: TrustInputs<'a>,
     /// The hash of the `.ttp` file among them.
     pub file_digest: Option<Digest>,
     /// The map.
@@ -29,7 +29,7 @@ pub struct TrustConfig<'a> {
 }
 
 /// An assessment in the making.
-struct Case<'a> {
+struct Assessor<'a> {
     action: &'a ActionName,
     now: Timestamp,
     concerns: Vec<Concern>,
@@ -57,8 +57,9 @@ impl TrustConfig<'_> {
         chain: Option<&DelegationChain>,
         inquiry: &Inquiry<'_>,
     ) -> Assessment {
-        let (action, now) = (inquiry.action, self.footings.now);
-        let mut case = Case {
+        let action = inquiry.action;
+        let now = self.inputs.now;
+        let mut assessor = Assessor {
             action,
             now,
             concerns: Vec::new(),
@@ -77,22 +78,26 @@ impl TrustConfig<'_> {
             .map_or(Fading::default(), |(map, preview)| map.fading(preview.severity));
         let levels = Vec::from_iter(actors.iter().map(|actor| actor.level(now, fading)));
 
-        let continuity = chain.map(|chain| case.weigh_chain(caller, chain));
+        let continuity = chain.map(|chain| assessor.check_chain(caller, chain));
         for (actor, level) in actors.iter().zip(&levels) {
             let rules = self
-                .footings
+                .inputs
                 .file
                 .map(|file| file.rules_for(file.subject_of(actor.name), action.as_str(), None));
             match rules.filter(|rules| !rules.is_empty()) {
-                Some(rules) => rules.into_iter().for_each(|rule| case.weigh_rule(rule, actor)),
-                None if mapped.is_none() => case.weigh_band(actor, level),
+                Some(rules) => {
+                    for rule in rules {
+                        assessor.check_rule(rule, actor);
+                    }
+                }
+                None if mapped.is_none() => assessor.check_band(actor, level),
                 None => {}
             }
         }
-        mapped
-            .iter()
-            .for_each(|(map, preview)| case.weigh_consequence(map, preview, &actors, &levels));
-        case.weigh_contradictions(&actors, fading);
+        if let Some((map, preview)) = &mapped {
+            assessor.check_consequence(map, preview, &actors, &levels);
+        }
+        assessor.check_contradictions(&actors, fading);
 
         let lent = Vec::from_iter(
             actors
@@ -108,16 +113,16 @@ impl TrustConfig<'_> {
             .flat_map(|chain| chain.links().rev())
             .map(|link| link.id().to_string());
         let trust = TrustSummary {
-            score_bp: Score::clamped(case.score).basis_points(),
-            required_bp: Score::clamped(case.thresholds.iter().copied().fold(0.0, f64::max))
+            score_bp: Score::clamped(assessor.score).basis_points(),
+            required_bp: Score::clamped(assessor.thresholds.iter().copied().fold(0.0, f64::max))
                 .basis_points(),
-            band: Band::of(case.score),
+            band: Band::of(assessor.score),
             provenance: levels
                 .iter()
                 .map(|level| level.provenance)
                 .min()
                 .unwrap_or(TrustProvenance::Unproven),
-            grade: case.concerns.iter().map(grade).max().unwrap_or(ChainGrade::TrustAccepted),
+            grade: assessor.concerns.iter().map(grade).max().unwrap_or(ChainGrade::TrustAccepted),
             continuity: if is_inferred {
                 ChainContinuity::ChainInferred
             } else {
@@ -126,19 +131,24 @@ impl TrustConfig<'_> {
             attestation_refs: levels
                 .iter()
                 .flat_map(|level| &level.backing)
-                .map(|(vouch, _)| vouch.reference.clone())
+                .map(|(attestation, _)| attestation.reference.clone())
                 .collect(),
             delegation_refs: lent.into_iter().chain(held).collect(),
             policy_digest: self.file_digest,
         };
         Assessment {
-            decision: case.concerns.iter().map(|concern| concern.decision).max().unwrap_or(Allow),
-            concerns: case.concerns,
+            decision: assessor
+                .concerns
+                .iter()
+                .map(|concern| concern.decision)
+                .max()
+                .unwrap_or(Allow),
+            concerns: assessor.concerns,
             trust,
             consequence: mapped.map(|(map, preview)| Impact::of(preview, map.digest())),
             agents: actors.iter().map(|actor| actor.name.to_owned()).collect(),
-            rated: if case.rates.is_empty() { BTreeSet::new() } else { rated },
-            rates: case.rates,
+            rated: if assessor.rates.is_empty() { BTreeSet::new() } else { rated },
+            rates: assessor.rates,
             retry_after: None,
         }
     }
@@ -154,7 +164,7 @@ impl TrustConfig<'_> {
         let mut actors = Vec::<Actor<'a>>::new();
         let is_signed = chain.is_some_and(|chain| chain.root().grant().is_some());
         for name in actors_in(caller, chain) {
-            let mut actor = self.footings.actor(
+            let mut actor = self.inputs.actor(
                 name.as_str(),
                 self.map.and_then(|map| map.agent(name.as_str())),
                 action,
@@ -162,11 +172,11 @@ impl TrustConfig<'_> {
             let held = chain.and_then(|chain| chain.links().find(|link| link.agent() == name));
             if let Some((cap, credit)) = held.and_then(cap_of).zip(actor.credit.as_mut()) {
                 let has_none = matches!(credit.basis, Basis::Nothing) && credit.vouches.is_empty();
-                let source = actors
-                    .last()
-                    .and_then(|giver| giver.credit.as_ref())
-                    .filter(|_| has_none && is_signed)
-                    .unwrap_or(credit);
+                let giver = actors.last().and_then(|giver| giver.credit.as_ref());
+                let source = match giver {
+                    Some(lent) if has_none && is_signed => lent,
+                    _ => &*credit,
+                };
                 *credit = Credit { cap: source.cap.min(cap), ..source.clone() };
             }
             actors.push(actor);
@@ -175,9 +185,10 @@ impl TrustConfig<'_> {
     }
 }
 
-impl Case<'_> {
-    fn weigh_chain(&mut self, caller: &AgentName, chain: &DelegationChain) -> ChainContinuity {
-        let (action, people) = (self.action, "the people who signed");
+impl Assessor<'_> {
+    fn check_chain(&mut self, caller: &AgentName, chain: &DelegationChain) -> ChainContinuity {
+        let action = self.action;
+        let people = "the people who signed";
         let link = |link: &Delegation| Link {
             issuer: link.made_by().map_or(people, AgentName::as_str).to_owned(),
             subject: link.agent().to_string(),
@@ -213,8 +224,9 @@ impl Case<'_> {
         continuity
     }
 
-    fn weigh_rule(&mut self, rule: &Rule, actor: &Actor<'_>) {
-        let (name, label) = (actor.name, Quoted(&rule.name));
+    fn check_rule(&mut self, rule: &Rule, actor: &Actor<'_>) {
+        let name = actor.name;
+        let label = Quoted(&rule.name);
         self.thresholds.push(rule.required);
         let found = match rule.judge(name, actor.credit.as_ref(), self.now) {
             Ok(found) => found,
@@ -233,20 +245,24 @@ impl Case<'_> {
         } else {
             found.result.to_string()
         };
-        let words = format!(
+        let message = format!(
             "{label} needs a trust of {}, and {name} has {}: {}",
             found.required_score, found.effective_score, found.reason
         );
         let concern = Concern {
             is_out_of_reach: actor.credit.is_some() && actor.ceiling() < rule.required,
-            ..Concern::new(code, found.decision, words)
+            ..Concern::new(code, found.decision, message)
         };
-        self.concerns.extend((found.decision != Allow).then_some(concern));
+        if found.decision != Allow {
+            self.concerns.push(concern);
+        }
     }
 
     /// Where no threshold is written.
-    fn weigh_band(&mut self, actor: &Actor<'_>, level: &Level<'_>) {
-        let (name, score, band) = (actor.name, level.score, Band::of(level.score));
+    fn check_band(&mut self, actor: &Actor<'_>, level: &Level<'_>) {
+        let name = actor.name;
+        let score = level.score;
+        let band = Band::of(level.score);
         self.score = self.score.min(score);
         let concern = actor.lapse(level, self.now).or_else(|| match level.since {
             None => classify(self.action.as_str(), &Annotations::default())
@@ -261,13 +277,15 @@ impl Case<'_> {
                 )
             }),
         });
-        self.rates.extend(
-            concern.iter().filter(|concern| concern.decision == Throttle).map(|_| Rate::DEFAULT),
-        );
-        self.concerns.extend(concern);
+        if let Some(concern) = concern {
+            if concern.decision == Throttle {
+                self.rates.push(Rate::DEFAULT);
+            }
+            self.concerns.push(concern);
+        }
     }
 
-    fn weigh_consequence(
+    fn check_consequence(
         &mut self,
         map: &Map,
         preview: &Preview,
@@ -288,15 +306,17 @@ impl Case<'_> {
             .iter()
             .zip(levels)
             .find(|(_, level)| level.provenance == TrustProvenance::Declared);
-        if let Some((Actor { name, .. }, _)) = declared.filter(|_| severity >= Severity::High) {
-            let words = format!("it is {severity}, and the trust of {name} is only declared");
-            self.concerns.push(Concern::new("TRUST_NOT_ATTESTED", Escalate, words));
+        if severity >= Severity::High
+            && let Some((Actor { name, .. }, _)) = declared
+        {
+            let message = format!("it is {severity}, and the trust of {name} is only declared");
+            self.concerns.push(Concern::new("TRUST_NOT_ATTESTED", Escalate, message));
         }
         let probed = preview.probe.clone().or(map.probe(self.action).map(|_| Probed::not_run()));
-        let failure = if let Some(Probed::Failed(why)) = probed { Some(why) } else { None };
-        self.concerns.extend(failure.map(|why| {
-            Concern::new(PROBE_FAILED, Escalate, format_args!("its probe measured nothing: {why}"))
-        }));
+        if let Some(Probed::Failed(why)) = probed {
+            let message = format!("its probe measured nothing: {why}");
+            self.concerns.push(Concern::new(PROBE_FAILED, Escalate, message));
+        }
         if let Some(rate) = map.rate(severity) {
             self.concerns.push(Concern::new(
                 "RATE_LIMITED",
@@ -308,23 +328,21 @@ impl Case<'_> {
     }
 
     /// Where no threshold is written, the edges of the bands are the thresholds.
-    fn weigh_contradictions(&mut self, actors: &[Actor<'_>], fading: Fading) {
+    fn check_contradictions(&mut self, actors: &[Actor<'_>], fading: Fading) {
         for Actor { name, credit, .. } in actors {
             let level = credit.as_ref().map(|credit| credit.level(self.now, None, fading));
             let scores =
                 level.iter().flat_map(|level| &level.backing).map(|(_, score)| rounded(*score));
-            let (low, high) = (scores.clone().fold(1.0, f64::min), scores.fold(0.0, f64::max));
+            let low = scores.clone().fold(1.0, f64::min);
+            let high = scores.fold(0.0, f64::max);
             let disagree = match self.thresholds.as_slice() {
                 [] => Band::of(low) < Band::of(high),
                 thresholds => thresholds.iter().any(|bar| low < *bar && *bar <= high),
             };
-            self.concerns.extend(disagree.then(|| {
-                Concern::new(
-                    CONTRADICTED,
-                    Escalate,
-                    format_args!("issuers put {name} at both {low} and {high}"),
-                )
-            }));
+            if disagree {
+                let message = format!("issuers put {name} at both {low} and {high}");
+                self.concerns.push(Concern::new(CONTRADICTED, Escalate, message));
+            }
         }
     }
 }

@@ -92,20 +92,20 @@ const PROBE_FAILED: &str = "PROBE_FAILED";
 
 impl Assessment {
     /// Counts it against its rates. `nth_last` gives the time of an agent's `n`th latest run of the action.
-    pub fn pace<E>(
+    pub fn apply_rate_limits<E>(
         &mut self,
         now: Timestamp,
         mut nth_last: impl FnMut(&str, u32) -> Result<Option<Timestamp>, E>,
     ) -> Result<(), E> {
-        for (agent, rate) in
-            self.rated.iter().flat_map(|agent| self.rates.iter().map(move |rate| (agent, rate)))
-        {
-            let free_at = nth_last(agent, rate.count)?
-                .map(|then| then + std::time::Duration::from_millis(rate.millis));
-            let wait = free_at
-                .filter(|free_at| now < *free_at)
-                .map(|free_at| free_at.since(now).as_secs_f64().ceil() as u64);
-            self.retry_after = self.retry_after.max(wait);
+        for agent in &self.rated {
+            for rate in &self.rates {
+                let Some(oldest) = nth_last(agent, rate.count)? else { continue };
+                let free_at = oldest + std::time::Duration::from_millis(rate.millis);
+                if now < free_at {
+                    let wait = free_at.since(now).as_secs_f64().ceil() as u64;
+                    self.retry_after = self.retry_after.max(Some(wait));
+                }
+            }
         }
         Ok(())
     }
@@ -134,24 +134,25 @@ impl Assessment {
         self.consequence.as_ref()?.probe.as_ref()
     }
 
-    /// Whether those who were shown `told` have seen the worst of this. Trust that has since
+    /// Whether those who were shown `shown` have seen the worst of this. Trust that has since
     /// decayed takes an attestation, and not their signatures again.
-    pub(crate) fn is_no_worse_than(&self, told: Option<&Self>) -> bool {
+    pub(crate) fn is_no_worse_than(&self, shown: Option<&Self>) -> bool {
         let has = |assessment: &Self, code| {
             assessment.concerns.iter().any(|concern| concern.code == code)
         };
-        let is_news = |code| has(self, code) && !told.is_some_and(|told| has(told, code));
-        let is_larger = match (&self.consequence, told.and_then(|told| told.consequence.as_ref())) {
-            (Some(now), Some(then)) => {
-                now.severity > then.severity
-                    || then.reversible && !now.reversible
-                    || now.amount > then.amount
-                    || now.records_affected > then.records_affected
-            }
-            (Some(_), None) => self.decision == RuntimeDecision::Escalate,
-            (None, _) => false,
-        };
-        !is_larger && ![CONTRADICTED, PROBE_FAILED].into_iter().any(is_news)
+        let is_new = |code| has(self, code) && !shown.is_some_and(|shown| has(shown, code));
+        let is_larger =
+            match (&self.consequence, shown.and_then(|shown| shown.consequence.as_ref())) {
+                (Some(now), Some(then)) => {
+                    now.severity > then.severity
+                        || then.reversible && !now.reversible
+                        || now.amount > then.amount
+                        || now.records_affected > then.records_affected
+                }
+                (Some(_), None) => self.decision == RuntimeDecision::Escalate,
+                (None, _) => false,
+            };
+        !is_larger && ![CONTRADICTED, PROBE_FAILED].into_iter().any(is_new)
     }
 
     /// What the ledger, the signatures and the receipt hold of it.
@@ -187,7 +188,8 @@ impl Assessment {
 
     /// All of that, as labelled lines.
     pub fn in_words(&self) -> Vec<(&'static str, String)> {
-        let (mut lines, trust) = (Vec::new(), &self.trust);
+        let mut lines = Vec::new();
+        let trust = &self.trust;
         if let Some(impact) = &self.consequence {
             let undoing =
                 if impact.reversible { "It can be undone" } else { "It CANNOT be undone" };
@@ -206,7 +208,8 @@ impl Assessment {
             } else {
                 "as declared"
             };
-            let (records, amount) = (impact.records_affected, impact.amount);
+            let records = impact.records_affected;
+            let amount = impact.amount;
             let scale = match (records.0 > 0.0, amount.0 > 0.0) {
                 (true, true) => format!("{records} records, and an amount of {amount}, {source}"),
                 (true, false) => format!("{records} records, {source}"),

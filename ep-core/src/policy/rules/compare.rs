@@ -12,7 +12,8 @@ use crate::{InputError, InputKind};
 impl Policy {
     /// What would change if `new` took its place.
     pub fn changes_to(&self, new: &Self) -> PolicyChanges {
-        let (before, after) = (self.descriptions(), new.descriptions());
+        let before = self.descriptions();
+        let after = new.descriptions();
         let only_in = |these: &[String], those: &[String]| {
             let those = BTreeSet::from_iter(those);
             these.iter().filter(|each| !those.contains(each)).cloned().collect()
@@ -40,15 +41,15 @@ impl Policy {
         let joined = Self::parse(&format!("{present}{gap}{addition}")).map_err(|error| {
             Self::parse(&format!("{addition}\n{present}")).err().unwrap_or(error)
         })?;
-        match self.changes_to(&joined).added.is_empty() {
-            true => Self::parse(&self.text),
-            false => Ok(joined),
-        }
+        if self.changes_to(&joined).added.is_empty() { Self::parse(&self.text) } else { Ok(joined) }
     }
 
     fn descriptions(&self) -> Vec<String> {
-        let default =
-            format!("default: {}, within {}", self.fallback, in_words(self.fallback.expires));
+        let default = format!(
+            "default: {}, within {}",
+            self.fallback,
+            format_duration(self.fallback.expires)
+        );
         let rules = self.rules.iter().map(Rule::to_string);
         [default].into_iter().chain(rules).chain(self.other_tables.iter().cloned()).collect()
     }
@@ -90,7 +91,7 @@ impl fmt::Display for Rule {
             f.write_str(", repeatable")?;
         }
         if self.expires != Verdict::DEFAULT_EXPIRY {
-            write!(f, ", within {}", in_words(self.expires))?;
+            write!(f, ", within {}", format_duration(self.expires))?;
         }
         if self.is_named {
             write!(f, " ({})", Quoted(&self.label))?;
@@ -102,7 +103,8 @@ impl fmt::Display for Rule {
 impl Fallback {
     /// Whether some set of signatures would pass under this one and not under `other`.
     fn is_looser_than(&self, other: &Self) -> bool {
-        let (ours, theirs) = (&self.requirement, &other.requirement);
+        let ours = &self.requirement;
+        let theirs = &other.requirement;
         let admits_others = match (&ours.approvers, &theirs.approvers) {
             (_, None) => false,
             (None, Some(_)) => true,
@@ -126,6 +128,6 @@ impl fmt::Display for Fallback {
 }
 
 /// As in `4h` or `1h 30m`.
-fn in_words(time: Duration) -> String {
+fn format_duration(time: Duration) -> String {
     format!("{:#}", jiff::SignedDuration::try_from(time).unwrap_or_default())
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Decision, Policy, Rule, Verdict};
 use crate::base::action::BoundAction;
-use crate::expression::{Expression, Scope};
+use crate::expression::{EvalContext, Expression};
 use crate::reputation::{Confidence, Record, Standing, Subject};
 use crate::{AgentName, InputError, Json, Timestamp};
 
@@ -18,44 +18,47 @@ impl Policy {
         action: &BoundAction,
         time_is_up: &(impl Fn() -> bool + Send + Sync),
     ) -> BTreeSet<AgentName> {
-        let scope = Scope::new(action, time_is_up);
-        self.rules_naming(&action.name)
-            .filter_map(|rule| rule.counterparty_in(&scope)?.ok())
+        let context = EvalContext::new(action, time_is_up);
+        self.rules_for_action(&action.name)
+            .filter_map(|rule| rule.counterparty_in(&context)?.ok())
             .collect()
     }
 }
 
 impl Rule {
-    pub(super) fn add_by_reputation<'a>(
+    pub(super) fn apply_reputation<'a>(
         &self,
-        scope: &Scope<'a>,
+        context: &EvalContext<'a>,
         standings: &'a Standings,
         verdict: &mut Verdict,
     ) {
-        let Some(name) = self.counterparty_in(scope) else { return };
+        let Some(name) = self.counterparty_in(context) else { return };
         let standing = name.and_then(|name| {
             standings.get(&name).ok_or_else(|| "has no standing to read".to_owned())
         });
         let mut finding = match standing {
-            Ok(standing) => self.judge(&scope.about(standing)),
+            Ok(standing) => self.evaluate(&context.with_counterparty(standing)),
             Err(ref problem) => self.finding(Err(problem.clone())),
         };
         if finding.matches {
-            finding.problem = finding.problem.or_else(|| standing.ok().map(grounds));
+            finding.problem = finding.problem.or_else(|| standing.ok().map(describe_standing));
             verdict.decision = verdict.decision.max(self.decision);
-            (verdict.expires, verdict.repeatable) = (verdict.expires.min(self.expires), false);
+            verdict.expires = verdict.expires.min(self.expires);
+            verdict.repeatable = false;
             verdict.handshakes.extend(self.handshake.clone());
             verdict.requirements.extend(self.requirement.clone());
-            verdict.requirements.retain(|_| verdict.decision == Decision::Signoff);
+            if verdict.decision != Decision::Signoff {
+                verdict.requirements.clear();
+            }
         }
         verdict.findings.push(finding);
     }
 
-    fn counterparty_in(&self, scope: &Scope<'_>) -> Option<Result<AgentName, String>> {
+    fn counterparty_in(&self, context: &EvalContext<'_>) -> Option<Result<AgentName, String>> {
         let name = self
             .counterparty
             .as_ref()?
-            .key(scope)
+            .key(context)
             .map_err(|problem| format!("has a counterparty that {problem}"));
         Some(name.and_then(|name| {
             name.parse().map_err(|_| "has a counterparty that is not a name".to_owned())
@@ -64,9 +67,10 @@ impl Rule {
 }
 
 /// A misspelt member would match every counterparty, and a misspelt confidence none.
-pub(super) fn require_known_words(condition: &Expression) -> Result<(), InputError> {
+pub(super) fn require_known_trust_members(condition: &Expression) -> Result<(), InputError> {
     let nobody = Subject::new(Record::new([], Timestamp::from_millis(0))).standing(false);
-    let (members, source) = (Json::from_serialize(&nobody)?, condition.source());
+    let members = Json::from_serialize(&nobody)?;
+    let source = condition.source();
     let is_in_a_path = |each: char| each.is_alphanumeric() || "_.".contains(each);
     for word in source.split(|each| !is_in_a_path(each)) {
         let Some(path) = word.strip_prefix("trust.") else { continue };
@@ -87,7 +91,7 @@ pub(super) fn require_known_words(condition: &Expression) -> Result<(), InputErr
     compared.into_iter().try_for_each(|word| word.parse::<Confidence>().map(drop))
 }
 
-fn grounds(standing: &Standing) -> String {
+fn describe_standing(standing: &Standing) -> String {
     let Standing { score, confidence, .. } = standing;
     let state = match standing {
         Standing { known: false, .. } => "is not in the registry".to_owned(),

@@ -9,8 +9,8 @@ use std::time::Duration;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::counterparty::require_known_words;
-use super::{Decision, Expression, Fallback, Pattern, Policy, Rule};
+use super::counterparty::require_known_trust_members;
+use super::{Decision, Expression, Fallback, Policy, Rule, RulePattern};
 use crate::base::Requirement;
 use crate::base::action::SecretPath;
 use crate::base::keys::PublicKey;
@@ -41,7 +41,8 @@ pub(super) fn read(text: &str) -> Result<Policy, InputError> {
         file.default.map(|table| reader.fallback(table)).transpose()?.unwrap_or_default();
     let rules = file.rule.into_iter().map(|table| reader.rule(table, &fallback));
     let rules = rules.collect::<Result<_, _>>()?;
-    let (hash, attesters) = (Digest::of_json(&Json::from(text)), file.attesters);
+    let hash = Digest::of_json(&Json::from(text));
+    let attesters = file.attesters;
     Ok(Policy {
         text: text.to_owned(),
         hash,
@@ -55,7 +56,8 @@ pub(super) fn read(text: &str) -> Result<Policy, InputError> {
 
 /// Refuses an `addition` that is not a policy's tables, or that TOML cannot have after `present`.
 pub(super) fn require_joinable(present: &str, addition: &str) -> Result<(), InputError> {
-    let (present, addition) = (tables(present)?, tables(addition)?);
+    let present = tables(present)?;
+    let addition = tables(addition)?;
     let in_both = [
         ("default", present.default.is_some() && addition.default.is_some()),
         ("approvers", !present.approvers.is_empty() && !addition.approvers.is_empty()),
@@ -151,7 +153,7 @@ enum Approvers {
 }
 
 /// The keys that say who signs, as one table gives them.
-struct People {
+struct SignerKeys {
     table: Range<usize>,
     approvers: Option<Spanned<Approvers>>,
     quorum: Option<Spanned<usize>>,
@@ -167,7 +169,8 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn fallback(&self, table: Spanned<DefaultTable>) -> Result<Fallback, InputError> {
-        let (span, built_in) = (table.span(), Fallback::default());
+        let span = table.span();
+        let built_in = Fallback::default();
         let DefaultTable { decision, approvers, quorum, passkey_only, expires } =
             table.into_inner();
         if let Some(allow) =
@@ -177,7 +180,7 @@ impl Reader<'_> {
                 "the default is \"signoff\" or \"deny\"; to allow the rest, write a rule for \"*\"";
             return Err(self.error(allow.span(), problem));
         }
-        let people = People { table: span, approvers, quorum, passkey_only };
+        let people = SignerKeys { table: span, approvers, quorum, passkey_only };
         Ok(Fallback {
             decision: decision.map_or(built_in.decision, Spanned::into_inner),
             requirement: self.requirement(people, built_in.requirement)?,
@@ -186,13 +189,14 @@ impl Reader<'_> {
     }
 
     fn rule(&self, table: Spanned<RuleTable>, fallback: &Fallback) -> Result<Rule, InputError> {
-        let (span, table) = (table.span(), table.into_inner());
+        let span = table.span();
+        let table = table.into_inner();
         let is_named = table.name.is_some();
         let label = table.name.unwrap_or_else(|| {
             let line = self.line_ends.partition_point(|end| *end < span.start) + 1;
             format!("{}, line {line}", table.action.get_ref())
         });
-        let action = self.parse::<Pattern>(&table.action)?;
+        let action = self.parse::<RulePattern>(&table.action)?;
         if action.is_administration() && !table.secret.is_empty() {
             return Err(
                 self.error(table.action.span(), "the gate's own actions have no secret arguments")
@@ -210,7 +214,9 @@ impl Reader<'_> {
             [&table.when, &table.counterparty, &table.once].map(|source| {
                 source.as_ref().map(|source| self.parse::<Expression>(source)).transpose()
             });
-        let (when, counterparty, once) = (when?, counterparty?, once?);
+        let when = when?;
+        let counterparty = counterparty?;
+        let once = once?;
         if let Some((condition, source)) = when.as_ref().zip(table.when.as_ref()) {
             condition.require_boolean().map_err(|error| self.error(source.span(), error))?;
         }
@@ -223,8 +229,11 @@ impl Reader<'_> {
         {
             return Err(self.error(span, "`counterparty` goes with a `when` that reads `trust`, and nothing else can read that"));
         }
-        if let Some(condition) = when.as_ref().filter(|_| counterparty.is_some()) {
-            require_known_words(condition).map_err(|error| self.error(span.clone(), error))?;
+        if counterparty.is_some()
+            && let Some(condition) = &when
+        {
+            require_known_trust_members(condition)
+                .map_err(|error| self.error(span.clone(), error))?;
         }
         if counterparty.is_some() && *table.decision.get_ref() == Decision::Allow {
             let problem = "reputation can only add a requirement: write a signoff or deny rule for when it falls short";
@@ -232,7 +241,7 @@ impl Reader<'_> {
         }
         let RuleTable { approvers, quorum, passkey_only, .. } = table;
         let requirement = if *table.decision.get_ref() == Decision::Signoff {
-            let people = People { table: span, approvers, quorum, passkey_only };
+            let people = SignerKeys { table: span, approvers, quorum, passkey_only };
             Some(self.requirement(people, fallback.requirement.for_rule(&label))?)
         } else if approvers.is_some() || quorum.is_some() || passkey_only.is_some() {
             let problem = "`approvers`, `quorum` and `passkey_only` need decision = \"signoff\"";
@@ -259,7 +268,7 @@ impl Reader<'_> {
     /// What `people` leaves out is taken from `inherited`.
     fn requirement(
         &self,
-        people: People,
+        people: SignerKeys,
         inherited: Requirement,
     ) -> Result<Requirement, InputError> {
         let place = people.quorum.as_ref().map_or(people.table, Spanned::span);

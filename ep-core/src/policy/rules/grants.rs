@@ -4,7 +4,7 @@ use super::{Decision, Policy, Rule};
 use crate::base::Requirement;
 use crate::base::action::{BoundAction, Parameters};
 use crate::base::grant::{ArgPath, Commands, Grant, ScopeToken};
-use crate::expression::Scope;
+use crate::expression::EvalContext;
 use crate::{ActionName, Json, RequestId, Timestamp, object};
 
 impl Policy {
@@ -19,9 +19,10 @@ impl Policy {
         for token in &grant.limits.scope {
             let Ok(name) = token.as_str().parse::<ActionName>() else { continue };
             let largest = largest_action(grant, name.clone());
-            let scope = Scope::new(&largest, time_is_up);
-            let holds =
-                |rule: &&Rule| rule.when.as_ref().is_none_or(|when| when.holds(&scope) == Ok(true));
+            let context = EvalContext::new(&largest, time_is_up);
+            let holds = |rule: &&Rule| {
+                rule.when.as_ref().is_none_or(|when| when.holds(&context) == Ok(true))
+            };
             let rules = Vec::from_iter(
                 self.rules.iter().filter(|rule| rule.reaches(token, &name)).filter(holds),
             );
@@ -49,8 +50,8 @@ fn largest_action(grant: &Grant, name: ActionName) -> BoundAction {
     let mut args = Json::from(object! {});
     if let Some(money) = &grant.limits.money {
         let most = money.cap.into_iter().chain(money.budget).min().unwrap_or_default();
-        args = with(&args, &money.amount_arg, most.to_number());
-        args = with(&args, &money.currency_arg, (&money.currency).into());
+        args = with_arg(&args, &money.amount_arg, most.to_number());
+        args = with_arg(&args, &money.currency_arg, (&money.currency).into());
     }
     let never = Timestamp::from_millis(0);
     BoundAction {
@@ -67,7 +68,8 @@ fn largest_action(grant: &Grant, name: ActionName) -> BoundAction {
     }
 }
 
-fn with(args: &Json, path: &ArgPath, value: Json) -> Json {
+/// A copy of `args` with `value` at `path`.
+fn with_arg(args: &Json, path: &ArgPath, value: Json) -> Json {
     fn set(here: &Json, names: &[&str], value: Json) -> Json {
         let [name, rest @ ..] = names else { return value };
         let members = here.as_object().cloned().unwrap_or_default();

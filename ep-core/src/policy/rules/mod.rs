@@ -4,21 +4,21 @@ mod compare;
 mod counterparty;
 mod file;
 mod grants;
-mod past;
+mod past_once;
 mod pattern;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 pub use self::counterparty::Standings;
-pub use self::past::PastOnceRules;
-use self::pattern::Pattern;
+pub use self::past_once::PastOnceRules;
+use self::pattern::RulePattern;
 use super::{Decision, Finding, Verdict};
 use crate::base::Requirement;
 use crate::base::action::{BoundAction, SecretPath, Secrets};
 use crate::base::keys::PublicKey;
 use crate::base::spelling::caseless;
-use crate::expression::{Expression, Scope};
+use crate::expression::{EvalContext, Expression};
 use crate::handshake::Directory;
 use crate::{ActionName, Digest, InputError, InputKind, Json};
 
@@ -77,13 +77,13 @@ impl Policy {
     }
 
     /// Who signs where no rule names anyone, asked for by `rule`.
-    pub fn overseers(&self, rule: &str) -> Requirement {
+    pub fn default_approvers(&self, rule: &str) -> Requirement {
         self.fallback.requirement.for_rule(rule)
     }
 
     /// The secrets of every rule that names `action`, whatever its condition.
     pub fn secrets(&self, action: &ActionName) -> Secrets<'_> {
-        let rules = Vec::from_iter(self.rules_naming(action));
+        let rules = Vec::from_iter(self.rules_for_action(action));
         let paths = Vec::from_iter(rules.iter().flat_map(|rule| &rule.secrets));
         if paths.is_empty() {
             return Secrets::default();
@@ -102,12 +102,12 @@ impl Policy {
         standings: &Standings,
         time_is_up: &(impl Fn() -> bool + Send + Sync),
     ) -> Verdict {
-        let scope = Scope::new(action, time_is_up);
-        let rules = Vec::from_iter(self.rules_naming(&action.name));
-        let plain = rules.iter().filter(|rule| rule.counterparty.is_none());
-        let deciding = plain.filter(|rule| rule.can_decide(&action.name));
-        let judged = Vec::from_iter(deciding.map(|rule| (rule, rule.judge(&scope))));
-        let matching = Vec::from_iter(judged.iter().filter(|(_, finding)| finding.matches));
+        let context = EvalContext::new(action, time_is_up);
+        let rules = Vec::from_iter(self.rules_for_action(&action.name));
+        let ordinary = rules.iter().filter(|rule| rule.counterparty.is_none());
+        let deciding = ordinary.filter(|rule| rule.can_decide(&action.name));
+        let evaluated = Vec::from_iter(deciding.map(|rule| (rule, rule.evaluate(&context))));
+        let matching = Vec::from_iter(evaluated.iter().filter(|(_, finding)| finding.matches));
         let strictest = matching.iter().map(|(rule, _)| rule.decision).max();
         let winners = || {
             matching.iter().map(|(rule, _)| rule).filter(|rule| Some(rule.decision) == strictest)
@@ -116,9 +116,9 @@ impl Policy {
         let mut verdict = Verdict {
             policy_hash: self.hash,
             decision: strictest.unwrap_or(self.fallback.decision),
-            findings: judged.iter().map(|(_, finding)| finding.clone()).collect(),
+            findings: evaluated.iter().map(|(_, finding)| finding.clone()).collect(),
             requirements: winners().filter_map(|rule| rule.requirement.clone()).collect(),
-            overseers: self.fallback.requirement.clone(),
+            default_approvers: self.fallback.requirement.clone(),
             expires: winners().map(|rule| rule.expires).min().unwrap_or(self.fallback.expires),
             repeatable: strictest.is_some()
                 && matching
@@ -130,19 +130,19 @@ impl Policy {
             handshakes: matching.iter().filter_map(|(rule, _)| rule.handshake.clone()).collect(),
         };
         if action.name.is_administration() {
-            verdict.need_a_person(Requirement::anyone("administration"), None);
+            verdict.require_signoff(Requirement::anyone("administration"), None);
         } else if strictest.is_none() {
-            verdict.fall_back();
+            verdict.apply_default();
         }
         for rule in &rules {
-            rule.add_by_reputation(&scope, standings, &mut verdict);
+            rule.apply_reputation(&context, standings, &mut verdict);
         }
         for rule in &rules {
-            match rule.once.as_ref().map(|once| once.key(&scope)) {
+            match rule.once.as_ref().map(|once| once.key(&context)) {
                 Some(Ok(value)) => verdict.once.push(value),
                 Some(Err(problem)) => {
                     let people = &self.fallback.requirement;
-                    verdict.need_a_person(
+                    verdict.require_signoff(
                         people.for_rule(&rule.label),
                         Some(format!("its `once` {problem}, so a repeat cannot be caught")),
                     );
@@ -155,8 +155,9 @@ impl Policy {
 
     /// The rules that name `action` in any letter case. `"*"` does not reach the gate's own
     /// administration, or a broad rule could lock everyone out.
-    fn rules_naming(&self, action: &ActionName) -> impl Iterator<Item = &Rule> + use<'_> {
-        let (name, is_administration) = (caseless(action.as_str()), action.is_administration());
+    fn rules_for_action(&self, action: &ActionName) -> impl Iterator<Item = &Rule> + use<'_> {
+        let name = caseless(action.as_str());
+        let is_administration = action.is_administration();
         self.rules.iter().filter(move |rule| {
             rule.action.covers_caseless(&name)
                 && rule.action.is_administration() == is_administration
@@ -185,7 +186,7 @@ struct Rule {
     label: String,
     /// Whether the policy gives the label. Otherwise it is the action and the line.
     is_named: bool,
-    action: Pattern,
+    action: RulePattern,
     when: Option<Expression>,
     /// Whose standing `when` reads. Such a rule only adds to what the others decide.
     counterparty: Option<Expression>,
@@ -206,14 +207,14 @@ impl Rule {
     }
 
     /// A condition that cannot be evaluated errs towards the stricter answer.
-    fn judge(&self, scope: &Scope<'_>) -> Finding {
+    fn evaluate(&self, context: &EvalContext<'_>) -> Finding {
         let mut finding =
-            self.finding(self.when.as_ref().map_or(Ok(true), |when| when.holds(scope)));
+            self.finding(self.when.as_ref().map_or(Ok(true), |when| when.holds(context)));
         // The caller chooses the command, so a rule about the arguments says nothing of it.
         let reads_command = self.when.as_ref().is_some_and(|when| when.reads_variable("command"));
         if finding.matches
             && self.decision == Decision::Allow
-            && scope.has_command()
+            && context.has_command()
             && !reads_command
         {
             finding.matches = false;

@@ -13,13 +13,13 @@ use crate::{ActionName, InputError};
 /// An allow rule matches only the exact spelling. A stricter rule matches in any case, so that a
 /// respelt name cannot get round it.
 #[derive(Debug)]
-pub(super) struct Pattern {
+pub(super) struct RulePattern {
     exact: ActionPattern<RuleSyntax>,
     caseless: ActionPattern<RuleSyntax>,
     is_administration: bool,
 }
 
-impl Pattern {
+impl RulePattern {
     pub(super) fn as_str(&self) -> &str {
         self.exact.as_str()
     }
@@ -44,7 +44,7 @@ impl Pattern {
     }
 }
 
-impl FromStr for Pattern {
+impl FromStr for RulePattern {
     type Err = InputError;
 
     fn from_str(text: &str) -> Result<Self, InputError> {
@@ -54,7 +54,7 @@ impl FromStr for Pattern {
     }
 }
 
-impl fmt::Display for Pattern {
+impl fmt::Display for RulePattern {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.exact.fmt(f)
     }

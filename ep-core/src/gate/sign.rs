@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::terms::Terms;
+use super::terms::RequestTerms;
 use super::{ApproverKey, DecisionContext, GateKey, Request, RequestView, Roster, Status};
 use crate::base::action::BoundAction;
 use crate::base::base64url;
@@ -45,7 +45,7 @@ pub struct Challenge {
 
 /// One person's verified signature on a request.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(super) struct Approval {
+pub(super) struct StoredApproval {
     pub(super) approver: ApproverId,
     pub(super) key_id: String,
     pub(super) key_class: KeyClass,
@@ -55,7 +55,7 @@ pub(super) struct Approval {
     pub(super) signoff: Json,
 }
 
-impl Approval {
+impl StoredApproval {
     fn new(
         signoff: &VerifiedSignoff,
         context: Json,
@@ -98,7 +98,7 @@ impl Request {
 
     /// The keys that could add a signature now.
     pub fn signers<'a>(&self, roster: &'a Roster) -> impl Iterator<Item = &'a ApproverKey> {
-        roster.active().filter(|key| self.admit(key).is_ok())
+        roster.active().filter(|key| self.require_eligible(key).is_ok())
     }
 
     /// The challenge for a person who holds a key of `class`.
@@ -106,18 +106,22 @@ impl Request {
         &mut self,
         draft: &Draft,
         class: KeyClass,
-        situation: &DecisionContext<'_>,
+        context: &DecisionContext<'_>,
     ) -> Result<Challenge, Refusal> {
-        self.require_unchanged(draft, situation)?;
-        let key = situation
+        self.require_unchanged(draft, context)?;
+        let key = context
             .roster
             .active()
             .find(|key| key.approver == draft.approver && key.class() == class);
-        self.admit(key.ok_or_else(|| {
+        self.require_eligible(key.ok_or_else(|| {
             Code::NotEligible.because(format!("{} has no {class}", draft.approver))
         })?)?;
-        let context = self.context(draft, situation.now, situation.key);
-        Ok(Challenge { digest: Digest::of_json(&context), context, issued_at: situation.now })
+        let signed_context = self.approver_context(draft, context.now, context.key);
+        Ok(Challenge {
+            digest: Digest::of_json(&signed_context),
+            context: signed_context,
+            issued_at: context.now,
+        })
     }
 
     /// Adds the answer to the challenge of `issued_at`. Returns the key with its counter moved on.
@@ -125,23 +129,24 @@ impl Request {
         &mut self,
         draft: &Draft,
         issued_at: Timestamp,
-        (key_id, signature): (&str, Signature),
+        key_id: &str,
+        signature: Signature,
         site: RelyingParty,
-        situation: &DecisionContext<'_>,
+        context: &DecisionContext<'_>,
     ) -> Result<ApproverKey, Refusal> {
-        let now = situation.now;
-        self.require_unchanged(draft, situation)?;
-        let key = situation.roster.active_key(key_id).filter(|key| key.approver == draft.approver);
+        let now = context.now;
+        self.require_unchanged(draft, context)?;
+        let key = context.roster.active_key(key_id).filter(|key| key.approver == draft.approver);
         let key = key.ok_or_else(|| {
             Code::NotEligible.because(format!("that key is not enrolled for {}", draft.approver))
         })?;
-        self.admit(key)?;
+        self.require_eligible(key)?;
         if issued_at < key.enrolled_at || !(issued_at..=issued_at + CHALLENGE_LIFE).contains(&now) {
             return Err(Code::ChallengeExpired.because("the challenge is no longer fresh"));
         }
 
-        let context = self.context(draft, issued_at, situation.key);
-        let signoff = signature.verify(&context, &key.public_key, &site.into());
+        let signed_context = self.approver_context(draft, issued_at, context.key);
+        let signoff = signature.verify(&signed_context, &key.public_key, &site.into());
         let signoff = signoff.map_err(|error| Code::SignatureInvalid.because(error))?;
         if key.counter > 0 && signoff.counter() <= key.counter {
             let reason =
@@ -149,7 +154,7 @@ impl Request {
             return Err(Code::SignatureInvalid.because(reason));
         }
 
-        let approval = Approval::new(&signoff, context, key, draft, now);
+        let approval = StoredApproval::new(&signoff, signed_context, key, draft, now);
         self.record(
             EventKind::Signed,
             object! { "context": approval.context.clone(), "signoff": approval.signoff.clone() },
@@ -161,10 +166,10 @@ impl Request {
     fn require_unchanged(
         &mut self,
         draft: &Draft,
-        situation: &DecisionContext<'_>,
+        context: &DecisionContext<'_>,
     ) -> Result<(), Refusal> {
         // A passing obstacle need not stop a signature: consumption decides again.
-        let _ = self.review(situation);
+        let _ = self.review(context);
         if self.status() != Status::Pending {
             return Err(self.wrong_status("pending"));
         }
@@ -177,9 +182,9 @@ impl Request {
     }
 
     /// Whether a signature by `key` would bring the request closer to approval.
-    fn admit(&self, key: &ApproverKey) -> Result<(), Refusal> {
+    fn require_eligible(&self, key: &ApproverKey) -> Result<(), Refusal> {
         let person = &key.approver;
-        let asking =
+        let unmet_rules =
             Vec::from_iter(self.terms.unmet(&self.approvals).filter(|rule| rule.names(person)));
         let reason = if self.status() != Status::Pending {
             return Err(self.wrong_status("pending"));
@@ -187,11 +192,13 @@ impl Request {
             format!("{person} made this request, and so cannot approve it")
         } else if self.approvals.iter().any(|approval| approval.approver == *person) {
             format!("{person} has already signed, and each person counts once")
-        } else if let Some(first) = self.comes_before(person) {
+        } else if let Some(first) = self.prior_signer(person) {
             format!("{first} must sign before {person}")
-        } else if asking.is_empty() {
+        } else if unmet_rules.is_empty() {
             format!("no rule that is still unmet names {person}")
-        } else if let Some(strict) = asking.iter().find(|rule| !rule.admits(person, key.class())) {
+        } else if let Some(strict) =
+            unmet_rules.iter().find(|rule| !rule.admits(person, key.class()))
+        {
             format!("rule {} takes a passkey, not a {}", Quoted(&strict.rule), key.class())
         } else {
             return Ok(());
@@ -204,37 +211,37 @@ impl Request {
     }
 
     /// The nonce is keyed, so nobody can prepare a context for a time at which none was issued.
-    fn context(&self, draft: &Draft, issued_at: Timestamp, key: &GateKey) -> Json {
+    fn approver_context(&self, draft: &Draft, issued_at: Timestamp, key: &GateKey) -> Json {
         let nonce = key.nonce(&[
             "context",
             self.id().as_str(),
             draft.approver.as_str(),
             &issued_at.to_string(),
         ]);
-        own_context(self.shared_context(), draft, issued_at, &base64url::encode(nonce))
+        with_approver(self.shared_context(), draft, issued_at, &base64url::encode(nonce))
     }
 }
 
 impl RequestView {
     /// The whole of what an approver who was shown this would sign.
     pub(crate) fn context_for(&self, draft: &Draft, issued_at: Timestamp, nonce: &str) -> Json {
-        let terms = Terms {
+        let terms = RequestTerms {
             policy_hash: self.policy_hash,
             findings: self.rules.clone(),
             requirements: self.requirements.clone(),
             doubts: self.doubts.clone(),
             exceeds_delegation: self.exceeds_delegation,
             assessment: self.assessment.clone(),
-            ..Terms::default()
+            ..RequestTerms::default()
         };
         let shared = shared_context(&terms, self.action_hash, self.expires_at, &self.agent);
-        own_context(shared, draft, issued_at, nonce)
+        with_approver(shared, draft, issued_at, nonce)
     }
 }
 
 /// What every approver's context has in common.
 fn shared_context(
-    terms: &Terms,
+    terms: &RequestTerms,
     action: Digest,
     expires_at: Timestamp,
     agent: &AgentName,
@@ -249,7 +256,7 @@ fn shared_context(
         .with("policy_id", BoundAction::POLICY_ID)
 }
 
-fn own_context(shared: Object, draft: &Draft, issued_at: Timestamp, nonce: &str) -> Json {
+fn with_approver(shared: Object, draft: &Draft, issued_at: Timestamp, nonce: &str) -> Json {
     (shared.with("approver", &draft.approver))
         .with_some("comment", draft.comment.as_ref().map(Remark::as_str))
         .with("issued_at", &issued_at)

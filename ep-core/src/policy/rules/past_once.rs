@@ -2,14 +2,14 @@
 
 use serde::Deserialize;
 
-use super::pattern::Pattern;
+use super::pattern::RulePattern;
 use crate::base::action::BoundAction;
-use crate::expression::{Expression, Scope};
+use crate::expression::{EvalContext, Expression};
 
 /// The `once` expressions of every past version of a policy. The store keeps only hashes of
 /// values, so a migration needs these to work the values out again.
 #[derive(Debug, Default)]
-pub struct PastOnceRules(Vec<(Pattern, Expression)>);
+pub struct PastOnceRules(Vec<(RulePattern, Expression)>);
 
 impl PastOnceRules {
     /// Takes the rules of one version. Nothing else in it is read, so it need not be valid today.
@@ -26,7 +26,7 @@ impl PastOnceRules {
         let rules = toml::from_str(policy).map_or(Vec::new(), |file: File| file.rule);
         for Rule { action, once } in rules {
             let Some(once) = once else { continue };
-            let is_known = |(pattern, known): &(Pattern, Expression)| {
+            let is_known = |(pattern, known): &(RulePattern, Expression)| {
                 pattern.as_str() == action && known.source() == once
             };
             if !self.0.iter().any(is_known) {
@@ -37,8 +37,8 @@ impl PastOnceRules {
 
     /// Each value that `action` could have taken.
     pub(crate) fn values(&self, action: &BoundAction) -> Vec<String> {
-        let scope = Scope::new(action, &|| false);
+        let context = EvalContext::new(action, &|| false);
         let naming = self.0.iter().filter(|(pattern, _)| pattern.covers(&action.name));
-        naming.filter_map(|(_, once)| once.key(&scope).ok()).collect()
+        naming.filter_map(|(_, once)| once.key(&context).ok()).collect()
     }
 }

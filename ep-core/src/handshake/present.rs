@@ -12,10 +12,10 @@ use crate::handshake::messages::{Present, Presentation};
 use crate::{AgentName, Digest, InputError, Json, Timestamp};
 
 const MAX_CLAIMS_BYTES: usize = 16 << 10;
-const MAX_PRESENTATIONS_A_ROLE: usize = 8;
+const MAX_PRESENTATIONS_PER_ROLE: usize = 8;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(super) struct Kept {
+pub(super) struct StoredPresentation {
     pub(super) shown: Presentation,
     /// Whether each claim that the policy asks for was affirmed or denied.
     pub(super) findings: BTreeMap<String, bool>,
@@ -33,7 +33,8 @@ impl Handshake {
         salt: Digest,
         now: Timestamp,
     ) -> Result<Presentation, Error> {
-        let (role, claims) = (presented.party_role, &presented.claims.0);
+        let role = presented.party_role;
+        let claims = &presented.claims.0;
         let entity_ref = self.subject_of(role, caller)?;
         if !matches!(
             self.status(now),
@@ -64,13 +65,13 @@ impl Handshake {
         })?;
         let rule = policy.0.get(&role).cloned().unwrap_or_default();
 
-        let said = Attestation {
+        let attestation = Attestation {
             binding_hash: &self.binding.binding_hash,
             party_role: role,
             entity_ref,
             claims,
         };
-        let (issuer_status, proven_by) = prove(&presented, &said, directory);
+        let (issuer_status, proven_by) = check_issuer_proof(&presented, &attestation, directory);
         let at_least =
             if self.mode == Mode::Selective { Disclosure::Selective } else { Disclosure::Full };
         let disclosure_mode = presented.disclosure_mode.unwrap_or(at_least).max(at_least);
@@ -97,41 +98,48 @@ impl Handshake {
             presentation_hash,
             salt: None,
         };
-        let findings =
-            rule.required().filter_map(|name| Some((name.clone(), rule.finds(name, claims)?)));
-        self.keep(Kept { shown: shown.clone(), findings: findings.collect(), proven_by })?;
+        let findings = rule
+            .required()
+            .filter_map(|name| Some((name.clone(), rule.claim_value(name, claims)?)));
+        self.store(StoredPresentation {
+            shown: shown.clone(),
+            findings: findings.collect(),
+            proven_by,
+        })?;
         Ok(Presentation { salt: Some(salt.bare()), ..shown })
     }
 
     /// Whom claims for `role` are about, if `caller` may present them. A delegate may for the initiator.
     fn subject_of(&self, role: Role, caller: &AgentName) -> Result<&AgentName, Problem> {
         let holds = |role| self.party(role).is_some_and(|party| party.entity_ref == *caller);
-        let party = self
-            .party(role)
-            .filter(|_| holds(role) || role == Role::Initiator && holds(Role::Delegate));
-        party
-            .map(|party| &party.entity_ref)
-            .ok_or_else(|| Problem::new(403, "not_party", format!("the caller is not the {role}")))
+        match self.party(role) {
+            Some(party) if holds(role) || role == Role::Initiator && holds(Role::Delegate) => {
+                Ok(&party.entity_ref)
+            }
+            _ => Err(Problem::new(403, "not_party", format!("the caller is not the {role}"))),
+        }
     }
 
-    fn keep(&mut self, new: Kept) -> Result<(), InputError> {
-        let source = |kept: &Kept| {
-            (kept.shown.party_role, kept.shown.issuer_ref.clone(), kept.shown.verified)
+    /// Stores `new` in place of the role's earlier presentation from the same source. If the role is
+    /// at its limit, presentations whose issuer's proof did not verify are dropped first.
+    fn store(&mut self, new: StoredPresentation) -> Result<(), InputError> {
+        let source = |stored: &StoredPresentation| {
+            (stored.shown.party_role, stored.shown.issuer_ref.clone(), stored.shown.verified)
         };
-        self.presentations.retain(|kept| source(kept) != source(&new));
-        let (role, is_full) = (new.shown.party_role, |handshake: &Self, role| {
-            handshake.presented_as(role).count() >= MAX_PRESENTATIONS_A_ROLE
-        });
-        if is_full(self, role) {
-            self.presentations.retain(|kept| {
-                kept.shown.party_role != role
-                    || kept.shown.verified
-                    || kept.shown.issuer_ref.is_none()
+        self.presentations.retain(|stored| source(stored) != source(&new));
+        let role = new.shown.party_role;
+        let is_full =
+            |handshake: &Self| handshake.presented_as(role).count() >= MAX_PRESENTATIONS_PER_ROLE;
+        if is_full(self) {
+            self.presentations.retain(|stored| {
+                stored.shown.party_role != role
+                    || stored.shown.verified
+                    || stored.shown.issuer_ref.is_none()
             });
         }
-        if is_full(self, role) {
+        if is_full(self) {
             return Err(InputError::new(format!(
-                "a role presents from at most {MAX_PRESENTATIONS_A_ROLE} sources"
+                "a role presents from at most {MAX_PRESENTATIONS_PER_ROLE} sources"
             )));
         }
         self.presentations.push(new);
@@ -141,16 +149,16 @@ impl Handshake {
 }
 
 /// The `issuer_status`, and the key if its signature is good.
-fn prove(
+fn check_issuer_proof(
     presented: &Present,
-    said: &Attestation<'_>,
+    attestation: &Attestation<'_>,
     directory: &Directory,
 ) -> (&'static str, Option<PublicKey>) {
     let Some(name) = &presented.issuer_ref else { return ("self_asserted", None) };
     match (directory.issuer(name), &presented.issuer_proof) {
         (None, _) => ("authority_not_found", None),
         (Some(_), None) => ("proof_missing", None),
-        (Some(issuer), Some(proof)) if said.is_signed(&issuer.public_key, proof) => {
+        (Some(issuer), Some(proof)) if attestation.is_signed(&issuer.public_key, proof) => {
             ("authority_valid", Some(issuer.public_key.clone()))
         }
         (Some(_), Some(_)) => ("proof_invalid", None),

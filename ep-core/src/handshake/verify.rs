@@ -1,6 +1,6 @@
 //! Judging a handshake: when a party asks, and again when the gate would spend it.
 
-use super::presenting::Kept;
+use super::present::StoredPresentation;
 use super::{
     Assurance, Directory, Handshake, HandshakeOutcome, HandshakePolicy, HandshakeStatus, Mode,
     Role, RoleRule, binding,
@@ -60,7 +60,7 @@ impl Handshake {
     /// so an early or mistaken call does no harm.
     pub fn verify(
         &mut self,
-        asked: &VerifyHandshake,
+        request: &VerifyHandshake,
         directory: &Directory,
         delegation: Option<&DelegationChain>,
         now: Timestamp,
@@ -74,11 +74,11 @@ impl Handshake {
         };
         let refused =
             |reason: &str| result(HandshakeOutcome::Rejected, vec![reason.to_owned()], None);
-        let mismatches = self.mismatches(asked);
+        let mismatches = self.mismatches(request);
+        if !mismatches.is_empty() {
+            return result(HandshakeOutcome::Rejected, mismatches, None);
+        }
         match self.status(now) {
-            _ if !mismatches.is_empty() => {
-                return result(HandshakeOutcome::Rejected, mismatches, None);
-            }
             HandshakeStatus::Expired => {
                 return result(HandshakeOutcome::Expired, vec!["binding_expired".to_owned()], None);
             }
@@ -86,17 +86,16 @@ impl Handshake {
             HandshakeStatus::Spent => return refused("binding_already_consumed"),
             HandshakeStatus::Rejected => return refused("already_rejected"),
             HandshakeStatus::Revoked => return refused("handshake_revoked"),
-
-            _ if self.has_lost(delegation, now) => {
-                return refused("delegation_ended");
-            }
             HandshakeStatus::Initiated | HandshakeStatus::PendingVerification => {}
+        }
+        if self.has_delegation_ended(delegation, now) {
+            return refused("delegation_ended");
         }
         let policy = match self.policy_in(directory) {
             Ok(policy) => policy,
             Err(code) => return refused(code),
         };
-        let (result, status) = match self.judge(policy, directory) {
+        let (result, status) = match self.evaluate(policy, directory) {
             Ok(level) => {
                 (result(HandshakeOutcome::Accepted, Vec::new(), level), HandshakeStatus::Verified)
             }
@@ -105,7 +104,8 @@ impl Handshake {
             }
             Err(reasons) => return result(HandshakeOutcome::Partial, reasons, None),
         };
-        (self.status, self.result) = (status, Some(result.clone()));
+        self.status = status;
+        self.result = Some(result.clone());
         result
     }
 
@@ -124,11 +124,11 @@ impl Handshake {
             ));
         }
         let lapsed = |reasons: &str| format!("handshake {id} no longer holds: {reasons}");
-        if self.has_lost(delegation, now) {
+        if self.has_delegation_ended(delegation, now) {
             return Err(lapsed("delegation_ended"));
         }
         let policy = self.policy_in(directory).map_err(lapsed)?;
-        self.judge(policy, directory).map_err(|reasons| lapsed(&reasons.join(", ")))?;
+        self.evaluate(policy, directory).map_err(|reasons| lapsed(&reasons.join(", ")))?;
         let named = policy.0.iter().filter_map(|(role, rule)| {
             let is_a_vetted_responder =
                 *role == Role::Responder && rule.required().next().is_some();
@@ -153,7 +153,7 @@ impl Handshake {
         (policy.hash() == Ok(self.policy_hash)).then_some(policy).ok_or("policy_hash_mismatch")
     }
 
-    fn has_lost(&self, delegation: Option<&DelegationChain>, now: Timestamp) -> bool {
+    fn has_delegation_ended(&self, delegation: Option<&DelegationChain>, now: Timestamp) -> bool {
         let is_over = |chain: &DelegationChain| {
             matches!(chain.status(now), DelegationStatus::Revoked | DelegationStatus::Expired)
         };
@@ -161,18 +161,18 @@ impl Handshake {
     }
 
     /// What the caller believes it to be about, where that is not so. Nothing need be given.
-    fn mismatches(&self, asked: &VerifyHandshake) -> Vec<String> {
+    fn mismatches(&self, request: &VerifyHandshake) -> Vec<String> {
         let differs = |given: &Option<String>, own: &str| {
             given.as_ref().is_some_and(|given| {
                 given.parse().map(|hash: Digest| hash.bare()).as_deref() != Ok(own)
             })
         };
         let payload =
-            asked.payload.as_ref().map(|payload| binding::hash(&payload.0).unwrap_or_default());
+            request.payload.as_ref().map(|payload| binding::hash(&payload.0).unwrap_or_default());
         let each = [
-            ("action_hash", differs(&asked.action_hash, &self.subject.action_hash())),
-            ("policy_hash", differs(&asked.policy_hash, &self.policy_hash.bare())),
-            ("nonce", differs(&asked.nonce, &self.binding.nonce)),
+            ("action_hash", differs(&request.action_hash, &self.subject.action_hash())),
+            ("policy_hash", differs(&request.policy_hash, &self.policy_hash.bare())),
+            ("nonce", differs(&request.nonce, &self.binding.nonce)),
             ("payload_hash", differs(&payload, &self.binding.payload_hash)),
         ];
         each.into_iter()
@@ -182,7 +182,7 @@ impl Handshake {
     }
 
     /// The lowest level among the parties that had to present, or all that is wrong.
-    fn judge(
+    fn evaluate(
         &self,
         policy: &HandshakePolicy,
         directory: &Directory,
@@ -193,9 +193,15 @@ impl Handshake {
                 || party.assurance_level.is_some()
                 || policy.0.contains_key(&party.role)
         };
-        let (mut levels, mut reasons, silent) = (Vec::new(), Vec::new(), RoleRule::default());
+        let mut levels = Vec::new();
+        let mut reasons = Vec::new();
+        let no_rule = RoleRule::default();
         for party in self.parties.iter().filter(must_present) {
-            match self.judge_party(party, policy.0.get(&party.role).unwrap_or(&silent), directory) {
+            match self.evaluate_party(
+                party,
+                policy.0.get(&party.role).unwrap_or(&no_rule),
+                directory,
+            ) {
                 Ok(level) => levels.push(level),
                 Err(reason) => reasons.push(format!("{reason}_{}", party.role)),
             }
@@ -204,21 +210,23 @@ impl Handshake {
     }
 
     /// A level that the initiator wrote for a party is a further demand, and never a proof.
-    fn judge_party(
+    fn evaluate_party(
         &self,
         party: &Party,
         rule: &RoleRule,
         directory: &Directory,
     ) -> Result<Assurance, &'static str> {
         let presented = self.presented_as(party.role);
-        let believed = Vec::from_iter(
-            presented.clone().filter_map(|kept| Some((kept, level_of(kept, rule, directory)?))),
+        let trusted = Vec::from_iter(
+            presented
+                .clone()
+                .filter_map(|stored| Some((stored, level_of(stored, rule, directory)?))),
         );
-        if believed.iter().any(|(kept, _)| kept.findings.values().any(|holds| !holds)) {
+        if trusted.iter().any(|(stored, _)| stored.findings.values().any(|holds| !holds)) {
             return Err(FALSE_CLAIM);
         }
-        let Some(best) = believed.iter().map(|(_, level)| *level).max() else {
-            return Err(match presented.map(|kept| kept.proven_by.is_some()).max() {
+        let Some(best) = trusted.iter().map(|(_, level)| *level).max() else {
+            return Err(match presented.map(|stored| stored.proven_by.is_some()).max() {
                 None => "missing_presentation",
                 Some(false) => "unverified_presentation",
                 Some(true) => "issuer_not_accepted",
@@ -226,25 +234,32 @@ impl Handshake {
         };
         let mut level = best;
         for claim in rule.required() {
-            let affirming = believed.iter().filter(|(kept, _)| kept.findings.contains_key(claim));
+            let affirming =
+                trusted.iter().filter(|(stored, _)| stored.findings.contains_key(claim));
             level =
                 level.min(affirming.map(|(_, level)| *level).max().ok_or("policy_claims_missing")?);
         }
-        match Some(level) {
-            reached if reached < rule.assurance => Err("policy_assurance_below_minimum"),
-            reached if reached < party.assurance_level => Err("assurance_not_met"),
-            _ => Ok(level),
+        if Some(level) < rule.assurance {
+            Err("policy_assurance_below_minimum")
+        } else if Some(level) < party.assurance_level {
+            Err("assurance_not_met")
+        } else {
+            Ok(level)
         }
     }
 }
 
 /// How far a presentation is believed now, if at all.
-fn level_of(kept: &Kept, rule: &RoleRule, directory: &Directory) -> Option<Assurance> {
-    let Some(name) = &kept.shown.issuer_ref else {
+fn level_of(
+    stored: &StoredPresentation,
+    rule: &RoleRule,
+    directory: &Directory,
+) -> Option<Assurance> {
+    let Some(name) = &stored.shown.issuer_ref else {
         return rule.self_asserted.then_some(Assurance::Low);
     };
     let issuer = directory
         .issuer(name)
-        .filter(|issuer| kept.proven_by.as_ref() == Some(&issuer.public_key))?;
+        .filter(|issuer| stored.proven_by.as_ref() == Some(&issuer.public_key))?;
     rule.issuers.as_ref().is_none_or(|only| only.contains(name)).then_some(issuer.assurance)
 }
