@@ -1,3 +1,5 @@
+//! A URL that is safe to send secrets to.
+
 use std::fmt;
 use std::str::FromStr;
 
@@ -20,7 +22,7 @@ impl Address {
         self.0.host_str().unwrap_or_default()
     }
 
-    /// Whether it names this machine, whatever any resolver says.
+    /// Whether the host is `localhost` or a loopback address. No name is resolved.
     pub fn is_loopback(&self) -> bool {
         match self.0.host() {
             Some(Host::Domain(name)) => name == "localhost",
@@ -30,7 +32,7 @@ impl Address {
         }
     }
 
-    /// The whole of it.
+    /// The full URL.
     pub fn url(&self) -> &Url {
         &self.0
     }

@@ -1,8 +1,9 @@
-//! Running the gate.
+//! The operations that administer the gate.
 //!
-//! A change that loosens it takes an approver's signoff, unless there has never been an approver.
-//! An admin key needs none. Nor does `recover`, for which an embedded caller must have made sure
-//! that a person is at a terminal. The ledger says on whose word each change was made.
+//! A change that loosens the gate needs an approver's signoff, unless there has never been an
+//! approver. A caller with an admin key needs none. Nor does one that sets `recover`, but an
+//! embedded caller must first check that a person is at a terminal. The ledger records who
+//! authorized each change.
 
 use std::collections::BTreeSet;
 
@@ -23,12 +24,12 @@ use crate::{
 };
 
 request_types! {
-    /// Says no to an open request. The agent gets that answer until the request would have expired.
+    /// Rejects an open request. The agent gets that answer until the request would have expired.
     Reject {
         /// The request.
         pub id: RequestId,
         [optional]
-        /// Words for the agent.
+        /// A comment for the agent.
         pub comment: Option<Remark>,
     }
 
@@ -36,20 +37,21 @@ request_types! {
     Resolve {
         /// The run.
         pub id: RequestId,
-        /// What they found.
+        /// Whether the run took effect.
         pub took_effect: bool,
         [optional]
-        /// How they know.
+        /// How the person found out.
         pub note: Option<Remark>,
         /// Go ahead without a signoff.
         #[serde(default)]
         pub recover: bool,
     }
 
-    /// Ends every open request, counts them, and denies new ones. Runs that have begun go on.
+    /// Denies every open request and all new ones, and returns how many were open. Runs that have
+    /// begun continue.
     Freeze {
         [optional]
-        /// For the ledger.
+        /// A reason, which the ledger records.
         pub reason: Option<Remark>,
     }
 
@@ -81,13 +83,14 @@ request_types! {
         pub dry_run: bool,
     }
 
-    /// Removes the content of a record and of its ledger entries, for good. Their hashes stay, so
-    /// every proof holds.
+    /// Permanently removes the content of a record and of its ledger entries. Their hashes stay, so
+    /// every proof remains valid.
     Erase {
-        /// A record's id, or the `seq` of an entry. An entry of a record stands for all of it.
+        /// A record's id, or the `seq` of an entry. Naming one entry of a record erases the whole
+        /// record.
         pub target: Erasable,
         [optional]
-        /// For the ledger, which keeps it.
+        /// A reason, which the ledger keeps.
         pub reason: Option<Remark>,
         /// Go ahead without a signoff.
         #[serde(default)]
@@ -102,7 +105,7 @@ request_types! {
 
     /// Makes a link at which a person can make one passkey within the hour.
     Invite {
-        /// Whose.
+        /// The person who is invited.
         pub approver: ApproverId,
         [optional]
         /// Let the key count without a signoff.
@@ -110,16 +113,17 @@ request_types! {
         pub recover: bool,
     }
 
-    /// Gives the passkey that an invitation brought, or `null` while it is unused.
+    /// Gives the passkey that was enrolled through an invitation, or `null` while the invitation is
+    /// unused.
     GetRedemption {
         /// The last part of the link.
         #[new(into)]
         pub token: String,
     }
 
-    /// Enrols an Ed25519 key that a file holds.
+    /// Enrols a terminal key: an Ed25519 key that is kept in a file.
     AddTerminalKey {
-        /// Whose.
+        /// The key's owner.
         pub approver: ApproverId,
         /// The key.
         pub public_key: PublicKey,
@@ -132,12 +136,12 @@ request_types! {
     /// Lists every approver's key, revoked ones included.
     ListApprovers {}
 
-    /// Ends a person's keys, with their unspent approvals, and gives those that it changed.
+    /// Revokes a person's keys and their unspent approvals, and returns the keys that changed.
     RevokeApprover {
-        /// Whose.
+        /// The keys' owner.
         pub approver: ApproverId,
         [optional]
-        /// One key, or else all of them.
+        /// The key to revoke. By default, all of the person's keys.
         pub key_id: Option<String>,
         /// Also void everything that the keys ever signed.
         #[serde(default)]
@@ -154,9 +158,9 @@ request_types! {
 
     /// Makes an API key. Only its hash is kept.
     CreateKey {
-        /// The agent that it stands for. Keys of one name are one agent.
+        /// The agent that the key authenticates. Keys with the same name are the same agent.
         pub name: AgentName,
-        /// At least one.
+        /// The key's permissions. At least one is required.
         pub permissions: BTreeSet<Permission>,
     }
 
@@ -174,18 +178,18 @@ request_types! {
         pub grace_seconds: u32,
     }
 
-    /// Ends API keys at once, and gives those that it changed.
+    /// Revokes API keys at once, and returns those that changed.
     RevokeKey {
         /// An id, or a name for all the keys that have it.
         #[new(into)]
         pub key: String,
     }
 
-    /// Adds an address that is told of each request that comes to need people.
+    /// Adds an address that is notified of each request that comes to need approvers.
     AddReceiver {
-        /// What it understands.
+        /// The format of the notifications.
         pub kind: ReceiverKind,
-        /// Where it is.
+        /// Where to send them.
         pub url: Address,
     }
 
@@ -202,7 +206,7 @@ request_types! {
 
 #[cfg(feature = "gate")]
 impl PolicyApplied {
-    /// The answer for `policy`, where it is compared with no other.
+    /// The reply for `policy` with no changes listed.
     pub fn unchanged(policy: &Policy) -> Self {
         Self {
             policy_hash: policy.hash(),
@@ -223,12 +227,13 @@ reply_types! {
         pub changes: PolicyChanges,
     }
 
-    /// What became of a change.
+    /// The result of an administrative change.
     #[must_use]
     Administered {
-        /// The request whose signing will make it. `null` if it was made.
+        /// The request that must be signed for the change to happen. `null` if it has happened.
         pub pending: Option<RequestView>,
-        /// What the operator should know of it: what an erasure leaves, or a restored gate forgot.
+        /// A warning for the operator: what an erasure leaves behind, or what a restored gate has
+        /// forgotten.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub notice: Option<String>,
     }
@@ -241,7 +246,7 @@ reply_types! {
 
     /// The state of the whole gate.
     Overview {
-        /// Where the pages are, and so where passkeys must sign.
+        /// The origin of the approval pages, which passkeys are tied to.
         pub origin: String,
         /// Since when it has been frozen.
         pub frozen_at: Option<Timestamp>,
@@ -256,15 +261,15 @@ reply_types! {
 
     /// Where the inbox is.
     Inbox {
-        /// A secret.
+        /// The inbox's address, which is a secret.
         pub url: String,
     }
 
-    /// An API key, less its secret.
+    /// An API key, without its secret.
     ApiKey {
-        /// Names it in lists, logs and the ledger.
+        /// The key's id in lists, logs and the ledger.
         pub id: String,
-        /// The agent that it stands for.
+        /// The agent that the key authenticates.
         pub name: AgentName,
         /// What it may do.
         pub permissions: BTreeSet<Permission>,
@@ -278,17 +283,17 @@ reply_types! {
     IssuedKey {
         /// The key itself, which is never shown again.
         pub secret: Confidential,
-        /// What is kept of it.
+        /// The stored record of the key.
         pub key: ApiKey,
     }
 
     /// A receiver of notifications.
     Receiver {
-        /// Names it in lists and logs.
+        /// The receiver's id in lists and logs.
         pub id: String,
-        /// What it understands.
+        /// The format of its notifications.
         pub kind: ReceiverKind,
-        /// Its address, less the path, which is often a secret.
+        /// Its address without the path, which is often a secret.
         pub origin: String,
         /// How many notifications have yet to reach it.
         pub undelivered: u64,
@@ -304,7 +309,7 @@ reply_types! {
 }
 
 impl ApiKey {
-    /// Whether it is for more than the registry.
+    /// Whether the key has any permission beyond the registry's `rate`.
     pub fn reaches_the_gate(&self) -> bool {
         self.permissions.iter().any(|permission| *permission != Permission::Rate)
     }
@@ -319,15 +324,15 @@ impl ApiKey {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a record's id, or the seq of an entry")]
 pub enum Erasable {
-    /// A request, with its commits, its handshake and whatever else holds its words.
+    /// A request, with its commits, its handshake and any other record that holds its content.
     Request(RequestId),
-    /// The entry at this place, with the record that it belongs to.
+    /// The ledger entry with this `seq`, with the record that it belongs to.
     Entry(u64),
     /// A commit, with the request that decided it.
     Commit(CommitId),
     /// A handshake.
     Handshake(HandshakeId),
-    /// A delegation that is over, with its parts.
+    /// A delegation that is over, with its descendants.
     Delegation(DelegationId),
     /// A behavioural receipt, with its disputes.
     Receipt(ReceiptId),

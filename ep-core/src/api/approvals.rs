@@ -1,4 +1,5 @@
-//! What the holder of a link can do. The link lets one read and reject; only a key approves.
+//! The operations behind approval and enrolment links. A link allows reading and rejecting;
+//! approving needs a key.
 
 use crate::base::keys::KeyClass;
 use crate::base::macros::{reply_types, request_types};
@@ -9,7 +10,8 @@ use crate::gate::{ApproverKey, Challenge, Draft, RequestView};
 use crate::{ApproverId, Code, Digest, Refusal, Remark, SignoffId, Timestamp};
 
 request_types! {
-    /// Gives all that an approver is shown, decided again so that its terms are today's.
+    /// Gives everything that an approver is shown. The request is decided again first, so its terms
+    /// are current.
     GetSheet {
         /// The last part of the request's `url`.
         pub link: SignoffId,
@@ -19,9 +21,9 @@ request_types! {
     GetChallenge {
         /// The last part of the request's `url`.
         pub link: SignoffId,
-        /// Who will sign, having read what.
+        /// Who will sign, and the digest of what they read.
         pub draft: Draft,
-        /// With which kind of key.
+        /// The kind of key that will sign.
         pub class: KeyClass,
     }
 
@@ -29,16 +31,16 @@ request_types! {
     Approve {
         /// The last part of the request's `url`.
         pub link: SignoffId,
-        /// The answer to the challenge.
+        /// The signed challenge.
         pub signed: SignedChallenge,
     }
 
-    /// The answer to a challenge.
+    /// An approver's signature of a challenge.
     #[schemars(rename = "Signed")]
     SignedChallenge {
-        /// As given for the challenge.
+        /// The draft that the challenge was requested with.
         pub draft: Draft,
-        /// As the challenge gave it.
+        /// The challenge's `issued_at`.
         pub issued_at: Timestamp,
         /// The key that signed.
         #[new(into)]
@@ -47,12 +49,12 @@ request_types! {
         pub signature: Signature,
     }
 
-    /// Says no. This needs no signature, since it can only stop things.
+    /// Rejects a request. No signature is needed, since a rejection can only stop an action.
     RejectByLink {
         /// The last part of the request's `url`.
         pub link: SignoffId,
         [optional]
-        /// Words for the agent.
+        /// A comment for the agent.
         pub comment: Option<Remark>,
     }
 
@@ -74,7 +76,7 @@ request_types! {
 }
 
 reply_types! {
-    /// All that an approver is shown.
+    /// Everything that an approver is shown.
     #[schemars(rename = "Sheet")]
     ApprovalPage {
         /// The secret part of the page's address.
@@ -83,17 +85,18 @@ reply_types! {
         pub request: RequestView,
         /// The digest that a draft must quote.
         pub shown: Digest,
-        /// The earlier runs that it follows or would settle. Of another agent's, only the outline.
+        /// The earlier runs that the request follows or would settle. Another agent's runs are
+        /// given only in outline.
         pub earlier: Vec<RequestView>,
         /// The keys that could sign now.
         pub signers: Vec<ApproverKey>,
         /// Whether a grant for it and others like it could approve it.
         pub is_delegable: bool,
-        /// The delegation that signing it has granted.
+        /// The delegation that was granted by signing this request.
         pub granted: Option<DelegationView>,
         /// The domain of the passkeys.
         pub rp_id: String,
-        /// When this was drawn up.
+        /// When this reply was made.
         pub now: Timestamp,
     }
 
@@ -103,7 +106,7 @@ reply_types! {
         pub token: String,
         /// The link.
         pub url: String,
-        /// Whose passkey.
+        /// The person who is invited.
         pub approver: ApproverId,
         /// When the link stops working.
         pub expires_at: Timestamp,
@@ -117,7 +120,7 @@ reply_types! {
         pub user_handle: Digest,
     }
 
-    /// The passkey that an invitation brought.
+    /// The passkey that was enrolled through an invitation.
     Redeemed {
         /// Its key id.
         pub key_id: String,
@@ -127,7 +130,8 @@ reply_types! {
 }
 
 impl ApprovalPage {
-    /// Whether the hash that signatures will cover is that of the action that it shows.
+    /// Refuses a page whose `action_hash`, which signatures cover, is not the hash of the action
+    /// shown.
     pub fn require_consistent(&self) -> Result<(), Refusal> {
         if self.request.bound().digest() != self.request.action_hash {
             let reason = "the request's hash is not that of the action that it shows";
@@ -136,7 +140,8 @@ impl ApprovalPage {
         Ok(())
     }
 
-    /// A server must not be able to show one thing and have another signed.
+    /// Refuses a challenge that does not match this page, so that a server cannot show one thing
+    /// and have another signed.
     pub fn require_signs_what_it_shows(
         &self,
         draft: &Draft,

@@ -1,4 +1,4 @@
-//! Granting, passing on, reading and revoking delegations.
+//! The operations that grant, pass on, read and revoke delegations.
 
 use std::collections::BTreeMap;
 
@@ -11,7 +11,8 @@ use crate::delegation::{Bounds, DelegationView, Similar};
 use crate::{ActionName, AgentName, DelegationId, Remark, SignoffId, Timestamp};
 
 request_types! {
-    /// Opens the request whose signing grants a standing approval. No key can grant one by itself.
+    /// Opens a request that, once signed, grants a standing approval. No API key can grant one by
+    /// itself.
     ProposeGrant {
         /// The agent that will hold it.
         pub agent: AgentName,
@@ -22,23 +23,23 @@ request_types! {
         pub quorum: Option<u8>,
     }
 
-    /// Opens the request whose signing approves a pending request and others like it.
+    /// Opens a request that, once signed, approves a pending request and others like it.
     ProposeSimilar {
         /// The last part of the pending request's `url`.
         pub link: SignoffId,
-        /// How far the grant goes.
+        /// The limits of the grant.
         pub similar: Similar,
     }
 
-    /// Passes on part of a delegation that the caller holds or, with no parent, bounds what another
-    /// agent does in the caller's name. It applies only to requests that name it.
+    /// Passes on part of a delegation that the caller holds or, with no parent, limits what another
+    /// agent may do in the caller's name. It applies only to requests that name it.
     Delegate {
-        /// The agent that will hold it. Its consent is not needed, since it need never name it.
+        /// The agent that will hold it. Its consent is not needed, since it is free not to use it.
         pub agent: AgentName,
         /// Its limits, which are never wider than its parent's.
         pub bounds: Bounds,
         [optional]
-        /// The delegation that it is part of.
+        /// The parent delegation.
         pub parent: Option<DelegationId>,
     }
 
@@ -67,11 +68,12 @@ request_types! {
         /// One that the caller could read or, with `admin`, any.
         pub delegation: DelegationId,
         [optional]
-        /// For the statement and the ledger, which keep it.
+        /// A reason, which the statement and the ledger keep.
         pub reason: Option<Remark>,
     }
 
-    /// Ends the delegation that a signed request granted. This needs no signature, since it can only stop things.
+    /// Revokes the delegation that a signed request granted. No signature is needed, since this can
+    /// only stop actions.
     RevokeByLink {
         /// The last part of that request's `url`.
         pub link: SignoffId,
@@ -79,7 +81,7 @@ request_types! {
 }
 
 request_types! {
-    /// `Delegate`, on upstream's route.
+    /// `Delegate`, on the reference implementation's route.
     CreateDelegation {
         /// The agent that will hold it.
         pub agent_entity_id: AgentName,
@@ -88,44 +90,45 @@ request_types! {
         [optional]
         /// The caller.
         pub principal_id: Option<AgentName>,
-        /// The cap on each action's `amount`. 0 means 0.
+        /// The cap on each action's `amount`. 0 is a cap of zero, not the absence of a cap.
         #[serde(default, serialize_with = "as_number")]
         pub max_value_usd: Option<Amount>,
-        /// By default, in 24 hours.
+        /// When it expires. By default, in 24 hours.
         pub expires_at: Option<Timestamp>,
         /// Further limits, such as `budget`, `uses`, and `when`, a CEL condition. One that cannot be enforced is refused.
         pub constraints: Option<BTreeMap<String, Exact>>,
-        /// The delegation that it is part of.
+        /// The parent delegation.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub parent_id: Option<DelegationId>,
     }
 
-    /// Says whether a delegation can be used. With no amount, it judges the scope alone.
+    /// Checks whether a delegation can be used. With no amount, it checks only the scope.
     #[derive(Default)]
     VerifyDelegation {
         /// The delegation.
         #[new(into)]
         pub delegation_id: String,
         [optional]
-        /// The action at hand.
+        /// The action to check.
         pub action_type: Option<ActionName>,
         /// What it costs.
         pub value_usd: Option<Amount>,
-        /// Who presents the id. A caller that the delegation does not concern must say.
+        /// The agent that presents the delegation. Required if the caller neither holds nor made it
+        /// or an ancestor.
         pub agent_entity_id: Option<AgentName>,
     }
 }
 
 reply_types! {
-    /// Some delegations.
+    /// One page of delegations.
     DelegationPage {
-        /// They may be none, though more follow.
+        /// The delegations. A page may be empty even though more follow.
         pub delegations: Vec<DelegationView>,
         /// Where the next page begins, if there is one.
         pub next: Option<u64>,
     }
 
-    /// A delegation in upstream's terms.
+    /// A delegation in the reference implementation's format.
     DelegationRecord {
         /// Its id.
         pub delegation_id: String,
@@ -149,29 +152,30 @@ reply_types! {
         pub created_at: Option<Timestamp>,
     }
 
-    /// The answer to `VerifyDelegation`. Only those whom the delegation concerns get more than its status.
+    /// The answer to `VerifyDelegation`. A caller that neither holds nor made it or an ancestor
+    /// gets only its status.
     #[serde(remote = "Self")]
     #[schemars(rename = "DelegationVerdict")]
     DelegationVerdict {
         /// The delegation.
         pub delegation_id: String,
-        /// Whether it is live, and agrees with all that was asked.
+        /// Whether the delegation is live, and matches everything that was given.
         pub valid: bool,
-        /// As in a record.
+        /// As in `DelegationRecord`.
         pub status: String,
         /// If an action was named, whether it is covered.
         pub action_permitted: Option<bool>,
         /// Why it is not valid.
         pub reason: Option<String>,
-        /// As in a record.
+        /// As in `DelegationRecord`.
         pub principal_id: Option<String>,
-        /// As in a record.
+        /// As in `DelegationRecord`.
         pub agent_entity_id: Option<AgentName>,
-        /// As in a record.
+        /// As in `DelegationRecord`.
         pub scope: Option<Vec<ScopeToken>>,
-        /// As in a record.
+        /// As in `DelegationRecord`.
         pub max_value_usd: Option<Exact>,
-        /// As in a record.
+        /// As in `DelegationRecord`.
         pub expires_at: Option<Timestamp>,
     }
 }
@@ -182,7 +186,8 @@ impl Serialize for DelegationVerdict {
     }
 }
 
-/// Upstream calls a delegation valid for an action that is out of its scope.
+/// The reference implementation reports a delegation as valid for an action outside its scope. This
+/// corrects that.
 impl<'de> Deserialize<'de> for DelegationVerdict {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let verdict = Self::deserialize(deserializer)?;

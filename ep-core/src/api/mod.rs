@@ -42,19 +42,20 @@ pub use crate::reputation::Standing;
 pub use crate::reputation::registry::messages::*;
 pub use crate::trust::VerifiedAttestation;
 
-/// Our own API keys begin so, and are never sent to upstream's hosted service.
+/// The prefix of this gate's API keys. Such a key is never sent to the reference implementation's
+/// hosted service.
 pub const KEY_PREFIX: &str = "ep_live_own_";
 
-/// Something that the gate can be asked to do.
+/// The request type of an operation.
 pub trait Operation: Serialize + DeserializeOwned + JsonSchema + Clone + Send + 'static {
-    /// What it answers.
+    /// The type of its reply.
     type Reply: Serialize + DeserializeOwned + JsonSchema + Send + 'static;
 
     /// Its row of the table.
     const ROUTE: Route;
 }
 
-/// Where an operation is served, and to whom.
+/// How an operation is served, and who may call it.
 #[derive(Debug, Clone, Copy)]
 #[non_exhaustive]
 pub struct Route {
@@ -62,10 +63,10 @@ pub struct Route {
     pub name: &'static str,
     /// `GET` or `POST`.
     pub method: &'static str,
-    /// A part in braces holds the request's member of that name. The body holds the others or,
-    /// for a `GET`, the query.
+    /// The path. A part in braces holds the request's member of that name. The other members go in
+    /// the body or, for a `GET`, in the query.
     pub path: &'static str,
-    /// The status of a success.
+    /// The HTTP status of a success.
     pub status: u16,
     /// Who may call it.
     pub access: Access,
@@ -73,7 +74,7 @@ pub struct Route {
     pub retry: Retry,
     /// The member that names a delegation. A client that acts under one must fill it in.
     pub delegation_member: Option<&'static str>,
-    /// Whether callers with no key of the gate have a rate limit of their own on this route.
+    /// Whether callers without a key to the gate have a separate rate limit on this route.
     pub limits_outsiders: bool,
     /// Whether the `Idempotency-Key` header fills in the member `idempotency_key`.
     pub reads_idempotency_key: bool,
@@ -88,9 +89,9 @@ pub enum Retry {
     Never,
     /// A few more times.
     Usual,
-    /// It starts a lease, so a lost reply must be asked for again before that lease runs out.
+    /// It starts a lease, so retries must end before that lease runs out.
     WithinLease,
-    /// It renews leases, so each try gets only a short part of one.
+    /// It renews leases, so each try has a timeout much shorter than a lease.
     Heartbeat,
     /// For long enough to outlast a server's restart.
     Persistent,
@@ -124,7 +125,8 @@ impl Route {
         }
     }
 
-    /// Whether it is one of upstream's, whose error codes name the member at fault.
+    /// Whether this is a route of the reference implementation, whose error codes name the member
+    /// at fault.
     pub fn is_upstreams(&self) -> bool {
         !self.path.starts_with("/api/ep/")
     }
@@ -142,7 +144,7 @@ pub enum Access {
     Open,
     /// Any key or, on a public registry, none.
     Lookup,
-    /// Any key of the gate, as opposed to the registry alone. An agent's reaches only its own requests.
+    /// Any key with a permission beyond `rate`. An agent's key reaches only its own requests.
     Keyed,
     /// A key with this permission.
     Needs(Permission),
@@ -153,7 +155,7 @@ crate::base::macros::string_enum! {
     Permission {
         /// Take part in the registry, as the entity that the key is named for.
         Rate,
-        /// The same, and ask, consume and report at the gate, as that agent.
+        /// Everything that `rate` allows, and ask, consume and report at the gate as that agent.
         Act,
         /// Read every request, the ledger, the policy and the metrics.
         Audit,
@@ -162,6 +164,6 @@ crate::base::macros::string_enum! {
     }
 }
 
-/// The reply of an operation that has nothing to add.
+/// The empty reply.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
 pub struct Done {}

@@ -1,4 +1,4 @@
-//! Asking, running, and reading what happened.
+//! The operations that request an action, run it, and read what happened.
 
 use crate::base::keys::Secret;
 use crate::base::macros::{reply_types, request_types};
@@ -8,32 +8,34 @@ use crate::{Action, DelegationId, HandshakeId, Refusal, Remark, RequestId};
 request_types! {
     /// Asks for an action without running it. A denial is an ordinary answer.
     Ask {
-        /// What is asked for.
+        /// The action.
         pub action: Action,
         [optional]
-        /// With the same action, this always finds the same request. At most 512 bytes.
+        /// An id for the call, of at most 512 bytes. The same id and action always give the same
+        /// request.
         pub call_id: Option<String>,
-        /// A delegation that the agent holds, and is then held to.
+        /// A delegation that the agent holds. Its limits then apply to the request.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub delegation: Option<DelegationId>,
         /// An accepted handshake for this action, which consumption spends.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub handshake: Option<HandshakeId>,
-        /// Words for the approvers. They do not sign them, and other words make no other action.
+        /// A note for the approvers. They do not sign it, and it is not part of the action.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub note: Option<Remark>,
     }
 
-    /// Asks for an action and, if that leaves it approved, consumes it, in one commit.
+    /// Asks for an action and, if it is approved, consumes it, in one transaction.
     Begin {
-        /// What is asked for.
+        /// The action.
         pub action: Action,
-        /// New and random. It is the run's lease, and the key by which a lost reply is recovered.
+        /// A new random secret. It is the run's lease, and lets the caller recover a lost reply.
         pub lease: Secret,
         [optional]
-        /// With the same action, this always finds the same request. At most 512 bytes.
+        /// An id for the call, of at most 512 bytes. The same id and action always give the same
+        /// request.
         pub call_id: Option<String>,
-        /// A delegation that the agent holds, and is then held to.
+        /// A delegation that the agent holds. Its limits then apply to the request.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub delegation: Option<DelegationId>,
         /// An accepted handshake for this action, which consumption spends.
@@ -41,20 +43,21 @@ request_types! {
         pub handshake: Option<HandshakeId>,
     }
 
-    /// Decides again and spends a request. Of all who try, with different leases, one succeeds.
+    /// Decides again and spends a request. If several callers try with different leases, only one
+    /// succeeds.
     Consume {
         /// The request.
         pub id: RequestId,
-        /// It must be the action that was asked for.
+        /// The action, which must be the one that was asked for.
         pub action: Action,
-        /// New and random. It is the run's lease, and the key by which a lost reply is recovered.
+        /// A new random secret. It is the run's lease, and lets the caller recover a lost reply.
         pub lease: Secret,
     }
 
-    /// Says that these runs go on. After ten seconds without this, a run's outcome is unknown, until
-    /// this is sent again.
+    /// Renews the leases of runs. After ten seconds without a renewal, a run's outcome is unknown
+    /// until the next one.
     Renew {
-        /// At most 1,000.
+        /// The leases, at most 1,000.
         pub leases: Vec<Lease>,
     }
 
@@ -62,38 +65,38 @@ request_types! {
     Lease {
         /// The request that was consumed.
         pub id: RequestId,
-        /// What it was consumed with.
+        /// The lease that the request was consumed with.
         pub lease: Secret,
     }
 
-    /// Says how a run ended.
+    /// Reports how a run ended.
     Report {
         /// The request that was consumed.
         pub id: RequestId,
-        /// What it was consumed with.
+        /// The lease that the request was consumed with.
         pub lease: Secret,
         /// How it ended.
         pub outcome: Outcome,
         [optional]
-        /// For approvers and the ledger.
+        /// A note for approvers and the ledger.
         pub note: Option<Remark>,
     }
 
-    /// Passes on what a model says of a run that it carried out itself. That never counts as
-    /// `not_executed`, and settles no doubt: neither this run's nor an earlier one's.
+    /// Reports the outcome that a model claims for a run that it carried out itself. A claim never
+    /// counts as `not_executed`, and clears no doubt about this run or an earlier one.
     ReportClaim {
         /// The request that was consumed.
         pub id: RequestId,
-        /// What it was consumed with.
+        /// The lease that the request was consumed with.
         pub lease: Secret,
-        /// How it is said to have ended.
+        /// The claimed outcome.
         pub outcome: Outcome,
         [optional]
-        /// For approvers and the ledger.
+        /// A note for approvers and the ledger.
         pub note: Option<Remark>,
     }
 
-    /// Reads a request as it stands.
+    /// Reads a request's current state.
     Get {
         /// The request.
         pub id: RequestId,
@@ -123,14 +126,15 @@ request_types! {
         pub id: RequestId,
     }
 
-    /// Gives the receipt of a consumed request, or the signed refusal of a refused one. A run that was
-    /// given back has only its outcome notice; one whose receipt was fetched cannot be given back.
+    /// Gives the receipt of a consumed request, or the signed refusal of a refused one. A run that
+    /// was not executed has only its outcome notice. Once the receipt is fetched, the holder cannot
+    /// report `not_executed`.
     GetReceipt {
         /// The request.
         pub id: RequestId,
     }
 
-    /// Gives the signed account of how a run ended.
+    /// Gives the signed statement of how a run ended.
     GetAttestation {
         /// The request.
         pub id: RequestId,
@@ -150,7 +154,7 @@ request_types! {
         pub pending: bool,
     }
 
-    /// Gives the ledger as JSON Lines, a page at a time. The last line of all is the signed head.
+    /// Gives the ledger as JSON Lines, a page at a time. The final line is the signed head.
     Export {
         [optional]
         /// The `next` of the page before.
@@ -163,7 +167,7 @@ request_types! {
 }
 
 impl Watch {
-    /// The code of a watch that a server has no room to hold.
+    /// The error code when a server already holds too many watches open.
     pub const TOO_MANY: &str = "too_many_waits";
 }
 
@@ -178,7 +182,7 @@ reply_types! {
     Admission {
         /// Whether the request was consumed for this caller, who must now run it and report.
         pub granted: bool,
-        /// If not, it says why.
+        /// The request. If it was not granted, this says why.
         pub request: RequestView,
     }
 
@@ -186,16 +190,16 @@ reply_types! {
     Renewed {
         /// How many of the runs are running.
         pub count: usize,
-        /// The runs that were settled or retried while their holder was silent.
+        /// The runs that were settled or retried after their lease had lapsed.
         #[serde(default)]
         pub lost: Vec<LostLease>,
     }
 
-    /// A run that no longer holds its action.
+    /// A run whose lease cannot be renewed.
     LostLease {
         /// The request that was consumed.
         pub id: RequestId,
-        /// What happened meanwhile.
+        /// What happened after the lease lapsed.
         pub refusal: Refusal,
     }
 
@@ -205,17 +209,17 @@ reply_types! {
         pub count: usize,
     }
 
-    /// Some requests.
+    /// One page of requests.
     RequestPage {
-        /// They may be none, though more follow.
+        /// The requests. A page may be empty even though more follow.
         pub requests: Vec<RequestView>,
         /// Where the next page begins, if there is one.
         pub next: Option<u64>,
     }
 
-    /// Some lines of an export.
+    /// One page of a ledger export.
     LedgerPage {
-        /// Each is JSON text.
+        /// The lines, each of which is JSON text.
         pub lines: Vec<String>,
         /// Where the next page begins, if there is one.
         pub next: Option<u64>,

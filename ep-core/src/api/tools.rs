@@ -1,4 +1,4 @@
-//! The tools behind actions: their pinned definitions, and their runs that stop to ask a question.
+//! The operations on tools: pinning their definitions, and continuing a run that stopped for input.
 
 use std::collections::BTreeMap;
 
@@ -7,26 +7,29 @@ use crate::base::macros::{reply_types, request_types};
 use crate::{Action, ActionName, RequestId};
 
 request_types! {
-    /// Says what the tools behind some actions say of themselves. The first definition of each is kept.
+    /// Reports the current definitions of the tools behind some actions. The first definition of
+    /// each is pinned.
     SeeTools {
-        /// At most 1,000, each of at most 256 KiB.
+        /// The definitions by action: at most 1,000, each of at most 256 KiB.
         pub tools: BTreeMap<ActionName, Exact>,
     }
 
-    /// Asks people to accept a tool's changed definition. The signature that approves it also does so.
+    /// Asks approvers to accept a tool's changed definition. It is accepted as soon as the request
+    /// is signed.
     ProposeTool {
         /// The action that the tool carries out.
         pub action: ActionName,
-        /// What it now says of itself.
+        /// The tool's new definition.
         pub definition: Exact,
     }
 
-    /// Asks whether a run that stopped for input may go on. It is refused after a freeze or a revocation,
-    /// and if the policy asks for more than the run has, with the answers counted among its arguments.
+    /// Asks whether a run that stopped for input may continue. It is refused after a freeze or a
+    /// revocation, or if, with the answers added to its arguments, the policy requires more
+    /// approval than the run has.
     ContinueRun {
         /// The request that was consumed.
         pub id: RequestId,
-        /// What it was consumed for.
+        /// The action that the request was consumed for.
         pub action: Action,
         [optional]
         /// At most 100 objects, each the answer to one question. They are not stored.
@@ -38,7 +41,8 @@ request_types! {
 reply_types! {
     /// The answer to `SeeTools`.
     ChangedTools {
-        /// Those whose definition is neither the first one, nor one that people have accepted.
+        /// The actions whose definition is neither the first one, nor one that approvers have
+        /// accepted.
         pub changed: Vec<ActionName>,
         /// Those of them that differ from an accepted definition only in titles and descriptions.
         #[serde(default)]
@@ -50,13 +54,13 @@ reply_types! {
 }
 
 impl ContinueRun {
-    /// The most in one call.
+    /// The most answers in one call.
     pub const MAX_ANSWERS: usize = 100;
 }
 
 impl SeeTools {
-    /// The most in one call.
+    /// The most tools in one call.
     pub const MAX_TOOLS: usize = 1000;
-    /// The most in one definition, as canonical JSON.
+    /// The most bytes in one definition, as canonical JSON.
     pub const MAX_BYTES: usize = 256 << 10;
 }

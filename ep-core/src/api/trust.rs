@@ -1,4 +1,4 @@
-//! Decaying trust and the map of consequences at the gate, and runs read back from the ledger.
+//! The operations for decaying trust, the map of consequences, and replaying runs from the ledger.
 
 use crate::base::json::Exact;
 use crate::base::macros::{reply_types, request_types};
@@ -19,13 +19,13 @@ request_types! {
         pub folder: Option<String>,
     }
 
-    /// Takes them out of force.
+    /// Removes the `.ttp` file, the map, or both.
     RemoveGrounds {
         [optional]
-        /// The `.ttp` file.
+        /// Remove the `.ttp` file.
         #[serde(default)]
         pub trust: bool,
-        /// The map.
+        /// Remove the map.
         #[serde(default)]
         pub map: bool,
     }
@@ -35,11 +35,11 @@ request_types! {
 
     /// Gives the gate an attestation, signed by one of the policy's `[attesters]`. The same one again changes nothing.
     SubmitAttestation {
-        /// At most 16 KiB.
+        /// The attestation, of at most 16 KiB.
         pub attestation: Exact,
     }
 
-    /// Makes an attestation count for nothing, from the next decision on.
+    /// Revokes an attestation, from the next decision on.
     RevokeAttestation {
         /// Who made it.
         pub issuer: AgentName,
@@ -47,22 +47,22 @@ request_types! {
         pub reference: AgentName,
     }
 
-    /// Says what an agent's trust rests on. It issues and consumes nothing.
+    /// Gives an agent's attestations and assessments. It issues and consumes nothing.
     GetTrust {
-        /// The caller, unless it may audit.
+        /// The agent. It must be the caller, unless the caller has the `audit` permission.
         pub agent: AgentName,
         [optional]
-        /// With this, also what the gate would make of that action now.
+        /// An action to assess for that agent.
         pub action: Option<ActionName>,
     }
 
-    /// A consumed request as a `TTPExecutionAuthority`.
+    /// Exports a consumed request as a `TTPExecutionAuthority`.
     ExportAuthority {
         /// The request.
         pub id: RequestId,
     }
 
-    /// A request that is over as a `PCTRExecutionReceipt`.
+    /// Exports a finished request as a `PCTRExecutionReceipt`.
     ExportExecutionReceipt {
         /// The request.
         pub id: RequestId,
@@ -71,14 +71,14 @@ request_types! {
         pub prior: Option<Digest>,
     }
 
-    /// Gives the public key, as PEM, that seals those two.
+    /// Gives the public key, as PEM, that verifies exported authorities and execution receipts.
     GetExportKey {}
 
     /// Records a framework's events beside the gate's decisions. They are marked as observed, and decide nothing.
     Observe {
         /// A name for the run, or the id of one of the caller's requests.
         pub run: AgentName,
-        /// Whose events they are.
+        /// The framework that produced the events.
         pub framework: Framework,
         /// At most 100, as the framework gives them.
         pub events: Vec<Exact>,
@@ -87,7 +87,7 @@ request_types! {
     /// Reads a request or an observed run back from the ledger, checking each entry against its head.
     GetReplay {
         [optional]
-        /// By default, the newest request.
+        /// The request's id or the run's name. By default, the newest request.
         pub run: Option<AgentName>,
     }
 }
@@ -105,11 +105,12 @@ reply_types! {
     AgentTrust {
         /// Its newest attestations that count, oldest first.
         pub attestations: Vec<VerifiedAttestation>,
-        /// For the action that was given, or else for each in the scope of its claims.
+        /// The assessment of the given action or, by default, of each in the scope of the agent's
+        /// claims.
         pub actions: Vec<AssessedAction>,
     }
 
-    /// What the gate would make of an action with no arguments.
+    /// The gate's assessment of an action with no arguments.
     AssessedAction {
         /// The action.
         pub action: ActionName,
@@ -119,6 +120,6 @@ reply_types! {
 }
 
 impl Observe {
-    /// The most in one call.
+    /// The most events in one call.
     pub const MAX_EVENTS: usize = 100;
 }

@@ -1,5 +1,8 @@
-//! Upstream's routes, which our server answers and our client can call. Its "trust receipt" is
-//! our request, and its `signoff_id` is the secret part of our link.
+//! The routes of the reference implementation (upstream), which our server answers and our client
+//! can call.
+//!
+//! Its "trust receipt" is our request, and its `signoff_id` is the secret part of our approval
+//! link.
 #![expect(missing_docs, reason = "the members are upstream's, under upstream's names")]
 
 use std::collections::BTreeMap;
@@ -26,7 +29,7 @@ request_types! {
         pub members: BTreeMap<String, Exact>,
     }
 
-    /// Reads where a request stands.
+    /// Reads a request's status.
     ReadState {
         pub receipt_id: RequestId,
     }
@@ -77,12 +80,12 @@ request_types! {
         pub comment: Option<Remark>,
     }
 
-    /// Always refused: a bearer key never approves.
+    /// Always refused, because an API key can never approve.
     ApproveByKey {
         pub signoff_id: SignoffId,
     }
 
-    /// Says no.
+    /// Rejects a request.
     RejectByKey {
         pub signoff_id: SignoffId,
         [optional]
@@ -98,7 +101,7 @@ request_types! {
         pub decision: Option<SignoffDecision>,
     }
 
-    /// Takes a person's signed decision. What they signed decides.
+    /// Takes a person's signed decision. The decision that counts is the one that they signed.
     DecideByPasskey {
         pub signoff_id: SignoffId,
         pub approver_id: ApproverId,
@@ -124,7 +127,8 @@ reply_types! {
         pub status: String,
     }
 
-    /// What a client needs of a mint's reply. The server adds upstream's other members.
+    /// The members of a `Mint` reply that a client needs. The server also sends the reference
+    /// implementation's others.
     Minted {
         pub receipt_id: RequestId,
         pub decision: String,
@@ -132,7 +136,7 @@ reply_types! {
         pub enforcement_mode: String,
         pub evidence_status: String,
         pub signoff_required: bool,
-        /// A client sends it back as it was spelled.
+        /// A client must send this back exactly as it is spelled here.
         pub action_hash: String,
         pub canonical_action: Json,
         pub expires_at: Timestamp,
@@ -166,7 +170,7 @@ reply_types! {
 
     SignoffRequested {
         pub receipt_id: RequestId,
-        /// Upstream leaves it out under a quorum.
+        /// The reference implementation leaves this out under a quorum.
         pub signoff_id: Option<SignoffId>,
         pub status: String,
         #[serde(flatten)]
@@ -191,7 +195,8 @@ reply_types! {
 }
 
 impl BrowserCredential {
-    /// The member `name` of its response. The credential is the request's member `field`.
+    /// The text member `name` of the response. `field` is the credential's name in the request, for
+    /// the error.
     pub fn part(&self, name: &str, field: &str) -> Result<String, Problem> {
         let missing = || {
             Problem::new(
@@ -205,7 +210,7 @@ impl BrowserCredential {
     }
 }
 
-/// A person's answer.
+/// An approver's decision.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize, schemars::JsonSchema,
 )]

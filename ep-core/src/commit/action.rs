@@ -10,17 +10,19 @@ use crate::reputation::registry::invalid;
 use crate::{Action, AgentName, Json};
 
 const ACTION_TYPES: [&str; 4] = ["install", "connect", "delegate", "transact"];
-/// An argument of the request alone, so that its receipt is never leave for the action itself.
+/// An extra argument on a commit's request, so that the request's receipt never authorizes the
+/// action itself.
 pub(super) const COMMIT_MARKER: (&str, &str) = ("ep_issues", "commit");
+/// The size limit of each of `scope` and `context`.
 const MAX_BYTES: usize = 256 << 10;
 
 impl IssueCommit {
-    /// Whether there are commits for such an action.
+    /// Whether commits can be issued for `action_type`.
     pub fn is_for_type(action_type: &str) -> bool {
         ACTION_TYPES.contains(&action_type)
     }
 
-    /// The action that the gate decides on.
+    /// Validates the request, and builds the action that the gate decides on.
     pub fn to_action(&self) -> Result<Action, Problem> {
         if !Self::is_for_type(&self.action_type) {
             return Err(invalid(
@@ -64,7 +66,8 @@ impl IssueCommit {
         action().map_err(|error| Problem::new(400, Problem::INVALID, error))
     }
 
-    /// Every name that will be signed must be the caller's own, or that of whoever delegated to it.
+    /// Refuses a request in someone else's name. Each name that the commit will sign must be the
+    /// caller's, or that of whoever delegated to the caller.
     pub fn require_own_names(
         &self,
         caller: &AgentName,

@@ -1,4 +1,4 @@
-//! Commits, on upstream's routes and under its names.
+//! The request and reply types of commits, with the reference implementation's routes and names.
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -14,36 +14,38 @@ use crate::reputation::registry::messages::TrustDecision;
 use crate::{ActionName, AgentName, CommitId, DelegationId, HandshakeId, Json, Remark, Timestamp};
 
 request_types! {
-    /// Asks the gate about an action, and gives its decision as a commit, whatever that is.
+    /// Asks the gate about an action, and returns the decision as a signed commit, even if it is a
+    /// denial.
     IssueCommit {
         /// `install`, `connect`, `delegate` or `transact`.
         #[new(into)]
         pub action_type: String,
-        /// The caller, or the one whom its delegation comes from.
+        /// Who acts: the caller, or the agent that delegated to it.
         pub entity_id: AgentName,
         [optional]
-        /// The same, or a person who signed its delegation.
+        /// On whose authority: the caller, the agent that delegated to it, or a person who signed
+        /// its delegation.
         pub principal_id: Option<AgentName>,
-        /// With whom. Only that agent can then spend the commit.
+        /// The other party. Only that agent can then spend the commit.
         pub counterparty_entity_id: Option<AgentName>,
-        /// A delegation that the caller holds. An `allow` draws on it.
+        /// A delegation that the caller holds. An `allow` counts against its limits.
         pub delegation_id: Option<DelegationId>,
         /// What the action is about.
         pub scope: Option<Exact>,
-        /// The most that it may cost.
+        /// The most that the action may cost.
         #[serde(default, serialize_with = "as_number")]
         pub max_value_usd: Option<Amount>,
-        /// An object of the caller's own.
+        /// An object for the caller's own data.
         pub context: Option<Exact>,
         /// A trust policy for the counterparty or, with none, the entity. If that is not met, a person must sign.
         pub policy: Option<NamedPolicy>,
-        /// An earlier `allow` for the same action, which is given up for this one.
+        /// An earlier `allow` for the same action, which this commit replaces.
         pub gate_ref: Option<CommitId>,
         /// An accepted handshake for this action, which an `allow` spends.
         pub handshake_id: Option<HandshakeId>,
     }
 
-    /// Says whether a commit is leave to act now. Whatever is given of the action at hand must agree.
+    /// Checks whether a commit permits acting now. Each detail that is given must match the commit.
     #[derive(Default)]
     VerifyCommit {
         /// The commit.
@@ -54,17 +56,18 @@ request_types! {
         pub action_type: Option<ActionName>,
         /// Who acts.
         pub entity_id: Option<AgentName>,
-        /// With whom.
+        /// The other party.
         pub counterparty_entity_id: Option<AgentName>,
         /// On whose authority.
         pub principal_id: Option<AgentName>,
-        /// What about.
+        /// What the action is about.
         pub scope: Option<Exact>,
-        /// In what context.
+        /// The context that the commit was requested with.
         pub context: Option<Exact>,
         /// What it costs. A commit with no `max_value_usd` covers no cost.
         pub value_usd: Option<Amount>,
-        /// If it is valid, use it up, so that no other call finds it so. This needs `action_type`.
+        /// If the commit is valid, spend it, so that no later call finds it valid. This needs
+        /// `action_type`.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         pub spend: bool,
     }
@@ -79,15 +82,16 @@ request_types! {
         pub commit_id: CommitId,
     }
 
-    /// Withdraws an active commit. What it drew from a delegation stays spent.
+    /// Revokes an active commit. What it used of a delegation stays spent.
     RevokeCommit {
         /// The commit.
         pub commit_id: CommitId,
-        /// Why.
+        /// Why it is revoked.
         pub reason: Remark,
     }
 
-    /// Fulfils a commit with the receipt of what was done under it. A receipt serves one commit.
+    /// Fulfils a commit with the receipt of what was done under it. A receipt can fulfil only one
+    /// commit.
     BindReceipt {
         /// The commit.
         pub commit_id: CommitId,
@@ -103,13 +107,13 @@ request_types! {
 reply_types! {
     /// The answer to `IssueCommit`.
     IssuedCommit {
-        /// Only `allow` is leave to act.
+        /// The decision. Only `allow` permits acting.
         pub decision: CommitDecision,
         /// The signed decision.
         pub commit: Commit,
         /// The request behind it, with the link for a review and the reason for a denial.
         pub request: Option<RequestView>,
-        /// What the registry holds against a party, if that is why a person must sign.
+        /// The registry's decision on a party, if that is why a person must sign.
         pub trust: Option<TrustDecision>,
     }
 
@@ -117,21 +121,21 @@ reply_types! {
     #[serde(remote = "Self")]
     #[schemars(rename = "CommitVerdict")]
     CommitVerdict {
-        /// Whether it is leave to act. It is never true unless the decision is `allow`.
+        /// Whether the commit permits acting. It is never true unless the decision is `allow`.
         pub valid: bool,
-        /// Where the commit stands.
+        /// The commit's status.
         pub status: CommitStatus,
-        /// What it says.
+        /// The commit's decision.
         pub decision: Option<CommitDecision>,
-        /// When it ends.
+        /// When the commit expires.
         pub expires_at: Option<Timestamp>,
-        /// All that is against it.
+        /// Every reason why it is not valid.
         pub reasons: Vec<String>,
     }
 
     /// The answer to `GetCommit`.
     FoundCommit {
-        /// As it stands.
+        /// The commit, with its current status.
         pub commit: Commit,
         /// The signed statement of its revocation, if it was revoked.
         pub revocation: Option<Json>,
@@ -143,7 +147,7 @@ reply_types! {
         pub commit_id: CommitId,
         /// `revoked`.
         pub status: CommitStatus,
-        /// When.
+        /// When it was revoked.
         pub revoked_at: Timestamp,
         /// An `EP-REVOCATION-v1`.
         pub revocation: Option<Json>,
@@ -161,19 +165,19 @@ reply_types! {
 
     /// The answer to `GetCommitKeys`.
     CommitKeys {
-        /// The one in use first.
+        /// The keys, with the active one first.
         pub keys: Vec<CommitKey>,
     }
 
     /// A key that signs commits, and nothing else.
     CommitKey {
-        /// Its name in commits.
+        /// The key's id, as commits give it.
         pub kid: String,
         /// `Ed25519`.
         pub algorithm: String,
         /// Its 32 bytes, in padded base64.
         pub public_key_base64: String,
-        /// `active`; `retired`, whose commits still count; or `revoked`, whose do not.
+        /// `active`; `retired`, whose commits are still valid; or `revoked`, whose commits are not.
         pub status: String,
     }
 }
@@ -184,7 +188,7 @@ impl Serialize for CommitVerdict {
     }
 }
 
-/// Upstream calls a denied commit valid.
+/// The reference implementation reports a denied commit as valid. This corrects that.
 impl<'de> Deserialize<'de> for CommitVerdict {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let mut verdict = Self::deserialize(deserializer)?;

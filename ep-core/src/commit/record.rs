@@ -25,19 +25,19 @@ const COMMIT_LIFE: Duration = Duration::from_mins(10);
 #[derive(Debug, Clone, Serialize, Deserialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Commit {
-    /// Its id.
+    /// The commit's id.
     pub commit_id: CommitId,
     /// `install`, `connect`, `delegate` or `transact`.
     pub action_type: ActionName,
-    /// In whose name.
+    /// Who acts.
     pub entity_id: AgentName,
     /// On whose authority.
     pub principal_id: Option<AgentName>,
-    /// With whom.
+    /// The other party.
     pub counterparty_entity_id: Option<AgentName>,
-    /// Under which delegation.
+    /// The delegation that it was issued under.
     pub delegation_id: Option<DelegationId>,
-    /// Only `allow` is leave to act.
+    /// The decision. Only `allow` permits acting.
     pub decision: CommitDecision,
     /// What the action is about.
     pub scope: Option<Exact>,
@@ -47,17 +47,17 @@ pub struct Commit {
     pub context: Option<Exact>,
     /// When it was issued.
     pub created_at: Timestamp,
-    /// At most ten minutes later.
+    /// When it expires, at most ten minutes later.
     pub expires_at: Timestamp,
-    /// Names the key that signed.
+    /// The id of the signing key.
     pub kid: String,
     /// 32 random bytes.
     pub nonce: String,
     /// Ed25519, in padded base64.
     pub signature: String,
-    /// Never to be trusted: look up `kid` in pinned keys.
+    /// The signer's key, for information only. Never trust it: look up `kid` in pinned keys.
     pub public_key: String,
-    /// Where it stands. It says nothing of the decision.
+    /// The commit's status, which is independent of its decision.
     pub status: CommitStatus,
     /// The agent that asked for it, which may be a delegate.
     pub issued_by: Option<AgentName>,
@@ -67,44 +67,45 @@ pub struct Commit {
     pub spent_at: Option<Timestamp>,
     /// The receipt of what was done under it.
     pub receipt_id: Option<String>,
-    /// When that was bound.
+    /// When the receipt was bound.
     pub fulfilled_at: Option<Timestamp>,
     /// When it was revoked.
     pub revoked_at: Option<Timestamp>,
-    /// Why.
+    /// Why it was revoked.
     pub revoked_reason: Option<Remark>,
 }
 
 crate::base::macros::string_enum! {
-    /// What a commit says.
+    /// A commit's decision.
     CommitDecision {
         /// The action may go ahead.
         Allow,
         /// People must sign first. Then ask again.
         Review,
-        /// It may not.
+        /// The action may not go ahead.
         Deny,
     }
 }
 
 crate::base::macros::string_enum! {
-    /// Where a commit stands.
+    /// The status of a commit.
     CommitStatus {
-        /// Within its ten minutes.
+        /// It has not expired, been revoked or been fulfilled.
         Active,
         /// A receipt is bound to it.
         Fulfilled,
         /// Withdrawn.
         Revoked,
-        /// Its time is up.
+        /// It is past its expiry time.
         Expired,
-        /// In a verification's answer: there is no such commit.
+        /// There is no such commit. Only a verification returns this.
         NotFound,
     }
 }
 
 impl Commit {
-    /// Signs the decision that `request` has come to. It ends by `deadline`, when what it rests on does.
+    /// Signs the decision on `request`. The commit expires no later than `deadline`, the expiry of
+    /// the delegation or the earlier commit that it depends on.
     pub fn issue(
         asked: IssueCommit,
         request: &RequestView,
@@ -162,14 +163,14 @@ impl Commit {
         Digest::of(commit::signed_text(&self.to_json()).unwrap_or_default())
     }
 
-    /// The same commit, expired if its time is up.
+    /// The commit with its status at `now`, which may be expired.
     #[must_use]
     pub fn as_of(self, now: Timestamp) -> Self {
         let is_up = self.status == CommitStatus::Active && self.expires_at <= now;
         Self { status: if is_up { CommitStatus::Expired } else { self.status }, ..self }
     }
 
-    /// Whether `agent` asked for it, or it is in that name.
+    /// Whether `agent` asked for the commit, or is its entity or its principal.
     pub fn belongs_to(&self, agent: &AgentName) -> bool {
         [Some(&self.entity_id), self.issued_by.as_ref(), self.principal_id.as_ref()]
             .contains(&Some(agent))
@@ -183,7 +184,8 @@ impl Commit {
             && asked.delegation_id.as_ref().is_none_or(|id| Some(id) == self.delegation_id.as_ref())
     }
 
-    /// Whether it is leave for the action at hand. `objection` is what only its gate knows against it.
+    /// Checks whether the commit permits the action in `asked`. `objection` is a further reason
+    /// against it that only the issuing gate knows.
     pub fn judge(&self, asked: &VerifyCommit, objection: Option<&'static str>) -> CommitVerdict {
         fn differs<T: PartialEq>(asked: Option<&T>, own: Option<&T>) -> bool {
             asked.is_some() && asked != own
@@ -230,13 +232,13 @@ impl Commit {
         }
     }
 
-    /// The same commit, used up.
+    /// The commit, marked as spent.
     #[must_use]
     pub fn spent(self, now: Timestamp) -> Self {
         Self { spent_at: Some(now), ..self }
     }
 
-    /// Withdraws it.
+    /// Revokes an active commit that has not been spent.
     pub fn revoke(&mut self, reason: Remark, now: Timestamp) -> Result<(), Problem> {
         if self.status != CommitStatus::Active {
             return Err(self.wrong_status("invalid_state_transition"));
@@ -250,7 +252,8 @@ impl Commit {
         Ok(())
     }
 
-    /// Forgets what it was about. Its signature goes too, since that would confirm a guess.
+    /// Erases the details of the action. The signature goes too, since it could confirm a guess at
+    /// them.
     pub fn erase(&mut self) {
         self.scope = None;
         self.context = None;
@@ -260,7 +263,7 @@ impl Commit {
         self.signature.clear();
     }
 
-    /// Whether its content is gone.
+    /// Whether the commit has been erased.
     pub fn is_erased(&self) -> bool {
         self.signature.is_empty()
     }
@@ -272,7 +275,7 @@ impl Commit {
         Some(revocation::issue(&target, self.revoked_at?, reason.map(Remark::as_str), revoker))
     }
 
-    /// Whether a receipt could be bound to it.
+    /// Refuses unless the commit is an active `allow`, to which a receipt can be bound.
     pub fn require_unfulfilled(&self) -> Result<(), Problem> {
         match (self.status, self.decision) {
             (CommitStatus::Active, CommitDecision::Allow) => Ok(()),
@@ -284,7 +287,8 @@ impl Commit {
         }
     }
 
-    /// Binds the receipt of `run`: one of its own agents' successes since it was issued.
+    /// Binds the receipt of `run`, which must be a successful run by one of the commit's agents,
+    /// begun after the commit was issued.
     pub fn fulfil(&mut self, run: &RequestView, now: Timestamp) -> Result<(), Problem> {
         self.require_unfulfilled()?;
         let mut args = run.parameters.iter().flat_map(|parameters| parameters.root().members());
@@ -298,7 +302,8 @@ impl Commit {
         Ok(())
     }
 
-    /// Binds a behavioural receipt that has passed between its parties since it was issued.
+    /// Binds a behavioural receipt, which must be between the commit's parties and no older than
+    /// the commit.
     pub fn fulfil_with_behavioural_receipt(
         &mut self,
         receipt: &Receipt,

@@ -1,4 +1,4 @@
-//! A delegation with its ancestors, and drawing on them.
+//! A delegation with its ancestors, and the accounting of their use.
 
 use serde::{Deserialize, Serialize};
 
@@ -13,27 +13,29 @@ use crate::{AgentName, Code, DelegationId, Json, Refusal, Timestamp, object};
 #[derive(Debug, Clone)]
 pub struct DelegationChain {
     pub(super) leaf: Delegation,
-    /// The parent first.
+    /// From the parent to the root.
     ancestors: Vec<Delegation>,
 }
 
-/// An action that is within every limit of a chain. Only [`DelegationChain::check_use`] makes one.
+/// Proof that an action is within every limit of a chain. Only [`DelegationChain::check_use`] makes
+/// one.
 #[derive(Debug, Clone)]
 pub struct CheckedUse {
     pub(super) chain: DelegationChain,
     pub(super) amount: Option<Amount>,
 }
 
-/// What delegations say of one request.
+/// The result of looking for a delegation that covers one request.
 #[derive(Debug, Clone, Default)]
 pub struct DelegationMatch {
-    /// On the delegation that it names, or else on a standing one.
+    /// The use of the delegation that the request names or, if it names none, of a standing
+    /// approval.
     pub checked_use: Option<CheckedUse>,
-    /// Why each of the others that were tried does not serve.
+    /// For each other delegation that was tried, why it does not cover the request.
     pub misses: Vec<String>,
 }
 
-/// What one run took from a delegation and its ancestors.
+/// What one run used of a delegation and its ancestors.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Usage {
     /// The delegation that it ran under.
@@ -42,7 +44,8 @@ pub struct Usage {
 }
 
 impl DelegationChain {
-    /// The chain of `leaf`, with `fetch` giving each ancestor. `None` if one is missing.
+    /// Loads the chain of `leaf`, calling `fetch` for each ancestor. `None` if one is missing, or
+    /// the chain is too long.
     pub fn of<E>(
         leaf: Delegation,
         mut fetch: impl FnMut(&DelegationId) -> Result<Option<Delegation>, E>,
@@ -69,22 +72,24 @@ impl DelegationChain {
         self.ancestors.last().unwrap_or(&self.leaf)
     }
 
-    /// From the leaf to the root.
+    /// Every delegation in the chain, from the leaf to the root.
     pub fn links(&self) -> impl DoubleEndedIterator<Item = &Delegation> {
         [&self.leaf].into_iter().chain(&self.ancestors)
     }
 
-    /// The delegations that agents made, from the root down, as they stand beside a receipt's payload.
+    /// The delegations that agents made, from the root down, in the form that accompanies a
+    /// receipt.
     pub fn to_links(&self) -> Json {
         self.links().rev().filter_map(Delegation::to_link).collect()
     }
 
-    /// Whether `agent` holds or made it or an ancestor, and so may read and revoke it.
+    /// Whether `agent` holds or made any delegation in the chain, and so may read and revoke the
+    /// leaf.
     pub fn concerns(&self, agent: &AgentName) -> bool {
         self.links().any(|link| link.agent == *agent || link.made_by() == Some(agent))
     }
 
-    /// Whether the agent `name` made its root, and so lent its name to the holder.
+    /// Whether the agent `name` made the root, which lets the holder act in that name.
     pub fn comes_from(&self, name: &AgentName) -> bool {
         self.root().made_by() == Some(name)
     }
@@ -94,17 +99,17 @@ impl DelegationChain {
         self.root().signers().iter().any(|signer| signer.approver.is(name))
     }
 
-    /// To anyone but its holder, the answer is that for an unknown id.
+    /// Refuses anyone but the holder, with the same refusal as for an unknown id.
     pub fn require_holder(&self, agent: &AgentName) -> Result<(), Refusal> {
         if self.leaf.agent == *agent { Ok(()) } else { Err(Self::unknown()) }
     }
 
-    /// The answer for an id that is unknown, or is no concern of the caller's.
+    /// The refusal for an id that is unknown, or that the caller may not see.
     pub fn unknown() -> Refusal {
         Code::NotFound.because("this caller has no such delegation")
     }
 
-    /// Why it covers nothing now, if it does not.
+    /// Fails, with the reason, if any delegation in the chain is revoked, expired or used up.
     pub fn require_live(&self, now: Timestamp) -> Result<(), String> {
         self.check_each_link(|link| match &link.revoked {
             Some(revoked) => Err(format!("it was revoked at {}", revoked.at)),
@@ -115,7 +120,7 @@ impl DelegationChain {
         })
     }
 
-    /// Whether `amount` is within every cap, and what is left of every budget.
+    /// Fails, with the reason, if `amount` exceeds any cap or any remaining budget.
     pub fn require_within_budget(&self, amount: Amount) -> Result<(), String> {
         self.check_each_link(|link| {
             let Some(money) = &link.limits.money else { return Ok(()) };
@@ -131,12 +136,12 @@ impl DelegationChain {
         })
     }
 
-    /// Adds `usage` to what each link has used.
+    /// Counts `usage` against every delegation in the chain.
     pub fn add_usage(&mut self, usage: &Usage) {
         self.adjust(usage, |used| used.saturating_add(1), Amount::plus);
     }
 
-    /// Takes it off again.
+    /// Reverses [`Self::add_usage`].
     pub fn remove_usage(&mut self, usage: &Usage) {
         self.adjust(usage, |used| used.saturating_sub(1), Amount::minus);
     }
@@ -166,13 +171,13 @@ impl DelegationChain {
 }
 
 impl CheckedUse {
-    /// What it draws on.
+    /// The chain that the action uses.
     pub fn chain(&self) -> &DelegationChain {
         &self.chain
     }
 
-    /// Whether those who signed the root could have met `requirements` themselves. Nobody counts
-    /// who also holds a part of the chain.
+    /// Fails unless the root's signers could have met `requirements` themselves. A signer who also
+    /// holds a delegation in the chain does not count.
     pub fn require_signers_meet(&self, requirements: &[Requirement]) -> Result<(), String> {
         let signers = self.chain.root().signers().iter();
         let signers = signers
@@ -193,12 +198,13 @@ impl CheckedUse {
         self.chain.root().created_at
     }
 
-    /// What consuming the action would book.
+    /// The usage that consuming the action would record.
     pub fn usage(&self) -> Usage {
         Usage { delegation: self.chain.leaf.id.clone(), amount: self.amount }
     }
 
-    /// What a receipt's payload says of it. The grant and the links are there by their hashes.
+    /// The `ep_delegation` member of a receipt. It refers to the grant and the links by their
+    /// hashes.
     pub(crate) fn to_json(&self, required_approvals: u64) -> Object {
         let grant = match &self.chain.root().origin {
             Origin::Signed { request, action_hash, .. } => Some(object! {

@@ -8,7 +8,8 @@ use crate::expression::Condition;
 use crate::{InputError, Timestamp};
 
 impl DelegationChain {
-    /// Checks `action` against every limit. `compile` may keep the conditions that it reads.
+    /// Checks `action` against every limit of the chain. `compile` compiles a condition, and may
+    /// cache it.
     pub fn check_use(
         self,
         action: &BoundAction,

@@ -1,8 +1,9 @@
 //! Delegations: permission for an agent to act within limits.
 //!
-//! There is one record, the [`Delegation`]. One that people signed (a grant) takes the place of their
-//! signoff. One that an agent makes with its key can only restrict the requests that name it. Either
-//! can have children. A child is narrower than its parent, and its use counts against every ancestor.
+//! There are two kinds of [`Delegation`]. One that approvers signed (a grant) replaces their
+//! signoff on each request. One that an agent makes with its key can only restrict the requests
+//! that name it. Either can have children. A child is never wider than its parent, and its use
+//! counts against every ancestor.
 
 mod bounds;
 mod chain;

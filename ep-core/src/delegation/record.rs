@@ -1,3 +1,5 @@
+//! The stored delegation.
+
 use serde::{Deserialize, Serialize};
 
 use crate::base::action::BoundAction;
@@ -17,21 +19,26 @@ pub struct Delegation {
     pub(super) limits: Limits,
     pub(super) origin: Origin,
     pub(super) created_at: Timestamp,
-    /// By its holder and all its descendants, as is `spent`.
+    /// The number of actions run under it and all its descendants.
     pub(super) used: u64,
+    /// The total amount of those actions.
     pub(super) spent: Amount,
     pub(super) revoked: Option<Revoked>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(super) erased: bool,
 }
 
+/// How a delegation was created.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Origin {
+    /// A grant, which approvers signed.
     Signed { request: RequestId, action_hash: Digest, signers: Vec<Signatory> },
+    /// A delegation that the agent `by` made with its API key.
     Keyed { by: AgentName, parent: Option<DelegationId>, digest: Digest },
 }
 
+/// An approver who signed a grant.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Signatory {
     pub(crate) approver: ApproverId,
@@ -46,7 +53,8 @@ pub(super) struct Revoked {
 }
 
 impl Delegation {
-    /// The grant that `action` asks for, once `signers` have signed it and it was consumed at `now`.
+    /// Creates the grant that `action` asks for, which `signers` signed and which was consumed at
+    /// `now`. `None` if the action asks for no grant, or nobody signed.
     pub(crate) fn granted_by(
         action: &BoundAction,
         signers: Vec<Signatory>,
@@ -81,12 +89,12 @@ impl Delegation {
         }
     }
 
-    /// Its id.
+    /// The delegation's id.
     pub fn id(&self) -> &DelegationId {
         &self.id
     }
 
-    /// Its holder.
+    /// The agent that holds it.
     pub fn agent(&self) -> &AgentName {
         &self.agent
     }
@@ -104,14 +112,14 @@ impl Delegation {
         }
     }
 
-    /// Who chose its holder: the agent that made it, or the people who signed it.
+    /// Who delegated to the holder: the agent that made it, or the approvers who signed it.
     pub fn delegators(&self) -> Vec<AgentName> {
         let signers =
             self.signers().iter().filter_map(|signer| signer.approver.as_str().parse().ok());
         self.made_by().cloned().into_iter().chain(signers).collect()
     }
 
-    /// The delegation that it is part of.
+    /// The parent delegation.
     pub fn parent(&self) -> Option<&DelegationId> {
         match &self.origin {
             Origin::Keyed { parent, .. } => parent.as_ref(),
@@ -119,7 +127,7 @@ impl Delegation {
         }
     }
 
-    /// The request that people signed.
+    /// For a grant, the request that its approvers signed.
     pub fn grant(&self) -> Option<&RequestId> {
         match &self.origin {
             Origin::Signed { request, .. } => Some(request),
@@ -132,7 +140,8 @@ impl Delegation {
         self.signers().iter().any(|signer| signer.key_id == key_id)
     }
 
-    /// Whether the gate should try it unasked: people signed it, and something is left.
+    /// Whether it is a standing approval: a grant that is neither revoked nor used up. The gate
+    /// tries these even for a request that does not name them.
     pub fn is_standing(&self) -> bool {
         self.grant().is_some() && self.revoked.is_none() && !self.is_used_up()
     }
@@ -141,12 +150,13 @@ impl Delegation {
         self.revoked.is_some()
     }
 
-    /// Whether nothing can bring it back into use.
+    /// Whether it has ended for good: it is revoked, erased or expired.
     pub fn is_over(&self, now: Timestamp) -> bool {
         self.revoked.is_some() || self.erased || self.limits.expires_at <= now
     }
 
-    /// Ends it, and so all its descendants. Gives the entry to log, unless it was revoked before.
+    /// Revokes it, and so all its descendants. Returns the event to log, unless it was already
+    /// revoked.
     pub fn revoke(
         &mut self,
         reason: Option<Remark>,
@@ -159,7 +169,8 @@ impl Delegation {
         is_first.then_some((EventKind::DelegationRevoked, details))
     }
 
-    /// Forgets who signed it, why it was revoked, and the limits that can hold personal data. It must be over.
+    /// Erases its signers, the reason for its revocation, and the limits that can hold personal
+    /// data. The caller must check that it is over.
     pub fn erase(&mut self) {
         self.erased = true;
         self.limits.like = None;
@@ -173,7 +184,7 @@ impl Delegation {
         }
     }
 
-    /// The entry that opens its account in the ledger. It is never erased, so it names no person.
+    /// The ledger event for its creation. That entry is never erased, so it names no person.
     pub fn created_event(&self) -> (EventKind, Object) {
         let details = tally::terms_of(&self.limits).with("delegation", &self.id);
         (EventKind::Delegated, details.with_some("parent", self.parent()))
@@ -199,7 +210,7 @@ impl Delegation {
         self.uses_left() == Some(0) || self.spent > nothing && self.budget_left() == Some(nothing)
     }
 
-    /// How a receipt gives a delegation that no trust receipt does.
+    /// Its form in a receipt. `None` for a grant, which has a trust receipt instead.
     pub(super) fn to_link(&self) -> Option<Json> {
         Some(link(&self.id, self.made_by()?, &self.agent, &self.limits))
     }

@@ -1,12 +1,15 @@
+//! The limits for approving a request together with others like it.
+
 use serde::{Deserialize, Serialize};
 
 use crate::base::grant::{Amount, ArgPath, Currency};
 
-/// How far "others like it" goes. They have the same agent, name and command as the request.
+/// The limits of a grant for a request and others like it. Those have the same agent, action name
+/// and command.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Similar {
-    /// For how long.
+    /// How long the grant lasts.
     pub minutes: u32,
     /// How many actions, this one included.
     pub uses: u32,
@@ -15,10 +18,10 @@ pub struct Similar {
     pub varying: Vec<String>,
     /// The argument that holds the amount, if there is a cap or a budget. By default, `amount`.
     pub amount_arg: Option<ArgPath>,
-    /// The most for one action.
+    /// The maximum amount for one action.
     pub cap: Option<Amount>,
-    /// The most for all of them.
+    /// The maximum amount for all of them together.
     pub budget: Option<Amount>,
-    /// Of the cap and the budget.
+    /// The currency of the cap and the budget.
     pub currency: Option<Currency>,
 }

@@ -8,7 +8,8 @@ use crate::base::grant::{Commands, Currency, Grant, Likeness, Limits, ScopeToken
 use crate::{InputError, Timestamp};
 
 impl Similar {
-    /// The grant that covers `action` and the others. It is an error if it would not cover `action`.
+    /// Builds the grant for `action` and others like it. Fails if the limits would exclude `action`
+    /// itself.
     pub fn to_grant(self, action: &BoundAction, now: Timestamp) -> Result<Grant, InputError> {
         let Self { minutes, uses, mut varying, amount_arg, cap, budget, currency } = self;
         let args = action.parameters.as_ref().map(|parameters| parameters.root());
@@ -26,7 +27,8 @@ impl Similar {
                 "choose which argument is the amount: a cap or a budget needs one",
             ));
         }
-        // With no cap, a currency that the request has and that may not differ is a limit already.
+        // Without a cap or a budget, drop a currency that the request's fixed arguments already
+        // enforce.
         let is_fixed = |currency: &Currency| {
             let mut holders = args.members().filter(|(_, value)| currency.is(*value)).peekable();
             holders.peek().is_some()

@@ -1,4 +1,4 @@
-//! From the limits that a caller asks for to a checked grant or delegation.
+//! Validates requested bounds, and turns them into the limits of a grant or a delegation.
 
 use std::time::Duration;
 
@@ -16,7 +16,7 @@ const MAX_SCOPE_TOKENS: usize = 64;
 const MAX_LIMITS_BYTES: usize = 64 << 10;
 
 impl Bounds {
-    /// The limits of a grant that people will sign.
+    /// Validates the bounds of a grant that approvers will sign.
     pub fn for_grant(self, now: Timestamp) -> Result<Limits, InputError> {
         self.condition()?;
         if self.uses == Some(0) {
@@ -25,7 +25,7 @@ impl Bounds {
         self.apply_to(Limits::defaults(Commands::None, now), now)
     }
 
-    /// The limits of a delegation that an agent makes.
+    /// Validates the bounds of a delegation that an agent makes.
     pub(super) fn for_agent(
         self,
         parent: Option<&Limits>,
@@ -42,6 +42,7 @@ impl Bounds {
         parsed.map_err(|error: InputError| error.within("when"))
     }
 
+    /// Overrides the `inherited` limits with these bounds.
     fn apply_to(self, inherited: Limits, now: Timestamp) -> Result<Limits, InputError> {
         let limits = Limits {
             money: self.money(inherited.money)?,
@@ -130,7 +131,8 @@ impl Limits {
 }
 
 impl Delegation {
-    /// A delegation that the agent `by` makes for `agent`: part of `parent`, or else on its own account.
+    /// Creates a delegation from the agent `by` to `agent`. With a `parent`, it passes on part of
+    /// that.
     pub fn create(
         id: DelegationId,
         by: AgentName,

@@ -1,3 +1,5 @@
+//! The view of a delegation that callers and pages get.
+
 use serde::{Deserialize, Serialize};
 
 use super::{Delegation, DelegationChain};
@@ -6,52 +8,52 @@ use crate::base::keys::SigningKey;
 use crate::evidence::revocation::{self, Target};
 use crate::{AgentName, ApproverId, DelegationId, Json, Remark, RequestId, Timestamp};
 
-/// A delegation at one moment, with its ancestors taken into account.
+/// A snapshot of a delegation, with its ancestors taken into account.
 #[derive(Debug, Clone, Serialize, Deserialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct DelegationView {
-    /// Its id.
+    /// The delegation's id.
     pub id: DelegationId,
-    /// Where it stands.
+    /// The delegation's status.
     pub status: DelegationStatus,
-    /// Its holder.
+    /// The agent that holds it.
     pub agent: AgentName,
     /// What it allows.
     pub limits: Limits,
     /// The agent that made it, unless people signed it.
     pub made_by: Option<AgentName>,
-    /// The delegation that it is part of.
+    /// The parent delegation.
     pub parent: Option<DelegationId>,
-    /// The request that people signed, for it or for its root.
+    /// The request that approvers signed, for this delegation or its root.
     pub grant: Option<RequestId>,
-    /// Who signed that.
+    /// The approvers who signed that request.
     pub signed_by: Vec<ApproverId>,
     /// When it was made.
     pub created_at: Timestamp,
     /// How many actions have run under it and its descendants.
     pub used: u64,
-    /// What they spent.
+    /// The total amount of those actions.
     pub spent: Amount,
     /// The fewest uses that it or any ancestor has left.
     pub uses_left: Option<u64>,
-    /// The least that it or any ancestor has left to spend.
+    /// The smallest budget that it or any ancestor has left.
     pub budget_left: Option<Amount>,
     /// When it, or an ancestor, was revoked.
     pub revoked_at: Option<Timestamp>,
-    /// The signed statement of that, an `EP-REVOCATION-v1`.
+    /// The signed statement of the revocation, an `EP-REVOCATION-v1`.
     pub revocation: Option<Json>,
-    /// Whether its signers, conditions, arguments and command were erased from these members.
+    /// Whether its signers, conditions, arguments and command were erased.
     pub erased: bool,
 }
 
 crate::base::macros::string_enum! {
-    /// Where a delegation stands.
+    /// The status of a delegation.
     DelegationStatus {
         /// It can be used.
         Active,
         /// Its uses or its budget are gone, unless a run turns out not to have been executed.
         Exhausted,
-        /// Its time is up.
+        /// It is past its expiry time.
         Expired,
         /// It was withdrawn.
         Revoked,
@@ -59,7 +61,7 @@ crate::base::macros::string_enum! {
 }
 
 impl DelegationChain {
-    /// Where it stands.
+    /// The leaf's status, with its ancestors taken into account.
     pub fn status(&self, now: Timestamp) -> DelegationStatus {
         if self.links().any(|link| link.revoked.is_some()) {
             DelegationStatus::Revoked
@@ -72,7 +74,7 @@ impl DelegationChain {
         }
     }
 
-    /// What those whom it concerns see. `revoker` is called only if there is a revocation to sign.
+    /// The view of the leaf. `revoker` is called only if there is a revocation to sign.
     pub fn view(&self, now: Timestamp, revoker: impl FnOnce() -> SigningKey) -> DelegationView {
         let leaf = self.leaf();
         let root = self.root();
@@ -108,7 +110,7 @@ impl DelegationChain {
 }
 
 impl DelegationView {
-    /// [`Limits::in_words`], less what would mislead once it is erased.
+    /// [`Limits::in_words`], without the lines that would mislead after an erasure.
     pub fn in_words(&self) -> Vec<(&'static str, String)> {
         let mut words = self.limits.in_words();
         if self.erased {
@@ -118,7 +120,7 @@ impl DelegationView {
         words
     }
 
-    /// What is left of it, in a few words.
+    /// A short description of the remaining uses and budget.
     pub fn left(&self) -> String {
         let uses =
             self.uses_left.zip(self.limits.uses).map(|(left, all)| format!("{left} of {all} uses"));

@@ -1,4 +1,4 @@
-//! Finds, from its syntax alone, a condition that can never be true or false.
+//! Detects, from its syntax alone, a condition that cannot give a boolean.
 
 use cel::IdedExpr;
 use cel::common::ast::{Expr, LiteralValue, operators};

@@ -1,4 +1,4 @@
-//! A condition outside a policy, on a delegation.
+//! A delegation's CEL condition, and the limits on its cost.
 
 use std::str::FromStr;
 use std::sync::Arc;
@@ -11,7 +11,8 @@ use super::{EvalContext, Expression};
 use crate::InputError;
 use crate::base::action::BoundAction;
 
-/// None of these loops, or makes a value larger than those that it is given.
+/// The functions that an agent's condition may call. None loops, or makes a value larger than its
+/// inputs.
 const CHEAP_FUNCTIONS: [&str; 21] = [
     operators::CONDITIONAL,
     operators::DIVIDE,
@@ -36,7 +37,8 @@ const CHEAP_FUNCTIONS: [&str; 21] = [
     "startsWith",
 ];
 
-/// The most bytes that agents' conditions may read for one action, taking each read to be of all of it.
+/// The most bytes that agents' conditions may read for one action. Each read counts as the whole
+/// action.
 const MAX_BYTES_READ: usize = 2 << 20;
 
 /// CEL over an action, as in a rule's `when`.
@@ -44,7 +46,8 @@ const MAX_BYTES_READ: usize = 2 << 20;
 pub struct Condition(Expression);
 
 impl Condition {
-    /// An agent's condition is evaluated while every other caller waits, so it must be cheap.
+    /// Refuses a condition that could be slow. An agent's condition is evaluated while every other
+    /// caller waits.
     pub(crate) fn require_cheap(&self) -> Result<(), InputError> {
         if is_cheap_tree(self.0.tree()) {
             return Ok(());
@@ -56,7 +59,8 @@ impl Condition {
         ))
     }
 
-    /// Even plain conditions cost as much as the arguments that they read.
+    /// Fails if the conditions would read too much. Even a cheap one costs as much as the arguments
+    /// that it reads.
     pub(crate) fn require_affordable(
         conditions: &[Arc<Self>],
         action: &BoundAction,
@@ -68,7 +72,7 @@ impl Condition {
         Ok(())
     }
 
-    /// One that cannot be evaluated does not hold.
+    /// Fails unless every condition holds. One that cannot be evaluated does not hold.
     pub(crate) fn require_all(
         conditions: &[Arc<Self>],
         action: &BoundAction,

@@ -1,4 +1,4 @@
-//! CEL conditions over an action, as policies and delegations write them.
+//! CEL expressions over an action, for policies and delegations.
 
 mod boolean;
 mod condition;
@@ -43,7 +43,10 @@ static ENV: LazyLock<Arc<Env>> = LazyLock::new(|| {
     Arc::new(env)
 });
 
-/// A `when` or a `once`. Its errors continue a sentence, and never quote an argument's value.
+/// A compiled `when`, `once` or `counterparty`.
+///
+/// An evaluation error is a phrase that completes a sentence such as "its condition …". It never
+/// quotes an argument's value.
 #[derive(Debug)]
 pub(crate) struct Expression {
     source: String,
@@ -94,14 +97,14 @@ impl Expression {
         }
     }
 
-    /// The value as text, so that `12` and `"12"` are one.
+    /// Evaluates to text, so that `12` and `"12"` give the same key.
     pub(crate) fn key(&self, context: &EvalContext<'_>) -> Result<String, String> {
         key_text(&self.evaluate(context)?)
     }
 
     fn evaluate(&self, context: &EvalContext<'_>) -> Result<Value, String> {
         let args = context.args.ok_or("has no arguments to read")?;
-        // CEL has no value that fails whatever is done with it, so this is settled beforehand.
+        // CEL has no poison value that fails on any use, so unreadable arguments are checked first.
         if self.reads.iter().any(|read| read.reaches(args, &|arg| matches!(arg, Arg::Secret(_)))) {
             return Err("reads a secret".to_owned());
         }
@@ -148,7 +151,7 @@ impl Expression {
         })
     }
 
-    /// The end of a message, for an error that does not say which argument caused it.
+    /// A suffix that lists the arguments read, for an error that does not say which one caused it.
     fn arguments_read(&self) -> String {
         match reads::describe(&self.reads) {
             names if names.is_empty() => names,
@@ -216,7 +219,7 @@ impl<'a> EvalContext<'a> {
         Self { action, args, trust: None, time_is_up, cel_context: OnceCell::new() }
     }
 
-    /// The same, with a counterparty.
+    /// A context for the same action, with the variable `trust` set.
     pub(crate) fn with_counterparty(&self, trust: &'a Standing) -> Self {
         Self { trust: Some(trust), ..Self::new(self.action, self.time_is_up) }
     }
@@ -249,7 +252,8 @@ impl<'a> EvalContext<'a> {
     }
 }
 
-/// What CEL cannot hold becomes `null`, which no expression that could reach it gets to see.
+/// Converts an argument to CEL. Secrets and inexact numbers become `null`, but `evaluate` refuses
+/// any expression that could read one.
 fn to_cel(arg: Arg<'_>) -> Value {
     match arg {
         Arg::Null | Arg::Secret(_) => Value::Null,
@@ -264,8 +268,10 @@ fn to_cel(arg: Arg<'_>) -> Value {
     }
 }
 
-/// A double stands for a decimal only if it prints as that decimal again. Such doubles compare as
-/// their decimals do, so 500.000000000000000001 can never pass for 500.
+/// Converts a number to CEL, unless that would round it.
+///
+/// A double is used only if it prints as the same decimal. Such doubles compare as their decimals
+/// do, so 500.000000000000000001 can never pass for 500.
 fn exact_number(text: &str) -> Option<Value> {
     let double = || {
         let double = text.parse().ok()?;

@@ -1,4 +1,5 @@
-//! Where a condition tests the action's name against a constant, as in `action.endsWith(".drop")`.
+//! Finds where a condition compares the action's name with a constant, as in
+//! `action.endsWith(".drop")`.
 
 use cel::IdedExpr;
 use cel::common::ast::{Expr, LiteralValue, operators};
@@ -6,7 +7,7 @@ use cel::common::ast::{Expr, LiteralValue, operators};
 use super::reads::children;
 use crate::base::spelling::caseless;
 
-/// One such test.
+/// One comparison of the action's name with a constant.
 #[derive(Debug)]
 pub(super) struct NameCheck {
     holds: fn(&str, &str) -> bool,
@@ -26,7 +27,7 @@ impl NameCheck {
     }
 }
 
-/// `tree` must be of bounded depth.
+/// Finds every such comparison in `tree`, which must be of bounded depth.
 pub(super) fn find(tree: &IdedExpr) -> Vec<NameCheck> {
     let mut tests = Vec::from_iter(children(tree).into_iter().flat_map(find));
     let Expr::Call(call) = &tree.expr else { return tests };
@@ -46,7 +47,7 @@ pub(super) fn find(tree: &IdedExpr) -> Vec<NameCheck> {
     tests
 }
 
-/// The text that `node` is, or the texts in the list that it is.
+/// The string literal `node`, or the string literals in the list `node`.
 fn constants(node: &IdedExpr) -> Vec<String> {
     match &node.expr {
         Expr::Literal(LiteralValue::String(text)) => vec![text.inner().to_owned()],

@@ -1,7 +1,7 @@
-//! Operators that take the place of CEL's own, which answer `false` when two types differ.
+//! Strict replacements for CEL's operators, which answer `false` when two types differ.
 //!
-//! Many tools read `"true"` as `true` and `"1"` as `1`, so `false` could be the wrong answer. Each
-//! of these fails instead. Its last argument is the text that names its operands in the message.
+//! Many tools read `"true"` as `true` and `"1"` as `1`, so `false` could be the wrong answer. These
+//! operators fail instead. The last argument of each names its operands, for the error message.
 
 use std::any::Any;
 use std::cmp::Ordering;
@@ -29,12 +29,14 @@ pub(super) const COMPARISONS: [(&str, &str, Function); 7] = [
     }),
 ];
 
-/// Passes on the operand of `has` or `.?`, unless that is text or a number, which has no members,
-/// or has the member only in another letter case. Its second argument is that member.
+/// The function that wraps the operand of `has` or `.?`. Its second argument is the member wanted.
+///
+/// It fails if the operand cannot have members, or has that member only in another letter case.
 pub(super) const CONTAINER: &str = "@container";
 pub(super) const MATCHES: &str = "matches";
 
-/// The `function` of each error that this module makes. Such a message quotes no value.
+/// The `function` of each error that this module makes. Their messages quote no values, and so are
+/// safe to show.
 pub(super) const OWN_ERROR: &str = "@ep";
 
 pub(super) fn declare(env: &mut Env) -> Result<(), DeclarationError> {
@@ -91,7 +93,8 @@ fn compare<'b, 'v>(
         .map_err(|Mismatch(left, right)| failure(format!("compares {left} with {right}"), names))
 }
 
-/// Lists and maps are compared member by member. One pair that is certainly unequal settles it.
+/// Compares two values, lists and maps member by member. One unequal pair gives `false`, even if
+/// another pair cannot be compared.
 fn equals(left: &dyn Val, right: &dyn Val) -> Result<bool, Mismatch> {
     let size = |value: &dyn Val| value.as_sizer().map(|sized| sized.size().into_inner());
     let kind = left.get_type().kind();
@@ -128,7 +131,8 @@ fn is_in(value: &dyn Val, container: &dyn Val) -> Result<bool, Mismatch> {
     }
 }
 
-/// Some JSON readers, such as Go's, take the key `Force` for `force`.
+/// Compares `value` with a map's key. A difference only in letter case is an error, since some JSON
+/// readers, such as Go's, take `Force` for `force`.
 fn is_key(value: &dyn Val, key: &dyn Val) -> Result<bool, Mismatch> {
     match (text(value), text(key)) {
         (Some(value), Some(key)) if value != key && same_caseless(value, key) => {

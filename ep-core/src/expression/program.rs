@@ -1,4 +1,4 @@
-//! An expression's tree, rewritten for evaluation: strict operators, and compiled patterns.
+//! Rewrites an expression's tree for evaluation, with strict operators and compiled patterns.
 
 use std::sync::Arc;
 
@@ -35,7 +35,8 @@ impl Program {
     }
 }
 
-/// `looped_over` names the arguments that the enclosing loop reads, for a node that names none itself.
+/// Rewrites `node` and its descendants. `looped_over` names the arguments that the enclosing loop
+/// reads, for the error messages of a node that reads none itself.
 fn rewrite(
     node: &mut IdedExpr,
     looped_over: &str,

@@ -1,4 +1,4 @@
-//! Which parts of `args` an expression could read, found from its syntax alone.
+//! Finds, from its syntax alone, which parts of `args` an expression could read.
 
 use std::fmt;
 
@@ -17,12 +17,14 @@ const MAX_DEPTH: usize = 64;
 #[derive(Debug)]
 pub(super) struct Read {
     names: Vec<String>,
-    /// `has(…)` sees only whether the last is there. Anything else may read all that is under it.
+    /// Whether this is `has(…)`, which sees only whether the last member exists. Any other read may
+    /// see everything under that member.
     presence_only: bool,
 }
 
 impl Read {
-    /// Whether `test` holds for a value on the way, or for any that this could read.
+    /// Whether `test` holds for any value that this path could read or, if the path is cut short,
+    /// for the value where it stops.
     pub(super) fn reaches(&self, args: Arg<'_>, test: &impl Fn(Arg<'_>) -> bool) -> bool {
         let mut here = args;
         for name in &self.names {
@@ -38,7 +40,7 @@ impl Read {
         self.names.iter().map(String::as_str)
     }
 
-    /// A member on the way whose name differs only in letter case from the one that this reads.
+    /// A member along the path whose name differs only in letter case from the one that is read.
     pub(super) fn member_in_other_case<'a>(&self, args: Arg<'a>) -> Option<&'a str> {
         let mut here = args;
         for name in &self.names {

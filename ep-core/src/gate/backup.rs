@@ -4,18 +4,18 @@ use crate::Timestamp;
 use crate::base::macros::reply_types;
 
 reply_types! {
-    /// The moment that a backup holds.
+    /// The point in time that a backup captured.
     #[derive(Copy, PartialEq, Eq)]
     Backup {
-        /// When it was taken.
+        /// When the backup was taken.
         pub taken_at: Timestamp,
-        /// The length of the ledger then.
+        /// The number of ledger entries at that time.
         pub entries: u64,
     }
 }
 
 impl Backup {
-    /// What a gate that was restored from it may have forgotten.
+    /// A warning for the operator about what a gate restored from this backup has forgotten.
     pub fn warning(self) -> String {
         let Self { taken_at, entries } = self;
         format!(

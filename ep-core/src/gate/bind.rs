@@ -1,4 +1,4 @@
-//! Ties an action to a request, and hides the arguments that the policy calls secret.
+//! Binds an action to a request, and hides the arguments that the policy marks as secret.
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
@@ -7,12 +7,13 @@ use crate::base::action::{Action, BoundAction, Command, as_json_text};
 use crate::policy::Policy;
 use crate::{AgentName, InputError, Json, RequestId, Timestamp};
 
-/// A shorter secret would turn up in commands by chance.
+/// Shorter secrets are not searched for in commands, since they would match by chance.
 const SHORTEST_RECOGNISED_SECRET: usize = 4;
 
 impl GateKey {
-    /// Ties `action` to a request, hiding its secrets. With no readable `policy`, nothing says
-    /// which arguments those are, so none is kept.
+    /// Binds `action` to the request `id`, and replaces its secret arguments with keyed hashes.
+    ///
+    /// If the policy is unreadable (`None`), any argument could be secret, so none is kept.
     pub fn bind(
         &self,
         action: &Action,
@@ -40,7 +41,7 @@ impl GateKey {
     }
 }
 
-/// A command is stored and shown in full, so one that holds a secret cannot be taken.
+/// Refuses a command that contains a secret, since commands are stored and shown in full.
 fn refuse_secret_in_command(secrets: Vec<&Json>, command: &Command) -> Result<(), InputError> {
     let mut texts = Vec::new();
     for secret in secrets {
@@ -62,7 +63,7 @@ fn refuse_secret_in_command(secrets: Vec<&Json>, command: &Command) -> Result<()
     Ok(())
 }
 
-/// Each string and number inside `secret`, and inside any JSON text that it holds.
+/// Collects each string and number in `secret`, including those in embedded JSON text.
 fn collect_texts(secret: &Json, texts: &mut Vec<String>) {
     match secret {
         Json::Array(items) => items.iter().for_each(|item| collect_texts(item, texts)),

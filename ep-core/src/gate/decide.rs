@@ -1,6 +1,6 @@
 //! Decides on a request: when it is opened, and again whenever it is shown, signed or consumed.
 //!
-//! Both paths call `evaluate`, which lists every check in order.
+//! Both paths call `evaluate`, which runs every check in order.
 
 use super::key::OnceKeys;
 use super::request::State;

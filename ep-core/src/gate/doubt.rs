@@ -1,4 +1,4 @@
-//! Earlier runs that bear on a request, and that its approvers are told of.
+//! Warnings about earlier runs, which a request's approvers are shown.
 
 use std::fmt;
 
@@ -7,16 +7,19 @@ use serde::{Deserialize, Serialize};
 use super::Status;
 use crate::{RequestId, Timestamp};
 
-/// An earlier run that may have had this one's effect, so that a person must decide on this one.
+/// An earlier run that may already have had this request's effect. A person must therefore approve
+/// this request.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Doubt {
     /// The earlier request.
     pub request: RequestId,
-    /// `unknown` or `failed`, when the doubt was raised. For a near value, also `running` or `succeeded`.
+    /// The earlier run's status when the doubt was raised: `unknown` or `failed`. With
+    /// `near_value`, it can also be `running` or `succeeded`.
     pub status: Status,
-    /// Whether it was the same action. If not, it had the same `once` value, or a near one.
+    /// Whether the earlier run was of the same action. If not, it had the same `once` value, or a
+    /// near one.
     pub same_action: bool,
-    /// Its `once` value differs from this one's only in spelling, such as letter case or spaces.
+    /// Whether the two `once` values differ only in spelling, such as letter case or spaces.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub near_value: bool,
 }
@@ -38,7 +41,7 @@ impl fmt::Display for Doubt {
     }
 }
 
-/// A run of the same action that succeeded a short while before a request was made.
+/// A run of the same action that succeeded shortly before a request was made.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct RecentSuccess {
     /// The earlier request.

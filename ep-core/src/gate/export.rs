@@ -1,4 +1,4 @@
-//! A request as a `TTPExecutionAuthority` and a `PCTRExecutionReceipt`, for verifiers that read those.
+//! Exports a request as a `TTPExecutionAuthority` or a `PCTRExecutionReceipt`.
 
 use std::time::Duration;
 
@@ -15,8 +15,10 @@ use crate::{Digest, InputError, Json, object};
 const AUTHORITY_LIFE: Duration = Duration::from_mins(5);
 
 impl Request {
-    /// Its consumption as an authority, which ends with its run, or five minutes after that began.
-    /// Like a receipt, it keeps the holder from giving the run back.
+    /// Exports a consumed request as a `TTPExecutionAuthority`.
+    ///
+    /// The authority expires when the run ends, or five minutes after it began if that is sooner.
+    /// As with a receipt, once it is handed out the holder cannot report `not_executed`.
     pub fn export_authority(&mut self, key: &SigningKey) -> Result<Json, Error> {
         if self.status() == Status::NotExecuted {
             return Err(self.wrong_status("that of a run that may have had an effect").into());
@@ -37,7 +39,7 @@ impl Request {
         let body = object! {
             "action": &self.action.name,
             "consequence": self.impact().map(|impact| impact.class.to_string()),
-            // Whoever had to sign has done so.
+            // Any required approvals were given before consumption.
             "constraints": object! { "materialParams": Json::from_iter(names), "requiresApproval": false },
             "delegator": self.terms.delegation.as_ref(),
             "expiresAt": &run.settled_at.map_or(longest, |ended| ended.min(longest)),
@@ -54,7 +56,8 @@ impl Request {
         Ok(Kind::Authority.seal(body, key)?)
     }
 
-    /// How it ended, as the receipt that follows the one whose hash is `prior`.
+    /// Exports a finished request as a `PCTRExecutionReceipt`. `prior` is the hash of the previous
+    /// receipt in the chain.
     pub fn export_receipt(&self, prior: Option<Digest>, key: &SigningKey) -> Result<Json, Error> {
         self.require_over()?;
         let (authority, refusal, ended_at) = match &self.state {
@@ -122,7 +125,8 @@ impl Request {
             .ok_or_else(|| InputError::new(problem))?)
     }
 
-    /// A command has no other place in these formats, and must be bound.
+    /// The command, as the `target`. It must be signed, and these formats have no other field for
+    /// it.
     fn exported_target(&self) -> Option<String> {
         self.action.command.as_ref().map(|command| command.to_json().to_string())
     }
@@ -139,7 +143,7 @@ impl Request {
         Json::from_serialize(&route)
     }
 
-    /// The same each time, so that an authority that is exported twice is still spent once.
+    /// A UUID derived from the request's id, so that exporting an authority twice gives one nonce.
     fn uuid(&self, purpose: &str) -> String {
         let Digest(hash) = Digest::of(format!("{purpose} {}", self.id()));
         uuid::Builder::from_random_bytes(hash.first_chunk().copied().unwrap_or_default())

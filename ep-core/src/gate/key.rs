@@ -1,3 +1,5 @@
+//! The gate's secret key, and the keyed hashes by which requests are looked up.
+
 use std::collections::BTreeSet;
 
 use crate::base::action::{Action, Command};
@@ -8,7 +10,7 @@ use crate::handshake::KeyedHash;
 use crate::policy::{Verdict, fold};
 use crate::{ActionName, AgentName, Digest, RequestId, SignoffId};
 
-/// The members of a mint that do not describe its action.
+/// The members of a `Mint` that configure the request, and are not part of its action.
 const NON_ACTION_MEMBERS: &[&str] = &[
     "display_summary",
     "enforcement_mode",
@@ -19,19 +21,23 @@ const NON_ACTION_MEMBERS: &[&str] = &[
     "risk_flags",
 ];
 
-/// The key behind every hash that the gate looks things up by. Keyed, they confirm no guess at a
-/// secret argument. It never changes: `once` values are remembered only as these hashes.
+/// The secret key for every hash that the gate looks things up by.
+///
+/// The hashes are keyed so that nobody can use them to confirm a guess at a secret argument. The
+/// key never changes, because `once` values are stored only as these hashes.
 #[derive(Debug, Clone)]
 pub struct GateKey(Secret);
 
-/// The hashes by which a request for one action is found.
+/// The hashes by which requests for one action are found.
 #[derive(Debug, Clone, Copy)]
 pub struct ActionKeys {
-    /// [`GateKey::action`]: what an approval covers.
+    /// The hash of the whole action ([`GateKey::action`]). An approval covers exactly this.
     pub exact: Digest,
-    /// The same without the content of a command's files, so that an edit lifts no hold.
+    /// The hash without the content of a command's files, so that editing a script does not get
+    /// round an earlier run that is in doubt.
     pub hold: Digest,
-    /// The key that the action would have by the other set of routes, if it could come by both.
+    /// The action's hash on the other API (ours or the reference implementation's `Mint`), if it
+    /// could be requested through both.
     pub twin: Option<Digest>,
 }
 
@@ -39,22 +45,23 @@ pub struct ActionKeys {
 #[derive(Debug)]
 pub(super) struct OnceKeys {
     pub(super) exact: Vec<Digest>,
-    /// The same in folded form, which near spellings share. A value that is already so has one key.
+    /// The hashes of the normalised values, which near spellings share. A value that is already
+    /// normalised has none.
     pub(super) folded: Vec<Digest>,
 }
 
 impl GateKey {
-    /// Wraps a home's secret.
+    /// Wraps the secret that is stored in the gate's home.
     pub fn new(secret: Secret) -> Self {
         Self(secret)
     }
 
-    /// Equal for "the same action", whoever asks and whenever.
+    /// The hash that identifies an action, whoever requests it and whenever.
     pub fn action(&self, action: &Action) -> Digest {
         if action.is_minted() { self.as_minted(action) } else { self.exactly(action) }
     }
 
-    /// Every key of `action`.
+    /// Computes all the lookup hashes of `action`.
     pub fn keys(&self, action: &Action) -> ActionKeys {
         let exact = self.action(action);
         let hold = match action.command() {
@@ -94,12 +101,12 @@ impl GateKey {
         ])
     }
 
-    /// Equal for one agent's replays of one call of the same action.
+    /// The hash that identifies one call: the same agent, call id and action.
     pub fn call(&self, agent: &AgentName, call_id: &str, action: &Digest) -> Digest {
         self.0.hash(&["call", agent.as_str(), call_id, &action.bare()])
     }
 
-    /// The keys under which to look for runs that took the verdict's `once` values, or near ones.
+    /// The hashes by which to find runs that used the verdict's `once` values, or near ones.
     pub fn once_lookups(&self, name: &ActionName, verdict: &Verdict) -> BTreeSet<Digest> {
         let OnceKeys { exact, folded } = self.once_keys(name, &verdict.once);
         exact.into_iter().chain(folded).collect()
@@ -119,12 +126,12 @@ impl GateKey {
         keys
     }
 
-    /// A value that only this gate can make, for the purpose that `parts` spell.
+    /// Derives a token from the key. `parts` name its purpose and its inputs.
     pub fn token(&self, parts: &[&str]) -> Digest {
         self.0.hash(&[&["token"], parts].concat())
     }
 
-    /// A secret that only this gate can make, for the purpose that `parts` spell.
+    /// Derives a secret from the key. `parts` name its purpose and its inputs.
     pub fn secret(&self, parts: &[&str]) -> Secret {
         Secret::new(self.0.hash(&[&["secret"], parts].concat()).0)
     }
@@ -134,6 +141,7 @@ impl GateKey {
         Secret::new(self.0.hash(&["secrets", request.as_str()]).0)
     }
 
+    /// The secret part of a request's approval link.
     pub(super) fn link(&self, request: &RequestId) -> SignoffId {
         SignoffId::new(self.nonce(&["link", request.as_str()]))
     }

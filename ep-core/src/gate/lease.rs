@@ -1,4 +1,4 @@
-//! A run's lease: renewing it, its lapse, and its revival when the holder is heard from again.
+//! A run's lease: renewing it, letting it lapse, and reviving the run if its holder returns.
 
 use std::time::Duration;
 
@@ -9,11 +9,12 @@ use crate::base::keys::Secret;
 use crate::ledger::EventKind;
 use crate::{Code, Digest, Refusal, Timestamp, object};
 
-/// How long a run may go without word from its holder before its outcome is unknown.
+/// How long a lease lasts without renewal. After that, the run's outcome is unknown.
 pub const LEASE: Duration = Duration::from_secs(10);
 
 impl Request {
-    /// Whether it is running under `lease`, so that a holder who missed the answer may be told again.
+    /// Whether the request is running under `lease`. If so, a holder that lost the reply to its
+    /// consumption can be sent it again.
     pub fn is_running_under(&self, lease: &Secret) -> bool {
         self.lease_hash() == Some(Digest::of(lease.expose()))
     }
@@ -25,10 +26,10 @@ impl Request {
         }
     }
 
-    /// The holder is still at work, and will be heard from again by `until`.
+    /// Extends the lease to `until`.
     ///
-    /// A lapsed run is running again, unless a person has settled it or a retry has begun. The
-    /// refusal is then [`Code::LeaseLost`].
+    /// A run whose lease has lapsed goes back to running, unless a person has settled it, a retry
+    /// has begun or it was erased. In those cases the refusal is [`Code::LeaseLost`].
     pub fn renew(&mut self, lease: &Secret, until: Timestamp) -> Result<(), Refusal> {
         let id = self.id().clone();
         let erased = self.erased;
@@ -57,6 +58,7 @@ impl Request {
         Ok(())
     }
 
+    /// Marks the outcome as unknown, because the lease ran out.
     pub(super) fn lapse(&mut self, at: Timestamp) {
         let note = "the process that was running it went silent".parse().ok();
         self.settle(Outcome::Unknown, note, "lapsed_lease", at);
@@ -65,6 +67,7 @@ impl Request {
         }
     }
 
+    /// The request's run, if `lease` is the one that it was consumed with.
     pub(super) fn run_under_lease(&mut self, lease: &Secret) -> Result<&mut RunRecord, Refusal> {
         match &mut self.state {
             State::Consumed(run) if run.lease == Digest::of(lease.expose()) => Ok(run),

@@ -1,4 +1,5 @@
-//! What an agent asks of its own request. It can only add to what the policy requires.
+//! The options that an agent sets on its own request. They can only add to what the policy
+//! requires.
 
 use std::time::Duration;
 
@@ -11,21 +12,21 @@ use crate::{ApproverId, Code, DelegationId, HandshakeId, Refusal, Remark, Timest
 
 const MAX_REQUIREMENTS: usize = 16;
 
-/// An agent's additions to a request.
+/// The options that an agent sets on its request.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct RequestOptions {
-    /// More people who must sign.
+    /// Approvers who must sign in addition to the policy's.
     pub requirements: Vec<Requirement>,
-    /// These people must sign in this order.
+    /// The order in which these approvers must sign.
     pub order: Vec<ApproverId>,
-    /// The most time between the first signature and the last.
+    /// The longest time allowed between the first signature and the last.
     pub window: Option<Duration>,
-    /// The longest that the request may last.
+    /// The longest time that the request may stay open.
     pub life: Option<Duration>,
-    /// Words for the approvers, which they do not sign.
+    /// A note for the approvers. Their signatures do not cover it.
     pub note: Option<Remark>,
-    /// The delegation that it acts under, and is held to.
+    /// The delegation that the request acts under, and whose limits apply to it.
     pub delegation: Option<DelegationId>,
     /// The handshake that consumption will spend.
     pub handshake: Option<HandshakeId>,
@@ -36,7 +37,7 @@ impl RequestOptions {
         *self == Self::default()
     }
 
-    /// Nothing that was wished for earlier is taken back, though a delegation or a handshake may be
+    /// Adds `more` to these options. Nothing is relaxed, but a delegation or a handshake can be
     /// replaced by another.
     fn merged(mut self, more: Self) -> Self {
         let new = Vec::from_iter(
@@ -56,7 +57,7 @@ impl RequestOptions {
 }
 
 impl Request {
-    /// Adds to an open request. It takes effect when the request is next decided on.
+    /// Adds options to an open request. They take effect at its next decision.
     pub fn add_options(&mut self, more: RequestOptions, now: Timestamp) -> Result<(), Refusal> {
         let options = self.options.clone().merged(more);
         if options == self.options || self.require_open(now).is_err() {
@@ -79,12 +80,12 @@ impl Request {
         Ok(())
     }
 
-    /// What its agent has added.
+    /// The options that the agent has set.
     pub fn options(&self) -> &RequestOptions {
         &self.options
     }
 
-    /// Who must sign before `person` may.
+    /// The first approver who must sign before `person`, and has not yet.
     pub(super) fn prior_signer(&self, person: &ApproverId) -> Option<&ApproverId> {
         let place = self.options.order.iter().position(|listed| listed == person)?;
         let has_signed = |listed: &ApproverId| {
@@ -93,7 +94,7 @@ impl Request {
         self.options.order.iter().take(place).find(|listed| !has_signed(listed))
     }
 
-    /// Whether it is still short of signatures, and the time for adding to the first has run out.
+    /// Whether the request is still pending after the window that its first signature opened.
     pub(super) fn missed_signing_window(&self, now: Timestamp) -> bool {
         let Some(first) = self.approvals.first() else { return false };
         let Some(window) = self.options.window else { return false };

@@ -1,4 +1,4 @@
-//! The evidence that a request leaves.
+//! Builds a request's evidence: its receipt, its signed refusal and the attestation of its outcome.
 
 use super::request::State;
 use super::run::RunRecord;
@@ -14,21 +14,24 @@ use crate::ledger::EventKind;
 use crate::policy::assessment::Assessment;
 use crate::{Code, Json, Refusal, Remark, Timestamp, object};
 
-/// What can be proved of a request, and where the content is.
+/// The kind of evidence that a request has, and where to find its content.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Proof {
-    /// The policy or a delegation allowed it. This ledger entry is the payload of an `EP-RECEIPT-v1`.
+    /// The policy or a delegation allowed the request. The ledger entry with this number is the
+    /// payload of an `EP-RECEIPT-v1`.
     Receipt(u64),
-    /// People signed it. This ledger entry is a trust receipt, less its `log_proof`.
+    /// Approvers signed the request. The ledger entry with this number is a trust receipt, without
+    /// its `log_proof`.
     TrustReceipt(u64),
-    /// It was refused. This is the payload of a signed refusal.
+    /// The request was refused. This is the payload of a signed refusal.
     Refusal(Object),
-    /// It was given back, and so authorizes nothing. All that is left is [`Request::attest`].
+    /// The run was not executed, so the request authorizes nothing. Its only evidence is
+    /// [`Request::attest`].
     Outcome,
 }
 
 impl Request {
-    /// What can be proved, for handing out. An open request has nothing yet.
+    /// Returns the request's evidence, and notes that it was handed out. An open request has none.
     pub fn issue_proof(&mut self) -> Result<Proof, Refusal> {
         self.require_not_erased()?;
         self.note_receipt_issued();
@@ -43,7 +46,8 @@ impl Request {
                 let name = &self.action.name;
                 let reason = match rejecter {
                     Some(by) => by.reason(name),
-                    // Format 1 did not record who it was, and its stored words blame a person.
+                    // Store format 1 did not record the rejecter, and its stored reason claims that
+                    // it was a person.
                     None if refusal.code == Code::Rejected => format!("{name} was rejected"),
                     None => refusal.reason.clone(),
                 };
@@ -62,7 +66,8 @@ impl Request {
         proof.ok_or_else(|| self.wrong_status("consumed or refused, so there is no receipt yet"))
     }
 
-    /// Logs the first time that evidence of its authority goes out while its outcome is open.
+    /// Logs the first time that a receipt is handed out for a run that is running, failed or
+    /// unknown.
     pub(super) fn note_receipt_issued(&mut self) {
         if let State::Consumed(run) = &mut self.state
             && matches!(run.status(), Status::Running | Status::Failed | Status::Unknown)
@@ -73,8 +78,10 @@ impl Request {
         }
     }
 
-    /// The signed account of how its run ended: an execution attestation for a success, and for
-    /// any other outcome, or a model's mere claim, a notice, which no verifier takes for one.
+    /// Signs a statement of how the run ended.
+    ///
+    /// A success gets an execution attestation. Any other outcome, and a success that only a model
+    /// claims, gets a notice, which verifiers never accept as an attestation.
     pub fn attest(&self, executor: &SigningKey, issuer: &SigningKey) -> Result<Json, Refusal> {
         self.require_not_erased()?;
         let Some(&RunRecord { settled_at: Some(at), ref note, is_claimed, .. }) = self.run() else {
@@ -94,6 +101,7 @@ impl Request {
             .issue(payload.with_some("reason", note.as_ref().map(Remark::as_str)), issuer))
     }
 
+    /// The content of the `consumed` ledger entry, from which the receipt is made.
     pub(super) fn receipt_content(
         &self,
         consumed_at: Timestamp,
@@ -134,7 +142,7 @@ impl Request {
             .with_some("ep_handshake", handshake.map(|accepted| accepted.to_json()))
     }
 
-    /// In the shape that upstream's gate gives its evidence.
+    /// The receipt of a request that nobody signed, in the reference implementation's format.
     fn policy_receipt(&self, consumed_at: Timestamp, extras: Object) -> Object {
         let claim = (self.terms.to_json())
             .with_all(&extras)

@@ -1,4 +1,4 @@
-//! Saying no to a request, and what is known of who said it.
+//! Rejects a request, and records who rejected it.
 
 use serde::{Deserialize, Serialize};
 
@@ -10,11 +10,11 @@ use crate::{ActionName, AgentName, ApproverId, Code, Refusal, Remark, Timestamp}
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Rejecter {
-    /// Anyone who has its link, as its own agent does.
+    /// Anyone who has the approval link, which includes the request's own agent.
     Link,
     /// A process with the operator's rights in the gate's home.
     Operator,
-    /// The holder of the API key of this name.
+    /// The holder of the API key with this name.
     Key(AgentName),
     /// An approver, who signed the rejection.
     Approver(ApproverId),
@@ -33,7 +33,7 @@ impl Rejecter {
 }
 
 impl Request {
-    /// Says no. This needs no signature: it can only stop things.
+    /// Rejects an open request. No signature is needed, since a rejection can only stop an action.
     pub fn reject(
         &mut self,
         by: Rejecter,

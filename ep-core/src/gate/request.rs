@@ -1,4 +1,5 @@
-use crate::policy::assessment::Assessment;
+//! The stored request: its fields, its status, and the transitions that need no decision.
+
 use serde::{Deserialize, Serialize};
 
 use super::run::RunRecord;
@@ -8,20 +9,23 @@ use super::{ActionKeys, Rejecter, RequestOptions};
 use crate::base::action::BoundAction;
 use crate::base::json::Object;
 use crate::ledger::{Event, EventKind};
+use crate::policy::assessment::Assessment;
 use crate::{AgentName, Code, Digest, Refusal, Remark, RequestId, SignoffId, Timestamp, object};
 
-/// One ask for one action, from its decision to its outcome. Its serde form is the stored format.
+/// One request to run one action, from its decision to its outcome. Its serde form is the stored
+/// format.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Request {
     pub(super) action: BoundAction,
+    /// The digest of `action`, which signatures and receipts cover.
     pub(super) action_hash: Digest,
     pub(super) action_key: Digest,
-    /// Present if it differs from `action_key`.
+    /// Absent if it equals `action_key`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) hold_key: Option<Digest>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) twin_key: Option<Digest>,
-    /// Made when a person is first needed.
+    /// The secret part of the approval link. It is created when an approver is first needed.
     pub(super) link: Option<SignoffId>,
     pub(super) expires_at: Timestamp,
     pub(super) terms: RequestTerms,
@@ -31,7 +35,9 @@ pub struct Request {
     pub(super) state: State,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(super) erased: bool,
+    /// The number of the request's newest ledger entry.
     pub(super) last_entry: Option<u64>,
+    /// Events that [`Request::log`] has yet to append to the ledger.
     #[serde(skip)]
     pub(super) unlogged: Vec<Event>,
 }
@@ -39,8 +45,11 @@ pub struct Request {
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum State {
+    /// Pending or approved, depending on its signatures.
     Open,
+    /// Spent on a run.
     Consumed(Box<RunRecord>),
+    /// Denied, rejected, expired or cancelled, depending on the refusal's code.
     Ended {
         refusal: Refusal,
         at: Timestamp,
@@ -51,27 +60,27 @@ pub(super) enum State {
 }
 
 impl Request {
-    /// Its id.
+    /// The request's id.
     pub fn id(&self) -> &RequestId {
         &self.action.id
     }
 
-    /// What was asked for, by whom.
+    /// The action, bound to this request and its agent.
     pub fn action(&self) -> &BoundAction {
         &self.action
     }
 
-    /// Its [`ActionKeys::exact`].
+    /// The action's [`ActionKeys::exact`].
     pub fn action_key(&self) -> Digest {
         self.action_key
     }
 
-    /// Its [`ActionKeys::hold`].
+    /// The action's [`ActionKeys::hold`].
     pub fn hold_key(&self) -> Digest {
         self.hold_key.unwrap_or(self.action_key)
     }
 
-    /// Its [`ActionKeys::twin`].
+    /// The action's [`ActionKeys::twin`].
     pub fn twin_key(&self) -> Option<Digest> {
         self.twin_key
     }
@@ -94,17 +103,18 @@ impl Request {
         }
     }
 
-    /// The secret part of its page's address, if it ever needed a person.
+    /// The secret part of the approval link, if the request ever needed an approver.
     pub fn link(&self) -> Option<&SignoffId> {
         self.link.as_ref()
     }
 
-    /// Its newest ledger entry. It changes with its status, its signatures and who must sign.
+    /// The number of the request's newest ledger entry. It changes whenever the status, the
+    /// signatures or the required approvers do.
     pub fn revision(&self) -> Option<u64> {
         self.last_entry
     }
 
-    /// Where it stands, as of the last [`Request::advance`].
+    /// The status, as of the last [`Request::advance`].
     pub fn status(&self) -> Status {
         match &self.state {
             State::Open if self.terms.are_met_by(&self.approvals) => Status::Approved,
@@ -124,7 +134,7 @@ impl Request {
         self.run().map(|run| run.consumed_at)
     }
 
-    /// When time alone will next change its status.
+    /// When the request will expire, or its lease will lapse. `None` if it is over.
     pub fn due_at(&self) -> Option<Timestamp> {
         match &self.state {
             State::Open => Some(self.expires_at),
@@ -133,8 +143,10 @@ impl Request {
         }
     }
 
-    /// Until when it bears on later requests for the same action. For a success that people signed
-    /// for or granted, that is the moment of the success: it holds nothing back, but can be found.
+    /// Until when later requests for the same action must take this one into account.
+    ///
+    /// For a successful run that approvers signed or granted, this is the time of the success. Such
+    /// a run blocks nothing, but can still be found, to warn approvers of a repeat.
     pub fn held_until(&self) -> Option<Timestamp> {
         match &self.state {
             State::Consumed(run) if run.holds_action() => Some(Timestamp::from_millis(i64::MAX)),
@@ -151,15 +163,18 @@ impl Request {
         }
     }
 
-    /// It was rejected, or it was a retry of a run that has since succeeded. Asking again must not
-    /// get round either, as a new request that the policy allows would.
+    /// Whether the request was rejected, or retried a run that turned out to have succeeded.
+    ///
+    /// An agent that asks again gets the same refusal. A new request might be allowed by the
+    /// policy, and so would get round it.
     pub fn has_lasting_refusal(&self) -> bool {
         let lasting = [Code::Rejected, Code::AlreadyDone];
         matches!(&self.state, State::Ended { refusal, .. } if lasting.contains(&refusal.code))
     }
 
     /// Whether `agent`, asking for the same action again, gets this request instead of a new one.
-    /// A rejection binds agents only: the operator may ask again to unfreeze.
+    ///
+    /// A refused administrative request is not reused, so the operator can ask again to unfreeze.
     pub fn is_reusable_for(&self, agent: &AgentName, keys: ActionKeys, now: Timestamp) -> bool {
         let stays_refused = self.has_lasting_refusal() && !self.action.name.is_administration();
         self.action.agent == *agent
@@ -169,15 +184,16 @@ impl Request {
             && (matches!(self.state, State::Open) || stays_refused)
     }
 
-    /// Whether it is open or was rejected, and its command's files have been edited since. The
-    /// edited command is then a new request.
+    /// Whether the request is open or rejected, and its command's files have been edited since. The
+    /// edited command then needs a new request.
     pub fn is_outdated_by(&self, keys: ActionKeys) -> bool {
         self.action_key != keys.exact
             && matches!(self.status(), Status::Pending | Status::Approved | Status::Rejected)
     }
 
-    /// Whether a replay of the call that made it must find it again. A denial that was not about
-    /// the action itself, such as a freeze, does not pin the call for good.
+    /// Whether a repeated call with the same call id must get this request again.
+    ///
+    /// It must, unless the request was denied for a temporary reason, such as a freeze.
     pub fn keeps_call_id(&self) -> bool {
         let temporary = [
             Code::Frozen,
@@ -190,7 +206,8 @@ impl Request {
         !matches!(&self.state, State::Ended { refusal, .. } if temporary.contains(&refusal.code))
     }
 
-    /// Lets time pass: an open request expires, and a run whose lease lapsed becomes unknown.
+    /// Applies the passage of time: an open request expires, and a run whose lease lapsed becomes
+    /// unknown.
     pub fn advance(&mut self, now: Timestamp) {
         if self.due_at().is_none_or(|due| now < due) {
             return;
@@ -212,7 +229,8 @@ impl Request {
         Ok(())
     }
 
-    /// Ends an open request for good, so that unfreezing releases nothing. Returns whether it did.
+    /// Denies an open request permanently, so that unfreezing the gate does not release it. Returns
+    /// whether the request was open.
     pub fn freeze(&mut self, now: Timestamp) -> bool {
         if self.require_open(now).is_err() {
             return false;
@@ -225,19 +243,21 @@ impl Request {
         true
     }
 
-    /// Whether people have just been asked for, and so should be told.
+    /// Whether the request has just come to need approvers, who should be notified.
     pub fn needs_notification(&self) -> bool {
         self.status() == Status::Pending
             && self.unlogged.iter().any(|event| event.kind().calls_for_people())
     }
 
-    /// Whether it is over, so that its content may be erased.
+    /// Refuses a request that is still open or running.
     pub fn require_over(&self) -> Result<(), Refusal> {
         self.due_at().map_or(Ok(()), |_| Err(self.wrong_status("one that is over")))
     }
 
-    /// Forgets its arguments, who signed, and all that people wrote. What it holds back or has
-    /// spent stays, as keyed hashes. `entries` are its own, whose content the caller removes.
+    /// Erases the arguments, the signatures and all comments.
+    ///
+    /// The keyed hashes stay, so the request still blocks repeats. `entries` are the numbers of its
+    /// ledger entries, whose content the caller removes.
     pub fn erase(&mut self, entries: &[u64], reason: Option<&Remark>) {
         self.action.parameters = None;
         self.action.command = None;
@@ -257,7 +277,7 @@ impl Request {
         self.unlogged.push(Event::erasure(entries, reason.map(Remark::as_str)));
     }
 
-    /// Whether its content is gone.
+    /// Refuses a request that has been erased.
     pub fn require_not_erased(&self) -> Result<(), Refusal> {
         if self.erased {
             Err(Code::Erased.because(format!("{} was erased", self.id())))
@@ -266,8 +286,8 @@ impl Request {
         }
     }
 
-    /// Hands each event since the last call to `append`, which returns its place in the ledger.
-    /// Returns whether there were any.
+    /// Passes each event since the last call to `append`, which returns its number in the ledger.
+    /// Returns whether there were any events.
     pub fn log<E>(&mut self, mut append: impl FnMut(Event) -> Result<u64, E>) -> Result<bool, E> {
         let events = std::mem::take(&mut self.unlogged);
         let any = !events.is_empty();
@@ -282,10 +302,12 @@ impl Request {
         Ok(any)
     }
 
+    /// Queues an event for [`Request::log`].
     pub(super) fn record(&mut self, kind: EventKind, details: Object) {
         self.unlogged.push(Event::new(kind, details));
     }
 
+    /// Advances the request to `now`, and refuses unless it is pending or approved.
     pub(super) fn require_open(&mut self, now: Timestamp) -> Result<(), Refusal> {
         self.advance(now);
         match self.state {
@@ -309,6 +331,7 @@ impl Request {
         self.end(Code::Expired.because(reason), deadline, None);
     }
 
+    /// Ends the request with `refusal`, and records that.
     pub(super) fn end(&mut self, refusal: Refusal, at: Timestamp, comment: Option<Remark>) {
         let details = object! { "code": refusal.code.to_string(), "reason": &refusal.reason };
         self.state = State::Ended { refusal, at, comment, rejecter: None };
@@ -323,16 +346,16 @@ impl Request {
 }
 
 crate::base::macros::string_enum! {
-    /// Where a request stands.
+    /// The status of a request.
     #[derive(Hash)]
     Status {
-        /// Waiting for people.
+        /// Waiting for approvers to sign.
         Pending,
         /// Allowed or signed, and waiting to be consumed.
         Approved,
-        /// Consumed; its holder renews a lease.
+        /// Consumed, and its holder is renewing the lease.
         Running,
-        /// It ran.
+        /// The action ran.
         Succeeded,
         /// The tool returned an error. It may still have had its effect.
         Failed,
@@ -340,9 +363,9 @@ crate::base::macros::string_enum! {
         Unknown,
         /// Consumed, but certainly without effect.
         NotExecuted,
-        /// The gate said no.
+        /// The gate refused it.
         Denied,
-        /// Someone said no, on its page or as the operator.
+        /// Someone rejected it, on its approval page or as the operator.
         Rejected,
         /// Not signed and used in time.
         Expired,

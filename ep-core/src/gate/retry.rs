@@ -6,8 +6,8 @@ use crate::ledger::EventKind;
 use crate::{RequestId, object};
 
 impl Request {
-    /// What a tool can give its provider as an idempotency key, once it is consumed: the id of the
-    /// first doubtful run that this one retries, or else its own.
+    /// The idempotency key that a tool can pass to its provider: the id of the first run that this
+    /// one retries, or else its own id. `None` until the request is consumed.
     pub fn idempotency_key(&self) -> Option<&RequestId> {
         Some(self.run()?.first_try.as_ref().unwrap_or(self.id()))
     }
@@ -17,7 +17,8 @@ impl Request {
         self.terms.doubts.iter().any(|doubt| doubt.request == *earlier && doubt.same_action)
     }
 
-    /// The doubtful runs that it repeats. A run with a near `once` value may be another matter.
+    /// The runs in doubt that this request retries. A run whose `once` value is only similar may be
+    /// unrelated, and is left out.
     pub(super) fn retries(&self) -> impl Iterator<Item = &RequestId> {
         self.terms.doubts.iter().filter(|doubt| !doubt.near_value).map(|doubt| &doubt.request)
     }
@@ -25,13 +26,14 @@ impl Request {
     /// The idempotency key that this request inherits from the runs that it retries.
     pub(super) fn first_try(&self, earlier: &[Self]) -> Option<RequestId> {
         let retried = earlier.iter().filter(|run| self.retries().any(|id| id == run.id()));
-        // A run of this very action goes before one that only shares a `once` value.
+        // Prefer a run of the same action to one that only shares a `once` value.
         let first =
             retried.min_by_key(|run| (run.hold_key() != self.hold_key(), run.consumed_at()));
         first.and_then(Self::idempotency_key).cloned()
     }
 
-    /// If `retry` succeeded and its approvers were told of this run, the doubt is over.
+    /// Clears the doubt about this run if `retry` succeeded and its approvers were told about this
+    /// run. A success that only a model claims does not count.
     pub fn note_retry(&mut self, retry: &Self) {
         if let State::Consumed(run) = &mut self.state
             && retry.is_retry_of(&self.action.id)
@@ -44,7 +46,8 @@ impl Request {
         }
     }
 
-    /// Notes that `retry`, which was signed in knowledge of this run, has been consumed.
+    /// Notes that `retry`, whose approvers were told about this lapsed run, has been consumed. The
+    /// run's lease can then not be revived.
     pub fn note_retry_begun(&mut self, retry: &Self) {
         if let State::Consumed(run) = &mut self.state
             && retry.retries().any(|earlier| *earlier == self.action.id)

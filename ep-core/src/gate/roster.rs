@@ -1,32 +1,34 @@
+//! The approvers' enrolled keys.
+
 use serde::{Deserialize, Serialize};
 
 use crate::base::keys::{KeyClass, PublicKey};
 use crate::evidence::ApproverPin;
 use crate::{ApproverId, Timestamp};
 
-/// One enrolled key. A person may hold several.
+/// One enrolled key of an approver. A person may have several.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct ApproverKey {
     /// The id of `public_key`.
     pub id: String,
-    /// Whose it is.
+    /// The key's owner.
     pub approver: ApproverId,
     /// P-256 for a passkey, Ed25519 for a terminal key.
     pub public_key: PublicKey,
-    /// A passkey's name in its authenticator, in base64url.
+    /// A passkey's credential id, in base64url.
     pub credential_id: Option<String>,
-    /// The highest counter that its authenticator has shown.
+    /// The highest signature counter that the authenticator has reported.
     pub counter: u32,
-    /// When it began to count.
+    /// When the key was enrolled.
     pub enrolled_at: Timestamp,
-    /// When it stopped.
+    /// When the key was revoked.
     pub revoked_at: Option<Timestamp>,
-    /// When it was declared stolen, which also voids what it signed before.
+    /// When the key was declared compromised, which also voids its earlier signatures.
     pub compromised_at: Option<Timestamp>,
 }
 
 impl ApproverKey {
-    /// A passkey or a terminal key.
+    /// Whether this is a passkey or a terminal key.
     pub fn class(&self) -> KeyClass {
         match self.public_key {
             PublicKey::P256(_) => KeyClass::Passkey,
@@ -34,7 +36,7 @@ impl ApproverKey {
         }
     }
 
-    /// What a verifier needs to know of it.
+    /// The pin with which a verifier checks this key's signatures.
     pub fn pin(&self) -> ApproverPin {
         ApproverPin {
             approver_id: self.approver.to_string(),

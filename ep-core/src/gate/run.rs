@@ -73,11 +73,13 @@ impl Request {
         Ok(())
     }
 
-    /// The holder says how the run ended. However late, its word replaces a lapse, or a person's
-    /// belief that nothing happened. Nothing replaces a success.
+    /// Records the outcome that the holder reports.
     ///
-    /// A receipt that has been handed out may have been used, so the holder can then no longer give
-    /// the run back: that is refused, and the outcome is unknown.
+    /// However late it comes, a report replaces a lapsed lease, or a person's finding that nothing
+    /// ran. Nothing replaces a success.
+    ///
+    /// Once the receipt has been handed out it may have been used, so `not_executed` is refused and
+    /// the outcome becomes unknown.
     pub fn report(
         &mut self,
         lease: &Secret,
@@ -137,7 +139,7 @@ impl Request {
     /// Handles a report of `not_executed` that comes after the receipt was handed out.
     fn refuse_not_executed(&mut self, now: Timestamp) -> Result<(), Refusal> {
         if self.status() == Status::NotExecuted {
-            // A person has found the same.
+            // A person has already resolved the run as not executed.
             return Ok(());
         }
         let note = "its holder says that nothing ran, but its receipt had been handed out";
@@ -148,7 +150,9 @@ impl Request {
         )))
     }
 
-    /// The holder passes on a model's word, which can end a run and do no more.
+    /// Records an outcome that a model claims, and that the holder passes on.
+    ///
+    /// A claim ends the run, but is not trusted any further: `not_executed` is recorded as unknown.
     pub fn claim(
         &mut self,
         lease: &Secret,
@@ -171,7 +175,8 @@ impl Request {
         Ok(())
     }
 
-    /// Whether a person could [`Request::resolve`] it.
+    /// Refuses unless the run is failed or unknown, which is when a person can [`Request::resolve`]
+    /// it.
     pub fn require_in_doubt(&self) -> Result<(), Refusal> {
         match self.status() {
             Status::Failed | Status::Unknown => Ok(()),
@@ -179,7 +184,7 @@ impl Request {
         }
     }
 
-    /// A person found out what became of a failed or unknown run.
+    /// Records a person's finding on whether a failed or unknown run took effect.
     pub fn resolve(
         &mut self,
         took_effect: bool,
@@ -195,7 +200,7 @@ impl Request {
         Ok(())
     }
 
-    /// Logs where its run takes place, in the holder's own words.
+    /// Logs which system executes the run, as the holder names it.
     pub fn name_executor(&mut self, system: &Remark, reference: Option<&Remark>) {
         self.record(
             EventKind::Executor,
@@ -204,7 +209,7 @@ impl Request {
         );
     }
 
-    /// The keys of the `once` values that its run took, exact and folded.
+    /// The hashes of the `once` values that the run used, exact and normalised.
     pub fn once_keys(&self) -> impl Iterator<Item = &Digest> {
         self.run().into_iter().flat_map(|run| run.once.iter().chain(&run.once_folded))
     }
@@ -223,11 +228,11 @@ impl Request {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
-    /// It had its effect.
+    /// The action had its effect.
     Succeeded,
     /// The tool returned an error, which does not prove that nothing happened.
     Failed,
-    /// It was cut short, and nobody knows where.
+    /// The run was interrupted, and nobody knows whether it had its effect.
     Unknown,
     /// It certainly had no effect.
     NotExecuted,
@@ -244,47 +249,53 @@ impl From<Outcome> for Status {
     }
 }
 
+/// The stored state of a consumed request.
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct RunRecord {
     pub(super) consumed_at: Timestamp,
+    /// The number of the ledger entry that holds the receipt.
     pub(super) receipt_entry: Option<u64>,
+    /// The hashes of the `once` values that the run used.
     pub(super) once: Vec<Digest>,
-    /// The keys of those values in folded form, where that differs.
+    /// The hashes of those values once normalised, where that differs.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) once_folded: Vec<Digest>,
     pub(super) note: Option<Remark>,
-    /// The hash of the holder's token.
+    /// The hash of the holder's lease.
     pub(super) lease: Digest,
     pub(super) lease_until: Timestamp,
-    /// Its lease lapsed, and its holder has not been heard from since.
+    /// The lease lapsed, and the holder has not renewed or reported since.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(super) has_lapsed: bool,
+    /// `None` while the run is in progress.
     pub(super) outcome: Option<Outcome>,
-    /// When the outcome was last given.
+    /// When the outcome was last set.
     pub(super) settled_at: Option<Timestamp>,
-    /// The holder has given an outcome other than unknown, and cannot take it back.
+    /// The holder's report is final. A report of `unknown` is not.
     reported: bool,
-    /// That outcome is only a model's word.
+    /// The outcome is only a model's claim.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(super) is_claimed: bool,
+    /// The policy lets the same action run again, whatever this run's outcome.
     pub(super) repeatable: bool,
-    /// A retry, approved in knowledge of this run, that succeeded.
+    /// A successful retry whose approvers were told about this run.
     pub(super) retried_as: Option<RequestId>,
-    /// The first retry that began after its lease had lapsed.
+    /// The first retry that began after this run's lease had lapsed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) retried_by: Option<RequestId>,
-    /// For a retry: the first of the doubtful runs that led to it.
+    /// For a retry, the first of the runs in doubt that led to it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) first_try: Option<RequestId>,
-    /// Its receipt was handed out before it was known to have succeeded.
+    /// The receipt was handed out before the run was known to have succeeded.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(super) is_receipt_issued: bool,
+    /// What the run used of a delegation.
     #[serde(default, skip_serializing_if = "Option::is_none", rename = "booking")]
     pub(super) usage: Option<Usage>,
-    /// The request that people signed in place of this one.
+    /// The request for the grant that approvers signed in place of this request.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) grant: Option<RequestId>,
-    /// Its path's trust when it was consumed, in basis points.
+    /// The lowest trust score on the path of agents at consumption, in basis points.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) trust_bp: Option<u16>,
 }
@@ -298,13 +309,15 @@ impl RunRecord {
         self.outcome.is_none().then_some(self.lease_until)
     }
 
-    /// Whether the same action must wait for this run, or for a person because of it.
+    /// Whether this run blocks the same action: until it ends or, if it is in doubt, until a person
+    /// approves a retry.
     pub(super) fn holds_action(&self) -> bool {
         let unsettled = matches!(self.status(), Status::Running | Status::Failed | Status::Unknown);
         unsettled && !self.repeatable && self.retried_as.is_none()
     }
 
-    /// The request by which the action of run `id` is known to have succeeded.
+    /// The request in which the action is known to have succeeded: this run, whose id is `id`, or
+    /// its retry.
     pub(super) fn success<'a>(&'a self, id: &'a RequestId) -> Option<&'a RequestId> {
         if self.status() == Status::Succeeded { Some(id) } else { self.retried_as.as_ref() }
     }

@@ -1,4 +1,4 @@
-//! Collecting approvers' signatures.
+//! Issues challenges to approvers, and verifies and collects their signatures.
 
 use std::time::Duration;
 
@@ -17,33 +17,35 @@ use crate::evidence::webauthn::RelyingParty;
 use crate::ledger::EventKind;
 use crate::{AgentName, ApproverId, Code, Digest, Json, Refusal, Remark, Timestamp, object};
 
-/// How long a challenge can be answered. The signature itself lasts until the request's deadline.
+/// How long an approver has to sign a challenge. The signature is then valid until the request's
+/// deadline.
 pub const CHALLENGE_LIFE: Duration = Duration::from_mins(5);
 
-/// A person's intent to sign.
+/// An approval that a person is about to sign.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Draft {
-    /// Who.
+    /// The person who will sign.
     pub approver: ApproverId,
-    /// Words for the agent. The signature covers them.
+    /// A comment for the agent. The signature covers it.
     pub comment: Option<Remark>,
     /// The [`Request::shown`] digest of what the person read.
     pub shown: Digest,
 }
 
-/// What to sign. Nothing is stored: any process of the gate can check the answer.
+/// What an approver must sign. It is not stored, so any of the gate's processes can verify the
+/// signature.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Challenge {
     /// The digest of the context.
     pub digest: Digest,
     /// The context itself, for a client that checks what it signs.
     pub context: Json,
-    /// To be sent back with the signature.
+    /// When the challenge was issued. It must be sent back with the signature.
     pub issued_at: Timestamp,
 }
 
-/// One person's verified signature on a request.
+/// One approver's verified signature on a request.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct StoredApproval {
     pub(super) approver: ApproverId,
@@ -76,7 +78,8 @@ impl StoredApproval {
 }
 
 impl Request {
-    /// A digest of all that an approver is shown and signs. A signature counts only for this one.
+    /// The digest of everything that approvers are shown and sign. A draft that quotes another
+    /// digest is refused.
     pub fn shown(&self) -> Digest {
         Digest::of(self.shared_context().to_string())
     }
@@ -86,7 +89,8 @@ impl Request {
         self.approvals.iter().map(|approval| (&approval.context, &approval.signoff))
     }
 
-    /// The delegation that it grants, if it asks for one and has been signed and consumed.
+    /// The delegation that this request grants, if it asks for one and has been signed and
+    /// consumed.
     pub fn granted(&self) -> Option<Delegation> {
         let signers = self.approvals.iter().map(|approval| Signatory {
             approver: approval.approver.clone(),
@@ -101,7 +105,7 @@ impl Request {
         roster.active().filter(|key| self.require_eligible(key).is_ok())
     }
 
-    /// The challenge for a person who holds a key of `class`.
+    /// Issues the challenge for an approver who has a key of `class`.
     pub fn challenge(
         &mut self,
         draft: &Draft,
@@ -124,7 +128,8 @@ impl Request {
         })
     }
 
-    /// Adds the answer to the challenge of `issued_at`. Returns the key with its counter moved on.
+    /// Verifies and adds a signature of the challenge that was issued at `issued_at`. Returns the
+    /// key with its updated counter, for the caller to store.
     pub fn sign(
         &mut self,
         draft: &Draft,
@@ -163,12 +168,14 @@ impl Request {
         Ok(ApproverKey { counter: signoff.counter(), ..key.clone() })
     }
 
+    /// Decides again, and refuses unless the request is pending under the terms that the approver
+    /// read.
     fn require_unchanged(
         &mut self,
         draft: &Draft,
         context: &DecisionContext<'_>,
     ) -> Result<(), Refusal> {
-        // A passing obstacle need not stop a signature: consumption decides again.
+        // A temporary obstacle need not stop a signature, since consumption decides again.
         let _ = self.review(context);
         if self.status() != Status::Pending {
             return Err(self.wrong_status("pending"));
@@ -181,7 +188,7 @@ impl Request {
         Ok(())
     }
 
-    /// Whether a signature by `key` would bring the request closer to approval.
+    /// Refuses unless a signature by `key` would bring the request closer to approval.
     fn require_eligible(&self, key: &ApproverKey) -> Result<(), Refusal> {
         let person = &key.approver;
         let unmet_rules =
@@ -210,7 +217,8 @@ impl Request {
         shared_context(&self.terms, self.action_hash, self.expires_at, &self.action.agent)
     }
 
-    /// The nonce is keyed, so nobody can prepare a context for a time at which none was issued.
+    /// The document that one approver signs. Its nonce is keyed, so nobody can forge a context for
+    /// a time at which no challenge was issued.
     fn approver_context(&self, draft: &Draft, issued_at: Timestamp, key: &GateKey) -> Json {
         let nonce = key.nonce(&[
             "context",
@@ -223,7 +231,8 @@ impl Request {
 }
 
 impl RequestView {
-    /// The whole of what an approver who was shown this would sign.
+    /// Rebuilds the context that an approver of this view would sign, so that a client can check a
+    /// challenge.
     pub(crate) fn context_for(&self, draft: &Draft, issued_at: Timestamp, nonce: &str) -> Json {
         let terms = RequestTerms {
             policy_hash: self.policy_hash,
@@ -256,6 +265,7 @@ fn shared_context(
         .with("policy_id", BoundAction::POLICY_ID)
 }
 
+/// Adds one approver's own members to the `shared` context.
 fn with_approver(shared: Object, draft: &Draft, issued_at: Timestamp, nonce: &str) -> Json {
     (shared.with("approver", &draft.approver))
         .with_some("comment", draft.comment.as_ref().map(Remark::as_str))

@@ -1,3 +1,5 @@
+//! The terms of a request: who must sign it, and the findings behind that.
+
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
@@ -10,7 +12,7 @@ use crate::policy::Finding;
 use crate::policy::assessment::Assessment;
 use crate::{AgentName, DelegationId, Digest, Json, Refusal, object};
 
-/// What a request needs before it may run, and why. Approvers sign under one set of terms.
+/// What a request needs before it may run, and why. All its approvers sign the same terms.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct RequestTerms {
     /// Absent if the policy was unreadable.
@@ -18,24 +20,25 @@ pub(super) struct RequestTerms {
     pub(super) findings: Vec<Finding>,
     pub(super) requirements: Vec<Requirement>,
     pub(super) doubts: Vec<Doubt>,
-    /// The delegation that consumption will draw on.
+    /// The delegation that consuming the request will use.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) delegation: Option<DelegationId>,
-    /// The requirements that it meets, in place of signatures on this request.
+    /// The requirements that the delegation meets, in place of signatures on this request.
     #[serde(default, skip_serializing_if = "is_default", rename = "stood_in_for")]
     pub(super) met_by_delegation: Vec<Requirement>,
-    /// No delegation can take the place of those who must sign.
+    /// Approvers must sign this very request, and no delegation can replace them.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) is_personal: bool,
-    /// It is outside the delegation that it names.
+    /// The request is outside the delegation that it names.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) exceeds_delegation: bool,
-    /// Why delegations that might have covered it do not.
+    /// For each delegation that was tried, why it does not cover the request.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) misses: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) assessment: Option<Box<Assessment>>,
-    /// What last kept it from being consumed, though nobody else had to sign.
+    /// The step-up or rate limit that last held the request back, when it needed no more
+    /// signatures.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) held: Option<Refusal>,
 }
@@ -65,7 +68,7 @@ impl RequestTerms {
         })
     }
 
-    /// How many people must sign, at the least. Quorums add up where the groups share nobody.
+    /// A lower bound on how many people must sign. Quorums add up where their groups are disjoint.
     pub(super) fn min_approvals(requirements: &[Requirement]) -> u64 {
         let mut largest_first = Vec::from_iter(requirements);
         largest_first.sort_by_key(|requirement| std::cmp::Reverse(requirement.quorum));
@@ -90,8 +93,8 @@ impl RequestTerms {
         people(self) == people(other)
     }
 
-    /// Whether those who sign under these terms are told of every doubt that `other` raises, that
-    /// the action is outside its delegation if `other` finds so, and of a consequence as large.
+    /// Whether approvers of these terms were shown every risk in `other`: that the action is
+    /// outside its delegation, the size of its consequence, and each earlier run in doubt.
     pub(super) fn disclose_all_risks_of(&self, other: &Self) -> bool {
         let shows_excess = self.exceeds_delegation || !other.exceeds_delegation;
         let shows_impact = other
@@ -103,13 +106,14 @@ impl RequestTerms {
         shows_excess && shows_impact && other.doubts.iter().all(shows_doubt)
     }
 
-    /// Why a rule went against the request, or else why one that might have allowed it did not.
+    /// The problem that a matching rule reported or, failing that, [`Self::missed_allow`].
     pub(super) fn problem(&self) -> Option<String> {
         let mut matching = self.findings.iter().filter(|finding| finding.matches);
         matching.find_map(|finding| finding.problem.clone()).or_else(|| self.missed_allow())
     }
 
-    /// The first allow rule that did not match for another reason than a false condition.
+    /// Describes the first allow rule that failed to match for a reason other than a false
+    /// condition.
     pub(super) fn missed_allow(&self) -> Option<String> {
         let missed =
             self.findings.iter().find(|finding| !finding.matches && finding.problem.is_some());

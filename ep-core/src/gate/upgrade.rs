@@ -5,7 +5,8 @@ use super::{GateKey, Request};
 use crate::policy::PastOnceRules;
 
 impl Request {
-    /// Adds the folded keys to a run that was stored without them. Returns whether it has any.
+    /// Adds the hashes of normalised `once` values to a run that was stored without them. Returns
+    /// whether the run has any.
     pub fn fold_once_values(&mut self, rules: &PastOnceRules, key: &GateKey) -> bool {
         let State::Consumed(run) = &mut self.state else { return false };
         for value in rules.values(&self.action) {

@@ -1,4 +1,4 @@
-//! A request as callers and pages see it.
+//! The view of a request that callers and pages get.
 
 use std::fmt;
 
@@ -17,17 +17,17 @@ use crate::{
     SignoffId, Timestamp,
 };
 
-/// A request at one moment. `Display` says in a few sentences where it stands and what to do.
+/// A snapshot of a request. `Display` gives its status and the next step in a few sentences.
 #[derive(Debug, Clone, Serialize, Deserialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct RequestView {
-    /// Its id.
+    /// The request's id.
     pub id: RequestId,
     /// The action's name.
     pub action: ActionName,
-    /// Where it stands.
+    /// The request's status.
     pub status: Status,
-    /// Who asked.
+    /// The agent that made the request.
     pub agent: AgentName,
     /// The arguments, secrets hidden. Absent if the policy was unreadable.
     #[serde(default, with = "with_plain_numbers")]
@@ -35,7 +35,7 @@ pub struct RequestView {
     pub parameters: Option<Parameters>,
     /// The command, if the action is one.
     pub command: Option<Command>,
-    /// The digest that signatures and the receipt hold.
+    /// The digest of the action, which signatures and the receipt cover.
     pub action_hash: Digest,
     /// When it was made.
     pub requested_at: Timestamp,
@@ -43,52 +43,54 @@ pub struct RequestView {
     pub expires_at: Timestamp,
     /// When it was consumed.
     pub consumed_at: Option<Timestamp>,
-    /// When it was stopped, or its outcome was last given.
+    /// When the request was refused, or its outcome was last set.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ended_at: Option<Timestamp>,
     /// It was consumed under `repeatable` rules, so no later request depends on how it ends.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_repeatable: bool,
-    /// The version of the policy behind its terms.
+    /// The hash of the policy that set the request's terms.
     pub policy_hash: Option<Digest>,
-    /// How each rule that names the action fared.
+    /// The result of each rule that names the action.
     pub rules: Vec<Finding>,
     /// Who must sign.
     pub requirements: Vec<Requirement>,
-    /// Who has.
+    /// The signatures so far.
     pub approvals: Vec<ApprovalView>,
     /// Earlier runs that may have taken effect.
     pub doubts: Vec<Doubt>,
-    /// While it is pending: a run of the same action that has just succeeded.
+    /// While the request is pending, a run of the same action that recently succeeded.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub recent_success: Option<RecentSuccess>,
-    /// Once it is consumed: a key that is the same for a doubtful run and all its retries.
+    /// Once the request is consumed, a key that a run in doubt shares with all its retries.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub idempotency_key: Option<String>,
-    /// The retry that began while this run's holder was silent.
+    /// The retry that began after this run's lease had lapsed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub retried_by: Option<RequestId>,
-    /// Its receipt was handed out while its outcome was open, so its holder cannot give it back.
+    /// The receipt was handed out before the run was known to have succeeded, so the holder cannot
+    /// report `not_executed`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_receipt_issued: bool,
-    /// The delegation that it draws on.
+    /// The delegation that the request uses.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub delegation: Option<DelegationId>,
-    /// Why delegations that might have covered it do not.
+    /// For each delegation that was tried, why it does not cover the request.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub outside_delegations: Vec<String>,
     /// It is outside the delegation that it names, and so is signed as an exception.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub exceeds_delegation: bool,
-    /// What trust, the chain and the consequence say of it, if the gate has a `.ttp` file or a map.
+    /// The assessment of trust and consequence, if the gate has a `.ttp` file or a map.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub assessment: Option<Box<Assessment>>,
-    /// What last kept it from running, though it needs no more signatures.
+    /// The step-up or rate limit that last held the request back, when it needed no more
+    /// signatures.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub held: Option<Refusal>,
-    /// The page on which people decide, if any were needed.
+    /// The address of the approval page, if approvers were ever needed.
     pub url: Option<String>,
-    /// It is pending, and too few of those who may sign are enrolled.
+    /// The request is pending, and too few of its approvers are enrolled to approve it.
     pub needs_enrolment: bool,
     /// What it waits for, or why it was stopped. `None` if it is approved or was consumed.
     pub refusal: Option<Refusal>,
@@ -97,32 +99,35 @@ pub struct RequestView {
     /// What the agent wrote for the approvers. They do not sign it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub note: Option<Remark>,
-    /// For the initiator only: with it, a receipt's secret arguments can be compared.
+    /// The key with which to check a receipt's secret arguments. Only the initiator gets it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub secret_key: Option<Secret>,
-    /// While it runs, the hash of its lease. By this a caller tells its own grant from another's.
+    /// While the request runs, the hash of its lease. A caller compares it to tell whether it is
+    /// the holder.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub lease_hash: Option<Digest>,
-    /// Its newest ledger entry. It changes with its status, its signatures and who must sign.
+    /// The number of the request's newest ledger entry. It changes whenever the status, the
+    /// signatures or the required approvers do.
     pub revision: u64,
 }
 
-/// One person's signature.
+/// One approver's signature.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct ApprovalView {
-    /// Who.
+    /// Who signed.
     pub approver: ApproverId,
-    /// With what.
+    /// The kind of key that signed.
     pub key_class: KeyClass,
-    /// When.
+    /// When they signed.
     pub signed_at: Timestamp,
-    /// Their words for the agent.
+    /// Their comment for the agent.
     pub comment: Option<Remark>,
 }
 
 impl Request {
-    /// What anyone who may read it sees. `roster` matters only while it is pending.
+    /// The view for any caller that may read the request. `roster` is used only while it is
+    /// pending.
     pub fn view(&self, url: Option<String>, roster: &Roster) -> RequestView {
         let status = self.status();
         let (consumed_at, ended_at, comment) = match &self.state {
@@ -176,7 +181,7 @@ impl Request {
         }
     }
 
-    /// Why it cannot be consumed as it stands.
+    /// Why the request cannot be consumed in its present state. `None` if it is approved.
     pub(super) fn refusal(&self) -> Option<Refusal> {
         let name = &self.action.name;
         match &self.state {
@@ -198,6 +203,7 @@ impl Request {
     }
 }
 
+/// The refusal for a second attempt to consume a request.
 fn already_consumed(id: &RequestId, status: Status) -> Refusal {
     match status {
         Status::Running => Code::InProgress.because(format!("{id} is running now")),
@@ -208,7 +214,7 @@ fn already_consumed(id: &RequestId, status: Status) -> Refusal {
 }
 
 impl RequestView {
-    /// A request at a gate that tells little more than its status.
+    /// A view with only the basic fields, for a gate that reveals little more than the status.
     pub fn outline(
         action: BoundAction,
         action_hash: Digest,
@@ -253,7 +259,7 @@ impl RequestView {
         }
     }
 
-    /// What its `action_hash` is the digest of.
+    /// The bound action, whose digest should equal `action_hash`.
     pub fn bound(&self) -> BoundAction {
         BoundAction {
             id: self.id.clone(),
@@ -265,7 +271,7 @@ impl RequestView {
         }
     }
 
-    /// Whether it binds exactly `action`.
+    /// Whether the request is for exactly `action`.
     pub fn is_for(&self, action: &Action) -> bool {
         let same =
             |parameters: &Parameters| parameters.matches(action.args(), self.secret_key.as_ref());
@@ -280,7 +286,7 @@ impl RequestView {
         self.url.as_ref()?.rsplit('/').next()?.parse().ok()
     }
 
-    /// Whether its page is on this machine, where a process must be alive to serve it.
+    /// Whether the approval page is on this machine, where a process must be running to serve it.
     pub fn is_local(&self) -> bool {
         self.url.as_ref().is_some_and(|url| url.starts_with("http://localhost:"))
     }
@@ -292,7 +298,7 @@ impl RequestView {
             .or_else(|| self.refusal.clone())
     }
 
-    /// While it is pending: who must sign, and where.
+    /// While the request is pending, a message that says who must sign, and where.
     pub fn waiting_for(&self) -> Option<String> {
         if self.status != Status::Pending {
             return None;
@@ -312,7 +318,7 @@ impl RequestView {
         Some(format!("{}. Ask a person to open {url} {how}.{enrolment}", refusal.reason))
     }
 
-    /// What its status means to a person, and what they can do. `Display` is for the agent.
+    /// Explains the status, and what to do about it, to a person. `Display` is for the agent.
     pub fn advice(&self) -> String {
         let id = &self.id;
         match self.status {
@@ -336,7 +342,7 @@ impl RequestView {
         }
     }
 
-    /// The initiator's own view, which holds the key to its secrets.
+    /// Adds `secret_key`, which only the initiator may see.
     #[must_use]
     pub fn for_initiator(self, key: &GateKey) -> Self {
         let has_secrets = self.parameters.as_ref().is_some_and(Parameters::has_secrets);

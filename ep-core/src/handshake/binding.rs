@@ -14,7 +14,7 @@ pub struct HandshakeSubject {
     pub policy_id: String,
     /// The action that it can be spent on.
     pub action_type: Option<ActionName>,
-    /// What that action is done to.
+    /// The resource that the action applies to.
     pub resource_ref: Option<String>,
     /// The caller's own name for its purpose.
     pub intent_ref: Option<String>,
@@ -25,17 +25,17 @@ pub struct HandshakeSubject {
 /// A handshake's hashes, as bare hexadecimal. An issuer signs `binding_hash`, which covers the rest.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Binding {
-    /// Of the payload.
+    /// The hash of the payload.
     pub payload_hash: String,
     /// 32 random bytes.
     pub nonce: String,
-    /// When the handshake ends.
+    /// When the handshake expires.
     pub expires_at: Timestamp,
-    /// Of who has which role.
+    /// The hash of the parties and their roles.
     pub party_set_hash: String,
-    /// Of the subject.
+    /// The hash of the subject.
     pub context_hash: String,
-    /// Of all these, and the policy.
+    /// The hash of all the above, and of the policy.
     pub binding_hash: String,
 }
 

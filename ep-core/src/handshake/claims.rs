@@ -1,4 +1,4 @@
-//! What an issuer signs, and when a claim holds.
+//! The attestation that an issuer signs, and how a claim's value is read.
 
 use serde::{Deserialize, Serialize};
 
@@ -6,16 +6,16 @@ use super::{Role, RoleRule};
 use crate::base::keys::{PublicKey, SigningKey};
 use crate::{AgentName, Json, object};
 
-/// An issuer's word that `claims` are true of one party to one handshake.
+/// An issuer's statement that `claims` are true of one party to one handshake.
 #[derive(Debug, Clone, Copy)]
 pub struct Attestation<'a> {
     /// The handshake's `binding_hash`.
     pub binding_hash: &'a str,
     /// The party's role.
     pub party_role: Role,
-    /// Its name.
+    /// The party's name.
     pub entity_ref: &'a AgentName,
-    /// An object.
+    /// The claims, as an object.
     pub claims: &'a Json,
 }
 
@@ -27,7 +27,7 @@ pub struct IssuerProof {
 }
 
 impl Attestation<'_> {
-    /// What an issuer does, once it has checked the claims and who is asking.
+    /// Signs the attestation. The issuer must first have checked the claims, and who is asking.
     pub fn sign(&self, issuer: &SigningKey) -> IssuerProof {
         IssuerProof { signature: issuer.sign(self.message().as_bytes()) }
     }
@@ -48,8 +48,9 @@ impl Attestation<'_> {
 }
 
 impl RoleRule {
-    /// Whether `claims` affirm the required claim `name`, deny it, or say neither. Text such as
-    /// "pending" is a detail, and never makes a claim true.
+    /// Whether `claims` affirm the required claim `name` (`Some(true)`), deny it (`Some(false)`),
+    /// or do neither. Other text, such as "pending", satisfies a required detail but never a
+    /// required claim.
     pub(super) fn claim_value(&self, name: &str, claims: &Json) -> Option<bool> {
         let text = match claims.get(name) {
             Json::String(text) => text.trim().to_lowercase(),

@@ -1,4 +1,4 @@
-//! The protocol's words.
+//! The enums of the handshake protocol: modes, roles, assurance levels and statuses.
 
 use crate::base::macros::string_enum;
 
@@ -16,21 +16,21 @@ string_enum! {
         Delegated,
     }
 
-    /// A party's part. Each is held by at most one party.
+    /// A party's role. At most one party has each.
     Role {
-        /// Whose action it is.
+        /// The party whose action it is.
         Initiator,
         /// The other side.
         Responder,
-        /// One who only looks on and asks for the result.
+        /// An observer, which only asks for the result.
         Verifier,
-        /// One who acts for the initiator.
+        /// An agent that acts for the initiator.
         Delegate,
     }
 
     /// How well an issuer checks what it signs.
     Assurance {
-        /// Also the level of a party's own word.
+        /// The lowest level, which self-asserted claims also have.
         Low,
         /// Above `low`.
         Medium,
@@ -40,9 +40,9 @@ string_enum! {
         High,
     }
 
-    /// What a presentation is said to be. It is a label, and changes no check.
+    /// The declared kind of a presentation. It is only a label, and changes no check.
     PresentationType {
-        /// The party's own word.
+        /// Claims that the party makes about itself.
         #[serde(alias = "ep_trust_profile")]
         SelfAsserted,
         /// A credential.
@@ -61,16 +61,16 @@ string_enum! {
         Full,
         /// Only those that the policy asks for.
         Selective,
-        /// None, but a salted hash.
+        /// None of them, only a salted hash.
         #[serde(alias = "zk")]
         Commitment,
     }
 
-    /// Where a handshake stands.
+    /// The status of a handshake.
     HandshakeStatus {
         /// Nobody has presented.
         Initiated,
-        /// Somebody has.
+        /// At least one party has presented.
         PendingVerification,
         /// It was accepted, and can be spent until it expires.
         Verified,
@@ -86,13 +86,13 @@ string_enum! {
 
     /// The answer to one verification.
     HandshakeOutcome {
-        /// All is in order. A handshake gives this answer once.
+        /// Every requirement is met. A handshake gives this answer only once.
         Accepted,
         /// Something is still missing, and it stays open.
         Partial,
-        /// No.
+        /// The verification failed.
         Rejected,
-        /// Its time is up.
+        /// The handshake has expired.
         Expired,
     }
 }

@@ -1,4 +1,4 @@
-//! Handshakes, on upstream's routes and under its names.
+//! The request and reply types of handshakes, with the reference implementation's routes and names.
 
 use crate::base::json::Exact;
 use crate::base::macros::{reply_types, request_types};
@@ -11,12 +11,12 @@ use crate::{ActionName, AgentName, DelegationId, HandshakeId, Remark, Timestamp}
 request_types! {
     /// Opens a handshake. The caller is its initiator or, in `delegated` mode, its delegate.
     OpenHandshake {
-        /// Its kind.
+        /// The kind of handshake.
         pub mode: Mode,
         /// The name of its policy.
         #[new(into)]
         pub policy_id: String,
-        /// Two to four, with different roles.
+        /// Two to four parties, with different roles.
         #[new(into_iter = "Party")]
         pub parties: Vec<Party>,
         [optional]
@@ -30,28 +30,29 @@ request_types! {
         pub intent_ref: Option<String>,
         /// The caller's own name for the exchange.
         pub interaction_id: Option<String>,
-        /// How long it lasts: 10 minutes by default, and from 1 to 30.
+        /// How long it lasts, in milliseconds: from 1 to 30 minutes, and 10 by default.
         pub binding_ttl_ms: Option<u64>,
-        /// With this, the same caller's same request finds the same handshake.
+        /// With this key, the same request from the same caller returns the same handshake.
         pub idempotency_key: Option<String>,
-        /// Upstream's clients send this. Nothing in it is bound.
+        /// Accepted because the reference implementation's clients send it. Nothing in it is bound.
         pub binding: Option<Exact>,
     }
 
-    /// One who takes part.
+    /// A party to a handshake.
     Party {
-        /// As what.
+        /// The party's role.
         pub role: Role,
         /// Its agent's name.
         pub entity_ref: AgentName,
         [optional]
-        /// A level that it must reach, besides the policy's.
+        /// An assurance level that the party must reach, in addition to the policy's.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub assurance_level: Option<Assurance>,
         /// For a delegate, its delegation from the initiator.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub delegation_id: Option<DelegationId>,
-        /// Upstream's clients send this. Nothing in it is believed, or kept.
+        /// Accepted because the reference implementation's clients send it. It is neither trusted
+        /// nor stored.
         #[serde(skip_serializing)]
         pub delegation_chain: Option<Exact>,
     }
@@ -62,20 +63,21 @@ request_types! {
         pub handshake_id: HandshakeId,
         /// The caller's role. A delegate may also present for the initiator.
         pub party_role: Role,
-        /// A label.
+        /// A label for the kind of presentation.
         pub presentation_type: PresentationType,
-        /// An object of up to 16 KiB.
+        /// The claims, as an object of up to 16 KiB.
         pub claims: Exact,
         [optional]
         /// The name under which the policy registers their issuer.
         pub issuer_ref: Option<String>,
-        /// That issuer's signature. Without it, they are not verified.
+        /// The issuer's signature. Without it, the claims are not verified.
         pub issuer_proof: Option<IssuerProof>,
         /// What the parties see. By default, all that the handshake's mode allows.
         pub disclosure_mode: Option<Disclosure>,
     }
 
-    /// Judges a handshake against its stored binding. Whatever else is given must agree with that.
+    /// Verifies a handshake against its stored binding. Each optional value that is given must
+    /// match the binding.
     VerifyHandshake {
         /// The handshake.
         pub handshake_id: HandshakeId,
@@ -109,7 +111,7 @@ request_types! {
         [optional]
         /// Only those with this status, among the newest 1,000.
         pub status: Option<HandshakeStatus>,
-        /// Only those of this kind, likewise.
+        /// Only those of this kind, among the newest 1,000.
         pub mode: Option<Mode>,
     }
 
@@ -117,7 +119,7 @@ request_types! {
     RevokeHandshake {
         /// The handshake.
         pub handshake_id: HandshakeId,
-        /// Why.
+        /// Why it is revoked.
         pub reason: Remark,
     }
 }
@@ -125,13 +127,13 @@ request_types! {
 reply_types! {
     /// The answer to `ListHandshakePolicies`.
     HandshakePolicies {
-        /// By name.
+        /// The policies, sorted by name.
         pub policies: Vec<ListedHandshakePolicy>,
     }
 
     /// One handshake policy.
     ListedHandshakePolicy {
-        /// What `OpenHandshake` takes. Here it is the name.
+        /// The id to give to `OpenHandshake`. At this gate it equals the name.
         pub policy_id: String,
         /// Its name.
         pub policy_key: String,
@@ -144,31 +146,31 @@ reply_types! {
 
     /// A handshake, as each of its parties sees it.
     HandshakeView {
-        /// Its id.
+        /// The handshake's id.
         pub handshake_id: HandshakeId,
-        /// Its kind.
+        /// The kind of handshake.
         pub mode: Mode,
         /// The name of its policy.
         pub policy_id: String,
-        /// Where it stands.
+        /// The handshake's status.
         pub status: HandshakeStatus,
         /// The action that it can be spent on.
         pub action_type: Option<ActionName>,
-        /// What that is done to.
+        /// The resource that the action applies to.
         pub resource_ref: Option<String>,
-        /// As it was opened.
+        /// The opener's own name for its purpose.
         pub intent_ref: Option<String>,
-        /// As it was opened.
+        /// The opener's own name for the exchange.
         pub interaction_id: Option<String>,
         /// The delegate's delegation.
         pub delegation_id: Option<DelegationId>,
-        /// Of the action, its resource and its intent.
+        /// The hash of the action, its resource and its intent.
         pub action_hash: Option<String>,
-        /// Of the policy's rules.
+        /// The hash of the policy's rules.
         pub policy_hash: Option<String>,
         /// When it was opened.
         pub created_at: Option<Timestamp>,
-        /// Whether it has a payload, which the action's arguments must then be.
+        /// Whether it has a payload, which the action's arguments must then equal.
         #[serde(default)]
         pub binds_arguments: bool,
         /// Who takes part.
@@ -177,22 +179,22 @@ reply_types! {
         /// What they have presented. A list leaves these out.
         #[serde(default)]
         pub presentations: Vec<Presentation>,
-        /// What an issuer signs for.
+        /// The hashes that an issuer's signature covers.
         pub binding: Option<Binding>,
         /// The verification that closed it.
         pub result: Option<HandshakeResult>,
-        /// Whether an `idempotency_key` found it.
+        /// Whether this is an existing handshake, found by its `idempotency_key`.
         #[serde(default)]
         pub idempotent: bool,
     }
 
-    /// One who takes part, and whether it has presented.
+    /// A party, and whether it has presented.
     PartyView {
-        /// As what.
+        /// The party's role.
         pub party_role: Role,
         /// Its agent's name.
         pub entity_ref: AgentName,
-        /// A level that it must reach, besides the policy's.
+        /// An assurance level that the party must reach, in addition to the policy's.
         pub assurance_level: Option<Assurance>,
         /// Whether it has presented anything.
         #[serde(default)]
@@ -207,13 +209,13 @@ reply_types! {
 
     /// What a party presented.
     Presentation {
-        /// Its id.
+        /// The presentation's id.
         pub id: String,
-        /// The same, under the name that upstream's clients read.
+        /// The same id, under the name that the reference implementation's clients read.
         pub presentation_id: Option<String>,
         /// The handshake.
         pub handshake_id: HandshakeId,
-        /// For which role.
+        /// The role that it was presented for.
         pub party_role: Role,
         /// Its label.
         pub presentation_type: PresentationType,
@@ -223,13 +225,14 @@ reply_types! {
         pub issuer_status: String,
         /// Whether a registered issuer signed these claims for this handshake.
         pub verified: bool,
-        /// What the parties see.
+        /// How much of the claims the parties see.
         pub disclosure_mode: Disclosure,
-        /// Those claims.
+        /// The disclosed claims.
         pub claims: Option<Exact>,
         /// The SHA-256 of the salt, followed by all the claims as canonical JSON.
         pub presentation_hash: String,
-        /// Given only to the presenter, who can open the hash with it.
+        /// The salt of `presentation_hash`. Only the presenter gets it, and can use it to prove
+        /// what it presented.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub salt: Option<String>,
     }
@@ -238,13 +241,13 @@ reply_types! {
     HandshakeResult {
         /// The handshake.
         pub handshake_id: HandshakeId,
-        /// The answer.
+        /// The result of the verification.
         pub outcome: HandshakeOutcome,
-        /// All that is missing or wrong.
+        /// A code for each thing that is missing or wrong.
         pub reason_codes: Vec<String>,
         /// If it was accepted, the lowest level behind any claim that was needed.
         pub assurance_achieved: Option<Assurance>,
-        /// When.
+        /// When it was verified.
         pub evaluated_at: Option<Timestamp>,
     }
 
@@ -254,7 +257,7 @@ reply_types! {
         pub handshake_id: HandshakeId,
         /// `revoked`.
         pub status: HandshakeStatus,
-        /// As it was given.
+        /// The reason that was given.
         pub reason: Remark,
     }
 }

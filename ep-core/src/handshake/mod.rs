@@ -1,11 +1,12 @@
-//! Parties present claims about one action, and the gate judges them against a named policy.
+//! Handshakes: parties present claims about one action, and the gate checks them against a named
+//! policy.
 //!
 //! ```text
 //! initiated ─▶ pending_verification ─▶ verified ─▶ spent
 //!      └───────────────┴──────────────────┴─▶ rejected, revoked or expired
 //! ```
 //!
-//! A claim counts on a registered issuer's signature over it and this handshake's [`Binding`].
+//! A claim is verified by a registered issuer's signature over it and this handshake's [`Binding`].
 
 mod binding;
 mod claims;

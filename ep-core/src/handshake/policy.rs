@@ -10,21 +10,21 @@ use crate::base::keys::PublicKey;
 use crate::base::visible::Quoted;
 use crate::{Digest, InputError, Json};
 
-/// The policies and the issuers that a gate knows, by name.
+/// The handshake policies and the issuers that a gate knows, by name.
 #[derive(Debug)]
 pub struct Directory {
     policies: BTreeMap<String, HandshakePolicy>,
     issuers: BTreeMap<String, Issuer>,
 }
 
-/// One whose signature makes a presentation verified.
+/// An issuer of claims. Its signature makes a presentation verified.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Issuer {
     /// An Ed25519 key.
     #[serde(deserialize_with = "ed25519")]
     pub public_key: PublicKey,
-    /// The level of what it signs.
+    /// The assurance level of the claims that it signs.
     pub assurance: Assurance,
 }
 
@@ -51,7 +51,7 @@ pub struct RoleRule {
     pub assurance: Option<Assurance>,
     /// The only issuers that count. By default, all do.
     pub issuers: Option<BTreeSet<String>>,
-    /// Whether the party's own word counts.
+    /// Whether claims with no issuer count.
     pub self_asserted: bool,
     /// The argument of the action that must be this party's name. Without it, some argument must
     /// name a responder that has claims to show.
@@ -71,7 +71,7 @@ impl HandshakePolicy {
 }
 
 impl Directory {
-    /// The two policies that the protocol's own server comes with, and these issuers.
+    /// A directory with the reference implementation's two built-in policies, and these issuers.
     pub(crate) fn with_issuers(issuers: BTreeMap<String, Issuer>) -> Self {
         let rule = |claim: &str, detail: Option<&str>, assurance| RoleRule {
             claims: [claim.to_owned()].into(),

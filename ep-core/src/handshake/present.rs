@@ -1,4 +1,4 @@
-//! Taking a party's claims, and keeping no more of them than may be seen.
+//! Accepts a party's claims, and stores only the part that may be disclosed.
 
 use std::collections::BTreeMap;
 
@@ -14,8 +14,10 @@ use crate::{AgentName, Digest, InputError, Json, Timestamp};
 const MAX_CLAIMS_BYTES: usize = 16 << 10;
 const MAX_PRESENTATIONS_PER_ROLE: usize = 8;
 
+/// A presentation, with what is needed to verify it again without the undisclosed claims.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct StoredPresentation {
+    /// What the parties see.
     pub(super) shown: Presentation,
     /// Whether each claim that the policy asks for was affirmed or denied.
     pub(super) findings: BTreeMap<String, bool>,
@@ -109,7 +111,8 @@ impl Handshake {
         Ok(Presentation { salt: Some(salt.bare()), ..shown })
     }
 
-    /// Whom claims for `role` are about, if `caller` may present them. A delegate may for the initiator.
+    /// The party that claims for `role` are about, if `caller` may present them. A delegate may
+    /// present for the initiator.
     fn subject_of(&self, role: Role, caller: &AgentName) -> Result<&AgentName, Problem> {
         let holds = |role| self.party(role).is_some_and(|party| party.entity_ref == *caller);
         match self.party(role) {
@@ -148,7 +151,7 @@ impl Handshake {
     }
 }
 
-/// The `issuer_status`, and the key if its signature is good.
+/// Returns the `issuer_status`, and the issuer's key if its signature is valid.
 fn check_issuer_proof(
     presented: &Present,
     attestation: &Attestation<'_>,

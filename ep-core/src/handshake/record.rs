@@ -1,4 +1,4 @@
-//! Opening, reading and ending a handshake.
+//! The stored handshake: opening, reading and ending it.
 
 use std::time::Duration;
 
@@ -28,14 +28,15 @@ pub struct Handshake {
     pub(super) parties: Vec<Party>,
     pub(super) binding: Binding,
     pub(super) presentations: Vec<StoredPresentation>,
-    /// As last stored. Time is not taken into account.
+    /// The status as last stored, which does not reflect expiry.
     pub(super) status: HandshakeStatus,
     pub(super) result: Option<HandshakeResult>,
     pub(super) delegation: Option<DelegationId>,
     opened_by: AgentName,
     created_at: Timestamp,
-    /// Keyed hashes: of the exact payload if there was one, and of all that was asked.
+    /// The keyed hash of the payload, if there was one.
     payload_key: Option<Digest>,
+    /// The keyed hash of the whole request that opened it.
     opening_key: Digest,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     erased: bool,
@@ -63,7 +64,7 @@ pub trait KeyedHash: std::fmt::Debug {
 }
 
 impl Handshake {
-    /// Opens what `caller` asks for. `delegation` is the one that the delegate names, if it exists.
+    /// Validates `request`, and opens the handshake that it asks for.
     pub fn open(
         request: &OpenHandshake,
         id: HandshakeId,
@@ -110,7 +111,7 @@ impl Handshake {
         })
     }
 
-    /// Its id.
+    /// The handshake's id.
     pub fn id(&self) -> &HandshakeId {
         &self.id
     }
@@ -125,12 +126,12 @@ impl Handshake {
         self.delegation.as_ref()
     }
 
-    /// Whether `request` is the very request that opened it.
+    /// Whether `request` is identical to the one that opened the handshake.
     pub fn was_opened_by(&self, request: &OpenHandshake, key: &dyn KeyedHash) -> bool {
         opening_key(request, key).is_ok_and(|found| found == self.opening_key)
     }
 
-    /// Where it stands.
+    /// The status at `now`.
     pub fn status(&self, now: Timestamp) -> HandshakeStatus {
         if self.is_closed() || now < self.binding.expires_at {
             self.status
@@ -139,13 +140,15 @@ impl Handshake {
         }
     }
 
-    /// Whether it could yet be spent.
+    /// Whether it can still be spent, now or once it is accepted.
     pub fn is_open(&self, now: Timestamp) -> bool {
         !self.is_closed() && self.status(now) != HandshakeStatus::Expired
     }
 
-    /// Whether `agent` could spend it on `action`, once it is accepted. It binds the action's name,
-    /// and then its arguments to the payload or, with no payload, to the resource.
+    /// Refuses unless `agent` could spend the handshake on `action`, once it is accepted.
+    ///
+    /// The action's name must match. Its arguments must equal the payload or, if there is none,
+    /// name the resource.
     pub fn require_for(
         &self,
         agent: &AgentName,
@@ -170,12 +173,12 @@ impl Handshake {
         }
     }
 
-    /// The gate's answer for an id that is unknown, or is another agent's to spend.
+    /// The refusal for an id that is unknown, or that another agent opened.
     pub fn unknown() -> Refusal {
         Code::NotFound.because("this caller opened no such handshake")
     }
 
-    /// A party withdraws it.
+    /// Revokes the handshake, at a party's request.
     pub fn revoke(&mut self, now: Timestamp) -> Result<(), Problem> {
         match self.status(now) {
             HandshakeStatus::Spent | HandshakeStatus::Expired | HandshakeStatus::Revoked => {
@@ -188,12 +191,12 @@ impl Handshake {
         }
     }
 
-    /// The gate has consumed the request that named it.
+    /// Marks it as spent, when the gate consumes the request that names it.
     pub fn spend(&mut self) {
         self.status = HandshakeStatus::Spent;
     }
 
-    /// Forgets its claims and references, and the unkeyed hashes that would confirm a guess at them
+    /// Erases its claims and references, and the unkeyed hashes that could confirm a guess at them
     /// or at the payload. If it could still be spent, it is revoked.
     pub fn erase(&mut self, now: Timestamp) {
         if !self.is_closed() {
@@ -213,7 +216,7 @@ impl Handshake {
         self.erased = true;
     }
 
-    /// What the ledger says of it after each step. It holds no claim.
+    /// The ledger entry for each change to the handshake. It contains no claims.
     pub fn to_entry(&self) -> Object {
         object! {
             "binding_hash": &self.binding.binding_hash,
@@ -281,7 +284,7 @@ impl Handshake {
     }
 }
 
-/// `None` if `args` name no resource.
+/// Whether every resource that `args` name is `resource`. `None` if they name none.
 fn is_about(args: &Json, resource: &str) -> Option<bool> {
     let given =
         ["resource_ref", "target_resource_id"].into_iter().filter_map(|name| args.member(name));
@@ -358,7 +361,8 @@ fn check_parties<'a>(
     Err(InputError::new(problem).within("parties"))
 }
 
-/// The caller is the initiator, or a delegate who holds a live delegation from it for this action.
+/// Checks that the caller is the initiator, or a delegate with a live delegation from the initiator
+/// for this action.
 fn check_opener(
     request: &OpenHandshake,
     caller: &AgentName,

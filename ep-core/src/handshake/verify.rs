@@ -1,4 +1,4 @@
-//! Judging a handshake: when a party asks, and again when the gate would spend it.
+//! Verifies a handshake: when a party asks, and again before the gate spends it.
 
 use super::present::StoredPresentation;
 use super::{
@@ -34,7 +34,8 @@ impl Accepted {
         self.delegation.as_ref()
     }
 
-    /// What was proved of one party says nothing of an action that is about another.
+    /// Fails unless the action's arguments name the verified parties. Otherwise a handshake with
+    /// one party could authorize an action that concerns another.
     pub(crate) fn require_parties_in(&self, action: &BoundAction) -> Result<(), String> {
         let args = action.parameters.as_ref().map_or(Arg::Null, |parameters| parameters.root());
         self.named.iter().try_for_each(|(path, party)| {
@@ -56,8 +57,10 @@ impl Accepted {
 }
 
 impl Handshake {
-    /// Judges it, with its `delegation` if it has one. Only acceptance or a false claim closes it,
-    /// so an early or mistaken call does no harm.
+    /// Verifies the handshake, with its `delegation` if it has one.
+    ///
+    /// Only acceptance or a false claim changes its status, so an early or mistaken call does no
+    /// harm.
     pub fn verify(
         &mut self,
         request: &VerifyHandshake,
@@ -109,7 +112,8 @@ impl Handshake {
         result
     }
 
-    /// Judges it again for the gate, so that an issuer who has since been removed counts for nothing.
+    /// Verifies an accepted handshake again before the gate spends it, so that claims by an issuer
+    /// that has since been removed do not count.
     pub fn accepted(
         &self,
         directory: &Directory,
@@ -145,6 +149,8 @@ impl Handshake {
         })
     }
 
+    /// The handshake's policy, or a reason code if that has been removed or changed since it was
+    /// opened.
     pub(super) fn policy_in<'a>(
         &self,
         directory: &'a Directory,
@@ -160,7 +166,7 @@ impl Handshake {
         self.delegation.is_some() && delegation.is_none_or(is_over)
     }
 
-    /// What the caller believes it to be about, where that is not so. Nothing need be given.
+    /// A reason code for each optional value in `request` that differs from the handshake's.
     fn mismatches(&self, request: &VerifyHandshake) -> Vec<String> {
         let differs = |given: &Option<String>, own: &str| {
             given.as_ref().is_some_and(|given| {
@@ -181,7 +187,8 @@ impl Handshake {
             .collect()
     }
 
-    /// The lowest level among the parties that had to present, or all that is wrong.
+    /// Checks every party that must present. Returns the lowest assurance level among them, or
+    /// every reason code.
     fn evaluate(
         &self,
         policy: &HandshakePolicy,
@@ -209,7 +216,8 @@ impl Handshake {
         if reasons.is_empty() { Ok(levels.into_iter().min()) } else { Err(reasons) }
     }
 
-    /// A level that the initiator wrote for a party is a further demand, and never a proof.
+    /// Checks one party's presentations, and returns the assurance level that they reach. The level
+    /// that the initiator set for the party is an extra requirement, never evidence.
     fn evaluate_party(
         &self,
         party: &Party,
@@ -249,7 +257,7 @@ impl Handshake {
     }
 }
 
-/// How far a presentation is believed now, if at all.
+/// The assurance level of a presentation under the current issuers. `None` if it does not count.
 fn level_of(
     stored: &StoredPresentation,
     rule: &RoleRule,

@@ -1,7 +1,7 @@
-//! What a policy says of an action.
+//! Policies, and their verdicts on actions.
 //!
-//! A [`Verdict`] is plain data, which clients read too. The engine that gives one, `Policy`, needs
-//! the feature `gate`.
+//! A [`Verdict`] is plain data, which clients read too. The engine that produces one, `Policy`,
+//! needs the feature `gate`.
 
 pub mod assessment;
 mod changes;

@@ -1,10 +1,10 @@
-//! `once` values: the form in which near spellings are equal.
+//! Normalises `once` values, so that near spellings compare equal.
 
 use crate::Json;
 use crate::base::spelling::caseless;
 use crate::base::visible::is_hidden;
 
-/// What is left of a `once` value without the differences that a tool might overlook: letter case,
+/// Normalises a `once` value by removing the differences that a tool might ignore: letter case,
 /// Unicode form, spaces and invisible characters, the spelling of a number or a UUID, and quotes or
 /// a list around a single value.
 pub(crate) fn fold(value: &str) -> String {
@@ -44,7 +44,7 @@ fn fold_json(json: &Json) -> String {
     }
 }
 
-/// The one spelling of a decimal number, which may be written `+012.50`, `.5` or `12.`.
+/// The canonical spelling of a decimal number, which may be written `+012.50`, `.5` or `12.`.
 fn as_number(text: &str) -> Option<String> {
     let sign = if text.starts_with('-') { "-" } else { "" };
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);

@@ -1,3 +1,5 @@
+//! A policy's verdict on one action, and the finding of each rule.
+
 use std::fmt;
 use std::time::Duration;
 
@@ -9,31 +11,32 @@ use crate::base::visible::Quoted;
 use crate::policy::assessment::Assessment;
 use crate::trust::RuntimeDecision;
 
-/// What a policy says of one action, before its history is taken into account.
+/// A policy's verdict on one action, before earlier runs are taken into account.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Verdict {
-    /// The version of the policy that spoke.
+    /// The hash of the policy.
     pub policy_hash: Digest,
     /// The strictest decision among the rules that match.
     pub decision: Decision,
-    /// How each rule that names the action fared.
+    /// The result of each rule that names the action.
     pub findings: Vec<Finding>,
     /// For a signoff, who must sign. All must be met.
     pub requirements: Vec<Requirement>,
-    /// Who must sign an allowed action if an earlier run of it is in doubt.
+    /// The approvers of `[default]`. They sign when an action needs a person and no rule names one,
+    /// as when an earlier run is in doubt.
     pub default_approvers: Requirement,
     /// How long there is for signing and consuming.
     pub expires: Duration,
-    /// Whether earlier runs of the same action have no bearing on this one.
+    /// Whether the action may run whatever became of its earlier runs.
     pub repeatable: bool,
-    /// The values that may each have one effect, ever.
+    /// The `once` values, each of which may take effect only once, ever.
     pub once: Vec<String>,
-    /// Whether people must sign this very action, so that no delegation can stand in.
+    /// Whether approvers must sign this very request, so that no delegation can replace them.
     pub is_personal: bool,
-    /// The policies under which it needs an accepted handshake.
+    /// The handshake policies under which the action needs an accepted handshake.
     pub handshakes: Vec<String>,
-    /// What trust, the chain and the consequence say, if the gate has a `.ttp` file or a map.
+    /// The assessment of trust and consequence, if the gate has a `.ttp` file or a map.
     pub assessment: Option<Assessment>,
 }
 
@@ -41,7 +44,7 @@ impl Verdict {
     /// How long there is for signing and consuming, unless the policy says otherwise.
     pub(crate) const DEFAULT_EXPIRY: Duration = Duration::from_hours(4);
 
-    /// Adds what `assessment` asks for. It takes nothing away.
+    /// Adds the denial or the signoff that `assessment` calls for. It never loosens the verdict.
     pub fn add(&mut self, assessment: Assessment) {
         const RULE: &str = "trust and consequence";
         if let problem @ Some(_) = assessment.reasons_for(RuntimeDecision::Deny) {
@@ -59,7 +62,7 @@ impl Verdict {
         self.assessment = Some(assessment);
     }
 
-    /// No rule matched, so `[default]` decides.
+    /// Applies `[default]`, when no rule matched.
     #[cfg(feature = "gate")]
     pub(super) fn apply_default(&mut self) {
         let rule = self.default_approvers.rule.clone();
@@ -69,7 +72,7 @@ impl Verdict {
         }
     }
 
-    /// Makes sure of a signoff, unless a rule denies. `requirement` serves if no rule names people.
+    /// Requires a signoff, unless a rule denies. `requirement` is used if no rule names approvers.
     pub(super) fn require_signoff(&mut self, requirement: Requirement, problem: Option<String>) {
         if self.findings.iter().any(Finding::denies) {
             return;
@@ -85,7 +88,7 @@ impl Verdict {
 }
 
 crate::base::macros::string_enum! {
-    /// From the most lenient to the strictest.
+    /// A rule's decision, from the most lenient to the strictest.
     Decision {
         /// It may run.
         Allow,
@@ -96,14 +99,14 @@ crate::base::macros::string_enum! {
     }
 }
 
-/// How one rule fared.
+/// The result of evaluating one rule.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Finding {
     /// The rule's name, or else its action and line.
     pub rule: String,
-    /// What it decides when it matches.
+    /// The rule's decision, if it matches.
     pub decision: Decision,
-    /// Whether it does.
+    /// Whether the rule matches.
     pub matches: bool,
     /// Why it could not be evaluated or, if it reads a reputation, what it found.
     pub problem: Option<String>,

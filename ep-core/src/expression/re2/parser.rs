@@ -1,6 +1,6 @@
 //! Reads RE2's syntax into the tree that `regex-automata` compiles.
 //!
-//! Only whether a pattern matches is ever asked, so captures and greediness are read and dropped.
+//! Callers only ask whether a pattern matches, so captures and greediness are parsed and ignored.
 
 use regex_syntax::hir::{Class, ClassUnicode, Dot, Hir, Look, Repetition};
 use unicode_properties::{GeneralCategoryGroup, UnicodeGeneralCategory as _};

@@ -1,4 +1,4 @@
-//! The events that each kind of entry stands for.
+//! Translates each kind of ledger entry into replay events.
 
 use std::collections::HashMap;
 use std::fmt::Display;
@@ -8,14 +8,15 @@ use crate::base::visible::{Escaped, Quoted};
 use crate::ledger::EventKind;
 use crate::{Json, object};
 
-/// Where one request's events, or the observed ones, have got to.
+/// The state so far of one request's events, or of the observed events.
 #[derive(Default)]
 struct Timeline {
     action: String,
-    /// What the next event follows from.
+    /// The ids of the events that cause the next one.
     causes: Vec<String>,
 }
 
+/// Appends the events for one ledger entry.
 struct Reader<'a> {
     events: &'a mut Vec<RunEvent>,
     timeline: &'a mut Timeline,
@@ -23,7 +24,7 @@ struct Reader<'a> {
 }
 
 impl Replay {
-    /// `entries` are in the ledger's order, and have been verified.
+    /// Builds the replay of the run `id`. `entries` must be verified, and in ledger order.
     pub fn of(id: &str, entries: &[Json]) -> Self {
         let (mut events, mut timelines) = (Vec::new(), HashMap::<&str, Timeline>::new());
         for entry in entries {
@@ -134,7 +135,7 @@ impl Reader<'_> {
         }
     }
 
-    /// The assessment in `terms`, if there is one.
+    /// Emits the events for the assessment in `terms`, if there is one.
     fn read_assessment(&mut self, terms: &Json) {
         if let Some(impact) = terms.member("consequence") {
             let reversibility =
@@ -212,6 +213,7 @@ impl Reader<'_> {
         );
     }
 
+    /// Appends an event, caused by the previous one on its timeline.
     fn emit(&mut self, event: Kind, summary: impl Display, detail: Json) {
         let seq = self.events.len() + 1;
         self.events.push(RunEvent {
@@ -233,6 +235,7 @@ fn text<'a>(of: &'a Json, member: &str) -> &'a str {
     of.get(member).as_str().unwrap_or_default()
 }
 
+/// An object with only the given `members` of `of`.
 fn pick(of: &Json, members: &[&str]) -> Json {
     members
         .iter()

@@ -1,4 +1,4 @@
-//! Ledger entries as a run of events, each with its causes.
+//! Presents ledger entries as a sequence of events, each with its causes.
 
 mod entries;
 
@@ -9,7 +9,7 @@ use crate::base::macros::string_enum;
 use crate::ledger::EventKind;
 use crate::{InputError, Json};
 
-/// What happened to one request, or in one run of a framework.
+/// The events of one request, or of one run of an agent framework.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Replay {
@@ -17,34 +17,34 @@ pub struct Replay {
     pub run_id: String,
     /// The first action that was proposed.
     pub objective: Option<String>,
-    /// In the ledger's order.
+    /// The events, in ledger order.
     pub events: Vec<RunEvent>,
 }
 
-/// One thing that happened.
+/// One event in a replay.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct RunEvent {
-    /// From 1.
+    /// The event's position, counting from 1.
     pub seq: usize,
-    /// `e` and that.
+    /// `e` followed by `seq`, such as `e3`.
     pub id: String,
     /// When it was recorded.
     pub at: String,
     /// Its kind.
     pub event: RunEventKind,
-    /// The action or the agent that it is about.
+    /// The action or the agent that the event is about.
     pub subject: String,
-    /// It, in words.
+    /// A one-line description.
     pub summary: String,
-    /// What the ledger holds of it.
+    /// The relevant members of the ledger entry.
     #[serde(with = "crate::base::action::entry_with_plain_numbers")]
     #[schemars(with = "Json")]
     pub detail: Json,
-    /// The earlier events that led to it.
+    /// The ids of the earlier events that caused this one.
     pub because: Vec<String>,
-    /// It is only an agent's word, and so neither authority nor evidence.
+    /// Whether an agent reported the event. If so, it authorizes nothing and is not evidence.
     pub observed: bool,
-    /// Its place in the ledger.
+    /// The number of the ledger entry that it comes from.
     pub entry: u64,
 }
 
@@ -77,7 +77,7 @@ string_enum! {
 }
 
 impl Replay {
-    /// The most entries that one is made from.
+    /// The most ledger entries in one replay.
     pub const MAX_ENTRIES: usize = 2000;
 
     /// Whether `entry` belongs to the request or the run called `id`.
@@ -86,14 +86,15 @@ impl Replay {
             || EventKind::of(entry) == Some(EventKind::Observed) && entry.get("run").is(id)
     }
 
-    /// A copy that ends with the event `last`, by its id or the last of its name.
+    /// Cuts the replay off after the event `last`, which is looked up as in [`Replay::find`].
     pub fn fork(mut self, last: &str) -> Result<Self, InputError> {
         let seq = self.find(last).ok_or_else(|| InputError::new("the run has no such event"))?.seq;
         self.events.truncate(seq);
         Ok(Self { run_id: format!("{}~e{seq}", self.run_id), ..self })
     }
 
-    /// The event with the id `wanted`, or else the last of that kind. The gate's own events come first.
+    /// Finds the event with the id `wanted`, or the last event of that kind. The gate's own events
+    /// take priority over observed ones.
     pub fn find(&self, wanted: &str) -> Option<&RunEvent> {
         let named = |observed| {
             self.events.iter().rev().find(|each| {
@@ -108,7 +109,7 @@ impl Replay {
 string_enum! {
     "kebab-case";
 
-    /// Whose events they are.
+    /// The agent framework that produced a list of events.
     #[expect(missing_docs, reason = "each name says it")]
     Framework {
         Mcp,

@@ -1,4 +1,4 @@
-//! Reaching an [`Assessment`], from the caller that was authenticated and the delegations that it holds.
+//! Computes an [`Assessment`] from the authenticated caller and the delegations that it holds.
 
 use std::collections::BTreeSet;
 
@@ -17,18 +17,18 @@ use crate::trust::primitives::isnad::{Attenuation, Isnad, Link, grade_of};
 use crate::trust::{Band, ChainContinuity, ChainGrade, Rate, TrustProvenance, agent_of, rounded};
 use crate::{ActionName, AgentName, Digest, Timestamp};
 
-/// What the operator has configured, and what has been attested.
+/// The inputs of an assessment: the operator's configuration, and the attestations.
 #[derive(Debug, Clone, Copy)]
 pub struct TrustConfig<'a> {
-    /// The claims and the attestations.
+    /// The `.ttp` file's claims, and the attestations.
     pub inputs: TrustInputs<'a>,
-    /// The hash of the `.ttp` file among them.
+    /// The hash of the `.ttp` file.
     pub file_digest: Option<Digest>,
-    /// The map.
+    /// The map of consequences.
     pub map: Option<&'a Map>,
 }
 
-/// An assessment in the making.
+/// Collects the results of an assessment's checks.
 struct Assessor<'a> {
     action: &'a ActionName,
     now: Timestamp,
@@ -39,7 +39,7 @@ struct Assessor<'a> {
     thresholds: Vec<f64>,
 }
 
-/// Each agent that handed the work on, and then `caller`.
+/// The path of agents: each that delegated the work, from the root down, and then `caller`.
 pub fn actors_in<'a>(
     caller: &'a AgentName,
     chain: Option<&'a DelegationChain>,
@@ -50,7 +50,7 @@ pub fn actors_in<'a>(
 }
 
 impl TrustConfig<'_> {
-    /// `chain` is the delegation that the request names or draws on.
+    /// Assesses an action by `caller`. `chain` is the delegation that the request names or uses.
     pub fn assess(
         &self,
         caller: &AgentName,
@@ -153,8 +153,10 @@ impl TrustConfig<'_> {
         }
     }
 
-    /// A delegation's `max_score` caps its holder. Under a grant that people signed, it also lends that
-    /// much of its giver's trust to a holder that has none.
+    /// Looks up the trust of each agent on the path.
+    ///
+    /// A delegation's `max_score` caps its holder's score. Under a signed grant, a holder with no
+    /// trust of its own also borrows its delegator's, up to that cap.
     fn actors<'a>(
         &'a self,
         caller: &'a AgentName,
@@ -186,6 +188,7 @@ impl TrustConfig<'_> {
 }
 
 impl Assessor<'_> {
+    /// Checks that each delegation follows from the one before it, and covers the action.
     fn check_chain(&mut self, caller: &AgentName, chain: &DelegationChain) -> ChainContinuity {
         let action = self.action;
         let people = "the people who signed";
@@ -194,7 +197,7 @@ impl Assessor<'_> {
             subject: link.agent().to_string(),
             amount: cap_of(link).unwrap_or(1.0),
             scope: "*".parse().into_iter().filter(|_| link.limits().covers(action)).collect(),
-            // A delegation is over at its expiry, and a link only after it.
+            // A delegation is invalid at its expiry time, but a link is still valid then.
             expires_at: Timestamp::from_millis(link.limits().expires_at.millis() - 1).into(),
             proof_refs: None,
             transferable: link.limits().transferable,
@@ -224,6 +227,7 @@ impl Assessor<'_> {
         continuity
     }
 
+    /// Checks one agent against one rule of the `.ttp` file.
     fn check_rule(&mut self, rule: &Rule, actor: &Actor<'_>) {
         let name = actor.name;
         let label = Quoted(&rule.name);
@@ -258,7 +262,7 @@ impl Assessor<'_> {
         }
     }
 
-    /// Where no threshold is written.
+    /// Checks an agent by the band of its score, when neither a rule nor a map sets a threshold.
     fn check_band(&mut self, actor: &Actor<'_>, level: &Level<'_>) {
         let name = actor.name;
         let score = level.score;
@@ -285,6 +289,7 @@ impl Assessor<'_> {
         }
     }
 
+    /// Checks the path against what the map requires for the action's severity.
     fn check_consequence(
         &mut self,
         map: &Map,
@@ -327,7 +332,8 @@ impl Assessor<'_> {
         }
     }
 
-    /// Where no threshold is written, the edges of the bands are the thresholds.
+    /// Raises a concern if issuers put an agent on both sides of a threshold. If no threshold is
+    /// set, the edges of the bands are used.
     fn check_contradictions(&mut self, actors: &[Actor<'_>], fading: Fading) {
         for Actor { name, credit, .. } in actors {
             let level = credit.as_ref().map(|credit| credit.level(self.now, None, fading));
@@ -351,7 +357,8 @@ fn cap_of(link: &Delegation) -> Option<f64> {
     link.limits().max_score_bp.map(|points| f64::from(points) / 1e4)
 }
 
-/// What is about the action, and not about its actors, leaves the grade as it is.
+/// The chain grade that `concern` implies. A concern about the action, and not its agents, does not
+/// lower the grade.
 fn grade(concern: &Concern) -> ChainGrade {
     match (concern.code.as_str(), concern.decision) {
         ("APPROVAL_REQUIRED" | "ACTION_NOT_MAPPED" | "TRUST_NOT_ATTESTED" | PROBE_FAILED, _)

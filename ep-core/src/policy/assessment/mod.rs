@@ -1,6 +1,6 @@
-//! What trust, the chain of hand-offs and the consequence say of one request at the gate.
+//! The assessment of a request: its agents' trust, its chain of delegations and its consequence.
 //!
-//! They can add a requirement to the policy's, and never remove one.
+//! An assessment can add a requirement to the policy's, but never remove one.
 
 mod assess;
 
@@ -16,72 +16,73 @@ use crate::consequence::{Concern, Consequence, Figure, Preview, Probed, Severity
 use crate::trust::{Band, ChainContinuity, ChainGrade, Rate, RuntimeDecision, TrustProvenance};
 use crate::{Code, Digest, Json, Refusal, Timestamp, object};
 
-/// The three verdicts, and what they rest on.
+/// The assessment of a request's trust, chain of delegations and consequence.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Assessment {
     /// The most restrictive of the concerns' decisions.
     pub decision: RuntimeDecision,
-    /// Each must be cleared, and none clears another.
+    /// The problems that were found. Each must be cleared separately.
     pub concerns: Vec<Concern>,
-    /// The trust of those who act.
+    /// The trust of the agents on the path.
     pub trust: TrustSummary,
-    /// What it can cause, if there is a map.
+    /// What the action can cause, if there is a map.
     pub consequence: Option<Impact>,
-    /// The path that is used: each agent that handed the work on, and then the one that asks.
+    /// The path: each agent that delegated the work, and then the one that made the request.
     pub agents: Vec<String>,
-    /// The rates that it counts against.
+    /// The rate limits that apply.
     pub rates: Vec<Rate>,
-    /// Whose runs those count: each agent on the path, and each whose claim is used.
+    /// The agents whose runs count against those limits: each on the path, and each whose trust
+    /// claim is used.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub rated: BTreeSet<String>,
-    /// If it is over one, how many seconds until it is not.
+    /// If a rate limit is exceeded, the seconds until the action may run.
     pub retry_after: Option<u64>,
 }
 
-/// Scores are basis points, from 0 to 10,000.
+/// The trust of the agents on a path. Scores are basis points, from 0 to 10,000.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct TrustSummary {
-    /// The lowest on the path.
+    /// The lowest score on the path.
     pub score_bp: u16,
-    /// The highest threshold.
+    /// The highest threshold that applies.
     pub required_bp: u16,
     /// The band of the score.
     pub band: Band,
-    /// The least that any actor's trust rests on.
+    /// The weakest source of any agent's trust.
     pub provenance: TrustProvenance,
     /// The chain's grade.
     pub grade: ChainGrade,
-    /// Whether its links follow.
+    /// Whether each delegation follows from the one before it.
     pub continuity: ChainContinuity,
     /// The attestations that back it.
     pub attestation_refs: Vec<String>,
-    /// The delegations on the way.
+    /// The delegations on the path.
     pub delegation_refs: Vec<String>,
     /// The hash of the `.ttp` file.
     pub policy_digest: Option<Digest>,
 }
 
-/// The part of a preview that approvers sign.
+/// What an action can cause: the part of a preview that approvers sign.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Impact {
-    /// Its kind.
+    /// The kind of consequence.
     pub class: Consequence,
     /// How bad it can be.
     pub severity: Severity,
     /// Whether it can be undone.
     pub reversible: bool,
-    /// Why it is classified so.
+    /// Why the action has this class.
     pub rule: String,
-    /// From 0 to 100.
+    /// The blast radius, from 0 to 100.
     pub blast_score: u8,
     /// How many records it touches.
     pub records_affected: Figure,
     /// How much money it moves.
     pub amount: Figure,
-    /// What its probe said.
+    /// The result of the action's probe.
     pub probe: Option<Probed>,
     /// The hash of the map.
     pub map_digest: Digest,
@@ -91,7 +92,8 @@ const CONTRADICTED: &str = "TRUST_CONTRADICTED";
 const PROBE_FAILED: &str = "PROBE_FAILED";
 
 impl Assessment {
-    /// Counts it against its rates. `nth_last` gives the time of an agent's `n`th latest run of the action.
+    /// Sets `retry_after` if a rate limit is exceeded. `nth_last` gives the time of an agent's
+    /// `n`th latest run of the action.
     pub fn apply_rate_limits<E>(
         &mut self,
         now: Timestamp,
@@ -110,7 +112,7 @@ impl Assessment {
         Ok(())
     }
 
-    /// What holds it back, whoever has signed.
+    /// The step-up or rate limit that holds the request back, whoever has signed.
     pub(crate) fn hold(&self) -> Option<Refusal> {
         let throttled = |seconds| {
             Code::Throttled.because(format!(
@@ -122,6 +124,7 @@ impl Assessment {
             .or(self.retry_after.map(throttled))
     }
 
+    /// The messages of the concerns that call for `decision`, joined. `None` if there are none.
     pub(crate) fn reasons_for(&self, decision: RuntimeDecision) -> Option<String> {
         let concerns = self.concerns.iter().filter(|concern| concern.decision == decision);
         concerns
@@ -129,13 +132,15 @@ impl Assessment {
             .reduce(|all, one| format!("{all}; {one}"))
     }
 
-    /// What its probe said.
+    /// The result of the action's probe.
     pub fn probed(&self) -> Option<&Probed> {
         self.consequence.as_ref()?.probe.as_ref()
     }
 
-    /// Whether those who were shown `shown` have seen the worst of this. Trust that has since
-    /// decayed takes an attestation, and not their signatures again.
+    /// Whether this assessment has no risk beyond the one that approvers were `shown`.
+    ///
+    /// Trust that has decayed since does not count. It calls for a new attestation, not new
+    /// signatures.
     pub(crate) fn is_no_worse_than(&self, shown: Option<&Self>) -> bool {
         let has = |assessment: &Self, code| {
             assessment.concerns.iter().any(|concern| concern.code == code)
@@ -155,7 +160,7 @@ impl Assessment {
         !is_larger && ![CONTRADICTED, PROBE_FAILED].into_iter().any(is_new)
     }
 
-    /// What the ledger, the signatures and the receipt hold of it.
+    /// The members that go into the ledger, the signed contexts and the receipt.
     pub(crate) fn to_json(&self) -> Object {
         let impact = self.consequence.as_ref().map(|impact| {
             let Impact {
@@ -186,7 +191,7 @@ impl Assessment {
             .with_some("trust", Json::from_serialize(&self.trust).ok())
     }
 
-    /// All of that, as labelled lines.
+    /// The assessment as labelled lines, for a person.
     pub fn in_words(&self) -> Vec<(&'static str, String)> {
         let mut lines = Vec::new();
         let trust = &self.trust;
@@ -240,7 +245,7 @@ impl Assessment {
         lines
     }
 
-    /// The hashes of the files that it rests on, which signatures cover too.
+    /// The labelled hashes of the `.ttp` file and the map, which signatures also cover.
     pub fn digests(&self) -> impl Iterator<Item = (&'static str, Digest)> {
         let of_map = self.consequence.as_ref().map(|impact| ("Map hash", impact.map_digest));
         self.trust.policy_digest.map(|digest| ("Trust hash", digest)).into_iter().chain(of_map)

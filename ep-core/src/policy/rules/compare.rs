@@ -1,4 +1,4 @@
-//! Comparing two versions of a policy, and adding one file's rules to another.
+//! Compares two versions of a policy, and appends one file's rules to another.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -30,10 +30,11 @@ impl Policy {
         PolicyChanges { added: only_in(&after, &before), removed: only_in(&before, &after), losses }
     }
 
-    /// This policy with the file `addition` after it, or unchanged if it has all of that already.
-    /// An error's line is one of `addition`.
+    /// Appends the file `addition` to this policy, unless it adds nothing new. An error's line
+    /// number refers to `addition`.
     pub fn with(&self, addition: &str) -> Result<Self, InputError> {
-        // Read alone first: a key above its first table would otherwise join this policy's last rule.
+        // Parse it alone first. A key above its first table would otherwise join this policy's last
+        // rule.
         file::require_joinable(&self.text, addition)
             .map_err(|error| error.with_kind(InputKind::Policy))?;
         let present = self.text.trim_end();
@@ -56,8 +57,10 @@ impl Policy {
 }
 
 impl Rule {
-    /// Whether it takes the place of `other`. A rule with a condition of its own does so only for the
-    /// same actions and decision, or one conditional deny on `*` would stand in for every rule.
+    /// Whether this rule can replace `other` without loosening the policy.
+    ///
+    /// A rule with a different condition counts only as an edit of `other`, with the same actions
+    /// and decision. Otherwise one conditional deny on `*` would seem to replace every rule.
     fn is_as_strict_as(&self, other: &Self) -> bool {
         let condition = |rule: &Self| rule.when.as_ref().map(|when| when.source().to_owned());
         let is_an_edit = self.decision == other.decision && other.action.includes(&self.action);
@@ -67,7 +70,7 @@ impl Rule {
     }
 }
 
-/// All that the rule says, on one line. It leaves out the rule's line number, which any edit moves.
+/// The whole rule on one line, without its line number, which unrelated edits change.
 impl fmt::Display for Rule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {}", self.decision, self.action)?;
@@ -101,7 +104,7 @@ impl fmt::Display for Rule {
 }
 
 impl Fallback {
-    /// Whether some set of signatures would pass under this one and not under `other`.
+    /// Whether some set of signatures would satisfy this default but not `other`.
     fn is_looser_than(&self, other: &Self) -> bool {
         let ours = &self.requirement;
         let theirs = &other.requirement;
@@ -127,7 +130,7 @@ impl fmt::Display for Fallback {
     }
 }
 
-/// As in `4h` or `1h 30m`.
+/// Formats a duration as `4h` or `1h 30m`.
 fn format_duration(time: Duration) -> String {
     format!("{:#}", jiff::SignedDuration::try_from(time).unwrap_or_default())
 }

@@ -1,4 +1,5 @@
-//! Rules that read a counterparty's reputation. They are applied last, and so can take nothing away.
+//! Rules that read a counterparty's reputation. They are applied last, and can only add
+//! requirements.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,7 +9,7 @@ use crate::expression::{EvalContext, Expression};
 use crate::reputation::{Confidence, Record, Standing, Subject};
 use crate::{AgentName, InputError, Json, Timestamp};
 
-/// What the registry says of each counterparty.
+/// Each counterparty's standing in the registry.
 pub type Standings = BTreeMap<AgentName, Standing>;
 
 impl Policy {
@@ -26,6 +27,7 @@ impl Policy {
 }
 
 impl Rule {
+    /// Tightens `verdict` if this rule has a counterparty and its condition holds.
     pub(super) fn apply_reputation<'a>(
         &self,
         context: &EvalContext<'a>,
@@ -66,7 +68,8 @@ impl Rule {
     }
 }
 
-/// A misspelt member would match every counterparty, and a misspelt confidence none.
+/// Refuses unknown members of `trust`, and unknown confidence levels. A misspelt member would make
+/// the rule match every counterparty, and a misspelt level would make it match none.
 pub(super) fn require_known_trust_members(condition: &Expression) -> Result<(), InputError> {
     let nobody = Subject::new(Record::new([], Timestamp::from_millis(0))).standing(false);
     let members = Json::from_serialize(&nobody)?;

@@ -1,4 +1,4 @@
-//! From TOML to checked rules. Anything that a writer could mean two ways is an error.
+//! Parses and validates a policy's TOML. Anything ambiguous is an error.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{Debug, Display};
@@ -54,7 +54,8 @@ pub(super) fn read(text: &str) -> Result<Policy, InputError> {
     })
 }
 
-/// Refuses an `addition` that is not a policy's tables, or that TOML cannot have after `present`.
+/// Refuses an `addition` that is not policy TOML, or that repeats a table that TOML allows only
+/// once.
 pub(super) fn require_joinable(present: &str, addition: &str) -> Result<(), InputError> {
     let present = tables(present)?;
     let addition = tables(addition)?;
@@ -95,7 +96,8 @@ struct File {
 }
 
 impl File {
-    /// A digest stands for the content of a table, so that an edit shows as a change.
+    /// One line for each table that is not a rule. A digest represents a table's content, so that
+    /// an edit shows as a change.
     fn describe_other_tables(&self) -> Vec<String> {
         let describe = |kind: &str, name: &str, content: &dyn Debug| {
             format!("{kind} {} ({:.8})", Quoted(name), Digest::of(format!("{content:?}")).bare())
@@ -152,7 +154,7 @@ enum Approvers {
     People(Vec<String>),
 }
 
-/// The keys that say who signs, as one table gives them.
+/// The keys of a rule, or of `[default]`, that say who must sign.
 struct SignerKeys {
     table: Range<usize>,
     approvers: Option<Spanned<Approvers>>,
@@ -265,7 +267,7 @@ impl Reader<'_> {
         })
     }
 
-    /// What `people` leaves out is taken from `inherited`.
+    /// Builds a requirement from `people`, taking whatever that leaves out from `inherited`.
     fn requirement(
         &self,
         people: SignerKeys,
@@ -315,7 +317,8 @@ impl Reader<'_> {
         }
     }
 
-    /// A path that began with `args.`, as conditions do, would silently hide nothing.
+    /// Parses a secret's path. The prefix `args.`, which conditions use, is refused: such a path
+    /// would silently hide nothing.
     fn secret(&self, path: &Spanned<String>) -> Result<SecretPath, InputError> {
         if path.get_ref().starts_with("args.") {
             return Err(self

@@ -1,4 +1,4 @@
-//! Who should be asked to sign a grant, so that it can stand in for them.
+//! Chooses who should sign a grant, so that it can replace their signoff on later requests.
 
 use super::{Decision, Policy, Rule};
 use crate::base::Requirement;
@@ -8,8 +8,11 @@ use crate::expression::EvalContext;
 use crate::{ActionName, Json, RequestId, Timestamp, object};
 
 impl Policy {
-    /// The people that the largest action under `grant` would need, as far as can be told without
-    /// its other arguments. This only says whom to ask: each use is judged by who did sign.
+    /// The approvers that the largest action under `grant` would need, as far as the grant's limits
+    /// show.
+    ///
+    /// This only chooses whom to ask. Each use of the grant is checked against who actually signed
+    /// it.
     pub fn signers_for(
         &self,
         grant: &Grant,
@@ -46,6 +49,7 @@ impl Rule {
     }
 }
 
+/// A sample action with the largest amount that `grant` allows.
 fn largest_action(grant: &Grant, name: ActionName) -> BoundAction {
     let mut args = Json::from(object! {});
     if let Some(money) = &grant.limits.money {

@@ -28,7 +28,7 @@ pub const MAX_BYTES: usize = 1 << 20;
 const COVERS_NO_COMMAND: &str = "its `when` does not read `command`, so it covers no command. A person \
     can add `command.argv == [\"PROGRAM\", …]` to it, or `command != null` for any command";
 
-/// A policy that has been read and checked whole.
+/// A parsed and validated policy.
 #[derive(Debug)]
 pub struct Policy {
     text: String,
@@ -51,7 +51,7 @@ impl Policy {
         file::read(text).map_err(|error| error.with_kind(InputKind::Policy))
     }
 
-    /// The text that it was read from.
+    /// The policy's TOML text.
     pub fn text(&self) -> &str {
         &self.text
     }
@@ -71,17 +71,18 @@ impl Policy {
         &self.handshakes
     }
 
-    /// The key of each issuer whose attestations of trust count.
+    /// The public key of each issuer whose trust attestations the gate accepts.
     pub fn attesters(&self) -> &BTreeMap<String, PublicKey> {
         &self.attesters
     }
 
-    /// Who signs where no rule names anyone, asked for by `rule`.
+    /// The approvers of `[default]`, as a requirement labelled `rule`.
     pub fn default_approvers(&self, rule: &str) -> Requirement {
         self.fallback.requirement.for_rule(rule)
     }
 
-    /// The secrets of every rule that names `action`, whatever its condition.
+    /// The secret arguments of `action`, from every rule that names it, whatever the rule's
+    /// condition.
     pub fn secrets(&self, action: &ActionName) -> Secrets<'_> {
         let rules = Vec::from_iter(self.rules_for_action(action));
         let paths = Vec::from_iter(rules.iter().flat_map(|rule| &rule.secrets));
@@ -93,9 +94,10 @@ impl Policy {
         Secrets { paths, other_names: expressions.flatten().flat_map(Expression::names).collect() }
     }
 
-    /// What the policy says of `action`, given the `standings` of its [`Policy::counterparties`].
-    /// Loops keep asking `time_is_up`, since no count of steps bounds one that searches a list; once
-    /// it is true, they cannot be evaluated.
+    /// Evaluates the policy for `action`, given the `standings` of its [`Policy::counterparties`].
+    ///
+    /// CEL loops poll `time_is_up`, because a step limit cannot bound a loop that searches a list.
+    /// Once it returns true, their conditions count as impossible to evaluate.
     pub fn decide(
         &self,
         action: &BoundAction,
@@ -153,8 +155,8 @@ impl Policy {
         verdict
     }
 
-    /// The rules that name `action` in any letter case. `"*"` does not reach the gate's own
-    /// administration, or a broad rule could lock everyone out.
+    /// The rules that name `action`, in any letter case. `"*"` does not cover the gate's own
+    /// administration, since a broad rule could then lock everyone out.
     fn rules_for_action(&self, action: &ActionName) -> impl Iterator<Item = &Rule> + use<'_> {
         let name = caseless(action.as_str());
         let is_administration = action.is_administration();
@@ -188,7 +190,8 @@ struct Rule {
     is_named: bool,
     action: RulePattern,
     when: Option<Expression>,
-    /// Whose standing `when` reads. Such a rule only adds to what the others decide.
+    /// The entity whose standing `when` reads. Such a rule can only tighten the other rules'
+    /// verdict.
     counterparty: Option<Expression>,
     decision: Decision,
     /// Present exactly when the decision is signoff.
@@ -201,16 +204,18 @@ struct Rule {
 }
 
 impl Rule {
-    /// An allow rule decides only on the very name that it gives.
+    /// An allow rule applies only if the name matches in the same letter case.
     fn can_decide(&self, action: &ActionName) -> bool {
         self.decision != Decision::Allow || self.action.covers(action)
     }
 
-    /// A condition that cannot be evaluated errs towards the stricter answer.
+    /// Evaluates the rule. If its condition cannot be evaluated, an allow rule does not match and
+    /// any other rule does.
     fn evaluate(&self, context: &EvalContext<'_>) -> Finding {
         let mut finding =
             self.finding(self.when.as_ref().map_or(Ok(true), |when| when.holds(context)));
-        // The caller chooses the command, so a rule about the arguments says nothing of it.
+        // The caller chooses the command, so a rule that reads only the arguments must not allow
+        // one.
         let reads_command = self.when.as_ref().is_some_and(|when| when.reads_variable("command"));
         if finding.matches
             && self.decision == Decision::Allow

@@ -6,13 +6,14 @@ use super::pattern::RulePattern;
 use crate::base::action::BoundAction;
 use crate::expression::{EvalContext, Expression};
 
-/// The `once` expressions of every past version of a policy. The store keeps only hashes of
-/// values, so a migration needs these to work the values out again.
+/// The `once` expressions of every past version of a policy. The store keeps only hashes of `once`
+/// values, so the migration needs these to recompute the values.
 #[derive(Debug, Default)]
 pub struct PastOnceRules(Vec<(RulePattern, Expression)>);
 
 impl PastOnceRules {
-    /// Takes the rules of one version. Nothing else in it is read, so it need not be valid today.
+    /// Adds the `once` rules of one version. Nothing else is read, so the policy need not be valid
+    /// today.
     pub fn add(&mut self, policy: &str) {
         #[derive(Deserialize)]
         struct File {
@@ -35,7 +36,7 @@ impl PastOnceRules {
         }
     }
 
-    /// Each value that `action` could have taken.
+    /// Each `once` value that `action` could have had under these rules.
     pub(crate) fn values(&self, action: &BoundAction) -> Vec<String> {
         let context = EvalContext::new(action, &|| false);
         let naming = self.0.iter().filter(|(pattern, _)| pattern.covers(&action.name));

@@ -1,4 +1,4 @@
-//! The actions that a rule names.
+//! The pattern in a rule's `action`.
 
 use std::fmt;
 use std::str::FromStr;
@@ -8,10 +8,10 @@ use crate::base::spelling::caseless;
 use crate::base::visible::Quoted;
 use crate::{ActionName, InputError};
 
-/// A rule's `action`: its pattern as written, and in one letter case.
+/// A rule's `action` pattern, both as written and case-folded.
 ///
-/// An allow rule matches only the exact spelling. A stricter rule matches in any case, so that a
-/// respelt name cannot get round it.
+/// An allow rule matches only the exact spelling. A stricter rule matches in any letter case, so
+/// that changing a name's case cannot get round it.
 #[derive(Debug)]
 pub(super) struct RulePattern {
     exact: ActionPattern<RuleSyntax>,
