@@ -11,10 +11,10 @@ use ep_core::gate::GateKey;
 
 use crate::base::home::Home;
 use crate::base::policy_file::PolicySource;
-use crate::cache::{Conditions, Parsed};
+use crate::cache::{ConditionCache, FileCache};
 use crate::store::{Database, WriteQueue};
 
-/// Tells the time.
+/// The source of the current time.
 pub type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;
 
 /// One gate. Clones share their connections; any number of processes may open the same gate.
@@ -26,16 +26,17 @@ pub struct Authority {
     pub(crate) has_public_registry: bool,
 }
 
+/// The state that all clones of an [`Authority`] share.
 pub(crate) struct Shared {
     pub(crate) home: Home,
     pub(crate) key: GateKey,
     pub(crate) policy: PolicySource,
-    pub(crate) conditions: Conditions,
-    pub(crate) parsed: Parsed,
+    pub(crate) conditions: ConditionCache,
+    pub(crate) files: FileCache,
     pub(crate) database: Box<dyn Database>,
     pub(crate) writers: WriteQueue,
-    /// The name of this home in a store that several share.
-    pub(crate) member: Option<String>,
+    /// This home's id in a PostgreSQL store. It is `None` for a local store.
+    pub(crate) home_id: Option<String>,
 }
 
 impl Authority {
@@ -43,31 +44,32 @@ impl Authority {
         home: Home,
         database: Box<dyn Database>,
         root: Secret,
-        member: Option<String>,
+        home_id: Option<String>,
     ) -> Self {
-        let (key, policy) = (GateKey::new(root), PolicySource::new(home.policy()));
+        let key = GateKey::new(root);
+        let policy = PolicySource::new(home.policy());
         Self {
             shared: Arc::new(Shared {
                 home,
                 key,
                 policy,
-                conditions: Conditions::default(),
-                parsed: Parsed::default(),
+                conditions: ConditionCache::default(),
+                files: FileCache::default(),
                 database,
                 writers: WriteQueue::default(),
-                member,
+                home_id,
             }),
             clock: Arc::new(system_time),
             has_public_registry: false,
         }
     }
 
-    /// Whether the gate of `home` is known to be in PostgreSQL. Nothing is opened or made.
+    /// Whether `home` is attached to a gate in PostgreSQL. Nothing is opened or created.
     pub fn is_shared(home: &Path) -> bool {
-        Home::knows_database(home)
+        Home::is_attached(home)
     }
 
-    /// Whether `home` has a gate, in either store. Nothing is opened or made.
+    /// Whether `home` has a gate, in either store. Nothing is opened or created.
     pub fn exists(home: &Path) -> bool {
         Home::has_gate(home)
     }
@@ -78,7 +80,7 @@ impl Authority {
         Self { clock, ..self }
     }
 
-    /// The folder that it was opened from.
+    /// The folder that the gate was opened from.
     pub fn home(&self) -> &Path {
         self.shared.home.path()
     }
@@ -88,12 +90,12 @@ impl Authority {
         self.shared.database.suspend();
     }
 
-    /// Ends one [`Authority::suspend`], in the parent. A child opens the gate anew.
+    /// Ends one [`Authority::suspend`], in the parent. A child must open the gate again.
     pub fn resume(&self) {
         self.shared.database.resume();
     }
 
-    /// The time by its clock.
+    /// The current time, by the gate's clock.
     pub fn now(&self) -> Timestamp {
         (self.clock)()
     }
@@ -105,6 +107,7 @@ impl fmt::Debug for Authority {
     }
 }
 
+/// The current time, by the system's clock.
 pub(crate) fn system_time() -> Timestamp {
     SystemTime::now().into()
 }

@@ -1,4 +1,4 @@
-//! What a process keeps between transactions because parsing it again would be slow.
+//! Caches of parsed conditions, trust files and maps, which a process keeps between transactions.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -9,32 +9,34 @@ use ep_core::trust::TrustFile;
 use ep_core::{Digest, InputError};
 use parking_lot::Mutex;
 
-const MAX_KEPT_CONDITIONS: usize = 1024;
+const MAX_CACHED_CONDITIONS: usize = 1024;
 
-/// Reading a condition costs more than the whole of a call.
+/// Compiled conditions, by their source text. Compiling one costs more than the rest of a call.
 #[derive(Default)]
-pub(crate) struct Conditions(Mutex<HashMap<String, Arc<Condition>>>);
+pub(crate) struct ConditionCache(Mutex<HashMap<String, Arc<Condition>>>);
 
-impl Conditions {
+impl ConditionCache {
+    /// The compiled form of `source`. The cache is emptied when it is full.
     pub(crate) fn compile(&self, source: &str) -> Result<Arc<Condition>, InputError> {
-        let mut kept = self.0.lock();
-        if let Some(condition) = kept.get(source) {
+        let mut cache = self.0.lock();
+        if let Some(condition) = cache.get(source) {
             return Ok(Arc::clone(condition));
         }
-        if kept.len() >= MAX_KEPT_CONDITIONS {
-            kept.clear();
+        if cache.len() >= MAX_CACHED_CONDITIONS {
+            cache.clear();
         }
         let condition = Arc::new(source.parse()?);
-        kept.insert(source.to_owned(), Arc::clone(&condition));
+        cache.insert(source.to_owned(), Arc::clone(&condition));
         Ok(condition)
     }
 }
 
-/// Each file as it was last read, under its ledger entry's hash of it.
+/// The trust file and the map of consequences, as they were last parsed.
 #[derive(Default)]
-pub(crate) struct Parsed {
-    pub(crate) trust: Kept<TrustFile>,
-    pub(crate) map: Kept<Map>,
+pub(crate) struct FileCache {
+    pub(crate) trust: CacheSlot<TrustFile>,
+    pub(crate) map: CacheSlot<Map>,
 }
 
-pub(crate) type Kept<T> = Mutex<Option<(Digest, Arc<T>)>>;
+/// One parsed file, with the hash of its text.
+pub(crate) type CacheSlot<T> = Mutex<Option<(Digest, Arc<T>)>>;

@@ -1,4 +1,4 @@
-//! Who is calling, and the one check of whether they may.
+//! Who is calling, the permission check, and the read and write paths that every operation uses.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -11,11 +11,11 @@ use ep_core::{AgentName, Digest, InputError, Json, RequestId, Timestamp};
 
 use crate::base::admin_approval::AdminApproval;
 use crate::entities::{ensure_entity, require_own_name};
-use crate::store::Lookup;
+use crate::store::{Lookup, TxnMode};
 use crate::txn::{Txn, no_such_request};
-use crate::{Authority, Error, store};
+use crate::{Authority, Error};
 
-/// Someone's rights at a gate.
+/// An identity at a gate, which can call the operations that its permissions allow.
 #[derive(Debug, Clone)]
 pub struct Caller {
     authority: Authority,
@@ -25,19 +25,19 @@ pub struct Caller {
 #[derive(Debug)]
 enum Identity {
     Anyone,
-    /// With whether it is known to be an entity yet.
+    /// An embedded agent, and whether it is known to be registered as an entity.
     Agent(AgentName, AtomicBool),
     Operator,
     Key(ApiKey),
 }
 
-/// An operation that this crate carries out. Every row of the table is one.
+/// An operation that this crate carries out. Every operation in [`ep_core::api`] implements it.
 pub trait Perform: Operation {
     #[doc(hidden)]
     fn perform(self, caller: &Permitted) -> Result<Self::Reply, Error>;
 }
 
-/// A caller who has passed an operation's check. Only [`Caller::call`] makes one.
+/// A caller that has passed an operation's permission check, which [`Caller::call`] makes.
 #[derive(Debug, Clone)]
 pub struct Permitted {
     caller: Caller,
@@ -46,27 +46,27 @@ pub struct Permitted {
 }
 
 impl Authority {
-    /// The rights of the agent called `name`. Nothing among them approves, enrols, edits the policy
-    /// or lowers a requirement.
+    /// A caller for the agent `name`. It cannot approve, enrol, edit the policy or lower a
+    /// requirement.
     pub fn agent(&self, name: AgentName) -> Result<Caller, InputError> {
-        require_agent_name(&name)
-            .map(|()| self.caller(Identity::Agent(name, AtomicBool::new(false))))
+        require_agent_name(&name)?;
+        Ok(self.caller(Identity::Agent(name, AtomicBool::new(false))))
     }
 
-    /// The rights of whoever runs the gate. It can stop anything alone; to loosen the gate it needs
-    /// an approver's signoff.
+    /// A caller for whoever runs the gate. It can stop anything by itself, but needs an approver's
+    /// signoff to loosen the gate.
     pub fn operator(&self) -> Caller {
         self.caller(Identity::Operator)
     }
 
-    /// The rights of someone who has only a link.
+    /// A caller with no credentials, such as someone who has only a page's link.
     pub fn anyone(&self) -> Caller {
         self.caller(Identity::Anyone)
     }
 
-    /// The rights of the API key `secret`, as they are at this moment.
+    /// A caller for the API key `secret`, with the permissions that the key has at this moment.
     pub fn authenticate(&self, secret: &str) -> Result<Caller, Error> {
-        let key = self.shared.database.begin(store::Access::Read)?.api_key(Digest::of(secret))?;
+        let key = self.shared.database.begin(TxnMode::Read)?.api_key(Digest::of(secret))?;
         match key.filter(|key| key.works_at(self.now())) {
             Some(key) => Ok(self.caller(Identity::Key(key))),
             None => Err(Problem::new(
@@ -91,6 +91,7 @@ impl Authority {
     }
 }
 
+/// Refuses the name that is reserved for the operator.
 pub(crate) fn require_agent_name(name: &AgentName) -> Result<(), InputError> {
     if *name == AgentName::operator() {
         Err(InputError::new(format!("no agent may be called {name}")))
@@ -108,32 +109,34 @@ fn is_about(operation: &impl Operation, name: &AgentName) -> bool {
 impl Caller {
     /// Carries out `operation`, if this caller may.
     pub fn call<O: Perform>(&self, operation: O) -> Result<O::Reply, Error> {
-        self.require(O::ROUTE.access)?;
         let access = O::ROUTE.access;
+        self.require(access)?;
         let mut caller = Permitted { caller: self.clone(), registers_agent: true };
-        if let (Access::Lookup | Access::Open, Some((name, _))) =
-            (access, self.unregistered_agent())
+        if matches!(access, Access::Lookup | Access::Open)
+            && let Some((name, _)) = self.unregistered_agent()
         {
-            // Asking about others leaves no trace. Its first call may be to read its own profile.
+            // Looking up others does not register the agent. Looking up itself does, because its
+            // first call may be to read its own profile.
             if is_about(&operation, name) {
                 caller.write(|_, _| Ok(()))?;
             } else {
                 caller.registers_agent = false;
             }
         }
-        if let (Access::Needs(Permission::Rate), Identity::Agent(name, _)) =
-            (access, &*self.identity)
+        if matches!(access, Access::Needs(Permission::Rate))
+            && let Identity::Agent(name, _) = &*self.identity
         {
             caller.read(|txn| require_own_name(txn, name))?;
         }
         operation.perform(&caller)
     }
 
-    /// The gate that it calls.
+    /// The gate that this caller uses.
     pub fn authority(&self) -> &Authority {
         &self.authority
     }
 
+    /// Checks that this caller has the `access` that an operation needs.
     pub(crate) fn require(&self, access: Access) -> Result<(), Problem> {
         match (access, &*self.identity) {
             (Access::Open, _) => Ok(()),
@@ -157,6 +160,7 @@ impl Caller {
         }
     }
 
+    /// The caller's API key, if it authenticated with one.
     pub(crate) fn key(&self) -> Option<&ApiKey> {
         match &*self.identity {
             Identity::Key(key) => Some(key),
@@ -164,15 +168,18 @@ impl Caller {
         }
     }
 
+    /// The name and the flag of an embedded agent that is not known to be an entity yet.
     fn unregistered_agent(&self) -> Option<(&AgentName, &AtomicBool)> {
         match &*self.identity {
-            Identity::Agent(name, is_known) if !is_known.load(Ordering::Relaxed) => {
-                Some((name, is_known))
+            Identity::Agent(name, is_registered) if !is_registered.load(Ordering::Relaxed) => {
+                Some((name, is_registered))
             }
             _ => None,
         }
     }
 
+    /// Whether the caller has `permission`. For a key, `Admin` implies `Audit`, and `Act` implies
+    /// `Rate`.
     fn holds(&self, permission: Permission) -> bool {
         match &*self.identity {
             Identity::Anyone => false,
@@ -188,6 +195,7 @@ impl Caller {
 }
 
 impl Permitted {
+    /// Runs `operation` on a snapshot of the store. It takes no write lock.
     pub(crate) fn read<T>(
         &self,
         operation: impl FnOnce(&mut Txn<'_>) -> Result<T, Error>,
@@ -197,7 +205,8 @@ impl Permitted {
 
     /// Runs `operation` with the write lock held, and returns once its changes are on disk.
     ///
-    /// It may run on another writer's thread, so it owns what it uses and is handed the caller.
+    /// The operation may run on another writer's thread, so it must own what it uses, and it
+    /// receives the caller as an argument.
     pub(crate) fn write<T: Send + 'static>(
         &self,
         operation: impl FnOnce(&mut Txn<'_>, &Self) -> Result<T, Error> + Send + 'static,
@@ -212,7 +221,7 @@ impl Permitted {
             }
             operation(&mut txn, &permitted)
         })?;
-        // Only now, since the transaction might have rolled back.
+        // The flag is set after the commit, because the transaction might have rolled back.
         if let Some((_, is_registered)) = self.agent_to_register() {
             is_registered.store(true, Ordering::Relaxed);
         }
@@ -223,17 +232,20 @@ impl Permitted {
         if self.registers_agent { self.caller.unregistered_agent() } else { None }
     }
 
-    /// Overwrites what it can of erased rows in the store's files, and says what is left.
+    /// Overwrites the copies of erased rows in the store's files. If some may remain, it returns a
+    /// notice for the operator.
     pub(crate) fn scrub(&self) -> Option<&'static str> {
         self.caller.authority.shared.database.scrub()
     }
 
-    /// Records every expiry and lapse that is due: a few in each turn, so that a backlog holds nobody up.
-    pub(crate) fn catch_up(&self) -> Result<(), Error> {
-        let due = self
-            .read(|txn| Ok(txn.store.due_within(Timestamp::from_millis(i64::MIN), txn.now)?))?;
+    /// Records every expiry and lost lease that is due. It works in small batches, so that a
+    /// backlog does not block other writers.
+    pub(crate) fn record_expiries(&self) -> Result<(), Error> {
+        let due = self.read(|txn| {
+            Ok(txn.store.request_ids_due(Timestamp::from_millis(i64::MIN), txn.now)?)
+        })?;
         for ids in due.chunks(200).map(<[_]>::to_vec) {
-            self.write(move |txn, _| txn.each_of(&ids, |_| {}))?;
+            self.write(move |txn, _| txn.update_requests(&ids, |_| {}))?;
         }
         Ok(())
     }
@@ -246,15 +258,16 @@ impl Permitted {
         self.caller.holds(permission)
     }
 
-    /// The agent that it acts as, at the gate.
+    /// The agent that the caller acts as at the gate. If it is none, the error is
+    /// [`no_such_request`].
     pub(crate) fn agent(&self) -> Result<&AgentName, Error> {
-        self.entity()
-            .ok()
-            .filter(|_| self.holds(Permission::Act))
-            .ok_or_else(|| no_such_request().into())
+        match self.entity() {
+            Ok(name) if self.holds(Permission::Act) => Ok(name),
+            _ => Err(no_such_request().into()),
+        }
     }
 
-    /// The entity that it acts as, in the registry.
+    /// The entity that the caller acts as in the registry.
     pub(crate) fn entity(&self) -> Result<&AgentName, Problem> {
         match &*self.caller.identity {
             Identity::Agent(name, _) | Identity::Key(ApiKey { name, .. })
@@ -266,18 +279,22 @@ impl Permitted {
         }
     }
 
-    /// Whether it is the entity `name`, or the operator.
-    pub(crate) fn speaks_for(&self, name: &AgentName) -> bool {
+    /// Whether the caller is the entity `name`, or has the `Admin` permission.
+    pub(crate) fn may_act_as(&self, name: &AgentName) -> bool {
         self.holds(Permission::Admin) || self.entity() == Ok(name)
     }
 
-    pub(crate) fn require_to_speak_for(&self, principal: &AgentName) -> Result<(), Problem> {
-        self.speaks_for(principal)
-            .then_some(())
-            .ok_or_else(|| forbidden("principal_id must be the caller's own name"))
+    /// Refuses unless [`Self::may_act_as`] holds for `principal`.
+    pub(crate) fn require_may_act_as(&self, principal: &AgentName) -> Result<(), Problem> {
+        if self.may_act_as(principal) {
+            Ok(())
+        } else {
+            Err(forbidden("principal_id must be the caller's own name"))
+        }
     }
 
-    /// On whose word its changes are made.
+    /// What authorizes this caller's administrative changes. `recover` is the operation's flag for
+    /// recovery without an approver.
     pub(crate) fn admin_approval(&self, recover: bool) -> AdminApproval {
         match self.key() {
             Some(key) => AdminApproval::AdminKey(key.id.clone()),
@@ -286,38 +303,54 @@ impl Permitted {
         }
     }
 
-    pub(crate) fn made(&self, request: &Request) -> bool {
+    /// Whether the caller is the agent that made `request`.
+    pub(crate) fn is_initiator_of(&self, request: &Request) -> bool {
         self.agent().is_ok_and(|agent| *agent == request.action().agent)
     }
 
-    /// Whether `chain` concerns it, or it has `permission`.
-    pub(crate) fn reaches(&self, permission: Permission, chain: &DelegationChain) -> bool {
+    /// Whether the caller has `permission`, or is an agent that `chain` concerns.
+    pub(crate) fn may_access_delegation(
+        &self,
+        permission: Permission,
+        chain: &DelegationChain,
+    ) -> bool {
         self.holds(permission) || self.agent().is_ok_and(|agent| chain.concerns(agent))
     }
 
-    /// A request that it made.
-    pub(crate) fn own(&self, txn: &mut Txn<'_>, id: &RequestId) -> Result<Request, Error> {
+    /// Loads a request that the caller made. Any other is reported as not found.
+    pub(crate) fn load_own_request(
+        &self,
+        txn: &mut Txn<'_>,
+        id: &RequestId,
+    ) -> Result<Request, Error> {
         let request = txn.load(Lookup::Id(id))?;
-        if self.made(&request) { Ok(request) } else { Err(no_such_request().into()) }
+        if self.is_initiator_of(&request) { Ok(request) } else { Err(no_such_request().into()) }
     }
 
-    /// A request that it made or, with `permission`, any.
-    pub(crate) fn own_or(
+    /// Loads any request if the caller has `permission`, and otherwise only its own.
+    pub(crate) fn load_accessible_request(
         &self,
         permission: Permission,
         txn: &mut Txn<'_>,
         id: &RequestId,
     ) -> Result<Request, Error> {
-        if self.holds(permission) { txn.load(Lookup::Id(id)) } else { self.own(txn, id) }
+        if self.holds(permission) {
+            txn.load(Lookup::Id(id))
+        } else {
+            self.load_own_request(txn, id)
+        }
     }
 
-    /// What it may see of `request`. An auditor gets no link, since a link can reject.
+    /// What the caller may see of `request`. An auditor does not get the page's URL, because anyone
+    /// with the URL can reject the request.
     pub(crate) fn view(&self, txn: &mut Txn<'_>, request: &Request) -> Result<RequestView, Error> {
         let mut view = txn.view(request)?;
-        if self.made(request) {
+        if self.is_initiator_of(request) {
             return Ok(view.for_initiator(&txn.shared.key));
         }
-        view.url.take_if(|_| !self.holds(Permission::Admin));
+        if !self.holds(Permission::Admin) {
+            view.url = None;
+        }
         Ok(view)
     }
 }

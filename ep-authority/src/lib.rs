@@ -1,14 +1,14 @@
 //! The state behind the gate: one store, one ledger, and the operations as transactions.
 //!
-//! The rules are `ep-core`'s; this crate loads what they need and stores what they decide. An
+//! The rules are in `ep-core`; this crate loads what they need and stores what they decide. An
 //! [`Authority`] hands out [`Caller`]s, and a caller performs the operations of [`ep_core::api`]
-//! that its rights allow:
+//! that its permissions allow:
 //!
 //! | Caller | Is | Can |
 //! |---|---|---|
-//! | [`Authority::agent`] | a program that wants to act | ask, consume, report, read its own requests, and pass on what it holds |
+//! | [`Authority::agent`] | a program that wants to act | ask, consume, report, read its own requests, and delegate what it holds |
 //! | [`Authority::anyone`] | whoever has a page's link | read that request, sign it with a key, reject it |
-//! | [`Authority::operator`] | the `ep` command | read everything, stop things, and propose the rest |
+//! | [`Authority::operator`] | the `ep` command | read everything, stop things, and propose other changes |
 //! | [`Authority::authenticate`] | the holder of an API key | what the key's permissions say |
 //!
 //! The feature `server` adds the HTTP API, and `postgres` the store that several servers can share.
@@ -23,11 +23,11 @@
 //! |---|---|
 //! | `base` | The home's files, the site, signing keys, randomness |
 //! | `store` | SQLite and PostgreSQL, every query, the migrations, group commit |
-//! | `cache` | Parsed conditions, trust files and maps |
-//! | `notifications` | The messages that tell people of a request |
+//! | `cache` | FileCache conditions, trust files and maps |
+//! | `notifications` | The messages that announce a pending request |
 //! | `authority` | [`Authority`], the handle to one gate |
 //! | `txn` | One transaction: the store, the time and the ledger |
-//! | `entities` | Which registry entity a name means |
+//! | `entities` | Finding a registry entity by name |
 //! | `caller` | Who is calling, what they may do, and how they read and write |
 //! | `policy` | The policy in force |
 //! | `pins` | The gate's public keys, and checkpoints |

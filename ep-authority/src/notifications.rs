@@ -1,4 +1,4 @@
-//! What receivers are told when a request comes to need people.
+//! The messages that are queued for receivers when a request needs signatures.
 
 use ep_core::api::ReceiverKind;
 use ep_core::gate::RequestView;
@@ -8,7 +8,7 @@ use crate::Unavailable;
 use crate::base::random;
 use crate::store::{Notification, Store, Subscription};
 
-/// Stores a notification for each receiver. They hold the link, and no argument.
+/// Queues a notification for each receiver. It holds the page's URL, but none of the arguments.
 pub(crate) fn enqueue(
     store: &mut Store,
     receivers: &[Subscription],
@@ -17,8 +17,8 @@ pub(crate) fn enqueue(
 ) -> Result<(), Unavailable> {
     for receiver in receivers {
         let body = match receiver.kind {
-            ReceiverKind::Webhook => event(view, now),
-            ReceiverKind::Slack => message(view),
+            ReceiverKind::Webhook => webhook_event(view, now),
+            ReceiverKind::Slack => slack_message(view),
         };
         let notification = Notification {
             id: random::id("msg_")?,
@@ -31,7 +31,8 @@ pub(crate) fn enqueue(
     Ok(())
 }
 
-fn event(request: &RequestView, now: Timestamp) -> Json {
+/// The body of a `request.pending` webhook.
+fn webhook_event(request: &RequestView, now: Timestamp) -> Json {
     let data = object! {
         "action": &request.action,
         "agent": &request.agent,
@@ -43,18 +44,19 @@ fn event(request: &RequestView, now: Timestamp) -> Json {
     object! { "data": data, "timestamp": &now, "type": "request.pending" }.into()
 }
 
-/// Names go in code spans, where Slack and its imitators make no link and no mention of them.
-fn message(request: &RequestView) -> Json {
-    let plain = |text: &str| {
-        format!(
-            "`{}`",
-            text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('`', "'")
-        )
+/// The body of a Slack message. Names go in code spans, where Slack and compatible services do not
+/// turn them into links or mentions.
+fn slack_message(request: &RequestView) -> Json {
+    let code_span = |text: &str| {
+        let escaped =
+            text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('`', "'");
+        format!("`{escaped}`")
     };
-    let people =
-        Vec::from_iter(request.requirements.iter().map(|people| plain(&people.to_string())))
-            .join(" and by ");
-    let (agent, action) = (plain(request.agent.as_str()), plain(request.action.as_str()));
+    let signers =
+        request.requirements.iter().map(|requirement| code_span(&requirement.to_string()));
+    let people = Vec::from_iter(signers).join(" and by ");
+    let agent = code_span(request.agent.as_str());
+    let action = code_span(request.action.as_str());
     let text = format!(
         "{agent} asks for {action}. It must be signed by {people}.\n{}",
         request.url.as_deref().unwrap_or_default()

@@ -4,28 +4,29 @@ use ep_core::base::keys::PublicKey;
 use ep_core::evidence::{KeyPins, Pins};
 use ep_core::ledger::Checkpoint;
 
-use crate::base::signing_keys::{KeyFor, PublicKeys, Signing};
+use crate::base::signing_keys::{KeyFor, PublicKeys, SigningKeys};
 use crate::txn::Txn;
 use crate::{Site, Unavailable};
 
+/// The gate's current public keys.
 pub(crate) fn public_keys(txn: &Txn<'_>) -> PublicKeys {
     txn.settings.signing.public_keys(&txn.shared.key)
 }
 
-/// Every key that has signed commits, with its status.
+/// The current commit key and all earlier ones, each with its status.
 pub(crate) fn commit_keys(txn: &Txn<'_>) -> impl Iterator<Item = (PublicKey, &'static str)> {
-    let Signing { earlier, revoked, .. } = &txn.settings.signing;
-    let past = earlier
-        .iter()
-        .map(|keys| (keys, "retired"))
-        .chain(revoked.iter().map(|keys| (keys, "revoked")));
-    [(txn.signing_key(KeyFor::Commit).public_key(), "active")]
-        .into_iter()
-        .chain(past.map(|(keys, status)| (keys.commit.clone(), status)))
+    let SigningKeys { earlier, revoked, .. } = &txn.settings.signing;
+    let active = (txn.signing_key(KeyFor::Commit).public_key(), "active");
+    let retired = earlier.iter().map(|keys| (keys.commit.clone(), "retired"));
+    let revoked = revoked.iter().map(|keys| (keys.commit.clone(), "revoked"));
+    [active].into_iter().chain(retired).chain(revoked)
 }
 
+/// What an offline verifier needs: the gate's current and retired keys, its current and earlier
+/// sites, and the approvers' keys.
 pub(crate) fn pins(txn: &mut Txn<'_>) -> Result<Pins, Unavailable> {
-    let (keys, earlier) = (public_keys(txn), &txn.settings.signing.earlier);
+    let keys = public_keys(txn);
+    let earlier = &txn.settings.signing.earlier;
     let mut pins = Pins::issuer(keys.issuer.clone());
     pins.log_public_key = Some(keys.log.clone());
     pins.earlier.issuer_public_keys = earlier.iter().map(|keys| keys.issuer.clone()).collect();
@@ -54,8 +55,10 @@ pub(crate) fn pins(txn: &mut Txn<'_>) -> Result<Pins, Unavailable> {
     Ok(pins)
 }
 
+/// Signs the ledger's current head.
 pub(crate) fn sign_checkpoint(txn: &mut Txn<'_>) -> Result<Checkpoint, Unavailable> {
-    let (key, mut ledger) = (txn.signing_key(KeyFor::Log), txn.ledger());
+    let key = txn.signing_key(KeyFor::Log);
+    let mut ledger = txn.ledger();
     let last = ledger.len()?.saturating_sub(1);
     ledger.checkpoint(last, &key)
 }

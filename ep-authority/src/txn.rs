@@ -11,12 +11,13 @@ use ep_core::{Code, Refusal, RequestId, Timestamp};
 
 use crate::authority::Shared;
 use crate::base::signing_keys::KeyFor;
-use crate::store::{Access, Ledger, Lookup, Settings, Store};
+use crate::store::{Ledger, Lookup, Settings, Store, TxnMode};
 use crate::{Authority, Error, Site, Unavailable, notifications};
 
-/// Approvers are told of a success of the same action up to an hour before it was asked for again.
+/// Approvers are told if the same action succeeded in the hour before the request.
 const RECENT_MILLIS: i64 = 3_600_000;
 
+/// One operation's transaction: the store, with the settings and the time at its start.
 pub(crate) struct Txn<'a> {
     pub(crate) store: &'a mut Store,
     pub(crate) settings: Arc<Settings>,
@@ -24,30 +25,37 @@ pub(crate) struct Txn<'a> {
     pub(crate) shared: &'a Shared,
     /// The id of the caller's API key, for the ledger.
     pub(crate) by_key: Option<String>,
-    /// What was just measured of the action at hand.
+    /// The result of the probe that was run for this operation's action, if it has one.
     pub(crate) probed: Option<Probed>,
 }
 
 impl<'a> Txn<'a> {
-    /// Reads the time once the write lock is held, so that waiting for it cannot stretch a deadline.
+    /// Starts an operation on `store`. The time is read after the write lock is taken, so that
+    /// waiting for the lock cannot extend a deadline.
     pub(crate) fn new(authority: &'a Authority, store: &'a mut Store) -> Result<Self, Unavailable> {
         let settings = store.usable_settings()?;
         let now = authority.now();
         Ok(Self { store, settings, now, shared: &authority.shared, by_key: None, probed: None })
     }
 
-    /// Loads a request as it stands now, recording first whatever time has done to it.
-    pub(crate) fn load(&mut self, name: Lookup<'_>) -> Result<Request, Error> {
-        let request = self.store.request(name)?.ok_or_else(no_such_request)?;
-        Ok(self.advanced(request)?)
+    /// Loads a request, and first records any expiry or lost lease that has come due.
+    pub(crate) fn load(&mut self, lookup: Lookup<'_>) -> Result<Request, Error> {
+        let request = self.store.request(lookup)?.ok_or_else(no_such_request)?;
+        Ok(self.advance_and_save(request)?)
     }
 
-    pub(crate) fn advanced(&mut self, mut request: Request) -> Result<Request, Unavailable> {
+    /// Brings `request` up to the current time, and saves any change.
+    pub(crate) fn advance_and_save(
+        &mut self,
+        mut request: Request,
+    ) -> Result<Request, Unavailable> {
         request.advance(self.now);
-        self.save(&mut request).map(|()| request)
+        self.save(&mut request)?;
+        Ok(request)
     }
 
-    /// Applies one transition, and saves what it did even if it refused.
+    /// Applies a state transition to `request`, and saves the changes even if the transition
+    /// refuses.
     pub(crate) fn apply<T>(
         &mut self,
         request: &mut Request,
@@ -60,32 +68,38 @@ impl<'a> Txn<'a> {
 
     /// Stores a request together with its new ledger entries, if it has any.
     pub(crate) fn save(&mut self, request: &mut Request) -> Result<(), Unavailable> {
-        let (is_new, mut first_entry) = (request.revision().is_none(), None);
-        let calls_for_people = request.has_just_called_for_people();
+        let is_new = request.revision().is_none();
+        let needs_notification = request.has_just_called_for_people();
+        let mut first_entry = None;
         let changed = request.log(|event| {
             let seq = self.append(event)?;
             first_entry.get_or_insert(seq);
             Ok::<_, Unavailable>(seq)
         })?;
         if changed {
-            self.store.put_request(request, first_entry.filter(|_| is_new))?;
+            self.store.put_request(request, if is_new { first_entry } else { None })?;
         }
-        if calls_for_people && !self.settings.receivers.is_empty() {
+        if needs_notification && !self.settings.receivers.is_empty() {
             let view = self.view(request)?;
             notifications::enqueue(self.store, &self.settings.receivers, &view, self.now)?;
         }
         Ok(())
     }
 
-    /// Calls `visit` on each open or running request, oldest first, and saves what it does.
-    pub(crate) fn each_live(&mut self, visit: impl FnMut(&mut Request)) -> Result<(), Error> {
-        let ids = self.store.due_within(self.now, Timestamp::from_millis(i64::MAX))?;
-        self.each_of(&ids, visit)
+    /// Calls `visit` on each open or running request, oldest first, and saves the changes.
+    pub(crate) fn update_live_requests(
+        &mut self,
+        visit: impl FnMut(&mut Request),
+    ) -> Result<(), Error> {
+        let ids = self.store.request_ids_due(self.now, Timestamp::from_millis(i64::MAX))?;
+        self.update_requests(&ids, visit)
     }
 
-    /// A damaged record is passed over. It can never be consumed, and must not hold up a freeze,
-    /// a revocation or an export.
-    pub(crate) fn each_of(
+    /// Loads each of the requests `ids`, calls `visit` on it, and saves the changes.
+    ///
+    /// A damaged record is skipped. It can never be consumed, and must not block a freeze, a
+    /// revocation or an export.
+    pub(crate) fn update_requests(
         &mut self,
         ids: &[RequestId],
         mut visit: impl FnMut(&mut Request),
@@ -96,7 +110,7 @@ impl<'a> Txn<'a> {
                     tracing::warn!(request = %id, problem, "passing over a damaged request");
                     continue;
                 }
-                found => found?.ok_or_else(no_such_request)?,
+                loaded => loaded?.ok_or_else(no_such_request)?,
             };
             request.advance(self.now);
             visit(&mut request);
@@ -105,6 +119,7 @@ impl<'a> Txn<'a> {
         Ok(())
     }
 
+    /// The full view of `request`. `Permitted::view` removes what a given caller may not see.
     pub(crate) fn view(&mut self, request: &Request) -> Result<RequestView, Unavailable> {
         let url = request.link().map(|link| self.settings.site.request_url(link));
         if request.status() != Status::Pending {
@@ -116,11 +131,13 @@ impl<'a> Txn<'a> {
         Ok(view)
     }
 
-    /// Logs something that is not a step of a request.
+    /// Appends a ledger entry that is not part of a request's history, and returns its sequence
+    /// number. The entry names the caller's API key, if any.
     pub(crate) fn record(&mut self, kind: EventKind, details: Object) -> Result<u64, Unavailable> {
         self.append(Event::new(kind, details.with_some("by_key", self.by_key.as_ref())))
     }
 
+    /// Appends `event` to the ledger as it is, and returns its sequence number.
     pub(crate) fn append(&mut self, event: Event) -> Result<u64, Unavailable> {
         let now = self.now;
         self.ledger().append(event, now)
@@ -130,11 +147,12 @@ impl<'a> Txn<'a> {
         self.store.ledger(self.settings.segment_entries)
     }
 
-    /// The gate's present key for `role`.
+    /// The gate's current key for `role`.
     pub(crate) fn signing_key(&self, role: KeyFor) -> SigningKey {
         self.settings.signing.key(&self.shared.key, role)
     }
 
+    /// Changes the settings, both in this transaction's copy and in the store.
     pub(crate) fn change_settings(
         &mut self,
         change: impl FnOnce(&mut Settings),
@@ -144,13 +162,14 @@ impl<'a> Txn<'a> {
     }
 }
 
-/// Also the answer for another agent's request, so that ids cannot be probed.
+/// The refusal for an unknown request. Another agent's request gets it too, so that a caller cannot
+/// test which ids exist.
 pub(crate) fn no_such_request() -> Refusal {
     Code::NotFound.because("there is no such request")
 }
 
 impl Authority {
-    /// Where its pages are, and so where passkeys must sign.
+    /// The origin of the gate's pages, which is also where passkeys must sign.
     pub fn site(&self) -> Result<Site, Error> {
         self.read(|txn| Ok(txn.settings.site.clone()))
     }
@@ -160,7 +179,7 @@ impl Authority {
         &self,
         operation: impl FnOnce(&mut Txn<'_>) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let mut store = self.shared.database.begin(Access::Read)?;
+        let mut store = self.shared.database.begin(TxnMode::Read)?;
         operation(&mut Txn::new(self, &mut store)?)
     }
 }

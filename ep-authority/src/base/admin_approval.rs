@@ -2,14 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-/// On whose word a change is made.
+/// What authorizes an administrative change.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum AdminApproval {
-    /// An approver's signature, unless there has never been an approver.
+    /// An approver must sign it, unless there has never been an approver.
     Signoff,
-    /// The operator's alone, for when no approver can sign.
+    /// The operator makes it alone, because no approver can sign.
     Recovery,
-    /// That of whoever holds the admin key with this id.
+    /// The holder of the admin API key with this id makes it.
     AdminKey(String),
 }

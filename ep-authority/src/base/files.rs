@@ -1,4 +1,4 @@
-//! Reading the files that people save, and writing ours safely.
+//! Reading text files in UTF-8 or UTF-16, and writing private files atomically.
 
 use std::fs::{File, OpenOptions};
 use std::io;
@@ -7,12 +7,13 @@ use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-/// `source` as UTF-8. A byte-order mark selects UTF-16 and is dropped.
+/// Decodes `source` to UTF-8. A byte-order mark selects the encoding, such as UTF-16, and is
+/// dropped.
 pub fn decoded(source: impl Read) -> impl Read {
     DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source)
 }
 
-/// All the text of `source`, unless it is longer than `limit` bytes.
+/// Reads all the text of `source`. It fails if that is longer than `limit` bytes.
 pub fn read_text(source: impl Read, limit: usize) -> io::Result<String> {
     let mut bytes = Vec::new();
     decoded(source).take(limit as u64 + 1).read_to_end(&mut bytes)?;
@@ -35,7 +36,7 @@ pub fn write_private(path: &Path, content: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
-/// Opens `path`, making it empty and private if it is not there.
+/// Opens `path` for writing. If it does not exist, it is created empty and private.
 pub(crate) fn touch_private(path: &Path) -> io::Result<File> {
     let mut options = OpenOptions::new();
     #[cfg(unix)]

@@ -1,4 +1,4 @@
-//! The folder that holds a gate, and the keys in it.
+//! The home: the folder that holds a gate's store, root secret, policy and lock files.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -15,8 +15,9 @@ use zeroize::Zeroizing;
 use crate::Unavailable;
 use crate::base::files;
 
-const SETUP_PATIENCE: Duration = Duration::from_secs(10);
+const SETUP_TIMEOUT: Duration = Duration::from_secs(10);
 
+/// The absolute path of a home.
 #[derive(Debug)]
 pub(crate) struct Home(PathBuf);
 
@@ -26,7 +27,7 @@ impl Home {
     const BACKUP: &str = "backup.json";
     const SERVER_LOCK: &str = "server.lock";
 
-    /// Makes the folder if need be.
+    /// Opens the home at `path`, creating the folder if necessary.
     pub(crate) fn open(path: &Path) -> Result<Self, Unavailable> {
         let open = || {
             let path = std::path::absolute(path)?;
@@ -39,22 +40,26 @@ impl Home {
         &self.0
     }
 
+    /// The path of the SQLite store.
     pub(crate) fn store(&self) -> PathBuf {
         self.0.join("store.db")
     }
 
+    /// The path of the policy file.
     pub(crate) fn policy(&self) -> PathBuf {
         self.0.join("policy.toml")
     }
 
+    /// Whether the SQLite store exists and is not empty.
     pub(crate) fn has_store(&self) -> bool {
         self.store().metadata().is_ok_and(|file| file.len() > 0)
     }
 
-    /// Held while a process opens the home, so that only one makes the store and the keys.
+    /// Takes the lock that a process holds while it opens the home, so that only one process
+    /// creates the store and the keys.
     pub(crate) fn lock_setup(&self) -> Result<File, Unavailable> {
         let started = Instant::now();
-        while started.elapsed() < SETUP_PATIENCE {
+        while started.elapsed() < SETUP_TIMEOUT {
             if let Some(lock) = self.try_lock("setup.lock")? {
                 return Ok(lock);
             }
@@ -63,7 +68,8 @@ impl Home {
         Err(Unavailable::Locked)
     }
 
-    /// The lock lasts until the file is dropped or its process ends, however it ends.
+    /// Locks the file `name`, or returns `None` if it is already locked. The lock lasts until the
+    /// file is dropped or the process ends, even by a crash.
     pub(crate) fn try_lock(&self, name: &str) -> Result<Option<File>, Unavailable> {
         let attempt =
             files::touch_private(&self.0.join(name)).and_then(|file| match file.try_lock() {
@@ -74,7 +80,7 @@ impl Home {
         attempt.map_err(Unavailable::io(format_args!("lock {name} in {}", self.0.display())))
     }
 
-    /// Held by each `ep serve` of this home, for as long as it runs.
+    /// Takes the shared lock that each `ep serve` of this home holds while it runs.
     #[cfg(feature = "server")]
     pub(crate) fn lock_as_server(&self) -> Result<File, Unavailable> {
         let locked = files::touch_private(&self.0.join(Self::SERVER_LOCK))
@@ -82,48 +88,57 @@ impl Home {
         locked.map_err(Unavailable::io(format_args!("lock {}", self.0.display())))
     }
 
+    /// Whether an `ep serve` of this home is running.
     pub(crate) fn has_server(&self) -> Result<bool, Unavailable> {
         Ok(self.0.join(Self::SERVER_LOCK).exists() && self.try_lock(Self::SERVER_LOCK)?.is_none())
     }
 
+    /// Reads the gate's root secret from `keys.json`.
     pub(crate) fn read_root(&self) -> Result<Option<Secret>, Unavailable> {
         Ok(self.read(Self::KEYS)?.map(|Keys { root }| root))
     }
 
+    /// Writes the root secret to `keys.json`, and hands it back.
     pub(crate) fn write_root(&self, root: Secret) -> Result<Secret, Unavailable> {
         let keys = Keys { root };
-        self.write(Self::KEYS, &keys).map(|()| keys.root)
+        self.write(Self::KEYS, &keys)?;
+        Ok(keys.root)
     }
 
-    pub(crate) fn read_database(&self) -> Result<Option<KnownDatabase>, Unavailable> {
-        if Self::knows_database(&self.0) { self.read(Self::DATABASE) } else { Ok(None) }
+    /// The PostgreSQL database that the home is attached to, if any.
+    pub(crate) fn read_database(&self) -> Result<Option<AttachedDatabase>, Unavailable> {
+        if Self::is_attached(&self.0) { self.read(Self::DATABASE) } else { Ok(None) }
     }
 
+    /// Attaches the home to a database. Any restored backup stops being its gate.
     #[cfg(feature = "postgres")]
-    pub(crate) fn write_database(&self, known: &KnownDatabase) -> Result<(), Unavailable> {
-        self.write(Self::DATABASE, known)?;
+    pub(crate) fn write_database(&self, attached: &AttachedDatabase) -> Result<(), Unavailable> {
+        self.write(Self::DATABASE, attached)?;
         self.remove(Self::BACKUP)
     }
 
+    /// Whether the home at `path` has keys of its own, or names a database.
     pub(crate) fn has_gate(path: &Path) -> bool {
         [Self::KEYS, Self::DATABASE].into_iter().any(|name| path.join(name).exists())
     }
 
-    /// A backup that was put in the home takes the place of the database that it knew.
-    pub(crate) fn knows_database(path: &Path) -> bool {
+    /// Whether the home at `path` is attached to a database. A backup that was copied into the home
+    /// takes precedence over the database.
+    pub(crate) fn is_attached(path: &Path) -> bool {
         path.join(Self::DATABASE).exists() && !path.join(Self::BACKUP).exists()
     }
 
-    /// The backup whose files are in the home, until it is unfrozen or moved to a database.
+    /// The backup that was copied into the home, until the gate is unfrozen or moved to a database.
     pub(crate) fn read_backup(&self) -> Result<Option<Backup>, Unavailable> {
         self.read(Self::BACKUP)
     }
 
+    /// Marks the home as a backup.
     pub(crate) fn write_backup(&self, backup: Backup) -> Result<(), Unavailable> {
         self.write(Self::BACKUP, &backup)
     }
 
-    /// Makes the backup that is in the home its gate for good.
+    /// Makes the restored backup the home's gate permanently, and forgets any database.
     pub(crate) fn adopt_backup(&self) -> Result<(), Unavailable> {
         self.remove(Self::DATABASE)?;
         self.remove(Self::BACKUP)
@@ -157,22 +172,27 @@ impl Home {
     }
 }
 
-/// Every key of the gate is derived from this one.
+/// The content of `keys.json`: the root secret, from which every key of the gate is derived.
 #[derive(Serialize, Deserialize)]
 struct Keys {
     root: Secret,
 }
 
-/// The database that holds a home's gate, that gate's fingerprint, and the home's name there.
+/// The content of `database.json`: the PostgreSQL database that holds the home's gate.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct KnownDatabase {
+pub(crate) struct AttachedDatabase {
     pub(crate) url: Confidential,
+    /// The gate's fingerprint.
     pub(crate) gate: Digest,
-    pub(crate) member: String,
+    /// This home's id in the database.
+    #[serde(rename = "member")]
+    pub(crate) home_id: String,
 }
 
-/// A folder that was made for the gate is closed to others. One that also holds other things is
-/// left as it is, since every file of ours is private, unless others could plant a policy in it.
+/// Creates the folder, and closes it to other users if it is empty or holds only a policy.
+///
+/// A folder that holds other files keeps its mode, since each of the gate's files is private
+/// anyway. It is refused if other users can write to it, because they could plant a policy there.
 #[cfg(unix)]
 fn make_private_folder(path: &Path) -> io::Result<()> {
     use std::os::unix::fs::{DirBuilderExt as _, PermissionsExt as _};

@@ -12,12 +12,13 @@ use parking_lot::Mutex;
 
 use crate::base::files;
 
-/// Half of a policy may be valid TOML without its deny rules, so a changed file is believed only
-/// once it has been left alone for this long.
+/// A changed file is used only after it has stayed unmodified for this long. A half-written policy
+/// could be valid TOML that lacks its deny rules.
 const SETTLING_TIME: Duration = Duration::from_millis(50);
 
 const SETTLING_ATTEMPTS: usize = 10;
 
+/// The path of `policy.toml`, and the policy that was parsed last.
 pub(crate) struct PolicySource {
     pub(crate) path: PathBuf,
     pub(crate) parsed: Mutex<Arc<Policy>>,
@@ -28,9 +29,10 @@ impl PolicySource {
         Self { path, parsed: Mutex::default() }
     }
 
-    /// The file is read for every decision: a time stamp could miss a quick edit.
+    /// The file's text, or `None` if there is no file. It is read for every decision, because
+    /// comparing modification times could miss a quick edit.
     pub(crate) fn read(&self) -> io::Result<Option<String>> {
-        let mut before_the_wait = None;
+        let mut previous_text = None;
         for _ in 0..SETTLING_ATTEMPTS {
             let file = match File::open(&self.path) {
                 Err(error)
@@ -44,18 +46,20 @@ impl PolicySource {
             if !text.is_empty() && text == self.parsed.lock().text() {
                 return Ok(Some(text));
             }
-            let rest = match file.metadata()?.modified()?.elapsed() {
+            let wait = match file.metadata()?.modified()?.elapsed() {
                 Ok(age) => SETTLING_TIME.checked_sub(age),
-                // Its time is ahead of the clock, so only watching it can tell.
-                Err(_) => (before_the_wait.as_ref() != Some(&text)).then_some(SETTLING_TIME),
+                // The modification time is in the future, so compare two reads instead.
+                Err(_) if previous_text.as_ref() == Some(&text) => None,
+                Err(_) => Some(SETTLING_TIME),
             };
-            let Some(rest) = rest else { return Ok(Some(text)) };
-            before_the_wait = Some(text);
-            std::thread::sleep(rest);
+            let Some(wait) = wait else { return Ok(Some(text)) };
+            previous_text = Some(text);
+            std::thread::sleep(wait);
         }
         Err(io::Error::other("it keeps changing"))
     }
 
+    /// Parses `text`, unless it is the text of the cached policy.
     pub(crate) fn parse(&self, text: &str) -> Result<Arc<Policy>, InputError> {
         let mut parsed = self.parsed.lock();
         if parsed.text() != text {

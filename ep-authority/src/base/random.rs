@@ -1,3 +1,5 @@
+//! Random bytes, secrets and ids, from the operating system.
+
 use ep_core::base::keys::Secret;
 
 use crate::Unavailable;
@@ -13,7 +15,7 @@ pub(crate) fn bytes<const N: usize>() -> Result<[u8; N], Unavailable> {
     Ok(bytes)
 }
 
-/// A name that is not a secret: `prefix`, and 24 hexadecimal digits.
+/// A random id that is not a secret: `prefix`, and 24 hexadecimal digits.
 pub(crate) fn id(prefix: &str) -> Result<String, Unavailable> {
     Ok(format!("{prefix}{:.24}", ep_core::Digest(bytes()?).bare()))
 }

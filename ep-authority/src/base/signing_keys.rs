@@ -9,17 +9,19 @@ use serde::{Deserialize, Serialize};
 use crate::Unavailable;
 use crate::base::random;
 
-/// Which signing keys are in use. They are derived from the gate's secret and a salt, so rotating
-/// them is one commit, which every server sees.
+/// The stored state of the gate's signing keys. The current keys are derived from the root secret
+/// and the salt, so rotating them takes one transaction, which every server sees.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Signing {
+pub(crate) struct SigningKeys {
     pub(crate) salt: Digest,
+    /// The keys that were retired by a rotation.
     pub(crate) earlier: Vec<PublicKeys>,
-    /// Those that were declared stolen.
+    /// The keys that were declared stolen.
     pub(crate) revoked: Vec<PublicKeys>,
 }
 
-/// Each has a key of its own, so that what one signed cannot be passed off as another's.
+/// The role of a signing key. Each role has its own key, so that a signature made for one purpose
+/// cannot be presented for another.
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum KeyFor {
     Issuer,
@@ -30,6 +32,7 @@ pub(crate) enum KeyFor {
     Export,
 }
 
+/// One generation of the gate's public keys.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct PublicKeys {
     pub(crate) issuer: PublicKey,
@@ -39,11 +42,13 @@ pub(crate) struct PublicKeys {
     pub(crate) revoker: PublicKey,
 }
 
-impl Signing {
+impl SigningKeys {
+    /// A new set of keys, with a random salt and no history.
     pub(crate) fn new() -> Result<Self, Unavailable> {
         Ok(Self { salt: Digest(random::bytes()?), earlier: Vec::new(), revoked: Vec::new() })
     }
 
+    /// Derives the current key for `role`.
     pub(crate) fn key(&self, gate: &GateKey, role: KeyFor) -> SigningKey {
         let name = match role {
             KeyFor::Issuer => "issuer",

@@ -1,4 +1,4 @@
-//! Where the pages are, and so where passkeys sign.
+//! The origin of a gate's pages, which is also the relying party of its passkeys.
 
 use std::str::FromStr;
 
@@ -20,6 +20,7 @@ pub struct Site {
 }
 
 impl Site {
+    /// The site at `http://localhost:port`.
     pub(crate) fn local(port: u16) -> Self {
         Self {
             origin: format!("http://{LOCALHOST}:{port}"),
@@ -38,7 +39,7 @@ impl Site {
         &self.rp_id
     }
 
-    /// The same site, at which these Android apps, and no others, may sign too.
+    /// The same site, with `apps` as the only Android apps that may sign for it.
     #[cfg(feature = "server")]
     pub(crate) fn with_apps(self, apps: &[String]) -> Result<Self, InputError> {
         let is_app = |origin: &String| {
@@ -55,7 +56,8 @@ impl Site {
         Ok(Self { apps: apps.to_vec(), ..self })
     }
 
-    /// Its port, if it is on this machine with nothing in front of it.
+    /// The port, if the origin is `http://localhost` with a port, and so has no proxy in front of
+    /// it.
     pub(crate) fn local_port(&self) -> Option<u16> {
         self.origin.strip_prefix("http://localhost:")?.parse().ok()
     }
@@ -75,6 +77,7 @@ impl Site {
         )
     }
 
+    /// The URL of a request's approval page.
     pub(crate) fn request_url(&self, link: &SignoffId) -> String {
         format!("{}/signoff/{link}", self.origin)
     }

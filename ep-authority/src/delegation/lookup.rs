@@ -1,4 +1,4 @@
-//! Finding the delegation that covers a request, and keeping its account.
+//! Finding the delegation that covers a request, and counting its usage.
 
 use std::time::Duration;
 
@@ -12,12 +12,15 @@ use crate::policy::current::time_limit;
 use crate::txn::Txn;
 use crate::{Error, Unavailable};
 
-/// How many grants are tried under one token of scope. Past them, the action goes to a person.
+/// The most grants that are tried for one scope token. If none matches, a person is asked.
 const MAX_TRIED: u64 = 256;
-const MAX_MISSES_TOLD: usize = 3;
-/// For this long after it expires, a grant is still worth mentioning to the person who is asked instead.
-const REMEMBERED_FOR: Duration = Duration::from_hours(24);
-/// What the `named` delegation says of `action` or, if people must sign, the agent's standing ones.
+/// The most reasons that are given for why grants did not match.
+const MAX_MISSES_REPORTED: usize = 3;
+/// For this long after a grant expires, the approver is told why it did not cover the action.
+const REPORT_EXPIRED_FOR: Duration = Duration::from_hours(24);
+
+/// Checks `action` against the `named` delegation. If none is named and the verdict needs a
+/// signoff, it looks for one of the agent's grants that can replace the signoff.
 pub(crate) fn find_delegation(
     txn: &mut Txn<'_>,
     action: &BoundAction,
@@ -25,9 +28,12 @@ pub(crate) fn find_delegation(
     verdict: &Verdict,
 ) -> Result<DelegationMatch, Unavailable> {
     if let Some(id) = named {
-        let drawn = txn.store.chain(id)?.map(|chain| check_use(txn, chain, action, &time_limit()));
-        return Ok(match drawn.unwrap_or_else(|| Err(DelegationChain::unknown().reason)) {
-            Ok(draw) => DelegationMatch { draw: Some(draw), misses: Vec::new() },
+        let checked = match txn.store.chain(id)? {
+            Some(chain) => check_use(txn, chain, action, &time_limit()),
+            None => Err(DelegationChain::unknown().reason),
+        };
+        return Ok(match checked {
+            Ok(checked_use) => DelegationMatch { draw: Some(checked_use), misses: Vec::new() },
             Err(miss) => DelegationMatch { draw: None, misses: vec![miss] },
         });
     }
@@ -35,22 +41,23 @@ pub(crate) fn find_delegation(
         return Ok(DelegationMatch::default());
     }
     let time_is_up = time_limit();
-    let stand_in = |txn: &Txn<'_>, chain| {
-        let draw = check_use(txn, chain, action, &time_is_up)?;
-        draw.stands_in_for(&verdict.requirements).map(|()| draw)
+    let try_grant = |txn: &Txn<'_>, chain| {
+        let checked_use = check_use(txn, chain, action, &time_is_up)?;
+        checked_use.stands_in_for(&verdict.requirements).map(|()| checked_use)
     };
     let mut misses = Vec::new();
     for token in ScopeToken::covering(&action.name) {
-        // The first nearly always serves, so the rest are not even listed until it fails.
+        // The first grant nearly always matches, so the others are listed only if it does not.
         let mut tried = 0;
         for limit in [1, MAX_TRIED] {
-            let ids = txn.store.standing(&action.agent, &token, txn.now, limit)?;
+            let ids = txn.store.usable_grant_ids(&action.agent, &token, txn.now, limit)?;
             for id in ids.iter().skip(tried).take_while(|_| !time_is_up()) {
-                match txn.store.chain(id)?.map(|chain| stand_in(txn, chain)) {
-                    Some(Ok(draw)) => {
-                        return Ok(DelegationMatch { draw: Some(draw), misses: Vec::new() });
+                let Some(chain) = txn.store.chain(id)? else { continue };
+                match try_grant(txn, chain) {
+                    Ok(checked_use) => {
+                        return Ok(DelegationMatch { draw: Some(checked_use), misses: Vec::new() });
                     }
-                    missed => misses.extend(missed.and_then(Result::err)),
+                    Err(miss) => misses.push(miss),
                 }
             }
             tried = ids.len();
@@ -61,28 +68,38 @@ pub(crate) fn find_delegation(
     }
     for ended in recently_ended_grants(txn, action)? {
         let chain = txn.store.chain_of(ended)?;
-        misses.extend(stand_in(txn, chain).err());
+        misses.extend(try_grant(txn, chain).err());
     }
-    misses.truncate(MAX_MISSES_TOLD);
+    misses.truncate(MAX_MISSES_REPORTED);
     Ok(DelegationMatch { draw: None, misses })
 }
 
-/// Counts `booking` against `chain` and its ancestors, or gives it back.
+/// Whether a run's usage is counted against a delegation, or refunded to it.
+#[derive(Clone, Copy)]
+pub(crate) enum UsageChange {
+    Add,
+    Refund,
+}
+
+/// Adds `usage` to every delegation in `chain`, or refunds it, and stores them.
 pub(crate) fn update_usage(
     txn: &mut Txn<'_>,
     mut chain: DelegationChain,
-    booking: &Usage,
-    gives_back: bool,
+    usage: &Usage,
+    change: UsageChange,
 ) -> Result<(), Unavailable> {
     let were_standing = Vec::from_iter(chain.links().map(Delegation::is_standing));
-    if gives_back {
-        chain.give_back(booking)
-    } else {
-        chain.book(booking)
+    match change {
+        UsageChange::Add => chain.book(usage),
+        UsageChange::Refund => chain.give_back(usage),
     }
-    chain.links().zip(were_standing).try_for_each(|(link, was)| txn.store.put_delegation(link, was))
+    for (link, was_standing) in chain.links().zip(were_standing) {
+        txn.store.put_delegation(link, was_standing)?;
+    }
+    Ok(())
 }
 
+/// Checks that `chain` allows `action` now, or says why it does not. Nothing is stored.
 pub(crate) fn check_use(
     txn: &Txn<'_>,
     chain: DelegationChain,
@@ -92,6 +109,7 @@ pub(crate) fn check_use(
     chain.draw(action, txn.now, |source| txn.shared.conditions.compile(source), time_is_up)
 }
 
+/// The agent's recent grants that would have covered `action`, but are used up, revoked or expired.
 fn recently_ended_grants(
     txn: &mut Txn<'_>,
     action: &BoundAction,
@@ -103,17 +121,18 @@ fn recently_ended_grants(
         grant.grant().is_some()
             && has_ended
             && limits.covers(&action.name)
-            && txn.now < limits.expires_at + REMEMBERED_FOR
+            && txn.now < limits.expires_at + REPORT_EXPIRED_FOR
     });
     Ok(grants)
 }
 
-/// A delegation that `agent` holds, ended or not.
+/// Loads a delegation that `agent` holds, whether or not it has ended.
 pub(crate) fn load_held_chain(
     txn: &mut Txn<'_>,
     id: &DelegationId,
     agent: &AgentName,
 ) -> Result<DelegationChain, Error> {
     let chain = txn.store.chain(id)?.ok_or_else(DelegationChain::unknown)?;
-    Ok(chain.require_holder(agent).map(|()| chain)?)
+    chain.require_holder(agent)?;
+    Ok(chain)
 }

@@ -1,4 +1,4 @@
-//! Proposing, passing on, reading and revoking delegations.
+//! The operations that create, read, list and revoke delegations.
 
 use ep_core::api::{
     Delegate, DelegationPage, GetDelegation, ListDelegations, Permission, RevokeDelegation,
@@ -13,13 +13,14 @@ use crate::caller::{Permitted, require_agent_name};
 use crate::txn::Txn;
 use crate::{Error, Perform};
 
-const PAGE: u64 = 100;
+const PAGE_SIZE: u64 = 100;
 
 impl Perform for Delegate {
     fn perform(self, caller: &Permitted) -> Result<DelegationView, Error> {
         let Self { agent, parent, bounds, .. } = self;
         require_agent_name(&agent).map_err(|error| error.within("agent"))?;
-        let (id, by) = (DelegationId::new(random::bytes()?), caller.agent()?.clone());
+        let id = DelegationId::new(random::bytes()?);
+        let by = caller.agent()?.clone();
         caller.write(move |txn, _| {
             let parent = parent.map(|id| load_held_chain(txn, &id, &by)).transpose()?;
             let delegation = Delegation::made(id, (by, agent), bounds, parent.as_ref(), txn.now)?;
@@ -33,7 +34,7 @@ impl Perform for Delegate {
 impl Perform for GetDelegation {
     fn perform(self, caller: &Permitted) -> Result<DelegationView, Error> {
         caller.read(|txn| {
-            let chain = reachable(caller, Permission::Audit, txn, &self.delegation)?;
+            let chain = load_accessible_chain(caller, Permission::Audit, txn, &self.delegation)?;
             Ok(delegation_view(txn, &chain))
         })
     }
@@ -41,11 +42,13 @@ impl Perform for GetDelegation {
 
 impl Perform for ListDelegations {
     fn perform(self, caller: &Permitted) -> Result<DelegationPage, Error> {
-        let party = (!caller.holds(Permission::Audit)).then(|| caller.agent()).transpose()?;
+        let party = if caller.holds(Permission::Audit) { None } else { Some(caller.agent()?) };
         caller.read(|txn| {
             let since = if self.all { Timestamp::from_millis(i64::MIN) } else { txn.now };
             let mut page = DelegationPage { delegations: Vec::new(), next: None };
-            for (seq, delegation) in txn.store.list_delegations(self.from, since, party, PAGE)? {
+            for (seq, delegation) in
+                txn.store.list_delegations(self.from, since, party, PAGE_SIZE)?
+            {
                 let chain = txn.store.chain_of(delegation)?;
                 let is_wanted =
                     self.signed.is_none_or(|signed| signed == chain.leaf().grant().is_some());
@@ -62,21 +65,22 @@ impl Perform for ListDelegations {
 impl Perform for RevokeDelegation {
     fn perform(self, caller: &Permitted) -> Result<DelegationView, Error> {
         caller.write(move |txn, caller| {
-            let chain = reachable(caller, Permission::Admin, txn, &self.delegation)?;
+            let chain = load_accessible_chain(caller, Permission::Admin, txn, &self.delegation)?;
             revoke_delegation(txn, chain.leaf().clone(), self.reason)?;
-            let chain = reachable(caller, Permission::Admin, txn, &self.delegation)?;
+            let chain = load_accessible_chain(caller, Permission::Admin, txn, &self.delegation)?;
             Ok(delegation_view(txn, &chain))
         })
     }
 }
 
-/// A delegation that concerns the caller or, with `permission`, any.
-fn reachable(
+/// Loads any delegation if the caller has `permission`, and otherwise only one that concerns it.
+fn load_accessible_chain(
     caller: &Permitted,
     permission: Permission,
     txn: &mut Txn<'_>,
     id: &DelegationId,
 ) -> Result<DelegationChain, Error> {
-    let chain = txn.store.chain(id)?.filter(|chain| caller.reaches(permission, chain));
+    let chain =
+        txn.store.chain(id)?.filter(|chain| caller.may_access_delegation(permission, chain));
     Ok(chain.ok_or_else(DelegationChain::unknown)?)
 }

@@ -1,5 +1,6 @@
-//! Removing the content of records and of their ledger entries. The entries' hashes stay, so every
-//! proof holds.
+//! Erasing the content of records and of their ledger entries.
+//!
+//! The entries' hashes stay, so every proof remains valid.
 
 mod upgrade;
 
@@ -17,26 +18,27 @@ use crate::gate::evidence::history_of;
 use crate::store::{CaseKind, Lookup, Record};
 use crate::txn::Txn;
 
-/// What every erasure leaves, whatever the store.
+/// The notice of what an erasure does not remove, in any store.
 pub(crate) const WHAT_STAYS: &str = "Ids, names, times, statuses and scores stay. Backups and \
     earlier exports still hold what was erased.";
 
-/// What an erasure would remove.
+/// The plan of an erasure: everything that it will remove.
 #[derive(Default)]
 pub(crate) struct Erasure {
     records: BTreeSet<Record>,
-    /// Each with its entries.
+    /// The requests, each with the sequence numbers of its erasable entries.
     requests: Vec<(Request, Vec<u64>)>,
-    /// Those of no request.
+    /// The ledger entries that belong to no request.
     entries: BTreeSet<u64>,
-    /// Those whose revocation is among the entries. An audit needs it, so it is logged again
-    /// without its reason.
+    /// The delegations whose revocation is among `entries`. An audit needs each revocation, so it
+    /// is logged again without its reason.
     revoked: Vec<DelegationId>,
-    /// A delegation's limits are in no entry.
+    /// Whether a delegation's limits are to be erased. They are in no ledger entry.
     has_limits: bool,
 }
 
-/// Refuses whatever the gate or an audit still needs.
+/// Finds all that must be erased with `target`. It refuses if the gate or an audit still needs any
+/// of it.
 pub(crate) fn plan_erasure(txn: &mut Txn<'_>, target: &Erasable) -> Result<Erasure, Error> {
     let case = |kind, id: &str| Record::Case(kind, id.to_owned());
     let first = match target {
@@ -58,10 +60,11 @@ pub(crate) fn plan_erasure(txn: &mut Txn<'_>, target: &Erasable) -> Result<Erasu
     if !txn.store.has_record(&first)? {
         return Err(Code::NotFound.because("there is no such record").into());
     }
-    let (mut erasure, mut due) = (Erasure::default(), vec![first]);
-    while let Some(record) = due.pop() {
+    let mut erasure = Erasure::default();
+    let mut to_visit = vec![first];
+    while let Some(record) = to_visit.pop() {
         if erasure.records.insert(record.clone()) {
-            due.extend(plan_record(txn, &record, &mut erasure)?);
+            to_visit.extend(plan_record(txn, &record, &mut erasure)?);
         }
     }
     if erasure.requests.is_empty() && erasure.entries.is_empty() && !erasure.has_limits {
@@ -70,6 +73,7 @@ pub(crate) fn plan_erasure(txn: &mut Txn<'_>, target: &Erasable) -> Result<Erasu
     Ok(erasure)
 }
 
+/// Carries out `erasure`, and logs it.
 pub(crate) fn erase(
     txn: &mut Txn<'_>,
     erasure: Erasure,
@@ -78,7 +82,7 @@ pub(crate) fn erase(
     let Erasure { records, requests, entries, revoked, has_limits } = erasure;
     txn.store.has_erased = true;
     for record in &records {
-        txn.store.erase_words(record, txn.now)?;
+        txn.store.erase_content(record, txn.now)?;
         txn.store.remove_entries_of(record)?;
     }
     for (mut request, entries) in requests {
@@ -97,7 +101,7 @@ pub(crate) fn erase(
     Ok(())
 }
 
-/// The record of entry `seq`, if it has one and may be erased.
+/// The record that entry `seq` belongs to, if any. It refuses an entry that may not be erased.
 fn record_at(txn: &mut Txn<'_>, seq: u64) -> Result<Option<Record>, Error> {
     if seq >= txn.ledger().len()? {
         return Err(Code::NotFound.because(format!("the ledger has no entry {seq}")).into());
@@ -106,7 +110,7 @@ fn record_at(txn: &mut Txn<'_>, seq: u64) -> Result<Option<Record>, Error> {
         return Err(Code::Erased.because(format!("entry {seq} was erased before")).into());
     };
     let record = entry.as_object().and_then(|entry| Record::of(seq, entry));
-    let needed_for = if is_kept(&entry) && !matches!(record, Some(Record::Delegation(_))) {
+    let needed_for = if must_be_kept(&entry) && !matches!(record, Some(Record::Delegation(_))) {
         "audits need it"
     } else if txn.settings.policy.is_some_and(|policy| policy.entry == seq) {
         "it is the policy in force"
@@ -120,7 +124,7 @@ fn record_at(txn: &mut Txn<'_>, seq: u64) -> Result<Option<Record>, Error> {
     Err(Code::WrongStatus.because(format!("entry {seq} cannot be erased: {needed_for}")).into())
 }
 
-/// Adds the entries of `record` to `erasure`, and gives the records that go with it.
+/// Adds the entries of `record` to `erasure`, and returns the records that must be erased with it.
 fn plan_record(
     txn: &mut Txn<'_>,
     record: &Record,
@@ -143,7 +147,7 @@ fn plan_record(
                 erasure.entries.insert(seq);
                 erasure.revoked.push(id.clone());
             }
-            _ if is_kept(&entry) => {}
+            _ if must_be_kept(&entry) => {}
             _ => _ = erasure.entries.insert(seq),
         }
     }
@@ -162,13 +166,13 @@ fn plan_request(
     let named = history.iter().filter_map(|entry| entry.get("handshake").as_parsed());
     let handshakes = named.chain(request.wishes().handshake.clone());
     let mut others = Vec::from_iter(handshakes.map(Record::Handshake));
-    // A grant for requests like this one holds its arguments.
-    others.extend(proposals_from(txn, id)?.0.into_iter().map(Record::Request));
-    others.extend(
-        delegation_granted_by(txn, id)?.map(|chain| Record::Delegation(chain.leaf().id().clone())),
-    );
+    // A grant that was proposed from this request's page holds its arguments.
+    others.extend(proposals_from(txn, id)?.ids.into_iter().map(Record::Request));
+    if let Some(chain) = delegation_granted_by(txn, id)? {
+        others.push(Record::Delegation(chain.leaf().id().clone()));
+    }
 
-    let erasable = history.iter().filter(|entry| !is_kept(entry));
+    let erasable = history.iter().filter(|entry| !must_be_kept(entry));
     let entries = Vec::from_iter(erasable.filter_map(|entry| entry.get("seq").as_u64()));
     if !entries.is_empty() {
         erasure.requests.push((request, entries));
@@ -190,6 +194,7 @@ fn plan_delegation(
     Ok(Vec::from_iter(chain.leaf().grant().cloned().map(Record::Request)))
 }
 
-fn is_kept(entry: &Json) -> bool {
+/// Whether audits need `entry`, so that it is never erased.
+fn must_be_kept(entry: &Json) -> bool {
     EventKind::of(entry).is_some_and(EventKind::must_be_kept)
 }

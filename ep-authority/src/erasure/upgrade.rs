@@ -1,5 +1,7 @@
-//! Erasure in a store of format 1, which had no index of each record's entries, and left the words of
-//! an erased entry in the other tables.
+//! Completing the erasures in a store of format 1 when it is upgraded.
+//!
+//! Format 1 has no index of each record's entries, and its erasures leave content in the tables
+//! outside the ledger.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,12 +13,13 @@ use super::{CaseKind, Record};
 use crate::Unavailable;
 use crate::store::Store;
 
-/// Builds the index, and removes the words that earlier erasures left. The ledger is not changed.
+/// Builds the index, and removes the content that earlier erasures left. The ledger is not changed.
 pub(crate) fn upgrade_from_format_1(store: &mut Store, now: Timestamp) -> Result<(), Unavailable> {
     let Some(settings) = store.settings()? else { return Ok(()) };
-    let (mut next, mut survey) = (0, Survey::default());
+    let mut survey = Survey::default();
+    let mut next = 0;
     loop {
-        let entries = store.ledger(settings.segment_entries).some_entries_from(next)?;
+        let entries = store.ledger(settings.segment_entries).entry_batch_from(next)?;
         let Some(last) = entries.last() else { break };
         next = last.seq + 1;
         for entry in entries {
@@ -32,22 +35,25 @@ pub(crate) fn upgrade_from_format_1(store: &mut Store, now: Timestamp) -> Result
         }
     }
     if survey.has_erasures {
-        survey.erased(store)?.iter().try_for_each(|record| store.erase_words(record, now))?;
+        survey
+            .erased_records(store)?
+            .iter()
+            .try_for_each(|record| store.erase_content(record, now))?;
     }
     Ok(())
 }
 
-/// What is still in the ledger. An erased entry does not say whose it was, so that is told from
-/// what is missing.
+/// A summary of the entries that are still in the ledger. An erased entry does not name its record,
+/// so the erased records are inferred from what is missing.
 #[derive(Default)]
 struct Survey {
     has_erasures: bool,
-    /// The commits and registrations whose first entry is there.
+    /// The commits and registrations whose first entry is still present.
     opened: BTreeSet<Record>,
     /// How many entries each dispute has.
     disputes: BTreeMap<String, usize>,
     erased_requests: BTreeSet<Record>,
-    /// Each commit and spent handshake, after its request.
+    /// Pairs of a request and a commit or spent handshake that is erased with it.
     with_requests: Vec<(Record, Record)>,
 }
 
@@ -68,7 +74,7 @@ impl Survey {
         }
     }
 
-    fn erased(self, store: &mut Store) -> Result<Vec<Record>, Unavailable> {
+    fn erased_records(self, store: &mut Store) -> Result<Vec<Record>, Unavailable> {
         let mut erased = store.records_of_erased_entries()?;
         let unindexed = store.commits_and_registrations()?.into_iter();
         erased.extend(unindexed.filter(|record| !self.opened.contains(record)));

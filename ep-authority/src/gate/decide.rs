@@ -14,7 +14,7 @@ use ep_core::delegation::{CheckedUse, DelegationChain, DelegationMatch};
 use ep_core::gate::{
     ActionKeys, DecisionContext, Request, RequestOptions, RequestView, Roster, Status,
 };
-use ep_core::handshake::{Accepted, Handshake};
+use ep_core::handshake::Handshake;
 use ep_core::policy::assessment::Assessment;
 use ep_core::policy::{Policy, Standings, Verdict};
 use ep_core::{
@@ -24,8 +24,8 @@ use ep_core::{
 use super::run::renew_if_running;
 use crate::base::random;
 use crate::caller::Permitted;
-use crate::delegation::lookup::{find_delegation, update_usage};
-use crate::handshake::{check_handshake, save_handshake};
+use crate::delegation::lookup::{UsageChange, find_delegation, update_usage};
+use crate::handshake::{HandshakeCheck, check_handshake, save_handshake};
 use crate::policy::current::{current_policy, policy_for, time_limit};
 use crate::registry::score::standing_of;
 use crate::store::Lookup;
@@ -42,7 +42,7 @@ const MAX_OPEN_REQUESTS: u64 = 1000;
 impl Perform for Begin {
     fn perform(self, caller: &Permitted) -> Result<Admission, Error> {
         let Self { action, call_id, delegation, handshake, lease, .. } = self;
-        let wishes = RequestOptions { delegation, handshake, ..RequestOptions::default() };
+        let options = RequestOptions { delegation, handshake, ..RequestOptions::default() };
         write_with_probe(caller, action, move |txn, caller, action| {
             let action_key = txn.shared.key.action(action);
 
@@ -51,13 +51,13 @@ impl Perform for Begin {
             if let Some(retry_key) = retry_key
                 && let Some(earlier) = txn.store.request_of_call(retry_key)?
             {
-                let mut request = txn.advanced(earlier)?;
+                let mut request = txn.advance_and_save(earlier)?;
                 let granted = renew_if_running(txn, &mut request, &lease)?;
                 return Ok(Admission { granted, request: caller.view(txn, &request)? });
             }
 
             let Decided { mut request, inputs, .. } =
-                ask_as_agent(caller, txn, action, call_id.as_deref(), wishes)?;
+                ask_as_agent(caller, txn, action, call_id.as_deref(), options)?;
             let granted = request.status() == Status::Approved;
             if granted {
                 consume(txn, &mut request, action_key, &lease, &inputs)?;
@@ -75,9 +75,9 @@ impl Perform for Begin {
 impl Perform for Ask {
     fn perform(self, caller: &Permitted) -> Result<RequestView, Error> {
         let Self { action, call_id, delegation, handshake, note, .. } = self;
-        let wishes = RequestOptions { delegation, handshake, note, ..RequestOptions::default() };
+        let options = RequestOptions { delegation, handshake, note, ..RequestOptions::default() };
         write_with_probe(caller, action, move |txn, caller, action| {
-            let mut decided = ask_as_agent(caller, txn, action, call_id.as_deref(), wishes)?;
+            let mut decided = ask_as_agent(caller, txn, action, call_id.as_deref(), options)?;
             txn.save(&mut decided.request)?;
             caller.view(txn, &decided.request)
         })
@@ -97,8 +97,9 @@ pub(crate) struct DecisionInputs {
     verdict: Result<Verdict, InputError>,
     roster: Roster,
     earlier: Vec<Request>,
-    pub(crate) cover: DelegationMatch,
-    handshake: Option<Result<Accepted, String>>,
+    /// The delegation that covers the action, or the reasons why none does.
+    pub(crate) delegation_match: DelegationMatch,
+    handshake: Option<HandshakeCheck>,
 }
 
 /// [`find_or_open`], with the checks and limits that apply to an agent's own calls.
@@ -107,7 +108,7 @@ pub(crate) fn ask_as_agent(
     txn: &mut Txn<'_>,
     action: &Action,
     call_id: Option<&str>,
-    mut wishes: RequestOptions,
+    mut options: RequestOptions,
 ) -> Result<Decided, Error> {
     if action.name().is_administration() {
         let problem = format!("action: {} is reserved for the gate itself", action.name());
@@ -118,24 +119,24 @@ pub(crate) fn ask_as_agent(
         return Err(InputError::new(problem).into());
     }
     let agent = caller.agent()?;
-    if let Some(id) = &wishes.handshake {
+    if let Some(id) = &options.handshake {
         let handshake = txn.store.handshake(id)?.ok_or_else(Handshake::unknown)?;
         handshake.require_for(agent, action, &txn.shared.key)?;
-        wishes.delegation = wishes.delegation.or(handshake.delegation().cloned());
+        options.delegation = options.delegation.or(handshake.delegation().cloned());
     }
-    if let Some(id) = &wishes.delegation
+    if let Some(id) = &options.delegation
         && !txn.store.is_held_by(id, agent)?
     {
         return Err(DelegationChain::unknown().into());
     }
 
-    let mut decided = find_or_open(txn, agent, action, call_id, wishes)?;
+    let mut decided = find_or_open(txn, agent, action, call_id, options)?;
 
     let is_new_and_open =
         decided.request.revision().is_none() && decided.request.due_at().is_some();
     if is_new_and_open
         && caller.key().is_some()
-        && txn.store.live_requests_of(agent, txn.now)? >= MAX_OPEN_REQUESTS
+        && txn.store.count_live_requests(agent, txn.now)? >= MAX_OPEN_REQUESTS
     {
         let reason = format!("{agent} has {MAX_OPEN_REQUESTS} open or running requests");
         return Err(Code::TooManyOpen.because(reason).into());
@@ -153,7 +154,7 @@ pub(crate) fn find_or_open(
     agent: &AgentName,
     action: &Action,
     call_id: Option<&str>,
-    wishes: RequestOptions,
+    options: RequestOptions,
 ) -> Result<Decided, Error> {
     let keys = txn.shared.key.keys(action);
 
@@ -164,13 +165,13 @@ pub(crate) fn find_or_open(
         && first.pins_its_call()
         && !first.is_outdated_by(keys)
     {
-        return ask_again(txn, first, wishes);
+        return ask_again(txn, first, options);
     }
 
     // Otherwise the agent gets its own open or rejected request for the same action, if it has one.
     let mut repeated = None;
     let mut same_action = Vec::new();
-    for request in txn.store.holding(keys.hold, txn.now)? {
+    for request in txn.store.requests_for_action(keys.hold, txn.now)? {
         if repeated.is_none()
             && request.answers(agent, keys, txn.now)
             && is_decided_alike(txn, &request, action)?
@@ -181,8 +182,8 @@ pub(crate) fn find_or_open(
         }
     }
     let decided = match repeated {
-        Some(request) => ask_again(txn, request, wishes)?,
-        None => open_request(txn, agent, action, keys, same_action, wishes)?,
+        Some(request) => ask_again(txn, request, options)?,
+        None => open_request(txn, agent, action, keys, same_action, options)?,
     };
     if let Some(call_key) = call_key
         && decided.request.pins_its_call()
@@ -199,26 +200,26 @@ fn open_request(
     action: &Action,
     keys: ActionKeys,
     same_action: Vec<Request>,
-    wishes: RequestOptions,
+    options: RequestOptions,
 ) -> Result<Decided, Error> {
     let policy = policy_for(txn, action.name())?;
     let id = RequestId::new(txn.now, random::bytes()?);
     let bound = txn.shared.key.bind(action, agent, policy.as_deref().ok(), id, txn.now)?;
 
-    let mut inputs = evaluate(txn, &bound, Some(&wishes), None, policy.as_deref())?;
+    let mut inputs = evaluate(txn, &bound, Some(&options), None, policy.as_deref())?;
     inputs.earlier =
         earlier_requests(txn, action.name(), same_action, keys.twin, &inputs.verdict, None)?;
 
-    let request = Request::open(bound, keys, wishes, &context(txn, &inputs));
+    let request = Request::open(bound, keys, options, &context(txn, &inputs));
     Ok(Decided { request, inputs, obstacle: None })
 }
 
-/// Runs the policy on `action`. For an open request, which is one with options, it also finds the
-/// delegation, checks the handshake and assesses trust.
+/// Runs the policy on `action`. If `options` are given, as they are for an open request, it also
+/// finds the delegation, checks the handshake and assesses trust.
 fn evaluate(
     txn: &mut Txn<'_>,
     action: &BoundAction,
-    wishes: Option<&RequestOptions>,
+    options: Option<&RequestOptions>,
     probed_before: Option<&Probed>,
     policy: Result<&Policy, &InputError>,
 ) -> Result<DecisionInputs, Unavailable> {
@@ -232,19 +233,19 @@ fn evaluate(
         standings.insert(name, standing);
     }
     let mut verdict = policy.decide(action, &standings, &time_limit());
-    let Some(wishes) = wishes else { return Ok(DecisionInputs::new(Ok(verdict))) };
+    let Some(options) = options else { return Ok(DecisionInputs::new(Ok(verdict))) };
 
-    let cover = find_delegation(txn, action, wishes.delegation.as_ref(), &verdict)?;
-    let handshake = match &wishes.handshake {
+    let delegation_match = find_delegation(txn, action, options.delegation.as_ref(), &verdict)?;
+    let handshake = match &options.handshake {
         Some(id) => Some(check_handshake(txn, id, policy)?),
         None => None,
     };
     if has_trust_config(txn) && !action.name.is_administration() {
-        let named = match &wishes.delegation {
+        let named = match &options.delegation {
             Some(id) => txn.store.chain(id)?,
             None => None,
         };
-        let chain = named.as_ref().or(cover.draw.as_ref().map(CheckedUse::chain));
+        let chain = named.as_ref().or(delegation_match.draw.as_ref().map(CheckedUse::chain));
         let probed_now = txn.probed.clone();
         let inquiry = Inquiry {
             args: action.parameters.as_ref().map(Parameters::root),
@@ -253,36 +254,37 @@ fn evaluate(
         };
         verdict.add(assess_action(txn, &action.agent, chain, &inquiry, policy)?);
     }
-    Ok(DecisionInputs { cover, handshake, ..DecisionInputs::new(Ok(verdict)) })
+    Ok(DecisionInputs { delegation_match, handshake, ..DecisionInputs::new(Ok(verdict)) })
 }
 
-/// The other requests that a decision must take into account, oldest first: `found`, those for the
-/// twin action, those that took one of its `once` values, and the doubtful runs that `request` names.
+/// The other requests that a decision must take into account, oldest first. To `requests` it adds
+/// those for the twin action, the runs that used one of the verdict's `once` values, and the runs
+/// in doubt that `request` names.
 fn earlier_requests(
     txn: &mut Txn<'_>,
     name: &ActionName,
-    mut found: Vec<Request>,
+    mut requests: Vec<Request>,
     twin_key: Option<Digest>,
     verdict: &Result<Verdict, InputError>,
     request: Option<&Request>,
 ) -> Result<Vec<Request>, Unavailable> {
     if let Some(twin_key) = twin_key {
-        found.extend(txn.store.holding(twin_key, txn.now)?);
+        requests.extend(txn.store.requests_for_action(twin_key, txn.now)?);
     }
     if let Ok(verdict) = verdict {
         for once_key in txn.shared.key.once_lookups(name, verdict) {
-            found.extend(txn.store.took_once(once_key)?);
+            requests.extend(txn.store.runs_with_once_value(once_key)?);
         }
     }
     if let Some(request) = request {
         for doubt in request.doubts() {
-            found.extend(txn.store.request(Lookup::Id(doubt))?);
+            requests.extend(txn.store.request(Lookup::Id(doubt))?);
         }
-        found.retain(|other| other.id() != request.id());
+        requests.retain(|other| other.id() != request.id());
     }
     // Ids begin with the time, so this both sorts them and drops repeats.
-    let by_id = BTreeMap::from_iter(found.into_iter().map(|other| (other.id().clone(), other)));
-    by_id.into_values().map(|other| txn.advanced(other)).collect()
+    let by_id = BTreeMap::from_iter(requests.into_iter().map(|other| (other.id().clone(), other)));
+    by_id.into_values().map(|other| txn.advance_and_save(other)).collect()
 }
 
 /// Everything outside a request that the core's decision reads.
@@ -295,7 +297,7 @@ pub(crate) fn context<'a>(txn: &Txn<'a>, inputs: &'a DecisionInputs) -> Decision
         verdict: inputs.verdict.as_ref(),
         roster: &inputs.roster,
         earlier: &inputs.earlier,
-        cover: &inputs.cover,
+        cover: &inputs.delegation_match,
         handshake: inputs.handshake.as_ref(),
     }
 }
@@ -318,9 +320,9 @@ pub(crate) fn consume(
         txn.save(&mut earlier)?;
     }
     if let Some(usage) = request.booking()
-        && let Some(checked) = &inputs.cover.draw
+        && let Some(checked_use) = &inputs.delegation_match.draw
     {
-        update_usage(txn, checked.chain().clone(), usage, false)?;
+        update_usage(txn, checked_use.chain().clone(), usage, UsageChange::Add)?;
     }
     if let Ok(Verdict { assessment: Some(assessment), .. }) = &inputs.verdict {
         for agent in &assessment.rated {
@@ -340,10 +342,10 @@ pub(crate) fn consume(
 fn ask_again(
     txn: &mut Txn<'_>,
     mut request: Request,
-    wishes: RequestOptions,
+    options: RequestOptions,
 ) -> Result<Decided, Error> {
     request.advance(txn.now);
-    txn.apply(&mut request, |request, now| request.wish(wishes, now))?;
+    txn.apply(&mut request, |request, now| request.wish(options, now))?;
     let inputs = load_inputs(txn, &request)?;
     let obstacle = request.ask_again(&context(txn, &inputs)).err();
     Ok(Decided { request, inputs, obstacle })
@@ -361,11 +363,11 @@ pub(crate) fn load_inputs(txn: &mut Txn<'_>, request: &Request) -> Result<Decisi
     let action = request.action();
     let policy = policy_for(txn, &action.name)?;
     let is_open = matches!(request.status(), Status::Pending | Status::Approved);
-    let wishes = is_open.then_some(request.wishes());
+    let options = if is_open { Some(request.wishes()) } else { None };
     let probed_before = request.assessment().and_then(Assessment::probed);
-    let mut inputs = evaluate(txn, action, wishes, probed_before, policy.as_deref())?;
+    let mut inputs = evaluate(txn, action, options, probed_before, policy.as_deref())?;
 
-    let same_action = txn.store.holding(request.hold_key(), txn.now)?;
+    let same_action = txn.store.requests_for_action(request.hold_key(), txn.now)?;
     let twin_key = request.twin_key();
     inputs.earlier =
         earlier_requests(txn, &action.name, same_action, twin_key, &inputs.verdict, Some(request))?;
@@ -393,7 +395,8 @@ fn is_decided_alike(txn: &mut Txn<'_>, request: &Request, action: &Action) -> Re
     }
     let mut decide = |action| {
         let inputs = evaluate(txn, action, Some(request.wishes()), None, Ok(&policy))?;
-        Ok::<_, Unavailable>((inputs.verdict, inputs.cover.draw.map(|draw| draw.booking())))
+        let usage = inputs.delegation_match.draw.map(|checked_use| checked_use.booking());
+        Ok::<_, Unavailable>((inputs.verdict, usage))
     };
     Ok(decide(&repeat)? == decide(first)?)
 }
@@ -449,7 +452,7 @@ impl DecisionInputs {
             verdict,
             roster: Roster::default(),
             earlier: Vec::new(),
-            cover: DelegationMatch::default(),
+            delegation_match: DelegationMatch::default(),
             handshake: None,
         }
     }

@@ -1,4 +1,4 @@
-//! What the gate can prove. Signatures are made on reading; their content was fixed long before.
+//! Issuing a request's evidence. It is signed on demand, over content that was fixed earlier.
 
 use ep_core::Json;
 use ep_core::base::json::Object;
@@ -13,41 +13,47 @@ use crate::store::Lookup;
 use crate::txn::Txn;
 use crate::{Error, Unavailable};
 
-/// Hands out its receipt, its signed refusal or, if it was given back, the notice of that.
+/// Issues the evidence for `request`: its receipt, its signed refusal or, if it was not executed,
+/// the attestation of that outcome.
 pub(crate) fn issue_evidence(txn: &mut Txn<'_>, request: &mut Request) -> Result<Json, Error> {
     Ok(match txn.apply(request, |request, _| request.issue_proof())? {
         Proof::Outcome => issue_attestation(txn, request)?,
         Proof::Refusal(payload) => Notice::Refusal.issue(payload, &txn.signing_key(KeyFor::Issuer)),
         Proof::Receipt(seq) => {
-            let (payload, inclusion) = proven_entry(txn, seq)?;
+            let (payload, inclusion) = entry_with_proof(txn, seq)?;
             let receipt = receipt::issue(
                 payload.into(),
                 Some(&inclusion.path),
                 &txn.signing_key(KeyFor::Issuer),
             )
             .map_err(Unavailable::corrupt)?;
-            let grant = request.grant().map(|id| txn.load(Lookup::Id(id))).transpose()?;
-            let grant = grant.map(|mut grant| issue_evidence(txn, &mut grant)).transpose()?;
-            let chain = request
-                .booking()
-                .map(|booking| txn.store.chain(&booking.delegation))
-                .transpose()?
-                .flatten();
-            if let Some(chain) = chain.as_ref().filter(|chain| delegation_view(txn, chain).erased) {
+            let mut grant_evidence = None;
+            if let Some(id) = request.grant() {
+                let mut grant = txn.load(Lookup::Id(id))?;
+                grant_evidence = Some(issue_evidence(txn, &mut grant)?);
+            }
+            let chain = match request.booking() {
+                Some(usage) => txn.store.chain(&usage.delegation)?,
+                None => None,
+            };
+            if let Some(chain) = &chain
+                && delegation_view(txn, chain).erased
+            {
                 let reason = format!("it ran under {}, which was erased", chain.leaf().id());
                 return Err(ep_core::Code::Erased.because(reason).into());
             }
             let receipt =
-                receipt.as_object().cloned().unwrap_or_default().with_some("grant", grant);
+                receipt.as_object().cloned().unwrap_or_default().with_some("grant", grant_evidence);
             receipt.with_some("links", chain.map(|chain| chain.to_links())).into()
         }
         Proof::TrustReceipt(seq) => {
-            let (content, inclusion) = proven_entry(txn, seq)?;
+            let (content, inclusion) = entry_with_proof(txn, seq)?;
             trust_receipt::issue(content, &inclusion)
         }
     })
 }
 
+/// Issues the signed attestation of a run's outcome.
 pub(crate) fn issue_attestation(txn: &Txn<'_>, request: &Request) -> Result<Json, Error> {
     Ok(request.attest(&txn.signing_key(KeyFor::Executor), &txn.signing_key(KeyFor::Issuer))?)
 }
@@ -58,8 +64,10 @@ pub(crate) fn history_of(
     request: &Request,
     limit: usize,
 ) -> Result<Vec<Json>, Unavailable> {
-    let (mut next, mut entries) = (request.revision(), Vec::new());
-    while let Some(seq) = next.filter(|_| entries.len() < limit)
+    let mut entries = Vec::new();
+    let mut next = request.revision();
+    while entries.len() < limit
+        && let Some(seq) = next
         && let Some(entry) = txn.ledger().content(seq)?
     {
         next = entry.get("previous").as_u64().filter(|previous| *previous < seq);
@@ -69,7 +77,8 @@ pub(crate) fn history_of(
     Ok(entries)
 }
 
-fn proven_entry(txn: &mut Txn<'_>, seq: u64) -> Result<(Object, Inclusion), Unavailable> {
+/// The content of ledger entry `seq`, and its inclusion proof.
+fn entry_with_proof(txn: &mut Txn<'_>, seq: u64) -> Result<(Object, Inclusion), Unavailable> {
     let log_key = &txn.signing_key(KeyFor::Log);
     match txn.ledger().content(seq)? {
         Some(Json::Object(content)) => Ok((content, txn.ledger().inclusion(seq, log_key)?)),

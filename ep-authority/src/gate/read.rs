@@ -1,4 +1,4 @@
-//! Reading requests, their evidence and the ledger.
+//! The operations that read requests, their evidence and the ledger.
 
 use ep_core::api::{
     Export, Get, GetAttestation, GetCheckpoint, GetHistory, GetPins, GetReceipt, LedgerPage,
@@ -11,19 +11,20 @@ use super::decide::review_request;
 use super::evidence::{history_of, issue_attestation, issue_evidence};
 use crate::caller::Permitted;
 use crate::pins::{pins, sign_checkpoint};
-use crate::store::Lookup;
+use crate::store::{Lookup, RequestFilter};
 use crate::{Error, Perform, Unavailable};
 
+/// The most entries of one request's history that are returned.
 pub(crate) const MAX_HISTORY: usize = 1000;
-const PAGE_OF_REQUESTS: usize = 100;
-/// A page ends with the item that takes it past this.
+const PAGE_REQUESTS: usize = 100;
+/// A page ends with the item that takes its size past this limit.
 const PAGE_BYTES: usize = 1 << 20;
 
 impl Perform for Get {
     fn perform(self, caller: &Permitted) -> Result<RequestView, Error> {
         caller.write(move |txn, caller| {
-            let mut request = caller.own_or(Permission::Audit, txn, &self.id)?;
-            if !caller.made(&request) {
+            let mut request = caller.load_accessible_request(Permission::Audit, txn, &self.id)?;
+            if !caller.is_initiator_of(&request) {
                 review_request(txn, &mut request)?;
             }
             caller.view(txn, &request)
@@ -31,7 +32,8 @@ impl Perform for Get {
     }
 }
 
-/// While nothing has changed, this takes no write lock. The server does the waiting.
+/// Returns `None`, without taking the write lock, if the request has not changed. It does not wait;
+/// the server does.
 impl Perform for Watch {
     fn perform(self, caller: &Permitted) -> Result<Option<RequestView>, Error> {
         let owner = caller.read(|txn| {
@@ -49,18 +51,22 @@ impl Perform for Watch {
 impl Perform for ListRequests {
     fn perform(self, caller: &Permitted) -> Result<RequestPage, Error> {
         if self.from == 0 {
-            caller.catch_up()?;
+            caller.record_expiries()?;
         }
-        let listed = caller.read(|txn| {
-            Ok(txn.store.list_requests(self.from, self.pending, PAGE_OF_REQUESTS)?)
-        })?;
-        let (mut page, mut bytes) = (RequestPage { requests: Vec::new(), next: None }, 0);
+        let filter = if self.pending { RequestFilter::LiveWithPage } else { RequestFilter::All };
+        let listed =
+            caller.read(|txn| Ok(txn.store.list_requests(self.from, filter, PAGE_REQUESTS)?))?;
+        let mut page = RequestPage { requests: Vec::new(), next: None };
+        let mut bytes = 0;
         for (seq, id) in listed {
             if bytes > PAGE_BYTES {
                 break;
             }
-            let request =
-                if self.pending { if_pending(caller, id)? } else { as_stored(caller, &id)? };
+            let request = if self.pending {
+                view_if_pending(caller, id)?
+            } else {
+                view_as_stored(caller, &id)?
+            };
             bytes += serde_json::to_vec(&request).map_or(0, |text| text.len());
             page.requests.extend(request);
             page.next = Some(seq + 1);
@@ -69,8 +75,9 @@ impl Perform for ListRequests {
     }
 }
 
-/// Each is decided again in a turn of its own, so that a long list holds nobody up.
-fn if_pending(caller: &Permitted, id: RequestId) -> Result<Option<RequestView>, Error> {
+/// Decides again on a request, and returns it if it is still pending. Each request has its own
+/// write, so that a long list does not block other writers.
+fn view_if_pending(caller: &Permitted, id: RequestId) -> Result<Option<RequestView>, Error> {
     match Get::new(id).perform(caller) {
         // A damaged record can never be signed, and must not hide the others.
         Err(Error::Unavailable(Unavailable::Corrupt(_))) => Ok(None),
@@ -78,18 +85,20 @@ fn if_pending(caller: &Permitted, id: RequestId) -> Result<Option<RequestView>, 
     }
 }
 
-fn as_stored(caller: &Permitted, id: &RequestId) -> Result<Option<RequestView>, Error> {
+/// Returns a request without deciding on it again.
+fn view_as_stored(caller: &Permitted, id: &RequestId) -> Result<Option<RequestView>, Error> {
     caller.read(|txn| {
-        txn.store.request(Lookup::Id(id))?.map(|request| caller.view(txn, &request)).transpose()
+        let Some(request) = txn.store.request(Lookup::Id(id))? else { return Ok(None) };
+        caller.view(txn, &request).map(Some)
     })
 }
 
 impl Perform for GetHistory {
     fn perform(self, caller: &Permitted) -> Result<Vec<Json>, Error> {
         caller.write(move |txn, caller| {
-            let request = caller.own_or(Permission::Audit, txn, &self.id)?;
+            let request = caller.load_accessible_request(Permission::Audit, txn, &self.id)?;
             let history = history_of(txn, &request, MAX_HISTORY)?;
-            // With the salts, an agent could put a receipt together without being handed one.
+            // With the salts, an agent could assemble a receipt that was never issued to it.
             let hidden: &[&str] = if caller.holds(Permission::Audit) { &[] } else { &["salt"] };
             Ok(history.iter().map(|entry| entry.without(hidden)).collect())
         })
@@ -99,7 +108,7 @@ impl Perform for GetHistory {
 impl Perform for GetReceipt {
     fn perform(self, caller: &Permitted) -> Result<Json, Error> {
         caller.write(move |txn, caller| {
-            let mut request = caller.own_or(Permission::Audit, txn, &self.id)?;
+            let mut request = caller.load_accessible_request(Permission::Audit, txn, &self.id)?;
             issue_evidence(txn, &mut request)
         })
     }
@@ -108,7 +117,7 @@ impl Perform for GetReceipt {
 impl Perform for GetAttestation {
     fn perform(self, caller: &Permitted) -> Result<Json, Error> {
         caller.write(move |txn, caller| {
-            let request = caller.own_or(Permission::Audit, txn, &self.id)?;
+            let request = caller.load_accessible_request(Permission::Audit, txn, &self.id)?;
             issue_attestation(txn, &request)
         })
     }
@@ -122,7 +131,7 @@ impl Perform for GetPins {
 
 impl Perform for GetCheckpoint {
     fn perform(self, caller: &Permitted) -> Result<Json, Error> {
-        caller.catch_up()?;
+        caller.record_expiries()?;
         caller.read(|txn| Ok(sign_checkpoint(txn)?.to_json()))
     }
 }
@@ -130,12 +139,14 @@ impl Perform for GetCheckpoint {
 impl Perform for Export {
     fn perform(self, caller: &Permitted) -> Result<LedgerPage, Error> {
         if self.from == 0 {
-            caller.catch_up()?;
+            caller.record_expiries()?;
         }
         caller.read(|txn| {
-            let (mut lines, mut next, mut bytes) = (Vec::new(), self.from, 0);
+            let mut lines = Vec::new();
+            let mut next = self.from;
+            let mut bytes = 0;
             while bytes < PAGE_BYTES {
-                let entries = txn.ledger().some_entries_from(next)?;
+                let entries = txn.ledger().entry_batch_from(next)?;
                 if entries.is_empty() {
                     lines.push(sign_checkpoint(txn)?.to_json().to_string());
                     return Ok(LedgerPage { lines, next: None });
@@ -143,7 +154,8 @@ impl Perform for Export {
                 for entry in entries {
                     if bytes < PAGE_BYTES {
                         let line = entry.to_line();
-                        (next, bytes) = (entry.seq + 1, bytes + line.len());
+                        next = entry.seq + 1;
+                        bytes += line.len();
                         lines.push(line);
                     }
                 }

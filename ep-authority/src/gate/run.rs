@@ -7,7 +7,7 @@ use ep_core::{Code, InputError, Refusal, Timestamp};
 
 use super::decide::{consume, load_inputs, write_with_probe};
 use crate::caller::Permitted;
-use crate::delegation::lookup::update_usage;
+use crate::delegation::lookup::{UsageChange, update_usage};
 use crate::store::Lookup;
 use crate::txn::Txn;
 use crate::{Error, Perform};
@@ -17,7 +17,7 @@ impl Perform for Consume {
     fn perform(self, caller: &Permitted) -> Result<RequestView, Error> {
         let Self { id, action, lease, .. } = self;
         write_with_probe(caller, action, move |txn, caller, action| {
-            let mut request = caller.own(txn, &id)?;
+            let mut request = caller.load_own_request(txn, &id)?;
             let presented = txn.shared.key.action(action);
             let is_a_repeat =
                 presented == request.action_key() && renew_if_running(txn, &mut request, &lease)?;
@@ -40,13 +40,13 @@ impl Perform for Renew {
         caller.write(move |txn, caller| {
             let mut renewed = Renewed { count: 0, lost: Vec::new() };
             for Lease { id, lease, .. } in self.leases {
-                let mut request = caller.own(txn, &id)?;
+                let mut request = caller.load_own_request(txn, &id)?;
                 match renew(txn, &mut request, &lease) {
                     Ok(()) => renewed.count += 1,
                     Err(Error::Refused(refusal)) if refusal.code == Code::LeaseLost => {
                         renewed.lost.push(LostLease { id, refusal });
                     }
-                    // Its outcome has been reported since this call set off.
+                    // The outcome was reported while this renewal was on its way.
                     Err(Error::Refused(_)) => {}
                     Err(error) => return Err(error),
                 }
@@ -60,9 +60,9 @@ impl Perform for Report {
     fn perform(self, caller: &Permitted) -> Result<Done, Error> {
         let Self { id, lease, outcome, note, .. } = self;
         caller.write(move |txn, caller| {
-            let mut request = caller.own(txn, &id)?;
-            settle(txn, &mut request, |request, now| request.report(&lease, outcome, note, now))
-                .map(|()| Done {})
+            let mut request = caller.load_own_request(txn, &id)?;
+            settle(txn, &mut request, |request, now| request.report(&lease, outcome, note, now))?;
+            Ok(Done {})
         })
     }
 }
@@ -71,14 +71,15 @@ impl Perform for ReportClaim {
     fn perform(self, caller: &Permitted) -> Result<Done, Error> {
         let Self { id, lease, outcome, note, .. } = self;
         caller.write(move |txn, caller| {
-            let mut request = caller.own(txn, &id)?;
-            settle(txn, &mut request, |request, now| request.claim(&lease, outcome, note, now))
-                .map(|()| Done {})
+            let mut request = caller.load_own_request(txn, &id)?;
+            settle(txn, &mut request, |request, now| request.claim(&lease, outcome, note, now))?;
+            Ok(Done {})
         })
     }
 }
 
-/// Renews the run, if it is still running under `lease`. A grant that comes too late revives nothing.
+/// Renews the lease if the request is still running under it, and returns whether it is. A repeated
+/// call that arrives too late does not revive the run.
 pub(super) fn renew_if_running(
     txn: &mut Txn<'_>,
     request: &mut Request,
@@ -93,24 +94,29 @@ pub(super) fn renew_if_running(
 
 fn renew(txn: &mut Txn<'_>, request: &mut Request, lease: &Secret) -> Result<(), Error> {
     txn.apply(request, |request, now| request.renew(lease, now + LEASE))?;
-    // Only a revival is a ledger entry, so a plain renewal has not been saved yet.
+    // Only the revival of a lost lease makes a ledger entry, so `apply` has not saved an ordinary
+    // renewal.
     Ok(txn.store.put_request(request, None)?)
 }
 
-/// Applies a transition that says how a run ended. A success ends the doubts that led to it, and
-/// what it drew on a delegation is given back for as long as it counts as not executed.
+/// Applies a transition that records how a run ended.
+///
+/// The run's usage of a delegation is refunded while its status is `NotExecuted`, and counted again
+/// if that changes. A success also ends the doubt about the earlier runs that it retried.
 pub(crate) fn settle(
     txn: &mut Txn<'_>,
     request: &mut Request,
     transition: impl FnOnce(&mut Request, Timestamp) -> Result<(), Refusal>,
 ) -> Result<(), Error> {
-    let was_given_back = request.status() == Status::NotExecuted;
+    let was_refunded = request.status() == Status::NotExecuted;
     txn.apply(request, transition)?;
-    let gives_back = request.status() == Status::NotExecuted;
-    if let Some(booking) = request.booking().filter(|_| gives_back != was_given_back)
-        && let Some(chain) = txn.store.chain(&booking.delegation)?
+    let is_refunded = request.status() == Status::NotExecuted;
+    if is_refunded != was_refunded
+        && let Some(usage) = request.booking()
+        && let Some(chain) = txn.store.chain(&usage.delegation)?
     {
-        update_usage(txn, chain, booking, gives_back)?;
+        let change = if is_refunded { UsageChange::Refund } else { UsageChange::Add };
+        update_usage(txn, chain, usage, change)?;
     }
     for doubt in request.doubts() {
         let mut earlier = txn.load(Lookup::Id(doubt))?;

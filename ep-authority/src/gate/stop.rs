@@ -1,4 +1,4 @@
-//! Stopping things, which needs nobody's signature.
+//! The operations that cancel, reject and freeze. None of them needs a signature.
 
 use ep_core::api::{Cancel, Count, Freeze, Permission, Reject};
 use ep_core::gate::{Rejecter, Request, RequestView};
@@ -12,7 +12,7 @@ use crate::{Error, Perform};
 impl Perform for Cancel {
     fn perform(self, caller: &Permitted) -> Result<RequestView, Error> {
         caller.write(move |txn, caller| {
-            let mut request = caller.own_or(Permission::Admin, txn, &self.id)?;
+            let mut request = caller.load_accessible_request(Permission::Admin, txn, &self.id)?;
             txn.apply(&mut request, Request::cancel)?;
             caller.view(txn, &request)
         })
@@ -33,17 +33,19 @@ impl Perform for Reject {
 impl Perform for Freeze {
     fn perform(self, caller: &Permitted) -> Result<Count, Error> {
         let ended = caller.write(move |txn, _| {
-            let (now, mut count) = (txn.now, 0);
+            let now = txn.now;
             txn.change_settings(|settings| settings.frozen_at = Some(now))?;
             txn.record(
                 EventKind::Frozen,
                 object! {}.with_some("reason", self.reason.as_ref().map(Remark::as_str)),
             )?;
-            txn.each_live(|request| count += usize::from(request.freeze(now)))?;
+            let mut count = 0;
+            txn.update_live_requests(|request| count += usize::from(request.freeze(now)))?;
             Ok(Count { count })
         })?;
-        // What has expired unrecorded must not wake either, should the clock step back.
-        if let Err(error) = caller.catch_up() {
+        // Record overdue expiries too. Otherwise those requests would reopen if the clock stepped
+        // back.
+        if let Err(error) = caller.record_expiries() {
             tracing::warn!(%error, "frozen, but earlier expiries could not be recorded");
         }
         Ok(ended)

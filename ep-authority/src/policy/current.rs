@@ -1,7 +1,7 @@
-//! Which policy is in force: the file in the home, or failing that the last one in the ledger.
+//! The policy in force: the home's `policy.toml` or, if there is none, the last one in the ledger.
 //!
-//! Where several homes share a database, a home's file counts only when it changes. Otherwise each
-//! server would put its own copy back.
+//! Where several homes share a database, a home's file takes effect only when it changes. Otherwise
+//! each server would keep restoring its own copy.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -15,12 +15,18 @@ use crate::store::PolicyVersion;
 use crate::txn::Txn;
 use crate::{Error, Unavailable};
 
-/// The policy that governs `action`. Administration falls back on the last good one, so that a
-/// typo cannot keep people from unfreezing or enrolling.
+/// A policy, or the reason why its text cannot be used.
+///
+/// Unlike a failure of the store, an unusable policy does not abort the transaction. It is an input
+/// to the decision, which refuses the request.
+pub(crate) type LoadedPolicy = Result<Arc<Policy>, InputError>;
+
+/// The policy that governs `action`. An administrative action falls back on the last valid policy,
+/// so that a typo cannot keep people from unfreezing or enrolling.
 pub(crate) fn policy_for(
     txn: &mut Txn<'_>,
     action: &ActionName,
-) -> Result<Result<Arc<Policy>, InputError>, Unavailable> {
+) -> Result<LoadedPolicy, Unavailable> {
     match current_policy(txn)? {
         Err(_) if action.is_administration() => recorded_policy(txn),
         policy => Ok(policy),
@@ -35,43 +41,48 @@ pub(crate) fn readable_policy(txn: &mut Txn<'_>) -> Result<Arc<Policy>, Error> {
 }
 
 /// The policy in force, or why it cannot be read. A changed file is logged before it is used.
-pub(crate) fn current_policy(
-    txn: &mut Txn<'_>,
-) -> Result<Result<Arc<Policy>, InputError>, Unavailable> {
+pub(crate) fn current_policy(txn: &mut Txn<'_>) -> Result<LoadedPolicy, Unavailable> {
     let source = &txn.shared.policy;
-    let (text, member) = (source.read(), txn.shared.member.as_deref());
-    let policy = match &text {
+    let home_id = txn.shared.home_id.as_deref();
+    let parsed = match source.read() {
         Ok(None) => return recorded_policy(txn),
         Ok(Some(text)) => {
-            match member.map(|home| txn.store.policy_file(home)).transpose()?.flatten() {
-                Some(seen) if seen == Digest::of(text) => return recorded_policy(txn),
-                _ => source.parse(text),
+            // In a shared store, a file that this home has already reported is ignored.
+            if let Some(home_id) = home_id
+                && let Some(seen) = txn.store.policy_file_hash(home_id)?
+                && seen == Digest::of(&text)
+            {
+                return recorded_policy(txn);
             }
+            source.parse(&text)
         }
-        Err(error) => Err(InputError::new(error)),
+        Err(error) => Err(InputError::new(&error)),
     };
-    match policy.and_then(|policy| refuse_if_emptied(txn, &policy).map(|()| policy)) {
-        Ok(policy) => {
-            member
-                .map(|home| txn.store.put_policy_file(home, Digest::of(policy.text())))
-                .transpose()?;
-            record_policy(txn, &policy).map(|()| Ok(policy))
-        }
-        Err(error) => Ok(Err(error.within(source.path.display()))),
+    let policy = match parsed.and_then(|policy| refuse_if_emptied(txn, &policy).map(|()| policy)) {
+        Ok(policy) => policy,
+        Err(error) => return Ok(Err(error.within(source.path.display()))),
+    };
+    if let Some(home_id) = home_id {
+        txn.store.put_policy_file_hash(home_id, Digest::of(policy.text()))?;
     }
+    record_policy(txn, &policy)?;
+    Ok(Ok(policy))
 }
 
-/// On a shared store, lets the home's file count for nothing until it next changes.
+/// In a shared store, marks the home's file as seen, so that it is ignored until it changes.
 pub(crate) fn ignore_policy_file(txn: &mut Txn<'_>) -> Result<(), Unavailable> {
-    match (&txn.shared.member, txn.shared.policy.read()) {
-        (Some(home), Ok(Some(text))) => txn.store.put_policy_file(home, Digest::of(text)),
+    match (&txn.shared.home_id, txn.shared.policy.read()) {
+        (Some(home_id), Ok(Some(text))) => {
+            txn.store.put_policy_file_hash(home_id, Digest::of(text))
+        }
         _ => Ok(()),
     }
 }
 
-/// How `policy` differs from the one in force or, if that cannot be read, from the last that could.
+/// How `policy` differs from the one in force or, if that is unreadable, from the last valid one.
 pub(crate) fn policy_changes(txn: &mut Txn<'_>, policy: &Policy) -> Result<PolicyChanges, Error> {
-    // Reading also logs a hand edit, which would otherwise be replaced without a trace.
+    // Reading also logs a manual edit of the file, which would otherwise be replaced without a
+    // trace.
     let present = match current_policy(txn)? {
         Ok(present) => Ok(present),
         Err(_) => recorded_policy(txn)?,
@@ -83,19 +94,23 @@ pub(crate) fn policy_changes(txn: &mut Txn<'_>, policy: &Policy) -> Result<Polic
     })
 }
 
-/// Puts `policy` in force and, unless the store is shared, in the file. Returns whether it is there.
+/// Puts `policy` in force and, unless the store is shared, writes it to `policy.toml`. Returns
+/// whether it wrote the file.
 pub(crate) fn replace_policy(txn: &mut Txn<'_>, policy: &Policy) -> Result<bool, Error> {
     record_policy(txn, policy)?;
-    if txn.shared.member.is_some() {
-        return Ok(ignore_policy_file(txn).map(|()| false)?);
+    if txn.shared.home_id.is_some() {
+        ignore_policy_file(txn)?;
+        return Ok(false);
     }
     let source = &txn.shared.policy;
     files::write_private(&source.path, policy.text().as_bytes())
         .map_err(Unavailable::io("write policy.toml"))?;
-    Ok(source.parse(policy.text()).map(|_| true)?)
+    source.parse(policy.text())?;
+    Ok(true)
 }
 
-/// A failed save or a broken pipe leaves an empty text, which would drop every deny and secret.
+/// Refuses to replace a policy with an empty text. A failed save or a broken pipe can produce one,
+/// and it would drop every deny rule and every secret argument.
 fn refuse_if_emptied(txn: &Txn<'_>, policy: &Policy) -> Result<(), InputError> {
     match txn.settings.policy {
         Some(recorded) if recorded.hash != policy.hash() && policy.text().trim().is_empty() => {
@@ -116,7 +131,8 @@ fn record_policy(txn: &mut Txn<'_>, policy: &Policy) -> Result<(), Unavailable> 
     txn.change_settings(|settings| settings.policy = Some(PolicyVersion { hash, entry }))
 }
 
-fn recorded_policy(txn: &mut Txn<'_>) -> Result<Result<Arc<Policy>, InputError>, Unavailable> {
+/// The newest policy in the ledger, or the default policy if there is none.
+fn recorded_policy(txn: &mut Txn<'_>) -> Result<LoadedPolicy, Unavailable> {
     let Some(recorded) = txn.settings.policy else { return Ok(Ok(Arc::default())) };
     let parsed = Arc::clone(&txn.shared.policy.parsed.lock());
     if parsed.hash() == recorded.hash {
@@ -128,7 +144,8 @@ fn recorded_policy(txn: &mut Txn<'_>) -> Result<Result<Arc<Policy>, InputError>,
     Ok(txn.shared.policy.parse(text))
 }
 
-/// For [`Policy::decide`]: true a second from now. Other processes wait while a decision is made.
+/// The time limit for [`Policy::decide`]: a function that returns true after one second. A decision
+/// must be quick, because it holds the write lock.
 pub fn time_limit() -> impl Fn() -> bool + Send + Sync {
     let started = Instant::now();
     move || started.elapsed() > Duration::from_secs(1)

@@ -19,19 +19,23 @@ impl Perform for GetPolicy {
 
 impl Perform for ApplyPolicy {
     fn perform(self, caller: &Permitted) -> Result<PolicyApplied, Error> {
-        let whole = (!self.add).then(|| Policy::parse(&self.text));
-        let whole = whole.transpose().map_err(|error| error.within("text"))?;
-        // The file is written before the commit, so it can hold the policy though the commit fails.
+        let replacement = if self.add {
+            None
+        } else {
+            Some(Policy::parse(&self.text).map_err(|error| error.within("text"))?)
+        };
+        // The file is written before the commit, so it may hold the new policy even if the commit
+        // fails.
         let in_file = Arc::new(AtomicBool::new(false));
         let is_written = Arc::clone(&in_file);
         let applied = caller.write(move |txn, _| {
-            let policy = match whole {
+            let policy = match replacement {
                 Some(policy) => policy,
                 None => readable_policy(txn)?.with(&self.text)?,
             };
             let changes = policy_changes(txn, &policy)?;
             if !self.replace && !changes.losses.is_empty() {
-                return Err(loosens(&changes.losses).into());
+                return Err(loosening_refusal(&changes.losses).into());
             }
             if !self.dry_run {
                 is_written.store(replace_policy(txn, &policy)?, Ordering::Relaxed);
@@ -48,7 +52,7 @@ impl Perform for ApplyPolicy {
     }
 }
 
-fn loosens(losses: &[String]) -> Refusal {
+fn loosening_refusal(losses: &[String]) -> Refusal {
     const MAX_NAMED: usize = 10;
     let mut named = Vec::from_iter(losses.iter().take(MAX_NAMED).cloned());
     if losses.len() > MAX_NAMED {

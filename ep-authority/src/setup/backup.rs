@@ -1,7 +1,7 @@
-//! Taking a backup, and opening one that was put back.
+//! Taking a backup, and opening a store that may be a restored one.
 //!
-//! A backup is a home, whichever store the gate is in. It is frozen, and all that was open in it is
-//! ended, when it is taken, so nothing depends on how it is put back.
+//! A backup is a home with a SQLite store, whichever store the gate uses. When it is taken, it is
+//! frozen and everything open in it is ended, so it is safe however it is restored.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -19,7 +19,7 @@ use crate::delegation::lifecycle::revoke_delegation;
 use crate::handshake::save_handshake;
 use crate::policy::current::current_policy;
 use crate::setup::bootstrap;
-use crate::store::{Access, Database, Settings, Sqlite};
+use crate::store::{Database, Settings, Sqlite, TxnMode};
 use crate::txn::Txn;
 use crate::{Authority, Error, Unavailable};
 
@@ -27,24 +27,27 @@ use crate::{Authority, Error, Unavailable};
 const KEY_FOLDERS: [&str; 2] = ["terminal-keys", "entity-keys"];
 
 impl Authority {
-    /// Copies the gate, as it is at one moment, into the new or empty folder `destination`. The gate
-    /// goes on meanwhile. The folder is whole or, after a failure, as it was.
+    /// Copies a snapshot of the gate into the new or empty folder `destination`, while the gate
+    /// keeps running. After a failure, the folder is as it was before.
     pub fn back_up(&self, destination: impl AsRef<Path>) -> Result<Backup, Error> {
         let shown = destination.as_ref().display();
         let failed = |error| Unavailable::io(format_args!("write a backup to {shown}"))(error);
         let destination = std::path::absolute(destination.as_ref()).map_err(failed)?;
-        let parent = destination.parent().filter(|_| is_vacant(&destination)).ok_or_else(|| {
-            InputError::new(format!(
-                "{shown} exists, and a backup overwrites nothing; name a new folder"
-            ))
-        })?;
+        let parent = match destination.parent() {
+            Some(parent) if is_vacant(&destination) => parent,
+            _ => {
+                let problem =
+                    format!("{shown} exists, and a backup overwrites nothing; name a new folder");
+                return Err(InputError::new(problem).into());
+            }
+        };
         if !parent.is_dir() {
             return Err(InputError::new(format!("there is no folder {}", parent.display())).into());
         }
         let mut staging =
             tempfile::Builder::new().prefix(".ep-backup-").tempdir_in(parent).map_err(failed)?;
         let backup = self.copy_into(staging.path())?;
-        // Only an empty folder can be removed so, or renamed over.
+        // Both calls fail on a folder that is not empty, so nothing is overwritten.
         let _ = fs::remove_dir(&destination);
         fs::rename(staging.path(), &destination).map_err(failed)?;
         staging.disable_cleanup(true);
@@ -53,20 +56,24 @@ impl Authority {
         Ok(backup)
     }
 
-    /// The keys are written last: without them, a copy that was cut short does not open.
+    /// Writes the backup into `folder`. The keys are written last, so that an incomplete copy
+    /// cannot be opened.
     fn copy_into(&self, folder: &Path) -> Result<Backup, Error> {
-        // An edit of policy.toml that no decision has read is not in the store yet.
+        // Log any edit of policy.toml that no decision has read yet, so that the backup has it.
         if let Err(error) = self.write(|txn| Ok(current_policy(txn).map(drop)?)) {
             tracing::warn!(%error, "the backup has the policy that was last recorded");
         }
-        let (home, now) = (Home::open(folder)?, self.now());
+        let home = Home::open(folder)?;
+        let now = self.now();
         let database = Sqlite::open(&home.store())?;
         let root = self.copy_store(&database)?;
 
         let copy = Self::new(Home::open(folder)?, Box::new(database), root.clone(), None);
         let (backup, policy) = copy.with_clock(Arc::new(move || now)).write(move |txn| {
-            let is_set = txn.settings.policy.is_some();
-            Ok((close_as_backup(txn)?, current_policy(txn)?.ok().filter(|_| is_set)))
+            let has_policy = txn.settings.policy.is_some();
+            let backup = close_as_backup(txn)?;
+            let policy = current_policy(txn)?;
+            Ok((backup, if has_policy { policy.ok() } else { None }))
         })?;
         Sqlite::mark_as_backup(&home.store())?;
 
@@ -79,15 +86,16 @@ impl Authority {
                 .map_err(Unavailable::io(format_args!("copy {name}")))?;
         }
         home.write_backup(backup)?;
-        Ok(home.write_root(root).map(|_| backup)?)
+        home.write_root(root)?;
+        Ok(backup)
     }
 
-    /// Copies one snapshot into the new store `database`, and gives the gate's secret.
+    /// Copies one snapshot into the new store `database`, and returns the gate's root secret.
     fn copy_store(&self, database: &Sqlite) -> Result<Secret, Unavailable> {
         bootstrap::upgrade(database, None)?;
         let tables = database.tables()?;
-        let (mut source, mut target) =
-            (self.shared.database.begin(Access::Read)?, database.begin(Access::Write)?);
+        let mut source = self.shared.database.begin(TxnMode::Read)?;
+        let mut target = database.begin(TxnMode::Write)?;
         let mut settings = Settings::clone(&*source.usable_settings()?);
         let root = match settings.root.take() {
             Some(root) => Some(root),
@@ -100,13 +108,15 @@ impl Authority {
     }
 }
 
-/// Freezes this copy, and ends everything in it that the gate itself may go on to spend or revoke.
+/// Freezes the copy, and ends everything in it that the original gate could later spend or revoke.
 fn close_as_backup(txn: &mut Txn<'_>) -> Result<Backup, Error> {
-    let (now, entries) = (txn.now, txn.ledger().len()?);
-    // A gate that is itself still a restored backup has forgotten as much as it had.
+    let now = txn.now;
+    let entries = txn.ledger().len()?;
+    // A restored gate that is still frozen lacks the same history as its backup, so keep that date.
     let backup = txn.settings.restored.unwrap_or(Backup { taken_at: now, entries });
     txn.change_settings(|settings| {
-        (settings.frozen_at, settings.restored) = (Some(now), Some(backup));
+        settings.frozen_at = Some(now);
+        settings.restored = Some(backup);
     })?;
     txn.record(
         EventKind::Restored,
@@ -116,8 +126,8 @@ fn close_as_backup(txn: &mut Txn<'_>) -> Result<Backup, Error> {
     txn.record(EventKind::Frozen, object! { "reason": reason.as_str() })?;
 
     let [earliest, latest] = [i64::MIN, i64::MAX].map(Timestamp::from_millis);
-    let requests = txn.store.due_within(earliest, latest)?;
-    txn.each_of(&requests, |request| _ = request.freeze(now))?;
+    let requests = txn.store.request_ids_due(earliest, latest)?;
+    txn.update_requests(&requests, |request| _ = request.freeze(now))?;
     for (_, delegation) in txn.store.list_delegations(0, now, None, u64::MAX)? {
         revoke_delegation(txn, delegation, Some(reason.clone()))?;
     }
@@ -126,20 +136,23 @@ fn close_as_backup(txn: &mut Txn<'_>) -> Result<Backup, Error> {
         handshake.revoke(now)?;
         save_handshake(txn, &handshake, object! { "reason": reason.as_str() })?;
     }
-    Ok(txn.store.remove_all_offers().map(|()| backup)?)
+    txn.store.remove_transient_rows()?;
+    Ok(backup)
 }
 
-/// Opens the store of `home`. If a backup was put there, it must be that backup and nothing else.
+/// Opens the SQLite store of `home`. If a backup was copied there, it checks that the store is that
+/// backup, and is intact.
 pub(crate) fn open_store(home: &Home) -> Result<Sqlite, Unavailable> {
-    let (was_marked, expected) = (Sqlite::unmark_backup(&home.store())?, home.read_backup()?);
+    let was_marked = Sqlite::unmark_backup(&home.store())?;
+    let expected = home.read_backup()?;
     let database = Sqlite::open(&home.store())?;
     if !was_marked && expected.is_none() {
         return Ok(database);
     }
     let is_the_backup = || {
-        let found =
-            database.begin(Access::Read)?.settings()?.and_then(|settings| settings.restored);
-        Ok(found.is_some() && (was_marked || found == expected) && database.is_intact()?)
+        let restored =
+            database.begin(TxnMode::Read)?.settings()?.and_then(|settings| settings.restored);
+        Ok(restored.is_some() && (was_marked || restored == expected) && database.is_intact()?)
     };
     match is_the_backup() {
         Ok(true) => Ok(database),
@@ -153,7 +166,9 @@ pub(crate) fn open_store(home: &Home) -> Result<Sqlite, Unavailable> {
 /// Whether there is nothing at `path`, or only an empty folder.
 fn is_vacant(path: &Path) -> bool {
     match path.symlink_metadata() {
-        Ok(found) => found.is_dir() && fs::read_dir(path).is_ok_and(|mut all| all.next().is_none()),
+        Ok(metadata) => {
+            metadata.is_dir() && fs::read_dir(path).is_ok_and(|mut all| all.next().is_none())
+        }
         Err(_) => true,
     }
 }

@@ -1,5 +1,6 @@
-//! Bringing a store up to date, and founding a gate in a new one. A crash between any two steps is
-//! made good by the next try.
+//! Upgrading a store, and creating a gate in a new one.
+//!
+//! After a crash between any two steps, the next attempt completes the work.
 
 use std::num::NonZeroU64;
 
@@ -10,47 +11,53 @@ use ep_core::ledger::{Event, EventKind, merkle};
 use crate::authority::system_time;
 use crate::base::home::Home;
 use crate::base::random;
-use crate::base::signing_keys::Signing;
+use crate::base::signing_keys::SigningKeys;
 use crate::http::pages;
 use crate::setup::backup;
-use crate::store::{Access, Database, Settings, Sqlite, Store, fingerprint};
+use crate::store::{Database, Settings, Sqlite, Store, TxnMode, fingerprint};
 use crate::{Site, Unavailable, erasure};
 
-/// The store in `home`, and the secret that it was made with.
-pub(crate) fn own_store(home: &Home) -> Result<(Sqlite, Secret), Unavailable> {
+/// Opens the SQLite store in `home`, creating or upgrading it if necessary. Returns it with the
+/// gate's root secret.
+pub(crate) fn open_local_store(home: &Home) -> Result<(Sqlite, Secret), Unavailable> {
     let root = home.read_root()?;
     if root.is_some() && !home.has_store() {
         // Starting afresh would forget what has already run.
         return Err(Unavailable::corrupt("store.db is missing or empty, though the home has keys"));
     }
     let database = backup::open_store(home)?;
-    if root.is_some() && database.begin(Access::Read)?.format()? == 0 {
+    if root.is_some() && database.begin(TxnMode::Read)?.format()? == 0 {
         return Err(Unavailable::corrupt("store.db has lost its tables"));
     }
     upgrade(&database, root.as_ref())?;
 
-    let settings = database.begin(Access::Read)?.settings()?;
+    let settings = database.begin(TxnMode::Read)?.settings()?;
     let root = match (settings, root) {
         (Some(settings), Some(root)) if settings.gate == fingerprint(&root) => root,
         (Some(_), _) => {
             return Err(Unavailable::corrupt("keys.json is missing, or belongs to another store"));
         }
         (None, root) => {
-            let root = root.map_or_else(|| home.write_root(random::secret()?), Ok)?;
-            let mut store = database.begin(Access::Write)?;
-            found(&mut store, &root)?;
-            store.commit().map(|()| root)?
+            let root = match root {
+                Some(root) => root,
+                None => home.write_root(random::secret()?)?,
+            };
+            let mut store = database.begin(TxnMode::Write)?;
+            create_gate(&mut store, &root)?;
+            store.commit()?;
+            root
         }
     };
     Ok((database, root))
 }
 
-/// `root` is the gate's secret, for a store that does not hold it.
+/// Brings `database` to the newest format. `root` is the gate's secret, if the store does not hold
+/// it.
 pub(crate) fn upgrade(database: &dyn Database, root: Option<&Secret>) -> Result<(), Unavailable> {
-    if database.begin(Access::Read)?.is_current()? {
+    if database.begin(TxnMode::Read)?.is_current()? {
         return Ok(());
     }
-    let mut store = database.begin(Access::Write)?;
+    let mut store = database.begin(TxnMode::Write)?;
     let is_of_format_1 = store.format()? == 1;
     store.upgrade(root)?;
     if !is_of_format_1 {
@@ -62,12 +69,12 @@ pub(crate) fn upgrade(database: &dyn Database, root: Option<&Secret>) -> Result<
     Ok(())
 }
 
-/// Gives a store that has no settings its first ones, and its first entry.
-pub(crate) fn found(store: &mut Store, root: &Secret) -> Result<Settings, Unavailable> {
+/// Creates a gate in an empty store: its first settings, and its first ledger entry.
+pub(crate) fn create_gate(store: &mut Store, root: &Secret) -> Result<Settings, Unavailable> {
     let settings = Settings {
         gate: fingerprint(root),
         root: None,
-        signing: Signing::new()?,
+        signing: SigningKeys::new()?,
         segment_entries: const { NonZeroU64::new(merkle::MAX_LEAVES).unwrap() },
         site: Site::local(pages::choose_port()?),
         earlier_sites: Vec::new(),
@@ -85,5 +92,6 @@ pub(crate) fn found(store: &mut Store, root: &Secret) -> Result<Settings, Unavai
     }
     let public_keys = settings.signing.public_keys(&GateKey::new(root.clone())).to_json();
     ledger.append(Event::new(EventKind::Founded, public_keys), system_time())?;
-    store.put_settings(&settings).map(|()| settings)
+    store.put_settings(&settings)?;
+    Ok(settings)
 }

@@ -17,11 +17,11 @@ impl Authority {
         let _setup = home.lock_setup()?;
         match home.read_database()? {
             #[cfg(feature = "postgres")]
-            Some(known) => Self::rejoin(home, &known),
+            Some(attached) => Self::rejoin(home, &attached),
             #[cfg(not(feature = "postgres"))]
             Some(_) => Err(crate::Unavailable::Moved.into()),
             None => {
-                let (database, root) = bootstrap::own_store(&home)?;
+                let (database, root) = bootstrap::open_local_store(&home)?;
                 Ok(Self::new(home, Box::new(database), root, None))
             }
         }

@@ -1,9 +1,12 @@
+//! Queries on API keys.
+
 use ep_core::api::ApiKey;
 use ep_core::{AgentName, Digest};
 
 use super::{Result, Store, Value};
 
 impl Store {
+    /// The key whose secret has this hash.
     pub(crate) fn api_key(&mut self, hash: Digest) -> Result<Option<ApiKey>> {
         Ok(self.records("SELECT record FROM api_keys WHERE hash = ?1", &[hash.into()])?.pop())
     }
@@ -12,7 +15,7 @@ impl Store {
         self.records("SELECT record FROM api_keys ORDER BY created_at, id", &[])
     }
 
-    pub(crate) fn api_keys_called(&mut self, id_or_name: &AgentName) -> Result<Vec<ApiKey>> {
+    pub(crate) fn api_keys_by_id_or_name(&mut self, id_or_name: &AgentName) -> Result<Vec<ApiKey>> {
         let sql = "SELECT record FROM api_keys WHERE id = ?1 OR name = ?1 ORDER BY created_at, id";
         self.records(sql, &[id_or_name.as_str().into()])
     }

@@ -1,3 +1,5 @@
+//! Queries on approvers' keys and invitations.
+
 use ep_core::gate::{ApproverKey, Roster};
 use ep_core::{ApproverId, Digest, RequestId, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -6,11 +8,12 @@ use super::{Result, Store, Value};
 use crate::base::admin_approval::AdminApproval;
 
 impl Store {
+    /// Every approver key, revoked or not, in order of enrolment.
     pub(crate) fn roster(&mut self) -> Result<Roster> {
         self.records("SELECT record FROM approver_keys ORDER BY enrolled_at, id", &[]).map(Roster)
     }
 
-    pub(crate) fn put_key(&mut self, key: &ApproverKey) -> Result<()> {
+    pub(crate) fn put_approver_key(&mut self, key: &ApproverKey) -> Result<()> {
         self.execute(
             "INSERT INTO approver_keys VALUES (?1, ?2, ?3) ON CONFLICT (id) DO UPDATE SET record = ?3",
             &[key.id.as_str().into(), key.enrolled_at.into(), Value::record(key)?],
@@ -35,13 +38,16 @@ impl Store {
     }
 }
 
+/// An invitation to enrol a passkey.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Invitation {
     pub(crate) approver: ApproverId,
     pub(crate) expires_at: Timestamp,
-    pub(crate) sanction: AdminApproval,
-    /// The passkey that it brought, once it has been used.
+    /// What authorizes the enrolment.
+    #[serde(rename = "sanction")]
+    pub(crate) admin_approval: AdminApproval,
+    /// The passkey that was enrolled with it, once it has been used.
     pub(crate) key_id: Option<String>,
-    /// What must be signed before that passkey counts.
+    /// The request that must be signed before that passkey counts.
     pub(crate) request: Option<RequestId>,
 }

@@ -1,4 +1,4 @@
-//! Copying a whole store, and finding what a copy must not leave open.
+//! Copying a whole store, and the scans and deletions that a backup needs.
 
 use serde::de::DeserializeOwned;
 
@@ -9,15 +9,17 @@ impl Store {
     pub(crate) fn copy_to(&mut self, target: &mut Self, tables: &[String]) -> Result<()> {
         for table in tables {
             self.transaction.scan(table, &mut |row| {
-                let places = Vec::from_iter((1..=row.0.len()).map(|place| format!("?{place}")));
-                target
-                    .execute(&format!("INSERT INTO {table} VALUES ({})", places.join(", ")), &row.0)
+                let placeholders = Vec::from_iter((1..=row.0.len()).map(|n| format!("?{n}")));
+                target.execute(
+                    &format!("INSERT INTO {table} VALUES ({})", placeholders.join(", ")),
+                    &row.0,
+                )
             })?;
         }
         Ok(())
     }
 
-    /// The records of `table` that are `wanted`. It reads them all, and passes over a damaged one,
+    /// Scans the whole of `table` for the records that are `wanted`. It skips a damaged record,
     /// which can never be used.
     pub(super) fn search<T: DeserializeOwned>(
         &mut self,
@@ -25,7 +27,8 @@ impl Store {
         wanted: impl Fn(&T) -> bool,
     ) -> Result<Vec<T>> {
         let sql = format!("SELECT id, record FROM {table} WHERE id > ?1 ORDER BY id LIMIT 64");
-        let (mut found, mut after) = (Vec::new(), String::new());
+        let mut found = Vec::new();
+        let mut after = String::new();
         loop {
             let rows = self.query(&sql, &[Value::Text(after)])?;
             let Some(last) = rows.last() else { return Ok(found) };
@@ -35,7 +38,7 @@ impl Store {
     }
 
     /// Removes every invitation, signing ceremony and notification.
-    pub(crate) fn remove_all_offers(&mut self) -> Result<()> {
+    pub(crate) fn remove_transient_rows(&mut self) -> Result<()> {
         ["invites", "ceremonies", "outbox"]
             .into_iter()
             .try_for_each(|table| self.execute(&format!("DELETE FROM {table}"), &[]))

@@ -1,4 +1,6 @@
-//! WebAuthn ceremonies on upstream's routes, whose second step does not bring back the first's state.
+//! The state of WebAuthn ceremonies on the reference implementation's routes.
+//!
+//! It is stored because the second request of such a ceremony does not send it back.
 
 use ep_core::{Digest, Timestamp};
 use serde::Serialize;
@@ -7,7 +9,7 @@ use serde::de::DeserializeOwned;
 use super::{Result, Store, Value};
 
 impl Store {
-    /// Replaces any ceremony of that name, and forgets those that expired before `now`.
+    /// Stores `state`, replacing any ceremony of that name, and removes the expired ceremonies.
     pub(crate) fn begin_ceremony(
         &mut self,
         name: Digest,
@@ -21,6 +23,7 @@ impl Store {
         )
     }
 
+    /// The state of the ceremony `name`, unless it has expired.
     pub(crate) fn ceremony<T: DeserializeOwned>(
         &mut self,
         name: Digest,

@@ -1,3 +1,5 @@
+//! Queries on issued commits.
+
 use ep_core::commit::Commit;
 use ep_core::{CommitId, Timestamp};
 
@@ -8,11 +10,12 @@ impl Store {
         Ok(self.records("SELECT record FROM commits WHERE id = ?1", &[id.as_str().into()])?.pop())
     }
 
+    /// Whether `receipt` has already fulfilled a commit.
     pub(crate) fn fulfils_a_commit(&mut self, receipt: &str) -> Result<bool> {
         Ok(self.first("SELECT id FROM commits WHERE receipt = ?1", &[receipt.into()])?.is_some())
     }
 
-    /// Those that have not expired. It reads every commit.
+    /// The commits that have not expired. It scans the whole table.
     pub(crate) fn unexpired_commits(&mut self, now: Timestamp) -> Result<Vec<Commit>> {
         self.search("commits", |commit: &Commit| now < commit.expires_at)
     }

@@ -1,3 +1,5 @@
+//! Queries on delegations, and on the index of usable grants.
+
 use ep_core::delegation::{Delegation, DelegationChain};
 use ep_core::{AgentName, DelegationId, Timestamp};
 
@@ -11,30 +13,35 @@ impl Store {
             .pop())
     }
 
+    /// Whether the delegation `id` exists, and was given to `agent`.
     pub(crate) fn is_held_by(&mut self, id: &DelegationId, agent: &AgentName) -> Result<bool> {
         let holder =
             self.first("SELECT agent FROM delegations WHERE id = ?1", &[id.as_str().into()])?;
         holder.map_or(Ok(false), |holder| Ok(holder.text(0)? == agent.as_str()))
     }
 
+    /// The delegation `id`, with its ancestors.
     pub(crate) fn chain(&mut self, id: &DelegationId) -> Result<Option<DelegationChain>> {
         self.delegation(id)?.map(|leaf| self.chain_of(leaf)).transpose()
     }
 
+    /// Loads the ancestors of `leaf`.
     pub(crate) fn chain_of(&mut self, leaf: Delegation) -> Result<DelegationChain> {
         DelegationChain::of(leaf, |parent| self.delegation(parent))?
             .ok_or_else(|| Unavailable::corrupt("a delegation's parent is missing"))
     }
 
-    /// Up to `limit` of an agent's standing grants with `token` in their scope, the soonest to expire first.
-    pub(crate) fn standing(
+    /// Up to `limit` of an agent's usable grants that have `token` in their scope, the soonest to
+    /// expire first.
+    pub(crate) fn usable_grant_ids(
         &mut self,
         agent: &AgentName,
         token: &str,
         now: Timestamp,
         limit: u64,
     ) -> Result<Vec<DelegationId>> {
-        // SQLite plans a statement again whenever a parameter that is its limit is bound.
+        // The limit is not a parameter, because SQLite would plan the statement again each time it
+        // is bound.
         let sql = format!(
             "SELECT delegation FROM standing WHERE agent = ?1 AND token = ?2 AND expires_at > ?3
              ORDER BY expires_at, delegation LIMIT {limit}"
@@ -43,7 +50,7 @@ impl Store {
         rows.iter().map(|row| row.parsed(0)).collect()
     }
 
-    /// The newest few that an agent holds, ended or not.
+    /// The newest 16 delegations that an agent holds, whether or not they have ended.
     pub(crate) fn newest_delegations_of(&mut self, agent: &AgentName) -> Result<Vec<Delegation>> {
         self.records(
             "SELECT record FROM delegations WHERE agent = ?1 ORDER BY seq DESC LIMIT 16",
@@ -51,7 +58,8 @@ impl Store {
         )
     }
 
-    /// Up to `limit` from `seq` on that expire after `time`: all, or those that `party` holds or made.
+    /// Up to `limit` delegations from `seq` on that expire after `time`, with their sequence
+    /// numbers. With `party`, only those that it holds or made are returned.
     pub(crate) fn list_delegations(
         &mut self,
         seq: u64,
@@ -76,7 +84,7 @@ impl Store {
             .collect()
     }
 
-    /// The newest few that `giver` made, and those in force that it signed.
+    /// The newest delegations that `giver` made, and the newest unexpired grants that it signed.
     pub(crate) fn delegations_given_by(
         &mut self,
         giver: &AgentName,
@@ -93,7 +101,7 @@ impl Store {
         Ok(given)
     }
 
-    /// Every signed one that has not expired.
+    /// Every unexpired grant. A grant is a delegation that approvers signed.
     pub(crate) fn grants(&mut self, now: Timestamp) -> Result<Vec<Delegation>> {
         self.records(
             "SELECT record FROM delegations WHERE made_by IS NULL AND expires_at > ?1 ORDER BY seq",
@@ -101,6 +109,7 @@ impl Store {
         )
     }
 
+    /// Stores a new delegation. `seq` is the ledger entry that created it.
     pub(crate) fn add_delegation(&mut self, seq: u64, delegation: &Delegation) -> Result<()> {
         let columns = [
             seq.into(),
@@ -111,10 +120,11 @@ impl Store {
             Value::record(delegation)?,
         ];
         self.execute("INSERT INTO delegations VALUES (?1, ?2, ?3, ?4, ?5, ?6)", &columns)?;
-        self.index_standing(delegation, false)
+        self.update_grant_index(delegation, false)
     }
 
-    /// `was_standing` is what [`Delegation::is_standing`] said when it was loaded.
+    /// Stores a changed delegation. `was_standing` is what [`Delegation::is_standing`] returned
+    /// when it was loaded.
     pub(crate) fn put_delegation(
         &mut self,
         delegation: &Delegation,
@@ -124,10 +134,12 @@ impl Store {
             "UPDATE delegations SET record = ?2 WHERE id = ?1",
             &[delegation.id().as_str().into(), Value::record(delegation)?],
         )?;
-        self.index_standing(delegation, was_standing)
+        self.update_grant_index(delegation, was_standing)
     }
 
-    fn index_standing(&mut self, delegation: &Delegation, was_standing: bool) -> Result<()> {
+    /// Adds a grant to the `standing` table when it becomes usable, and removes it when it stops
+    /// being so.
+    fn update_grant_index(&mut self, delegation: &Delegation, was_standing: bool) -> Result<()> {
         let sql = match (was_standing, delegation.is_standing()) {
             (false, true) => "INSERT INTO standing VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO NOTHING",
             (true, false) => {
@@ -135,7 +147,8 @@ impl Store {
             }
             _ => return Ok(()),
         };
-        let (agent, limits) = (delegation.agent().as_str(), delegation.limits());
+        let agent = delegation.agent().as_str();
+        let limits = delegation.limits();
         limits.scope.iter().try_for_each(|token| {
             self.execute(
                 sql,

@@ -1,4 +1,4 @@
-//! The index of each record's ledger entries, and the removal of its words from the other tables.
+//! The index of each record's ledger entries, and the erasure of its content from the other tables.
 
 use ep_core::api::{Continuity, IdentityBinding, IssueReport, Principal, SignedClaim};
 use ep_core::base::json::Object;
@@ -9,35 +9,40 @@ use super::{Case, Lookup, Result, Role, Store, Value};
 use crate::Unavailable;
 use crate::store::{CaseKind, Record};
 
-/// What stands for the `ref` of an erased attestation, so that it is still known if it comes again.
+/// The hash that replaces the `ref` of an erased attestation, so that the attestation is still
+/// recognized if it is submitted again.
 pub(super) fn erased_reference(issuer: &str, reference: &str) -> String {
     format!("erased:{}", Digest::of(format!("{issuer}\0{reference}")).bare())
 }
 
 impl Store {
+    /// Adds ledger entry `seq` to the index, under the keys of its records.
     pub(crate) fn index_entry(&mut self, seq: u64, entry: &Object) -> Result<()> {
         let sql = "INSERT INTO record_entries VALUES (?1, ?2) ON CONFLICT DO NOTHING";
         Record::keys_of(seq, entry).try_for_each(|key| self.execute(sql, &[key.into(), seq.into()]))
     }
 
-    /// Its own entries, unless it is a request, and those of the records that go with it.
+    /// The indexed entries of `record` and of the records that are erased with it. A request's own
+    /// entries are not indexed.
     pub(crate) fn entries_of(&mut self, record: &Record) -> Result<Vec<u64>> {
         let sql = "SELECT seq FROM record_entries WHERE record_key = ?1";
         self.query(sql, &[record.key().into()])?.iter().map(|row| row.count(0)).collect()
     }
 
+    /// Removes `record` from the index. The ledger is not changed.
     pub(crate) fn remove_entries_of(&mut self, record: &Record) -> Result<()> {
         self.execute("DELETE FROM record_entries WHERE record_key = ?1", &[record.key().into()])
     }
 
-    /// Whether there is such a record, erased or not. One that has no id is known only by its entry.
+    /// Whether `record` exists, erased or not. It is always true for the kinds that can be named
+    /// only by a ledger entry.
     pub(crate) fn has_record(&mut self, record: &Record) -> Result<bool> {
         Ok(match record {
             Record::Request(id) => self.request(Lookup::Id(id))?.is_some(),
             Record::Commit(id) => self.issued_commit(id)?.is_some(),
             Record::Handshake(id) => self.handshake(id)?.is_some(),
             Record::Delegation(id) => self.delegation(id)?.is_some(),
-            Record::Receipt(id) => self.behaviour(id)?.is_some(),
+            Record::Receipt(id) => self.receipt(id)?.is_some(),
             Record::Case(kind, id) => {
                 let sql = "SELECT seq FROM cases WHERE kind = ?1 AND id = ?2";
                 self.first(sql, &[kind.name().into(), id.as_str().into()])?.is_some()
@@ -46,32 +51,38 @@ impl Store {
         })
     }
 
+    /// Whether ledger entry `seq` pins a tool's definition.
     pub(crate) fn pins_a_tool(&mut self, seq: u64) -> Result<bool> {
         Ok(self.first("SELECT seq FROM tools WHERE seq = ?1", &[seq.into()])?.is_some())
     }
 
-    /// Removes what `record` has outside the ledger. A request's own row is saved with its entry.
-    pub(crate) fn erase_words(&mut self, record: &Record, now: Timestamp) -> Result<()> {
+    /// Erases the content that `record` has outside the ledger. A request's own row is left to the
+    /// caller, which saves it with a new ledger entry.
+    pub(crate) fn erase_content(&mut self, record: &Record, now: Timestamp) -> Result<()> {
         match record {
-            Record::Request(id) => self.erase_beside_request(id, now),
-            Record::Commit(id) => self.issued_commit(id)?.map_or(Ok(()), |mut commit| {
+            Record::Request(id) => self.erase_request_rows(id, now),
+            Record::Commit(id) => {
+                let Some(mut commit) = self.issued_commit(id)? else { return Ok(()) };
                 commit.erase();
                 self.put_commit(&commit)
-            }),
-            Record::Handshake(id) => self.handshake(id)?.map_or(Ok(()), |mut handshake| {
+            }
+            Record::Handshake(id) => {
+                let Some(mut handshake) = self.handshake(id)? else { return Ok(()) };
                 handshake.erase(now);
                 self.put_handshake(&handshake)
-            }),
-            Record::Delegation(id) => self.delegation(id)?.map_or(Ok(()), |mut delegation| {
+            }
+            Record::Delegation(id) => {
+                let Some(mut delegation) = self.delegation(id)? else { return Ok(()) };
                 let was_standing = delegation.is_standing();
                 delegation.erase();
                 self.put_delegation(&delegation, was_standing)
-            }),
-            Record::Receipt(id) => self.behaviour(id)?.map_or(Ok(()), |mut receipt| {
+            }
+            Record::Receipt(id) => {
+                let Some(mut receipt) = self.receipt(id)? else { return Ok(()) };
                 receipt.erase();
                 let columns = [receipt.entry.into(), Value::record(&receipt)?];
                 self.execute("UPDATE receipts SET record = ?2 WHERE seq = ?1", &columns)
-            }),
+            }
             Record::Case(kind, id) => self.erase_case(*kind, id, now),
             Record::Registration(name) => self.erase_registration(name),
             Record::Attestation { issuer, reference } => self.erase_attestation(issuer, reference),
@@ -82,7 +93,7 @@ impl Store {
         }
     }
 
-    /// The records that are filed under an entry whose content is gone.
+    /// The records whose rows refer to an erased ledger entry.
     pub(crate) fn records_of_erased_entries(&mut self) -> Result<Vec<Record>> {
         let mut erased = |columns: &str, table: &str| {
             let sql = format!(
@@ -101,7 +112,8 @@ impl Store {
             records.push(Record::Observation(row.count(0)?));
         }
         for row in erased("issuer, reference", "attestations")? {
-            let (issuer, reference) = (row.text(0)?.to_owned(), row.text(1)?.to_owned());
+            let issuer = row.text(0)?.to_owned();
+            let reference = row.text(1)?.to_owned();
             records.push(Record::Attestation { issuer, reference });
         }
         for row in erased("kind, id", "cases")? {
@@ -111,18 +123,16 @@ impl Store {
         Ok(records)
     }
 
-    /// The records whose rows name no entry.
+    /// Every commit and registration. Unlike other records, their rows refer to no ledger entry.
     pub(crate) fn commits_and_registrations(&mut self) -> Result<Vec<Record>> {
-        let (commits, entities) = (
-            self.query("SELECT id FROM commits", &[])?,
-            self.query("SELECT name FROM entities", &[])?,
-        );
+        let commits = self.query("SELECT id FROM commits", &[])?;
+        let entities = self.query("SELECT name FROM entities", &[])?;
         let commits = commits.iter().map(|row| row.parsed(0).map(Record::Commit));
         commits.chain(entities.iter().map(|row| row.parsed(0).map(Record::Registration))).collect()
     }
 
-    /// Its notifications, and the signing ceremonies that hold its context.
-    fn erase_beside_request(&mut self, id: &RequestId, now: Timestamp) -> Result<()> {
+    /// Deletes a request's notifications, and the signing ceremonies that hold its context.
+    fn erase_request_rows(&mut self, id: &RequestId, now: Timestamp) -> Result<()> {
         self.remove_notifications_of(id)?;
         let Some(request) = self.request(Lookup::Id(id))? else { return Ok(()) };
         let hash = format!("%{}%", request.action().digest().bare());
@@ -139,11 +149,12 @@ impl Store {
                 principal.display_name = principal.principal_id.to_string();
             }),
             CaseKind::Report => {
-                // A report takes any text for the name of its entity.
-                let nobody: AgentName = "ep:erased".parse().map_err(Unavailable::corrupt)?;
+                // A report's entity name can be any text, so it is erased too.
+                let placeholder: AgentName = "ep:erased".parse().map_err(Unavailable::corrupt)?;
                 self.change_case(id, |report: &mut IssueReport| {
-                    (report.entity_id, report.description, report.contact_email) =
-                        (nobody, None, None);
+                    report.entity_id = placeholder;
+                    report.description = None;
+                    report.contact_email = None;
                     report.closed_at.get_or_insert(now);
                 })
             }
@@ -163,7 +174,7 @@ impl Store {
         )
     }
 
-    /// Disputes hold their parties' display names.
+    /// Erases an entity's description, and its display name in the disputes that it is a party to.
     fn erase_registration(&mut self, name: &AgentName) -> Result<()> {
         let described = self.entity(name)?.filter(|entity| entity.description.is_some());
         let Some(mut entity) = described else { return Ok(()) };
@@ -177,15 +188,17 @@ impl Store {
         Ok(())
     }
 
-    /// It goes on counting, or an erasure could raise an agent's trust.
+    /// Erases an attestation's `ref`. The attestation still counts, because otherwise an erasure
+    /// could raise an agent's trust.
     fn erase_attestation(&mut self, issuer: &str, reference: &str) -> Result<()> {
-        let Some((mut vouch, _)) = self.vouch(issuer, reference)? else { return Ok(()) };
-        vouch.reference = erased_reference(issuer, reference);
+        let Some(stored) = self.attestation(issuer, reference)? else { return Ok(()) };
+        let mut attestation = stored.attestation;
+        attestation.reference = erased_reference(issuer, reference);
         let columns = [
             issuer.into(),
             reference.into(),
-            vouch.reference.as_str().into(),
-            Value::record(&vouch)?,
+            attestation.reference.as_str().into(),
+            Value::record(&attestation)?,
         ];
         let sql = "UPDATE attestations SET reference = ?3, record = ?4 WHERE issuer = ?1 AND reference = ?2";
         self.execute(sql, &columns)

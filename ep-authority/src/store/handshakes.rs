@@ -1,3 +1,5 @@
+//! Queries on handshakes and their parties.
+
 use ep_core::handshake::Handshake;
 use ep_core::{AgentName, Digest, HandshakeId, Timestamp};
 
@@ -10,13 +12,16 @@ impl Store {
             .pop())
     }
 
-    pub(crate) fn handshake_opened_with(&mut self, opening: Digest) -> Result<Option<Handshake>> {
-        Ok(self
-            .records("SELECT record FROM handshakes WHERE opening = ?1", &[opening.into()])?
-            .pop())
+    /// The handshake that was opened with an idempotency key. `token` is derived from the key and
+    /// the agent.
+    pub(crate) fn handshake_by_idempotency_token(
+        &mut self,
+        token: Digest,
+    ) -> Result<Option<Handshake>> {
+        Ok(self.records("SELECT record FROM handshakes WHERE opening = ?1", &[token.into()])?.pop())
     }
 
-    /// The newest first.
+    /// The ids of up to `limit` handshakes of `party`, newest first.
     pub(crate) fn handshakes_of(
         &mut self,
         party: &AgentName,
@@ -30,21 +35,22 @@ impl Store {
             .collect()
     }
 
-    /// Those that could yet be spent. It reads every handshake.
+    /// The handshakes that could still be spent. It scans the whole table.
     pub(crate) fn open_handshakes(&mut self, now: Timestamp) -> Result<Vec<Handshake>> {
         self.search("handshakes", |handshake: &Handshake| handshake.is_open(now))
     }
 
+    /// Stores a new handshake. `seq` is the ledger entry that opened it.
     pub(crate) fn add_handshake(
         &mut self,
         seq: u64,
-        opening: Option<Digest>,
+        idempotency_token: Option<Digest>,
         handshake: &Handshake,
     ) -> Result<()> {
         let id = handshake.id().as_str();
         self.execute(
             "INSERT INTO handshakes VALUES (?1, ?2, ?3)",
-            &[id.into(), opening.into(), Value::record(handshake)?],
+            &[id.into(), idempotency_token.into(), Value::record(handshake)?],
         )?;
         handshake.parties().try_for_each(|party| {
             self.execute(

@@ -1,3 +1,7 @@
+//! The ledger's table: appending entries, reading them, and proving their inclusion.
+//!
+//! Each row holds an entry, its leaf hash, and the roots of the subtrees that it completes.
+
 use std::num::NonZeroU64;
 
 use ep_core::base::keys::SigningKey;
@@ -15,9 +19,10 @@ pub(crate) struct Ledger<'a> {
     segment_entries: NonZeroU64,
 }
 
-/// The hashes of the rows that later entries will build on, as far as they are known. The newest row is last.
+/// A cache of the rows whose hashes later appends need, as pairs of sequence number and hashes. The
+/// newest row is last, and older ones may be missing.
 #[derive(Default)]
-pub(super) struct Edge(Vec<(u64, Vec<u8>)>);
+pub(super) struct Frontier(Vec<(u64, Vec<u8>)>);
 
 impl Store {
     pub(crate) fn ledger(&mut self, segment_entries: NonZeroU64) -> Ledger<'_> {
@@ -28,16 +33,17 @@ impl Store {
 impl Ledger<'_> {
     /// How many entries there are.
     pub(crate) fn len(&mut self) -> Result<u64> {
-        if self.store.known.ledger.0.is_empty()
+        if self.store.cache.ledger.0.is_empty()
             && let Some(last) =
                 self.store.first("SELECT seq, hashes FROM ledger ORDER BY seq DESC LIMIT 1", &[])?
         {
-            self.store.known.ledger.0.push((last.count(0)?, last.bytes(1)?.to_vec()));
+            self.store.cache.ledger.0.push((last.count(0)?, last.bytes(1)?.to_vec()));
         }
-        Ok(self.store.known.ledger.0.last().map_or(0, |(seq, _)| seq + 1))
+        Ok(self.store.cache.ledger.0.last().map_or(0, |(seq, _)| seq + 1))
     }
 
-    /// Returns the new entry's place. If the segment is full, the next is begun first.
+    /// Appends `event`, and returns its sequence number. If the segment is full, it first starts
+    /// the next.
     pub(crate) fn append(&mut self, event: Event, now: Timestamp) -> Result<u64> {
         let mut seq = self.len()?;
         if seq > 0 && seq % self.segment_entries == 0 {
@@ -45,15 +51,16 @@ impl Ledger<'_> {
             self.insert(Event::segment(&previous), seq, now)?;
             seq += 1;
         }
-        self.insert(event, seq, now).map(|()| seq)
+        self.insert(event, seq, now)?;
+        Ok(seq)
     }
 
-    /// What entry `seq` says, unless it was erased. It must still match the hash that the tree holds.
+    /// The content of entry `seq`, or `None` if it was erased. It is checked against the leaf hash.
     pub(crate) fn content(&mut self, seq: u64) -> Result<Option<Json>> {
         let row = self
             .store
             .first("SELECT seq, hashes, entry FROM ledger WHERE seq = ?1", &[seq.into()])?;
-        let entry = entry_in(&row.ok_or_else(|| missing(seq))?)?;
+        let entry = entry_from_row(&row.ok_or_else(|| missing(seq))?)?;
         if entry.text.as_ref().is_some_and(|text| merkle::leaf(text) != entry.leaf) {
             return Err(Unavailable::corrupt(format!(
                 "ledger entry {seq} does not match its hash"
@@ -62,11 +69,13 @@ impl Ledger<'_> {
         entry.text.as_deref().map(Json::parse).transpose().map_err(Unavailable::corrupt)
     }
 
-    /// The same, once it is shown to lie under its segment's present head.
+    /// [`Self::content`], after checking that the entry is included under its segment's current
+    /// head.
     pub(crate) fn proven_content(&mut self, seq: u64) -> Result<Option<Json>> {
         let start = self.segment_start(seq);
         let last = self.len()?.min(start + self.segment_entries.get()) - 1;
-        let (head, leaf) = (self.head(last)?, self.leaf(seq)?);
+        let head = self.head(last)?;
+        let leaf = self.leaf(seq)?;
         if self.tree(start, head.size).inclusion(seq - start)?.fold(leaf) != head.root {
             return Err(Unavailable::corrupt(format!(
                 "ledger entry {seq} does not lead to the head"
@@ -81,24 +90,28 @@ impl Ledger<'_> {
         nth_hash(row.ok_or_else(|| missing(seq))?.bytes(0)?, 0, seq)
     }
 
-    /// The next few entries as they are stored, for an audit to judge.
-    pub(crate) fn some_entries_from(&mut self, seq: u64) -> Result<Vec<Entry>> {
+    /// The next batch of entries from `seq` on. They are not checked against their hashes; an audit
+    /// does that.
+    pub(crate) fn entry_batch_from(&mut self, seq: u64) -> Result<Vec<Entry>> {
         let sql = "SELECT seq, hashes, entry FROM ledger WHERE seq >= ?1 ORDER BY seq LIMIT 32";
-        self.store.query(sql, &[seq.into()])?.iter().map(entry_in).collect()
+        self.store.query(sql, &[seq.into()])?.iter().map(entry_from_row).collect()
     }
 
+    /// Removes the content of entry `seq`, and keeps its hashes.
     pub(crate) fn erase(&mut self, seq: u64) -> Result<()> {
         self.store.execute("UPDATE ledger SET entry = NULL WHERE seq = ?1", &[seq.into()])
     }
 
-    /// The signed head as it stood when entry `last` was the newest.
+    /// Signs the head that the ledger had when entry `last` was the newest.
     pub(crate) fn checkpoint(&mut self, last: u64, log_key: &SigningKey) -> Result<Checkpoint> {
         Ok(Checkpoint::sign(self.segment_start(last), self.head(last)?, log_key))
     }
 
-    /// Proves entry `seq` under the head that it made, so the proof is the same at any later time.
+    /// The inclusion proof of entry `seq` under the head that its append produced. The proof is
+    /// therefore the same at any later time.
     pub(crate) fn inclusion(&mut self, seq: u64, log_key: &SigningKey) -> Result<Inclusion> {
-        let (start, leaf_index) = (self.segment_start(seq), seq % self.segment_entries);
+        let start = self.segment_start(seq);
+        let leaf_index = seq % self.segment_entries;
         let path = self.tree(start, leaf_index + 1).inclusion(leaf_index)?;
         Ok(Inclusion { leaf_index, path, checkpoint: self.checkpoint(seq, log_key)? })
     }
@@ -108,13 +121,14 @@ impl Ledger<'_> {
         let entry = event.seal(seq, now, random::bytes()?);
         let start = self.segment_start(seq);
         let hashes = self.tree(start, seq - start).append(entry.leaf)?;
-        let now_covered = (1 << hashes.len()) / 2;
+        let subtree_leaves = (1 << hashes.len()) / 2;
         let hashes = Vec::from_iter(hashes.iter().flat_map(|hash| hash.0));
         let columns =
             [seq.into(), Value::Bytes(hashes.clone()), entry.text.map_or(Value::Null, Value::Text)];
         self.store.execute("INSERT INTO ledger VALUES (?1, ?2, ?3)", &columns)?;
-        let Edge(rows) = &mut self.store.known.ledger;
-        rows.retain(|(row, _)| *row >= start && seq - row >= now_covered);
+        let Frontier(rows) = &mut self.store.cache.ledger;
+        // Drop the rows of earlier segments, and those inside the subtree that this entry completes.
+        rows.retain(|(row, _)| *row >= start && seq - row >= subtree_leaves);
         rows.push((seq, hashes));
         Ok(())
     }
@@ -129,10 +143,11 @@ impl Ledger<'_> {
         seq - seq % self.segment_entries
     }
 
+    /// The tree of the first `size` entries of the segment that begins at `start`.
     fn tree(&mut self, start: u64, size: u64) -> Tree<impl FnMut(u64, usize) -> Result<Digest>> {
         Tree::new(size, move |index, height| {
             let seq = start + index;
-            if let Some((_, hashes)) = self.store.known.ledger.0.iter().find(|(row, _)| *row == seq)
+            if let Some((_, hashes)) = self.store.cache.ledger.0.iter().find(|(row, _)| *row == seq)
             {
                 return nth_hash(hashes, height, seq);
             }
@@ -144,8 +159,9 @@ impl Ledger<'_> {
     }
 }
 
-fn entry_in(row: &Row) -> Result<Entry> {
-    let (seq, text) = (row.count(0)?, (!row.is_null(2)).then(|| row.text(2)).transpose()?);
+fn entry_from_row(row: &Row) -> Result<Entry> {
+    let seq = row.count(0)?;
+    let text = if row.is_null(2) { None } else { Some(row.text(2)?) };
     Ok(Entry { seq, leaf: nth_hash(row.bytes(1)?, 0, seq)?, text: text.map(str::to_owned) })
 }
 

@@ -1,10 +1,12 @@
-//! What frameworks reported, and the requests beside it.
+//! Queries for replay: the events that frameworks reported, and the requests between them.
 
 use ep_core::{AgentName, RequestId};
 
 use super::{Result, Store};
 
 impl Store {
+    /// Indexes the framework event in ledger entry `entry` under its run, with the agent that
+    /// reported it.
     pub(crate) fn add_observation(
         &mut self,
         entry: u64,
@@ -17,8 +19,9 @@ impl Store {
         )
     }
 
-    /// The places of the first `limit` entries of `run`, each with who reported it: anyone, or only `by`.
-    pub(crate) fn observed_in(
+    /// The sequence number and the reporting agent of the first `limit` events of `run`. With `by`,
+    /// only that agent's events are returned.
+    pub(crate) fn observations_in_run(
         &mut self,
         run: &str,
         by: Option<&AgentName>,
@@ -31,11 +34,12 @@ impl Store {
         rows.iter().map(|row| Ok((row.count(0)?, row.parsed(1)?))).collect()
     }
 
-    /// Up to `limit` requests that `agent` opened between two entries.
+    /// Up to `limit` requests that `agent` opened from ledger entry `first` to entry `last`.
     pub(crate) fn requests_between(
         &mut self,
         agent: &AgentName,
-        (first, last): (u64, u64),
+        first: u64,
+        last: u64,
         limit: usize,
     ) -> Result<Vec<RequestId>> {
         let sql = "SELECT id FROM requests WHERE seq >= ?1 AND seq <= ?2 AND agent || '' = ?3 ORDER BY seq LIMIT ?4";

@@ -1,3 +1,5 @@
+//! The queue of notifications that have not been delivered yet.
+
 use ep_core::api::{Address, ReceiverKind};
 use ep_core::base::keys::Secret;
 use ep_core::gate::GateKey;
@@ -12,7 +14,7 @@ pub(crate) struct Notification {
     pub(crate) id: String,
     pub(crate) body: String,
     pub(crate) attempts: u32,
-    /// When its request expires, and so there is no more point in it.
+    /// When its request expires. It is not delivered after that.
     pub(crate) until: Timestamp,
 }
 
@@ -34,14 +36,16 @@ impl Store {
         self.execute("INSERT INTO outbox VALUES (?1, ?2, ?3, ?4, ?5)", &columns)
     }
 
-    pub(crate) fn undelivered(&mut self, receiver: &str) -> Result<u64> {
+    pub(crate) fn count_undelivered(&mut self, receiver: &str) -> Result<u64> {
         self.count("SELECT COUNT(*) FROM outbox WHERE receiver = ?1", &[receiver.into()])
     }
 
+    /// Removes the notifications that are queued for `receiver`.
     pub(crate) fn remove_notifications_to(&mut self, receiver: &str) -> Result<()> {
         self.execute("DELETE FROM outbox WHERE receiver = ?1", &[receiver.into()])
     }
 
+    /// Removes the notifications about `request`.
     pub(crate) fn remove_notifications_of(&mut self, request: &RequestId) -> Result<()> {
         self.execute("DELETE FROM outbox WHERE request = ?1", &[request.as_str().into()])
     }
@@ -49,7 +53,7 @@ impl Store {
 
 #[cfg(feature = "server")]
 impl Store {
-    /// A few of those that have waited longest.
+    /// The next batch of notifications that are due for `receiver`, the longest overdue first.
     pub(crate) fn notifications_due(
         &mut self,
         receiver: &str,
@@ -59,8 +63,8 @@ impl Store {
         self.records(sql, &[receiver.into(), now.into()])
     }
 
-    /// Sets the time of its next try. With none, it is removed.
-    pub(crate) fn schedule(
+    /// Sets the time of the next attempt or, if `due` is `None`, removes the notification.
+    pub(crate) fn reschedule_notification(
         &mut self,
         notification: &Notification,
         due: Option<Timestamp>,
@@ -76,7 +80,7 @@ impl Store {
     }
 }
 
-/// A receiver, as the settings hold it.
+/// A receiver of notifications, as the settings store it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Subscription {
     pub(crate) id: String,
@@ -85,7 +89,7 @@ pub(crate) struct Subscription {
 }
 
 impl Subscription {
-    /// What its webhooks are signed with.
+    /// The secret that signs its webhooks, if it is a webhook receiver.
     pub(crate) fn secret(&self, key: &GateKey) -> Option<Secret> {
         (self.kind == ReceiverKind::Webhook).then(|| key.secret(&["webhook", &self.id]))
     }

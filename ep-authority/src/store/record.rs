@@ -8,7 +8,7 @@ use ep_core::{AgentName, CommitId, DelegationId, Digest, HandshakeId, Json, Rece
 
 use crate::store::Case as _;
 
-/// Something that is erased as a whole: its ledger entries, and its words in the other tables.
+/// A unit of erasure: its ledger entries and its content in the other tables are erased together.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Record {
     Request(RequestId),
@@ -17,18 +17,19 @@ pub(crate) enum Record {
     Delegation(DelegationId),
     Receipt(ReceiptId),
     Case(CaseKind, String),
-    /// What an entity said of itself when it registered.
+    /// The description that an entity gave when it registered.
     Registration(AgentName),
     Attestation {
         issuer: String,
         reference: String,
     },
-    /// The framework's event that this entry holds.
+    /// The framework event in the ledger entry with this sequence number.
     Observation(u64),
     /// Every invitation of one approver.
     Invitations(String),
 }
 
+/// The kinds of record in the registry's `cases` table.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum CaseKind {
     Dispute,
@@ -44,8 +45,8 @@ impl Record {
     pub(crate) fn of(seq: u64, entry: &Object) -> Option<Self> {
         let member = |name| entry.get(name).unwrap_or(&Json::Null);
         let attestation = |names: &Json| {
-            let (issuer, reference) =
-                (names.get("issuer").as_parsed()?, names.get("ref").as_parsed()?);
+            let issuer = names.get("issuer").as_parsed()?;
+            let reference = names.get("ref").as_parsed()?;
             Some(Self::Attestation { issuer, reference })
         };
         if let Some(id) = member("request").as_parsed() {
@@ -73,14 +74,15 @@ impl Record {
         }
     }
 
-    /// The keys under which entry `seq` is indexed: of its own record, and of one that it is about.
-    /// A request's entries link to each other, and so need no key of their own.
+    /// The keys under which entry `seq` is indexed: that of its own record, and that of any record
+    /// with which it is erased. A request's entries link to each other, so they need no key of
+    /// their own.
     pub(crate) fn keys_of(seq: u64, entry: &Object) -> impl Iterator<Item = Digest> + use<> {
         let own = Self::of(seq, entry).filter(|own| !matches!(own, Self::Request(_)));
-        own.into_iter().chain(Self::behind(entry)).map(|record| record.key())
+        own.into_iter().chain(Self::erased_with(entry)).map(|record| record.key())
     }
 
-    /// What the index knows it by. It is stored, so it never changes.
+    /// The record's key in the index. Keys are stored, so this format must never change.
     pub(crate) fn key(&self) -> Digest {
         Digest::of(match self {
             Self::Request(id) => format!("request {id}"),
@@ -96,8 +98,9 @@ impl Record {
         })
     }
 
-    /// Another record whose words the record of `entry` may repeat, and with which it is erased.
-    fn behind(entry: &Object) -> Option<Self> {
+    /// The record whose erasure also erases the record of `entry`, because that may repeat its
+    /// content.
+    fn erased_with(entry: &Object) -> Option<Self> {
         let member = |name| entry.get(name).unwrap_or(&Json::Null);
         match member("kind").as_parsed()? {
             EventKind::Requested if member("action").get("action_type").is("ep.admin.resolve") => {
@@ -126,11 +129,13 @@ impl CaseKind {
         Self::Claim,
     ];
 
-    /// The one whose name `kind` begins with: that of a case, or of one of its entries.
+    /// The kind whose name is a prefix of `kind`, which is the name of a case's kind or of a ledger
+    /// event.
     pub(crate) fn of(kind: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|case| kind.starts_with(case.name()))
     }
 
+    /// The value of the `kind` column.
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Dispute => Dispute::KIND,

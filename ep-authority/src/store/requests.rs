@@ -1,17 +1,27 @@
+//! Queries on requests, and on their indexes of call ids and `once` values.
+
 use ep_core::gate::{RecentSuccess, Request, Status};
 use ep_core::{AgentName, Digest, RequestId, SignoffId, Timestamp};
 
 use super::{Result, Store, Value};
 
-/// The two names of a request.
+/// How to find a request: by its id, or by the secret in its page's URL.
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Lookup<'a> {
     Id(&'a RequestId),
     Link(&'a SignoffId),
 }
 
+/// Which requests to list.
+#[derive(Clone, Copy)]
+pub(crate) enum RequestFilter {
+    All,
+    /// Those that are open or running, and have an approval page.
+    LiveWithPage,
+}
+
 impl Lookup<'_> {
-    /// The one of two queries that goes by this name, and the name.
+    /// The query that suits this lookup, and its parameter.
     fn choose(self, by_id: &'static str, by_link: &'static str) -> (&'static str, Value) {
         match self {
             Self::Id(id) => (by_id, id.as_str().into()),
@@ -21,32 +31,33 @@ impl Lookup<'_> {
 }
 
 impl Store {
-    pub(crate) fn request(&mut self, name: Lookup<'_>) -> Result<Option<Request>> {
-        let (sql, name) = name.choose(
+    pub(crate) fn request(&mut self, lookup: Lookup<'_>) -> Result<Option<Request>> {
+        let (sql, key) = lookup.choose(
             "SELECT record FROM requests WHERE id = ?1",
             "SELECT record FROM requests WHERE link = ?1",
         );
-        Ok(self.records(sql, &[name])?.pop())
+        Ok(self.records(sql, &[key])?.pop())
     }
 
-    /// Whose a request is, if it is still at `revision` with nothing due. It reads no record.
+    /// The agent of a request, if the request is still at `revision` and has no expiry due. It does
+    /// not read the record.
     pub(crate) fn agent_if_unchanged(
         &mut self,
-        name: Lookup<'_>,
+        lookup: Lookup<'_>,
         revision: u64,
         now: Timestamp,
     ) -> Result<Option<String>> {
-        let (sql, name) = name.choose(
+        let (sql, key) = lookup.choose(
             "SELECT agent FROM requests WHERE id = ?1 AND revision = ?2 AND (due_at IS NULL OR due_at > ?3)",
             "SELECT agent FROM requests WHERE link = ?1 AND revision = ?2 AND (due_at IS NULL OR due_at > ?3)",
         );
-        self.first(sql, &[name, revision.into(), now.into()])?
+        self.first(sql, &[key, revision.into(), now.into()])?
             .map(|row| row.text(0).map(str::to_owned))
             .transpose()
     }
 
     /// How many of an agent's requests are open or running.
-    pub(crate) fn live_requests_of(&mut self, agent: &AgentName, now: Timestamp) -> Result<u64> {
+    pub(crate) fn count_live_requests(&mut self, agent: &AgentName, now: Timestamp) -> Result<u64> {
         self.count(
             "SELECT COUNT(*) FROM requests WHERE agent = ?1 AND due_at > ?2",
             &[agent.as_str().into(), now.into()],
@@ -66,13 +77,18 @@ impl Store {
             .collect()
     }
 
-    /// The requests that bear on a new one for the same action.
-    pub(crate) fn holding(&mut self, action_key: Digest, now: Timestamp) -> Result<Vec<Request>> {
+    /// The requests for one action that still affect a new request for it.
+    pub(crate) fn requests_for_action(
+        &mut self,
+        action_key: Digest,
+        now: Timestamp,
+    ) -> Result<Vec<Request>> {
         let sql = "SELECT record FROM requests WHERE action_key = ?1 AND held_until > ?2";
         self.records(sql, &[action_key.into(), now.into()])
     }
 
-    /// The newest run of an action that people signed for or granted, if it succeeded after `since`.
+    /// The newest run of an action that was signed for or covered by a grant, if it succeeded after
+    /// `since`.
     pub(crate) fn recent_success(
         &mut self,
         hold_key: Digest,
@@ -88,13 +104,18 @@ impl Store {
         }))
     }
 
-    /// The runs that took a `once` value and may have had an effect.
-    pub(crate) fn took_once(&mut self, once_key: Digest) -> Result<Vec<Request>> {
-        self.requests_named_by("SELECT request FROM once_values WHERE once_key = ?1", once_key)
+    /// The runs that used a `once` value and may have had an effect.
+    pub(crate) fn runs_with_once_value(&mut self, once_key: Digest) -> Result<Vec<Request>> {
+        self.requests_from_index("SELECT request FROM once_values WHERE once_key = ?1", once_key)
     }
 
-    /// The ids of the open and running requests that fall due `after` one time and `by` another, oldest first.
-    pub(crate) fn due_within(&mut self, after: Timestamp, by: Timestamp) -> Result<Vec<RequestId>> {
+    /// The ids of the open and running requests whose deadline is later than `after` and no later
+    /// than `by`, oldest first.
+    pub(crate) fn request_ids_due(
+        &mut self,
+        after: Timestamp,
+        by: Timestamp,
+    ) -> Result<Vec<RequestId>> {
         let rows = self.query(
             "SELECT id FROM requests WHERE due_at > ?1 AND due_at <= ?2",
             &[after.into(), by.into()],
@@ -104,26 +125,29 @@ impl Store {
         Ok(ids)
     }
 
-    /// How many live requests have a page, and the newest revision among them.
-    pub(crate) fn live_pages(&mut self, now: Timestamp) -> Result<(u64, u64)> {
-        // `|| ''` keeps the planner off the index of every link that there has been.
+    /// The number of open or running requests that have an approval page, and their newest
+    /// revision.
+    pub(crate) fn live_page_stats(&mut self, now: Timestamp) -> Result<(u64, u64)> {
+        // `|| ''` keeps the planner from using the index on `link`, which covers all history.
         let sql = "SELECT COUNT(*), COALESCE(MAX(revision), 0) FROM requests WHERE due_at > ?1 AND link || '' IS NOT NULL";
         self.first(sql, &[now.into()])?.map_or(Ok((0, 0)), |row| Ok((row.count(0)?, row.count(1)?)))
     }
 
-    /// The places and ids of up to `limit` requests from `seq` on: of all, or of the live ones with a page.
+    /// The sequence numbers and ids of up to `limit` requests, from `seq` on.
     pub(crate) fn list_requests(
         &mut self,
         seq: u64,
-        live_pages: bool,
+        filter: RequestFilter,
         limit: usize,
     ) -> Result<Vec<(u64, RequestId)>> {
-        // The sums keep the planner on the index of live requests, and off the whole history.
-        let sql = match live_pages {
-            true => {
+        // `seq + 0` makes the planner use the index of live requests, not that of all history.
+        let sql = match filter {
+            RequestFilter::LiveWithPage => {
                 "SELECT seq, id FROM requests WHERE due_at IS NOT NULL AND seq + 0 >= ?1 AND link || '' IS NOT NULL ORDER BY seq + 0 LIMIT ?2"
             }
-            false => "SELECT seq, id FROM requests WHERE seq >= ?1 ORDER BY seq LIMIT ?2",
+            RequestFilter::All => {
+                "SELECT seq, id FROM requests WHERE seq >= ?1 ORDER BY seq LIMIT ?2"
+            }
         };
         self.query(sql, &[seq.into(), (limit as u64).into()])?
             .iter()
@@ -131,7 +155,8 @@ impl Store {
             .collect()
     }
 
-    /// `first_entry` is given for a request that is new.
+    /// Stores `request`, and updates the index of `once` values. `first_entry` is the sequence
+    /// number of its first ledger entry, and is given only for a new request.
     pub(crate) fn put_request(
         &mut self,
         request: &Request,
@@ -166,20 +191,24 @@ impl Store {
         })
     }
 
+    /// The request that is stored under `call_key`, if any.
     pub(crate) fn request_of_call(&mut self, call_key: Digest) -> Result<Option<Request>> {
-        Ok(self.requests_named_by("SELECT request FROM calls WHERE call_key = ?1", call_key)?.pop())
+        Ok(self
+            .requests_from_index("SELECT request FROM calls WHERE call_key = ?1", call_key)?
+            .pop())
     }
 
-    /// Not a join, for which a plan that was made while the tables were small would read them whole.
-    fn requests_named_by(&mut self, sql: &str, key: Digest) -> Result<Vec<Request>> {
-        let rows = self.query(sql, &[key.into()])?;
-        rows.iter()
-            .filter_map(|row| {
-                row.parsed(0).and_then(|id| self.request(Lookup::Id(&id))).transpose()
-            })
-            .collect()
+    /// Loads the requests whose ids `sql` returns. It avoids a join, because a plan that was cached
+    /// while the tables were small would scan them whole.
+    fn requests_from_index(&mut self, sql: &str, key: Digest) -> Result<Vec<Request>> {
+        let mut requests = Vec::new();
+        for row in self.query(sql, &[key.into()])? {
+            requests.extend(self.request(Lookup::Id(&row.parsed(0)?))?);
+        }
+        Ok(requests)
     }
 
+    /// Stores `request` under `call_key`, so that a repeated call finds it.
     pub(crate) fn put_call(&mut self, call_key: Digest, request: &RequestId) -> Result<()> {
         self.execute(
             "INSERT INTO calls VALUES (?1, ?2) ON CONFLICT (call_key) DO UPDATE SET request = ?2",

@@ -1,3 +1,5 @@
+//! The store's format, and the migrations that upgrade it.
+
 use ep_core::Digest;
 use ep_core::base::keys::Secret;
 use ep_core::gate::GateKey;
@@ -22,12 +24,13 @@ impl Store {
         }
     }
 
+    /// Whether the store is in the newest format.
     pub(crate) fn is_current(&mut self) -> Result<bool> {
         Ok(self.format()? == MIGRATIONS.len())
     }
 
-    /// Brings the store to the newest format: wholly, with this transaction, or not at all.
-    /// `root` is the gate's secret, for a store that does not hold it.
+    /// Brings the store to the newest format, atomically with this transaction. `root` is the
+    /// gate's secret, if the store does not hold it.
     pub(crate) fn upgrade(&mut self, root: Option<&Secret>) -> Result<()> {
         let found = self.format()?;
         for (script, version) in MIGRATIONS.iter().zip(1..).skip(found) {
@@ -36,7 +39,7 @@ impl Store {
         if found == 1
             && let Some(settings) = self.settings()?
         {
-            // Under another secret, every value would be indexed wrongly, and for good.
+            // With the wrong secret, every `once` value would be indexed wrongly and permanently.
             let root = settings.root.as_ref().or(root);
             let root = root.filter(|root| fingerprint(root) == settings.gate).ok_or_else(|| {
                 Unavailable::corrupt("keys.json is missing, or belongs to another store")
@@ -47,7 +50,8 @@ impl Store {
     }
 }
 
-/// Kept in the store. Under another secret, every `once` value and hold would be forgotten.
+/// The fingerprint of a root secret. The store keeps it to detect a wrong secret, under which no
+/// `once` value or earlier request for an action would be found.
 pub(crate) fn fingerprint(root: &Secret) -> Digest {
     GateKey::new(root.clone()).token(&["gate"])
 }

@@ -1,3 +1,5 @@
+//! The gate's settings, and the hash of each home's policy file.
+
 use std::sync::Arc;
 
 use ep_core::api::Backup;
@@ -6,39 +8,43 @@ use ep_core::{Digest, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::{Result, Store, Value};
-use crate::base::signing_keys::Signing;
+use crate::base::signing_keys::SigningKeys;
 use crate::store::Subscription;
 use crate::{Site, Unavailable};
 
-/// What there is one of in a gate.
+/// The gate-wide state, which is stored as one row.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Settings {
     /// The fingerprint of the secret that this store was made with.
     pub(crate) gate: Digest,
-    /// The secret itself, where servers share it. A home keeps it in a file.
+    /// The root secret, in a shared store. With a local store it is in `keys.json` instead.
     pub(crate) root: Option<Secret>,
-    pub(crate) signing: Signing,
+    pub(crate) signing: SigningKeys,
     /// How many entries a segment of the ledger holds.
     pub(crate) segment_entries: std::num::NonZeroU64,
-    /// Where the pages are.
+    /// The origin of the pages.
     pub(crate) site: Site,
-    /// Where they were, which older receipts still name.
+    /// The earlier origins, which older receipts still name.
     pub(crate) earlier_sites: Vec<Site>,
+    /// The newest policy in the ledger.
     pub(crate) policy: Option<PolicyVersion>,
     /// The `.ttp` file in force.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) trust: Option<Applied>,
+    pub(crate) trust: Option<AppliedFile>,
+    /// The map of consequences in force.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) map: Option<Applied>,
+    pub(crate) map: Option<AppliedFile>,
     pub(crate) frozen_at: Option<Timestamp>,
-    /// The backup that it comes from, until it is unfrozen.
+    /// The backup that the gate was restored from, until it is unfrozen.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) restored: Option<Backup>,
     pub(crate) receivers: Vec<Subscription>,
-    /// The identity of the database that the gate has left this store for. It never answers again.
+    /// The identity of the database that the gate has moved to. If it is set, this store refuses
+    /// all use.
     pub(crate) moved_to: Option<String>,
 }
 
+/// A policy that is recorded in the ledger.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct PolicyVersion {
     pub(crate) hash: Digest,
@@ -46,48 +52,54 @@ pub(crate) struct PolicyVersion {
     pub(crate) entry: u64,
 }
 
+/// A trust file or a map that is in force.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Applied {
+pub(crate) struct AppliedFile {
     pub(crate) hash: Digest,
     /// The ledger entry that holds its text.
     pub(crate) entry: u64,
+    /// When this text was applied.
     pub(crate) at: Timestamp,
-    /// Where its probes run, if it has any.
+    /// The folder in which a map's probes run, if it has any.
     pub(crate) folder: Option<String>,
 }
 
 impl Store {
-    /// The hash of a home's `policy.toml` when a shared gate last took note of it.
-    pub(crate) fn policy_file(&mut self, home: &str) -> Result<Option<Digest>> {
-        Ok(self.records("SELECT record FROM policy_files WHERE home = ?1", &[home.into()])?.pop())
+    /// The hash that a home's `policy.toml` had when the shared gate last saw it.
+    pub(crate) fn policy_file_hash(&mut self, home_id: &str) -> Result<Option<Digest>> {
+        Ok(self
+            .records("SELECT record FROM policy_files WHERE home = ?1", &[home_id.into()])?
+            .pop())
     }
 
-    pub(crate) fn put_policy_file(&mut self, home: &str, hash: Digest) -> Result<()> {
+    pub(crate) fn put_policy_file_hash(&mut self, home_id: &str, hash: Digest) -> Result<()> {
         self.execute(
             "INSERT INTO policy_files VALUES (?1, ?2) ON CONFLICT (home) DO UPDATE SET record = ?2",
-            &[home.into(), Value::record(&hash)?],
+            &[home_id.into(), Value::record(&hash)?],
         )
     }
 
+    /// The settings, or `None` if the store has no gate yet.
     pub(crate) fn settings(&mut self) -> Result<Option<Settings>> {
         Ok(self.records("SELECT record FROM settings WHERE only_row = 1", &[])?.pop())
     }
 
-    /// The settings of a gate that this program may use: not of a later format, and not moved.
+    /// The settings, from the cache if possible. It fails if the store is in a later format, or the
+    /// gate has moved.
     pub(crate) fn usable_settings(&mut self) -> Result<Arc<Settings>> {
-        if let Some(settings) = &self.known.settings {
+        if let Some(settings) = &self.cache.settings {
             return Ok(Arc::clone(settings));
         }
         self.format()?;
         match self.settings()? {
             None => Err(Unavailable::corrupt("its settings are missing")),
             Some(Settings { moved_to: Some(_), .. }) => Err(Unavailable::Moved),
-            Some(settings) => Ok(Arc::clone(self.known.settings.insert(Arc::new(settings)))),
+            Some(settings) => Ok(Arc::clone(self.cache.settings.insert(Arc::new(settings)))),
         }
     }
 
     pub(crate) fn put_settings(&mut self, settings: &Settings) -> Result<()> {
-        self.known.settings = None;
+        self.cache.settings = None;
         self.execute(
             "INSERT INTO settings VALUES (1, ?1) ON CONFLICT (only_row) DO UPDATE SET record = ?1",
             &[Value::record(settings)?],

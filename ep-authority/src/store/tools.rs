@@ -1,10 +1,12 @@
+//! Queries on pinned tool definitions, and on freezes since a request.
+
 use ep_core::ledger::EventKind;
 use ep_core::{ActionName, Json, RequestId};
 
 use super::{Result, Store};
 
 impl Store {
-    /// The first one, and then each that people accepted.
+    /// The pinned definitions of a tool: the first one seen, then each that was accepted since.
     pub(crate) fn tool_definitions(&mut self, action: &ActionName) -> Result<Vec<String>> {
         let sql = "SELECT definition FROM tools WHERE action = ?1 ORDER BY seq";
         let rows = self.query(sql, &[action.as_str().into()])?;
@@ -25,6 +27,7 @@ impl Store {
         Ok(false)
     }
 
+    /// Pins a definition. `entry` is the ledger entry that records it.
     pub(crate) fn add_tool_definition(
         &mut self,
         action: &ActionName,

@@ -1,13 +1,19 @@
-//! Attestations, and the runs that count against a rate.
+//! Queries on attestations, and on the runs that count against a rate limit.
 
 use ep_core::trust::{Rate, VerifiedAttestation};
 use ep_core::{Digest, Timestamp};
 
 use super::{Result, Store, Value};
 
+/// An attestation as the store holds it.
+pub(crate) struct StoredAttestation {
+    pub(crate) attestation: VerifiedAttestation,
+    pub(crate) is_revoked: bool,
+}
+
 impl Store {
-    /// The newest that are not revoked, oldest first.
-    pub(crate) fn vouches(&mut self, agent: &str) -> Result<Vec<VerifiedAttestation>> {
+    /// The newest unrevoked attestations about `agent`, oldest first.
+    pub(crate) fn recent_attestations(&mut self, agent: &str) -> Result<Vec<VerifiedAttestation>> {
         let sql = "SELECT record FROM attestations WHERE agent = ?1 AND revoked_at IS NULL ORDER BY issued_at DESC, seq DESC LIMIT ?2";
         let mut newest =
             self.records(sql, &[agent.into(), (VerifiedAttestation::KEPT_IN_VIEW as u64).into()])?;
@@ -15,7 +21,8 @@ impl Store {
         Ok(newest)
     }
 
-    pub(crate) fn last_vouch(
+    /// The newest unrevoked attestation about `agent` from `issuer`.
+    pub(crate) fn newest_attestation_from(
         &mut self,
         agent: &str,
         issuer: &str,
@@ -24,73 +31,83 @@ impl Store {
         Ok(self.records(sql, &[agent.into(), issuer.into()])?.pop())
     }
 
-    /// With whether it was revoked.
-    pub(crate) fn vouch(
+    /// The attestation with this issuer and `ref`, even if it was revoked or erased.
+    pub(crate) fn attestation(
         &mut self,
         issuer: &str,
         reference: &str,
-    ) -> Result<Option<(VerifiedAttestation, bool)>> {
+    ) -> Result<Option<StoredAttestation>> {
         let sql = "SELECT record, revoked_at FROM attestations WHERE issuer = ?1 AND reference IN (?2, ?3)";
         let erased = super::erasure::erased_reference(issuer, reference);
-        self.first(sql, &[issuer.into(), reference.into(), Value::Text(erased)])?
-            .map(|row| Ok((row.record(0)?, !row.is_null(1))))
-            .transpose()
+        let row = self.first(sql, &[issuer.into(), reference.into(), Value::Text(erased)])?;
+        let Some(row) = row else { return Ok(None) };
+        Ok(Some(StoredAttestation { attestation: row.record(0)?, is_revoked: !row.is_null(1) }))
     }
 
-    pub(crate) fn add_vouch(&mut self, entry: u64, vouch: &VerifiedAttestation) -> Result<()> {
-        let VerifiedAttestation { issuer, reference, agent, issued_at, .. } = vouch;
+    /// Stores a new attestation. `entry` is the ledger entry that records it.
+    pub(crate) fn add_attestation(
+        &mut self,
+        entry: u64,
+        attestation: &VerifiedAttestation,
+    ) -> Result<()> {
+        let VerifiedAttestation { issuer, reference, agent, issued_at, .. } = attestation;
         let columns = [
             entry.into(),
             issuer.as_str().into(),
             reference.as_str().into(),
             agent.as_str().into(),
             (*issued_at).into(),
-            Value::record(vouch)?,
+            Value::record(attestation)?,
         ];
         self.execute("INSERT INTO attestations VALUES (?1, ?2, ?3, ?4, ?5, NULL, ?6)", &columns)
     }
 
-    pub(crate) fn revoke_vouch(
+    pub(crate) fn revoke_attestation(
         &mut self,
-        vouch: &VerifiedAttestation,
+        attestation: &VerifiedAttestation,
         now: Timestamp,
     ) -> Result<()> {
         let sql = "UPDATE attestations SET revoked_at = ?3 WHERE issuer = ?1 AND reference = ?2";
         self.execute(
             sql,
-            &[vouch.issuer.as_str().into(), vouch.reference.as_str().into(), now.into()],
+            &[
+                attestation.issuer.as_str().into(),
+                attestation.reference.as_str().into(),
+                now.into(),
+            ],
         )
     }
 
-    /// When the `n`th latest run under `pace` began.
-    pub(crate) fn nth_last_run(&mut self, pace: Digest, n: u32) -> Result<Option<Timestamp>> {
-        let Some(serial) = (self.runs_under(pace)? + 1).checked_sub(n.into()) else {
+    /// When the `n`th latest run under `rate_key` began.
+    pub(crate) fn nth_last_run(&mut self, rate_key: Digest, n: u32) -> Result<Option<Timestamp>> {
+        let Some(serial) = (self.count_runs(rate_key)? + 1).checked_sub(n.into()) else {
             return Ok(None);
         };
         let row = self.first(
             "SELECT at FROM paces WHERE pace = ?1 AND serial = ?2",
-            &[pace.into(), serial.into()],
+            &[rate_key.into(), serial.into()],
         )?;
         row.map(|row| Ok(Timestamp::from_millis(row.count(0)?.cast_signed()))).transpose()
     }
 
-    /// It forgets the one that no rate can reach back to any more.
-    pub(crate) fn add_run(&mut self, pace: Digest, now: Timestamp) -> Result<()> {
-        let serial = self.runs_under(pace)? + 1;
+    /// Counts a run under `rate_key`, and deletes the run that is now too old for any rate limit to
+    /// need.
+    pub(crate) fn add_run(&mut self, rate_key: Digest, now: Timestamp) -> Result<()> {
+        let serial = self.count_runs(rate_key)? + 1;
         self.execute(
             "INSERT INTO paces VALUES (?1, ?2, ?3)",
-            &[pace.into(), serial.into(), now.into()],
+            &[rate_key.into(), serial.into(), now.into()],
         )?;
         self.execute(
             "DELETE FROM paces WHERE pace = ?1 AND serial = ?2",
-            &[pace.into(), serial.saturating_sub(Rate::MAX_COUNT.into()).into()],
+            &[rate_key.into(), serial.saturating_sub(Rate::MAX_COUNT.into()).into()],
         )
     }
 
-    fn runs_under(&mut self, pace: Digest) -> Result<u64> {
+    fn count_runs(&mut self, rate_key: Digest) -> Result<u64> {
         self.count(
             "SELECT serial FROM paces WHERE pace = ?1 ORDER BY serial DESC LIMIT 1",
-            &[pace.into()],
+            &[rate_key.into()],
         )
     }
 }

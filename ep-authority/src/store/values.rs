@@ -1,4 +1,4 @@
-//! What goes into a statement, and what comes out.
+//! The parameters of a statement, and the rows of its result.
 
 use std::str::FromStr;
 
@@ -85,7 +85,8 @@ impl Row {
         }
     }
 
-    /// The parser's message is left out: it could quote an argument.
+    /// Deserializes a column of JSON. The parser's message is left out of the error, because it
+    /// could quote an argument.
     pub(super) fn record<T: DeserializeOwned>(&self, column: usize) -> Result<T> {
         serde_json::from_str(self.text(column)?)
             .map_err(|_| Unavailable::corrupt("a record is unreadable"))

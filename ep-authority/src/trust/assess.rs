@@ -1,5 +1,6 @@
-//! Loading the `.ttp` file, the map and the attestations that a decision needs. With neither file
-//! in force, nothing here reads the store.
+//! Assessing an action with the trust file, the map of consequences and the attestations.
+//!
+//! A decision skips this, and its reads of the store, when neither file is in force.
 
 use std::sync::Arc;
 
@@ -11,25 +12,29 @@ use ep_core::trust::{Attestations, TrustFile, VerifiedAttestation, agent_of};
 use ep_core::{ActionName, AgentName, Digest, InputError};
 
 use crate::Unavailable;
-use crate::cache::Kept;
-use crate::store::Applied;
+use crate::cache::CacheSlot;
+use crate::store::AppliedFile;
 use crate::txn::Txn;
 
+/// Whether a trust file or a map is in force.
 pub(crate) fn has_trust_config(txn: &Txn<'_>) -> bool {
     txn.settings.trust.is_some() || txn.settings.map.is_some()
 }
 
+/// The `.ttp` file in force, if any.
 pub(crate) fn trust_file(txn: &mut Txn<'_>) -> Result<Option<Arc<TrustFile>>, Unavailable> {
-    load_applied(txn, txn.settings.trust.clone(), &txn.shared.parsed.trust, |text| {
+    load_applied(txn, txn.settings.trust.clone(), &txn.shared.files.trust, |text| {
         Ok(TrustFile::parse(text)?)
     })
 }
 
+/// The map of consequences in force, if any.
 pub(crate) fn consequence_map(txn: &mut Txn<'_>) -> Result<Option<Arc<Map>>, Unavailable> {
-    load_applied(txn, txn.settings.map.clone(), &txn.shared.parsed.map, Map::parse)
+    load_applied(txn, txn.settings.map.clone(), &txn.shared.files.map, Map::parse)
 }
 
-/// `chain` is the delegation that `agent` acts under.
+/// Assesses the trust in `agent` for one action, with its rate limits. `chain` is the delegation
+/// that the agent acts under.
 pub(crate) fn assess_action(
     txn: &mut Txn<'_>,
     agent: &AgentName,
@@ -37,70 +42,78 @@ pub(crate) fn assess_action(
     inquiry: &Inquiry<'_>,
     policy: &Policy,
 ) -> Result<Assessment, Unavailable> {
-    let (file, map, now, mut vouches) =
-        (trust_file(txn)?, consequence_map(txn)?, txn.now, Attestations::new());
+    let file = trust_file(txn)?;
+    let map = consequence_map(txn)?;
+    let now = txn.now;
+    let mut attestations = Attestations::new();
     for actor in actors_in(agent, chain) {
         let lender = file
             .as_ref()
             .and_then(|file| file.lender_to(actor.as_str(), inquiry.action.as_str(), now));
         let name = lender.unwrap_or(agent_of(actor.as_str()));
-        vouches.insert(name.to_owned(), attestations_of(txn, name, policy)?);
+        attestations.insert(name.to_owned(), attestations_of(txn, name, policy)?);
     }
     let mapped_at = txn.settings.map.as_ref().map_or(now, |map| map.at);
-    let grounds = TrustConfig {
-        footings: TrustInputs { now, mapped_at, file: file.as_deref(), vouches: &vouches },
+    let trust_config = TrustConfig {
+        footings: TrustInputs { now, mapped_at, file: file.as_deref(), vouches: &attestations },
         file_digest: txn.settings.trust.as_ref().map(|file| file.hash),
         map: map.as_deref(),
     };
-    let mut assessment = grounds.assess(agent, chain, inquiry);
+    let mut assessment = trust_config.assess(agent, chain, inquiry);
     assessment.pace(now, |agent, n| txn.store.nth_last_run(rate_key(agent, inquiry.action), n))?;
     Ok(assessment)
 }
 
-/// An attester that has left the policy, or changed its key, takes its word with it.
+/// The attestations about `agent` that count, oldest first. One stops counting when its issuer is
+/// removed from the policy or changes its key.
 pub(crate) fn attestations_of(
     txn: &mut Txn<'_>,
     agent: &str,
     policy: &Policy,
 ) -> Result<Vec<VerifiedAttestation>, Unavailable> {
-    let mut vouches = txn.store.vouches(agent)?;
-    if vouches.len() == VerifiedAttestation::KEPT_IN_VIEW {
-        // One issuer's many must not hide another's last word.
+    let mut attestations = txn.store.recent_attestations(agent)?;
+    if attestations.len() == VerifiedAttestation::KEPT_IN_VIEW {
+        // Also load each issuer's newest attestation, so that a busy issuer cannot crowd out
+        // another.
         let mut older = Vec::new();
         for issuer in policy.attesters().keys() {
-            if vouches.iter().all(|vouch| vouch.issuer != *issuer) {
-                older.extend(txn.store.last_vouch(agent, issuer)?);
+            if attestations.iter().all(|attestation| attestation.issuer != *issuer) {
+                older.extend(txn.store.newest_attestation_from(agent, issuer)?);
             }
         }
-        older.sort_by_key(|vouch| vouch.issued_at);
-        older.push(vouches.remove(0));
-        vouches.splice(..0, older.into_iter().map(VerifiedAttestation::without_its_past));
+        older.sort_by_key(|attestation| attestation.issued_at);
+        older.push(attestations.remove(0));
+        attestations.splice(..0, older.into_iter().map(VerifiedAttestation::without_its_past));
     }
-    vouches.retain(|vouch| {
-        policy.attesters().get(&vouch.issuer).is_some_and(|key| key.id() == vouch.key_id)
+    attestations.retain(|attestation| {
+        policy
+            .attesters()
+            .get(&attestation.issuer)
+            .is_some_and(|key| key.id() == attestation.key_id)
     });
-    Ok(vouches)
+    Ok(attestations)
 }
 
+/// The parsed form of an applied file, from `cache` or else from its ledger entry.
 fn load_applied<T>(
     txn: &mut Txn<'_>,
-    applied: Option<Applied>,
-    kept: &Kept<T>,
+    applied: Option<AppliedFile>,
+    cache: &CacheSlot<T>,
     parse: fn(&str) -> Result<T, InputError>,
 ) -> Result<Option<Arc<T>>, Unavailable> {
-    let Some(Applied { hash, entry, .. }) = applied else { return Ok(None) };
-    if let Some((_, parsed)) = kept.lock().as_ref().filter(|(known, _)| *known == hash) {
+    let Some(AppliedFile { hash, entry, .. }) = applied else { return Ok(None) };
+    if let Some((_, parsed)) = cache.lock().as_ref().filter(|(cached, _)| *cached == hash) {
         return Ok(Some(Arc::clone(parsed)));
     }
     let content = txn.ledger().content(entry)?;
     let text = content.as_ref().and_then(|entry| entry.get("text").as_str());
     let text = text.ok_or_else(|| Unavailable::corrupt(format!("entry {entry} has no text")))?;
     let parsed = Arc::new(parse(text).map_err(Unavailable::corrupt)?);
-    *kept.lock() = Some((hash, Arc::clone(&parsed)));
+    *cache.lock() = Some((hash, Arc::clone(&parsed)));
     Ok(Some(parsed))
 }
 
-/// What one agent's runs of one action are counted under, in any letter case.
+/// The key under which one agent's runs of one action are counted. It ignores the action's case.
 pub(crate) fn rate_key(agent: &str, action: &ActionName) -> Digest {
     Digest::of(format!("{agent}\n{}", action.as_str().to_lowercase()))
 }

@@ -1,4 +1,4 @@
-//! Applying a `.ttp` file and a map; attestations; exports.
+//! The operations on the trust file, the map and attestations, and the exports of a run.
 
 use ep_core::api::{
     AgentTrust, AppliedMap, ApplyGrounds, AssessedAction, Done, ExportAuthority,
@@ -18,7 +18,7 @@ use super::assess::{
 use crate::base::signing_keys::KeyFor;
 use crate::caller::Permitted;
 use crate::policy::current::readable_policy;
-use crate::store::{Applied, Lookup};
+use crate::store::{AppliedFile, Lookup};
 use crate::txn::Txn;
 use crate::{Error, Perform, Unavailable};
 
@@ -47,7 +47,9 @@ impl Perform for ApplyGrounds {
             _ if has_probes && self.folder.is_none() => Some("folder: the map's probes need one"),
             _ => None,
         };
-        problem.map_or(Ok(()), |problem| Err(InputError::new(problem)))?;
+        if let Some(problem) = problem {
+            return Err(InputError::new(problem).into());
+        }
         caller.write(move |txn, _| {
             let trust = record_file(
                 txn,
@@ -57,10 +59,15 @@ impl Perform for ApplyGrounds {
             )?;
             let mut map =
                 record_file(txn, EventKind::Map, self.map.as_deref(), txn.settings.map.clone())?;
-            if let Some(map) = map.as_mut().filter(|_| self.map.is_some()) {
-                map.folder = self.folder.filter(|_| has_probes);
+            if self.map.is_some()
+                && let Some(map) = &mut map
+            {
+                map.folder = if has_probes { self.folder } else { None };
             }
-            txn.change_settings(|settings| (settings.trust, settings.map) = (trust, map))?;
+            txn.change_settings(|settings| {
+                settings.trust = trust;
+                settings.map = map;
+            })?;
             Ok(Done {})
         })
     }
@@ -74,8 +81,12 @@ impl Perform for RemoveGrounds {
                 object! { "map": self.map, "trust_file": self.trust },
             )?;
             txn.change_settings(|settings| {
-                settings.trust.take_if(|_| self.trust);
-                settings.map.take_if(|_| self.map);
+                if self.trust {
+                    settings.trust = None;
+                }
+                if self.map {
+                    settings.map = None;
+                }
             })?;
             Ok(Done {})
         })
@@ -94,16 +105,16 @@ impl Perform for GetAppliedMap {
 
 impl Perform for SubmitAttestation {
     fn perform(self, caller: &Permitted) -> Result<VerifiedAttestation, Error> {
-        let (Exact(document), refused) = (self.attestation, |status, code, why: String| {
-            Error::from(Problem::new(status, code, why))
-        });
-        let text = Some(document.to_string()).filter(|text| text.len() <= Attestation::MAX_BYTES);
-        let text = text.ok_or_else(|| {
-            InputError::new(format!("attestation: it is at most {} bytes", Attestation::MAX_BYTES))
-        })?;
+        let Exact(document) = self.attestation;
+        let refused = |status, code, why: String| Error::from(Problem::new(status, code, why));
+        let text = document.to_string();
+        if text.len() > Attestation::MAX_BYTES {
+            let problem = format!("attestation: it is at most {} bytes", Attestation::MAX_BYTES);
+            return Err(InputError::new(problem).into());
+        }
         caller.write(move |txn, _| {
             let policy = readable_policy(txn)?;
-            let vouch = Attestation::verify(
+            let attestation = Attestation::verify(
                 &document,
                 &Expected::default(),
                 |issuer| policy.attesters().get(issuer),
@@ -117,13 +128,13 @@ impl Perform for SubmitAttestation {
                     format!("the attestation is refused: {all}"),
                 )
             })?;
-            match txn.store.vouch(&vouch.issuer, &vouch.reference)? {
-                Some((_, true)) => Err(refused(
+            match txn.store.attestation(&attestation.issuer, &attestation.reference)? {
+                Some(stored) if stored.is_revoked => Err(refused(
                     422,
                     "REVOKED_ATTESTATION",
                     "that attestation was revoked".to_owned(),
                 )),
-                Some((known, _)) if known == vouch => Ok(vouch),
+                Some(stored) if stored.attestation == attestation => Ok(attestation),
                 Some(_) => Err(refused(
                     409,
                     "attestation_conflict",
@@ -132,9 +143,10 @@ impl Perform for SubmitAttestation {
                 None => {
                     let entry = txn.record(
                         EventKind::Attested,
-                        object! { "agent": &vouch.agent, "attestation": text },
+                        object! { "agent": &attestation.agent, "attestation": text },
                     )?;
-                    Ok(txn.store.add_vouch(entry, &vouch).map(|()| vouch)?)
+                    txn.store.add_attestation(entry, &attestation)?;
+                    Ok(attestation)
                 }
             }
         })
@@ -144,15 +156,15 @@ impl Perform for SubmitAttestation {
 impl Perform for RevokeAttestation {
     fn perform(self, caller: &Permitted) -> Result<Done, Error> {
         caller.write(move |txn, _| {
-            let found = txn.store.vouch(self.issuer.as_str(), self.reference.as_str())?;
-            let (vouch, was_revoked) =
-                found.ok_or_else(|| Code::NotFound.because("there is no such attestation"))?;
-            if !was_revoked {
+            let stored = txn.store.attestation(self.issuer.as_str(), self.reference.as_str())?;
+            let stored =
+                stored.ok_or_else(|| Code::NotFound.because("there is no such attestation"))?;
+            if !stored.is_revoked {
                 txn.record(
                     EventKind::AttestationRevoked,
                     object! { "issuer": &self.issuer, "ref": &self.reference },
                 )?;
-                txn.store.revoke_vouch(&vouch, txn.now)?;
+                txn.store.revoke_attestation(&stored.attestation, txn.now)?;
             }
             Ok(Done {})
         })
@@ -168,8 +180,9 @@ impl Perform for GetTrust {
         }
         caller.write(move |txn, _| {
             let name = agent_of(self.agent.as_str());
-            let (policy, file, map) =
-                (readable_policy(txn)?, trust_file(txn)?, consequence_map(txn)?);
+            let policy = readable_policy(txn)?;
+            let file = trust_file(txn)?;
+            let map = consequence_map(txn)?;
             let claimed = file.iter().flat_map(|file| file.scope_of(self.agent.as_str()));
             let mapped =
                 map.iter().flat_map(|map| map.agent(name)).flat_map(|agent| &agent.authority);
@@ -180,11 +193,11 @@ impl Perform for GetTrust {
             actions.dedup();
             actions.truncate(MAX_ACTIONS_SHOWN);
 
-            let actions = self
-                .action
-                .clone()
-                .filter(|_| has_trust_config(txn))
-                .map_or(actions, |action| vec![action]);
+            if has_trust_config(txn)
+                && let Some(action) = &self.action
+            {
+                actions = vec![action.clone()];
+            }
             let assessed = actions.into_iter().map(|action| {
                 let assessment =
                     assess_action(txn, &self.agent, None, &Inquiry::of(&action), &policy)?;
@@ -201,7 +214,7 @@ impl Perform for GetTrust {
 impl Perform for ExportAuthority {
     fn perform(self, caller: &Permitted) -> Result<Exact, Error> {
         caller.write(move |txn, caller| {
-            let mut request = caller.own_or(Permission::Audit, txn, &self.id)?;
+            let mut request = caller.load_accessible_request(Permission::Audit, txn, &self.id)?;
             let authority = request.export_authority(&txn.signing_key(KeyFor::Export))?;
             txn.save(&mut request)?;
             Ok(Exact(authority))
@@ -225,24 +238,19 @@ impl Perform for GetExportKey {
     }
 }
 
-/// Logs `text` if it is new, and gives what is then in force. The same text keeps its date, so
-/// that applying a map again does not refresh the scores in it.
+/// Logs `text` if it differs from `before`, and returns the file that is then in force. An
+/// unchanged text keeps its date, so that applying a map again does not refresh the scores in it.
 fn record_file(
     txn: &mut Txn<'_>,
     kind: EventKind,
     text: Option<&str>,
-    before: Option<Applied>,
-) -> Result<Option<Applied>, Unavailable> {
-    let Some(text) =
-        text.filter(|text| before.as_ref().is_none_or(|before| before.hash != Digest::of(text)))
-    else {
-        return Ok(before);
-    };
+    before: Option<AppliedFile>,
+) -> Result<Option<AppliedFile>, Unavailable> {
+    let Some(text) = text else { return Ok(before) };
     let hash = Digest::of(text);
-    Ok(Some(Applied {
-        hash,
-        entry: txn.record(kind, object! { "hash": &hash, "text": text })?,
-        at: txn.now,
-        folder: None,
-    }))
+    if before.as_ref().is_some_and(|before| before.hash == hash) {
+        return Ok(before);
+    }
+    let entry = txn.record(kind, object! { "hash": &hash, "text": text })?;
+    Ok(Some(AppliedFile { hash, entry, at: txn.now, folder: None }))
 }

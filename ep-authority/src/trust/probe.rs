@@ -1,4 +1,4 @@
-//! Running the command that measures an action. It runs between transactions, so it holds no lock.
+//! Running a probe, the command that measures an action. It runs outside any transaction.
 
 use std::io::Read as _;
 use std::path::{Path, PathBuf};
@@ -13,10 +13,11 @@ use super::assess::consequence_map;
 use crate::Unavailable;
 use crate::txn::Txn;
 
-const ENDS_WITHIN: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_OUTPUT_BYTES: usize = 1 << 20;
 
-/// Runs `probe` in `folder`, with no shell and little of the environment.
+/// Runs `probe` in `folder`, with no shell. It inherits only `PATH` and the variables that it
+/// names.
 pub fn run_probe(probe: &Probe, folder: &Path, action: &Action, target: Option<&str>) -> Probed {
     let is_a_path = Path::new(&probe.command).components().count() > 1;
     let mut command = Command::new(if is_a_path {
@@ -43,16 +44,20 @@ pub fn run_probe(probe: &Probe, folder: &Path, action: &Action, target: Option<&
     }
 }
 
+/// The standard output of `child`, if it succeeds within the limits of time and size.
 fn output_of(child: &mut Child) -> Result<String, String> {
-    let (started, (sender, receiver), pipe) =
-        (Instant::now(), mpsc::channel(), child.stdout.take());
-    let too_slow = || format!("it did not end within {} s", ENDS_WITHIN.as_secs());
+    let started = Instant::now();
+    let (sender, receiver) = mpsc::channel();
+    let pipe = child.stdout.take();
+    let too_slow = || format!("it did not end within {} s", TIMEOUT.as_secs());
     std::thread::spawn(move || {
         let mut bytes = Vec::new();
-        let _ = pipe.map(|pipe| pipe.take(MAX_OUTPUT_BYTES as u64 + 1).read_to_end(&mut bytes));
+        if let Some(pipe) = pipe {
+            let _ = pipe.take(MAX_OUTPUT_BYTES as u64 + 1).read_to_end(&mut bytes);
+        }
         sender.send(bytes)
     });
-    let bytes = receiver.recv_timeout(ENDS_WITHIN).map_err(|_| too_slow())?;
+    let bytes = receiver.recv_timeout(TIMEOUT).map_err(|_| too_slow())?;
     if bytes.len() > MAX_OUTPUT_BYTES {
         return Err(format!("it printed more than {MAX_OUTPUT_BYTES} bytes"));
     }
@@ -62,21 +67,23 @@ fn output_of(child: &mut Child) -> Result<String, String> {
                 return Ok(String::from_utf8_lossy(&bytes).into_owned());
             }
             Some(status) => return Err(format!("it ended with {status}")),
-            None if started.elapsed() > ENDS_WITHIN => return Err(too_slow()),
+            None if started.elapsed() > TIMEOUT => return Err(too_slow()),
             None => std::thread::sleep(Duration::from_millis(1)),
         }
     }
 }
 
-/// The command that measures `action`, and the folder to run it in, if the map in force has one.
+/// The probe for `action` and the folder to run it in, if the map in force has one and the gate is
+/// not frozen.
 pub(crate) fn probe_for(
     txn: &mut Txn<'_>,
     action: &Action,
 ) -> Result<Option<(Probe, PathBuf)>, Unavailable> {
     let folder = txn.settings.map.as_ref().and_then(|map| map.folder.clone());
-    let Some(folder) = folder.filter(|_| txn.settings.frozen_at.is_none()) else {
+    let Some(folder) = folder else { return Ok(None) };
+    if txn.settings.frozen_at.is_some() {
         return Ok(None);
-    };
-    Ok(consequence_map(txn)?
-        .and_then(|map| Some((map.probe(action.name())?.clone(), folder.into()))))
+    }
+    let Some(map) = consequence_map(txn)? else { return Ok(None) };
+    Ok(map.probe(action.name()).map(|probe| (probe.clone(), folder.into())))
 }

@@ -1,4 +1,4 @@
-//! Reading a database's URL. No message quotes it, since it may hold a password.
+//! Parsing a database's URL. No error message quotes it, since it may hold a password.
 
 use std::time::Duration;
 
@@ -8,19 +8,20 @@ use tokio_postgres::Config;
 use tokio_postgres::config::{Host, SslMode};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-/// Off this machine, TLS with a verified certificate is required unless `sslmode=disable`.
+/// Parses `url`. A remote host requires TLS with a verified certificate, unless `sslmode=disable`.
 pub(super) fn parse(url: &str) -> Result<(Config, MakeRustlsConnect), InputError> {
     if !["postgres://", "postgresql://"].iter().any(|scheme| url.starts_with(scheme)) {
         return Err(InputError::new("a database's URL begins postgres://"));
     }
-    // The driver knows neither the verifying modes nor a file of roots.
+    // The driver supports neither `sslmode=verify-*` nor `sslrootcert`, so both are handled here.
     let (base, query) = url.split_once('?').unwrap_or((url, ""));
     let option = |wanted| {
         form_urlencoded::parse(query.as_bytes())
             .find(|(name, _)| name == wanted)
             .map(|(_, value)| value)
     };
-    let (mode, roots) = (option("sslmode"), option("sslrootcert"));
+    let mode = option("sslmode");
+    let roots = option("sslrootcert");
     let others = query
         .split('&')
         .filter(|pair| !pair.starts_with("sslmode=") && !pair.starts_with("sslrootcert="));

@@ -14,13 +14,14 @@ use super::failure;
 use crate::Unavailable;
 use crate::store::{Result, Row, Value};
 
-const CONNECT_LIMIT: Duration = Duration::from_secs(5);
-/// Longer than the wait for a lock, and for one exchange.
-const SILENCE_LIMIT: Duration = Duration::from_secs(15);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+/// How long to wait for the server's answer. It exceeds the lock timeout plus one round trip.
+const RESPONSE_TIMEOUT: Duration = Duration::from_secs(15);
 const MAX_UNSENT: usize = 64;
 
-/// A server that stalls in its turn loses it, and a commit waits for the disk whatever the default.
-/// Every query has an index, which a plan that was cached for a small table must not give up.
+/// The settings of each session. A process that stalls with the write lock loses it, and a commit
+/// waits for the disk whatever the server's default. Sequential scans are off, because every query
+/// has an index and a plan that was cached for a small table would otherwise ignore it.
 const SESSION: &str = "
     SET search_path = ep;
     SET lock_timeout = '5s';
@@ -29,35 +30,41 @@ const SESSION: &str = "
     SET jit = off;
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
 
+/// Opens connections for the pool.
 pub(super) struct Connector(pub(super) Config, pub(super) MakeRustlsConnect);
 
 pub(super) struct Connection {
     client: Client,
     driver: Driver,
     prepared: HashMap<String, Statement>,
-    /// Statements whose results nobody needs. They leave with the next query, in one round trip.
+    /// Statements whose results are not needed. They are sent with the next query, in one round
+    /// trip.
     unsent: Vec<(Statement, Vec<Value>)>,
-    /// Nobody knows what state the session is in.
+    /// Whether an error has left the session in an unknown state.
     pub(super) broken: bool,
 }
 
 impl Connection {
+    /// Queues a statement, to be sent with the next query.
     pub(super) fn execute(&mut self, sql: &str, parameters: &[Value]) -> Result<()> {
         if self.unsent.len() >= MAX_UNSENT {
             return self.query(sql, parameters).map(drop);
         }
         let statement = self.prepare(sql)?;
-        // One that could not be sent must fail now, or the commit behind it would go ahead.
+        // A parameter that cannot be encoded must fail now. Otherwise the `COMMIT` that is sent
+        // after it would still run.
         for (value, kind) in parameters.iter().zip(statement.params()) {
-            value.to_sql(kind, &mut bytes::BytesMut::new()).map_err(super::unreachable)?;
+            value.to_sql(kind, &mut bytes::BytesMut::new()).map_err(super::database_error)?;
         }
         self.unsent.push((statement, parameters.to_vec()));
         Ok(())
     }
 
+    /// Sends the queued statements and then `sql`, and returns the rows of `sql`.
     pub(super) fn query(&mut self, sql: &str, parameters: &[Value]) -> Result<Vec<Row>> {
         let statement = self.prepare(sql)?;
-        let (unsent, client) = (std::mem::take(&mut self.unsent), &self.client);
+        let unsent = std::mem::take(&mut self.unsent);
+        let client = &self.client;
         let run = async |statement: &Statement, parameters: &[Value]| {
             client
                 .query(statement, &Vec::from_iter(parameters.iter().map(|value| value as _)))
@@ -72,12 +79,12 @@ impl Connection {
             let mut answers: Vec<_> = FuturesOrdered::from_iter(all).try_collect().await?;
             answers.pop().unwrap_or_default().iter().map(read).collect()
         };
-        let rows = self.driver.run(SILENCE_LIMIT, exchange);
+        let rows = self.driver.run(RESPONSE_TIMEOUT, exchange);
         self.broken |= rows.is_err();
         rows
     }
 
-    /// Runs several statements, after those that are unsent.
+    /// Sends the queued statements, and then runs the several statements in `sql`.
     pub(super) fn script(&mut self, sql: &str) -> Result<()> {
         self.query("SELECT", &[])?;
         let done = self.driver.run(Duration::from_hours(1), self.client.batch_execute(sql));
@@ -85,10 +92,12 @@ impl Connection {
         done
     }
 
-    /// If the server takes this `ROLLBACK TO`, the session's state is known again.
+    /// Runs a `ROLLBACK TO`. If the server accepts it, the connection is usable again.
     pub(super) fn recover(&mut self, sql: &str) -> Result<()> {
         self.unsent.clear();
-        self.query(sql, &[]).map(|_| self.broken = false)
+        self.query(sql, &[])?;
+        self.broken = false;
+        Ok(())
     }
 
     pub(super) fn roll_back(&mut self) {
@@ -103,9 +112,12 @@ impl Connection {
         if let Some(statement) = self.prepared.get(sql) {
             return Ok(statement.clone());
         }
-        let statement = self.driver.run(SILENCE_LIMIT, self.client.prepare(&sql.replace('?', "$")));
+        let statement =
+            self.driver.run(RESPONSE_TIMEOUT, self.client.prepare(&sql.replace('?', "$")));
         self.broken |= statement.is_err();
-        statement.inspect(|statement| drop(self.prepared.insert(sql.to_owned(), statement.clone())))
+        let statement = statement?;
+        self.prepared.insert(sql.to_owned(), statement.clone());
+        Ok(statement)
     }
 }
 
@@ -116,7 +128,7 @@ impl r2d2::ManageConnection for Connector {
     fn connect(&self) -> Result<Connection> {
         let runtime = Runtime::build(&mut tokio::runtime::Builder::new_current_thread());
         let driver = Driver(runtime.map_err(Unavailable::io("start the database's driver"))?);
-        let client = driver.run(CONNECT_LIMIT, async {
+        let client = driver.run(CONNECT_TIMEOUT, async {
             let (client, socket) = self.0.connect(self.1.clone()).await?;
             tokio::spawn(socket);
             client.batch_execute(SESSION).await.map(|()| client)
@@ -132,13 +144,13 @@ impl r2d2::ManageConnection for Connector {
 
     /// Notices, with no round trip, that the server has hung up since the last use.
     fn is_valid(&self, connection: &mut Connection) -> Result<()> {
-        connection.driver.run(SILENCE_LIMIT, async {
+        connection.driver.run(RESPONSE_TIMEOUT, async {
             tokio::task::yield_now().await;
             tokio::task::yield_now().await;
             Ok(())
         })?;
         if connection.client.is_closed() {
-            Err(super::unreachable("it closed the connection"))
+            Err(super::database_error("it closed the connection"))
         } else {
             Ok(())
         }
@@ -149,17 +161,18 @@ impl r2d2::ManageConnection for Connector {
     }
 }
 
+/// The single-threaded runtime that drives one connection.
 struct Driver(Runtime);
 
 impl Driver {
     fn run<T>(
         &self,
         limit: Duration,
-        txn: impl Future<Output = std::result::Result<T, tokio_postgres::Error>>,
+        future: impl Future<Output = std::result::Result<T, tokio_postgres::Error>>,
     ) -> Result<T> {
-        let finished = self.0.block_on(async { tokio::time::timeout(limit, txn).await.ok() });
+        let finished = self.0.block_on(async { tokio::time::timeout(limit, future).await.ok() });
         finished
-            .ok_or_else(|| super::unreachable("it does not answer"))?
+            .ok_or_else(|| super::database_error("it does not answer"))?
             .map_err(|error| failure(&error))
     }
 }

@@ -1,4 +1,4 @@
-//! The store that several servers share. Its tables are in the schema `ep`.
+//! The PostgreSQL backend, which several servers can share. Its tables are in the schema `ep`.
 
 mod address;
 mod connection;
@@ -11,37 +11,43 @@ use r2d2::{ManageConnection as _, Pool, PooledConnection};
 use tokio_postgres::error::SqlState;
 
 use self::connection::Connector;
-use super::{Access, Database, Known, Result, Row, Store, Transaction, Value};
+use super::{Database, Result, Row, RowCache, Store, Transaction, TxnMode, Value};
 use crate::{Error, Unavailable};
 
 const CONNECTIONS: u32 = 8;
 const WAIT_FOR_CONNECTION: Duration = Duration::from_secs(1);
 
-/// Writers take turns by this lock, which ends with the transaction or with its connection. The
-/// number spells "ep:gate".
-const TAKE_TURN: &str = "SELECT pg_advisory_xact_lock(28552368792630373)";
+/// Takes the write lock, which is released when the transaction or its connection ends. The number
+/// spells "ep:gate".
+const TAKE_WRITE_LOCK: &str = "SELECT pg_advisory_xact_lock(28552368792630373)";
 
-/// The store's format, and a name that tells this database from every other.
+/// Creates the tables for the store's format, and for a name that is unique to this database.
 const BOOKKEEPING: &str = "
     CREATE TABLE IF NOT EXISTS format (version BIGINT PRIMARY KEY);
     CREATE TABLE IF NOT EXISTS identity AS SELECT gen_random_uuid()::text AS name";
 
+/// A pool of connections to one database.
 pub(crate) struct Postgres {
     pool: Pool<Connector>,
-    /// When it last gave no connection, and why.
+    /// When the pool last failed to give a connection, and why.
     outage: Mutex<Option<(Instant, String)>>,
 }
 
 impl Postgres {
+    /// Connects to `url`, and creates the schema if it is missing.
     pub(crate) fn open(url: &str) -> std::result::Result<Self, Error> {
         let (config, tls) = address::parse(url)?;
         let connector = Connector(config, tls);
         let mut first = connector.connect()?;
-        if first.query("SELECT 'it exists' FROM pg_tables WHERE schemaname = 'ep' AND tablename = 'format'", &[])?.is_empty() {
-            let schema = first.query("SELECT 'it exists' FROM pg_namespace WHERE nspname = 'ep'", &[])?;
-            // An administrator may have made the schema for a role that could not.
-            let create_schema = if schema.is_empty() { "CREATE SCHEMA IF NOT EXISTS ep;" } else { "" };
-            first.script(&format!("{TAKE_TURN}; {create_schema} {BOOKKEEPING}"))?;
+        let find_format_table =
+            "SELECT 'it exists' FROM pg_tables WHERE schemaname = 'ep' AND tablename = 'format'";
+        if first.query(find_format_table, &[])?.is_empty() {
+            let schema =
+                first.query("SELECT 'it exists' FROM pg_namespace WHERE nspname = 'ep'", &[])?;
+            // An administrator may have created the schema, for a role that lacks the right to.
+            let create_schema =
+                if schema.is_empty() { "CREATE SCHEMA IF NOT EXISTS ep;" } else { "" };
+            first.script(&format!("{TAKE_WRITE_LOCK}; {create_schema} {BOOKKEEPING}"))?;
         }
         let pool = Pool::builder()
             .max_size(CONNECTIONS)
@@ -51,40 +57,44 @@ impl Postgres {
         Ok(Self { pool, outage: Mutex::default() })
     }
 
+    /// The random name that tells this database from every other.
     pub(crate) fn identity(&self) -> Result<String> {
-        let row = self.begin(Access::Read)?.first("SELECT name FROM identity", &[])?;
+        let row = self.begin(TxnMode::Read)?.first("SELECT name FROM identity", &[])?;
         row.ok_or_else(|| Unavailable::corrupt("the database has lost its identity"))?
             .text(0)
             .map(str::to_owned)
     }
 
-    /// Just after a failure it refuses at once, so that callers do not wait one after another.
+    /// A connection from the pool. Just after a failure it does not wait for one, so that callers
+    /// do not each sit out the timeout in turn.
     fn connection(&self) -> Result<PooledConnection<Connector>> {
         if let Some((_, cause)) =
             self.outage.lock().as_ref().filter(|(since, _)| since.elapsed() < WAIT_FOR_CONNECTION)
         {
-            return self.pool.try_get().ok_or_else(|| unreachable(cause));
+            return self.pool.try_get().ok_or_else(|| database_error(cause));
         }
         self.pool
             .get()
             .inspect_err(|error| *self.outage.lock() = Some((Instant::now(), error.to_string())))
-            .map_err(unreachable)
+            .map_err(database_error)
     }
 }
 
 impl Database for Postgres {
-    fn begin(&self, access: Access) -> Result<Store> {
-        let mut open = Open { connection: self.connection()?, committed: false };
-        match access {
-            Access::Read => {
-                open.execute("BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY", &[])?
+    fn begin(&self, mode: TxnMode) -> Result<Store> {
+        let mut transaction =
+            PostgresTransaction { connection: self.connection()?, committed: false };
+        match mode {
+            TxnMode::Read => {
+                transaction.execute("BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY", &[])?
             }
             // Each statement must see what the last writer committed before giving up the lock.
-            Access::Write => ["BEGIN ISOLATION LEVEL READ COMMITTED", TAKE_TURN]
-                .iter()
-                .try_for_each(|sql| open.execute(sql, &[]))?,
+            TxnMode::Write => {
+                transaction.execute("BEGIN ISOLATION LEVEL READ COMMITTED", &[])?;
+                transaction.execute(TAKE_WRITE_LOCK, &[])?;
+            }
         }
-        Ok(Store::new(open, Known::default()))
+        Ok(Store::new(transaction, RowCache::default()))
     }
 
     /// Rewriting the tables would lock every server out, so that is left to the operator.
@@ -99,12 +109,12 @@ impl Database for Postgres {
     }
 }
 
-struct Open {
+struct PostgresTransaction {
     connection: PooledConnection<Connector>,
     committed: bool,
 }
 
-impl Transaction for Open {
+impl Transaction for PostgresTransaction {
     fn query(&mut self, sql: &str, parameters: &[Value]) -> Result<Vec<Row>> {
         self.connection.query(sql, parameters)
     }
@@ -145,16 +155,18 @@ impl Transaction for Open {
         self.connection.recover(sql)
     }
 
-    fn commit(mut self: Box<Self>, _: Known) -> Result<()> {
+    fn commit(mut self: Box<Self>, _: RowCache) -> Result<()> {
         // After an error, PostgreSQL would roll back and call that success.
         if self.connection.broken {
             return Err(super::abandoned());
         }
-        self.query("COMMIT", &[]).map(|_| self.committed = true)
+        self.query("COMMIT", &[])?;
+        self.committed = true;
+        Ok(())
     }
 }
 
-impl Drop for Open {
+impl Drop for PostgresTransaction {
     fn drop(&mut self) {
         if !self.committed {
             self.connection.roll_back();
@@ -166,11 +178,11 @@ fn failure(error: &tokio_postgres::Error) -> Unavailable {
     match error.code() {
         Some(&SqlState::DISK_FULL) => Unavailable::Full,
         Some(&SqlState::LOCK_NOT_AVAILABLE) => Unavailable::Locked,
-        _ => unreachable(describe(error)),
+        _ => database_error(describe(error)),
     }
 }
 
-/// The server's "detail" is left out, since it can quote a row.
+/// The text of `error`. The server's "detail" is left out, since it can quote a row.
 fn describe(error: &tokio_postgres::Error) -> String {
     match (error.as_db_error(), error.source()) {
         (Some(error), _) => error.message().to_owned(),
@@ -179,6 +191,6 @@ fn describe(error: &tokio_postgres::Error) -> String {
     }
 }
 
-fn unreachable(cause: impl std::fmt::Display) -> Unavailable {
+fn database_error(cause: impl std::fmt::Display) -> Unavailable {
     Unavailable::failed("use the database", cause.to_string())
 }

@@ -1,3 +1,5 @@
+//! Queries on cases: disputes, reports, principals, identity bindings, continuities and claims.
+
 use ep_core::api::{
     BindingStatus, Continuity, IdentityBinding, IssueReport, Principal, SignedClaim,
 };
@@ -10,22 +12,25 @@ use crate::store::{Result, Store, Value};
 
 const NO_DEADLINE: Timestamp = Timestamp::from_millis(i64::MAX);
 
-/// A record that is found by its id or by a party, and that may wait for the operator.
+/// A record in the `cases` table. It is found by its id or by a party, and may await the operator.
 pub(crate) trait Case: Serialize + DeserializeOwned {
+    /// The value of the `kind` column.
     const KIND: &str;
 
     fn id(&self) -> &str;
 
+    /// The entities under which the case is indexed.
     fn parties(&self) -> Vec<(Role, &AgentName)> {
         Vec::new()
     }
 
+    /// Until when the case awaits the operator, if it does.
     fn open_until(&self) -> Option<Timestamp> {
         None
     }
 }
 
-/// The part that an entity has in a case.
+/// The role of an entity in a case.
 #[derive(Clone, Copy)]
 pub(crate) struct Role(&'static str);
 
@@ -48,7 +53,8 @@ impl Store {
             .pop())
     }
 
-    /// `entry` is the one that records this change. A new case is filed under it.
+    /// Stores `case`. `entry` is the ledger entry that records the change, and becomes the sequence
+    /// number of a new case.
     pub(crate) fn put_case<C: Case>(&mut self, case: &C, entry: u64) -> Result<()> {
         let sql = "INSERT INTO cases VALUES (?1, ?2, ?3, ?4, ?5)
                    ON CONFLICT (kind, id) DO UPDATE SET open_until = ?4, record = ?5 RETURNING seq";
@@ -60,15 +66,16 @@ impl Store {
             Value::record(case)?,
         ];
         let is_new = self.count(sql, &columns)? == entry;
-        case.parties().into_iter().filter(|_| is_new).try_for_each(|(Role(role), party)| {
-            self.execute(
-                "INSERT INTO case_parties VALUES (?1, ?2, ?3)",
-                &[role.into(), party.as_str().into(), entry.into()],
-            )
-        })
+        if is_new {
+            for (Role(role), party) in case.parties() {
+                let columns = [role.into(), party.as_str().into(), entry.into()];
+                self.execute("INSERT INTO case_parties VALUES (?1, ?2, ?3)", &columns)?;
+            }
+        }
+        Ok(())
     }
 
-    /// The newest `limit` in which `party` has `role`, newest first.
+    /// The newest `limit` cases in which `party` has `role`, newest first.
     pub(crate) fn cases_of<C: Case>(
         &mut self,
         Role(role): Role,
@@ -95,7 +102,7 @@ impl Store {
         rows.iter().map(|row| Ok(row.text(0)?.to_owned())).collect()
     }
 
-    /// The oldest 100 that wait for the operator, after `skip`.
+    /// The oldest 100 cases that await the operator, after skipping `skip`.
     pub(crate) fn open_cases<C: Case>(&mut self, now: Timestamp, skip: u32) -> Result<Vec<C>> {
         let sql = "SELECT record FROM cases WHERE kind = ?1 AND open_until > ?2 ORDER BY seq LIMIT 100 OFFSET ?3";
         self.records(sql, &[C::KIND.into(), now.into(), u64::from(skip).into()])

@@ -1,3 +1,5 @@
+//! Queries on entities, their search words, their shared attributes and their score history.
+
 use ep_core::api::ScorePoint;
 use ep_core::reputation::Confidence;
 use ep_core::reputation::registry::{Entity, Snapshot, search};
@@ -5,41 +7,60 @@ use ep_core::{AgentName, Digest};
 
 use crate::store::{Result, Store, Value};
 
-/// Evidence is at most a few hundred, and is ranked in hundredths.
-const RANKS_OF_ONE_CONFIDENCE: u64 = 1_000_000;
+/// An entity's rank is its confidence level times this, plus its evidence in hundredths. Evidence
+/// is at most a few hundred, so the levels do not overlap.
+const RANKS_PER_CONFIDENCE: u64 = 1_000_000;
 const MAX_POINTS: usize = 1000;
 
-/// Something that entities can share.
-#[derive(Clone, Copy)]
-pub(crate) struct Tie(Digest);
+/// The statements to run for one search word, and for one attribute, of an entity.
+struct IndexStatements {
+    word: &'static str,
+    attribute: &'static str,
+}
 
-/// An entity that has a word.
+const ADD_TO_INDEXES: IndexStatements = IndexStatements {
+    word: "INSERT INTO entity_words VALUES (?1, ?2, ?3)",
+    attribute: "INSERT INTO entity_ties VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING",
+};
+const REMOVE_FROM_INDEXES: IndexStatements = IndexStatements {
+    word: "DELETE FROM entity_words WHERE confidence = ?1 AND word = ?2 AND entity = ?3",
+    attribute: "DELETE FROM entity_ties WHERE tie = ?1 AND is_tainted = ?2 AND entity = ?3",
+};
+
+/// The hash of an attribute that entities can share, such as a principal, a website or a folded
+/// name.
+#[derive(Clone, Copy)]
+pub(crate) struct AttributeKey(Digest);
+
+/// An entity that matched one search term.
 pub(crate) struct Candidate {
     pub(crate) name: AgentName,
     pub(crate) rank: u64,
     words: String,
 }
 
-impl Tie {
+impl AttributeKey {
     pub(crate) fn new(kind: &str, value: &str) -> Self {
         Self(Digest::of(format!("{kind}\0{value}")))
     }
 
-    /// Names that differ only in case share this.
+    /// The key that names share if they differ only in case.
     pub(crate) fn of_name(name: &AgentName) -> Self {
         Self::new("name", &name.as_str().to_lowercase())
     }
 
-    /// Two entities with one of these could be taken for each other.
-    pub(crate) fn of_looks(entity: &Entity) -> impl Iterator<Item = Self> + use<> {
-        let shown = Some(search::folded(&entity.display_name)).filter(|look| !look.is_empty());
+    /// The keys of an entity's name and display name. Two entities that share one could be mistaken
+    /// for each other.
+    pub(crate) fn of_names(entity: &Entity) -> impl Iterator<Item = Self> + use<> {
+        let folded = Some(search::folded(&entity.display_name)).filter(|name| !name.is_empty());
         [Self::of_name(&entity.name)]
             .into_iter()
-            .chain(shown.map(|look| Self::new("display_name", &look)))
+            .chain(folded.map(|name| Self::new("display_name", &name)))
     }
 }
 
 impl Candidate {
+    /// Whether every term is a prefix of one of the entity's words.
     pub(crate) fn has_all(&self, terms: &[String]) -> bool {
         terms.iter().all(|term| self.words.split(' ').any(|word| word.starts_with(term)))
     }
@@ -58,13 +79,15 @@ impl Store {
             .pop())
     }
 
+    /// The entity with this UUID.
     pub(crate) fn entity_by_id(&mut self, id: &str) -> Result<Option<Entity>> {
         Ok(self.records("SELECT record FROM entities WHERE id = ?1", &[id.into()])?.pop())
     }
 
-    /// Its words and ties are written again only if they, or what they are filed under, have changed.
+    /// Stores `entity`. Its search words and attributes are indexed again only if a field that
+    /// affects them has changed.
     pub(crate) fn put_entity(&mut self, entity: &Entity) -> Result<()> {
-        let filed = |entity: &Entity| {
+        let indexed_fields = |entity: &Entity| {
             (
                 entity.confidence(),
                 entity.status,
@@ -76,9 +99,13 @@ impl Store {
         let earlier = self.entity(&entity.name)?;
         let evidence =
             entity.snapshot.map_or(0, |snapshot| (snapshot.evidence * 100.0).round() as u64);
-        let rank = (!entity.is_suspended()).then_some(least_rank(entity.confidence()) + evidence);
+        let rank = if entity.is_suspended() {
+            None
+        } else {
+            Some(least_rank(entity.confidence()) + evidence)
+        };
         let mut columns = vec![entity.name.as_str().into(), rank.into(), Value::record(entity)?];
-        if earlier.as_ref().map(filed) == Some(filed(entity)) {
+        if earlier.as_ref().map(indexed_fields) == Some(indexed_fields(entity)) {
             return self
                 .execute("UPDATE entities SET rank = ?2, record = ?3 WHERE name = ?1", &columns);
         }
@@ -91,36 +118,47 @@ impl Store {
              ON CONFLICT (name) DO UPDATE SET rank = ?2, record = ?3, words = ?5",
             &columns,
         )?;
-        let removals = [
-            "DELETE FROM entity_words WHERE confidence = ?1 AND word = ?2 AND entity = ?3",
-            "DELETE FROM entity_ties WHERE tie = ?1 AND is_tainted = ?2 AND entity = ?3",
-        ];
-        earlier.iter().try_for_each(|earlier| self.file(earlier, removals))?;
-        self.file(
-            entity,
-            [
-                "INSERT INTO entity_words VALUES (?1, ?2, ?3)",
-                "INSERT INTO entity_ties VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING",
-            ],
-        )
+        if let Some(earlier) = &earlier {
+            self.update_indexes(earlier, &REMOVE_FROM_INDEXES)?;
+        }
+        self.update_indexes(entity, &ADD_TO_INDEXES)
     }
 
-    /// Up to 100 entities with `tie`, among the tainted ones or among the others.
-    pub(crate) fn tied_by(&mut self, Tie(tie): Tie, is_tainted: bool) -> Result<Vec<AgentName>> {
+    /// Up to 100 entities that have the attribute `key`, and are suspended or poorly rated.
+    pub(crate) fn tainted_entities_with(&mut self, key: AttributeKey) -> Result<Vec<AgentName>> {
+        self.entities_with(key, true)
+    }
+
+    /// Up to 100 entities that have the attribute `key`, and are neither suspended nor poorly rated.
+    pub(crate) fn untainted_entities_with(&mut self, key: AttributeKey) -> Result<Vec<AgentName>> {
+        self.entities_with(key, false)
+    }
+
+    fn entities_with(
+        &mut self,
+        AttributeKey(key): AttributeKey,
+        is_tainted: bool,
+    ) -> Result<Vec<AgentName>> {
         let sql = "SELECT entity FROM entity_ties WHERE tie = ?1 AND is_tainted = ?2 ORDER BY entity LIMIT 100";
-        self.query(sql, &[tie.into(), u64::from(is_tainted).into()])?
+        self.query(sql, &[key.into(), u64::from(is_tainted).into()])?
             .iter()
             .map(|row| row.parsed(0))
             .collect()
     }
 
-    /// How many words begin with `term`, counting no further than 64.
-    pub(crate) fn commonness(&mut self, confidence: Confidence, term: &str) -> Result<u64> {
+    /// How many indexed words begin with `term` at one confidence level, counting no further than
+    /// 64.
+    pub(crate) fn count_words_with_prefix(
+        &mut self,
+        confidence: Confidence,
+        term: &str,
+    ) -> Result<u64> {
         let sql = "SELECT COUNT(*) FROM (SELECT 1 FROM entity_words WHERE confidence = ?1 AND word >= ?2 AND word < ?3 LIMIT 64) AS words";
-        self.count(sql, &beginning_with(confidence, term))
+        self.count(sql, &prefix_range(confidence, term))
     }
 
-    /// One for each of up to `limit` words that begin with `term`.
+    /// The entity of each of up to `limit` indexed words that begin with `term`. An entity may
+    /// appear more than once.
     pub(crate) fn candidates(
         &mut self,
         confidence: Confidence,
@@ -133,7 +171,7 @@ impl Store {
                  ORDER BY word, entity LIMIT {limit}
              ) AS found CROSS JOIN entities WHERE name = entity"
         );
-        let rows = self.query(&sql, &beginning_with(confidence, term))?;
+        let rows = self.query(&sql, &prefix_range(confidence, term))?;
         rows.iter()
             .map(|row| {
                 Ok(Candidate {
@@ -145,8 +183,9 @@ impl Store {
             .collect()
     }
 
-    /// The first `limit` of at least `confidence` that have up to two `labels`, and how many there are.
-    pub(crate) fn ranked(
+    /// The `limit` highest-ranked entities that have at least `confidence` and all of `labels` (at
+    /// most two), and the total number of such entities.
+    pub(crate) fn top_entities(
         &mut self,
         confidence: Confidence,
         labels: &[String],
@@ -169,6 +208,7 @@ impl Store {
         Ok((self.records(&sql, &parameters)?, total))
     }
 
+    /// Stores a point of an entity's score history.
     pub(crate) fn put_score(&mut self, entity: &AgentName, snapshot: Snapshot) -> Result<()> {
         let point =
             ScorePoint { at: snapshot.at, score: snapshot.score, evidence: snapshot.evidence };
@@ -178,7 +218,7 @@ impl Store {
         )
     }
 
-    /// The newest points, newest first.
+    /// The newest points of an entity's score history, newest first.
     pub(crate) fn scores(&mut self, entity: &AgentName) -> Result<Vec<ScorePoint>> {
         let sql = format!(
             "SELECT record FROM scores WHERE entity = ?1 ORDER BY point DESC LIMIT {MAX_POINTS}"
@@ -186,30 +226,35 @@ impl Store {
         self.records(&sql, &[entity.as_str().into()])
     }
 
-    fn file(&mut self, entity: &Entity, [for_words, for_ties]: [&str; 2]) -> Result<()> {
-        let (name, confidence) = (entity.name.as_str(), entity.confidence() as u64);
-        for word in search::words_of(entity).into_iter().filter(|_| !entity.is_suspended()) {
-            self.execute(
-                for_words,
-                &[confidence.into(), Value::Bytes(word.into_bytes()), name.into()],
-            )?;
+    /// Runs `statements` on each of the entity's search words and attributes. A suspended entity's
+    /// words are not indexed.
+    fn update_indexes(&mut self, entity: &Entity, statements: &IndexStatements) -> Result<()> {
+        let name = entity.name.as_str();
+        let confidence = entity.confidence() as u64;
+        if !entity.is_suspended() {
+            for word in search::words_of(entity) {
+                let columns = [confidence.into(), Value::Bytes(word.into_bytes()), name.into()];
+                self.execute(statements.word, &columns)?;
+            }
         }
-        let ties = entity.ties().into_iter().map(|(kind, value)| Tie::new(kind, &value));
-        ties.chain(Tie::of_looks(entity)).try_for_each(|Tie(tie)| {
-            self.execute(
-                for_ties,
-                &[tie.into(), u64::from(entity.is_tainted()).into(), name.into()],
-            )
-        })
+        let attributes =
+            entity.ties().into_iter().map(|(kind, value)| AttributeKey::new(kind, &value));
+        for AttributeKey(key) in attributes.chain(AttributeKey::of_names(entity)) {
+            let columns = [key.into(), u64::from(entity.is_tainted()).into(), name.into()];
+            self.execute(statements.attribute, &columns)?;
+        }
+        Ok(())
     }
 }
 
+/// The lowest rank of an entity with this confidence.
 fn least_rank(confidence: Confidence) -> u64 {
-    confidence as u64 * RANKS_OF_ONE_CONFIDENCE
+    confidence as u64 * RANKS_PER_CONFIDENCE
 }
 
-/// No byte of UTF-8 is 0xFF.
-fn beginning_with(confidence: Confidence, term: &str) -> [Value; 3] {
+/// The parameters that select the words that begin with `term`. The upper bound works because no
+/// byte of UTF-8 is 0xFF.
+fn prefix_range(confidence: Confidence, term: &str) -> [Value; 3] {
     [
         (confidence as u64).into(),
         Value::Bytes(term.into()),

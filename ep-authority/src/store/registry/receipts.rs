@@ -1,3 +1,5 @@
+//! Queries on behavioural receipts, and on the windows of them that are scored.
+
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
@@ -10,34 +12,36 @@ use serde::{Deserialize, Serialize};
 use crate::Unavailable;
 use crate::store::{Result, Row, Store, Value};
 
-/// A window's worth, even with any one submitter set aside.
-const LOADED: usize = Record::WINDOW + Record::WINDOW_OF_ONE;
-/// Of the lightest receipts that an anchor can give.
-const TO_REACH_THE_CAP: usize = 7;
-const PAGE: usize = 100;
+/// How many receipts one query reads: enough to fill a window even if one submitter is excluded.
+const BATCH_SIZE: usize = Record::WINDOW + Record::WINDOW_OF_ONE;
+/// How many of an anchor's lightest receipts it takes to reach one submitter's cap on weight.
+const RECEIPTS_TO_REACH_CAP: usize = 7;
+const PAGE_SIZE: usize = 100;
 
-/// One submitter's receipts about one subject.
+/// The history of one submitter's receipts about one subject.
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Dealings {
+pub(crate) struct PairHistory {
     pub(crate) count: u64,
-    /// The entries of those that can still count, oldest first.
+    /// The ledger entries of the receipts that can still count, oldest first.
     pub(crate) recent: Vec<u64>,
 }
 
-/// Whose word a receipt is. Each is read apart, so that a flood of strangers hides no other.
+/// The class of a receipt's submitter. Each pool is read separately, so that a flood of receipts
+/// from unestablished submitters cannot crowd out the others.
 #[derive(Clone, Copy)]
 enum Pool {
-    Strangers,
+    Unestablished,
     Established,
     Anchors,
 }
 
 impl Pool {
+    /// The value of the `pool` column, which is null for a receipt that does not count.
     fn of(receipt: &Receipt, submitter: &Entity) -> Option<u64> {
         let pool = match receipt.observation.witness {
             _ if receipt.reversals > 0 || submitter.is_suspended() => return None,
             _ if submitter.is_anchor => Self::Anchors,
-            Witness::Stranger => Self::Strangers,
+            Witness::Stranger => Self::Unestablished,
             _ => Self::Established,
         };
         Some(pool as u64)
@@ -45,23 +49,26 @@ impl Pool {
 }
 
 impl Store {
-    pub(crate) fn behaviour(&mut self, id: &ReceiptId) -> Result<Option<Receipt>> {
+    /// The behavioural receipt with this id.
+    pub(crate) fn receipt(&mut self, id: &ReceiptId) -> Result<Option<Receipt>> {
         Ok(self.records("SELECT record FROM receipts WHERE id = ?1", &[id.as_str().into()])?.pop())
     }
 
-    pub(crate) fn behaviour_at(&mut self, entry: u64) -> Result<Receipt> {
+    /// The receipt that ledger entry `entry` recorded.
+    pub(crate) fn receipt_at(&mut self, entry: u64) -> Result<Receipt> {
         let found =
             self.records("SELECT record FROM receipts WHERE seq = ?1", &[entry.into()])?.pop();
         found.ok_or_else(|| Unavailable::corrupt("a behavioural receipt is missing"))
     }
 
-    pub(crate) fn behaviour_by_reference(&mut self, reference: Digest) -> Result<Option<Receipt>> {
+    /// The receipt that was stored under `reference`, the key that detects a repeated submission.
+    pub(crate) fn receipt_by_reference(&mut self, reference: Digest) -> Result<Option<Receipt>> {
         Ok(self
             .records("SELECT record FROM receipts WHERE reference = ?1", &[reference.into()])?
             .pop())
     }
 
-    pub(crate) fn add_behaviour(
+    pub(crate) fn add_receipt(
         &mut self,
         receipt: &Receipt,
         reference: Digest,
@@ -78,77 +85,83 @@ impl Store {
         self.execute("INSERT INTO receipts VALUES (?1, ?2, ?3, ?4, ?5, ?6)", &columns)
     }
 
-    /// It counts only while it is among the recent ones of its `dealings`.
-    pub(crate) fn put_behaviour(
+    /// Stores a changed receipt. It counts only while it is among the recent receipts of `history`.
+    pub(crate) fn put_receipt(
         &mut self,
         receipt: &Receipt,
         submitter: &Entity,
-        dealings: &Dealings,
+        history: &PairHistory,
     ) -> Result<()> {
-        let pool =
-            Pool::of(receipt, submitter).filter(|_| dealings.recent.contains(&receipt.entry));
+        let is_recent = history.recent.contains(&receipt.entry);
+        let pool = if is_recent { Pool::of(receipt, submitter) } else { None };
         self.execute(
             "UPDATE receipts SET pool = ?2, record = ?3 WHERE seq = ?1",
             &[receipt.entry.into(), pool.into(), Value::record(receipt)?],
         )
     }
 
-    /// All that can count for `subject`, newest first.
-    pub(crate) fn observations(&mut self, subject: &AgentName) -> Result<Vec<Observation>> {
+    /// The observations that can count towards the score of `subject`, newest first.
+    pub(crate) fn scoring_observations(&mut self, subject: &AgentName) -> Result<Vec<Observation>> {
         let mut receipts = Vec::new();
-        for pool in [Pool::Strangers, Pool::Established, Pool::Anchors] {
+        for pool in [Pool::Unestablished, Pool::Established, Pool::Anchors] {
             receipts.append(&mut self.window(subject, pool)?);
         }
         receipts.sort_by_key(|receipt| Reverse(receipt.entry));
         Ok(receipts.into_iter().map(|receipt| receipt.observation).collect())
     }
 
-    /// What lies past a regular's cap takes no room in the window, so more is read in its place.
+    /// Enough of one pool's newest receipts to fill its window. Receipts beyond a submitter's cap
+    /// take no place in the window, so more are read to replace them.
     fn window(&mut self, subject: &AgentName, pool: Pool) -> Result<Vec<Receipt>> {
         let sql = format!(
-            "SELECT record, pool FROM receipts WHERE subject = ?1 AND pool = ?2 AND seq < ?3 ORDER BY seq DESC LIMIT {LOADED}"
+            "SELECT record, pool FROM receipts WHERE subject = ?1 AND pool = ?2 AND seq < ?3 ORDER BY seq DESC LIMIT {BATCH_SIZE}"
         );
-        let (mut receipts, mut counts) =
-            (Vec::<Receipt>::new(), HashMap::<AgentName, usize>::new());
+        let mut receipts = Vec::<Receipt>::new();
+        let mut counts = HashMap::<AgentName, usize>::new();
         loop {
             let before = receipts.last().map_or(u64::MAX, |last| last.entry);
             let rows =
                 self.query(&sql, &[subject.as_str().into(), (pool as u64).into(), before.into()])?;
             for row in &rows {
-                let receipt = as_it_counts(row)?;
+                let receipt = receipt_for_scoring(row)?;
                 *counts.entry(receipt.observation.submitter.clone()).or_default() += 1;
                 receipts.push(receipt);
             }
             let within_caps: usize =
-                counts.values().map(|count| (*count).min(TO_REACH_THE_CAP)).sum();
-            if rows.len() < LOADED || within_caps >= LOADED || matches!(pool, Pool::Strangers) {
+                counts.values().map(|count| (*count).min(RECEIPTS_TO_REACH_CAP)).sum();
+            if rows.len() < BATCH_SIZE
+                || within_caps >= BATCH_SIZE
+                || matches!(pool, Pool::Unestablished)
+            {
                 return Ok(receipts);
             }
         }
     }
 
-    pub(crate) fn list_behaviour(
+    /// A page of the receipts about `subject` before ledger entry `before`, newest first.
+    pub(crate) fn list_receipts(
         &mut self,
         subject: &AgentName,
         before: u64,
         now: Timestamp,
     ) -> Result<ReceiptPage> {
         let sql = format!(
-            "SELECT record FROM receipts WHERE subject = ?1 AND seq < ?2 ORDER BY seq DESC LIMIT {PAGE}"
+            "SELECT record FROM receipts WHERE subject = ?1 AND seq < ?2 ORDER BY seq DESC LIMIT {PAGE_SIZE}"
         );
         let receipts: Vec<Receipt> =
             self.records(&sql, &[subject.as_str().into(), before.into()])?;
         Ok(ReceiptPage {
-            next: receipts.get(PAGE - 1).map(|last| last.entry),
+            next: receipts.get(PAGE_SIZE - 1).map(|last| last.entry),
             receipts: receipts.into_iter().map(|receipt| receipt.listed(now)).collect(),
         })
     }
 
-    pub(crate) fn dealings(
+    /// The history of `submitter`'s receipts about `subject`, which is empty if there are none.
+    pub(crate) fn pair_history(
         &mut self,
         subject: &AgentName,
         submitter: &AgentName,
-    ) -> Result<Dealings> {
+    ) -> Result<PairHistory> {
         let sql = "SELECT record FROM dealings WHERE subject = ?1 AND submitter = ?2";
         Ok(self
             .records(sql, &[subject.as_str().into(), submitter.as_str().into()])?
@@ -156,41 +169,49 @@ impl Store {
             .unwrap_or_default())
     }
 
-    pub(crate) fn put_dealings(
+    pub(crate) fn put_pair_history(
         &mut self,
         subject: &AgentName,
         submitter: &AgentName,
-        dealings: &Dealings,
+        history: &PairHistory,
     ) -> Result<()> {
         self.execute(
             "INSERT INTO dealings VALUES (?1, ?2, ?3) ON CONFLICT (subject, submitter) DO UPDATE SET record = ?3",
-            &[subject.as_str().into(), submitter.as_str().into(), Value::record(dealings)?],
+            &[subject.as_str().into(), submitter.as_str().into(), Value::record(history)?],
         )
     }
 
-    /// For a subject that has few.
+    /// Everyone who has submitted a receipt about `subject`. It has no limit, so use it only for a
+    /// subject with few submitters.
     pub(crate) fn submitters_about(&mut self, subject: &AgentName) -> Result<Vec<AgentName>> {
         self.names("SELECT submitter FROM dealings WHERE subject = ?1", subject)
     }
 
+    /// Every entity that `submitter` has submitted a receipt about.
     pub(crate) fn subjects_of(&mut self, submitter: &AgentName) -> Result<Vec<AgentName>> {
         self.names("SELECT subject FROM dealings WHERE submitter = ?1", submitter)
     }
 
-    pub(crate) fn add_delegated(&mut self, principal: &AgentName, receipt: &Receipt) -> Result<()> {
+    /// Indexes a receipt under a principal that its subject acted for.
+    pub(crate) fn add_delegated_receipt(
+        &mut self,
+        principal: &AgentName,
+        receipt: &Receipt,
+    ) -> Result<()> {
         self.execute(
             "INSERT INTO delegated_receipts VALUES (?1, ?2)",
             &[principal.as_str().into(), receipt.entry.into()],
         )
     }
 
-    /// The vouched receipts about `principal`'s delegates that count, newest first.
-    pub(crate) fn delegated_by(&mut self, principal: &AgentName) -> Result<Vec<Receipt>> {
+    /// The newest receipts about the delegates of `principal` that count, from established
+    /// submitters and anchors only.
+    pub(crate) fn delegated_receipts(&mut self, principal: &AgentName) -> Result<Vec<Receipt>> {
         let sql = format!(
             "SELECT record, pool FROM delegated_receipts CROSS JOIN receipts
-             WHERE principal = ?1 AND seq = receipt AND pool > 0 ORDER BY receipt DESC LIMIT {LOADED}"
+             WHERE principal = ?1 AND seq = receipt AND pool > 0 ORDER BY receipt DESC LIMIT {BATCH_SIZE}"
         );
-        self.query(&sql, &[principal.as_str().into()])?.iter().map(as_it_counts).collect()
+        self.query(&sql, &[principal.as_str().into()])?.iter().map(receipt_for_scoring).collect()
     }
 
     fn names(&mut self, sql: &str, name: &AgentName) -> Result<Vec<AgentName>> {
@@ -198,8 +219,9 @@ impl Store {
     }
 }
 
-/// The record keeps what its submitter had earned, for when it is no longer an anchor.
-fn as_it_counts(row: &Row) -> Result<Receipt> {
+/// Reads a receipt, and marks its submitter as an anchor if it is in that pool. The stored record
+/// keeps the submitter's earned status, which applies again if it stops being an anchor.
+fn receipt_for_scoring(row: &Row) -> Result<Receipt> {
     let mut receipt: Receipt = row.record(0)?;
     if row.count(1)? == Pool::Anchors as u64 {
         receipt.observation.witness = Witness::Anchor;

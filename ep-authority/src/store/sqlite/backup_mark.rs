@@ -1,8 +1,8 @@
-//! The mark in the header of a backup's file.
+//! The mark in the header of a backup's SQLite file.
 //!
-//! SQLite applies whatever write-ahead log it finds beside a database, without asking whose it is. A
-//! backup that is copied into a home could so be overwritten by pages of the store that it replaces.
-//! A marked file has never had a log, so any log beside it is another's.
+//! SQLite applies any write-ahead log that it finds beside a database, without checking that they
+//! belong together. A backup that is copied into a home could therefore be overwritten by pages of
+//! the store that it replaces. A marked file has never had a log, so any log beside it is stale.
 
 use std::path::Path;
 use std::{fs, io};
@@ -17,12 +17,13 @@ use crate::store::Result;
 const MARK: i32 = 0x6570_626b;
 
 impl Sqlite {
-    /// Makes the store at `path` one file, and marks it. Nothing may have it open.
+    /// Merges the log of the store at `path` into its file, and marks it. Nothing may have it open.
     pub(crate) fn mark_as_backup(path: &Path) -> Result<()> {
         set_mark(path, MARK)
     }
 
-    /// If the file at `path` is marked, removes any log beside it and then the mark. Says whether it was.
+    /// If the file at `path` is marked, removes any log beside it and then the mark. Returns
+    /// whether it was marked.
     pub(crate) fn unmark_backup(path: &Path) -> Result<bool> {
         // A file that cannot be read is reported when it is opened.
         if read_mark(path).ok() != Some(MARK) {
@@ -45,8 +46,8 @@ impl Sqlite {
     }
 }
 
-/// `immutable` makes SQLite read the file alone. Opening it without SQLite would drop the locks that
-/// this process has on it.
+/// Reads the mark. `immutable` makes SQLite ignore any log. Opening the file without SQLite would
+/// drop the locks that this process has on it.
 fn read_mark(path: &Path) -> rusqlite::Result<i32> {
     let escaped = path.as_os_str().as_encoded_bytes().iter().map(|byte| format!("%{byte:02X}"));
     let uri = format!("file:{}?immutable=1", String::from_iter(escaped));
@@ -55,7 +56,7 @@ fn read_mark(path: &Path) -> rusqlite::Result<i32> {
         .query_row("PRAGMA application_id", [], |row| row.get(0))
 }
 
-/// It is written to the file itself, and not to a log.
+/// Writes the mark to the file itself, and not to a log.
 fn set_mark(path: &Path, mark: i32) -> Result<()> {
     let script = format!(
         "PRAGMA journal_mode = DELETE; PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON; PRAGMA application_id = {mark}"

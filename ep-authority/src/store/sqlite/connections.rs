@@ -1,4 +1,4 @@
-//! A process's two connections: one for its writers and one for its readers, who need not wait for a sync.
+//! A process's two SQLite connections. Readers have their own, so they do not wait for a commit.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -9,10 +9,10 @@ use rusqlite::OpenFlags;
 use scopeguard::ScopeGuard;
 
 use super::failure;
-use crate::store::{Access, Known, Result};
+use crate::store::{Result, RowCache, TxnMode};
 
-/// A writer looks for its turn this often. SQLite's own back-off grows to 100 ms, which lets busy
-/// processes starve a quiet one.
+/// How often a writer retries the write lock. SQLite's own back-off grows to 100 ms, which lets
+/// busy processes starve a quiet one.
 const BUSY_PAUSE: Duration = Duration::from_millis(1);
 const BUSY_ATTEMPTS: i32 = 5000;
 
@@ -26,6 +26,7 @@ const SESSION: &str = "
     PRAGMA secure_delete = ON;
     PRAGMA temp_store = MEMORY";
 
+/// The reader's and the writer's connection. Each is opened on first use.
 pub(super) struct Connections {
     path: PathBuf,
     slots: Mutex<Slots>,
@@ -42,44 +43,50 @@ struct Slots {
 #[derive(Default)]
 struct Slot {
     idle: Option<Connection>,
-    is_lent: bool,
+    in_use: bool,
 }
 
 pub(super) struct Connection {
     pub(super) sqlite: rusqlite::Connection,
-    /// What its last commit knew. That holds until SQLite's `data_version` is another.
-    pub(super) known: Option<(u64, Known)>,
+    /// The cache from the last commit, with SQLite's `data_version` at that time. It is valid until
+    /// that version changes.
+    pub(super) cache: Option<(u64, RowCache)>,
 }
 
-/// It goes back when it is dropped. Unlike a lock's guard, it can pass from thread to thread.
-pub(super) type Lent = ScopeGuard<Connection, Box<dyn FnOnce(Connection) + Send>>;
+/// A connection that returns to its slot when dropped. Unlike a mutex guard, it can move between
+/// threads.
+pub(super) type ConnectionGuard = ScopeGuard<Connection, Box<dyn FnOnce(Connection) + Send>>;
 
 impl Connections {
     pub(super) fn new(path: &Path) -> Arc<Self> {
         Arc::new(Self { path: path.to_owned(), slots: Mutex::default(), changed: Condvar::new() })
     }
 
-    pub(super) fn lend(self: &Arc<Self>, access: Access) -> Result<Lent> {
+    /// Takes the connection for `mode`, waiting while it is in use or the store is suspended.
+    pub(super) fn acquire(self: &Arc<Self>, mode: TxnMode) -> Result<ConnectionGuard> {
         let mut slots = self.slots.lock();
-        self.changed
-            .wait_while(&mut slots, |slots| slots.suspensions > 0 || slots.of(access).is_lent);
-        let slot = slots.of(access);
-        let connection = slot.idle.take().map_or_else(|| self.connect(), Ok).map_err(failure)?;
-        slot.is_lent = true;
+        self.changed.wait_while(&mut slots, |slots| slots.suspensions > 0 || slots.of(mode).in_use);
+        let slot = slots.of(mode);
+        let connection = match slot.idle.take() {
+            Some(idle) => idle,
+            None => self.connect().map_err(failure)?,
+        };
+        slot.in_use = true;
 
         let all = Arc::clone(self);
-        let give_back = move |connection| {
-            *all.slots.lock().of(access) = Slot { idle: Some(connection), is_lent: false };
+        let release = move |connection| {
+            *all.slots.lock().of(mode) = Slot { idle: Some(connection), in_use: false };
             all.changed.notify_all();
         };
-        Ok(scopeguard::guard(connection, Box::new(give_back)))
+        Ok(scopeguard::guard(connection, Box::new(release)))
     }
 
-    /// SQLite counts its locks for each process, and a forked child has the count without the locks.
+    /// Closes both connections before a fork. SQLite counts its locks for each process, and a
+    /// forked child would inherit the count without the locks.
     pub(super) fn suspend(&self) {
         let mut slots = self.slots.lock();
         slots.suspensions += 1;
-        self.changed.wait_while(&mut slots, |slots| slots.reader.is_lent || slots.writer.is_lent);
+        self.changed.wait_while(&mut slots, |slots| slots.reader.in_use || slots.writer.in_use);
         (slots.reader, slots.writer) = Default::default();
     }
 
@@ -97,15 +104,16 @@ impl Connections {
             attempts < BUSY_ATTEMPTS
         }))?;
         sqlite.set_prepared_statement_cache_capacity(128);
-        sqlite.execute_batch(SESSION).map(|()| Connection { sqlite, known: None })
+        sqlite.execute_batch(SESSION)?;
+        Ok(Connection { sqlite, cache: None })
     }
 }
 
 impl Slots {
-    fn of(&mut self, access: Access) -> &mut Slot {
-        match access {
-            Access::Read => &mut self.reader,
-            Access::Write => &mut self.writer,
+    fn of(&mut self, mode: TxnMode) -> &mut Slot {
+        match mode {
+            TxnMode::Read => &mut self.reader,
+            TxnMode::Write => &mut self.writer,
         }
     }
 }

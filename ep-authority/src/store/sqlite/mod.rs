@@ -1,4 +1,4 @@
-//! The store in a home.
+//! The SQLite backend, whose file is in the home.
 
 mod backup_mark;
 mod connections;
@@ -9,14 +9,16 @@ use std::sync::Arc;
 use rusqlite::types::{Assign, Null, ValueRef};
 use rusqlite::{ErrorCode, ToSql};
 
-use self::connections::{Connections, Lent};
-use super::{Access, Database, Known, Result, Row, Store, Transaction, Value};
+use self::connections::{ConnectionGuard, Connections};
+use super::{Database, Result, Row, RowCache, Store, Transaction, TxnMode, Value};
 use crate::Unavailable;
 use crate::base::files;
 
+/// One SQLite database.
 pub(crate) struct Sqlite(Arc<Connections>);
 
 impl Sqlite {
+    /// Opens the database at `path`, creating a private file if there is none.
     pub(crate) fn open(path: &Path) -> Result<Self> {
         // SQLite gives its journals the mode of this file. Once it exists, leave it to SQLite:
         // closing any other handle would drop this process's locks on it.
@@ -26,40 +28,44 @@ impl Sqlite {
         Ok(Self(Connections::new(path)))
     }
 
-    /// The names of its tables. The same migrations make them in PostgreSQL.
+    /// The names of the store's tables. They are the same in PostgreSQL.
     pub(crate) fn tables(&self) -> Result<Vec<String>> {
         let sql = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'";
-        let rows = self.begin(Access::Read)?.query(sql, &[])?;
+        let rows = self.begin(TxnMode::Read)?.query(sql, &[])?;
         rows.iter().map(|row| Ok(row.text(0)?.to_owned())).collect()
     }
 
-    /// Whether SQLite finds every page in order. It reads the whole file.
+    /// Whether the file passes SQLite's `quick_check`, which reads all of it.
     pub(crate) fn is_intact(&self) -> Result<bool> {
-        let verdict = self.begin(Access::Read)?.first("PRAGMA quick_check(1)", &[])?;
+        let verdict = self.begin(TxnMode::Read)?.first("PRAGMA quick_check(1)", &[])?;
         verdict.map_or(Ok(false), |verdict| Ok(verdict.text(0)? == "ok"))
     }
 }
 
 impl Database for Sqlite {
-    fn begin(&self, access: Access) -> Result<Store> {
-        let mut open = Open { connection: self.0.lend(access)?, version: 0 };
-        if access == Access::Read {
-            run(&open.connection, "BEGIN", &[])?;
-            return Ok(Store::new(open, Known::default()));
+    fn begin(&self, mode: TxnMode) -> Result<Store> {
+        let mut transaction = SqliteTransaction { connection: self.0.acquire(mode)?, version: 0 };
+        if mode == TxnMode::Read {
+            run(&transaction.connection, "BEGIN", &[])?;
+            return Ok(Store::new(transaction, RowCache::default()));
         }
-        run(&open.connection, "BEGIN IMMEDIATE", &[])?;
-        open.version = open.pragma("PRAGMA data_version")?;
-        let known = open.connection.known.take().filter(|(version, _)| *version == open.version);
-        Ok(Store::new(open, known.unwrap_or_default().1))
+        run(&transaction.connection, "BEGIN IMMEDIATE", &[])?;
+        transaction.version = transaction.pragma("PRAGMA data_version")?;
+        let cache = match transaction.connection.cache.take() {
+            Some((version, cache)) if version == transaction.version => cache,
+            _ => RowCache::default(),
+        };
+        Ok(Store::new(transaction, cache))
     }
 
     fn scrub(&self) -> Option<&'static str> {
-        // It says in its answer, and not by an error, that a reader was in its way.
-        let checkpoint = |lent| match run(&lent, "PRAGMA wal_checkpoint(TRUNCATE)", &[])?.first() {
+        // If a reader blocks the checkpoint, SQLite reports that in the result, not as an error.
+        let checkpoint = |guard| match run(&guard, "PRAGMA wal_checkpoint(TRUNCATE)", &[])?.first()
+        {
             Some(row) if row.count(0)? != 0 => Err(Unavailable::Locked),
             _ => Ok(()),
         };
-        let error = self.0.lend(Access::Write).and_then(checkpoint).err()?;
+        let error = self.0.acquire(TxnMode::Write).and_then(checkpoint).err()?;
         tracing::warn!(%error, "erased content may remain in the store's files until the next checkpoint");
         Some(
             "Another process was using the store, so store.db and store.db-wal may still hold the \
@@ -76,19 +82,19 @@ impl Database for Sqlite {
     }
 }
 
-struct Open {
-    connection: Lent,
-    /// It changes with each commit by another connection.
+struct SqliteTransaction {
+    connection: ConnectionGuard,
+    /// SQLite's `data_version`, which changes with each commit by another connection.
     version: u64,
 }
 
-impl Open {
+impl SqliteTransaction {
     fn pragma(&mut self, sql: &str) -> Result<u64> {
         self.query(sql, &[])?.first().map_or(Ok(0), |row| row.count(0))
     }
 }
 
-impl Transaction for Open {
+impl Transaction for SqliteTransaction {
     fn query(&mut self, sql: &str, parameters: &[Value]) -> Result<Vec<Row>> {
         // Some errors end the transaction, and each later statement would then commit by itself.
         if self.connection.sqlite.is_autocommit() {
@@ -119,14 +125,14 @@ impl Transaction for Open {
         self.pragma("PRAGMA user_version")
     }
 
-    fn commit(mut self: Box<Self>, known: Known) -> Result<()> {
+    fn commit(mut self: Box<Self>, cache: RowCache) -> Result<()> {
         self.query("COMMIT", &[])?;
-        self.connection.known = Some((self.version, known));
+        self.connection.cache = Some((self.version, cache));
         Ok(())
     }
 }
 
-impl Drop for Open {
+impl Drop for SqliteTransaction {
     fn drop(&mut self) {
         if !self.connection.sqlite.is_autocommit()
             && let Err(error) = run(&self.connection, "ROLLBACK", &[])
@@ -136,7 +142,7 @@ impl Drop for Open {
     }
 }
 
-fn run(connection: &Lent, sql: &str, parameters: &[Value]) -> Result<Vec<Row>> {
+fn run(connection: &ConnectionGuard, sql: &str, parameters: &[Value]) -> Result<Vec<Row>> {
     let mut statement = connection.sqlite.prepare_cached(sql).map_err(failure)?;
     let rows = statement.query_map(rusqlite::params_from_iter(parameters), read_row);
     rows.and_then(Iterator::collect).map_err(failure)
