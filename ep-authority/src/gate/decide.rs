@@ -426,13 +426,15 @@ pub(super) fn write_with_probe<T: Send + 'static>(
 ) -> Result<T, Error> {
     enum FirstTry<T, J> {
         Done(T),
-        NeedsProbe { probe: Probe, folder: PathBuf, action: Action, job: J },
+        NeedsProbe { probe: Box<Probe>, folder: PathBuf, action: Action, job: J },
     }
 
     // Few actions have a probe, so looking for one shares the job's own transaction.
     let first = caller.write(move |txn, caller| match probe_for(txn, &action)? {
         None => job(txn, caller, &action).map(FirstTry::Done),
-        Some((probe, folder)) => Ok(FirstTry::NeedsProbe { probe, folder, action, job }),
+        Some((probe, folder)) => {
+            Ok(FirstTry::NeedsProbe { probe: Box::new(probe), folder, action, job })
+        }
     })?;
     match first {
         FirstTry::Done(reply) => Ok(reply),
