@@ -35,7 +35,7 @@ pub(crate) fn authority_join(vector: &Json) -> Object {
     let documents = vector.get("docs");
     let options = vector.get("opts");
     let text = |name| options.get(name).as_parsed();
-    let expected = authority::Expected {
+    let expected = authority::AuthorityExpectations {
         document_head: text("expectedDocumentHead"),
         bootstrap_digest: text("expectedBootstrapDigest"),
         allow_missing_later_documents: true,

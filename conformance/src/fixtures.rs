@@ -3,7 +3,7 @@
 
 use ep_core::base::json::Object;
 use ep_core::evidence::Statement;
-use ep_core::evidence::graph::{self, Approval, Assessment, Facts, Resolver};
+use ep_core::evidence::graph::{self, Facts, GraphApproval, GraphAssessment, Resolver};
 use ep_core::{Digest, Json, Timestamp, object};
 
 const ACTION: Digest = Digest([0xaa; 32]);
@@ -21,7 +21,7 @@ pub(crate) fn chain_stub(stub_types: &Json, kind: &str, evidence: &Json) -> Opti
 
 /// Assesses a fixed one-node graph, after applying the vector's `attestation`, `approved` and
 /// `policy`.
-pub(crate) fn assess_graph(vector: &Json) -> Assessment {
+pub(crate) fn assess_graph(vector: &Json) -> GraphAssessment {
     const TYPE: &str = "effect_attestation";
     let artifact = object! {
         "typ": TYPE,
@@ -58,7 +58,7 @@ pub(crate) fn assess_graph(vector: &Json) -> Assessment {
     };
     let answer = overlay(answer, vector.get("approved"));
     let resolve = |_: &str| {
-        answer.get("valid").is_true().then(|| Approval {
+        answer.get("valid").is_true().then(|| GraphApproval {
             receipt_id: answer.get("receipt_id").as_parsed(),
             action_digest: answer
                 .get("action_digest")
@@ -67,7 +67,7 @@ pub(crate) fn assess_graph(vector: &Json) -> Assessment {
             committed_effect_digest: answer.get("committed_effect_digest").as_parsed(),
             predicted_effects: answer.member("predicted_effects").cloned(),
             predicted_effects_digest: answer.get("predicted_effects_digest").as_parsed(),
-            ..Approval::default()
+            ..GraphApproval::default()
         })
     };
     let resolver = vector.member("approved").map(|_| &resolve as Resolver<'_>);

@@ -3,16 +3,16 @@
 //! A handler returns `None` if an argument is malformed, which is reported as invalid.
 
 use ep_core::base::json::Object;
-use ep_core::evidence::chain::{self, QuorumProfile, ReceiptProfile, RegistryEntry, Rule};
-use ep_core::evidence::currency::Inquiry;
-use ep_core::evidence::provenance::{self, Profiles, Provenance};
+use ep_core::evidence::chain::{self, ChainRule, QuorumProfile, ReceiptProfile, RegistryEntry};
+use ep_core::evidence::currency::CurrencyQuery;
+use ep_core::evidence::provenance::{self, Provenance, ProvenancePins};
 use ep_core::evidence::receipt::{self, Trees};
 use ep_core::evidence::resolution::{self, Resolution};
 use ep_core::evidence::signoff::{self, Counter};
 use ep_core::evidence::webauthn::RelyingParty;
 use ep_core::evidence::{
-    ApproverPin, Expectations, Pins, Verdict, WitnessPin, consumption, initiator, jws, quorum,
-    record, time_attestation, timestamp, trust_receipt, witness,
+    ApproverPin, Expectations, FormatVerdict, Pins, WitnessPin, consumption, initiator, jws,
+    quorum, record, time_attestation, timestamp, trust_receipt, witness,
 };
 use ep_core::{Digest, Json, Sha2Digest, Timestamp, object};
 use heck::ToSnakeCase as _;
@@ -101,7 +101,7 @@ fn time_authorities(vector: &Json) -> Pins {
 }
 
 fn time_attestation(vector: &Json) -> Option<bool> {
-    let expected = time_attestation::Expected {
+    let expected = time_attestation::TimeExpectations {
         hash: optional(vector, "expected_hash", Json::as_parsed)?,
         not_before: optional(vector, "not_before", Timestamp::from_json)?,
         not_after: optional(vector, "not_after", Timestamp::from_json)?,
@@ -110,14 +110,14 @@ fn time_attestation(vector: &Json) -> Option<bool> {
     Some(time_attestation::verify(vector.get("time_attestation"), &pins, &expected).valid())
 }
 
-pub(crate) fn provenance(vector: &Json) -> Option<Verdict<Provenance>> {
+pub(crate) fn provenance(vector: &Json) -> Option<FormatVerdict<Provenance>> {
     let [mut root, action] = ["root_verification", "action_verification"].map(|name| {
         let profile = vector.get(name);
         receipt_pins(profile.get("approver_keys"), profile.get("log_public_key"))
             .at(pinned_site(profile))
     });
     root.delegation_keys = key_pins(vector.get("delegation_keys"));
-    let profiles = Profiles { root: &root, action: &action };
+    let profiles = ProvenancePins { root: &root, action: &action };
     let now = time_or_now(vector, "now_ms")?;
     Some(provenance::verify(
         vector.get("provenance_chain"),
@@ -127,9 +127,9 @@ pub(crate) fn provenance(vector: &Json) -> Option<Verdict<Provenance>> {
     ))
 }
 
-fn resolve(vector: &Json, member: &str) -> Option<Verdict<Resolution>> {
+fn resolve(vector: &Json, member: &str) -> Option<FormatVerdict<Resolution>> {
     let receipt = vector.get(member);
-    let expected = resolution::Expected {
+    let expected = resolution::ResolutionExpectations {
         binding_moment: vector.get("binding_moment").clone(),
         selected_option: vector.get("expected_selected_option").as_u64(),
         nonce: optional(vector, "expected_nonce", Json::as_parsed)?,
@@ -164,7 +164,7 @@ fn evidence_record(vector: &Json) -> Option<bool> {
 
 fn currency(vector: &Json) -> Option<bool> {
     let case = vector.get("currency");
-    Some(case.get("expect_status").is(Inquiry::read(case.get("args")).evaluate().status()))
+    Some(case.get("expect_status").is(CurrencyQuery::read(case.get("args")).evaluate().status()))
 }
 
 fn witness_quorum(vector: &Json) -> Option<bool> {
@@ -211,7 +211,7 @@ fn evidence_chain(vector: &Json) -> Option<bool> {
         })
     };
     let profiles = vector.get("policies_by_type");
-    let rule = Rule {
+    let rule = ChainRule {
         requirement: vector.get("requirement").as_parsed()?,
         receipt: receipt(profiles.get("ep-receipt")),
         quorum: quorum(profiles.get("ep-quorum")),
@@ -225,6 +225,6 @@ fn evidence_chain(vector: &Json) -> Option<bool> {
 }
 
 /// Returns an object that maps each check's name to whether it passed.
-pub(crate) fn checks<T>(verdict: &Verdict<T>) -> Object {
+pub(crate) fn checks<T>(verdict: &FormatVerdict<T>) -> Object {
     verdict.checks().iter().map(|check| (check.name, check.passed.into())).collect()
 }

@@ -138,7 +138,7 @@ fn revoke_api_key(txn: &mut Txn<'_>, key: &mut ApiKey, at: Timestamp) -> Result<
 /// The keys with this id or name that still work. Fails if there are none.
 fn live_api_keys(txn: &mut Txn<'_>, id_or_name: &str) -> Result<Vec<ApiKey>, Error> {
     let mut keys = match id_or_name.parse() {
-        Ok(name) => txn.store.api_keys_called(&name)?,
+        Ok(name) => txn.store.api_keys_by_id_or_name(&name)?,
         Err(_) => Vec::new(),
     };
     keys.retain(|key| key.works_at(txn.now));

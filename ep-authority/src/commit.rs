@@ -34,14 +34,15 @@ use crate::{Error, Perform, Unavailable};
 impl Perform for IssueCommit {
     fn perform(self, caller: &Permitted) -> Result<IssuedCommit, Error> {
         let action = self.to_action().map_err(Problem::into_error)?;
-        let names = (CommitId::new(random::bytes()?), Digest(random::bytes()?));
+        let commit_id = CommitId::new(random::bytes()?);
+        let nonce = Digest(random::bytes()?);
         caller.write(move |txn, caller| {
             let agent = caller.agent()?;
             let chain = match &self.delegation_id {
                 Some(id) => Some(load_named_chain(txn, id, agent)?),
                 None => None,
             };
-            self.require_standing(agent, chain.as_ref())?;
+            self.require_own_names(agent, chain.as_ref())?;
             let earlier = match &self.gate_ref {
                 Some(id) => Some(spend_gate_ref(txn, id, agent, &self)?),
                 None => None,
@@ -75,9 +76,11 @@ impl Perform for IssueCommit {
             let commit = Commit::issue(
                 self,
                 &request,
-                names,
+                commit_id,
+                nonce,
                 &txn.signing_key(KeyFor::Commit),
-                (txn.now, deadline),
+                txn.now,
+                deadline,
             )?;
             save_commit(txn, EventKind::CommitIssued, &commit)?;
             Ok(IssuedCommit { decision: commit.decision, commit, request: Some(request), trust })
@@ -113,7 +116,7 @@ fn decide(
         && let Some(failed) = failed_check
     {
         let reason = format!("{} falls short in the registry", failed.entity_id);
-        requirements.push(policy.overseers(&reason));
+        requirements.push(policy.default_approvers(&reason));
     }
     let options = RequestOptions {
         requirements,
@@ -124,9 +127,9 @@ fn decide(
     let Decided { mut request, inputs, .. } = ask_as_agent(caller, txn, action, None, options)?;
     // An action outside the named delegation is refused outright. The commit may be in the
     // delegator's name, and no approver can widen what that agent delegated.
-    if request.wishes().delegation.is_some()
-        && inputs.cover.draw.is_none()
-        && let Some(miss) = inputs.cover.misses.first()
+    if request.options().delegation.is_some()
+        && inputs.delegation_match.checked_use.is_none()
+        && let Some(miss) = inputs.delegation_match.misses.first()
     {
         return Err(Problem::new(403, "delegation_scope_denied", miss).into());
     }
@@ -235,12 +238,12 @@ impl Perform for BindReceipt {
                 Err(_) => None,
             };
             let receipt = match self.receipt_id.parse() {
-                Ok(id) => txn.store.behaviour(&id)?,
+                Ok(id) => txn.store.receipt(&id)?,
                 Err(_) => None,
             };
-            match (run.filter(|run| commit.is_of(&run.action().agent)), receipt) {
+            match (run.filter(|run| commit.belongs_to(&run.action().agent)), receipt) {
                 (Some(run), _) => commit.fulfil(&txn.view(&run)?, txn.now)?,
-                (_, Some(receipt)) => commit.fulfil_by_account(&receipt, txn.now)?,
+                (_, Some(receipt)) => commit.fulfil_with_behavioural_receipt(&receipt, txn.now)?,
                 _ => return Err(missing("receipt").with("field", "receipt_id").into()),
             }
             let receipt_id = commit.receipt_id.clone().unwrap_or_default();
@@ -280,7 +283,7 @@ fn load_accessible_commit(
     let commit = load_commit(txn, id)?
         .ok_or_else(|| Problem::new(404, "commit_not_found", "there is no such commit"))?;
     let may_access = permission.is_some_and(|permission| caller.holds(permission))
-        || caller.agent().is_ok_and(|agent| commit.is_of(agent));
+        || caller.agent().is_ok_and(|agent| commit.belongs_to(agent));
     if !may_access {
         return Err(Problem::new(403, "not_authorized", "the commit is not this caller's").into());
     }

@@ -7,7 +7,7 @@ use ep_core::api::{
 };
 use ep_core::base::json::Object;
 use ep_core::delegation::DelegationChain;
-use ep_core::handshake::{Accepted, Handshake, HandshakePolicy, Mode, Role};
+use ep_core::handshake::{Accepted, Handshake, HandshakePolicy, Mode, OpenContext, Role};
 use ep_core::ledger::EventKind;
 use ep_core::policy::Policy;
 use ep_core::{DelegationId, Digest, HandshakeId, object};
@@ -38,7 +38,8 @@ impl Perform for ListHandshakePolicies {
 
 impl Perform for OpenHandshake {
     fn perform(self, caller: &Permitted) -> Result<HandshakeView, Error> {
-        let names = (HandshakeId::new(random::bytes()?), Digest(random::bytes()?));
+        let id = HandshakeId::new(random::bytes()?);
+        let nonce = Digest(random::bytes()?);
         caller.write(move |txn, caller| {
             let agent = caller.agent()?;
             let key = &txn.shared.key;
@@ -63,10 +64,15 @@ impl Perform for OpenHandshake {
             let policy = readable_policy(txn)?;
             let handshake = Handshake::open(
                 &self,
-                (agent, chain.as_ref()),
-                (policy.handshakes(), key),
-                names,
-                txn.now,
+                id,
+                nonce,
+                OpenContext {
+                    caller: agent,
+                    delegation: chain.as_ref(),
+                    directory: policy.handshakes(),
+                    key,
+                    now: txn.now,
+                },
             )?;
             let seq = txn.record(EventKind::Handshake, handshake.to_entry())?;
             txn.store.add_handshake(seq, idempotency_token, &handshake)?;

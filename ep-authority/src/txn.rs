@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ep_core::base::json::Object;
 use ep_core::base::keys::SigningKey;
-use ep_core::consequence::Probed;
+use ep_core::consequence::ProbeResult;
 use ep_core::gate::{Request, RequestView, Roster, Status};
 use ep_core::ledger::{Event, EventKind};
 use ep_core::{Code, Refusal, RequestId, Timestamp};
@@ -26,7 +26,7 @@ pub(crate) struct Txn<'a> {
     /// The id of the caller's API key, for the ledger.
     pub(crate) by_key: Option<String>,
     /// The result of the probe that was run for this operation's action, if it has one.
-    pub(crate) probed: Option<Probed>,
+    pub(crate) probed: Option<ProbeResult>,
 }
 
 impl<'a> Txn<'a> {
@@ -69,7 +69,7 @@ impl<'a> Txn<'a> {
     /// Stores a request together with its new ledger entries, if it has any.
     pub(crate) fn save(&mut self, request: &mut Request) -> Result<(), Unavailable> {
         let is_new = request.revision().is_none();
-        let needs_notification = request.has_just_called_for_people();
+        let needs_notification = request.needs_notification();
         let mut first_entry = None;
         let changed = request.log(|event| {
             let seq = self.append(event)?;

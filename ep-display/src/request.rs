@@ -33,7 +33,7 @@ impl FactList {
     /// Adds a delegation's limits.
     pub fn add_limits(&mut self, limits: &Limits) {
         self.add("Until", limits.expires_at);
-        for (label, text) in limits.in_words() {
+        for (label, text) in limits.describe() {
             self.add(label, text);
         }
     }

@@ -138,7 +138,7 @@ impl Discovery {
     fn merge_action(&mut self, id: String, action: Action) {
         let joined = match self.actions.remove(&id) {
             Some(known) => Action {
-                annotations: known.annotations.joined(action.annotations),
+                annotations: known.annotations.merge(action.annotations),
                 is_gated: known.is_gated && action.is_gated,
                 ..known
             },

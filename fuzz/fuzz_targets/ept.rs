@@ -2,13 +2,13 @@
 //! block that is stored and fetched leaves that form as it was.
 #![no_main]
 
-use ep_text::{ChainRules, Document, Edit, Profile, Separators, Words};
+use ep_text::{ChainRules, Document, Edit, CryptoProfile, Separators, WordSet};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let (separators, none) = (Separators::default(), Edit::default().blobs);
     let canonical = |text: &str| Document::parse(text, &separators).unwrap().canonical().unwrap();
     let Ok(document) = Document::parse(text, &separators) else { return };
-    document.verify(&none, Profile::Default);
+    document.verify(&none, CryptoProfile::Default);
     assert!(!document.verify_chain(&[], &ChainRules::default()).unwrap().problems.is_empty());
 
     let (outline, form) = (document.outline(), document.canonical().unwrap());
@@ -18,7 +18,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         assert_eq!(again.outline().chain_anchors.len(), outline.chain_anchors.len());
     }
 
-    let words = Words::new(["W"]).unwrap();
+    let words = WordSet::new(["W"]).unwrap();
     let Ok(stored) = document.store(&words) else { return };
     let moved = stored.text();
     // It may have had stored blocks already, which come back too.

@@ -3,7 +3,7 @@
 #![no_main]
 
 use ep_core::Timestamp;
-use ep_core::trust::{Attestations, ProofResult, Question, TrustFile};
+use ep_core::trust::{Attestations, ProofResult, TrustQuery, TrustFile};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let file = match TrustFile::parse(text) {
@@ -15,7 +15,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     for subject in ["bot", "helper"].into_iter().filter_map(|agent| file.subject_of(agent)) {
         for action in [None, Some("orders.ship")] {
             let issued_at = Some(Timestamp::from_millis(at.millis() - 60_000));
-            let question = Question { subject, at, issued_at, action, resource: None };
+            let question = TrustQuery { subject, at, issued_at, action, resource: None };
             if let Ok(found) = file.evaluate(&question, &Attestations::new()) {
                 assert!((0.0..=1.0).contains(&found.effective_score));
                 let is_valid = found.result == ProofResult::TrustProofValid;

@@ -205,7 +205,7 @@ fn apply_change(txn: &mut Txn<'_>, change: Change) -> Result<(), Error> {
                 revoked_at: None,
                 compromised_at: None,
             };
-            txn.store.put_key(&key)?;
+            txn.store.put_approver_key(&key)?;
             let details = object! {
                 "approver": &key.approver,
                 "key_id": &key.id,
@@ -218,7 +218,7 @@ fn apply_change(txn: &mut Txn<'_>, change: Change) -> Result<(), Error> {
             settle(txn, &mut request, |request, now| request.resolve(took_effect, note, now))?;
         }
         Change::Unfreeze { .. } => {
-            if txn.settings.restored.is_some() && txn.shared.member.is_none() {
+            if txn.settings.restored.is_some() && txn.shared.home_id.is_none() {
                 txn.shared.home.adopt_backup()?;
             }
             txn.change_settings(|settings| {

@@ -50,8 +50,8 @@ impl Perform for ProposeSimilar {
                 Code::WrongStatus
                     .because("this request is not waiting for anything that a grant could give")
             })?;
-            let grant = self.similar.to(request.action(), txn.now)?;
-            let slot = proposals_from(txn, request.id())?.1.ok_or_else(|| {
+            let grant = self.similar.to_grant(request.action(), txn.now)?;
+            let slot = proposals_from(txn, request.id())?.free_slot.ok_or_else(|| {
                 Code::TooManyOpen.because(
                     "no more grants can be proposed from this request; `ep delegate` makes others",
                 )
@@ -88,7 +88,7 @@ pub(crate) fn activate_grant(txn: &mut Txn<'_>, request: &Request) -> Result<(),
     add_delegation(txn, &delegation)?;
     let mut queue = Vec::new();
     for id in txn.store.live_request_ids(delegation.agent(), txn.now)? {
-        let is_origin = proposals_from(txn, &id)?.0.contains(request.id());
+        let is_origin = proposals_from(txn, &id)?.ids.contains(request.id());
         // `false` sorts first.
         queue.push((!is_origin, id));
     }
@@ -107,7 +107,7 @@ pub(crate) fn activate_grant(txn: &mut Txn<'_>, request: &Request) -> Result<(),
         let inputs = load_inputs(txn, &pending)?;
         if pending.try_grant(&context(txn, &inputs)).is_ok() && pending.status() == Status::Approved
         {
-            chain.book(&checked_use.booking());
+            chain.add_usage(&checked_use.usage());
         }
         txn.save(&mut pending)?;
     }

@@ -9,7 +9,7 @@ use ep_core::ledger::EventKind;
 use super::changes::administer;
 use super::site::inbox_token;
 use crate::admin::changes::Change;
-use crate::base::signing_keys::Signing;
+use crate::base::signing_keys::SigningKeys;
 use crate::caller::Permitted;
 use crate::erasure::WHAT_STAYS;
 use crate::pins::public_keys;
@@ -22,7 +22,7 @@ impl Perform for GetOverview {
                 origin: txn.settings.site.origin().to_owned(),
                 frozen_at: txn.settings.frozen_at,
                 restored: txn.settings.restored,
-                live_signoffs: txn.store.live_pages(txn.now)?.0,
+                live_signoffs: txn.store.live_page_stats(txn.now)?.0,
                 entries: txn.ledger().len()?,
             })
         })
@@ -41,7 +41,7 @@ impl Perform for RotateSigningKeys {
     fn perform(self, caller: &Permitted) -> Result<Done, Error> {
         caller.write(move |txn, _| {
             let mut signing =
-                Signing { salt: Signing::new()?.salt, ..txn.settings.signing.clone() };
+                SigningKeys { salt: SigningKeys::new()?.salt, ..txn.settings.signing.clone() };
             signing.earlier.push(public_keys(txn));
             if self.compromised {
                 signing.revoked.append(&mut signing.earlier);

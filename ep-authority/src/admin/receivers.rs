@@ -49,7 +49,7 @@ impl Perform for ListReceivers {
                     id: id.clone(),
                     kind: *kind,
                     origin: url.origin(),
-                    undelivered: txn.store.undelivered(id)?,
+                    undelivered: txn.store.count_undelivered(id)?,
                 })
             };
             txn.settings.receivers.iter().map(describe).collect()

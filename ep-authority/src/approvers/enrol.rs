@@ -31,7 +31,7 @@ impl Perform for Invite {
             let invitation = Invitation {
                 approver: self.approver,
                 expires_at: txn.now + INVITE_LIFE,
-                sanction: approval,
+                admin_approval: approval,
                 key_id: None,
                 request: None,
             };
@@ -71,7 +71,7 @@ impl Perform for Enrol {
                 credential.public_key,
                 Some(credential.id),
             );
-            let request = administer(txn, change, &invitation.sanction)?.pending;
+            let request = administer(txn, change, &invitation.admin_approval)?.pending;
             invitation.key_id = Some(key_id.clone());
             invitation.request = request.as_ref().map(|request| request.id.clone());
             txn.store.put_invitation(Digest::of(&self.token), &invitation)?;
@@ -127,7 +127,7 @@ fn usable_invitation(txn: &mut Txn<'_>, token: &str) -> Result<Invitation, Error
         "has been used"
     } else if invitation.expires_at <= txn.now {
         "has expired"
-    } else if let AdminApproval::AdminKey(id) = &invitation.sanction
+    } else if let AdminApproval::AdminKey(id) = &invitation.admin_approval
         && !txn.store.api_keys()?.iter().any(|key| key.id == *id && key.works_at(txn.now))
     {
         "was made with a key that has since been revoked"
@@ -149,7 +149,7 @@ fn enrolment_view(
         url: site.enrolment_url(token),
         approver: invitation.approver.clone(),
         expires_at: invitation.expires_at,
-        needs_signoff: invitation.sanction == AdminApproval::Signoff
+        needs_signoff: invitation.admin_approval == AdminApproval::Signoff
             && !txn.store.roster()?.0.is_empty(),
         rp_id: site.rp_id().to_owned(),
         challenge,

@@ -63,7 +63,7 @@ pub(crate) fn revoke_keys(
     for key in keys {
         key.revoked_at.get_or_insert(txn.now);
         key.compromised_at = compromised.then_some(txn.now);
-        txn.store.put_key(key)?;
+        txn.store.put_approver_key(key)?;
         txn.record(
             EventKind::Revoked,
             object! { "approver": &key.approver, "compromised": compromised, "key_id": &key.id },
@@ -71,5 +71,5 @@ pub(crate) fn revoke_keys(
         revoke_grants_signed_with(txn, &key.id)?;
     }
     let roster = txn.store.roster()?;
-    txn.each_live(|request| request.drop_revoked(&roster))
+    txn.update_live_requests(|request| request.drop_revoked(&roster))
 }

@@ -1,7 +1,7 @@
 //! What the holder of a request's link can do: read, sign, reject, or revoke what it granted.
 
 use ep_core::api::{
-    ApprovalPage, Approve, GetChallenge, GetSheet, RejectByLink, RevokeByLink, Signed,
+    ApprovalPage, Approve, GetChallenge, GetSheet, RejectByLink, RevokeByLink, SignedChallenge,
 };
 use ep_core::base::action::BoundAction;
 use ep_core::base::grant::ScopeToken;
@@ -66,17 +66,17 @@ impl Perform for RejectByLink {
 pub(crate) fn add_signature(
     txn: &mut Txn<'_>,
     request: &mut Request,
-    signed: Signed,
+    signed: SignedChallenge,
 ) -> Result<(), Error> {
-    let Signed { draft, issued_at, key_id, signature, .. } = signed;
+    let SignedChallenge { draft, issued_at, key_id, signature, .. } = signed;
     let inputs = load_inputs(txn, request)?;
     let context = context(txn, &inputs);
     let site = txn.settings.site.relying_party();
     let key = txn.apply(request, |request, _| {
-        request.sign(&draft, issued_at, (&key_id, signature), site, &context)
+        request.sign(&draft, issued_at, &key_id, signature, site, &context)
     })?;
     // Store the key again, for its new signature counter.
-    txn.store.put_key(&key)?;
+    txn.store.put_approver_key(&key)?;
     apply_if_approved(txn, request)
 }
 

@@ -37,7 +37,7 @@ pub(crate) fn add_delegation(
     txn: &mut Txn<'_>,
     delegation: &Delegation,
 ) -> Result<(), Unavailable> {
-    let (kind, details) = delegation.opening();
+    let (kind, details) = delegation.created_event();
     let seq = txn.record(kind, details)?;
     txn.store.add_delegation(seq, delegation)
 }

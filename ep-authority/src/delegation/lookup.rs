@@ -33,8 +33,10 @@ pub(crate) fn find_delegation(
             None => Err(DelegationChain::unknown().reason),
         };
         return Ok(match checked {
-            Ok(checked_use) => DelegationMatch { draw: Some(checked_use), misses: Vec::new() },
-            Err(miss) => DelegationMatch { draw: None, misses: vec![miss] },
+            Ok(checked_use) => {
+                DelegationMatch { checked_use: Some(checked_use), misses: Vec::new() }
+            }
+            Err(miss) => DelegationMatch { checked_use: None, misses: vec![miss] },
         });
     }
     if verdict.decision != Decision::Signoff || verdict.is_personal {
@@ -43,7 +45,7 @@ pub(crate) fn find_delegation(
     let time_is_up = time_limit();
     let try_grant = |txn: &Txn<'_>, chain| {
         let checked_use = check_use(txn, chain, action, &time_is_up)?;
-        checked_use.stands_in_for(&verdict.requirements).map(|()| checked_use)
+        checked_use.require_signers_meet(&verdict.requirements).map(|()| checked_use)
     };
     let mut misses = Vec::new();
     for token in ScopeToken::covering(&action.name) {
@@ -55,7 +57,10 @@ pub(crate) fn find_delegation(
                 let Some(chain) = txn.store.chain(id)? else { continue };
                 match try_grant(txn, chain) {
                     Ok(checked_use) => {
-                        return Ok(DelegationMatch { draw: Some(checked_use), misses: Vec::new() });
+                        return Ok(DelegationMatch {
+                            checked_use: Some(checked_use),
+                            misses: Vec::new(),
+                        });
                     }
                     Err(miss) => misses.push(miss),
                 }
@@ -71,7 +76,7 @@ pub(crate) fn find_delegation(
         misses.extend(try_grant(txn, chain).err());
     }
     misses.truncate(MAX_MISSES_REPORTED);
-    Ok(DelegationMatch { draw: None, misses })
+    Ok(DelegationMatch { checked_use: None, misses })
 }
 
 /// Whether a run's usage is counted against a delegation, or refunded to it.
@@ -90,8 +95,8 @@ pub(crate) fn update_usage(
 ) -> Result<(), Unavailable> {
     let were_standing = Vec::from_iter(chain.links().map(Delegation::is_standing));
     match change {
-        UsageChange::Add => chain.book(usage),
-        UsageChange::Refund => chain.give_back(usage),
+        UsageChange::Add => chain.add_usage(usage),
+        UsageChange::Refund => chain.remove_usage(usage),
     }
     for (link, was_standing) in chain.links().zip(were_standing) {
         txn.store.put_delegation(link, was_standing)?;
@@ -106,7 +111,7 @@ pub(crate) fn check_use(
     action: &BoundAction,
     time_is_up: &(impl Fn() -> bool + Send + Sync),
 ) -> Result<CheckedUse, String> {
-    chain.draw(action, txn.now, |source| txn.shared.conditions.compile(source), time_is_up)
+    chain.check_use(action, txn.now, |source| txn.shared.conditions.compile(source), time_is_up)
 }
 
 /// The agent's recent grants that would have covered `action`, but are used up, revoked or expired.

@@ -23,7 +23,7 @@ impl Perform for Delegate {
         let by = caller.agent()?.clone();
         caller.write(move |txn, _| {
             let parent = parent.map(|id| load_held_chain(txn, &id, &by)).transpose()?;
-            let delegation = Delegation::made(id, (by, agent), bounds, parent.as_ref(), txn.now)?;
+            let delegation = Delegation::create(id, by, agent, bounds, parent.as_ref(), txn.now)?;
             add_delegation(txn, &delegation)?;
             let chain = txn.store.chain_of(delegation)?;
             Ok(delegation_view(txn, &chain))

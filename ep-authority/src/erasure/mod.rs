@@ -164,7 +164,7 @@ fn plan_request(
     let history = history_of(txn, &request, usize::MAX)?;
 
     let named = history.iter().filter_map(|entry| entry.get("handshake").as_parsed());
-    let handshakes = named.chain(request.wishes().handshake.clone());
+    let handshakes = named.chain(request.options().handshake.clone());
     let mut others = Vec::from_iter(handshakes.map(Record::Handshake));
     // A grant that was proposed from this request's page holds its arguments.
     others.extend(proposals_from(txn, id)?.ids.into_iter().map(Record::Request));

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use ep_core::api::{Admission, Ask, Begin};
 use ep_core::base::action::{BoundAction, Parameters};
 use ep_core::base::keys::Secret;
-use ep_core::consequence::{Inquiry, Probe, Probed};
+use ep_core::consequence::{PreviewRequest, Probe, ProbeResult};
 use ep_core::delegation::{CheckedUse, DelegationChain, DelegationMatch};
 use ep_core::gate::{
     ActionKeys, DecisionContext, Request, RequestOptions, RequestView, Roster, Status,
@@ -162,7 +162,7 @@ pub(crate) fn find_or_open(
     let call_key = call_id.map(|call_id| txn.shared.key.call(agent, call_id, &keys.hold));
     if let Some(call_key) = call_key
         && let Some(first) = txn.store.request_of_call(call_key)?
-        && first.pins_its_call()
+        && first.keeps_call_id()
         && !first.is_outdated_by(keys)
     {
         return ask_again(txn, first, options);
@@ -173,7 +173,7 @@ pub(crate) fn find_or_open(
     let mut same_action = Vec::new();
     for request in txn.store.requests_for_action(keys.hold, txn.now)? {
         if repeated.is_none()
-            && request.answers(agent, keys, txn.now)
+            && request.is_reusable_for(agent, keys, txn.now)
             && is_decided_alike(txn, &request, action)?
         {
             repeated = Some(request);
@@ -186,7 +186,7 @@ pub(crate) fn find_or_open(
         None => open_request(txn, agent, action, keys, same_action, options)?,
     };
     if let Some(call_key) = call_key
-        && decided.request.pins_its_call()
+        && decided.request.keeps_call_id()
     {
         txn.store.put_call(call_key, decided.request.id())?;
     }
@@ -220,7 +220,7 @@ fn evaluate(
     txn: &mut Txn<'_>,
     action: &BoundAction,
     options: Option<&RequestOptions>,
-    probed_before: Option<&Probed>,
+    probed_before: Option<&ProbeResult>,
     policy: Result<&Policy, &InputError>,
 ) -> Result<DecisionInputs, Unavailable> {
     let policy = match policy {
@@ -245,12 +245,12 @@ fn evaluate(
             Some(id) => txn.store.chain(id)?,
             None => None,
         };
-        let chain = named.as_ref().or(delegation_match.draw.as_ref().map(CheckedUse::chain));
+        let chain = named.as_ref().or(delegation_match.checked_use.as_ref().map(CheckedUse::chain));
         let probed_now = txn.probed.clone();
-        let inquiry = Inquiry {
+        let inquiry = PreviewRequest {
             args: action.parameters.as_ref().map(Parameters::root),
             probed: probed_now.as_ref().or(probed_before),
-            ..Inquiry::of(&action.name)
+            ..PreviewRequest::of(&action.name)
         };
         verdict.add(assess_action(txn, &action.agent, chain, &inquiry, policy)?);
     }
@@ -297,7 +297,7 @@ pub(crate) fn context<'a>(txn: &Txn<'a>, inputs: &'a DecisionInputs) -> Decision
         verdict: inputs.verdict.as_ref(),
         roster: &inputs.roster,
         earlier: &inputs.earlier,
-        cover: &inputs.delegation_match,
+        delegation_match: &inputs.delegation_match,
         handshake: inputs.handshake.as_ref(),
     }
 }
@@ -319,8 +319,8 @@ pub(crate) fn consume(
         earlier.note_retry_begun(request);
         txn.save(&mut earlier)?;
     }
-    if let Some(usage) = request.booking()
-        && let Some(checked_use) = &inputs.delegation_match.draw
+    if let Some(usage) = request.usage()
+        && let Some(checked_use) = &inputs.delegation_match.checked_use
     {
         update_usage(txn, checked_use.chain().clone(), usage, UsageChange::Add)?;
     }
@@ -329,7 +329,7 @@ pub(crate) fn consume(
             txn.store.add_run(rate_key(agent, &request.action().name), txn.now)?;
         }
     }
-    if let Some(id) = &request.wishes().handshake
+    if let Some(id) = &request.options().handshake
         && let Some(mut handshake) = txn.store.handshake(id)?
     {
         handshake.spend();
@@ -345,7 +345,7 @@ fn ask_again(
     options: RequestOptions,
 ) -> Result<Decided, Error> {
     request.advance(txn.now);
-    txn.apply(&mut request, |request, now| request.wish(options, now))?;
+    txn.apply(&mut request, |request, now| request.add_options(options, now))?;
     let inputs = load_inputs(txn, &request)?;
     let obstacle = request.ask_again(&context(txn, &inputs)).err();
     Ok(Decided { request, inputs, obstacle })
@@ -363,7 +363,7 @@ pub(crate) fn load_inputs(txn: &mut Txn<'_>, request: &Request) -> Result<Decisi
     let action = request.action();
     let policy = policy_for(txn, &action.name)?;
     let is_open = matches!(request.status(), Status::Pending | Status::Approved);
-    let options = if is_open { Some(request.wishes()) } else { None };
+    let options = if is_open { Some(request.options()) } else { None };
     let probed_before = request.assessment().and_then(Assessment::probed);
     let mut inputs = evaluate(txn, action, options, probed_before, policy.as_deref())?;
 
@@ -382,7 +382,7 @@ pub(crate) fn load_inputs(txn: &mut Txn<'_>, request: &Request) -> Result<Decisi
 /// A repeated `Mint` can differ in members that are not part of "the same action", such as its risk
 /// flags. It is a new request if that changes the policy's verdict or the delegation's use.
 fn is_decided_alike(txn: &mut Txn<'_>, request: &Request, action: &Action) -> Result<bool, Error> {
-    if !action.is_minted() || request.refusal_stands() {
+    if !action.is_minted() || request.has_lasting_refusal() {
         return Ok(true);
     }
     let Ok(policy) = current_policy(txn)? else { return Ok(true) };
@@ -394,8 +394,8 @@ fn is_decided_alike(txn: &mut Txn<'_>, request: &Request, action: &Action) -> Re
         return Ok(true);
     }
     let mut decide = |action| {
-        let inputs = evaluate(txn, action, Some(request.wishes()), None, Ok(&policy))?;
-        let usage = inputs.delegation_match.draw.map(|checked_use| checked_use.booking());
+        let inputs = evaluate(txn, action, Some(request.options()), None, Ok(&policy))?;
+        let usage = inputs.delegation_match.checked_use.map(|checked_use| checked_use.usage());
         Ok::<_, Unavailable>((inputs.verdict, usage))
     };
     Ok(decide(&repeat)? == decide(first)?)

@@ -32,7 +32,7 @@ pub(crate) fn issue_evidence(txn: &mut Txn<'_>, request: &mut Request) -> Result
                 let mut grant = txn.load(Lookup::Id(id))?;
                 grant_evidence = Some(issue_evidence(txn, &mut grant)?);
             }
-            let chain = match request.booking() {
+            let chain = match request.usage() {
                 Some(usage) => txn.store.chain(&usage.delegation)?,
                 None => None,
             };

@@ -112,7 +112,7 @@ pub(crate) fn settle(
     txn.apply(request, transition)?;
     let is_refunded = request.status() == Status::NotExecuted;
     if is_refunded != was_refunded
-        && let Some(usage) = request.booking()
+        && let Some(usage) = request.usage()
         && let Some(chain) = txn.store.chain(&usage.delegation)?
     {
         let change = if is_refunded { UsageChange::Refund } else { UsageChange::Add };

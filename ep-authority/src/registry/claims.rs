@@ -5,7 +5,7 @@ use std::time::Duration;
 use ep_core::api::{ClaimVerdict, Problem, ProveClaim, SignedClaim, VerifyClaim};
 use ep_core::evidence::notice::Notice;
 use ep_core::ledger::EventKind;
-use ep_core::reputation::Record;
+use ep_core::reputation::TrackRecord;
 use ep_core::reputation::registry::{forbidden, invalid, to_entry};
 use ep_core::{ProofId, object};
 
@@ -20,7 +20,7 @@ const CLAIM_LIFE: Duration = Duration::from_hours(30 * 24);
 
 impl Perform for ProveClaim {
     fn perform(self, caller: &Permitted) -> Result<SignedClaim, Error> {
-        self.claim.require_sense().map_err(|error| invalid("claim", error))?;
+        self.claim.validate().map_err(|error| invalid("claim", error))?;
         caller.write(move |txn, caller| {
             let entity = load_entity(txn, &self.entity_id)?;
             if entity.name != *caller.entity()? || entity.is_suspended() {
@@ -29,8 +29,8 @@ impl Perform for ProveClaim {
                 )
                 .into());
             }
-            let observations = txn.store.observations(&entity.name)?;
-            let record = Record::new(&observations, txn.now);
+            let observations = txn.store.scoring_observations(&entity.name)?;
+            let record = TrackRecord::new(&observations, txn.now);
             let receipt_count = record.support_for(&self.claim).map_err(|why| {
                 Problem::new(422, "CLAIM_NOT_PROVABLE", format!("the claim does not hold: {why}"))
             })?;
@@ -67,13 +67,13 @@ impl Perform for VerifyClaim {
             let SignedClaim { proof_id, entity_id, claim, expires_at, .. } =
                 load_case(txn, self.proof_id.as_str())?;
             let entity = load_entity(txn, &entity_id)?;
-            let observations = txn.store.observations(&entity.name)?;
+            let observations = txn.store.scoring_observations(&entity.name)?;
             let support = if expires_at <= txn.now {
                 Err("proof_expired")
             } else if entity.is_suspended() {
                 Err("entity_inactive_or_not_found")
             } else {
-                Record::new(&observations, txn.now)
+                TrackRecord::new(&observations, txn.now)
                     .support_for(&claim)
                     .or(Err("claim_no_longer_met"))
             };

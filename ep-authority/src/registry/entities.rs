@@ -14,8 +14,8 @@ use super::score::rescore;
 use crate::api_keys::issue_api_key;
 use crate::base::random;
 use crate::caller::Permitted;
-use crate::entities::{all_tied_by, ensure_entity, load_entity, require_no_lookalike};
-use crate::store::Tie;
+use crate::entities::{ensure_entity, entities_sharing, load_entity, require_no_lookalike};
+use crate::store::AttributeKey;
 use crate::txn::Txn;
 use crate::{Error, Perform};
 
@@ -43,7 +43,7 @@ impl Perform for RegisterEntity {
             let mut entity = match known {
                 // An agent of the gate has an entity with no description until it registers.
                 Some(undescribed)
-                    if undescribed.description.is_none() && caller.speaks_for(name) =>
+                    if undescribed.description.is_none() && caller.may_act_as(name) =>
                 {
                     undescribed
                 }
@@ -57,8 +57,8 @@ impl Perform for RegisterEntity {
                 }
             };
             entity.describe(&self)?;
-            for tie in Tie::of_looks(&entity) {
-                if all_tied_by(txn, tie)?.iter().any(|other| other != name) {
+            for tie in AttributeKey::of_names(&entity) {
+                if entities_sharing(txn, tie)?.iter().any(|other| other != name) {
                     return Err(
                         taken("entity_id or display_name, or one that looks the same").into()
                     );
@@ -119,10 +119,10 @@ impl Perform for AttestSoftware {
 fn reweigh_submitter(txn: &mut Txn<'_>, submitter: &Entity) -> Result<EntitySummary, Error> {
     txn.store.put_entity(submitter)?;
     for subject in txn.store.subjects_of(&submitter.name)? {
-        let dealings = txn.store.dealings(&subject, &submitter.name)?;
+        let dealings = txn.store.pair_history(&subject, &submitter.name)?;
         for entry in &dealings.recent {
-            let receipt = txn.store.behaviour_at(*entry)?;
-            txn.store.put_behaviour(&receipt, submitter, &dealings)?;
+            let receipt = txn.store.receipt_at(*entry)?;
+            txn.store.put_receipt(&receipt, submitter, &dealings)?;
         }
         let mut subject = load_entity(txn, &subject)?;
         rescore(txn, &mut subject)?;

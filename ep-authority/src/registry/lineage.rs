@@ -15,7 +15,7 @@ use super::principals::attach_entity;
 use crate::base::random;
 use crate::caller::Permitted;
 use crate::entities::load_entity;
-use crate::store::{Role, Tie};
+use crate::store::{AttributeKey, Role};
 use crate::txn::Txn;
 use crate::{Error, Perform, Unavailable};
 
@@ -26,7 +26,7 @@ const MAX_FLAGS: usize = 10;
 
 impl Perform for ClaimContinuity {
     fn perform(self, caller: &Permitted) -> Result<ClaimedContinuity, Error> {
-        caller.require_to_speak_for(&self.principal_id)?;
+        caller.require_may_act_as(&self.principal_id)?;
         let is_operator = caller.holds(Permission::Admin);
         caller.write(move |txn, _| {
             load_case::<Principal>(txn, self.principal_id.as_str())?;
@@ -122,7 +122,7 @@ pub(crate) fn lineage_flags(
         lineage_links(txn, Role::SUCCESSOR, &entity.name)?.into_iter().filter_map(|link| link.from);
     let mut tied = Vec::from_iter(claimed.map(|name| ("poor_predecessor", name)));
     for (code, value) in entity.ties() {
-        let tainted = txn.store.tied_by(Tie::new(code, &value), true)?;
+        let tainted = txn.store.tainted_entities_with(AttributeKey::new(code, &value))?;
         tied.extend(tainted.into_iter().map(|name| (code, name)));
     }
     let mut flags = Vec::<LineageFlag>::new();

@@ -67,7 +67,7 @@ impl Perform for GetLeaderboard {
         let min_confidence = self.min_confidence.unwrap_or(min_confidence);
         let labels = search::filters(self.entity_type, self.category.as_ref().map(Text::as_str));
         let (entities, total) = list_with_fresh_scores(caller, |txn| {
-            Ok(txn.store.ranked(min_confidence, &labels, offset + limit)?)
+            Ok(txn.store.top_entities(min_confidence, &labels, offset + limit)?)
         })?;
         let ranked = entities.into_iter().zip(1..).skip(offset as usize);
         let leaderboard = ranked.map(|(entity, rank)| entity.listed(Some(rank))).collect();
@@ -85,7 +85,7 @@ fn matching_entities(
 ) -> Result<(Vec<Candidate>, bool), Error> {
     let mut rarest = (u64::MAX, search::EVERYTHING);
     for term in terms {
-        rarest = rarest.min((txn.store.commonness(confidence, term)?, term));
+        rarest = rarest.min((txn.store.count_words_with_prefix(confidence, term)?, term));
     }
     let (occurrences, rarest_term) = rarest;
     if occurrences == 0 {

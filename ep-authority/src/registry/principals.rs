@@ -10,14 +10,14 @@ use ep_core::api::{
 use ep_core::delegation::DelegationStatus;
 use ep_core::ledger::EventKind;
 use ep_core::reputation::registry::{Entity, forbidden, invalid, to_entry};
-use ep_core::reputation::{Profile, Record};
+use ep_core::reputation::{Profile, TrackRecord};
 use ep_core::{AgentName, BindingId};
 
 use super::cases::{load_case, save_case};
 use crate::base::random;
 use crate::caller::Permitted;
-use crate::entities::{all_tied_by, ensure_entity, load_entity, require_no_lookalike};
-use crate::store::{Role, Tie};
+use crate::entities::{ensure_entity, entities_sharing, load_entity, require_no_lookalike};
+use crate::store::{AttributeKey, Role};
 use crate::txn::Txn;
 use crate::{Error, Perform};
 
@@ -27,7 +27,7 @@ const MAX_BINDINGS: usize = 50;
 impl Perform for CreatePrincipal {
     fn perform(self, caller: &Permitted) -> Result<PrincipalView, Error> {
         let listed = self.entities.clone().unwrap_or_default();
-        caller.require_to_speak_for(&self.principal_id)?;
+        caller.require_may_act_as(&self.principal_id)?;
         if listed.len() > MAX_ENTITIES {
             return Err(
                 invalid("entities", format!("there are at most {MAX_ENTITIES} at a time")).into()
@@ -69,14 +69,14 @@ impl Perform for GetPrincipal {
     fn perform(self, caller: &Permitted) -> Result<PrincipalView, Error> {
         caller.read(|txn| {
             let principal = load_case(txn, self.principal_id.as_str())?;
-            principal_view(txn, principal, caller.speaks_for(&self.principal_id))
+            principal_view(txn, principal, caller.may_act_as(&self.principal_id))
         })
     }
 }
 
 impl Perform for BindIdentity {
     fn perform(self, caller: &Permitted) -> Result<BoundIdentity, Error> {
-        caller.require_to_speak_for(&self.principal_id)?;
+        caller.require_may_act_as(&self.principal_id)?;
         caller.write(move |txn, _| {
             load_case::<Principal>(txn, self.principal_id.as_str())?;
             let bindings: Vec<IdentityBinding> =
@@ -122,9 +122,9 @@ impl Perform for VerifyBinding {
 impl Perform for GetJudgment {
     fn perform(self, caller: &Permitted) -> Result<DelegationJudgment, Error> {
         caller.read(|txn| {
-            let receipts = txn.store.delegated_by(&self.principal_id)?;
+            let receipts = txn.store.delegated_receipts(&self.principal_id)?;
             let judgment =
-                Record::new(receipts.iter().map(|receipt| &receipt.observation), txn.now)
+                TrackRecord::new(receipts.iter().map(|receipt| &receipt.observation), txn.now)
                     .judgment();
             // Each agent that was given a delegation, and whether it holds an active one.
             let mut agents = BTreeMap::from_iter(
@@ -202,7 +202,7 @@ fn principal_view(
     let claims = txn.store.cases_of::<Continuity>(Role::CLAIMANT, name, 20)?.into_iter();
     let claims =
         claims.map(|claim| if shows_private { claim } else { claim.public() }.as_of(now)).collect();
-    let members = all_tied_by(txn, Tie::new("same_principal", name.as_str()))?;
+    let members = entities_sharing(txn, AttributeKey::new("same_principal", name.as_str()))?;
     let entities = members
         .iter()
         .map(|member| Ok(load_entity(txn, member)?.summary()))

@@ -7,7 +7,7 @@ use ep_core::api::{
 };
 use ep_core::base::json::Exact;
 use ep_core::reputation::registry::{Dispute, invalid};
-use ep_core::reputation::{Domain, NamedPolicy, Purpose, Record, TrustPolicy, Weights};
+use ep_core::reputation::{Domain, NamedPolicy, Purpose, TrackRecord, TrustPolicy, Weights};
 
 use super::score::{appeal_path, compute_profile, evaluate_entity, profile_token, standing_of};
 use crate::caller::Permitted;
@@ -25,8 +25,8 @@ impl Perform for GetProfile {
             .map_err(|error| invalid("weights", error))?;
         caller.read(|txn| {
             let entity = load_entity(txn, &self.entity_id)?;
-            let observations = txn.store.observations(&entity.name)?;
-            let record = Record::new(&observations, txn.now);
+            let observations = txn.store.scoring_observations(&entity.name)?;
+            let record = TrackRecord::new(&observations, txn.now);
             let profile = record.profile();
             let tally = &entity.tally;
             let recent: Vec<Dispute> = txn.store.cases_of(Role::DISPUTED, &entity.name, 5)?;
@@ -104,8 +104,8 @@ impl Perform for GetDomainScores {
             named.unwrap_or(Ok(Domain::ALL.into())).map_err(|error| invalid("domains", error))?;
         caller.read(|txn| {
             let entity_id = load_entity(txn, &self.entity_id)?.name;
-            let observations = txn.store.observations(&entity_id)?;
-            let record = Record::new(&observations, txn.now);
+            let observations = txn.store.scoring_observations(&entity_id)?;
+            let record = TrackRecord::new(&observations, txn.now);
             let domains = Domain::ALL.into_iter().filter(|each| wanted.contains(each));
             let domains = domains
                 .filter_map(|domain| Some((domain.to_string(), record.domain_score(domain)?)));
@@ -136,7 +136,7 @@ impl Perform for Evaluate {
         let context = self.context_wanted()?;
         caller.read(|txn| {
             let name = load_entity(txn, &self.entity_id)?.name;
-            if !caller.speaks_for(&name) && !caller.holds(Permission::Audit) {
+            if !caller.may_act_as(&name) && !caller.holds(Permission::Audit) {
                 self.require_public_context()?;
             }
             let decision =
@@ -166,6 +166,6 @@ fn requested_policy(
     default: NamedPolicy,
 ) -> Result<(String, TrustPolicy), Error> {
     let default = default.to_string().into();
-    Ok(TrustPolicy::chosen(choice.map_or(&default, |choice| &choice.0))
+    Ok(TrustPolicy::from_choice(choice.map_or(&default, |choice| &choice.0))
         .map_err(|error| invalid("policy", error))?)
 }

@@ -8,7 +8,7 @@ use ep_core::base::action::Parameters;
 use ep_core::base::json::Exact;
 use ep_core::evidence::registry::prove;
 use ep_core::ledger::{EventKind, merkle};
-use ep_core::reputation::registry::{Receipt, forbidden, missing, to_entry};
+use ep_core::reputation::registry::{BehaviorReceipt, forbidden, missing, to_entry};
 use ep_core::{Code, Json, ReceiptId};
 
 use super::score::update_weight;
@@ -80,32 +80,32 @@ impl Perform for ListReceipts {
     fn perform(self, caller: &Permitted) -> Result<ReceiptPage, Error> {
         caller.read(|txn| {
             let subject = load_entity(txn, &self.entity_id)?.name;
-            if !caller.speaks_for(&subject) && !caller.holds(Permission::Audit) {
+            if !caller.may_act_as(&subject) && !caller.holds(Permission::Audit) {
                 return Err(forbidden(
                     "only an entity itself, and the operator, can list its receipts",
                 )
                 .into());
             }
-            Ok(txn.store.list_behaviour(&subject, self.before.unwrap_or(u64::MAX), txn.now)?)
+            Ok(txn.store.list_receipts(&subject, self.before.unwrap_or(u64::MAX), txn.now)?)
         })
     }
 }
 
 /// Loads a behavioural receipt. Fails if there is none with this id.
-pub(crate) fn load_behaviour(txn: &mut Txn<'_>, id: &ReceiptId) -> Result<Receipt, Error> {
-    Ok(txn.store.behaviour(id)?.ok_or_else(|| missing("receipt"))?)
+pub(crate) fn load_behaviour(txn: &mut Txn<'_>, id: &ReceiptId) -> Result<BehaviorReceipt, Error> {
+    Ok(txn.store.receipt(id)?.ok_or_else(|| missing("receipt"))?)
 }
 
 /// Checks the `link` from `receipt` to the one before it. That receipt must exist, be about the
 /// same entity, and have the linked hash in the ledger.
 fn check_chain_link(
     txn: &mut Txn<'_>,
-    receipt: &Receipt,
+    receipt: &BehaviorReceipt,
     link: &Json,
 ) -> Result<ReceiptChain, Error> {
     let mut found = None;
     if let Some(id) = link.get("id").as_parsed()
-        && let Some(previous) = txn.store.behaviour(&id)?
+        && let Some(previous) = txn.store.receipt(&id)?
         && previous.subject == receipt.subject
     {
         found = Some(txn.ledger().leaf(previous.entry)?);

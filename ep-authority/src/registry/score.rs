@@ -1,9 +1,9 @@
 //! Scoring and evaluating entities: loads the scorer's inputs, and stores its results.
 
 use ep_core::api::{IssueCommit, TrustDecision};
-use ep_core::reputation::registry::{Entity, Receipt};
+use ep_core::reputation::registry::{BehaviorReceipt, Entity};
 use ep_core::reputation::{
-    Advice, NamedPolicy, Profile, Purpose, Record, Standing, Subject, TrustPolicy,
+    Advice, NamedPolicy, Profile, Purpose, RatedEntity, Standing, TrackRecord, TrustPolicy,
 };
 use ep_core::{AgentName, Digest};
 use ep_display::registry::Describe as _;
@@ -15,7 +15,7 @@ use crate::{Error, Unavailable};
 
 /// Scores `name` from its receipts, and stores nothing.
 pub(crate) fn compute_profile(txn: &mut Txn<'_>, name: &AgentName) -> Result<Profile, Unavailable> {
-    Ok(Record::new(&txn.store.observations(name)?, txn.now).profile())
+    Ok(TrackRecord::new(&txn.store.scoring_observations(name)?, txn.now).profile())
 }
 
 /// Scores `entity` again, and stores it with the new score.
@@ -30,12 +30,12 @@ pub(crate) fn rescore(txn: &mut Txn<'_>, entity: &mut Entity) -> Result<Profile,
 /// Stores `receipt` after a change to its weight, and rescores its `subject`.
 pub(crate) fn update_weight(
     txn: &mut Txn<'_>,
-    receipt: &Receipt,
+    receipt: &BehaviorReceipt,
     subject: &mut Entity,
 ) -> Result<(), Error> {
     let submitter = load_entity(txn, &receipt.observation.submitter)?;
-    let dealings = txn.store.dealings(&subject.name, &submitter.name)?;
-    txn.store.put_behaviour(receipt, &submitter, &dealings)?;
+    let dealings = txn.store.pair_history(&subject.name, &submitter.name)?;
+    txn.store.put_receipt(receipt, &submitter, &dealings)?;
     rescore(txn, subject)?;
     Ok(())
 }
@@ -100,7 +100,7 @@ pub(crate) fn first_failing_party(
         if decision.decision == Advice::Allow
             && with_subject(txn, party, |subject, _| subject.is_poor())?
         {
-            decision.object(
+            decision.add_failure(
                 Advice::Review,
                 "poor_record",
                 "established submitters rate it below neutral",
@@ -127,11 +127,11 @@ pub(crate) fn profile_token(txn: &Txn<'_>, name: &AgentName) -> Digest {
 fn with_subject<T>(
     txn: &mut Txn<'_>,
     name: &AgentName,
-    read: impl FnOnce(&Subject<'_>, Option<&Entity>) -> T,
+    read: impl FnOnce(&RatedEntity<'_>, Option<&Entity>) -> T,
 ) -> Result<T, Unavailable> {
     let Some(entity) = find_entity(txn, name)? else {
-        return Ok(read(&Subject::new(Record::new([], txn.now)), None));
+        return Ok(read(&RatedEntity::new(TrackRecord::new([], txn.now)), None));
     };
-    let observations = txn.store.observations(&entity.name)?;
-    Ok(read(&entity.subject(&observations, txn.now), Some(&entity)))
+    let observations = txn.store.scoring_observations(&entity.name)?;
+    Ok(read(&entity.rated(&observations, txn.now), Some(&entity)))
 }

@@ -6,15 +6,15 @@ use ep_core::api::{
 };
 use ep_core::base::json::Exact;
 use ep_core::ledger::{Event, EventKind};
-use ep_core::reputation::registry::{Entity, Receipt, Submission, forbidden, invalid};
-use ep_core::reputation::{Neighbourhood, Record, Tier};
+use ep_core::reputation::registry::{BehaviorReceipt, Entity, Submission, forbidden, invalid};
+use ep_core::reputation::{Neighbourhood, Tier, TrackRecord};
 use ep_core::{AgentName, Json, ReceiptId};
 
 use super::score::{compute_profile, rescore};
 use crate::base::random;
 use crate::caller::Permitted;
 use crate::entities::load_entity;
-use crate::store::Dealings;
+use crate::store::PairHistory;
 use crate::txn::Txn;
 use crate::{Error, Perform, Unavailable};
 
@@ -83,7 +83,7 @@ fn submit_receipt(
     submission: &Submission,
     submitter: &AgentName,
 ) -> Result<Submitted, Error> {
-    let asked = submission.asked();
+    let asked = submission.request();
     let mut subject = load_entity(txn, &asked.entity_id)?;
     let mut submitter = load_entity(txn, submitter)?;
     if subject.name == submitter.name {
@@ -92,7 +92,7 @@ fn submit_receipt(
     let reference =
         ["receipt", subject.name.as_str(), submitter.name.as_str(), asked.transaction_ref.as_str()];
     let reference = txn.shared.key.token(&reference);
-    if let Some(earlier) = txn.store.behaviour_by_reference(reference)? {
+    if let Some(earlier) = txn.store.receipt_by_reference(reference)? {
         submission.require_same_as(&earlier)?;
         return Ok(Submitted {
             receipt: earlier.stub(),
@@ -109,11 +109,11 @@ fn submit_receipt(
     submitter.count_submission(txn.now)?;
     let principals = delegating_principals(txn, asked, &subject.name)?;
 
-    let earned = Entity::earned(&compute_profile(txn, &submitter.name)?);
+    let earned = Entity::earned_status(&compute_profile(txn, &submitter.name)?);
     let mut observation = submission.observe(&submitter, earned, txn.now)?;
-    let dealings = txn.store.dealings(&subject.name, &submitter.name)?;
+    let dealings = txn.store.pair_history(&subject.name, &submitter.name)?;
     let neighbourhood = neighbourhood_of(txn, &subject, &submitter.name, &dealings)?;
-    let discount = neighbourhood.judge(observation.is_favourable());
+    let discount = neighbourhood.discount(observation.is_favourable());
     observation.graph_weight = discount.weight;
 
     let id = ReceiptId::new(random::bytes()?);
@@ -121,15 +121,11 @@ fn submit_receipt(
         EventKind::Behaviour,
         submission.to_entry(&id, &subject, &observation)?,
     ))?;
-    let receipt = submission.stored(
-        id,
-        subject.name.clone(),
-        observation,
-        (entry, txn.ledger().leaf(entry)?),
-    );
-    txn.store.add_behaviour(&receipt, reference, &submitter)?;
+    let receipt =
+        submission.stored(id, subject.name.clone(), observation, entry, txn.ledger().leaf(entry)?);
+    txn.store.add_receipt(&receipt, reference, &submitter)?;
     for principal in &principals {
-        txn.store.add_delegated(principal, &receipt)?;
+        txn.store.add_delegated_receipt(principal, &receipt)?;
     }
 
     subject.tally.receipts += 1;
@@ -166,7 +162,7 @@ fn delegating_principals(
 ) -> Result<Vec<AgentName>, Error> {
     let Some(id) = &asked.delegation_id else { return Ok(Vec::new()) };
     let held = txn.store.delegation(id)?.filter(|delegation| delegation.agent() == subject);
-    let principals = held.map(|delegation| delegation.givers());
+    let principals = held.map(|delegation| delegation.delegators());
     let named =
         asked.context.as_ref().and_then(|context| context.json().get("principal_id").as_str());
     let fits = |principals: &Vec<AgentName>| {
@@ -182,20 +178,20 @@ fn neighbourhood_of(
     txn: &mut Txn<'_>,
     subject: &Entity,
     submitter: &AgentName,
-    dealings: &Dealings,
+    dealings: &PairHistory,
 ) -> Result<Neighbourhood, Unavailable> {
     let mut neighbourhood = Neighbourhood {
         receipts: subject.tally.receipts,
         submitters: subject.tally.submitters,
-        is_regular: dealings.count > 0,
-        is_rated_back: txn.store.dealings(submitter, &subject.name)?.count > 0,
+        is_repeat_submitter: dealings.count > 0,
+        is_rated_back: txn.store.pair_history(submitter, &subject.name)?.count > 0,
         among_themselves: 0,
     };
     if neighbourhood.could_be_a_cluster() {
         let members = txn.store.submitters_about(&subject.name)?;
         for about in &members {
             for from in members.iter().chain([&subject.name]) {
-                neighbourhood.among_themselves += txn.store.dealings(about, from)?.count;
+                neighbourhood.among_themselves += txn.store.pair_history(about, from)?.count;
             }
         }
     }
@@ -208,27 +204,29 @@ fn neighbourhood_of(
 /// the discount applies to its earlier receipts too.
 fn add_to_dealings(
     txn: &mut Txn<'_>,
-    mut dealings: Dealings,
-    receipt: &Receipt,
+    mut dealings: PairHistory,
+    receipt: &BehaviorReceipt,
     submitter: &Entity,
     neighbourhood: &Neighbourhood,
 ) -> Result<(), Unavailable> {
     let earlier = dealings.recent.clone();
     dealings.count += 1;
     dealings.recent.push(receipt.entry);
-    dealings.recent.drain(..dealings.recent.len().saturating_sub(Record::WINDOW_OF_ONE));
-    let is_discounted = !neighbourhood.judge(true).flags.is_empty();
+    dealings
+        .recent
+        .drain(..dealings.recent.len().saturating_sub(TrackRecord::WINDOW_PER_SUBMITTER));
+    let is_discounted = !neighbourhood.discount(true).flags.is_empty();
     for entry in earlier {
         let has_left = !dealings.recent.contains(&entry);
         if has_left || is_discounted {
-            let mut old = txn.store.behaviour_at(entry)?;
+            let mut old = txn.store.receipt_at(entry)?;
             let weight = old.observation.graph_weight;
-            let ceiling = neighbourhood.judge(old.observation.is_favourable()).weight;
+            let ceiling = neighbourhood.discount(old.observation.is_favourable()).weight;
             old.observation.graph_weight = weight.min(ceiling);
             if has_left || ceiling < weight {
-                txn.store.put_behaviour(&old, submitter, &dealings)?;
+                txn.store.put_receipt(&old, submitter, &dealings)?;
             }
         }
     }
-    txn.store.put_dealings(&receipt.subject, &submitter.name, &dealings)
+    txn.store.put_pair_history(&receipt.subject, &submitter.name, &dealings)
 }

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use ep_core::api::{Count, GetReplay, Observe, Permission};
 use ep_core::base::json::Exact;
-use ep_core::consequence::{Annotations, Inquiry, classify};
+use ep_core::consequence::{Annotations, PreviewRequest, classify};
 use ep_core::gate::replay::{Replay, RunEventKind};
 use ep_core::ledger::EventKind;
 use ep_core::{InputError, Json, RequestId, object};
@@ -40,7 +40,7 @@ impl Perform for Observe {
             let mut count = 0;
             // A run that is named after a request must be one of the caller's own.
             if let Ok(id) = self.run.as_str().parse() {
-                caller.own(txn, &id)?;
+                caller.load_own_request(txn, &id)?;
             }
             for observation in observed {
                 let consequence = consequence_of(txn, &observation)?;
@@ -74,7 +74,7 @@ impl Perform for GetReplay {
             };
             let only_agent =
                 if caller.holds(Permission::Audit) { None } else { Some(caller.agent()?) };
-            let observed = txn.store.observed_in(&run, only_agent, Replay::MAX_ENTRIES)?;
+            let observed = txn.store.observations_in_run(&run, only_agent, Replay::MAX_ENTRIES)?;
             let mut requests = Vec::from_iter(run.parse::<RequestId>());
             if requests.is_empty() {
                 // Include the requests that the agent made between the run's first and last events.
@@ -82,12 +82,12 @@ impl Perform for GetReplay {
                 let ((first, agent), (last, _)) =
                     observed.first().zip(observed.last()).ok_or_else(no_such_request)?;
                 requests =
-                    txn.store.requests_between(agent, (*first, *last), MAX_REQUESTS_PER_RUN)?;
+                    txn.store.requests_between(agent, *first, *last, MAX_REQUESTS_PER_RUN)?;
             }
 
             let mut seqs = BTreeSet::from_iter(observed.iter().map(|(seq, _)| *seq));
             for id in requests {
-                let request = caller.own_or(Permission::Audit, txn, &id)?;
+                let request = caller.load_accessible_request(Permission::Audit, txn, &id)?;
                 let history = history_of(txn, &request, MAX_HISTORY)?;
                 seqs.extend(history.iter().filter_map(|entry| entry.get("seq").as_u64()));
             }
@@ -111,7 +111,7 @@ fn consequence_of(
     }
     let Ok(action) = proposed.subject.parse() else { return Ok(None) };
     let (class, severity) =
-        match consequence_map(txn)?.map(|map| map.preview(&Inquiry::of(&action))) {
+        match consequence_map(txn)?.map(|map| map.preview(&PreviewRequest::of(&action))) {
             Some(preview) => (preview.consequence, preview.severity),
             None => {
                 let found = classify(action.as_str(), &Annotations::default());

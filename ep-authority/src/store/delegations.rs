@@ -96,7 +96,7 @@ impl Store {
         given.extend(
             self.records::<Delegation>(sql, &[now.into()])?
                 .into_iter()
-                .filter(|grant| grant.givers().contains(giver)),
+                .filter(|grant| grant.delegators().contains(giver)),
         );
         Ok(given)
     }

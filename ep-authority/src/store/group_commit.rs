@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use super::{Access, Database, Store, abandoned};
+use super::{Database, Store, TxnMode, abandoned};
 use crate::{Error, Unavailable};
 
 /// The most jobs in one transaction. PostgreSQL slows down with more than 64 savepoints.
@@ -165,7 +165,7 @@ impl WriteQueue {
 
 /// Takes the write lock, and checks that this process may use the store.
 fn begin(database: &dyn Database) -> Result<Store, Unavailable> {
-    let mut store = database.begin(Access::Write)?;
+    let mut store = database.begin(TxnMode::Write)?;
     store.usable_settings()?;
     Ok(store)
 }

@@ -16,7 +16,7 @@ impl Store {
     pub(crate) fn recent_attestations(&mut self, agent: &str) -> Result<Vec<VerifiedAttestation>> {
         let sql = "SELECT record FROM attestations WHERE agent = ?1 AND revoked_at IS NULL ORDER BY issued_at DESC, seq DESC LIMIT ?2";
         let mut newest =
-            self.records(sql, &[agent.into(), (VerifiedAttestation::KEPT_IN_VIEW as u64).into()])?;
+            self.records(sql, &[agent.into(), (VerifiedAttestation::MAX_LOADED as u64).into()])?;
         newest.reverse();
         Ok(newest)
     }

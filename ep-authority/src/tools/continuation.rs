@@ -4,7 +4,7 @@ use ep_core::api::{ContinueRun, Done};
 use ep_core::base::Requirement;
 use ep_core::base::json::{Exact, Object};
 use ep_core::base::visible::Quoted;
-use ep_core::consequence::Inquiry;
+use ep_core::consequence::PreviewRequest;
 use ep_core::delegation::DelegationChain;
 use ep_core::gate::{Request, RequestView, Status};
 use ep_core::policy::{Decision, Standings, Verdict};
@@ -29,7 +29,7 @@ impl Perform for ContinueRun {
         // no writer.
         let was_frozen = caller.read(|txn| Ok(txn.store.was_frozen_since(&id)?))?;
         caller.write(move |txn, caller| {
-            let request = caller.own(txn, &id)?;
+            let request = caller.load_own_request(txn, &id)?;
             if txn.shared.key.action(&action) != request.action_key() {
                 let reason = format!("{id} was made for another action or other arguments");
                 return Err(Code::ActionMismatch.because(reason).into());
@@ -46,7 +46,7 @@ impl Perform for ContinueRun {
             let verdict = current_verdict(txn, &request, &action)?;
             require_satisfied(&verdict, &request, &view)?;
             for answer in answers.iter().filter(|answer| !answer.is_empty()) {
-                let is_signed = !view.approvals.is_empty() || request.booking().is_some();
+                let is_signed = !view.approvals.is_empty() || request.usage().is_some();
                 let answered =
                     current_verdict(txn, &request, &with_answer(&action, answer, is_signed)?)?;
                 require_satisfied(&answered, &request, &view)?;
@@ -90,7 +90,7 @@ fn delegation_used(
     txn: &mut Txn<'_>,
     request: &Request,
 ) -> Result<Option<DelegationChain>, Unavailable> {
-    match request.booking() {
+    match request.usage() {
         Some(usage) => txn.store.chain(&usage.delegation),
         None => Ok(None),
     }
@@ -113,10 +113,10 @@ fn current_verdict(
     let mut verdict = policy.decide(&bound, &standings, &time_limit());
     if has_trust_config(txn) {
         let chain = delegation_used(txn, request)?;
-        let inquiry = Inquiry {
+        let inquiry = PreviewRequest {
             args: bound.parameters.as_ref().map(|parameters| parameters.root()),
             probed: request.assessment().and_then(|found| found.probed()),
-            ..Inquiry::of(action.name())
+            ..PreviewRequest::of(action.name())
         };
         verdict.add(assess_action(txn, agent, chain.as_ref(), &inquiry, &policy)?);
     }

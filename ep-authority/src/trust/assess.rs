@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use ep_core::consequence::{Inquiry, Map, TrustInputs};
+use ep_core::consequence::{Map, PreviewRequest, TrustInputs};
 use ep_core::delegation::DelegationChain;
 use ep_core::policy::Policy;
 use ep_core::policy::assessment::{Assessment, TrustConfig, actors_in};
@@ -39,7 +39,7 @@ pub(crate) fn assess_action(
     txn: &mut Txn<'_>,
     agent: &AgentName,
     chain: Option<&DelegationChain>,
-    inquiry: &Inquiry<'_>,
+    inquiry: &PreviewRequest<'_>,
     policy: &Policy,
 ) -> Result<Assessment, Unavailable> {
     let file = trust_file(txn)?;
@@ -49,18 +49,20 @@ pub(crate) fn assess_action(
     for actor in actors_in(agent, chain) {
         let lender = file
             .as_ref()
-            .and_then(|file| file.lender_to(actor.as_str(), inquiry.action.as_str(), now));
+            .and_then(|file| file.claim_holder(actor.as_str(), inquiry.action.as_str(), now));
         let name = lender.unwrap_or(agent_of(actor.as_str()));
         attestations.insert(name.to_owned(), attestations_of(txn, name, policy)?);
     }
     let mapped_at = txn.settings.map.as_ref().map_or(now, |map| map.at);
     let trust_config = TrustConfig {
-        footings: TrustInputs { now, mapped_at, file: file.as_deref(), vouches: &attestations },
+        inputs: TrustInputs { now, mapped_at, file: file.as_deref(), attestations: &attestations },
         file_digest: txn.settings.trust.as_ref().map(|file| file.hash),
         map: map.as_deref(),
     };
     let mut assessment = trust_config.assess(agent, chain, inquiry);
-    assessment.pace(now, |agent, n| txn.store.nth_last_run(rate_key(agent, inquiry.action), n))?;
+    assessment.apply_rate_limits(now, |agent, n| {
+        txn.store.nth_last_run(rate_key(agent, inquiry.action), n)
+    })?;
     Ok(assessment)
 }
 
@@ -72,7 +74,7 @@ pub(crate) fn attestations_of(
     policy: &Policy,
 ) -> Result<Vec<VerifiedAttestation>, Unavailable> {
     let mut attestations = txn.store.recent_attestations(agent)?;
-    if attestations.len() == VerifiedAttestation::KEPT_IN_VIEW {
+    if attestations.len() == VerifiedAttestation::MAX_LOADED {
         // Also load each issuer's newest attestation, so that a busy issuer cannot crowd out
         // another.
         let mut older = Vec::new();
@@ -83,7 +85,7 @@ pub(crate) fn attestations_of(
         }
         older.sort_by_key(|attestation| attestation.issued_at);
         older.push(attestations.remove(0));
-        attestations.splice(..0, older.into_iter().map(VerifiedAttestation::without_its_past));
+        attestations.splice(..0, older.into_iter().map(VerifiedAttestation::without_history));
     }
     attestations.retain(|attestation| {
         policy

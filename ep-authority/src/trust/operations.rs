@@ -6,10 +6,12 @@ use ep_core::api::{
     RemoveGrounds, RevokeAttestation, SubmitAttestation,
 };
 use ep_core::base::json::Exact;
-use ep_core::consequence::{Inquiry, Map};
+use ep_core::consequence::{Map, PreviewRequest};
 use ep_core::ledger::EventKind;
 use ep_core::reputation::registry::forbidden;
-use ep_core::trust::{Attestation, Expected, TrustFile, VerifiedAttestation, agent_of, sealed};
+use ep_core::trust::{
+    ExpectedAttestation, TrustAttestation, TrustFile, VerifiedAttestation, agent_of, sealed,
+};
 use ep_core::{Code, Digest, InputError, object};
 
 use super::assess::{
@@ -108,15 +110,16 @@ impl Perform for SubmitAttestation {
         let Exact(document) = self.attestation;
         let refused = |status, code, why: String| Error::from(Problem::new(status, code, why));
         let text = document.to_string();
-        if text.len() > Attestation::MAX_BYTES {
-            let problem = format!("attestation: it is at most {} bytes", Attestation::MAX_BYTES);
+        if text.len() > TrustAttestation::MAX_BYTES {
+            let problem =
+                format!("attestation: it is at most {} bytes", TrustAttestation::MAX_BYTES);
             return Err(InputError::new(problem).into());
         }
         caller.write(move |txn, _| {
             let policy = readable_policy(txn)?;
-            let attestation = Attestation::verify(
+            let attestation = TrustAttestation::verify(
                 &document,
-                &Expected::default(),
+                &ExpectedAttestation::default(),
                 |issuer| policy.attesters().get(issuer),
                 txn.now,
             )
@@ -200,7 +203,7 @@ impl Perform for GetTrust {
             }
             let assessed = actions.into_iter().map(|action| {
                 let assessment =
-                    assess_action(txn, &self.agent, None, &Inquiry::of(&action), &policy)?;
+                    assess_action(txn, &self.agent, None, &PreviewRequest::of(&action), &policy)?;
                 Ok(AssessedAction { action, assessment })
             });
             Ok(AgentTrust {

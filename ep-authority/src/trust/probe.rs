@@ -7,7 +7,7 @@ use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use ep_core::Action;
-use ep_core::consequence::{Probe, Probed};
+use ep_core::consequence::{Probe, ProbeResult};
 
 use super::assess::consequence_map;
 use crate::Unavailable;
@@ -18,7 +18,12 @@ const MAX_OUTPUT_BYTES: usize = 1 << 20;
 
 /// Runs `probe` in `folder`, with no shell. It inherits only `PATH` and the variables that it
 /// names.
-pub fn run_probe(probe: &Probe, folder: &Path, action: &Action, target: Option<&str>) -> Probed {
+pub fn run_probe(
+    probe: &Probe,
+    folder: &Path,
+    action: &Action,
+    target: Option<&str>,
+) -> ProbeResult {
     let is_a_path = Path::new(&probe.command).components().count() > 1;
     let mut command = Command::new(if is_a_path {
         folder.join(&probe.command)
@@ -38,9 +43,9 @@ pub fn run_probe(probe: &Probe, folder: &Path, action: &Action, target: Option<&
         Ok(mut child) => {
             let output = output_of(&mut child);
             let _ = child.kill().and_then(|()| child.wait());
-            output.map_or_else(Probed::Failed, |output| Probed::read(&output))
+            output.map_or_else(ProbeResult::Failed, |output| ProbeResult::read(&output))
         }
-        Err(error) => Probed::Failed(format!("it could not be started: {}", error.kind())),
+        Err(error) => ProbeResult::Failed(format!("it could not be started: {}", error.kind())),
     }
 }
 

@@ -96,7 +96,7 @@ impl Perform for VerifyDelegation {
         caller.read(|txn| {
             let Ok(id) = self.delegation_id.parse() else { return Ok(not_found) };
             let Some(chain) = txn.store.chain(&id)? else { return Ok(not_found) };
-            let may_see_limits = caller.reaches(Permission::Audit, &chain);
+            let may_see_limits = caller.may_access_delegation(Permission::Audit, &chain);
             let checked = check_delegation(&self, &chain, may_see_limits, txn.now);
             let verdict = DelegationVerdict {
                 valid: checked.is_ok(),
@@ -147,9 +147,9 @@ fn check_delegation(
         (Some(_), Some(money)) if money.currency != Currency::usd() => {
             Err("its limits are not in USD".to_owned())
         }
-        (Some(amount), _) => {
-            chain.require_room(amount).map_err(redact_to("the amount is beyond its limits"))
-        }
+        (Some(amount), _) => chain
+            .require_within_budget(amount)
+            .map_err(redact_to("the amount is beyond its limits")),
         (None, _) => Ok(()),
     }
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use ep_core::api::{AttestExecution, ConsumeReceipt, Consumed, Problem};
 use ep_core::base::keys::Secret;
-use ep_core::consequence::Probed;
+use ep_core::consequence::ProbeResult;
 use ep_core::gate::{Outcome, RequestView, Status};
 use ep_core::policy::assessment::Assessment;
 use ep_core::{Code, Digest, Json, RequestId, object};
@@ -35,7 +35,7 @@ impl Perform for ConsumeReceipt {
         }
         let Self { receipt_id, executing_system, execution_reference_id, .. } = self.clone();
         let consumed = caller.write(move |txn, caller| {
-            let mut request = caller.own(txn, &self.receipt_id)?;
+            let mut request = caller.load_own_request(txn, &self.receipt_id)?;
             let view = txn.view(&request)?;
             let lease = derived_lease(txn, request.id());
             let hash_matches =
@@ -55,7 +55,7 @@ impl Perform for ConsumeReceipt {
             // A probe's result from when the request was opened may be out of date, so treat the
             // probe as not run.
             txn.probed =
-                request.assessment().and_then(Assessment::probed).map(|_| Probed::not_run());
+                request.assessment().and_then(Assessment::probed).map(|_| ProbeResult::not_run());
             // With the wrong hash, present a key that matches nothing, so that the gate refuses.
             let (presented, inputs) = (
                 if hash_matches { request.action_key() } else { Digest([0; 32]) },
@@ -105,10 +105,10 @@ impl Perform for AttestExecution {
             .into());
         }
         let reported = caller.write(move |txn, caller| {
-            let mut request = caller.own(txn, &self.receipt_id)?;
+            let mut request = caller.load_own_request(txn, &self.receipt_id)?;
             let view = caller.view(txn, &request)?;
             match view.status {
-                Status::Running | Status::Unknown => request.require_whole()?,
+                Status::Running | Status::Unknown => request.require_not_erased()?,
                 _ if view.consumed_at.is_none() => return Err(not_consumed().into()),
                 _ => {
                     return Err(Problem::new(

@@ -18,8 +18,9 @@ use crate::{Error, Perform};
 impl Perform for ReadState {
     fn perform(self, caller: &Permitted) -> Result<ReceiptState, Error> {
         let read = caller.write(move |txn, caller| {
-            let request = caller.own_or(Permission::Audit, txn, &self.receipt_id)?;
-            request.require_whole()?;
+            let request =
+                caller.load_accessible_request(Permission::Audit, txn, &self.receipt_id)?;
+            request.require_not_erased()?;
             Ok((txn.view(&request)?, history_of(txn, &request, MAX_HISTORY)?.len()))
         });
         let (request, events) = read.map_err(to_upstream_error(RECEIPT_CODES))?;
@@ -47,8 +48,9 @@ impl Perform for ReadState {
 impl Perform for ReadEvidence {
     fn perform(self, caller: &Permitted) -> Result<Json, Error> {
         let read = caller.write(move |txn, caller| {
-            let mut request = caller.own_or(Permission::Audit, txn, &self.receipt_id)?;
-            request.require_whole()?;
+            let mut request =
+                caller.load_accessible_request(Permission::Audit, txn, &self.receipt_id)?;
+            request.require_not_erased()?;
             let view = txn.view(&request)?;
             let history = history_of(txn, &request, MAX_HISTORY)?;
             let document =

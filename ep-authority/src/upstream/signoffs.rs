@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use ep_core::api::{
-    Answer, ApproveByKey, BrowserCredential, DecideByPasskey, Decided, Problem, RejectByKey,
-    RequestSignoff, Signed, SigningOptions, SignoffRequested,
+    ApproveByKey, BrowserCredential, DecideByPasskey, Decided, Problem, RejectByKey,
+    RequestSignoff, SignedChallenge, SigningOptions, SignoffDecision, SignoffRequested,
 };
 use ep_core::base::json::Object;
 use ep_core::base::keys::KeyClass;
@@ -41,9 +41,9 @@ impl Perform for RequestSignoff {
     fn perform(self, caller: &Permitted) -> Result<SignoffRequested, Error> {
         let approver_id = self.approver_id.clone();
         let requested = caller.write(move |txn, caller| {
-            let mut request = caller.own(txn, &self.receipt_id)?;
+            let mut request = caller.load_own_request(txn, &self.receipt_id)?;
             let options = signoff_options(&self, &txn.view(&request)?, txn.now)?;
-            txn.apply(&mut request, |request, now| request.wish(options, now))?;
+            txn.apply(&mut request, |request, now| request.add_options(options, now))?;
             review_request(txn, &mut request)?;
             let view = txn.view(&request)?;
             require_open(&view)?;
@@ -58,11 +58,11 @@ impl Perform for RequestSignoff {
             "signoff_url": view.url.as_ref(),
         };
         // Only a mint with a `quorum_policy` sets a window.
-        if request.wishes().window.is_some()
+        if request.options().window.is_some()
             && let Some(Requirement { approvers: Some(people), quorum, .. }) =
-                request.wishes().requirements.first()
+                request.options().requirements.first()
         {
-            let mode = if request.wishes().order.is_empty() { "threshold" } else { "ordered" };
+            let mode = if request.options().order.is_empty() { "threshold" } else { "ordered" };
             let signoff_for =
                 |person| object! { "approver_id": person, "signoff_id": request.link() };
             let summary = object! {
@@ -167,7 +167,14 @@ impl Perform for RejectByKey {
             let by = caller.key().map_or(Rejecter::Link, |key| Rejecter::Key(key.name.clone()));
             txn.apply(&mut request, |request, now| request.reject(by, self.comment, now))?;
             let name = caller.key().map(|key| key.name.to_string()).unwrap_or_default();
-            Ok(decided_reply(txn, self.signoff_id, &request, Answer::Rejected, name, &object! {}))
+            Ok(decided_reply(
+                txn,
+                self.signoff_id,
+                &request,
+                SignoffDecision::Rejected,
+                name,
+                &object! {},
+            ))
         });
         rejected.map_err(to_upstream_error(SIGNOFF_CODES))
     }
@@ -179,12 +186,12 @@ struct PendingChallenge {
     draft: Draft,
     issued_at: Timestamp,
     context: Json,
-    answer: Answer,
+    answer: SignoffDecision,
 }
 
 impl Perform for SigningOptions {
     fn perform(self, caller: &Permitted) -> Result<Json, Error> {
-        let answer = self.decision.unwrap_or(Answer::Approved);
+        let answer = self.decision.unwrap_or(SignoffDecision::Approved);
         let options = caller.write(move |txn, _| {
             let mut request = load_pending(txn, &self.signoff_id)?;
             let inputs = load_inputs(txn, &request)?;
@@ -214,7 +221,7 @@ impl Perform for SigningOptions {
                 Ok((draft, challenge))
             })?;
             let context = match challenge.context {
-                Json::Object(context) if answer == Answer::Rejected => {
+                Json::Object(context) if answer == SignoffDecision::Rejected => {
                     context.with("decision", "denied").into()
                 }
                 context => context,
@@ -281,11 +288,11 @@ impl Perform for DecideByPasskey {
                 )
             })?;
 
-            if answer == Answer::Approved {
+            if answer == SignoffDecision::Approved {
                 add_signature(
                     txn,
                     &mut request,
-                    Signed::new(draft, issued_at, key.id.clone(), signature),
+                    SignedChallenge::new(draft, issued_at, key.id.clone(), signature),
                 )?;
             } else {
                 let verified = signature.verify(
@@ -345,7 +352,7 @@ fn decided_reply(
     txn: &Txn<'_>,
     signoff_id: SignoffId,
     request: &Request,
-    decision: Answer,
+    decision: SignoffDecision,
     approver_id: String,
     other: &Object,
 ) -> Decided {

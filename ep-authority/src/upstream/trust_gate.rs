@@ -41,7 +41,7 @@ impl Perform for TrustGate {
                 DelegationCheck::HeldBy(holder) => Some(holder),
                 DelegationCheck::Failed(why) => {
                     let detail = format!("the delegation does not serve: {why}");
-                    decision.object(Advice::Deny, "delegation", &detail);
+                    decision.add_failure(Advice::Deny, "delegation", &detail);
                     None
                 }
             };
@@ -56,7 +56,7 @@ impl Perform for TrustGate {
             })?;
             decision.handshake_verified = Some(problem.is_none());
             if let Some(why) = problem {
-                decision.object(Advice::Deny, "handshake", &why);
+                decision.add_failure(Advice::Deny, "handshake", &why);
             }
         }
         if let Some(agent) = agent
@@ -139,7 +139,7 @@ fn issue_commit(
     let issued = match asked.perform(caller) {
         Ok(issued) => issued,
         Err(error @ (Error::Refused(_) | Error::Api(Problem { status: 403, .. }))) => {
-            decision.object(Advice::Deny, "commit", &format!("no commit was issued: {error}"));
+            decision.add_failure(Advice::Deny, "commit", &format!("no commit was issued: {error}"));
             return Ok(());
         }
         Err(error) => return Err(error),
@@ -147,8 +147,8 @@ fn issue_commit(
     let why = issued.request.map(|request| request.to_string()).unwrap_or_default();
     match issued.decision {
         CommitDecision::Allow => decision.commit_ref = Some(issued.commit.commit_id),
-        CommitDecision::Review => decision.object(Advice::Review, "commit", &why),
-        CommitDecision::Deny => decision.object(Advice::Deny, "commit", &why),
+        CommitDecision::Review => decision.add_failure(Advice::Review, "commit", &why),
+        CommitDecision::Deny => decision.add_failure(Advice::Deny, "commit", &why),
     }
     Ok(())
 }

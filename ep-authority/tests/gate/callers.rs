@@ -2,7 +2,7 @@
 
 use ep_authority::{Error, random_secret};
 use ep_client::Connection;
-use ep_core::api::{self, Administered, ApprovalPage, Enrolment, Lease, Signed};
+use ep_core::api::{self, Administered, ApprovalPage, Enrolment, Lease, SignedChallenge};
 use ep_core::base::keys::KeyClass;
 use ep_core::evidence::webauthn::Registration;
 use ep_core::gate::{Challenge, Draft, Outcome, RequestView, Roster, Status};
@@ -205,7 +205,11 @@ impl Approvers {
         self.0.call(api::GetChallenge::new(link.clone(), draft.clone(), class))
     }
 
-    pub(crate) fn approve(&self, link: &SignoffId, signed: Signed) -> Result<ApprovalPage> {
+    pub(crate) fn approve(
+        &self,
+        link: &SignoffId,
+        signed: SignedChallenge,
+    ) -> Result<ApprovalPage> {
         self.0.call(api::Approve::new(link.clone(), signed))
     }
 

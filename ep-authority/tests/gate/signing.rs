@@ -1,5 +1,5 @@
 use ep_authority::random_secret;
-use ep_core::api::{RevokeApprover, Signed};
+use ep_core::api::{RevokeApprover, SignedChallenge};
 use ep_core::base::keys::{KeyClass, SigningKey};
 use ep_core::evidence::signature::Signature;
 use ep_core::evidence::{Demands, NotAuthorized};
@@ -60,7 +60,8 @@ fn a_signature_counts_only_for_what_was_signed_by_whom_and_in_time() {
     let [sheet, other] =
         [40, 400].map(|amount| world.operator.sheet(&world.ask(&refund(1, amount)).id).unwrap());
     let signed = world.prepare(&dana, &sheet).unwrap();
-    let with = |draft, signature| Signed::new(draft, signed.issued_at, &signed.key_id, signature);
+    let with =
+        |draft, signature| SignedChallenge::new(draft, signed.issued_at, &signed.key_id, signature);
     let with_draft = |draft| with(draft, signed.signature.clone());
     let impostor = Person { id: dana.id.clone(), device: world.person("dana").device };
     let mut under_another_key = world.prepare(&impostor, &sheet).unwrap();
@@ -138,7 +139,7 @@ fn a_terminal_key_shows_as_weaker_and_a_rule_can_exclude_it() {
         let signature = Signature::Software(key.sign(&challenge.digest.0));
         approvers.approve(
             &sheet.link,
-            Signed::new(draft, challenge.issued_at, key.public_key().id(), signature),
+            SignedChallenge::new(draft, challenge.issued_at, key.public_key().id(), signature),
         )
     };
     assert_mentions(

@@ -8,7 +8,9 @@ use ep_core::api::{
 use ep_core::base::keys::{Secret, SigningKey};
 use ep_core::gate::{Outcome, Status};
 use ep_core::policy::assessment::Assessment;
-use ep_core::trust::{Attestation, ChainContinuity, ChainGrade, RuntimeDecision, TrustProvenance};
+use ep_core::trust::{
+    ChainContinuity, ChainGrade, RuntimeDecision, TrustAttestation, TrustProvenance,
+};
 use ep_core::{Action, Code, DelegationId, Timestamp};
 use serde_json::{Value, json};
 
@@ -61,7 +63,7 @@ impl World {
         Self::trusting(policy, Some(format!("{CLAIM}\n{RULE} {more} }}")), None)
     }
 
-    fn attestation(&self, members: &Value) -> Attestation {
+    fn attestation(&self, members: &Value) -> TrustAttestation {
         self.pass(1);
         let now = self.stage.authority.now();
         let mut said = json!({ "ref": now, "subject": "bot", "issuer": "ci", "type": "t", "issuedAt": now, "expiresAt": Timestamp::from_millis(now.millis() + 3_600_000) });
@@ -199,7 +201,7 @@ fn issuers_that_disagree_send_it_to_a_person_unless_the_rule_hears_only_one() {
 fn no_attestation_nor_many_erase_another_issuers_low_score() {
     let world = World::with_rule(ALLOW, "");
     world.attest(json!({ "score": 0.1, "issuer": "audit" })).unwrap();
-    for n in 0..=VerifiedAttestation::KEPT_IN_VIEW as u32 {
+    for n in 0..=VerifiedAttestation::MAX_LOADED as u32 {
         world.attest(json!({})).unwrap();
         assert!(n % 32 != 0 || codes(&world.assessed(&update(n))) == ["TRUST_CONTRADICTED"]);
     }

@@ -1,7 +1,7 @@
 //! Upstream's routes, with none of upstream's faults.
 
 use ep_authority::Error;
-use ep_core::api::{self, Answer, BrowserCredential, Minted};
+use ep_core::api::{self, BrowserCredential, Minted, SignoffDecision};
 use ep_core::base::json::Exact;
 use ep_core::gate::Status;
 use ep_core::{Code, Digest, Json, RequestId, object};
@@ -60,8 +60,8 @@ fn decide(
     world: &World,
     minted: &Minted,
     person: &Person,
-    signed: Answer,
-    claimed: Answer,
+    signed: SignoffDecision,
+    claimed: SignoffDecision,
 ) -> Result<api::Decided, Error> {
     let (signoff_id, approver_id) =
         (world.operator.get(&minted.receipt_id)?.link().unwrap(), person.id.clone());
@@ -86,7 +86,7 @@ fn decide(
 }
 
 fn approve(world: &World, minted: &Minted, person: &Person) -> Result<api::Decided, Error> {
-    decide(world, minted, person, Answer::Approved, Answer::Approved)
+    decide(world, minted, person, SignoffDecision::Approved, SignoffDecision::Approved)
 }
 
 #[test]
@@ -201,17 +201,24 @@ fn a_signed_rejection_cannot_be_passed_off_as_an_approval() {
     let world = World::new(ONE_PERSON);
     let (dana, minted) = (world.enrol("dana"), mint(&world, json!({})).unwrap());
     assert_eq!(
-        problem(decide(&world, &minted, &dana, Answer::Rejected, Answer::Approved)).1,
+        problem(decide(
+            &world,
+            &minted,
+            &dana,
+            SignoffDecision::Rejected,
+            SignoffDecision::Approved
+        ))
+        .1,
         "decision_mismatch"
     );
     let impostor = world.person("dana");
-    for answer in [Answer::Approved, Answer::Rejected] {
+    for answer in [SignoffDecision::Approved, SignoffDecision::Rejected] {
         assert_eq!(
             problem(decide(&world, &minted, &impostor, answer, answer)).1,
             "assertion_invalid"
         );
     }
-    decide(&world, &minted, &dana, Answer::Rejected, Answer::Rejected).unwrap();
+    decide(&world, &minted, &dana, SignoffDecision::Rejected, SignoffDecision::Rejected).unwrap();
     assert_eq!(problem(consume(&world, &minted, None)).1, "signoff_rejected");
 }
 

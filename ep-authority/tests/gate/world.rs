@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::{Duration, SystemTime};
 
 use ep_authority::{Error, random_secret};
-use ep_core::api::{ApprovalPage, GetCheckpoint, GetPins, Lease, Pins, Signed};
+use ep_core::api::{ApprovalPage, GetCheckpoint, GetPins, Lease, Pins, SignedChallenge};
 use ep_core::base::keys::KeyClass;
 use ep_core::evidence::signature::Signature;
 use ep_core::evidence::webauthn::SoftwareAuthenticator;
@@ -176,11 +176,20 @@ impl World {
     }
 
     /// Reads the page and uses the passkey, but does not send the answer yet.
-    pub(crate) fn prepare(&self, person: &Person, sheet: &ApprovalPage) -> Result<Signed, Error> {
+    pub(crate) fn prepare(
+        &self,
+        person: &Person,
+        sheet: &ApprovalPage,
+    ) -> Result<SignedChallenge, Error> {
         let draft = Draft { approver: person.id.clone(), comment: None, shown: sheet.shown };
         let challenge = self.approvers.challenge(&sheet.link, &draft, KeyClass::Passkey)?;
         let signature = Signature::Passkey(person.device.sign(&challenge.digest));
-        Ok(Signed::new(draft, challenge.issued_at, person.device.public_key().id(), signature))
+        Ok(SignedChallenge::new(
+            draft,
+            challenge.issued_at,
+            person.device.public_key().id(),
+            signature,
+        ))
     }
 
     pub(crate) fn sign(&self, person: &Person, id: &RequestId) -> Result<Status, Error> {

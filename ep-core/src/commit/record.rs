@@ -13,7 +13,7 @@ use crate::commit::messages::{CommitVerdict, IssueCommit, VerifyCommit};
 use crate::evidence::commit::{self, GATE_REF, POLICY_HASH};
 use crate::evidence::revocation::{self, Target};
 use crate::gate::{RequestView, Status};
-use crate::reputation::registry::Receipt;
+use crate::reputation::registry::BehaviorReceipt;
 use crate::{
     ActionName, AgentName, CommitId, DelegationId, Digest, InputError, Json, Remark, RequestId,
     Timestamp,
@@ -306,7 +306,7 @@ impl Commit {
     /// the commit.
     pub fn fulfil_with_behavioural_receipt(
         &mut self,
-        receipt: &Receipt,
+        receipt: &BehaviorReceipt,
         now: Timestamp,
     ) -> Result<(), Problem> {
         self.require_unfulfilled()?;

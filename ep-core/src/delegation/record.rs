@@ -6,7 +6,7 @@ use crate::base::action::BoundAction;
 use crate::base::grant::{Amount, Commands, Grant, Limits};
 use crate::base::json::Object;
 use crate::base::keys::KeyClass;
-use crate::ledger::{EventKind, tally};
+use crate::ledger::{EventKind, delegation_audit};
 use crate::{
     AgentName, ApproverId, DelegationId, Digest, Json, Remark, RequestId, Timestamp, object,
 };
@@ -186,7 +186,7 @@ impl Delegation {
 
     /// The ledger event for its creation. That entry is never erased, so it names no person.
     pub fn created_event(&self) -> (EventKind, Object) {
-        let details = tally::terms_of(&self.limits).with("delegation", &self.id);
+        let details = delegation_audit::terms_of(&self.limits).with("delegation", &self.id);
         (EventKind::Delegated, details.with_some("parent", self.parent()))
     }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{Bounds, Similar};
 use crate::base::action::BoundAction;
-use crate::base::grant::{Commands, Currency, Grant, Likeness, Limits, ScopeToken};
+use crate::base::grant::{Commands, Currency, FixedArguments, Grant, Limits, ScopeToken};
 use crate::{InputError, Timestamp};
 
 impl Similar {
@@ -56,10 +56,11 @@ impl Similar {
         varying.extend(limits.money.as_ref().map(|money| money.amount_arg.to_string()));
         varying.sort();
         varying.dedup();
-        let same = Likeness::rest_of(args, &varying).ok_or_else(|| {
+        let same = FixedArguments::rest_of(args, &varying).ok_or_else(|| {
             InputError::new("varying: a secret cannot be compared, so it must be free to differ")
         })?;
-        let limits = Limits { like: Some(Likeness { varying, same }), ..limits }.validated(now)?;
+        let limits =
+            Limits { like: Some(FixedArguments { varying, same }), ..limits }.validated(now)?;
 
         let outside = |why| InputError::new(format!("these limits leave out this request: {why}"));
         let amount = limits.admit(action, now).map_err(outside)?;

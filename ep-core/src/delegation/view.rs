@@ -110,9 +110,9 @@ impl DelegationChain {
 }
 
 impl DelegationView {
-    /// [`Limits::in_words`], without the lines that would mislead after an erasure.
+    /// [`Limits::describe`], without the lines that would mislead after an erasure.
     pub fn in_words(&self) -> Vec<(&'static str, String)> {
-        let mut words = self.limits.in_words();
+        let mut words = self.limits.describe();
         if self.erased {
             words.retain(|(label, _)| !["Arguments", "Commands"].contains(label));
             words.push(("Erased", "its other limits, and who signed it".to_owned()));

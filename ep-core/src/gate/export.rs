@@ -9,7 +9,7 @@ use crate::base::json::Object;
 use crate::base::keys::SigningKey;
 use crate::policy::assessment::Impact;
 use crate::trust::canonical;
-use crate::trust::sealed::Kind;
+use crate::trust::sealed::SealedFormat;
 use crate::{Digest, InputError, Json, object};
 
 const AUTHORITY_LIFE: Duration = Duration::from_mins(5);
@@ -53,7 +53,7 @@ impl Request {
             "session": self.id(),
             "target": self.exported_target(),
         };
-        Ok(Kind::Authority.seal(body, key)?)
+        Ok(SealedFormat::Authority.seal(body, key)?)
     }
 
     /// Exports a finished request as a `PCTRExecutionReceipt`. `prior` is the hash of the previous
@@ -105,7 +105,7 @@ impl Request {
             "routeSelected": self.exported_route()?,
             "verifier": verifier,
         };
-        Ok(Kind::Receipt.seal(body, key)?)
+        Ok(SealedFormat::Receipt.seal(body, key)?)
     }
 
     fn impact(&self) -> Option<&Impact> {

@@ -246,7 +246,7 @@ impl Request {
     /// Whether the request has just come to need approvers, who should be notified.
     pub fn needs_notification(&self) -> bool {
         self.status() == Status::Pending
-            && self.unlogged.iter().any(|event| event.kind().calls_for_people())
+            && self.unlogged.iter().any(|event| event.kind().notifies_approvers())
     }
 
     /// Refuses a request that is still open or running.

@@ -2,7 +2,7 @@
 
 use ep_core::base::action::Parameters;
 use ep_core::consequence::{
-    Annotations, History, Inquiry, Map, Preview, Probed, Routing, TrustInputs, classify,
+    Annotations, History, Map, Preview, PreviewRequest, ProbeResult, Routing, TrustInputs, classify,
 };
 use ep_core::trust::Attestations;
 use ep_core::{InputError, Timestamp};
@@ -19,13 +19,13 @@ fn preview(mut action: Value, args: Option<&str>, probed: Option<&str>) -> Previ
     let (id, args, probed) = (
         action["id"].as_str().unwrap().parse().unwrap(),
         args.map(|args| Parameters::plain(&parse(args))),
-        probed.map(Probed::read),
+        probed.map(ProbeResult::read),
     );
     let map = map(&json!({ "tools": [{ "id": "t", "actions": [action["id"]], "trustAnnotations": trusts }], "actions": [action] })).unwrap();
-    map.preview(&Inquiry {
+    map.preview(&PreviewRequest {
         args: args.as_ref().map(Parameters::root),
         probed: probed.as_ref(),
-        ..Inquiry::of(&id)
+        ..PreviewRequest::of(&id)
     })
 }
 
@@ -35,8 +35,9 @@ fn route(document: &Value, history: &History) -> Routing {
         Timestamp::from_millis(1 << 40),
         "payments.transfer".parse().unwrap(),
     );
-    let footings = TrustInputs { now, mapped_at: now, file: None, vouches: &Attestations::new() };
-    map.route(&map.preview(&Inquiry::of(&action)), None, &footings, history).unwrap()
+    let footings =
+        TrustInputs { now, mapped_at: now, file: None, attestations: &Attestations::new() };
+    map.route(&map.preview(&PreviewRequest::of(&action)), None, &footings, history).unwrap()
 }
 
 fn planner_and(workers: &[(&str, u32, u32)]) -> Value {

@@ -8,8 +8,8 @@ use std::convert::Infallible;
 use ep_core::api::{SubmitReceipt, TrustGate};
 use ep_core::ledger::merkle::{self, Tree};
 use ep_core::reputation::{
-    Assessment, Criterion, Domain, Neighbourhood, Observation, Purpose, Record, Signals,
-    SoftwareFacts, Subject, Tier, TrustPolicy, Weights, Witness,
+    Criterion, Domain, Neighbourhood, Observation, PolicyResult, Purpose, RatedEntity, Signals,
+    SoftwareFacts, SubmitterStatus, Tier, TrackRecord, TrustPolicy, Weights,
 };
 use ep_core::{Digest, Json, Timestamp};
 use serde::de::DeserializeOwned;
@@ -34,9 +34,11 @@ fn each(inputs: &Value, result: impl Fn(&Value) -> Value) -> Value {
 fn observation(receipt: &Value) -> Observation {
     Observation {
         submitter: typed(&receipt["submitted_by"]),
-        witness: match receipt["submitter_established"] == true {
-            true => Witness::Established(receipt["submitter_score"].as_f64().unwrap_or(50.0)),
-            false => Witness::Stranger,
+        submitter_status: match receipt["submitter_established"] == true {
+            true => {
+                SubmitterStatus::Established(receipt["submitter_score"].as_f64().unwrap_or(50.0))
+            }
+            false => SubmitterStatus::Unestablished,
         },
         at: typed(&receipt["created_at"]),
         graph_weight: receipt["graph_weight"].as_f64().unwrap_or(1.0),
@@ -53,13 +55,13 @@ fn codes(criteria: &[Criterion], passed: bool) -> Vec<&str> {
     criteria.iter().filter(|each| each.passed == passed).map(|each| each.code.as_str()).collect()
 }
 
-fn assess(subject: &Subject<'_>, policy: &Value, purpose: Purpose<'_>) -> Assessment {
-    subject.assess(&TrustPolicy::chosen(&ours(policy)).unwrap().1, purpose)
+fn assess(subject: &RatedEntity<'_>, policy: &Value, purpose: Purpose<'_>) -> PolicyResult {
+    subject.assess(&TrustPolicy::from_choice(&ours(policy)).unwrap().1, purpose)
 }
 
 fn signals(submission: &Value) -> Value {
     let behavior = typed(&submission["agent_behavior"]);
-    let signals = typed::<Signals>(submission).given(behavior, &ours(&submission["claims"]));
+    let signals = typed::<Signals>(submission).with_facts(behavior, &ours(&submission["claims"]));
     signals.composite().map_or(Value::Null, |composite| {
         let mut result = json!(signals);
         result["composite_score"] = json!(composite);
@@ -80,15 +82,15 @@ fn graph(input: &Value) -> Value {
     let graph = Neighbourhood {
         receipts: about.len() as u64,
         submitters: members.len() as u64,
-        is_regular: members.contains(submitter),
+        is_repeat_submitter: members.contains(submitter),
         is_rated_back: ledger.contains(&(subject, submitter)),
         among_themselves: ledger.iter().filter(is_among).count() as u64,
     }
-    .judge(true);
+    .discount(true);
     json!({ "allowed": true, "flags": graph.flags, "graph_weight": graph.weight })
 }
 
-fn profile(record: &Record<'_>, custom: &Value) -> Value {
+fn profile(record: &TrackRecord<'_>, custom: &Value) -> Value {
     let weights = typed::<Option<Weights>>(custom);
     let profile = record.profile_under(&weights.unwrap_or(Weights::DEFAULT));
     json!({
@@ -109,9 +111,9 @@ fn judgment(outcomes: &Value, now: Timestamp) -> Value {
         let mut receipt = outcome.clone();
         (receipt["submitted_by"], receipt["created_at"]) =
             (json!(format!("s{number}")), json!(now));
-        Observation { witness: Witness::Anchor, ..observation(&receipt) }
+        Observation { submitter_status: SubmitterStatus::Anchor, ..observation(&receipt) }
     }));
-    let judgment = Record::new(&observations, now).judgment();
+    let judgment = TrackRecord::new(&observations, now).judgment();
     json!({
         "judgmentScore": judgment.score, "grade": judgment.grade,
         "goodOutcomeRate": judgment.good_outcome_rate,
@@ -136,8 +138,8 @@ fn tree(leaves: &Value) -> Value {
 /// The kinds whose input is a list of receipts.
 fn scored(kind: &str, input: &Value, now: Timestamp) -> Value {
     let observations = Vec::from_iter(items(&input["receipts"]).map(observation));
-    let record = Record::new(&observations, now);
-    let mut subject = Subject::new(record.clone());
+    let record = TrackRecord::new(&observations, now);
+    let mut subject = RatedEntity::new(record.clone());
     match kind {
         "profile" => profile(&record, &input["weights"]),
         "historical" => {

@@ -1,23 +1,22 @@
 //! The bytes of commits and handshakes, and the parts of a delegation.
 
 use ep_core::base::grant::{Amount, ScopeToken};
-use ep_core::handshake::{Binding, Role, Subject};
+use ep_core::handshake::{Binding, HandshakeSubject, Role};
 use ep_core::{Digest, Timestamp};
 
 use crate::{assert_mentions, json};
 
 #[test]
 fn a_handshakes_hashes_are_the_protocols_known_answers() {
-    let subject = Subject {
+    let subject = HandshakeSubject {
         policy_id: "p1".to_owned(),
         action_type: "install".parse().ok(),
-        ..Subject::default()
+        ..HandshakeSubject::default()
     };
     let (alice, agent, any) = ("alice".parse().unwrap(), "agent".parse().unwrap(), Digest([0; 32]));
     let parties = [(Role::Verifier, &alice), (Role::Initiator, &agent)];
     let binding =
-        Binding::new(&subject, parties, (&json("{}"), any), any, Timestamp::from_millis(0))
-            .unwrap();
+        Binding::new(&subject, parties, &json("{}"), any, any, Timestamp::from_millis(0)).unwrap();
     assert_eq!(
         [subject.action_hash(), binding.party_set_hash, binding.context_hash],
         [

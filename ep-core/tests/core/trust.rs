@@ -2,8 +2,10 @@
 
 use ep_core::base::keys::SigningKey;
 use ep_core::trust::primitives::Primitive;
-use ep_core::trust::sealed::{Kind, Signer, verify_receipts};
-use ep_core::trust::{Attestations, Band, Evaluation, Question, TrustError, TrustFile, instant};
+use ep_core::trust::sealed::{SealedFormat, TrustedSigner, verify_receipts};
+use ep_core::trust::{
+    Attestations, Band, TrustError, TrustEvaluation, TrustFile, TrustQuery, parse_time,
+};
 use ep_core::{Json, object};
 use serde_json::{Value, json};
 
@@ -44,12 +46,12 @@ fn evaluate(
     time: &str,
     action: Option<&str>,
     resource: Option<&str>,
-) -> Evaluation {
-    let at = instant(&format!("2026-07-01T{time}:00Z")).unwrap();
+) -> TrustEvaluation {
+    let at = parse_time(&format!("2026-07-01T{time}:00Z")).unwrap();
     TrustFile::parse(text)
         .unwrap()
         .evaluate(
-            &Question { subject, at, issued_at: None, action, resource },
+            &TrustQuery { subject, at, issued_at: None, action, resource },
             &Attestations::new(),
         )
         .unwrap()
@@ -190,17 +192,20 @@ fn t10_the_bands_have_one_set_of_edges() {
 
 #[test]
 fn t8_t11_t12_a_receipt_loses_no_digit_needs_a_pin_and_a_head_shows_a_cut() {
-    let (key, now) = (SigningKey::new(&secret(1)), instant("2026-07-01T10:00:00Z").unwrap());
+    let (key, now) = (SigningKey::new(&secret(1)), parse_time("2026-07-01T10:00:00Z").unwrap());
     let seal = |prior: &Json, amount| {
-        Kind::Receipt.seal(object! { "amount": parse(amount), "issuedAt": &now, "priorReceiptHash": prior.clone() }, &key)
+        SealedFormat::Receipt.seal(object! { "amount": parse(amount), "issuedAt": &now, "priorReceiptHash": prior.clone() }, &key)
     };
     assert!(
         seal(&Json::Null, "0.1234567").is_err() && seal(&Json::Null, "9007199254740993").is_err()
     );
     let first = seal(&Json::Null, "0.123456").unwrap();
     let second = seal(first.get("receiptHash"), "1").unwrap();
-    let (head, pinned, chain) =
-        (second.get("receiptHash").as_parsed(), [Signer::of(&key.public_key())], [first, second]);
+    let (head, pinned, chain) = (
+        second.get("receiptHash").as_parsed(),
+        [TrustedSigner::of(&key.public_key())],
+        [first, second],
+    );
     let valid = |chain, pinned| verify_receipts(chain, pinned, head, now).valid;
     assert_eq!(
         [valid(&chain, &pinned), valid(&chain, &[]), valid(&chain[..1], &pinned)],

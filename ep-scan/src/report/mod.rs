@@ -6,7 +6,7 @@ mod table;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use ep_core::consequence::{Consequence, Inquiry, Map, MappedAction, Severity};
+use ep_core::consequence::{Consequence, Map, MappedAction, PreviewRequest, Severity};
 use ep_core::{ActionName, InputError};
 use serde::{Deserialize, Serialize};
 
@@ -243,7 +243,7 @@ impl ScanReport {
 
 impl Finding {
     fn new(action: &MappedAction, map: &Map) -> Self {
-        let preview = map.preview(&Inquiry::of(&action.id));
+        let preview = map.preview(&PreviewRequest::of(&action.id));
         let tools = Vec::from_iter(map.tools_of(&action.id));
         Self {
             id: preview.action,

@@ -48,7 +48,7 @@ pub(super) fn page(authority: &Authority, token: &str) -> Result<Html<String>, E
 
 /// The limits of a proposed grant.
 pub(super) fn proposal(Grant { agent, limits }: &Grant, now: Timestamp) -> Markup {
-    html! { section #limits { h2 { "The limits" } div.card { (limits_list(agent, limits.expires_at, limits.in_words(), now)) } } }
+    html! { section #limits { h2 { "The limits" } div.card { (limits_list(agent, limits.expires_at, limits.describe(), now)) } } }
 }
 
 /// One delegation, with its remaining allowance and a button to revoke it.

@@ -77,7 +77,7 @@ impl Host {
 
 /// The local port of the pages, or `None` if a server is responsible for them.
 fn embedded_port(authority: &Authority) -> Result<Option<u16>, Error> {
-    if authority.shared.member.is_some() || authority.shared.home.has_server()? {
+    if authority.shared.home_id.is_some() || authority.shared.home.has_server()? {
         return Ok(None);
     }
     Ok(authority.site()?.local_port())

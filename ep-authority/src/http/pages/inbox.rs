@@ -19,7 +19,8 @@ const PREVIEW_CHARS: usize = 120;
 /// has a page changes.
 pub(super) fn revision(authority: &Authority) -> Result<u64, Error> {
     authority.read(|txn| {
-        let state = format!("{:?} {:?}", txn.store.live_pages(txn.now)?, txn.settings.frozen_at);
+        let state =
+            format!("{:?} {:?}", txn.store.live_page_stats(txn.now)?, txn.settings.frozen_at);
         let [a, b, c, d, ..] = Digest::of(state).0;
         Ok(u32::from_be_bytes([a, b, c, d]).into())
     })

@@ -10,7 +10,7 @@ use axum::routing::{get, post};
 use axum::{Json, Router, middleware};
 use ep_core::api::{
     ApprovalPage, Approve, Enrol, GetChallenge, GetEnrolment, GetSheet, ProposeSimilar,
-    RejectByLink, RevokeByLink, RevokeDelegation, Route, Signed,
+    RejectByLink, RevokeByLink, RevokeDelegation, Route, SignedChallenge,
 };
 use ep_core::base::base64url;
 use ep_core::base::keys::KeyClass;
@@ -251,7 +251,7 @@ async fn approve(
     State(gate): State<AsyncGate>,
     Path(link): Path<String>,
     Query(query): Query<PageQuery>,
-    Json(signed): Json<Signed>,
+    Json(signed): Json<SignedChallenge>,
 ) -> Page {
     request_page(&gate, Approve::new(parse_link(&link)?, signed), query, request::page).await
 }

@@ -102,7 +102,7 @@ fn claim(authority: &Authority, receiver: &Subscription) -> Result<Batch, Error>
     authority.write(move |txn| {
         let mut due = txn.store.notifications_due(&receiver.id, txn.now)?;
         for notification in &due {
-            txn.store.schedule(
+            txn.store.reschedule_notification(
                 notification,
                 (txn.now < notification.until).then_some(txn.now + CLAIM_DURATION),
             )?;
@@ -119,7 +119,10 @@ fn record_attempts(authority: &Authority, results: Vec<(Notification, bool)>) ->
             let backoff =
                 Duration::from_secs(2_u64.saturating_pow(notification.attempts)).min(MAX_BACKOFF);
             notification.attempts += 1;
-            txn.store.schedule(&notification, (!is_delivered).then_some(txn.now + backoff))?;
+            txn.store.reschedule_notification(
+                &notification,
+                (!is_delivered).then_some(txn.now + backoff),
+            )?;
         }
         Ok(())
     })

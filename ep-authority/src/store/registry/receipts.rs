@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use ep_core::api::ReceiptPage;
-use ep_core::reputation::registry::{Entity, Receipt};
-use ep_core::reputation::{Observation, Record, Witness};
+use ep_core::reputation::registry::{BehaviorReceipt, Entity};
+use ep_core::reputation::{Observation, SubmitterStatus, TrackRecord};
 use ep_core::{AgentName, Digest, ReceiptId, Timestamp};
 use serde::{Deserialize, Serialize};
 
@@ -13,7 +13,7 @@ use crate::Unavailable;
 use crate::store::{Result, Row, Store, Value};
 
 /// How many receipts one query reads: enough to fill a window even if one submitter is excluded.
-const BATCH_SIZE: usize = Record::WINDOW + Record::WINDOW_OF_ONE;
+const BATCH_SIZE: usize = TrackRecord::WINDOW + TrackRecord::WINDOW_PER_SUBMITTER;
 /// How many of an anchor's lightest receipts it takes to reach one submitter's cap on weight.
 const RECEIPTS_TO_REACH_CAP: usize = 7;
 const PAGE_SIZE: usize = 100;
@@ -37,11 +37,11 @@ enum Pool {
 
 impl Pool {
     /// The value of the `pool` column, which is null for a receipt that does not count.
-    fn of(receipt: &Receipt, submitter: &Entity) -> Option<u64> {
-        let pool = match receipt.observation.witness {
+    fn of(receipt: &BehaviorReceipt, submitter: &Entity) -> Option<u64> {
+        let pool = match receipt.observation.submitter_status {
             _ if receipt.reversals > 0 || submitter.is_suspended() => return None,
             _ if submitter.is_anchor => Self::Anchors,
-            Witness::Stranger => Self::Unestablished,
+            SubmitterStatus::Unestablished => Self::Unestablished,
             _ => Self::Established,
         };
         Some(pool as u64)
@@ -50,19 +50,22 @@ impl Pool {
 
 impl Store {
     /// The behavioural receipt with this id.
-    pub(crate) fn receipt(&mut self, id: &ReceiptId) -> Result<Option<Receipt>> {
+    pub(crate) fn receipt(&mut self, id: &ReceiptId) -> Result<Option<BehaviorReceipt>> {
         Ok(self.records("SELECT record FROM receipts WHERE id = ?1", &[id.as_str().into()])?.pop())
     }
 
     /// The receipt that ledger entry `entry` recorded.
-    pub(crate) fn receipt_at(&mut self, entry: u64) -> Result<Receipt> {
+    pub(crate) fn receipt_at(&mut self, entry: u64) -> Result<BehaviorReceipt> {
         let found =
             self.records("SELECT record FROM receipts WHERE seq = ?1", &[entry.into()])?.pop();
         found.ok_or_else(|| Unavailable::corrupt("a behavioural receipt is missing"))
     }
 
     /// The receipt that was stored under `reference`, the key that detects a repeated submission.
-    pub(crate) fn receipt_by_reference(&mut self, reference: Digest) -> Result<Option<Receipt>> {
+    pub(crate) fn receipt_by_reference(
+        &mut self,
+        reference: Digest,
+    ) -> Result<Option<BehaviorReceipt>> {
         Ok(self
             .records("SELECT record FROM receipts WHERE reference = ?1", &[reference.into()])?
             .pop())
@@ -70,7 +73,7 @@ impl Store {
 
     pub(crate) fn add_receipt(
         &mut self,
-        receipt: &Receipt,
+        receipt: &BehaviorReceipt,
         reference: Digest,
         submitter: &Entity,
     ) -> Result<()> {
@@ -88,7 +91,7 @@ impl Store {
     /// Stores a changed receipt. It counts only while it is among the recent receipts of `history`.
     pub(crate) fn put_receipt(
         &mut self,
-        receipt: &Receipt,
+        receipt: &BehaviorReceipt,
         submitter: &Entity,
         history: &PairHistory,
     ) -> Result<()> {
@@ -112,11 +115,11 @@ impl Store {
 
     /// Enough of one pool's newest receipts to fill its window. Receipts beyond a submitter's cap
     /// take no place in the window, so more are read to replace them.
-    fn window(&mut self, subject: &AgentName, pool: Pool) -> Result<Vec<Receipt>> {
+    fn window(&mut self, subject: &AgentName, pool: Pool) -> Result<Vec<BehaviorReceipt>> {
         let sql = format!(
             "SELECT record, pool FROM receipts WHERE subject = ?1 AND pool = ?2 AND seq < ?3 ORDER BY seq DESC LIMIT {BATCH_SIZE}"
         );
-        let mut receipts = Vec::<Receipt>::new();
+        let mut receipts = Vec::<BehaviorReceipt>::new();
         let mut counts = HashMap::<AgentName, usize>::new();
         loop {
             let before = receipts.last().map_or(u64::MAX, |last| last.entry);
@@ -148,7 +151,7 @@ impl Store {
         let sql = format!(
             "SELECT record FROM receipts WHERE subject = ?1 AND seq < ?2 ORDER BY seq DESC LIMIT {PAGE_SIZE}"
         );
-        let receipts: Vec<Receipt> =
+        let receipts: Vec<BehaviorReceipt> =
             self.records(&sql, &[subject.as_str().into(), before.into()])?;
         Ok(ReceiptPage {
             next: receipts.get(PAGE_SIZE - 1).map(|last| last.entry),
@@ -196,7 +199,7 @@ impl Store {
     pub(crate) fn add_delegated_receipt(
         &mut self,
         principal: &AgentName,
-        receipt: &Receipt,
+        receipt: &BehaviorReceipt,
     ) -> Result<()> {
         self.execute(
             "INSERT INTO delegated_receipts VALUES (?1, ?2)",
@@ -206,7 +209,10 @@ impl Store {
 
     /// The newest receipts about the delegates of `principal` that count, from established
     /// submitters and anchors only.
-    pub(crate) fn delegated_receipts(&mut self, principal: &AgentName) -> Result<Vec<Receipt>> {
+    pub(crate) fn delegated_receipts(
+        &mut self,
+        principal: &AgentName,
+    ) -> Result<Vec<BehaviorReceipt>> {
         let sql = format!(
             "SELECT record, pool FROM delegated_receipts CROSS JOIN receipts
              WHERE principal = ?1 AND seq = receipt AND pool > 0 ORDER BY receipt DESC LIMIT {BATCH_SIZE}"
@@ -221,10 +227,10 @@ impl Store {
 
 /// Reads a receipt, and marks its submitter as an anchor if it is in that pool. The stored record
 /// keeps the submitter's earned status, which applies again if it stops being an anchor.
-fn receipt_for_scoring(row: &Row) -> Result<Receipt> {
-    let mut receipt: Receipt = row.record(0)?;
+fn receipt_for_scoring(row: &Row) -> Result<BehaviorReceipt> {
+    let mut receipt: BehaviorReceipt = row.record(0)?;
     if row.count(1)? == Pool::Anchors as u64 {
-        receipt.observation.witness = Witness::Anchor;
+        receipt.observation.submitter_status = SubmitterStatus::Anchor;
     }
     Ok(receipt)
 }

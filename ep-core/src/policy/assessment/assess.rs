@@ -5,15 +5,16 @@ use std::collections::BTreeSet;
 use super::{Assessment, CONTRADICTED, Impact, PROBE_FAILED, TrustSummary};
 use crate::base::Score;
 use crate::base::visible::Quoted;
-use crate::consequence::routing::Actor;
+use crate::consequence::actor::Actor;
 use crate::consequence::{
-    Annotations, Concern, Inquiry, Map, Preview, Probed, Severity, TrustInputs, classify,
+    Annotations, Concern, Map, Preview, PreviewRequest, ProbeResult, Severity, TrustInputs,
+    classify,
 };
 use crate::delegation::{Delegation, DelegationChain};
 use crate::trust::RuntimeDecision::{Allow, Deny, Escalate, StepUp, Throttle};
-use crate::trust::credit::{Basis, Credit, Fading, Level};
-use crate::trust::language::Rule;
+use crate::trust::language::TrustRule;
 use crate::trust::primitives::isnad::{Attenuation, Isnad, Link, grade_of};
+use crate::trust::source::{BaseScore, DecayRate, TrustLevel, TrustSource};
 use crate::trust::{Band, ChainContinuity, ChainGrade, Rate, TrustProvenance, agent_of, rounded};
 use crate::{ActionName, AgentName, Digest, Timestamp};
 
@@ -55,7 +56,7 @@ impl TrustConfig<'_> {
         &self,
         caller: &AgentName,
         chain: Option<&DelegationChain>,
-        inquiry: &Inquiry<'_>,
+        inquiry: &PreviewRequest<'_>,
     ) -> Assessment {
         let action = inquiry.action;
         let now = self.inputs.now;
@@ -68,15 +69,15 @@ impl TrustConfig<'_> {
             thresholds: Vec::new(),
         };
         let actors = self.actors(caller, chain, action);
-        let claimants = actors.iter().filter_map(|actor| actor.credit.as_ref()?.claim());
+        let claimants = actors.iter().filter_map(|actor| actor.trust_source.as_ref()?.claim());
         let names =
             actors.iter().map(|actor| actor.name).chain(claimants.map(|claim| &*claim.subject));
         let rated = names.map(|name| agent_of(name).to_owned()).collect();
         let mapped = self.map.map(|map| (map, map.preview(inquiry)));
-        let fading = mapped
+        let decay_rate = mapped
             .as_ref()
-            .map_or(Fading::default(), |(map, preview)| map.fading(preview.severity));
-        let levels = Vec::from_iter(actors.iter().map(|actor| actor.level(now, fading)));
+            .map_or(DecayRate::default(), |(map, preview)| map.decay_rate(preview.severity));
+        let levels = Vec::from_iter(actors.iter().map(|actor| actor.level(now, decay_rate)));
 
         let continuity = chain.map(|chain| assessor.check_chain(caller, chain));
         for (actor, level) in actors.iter().zip(&levels) {
@@ -97,13 +98,13 @@ impl TrustConfig<'_> {
         if let Some((map, preview)) = &mapped {
             assessor.check_consequence(map, preview, &actors, &levels);
         }
-        assessor.check_contradictions(&actors, fading);
+        assessor.check_contradictions(&actors, decay_rate);
 
         let lent = Vec::from_iter(
             actors
                 .iter()
-                .flat_map(|actor| &actor.credit)
-                .flat_map(|credit| &credit.through)
+                .flat_map(|actor| &actor.trust_source)
+                .flat_map(|trust_source| &trust_source.delegations)
                 .map(|each| each.name.clone()),
         );
         let is_inferred = !lent.is_empty()
@@ -130,7 +131,7 @@ impl TrustConfig<'_> {
             },
             attestation_refs: levels
                 .iter()
-                .flat_map(|level| &level.backing)
+                .flat_map(|level| &level.in_force)
                 .map(|(attestation, _)| attestation.reference.clone())
                 .collect(),
             delegation_refs: lent.into_iter().chain(held).collect(),
@@ -172,14 +173,17 @@ impl TrustConfig<'_> {
                 action,
             );
             let held = chain.and_then(|chain| chain.links().find(|link| link.agent() == name));
-            if let Some((cap, credit)) = held.and_then(cap_of).zip(actor.credit.as_mut()) {
-                let has_none = matches!(credit.basis, Basis::Nothing) && credit.vouches.is_empty();
-                let giver = actors.last().and_then(|giver| giver.credit.as_ref());
+            if let Some((cap, trust_source)) =
+                held.and_then(cap_of).zip(actor.trust_source.as_mut())
+            {
+                let has_none = matches!(trust_source.base, BaseScore::Nothing)
+                    && trust_source.attestations.is_empty();
+                let giver = actors.last().and_then(|giver| giver.trust_source.as_ref());
                 let source = match giver {
                     Some(lent) if has_none && is_signed => lent,
-                    _ => &*credit,
+                    _ => &*trust_source,
                 };
-                *credit = Credit { cap: source.cap.min(cap), ..source.clone() };
+                *trust_source = TrustSource { cap: source.cap.min(cap), ..source.clone() };
             }
             actors.push(actor);
         }
@@ -228,11 +232,11 @@ impl Assessor<'_> {
     }
 
     /// Checks one agent against one rule of the `.ttp` file.
-    fn check_rule(&mut self, rule: &Rule, actor: &Actor<'_>) {
+    fn check_rule(&mut self, rule: &TrustRule, actor: &Actor<'_>) {
         let name = actor.name;
         let label = Quoted(&rule.name);
         self.thresholds.push(rule.required);
-        let found = match rule.judge(name, actor.credit.as_ref(), self.now) {
+        let found = match rule.evaluate(name, actor.trust_source.as_ref(), self.now) {
             Ok(found) => found,
             Err(error) => {
                 return self.concerns.push(Concern::new(
@@ -254,7 +258,7 @@ impl Assessor<'_> {
             found.required_score, found.effective_score, found.reason
         );
         let concern = Concern {
-            is_out_of_reach: actor.credit.is_some() && actor.ceiling() < rule.required,
+            is_out_of_reach: actor.trust_source.is_some() && actor.ceiling() < rule.required,
             ..Concern::new(code, found.decision, message)
         };
         if found.decision != Allow {
@@ -263,12 +267,12 @@ impl Assessor<'_> {
     }
 
     /// Checks an agent by the band of its score, when neither a rule nor a map sets a threshold.
-    fn check_band(&mut self, actor: &Actor<'_>, level: &Level<'_>) {
+    fn check_band(&mut self, actor: &Actor<'_>, level: &TrustLevel<'_>) {
         let name = actor.name;
         let score = level.score;
         let band = Band::of(level.score);
         self.score = self.score.min(score);
-        let concern = actor.lapse(level, self.now).or_else(|| match level.since {
+        let concern = actor.claim_problem(level, self.now).or_else(|| match level.since {
             None => classify(self.action.as_str(), &Annotations::default())
                 .severity
                 .is_protected()
@@ -295,11 +299,11 @@ impl Assessor<'_> {
         map: &Map,
         preview: &Preview,
         actors: &[Actor<'_>],
-        levels: &[Level<'_>],
+        levels: &[TrustLevel<'_>],
     ) {
         let severity = preview.severity;
-        self.thresholds.push(severity.bar().0);
-        match map.judge(actors, None, preview, None, self.now) {
+        self.thresholds.push(severity.trust_requirement().min_score);
+        match map.evaluate_path(actors, None, preview, None, self.now) {
             Ok(path) => {
                 self.score = self.score.min(path.effective_trust);
                 self.concerns.extend(path.rejections);
@@ -317,8 +321,9 @@ impl Assessor<'_> {
             let message = format!("it is {severity}, and the trust of {name} is only declared");
             self.concerns.push(Concern::new("TRUST_NOT_ATTESTED", Escalate, message));
         }
-        let probed = preview.probe.clone().or(map.probe(self.action).map(|_| Probed::not_run()));
-        if let Some(Probed::Failed(why)) = probed {
+        let probed =
+            preview.probe.clone().or(map.probe(self.action).map(|_| ProbeResult::not_run()));
+        if let Some(ProbeResult::Failed(why)) = probed {
             let message = format!("its probe measured nothing: {why}");
             self.concerns.push(Concern::new(PROBE_FAILED, Escalate, message));
         }
@@ -334,11 +339,13 @@ impl Assessor<'_> {
 
     /// Raises a concern if issuers put an agent on both sides of a threshold. If no threshold is
     /// set, the edges of the bands are used.
-    fn check_contradictions(&mut self, actors: &[Actor<'_>], fading: Fading) {
-        for Actor { name, credit, .. } in actors {
-            let level = credit.as_ref().map(|credit| credit.level(self.now, None, fading));
+    fn check_contradictions(&mut self, actors: &[Actor<'_>], decay_rate: DecayRate) {
+        for Actor { name, trust_source, .. } in actors {
+            let level = trust_source
+                .as_ref()
+                .map(|trust_source| trust_source.level(self.now, None, decay_rate));
             let scores =
-                level.iter().flat_map(|level| &level.backing).map(|(_, score)| rounded(*score));
+                level.iter().flat_map(|level| &level.in_force).map(|(_, score)| rounded(*score));
             let low = scores.clone().fold(1.0, f64::min);
             let high = scores.fold(0.0, f64::max);
             let disagree = match self.thresholds.as_slice() {

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 pub use self::assess::{TrustConfig, actors_in};
 use crate::base::json::Object;
 use crate::base::visible::Quoted;
-use crate::consequence::{Concern, Consequence, Figure, Preview, Probed, Severity};
+use crate::consequence::{Concern, Consequence, Figure, Preview, ProbeResult, Severity};
 use crate::trust::{Band, ChainContinuity, ChainGrade, Rate, RuntimeDecision, TrustProvenance};
 use crate::{Code, Digest, Json, Refusal, Timestamp, object};
 
@@ -83,7 +83,7 @@ pub struct Impact {
     /// How much money it moves.
     pub amount: Figure,
     /// The result of the action's probe.
-    pub probe: Option<Probed>,
+    pub probe: Option<ProbeResult>,
     /// The hash of the map.
     pub map_digest: Digest,
 }
@@ -133,7 +133,7 @@ impl Assessment {
     }
 
     /// The result of the action's probe.
-    pub fn probed(&self) -> Option<&Probed> {
+    pub fn probed(&self) -> Option<&ProbeResult> {
         self.consequence.as_ref()?.probe.as_ref()
     }
 
@@ -179,7 +179,7 @@ impl Assessment {
                 "blast_score": u64::from(*blast_score),
                 "class": class.to_string(),
                 "map_digest": map_digest,
-                "measured": matches!(probe, Some(Probed::Measured(_))),
+                "measured": matches!(probe, Some(ProbeResult::Measured(_))),
                 "records_affected": records_affected.to_string(),
                 "reversible": *reversible,
                 "severity": severity.to_string(),
@@ -208,7 +208,7 @@ impl Assessment {
                 ),
             ));
             lines.push(("Because", impact.rule.clone()));
-            let source = if matches!(impact.probe, Some(Probed::Measured(_))) {
+            let source = if matches!(impact.probe, Some(ProbeResult::Measured(_))) {
                 "as a probe measured"
             } else {
                 "as declared"

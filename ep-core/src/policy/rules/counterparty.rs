@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{Decision, Policy, Rule, Verdict};
 use crate::base::action::BoundAction;
 use crate::expression::{EvalContext, Expression};
-use crate::reputation::{Confidence, Record, Standing, Subject};
+use crate::reputation::{Confidence, RatedEntity, Standing, TrackRecord};
 use crate::{AgentName, InputError, Json, Timestamp};
 
 /// Each counterparty's standing in the registry.
@@ -71,7 +71,7 @@ impl Rule {
 /// Refuses unknown members of `trust`, and unknown confidence levels. A misspelt member would make
 /// the rule match every counterparty, and a misspelt level would make it match none.
 pub(super) fn require_known_trust_members(condition: &Expression) -> Result<(), InputError> {
-    let nobody = Subject::new(Record::new([], Timestamp::from_millis(0))).standing(false);
+    let nobody = RatedEntity::new(TrackRecord::new([], Timestamp::from_millis(0))).standing(false);
     let members = Json::from_serialize(&nobody)?;
     let source = condition.source();
     let is_in_a_path = |each: char| each.is_alphanumeric() || "_.".contains(each);
