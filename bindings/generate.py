@@ -54,7 +54,7 @@ def choices(schema: Schema) -> list[Schema]:
 
 
 def members(schema: Schema) -> list[tuple[str, Schema, bool]]:
-    """Each member's name and schema, and whether it is required. Those that are come first."""
+    """Each member's name and schema, and whether it is required. Required members come first."""
     required = schema.get("required", [])
     found = [(name, each, name in required) for name, each in schema.get("properties", {}).items()]
     return sorted(found, key=lambda member: not member[2])
@@ -211,7 +211,7 @@ class {name}:
 
 
 def python_offline(functions: list[Schema]) -> str:
-    text = f'''"""What needs no gate.
+    text = f'''"""Functions that need no gate.
 
 {NOTICE}
 """

@@ -1,4 +1,4 @@
-//! A buyer gets a commit, and a shop checks it offline and spends it. The gate is a throw-away one.
+//! A buyer gets a commit, and a shop checks it offline and spends it. The gate is temporary.
 //!
 //! ```sh
 //! cargo run --example commit
@@ -21,7 +21,8 @@ fn main() -> Result<(), ToolError> {
     let home = tempfile::tempdir()?;
     std::fs::write(home.path().join("policy.toml"), POLICY)?;
     let agent = |name| Client::builder().home(home.path()).agent(name).build();
-    let (buyer, shop) = (agent("buyer")?, agent("shop")?);
+    let buyer = agent("buyer")?;
+    let shop = agent("shop")?;
 
     let issued = buyer.send(
         IssueCommit::new("transact", "buyer".parse()?)

@@ -19,7 +19,7 @@ fn main() -> Result<(), ToolError> {
         .find(|held| held.made_by.is_none() && held.status == DelegationStatus::Active);
     let grant = grant.ok_or("the planner holds no grant; `ep delegate` makes one")?;
 
-    // What the part leaves out, such as the cap and the expiry, it takes from its parent.
+    // Limits that are not set here, such as the cap and the expiry, come from the parent.
     let bounds = Bounds { budget: Some("30".parse()?), ..Bounds::default() };
     let part =
         planner.send(Delegate::new("helper".parse()?, bounds).parent(Some(grant.id.clone())))?;

@@ -1,5 +1,5 @@
-//! A payment that runs only after a screening service has vouched for the supplier. The gate and
-//! the issuer's key are throw-away ones.
+//! A payment that runs only after a screening service has attested to the supplier. The gate and
+//! the issuer's key are temporary.
 //!
 //! ```sh
 //! cargo run --example handshake
@@ -29,14 +29,16 @@ const POLICY: &str = "
 fn main() -> Result<(), ToolError> {
     let mut seed = [0; 32];
     getrandom::fill(&mut seed).map_err(|error| error.to_string())?;
-    let (home, issuer) = (tempfile::tempdir()?, SigningKey::new(&Secret::new(seed)));
+    let issuer = SigningKey::new(&Secret::new(seed));
+    let home = tempfile::tempdir()?;
     std::fs::write(
         home.path().join("policy.toml"),
         POLICY.replace("ISSUER_KEY", &issuer.public_key().to_string()),
     )?;
     let agent = |name| Client::builder().home(home.path()).agent(name).build();
-    let (buyer, supplier, supplier_name) =
-        (agent("buyer")?, agent("supplier")?, "supplier".parse::<AgentName>()?);
+    let buyer = agent("buyer")?;
+    let supplier = agent("supplier")?;
+    let supplier_name: AgentName = "supplier".parse()?;
 
     let payment = json!({ "to": "supplier", "amount": 900, "currency": "USD" });
     let parties = [
@@ -48,7 +50,8 @@ fn main() -> Result<(), ToolError> {
             .action_type(Some("payments.send".parse()?))
             .payload(Some(Exact(Json::from_serialize(&payment)?))),
     )?;
-    let (id, binding) = (handshake.handshake_id, handshake.binding.ok_or("it has no binding")?);
+    let id = handshake.handshake_id;
+    let binding = handshake.binding.ok_or("it has no binding")?;
 
     let self_asserted = Present::new(
         id.clone(),
@@ -59,16 +62,16 @@ fn main() -> Result<(), ToolError> {
     buyer.send(self_asserted)?;
     println!("too early: {:?}", buyer.send(VerifyHandshake::new(id.clone()))?.reason_codes);
 
-    // This is the issuer's part, on its own machine.
+    // In practice, the issuer does this on its own machine.
     let claims =
         r#"{"legal_name": "Example Ltd", "sanctions_screened": true, "case": 41}"#.parse()?;
-    let said = Attestation {
+    let attestation = Attestation {
         binding_hash: &binding.binding_hash,
         party_role: Role::Responder,
         entity_ref: &supplier_name,
         claims: &claims,
     };
-    let proof = said.sign(&issuer);
+    let proof = attestation.sign(&issuer);
 
     let attested =
         Present::new(id.clone(), Role::Responder, PresentationType::Attestation, Exact(claims))

@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use ep_authority::Authority;
 use ep_authority::pages::Host;
+use ep_client::internal::{Deadline, Wait, client_on};
 use ep_client::{Builder, Client, Connection, Location};
-use ep_core::api::{ApprovalPage, Get, GetOverview, GetSheet, Route, Watch};
+use ep_core::api::{ApprovalPage, Get, GetOverview, GetSheet};
 use ep_core::gate::{RequestView, Status};
 use ep_core::{Code, RequestId};
 
@@ -117,14 +118,9 @@ impl Gate {
     }
 
     /// Returns `request` once it is no longer pending.
-    pub(crate) fn decided(&self, mut request: RequestView) -> Result<RequestView, Failure> {
-        while request.status == Status::Pending {
-            std::thread::sleep(POLL_INTERVAL);
-            let watch = Watch::new(request.id.clone(), request.revision)
-                .wait_ms(Route::LONGEST_WAIT.as_secs() * 1000);
-            request = self.call(watch)?.unwrap_or(request);
-        }
-        Ok(request)
+    pub(crate) fn decided(&self, request: RequestView) -> Result<RequestView, Failure> {
+        let client = client_on(self.connection.clone());
+        Ok(Wait::until(request, Deadline::NEVER).finish(&client)?)
     }
 }
 

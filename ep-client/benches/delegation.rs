@@ -17,7 +17,6 @@ use serde_json::json;
 
 const BATCHES: usize = 41;
 const CALLS: u32 = 250;
-const TARGET: f64 = 1.3;
 
 const POLICY: &str = "
     [[rule]]
@@ -30,20 +29,21 @@ const POLICY: &str = "
     decision = 'signoff'
 ";
 
-type Outcome<T> = Result<T, Box<dyn Error>>;
+type Fallible<T> = Result<T, Box<dyn Error>>;
 
-fn main() -> Outcome<()> {
+fn main() -> Fallible<()> {
     // Under the build folder, since the system's temporary one may be memory, where a sync is free.
     let home = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
     std::fs::write(home.path().join("policy.toml"), POLICY)?;
-    let (ep, authority) =
-        (Client::builder().home(home.path()).build()?, Authority::open(home.path())?);
+    let ep = Client::builder().home(home.path()).build()?;
+    let authority = Authority::open(home.path())?;
     let passkey = enrol(&authority)?;
 
-    let (mut serial, root) = (0, grant(&authority, &passkey)?);
+    let mut serial = 0;
+    let root = grant(&authority, &passkey)?;
     let part =
         ep.send(api::Delegate::new("local".parse()?, Bounds::default()).parent(Some(root)))?.id;
-    let mut batch = |name, under: Option<&DelegationId>| -> Outcome<Duration> {
+    let mut batch = |name, under: Option<&DelegationId>| -> Fallible<Duration> {
         let started = Instant::now();
         for _ in 0..CALLS {
             serial += 1;
@@ -70,11 +70,7 @@ fn main() -> Outcome<()> {
         for (label, times) in [("under a grant", granted), ("under a part ", passed_on)] {
             let cost = median(times);
             let ratio = cost.div_duration_f64(allowed);
-            let verdict = if ratio <= TARGET { "within" } else { "OVER" };
-            println!(
-                "  {label}    {:>5} µs   {ratio:.2} times, {verdict} the target of {TARGET}",
-                cost.as_micros()
-            );
+            println!("  {label}    {:>5} µs   {ratio:.2} times", cost.as_micros());
         }
     }
     Ok(())
@@ -84,7 +80,7 @@ fn median(mut times: Vec<Duration>) -> Duration {
     *times.select_nth_unstable(BATCHES / 2).1
 }
 
-fn enrol(authority: &Authority) -> Outcome<SoftwareAuthenticator> {
+fn enrol(authority: &Authority) -> Fallible<SoftwareAuthenticator> {
     let (site, operator) = (authority.site()?, authority.operator());
     let passkey = SoftwareAuthenticator::new(&random_secret()?, site.rp_id(), site.origin())?;
     let invitation = operator.call(api::Invite::new("approver".parse()?))?;
@@ -92,8 +88,8 @@ fn enrol(authority: &Authority) -> Outcome<SoftwareAuthenticator> {
     Ok(passkey)
 }
 
-/// One with every kind of limit, signed as any other is.
-fn grant(authority: &Authority, passkey: &SoftwareAuthenticator) -> Outcome<DelegationId> {
+/// Makes and signs a grant that has every kind of limit.
+fn grant(authority: &Authority, passkey: &SoftwareAuthenticator) -> Fallible<DelegationId> {
     let bounds = Bounds {
         scope: vec!["payments.*".parse()?],
         uses: Some(1_000_000),

@@ -11,7 +11,6 @@ use serde_json::json;
 
 const BATCHES: usize = 41;
 const CALLS: u32 = 250;
-const TARGET: f64 = 2.0;
 
 const POLICY: &str = "
     [[rule]]
@@ -24,9 +23,9 @@ const POLICY: &str = "
     once = 'args.payment_id'
 ";
 
-type Outcome<T> = Result<T, Box<dyn Error>>;
+type Fallible<T> = Result<T, Box<dyn Error>>;
 
-fn main() -> Outcome<()> {
+fn main() -> Fallible<()> {
     // Under the build folder, since the system's temporary one may be memory, where a sync is free.
     let home = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
     std::fs::write(home.path().join("policy.toml"), POLICY)?;
@@ -56,11 +55,7 @@ fn main() -> Outcome<()> {
     for (label, times) in [("an allowed guard call", plain), ("the same, with `once`", once)] {
         let cost = median(times);
         let ratio = cost.div_duration_f64(floor);
-        let verdict = if ratio <= TARGET { "within" } else { "OVER" };
-        println!(
-            "{label}     {:>5} µs   {ratio:.2} times, {verdict} the target of {TARGET}",
-            cost.as_micros()
-        );
+        println!("{label}     {:>5} µs   {ratio:.2} times", cost.as_micros());
     }
     println!(
         "slowest of 20 wake-ups    {:>5} ms",
@@ -70,7 +65,7 @@ fn main() -> Outcome<()> {
 }
 
 /// With the same journal and the same syncing as the gate's own store.
-fn bare_database(path: &Path) -> Outcome<rusqlite::Connection> {
+fn bare_database(path: &Path) -> Fallible<rusqlite::Connection> {
     let database = rusqlite::Connection::open(path)?;
     database.execute_batch(
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
@@ -80,7 +75,7 @@ fn bare_database(path: &Path) -> Outcome<rusqlite::Connection> {
 }
 
 /// The mean over one batch, so that occasional work such as a checkpoint is counted.
-fn time(mut call: impl FnMut() -> Outcome<()>) -> Outcome<Duration> {
+fn time(mut call: impl FnMut() -> Fallible<()>) -> Fallible<Duration> {
     let started = Instant::now();
     (0..CALLS).try_for_each(|_| call())?;
     Ok(started.elapsed() / CALLS)
@@ -91,7 +86,7 @@ fn median(mut times: Vec<Duration>) -> Duration {
 }
 
 /// From the start of a decision on another connection to the return of `wait`.
-fn slowest_wake_up(ep: &Client, authority: &Authority) -> Outcome<Duration> {
+fn slowest_wake_up(ep: &Client, authority: &Authority) -> Fallible<Duration> {
     let mut slowest = Duration::ZERO;
     for round in 0..20 {
         let id = ep.request(&Action::new("deploy", &round)?)?.id;

@@ -13,11 +13,10 @@ const SIZES: [usize; 2] = [10_000, 100_000];
 const SUBMITTERS: usize = 100;
 const BATCHES: usize = 21;
 const CALLS: u32 = 50;
-const TARGET: f64 = 2.0;
 const TRADES: [&str; 7] = ["freight", "payments", "storage", "search", "travel", "legal", "energy"];
 
-type Outcome<T> = Result<T, Box<dyn Error>>;
-type Job = fn(&mut Registry) -> Outcome<()>;
+type Fallible<T> = Result<T, Box<dyn Error>>;
+type Job = fn(&mut Registry) -> Fallible<()>;
 
 struct Registry {
     operator: Caller,
@@ -26,7 +25,7 @@ struct Registry {
     _home: TempDir,
 }
 
-fn main() -> Outcome<()> {
+fn main() -> Fallible<()> {
     let mut registries = [Registry::of(SIZES[0])?, Registry::of(SIZES[1])?];
     let jobs: [(&str, Job); 6] = [
         ("submit", Registry::submit),
@@ -48,9 +47,8 @@ fn main() -> Outcome<()> {
         }
         let [small, large] = times.map(median);
         let ratio = large.div_duration_f64(small);
-        let verdict = if ratio <= TARGET { "within" } else { "OVER" };
         println!(
-            "{label:<26}{:>7} µs{:>7} µs   {ratio:.2} times, {verdict} the target of {TARGET}",
+            "{label:<26}{:>7} µs{:>7} µs   {ratio:.2} times",
             small.as_micros(),
             large.as_micros()
         );
@@ -64,7 +62,7 @@ fn median(mut times: Vec<Duration>) -> Duration {
 
 impl Registry {
     /// Half of the submitters are anchors, so that both windows of the score are full.
-    fn of(size: usize) -> Outcome<Self> {
+    fn of(size: usize) -> Fallible<Self> {
         // Under the build folder, since the system's temporary one may be memory, where a sync is free.
         let home = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
         let authority = Authority::open(home.path())?;
@@ -86,7 +84,7 @@ impl Registry {
         Ok(registry)
     }
 
-    fn submit(&mut self) -> Outcome<()> {
+    fn submit(&mut self) -> Fallible<()> {
         self.receipts += 1;
         let (subject, reference) = ("firm-000000".parse()?, self.receipts.to_string().parse()?);
         let submitter = self.submitters.get(self.receipts % SUBMITTERS).ok_or("no submitter")?;
@@ -98,13 +96,13 @@ impl Registry {
         Ok(())
     }
 
-    fn profile(&mut self) -> Outcome<()> {
+    fn profile(&mut self) -> Fallible<()> {
         let asked = api::GetProfile::new("firm-000000".parse()?);
         assert_eq!(self.operator.call(asked)?.receipt_count, Some(400));
         Ok(())
     }
 
-    fn search(&self, words: &str, expected: usize) -> Outcome<()> {
+    fn search(&self, words: &str, expected: usize) -> Fallible<()> {
         let asked = api::SearchEntities::new().q(Some(words.to_owned()));
         assert_eq!(self.operator.call(asked)?.total, expected);
         Ok(())

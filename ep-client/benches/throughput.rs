@@ -22,23 +22,23 @@ const POLICY: &str = "
     once = 'args.payment_id'
 ";
 
-type Outcome<T> = Result<T, Box<dyn Error + Send + Sync>>;
+type Fallible<T> = Result<T, Box<dyn Error + Send + Sync>>;
 
-fn main() -> Outcome<()> {
+fn main() -> Fallible<()> {
     println!("callers\tep\tctrlrun");
     let (mut ours, mut their_best) = (0.0, 0.0_f64);
     for callers in CALLERS {
         let rounds = (0..ROUNDS).map(|_| Ok((by_ep(callers)?, by_ctrlrun(callers)?)));
-        let (all_ours, all_theirs) = rounds.collect::<Outcome<(Vec<_>, Vec<_>)>>()?;
+        let (all_ours, all_theirs) = rounds.collect::<Fallible<(Vec<_>, Vec<_>)>>()?;
         let theirs = median(all_theirs);
         (ours, their_best) = (median(all_ours), their_best.max(theirs));
         println!("{callers}\t{ours:.0}\t{theirs:.0}");
     }
-    println!("with 64 callers, {:.1} times ctrlrun's best (at least 15)", ours / their_best);
+    println!("with 64 callers, {:.1} times ctrlrun's best", ours / their_best);
     Ok(())
 }
 
-fn by_ep(callers: u32) -> Outcome<f64> {
+fn by_ep(callers: u32) -> Fallible<f64> {
     let home = new_folder()?;
     std::fs::write(home.path().join("policy.toml"), POLICY)?;
     let (ep, serial) = (Client::builder().home(home.path()).build()?, AtomicU32::new(0));
@@ -53,14 +53,14 @@ fn by_ep(callers: u32) -> Outcome<f64> {
         || std::iter::repeat_with(refund).find(|done| done.is_err() || started.elapsed() > LENGTH);
     std::thread::scope(|scope| {
         let threads = Vec::from_iter((0..callers).map(|_| scope.spawn(keep_calling)));
-        threads.into_iter().try_for_each(|thread| -> Outcome<()> {
+        threads.into_iter().try_for_each(|thread| -> Fallible<()> {
             Ok(thread.join().or(Err("a caller panicked"))?.unwrap_or(Ok(()))?)
         })
     })?;
     Ok(f64::from(serial.into_inner() - 1) / started.elapsed().as_secs_f64())
 }
 
-fn by_ctrlrun(callers: u32) -> Outcome<f64> {
+fn by_ctrlrun(callers: u32) -> Fallible<f64> {
     let (here, folder) = (Path::new(env!("CARGO_MANIFEST_DIR")), new_folder()?);
     let tools = printed_by(&mut Command::new(here.join("../scripts/python-tools")))?;
     let mut python = Command::new(here.join("..").join(tools).join("python"));
@@ -70,12 +70,12 @@ fn by_ctrlrun(callers: u32) -> Outcome<f64> {
     Ok(printed_by(python.current_dir(folder.path()))?.parse()?)
 }
 
-fn printed_by(command: &mut Command) -> Outcome<String> {
+fn printed_by(command: &mut Command) -> Fallible<String> {
     Ok(String::from_utf8(command.stderr(Stdio::inherit()).output()?.stdout)?.trim().to_owned())
 }
 
 /// Under the build folder, since the system's temporary one may be memory, where a sync is free.
-fn new_folder() -> Outcome<tempfile::TempDir> {
+fn new_folder() -> Fallible<tempfile::TempDir> {
     Ok(tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?)
 }
 

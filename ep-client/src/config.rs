@@ -1,22 +1,23 @@
-//! Finding the gate.
+//! A client's settings, from code and from the environment.
 
 use std::env;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use ep_core::api::{Address, Confidential, KEY_PREFIX};
 use ep_core::{ApproverId, DelegationId, InputError};
 
-use crate::backend::{Own, Upstream};
+use crate::backend::upstream::Upstream;
 use crate::http::Http;
 use crate::{Client, Connection, Error};
 
-/// Without `www`, it redirects.
+/// Upstream's hosted service. The address without `www` redirects, and redirects are never followed.
 const HOSTED_SERVICE: &str = "https://www.emiliaprotocol.ai";
 
 /// Platforms that run many short-lived copies of a program, each with its own disk, and variables
-/// that they set. Some set another's too, so the more particular come first.
+/// that they set. Some also set another platform's variables, so the more specific come first.
 const REPLICATING_PLATFORMS: &[(&str, &[&str])] = &[
     ("Vercel", &["VERCEL", "VERCEL_REGION"]),
     ("AWS Lambda", &["AWS_LAMBDA_FUNCTION_NAME"]),
@@ -46,16 +47,16 @@ const REPLICATING_PLATFORMS: &[(&str, &[&str])] = &[
 /// Where a gate is.
 #[derive(Debug, Clone)]
 pub enum Location {
-    /// In this folder, for this process to open.
+    /// Embedded: this process opens the gate in this folder.
     Home(PathBuf),
-    /// Behind `ep serve`, with one of its keys.
+    /// Served by `ep serve` at this address, and called with this API key.
     Server(Address, Confidential),
-    /// Behind upstream's API, with one of its keys.
+    /// Served by upstream's API at this address, and called with this API key.
     Upstream(Address, Confidential),
 }
 
 impl Location {
-    /// What `EP_BASE_URL`, `EP_API_KEY` and `EP_HOME` say. Nothing is opened or sent.
+    /// Reads `EP_BASE_URL`, `EP_API_KEY` and `EP_HOME`. Nothing is opened or sent.
     pub fn from_environment() -> Result<Self, InputError> {
         let text = |name| variable(name).map(|value| value.to_string_lossy().into_owned());
         match (text("EP_BASE_URL"), text("EP_API_KEY")) {
@@ -69,21 +70,14 @@ impl Location {
         }
     }
 
-    /// The home of a gate that is kept in a database: `EP_HOME`, or else `ep` in the user's data
-    /// folder. Replicas that are given one database share one gate, whatever their homes.
-    pub fn home_with_database() -> Result<PathBuf, InputError> {
-        let default = || Some(dirs::data_local_dir()?.join("ep"));
-        (variable("EP_HOME").map(PathBuf::from).or_else(default))
-            .ok_or_else(|| InputError::new("this user has no data folder; set EP_HOME"))
-    }
-
-    /// The key says whose API it is. With no `base`, that is upstream's hosted service.
+    /// A remote gate. The key's prefix tells `ep serve` from upstream's API. The default `base` is
+    /// upstream's hosted service.
     pub fn remote(base: Option<&str>, key: &str) -> Result<Self, InputError> {
-        let (address, key): (Address, _) =
-            (base.unwrap_or(HOSTED_SERVICE).trim().parse()?, key.trim());
+        let address: Address = base.unwrap_or(HOSTED_SERVICE).trim().parse()?;
+        let key = key.trim();
         let is_hosted =
             format!(".{}.", address.host().trim_end_matches('.')).ends_with(".emiliaprotocol.ai.");
-        // Wherever the prefix is, such as behind a stray quote, the key is ours.
+        // The prefix counts anywhere in the key, so that a stray quote cannot send our key to upstream.
         match (key.contains(KEY_PREFIX), is_hosted) {
             (true, true) => {
                 Err(InputError::new("this key is for an `ep serve`; give that server's address"))
@@ -94,14 +88,14 @@ impl Location {
     }
 }
 
-/// A [`Client`] with settings of the program's own. What it leaves out comes from the environment.
+/// Builds a [`Client`]. Settings that are not given come from the environment.
 #[derive(Debug, Default)]
 #[must_use]
 pub struct Builder {
     location: Option<Result<Location, InputError>>,
     #[cfg_attr(
         not(feature = "embedded"),
-        expect(dead_code, reason = "a remote gate goes by the key")
+        expect(dead_code, reason = "a remote gate takes the agent's name from the key")
     )]
     agent: Option<String>,
     approver: Option<String>,
@@ -119,29 +113,28 @@ impl Builder {
         Self { location: Some(Location::remote(Some(base_url), api_key)), ..self }
     }
 
-    /// The name that policies and approvers see. Otherwise `EP_AGENT`, or `local`. A remote gate
-    /// goes by the key's name instead.
+    /// The name that policies and approvers see. The default is `EP_AGENT`, or else `local`.
+    /// A remote gate uses the key's name instead.
     pub fn agent(self, name: impl Into<String>) -> Self {
         Self { agent: Some(name.into()), ..self }
     }
 
-    /// Who signs, which only upstream's API needs to be told. Otherwise `EP_APPROVER`.
+    /// The approver who must sign. Only upstream's API needs this. The default is `EP_APPROVER`.
     pub fn approver(self, id: impl Into<String>) -> Self {
         Self { approver: Some(id.into()), ..self }
     }
 
-    /// The delegation that every call is made [under](crate::Call::under). Otherwise `EP_DELEGATION`.
+    /// The delegation that every call is made [under](crate::Call::under). The default is `EP_DELEGATION`.
     pub fn delegation(self, id: impl Into<String>) -> Self {
         Self { delegation: Some(id.into()), ..self }
     }
 
-    /// Opens an embedded gate, making its home on first use. A remote one is not called yet.
+    /// Opens an embedded gate, creating its home on first use. Nothing is sent to a remote gate yet.
     pub fn build(self) -> Result<Client, Error> {
         self.resolve()?.open()
     }
 
-    /// Reads the environment once, for a program that will open the same gate again, as after a fork.
-    pub fn resolve(self) -> Result<Config, InputError> {
+    fn resolve(self) -> Result<Config, InputError> {
         #[cfg(feature = "embedded")]
         let wants_database = self.location.is_none() && variable("EP_DATABASE").is_some();
         let gate = match self.location.unwrap_or_else(Location::from_environment)? {
@@ -154,17 +147,17 @@ impl Builder {
                 ));
             }
             #[cfg(feature = "embedded")]
-            Location::Home(home) => Gate::Embedded(
-                std::path::absolute(&home)
-                    .map_err(|error| InputError::new(error).within("the home"))?,
-                setting(self.agent, "EP_AGENT")?.map_or_else(|| "local".parse(), Ok)?,
-            ),
-            #[cfg(not(feature = "embedded"))]
-            Location::Home(_) => {
-                return Err(InputError::new(
-                    "this build has no embedded gate; set EP_BASE_URL and EP_API_KEY",
-                ));
+            Location::Home(home) => {
+                let home = std::path::absolute(&home)
+                    .map_err(|error| InputError::caused_by(error).within("the home"))?;
+                let agent = match setting(self.agent, "EP_AGENT")? {
+                    Some(agent) => agent,
+                    None => "local".parse()?,
+                };
+                Gate::Embedded(home, agent)
             }
+            #[cfg(not(feature = "embedded"))]
+            Location::Home(_) => return Err(no_embedded_gate()),
             Location::Server(base, key) => Gate::Server(base, key),
             Location::Upstream(base, key) => {
                 Gate::Upstream(base, key, setting(self.approver, "EP_APPROVER")?)
@@ -174,7 +167,8 @@ impl Builder {
     }
 }
 
-/// A client's settings, with nothing left to the environment.
+/// A client's complete settings. They open the same gate again after a fork, even if the environment
+/// has changed.
 #[derive(Debug, Clone)]
 pub struct Config {
     gate: Gate,
@@ -190,18 +184,24 @@ enum Gate {
 }
 
 impl Config {
+    /// Fills in from the environment whatever `builder` was not given.
+    pub fn resolve(builder: Builder) -> Result<Self, InputError> {
+        builder.resolve()
+    }
+
     /// See [`Builder::build`].
     pub fn open(&self) -> Result<Client, Error> {
-        let own = |gate: Connection| Client::on(Own::new(gate.clone()), gate);
         let mut client = match &self.gate {
             #[cfg(feature = "embedded")]
             Gate::Embedded(home, agent) => {
-                own(ep_authority::Authority::open(home)?.agent(agent.clone())?.into())
+                let caller = ep_authority::Authority::open(home)?.agent(agent.clone())?;
+                Client::on_own_gate(caller.into())
             }
-            Gate::Server(base, key) => own(Connection::remote(base, &key.0)?),
+            Gate::Server(base, key) => Client::on_own_gate(Connection::remote(base, &key.0)?),
             Gate::Upstream(base, key, approver) => {
                 let http = Http::new(base, &key.0)?;
-                Client::on(Upstream::new(http.clone(), approver.clone()), http.into())
+                let gate = Upstream::new(http.clone(), approver.clone());
+                Client::on(Arc::new(gate), Connection::over_http(http))
             }
         };
         client.delegation.clone_from(&self.delegation);
@@ -209,8 +209,8 @@ impl Config {
     }
 }
 
-/// `EP_HOME`, or else `ep` in the user's data folder. It is an error wherever that could quietly
-/// give each replica a gate of its own, and so run an action once in each.
+/// `EP_HOME`, or else `ep` in the user's data folder. It fails on platforms where that default would
+/// give each replica a gate of its own, because an action could then run once in each.
 pub fn home_from_environment() -> Result<PathBuf, InputError> {
     if variable("EP_HOME").or_else(|| variable("EP_DATABASE")).is_none()
         && let Some((platform, name)) = replicating_platform()
@@ -219,31 +219,56 @@ pub fn home_from_environment() -> Result<PathBuf, InputError> {
             "on {platform} ({name} is set), each replica would get a gate of its own; set EP_BASE_URL to an `ep serve`, EP_DATABASE for that server itself, or EP_HOME to a lasting folder on one host"
         )));
     }
-    Location::home_with_database()
+    home_with_database()
+}
+
+/// The home of a gate that is kept in a database: `EP_HOME`, or else `ep` in the user's data folder.
+/// Replicas that use the same database share one gate, even if their homes differ.
+pub fn home_with_database() -> Result<PathBuf, InputError> {
+    variable("EP_HOME").map_or_else(default_home, |home| Ok(home.into()))
+}
+
+#[cfg(feature = "embedded")]
+fn default_home() -> Result<PathBuf, InputError> {
+    let data = dirs::data_local_dir()
+        .ok_or_else(|| InputError::new("this user has no data folder; set EP_HOME"))?;
+    Ok(data.join("ep"))
+}
+
+#[cfg(not(feature = "embedded"))]
+fn default_home() -> Result<PathBuf, InputError> {
+    Err(no_embedded_gate())
+}
+
+#[cfg(not(feature = "embedded"))]
+fn no_embedded_gate() -> InputError {
+    InputError::new("this build has no embedded gate; set EP_BASE_URL and EP_API_KEY")
 }
 
 /// The platform that this process seems to run on, and the variable that says so.
 fn replicating_platform() -> Option<(&'static str, &'static str)> {
-    let is_set = |name: &&&str| variable(name).is_some();
-    let known = REPLICATING_PLATFORMS
-        .iter()
-        .find_map(|(platform, names)| Some((*platform, *names.iter().find(is_set)?)));
-    // AWS sets this one in CloudShell too, so its value counts.
-    let is_ecs = variable("AWS_EXECUTION_ENV")
-        .is_some_and(|value| value.as_encoded_bytes().starts_with(b"AWS_ECS"));
-    known.or(is_ecs.then_some(("Amazon ECS", "AWS_EXECUTION_ENV")))
+    for (platform, names) in REPLICATING_PLATFORMS {
+        if let Some(name) = names.iter().find(|name| variable(name).is_some()) {
+            return Some((platform, name));
+        }
+    }
+    // AWS also sets this variable in CloudShell, so its value must be checked.
+    if variable("AWS_EXECUTION_ENV")?.as_encoded_bytes().starts_with(b"AWS_ECS") {
+        return Some(("Amazon ECS", "AWS_EXECUTION_ENV"));
+    }
+    None
 }
 
+/// Parses the value that was given in code or, without one, the environment variable `name`.
 fn setting<T: FromStr<Err = InputError>>(
     given: Option<String>,
     name: &str,
 ) -> Result<Option<T>, InputError> {
-    let from_environment = || {
-        variable(name).map(|value| {
-            value.to_string_lossy().parse().map_err(|error: InputError| error.within(name))
-        })
-    };
-    given.map(|text| text.parse()).or_else(from_environment).transpose()
+    if let Some(text) = given {
+        return text.parse().map(Some);
+    }
+    let Some(value) = variable(name) else { return Ok(None) };
+    value.to_string_lossy().parse::<T>().map(Some).map_err(|error| error.within(name))
 }
 
 /// An empty variable counts as unset.

@@ -1,4 +1,4 @@
-//! The run that the calling code is inside of.
+//! The current run, which a guarded tool can read.
 
 use std::cell::RefCell;
 use std::fmt;
@@ -13,8 +13,8 @@ thread_local! {
     static CURRENT: RefCell<Option<Run>> = const { RefCell::new(None) };
 }
 
-/// The run of the guarded tool that calls this. `None` outside one, and on a thread or a task that
-/// the tool has spawned: clone it into those.
+/// The run of the guarded tool that calls this. It is `None` outside a guarded tool, and in a thread or
+/// task that the tool has spawned. Pass a clone to those.
 ///
 /// ```no_run
 /// # let ep = ep_client::Client::new()?;
@@ -59,24 +59,25 @@ impl Run {
         }))
     }
 
-    /// The request that was spent on it. A retry has another.
+    /// The id of the request that was consumed for this run. A retry has a different one.
     pub fn request_id(&self) -> &RequestId {
         &self.0.request_id
     }
 
-    /// A key for the provider that the tool calls. A doubtful run and all its retries share it.
+    /// A key to send to the service that the tool calls. A run that failed or has an unknown outcome
+    /// shares it with all its retries.
     pub fn idempotency_key(&self) -> &str {
         &self.0.idempotency_key
     }
 
-    /// Why it no longer holds the action: its process went silent, and meanwhile a person settled
-    /// the run or a retry began. A long tool should look before each step that has an effect.
+    /// Why the run has lost its lease, if it has. That happens when the process stops renewing the lease,
+    /// and a person resolves the run or a retry begins. A long tool should check before each side effect.
     pub fn lost(&self) -> Option<&Refusal> {
         self.0.lost.get()
     }
 
-    /// Calls `listener` as soon as it is [`Run::lost`], in place of logging a warning. That is on the
-    /// thread that renews leases, so it must not block.
+    /// Calls `listener` as soon as the lease is [lost](Run::lost), instead of logging a warning. The
+    /// listener runs on the thread that renews leases, so it must not block.
     pub fn on_lost(&self, listener: impl FnOnce(&Refusal) + Send + 'static) {
         let mut slot = self.0.listener.lock();
         match self.lost() {
@@ -85,7 +86,7 @@ impl Run {
         }
     }
 
-    pub(crate) fn lose(&self, why: Refusal) {
+    pub(crate) fn mark_lost(&self, why: Refusal) {
         let why = self.0.lost.get_or_init(|| why);
         let listener = self.0.listener.lock().take();
         match listener {
@@ -109,7 +110,7 @@ impl Run {
         tool()
     }
 
-    /// The same for a future, on whichever thread polls it.
+    /// [`Run::enter`] for a future, on whichever thread polls it.
     pub(crate) async fn enter_async<T>(&self, tool: impl Future<Output = T>) -> T {
         let mut tool = pin!(tool);
         std::future::poll_fn(|context| self.enter(|| tool.as_mut().poll(context))).await

@@ -1,20 +1,23 @@
+//! The errors of a guarded call.
+
 use ep_core::api::{self, Problem, Unavailable};
 use ep_core::gate::RequestView;
 use ep_core::{Code, InputError, Refusal, RequestId};
 
-/// Whatever a guarded tool fails with.
+/// The error type of a guarded tool.
 pub type ToolError = Box<dyn std::error::Error + Send + Sync>;
 
-/// Why an action gave no result. Only after [`Error::Tool`] did the tool run in this call.
+/// Why a call returned no result. The tool ran in this call only if the error is [`Error::Tool`].
 ///
-/// Each message says what to do next, and can be handed to a model as it is.
+/// Each message says what to do next, and can be passed to a model unchanged. If a lower-level error
+/// caused this one, `source()` returns it.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// People must sign first. Give them the request's `url`, and ask again later.
     #[error("{0}")]
     Pending(Box<RequestView>),
-    /// The gate or a person said no.
+    /// The gate or a person refused the action.
     #[error("{refusal}")]
     Denied {
         /// The code and the reason.
@@ -25,26 +28,27 @@ pub enum Error {
     /// This call already ran.
     #[error("{refusal}")]
     AlreadyDone {
-        /// What became of it.
+        /// The code, and how the earlier run ended.
         refusal: Refusal,
         /// The request, if there is one.
         request: Option<RequestId>,
     },
-    /// The arguments or the configuration could not be understood.
+    /// The arguments or the configuration are invalid. [`InputError::kind`] says which kind of input.
     #[error(transparent)]
     Invalid(#[from] InputError),
-    /// The gate could not be asked.
+    /// The gate's store or server could not be used.
     #[error(transparent)]
     Unavailable(#[from] Unavailable),
-    /// A server turned the call away, as for a wrong key or too many calls.
+    /// The server rejected the call, for example for a wrong key or a rate limit.
     #[error(transparent)]
     Api(#[from] Problem),
-    /// The tool ran and failed. Unless it was with [`NotExecuted`], a retry needs a person.
+    /// The tool ran and failed. A retry needs a signature, unless the error was [`NotExecuted`].
     #[error("{error}")]
     Tool {
-        /// The tool's own error, to be downcast.
+        /// The tool's own error, which is also the `source()`.
+        #[source]
         error: ToolError,
-        /// The request that was spent on it.
+        /// The request that was consumed for the run.
         request: RequestId,
     },
 }
@@ -64,7 +68,7 @@ impl Error {
         }
     }
 
-    /// The request that it is about.
+    /// The id of the request that the error is about.
     pub fn request_id(&self) -> Option<&RequestId> {
         match self {
             Self::Pending(request) => Some(&request.id),
@@ -100,13 +104,13 @@ impl From<api::Error> for Error {
 }
 
 /// A tool returns this, as its outermost error, when it is certain that it had no effect. The same
-/// action can then be asked for again without a person.
+/// action can then be retried without a signature.
 #[derive(Debug, thiserror::Error)]
 #[error("not executed: {0}")]
-pub struct NotExecuted(ToolError);
+pub struct NotExecuted(#[source] ToolError);
 
 impl NotExecuted {
-    /// `cause` stopped the tool before it did anything.
+    /// `cause` stopped the tool before it did anything. It becomes the `source()`.
     pub fn because(cause: impl Into<ToolError>) -> Self {
         Self(cause.into())
     }

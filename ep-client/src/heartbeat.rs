@@ -1,4 +1,4 @@
-//! One thread per client renews the leases of all its runs, so a quick call costs no thread.
+//! One thread per client renews the leases of all its runs, so that no call needs a thread of its own.
 
 use std::collections::HashMap;
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -27,7 +27,8 @@ impl Heartbeat {
         Self { gate, leases: Leases::default(), running: Mutex::default() }
     }
 
-    pub(crate) fn keep(&self, lease: &Lease, run: &Run) -> Result<(), Unavailable> {
+    /// Renews `lease` until it is released. The first call starts the thread.
+    pub(crate) fn register(&self, lease: &Lease, run: &Run) -> Result<(), Unavailable> {
         self.leases.lock().insert(lease.id.clone(), (lease.clone(), run.clone()));
         let mut running = self.running.lock();
         if running.is_none() {
@@ -42,7 +43,8 @@ impl Heartbeat {
 
     fn start(&self) -> Result<mpsc::Sender<()>, Unavailable> {
         let (running, stopped) = mpsc::channel();
-        let (gate, leases) = (self.gate.clone(), Arc::clone(&self.leases));
+        let gate = self.gate.clone();
+        let leases = Arc::clone(&self.leases);
         let beat = move || {
             while stopped.recv_timeout(LEASE / 4) == Err(RecvTimeoutError::Timeout) {
                 if let Some(gate) = gate.upgrade() {
@@ -68,7 +70,7 @@ fn renew(gate: &dyn Backend, leases: &Leases) {
     for LostLease { id, refusal } in lost {
         let removed = leases.lock().remove(&id);
         if let Some((_, run)) = removed {
-            run.lose(refusal);
+            run.mark_lost(refusal);
         }
     }
 }

@@ -1,4 +1,5 @@
-//! One operation as an HTTP exchange: bounded, timed, and repeated only where that is safe.
+//! Sends an operation over HTTP, with a timeout and a limit on the reply's size. Only operations that
+//! are safe to repeat are retried.
 
 use std::error::Error as _;
 use std::sync::Arc;
@@ -8,9 +9,10 @@ use backon::{BackoffBuilder as _, ExponentialBuilder};
 use ep_core::api::{Address, Error, Operation, Problem, Retry, Route, Unavailable, Watch};
 use ep_core::base::json::Exact;
 use ep_core::gate::LEASE;
-use ep_core::{InputError, Json};
+use ep_core::{Cause, InputError, Json};
 use ep_http::Runtime;
 use reqwest::header::{self, HeaderValue};
+use serde::de::DeserializeOwned;
 use tokio::runtime::Builder;
 
 const TIMEOUT: Duration = Duration::from_secs(15);
@@ -20,8 +22,8 @@ const BACK_OFF: ExponentialBuilder = ExponentialBuilder::new()
     .with_max_delay(Duration::from_secs(2))
     .with_jitter();
 
-/// How hard one operation is tried.
-struct Effort {
+/// The timeouts and retries of one operation.
+struct RetryPolicy {
     first_timeout: Duration,
     later_timeout: Duration,
     retries: usize,
@@ -29,7 +31,7 @@ struct Effort {
     budget: Duration,
 }
 
-impl Effort {
+impl RetryPolicy {
     fn for_call(route: &Route, members: &Json) -> Self {
         let usual = Self {
             first_timeout: TIMEOUT,
@@ -62,7 +64,7 @@ impl Effort {
     }
 }
 
-/// Calls block, on any thread, in an async task or not: the sockets have a thread of their own.
+/// A blocking HTTP client. Its I/O runs on a thread of its own, so it can also be called from an async task.
 #[derive(Debug, Clone)]
 pub(crate) struct Http {
     base: Address,
@@ -71,20 +73,25 @@ pub(crate) struct Http {
     sockets: Arc<Runtime>,
 }
 
-/// Why a try gave no answer, and whether another might.
+/// Why one try gave no reply.
 enum Failure {
-    Passing(Error, Option<Duration>),
+    /// Another try might succeed.
+    Transient {
+        error: Error,
+        retry_after: Option<Duration>,
+    },
     Final(Error),
 }
 
 impl Http {
     pub(crate) fn new(base: &Address, key: &str) -> Result<Self, Error> {
-        let header = HeaderValue::from_str(&format!("Bearer {key}"))
-            .ok()
-            .filter(|_| key.bytes().all(|byte| byte.is_ascii_graphic()));
-        let mut authorization = header.ok_or_else(|| {
-            InputError::new("the API key holds a space or another character that no key has")
-        })?;
+        let mut authorization = match HeaderValue::from_str(&format!("Bearer {key}")) {
+            Ok(header) if key.bytes().all(|byte| byte.is_ascii_graphic()) => header,
+            _ => {
+                let problem = "the API key holds a space or another character that no key has";
+                return Err(InputError::new(problem).into());
+            }
+        };
         authorization.set_sensitive(true);
         let sockets =
             Runtime::build(Builder::new_multi_thread().worker_threads(1).thread_name("ep-http"));
@@ -111,38 +118,40 @@ impl Http {
     }
 
     pub(crate) fn call<O: Operation>(&self, operation: &O) -> Result<O::Reply, Error> {
-        let (route, members) = (O::ROUTE, Json::from_serialize(operation)?);
-        let effort = Effort::for_call(&route, &members);
-        let (mut failing_since, mut pauses) =
-            (None, BACK_OFF.with_max_times(effort.retries).build());
-        let body = loop {
-            let timeout =
-                if failing_since.is_none() { effort.first_timeout } else { effort.later_timeout };
-            let (error, asked_for) =
-                match self.exchange(self.request(&route, &members).timeout(timeout)) {
-                    Ok(body) => break body,
-                    Err(Failure::Passing(error, asked_for)) => (error, asked_for),
-                    Err(Failure::Final(error)) => return Err(error),
-                };
-            let spent = failing_since.get_or_insert_with(Instant::now).elapsed();
-            let pause = pauses.next().map(|pause| pause.max(asked_for.unwrap_or_default()));
-            std::thread::sleep(
-                pause.filter(|pause| spent.saturating_add(*pause) < effort.budget).ok_or(error)?,
-            );
-        };
-        // The parser's message could quote an argument.
-        let reply = str::from_utf8(&body).ok().and_then(|text| {
-            let strict = Json::parse(text).ok()?;
-            // Arguments may hold names that serde_json reserves.
-            serde_json::from_str(text)
-                .or_else(|_| serde_json::from_str(&Exact::readable(&strict)))
-                .ok()
-        });
-        Ok(reply.ok_or_else(|| {
-            self.unreachable(format_args!("gave something that is not a reply to {}", route.name))
-        })?)
+        let route = O::ROUTE;
+        let members = Json::from_serialize(operation)?;
+        let body = self.exchange_with_retries(&route, &members)?;
+        // The parser's error is dropped, because it could quote an argument.
+        parse_reply(&body).ok_or_else(|| {
+            let problem = format!("gave something that is not a reply to {}", route.name);
+            self.unreachable(&problem, None)
+        })
     }
 
+    fn exchange_with_retries(&self, route: &Route, members: &Json) -> Result<Vec<u8>, Error> {
+        let policy = RetryPolicy::for_call(route, members);
+        let mut pauses = BACK_OFF.with_max_times(policy.retries).build();
+        let mut timeout = policy.first_timeout;
+        let mut first_failure = None;
+        loop {
+            let (error, retry_after) =
+                match self.exchange(self.request(route, members).timeout(timeout)) {
+                    Ok(body) => return Ok(body),
+                    Err(Failure::Transient { error, retry_after }) => (error, retry_after),
+                    Err(Failure::Final(error)) => return Err(error),
+                };
+            let spent = first_failure.get_or_insert_with(Instant::now).elapsed();
+            let Some(pause) = pauses.next() else { return Err(error) };
+            let pause = pause.max(retry_after.unwrap_or_default());
+            if spent.saturating_add(pause) >= policy.budget {
+                return Err(error);
+            }
+            std::thread::sleep(pause);
+            timeout = policy.later_timeout;
+        }
+    }
+
+    /// Puts the members that the route's path names in the path, and the rest in the query or the body.
     fn request(&self, route: &Route, members: &Json) -> reqwest::RequestBuilder {
         let filled = |part: &'static str| {
             part.strip_prefix('{').map_or(part, |name| {
@@ -178,21 +187,27 @@ impl Http {
     fn exchange(&self, request: reqwest::RequestBuilder) -> Result<Vec<u8>, Failure> {
         let received = self.run(async {
             let mut response = request.send().await?;
-            let (status, wait, mut body) = (response.status(), retry_after(&response), Vec::new());
+            let status = response.status();
+            let retry_after = retry_after(&response);
+            let mut body = Vec::new();
             while body.len() <= MAX_REPLY_BYTES
                 && let Some(chunk) = response.chunk().await?
             {
                 body.extend_from_slice(&chunk);
             }
-            Ok::<_, reqwest::Error>((status, wait, body))
+            Ok::<_, reqwest::Error>((status, retry_after, body))
         });
-        let stop = |why: &str| Failure::Final(self.unreachable(why).into());
-        let (status, wait, body) = match received.ok_or_else(|| stop("could not be called"))? {
-            Ok(reply) => reply,
-            Err(error) => {
-                return Err(Failure::Passing(self.unreachable(describe(error)).into(), None));
-            }
-        };
+        let stop = |why: &str| Failure::Final(self.unreachable(why, None));
+        let (status, retry_after, body) =
+            match received.ok_or_else(|| stop("could not be called"))? {
+                Ok(reply) => reply,
+                Err(error) => {
+                    // The URL is left out, because its path may hold a secret.
+                    let error = error.without_url();
+                    let error = self.unreachable(&describe(&error), Some(Cause::new(error)));
+                    return Err(Failure::Transient { error, retry_after: None });
+                }
+            };
         if body.len() > MAX_REPLY_BYTES {
             return Err(stop(&format!("sent more than {MAX_REPLY_BYTES} bytes")));
         }
@@ -205,14 +220,14 @@ impl Http {
             return Ok(body);
         }
         let mut problem = Problem::read(status.as_u16(), &body);
-        problem.retry_after = wait;
+        problem.retry_after = retry_after;
         match problem.into_error() {
             error @ Error::Refused(_) => Err(Failure::Final(error)),
             Error::Api(problem) if problem.code == Watch::TOO_MANY => {
                 Err(Failure::Final(problem.into()))
             }
             error if matches!(status.as_u16(), 408 | 429 | 500 | 502..=504) => {
-                Err(Failure::Passing(error, wait))
+                Err(Failure::Transient { error, retry_after })
             }
             error => Err(Failure::Final(error)),
         }
@@ -224,28 +239,32 @@ impl Http {
         finished.recv().ok()
     }
 
-    fn unreachable(&self, why: impl std::fmt::Display) -> Unavailable {
-        Unavailable::Unreachable {
-            problem: format!("at {} {why}", self.base.origin()),
-            source: None,
-        }
+    fn unreachable(&self, why: &str, source: Option<Cause>) -> Error {
+        let problem = format!("at {} {why}", self.base.origin());
+        Unavailable::Unreachable { problem, source }.into()
     }
+}
+
+fn parse_reply<T: DeserializeOwned>(body: &[u8]) -> Option<T> {
+    let text = str::from_utf8(body).ok()?;
+    let strict = Json::parse(text).ok()?;
+    // The second form is for arguments that hold a member name that serde_json reserves.
+    serde_json::from_str(text).or_else(|_| serde_json::from_str(&Exact::readable(&strict))).ok()
 }
 
 fn retry_after(response: &reqwest::Response) -> Option<Duration> {
     let text = response.headers().get(header::RETRY_AFTER)?.to_str().ok()?;
-    text.parse()
-        .map(Duration::from_secs)
-        .ok()
-        .or_else(|| httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).ok())
+    match text.parse() {
+        Ok(seconds) => Some(Duration::from_secs(seconds)),
+        Err(_) => httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).ok(),
+    }
 }
 
-/// The URL is left out, since its path may hold a secret.
-fn describe(error: reqwest::Error) -> String {
+/// Describes a network error by its root cause.
+fn describe(error: &reqwest::Error) -> String {
     if error.is_timeout() {
         return "did not answer in time".to_owned();
     }
-    let error = error.without_url();
     let cause = std::iter::successors(error.source(), |cause| (*cause).source()).last();
-    format!("could not be reached: {}", cause.unwrap_or(&error))
+    format!("could not be reached: {}", cause.unwrap_or(error))
 }

@@ -1,5 +1,6 @@
-//! Guard an action that cannot be undone. A policy decides; where it says so, a person signs the
-//! exact action; it runs at most once; and a receipt proves it.
+//! Guard an action that cannot be undone. A policy decides whether it may run, and can require a
+//! person to sign the exact action first. The action runs at most once, and a receipt proves that it
+//! was authorized.
 //!
 //! ```
 //! use ep_client::{Client, Error};
@@ -19,41 +20,35 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! [`Client::guard`] is made of steps that can be used singly: [`Client::request`],
-//! [`Client::wait`], [`Client::consume`] and [`Permit::report`]. [`Client::call`] adds options,
-//! such as waiting for the person, and [`Client::send`] reaches delegations, commits, handshakes and the registry.
-//! The same program works embedded, against `ep serve` and against
-//! upstream's API: the environment gives its [`Location`].
+//! [`Client::guard`] consists of steps that you can also call yourself: [`Client::request`],
+//! [`Client::wait`], [`Client::consume`] and [`Permit::report`]. [`Client::call`] adds options, such
+//! as waiting for a signature. [`Client::send`] calls any other operation of [`api`], such as those on
+//! delegations, commits, handshakes and the registry.
+//!
+//! The same program works with an embedded gate, with `ep serve`, and with the API of the EMILIA
+//! Protocol's reference implementation ("upstream"). The environment selects the [`Location`].
 
+// To follow one call, read `guard.rs` and then `backend/connection.rs`.
 mod backend;
-mod call;
 mod client;
 mod config;
-mod connection;
 mod current;
 mod error;
+mod exports;
+mod guard;
 mod heartbeat;
 mod http;
-mod permit;
+#[doc(hidden)]
+pub mod internal;
+mod wait;
 
-pub use call::Call;
+pub use backend::connection::{Callable, Connection};
 pub use client::Client;
-pub use config::{Builder, Config, Location, home_from_environment};
-pub use connection::{Callable, Connection};
+pub use config::{Builder, Location};
 pub use current::{Run, current};
-pub use ep_core::api::{self, Problem, Unavailable};
-pub use ep_core::base::action::{BoundFile, Command};
-pub use ep_core::base::json::Exact;
-pub use ep_core::base::keys;
-pub use ep_core::evidence::{Demands, Evidence, Expectations, Pins, VerificationReport, Verifier};
-pub use ep_core::gate::{Outcome, RequestView, Status, replay};
-pub use ep_core::policy::assessment;
-pub use ep_core::{
-    Action, AgentName, Code, CommitId, DelegationId, HandshakeId, InputError, Json, Refusal,
-    Remark, RequestId, Timestamp, commit, consequence, delegation, handshake, reputation, trust,
-};
 pub use error::{Error, NotExecuted, ToolError};
-pub use permit::Permit;
+pub use exports::*;
+pub use guard::{Call, Permit};
 
 /// Compiles the manual's examples.
 #[cfg(doctest)]

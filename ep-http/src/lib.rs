@@ -1,4 +1,5 @@
-//! The one way in which ep makes outgoing HTTP and TLS connections. They all carry a secret.
+//! The settings for all of ep's outgoing HTTP and TLS connections. Each of those carries a secret, so
+//! they share one strict configuration.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,10 +9,10 @@ use ep_core::api::Address;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject as _;
 
-/// Whose certificates a TLS connection believes.
+/// The root certificates that a TLS connection trusts.
 #[derive(Debug, Clone, Copy)]
 pub enum Roots<'a> {
-    /// Nobody's, for a connection that will not use TLS, on a machine that may have no roots.
+    /// No roots. It is for a connection without TLS, which must also work on a machine that has none.
     None,
     /// The operating system's. On Android, Mozilla's.
     System,
@@ -19,23 +20,25 @@ pub enum Roots<'a> {
     File(&'a str),
 }
 
-/// A client for `address`. It follows no redirect, and takes no proxy to loopback.
+/// An HTTP client for `address`. It never follows a redirect, and uses no proxy for a loopback address.
 pub fn client(address: &Address) -> Result<reqwest::Client, InputError> {
     let roots = if address.url().scheme() == "https" { Roots::System } else { Roots::None };
-    let builder = reqwest::Client::builder()
+    let mut builder = reqwest::Client::builder()
         .tls_backend_preconfigured(tls(roots)?)
         .redirect(reqwest::redirect::Policy::none())
         .retry(reqwest::retry::never())
         .connect_timeout(Duration::from_secs(5))
-        // Our server closes a connection that has been idle for ten.
+        // Our server closes a connection that has been idle for ten seconds.
         .pool_idle_timeout(Duration::from_secs(4))
         .user_agent(concat!("ep/", env!("CARGO_PKG_VERSION")));
-    if address.is_loopback() { builder.no_proxy() } else { builder }
-        .build()
-        .map_err(InputError::new)
+    if address.is_loopback() {
+        builder = builder.no_proxy();
+    }
+    builder.build().map_err(InputError::caused_by)
 }
 
-/// It names its own provider, so that a program that uses ep need not install one.
+/// A TLS configuration that trusts `roots`. It sets its own crypto provider, so
+/// that a program that uses ep need not install one.
 pub fn tls(roots: Roots<'_>) -> Result<rustls::ClientConfig, InputError> {
     #[allow(
         deprecated,
@@ -43,7 +46,7 @@ pub fn tls(roots: Roots<'_>) -> Result<rustls::ClientConfig, InputError> {
     )]
     let provider = rustls::crypto::ring::default_provider();
     let builder = rustls::ClientConfig::builder_with_provider(Arc::new(provider));
-    let builder = builder.with_safe_default_protocol_versions().map_err(InputError::new)?;
+    let builder = builder.with_safe_default_protocol_versions().map_err(InputError::caused_by)?;
     let mut trusted = rustls::RootCertStore::empty();
     match roots {
         Roots::None => {}
@@ -54,19 +57,15 @@ pub fn tls(roots: Roots<'_>) -> Result<rustls::ClientConfig, InputError> {
             use rustls_platform_verifier::BuilderVerifierExt as _;
             return Ok(builder
                 .with_platform_verifier()
-                .map_err(InputError::new)?
+                .map_err(InputError::caused_by)?
                 .with_no_client_auth());
         }
         Roots::File(file) => {
             let certificates = CertificateDer::pem_file_iter(file)
-                .and_then(Iterator::collect::<Result<Vec<_>, _>>);
-            if trusted
-                .add_parsable_certificates(
-                    certificates.map_err(|error| InputError::new(error).within(file))?,
-                )
-                .0
-                == 0
-            {
+                .and_then(Iterator::collect::<Result<Vec<_>, _>>)
+                .map_err(|error| InputError::caused_by(error).within(file))?;
+            let (added, _ignored) = trusted.add_parsable_certificates(certificates);
+            if added == 0 {
                 return Err(InputError::new("it holds no certificate in PEM").within(file));
             }
         }
@@ -74,12 +73,12 @@ pub fn tls(roots: Roots<'_>) -> Result<rustls::ClientConfig, InputError> {
     Ok(builder.with_root_certificates(trusted).with_no_client_auth())
 }
 
-/// A runtime for a blocking caller's sockets. It may be dropped anywhere, even in an async task.
+/// A Tokio runtime for the I/O of blocking callers. Unlike Tokio's own, it may be dropped in an async task.
 #[derive(Debug)]
 pub struct Runtime(Option<tokio::runtime::Runtime>);
 
 impl Runtime {
-    /// With I/O and timers.
+    /// Builds the runtime, with I/O and timers enabled.
     pub fn build(builder: &mut tokio::runtime::Builder) -> std::io::Result<Self> {
         builder.enable_all().build().map(Some).map(Self)
     }

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use ep_client::internal::{Deadline, Wait};
 use ep_client::{Client, Error, RequestView, Status};
 use ep_core::base::json::Object;
 use ep_core::{Json, object};
@@ -62,14 +63,17 @@ impl ToolCall {
         };
 
         let mut next_notice = Instant::now();
-        while request.status == Status::Pending && self.is_worth_waiting(patience) {
+        let mut polling = Wait::until(request.clone(), Deadline::NEVER);
+        while !polling.is_over() && self.is_worth_waiting(patience) {
             if !token.is_null() && Instant::now() >= next_notice {
                 next_notice += NOTICE_EVERY;
                 self.note_progress(token, &url)?;
             }
-            let news = ep.watch(&request, STEP)?;
+            polling.poll(ep, STEP)?;
             // A signature that is seen too late is left for the next call.
-            request = news.filter(|_| !self.is_overdue(wait)).unwrap_or(request);
+            if !self.is_overdue(wait) {
+                request.clone_from(polling.request());
+            }
         }
         if elicits && request.status != Status::Pending {
             let done = object! { "elicitationId": &request.id };

@@ -1,4 +1,5 @@
-//! What an approver's app does with a request's link. It believes the server no further than it must.
+//! Showing and signing a request in an approver's app. The hashes that the server sends are recomputed,
+//! so a server cannot show one action and get a signature for another.
 
 use ep_client::api::{
     Address, ApprovalPage, Approve, GetChallenge, GetSheet, RejectByLink, Signed,
@@ -12,17 +13,17 @@ use ep_core::gate::{Challenge, Draft};
 use ep_core::{Code, SignoffId};
 use ep_display::request as display;
 
-use crate::fault::contained;
+use crate::fault::catch_panic;
 use crate::{Fault, write};
 
-/// A request as it was fetched. Its hash has been computed again from what it shows.
+/// A fetched request. Its hash has been recomputed from the content that is shown.
 #[derive(Debug)]
 pub struct Approval {
     server: Connection,
-    sheet: ApprovalPage,
+    page: ApprovalPage,
 }
 
-/// What the platform's passkey is to sign. It has been checked against what was shown.
+/// The challenge for the platform's passkey to sign. It has been checked against the request that was shown.
 #[derive(Debug)]
 pub struct Prompt {
     draft: Draft,
@@ -34,62 +35,60 @@ pub struct Prompt {
 impl Approval {
     /// Fetches the request behind `url`, which must be on the gate at `origin`.
     pub fn open(origin: &str, url: &str) -> Result<Self, Fault> {
-        contained(|| {
-            let (origin, url): (Address, Address) = (origin.parse()?, url.parse()?);
-            let link = url
-                .url()
-                .path()
-                .strip_prefix("/signoff/")
-                .filter(|_| url.origin() == origin.origin());
-            let link: SignoffId = link
-                .ok_or_else(|| InputError::new("this is not a request's link at this gate"))?
-                .parse()?;
+        catch_panic(|| {
+            let origin: Address = origin.parse()?;
+            let url: Address = url.parse()?;
+            let link: SignoffId = match url.url().path().strip_prefix("/signoff/") {
+                Some(link) if url.origin() == origin.origin() => link.parse()?,
+                _ => {
+                    return Err(InputError::new("this is not a request's link at this gate").into());
+                }
+            };
             let server = Connection::remote(&origin.origin().parse()?, "")?;
-            let sheet = server.call(GetSheet::new(link))?;
-            if sheet.rp_id != origin.host() {
+            let page = server.call(GetSheet::new(link))?;
+            if page.rp_id != origin.host() {
                 return Err(Code::ActionMismatch
                     .because("the gate asks for the passkeys of another site")
                     .into());
             }
-            Self::of(server, sheet)
+            Self::checked(server, page)
         })
     }
 
-    fn of(server: Connection, sheet: ApprovalPage) -> Result<Self, Fault> {
-        sheet.require_consistent()?;
-        Ok(Self { server, sheet })
+    fn checked(server: Connection, page: ApprovalPage) -> Result<Self, Fault> {
+        page.require_consistent()?;
+        Ok(Self { server, page })
     }
 
-    /// The sheet as it came.
-    pub fn sheet(&self) -> &ApprovalPage {
-        &self.sheet
+    /// The approval page's content, as the server sent it.
+    pub fn page(&self) -> &ApprovalPage {
+        &self.page
     }
 
-    /// The same, as JSON.
+    /// The approval page's content, as JSON.
     pub fn to_json(&self) -> Result<String, Fault> {
-        write(&self.sheet)
+        write(&self.page)
     }
 
-    /// All that the person signs, as labelled lines in which nothing can hide.
+    /// Everything that the person signs, as labelled lines. Invisible characters are made visible.
     pub fn lines(&self) -> Vec<(&'static str, String)> {
-        display::request(&self.sheet.request).0
+        display::request(&self.page.request).0
     }
 
-    /// The same for each earlier run that it follows or would settle.
+    /// The same lines for each earlier run that this request may repeat, or would resolve.
     pub fn earlier_runs(&self) -> Vec<Vec<(&'static str, String)>> {
-        self.sheet.earlier.iter().map(|run| display::request(run).0).collect()
+        self.page.earlier.iter().map(|run| display::request(run).0).collect()
     }
 
     /// What `approver` must sign to approve it.
     pub fn prompt(&self, approver: &str, comment: Option<String>) -> Result<Prompt, Fault> {
-        contained(|| {
+        catch_panic(|| {
             let comment = comment.map(Remark::try_from).transpose()?;
-            let draft = Draft { approver: approver.parse()?, comment, shown: self.sheet.shown };
-            let asked =
-                GetChallenge::new(self.sheet.link.clone(), draft.clone(), KeyClass::Passkey);
+            let draft = Draft { approver: approver.parse()?, comment, shown: self.page.shown };
+            let asked = GetChallenge::new(self.page.link.clone(), draft.clone(), KeyClass::Passkey);
             let challenge = self.server.call(asked)?;
-            self.sheet.require_signs_what_it_shows(&draft, &challenge)?;
-            let theirs = self.sheet.signers.iter().filter(|key| key.approver == draft.approver);
+            self.page.require_signs_what_it_shows(&draft, &challenge)?;
+            let theirs = self.page.signers.iter().filter(|key| key.approver == draft.approver);
             let keys = theirs.filter_map(|key| {
                 Some((base64url::decode(key.credential_id.as_ref()?)?, key.id.clone()))
             });
@@ -104,7 +103,7 @@ impl Approval {
         credential_id: &[u8],
         answer: [&[u8]; 3],
     ) -> Result<Self, Fault> {
-        contained(|| {
+        catch_panic(|| {
             let key = prompt.keys.iter().find(|(credential, _)| credential == credential_id);
             let (_, key_id) = key.ok_or_else(|| {
                 Code::NotEligible.because("that passkey is not one of this person's")
@@ -116,19 +115,19 @@ impl Approval {
                 key_id.clone(),
                 Signature::Passkey(Assertion { authenticator_data, client_data_json, signature }),
             );
-            Self::of(
+            Self::checked(
                 self.server.clone(),
-                self.server.call(Approve::new(self.sheet.link.clone(), signed))?,
+                self.server.call(Approve::new(self.page.link.clone(), signed))?,
             )
         })
     }
 
-    /// Says no.
+    /// Rejects the request.
     pub fn reject(&self, comment: Option<String>) -> Result<Self, Fault> {
-        contained(|| {
-            let rejection = RejectByLink::new(self.sheet.link.clone())
+        catch_panic(|| {
+            let rejection = RejectByLink::new(self.page.link.clone())
                 .comment(comment.map(Remark::try_from).transpose()?);
-            Self::of(self.server.clone(), self.server.call(rejection)?)
+            Self::checked(self.server.clone(), self.server.call(rejection)?)
         })
     }
 }

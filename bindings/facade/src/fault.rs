@@ -1,9 +1,11 @@
+//! Errors in the form in which they cross the language boundary.
+
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use ep_client::{Error, RequestView};
 use serde::Serialize;
 
-/// An error as a binding gets it. Each makes its own typed error from this.
+/// An error as plain data. Each binding makes its own typed error from it.
 #[derive(Debug, Clone, Serialize)]
 pub struct Fault {
     /// Which type of error.
@@ -12,7 +14,7 @@ pub struct Fault {
     pub code: String,
     /// The cause, and what to do next. It can be handed to a model.
     pub message: String,
-    /// The request that it is about.
+    /// The id of the request that the error is about.
     pub request_id: Option<String>,
     /// The request, if it is pending.
     pub request: Option<Box<RequestView>>,
@@ -26,32 +28,31 @@ pub struct Fault {
 pub enum Kind {
     /// People must sign first.
     Pending,
-    /// The gate or a person said no.
+    /// The gate or a person refused the action.
     Denied,
     /// This call already ran.
     AlreadyDone,
     /// The input could not be understood.
     Invalid,
-    /// The gate could not be asked.
+    /// The gate's store or server could not be used.
     Unavailable,
-    /// The call was turned away before the gate.
+    /// The call was rejected before it reached the gate, for example for a wrong key.
     Api,
 }
 
 impl Fault {
     pub(crate) fn unavailable(code: &str, message: &str) -> Self {
-        let (code, message) = (code.to_owned(), message.to_owned());
         Self {
             kind: Kind::Unavailable,
-            code,
-            message,
+            code: code.to_owned(),
+            message: message.to_owned(),
             request_id: None,
             request: None,
             status: None,
         }
     }
 
-    /// How it crosses.
+    /// The JSON that the Python and Node code receives.
     pub fn to_json(&self) -> String {
         serde_json::to_string(self).unwrap_or_default()
     }
@@ -75,8 +76,8 @@ impl<E: Into<Error>> From<E> for Fault {
     }
 }
 
-/// A panic would be a bug of ours, and must still not unwind into another language.
-pub(crate) fn contained<T>(work: impl FnOnce() -> Result<T, Fault>) -> Result<T, Fault> {
+/// Turns a panic into a [`Fault`], because it must not unwind into another language.
+pub(crate) fn catch_panic<T>(work: impl FnOnce() -> Result<T, Fault>) -> Result<T, Fault> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
         Err(Fault::unavailable(
             "internal_error",

@@ -1,20 +1,20 @@
+//! A client, with its operations called by name.
+
 use std::path::PathBuf;
-use std::time::Duration;
 
 #[allow(clippy::wildcard_imports, reason = "the table names every type of the module")]
 use ep_client::api::*;
-use ep_client::{Builder, Client, Config, InputError, RequestId};
+use ep_client::internal::{self, Config, Tags};
+use ep_client::{Client, InputError};
 use ep_core::base::visible::Quoted;
 use serde::Deserialize;
 
-use crate::fault::contained;
-use crate::process::OfThisProcess;
+use crate::fault::catch_panic;
+use crate::process::ProcessLocal;
+use crate::wait::MAX_POLL;
 use crate::{Fault, read, write};
 
-/// The longest that one step of a wait blocks, so that a caller can be interrupted.
-pub(crate) const SLICE: Duration = Duration::from_secs(1);
-
-/// A client's settings. What is left out comes from the environment.
+/// A client's settings. Those that are not given come from the environment.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[expect(missing_docs, reason = "each is a method of `Builder`")]
@@ -27,20 +27,20 @@ pub struct Settings {
     pub delegation: Option<String>,
 }
 
-/// One agent's way to the gate.
+/// One agent's client for a gate.
 #[derive(Debug)]
 pub struct Gate {
-    pub(crate) client: OfThisProcess<Client>,
+    pub(crate) client: ProcessLocal<Client>,
     config: Config,
     home: Option<PathBuf>,
 }
 
 impl Gate {
-    /// Opens an embedded gate, or gets ready to call a remote one.
+    /// Opens an embedded gate, or prepares to call a remote one.
     pub fn open(settings: Settings) -> Result<Self, Fault> {
-        contained(|| {
+        catch_panic(|| {
             let Settings { home, base_url, api_key, agent, approver, delegation } = settings;
-            let builder = match (home, base_url, api_key) {
+            let mut builder = match (home, base_url, api_key) {
                 (None, None, None) => Client::builder(),
                 (Some(home), None, None) if !home.as_os_str().is_empty() => {
                     Client::builder().home(home)
@@ -53,20 +53,27 @@ impl Gate {
                     .into());
                 }
             };
-            let builder = agent.into_iter().fold(builder, Builder::agent);
-            let builder = approver.into_iter().fold(builder, Builder::approver);
-            Self::on(delegation.into_iter().fold(builder, Builder::delegation).resolve()?)
+            if let Some(agent) = agent {
+                builder = builder.agent(agent);
+            }
+            if let Some(approver) = approver {
+                builder = builder.approver(approver);
+            }
+            if let Some(delegation) = delegation {
+                builder = builder.delegation(delegation);
+            }
+            Self::on(Config::resolve(builder)?)
         })
     }
 
-    /// The same gate with the same rights, for a forked child, whatever its environment says by now.
+    /// Opens the same gate with the same rights in a forked child, even if the environment has changed.
     pub fn reopen(&self) -> Result<Self, Fault> {
-        contained(|| Self::on(self.config.clone()))
+        catch_panic(|| Self::on(self.config.clone()))
     }
 
     fn on(config: Config) -> Result<Self, Fault> {
         let client = config.open()?;
-        Ok(Self { home: client.home().map(Into::into), client: OfThisProcess::new(client), config })
+        Ok(Self { home: client.home().map(Into::into), client: ProcessLocal::new(client), config })
     }
 
     /// The folder of an embedded gate.
@@ -84,20 +91,16 @@ impl Gate {
         ep_core::operations!(names)
     }
 
-    /// Carries out the operation called `name`.
+    /// Calls the operation `name` with the JSON object `members`.
     pub fn call(&self, name: &str, members: &str) -> Result<String, Fault> {
-        contained(|| {
+        catch_panic(|| {
             let client = self.client.get()?;
-            // The client has its own ways to these, which serve the pages and speak to upstream too.
+            // These use the client's methods, which also start the approval pages and work with upstream's API.
             match name {
                 "Ask" => {
                     let Ask { action, call_id, delegation, handshake, note, .. } = read(members)?;
-                    write(
-                        &client
-                            .call()
-                            .tagged(call_id, delegation, handshake)
-                            .request_with(&action, note)?,
-                    )
+                    let tags = Tags { call_id, delegation, handshake, note };
+                    write(&internal::tagged_call(client, tags).request(&action)?)
                 }
                 "Get" => write(&client.get(&read::<Get>(members)?.id)?),
                 "Cancel" => write(&client.cancel(&read::<Cancel>(members)?.id)?),
@@ -105,27 +108,32 @@ impl Gate {
                 "GetAttestation" => {
                     write(&client.attestation(&read::<GetAttestation>(members)?.id)?)
                 }
-                "GetPins" => write(&read::<GetPins>(members).and_then(|_| Ok(client.pins()?))?),
+                "GetPins" => {
+                    read::<GetPins>(members)?;
+                    write(&client.pins()?)
+                }
                 _ => send(client, name, members),
             }
         })
     }
 
-    /// The request `id`, once it is no longer pending or a second has passed, whichever is the sooner.
-    pub fn wait_a_little(&self, id: &str, patience: Duration) -> Result<String, Fault> {
-        contained(|| {
-            write(&self.client.get()?.wait(&id.parse::<RequestId>()?, patience.min(SLICE))?)
-        })
+    /// The request `id`, as soon as it is no longer pending, or as it is after about a second.
+    pub fn poll(&self, id: &str) -> Result<String, Fault> {
+        catch_panic(|| write(&self.client.get()?.wait(&id.parse()?, MAX_POLL)?))
     }
 
-    /// See [`Client::suspend`]. It does nothing to a gate of another process.
+    /// See [`internal::suspend`]. It does nothing to a gate that was inherited from another process.
     pub fn suspend(&self) {
-        self.client.get().map(Client::suspend).unwrap_or_default();
+        if let Ok(client) = self.client.get() {
+            internal::suspend(client);
+        }
     }
 
-    /// See [`Client::resume`].
+    /// See [`internal::resume`].
     pub fn resume(&self) {
-        self.client.get().map(Client::resume).unwrap_or_default();
+        if let Ok(client) = self.client.get() {
+            internal::resume(client);
+        }
     }
 }
 

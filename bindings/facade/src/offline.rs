@@ -1,6 +1,6 @@
-//! What needs no gate: issuing evidence, hashing an action, and auditing a ledger.
+//! Functions that need no gate, such as issuing evidence, hashing an action, and auditing a ledger.
 //!
-//! These are declared as the gate's operations are, and reach the bindings in the same way.
+//! They are declared in a table like the gate's operations, and reach the bindings in the same way.
 
 use ep_client::handshake::{Attestation, IssuerProof, Role};
 use ep_client::{Action, AgentName, Exact, InputError, Json, Pins};
@@ -16,9 +16,9 @@ use ep_core::{Digest, object};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::fault::contained;
+use crate::fault::catch_panic;
 pub use crate::trust::*;
-use crate::verifying::now;
+use crate::verify::now;
 use crate::{Fault, read, write};
 
 /// Calls the macro `$then` with every offline function and its reply.
@@ -54,7 +54,7 @@ pub fn call(name: &str, members: &str) -> Result<String, Fault> {
             }
         };
     }
-    contained(|| functions!(dispatch))
+    catch_panic(|| functions!(dispatch))
 }
 
 /// The names of the functions.
@@ -73,11 +73,11 @@ pub struct GenerateKey {}
 /// An Ed25519 key.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct KeyPair {
-    /// To be kept secret.
+    /// The signing key. Keep it secret.
     secret_key: Secret,
-    /// For verifiers to pin.
+    /// The key that verifiers pin.
     public_key: PublicKey,
-    /// Its name in `revoker_keys` and `executor_keys`.
+    /// The key's name in `revoker_keys` and `executor_keys`.
     key_id: String,
 }
 
@@ -97,7 +97,7 @@ impl GenerateKey {
 pub struct IssueReceipt {
     /// An object whose numbers are integers within 2^53.
     payload: Json,
-    /// The issuer's.
+    /// The issuer's secret key.
     secret_key: Secret,
 }
 
@@ -113,13 +113,13 @@ impl IssueReceipt {
 pub struct IssueRevocation {
     /// `receipt`, `commit` or `delegation`.
     target_type: String,
-    /// Its id.
+    /// The target's id.
     target_id: String,
-    /// The hash of its action.
+    /// The hash of the target's action.
     action_hash: Digest,
-    /// Why.
+    /// Why it is revoked.
     reason: Option<String>,
-    /// The revoker's.
+    /// The revoker's secret key.
     secret_key: Secret,
 }
 
@@ -138,7 +138,7 @@ impl IssueRevocation {
     }
 }
 
-/// Signs an `EP-EXECUTION-INTEGRITY-v1`: the executor's word that this action ran, now.
+/// Signs an `EP-EXECUTION-INTEGRITY-v1`: the executor's statement that this action ran at the current time.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct IssueExecution {
@@ -146,7 +146,7 @@ pub struct IssueExecution {
     action: Json,
     /// The executor's own name for the run.
     execution_id: String,
-    /// The executor's.
+    /// The executor's secret key.
     secret_key: Secret,
 }
 
@@ -161,15 +161,15 @@ impl IssueExecution {
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct AttestClaims {
-    /// The handshake's.
+    /// The handshake's binding hash.
     binding_hash: String,
     /// The party's role.
     party_role: Role,
-    /// Its name.
+    /// The party's name.
     entity_ref: AgentName,
-    /// An object.
+    /// The claims, as an object.
     claims: Exact,
-    /// The issuer's.
+    /// The issuer's secret key.
     secret_key: Secret,
 }
 
@@ -181,8 +181,8 @@ impl AttestClaims {
     }
 }
 
-/// Gives a hash that is equal exactly for the same action, in any language. Unlike a receipt's
-/// `action_hash`, it belongs to no request, and hides no secret.
+/// Returns a hash that is equal only for the same action, in any language. Unlike a receipt's
+/// `action_hash`, it does not depend on a request, and does not protect secret arguments.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct DigestAction {
@@ -204,7 +204,7 @@ pub struct AuditLedger {
     lines: Vec<String>,
     /// The gate's keys.
     pins: Pins,
-    /// A checkpoint from earlier, which shows that nothing was removed.
+    /// An earlier checkpoint, to check that no entry has been removed since.
     checkpoint: Option<Json>,
 }
 
@@ -213,9 +213,9 @@ pub struct AuditLedger {
 pub struct LedgerAudit {
     /// Whether the ledger is intact.
     valid: bool,
-    /// Why not.
+    /// What is wrong, if it is not.
     problem: Option<String>,
-    /// Its counts and its root, if it is.
+    /// The ledger's counts and root hash, if it is intact.
     summary: Option<Json>,
 }
 

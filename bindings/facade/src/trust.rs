@@ -1,4 +1,4 @@
-//! Trust files, maps and sealed records, with no gate.
+//! The offline functions on trust files, maps and sealed records.
 
 use ep_client::{Exact, InputError, Json, Timestamp};
 use ep_core::base::action::Parameters;
@@ -11,13 +11,13 @@ use ep_core::{ActionName, Digest};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::verifying::now;
+use crate::verify::now;
 
 /// Reads a `.ttp` file, as `ep trust check` does. An error gives the line, the column and the code.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CheckTrust {
-    /// Its text.
+    /// The file's text.
     source: String,
 }
 
@@ -33,27 +33,26 @@ impl CheckTrust {
 pub struct EvaluateTrust {
     /// The text of a `.ttp` file.
     source: String,
-    /// As the file names it.
+    /// The subject, as the file names it.
     subject: String,
-    /// By default, now.
+    /// The time at which to evaluate. The default is now.
     at: Option<Timestamp>,
-    /// The time of issue of a claim that has none.
+    /// The issue time to assume for claims that have none.
     issued_at: Option<Timestamp>,
-    /// With this, scopes, contexts and delegations count.
+    /// An action's name. If it is given, scopes, contexts and delegations are checked too.
     action: Option<String>,
-    /// What it is done to.
+    /// What the action is done to.
     resource: Option<String>,
 }
 
 impl EvaluateTrust {
     pub(crate) fn run(self) -> Result<Evaluation, InputError> {
-        let (action, resource) = (self.action.as_deref(), self.resource.as_deref());
         let question = Question {
             subject: &self.subject,
             at: self.at.unwrap_or_else(now),
             issued_at: self.issued_at,
-            action,
-            resource,
+            action: self.action.as_deref(),
+            resource: self.resource.as_deref(),
         };
         Ok(TrustFile::parse(&self.source)?.evaluate(&question, &Attestations::new())?)
     }
@@ -65,9 +64,9 @@ impl EvaluateTrust {
 pub struct PreviewAction {
     /// The text of a `pctr.json`.
     map: String,
-    /// Its name.
+    /// The action's name.
     action: ActionName,
-    /// Its arguments, read as the gate would.
+    /// The action's arguments, which are read as the gate would read them.
     params: Option<Exact>,
     /// The amount that it moves.
     amount: Option<Figure>,
@@ -81,10 +80,8 @@ impl PreviewAction {
     }
 
     fn read(&self) -> Result<(Map, Preview), InputError> {
-        let (map, params) = (
-            Map::parse(&self.map).map_err(|error| error.within("map"))?,
-            self.params.as_ref().map(|Exact(args)| Parameters::plain(args)),
-        );
+        let map = Map::parse(&self.map).map_err(|error| error.within("map"))?;
+        let params = self.params.as_ref().map(|Exact(args)| Parameters::plain(args));
         let preview = map.preview(&Inquiry {
             args: params.as_ref().map(Parameters::root),
             amount: self.amount,
@@ -101,29 +98,27 @@ impl PreviewAction {
 pub struct RouteAction {
     /// The text of a `pctr.json`.
     map: String,
-    /// Its name.
+    /// The action's name.
     action: ActionName,
     /// The text of the map's `.ttp` file.
     trust: Option<String>,
-    /// Its arguments, read as the gate would.
+    /// The action's arguments, which are read as the gate would read them.
     params: Option<Exact>,
     /// The amount that it moves.
     amount: Option<Figure>,
     /// How many records it touches.
     records: Option<Figure>,
-    /// What it is done to.
+    /// What the action is done to.
     target: Option<String>,
-    /// By default, now.
+    /// The time at which to evaluate. The default is now.
     at: Option<Timestamp>,
 }
 
 impl RouteAction {
     pub(crate) fn run(self) -> Result<Routing, InputError> {
         let Self { map, action, trust, params, amount, records, target, at } = self;
-        let ((map, preview), file) = (
-            PreviewAction { map, action, params, amount, records }.read()?,
-            trust.as_deref().map(TrustFile::parse).transpose()?,
-        );
+        let (map, preview) = PreviewAction { map, action, params, amount, records }.read()?;
+        let file = trust.as_deref().map(TrustFile::parse).transpose()?;
         if map.trust_file().is_some() && file.is_none() {
             return Err(InputError::new("trust: the map names a .ttp file, so give its text too"));
         }
@@ -146,9 +141,9 @@ impl RouteAction {
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RunPrimitive {
-    /// Which.
+    /// The function's name.
     name: Primitive,
-    /// An object.
+    /// The function's input, as an object.
     input: Exact,
 }
 
@@ -162,9 +157,9 @@ impl RunPrimitive {
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct AttestTrust {
-    /// What it says.
+    /// The attestation to sign.
     attestation: Attestation,
-    /// The issuer's.
+    /// The issuer's secret key.
     secret_key: Secret,
 }
 
@@ -186,16 +181,14 @@ pub struct VerifySealed {
     head: Option<Digest>,
     /// What an authority must be for: `action`, `target`, `principal` and `params`.
     execution: Option<Exact>,
-    /// By default, now.
+    /// The time at which to evaluate. The default is now.
     at: Option<Timestamp>,
 }
 
 impl VerifySealed {
     pub(crate) fn run(self) -> Result<SealReport, InputError> {
-        let (pinned, at) = (
-            self.keys.iter().map(|key| key.parse()).collect::<Result<Vec<Signer>, _>>()?,
-            self.at.unwrap_or_else(now),
-        );
+        let pinned = self.keys.iter().map(|key| key.parse()).collect::<Result<Vec<Signer>, _>>()?;
+        let at = self.at.unwrap_or_else(now);
         match (self.document.0.as_array(), self.execution) {
             (Some(chain), None) => Ok(verify_receipts(chain, &pinned, self.head, at)),
             (_, execution) => Ok(verify_authority(

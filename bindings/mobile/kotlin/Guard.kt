@@ -1,14 +1,12 @@
 package ep.sdk
 
-import java.util.concurrent.atomic.AtomicBoolean
-
-/** A tool throws this when it is certain that it had no effect, so a retry needs nobody. */
+/** A tool throws this when it is certain that it had no effect, so a retry needs no signature. */
 class NotExecuted(message: String? = null, cause: Throwable? = null) : Exception(message, cause) {
-    /** It speaks for one run. A tool that it passes through may well have had an effect. */
-    internal val isSpent = AtomicBoolean()
+    /** The number of the run that this ended, so that an outer guard does not count it too. */
+    @Volatile internal var endedRun = 0uL
 }
 
-/** The tool started, and so may have had an effect, but let out an [EpException]: the [cause]. */
+/** The tool started, and may have had an effect, but then threw an [EpException]: the [cause]. */
 class NestedRefusal(override val cause: EpException) :
     Exception("the tool started, and may have had an effect. A call that it made failed", cause)
 
@@ -19,7 +17,7 @@ fun current(): Running? = running.get()
 
 /**
  * Runs [tool] only if the gate lets [action] run with the JSON [args], and records how it went.
- * [onChange] sees the request while it waits. Interrupting the thread gives the wait up.
+ * [onChange] sees the request while it waits. Interrupting the thread ends the wait.
  */
 fun <T> Client.guard(
     action: String,
@@ -37,16 +35,15 @@ fun <T> Client.guard(
     }
 
     val hashed = run.start()
+    val number = nextRunNumber()
     val outer = running.get()
     running.set(run.running())
     val result = hashed.runCatching(tool)
     running.set(outer)
     val failure = result.exceptionOrNull()
-    val outcome = when {
-        failure == null -> Outcome.SUCCEEDED
-        failure is NotExecuted && !failure.isSpent.getAndSet(true) -> Outcome.NOT_EXECUTED
-        else -> Outcome.UNKNOWN
-    }
+    val notExecuted = failure as? NotExecuted
+    val outcome = outcomeOf(number, failure != null, notExecuted?.endedRun)
+    if (outcome == Outcome.NOT_EXECUTED) notExecuted?.endedRun = number
     // If the report fails, the run counts as unknown, and the caller still gets its result.
     runCatching { run.report(outcome) }
     if (failure is EpException) throw NestedRefusal(failure)

@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 
 use crate::error::Result;
 
-/// A request in an approver's app. Its hash has been computed again from what it shows.
+/// A request in an approver's app. Its hash has been recomputed from the content that is shown.
 #[derive(uniffi::Object)]
 pub(crate) struct Approval(ep_facade::Approval);
 
@@ -38,50 +38,50 @@ impl Approval {
         Ok(Self(ep_facade::Approval::open(gate, link)?))
     }
 
-    /// Such as `pending` or `approved`.
+    /// The request's status, such as `pending` or `approved`.
     fn status(&self) -> String {
-        self.0.sheet().request.status.to_string()
+        self.0.page().request.status.to_string()
     }
 
-    /// All that the person signs.
+    /// Everything that the person signs.
     fn lines(&self) -> Vec<Line> {
         lines(self.0.lines())
     }
 
-    /// The same for each earlier run that it may repeat, or would settle.
+    /// The same lines for each earlier run that this request may repeat, or would resolve.
     fn earlier_runs(&self) -> Vec<Vec<Line>> {
         self.0.earlier_runs().into_iter().map(lines).collect()
     }
 
-    /// Those who could sign it now with a passkey.
+    /// The approvers who can sign it now with a passkey.
     fn signers(&self) -> Vec<String> {
-        let passkeys = self.0.sheet().signers.iter().filter(|key| key.credential_id.is_some());
+        let passkeys = self.0.page().signers.iter().filter(|key| key.credential_id.is_some());
         BTreeSet::from_iter(passkeys.map(|key| key.approver.to_string())).into_iter().collect()
     }
 
     /// The domain of the passkeys.
     fn rp_id(&self) -> String {
-        self.0.sheet().rp_id.clone()
+        self.0.page().rp_id.clone()
     }
 
-    /// All that was fetched.
+    /// Everything that was fetched, as JSON.
     fn json(&self) -> Result<String> {
         Ok(self.0.to_json()?)
     }
 
-    /// What `approver` must sign. It is good for five minutes.
+    /// What `approver` must sign. It is valid for five minutes.
     #[uniffi::method(default(comment = None))]
     fn prompt(&self, approver: &str, comment: Option<String>) -> Result<Prompt> {
         Ok(Prompt(self.0.prompt(approver, comment)?))
     }
 
-    /// Submits the passkey's answer, and gives the request as that leaves it.
+    /// Submits the passkey's answer, and returns the updated request.
     fn approve(&self, prompt: &Prompt, answer: PasskeyAssertion) -> Result<Self> {
         let parts = [&answer.authenticator_data, &answer.client_data_json, &answer.signature];
         Ok(Self(self.0.approve(&prompt.0, &answer.credential_id, parts.map(Vec::as_slice))?))
     }
 
-    /// Says no.
+    /// Rejects the request.
     #[uniffi::method(default(comment = None))]
     fn reject(&self, comment: Option<String>) -> Result<Self> {
         Ok(Self(self.0.reject(comment)?))

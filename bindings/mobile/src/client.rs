@@ -1,28 +1,30 @@
+//! The client, and the steps that `Guard.kt` and `Guard.swift` combine into a guarded call.
+
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
 
 use ep_core::api::Confidential;
-use ep_facade::{Gate, Options, Settings};
+use ep_core::gate::Outcome;
+use ep_facade::{Gate, Settings};
 
 use crate::error::{Result, parsed};
 
-/// One agent's way to the gate. It has a method for every operation, which takes and gives JSON.
+/// One agent's client for a gate. It has a method for every operation, which takes and gives JSON.
 #[derive(uniffi::Object)]
-pub(crate) struct Client(Arc<Gate>);
+pub(crate) struct Client(Gate);
 
-/// What a call says besides its action.
+/// The options of one call.
 #[derive(uniffi::Record)]
 pub(crate) struct CallOptions {
     /// With the same action, this always finds the same request.
     #[uniffi(default)]
     call_id: Option<String>,
-    /// The delegation that it acts under.
+    /// The delegation to act under.
     #[uniffi(default)]
     delegation: Option<String>,
-    /// The handshake that it spends.
+    /// The handshake to spend.
     #[uniffi(default)]
     handshake: Option<String>,
-    /// A request that was made before, to be consumed instead of asking.
+    /// An existing request to consume, instead of making one.
     #[uniffi(default)]
     request_id: Option<String>,
     /// How long to wait for people.
@@ -32,7 +34,7 @@ pub(crate) struct CallOptions {
 
 #[uniffi::export]
 impl Client {
-    /// A gate in the folder `home`, or behind `base_url` with `api_key`. With neither, the environment says.
+    /// A gate in the folder `home`, or behind `base_url` with `api_key`. With neither, the environment names the gate.
     #[uniffi::constructor(default(home = None, base_url = None, api_key = None, agent = None, approver = None, delegation = None))]
     fn new(
         home: Option<String>,
@@ -42,20 +44,20 @@ impl Client {
         approver: Option<String>,
         delegation: Option<String>,
     ) -> Result<Self> {
-        let (home, api_key) = (home.map(Into::into), api_key.map(Confidential));
-        Ok(Self(Arc::new(Gate::open(Settings {
-            home,
+        let settings = Settings {
+            home: home.map(Into::into),
             base_url,
-            api_key,
+            api_key: api_key.map(Confidential),
             agent,
             approver,
             delegation,
-        })?)))
+        };
+        Ok(Self(Gate::open(settings)?))
     }
 
-    /// Binds an action, to be taken through the gate in steps. `guard` does them all.
+    /// Prepares a call that you take through the gate in steps. `guard` does all the steps.
     fn prepare(&self, action: &str, args: &str, options: CallOptions) -> Result<Run> {
-        let options = Options {
+        let options = ep_facade::CallOptions {
             call_id: options.call_id,
             delegation: parsed("delegation", options.delegation)?,
             handshake: parsed("handshake", options.handshake)?,
@@ -63,12 +65,12 @@ impl Client {
             command: None,
             wait_ms: u64::from(options.wait_seconds) * 1000,
         };
-        Ok(Run(ep_facade::Run::new(&self.0, action, args, options)?, OnceLock::new()))
+        Ok(Run(ep_facade::Call::new(&self.0, action, args, options)?, OnceLock::new()))
     }
 
     /// The request, once it is no longer pending or about a second has passed.
     fn poll(&self, id: &str) -> Result<String> {
-        Ok(self.0.wait_a_little(id, Duration::MAX)?)
+        Ok(self.0.poll(id)?)
     }
 }
 
@@ -89,7 +91,7 @@ ep_core::operations!(export);
 
 /// One call through the gate: `step` until it is true, then `start`, the tool, and `report`.
 #[derive(uniffi::Object)]
-pub(crate) struct Run(ep_facade::Run, OnceLock<Arc<Running>>);
+pub(crate) struct Run(ep_facade::Call, OnceLock<Arc<Running>>);
 
 /// One run of a guarded action.
 #[derive(uniffi::Object)]
@@ -97,29 +99,41 @@ pub(crate) struct Running(ep_facade::Running);
 
 #[uniffi::export]
 impl Running {
-    /// The request that was spent on it. A retry has another.
+    /// The id of the request that was consumed for this run. A retry has a different one.
     fn request_id(&self) -> String {
         self.0.request_id()
     }
 
-    /// A key for the provider that the tool calls. A doubtful run and its retries share it.
+    /// A key for the service that the tool calls. Retries of a failed or unknown run share it.
     fn idempotency_key(&self) -> String {
         self.0.idempotency_key()
     }
 
-    /// Why it no longer holds the action, if it was settled or retried while it was silent.
+    /// Why the lease was lost, if it expired and the run was then resolved or retried.
     fn lost(&self) -> Option<String> {
         self.0.lost()
     }
 }
 
 /// How a run ended.
-#[derive(uniffi::Enum)]
-pub(crate) enum Outcome {
+#[uniffi::remote(Enum)]
+enum Outcome {
     Succeeded,
     Failed,
     Unknown,
     NotExecuted,
+}
+
+/// For `guard`: a number for a run whose tool is about to start.
+#[uniffi::export]
+fn next_run_number() -> u64 {
+    ep_facade::next_run_number()
+}
+
+/// For `guard`: the outcome of that run. `not_executed_run` is the number stored in a thrown `NotExecuted`.
+#[uniffi::export]
+fn outcome_of(run: u64, threw: bool, not_executed_run: Option<u64>) -> Outcome {
+    ep_facade::outcome_of(run, threw, not_executed_run)
 }
 
 #[uniffi::export]
@@ -131,14 +145,14 @@ impl Run {
 
     /// The request as JSON, if it has changed.
     fn news(&self) -> Result<Option<String>> {
-        Ok(self.0.news()?.map(|news| news.request))
+        Ok(self.0.take_update()?.map(|update| update.request))
     }
 
-    /// Gives the arguments as they were hashed. From here on the tool may have had its effect.
+    /// Returns the arguments as they were hashed. From here on the tool may have had its effect.
     fn start(&self) -> Result<String> {
         let running = self.0.start()?;
         self.1.get_or_init(|| Arc::new(Running(running)));
-        Ok(self.0.args())
+        Ok(self.0.args()?)
     }
 
     /// What the tool may read of its run, once that has started.
@@ -146,19 +160,13 @@ impl Run {
         self.1.get().cloned()
     }
 
-    /// Says how it ended.
+    /// Reports how the run ended.
     #[uniffi::method(default(note = None))]
     fn report(&self, outcome: Outcome, note: Option<String>) -> Result<()> {
-        let outcome = match outcome {
-            Outcome::Succeeded => "succeeded",
-            Outcome::Failed => "failed",
-            Outcome::Unknown => "unknown",
-            Outcome::NotExecuted => "not_executed",
-        };
-        Ok(self.0.report(outcome, note)?)
+        Ok(self.0.report(&ep_facade::outcome_name(outcome), note)?)
     }
 
-    /// Gives up, from any thread. Before `start`, nothing is said to have run.
+    /// Gives up the call, from any thread. Before `start`, a granted run is reported as not executed.
     fn abandon(&self) {
         self.0.abandon();
     }

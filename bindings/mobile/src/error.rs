@@ -1,12 +1,12 @@
 use ep_facade::{Fault, Kind};
 
-/// Why nothing ran. Each has the stable `code`, and a `reason` that says what to do next.
+/// Why the tool did not run. Each variant has the stable `code`, and a `reason` that says what to do next.
 #[derive(Debug, thiserror::Error, uniffi::Error)]
 pub(crate) enum EpError {
     /// People must sign first, at `url`.
     #[error("{reason}")]
     Pending { code: String, reason: String, request_id: Option<String>, url: Option<String> },
-    /// The gate or a person said no.
+    /// The gate or a person refused the action.
     #[error("{reason}")]
     Denied { code: String, reason: String, request_id: Option<String> },
     /// This call already ran.
@@ -15,10 +15,10 @@ pub(crate) enum EpError {
     /// The input could not be understood.
     #[error("{reason}")]
     InvalidInput { code: String, reason: String },
-    /// The gate could not be asked.
+    /// The gate's store or server could not be used.
     #[error("{reason}")]
     Unavailable { code: String, reason: String },
-    /// The call was turned away before the gate, as for a wrong key.
+    /// The call was rejected before it reached the gate, for example for a wrong key.
     #[error("{reason}")]
     Api { code: String, reason: String, status: Option<u16> },
 }
@@ -43,7 +43,7 @@ impl From<Fault> for EpError {
     }
 }
 
-/// Reads a setting that was given, naming it if it is at fault.
+/// Parses an optional setting. An error names the setting.
 pub(crate) fn parsed<T>(name: &str, text: Option<String>) -> Result<Option<T>>
 where
     T: std::str::FromStr<Err = ep_core::InputError>,

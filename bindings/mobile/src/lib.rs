@@ -1,5 +1,5 @@
-//! ep for Kotlin and Swift. Arguments, operations and evidence are JSON text. Whatever reaches a gate
-//! blocks, so call it off the main thread.
+//! ep for Kotlin and Swift. Arguments, operations and evidence are JSON text. Every call that reaches
+//! a gate blocks, so make it off the main thread.
 
 mod approval;
 mod client;

@@ -1,15 +1,15 @@
-use ep_facade::{Inquiry, Question};
+use ep_facade::{DemandOptions, VerifyOptions};
 
 use crate::error::{Result, parsed};
 
-/// What verification found.
+/// The result of verifying one document.
 #[derive(uniffi::Object)]
-pub(crate) struct Verification(ep_facade::Report);
+pub(crate) struct Verification(ep_facade::Verification);
 
 /// What a relying party demands beyond the action itself.
 #[derive(uniffi::Record)]
 pub(crate) struct Demands {
-    /// For an audit: the leave may have run out since.
+    /// For an audit: accept an authorization that has since expired.
     #[uniffi(default)]
     any_time: bool,
     #[uniffi(default)]
@@ -43,9 +43,9 @@ fn verify(
     expect: Option<String>,
 ) -> Result<Verification> {
     let [pins, key, at, expect] = [&pins, &key, &at, &expect].map(Option::as_deref);
-    Ok(Verification(ep_facade::Report::of(
+    Ok(Verification(ep_facade::Verification::new(
         evidence.as_bytes(),
-        &Inquiry { pins, key, at, expect },
+        &VerifyOptions { pins, key, at, expect },
     )?))
 }
 
@@ -62,10 +62,10 @@ impl Verification {
         self.why_not(action, args, demands).map(|why| why.is_none())
     }
 
-    /// Why it does not, if it does not.
+    /// Why it does not authorize this action, or null if it does.
     #[uniffi::method(default(demands))]
     fn why_not(&self, action: &str, args: &str, demands: Demands) -> Result<Option<String>> {
-        let question = Question {
+        let options = DemandOptions {
             any_time: demands.any_time,
             max_age_ms: demands.max_age_seconds.map(|seconds| u64::from(seconds) * 1000),
             approvals: demands.approvals as usize,
@@ -76,7 +76,7 @@ impl Verification {
             secret_key: parsed("secret_key", demands.secret_key)?,
             command: demands.command.as_deref().map(ep_facade::read).transpose()?,
         };
-        Ok(self.0.why_not(action, args, question)?)
+        Ok(self.0.why_not(action, args, options)?)
     }
 
     /// `valid`, `format`, `checks` and `statement`.

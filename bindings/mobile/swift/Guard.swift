@@ -1,12 +1,12 @@
-/// A tool throws this when it is certain that it had no effect, so a retry needs nobody.
+/// A tool throws this when it is certain that it had no effect, so a retry needs no signature.
 public struct NotExecuted: Error {
-    /// It speaks for one run. A tool that it passes through may well have had an effect.
-    fileprivate var isSpent = false
+    /// The number of the run that this ended, so that an outer guard does not count it too.
+    fileprivate var endedRun: UInt64 = 0
 
     public init() {}
 }
 
-/// The tool started, and so may have had an effect, but let out an `EpError`: the `cause`.
+/// The tool started, and may have had an effect, but then threw an `EpError`: the `cause`.
 public struct NestedRefusal: Error {
     public let cause: EpError
 }
@@ -20,7 +20,7 @@ public func current() -> Running? { Current.run }
 
 extension Client {
     /// Runs `tool` only if the gate lets `action` run with the JSON `args`, and records how it went.
-    /// `onChange` sees the request while it waits. Cancelling the task gives the wait up.
+    /// `onChange` sees the request while it waits. Cancelling the task ends the wait.
     public func guarded<T>(
         _ action: String,
         args: String,
@@ -38,17 +38,19 @@ extension Client {
 
         try Task.checkCancellation()
         let hashed = try run.start()
+        let number = nextRunNumber()
         // If the report fails, the run counts as unknown, and the caller still gets its result.
         do {
             let result = try Current.$run.withValue(run.running()) { try tool(hashed) }
-            try? run.report(outcome: .succeeded)
+            try? run.report(outcome: outcomeOf(run: number, threw: false, notExecutedRun: nil))
             return result
-        } catch var error as NotExecuted where !error.isSpent {
-            try? run.report(outcome: .notExecuted)
-            error.isSpent = true
+        } catch var error as NotExecuted {
+            let outcome = outcomeOf(run: number, threw: true, notExecutedRun: error.endedRun)
+            try? run.report(outcome: outcome)
+            if outcome == .notExecuted { error.endedRun = number }
             throw error
         } catch {
-            try? run.report(outcome: .unknown)
+            try? run.report(outcome: outcomeOf(run: number, threw: true, notExecutedRun: nil))
             if let cause = error as? EpError { throw NestedRefusal(cause: cause) }
             throw error
         }

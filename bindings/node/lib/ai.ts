@@ -17,14 +17,15 @@ interface Call {
 
 /**
  * The same tool, which runs only when the gate lets `action` run. The call's id is the SDK's. A
- * refusal is a tool error, whose words the model is given. In `include` and `ignore`, `context` is
+ * refusal is a tool error, whose message the model receives. In `include` and `ignore`, `context` is
  * the `experimental_context` of the call.
  */
 export function guardTool<T extends Tool>(ep: Client, action: string, tool: T, settings: CallOptions & Selection = {}): T {
   const { include, ignore, ...options } = settings;
   const original = tool.execute;
   if (typeof original !== "function") throw invalid("the tool has no execute function");
-  const [selector, receiver] = [new Selector({ include, ignore }, ["this", "context"]), receiverOf(original)];
+  const selector = new Selector({ include, ignore }, ["this", "context"]);
+  const receiver = receiverOf(original);
   const takesContext = original.length > 1 || /experimental_context|^[^)]*\.\.\.\w+\)/.test(String(original));
   const execute = async (input: unknown, call: Call) => {
     const signal = AbortSignal.any([call.abortSignal, options.signal].filter((each) => each !== undefined));
@@ -32,7 +33,7 @@ export function guardTool<T extends Tool>(ep: Client, action: string, tool: T, s
     const context = { value: call.experimental_context, hasState: takesContext && call.experimental_context !== undefined };
     const [permit, args] = await selector
       .acquire(input, { this: receiver(tool), context }, (signed) => ep.permit(action, signed, asked))
-      .catch(tellTheModel);
+      .catch(rethrowForModel);
     return permit.run(() => lastOf(original.call(tool, args, call)));
   };
   return { ...tool, execute };
@@ -46,7 +47,7 @@ async function lastOf(result: unknown): Promise<unknown> {
   return last;
 }
 
-function tellTheModel(error: unknown): never {
+function rethrowForModel(error: unknown): never {
   if (error instanceof EpError) {
     error.message = `${error instanceof AlreadyDone ? "Not run again" : "NOT executed"}: ${error.message}`;
   }

@@ -8,16 +8,16 @@ import { receiverOf, type Selection, Selector } from "./selection.js";
 import type { Api, Json, Pins, RequestView } from "./types.js";
 import { bind, checkedText, encode, milliseconds, refuseUnknown, withDefaults } from "./values.js";
 
-/** What is left out comes from the environment. With nothing there, the gate is embedded. */
+/** Settings that are not given come from the environment. The default is an embedded gate. */
 export interface ClientOptions {
   /** The folder of an embedded gate. */
   home?: string;
   /** The address of a server, with `apiKey`. */
   baseUrl?: string;
   apiKey?: string;
-  /** The name that policies and approvers see. A server goes by the key's name instead. */
+  /** The name that policies and approvers see. A server uses the key's name instead. */
   agent?: string;
-  /** Who signs, which only upstream's API needs to be told. */
+  /** The approver who must sign. Only upstream's API needs this. */
   approver?: string;
   /** The delegation that every call is made under. */
   delegation?: string;
@@ -30,7 +30,7 @@ interface Abortable {
   signal?: AbortSignal;
 }
 
-/** One agent's way to the gate. Only its constructor blocks, while it opens the store. */
+/** One agent's client for a gate. Only its constructor blocks, while it opens the store. */
 export class Client {
   /** Every operation, such as those on delegations, commits and handshakes. */
   readonly api: Api;
@@ -59,7 +59,8 @@ export class Client {
     if (typeof tool !== "function") throw invalid("the tool must be a function");
     if (types.isGeneratorFunction(tool)) throw invalid(NO_GENERATOR);
     const gate = this.#gate;
-    const [selector, receiver] = [new Selector({ include, ignore }, ["this"]), receiverOf(tool)];
+    const selector = new Selector({ include, ignore }, ["this"]);
+    const receiver = receiverOf(tool);
     return async function (this: unknown, args = {} as Args, given): Promise<Awaited<Result>> {
       const options = withDefaults(defaults, given);
       const acquire = (signed: unknown) => Permit.acquire(gate, action, signed, options);
@@ -68,12 +69,12 @@ export class Client {
     };
   }
 
-  /** Asks, waits if it is told to, and consumes. Then use the permit's `run`, or `report`. */
+  /** Requests, waits if `wait` is set, and consumes. Then use the permit's `run`, or `report`. */
   permit<Args>(action: string, args: Args, options: CallOptions = {}): Promise<Permit<Args>> {
     return Permit.acquire(this.#gate, action, args, options);
   }
 
-  /** Asks without running. The answer may be approved, pending or refused. */
+  /** Requests an action without running it. The request may be approved, pending or refused. */
   async request(action: string, args: unknown, options: Abortable & { callId?: string } = {}): Promise<RequestView> {
     const { callId, signal, ...unknown } = options;
     refuseUnknown(unknown);
@@ -84,21 +85,22 @@ export class Client {
   async wait(id: string, options: Abortable & { timeout?: number } = {}): Promise<RequestView> {
     const { timeout = Infinity, signal, ...unknown } = options;
     refuseUnknown(unknown);
-    const [deadline, request] = [performance.now() + milliseconds(timeout, "timeout"), checkedText(id, "id")];
+    const timeoutMs = milliseconds(timeout, "timeout");
+    const requestId = checkedText(id, "id");
+    const waiter = native(() => new addon.Waiter(requestId, timeoutMs));
     for (;;) {
-      const left = Math.max(0, Math.min(deadline - performance.now(), 60_000));
-      const seen: RequestView = decode(await promised(() => this.#gate.waitALittle(request, left), signal));
-      if (seen.status !== "pending" || left === 0) return seen;
+      const request = await promised(() => this.#gate.stepWait(waiter), signal);
+      if (request !== null) return decode(request);
     }
   }
 
-  /** Spends an approved request. Of all who try, in any process, one gets the permit. */
+  /** Consumes an approved request. If several callers try, exactly one gets the permit. */
   async consume<Args>(id: string, action: string, args: Args, { signal, ...unknown }: Abortable = {}): Promise<Permit<Args>> {
     refuseUnknown(unknown);
     return Permit.acquire(this.#gate, action, args, { signal }, checkedText(id, "id"));
   }
 
-  /** One of this agent's requests, as it stands. */
+  /** The current state of one of this agent's requests. */
   get(id: string, options?: Abortable): Promise<RequestView> {
     return this.api.get({ id }, options);
   }
@@ -113,7 +115,7 @@ export class Client {
     return this.api.getReceipt({ id }, options);
   }
 
-  /** The signed account of how a run ended. */
+  /** The signed record of how a run ended. */
   attestation(id: string, options?: Abortable): Promise<Json> {
     return this.api.getAttestation({ id }, options);
   }
@@ -123,7 +125,7 @@ export class Client {
     return this.api.getPins({}, options);
   }
 
-  /** Lets go of the store and the pages, once its permits and waits are done. */
+  /** Closes the store and the approval pages, once its permits and waits are done. */
   close(): Promise<void> {
     return this.#gate.close();
   }

@@ -3,7 +3,7 @@
 
 import { addon } from "./native.js";
 
-// Taking a signal and letting it go restores the system's default. Node's own handlers would end
+// Adding and removing a handler restores the system's default. Node's own handlers would end
 // this process before a guarded command's outcome was recorded, or open its debugger.
 const ignore = (): void => {};
 for (const signal of ["SIGINT", "SIGTERM", "SIGUSR1"] as const) process.on(signal, ignore).off(signal, ignore);

@@ -1,14 +1,14 @@
-/** The run that the calling code is inside of. */
+/** The current run, which a guarded tool can read. */
 
 import { AsyncLocalStorage } from "node:async_hooks";
 
 /** One run of a guarded action. */
 export interface Run {
-  /** The request that was spent on it. A retry has another. */
+  /** The id of the request that was consumed for this run. A retry has a different one. */
   readonly requestId: string;
-  /** A key for the provider that the tool calls. A doubtful run and its retries share it. */
+  /** A key for the service that the tool calls. Retries of a failed or unknown run share it. */
   readonly idempotencyKey: string;
-  /** Why it no longer holds the action, if it was settled or retried while it was silent. */
+  /** Why the lease was lost, if it expired and the run was then resolved or retried. */
   readonly lost: string | null;
 }
 

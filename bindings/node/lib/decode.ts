@@ -1,8 +1,8 @@
-/** Reading the addon's JSON with no integer rounded. */
+/** Decodes the addon's JSON without rounding any integer. */
 
 import { randomUUID } from "node:crypto";
 
-/** A string, which is passed over, or a number. */
+/** Matches a number, or a string so that the digits inside it are skipped. */
 const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 const LONG_INTEGER = /[:,[]-?\d{16}/;
 

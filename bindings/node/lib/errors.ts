@@ -39,7 +39,7 @@ export class Pending extends EpError {
   }
 }
 
-/** The gate or a person said no. */
+/** The gate or a person refused the action. */
 export class Denied extends EpError {}
 
 /** This call already ran. */
@@ -51,10 +51,10 @@ export class InvalidInput extends EpError {
   argument?: string;
 }
 
-/** The gate could not be asked. */
+/** The gate's store or server could not be used. */
 export class Unavailable extends EpError {}
 
-/** The call was turned away before the gate, as for a wrong key. */
+/** The call was rejected before it reached the gate, for example for a wrong key. */
 export class ApiError extends EpError {
   readonly status: number;
 
@@ -65,12 +65,12 @@ export class ApiError extends EpError {
   }
 }
 
-/** A tool throws this when it is certain that it had no effect, so a retry needs nobody. */
+/** A tool throws this when it is certain that it had no effect, so a retry needs no signature. */
 export class NotExecuted extends Error {
   override name = "NotExecuted";
 }
 
-/** The tool started, and so may have had an effect, but let out an `EpError`: the `cause`. */
+/** The tool started, and may have had an effect, but then threw an `EpError`: the `cause`. */
 export class NestedRefusal extends Error {
   override name = "NestedRefusal";
 
@@ -94,7 +94,7 @@ export function invalid(message: string, argument?: string): InvalidInput {
   return Object.assign(new InvalidInput({ code: "invalid_input", message }), { argument });
 }
 
-/** The addon throws a fault as JSON, and a misuse of itself in words. */
+/** Makes the typed error. The addon's message is a fault as JSON, or plain text if the addon was misused. */
 function typed(error: unknown): EpError {
   const { message } = error as Error;
   if (!message.startsWith("{")) return invalid(message);
@@ -112,7 +112,7 @@ export function native<T>(call: () => T): T {
 }
 
 /**
- * The addon's promise, unless `signal` aborts first.
+ * Awaits a call of the addon, with typed errors. It rejects early if `signal` aborts.
  * @internal
  */
 export function promised<T>(call: () => Promise<T>, signal?: AbortSignal): Promise<T> {
@@ -120,7 +120,7 @@ export function promised<T>(call: () => Promise<T>, signal?: AbortSignal): Promi
 }
 
 /**
- * If `signal` aborts first, the work goes on, and is ignored.
+ * Rejects as soon as `signal` aborts. The work continues, and its result is ignored.
  * @internal
  */
 export function unlessAborted<T>(start: () => T | Promise<T>, signal?: AbortSignal): Promise<T> {

@@ -1,31 +1,35 @@
-/** The addon. Values cross as JSON text. */
+/** The native addon's interface. Values are passed as JSON text. */
 
 import type { Run as Running } from "./current.js";
+import type { Outcome } from "./types.js";
 
 export interface Gate {
   call(name: string, members: string): Promise<string>;
-  waitALittle(id: string, milliseconds: number): Promise<string>;
-  run(name: string, args: string, options: string): Promise<Run>;
+  stepWait(waiter: object): Promise<string | null>;
+  prepare(name: string, args: string, options: string): Promise<Call>;
   close(): Promise<void>;
 }
 
-export interface Run {
+export interface Call {
   step(): Promise<boolean>;
-  news(): { request: string; waitingFor?: string } | null;
+  takeUpdate(): { request: string; waitingFor?: string } | null;
   start(): Running;
   report(outcome: string, note?: string): Promise<void>;
   abandon(): Promise<void>;
 }
 
-export interface Report {
+export interface Verification {
   readonly valid: boolean;
   toJson(): string;
-  whyNot(name: string, args: string, question: string): string | null;
+  whyNot(name: string, args: string, demands: string): string | null;
 }
 
 interface Addon {
   Gate: new (settings: string) => Gate;
-  Report: new (evidence: Uint8Array, pins?: string, key?: string, at?: string, expect?: string) => Report;
+  Verification: new (evidence: Uint8Array, pins?: string, key?: string, at?: string, expect?: string) => Verification;
+  Waiter: new (id: string, timeoutMs: number) => object;
+  nextRunNumber(): number;
+  outcomeOf(run: number, threw: boolean, notExecutedRun?: number): Outcome;
   offline(name: string, members: string): string;
   operations(): string[];
   functions(): string[];

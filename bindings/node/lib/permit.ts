@@ -1,47 +1,46 @@
-/** Getting leave to act, and saying what came of it. */
+/** Permits: getting one from the gate, and reporting the outcome of its run. */
 
 import { types } from "node:util";
 
 import { type Run as Running, running } from "./current.js";
 import { decode } from "./decode.js";
 import { EpError, NestedRefusal, NotExecuted, invalid, native, promised, unlessAborted } from "./errors.js";
-import type { Gate, Run } from "./native.js";
+import { addon, type Call, type Gate } from "./native.js";
 import type { Command, Outcome, RequestView } from "./types.js";
 import { bind, checkedText, encode, milliseconds, refuseUnknown } from "./values.js";
 
-/** What a call says besides its action. */
+/** The options of one call. */
 export interface CallOptions {
   /** With the same arguments, this always finds the same request, so a replay never runs again. */
   callId?: string;
-  /** The delegation that it acts under, and is held to. */
+  /** The delegation to act under. Its limits apply to the call. */
   delegation?: string;
-  /** The accepted handshake that it spends. */
+  /** The accepted handshake to spend. */
   handshake?: string;
-  /** The command that carries the action out, if it is one. */
+  /** The command that performs the action, if there is one. */
   command?: Command;
   /** Milliseconds to wait for people before `Pending` is thrown. `true` waits until they decide. */
   wait?: number | boolean;
   /** Sees the request when a wait begins, after each change, and just before the tool runs. */
   onChange?: (request: RequestView) => unknown;
-  /** Gives up before the tool starts. From then on, it is the tool's to heed. */
+  /** Gives up before the tool starts. After that, the tool must handle the signal itself. */
   signal?: AbortSignal;
 }
 
-/** The last run that each ended. One that began before that is around it, and may have had an effect. */
-const spokeFor = new WeakMap<NotExecuted, number>();
-let runs = 0;
+/** The number of the run that each `NotExecuted` ended, so that an outer guard does not count it too. */
+const endedRun = new WeakMap<NotExecuted, number>();
 
-/** Leave to perform one action once. Its lease is renewed until it is reported. */
+/** Permission to run one action, once. Its lease is renewed until the outcome is reported. */
 export class Permit<Args = unknown> {
-  readonly #run: Run;
+  readonly #call: Call;
   readonly #args: Args;
   readonly #request: RequestView;
-  /** Its idempotency key, and whether it still holds the action. */
+  /** The run, which has the idempotency key and tells whether the lease was lost. */
   readonly current: Running;
   #state: "new" | "running" | "reported" = "new";
 
-  private constructor(run: Run, args: Args, request: RequestView, current: Running) {
-    this.#run = run;
+  private constructor(call: Call, args: Args, request: RequestView, current: Running) {
+    this.#call = call;
     this.current = current;
     this.#args = args;
     this.#request = request;
@@ -52,7 +51,7 @@ export class Permit<Args = unknown> {
     return structuredClone(this.#args);
   }
 
-  /** The request that was spent, with its id and its approvers' comments. */
+  /** The request that was consumed, with its id and its approvers' comments. */
   get request(): RequestView {
     return this.#request;
   }
@@ -63,50 +62,50 @@ export class Permit<Args = unknown> {
     refuseUnknown(unknown);
     const { json, copy } = bind(args, "args");
     const tags = { call_id: callId, delegation, handshake, command, request, wait_ms: milliseconds(wait, "wait") };
-    const [name, tagged] = [checkedText(action, "action"), encode(tags, "options")];
-    const run = await promised(() => gate.run(name, json, tagged), signal);
+    const name = checkedText(action, "action");
+    const encoded = encode(tags, "options");
+    const call = await promised(() => gate.prepare(name, json, encoded), signal);
     try {
       for (;;) {
-        const isGranted = await promised(() => run.step(), signal);
-        const news = native(() => run.news());
-        if (!news) continue;
-        if (onChange) await unlessAborted(() => onChange(decode(news.request)), signal);
-        else if (news.waitingFor) console.error(news.waitingFor);
+        const isGranted = await promised(() => call.step(), signal);
+        const update = native(() => call.takeUpdate());
+        if (!update) continue;
+        if (onChange) await unlessAborted(() => onChange(decode(update.request)), signal);
+        else if (update.waitingFor) console.error(update.waitingFor);
         if (!isGranted) continue;
         signal?.throwIfAborted();
-        return new Permit(run, copy, decode(news.request), native(() => run.start()));
+        return new Permit(call, copy, decode(update.request), native(() => call.start()));
       }
     } catch (error) {
-      await run.abandon();
+      await call.abandon();
       throw error;
     }
   }
 
-  /** Says how the run ended. Approvers see `note`, and the ledger keeps it. */
+  /** Reports how the run ended. Approvers see `note`, and the ledger keeps it. */
   async report(outcome: Outcome, note?: string): Promise<void> {
-    const words = note === undefined ? undefined : checkedText(note, "note");
+    const text = note === undefined ? undefined : checkedText(note, "note");
     if (this.current.lost) process.emitWarning(`ep: ${this.current.lost}`);
-    await promised(() => this.#run.report(outcome, words));
+    await promised(() => this.#call.report(outcome, text));
     this.#state = "reported";
-    await this.#run.abandon();
+    await this.#call.abandon();
   }
 
-  /** Runs `tool`, and reports how it ended. If it throws, the outcome is unknown, unless with `NotExecuted`. */
+  /** Runs `tool`, and reports how it ended. If it throws anything but `NotExecuted`, the outcome is unknown. */
   async run<Result>(tool: (args: Args) => Result): Promise<Awaited<Result>> {
     if (this.#state !== "new") throw invalid("this permit has already been used");
     this.#state = "running";
-    const number = ++runs;
+    const number = addon.nextRunNumber();
     let outcome: Outcome = "unknown";
     try {
       const result = await running.run(this.current, tool, this.args);
       if (types.isGeneratorObject(result)) throw new TypeError(NO_GENERATOR);
-      outcome = "succeeded";
+      outcome = addon.outcomeOf(number, false);
       return result;
     } catch (error) {
-      if (error instanceof NotExecuted && (spokeFor.get(error) ?? 0) < number) {
-        outcome = "not_executed";
-        spokeFor.set(error, number);
-      }
+      const ended = error instanceof NotExecuted ? (endedRun.get(error) ?? 0) : undefined;
+      outcome = addon.outcomeOf(number, true, ended);
+      if (outcome === "not_executed") endedRun.set(error as NotExecuted, number);
       throw error instanceof EpError ? new NestedRefusal(error) : error;
     } finally {
       // A report that fails must not take the tool's result from the caller.

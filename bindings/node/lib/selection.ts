@@ -21,7 +21,7 @@ interface Shared {
 
 type Acquire = (args: unknown) => Promise<Permit>;
 
-/** A use of `this` or `super` in code. In prose, a space and a word or a full stop come next. */
+/** Matches `this` or `super` in code. It skips prose, where a space and a word, or a full stop, come next. */
 const USES_THIS = /(?<![\w$])(_?this\d*|super)(?![\w$]| +[a-z]|\.[ "'`])|\[native code\]/;
 const COMMENT_LINE = /^\s*\/\/.*$/gm;
 const ARROW = /^(async\s*)?(\(|[\w$]+\s*=>)/;
@@ -55,7 +55,8 @@ export class Selector {
       const permit = await acquire(args);
       return [permit, permit.args as Args];
     }
-    const [{ copy }, parts] = [bind(args, "args"), bind(this.#partsOf(shared), "include")];
+    const { copy } = bind(args, "args");
+    const parts = bind(this.#partsOf(shared), "include");
     if (!isPlain(copy) || Object.keys(parts.copy).some((name) => Object.hasOwn(copy, name))) {
       throw invalid(`with include, the arguments are an object that has no member ${Object.keys(parts.copy).join(" or ")}`, "args");
     }
@@ -85,10 +86,10 @@ export class Selector {
 }
 
 /**
- * @internal Gives, for each `this` that `tool` is called with, whether it may read state through one.
+ * @internal Returns a function that tells whether `tool` may read state through a given `this`.
  *
  * Private fields cannot be listed, and the `this` of an arrow or a bound function cannot be seen at
- * all. So this goes by the tool's source, and takes any instance of a class to have state.
+ * all. So this inspects the tool's source, and assumes that any instance of a class has state.
  */
 export function receiverOf(tool: Function): (receiver: unknown) => Shared {
   const source = Function.prototype.toString.call(tool);
@@ -97,7 +98,7 @@ export function receiverOf(tool: Function): (receiver: unknown) => Shared {
   return (value) => ({ value, hasState: usesThis && (hasOwnThis || holdsData(value)) });
 }
 
-/** The name of its class, or its own if it is one, where that extends another and so may override whatever the tool uses. */
+/** The name of the value's class (or of the value, if it is a class) if that is a subclass, which may override what the tool uses. */
 function subclassName(value: unknown): string | undefined {
   const kind: unknown = typeof value === "function" ? value : Object.getPrototypeOf(Object(value))?.constructor;
   if (typeof kind !== "function") return undefined;

@@ -1,4 +1,4 @@
-/** JavaScript's values as exact JSON text. What has no such form is an error, never a guess. */
+/** Encodes JavaScript values as exact JSON text. A value with no exact form is an error. */
 
 import { types } from "node:util";
 
@@ -31,7 +31,7 @@ export function bind<T>(value: T, name: string): Bound<T> {
 
   function number(double: number): string {
     if (!Number.isFinite(double)) refuse("is not a finite number");
-    // From 1e21 on, JavaScript itself writes no digit that it does not have.
+    // From 1e21 on, JavaScript prints an exponent, so the text claims no false precision.
     const isRounded = Number.isInteger(double) && !Number.isSafeInteger(double) && Math.abs(double) < 1e21;
     return isRounded ? refuse("is beyond 2^53, where a Number skips integers; use a BigInt") : String(double);
   }
@@ -72,13 +72,13 @@ export function encode(value: unknown, name: string): string {
   return bind(value, name).json;
 }
 
-/** The addon would put U+FFFD in place of a lone surrogate. */
+/** Refuses a lone surrogate, which the addon would silently replace with U+FFFD. */
 export function checkedText(text: string, name: string): string {
   if (typeof text !== "string" || !text.isWellFormed()) throw invalid(`${name} must be well-formed text`, name);
   return text;
 }
 
-/** A misspelt `callId` must not quietly let a replay run. */
+/** Refuses unknown options, because a misspelt `callId` would silently allow replays. */
 export function refuseUnknown(options: object): void {
   const [name] = Object.keys(options);
   if (name !== undefined) throw invalid(`there is no option ${name}`, name);
@@ -95,7 +95,7 @@ export function milliseconds(time: number | boolean, name: string): number {
   return Math.min(Math.ceil(time), Number.MAX_SAFE_INTEGER);
 }
 
-/** Of any realm. */
+/** Whether it is a plain object, from any realm. */
 export function isPlain(item: unknown): item is object {
   const prototype = typeof item === "object" && Object.getPrototypeOf(item);
   return prototype === null || (Boolean(prototype) && Object.getPrototypeOf(prototype) === null);

@@ -1,8 +1,8 @@
-/** The two questions: is it authentic, and does it authorize this action? */
+/** Offline verification: whether evidence is authentic, and whether it authorizes an action. */
 
 import { decode } from "./decode.js";
 import { native } from "./errors.js";
-import { addon, type Report as NativeReport } from "./native.js";
+import { addon, type Verification } from "./native.js";
 import type { Command, Json } from "./types.js";
 import { checkedText, encode, milliseconds, refuseUnknown } from "./values.js";
 
@@ -11,7 +11,7 @@ export interface VerifyOptions {
   pins?: string | object;
   /** In place of pins, one issuer's public key. */
   key?: string;
-  /** The time to judge by, if not the present. */
+  /** The time at which the evidence must be valid. The default is now. */
   at?: Date | string;
   /** Further expectations, such as known revocations. */
   expect?: string | object;
@@ -19,9 +19,9 @@ export interface VerifyOptions {
 
 /** What a relying party asks beyond the action itself. */
 export interface Demands {
-  /** For an audit: the leave may have run out since. */
+  /** For an audit: accept an authorization that has since expired. */
   anyTime?: boolean;
-  /** The most milliseconds since the leave was given. */
+  /** The maximum age of the authorization, in milliseconds. */
   maxAge?: number;
   /** How many distinct people must have signed. */
   approvals?: number;
@@ -38,26 +38,26 @@ export interface Check {
   name: string;
   passed: boolean;
   problem?: string;
-  /** It is recorded, but does not bear on validity. */
+  /** The check is recorded, but does not affect validity. */
   advisory?: boolean;
 }
 
-interface Whole {
+interface Details {
   valid: boolean;
   format: string;
   checks: Check[];
   statement: Record<string, Json> | null;
 }
 
-/** What verification found. Like any object it is truthy: ask `valid`, or `authorizes`. */
+/** The result of verifying one document. Like any object it is truthy: use `valid` or `authorizes`. */
 export class Report {
-  /** Whether the document is authentic. A refusal can be, and so can a receipt for another action. */
+  /** Whether the document is authentic. That is also true of a refusal, or a receipt for another action. */
   readonly valid: boolean;
-  readonly #native: NativeReport;
-  #whole?: Whole;
+  readonly #native: Verification;
+  #details?: Details;
 
   /** @internal */
-  constructor(report: NativeReport) {
+  constructor(report: Verification) {
     this.#native = report;
     this.valid = report.valid;
   }
@@ -70,7 +70,7 @@ export class Report {
   /** Why it does not authorize this, if it does not. */
   whyNot(action: string, args: unknown, demands: Demands = {}): string | undefined {
     const { anyTime, maxAge, passkeyOnly, policyHash, secretKey, ...others } = demands;
-    const question = {
+    const nativeDemands = {
       any_time: anyTime,
       max_age_ms: maxAge === undefined ? undefined : milliseconds(maxAge, "maxAge"),
       passkey_only: passkeyOnly,
@@ -78,7 +78,7 @@ export class Report {
       secret_key: secretKey,
       ...others,
     };
-    const asked = [checkedText(action, "action"), encode(args, "args"), encode(question, "demands")] as const;
+    const asked = [checkedText(action, "action"), encode(args, "args"), encode(nativeDemands, "demands")] as const;
     return native(() => this.#native.whyNot(...asked)) ?? undefined;
   }
 
@@ -93,12 +93,12 @@ export class Report {
   }
 
   /** What the document says, if it is authentic. */
-  get statement(): Whole["statement"] {
+  get statement(): Details["statement"] {
     return this.toJSON().statement;
   }
 
-  toJSON(): Whole {
-    return (this.#whole ??= decode<Whole>(native(() => this.#native.toJson())));
+  toJSON(): Details {
+    return (this.#details ??= decode<Details>(native(() => this.#native.toJson())));
   }
 }
 
@@ -110,6 +110,7 @@ export function verify(evidence: string | Uint8Array | object, options: VerifyOp
     typeof value === "string" ? checkedText(value, name) : encode(value, name);
   const bytes = ArrayBuffer.isView(evidence) ? (evidence as Uint8Array) : Buffer.from(text(evidence, "evidence"));
   const time = at === undefined || typeof at === "string" ? at : JSON.parse(encode(at, "at"));
-  const [pinned, expected] = [pins && text(pins, "pins"), expect && text(expect, "expect")];
-  return new Report(native(() => new addon.Report(bytes, pinned, key, time, expected)));
+  const pinned = pins && text(pins, "pins");
+  const expected = expect && text(expect, "expect");
+  return new Report(native(() => new addon.Verification(bytes, pinned, key, time, expected)));
 }

@@ -1,11 +1,10 @@
-//! The addon under `lib/`. Whatever can block does so on a thread of its own: libuv's four would be
-//! filled by as many waiting calls.
+//! The native addon that `lib/` wraps. Each blocking call gets a thread of its own, because four
+//! waiting calls would fill libuv's pool.
 #![allow(missing_docs, unreachable_pub, reason = "it is private to the package")]
 
 use std::sync::Arc;
-use std::time::Duration;
 
-use ep_facade::{Fault, Inquiry, read};
+use ep_facade::{Fault, VerifyOptions, read};
 use napi::bindgen_prelude::{Env, Object, Result, ToNapiValue};
 use napi_derive::napi;
 
@@ -51,18 +50,14 @@ impl Gate {
     }
 
     #[napi]
-    pub fn wait_a_little<'env>(
-        &self,
-        env: &'env Env,
-        id: String,
-        milliseconds: u32,
-    ) -> Result<Object<'env>> {
+    pub fn step_wait<'env>(&self, env: &'env Env, waiter: &Waiter) -> Result<Object<'env>> {
         let gate = self.open()?;
-        promise(env, move || gate.wait_a_little(&id, Duration::from_millis(milliseconds.into())))
+        let waiter = Arc::clone(&waiter.0);
+        promise(env, move || waiter.step(&gate))
     }
 
     #[napi]
-    pub fn run<'env>(
+    pub fn prepare<'env>(
         &self,
         env: &'env Env,
         name: String,
@@ -71,9 +66,8 @@ impl Gate {
     ) -> Result<Object<'env>> {
         let gate = self.open()?;
         promise(env, move || {
-            Ok(Run {
-                run: Some(Arc::new(ep_facade::Run::new(&gate, &name, &args, read(&options)?)?)),
-            })
+            let call = ep_facade::Call::new(&gate, &name, &args, read(&options)?)?;
+            Ok(Call { call: Some(Arc::new(call)) })
         })
     }
 
@@ -92,9 +86,20 @@ impl Gate {
 }
 
 #[napi]
-pub struct Run {
-    /// Let go of as soon as it is over, so that closing a client need not wait for the collector.
-    run: Option<Arc<ep_facade::Run>>,
+pub struct Waiter(Arc<ep_facade::Waiter>);
+
+#[napi]
+impl Waiter {
+    #[napi(constructor)]
+    pub fn new(id: String, timeout_ms: f64) -> Result<Self> {
+        ep_facade::Waiter::new(&id, timeout_ms as u64).map(Arc::new).map(Self).map_err(thrown)
+    }
+}
+
+#[napi]
+pub struct Call {
+    /// Dropped as soon as the call ends, so that closing a client need not wait for garbage collection.
+    call: Option<Arc<ep_facade::Call>>,
 }
 
 #[napi]
@@ -119,23 +124,23 @@ impl Running {
 }
 
 #[napi(object, object_from_js = false)]
-pub struct News {
+pub struct Update {
     pub request: String,
     pub waiting_for: Option<String>,
 }
 
 #[napi]
-impl Run {
+impl Call {
     #[napi]
     pub fn step<'env>(&self, env: &'env Env) -> Result<Object<'env>> {
-        let run = self.live()?;
-        promise(env, move || run.step())
+        let call = self.live()?;
+        promise(env, move || call.step())
     }
 
     #[napi]
-    pub fn news(&self) -> Result<Option<News>> {
-        let news = self.live()?.news().map_err(thrown)?;
-        Ok(news.map(|news| News { request: news.request, waiting_for: news.waiting_for }))
+    pub fn take_update(&self) -> Result<Option<Update>> {
+        let update = self.live()?.take_update().map_err(thrown)?;
+        Ok(update.map(|update| Update { request: update.request, waiting_for: update.waiting_for }))
     }
 
     #[napi]
@@ -150,32 +155,36 @@ impl Run {
         outcome: String,
         note: Option<String>,
     ) -> Result<Object<'env>> {
-        let run = self.live()?;
-        promise(env, move || run.report(&outcome, note))
+        let call = self.live()?;
+        promise(env, move || call.report(&outcome, note))
     }
 
     #[napi]
     pub fn abandon<'env>(&mut self, env: &'env Env) -> Result<Object<'env>> {
-        let run = self.run.take();
-        run.iter().for_each(|run| run.give_up());
+        let call = self.call.take();
+        if let Some(call) = &call {
+            call.cancel();
+        }
         promise(env, move || {
-            run.iter().for_each(|run| run.abandon());
+            if let Some(call) = call {
+                call.abandon();
+            }
             Ok(())
         })
     }
 
-    fn live(&self) -> Result<Arc<ep_facade::Run>> {
-        self.run.clone().ok_or_else(|| {
+    fn live(&self) -> Result<Arc<ep_facade::Call>> {
+        self.call.clone().ok_or_else(|| {
             napi::Error::from_reason("this permit has already been reported, or given up")
         })
     }
 }
 
 #[napi]
-pub struct Report(ep_facade::Report);
+pub struct Verification(ep_facade::Verification);
 
 #[napi]
-impl Report {
+impl Verification {
     #[napi(constructor)]
     pub fn new(
         evidence: &[u8],
@@ -185,7 +194,7 @@ impl Report {
         expect: Option<String>,
     ) -> Result<Self> {
         let [pins, key, at, expect] = [&pins, &key, &at, &expect].map(Option::as_deref);
-        ep_facade::Report::of(evidence, &Inquiry { pins, key, at, expect })
+        ep_facade::Verification::new(evidence, &VerifyOptions { pins, key, at, expect })
             .map(Self)
             .map_err(thrown)
     }
@@ -201,9 +210,20 @@ impl Report {
     }
 
     #[napi]
-    pub fn why_not(&self, name: String, args: String, question: String) -> Result<Option<String>> {
-        read(&question).and_then(|question| self.0.why_not(&name, &args, question)).map_err(thrown)
+    pub fn why_not(&self, name: String, args: String, demands: String) -> Result<Option<String>> {
+        read(&demands).and_then(|demands| self.0.why_not(&name, &args, demands)).map_err(thrown)
     }
+}
+
+#[napi]
+pub fn next_run_number() -> f64 {
+    ep_facade::next_run_number() as f64
+}
+
+#[napi]
+pub fn outcome_of(run: f64, threw: bool, not_executed_run: Option<f64>) -> String {
+    let outcome = ep_facade::outcome_of(run as u64, threw, not_executed_run.map(|run| run as u64));
+    ep_facade::outcome_name(outcome)
 }
 
 #[napi]

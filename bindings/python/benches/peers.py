@@ -54,7 +54,7 @@ def microseconds(call: Callable[[], object]) -> tuple[float, float]:
 def verifying(title: str, receipt: object, key: str) -> None:
     text = json.dumps(receipt, separators=(",", ":"))
     compare(
-        f"verify, {title} of {len(text)} bytes (target: 3.5)",
+        f"verify, {title} of {len(text)} bytes",
         lambda: ep_sdk.verify(text, key=key).valid,
         lambda: emilia_verify.verify_receipt(json.loads(text), key).valid,
     )
@@ -72,7 +72,7 @@ def main() -> None:
     theirs = ctrlrun.protect("payments.refund", effect="refund:{payment_id}")(refund)
     with ctrlrun.context(agent="local"):
         compare(
-            "guard, with once (target: 3 in CPU time)",
+            "guard, with once",
             lambda: ours(f"p_{next(numbers)}", 40),
             lambda: theirs(f"p_{next(numbers)}", 40),
         )

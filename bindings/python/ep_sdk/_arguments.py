@@ -1,4 +1,4 @@
-"""A function's arguments as an action's, with the chosen parts of its instance and its context."""
+"""Turns a call's arguments, and chosen parts of its instance and context, into an action's."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import Any
 
 from ._callables import bound_receiver, cells_of, is_neutral, layers_of, open_partial, owner_of
 from ._errors import InvalidInput
-from ._records import hints_of, lookalikes
+from ._records import ambiguous_records, hints_of
 from ._state import class_of, state_of, subclass_name
 from ._values import encode_members, invalid_argument, snapshot
 
@@ -21,7 +21,7 @@ StateOf = Callable[[Any], list[str]]
 
 @dataclass(frozen=True)
 class Selection:
-    """What is bound, where that is not simply every argument."""
+    """Exceptions to the default, which is to bind every argument and nothing else."""
 
     ignore: list[str]
     include: list[str]
@@ -54,7 +54,7 @@ class Binder:
         self._ignored, self._contexts = set(selection.ignore), selection.contexts
         self._included = [path.split(".") for path in sorted(set(selection.include))]
 
-        # A bound method brings its receiver. An unbound one gets it as its first argument.
+        # A bound method holds its receiver. An unbound one gets it as its first argument.
         self._bound: dict[str, object] = {}
         self._receiver: str | None = None
         *wrappers, innermost = layers_of(self._function)
@@ -68,7 +68,7 @@ class Binder:
         self._owner = owner_of(method)
         self._add_decorators(wrappers)
 
-        # A closure's variable counts only if it is named. The innermost of a name is the one meant.
+        # A closure's variable is bound only if it is selected. The innermost of each name is used.
         layers = (*wrappers, *layers_of(getattr(innermost, "__func__", innermost)))
         cells = {name: cell for each in layers for name, cell in cells_of(each).items()}
         chosen = {*self._ignored, *(path[0] for path in self._included)}
@@ -78,10 +78,10 @@ class Binder:
         self._check_selection()
         for name, hint in hints_of(method).items():
             if name in {*self._signature.parameters} - self._ignored - {*self._contexts}:
-                _refuse_lookalikes(name, hint)
+                _refuse_ambiguous_records(name, hint)
 
     def _add_decorators(self, wrappers: list[Any]) -> None:
-        """A decorator that is an instance has state too. It is `self`, unless something else is."""
+        """Adds decorators that are instances, which have state too. The first free name is used."""
         spare = ["self", "decorator", *(f"decorator{n}" for n in range(2, len(wrappers) + 2))]
         for instance, _ in filter(None, map(bound_receiver, reversed(wrappers))):
             is_new = all(instance is not known for known in self._bound.values())
@@ -116,7 +116,7 @@ class Binder:
         call.apply_defaults()
         members: dict[str, object] = {}
         shared = self._held()
-        # What `**kwargs` holds stands beside the rest, where a policy expects it.
+        # The items of `**kwargs` become top-level members, where a policy expects them.
         for group in (call.arguments, call.arguments.get(self._rest or "", {})):
             for name, value in group.items():
                 if group is call.arguments and name == self._rest:
@@ -141,7 +141,7 @@ class Binder:
             try:
                 return encode_members(self._parts_of(shared | self._held())) == hashed
             except Exception:
-                # A permit is held by now, so even a property that raises must not leave it open.
+                # A permit is already held, and a property that raises must not leave it unreported.
                 return False
 
         return BoundCall(
@@ -151,7 +151,7 @@ class Binder:
         )
 
     def _held(self) -> dict[str, object]:
-        """What the function brings with it, as that is now."""
+        """The current values of the function's receiver, decorators and closure variables."""
         held = dict(self._bound)
         for name in self._cells.keys() & {path[0] for path in self._included}:
             try:
@@ -166,13 +166,13 @@ class Binder:
             return True
         if name != self._receiver:
             return False
-        # The name is not enough: a static method's `cls` may be a class of travel.
+        # The name is not enough: a static method may have an ordinary parameter called `cls`.
         kinds = type(value).__mro__ + class_of(value).__mro__
         is_owned = any(kind.__qualname__ == self._owner for kind in kinds)
         return is_owned or any(path[0] == name for path in self._included)
 
     def _parts_of(self, shared: Mapping[str, object]) -> dict[str, Any]:
-        """What is signed of the values that are not copied."""
+        """The parts to sign of the values that are shared with the function, and not copied."""
         parts: dict[str, Any] = {}
         for path in self._included:
             if path[0] in shared:
@@ -211,8 +211,8 @@ def _unsigned_state(name: str, example: str) -> InvalidInput:
     )
 
 
-def _refuse_lookalikes(name: str, hint: object) -> None:
-    for one, other in lookalikes(hint):
+def _refuse_ambiguous_records(name: str, hint: object) -> None:
+    for one, other in ambiguous_records(hint):
         raise InvalidInput(
             f"{name}: a signature for {one.__name__} would also serve for {other.__name__}, "
             "which has the same fields. Give each a Literal field that names it"

@@ -1,4 +1,4 @@
-"""What a callable holds besides the arguments of a call."""
+"""Finds what a callable holds besides its arguments: receivers, wrappers and closures."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import Any
 
 Arguments = tuple[tuple[Any, ...], dict[str, Any]]
 
-# They hold nothing that decides what the function does.
+# These wrappers hold nothing that decides what the function does.
 _PLAIN_WRAPPERS = (staticmethod, type(functools.cache(len)))
 # Their decorators retry, cache or trace the function, and do not choose what it acts on.
 _NEUTRAL_LIBRARIES = frozenset(
@@ -19,7 +19,7 @@ _NEUTRAL_LIBRARIES = frozenset(
 
 
 def open_partial(function: Any) -> tuple[Any, Callable[..., Arguments]]:
-    """The function inside any `functools.partial`, and what adds the partial's arguments."""
+    """The function inside any `functools.partial`, and a function that adds its arguments."""
     if not isinstance(function, functools.partial):
         return function, lambda *args, **kwargs: (args, kwargs)
     inner, complete = open_partial(function.func)
@@ -27,7 +27,7 @@ def open_partial(function: Any) -> tuple[Any, Callable[..., Arguments]]:
 
 
 def layers_of(function: Any) -> list[Any]:
-    """It, and each function that it says it wraps, down to a method or a partial."""
+    """`function` and its chain of `__wrapped__` functions, down to a method or a partial."""
     outer: list[Any] = []
 
     def is_last(layer: Any) -> bool:
@@ -48,9 +48,9 @@ def cells_of(function: Any) -> dict[str, CellType]:
 
 
 def bound_receiver(function: Any) -> tuple[object, Any] | None:
-    """The instance or class that comes with one layer, if one does, and the code that runs.
+    """The instance or class that one layer holds, if any, and the code that runs on it.
 
-    That is a bound method's, a callable object itself, or the `self` that a closure holds.
+    That is a bound method's receiver, a callable object itself, or the `self` that a closure holds.
     """
     if inspect.isclass(function) or isinstance(function, _PLAIN_WRAPPERS):
         return None

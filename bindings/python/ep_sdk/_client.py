@@ -1,11 +1,13 @@
+"""The blocking client and the asyncio client."""
+
 from __future__ import annotations
 
 import os
-import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+from . import _native
 from ._api import Api, AsyncApi
 from ._arguments import Selection, names
 from ._decode import decode
@@ -35,7 +37,7 @@ class BaseClient:
     ) -> None:
         """The gate in the folder `home`, or behind `base_url` with `api_key`.
 
-        What is left out comes from the environment. With nothing there, the gate is embedded.
+        Settings that are not given come from the environment. The default is an embedded gate.
         """
         remote = {"base_url": base_url, "api_key": api_key}
         self._gate = Gate(
@@ -61,25 +63,19 @@ class BaseClient:
         return lambda function: guarded(self._gate, action, function, selection, options)
 
     def close(self) -> None:
-        """Lets go of the store and the pages, once its permits are done."""
+        """Closes the store and the approval pages, once its permits are done."""
         self._gate.close()
 
-    def _polls(self, request_id: str, timeout: float | None) -> Iterator[Callable[[], str]]:
-        patience = milliseconds(True if timeout is None else timeout, "timeout")
-        native, deadline = self._gate.native(), _now() + patience
-        while True:
-            left = max(0, deadline - _now())
-            yield partial(native.wait_a_little, checked_text(request_id, "request_id"), left)
-            if not left:
-                return
-
-
-def _now() -> int:
-    return time.monotonic_ns() // 1_000_000
+    def _wait_step(self, request_id: str, timeout: float | None) -> Callable[[], str | None]:
+        """A function that waits for up to a second, and returns the request if the wait is over."""
+        timeout_ms = milliseconds(True if timeout is None else timeout, "timeout")
+        native = self._gate.native()
+        waiter = _native.Waiter(checked_text(request_id, "request_id"), timeout_ms)
+        return partial(native.step_wait, waiter)
 
 
 class Client(BaseClient):
-    """One agent's way to the gate. It can be shared between threads, and used after a fork."""
+    """One agent's client for a gate. It can be shared between threads, and used after a fork."""
 
     @property
     def api(self) -> Api:
@@ -87,30 +83,29 @@ class Client(BaseClient):
         return Api(self._gate)
 
     def permit(self, action: str, args: object, **options: Unpack[Options]) -> Permit:
-        """Asks, waits if it is told to, and consumes. Use the result in a `with` block."""
+        """Requests, waits if `wait` is set, and consumes. Use the result in a `with` block."""
         return Permit(self._gate, action, encode_args(args), options)._acquire()
 
     def request(self, action: str, args: object, *, call_id: str | None = None) -> RequestView:
-        """Asks without running. The answer may be approved, pending or refused."""
+        """Requests an action without running it. It may be approved, pending or refused."""
         encode_args(args)
         return self.api.ask(action={"name": action, "args": args}, call_id=call_id)
 
     def wait(self, request_id: str, timeout: float | None = None) -> RequestView:
         """The request once it is no longer pending, or as it is after `timeout` seconds."""
-        for poll in self._polls(request_id, timeout):
-            request: RequestView = decode(self._gate.blocking(poll))
-            if request["status"] != "pending":
-                break
-        return request
+        step = self._wait_step(request_id, timeout)
+        while (request := self._gate.blocking(step)) is None:
+            pass
+        return cast(RequestView, decode(request))
 
     def consume(self, request_id: str, action: str, args: object) -> Permit:
-        """Spends an approved request. Of all who try, in any process, one gets the permit."""
+        """Consumes an approved request. If several callers try, exactly one gets the permit."""
         return Permit(
             self._gate, action, encode_args(args), {}, checked_text(request_id, "request_id")
         )._acquire()
 
     def get(self, request_id: str) -> RequestView:
-        """One of this agent's requests, as it stands."""
+        """The current state of one of this agent's requests."""
         return self.api.get(id=request_id)
 
     def cancel(self, request_id: str) -> RequestView:
@@ -122,7 +117,7 @@ class Client(BaseClient):
         return self.api.get_receipt(id=request_id)
 
     def attestation(self, request_id: str) -> Json:
-        """The signed account of how a run ended."""
+        """The signed record of how a run ended."""
         return self.api.get_attestation(id=request_id)
 
     def pins(self) -> Pins:
@@ -153,11 +148,10 @@ class AsyncClient(BaseClient):
         return await self.api.ask(action={"name": action, "args": args}, call_id=call_id)
 
     async def wait(self, request_id: str, timeout: float | None = None) -> RequestView:
-        for poll in self._polls(request_id, timeout):
-            request: RequestView = decode(await awaited(poll))
-            if request["status"] != "pending":
-                break
-        return request
+        step = self._wait_step(request_id, timeout)
+        while (request := await awaited(step)) is None:
+            pass
+        return cast(RequestView, decode(request))
 
     async def consume(self, request_id: str, action: str, args: object) -> AsyncPermit:
         return await AsyncPermit(

@@ -1,4 +1,4 @@
-"""The run that the calling code is inside of."""
+"""The current run, which a guarded tool can read."""
 
 from __future__ import annotations
 
@@ -17,17 +17,17 @@ class Run:
 
     @property
     def request_id(self) -> str:
-        """The request that was spent on it. A retry has another."""
+        """The id of the request that was consumed for this run. A retry has a different one."""
         return self._native.request_id
 
     @property
     def idempotency_key(self) -> str:
-        """A key for the provider that the tool calls. A doubtful run and its retries share it."""
+        """A key for the service that the tool calls. A failed or unknown run's retries keep it."""
         return self._native.idempotency_key
 
     @property
     def lost(self) -> str | None:
-        """Why it no longer holds the action, if it was settled or retried while it was silent."""
+        """Why the lease was lost, if it expired and the run was then resolved or retried."""
         return self._native.lost
 
 

@@ -1,4 +1,4 @@
-"""Reading the native module's JSON with no number rounded."""
+"""Decodes the native module's JSON without rounding any number."""
 
 from __future__ import annotations
 
@@ -8,13 +8,13 @@ from typing import Any
 
 
 def _fraction(text: str) -> float | Decimal:
-    """A float, unless no float prints as this number."""
+    """A float if one prints as exactly this number, and otherwise a `Decimal`."""
     nearest, exact = float(text), Decimal(text)
     return nearest if Decimal(repr(nearest)) == exact else exact
 
 
 def _integer(text: str) -> int:
-    """`int` refuses text of over 4,300 digits, but not a `Decimal`."""
+    """`int` refuses text of over 4,300 digits, so long numbers go through `Decimal`."""
     return int(text) if len(text) < 100 else int(Decimal(text))
 
 

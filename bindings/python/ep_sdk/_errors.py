@@ -1,3 +1,5 @@
+"""The exceptions."""
+
 from __future__ import annotations
 
 from ._decode import decode
@@ -20,7 +22,7 @@ class Pending(EpError):
 
 
 class Denied(EpError):
-    """The gate or a person said no."""
+    """The gate or a person refused the action."""
 
 
 class AlreadyDone(EpError):
@@ -36,24 +38,24 @@ class InvalidInput(EpError, ValueError):
 
 
 class Unavailable(EpError):
-    """The gate could not be asked."""
+    """The gate's store or server could not be used."""
 
 
 class ApiError(EpError):
-    """The call was turned away before the gate, as for a wrong key."""
+    """The call was rejected before it reached the gate, for example for a wrong key."""
 
     status: int
 
 
 class NotExecuted(Exception):
-    """A tool raises this when it is certain that it had no effect, so a retry needs nobody."""
+    """A tool raises this if it certainly had no effect, so a retry needs no signature."""
 
-    _spoke_for = -1
-    """The last run that it ended. One that began before that is around it, and may have acted."""
+    _ended_run = 0
+    """The number of the run that this ended, so that an outer guard does not count it too."""
 
 
 class NestedRefusal(Exception):
-    """The tool started, and so may have had an effect, but let out an `EpError`: the cause."""
+    """The tool started, and may have had an effect, but then threw an `EpError`: the cause."""
 
 
 _KINDS = {
@@ -67,7 +69,7 @@ _KINDS = {
 
 
 def from_fault(text: str) -> EpError:
-    """The native module calls this."""
+    """Makes the exception for a fault. The native module calls this."""
     fault = decode(text)
     error: EpError = _KINDS[fault["kind"]](fault["message"])
     error.code, error.request_id = fault["code"], fault["request_id"]

@@ -1,4 +1,4 @@
-"""The native gate, as this process has it."""
+"""A wrapper for the native gate, which opens it again after a fork."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
-from . import _forking, _native
+from . import _fork, _native
 from ._decode import decode
 from ._errors import InvalidInput
 from ._threads import awaited, in_thread
@@ -19,21 +19,21 @@ T = TypeVar("T")
 class Gate:
     def __init__(self, settings: Mapping[str, object], home: str | os.PathLike[str] | None) -> None:
         text = encode_given(settings)
-        self._native: _native.Gate | None = _forking.open_gate(lambda: _native.Gate(text, home))
+        self._native: _native.Gate | None = _fork.open_gate(lambda: _native.Gate(text, home))
         self._home, self._process = self._native.home, os.getpid()
 
     def native(self) -> _native.Gate:
         if self._native is None:
             raise InvalidInput("this client is closed")
         if self._process != os.getpid():
-            self._native = _forking.open_gate(self._native.reopen)
+            self._native = _fork.open_gate(self._native.reopen)
             self._process = os.getpid()
         if self._home:
-            _forking.note_use_of_a_store()
+            _fork.mark_store_used()
         return self._native
 
     def blocking(self, work: Callable[[], T], *, must_finish: bool = False) -> T:
-        """A server can keep a call waiting, and the main thread must be free to hear Ctrl-C."""
+        """Runs `work`. A remote call leaves the main thread, so that Ctrl-C is still handled."""
         if self._home or threading.current_thread() is not threading.main_thread():
             return work()
         return in_thread(work, must_finish=must_finish).result()

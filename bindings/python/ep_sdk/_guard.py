@@ -1,4 +1,4 @@
-"""The decorator."""
+"""The decorator behind `Client.guard`."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from ._arguments import Binder, Selection
 from ._current import inside
 from ._errors import EpError, InvalidInput, NotExecuted
 from ._gate import Gate
-from ._permit import AsyncPermit, Options, Permit, given
+from ._permit import AsyncPermit, Options, Permit, checked_options
 from ._threads import in_thread
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ OnRefusal = Callable[[EpError], str | None]
 @contextmanager
 def call(**options: Unpack[Options]) -> Iterator[None]:
     """Gives options to the guarded calls in this block, as in `with call(call_id="c1"): ...`."""
-    token = _options.set({**(_options.get() or {}), **given(options)})
+    token = _options.set({**(_options.get() or {}), **checked_options(options)})
     try:
         yield
     finally:
@@ -44,7 +44,7 @@ def call(**options: Unpack[Options]) -> Iterator[None]:
 
 @contextmanager
 def _inside_the_tool(outer: Options) -> Iterator[None]:
-    """A guarded call that the tool makes is another call, though under the same delegation."""
+    """Clears the options, except the delegation, for guarded calls that the tool makes."""
     token = _options.set({"delegation": outer["delegation"]} if "delegation" in outer else None)
     try:
         yield
@@ -70,7 +70,8 @@ def guarded(
         )
     if any(test(inspect.unwrap(function)) for test in _IS_GENERATOR_FUNCTION):
         raise InvalidInput(_NO_GENERATOR)
-    binder, defaults = Binder(function, selection), given(defaults)
+    binder = Binder(function, selection)
+    defaults = checked_options(defaults)
 
     def options() -> Options:
         return {**defaults, **(_options.get() or {})}
@@ -95,7 +96,7 @@ def guarded(
             permit.__exit__(type(error), error, None)
             raise
         if isinstance(result, _FUTURES):
-            result.add_done_callback(lambda done: permit._concluder(_failure_of(done))())
+            result.add_done_callback(lambda done: permit._final_reporter(_failure_of(done))())
         elif inspect.isawaitable(result):
             return _finish(permit, result, options())
         else:
@@ -123,7 +124,7 @@ def guarded(
             raise
         if isinstance(result, _FUTURES):
             result.add_done_callback(
-                lambda done: in_thread(permit._concluder(_failure_of(done)), must_finish=True)
+                lambda done: in_thread(permit._final_reporter(_failure_of(done)), must_finish=True)
             )
         elif inspect.isawaitable(result):
             return _finish_async(permit, result, options())
@@ -135,7 +136,7 @@ def guarded(
 
 
 async def _finish(permit: Permit, result: Awaitable[Any], options: Options) -> Any:
-    """A plain function that returns an awaitable has not acted yet."""
+    """Awaits what a plain function returned, since its work is done only then, and reports."""
     with permit, _inside_the_tool(options):
         return await result
 

@@ -1,14 +1,14 @@
-"""Getting leave to act, and saying what came of it."""
+"""Permits: getting one from the gate, and reporting the outcome of its run."""
 
 from __future__ import annotations
 
 import inspect
-import itertools
 import logging
 from collections.abc import Callable
 from types import TracebackType
 from typing import Any, TypedDict, cast
 
+from . import _native
 from ._current import Run, running
 from ._decode import decode
 from ._errors import EpError, InvalidInput, NestedRefusal, NotExecuted
@@ -18,29 +18,28 @@ from ._values import checked_text, encode_given
 from .types import Command, Outcome, RequestView
 
 _log = logging.getLogger("ep_sdk")
-_runs = itertools.count()
 _FOREVER = 2**53 - 1
 
 
 class Options(TypedDict, total=False):
-    """What a call says besides its action."""
+    """The options of one call."""
 
     call_id: str | None
     """With the same arguments, this always finds the same request, so a replay never runs again."""
     delegation: str | None
-    """The delegation that it acts under, and is held to."""
+    """The delegation to act under. Its limits apply to the call."""
     handshake: str | None
-    """The accepted handshake that it spends."""
+    """The accepted handshake to spend."""
     command: Command | None
-    """The command that carries the action out, if it is one."""
+    """The command that performs the action, if there is one."""
     wait: float | bool
     """Seconds to wait for people before `Pending` is raised. `True` waits until they decide."""
     on_change: Callable[[RequestView], object] | None
     """Sees the request when a wait begins, after each change, and just before the tool runs."""
 
 
-def given(options: Options) -> Options:
-    """Those that are set. A misspelt `call_id` must not quietly let a replay run."""
+def checked_options(options: Options) -> Options:
+    """The options that are set. Unknown names fail, or a misspelt `call_id` would allow replays."""
     if unknown := options.keys() - Options.__annotations__.keys():
         raise InvalidInput(f"there is no option {min(unknown)}")
     kept = cast(Options, {name: value for name, value in options.items() if value is not None})
@@ -56,41 +55,41 @@ def milliseconds(seconds: float | bool, name: str) -> int:
     return _FOREVER if seconds is True else int(min(seconds * 1000, _FOREVER))
 
 
-class _Leave:
+class _BasePermit:
     run: Run
-    """Its idempotency key, and whether it still holds the action."""
+    """The run, which has the idempotency key and tells whether the lease was lost."""
 
     def __init__(
         self, gate: Gate, action: str, args: str, options: Options, request: str | None = None
     ) -> None:
-        tags: dict[str, Any] = {**given(options), "request": request}
+        tags: dict[str, Any] = {**checked_options(options), "request": request}
         self._on_change = tags.pop("on_change", None)
         tags["wait_ms"] = milliseconds(tags.pop("wait", 0), "wait") or None
         # The native gate is kept, so that a fork finds it even if the client is closed.
         self._gate, self._native = gate, gate.native()
-        self._run = self._native.run(checked_text(action, "action"), args, encode_given(tags))
+        self._call = self._native.prepare(checked_text(action, "action"), args, encode_given(tags))
         self._request: str | None = None
         self._is_reported = False
-        self._number = next(_runs)
+        self._number = _native.next_run_number()
         self._outer: Run | None = None
 
     @property
     def request(self) -> RequestView:
-        """The request that was spent, with its id and its approvers' comments."""
+        """The request that was consumed, with its id and its approvers' comments."""
         return cast(RequestView, decode(self._request or "null"))
 
     def _enter(self) -> None:
         self._outer = running.get()
         running.set(self.run)
 
-    def _leave(self) -> None:
+    def _exit(self) -> None:
         if running.get() is self.run:
             running.set(self._outer)
 
-    def _pass_news_on(self) -> object:
-        """What `on_change` returns."""
-        if news := self._run.news():
-            self._request, waiting_for = news
+    def _show_update(self) -> object:
+        """Shows a changed request to `on_change`, and returns what that returns."""
+        if update := self._call.take_update():
+            self._request, waiting_for = update
             if self._on_change:
                 return self._on_change(self.request)
             if waiting_for:
@@ -103,16 +102,20 @@ class _Leave:
         def report() -> None:
             if lost := self.run.lost:
                 _log.warning("%s", lost)
-            self._run.report(outcome, note)
+            self._call.report(outcome, note)
             self._is_reported = True
 
         return report
 
-    def _concluder(self, error: BaseException | None) -> Callable[[], None]:
-        """The error's message is not stored, since it could hold a secret."""
-        outcome: Outcome = "succeeded" if error is None else "unknown"
-        if isinstance(error, NotExecuted) and error._spoke_for < self._number:
-            outcome, error._spoke_for = "not_executed", self._number
+    def _final_reporter(self, error: BaseException | None) -> Callable[[], None]:
+        """A function that reports how the tool ended, unless the tool has reported already.
+
+        The error's message is not reported, because it could hold a secret.
+        """
+        ended_run = error._ended_run if isinstance(error, NotExecuted) else None
+        outcome = _native.outcome_of(self._number, error is not None, ended_run)
+        if isinstance(error, NotExecuted) and outcome == "not_executed":
+            error._ended_run = self._number
         report = self._reporter(outcome, None)
 
         def conclude() -> None:
@@ -126,7 +129,7 @@ class _Leave:
 
 
 def _wrap_refusal(error: BaseException | None) -> None:
-    """An `EpError` would tell the caller that the tool had not run."""
+    """Wraps an `EpError` from inside the tool, which would wrongly say that it had not run."""
     if isinstance(error, EpError):
         message = (
             f"the tool started, and may have had an effect. A call that it made failed: {error}"
@@ -134,27 +137,27 @@ def _wrap_refusal(error: BaseException | None) -> None:
         raise NestedRefusal(message) from error
 
 
-class Permit(_Leave):
-    """Leave to perform one action once. As a context manager, it reports how the block ended."""
+class Permit(_BasePermit):
+    """Permission to run one action, once. As a context manager, it reports how the block ended."""
 
     def _acquire(self) -> Permit:
         try:
-            while not self._gate.blocking(self._run.step):
-                self._tell()
-            self._tell()
-            self.run = Run(self._run.start())
+            while not self._gate.blocking(self._call.step):
+                self._notify()
+            self._notify()
+            self.run = Run(self._call.start())
         except BaseException:
-            self._run.abandon()
+            self._call.abandon()
             raise
         return self
 
-    def _tell(self) -> None:
-        if inspect.iscoroutine(answer := self._pass_news_on()):
+    def _notify(self) -> None:
+        if inspect.iscoroutine(answer := self._show_update()):
             answer.close()
             raise InvalidInput("an async on_change needs an async tool")
 
     def report(self, outcome: Outcome, note: str | None = None) -> None:
-        """Says how the run ended. Approvers see `note`, and the ledger keeps it."""
+        """Reports how the run ended. Approvers see `note`, and the ledger keeps it."""
         self._gate.blocking(self._reporter(outcome, note), must_finish=True)
 
     def __enter__(self) -> Permit:
@@ -167,33 +170,33 @@ class Permit(_Leave):
         error: BaseException | None,
         trace: TracebackType | None,
     ) -> None:
-        self._leave()
-        self._gate.blocking(self._concluder(error), must_finish=True)
+        self._exit()
+        self._gate.blocking(self._final_reporter(error), must_finish=True)
         _wrap_refusal(error)
 
 
-class AsyncPermit(_Leave):
+class AsyncPermit(_BasePermit):
     """`Permit`, for asyncio."""
 
     async def _acquire(self) -> AsyncPermit:
         try:
-            while not await awaited(self._run.step):
-                await self._tell()
-            await self._tell()
-            self.run = Run(self._run.start())
+            while not await awaited(self._call.step):
+                await self._notify()
+            await self._notify()
+            self.run = Run(self._call.start())
         except BaseException:
-            # Giving back what was consumed may wait for a server, which the loop must not.
-            self._run.give_up()
-            in_thread(self._run.abandon, must_finish=True)
+            # Releasing a granted permit may wait for a server, so it must not run on the loop.
+            self._call.cancel()
+            in_thread(self._call.abandon, must_finish=True)
             raise
         return self
 
-    async def _tell(self) -> None:
-        if inspect.isawaitable(answer := self._pass_news_on()):
+    async def _notify(self) -> None:
+        if inspect.isawaitable(answer := self._show_update()):
             await answer
 
     async def report(self, outcome: Outcome, note: str | None = None) -> None:
-        """Says how the run ended. Approvers see `note`, and the ledger keeps it."""
+        """Reports how the run ended. Approvers see `note`, and the ledger keeps it."""
         await awaited(self._reporter(outcome, note), must_finish=True)
 
     async def __aenter__(self) -> AsyncPermit:
@@ -206,6 +209,6 @@ class AsyncPermit(_Leave):
         error: BaseException | None,
         trace: TracebackType | None,
     ) -> None:
-        self._leave()
-        await awaited(self._concluder(error), must_finish=True)
+        self._exit()
+        await awaited(self._final_reporter(error), must_finish=True)
         _wrap_refusal(error)

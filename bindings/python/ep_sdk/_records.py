@@ -12,7 +12,7 @@ from typing import Any, Literal, Union, cast, get_args, get_origin, get_type_hin
 
 
 def field_names(kind: object) -> list[str] | None:
-    """`None` if `kind` is no record's class."""
+    """The fields of a dataclass or a pydantic model. `None` for any other class."""
     pydantic = sys.modules.get("pydantic")
     if not isinstance(kind, type) or get_origin(kind):
         return None
@@ -24,7 +24,7 @@ def field_names(kind: object) -> list[str] | None:
 
 
 def hidden_attribute(value: object, fields: list[str]) -> str | None:
-    """One that the tool would get, and that nobody would have signed."""
+    """An attribute that is not a field, and so would reach the tool without being signed."""
     held = [*getattr(value, "__dict__", ()), *(getattr(value, "__pydantic_private__", None) or ())]
     for name in held:
         is_derived = isinstance(getattr(type(value), name, None), functools.cached_property)
@@ -34,15 +34,17 @@ def hidden_attribute(value: object, fields: list[str]) -> str | None:
 
 
 def hints_of(thing: Any) -> dict[str, Any]:
-    """Nothing, if a name in them exists only for a type checker."""
+    """Its type hints, or none if they use a name that exists only for a type checker."""
     try:
         return get_type_hints(thing)
     except (NameError, TypeError):
         return {}
 
 
-def lookalikes(hint: Any, seen: frozenset[type] = frozenset()) -> Iterator[tuple[type, type]]:
-    """The pairs of records in a union, anywhere in `hint`, that would be bound alike."""
+def ambiguous_records(
+    hint: Any, seen: frozenset[type] = frozenset()
+) -> Iterator[tuple[type, type]]:
+    """The pairs of records in a union, anywhere in `hint`, that would have the same JSON."""
     parts = get_args(hint)
     if get_origin(hint) in (Union, UnionType):
         records = [part for part in parts if field_names(part) is not None]
@@ -50,7 +52,7 @@ def lookalikes(hint: Any, seen: frozenset[type] = frozenset()) -> Iterator[tuple
     if field_names(hint) is not None and hint not in seen:
         parts, seen = tuple(_field_hints(hint).values()), seen | {hint}
     for part in parts:
-        yield from lookalikes(part, seen)
+        yield from ambiguous_records(part, seen)
 
 
 def _field_hints(record: type) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from types import MemberDescriptorType, MethodDescriptorType, WrapperDescriptorT
 _BOOKKEEPING = frozenset({"_abc_impl", "_is_protocol", "_is_runtime_protocol", "__orig_class__"})
 # What `functools.update_wrapper` sets.
 _COPIED = frozenset({*functools.WRAPPER_ASSIGNMENTS, "__wrapped__"})
-# A base from one of these gives a class its form, and is no class of the program's.
+# A base class from one of these modules does not count as the program's own.
 _LIBRARIES = sys.stdlib_module_names | {"pydantic", "typing_extensions"}
 
 
@@ -42,7 +42,7 @@ def state_of(receiver: object) -> list[str]:
 
 
 def _own_data(instance: object) -> list[str]:
-    """A decorator's hold on the function that it wraps, and what it copied from that, are none."""
+    """The instance's attributes, except a wrapped function and what was copied from it."""
     members = getattr(instance, "__dict__", {})
     if "__wrapped__" not in members:
         return list(members)

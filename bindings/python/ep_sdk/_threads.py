@@ -1,4 +1,4 @@
-"""Blocking calls, each on a thread of its own, since a pool would fill with waiters."""
+"""Runs each blocking call on a thread of its own, because waiting calls would fill a pool."""
 
 import asyncio
 import threading
@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 def in_thread(work: Callable[[], T], *, must_finish: bool = False) -> Future[T]:
-    """With `must_finish`, the interpreter waits for it before it exits."""
+    """Starts `work`. With `must_finish`, the interpreter waits for it before exiting."""
     future: Future[T] = Future()
     future.set_running_or_notify_cancel()
 

@@ -1,4 +1,4 @@
-"""Python's values as exact JSON text. What has no such form is an error, never a guess."""
+"""Encodes Python values as exact JSON text. A value with no exact form is an error."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _PLAIN = (str, int, float, Decimal, list, tuple, dict, set, frozenset, date, tim
 
 
 class _Unbindable(Exception):
-    """Its message continues a sentence, and quotes no value."""
+    """A value cannot be encoded. `problem` follows its name in a message, and quotes no value."""
 
     def __init__(self, problem: str) -> None:
         self.problem = problem

@@ -1,4 +1,4 @@
-"""The two questions: is it authentic, and does it authorize this action?"""
+"""Offline verification: whether evidence is authentic, and whether it authorizes an action."""
 
 from __future__ import annotations
 
@@ -24,9 +24,9 @@ class Demands(TypedDict, total=False):
     """What a relying party asks beyond the action itself."""
 
     any_time: bool
-    """For an audit: the leave may have run out since."""
+    """For an audit: accept an authorization that has since expired."""
     max_age: float
-    """The most seconds since the leave was given."""
+    """The maximum age of the authorization, in seconds."""
     approvals: int
     """How many distinct people must have signed."""
     passkey_only: bool
@@ -39,14 +39,14 @@ class Demands(TypedDict, total=False):
 
 
 class Report:
-    """What verification found. It has no truth value: ask `valid`, or `authorizes`."""
+    """The result of verifying one document. It has no truth value: use `valid` or `authorizes`."""
 
-    def __init__(self, native: _native.Report) -> None:
+    def __init__(self, native: _native.Verification) -> None:
         self._native = native
 
     @property
     def valid(self) -> bool:
-        """Whether it is authentic. A refusal can be, and so can another action's receipt."""
+        """Whether it is authentic. That is also true of a refusal, or another action's receipt."""
         return self._native.valid
 
     def authorizes(self, action: str, args: object, **demands: Unpack[Demands]) -> bool:
@@ -65,20 +65,20 @@ class Report:
     @property
     def format(self) -> str:
         """The kind of document, such as `trust_receipt`."""
-        return cast(str, self._whole["format"])
+        return cast(str, self._details["format"])
 
     @property
     def checks(self) -> list[dict[str, Any]]:
         """Every check, with its `name`, whether it `passed`, and any `problem`."""
-        return cast("list[dict[str, Any]]", self._whole["checks"])
+        return cast("list[dict[str, Any]]", self._details["checks"])
 
     @property
     def statement(self) -> dict[str, Any] | None:
         """What the document says, if it is authentic."""
-        return cast("dict[str, Any] | None", self._whole["statement"])
+        return cast("dict[str, Any] | None", self._details["statement"])
 
     @cached_property
-    def _whole(self) -> Any:
+    def _details(self) -> Any:
         return decode(self._native.to_json())
 
     def __bool__(self) -> NoReturn:
@@ -102,7 +102,7 @@ def verify(
         time = at.isoformat() if isinstance(at, datetime) else at
         pinned = None if pins is None else _text(pins, "pins")
         expected = None if expect is None else _text(expect, "expect")
-        return Report(_native.Report(text, pinned, key, time, expected))
+        return Report(_native.Verification(text, pinned, key, time, expected))
     except UnicodeEncodeError:
         raise InvalidInput("the evidence or a setting holds a lone surrogate") from None
 

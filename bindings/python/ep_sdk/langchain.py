@@ -13,31 +13,31 @@ from langchain_core.tools import InjectedToolArg, InjectedToolCallId
 from langgraph.prebuilt import InjectedState, InjectedStore, ToolRuntime
 from langgraph.types import interrupt
 
-from ._adapting import Framework, given_as, is_a, tell_the_model
 from ._arguments import StateOf
 from ._errors import EpError, Pending
+from ._frameworks import Framework, is_a, message_for_model, state_in_attribute
 
 __all__ = ["guard"]
 
-_GRAPHS_OWN_STATE = (
+_BUILT_IN_STATE = (
     "messages",
     "remaining_steps",
     "is_last_step",
     "jump_to",
     "structured_response",
 )
-_GRAPHS_OWN_CONFIG = ("__", "checkpoint_", "thread_id")
+_BUILT_IN_CONFIG = ("__", "checkpoint_", "thread_id")
 
 
-def _hold(error: EpError) -> str | None:
-    """Whatever the graph is resumed with, the gate is asked again."""
+def _interrupt_if_pending(error: EpError) -> str | None:
+    """Interrupts a resumable graph. The resume value is ignored, and the gate is asked again."""
     can_resume = "thread_id" in (ensure_config().get("configurable") or {})
     if not (
         isinstance(error, Pending)
         and can_resume
         and "langgraph_node" in ensure_config()["metadata"]
     ):
-        return tell_the_model(error)
+        return message_for_model(error)
     interrupt({"request_id": error.request_id, "url": error.url, "message": str(error)})
     return None
 
@@ -59,27 +59,27 @@ def _context(hint: Any) -> StateOf | None:
 
 def _data_in_state(state: Any) -> list[str]:
     fields = state if isinstance(state, Mapping) else getattr(state, "__dict__", {})
-    return [name for name in fields if name not in _GRAPHS_OWN_STATE]
+    return [name for name in fields if name not in _BUILT_IN_STATE]
 
 
 def _data_in_config(config: RunnableConfig | None) -> list[str]:
     keys = (config or {}).get("configurable") or {}
-    return [f"configurable.{key}" for key in keys if not key.startswith(_GRAPHS_OWN_CONFIG)]
+    return [f"configurable.{key}" for key in keys if not key.startswith(_BUILT_IN_CONFIG)]
 
 
 def _data_in_runtime(runtime: Any) -> list[str]:
     return [
-        *given_as("context")(runtime),
+        *state_in_attribute("context")(runtime),
         *(f"config.{path}" for path in _data_in_config(getattr(runtime, "config", None))),
         *(f"state.{path}" for path in _data_in_state(getattr(runtime, "state", None))),
     ]
 
 
 guard = Framework(
-    carrier=Annotated[str, InjectedToolCallId],
-    is_carrier=lambda hint: _is_marked(hint, InjectedToolCallId),
+    id_annotation=Annotated[str, InjectedToolCallId],
+    is_id_parameter=lambda hint: _is_marked(hint, InjectedToolCallId),
     call_id=str,
     context=_context,
     is_injected=lambda hint: _is_marked(hint, InjectedToolArg),
-    on_refusal=_hold,
+    on_refusal=_interrupt_if_pending,
 ).guard

@@ -10,13 +10,13 @@ from typing import Any
 from agents import RunContextWrapper
 from agents.tool_context import ToolContext
 
-from ._adapting import Framework, given_as, is_a
+from ._frameworks import Framework, is_a, state_in_attribute
 
 __all__ = ["guard"]
 
 guard = Framework(
-    carrier=ToolContext[Any],
-    is_carrier=lambda hint: is_a(hint, RunContextWrapper),
+    id_annotation=ToolContext[Any],
+    is_id_parameter=lambda hint: is_a(hint, RunContextWrapper),
     call_id=lambda context: context.tool_call_id,
-    context=lambda hint: given_as("context") if is_a(hint, RunContextWrapper) else None,
+    context=lambda hint: state_in_attribute("context") if is_a(hint, RunContextWrapper) else None,
 ).guard

@@ -9,13 +9,13 @@ from typing import Any
 
 from pydantic_ai import RunContext
 
-from ._adapting import Framework, given_as, is_a
+from ._frameworks import Framework, is_a, state_in_attribute
 
 __all__ = ["guard"]
 
 guard = Framework(
-    carrier=RunContext[Any],
-    is_carrier=lambda hint: is_a(hint, RunContext),
+    id_annotation=RunContext[Any],
+    is_id_parameter=lambda hint: is_a(hint, RunContext),
     call_id=lambda context: context.tool_call_id,
-    context=lambda hint: given_as("deps") if is_a(hint, RunContext) else None,
+    context=lambda hint: state_in_attribute("deps") if is_a(hint, RunContext) else None,
 ).guard

@@ -1,4 +1,4 @@
-//! `ep_sdk._native`. Whatever can block does so without the GIL.
+//! The native module `ep_sdk._native`. Every function that can block releases the GIL.
 
 use pyo3::prelude::*;
 
@@ -6,13 +6,11 @@ use pyo3::prelude::*;
 mod _native {
     use std::ffi::OsString;
     use std::path::PathBuf;
-    use std::sync::Arc;
-    use std::time::Duration;
 
-    use ep_facade::{Fault, Inquiry, read};
+    use ep_facade::{Fault, VerifyOptions, read};
     use pyo3::prelude::*;
 
-    /// The error classes are Python's own.
+    /// Converts a fault to one of the exception classes in `_errors.py`.
     fn raised(fault: Fault) -> PyErr {
         Python::attach(|py| {
             let error = py
@@ -23,18 +21,18 @@ mod _native {
     }
 
     #[pyclass(frozen, weakref, module = "ep_sdk._native")]
-    struct Gate(Arc<ep_facade::Gate>);
+    struct Gate(ep_facade::Gate);
 
     #[pymethods]
     impl Gate {
         #[new]
         fn new(py: Python<'_>, settings: &str, home: Option<PathBuf>) -> PyResult<Self> {
             let open = || ep_facade::Gate::open(ep_facade::Settings { home, ..read(settings)? });
-            py.detach(open).map(|gate| Self(Arc::new(gate))).map_err(raised)
+            py.detach(open).map(Self).map_err(raised)
         }
 
         fn reopen(&self, py: Python<'_>) -> PyResult<Self> {
-            py.detach(|| self.0.reopen()).map(|gate| Self(Arc::new(gate))).map_err(raised)
+            py.detach(|| self.0.reopen()).map(Self).map_err(raised)
         }
 
         #[getter]
@@ -46,14 +44,13 @@ mod _native {
             py.detach(|| self.0.call(name, members)).map_err(raised)
         }
 
-        fn wait_a_little(&self, py: Python<'_>, id: &str, milliseconds: u64) -> PyResult<String> {
-            py.detach(|| self.0.wait_a_little(id, Duration::from_millis(milliseconds)))
-                .map_err(raised)
+        fn step_wait(&self, py: Python<'_>, waiter: &Waiter) -> PyResult<Option<String>> {
+            py.detach(|| waiter.0.step(&self.0)).map_err(raised)
         }
 
-        fn run(&self, py: Python<'_>, name: &str, args: &str, options: &str) -> PyResult<Run> {
-            py.detach(|| ep_facade::Run::new(&self.0, name, args, read(options)?))
-                .map(Run)
+        fn prepare(&self, py: Python<'_>, name: &str, args: &str, options: &str) -> PyResult<Call> {
+            py.detach(|| ep_facade::Call::new(&self.0, name, args, read(options)?))
+                .map(Call)
                 .map_err(raised)
         }
 
@@ -67,17 +64,28 @@ mod _native {
     }
 
     #[pyclass(frozen, module = "ep_sdk._native")]
-    struct Run(ep_facade::Run);
+    struct Waiter(ep_facade::Waiter);
 
     #[pymethods]
-    impl Run {
+    impl Waiter {
+        #[new]
+        fn new(id: &str, timeout_ms: u64) -> PyResult<Self> {
+            ep_facade::Waiter::new(id, timeout_ms).map(Self).map_err(raised)
+        }
+    }
+
+    #[pyclass(frozen, module = "ep_sdk._native")]
+    struct Call(ep_facade::Call);
+
+    #[pymethods]
+    impl Call {
         fn step(&self, py: Python<'_>) -> PyResult<bool> {
             py.detach(|| self.0.step()).map_err(raised)
         }
 
-        fn news(&self, py: Python<'_>) -> PyResult<Option<(String, Option<String>)>> {
-            let news = py.detach(|| self.0.news()).map_err(raised)?;
-            Ok(news.map(|news| (news.request, news.waiting_for)))
+        fn take_update(&self, py: Python<'_>) -> PyResult<Option<(String, Option<String>)>> {
+            let update = py.detach(|| self.0.take_update()).map_err(raised)?;
+            Ok(update.map(|update| (update.request, update.waiting_for)))
         }
 
         fn start(&self) -> PyResult<Running> {
@@ -88,8 +96,8 @@ mod _native {
             py.detach(|| self.0.report(outcome, note)).map_err(raised)
         }
 
-        fn give_up(&self) {
-            self.0.give_up();
+        fn cancel(&self) {
+            self.0.cancel();
         }
 
         fn abandon(&self, py: Python<'_>) {
@@ -119,10 +127,10 @@ mod _native {
     }
 
     #[pyclass(frozen, module = "ep_sdk._native")]
-    struct Report(ep_facade::Report);
+    struct Verification(ep_facade::Verification);
 
     #[pymethods]
-    impl Report {
+    impl Verification {
         #[new]
         fn new(
             py: Python<'_>,
@@ -132,9 +140,11 @@ mod _native {
             at: Option<&str>,
             expect: Option<&str>,
         ) -> PyResult<Self> {
-            py.detach(|| ep_facade::Report::of(evidence, &Inquiry { pins, key, at, expect }))
-                .map(Self)
-                .map_err(raised)
+            py.detach(|| {
+                ep_facade::Verification::new(evidence, &VerifyOptions { pins, key, at, expect })
+            })
+            .map(Self)
+            .map_err(raised)
         }
 
         #[getter]
@@ -146,9 +156,20 @@ mod _native {
             self.0.to_json().map_err(raised)
         }
 
-        fn why_not(&self, name: &str, args: &str, question: &str) -> PyResult<Option<String>> {
-            read(question).and_then(|question| self.0.why_not(name, args, question)).map_err(raised)
+        fn why_not(&self, name: &str, args: &str, demands: &str) -> PyResult<Option<String>> {
+            read(demands).and_then(|demands| self.0.why_not(name, args, demands)).map_err(raised)
         }
+    }
+
+    #[pyfunction]
+    fn next_run_number() -> u64 {
+        ep_facade::next_run_number()
+    }
+
+    #[pyfunction]
+    fn outcome_of(run: u64, threw: bool, not_executed_run: Option<u64>) -> String {
+        let outcome = ep_facade::outcome_of(run, threw, not_executed_run);
+        ep_facade::outcome_name(outcome)
     }
 
     #[pyfunction]

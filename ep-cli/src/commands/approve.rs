@@ -62,7 +62,7 @@ pub(super) fn sign_here_if_possible(
 }
 
 fn keys_here(sheet: &ApprovalPage) -> Vec<&ApproverKey> {
-    let home = ep_client::home_from_environment();
+    let home = ep_client::internal::home_from_environment();
     let is_here = |key: &&ApproverKey| {
         home.as_ref().is_ok_and(|home| terminal_key::path(home, &key.id).exists())
     };
@@ -131,7 +131,7 @@ fn sign(
         key.approver
     ))?;
     let signing_key =
-        terminal_key::unlock(&ep_client::home_from_environment()?, &key.id, &passphrase)?;
+        terminal_key::unlock(&ep_client::internal::home_from_environment()?, &key.id, &passphrase)?;
 
     let challenge = challenge()?;
     sheet.require_signs_what_it_shows(&draft, &challenge)?;

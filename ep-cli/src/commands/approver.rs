@@ -125,7 +125,7 @@ fn add(approver: ApproverId, recover: &Recover, out: Output) -> Answer {
     if terminal::passphrase("The same passphrase again: ")? != passphrase {
         return Err(Failure::usage("the two passphrases differ, so no key was made"));
     }
-    let key = terminal_key::create(&ep_client::home_from_environment()?, &passphrase)?;
+    let key = terminal_key::create(&ep_client::internal::home_from_environment()?, &passphrase)?;
     out.note(format_args!("Made the terminal key {}.", key.id()));
     let done = format!("{approver} is enrolled. `ep approve ID` signs a request.");
     announce(gate.call(AddTerminalKey::new(approver, key).recover(recover))?, &done, out)

@@ -2,6 +2,7 @@ use std::path::{Path, PathBuf};
 use std::process;
 use std::time::Duration;
 
+use ep_client::internal::{Tags, tagged_call};
 use ep_client::{
     Action, Client, Code, DelegationId, Error, HandshakeId, Json, Outcome, Permit, RequestView,
     Status,
@@ -79,14 +80,19 @@ pub(crate) fn run(args: Args, out: Output) -> Answer {
     let client = gate::client(args.agent)?;
 
     let mut announced = None;
-    let mut call =
-        client.call().tagged(args.call_id, args.delegation, args.handshake).on_change(|request| {
-            if request.status == Status::Pending && announced != request.refusal {
-                announced.clone_from(&request.refusal);
-                let text = describe::waiting(request);
-                out.aside(&Report::new(request, Some("pending"), &text), &text);
-            }
-        });
+    let tags = Tags {
+        call_id: args.call_id,
+        delegation: args.delegation,
+        handshake: args.handshake,
+        note: None,
+    };
+    let mut call = tagged_call(&client, tags).on_change(|request| {
+        if request.status == Status::Pending && announced != request.refusal {
+            announced.clone_from(&request.refusal);
+            let text = describe::waiting(request);
+            out.aside(&Report::new(request, Some("pending"), &text), &text);
+        }
+    });
     if args.wait {
         call = call.wait(Duration::MAX);
     }

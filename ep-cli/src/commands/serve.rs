@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use ep_authority::server::{Options, Server};
 use ep_authority::{Authority, Site};
-use ep_client::Location;
+use ep_client::internal::home_with_database;
 use ep_core::api::GetOverview;
 use serde_json::json;
 use signal_hook::consts::{SIGINT, SIGTERM};
@@ -56,8 +56,8 @@ pub(crate) fn run(args: Args, out: Output) -> Answer {
         rate_limit,
     } = args;
     let authority = match database.filter(|url| !url.is_empty()) {
-        Some(url) => Authority::settle_on(Location::home_with_database()?, &url)?,
-        None => Authority::open(ep_client::home_from_environment()?)?,
+        Some(url) => Authority::settle_on(home_with_database()?, &url)?,
+        None => Authority::open(ep_client::internal::home_from_environment()?)?,
     };
     let server = Server::bind(
         authority.clone(),
@@ -124,7 +124,7 @@ pub(crate) struct Migrate {
 }
 
 pub(crate) fn migrate(args: &Migrate, out: Output) -> Answer {
-    let authority = Authority::migrate(Location::home_with_database()?, &args.database)?;
+    let authority = Authority::migrate(home_with_database()?, &args.database)?;
     warn_if_restored(&authority)?;
     let entries = authority.operator().call(GetOverview::new())?.entries;
     let mut text =

@@ -1,9 +1,9 @@
-//! What a [`Client`](crate::Client) needs of a gate, whether it is ours or upstream's.
+//! What a [`Client`](crate::Client) needs from a gate, whether that is one of ep's own or upstream's API.
 
-mod own;
+pub(crate) mod connection;
 #[cfg(feature = "embedded")]
 mod pages;
-mod upstream;
+pub(crate) mod upstream;
 
 use std::fmt::Debug;
 use std::time::Duration;
@@ -12,24 +12,27 @@ use ep_core::api::{Admission, Error, Lease, LostLease, Pins, Route};
 use ep_core::base::keys::Secret;
 use ep_core::gate::{Outcome, RequestView};
 use ep_core::{Action, DelegationId, HandshakeId, Json, Remark, RequestId};
-pub(crate) use own::Own;
-pub(crate) use upstream::Upstream;
 
-/// What a call says of itself, besides its action.
+/// What a request carries besides its action.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Tags {
-    pub(crate) call_id: Option<String>,
-    pub(crate) delegation: Option<DelegationId>,
-    pub(crate) handshake: Option<HandshakeId>,
-    /// Only an ask carries it.
-    pub(crate) note: Option<Remark>,
+pub struct Tags {
+    /// See [`Call::id`](crate::Call::id).
+    pub call_id: Option<String>,
+    /// See [`Call::under`](crate::Call::under).
+    pub delegation: Option<DelegationId>,
+    /// See [`Call::handshake`](crate::Call::handshake).
+    pub handshake: Option<HandshakeId>,
+    /// A note for the approvers, which they do not sign. Only [`Call::request`](crate::Call::request) sends it.
+    pub note: Option<Remark>,
 }
 
-/// Whatever grants a run has first made sure that the gate bound exactly the action asked for.
+/// A gate, as the client sees it. Before `begin` or `consume` grants a run, it must check that the gate
+/// bound exactly the action that was requested.
 pub(crate) trait Backend: Debug + Send + Sync {
+    /// Makes a request, without consuming it.
     fn ask(&self, action: &Action, tags: &Tags) -> Result<RequestView, Error>;
 
-    /// Asks and, if it can do so in the same step, consumes.
+    /// Makes a request and, if the gate can do so in the same operation, consumes it.
     fn begin(&self, action: &Action, tags: &Tags, lease: &Secret) -> Result<Admission, Error>;
 
     fn consume(
@@ -39,21 +42,22 @@ pub(crate) trait Backend: Debug + Send + Sync {
         lease: &Secret,
     ) -> Result<RequestView, Error>;
 
-    /// Returns those that can no longer be renewed.
+    /// Renews the leases, and returns those that could not be renewed because they are lost.
     fn renew(&self, leases: Vec<Lease>) -> Result<Vec<LostLease>, Error>;
 
     fn report(&self, lease: &Lease, outcome: Outcome, note: Option<Remark>) -> Result<(), Error>;
 
-    /// A gate that cannot tell a claim from a report is told no more than a claim can mean.
+    /// Reports the outcome that a model claims. The default is for a gate that has no claims: a model's
+    /// `NotExecuted` cannot be trusted, so it is reported as `Unknown`.
     fn claim(&self, lease: &Lease, outcome: Outcome, note: Option<Remark>) -> Result<(), Error> {
-        let meant = if outcome == Outcome::NotExecuted { Outcome::Unknown } else { outcome };
-        self.report(lease, meant, note)
+        let outcome = if outcome == Outcome::NotExecuted { Outcome::Unknown } else { outcome };
+        self.report(lease, outcome, note)
     }
 
     fn get(&self, id: &RequestId) -> Result<RequestView, Error>;
 
-    /// The request, if it has changed since `seen`. It may take up to `patience` to say no.
-    fn watch(&self, seen: &RequestView, patience: Duration) -> Result<Option<RequestView>, Error>;
+    /// Returns the request if it has changed since `seen`. It may block for up to `timeout`.
+    fn watch(&self, seen: &RequestView, timeout: Duration) -> Result<Option<RequestView>, Error>;
 
     fn cancel(&self, id: &RequestId) -> Result<RequestView, Error>;
 
@@ -67,7 +71,7 @@ pub(crate) trait Backend: Debug + Send + Sync {
 
     fn resume(&self) {}
 
-    /// Refuses an operation, with these `members`, that the gate would carry out only in part.
+    /// Fails if the gate does not have this operation, or would ignore some of these `members`.
     fn require_support(&self, _: &Route, _members: &Json) -> Result<(), Error> {
         Ok(())
     }

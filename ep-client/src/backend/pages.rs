@@ -1,4 +1,4 @@
-//! Keeping an embedded gate's pages served, from a client's first pending request.
+//! Serves an embedded gate's approval pages, starting at a client's first pending request.
 
 use ep_authority::Authority;
 use ep_authority::pages::Host;
@@ -15,14 +15,17 @@ struct State {
 }
 
 impl Pages {
-    /// Returns whether they were not being served before.
+    /// Starts the pages if they are not running, and returns whether it tried to.
     pub(super) fn serve(&self, authority: &Authority) -> bool {
         self.update(authority, |state| state.are_wanted = true)
     }
 
-    /// A forked child would keep their port and their turn, and never answer.
+    /// Stops the pages before a fork. A child would inherit their port and their lock, but never answer.
     pub(super) fn suspend(&self, authority: &Authority) {
-        self.update(authority, |state| (state.is_suspended, state.host) = (true, None));
+        self.update(authority, |state| {
+            state.is_suspended = true;
+            state.host = None;
+        });
     }
 
     pub(super) fn resume(&self, authority: &Authority) {
@@ -34,7 +37,7 @@ impl Pages {
         change(&mut state);
         let starts = state.are_wanted && !state.is_suspended && state.host.is_none();
         if starts {
-            // Where this process may not listen, `ep approve` can still serve them.
+            // If this process is not allowed to listen, `ep approve` can still serve them.
             state.host = Host::start(authority)
                 .inspect_err(|error| tracing::warn!(%error, "cannot serve the pages"))
                 .ok();

@@ -9,6 +9,7 @@ use ep_authority::{Authority, random_secret};
 use ep_client::api::{
     AddTerminalKey, ApplyPolicy, Approve, Get, GetChallenge, GetSheet, Reject, Signed,
 };
+use ep_client::internal::{Attempt, Tags};
 use ep_client::{
     Action, Client, Code, Connection, Demands, Error, Evidence, NotExecuted, Outcome, RequestId,
     Status, ToolError,
@@ -191,7 +192,27 @@ fn a_waiting_caller_wakes_to_a_signature_or_a_rejection() {
     ));
 }
 
-/// One thread drives both futures, so the signature can come only if the wait lets go of it.
+#[test]
+fn an_attempt_that_is_dropped_between_steps_runs_nothing() {
+    let gate = Gate::new();
+    let action = Action::new("deploy", &1).unwrap();
+    let new_attempt = || Attempt::new(&gate.ep, action.clone(), Tags::default(), Duration::MAX);
+
+    let mut attempt = new_attempt();
+    assert!(!attempt.step(Duration::ZERO).unwrap());
+    let id = attempt.take_update().unwrap().id.clone();
+    assert!(attempt.take_update().is_none() && attempt.take_permit().is_none());
+    gate.sign(&id, "");
+    // The step that sees the signature does not consume it.
+    assert!(!attempt.step(Duration::ZERO).unwrap());
+    drop(attempt);
+    assert_eq!(gate.statuses(), [Status::Approved]);
+
+    assert!(new_attempt().step(Duration::ZERO).unwrap());
+    assert_eq!(gate.statuses(), [Status::NotExecuted]);
+}
+
+/// One thread drives both futures, so the signature can arrive only if the wait does not block it.
 #[test]
 fn an_async_wait_does_not_block_its_executor() {
     fn sendable<F: Future + Send>(future: F) -> F {

@@ -6,6 +6,8 @@
     reason = "a test's helpers may panic too"
 )]
 
+mod errors;
+mod features;
 mod guard;
 mod mock;
 mod recorded;

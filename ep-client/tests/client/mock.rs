@@ -5,12 +5,12 @@ use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 
 #[derive(Clone)]
-pub(crate) struct Heard {
+pub(crate) struct Received {
     pub(crate) head: String,
     pub(crate) body: String,
 }
 
-impl Heard {
+impl Received {
     pub(crate) fn path(&self) -> &str {
         self.head.split(' ').nth(1).unwrap()
     }
@@ -26,35 +26,40 @@ impl Heard {
 
 pub(crate) struct Mock {
     pub(crate) url: String,
-    heard: Arc<Mutex<Vec<Heard>>>,
+    received: Arc<Mutex<Vec<Received>>>,
 }
 
 impl Mock {
     /// `answer` is also told how many calls came before.
-    pub(crate) fn new(mut answer: impl FnMut(&Heard, usize) -> String + Send + 'static) -> Self {
+    pub(crate) fn new(mut answer: impl FnMut(&Received, usize) -> String + Send + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let mock = Self {
             url: format!("http://{}", listener.local_addr().unwrap()),
-            heard: Arc::default(),
+            received: Arc::default(),
         };
-        let log = Arc::clone(&mock.heard);
+        let log = Arc::clone(&mock.received);
         std::thread::spawn(move || {
             for (count, stream) in listener.incoming().enumerate() {
                 let mut stream = stream.unwrap();
-                let heard = read(&stream);
-                log.lock().unwrap().push(heard.clone());
-                let _ = stream.write_all(answer(&heard, count).as_bytes());
+                let received = read(&stream);
+                log.lock().unwrap().push(received.clone());
+                let _ = stream.write_all(answer(&received, count).as_bytes());
             }
         });
         mock
     }
 
     pub(crate) fn calls_to(&self, ending: &str) -> usize {
-        self.heard.lock().unwrap().iter().filter(|heard| heard.path().ends_with(ending)).count()
+        self.received
+            .lock()
+            .unwrap()
+            .iter()
+            .filter(|received| received.path().ends_with(ending))
+            .count()
     }
 }
 
-fn read(stream: &TcpStream) -> Heard {
+fn read(stream: &TcpStream) -> Received {
     let mut reader = BufReader::new(stream);
     let lines = Vec::from_iter(
         (&mut reader).lines().map(Result::unwrap).take_while(|line| !line.is_empty()),
@@ -62,7 +67,7 @@ fn read(stream: &TcpStream) -> Heard {
     let length = lines.iter().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
     let mut body = String::new();
     reader.take(length.unwrap_or(0)).read_to_string(&mut body).unwrap();
-    Heard { head: lines.join("\r\n") + "\r\n", body }
+    Received { head: lines.join("\r\n") + "\r\n", body }
 }
 
 pub(crate) fn reply(status: u64, headers: &str, body: impl std::fmt::Display) -> String {

@@ -50,8 +50,10 @@ fn upstream(file: &str, names: &[&str]) -> (Mock, Client, Action) {
     );
     let mut args = chosen[0]["request"]["body"].clone();
     let name = args.as_object_mut().unwrap().remove("action_type").unwrap();
-    let mock = Mock::new(move |heard, _| {
-        replay(chosen.iter().find(|exchange| exchange["request"]["path"] == heard.path()).unwrap())
+    let mock = Mock::new(move |received, _| {
+        replay(
+            chosen.iter().find(|exchange| exchange["request"]["path"] == received.path()).unwrap(),
+        )
     });
     let client = Client::builder()
         .remote(&mock.url, "ep_live_0123")

@@ -50,12 +50,12 @@ fn replayed<O: ep_client::Callable>(exchange: &Value) -> O::Reply {
     );
     members.extend(url.query_pairs().map(|(name, value)| (name.into_owned(), json!(value))));
 
-    let mock = Mock::new(move |heard, _| {
-        assert_eq!(heard.path().replace("%2C", ","), request["path"]);
+    let mock = Mock::new(move |received, _| {
+        assert_eq!(received.path().replace("%2C", ","), request["path"]);
         for (name, recorded) in request["body"].as_object().into_iter().flatten() {
             // A time is sent with its milliseconds.
             let sent: Value =
-                serde_json::from_str(&heard.body.replace(":00.000Z", ":00Z")).unwrap();
+                serde_json::from_str(&received.body.replace(":00.000Z", ":00Z")).unwrap();
             assert_eq!(&sent[name], recorded, "{name}");
         }
         reply(response["status"].as_u64().unwrap(), "", &response["body"])

@@ -12,16 +12,16 @@ use serde_json::json;
 
 use crate::mock::{Mock, reply};
 
-struct Served {
-    address: SocketAddr,
+pub(crate) struct Served {
+    pub(crate) address: SocketAddr,
     key: String,
-    operator: Connection,
+    pub(crate) operator: Connection,
     stop: Box<dyn Fn() + Send + Sync>,
     _home: tempfile::TempDir,
 }
 
 impl Served {
-    fn new() -> Self {
+    pub(crate) fn new() -> Self {
         let home = tempfile::tempdir().unwrap();
         let authority = Authority::open(home.path()).unwrap();
         let operator = Connection::from(authority.operator());
@@ -51,7 +51,7 @@ impl Served {
         served
     }
 
-    fn client(&self, url: &str) -> Client {
+    pub(crate) fn client(&self, url: &str) -> Client {
         Client::builder().remote(url, &self.key).build().unwrap()
     }
 
@@ -66,7 +66,7 @@ impl Drop for Served {
     }
 }
 
-/// How it ended, and how often the tool ran.
+/// Makes one guarded call. Returns its result, and how often the tool ran.
 fn pay(client: &Client) -> (Result<(), Error>, usize) {
     let (runs, args) =
         (Cell::new(0), json!({ "amount": 40, "big": u64::MAX, "card": "4111", "rate": 0.1 }));
@@ -81,8 +81,9 @@ fn pay(client: &Client) -> (Result<(), Error>, usize) {
 fn lost_replies_are_recovered_without_a_second_effect() {
     let served = Served::new();
     let address = served.address;
-    let lossy = Mock::new(move |heard, count| {
-        Some(heard.relay(address)).filter(|_| count % 2 == 1).unwrap_or_default()
+    let lossy = Mock::new(move |received, count| {
+        let reply = received.relay(address);
+        if count % 2 == 1 { reply } else { String::new() }
     });
     let client = served.client(&lossy.url);
     assert!(matches!(pay(&client), (Ok(()), 1)));
@@ -98,7 +99,8 @@ fn lost_replies_are_recovered_without_a_second_effect() {
 
 #[test]
 fn what_is_not_safe_to_repeat_is_sent_once() {
-    let (served, silent) = (Served::new(), Mock::new(|_, _| String::new()));
+    let served = Served::new();
+    let silent = Mock::new(|_, _| String::new());
     let admin = Connection::remote(&silent.url.parse().unwrap(), &served.key).unwrap();
     assert!(admin.call(CreateKey::new("x".parse().unwrap(), [Permission::Act].into())).is_err());
     let (result, runs) = pay(&served.client(&silent.url));
@@ -117,8 +119,9 @@ fn retry_after_is_obeyed_or_else_handed_to_the_caller() {
             r#"{"error": "Too many", "code": "rate_limited"}"#,
         )
     };
-    let brief =
-        Mock::new(move |heard, count| if count == 0 { limited(1) } else { heard.relay(address) });
+    let brief = Mock::new(
+        move |received, count| if count == 0 { limited(1) } else { received.relay(address) },
+    );
     let started = Instant::now();
     assert!(matches!(pay(&served.client(&brief.url)), (Ok(()), 1)));
     assert!(started.elapsed() >= Duration::from_secs(1));
@@ -137,8 +140,8 @@ fn a_grant_for_anything_else_runs_nothing() {
     {
         let served = Served::new();
         let address = served.address;
-        let meddler = Mock::new(move |heard, _| {
-            crate::mock::Heard { body: heard.body.replace(from, to), ..heard.clone() }
+        let meddler = Mock::new(move |received, _| {
+            crate::mock::Received { body: received.body.replace(from, to), ..received.clone() }
                 .relay(address)
         });
         let (result, runs) = pay(&served.client(&meddler.url));
@@ -153,9 +156,9 @@ fn a_grant_for_anything_else_runs_nothing() {
 fn a_grant_that_is_played_again_runs_nothing() {
     let served = Served::new();
     let (address, mut first_grant) = (served.address, None);
-    let echo = Mock::new(move |heard, _| match heard.path().ends_with("/runs") {
-        true => first_grant.get_or_insert_with(|| heard.relay(address)).clone(),
-        false => heard.relay(address),
+    let echo = Mock::new(move |received, _| match received.path().ends_with("/runs") {
+        true => first_grant.get_or_insert_with(|| received.relay(address)).clone(),
+        false => received.relay(address),
     });
     let client = served.client(&echo.url);
     let ((_, first), (replayed, second)) = (pay(&client), pay(&client));
@@ -164,7 +167,8 @@ fn a_grant_that_is_played_again_runs_nothing() {
 
 #[test]
 fn a_redirect_a_page_or_a_flood_is_no_answer() {
-    let (served, elsewhere) = (Served::new(), Mock::new(|_, _| String::new()));
+    let served = Served::new();
+    let elsewhere = Mock::new(|_, _| String::new());
     for (answer, words) in [
         (reply(307, &format!("location: {}/\r\n", elsewhere.url), ""), "redirect"),
         (reply(200, "", "<html>"), "not a reply"),
@@ -180,7 +184,7 @@ fn a_redirect_a_page_or_a_flood_is_no_answer() {
 fn a_wait_is_one_long_poll() {
     let served = Served::new();
     let address = served.address;
-    let counting = Mock::new(move |heard, _| heard.relay(address));
+    let counting = Mock::new(move |received, _| received.relay(address));
     let client = served.client(&counting.url);
     let id = client.request(&Action::new("deploy", &1).unwrap()).unwrap().id;
     std::thread::scope(|scope| {
@@ -222,8 +226,8 @@ fn a_grant_that_is_lost_in_silence_is_recovered_or_else_recorded_as_not_executed
             scope.spawn(move || {
                 let served = Served::new();
                 let address = served.address;
-                let slow = Mock::new(move |heard, count| {
-                    let answer = heard.relay(address);
+                let slow = Mock::new(move |received, count| {
+                    let answer = received.relay(address);
                     std::thread::sleep(Duration::from_secs(if count == 0 { silence } else { 0 }));
                     answer
                 });

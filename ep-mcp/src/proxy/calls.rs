@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::thread::Scope;
 
+use ep_client::internal::consume_if_approved;
 use ep_client::{Action, Code, Error, Permit, RequestView, Status};
 use ep_core::{Json, object};
 
@@ -93,7 +94,7 @@ impl Proxy {
                 {
                     self.admit(&call, action)
                 }
-                Ok(Waited::Until(request)) => self.resume(&call, &request, action),
+                Ok(Waited::Until(request)) => self.resume(&call, *request, action),
                 Err(error) => Err(error),
             };
             admission = match next {
@@ -114,13 +115,13 @@ impl Proxy {
     fn resume(
         &self,
         call: &ToolCall,
-        request: &RequestView,
+        request: RequestView,
         action: &Action,
     ) -> Result<Admission, Error> {
         if request.status == Status::Approved && self.catalogue.change_of(call.name())?.is_some() {
             return self.admit(call, action);
         }
-        admission(self.ep.proceed(request, action))
+        admission(consume_if_approved(&self.ep, request, action))
     }
 
     /// A new run takes no state from an earlier one, since nobody has signed that.

@@ -2,6 +2,7 @@
 
 use std::fmt::Write as _;
 
+use ep_client::internal::{Tags, report_claim, tagged_call};
 use ep_client::{
     Action, Code, DelegationId, Error, Exact, HandshakeId, InputError, Json, Outcome, Remark,
     RequestId, RequestView, Status,
@@ -122,8 +123,14 @@ fn guard(session: &Session, call: &ToolCall, asked: Guard) -> Result<Answer, Err
         .chain(flags)
         .reduce(|summary, flags| format!("{summary} ({flags})"));
     let note = note.map(Remark::try_from).transpose().map_err(|error| error.within("summary"))?;
-    let tagged = session.ep()?.call().tagged(None, asked.delegation_id, asked.handshake_id);
-    let request = tagged.request_with(&action_of(&asked.action_type, call)?, note.clone())?;
+    let tags = Tags {
+        call_id: None,
+        delegation: asked.delegation_id,
+        handshake: asked.handshake_id,
+        note: note.clone(),
+    };
+    let request =
+        tagged_call(session.ep()?, tags).request(&action_of(&asked.action_type, call)?)?;
     let is_unseen = note.is_some() && request.status == Status::Pending && request.note != note;
     Ok(match after_waiting(session, call, request, false)? {
         Answer::Done(words, facts) if facts.get("is_refused").is_true() => Answer::Failed(words, facts),
@@ -167,12 +174,11 @@ fn claim(
     let note =
         note.map_or("the model's claim".to_owned(), |note| format!("the model's claim: {note}"));
     let note = Remark::try_from(note).map_err(|error| error.within("note"))?;
-    let permit = session.runs.take(|id, _| *id == receipt_id).ok_or_else(|| {
+    let mut permit = session.runs.take(|id, _| *id == receipt_id).ok_or_else(|| {
         Code::NotLeaseHolder
             .because(format!("{receipt_id} was not consumed here, or has been reported"))
     })?;
-    if let Err(failure) = permit.report_claim(outcome, Some(note)) {
-        let (error, permit) = *failure;
+    if let Err(error) = report_claim(&mut permit, outcome, Some(note)) {
         session.runs.park(receipt_id, permit);
         return Err(error);
     }

@@ -175,8 +175,9 @@ fn prove(session: &Session, _: &ToolCall, asked: Claimed) -> Result<Answer, Erro
 /// The file is made first, since the key is shown only once.
 fn register(session: &Session, _: &ToolCall, asked: RegisterEntity) -> Result<Answer, Error> {
     let (ep, unwritable) = (session.ep()?, || Unavailable::io("write the entity's key"));
-    let home =
-        ep.home().map_or_else(ep_client::home_from_environment, |home| Ok(home.to_owned()))?;
+    let home = ep
+        .home()
+        .map_or_else(ep_client::internal::home_from_environment, |home| Ok(home.to_owned()))?;
     let folder = home.join("entity-keys");
     let mut private = std::fs::DirBuilder::new();
     #[cfg(unix)]

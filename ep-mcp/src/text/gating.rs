@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use ep_client::internal::consume_if_approved;
 use ep_client::{Action, Code, Error, Outcome, Permit, Remark, Status};
 use ep_core::base::json::Object;
 use ep_core::base::visible::Escaped;
@@ -106,7 +107,7 @@ impl Session {
                 let words = format!("PENDING, and NOT done. {}", Escaped(&request.to_string()));
                 Ok(Err(Answer::Failed(words, facts.into())))
             }
-            Waited::Until(request) => ep.proceed(&request, action).map(Ok),
+            Waited::Until(request) => consume_if_approved(ep, *request, action).map(Ok),
         }
     }
 }

@@ -1,12 +1,13 @@
-//! Asking upstream for an action, and checking what it made of it. It drops the fields that it does
-//! not know, and says nothing.
+//! Turns an action into upstream's `Mint` operation, and checks what upstream bound. The check is
+//! needed because upstream silently drops the fields that it does not know.
 
 use ep_core::api::{KEY_PREFIX, Mint, Minted};
 use ep_core::base::json::Exact;
 use ep_core::base::visible::Quoted;
 use ep_core::{Action, Code, Digest, InputError, Json, Refusal};
 
-/// The arguments become the mint's members. Upstream needs a target, so the name stands in for none.
+/// The arguments become the members of the `Mint`. Upstream requires a target, so the action's name is
+/// used if the arguments have none.
 pub(super) fn mint(action: &Action) -> Result<Mint, InputError> {
     let arguments = action.args().as_object().filter(|_| action.command().is_none());
     let arguments = arguments.ok_or_else(|| {
@@ -22,6 +23,7 @@ pub(super) fn mint(action: &Action) -> Result<Mint, InputError> {
     Ok(Mint::new(members.map(|(name, value)| (name.to_owned(), Exact(value.clone()))).collect()))
 }
 
+/// Refuses a reply that does not bind the action's name and every one of its arguments.
 pub(super) fn check(minted: &Minted, action: &Action) -> Result<(), Refusal> {
     let bound = &minted.canonical_action;
     let is_bound = |name: &str, value: &Json| match name {

@@ -1,7 +1,8 @@
-//! Upstream's API. It cannot find a request by its action, so this process remembers its own.
+//! The back end for upstream's API. That API cannot find a request by its action, so this process
+//! keeps track of the requests that it made.
 
 mod binding;
-mod standing;
+mod status;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -18,11 +19,11 @@ use ep_core::gate::{Outcome, RequestView, Status};
 use ep_core::{Action, ApproverId, Code, InputError, Json, Remark, RequestId, Timestamp};
 use parking_lot::Mutex;
 
-use self::standing::Standing;
+use self::status::StatusFields;
 use super::{Backend, Tags};
 use crate::http::Http;
 
-/// Upstream allows an address 120 reads a minute.
+/// Upstream allows each IP address 120 reads a minute.
 const POLL_INTERVAL: Duration = Duration::from_secs(2);
 const EXECUTING_SYSTEM: &str = "ep";
 
@@ -30,34 +31,34 @@ const EXECUTING_SYSTEM: &str = "ep";
 pub(crate) struct Upstream {
     http: Http,
     approver: Option<ApproverId>,
-    known: Mutex<HashMap<RequestId, Known>>,
-    /// Two threads that ask for one action must not get a request each.
-    asking: Mutex<()>,
+    tracked: Mutex<HashMap<RequestId, Tracked>>,
+    /// Held during `ask`, so that two threads that ask for the same action share one request.
+    ask_lock: Mutex<()>,
 }
 
 /// A request that this process made, and whose binding it has checked.
 #[derive(Debug, Clone)]
-struct Known {
+struct Tracked {
     action: Arc<Action>,
     call_ids: HashSet<String>,
     minted: Arc<Minted>,
     request: RequestView,
-    /// The revision at which it read as approved, though more signatures were needed.
-    short_at: Option<u64>,
+    /// The revision at which upstream showed it as approved, but refused to consume it for lack of signatures.
+    quorum_unmet_at: Option<u64>,
 }
 
 impl Upstream {
     pub(crate) fn new(http: Http, approver: Option<ApproverId>) -> Self {
-        Self { http, approver, known: Mutex::default(), asking: Mutex::default() }
+        Self { http, approver, tracked: Mutex::default(), ask_lock: Mutex::default() }
     }
 
     fn call<O: Operation>(&self, operation: &O) -> Result<O::Reply, Error> {
-        self.http.call(operation).map_err(standing::translated)
+        self.http.call(operation).map_err(status::translate_error)
     }
 
-    fn known(&self, id: &RequestId) -> Result<Known, Error> {
-        let known = self.known.lock().get(id).cloned();
-        Ok(known.ok_or_else(|| {
+    fn tracked(&self, id: &RequestId) -> Result<Tracked, Error> {
+        let tracked = self.tracked.lock().get(id).cloned();
+        Ok(tracked.ok_or_else(|| {
             Code::NotFound.because(format!(
                 "this client did not make {id}, so it cannot tell what upstream bound"
             ))
@@ -67,22 +68,23 @@ impl Upstream {
     fn update(
         &self,
         id: &RequestId,
-        change: impl FnOnce(&mut Known),
+        change: impl FnOnce(&mut Tracked),
     ) -> Result<RequestView, Error> {
-        self.known.lock().get_mut(id).map(change);
-        Ok(self.known(id)?.request)
+        self.tracked.lock().get_mut(id).map(change);
+        Ok(self.tracked(id)?.request)
     }
 
-    /// The request that asking again must lead to.
-    fn earlier(&self, action: &Action, call_id: Option<&str>) -> Option<RequestId> {
-        let (mut known, now) = (self.known.lock(), now());
-        known.retain(|_, known| {
-            now < known.request.expires_at || known.request.status == Status::Running
+    /// The earlier request that must be reused: one with this call id, or else one that still blocks the action.
+    fn find_earlier(&self, action: &Action, call_id: Option<&str>) -> Option<RequestId> {
+        let mut tracked = self.tracked.lock();
+        let now = now();
+        tracked.retain(|_, tracked| {
+            now < tracked.request.expires_at || tracked.request.status == Status::Running
         });
-        let is_replay = |known: &Known| call_id.is_some_and(|id| known.call_ids.contains(id));
-        let holds = |known: &Known| {
+        let is_replay = |tracked: &Tracked| call_id.is_some_and(|id| tracked.call_ids.contains(id));
+        let blocks_action = |tracked: &Tracked| {
             !matches!(
-                known.request.status,
+                tracked.request.status,
                 Status::Succeeded
                     | Status::NotExecuted
                     | Status::Denied
@@ -90,18 +92,17 @@ impl Upstream {
                     | Status::Cancelled
             )
         };
-        let same = known
-            .values()
-            .filter(|known| *known.action == *action && (is_replay(known) || holds(known)));
-        same.max_by_key(|known| is_replay(known)).map(|known| known.request.id.clone())
+        let same = tracked.values().filter(|tracked| {
+            *tracked.action == *action && (is_replay(tracked) || blocks_action(tracked))
+        });
+        same.max_by_key(|tracked| is_replay(tracked)).map(|tracked| tracked.request.id.clone())
     }
 
     fn mint(&self, action: &Action, call_id: Option<&str>) -> Result<RequestView, Error> {
         let minted = self.call(&binding::mint(action)?)?;
         let Minted { decision, receipt_status, enforcement_mode, .. } = &minted;
-        let status = match (Standing { decision, receipt_status, enforcement_mode })
-            .status(minted.expires_at <= now())
-        {
+        let fields = StatusFields { decision, receipt_status, enforcement_mode };
+        let status = match fields.status(minted.expires_at <= now()) {
             _ if minted.evidence_status != "durable" => Status::Denied,
             Status::Approved if minted.signoff_required => Status::Denied,
             status => status,
@@ -119,25 +120,25 @@ impl Upstream {
         };
         let mut request =
             RequestView::outline(bound, minted.action_hash.parse()?, status, minted.expires_at);
-        standing::set(&mut request, status, &minted.reasons);
+        status::set(&mut request, status, &minted.reasons);
         if status == Status::Pending {
             request.url = self.request_signoff(&request.id)?;
         }
-        let known = Known {
+        let tracked = Tracked {
             action: Arc::new(action.clone()),
             call_ids: call_id.map(str::to_owned).into_iter().collect(),
             minted: Arc::new(minted),
             request: request.clone(),
-            short_at: None,
+            quorum_unmet_at: None,
         };
-        self.known.lock().insert(request.id.clone(), known);
+        self.tracked.lock().insert(request.id.clone(), tracked);
         Ok(request)
     }
 
-    /// Returns the page's address.
+    /// Asks upstream for a signoff, and returns the address of its approval page.
     fn request_signoff(&self, id: &RequestId) -> Result<Option<String>, Error> {
-        let asking = RequestSignoff::new(id.clone()).approver_id(self.approver.clone());
-        match self.call(&asking) {
+        let operation = RequestSignoff::new(id.clone()).approver_id(self.approver.clone());
+        match self.call(&operation) {
             Err(Error::Api(problem))
                 if problem.code == "invalid_approver_id" && self.approver.is_none() =>
             {
@@ -158,9 +159,12 @@ impl Backend for Upstream {
             )
             .into());
         }
-        let (_turn, call_id) = (self.asking.lock(), tags.call_id.as_deref());
-        let Some(id) = self.earlier(action, call_id) else { return self.mint(action, call_id) };
-        self.update(&id, |known| known.call_ids.extend(call_id.map(str::to_owned)))?;
+        let _lock = self.ask_lock.lock();
+        let call_id = tags.call_id.as_deref();
+        let Some(id) = self.find_earlier(action, call_id) else {
+            return self.mint(action, call_id);
+        };
+        self.update(&id, |tracked| tracked.call_ids.extend(call_id.map(str::to_owned)))?;
         self.get(&id)
     }
 
@@ -168,10 +172,10 @@ impl Backend for Upstream {
         Ok(Admission { granted: false, request: self.ask(action, tags)? })
     }
 
-    /// It is sent once. If its reply is lost, nothing runs.
+    /// The operation is never retried. If its reply is lost, the action does not run.
     fn consume(&self, id: &RequestId, action: &Action, _: &Secret) -> Result<RequestView, Error> {
-        let known = self.known(id)?;
-        if *known.action != *action {
+        let tracked = self.tracked(id)?;
+        if *tracked.action != *action {
             return Err(Code::ActionMismatch
                 .because(format!("{id} was made for another action or other arguments"))
                 .into());
@@ -181,14 +185,14 @@ impl Backend for Upstream {
         }
         let consumed = self.call(&ConsumeReceipt::new(
             id.clone(),
-            known.minted.action_hash.clone(),
+            tracked.minted.action_hash.clone(),
             EXECUTING_SYSTEM.parse()?,
         ));
         match consumed {
             Ok(consumed) if consumed.status == "consumed" && consumed.receipt_id == *id => self
-                .update(id, |known| {
-                    (known.request.status, known.request.consumed_at) =
-                        (Status::Running, Some(consumed.consumed_at));
+                .update(id, |tracked| {
+                    tracked.request.status = Status::Running;
+                    tracked.request.consumed_at = Some(consumed.consumed_at);
                 }),
             Ok(_) => Err(Problem::new(
                 502,
@@ -197,7 +201,7 @@ impl Backend for Upstream {
             )
             .into()),
             Err(Error::Refused(refusal)) if refusal.code == Code::Pending => self
-                .update(id, |known| known.short_at = Some(known.request.revision))
+                .update(id, |tracked| tracked.quorum_unmet_at = Some(tracked.request.revision))
                 .and(Err(refusal.into())),
             Err(error) => Err(error),
         }
@@ -209,13 +213,13 @@ impl Backend for Upstream {
 
     /// Upstream can be told only of a success.
     fn report(&self, lease: &Lease, outcome: Outcome, _: Option<Remark>) -> Result<(), Error> {
-        let known = self.known(&lease.id)?;
-        self.update(&lease.id, |known| known.request.status = outcome.into())?;
+        let tracked = self.tracked(&lease.id)?;
+        self.update(&lease.id, |tracked| tracked.request.status = outcome.into())?;
         if outcome == Outcome::Succeeded {
             self.call(&AttestExecution::new(
                 lease.id.clone(),
-                Exact(known.minted.canonical_action.clone()),
-                Exact(known.action.args().clone()),
+                Exact(tracked.minted.canonical_action.clone()),
+                Exact(tracked.action.args().clone()),
                 EXECUTING_SYSTEM.parse()?,
             ))?;
         }
@@ -223,68 +227,69 @@ impl Backend for Upstream {
     }
 
     fn get(&self, id: &RequestId) -> Result<RequestView, Error> {
-        let request = self.known(id)?.request;
+        let request = self.tracked(id)?.request;
         if !matches!(request.status, Status::Pending | Status::Approved) {
             return Ok(request);
         }
         let state = self.call(&ReadState::new(id.clone()))?;
-        let standing = Standing {
+        let fields = StatusFields {
             decision: &state.decision,
             receipt_status: &state.receipt_status,
             enforcement_mode: &state.enforcement_mode,
         };
-        self.update(id, |known| {
-            let status = match standing.status(state.expires_at <= now()) {
+        self.update(id, |tracked| {
+            let status = match fields.status(state.expires_at <= now()) {
                 // Another thread has consumed it meanwhile.
-                _ if known.request.consumed_at.is_some() => return,
-                Status::Approved if known.short_at == Some(state.timeline_event_count) => {
+                _ if tracked.request.consumed_at.is_some() => return,
+                Status::Approved if tracked.quorum_unmet_at == Some(state.timeline_event_count) => {
                     Status::Pending
                 }
                 status => status,
             };
-            known.request.revision = state.timeline_event_count;
-            standing::set(&mut known.request, status, &[]);
+            tracked.request.revision = state.timeline_event_count;
+            status::set(&mut tracked.request, status, &[]);
         })
     }
 
-    fn watch(&self, seen: &RequestView, patience: Duration) -> Result<Option<RequestView>, Error> {
-        std::thread::sleep(patience.min(POLL_INTERVAL));
-        Ok(Some(self.get(&seen.id)?)
-            .filter(|request| (request.status, request.revision) != (seen.status, seen.revision)))
+    fn watch(&self, seen: &RequestView, timeout: Duration) -> Result<Option<RequestView>, Error> {
+        std::thread::sleep(timeout.min(POLL_INTERVAL));
+        let request = self.get(&seen.id)?;
+        let has_changed = request.status != seen.status || request.revision != seen.revision;
+        Ok(if has_changed { Some(request) } else { None })
     }
 
-    /// Upstream passes over members that it does not know, and would answer as if it had checked them.
+    /// Upstream ignores members that it does not know, and would answer as if it had checked them.
     fn require_support(&self, route: &Route, members: &Json) -> Result<(), Error> {
         if !route.is_upstreams() {
             return Err(unsupported(&format!("carry out {}", route.name)));
         }
         let Some(understood) = route.upstream_reads else { return Ok(()) };
-        let mut given = members.members();
-        given
-            .find(|(name, value)| !value.is_null() && !understood.contains(name))
-            .map_or(Ok(()), |(name, _)| Err(unsupported(&format!("heed `{name}`"))))
+        for (name, value) in members.members() {
+            if !value.is_null() && !understood.contains(&name) {
+                return Err(unsupported(&format!("heed `{name}`")));
+            }
+        }
+        Ok(())
     }
 
     fn cancel(&self, _: &RequestId) -> Result<RequestView, Error> {
         Err(unsupported("cancel a request"))
     }
 
-    /// Upstream also signs a document for a denial that was consumed, and for part of a quorum.
+    /// Upstream also signs a document for a consumed denial and for an incomplete quorum, so the status
+    /// inside the document is checked.
     fn receipt(&self, id: &RequestId) -> Result<Json, Error> {
         let evidence = self.call(&ReadEvidence::new(id.clone()))?;
-        let (document, payload) =
-            (evidence.get("document"), evidence.get("document").get("payload"));
-        let text = |json: &'_ Json| json.as_str().unwrap_or_default().to_owned();
-        let (decision, mode) = (
-            text(payload.get("claim").get("outcome")),
-            text(payload.get("claim").get("enforcement_mode")),
-        );
-        let standing = Standing {
-            decision: &decision,
-            receipt_status: &text(payload.get("authorization").get("status")),
-            enforcement_mode: &mode,
+        let document = evidence.get("document");
+        let payload = document.get("payload");
+        let claim = payload.get("claim");
+        let fields = StatusFields {
+            decision: claim.get("outcome").as_str().unwrap_or_default(),
+            receipt_status: payload.get("authorization").get("status").as_str().unwrap_or_default(),
+            enforcement_mode: claim.get("enforcement_mode").as_str().unwrap_or_default(),
         };
-        match standing.status(false) {
+        match fields.status(false) {
+            // Granted and consumed. Upstream does not say how the run ended.
             Status::Unknown => Ok(document.clone()),
             _ => Err(Code::WrongStatus
                 .because(format!("{id} has not been granted and consumed"))

@@ -1,19 +1,20 @@
-//! What upstream's words mean. Anything that is not plainly leave to go on is a refusal.
+//! Translates upstream's statuses and error codes into ours. Anything but a clear approval is a refusal.
 
 use ep_core::Code;
 use ep_core::api::Error;
 use ep_core::base::visible::Escaped;
 use ep_core::gate::{RequestView, Status};
 
-/// The members by which a mint's reply and a receipt's state say where it stands.
-pub(super) struct Standing<'a> {
+/// The members that together give a receipt's status, in the replies to `Mint` and `ReadState`.
+pub(super) struct StatusFields<'a> {
     pub(super) decision: &'a str,
     pub(super) receipt_status: &'a str,
     pub(super) enforcement_mode: &'a str,
 }
 
-impl Standing<'_> {
-    /// Upstream has no expired status, lets a denial be consumed, and reads `issued` when it only observes.
+impl StatusFields<'_> {
+    /// One member is not enough: upstream does not mark a receipt as expired, lets a denial be consumed,
+    /// and reports `issued` when it only observes and enforces nothing.
     pub(super) fn status(&self, has_expired: bool) -> Status {
         match (self.enforcement_mode, self.decision, self.receipt_status) {
             ("enforce", "allow" | "allow_with_signoff", status) => match (self.decision, status) {
@@ -54,11 +55,12 @@ pub(super) fn set(request: &mut RequestView, status: Status, reasons: &[String])
         ))),
         _ => Some(Code::AlreadyDone.because(format!("{} was already used", request.id))),
     };
-    (request.status, request.refusal) = (status, refusal);
+    request.status = status;
+    request.refusal = refusal;
 }
 
-/// For `map_err`: upstream's refusals under our codes.
-pub(super) fn translated(error: Error) -> Error {
+/// Turns an error of upstream's API into our refusal, if it is one.
+pub(super) fn translate_error(error: Error) -> Error {
     let Error::Api(problem) = &error else { return error };
     let code = match problem.code.as_str() {
         "signoff_required" | "quorum_not_satisfied" | "dual_authorization_required" => {

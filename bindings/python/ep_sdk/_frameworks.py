@@ -1,4 +1,4 @@
-"""What the frameworks' adapters share."""
+"""The code that the adapters for agent frameworks share."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 Tool = Callable[..., Any]
 
 
-def tell_the_model(error: EpError) -> str:
+def message_for_model(error: EpError) -> str:
     return f"{'Not run again' if isinstance(error, AlreadyDone) else 'NOT executed'}: {error}"
 
 
@@ -29,8 +29,8 @@ def is_a(hint: Any, kind: type) -> bool:
     return isinstance(origin, type) and issubclass(origin, kind)
 
 
-def given_as(attribute: str) -> StateOf:
-    """For a context in which one attribute is the program's, and `None` unless that gave one."""
+def state_in_attribute(attribute: str) -> StateOf:
+    """For a context that holds the program's data in one attribute, which is `None` if unset."""
     return lambda context: [] if getattr(context, attribute, None) is None else [attribute]
 
 
@@ -38,15 +38,15 @@ def given_as(attribute: str) -> StateOf:
 class Framework:
     """How a framework hands a tool the id of its call."""
 
-    carrier: Any
-    """The annotation of a parameter that it fills in, and does not show to the model."""
-    is_carrier: Callable[[Any], bool]
+    id_annotation: Any
+    """The annotation of the parameter with the call id, which the model is not shown."""
+    is_id_parameter: Callable[[Any], bool]
     call_id: Callable[[Any], str | None]
     context: Callable[[Any], StateOf | None]
-    """For a parameter that is the framework's own, what finds the program's data in its value."""
+    """For a framework's context parameter, a function that finds the program's data in it."""
     is_injected: Callable[[Any], bool] = lambda _: False
-    """Whether the program fills a parameter in, perhaps with a secret or with whom to charge."""
-    on_refusal: OnRefusal = tell_the_model
+    """Whether the program supplies a parameter. It might be a secret, or decide the effect."""
+    on_refusal: OnRefusal = message_for_model
 
     def guard(
         self,
@@ -57,7 +57,7 @@ class Framework:
         include: Iterable[str] = (),
         **options: Unpack[Options],
     ) -> Callable[[Tool], Tool]:
-        """`Client.guard`, with the framework's call id. The model hears any refusal."""
+        """`Client.guard`, with the framework's call id. A refusal is returned to the model."""
 
         def decorate(function: Tool) -> Tool:
             hints = get_type_hints(function, include_extras=True)
@@ -85,14 +85,14 @@ class Framework:
         """`inner`, with the signature of `function` and a parameter that carries the call's id."""
         parameters = list(inspect.signature(function).parameters.values())
         own = next(
-            (each.name for each in parameters if self.is_carrier(hints.get(each.name))), None
+            (each.name for each in parameters if self.is_id_parameter(hints.get(each.name))), None
         )
-        carrier = own or "ep_call"
-        hints[carrier] = self.carrier
+        id_parameter = own or "ep_call"
+        hints[id_parameter] = self.id_annotation
         if not own:
             place = bool(parameters) and parameters[0].name in ("self", "cls")
             kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
-            parameters.insert(place, inspect.Parameter(carrier, kind))
+            parameters.insert(place, inspect.Parameter(id_parameter, kind))
         signature = inspect.Signature(
             [each.replace(annotation=hints.get(each.name, each.empty)) for each in parameters],
             return_annotation=hints.get("return", inspect.Signature.empty),
@@ -101,14 +101,17 @@ class Framework:
         def split(
             args: tuple[Any, ...], kwargs: dict[str, Any]
         ) -> tuple[str | None, Callable[[], Any]]:
-            if carrier not in signature.bind_partial(*args, **kwargs).arguments:
+            if id_parameter not in signature.bind_partial(*args, **kwargs).arguments:
                 raise InvalidInput(
-                    f"the framework gave no call id. An args_schema must declare it, as {carrier}"
+                    "the framework gave no call id. "
+                    f"An args_schema must declare it, as {id_parameter}"
                 )
             bound = signature.bind(*args, **kwargs)
             given = [value for index, value in enumerate(bound.args) if own or index != place]
-            named = {name: value for name, value in bound.kwargs.items() if own or name != carrier}
-            return self.call_id(bound.arguments[carrier]), lambda: inner(*given, **named)
+            named = {
+                name: value for name, value in bound.kwargs.items() if own or name != id_parameter
+            }
+            return self.call_id(bound.arguments[id_parameter]), lambda: inner(*given, **named)
 
         def tool(*args: Any, **kwargs: Any) -> Any:
             call_id, run = split(args, kwargs)

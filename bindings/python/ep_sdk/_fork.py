@@ -1,7 +1,7 @@
-"""Opening gates so that the process can fork.
+"""Keeps embedded gates safe across a fork.
 
-A child would inherit SQLite's count of locks without the locks, and the pages' port without their
-thread. So every gate closes both just before a fork, and the child opens its own.
+A child would inherit SQLite's record of its locks but not the locks, and the approval pages' port
+but not their thread. So every gate closes both just before a fork, and the child opens its own.
 """
 
 from __future__ import annotations
@@ -28,7 +28,7 @@ _process = _Process()
 
 
 def open_gate(opener: Callable[[], _native.Gate]) -> _native.Gate:
-    """It holds nothing open until it is used."""
+    """Opens a gate and registers it for forks. It keeps no file open until its first use."""
     global _process
     is_unprepared = _process.id != os.getpid() and _process.has_used_a_store
     if _process.id != os.getpid() and not is_unprepared:
@@ -48,7 +48,7 @@ def open_gate(opener: Callable[[], _native.Gate]) -> _native.Gate:
     return gate
 
 
-def note_use_of_a_store() -> None:
+def mark_store_used() -> None:
     _process.has_used_a_store = True
 
 

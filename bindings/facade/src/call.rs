@@ -1,0 +1,207 @@
+//! One guarded call. The logic is `ep-client`'s [`Attempt`], which this makes safe to share between
+//! threads and to inherit in a fork.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::time::Duration;
+
+use ep_client::internal::{Attempt, Ending, Tags};
+use ep_client::{
+    Action, Command, DelegationId, HandshakeId, InputError, Json, Outcome, Permit, Remark,
+    RequestId, Status,
+};
+use parking_lot::Mutex;
+use serde::Deserialize;
+
+use crate::fault::catch_panic;
+use crate::process::ProcessLocal;
+use crate::wait::MAX_POLL;
+use crate::{Fault, Gate, write};
+
+/// The options of one call.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct CallOptions {
+    /// The same id with the same action always finds the same request.
+    pub call_id: Option<String>,
+    /// The delegation to act under.
+    pub delegation: Option<DelegationId>,
+    /// The handshake to spend.
+    pub handshake: Option<HandshakeId>,
+    /// The command that performs the action.
+    pub command: Option<Command>,
+    /// An existing request to consume, instead of making one.
+    pub request: Option<RequestId>,
+    /// How long to wait for signatures.
+    pub wait_ms: u64,
+}
+
+/// One call through the gate. Call [`Call::step`] until it returns true, then [`Call::start`], then
+/// the tool, and then [`Call::report`].
+///
+/// If it is dropped before `start`, a granted run is reported as not executed. If it is dropped after
+/// `start`, the outcome is unknown.
+#[derive(Debug)]
+pub struct Call {
+    held: ProcessLocal<Mutex<Held>>,
+    is_cancelled: AtomicBool,
+}
+
+/// The attempt until the tool starts, and then the permit until it is reported.
+#[derive(Debug, Default)]
+struct Held {
+    attempt: Option<Attempt>,
+    permit: Option<Permit>,
+}
+
+/// A request that the caller should be shown.
+#[derive(Debug, Clone)]
+pub struct Update {
+    /// The request, as JSON.
+    pub request: String,
+    /// While it is pending, who must sign and where.
+    pub waiting_for: Option<String>,
+}
+
+impl Call {
+    /// Prepares a call of the action `name` with the JSON text `args`. Nothing is sent yet.
+    pub fn new(gate: &Gate, name: &str, args: &str, options: CallOptions) -> Result<Self, Fault> {
+        catch_panic(|| {
+            let CallOptions { call_id, delegation, handshake, command, request, wait_ms } = options;
+            let action = parse_action(name, args, command)?;
+            let tags = Tags { call_id, delegation, handshake, note: None };
+            let timeout = Duration::from_millis(wait_ms);
+            let mut attempt = Attempt::new(gate.client.get()?, action, tags, timeout);
+            if let Some(id) = request {
+                attempt = attempt.for_request(id);
+            }
+            let held = Held { attempt: Some(attempt), permit: None };
+            Ok(Self { held: ProcessLocal::new(Mutex::new(held)), is_cancelled: false.into() })
+        })
+    }
+
+    /// See [`Attempt::step`]. A step that waits takes at most a second.
+    pub fn step(&self) -> Result<bool, Fault> {
+        let is_granted =
+            self.with(|held| Ok(held.attempt.as_mut().ok_or_else(ended)?.step(MAX_POLL)?));
+        if self.is_cancelled.load(Ordering::SeqCst) {
+            self.abandon();
+        }
+        is_granted
+    }
+
+    /// See [`Attempt::take_update`].
+    pub fn take_update(&self) -> Result<Option<Update>, Fault> {
+        self.with(|held| {
+            let Some(request) = held.attempt.as_mut().and_then(Attempt::take_update) else {
+                return Ok(None);
+            };
+            Ok(Some(Update { request: write(request)?, waiting_for: request.waiting_for() }))
+        })
+    }
+
+    /// Call this just before the tool. From here on, the tool may have had its effect.
+    pub fn start(&self) -> Result<Running, Fault> {
+        self.with(|held| {
+            let permit = held.attempt.take().and_then(|mut attempt| attempt.take_permit());
+            let permit = held.permit.insert(permit.ok_or_else(ended)?);
+            Ok(Running(permit.run().clone()))
+        })
+    }
+
+    /// The arguments as they were hashed, once the call has started.
+    pub fn args(&self) -> Result<String, Fault> {
+        self.with(|held| Ok(held.permit.as_ref().ok_or_else(ended)?.action().args().canonical()))
+    }
+
+    /// Reports the outcome: `succeeded`, `failed`, `unknown` or `not_executed`.
+    pub fn report(&self, outcome: &str, note: Option<String>) -> Result<(), Fault> {
+        let outcome =
+            Json::from(outcome).to_typed::<Outcome>().map_err(|error| error.within("outcome"))?;
+        let note = note.map(Remark::try_from).transpose()?;
+        self.with(|held| Ok(held.permit.take().ok_or_else(ended)?.report(outcome, note)?))
+    }
+
+    /// Makes a step that is in progress on another thread [abandon](Call::abandon) the call when it
+    /// ends. Unlike `abandon`, this never blocks.
+    pub fn cancel(&self) {
+        self.is_cancelled.store(true, Ordering::SeqCst);
+    }
+
+    /// Gives up the call, from any thread. It blocks if there is a permit to report.
+    pub fn abandon(&self) {
+        self.cancel();
+        let _ = catch_panic(|| {
+            // If a step holds the lock, that step sees the flag and calls this again.
+            if let Some(mut held) = self.held.get()?.try_lock() {
+                *held = Held::default();
+            }
+            Ok(())
+        });
+    }
+
+    fn with<T>(&self, work: impl FnOnce(&mut Held) -> Result<T, Fault>) -> Result<T, Fault> {
+        catch_panic(|| work(&mut self.held.get()?.lock()))
+    }
+}
+
+fn ended() -> InputError {
+    InputError::new("this permit has already been reported, or given up")
+}
+
+pub(crate) fn parse_action(
+    name: &str,
+    args: &str,
+    command: Option<Command>,
+) -> Result<Action, InputError> {
+    let action = Action::parse(name, args)?;
+    match command {
+        Some(command) => action.run_as(command),
+        None => Ok(action),
+    }
+}
+
+/// What a tool can read about its own run.
+#[derive(Debug)]
+pub struct Running(ep_client::Run);
+
+impl Running {
+    /// See [`ep_client::Run::request_id`].
+    pub fn request_id(&self) -> String {
+        self.0.request_id().to_string()
+    }
+
+    /// See [`ep_client::Run::idempotency_key`].
+    pub fn idempotency_key(&self) -> String {
+        self.0.idempotency_key().to_owned()
+    }
+
+    /// The message of [`ep_client::Run::lost`].
+    pub fn lost(&self) -> Option<String> {
+        self.0.lost().map(|why| why.to_string())
+    }
+}
+
+/// A number for a run whose tool is about to start, for [`outcome_of`]. Later runs get higher numbers.
+pub fn next_run_number() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(1);
+    NEXT.fetch_add(1, Ordering::Relaxed)
+}
+
+/// The outcome of run number `run`, whose tool returned or `threw`.
+///
+/// An exception can pass through several nested guards, but a `NotExecuted` is true only of the
+/// innermost tool. A binding therefore stores in that exception the number of the run that it made
+/// `not_executed`, initially 0. It passes that as `not_executed_run`, and `None` for any other exception.
+pub fn outcome_of(run: u64, threw: bool, not_executed_run: Option<u64>) -> Outcome {
+    let ending = match not_executed_run {
+        Some(other) => Ending::NotExecuted { by_inner_run: other >= run },
+        None if threw => Ending::Threw,
+        None => Ending::Returned,
+    };
+    ending.outcome()
+}
+
+/// The name of `outcome` that [`Call::report`] takes, which is also that of the resulting status.
+pub fn outcome_name(outcome: Outcome) -> String {
+    Status::from(outcome).to_string()
+}

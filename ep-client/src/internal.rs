@@ -1,0 +1,59 @@
+//! What only ep's own bindings, command and MCP servers need. It may change in any release.
+
+use std::sync::Arc;
+
+use ep_core::gate::{Outcome, RequestView};
+use ep_core::{Action, Remark};
+
+pub use crate::backend::Tags;
+pub use crate::config::{Config, home_from_environment, home_with_database};
+pub use crate::guard::{Attempt, Ending};
+pub use crate::wait::{Deadline, Wait};
+use crate::{Call, Client, Connection, Error, Permit, guard};
+
+/// A client with the rights of `connection`, such as an operator's.
+pub fn client_on(connection: Connection) -> Client {
+    Client::on_own_gate(connection)
+}
+
+/// [`Client::call`], with all its tags given at once.
+pub fn tagged_call(client: &Client, tags: Tags) -> Call<'_> {
+    let mut call = client.call();
+    call.tags = tags;
+    call
+}
+
+/// [`Client::consume`] if `request` was approved when last seen. Otherwise, the error says why it
+/// cannot run.
+pub fn consume_if_approved(
+    client: &Client,
+    request: RequestView,
+    action: &Action,
+) -> Result<Permit, Error> {
+    guard::consume_if_approved(client, &Arc::new(action.clone()), request).map(Permit::hand_over)
+}
+
+/// Reports the outcome that a model claims for a run. See [`ReportClaim`](crate::api::ReportClaim).
+///
+/// If this succeeds, drop the permit. If it fails, the permit can be used to try again.
+pub fn report_claim(
+    permit: &mut Permit,
+    outcome: Outcome,
+    note: Option<Remark>,
+) -> Result<(), Error> {
+    permit.client.gate.claim(&permit.lease, outcome, note)?;
+    permit.outcome_on_drop = None;
+    Ok(())
+}
+
+/// Call this before the process forks. It closes an embedded gate's store and approval pages, which a
+/// child must not inherit. Calls block until [`resume`]. The child must open a client of its own, and
+/// neither use nor drop this one.
+pub fn suspend(client: &Client) {
+    client.gate.suspend();
+}
+
+/// Call this in the parent after the fork.
+pub fn resume(client: &Client) {
+    client.gate.resume();
+}
