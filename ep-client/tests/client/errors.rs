@@ -1,5 +1,6 @@
 //! Errors say which kind of input was bad, and keep their causes.
 
+use std::collections::BTreeMap;
 use std::error::Error as StdError;
 use std::io;
 
@@ -29,7 +30,10 @@ fn bad_json_keys_and_evidence_have_their_own_kinds() {
 
     let home = tempfile::tempdir().unwrap();
     let ep = Client::builder().home(home.path()).build().unwrap();
-    let Err(Error::Invalid(error)) = ep.guard("pay", f64::NAN, Ok) else { panic!("not invalid") };
+    let keyed_by_pairs = BTreeMap::from([((1, 2), 3)]);
+    let Err(Error::Invalid(error)) = ep.guard("pay", keyed_by_pairs, Ok) else {
+        panic!("not invalid")
+    };
     assert_eq!(error.kind(), InputKind::Json);
 }
 
