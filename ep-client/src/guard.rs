@@ -233,7 +233,7 @@ enum State {
     /// The next step consumes a request that was made earlier.
     Requested(RequestId),
     /// The request is pending, and the next step polls it.
-    Waiting(Wait),
+    Waiting(Box<Wait>),
     /// The wait has ended. The next step consumes the request, or fails with the reason why it cannot.
     Waited(Box<RequestView>),
     Granted(Box<Permit>),
@@ -280,7 +280,7 @@ impl Attempt {
         self.state = match answer {
             Ok(permit) => State::Granted(Box::new(permit)),
             Err(Error::Pending(request)) if !self.deadline.has_passed() => {
-                State::Waiting(Wait::until(*request, self.deadline))
+                State::Waiting(Box::new(Wait::until(*request, self.deadline)))
             }
             Err(error) => return Err(error),
         };
