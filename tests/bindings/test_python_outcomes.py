@@ -29,6 +29,13 @@ def test_an_inner_tools_not_executed_does_not_speak_for_the_outer_one(gate, ep):
     assert statuses(gate) == {"inner": "not_executed", "outer": "unknown"}
 
 
+def test_the_inner_block_is_the_one_entered_last_whichever_permit_came_first(gate, ep):
+    inner, outer = ep.permit("inner", {}), ep.permit("outer", {})
+    with pytest.raises(ep_sdk.NotExecuted), outer, inner:
+        raise ep_sdk.NotExecuted
+    assert statuses(gate) == {"inner": "not_executed", "outer": "unknown"}
+
+
 def test_an_inner_refusal_does_not_say_that_the_outer_tool_never_ran(gate, ep):
     with pytest.raises(ep_sdk.NestedRefusal) as caught:
         ep.guard("outer")(lambda: ep.guard("held")(lambda: None)())()

@@ -70,7 +70,7 @@ class _BasePermit:
         self._call = self._native.prepare(checked_text(action, "action"), args, encode_given(tags))
         self._request: str | None = None
         self._is_reported = False
-        self._number = _native.next_run_number()
+        self._number = 0
         self._outer: Run | None = None
 
     @property
@@ -78,7 +78,12 @@ class _BasePermit:
         """The request that was consumed, with its id and its approvers' comments."""
         return cast(RequestView, decode(self._request or "null"))
 
+    def _start(self) -> None:
+        """Numbers the run when its tool starts, since runs nest in that order."""
+        self._number = self._number or _native.next_run_number()
+
     def _enter(self) -> None:
+        self._start()
         self._outer = running.get()
         running.set(self.run)
 
