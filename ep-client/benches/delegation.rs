@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use ep_authority::{Authority, random_secret};
 use ep_client::Client;
-use ep_client::api::{self, Signed};
+use ep_client::api::{self, SignedChallenge};
 use ep_client::delegation::Bounds;
 use ep_core::DelegationId;
 use ep_core::base::keys::KeyClass;
@@ -106,6 +106,7 @@ fn grant(authority: &Authority, passkey: &SoftwareAuthenticator) -> Fallible<Del
     let challenge =
         gate.call(api::GetChallenge::new(sheet.link.clone(), draft.clone(), KeyClass::Passkey))?;
     let signature = Signature::Passkey(passkey.sign(&challenge.digest));
-    let signed = Signed::new(draft, challenge.issued_at, passkey.public_key().id(), signature);
+    let signed =
+        SignedChallenge::new(draft, challenge.issued_at, passkey.public_key().id(), signature);
     Ok(gate.call(api::Approve::new(sheet.link, signed))?.granted.ok_or("nothing was granted")?.id)
 }

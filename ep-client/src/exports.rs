@@ -19,12 +19,14 @@ pub mod commit {
 
 /// What an action can cause, according to the gate's map.
 pub mod consequence {
-    pub use ep_core::consequence::{Concern, Consequence, Figure, Measurement, Probed, Severity};
+    pub use ep_core::consequence::{
+        Concern, Consequence, Figure, Measurement, ProbeResult, Severity,
+    };
 }
 
 /// The limits and the status of a delegation.
 pub mod delegation {
-    pub use ep_core::base::grant::{GrantScope, Likeness, Money};
+    pub use ep_core::base::grant::{FixedArguments, GrantScope, Money};
     pub use ep_core::base::pattern::ActionPattern;
     pub use ep_core::delegation::{
         Amount, ArgPath, Bounds, Commands, Currency, DelegationStatus, DelegationView, Limits,
@@ -35,19 +37,19 @@ pub mod delegation {
 /// The parts of [`Pins`], of a [`VerificationReport`] and, by format, of [`Expectations`].
 pub mod evidence {
     pub use ep_core::evidence::{
-        ApproverPin, Check, Delegated, EarlierPins, Format, KeyPin, KeyPins, NotAuthorized, Signer,
-        Statement, WitnessPin,
+        ApproverPin, Check, Delegated, EarlierPins, Format, KeyPin, KeyPins, NotAuthorized,
+        Statement, VerifiedApprover, WitnessPin,
     };
 
     /// What to expect of a proof of authority.
     pub mod authority {
-        pub use ep_core::evidence::authority::Expected;
+        pub use ep_core::evidence::authority::AuthorityExpectations;
     }
 
     /// What to expect of a chain of evidence.
     pub mod chain {
         pub use ep_core::evidence::chain::{
-            Freshness, QuorumProfile, ReceiptProfile, RegistryEntry, Rule,
+            ChainRule, Freshness, QuorumProfile, ReceiptProfile, RegistryEntry,
         };
     }
 
@@ -58,7 +60,7 @@ pub mod evidence {
 
     /// What to expect of a resolution.
     pub mod resolution {
-        pub use ep_core::evidence::resolution::Expected;
+        pub use ep_core::evidence::resolution::ResolutionExpectations;
     }
 
     /// What to expect of a signoff.
@@ -101,7 +103,7 @@ pub mod policy {
     pub use ep_core::policy::{Decision, Finding, PolicyChanges};
 }
 
-/// The events of an agent's past run, to replay against a policy.
+/// The events of a past run, as `GetReplay` returns them.
 pub mod replay {
     pub use ep_core::gate::replay::{Framework, RunEvent, RunEventKind};
 }
@@ -125,7 +127,7 @@ pub mod request {
 /// Attestations of an agent's trust.
 pub mod trust {
     pub use ep_core::trust::{
-        Attestation, Band, ChainContinuity, ChainGrade, Rate, RuntimeDecision, Score,
+        Band, ChainContinuity, ChainGrade, Rate, RuntimeDecision, Score, TrustAttestation,
         TrustProvenance,
     };
 }

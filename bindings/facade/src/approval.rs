@@ -2,7 +2,7 @@
 //! so a server cannot show one action and get a signature for another.
 
 use ep_client::api::{
-    Address, ApprovalPage, Approve, GetChallenge, GetSheet, RejectByLink, Signed,
+    Address, ApprovalPage, Approve, GetChallenge, GetSheet, RejectByLink, SignedChallenge,
 };
 use ep_client::{Connection, InputError, Remark};
 use ep_core::base::base64url;
@@ -109,7 +109,7 @@ impl Approval {
                 Code::NotEligible.because("that passkey is not one of this person's")
             })?;
             let [authenticator_data, client_data_json, signature] = answer.map(base64url::encode);
-            let signed = Signed::new(
+            let signed = SignedChallenge::new(
                 prompt.draft.clone(),
                 prompt.challenge.issued_at,
                 key_id.clone(),

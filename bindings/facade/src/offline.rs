@@ -11,7 +11,7 @@ use ep_core::evidence::revocation::{self, Target};
 use ep_core::evidence::{execution, receipt};
 use ep_core::ledger::{Audit, Checkpoint};
 pub use ep_core::trust::sealed::SealReport;
-pub use ep_core::trust::{Evaluation, FileSummary};
+pub use ep_core::trust::{FileSummary, TrustEvaluation};
 use ep_core::{Digest, object};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -34,7 +34,7 @@ macro_rules! functions {
             DigestAction    => Digest;
             AuditLedger     => LedgerAudit;
             CheckTrust      => FileSummary;
-            EvaluateTrust   => Evaluation;
+            EvaluateTrust   => TrustEvaluation;
             PreviewAction   => Preview;
             RouteAction     => Routing;
             RunPrimitive    => Json;

@@ -3,10 +3,12 @@
 use ep_client::{Exact, InputError, Json, Timestamp};
 use ep_core::base::action::Parameters;
 use ep_core::base::keys::{Secret, SigningKey};
-use ep_core::consequence::{Figure, History, Inquiry, Map, Preview, Routing, TrustInputs};
+use ep_core::consequence::{Figure, History, Map, Preview, PreviewRequest, Routing, TrustInputs};
 use ep_core::trust::primitives::Primitive;
-use ep_core::trust::sealed::{SealReport, Signer, verify_authority, verify_receipts};
-use ep_core::trust::{Attestation, Attestations, Evaluation, FileSummary, Question, TrustFile};
+use ep_core::trust::sealed::{SealReport, TrustedSigner, verify_authority, verify_receipts};
+use ep_core::trust::{
+    Attestations, FileSummary, TrustAttestation, TrustEvaluation, TrustFile, TrustQuery,
+};
 use ep_core::{ActionName, Digest};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -46,8 +48,8 @@ pub struct EvaluateTrust {
 }
 
 impl EvaluateTrust {
-    pub(crate) fn run(self) -> Result<Evaluation, InputError> {
-        let question = Question {
+    pub(crate) fn run(self) -> Result<TrustEvaluation, InputError> {
+        let question = TrustQuery {
             subject: &self.subject,
             at: self.at.unwrap_or_else(now),
             issued_at: self.issued_at,
@@ -82,11 +84,11 @@ impl PreviewAction {
     fn read(&self) -> Result<(Map, Preview), InputError> {
         let map = Map::parse(&self.map).map_err(|error| error.within("map"))?;
         let params = self.params.as_ref().map(|Exact(args)| Parameters::plain(args));
-        let preview = map.preview(&Inquiry {
+        let preview = map.preview(&PreviewRequest {
             args: params.as_ref().map(Parameters::root),
             amount: self.amount,
             records: self.records,
-            ..Inquiry::of(&self.action)
+            ..PreviewRequest::of(&self.action)
         });
         Ok((map, preview))
     }
@@ -130,7 +132,7 @@ impl RouteAction {
                 now: at,
                 mapped_at: at,
                 file: file.as_ref(),
-                vouches: &Attestations::new(),
+                attestations: &Attestations::new(),
             },
             &History::new(),
         )
@@ -158,7 +160,7 @@ impl RunPrimitive {
 #[serde(deny_unknown_fields)]
 pub struct AttestTrust {
     /// The attestation to sign.
-    attestation: Attestation,
+    attestation: TrustAttestation,
     /// The issuer's secret key.
     secret_key: Secret,
 }
@@ -187,7 +189,8 @@ pub struct VerifySealed {
 
 impl VerifySealed {
     pub(crate) fn run(self) -> Result<SealReport, InputError> {
-        let pinned = self.keys.iter().map(|key| key.parse()).collect::<Result<Vec<Signer>, _>>()?;
+        let pinned =
+            self.keys.iter().map(|key| key.parse()).collect::<Result<Vec<TrustedSigner>, _>>()?;
         let at = self.at.unwrap_or_else(now);
         match (self.document.0.as_array(), self.execution) {
             (Some(chain), None) => Ok(verify_receipts(chain, &pinned, self.head, at)),

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use ep_authority::{Authority, random_secret};
 use ep_client::api::{
-    AddTerminalKey, ApplyPolicy, Approve, Get, GetChallenge, GetSheet, Reject, Signed,
+    AddTerminalKey, ApplyPolicy, Approve, Get, GetChallenge, GetSheet, Reject, SignedChallenge,
 };
 use ep_client::internal::{Attempt, Tags};
 use ep_client::{
@@ -73,7 +73,10 @@ impl Gate {
         let (signature, key_id) =
             (Signature::Software(self.key.sign(&challenge.digest.0)), self.key.public_key().id());
         self.operator
-            .call(Approve::new(link, Signed::new(draft, challenge.issued_at, key_id, signature)))
+            .call(Approve::new(
+                link,
+                SignedChallenge::new(draft, challenge.issued_at, key_id, signature),
+            ))
             .unwrap();
     }
 

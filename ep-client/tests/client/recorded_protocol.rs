@@ -194,11 +194,12 @@ fn every_recorded_binding_is_computed_again() {
         let payload =
             asked.payload.clone().map_or_else(|| Json::parse("{}").unwrap(), |payload| payload.0);
         let parties = asked.parties.iter().map(|party| (party.role, &party.entity_ref));
-        let hashed = (&payload, digest(&view.policy_hash.unwrap()));
+        let policy_hash = digest(&view.policy_hash.unwrap());
         let ours = Binding::new(
             &asked.subject(),
             parties,
-            hashed,
+            &payload,
+            policy_hash,
             digest(&recorded.nonce),
             recorded.expires_at,
         );

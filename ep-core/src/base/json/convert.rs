@@ -73,7 +73,7 @@ fn refuse_non_finite(value: &ciborium::Value) -> Result<(), InputError> {
     use ciborium::Value;
     match value {
         Value::Float(float) if !float.is_finite() => {
-            Err(InputError::new(format!("{float} has no JSON form")))
+            Err(InputError::new(format!("{float} has no JSON form")).with_kind(InputKind::Json))
         }
         Value::Array(items) => items.iter().enumerate().try_for_each(|(index, item)| {
             refuse_non_finite(item).map_err(|error| error.within(index))
