@@ -1,4 +1,4 @@
-//! `ep text` on files of 10 and of 100 MB: the whole command's time, and its peak memory. For Linux.
+//! Measures the time and peak memory of `ep text` on files of 10 and 100 MB. For Linux.
 
 mod common;
 
@@ -6,24 +6,32 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
-use common::{EP, Outcome, peak_kilobytes};
+use common::{BenchResult, EP, peak_kilobytes};
 
 const ROUNDS: usize = 3;
 const LINE: &str = "a line of a secret, which is about as long as most lines of text are\n";
 
-fn main() -> Outcome<()> {
+#[derive(Clone, Copy)]
+struct Run {
+    seconds: f64,
+    /// Peak memory divided by the size of the input file.
+    memory_ratio: f64,
+}
+
+fn main() -> BenchResult<()> {
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
-    // So that deriving a key, which takes the same for any size, does not flatter the ratio.
+    // Key derivation takes the same time for any size and so flatters the ratio. Also measure
+    // without it.
     for (costs, pbkdf) in [("default costs", "argon2"), ("no costs", "$argon2$m=8,p=1,t=1")] {
         for (shape, block_bytes) in [("one block", usize::MAX), ("blocks of 1 KB", 1000)] {
             let [small, large] = [10_000_000, 100_000_000]
-                .map(|bytes| measure(folder.path(), (bytes, block_bytes), pbkdf));
-            for (verb, ((then, _), (now, memory))) in
-                ["encrypt", "decrypt"].into_iter().zip(small?.into_iter().zip(large?))
-            {
-                let times = now / then;
+                .map(|bytes| measure(folder.path(), bytes, block_bytes, pbkdf));
+            let runs = small?.into_iter().zip(large?);
+            for (verb, (small, large)) in ["encrypt", "decrypt"].into_iter().zip(runs) {
+                let times = large.seconds / small.seconds;
                 println!(
-                    "{verb}, {shape}, {costs}: {then:.2} s and {now:.2} s, {times:.1} times (at most 12); {memory:.2} times its size in memory (at most 4)"
+                    "{verb}, {shape}, {costs}: {:.2} s and {:.2} s, {times:.1} times; {:.2} times its size in memory",
+                    small.seconds, large.seconds, large.memory_ratio
                 );
             }
         }
@@ -31,17 +39,14 @@ fn main() -> Outcome<()> {
     Ok(())
 }
 
-/// To encrypt, and to decrypt: the median seconds, and the peak memory over the size of the file that is read.
-fn measure(
-    folder: &Path,
-    (bytes, block_bytes): (usize, usize),
-    pbkdf: &str,
-) -> Outcome<[(f64, f64); 2]> {
+/// Returns the run with the median time, for encryption and for decryption.
+fn measure(folder: &Path, bytes: usize, block_bytes: usize, pbkdf: &str) -> BenchResult<[Run; 2]> {
     let block = format!(
         "// <( BEGIN W )>\n{}// <( END W )>\n",
         LINE.repeat(block_bytes.min(bytes) / LINE.len())
     );
-    let (path, text) = (folder.join("file"), block.repeat((bytes / block.len()).max(1)));
+    let path = folder.join("file");
+    let text = block.repeat((bytes / block.len()).max(1));
     std::fs::write(&path, &text)?;
     let mut runs = [Vec::new(), Vec::new()];
     for _ in 0..ROUNDS {
@@ -52,12 +57,15 @@ fn measure(
         return Err("the file did not come back".into());
     }
     Ok(runs.map(|mut runs| {
-        *runs.select_nth_unstable_by(ROUNDS / 2, |one, other| one.0.total_cmp(&other.0)).1
+        *runs
+            .select_nth_unstable_by(ROUNDS / 2, |one, other| one.seconds.total_cmp(&other.seconds))
+            .1
     }))
 }
 
-fn run(folder: &Path, args: &[&str]) -> Outcome<(f64, f64)> {
-    let (size, started) = (folder.join("file").metadata()?.len(), Instant::now());
+fn run(folder: &Path, args: &[&str]) -> BenchResult<Run> {
+    let size = folder.join("file").metadata()?.len();
+    let started = Instant::now();
     let mut command = Command::new(EP);
     command.args(["--json", "text"]).args(args).args(["file", "W", "--password-env", "PASSWORD"]);
     let mut child =
@@ -68,9 +76,9 @@ fn run(folder: &Path, args: &[&str]) -> Outcome<(f64, f64)> {
         std::thread::sleep(std::time::Duration::from_millis(1));
     }
     let seconds = started.elapsed().as_secs_f64();
-    let said: serde_json::Value = serde_json::from_slice(&child.wait_with_output()?.stdout)?;
-    match said.get("derivations").is_some_and(|count| count == 1) {
-        true => Ok((seconds, f64::from(peak_kib) * 1024.0 / size as f64)),
-        false => Err(format!("it did not derive the password exactly once: {said}").into()),
+    let reply: serde_json::Value = serde_json::from_slice(&child.wait_with_output()?.stdout)?;
+    if reply.get("derivations").is_none_or(|count| count != 1) {
+        return Err(format!("it did not derive the password exactly once: {reply}").into());
     }
+    Ok(Run { seconds, memory_ratio: f64::from(peak_kib) * 1024.0 / size as f64 })
 }

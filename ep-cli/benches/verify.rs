@@ -1,5 +1,4 @@
-//! Verification from JSON text: one receipt beside a bare `verify_strict`, `ep verify` beside
-//! `emilia-verify` on one core, and the memory of a long file beside a shorter one. For Linux.
+//! Times verification against `verify_strict` and `emilia-verify`, and its memory. For Linux.
 
 mod common;
 
@@ -9,7 +8,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
-use common::{EP, Outcome, median, output, peak_kilobytes, python};
+use common::{BenchResult, EP, median, output, peak_kilobytes, python};
 use ep_client::{Client, Evidence, Json, Pins};
 use ep_core::Digest;
 use ep_core::base::base64url;
@@ -20,7 +19,7 @@ use serde_json::json;
 const RECEIPTS: usize = 40_000;
 const ROUNDS: usize = 5;
 
-/// Prints the seconds that the loop took, so that Python's start-up is not held against it.
+/// Verifies a file with `emilia-verify`. It times its own loop, to leave out Python's start-up.
 const PEER: &str = "
 import emilia_verify, json, sys, time
 start = time.perf_counter()
@@ -34,7 +33,7 @@ struct Corpus {
     lines: Vec<String>,
 }
 
-fn main() -> Outcome<()> {
+fn main() -> BenchResult<()> {
     let folder = tempfile::tempdir()?;
     let python = python()?;
 
@@ -45,7 +44,8 @@ fn main() -> Outcome<()> {
         corpus.in_bulk(&folder.path().join("receipts.jsonl"), &python)?;
     }
     let [corpus, _] = &corpora;
-    let (short, long) = (corpus.peak_kilobytes(100_000)?, corpus.peak_kilobytes(1_000_000)?);
+    let short = corpus.peak_kilobytes(100_000)?;
+    let long = corpus.peak_kilobytes(1_000_000)?;
     println!(
         "peak memory: {short} kB for 100,000 lines, {long} kB for 1,000,000: {:.2}",
         long / short
@@ -53,11 +53,13 @@ fn main() -> Outcome<()> {
     Ok(())
 }
 
-/// Unanchored, with a payload of 673 bytes whose members are not in canonical order.
-fn plain() -> Outcome<Corpus> {
+/// Builds unanchored receipts, each with a 673-byte payload whose members are not in canonical
+/// order.
+fn plain() -> BenchResult<Corpus> {
     let issuer = SigningKey::new(&Secret::new([7; 32]));
-    let line = |n: usize| -> Outcome<String> {
-        let (action, policy) = (Digest::of(n.to_string()), Digest::of("policy"));
+    let line = |n: usize| -> BenchResult<String> {
+        let action = Digest::of(n.to_string());
+        let policy = Digest::of("policy");
         let payload = format!(
             r#"{{"receipt_id":"tr_{n:032}","protocol_version":"EP-CORE-v1.0","issuer":"ep:issuer:payments","created_at":"2026-01-31T09:30:00.000Z","expires_at":"2026-01-31T13:30:00.000Z","claim":{{"outcome":"allow","enforcement_mode":"enforce","action_type":"payments.refund","action_hash":"{action}","policy_hash":"{policy}","policy_id":"ep:policy","context":{{"payment_id":"p_{n:08}","amount":4000,"currency":"USD","risk_flags":["new_payee","late"]}}}},"authorization":{{"status":"consumed","signoff_required":false,"consumed_at":"2026-01-31T09:30:01.000Z"}}}}"#
         );
@@ -70,15 +72,16 @@ fn plain() -> Outcome<Corpus> {
     Ok(Corpus {
         name: "plain receipts",
         key: issuer.public_key(),
-        lines: (0..RECEIPTS).map(line).collect::<Outcome<_>>()?,
+        lines: (0..RECEIPTS).map(line).collect::<BenchResult<_>>()?,
     })
 }
 
-/// Each holds its whole action, and a path through a ledger of 120,000 entries.
-fn from_the_gate(home: &Path) -> Outcome<Corpus> {
+/// Builds receipts with a real gate. Each holds its whole action, and an inclusion proof in a
+/// ledger of 120,000 entries.
+fn from_the_gate(home: &Path) -> BenchResult<Corpus> {
     std::fs::write(home.join("policy.toml"), "[[rule]]\naction = '*'\ndecision = 'allow'")?;
     let ep = Client::builder().home(home).build()?;
-    let run = |n| -> Outcome<_> {
+    let run = |n| -> BenchResult<_> {
         let action = ep_client::Action::new(
             "payments.refund",
             &json!({ "payment_id": format!("p_{n}"), "amount": 40 }),
@@ -87,9 +90,9 @@ fn from_the_gate(home: &Path) -> Outcome<Corpus> {
         ep.consume(&id, &action)?.report(ep_client::Outcome::Succeeded, None)?;
         Ok(id)
     };
-    let ids = (0..RECEIPTS).map(run).collect::<Outcome<Vec<_>>>()?;
+    let ids = (0..RECEIPTS).map(run).collect::<BenchResult<Vec<_>>>()?;
     let lines =
-        ids.iter().map(|id| Ok(format!("{}\n", ep.receipt(id)?))).collect::<Outcome<_>>()?;
+        ids.iter().map(|id| Ok(format!("{}\n", ep.receipt(id)?))).collect::<BenchResult<_>>()?;
     Ok(Corpus {
         name: "the gate's anchored receipts",
         key: ep.pins()?.issuer_public_key.ok_or("no issuer")?,
@@ -98,14 +101,18 @@ fn from_the_gate(home: &Path) -> Outcome<Corpus> {
 }
 
 impl Corpus {
-    /// The two take turns in small batches, so that both meet the same machine.
-    fn one_at_a_time(&self) -> Outcome<()> {
-        let (pins, PublicKey::Ed25519(key)) = (Pins::issuer(self.key.clone()), &self.key) else {
+    /// Compares verifying one receipt with a bare `verify_strict`. They alternate in small batches,
+    /// so that both run under the same load.
+    fn one_at_a_time(&self) -> BenchResult<()> {
+        let pins = Pins::issuer(self.key.clone());
+        let PublicKey::Ed25519(key) = &self.key else {
             return Err("not Ed25519".into());
         };
-        let (mut bare, mut whole) = (Vec::new(), Vec::new());
+        let mut bare = Vec::new();
+        let mut whole = Vec::new();
         for batch in self.lines.chunks(100).take(101) {
-            let signed = batch.iter().map(|line| signed_part(line)).collect::<Outcome<Vec<_>>>()?;
+            let signed =
+                batch.iter().map(|line| signed_part(line)).collect::<BenchResult<Vec<_>>>()?;
             bare.push(seconds(|| {
                 signed.iter().try_for_each(|(message, signature)| {
                     Ok(key
@@ -122,15 +129,14 @@ impl Corpus {
                 })
             })?);
         }
-        let (bare, whole) = (median(bare) * 1e4, median(whole) * 1e4);
-        println!(
-            "  one receipt {whole:.1} µs, verify_strict {bare:.1} µs: {:.2} (target: at most 1.3)",
-            whole / bare
-        );
+        let bare = median(bare) * 1e4;
+        let whole = median(whole) * 1e4;
+        println!("  one receipt {whole:.1} µs, verify_strict {bare:.1} µs: {:.2}", whole / bare);
         Ok(())
     }
 
-    fn in_bulk(&self, file: &Path, python: &Path) -> Outcome<()> {
+    /// Compares `ep verify` with `emilia-verify` on one core, then times `ep verify` on all cores.
+    fn in_bulk(&self, file: &Path, python: &Path) -> BenchResult<()> {
         std::fs::write(file, self.lines.concat())?;
         let key = self.key.to_string();
         let on_one_core = |program: &Path| {
@@ -141,7 +147,9 @@ impl Corpus {
         let time_ep = |mut ep: Command| {
             seconds(|| output(ep.arg("verify").arg(file).args(["--key", &key])).map(drop))
         };
-        let (mut ours, mut theirs, mut all_cores) = (Vec::new(), Vec::new(), Vec::new());
+        let mut ours = Vec::new();
+        let mut theirs = Vec::new();
+        let mut all_cores = Vec::new();
         for _ in 0..ROUNDS {
             ours.push(time_ep(on_one_core(Path::new(EP)))?);
             theirs.push(
@@ -154,15 +162,15 @@ impl Corpus {
         let [ours, theirs, all_cores] =
             [ours, theirs, all_cores].map(|times| median(times) * 1e6 / RECEIPTS as f64);
         println!(
-            "  ep verify {ours:.1} µs, emilia-verify {theirs:.1} µs: {:.1} times as fast (target: at least 10)",
+            "  ep verify {ours:.1} µs, emilia-verify {theirs:.1} µs: {:.1} times as fast",
             theirs / ours
         );
         println!("  ep verify on all cores {all_cores:.1} µs");
         Ok(())
     }
 
-    /// The peak is read just before the input ends.
-    fn peak_kilobytes(&self, lines: usize) -> Outcome<f64> {
+    /// The peak memory of `ep verify` over `lines` lines, read just before its input ends.
+    fn peak_kilobytes(&self, lines: usize) -> BenchResult<f64> {
         let mut ep = Command::new(EP)
             .args(["verify", "-", "--key", &self.key.to_string()])
             .stdin(Stdio::piped())
@@ -176,11 +184,11 @@ impl Corpus {
             .try_for_each(|line| input.write_all(line.as_bytes()))?;
         let peak = peak_kilobytes(&ep)?;
         drop(input);
-        ep.wait()?.success().then_some(peak.into()).ok_or("ep verify failed".into())
+        if ep.wait()?.success() { Ok(peak.into()) } else { Err("ep verify failed".into()) }
     }
 }
 
-fn signed_part(line: &str) -> Outcome<(String, Ed25519Signature)> {
+fn signed_part(line: &str) -> BenchResult<(String, Ed25519Signature)> {
     let receipt = Json::parse(line)?;
     let signature = receipt
         .get("signature")
@@ -194,7 +202,7 @@ fn signed_part(line: &str) -> Outcome<(String, Ed25519Signature)> {
     ))
 }
 
-fn seconds(work: impl FnOnce() -> Outcome<()>) -> Outcome<f64> {
+fn seconds(work: impl FnOnce() -> BenchResult<()>) -> BenchResult<f64> {
     let start = Instant::now();
     work().map(|()| start.elapsed().as_secs_f64())
 }
