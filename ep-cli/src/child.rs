@@ -1,19 +1,19 @@
-//! Running a guarded command as if nothing stood in between.
+//! Runs a guarded command as a child process, sharing this process's streams and signals.
 
 use std::io;
 use std::process::{Command, ExitStatus};
 
-/// Why there is no exit status.
-pub(crate) enum Mishap {
-    /// Nothing ran.
+/// The reason why a child process gave no exit status.
+pub(crate) enum RunError {
+    /// The process could not be started.
     NotStarted(io::Error),
-    /// It started, and was lost track of.
-    Lost(io::Error),
+    /// The process started, but waiting for it failed.
+    WaitFailed(io::Error),
 }
 
 /// Runs `command` on this process's own streams, and passes on the signals sent to this process.
 #[cfg(unix)]
-pub(crate) fn run(command: &mut Command) -> Result<ExitStatus, Mishap> {
+pub(crate) fn run(command: &mut Command) -> Result<ExitStatus, RunError> {
     use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
     use signal_hook::iterator::SignalsInfo;
     use signal_hook::iterator::exfiltrator::WithOrigin;
@@ -23,11 +23,11 @@ pub(crate) fn run(command: &mut Command) -> Result<ExitStatus, Mishap> {
         .into_iter()
         .filter(|signal| !unix::is_ignored(*signal));
     let mut signals =
-        SignalsInfo::<WithOrigin>::new(relayed.chain([SIGCHLD])).map_err(Mishap::NotStarted)?;
+        SignalsInfo::<WithOrigin>::new(relayed.chain([SIGCHLD])).map_err(RunError::NotStarted)?;
     unix::inherit_streams();
-    let mut child = command.spawn().map_err(Mishap::NotStarted)?;
+    let mut child = command.spawn().map_err(RunError::NotStarted)?;
     loop {
-        if let Some(status) = child.try_wait().map_err(Mishap::Lost)? {
+        if let Some(status) = child.try_wait().map_err(RunError::WaitFailed)? {
             return Ok(status);
         }
         for origin in signals.wait() {
@@ -41,10 +41,11 @@ pub(crate) fn run(command: &mut Command) -> Result<ExitStatus, Mishap> {
     }
 }
 
-/// The console gives Ctrl-C to both processes. If it ends this one, the lease lapses.
+/// Runs `command`. The console sends Ctrl-C to both processes. If that ends this one, the run's
+/// lease expires.
 #[cfg(not(unix))]
-pub(crate) fn run(command: &mut Command) -> Result<ExitStatus, Mishap> {
-    command.spawn().map_err(Mishap::NotStarted)?.wait().map_err(Mishap::Lost)
+pub(crate) fn run(command: &mut Command) -> Result<ExitStatus, RunError> {
+    command.spawn().map_err(RunError::NotStarted)?.wait().map_err(RunError::WaitFailed)
 }
 
 #[cfg(unix)]
@@ -65,7 +66,8 @@ mod unix {
         }
     }
 
-    /// Node, which can be this command's host, marks the standard streams to be closed for a child.
+    /// Lets a child inherit stdin, stdout and stderr. Node, which can host `ep`, marks them
+    /// close-on-exec.
     pub(super) fn inherit_streams() {
         for stream in 0..=2 {
             // SAFETY: `fcntl` with `F_SETFD` touches no memory.
@@ -73,7 +75,8 @@ mod unix {
         }
     }
 
-    /// `child` has not been reaped, so its process id is still its own.
+    /// Sends `signal` to `child`. It has not been reaped, so its process id cannot have been
+    /// reused.
     pub(super) fn send(signal: libc::c_int, child: &Child) {
         // SAFETY: `kill` touches no memory.
         unsafe { libc::kill(child.id().cast_signed(), signal) };

@@ -1,4 +1,4 @@
-//! What the command says of requests and delegations.
+//! Formats requests, delegations, durations and counts for the terminal.
 
 use std::time::Duration;
 
@@ -7,7 +7,7 @@ use ep_core::delegation::DelegationView;
 use ep_core::gate::RequestView;
 pub(crate) use ep_display::request::{Facts, action, request, word};
 
-/// A delegation, and what is left of it.
+/// Describes a delegation and its remaining allowance.
 pub(crate) fn delegation(delegation: &DelegationView) -> String {
     let mut facts = Facts::default();
     facts.add("Left", delegation.left());
@@ -20,10 +20,11 @@ pub(crate) fn delegation(delegation: &DelegationView) -> String {
     format!("{}  {}, held by {}\n{facts}", delegation.id, delegation.status, delegation.agent)
 }
 
-/// Who is awaited, and how to reach them.
+/// Says whose signature a pending request needs, and gives the link to its approval page.
 pub(crate) fn waiting(request: &RequestView) -> String {
     let reason = request.refusal.as_ref().map_or("", |refusal| &refusal.reason);
-    let (id, url) = (&request.id, request.url.as_deref().unwrap_or_default());
+    let id = &request.id;
+    let url = request.url.as_deref().unwrap_or_default();
     let hint = if request.is_local() {
         format!(" If it does not load, `ep approve {id}` serves it.")
     } else {
@@ -53,7 +54,7 @@ pub(crate) fn duration(time: Duration) -> String {
     }
 }
 
-/// "1 rule", "2 rules".
+/// Formats a number with its noun, as in "1 rule" or "2 rules".
 pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -1,4 +1,4 @@
-//! The gate that the environment names, with the rights of whoever runs this command.
+//! Opens the gate that the environment selects, with the permissions of the command's user.
 
 use std::ops::Deref;
 use std::path::Path;
@@ -7,18 +7,19 @@ use std::time::Duration;
 use ep_authority::Authority;
 use ep_authority::pages::Host;
 use ep_client::internal::{Deadline, Wait, client_on};
-use ep_client::{Builder, Client, Connection, Location};
+use ep_client::{Client, Connection, Location};
 use ep_core::api::{ApprovalPage, Get, GetOverview, GetSheet};
 use ep_core::gate::{RequestView, Status};
 use ep_core::{Code, RequestId};
 
-use crate::output::{Failure, tell};
+use crate::output::{Failure, print_stderr};
 
 pub(crate) const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
+/// A connection to the gate: as the operator if it is embedded, otherwise with the API key.
 pub(crate) struct Gate {
     connection: Connection,
-    /// Absent if the gate is behind a server.
+    /// `None` if the gate is remote.
     embedded: Option<Authority>,
 }
 
@@ -37,14 +38,16 @@ impl Deref for Gate {
 }
 
 impl Gate {
-    /// If its home is a restored backup, the person is told what that may have forgotten.
+    /// Opens the gate, and prints a warning if it was restored from a backup.
     pub(crate) fn open() -> Result<Self, Failure> {
         let gate = Self::open_quietly()?;
-        gate.embedded.iter().try_for_each(warn_if_restored)?;
+        if let Some(authority) = &gate.embedded {
+            warn_if_restored(authority)?;
+        }
         Ok(gate)
     }
 
-    /// For a command whose own answer has that warning.
+    /// Opens the gate without that warning, for a command whose own output includes it.
     pub(crate) fn open_quietly() -> Result<Self, Failure> {
         match Location::from_environment()? {
             Location::Home(home) => Ok(Self::from(open_home(&home)?)),
@@ -57,8 +60,8 @@ impl Gate {
         }
     }
 
-    /// The same, unless that would make a new home.
-    pub(crate) fn open_if_there() -> Result<Option<Self>, Failure> {
+    /// Like [`Gate::open`], but returns `None` instead of creating a new home.
+    pub(crate) fn open_if_exists() -> Result<Option<Self>, Failure> {
         match Location::from_environment() {
             Ok(Location::Home(home)) if home.exists() || database().is_some() => {
                 Self::open().map(Some)
@@ -68,7 +71,7 @@ impl Gate {
         }
     }
 
-    /// The gate of the home, for a command that needs its store and must not make one.
+    /// Opens the embedded gate, for a command that needs the store itself. Fails if there is none.
     pub(crate) fn existing_authority() -> Result<Authority, Failure> {
         match Location::from_environment()? {
             Location::Home(home) if Authority::exists(&home) || database().is_some() => {
@@ -84,17 +87,17 @@ impl Gate {
         }
     }
 
-    /// Whether the pages are for this command to serve, and not for `ep serve`.
+    /// Whether this command must serve the approval pages, because `ep serve` does not.
     pub(crate) fn needs_host(&self) -> Result<bool, Failure> {
         Ok(self.embedded.as_ref().map_or(Ok(false), Host::is_needed)?)
     }
 
-    /// Keeps the pages served for as long as the result lives.
+    /// Serves an embedded gate's approval pages until the result is dropped.
     pub(crate) fn serve_pages(&self) -> Result<Option<Host>, Failure> {
         let Some(authority) = &self.embedded else { return Ok(None) };
         let host = Host::start(authority)?;
         if Host::is_stuck(authority)? {
-            tell(
+            print_stderr(
                 "ep: another process has the pages but does not answer, so links will hang. \
                  If you suspended it with Ctrl-Z, resume it with `bg`, or end it.",
             );
@@ -102,8 +105,8 @@ impl Gate {
         Ok(Some(host))
     }
 
-    /// What an approver of a pending request is shown.
-    pub(crate) fn sheet(&self, id: &RequestId) -> Result<ApprovalPage, Failure> {
+    /// Fetches the content of a pending request's approval page.
+    pub(crate) fn approval_page(&self, id: &RequestId) -> Result<ApprovalPage, Failure> {
         let request = self.call(Get::new(id.clone()))?;
         match (request.status, request.link()) {
             (Status::Pending, Some(link)) => Ok(self.call(GetSheet::new(link))?),
@@ -117,25 +120,28 @@ impl Gate {
         }
     }
 
-    /// Returns `request` once it is no longer pending.
-    pub(crate) fn decided(&self, request: RequestView) -> Result<RequestView, Failure> {
+    /// Waits until `request` leaves the pending status, and returns its new state.
+    pub(crate) fn wait_for_decision(&self, request: RequestView) -> Result<RequestView, Failure> {
         let client = client_on(self.connection.clone());
         Ok(Wait::until(request, Deadline::NEVER).finish(&client)?)
     }
 }
 
-/// The same gate, with the rights of `agent`.
+/// Returns a client for the same gate, with only the permissions of `agent`.
 pub(crate) fn client(agent: Option<String>) -> Result<Client, ep_client::Error> {
     if let (Some(url), Location::Home(home)) = (database(), Location::from_environment()?) {
-        // The home then knows the database, and the client finds it there.
+        // This saves the database's URL in the home, where the client finds it.
         Authority::open_on(home, &url)?;
     }
-    agent.into_iter().fold(Client::builder(), Builder::agent).build()
+    match agent {
+        Some(agent) => Client::builder().agent(agent).build(),
+        None => Client::builder().build(),
+    }
 }
 
 pub(crate) fn warn_if_restored(authority: &Authority) -> Result<(), Failure> {
     if let Some(backup) = authority.operator().call(GetOverview::new())?.restored {
-        tell(format_args!("ep: the gate is frozen. {}", backup.warning()));
+        print_stderr(format_args!("ep: the gate is frozen. {}", backup.warning()));
     }
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! Files and arguments that people give. Each error names where it came from.
+//! Reads input files and parses argument values. Each error names the file or argument.
 
 use std::fs::File;
 use std::io::{self, BufRead as _, BufReader, Read};
@@ -12,7 +12,7 @@ use ep_core::{InputError, Json};
 /// The most bytes in one document, or one line of JSON Lines.
 const MAX_DOCUMENT_BYTES: usize = Evidence::MAX_BYTES;
 
-/// What the text of `path` reads as. `-` is standard input.
+/// Reads the file at `path`, or standard input for `-`, and parses its text with `reader`.
 pub(crate) fn parse<T>(
     path: &Path,
     reader: impl FnOnce(&str) -> Result<T, InputError>,
@@ -20,7 +20,7 @@ pub(crate) fn parse<T>(
     parse_up_to(path, MAX_DOCUMENT_BYTES, reader)
 }
 
-/// The same, for a file that may have `limit` bytes.
+/// Like [`parse`], with a size limit of `limit` bytes.
 pub(crate) fn parse_up_to<T>(
     path: &Path,
     limit: usize,
@@ -32,7 +32,7 @@ pub(crate) fn parse_up_to<T>(
         .map_err(|error| error.within(path.display()))
 }
 
-/// The lines of `path` that are not blank, each with its number. One is in memory at a time.
+/// Streams the non-blank lines of `path`, each with its line number.
 pub(crate) fn lines(
     path: &Path,
 ) -> Result<impl Iterator<Item = Result<(usize, String), InputError>>, InputError> {
@@ -56,12 +56,12 @@ pub(crate) fn lines(
         .filter(|line| !matches!(line, Ok((_, text)) if text.trim().is_empty())))
 }
 
-/// The value of `--params`: JSON, or `@` and the name of a file of it.
+/// Parses `--params` with [`json`]. The default is an empty object.
 pub(crate) fn params(given: Option<&str>) -> Result<Json, InputError> {
     json("--params", given.unwrap_or("{}"))
 }
 
-/// The same, for the argument `name`.
+/// Parses the value of the argument `name`, which is JSON or `@FILE`.
 pub(crate) fn json(name: &str, given: &str) -> Result<Json, InputError> {
     match given.strip_prefix('@') {
         Some(path) => parse(Path::new(path), Json::parse),
@@ -69,7 +69,7 @@ pub(crate) fn json(name: &str, given: &str) -> Result<Json, InputError> {
     }
 }
 
-/// A day counts as 24 hours.
+/// Parses a duration such as `7d` or `10m`. A day counts as 24 hours.
 pub(crate) fn duration(text: &str) -> Result<Duration, &'static str> {
     let days_are_24_hours = jiff::SpanRelativeTo::days_are_24_hours();
     let parsed = text.parse::<jiff::Span>().and_then(|span| span.to_duration(days_are_24_hours));

@@ -1,11 +1,11 @@
-//! The `ep` command: arguments in, text out. It is a library so that the packages can ship it.
+//! Parses and dispatches the `ep` command. The Python and Node packages embed this library.
 
 mod child;
-mod command;
 mod commands;
 mod describe;
 mod files;
 mod gate;
+mod guarded_command;
 mod input;
 mod output;
 mod terminal;
@@ -21,7 +21,7 @@ use crate::commands::{
     approve, approver, backup, control, delegate, demo, key, log, map, mcp, notify, policy,
     protect, registry, replay, requests, serve, text, trust, verify,
 };
-use crate::output::{Answer, Exit, Failure, Output};
+use crate::output::{CommandResult, Exit, Failure, Output};
 
 /// Stands between an agent and an action that cannot be undone.
 ///
@@ -44,14 +44,14 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Run the whole flow, for real, in a throw-away home
+    /// Run the whole flow on a real gate, with temporary data
     Demo(demo::Args),
-    /// Run a command only if the gate lets it
+    /// Run a command only if the gate allows it
     Protect(protect::Args),
-    /// Stand before an MCP server, so that each of its tool calls passes the gate
-    Proxy(Box<mcp::Proxy>),
+    /// Guard an MCP server, so that each of its tool calls goes through the gate
+    Proxy(Box<mcp::ProxyArgs>),
     /// Offer the gate and the registry to a model, as an MCP server
-    Mcp(mcp::Serve),
+    Mcp(mcp::McpArgs),
     /// Enrol, list and revoke the people who sign
     #[command(subcommand)]
     Approver(approver::Command),
@@ -59,67 +59,67 @@ enum Command {
     Pending,
     /// Serve the approvers' pages, or sign one request
     Approve(approve::Args),
-    /// Sign once for a bounded stretch of work; list and revoke such grants
+    /// Approve many actions with one signature, within limits; list and revoke delegations
     Delegate(Box<delegate::Args>),
-    /// Say no to a request; the agent gets that answer until the request would have expired
-    Reject(control::Reject),
+    /// Reject a request; the agent gets that answer until the request would have expired
+    Reject(control::RejectArgs),
     /// Withdraw a request; the agent may ask again
-    Cancel(requests::One),
-    /// Settle a run that failed or whose outcome is unknown
-    Resolve(control::Resolve),
+    Cancel(requests::RequestArg),
+    /// Record the real outcome of a run that failed or whose outcome is unknown
+    Resolve(control::ResolveArgs),
     /// Say whether the gate is frozen, and whether it was restored from a backup
     Status,
     /// End every open request and deny new ones
-    Freeze(control::Freeze),
+    Freeze(control::FreezeArgs),
     /// End a freeze
-    Unfreeze(terminal::Recover),
+    Unfreeze(terminal::RecoverArgs),
     /// List every request, or export, audit and erase from the ledger
     Log(log::Args),
-    /// Tell what happened to a request, why, and what to do next
-    Explain(replay::Explain),
+    /// Explain what happened to a request, why, and what to do next
+    Explain(replay::ExplainArgs),
     /// List the events of a request or a run, from the ledger
     Replay(replay::Args),
-    /// Record a framework's events beside the gate's decisions
-    Observe(replay::Observing),
+    /// Record an agent framework's events alongside the gate's decisions
+    Observe(replay::ObserveArgs),
     /// Print a request's receipt, or its signed refusal
-    Receipt(requests::Receipt),
+    Receipt(requests::ReceiptArgs),
     /// Print the public keys that verify this gate's evidence
     Pins,
-    /// Check evidence offline, under keys that you pin
+    /// Verify evidence offline, with public keys that you trust
     Verify(Box<verify::Args>),
-    /// Draft, check, try out and apply a policy
+    /// Draft, check, test and apply a policy
     #[command(subcommand)]
     Policy(policy::Command),
-    /// Find what a project's agents can break, and guard that
+    /// Find a project's agents and tools and what they can break, and guard them
     #[command(subcommand)]
     Map(Box<map::Command>),
-    /// Check, evaluate and attest trust that decays
+    /// Check, evaluate and attest agents' trust, which decays over time
     #[command(subcommand)]
     Trust(trust::Command),
     /// Encrypt, store and sign the marked parts of text files
     #[command(subcommand)]
     Text(text::Command),
-    /// Ask whether a counterparty or a plugin can be trusted; rate, dispute and rule
+    /// Check and rate counterparties and software, and settle disputes
     Registry(Box<registry::Args>),
     /// Serve the HTTP API and the approvers' pages, for a team
     Serve(serve::Args),
-    /// Make, list, rotate and revoke keys
+    /// Create, list, rotate and revoke API keys; rotate the gate's signing keys
     #[command(subcommand)]
     Key(key::Command),
-    /// Choose who is told of a request that needs people
+    /// Manage notifications of requests that need approval
     #[command(subcommand)]
     Notify(notify::Command),
-    /// Copy the gate into a folder, while it runs. Put back, the copy opens frozen
+    /// Back up the gate to a folder while it runs. A restored gate starts frozen
     Backup(backup::Args),
-    /// Move this home's gate, with all its history, to PostgreSQL
-    Migrate(serve::Migrate),
+    /// Move the gate in EP_HOME, with all its history, to PostgreSQL
+    Migrate(serve::MigrateArgs),
 }
 
 /// Runs the command with `args`, which leave out the program's name, and gives its exit status.
 pub fn main(args: Vec<OsString>) -> u8 {
     let Cli { json, command } = match Cli::try_parse_from(["ep".into()].iter().chain(&args)) {
         Ok(cli) => cli,
-        Err(error) if error.use_stderr() && wants_a_trust_code(&args) => {
+        Err(error) if error.use_stderr() && expects_trust_error_codes(&args) => {
             let error = TrustErrorCode::InvalidArgument.because(error.render());
             return trust::fail(&error, Output { json: asks_for_json(&args) }) as u8;
         }
@@ -132,29 +132,28 @@ pub fn main(args: Vec<OsString>) -> u8 {
             return exit as u8;
         }
     };
-    // Their standard output is the protocol's, so a failure goes to the other.
-    let out = Output {
-        json: json
-            && !matches!(
-                command,
-                Command::Proxy(_) | Command::Mcp(_) | Command::Text(text::Command::Mcp { .. })
-            ),
-    };
+    // These commands use stdout for MCP messages, so their errors go to stderr even under `--json`.
+    let serves_mcp = matches!(
+        command,
+        Command::Proxy(_) | Command::Mcp(_) | Command::Text(text::Command::Mcp { .. })
+    );
+    let out = Output { json: json && !serves_mcp };
     run(command, out).unwrap_or_else(|failure| out.fail(&failure)) as u8
 }
 
-/// For a command line that cannot be parsed.
+/// Whether `--json` is among the arguments. Used when the command line cannot be parsed.
 fn asks_for_json(args: &[OsString]) -> bool {
     args.iter().take_while(|word| *word != "--").any(|word| word == "--json")
 }
 
-/// A program that runs `ep trust` reads the protocol's own codes.
-fn wants_a_trust_code(args: &[OsString]) -> bool {
+/// Whether a program, not a person, is running `ep trust`. It expects the error codes of the Trust
+/// Transfer Protocol (TTP), even for a usage error.
+fn expects_trust_error_codes(args: &[OsString]) -> bool {
     !std::io::stderr().is_terminal()
         && args.iter().find(|word| *word != "--json").is_some_and(|word| word == "trust")
 }
 
-fn run(command: Command, out: Output) -> Answer {
+fn run(command: Command, out: Output) -> CommandResult {
     match command {
         Command::Demo(args) => demo::run(&args, out),
         Command::Protect(args) => protect::run(args, out),

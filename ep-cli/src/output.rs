@@ -1,4 +1,4 @@
-//! Printing, and the exit status.
+//! Prints results and errors as text or JSON, and defines the exit statuses.
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal as _, Write as _};
@@ -7,9 +7,10 @@ use ep_core::base::visible::{Escaped, harmless_json};
 use ep_core::{Code, InputError, RequestId};
 use serde::Serialize;
 
-/// What a command ends with.
-pub(crate) type Answer = Result<Exit, Failure>;
+/// The result of a command: an exit status, or an error to print.
+pub(crate) type CommandResult = Result<Exit, Failure>;
 
+/// The process's exit status.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Exit {
     Yes = 0,
@@ -20,11 +21,12 @@ pub(crate) enum Exit {
 }
 
 impl Exit {
-    pub(crate) fn yes_if(holds: bool) -> Self {
-        if holds { Self::Yes } else { Self::No }
+    pub(crate) fn yes_if(condition: bool) -> Self {
+        if condition { Self::Yes } else { Self::No }
     }
 }
 
+/// An error that ends a command. Under `--json` it is printed as an object.
 #[derive(Debug, Serialize)]
 pub(crate) struct Failure {
     #[serde(skip)]
@@ -36,8 +38,8 @@ pub(crate) struct Failure {
 }
 
 impl Failure {
-    /// The reader has all that it wants, as with `ep log | head`, so nothing more is said.
-    const READER_LEFT: &str = "broken_pipe";
+    /// The code for a closed stdout, as in `ep log | head`. This error is never printed.
+    const BROKEN_PIPE: &str = "broken_pipe";
 
     pub(crate) fn new(code: &str, message: impl Display) -> Self {
         Self { exit: Exit::No, code: code.to_owned(), message: message.to_string(), id: None }
@@ -69,24 +71,25 @@ impl<E: Into<ep_client::Error>> From<E> for Failure {
     }
 }
 
-/// Everything that is printed passes through here, and so cannot move the cursor or hide text.
+/// Prints a command's output. Control and invisible characters are escaped, so that untrusted text
+/// cannot move the cursor or hide other text.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Output {
     pub(crate) json: bool,
 }
 
 impl Output {
-    /// The command's result: `value` under `--json`, otherwise `text`.
+    /// Prints the command's result: `value` under `--json`, otherwise `text`.
     pub(crate) fn result(self, value: &impl Serialize, text: impl Display) -> Result<(), Failure> {
-        if self.json { print(&to_json(value)?) } else { print(&harmless(text)) }
+        if self.json { print(&to_json(value)?) } else { print(&escape_lines(text)) }
     }
 
-    /// A result with no JSON counterpart, such as a heading.
+    /// Prints text that has no JSON counterpart, such as a heading. Prints nothing under `--json`.
     pub(crate) fn text(self, text: impl Display) -> Result<(), Failure> {
-        if self.json { Ok(()) } else { print(&harmless(text)) }
+        if self.json { Ok(()) } else { print(&escape_lines(text)) }
     }
 
-    /// JSON whatever the mode: indented for a terminal, otherwise on one line.
+    /// Prints JSON with or without `--json`: indented on a terminal, otherwise on one line.
     pub(crate) fn document(self, value: &impl Serialize) -> Result<(), Failure> {
         if !io::stdout().is_terminal() {
             return print(&to_json(value)?);
@@ -94,47 +97,51 @@ impl Output {
         print(&harmless_json(&serde_json::to_string_pretty(value).map_err(Failure::usage)?))
     }
 
-    /// A file's text: byte for byte, unless a terminal would act on it.
+    /// Prints a file's text. It is escaped on a terminal, and otherwise copied byte for byte.
     pub(crate) fn file(self, text: &str) -> Result<(), Failure> {
         if io::stdout().is_terminal() {
-            return print(&harmless(text.replace("\r\n", "\n").replace('\t', "    ")));
+            return print(&escape_lines(text.replace("\r\n", "\n").replace('\t', "    ")));
         }
         io::stdout().write_all(text.as_bytes()).map_err(unwritable)
     }
 
-    /// JSON text that is already written.
+    /// Prints a line of JSON that is already serialized.
     pub(crate) fn json_line(self, line: &str) -> Result<(), Failure> {
         print(&harmless_json(line))
     }
 
-    /// Words for the person, on stderr. They are left out under `--json`.
+    /// Prints a message for a person on stderr. Prints nothing under `--json`.
     pub(crate) fn note(self, text: impl Display) {
         if !self.json {
-            tell(text);
+            print_stderr(text);
         }
     }
 
     /// [`Output::result`] on stderr, for when stdout belongs to a guarded command.
-    pub(crate) fn aside(self, value: &impl Serialize, text: impl Display) {
-        match self.json.then(|| to_json(value)) {
-            Some(Ok(json)) => tell(json),
-            _ => tell(text),
+    pub(crate) fn result_on_stderr(self, value: &impl Serialize, text: impl Display) {
+        if self.json
+            && let Ok(json) = to_json(value)
+        {
+            print_stderr(json);
+        } else {
+            print_stderr(text);
         }
     }
 
+    /// Prints `failure`, as JSON on stdout or as text on stderr, and returns its exit status.
     pub(crate) fn fail(self, failure: &Failure) -> Exit {
         let printed = self.json && to_json(failure).and_then(|json| print(&json)).is_ok();
-        if !printed && failure.code != Failure::READER_LEFT {
+        if !printed && failure.code != Failure::BROKEN_PIPE {
             let id = failure.id.as_ref().map(|id| format!(" (request {id})")).unwrap_or_default();
-            tell(format_args!("ep: {}: {}{id}", failure.code, Escaped(&failure.message)));
+            print_stderr(format_args!("ep: {}: {}{id}", failure.code, Escaped(&failure.message)));
         }
         failure.exit
     }
 }
 
-/// Prints to stderr in either mode. If that is closed, there is nobody left to tell.
-pub(crate) fn tell(text: impl Display) {
-    let _ = writeln!(io::stderr(), "{}", harmless(text));
+/// Prints to stderr, with or without `--json`. A write error is ignored, as it cannot be reported.
+pub(crate) fn print_stderr(text: impl Display) {
+    let _ = writeln!(io::stderr(), "{}", escape_lines(text));
 }
 
 fn print(text: &str) -> Result<(), Failure> {
@@ -143,12 +150,12 @@ fn print(text: &str) -> Result<(), Failure> {
 
 fn unwritable(error: io::Error) -> Failure {
     match error.kind() {
-        io::ErrorKind::BrokenPipe => Failure::new(Failure::READER_LEFT, error),
+        io::ErrorKind::BrokenPipe => Failure::new(Failure::BROKEN_PIPE, error),
         _ => Failure::usage(format_args!("cannot write the output: {error}")),
     }
 }
 
-fn harmless(text: impl Display) -> String {
+fn escape_lines(text: impl Display) -> String {
     Vec::from_iter(text.to_string().trim_end().split('\n').map(|line| Escaped(line).to_string()))
         .join("\n")
 }

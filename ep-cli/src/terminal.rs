@@ -1,26 +1,27 @@
-//! What needs a person at the keyboard. None of it can be given by a pipe, a flag or a variable.
+//! Prompts for confirmations and secrets, which only a person at a terminal can give.
 
 use std::io::{self, IsTerminal as _};
 
 use zeroize::Zeroizing;
 
-use crate::output::{Failure, tell};
+use crate::output::{Failure, print_stderr};
 
-/// The option of every command that otherwise needs an approver's signoff.
+/// The `--recover` option, shared by the commands that otherwise need an approver's signoff.
 #[derive(clap::Args)]
-pub(crate) struct Recover {
-    /// Go ahead without a signoff, because no approver can sign. Needs a terminal, and is logged
+pub(crate) struct RecoverArgs {
+    /// Skip the signoff, when no approver can sign. Needs a terminal, and is recorded in the ledger
     #[arg(long)]
     recover: bool,
 }
 
-impl Recover {
+impl RecoverArgs {
+    /// Whether `--recover` was given. If so, the person must confirm it, or this fails.
     pub(crate) fn confirmed(&self) -> Result<bool, Failure> {
         if !self.recover {
             return Ok(false);
         }
         require("--recover")?;
-        tell(
+        print_stderr(
             "This skips the approvers, and the ledger will say so for good.\nType \"recover\" to go on:",
         );
         let mut answer = String::new();

@@ -1,4 +1,4 @@
-//! An approver's Ed25519 key in a file, locked by Argon2id and XChaCha20-Poly1305.
+//! An approver's Ed25519 key file, encrypted with Argon2id and XChaCha20-Poly1305.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -18,16 +18,16 @@ use crate::output::Failure;
 
 pub(crate) const MIN_PASSPHRASE_CHARS: usize = 8;
 
-/// The second choice of RFC 9106. Other costs would be another [`Format`].
+/// Argon2id costs: RFC 9106's second recommended option. Changing them needs a new [`Format`].
 const MEMORY_KIB: u32 = 64 << 10;
 const PASSES: u32 = 3;
 const LANES: u32 = 4;
 
 #[derive(Serialize, Deserialize)]
-struct KeyFile {
+struct TerminalKeyFile {
     #[serde(rename = "@version")]
     format: Format,
-    /// New for each file, so each cipher key is used once and the nonce can be fixed.
+    /// Random for each file, so each cipher key is used once and the nonce can be fixed.
     salt: String,
     locked_seed: String,
 }
@@ -42,18 +42,20 @@ pub(crate) fn path(home: &Path, key_id: &str) -> PathBuf {
     home.join("terminal-keys").join(format!("{key_id}.json"))
 }
 
-/// Makes a key and stores it, locked, in `home`.
+/// Generates a key and stores it in `home`, encrypted with `passphrase`.
 pub(crate) fn create(home: &Path, passphrase: &str) -> Result<PublicKey, Failure> {
-    let (seed, salt) = (random_secret()?, base64url::encode(random_secret()?.expose()));
+    let seed = random_secret()?;
+    let salt = base64url::encode(random_secret()?.expose());
     let locked = cipher(passphrase, &salt)?.encrypt(&XNonce::default(), seed.expose().as_slice());
-    let file = KeyFile {
+    let file = TerminalKeyFile {
         format: Format::V1,
         salt,
         locked_seed: base64url::encode(locked.map_err(Failure::usage)?),
     };
 
     let public_key = SigningKey::new(&seed).public_key();
-    let (path, text) = (path(home, &public_key.id()), Json::from_serialize(&file)?.to_string());
+    let path = path(home, &public_key.id());
+    let text = Json::from_serialize(&file)?.to_string();
     let written = path
         .parent()
         .map_or(Ok(()), fs::create_dir_all)
@@ -63,7 +65,8 @@ pub(crate) fn create(home: &Path, passphrase: &str) -> Result<PublicKey, Failure
 }
 
 pub(crate) fn unlock(home: &Path, key_id: &str, passphrase: &str) -> Result<SigningKey, Failure> {
-    let file: KeyFile = input::parse(&path(home, key_id), |text| Json::parse(text)?.to_typed())?;
+    let file: TerminalKeyFile =
+        input::parse(&path(home, key_id), |text| Json::parse(text)?.to_typed())?;
     let locked = base64url::decode(&file.locked_seed).unwrap_or_default();
     let seed = cipher(passphrase, &file.salt)?
         .decrypt(&XNonce::default(), locked.as_slice())

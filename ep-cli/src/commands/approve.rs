@@ -1,3 +1,5 @@
+//! `ep approve`: signs a request with a terminal key, or serves the approval pages.
+
 use ep_core::api::{ApprovalPage, Approve, Get, GetChallenge, GetInbox, Signed};
 use ep_core::base::keys::KeyClass;
 use ep_core::evidence::signature::Signature;
@@ -7,18 +9,18 @@ use serde_json::json;
 
 use super::requests;
 use crate::gate::Gate;
-use crate::output::{Answer, Exit, Failure, Output, tell};
+use crate::output::{CommandResult, Exit, Failure, Output, print_stderr};
 use crate::{describe, terminal, terminal_key};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// The request to sign: with a terminal key if one may, otherwise on its page. Without an id,
-    /// the inbox is served until you stop it
+    /// The request to sign: with a terminal key if an eligible one is here, otherwise on its page.
+    /// Without an id, serves the inbox until you stop it
     id: Option<RequestId>,
     /// Sign with this person's terminal key
     #[arg(long = "as", value_name = "APPROVER", requires = "id")]
     approver: Option<ApproverId>,
-    /// Words for the agent, when signing with a terminal key
+    /// A comment for the agent, when signing with a terminal key
     #[arg(long, value_name = "TEXT", requires = "id")]
     comment: Option<Remark>,
     /// Serve the page even if a terminal key could sign
@@ -26,19 +28,21 @@ pub(crate) struct Args {
     browser: bool,
 }
 
-pub(crate) fn run(args: Args, out: Output) -> Answer {
+pub(crate) fn run(args: Args, out: Output) -> CommandResult {
     let gate = Gate::open()?;
     let Some(id) = &args.id else { return serve_inbox(&gate, out) };
-    let sheet = gate.sheet(id)?;
-    let keys = keys_here(&sheet);
+    let page = gate.approval_page(id)?;
+    let keys = local_keys(&page);
 
-    let insists = args.approver.is_some() || args.comment.is_some();
-    let request = if insists || !args.browser && !keys.is_empty() && terminal::is_present() {
-        sign(&gate, &sheet, &keys, args.approver, args.comment)?
-    } else {
-        serve_request(&gate, id, out)?
-    };
-    let (id, status) = (&request.id, request.status);
+    let requires_terminal_key = args.approver.is_some() || args.comment.is_some();
+    let request =
+        if requires_terminal_key || !args.browser && !keys.is_empty() && terminal::is_present() {
+            sign(&gate, &page, &keys, args.approver, args.comment)?
+        } else {
+            serve_request(&gate, id, out)?
+        };
+    let id = &request.id;
+    let status = request.status;
     let text = match &request.refusal {
         Some(refusal) if status == Status::Pending => format!("Signed. Still, {}.", refusal.reason),
         _ => format!("The status of {id} is now {status}."),
@@ -50,26 +54,31 @@ pub(crate) fn run(args: Args, out: Output) -> Answer {
     )))
 }
 
-/// Signs at this terminal, if one person's key in this home may. Otherwise it is for a page.
+/// Signs at this terminal, if exactly one eligible approver has a key in this home. Otherwise
+/// returns `None`, and the request must be signed on its page.
 pub(super) fn sign_here_if_possible(
     gate: &Gate,
     id: &RequestId,
 ) -> Result<Option<RequestView>, Failure> {
-    let sheet = gate.sheet(id)?;
-    let keys = keys_here(&sheet);
-    let signer = only_holder(&keys).ok().filter(|_| terminal::is_present());
-    signer.map(|signer| sign(gate, &sheet, &keys, Some(signer), None)).transpose()
+    let page = gate.approval_page(id)?;
+    let keys = local_keys(&page);
+    match sole_approver(&keys) {
+        Ok(signer) if terminal::is_present() => {
+            sign(gate, &page, &keys, Some(signer), None).map(Some)
+        }
+        _ => Ok(None),
+    }
 }
 
-fn keys_here(sheet: &ApprovalPage) -> Vec<&ApproverKey> {
+fn local_keys(page: &ApprovalPage) -> Vec<&ApproverKey> {
     let home = ep_client::internal::home_from_environment();
     let is_here = |key: &&ApproverKey| {
         home.as_ref().is_ok_and(|home| terminal_key::path(home, &key.id).exists())
     };
-    sheet.signers.iter().filter(is_here).collect()
+    page.signers.iter().filter(is_here).collect()
 }
 
-fn serve_inbox(gate: &Gate, out: Output) -> Answer {
+fn serve_inbox(gate: &Gate, out: Output) -> CommandResult {
     let _pages = gate.serve_pages()?;
     let url = gate.call(GetInbox::new())?.url;
     out.result(
@@ -100,32 +109,32 @@ fn serve_request(gate: &Gate, id: &RequestId, out: Output) -> Result<RequestView
     if request.needs_enrolment {
         out.note("\nToo few approvers are enrolled. `ep approver invite EMAIL` enrols one.");
     }
-    gate.decided(request)
+    gate.wait_for_decision(request)
 }
 
 fn sign(
     gate: &Gate,
-    sheet: &ApprovalPage,
+    page: &ApprovalPage,
     keys: &[&ApproverKey],
     approver: Option<ApproverId>,
     comment: Option<Remark>,
 ) -> Result<RequestView, Failure> {
     terminal::require("signing with a terminal key")?;
-    let approver = approver.map_or_else(|| only_holder(keys), Ok)?;
-    let draft = Draft { approver, comment, shown: sheet.shown };
+    let approver = approver.map_or_else(|| sole_approver(keys), Ok)?;
+    let draft = Draft { approver, comment, shown: page.shown };
     let challenge =
-        || gate.call(GetChallenge::new(sheet.link.clone(), draft.clone(), KeyClass::Terminal));
-    // Asked once before the passphrase, so that someone who may not sign is told why at once.
+        || gate.call(GetChallenge::new(page.link.clone(), draft.clone(), KeyClass::Terminal));
+    // Request a challenge before the passphrase, so that an ineligible approver is refused at once.
     challenge()?;
     let key = keys.iter().rfind(|key| key.approver == draft.approver);
     let key = key.ok_or_else(|| {
         Failure::usage(format_args!("the terminal key of {} is not in this home", draft.approver))
     })?;
 
-    for earlier in &sheet.earlier {
-        tell(format_args!("An earlier run:\n{}", describe::request(earlier)));
+    for earlier in &page.earlier {
+        print_stderr(format_args!("An earlier run:\n{}", describe::request(earlier)));
     }
-    tell(format_args!("You are about to sign:\n{}", describe::request(&sheet.request)));
+    print_stderr(format_args!("You are about to sign:\n{}", describe::request(&page.request)));
     let passphrase = terminal::passphrase(&format!(
         "Passphrase of {}, to approve (Ctrl-C to stop): ",
         key.approver
@@ -134,13 +143,13 @@ fn sign(
         terminal_key::unlock(&ep_client::internal::home_from_environment()?, &key.id, &passphrase)?;
 
     let challenge = challenge()?;
-    sheet.require_signs_what_it_shows(&draft, &challenge)?;
+    page.require_signs_what_it_shows(&draft, &challenge)?;
     let signature = Signature::Software(signing_key.sign(&challenge.digest.0));
     let signed = Signed::new(draft, challenge.issued_at, key.id.clone(), signature);
-    Ok(gate.call(Approve::new(sheet.link.clone(), signed))?.request)
+    Ok(gate.call(Approve::new(page.link.clone(), signed))?.request)
 }
 
-fn only_holder(keys: &[&ApproverKey]) -> Result<ApproverId, Failure> {
+fn sole_approver(keys: &[&ApproverKey]) -> Result<ApproverId, Failure> {
     match keys {
         [] => Err(Code::NotEligible
             .because("no terminal key in this home may sign this request")

@@ -1,3 +1,5 @@
+//! `ep approver`: enrols approvers, and lists and revokes their keys.
+
 use std::io::{self, IsTerminal as _};
 
 use ep_core::ApproverId;
@@ -7,15 +9,15 @@ use ep_core::api::{
 use ep_core::gate::{ApproverKey, Status};
 use serde_json::json;
 
-use super::announce;
+use super::print_change;
 use crate::gate::{Gate, POLL_INTERVAL};
-use crate::output::{Answer, Exit, Failure, Output};
-use crate::terminal::{self, Recover};
+use crate::output::{CommandResult, Exit, Failure, Output};
+use crate::terminal::{self, RecoverArgs};
 use crate::{describe, terminal_key};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
-    /// Print a one-time link at which a person makes a passkey
+    /// Print a one-time link at which a person creates a passkey
     Invite {
         /// Usually an e-mail address
         approver: ApproverId,
@@ -23,31 +25,32 @@ pub(crate) enum Command {
         #[arg(long)]
         wait: bool,
         #[command(flatten)]
-        recover: Recover,
+        recover: RecoverArgs,
     },
-    /// Make a passphrase-locked terminal key, for a machine with no browser. Weaker than a passkey
+    /// Create a passphrase-protected terminal key, for a machine with no browser. Weaker than a
+    /// passkey
     Add {
         /// Usually an e-mail address
         approver: ApproverId,
         #[command(flatten)]
-        recover: Recover,
+        recover: RecoverArgs,
     },
     /// List every key, revoked ones included
     List,
-    /// End a person's keys, and their unspent approvals
+    /// Revoke a person's keys and their unused approvals
     Revoke {
-        /// Whose
+        /// The approver whose keys to revoke
         approver: ApproverId,
-        /// End only this key
+        /// Revoke only this key
         #[arg(long, value_name = "KEY_ID")]
         key: Option<String>,
-        /// Also void every receipt that the keys signed, for verifiers with fresh pins
+        /// Also invalidate every receipt that the keys signed, for verifiers with up-to-date pins
         #[arg(long)]
         compromised: bool,
     },
 }
 
-pub(crate) fn run(command: Command, out: Output) -> Answer {
+pub(crate) fn run(command: Command, out: Output) -> CommandResult {
     match command {
         Command::Invite { approver, wait, recover } => {
             invite(approver, wait || io::stdout().is_terminal(), &recover, out)
@@ -62,8 +65,9 @@ pub(crate) fn run(command: Command, out: Output) -> Answer {
     }
 }
 
-fn invite(approver: ApproverId, wait: bool, recover: &Recover, out: Output) -> Answer {
-    let (recover, gate) = (recover.confirmed()?, Gate::open()?);
+fn invite(approver: ApproverId, wait: bool, recover: &RecoverArgs, out: Output) -> CommandResult {
+    let recover = recover.confirmed()?;
+    let gate = Gate::open()?;
     let _pages = gate.serve_pages()?;
     let enrolment = gate.call(Invite::new(approver).recover(recover))?;
     let Enrolment { url, approver, expires_at, needs_signoff, .. } = &enrolment;
@@ -88,7 +92,7 @@ fn invite(approver: ApproverId, wait: bool, recover: &Recover, out: Output) -> A
         .map(|()| Exit::Yes)
 }
 
-/// Returns the new key's id once it counts.
+/// Waits until the invitation is used and any required signoff is given. Returns the new key's id.
 pub(super) fn await_enrolment(
     gate: &Gate,
     enrolment: &Enrolment,
@@ -104,17 +108,20 @@ pub(super) fn await_enrolment(
         if request.status == Status::Pending {
             out.note(describe::waiting(&request));
         }
-        let request = gate.decided(request)?;
-        if let Some(refusal) = request.obstacle().filter(|_| request.status != Status::Succeeded) {
+        let request = gate.wait_for_decision(request)?;
+        if request.status != Status::Succeeded
+            && let Some(refusal) = request.obstacle()
+        {
             return Err(refusal.into());
         }
     }
     Ok(redeemed.key_id)
 }
 
-fn add(approver: ApproverId, recover: &Recover, out: Output) -> Answer {
+fn add(approver: ApproverId, recover: &RecoverArgs, out: Output) -> CommandResult {
     terminal::require("`ep approver add`")?;
-    let (recover, gate) = (recover.confirmed()?, Gate::open()?);
+    let recover = recover.confirmed()?;
+    let gate = Gate::open()?;
     let passphrase = terminal::passphrase(&format!("New passphrase for {approver}: "))?;
     if passphrase.chars().count() < terminal_key::MIN_PASSPHRASE_CHARS {
         return Err(Failure::usage(format_args!(
@@ -128,10 +135,10 @@ fn add(approver: ApproverId, recover: &Recover, out: Output) -> Answer {
     let key = terminal_key::create(&ep_client::internal::home_from_environment()?, &passphrase)?;
     out.note(format_args!("Made the terminal key {}.", key.id()));
     let done = format!("{approver} is enrolled. `ep approve ID` signs a request.");
-    announce(gate.call(AddTerminalKey::new(approver, key).recover(recover))?, &done, out)
+    print_change(gate.call(AddTerminalKey::new(approver, key).recover(recover))?, &done, out)
 }
 
-fn list(keys: &[ApproverKey], out: Output) -> Answer {
+fn list(keys: &[ApproverKey], out: Output) -> CommandResult {
     if keys.is_empty() {
         out.note("Nobody is enrolled. `ep approver invite EMAIL` enrols a person.");
     }
@@ -142,7 +149,9 @@ fn list(keys: &[ApproverKey], out: Output) -> Answer {
             (None, Some(time)) => ("revoked", time),
             (None, None) => ("active", key.enrolled_at),
         };
-        let (approver, id, class) = (&key.approver, &key.id, key.class());
+        let approver = &key.approver;
+        let id = &key.id;
+        let class = key.class();
         let summary = json!({ "approver": approver, "key_id": id, "key_class": class, "status": status, "since": since });
         out.result(
             &summary,

@@ -1,74 +1,83 @@
-//! Stopping things, and starting them again.
+//! `ep reject`, `cancel`, `resolve`, `freeze`, `unfreeze` and `status`.
 
 use ep_core::{Remark, RequestId, api};
 use serde_json::json;
 
-use super::announce;
+use super::print_change;
 use crate::describe;
 use crate::gate::Gate;
-use crate::output::{Answer, Exit, Output};
-use crate::terminal::Recover;
+use crate::output::{CommandResult, Exit, Output, print_stderr};
+use crate::terminal::RecoverArgs;
 
 #[derive(clap::Args)]
-pub(crate) struct Reject {
-    /// The request
+pub(crate) struct RejectArgs {
+    /// The request's id
     id: RequestId,
-    /// Words for the agent
+    /// A comment for the agent
     #[arg(long, value_name = "TEXT")]
     comment: Option<Remark>,
 }
 
-pub(crate) fn reject(Reject { id, comment }: Reject, out: Output) -> Answer {
+pub(crate) fn reject(RejectArgs { id, comment }: RejectArgs, out: Output) -> CommandResult {
     let request = Gate::open()?.call(api::Reject::new(id.clone()).comment(comment))?;
     out.result(&request, format_args!("Rejected {} ({id}).", request.action)).map(|()| Exit::Yes)
 }
 
-pub(crate) fn cancel(id: &RequestId, out: Output) -> Answer {
+pub(crate) fn cancel(id: &RequestId, out: Output) -> CommandResult {
     let request = Gate::open()?.call(api::Cancel::new(id.clone()))?;
     out.result(&request, format_args!("Cancelled {} ({id}).", request.action)).map(|()| Exit::Yes)
 }
 
 #[derive(clap::Args)]
-pub(crate) struct Resolve {
-    /// The run
+pub(crate) struct ResolveArgs {
+    /// The id of the run's request
     id: RequestId,
-    /// What you found out
+    /// What really happened
     finding: Finding,
-    /// How you know, for the ledger
+    /// How you found out. Recorded in the ledger
     #[arg(long, value_name = "TEXT")]
     comment: Option<Remark>,
     #[command(flatten)]
-    recover: Recover,
+    recover: RecoverArgs,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Finding {
-    /// It had its effect
+    /// The action took effect
     Succeeded,
-    /// It had none, so the same action may run again
+    /// The action had no effect, so it may run again
     #[value(alias = "not_executed")]
     NotExecuted,
 }
 
-pub(crate) fn resolve(Resolve { id, finding, comment, recover }: Resolve, out: Output) -> Answer {
-    let (took_effect, recover) = (finding == Finding::Succeeded, recover.confirmed()?);
+pub(crate) fn resolve(
+    ResolveArgs { id, finding, comment, recover }: ResolveArgs,
+    out: Output,
+) -> CommandResult {
+    let took_effect = finding == Finding::Succeeded;
+    let recover = recover.confirmed()?;
     let change = Gate::open()?
         .call(api::Resolve::new(id.clone(), took_effect).note(comment).recover(recover))?;
-    announce(change, &format!("Resolved {id}."), out)
+    print_change(change, &format!("Resolved {id}."), out)
 }
 
 #[derive(clap::Args)]
-pub(crate) struct Freeze {
-    /// Why, for the ledger
+pub(crate) struct FreezeArgs {
+    /// The reason. Recorded in the ledger
     #[arg(long, value_name = "TEXT")]
     reason: Option<Remark>,
 }
 
-pub(crate) fn freeze(Freeze { reason }: Freeze, out: Output) -> Answer {
-    let gate = Gate::open_if_there()?.map_or_else(|| {
-        crate::output::tell("ep: there was no gate here, so this freezes a new one. If you meant another, check EP_HOME.");
-        Gate::open()
-    }, Ok)?;
+pub(crate) fn freeze(FreezeArgs { reason }: FreezeArgs, out: Output) -> CommandResult {
+    let gate = match Gate::open_if_exists()? {
+        Some(gate) => gate,
+        None => {
+            print_stderr(
+                "ep: there was no gate here, so this freezes a new one. If you meant another, check EP_HOME.",
+            );
+            Gate::open()?
+        }
+    };
     let ended = gate.call(api::Freeze::new().reason(reason))?.count;
     let text = format!(
         "Frozen, and {} ended. Nothing new runs until `ep unfreeze`.",
@@ -77,15 +86,13 @@ pub(crate) fn freeze(Freeze { reason }: Freeze, out: Output) -> Answer {
     out.result(&json!({ "status": "done", "ended": ended }), text).map(|()| Exit::Yes)
 }
 
-pub(crate) fn unfreeze(recover: &Recover, out: Output) -> Answer {
-    announce(
-        Gate::open_quietly()?.call(api::Unfreeze::new().recover(recover.confirmed()?))?,
-        "The gate is not frozen.",
-        out,
-    )
+pub(crate) fn unfreeze(recover: &RecoverArgs, out: Output) -> CommandResult {
+    let gate = Gate::open_quietly()?;
+    let change = gate.call(api::Unfreeze::new().recover(recover.confirmed()?))?;
+    print_change(change, "The gate is not frozen.", out)
 }
 
-pub(crate) fn status(out: Output) -> Answer {
+pub(crate) fn status(out: Output) -> CommandResult {
     let gate = Gate::open_quietly()?.call(api::GetOverview::new())?;
     let state = match gate.frozen_at {
         Some(since) => format!("has been frozen since {since}"),

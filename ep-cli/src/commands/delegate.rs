@@ -1,4 +1,4 @@
-//! Standing approvals, and the parts of them that agents pass on.
+//! `ep delegate`: proposes, lists and revokes delegations, and passes on parts of them.
 
 use std::io::{self, IsTerminal as _};
 use std::path::PathBuf;
@@ -13,10 +13,10 @@ use ep_core::{AgentName, DelegationId, Remark, Timestamp};
 
 use super::approve;
 use crate::gate::Gate;
-use crate::output::{Answer, Exit, Failure, Output};
+use crate::output::{CommandResult, Exit, Failure, Output};
 use crate::{describe, input};
 
-const DEFAULT_LIFE: Duration = Duration::from_hours(1);
+const DEFAULT_LIFETIME: Duration = Duration::from_hours(1);
 const MONEY: &str = "Money";
 const PASSING_ON: &str = "Passing on a part, as an agent";
 
@@ -29,54 +29,55 @@ pub(crate) struct Args {
     #[arg(long, value_name = "AGENT", required = true)]
     to: Option<AgentName>,
     #[command(flatten)]
-    limits: Limits,
-    /// Ask this many people to sign, if that is more than the policy seems to need
+    limits: LimitArgs,
+    /// Require this many signatures, if that is more than the policy appears to need
     #[arg(long, value_name = "N", conflicts_with = "parent")]
     quorum: Option<u8>,
     /// Wait until it is signed, even if the output is not a terminal
     #[arg(long, conflicts_with = "parent")]
     wait: bool,
-    /// The delegation that it is part of. Nobody signs, and it prints the new id
+    /// Pass on a part of this delegation. Needs no signature, and prints the new id
     #[arg(long, value_name = "ID", help_heading = PASSING_ON)]
     parent: Option<DelegationId>,
-    /// Who holds the parent [default: EP_AGENT, or "local"]
+    /// The agent that holds the parent [default: EP_AGENT, or "local"]
     #[arg(long, value_name = "NAME", requires = "parent", help_heading = PASSING_ON)]
     agent: Option<String>,
 }
 
 #[derive(clap::Args)]
-struct Limits {
-    /// The actions: names, prefix.* or *, with commas between
+struct LimitArgs {
+    /// The actions that it covers, separated by commas: names, prefix.* or *
     #[arg(long, value_name = "ACTIONS", value_delimiter = ',', required_unless_present = "parent")]
     scope: Vec<ScopeToken>,
     /// How long it lasts, such as 30m or 7d [default: 1h, or as long as its parent]
     #[arg(long = "for", value_name = "DURATION", value_parser = input::duration)]
-    life: Option<Duration>,
+    lifetime: Option<Duration>,
     /// When it ends, such as 2027-01-31T17:00:00Z
-    #[arg(long, value_name = "TIME", conflicts_with = "life")]
+    #[arg(long, value_name = "TIME", conflicts_with = "lifetime")]
     until: Option<Timestamp>,
-    /// The most actions
+    /// The maximum number of actions
     #[arg(long, value_name = "N")]
     uses: Option<u32>,
     /// A CEL condition, as in a policy
     #[arg(long, value_name = "CEL")]
     when: Option<String>,
-    /// DelegationMatch `ep protect` whatever its command, which can then do anything
+    /// Cover `ep protect` with any command. Such a command can do anything
     #[arg(long, conflicts_with = "argv")]
     any_command: bool,
-    /// The most trust that its holder has under it, from 0 to 1
+    /// The maximum trust score of the agent that acts under it, from 0 to 1
     #[arg(long, value_name = "SCORE")]
     max_score: Option<Score>,
-    /// Whether parts of it may be passed on. With a trust file or a map in force, they need this
+    /// Whether parts of it may be passed on. With a trust file or a map in force, a part can be
+    /// used only if this is true
     #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
     transferable: Option<bool>,
-    /// The most for one action
+    /// The maximum amount for one action
     #[arg(long, value_name = "AMOUNT", allow_negative_numbers = true, help_heading = MONEY)]
     cap: Option<Amount>,
-    /// The most for all actions together
+    /// The maximum amount for all actions together
     #[arg(long, value_name = "AMOUNT", allow_negative_numbers = true, help_heading = MONEY)]
     budget: Option<Amount>,
-    /// Of the cap and the budget, such as USD
+    /// The currency of the cap and the budget, such as USD
     #[arg(long, value_name = "CODE", help_heading = MONEY)]
     currency: Option<Currency>,
     /// The argument that holds the amount [default: amount]
@@ -85,20 +86,21 @@ struct Limits {
     /// The argument that holds the currency [default: currency]
     #[arg(long, value_name = "PATH", help_heading = MONEY)]
     currency_arg: Option<ArgPath>,
-    /// Take an action that has no such argument to be in --currency
+    /// Assume that an action with no currency argument is in --currency
     #[arg(long, help_heading = MONEY)]
     assume_currency: bool,
-    /// A file that `ep protect` will be told to bind. May be repeated
+    /// A file that will be given to `ep protect --bind`. May be repeated
     #[arg(long, value_name = "FILE", requires = "argv")]
     bind: Vec<PathBuf>,
-    /// DelegationMatch `ep protect` with this command, in this directory, while its scripts stay as they are. Otherwise no command is covered
+    /// Cover `ep protect` with this command, in this directory, while its scripts are unchanged. By
+    /// default no command is covered
     #[arg(last = true, value_name = "CMD")]
     argv: Vec<String>,
 }
 
 #[derive(clap::Subcommand)]
 enum Command {
-    /// List the delegations in force, with what is left of each
+    /// List the delegations in force, with the remaining allowance of each
     List {
         /// Include those that have expired or were revoked
         #[arg(long)]
@@ -106,16 +108,16 @@ enum Command {
     },
     /// Show one delegation
     Show { id: DelegationId },
-    /// End a delegation and all its parts, and print the signed statement of that
+    /// Revoke a delegation and all its parts, and print the signed revocation
     Revoke {
         id: DelegationId,
-        /// Why. The statement and the ledger keep this
+        /// The reason. Recorded in the revocation and the ledger
         #[arg(long, value_name = "TEXT")]
         reason: Option<Remark>,
     },
 }
 
-pub(crate) fn run(args: Args, out: Output) -> Answer {
+pub(crate) fn run(args: Args, out: Output) -> CommandResult {
     match (args.command, args.to, args.parent) {
         (Some(Command::List { all }), ..) => list(all, out),
         (Some(Command::Show { id }), ..) => show(&Gate::open()?.call(GetDelegation::new(id))?, out),
@@ -128,7 +130,7 @@ pub(crate) fn run(args: Args, out: Output) -> Answer {
             out.document(&revoked.revocation).map(|()| Exit::Yes)
         }
         (None, Some(agent), None) => {
-            let bounds = args.limits.into_bounds(Some(DEFAULT_LIFE))?;
+            let bounds = args.limits.into_bounds(Some(DEFAULT_LIFETIME))?;
             propose(
                 ProposeGrant::new(agent, bounds).quorum(args.quorum),
                 args.wait || io::stdout().is_terminal(),
@@ -146,15 +148,19 @@ pub(crate) fn run(args: Args, out: Output) -> Answer {
     }
 }
 
-impl Limits {
-    fn into_bounds(self, default_life: Option<Duration>) -> Result<Bounds, Failure> {
-        let command = (!self.argv.is_empty())
-            .then(|| crate::command::bind(self.argv, &self.bind))
-            .transpose()?;
-        let from_now = |life| Timestamp::from(SystemTime::now()) + life;
+impl LimitArgs {
+    fn into_bounds(self, default_lifetime: Option<Duration>) -> Result<Bounds, Failure> {
+        let commands = if !self.argv.is_empty() {
+            Some(Commands::Only(crate::guarded_command::bind(self.argv, &self.bind)?))
+        } else if self.any_command {
+            Some(Commands::Any)
+        } else {
+            None
+        };
+        let from_now = |lifetime| Timestamp::from(SystemTime::now()) + lifetime;
         Ok(Bounds {
             scope: self.scope,
-            expires_at: self.until.or(self.life.or(default_life).map(from_now)),
+            expires_at: self.until.or(self.lifetime.or(default_lifetime).map(from_now)),
             uses: self.uses,
             cap: self.cap,
             budget: self.budget,
@@ -163,16 +169,16 @@ impl Limits {
             currency_arg: self.currency_arg,
             assume_currency: self.assume_currency.then_some(true),
             when: self.when,
-            commands: command.map(Commands::Only).or(self.any_command.then_some(Commands::Any)),
+            commands,
             max_score: self.max_score,
             transferable: self.transferable,
         })
     }
 }
 
-fn propose(proposal: ProposeGrant, wait: bool, out: Output) -> Answer {
+fn propose(proposal: ProposeGrant, wait: bool, out: Output) -> CommandResult {
     let gate = Gate::open()?;
-    let _pages = wait.then(|| gate.serve_pages()).transpose()?;
+    let _pages = if wait { gate.serve_pages()? } else { None };
     let request = gate.call(proposal)?;
     let text = format!(
         "A standing approval:\n{}\n{}",
@@ -184,19 +190,19 @@ fn propose(proposal: ProposeGrant, wait: bool, out: Output) -> Answer {
             .result(&request, format_args!("{text}It takes effect as soon as it is signed."))
             .map(|()| Exit::Waiting);
     }
-    out.aside(&request, text);
+    out.result_on_stderr(&request, text);
     let request = approve::sign_here_if_possible(&gate, &request.id)?.unwrap_or(request);
-    match gate.decided(request)? {
-        signed if signed.status == Status::Succeeded => {
-            show(&gate.call(GetDelegation::new(DelegationId::granted_by(&signed.id)))?, out)
-        }
-        refused => Err(refused
-            .obstacle()
-            .map_or_else(|| Failure::new("not_granted", refused.advice()), Failure::from)),
+    let request = gate.wait_for_decision(request)?;
+    if request.status == Status::Succeeded {
+        return show(&gate.call(GetDelegation::new(DelegationId::granted_by(&request.id)))?, out);
     }
+    Err(match request.obstacle() {
+        Some(refusal) => refusal.into(),
+        None => Failure::new("not_granted", request.advice()),
+    })
 }
 
-fn list(all: bool, out: Output) -> Answer {
+fn list(all: bool, out: Output) -> CommandResult {
     let gate = Gate::open()?;
     let mut delegations = gate.delegations(all).peekable();
     if delegations.peek().is_none() {
@@ -206,10 +212,13 @@ fn list(all: bool, out: Output) -> Answer {
             "No delegation is in force."
         });
     }
-    delegations.try_fold(Exit::Yes, |_, delegation| show(&delegation?, out))
+    for delegation in delegations {
+        show(&delegation?, out)?;
+    }
+    Ok(Exit::Yes)
 }
 
-fn show(delegation: &DelegationView, out: Output) -> Answer {
+fn show(delegation: &DelegationView, out: Output) -> CommandResult {
     out.result(delegation, format_args!("\n{}", describe::delegation(delegation)))
         .map(|()| Exit::Yes)
 }

@@ -1,4 +1,4 @@
-//! The whole flow in a throw-away home. Each step checks what the gate really answered.
+//! `ep demo`: runs the whole flow in a temporary home, checking the gate's answer at each step.
 
 use std::cell::Cell;
 use std::fmt::Display;
@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 
 use super::approver;
 use crate::gate::Gate;
-use crate::output::{Answer, Exit, Failure, Output};
+use crate::output::{CommandResult, Exit, Failure, Output};
 
 const POLICY: &str = include_str!("demo.toml");
 const APPROVER: &str = "approver@example.com";
@@ -30,7 +30,7 @@ pub(crate) struct Args {
     browser: bool,
 }
 
-pub(crate) fn run(args: &Args, out: Output) -> Answer {
+pub(crate) fn run(args: &Args, out: Output) -> CommandResult {
     let home = tempfile::tempdir()
         .map_err(|error| Failure::usage(format_args!("cannot make a temporary folder: {error}")))?;
     let authority = Authority::open(home.path())?;
@@ -43,7 +43,7 @@ pub(crate) fn run(args: &Args, out: Output) -> Answer {
     out.text(
         "Its policy: payments up to 500 are allowed, larger ones need a person, db.* is denied.",
     )?;
-    let _pages = args.browser.then(|| Host::start(&demo.authority)).transpose()?;
+    let _pages = if args.browser { Some(Host::start(&demo.authority)?) } else { None };
     let authenticator = demo.enrol(args.browser)?;
     demo.allow()?;
     demo.deny()?;
@@ -61,7 +61,7 @@ struct Demo {
     gate: Gate,
     client: Client,
     out: Output,
-    /// The pretend bank's own count.
+    /// The number of payments that the simulated bank has made.
     payments: Cell<usize>,
     steps: Cell<usize>,
 }
@@ -107,7 +107,7 @@ impl Demo {
 
     fn hold(&self) -> Result<RequestView, Failure> {
         let Err(Error::Pending(request)) = self.pay("call_2", 82_000) else {
-            return Err(surprise("a wait"));
+            return Err(unexpected("a wait"));
         };
         let reason = request.refusal.as_ref().map_or("", |refusal| &refusal.reason);
         self.step("pending", "The agent tries to pay 82000.", format_args!("Held: {reason}."))?;
@@ -145,17 +145,17 @@ impl Demo {
         approver: ApproverId,
         authenticator: &SoftwareAuthenticator,
     ) -> Result<(), Failure> {
-        let sheet = self.gate.sheet(id)?;
-        let draft = Draft { approver, comment: None, shown: sheet.shown };
+        let page = self.gate.approval_page(id)?;
+        let draft = Draft { approver, comment: None, shown: page.shown };
         let challenge = self.gate.call(GetChallenge::new(
-            sheet.link.clone(),
+            page.link.clone(),
             draft.clone(),
             KeyClass::Passkey,
         ))?;
         let signature = Signature::Passkey(authenticator.sign(&challenge.digest));
         let signed =
             Signed::new(draft, challenge.issued_at, authenticator.public_key().id(), signature);
-        Ok(self.gate.call(Approve::new(sheet.link, signed)).map(drop)?)
+        Ok(self.gate.call(Approve::new(page.link, signed)).map(drop)?)
     }
 
     fn refuse_altered(&self, id: &RequestId) -> Result<(), Failure> {
@@ -182,21 +182,25 @@ impl Demo {
         )
     }
 
-    /// Both documents pass through text, as they would on the way to an auditor.
+    /// Verifies the receipt offline. It and the pins are serialized and parsed again, as they would
+    /// be on their way to an auditor.
     fn verify(&self, id: &RequestId) -> Result<(), Failure> {
-        let (receipt, pins) =
-            (self.client.receipt(id)?.to_string(), json!(self.client.pins()?).to_string());
+        let receipt = self.client.receipt(id)?.to_string();
+        let pins = json!(self.client.pins()?).to_string();
         let report = Evidence::parse(&receipt)?.verify(&Pins::parse(&pins)?);
         let authorizes = |amount| {
             Action::new(SEND, &payment(amount))
                 .map(|action| report.authorizes(&action, &Demands::at(SystemTime::now())).is_ok())
         };
         let signer = report.statement().and_then(|statement| statement.approvals.first());
-        let (Some(signer), true, false) = (signer, authorizes(82_000)?, authorizes(820_000)?)
-        else {
-            return Err(surprise("a receipt for exactly that payment"));
+        let authorizes_signed = authorizes(82_000)?;
+        let authorizes_altered = authorizes(820_000)?;
+        let (Some(signer), true, false) = (signer, authorizes_signed, authorizes_altered) else {
+            return Err(unexpected("a receipt for exactly that payment"));
         };
-        let (checks, approver, class) = (report.checks().len(), &signer.approver, signer.key_class);
+        let checks = report.checks().len();
+        let approver = &signer.approver;
+        let class = signer.key_class;
         let result = format!(
             "Authentic: all {checks} checks pass, and {approver} signed with a {class}.\n\
              It authorizes 82000, and not 820000."
@@ -217,7 +221,8 @@ impl Demo {
 
     fn step(&self, name: &str, event: impl Display, result: impl Display) -> Result<(), Failure> {
         self.steps.update(|count| count + 1);
-        let (event, result) = (event.to_string(), result.to_string());
+        let event = event.to_string();
+        let result = result.to_string();
         let summary = json!({ "step": name, "event": event, "result": result, "payments": self.payments.get() });
         self.out.result(
             &summary,
@@ -226,7 +231,7 @@ impl Demo {
     }
 }
 
-/// The gate's reason, if it refused with `expected`.
+/// Describes the gate's refusal. Fails unless the gate refused with the code `expected`.
 fn refusal<T>(answer: Result<T, Error>, expected: Code) -> Result<String, Failure> {
     match answer {
         Err(Error::Denied { refusal, .. } | Error::AlreadyDone { refusal, .. })
@@ -234,11 +239,11 @@ fn refusal<T>(answer: Result<T, Error>, expected: Code) -> Result<String, Failur
         {
             Ok(format!("Refused ({expected}): {}.", refusal.reason))
         }
-        _ => Err(surprise(expected)),
+        _ => Err(unexpected(expected)),
     }
 }
 
-fn surprise(expected: impl Display) -> Failure {
+fn unexpected(expected: impl Display) -> Failure {
     Failure::new(
         "demo_failed",
         format_args!("the demo expected {expected}, and the gate answered otherwise"),

@@ -1,4 +1,4 @@
-//! API keys, and the gate's own signing keys.
+//! `ep key`: manages API keys and the gate's signing keys.
 
 use std::collections::BTreeSet;
 
@@ -9,48 +9,48 @@ use ep_core::api::{
 use serde_json::json;
 
 use crate::gate::Gate;
-use crate::output::{Answer, Exit, Output};
+use crate::output::{CommandResult, Exit, Output};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
-    /// Make an API key, and print it. It is never shown again
+    /// Create an API key and print it. It is never shown again
     Create {
-        /// The agent that it stands for. Keys of one name are one agent
+        /// The agent's name. All keys with the same name act as one agent
         name: AgentName,
-        /// It may also administer the gate, with no signoff. Never give it to an agent
+        /// Let the key also administer the gate, with no signoff. Never give such a key to an agent
         #[arg(long)]
         admin: bool,
-        /// It may read every request, the ledger and the metrics, and do nothing else
+        /// Let the key read every request, the ledger and the metrics, and do nothing else
         #[arg(long, conflicts_with = "admin")]
         audit: bool,
-        /// It reaches the registry alone, as a key from `ep registry register` does
+        /// Limit the key to the registry, like a key from `ep registry register`
         #[arg(long, conflicts_with_all = ["admin", "audit"])]
         registry: bool,
     },
     /// List every API key, revoked ones included
     List,
-    /// Replace an API key with a new one, and print that
+    /// Replace an API key, and print the new one
     Rotate {
-        /// Its id, or its name
+        /// The key's id or name
         key: String,
-        /// How long the old one goes on working
+        /// How long the old key keeps working
         #[arg(long, value_name = "SECONDS", default_value_t = 0)]
         grace: u32,
     },
-    /// End an API key, or all those of one name
+    /// Revoke an API key, or all keys with one name
     Revoke {
-        /// Its id, or its name
+        /// The key's id or name
         key: String,
     },
-    /// Replace the keys that sign receipts and checkpoints. `ep pins` goes on listing the old ones
+    /// Replace the keys that sign receipts and checkpoints. `ep pins` still lists the old ones
     RotateSigning {
-        /// Drop every earlier key from the pins instead. Evidence must then be fetched again
+        /// Also remove every earlier key from the pins. Evidence must then be fetched again
         #[arg(long)]
         compromised: bool,
     },
 }
 
-pub(crate) fn run(command: Command, out: Output) -> Answer {
+pub(crate) fn run(command: Command, out: Output) -> CommandResult {
     let gate = Gate::open()?;
     match command {
         Command::Create { name, admin, audit, registry } => {
@@ -83,7 +83,7 @@ pub(crate) fn run(command: Command, out: Output) -> Answer {
     }
 }
 
-fn show(IssuedKey { secret, key }: &IssuedKey, out: Output) -> Answer {
+fn show(IssuedKey { secret, key }: &IssuedKey, out: Output) -> CommandResult {
     out.note(format_args!(
         "This is {}, for {}. Keep it now: it is never shown again.",
         key.id, key.name
@@ -93,7 +93,7 @@ fn show(IssuedKey { secret, key }: &IssuedKey, out: Output) -> Answer {
     out.result(&summary, &secret.0).map(|()| Exit::Yes)
 }
 
-fn list(keys: &[ApiKey], out: Output) -> Answer {
+fn list(keys: &[ApiKey], out: Output) -> CommandResult {
     if keys.is_empty() {
         out.note("There are no API keys. `ep key create NAME` makes one.");
     }

@@ -1,3 +1,5 @@
+//! `ep log`: lists requests, and exports, audits and erases from the ledger.
+
 use std::path::{Path, PathBuf};
 
 use ep_core::api::{Erasable, Erase, GetCheckpoint};
@@ -6,11 +8,11 @@ use ep_core::ledger::{Audit, AuditError, Audited, Checkpoint};
 use ep_core::{InputError, Json, Remark};
 use serde_json::json;
 
-use super::announce;
+use super::print_change;
 use crate::gate::Gate;
 use crate::input;
-use crate::output::{Answer, Exit, Output};
-use crate::terminal::Recover;
+use crate::output::{CommandResult, Exit, Output};
+use crate::terminal::RecoverArgs;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -22,38 +24,39 @@ pub(crate) struct Args {
 enum Command {
     /// Print the ledger as JSON Lines, ending with its signed head
     Export,
-    /// Print the signed head. Keep it elsewhere, to show later that nothing was removed
+    /// Print the ledger's signed head. Keep it elsewhere, to show later that nothing was removed
     Checkpoint,
-    /// Remove personal data from the ledger and the store, for good. Hashes stay, so every proof holds
+    /// Permanently remove personal data from the ledger and the store. Hashes are kept, so every
+    /// proof stays valid
     Erase {
         /// The id of a request, commit, handshake, delegation, receipt, dispute, report, binding or
-        /// claim, or the `seq` of an entry, which stands for all of its record
-        #[arg(value_name = "ID_OR_SEQ", value_parser = erasable)]
+        /// claim; or the `seq` of a ledger entry, to erase the whole record that it belongs to
+        #[arg(value_name = "ID_OR_SEQ", value_parser = parse_erasable)]
         target: Erasable,
-        /// Why. The ledger keeps this
+        /// The reason. Recorded in the ledger
         #[arg(long, value_name = "TEXT")]
         reason: Option<Remark>,
         #[command(flatten)]
-        recover: Recover,
+        recover: RecoverArgs,
     },
     /// Audit an export, offline
     Verify {
-        /// What `ep log export` printed, or - for standard input
+        /// The output of `ep log export`, or - for standard input
         file: PathBuf,
-        /// What `ep pins` printed
+        /// The output of `ep pins`
         #[arg(long, value_name = "FILE")]
         pins: PathBuf,
-        /// What `ep log checkpoint` printed at some earlier time
+        /// An earlier output of `ep log checkpoint`
         #[arg(long, value_name = "FILE")]
         checkpoint: Option<PathBuf>,
     },
 }
 
-fn erasable(text: &str) -> Result<Erasable, InputError> {
+fn parse_erasable(text: &str) -> Result<Erasable, InputError> {
     text.parse().map(Erasable::Entry).or_else(|_| Json::from(text).to_typed())
 }
 
-pub(crate) fn run(args: Args, out: Output) -> Answer {
+pub(crate) fn run(args: Args, out: Output) -> CommandResult {
     match args.command {
         None => list(out),
         Some(Command::Export) => {
@@ -65,7 +68,7 @@ pub(crate) fn run(args: Args, out: Output) -> Answer {
         Some(Command::Erase { target, reason, recover }) => {
             let change = Gate::open()?
                 .call(Erase::new(target).reason(reason).recover(recover.confirmed()?))?;
-            announce(change, "Erased.", out)
+            print_change(change, "Erased.", out)
         }
         Some(Command::Verify { file, pins, checkpoint }) => {
             verify(&file, &pins, checkpoint.as_deref(), out)
@@ -73,7 +76,7 @@ pub(crate) fn run(args: Args, out: Output) -> Answer {
     }
 }
 
-fn list(out: Output) -> Answer {
+fn list(out: Output) -> CommandResult {
     let gate = Gate::open()?;
     let mut requests = gate.requests(false).peekable();
     if requests.peek().is_none() {
@@ -81,7 +84,9 @@ fn list(out: Output) -> Answer {
     }
     for request in requests {
         let request = request?;
-        let (time, id, status) = (request.requested_at, &request.id, request.status.to_string());
+        let time = request.requested_at;
+        let id = &request.id;
+        let status = request.status.to_string();
         out.result(
             &request,
             format_args!("{time}  {id}  {status:12}  {}  ({})", request.action, request.agent),
@@ -90,20 +95,24 @@ fn list(out: Output) -> Answer {
     Ok(Exit::Yes)
 }
 
-fn verify(file: &Path, pins: &Path, checkpoint: Option<&Path>, out: Output) -> Answer {
+fn verify(file: &Path, pins: &Path, checkpoint: Option<&Path>, out: Output) -> CommandResult {
     let pins = input::parse(pins, Pins::parse)?;
     let read_checkpoint =
         |path| input::parse(path, |text| Checkpoint::verify(&Json::parse(text)?, &pins.log_keys()));
     let earlier = checkpoint.map(read_checkpoint).transpose()?;
-    let verdict = audit(file, Audit::new(pins.log_keys(), earlier.as_ref()))?;
+    let verdict = match audit(file, Audit::new(pins.log_keys(), earlier.as_ref())) {
+        Ok(audited) => Ok(audited),
+        Err(AuditFailure::Broken(fault)) => Err(fault),
+        Err(AuditFailure::Unreadable(error)) => return Err(error.into()),
+    };
 
     let mut text = match &verdict {
         Ok(audited) => format!(
             "Intact: {} entries, in order, under a head that the pinned log key signed.",
             audited.entries
         ),
-        Err((Some(line), error)) => format!("NOT intact: line {line}: {error}."),
-        Err((None, error)) => format!("NOT intact: {error}."),
+        Err(Fault { line: Some(line), error }) => format!("NOT intact: line {line}: {error}."),
+        Err(Fault { line: None, error }) => format!("NOT intact: {error}."),
     };
     if let Ok(Audited { erased: erased @ 1.., .. }) = &verdict {
         text += &format!("\nErased: the content of {erased} of them, as later entries record.");
@@ -130,7 +139,8 @@ fn verify(file: &Path, pins: &Path, checkpoint: Option<&Path>, out: Output) -> A
         }
         (Some(_), Err(_)) => {}
     }
-    let (audited, fault) = (verdict.as_ref().ok(), verdict.as_ref().err());
+    let audited = verdict.as_ref().ok();
+    let fault = verdict.as_ref().err();
     let summary = json!({
         "valid": audited.is_some(),
         "entries": audited.map(|audited| audited.entries),
@@ -138,21 +148,29 @@ fn verify(file: &Path, pins: &Path, checkpoint: Option<&Path>, out: Output) -> A
         "delegations": audited.map(|audited| audited.delegations),
         "overdrawn": audited.map(|audited| &audited.overdrawn),
         "completeness_checked": earlier.is_some(),
-        "line": fault.map(|(line, _)| line),
+        "line": fault.map(|fault| fault.line),
         "message": text,
     });
     out.result(&summary, &text).map(|()| Exit::yes_if(verdict.is_ok()))
 }
 
-/// A fault in the log, and the line at which it showed.
-type Fault = (Option<usize>, AuditError);
+/// A defect that the audit found in an exported ledger.
+struct Fault {
+    /// The line at which it was found, or `None` if it was found at the end of the file.
+    line: Option<usize>,
+    error: AuditError,
+}
 
-fn audit(file: &Path, mut audit: Audit<'_>) -> Result<Result<Audited, Fault>, InputError> {
-    for line in input::lines(file)? {
-        let (number, text) = line?;
-        if let Err(error) = audit.line(&text) {
-            return Ok(Err((Some(number), error)));
-        }
+enum AuditFailure {
+    Unreadable(InputError),
+    Broken(Fault),
+}
+
+fn audit(file: &Path, mut audit: Audit<'_>) -> Result<Audited, AuditFailure> {
+    let broken = |line, error| AuditFailure::Broken(Fault { line, error });
+    for line in input::lines(file).map_err(AuditFailure::Unreadable)? {
+        let (number, text) = line.map_err(AuditFailure::Unreadable)?;
+        audit.line(&text).map_err(|error| broken(Some(number), error))?;
     }
-    Ok(audit.finish().map_err(|error| (None, error)))
+    audit.finish().map_err(|error| broken(None, error))
 }

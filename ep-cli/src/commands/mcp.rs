@@ -1,4 +1,4 @@
-//! `ep mcp`, `ep proxy` and `ep policy draft`. The first two leave standard output to the protocol.
+//! `ep mcp`, `ep proxy` and `ep policy draft`: the commands that speak MCP.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -12,46 +12,47 @@ use ep_mcp::proxy::{self, ServerName, Target};
 use ep_mcp::server::{self, Options};
 
 use super::policy;
-use crate::output::{Answer, Exit, Failure, Output};
+use crate::output::{CommandResult, Exit, Failure, Output};
 
 #[derive(clap::Args)]
-pub(crate) struct Serve {
+pub(crate) struct McpArgs {
     /// Also list the registry's 19 tools
     #[arg(long, env = "EP_INCLUDE_REGISTRY_TOOLS", value_parser = BoolishValueParser::new())]
     registry: bool,
-    /// Submit a receipt for each call that succeeds. With false, no tool can turn that on
+    /// Submit a registry receipt for each call that succeeds. If false, no tool can turn this on
     #[arg(long, env = "EP_AUTO_RECEIPT_OPT_IN", value_name = "BOOL", value_parser = BoolishValueParser::new())]
     auto_receipt: Option<bool>,
-    /// The one entity that such receipts may be about
+    /// The only entity that automatic receipts may be about
     #[arg(long, env = "EP_AUTO_RECEIPT_ENTITY_ID", value_name = "ENTITY")]
     auto_receipt_entity: Option<AgentName>,
     #[command(flatten)]
-    asking: Asking,
+    gate_args: GateArgs,
 }
 
 #[derive(clap::Args)]
-pub(crate) struct Proxy {
-    /// Relay nothing: list the tools, and open a request to accept each one that has changed
+pub(crate) struct ProxyArgs {
+    /// Instead of proxying, list the tools and open an approval request for each one that has
+    /// changed
     #[arg(long, conflicts_with = "wait")]
     review: bool,
     #[command(flatten)]
-    asking: Asking,
+    gate_args: GateArgs,
     #[command(flatten)]
-    server: Server,
+    server: ServerArgs,
 }
 
 #[derive(clap::Args)]
-pub(crate) struct Draft {
-    /// A file that does not exist yet [default: NAME-policy.toml]
+pub(crate) struct DraftArgs {
+    /// The file to write, which must not exist [default: NAME-policy.toml]
     #[arg(long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
-    server: Server,
+    server: ServerArgs,
 }
 
 #[derive(clap::Args)]
-pub(crate) struct Asking {
-    /// Who asks, at an embedded gate [default: EP_AGENT, or "local"]
+pub(crate) struct GateArgs {
+    /// The agent's name, for an embedded gate [default: EP_AGENT, or "local"]
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
     /// How long a call waits for a person before it answers "pending". Keep it below the client's
@@ -61,24 +62,24 @@ pub(crate) struct Asking {
 }
 
 #[derive(clap::Args)]
-struct Server {
-    /// What the policy calls the server: its tool TOOL is the action NAME.TOOL
+struct ServerArgs {
+    /// The server's name in the policy. Its tool TOOL becomes the action NAME.TOOL
     #[arg(long)]
     name: ServerName,
     /// The server's Streamable HTTP endpoint, in place of a command
     #[arg(long, conflicts_with = "command", required_unless_present = "command")]
     url: Option<String>,
     /// Send this header, with the value of that environment variable. May be repeated
-    #[arg(long, value_name = "HEADER=VARIABLE", conflicts_with = "command", value_parser = header)]
+    #[arg(long, value_name = "HEADER=VARIABLE", conflicts_with = "command", value_parser = parse_header)]
     header_env: Vec<(String, Confidential)>,
     /// The server's command
     #[arg(last = true, value_name = "CMD")]
     command: Vec<OsString>,
 }
 
-pub(crate) fn serve(args: Serve) -> Answer {
-    let Serve { registry, auto_receipt, auto_receipt_entity, asking } = args;
-    let (connect, longest_wait) = asking.lazily()?;
+pub(crate) fn serve(args: McpArgs) -> CommandResult {
+    let McpArgs { registry, auto_receipt, auto_receipt_entity, gate_args } = args;
+    let (connect, longest_wait) = gate_args.lazy_connection()?;
     server::serve(
         connect,
         Options { includes_registry: registry, longest_wait, auto_receipt, auto_receipt_entity },
@@ -86,17 +87,17 @@ pub(crate) fn serve(args: Serve) -> Answer {
     Ok(Exit::Yes)
 }
 
-pub(crate) fn proxy(Proxy { review, asking, server }: Proxy) -> Answer {
-    let (name, target) = server.parts()?;
-    let ep = crate::gate::client(asking.agent.clone())?;
+pub(crate) fn proxy(ProxyArgs { review, gate_args, server }: ProxyArgs) -> CommandResult {
+    let (name, target) = server.name_and_target()?;
+    let ep = crate::gate::client(gate_args.agent.clone())?;
     if review {
-        return announce(&proxy::propose_changes(ep, name, target)?);
+        return print_changed_tools(&proxy::propose_changes(ep, name, target)?);
     }
-    let ended = proxy::run(ep, name, target, asking.wait())?;
+    let ended = proxy::run(ep, name, target, gate_args.wait())?;
     ended.map(|()| Exit::Yes).map_err(|how| Failure::new("server_stopped", how))
 }
 
-fn announce(changes: &[(ActionName, RequestId)]) -> Answer {
+fn print_changed_tools(changes: &[(ActionName, RequestId)]) -> CommandResult {
     let lines = changes.iter().map(|(tool, id)| format!("{tool} has changed: request {id}\n"));
     let (next, exit) = match changes {
         [] => ("No tool has changed.", Exit::Yes),
@@ -105,15 +106,16 @@ fn announce(changes: &[(ActionName, RequestId)]) -> Answer {
     Output { json: false }.text(String::from_iter(lines) + next).map(|()| exit)
 }
 
-pub(crate) fn draft(Draft { output, server }: Draft, out: Output) -> Answer {
-    let (name, target) = server.parts()?;
+pub(crate) fn draft(DraftArgs { output, server }: DraftArgs, out: Output) -> CommandResult {
+    let (name, target) = server.name_and_target()?;
     let path = output.unwrap_or_else(|| format!("{name}-policy.toml").into());
     policy::write_draft(&path, || Ok(proxy::draft(crate::gate::client(None)?, name, target)?), out)
 }
 
-impl Asking {
-    /// A wrong setting stops it now, though the gate is opened only when it is needed.
-    pub(super) fn lazily(self) -> Result<(ep_mcp::Connect, Option<Duration>), InputError> {
+impl GateArgs {
+    /// Returns a function that opens the gate on first use, and the value of `--wait`. The
+    /// environment is checked at once, so that a wrong setting fails at start-up.
+    pub(super) fn lazy_connection(self) -> Result<(ep_mcp::Connect, Option<Duration>), InputError> {
         Location::from_environment()?;
         let wait = self.wait();
         Ok((Box::new(move || crate::gate::client(self.agent.clone())), wait))
@@ -124,24 +126,22 @@ impl Asking {
     }
 }
 
-impl Server {
-    /// The URL is read here, since the argument parser would print one that holds a secret.
-    fn parts(self) -> Result<(ServerName, Target), InputError> {
-        let address = self
-            .url
-            .map(|url| url.parse::<Address>())
-            .transpose()
-            .map_err(|error| error.within("--url"))?;
-        Ok((
-            self.name,
-            address.map_or(Target::Command(self.command), |address| {
+impl ServerArgs {
+    /// Returns the server's name and how to reach it. The URL is parsed here because clap's error
+    /// would print it, and it may hold a secret.
+    fn name_and_target(self) -> Result<(ServerName, Target), InputError> {
+        let target = match self.url {
+            Some(url) => {
+                let address = url.parse::<Address>().map_err(|error| error.within("--url"))?;
                 Target::Url(address, self.header_env)
-            }),
-        ))
+            }
+            None => Target::Command(self.command),
+        };
+        Ok((self.name, target))
     }
 }
 
-fn header(given: &str) -> Result<(String, Confidential), &'static str> {
+fn parse_header(given: &str) -> Result<(String, Confidential), &'static str> {
     let (name, variable) = given.split_once('=').ok_or("it is written HEADER=VARIABLE")?;
     let value = std::env::var(variable).map_err(|_| "that environment variable is not set")?;
     Ok((name.to_owned(), Confidential(value)))

@@ -1,4 +1,4 @@
-//! One module for each group of commands.
+//! The subcommands of `ep`, with one module for each group of related commands.
 
 pub(crate) mod approve;
 pub(crate) mod approver;
@@ -25,20 +25,20 @@ use ep_core::api::Administered;
 use serde_json::json;
 
 use crate::describe;
-use crate::output::{Answer, Exit, Output};
+use crate::output::{CommandResult, Exit, Output};
 
-/// Says that a change was made, in the words `done`, or who must sign for it.
-fn announce(change: Administered, done: &str, out: Output) -> Answer {
+/// Prints the result of an administrative change: `done` if it was made, or else who must sign it.
+fn print_change(change: Administered, done: &str, out: Output) -> CommandResult {
     let Administered { pending, notice } = change;
-    let said = notice.as_ref().map(|notice| format!("\n{notice}")).unwrap_or_default();
+    let message = notice.as_ref().map(|notice| format!("\n{notice}")).unwrap_or_default();
     let Some(request) = pending else {
         let mut summary = json!({ "status": "done" });
         if let (Some(members), Some(notice)) = (summary.as_object_mut(), notice) {
             members.insert("notice".to_owned(), notice.into());
         }
-        return out.result(&summary, format_args!("{done}{said}")).map(|()| Exit::Yes);
+        return out.result(&summary, format_args!("{done}{message}")).map(|()| Exit::Yes);
     };
     let text =
-        format!("{}It takes effect as soon as it is signed.{said}", describe::waiting(&request));
+        format!("{}It takes effect as soon as it is signed.{message}", describe::waiting(&request));
     out.result(&request, text).map(|()| Exit::Waiting)
 }

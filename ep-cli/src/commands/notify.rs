@@ -1,4 +1,4 @@
-//! Who is told of a request that needs people.
+//! `ep notify`: manages the receivers that are notified of requests that need approval.
 
 use std::path::Path;
 
@@ -7,22 +7,22 @@ use serde_json::json;
 
 use crate::gate::Gate;
 use crate::input;
-use crate::output::{Answer, Exit, Output};
+use crate::output::{CommandResult, Exit, Output};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
-    /// Have `ep serve` post each request that needs people to this address
+    /// Add a receiver, to which `ep serve` posts each request that needs approval
     Add {
-        /// What it understands
+        /// The format of the notifications
         kind: Kind,
-        /// Its address, or - to read that from standard input
+        /// The receiver's URL, or - to read it from standard input
         url: String,
     },
-    /// List the receivers, and how many notifications have yet to reach each
+    /// List the receivers, with the number of undelivered notifications for each
     List,
-    /// Remove a receiver, and what was still to be sent to it
+    /// Remove a receiver and its undelivered notifications
     Remove {
-        /// Its id
+        /// The receiver's id
         receiver: String,
     },
 }
@@ -31,11 +31,11 @@ pub(crate) enum Command {
 pub(crate) enum Kind {
     /// Signed events in the Standard Webhooks format. The secret is printed once
     Webhook,
-    /// Messages for an incoming webhook of Slack, or of a service that takes the same
+    /// Messages for an incoming webhook of Slack, or of a compatible service
     Slack,
 }
 
-pub(crate) fn run(command: Command, out: Output) -> Answer {
+pub(crate) fn run(command: Command, out: Output) -> CommandResult {
     let gate = Gate::open()?;
     match command {
         Command::Add { kind, url } => {

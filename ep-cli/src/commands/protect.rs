@@ -1,3 +1,5 @@
+//! `ep protect`: runs a command if the gate permits it, and reports the outcome.
+
 use std::path::{Path, PathBuf};
 use std::process;
 use std::time::Duration;
@@ -9,11 +11,12 @@ use ep_client::{
 };
 use serde::Serialize;
 
-use crate::child::{self, Mishap};
-use crate::output::{Answer, Exit, Failure, Output};
-use crate::{command, describe, files, gate, input};
+use crate::child::{self, RunError};
+use crate::output::{CommandResult, Exit, Failure, Output};
+use crate::{describe, files, gate, guarded_command, input};
 
-/// They reach the command in one environment variable, and Linux bounds that at 128 KiB.
+/// The size limit of `--params`. The command gets them in one environment variable, which Linux
+/// limits to 128 KiB.
 const MAX_PARAMS_BYTES: usize = 100_000;
 
 #[derive(clap::Args)]
@@ -23,43 +26,44 @@ pub(crate) struct Args {
     /// The action's arguments: JSON, or @FILE. The command gets them in EP_PARAMS
     #[arg(long, value_name = "JSON", allow_hyphen_values = true)]
     params: Option<String>,
-    /// Who asks [default: EP_AGENT, or "local"]
+    /// The agent's name [default: EP_AGENT, or "local"]
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
-    /// Names this call, so that a replay of it never runs again
+    /// An id for this call, so that repeating it never runs the command again
     #[arg(long, value_name = "ID")]
     call_id: Option<String>,
-    /// Act under this delegation, and be held to it [default: EP_DELEGATION]
+    /// Act under this delegation, and only within its limits [default: EP_DELEGATION]
     #[arg(long, value_name = "ID")]
     delegation: Option<DelegationId>,
-    /// Spend this accepted handshake
+    /// Use up this accepted handshake
     #[arg(long, value_name = "ID")]
     handshake: Option<HandshakeId>,
     /// If a person must sign, wait for the decision instead of exiting with 3
     #[arg(long)]
     wait: bool,
-    /// Write the key with which `ep verify` can compare this request's secret arguments
+    /// Save the key that `ep verify` needs to compare this request's secret arguments
     #[arg(long, value_name = "FILE")]
     save_secret_key: Option<PathBuf>,
-    /// Sign and show this file's content too, as a script's is. May be repeated
+    /// Also sign this file's content and show it to the approver, like a script's. May be repeated
     #[arg(long, value_name = "FILE")]
     bind: Vec<PathBuf>,
-    /// The command. Its words, its script and the current directory are signed too
+    /// The command. Its arguments, its scripts and the current directory are signed too
     #[arg(last = true, required = true, value_name = "CMD")]
     command: Vec<String>,
 }
 
-/// A request, and what became of it in this process.
+/// The JSON output: a request, and its result in this process.
 #[derive(Serialize)]
-struct Report<'a> {
+struct RunReport<'a> {
     #[serde(flatten)]
     request: RequestView,
     code: Option<&'a str>,
     message: &'a str,
 }
 
-impl<'a> Report<'a> {
-    /// With its key in a log beside it, a short secret's hash could be guessed.
+impl<'a> RunReport<'a> {
+    /// Leaves out the request's secret key. If the key were logged next to the hashes, a short
+    /// secret could be guessed.
     fn new(request: &RequestView, code: Option<&'a str>, message: &'a str) -> Self {
         let mut request = request.clone();
         request.secret_key = None;
@@ -67,16 +71,18 @@ impl<'a> Report<'a> {
     }
 }
 
-pub(crate) fn run(args: Args, out: Output) -> Answer {
+pub(crate) fn run(args: Args, out: Output) -> CommandResult {
     let action = Action::from_json(&args.action, input::params(args.params.as_deref())?)?;
     if action.args().to_string().len() > MAX_PARAMS_BYTES {
         return Err(Failure::usage(format_args!(
             "--params: a command's are at most {MAX_PARAMS_BYTES} bytes"
         )));
     }
-    let action = action.run_as(command::bind(args.command, &args.bind)?)?;
-    // A mistyped path must cost no approval.
-    args.save_secret_key.as_deref().map(files::require_creatable).transpose()?;
+    let action = action.run_as(guarded_command::bind(args.command, &args.bind)?)?;
+    // Check the path first, so that a typo does not waste an approval.
+    if let Some(path) = &args.save_secret_key {
+        files::require_creatable(path)?;
+    }
     let client = gate::client(args.agent)?;
 
     let mut announced = None;
@@ -90,7 +96,7 @@ pub(crate) fn run(args: Args, out: Output) -> Answer {
         if request.status == Status::Pending && announced != request.refusal {
             announced.clone_from(&request.refusal);
             let text = describe::waiting(request);
-            out.aside(&Report::new(request, Some("pending"), &text), &text);
+            out.result_on_stderr(&RunReport::new(request, Some("pending"), &text), &text);
         }
     });
     if args.wait {
@@ -98,23 +104,24 @@ pub(crate) fn run(args: Args, out: Output) -> Answer {
     }
     let permit = match call.permit(&action) {
         Ok(permit) => permit,
-        Err(error) => return withhold(&client, error, out),
+        Err(error) => return print_not_permitted(&client, error, out),
     };
     match prepare(&permit, args.save_secret_key.as_deref(), &args.bind) {
         Ok(process) => Ok(execute(&client, permit, process, out)),
         Err(failure) => {
-            permit.report(Outcome::NotExecuted, None).map_err(Failure::from).and(Err(failure))
+            permit.report(Outcome::NotExecuted, None)?;
+            Err(failure)
         }
     }
 }
 
-/// Nothing ran, so stdout is free for the answer.
-fn withhold(client: &Client, error: Error, out: Output) -> Answer {
+/// Prints why the command was not permitted. It did not run, so stdout is free for that answer.
+fn print_not_permitted(client: &Client, error: Error, out: Output) -> CommandResult {
     let request = error.request_id().and_then(|id| client.get(id).ok());
     let failure = Failure::from(error);
     match request {
         Some(request) if out.json => {
-            out.document(&Report::new(&request, Some(&failure.code), &failure.message))?;
+            out.document(&RunReport::new(&request, Some(&failure.code), &failure.message))?;
         }
         Some(request) if request.status == Status::Pending && failure.exit == Exit::Waiting => {
             out.note(format_args!(
@@ -142,7 +149,7 @@ fn execute(client: &Client, permit: Permit, mut process: process::Command, out: 
     }
     permit.run().on_lost(move |why| {
         let failure = Failure::from(why.clone());
-        out.aside(&failure, format_args!("ep: {}: {}", failure.code, failure.message));
+        out.result_on_stderr(&failure, format_args!("ep: {}: {}", failure.code, failure.message));
     });
     let (outcome, note, exit) = match child::run(&mut process) {
         Ok(status) if status.success() => (Outcome::Succeeded, None, Exit::Yes),
@@ -150,21 +157,23 @@ fn execute(client: &Client, permit: Permit, mut process: process::Command, out: 
             (Outcome::Failed, Some(status.to_string()), Exit::CommandFailed)
         }
         Ok(signal) => (Outcome::Unknown, Some(signal.to_string()), Exit::CommandFailed),
-        Err(Mishap::Lost(error)) => {
+        Err(RunError::WaitFailed(error)) => {
             (Outcome::Unknown, Some(error.to_string()), Exit::CommandFailed)
         }
-        Err(Mishap::NotStarted(error)) => {
+        Err(RunError::NotStarted(error)) => {
             (Outcome::NotExecuted, Some(error.to_string()), Exit::BadInput)
         }
     };
 
-    let (id, action, why) = (request.id.clone(), &request.action, note.clone().unwrap_or_default());
+    let id = request.id.clone();
+    let action = &request.action;
+    let why = note.clone().unwrap_or_default();
     let ending = match outcome {
         Outcome::Succeeded => "the command exited with 0".to_owned(),
         Outcome::NotExecuted => format!("the command could not be started, so nothing ran: {why}"),
         Outcome::Failed | Outcome::Unknown => format!("the command ended with {why}"),
     };
-    // The command has run, so its exit status stands whatever happens to the report.
+    // The command has run, so a failure to report the outcome does not change the exit status.
     let reported = permit.report(outcome, note.and_then(|note| note.parse().ok()));
     let mut message = match (&reported, outcome) {
         (Err(error), _) => format!(
@@ -188,22 +197,27 @@ fn execute(client: &Client, permit: Permit, mut process: process::Command, out: 
         );
     }
     let code = reported.err().map(|error| error.code());
-    out.aside(&Report::new(&request, code.as_deref(), &message), format_args!("ep: {message}"));
+    out.result_on_stderr(
+        &RunReport::new(&request, code.as_deref(), &message),
+        format_args!("ep: {message}"),
+    );
     exit
 }
 
-/// Built from the permit, so that only what was signed can run.
+/// Builds the child process from the permit, so that only what was signed can run.
 fn prepare(
     permit: &Permit,
     key_file: Option<&Path>,
     bound: &[PathBuf],
 ) -> Result<process::Command, Failure> {
     let command = permit.action().command();
-    let (program, arguments) = (command.and_then(|command| command.argv.split_first()))
+    let (program, arguments) = command
+        .and_then(|command| command.argv.split_first())
         .ok_or_else(|| Failure::usage("there is no command to run"))?;
-    // The files were read before the wait, which may have been long.
-    let now = command::bind([std::slice::from_ref(program), arguments].concat(), bound)?;
-    if command != Some(&now) {
+    // Read the files again, since they may have changed while the request waited for approval.
+    let current =
+        guarded_command::bind([std::slice::from_ref(program), arguments].concat(), bound)?;
+    if command != Some(&current) {
         let problem = "the command's files have changed since it was asked for, so nothing ran. Run it again, to ask for them as they are now";
         return Err(Failure::new(&Code::ActionMismatch.to_string(), problem));
     }

@@ -1,9 +1,8 @@
-//! `ep replay`, `ep explain` and `ep observe`.
+//! `ep replay`, `ep explain` and `ep observe`: show and record the events of a run.
 
 use std::path::PathBuf;
 
 use ep_authority::framework_events::Observation;
-use ep_client::Client;
 use ep_core::api::{Exact, Get, GetHistory, GetReplay, Observe};
 use ep_core::evidence::Pins;
 use ep_core::gate::replay::{Framework, Replay, RunEvent};
@@ -15,25 +14,25 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::gate::Gate;
-use crate::output::{Answer, Exit, Failure, Output};
+use crate::output::{CommandResult, Exit, Failure, Output};
 use crate::{describe, input};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// A request's id, or the name of an observed run [default: the newest request]
     run: Option<AgentName>,
-    /// Say where this other run first differs, and whether it ended the same
+    /// Show where this other run first differs, and whether it had the same outcome
     #[arg(long, value_name = "RUN", conflicts_with = "fork")]
     compare: Option<AgentName>,
-    /// Print a copy that ends with this event. Nothing is stored or run
+    /// Print a copy of the run that ends with this event. Nothing is stored or run
     #[arg(long, value_name = "EVENT")]
     fork: Option<String>,
     #[command(flatten)]
-    source: Source,
+    source: LedgerSource,
 }
 
 #[derive(clap::Args)]
-pub(crate) struct Explain {
+pub(crate) struct ExplainArgs {
     /// A request's id, or an event of --run: e3, or a kind such as EXECUTION_DENIED [default: the last]
     #[arg(value_name = "ID_OR_EVENT")]
     what: Option<String>,
@@ -41,36 +40,36 @@ pub(crate) struct Explain {
     #[arg(long)]
     run: Option<AgentName>,
     #[command(flatten)]
-    source: Source,
+    source: LedgerSource,
 }
 
 #[derive(clap::Args)]
-pub(crate) struct Observing {
+pub(crate) struct ObserveArgs {
     /// mcp, openai-agents, autogen, claude-agents, langgraph, crewai, semantic-kernel or generic
     framework: Framework,
-    /// Its events, as JSON Lines
+    /// The framework's events, as JSON Lines
     #[arg(default_value = "-")]
     file: PathBuf,
     /// A name for the run, or the id of one of this agent's requests
     #[arg(long)]
     run: AgentName,
-    /// Who reports [default: EP_AGENT, or "local"]
+    /// The reporting agent's name [default: EP_AGENT, or "local"]
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
 }
 
 #[derive(clap::Args)]
-struct Source {
-    /// Read what `ep log export` printed instead of the gate, auditing all of it
+struct LedgerSource {
+    /// Read the output of `ep log export` instead of the gate. The whole file is audited
     #[arg(long, value_name = "FILE", requires = "pins")]
     log: Option<PathBuf>,
-    /// What `ep pins` printed
+    /// The output of `ep pins`
     #[arg(long, value_name = "FILE", requires = "log")]
     pins: Option<PathBuf>,
 }
 
 #[derive(Serialize)]
-struct Account<'a> {
+struct RequestExplanation<'a> {
     #[serde(flatten)]
     request: &'a RequestView,
     #[serde(flatten)]
@@ -79,21 +78,19 @@ struct Account<'a> {
     next: &'a str,
 }
 
-pub(crate) fn run(args: Args, out: Output) -> Answer {
+pub(crate) fn run(args: Args, out: Output) -> CommandResult {
     let mut replay = args.source.read(args.run)?;
     if let Some(other) = args.compare {
         let found = explain::compare(&replay, &args.source.read(Some(other))?);
-        let sides = found
-            .first_difference
-            .iter()
-            .flatten()
-            .map(|side| side.as_ref().map_or("  (it has ended)\n".to_owned(), line));
-        let difference = found
-            .first_difference
-            .as_ref()
-            .map_or("Their events are the same.\n".to_owned(), |_| {
-                format!("They first differ here:\n{}", String::from_iter(sides))
-            });
+        let difference = match &found.first_difference {
+            Some(sides) => {
+                let lines = sides
+                    .iter()
+                    .map(|side| side.as_ref().map_or("  (it has ended)\n".to_owned(), event_line));
+                format!("They first differ here:\n{}", String::from_iter(lines))
+            }
+            None => "Their events are the same.\n".to_owned(),
+        };
         return out
             .result(&found, format_args!("{difference}Outcomes: {}", found.outcomes.join(", and ")))
             .map(|()| Exit::yes_if(found.same_outcome));
@@ -101,7 +98,7 @@ pub(crate) fn run(args: Args, out: Output) -> Answer {
     if let Some(last) = &args.fork {
         replay = replay.fork(last)?;
     }
-    let events = String::from_iter(replay.events.iter().map(line));
+    let events = String::from_iter(replay.events.iter().map(event_line));
     out.result(
         &replay,
         format_args!(
@@ -113,7 +110,7 @@ pub(crate) fn run(args: Args, out: Output) -> Answer {
     .map(|()| Exit::Yes)
 }
 
-pub(crate) fn explain(args: Explain, out: Output) -> Answer {
+pub(crate) fn explain(args: ExplainArgs, out: Output) -> CommandResult {
     let (run, event) = match args.what {
         Some(id) if id.starts_with("tr_") => {
             (Some(id.parse::<RequestId>()?.as_str().parse()?), None)
@@ -125,17 +122,18 @@ pub(crate) fn explain(args: Explain, out: Output) -> Answer {
         return explain_request(id, out);
     }
     let found = explain::explain(&replay, event.as_deref());
-    let causes = String::from_iter(found.because.iter().map(line));
+    let causes = String::from_iter(found.because.iter().map(event_line));
     let causes = if causes.is_empty() { causes } else { format!("\nBecause\n{causes}") };
     out.result(&found, format_args!("{}\n{causes}{}", found.answer, remedies(&found)))
         .map(|()| Exit::yes_if(found.found))
 }
 
-/// Reading the request first has it decided again, so the replay is of it as it now stands.
-fn explain_request(id: RequestId, out: Output) -> Answer {
+/// Explains one request. It is fetched before its replay, because fetching makes the gate decide it
+/// again and so brings the replay up to date.
+fn explain_request(id: RequestId, out: Output) -> CommandResult {
     let gate = Gate::open()?;
-    let (request, history) =
-        (gate.call(Get::new(id.clone()))?, gate.call(GetHistory::new(id.clone()))?);
+    let request = gate.call(Get::new(id.clone()))?;
+    let history = gate.call(GetHistory::new(id.clone()))?;
     let explanation =
         explain::explain(&gate.call(GetReplay::new().run(Some(id.as_str().parse()?)))?, None);
     let next = if request.status == Status::Pending {
@@ -143,26 +141,36 @@ fn explain_request(id: RequestId, out: Output) -> Answer {
     } else {
         request.advice()
     };
-    let (facts, steps) = (describe::request(&request), String::from_iter(history.iter().map(step)));
+    let facts = describe::request(&request);
+    let steps = String::from_iter(history.iter().map(entry_line));
     let text =
         format!("The request\n{facts}\nWhat happened\n{steps}{}\n{next}", remedies(&explanation));
     out.result(
-        &Account { request: &request, explanation: &explanation, history: &history, next: &next },
+        &RequestExplanation {
+            request: &request,
+            explanation: &explanation,
+            history: &history,
+            next: &next,
+        },
         text,
     )
     .map(|()| Exit::Yes)
 }
 
-/// Each line is sent as it is read, so that it lands among the decisions of its own time.
-pub(crate) fn observe(Observing { framework, file, run, agent }: Observing, out: Output) -> Answer {
-    let (ep, mut count): (Client, _) = (crate::gate::client(agent)?, 0);
+/// Records a framework's events. Each is sent as soon as it is read, so that the ledger has it in
+/// time order among the gate's decisions.
+pub(crate) fn observe(
+    ObserveArgs { framework, file, run, agent }: ObserveArgs,
+    out: Output,
+) -> CommandResult {
+    let ep = crate::gate::client(agent)?;
+    let mut count = 0;
     for line in input::lines(&file)? {
         let (number, text) = line?;
-        let event = Json::parse(&text)
-            .and_then(|event| Ok(Observation::read(framework, &event)?.map(|_| event)));
-        if let Some(event) = event
-            .map_err(|error| error.within(format_args!("{}, line {number}", file.display())))?
-        {
+        let at_line =
+            |error: InputError| error.within(format_args!("{}, line {number}", file.display()));
+        let event = Json::parse(&text).map_err(at_line)?;
+        if Observation::read(framework, &event).map_err(at_line)?.is_some() {
             count += ep.send(Observe::new(run.clone(), framework, vec![Exact(event)]))?.count;
         }
     }
@@ -173,27 +181,27 @@ pub(crate) fn observe(Observing { framework, file, run, agent }: Observing, out:
     .map(|()| Exit::Yes)
 }
 
-impl Source {
+impl LedgerSource {
     fn read(&self, run: Option<AgentName>) -> Result<Replay, Failure> {
         let Some((log, pins)) = self.log.as_ref().zip(self.pins.as_ref()) else {
             return Ok(Gate::open()?.call(GetReplay::new().run(run))?);
         };
         let pins = input::parse(pins, Pins::parse)?;
         let broken = |error| Failure::new("not_intact", format_args!("{}: {error}", log.display()));
-        let (mut audit, mut id, mut entries) = (
-            Audit::new(pins.log_keys(), None),
-            run.as_ref().map(ToString::to_string).unwrap_or_default(),
-            Vec::new(),
-        );
+        let mut audit = Audit::new(pins.log_keys(), None);
+        let mut id = run.as_ref().map(ToString::to_string).unwrap_or_default();
+        let mut entries = Vec::new();
         for line in input::lines(log)? {
             let (_, text) = line?;
             audit.line(&text).map_err(broken)?;
             let entry = Json::parse(&text)?.get("entry").clone();
             if run.is_none() && EventKind::of(&entry) == Some(EventKind::Requested) {
-                (id, entries) =
-                    (entry.get("request").as_str().unwrap_or_default().to_owned(), Vec::new());
+                id = entry.get("request").as_str().unwrap_or_default().to_owned();
+                entries.clear();
             }
-            entries.extend(Some(entry).filter(|entry| Replay::includes(&id, entry)));
+            if Replay::includes(&id, &entry) {
+                entries.push(entry);
+            }
             if entries.len() > Replay::MAX_ENTRIES {
                 return Err(InputError::new(format!(
                     "the run has more than {} entries",
@@ -203,12 +211,14 @@ impl Source {
             }
         }
         audit.finish().map_err(broken)?;
-        entries.first().ok_or_else(|| Code::NotFound.because("the log has no such run"))?;
+        if entries.is_empty() {
+            return Err(Code::NotFound.because("the log has no such run").into());
+        }
         Ok(Replay::of(&id, &entries))
     }
 }
 
-fn line(event: &RunEvent) -> String {
+fn event_line(event: &RunEvent) -> String {
     let observed = if event.observed {
         format!("OBSERVED {}, ", describe::word(&event.subject))
     } else {
@@ -228,10 +238,11 @@ fn remedies(found: &Explanation) -> String {
     if each.is_empty() { each } else { format!("\nWhat would clear it\n{each}") }
 }
 
-/// One entry of a request, as a line.
-fn step(entry: &Json) -> String {
+/// Formats one of a request's ledger entries as a line.
+fn entry_line(entry: &Json) -> String {
     let text = |json: &'_ Json| json.as_str().unwrap_or_default().to_owned();
-    let (at, kind) = (text(entry.get("at")), text(entry.get("kind")));
+    let at = text(entry.get("at"));
+    let kind = text(entry.get("kind"));
     let detail = match EventKind::of(entry) {
         Some(EventKind::Signed) => format!("by {}", text(entry.get("context").get("approver"))),
         Some(EventKind::ApprovalRevoked) => {
@@ -250,8 +261,8 @@ fn step(entry: &Json) -> String {
             format!("{} (source: {})", text(entry.get("outcome")), text(entry.get("source")))
         }
         Some(EventKind::Drawn | EventKind::Returned) => {
-            let booking = entry.get("delegation");
-            format!("{} {}", text(booking.get("id")), text(booking.get("amount")))
+            let usage = entry.get("delegation");
+            format!("{} {}", text(usage.get("id")), text(usage.get("amount")))
         }
         Some(EventKind::Retried) => format!("succeeded as {}", text(entry.get("succeeded_as"))),
         _ => text(entry.get("reason")),

@@ -1,4 +1,4 @@
-//! Reading requests and their evidence.
+//! `ep pending`, `ep receipt` and `ep pins`.
 
 use std::time::SystemTime;
 
@@ -7,15 +7,15 @@ use ep_core::{RequestId, Timestamp};
 
 use crate::describe;
 use crate::gate::Gate;
-use crate::output::{Answer, Exit, Failure, Output};
+use crate::output::{CommandResult, Exit, Failure, Output};
 
 #[derive(clap::Args)]
-pub(crate) struct One {
-    /// The request, as `ep log` or `ep pending` lists it
+pub(crate) struct RequestArg {
+    /// The request's id, as listed by `ep log` or `ep pending`
     pub(crate) id: RequestId,
 }
 
-pub(crate) fn pending(out: Output) -> Answer {
+pub(crate) fn pending(out: Output) -> CommandResult {
     match list_pending(&Gate::open()?, out)? {
         0 => out.note("Nothing is waiting."),
         _ => out.note("\n`ep approve ID` signs one, and serves its page if nothing else does."),
@@ -23,9 +23,10 @@ pub(crate) fn pending(out: Output) -> Answer {
     Ok(Exit::Yes)
 }
 
-/// Returns how many there are.
+/// Prints the pending requests, and returns their number.
 pub(super) fn list_pending(gate: &Gate, out: Output) -> Result<usize, Failure> {
-    let (now, mut count) = (Timestamp::from(SystemTime::now()), 0);
+    let now = Timestamp::from(SystemTime::now());
+    let mut count = 0;
     for request in gate.requests(true) {
         let request = &request?;
         count += 1;
@@ -46,16 +47,17 @@ pub(super) fn list_pending(gate: &Gate, out: Output) -> Result<usize, Failure> {
 }
 
 #[derive(clap::Args)]
-pub(crate) struct Receipt {
+pub(crate) struct ReceiptArgs {
     #[command(flatten)]
-    request: One,
-    /// Print the signed account of how its run ended instead
+    request: RequestArg,
+    /// Print the signed record of the run's outcome instead
     #[arg(long)]
     outcome: bool,
 }
 
-pub(crate) fn receipt(args: &Receipt, out: Output) -> Answer {
-    let (gate, id) = (Gate::open()?, args.request.id.clone());
+pub(crate) fn receipt(args: &ReceiptArgs, out: Output) -> CommandResult {
+    let gate = Gate::open()?;
+    let id = args.request.id.clone();
     let evidence = if args.outcome {
         gate.call(GetAttestation::new(id))
     } else {
@@ -64,6 +66,6 @@ pub(crate) fn receipt(args: &Receipt, out: Output) -> Answer {
     out.document(&evidence?).map(|()| Exit::Yes)
 }
 
-pub(crate) fn pins(out: Output) -> Answer {
+pub(crate) fn pins(out: Output) -> CommandResult {
     out.document(&Gate::open()?.call(GetPins::new())?).map(|()| Exit::Yes)
 }

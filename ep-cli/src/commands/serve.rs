@@ -1,4 +1,4 @@
-//! The server, and moving a gate to the database that servers share.
+//! `ep serve`, which runs the server, and `ep migrate`, which moves a gate to PostgreSQL.
 
 use std::net::SocketAddr;
 use std::num::NonZeroU32;
@@ -18,34 +18,34 @@ use tracing_subscriber::layer::SubscriberExt as _;
 use tracing_subscriber::util::SubscriberInitExt as _;
 
 use crate::gate::{POLL_INTERVAL, warn_if_restored};
-use crate::output::{Answer, Exit, Failure, Output};
+use crate::output::{CommandResult, Exit, Failure, Output};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Where to accept connections. Anywhere but loopback needs a public URL
+    /// The address to listen on. Any address but loopback needs a public URL
     #[arg(long, value_name = "ADDR", default_value_t = Options::default().listen)]
     listen: SocketAddr,
-    /// Where people reach the pages, such as https://gate.example.com. The gate remembers it
+    /// The URL at which people reach the pages, such as https://gate.example.com. The gate saves it
     #[arg(long, value_name = "URL")]
     public_url: Option<Site>,
-    /// Agree that a new public host revokes every passkey
+    /// Confirm a change of the public host, which revokes every passkey
     #[arg(long, requires = "public_url")]
     confirm_new_host: bool,
-    /// Let approvers sign in this Android app too: android:apk-key-hash:…
+    /// Also accept signatures made in this Android app: android:apk-key-hash:…
     #[arg(long = "app-origin", value_name = "ORIGIN")]
     app_origins: Vec<String>,
     /// Let anyone read the registry and register an entity, with no key
     #[arg(long)]
     public_registry: bool,
-    /// Keep the gate in PostgreSQL: postgres://USER@HOST/NAME. The home remembers it
+    /// Keep the gate in PostgreSQL: postgres://USER@HOST/NAME. The URL is saved in EP_HOME
     #[arg(long, value_name = "URL", env = "EP_DATABASE", hide_env_values = true)]
     database: Option<String>,
-    /// Calls a second for each API key, and for each address that calls without one
+    /// The maximum calls per second for each API key, and for each address that calls without one
     #[arg(long, value_name = "N", default_value_t = Options::default().rate_limit)]
     rate_limit: NonZeroU32,
 }
 
-pub(crate) fn run(args: Args, out: Output) -> Answer {
+pub(crate) fn run(args: Args, out: Output) -> CommandResult {
     let Args {
         listen,
         public_url,
@@ -71,10 +71,10 @@ pub(crate) fn run(args: Args, out: Output) -> Answer {
         },
     )?;
     on_termination(server.stopper()).map_err(Failure::usage)?;
-    // If nobody reads the log, lines are dropped, and the gate goes on.
+    // If stderr is not being read, log lines are dropped so that the gate does not block.
     let (log, _flushed_on_drop) =
         NonBlockingBuilder::default().buffered_lines_limit(8192).finish(std::io::stderr());
-    // Only our own events: a library's could quote a query or a URL.
+    // Log only ep's own events. A library's event could quote a query or a URL.
     let lines = tracing_subscriber::fmt::layer()
         .json()
         .flatten_event(true)
@@ -88,7 +88,8 @@ pub(crate) fn run(args: Args, out: Output) -> Answer {
     if let Some(backup) = authority.operator().call(GetOverview::new())?.restored {
         tracing::warn!("the gate is frozen. {}", backup.warning());
     }
-    let (address, site) = (server.address(), authority.site()?);
+    let address = server.address();
+    let site = authority.site()?;
     let summary = json!({ "listen": address, "url": site.origin() });
     out.result(
         &summary,
@@ -103,12 +104,12 @@ pub(crate) fn run(args: Args, out: Output) -> Answer {
 }
 
 fn on_termination(stop: impl Fn() + Send + 'static) -> std::io::Result<()> {
-    let asked = Arc::new(AtomicBool::new(false));
+    let stop_requested = Arc::new(AtomicBool::new(false));
     for signal in [SIGINT, SIGTERM] {
-        signal_hook::flag::register(signal, Arc::clone(&asked))?;
+        signal_hook::flag::register(signal, Arc::clone(&stop_requested))?;
     }
     let watch = move || {
-        while !asked.load(Ordering::Relaxed) {
+        while !stop_requested.load(Ordering::Relaxed) {
             std::thread::sleep(POLL_INTERVAL);
         }
         stop();
@@ -117,13 +118,13 @@ fn on_termination(stop: impl Fn() + Send + 'static) -> std::io::Result<()> {
 }
 
 #[derive(clap::Args)]
-pub(crate) struct Migrate {
+pub(crate) struct MigrateArgs {
     /// An empty database: postgres://USER@HOST/NAME
     #[arg(long, value_name = "URL", env = "EP_DATABASE", hide_env_values = true)]
     database: String,
 }
 
-pub(crate) fn migrate(args: &Migrate, out: Output) -> Answer {
+pub(crate) fn migrate(args: &MigrateArgs, out: Output) -> CommandResult {
     let authority = Authority::migrate(home_with_database()?, &args.database)?;
     warn_if_restored(&authority)?;
     let entries = authority.operator().call(GetOverview::new())?.entries;

@@ -1,7 +1,7 @@
-//! `ep map`: what a project's agents can break.
+//! `ep map`: the subcommands, and reading and applying a map of what agents can break.
 
-mod asking;
-mod discovering;
+mod discover;
+mod query;
 
 use std::path::{Path, PathBuf};
 
@@ -15,60 +15,61 @@ use serde_json::json;
 
 use super::policy;
 use crate::gate::Gate;
-use crate::output::{Answer, Exit, Failure, Output};
+use crate::output::{CommandResult, Exit, Failure, Output};
 use crate::{describe, input};
 
 const FILE: &str = "pctr.json";
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
-    /// Find this project's agents and tools, and write them to pctr.json
-    Init(discovering::Init),
-    /// Find them, and list what they can cause
-    Scan(discovering::Scan),
+    /// Find this project's agents and tools, and write them to pctr.json, a map in the format of
+    /// Protected Consequence Trust Routing (PCTR)
+    Init(discover::InitArgs),
+    /// Find the agents and tools, and list the consequences that they can cause
+    Scan(discover::ScanArgs),
     /// Show what one action would do, and how far it would reach
-    Preview(asking::Preview),
-    /// Show which paths of agents to an action can be trusted
-    Route(asking::Route),
-    /// Write a policy for the map's actions, to review
+    Preview(query::PreviewArgs),
+    /// Show which chains of agents are trusted enough to perform an action
+    Route(query::RouteArgs),
+    /// Draft a policy for the map's actions, for you to review
     Policy {
         #[command(flatten)]
-        map: Location,
-        /// A file that does not exist yet
+        map: MapPathArg,
+        /// The file to write, which must not exist
         #[arg(long, value_name = "FILE", default_value = "map-policy.toml")]
         output: PathBuf,
     },
-    /// Put the map in force at the gate, with the .ttp file that it names
-    Apply(Location),
-    /// Take it out of force
+    /// Put the map in force at the gate, with the trust file (.ttp) that it names
+    Apply(MapPathArg),
+    /// Remove the map from the gate
     Remove,
 }
 
 #[derive(clap::Args)]
-pub(crate) struct Location {
-    /// The map
+pub(crate) struct MapPathArg {
+    /// The map file
     #[arg(long = "map", value_name = "FILE", default_value = FILE)]
     path: PathBuf,
 }
 
-/// A map as it is saved.
-struct Saved {
+/// A map that was read from a file.
+struct MapFile {
     text: String,
     map: Map,
-    /// Its own paths start here.
+    /// The file's folder, against which the paths in the map are resolved.
     folder: PathBuf,
 }
 
-pub(crate) fn run(command: Command, out: Output) -> Answer {
+pub(crate) fn run(command: Command, out: Output) -> CommandResult {
     match command {
-        Command::Init(args) => discovering::init(&args, out),
-        Command::Scan(args) => discovering::scan(&args, out),
-        Command::Preview(args) => asking::preview(&args, out),
-        Command::Route(args) => asking::route(&args, out),
+        Command::Init(args) => discover::init(&args, out),
+        Command::Scan(args) => discover::scan(&args, out),
+        Command::Preview(args) => query::preview(&args, out),
+        Command::Route(args) => query::route(&args, out),
         Command::Policy { map, output } => {
-            policy::write_draft(&output, || Ok(policy_for(&Saved::read(&map.path)?.map)), out)
+            policy::write_draft(&output, || Ok(policy_for(&MapFile::read(&map.path)?.map)), out)
         }
-        Command::Apply(map) => apply(Saved::read(&map.path)?, out),
+        Command::Apply(map) => apply(MapFile::read(&map.path)?, out),
         Command::Remove => {
             Gate::open()?.call(RemoveGrounds::new().map(true))?;
             out.result(&json!({ "removed": true }), "No map is in force.").map(|()| Exit::Yes)
@@ -76,27 +77,30 @@ pub(crate) fn run(command: Command, out: Output) -> Answer {
     }
 }
 
-fn apply(saved: Saved, out: Output) -> Answer {
-    let (trust, Saved { text, map, folder }) = (saved.trust_file()?.map(|(text, _)| text), saved);
+fn apply(saved: MapFile, out: Output) -> CommandResult {
+    let trust = saved.trust_file()?.map(|(text, _)| text);
+    let MapFile { text, map, folder } = saved;
     Gate::open()?.call(
         ApplyGrounds::new().trust(trust).map(Some(text)).folder(folder.to_str().map(str::to_owned)),
     )?;
-    map.warnings().iter().for_each(|warning| out.note(format_args!("warning: {warning}")));
+    for warning in map.warnings() {
+        out.note(format_args!("warning: {warning}"));
+    }
     for (id, probe) in map.actions().iter().filter_map(|it| Some((&it.id, map.probe(&it.id)?))) {
         out.note(format_args!("For {id}, the gate now runs {}", describe_probe(probe)));
     }
     let confined =
         if map.agents().is_empty() { "" } else { " An agent that is not in it is now denied." };
-    let words = format_args!(
+    let message = format_args!(
         "In force: {} and {}.{confined}",
         describe::count(map.agents().len(), "agent"),
         describe::count(map.actions().len(), "action")
     );
-    out.result(&json!({ "digest": map.digest(), "warnings": map.warnings() }), words)
+    out.result(&json!({ "digest": map.digest(), "warnings": map.warnings() }), message)
         .map(|()| Exit::Yes)
 }
 
-/// A probe's command, and the variables that it is given.
+/// Formats a probe's command, and the names of the environment variables that it is given.
 fn describe_probe(Probe { command, args, env, .. }: &Probe) -> String {
     let quoted =
         |words: &[String]| String::from_iter(words.iter().map(|it| format!(" {}", Quoted(it))));
@@ -119,7 +123,7 @@ fn policy_for(map: &Map) -> String {
     format!("# A draft from {source}.\n{}{}", draft::PREAMBLE, String::from_iter(rules))
 }
 
-impl Saved {
+impl MapFile {
     fn read(path: &Path) -> Result<Self, InputError> {
         if path != Path::new("-") && !path.exists() {
             return Err(InputError::new("there is no such file; `ep map init` writes it")
@@ -136,12 +140,13 @@ impl Saved {
         Ok(Self { text, map, folder })
     }
 
-    /// Whether the home's gate has this very map in force, from this folder. A copy in another folder
-    /// would run that folder's scripts, and a server's word says nothing of this machine's files.
+    /// Whether the embedded gate has this exact map in force, applied from this folder. A copy in
+    /// another folder would run that folder's scripts. Always false for a remote gate, which knows
+    /// nothing of this machine's files.
     fn is_in_force(&self) -> Result<bool, Failure> {
         let is_embedded =
             matches!(ep_client::Location::from_environment(), Ok(ep_client::Location::Home(_)));
-        let gate = if is_embedded { Gate::open_if_there()? } else { None };
+        let gate = if is_embedded { Gate::open_if_exists()? } else { None };
         let Some(gate) = gate else { return Ok(false) };
         let applied = gate.call(GetAppliedMap::new())?;
         let folder = applied.folder.and_then(|folder| std::fs::canonicalize(folder).ok());

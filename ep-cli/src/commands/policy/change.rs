@@ -1,4 +1,4 @@
-//! `ep policy check`, `apply` and `add`: one change of the policy, and what it would lose.
+//! `ep policy check`, `apply` and `add`: change the policy, and report the differences.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -9,44 +9,47 @@ use ep_core::{Code, InputError};
 use serde_json::json;
 
 use crate::gate::Gate;
-use crate::output::{Answer, Exit, Failure, Output, tell};
+use crate::output::{CommandResult, Exit, Failure, Output, print_stderr};
 use crate::{describe, input, terminal};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// The policy, or - for standard input
+    /// The policy file, or - for standard input
     file: PathBuf,
-    /// Go ahead even if an action loses its last deny or signoff rule, or the default loosens
+    /// Proceed even if an action loses its last deny or signoff rule, or the default loosens
     #[arg(long)]
     replace: bool,
 }
 
-pub(super) fn apply(args: &Args, out: Output) -> Answer {
+pub(super) fn apply(args: &Args, out: Output) -> CommandResult {
     let text = input::parse(&args.file, Policy::parse)?.text().to_owned();
     send(ApplyPolicy::new(text).replace(args.replace), &args.file, out)
 }
 
-pub(super) fn add(args: &Args, out: Output) -> Answer {
+pub(super) fn add(args: &Args, out: Output) -> CommandResult {
     let text = input::parse(&args.file, not_empty)?;
     send(ApplyPolicy::new(text).add(true).replace(args.replace), &args.file, out)
 }
 
-/// Without a gate, or the right to change its policy, only the file itself is checked.
-pub(super) fn check(file: &Path, replace: bool, out: Output) -> Answer {
+/// Checks a policy file with a dry run of `apply`. If there is no gate, or no permission to change
+/// its policy, only the file itself is checked.
+pub(super) fn check(file: &Path, replace: bool, out: Output) -> CommandResult {
     let policy = input::parse(file, |text| Policy::parse(&not_empty(text)?))?;
     let text = policy.text().to_owned();
-    let trial = ApplyPolicy::new(text).replace(replace).dry_run(true);
-    match Gate::open_if_there()?.map(|gate| gate.call(trial)) {
+    let dry_run = ApplyPolicy::new(text).replace(replace).dry_run(true);
+    match Gate::open_if_exists()?.map(|gate| gate.call(dry_run)) {
         Some(Err(api::Error::Api(problem))) if problem.status == 403 => {
             out.note("This key cannot change the policy, so the two were not compared.");
         }
-        Some(compared) => return report(&compared.map_err(advised)?, "The policy is sound", out),
+        Some(compared) => {
+            return report(&compared.map_err(with_advice)?, "The policy is sound", out);
+        }
         None => {}
     }
     report(&PolicyApplied::unchanged(&policy), "The policy is sound", out)
 }
 
-pub(super) fn report(applied: &PolicyApplied, state: &str, out: Output) -> Answer {
+pub(super) fn report(applied: &PolicyApplied, state: &str, out: Output) -> CommandResult {
     let PolicyApplied { policy_hash, rules, changes } = applied;
     let summary =
         json!({ "valid": true, "rules": rules, "policy_hash": policy_hash, "changes": changes });
@@ -57,31 +60,31 @@ pub(super) fn report(applied: &PolicyApplied, state: &str, out: Output) -> Answe
     .map(|()| Exit::Yes)
 }
 
-fn send(change: ApplyPolicy, file: &Path, out: Output) -> Answer {
+fn send(change: ApplyPolicy, file: &Path, out: Output) -> CommandResult {
     let gate = Gate::open()?;
     let applied = match gate.call(change.clone()) {
         Err(api::Error::Refused(refusal))
             if refusal.code == Code::PolicyLoosens && terminal::is_present() && !out.json =>
         {
             let change = change.replace(true);
-            let trial = gate.call(change.clone().dry_run(true))?;
-            if !is_confirmed(&trial)? {
-                return Err(advised(refusal.into()));
+            let preview = gate.call(change.clone().dry_run(true))?;
+            if !is_confirmed(&preview)? {
+                return Err(with_advice(refusal.into()));
             }
             gate.call(change)?
         }
-        // An addition is first read by the gate, beside the policy that it joins.
+        // `add` leaves parsing to the gate, whose error does not name the file.
         Err(api::Error::Invalid(error)) => return Err(error.within(file.display()).into()),
-        applied => applied.map_err(advised)?,
+        applied => applied.map_err(with_advice)?,
     };
     let is_same = applied.changes.added.is_empty() && applied.changes.removed.is_empty();
     report(&applied, if is_same { "Nothing changes. In force" } else { "In force" }, out)
 }
 
-fn is_confirmed(trial: &PolicyApplied) -> Result<bool, Failure> {
+fn is_confirmed(preview: &PolicyApplied) -> Result<bool, Failure> {
     let losses =
-        String::from_iter(trial.changes.losses.iter().map(|loss| format!("WARNING: {loss}.\n")));
-    tell(format_args!("{}{losses}Replace it all the same? [y/N]", differences(trial)));
+        String::from_iter(preview.changes.losses.iter().map(|loss| format!("WARNING: {loss}.\n")));
+    print_stderr(format_args!("{}{losses}Replace it all the same? [y/N]", differences(preview)));
     let mut answer = String::new();
     io::stdin().read_line(&mut answer).map_err(Failure::usage)?;
     Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
@@ -92,8 +95,8 @@ fn differences(applied: &PolicyApplied) -> String {
     removed.chain(applied.changes.added.iter().map(|line| format!("+ {line}\n"))).collect()
 }
 
-/// Gives a refusal the command's own next step.
-fn advised(error: api::Error) -> Failure {
+/// Converts `error`. If the policy was refused for loosening, adds the commands to try next.
+fn with_advice(error: api::Error) -> Failure {
     match error {
         api::Error::Refused(refusal) if refusal.code == Code::PolicyLoosens => Failure::new(
             &refusal.code.to_string(),

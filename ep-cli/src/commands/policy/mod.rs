@@ -1,3 +1,5 @@
+//! `ep policy`: the subcommands, and showing and testing a policy.
+
 mod change;
 
 use std::path::{Path, PathBuf};
@@ -14,25 +16,25 @@ use serde_json::json;
 use super::mcp;
 use crate::describe::{self, Facts};
 use crate::gate::Gate;
-use crate::output::{Answer, Exit, Failure, Output};
+use crate::output::{CommandResult, Exit, Failure, Output};
 use crate::{files, input};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
-    /// List an MCP server's tools, and write a policy for them to review
-    Draft(Box<mcp::Draft>),
+    /// List an MCP server's tools, and draft a policy for them, for you to review
+    Draft(Box<mcp::DraftArgs>),
     /// Print the policy in force
     Show,
-    /// Refuse whatever `apply` would, and change nothing
+    /// Run the checks of `apply` on a policy, without changing anything
     Check {
-        /// [default: the policy in force]
+        /// The policy file [default: the policy in force]
         file: Option<PathBuf>,
-        /// Let it drop deny and signoff rules, or loosen the default
+        /// Allow the policy to drop deny and signoff rules, or to loosen the default
         #[arg(long, requires = "file")]
         replace: bool,
     },
-    /// Show what a policy says of an action, or run a file of cases. No request is made
-    Test(Test),
+    /// Show a policy's decision for an action, or run a file of test cases. No request is made
+    Test(TestArgs),
     /// Append a file's rules, such as a draft's, to the policy in force
     Add(change::Args),
     /// Replace the whole policy, and say what changes
@@ -40,20 +42,20 @@ pub(crate) enum Command {
 }
 
 #[derive(clap::Args)]
-pub(crate) struct Test {
+pub(crate) struct TestArgs {
     /// The action's name. The exit status is 0 for allow, 1 for deny and 3 for signoff
     #[arg(required_unless_present = "cases")]
     action: Option<String>,
     /// The action's arguments: JSON, or @FILE
     #[arg(long, value_name = "JSON", allow_hyphen_values = true)]
     params: Option<String>,
-    /// Who asks
+    /// The agent's name
     #[arg(long, value_name = "NAME", env = "EP_AGENT", default_value = "local", value_parser = agent_or_local)]
     agent: AgentName,
     /// JSON Lines of {"action", "params", "agent", "expect"}. The exit status is 1 if any differs
     #[arg(long, value_name = "FILE", conflicts_with_all = ["action", "params", "command"])]
     cases: Option<PathBuf>,
-    /// [default: the policy in force]
+    /// The policy file [default: the policy in force]
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
     /// A file to bind, as `ep protect` would
@@ -64,15 +66,15 @@ pub(crate) struct Test {
     command: Vec<String>,
 }
 
-/// One line of a file of cases.
-struct Case {
+/// One line of the `--cases` file.
+struct TestCase {
     action: Action,
     agent: Option<AgentName>,
     expect: Decision,
 }
 
-impl Case {
-    /// The parameters go round serde, which would round their numbers.
+impl TestCase {
+    /// Parses a line. `params` bypasses serde, which would round its numbers.
     fn parse(line: &str) -> Result<Self, InputError> {
         #[derive(Deserialize)]
         #[serde(deny_unknown_fields)]
@@ -90,7 +92,7 @@ impl Case {
     }
 }
 
-pub(crate) fn run(command: Command, out: Output) -> Answer {
+pub(crate) fn run(command: Command, out: Output) -> CommandResult {
     match command {
         Command::Draft(args) => mcp::draft(*args, out),
         Command::Show => show(out),
@@ -100,14 +102,14 @@ pub(crate) fn run(command: Command, out: Output) -> Answer {
         }
         Command::Test(test) => match &test.cases {
             Some(cases) => run_cases(&load(test.policy.as_deref())?, cases, &test.agent, out),
-            None => try_one(test, out),
+            None => test_action(test, out),
         },
         Command::Add(args) => change::add(&args, out),
         Command::Apply(args) => change::apply(&args, out),
     }
 }
 
-fn show(out: Output) -> Answer {
+fn show(out: Output) -> CommandResult {
     let policy = Gate::open()?.call(GetPolicy::new())?;
     if out.json {
         out.document(&policy)?;
@@ -119,23 +121,24 @@ fn show(out: Output) -> Answer {
     Ok(Exit::Yes)
 }
 
-/// `draft` is not called if `path` exists.
+/// Writes the policy that `draft` returns to a new file. `draft` is not called if `path` exists.
 pub(super) fn write_draft(
     path: &Path,
     draft: impl FnOnce() -> Result<String, Failure>,
     out: Output,
-) -> Answer {
+) -> CommandResult {
     files::require_creatable(path)?;
     let text = draft()?;
     let rules = Policy::parse(&text)?.rule_count();
     files::create(path, &text, files::ORDINARY)?;
-    let (file, count) = (path.display(), describe::count(rules, "rule"));
-    let words =
+    let file = path.display();
+    let count = describe::count(rules, "rule");
+    let message =
         format_args!("Wrote {count} to {file}. Read them. Then run `ep policy add {file}`.");
-    out.result(&json!({ "file": file.to_string(), "rules": rules }), words).map(|()| Exit::Yes)
+    out.result(&json!({ "file": file.to_string(), "rules": rules }), message).map(|()| Exit::Yes)
 }
 
-/// An empty variable counts as unset.
+/// Parses `--agent`. An empty `EP_AGENT` counts as unset.
 fn agent_or_local(name: &str) -> Result<AgentName, ep_core::InputError> {
     if name.is_empty() { "local" } else { name }.parse()
 }
@@ -147,13 +150,13 @@ fn load(file: Option<&Path>) -> Result<Policy, Failure> {
     }
 }
 
-fn try_one(test: Test, out: Output) -> Answer {
+fn test_action(test: TestArgs, out: Output) -> CommandResult {
     let mut action = Action::from_json(
         &test.action.unwrap_or_default(),
         input::params(test.params.as_deref())?,
     )?;
     if !test.command.is_empty() {
-        action = action.run_as(crate::command::bind(test.command, &test.bind)?)?;
+        action = action.run_as(crate::guarded_command::bind(test.command, &test.bind)?)?;
     }
     let verdict = decide(&load(test.policy.as_deref())?, &action, &test.agent)?;
     let Verdict { decision, findings, requirements, expires, repeatable, once, .. } = &verdict;
@@ -161,8 +164,9 @@ fn try_one(test: Test, out: Output) -> Answer {
     let mut facts = Facts::default();
     facts.add_each("Policy", findings);
     facts.add_each("Must sign", requirements);
-    facts
-        .add_each("Within", (*decision == Decision::Signoff).then(|| describe::duration(*expires)));
+    if *decision == Decision::Signoff {
+        facts.add("Within", describe::duration(*expires));
+    }
     facts.add_each("Once per", once.iter().map(|value| Quoted(value)));
     let summary = json!({
         "decision": decision,
@@ -179,13 +183,19 @@ fn try_one(test: Test, out: Output) -> Answer {
     })
 }
 
-fn run_cases(policy: &Policy, file: &Path, default_agent: &AgentName, out: Output) -> Answer {
-    let (mut total, mut failed) = (0, 0);
+fn run_cases(
+    policy: &Policy,
+    file: &Path,
+    default_agent: &AgentName,
+    out: Output,
+) -> CommandResult {
+    let mut total = 0;
+    let mut failed = 0;
     for line in input::lines(file)? {
         let (number, text) = line?;
-        let place =
+        let at_line =
             |error: InputError| error.within(format_args!("{}, line {number}", file.display()));
-        let Case { action, agent, expect } = Case::parse(&text).map_err(place)?;
+        let TestCase { action, agent, expect } = TestCase::parse(&text).map_err(at_line)?;
         let decision = decide(policy, &action, agent.as_ref().unwrap_or(default_agent))?.decision;
         total += 1;
         failed += usize::from(decision != expect);
@@ -209,7 +219,8 @@ fn run_cases(policy: &Policy, file: &Path, default_agent: &AgentName, out: Outpu
     Ok(Exit::yes_if(failed == 0))
 }
 
-/// Binds the action as the gate would, secrets hidden, under a key and an id that are thrown away.
+/// Decides `action` under `policy`. It is first bound as the gate would bind it, with secret
+/// arguments hidden, using a temporary key and request id.
 fn decide(policy: &Policy, action: &Action, agent: &AgentName) -> Result<Verdict, Failure> {
     let time = Timestamp::from_millis(0);
     let bound = GateKey::new(random_secret()?).bind(

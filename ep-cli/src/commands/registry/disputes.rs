@@ -1,3 +1,5 @@
+//! `ep registry dispute`: files, answers, appeals and resolves disputes.
+
 use ep_core::api::{
     AppealDispute, AppealRuling, Attachment, DisputeReason, FileDispute, GetDispute, ResolveAppeal,
     ResolveDispute, RespondToDispute, Ruling, Text, WithdrawDispute,
@@ -5,18 +7,18 @@ use ep_core::api::{
 use ep_core::{DisputeId, ReceiptId};
 
 use super::Registry;
-use crate::output::Answer;
+use crate::output::CommandResult;
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
-    /// Contest a receipt
+    /// Dispute a receipt
     File {
         receipt: ReceiptId,
         /// fraudulent_receipt, inaccurate_signals, identity_dispute, context_mismatch,
         /// duplicate_transaction, coerced_receipt or other
         reason: DisputeReason,
         #[command(flatten)]
-        case: Case,
+        case: CaseArgs,
     },
     /// Show a dispute
     Show { id: DisputeId },
@@ -24,7 +26,7 @@ pub(super) enum Command {
     Respond {
         id: DisputeId,
         #[command(flatten)]
-        case: Case,
+        case: CaseArgs,
     },
     /// Withdraw your dispute
     Withdraw { id: DisputeId },
@@ -32,12 +34,12 @@ pub(super) enum Command {
     Appeal {
         id: DisputeId,
         #[command(flatten)]
-        case: Case,
+        case: CaseArgs,
     },
     /// Rule on a dispute, as the operator
     Resolve {
         id: DisputeId,
-        /// reversed, so that the receipt counts for nothing; or upheld or dismissed, so that it stands
+        /// reversed (the receipt stops counting), or upheld or dismissed (it still counts)
         ruling: Ruling,
         rationale: Text<5000>,
     },
@@ -51,25 +53,27 @@ pub(super) enum Command {
 }
 
 #[derive(clap::Args)]
-pub(super) struct Case {
-    /// Your account of it. Unless it is a response, whoever can read the registry can read it
-    words: Text<5000>,
-    /// For the parties and the operator
+pub(super) struct CaseArgs {
+    /// Your explanation. Except in a response, anyone who can read the registry can read it
+    explanation: Text<5000>,
+    /// Evidence that only the parties and the operator can read
     #[arg(long, value_name = "JSON")]
     evidence: Option<Attachment>,
 }
 
-pub(super) fn run(command: Command, registry: &Registry) -> Answer {
+pub(super) fn run(command: Command, registry: &Registry) -> CommandResult {
     match command {
-        Command::File { receipt, reason, case: Case { words, evidence } } => registry
-            .show(FileDispute::new(receipt, reason).description(Some(words)).evidence(evidence)),
+        Command::File { receipt, reason, case: CaseArgs { explanation, evidence } } => registry
+            .show(
+                FileDispute::new(receipt, reason).description(Some(explanation)).evidence(evidence),
+            ),
         Command::Show { id } => registry.show(GetDispute::new(id)),
-        Command::Respond { id, case: Case { words, evidence } } => {
-            registry.show(RespondToDispute::new(id, words).evidence(evidence))
+        Command::Respond { id, case: CaseArgs { explanation, evidence } } => {
+            registry.show(RespondToDispute::new(id, explanation).evidence(evidence))
         }
         Command::Withdraw { id } => registry.show(WithdrawDispute::new(id)),
-        Command::Appeal { id, case: Case { words, evidence } } => {
-            registry.show(AppealDispute::new(id, words).evidence(evidence))
+        Command::Appeal { id, case: CaseArgs { explanation, evidence } } => {
+            registry.show(AppealDispute::new(id, explanation).evidence(evidence))
         }
         Command::Resolve { id, ruling, rationale } => {
             registry.show(ResolveDispute::new(id, ruling, rationale))

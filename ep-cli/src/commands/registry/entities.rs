@@ -1,3 +1,5 @@
+//! The `ep registry` commands that register, find and list entities.
+
 use ep_core::AgentName;
 use ep_core::api::{
     EntityType, GetLeaderboard, GetLineage, RegisterEntity, RotateOwnKey, SearchEntities, Text,
@@ -6,18 +8,18 @@ use ep_core::base::keys::PublicKey;
 use ep_core::reputation::Confidence;
 
 use super::Registry;
-use crate::output::Answer;
+use crate::output::CommandResult;
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
     /// Register an entity, and print its registry key
-    Register(Box<Register>),
+    Register(Box<RegisterArgs>),
     /// Find entities by the words that describe them
     Search {
-        /// Each must begin a word of the entity's
+        /// Search terms. Each must match the start of a word that describes the entity
         words: Vec<String>,
         #[command(flatten)]
-        filter: Filter,
+        filter: FilterArgs,
         #[arg(long)]
         capability: Option<Text<100>>,
         #[arg(long, value_name = "SCORE")]
@@ -26,22 +28,22 @@ pub(super) enum Command {
     /// List the entities with the most evidence
     Leaderboard {
         #[command(flatten)]
-        filter: Filter,
-        /// Also those that are not established
+        filter: FilterArgs,
+        /// Include entities that are not yet established
         #[arg(long)]
         include_new: bool,
         #[arg(long, value_name = "N")]
         offset: Option<u32>,
     },
-    /// Show what an entity continues, and any sign of a past being shed
+    /// Show an entity's predecessors, and any sign that it took a new name to escape a bad record
     Lineage { entity: AgentName },
     /// Replace the registry key in EP_API_KEY, and print the new one
     RotateKey,
 }
 
 #[derive(clap::Args)]
-pub(super) struct Register {
-    /// Such as acme-logistics or npm:@scope/name
+pub(super) struct RegisterArgs {
+    /// The entity's id, such as acme-logistics or npm:@scope/name
     entity: AgentName,
     /// agent, merchant, service_provider, github_app, github_action, mcp_server, npm_package,
     /// chrome_extension, shopify_app, marketplace_plugin or agent_tool
@@ -49,23 +51,23 @@ pub(super) struct Register {
     entity_type: EntityType,
     #[arg(long, value_name = "TEXT")]
     description: Text<2000>,
-    /// [default: ENTITY]
+    /// The display name [default: ENTITY]
     #[arg(long, value_name = "TEXT")]
     name: Option<Text<200>>,
     #[arg(long)]
     category: Option<Text<100>>,
-    /// May be repeated
+    /// Something that the entity can do. May be repeated
     #[arg(long)]
     capability: Vec<Text<100>>,
     #[arg(long, value_name = "URL")]
     website: Option<Text<500>>,
-    /// The Ed25519 key with which it signs its receipts
+    /// The Ed25519 public key that verifies the receipts that the entity signs
     #[arg(long, value_name = "KEY")]
     public_key: Option<PublicKey>,
 }
 
 #[derive(clap::Args)]
-pub(super) struct Filter {
+pub(super) struct FilterArgs {
     #[arg(long = "type", value_name = "TYPE")]
     entity_type: Option<EntityType>,
     #[arg(long)]
@@ -77,11 +79,11 @@ pub(super) struct Filter {
     limit: Option<u32>,
 }
 
-pub(super) fn run(command: Command, registry: &Registry) -> Answer {
+pub(super) fn run(command: Command, registry: &Registry) -> CommandResult {
     match command {
-        Command::Register(asked) => register(*asked, registry),
+        Command::Register(args) => register(*args, registry),
         Command::Search { words, filter, capability, min_score } => {
-            let Filter { entity_type, category, min_confidence, limit } = filter;
+            let FilterArgs { entity_type, category, min_confidence, limit } = filter;
             let q = Some(words.join(" "));
             registry.show(
                 SearchEntities::new()
@@ -95,7 +97,7 @@ pub(super) fn run(command: Command, registry: &Registry) -> Answer {
             )
         }
         Command::Leaderboard { filter, include_new, offset } => {
-            let Filter { entity_type, category, min_confidence, limit } = filter;
+            let FilterArgs { entity_type, category, min_confidence, limit } = filter;
             let include_new = Some(include_new);
             registry.show(
                 GetLeaderboard::new()
@@ -109,20 +111,19 @@ pub(super) fn run(command: Command, registry: &Registry) -> Answer {
         }
         Command::Lineage { entity } => registry.show(GetLineage::new(entity)),
         Command::RotateKey => {
-            registry.tell(RotateOwnKey::new(), |rotated| rotated.new_key.0.clone())
+            registry.show_with_text(RotateOwnKey::new(), |rotated| rotated.new_key.0.clone())
         }
     }
 }
 
-fn register(asked: Register, registry: &Registry) -> Answer {
-    let name = asked.name.map_or_else(|| asked.entity.as_str().parse(), Ok)?;
-    let registration =
-        RegisterEntity::new(asked.entity, asked.entity_type, name, asked.description)
-            .capabilities(Some(asked.capability))
-            .category(asked.category)
-            .website_url(asked.website)
-            .public_key(asked.public_key);
-    registry.tell(registration, |registered| match &registered.api_key {
+fn register(args: RegisterArgs, registry: &Registry) -> CommandResult {
+    let name = args.name.map_or_else(|| args.entity.as_str().parse(), Ok)?;
+    let registration = RegisterEntity::new(args.entity, args.entity_type, name, args.description)
+        .capabilities(Some(args.capability))
+        .category(args.category)
+        .website_url(args.website)
+        .public_key(args.public_key);
+    registry.show_with_text(registration, |registered| match &registered.api_key {
         Some(key) => {
             let name = &registered.entity.entity_id;
             registry.out.note(format_args!(

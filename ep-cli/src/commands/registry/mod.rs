@@ -1,8 +1,8 @@
-//! The trust registry: can this counterparty, or this plugin, be trusted?
+//! `ep registry`: the subcommands, and the choice of which identity makes each call.
 
 mod disputes;
 mod entities;
-mod operating;
+mod operator;
 mod principals;
 mod receipts;
 mod trust;
@@ -13,11 +13,12 @@ use ep_core::{AgentName, Json};
 use ep_display::registry::Describe;
 
 use crate::gate::Gate;
-use crate::output::{Answer, Exit, Failure, Output};
+use crate::output::{CommandResult, Exit, Failure, Output};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// The registered entity to act as, at an embedded gate [default: EP_AGENT; else the operator, or "local"]
+    /// The registered entity to act as, for an embedded gate [default: EP_AGENT; else the operator,
+    /// or "local"]
     #[arg(long, value_name = "NAME", global = true)]
     agent: Option<String>,
     #[command(subcommand)]
@@ -32,17 +33,18 @@ enum Command {
     Trust(trust::Command),
     #[command(flatten)]
     Receipts(receipts::Command),
-    /// Contest a receipt, answer, appeal and rule
+    /// File, answer, appeal and resolve disputes over receipts
     #[command(subcommand)]
     Dispute(disputes::Command),
-    /// Those behind entities: their bindings, continuity claims and judgment
+    /// Manage principals, which take responsibility for entities: identity bindings, continuity
+    /// claims and delegates' records
     #[command(subcommand)]
     Principal(principals::Command),
     #[command(flatten)]
-    Operating(operating::Command),
+    Operator(operator::Command),
 }
 
-pub(crate) fn run(Args { agent, command }: Args, out: Output) -> Answer {
+pub(crate) fn run(Args { agent, command }: Args, out: Output) -> CommandResult {
     let registry = Registry { agent, out };
     match command {
         Command::Entities(command) => entities::run(command, &registry),
@@ -50,7 +52,7 @@ pub(crate) fn run(Args { agent, command }: Args, out: Output) -> Answer {
         Command::Receipts(command) => receipts::run(command, &registry),
         Command::Dispute(command) => disputes::run(command, &registry),
         Command::Principal(command) => principals::run(command, &registry),
-        Command::Operating(command) => operating::run(command, &registry),
+        Command::Operator(command) => operator::run(command, &registry),
     }
 }
 
@@ -60,7 +62,8 @@ struct Registry {
 }
 
 impl Registry {
-    /// Embedded, it is the operator's call, unless it takes an entity or one was named.
+    /// Calls the registry. Administration is done as the operator, and so is a call to an embedded
+    /// gate that needs no permission and names no agent. Any other call is made as the agent.
     fn call<O: Callable>(&self, operation: O) -> Result<O::Reply, Failure> {
         let is_embedded = matches!(Location::from_environment()?, Location::Home(_));
         let is_administration = O::ROUTE.access == Access::Needs(Permission::Admin);
@@ -70,26 +73,27 @@ impl Registry {
         }
         let from_environment = || std::env::var("EP_AGENT").ok().filter(|name| !name.is_empty());
         let named = self.agent.clone().or_else(from_environment);
-        let is_operators = match O::ROUTE.access {
+        let as_operator = match O::ROUTE.access {
             Access::Needs(_) => is_administration,
             _ => named.is_none() && is_embedded,
         };
-        if is_operators {
+        if as_operator {
             return Ok(Gate::open()?.call(operation)?);
         }
-        if let Some(name) = named.filter(|_| is_embedded) {
+        if is_embedded && let Some(name) = named {
             self.require_entity(&name.parse()?, &operation)?;
         }
         Ok(crate::gate::client(self.agent.clone())?.send(operation)?)
     }
 
-    /// A name that was typed must be an entity's already, or a typo would become one. It may register
-    /// itself, and `EP_AGENT`, which is set for other commands too, may ask about others.
+    /// Fails if the gate does not know `name`, since acting under a mistyped name would create an
+    /// entity. An unknown name may still register itself. If it comes from `EP_AGENT`, which other
+    /// commands also read, it may also query other entities.
     fn require_entity<O: Callable>(&self, name: &AgentName, operation: &O) -> Result<(), Failure> {
-        let asked = Json::from_serialize(operation)?;
+        let request = Json::from_serialize(operation)?;
         let is_about_itself = ["entity_id", "principal_id"]
             .into_iter()
-            .any(|member| asked.get(member).is(name.as_str()));
+            .any(|member| request.get(member).is(name.as_str()));
         let is_harmless = if O::ROUTE.name == RegisterEntity::ROUTE.name {
             is_about_itself
         } else {
@@ -113,22 +117,28 @@ impl Registry {
         }
     }
 
-    /// Prints the reply, in its own words.
-    fn show<O: Callable<Reply: Describe>>(&self, operation: O) -> Answer {
-        self.judge(operation, |_| Exit::Yes)
+    /// Makes the call, and prints the reply's standard description.
+    fn show<O: Callable<Reply: Describe>>(&self, operation: O) -> CommandResult {
+        self.show_with_exit(operation, |_| Exit::Yes)
     }
 
-    fn judge<O: Callable<Reply: Describe>>(
+    /// Like [`Self::show`], with an exit status that depends on the reply.
+    fn show_with_exit<O: Callable<Reply: Describe>>(
         &self,
         operation: O,
         exit: impl FnOnce(&O::Reply) -> Exit,
-    ) -> Answer {
+    ) -> CommandResult {
         let reply = self.call(operation)?;
         self.out.result(&reply, reply.text()).map(|()| exit(&reply))
     }
 
-    fn tell<O: Callable>(&self, operation: O, words: impl FnOnce(&O::Reply) -> String) -> Answer {
+    /// Makes the call, and prints the text that `text` builds from the reply.
+    fn show_with_text<O: Callable>(
+        &self,
+        operation: O,
+        text: impl FnOnce(&O::Reply) -> String,
+    ) -> CommandResult {
         let reply = self.call(operation)?;
-        self.out.result(&reply, words(&reply)).map(|()| Exit::Yes)
+        self.out.result(&reply, text(&reply)).map(|()| Exit::Yes)
     }
 }

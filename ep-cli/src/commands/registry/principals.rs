@@ -1,3 +1,5 @@
+//! `ep registry principal`: principals, their identity bindings and their continuity claims.
+
 use ep_core::api::{
     Attachment, BindIdentity, BindingType, ChallengeContinuity, ChallengerType, ClaimContinuity,
     ContinuityReason, ContinuityRuling, CreatePrincipal, GetJudgment, GetPrincipal, PrincipalType,
@@ -7,27 +9,27 @@ use ep_core::{AgentName, BindingId, ContinuityId};
 use ep_display::registry::Describe as _;
 
 use super::Registry;
-use crate::output::Answer;
+use crate::output::CommandResult;
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
     /// Make your entity a principal, or add entities to it
     Create {
         principal: AgentName,
-        /// Entities that it registered
+        /// The entities to add, which the principal must have registered
         entities: Vec<AgentName>,
         /// Such as human, organization or software_publisher
         #[arg(long = "type", value_name = "TYPE", default_value = "organization")]
         kind: PrincipalType,
-        /// [default: PRINCIPAL]
+        /// The display name [default: PRINCIPAL]
         #[arg(long, value_name = "TEXT")]
         name: Option<Text<200>>,
     },
     /// Show a principal
     Show { principal: AgentName },
-    /// Show how the agents that it has delegated to have done
+    /// Show how well the agents that a principal delegated to have performed
     Judgment { principal: AgentName },
-    /// Claim an outside identity, for the operator to check
+    /// Claim an external identity, such as a domain, for the operator to check
     Bind {
         principal: AgentName,
         /// Such as domain_control, github_org or npm_publisher
@@ -36,14 +38,14 @@ pub(super) enum Command {
         #[arg(long, value_name = "JSON")]
         proof: Option<Attachment>,
     },
-    /// Accept a binding, as the operator
+    /// Accept an identity binding, as the operator
     Verify {
         id: BindingId,
-        /// Refuse it instead
+        /// Reject the binding instead
         #[arg(long)]
         reject: bool,
     },
-    /// Claim that the entity NEW continues OLD
+    /// Make a continuity claim: that the entity NEW is the successor of OLD
     Continue {
         principal: AgentName,
         old: AgentName,
@@ -51,7 +53,7 @@ pub(super) enum Command {
         /// Such as entity_rename, key_rotation or merger_or_acquisition
         reason: ContinuityReason,
     },
-    /// Object to such a claim, within 7 days
+    /// Challenge a continuity claim, within 7 days
     Challenge {
         id: ContinuityId,
         reason: Text<2000>,
@@ -59,7 +61,7 @@ pub(super) enum Command {
         #[arg(long = "as", value_name = "ROLE", default_value = "dispute_counterparty")]
         role: ChallengerType,
     },
-    /// Rule on such a claim, as the operator
+    /// Rule on a continuity claim, as the operator
     Resolve {
         id: ContinuityId,
         /// approved_full, approved_partial or rejected
@@ -68,7 +70,7 @@ pub(super) enum Command {
     },
 }
 
-pub(super) fn run(command: Command, registry: &Registry) -> Answer {
+pub(super) fn run(command: Command, registry: &Registry) -> CommandResult {
     match command {
         Command::Create { principal, entities, kind, name } => registry.show(
             CreatePrincipal::new(
@@ -81,24 +83,24 @@ pub(super) fn run(command: Command, registry: &Registry) -> Answer {
         Command::Show { principal } => registry.show(GetPrincipal::new(principal)),
         Command::Judgment { principal } => registry.show(GetJudgment::new(principal)),
         Command::Bind { principal, kind, target, proof } => {
-            let asked = BindIdentity::new(principal, kind, target).proof_payload(proof);
-            registry.tell(asked, |bound| bound.binding.text().to_string())
+            let request = BindIdentity::new(principal, kind, target).proof_payload(proof);
+            registry.show_with_text(request, |bound| bound.binding.text().to_string())
         }
         Command::Verify { id, reject } => registry
-            .tell(VerifyBinding::new(id).reject(Some(reject)), |bound| {
+            .show_with_text(VerifyBinding::new(id).reject(Some(reject)), |bound| {
                 bound.binding.text().to_string()
             }),
         Command::Continue { principal, old, new, reason } => {
-            let asked = ClaimContinuity::new(principal, old, new, reason);
-            registry.tell(asked, |claimed| claimed.continuity.text().to_string())
+            let request = ClaimContinuity::new(principal, old, new, reason);
+            registry.show_with_text(request, |claimed| claimed.continuity.text().to_string())
         }
         Command::Challenge { id, reason, role } => {
-            let asked = ChallengeContinuity::new(id, role, reason);
-            registry.tell(asked, |_| "The claim is under challenge.".to_owned())
+            let request = ChallengeContinuity::new(id, role, reason);
+            registry.show_with_text(request, |_| "The claim is under challenge.".to_owned())
         }
         Command::Resolve { id, ruling, reasoning } => {
-            let asked = ResolveContinuity::new(id, ruling).reasoning(reasoning);
-            registry.tell(asked, |resolved| {
+            let request = ResolveContinuity::new(id, ruling).reasoning(reasoning);
+            registry.show_with_text(request, |resolved| {
                 format!("{} is {}.", resolved.continuity_id, resolved.decision)
             })
         }

@@ -1,3 +1,5 @@
+//! The `ep registry` commands that submit, list, confirm and verify behavioural receipts.
+
 use std::path::{Path, PathBuf};
 
 use ep_core::api::{
@@ -11,12 +13,12 @@ use ep_display::registry::Describe as _;
 
 use super::Registry;
 use crate::input;
-use crate::output::{Answer, Exit, Failure};
+use crate::output::{CommandResult, Exit, Failure};
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
-    /// Record how a dealing with another entity went
-    Submit(Box<Submit>),
+    /// Submit a receipt, which records how a transaction with another entity went
+    Submit(Box<SubmitArgs>),
     /// Submit a file of receipts, one JSON object on each line
     Batch { file: PathBuf },
     /// List the receipts about your own entity
@@ -24,7 +26,7 @@ pub(super) enum Command {
     /// Confirm a receipt about your own entity
     Confirm {
         id: ReceiptId,
-        /// Say that it is wrong instead. To have it reversed, file a dispute
+        /// Disagree with the receipt instead. To have it reversed, file a dispute
         #[arg(long)]
         disagree: bool,
     },
@@ -38,9 +40,9 @@ pub(super) enum Command {
 }
 
 #[derive(clap::Args)]
-pub(super) struct Submit {
+pub(super) struct SubmitArgs {
     entity: AgentName,
-    /// Your own name for the dealing, such as an order's number
+    /// Your own reference for the transaction, such as an order number
     reference: Text<500>,
     /// completed, retried_same, retried_different, abandoned or disputed
     #[arg(long)]
@@ -48,13 +50,16 @@ pub(super) struct Submit {
     /// Such as purchase, delivery or install
     #[arg(long = "type", value_name = "TYPE", default_value = "service")]
     kind: TransactionType,
-    /// From 0 to 100, as are the next three
+    /// Delivery accuracy, from 0 to 100
     #[arg(long, value_name = "N")]
     delivery: Option<Rating>,
+    /// Product accuracy, from 0 to 100
     #[arg(long, value_name = "N")]
     product: Option<Rating>,
+    /// Price integrity, from 0 to 100
     #[arg(long, value_name = "N")]
     price: Option<Rating>,
+    /// Return processing, from 0 to 100
     #[arg(long, value_name = "N")]
     returns: Option<Rating>,
     /// Facts, such as {"delivered": true, "on_time": false}
@@ -65,7 +70,7 @@ pub(super) struct Submit {
     /// Such as {"task_type": "financial"}
     #[arg(long, value_name = "JSON")]
     context: Option<Attachment<2048>>,
-    /// Ask the entity to confirm it
+    /// Ask the entity to confirm the receipt
     #[arg(long)]
     bilateral: bool,
     /// The delegation that the entity acted under
@@ -73,36 +78,35 @@ pub(super) struct Submit {
     delegation: Option<DelegationId>,
 }
 
-pub(super) fn run(command: Command, registry: &Registry) -> Answer {
+pub(super) fn run(command: Command, registry: &Registry) -> CommandResult {
     match command {
-        Command::Submit(asked) => registry.show(
-            SubmitReceipt::new(asked.entity, asked.kind, asked.reference)
-                .agent_behavior(asked.behavior)
-                .delivery_accuracy(asked.delivery)
-                .product_accuracy(asked.product)
-                .price_integrity(asked.price)
-                .return_processing(asked.returns)
-                .claims(asked.claims)
-                .evidence(asked.evidence)
-                .context(asked.context)
-                .request_bilateral(asked.bilateral.then_some(true))
-                .delegation_id(asked.delegation),
+        Command::Submit(args) => registry.show(
+            SubmitReceipt::new(args.entity, args.kind, args.reference)
+                .agent_behavior(args.behavior)
+                .delivery_accuracy(args.delivery)
+                .product_accuracy(args.product)
+                .price_integrity(args.price)
+                .return_processing(args.returns)
+                .claims(args.claims)
+                .evidence(args.evidence)
+                .context(args.context)
+                .request_bilateral(args.bilateral.then_some(true))
+                .delegation_id(args.delegation),
         ),
         Command::Batch { file } => batch(&file, registry),
         Command::Receipts { entity } => list(&entity, registry),
         Command::Confirm { id, disagree } => {
-            registry.tell(ConfirmReceipt::new(id, !disagree), |answer| {
-                let said = if disagree {
+            registry.show_with_text(ConfirmReceipt::new(id, !disagree), |answer| {
+                let message = if disagree {
                     "Noted. It counts until a dispute reverses it"
                 } else {
                     "Confirmed"
                 };
-                format!("{said}: {}.", answer.receipt_id)
+                format!("{message}: {}.", answer.receipt_id)
             })
         }
-        Command::Verify { id, proof: false } => {
-            registry.judge(VerifyReceipt::new(id), |check| Exit::yes_if(check.is_verified()))
-        }
+        Command::Verify { id, proof: false } => registry
+            .show_with_exit(VerifyReceipt::new(id), |check| Exit::yes_if(check.is_verified())),
         Command::Verify { id, proof: true } => {
             let proof = registry.call(VerifyReceipt::new(id))?.proof;
             let proof = proof.ok_or_else(|| {
@@ -116,8 +120,8 @@ pub(super) fn run(command: Command, registry: &Registry) -> Answer {
     }
 }
 
-/// The whole file is read first, so that one that is not JSON submits nothing.
-fn batch(file: &Path, registry: &Registry) -> Answer {
+/// Submits a file of receipts. It is parsed in full first, so that invalid JSON submits nothing.
+fn batch(file: &Path, registry: &Registry) -> CommandResult {
     let read = |line: Result<(usize, String), InputError>| {
         let (number, text) = line?;
         Json::parse(&text)
@@ -128,22 +132,22 @@ fn batch(file: &Path, registry: &Registry) -> Answer {
     if receipts.is_empty() {
         return Err(InputError::new("there are no receipts").within(file.display()).into());
     }
-    let mut whole = BatchOutcome::default();
+    let mut total = BatchOutcome::default();
     for lines in receipts.chunks(SubmitBatch::MAX) {
         let receipts = lines.iter().map(|(_, receipt)| receipt.clone()).collect();
         let mut part = registry.call(SubmitBatch::new(receipts))?;
         for ((number, _), item) in lines.iter().zip(&mut part.results) {
             item.error = item.error.take().map(|error| format!("line {number}: {error}"));
         }
-        (whole.accepted, whole.rejected) =
-            (whole.accepted + part.accepted, whole.rejected + part.rejected);
-        whole.receipt_ids.append(&mut part.receipt_ids);
-        whole.results.append(&mut part.results);
+        total.accepted += part.accepted;
+        total.rejected += part.rejected;
+        total.receipt_ids.append(&mut part.receipt_ids);
+        total.results.append(&mut part.results);
     }
-    registry.out.result(&whole, whole.text()).map(|()| Exit::yes_if(whole.rejected == 0))
+    registry.out.result(&total, total.text()).map(|()| Exit::yes_if(total.rejected == 0))
 }
 
-fn list(entity: &AgentName, registry: &Registry) -> Answer {
+fn list(entity: &AgentName, registry: &Registry) -> CommandResult {
     let mut before = None;
     loop {
         let page = registry.call(ListReceipts::new(entity.clone()).before(before))?;

@@ -1,3 +1,5 @@
+//! The `ep registry` commands that show an entity's score and evaluate it against a policy.
+
 use ep_core::api::{
     Attachment, Evaluate, GetDomainScores, GetProfile, ListTrustPolicies, Preflight, ProveClaim,
     TrustDecision, TrustGate, VerifyClaim,
@@ -9,22 +11,23 @@ use ep_core::{ActionName, AgentName, DelegationId, HandshakeId, InputError, Json
 
 use super::Registry;
 use crate::input;
-use crate::output::{Answer, Exit};
+use crate::output::{CommandResult, Exit};
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
-    /// Show an entity's score, what it is made of, and the link to its page
+    /// Show an entity's score, the score's components, and the link to its page
     Profile {
         entity: AgentName,
-        /// Also score it under these: {"behavioral", "consistency", "delivery", "product", "price", "returns"}
+        /// Also compute a score with these weights: {"behavioral", "consistency", "delivery",
+        /// "product", "price", "returns"}
         #[arg(long, value_name = "JSON")]
         weights: Option<String>,
     },
     /// Say whether an entity meets a trust policy. The exit status is 0, 1 for deny, or 3 for review
-    Evaluate(Question),
-    /// The same, for installing a piece of software
-    Preflight(Question),
-    /// The same, before an action, which takes more evidence
+    Evaluate(EvaluateArgs),
+    /// Like `evaluate`, for installing a piece of software
+    Preflight(EvaluateArgs),
+    /// Like `evaluate`, for letting an entity perform an action. This requires more evidence
     Gate {
         entity: AgentName,
         action: ActionName,
@@ -38,9 +41,9 @@ pub(super) enum Command {
         #[arg(long, value_name = "ID")]
         handshake: Option<HandshakeId>,
     },
-    /// Show an entity's last 90 days in each domain of work
+    /// Show an entity's scores over the last 90 days, for each domain of work
     Domains { entity: AgentName },
-    /// List the built-in trust policies. With --json, it gives all that each asks
+    /// List the built-in trust policies. With --json, include each one's requirements
     Policies,
     /// Have the registry sign a claim about your own entity
     Claim {
@@ -57,17 +60,18 @@ pub(super) enum Command {
 }
 
 #[derive(clap::Args)]
-pub(super) struct Question {
+pub(super) struct EvaluateArgs {
     entity: AgentName,
     /// A policy's name, or @FILE with one of your own as JSON
     #[arg(long, value_parser = policy)]
     policy: Option<Exact>,
-    /// JSON: the kind of dealing or, for an install, its permission_class, install_scope and site_scope
+    /// JSON: the kind of transaction or, for an install, its permission_class, install_scope and
+    /// site_scope
     #[arg(long, value_name = "JSON")]
     context: Option<Attachment<2048>>,
 }
 
-pub(super) fn run(command: Command, registry: &Registry) -> Answer {
+pub(super) fn run(command: Command, registry: &Registry) -> CommandResult {
     let exit = |found: &TrustDecision| match found.decision {
         Advice::Allow => Exit::Yes,
         Advice::Review => Exit::Waiting,
@@ -77,19 +81,19 @@ pub(super) fn run(command: Command, registry: &Registry) -> Answer {
         Command::Profile { entity, weights } => {
             registry.show(GetProfile::new(entity).weights(weights))
         }
-        Command::Evaluate(Question { entity, policy, context }) => {
-            registry.judge(Evaluate::new(entity).policy(policy).context(context), exit)
+        Command::Evaluate(EvaluateArgs { entity, policy, context }) => {
+            registry.show_with_exit(Evaluate::new(entity).policy(policy).context(context), exit)
         }
-        Command::Preflight(Question { entity, policy, context }) => {
-            registry.judge(Preflight::new(entity).policy(policy).context(context), exit)
+        Command::Preflight(EvaluateArgs { entity, policy, context }) => {
+            registry.show_with_exit(Preflight::new(entity).policy(policy).context(context), exit)
         }
         Command::Gate { entity, action, policy, value_usd, delegation, handshake } => {
-            let asked = TrustGate::new(entity, action)
+            let request = TrustGate::new(entity, action)
                 .policy(policy)
                 .value_usd(value_usd)
                 .delegation_id(delegation)
                 .handshake_id(handshake);
-            registry.judge(asked, exit)
+            registry.show_with_exit(request, exit)
         }
         Command::Domains { entity } => registry.show(GetDomainScores::new(entity)),
         Command::Policies => registry.show(ListTrustPolicies::new()),
@@ -97,14 +101,14 @@ pub(super) fn run(command: Command, registry: &Registry) -> Answer {
             registry.show(ProveClaim::new(entity, Claim { kind, threshold, domain }))
         }
         Command::CheckClaim { id } => {
-            registry.judge(VerifyClaim::new(id), |verdict| Exit::yes_if(verdict.valid))
+            registry.show_with_exit(VerifyClaim::new(id), |verdict| Exit::yes_if(verdict.valid))
         }
     }
 }
 
 fn policy(given: &str) -> Result<Exact, InputError> {
-    given
-        .strip_prefix('@')
-        .map_or(Ok(given.into()), |file| input::parse(file.as_ref(), Json::parse))
-        .map(Exact)
+    match given.strip_prefix('@') {
+        Some(file) => input::parse(file.as_ref(), Json::parse).map(Exact),
+        None => Ok(Exact(given.into())),
+    }
 }

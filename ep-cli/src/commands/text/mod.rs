@@ -1,7 +1,7 @@
-//! `ep text`: files whose marked parts are encrypted, stored or signed.
+//! `ep text`: the subcommands for files whose marked parts are encrypted, stored or signed.
 
-mod changing;
-mod checking;
+mod check;
+mod edit;
 mod keys;
 mod passwords;
 
@@ -9,88 +9,89 @@ use std::path::{Path, PathBuf};
 
 use ep_text::{Access, Cause, Operation, Project, Separators, TextFile};
 
-use super::mcp::Asking;
-use crate::output::{Answer, Exit, Failure, Output};
+use super::mcp::GateArgs;
+use crate::output::{CommandResult, Exit, Failure, Output};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
     /// List a file's blocks, anchors and conflicts
-    Inspect(Target),
-    /// Encrypt the blocks of some words, in place
-    Encrypt(changing::Encrypt),
-    /// Decrypt them, in place
-    Decrypt(changing::Decrypt),
-    /// Move them to the store. This encrypts nothing
-    Store(changing::Blocks),
-    /// Bring them back from the store
-    Fetch(changing::Blocks),
+    Inspect(FileArgs),
+    /// Encrypt the blocks with the given words (labels), in place
+    Encrypt(edit::EncryptArgs),
+    /// Decrypt blocks, in place
+    Decrypt(edit::DecryptArgs),
+    /// Move blocks to the content-addressed store. This encrypts nothing
+    Store(edit::BlocksArgs),
+    /// Bring blocks back from the store
+    Fetch(edit::BlocksArgs),
     /// Check a file's structure, blobs and immutable blocks
-    Verify(Target),
-    /// Sign all of a file, by adding an anchor at its end
-    Anchor(changing::Anchor),
-    /// Check a file's anchors under keys that you trust
-    VerifyChain(checking::Chain),
-    /// Print a file's hash, and write that to FILE.snapshot
+    Verify(FileArgs),
+    /// Sign a whole file, by appending an anchor (a signature block)
+    Anchor(edit::AnchorArgs),
+    /// Verify a file's anchors with keys that you trust
+    VerifyChain(check::VerifyChainArgs),
+    /// Print a file's hash, and write it to FILE.snapshot
     Snapshot { file: PathBuf },
-    /// Check that a file has that hash
-    Pin(checking::Pin),
-    /// Ask whether .enprot/policy.toml allows an operation on a word
+    /// Check that a file still has the hash from `snapshot`
+    Pin(check::PinArgs),
+    /// Check whether the capability policy, .enprot/policy.toml, allows an operation on a word
     CapCheck {
         word: String,
         /// encrypt, decrypt, store, fetch or verify
         operation: Operation,
     },
-    /// Make a key for anchors, or one that opens blocks
-    Keygen(keys::Generate),
-    /// Offer enprot's eight tools to a model, on one project's files
+    /// Generate a key pair, for signing anchors or for decrypting blocks
+    Keygen(keys::KeygenArgs),
+    /// Serve a project's files over MCP, with the eight tools of enprot, a separate program that
+    /// uses the same file format
     Mcp {
-        /// The project
+        /// The project's folder
         #[arg(long, value_name = "FOLDER", default_value = ".")]
         root: PathBuf,
         #[command(flatten)]
-        asking: Asking,
+        gate_args: GateArgs,
     },
 }
 
 #[derive(clap::Args)]
-pub(crate) struct Target {
+pub(crate) struct FileArgs {
     file: PathBuf,
-    /// Whose comments its directives are: c, raw, python, html or latex [default: c]
+    /// The comment style of the file's directives: c, raw, python, html or latex [default: c]
     #[arg(long)]
     lang: Option<Separators>,
-    /// What its directives begin and end with
+    /// The text that opens and closes each directive
     #[arg(long, num_args = 2, value_names = ["LEFT", "RIGHT"], conflicts_with = "lang", allow_hyphen_values = true)]
     separators: Vec<String>,
-    /// The store [default: cas]
+    /// The store's folder [default: cas]
     #[arg(long, value_name = "FOLDER")]
     cas: Option<PathBuf>,
 }
 
-pub(crate) fn run(command: Command, out: Output) -> Answer {
+pub(crate) fn run(command: Command, out: Output) -> CommandResult {
     match command {
-        Command::Inspect(target) => checking::inspect(target, out),
-        Command::Encrypt(args) => changing::encrypt(args, out),
-        Command::Decrypt(args) => changing::decrypt(args, out),
-        Command::Store(args) => changing::move_blocks(args, Project::move_to_store, "Stored", out),
+        Command::Inspect(target) => check::inspect(target, out),
+        Command::Encrypt(args) => edit::encrypt(args, out),
+        Command::Decrypt(args) => edit::decrypt(args, out),
+        Command::Store(args) => edit::move_blocks(args, Project::move_to_store, "Stored", out),
         Command::Fetch(args) => {
             out.note("The store keeps its copy, and that of a clear block is in clear.");
-            changing::move_blocks(args, Project::fetch, "Fetched", out)
+            edit::move_blocks(args, Project::fetch, "Fetched", out)
         }
-        Command::Verify(target) => checking::verify(target, out),
-        Command::Anchor(args) => changing::anchor(args, out),
-        Command::VerifyChain(args) => checking::verify_chain(args, out),
-        Command::Snapshot { file } => checking::snapshot(&file, out),
-        Command::Pin(args) => checking::pin(args, out),
-        Command::CapCheck { word, operation } => checking::cap_check(&word, operation, out),
+        Command::Verify(target) => check::verify(target, out),
+        Command::Anchor(args) => edit::anchor(args, out),
+        Command::VerifyChain(args) => check::verify_chain(args, out),
+        Command::Snapshot { file } => check::snapshot(&file, out),
+        Command::Pin(args) => check::pin(args, out),
+        Command::CapCheck { word, operation } => check::cap_check(&word, operation, out),
         Command::Keygen(args) => keys::generate(&args, out),
-        Command::Mcp { root, asking } => {
-            let (connect, wait) = asking.lazily()?;
+        Command::Mcp { root, gate_args } => {
+            let (connect, wait) = gate_args.lazy_connection()?;
             Ok(ep_mcp::text::serve(&root, connect, wait).map(|()| Exit::Yes)?)
         }
     }
 }
 
-impl Target {
+impl FileArgs {
     fn open(self, access: Access) -> Result<(Project, TextFile), Failure> {
         let pair = if let [left, right] = &*self.separators {
             Some(Separators::new(left, right).map_err(failure)?)

@@ -1,4 +1,4 @@
-//! Where passwords come from. An argument would show one to every user of the machine.
+//! Reads passwords from files, variables or a prompt. Arguments are visible to other users.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -11,16 +11,16 @@ use crate::output::Failure;
 use crate::terminal;
 
 #[derive(clap::Args)]
-pub(super) struct Sources {
-    /// A file of one line, with the password of that word or of all. May be repeated
+pub(super) struct PasswordArgs {
+    /// A one-line file with the password for WORD, or for all words. May be repeated
     #[arg(long, value_name = "[WORD=]FILE")]
     password_file: Vec<String>,
-    /// The same, for an environment variable
+    /// An environment variable with the password for WORD, or for all words. May be repeated
     #[arg(long, value_name = "[WORD=]VARIABLE")]
     password_env: Vec<String>,
 }
 
-/// How a person is asked for a password that has no other source.
+/// How many times to prompt for a password that has no other source.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Prompt {
     Never,
@@ -28,18 +28,22 @@ pub(super) enum Prompt {
     Twice,
 }
 
-impl Sources {
+impl PasswordArgs {
     pub(super) fn read(
         &self,
         words: &Words,
         prompt: Prompt,
     ) -> Result<BTreeMap<String, Secret>, Failure> {
-        // Neither error names its source, which may be the password itself, given by mistake.
-        let from_file = |path: &str| match Path::new(path).exists() {
-            true => ep_text::read_password(Path::new(path)).map_err(failure),
-            false => Err(Failure::usage(
-                "--password-file: there is no such file, or its WORD is not among the words",
-            )),
+        // The errors do not name the file or variable, in case the password was given there by
+        // mistake.
+        let from_file = |path: &str| {
+            if Path::new(path).exists() {
+                ep_text::read_password(Path::new(path)).map_err(failure)
+            } else {
+                Err(Failure::usage(
+                    "--password-file: there is no such file, or its WORD is not among the words",
+                ))
+            }
         };
         let from_env = |name: &str| {
             let unset =
@@ -51,14 +55,12 @@ impl Sources {
         for (source, is_a_file) in
             files.chain(self.password_env.iter().map(|source| (source, false)))
         {
-            let own = words
+            let for_one_word = words
                 .iter()
                 .find_map(|word| Some((Some(word), source.strip_prefix(word)?.strip_prefix('=')?)));
-            let (word, place) = own.unwrap_or((None, source));
-            if given
-                .insert(word, if is_a_file { from_file(place) } else { from_env(place) }?)
-                .is_some()
-            {
+            let (word, location) = for_one_word.unwrap_or((None, source));
+            let password = if is_a_file { from_file(location)? } else { from_env(location)? };
+            if given.insert(word, password).is_some() {
                 return Err(Failure::usage(
                     "a word has two passwords. Write WORD= before each source",
                 ));
@@ -83,8 +85,8 @@ fn ask(word: &str, prompt: Prompt) -> Result<Secret, Failure> {
         "without --password-file or --password-env, the password of {word}"
     ))?;
     let password = terminal::passphrase(&format!("Password for {word}: "))?;
-    match prompt == Prompt::Twice && terminal::passphrase("Again: ")? != password {
-        true => Err(Failure::usage("the two passwords differ")),
-        false => Ok(password),
+    if prompt == Prompt::Twice && terminal::passphrase("Again: ")? != password {
+        return Err(Failure::usage("the two passwords differ"));
     }
+    Ok(password)
 }

@@ -1,4 +1,4 @@
-//! `check` and `eval`, whose output and codes are the protocol's own.
+//! `ep trust check` and `eval`, with the output and error codes of the Trust Transfer Protocol.
 
 use std::io::{self, IsTerminal as _};
 use std::path::{Path, PathBuf};
@@ -11,48 +11,48 @@ use ep_core::trust::{
 use serde::Serialize;
 
 use crate::input;
-use crate::output::{Answer, Exit, Output};
+use crate::output::{CommandResult, Exit, Output};
 
 #[derive(clap::Args)]
-pub(crate) struct Eval {
+pub(crate) struct EvalArgs {
     file: PathBuf,
-    /// As the file names it
+    /// The subject, as the file names it
     #[arg(long)]
     subject: String,
-    /// A time with a zone
+    /// The time at which to evaluate, with a time zone
     #[arg(long, value_name = "TIME", default_value = "now")]
     at: String,
-    /// The time of issue of a claim that has none
+    /// The issue time to assume for a claim that has none
     #[arg(long, value_name = "TIME")]
     issued_at: Option<String>,
-    /// Judge this action, by scopes, contexts and delegations too, as the gate does
+    /// Evaluate this action, also applying scopes, contexts and delegations, as the gate does
     #[arg(long)]
     action: Option<String>,
-    /// What it is done to
+    /// The action's target
     #[arg(long, requires = "action")]
     resource: Option<String>,
 }
 
 #[derive(Serialize)]
-struct Checked {
+struct CheckOutput {
     ok: bool,
     file: String,
     #[serde(flatten)]
     summary: FileSummary,
 }
 
-/// `code` is where every other command has it.
+/// A trust error as JSON, with a top-level `code` like every other command's errors.
 #[derive(Serialize)]
-struct Failed<'a> {
+struct ErrorOutput<'a> {
     code: Code,
     #[serde(flatten)]
     error: &'a TrustError,
 }
 
-pub(super) fn check(file: &Path, out: Output) -> Answer {
+pub(super) fn check(file: &Path, out: Output) -> CommandResult {
     match read(file) {
         Ok(read) => out
-            .document(&Checked {
+            .document(&CheckOutput {
                 ok: true,
                 file: file.display().to_string(),
                 summary: read.summary(),
@@ -62,10 +62,11 @@ pub(super) fn check(file: &Path, out: Output) -> Answer {
     }
 }
 
-pub(super) fn eval(args: &Eval, out: Output) -> Answer {
+pub(super) fn eval(args: &EvalArgs, out: Output) -> CommandResult {
     let time = |text: &str| super::time(text).map_err(|error| Code::SyntaxError.because(error));
     let evaluated = read(&args.file).and_then(|file| {
-        let (at, issued_at) = (time(&args.at)?, args.issued_at.as_deref().map(time).transpose()?);
+        let at = time(&args.at)?;
+        let issued_at = args.issued_at.as_deref().map(time).transpose()?;
         let question = Question {
             subject: &args.subject,
             at,
@@ -83,10 +84,12 @@ pub(super) fn eval(args: &Eval, out: Output) -> Answer {
     }
 }
 
-/// On stderr, in words for a terminal and otherwise as JSON. Under `--json`, on stdout too.
+/// Prints `error` on stderr: as text on a terminal, otherwise as JSON. Under `--json`, also prints
+/// it on stdout.
 pub(crate) fn fail(error: &TrustError, out: Output) -> Exit {
-    let failed = Failed { code: error.code, error };
-    Output { json: !io::stderr().is_terminal() }.aside(&failed, format_args!("ep: {error}"));
+    let failed = ErrorOutput { code: error.code, error };
+    Output { json: !io::stderr().is_terminal() }
+        .result_on_stderr(&failed, format_args!("ep: {error}"));
     if out.json {
         let _ = out.document(&failed);
     }

@@ -1,6 +1,6 @@
-//! `ep trust`: `.ttp` files, attestations, and the sealed formats.
+//! `ep trust`: the subcommands for trust files, attestations and exported records.
 
-mod attesting;
+mod attestations;
 mod files;
 mod sealed;
 
@@ -16,33 +16,35 @@ use serde_json::json;
 pub(crate) use self::files::fail;
 use crate::gate::Gate;
 use crate::input;
-use crate::output::{Answer, Exit, Output};
+use crate::output::{CommandResult, Exit, Output};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
-    /// Read a .ttp file, and report its first mistake
+    /// Check a trust file (.ttp, the language of the Trust Transfer Protocol), and report its first
+    /// error
     Check { file: PathBuf },
     /// Say whether a subject's trust meets its threshold. The exit status is 0 if it may act
-    Eval(files::Eval),
-    /// Put a .ttp file in force at the gate
+    Eval(files::EvalArgs),
+    /// Put a trust file in force at the gate
     Apply { file: PathBuf },
-    /// Take it out of force
+    /// Remove the trust file from the gate
     Remove,
     /// Show an agent's trust at the gate, for each of its actions
-    Show(attesting::Show),
-    /// Make a key for an issuer of attestations
-    Keygen(attesting::Keygen),
-    /// Sign that an agent is still sound, and give that to the gate
-    Attest(Box<attesting::Attest>),
-    /// Give the gate an attestation that was signed elsewhere
+    Show(attestations::ShowArgs),
+    /// Generate a key for an issuer of attestations
+    Keygen(attestations::KeygenArgs),
+    /// Sign an attestation that an agent is still trustworthy, and submit it to the gate
+    Attest(Box<attestations::AttestArgs>),
+    /// Submit an attestation that was signed elsewhere
     Submit { file: PathBuf },
-    /// Make an attestation count for nothing
-    Revoke(attesting::Revoke),
-    /// Print requests as a chain of PCTR receipts, or one as a TTP authority
-    Export(sealed::Export),
-    /// Check such a chain or an authority, offline
-    Verify(sealed::Verify),
-    /// Run one of the protocol's pure functions
+    /// Revoke an attestation
+    Revoke(attestations::RevokeArgs),
+    /// Export requests as a chain of Protected Consequence Trust Routing (PCTR) receipts, or one
+    /// request as a Trust Transfer Protocol (TTP) execution authority
+    Export(sealed::ExportArgs),
+    /// Verify an exported chain of receipts or an execution authority, offline
+    Verify(sealed::VerifyArgs),
+    /// Run one of the Trust Transfer Protocol's pure functions
     Primitive {
         /// decay, band, threshold, delegation, transfer, route, isnad, attestation, composite or canonical
         name: Primitive,
@@ -51,7 +53,7 @@ pub(crate) enum Command {
     },
 }
 
-pub(crate) fn run(command: Command, out: Output) -> Answer {
+pub(crate) fn run(command: Command, out: Output) -> CommandResult {
     match command {
         Command::Check { file } => files::check(&file, out),
         Command::Eval(args) => files::eval(&args, out),
@@ -60,10 +62,9 @@ pub(crate) fn run(command: Command, out: Output) -> Answer {
                 input::parse(&file, |text| Ok((text.to_owned(), TrustFile::parse(text)?)))?;
             Gate::open()?.call(ApplyGrounds::new().trust(Some(text)))?;
             let summary = read.summary();
-            summary
-                .warnings
-                .iter()
-                .for_each(|warning| out.note(format_args!("warning: {warning}")));
+            for warning in &summary.warnings {
+                out.note(format_args!("warning: {warning}"));
+            }
             out.result(&summary, "In force. `ep trust show AGENT` says where an agent stands.")
                 .map(|()| Exit::Yes)
         }
@@ -72,13 +73,13 @@ pub(crate) fn run(command: Command, out: Output) -> Answer {
             out.result(&json!({ "removed": true }), "No trust file is in force.")
                 .map(|()| Exit::Yes)
         }
-        Command::Show(args) => attesting::show(args, out),
-        Command::Keygen(args) => attesting::keygen(&args, out),
-        Command::Attest(args) => attesting::attest(*args, out),
+        Command::Show(args) => attestations::show(args, out),
+        Command::Keygen(args) => attestations::keygen(&args, out),
+        Command::Attest(args) => attestations::attest(*args, out),
         Command::Submit { file } => {
-            attesting::submit(input::parse(&file, ep_core::Json::parse)?, out)
+            attestations::submit(input::parse(&file, ep_core::Json::parse)?, out)
         }
-        Command::Revoke(args) => attesting::revoke(args, out),
+        Command::Revoke(args) => attestations::revoke(args, out),
         Command::Export(args) => sealed::export(args, out),
         Command::Verify(args) => sealed::verify(&args, out),
         Command::Primitive { name, input } => {
@@ -91,7 +92,7 @@ pub(crate) fn run(command: Command, out: Output) -> Answer {
     }
 }
 
-/// The value of `--at`.
+/// Parses the value of `--at`.
 pub(super) fn time(text: &str) -> Result<Timestamp, InputError> {
     let read = if text == "now" { Some(SystemTime::now().into()) } else { instant(text) };
     read.ok_or_else(|| {

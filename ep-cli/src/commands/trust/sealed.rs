@@ -1,4 +1,4 @@
-//! `TTPExecutionAuthority` and `PCTRExecutionReceipt`.
+//! `ep trust export` and `verify`, for `TTPExecutionAuthority` and `PCTRExecutionReceipt`.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -10,43 +10,46 @@ use ep_core::{Digest, InputError, Json, RequestId, Timestamp};
 
 use crate::gate::Gate;
 use crate::input;
-use crate::output::{Answer, Exit, Failure, Output};
+use crate::output::{CommandResult, Exit, Failure, Output};
+
+const MAX_CHAIN_BYTES: usize = 64 << 20;
 
 #[derive(clap::Args)]
-pub(crate) struct Export {
-    /// The requests, in this order [default: all that are over]
+pub(crate) struct ExportArgs {
+    /// The requests to export, in this order [default: all that have ended]
     #[arg(value_name = "ID")]
     ids: Vec<RequestId>,
-    /// Print this consumed request as an authority instead
+    /// Export this consumed request as an execution authority instead
     #[arg(long, value_name = "ID", conflicts_with = "ids")]
     authority: Option<RequestId>,
-    /// Print the public key that seals them instead
+    /// Print the public key that verifies exports instead
     #[arg(long, conflicts_with_all = ["ids", "authority"])]
     key: bool,
 }
 
 #[derive(clap::Args)]
-pub(crate) struct Verify {
-    /// An authority, or receipts as JSON Lines or an array
+pub(crate) struct VerifyArgs {
+    /// An execution authority, or receipts as JSON Lines or an array
     file: PathBuf,
-    /// A signer that you trust: its key id, its public key, or a file of that. May be repeated
+    /// A signer that you trust: its key id, its public key, or a file with either. May be repeated
     #[arg(long, required_unless_present = "map", allow_hyphen_values = true)]
     key: Vec<String>,
-    /// Trust this map's trustedSigners
+    /// Trust the signers in this map's trustedSigners
     #[arg(long, value_name = "FILE")]
     map: Option<PathBuf>,
-    /// The hash of the newest receipt that you knew of, which shows that none was cut off
+    /// The hash of the newest receipt that you know of, to detect a truncated chain
     #[arg(long, value_name = "HASH")]
     head: Option<Digest>,
-    /// What an authority must be for: {"action", "target", "principal", "params"}, or @FILE
+    /// The execution that an authority must cover: {"action", "target", "principal", "params"}, or
+    /// @FILE
     #[arg(long, value_name = "JSON")]
     execution: Option<String>,
-    /// A time with a zone
+    /// The time at which to verify, with a time zone
     #[arg(long, value_name = "TIME", default_value = "now", value_parser = super::time)]
     at: Timestamp,
 }
 
-pub(super) fn export(args: Export, out: Output) -> Answer {
+pub(super) fn export(args: ExportArgs, out: Output) -> CommandResult {
     let gate = Gate::open()?;
     if args.key {
         let pem = gate.call(GetExportKey::new())?;
@@ -55,50 +58,43 @@ pub(super) fn export(args: Export, out: Output) -> Answer {
     if let Some(id) = args.authority {
         return out.document(&gate.call(ExportAuthority::new(id))?).map(|()| Exit::Yes);
     }
-    // In the order in which they ended, a later export continues an earlier one.
-    let mut over = BTreeSet::new();
-    for request in args.ids.is_empty().then(|| gate.requests(false)).into_iter().flatten() {
-        let request = request?;
-        over.extend(request.ended_at.map(|at| (at, request.id)));
+    // Requests are sorted by when they ended, so that a later export extends an earlier one.
+    let mut ended = BTreeSet::new();
+    if args.ids.is_empty() {
+        for request in gate.requests(false) {
+            let request = request?;
+            ended.extend(request.ended_at.map(|at| (at, request.id)));
+        }
     }
-    let (mut prior, mut exit) = (None, Exit::Yes);
-    for id in args.ids.into_iter().chain(over.into_iter().map(|(_, id)| id)) {
+    let mut prior = None;
+    let mut exit = Exit::Yes;
+    for id in args.ids.into_iter().chain(ended.into_iter().map(|(_, id)| id)) {
         match gate.call(ExportExecutionReceipt::new(id.clone()).prior(prior)).map_err(Failure::from)
         {
             Ok(Exact(receipt)) => {
                 prior = receipt.get("receiptHash").as_parsed();
                 out.json_line(&receipt.to_string())?;
             }
-            // The chain goes on without one that these formats cannot hold.
+            // A request that the format cannot represent is reported and left out of the chain.
             Err(failure) => {
                 exit = exit.max(Output { json: false }.fail(&Failure { id: Some(id), ..failure }))
             }
         }
     }
-    prior.iter().for_each(|head| out.note(format_args!("Its head, to keep elsewhere: {head}")));
+    if let Some(head) = prior {
+        out.note(format_args!("Its head, to keep elsewhere: {head}"));
+    }
     Ok(exit)
 }
 
-pub(super) fn verify(args: &Verify, out: Output) -> Answer {
+pub(super) fn verify(args: &VerifyArgs, out: Output) -> CommandResult {
     let signer =
         |given: &String| given.parse().or_else(|_| input::parse(Path::new(given), str::parse));
     let mut pinned = args.key.iter().map(signer).collect::<Result<Vec<Signer>, _>>()?;
     if let Some(map) = &args.map {
         pinned.extend(input::parse(map, |text| Map::parse(text)?.trusted_signers())?);
     }
-    let documents =
-        input::parse_up_to(&args.file, MAX_CHAIN_BYTES, |text| match Json::parse(text) {
-            Ok(Json::Array(all)) => Ok(all.into_iter().collect()),
-            Ok(one) => Ok(vec![one]),
-            Err(_) => (1..)
-                .zip(text.lines())
-                .filter(|(_, line)| !line.trim().is_empty())
-                .map(|(number, line)| {
-                    Json::parse(line)
-                        .map_err(|error| error.within(format_args!("on line {number}")))
-                })
-                .collect(),
-        })?;
+    let documents = input::parse_up_to(&args.file, MAX_CHAIN_BYTES, parse_documents)?;
     let execution =
         args.execution.as_deref().map(|given| input::json("--execution", given)).transpose()?;
     let (report, caveat) = match (documents.as_slice(), &execution) {
@@ -111,7 +107,11 @@ pub(super) fn verify(args: &Verify, out: Output) -> Answer {
         }
         (chain, None) => (
             verify_receipts(chain, &pinned, args.head, args.at),
-            args.head.map_or(" Without --head, the newest could have been cut off.", |_| ""),
+            if args.head.is_none() {
+                " Without --head, the newest could have been cut off."
+            } else {
+                ""
+            },
         ),
     };
     let failures =
@@ -123,4 +123,17 @@ pub(super) fn verify(args: &Verify, out: Output) -> Answer {
     Ok(Exit::yes_if(report.valid))
 }
 
-const MAX_CHAIN_BYTES: usize = 64 << 20;
+/// Parses one JSON document, an array of documents, or JSON Lines.
+fn parse_documents(text: &str) -> Result<Vec<Json>, InputError> {
+    match Json::parse(text) {
+        Ok(Json::Array(all)) => Ok(all.into_iter().collect()),
+        Ok(one) => Ok(vec![one]),
+        Err(_) => (1..)
+            .zip(text.lines())
+            .filter(|(_, line)| !line.trim().is_empty())
+            .map(|(number, line)| {
+                Json::parse(line).map_err(|error| error.within(format_args!("on line {number}")))
+            })
+            .collect(),
+    }
+}

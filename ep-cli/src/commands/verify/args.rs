@@ -1,3 +1,5 @@
+//! The options of `ep verify`, and their conversion to pins, expectations and a query.
+
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -6,10 +8,10 @@ use ep_core::evidence::webauthn::Sites;
 use ep_core::evidence::{Demands, Evidence, Expectations, Format, Pins};
 use ep_core::{Action, Digest, InputError, Json, Sha2Digest, Timestamp};
 
-use super::question::Question;
+use super::query::AuthorizationQuery;
 use crate::input;
 
-const SECOND_QUESTION: &str = "Does it authorize this action?";
+const AUTHORIZATION: &str = "Does it authorize this action?";
 const EXPECTATIONS: &str = "What you expect";
 
 #[derive(clap::Args)]
@@ -17,19 +19,19 @@ pub(crate) struct Args {
     /// Evidence as JSON, JSON Lines, JWS or an RFC 3161 token; a folder of it; or - for standard input
     #[arg(required = true, value_name = "FILE")]
     pub(super) files: Vec<PathBuf>,
-    /// The keys that you trust, as `ep pins` printed them
+    /// The keys that you trust: the output of `ep pins`
     #[arg(long, value_name = "FILE", required_unless_present_any = ["key", "format"])]
     pins: Option<PathBuf>,
-    /// Trust just this issuer's public key. Anything but its receipts needs --pins
+    /// Trust only this issuer's public key. Evidence other than its receipts needs --pins
     #[arg(long, conflicts_with = "pins")]
     key: Option<PublicKey>,
-    /// Accept a passkey's signature whichever site asked for it, for pins that name none
+    /// Accept passkey signatures made for any site, if the pins name no site
     #[arg(long, requires = "pins")]
     any_site: bool,
-    /// In JSON Lines, give an account of every line, and not only of those that fail
+    /// For JSON Lines, report every line, and not only those that fail
     #[arg(long)]
     pub(super) each: bool,
-    /// Judge as of this time, and not the present
+    /// Verify as of this time instead of now
     #[arg(long, value_name = "TIME")]
     at: Option<Timestamp>,
 
@@ -39,47 +41,48 @@ pub(crate) struct Args {
     /// The receipt, checkpoint or action that the evidence must be about
     #[arg(long, value_name = "FILE", help_heading = EXPECTATIONS)]
     about: Option<PathBuf>,
-    /// What a time-stamp must cover, such as sha256:…
+    /// The digest that a time-stamp must cover, such as sha256:…
     #[arg(long, help_heading = EXPECTATIONS)]
     digest: Option<Sha2Digest>,
-    /// A revocation that you know of. Repeat it for more
+    /// A revocation that you know of. May be repeated
     #[arg(long, value_name = "FILE", help_heading = EXPECTATIONS)]
     revocation: Vec<PathBuf>,
     /// All your other expectations, as JSON: see docs/formats.md
     #[arg(long, value_name = "FILE", help_heading = EXPECTATIONS)]
     expect: Option<PathBuf>,
 
-    /// Also ask whether each one authorizes the action of this name
-    #[arg(long, value_name = "NAME", help_heading = SECOND_QUESTION)]
+    /// Also check that each document authorizes the action with this name
+    #[arg(long, value_name = "NAME", help_heading = AUTHORIZATION)]
     action: Option<String>,
     /// That action's arguments: JSON, or @FILE [default: {}]
-    #[arg(long, value_name = "JSON", requires = "action", allow_hyphen_values = true, help_heading = SECOND_QUESTION)]
+    #[arg(long, value_name = "JSON", requires = "action", allow_hyphen_values = true, help_heading = AUTHORIZATION)]
     params: Option<String>,
-    /// For an audit: the leave may have run out since
-    #[arg(long, requires = "action", conflicts_with = "max_age", help_heading = SECOND_QUESTION)]
+    /// Accept an authorization that has since expired, as in an audit
+    #[arg(long, requires = "action", conflicts_with = "max_age", help_heading = AUTHORIZATION)]
     any_time: bool,
-    /// Demand leave that is no older than this, such as 10m
-    #[arg(long, value_name = "DURATION", requires = "action", value_parser = input::duration, help_heading = SECOND_QUESTION)]
+    /// Require an authorization no older than this, such as 10m
+    #[arg(long, value_name = "DURATION", requires = "action", value_parser = input::duration, help_heading = AUTHORIZATION)]
     max_age: Option<Duration>,
-    /// Demand the signatures of this many distinct people
-    #[arg(long, value_name = "N", requires = "action", default_value_t = 0, help_heading = SECOND_QUESTION)]
+    /// Require signatures from this many distinct people
+    #[arg(long, value_name = "N", requires = "action", default_value_t = 0, help_heading = AUTHORIZATION)]
     approvals: usize,
-    /// Count passkeys only, and demand at least one
-    #[arg(long, requires = "action", help_heading = SECOND_QUESTION)]
+    /// Count only passkey signatures, and require at least one
+    #[arg(long, requires = "action", help_heading = AUTHORIZATION)]
     passkey_only: bool,
-    /// Demand that this agent asked for it
-    #[arg(long, value_name = "NAME", requires = "action", help_heading = SECOND_QUESTION)]
+    /// Require that this agent requested the action
+    #[arg(long, value_name = "NAME", requires = "action", help_heading = AUTHORIZATION)]
     agent: Option<String>,
     /// Your own name, for evidence that names its audience
-    #[arg(long, value_name = "NAME", requires = "action", help_heading = SECOND_QUESTION)]
+    #[arg(long, value_name = "NAME", requires = "action", help_heading = AUTHORIZATION)]
     audience: Option<String>,
-    /// Demand that it was decided under this policy
-    #[arg(long, value_name = "DIGEST", requires = "action", help_heading = SECOND_QUESTION)]
+    /// Require that the action was decided under this policy
+    #[arg(long, value_name = "DIGEST", requires = "action", help_heading = AUTHORIZATION)]
     policy_hash: Option<Digest>,
-    /// What `ep protect --save-secret-key` wrote, to compare secret arguments
-    #[arg(long, value_name = "FILE", requires = "action", help_heading = SECOND_QUESTION)]
+    /// The file from `ep protect --save-secret-key`, to compare secret arguments
+    #[arg(long, value_name = "FILE", requires = "action", help_heading = AUTHORIZATION)]
     secret_key: Option<PathBuf>,
-    /// Demand that the receipt is for this command. Without it, the command is shown, not compared
+    /// Require that the receipt is for this command. Without it, the command is shown but not
+    /// compared
     #[arg(last = true, value_name = "CMD", requires = "action")]
     command: Vec<String>,
 }
@@ -101,7 +104,7 @@ impl Args {
         self.at.unwrap_or_else(|| SystemTime::now().into())
     }
 
-    /// A flag takes the place of the same member in the file.
+    /// Reads `--expect`. Other options override the matching members of that file.
     pub(super) fn expectations(&self) -> Result<Expectations, InputError> {
         let from_file = self.expect.as_ref().map(|path| input::parse(path, Expectations::parse));
         let mut expected = from_file.transpose()?.unwrap_or_default();
@@ -117,11 +120,11 @@ impl Args {
         Ok(expected)
     }
 
-    pub(super) fn question(&self) -> Result<Option<Question>, InputError> {
+    pub(super) fn query(&self) -> Result<Option<AuthorizationQuery>, InputError> {
         let Some(name) = &self.action else { return Ok(None) };
         let read_secret = |path: &PathBuf| input::parse(path, |text| text.trim().parse::<Secret>());
         let demands = Demands {
-            now: (!self.any_time).then(|| self.now()),
+            now: if self.any_time { None } else { Some(self.now()) },
             max_age: self.max_age,
             approvals: self.approvals,
             passkey_only: self.passkey_only,
@@ -131,11 +134,12 @@ impl Args {
             secret_key: self.secret_key.as_ref().map(read_secret).transpose()?,
         };
         let action = Action::from_json(name, input::params(self.params.as_deref())?)?;
-        Ok(Some(Question { action, argv: self.command.clone(), demands }))
+        Ok(Some(AuthorizationQuery { action, argv: self.command.clone(), demands }))
     }
 
-    /// The caller's own settings, which are not evidence even if they lie in a folder of it.
-    pub(super) fn own_files(&self) -> Vec<&Path> {
+    /// The files named by options. They are not verified as evidence, even if they are in a folder
+    /// that is.
+    pub(super) fn option_files(&self) -> Vec<&Path> {
         self.pins
             .iter()
             .chain(&self.expect)
@@ -147,7 +151,9 @@ impl Args {
 }
 
 fn revocation(text: &str) -> Result<Json, InputError> {
-    let evidence =
-        Some(Evidence::parse(text)?).filter(|evidence| evidence.format() == Format::Revocation);
-    evidence.map(Json::from).ok_or_else(|| InputError::new("not a revocation"))
+    let evidence = Evidence::parse(text)?;
+    if evidence.format() != Format::Revocation {
+        return Err(InputError::new("not a revocation"));
+    }
+    Ok(evidence.into())
 }

@@ -1,9 +1,9 @@
-//! `ep verify`: any evidence, from files, folders or standard input, on every core.
+//! `ep verify`: verifies evidence from files, folders or standard input, in parallel.
 
-mod account;
 mod args;
 mod progress;
-mod question;
+mod query;
+mod result;
 mod sources;
 
 use std::path::Path;
@@ -15,103 +15,110 @@ use ep_core::evidence::{Evidence, VerificationReport, Verifier};
 use pariter::IteratorExt as _;
 use serde_json::json;
 
-use self::account::Account;
 pub(crate) use self::args::Args;
 use self::progress::Progress;
-use self::question::Question;
+use self::query::AuthorizationQuery;
+use self::result::DocumentResult;
 use self::sources::{Job, Lines};
 use crate::describe::count;
-use crate::output::{Answer, Exit, Failure, Output};
+use crate::output::{CommandResult, Exit, Failure, Output};
 
-pub(crate) fn run(args: &Args, out: Output) -> Answer {
-    let (pins, expectations) = (args.pins()?, args.expectations()?);
+pub(crate) fn run(args: &Args, out: Output) -> CommandResult {
+    let pins = args.pins()?;
+    let expectations = args.expectations()?;
     let verifier = Verifier::new(&pins).at(args.now()).expecting(&expectations)?;
-    let judge = Judge { verifier, question: args.question()?, each: args.each };
+    let worker = Worker { verifier, query: args.query()?, each: args.each };
     let progress = Progress::new();
-    let jobs = sources::jobs(&args.files, &args.own_files(), &progress);
+    let jobs = sources::jobs(&args.files, &args.option_files(), &progress);
 
     let mut printer =
         Printer { out, worst: Exit::Yes, lines: Tally::default(), files: Tally::default() };
     std::thread::scope(|scope| {
-        let mut results = jobs.parallel_map_scoped(scope, |job| judge.work(job));
-        results.try_for_each(|done| progress.aside(done.prints(), || printer.print(done)))
+        let mut results = jobs.parallel_map_scoped(scope, |job| worker.work(job));
+        results.try_for_each(|done| progress.suspend_if(done.prints(), || printer.print(done)))
     })?;
     drop(progress);
     printer.finish()
 }
 
-struct Judge<'a> {
+/// Runs verification jobs. The worker threads share one.
+struct Worker<'a> {
     verifier: Verifier<'a>,
-    question: Option<Question>,
-    /// Give an account of every line, and not only of those that fail.
+    query: Option<AuthorizationQuery>,
+    /// Report every line, and not only those that fail.
     each: bool,
 }
 
-/// A job's result. They come back in the order of the input.
-enum Done {
-    Document(Box<Account>),
-    Lines { checked: usize, accounts: Vec<Account> },
+/// A job's result. Results arrive in the order of the input.
+enum JobResult {
+    Document(Box<DocumentResult>),
+    Lines { checked: usize, results: Vec<DocumentResult> },
     EndOfLines(Arc<Path>),
     Skipped(Arc<Path>),
     Unreadable(InputError),
 }
 
-impl Done {
+impl JobResult {
     fn prints(&self) -> bool {
-        !matches!(self, Self::Lines { accounts, .. } if accounts.is_empty())
+        !matches!(self, Self::Lines { results, .. } if results.is_empty())
     }
 }
 
-impl Judge<'_> {
-    fn work(&self, job: Job) -> Done {
+impl Worker<'_> {
+    fn work(&self, job: Job) -> JobResult {
         match job {
-            Job::Document(file, evidence) => Done::Document(Box::new(self.account(
+            Job::Document(file, evidence) => JobResult::Document(Box::new(self.result(
                 &file,
                 None,
                 Ok(self.verifier.verify(&evidence)),
             ))),
-            Job::Lines(lines) => Done::Lines { checked: lines.len(), accounts: self.lines(&lines) },
-            Job::EndOfLines(file) => Done::EndOfLines(file),
-            Job::Skipped(file) => Done::Skipped(file),
-            Job::Unreadable(error) => Done::Unreadable(error),
+            Job::Lines(lines) => {
+                JobResult::Lines { checked: lines.len(), results: self.lines(&lines) }
+            }
+            Job::EndOfLines(file) => JobResult::EndOfLines(file),
+            Job::Skipped(file) => JobResult::Skipped(file),
+            Job::Unreadable(error) => JobResult::Unreadable(error),
         }
     }
 
-    fn lines(&self, lines: &Lines) -> Vec<Account> {
-        let (mut numbers, mut documents, mut accounts) = (Vec::new(), Vec::new(), Vec::new());
+    fn lines(&self, lines: &Lines) -> Vec<DocumentResult> {
+        let mut numbers = Vec::new();
+        let mut documents = Vec::new();
+        let mut results = Vec::new();
         for (number, bytes) in lines.iter() {
             match Evidence::read(bytes) {
                 Ok(evidence) => {
                     numbers.push(number);
                     documents.push(evidence);
                 }
-                Err(error) => accounts.push(self.account(&lines.file, Some(number), Err(error))),
+                Err(error) => results.push(self.result(&lines.file, Some(number), Err(error))),
             }
         }
-        let reports = match self.each || self.question.is_some() {
-            true => self.verifier.verify_each(&documents).into_iter().map(Some).collect(),
-            false => self.verifier.failures(&documents),
+        let reports = if self.each || self.query.is_some() {
+            self.verifier.verify_each(&documents).into_iter().map(Some).collect()
+        } else {
+            self.verifier.failures(&documents)
         };
         let reported = numbers.into_iter().zip(reports).filter_map(|(number, report)| {
-            Some(self.account(&lines.file, Some(number), Ok(report?)))
+            Some(self.result(&lines.file, Some(number), Ok(report?)))
         });
-        accounts.extend(reported.filter(|account| self.each || !account.passes()));
-        accounts.sort_by_key(|account| account.line);
-        accounts
+        results.extend(reported.filter(|result| self.each || !result.passes()));
+        results.sort_by_key(|result| result.line);
+        results
     }
 
-    fn account(
+    fn result(
         &self,
         file: &Arc<Path>,
         line: Option<usize>,
         report: Result<VerificationReport, InputError>,
-    ) -> Account {
-        let answer = self
-            .question
+    ) -> DocumentResult {
+        let authorization = self
+            .query
             .as_ref()
             .zip(report.as_ref().ok())
-            .map(|(question, report)| question.put_to(report));
-        Account { file: Arc::clone(file), line, report, answer }
+            .map(|(query, report)| query.check(report));
+        DocumentResult { file: Arc::clone(file), line, report, authorization }
     }
 }
 
@@ -124,27 +131,28 @@ struct Tally {
 struct Printer {
     out: Output,
     worst: Exit,
-    /// Of the file that is being read.
+    /// The line counts for the current file.
     lines: Tally,
     files: Tally,
 }
 
 impl Printer {
-    fn print(&mut self, done: Done) -> Result<(), Failure> {
+    fn print(&mut self, done: JobResult) -> Result<(), Failure> {
         match done {
-            Done::Document(account) => {
-                self.end_file(Exit::yes_if(account.passes()));
-                self.out.result(&account, &account)
+            JobResult::Document(result) => {
+                self.end_file(Exit::yes_if(result.passes()));
+                self.out.result(&result, &result)
             }
-            Done::Lines { checked, accounts } => {
+            JobResult::Lines { checked, results } => {
                 self.lines.checked += checked;
-                self.lines.failed += accounts.iter().filter(|account| !account.passes()).count();
-                accounts.iter().try_for_each(|account| self.out.result(account, account))
+                self.lines.failed += results.iter().filter(|result| !result.passes()).count();
+                results.iter().try_for_each(|result| self.out.result(result, result))
             }
-            Done::EndOfLines(file) => {
+            JobResult::EndOfLines(file) => {
                 let Tally { checked, failed } = std::mem::take(&mut self.lines);
                 self.end_file(Exit::yes_if(failed == 0));
-                let (file, passed) = (file.to_string_lossy(), checked - failed);
+                let file = file.to_string_lossy();
+                let passed = checked - failed;
                 let summary =
                     json!({ "file": file, "lines": checked, "passed": passed, "failed": failed });
                 self.out.result(
@@ -156,14 +164,14 @@ impl Printer {
                     ),
                 )
             }
-            Done::Skipped(file) => {
+            JobResult::Skipped(file) => {
                 let file = file.to_string_lossy();
                 self.out.result(
                     &json!({ "file": file, "skipped": true }),
                     format_args!("{}: skipped, going by its name", Escaped(&file)),
                 )
             }
-            Done::Unreadable(error) => {
+            JobResult::Unreadable(error) => {
                 self.lines = Tally::default();
                 self.end_file(self.out.fail(&error.into()));
                 Ok(())
@@ -177,7 +185,7 @@ impl Printer {
         self.files.failed += usize::from(exit != Exit::Yes);
     }
 
-    fn finish(self) -> Answer {
+    fn finish(self) -> CommandResult {
         let Tally { checked, failed } = self.files;
         if checked > 1 {
             self.out.text(format_args!(

@@ -1,4 +1,4 @@
-//! A bar on stderr while JSON Lines are read, if that is a terminal.
+//! A progress bar for JSON Lines input, drawn on stderr if that is a terminal.
 
 use std::io::Read;
 
@@ -11,8 +11,9 @@ impl Progress {
         Self(ProgressBar::hidden().with_finish(ProgressFinish::AndClear))
     }
 
-    /// Counts the bytes of the next file, whose length is unknown if it is a pipe.
-    pub(super) fn follow<R: Read>(&self, source: R, length: Option<u64>) -> impl Read + use<R> {
+    /// Resets the bar, and wraps `source` so that reading advances it. `length` is `None` for a
+    /// pipe.
+    pub(super) fn track<R: Read>(&self, source: R, length: Option<u64>) -> impl Read + use<R> {
         let template = if length.is_some() {
             "{wide_bar} {percent:>3}%, {eta} left"
         } else {
@@ -30,8 +31,8 @@ impl Progress {
         self.0.set_draw_target(ProgressDrawTarget::stderr());
     }
 
-    /// Runs `work`, with the bar out of its way if it `prints`.
-    pub(super) fn aside<T>(&self, prints: bool, work: impl FnOnce() -> T) -> T {
+    /// Runs `work`. If `prints` is true, the bar is hidden meanwhile.
+    pub(super) fn suspend_if<T>(&self, prints: bool, work: impl FnOnce() -> T) -> T {
         if prints { self.0.suspend(work) } else { work() }
     }
 }

@@ -1,4 +1,4 @@
-//! From paths to jobs, reading only as far ahead as the workers are.
+//! Turns input paths into verification jobs, reading lazily to keep memory bounded.
 
 use std::ffi::OsStr;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
@@ -15,7 +15,7 @@ use walkdir::WalkDir;
 use super::progress::Progress;
 use crate::input;
 
-/// In a folder, only files that end so are taken for evidence.
+/// In a folder, only files with these extensions are treated as evidence.
 const EXTENSIONS: [&str; 6] = ["json", "jsonl", "ndjson", "jws", "tsr", "tst"];
 /// Enough lines to share the cost of a batch, and few enough to stay in the processor's cache.
 const BATCH_LINES: usize = 64;
@@ -30,7 +30,7 @@ pub(super) enum Job {
     Unreadable(InputError),
 }
 
-/// Some lines of one file, less the blank ones.
+/// A batch of non-blank lines from one file.
 pub(super) struct Lines {
     pub(super) file: Arc<Path>,
     bytes: Vec<u8>,
@@ -51,23 +51,24 @@ impl Lines {
 
 type Jobs<'a> = Box<dyn Iterator<Item = Job> + 'a>;
 
-/// The jobs for `paths`. The files in `own` are passed over in folders.
+/// Returns the jobs for `paths`. The files in `excluded` are skipped when found in a folder.
 pub(super) fn jobs<'a>(
     paths: &'a [PathBuf],
-    own: &[&Path],
+    excluded: &[&Path],
     progress: &'a Progress,
 ) -> impl Iterator<Item = Job> + use<'a> {
-    let own = Vec::from_iter(own.iter().filter_map(|path| path.canonicalize().ok()));
+    let excluded = Vec::from_iter(excluded.iter().filter_map(|path| path.canonicalize().ok()));
     paths.iter().flat_map(move |path| {
-        if path.is_dir() { folder(path, own.clone(), progress) } else { file(path, progress) }
+        if path.is_dir() { folder(path, excluded.clone(), progress) } else { file(path, progress) }
     })
 }
 
-fn folder<'a>(root: &'a Path, own: Vec<PathBuf>, progress: &'a Progress) -> Jobs<'a> {
+fn folder<'a>(root: &'a Path, excluded: Vec<PathBuf>, progress: &'a Progress) -> Jobs<'a> {
     let is_hidden = |entry: &walkdir::DirEntry| {
         entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".")
     };
-    let is_own = move |path: &Path| path.canonicalize().is_ok_and(|path| own.contains(&path));
+    let is_excluded =
+        move |path: &Path| path.canonicalize().is_ok_and(|path| excluded.contains(&path));
     let walk = WalkDir::new(root)
         .follow_links(true)
         .sort_by_file_name()
@@ -76,7 +77,7 @@ fn folder<'a>(root: &'a Path, own: Vec<PathBuf>, progress: &'a Progress) -> Jobs
     let mut jobs = walk.flat_map(move |entry| -> Jobs<'a> {
         match entry {
             Err(error) => Box::new(once(Job::Unreadable(InputError::new(error)))),
-            Ok(entry) if entry.file_type().is_dir() || is_own(entry.path()) => {
+            Ok(entry) if entry.file_type().is_dir() || is_excluded(entry.path()) => {
                 Box::new(std::iter::empty())
             }
             Ok(entry)
@@ -89,19 +90,22 @@ fn folder<'a>(root: &'a Path, own: Vec<PathBuf>, progress: &'a Progress) -> Jobs
     });
     let mut found = false;
     Box::new(std::iter::from_fn(move || {
-        let none = || {
-            InputError::new(format!("no file in it ends in .{}", EXTENSIONS.join(", .")))
-                .within(root.display())
+        let job = match jobs.next() {
+            Some(job) => job,
+            None if found => return None,
+            None => {
+                let problem = format!("no file in it ends in .{}", EXTENSIONS.join(", ."));
+                Job::Unreadable(InputError::new(problem).within(root.display()))
+            }
         };
-        let job = jobs.next().or_else(|| (!found).then(|| Job::Unreadable(none())))?;
         found |= !matches!(job, Job::Skipped(_));
         Some(job)
     }))
 }
 
 fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    let own = path.extension().and_then(OsStr::to_str).unwrap_or_default();
-    extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension))
+    let actual = path.extension().and_then(OsStr::to_str).unwrap_or_default();
+    extensions.iter().any(|extension| actual.eq_ignore_ascii_case(extension))
 }
 
 fn file<'a>(path: &Path, progress: &Progress) -> Jobs<'a> {
@@ -121,40 +125,44 @@ enum Content {
     Lines(Box<dyn BufRead>),
 }
 
-/// A file is JSON Lines if it has two lines or more, and its first is a whole document. If that
-/// one is damaged, the second tells.
+/// Opens a file as one document or as JSON Lines. It is JSON Lines if it has at least two lines and
+/// the first is a whole document. If the first is damaged, the second line or the file's extension
+/// decides.
 fn open(path: &Path, progress: &Progress) -> Result<Content, InputError> {
     let length = path.metadata().ok().filter(|file| file.is_file()).map(|file| file.len());
-    let source = progress.follow(input::open(path).map_err(InputError::new)?, length);
+    let source = progress.track(input::open(path).map_err(InputError::new)?, length);
     let mut reader = BufReader::with_capacity(1 << 16, files::decoded(source));
     let mut head = Vec::new();
     let mut is_next_whole = || {
         let line = next_line(&mut reader, &mut head).map_err(InputError::new)?;
         Ok::<_, InputError>(line.and_then(|line| head.get(line)).map(is_whole))
     };
-    let (first, second) = (is_next_whole()?, is_next_whole()?);
+    let first = is_next_whole()?;
+    let second = is_next_whole()?;
     if first != Some(true) || second.is_none() {
-        let room = READ_LIMIT.saturating_sub(head.len() as u64);
-        reader.by_ref().take(room).read_to_end(&mut head).map_err(InputError::new)?;
-        match Evidence::read(&head) {
-            Err(_)
-                if second.is_some()
-                    && !head.trim_ascii_start().starts_with(b"[")
-                    && (second == Some(true) || has_extension(path, &["jsonl", "ndjson"])) => {}
-            document => return document.map(Content::Document),
+        let remaining = READ_LIMIT.saturating_sub(head.len() as u64);
+        reader.by_ref().take(remaining).read_to_end(&mut head).map_err(InputError::new)?;
+        let document = Evidence::read(&head);
+        let is_damaged_json_lines = document.is_err()
+            && second.is_some()
+            && !head.trim_ascii_start().starts_with(b"[")
+            && (second == Some(true) || has_extension(path, &["jsonl", "ndjson"]));
+        if !is_damaged_json_lines {
+            return document.map(Content::Document);
         }
     }
     Ok(Content::Lines(Box::new(Cursor::new(head).chain(reader))))
 }
 
-/// The first line of a token in base64 looks like a token too.
+/// Whether `line` is a complete JSON object or JWS. A base64 time-stamp token does not count,
+/// because the first line of a wrapped one also looks like a token.
 fn is_whole(line: &[u8]) -> bool {
     let is_object = |text| Json::parse(text).is_ok_and(|json| json.as_object().is_some());
     str::from_utf8(line).is_ok_and(is_object)
         || Evidence::read(line).is_ok_and(|evidence| evidence.format() == Format::Jws)
 }
 
-/// Appends to `head` as far as the end of the next line that is not blank, and says where that is.
+/// Reads into `head` up to the end of the next non-blank line, and returns that line's range.
 fn next_line(reader: &mut impl BufRead, head: &mut Vec<u8>) -> io::Result<Option<Range<usize>>> {
     loop {
         let start = head.len();
@@ -173,7 +181,7 @@ fn is_blank(bytes: &[u8], from: usize) -> bool {
 
 struct Batches {
     file: Arc<Path>,
-    /// `None` once the end is told.
+    /// `None` once the end of the file, or an error, has been reported.
     reader: Option<Box<dyn BufRead>>,
     line: usize,
 }
@@ -208,12 +216,13 @@ impl Iterator for Batches {
     }
 }
 
-/// Keeps enough of an overlong line for it to be refused as such, and drops the rest.
+/// Appends one line to `bytes`. An overlong line is truncated to just over the size limit, so that
+/// parsing still rejects it.
 fn read_line(reader: &mut impl BufRead, bytes: &mut Vec<u8>) -> io::Result<usize> {
     let length = reader.take(READ_LIMIT).read_until(b'\n', bytes)?;
     if length as u64 == READ_LIMIT && !bytes.ends_with(b"\n") {
         reader.skip_until(b'\n')?;
-        // It must not pass for a shorter line, or a blank one, once its end is trimmed.
+        // End with a non-space byte, so that trimming cannot make the line short enough or blank.
         bytes.push(b'.');
     }
     Ok(length)

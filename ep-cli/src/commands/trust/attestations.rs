@@ -1,4 +1,4 @@
-//! Issuers' keys and their attestations, and where an agent stands.
+//! `ep trust keygen`, `attest`, `submit`, `revoke` and `show`.
 
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
@@ -15,29 +15,29 @@ use serde_json::json;
 
 use crate::describe::Facts;
 use crate::gate::Gate;
-use crate::output::{Answer, Exit, Failure, Output};
+use crate::output::{CommandResult, Exit, Failure, Output};
 use crate::{files, input};
 
 #[derive(clap::Args)]
-pub(crate) struct Keygen {
+pub(crate) struct KeygenArgs {
     /// The issuer's name
     issuer: AgentName,
-    /// A file that does not exist yet. Keep it from the agents that it vouches for
+    /// The key file to write, which must not exist. Keep it away from the agents that it attests
     #[arg(long, value_name = "FILE")]
     output: PathBuf,
 }
 
 #[derive(clap::Args)]
-pub(crate) struct Attest {
-    /// The agent
+pub(crate) struct AttestArgs {
+    /// The agent that the attestation is about
     subject: AgentName,
-    /// What `ep trust keygen` wrote
+    /// The key file from `ep trust keygen`
     #[arg(long, value_name = "FILE")]
     key: PathBuf,
-    /// The score to start again from [default: that of its claim]
+    /// The score to reset the agent to [default: the score of its claim in the trust file]
     #[arg(long)]
     score: Option<Score>,
-    /// Add this to its decayed score instead, from -1 to 1
+    /// Add this to the agent's decayed score instead, from -1 to 1
     #[arg(
         long,
         allow_negative_numbers = true,
@@ -46,10 +46,10 @@ pub(crate) struct Attest {
         hide_default_value = true
     )]
     delta: f64,
-    /// How long it makes trust count as attested
+    /// How long the agent's trust counts as attested
     #[arg(long = "for", value_name = "DURATION", value_parser = input::duration, default_value = "1h")]
-    life: Duration,
-    /// Its name, by which it can be revoked [default: a new one]
+    lifetime: Duration,
+    /// The attestation's name, used to revoke it [default: a random one]
     #[arg(long = "ref", value_name = "REF")]
     reference: Option<AgentName>,
     /// What was checked
@@ -58,40 +58,37 @@ pub(crate) struct Attest {
     /// What was found: a JSON object, or @FILE
     #[arg(long, value_name = "JSON", default_value = "{}")]
     claims: String,
-    /// Only print it, for `ep trust submit`
+    /// Print the attestation instead of submitting it, for `ep trust submit`
     #[arg(long)]
     print: bool,
 }
 
 #[derive(clap::Args)]
-pub(crate) struct Revoke {
+pub(crate) struct RevokeArgs {
     issuer: AgentName,
     #[arg(value_name = "REF")]
     reference: AgentName,
 }
 
 #[derive(clap::Args)]
-pub(crate) struct Show {
+pub(crate) struct ShowArgs {
     agent: AgentName,
-    /// Only this action, in full. The exit status is then what trust alone would give
+    /// Show only this action, in full. The exit status then gives the decision by trust alone
     #[arg(long)]
     action: Option<ActionName>,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct KeyFile {
+struct IssuerKeyFile {
     issuer: AgentName,
     secret_key: Secret,
 }
 
-pub(super) fn keygen(Keygen { issuer, output }: &Keygen, out: Output) -> Answer {
-    let file = KeyFile { issuer: issuer.clone(), secret_key: random_secret()? };
-    let text = zeroize::Zeroizing::new(
-        serde_json::to_string(&file).map_err(Failure::usage)?
-            + "
-",
-    );
+pub(super) fn keygen(KeygenArgs { issuer, output }: &KeygenArgs, out: Output) -> CommandResult {
+    let file = IssuerKeyFile { issuer: issuer.clone(), secret_key: random_secret()? };
+    let text =
+        zeroize::Zeroizing::new(serde_json::to_string(&file).map_err(Failure::usage)? + "\n");
     files::create(output, &text, files::PRIVATE)?;
     let key = SigningKey::new(&file.secret_key).public_key();
     out.note(format_args!(
@@ -102,22 +99,20 @@ pub(super) fn keygen(Keygen { issuer, output }: &Keygen, out: Output) -> Answer 
     out.result(&json!({ "issuer": issuer, "public_key": key }), table).map(|()| Exit::Yes)
 }
 
-pub(super) fn attest(args: Attest, out: Output) -> Answer {
-    // The reader's own message could quote the key.
+pub(super) fn attest(args: AttestArgs, out: Output) -> CommandResult {
+    // serde's error message is discarded, because it could quote the secret key.
     let unreadable = |_| InputError::new("it is not what `ep trust keygen` wrote");
-    let KeyFile { issuer, secret_key } =
+    let IssuerKeyFile { issuer, secret_key } =
         input::parse(&args.key, |text| serde_json::from_str(text).map_err(unreadable))?;
-    let (now, fresh) = (
-        Timestamp::from(SystemTime::now()),
-        format!("att-{:.16}", Digest::of(random_secret()?.expose()).bare()),
-    );
+    let now = Timestamp::from(SystemTime::now());
+    let random_reference = format!("att-{:.16}", Digest::of(random_secret()?.expose()).bare());
     let attestation = Attestation {
-        reference: args.reference.map_or_else(|| fresh.parse(), Ok)?,
+        reference: args.reference.map_or_else(|| random_reference.parse(), Ok)?,
         subject: args.subject,
         issuer,
         kind: args.kind,
         issued_at: now.to_string(),
-        expires_at: (now + args.life).to_string(),
+        expires_at: (now + args.lifetime).to_string(),
         claims: input::json("--claims", &args.claims)?
             .to_typed()
             .map_err(|error| error.within("--claims"))?,
@@ -129,18 +124,21 @@ pub(super) fn attest(args: Attest, out: Output) -> Answer {
     if args.print { out.document(&signed).map(|()| Exit::Yes) } else { submit(signed, out) }
 }
 
-pub(super) fn submit(attestation: Json, out: Output) -> Answer {
-    let vouch = Gate::open()?.call(SubmitAttestation::new(Exact(attestation)))?;
-    out.result(&vouch, format_args!("Accepted for {}: {}", vouch.agent, in_words(&vouch)))
-        .map(|()| Exit::Yes)
+pub(super) fn submit(attestation: Json, out: Output) -> CommandResult {
+    let attestation = Gate::open()?.call(SubmitAttestation::new(Exact(attestation)))?;
+    out.result(
+        &attestation,
+        format_args!("Accepted for {}: {}", attestation.agent, describe_attestation(&attestation)),
+    )
+    .map(|()| Exit::Yes)
 }
 
-pub(super) fn revoke(Revoke { issuer, reference }: Revoke, out: Output) -> Answer {
+pub(super) fn revoke(RevokeArgs { issuer, reference }: RevokeArgs, out: Output) -> CommandResult {
     Gate::open()?.call(RevokeAttestation::new(issuer, reference))?;
     out.result(&json!({ "revoked": true }), "Revoked.").map(|()| Exit::Yes)
 }
 
-pub(super) fn show(Show { agent, action }: Show, out: Output) -> Answer {
+pub(super) fn show(ShowArgs { agent, action }: ShowArgs, out: Output) -> CommandResult {
     let found = Gate::open()?.call(GetTrust::new(agent.clone()).action(action.clone()))?;
     let mut text = String::new();
     for AssessedAction { action: name, assessment } in &found.actions {
@@ -149,22 +147,20 @@ pub(super) fn show(Show { agent, action }: Show, out: Output) -> Answer {
             .in_words()
             .into_iter()
             .filter(|(label, _)| action.is_some() || ["Trust", "Concern"].contains(label));
-        lines.for_each(|(label, words)| facts.add(label, words));
+        for (label, value) in lines {
+            facts.add(label, value);
+        }
         text += &format!("{name}: {}\n{facts}", assessment.decision);
     }
     if found.actions.is_empty() {
         text += &format!("No trust file or map in force names an action for {agent}.\n");
     }
-    text.extend(
-        found
-            .attestations
-            .iter()
-            .rev()
-            .take(5)
-            .map(|vouch| format!("Attested: {}\n", in_words(vouch))),
-    );
+    for attestation in found.attestations.iter().rev().take(5) {
+        text += &format!("Attested: {}\n", describe_attestation(attestation));
+    }
     out.result(&found, text)?;
-    Ok(match found.actions.first().filter(|_| action.is_some()).map(|only| &only.assessment) {
+    let requested = if action.is_some() { found.actions.first() } else { None };
+    Ok(match requested.map(|only| &only.assessment) {
         Some(found) if found.decision == RuntimeDecision::Deny || found.retry_after.is_some() => {
             Exit::No
         }
@@ -173,17 +169,17 @@ pub(super) fn show(Show { agent, action }: Show, out: Output) -> Answer {
     })
 }
 
-fn in_words(vouch: &VerifiedAttestation) -> String {
-    let effect = match (vouch.score, vouch.delta) {
+fn describe_attestation(attestation: &VerifiedAttestation) -> String {
+    let effect = match (attestation.score, attestation.delta) {
         (Some(score), _) => format!("a score of {score}"),
         (None, 0.0) => "its full score".to_owned(),
         (None, delta) => format!("a change of {delta}"),
     };
     format!(
         "{} by {}, {effect}, from {} until {}",
-        Quoted(&vouch.reference),
-        vouch.issuer,
-        vouch.issued_at,
-        vouch.expires_at
+        Quoted(&attestation.reference),
+        attestation.issuer,
+        attestation.issued_at,
+        attestation.expires_at
     )
 }

@@ -1,21 +1,21 @@
-//! The programs that are known to run code from a file, by how they are given it.
+//! A table of programs that run code from a file, classified by how the file is named.
 
-/// How a program takes its code.
+/// A kind of program, by where it gets the code that it runs.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Program {
-    /// A script, or `-c` and shell text.
+    /// Runs a script, or the shell text after `-c`.
     Shell,
-    /// A shell's own `.` and `source`.
+    /// The shell built-ins `.` and `source`.
     Source,
-    /// Its first file.
+    /// Runs the first file among its arguments.
     Interpreter,
-    /// A makefile.
+    /// Runs a makefile.
     Make,
-    /// The file after `-f`. Its input is data.
+    /// Runs the file after `-f`. Its standard input is data.
     Filter,
-    /// The file after `-f`, or its input.
+    /// Runs the file after `-f`, or its standard input.
     Database,
-    /// Another command, somewhere among its arguments.
+    /// Runs another command, which is somewhere among its arguments.
     Wrapper,
 }
 
@@ -40,7 +40,8 @@ const NAMES: [(Program, &str); 7] = [
 ];
 
 impl Program {
-    /// The folder, letter case, a version and `.exe` are passed over, as in `/usr/bin/Python3.12.exe`.
+    /// Classifies a program by name, ignoring the folder, letter case, a version and `.exe`, as in
+    /// `/usr/bin/Python3.12.exe`.
     pub(super) fn of(program: &str) -> Option<Self> {
         let name = program.rsplit(std::path::is_separator).next()?.to_lowercase();
         let name = name.strip_suffix(".exe").unwrap_or(&name);

@@ -1,3 +1,5 @@
+//! The `ep registry` commands for the operator, and for reporting a problem to the operator.
+
 use ep_core::api::{
     AttestSoftware, CloseReport, EntityStatus, GetQueue, ReportIssue, ReportType, SetAnchor,
     SetEntityStatus, Text,
@@ -6,11 +8,11 @@ use ep_core::{AgentName, ReportId};
 
 use super::Registry;
 use crate::input;
-use crate::output::Answer;
+use crate::output::CommandResult;
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
-    /// Tell the operator that trust has gone wrong
+    /// Report a problem with an entity or its rating to the operator
     Report {
         entity: AgentName,
         /// wrongly_downgraded, harmed_by_trusted_entity, fraudulent_entity, inaccurate_profile or other
@@ -22,7 +24,7 @@ pub(super) enum Command {
     },
     /// List the disputes, reports, bindings and claims that wait for the operator
     Queue {
-        /// Pass over this many of each kind. It lists 100
+        /// Skip this many of each kind. Up to 100 are listed
         #[arg(long, value_name = "N")]
         skip: Option<u32>,
     },
@@ -35,25 +37,26 @@ pub(super) enum Command {
     /// Make an entity a trust anchor, whose receipts count in full, as the operator
     Anchor {
         entity: AgentName,
-        /// Make it no longer one
+        /// Remove the entity's trust anchor status instead
         #[arg(long)]
         remove: bool,
     },
-    /// State all that you have checked of a piece of software, as the operator
+    /// Record all the facts that you have checked about a piece of software, as the operator
     Attest {
         entity: AgentName,
         /// JSON or @FILE, such as {"publisher_verified": true, "permission_class": "read_only"}
         facts: String,
     },
-    /// Have every policy refuse an entity, and its receipts count for nothing, as the operator
+    /// Suspend an entity, as the operator. Every policy then refuses it, and its receipts stop
+    /// counting
     Suspend { entity: AgentName, reason: Text<2000> },
     /// End a suspension
     Reinstate { entity: AgentName, reason: Text<2000> },
 }
 
-pub(super) fn run(command: Command, registry: &Registry) -> Answer {
+pub(super) fn run(command: Command, registry: &Registry) -> CommandResult {
     let set = |entity_id, status, reason| {
-        registry.tell(SetEntityStatus::new(entity_id, status, reason), |entity| {
+        registry.show_with_text(SetEntityStatus::new(entity_id, status, reason), |entity| {
             format!("{} is {status}.", entity.entity_id)
         })
     };
@@ -62,16 +65,16 @@ pub(super) fn run(command: Command, registry: &Registry) -> Answer {
             let report = ReportIssue::new(entity, kind)
                 .description(Some(description))
                 .contact_email(contact);
-            registry.tell(report, |received| {
+            registry.show_with_text(report, |received| {
                 format!("Report {} is in the operator's queue.", received.report_id)
             })
         }
         Command::Queue { skip } => registry.show(GetQueue::new().skip(skip)),
         Command::CloseReport { id, note } => {
-            registry.tell(CloseReport::new(id, note), |_| "Closed.".to_owned())
+            registry.show_with_text(CloseReport::new(id, note), |_| "Closed.".to_owned())
         }
         Command::Anchor { entity, remove } => {
-            registry.tell(SetAnchor::new(entity, !remove), |entity| {
+            registry.show_with_text(SetAnchor::new(entity, !remove), |entity| {
                 format!(
                     "{} is {} trust anchor.",
                     entity.entity_id,
@@ -81,7 +84,7 @@ pub(super) fn run(command: Command, registry: &Registry) -> Answer {
         }
         Command::Attest { entity, facts } => {
             let facts = input::json("FACTS", &facts)?.to_members()?;
-            registry.tell(AttestSoftware::new(entity, facts), |entity| {
+            registry.show_with_text(AttestSoftware::new(entity, facts), |entity| {
                 format!("Attested, for {}.", entity.entity_id)
             })
         }

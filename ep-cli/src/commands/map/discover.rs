@@ -1,4 +1,4 @@
-//! `init` and `scan`.
+//! `ep map init` and `ep map scan`: find a project's agents and tools.
 
 use std::io::IsTerminal as _;
 use std::path::{Path, PathBuf};
@@ -13,41 +13,43 @@ use ep_scan::{Baseline, Discovery, Launch, Options, Purpose, Report, Server};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
 
-use super::{FILE, Saved};
+use super::{FILE, MapFile};
 use crate::commands::trust::time;
-use crate::output::{Answer, Exit, Failure, Output, tell};
+use crate::output::{CommandResult, Exit, Failure, Output, print_stderr};
 use crate::{describe, files, input};
 
 #[derive(clap::Args)]
-pub(crate) struct Init {
+pub(crate) struct InitArgs {
     #[command(flatten)]
-    search: Search,
-    /// Write a made-up map instead, to try the commands on
+    search: DiscoveryArgs,
+    /// Write a made-up example map instead, for trying out the commands
     #[arg(long, conflicts_with_all = ["configs", "user", "connect", "tools"])]
     example: bool,
 }
 
 #[derive(clap::Args)]
-pub(crate) struct Scan {
+pub(crate) struct ScanArgs {
     #[command(flatten)]
-    search: Search,
-    /// Also write Markdown for a pull request, with a graph. With -, print only that
+    search: DiscoveryArgs,
+    /// Also write a Markdown report with a graph, for a pull request. With -, print only that
+    /// report
     #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "pctr-report.md")]
     share: Option<PathBuf>,
-    /// Exit with 1 if a finding is this severe: low, medium, high or critical
+    /// Exit with 1 if a finding is at least this severe: low, medium, high or critical
     #[arg(long, value_name = "SEVERITY", value_parser = |text: &str| text.to_uppercase().parse::<Severity>())]
     fail_on: Option<Severity>,
-    /// An earlier `ep map scan --json`. Only what is new or worse is listed, and fails
+    /// An earlier output of `ep map scan --json`. Only new or worse findings are listed, and only
+    /// they fail the scan
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
-    /// The time at which routes are judged
+    /// The time at which routes are evaluated
     #[arg(long, value_name = "TIME", default_value = "now", value_parser = time)]
     at: Timestamp,
 }
 
 #[derive(clap::Args)]
-struct Search {
-    /// The project
+struct DiscoveryArgs {
+    /// The project's folder
     #[arg(default_value = ".")]
     folder: PathBuf,
     /// Also read this MCP configuration. May be repeated
@@ -59,15 +61,16 @@ struct Search {
     /// Start or call this configured MCP server, to list its tools. May be repeated
     #[arg(long, value_name = "SERVER")]
     connect: Vec<String>,
-    /// Take a server's tools from a saved tools/list. May be repeated
-    #[arg(long, value_name = "SERVER=FILE", value_parser = listing)]
+    /// Read a server's tools from a saved tools/list response. May be repeated
+    #[arg(long, value_name = "SERVER=FILE", value_parser = parse_tools_arg)]
     tools: Vec<(String, PathBuf)>,
 }
 
-pub(super) fn init(args: &Init, out: Output) -> Answer {
-    let (path, declared) = (args.search.folder.join(FILE), args.search.declared()?);
+pub(super) fn init(args: &InitArgs, out: Output) -> CommandResult {
+    let path = args.search.folder.join(FILE);
+    let existing_map = args.search.existing_map()?;
     let found = if args.example { Discovery::default() } else { args.search.run()? };
-    let text = match &declared {
+    let text = match &existing_map {
         Some(saved) if args.example || saved.map.is_example() => {
             return Err(Failure::usage(format_args!(
                 "{}: it exists, and an example is never mixed with a real map. Remove it first",
@@ -77,17 +80,19 @@ pub(super) fn init(args: &Init, out: Output) -> Answer {
         None if args.example => ep_scan::example().to_owned(),
         None if found.is_empty() => {
             let report = Report::new(&Map::parse("{}")?, None, &found);
-            let words = "No agent or tool was found, so nothing was written. `ep map init --example` writes a made-up map.";
+            let message = "No agent or tool was found, so nothing was written. `ep map init --example` writes a made-up map.";
             out.result(
                 &json!({ "file": null, "scan": report }),
-                format_args!("{report}\n{words}"),
+                format_args!("{report}\n{message}"),
             )?;
             return Ok(Exit::Yes);
         }
-        declared => found.merged(declared.as_ref().map(|saved| &*saved.text), Purpose::Saving)?,
+        existing_map => {
+            found.merged(existing_map.as_ref().map(|saved| &*saved.text), Purpose::Saving)?
+        }
     };
     let report =
-        Report::new(&Map::parse(&text)?, declared.as_ref().map(|saved| &saved.map), &found);
+        Report::new(&Map::parse(&text)?, existing_map.as_ref().map(|saved| &saved.map), &found);
     files::replace(&path, &text)?;
     let next = "`ep map policy` drafts a policy from it, and `ep map apply` puts it in force.";
     out.result(
@@ -97,15 +102,16 @@ pub(super) fn init(args: &Init, out: Output) -> Answer {
     .map(|()| Exit::Yes)
 }
 
-pub(super) fn scan(args: &Scan, out: Output) -> Answer {
+pub(super) fn scan(args: &ScanArgs, out: Output) -> CommandResult {
     let baseline = args
         .baseline
         .as_deref()
         .map(|file| input::parse_up_to(file, Map::MAX_BYTES, Baseline::parse))
         .transpose()?;
-    let declared = args.search.declared()?;
-    let bar = args.fail_on.or(baseline.as_ref().map(|_| Severity::Medium));
-    let found = match (declared.as_ref().is_some_and(|saved| saved.map.is_example()), bar) {
+    let existing_map = args.search.existing_map()?;
+    let threshold = args.fail_on.or(baseline.as_ref().map(|_| Severity::Medium));
+    let found = match (existing_map.as_ref().is_some_and(|saved| saved.map.is_example()), threshold)
+    {
         (true, Some(_)) => {
             return Err(Failure::usage(
                 "pctr.json is a made-up example, so no check can rest on it",
@@ -114,16 +120,16 @@ pub(super) fn scan(args: &Scan, out: Output) -> Answer {
         (true, None) => Discovery::default(),
         (false, _) => args.search.run()?,
     };
-    let map = Map::parse(&found.merged(
-        declared.as_ref().map(|saved| &*saved.text),
-        args.share.as_ref().map_or(Purpose::Reporting, |_| Purpose::Saving),
-    )?)?;
-    let mut report = Report::new(&map, declared.as_ref().map(|saved| &saved.map), &found);
-    baseline.iter().for_each(|baseline| report.since(baseline));
+    let purpose = if args.share.is_some() { Purpose::Saving } else { Purpose::Reporting };
+    let map = Map::parse(&found.merged(existing_map.as_ref().map(|saved| &*saved.text), purpose)?)?;
+    let mut report = Report::new(&map, existing_map.as_ref().map(|saved| &saved.map), &found);
+    if let Some(baseline) = &baseline {
+        report.since(baseline);
+    }
 
     let markdown = || {
-        let file = declared.as_ref().map(Saved::trust_file).transpose()?.flatten();
-        let footings = TrustInputs {
+        let file = existing_map.as_ref().map(MapFile::trust_file).transpose()?.flatten();
+        let inputs = TrustInputs {
             now: args.at,
             mapped_at: args.at,
             file: file.as_ref().map(|(_, file)| file),
@@ -132,7 +138,7 @@ pub(super) fn scan(args: &Scan, out: Output) -> Answer {
         let preview = report.worst_action().map(|action| map.preview(&Inquiry::of(action)));
         let routing = preview
             .as_ref()
-            .map(|preview| map.route(preview, None, &footings, &History::new()))
+            .map(|preview| map.route(preview, None, &inputs, &History::new()))
             .transpose()?;
         Ok::<_, InputError>(report.markdown(&map, preview.as_ref().zip(routing.as_ref())))
     };
@@ -143,24 +149,25 @@ pub(super) fn scan(args: &Scan, out: Output) -> Answer {
         })?,
         None => out.result(&report, &report)?,
     }
-    Ok(Exit::yes_if(bar.is_none() || report.worst() < bar))
+    Ok(Exit::yes_if(threshold.is_none() || report.worst() < threshold))
 }
 
-impl Search {
-    fn declared(&self) -> Result<Option<Saved>, InputError> {
+impl DiscoveryArgs {
+    /// Reads the project's existing map, if it has one.
+    fn existing_map(&self) -> Result<Option<MapFile>, InputError> {
         let path = self.folder.join(FILE);
         if path.is_symlink() {
             return Err(
                 InputError::new("it is a symlink, and a scan follows none").within(path.display())
             );
         }
-        path.exists().then(|| Saved::read(&path)).transpose()
+        if path.exists() { MapFile::read(&path).map(Some) } else { Ok(None) }
     }
 
     fn run(&self) -> Result<Discovery, Failure> {
         let options = Options {
             configs: self.configs.clone(),
-            home: self.user.then(std::env::home_dir).flatten(),
+            home: if self.user { std::env::home_dir() } else { None },
         };
         let bar = if std::io::stderr().is_terminal() {
             ProgressBar::no_length()
@@ -184,26 +191,31 @@ impl Search {
             })?;
         }
         for name in &self.connect {
-            let listing = list(name, found.server(name)?.clone(), &self.folder)?;
+            let listing = list_tools(name, found.server(name)?.clone(), &self.folder)?;
             found.list(name, &listing)?;
         }
         Ok(found)
     }
 }
 
-/// It says what it will start or call, less whatever may hold a secret.
-fn list(name: &str, Server { launch, settings }: Server, folder: &Path) -> Result<Value, Failure> {
+/// Lists an MCP server's tools. First prints the program or origin that it will use, without
+/// arguments or paths, which may hold secrets.
+fn list_tools(
+    name: &str,
+    Server { launch, settings }: Server,
+    folder: &Path,
+) -> Result<Value, Failure> {
     let settings =
         Vec::from_iter(settings.into_iter().map(|(name, value)| (name, Confidential(value))));
     let target = match launch {
         Launch::Url(url) => {
             let address: Address = url.parse().map_err(|error: InputError| error.within(name))?;
-            tell(format_args!("Listing {name}: calling {}", address.origin()));
+            print_stderr(format_args!("Listing {name}: calling {}", address.origin()));
             Target::Url(address, settings)
         }
         Launch::Command(words) => {
             let program = Quoted(words.first().map_or("", |program| program));
-            tell(format_args!(
+            print_stderr(format_args!(
                 "Listing {name}: running {program}, with {}",
                 describe::count(words.len().saturating_sub(1), "argument")
             ));
@@ -217,7 +229,7 @@ fn list(name: &str, Server { launch, settings }: Server, folder: &Path) -> Resul
     Ok(json!(proxy::list_tools(target)?))
 }
 
-fn listing(given: &str) -> Result<(String, PathBuf), &'static str> {
+fn parse_tools_arg(given: &str) -> Result<(String, PathBuf), &'static str> {
     given
         .split_once('=')
         .map(|(server, file)| (server.to_owned(), file.into()))

@@ -1,4 +1,4 @@
-//! The commands that change no block.
+//! The `ep text` commands that inspect and verify a file without changing it.
 
 use std::path::{Path, PathBuf};
 
@@ -7,38 +7,37 @@ use ep_text::Access::Read;
 use ep_text::{Issue, Operation};
 use serde_json::json;
 
-use super::{Target, failure, project};
+use super::{FileArgs, failure, project};
 use crate::describe::count;
 use crate::input;
-use crate::output::{Answer, Exit, Output};
+use crate::output::{CommandResult, Exit, Output};
 
 #[derive(clap::Args)]
-pub(crate) struct Chain {
+pub(crate) struct VerifyChainArgs {
     #[command(flatten)]
-    target: Target,
-    /// A public key whose signatures count. May be repeated
+    target: FileArgs,
+    /// A public key whose signatures you trust. May be repeated
     #[arg(long = "trust-root", value_name = "FILE", required = true)]
     trust_roots: Vec<PathBuf>,
-    /// Accept text after the last anchor, though nothing covers it
+    /// Accept text after the last anchor, although no signature covers it
     #[arg(long)]
     allow_trailing_text: bool,
 }
 
 #[derive(clap::Args)]
-pub(crate) struct Pin {
+pub(crate) struct PinArgs {
     file: PathBuf,
-    /// What `ep text snapshot` printed [default: what FILE.snapshot holds]
+    /// The hash that `ep text snapshot` printed [default: the content of FILE.snapshot]
     expected: Option<String>,
 }
 
-pub(super) fn inspect(target: Target, out: Output) -> Answer {
+pub(super) fn inspect(target: FileArgs, out: Output) -> CommandResult {
     let (project, file) = target.open(Read)?;
     let found = project.inspect(&file).map_err(failure)?;
     let top =
         found.outline.blocks.iter().filter(|entry| entry.kind != "plain").map(|entry| (entry, 0));
-    let mut entries = Vec::from_iter(
-        top.chain(found.outline.nested_blocks.iter().map(|each| (&each.entry, each.depth))),
-    );
+    let nested = found.outline.nested_blocks.iter().map(|each| (&each.entry, each.depth));
+    let mut entries = Vec::from_iter(top.chain(nested));
     entries.sort_by_key(|(entry, _)| entry.line);
     let rows = String::from_iter(entries.iter().map(|(entry, depth)| {
         let about = entry.word.as_ref().or(entry.signer.as_ref()).map_or("", String::as_str);
@@ -53,7 +52,7 @@ pub(super) fn inspect(target: Target, out: Output) -> Answer {
     .map(|()| Exit::Yes)
 }
 
-pub(super) fn verify(target: Target, out: Output) -> Answer {
+pub(super) fn verify(target: FileArgs, out: Output) -> CommandResult {
     let (project, file) = target.open(Read)?;
     let found = project.verify(&file).map_err(failure)?;
     out.result(
@@ -63,7 +62,7 @@ pub(super) fn verify(target: Target, out: Output) -> Answer {
     .map(|()| Exit::yes_if(found.ok))
 }
 
-pub(super) fn verify_chain(args: Chain, out: Output) -> Answer {
+pub(super) fn verify_chain(args: VerifyChainArgs, out: Output) -> CommandResult {
     let (project, file) = args.target.open(Read)?;
     let roots = args
         .trust_roots
@@ -73,37 +72,38 @@ pub(super) fn verify_chain(args: Chain, out: Output) -> Answer {
         .map_err(failure)?;
     let found = project.verify_chain(&file, &roots, args.allow_trailing_text).map_err(failure)?;
     let [only] = &found.files;
-    let holds = format!(
+    let success_text = format!(
         "Valid: {}. Only a pin shows that none was cut off the end.",
         count(only.anchors_total, "anchor")
     );
-    out.result(&found, verdict(&holds, &only.errors)).map(|()| Exit::yes_if(found.ok))
+    out.result(&found, verdict(&success_text, &only.errors)).map(|()| Exit::yes_if(found.ok))
 }
 
-pub(super) fn snapshot(file: &Path, out: Output) -> Answer {
-    let (project, file) = Target::of(file).open(Read)?;
+pub(super) fn snapshot(file: &Path, out: Output) -> CommandResult {
+    let (project, file) = FileArgs::of(file).open(Read)?;
     let head = project.snapshot(&file).map_err(failure)?;
     out.result(&json!({ "file": file.name(), "head": head }), &head).map(|()| Exit::Yes)
 }
 
-pub(super) fn pin(args: Pin, out: Output) -> Answer {
-    let (_, file) = Target::of(&args.file).open(Read)?;
+pub(super) fn pin(args: PinArgs, out: Output) -> CommandResult {
+    let (_, file) = FileArgs::of(&args.file).open(Read)?;
     let saved = || input::parse(&file.snapshot_path(), |text| Ok(text.trim().to_owned()));
-    let (head, expected) = (file.head().map_err(failure)?, args.expected.map_or_else(saved, Ok)?);
-    let words = if head == expected {
+    let head = file.head().map_err(failure)?;
+    let expected = args.expected.map_or_else(saved, Ok)?;
+    let message = if head == expected {
         "OK".to_owned()
     } else {
         format!("MISMATCH: the head is {head}, and not {:.100}", Escaped(&expected).to_string())
     };
     out.result(
         &json!({ "file": file.name(), "ok": head == expected, "head": head, "expected": expected }),
-        words,
+        message,
     )?;
     Ok(Exit::yes_if(head == expected))
 }
 
-/// A person can always be asked for a password.
-pub(super) fn cap_check(word: &str, operation: Operation, out: Output) -> Answer {
+/// Checks the capability policy, assuming that a password is available: a person can be prompted.
+pub(super) fn cap_check(word: &str, operation: Operation, out: Output) -> CommandResult {
     let found = project()?.check(word, operation, true).map_err(failure)?;
     out.result(
         &found,
@@ -112,8 +112,8 @@ pub(super) fn cap_check(word: &str, operation: Operation, out: Output) -> Answer
     Ok(Exit::yes_if(found.allowed))
 }
 
-fn verdict(holds: &str, issues: &[Issue]) -> String {
+fn verdict(success_text: &str, issues: &[Issue]) -> String {
     let listed =
         String::from_iter(issues.iter().map(|issue| format!("\n  {}", Escaped(&issue.message))));
-    if issues.is_empty() { holds.to_owned() } else { format!("NOT valid.{listed}") }
+    if issues.is_empty() { success_text.to_owned() } else { format!("NOT valid.{listed}") }
 }

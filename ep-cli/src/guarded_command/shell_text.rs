@@ -1,7 +1,7 @@
-//! The text of `sh -c`, split into its simple commands. It is a search for scripts, and no full parser.
+//! Splits the text of `sh -c` into simple commands, well enough to find scripts in it.
 
-/// The words of each command, less assignments before it and its output's redirection. Only the
-/// variables that stand for the current and the home directory are expanded.
+/// Returns the words of each command, without leading assignments or output redirections. Only
+/// variables for the current and the home directory are expanded. This is not a full parser.
 pub(super) fn simple_commands(text: &str) -> Vec<Vec<String>> {
     let home = std::env::var("HOME").unwrap_or_default();
     let expansions = [
@@ -17,8 +17,10 @@ pub(super) fn simple_commands(text: &str) -> Vec<Vec<String>> {
 }
 
 fn split_outside_quotes(text: &str) -> Vec<String> {
-    let (mut commands, mut command) = (Vec::new(), String::new());
-    let (mut quote, mut is_escaped) = (None, false);
+    let mut commands = Vec::new();
+    let mut command = String::new();
+    let mut quote = None;
+    let mut is_escaped = false;
     for character in text.chars() {
         let is_plain = quote.is_none() && !is_escaped;
         match character {
@@ -42,7 +44,8 @@ fn split_outside_quotes(text: &str) -> Vec<String> {
 fn words(command: &str) -> Vec<String> {
     let all = shlex::split(command)
         .unwrap_or_else(|| command.split_whitespace().map(str::to_owned).collect());
-    let (mut words, mut is_output) = (Vec::new(), false);
+    let mut words = Vec::new();
+    let mut is_output = false;
     for word in all.into_iter().skip_while(|word| word.contains('=')) {
         let follows_redirection = std::mem::replace(&mut is_output, word == ">");
         if !is_output && !follows_redirection {

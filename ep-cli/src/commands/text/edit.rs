@@ -1,4 +1,4 @@
-//! The commands that write a file.
+//! The `ep text` commands that edit a file: `encrypt`, `decrypt`, `store`, `fetch` and `anchor`.
 
 use std::path::PathBuf;
 
@@ -8,26 +8,26 @@ use ep_text::{
     Anchoring, Changed, Cipher, Earlier, Encryption, Kdf, Project, Secrets, TextFile, Words,
 };
 
-use super::passwords::{Prompt, Sources};
-use super::{Target, failure};
+use super::passwords::{PasswordArgs, Prompt};
+use super::{FileArgs, failure};
 use crate::describe::count;
-use crate::output::{Answer, Exit, Failure, Output};
+use crate::output::{CommandResult, Exit, Failure, Output};
 
 #[derive(clap::Args)]
-pub(crate) struct Blocks {
+pub(crate) struct BlocksArgs {
     #[command(flatten)]
-    target: Target,
-    /// The words of the blocks
+    target: FileArgs,
+    /// The blocks' words (labels), as in BEGIN WORD
     #[arg(required = true, value_name = "WORD")]
     words: Vec<String>,
 }
 
 #[derive(clap::Args)]
-pub(crate) struct Encrypt {
+pub(crate) struct EncryptArgs {
     #[command(flatten)]
-    blocks: Blocks,
+    blocks: BlocksArgs,
     #[command(flatten)]
-    passwords: Sources,
+    passwords: PasswordArgs,
     /// aes-256-gcm-siv or aes-256-gcm; or aes-256-gcm-siv-det, aes-256-gcm-det or aes-256-siv, which
     /// give equal blocks equal ciphertext [default: aes-256-gcm-siv]
     #[arg(long)]
@@ -35,13 +35,13 @@ pub(crate) struct Encrypt {
     /// argon2, scrypt, pbkdf2-sha256 or pbkdf2-sha512; or one with its costs, as '$argon2$m=65536,p=1,t=3'
     #[arg(long)]
     pbkdf: Option<Kdf>,
-    /// An ML-KEM public key that can open the blocks too. May be repeated
+    /// An ML-KEM public key whose private key can also decrypt the blocks. May be repeated
     #[arg(long = "recovery-key", value_name = "FILE")]
     recovery_keys: Vec<PathBuf>,
-    /// An ML-KEM public key that alone can open them, with no password
+    /// Encrypt only to this ML-KEM public key, with no password
     #[arg(long, value_name = "FILE", conflicts_with_all = ["recovery_keys", "pbkdf", "password_file", "password_env"])]
     recipient: Option<PathBuf>,
-    /// Do without the recovery keys or the recipient that the blocks had before they were decrypted
+    /// Drop the recovery keys or the recipient that the blocks had before they were decrypted
     #[arg(long)]
     drop_keys: bool,
     /// Put the ciphertext in the store, and not in the file
@@ -50,21 +50,21 @@ pub(crate) struct Encrypt {
 }
 
 #[derive(clap::Args)]
-pub(crate) struct Decrypt {
+pub(crate) struct DecryptArgs {
     #[command(flatten)]
-    blocks: Blocks,
+    blocks: BlocksArgs,
     #[command(flatten)]
-    passwords: Sources,
-    /// A recovery key or a recipient's, for words with no password
+    passwords: PasswordArgs,
+    /// A recovery or recipient private key, for words that are given no password
     #[arg(long, value_name = "FILE")]
     key: Option<PathBuf>,
 }
 
 #[derive(clap::Args)]
-pub(crate) struct Anchor {
+pub(crate) struct AnchorArgs {
     #[command(flatten)]
-    target: Target,
-    /// A private key that signs. May be repeated
+    target: FileArgs,
+    /// A private key to sign with. May be repeated
     #[arg(long = "key", value_name = "FILE", required = true)]
     keys: Vec<PathBuf>,
     /// Remove the earlier anchors, and begin a new chain
@@ -72,9 +72,9 @@ pub(crate) struct Anchor {
     restart: bool,
 }
 
-type Move = fn(&Project, &TextFile, &Words) -> Result<Changed, ep_text::Error>;
+type MoveBlocks = fn(&Project, &TextFile, &Words) -> Result<Changed, ep_text::Error>;
 
-pub(super) fn encrypt(args: Encrypt, out: Output) -> Answer {
+pub(super) fn encrypt(args: EncryptArgs, out: Output) -> CommandResult {
     let (project, file, words) = args.blocks.open(out)?;
     let keys = |paths: &[PathBuf]| {
         paths
@@ -82,12 +82,12 @@ pub(super) fn encrypt(args: Encrypt, out: Output) -> Answer {
             .map(|path| project.public_key(path).map_err(failure))
             .collect::<Result<Vec<_>, _>>()
     };
-    let (recovery_keys, recipient) =
-        (keys(&args.recovery_keys)?, keys(args.recipient.as_slice())?.pop());
+    let recovery_keys = keys(&args.recovery_keys)?;
+    let recipient = keys(args.recipient.as_slice())?.pop();
     let passwords = args
         .passwords
         .read(&words, if recipient.is_some() { Prompt::Never } else { Prompt::Twice })?;
-    let how = Encryption {
+    let encryption = Encryption {
         passwords,
         cipher: args.cipher,
         kdf: args.pbkdf,
@@ -97,25 +97,30 @@ pub(super) fn encrypt(args: Encrypt, out: Output) -> Answer {
         store: args.store,
         ..Encryption::default()
     };
-    announce(&project.encrypt(&file, &words, how).map_err(failure)?, "Encrypted", out)
+    print_changed(&project.encrypt(&file, &words, encryption).map_err(failure)?, "Encrypted", out)
 }
 
-pub(super) fn decrypt(args: Decrypt, out: Output) -> Answer {
+pub(super) fn decrypt(args: DecryptArgs, out: Output) -> CommandResult {
     let (project, file, words) = args.blocks.open(out)?;
     let key = args.key.map(|path| project.private_key(&path)).transpose().map_err(failure)?;
     out.note("The text will stay on disk, in clear, until you encrypt it again.");
     let passwords =
         args.passwords.read(&words, if key.is_some() { Prompt::Never } else { Prompt::Once })?;
     let secrets = Secrets { passwords, key, ..Secrets::default() };
-    announce(&project.decrypt(&file, &words, secrets).map_err(failure)?, "Decrypted", out)
+    print_changed(&project.decrypt(&file, &words, secrets).map_err(failure)?, "Decrypted", out)
 }
 
-pub(super) fn move_blocks(blocks: Blocks, how: Move, done: &str, out: Output) -> Answer {
+pub(super) fn move_blocks(
+    blocks: BlocksArgs,
+    operation: MoveBlocks,
+    done: &str,
+    out: Output,
+) -> CommandResult {
     let (project, file, words) = blocks.open(out)?;
-    announce(&how(&project, &file, &words).map_err(failure)?, done, out)
+    print_changed(&operation(&project, &file, &words).map_err(failure)?, done, out)
 }
 
-pub(super) fn anchor(args: Anchor, out: Output) -> Answer {
+pub(super) fn anchor(args: AnchorArgs, out: Output) -> CommandResult {
     let (project, file) = args.target.open(Write)?;
     let keys = args
         .keys
@@ -131,25 +136,24 @@ pub(super) fn anchor(args: Anchor, out: Output) -> Answer {
     out.result(&done, format_args!("Anchored {}.", done.file)).map(|()| Exit::Yes)
 }
 
-impl Blocks {
-    /// It warns of what the change will break, while a person can still stop it at a prompt.
+impl BlocksArgs {
+    /// Opens the file for writing. Warns if the change will break anchors, while a person can still
+    /// cancel at the password prompt.
     fn open(self, out: Output) -> Result<(Project, TextFile, Words), Failure> {
-        let (words, (project, file)) =
-            (Words::new(&self.words).map_err(failure)?, self.target.open(Write)?);
+        let words = Words::new(&self.words).map_err(failure)?;
+        let (project, file) = self.target.open(Write)?;
         project.require_allowed(&words).map_err(failure)?;
-        match project
+        let broken = project
             .parsed(&file, |document| Ok(document.anchors_after(&words)))
-            .map_err(failure)?
-        {
-            0 => {}
-            broken => out
-                .note(format_args!("warning: this change will break {}.", count(broken, "anchor"))),
+            .map_err(failure)?;
+        if broken > 0 {
+            out.note(format_args!("warning: this change will break {}.", count(broken, "anchor")));
         }
         Ok((project, file, words))
     }
 }
 
-fn announce(done: &Changed, verb: &str, out: Output) -> Answer {
+fn print_changed(done: &Changed, verb: &str, out: Output) -> CommandResult {
     if done.still_encrypted > 0 {
         out.note(format_args!(
             "warning: in a CONFLICT or an IMMUTABLE block, it left {} encrypted.",

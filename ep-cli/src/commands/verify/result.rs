@@ -1,4 +1,4 @@
-//! One document's result, in words and as JSON.
+//! The verification result of one document, and its text and JSON forms.
 
 use std::fmt::{self, Display};
 use std::path::Path;
@@ -9,30 +9,33 @@ use ep_core::evidence::{Format, NotAuthorized, Statement, VerificationReport};
 use ep_core::{InputError, Json};
 use serde::{Serialize, Serializer};
 
-use super::question::Reply;
+use super::query::Authorization;
 use crate::describe::{Facts, word};
 
-pub(super) struct Account {
+pub(super) struct DocumentResult {
     pub(super) file: Arc<Path>,
     pub(super) line: Option<usize>,
     pub(super) report: Result<VerificationReport, InputError>,
-    pub(super) answer: Option<Reply>,
+    pub(super) authorization: Option<Authorization>,
 }
 
-impl Account {
+impl DocumentResult {
     pub(super) fn passes(&self) -> bool {
         self.report.as_ref().is_ok_and(VerificationReport::valid)
-            && self.answer.as_ref().is_none_or(|answer| answer.authorizes.is_ok())
+            && self
+                .authorization
+                .as_ref()
+                .is_none_or(|authorization| authorization.authorizes.is_ok())
     }
 
     fn conclusion(&self, report: &VerificationReport) -> String {
-        match &self.answer {
-            Some(Reply { action, authorizes: Ok(()), has_command }) => {
+        match &self.authorization {
+            Some(Authorization { action, authorizes: Ok(()), has_command }) => {
                 let how =
                     if *has_command { ", as that command in the directory above" } else { "" };
                 format!("It authorizes {action} with these arguments{how}.")
             }
-            Some(Reply { action, authorizes: Err(why), has_command }) => {
+            Some(Authorization { action, authorizes: Err(why), has_command }) => {
                 let hint = match why {
                     NotAuthorized::Expired { .. } | NotAuthorized::NoDeadline => {
                         " For an audit, add --any-time."
@@ -60,13 +63,15 @@ impl Account {
     }
 }
 
-impl Display for Account {
+impl Display for DocumentResult {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", Escaped(&self.file.to_string_lossy()))?;
-        self.line.iter().try_for_each(|line| write!(f, ", line {line}"))?;
+        if let Some(line) = self.line {
+            write!(f, ", line {line}")?;
+        }
         let report = match &self.report {
             Ok(report) => report,
-            Err(error) => return write!(f, ": NOT readable: {}", Escaped(&within_line(error))),
+            Err(error) => return write!(f, ": NOT readable: {}", Escaped(&line_error(error))),
         };
         let format = report.format();
         let quality = match (report.valid(), format.is_signed()) {
@@ -79,20 +84,18 @@ impl Display for Account {
         let mut facts = report.statement().map(facts_of).unwrap_or_default();
         for check in report.checks() {
             let label = if check.advisory { "Unconfirmed" } else { "Failed" };
-            facts.add_each(
-                label,
-                check
-                    .problem
-                    .as_ref()
-                    .map(|problem| format!("{}: {}", check.name, Escaped(problem))),
-            );
+            if let Some(problem) = &check.problem {
+                facts.add(label, format_args!("{}: {}", check.name, Escaped(problem)));
+            }
         }
-        facts.add_each("Note", format.caveat().filter(|_| report.valid()));
+        if report.valid() {
+            facts.add_each("Note", format.caveat());
+        }
         write!(f, ": {quality} {format}\n{facts}{}", self.conclusion(report))
     }
 }
 
-impl Serialize for Account {
+impl Serialize for DocumentResult {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         #[derive(Serialize)]
         struct Row<'a> {
@@ -100,37 +103,38 @@ impl Serialize for Account {
             #[serde(skip_serializing_if = "Option::is_none")]
             line: Option<usize>,
             #[serde(flatten)]
-            result: Read<'a>,
+            result: Outcome<'a>,
             authorizes: Option<bool>,
             not_authorized_because: Option<String>,
         }
         #[derive(Serialize)]
         #[serde(untagged)]
-        enum Read<'a> {
-            VerificationReport(&'a VerificationReport),
+        enum Outcome<'a> {
+            Report(&'a VerificationReport),
             Unreadable { valid: bool, error: String },
         }
-        let authorizes = self.answer.as_ref().map(|answer| &answer.authorizes);
-        let unreadable = |error| Read::Unreadable { valid: false, error: within_line(error) };
+        let authorizes = self.authorization.as_ref().map(|authorization| &authorization.authorizes);
+        let unreadable = |error| Outcome::Unreadable { valid: false, error: line_error(error) };
         Row {
             file: &self.file.to_string_lossy(),
             line: self.line,
-            result: self.report.as_ref().map_or_else(unreadable, Read::VerificationReport),
+            result: self.report.as_ref().map_or_else(unreadable, Outcome::Report),
             authorizes: authorizes.map(Result::is_ok),
             not_authorized_because: authorizes
-                .and_then(|answer| answer.as_ref().err())
+                .and_then(|authorization| authorization.as_ref().err())
                 .map(ToString::to_string),
         }
         .serialize(serializer)
     }
 }
 
-/// The reader saw one line by itself, and calls it the first.
-fn within_line(error: &InputError) -> String {
+/// Formats the error for one line of JSON Lines. The parser saw that line alone, so its "line 1" is
+/// removed.
+fn line_error(error: &InputError) -> String {
     error.to_string().trim_start_matches("line 1, ").to_owned()
 }
 
-/// Who signed what.
+/// Lists what the evidence states, and who signed it.
 fn facts_of(statement: &Statement) -> Facts {
     let mut facts = Facts::default();
     facts.add_each("Action", statement.action.as_deref().map(word));
@@ -140,7 +144,7 @@ fn facts_of(statement: &Statement) -> Facts {
     );
     if statement.parameters.is_none() {
         facts.add_each("Action hash", statement.action_hash);
-        facts.add_each("Payload", statement.payload.as_ref().map(shown));
+        facts.add_each("Payload", statement.payload.as_ref().map(display_value));
     }
     facts.add_each("Asked by", statement.agent.as_deref().map(word));
     for signer in &statement.approvals {
@@ -179,7 +183,7 @@ fn facts_of(statement: &Statement) -> Facts {
     facts.add_each("Reason", statement.reason.as_deref().map(Escaped));
     facts.add_each("Dated", statement.at);
     facts.add_each("Valid until", statement.expires_at);
-    facts.add_each("Audience", statement.audience.iter().map(shown));
+    facts.add_each("Audience", statement.audience.iter().map(display_value));
     facts.add_each("Id", statement.id.as_deref().map(word));
     for (name, value) in statement.facts.iter() {
         let values = value
@@ -187,11 +191,11 @@ fn facts_of(statement: &Statement) -> Facts {
             .unwrap_or(std::slice::from_ref(value))
             .iter()
             .filter(|value| !value.is_null());
-        facts.add_each("Detail", values.map(|value| format!("{name} = {}", shown(value))));
+        facts.add_each("Detail", values.map(|value| format!("{name} = {}", display_value(value))));
     }
     facts
 }
 
-fn shown(value: &Json) -> String {
+fn display_value(value: &Json) -> String {
     value.as_str().map_or_else(|| Escaped(&value.to_string()).to_string(), word)
 }

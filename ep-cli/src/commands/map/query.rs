@@ -1,4 +1,4 @@
-//! `preview` and `route`.
+//! `ep map preview` and `ep map route`: queries about one action in a map.
 
 use ep_authority::run_probe;
 use ep_core::api::{GetOverview, GetTrust, ListRequests};
@@ -11,68 +11,73 @@ use ep_core::gate::Status;
 use ep_core::trust::{Attestations, TrustFile, agent_of};
 use ep_core::{Action, ActionName, Timestamp};
 
-use super::{Location, Saved, describe_probe};
+use super::{MapFile, MapPathArg, describe_probe};
 use crate::commands::trust::time;
 use crate::describe::Facts;
 use crate::gate::Gate;
 use crate::input;
-use crate::output::{Answer, Exit, Failure, Output, tell};
+use crate::output::{CommandResult, Exit, Failure, Output, print_stderr};
 
-/// How far back in the ledger a path's failures count.
+/// The number of recent ledger entries that are searched for a route's failures.
 const RECENT_ENTRIES: u64 = 10_000;
 
 #[derive(clap::Args)]
-pub(crate) struct Preview {
+pub(crate) struct PreviewArgs {
     #[command(flatten)]
-    question: Question,
-    /// Run the action's probe, though this map is not the one in force. It is a command, so read it first
+    query: ActionArgs,
+    /// Run the action's probe even if this map is not in force. A probe is a command, so read it
+    /// first
     #[arg(long, conflicts_with = "no_probe")]
     probe: bool,
-    /// Do not run the action's probe, though this map is in force
+    /// Do not run the action's probe, even if this map is in force
     #[arg(long)]
     no_probe: bool,
 }
 
 #[derive(clap::Args)]
-pub(crate) struct Route {
+pub(crate) struct RouteArgs {
     #[command(flatten)]
-    question: Question,
+    query: ActionArgs,
 }
 
 #[derive(clap::Args)]
-struct Question {
+struct ActionArgs {
     action: ActionName,
     #[command(flatten)]
-    map: Location,
-    /// Its arguments, read as the gate would: JSON, or @FILE
+    map: MapPathArg,
+    /// The action's arguments, read as the gate would read them: JSON, or @FILE
     #[arg(long, value_name = "JSON")]
     params: Option<String>,
-    /// The amount that it moves
+    /// The amount of money that the action moves
     #[arg(long, allow_negative_numbers = true)]
     amount: Option<Figure>,
-    /// How many records it touches
+    /// The number of records that the action affects
     #[arg(long, allow_negative_numbers = true)]
     records: Option<Figure>,
-    /// What it is done to
+    /// The action's target
     #[arg(long)]
     target: Option<String>,
-    /// A time with a zone
+    /// The time at which to evaluate, with a time zone
     #[arg(long, value_name = "TIME", default_value = "now", value_parser = time)]
     at: Timestamp,
 }
 
-pub(super) fn preview(Preview { question, probe, no_probe }: &Preview, out: Output) -> Answer {
-    let saved = Saved::read(&question.map.path)?;
-    let wanted = saved.map.probe(&question.action).filter(|_| !no_probe);
+pub(super) fn preview(
+    PreviewArgs { query, probe, no_probe }: &PreviewArgs,
+    out: Output,
+) -> CommandResult {
+    let saved = MapFile::read(&query.map.path)?;
+    let wanted = if *no_probe { None } else { saved.map.probe(&query.action) };
     let runs_it = wanted.is_some() && (*probe || saved.is_in_force()?);
-    if let Some(skipped) = wanted.filter(|_| !runs_it) {
-        tell(format_args!(
+    if !runs_it && let Some(skipped) = wanted {
+        print_stderr(format_args!(
             "Its probe was not run, since this map is not in force. --probe runs {}",
             describe_probe(skipped)
         ));
     }
-    let found = question.preview(&saved, runs_it.then_some(out))?;
-    let (mut facts, sources) = (Facts::default(), found.provenance);
+    let found = query.preview(&saved, runs_it.then_some(out))?;
+    let mut facts = Facts::default();
+    let sources = found.provenance;
     facts.add("Because", &found.rule);
     facts.add("Undo", if found.reversible { "possible" } else { "NOT possible" });
     facts.add("Records", format_args!("{} ({})", found.records_affected, sources.records_affected));
@@ -82,8 +87,10 @@ pub(super) fn preview(Preview { question, probe, no_probe }: &Preview, out: Outp
         format_args!("{} ({})", found.connected_workflows, sources.connected_workflows),
     );
     facts.add_each("Data", found.data_exposure.as_deref().map(Quoted));
-    facts
-        .add_each("Systems", Some(found.affected_systems.join(", ")).filter(|all| !all.is_empty()));
+    let systems = found.affected_systems.join(", ");
+    if !systems.is_empty() {
+        facts.add("Systems", systems);
+    }
     facts.add("Identities", found.affected_identities.join(", "));
     facts.add("Paths", found.routes_that_can_reach_it);
     facts.add(
@@ -93,16 +100,15 @@ pub(super) fn preview(Preview { question, probe, no_probe }: &Preview, out: Outp
     if let Some(Probed::Failed(why)) = &found.probe {
         facts.add("WARNING", format_args!("its probe failed, so a gate would ask a person: {why}"));
     }
-    facts.add_each(
-        "WARNING",
-        (!found.mapped).then_some("it is not in the map, so a gate would ask a person at least"),
-    );
+    if !found.mapped {
+        facts.add("WARNING", "it is not in the map, so a gate would ask a person at least");
+    }
     facts.add_each("Advice", &found.recommendations);
     out.result(
         &found,
         format_args!(
             "{}{} is {}: it {}\n{facts}",
-            label(found.example),
+            example_prefix(found.example),
             found.action,
             found.severity,
             found.label
@@ -111,44 +117,47 @@ pub(super) fn preview(Preview { question, probe, no_probe }: &Preview, out: Outp
     .map(|()| Exit::Yes)
 }
 
-pub(super) fn route(Route { question }: &Route, out: Output) -> Answer {
-    let saved = Saved::read(&question.map.path)?;
-    let (preview, file) =
-        (question.preview(&saved, None)?, saved.trust_file()?.map(|(_, file)| file));
-    let gate = Gate::open_if_there()?.filter(|_| !saved.map.is_example());
-    let vouches = gate
-        .as_ref()
-        .map(|gate| vouches_for(&preview, file.as_ref(), question.at, gate))
-        .transpose()?
-        .unwrap_or_default();
-    let footings = TrustInputs {
-        now: question.at,
-        mapped_at: question.at,
-        file: file.as_ref(),
-        vouches: &vouches,
+pub(super) fn route(RouteArgs { query }: &RouteArgs, out: Output) -> CommandResult {
+    let saved = MapFile::read(&query.map.path)?;
+    let preview = query.preview(&saved, None)?;
+    let file = saved.trust_file()?.map(|(_, file)| file);
+    let gate = Gate::open_if_exists()?;
+    // An example map's agents are made up, so the gate's records do not apply to them.
+    let gate = if saved.map.is_example() { None } else { gate };
+    let attestations = match &gate {
+        Some(gate) => attestations_for(&preview, file.as_ref(), query.at, gate)?,
+        None => Attestations::new(),
     };
-    let judge =
-        |history| saved.map.route(&preview, question.target.as_deref(), &footings, &history);
+    let inputs = TrustInputs {
+        now: query.at,
+        mapped_at: query.at,
+        file: file.as_ref(),
+        vouches: &attestations,
+    };
+    let route_with =
+        |history| saved.map.route(&preview, query.target.as_deref(), &inputs, &history);
 
-    let mut routing = judge(History::new())?;
+    // The ledger's history is read only to break a tie between the two best routes.
+    let mut routing = route_with(History::new())?;
     if let (Some(gate), [best, second, ..]) = (&gate, routing.admissible.as_slice())
         && best.effective_trust == second.effective_trust
     {
-        routing = judge(history_of(&question.action, gate)?)?;
+        routing = route_with(history_of(&query.action, gate)?)?;
     }
-    out.result(&routing, in_words(&routing)).map(|()| Exit::yes_if(routing.selected.is_some()))
+    out.result(&routing, describe_routing(&routing))
+        .map(|()| Exit::yes_if(routing.selected.is_some()))
 }
 
-impl Question {
-    /// With `probing`, its probe is run, and that is told there.
+impl ActionArgs {
+    /// Previews the action. If `probe_output` is given, runs the action's probe and says so there.
     fn preview(
         &self,
-        Saved { map, folder, .. }: &Saved,
-        probing: Option<Output>,
+        MapFile { map, folder, .. }: &MapFile,
+        probe_output: Option<Output>,
     ) -> Result<consequence::Preview, Failure> {
         let action =
             Action::from_json(self.action.as_str(), input::params(self.params.as_deref())?)?;
-        let probed = probing.zip(map.probe(&self.action)).map(|(out, probe)| {
+        let probed = probe_output.zip(map.probe(&self.action)).map(|(out, probe)| {
             out.note(format_args!("Running its probe, {}", Quoted(&probe.command)));
             run_probe(probe, folder, &action, self.target.as_deref())
         });
@@ -164,7 +173,7 @@ impl Question {
     }
 }
 
-fn vouches_for(
+fn attestations_for(
     preview: &consequence::Preview,
     file: Option<&TrustFile>,
     at: Timestamp,
@@ -174,20 +183,15 @@ fn vouches_for(
         let name = file
             .and_then(|file| file.lender_to(agent, preview.action.as_str(), at))
             .unwrap_or(agent_of(agent));
-        Ok((
-            name.to_owned(),
-            gate.call(GetTrust::new(name.parse()?).action(Some(preview.action.clone())))?
-                .attestations,
-        ))
+        let trust = gate.call(GetTrust::new(name.parse()?).action(Some(preview.action.clone())))?;
+        Ok((name.to_owned(), trust.attestations))
     };
     preview.affected_identities.iter().skip(1).map(fetch).collect()
 }
 
 fn history_of(action: &ActionName, gate: &Gate) -> Result<History, Failure> {
-    let (mut history, mut next) = (
-        History::new(),
-        Some(gate.call(GetOverview::new())?.entries.saturating_sub(RECENT_ENTRIES)),
-    );
+    let mut history = History::new();
+    let mut next = Some(gate.call(GetOverview::new())?.entries.saturating_sub(RECENT_ENTRIES));
     while let Some(from) = next {
         let page = gate.call(ListRequests::new().from(from))?;
         let ended = page.requests.into_iter().filter(|each| {
@@ -195,22 +199,20 @@ fn history_of(action: &ActionName, gate: &Gate) -> Result<History, Failure> {
                 && matches!(each.status, Status::Succeeded | Status::Failed | Status::Unknown)
         });
         for request in ended {
-            let (runs, failures) = history
-                .entry(
-                    request
-                        .assessment
-                        .map_or_else(|| vec![request.agent.to_string()], |found| found.agents),
-                )
-                .or_default();
-            (*runs, *failures) =
-                (*runs + 1, *failures + u32::from(request.status != Status::Succeeded));
+            let agents = match request.assessment {
+                Some(assessment) => assessment.agents,
+                None => vec![request.agent.to_string()],
+            };
+            let (runs, failures) = history.entry(agents).or_default();
+            *runs += 1;
+            *failures += u32::from(request.status != Status::Succeeded);
         }
         next = page.next;
     }
     Ok(history)
 }
 
-fn in_words(routing: &Routing) -> String {
+fn describe_routing(routing: &Routing) -> String {
     let line = |path: &Candidate| {
         let is_selected =
             routing.selected.as_ref().is_some_and(|best| best.route_id == path.route_id);
@@ -232,7 +234,7 @@ fn in_words(routing: &Routing) -> String {
     let none = if routing.candidates.is_empty() { "No agent in the map reaches it." } else { "" };
     format!(
         "{}{} is {}: it needs a trust of {}{person}.\n\n{}{none}",
-        label(routing.example),
+        example_prefix(routing.example),
         routing.action,
         routing.severity,
         routing.trust_required,
@@ -240,6 +242,6 @@ fn in_words(routing: &Routing) -> String {
     )
 }
 
-fn label(is_example: bool) -> &'static str {
+fn example_prefix(is_example: bool) -> &'static str {
     if is_example { "MADE-UP EXAMPLE. " } else { "" }
 }

@@ -1,4 +1,4 @@
-//! Finding the scripts that a command would run, from its words alone.
+//! Finds the scripts that a command would run, from its arguments and without running it.
 
 use std::fs::File;
 use std::io::Read as _;
@@ -26,15 +26,18 @@ const MAX_DEPTH: usize = 8;
 /// A file that decides what a command does.
 pub(super) struct Script {
     pub(super) path: PathBuf,
-    /// False if it may be data or settings, which could hold secrets.
+    /// Whether approvers see its text. False for a file that may be data or settings, which could
+    /// hold secrets.
     pub(super) is_shown: bool,
 }
 
-/// The scripts of `argv`, run in the current directory. What they load in turn is not followed.
+/// Finds the scripts that `argv` would run in the current directory, but not the files that they
+/// load.
 pub(super) fn find(argv: &[String]) -> Vec<Script> {
-    let mut search = Search::default();
+    let mut search = ScriptSearch::default();
     search.command(argv, 0);
-    // No reading of a command line is sure, so any other script that it names is bound too.
+    // The search is a heuristic, so every other script named on the command line is bound too, by
+    // hash.
     if search.has_interpreter {
         search.found.extend(search.named.into_iter().map(|path| Script { path, is_shown: false }));
     }
@@ -42,16 +45,16 @@ pub(super) fn find(argv: &[String]) -> Vec<Script> {
 }
 
 #[derive(Default)]
-struct Search {
+struct ScriptSearch {
     /// Where relative paths start, after any `cd`.
     folder: PathBuf,
     found: Vec<Script>,
-    /// Each word that names a script, whatever its place.
+    /// Every argument that names a script, in any position.
     named: Vec<PathBuf>,
     has_interpreter: bool,
 }
 
-impl Search {
+impl ScriptSearch {
     fn command(&mut self, argv: &[String], depth: usize) {
         let [program, arguments @ ..] = argv else { return };
         let paths = arguments.iter().map(|word| self.folder.join(word));
@@ -70,7 +73,7 @@ impl Search {
         match (kind, arguments) {
             (None, [folder, ..]) if program == "cd" => self.folder.push(folder),
             (Some(Program::Shell), _) => self.shell(arguments, depth),
-            // What is sourced is most often a file of settings.
+            // A sourced file usually holds settings, so its text is not shown.
             (Some(Program::Source), _) => self.add_first(arguments, false),
             (Some(Program::Interpreter), _) => self.interpreter(arguments),
             (Some(Program::Make), _) => self.make(arguments),
@@ -91,14 +94,17 @@ impl Search {
                 arguments = rest.get(1..).unwrap_or_default();
             } else if is_short_option {
                 takes_text |= word.contains('c');
-                // As in `-o errexit`.
+                // Skip the option's value, as in `-o errexit`.
                 arguments = rest.get(usize::from(word.ends_with(['o', 'O']))..).unwrap_or_default();
             } else if takes_text && word != "--" {
                 return self.shell_text(word, depth);
             } else if !word.starts_with("--") && word != "<" {
                 // A shell also looks for its script along PATH.
                 let script = self.file(word).or_else(|| self.locate(word));
-                return script.into_iter().for_each(|path| self.add(path, true));
+                if let Some(path) = script {
+                    self.add(path, true);
+                }
+                return;
             }
         }
     }
@@ -109,36 +115,39 @@ impl Search {
 
     /// Binds the first file that is not an option's value, and any code that options load.
     fn interpreter(&mut self, arguments: &[String]) {
-        // Once a file has been passed over, it may have been the script, and a later one its data.
-        let mut is_sure = true;
+        // False once a file or module has been skipped. That one may have been the script, so a
+        // later file may be data and is shown only if it looks like a script.
+        let mut is_certain = true;
         for (option, value) in with_options(arguments) {
             if INLINE_OPTIONS.contains(&value) {
                 return;
             }
             let is_module = option == "-m";
             let stem = if is_module { value.replace('.', "/") } else { value.to_owned() };
-            let endings = match is_module {
-                true => [".py", "/__main__.py"].as_slice(),
-                false => &["", ".js", "/__main__.py", "/index.js"],
+            let endings: &[&str] = if is_module {
+                &[".py", "/__main__.py"]
+            } else {
+                &["", ".js", "/__main__.py", "/index.js"]
             };
             let Some(path) = endings.iter().find_map(|end| self.file(&format!("{stem}{end}")))
             else {
-                is_sure &= !is_module;
+                is_certain &= !is_module;
                 continue;
             };
             if LOADING_OPTIONS.contains(&option) {
                 self.add(path, true);
-            } else if is_script(&path) || is_sure && matches!(option, "" | "--") {
+            } else if is_script(&path) || is_certain && matches!(option, "" | "--") {
                 return self.add(path, true);
             } else {
                 self.add(path, false);
-                is_sure = false;
+                is_certain = false;
             }
         }
     }
 
     fn make(&mut self, arguments: &[String]) {
-        let (outer, before) = (self.folder.clone(), self.found.len());
+        let outer = self.folder.clone();
+        let before = self.found.len();
         for (option, value) in with_options(arguments) {
             self.change_folder(option, value);
         }
@@ -149,14 +158,14 @@ impl Search {
         self.folder = outer;
     }
 
-    /// For a program whose code is only in the files that `options` name.
+    /// Binds the files given as the values of `options`, for a program that has no other code.
     fn code_after(&mut self, options: &[&str], arguments: &[String]) {
         for (option, value) in with_options(arguments) {
             let file =
                 if options.contains(&option) { Some(value) } else { value.strip_prefix("-f") };
-            self.found.extend(
-                file.and_then(|file| self.file(file)).map(|path| Script { path, is_shown: true }),
-            );
+            if let Some(path) = file.and_then(|file| self.file(file)) {
+                self.add(path, true);
+            }
         }
     }
 
@@ -184,8 +193,8 @@ impl Search {
 
     /// The script or the project's binary that a wrapper would run for `word`.
     fn runnable(&self, word: &str) -> Option<PathBuf> {
-        let is_ours = |path: &PathBuf| is_text(path) || is_a_path(word) && path.is_relative();
-        let program = self.locate(word).filter(|path| is_executable(path)).filter(is_ours);
+        let is_bindable = |path: &PathBuf| is_text(path) || is_a_path(word) && path.is_relative();
+        let program = self.locate(word).filter(|path| is_executable(path)).filter(is_bindable);
         program.or_else(|| self.file(word).filter(|path| is_script(path)))
     }
 
@@ -206,10 +215,11 @@ impl Search {
         self.found.extend(first.map(|path| Script { path, is_shown }));
     }
 
-    /// A pipe or a device counts, so that it is refused and not passed over.
+    /// Resolves `word` to an existing file. Pipes and devices are included, so that binding refuses
+    /// them instead of ignoring them.
     fn file(&self, word: &str) -> Option<PathBuf> {
-        Some(self.folder.join(word))
-            .filter(|path| path.exists() && !path.is_dir() && word != "/dev/null")
+        let path = self.folder.join(word);
+        if path.exists() && !path.is_dir() && word != "/dev/null" { Some(path) } else { None }
     }
 
     /// The file that the system would run for `program`.
@@ -223,7 +233,8 @@ impl Search {
     }
 }
 
-/// Each word, after the option or the `<` that it may be the value of. `--name=value` is split.
+/// Pairs each argument with the preceding option or `<`, of which it may be the value, or else with
+/// `""`. `--name=value` is split into such a pair.
 fn with_options(arguments: &[String]) -> impl Iterator<Item = (&str, &str)> {
     let previous = std::iter::once("").chain(arguments.iter().map(String::as_str));
     previous.zip(arguments).map(|(previous, word)| match word.split_once('=') {
@@ -245,7 +256,7 @@ fn is_script(path: &Path) -> bool {
         || first_bytes(path).starts_with(b"#!")
 }
 
-/// Every format of binary program has a zero byte in its header.
+/// Whether the file is text. Every binary executable format has a zero byte in its header.
 fn is_text(path: &Path) -> bool {
     let start = first_bytes(path);
     start.starts_with(b"#!") || !start.is_empty() && !start.contains(&0)
