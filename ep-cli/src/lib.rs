@@ -6,6 +6,7 @@ mod describe;
 mod files;
 mod gate;
 mod guarded_command;
+mod help;
 mod input;
 mod output;
 mod terminal;
@@ -14,7 +15,7 @@ mod terminal_key;
 use std::ffi::OsString;
 use std::io::IsTerminal as _;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory as _, FromArgMatches as _, Parser, Subcommand};
 use ep_core::trust::TrustErrorCode;
 
 use crate::commands::{
@@ -31,7 +32,8 @@ use crate::output::{CommandResult, Exit, Failure, Output};
 #[command(
     name = "ep",
     version,
-    after_help = "Exit status: 0 yes, 1 no, 2 usage or input error, 3 waiting for a person, \
+    after_help = "`ep help COMMAND` lists a command's options.\n\n\
+                  Exit status: 0 yes, 1 no, 2 usage or input error, 3 waiting for a person, \
                   4 the guarded command ran and failed."
 )]
 struct Cli {
@@ -42,6 +44,7 @@ struct Cli {
     command: Command,
 }
 
+// Every command must also be listed in `help::GROUPS`.
 #[derive(Subcommand)]
 enum Command {
     /// Run the whole flow on a real gate, with temporary data
@@ -117,7 +120,7 @@ enum Command {
 
 /// Runs the command with `args`, which leave out the program's name, and gives its exit status.
 pub fn main(args: Vec<OsString>) -> u8 {
-    let Cli { json, command } = match Cli::try_parse_from(["ep".into()].iter().chain(&args)) {
+    let Cli { json, command } = match parse(&args) {
         Ok(cli) => cli,
         Err(error) if error.use_stderr() && expects_trust_error_codes(&args) => {
             let error = TrustErrorCode::InvalidArgument.because(error.render());
@@ -139,6 +142,12 @@ pub fn main(args: Vec<OsString>) -> u8 {
     );
     let out = Output { json: json && !serves_mcp };
     run(command, out).unwrap_or_else(|failure| out.fail(&failure)) as u8
+}
+
+fn parse(args: &[OsString]) -> Result<Cli, clap::Error> {
+    let mut parser = help::with_groups(Cli::command());
+    let mut matches = parser.try_get_matches_from_mut(["ep".into()].iter().chain(args))?;
+    Cli::from_arg_matches_mut(&mut matches).map_err(|error| error.format(&mut parser))
 }
 
 /// Whether `--json` is among the arguments. Used when the command line cannot be parsed.
