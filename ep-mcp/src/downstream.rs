@@ -1,4 +1,4 @@
-//! The MCP client that started this process.
+//! The connection to the MCP client that started this process, and its open tool calls.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -9,29 +9,33 @@ use ep_core::base::json::Object;
 use ep_core::{Json, RequestId, object};
 use parking_lot::Mutex;
 
-use crate::framing;
-use crate::message::{CALL, CANCELLED, Fault, Id, Message, Unreadable};
+use crate::frame;
+use crate::message::{CALL, CANCELLED, ErrorCode, FoundId, Id, Message, Unreadable};
 
-/// What the `requestState` of our own `input_required` begins with.
-pub(crate) const OWN_STATE: &str = "ep:signoff:";
+/// The prefix of `requestState` in an `input_required` result that ep sends to deliver a signoff
+/// link. It tells ep's own state apart from a proxied server's.
+pub(crate) const SIGNOFF_STATE_PREFIX: &str = "ep:signoff:";
 const MAX_CALLS: usize = 1000;
 const MAX_LINKS_REMEMBERED: usize = 10_000;
 
+/// The MCP client, on standard input and output.
 #[derive(Default)]
 pub(crate) struct Downstream {
-    /// The capabilities of its `initialize`.
-    declared: Mutex<Option<Json>>,
-    calls: Mutex<HashMap<Id, Arc<Signals>>>,
-    /// The requests whose links it has been given.
-    told: Mutex<HashSet<RequestId>>,
-    has_left: AtomicBool,
+    /// The capabilities that the client declared in `initialize`.
+    capabilities: Mutex<Option<Json>>,
+    /// The tool calls that have not been answered.
+    calls: Mutex<HashMap<Id, Arc<CallFlags>>>,
+    /// The gate requests whose signoff links have been sent to the client.
+    links_sent: Mutex<HashSet<RequestId>>,
+    has_disconnected: AtomicBool,
 }
 
+/// A message from the client.
 pub(crate) enum Inbound {
     Call(ToolCall),
     Other(Message),
-    /// Its answer to this request of the server's could not be read.
-    Garbled(Id, String),
+    /// A response that could not be read: the id of the server's request, and the problem.
+    UnreadableResponse(Id, String),
 }
 
 /// A `tools/call` that has not been answered.
@@ -40,82 +44,87 @@ pub(crate) struct ToolCall {
     pub(crate) message: Message,
     pub(crate) arrived: Instant,
     pub(crate) downstream: Arc<Downstream>,
-    signals: Arc<Signals>,
+    flags: Arc<CallFlags>,
 }
 
+/// The state of an open call that is shared with the thread that reads the client.
 #[derive(Default)]
-struct Signals {
+struct CallFlags {
     is_cancelled: AtomicBool,
-    was_sent_an_elicitation: AtomicBool,
-    has_declined_the_link: AtomicBool,
+    was_sent_elicitation: AtomicBool,
+    has_declined_link: AtomicBool,
 }
 
 impl Downstream {
-    /// Its messages, until it leaves. What cannot be read is answered here, and goes no further.
+    /// Yields the client's messages until it disconnects. An unreadable request is answered with an
+    /// error here, and is not yielded.
     pub(crate) fn messages(self: Arc<Self>) -> impl Iterator<Item = Inbound> {
-        let mut frames = framing::frames(std::io::stdin().lock());
+        let mut frames = frame::frames(std::io::stdin().lock());
         std::iter::from_fn(move || {
             let next = frames.find_map(|frame| match Message::read(frame) {
-                Ok(message) => self.take(message),
-                Err(unreadable) => self.refuse(unreadable),
+                Ok(message) => self.route(message),
+                Err(unreadable) => self.reject_unreadable(unreadable),
             });
-            self.has_left.store(next.is_none(), Ordering::Relaxed);
+            self.has_disconnected.store(next.is_none(), Ordering::Relaxed);
             next
         })
     }
 
-    /// If it has stopped reading, it will soon close our input too.
+    /// Sends one message. A write error is ignored, because a client that has stopped reading will
+    /// soon close our input too.
     pub(crate) fn send(&self, json: &str) {
-        let _ = framing::write(&mut std::io::stdout().lock(), json);
+        let _ = frame::write(&mut std::io::stdout().lock(), json);
     }
 
-    /// Answers the calls that are still held, and lets none of them go on.
-    pub(crate) fn turn_away_all(&self, problem: &str) {
-        for (id, signals) in self.calls.lock().iter() {
-            if !signals.is_cancelled.swap(true, Ordering::SeqCst) {
-                self.send(&Fault::Internal.response(Some(id), problem));
+    /// Answers every open call with an error, and marks it cancelled so that it cannot run.
+    pub(crate) fn reject_all(&self, problem: &str) {
+        for (id, flags) in self.calls.lock().iter() {
+            if !flags.is_cancelled.swap(true, Ordering::SeqCst) {
+                self.send(&ErrorCode::Internal.response(Some(id), problem));
             }
         }
     }
 
-    pub(crate) fn has_left(&self) -> bool {
-        self.has_left.load(Ordering::Relaxed)
+    pub(crate) fn has_disconnected(&self) -> bool {
+        self.has_disconnected.load(Ordering::Relaxed)
     }
 
-    /// Notes that it is being given the link of `request`. Says whether that is news.
-    pub(crate) fn tell_of(&self, request: &RequestId) -> bool {
-        let mut told = self.told.lock();
-        if told.len() == MAX_LINKS_REMEMBERED {
-            told.clear();
+    /// Records that the signoff link of `request` is being sent. Returns true the first time.
+    pub(crate) fn mark_link_sent(&self, request: &RequestId) -> bool {
+        let mut links_sent = self.links_sent.lock();
+        if links_sent.len() == MAX_LINKS_REMEMBERED {
+            links_sent.clear();
         }
-        told.insert(request.clone())
+        links_sent.insert(request.clone())
     }
 
-    fn take(self: &Arc<Self>, message: Message) -> Option<Inbound> {
+    /// Updates the connection's state from `message`. Returns `None` if the message needs no
+    /// further handling.
+    fn route(self: &Arc<Self>, message: Message) -> Option<Inbound> {
         match (message.method(), message.id()) {
             (Some(_), Some(id)) if self.calls.lock().contains_key(&id) => {
                 self.send(
-                    &Fault::InvalidRequest.response(Some(&id), "another request has this id"),
+                    &ErrorCode::InvalidRequest.response(Some(&id), "another request has this id"),
                 );
                 return None;
             }
             (Some(CALL), Some(id)) => return self.open_call(id, message).map(Inbound::Call),
             (Some("initialize"), _) => {
-                *self.declared.lock() = Some(message.params().get("capabilities").clone());
+                *self.capabilities.lock() = Some(message.params().get("capabilities").clone());
             }
             (Some(CANCELLED), _) => {
                 let id = Id::of(message.params().get("requestId"));
-                if let Some(signals) = id.and_then(|id| self.calls.lock().get(&id).cloned()) {
-                    signals.is_cancelled.store(true, Ordering::SeqCst);
+                if let Some(flags) = id.and_then(|id| self.calls.lock().get(&id).cloned()) {
+                    flags.is_cancelled.store(true, Ordering::SeqCst);
                 }
             }
-            (None, Some(id)) if id.is_own() => {
+            // The response to an elicitation that ep sent. Its id is derived from the call's id.
+            (None, Some(id)) if id.is_internal() => {
                 let calls = self.calls.lock();
-                let asking = calls.iter().find(|(call, _)| Id::own(call) == id);
-                if let Some((_, signals)) =
-                    asking.filter(|_| !message.result().get("action").is("accept"))
+                if let Some((_, flags)) = calls.iter().find(|(call, _)| Id::internal(call) == id)
+                    && !message.result().get("action").is("accept")
                 {
-                    signals.has_declined_the_link.store(true, Ordering::Relaxed);
+                    flags.has_declined_link.store(true, Ordering::Relaxed);
                 }
                 return None;
             }
@@ -127,26 +136,28 @@ impl Downstream {
     fn open_call(self: &Arc<Self>, id: Id, message: Message) -> Option<ToolCall> {
         if self.calls.lock().len() >= MAX_CALLS {
             let problem = format!("{MAX_CALLS} calls are in progress. Wait for some to end");
-            self.send(&Fault::Internal.response(Some(&id), &problem));
+            self.send(&ErrorCode::Internal.response(Some(&id), &problem));
             return None;
         }
-        let signals = Arc::<Signals>::default();
-        self.calls.lock().insert(id.clone(), Arc::clone(&signals));
-        Some(ToolCall {
-            id,
-            message,
-            arrived: Instant::now(),
-            downstream: Arc::clone(self),
-            signals,
-        })
+        let flags = Arc::<CallFlags>::default();
+        self.calls.lock().insert(id.clone(), Arc::clone(&flags));
+        Some(ToolCall { id, message, arrived: Instant::now(), downstream: Arc::clone(self), flags })
     }
 
-    fn refuse(&self, Unreadable { fault, problem, ids }: Unreadable) -> Option<Inbound> {
+    /// Answers each request in an unreadable line with an error. An unreadable response is returned
+    /// instead, since it is the server that waits for it.
+    fn reject_unreadable(&self, unreadable: Unreadable) -> Option<Inbound> {
+        let Unreadable { code, problem, ids } = unreadable;
         match ids.as_slice() {
-            [(id, false)] => return (!id.is_own()).then(|| Inbound::Garbled(id.clone(), problem)),
-            [] => self.send(&fault.response(None, &problem)),
+            [FoundId { id, is_request: false }] if id.is_internal() => {}
+            [FoundId { id, is_request: false }] => {
+                return Some(Inbound::UnreadableResponse(id.clone(), problem));
+            }
+            [] => self.send(&code.response(None, &problem)),
             requests => {
-                requests.iter().for_each(|(id, _)| self.send(&fault.response(Some(id), &problem)))
+                for request in requests {
+                    self.send(&code.response(Some(&request.id), &problem));
+                }
             }
         }
         None
@@ -158,57 +169,65 @@ impl ToolCall {
         self.message.params().get("name").as_str().unwrap_or_default()
     }
 
-    /// Exactly as they were sent.
+    /// The arguments exactly as the client sent them, with no number rounded.
     pub(crate) fn arguments(&self) -> Object {
         self.message.params().get("arguments").as_object().cloned().unwrap_or_default()
     }
 
     pub(crate) fn is_cancelled(&self) -> bool {
-        self.signals.is_cancelled.load(Ordering::SeqCst)
+        self.flags.is_cancelled.load(Ordering::SeqCst)
     }
 
+    /// Whether the client supports URL elicitation.
     pub(crate) fn can_open_links(&self) -> bool {
-        let declared = self.downstream.declared.lock();
-        let capabilities = match self.message.is_stateless() {
-            true => Some(self.message.meta("clientCapabilities")),
-            false => declared.as_ref(),
+        let initial = self.downstream.capabilities.lock();
+        let capabilities = if self.message.is_stateless() {
+            Some(self.message.meta("clientCapabilities"))
+        } else {
+            initial.as_ref()
         };
         capabilities.is_some_and(|all| all.get("elicitation").get("url").as_object().is_some())
     }
 
-    /// Whether it is the retry of our own `input_required`.
-    pub(crate) fn answers_our_link(&self) -> bool {
+    /// Whether this call is the retry that follows an `input_required` result with a signoff link.
+    pub(crate) fn is_signoff_retry(&self) -> bool {
         let state = self.message.params().get("requestState").as_str();
-        state.is_some_and(|state| state.starts_with(OWN_STATE))
+        state.is_some_and(|state| state.starts_with(SIGNOFF_STATE_PREFIX))
     }
 
-    pub(crate) fn note_elicitation(&self) {
-        self.signals.was_sent_an_elicitation.store(true, Ordering::Relaxed);
+    pub(crate) fn mark_elicitation_sent(&self) {
+        self.flags.was_sent_elicitation.store(true, Ordering::Relaxed);
     }
 
-    /// Whether the client has been asked to open a link for it, in either revision's way.
-    pub(crate) fn has_an_elicitation(&self) -> bool {
-        self.signals.was_sent_an_elicitation.load(Ordering::Relaxed) || self.answers_our_link()
+    /// Whether the client has been asked to open a signoff link for this call, by
+    /// `elicitation/create` (MCP 2025-11-25) or by `input_required` (MCP 2026-07-28).
+    pub(crate) fn has_elicitation(&self) -> bool {
+        self.flags.was_sent_elicitation.load(Ordering::Relaxed) || self.is_signoff_retry()
     }
 
-    pub(crate) fn has_declined_the_link(&self) -> bool {
+    pub(crate) fn has_declined_link(&self) -> bool {
         let answer = self.message.params().get("inputResponses").get("signoff").get("action");
-        self.signals.has_declined_the_link.load(Ordering::Relaxed)
-            || self.answers_our_link() && !answer.is("accept")
+        self.flags.has_declined_link.load(Ordering::Relaxed)
+            || (self.is_signoff_retry() && !answer.is("accept"))
     }
 
-    /// Once it is answered, its id is free again.
+    /// Answers the call with `result`, adding the `resultType` that a stateless client expects.
     pub(crate) fn answer(self, result: Object) {
-        let kind = (self.message.is_stateless() && result.get("resultType").is_none())
-            .then_some("complete");
-        let response = self.id.result(&object! {}.with_some("resultType", kind).with_all(&result));
+        let mut defaults = object! {};
+        if self.message.is_stateless() && result.get("resultType").is_none() {
+            defaults = defaults.with("resultType", "complete");
+        }
+        let response = self.id.result(&defaults.with_all(&result));
         self.answer_with(&response);
     }
 
+    /// Sends a whole JSON-RPC `response`, unless the call was cancelled.
     pub(crate) fn answer_with(self, response: &str) {
-        let (downstream, is_wanted) = (Arc::clone(&self.downstream), !self.is_cancelled());
+        let downstream = Arc::clone(&self.downstream);
+        let is_cancelled = self.is_cancelled();
+        // Free the id first, since the client may reuse it as soon as it has the response.
         drop(self);
-        if is_wanted {
+        if !is_cancelled {
             downstream.send(response);
         }
     }

@@ -1,27 +1,30 @@
-//! The gate, over the Model Context Protocol on standard input and output.
+//! The gate over the Model Context Protocol (MCP), on standard input and output.
 //!
-//! [`server`] offers it to a model as tools, which the model may or may not call. [`proxy`] stands
-//! before another server, so that no call reaches that one without it. [`text`] has tools for
-//! protected text. All only use a [`Client`](ep_client::Client), and have an agent's rights.
+//! - [`server`] offers the gate to a model as tools. The model may or may not call them.
+//! - [`proxy`] sits in front of another MCP server, so that every tool call must pass the gate.
+//! - [`text`] offers tools for files with encrypted blocks.
+//!
+//! All three reach the gate only through a [`Client`](ep_client::Client), so they have the rights
+//! of an agent and no more.
 
 mod downstream;
-mod framing;
+mod frame;
 mod message;
-mod parked;
+mod permit_store;
 pub mod proxy;
 pub mod server;
-mod serving;
+mod server_common;
 mod signals;
+mod signoff;
 pub mod text;
-mod waiting;
 
 use std::fmt::Display;
 use std::io::Write as _;
 
-pub use serving::Connect;
+pub use server_common::Connect;
 
-/// For whoever reads the log. Standard output is the protocol's.
-fn tell(news: impl Display) {
-    let line = format!("ep: {}\n", ep_core::base::visible::Escaped(&news.to_string()));
+/// Writes one line to standard error. Standard output is reserved for MCP messages.
+fn log(message: impl Display) {
+    let line = format!("ep: {}\n", ep_core::base::visible::Escaped(&message.to_string()));
     let _ = std::io::stderr().write_all(line.as_bytes());
 }

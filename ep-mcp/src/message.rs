@@ -1,4 +1,4 @@
-//! A client's JSON-RPC message, read so that no other reader could take it for another one.
+//! Parses a client's JSON-RPC messages, and rejects any that two parsers could read differently.
 
 use std::collections::{BTreeMap, HashSet};
 use std::fmt::{self, Display};
@@ -9,12 +9,12 @@ use ep_core::{Json, object};
 use serde::de::{Deserializer as _, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::{RawValue, to_raw_value};
 
-use crate::framing::{Frame, MAX_BYTES};
+use crate::frame::{Frame, MAX_BYTES};
 
 pub(crate) const CALL: &str = "tools/call";
 pub(crate) const CANCELLED: &str = "notifications/cancelled";
 
-const ENVELOPE: [&str; 5] = ["error", "id", "method", "params", "result"];
+const ENVELOPE_MEMBERS: [&str; 5] = ["error", "id", "method", "params", "result"];
 const CALL_PARAMS: [&str; 4] = ["arguments", "inputResponses", "name", "requestState"];
 
 /// A request's id, as canonical JSON.
@@ -23,7 +23,7 @@ pub(crate) struct Id(String);
 
 /// JSON-RPC's error codes.
 #[derive(Clone, Copy)]
-pub(crate) enum Fault {
+pub(crate) enum ErrorCode {
     Parse = -32700,
     InvalidRequest = -32600,
     MethodNotFound = -32601,
@@ -31,39 +31,52 @@ pub(crate) enum Fault {
     Internal = -32603,
 }
 
-/// Only [`Message::read`] makes one from outside bytes.
+/// A JSON-RPC message, as text and parsed. Untrusted bytes become one only through
+/// [`Message::read`].
 #[derive(Clone)]
 pub(crate) struct Message {
     text: String,
     json: Json,
 }
 
-/// A line that is no message, with the ids that could be made out in it.
+/// A line that is not a valid message.
 pub(crate) struct Unreadable {
-    pub(crate) fault: Fault,
+    pub(crate) code: ErrorCode,
     pub(crate) problem: String,
-    /// Each with whether it is a request's, as opposed to a response's.
-    pub(crate) ids: Vec<(Id, bool)>,
+    /// The ids that could still be found in the line, so that their senders can be answered.
+    pub(crate) ids: Vec<FoundId>,
+}
+
+/// An id that was found in a line without validating the rest.
+pub(crate) struct FoundId {
+    pub(crate) id: Id,
+    /// False if the line is a response.
+    pub(crate) is_request: bool,
 }
 
 impl Id {
     pub(crate) fn of(json: &Json) -> Option<Self> {
-        matches!(json, Json::String(_) | Json::Number(_)).then(|| Self(json.to_string()))
+        match json {
+            Json::String(_) | Json::Number(_) => Some(Self(json.to_string())),
+            _ => None,
+        }
     }
 
-    /// For a request of our own.
-    pub(crate) fn own(name: impl Display) -> Self {
+    /// An id for a request that ep itself sends. Clients and servers may not use its `ep:` prefix.
+    pub(crate) fn internal(name: impl Display) -> Self {
         Self(Json::from(format!("ep:{name}")).to_string())
     }
 
-    pub(crate) fn is_own(&self) -> bool {
+    pub(crate) fn is_internal(&self) -> bool {
         self.0.starts_with("\"ep:")
     }
 
+    /// The text of a request with this id.
     pub(crate) fn request(&self, method: &str, params: &Object) -> String {
         format!(r#"{{"jsonrpc":"2.0","id":{self},"method":"{method}","params":{params}}}"#)
     }
 
+    /// The text of a successful response with this id.
     pub(crate) fn result(&self, result: &Object) -> String {
         format!(r#"{{"jsonrpc":"2.0","id":{self},"result":{result}}}"#)
     }
@@ -75,9 +88,11 @@ impl Display for Id {
     }
 }
 
-impl Fault {
+impl ErrorCode {
+    /// The text of an error response with this code.
     pub(crate) fn response(self, id: Option<&Id>, problem: &str) -> String {
-        let (id, message) = (id.map_or("null", |id| &id.0), Json::from(format!("ep: {problem}")));
+        let id = id.map_or("null", |id| &id.0);
+        let message = Json::from(format!("ep: {problem}"));
         format!(
             r#"{{"jsonrpc":"2.0","id":{id},"error":{{"code":{},"message":{message}}}}}"#,
             self as i32
@@ -90,38 +105,41 @@ pub(crate) fn notification(method: &str, params: Object) -> String {
 }
 
 impl Message {
+    /// Parses and validates a line from the client.
     pub(crate) fn read(frame: Frame) -> Result<Self, Unreadable> {
-        let unreadable = |bytes: &[u8], fault, problem| Unreadable {
-            fault,
+        let unreadable = |bytes: &[u8], code, problem| Unreadable {
+            code,
             problem,
-            ids: Vec::from_iter(id_in(bytes)),
+            ids: Vec::from_iter(find_id(bytes)),
         };
         let text = match frame {
             Frame::Whole(bytes) => String::from_utf8(bytes).map_err(|error| {
-                unreadable(error.as_bytes(), Fault::Parse, "a message must be UTF-8".to_owned())
+                unreadable(error.as_bytes(), ErrorCode::Parse, "a message must be UTF-8".to_owned())
             })?,
             Frame::Oversized(start) => {
                 let problem = format!("a message is at most {MAX_BYTES} bytes");
-                return Err(unreadable(&start, Fault::InvalidRequest, problem));
+                return Err(unreadable(&start, ErrorCode::InvalidRequest, problem));
             }
         };
         let text = text.strip_prefix('\u{FEFF}').map(str::to_owned).unwrap_or(text);
         let json = Json::parse(&text)
-            .map_err(|error| unreadable(text.as_bytes(), Fault::Parse, error.to_string()))?;
+            .map_err(|error| unreadable(text.as_bytes(), ErrorCode::Parse, error.to_string()))?;
         if let Json::Array(items) = &json {
             let requests = items.iter().filter(|item| item.member("method").is_some());
-            let ids = requests.filter_map(|item| Some((Id::of(item.get("id"))?, true))).collect();
+            let ids = requests.filter_map(|item| Id::of(item.get("id")));
+            let ids = ids.map(|id| FoundId { id, is_request: true }).collect();
             let problem = "MCP has no batches: send each message on a line of its own".to_owned();
-            return Err(Unreadable { fault: Fault::InvalidRequest, problem, ids });
+            return Err(Unreadable { code: ErrorCode::InvalidRequest, problem, ids });
         }
         let message = Self { text, json };
-        match message.require_one_reading() {
+        match message.require_unambiguous() {
             Ok(()) => Ok(message),
-            Err((fault, problem)) => Err(unreadable(message.text.as_bytes(), fault, problem)),
+            Err((code, problem)) => Err(unreadable(message.text.as_bytes(), code, problem)),
         }
     }
 
-    pub(crate) fn own(text: String) -> Option<Self> {
+    /// Parses a message that ep itself wrote, without validating it.
+    pub(crate) fn internal(text: String) -> Option<Self> {
         Some(Self { json: Json::parse(&text).ok()?, text })
     }
 
@@ -133,7 +151,7 @@ impl Message {
         Id::of(self.json.get("id"))
     }
 
-    /// Absent from a response.
+    /// `None` if the message is a response.
     pub(crate) fn method(&self) -> Option<&str> {
         self.json.get("method").as_str()
     }
@@ -146,20 +164,21 @@ impl Message {
         self.json.get("result")
     }
 
-    /// A member of `_meta` that the protocol reserves.
+    /// The member `io.modelcontextprotocol/NAME` of `params._meta`.
     pub(crate) fn meta(&self, name: &str) -> &Json {
         self.params().get("_meta").get(&format!("io.modelcontextprotocol/{name}"))
     }
 
-    /// Whether it is of revision 2026-07-28 or later, where each request stands alone.
+    /// Whether the message uses MCP 2026-07-28 or later. Those revisions have no session: each
+    /// request carries its own version and capabilities.
     pub(crate) fn is_stateless(&self) -> bool {
         self.meta("protocolVersion").as_str() >= Some("2026-07-28")
     }
 
-    /// The same, less these members of its `params`. The other values keep their spelling.
+    /// A copy without these members of `params`. The other values keep their exact text.
     pub(crate) fn without_params(&self, names: &[&str]) -> Self {
         type Members = BTreeMap<String, Box<RawValue>>;
-        let respelt = || {
+        let edit_raw_text = || {
             let mut members: Members = serde_json::from_str(&self.text).ok()?;
             let params = members.get_mut("params")?;
             let mut kept: Members = serde_json::from_str(params.get()).ok()?;
@@ -169,84 +188,99 @@ impl Message {
         };
         let members = self.json.as_object().cloned().unwrap_or_default();
         let json = Json::from(members.with("params", self.params().without(names)));
-        Self { text: respelt().unwrap_or_else(|| json.to_string()), json }
+        Self { text: edit_raw_text().unwrap_or_else(|| json.to_string()), json }
     }
 
-    /// Some servers match names in any case, so `Method` could override `method`.
-    fn require_one_reading(&self) -> Result<(), (Fault, String)> {
-        let invalid = |problem: &str| Err((Fault::InvalidRequest, problem.to_owned()));
-        require_exact_names(&self.json, &ENVELOPE)?;
+    /// Rejects a message that is malformed, or that a server could read differently from ep. For
+    /// example, some servers ignore case in member names, so `Method` could override `method`.
+    fn require_unambiguous(&self) -> Result<(), (ErrorCode, String)> {
+        let invalid = |problem: &str| Err((ErrorCode::InvalidRequest, problem.to_owned()));
+        require_exact_names(&self.json, &ENVELOPE_MEMBERS)?;
         let is_response = ["result", "error"].iter().any(|name| self.json.member(name).is_some());
         let method = match self.json.member("method") {
             None if is_response => return Ok(()),
             Some(Json::String(method)) if !is_response => method,
             _ => return invalid("a message is an object with a method, a result or an error"),
         };
-        if self.json.member("id").is_some() && self.id().is_none_or(|id| id.is_own()) {
+        if self.json.member("id").is_some() && self.id().is_none_or(|id| id.is_internal()) {
             return invalid("an id is a number, or a string that does not begin `ep:`");
         }
-        let letters = |text: &str| folded(text).replace(|each: char| !each.is_alphanumeric(), "");
+        let alphanumerics =
+            |text: &str| fold_case(text).replace(|each: char| !each.is_alphanumeric(), "");
         if method != CALL {
-            return if letters(method) == letters(CALL) {
+            return if alphanumerics(method) == alphanumerics(CALL) {
                 invalid("the method is spelt tools/call")
             } else {
                 Ok(())
             };
         }
-        let (params, arguments) = (self.params(), self.params().get("arguments"));
+        let params = self.params();
+        let arguments = params.get("arguments");
         require_exact_names(params, &CALL_PARAMS)?;
-        let problem = match twin_in(arguments) {
-            _ if self.id().is_none() => return invalid("a tool call needs an id"),
-            _ if params.get("name").as_str().is_none() => "a tool call needs a name".to_owned(),
-            _ if !matches!(arguments, Json::Null | Json::Object(_)) => {
-                "`arguments` must be an object".to_owned()
-            }
-            Some(name) => format!(
+        if self.id().is_none() {
+            return invalid("a tool call needs an id");
+        }
+        let problem = if params.get("name").as_str().is_none() {
+            "a tool call needs a name".to_owned()
+        } else if !matches!(arguments, Json::Null | Json::Object(_)) {
+            "`arguments` must be an object".to_owned()
+        } else if let Some(name) = find_case_collision(arguments) {
+            format!(
                 "the argument {:.100} differs from another only in case",
                 Quoted(name).to_string()
-            ),
-            None => return Ok(()),
+            )
+        } else {
+            return Ok(());
         };
-        Err((Fault::InvalidParams, problem))
+        Err((ErrorCode::InvalidParams, problem))
     }
 }
 
-/// A name, at any depth, that differs from another in its object only in case.
-fn twin_in(json: &Json) -> Option<&str> {
+/// Finds a member name, at any depth, that differs only in case from another in the same object.
+fn find_case_collision(json: &Json) -> Option<&str> {
     let mut seen = HashSet::new();
     let mut inner = json.members().map(|(_, value)| value).chain(json.items());
-    names(json).find(|name| !seen.insert(folded(name))).or_else(|| inner.find_map(twin_in))
+    names(json)
+        .find(|name| !seen.insert(fold_case(name)))
+        .or_else(|| inner.find_map(find_case_collision))
 }
 
 fn names(json: &Json) -> impl Iterator<Item = &str> {
     json.members().map(|(name, _)| name)
 }
 
-/// Going by way of the upper case also catches `ſ` and the kelvin sign. A C string ends at a NUL.
-pub(crate) fn folded(name: &str) -> String {
+/// Normalises `name` as the most lenient parser might.
+///
+/// It is cut at the first NUL, as a C string would be. It is converted to upper case before lower
+/// case, so that `ſ` becomes `s`, as the kelvin sign becomes `k`.
+pub(crate) fn fold_case(name: &str) -> String {
     name.split('\0').next().unwrap_or_default().to_uppercase().to_lowercase()
 }
 
-fn require_exact_names(json: &Json, known: &[&str]) -> Result<(), (Fault, String)> {
+/// Rejects a member whose name is not in `known`, but matches one of them after [`fold_case`].
+fn require_exact_names(json: &Json, known: &[&str]) -> Result<(), (ErrorCode, String)> {
     let imitated = names(json).filter(|name| !known.contains(name)).find_map(|name| {
-        let name = folded(name);
+        let name = fold_case(name);
         known.iter().find(|known| known.eq_ignore_ascii_case(&name))
     });
-    imitated.map_or(Ok(()), |name| {
-        Err((Fault::InvalidRequest, format!("a member is a misspelling of `{name}`")))
-    })
+    match imitated {
+        Some(name) => {
+            Err((ErrorCode::InvalidRequest, format!("a member is a misspelling of `{name}`")))
+        }
+        None => Ok(()),
+    }
 }
 
-/// The id of an object, as far as it can be read, and whether it is a request's.
-pub(crate) fn id_in(bytes: &[u8]) -> Option<(Id, bool)> {
+/// Finds the id of a message that may be truncated or malformed. Reading stops at the first error.
+pub(crate) fn find_id(bytes: &[u8]) -> Option<FoundId> {
     #[derive(Default)]
-    struct Envelope {
+    struct IdScanner {
         id: Option<Id>,
-        asks: bool,
-        answers: bool,
+        has_method: bool,
+        has_result_or_error: bool,
     }
 
-    impl<'de> Visitor<'de> for &mut Envelope {
+    impl<'de> Visitor<'de> for &mut IdScanner {
         type Value = ();
 
         fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -255,8 +289,8 @@ pub(crate) fn id_in(bytes: &[u8]) -> Option<(Id, bool)> {
 
         fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<(), A::Error> {
             while let Some(name) = members.next_key::<String>()? {
-                self.asks |= name == "method";
-                self.answers |= name == "result" || name == "error";
+                self.has_method |= name == "method";
+                self.has_result_or_error |= name == "result" || name == "error";
                 match name.as_str() {
                     "id" => {
                         self.id = Id::of(&members.next_value::<ep_core::base::json::Exact>()?.0)
@@ -268,7 +302,7 @@ pub(crate) fn id_in(bytes: &[u8]) -> Option<(Id, bool)> {
         }
     }
 
-    let mut found = Envelope::default();
+    let mut found = IdScanner::default();
     let _ = serde_json::Deserializer::from_slice(bytes).deserialize_map(&mut found);
-    Some((found.id?, found.asks || !found.answers))
+    Some(FoundId { id: found.id?, is_request: found.has_method || !found.has_result_or_error })
 }

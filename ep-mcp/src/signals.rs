@@ -1,18 +1,23 @@
-//! A client ends its server with a signal. Runs must be settled first.
+//! Catches termination signals, so that open runs are closed before the process exits.
 
-/// Calls `stop` on another thread, when this process is told to end.
+/// Calls `stop` on another thread at the first SIGHUP, SIGINT or SIGTERM. MCP clients usually stop
+/// their servers with one of these.
 #[cfg(unix)]
 pub(crate) fn on_termination(stop: impl FnOnce() + Send + 'static) {
     use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
     match signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGTERM]) {
         Ok(mut signals) => {
-            drop(std::thread::spawn(move || signals.forever().next().map(|_| stop())))
+            std::thread::spawn(move || {
+                if signals.forever().next().is_some() {
+                    stop();
+                }
+            });
         }
-        Err(error) => crate::tell(format_args!("signals cannot be caught: {error}")),
+        Err(error) => crate::log(format_args!("signals cannot be caught: {error}")),
     }
 }
 
-/// The leases lapse instead.
+/// Does nothing on this platform. Open runs end when their leases expire.
 #[cfg(not(unix))]
 pub(crate) fn on_termination(_: impl FnOnce()) {}

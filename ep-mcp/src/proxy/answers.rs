@@ -1,37 +1,47 @@
-//! The client's answers to a server's questions, when they come apart from a tool call. Each lets a
-//! run go on, so the gate is asked first.
+//! Checks the client's answers to a running tool's questions with the gate, and forwards them.
+//!
+//! An answer lets a run continue, so the gate decides again first. This file handles the answers
+//! that arrive as a JSON-RPC response or as `tasks/update`. For those that arrive in a retried tool
+//! call, see `Runs::take_continued_run`.
 
 use ep_client::{Code, Error};
 
 use super::Proxy;
 use super::runs::responses_in;
-use crate::message::{Fault, Message};
+use crate::message::{ErrorCode, Message};
 
 impl Proxy {
-    /// Passes on the response to a request of the server's, or else an error in its place. Nothing
-    /// says which run asked, so the gate must consent for each one that could have.
-    pub(super) fn pass_on_response(&self, response: &Message) {
+    /// Forwards the client's response to a request from the server. If the gate refuses, the server
+    /// gets an error instead.
+    ///
+    /// The server's request does not say which run it belongs to, so every open run is checked.
+    pub(super) fn forward_response(&self, response: &Message) {
         let result = response.result();
-        // An error, or the empty answer to a ping, gives a run nothing to go on with.
+        // An error, or the empty response to a ping, gives a run no input and needs no check.
         let is_empty = result.members().next().is_none();
-        let mut runs = self.exchanges.open_runs().into_iter().chain(self.runs.of_tasks(|_| true));
-        let consent = match is_empty {
-            true => Ok(()),
-            false => runs.try_for_each(|run| self.runs.require_consent(run, &[result])),
+        let mut runs = self.in_flight.open_runs().into_iter().chain(self.runs.task_runs(|_| true));
+        let checked = if is_empty {
+            Ok(())
+        } else {
+            runs.try_for_each(|run| self.runs.check_continuation(run, &[result]))
         };
-        let Err(error) = consent else { return self.link.send(response, None) };
+        let Err(error) = checked else { return self.connection.send(response, None) };
         let problem = format!("the client's answer was withheld: {error}");
-        crate::tell(&problem);
-        let error = Message::own(Fault::Internal.response(response.id().as_ref(), &problem));
-        error.iter().for_each(|error| self.link.send(error, None));
+        crate::log(&problem);
+        if let Some(error) =
+            Message::internal(ErrorCode::Internal.response(response.id().as_ref(), &problem))
+        {
+            self.connection.send(&error, None);
+        }
     }
 
-    /// Refuses a `tasks/update` unless its task is one of this proxy's runs, and the gate consents.
-    pub(super) fn require_consent_to_update(&self, update: &Message) -> Result<(), Error> {
+    /// Refuses a `tasks/update` unless its task was started through this proxy, and the gate lets
+    /// that run continue.
+    pub(super) fn check_task_update(&self, update: &Message) -> Result<(), Error> {
         let params = update.params();
-        let run = self.runs.of_tasks(|id| params.get("taskId").is(id)).pop().ok_or_else(|| {
+        let run = self.runs.task_runs(|id| params.get("taskId").is(id)).pop().ok_or_else(|| {
             Code::NotFound.because("no call that is running through this proxy has that task")
         })?;
-        self.runs.require_consent(run, &responses_in(params))
+        self.runs.check_continuation(run, &responses_in(params))
     }
 }

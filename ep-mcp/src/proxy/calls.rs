@@ -1,30 +1,33 @@
-//! A tool call's way through the gate. Only a [`Permit`] gets it to the server.
+//! Takes a tool call through the gate. It is forwarded to the server only with a [`Permit`].
 
 use std::sync::Arc;
 use std::thread::Scope;
 
 use ep_client::internal::consume_if_approved;
 use ep_client::{Action, Code, Error, Permit, RequestView, Status};
+use ep_core::base::json::Object;
 use ep_core::{Json, object};
 
 use super::Proxy;
-use super::exchanges::Purpose;
+use super::in_flight::Purpose;
 use crate::downstream::ToolCall;
-use crate::message::{Fault, notification};
-use crate::waiting::Waited;
+use crate::message::{ErrorCode, notification};
+use crate::signoff::WaitResult;
 
-/// What the gate says of a call, for now.
+/// The gate's current decision on a call that it has not refused.
 enum Admission {
     Granted(Box<Permit>),
-    /// People must sign the call.
-    Held(Box<RequestView>),
-    /// People must accept the tool's new definition first.
-    Changed(Box<RequestView>),
+    /// The call needs signatures.
+    NeedsSignature(Box<RequestView>),
+    /// The tool's definition has changed, and this request to accept the change needs a signature
+    /// first.
+    ToolChanged(Box<RequestView>),
 }
 
 impl Proxy {
-    /// A held call goes to a thread of its own, and so holds up no other.
-    pub(super) fn take_call<'a>(&'a self, call: ToolCall, threads: &'a Scope<'a, '_>) {
+    /// Forwards or refuses a call. One that must wait for a signature gets a thread of its own, so
+    /// that it delays no other call.
+    pub(super) fn handle_call<'a>(&'a self, call: ToolCall, threads: &'a Scope<'a, '_>) {
         let action = self.catalogue.server().action(call.name());
         let action =
             action.and_then(|name| Action::from_json(name.as_str(), call.arguments().into()));
@@ -33,68 +36,80 @@ impl Proxy {
             Err(error) => return refuse(call, &error.into()),
         };
         let is_unchanged = || {
-            let loaded = self.catalogue.load(&self.exchanges, &*self.link, &call.message);
-            matches!(loaded.and_then(|()| self.catalogue.change_of(call.name())), Ok(None))
+            let loaded = self.catalogue.load(&self.in_flight, &*self.connection, &call.message);
+            matches!(loaded.and_then(|()| self.catalogue.unaccepted_change(call.name())), Ok(None))
         };
-        match self.runs.continued_by(&call, &action, is_unchanged) {
+        match self.runs.take_continued_run(&call, &action, is_unchanged) {
             Ok(Some(permit)) => return self.forward(call, permit),
             Ok(None) => {}
-            Err(error) => return refuse_answer(call, &error),
+            Err(error) => return refuse_continuation(call, &error),
         }
         match self.admit(&call, &action) {
             Ok(Admission::Granted(permit)) => self.start(call, *permit),
-            Ok(held) => drop(threads.spawn(move || self.hold(call, &action, held))),
+            Ok(waiting) => {
+                threads.spawn(move || self.wait_and_forward(call, &action, waiting));
+            }
             Err(error) => refuse(call, &error),
         }
     }
 
+    /// Checks that the tool's definition is accepted, and then asks the gate for a permit.
     fn admit(&self, call: &ToolCall, action: &Action) -> Result<Admission, Error> {
-        self.catalogue.load(&self.exchanges, &*self.link, &call.message)?;
-        if let Some(definition) = self.catalogue.change_of(call.name())? {
+        self.catalogue.load(&self.in_flight, &*self.connection, &call.message)?;
+        if let Some(definition) = self.catalogue.unaccepted_change(call.name())? {
             let proposal = self.catalogue.propose(action.name().clone(), definition)?;
-            // Reading it again has the pages served.
-            return Ok(Admission::Changed(self.ep.get(&proposal.id)?.into()));
+            // Reading a pending request makes an embedded gate start serving its approval page.
+            return Ok(Admission::ToolChanged(self.ep.get(&proposal.id)?.into()));
         }
-        if self.catalogue.take_news() && !call.message.is_stateless() {
+        if self.catalogue.take_client_list_stale() && !call.message.is_stateless() {
             self.downstream.send(&notification("notifications/tools/list_changed", object! {}));
         }
         if call.is_cancelled() {
             return Err(Code::Cancelled.because("the client cancelled the call").into());
         }
-        let mut asked = self.ep.call().permit(action);
-        // A client that starts afresh will not answer the server's question from before.
-        if matches!(&asked, Err(Error::Denied { refusal, .. }) if refusal.code == Code::InProgress)
-            && self.runs.abandon_question(action)
+        let mut decision = self.ep.call().permit(action);
+        // The action may be in progress only because an earlier run of it is waiting for the
+        // client's input. A client that starts the call again will never send that input, so end
+        // that run and ask again.
+        if matches!(&decision, Err(Error::Denied { refusal, .. }) if refusal.code == Code::InProgress)
+            && self.runs.abandon_run_awaiting_input(action)
         {
-            asked = self.ep.call().permit(action);
+            decision = self.ep.call().permit(action);
         }
-        admission(asked)
+        to_admission(decision)
     }
 
-    fn hold(&self, call: ToolCall, action: &Action, mut admission: Admission) {
+    /// Waits for signatures, and then forwards the call, refuses it, or answers that it is pending.
+    /// It may wait twice: for a changed definition to be accepted, and for the call itself.
+    fn wait_and_forward(&self, call: ToolCall, action: &Action, mut admission: Admission) {
         loop {
-            let (request, is_a_change) = match admission {
+            let (request, is_tool_change) = match admission {
                 Admission::Granted(permit) => return self.start(call, *permit),
-                Admission::Held(request) => (request, false),
-                Admission::Changed(request) => (request, true),
+                Admission::NeedsSignature(request) => (request, false),
+                Admission::ToolChanged(request) => (request, true),
             };
-            let unsigned = request.clone();
-            let waited = call.wait_for_people(&self.ep, *request, self.longest_wait, false);
-            let next = match waited.and_then(|waited| self.reload_after(waited, &call)) {
-                Ok(Waited::ForRetry(result)) => return call.answer(result),
-                Ok(Waited::Until(request)) if request.status == Status::Pending => {
-                    return pending(call, &request, is_a_change);
+            let as_pending = request.clone();
+            let waited = call.wait_for_signoff(&self.ep, *request, self.longest_wait, false);
+            let next = match waited.and_then(|waited| self.reload_tools_if_decided(waited, &call)) {
+                Ok(WaitResult::InputRequired(result)) => return call.answer(result),
+                Ok(WaitResult::Request(request)) if request.status == Status::Pending => {
+                    return answer_pending(call, &request, is_tool_change);
                 }
-                Ok(Waited::Until(_)) if call.is_cancelled() || self.downstream.has_left() => return,
-                Ok(Waited::Until(_)) if call.is_overdue(self.longest_wait) => {
-                    return pending(call, &unsigned, is_a_change);
+                Ok(WaitResult::Request(_))
+                    if call.is_cancelled() || self.downstream.has_disconnected() =>
+                {
+                    return;
                 }
-                Ok(Waited::Until(request))
-                    if is_a_change && request.status == Status::Succeeded =>
+                // The client may have given up, so leave the decision for its next call.
+                Ok(WaitResult::Request(_)) if call.is_overdue(self.longest_wait) => {
+                    return answer_pending(call, &as_pending, is_tool_change);
+                }
+                Ok(WaitResult::Request(request))
+                    if is_tool_change && request.status == Status::Succeeded =>
                 {
                     self.admit(&call, action)
                 }
-                Ok(Waited::Until(request)) => self.resume(&call, *request, action),
+                Ok(WaitResult::Request(request)) => self.resume(&call, *request, action),
                 Err(error) => Err(error),
             };
             admission = match next {
@@ -104,90 +119,105 @@ impl Proxy {
         }
     }
 
-    /// The tool may have changed while people read the call, and listing it again takes time.
-    fn reload_after(&self, waited: Waited, call: &ToolCall) -> Result<Waited, Error> {
-        if matches!(&waited, Waited::Until(request) if request.status != Status::Pending) {
-            self.catalogue.load(&self.exchanges, &*self.link, &call.message)?;
+    /// Brings the tool list up to date once a request is decided, since the tool may have changed
+    /// during the wait. This can be slow, so it comes before the check that the call is overdue.
+    fn reload_tools_if_decided(
+        &self,
+        waited: WaitResult,
+        call: &ToolCall,
+    ) -> Result<WaitResult, Error> {
+        if matches!(&waited, WaitResult::Request(request) if request.status != Status::Pending) {
+            self.catalogue.load(&self.in_flight, &*self.connection, &call.message)?;
         }
         Ok(waited)
     }
 
+    /// Consumes a decided request, unless the tool's definition changed during the wait.
     fn resume(
         &self,
         call: &ToolCall,
         request: RequestView,
         action: &Action,
     ) -> Result<Admission, Error> {
-        if request.status == Status::Approved && self.catalogue.change_of(call.name())?.is_some() {
+        if request.status == Status::Approved
+            && self.catalogue.unaccepted_change(call.name())?.is_some()
+        {
             return self.admit(call, action);
         }
-        admission(consume_if_approved(&self.ep, request, action))
+        to_admission(consume_if_approved(&self.ep, request, action))
     }
 
-    /// A new run takes no state from an earlier one, since nobody has signed that.
+    /// Starts a new run. Any `inputResponses` and `requestState` are removed first: they belong to
+    /// an earlier run, and the gate has not checked them.
     fn start(&self, mut call: ToolCall, permit: Permit) {
-        const STATE: [&str; 2] = ["inputResponses", "requestState"];
-        if STATE.iter().any(|name| call.message.params().member(name).is_some()) {
-            call.message = call.message.without_params(&STATE);
+        const RUN_STATE: [&str; 2] = ["inputResponses", "requestState"];
+        if RUN_STATE.iter().any(|name| call.message.params().member(name).is_some()) {
+            call.message = call.message.without_params(&RUN_STATE);
         }
         self.forward(call, permit);
     }
 
     fn forward(&self, call: ToolCall, permit: Permit) {
-        let (schema, message) = (self.catalogue.schema_of(call.name()), call.message.clone());
+        let schema = self.catalogue.schema_of(call.name());
+        let message = call.message.clone();
         let id = call.id.clone();
-        if self.exchanges.expect(id, Purpose::Call(Arc::clone(&self.runs), call, permit.into())) {
-            self.link.send(&message, schema.as_deref());
+        let purpose = Purpose::Call { runs: Arc::clone(&self.runs), call, permit: permit.into() };
+        if self.in_flight.register(id, purpose) {
+            self.connection.send(&message, schema.as_deref());
         }
     }
 }
 
-fn admission(asked: Result<Permit, Error>) -> Result<Admission, Error> {
-    match asked {
+fn to_admission(decision: Result<Permit, Error>) -> Result<Admission, Error> {
+    match decision {
         Ok(permit) => Ok(Admission::Granted(permit.into())),
-        Err(Error::Pending(request)) => Ok(Admission::Held(request)),
+        Err(Error::Pending(request)) => Ok(Admission::NeedsSignature(request)),
         Err(error) => Err(error),
     }
 }
 
-fn pending(call: ToolCall, request: &RequestView, is_a_change: bool) {
-    let why = match is_a_change {
-        true => {
-            "This tool has changed since it was first seen, and a person must accept that first. "
-        }
-        false => "",
+fn answer_pending(call: ToolCall, request: &RequestView, is_tool_change: bool) {
+    let why = if is_tool_change {
+        "This tool has changed since it was first seen, and a person must accept that \
+         first. "
+    } else {
+        ""
     };
-    let facts =
+    let details =
         object! { "code": "pending", "request_id": &request.id, "url": request.url.as_ref() };
-    withhold(call, format!("PENDING, and NOT executed. {why}{request}"), facts);
+    answer_with_error(call, format!("PENDING, and NOT executed. {why}{request}"), details);
 }
 
 fn refuse(call: ToolCall, error: &Error) {
-    let lead =
+    let prefix =
         if matches!(error, Error::AlreadyDone { .. }) { "Not run again" } else { "NOT executed" };
-    withhold(call, format!("{lead}: {error}"), facts_of(error));
+    answer_with_error(call, format!("{prefix}: {error}"), error_details(error));
 }
 
-/// The run has begun, so nobody can say that it had no effect.
-fn refuse_answer(call: ToolCall, error: &Error) {
+/// Refuses to continue a run. The text does not say "NOT executed", because the run has begun and
+/// may have had an effect.
+fn refuse_continuation(call: ToolCall, error: &Error) {
     let text = format!("NOT continued, and the server did not get this answer: {error}");
-    withhold(call, text, facts_of(error));
+    answer_with_error(call, text, error_details(error));
 }
 
-fn facts_of(error: &Error) -> ep_core::base::json::Object {
+fn error_details(error: &Error) -> Object {
     object! { "code": error.code() }.with_some("request_id", error.request_id())
 }
 
-/// The facts are not structured content, which a client would check against the tool's own schema.
-fn withhold(call: ToolCall, text: String, facts: ep_core::base::json::Object) {
+/// Answers a call that is not forwarded with an error result.
+///
+/// The details go in `_meta`. As structured content, a client would validate them against the
+/// tool's own output schema.
+fn answer_with_error(call: ToolCall, text: String, details: Object) {
     let text = ep_core::base::visible::Escaped(&text).to_string();
     // A client that asked for a task can read only a task, or an error.
     if call.message.params().member("task").is_some() {
-        let refusal = Fault::Internal.response(Some(&call.id), &text);
+        let refusal = ErrorCode::Internal.response(Some(&call.id), &text);
         return call.answer_with(&refusal);
     }
     let content = Json::from_iter([object! { "text": text, "type": "text" }]);
     call.answer(
-        object! { "_meta": object! { "ep/gate": facts }, "content": content, "isError": true },
+        object! { "_meta": object! { "ep/gate": details }, "content": content, "isError": true },
     );
 }

@@ -1,4 +1,4 @@
-//! What the server says of its tools, against what the gate remembers.
+//! Tracks the server's tool definitions, and compares them with those that the gate has pinned.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -12,46 +12,55 @@ use ep_core::{ActionName, Json, object};
 use parking_lot::Mutex;
 
 use super::ServerName;
-use super::exchanges::Exchanges;
-use super::link::Link;
-use super::listing::{definition_of, is_a_stand_in, list};
+use super::connection::Connection;
+use super::in_flight::InFlight;
+use super::tool_list::{definition_of, is_placeholder, list};
+use crate::log;
 use crate::message::Message;
-use crate::tell;
 
-const LISTED_WITHIN: Duration = Duration::from_secs(20);
-/// So that a call to the gate stays within its limit on a body.
-const SEEN_AT_ONCE: usize = 12;
+/// The time limit for reading the whole tool list.
+const LIST_TIMEOUT: Duration = Duration::from_secs(20);
+/// The most definitions in one request to the gate, which keeps it within the gate's body size
+/// limit.
+const BATCH_SIZE: usize = 12;
 
+/// The tools that the server has listed during this session.
 pub(super) struct Catalogue {
     server: ServerName,
     ep: Client,
-    tools: Mutex<HashMap<String, Tool>>,
-    /// Whether the whole list has been read since it last changed.
-    is_whole: AtomicBool,
+    tools: Mutex<HashMap<String, KnownTool>>,
+    /// Whether the whole list has been read, or is being read, since it last changed.
+    is_current: AtomicBool,
+    /// Held while the list is read, so that other calls wait for the result.
     loading: Mutex<()>,
-    /// People have accepted a definition that the client was not given.
-    has_news: AtomicBool,
+    /// Set when a changed definition has been accepted, since the client still has the old one.
+    client_list_is_stale: AtomicBool,
 }
 
+/// What this process knows about one tool.
 #[derive(Default)]
-struct Tool {
+struct KnownTool {
+    /// The `inputSchema` that the server listed last.
     schema: Option<Arc<Json>>,
-    /// The definitions that hold its calls, or have yet to be checked. Changing back removes none.
+    /// Definitions that are not checked yet, or that block the tool's calls until they are
+    /// accepted. One stays here even if the server goes back to an accepted definition.
     unaccepted: Vec<Json>,
+    /// Definitions that the gate has accepted.
     accepted: Vec<Json>,
-    /// The last change that the log was told of.
-    reported: Option<&'static str>,
+    /// The last change message that was logged for this tool, so that it is not repeated.
+    logged_change: Option<&'static str>,
 }
 
 /// How a listed definition compares with those that the gate has accepted.
 #[derive(Clone)]
 pub(super) enum Comparison {
     Accepted,
-    /// Only its wording differs from this pinned definition, so its calls go on.
+    /// Only the wording differs, so calls continue. The value is the pinned definition.
     Reworded(Json),
-    /// Its calls are held. The pinned definition is absent if a client cannot be given it.
+    /// More than the wording differs, so calls wait until a person accepts the change. The value is
+    /// the pinned definition, or `None` if there is none that a client could use.
     Changed(Option<Json>),
-    /// Its name makes no action, so it has no pin and cannot be called.
+    /// The tool's name is not valid in an action name, so it is not pinned and cannot be called.
     Unnamed,
 }
 
@@ -61,9 +70,9 @@ impl Catalogue {
             server,
             ep,
             tools: Mutex::default(),
-            is_whole: AtomicBool::new(false),
+            is_current: AtomicBool::new(false),
             loading: Mutex::default(),
-            has_news: AtomicBool::new(false),
+            client_list_is_stale: AtomicBool::new(false),
         }
     }
 
@@ -71,25 +80,27 @@ impl Catalogue {
         &self.server
     }
 
-    pub(super) fn outdate(&self) {
-        self.is_whole.store(false, Ordering::SeqCst);
+    /// Marks the list as out of date, so that the next call reads it again.
+    pub(super) fn invalidate(&self) {
+        self.is_current.store(false, Ordering::SeqCst);
     }
 
     pub(super) fn is_loaded(&self) -> bool {
-        self.is_whole.load(Ordering::SeqCst) && !self.loading.is_locked()
+        self.is_current.load(Ordering::SeqCst) && !self.loading.is_locked()
     }
 
-    pub(super) fn is_local(&self) -> bool {
+    /// Whether the gate is embedded, so that calling it does not use the network.
+    pub(super) fn has_embedded_gate(&self) -> bool {
         self.ep.home().is_some()
     }
 
-    /// Whether the client should list the tools again. It says so once.
-    pub(super) fn take_news(&self) -> bool {
-        self.has_news.swap(false, Ordering::SeqCst)
+    /// Returns whether the client should list the tools again, and clears that flag.
+    pub(super) fn take_client_list_stale(&self) -> bool {
+        self.client_list_is_stale.swap(false, Ordering::SeqCst)
     }
 
-    /// [`Catalogue::check`], which also logs each tool's change once.
-    pub(super) fn note(&self, listed: &[Json]) -> Result<Vec<Comparison>, Error> {
+    /// Like [`Catalogue::check`], and also logs each tool's change once.
+    pub(super) fn check_and_log(&self, listed: &[Json]) -> Result<Vec<Comparison>, Error> {
         const REWORDED: &str = "has changed its wording, and the client is given the pinned one. \
             To accept the new one, run this command with --review";
         const HELD: &str =
@@ -101,40 +112,46 @@ impl Catalogue {
                 Comparison::Changed(_) => (name_of(tool), HELD),
                 Comparison::Accepted | Comparison::Unnamed => continue,
             };
-            let before = self.tools.lock().get_mut(name).and_then(|it| it.reported.replace(change));
-            if before != Some(change) {
-                tell(format_args!("{}.{name} {change}", self.server));
+            let previous =
+                self.tools.lock().get_mut(name).and_then(|it| it.logged_change.replace(change));
+            if previous != Some(change) {
+                log(format_args!("{}.{name} {change}", self.server));
             }
         }
         Ok(comparisons)
     }
 
-    /// A client may call from a list that it kept, so the proxy reads the list for itself.
+    /// Reads and checks the server's tool list, unless it is up to date.
+    ///
+    /// The proxy cannot rely on seeing the client's `tools/list`, because a client may use a cached
+    /// list. If `call` is stateless, its protocol metadata is copied into the request.
     pub(super) fn load(
         &self,
-        exchanges: &Exchanges,
-        link: &dyn Link,
+        in_flight: &InFlight,
+        connection: &dyn Connection,
         call: &Message,
     ) -> Result<(), Error> {
-        let _turn = self.loading.lock();
-        if self.is_whole.swap(true, Ordering::SeqCst) {
+        let _loading = self.loading.lock();
+        if self.is_current.swap(true, Ordering::SeqCst) {
             return Ok(());
         }
-        let reserved = ["protocolVersion", "clientCapabilities", "clientInfo"]
-            .into_iter()
-            .filter_map(|name| {
-                Some(call.meta(name))
-                    .filter(|value| !value.is_null())
-                    .map(|value| (format!("io.modelcontextprotocol/{name}"), value.clone()))
-            });
-        let params =
-            object! {}.with_some("_meta", call.is_stateless().then(|| Object::from_iter(reserved)));
-        let tools = list(exchanges, link, &params, Instant::now() + LISTED_WITHIN);
-        tools.and_then(|tools| self.note(&tools)).map(drop).inspect_err(|_| self.outdate())
+        let mut params = object! {};
+        if call.is_stateless() {
+            let meta = ["protocolVersion", "clientCapabilities", "clientInfo"]
+                .into_iter()
+                .filter(|name| !call.meta(name).is_null())
+                .map(|name| (format!("io.modelcontextprotocol/{name}"), call.meta(name).clone()));
+            params = params.with("_meta", Object::from_iter(meta));
+        }
+        let tools = list(in_flight, connection, &params, Instant::now() + LIST_TIMEOUT);
+        tools
+            .and_then(|tools| self.check_and_log(&tools))
+            .map(drop)
+            .inspect_err(|_| self.invalidate())
     }
 
-    /// A definition of `tool` that holds its calls until people accept it.
-    pub(super) fn change_of(&self, tool: &str) -> Result<Option<Json>, Error> {
+    /// Returns a changed definition of `tool` that a person must accept before the tool is called.
+    pub(super) fn unaccepted_change(&self, tool: &str) -> Result<Option<Json>, Error> {
         let unaccepted = self.tools.lock().get(tool).map(|known| known.unaccepted.clone());
         for definition in unaccepted.into_iter().flatten() {
             if let [Comparison::Changed(_)] = self.compare(&[(tool, definition.clone())])?[..] {
@@ -144,7 +161,7 @@ impl Catalogue {
         Ok(None)
     }
 
-    /// Opens, or finds again, the request that accepts `definition`.
+    /// Opens a request to accept `definition`, or returns the one that is already open.
     pub(super) fn propose(
         &self,
         action: ActionName,
@@ -157,7 +174,8 @@ impl Catalogue {
         self.tools.lock().get(tool)?.schema.clone()
     }
 
-    /// Takes in `listed` tools, and gives one comparison for each. The gate pins those that are new to it.
+    /// Records the `listed` tools, and returns one comparison for each, in order. The gate pins any
+    /// tool that it has not seen before.
     pub(super) fn check(&self, listed: &[Json]) -> Result<Vec<Comparison>, Error> {
         let definitions = Vec::from_iter(listed.iter().map(|it| (name_of(it), definition_of(it))));
         let mut tools = self.tools.lock();
@@ -172,50 +190,56 @@ impl Catalogue {
         self.compare(&definitions)
     }
 
-    /// Asks the gate about each definition that this process does not know to be accepted.
+    /// Compares each tool name and definition with its pin. Only those that are not already known
+    /// to be accepted are sent to the gate.
     fn compare(&self, definitions: &[(&str, Json)]) -> Result<Vec<Comparison>, Error> {
-        let (mut found, mut batch) = (BTreeMap::new(), BTreeMap::new());
-        for (place, (name, definition)) in definitions.iter().enumerate() {
-            let is_accepted = |known: &Tool| known.accepted.contains(definition);
+        let mut found = BTreeMap::new();
+        let mut batch = BTreeMap::new();
+        for (index, (name, definition)) in definitions.iter().enumerate() {
+            let is_accepted = |known: &KnownTool| known.accepted.contains(definition);
             let Ok(action) = self.server.action(name) else { continue };
             if self.tools.lock().get(*name).is_some_and(is_accepted) {
-                found.insert(place, Comparison::Accepted);
+                found.insert(index, Comparison::Accepted);
                 continue;
             }
-            // A server can list one name twice.
-            if batch.len() == SEEN_AT_ONCE || batch.contains_key(&action) {
-                found.extend(self.ask_the_gate(std::mem::take(&mut batch))?);
+            // A batch is keyed by action, so a name that the server lists twice starts a new batch.
+            if batch.len() == BATCH_SIZE || batch.contains_key(&action) {
+                found.extend(self.compare_batch(std::mem::take(&mut batch))?);
             }
-            batch.insert(action, Listed { place, name, definition });
+            batch.insert(action, ListedTool { index, name, definition });
         }
         if !batch.is_empty() {
-            found.extend(self.ask_the_gate(batch)?);
+            found.extend(self.compare_batch(batch)?);
         }
-        let in_order = |place| found.remove(&place).unwrap_or(Comparison::Unnamed);
+        let in_order = |index| found.remove(&index).unwrap_or(Comparison::Unnamed);
         Ok((0..definitions.len()).map(in_order).collect())
     }
 
-    fn ask_the_gate(
+    /// Sends one batch to the gate. Returns each comparison with its tool's index in the list.
+    fn compare_batch(
         &self,
-        batch: BTreeMap<ActionName, Listed<'_>>,
+        batch: BTreeMap<ActionName, ListedTool<'_>>,
     ) -> Result<Vec<(usize, Comparison)>, Error> {
         let tools = batch.iter().map(|(action, it)| (action.clone(), Exact(it.definition.clone())));
         let mut reply = self.ep.send(SeeTools::new(tools.collect()))?;
-        let compare = |(action, listed): (ActionName, Listed<'_>)| {
+        let compare = |(action, listed): (ActionName, ListedTool<'_>)| {
             let pinned = reply.pinned.remove(&action).map(|Exact(pinned)| pinned);
-            let is_reworded = reply.reworded.contains(&action) && !is_a_stand_in(listed.definition);
-            let comparison = match pinned.filter(|pinned| !is_a_stand_in(pinned)) {
+            let is_reworded =
+                reply.reworded.contains(&action) && !is_placeholder(listed.definition);
+            let comparison = match pinned.filter(|pinned| !is_placeholder(pinned)) {
                 _ if !reply.changed.contains(&action) => Comparison::Accepted,
                 Some(pinned) if is_reworded => Comparison::Reworded(pinned),
                 pinned => Comparison::Changed(pinned),
             };
             self.remember(&listed, &comparison);
-            (listed.place, comparison)
+            (listed.index, comparison)
         };
         Ok(batch.into_iter().map(compare).collect())
     }
 
-    fn remember(&self, Listed { name, definition, .. }: &Listed<'_>, comparison: &Comparison) {
+    /// Caches the gate's answer about one definition.
+    fn remember(&self, listed: &ListedTool<'_>, comparison: &Comparison) {
+        let ListedTool { name, definition, .. } = listed;
         let mut tools = self.tools.lock();
         let Some(known) = tools.get_mut(*name) else { return };
         if !matches!(comparison, Comparison::Changed(_)) {
@@ -223,14 +247,15 @@ impl Catalogue {
         }
         if matches!(comparison, Comparison::Accepted) {
             known.accepted.push((*definition).clone());
-            self.has_news.fetch_or(known.reported.take().is_some(), Ordering::SeqCst);
+            self.client_list_is_stale
+                .fetch_or(known.logged_change.take().is_some(), Ordering::SeqCst);
         }
     }
 }
 
-/// A definition on its way to the gate, with its place in the list.
-struct Listed<'a> {
-    place: usize,
+/// A definition to send to the gate, with its index in the server's list.
+struct ListedTool<'a> {
+    index: usize,
     name: &'a str,
     definition: &'a Json,
 }

@@ -1,4 +1,4 @@
-//! Listing a server's tools for a person to review: as a first policy, or as changes to accept.
+//! Lists a server's tools without proxying it, to draft a policy or to review changed tools.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, mpsc};
@@ -11,33 +11,34 @@ use ep_core::{ActionName, Json, RequestId, object};
 use ep_display::draft;
 
 use super::catalogue::{Catalogue, Comparison, name_of};
-use super::exchanges::Exchanges;
-use super::link::Link;
-use super::{ServerName, Target, listing};
+use super::connection::Connection;
+use super::in_flight::InFlight;
+use super::{ServerName, Target, tool_list};
 use crate::message::{Message, notification};
 
-/// A launcher may first have to download the server.
-const ANSWERS_WITHIN: Duration = Duration::from_mins(2);
+/// The time limit for listing the tools. It is long because a launcher such as `npx` may first have
+/// to download the server.
+const LIST_TIMEOUT: Duration = Duration::from_mins(2);
 
-/// Lists the tools of `target`, and gives a policy for them as commented TOML. The gate keeps their
-/// definitions, so that what is reviewed is what later runs.
+/// Lists the tools of `target`, and returns a policy for them as commented TOML. The gate pins
+/// their definitions, so that a change after the review is noticed.
 pub fn draft(ep: Client, name: ServerName, target: Target) -> Result<String, Error> {
-    let (tools, catalogue) =
-        (list_within(target, ANSWERS_WITHIN)?, Catalogue::new(name.clone(), ep));
+    let tools = connect_and_list(target, LIST_TIMEOUT)?;
+    let catalogue = Catalogue::new(name.clone(), ep);
     if tools.is_empty() {
         return Err(InputError::new("the server lists no tools").into());
     }
 
     let mut rules = BTreeMap::new();
     for (tool, comparison) in tools.iter().zip(catalogue.check(&tools)?) {
-        let called = name_of(tool);
-        let doubt = match comparison {
-            _ if rules.contains_key(called) => Some("The server lists it twice"),
+        let tool_name = name_of(tool);
+        let warning = match comparison {
+            _ if rules.contains_key(tool_name) => Some("The server lists it twice"),
             Comparison::Changed(_) => Some("It has changed since it was first seen"),
-            _ if listing::is_a_stand_in(tool) => Some("Its definition cannot be read"),
+            _ if tool_list::is_placeholder(tool) => Some("Its definition cannot be read"),
             _ => None,
         };
-        rules.insert(called, rule(&name, tool, doubt));
+        rules.insert(tool_name, rule(&name, tool, warning));
     }
     Ok(format!(
         "# A draft for `ep proxy --name {name}`.\n{}{}",
@@ -52,59 +53,82 @@ pub fn propose_changes(
     name: ServerName,
     target: Target,
 ) -> Result<Vec<(ActionName, RequestId)>, Error> {
-    let (tools, catalogue) = (list_within(target, ANSWERS_WITHIN)?, Catalogue::new(name, ep));
+    let tools = connect_and_list(target, LIST_TIMEOUT)?;
+    let catalogue = Catalogue::new(name, ep);
     let mut opened = Vec::new();
     for (tool, comparison) in tools.iter().zip(catalogue.check(&tools)?) {
         if matches!(comparison, Comparison::Reworded(_) | Comparison::Changed(_)) {
             let action = catalogue.server().action(name_of(tool))?;
-            let request = catalogue.propose(action.clone(), listing::definition_of(tool))?;
+            let request = catalogue.propose(action.clone(), tool_list::definition_of(tool))?;
             opened.push((action, request.id));
         }
     }
     Ok(opened)
 }
 
-/// Greets `target`, lists its tools and leaves, within ten seconds. Nothing else is sent, and no gate is opened.
+/// Connects to `target`, lists its tools and disconnects, with a time limit of ten seconds. It
+/// calls no tool, and does not use a gate.
 pub fn list_tools(target: Target) -> Result<Vec<Json>, Error> {
-    list_within(target, Duration::from_secs(10))
+    connect_and_list(target, Duration::from_secs(10))
 }
 
-fn list_within(target: Target, patience: Duration) -> Result<Vec<Json>, Error> {
-    let exchanges = Exchanges::new(None, mpsc::channel().0);
-    let link = target.open(Arc::clone(&exchanges))?;
-    exchanges.replies_on.get_or_init(|| Arc::downgrade(&link));
-    let tools = list(&exchanges, &*link, Instant::now() + patience);
-    link.close();
+fn connect_and_list(target: Target, timeout: Duration) -> Result<Vec<Json>, Error> {
+    let in_flight = InFlight::new(None, None, mpsc::channel().0);
+    let connection = target.open(Arc::clone(&in_flight))?;
+    in_flight.reply_connection.get_or_init(|| Arc::downgrade(&connection));
+    let tools = initialize_and_list(&in_flight, &*connection, Instant::now() + timeout);
+    connection.close();
     tools
 }
 
-/// A server that refuses `initialize` is asked as revision 2026-07-28 would.
-fn list(exchanges: &Exchanges, link: &dyn Link, deadline: Instant) -> Result<Vec<Json>, Error> {
-    let us = object! { "name": "ep", "version": env!("CARGO_PKG_VERSION") };
-    let hello = object! { "capabilities": object! {}, "clientInfo": us.clone(), "protocolVersion": "2025-11-25" };
-    let meta = exchanges.ask(link, "initialize", &hello, deadline).is_err().then(|| {
-        object! {
+/// Initialises a session and lists the tools. If `initialize` fails, the tools are requested in the
+/// stateless form of MCP 2026-07-28.
+fn initialize_and_list(
+    in_flight: &InFlight,
+    connection: &dyn Connection,
+    deadline: Instant,
+) -> Result<Vec<Json>, Error> {
+    let client_info = object! { "name": "ep", "version": env!("CARGO_PKG_VERSION") };
+    let initialize = object! {
+        "capabilities": object! {},
+        "clientInfo": client_info.clone(),
+        "protocolVersion": "2025-11-25",
+    };
+    let mut params = object! {};
+    if in_flight.request(connection, "initialize", &initialize, deadline).is_err() {
+        let meta = object! {
             "io.modelcontextprotocol/clientCapabilities": object! {},
-            "io.modelcontextprotocol/clientInfo": us,
+            "io.modelcontextprotocol/clientInfo": client_info,
             "io.modelcontextprotocol/protocolVersion": "2026-07-28",
-        }
-    });
-    if let Some(ready) = Message::own(notification("notifications/initialized", object! {}))
-        .filter(|_| meta.is_none())
+        };
+        params = params.with("_meta", meta);
+    } else if let Some(ready) =
+        Message::internal(notification("notifications/initialized", object! {}))
     {
-        link.send(&ready, None);
+        connection.send(&ready, None);
     }
-    listing::list(exchanges, link, &object! {}.with_some("_meta", meta), deadline)
+    tool_list::list(in_flight, connection, &params, deadline)
 }
 
-/// The server's words stay within one comment, and a `*` in a name would reach other tools.
-fn rule(server: &ServerName, tool: &Json, doubt: Option<&str>) -> String {
-    let (called, description) = (name_of(tool), tool.get("description").as_str());
-    let Some(action) = server.action(called).ok().filter(|_| !called.contains('*')) else {
-        return format!("\n# No rule can name the tool {:.100}\n", Escaped(called).to_string());
+/// Drafts the rule for one tool. `warning` is a reason not to trust its definition.
+///
+/// Text from the server is escaped, so that it cannot break out of its TOML comment. A name with a
+/// `*` gets no rule, because the rule would match other tools too.
+fn rule(server: &ServerName, tool: &Json, warning: Option<&str>) -> String {
+    let tool_name = name_of(tool);
+    let description = tool.get("description").as_str();
+    let action = match server.action(tool_name) {
+        Ok(action) if !tool_name.contains('*') => action,
+        _ => {
+            return format!(
+                "\n# No rule can name the tool {:.100}\n",
+                Escaped(tool_name).to_string()
+            );
+        }
     };
     let description = Escaped(description.unwrap_or("nothing").trim()).to_string();
     let annotations = Annotations::of_tool(&serde_json::json!(tool));
-    let rule = draft::rule(&action, &classify(action.as_str(), &annotations), &annotations, doubt);
+    let rule =
+        draft::rule(&action, &classify(action.as_str(), &annotations), &annotations, warning);
     format!("\n# The server says: {description:.2000}\n{rule}")
 }

@@ -1,4 +1,4 @@
-//! What a server's answer says of a run: that it has ended, and how, or that it goes on.
+//! Works out a run's outcome from the server's results, and tracks the runs that continue.
 
 use ep_client::api::ContinueRun;
 use ep_client::{Action, Client, Code, Error, Exact, Json, Outcome, Permit, RequestId};
@@ -6,154 +6,178 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use crate::downstream::ToolCall;
-use crate::parked::Parked;
-use crate::tell;
+use crate::log;
+use crate::permit_store::PermitStore;
 
+/// The runs whose tool call has been answered, but which have not ended: the server has asked for
+/// input, or has started a task.
 pub(super) struct Runs {
     ep: Client,
-    parked: Parked<Awaited>,
+    permits: PermitStore<Awaited>,
 }
 
-/// A run that is going on, as the gate knows it.
+/// The request id and action by which the gate knows an open run.
 pub(super) struct Run {
     id: RequestId,
     action: Action,
 }
 
+/// What a continuing run is waiting for.
 #[derive(PartialEq)]
 enum Awaited {
-    /// The retry that answers an `input_required` with this state.
-    Answer(Option<String>),
+    /// The retry that answers an `input_required` result with this `requestState`.
+    Retry(Option<String>),
     /// The end of the task with this id.
     Task(String),
 }
 
-/// All that bears on a run, in the result of a call or of a question about a task.
+/// The members that decide a run's outcome, in the result of a tool call or of a `tasks/*` request.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Summary {
+struct ResultSummary {
     is_error: Option<bool>,
     result_type: Option<String>,
     request_state: Option<String>,
-    /// Where revision 2025-11-25 puts a new task.
+    /// A newly started task, in MCP 2025-11-25.
     task: Option<Box<RawValue>>,
     task_id: Option<String>,
     status: Option<serde_json::Value>,
-    /// Where the tasks extension puts a finished one's result.
+    /// The result of a finished task, in the tasks extension.
     result: Option<Box<RawValue>>,
+}
+
+/// A run that has ended, and whose outcome is still to be reported.
+pub(super) struct EndedRun {
+    pub(super) permit: Permit,
+    pub(super) outcome: Outcome,
 }
 
 impl Runs {
     pub(super) fn new(ep: &Client) -> Self {
-        Self { ep: ep.clone(), parked: Parked::new() }
+        Self { ep: ep.clone(), permits: PermitStore::new() }
     }
 
-    /// The run whose `input_required` this call answers. It must be the same action, with the same state.
-    /// A run that the gate stops ends as unknown. If the gate cannot decide, the run goes on waiting.
-    pub(super) fn continued_by(
+    /// Returns the permit of the run that `call` continues, or `None` if it is a new call.
+    ///
+    /// A call continues a run if it answers that run's `input_required` with the same action and
+    /// `requestState`, and the tool's definition `is_unchanged`. The gate then decides again. If it
+    /// refuses, the run ends as unknown. If it cannot decide, the run keeps waiting.
+    pub(super) fn take_continued_run(
         &self,
         call: &ToolCall,
         action: &Action,
         is_unchanged: impl FnOnce() -> bool,
     ) -> Result<Option<Permit>, Error> {
         let params = call.message.params();
-        let answer = match (params.member("requestState"), params.member("inputResponses")) {
+        let retry = match (params.member("requestState"), params.member("inputResponses")) {
             (None, None) => return Ok(None),
-            (None | Some(Json::Null), _) => Awaited::Answer(None),
-            (Some(Json::String(state)), _) => Awaited::Answer(Some(state.to_string())),
+            (None | Some(Json::Null), _) => Awaited::Retry(None),
+            (Some(Json::String(state)), _) => Awaited::Retry(Some(state.to_string())),
             (Some(_), _) => return Ok(None),
         };
         if !is_unchanged() {
             return Ok(None);
         }
         let permit =
-            self.parked.take(|awaited, permit| *awaited == answer && permit.action() == action);
+            self.permits.take(|awaited, permit| *awaited == retry && permit.action() == action);
         let Some(permit) = permit else { return Ok(None) };
-        match self.require_consent(Run::of(&permit), &responses_in(params)) {
+        match self.check_continuation(Run::of(&permit), &responses_in(params)) {
             Ok(()) => Ok(Some(permit)),
             Err(Error::Denied { refusal, .. }) if refusal.code != Code::PolicyUnreadable => {
                 Err(Error::Denied { refusal, request: Some(permit.request().id.clone()) })
             }
             Err(error) => {
-                self.parked.park(answer, permit);
+                self.permits.insert(retry, permit);
                 Err(error)
             }
         }
     }
 
-    /// Asks the gate whether `run` may be given the client's `responses` to the server's questions.
-    pub(super) fn require_consent(&self, run: Run, responses: &[&Json]) -> Result<(), Error> {
-        // Only an elicitation's result has an `action`, and its `content` is the form as it was filled in.
+    /// Asks the gate whether `run` may continue with the client's `responses` to the server's
+    /// questions.
+    pub(super) fn check_continuation(&self, run: Run, responses: &[&Json]) -> Result<(), Error> {
+        // Only the response to an elicitation has an `action`. Its `content` is the filled-in form.
         let elicited = responses.iter().filter(|response| response.member("action").is_some());
         let forms = elicited.map(|response| response.get("content")).filter(|form| !form.is_null());
         let answers = forms.cloned().map(Exact).collect();
         self.ep.send(ContinueRun::new(run.id, run.action).answers(answers)).map(drop)
     }
 
-    /// The runs that go on as tasks whose ids are `wanted`.
-    pub(super) fn of_tasks(&self, wanted: impl Fn(&str) -> bool) -> Vec<Run> {
-        self.parked.collect(|awaited, permit| {
-            matches!(awaited, Awaited::Task(id) if wanted(id)).then(|| Run::of(permit))
+    /// The runs that continue as tasks, selected by task id.
+    pub(super) fn task_runs(&self, matches: impl Fn(&str) -> bool) -> Vec<Run> {
+        self.permits.filter_map(|awaited, permit| match awaited {
+            Awaited::Task(id) if matches(id) => Some(Run::of(permit)),
+            _ => None,
         })
     }
 
-    /// Ends, as unknown, a run of `action` that waits for the client. Says whether there was one.
-    pub(super) fn abandon_question(&self, action: &Action) -> bool {
+    /// Ends, as unknown, a run of `action` that is waiting for the client's input. Returns whether
+    /// there was one.
+    pub(super) fn abandon_run_awaiting_input(&self, action: &Action) -> bool {
         let waits = |awaited: &Awaited, permit: &Permit| {
-            matches!(awaited, Awaited::Answer(_)) && permit.action() == action
+            matches!(awaited, Awaited::Retry(_)) && permit.action() == action
         };
-        self.parked.take(waits).is_some()
+        self.permits.take(waits).is_some()
     }
 
     pub(super) fn abandon_all(&self) {
-        self.parked.abandon_all();
+        self.permits.abandon_all();
     }
 
-    /// `result` is absent if the server answered with an error, which does not prove that nothing happened.
-    /// Gives the run and its outcome, if it has ended.
-    pub(super) fn hear_of_call(
+    /// Interprets the server's response to a tool call. Returns the run if it has ended, and
+    /// otherwise keeps its permit.
+    ///
+    /// `result` is `None` if the server sent a JSON-RPC error. The outcome is then `Failed` rather
+    /// than `NotExecuted`, because the tool may already have had an effect.
+    pub(super) fn on_call_response(
         &self,
         permit: Permit,
         result: Option<&RawValue>,
-    ) -> Option<(Permit, Outcome)> {
-        let Some(summary) = result.and_then(Summary::of) else {
-            return Some((
-                permit,
-                if result.is_some() { Outcome::Unknown } else { Outcome::Failed },
-            ));
+    ) -> Option<EndedRun> {
+        let Some(summary) = result.and_then(ResultSummary::of) else {
+            let outcome = if result.is_some() { Outcome::Unknown } else { Outcome::Failed };
+            return Some(EndedRun { permit, outcome });
         };
-        let begun =
-            summary.task.as_deref().and_then(Summary::of).filter(|task| task.task_id.is_some());
-        let task =
-            begun.as_ref().or((summary.result_type.as_deref() == Some("task")).then_some(&summary));
-        let awaited = match (task, summary.result_type.as_deref()) {
+        let result_type = summary.result_type.as_deref();
+        let nested = summary.task.as_deref().and_then(ResultSummary::of);
+        let task = match &nested {
+            Some(task) if task.task_id.is_some() => Some(task),
+            _ if result_type == Some("task") => Some(&summary),
+            _ => None,
+        };
+        let ended = |permit, outcome| Some(EndedRun { permit, outcome });
+        let awaited = match (task, result_type) {
             (Some(task), _) => match (task.outcome_of_task(), &task.task_id) {
                 (None, Some(id)) => Awaited::Task(id.clone()),
-                (outcome, _) => return Some((permit, outcome.unwrap_or(Outcome::Unknown))),
+                (outcome, _) => return ended(permit, outcome.unwrap_or(Outcome::Unknown)),
             },
-            (None, Some("input_required")) => Awaited::Answer(summary.request_state),
-            (None, None | Some("complete")) => return Some((permit, summary.outcome_of_call())),
-            (None, Some(_)) => return Some((permit, Outcome::Unknown)),
+            (None, Some("input_required")) => Awaited::Retry(summary.request_state),
+            (None, None | Some("complete")) => return ended(permit, summary.outcome_of_call()),
+            (None, Some(_)) => return ended(permit, Outcome::Unknown),
         };
-        self.parked.park(awaited, permit);
+        self.permits.insert(awaited, permit);
         None
     }
 
-    /// If `is_its_result`, this is what the call itself would have answered.
-    pub(super) fn hear_of_task(
+    /// Interprets the server's response to a `tasks/*` request, and reports the run's outcome if
+    /// the task has ended.
+    ///
+    /// `asks_for_result` is true for `tasks/result`, whose response has the form of a tool call's.
+    pub(super) fn on_task_response(
         &self,
         task: String,
-        is_its_result: bool,
+        asks_for_result: bool,
         result: Option<&RawValue>,
     ) {
-        let outcome = match (result.and_then(Summary::of), is_its_result) {
+        let outcome = match (result.and_then(ResultSummary::of), asks_for_result) {
             (Some(summary), true) => Some(summary.outcome_of_call()),
             (Some(summary), false) => summary.outcome_of_task(),
-            (None, _) => is_its_result.then_some(Outcome::Failed),
+            (None, true) => Some(Outcome::Failed),
+            (None, false) => None,
         };
         let awaited = Awaited::Task(task);
         if let Some(outcome) = outcome
-            && let Some(permit) = self.parked.take(|each, _| *each == awaited)
+            && let Some(permit) = self.permits.take(|each, _| *each == awaited)
         {
             report(permit, outcome);
         }
@@ -166,18 +190,17 @@ impl Run {
     }
 }
 
-impl Summary {
+impl ResultSummary {
     fn of(result: &RawValue) -> Option<Self> {
-        Some(result.get())
-            .filter(|text| text.starts_with('{'))
-            .and_then(|text| serde_json::from_str(text).ok())
+        let text = result.get();
+        if text.starts_with('{') { serde_json::from_str(text).ok() } else { None }
     }
 
     fn outcome_of_call(&self) -> Outcome {
         if self.is_error == Some(true) { Outcome::Failed } else { Outcome::Succeeded }
     }
 
-    /// Absent while it goes on.
+    /// `None` while the task is still running.
     fn outcome_of_task(&self) -> Option<Outcome> {
         let of_call =
             |result| Self::of(result).map_or(Outcome::Unknown, |read| read.outcome_of_call());
@@ -190,16 +213,17 @@ impl Summary {
     }
 }
 
-/// The client's responses among the `params` of a retry, or of a task's update.
+/// The `inputResponses` in the `params` of a retried call or of `tasks/update`.
 pub(super) fn responses_in(params: &Json) -> Vec<&Json> {
     params.get("inputResponses").members().map(|(_, response)| response).collect()
 }
 
-/// A report that fails must not take the tool's result from the client.
+/// Reports a run's outcome to the gate. A failure is only logged, so that the client still gets the
+/// tool's result.
 pub(super) fn report(permit: Permit, outcome: Outcome) {
     let id = permit.request().id.clone();
     if let Err(error) = permit.report(outcome, None) {
-        tell(format_args!(
+        log(format_args!(
             "the outcome of {id} was not recorded, and will count as unknown: {error}"
         ));
     }

@@ -1,4 +1,6 @@
-//! The gate, step by step, for an action that the model carries out itself.
+//! The tools by which a model gets approval for an action that it performs itself.
+//!
+//! The model requests approval, waits for it, consumes it, and then reports the outcome.
 
 use std::fmt::Write as _;
 
@@ -13,14 +15,14 @@ use ep_core::{ActionName, object};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Session, Tool};
+use super::{GateSession, GateTool};
 use crate::downstream::ToolCall;
-use crate::serving::Answer;
-use crate::serving::Effect::{Adds, Ends, Reads};
-use crate::waiting::Waited;
+use crate::server_common::Answer;
+use crate::server_common::Effect::{Adds, Destroys, Reads};
+use crate::signoff::WaitResult;
 
-/// The members of a call that are about its request, and so are no part of its action.
-const ABOUT_THE_REQUEST: [&str; 7] = [
+/// The tool arguments that describe the request. Any other argument is part of the action.
+const REQUEST_MEMBERS: [&str; 7] = [
     "action_type",
     "arguments",
     "delegation_id",
@@ -32,7 +34,7 @@ const ABOUT_THE_REQUEST: [&str; 7] = [
 
 #[derive(Deserialize, JsonSchema)]
 #[expect(dead_code, reason = "the action's members are read from the call, exactly")]
-struct Guard {
+struct GuardArgs {
     /// Any name, such as `payments.refund` or `files.delete`.
     action_type: ActionName,
     /// All that the action is done with. The members below are among them, as is any other that is given.
@@ -56,7 +58,7 @@ struct Guard {
 
 #[derive(Deserialize, JsonSchema)]
 #[expect(dead_code, reason = "the action's members are read from the call, exactly")]
-struct Consume {
+struct ConsumeArgs {
     receipt_id: RequestId,
     /// As it was given to `ep_guard_action`.
     action_type: ActionName,
@@ -66,7 +68,7 @@ struct Consume {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Check {
+struct CheckSignoffArgs {
     receipt_id: RequestId,
     /// Waits a little for a decision. If it is still PENDING, ask again.
     wait: Option<bool>,
@@ -74,7 +76,7 @@ struct Check {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Claim {
+struct ReportOutcomeArgs {
     receipt_id: RequestId,
     /// After any but `succeeded`, a retry needs a person.
     outcome: Outcome,
@@ -82,94 +84,107 @@ struct Claim {
     note: Option<String>,
 }
 
-pub(super) fn tools() -> Vec<Tool> {
-    let guard_about = "Call this BEFORE any action that cannot be undone. It answers APPROVED_PENDING_CONSUME, PENDING \
-        with a link for a person to sign at, or a refusal. It runs nothing. Asking again with the same arguments finds the same request.";
-    let consume_about = "Spends an approval, on exactly the action that was approved. Only after this may you perform it, once.";
+pub(super) fn tools() -> Vec<GateTool> {
+    let guard_description = "Call this BEFORE any action that cannot be undone. It answers \
+        APPROVED_PENDING_CONSUME, PENDING with a link for a person to sign at, or a refusal. It \
+        runs nothing. Asking again with the same arguments finds the same request.";
+    let consume_description = "Spends an approval, on exactly the action that was approved. Only \
+        after this may you perform it, once.";
     vec![
-        Tool::new(("ep_guard_action", Adds, guard_about), guard)
-            .with_schema(|schema| schema.typing(&[("arguments", "object"), ("amount", "number")])),
-        Tool::new(
-            ("ep_check_signoff", Reads, "Says where a request from ep_guard_action stands."),
-            check,
+        GateTool::new("ep_guard_action", Adds, guard_description, guard).with_schema(|schema| {
+            schema.with_types(&[("arguments", "object"), ("amount", "number")])
+        }),
+        GateTool::new(
+            "ep_check_signoff",
+            Reads,
+            "Says where a request from ep_guard_action stands.",
+            check_signoff,
         ),
-        Tool::new(("ep_consume_approval", Ends, consume_about), consume)
-            .with_schema(|schema| schema.typing(&[("arguments", "object")])),
-        Tool::new(
-            (
-                "ep_report_outcome",
-                Adds,
-                "Says how a consumed action ended. It is recorded as your claim.",
-            ),
-            claim,
+        GateTool::new("ep_consume_approval", Destroys, consume_description, consume)
+            .with_schema(|schema| schema.with_types(&[("arguments", "object")])),
+        GateTool::new(
+            "ep_report_outcome",
+            Adds,
+            "Says how a consumed action ended. It is recorded as your claim.",
+            report_outcome,
         ),
     ]
 }
 
-fn guard(session: &Session, call: &ToolCall, asked: Guard) -> Result<Answer, Error> {
+fn guard(session: &GateSession, call: &ToolCall, args: GuardArgs) -> Result<Answer, Error> {
     if call.arguments().get("receipt_id").is_some_and(|id| !id.is_null()) {
         return Err(InputError::new(
             "receipt_id: if it is one of the action's, put it in `arguments`",
         )
         .into());
     }
-    let flags = asked
-        .risk_flags
-        .filter(|flags| !flags.is_empty())
-        .map(|flags| format!("Risks: {}", flags.join(", ")));
-    let note = asked
-        .summary
-        .into_iter()
-        .chain(flags)
-        .reduce(|summary, flags| format!("{summary} ({flags})"));
+    let risks = args.risk_flags.filter(|flags| !flags.is_empty());
+    let risks = risks.map(|flags| format!("Risks: {}", flags.join(", ")));
+    let note = match (args.summary, risks) {
+        (Some(summary), Some(risks)) => Some(format!("{summary} ({risks})")),
+        (summary, risks) => summary.or(risks),
+    };
     let note = note.map(Remark::try_from).transpose().map_err(|error| error.within("summary"))?;
     let tags = Tags {
         call_id: None,
-        delegation: asked.delegation_id,
-        handshake: asked.handshake_id,
+        delegation: args.delegation_id,
+        handshake: args.handshake_id,
         note: note.clone(),
     };
-    let request =
-        tagged_call(session.ep()?, tags).request(&action_of(&asked.action_type, call)?)?;
-    let is_unseen = note.is_some() && request.status == Status::Pending && request.note != note;
-    Ok(match after_waiting(session, call, request, false)? {
-        Answer::Done(words, facts) if facts.get("is_refused").is_true() => Answer::Failed(words, facts),
-        answer if is_unseen => answer.and("The approver sees only your first summary and risk_flags. Tell the user of any that are new."),
+    let request = tagged_call(session.ep()?, tags).request(&action_of(&args.action_type, call)?)?;
+    // A request that was already open keeps its first note.
+    let is_note_ignored =
+        note.is_some() && request.status == Status::Pending && request.note != note;
+    Ok(match wait_and_answer(session, call, request, false)? {
+        Answer::Done(text, content) if content.get("is_refused").is_true() => {
+            Answer::Failed(text, content)
+        }
+        answer if is_note_ignored => answer.with_note(
+            "The approver sees only your first summary and risk_flags. Tell the user of any that \
+             are new.",
+        ),
         answer => answer,
     })
 }
 
-fn check(session: &Session, call: &ToolCall, asked: Check) -> Result<Answer, Error> {
-    let request = session.ep()?.get(&asked.receipt_id)?;
-    if asked.wait == Some(true) {
-        after_waiting(session, call, request, true)
+fn check_signoff(
+    session: &GateSession,
+    call: &ToolCall,
+    args: CheckSignoffArgs,
+) -> Result<Answer, Error> {
+    let request = session.ep()?.get(&args.receipt_id)?;
+    if args.wait == Some(true) {
+        wait_and_answer(session, call, request, true)
     } else {
-        Ok(standing(&request))
+        Ok(status_answer(&request))
     }
 }
 
-fn consume(session: &Session, call: &ToolCall, asked: Consume) -> Result<Answer, Error> {
-    let permit = session.ep()?.consume(&asked.receipt_id, &action_of(&asked.action_type, call)?)?;
-    let (id, request) = (asked.receipt_id, permit.request().clone());
+fn consume(session: &GateSession, call: &ToolCall, args: ConsumeArgs) -> Result<Answer, Error> {
+    let permit = session.ep()?.consume(&args.receipt_id, &action_of(&args.action_type, call)?)?;
+    let id = args.receipt_id;
+    let request = permit.request().clone();
     if call.is_cancelled() {
         permit.report(Outcome::NotExecuted, None)?;
         return Err(Code::Cancelled.because("the client cancelled the call").into());
     }
-    session.runs.park(id.clone(), permit);
+    session.runs.insert(id.clone(), permit);
     let comments =
         Vec::from_iter(request.approvals.iter().filter_map(|each| each.comment.as_ref()));
-    let words = format!(
-        "PROCEED\nreceipt_id: {id}\n{}Perform exactly this action now, once. Then call ep_report_outcome.",
+    let text = format!(
+        "PROCEED\nreceipt_id: {id}\n{}Perform exactly this action now, once. Then call \
+         ep_report_outcome.",
         String::from_iter(comments.iter().map(|comment| format!("comment: {comment}\n")))
     );
     let comments = Json::from_iter(comments.iter().map(|comment| comment.as_str()));
-    Ok(Answer::Done(words, facts(&request).with("comments", comments).with("may_act", true).into()))
+    let content = request_content(&request).with("comments", comments).with("may_act", true);
+    Ok(Answer::Done(text, content.into()))
 }
 
-fn claim(
-    session: &Session,
+fn report_outcome(
+    session: &GateSession,
     _: &ToolCall,
-    Claim { receipt_id, outcome, note }: Claim,
+    ReportOutcomeArgs { receipt_id, outcome, note }: ReportOutcomeArgs,
 ) -> Result<Answer, Error> {
     let note =
         note.map_or("the model's claim".to_owned(), |note| format!("the model's claim: {note}"));
@@ -179,7 +194,7 @@ fn claim(
             .because(format!("{receipt_id} was not consumed here, or has been reported"))
     })?;
     if let Err(error) = report_claim(&mut permit, outcome, Some(note)) {
-        session.runs.park(receipt_id, permit);
+        session.runs.insert(receipt_id, permit);
         return Err(error);
     }
     let request = session.ep()?.get(&receipt_id)?;
@@ -187,31 +202,32 @@ fn claim(
         Status::Succeeded => "ep_get_receipt gives the proof of its approval.",
         _ => "It may have taken effect, so the same action now needs a person.",
     };
-    let words = format!(
+    let text = format!(
         "RECORDED, as your claim\nreceipt_id: {receipt_id}\nstatus: {}\n{next}",
         request.status
     );
-    Ok(Answer::Done(words, facts(&request).into()))
+    Ok(Answer::Done(text, request_content(&request).into()))
 }
 
-/// Its arguments are the members of `arguments`, and any other of the call that is not about the request.
+/// Builds the action from the exact call. Its arguments are the members of `arguments`, plus any
+/// other argument of the call that is not in [`REQUEST_MEMBERS`].
 fn action_of(name: &ActionName, call: &ToolCall) -> Result<Action, InputError> {
     let all = call.arguments();
-    let beside =
-        all.iter().filter(|(name, value)| !ABOUT_THE_REQUEST.contains(name) && !value.is_null());
-    let beside = Object::from_iter(beside.map(|(name, value)| (name, value.clone())));
+    let top_level =
+        all.iter().filter(|(name, value)| !REQUEST_MEMBERS.contains(name) && !value.is_null());
+    let top_level = Object::from_iter(top_level.map(|(name, value)| (name, value.clone())));
     let args = match all.get("arguments").filter(|given| !given.is_null()) {
-        None => beside.into(),
+        None => top_level.into(),
         Some(Json::String(_)) => {
             return Err(InputError::new("arguments: give an object, and not JSON inside a string"));
         }
-        Some(given) if beside.is_empty() => given.clone(),
+        Some(given) if top_level.is_empty() => given.clone(),
         Some(Json::Object(given))
-            if beside
+            if top_level
                 .iter()
                 .all(|(name, value)| given.get(name).is_none_or(|inner| inner == value)) =>
         {
-            beside.with_all(given).into()
+            top_level.with_all(given).into()
         }
         Some(_) => {
             return Err(InputError::new(
@@ -222,28 +238,23 @@ fn action_of(name: &ActionName, call: &ToolCall) -> Result<Action, InputError> {
     Action::from_json(name.as_str(), args)
 }
 
-fn after_waiting(
-    session: &Session,
+fn wait_and_answer(
+    session: &GateSession,
     call: &ToolCall,
     request: RequestView,
-    was_asked_to: bool,
+    asked_to_wait: bool,
 ) -> Result<Answer, Error> {
-    Ok(
-        match call.wait_for_people(
-            session.ep()?,
-            request,
-            session.options.longest_wait,
-            was_asked_to,
-        )? {
-            Waited::Until(request) => standing(&request),
-            Waited::ForRetry(asking) => Answer::ForRetry(asking),
-        },
-    )
+    let longest_wait = session.options.longest_wait;
+    Ok(match call.wait_for_signoff(session.ep()?, request, longest_wait, asked_to_wait)? {
+        WaitResult::Request(request) => status_answer(&request),
+        WaitResult::InputRequired(result) => Answer::InputRequired(result),
+    })
 }
 
-fn standing(request: &RequestView) -> Answer {
+/// Tells the model the request's status, and what to do next.
+fn status_answer(request: &RequestView) -> Answer {
     let RequestView { id, status, action_hash, .. } = request;
-    let (word, advice) = match status {
+    let (label, advice) = match status {
         Status::Approved => (
             "APPROVED_PENDING_CONSUME",
             "Do not act yet: first call ep_consume_approval with the same action.",
@@ -261,20 +272,23 @@ fn standing(request: &RequestView) -> Answer {
         | Status::Unknown
         | Status::NotExecuted => ("CONSUMED", "This approval is spent."),
     };
-    let mut words =
-        format!("{word}\nreceipt_id: {id}\nstatus: {status}\naction_hash: {action_hash}\n");
-    if let Some(url) = request.url.as_ref().filter(|_| *status == Status::Pending) {
-        let _ = writeln!(words, "url: {}", Escaped(url));
+    let mut text =
+        format!("{label}\nreceipt_id: {id}\nstatus: {status}\naction_hash: {action_hash}\n");
+    if *status == Status::Pending
+        && let Some(url) = &request.url
+    {
+        let _ = writeln!(text, "url: {}", Escaped(url));
     }
     if request.obstacle().is_some() {
-        let _ = writeln!(words, "reason: {}", Escaped(&request.to_string()));
+        let _ = writeln!(text, "reason: {}", Escaped(&request.to_string()));
     }
-    Answer::Done(words + advice, facts(request).into())
+    Answer::Done(text + advice, request_content(request).into())
 }
 
-/// Not the whole request, which holds the key to its secrets.
-fn facts(request: &RequestView) -> Object {
-    let facts = object! {
+/// The structured content for a request. It is a selection, because the whole request includes the
+/// key to its secret arguments.
+fn request_content(request: &RequestView) -> Object {
+    let content = object! {
         "action_hash": &request.action_hash,
         "action_type": &request.action,
         "expires_at": &request.expires_at,
@@ -284,7 +298,8 @@ fn facts(request: &RequestView) -> Object {
         "status": request.status.to_string(),
     };
     let refusal = request.refusal.as_ref();
-    (facts.with_some("url", request.url.as_ref()))
+    content
+        .with_some("url", request.url.as_ref())
         .with_some("code", refusal.map(|refusal| refusal.code.to_string()))
         .with_some("reason", refusal.map(|refusal| &refusal.reason))
 }

@@ -1,4 +1,4 @@
-//! Three ways through the registry's tools. What a user fills in is quoted, apart from the steps.
+//! The three MCP prompts, each of which leads a model through the registry's tools.
 
 use ep_core::base::visible::Quoted;
 use rmcp::ErrorData;
@@ -6,70 +6,71 @@ use rmcp::model::{
     self, GetPromptRequestParams, GetPromptResult, PromptArgument, PromptMessage, Role,
 };
 
-use super::TO_LIST_ALL;
+use super::HOW_TO_ENABLE_REGISTRY;
 
-struct Prompt {
+struct PromptTemplate {
     name: &'static str,
-    about: &'static str,
-    /// Each with whether it is required.
+    description: &'static str,
+    /// The name of each argument, and whether it is required.
     arguments: &'static [(&'static str, bool)],
     steps: &'static str,
 }
 
-const PROMPTS: [Prompt; 3] = [
-    Prompt {
+const PROMPTS: [PromptTemplate; 3] = [
+    PromptTemplate {
         name: "trust_decision",
-        about: "Decide whether to trust an entity with an action",
+        description: "Decide whether to trust an entity with an action",
         arguments: &[("entity_id", true), ("action", true), ("value_usd", false)],
-        steps: "Call ep_trust_gate with the values below. If it allows, read ep_trust_profile too. Conclude ALLOW, REVIEW or \
-            DENY, never more leniently than the gate, and name the signals that decided. On DENY, say what the entity lacks, \
-            and give the appeal path.",
+        steps: "Call ep_trust_gate with the values below. If it allows, read ep_trust_profile \
+            too. Conclude ALLOW, REVIEW or DENY, never more leniently than the gate, and name \
+            the signals that decided. On DENY, say what the entity lacks, and give the appeal \
+            path.",
     },
-    Prompt {
+    PromptTemplate {
         name: "receipt_quality_check",
-        about: "Write an accurate receipt, with the user",
+        description: "Write an accurate receipt, with the user",
         arguments: &[("entity_id", true), ("transaction_ref", true)],
-        steps: "Read ep_trust_profile for the entity below. Ask me what happened next in this dealing, and for ratings of \
-            delivery, product, price and returns. Point out any that do not fit, such as a good delivery that was abandoned. \
-            A receipt cannot be deleted, so call ep_submit_receipt only once I have confirmed it.",
+        steps: "Read ep_trust_profile for the entity below. Ask me what happened next in this \
+            dealing, and for ratings of delivery, product, price and returns. Point out any \
+            that do not fit, such as a good delivery that was abandoned. A receipt cannot be \
+            deleted, so call ep_submit_receipt only once I have confirmed it.",
     },
-    Prompt {
+    PromptTemplate {
         name: "install_decision",
-        about: "Review a plugin or package before it is installed",
+        description: "Review a plugin or package before it is installed",
         arguments: &[("entity_id", true), ("install_context", false)],
-        steps: "Call ep_install_preflight for the software below, then ep_lineage and ep_trust_profile. Take the install to be \
-            in production unless it says otherwise. Conclude INSTALL, REVIEW or DENY, never more leniently than the preflight. \
-            Unless it is INSTALL, list what I should look into.",
+        steps: "Call ep_install_preflight for the software below, then ep_lineage and \
+            ep_trust_profile. Take the install to be in production unless it says otherwise. \
+            Conclude INSTALL, REVIEW or DENY, never more leniently than the preflight. Unless \
+            it is INSTALL, list what I should look into.",
     },
 ];
 
-pub(super) fn listing() -> Vec<model::Prompt> {
-    let listed = |Prompt { name, about, arguments, .. }| {
+pub(super) fn list() -> Vec<model::Prompt> {
+    let to_entry = |PromptTemplate { name, description, arguments, .. }| {
         let arguments = arguments
             .iter()
             .map(|(name, is_required)| PromptArgument::new(*name).with_required(*is_required));
-        model::Prompt::new(name, Some(about), Some(arguments.collect()))
+        model::Prompt::new(name, Some(description), Some(arguments.collect()))
     };
-    PROMPTS.map(listed).into()
+    PROMPTS.map(to_entry).into()
 }
 
+/// Renders a prompt. The user's values are quoted and come after the steps, so that they are not
+/// taken for instructions.
 pub(super) fn get(
-    asked: &GetPromptRequestParams,
+    params: &GetPromptRequestParams,
     includes_registry: bool,
 ) -> Result<GetPromptResult, ErrorData> {
     let invalid = |problem: String| ErrorData::invalid_params(problem, None);
-    let prompt = PROMPTS.into_iter().find(|prompt| prompt.name == asked.name);
+    let prompt = PROMPTS.into_iter().find(|prompt| prompt.name == params.name);
     let prompt = prompt.ok_or_else(|| {
-        invalid(format!("there is no prompt {:.100}", Quoted(&asked.name).to_string()))
+        invalid(format!("there is no prompt {:.100}", Quoted(&params.name).to_string()))
     })?;
     let mut text = format!("{}\n", prompt.steps);
     for (name, is_required) in prompt.arguments {
-        match asked
-            .arguments
-            .as_ref()
-            .and_then(|given| given.get(*name))
-            .filter(|value| *value != "")
-        {
+        let value = params.arguments.as_ref().and_then(|given| given.get(*name));
+        match value.filter(|value| *value != "") {
             Some(value) => {
                 text +=
                     &format!("\n{name}: {}", Quoted(value.as_str().unwrap_or(&value.to_string())))
@@ -80,9 +81,10 @@ pub(super) fn get(
     }
     if !includes_registry {
         text += &format!(
-            "\n\nSome of these tools are turned off here, so tell me this first: {TO_LIST_ALL}"
+            "\n\nSome of these tools are turned off here, so tell me this first: \
+             {HOW_TO_ENABLE_REGISTRY}"
         );
     }
     Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, text)])
-        .with_description(prompt.about))
+        .with_description(prompt.description))
 }

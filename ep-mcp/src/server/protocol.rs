@@ -1,4 +1,4 @@
-//! Delegations, commits and handshakes.
+//! The tools for delegations, commits and handshakes, and the text of their results.
 
 use std::fmt::{self, Display, Formatter};
 
@@ -13,128 +13,190 @@ use ep_client::{Error, Status};
 use ep_core::base::visible::Quoted;
 use ep_display::registry::{line, section, verdict};
 
-use super::{Session, Tool};
+use super::{GateSession, GateTool};
 use crate::downstream::ToolCall;
-use crate::serving::Effect::{Adds, Ends, Reads};
-use crate::serving::{Answer, Schema};
+use crate::server_common::Effect::{Adds, Destroys, Reads};
+use crate::server_common::{Answer, Schema};
 
-pub(super) fn tools() -> Vec<Tool> {
+pub(super) fn tools() -> Vec<GateTool> {
     vec![
-        Tool::telling::<CreateDelegation>(
-            ("ep_create_delegation", Adds, "Lets another agent act for you, within a scope and limits. It only narrows: it stands in for no person's signature."),
-            delegation,
+        GateTool::operation_with_text::<CreateDelegation>(
+            "ep_create_delegation",
+            Adds,
+            "Lets another agent act for you, within a scope and limits. It only narrows: it \
+             stands in for no person's signature.",
+            write_delegation,
         )
-        .with_schema(|schema| schema.typing(&[("max_value_usd", "number")])),
-        Tool::new(("ep_verify_delegation", Reads, "Says whether a delegation is in force and, if an action is given, whether it covers that."), verify_delegation)
-            .with_schema(|schema| schema.typing(&[("value_usd", "number")])),
-        Tool::new(
-            ("ep_issue_commit", Adds, "Asks the gate about an install, connect, delegate or transact, and gives its signed decision to show a counterparty. Only ALLOW is leave to act."),
+        .with_schema(|schema| schema.with_types(&[("max_value_usd", "number")])),
+        GateTool::new(
+            "ep_verify_delegation",
+            Reads,
+            "Says whether a delegation is in force and, if an action is given, whether it covers \
+             that.",
+            verify_delegation,
+        )
+        .with_schema(|schema| schema.with_types(&[("value_usd", "number")])),
+        GateTool::new(
+            "ep_issue_commit",
+            Adds,
+            "Asks the gate about an install, connect, delegate or transact, and gives its signed \
+             decision to show a counterparty. Only ALLOW is leave to act.",
             issue_commit,
         )
-        .with_schema(|schema| schema.typing(&[("scope", "array"), ("context", "object"), ("max_value_usd", "number")]).listing("scope", Schema::of::<String>())),
-        Tool::telling::<VerifyCommit>(("ep_verify_commit", Reads, "Says whether a commit is leave to act now. Whatever else is given must agree with it."), commit_verdict)
-            .with_schema(|schema| schema.hiding(&["spend", "scope", "context"]).typing(&[("value_usd", "number")])),
-        Tool::telling::<GetCommit>(("ep_get_commit_status", Reads, "Reads one of your commits."), |found, f| commit(&found.commit, f)),
-        Tool::telling::<RevokeCommit>(("ep_revoke_commit", Ends, "Withdraws an active commit."), |done, f| {
-            writeln!(f, "Commit: {}\nStatus: {}", done.commit_id, done.status)
+        .with_schema(|schema| {
+            schema
+                .with_types(&[
+                    ("scope", "array"),
+                    ("context", "object"),
+                    ("max_value_usd", "number"),
+                ])
+                .with_items("scope", Schema::of::<String>())
         }),
-        Tool::telling::<BindReceipt>(("ep_bind_receipt_to_commit", Adds, "Fulfils a commit with the receipt of what was done under it."), |done, f| {
-            writeln!(f, "Commit: {}\nStatus: {}", done.commit_id, done.status)?;
-            line(f, "Receipt", Some(&done.receipt_id))
-        }),
-        Tool::telling::<OpenHandshake>(
-            ("ep_initiate_handshake", Adds, "Opens a handshake, in which parties prove claims before an action. You are its initiator. ep_list_policies names the policies."),
-            handshake,
+        GateTool::operation_with_text::<VerifyCommit>(
+            "ep_verify_commit",
+            Reads,
+            "Says whether a commit is leave to act now. Whatever else is given must agree with \
+             it.",
+            write_commit_verdict,
         )
-        .with_schema(|schema| schema.typing(&[("binding", "object"), ("payload", "object")])),
-        Tool::telling::<Present>(("ep_add_presentation", Adds, "Presents claims for your role in a handshake. They count as verified only with an issuer's proof."), presentation)
-            .with_schema(|schema| schema.typing(&[("claims", "object")])),
-        Tool::telling::<VerifyHandshake>(
-            ("ep_verify_handshake", Adds, "Judges a handshake against its policy, and closes it unless something is still to be presented."),
-            result,
-        )
-        .with_schema(|schema| schema.typing(&[("payload", "object")])),
-        Tool::telling::<GetHandshake>(("ep_get_handshake", Reads, "Reads a handshake that you are a party to."), handshake),
-        Tool::telling::<RevokeHandshake>(("ep_revoke_handshake", Ends, "Withdraws a handshake that has not been spent."), |done, f| {
-            writeln!(f, "Handshake: {}\nStatus: {}\nReason: {}", done.handshake_id, done.status, done.reason)
+        .with_schema(|schema| {
+            schema.without(&["spend", "scope", "context"]).with_types(&[("value_usd", "number")])
         }),
+        GateTool::operation_with_text::<GetCommit>(
+            "ep_get_commit_status",
+            Reads,
+            "Reads one of your commits.",
+            |reply, f| write_commit(&reply.commit, f),
+        ),
+        GateTool::operation_with_text::<RevokeCommit>(
+            "ep_revoke_commit",
+            Destroys,
+            "Withdraws an active commit.",
+            |reply, f| writeln!(f, "Commit: {}\nStatus: {}", reply.commit_id, reply.status),
+        ),
+        GateTool::operation_with_text::<BindReceipt>(
+            "ep_bind_receipt_to_commit",
+            Adds,
+            "Fulfils a commit with the receipt of what was done under it.",
+            |reply, f| {
+                writeln!(f, "Commit: {}\nStatus: {}", reply.commit_id, reply.status)?;
+                line(f, "Receipt", Some(&reply.receipt_id))
+            },
+        ),
+        GateTool::operation_with_text::<OpenHandshake>(
+            "ep_initiate_handshake",
+            Adds,
+            "Opens a handshake, in which parties prove claims before an action. You are its \
+             initiator. ep_list_policies names the policies.",
+            write_handshake,
+        )
+        .with_schema(|schema| schema.with_types(&[("binding", "object"), ("payload", "object")])),
+        GateTool::operation_with_text::<Present>(
+            "ep_add_presentation",
+            Adds,
+            "Presents claims for your role in a handshake. They count as verified only with an \
+             issuer's proof.",
+            write_presentation,
+        )
+        .with_schema(|schema| schema.with_types(&[("claims", "object")])),
+        GateTool::operation_with_text::<VerifyHandshake>(
+            "ep_verify_handshake",
+            Adds,
+            "Judges a handshake against its policy, and closes it unless something is still to \
+             be presented.",
+            write_handshake_result,
+        )
+        .with_schema(|schema| schema.with_types(&[("payload", "object")])),
+        GateTool::operation_with_text::<GetHandshake>(
+            "ep_get_handshake",
+            Reads,
+            "Reads a handshake that you are a party to.",
+            write_handshake,
+        ),
+        GateTool::operation_with_text::<RevokeHandshake>(
+            "ep_revoke_handshake",
+            Destroys,
+            "Withdraws a handshake that has not been spent.",
+            |reply, f| {
+                writeln!(
+                    f,
+                    "Handshake: {}\nStatus: {}\nReason: {}",
+                    reply.handshake_id, reply.status, reply.reason
+                )
+            },
+        ),
     ]
 }
 
-fn listed<T: Display>(items: impl IntoIterator<Item = T>) -> Option<String> {
+/// Joins `items` with commas. `None` if there are none.
+fn comma_list<T: Display>(items: impl IntoIterator<Item = T>) -> Option<String> {
     items.into_iter().map(|item| item.to_string()).reduce(|all, item| format!("{all}, {item}"))
 }
 
-fn delegation(made: &DelegationRecord, f: &mut Formatter<'_>) -> fmt::Result {
+fn write_delegation(record: &DelegationRecord, f: &mut Formatter<'_>) -> fmt::Result {
     writeln!(f, "Delegation created.")?;
-    line(f, "ID", Some(&made.delegation_id))?;
-    line(f, "Principal", made.principal_id.as_ref())?;
-    line(f, "Agent", made.agent_entity_id.as_ref())?;
-    line(f, "Scope", listed(made.scope.iter().flatten()))?;
-    line(f, "Most for one action, in USD", made.max_value_usd.as_ref().map(|cap| &cap.0))?;
-    line(f, "Expires", made.expires_at)?;
-    line(f, "Status", Some(&made.status))
+    line(f, "ID", Some(&record.delegation_id))?;
+    line(f, "Principal", record.principal_id.as_ref())?;
+    line(f, "Agent", record.agent_entity_id.as_ref())?;
+    line(f, "Scope", comma_list(record.scope.iter().flatten()))?;
+    line(f, "Most for one action, in USD", record.max_value_usd.as_ref().map(|cap| &cap.0))?;
+    line(f, "Expires", record.expires_at)?;
+    line(f, "Status", Some(&record.status))
 }
 
 fn verify_delegation(
-    session: &Session,
+    session: &GateSession,
     _: &ToolCall,
-    asked: VerifyDelegation,
+    args: VerifyDelegation,
 ) -> Result<Answer, Error> {
-    let (action, found) = (asked.action_type.clone(), session.ep()?.send(asked)?);
-    let words = fmt::from_fn(|f| {
-        line(f, "Delegation", Some(&found.delegation_id))?;
-        line(
-            f,
-            "Status",
-            Some(if found.valid {
-                "✓ VALID".to_owned()
-            } else {
-                match found.status.as_str() {
-                    "active" => "✗ NOT VALID for this".to_owned(),
-                    status => format!("✗ NOT VALID ({status})"),
-                }
-            }),
-        )?;
-        line(f, "Principal", found.principal_id.as_ref())?;
-        line(f, "Agent", found.agent_entity_id.as_ref())?;
-        line(f, "Scope", listed(found.scope.iter().flatten()))?;
-        line(f, "Expires", found.expires_at)?;
+    let action = args.action_type.clone();
+    let reply = session.ep()?.send(args)?;
+    let status = match reply.status.as_str() {
+        _ if reply.valid => "✓ VALID".to_owned(),
+        "active" => "✗ NOT VALID for this".to_owned(),
+        status => format!("✗ NOT VALID ({status})"),
+    };
+    let text = fmt::from_fn(|f| {
+        line(f, "Delegation", Some(&reply.delegation_id))?;
+        line(f, "Status", Some(&status))?;
+        line(f, "Principal", reply.principal_id.as_ref())?;
+        line(f, "Agent", reply.agent_entity_id.as_ref())?;
+        line(f, "Scope", comma_list(reply.scope.iter().flatten()))?;
+        line(f, "Expires", reply.expires_at)?;
         if let Some(action) = &action {
             writeln!(
                 f,
                 "Action {}: {}",
                 Quoted(action.as_str()),
-                if found.valid { "✓ Permitted" } else { "✗ Not permitted" }
+                if reply.valid { "✓ Permitted" } else { "✗ Not permitted" }
             )?;
         }
-        line(f, "Reason", found.reason.as_ref())
+        line(f, "Reason", reply.reason.as_ref())
     });
-    Answer::new(words, &found)
+    Answer::new(text, &reply)
 }
 
-fn issue_commit(session: &Session, _: &ToolCall, asked: IssueCommit) -> Result<Answer, Error> {
-    let (ep, mut issued) = (session.ep()?, session.ep()?.send(asked)?);
+fn issue_commit(session: &GateSession, _: &ToolCall, args: IssueCommit) -> Result<Answer, Error> {
+    let ep = session.ep()?;
+    let mut issued = ep.send(args)?;
     if let Some(request) =
         issued.request.as_mut().filter(|request| request.status == Status::Pending)
     {
-        // Reading it again has the pages served.
+        // Reading a pending request makes an embedded gate start serving its approval page.
         *request = ep.get(&request.id)?;
     }
-    let words = fmt::from_fn(|f| {
-        commit(&issued.commit, f)?;
-        line(
-            f,
-            "Reason",
-            issued.request.as_ref().filter(|_| issued.decision != CommitDecision::Allow),
-        )?;
+    let text = fmt::from_fn(|f| {
+        write_commit(&issued.commit, f)?;
+        if issued.decision != CommitDecision::Allow {
+            line(f, "Reason", issued.request.as_ref())?;
+        }
         section(f, "The registry says", issued.trust.iter().flat_map(|trust| &trust.reasons))?;
         line(f, "Appeal", issued.trust.as_ref().and_then(|trust| trust.appeal_path.as_ref()))
     });
-    Answer::new(words, &issued)
+    Answer::new(text, &issued)
 }
 
-fn decided(decision: CommitDecision) -> &'static str {
+fn decision_label(decision: CommitDecision) -> &'static str {
     verdict(match decision {
         CommitDecision::Allow => Advice::Allow,
         CommitDecision::Review => Advice::Review,
@@ -142,12 +204,12 @@ fn decided(decision: CommitDecision) -> &'static str {
     })
 }
 
-fn commit(commit: &Commit, f: &mut Formatter<'_>) -> fmt::Result {
+fn write_commit(commit: &Commit, f: &mut Formatter<'_>) -> fmt::Result {
     writeln!(
         f,
         "Commit: {}\nDecision: {}\nStatus: {}",
         commit.commit_id,
-        decided(commit.decision),
+        decision_label(commit.decision),
         commit.status
     )?;
     writeln!(
@@ -159,18 +221,18 @@ fn commit(commit: &Commit, f: &mut Formatter<'_>) -> fmt::Result {
     line(f, "Receipt", commit.receipt_id.as_ref())
 }
 
-fn commit_verdict(found: &CommitVerdict, f: &mut Formatter<'_>) -> fmt::Result {
-    writeln!(f, "Valid: {}\nStatus: {}", if found.valid { "YES" } else { "NO" }, found.status)?;
-    line(f, "Decision", found.decision.map(decided))?;
-    line(f, "Expires", found.expires_at)?;
-    section(f, "Reasons", &found.reasons)
+fn write_commit_verdict(reply: &CommitVerdict, f: &mut Formatter<'_>) -> fmt::Result {
+    writeln!(f, "Valid: {}\nStatus: {}", if reply.valid { "YES" } else { "NO" }, reply.status)?;
+    line(f, "Decision", reply.decision.map(decision_label))?;
+    line(f, "Expires", reply.expires_at)?;
+    section(f, "Reasons", &reply.reasons)
 }
 
-fn handshake(view: &HandshakeView, f: &mut Formatter<'_>) -> fmt::Result {
+fn write_handshake(view: &HandshakeView, f: &mut Formatter<'_>) -> fmt::Result {
     writeln!(f, "Handshake: {}\nMode: {}\nStatus: {}", view.handshake_id, view.mode, view.status)?;
     line(f, "Policy", Some(&view.policy_id))?;
     line(f, "Result", view.result.as_ref().map(|result| result.outcome))?;
-    line(f, "Reasons", listed(view.result.iter().flat_map(|result| &result.reason_codes)))?;
+    line(f, "Reasons", comma_list(view.result.iter().flat_map(|result| &result.reason_codes)))?;
     let parties = view.parties.iter().map(|party| {
         format!(
             "{} ({}): {}",
@@ -180,32 +242,32 @@ fn handshake(view: &HandshakeView, f: &mut Formatter<'_>) -> fmt::Result {
         )
     });
     section(f, "Parties", parties)?;
-    let shown = view.presentations.iter().map(|each| {
+    let presentations = view.presentations.iter().map(|each| {
         format!(
             "{}: {}, {}, {}",
             each.party_role, each.presentation_type, each.disclosure_mode, each.issuer_status
         )
     });
-    section(f, "Presentations", shown)
+    section(f, "Presentations", presentations)
 }
 
-fn presentation(shown: &Presentation, f: &mut Formatter<'_>) -> fmt::Result {
-    line(f, "Presentation", Some(&shown.id))?;
+fn write_presentation(presentation: &Presentation, f: &mut Formatter<'_>) -> fmt::Result {
+    line(f, "Presentation", Some(&presentation.id))?;
     writeln!(
         f,
         "Handshake: {}\nRole: {}\nType: {}",
-        shown.handshake_id, shown.party_role, shown.presentation_type
+        presentation.handshake_id, presentation.party_role, presentation.presentation_type
     )?;
-    line(f, "Issuer", Some(&shown.issuer_status))
+    line(f, "Issuer", Some(&presentation.issuer_status))
 }
 
-fn result(found: &HandshakeResult, f: &mut Formatter<'_>) -> fmt::Result {
+fn write_handshake_result(reply: &HandshakeResult, f: &mut Formatter<'_>) -> fmt::Result {
     writeln!(
         f,
         "Handshake: {}\nResult: {}",
-        found.handshake_id,
-        found.outcome.to_string().to_uppercase()
+        reply.handshake_id,
+        reply.outcome.to_string().to_uppercase()
     )?;
-    line(f, "Evaluated", found.evaluated_at)?;
-    section(f, "Reasons", &found.reason_codes)
+    line(f, "Evaluated", reply.evaluated_at)?;
+    section(f, "Reasons", &reply.reason_codes)
 }

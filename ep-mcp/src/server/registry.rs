@@ -1,4 +1,4 @@
-//! The trust registry. Two of its tools are listed by default.
+//! The tools of the trust registry. Two are always listed, and the others only on request.
 
 use std::fmt;
 use std::io::Write as _;
@@ -17,16 +17,17 @@ use ep_display::registry::{Describe as _, section};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Session, TO_LIST_ALL, Tool};
+use super::{GateSession, GateTool, HOW_TO_ENABLE_REGISTRY};
 use crate::downstream::ToolCall;
-use crate::serving::Effect::{Adds, Reads};
-use crate::serving::{Answer, Schema};
+use crate::server_common::Effect::{Adds, Reads};
+use crate::server_common::{Answer, Schema};
 
-const QUESTION: &[(&str, &str)] = &[("policy", "string")];
+/// Declares `policy` as a string, in the tools that evaluate a trust policy.
+const POLICY_AS_STRING: &[(&str, &str)] = &[("policy", "string")];
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Search {
+struct SearchArgs {
     /// Each word must begin a word of the entity's name, description, category or capabilities.
     query: String,
     entity_type: Option<EntityType>,
@@ -34,7 +35,7 @@ struct Search {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Board {
+struct LeaderboardArgs {
     /// 10 by default, and at most 100.
     limit: Option<u32>,
     entity_type: Option<EntityType>,
@@ -44,7 +45,7 @@ struct Board {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct InDomains {
+struct DomainScoreArgs {
     entity_id: AgentName,
     /// By default, all.
     domains: Option<Vec<Domain>>,
@@ -52,7 +53,7 @@ struct InDomains {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Claimed {
+struct ProveClaimArgs {
     /// Your own.
     entity_id: AgentName,
     claim_type: ClaimType,
@@ -62,153 +63,264 @@ struct Claimed {
     domain: Option<Domain>,
 }
 
-pub(super) fn tools() -> Vec<Tool> {
+pub(super) fn tools() -> Vec<GateTool> {
     let by_default = [
-        Tool::new(("ep_install_preflight", Reads, "Says whether a plugin, package or server may be installed: ALLOW, REVIEW or DENY, with reasons."), preflight)
-            .with_schema(|schema| schema.typing(QUESTION)),
-        Tool::new(("ep_list_policies", Reads, "Lists the trust policies, and the policies for handshakes."), policies),
+        GateTool::new(
+            "ep_install_preflight",
+            Reads,
+            "Says whether a plugin, package or server may be installed: ALLOW, REVIEW or DENY, \
+             with reasons.",
+            preflight,
+        )
+        .with_schema(|schema| schema.with_types(POLICY_AS_STRING)),
+        GateTool::new(
+            "ep_list_policies",
+            Reads,
+            "Lists the trust policies, and the policies for handshakes.",
+            policies,
+        ),
     ];
     let on_request = [
-        Tool::of::<GetProfile>(("ep_trust_profile", Reads, "Gives an entity's score, confidence, rates, ratings and disputes.")),
-        Tool::of::<Evaluate>(("ep_trust_evaluate", Reads, "Says whether an entity meets a trust policy, with reasons.")).with_schema(|schema| schema.typing(QUESTION)),
-        Tool::of::<TrustGate>(("ep_trust_gate", Adds, "Says whether an entity's record is enough for an action. It is advice, and does not replace ep_guard_action."))
-            .with_schema(|schema| schema.hiding(&["scope", "context"]).typing(&[("value_usd", "number")])),
-        Tool::of::<SubmitReceipt>(("ep_submit_receipt", Adds, "Records, for good, how a dealing with another entity went. Give agent_behavior if you can.")),
-        Tool::new(("ep_batch_submit", Adds, "Submits up to 50 receipts, each of which succeeds or fails alone."), batch)
-            .with_schema(|schema| schema.listing("receipts", Schema::of::<SubmitReceipt>())),
-        Tool::new(("ep_domain_score", Reads, "Gives an entity's last 90 days in each domain of work."), domains),
-        Tool::new(("ep_search_entities", Reads, "Finds entities, the best evidenced first."), search),
-        Tool::new(("ep_register_entity", Adds, "Registers an entity. Its key is written to a private file, for a person."), register),
-        Tool::new(("ep_leaderboard", Reads, "Ranks entities by how much evidence there is about them."), leaderboard),
-        Tool::telling::<FileDispute>(("ep_dispute_file", Adds, "Contests a behavioural receipt. Only the operator's ruling changes a score."), |filed, f| write!(f, "Dispute filed.\n{}", filed.text()))
-            .with_schema(|schema| schema.hiding(&["entity_id"])),
-        Tool::of::<GetDispute>(("ep_dispute_status", Reads, "Reads a dispute.")),
-        Tool::of::<AppealDispute>(("ep_appeal_dispute", Adds, "Appeals a ruling that went against you.")),
-        Tool::telling::<ReportIssue>(("ep_report_trust_issue", Adds, "Tells the registry's operator that trust has gone wrong. It changes no score."), |report, f| {
-            writeln!(f, "Report received.\nID: {}\nIt stays in the operator's queue until they close it.", report.report_id)
+        GateTool::operation::<GetProfile>(
+            "ep_trust_profile",
+            Reads,
+            "Gives an entity's score, confidence, rates, ratings and disputes.",
+        ),
+        GateTool::operation::<Evaluate>(
+            "ep_trust_evaluate",
+            Reads,
+            "Says whether an entity meets a trust policy, with reasons.",
+        )
+        .with_schema(|schema| schema.with_types(POLICY_AS_STRING)),
+        GateTool::operation::<TrustGate>(
+            "ep_trust_gate",
+            Adds,
+            "Says whether an entity's record is enough for an action. It is advice, and does not \
+             replace ep_guard_action.",
+        )
+        .with_schema(|schema| {
+            schema.without(&["scope", "context"]).with_types(&[("value_usd", "number")])
         }),
-        Tool::of::<GetPrincipal>(("ep_principal_lookup", Reads, "Gives a principal, with its entities, bindings and continuity claims.")),
-        Tool::of::<GetLineage>(("ep_lineage", Reads, "Gives what an entity continues, and any sign that it is shedding a past.")),
-        Tool::of::<GetJudgment>(("ep_delegation_judgment", Reads, "Says how the agents that a principal has delegated to have done.")),
-        Tool::new(("ep_generate_zk_proof", Adds, "Has the registry sign a claim about your own record. It is an attestation, and not a zero-knowledge proof."), prove),
-        Tool::of::<VerifyClaim>(("ep_verify_zk_proof", Reads, "Says whether a signed claim still holds.")),
+        GateTool::operation::<SubmitReceipt>(
+            "ep_submit_receipt",
+            Adds,
+            "Records, for good, how a dealing with another entity went. Give agent_behavior if \
+             you can.",
+        ),
+        GateTool::new(
+            "ep_batch_submit",
+            Adds,
+            "Submits up to 50 receipts, each of which succeeds or fails alone.",
+            batch,
+        )
+        .with_schema(|schema| schema.with_items("receipts", Schema::of::<SubmitReceipt>())),
+        GateTool::new(
+            "ep_domain_score",
+            Reads,
+            "Gives an entity's last 90 days in each domain of work.",
+            domains,
+        ),
+        GateTool::new(
+            "ep_search_entities",
+            Reads,
+            "Finds entities, the best evidenced first.",
+            search,
+        ),
+        GateTool::new(
+            "ep_register_entity",
+            Adds,
+            "Registers an entity. Its key is written to a private file, for a person.",
+            register,
+        ),
+        GateTool::new(
+            "ep_leaderboard",
+            Reads,
+            "Ranks entities by how much evidence there is about them.",
+            leaderboard,
+        ),
+        GateTool::operation_with_text::<FileDispute>(
+            "ep_dispute_file",
+            Adds,
+            "Contests a behavioural receipt. Only the operator's ruling changes a score.",
+            |filed, f| write!(f, "Dispute filed.\n{}", filed.text()),
+        )
+        .with_schema(|schema| schema.without(&["entity_id"])),
+        GateTool::operation::<GetDispute>("ep_dispute_status", Reads, "Reads a dispute."),
+        GateTool::operation::<AppealDispute>(
+            "ep_appeal_dispute",
+            Adds,
+            "Appeals a ruling that went against you.",
+        ),
+        GateTool::operation_with_text::<ReportIssue>(
+            "ep_report_trust_issue",
+            Adds,
+            "Tells the registry's operator that trust has gone wrong. It changes no score.",
+            |report, f| {
+                writeln!(
+                    f,
+                    "Report received.\nID: {}\nIt stays in the operator's queue until they close it.",
+                    report.report_id
+                )
+            },
+        ),
+        GateTool::operation::<GetPrincipal>(
+            "ep_principal_lookup",
+            Reads,
+            "Gives a principal, with its entities, bindings and continuity claims.",
+        ),
+        GateTool::operation::<GetLineage>(
+            "ep_lineage",
+            Reads,
+            "Gives what an entity continues, and any sign that it is shedding a past.",
+        ),
+        GateTool::operation::<GetJudgment>(
+            "ep_delegation_judgment",
+            Reads,
+            "Says how the agents that a principal has delegated to have done.",
+        ),
+        GateTool::new(
+            "ep_generate_zk_proof",
+            Adds,
+            "Has the registry sign a claim about your own record. It is an attestation, and not \
+             a zero-knowledge proof.",
+            prove,
+        ),
+        GateTool::operation::<VerifyClaim>(
+            "ep_verify_zk_proof",
+            Reads,
+            "Says whether a signed claim still holds.",
+        ),
     ];
-    by_default.into_iter().chain(on_request.map(Tool::in_the_registry)).collect()
+    by_default.into_iter().chain(on_request.map(GateTool::in_registry)).collect()
 }
 
-fn preflight(session: &Session, _: &ToolCall, asked: Preflight) -> Result<Answer, Error> {
-    let found = match session.ep()?.send(asked) {
+fn preflight(session: &GateSession, _: &ToolCall, args: Preflight) -> Result<Answer, Error> {
+    let found = match session.ep()?.send(args) {
         Ok(found) => found,
         Err(error) => {
-            return Ok(Answer::of_error(&error)
-                .and("That is no ALLOW. Ask the user before you install it."));
+            return Ok(Answer::from_error(&error)
+                .with_note("That is no ALLOW. Ask the user before you install it."));
         }
     };
     let cannot_appeal = found.decision != Advice::Allow && !session.options.includes_registry;
-    Answer::of(&found).map(|answer| match cannot_appeal {
-        true => answer
-            .and(format_args!("To appeal from here takes ep_report_trust_issue. {TO_LIST_ALL}")),
-        false => answer,
-    })
+    let answer = Answer::from_reply(&found)?;
+    if cannot_appeal {
+        return Ok(answer.with_note(format_args!(
+            "To appeal from here takes ep_report_trust_issue. {HOW_TO_ENABLE_REGISTRY}"
+        )));
+    }
+    Ok(answer)
 }
 
-fn policies(session: &Session, _: &ToolCall, asked: ListTrustPolicies) -> Result<Answer, Error> {
-    let (trust, handshakes) =
-        (session.ep()?.send(asked)?, session.ep()?.send(ListHandshakePolicies::new())?.policies);
+fn policies(session: &GateSession, _: &ToolCall, args: ListTrustPolicies) -> Result<Answer, Error> {
+    let trust = session.ep()?.send(args)?;
+    let handshakes = session.ep()?.send(ListHandshakePolicies::new())?.policies;
     let lines =
         || handshakes.iter().map(|policy| format!("{} (mode: {})", policy.policy_id, policy.mode));
-    let words = fmt::from_fn(|f| {
+    let text = fmt::from_fn(|f| {
         trust.describe(f).and_then(|()| section(f, "Handshake policies", lines()))
     });
-    let facts = object! { "handshake_policies": Json::from_serialize(&handshakes)?, "policies": Json::from_serialize(&trust.policies)? };
-    Ok(Answer::Done(words.to_string(), facts.into()))
+    let content = object! {
+        "handshake_policies": Json::from_serialize(&handshakes)?,
+        "policies": Json::from_serialize(&trust.policies)?,
+    };
+    Ok(Answer::Done(text.to_string(), content.into()))
 }
 
-fn batch(session: &Session, _: &ToolCall, asked: SubmitBatch) -> Result<Answer, Error> {
-    let outcome = session.ep()?.send(asked)?;
-    let (words, facts) = (outcome.text().to_string(), Json::from_serialize(&outcome)?);
+fn batch(session: &GateSession, _: &ToolCall, args: SubmitBatch) -> Result<Answer, Error> {
+    let outcome = session.ep()?.send(args)?;
+    let text = outcome.text().to_string();
+    let content = Json::from_serialize(&outcome)?;
     Ok(if outcome.accepted == 0 {
-        Answer::Failed(words, facts)
+        Answer::Failed(text, content)
     } else {
-        Answer::Done(words, facts)
+        Answer::Done(text, content)
     })
 }
 
 fn domains(
-    session: &Session,
+    session: &GateSession,
     _: &ToolCall,
-    InDomains { entity_id, domains }: InDomains,
+    DomainScoreArgs { entity_id, domains }: DomainScoreArgs,
 ) -> Result<Answer, Error> {
     let domains = domains
         .into_iter()
         .flatten()
         .map(|domain| domain.to_string())
         .reduce(|all, one| format!("{all},{one}"));
-    Answer::of(&session.ep()?.send(GetDomainScores::new(entity_id).domains(domains))?)
+    Answer::from_reply(&session.ep()?.send(GetDomainScores::new(entity_id).domains(domains))?)
 }
 
 fn search(
-    session: &Session,
+    session: &GateSession,
     _: &ToolCall,
-    Search { query, entity_type }: Search,
+    SearchArgs { query, entity_type }: SearchArgs,
 ) -> Result<Answer, Error> {
-    Answer::of(&session.ep()?.send(SearchEntities::new().q(Some(query)).entity_type(entity_type))?)
+    Answer::from_reply(
+        &session.ep()?.send(SearchEntities::new().q(Some(query)).entity_type(entity_type))?,
+    )
 }
 
 fn leaderboard(
-    session: &Session,
+    session: &GateSession,
     _: &ToolCall,
-    Board { limit, entity_type, include_new }: Board,
+    LeaderboardArgs { limit, entity_type, include_new }: LeaderboardArgs,
 ) -> Result<Answer, Error> {
-    let asked = GetLeaderboard::new()
+    let args = GetLeaderboard::new()
         .limit(limit.or(Some(10)))
         .entity_type(entity_type)
         .include_new(include_new);
-    Answer::of(&session.ep()?.send(asked)?)
+    Answer::from_reply(&session.ep()?.send(args)?)
 }
 
-fn prove(session: &Session, _: &ToolCall, asked: Claimed) -> Result<Answer, Error> {
-    let Claimed { entity_id, claim_type: kind, threshold, domain } = asked;
-    Answer::of(&session.ep()?.send(ProveClaim::new(entity_id, Claim { kind, threshold, domain }))?)
+fn prove(session: &GateSession, _: &ToolCall, args: ProveClaimArgs) -> Result<Answer, Error> {
+    let ProveClaimArgs { entity_id, claim_type: kind, threshold, domain } = args;
+    Answer::from_reply(
+        &session.ep()?.send(ProveClaim::new(entity_id, Claim { kind, threshold, domain }))?,
+    )
 }
 
-/// The file is made first, since the key is shown only once.
-fn register(session: &Session, _: &ToolCall, asked: RegisterEntity) -> Result<Answer, Error> {
-    let (ep, unwritable) = (session.ep()?, || Unavailable::io("write the entity's key"));
+/// Registers an entity, and writes its API key to a private file so that the model never sees it.
+///
+/// The file is created first. The gate returns the key only once, so it would be lost if the file
+/// then could not be created.
+fn register(session: &GateSession, _: &ToolCall, args: RegisterEntity) -> Result<Answer, Error> {
+    let ep = session.ep()?;
+    let write_error = || Unavailable::io("write the entity's key");
     let home = ep
         .home()
         .map_or_else(ep_client::internal::home_from_environment, |home| Ok(home.to_owned()))?;
     let folder = home.join("entity-keys");
-    let mut private = std::fs::DirBuilder::new();
+    let mut private_dir = std::fs::DirBuilder::new();
     #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut private, 0o700);
-    private.recursive(true).create(&folder).map_err(unwritable())?;
+    std::os::unix::fs::DirBuilderExt::mode(&mut private_dir, 0o700);
+    private_dir.recursive(true).create(&folder).map_err(write_error())?;
     let prefix = format!(
         "{:.60}-",
-        asked.entity_id.as_str().replace(|each: char| !each.is_ascii_alphanumeric(), "-")
+        args.entity_id.as_str().replace(|each: char| !each.is_ascii_alphanumeric(), "-")
     );
     let mut file = tempfile::Builder::new()
         .prefix(&prefix)
         .suffix(".key")
         .tempfile_in(folder)
-        .map_err(unwritable())?;
+        .map_err(write_error())?;
 
-    let registered = ep.send(asked)?;
-    let (name, facts) = (
-        &registered.entity.entity_id,
-        object! { "entity": Json::from_serialize(&registered.entity)? },
-    );
+    let registered = ep.send(args)?;
+    let name = &registered.entity.entity_id;
+    let content = object! { "entity": Json::from_serialize(&registered.entity)? };
     let Some(key) = &registered.api_key else {
         return Ok(Answer::Done(
             format!("Registered: {name}\nIt is an agent of this gate, and needs no new key."),
-            facts.into(),
+            content.into(),
         ));
     };
-    writeln!(file, "{}", key.0).and_then(|()| file.as_file().sync_all()).map_err(unwritable())?;
-    let path = file.keep().map_err(|failure| unwritable()(failure.error))?.1.display().to_string();
-    let words = format!(
-        "Registered: {name}\nAPI Key: in the file {}\nTell the user where it is. Do not read it.",
+    writeln!(file, "{}", key.0).and_then(|()| file.as_file().sync_all()).map_err(write_error())?;
+    let (_, path) = file.keep().map_err(|failure| write_error()(failure.error))?;
+    let path = path.display().to_string();
+    let text = format!(
+        "Registered: {name}\nAPI Key: in the file {}\nTell the user where it is. Do \
+         not read it.",
         Escaped(&path)
     );
-    Ok(Answer::Done(words, facts.with("api_key_file", path).into()))
+    Ok(Answer::Done(text, content.with("api_key_file", path).into()))
 }

@@ -1,8 +1,11 @@
-//! enprot's eight tools, on the files of one project.
+//! `ep text mcp`: an MCP server for a project's files with encrypted blocks.
+//!
+//! The files are in the format of the `enprot` tool, which is why the eight tools are named
+//! `enprot_*`.
 
-mod changing;
-mod gating;
-mod looking;
+mod encryption;
+mod gate;
+mod inspect;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -22,43 +25,47 @@ use serde::de::DeserializeOwned;
 
 use crate::Connect;
 use crate::downstream::ToolCall;
-use crate::serving::{self, Answer, Context, Effect, LazyClient, Page};
+use crate::server_common::{self, Answer, Context, Effect, LazyClient, PageParams};
 
-const INSTRUCTIONS: &str = "These tools work on files whose marked blocks are encrypted. Inspect a file before you edit it, \
-    and never edit an ENCRYPTED block or the text above a CHAIN line by hand. If a call says PENDING, show the user its link: \
-    only a person can sign. Then make the same call again. Never work around a refusal, or look for a password.";
+const INSTRUCTIONS: &str = "These tools work on files whose marked blocks are encrypted. Inspect \
+    a file before you edit it, and never edit an ENCRYPTED block or the text above a CHAIN line \
+    by hand. If a call says PENDING, show the user its link: only a person can sign. Then make \
+    the same call again. Never work around a refusal, or look for a password.";
 
-type Tool = serving::Tool<Session>;
+type TextTool = server_common::Tool<TextSession>;
 
-struct Handler(Arc<Session>);
+struct TextHandler(Arc<TextSession>);
 
-struct Session {
+/// The server's state, which all tool calls share.
+struct TextSession {
     project: Project,
     policy: ToolPolicy,
-    tools: Vec<Tool>,
+    tools: Vec<TextTool>,
     gate: LazyClient,
     longest_wait: Option<Duration>,
-    /// Held while a file is in memory, so that many calls take no more of that than one.
-    turn: Mutex<()>,
-    /// Once a model has given a wrong password for a listed word, it is not told of any other guess.
-    has_guessed: Mutex<bool>,
+    /// Held while a file is in memory, so that concurrent calls use no more memory than one.
+    file_lock: Mutex<()>,
+    /// Set once the model gives a wrong password for a word whose password the operator holds. From
+    /// then on `enprot_encrypt` refuses every password given for such a word, so that it cannot be
+    /// used to test guesses.
+    has_guessed_wrong: Mutex<bool>,
 }
 
-/// Why a tool did not do its work.
-enum Stop {
+/// Why a tool failed: an error from the file, or from the gate.
+enum TextToolError {
     Text(ep_text::Error),
     Gate(Error),
 }
 
-/// Serves the project at `root` on standard input and output, until the client leaves. A gated call
-/// waits for people up to `longest_wait`.
+/// Serves the project at `root` on standard input and output, until the client disconnects. A gated
+/// call waits for a signature up to `longest_wait`.
 pub fn serve(
     root: &Path,
     connect: Connect,
     longest_wait: Option<Duration>,
 ) -> Result<(), InputError> {
     let policy = ToolPolicy::read(root).map_err(InputError::new)?;
-    let tools = Vec::from_iter(looking::tools().into_iter().chain(changing::tools()));
+    let tools = Vec::from_iter(inspect::tools().into_iter().chain(encryption::tools()));
     if let Some(name) = policy.gated.iter().find(|name| tools.iter().all(|tool| tool.name != *name))
     {
         return Err(InputError::new(format!(
@@ -67,48 +74,51 @@ pub fn serve(
         )));
     }
     let project = Project::confined(root, &policy).map_err(InputError::new)?;
-    let (gate, turn) = (LazyClient::new(connect), Mutex::new(()));
-    serving::serve(Handler(Arc::new(Session {
+    let session = TextSession {
         project,
         policy,
         tools,
-        gate,
+        gate: LazyClient::new(connect),
         longest_wait,
-        turn,
-        has_guessed: Mutex::default(),
-    })))
+        file_lock: Mutex::new(()),
+        has_guessed_wrong: Mutex::default(),
+    };
+    server_common::serve(TextHandler(Arc::new(session)))
 }
 
-/// Only arguments that do not fit `A` are left as an error, which becomes one of JSON-RPC's.
+/// Declares a tool whose failures become results with `isError`. Only arguments that do not
+/// deserialise as `A` give a JSON-RPC error.
 fn tool<A: DeserializeOwned + JsonSchema + 'static>(
-    heading: (&'static str, Effect, &'static str),
-    run: fn(&Session, &ToolCall, A) -> Result<Answer, Stop>,
-) -> Tool {
-    Tool::new(heading, move |session, call, args| {
-        Ok(run(session, call, args).unwrap_or_else(|stop| match stop {
-            Stop::Text(error) => Answer::failure(error.cause.code(), &error.to_string()),
-            Stop::Gate(error) => Answer::of_error(&error),
+    name: &'static str,
+    effect: Effect,
+    description: &'static str,
+    run: fn(&TextSession, &ToolCall, A) -> Result<Answer, TextToolError>,
+) -> TextTool {
+    TextTool::new(name, effect, description, move |session, call, args| {
+        Ok(run(session, call, args).unwrap_or_else(|failure| match failure {
+            TextToolError::Text(error) => Answer::failure(error.cause.code(), &error.to_string()),
+            TextToolError::Gate(error) => Answer::from_error(&error),
         }))
     })
 }
 
-/// As JSON, and as the text of that.
-fn report(ok: bool, facts: &impl serde::Serialize) -> Result<Answer, Stop> {
-    let facts = ep_client::Json::from_serialize(facts)?;
-    let words = ep_core::base::visible::harmless_json(&facts.canonical());
-    Ok(if ok { Answer::Done(words, facts) } else { Answer::Failed(words, facts) })
+/// An answer whose text is its structured content as JSON. It is an error result unless `ok`.
+fn json_answer(ok: bool, content: &impl serde::Serialize) -> Result<Answer, TextToolError> {
+    let content = ep_client::Json::from_serialize(content)?;
+    let text = ep_core::base::visible::harmless_json(&content.canonical());
+    Ok(if ok { Answer::Done(text, content) } else { Answer::Failed(text, content) })
 }
 
-impl ServerHandler for Handler {
+impl ServerHandler for TextHandler {
     fn get_info(&self) -> ServerConfig {
-        let us = Implementation::new("ep-text", env!("CARGO_PKG_VERSION"));
+        let server_info = Implementation::new("ep-text", env!("CARGO_PKG_VERSION"));
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-            .with_server_info(us)
+            .with_server_info(server_info)
             .with_instructions(INSTRUCTIONS)
     }
 
-    async fn list_tools(&self, _: Page, _: Context) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(self.0.tools.iter().map(Tool::listing).collect()))
+    async fn list_tools(&self, _: PageParams, _: Context) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(self.0.tools.iter().map(TextTool::list_entry).collect()))
     }
 
     async fn call_tool(
@@ -116,9 +126,9 @@ impl ServerHandler for Handler {
         _: CallToolRequestParams,
         context: Context,
     ) -> Result<CallToolResponse, ErrorData> {
-        let call = serving::call_in(&context)?;
-        serving::apart(&self.0, move |session| {
-            let answer = Tool::called(&session.tools, &call)?.run(session, &call);
+        let call = server_common::tool_call(&context)?;
+        server_common::run_blocking(&self.0, move |session| {
+            let answer = TextTool::find(&session.tools, &call)?.run(session, &call);
             answer
                 .map_err(|error| ErrorData::invalid_params(error.to_string(), None))?
                 .into_response()
@@ -127,19 +137,19 @@ impl ServerHandler for Handler {
     }
 }
 
-impl From<ep_text::Error> for Stop {
+impl From<ep_text::Error> for TextToolError {
     fn from(error: ep_text::Error) -> Self {
         Self::Text(error)
     }
 }
 
-impl From<Error> for Stop {
+impl From<Error> for TextToolError {
     fn from(error: Error) -> Self {
         Self::Gate(error)
     }
 }
 
-impl From<InputError> for Stop {
+impl From<InputError> for TextToolError {
     fn from(error: InputError) -> Self {
         Self::Gate(error.into())
     }

@@ -1,4 +1,4 @@
-//! Reading a server's list of tools, and passing it on with the pinned definitions.
+//! Reads a server's tool list, and rewrites it so that the client gets the pinned definitions.
 
 use std::collections::BTreeMap;
 use std::time::Instant;
@@ -11,50 +11,57 @@ use serde::Deserialize;
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::catalogue::{Catalogue, Comparison};
-use super::exchanges::Exchanges;
-use super::link::Link;
-use crate::message::folded;
+use super::connection::Connection;
+use super::in_flight::{InFlight, RequestError};
+use crate::message::fold_case;
 
 /// The members of a tool that are pinned.
-const DEFINITION: [&str; 5] =
+const PINNED_MEMBERS: [&str; 5] =
     ["annotations", "description", "inputSchema", "outputSchema", "title"];
-/// How the description begins that stands for a tool which the gate could not hold.
-const STAND_IN: &str = "Its JSON has the hash";
+/// The start of the description of a placeholder. See [`ToolPage::tools`].
+const PLACEHOLDER_PREFIX: &str = "Its JSON has the hash";
 const METHOD_NOT_FOUND: i64 = -32601;
 const MAX_TOOLS: usize = 10_000;
-/// A definition must still fit among an action's arguments.
+/// The nesting limit of a definition. It leaves room to put the definition in the arguments of the
+/// action that accepts it.
 const MAX_DEPTH: usize = 40;
 
+/// One page of a `tools/list` result.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Page {
+struct ToolPage {
     #[serde(default)]
     tools: Vec<Box<RawValue>>,
     next_cursor: Option<String>,
 }
 
 #[derive(Deserialize)]
-struct Named {
+struct ToolName {
     name: String,
 }
 
-impl Page {
+impl ToolPage {
     fn parse(result: &str) -> Result<Self, String> {
         serde_json::from_str(result).map_err(|error| error.to_string())
     }
 
-    /// One that the gate could not hold stands as its text, so that it hinders no other.
+    /// Parses the tools.
+    ///
+    /// A tool that is too large, too deep or ambiguous for the gate is replaced by a placeholder,
+    /// whose description has the hash and the start of its text. One such tool then does not make
+    /// the whole list fail.
     fn tools(&self) -> Result<Vec<Json>, String> {
         let read = |text: &str| {
             let fits =
                 |tool: &Json| tool.depth() <= MAX_DEPTH && text.len() <= SeeTools::MAX_BYTES / 2;
-            Json::parse(text).ok().filter(fits).map(Ok).unwrap_or_else(|| {
-                let Named { name } =
-                    serde_json::from_str(text).map_err(|error| error.to_string())?;
-                let stand_in =
-                    format!("{STAND_IN} {}, and begins: {text:.20000}", Digest::of(text));
-                Ok(object! { "description": stand_in, "name": name }.into())
-            })
+            if let Some(tool) = Json::parse(text).ok().filter(fits) {
+                return Ok(tool);
+            }
+            let ToolName { name } =
+                serde_json::from_str(text).map_err(|error| error.to_string())?;
+            let description =
+                format!("{PLACEHOLDER_PREFIX} {}, and begins: {text:.20000}", Digest::of(text));
+            Ok(object! { "description": description, "name": name }.into())
         };
         self.tools.iter().map(|tool| read(tool.get())).collect()
     }
@@ -66,18 +73,21 @@ pub(super) fn definition_of(tool: &Json) -> Json {
     Json::Object(members.map(|(name, value)| (name, value.clone())).collect())
 }
 
-/// Some clients match names in any case.
+/// Whether `member` is part of the pinned definition. Case is ignored, as some clients ignore it.
 fn is_pinned(member: &str) -> bool {
-    let member = folded(member);
-    DEFINITION.iter().any(|name| name.eq_ignore_ascii_case(&member))
+    let member = fold_case(member);
+    PINNED_MEMBERS.iter().any(|name| name.eq_ignore_ascii_case(&member))
 }
 
-pub(super) fn is_a_stand_in(definition: &Json) -> bool {
-    definition.get("description").as_str().is_some_and(|text| text.starts_with(STAND_IN))
+pub(super) fn is_placeholder(definition: &Json) -> bool {
+    definition.get("description").as_str().is_some_and(|text| text.starts_with(PLACEHOLDER_PREFIX))
 }
 
-/// The server's `response` to `tools/list`, with the pinned definition in place of each changed one.
-/// A tool that has none to give is left out. If nothing has changed, it is as it came.
+/// Rewrites the server's `response` to `tools/list`, replacing each changed definition with the
+/// pinned one.
+///
+/// A tool with no usable pin is left out. If every tool is accepted, the text is returned
+/// unchanged.
 pub(super) fn with_pinned_tools(
     response: &str,
     catalogue: &Catalogue,
@@ -85,16 +95,16 @@ pub(super) fn with_pinned_tools(
     type Members = BTreeMap<String, Box<RawValue>>;
     let mut envelope: Members = serde_json::from_str(response)?;
     let result = envelope.get_mut("result").ok_or("it has no result")?;
-    let page = Page::parse(result.get())?;
+    let page = ToolPage::parse(result.get())?;
     let tools = page.tools()?;
-    let comparisons = catalogue.note(&tools)?;
+    let comparisons = catalogue.check_and_log(&tools)?;
     if comparisons.iter().all(|each| matches!(each, Comparison::Accepted)) {
         return Ok(response.to_owned());
     }
     let mut served = Vec::new();
-    for ((as_it_came, tool), comparison) in page.tools.into_iter().zip(&tools).zip(comparisons) {
+    for ((raw, tool), comparison) in page.tools.into_iter().zip(&tools).zip(comparisons) {
         match comparison {
-            Comparison::Accepted => served.push(as_it_came),
+            Comparison::Accepted => served.push(raw),
             Comparison::Reworded(pinned) | Comparison::Changed(Some(pinned)) => {
                 let members = tool.members().filter(|(name, _)| !is_pinned(name));
                 let members = members.chain(pinned.members()).map(|(name, it)| (name, it.clone()));
@@ -109,34 +119,32 @@ pub(super) fn with_pinned_tools(
     Ok(serde_json::to_string(&envelope)?)
 }
 
-/// Every page of the server's tools.
+/// Fetches every page of the tool list. A server that does not implement `tools/list` has no tools.
 pub(super) fn list(
-    exchanges: &Exchanges,
-    link: &dyn Link,
+    in_flight: &InFlight,
+    connection: &dyn Connection,
     params: &Object,
     deadline: Instant,
 ) -> Result<Vec<Json>, Error> {
-    let unlisted = |cause| {
+    let list_error = |cause| {
         Problem::new(502, "tools_unlisted", format!("the server's tools cannot be listed: {cause}"))
     };
-    let (mut tools, mut cursor) = (Vec::new(), None::<String>);
+    let mut tools = Vec::new();
+    let mut cursor: Option<String> = None;
     loop {
         let params = params.clone().with_some("cursor", cursor);
-        let page = match exchanges.ask(link, "tools/list", &params, deadline) {
-            Err((Some(METHOD_NOT_FOUND), _)) => return Ok(tools),
-            result => result
-                .map_err(|(_, cause)| cause)
-                .and_then(|result| Page::parse(&result))
-                .map_err(unlisted)?,
+        let page = match in_flight.request(connection, "tools/list", &params, deadline) {
+            Ok(result) => ToolPage::parse(&result).map_err(list_error)?,
+            Err(RequestError { code: Some(METHOD_NOT_FOUND), .. }) => return Ok(tools),
+            Err(error) => return Err(list_error(error.problem).into()),
         };
-        tools.extend(page.tools().map_err(unlisted)?);
+        tools.extend(page.tools().map_err(list_error)?);
+        if tools.len() > MAX_TOOLS {
+            return Err(list_error(format!("there are over {MAX_TOOLS}")).into());
+        }
         cursor = page.next_cursor;
-        match cursor {
-            _ if tools.len() > MAX_TOOLS => {
-                return Err(unlisted(format!("there are over {MAX_TOOLS}")).into());
-            }
-            None => return Ok(tools),
-            Some(_) => {}
+        if cursor.is_none() {
+            return Ok(tools);
         }
     }
 }

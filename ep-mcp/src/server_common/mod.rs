@@ -1,4 +1,4 @@
-//! What our own two servers share: declaring a tool, and serving on `rmcp`.
+//! What ep's own two MCP servers share: declaring tools, and running on the `rmcp` crate.
 
 mod schema;
 mod tool;
@@ -14,12 +14,13 @@ pub(crate) use self::schema::Schema;
 pub(crate) use self::tool::{Answer, Effect, Tool};
 use crate::downstream::ToolCall;
 
-/// Opens the gate. It is not called until a tool needs it.
+/// A function that connects to the gate. It is not called until a tool needs the gate.
 pub type Connect = Box<dyn Fn() -> Result<Client, Error> + Send + Sync>;
 
 pub(crate) type Context = RequestContext<RoleServer>;
-pub(crate) type Page = Option<rmcp::model::PaginatedRequestParams>;
+pub(crate) type PageParams = Option<rmcp::model::PaginatedRequestParams>;
 
+/// A [`Client`] that connects on first use. A failed connection is tried again at the next use.
 pub(crate) struct LazyClient {
     connect: Connect,
     client: OnceLock<Client>,
@@ -38,11 +39,11 @@ impl LazyClient {
     }
 }
 
-/// Serves on standard input and output, until the client leaves.
+/// Serves on standard input and output, until the client disconnects.
 pub(crate) fn serve(handler: impl ServerHandler) -> Result<(), InputError> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
     runtime.map_err(InputError::new)?.block_on(async {
-        match handler.serve(transport::Stdio::new()).await {
+        match handler.serve(transport::StdioTransport::new()).await {
             Ok(service) => service.waiting().await.map(drop).map_err(InputError::new),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(InputError::new(error)),
@@ -50,20 +51,20 @@ pub(crate) fn serve(handler: impl ServerHandler) -> Result<(), InputError> {
     })
 }
 
-/// Does `work`, which may block, on another thread.
-pub(crate) async fn apart<S: Send + Sync + 'static, T: Send + 'static>(
+/// Runs `work`, which may block, on a thread outside the async runtime.
+pub(crate) async fn run_blocking<S: Send + Sync + 'static, T: Send + 'static>(
     session: &Arc<S>,
     work: impl FnOnce(&S) -> Result<T, ErrorData> + Send + 'static,
 ) -> Result<T, ErrorData> {
     let session = Arc::clone(session);
-    tokio::task::spawn_blocking(move || work(&session)).await.map_err(internal)?
+    tokio::task::spawn_blocking(move || work(&session)).await.map_err(internal_error)?
 }
 
-/// The call as it was sent.
-pub(crate) fn call_in(context: &Context) -> Result<Arc<ToolCall>, ErrorData> {
-    context.extensions.get().cloned().ok_or_else(|| internal("the call was lost"))
+/// The tool call with its exact arguments, which the transport attached to the request.
+pub(crate) fn tool_call(context: &Context) -> Result<Arc<ToolCall>, ErrorData> {
+    context.extensions.get().cloned().ok_or_else(|| internal_error("the call was lost"))
 }
 
-pub(crate) fn internal(problem: impl ToString) -> ErrorData {
+pub(crate) fn internal_error(problem: impl ToString) -> ErrorData {
     ErrorData::internal_error(problem.to_string(), None)
 }

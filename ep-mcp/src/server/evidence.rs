@@ -1,4 +1,4 @@
-//! Fetching evidence, and checking it under this gate's own keys.
+//! The tools that fetch receipts, and verify evidence under this gate's own keys.
 
 use std::fmt::{self, Formatter};
 use std::time::SystemTime;
@@ -14,14 +14,14 @@ use ep_display::registry::{line, section, yes_or_no};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Session, Tool};
+use super::{GateSession, GateTool};
 use crate::downstream::ToolCall;
-use crate::serving::Answer;
-use crate::serving::Effect::Reads;
+use crate::server_common::Answer;
+use crate::server_common::Effect::Reads;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Verify {
+struct VerifyArgs {
     /// A request's id, `tr_…`, or a behavioural receipt's, `ep_rcpt_…`.
     receipt_id: Option<String>,
     /// In place of an id, a receipt or any other evidence.
@@ -34,51 +34,56 @@ struct Verify {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Fetch {
+struct GetReceiptArgs {
     /// From `ep_guard_action`.
     receipt_id: RequestId,
 }
 
-pub(super) fn tools() -> Vec<Tool> {
-    let about = "Checks a receipt's signatures and its place in the ledger, under this gate's own keys. Give its id, or the document.";
+pub(super) fn tools() -> Vec<GateTool> {
+    let description = "Checks a receipt's signatures and its place in the ledger, under this \
+        gate's own keys. Give its id, or the document.";
     vec![
-        Tool::new(("ep_verify_receipt", Reads, about), verify).with_schema(|schema| {
-            schema.typing(&[("document", "object"), ("arguments", "object")])
+        GateTool::new("ep_verify_receipt", Reads, description, verify).with_schema(|schema| {
+            schema.with_types(&[("document", "object"), ("arguments", "object")])
         }),
-        Tool::new(
-            (
-                "ep_get_receipt",
-                Reads,
-                "Gives a consumed request's receipt, or a refused one's signed refusal, which anyone can verify offline.",
-            ),
-            fetch,
+        GateTool::new(
+            "ep_get_receipt",
+            Reads,
+            "Gives a consumed request's receipt, or a refused one's signed refusal, which anyone \
+             can verify offline.",
+            get_receipt,
         ),
     ]
 }
 
-fn fetch(session: &Session, _: &ToolCall, Fetch { receipt_id }: Fetch) -> Result<Answer, Error> {
+fn get_receipt(
+    session: &GateSession,
+    _: &ToolCall,
+    GetReceiptArgs { receipt_id }: GetReceiptArgs,
+) -> Result<Answer, Error> {
     let document = session.ep()?.receipt(&receipt_id)?;
-    let words = format!(
-        "Receipt: {receipt_id}\nTo check it offline, save the next line and run `ep verify FILE --pins PINS`.\n{}",
+    let text = format!(
+        "Receipt: {receipt_id}\nTo check it offline, save the next line and run `ep verify FILE \
+         --pins PINS`.\n{}",
         ep_core::base::visible::harmless_json(&document.canonical())
     );
-    Ok(Answer::Done(words, object! { "document": document, "receipt_id": &receipt_id }.into()))
+    Ok(Answer::Done(text, object! { "document": document, "receipt_id": &receipt_id }.into()))
 }
 
-fn verify(session: &Session, _: &ToolCall, asked: Verify) -> Result<Answer, Error> {
+fn verify(session: &GateSession, _: &ToolCall, args: VerifyArgs) -> Result<Answer, Error> {
     let ep = session.ep()?;
-    if asked.arguments.is_some() && asked.action_type.is_none() {
+    if args.arguments.is_some() && args.action_type.is_none() {
         return Err(InputError::new("arguments: they are compared only with an action_type").into());
     }
     let mut demands = Demands::at_any_time();
-    let evidence = match (asked.receipt_id, asked.document) {
-        (Some(id), None) if id.starts_with("ep_rcpt_") && asked.action_type.is_some() => {
+    let evidence = match (args.receipt_id, args.document) {
+        (Some(id), None) if id.starts_with("ep_rcpt_") && args.action_type.is_some() => {
             return Err(
                 InputError::new("action_type: a behavioural receipt approves no action").into()
             );
         }
         (Some(id), None) if id.starts_with("ep_rcpt_") => {
-            return Answer::of(&ep.send(VerifyReceipt::new(id.parse()?))?);
+            return Answer::from_reply(&ep.send(VerifyReceipt::new(id.parse()?))?);
         }
         (Some(id), None) => {
             let id = id.parse().map_err(|error: InputError| error.within("receipt_id"))?;
@@ -90,40 +95,45 @@ fn verify(session: &Session, _: &ToolCall, asked: Verify) -> Result<Answer, Erro
         _ => return Err(InputError::new("give either receipt_id or document").into()),
     };
     let report = Verifier::new(&ep.pins()?).at(SystemTime::now()).verify(&evidence);
-    let args = asked.arguments.map_or(object! {}.into(), |Exact(args)| args);
+    let arguments = args.arguments.map_or(object! {}.into(), |Exact(arguments)| arguments);
     let action =
-        asked.action_type.map(|name| Action::from_json(name.as_str(), args)).transpose()?;
-    let answer = action.map(|action| report.authorizes(&action, &demands));
-    let answer = answer.map(|answer| answer.map_err(|why| why.to_string()));
+        args.action_type.map(|name| Action::from_json(name.as_str(), arguments)).transpose()?;
+    let authorization =
+        action.map(|action| report.authorizes(&action, &demands).map_err(|why| why.to_string()));
 
-    let facts = Json::from_serialize(&report)?.as_object().cloned().unwrap_or_default();
-    let facts = facts
+    let content = Json::from_serialize(&report)?.as_object().cloned().unwrap_or_default();
+    let content = content
         .with("verified", report.valid())
-        .with_some("approved_this_action", answer.as_ref().map(Result::is_ok));
-    Ok(Answer::Done(fmt::from_fn(|f| words(f, &report, answer.as_ref())).to_string(), facts.into()))
+        .with_some("approved_this_action", authorization.as_ref().map(Result::is_ok));
+    Ok(Answer::Done(
+        fmt::from_fn(|f| write_report(f, &report, authorization.as_ref())).to_string(),
+        content.into(),
+    ))
 }
 
-fn words(
+/// Describes `report`. `authorization` says whether the receipt approved the action, if one was
+/// given.
+fn write_report(
     f: &mut Formatter<'_>,
     report: &VerificationReport,
-    answer: Option<&Result<(), String>>,
+    authorization: Option<&Result<(), String>>,
 ) -> fmt::Result {
-    let said = report.statement();
-    line(f, "Receipt", said.and_then(|said| said.id.as_ref()))?;
-    line(f, "Hash", said.and_then(|said| said.action_hash))?;
+    let statement = report.statement();
+    line(f, "Receipt", statement.and_then(|statement| statement.id.as_ref()))?;
+    line(f, "Hash", statement.and_then(|statement| statement.action_hash))?;
     writeln!(
         f,
         "Format: {}\nVerified: {}",
         report.format(),
         if report.valid() { "YES" } else { "FAILED" }
     )?;
-    line(f, "Is an approval", said.map(|said| yes_or_no(said.grants)))?;
-    line(f, "Action", said.and_then(|said| said.action.as_ref()))?;
-    line(f, "Arguments", said.and_then(|said| said.parameters.as_ref()))?;
-    for signer in said.into_iter().flat_map(|said| &said.approvals) {
+    line(f, "Is an approval", statement.map(|statement| yes_or_no(statement.grants)))?;
+    line(f, "Action", statement.and_then(|statement| statement.action.as_ref()))?;
+    line(f, "Arguments", statement.and_then(|statement| statement.parameters.as_ref()))?;
+    for signer in statement.into_iter().flat_map(|statement| &statement.approvals) {
         line(f, "Signed by", Some(&signer.approver))?;
     }
-    match answer {
+    match authorization {
         Some(Ok(())) => {
             writeln!(f, "Approved this action: YES, once. A receipt is proof, and no leave to act")?
         }

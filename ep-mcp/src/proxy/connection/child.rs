@@ -1,0 +1,155 @@
+//! The connection to a server that runs as a child process.
+
+use std::ffi::OsString;
+use std::io::BufReader;
+use std::process::{ChildStdin, Command, Stdio};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use ep_client::{InputError, Outcome};
+use ep_core::Json;
+use parking_lot::Mutex;
+
+use super::{Connection, InFlight};
+use crate::frame;
+use crate::message::Message;
+
+/// Environment variables with ep's credentials, which the server must not inherit.
+const SECRET_VARIABLES: [&str; 3] = ["EP_API_KEY", "EP_AUTO_RECEIPT_KEY", "EP_DATABASE"];
+const STOPPED: &str = "the server has stopped";
+/// How long each step of the shutdown waits for the server to exit.
+const EXIT_TIMEOUT: Duration = Duration::from_secs(1);
+/// How long the server's output is still read after it exits.
+const DRAIN_TIME: Duration = Duration::from_secs(1);
+
+pub(super) struct ChildConnection {
+    process: Mutex<std::process::Child>,
+    input: Mutex<Option<ChildStdin>>,
+    in_flight: Arc<InFlight>,
+}
+
+/// Builds the command for `argv`, with piped input and output and a process group of its own.
+pub(super) fn command(argv: &[OsString]) -> Result<Command, InputError> {
+    let (program, args) =
+        argv.split_first().ok_or_else(|| InputError::new("no command was given"))?;
+    let mut command = Command::new(program);
+    for name in SECRET_VARIABLES {
+        command.env_remove(name);
+    }
+    command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped());
+    group::create(&mut command);
+    Ok(command)
+}
+
+impl ChildConnection {
+    pub(super) fn start(
+        mut command: Command,
+        in_flight: Arc<InFlight>,
+    ) -> Result<Self, InputError> {
+        let mut process = command.spawn().map_err(|error| {
+            InputError::new(format!("cannot start {}: {error}", command.get_program().display()))
+        })?;
+        let output = process.stdout.take();
+        let on_output = Arc::clone(&in_flight);
+        std::thread::spawn(move || {
+            let frames = output
+                .into_iter()
+                .flat_map(|output| frame::frames(BufReader::with_capacity(64 << 10, output)));
+            frames.for_each(|frame| on_output.receive(frame));
+            on_output.close(STOPPED);
+        });
+        // Watch for the exit too. The end of the output is not enough, because a process that the
+        // server started can keep the pipe open.
+        let after_exit = Arc::clone(&in_flight);
+        group::on_exit(&process, move || {
+            std::thread::sleep(DRAIN_TIME);
+            after_exit.close(STOPPED);
+        });
+        Ok(Self {
+            input: Mutex::new(process.stdin.take()),
+            process: Mutex::new(process),
+            in_flight,
+        })
+    }
+}
+
+impl Connection for ChildConnection {
+    fn send(&self, message: &Message, _: Option<&Json>) {
+        let written = self.input.lock().as_mut().map(|input| frame::write(input, message.text()));
+        if let Some(Err(error)) = written
+            && let Some(id) = message.id()
+            && message.method().is_some()
+        {
+            self.in_flight.fail(&id, &format!("{STOPPED} reading: {error}"), Outcome::Unknown);
+        }
+    }
+
+    /// Closes the server's input, then sends SIGTERM to its process group, and then SIGKILL.
+    fn close(&self) {
+        let mut process = self.process.lock();
+        drop(self.input.try_lock_for(EXIT_TIMEOUT).and_then(|mut input| input.take()));
+        for force in [false, true] {
+            let started = Instant::now();
+            while !group::has_exited(&mut process) && started.elapsed() < EXIT_TIMEOUT {
+                std::thread::sleep(Duration::from_millis(5));
+            }
+            group::stop(&process, force);
+        }
+        let _ = process.kill().and_then(|()| process.wait());
+    }
+}
+
+/// Process groups. The real server is often the child of a launcher such as `npx`, so signals go to
+/// the whole group. The leader is reaped last, because until then its id cannot be reused for
+/// another group.
+#[cfg(unix)]
+mod group {
+    use std::os::unix::process::CommandExt as _;
+    use std::process::{Child, Command};
+
+    use rustix::io::retry_on_intr;
+    use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
+
+    /// Waits for an exit without reaping the process.
+    const WITHOUT_REAPING: WaitIdOptions = WaitIdOptions::EXITED.union(WaitIdOptions::NOWAIT);
+
+    pub(super) fn create(command: &mut Command) {
+        command.process_group(0);
+    }
+
+    pub(super) fn on_exit(leader: &Child, then: impl FnOnce() + Send + 'static) {
+        let leader = Pid::from_child(leader);
+        std::thread::spawn(move || {
+            retry_on_intr(|| waitid(WaitId::Pid(leader), WITHOUT_REAPING)).map(|_| then())
+        });
+    }
+
+    pub(super) fn has_exited(leader: &mut Child) -> bool {
+        !matches!(
+            waitid(WaitId::Pid(Pid::from_child(leader)), WITHOUT_REAPING | WaitIdOptions::NOHANG),
+            Ok(None)
+        )
+    }
+
+    pub(super) fn stop(leader: &Child, force: bool) {
+        let _ = kill_process_group(
+            Pid::from_child(leader),
+            if force { Signal::KILL } else { Signal::TERM },
+        );
+    }
+}
+
+#[cfg(not(unix))]
+mod group {
+    use std::process::{Child, Command};
+
+    pub(super) fn create(_: &mut Command) {}
+
+    pub(super) fn on_exit(_: &Child, _: impl FnOnce()) {}
+
+    pub(super) fn has_exited(leader: &mut Child) -> bool {
+        !matches!(leader.try_wait(), Ok(None))
+    }
+
+    pub(super) fn stop(_: &Child, _: bool) {}
+}

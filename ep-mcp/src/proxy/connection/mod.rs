@@ -1,0 +1,69 @@
+//! The connection to the proxied server: a child process, or Streamable HTTP.
+
+mod child;
+mod headers;
+mod http;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::Stdio;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use ep_client::InputError;
+use ep_client::api::{Address, Confidential};
+use ep_core::Json;
+
+use super::in_flight::InFlight;
+use crate::message::Message;
+
+/// How to reach an MCP server.
+#[derive(Debug)]
+pub enum Target {
+    /// A program and its arguments. It is started as a child process, and speaks MCP on its
+    /// standard input and output.
+    Command(Vec<OsString>),
+    /// A program from an MCP client's configuration file. Its standard error and any output that is
+    /// not MCP are discarded, because they may hold its secrets.
+    Configured {
+        /// The program and its arguments.
+        argv: Vec<OsString>,
+        /// Environment variables to add.
+        env: Vec<(String, Confidential)>,
+        /// The working directory.
+        folder: PathBuf,
+    },
+    /// A Streamable HTTP endpoint, and headers to send it.
+    Url(Address, Vec<(String, Confidential)>),
+}
+
+/// The sending side of a connection to a server. Incoming messages and failures go to the
+/// [`InFlight`] that it was opened with.
+pub(super) trait Connection: Send + Sync {
+    /// Sends `message`. For a tool call, `schema` is the input schema of the tool, which says which
+    /// arguments to repeat in HTTP headers.
+    fn send(&self, message: &Message, schema: Option<&Json>);
+
+    /// Stops the child process, or ends the HTTP session.
+    fn close(&self);
+}
+
+impl Target {
+    pub(super) fn open(self, in_flight: Arc<InFlight>) -> Result<Arc<dyn Connection>, InputError> {
+        Ok(match self {
+            Self::Command(argv) => {
+                Arc::new(child::ChildConnection::start(child::command(&argv)?, in_flight)?)
+            }
+            Self::Configured { argv, env, folder } => {
+                let mut command = child::command(&argv)?;
+                command.envs(env.into_iter().map(|(name, Confidential(value))| (name, value)));
+                command.current_dir(folder).stderr(Stdio::null());
+                in_flight.hides_stray_output.store(true, Ordering::Relaxed);
+                Arc::new(child::ChildConnection::start(command, in_flight)?)
+            }
+            Self::Url(address, headers) => {
+                Arc::new(http::HttpConnection::new(address, &headers, in_flight)?)
+            }
+        })
+    }
+}
