@@ -78,9 +78,10 @@ class _BasePermit:
         """The request that was consumed, with its id and its approvers' comments."""
         return cast(RequestView, decode(self._request or "null"))
 
-    def _start(self) -> None:
-        """Numbers the run when its tool starts, since runs nest in that order."""
+    def _start(self) -> int:
+        """Numbers the run when its tool first starts, since runs nest in that order."""
         self._number = self._number or _native.next_run_number()
+        return self._number
 
     def _enter(self) -> None:
         self._start()
@@ -118,7 +119,7 @@ class _BasePermit:
         The error's message is not reported, because it could hold a secret.
         """
         ended_run = error._ended_run if isinstance(error, NotExecuted) else None
-        outcome = _native.outcome_of(self._number, error is not None, ended_run)
+        outcome = _native.outcome_of(self._start(), error is not None, ended_run)
         if isinstance(error, NotExecuted) and outcome == "not_executed":
             error._ended_run = self._number
         report = self._reporter(outcome, None)
