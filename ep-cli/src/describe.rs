@@ -5,11 +5,11 @@ use std::time::Duration;
 use ep_core::base::grant::Grant;
 use ep_core::delegation::DelegationView;
 use ep_core::gate::RequestView;
-pub(crate) use ep_display::request::{Facts, action, request, word};
+pub(crate) use ep_display::request::{FactList, action, quote_if_needed, request};
 
 /// Describes a delegation and its remaining allowance.
 pub(crate) fn delegation(delegation: &DelegationView) -> String {
-    let mut facts = Facts::default();
+    let mut facts = FactList::default();
     facts.add("Left", delegation.left());
     facts.add("Until", delegation.limits.expires_at);
     facts.0.extend(delegation.in_words());

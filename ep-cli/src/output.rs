@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, IsTerminal as _, Write as _};
 
-use ep_core::base::visible::{Escaped, harmless_json};
+use ep_core::base::visible::{Escaped, escape_hidden_in_json};
 use ep_core::{Code, InputError, RequestId};
 use serde::Serialize;
 
@@ -94,7 +94,7 @@ impl Output {
         if !io::stdout().is_terminal() {
             return print(&to_json(value)?);
         }
-        print(&harmless_json(&serde_json::to_string_pretty(value).map_err(Failure::usage)?))
+        print(&escape_hidden_in_json(&serde_json::to_string_pretty(value).map_err(Failure::usage)?))
     }
 
     /// Prints a file's text. It is escaped on a terminal, and otherwise copied byte for byte.
@@ -107,7 +107,7 @@ impl Output {
 
     /// Prints a line of JSON that is already serialized.
     pub(crate) fn json_line(self, line: &str) -> Result<(), Failure> {
-        print(&harmless_json(line))
+        print(&escape_hidden_in_json(line))
     }
 
     /// Prints a message for a person on stderr. Prints nothing under `--json`.
@@ -161,5 +161,5 @@ fn escape_lines(text: impl Display) -> String {
 }
 
 fn to_json(value: &impl Serialize) -> Result<String, Failure> {
-    Ok(harmless_json(&serde_json::to_string(value).map_err(Failure::usage)?))
+    Ok(escape_hidden_in_json(&serde_json::to_string(value).map_err(Failure::usage)?))
 }

@@ -2,7 +2,7 @@
 //! block that is stored and fetched leaves that form as it was.
 #![no_main]
 
-use ep_text::{ChainRules, Document, Edit, CryptoProfile, Separators, WordSet};
+use ep_text::{ChainRules, CryptoProfile, Document, Edit, Separators, WordSet};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let (separators, none) = (Separators::default(), Edit::default().blobs);

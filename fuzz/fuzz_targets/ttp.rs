@@ -3,7 +3,7 @@
 #![no_main]
 
 use ep_core::Timestamp;
-use ep_core::trust::{Attestations, ProofResult, TrustQuery, TrustFile};
+use ep_core::trust::{Attestations, ProofResult, TrustFile, TrustQuery};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let file = match TrustFile::parse(text) {

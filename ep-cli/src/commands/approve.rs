@@ -1,6 +1,6 @@
 //! `ep approve`: signs a request with a terminal key, or serves the approval pages.
 
-use ep_core::api::{ApprovalPage, Approve, Get, GetChallenge, GetInbox, Signed};
+use ep_core::api::{ApprovalPage, Approve, Get, GetChallenge, GetInbox, SignedChallenge};
 use ep_core::base::keys::KeyClass;
 use ep_core::evidence::signature::Signature;
 use ep_core::gate::{ApproverKey, Draft, RequestView, Status};
@@ -145,7 +145,7 @@ fn sign(
     let challenge = challenge()?;
     page.require_signs_what_it_shows(&draft, &challenge)?;
     let signature = Signature::Software(signing_key.sign(&challenge.digest.0));
-    let signed = Signed::new(draft, challenge.issued_at, key.id.clone(), signature);
+    let signed = SignedChallenge::new(draft, challenge.issued_at, key.id.clone(), signature);
     Ok(gate.call(Approve::new(page.link.clone(), signed))?.request)
 }
 

@@ -8,7 +8,7 @@ use ep_authority::pages::Host;
 use ep_authority::{Authority, random_secret};
 use ep_client::{Action, Client, Code, Demands, Error, Evidence, Pins, RequestId, RequestView};
 use ep_core::ApproverId;
-use ep_core::api::{ApplyPolicy, Approve, Enrol, GetChallenge, Invite, Signed};
+use ep_core::api::{ApplyPolicy, Approve, Enrol, GetChallenge, Invite, SignedChallenge};
 use ep_core::base::keys::KeyClass;
 use ep_core::evidence::signature::Signature;
 use ep_core::evidence::webauthn::SoftwareAuthenticator;
@@ -153,8 +153,12 @@ impl Demo {
             KeyClass::Passkey,
         ))?;
         let signature = Signature::Passkey(authenticator.sign(&challenge.digest));
-        let signed =
-            Signed::new(draft, challenge.issued_at, authenticator.public_key().id(), signature);
+        let signed = SignedChallenge::new(
+            draft,
+            challenge.issued_at,
+            authenticator.public_key().id(),
+            signature,
+        );
         Ok(self.gate.call(Approve::new(page.link, signed)).map(drop)?)
     }
 

@@ -93,8 +93,10 @@ pub(crate) fn proxy(ProxyArgs { review, gate_args, server }: ProxyArgs) -> Comma
     if review {
         return print_changed_tools(&proxy::propose_changes(ep, name, target)?);
     }
-    let ended = proxy::run(ep, name, target, gate_args.wait())?;
-    ended.map(|()| Exit::Yes).map_err(|how| Failure::new("server_stopped", how))
+    match proxy::run(ep, name, target, gate_args.wait())? {
+        proxy::StopReason::Requested => Ok(Exit::Yes),
+        proxy::StopReason::ServerStopped(how) => Err(Failure::new("server_stopped", how)),
+    }
 }
 
 fn print_changed_tools(changes: &[(ActionName, RequestId)]) -> CommandResult {

@@ -220,7 +220,7 @@ impl LedgerSource {
 
 fn event_line(event: &RunEvent) -> String {
     let observed = if event.observed {
-        format!("OBSERVED {}, ", describe::word(&event.subject))
+        format!("OBSERVED {}, ", describe::quote_if_needed(&event.subject))
     } else {
         String::new()
     };

@@ -65,7 +65,7 @@ fn get_receipt(
     let text = format!(
         "Receipt: {receipt_id}\nTo check it offline, save the next line and run `ep verify FILE \
          --pins PINS`.\n{}",
-        ep_core::base::visible::harmless_json(&document.canonical())
+        ep_core::base::visible::escape_hidden_in_json(&document.canonical())
     );
     Ok(Answer::Done(text, object! { "document": document, "receipt_id": &receipt_id }.into()))
 }

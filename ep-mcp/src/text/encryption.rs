@@ -9,8 +9,10 @@ use std::path::PathBuf;
 use ep_client::Json;
 use ep_core::base::json::Object;
 use ep_core::object;
-use ep_text::Access::Write;
-use ep_text::{Cause, Changed, Cipher, Encryption, PublicKey, Secret, Secrets, TextFile, Words};
+use ep_text::FileAccess::Write;
+use ep_text::{
+    Changed, Cipher, Decryption, Encryption, ErrorCause, PublicKey, SecretString, TextFile, WordSet,
+};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -21,7 +23,7 @@ use crate::server_common::Answer;
 use crate::server_common::Effect::Destroys;
 
 /// For each word, its password.
-type Passwords = BTreeMap<String, Secret>;
+type Passwords = BTreeMap<String, SecretString>;
 /// For each word, the name of one of the operator's passwords.
 type PasswordRefs = BTreeMap<String, String>;
 
@@ -87,7 +89,7 @@ fn encrypt(
     args: EncryptArgs,
 ) -> Result<Answer, TextToolError> {
     let project = &session.project;
-    let words = Words::new(&args.words)?;
+    let words = WordSet::new(&args.words)?;
     let cipher = args.cipher.as_deref().map(str::parse::<Cipher>).transpose()?;
     // A deterministic cipher gives equal ciphertext for equal text. With a password that it does
     // not know, a model could then test guesses about a block by encrypting them.
@@ -143,7 +145,7 @@ fn decrypt(
     args: DecryptArgs,
 ) -> Result<Answer, TextToolError> {
     let project = &session.project;
-    let words = Words::new(&args.words)?;
+    let words = WordSet::new(&args.words)?;
     let key = args.key_file.as_deref().map(|path| project.private_key(path)).transpose()?;
     let passwords = session.resolve_passwords(&words, args.passwords, &args.password_refs)?;
     let public_key = key.as_ref().map(|key| key.public().to_string());
@@ -174,7 +176,7 @@ fn decrypt(
         })
     };
     let secrets =
-        Secrets { passwords, key, only_in_sight: uses_named_passwords, ..Secrets::default() };
+        Decryption { passwords, key, visible_only: uses_named_passwords, ..Decryption::default() };
     session.with_file(call, &args.path, Write, terms, |file| {
         changed_answer(&project.decrypt(file, &words, secrets)?)
     })
@@ -197,7 +199,7 @@ impl TextSession {
     /// because the encryption does not authenticate a block's word.
     fn resolve_passwords(
         &self,
-        words: &Words,
+        words: &WordSet,
         mut given: Passwords,
         references: &PasswordRefs,
     ) -> Result<Passwords, ep_text::Error> {
@@ -206,7 +208,7 @@ impl TextSession {
                 self.policy.passwords.get(name).filter(|listed| listed.words.contains(word));
             let listed = listed.ok_or_else(|| {
                 let usable = Vec::from_iter(self.passwords_for(word));
-                Cause::Denied.because(format_args!(
+                ErrorCause::Denied.because(format_args!(
                     "no such password is listed for {word:?}. These are: {usable:?}"
                 ))
             })?;
@@ -226,7 +228,7 @@ impl TextSession {
     fn details(
         &self,
         file: &TextFile,
-        words: &Words,
+        words: &WordSet,
         references: &PasswordRefs,
     ) -> Result<Object, TextToolError> {
         self.project.require_allowed(words)?;
@@ -274,5 +276,5 @@ fn changed_answer(changed: &Changed) -> Result<Answer, TextToolError> {
 }
 
 fn invalid(problem: impl std::fmt::Display) -> ep_text::Error {
-    Cause::Invalid.because(problem)
+    ErrorCause::Invalid.because(problem)
 }

@@ -7,7 +7,7 @@ use ep_client::{Action, Code, Error, Outcome, Permit, Remark, Status};
 use ep_core::base::json::Object;
 use ep_core::base::visible::Escaped;
 use ep_core::{Digest, object};
-use ep_text::{Access, Cause, TextFile};
+use ep_text::{ErrorCause, FileAccess, TextFile};
 
 use super::{TextSession, TextToolError};
 use crate::downstream::ToolCall;
@@ -40,7 +40,7 @@ impl TextSession {
         &self,
         call: &ToolCall,
         path: &Path,
-        access: Access,
+        access: FileAccess,
         terms: impl FnOnce(&TextFile) -> Result<GateTerms, TextToolError>,
         work: impl FnOnce(&TextFile) -> Result<Answer, TextToolError>,
     ) -> Result<Answer, TextToolError> {
@@ -58,7 +58,7 @@ impl TextSession {
             let _lock = self.file_lock.lock();
             let file = self.project.read(path, access)?;
             if file.name() != name || Digest::of(file.text()) != hash {
-                return Err(Cause::FileChanged
+                return Err(ErrorCause::FileChanged
                     .because("the file changed while the call waited. Ask again")
                     .into());
             }

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use ep_client::Json;
 use ep_core::base::visible::Quoted;
 use ep_core::object;
-use ep_text::Access::Read;
-use ep_text::{Operation, PublicKey, TextFile};
+use ep_text::FileAccess::Read;
+use ep_text::{PublicKey, TextFile, TextOperation};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -46,7 +46,7 @@ struct PinArgs {
 struct CapCheckArgs {
     word: String,
     #[schemars(with = "String", extend("enum" = ["encrypt", "decrypt", "store", "fetch", "verify"]))]
-    op: Operation,
+    op: TextOperation,
 }
 
 pub(super) fn tools() -> [TextTool; 6] {

@@ -105,7 +105,7 @@ fn tool<A: DeserializeOwned + JsonSchema + 'static>(
 /// An answer whose text is its structured content as JSON. It is an error result unless `ok`.
 fn json_answer(ok: bool, content: &impl serde::Serialize) -> Result<Answer, TextToolError> {
     let content = ep_client::Json::from_serialize(content)?;
-    let text = ep_core::base::visible::harmless_json(&content.canonical());
+    let text = ep_core::base::visible::escape_hidden_in_json(&content.canonical());
     Ok(if ok { Answer::Done(text, content) } else { Answer::Failed(text, content) })
 }
 

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use ep_core::api::{Address, Confidential};
 use ep_core::base::visible::Quoted;
-use ep_core::consequence::{History, Inquiry, Map, Severity, TrustInputs};
+use ep_core::consequence::{History, Map, PreviewRequest, Severity, TrustInputs};
 use ep_core::trust::Attestations;
 use ep_core::{InputError, Timestamp};
 use ep_mcp::proxy::{self, Target};
-use ep_scan::{Baseline, Discovery, Launch, Options, Purpose, Report, Server};
+use ep_scan::{Baseline, Discovery, Launch, McpServer, MergePurpose, ScanOptions, ScanReport};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
 
@@ -79,7 +79,7 @@ pub(super) fn init(args: &InitArgs, out: Output) -> CommandResult {
         }
         None if args.example => ep_scan::example().to_owned(),
         None if found.is_empty() => {
-            let report = Report::new(&Map::parse("{}")?, None, &found);
+            let report = ScanReport::new(&Map::parse("{}")?, None, &found);
             let message = "No agent or tool was found, so nothing was written. `ep map init --example` writes a made-up map.";
             out.result(
                 &json!({ "file": null, "scan": report }),
@@ -88,11 +88,11 @@ pub(super) fn init(args: &InitArgs, out: Output) -> CommandResult {
             return Ok(Exit::Yes);
         }
         existing_map => {
-            found.merged(existing_map.as_ref().map(|saved| &*saved.text), Purpose::Saving)?
+            found.merged(existing_map.as_ref().map(|saved| &*saved.text), MergePurpose::Save)?
         }
     };
     let report =
-        Report::new(&Map::parse(&text)?, existing_map.as_ref().map(|saved| &saved.map), &found);
+        ScanReport::new(&Map::parse(&text)?, existing_map.as_ref().map(|saved| &saved.map), &found);
     files::replace(&path, &text)?;
     let next = "`ep map policy` drafts a policy from it, and `ep map apply` puts it in force.";
     out.result(
@@ -120,9 +120,9 @@ pub(super) fn scan(args: &ScanArgs, out: Output) -> CommandResult {
         (true, None) => Discovery::default(),
         (false, _) => args.search.run()?,
     };
-    let purpose = if args.share.is_some() { Purpose::Saving } else { Purpose::Reporting };
+    let purpose = if args.share.is_some() { MergePurpose::Save } else { MergePurpose::Report };
     let map = Map::parse(&found.merged(existing_map.as_ref().map(|saved| &*saved.text), purpose)?)?;
-    let mut report = Report::new(&map, existing_map.as_ref().map(|saved| &saved.map), &found);
+    let mut report = ScanReport::new(&map, existing_map.as_ref().map(|saved| &saved.map), &found);
     if let Some(baseline) = &baseline {
         report.since(baseline);
     }
@@ -133,9 +133,9 @@ pub(super) fn scan(args: &ScanArgs, out: Output) -> CommandResult {
             now: args.at,
             mapped_at: args.at,
             file: file.as_ref().map(|(_, file)| file),
-            vouches: &Attestations::new(),
+            attestations: &Attestations::new(),
         };
-        let preview = report.worst_action().map(|action| map.preview(&Inquiry::of(action)));
+        let preview = report.worst_action().map(|action| map.preview(&PreviewRequest::of(action)));
         let routing = preview
             .as_ref()
             .map(|preview| map.route(preview, None, &inputs, &History::new()))
@@ -165,7 +165,7 @@ impl DiscoveryArgs {
     }
 
     fn run(&self) -> Result<Discovery, Failure> {
-        let options = Options {
+        let options = ScanOptions {
             configs: self.configs.clone(),
             home: if self.user { std::env::home_dir() } else { None },
         };
@@ -202,7 +202,7 @@ impl DiscoveryArgs {
 /// arguments or paths, which may hold secrets.
 fn list_tools(
     name: &str,
-    Server { launch, settings }: Server,
+    McpServer { launch, settings }: McpServer,
     folder: &Path,
 ) -> Result<Value, Failure> {
     let settings =

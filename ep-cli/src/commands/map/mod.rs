@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use ep_core::InputError;
 use ep_core::api::{ApplyGrounds, GetAppliedMap, RemoveGrounds};
 use ep_core::base::visible::Quoted;
-use ep_core::consequence::{Classification, Inquiry, Map, Probe};
+use ep_core::consequence::{Classification, Map, PreviewRequest, Probe};
 use ep_core::trust::TrustFile;
 use ep_display::draft;
 use serde_json::json;
@@ -110,7 +110,7 @@ fn describe_probe(Probe { command, args, env, .. }: &Probe) -> String {
 
 fn policy_for(map: &Map) -> String {
     let rules = map.actions().iter().map(|action| {
-        let preview = map.preview(&Inquiry::of(&action.id));
+        let preview = map.preview(&PreviewRequest::of(&action.id));
         let found = Classification {
             consequence: preview.consequence,
             severity: preview.severity,

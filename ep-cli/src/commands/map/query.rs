@@ -5,7 +5,7 @@ use ep_core::api::{GetOverview, GetTrust, ListRequests};
 use ep_core::base::action::Parameters;
 use ep_core::base::visible::Quoted;
 use ep_core::consequence::{
-    self, Candidate, Figure, History, Inquiry, Probed, Routing, TrustInputs,
+    self, Candidate, Figure, History, PreviewRequest, ProbeResult, Routing, TrustInputs,
 };
 use ep_core::gate::Status;
 use ep_core::trust::{Attestations, TrustFile, agent_of};
@@ -13,7 +13,7 @@ use ep_core::{Action, ActionName, Timestamp};
 
 use super::{MapFile, MapPathArg, describe_probe};
 use crate::commands::trust::time;
-use crate::describe::Facts;
+use crate::describe::FactList;
 use crate::gate::Gate;
 use crate::input;
 use crate::output::{CommandResult, Exit, Failure, Output, print_stderr};
@@ -76,7 +76,7 @@ pub(super) fn preview(
         ));
     }
     let found = query.preview(&saved, runs_it.then_some(out))?;
-    let mut facts = Facts::default();
+    let mut facts = FactList::default();
     let sources = found.provenance;
     facts.add("Because", &found.rule);
     facts.add("Undo", if found.reversible { "possible" } else { "NOT possible" });
@@ -97,7 +97,7 @@ pub(super) fn preview(
         "Blast",
         format_args!("{} of 100, {}", found.blast_radius.score, found.blast_radius.band),
     );
-    if let Some(Probed::Failed(why)) = &found.probe {
+    if let Some(ProbeResult::Failed(why)) = &found.probe {
         facts.add("WARNING", format_args!("its probe failed, so a gate would ask a person: {why}"));
     }
     if !found.mapped {
@@ -132,7 +132,7 @@ pub(super) fn route(RouteArgs { query }: &RouteArgs, out: Output) -> CommandResu
         now: query.at,
         mapped_at: query.at,
         file: file.as_ref(),
-        vouches: &attestations,
+        attestations: &attestations,
     };
     let route_with =
         |history| saved.map.route(&preview, query.target.as_deref(), &inputs, &history);
@@ -163,7 +163,7 @@ impl ActionArgs {
         });
         let params = self.params.as_ref().map(|_| Parameters::plain(action.args()));
         let args = params.as_ref().map(Parameters::root);
-        Ok(map.preview(&Inquiry {
+        Ok(map.preview(&PreviewRequest {
             action: &self.action,
             args,
             amount: self.amount,
@@ -181,7 +181,7 @@ fn attestations_for(
 ) -> Result<Attestations, Failure> {
     let fetch = |agent: &String| {
         let name = file
-            .and_then(|file| file.lender_to(agent, preview.action.as_str(), at))
+            .and_then(|file| file.claim_holder(agent, preview.action.as_str(), at))
             .unwrap_or(agent_of(agent));
         let trust = gate.call(GetTrust::new(name.parse()?).action(Some(preview.action.clone())))?;
         Ok((name.to_owned(), trust.attestations))

@@ -14,7 +14,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::mcp;
-use crate::describe::{self, Facts};
+use crate::describe::{self, FactList};
 use crate::gate::Gate;
 use crate::output::{CommandResult, Exit, Failure, Output};
 use crate::{files, input};
@@ -161,7 +161,7 @@ fn test_action(test: TestArgs, out: Output) -> CommandResult {
     let verdict = decide(&load(test.policy.as_deref())?, &action, &test.agent)?;
     let Verdict { decision, findings, requirements, expires, repeatable, once, .. } = &verdict;
 
-    let mut facts = Facts::default();
+    let mut facts = FactList::default();
     facts.add_each("Policy", findings);
     facts.add_each("Must sign", requirements);
     if *decision == Decision::Signoff {

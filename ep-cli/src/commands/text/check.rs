@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use ep_core::base::visible::Escaped;
-use ep_text::Access::Read;
-use ep_text::{Issue, Operation};
+use ep_text::FileAccess::Read;
+use ep_text::{Issue, TextOperation};
 use serde_json::json;
 
 use super::{FileArgs, failure, project};
@@ -103,7 +103,7 @@ pub(super) fn pin(args: PinArgs, out: Output) -> CommandResult {
 }
 
 /// Checks the capability policy, assuming that a password is available: a person can be prompted.
-pub(super) fn cap_check(word: &str, operation: Operation, out: Output) -> CommandResult {
+pub(super) fn cap_check(word: &str, operation: TextOperation, out: Output) -> CommandResult {
     let found = project()?.check(word, operation, true).map_err(failure)?;
     out.result(
         &found,

@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use ep_core::base::visible::Quoted;
-use ep_text::Access::Write;
+use ep_text::FileAccess::Write;
 use ep_text::{
-    Anchoring, Changed, Cipher, Earlier, Encryption, Kdf, Project, Secrets, TextFile, Words,
+    AnchorOptions, Changed, Cipher, Decryption, EarlierAnchors, Encryption, Kdf, Project, TextFile,
+    WordSet,
 };
 
 use super::passwords::{PasswordArgs, Prompt};
@@ -72,7 +73,7 @@ pub(crate) struct AnchorArgs {
     restart: bool,
 }
 
-type MoveBlocks = fn(&Project, &TextFile, &Words) -> Result<Changed, ep_text::Error>;
+type MoveBlocks = fn(&Project, &TextFile, &WordSet) -> Result<Changed, ep_text::Error>;
 
 pub(super) fn encrypt(args: EncryptArgs, out: Output) -> CommandResult {
     let (project, file, words) = args.blocks.open(out)?;
@@ -106,7 +107,7 @@ pub(super) fn decrypt(args: DecryptArgs, out: Output) -> CommandResult {
     out.note("The text will stay on disk, in clear, until you encrypt it again.");
     let passwords =
         args.passwords.read(&words, if key.is_some() { Prompt::Never } else { Prompt::Once })?;
-    let secrets = Secrets { passwords, key, ..Secrets::default() };
+    let secrets = Decryption { passwords, key, ..Decryption::default() };
     print_changed(&project.decrypt(&file, &words, secrets).map_err(failure)?, "Decrypted", out)
 }
 
@@ -129,9 +130,12 @@ pub(super) fn anchor(args: AnchorArgs, out: Output) -> CommandResult {
         .collect::<Result<Vec<_>, _>>()
         .map_err(failure)?;
     let time = jiff::Timestamp::now().strftime("%Y%m%dT%H%M%SZ").to_string();
-    let earlier = if args.restart { Earlier::Removed } else { Earlier::MustFit };
+    let earlier = if args.restart { EarlierAnchors::Remove } else { EarlierAnchors::RequireValid };
     let done = project
-        .anchor(&file, &Anchoring { keys: &keys, operation: "append", time: Some(&time), earlier })
+        .anchor(
+            &file,
+            &AnchorOptions { keys: &keys, operation: "append", time: Some(&time), earlier },
+        )
         .map_err(failure)?;
     out.result(&done, format_args!("Anchored {}.", done.file)).map(|()| Exit::Yes)
 }
@@ -139,8 +143,8 @@ pub(super) fn anchor(args: AnchorArgs, out: Output) -> CommandResult {
 impl BlocksArgs {
     /// Opens the file for writing. Warns if the change will break anchors, while a person can still
     /// cancel at the password prompt.
-    fn open(self, out: Output) -> Result<(Project, TextFile, Words), Failure> {
-        let words = Words::new(&self.words).map_err(failure)?;
+    fn open(self, out: Output) -> Result<(Project, TextFile, WordSet), Failure> {
+        let words = WordSet::new(&self.words).map_err(failure)?;
         let (project, file) = self.target.open(Write)?;
         project.require_allowed(&words).map_err(failure)?;
         let broken = project

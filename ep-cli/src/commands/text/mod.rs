@@ -7,7 +7,7 @@ mod passwords;
 
 use std::path::{Path, PathBuf};
 
-use ep_text::{Access, Cause, Operation, Project, Separators, TextFile};
+use ep_text::{ErrorCause, FileAccess, Project, Separators, TextFile, TextOperation};
 
 use super::mcp::GateArgs;
 use crate::output::{CommandResult, Exit, Failure, Output};
@@ -38,7 +38,7 @@ pub(crate) enum Command {
     CapCheck {
         word: String,
         /// encrypt, decrypt, store, fetch or verify
-        operation: Operation,
+        operation: TextOperation,
     },
     /// Generate a key pair, for signing anchors or for decrypting blocks
     Keygen(keys::KeygenArgs),
@@ -92,7 +92,7 @@ pub(crate) fn run(command: Command, out: Output) -> CommandResult {
 }
 
 impl FileArgs {
-    fn open(self, access: Access) -> Result<(Project, TextFile), Failure> {
+    fn open(self, access: FileAccess) -> Result<(Project, TextFile), Failure> {
         let pair = if let [left, right] = &*self.separators {
             Some(Separators::new(left, right).map_err(failure)?)
         } else {
@@ -113,7 +113,7 @@ fn project() -> Result<Project, Failure> {
 }
 
 fn failure(error: ep_text::Error) -> Failure {
-    if error.cause == Cause::Invalid {
+    if error.cause == ErrorCause::Invalid {
         Failure::usage(error)
     } else {
         Failure::new(error.cause.code(), error)

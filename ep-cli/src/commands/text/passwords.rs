@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use ep_core::base::visible::Quoted;
-use ep_text::{Secret, Words};
+use ep_text::{SecretString, WordSet};
 
 use super::failure;
 use crate::output::Failure;
@@ -31,9 +31,9 @@ pub(super) enum Prompt {
 impl PasswordArgs {
     pub(super) fn read(
         &self,
-        words: &Words,
+        words: &WordSet,
         prompt: Prompt,
-    ) -> Result<BTreeMap<String, Secret>, Failure> {
+    ) -> Result<BTreeMap<String, SecretString>, Failure> {
         // The errors do not name the file or variable, in case the password was given there by
         // mistake.
         let from_file = |path: &str| {
@@ -48,7 +48,7 @@ impl PasswordArgs {
         let from_env = |name: &str| {
             let unset =
                 "--password-env: that variable is not set, or its WORD is not among the words";
-            std::env::var(name).map(Secret::new).map_err(|_| Failure::usage(unset))
+            std::env::var(name).map(SecretString::new).map_err(|_| Failure::usage(unset))
         };
         let mut given = BTreeMap::new();
         let files = self.password_file.iter().map(|source| (source, true));
@@ -79,7 +79,7 @@ impl PasswordArgs {
     }
 }
 
-fn ask(word: &str, prompt: Prompt) -> Result<Secret, Failure> {
+fn ask(word: &str, prompt: Prompt) -> Result<SecretString, Failure> {
     let word = Quoted(word);
     terminal::require(&format!(
         "without --password-file or --password-env, the password of {word}"

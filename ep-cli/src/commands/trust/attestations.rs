@@ -8,12 +8,12 @@ use ep_core::api::{AssessedAction, Exact, GetTrust, RevokeAttestation, SubmitAtt
 use ep_core::base::Score;
 use ep_core::base::keys::{Secret, SigningKey};
 use ep_core::base::visible::Quoted;
-use ep_core::trust::{Attestation, RuntimeDecision, VerifiedAttestation};
+use ep_core::trust::{RuntimeDecision, TrustAttestation, VerifiedAttestation};
 use ep_core::{ActionName, AgentName, Digest, InputError, Json, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::describe::Facts;
+use crate::describe::FactList;
 use crate::gate::Gate;
 use crate::output::{CommandResult, Exit, Failure, Output};
 use crate::{files, input};
@@ -106,7 +106,7 @@ pub(super) fn attest(args: AttestArgs, out: Output) -> CommandResult {
         input::parse(&args.key, |text| serde_json::from_str(text).map_err(unreadable))?;
     let now = Timestamp::from(SystemTime::now());
     let random_reference = format!("att-{:.16}", Digest::of(random_secret()?.expose()).bare());
-    let attestation = Attestation {
+    let attestation = TrustAttestation {
         reference: args.reference.map_or_else(|| random_reference.parse(), Ok)?,
         subject: args.subject,
         issuer,
@@ -142,7 +142,7 @@ pub(super) fn show(ShowArgs { agent, action }: ShowArgs, out: Output) -> Command
     let found = Gate::open()?.call(GetTrust::new(agent.clone()).action(action.clone()))?;
     let mut text = String::new();
     for AssessedAction { action: name, assessment } in &found.actions {
-        let mut facts = Facts::default();
+        let mut facts = FactList::default();
         let lines = assessment
             .in_words()
             .into_iter()

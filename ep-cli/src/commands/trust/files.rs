@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use ep_authority::files;
 use ep_core::trust::{
-    Attestations, FileSummary, Question, RuntimeDecision, TrustError, TrustErrorCode as Code,
-    TrustFile,
+    Attestations, FileSummary, RuntimeDecision, TrustError, TrustErrorCode as Code, TrustFile,
+    TrustQuery,
 };
 use serde::Serialize;
 
@@ -67,7 +67,7 @@ pub(super) fn eval(args: &EvalArgs, out: Output) -> CommandResult {
     let evaluated = read(&args.file).and_then(|file| {
         let at = time(&args.at)?;
         let issued_at = args.issued_at.as_deref().map(time).transpose()?;
-        let question = Question {
+        let question = TrustQuery {
             subject: &args.subject,
             at,
             issued_at,

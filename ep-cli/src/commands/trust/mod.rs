@@ -9,7 +9,7 @@ use std::time::SystemTime;
 
 use ep_core::api::{ApplyGrounds, RemoveGrounds};
 use ep_core::trust::primitives::Primitive;
-use ep_core::trust::{TrustFile, instant};
+use ep_core::trust::{TrustFile, parse_time};
 use ep_core::{InputError, Timestamp};
 use serde_json::json;
 
@@ -94,7 +94,7 @@ pub(crate) fn run(command: Command, out: Output) -> CommandResult {
 
 /// Parses the value of `--at`.
 pub(super) fn time(text: &str) -> Result<Timestamp, InputError> {
-    let read = if text == "now" { Some(SystemTime::now().into()) } else { instant(text) };
+    let read = if text == "now" { Some(SystemTime::now().into()) } else { parse_time(text) };
     read.ok_or_else(|| {
         InputError::new("a time is `now`, or has a zone, as in 2026-07-01T10:00:00Z")
     })

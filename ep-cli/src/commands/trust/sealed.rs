@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use ep_core::api::{Exact, ExportAuthority, ExportExecutionReceipt, GetExportKey};
 use ep_core::consequence::Map;
-use ep_core::trust::sealed::{Kind, Signer, verify_authority, verify_receipts};
+use ep_core::trust::sealed::{SealedFormat, TrustedSigner, verify_authority, verify_receipts};
 use ep_core::{Digest, InputError, Json, RequestId, Timestamp};
 
 use crate::gate::Gate;
@@ -90,7 +90,7 @@ pub(super) fn export(args: ExportArgs, out: Output) -> CommandResult {
 pub(super) fn verify(args: &VerifyArgs, out: Output) -> CommandResult {
     let signer =
         |given: &String| given.parse().or_else(|_| input::parse(Path::new(given), str::parse));
-    let mut pinned = args.key.iter().map(signer).collect::<Result<Vec<Signer>, _>>()?;
+    let mut pinned = args.key.iter().map(signer).collect::<Result<Vec<TrustedSigner>, _>>()?;
     if let Some(map) = &args.map {
         pinned.extend(input::parse(map, |text| Map::parse(text)?.trusted_signers())?);
     }
@@ -98,10 +98,14 @@ pub(super) fn verify(args: &VerifyArgs, out: Output) -> CommandResult {
     let execution =
         args.execution.as_deref().map(|given| input::json("--execution", given)).transpose()?;
     let (report, caveat) = match (documents.as_slice(), &execution) {
-        ([only], _) if Kind::of(only) == Some(Kind::Authority) && args.head.is_none() => (
-            verify_authority(only, execution.as_ref(), &pinned, args.at),
-            " Nothing here can tell that it is unspent.",
-        ),
+        ([only], _)
+            if SealedFormat::of(only) == Some(SealedFormat::Authority) && args.head.is_none() =>
+        {
+            (
+                verify_authority(only, execution.as_ref(), &pinned, args.at),
+                " Nothing here can tell that it is unspent.",
+            )
+        }
         (_, Some(_)) => {
             return Err(InputError::new("--execution: only an authority is for one").into());
         }

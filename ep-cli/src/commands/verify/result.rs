@@ -10,7 +10,7 @@ use ep_core::{InputError, Json};
 use serde::{Serialize, Serializer};
 
 use super::query::Authorization;
-use crate::describe::{Facts, word};
+use crate::describe::{FactList, quote_if_needed};
 
 pub(super) struct DocumentResult {
     pub(super) file: Arc<Path>,
@@ -77,7 +77,7 @@ impl Display for DocumentResult {
         let quality = match (report.valid(), format.is_signed()) {
             (true, true) => "an authentic",
             (true, false) => "a well-formed",
-            (false, _) if report.is_only_unwanted() => "NOT an acceptable",
+            (false, _) if report.failed_only_expectations() => "NOT an acceptable",
             (false, true) => "NOT an authentic",
             (false, false) => "NOT a well-formed",
         };
@@ -135,9 +135,9 @@ fn line_error(error: &InputError) -> String {
 }
 
 /// Lists what the evidence states, and who signed it.
-fn facts_of(statement: &Statement) -> Facts {
-    let mut facts = Facts::default();
-    facts.add_each("Action", statement.action.as_deref().map(word));
+fn facts_of(statement: &Statement) -> FactList {
+    let mut facts = FactList::default();
+    facts.add_each("Action", statement.action.as_deref().map(quote_if_needed));
     facts.add_action(
         statement.parameters.as_ref().map(|parameters| parameters.root()),
         statement.command.as_ref(),
@@ -146,7 +146,7 @@ fn facts_of(statement: &Statement) -> Facts {
         facts.add_each("Action hash", statement.action_hash);
         facts.add_each("Payload", statement.payload.as_ref().map(display_value));
     }
-    facts.add_each("Asked by", statement.agent.as_deref().map(word));
+    facts.add_each("Asked by", statement.agent.as_deref().map(quote_if_needed));
     for signer in &statement.approvals {
         let comment = signer
             .comment
@@ -155,10 +155,14 @@ fn facts_of(statement: &Statement) -> Facts {
             .unwrap_or_default();
         facts.add(
             "Signed by",
-            format_args!("{}, with a {}{comment}", word(&signer.approver), signer.key_class),
+            format_args!(
+                "{}, with a {}{comment}",
+                quote_if_needed(&signer.approver),
+                signer.key_class
+            ),
         );
     }
-    facts.add_each("Signed by", statement.signed_by.iter().map(|name| word(name)));
+    facts.add_each("Signed by", statement.signed_by.iter().map(|name| quote_if_needed(name)));
     let granted_by = statement.delegated.iter().flat_map(|delegated| &delegated.granted_by);
     if statement.payload.is_some() {
         facts.add(
@@ -174,7 +178,9 @@ fn facts_of(statement: &Statement) -> Facts {
     }
     facts.add_each(
         "Granted by",
-        granted_by.map(|signer| format!("{}, with a {}", word(&signer.approver), signer.key_class)),
+        granted_by.map(|signer| {
+            format!("{}, with a {}", quote_if_needed(&signer.approver), signer.key_class)
+        }),
     );
     if let Some(delegated) = &statement.delegated {
         facts.add_each("Delegation", &delegated.chain);
@@ -184,7 +190,7 @@ fn facts_of(statement: &Statement) -> Facts {
     facts.add_each("Dated", statement.at);
     facts.add_each("Valid until", statement.expires_at);
     facts.add_each("Audience", statement.audience.iter().map(display_value));
-    facts.add_each("Id", statement.id.as_deref().map(word));
+    facts.add_each("Id", statement.id.as_deref().map(quote_if_needed));
     for (name, value) in statement.facts.iter() {
         let values = value
             .as_array()
@@ -197,5 +203,5 @@ fn facts_of(statement: &Statement) -> Facts {
 }
 
 fn display_value(value: &Json) -> String {
-    value.as_str().map_or_else(|| Escaped(&value.to_string()).to_string(), word)
+    value.as_str().map_or_else(|| Escaped(&value.to_string()).to_string(), quote_if_needed)
 }
