@@ -1,6 +1,6 @@
 // Written by scripts/generate from the table of operations. Do not edit.
 
-/** An action's name, its arguments, and the command that carries it out if it is one. */
+/** An action's name, its arguments, and the command that carries it out, if there is one. */
 export type Action = {
   args: Exact;
   name: ActionName;
@@ -19,11 +19,11 @@ export type AddedReceiver = {
 
 export type Address = string;
 
-/** What became of a change. */
+/** The result of an administrative change. */
 export type Administered = {
-  /** What the operator should know of it: what an erasure leaves, or a restored gate forgot. */
+  /** A warning for the operator: what an erasure leaves behind, or what a restored gate has forgotten. */
   notice?: string | null;
-  /** The request whose signing will make it. `null` if it was made. */
+  /** The request that must be signed for the change to happen. `null` if it has happened. */
   pending?: RequestView | null;
 };
 
@@ -31,18 +31,18 @@ export type Administered = {
 export type Admission = {
   /** Whether the request was consumed for this caller, who must now run it and report. */
   granted: boolean;
-  /** If not, it says why. */
+  /** The request. If it was not granted, this says why. */
   request: RequestView;
 };
 
-/** What a trust policy says, from the most lenient to the strictest. */
+/** A trust policy's decision, ordered from most lenient to strictest. */
 export type Advice = "allow" | "review" | "deny";
 
 export type AgentName = string;
 
 /** The answer to `GetTrust`. */
 export type AgentTrust = {
-  /** For the action that was given, or else for each in the scope of its claims. */
+  /** The assessment of the given action or, by default, of each in the scope of the agent's claims. */
   actions: (AssessedAction)[];
   /** Its newest attestations that count, oldest first. */
   attestations: (Vouch)[];
@@ -64,20 +64,20 @@ export type Anomaly = {
   recent_n: number;
   recent_stddev: number;
   type: Trend;
-  /** In standard errors. Absent if neither period varies, so that the change is certain. */
+  /** The size of the change in standard errors. Absent if neither period varies, in which case the change is certain. */
   significance?: number | null;
 };
 
-/** A person's answer. */
+/** An approver's decision. */
 export type Answer = "approved" | "rejected";
 
-/** An API key, less its secret. */
+/** An API key, without its secret. */
 export type ApiKey = {
   /** When it was made. */
   created_at: Timestamp;
-  /** Names it in lists, logs and the ledger. */
+  /** The key's id in lists, logs and the ledger. */
   id: string;
-  /** The agent that it stands for. */
+  /** The agent that the key authenticates. */
   name: AgentName;
   /** What it may do. */
   permissions: (Permission)[];
@@ -96,53 +96,53 @@ export type AppliedMap = {
   folder?: string | null;
 };
 
-/** One person's signature. */
+/** One approver's signature. */
 export type ApprovalView = {
-  /** Who. */
+  /** Who signed. */
   approver: ApproverId;
-  /** With what. */
+  /** The kind of key that signed. */
   key_class: KeyClass;
-  /** When. */
+  /** When they signed. */
   signed_at: Timestamp;
-  /** Their words for the agent. */
+  /** Their comment for the agent. */
   comment?: Remark | null;
 };
 
 export type ApproverId = string;
 
-/** One enrolled key. A person may hold several. */
+/** One enrolled key of an approver. A person may have several. */
 export type ApproverKey = {
-  /** Whose it is. */
+  /** The key's owner. */
   approver: ApproverId;
-  /** The highest counter that its authenticator has shown. */
+  /** The highest signature counter that the authenticator has reported. */
   counter: number;
-  /** When it began to count. */
+  /** When the key was enrolled. */
   enrolled_at: Timestamp;
   /** The id of `public_key`. */
   id: string;
   /** P-256 for a passkey, Ed25519 for a terminal key. */
   public_key: PublicKey;
-  /** When it was declared stolen, which also voids what it signed before. */
+  /** When the key was declared compromised, which also voids its earlier signatures. */
   compromised_at?: Timestamp | null;
-  /** A passkey's name in its authenticator, in base64url. */
+  /** A passkey's credential id, in base64url. */
   credential_id?: string | null;
-  /** When it stopped. */
+  /** When the key was revoked. */
   revoked_at?: Timestamp | null;
 };
 
 /** One key of one approver. */
 export type ApproverPin = {
-  /** Whose it is. */
+  /** The approver who owns the key. */
   approver_id: string;
   /** P-256 for a passkey, otherwise Ed25519. */
   public_key: PublicKey;
-  /** If set, nothing that it ever signed is valid. */
+  /** When the key was marked as compromised. If set, none of its signatures is valid. */
   compromised_at?: Timestamp | null;
-  /** This, and never a document's own claim, chooses how a signature is checked. */
+  /** The key's class. It decides how a signature is checked, whatever class a document claims. */
   key_class?: KeyClass | null;
-  /** When it was enrolled. */
+  /** When the key was enrolled. */
   valid_from?: Timestamp | null;
-  /** When it was revoked. What it signed before stays valid. */
+  /** When the key was revoked. Earlier signatures stay valid. */
   valid_to?: Timestamp | null;
 };
 
@@ -150,15 +150,15 @@ export type ArgPath = string;
 
 /** An authenticator's signature, each part in base64url. */
 export type Assertion = {
-  /** The site, the flags and the counter. */
+  /** The hash of the RP id, the flags and the counter. */
   authenticator_data: string;
-  /** The browser's account of the challenge and the origin. */
+  /** The browser's record of the challenge and the origin. */
   client_data_json: string;
-  /** ES256 over both, in DER. */
+  /** The ES256 signature over the other two parts, in DER. */
   signature: string;
 };
 
-/** What the gate would make of an action with no arguments. */
+/** The gate's assessment of an action with no arguments. */
 export type AssessedAction = {
   /** The action. */
   action: ActionName;
@@ -166,41 +166,41 @@ export type AssessedAction = {
   assessment: Assessment;
 };
 
-/** The three verdicts, and what they rest on. */
+/** The assessment of a request's trust, chain of delegations and consequence. */
 export type Assessment = {
-  /** The path that is used: each agent that handed the work on, and then the one that asks. */
+  /** The path: each agent that delegated the work, and then the one that made the request. */
   agents: (string)[];
-  /** Each must be cleared, and none clears another. */
+  /** The problems that were found. Each must be cleared separately. */
   concerns: (Concern)[];
   /** The most restrictive of the concerns' decisions. */
   decision: RuntimeDecision;
-  /** The rates that it counts against. */
+  /** The rate limits that apply. */
   rates: (Rate)[];
-  /** The trust of those who act. */
+  /** The trust of the agents on the path. */
   trust: TrustSummary;
-  /** What it can cause, if there is a map. */
+  /** What the action can cause, if there is a map. */
   consequence?: Impact | null;
-  /** Whose runs those count: each agent on the path, and each whose claim is used. */
+  /** The agents whose runs count against those limits: each on the path, and each whose trust claim is used. */
   rated?: (string)[];
-  /** If it is over one, how many seconds until it is not. */
+  /** If a rate limit is exceeded, the seconds until the action may run. */
   retry_after?: number | null;
 };
 
 /** How well an issuer checks what it signs. */
 export type Assurance = "low" | "medium" | "substantial" | "high";
 
-/** The moment that a backup holds. */
+/** The point in time that a backup captured. */
 export type Backup = {
-  /** The length of the ledger then. */
+  /** The number of ledger entries at that time. */
   entries: number;
-  /** When it was taken. */
+  /** When the backup was taken. */
   taken_at: Timestamp;
 };
 
 /** A range of scores. */
 export type Band = "critical" | "warning" | "degraded" | "active";
 
-/** What became of one item. */
+/** The result for one item of a batch. */
 export type BatchItem = {
   success: boolean;
   code?: string | null;
@@ -213,16 +213,16 @@ export type BatchItem = {
 export type BatchOutcome = {
   accepted: number;
   rejected: number;
-  /** Those that were accepted. */
+  /** The ids of the accepted receipts. */
   receipt_ids?: (ReceiptId)[];
   /** One for each item, in order. */
   results?: (BatchItem)[];
 };
 
-/** What the submitter did next, which says more than any rating. */
+/** What the submitter did after the transaction. It counts for more than any rating. */
 export type Behavior = "completed" | "retried_same" | "retried_different" | "abandoned" | "disputed";
 
-/** Rates are percentages, by weight. */
+/** What submitters did after their transactions. Rates are weighted percentages. */
 export type Behavioral = {
   score: number;
   total_observed: number;
@@ -232,31 +232,31 @@ export type Behavioral = {
   retry_rate?: number | null;
 };
 
-/** What a receipt's subject has said of it. */
+/** The subject's answer to a receipt that asked for confirmation. */
 export type BilateralStatus = "confirmed" | "expired" | "pending_confirmation" | "disputed";
 
 /** A handshake's hashes, as bare hexadecimal. An issuer signs `binding_hash`, which covers the rest. */
 export type Binding = {
-  /** Of all these, and the policy. */
+  /** The hash of all the above, and of the policy. */
   binding_hash: string;
-  /** Of the subject. */
+  /** The hash of the subject. */
   context_hash: string;
-  /** When the handshake ends. */
+  /** When the handshake expires. */
   expires_at: Timestamp;
   /** 32 random bytes. */
   nonce: string;
-  /** Of who has which role. */
+  /** The hash of the parties and their roles. */
   party_set_hash: string;
-  /** Of the payload. */
+  /** The hash of the payload. */
   payload_hash: string;
 };
 
 export type BindingId = string;
 
-/** What the operator has made of a binding. */
+/** Whether the operator has verified a binding. */
 export type BindingStatus = "pending" | "verified" | "rejected";
 
-/** The kinds of outside identity. */
+/** The kind of an external identity. */
 export type BindingType = "domain_control" | "github_org" | "npm_publisher" | "chrome_store" | "shopify_store" | "mcp_server" | "marketplace_account" | "key_control" | "enterprise_oidc" | "verified_email" | "passkey";
 
 /** How far an action reaches. */
@@ -267,13 +267,13 @@ export type BlastRadius = {
   score: number;
 };
 
-/** A file as it was when its command was asked for. */
+/** A snapshot of a file, taken when the command was requested. */
 export type BoundFile = {
   /** The SHA-256 of its bytes. */
   digest: Digest;
-  /** Where it is. A relative path starts from the command's directory. */
+  /** The file's path. A relative path starts from the command's working directory. */
   path: string;
-  /** Its content, for approvers to read. Absent if it is long, is not text, or may be settings. */
+  /** The content, for approvers to read. Absent if the file is long, is not text, or may hold settings. */
   text?: string | null;
 };
 
@@ -282,31 +282,31 @@ export type BoundIdentity = {
   binding: IdentityBinding;
 };
 
-/** The limits that are asked for. A child takes whatever it leaves out from its parent. */
+/** The limits requested for a delegation. A child inherits from its parent whatever it leaves out. */
 export type Bounds = {
   /** The argument that holds the amount. By default, `amount`. */
   amount_arg?: ArgPath | null;
-  /** Take an action that lacks that argument to be in `currency`. */
+  /** Treat an action without the currency argument as being in `currency`. */
   assume_currency?: boolean | null;
-  /** The most for all actions together. */
+  /** The maximum amount for all actions together. */
   budget?: Amount | null;
-  /** The most for one action. 0 means 0. */
+  /** The maximum amount for one action. 0 is a cap of zero, not the absence of a cap. */
   cap?: Amount | null;
-  /** By default a signed grant covers no commands, and a delegation made with a key covers any. */
+  /** The commands that it covers. By default a signed grant covers none, and a delegation made with a key covers any. */
   commands?: Commands | null;
-  /** A cap or a budget needs one. */
+  /** The currency of the cap and the budget. Required with either. */
   currency?: Currency | null;
   /** The argument that holds the currency. By default, `currency`. */
   currency_arg?: ArgPath | null;
-  /** Within 366 days. By default, in 24 hours. */
+  /** When it expires, at most 366 days from now. By default, in 24 hours. */
   expires_at?: Timestamp | null;
-  /** The most trust that its holder has under it. One with none of its own is lent that much. */
+  /** The highest trust score that the holder has under it. A holder with no score of its own borrows up to this much. */
   max_score?: Score | null;
-  /** Up to 64 names, `prefix.*` or `*`. */
+  /** The actions that it covers: up to 64 names, `prefix.*` or `*`. */
   scope?: (ScopeToken)[];
-  /** With `false`, no part can be passed on. Where chains are graded, a part counts only with `true`. It is not inherited. */
+  /** With `false`, the holder cannot delegate further. Where the gate grades chains, delegating further needs `true`. It is not inherited. */
   transferable?: boolean | null;
-  /** The most actions. */
+  /** The maximum number of actions. */
   uses?: number | null;
   /** A CEL condition, as in a policy. */
   when?: string | null;
@@ -318,45 +318,45 @@ export type BrowserCredential = {
   response: Json;
 };
 
-/** One path. */
+/** One path to an action, with its evaluation. */
 export type Candidate = {
-  /** Whether nothing is against it. */
+  /** Whether the path has no rejections. */
   admissible: boolean;
-  /** The agents alone. */
+  /** The agents on the path. */
   agents: (string)[];
-  /** The same. */
+  /** The sum of the agents' costs. */
   costUnits: Figure;
-  /** The lowest agent's, less a little for each hand-off. */
+  /** The lowest trust of any agent on the path, minus a penalty for each hand-off. */
   effectiveTrust: number;
   /** The length of `path`. */
   hops: number;
-  /** Its agents' together. */
+  /** The sum of the agents' latencies. */
   latencyMs: Figure;
   /** The principal, the agents, the tool and the action. */
   path: (string)[];
-  /** All that is. */
+  /** The reasons to reject the path. */
   rejections: (Concern)[];
-  /** The hash of its hops. */
+  /** The hash of the path's hops. */
   routeHash: Digest;
-  /** Its path, with arrows between. */
+  /** The steps of `path`, joined by arrows. */
   routeId: string;
-  /** Each agent's. */
+  /** The trust of each agent. */
   trustStates: (TrustState)[];
 };
 
 /** Whether each hand-off follows from the one before. */
 export type ChainContinuity = "CHAIN_CONTINUOUS" | "CHAIN_MISSING_LINK" | "CHAIN_MULTI_MISSING_LINK" | "CHAIN_SUSPENDED" | "CHAIN_INFERRED" | "CHAIN_UNKNOWN";
 
-/** How far the actors behind an action can be relied on, from the most. */
+/** How far the agents behind an action can be relied on, ordered from best to worst. */
 export type ChainGrade = "TRUST_ACCEPTED" | "TRUST_ACCEPTED_WITH_CONTROLS" | "TRUST_REVIEW_RECOMMENDED" | "TRUST_UNKNOWN" | "TRUST_CONTRADICTED" | "TRUST_DEFECTIVE" | "TRUST_REJECTED";
 
-/** What to sign. Nothing is stored: any process of the gate can check the answer. */
+/** What an approver must sign. It is not stored, so any of the gate's processes can verify the signature. */
 export type Challenge = {
   /** The context itself, for a client that checks what it signs. */
   context: Json;
   /** The digest of the context. */
   digest: Digest;
-  /** To be sent back with the signature. */
+  /** When the challenge was issued. It must be sent back with the signature. */
   issued_at: Timestamp;
 };
 
@@ -365,12 +365,12 @@ export type ChallengedContinuity = {
   challenge: Objection;
 };
 
-/** As what a challenger says that it speaks. */
+/** The role that a challenger claims to have. */
 export type ChallengerType = "old_entity_controller" | "principal_owner" | "bound_host" | "dispute_counterparty" | "operator" | "enterprise_admin";
 
 /** The answer to `SeeTools`. */
 export type ChangedTools = {
-  /** Those whose definition is neither the first one, nor one that people have accepted. */
+  /** The actions whose definition is neither the first one, nor one that approvers have accepted. */
   changed: (ActionName)[];
   /** For each changed one, the accepted definition to show a model in its place. */
   pinned?: Record<string, Exact>;
@@ -378,17 +378,17 @@ export type ChangedTools = {
   reworded?: (ActionName)[];
 };
 
-/** A statement about the last 90 days. */
+/** A statement about an entity's receipts of the last 90 days. */
 export type Claim = {
   /** From 0 to 1 for a score, and a whole number for a count. */
   threshold: number;
-  /** What it is about. */
+  /** The kind of statement. */
   type: ClaimType;
-  /** For `domain_score_above` alone. */
+  /** The domain. It is required for `domain_score_above`, and not allowed otherwise. */
   domain?: Domain | null;
 };
 
-/** What a claim is about. */
+/** The kind of statement that a claim makes. */
 export type ClaimType = "score_above" | "domain_score_above" | "receipt_count_above";
 
 /** The answer to `VerifyClaim`. */
@@ -411,16 +411,16 @@ export type ClaimedContinuity = {
   expires_at: Timestamp;
 };
 
-/** Every way in which the gate says no. */
+/** The reasons for which the gate can refuse. */
 export type Code = "pending" | "policy_denied" | "policy_unreadable" | "policy_loosens" | "frozen" | "rejected" | "expired" | "cancelled" | "in_progress" | "already_done" | "once_spent" | "action_mismatch" | "not_found" | "not_lease_holder" | "lease_lost" | "wrong_status" | "not_eligible" | "terms_changed" | "challenge_expired" | "signature_invalid" | "invite_invalid" | "key_exists" | "too_many_open" | "scope_escalation" | "handshake_required" | "step_up" | "throttled" | "erased";
 
-/** A program to run, where, and the content of the files that decide what it does. */
+/** A program to run, its working directory, and the content of the files that it depends on. */
 export type Command = {
   /** The program, then its arguments. */
   argv: (string)[];
   /** The working directory. */
   cwd: string;
-  /** Its scripts, and any other files that the caller binds. */
+  /** The command's scripts, and any other files that the caller binds to the action. */
   files?: (BoundFile)[];
 };
 
@@ -431,33 +431,33 @@ export type Commands = Record<string, any> | "none" | "any";
 export type Commit = {
   /** `install`, `connect`, `delegate` or `transact`. */
   action_type: ActionName;
-  /** Its id. */
+  /** The commit's id. */
   commit_id: CommitId;
   /** When it was issued. */
   created_at: Timestamp;
-  /** Only `allow` is leave to act. */
+  /** The decision. Only `allow` permits acting. */
   decision: CommitDecision;
-  /** In whose name. */
+  /** Who acts. */
   entity_id: AgentName;
-  /** At most ten minutes later. */
+  /** When it expires, at most ten minutes later. */
   expires_at: Timestamp;
-  /** Names the key that signed. */
+  /** The id of the signing key. */
   kid: string;
   /** 32 random bytes. */
   nonce: string;
-  /** Never to be trusted: look up `kid` in pinned keys. */
+  /** The signer's key, for information only. Never trust it: look up `kid` in pinned keys. */
   public_key: string;
   /** Ed25519, in padded base64. */
   signature: string;
-  /** Where it stands. It says nothing of the decision. */
+  /** The commit's status, which is independent of its decision. */
   status: CommitStatus;
   /** The caller's own members, and the hash of the policy that decided. */
   context?: Exact | null;
-  /** With whom. */
+  /** The other party. */
   counterparty_entity_id?: AgentName | null;
-  /** Under which delegation. */
+  /** The delegation that it was issued under. */
   delegation_id?: DelegationId | null;
-  /** When that was bound. */
+  /** When the receipt was bound. */
   fulfilled_at?: Timestamp | null;
   /** The agent that asked for it, which may be a delegate. */
   issued_by?: AgentName | null;
@@ -471,7 +471,7 @@ export type Commit = {
   request_id?: RequestId | null;
   /** When it was revoked. */
   revoked_at?: Timestamp | null;
-  /** Why. */
+  /** Why it was revoked. */
   revoked_reason?: Remark | null;
   /** What the action is about. */
   scope?: Exact | null;
@@ -479,7 +479,7 @@ export type Commit = {
   spent_at?: Timestamp | null;
 };
 
-/** What a commit says. */
+/** A commit's decision. */
 export type CommitDecision = "allow" | "review" | "deny";
 
 export type CommitId = string;
@@ -488,34 +488,34 @@ export type CommitId = string;
 export type CommitKey = {
   /** `Ed25519`. */
   algorithm: string;
-  /** Its name in commits. */
+  /** The key's id, as commits give it. */
   kid: string;
   /** Its 32 bytes, in padded base64. */
   public_key_base64: string;
-  /** `active`; `retired`, whose commits still count; or `revoked`, whose do not. */
+  /** `active`; `retired`, whose commits are still valid; or `revoked`, whose commits are not. */
   status: string;
 };
 
 /** The answer to `GetCommitKeys`. */
 export type CommitKeys = {
-  /** The one in use first. */
+  /** The keys, with the active one first. */
   keys: (CommitKey)[];
 };
 
-/** Where a commit stands. */
+/** The status of a commit. */
 export type CommitStatus = "active" | "fulfilled" | "revoked" | "expired" | "not_found";
 
 /** The answer to `VerifyCommit`. */
 export type CommitVerdict = {
-  /** All that is against it. */
+  /** Every reason why it is not valid. */
   reasons: (string)[];
-  /** Where the commit stands. */
+  /** The commit's status. */
   status: CommitStatus;
-  /** Whether it is leave to act. It is never true unless the decision is `allow`. */
+  /** Whether the commit permits acting. It is never true unless the decision is `allow`. */
   valid: boolean;
-  /** What it says. */
+  /** The commit's decision. */
   decision?: CommitDecision | null;
-  /** When it ends. */
+  /** When the commit expires. */
   expires_at?: Timestamp | null;
 };
 
@@ -523,30 +523,30 @@ export type CommitVerdict = {
 export type Components = {
   /** What submitters did next. */
   behavioral: Behavioral;
-  /** 100, less twice the deviation of the receipts' composite scores. */
+  /** 100, minus twice the standard deviation of the receipts' composite scores. */
   consistency: number;
-  /** How the receipts are backed. */
+  /** How well the receipts are verified. */
   provenance: ProvenanceMix;
   /** The weighted mean of each rating. */
   signals: SignalScores;
 };
 
-/** Something that stands in an action's way, or slows it. */
+/** A reason to refuse, hold or throttle an action. */
 export type Concern = {
-  /** For programs, such as `STALE_EVIDENCE`. */
+  /** A stable code for programs to match on, such as `STALE_EVIDENCE`. */
   code: string;
-  /** What it comes to. */
+  /** The decision that this concern calls for. */
   decision: RuntimeDecision;
-  /** For people. */
+  /** A description for people. */
   message: string;
-  /** The claim, or a cap on it, is below the threshold, so that no attestation clears it. */
+  /** Whether the claim, or a cap on it, is below the threshold, so that no attestation can clear the concern. */
   is_out_of_reach?: boolean;
 };
 
-/** How much there is to go on, from least to most. It does not say whether the record is good. */
+/** How much evidence a score has, ordered from least to most. It does not say whether the score is good. */
 export type Confidence = "pending" | "insufficient" | "provisional" | "emerging" | "confident";
 
-/** A secret text, left out of `Debug`. */
+/** A secret string that `Debug` does not print. */
 export type Confidential = string;
 
 /** The answer to `ConfirmReceipt`. */
@@ -576,26 +576,26 @@ export type Continuity = {
   old_entity_id: AgentName;
   reason: ContinuityReason;
   status: ContinuityStatus;
-  /** The first 20, and up to 100 with those of established entities, for the principal and the operator. The ledger has all. */
+  /** The first 20 challenges, and up to 100 counting those from anchors and established entities. Shown only to the principal and the operator. The ledger records them all. */
   challenges?: (Objection)[];
   decided_at?: Timestamp | null;
   principal_id?: AgentName | null;
-  /** For the principal and the operator. */
+  /** Shown only to the principal and the operator. */
   proofs?: (Exact)[];
 };
 
 export type ContinuityId = string;
 
-/** How many entities there are on each side. */
+/** Whether a claim links one entity to one, splits one into several, or merges several. */
 export type ContinuityMode = "linear" | "fission" | "merger";
 
 /** Why one entity continues another. */
 export type ContinuityReason = "key_rotation" | "infrastructure_migration" | "host_migration" | "entity_rename" | "domain_change" | "publisher_transition" | "merger_or_acquisition" | "recovery_after_compromise" | "fission";
 
-/** The operator's ruling on a continuity claim. An approval links the two, and moves no trust. */
+/** The operator's ruling on a continuity claim. An approval links the two entities, but transfers no trust. */
 export type ContinuityRuling = "approved_full" | "approved_partial" | "rejected";
 
-/** Where a continuity claim stands. */
+/** The status of a continuity claim. */
 export type ContinuityStatus = "pending" | "under_challenge" | "approved_full" | "approved_partial" | "rejected" | "expired";
 
 /** How many things an operation touched. */
@@ -604,13 +604,13 @@ export type Count = {
   count: number;
 };
 
-/** One thing that a policy asks, and how an entity fared. */
+/** One requirement of a policy, and whether the entity meets it. */
 export type Criterion = {
   /** A stable name, such as `dispute_rate`. */
   code: string;
-  /** What was found, beside what is needed. */
+  /** The value found, and the value required. */
   detail: string;
-  /** Whether it is met. */
+  /** Whether the requirement is met. */
   passed: boolean;
 };
 
@@ -625,7 +625,7 @@ export type Decided = {
   [other: string]: unknown;
 };
 
-/** From the most lenient to the strictest. */
+/** A rule's decision, from the most lenient to the strictest. */
 export type Decision = "allow" | "signoff" | "deny";
 
 export type DelegationId = string;
@@ -636,25 +636,25 @@ export type DelegationJudgment = {
   activeAgents: number;
   agentsAuthorized: number;
   principalId: AgentName;
-  /** The newest 10. */
+  /** The newest 10 receipts about its agents. */
   recentSignals: (JudgmentSignal)[];
   /** The mean of its agents' scores, from 0 to 1. */
   avgAgentConfidence?: number | null;
   goodOutcomeRate?: number | null;
   grade?: Grade | null;
-  /** From 0 to 1. Absent until established submitters have spoken. */
+  /** From 0 to 1. Absent until there are enough receipts from anchors or established submitters. */
   judgmentScore?: number | null;
 };
 
-/** Some delegations. */
+/** One page of delegations. */
 export type DelegationPage = {
-  /** They may be none, though more follow. */
+  /** The delegations. A page may be empty even though more follow. */
   delegations: (DelegationView)[];
   /** Where the next page begins, if there is one. */
   next?: number | null;
 };
 
-/** A delegation in upstream's terms. */
+/** A delegation in the reference implementation's format. */
 export type DelegationRecord = {
   /** Its id. */
   delegation_id: string;
@@ -678,62 +678,62 @@ export type DelegationRecord = {
   scope?: (ScopeToken)[] | null;
 };
 
-/** Where a delegation stands. */
+/** The status of a delegation. */
 export type DelegationStatus = "active" | "exhausted" | "expired" | "revoked";
 
-/** The answer to `VerifyDelegation`. Only those whom the delegation concerns get more than its status. */
+/** The answer to `VerifyDelegation`. A caller that neither holds nor made it or an ancestor gets only its status. */
 export type DelegationVerdict = {
   /** The delegation. */
   delegation_id: string;
-  /** As in a record. */
+  /** As in `DelegationRecord`. */
   status: string;
-  /** Whether it is live, and agrees with all that was asked. */
+  /** Whether the delegation is live, and matches everything that was given. */
   valid: boolean;
   /** If an action was named, whether it is covered. */
   action_permitted?: boolean | null;
-  /** As in a record. */
+  /** As in `DelegationRecord`. */
   agent_entity_id?: AgentName | null;
-  /** As in a record. */
+  /** As in `DelegationRecord`. */
   expires_at?: Timestamp | null;
-  /** As in a record. */
+  /** As in `DelegationRecord`. */
   max_value_usd?: Exact | null;
-  /** As in a record. */
+  /** As in `DelegationRecord`. */
   principal_id?: string | null;
   /** Why it is not valid. */
   reason?: string | null;
-  /** As in a record. */
+  /** As in `DelegationRecord`. */
   scope?: (ScopeToken)[] | null;
 };
 
-/** A delegation at one moment, with its ancestors taken into account. */
+/** A snapshot of a delegation, with its ancestors taken into account. */
 export type DelegationView = {
-  /** Its holder. */
+  /** The agent that holds it. */
   agent: AgentName;
   /** When it was made. */
   created_at: Timestamp;
-  /** Whether its signers, conditions, arguments and command were erased from these members. */
+  /** Whether its signers, conditions, arguments and command were erased. */
   erased: boolean;
-  /** Its id. */
+  /** The delegation's id. */
   id: DelegationId;
   /** What it allows. */
   limits: Limits;
-  /** Who signed that. */
+  /** The approvers who signed that request. */
   signed_by: (ApproverId)[];
-  /** What they spent. */
+  /** The total amount of those actions. */
   spent: Amount;
-  /** Where it stands. */
+  /** The delegation's status. */
   status: DelegationStatus;
   /** How many actions have run under it and its descendants. */
   used: number;
-  /** The least that it or any ancestor has left to spend. */
+  /** The smallest budget that it or any ancestor has left. */
   budget_left?: Amount | null;
-  /** The request that people signed, for it or for its root. */
+  /** The request that approvers signed, for this delegation or its root. */
   grant?: RequestId | null;
   /** The agent that made it, unless people signed it. */
   made_by?: AgentName | null;
-  /** The delegation that it is part of. */
+  /** The parent delegation. */
   parent?: DelegationId | null;
-  /** The signed statement of that, an `EP-REVOCATION-v1`. */
+  /** The signed statement of the revocation, an `EP-REVOCATION-v1`. */
   revocation?: Json | null;
   /** When it, or an ancestor, was revoked. */
   revoked_at?: Timestamp | null;
@@ -746,7 +746,7 @@ export type Digest = string;
 /** What the parties see of a presentation's claims, from most to least. No more is stored. */
 export type Disclosure = "full" | "selective" | "commitment";
 
-/** A dispute, in brief. */
+/** A short summary of a dispute. */
 export type DisputeBrief = {
   dispute_id: DisputeId;
   reason: DisputeReason;
@@ -755,9 +755,9 @@ export type DisputeBrief = {
 
 /** The disputes over receipts about an entity. */
 export type DisputeCounts = {
-  /** Not yet ruled on. */
+  /** The number not yet ruled on. */
   active: number;
-  /** The newest five. */
+  /** The newest five disputes. */
   recent: (DisputeBrief)[];
   reversed: number;
   total: number;
@@ -768,10 +768,10 @@ export type DisputeId = string;
 /** What is said to be wrong with a receipt. */
 export type DisputeReason = "fraudulent_receipt" | "inaccurate_signals" | "identity_dispute" | "context_mismatch" | "duplicate_transaction" | "coerced_receipt" | "other";
 
-/** Where a dispute stands. */
+/** The status of a dispute. */
 export type DisputeStatus = "withdrawn" | "open" | "under_review" | "upheld" | "reversed" | "dismissed" | "appealed" | "appeal_upheld" | "appeal_reversed" | "appeal_dismissed";
 
-/** A dispute, just after a step. */
+/** The state of a dispute just after a step. */
 export type DisputeStep = {
   dispute_id: DisputeId;
   filed_by_type?: FilerType | null;
@@ -779,7 +779,7 @@ export type DisputeStep = {
   /** The first ruling. */
   resolution?: Ruling | null;
   response_deadline?: Timestamp | null;
-  /** Once it is ruled on, whether its receipt counts for nothing because of it. */
+  /** Whether the dispute reverses its receipt. Absent until there is a ruling. */
   reverses?: boolean | null;
   status?: DisputeStatus | null;
 };
@@ -803,28 +803,28 @@ export type DisputeView = {
   appeal_resolved_at?: Timestamp | null;
   appealed_at?: Timestamp | null;
   description?: string | null;
-  /** For the parties and the operator: what came with the `filing`, the `response` and the `appeal`. */
+  /** The evidence sent with the `filing`, the `response` and the `appeal`. Shown only to the parties and the operator. */
   evidence?: Exact | null;
   resolution?: Ruling | null;
   resolution_rationale?: string | null;
   resolved_at?: Timestamp | null;
   responded_at?: Timestamp | null;
-  /** For the parties and the operator. */
+  /** Shown only to the parties and the operator. */
   response?: string | null;
 };
 
 /** A kind of work, which a receipt names as its `context.task_type`. */
 export type Domain = "financial" | "code_execution" | "communication" | "delegation" | "infrastructure" | "content_creation" | "data_access";
 
-/** The last 90 days in one domain. */
+/** An entity's results in one domain over the last 90 days. */
 export type DomainScore = {
-  /** A whole percentage. */
+  /** The weighted share of completed tasks, as a whole percentage. */
   completion_rate: number;
-  /** As a profile's. */
+  /** The confidence level, as in a profile. */
   confidence: string;
-  /** A whole percentage. */
+  /** The weighted share of disputed tasks, as a whole percentage. */
   dispute_rate: number;
-  /** Their weight. */
+  /** The total weight of those receipts. */
   effective_evidence: number;
   /** How many receipts count. */
   evidence_count: number;
@@ -836,32 +836,32 @@ export type DomainScores = {
   entity_id: AgentName;
 };
 
-/** The reply of an operation that has nothing to add. */
+/** The empty reply. */
 export type Done = Record<string, never>;
 
-/** An earlier run that may have had this one's effect, so that a person must decide on this one. */
+/** An earlier run that may already have had this request's effect. A person must therefore approve this request. */
 export type Doubt = {
   /** The earlier request. */
   request: RequestId;
-  /** Whether it was the same action. If not, it had the same `once` value, or a near one. */
+  /** Whether the earlier run was of the same action. If not, it had the same `once` value, or a near one. */
   same_action: boolean;
-  /** `unknown` or `failed`, when the doubt was raised. For a near value, also `running` or `succeeded`. */
+  /** The earlier run's status when the doubt was raised: `unknown` or `failed`. With `near_value`, it can also be `running` or `succeeded`. */
   status: Status;
-  /** Its `once` value differs from this one's only in spelling, such as letter case or spaces. */
+  /** Whether the two `once` values differ only in spelling, such as letter case or spaces. */
   near_value?: boolean;
 };
 
-/** A person's intent to sign. */
+/** An approval that a person is about to sign. */
 export type Draft = {
-  /** Who. */
+  /** The person who will sign. */
   approver: ApproverId;
   /** The [`Request::shown`] digest of what the person read. */
   shown: Digest;
-  /** Words for the agent. The signature covers them. */
+  /** A comment for the agent. The signature covers it. */
   comment?: Remark | null;
 };
 
-/** Keys and sites that a gate no longer uses. */
+/** Keys and sites that a gate has retired. */
 export type EarlierPins = {
   /** Earlier issuer keys. */
   issuer_public_keys?: (PublicKey)[];
@@ -873,7 +873,7 @@ export type EarlierPins = {
 
 /** An invitation that can still be used, and what a browser needs for it. */
 export type Enrolment = {
-  /** Whose passkey. */
+  /** The person who is invited. */
   approver: ApproverId;
   /** The WebAuthn challenge. */
   challenge: Digest;
@@ -891,35 +891,35 @@ export type Enrolment = {
   user_handle: Digest;
 };
 
-/** An entity's two names. */
+/** An entity's id and display name. */
 export type EntityName = {
   display_name: string;
   entity_id: AgentName;
 };
 
-/** A receipt's subject, with that receipt counted. */
+/** The score of a receipt's subject, with that receipt included. */
 export type EntityScore = {
-  /** Its profile's score. */
+  /** The score in the subject's profile. */
   emilia_score: number;
   total_receipts: number;
 };
 
-/** Whether an entity takes part. */
+/** Whether an entity may take part in the registry. */
 export type EntityStatus = "active" | "suspended";
 
-/** An entity, in brief. */
+/** A short summary of an entity. */
 export type EntitySummary = {
   created_at: Timestamp;
   display_name: string;
   entity_id: AgentName;
   entity_type: EntityType;
   confidence?: Confidence | null;
-  /** A UUID, by which it can be named too. */
+  /** A UUID, which can be used in place of the entity's name. */
   id?: string | null;
   status?: EntityStatus | null;
 };
 
-/** What an entity is. All but the first three are software. */
+/** The kind of an entity. All but the first three are software. */
 export type EntityType = "agent" | "merchant" | "service_provider" | "github_app" | "github_action" | "mcp_server" | "npm_package" | "chrome_extension" | "shopify_app" | "marketplace_plugin" | "agent_tool";
 
 /** What can be erased. */
@@ -930,18 +930,18 @@ export type EventKind = "AGENT_DISCOVERED" | "AGENT_STARTED" | "AGENT_DELEGATED"
 
 export type Exact = any;
 
-/** One check that did not hold. */
+/** A check that failed. */
 export type FailureReason = {
-  /** For programs. */
+  /** A stable code for programs to match on. */
   code: string;
-  /** For people. */
+  /** A description for people. */
   message: string;
 };
 
 /** A number that is finite and not negative. */
 export type Figure = number;
 
-/** What a sound file holds. */
+/** The number of blocks of each kind in a valid trust file, and its warnings. */
 export type FileSummary = {
   authority_contexts: number;
   delegations: number;
@@ -949,18 +949,18 @@ export type FileSummary = {
   proofs: number;
   subjects: number;
   trust_claims: number;
-  /** What is allowed, but may not do what its writer meant. */
+  /** Things that are valid, but may not do what the author meant. */
   warnings: (string)[];
 };
 
 /** Who filed a dispute. */
 export type FilerType = "receipt_subject" | "third_party" | "affected_entity";
 
-/** How one rule fared. */
+/** The result of evaluating one rule. */
 export type Finding = {
-  /** What it decides when it matches. */
+  /** The rule's decision, if it matches. */
   decision: Decision;
-  /** Whether it does. */
+  /** Whether the rule matches. */
   matches: boolean;
   /** The rule's name, or else its action and line. */
   rule: string;
@@ -970,7 +970,7 @@ export type Finding = {
 
 /** The answer to `GetCommit`. */
 export type FoundCommit = {
-  /** As it stands. */
+  /** The commit, with its current status. */
   commit: Commit;
   /** The signed statement of its revocation, if it was revoked. */
   revocation?: Json | null;
@@ -985,7 +985,7 @@ export type FoundEntities = {
   truncated?: boolean;
 };
 
-/** Whose events they are. */
+/** The agent framework that produced a list of events. */
 export type Framework = "mcp" | "openai-agents" | "autogen" | "claude-agents" | "langgraph" | "crewai" | "semantic-kernel" | "generic";
 
 /** The answer to `BindReceipt`. */
@@ -998,7 +998,7 @@ export type FulfilledCommit = {
   status: CommitStatus;
 };
 
-/** A judgment score, in a word. */
+/** The grade of a judgment score. */
 export type Grade = "poor" | "fair" | "good" | "excellent";
 
 export type HandshakeId = string;
@@ -1008,7 +1008,7 @@ export type HandshakeOutcome = "accepted" | "partial" | "rejected" | "expired";
 
 /** The answer to `ListHandshakePolicies`. */
 export type HandshakePolicies = {
-  /** By name. */
+  /** The policies, sorted by name. */
   policies: (ListedHandshakePolicy)[];
 };
 
@@ -1019,54 +1019,54 @@ export type HandshakePolicy = Record<string, RoleRule>;
 export type HandshakeResult = {
   /** The handshake. */
   handshake_id: HandshakeId;
-  /** The answer. */
+  /** The result of the verification. */
   outcome: HandshakeOutcome;
-  /** All that is missing or wrong. */
+  /** A code for each thing that is missing or wrong. */
   reason_codes: (string)[];
   /** If it was accepted, the lowest level behind any claim that was needed. */
   assurance_achieved?: Assurance | null;
-  /** When. */
+  /** When it was verified. */
   evaluated_at?: Timestamp | null;
 };
 
-/** Where a handshake stands. */
+/** The status of a handshake. */
 export type HandshakeStatus = "initiated" | "pending_verification" | "verified" | "spent" | "rejected" | "expired" | "revoked";
 
 /** A handshake, as each of its parties sees it. */
 export type HandshakeView = {
-  /** Its id. */
+  /** The handshake's id. */
   handshake_id: HandshakeId;
-  /** Its kind. */
+  /** The kind of handshake. */
   mode: Mode;
   /** The name of its policy. */
   policy_id: string;
-  /** Where it stands. */
+  /** The handshake's status. */
   status: HandshakeStatus;
-  /** Of the action, its resource and its intent. */
+  /** The hash of the action, its resource and its intent. */
   action_hash?: string | null;
   /** The action that it can be spent on. */
   action_type?: ActionName | null;
-  /** What an issuer signs for. */
+  /** The hashes that an issuer's signature covers. */
   binding?: Binding | null;
-  /** Whether it has a payload, which the action's arguments must then be. */
+  /** Whether it has a payload, which the action's arguments must then equal. */
   binds_arguments?: boolean;
   /** When it was opened. */
   created_at?: Timestamp | null;
   /** The delegate's delegation. */
   delegation_id?: DelegationId | null;
-  /** Whether an `idempotency_key` found it. */
+  /** Whether this is an existing handshake, found by its `idempotency_key`. */
   idempotent?: boolean;
-  /** As it was opened. */
+  /** The opener's own name for its purpose. */
   intent_ref?: string | null;
-  /** As it was opened. */
+  /** The opener's own name for the exchange. */
   interaction_id?: string | null;
   /** Who takes part. */
   parties?: (PartyView)[];
-  /** Of the policy's rules. */
+  /** The hash of the policy's rules. */
   policy_hash?: string | null;
   /** What they have presented. A list leaves these out. */
   presentations?: (Presentation)[];
-  /** What that is done to. */
+  /** The resource that the action applies to. */
   resource_ref?: string | null;
   /** The verification that closed it. */
   result?: HandshakeResult | null;
@@ -1078,28 +1078,28 @@ export type Handshakes = {
   handshakes: (HandshakeView)[];
 };
 
-/** A principal's tie to an outside identity. Its serde form is the stored format. */
+/** A link between a principal and an external identity. Its serde form is the stored format. */
 export type IdentityBinding = {
   binding_id: BindingId;
   binding_target: string;
   binding_type: BindingType;
-  /** `self_attested`, until it is `operator_verified`. */
+  /** `self_attested` at first, and `operator_verified` after verification. */
   provenance: string;
   status: BindingStatus;
   principal_id?: AgentName | null;
-  /** For the principal and the operator. */
+  /** Shown only to the principal and the operator. */
   proof_payload?: Exact | null;
   proof_type?: string | null;
   verified_at?: Timestamp | null;
 };
 
-/** The part of a preview that approvers sign. */
+/** What an action can cause: the part of a preview that approvers sign. */
 export type Impact = {
   /** How much money it moves. */
   amount: Figure;
-  /** From 0 to 100. */
+  /** The blast radius, from 0 to 100. */
   blast_score: number;
-  /** Its kind. */
+  /** The kind of consequence. */
   class: Consequence;
   /** The hash of the map. */
   map_digest: Digest;
@@ -1107,17 +1107,17 @@ export type Impact = {
   records_affected: Figure;
   /** Whether it can be undone. */
   reversible: boolean;
-  /** Why it is classified so. */
+  /** Why the action has this class. */
   rule: string;
   /** How bad it can be. */
   severity: Severity;
-  /** What its probe said. */
+  /** The result of the action's probe. */
   probe?: Probed | null;
 };
 
 /** Where the inbox is. */
 export type Inbox = {
-  /** A secret. */
+  /** The inbox's address, which is a secret. */
   url: string;
 };
 
@@ -1139,17 +1139,17 @@ export type IssueReport = {
 export type IssuedCommit = {
   /** The signed decision. */
   commit: Commit;
-  /** Only `allow` is leave to act. */
+  /** The decision. Only `allow` permits acting. */
   decision: CommitDecision;
   /** The request behind it, with the link for a review and the reason for a denial. */
   request?: RequestView | null;
-  /** What the registry holds against a party, if that is why a person must sign. */
+  /** The registry's decision on a party, if that is why a person must sign. */
   trust?: TrustDecision | null;
 };
 
 /** A new API key. */
 export type IssuedKey = {
-  /** What is kept of it. */
+  /** The stored record of the key. */
   key: ApiKey;
   /** The key itself, which is never shown again. */
   secret: Confidential;
@@ -1163,7 +1163,7 @@ export type IssuerProof = {
 
 export type Json = any;
 
-/** The receipts behind a judgment. */
+/** The numbers of receipts behind a judgment score. */
 export type JudgmentCounts = {
   negativeSignals: number;
   positiveSignals: number;
@@ -1178,28 +1178,28 @@ export type JudgmentSignal = {
   receipt_id: ReceiptId;
 };
 
-/** How well an approver's key is held. */
+/** Where an approver's private key is stored, which determines how well it is protected. */
 export type KeyClass = "A" | "B" | "C";
 
 /** An Ed25519 key. */
 export type KeyPair = {
-  /** Its name in `revoker_keys` and `executor_keys`. */
+  /** The key's name in `revoker_keys` and `executor_keys`. */
   key_id: string;
-  /** For verifiers to pin. */
+  /** The key that verifiers pin. */
   public_key: PublicKey;
-  /** To be kept secret. */
+  /** The signing key. Keep it secret. */
   secret_key: Secret;
 };
 
-/** One pinned key. It is kept as text, because documents must repeat it letter for letter. */
+/** One pinned key. It is kept as text, because documents must repeat that text exactly. */
 export type KeyPin = {
-  /** The base64url of its SPKI. */
+  /** The base64url of the key's SPKI. */
   public_key: string;
   /** If set, the key id that documents must give. */
   key_id?: string | null;
 };
 
-/** Ed25519 keys, by the id that documents name them with. */
+/** Ed25519 keys, indexed by the id that documents use for them. */
 export type KeyPins = Record<string, KeyPin>;
 
 /** The answer to `GetLeaderboard`. */
@@ -1207,7 +1207,7 @@ export type Leaderboard = {
   leaderboard: (ListedEntity)[];
   limit: number;
   offset: number;
-  /** On all pages. */
+  /** The number of entities on all pages. */
   total: number;
 };
 
@@ -1215,7 +1215,7 @@ export type Leaderboard = {
 export type Lease = {
   /** The request that was consumed. */
   id: RequestId;
-  /** What it was consumed with. */
+  /** The lease that the request was consumed with. */
   lease: Secret;
 };
 
@@ -1223,47 +1223,47 @@ export type Lease = {
 export type LedgerAudit = {
   /** Whether the ledger is intact. */
   valid: boolean;
-  /** Why not. */
+  /** What is wrong, if it is not. */
   problem?: string | null;
-  /** Its counts and its root, if it is. */
+  /** The ledger's counts and root hash, if it is intact. */
   summary?: Json | null;
 };
 
-/** Some lines of an export. */
+/** One page of a ledger export. */
 export type LedgerPage = {
-  /** Each is JSON text. */
+  /** The lines, each of which is JSON text. */
   lines: (string)[];
   /** Where the next page begins, if there is one. */
   next?: number | null;
 };
 
-/** Arguments like those of one request. */
+/** Restricts arguments to those of one earlier request, except for some that may vary. */
 export type Likeness = {
-  /** All the others, as canonical JSON text. */
+  /** All the other arguments, as canonical JSON text. They must match exactly. */
   same: string;
   /** The names of the arguments that may have any value. */
   varying: (string)[];
 };
 
-/** All that bounds a delegation. A limit that this version does not know is an error, never passed over. */
+/** All the limits of a delegation. An unknown limit is an error, so that none is silently ignored. */
 export type Limits = {
-  /** What the action may run as. */
+  /** The commands that an action may run. */
   commands: Commands;
-  /** When it ends. */
+  /** When the delegation expires. */
   expires_at: Timestamp;
-  /** The actions that it covers. The gate's own administration is never among them. */
+  /** The actions that the delegation covers. The gate's administrative actions are never covered. */
   scope: (ScopeToken)[];
-  /** CEL conditions, its ancestors' first. All must hold. */
+  /** CEL conditions, starting with those inherited from parent delegations. All must hold. */
   conditions?: (string)[];
-  /** What the arguments must be. */
+  /** The arguments that must keep fixed values. */
   like?: Likeness | null;
-  /** The most trust that its holder has under it, from 0 to 10,000. */
+  /** The highest trust score that the holder has under this delegation, in basis points (0 to 10,000). */
   max_score_bp?: number | null;
   /** The cap and the budget. */
   money?: Money | null;
-  /** With `false`, no part can be passed on. Where chains are graded, a part counts only with `true`. */
+  /** Whether the holder may sub-delegate. `false` forbids it. While a trust file or a map is in force, a sub-delegation can be used only if this is `true`. */
   transferable?: boolean | null;
-  /** The most actions. */
+  /** The maximum number of actions. */
   uses?: number | null;
 };
 
@@ -1276,14 +1276,14 @@ export type Lineage = {
   flags?: (LineageFlag)[];
 };
 
-/** A tie to an older entity that is suspended, or has a poor record. */
+/** A link to an older entity that is suspended or has a poor record. */
 export type LineageFlag = {
   /** `poor_predecessor`, `same_principal`, `same_registrant`, `same_key` or `same_website`. */
   code: string;
   entity_id: AgentName;
 };
 
-/** A continuity claim, from one side. */
+/** A continuity claim, as seen from one of its two entities. */
 export type LineageLink = {
   reason: ContinuityReason;
   status: ContinuityStatus;
@@ -1294,7 +1294,7 @@ export type LineageLink = {
   transfer_policy?: string | null;
 };
 
-/** An entity in a listing, as it stood at most a day ago. */
+/** An entity in a listing. Its figures are at most a day old. */
 export type ListedEntity = {
   confidence: Confidence;
   display_name: string;
@@ -1305,7 +1305,7 @@ export type ListedEntity = {
   capabilities?: (string)[];
   category?: string | null;
   description?: string | null;
-  /** From 1, on a leaderboard. */
+  /** The position on a leaderboard, counted from 1. */
   rank?: number | null;
   score?: number | null;
   total_receipts?: number | null;
@@ -1316,7 +1316,7 @@ export type ListedEntity = {
 export type ListedHandshakePolicy = {
   /** `mutual` if it asks something of the responder. */
   mode: Mode;
-  /** What `OpenHandshake` takes. Here it is the name. */
+  /** The id to give to `OpenHandshake`. At this gate it equals the name. */
   policy_id: string;
   /** Its name. */
   policy_key: string;
@@ -1330,11 +1330,11 @@ export type ListedPolicy = {
   /** `commerce` or `software`. */
   family: string;
   name: string;
-  /** What it asks, in the form that a custom policy takes. */
+  /** The policy's requirements, in the form that a custom policy takes. */
   requires?: TrustPolicy | null;
 };
 
-/** A receipt, as its subject sees it listed. */
+/** A receipt in the list that its subject sees. */
 export type ListedReceipt = {
   composite_score: number;
   created_at: Timestamp;
@@ -1346,15 +1346,15 @@ export type ListedReceipt = {
   bilateral_status?: BilateralStatus | null;
 };
 
-/** A run that no longer holds its action. */
+/** A run whose lease cannot be renewed. */
 export type LostLease = {
   /** The request that was consumed. */
   id: RequestId;
-  /** What happened meanwhile. */
+  /** What happened after the lease lapsed. */
   refusal: Refusal;
 };
 
-/** What a probe prints. */
+/** The JSON object that a probe prints. */
 export type Measurement = {
   amount?: Figure | null;
   connectedWorkflows?: Figure | null;
@@ -1364,9 +1364,9 @@ export type Measurement = {
   severity?: Severity | null;
 };
 
-/** What a client needs of a mint's reply. The server adds upstream's other members. */
+/** The members of a `Mint` reply that a client needs. The server also sends the reference implementation's others. */
 export type Minted = {
-  /** A client sends it back as it was spelled. */
+  /** A client must send this back exactly as it is spelled here. */
   action_hash: string;
   canonical_action: Json;
   decision: string;
@@ -1383,19 +1383,19 @@ export type Minted = {
 /** The kinds of handshake. */
 export type Mode = "basic" | "mutual" | "selective" | "delegated";
 
-/** How much may be spent, and where an action says how much it spends. */
+/** Spending limits, and the arguments in which an action gives its amount and currency. */
 export type Money = {
   /** The argument that holds the amount. */
   amount_arg: ArgPath;
-  /** Whether an action that lacks that argument is taken to be in `currency`. */
+  /** Whether an action without `currency_arg` is assumed to be in `currency`. */
   assume_currency: boolean;
-  /** Of the cap, the budget and every amount. */
+  /** The currency of the cap, the budget and every amount. */
   currency: Currency;
   /** The argument that holds the currency. */
   currency_arg: ArgPath;
-  /** The most for all of them together. */
+  /** The maximum total of all actions. */
   budget?: Amount | null;
-  /** The most for one action. */
+  /** The maximum amount of one action. */
   cap?: Amount | null;
 };
 
@@ -1419,7 +1419,7 @@ export type Overview = {
   entries: number;
   /** How many requests that needed people are still open or running. */
   live_signoffs: number;
-  /** Where the pages are, and so where passkeys must sign. */
+  /** The origin of the approval pages, which passkeys are tied to. */
   origin: string;
   /** Since when it has been frozen. */
   frozen_at?: Timestamp | null;
@@ -1427,30 +1427,30 @@ export type Overview = {
   restored?: Backup | null;
 };
 
-/** Arguments in the protocol's integer-only profile, with nothing lost but the secrets. */
+/** Arguments encoded in the protocol's integer-only profile. Only secrets lose information. */
 export type Parameters = Json;
 
-/** One who takes part. */
+/** A party to a handshake. */
 export type Party = {
   /** Its agent's name. */
   entity_ref: AgentName;
-  /** As what. */
+  /** The party's role. */
   role: Role;
-  /** A level that it must reach, besides the policy's. */
+  /** An assurance level that the party must reach, in addition to the policy's. */
   assurance_level?: Assurance | null;
-  /** Upstream's clients send this. Nothing in it is believed, or kept. */
+  /** Accepted because the reference implementation's clients send it. It is neither trusted nor stored. */
   delegation_chain?: Exact | null;
   /** For a delegate, its delegation from the initiator. */
   delegation_id?: DelegationId | null;
 };
 
-/** One who takes part, and whether it has presented. */
+/** A party, and whether it has presented. */
 export type PartyView = {
   /** Its agent's name. */
   entity_ref: AgentName;
-  /** As what. */
+  /** The party's role. */
   party_role: Role;
-  /** A level that it must reach, besides the policy's. */
+  /** An assurance level that the party must reach, in addition to the policy's. */
   assurance_level?: Assurance | null;
   /** Whether it has presented anything. */
   presented?: boolean;
@@ -1462,36 +1462,36 @@ export type Permission = "rate" | "act" | "audit" | "admin";
 /** How much a piece of software may do. */
 export type PermissionClass = "no_access" | "metadata_read" | "read_only" | "limited_content_read" | "bounded_external_access" | "read_write" | "code_execution" | "admin";
 
-/** The public keys that a verifier trusts. They must reach it by another way than the evidence. */
+/** The public keys that a verifier trusts. Obtain them through a different channel than the evidence. */
 export type Pins = {
   "@version"?: Version;
-  /** The origins at which they sign. */
+  /** The origins at which approvers may sign. */
   allowed_origins?: (string)[];
   /** Approvers' keys by key id, revoked ones included. */
   approver_keys?: Record<string, ApproverPin>;
-  /** Sign commits. By `kid`. */
+  /** The keys that sign commits, by `kid`. */
   commit_keys?: KeyPins;
-  /** Sign the links of a provenance chain. By delegator. */
+  /** The keys that sign the links of a provenance chain, by delegator. */
   delegation_keys?: KeyPins;
-  /** Sign display attestations. By signer key id. */
+  /** The keys that sign display attestations, by signer key id. */
   display_signer_keys?: KeyPins;
-  /** What was in use before, and still verifies the evidence of its time. */
+  /** Retired keys and sites, which still verify the evidence from their time. */
   earlier?: EarlierPins;
-  /** Sign execution and outcome attestations. By executor id. */
+  /** The keys that sign execution and outcome attestations, by executor id. */
   executor_keys?: KeyPins;
-  /** Signs receipts, refusals and outcome notices. */
+  /** The key that signs receipts, refusals and outcome notices. */
   issuer_public_key?: PublicKey | null;
-  /** Signs checkpoints. */
+  /** The key that signs checkpoints. */
   log_public_key?: PublicKey | null;
-  /** Sign revocations. By revoker id. */
+  /** The keys that sign revocations, by revoker id. */
   revoker_keys?: KeyPins;
-  /** Sign RFC 3161 tokens. Each is an RSA or ECDSA public key, as PEM or base64. */
+  /** The keys that sign RFC 3161 tokens. Each is an RSA or ECDSA public key, as PEM or base64. */
   rfc3161_keys?: (string)[];
   /** The domain of the approvers' passkeys. */
   rp_id?: string | null;
-  /** Sign time attestations and evidence records. By authority id. */
+  /** The keys that sign time attestations and evidence records, by authority id. */
   tsa_keys?: KeyPins;
-  /** Cosign checkpoints. */
+  /** The keys that cosign checkpoints. */
   witness_keys?: (WitnessPin)[];
 };
 
@@ -1511,11 +1511,11 @@ export type PolicyChanges = {
   added: (string)[];
   /** The actions that lose their last deny or signoff rule, and a default that loosens. */
   losses: (string)[];
-  /** Those that are gone. */
+  /** The rules and tables that are gone. */
   removed: (string)[];
 };
 
-/** The score under the caller's weights, and under the usual ones. */
+/** The score under the caller's weights, and under the default weights. */
 export type PolicyScoring = {
   canonical_score: number;
   policy_score: number;
@@ -1529,15 +1529,15 @@ export type PolicyText = {
 
 /** What a party presented. */
 export type Presentation = {
-  /** What the parties see. */
+  /** How much of the claims the parties see. */
   disclosure_mode: Disclosure;
   /** The handshake. */
   handshake_id: HandshakeId;
-  /** Its id. */
+  /** The presentation's id. */
   id: string;
   /** `authority_valid`, `self_asserted`, `authority_not_found`, `proof_missing` or `proof_invalid`. */
   issuer_status: string;
-  /** For which role. */
+  /** The role that it was presented for. */
   party_role: Role;
   /** The SHA-256 of the salt, followed by all the claims as canonical JSON. */
   presentation_hash: string;
@@ -1545,69 +1545,69 @@ export type Presentation = {
   presentation_type: PresentationType;
   /** Whether a registered issuer signed these claims for this handshake. */
   verified: boolean;
-  /** Those claims. */
+  /** The disclosed claims. */
   claims?: Exact | null;
   /** The issuer that it names. */
   issuer_ref?: string | null;
-  /** The same, under the name that upstream's clients read. */
+  /** The same id, under the name that the reference implementation's clients read. */
   presentation_id?: string | null;
-  /** Given only to the presenter, who can open the hash with it. */
+  /** The salt of `presentation_hash`. Only the presenter gets it, and can use it to prove what it presented. */
   salt?: string | null;
 };
 
-/** What a presentation is said to be. It is a label, and changes no check. */
+/** The declared kind of a presentation. It is only a label, and changes no check. */
 export type PresentationType = "self_asserted" | "verifiable_credential" | "certificate" | "attestation" | "delegation_proof";
 
 /** What an action would do. */
 export type Preview = {
-  /** Its name. */
+  /** The action's name. */
   action: ActionName;
-  /** The principal, and the agents on its paths. */
+  /** The principal, and the agents on the paths to the action. */
   affectedIdentities: (string)[];
-  /** The tools on its paths. */
+  /** The tools on the paths to the action. */
   affectedSystems: (string)[];
-  /** A summary of its reach. It decides nothing. */
+  /** A summary of the action's reach. No decision depends on it. */
   blastRadius: BlastRadius;
-  /** By default, the number of those tools. */
+  /** How many workflows depend on it. The default is the number of affected systems. */
   connectedWorkflows: Figure;
-  /** Its kind. */
+  /** The class of consequence. */
   consequence: Consequence;
-  /** Whether the map is made up. */
+  /** Whether the map is an example, and does not describe a real project. */
   example: boolean;
   /** How much money it moves. */
   financialExposure: Figure;
-  /** That, in words. */
+  /** The consequence as a phrase, such as "moves money". */
   label: string;
-  /** Whether the map has it. */
+  /** Whether the action is in the map. */
   mapped: boolean;
-  /** Whether it is worth guarding. */
+  /** Whether the action is severe enough to be guarded. */
   protected: boolean;
   /** Where each figure came from. */
   provenance: Readings;
-  /** What would make it safer. */
+  /** Ways to make the action safer. */
   recommendations: (string)[];
   /** How many records it touches. */
   recordsAffected: Figure;
-  /** Whether it can be undone. */
+  /** Whether the action can be undone. */
   reversible: boolean;
-  /** How many paths there are. */
+  /** How many paths reach the action. */
   routesThatCanReachIt: number;
-  /** Why it is classified so. */
+  /** The reasons for the classification. */
   rule: string;
-  /** How bad it can be, at this scale. */
+  /** How much harm the action can do, given its amount and record count. */
   severity: Severity;
-  /** The class of its data, if a probe said. */
+  /** The class of the data that it touches, if a probe reported one. */
   dataExposure?: string | null;
-  /** What its probe said. */
+  /** The result of the action's probe. */
   probe?: Probed | null;
 };
 
-/** The functions. */
+/** A pure function of the Trust Transfer Protocol. */
 export type Primitive = "decay" | "band" | "threshold" | "delegation" | "transfer" | "route" | "isnad" | "attestation" | "composite" | "canonical";
 
 /** A principal. Its serde form is the stored format. */
 export type Principal = {
-  /** Whether the operator has verified a binding of its. */
+  /** Whether the operator has verified one of its bindings. */
   bootstrap_verified: boolean;
   created_at: Timestamp;
   display_name: string;
@@ -1615,7 +1615,7 @@ export type Principal = {
   principal_type: PrincipalType;
 };
 
-/** What a principal is. */
+/** The kind of a principal. */
 export type PrincipalType = "human" | "organization" | "merchant" | "seller" | "software_publisher" | "ai_operator" | "service_provider" | "marketplace_operator";
 
 /** The answer to `GetPrincipal`. */
@@ -1626,19 +1626,19 @@ export type PrincipalView = {
   principal: Principal;
 };
 
-/** What came of running a probe. */
+/** The result of running a probe. */
 export type Probed = Record<string, any> | Record<string, any>;
 
 export type ProofId = string;
 
-/** How a claim fared. */
+/** Whether a claim satisfies a rule. */
 export type ProofResult = "TRUST_PROOF_VALID" | "TRUST_PROOF_INSUFFICIENT" | "TRUST_PROOF_EXPIRED" | "TRUST_PROOF_INVALID";
 
-/** How a record's receipts are backed. */
+/** How well an entity's receipts are verified. */
 export type ProvenanceMix = {
-  /** The percentage that their subject confirmed. */
+  /** The percentage of receipts that their subject confirmed. */
   bilateral_rate: number;
-  /** How many there are of each tier. */
+  /** The number of receipts in each tier. */
   breakdown: Record<string, number>;
 };
 
@@ -1648,19 +1648,19 @@ export type PublicKey = string;
 export type Queue = {
   bindings: (IdentityBinding)[];
   continuity_claims: (Continuity)[];
-  /** Those that are open, under review or appealed. */
+  /** The disputes that are open, under review or appealed. */
   disputes: (DisputeView)[];
   reports: (IssueReport)[];
 };
 
-/** Both give the same order, since confidence rises with evidence. */
+/** The sort key of a listing. Both give the same order, since confidence rises with evidence. */
 export type RankBy = "confidence" | "evidence";
 
-/** At most so many runs of one action by one agent, in any stretch of this length. */
+/** A rate limit: the most runs of one action by one agent within a sliding window. */
 export type Rate = {
-  /** From 1 to 10,000. */
+  /** The number of runs allowed, from 1 to 10,000. */
   count: number;
-  /** The stretch. */
+  /** The length of the window, in milliseconds. */
   millis: number;
 };
 
@@ -1671,7 +1671,7 @@ export type Readiness = {
 /** Where a figure came from. */
 export type Reading = "declared" | "measured";
 
-/** Where each figure came from. */
+/** The source of each figure in a preview. */
 export type Readings = {
   amount: Reading;
   connectedWorkflows: Reading;
@@ -1692,17 +1692,17 @@ export type ReceiptCheck = {
   hash_valid: boolean;
   receipt_hash: string;
   receipt_id: ReceiptId;
-  /** Whether it has a path to a signed head of the ledger. */
+  /** Whether the entry has an inclusion proof under a signed head of the ledger. */
   anchored?: boolean | null;
   bilateral_status?: BilateralStatus | null;
-  /** What was submitted, for the two parties and the operator. */
+  /** What was submitted. Shown only to the two parties and the operator. */
   data?: Exact | null;
-  /** The same as an `ep-behaviour-v1`, which verifies offline. */
+  /** The submitted data as an `ep-behaviour-v1` document, which can be verified offline. */
   proof?: Json | null;
   provenance_tier?: Tier | null;
-  /** Whether a ruling has taken its weight away. */
+  /** Whether a ruling has reversed the receipt, so that it does not count. */
   reversed?: boolean | null;
-  /** Whether all three hold. It says nothing of whether the receipt is true. */
+  /** Whether the hash, the chain and the inclusion proof are all valid. It does not say whether the receipt is true. */
   verified?: boolean | null;
 };
 
@@ -1728,7 +1728,7 @@ export type ReceiptState = {
   [other: string]: unknown;
 };
 
-/** A stored receipt, in brief. */
+/** A short summary of a stored receipt. */
 export type ReceiptStub = {
   created_at: Timestamp;
   /** The hash of its ledger entry. */
@@ -1746,11 +1746,11 @@ export type ReceivedReport = {
 
 /** A receiver of notifications. */
 export type Receiver = {
-  /** Names it in lists and logs. */
+  /** The receiver's id in lists and logs. */
   id: string;
-  /** What it understands. */
+  /** The format of its notifications. */
   kind: ReceiverKind;
-  /** Its address, less the path, which is often a secret. */
+  /** Its address without the path, which is often a secret. */
   origin: string;
   /** How many notifications have yet to reach it. */
   undelivered: number;
@@ -1759,7 +1759,7 @@ export type Receiver = {
 /** The forms that a notification can take. */
 export type ReceiverKind = "webhook" | "slack";
 
-/** A run of the same action that succeeded a short while before a request was made. */
+/** A run of the same action that succeeded shortly before a request was made. */
 export type RecentSuccess = {
   /** When it succeeded. */
   at: Timestamp;
@@ -1767,7 +1767,7 @@ export type RecentSuccess = {
   request: RequestId;
 };
 
-/** The passkey that an invitation brought. */
+/** The passkey that was enrolled through an invitation. */
 export type Redeemed = {
   /** Its key id. */
   key_id: string;
@@ -1775,26 +1775,26 @@ export type Redeemed = {
   request?: RequestView | null;
 };
 
-/** The gate's "no": a stable code, and the rule or check behind it. `Display` adds what to do next. */
+/** A refusal by the gate: a stable code, and the rule or check that caused it. `Display` adds what to do next. */
 export type Refusal = {
-  /** For programs. */
+  /** A stable code, for programs to match on. */
   code: Code;
-  /** For people and models: one line, with others' words quoted, and never an argument's value. */
+  /** A one-line explanation for people and models. It quotes untrusted text, and never includes an argument's value. */
   reason: string;
 };
 
 /** The answer to `RegisterEntity`. */
 export type Registered = {
   entity: EntitySummary;
-  /** It is never shown again. */
+  /** The entity's registry key. It is shown only once. */
   api_key?: Confidential | null;
 };
 
-/** An authenticator's answer when it makes a passkey, each part in base64url. */
+/** An authenticator's response when it creates a passkey, each part in base64url. */
 export type Registration = {
   /** CBOR that holds the new public key. */
   attestation_object: string;
-  /** The browser's account of the challenge and the origin. */
+  /** The browser's record of the challenge and the origin. */
   client_data_json: string;
 };
 
@@ -1806,20 +1806,20 @@ export type RelyingParty = {
   rp_id: string;
 };
 
-/** A person's comment, or a note on an outcome. `Display` quotes it, so that it stays text. */
+/** A person's comment, or a note on an outcome. `Display` quotes and escapes it. */
 export type Remark = string;
 
 /** The answer to `Renew`. */
 export type Renewed = {
   /** How many of the runs are running. */
   count: number;
-  /** The runs that were settled or retried while their holder was silent. */
+  /** The runs that were settled or retried after their lease had lapsed. */
   lost?: (LostLease)[];
 };
 
-/** What happened to one request, or in one run of a framework. */
+/** The events of one request, or of one run of an agent framework. */
 export type Replay = {
-  /** In the ledger's order. */
+  /** The events, in ledger order. */
   events: (RunEvent)[];
   /** The request's id, or the run's name. */
   runId: string;
@@ -1829,48 +1829,48 @@ export type Replay = {
 
 export type ReportId = string;
 
-/** What a person reports. */
+/** The kind of problem that a person reports. */
 export type ReportType = "wrongly_downgraded" | "harmed_by_trusted_entity" | "fraudulent_entity" | "inaccurate_profile" | "other";
 
 export type RequestId = string;
 
-/** Some requests. */
+/** One page of requests. */
 export type RequestPage = {
-  /** They may be none, though more follow. */
+  /** The requests. A page may be empty even though more follow. */
   requests: (RequestView)[];
   /** Where the next page begins, if there is one. */
   next?: number | null;
 };
 
-/** A request at one moment. `Display` says in a few sentences where it stands and what to do. */
+/** A snapshot of a request. `Display` gives its status and the next step in a few sentences. */
 export type RequestView = {
   /** The action's name. */
   action: ActionName;
-  /** The digest that signatures and the receipt hold. */
+  /** The digest of the action, which signatures and the receipt cover. */
   action_hash: Digest;
-  /** Who asked. */
+  /** The agent that made the request. */
   agent: AgentName;
-  /** Who has. */
+  /** The signatures so far. */
   approvals: (ApprovalView)[];
   /** Earlier runs that may have taken effect. */
   doubts: (Doubt)[];
   /** The deadline for signing and consuming. */
   expires_at: Timestamp;
-  /** Its id. */
+  /** The request's id. */
   id: RequestId;
-  /** It is pending, and too few of those who may sign are enrolled. */
+  /** The request is pending, and too few of its approvers are enrolled to approve it. */
   needs_enrolment: boolean;
   /** When it was made. */
   requested_at: Timestamp;
   /** Who must sign. */
   requirements: (Requirement)[];
-  /** Its newest ledger entry. It changes with its status, its signatures and who must sign. */
+  /** The number of the request's newest ledger entry. It changes whenever the status, the signatures or the required approvers do. */
   revision: number;
-  /** How each rule that names the action fared. */
+  /** The result of each rule that names the action. */
   rules: (Finding)[];
-  /** Where it stands. */
+  /** The request's status. */
   status: Status;
-  /** What trust, the chain and the consequence say of it, if the gate has a `.ttp` file or a map. */
+  /** The assessment of trust and consequence, if the gate has a `.ttp` file or a map. */
   assessment?: Assessment | null;
   /** The command, if the action is one. */
   command?: Command | null;
@@ -1878,51 +1878,51 @@ export type RequestView = {
   comment?: Remark | null;
   /** When it was consumed. */
   consumed_at?: Timestamp | null;
-  /** The delegation that it draws on. */
+  /** The delegation that the request uses. */
   delegation?: DelegationId | null;
-  /** When it was stopped, or its outcome was last given. */
+  /** When the request was refused, or its outcome was last set. */
   ended_at?: Timestamp | null;
   /** It is outside the delegation that it names, and so is signed as an exception. */
   exceeds_delegation?: boolean;
-  /** What last kept it from running, though it needs no more signatures. */
+  /** The step-up or rate limit that last held the request back, when it needed no more signatures. */
   held?: Refusal | null;
-  /** Once it is consumed: a key that is the same for a doubtful run and all its retries. */
+  /** Once the request is consumed, a key that a run in doubt shares with all its retries. */
   idempotency_key?: string | null;
-  /** Its receipt was handed out while its outcome was open, so its holder cannot give it back. */
+  /** The receipt was handed out before the run was known to have succeeded, so the holder cannot report `not_executed`. */
   is_receipt_issued?: boolean;
   /** It was consumed under `repeatable` rules, so no later request depends on how it ends. */
   is_repeatable?: boolean;
-  /** While it runs, the hash of its lease. By this a caller tells its own grant from another's. */
+  /** While the request runs, the hash of its lease. A caller compares it to tell whether it is the holder. */
   lease_hash?: Digest | null;
   /** What the agent wrote for the approvers. They do not sign it. */
   note?: Remark | null;
-  /** Why delegations that might have covered it do not. */
+  /** For each delegation that was tried, why it does not cover the request. */
   outside_delegations?: (string)[];
   /** The arguments, secrets hidden. Absent if the policy was unreadable. */
   parameters?: Parameters | null;
-  /** The version of the policy behind its terms. */
+  /** The hash of the policy that set the request's terms. */
   policy_hash?: Digest | null;
-  /** While it is pending: a run of the same action that has just succeeded. */
+  /** While the request is pending, a run of the same action that recently succeeded. */
   recent_success?: RecentSuccess | null;
   /** What it waits for, or why it was stopped. `None` if it is approved or was consumed. */
   refusal?: Refusal | null;
-  /** The retry that began while this run's holder was silent. */
+  /** The retry that began after this run's lease had lapsed. */
   retried_by?: RequestId | null;
-  /** For the initiator only: with it, a receipt's secret arguments can be compared. */
+  /** The key with which to check a receipt's secret arguments. Only the initiator gets it. */
   secret_key?: Secret | null;
-  /** The page on which people decide, if any were needed. */
+  /** The address of the approval page, if approvers were ever needed. */
   url?: string | null;
 };
 
-/** The signatures that one rule asks for. */
+/** The signatures that one policy rule requires. */
 export type Requirement = {
   /** Whether terminal keys are excluded. */
   passkey_only: boolean;
-  /** How many distinct people must. */
+  /** How many distinct people must sign. */
   quorum: number;
-  /** The rule that asks. */
+  /** The name of the rule. */
   rule: string;
-  /** Who may sign. `None` is any enrolled approver. */
+  /** Who may sign. `None` means any enrolled approver. */
   approvers?: (ApproverId)[] | null;
 };
 
@@ -1937,7 +1937,7 @@ export type ResolvedContinuity = {
 export type RevokedCommit = {
   /** The commit. */
   commit_id: CommitId;
-  /** When. */
+  /** When it was revoked. */
   revoked_at: Timestamp;
   /** `revoked`. */
   status: CommitStatus;
@@ -1949,13 +1949,13 @@ export type RevokedCommit = {
 export type RevokedHandshake = {
   /** The handshake. */
   handshake_id: HandshakeId;
-  /** As it was given. */
+  /** The reason that was given. */
   reason: Remark;
   /** `revoked`. */
   status: HandshakeStatus;
 };
 
-/** A party's part. Each is held by at most one party. */
+/** A party's role. At most one party has each. */
 export type Role = "initiator" | "responder" | "verifier" | "delegate";
 
 /** What one role must show. */
@@ -1970,7 +1970,7 @@ export type RoleRule = {
   issuers?: (string)[] | null;
   /** The argument of the action that must be this party's name. Without it, some argument must name a responder that has claims to show. */
   named_in?: ArgPath | null;
-  /** Whether the party's own word counts. */
+  /** Whether claims with no issuer count. */
   self_asserted?: boolean;
 };
 
@@ -1981,58 +1981,58 @@ export type RotatedKey = {
   rotated_at: Timestamp;
 };
 
-/** Every path to an action, and the best. */
+/** Every path to an action, and the best of them. */
 export type Routing = {
-  /** Its name. */
+  /** The action's name. */
   action: ActionName;
-  /** Those with no rejection, the best first. */
+  /** The paths with no rejection, best first. */
   admissible: (Candidate)[];
-  /** When this holds. */
+  /** The time at which the paths were evaluated. */
   at: Timestamp;
-  /** All of them. */
+  /** All the paths. */
   candidates: (Candidate)[];
-  /** Its kind. */
+  /** The class of consequence. */
   consequence: Consequence;
-  /** Whether the map is made up. */
+  /** Whether the map is an example, and does not describe a real project. */
   example: boolean;
-  /** Whether a person must sign, by any path. */
+  /** Whether a person must sign, whichever path is used. */
   requiresApproval: boolean;
-  /** How bad it can be. */
+  /** How much harm the action can do. */
   severity: Severity;
-  /** What a path needs. */
+  /** The trust that a path needs. */
   trustRequired: number;
-  /** The best path. */
+  /** The best admissible path. */
   selected?: Candidate | null;
 };
 
 /** The operator's ruling on a receipt. */
 export type Ruling = "upheld" | "reversed" | "dismissed";
 
-/** One thing that happened. */
+/** One event in a replay. */
 export type RunEvent = {
   /** When it was recorded. */
   at: string;
-  /** The earlier events that led to it. */
+  /** The ids of the earlier events that caused this one. */
   because: (string)[];
-  /** What the ledger holds of it. */
+  /** The relevant members of the ledger entry. */
   detail: Json;
-  /** Its place in the ledger. */
+  /** The number of the ledger entry that it comes from. */
   entry: number;
   /** Its kind. */
   event: EventKind;
-  /** `e` and that. */
+  /** `e` followed by `seq`, such as `e3`. */
   id: string;
-  /** It is only an agent's word, and so neither authority nor evidence. */
+  /** Whether an agent reported the event. If so, it authorizes nothing and is not evidence. */
   observed: boolean;
-  /** From 1. */
+  /** The event's position, counting from 1. */
   seq: number;
-  /** The action or the agent that it is about. */
+  /** The action or the agent that the event is about. */
   subject: string;
-  /** It, in words. */
+  /** A one-line description. */
   summary: string;
 };
 
-/** From the least restrictive to the most. */
+/** What to do with an action, ordered from least to most restrictive. */
 export type RuntimeDecision = "allow" | "throttle" | "step-up" | "escalate" | "deny";
 
 export type ScopeToken = string;
@@ -2047,28 +2047,28 @@ export type ScorePoint = {
   score: number;
 };
 
-/** What a check found. */
+/** The result of verifying an execution authority or a chain of receipts. */
 export type SealReport = {
-  /** All that did. */
+  /** The checks that failed. */
   failures: (FailureReason)[];
-  /** Whether nothing failed. */
+  /** Whether every check passed. */
   valid: boolean;
 };
 
 export type Secret = string;
 
-/** How bad it can be. From `MEDIUM`, an action is protected. */
+/** How much harm an action can do. An action of `MEDIUM` severity or above is protected. */
 export type Severity = "LOW" | "MEDIUM" | "HIGH" | "CRITICAL";
 
-/** All that an approver is shown. */
+/** Everything that an approver is shown. */
 export type Sheet = {
-  /** The earlier runs that it follows or would settle. Of another agent's, only the outline. */
+  /** The earlier runs that the request follows or would settle. Another agent's runs are given only in outline. */
   earlier: (RequestView)[];
   /** Whether a grant for it and others like it could approve it. */
   is_delegable: boolean;
   /** The secret part of the page's address. */
   link: SignoffId;
-  /** When this was drawn up. */
+  /** When this reply was made. */
   now: Timestamp;
   /** The request. */
   request: RequestView;
@@ -2078,7 +2078,7 @@ export type Sheet = {
   shown: Digest;
   /** The keys that could sign now. */
   signers: (ApproverKey)[];
-  /** The delegation that signing it has granted. */
+  /** The delegation that was granted by signing this request. */
   granted?: DelegationView | null;
 };
 
@@ -2093,11 +2093,11 @@ export type SignalScores = {
 /** A signature that has not been checked. */
 export type Signature = Record<string, any> | Record<string, any>;
 
-/** The answer to a challenge. */
+/** An approver's signature of a challenge. */
 export type Signed = {
-  /** As given for the challenge. */
+  /** The draft that the challenge was requested with. */
   draft: Draft;
-  /** As the challenge gave it. */
+  /** The challenge's `issued_at`. */
   issued_at: Timestamp;
   /** The key that signed. */
   key_id: string;
@@ -2122,24 +2122,24 @@ export type SignoffId = string;
 export type SignoffRequested = {
   receipt_id: RequestId;
   status: string;
-  /** Upstream leaves it out under a quorum. */
+  /** The reference implementation leaves this out under a quorum. */
   signoff_id?: SignoffId | null;
   [other: string]: unknown;
 };
 
-/** How far "others like it" goes. They have the same agent, name and command as the request. */
+/** The limits of a grant for a request and others like it. Those have the same agent, action name and command. */
 export type Similar = {
-  /** For how long. */
+  /** How long the grant lasts. */
   minutes: number;
   /** How many actions, this one included. */
   uses: number;
   /** The argument that holds the amount, if there is a cap or a budget. By default, `amount`. */
   amount_arg?: ArgPath | null;
-  /** The most for all of them. */
+  /** The maximum amount for all of them together. */
   budget?: Amount | null;
-  /** The most for one action. */
+  /** The maximum amount for one action. */
   cap?: Amount | null;
-  /** Of the cap and the budget. */
+  /** The currency of the cap and the budget. */
   currency?: Currency | null;
   /** The arguments that may differ, besides the amount. */
   varying?: (string)[];
@@ -2154,7 +2154,7 @@ export type SoftwareChecks = {
   passed: (string)[];
 };
 
-/** Facts about a piece of software. What is absent is unknown. */
+/** Facts about a piece of software. An absent fact is unknown. */
 export type SoftwareFacts = {
   install_scope?: InstallScope | null;
   listing_review_passed?: boolean | null;
@@ -2172,11 +2172,11 @@ export type SoftwareFacts = {
   trusted_publishing?: boolean | null;
 };
 
-/** What a policy asks of [`SoftwareFacts`]. */
+/** The software facts that a policy requires. */
 export type SoftwareRequirements = {
   install_scope?: InstallScope | null;
   listing_review_passed?: boolean;
-  /** Only those that trust anchors filed count. */
+  /** The most undecided disputes allowed. Only those that trust anchors filed count. */
   max_active_disputes?: number | null;
   max_permission_class?: PermissionClass | null;
   max_recent_incidents?: number | null;
@@ -2191,89 +2191,89 @@ export type SoftwareRequirements = {
   trusted_publishing?: boolean;
 };
 
-/** An entity as a condition in the gate's policy sees it, under the name `trust`. */
+/** An entity's reputation, as a condition in the gate's policy sees it under the name `trust`. */
 export type Standing = {
-  /** The same, in a word. */
+  /** The confidence level of the score. */
   confidence: Confidence;
-  /** Whether that is `emerging` or more. */
+  /** Whether the confidence is `emerging` or higher. */
   established: boolean;
-  /** The weight behind that. */
+  /** The total weight of the receipts behind the score. */
   evidence: number;
-  /** Whether it is registered. */
+  /** Whether the entity is registered. */
   known: boolean;
-  /** For each built-in policy, whether an evaluation allows it. */
+  /** For each built-in policy, whether the entity passes it. */
   passes: Record<string, boolean>;
-  /** From 0 to 100. */
+  /** The entity's score, from 0 to 100. */
   score: number;
-  /** Whether the operator has suspended it. */
+  /** Whether the operator has suspended the entity. */
   suspended: boolean;
 };
 
-/** Where a request stands. */
+/** The status of a request. */
 export type Status = "pending" | "approved" | "running" | "succeeded" | "failed" | "unknown" | "not_executed" | "denied" | "rejected" | "expired" | "cancelled";
 
 /** The answer to `SubmitReceipt`. */
 export type Submitted = {
   receipt: ReceiptStub;
-  /** Whether it had been submitted before. */
+  /** Whether the receipt had been submitted before. */
   deduplicated?: boolean;
   entity_score?: EntityScore | null;
-  /** Why it counts for less than it might. */
+  /** Reasons that the receipt's weight is reduced. */
   warnings?: (string)[];
 };
 
-/** How well a receipt is backed. The registry assigns the first three. */
+/** How well a receipt is verified. The registry assigns only the first three tiers. */
 export type Tier = "self_attested" | "identified_signed" | "bilateral" | "platform_originated" | "carrier_verified" | "oracle_verified";
 
 export type Timestamp = string;
 
-/** What kind of dealing a receipt is about. */
+/** The kind of transaction that a receipt is about. */
 export type TransactionType = "purchase" | "service" | "task_completion" | "delivery" | "return" | "install" | "uninstall" | "permission_grant" | "permission_escalation" | "execution" | "incident" | "listing_review" | "provenance_check";
 
-/** Which way an anomaly goes. */
+/** The direction of an anomaly. */
 export type Trend = "declining" | "improving";
 
-/** An attestation's members, less its signature. */
+/** The fields of an attestation, without its signature. */
 export type TrustAttestation = {
-  /** RFC 3339. */
+  /** The time of expiry, in RFC 3339. */
   expiresAt: string;
-  /** RFC 3339. */
+  /** The time of issue, in RFC 3339. */
   issuedAt: string;
-  /** Who says so. */
+  /** The party that signs the attestation. */
   issuer: AgentName;
-  /** The issuer's name for it. */
+  /** The issuer's identifier for this attestation. */
   ref: AgentName;
-  /** Whom it is about. */
+  /** The agent that is attested. */
   subject: AgentName;
   /** What was checked, in the issuer's own terms. */
   type: string;
   /** What the issuer found. */
   claims?: Record<string, any>;
-  /** Whether the issuer has withdrawn it. */
+  /** Whether the issuer has withdrawn the attestation. */
   revoked?: boolean;
-  /** The score to start again from. */
+  /** The new trust score, from which decay restarts. */
   score?: Score | null;
-  /** With no score, this is added to the decayed one. With neither, the claim's score is restored. */
+  /** Added to the decayed score when `score` is absent. If this is also 0, the score of the agent's claim is restored. */
   trustScoreDelta?: number;
 };
 
 /** A decision on an entity. Only `allow` means that it meets the policy. */
 export type TrustDecision = {
-  /** A profile's, or `unknown` if there is no such entity. */
+  /** The confidence in the entity's profile, or `unknown` if there is no such entity. */
   confidence: string;
   decision: Advice;
   entity_id: AgentName;
   policy_used: string;
-  /** What is against it or, for an allow, what it meets. */
+  /** The failed checks or, for an allow, the passed ones. */
   reasons: (string)[];
   warnings: (string)[];
-  /** For the trust gate. */
+  /** For the trust gate, the action that was checked. */
   action?: ActionName | null;
-  /** Where anyone can contest it, with no key. */
+  /** Where anyone can contest the decision, without a key. */
   appeal_path?: string | null;
-  /** Every check, by a stable code. */
+  /** Every check, each with a stable code. */
   checks?: (Criterion)[];
-  /** The commit, if the trust gate took one and it allows. */
+  /** The commit, if the trust gate issued one that allows the action. */
   commit_ref?: CommitId | null;
   context_used?: Exact | null;
   delegation_verified?: boolean | null;
@@ -2282,33 +2282,33 @@ export type TrustDecision = {
   score?: number | null;
   /** For a preflight, the codes of the software checks. */
   software_checks?: SoftwareChecks | null;
-  /** For a preflight, what the operator attests. */
+  /** For a preflight, the software facts that the operator attests. */
   software_meta?: SoftwareFacts | null;
 };
 
-/** The answer. */
+/** The result of evaluating a subject's trust against a rule. */
 export type TrustEvaluation = {
   /** The band of the effective score. */
   band: Band;
-  /** What a gate would do. */
+  /** The decision that a gate would make. */
   decision: RuntimeDecision;
-  /** After decay. 0 if the claim does not count. */
+  /** The score after decay, or 0 if the claim is invalid or has expired. */
   effective_score: number;
-  /** When. */
+  /** The time of the evaluation. */
   evaluated_at: Timestamp;
-  /** The rule's mode. */
+  /** The rule's proof mode. */
   proof_mode: string;
-  /** Why. */
+  /** The reason for the result. */
   reason: string;
-  /** The threshold. */
+  /** The rule's threshold. */
   required_score: number;
-  /** How it fared. */
+  /** Whether the claim satisfies the rule. */
   result: ProofResult;
-  /** The proof or policy that decided. */
+  /** The name of the proof or policy that decided. */
   rule: string;
-  /** Who. */
+  /** The subject that was evaluated. */
   subject: string;
-  /** When the claim ends. */
+  /** When the claim expires. */
   expires_at?: Timestamp | null;
   /** Always null. */
   receipt_hash_optional?: string | null;
@@ -2319,19 +2319,19 @@ export type TrustPolicies = {
   policies: (ListedPolicy)[];
 };
 
-/** What a policy asks. Rates are fractions, from 0 to 1. */
+/** The requirements of a trust policy. Rates are fractions, from 0 to 1. */
 export type TrustPolicy = {
-  /** Whether the trust gate has a person hear one established dissenter, whom an evaluation sets aside. */
+  /** Whether the trust gate asks for a review when one established submitter alone makes the entity fail. An ordinary evaluation only warns of that. */
   gate_reviews_dissent?: boolean;
   max_days_since_last_receipt?: number | null;
   max_dispute_rate?: number | null;
   min_completion_rate?: number | null;
   min_confidence?: Confidence | null;
-  /** The evidence that the trust gate asks for, beyond an evaluation. */
+  /** The minimum evidence at the trust gate. An ordinary evaluation does not check it. */
   min_gate_evidence?: number | null;
   min_receipts?: number | null;
   min_score?: number | null;
-  /** Refuses a severe decline. */
+  /** Whether a severe recent decline fails the policy. */
   reject_anomaly?: boolean;
   signal_minimums?: SignalScores;
   software_requirements?: SoftwareRequirements | null;
@@ -2342,7 +2342,7 @@ export type TrustProfile = {
   current_confidence: Confidence;
   display_name: string;
   disputes: DisputeCounts;
-  /** The weight of its receipts, with all submitters that are not established as one voice. */
+  /** The total weight of its receipts, with all unestablished submitters capped as one. */
   effective_evidence_current: number;
   entity_id: AgentName;
   entity_type: EntityType;
@@ -2355,63 +2355,63 @@ export type TrustProfile = {
   capabilities?: (string)[];
   category?: string | null;
   description?: string | null;
-  /** The rest of its registration, in its own words. */
+  /** The other fields of its registration, as the entity gave them. */
   details?: Exact | null;
   is_anchor?: boolean;
   policy_scoring?: PolicyScoring | null;
-  /** How many count. */
+  /** The number of receipts that count. */
   receipt_count?: number | null;
-  /** From 0 to 100. With little evidence it is drawn towards 50. */
+  /** The score, from 0 to 100. With little evidence it is pulled towards 50. */
   score?: number | null;
-  /** What the operator attests. */
+  /** The software facts that the operator attests. */
   software_meta?: SoftwareFacts | null;
   status?: EntityStatus | null;
-  /** How many there have ever been. */
+  /** The number of receipts ever submitted about it. */
   total_receipts?: number | null;
   /** What the score is made of. Absent if no receipt counts. */
   trust_profile?: Components | null;
-  /** Of the receipts that count. */
+  /** The number of distinct submitters of the receipts that count. */
   unique_submitters?: number | null;
-  /** Its page. */
+  /** The URL of its profile page. */
   url?: string | null;
-  /** The part of that from anchors and established submitters. */
+  /** The part of that weight that comes from anchors and established submitters. */
   vouched_evidence?: number | null;
 };
 
-/** What a score rests on, from the least. */
+/** What a score is based on, ordered from weakest to strongest. */
 export type TrustProvenance = "unproven" | "declared" | "attested";
 
 /** One agent's trust. */
 export type TrustState = {
-  /** Who. */
+  /** The agent's name. */
   agent: string;
-  /** Its band. */
+  /** The band of that score. */
   band: Band;
-  /** What it rests on. */
+  /** What the score is based on. */
   provenance: TrustProvenance;
-  /** After decay. */
+  /** The score after decay. */
   trust: number;
-  /** How old that is. */
+  /** The time since the score was last set. */
   evidenceAgeSeconds?: number | null;
 };
 
-/** Scores are basis points, from 0 to 10,000. */
+/** The trust of the agents on a path. Scores are basis points, from 0 to 10,000. */
 export type TrustSummary = {
   /** The attestations that back it. */
   attestation_refs: (string)[];
   /** The band of the score. */
   band: Band;
-  /** Whether its links follow. */
+  /** Whether each delegation follows from the one before it. */
   continuity: ChainContinuity;
-  /** The delegations on the way. */
+  /** The delegations on the path. */
   delegation_refs: (string)[];
   /** The chain's grade. */
   grade: ChainGrade;
-  /** The least that any actor's trust rests on. */
+  /** The weakest source of any agent's trust. */
   provenance: TrustProvenance;
-  /** The highest threshold. */
+  /** The highest threshold that applies. */
   required_bp: number;
-  /** The lowest on the path. */
+  /** The lowest score on the path. */
   score_bp: number;
   /** The hash of the `.ttp` file. */
   policy_digest?: Digest | null;
@@ -2421,117 +2421,117 @@ export type Version = "ep-pins-v1";
 
 /** An attestation that was verified. Its serde form is the stored format. */
 export type Vouch = {
-  /** The agent that it is about. */
+  /** The agent that is attested. */
   agent: string;
-  /** What it adds, if it has no score. */
+  /** Added to the decayed score when `score` is absent. */
   delta: number;
-  /** Until when it makes trust attested. */
+  /** The time until which the agent's trust counts as attested. */
   expires_at: Timestamp;
-  /** When decay starts again. */
+  /** The time of issue, from which decay restarts. */
   issued_at: Timestamp;
-  /** Who says so. */
+  /** The party that signed the attestation. */
   issuer: string;
-  /** The key that signed it. */
+  /** The id of the signing key. */
   key_id: string;
-  /** The issuer's name for it. */
+  /** The issuer's identifier for this attestation. */
   reference: string;
-  /** The score to start from. */
+  /** The new trust score, if the attestation sets one. */
   score?: number | null;
 };
 
 /** One witness of a log. */
 export type WitnessPin = {
-  /** The base64url of its SPKI. */
+  /** The base64url of the key's SPKI. */
   public_key: string;
-  /** Its name in cosignatures. */
+  /** The witness's id in cosignatures. */
   witness_id: string;
 };
 
 export interface Api {
   /** Asks for an action without running it. A denial is an ordinary answer. */
   ask(members: {
-    /** What is asked for. */
+    /** The action. */
     action: Action;
-    /** With the same action, this always finds the same request. At most 512 bytes. */
+    /** An id for the call, of at most 512 bytes. The same id and action always give the same request. */
     call_id?: string | null;
-    /** A delegation that the agent holds, and is then held to. */
+    /** A delegation that the agent holds. Its limits then apply to the request. */
     delegation?: DelegationId | null;
     /** An accepted handshake for this action, which consumption spends. */
     handshake?: HandshakeId | null;
-    /** Words for the approvers. They do not sign them, and other words make no other action. */
+    /** A note for the approvers. They do not sign it, and it is not part of the action. */
     note?: Remark | null;
   }, options?: { signal?: AbortSignal }): Promise<RequestView>;
-  /** Asks for an action and, if that leaves it approved, consumes it, in one commit. */
+  /** Asks for an action and, if it is approved, consumes it, in one transaction. */
   begin(members: {
-    /** What is asked for. */
+    /** The action. */
     action: Action;
-    /** New and random. It is the run's lease, and the key by which a lost reply is recovered. */
+    /** A new random secret. It is the run's lease, and lets the caller recover a lost reply. */
     lease: Secret;
-    /** With the same action, this always finds the same request. At most 512 bytes. */
+    /** An id for the call, of at most 512 bytes. The same id and action always give the same request. */
     call_id?: string | null;
-    /** A delegation that the agent holds, and is then held to. */
+    /** A delegation that the agent holds. Its limits then apply to the request. */
     delegation?: DelegationId | null;
     /** An accepted handshake for this action, which consumption spends. */
     handshake?: HandshakeId | null;
   }, options?: { signal?: AbortSignal }): Promise<Admission>;
-  /** Decides again and spends a request. Of all who try, with different leases, one succeeds. */
+  /** Decides again and spends a request. If several callers try with different leases, only one succeeds. */
   consume(members: {
-    /** It must be the action that was asked for. */
+    /** The action, which must be the one that was asked for. */
     action: Action;
     /** The request. */
     id: RequestId;
-    /** New and random. It is the run's lease, and the key by which a lost reply is recovered. */
+    /** A new random secret. It is the run's lease, and lets the caller recover a lost reply. */
     lease: Secret;
   }, options?: { signal?: AbortSignal }): Promise<RequestView>;
-  /** Says that these runs go on. After ten seconds without this, a run's outcome is unknown, until this is sent again. */
+  /** Renews the leases of runs. After ten seconds without a renewal, a run's outcome is unknown until the next one. */
   renew(members: {
-    /** At most 1,000. */
+    /** The leases, at most 1,000. */
     leases: (Lease)[];
   }, options?: { signal?: AbortSignal }): Promise<Renewed>;
-  /** Says how a run ended. */
+  /** Reports how a run ended. */
   report(members: {
     /** The request that was consumed. */
     id: RequestId;
-    /** What it was consumed with. */
+    /** The lease that the request was consumed with. */
     lease: Secret;
     /** How it ended. */
     outcome: Outcome;
-    /** For approvers and the ledger. */
+    /** A note for approvers and the ledger. */
     note?: Remark | null;
   }, options?: { signal?: AbortSignal }): Promise<Done>;
-  /** Passes on what a model says of a run that it carried out itself. That never counts as `not_executed`, and settles no doubt: neither this run's nor an earlier one's. */
+  /** Reports the outcome that a model claims for a run that it carried out itself. A claim never counts as `not_executed`, and clears no doubt about this run or an earlier one. */
   reportClaim(members: {
     /** The request that was consumed. */
     id: RequestId;
-    /** What it was consumed with. */
+    /** The lease that the request was consumed with. */
     lease: Secret;
-    /** How it is said to have ended. */
+    /** The claimed outcome. */
     outcome: Outcome;
-    /** For approvers and the ledger. */
+    /** A note for approvers and the ledger. */
     note?: Remark | null;
   }, options?: { signal?: AbortSignal }): Promise<Done>;
-  /** Asks whether a run that stopped for input may go on. It is refused after a freeze or a revocation, and if the policy asks for more than the run has, with the answers counted among its arguments. */
+  /** Asks whether a run that stopped for input may continue. It is refused after a freeze or a revocation, or if, with the answers added to its arguments, the policy requires more approval than the run has. */
   continueRun(members: {
-    /** What it was consumed for. */
+    /** The action that the request was consumed for. */
     action: Action;
     /** The request that was consumed. */
     id: RequestId;
     /** At most 100 objects, each the answer to one question. They are not stored. */
     answers?: (Exact)[];
   }, options?: { signal?: AbortSignal }): Promise<Done>;
-  /** Says what the tools behind some actions say of themselves. The first definition of each is kept. */
+  /** Reports the current definitions of the tools behind some actions. The first definition of each is pinned. */
   seeTools(members: {
-    /** At most 1,000, each of at most 256 KiB. */
+    /** The definitions by action: at most 1,000, each of at most 256 KiB. */
     tools: Record<string, Exact>;
   }, options?: { signal?: AbortSignal }): Promise<ChangedTools>;
-  /** Asks people to accept a tool's changed definition. The signature that approves it also does so. */
+  /** Asks approvers to accept a tool's changed definition. It is accepted as soon as the request is signed. */
   proposeTool(members: {
     /** The action that the tool carries out. */
     action: ActionName;
-    /** What it now says of itself. */
+    /** The tool's new definition. */
     definition: Exact;
   }, options?: { signal?: AbortSignal }): Promise<RequestView>;
-  /** Reads a request as it stands. */
+  /** Reads a request's current state. */
   get(members: {
     /** The request. */
     id: RequestId;
@@ -2555,28 +2555,28 @@ export interface Api {
     /** The request. */
     id: RequestId;
   }, options?: { signal?: AbortSignal }): Promise<(Json)[]>;
-  /** Gives the receipt of a consumed request, or the signed refusal of a refused one. A run that was given back has only its outcome notice; one whose receipt was fetched cannot be given back. */
+  /** Gives the receipt of a consumed request, or the signed refusal of a refused one. A run that was not executed has only its outcome notice. Once the receipt is fetched, the holder cannot report `not_executed`. */
   getReceipt(members: {
     /** The request. */
     id: RequestId;
   }, options?: { signal?: AbortSignal }): Promise<Json>;
-  /** Gives the signed account of how a run ended. */
+  /** Gives the signed statement of how a run ended. */
   getAttestation(members: {
     /** The request. */
     id: RequestId;
   }, options?: { signal?: AbortSignal }): Promise<Json>;
   /** Gives the public keys that verify everything that the gate has issued. */
   getPins(members?: Record<string, never>, options?: { signal?: AbortSignal }): Promise<Pins>;
-  /** Gives all that an approver is shown, decided again so that its terms are today's. */
+  /** Gives everything that an approver is shown. The request is decided again first, so its terms are current. */
   getSheet(members: {
     /** The last part of the request's `url`. */
     link: SignoffId;
   }, options?: { signal?: AbortSignal }): Promise<Sheet>;
   /** Gives what a person must sign. */
   getChallenge(members: {
-    /** With which kind of key. */
+    /** The kind of key that will sign. */
     class: KeyClass;
-    /** Who will sign, having read what. */
+    /** Who will sign, and the digest of what they read. */
     draft: Draft;
     /** The last part of the request's `url`. */
     link: SignoffId;
@@ -2585,14 +2585,14 @@ export interface Api {
   approve(members: {
     /** The last part of the request's `url`. */
     link: SignoffId;
-    /** The answer to the challenge. */
+    /** The signed challenge. */
     signed: Signed;
   }, options?: { signal?: AbortSignal }): Promise<Sheet>;
-  /** Says no. This needs no signature, since it can only stop things. */
+  /** Rejects a request. No signature is needed, since a rejection can only stop an action. */
   rejectByLink(members: {
     /** The last part of the request's `url`. */
     link: SignoffId;
-    /** Words for the agent. */
+    /** A comment for the agent. */
     comment?: Remark | null;
   }, options?: { signal?: AbortSignal }): Promise<Sheet>;
   /** Gives the invitation behind a link, if it can still be used. */
@@ -2607,7 +2607,7 @@ export interface Api {
     /** The last part of the link. */
     token: string;
   }, options?: { signal?: AbortSignal }): Promise<Redeemed>;
-  /** Opens the request whose signing grants a standing approval. No key can grant one by itself. */
+  /** Opens a request that, once signed, grants a standing approval. No API key can grant one by itself. */
   proposeGrant(members: {
     /** The agent that will hold it. */
     agent: AgentName;
@@ -2616,25 +2616,25 @@ export interface Api {
     /** Ask this many people to sign, if that is more than the policy seems to need. */
     quorum?: number | null;
   }, options?: { signal?: AbortSignal }): Promise<RequestView>;
-  /** Opens the request whose signing approves a pending request and others like it. */
+  /** Opens a request that, once signed, approves a pending request and others like it. */
   proposeSimilar(members: {
     /** The last part of the pending request's `url`. */
     link: SignoffId;
-    /** How far the grant goes. */
+    /** The limits of the grant. */
     similar: Similar;
   }, options?: { signal?: AbortSignal }): Promise<RequestView>;
-  /** Ends the delegation that a signed request granted. This needs no signature, since it can only stop things. */
+  /** Revokes the delegation that a signed request granted. No signature is needed, since this can only stop actions. */
   revokeByLink(members: {
     /** The last part of that request's `url`. */
     link: SignoffId;
   }, options?: { signal?: AbortSignal }): Promise<Sheet>;
-  /** Passes on part of a delegation that the caller holds or, with no parent, bounds what another agent does in the caller's name. It applies only to requests that name it. */
+  /** Passes on part of a delegation that the caller holds or, with no parent, limits what another agent may do in the caller's name. It applies only to requests that name it. */
   delegate(members: {
-    /** The agent that will hold it. Its consent is not needed, since it need never name it. */
+    /** The agent that will hold it. Its consent is not needed, since it is free not to use it. */
     agent: AgentName;
     /** Its limits, which are never wider than its parent's. */
     bounds: Bounds;
-    /** The delegation that it is part of. */
+    /** The parent delegation. */
     parent?: DelegationId | null;
   }, options?: { signal?: AbortSignal }): Promise<DelegationView>;
   /** Lists the delegations that the caller holds or made or, with `audit`, all. Oldest first. */
@@ -2655,7 +2655,7 @@ export interface Api {
   revokeDelegation(members: {
     /** One that the caller could read or, with `admin`, any. */
     delegation: DelegationId;
-    /** For the statement and the ledger, which keep it. */
+    /** A reason, which the statement and the ledger keep. */
     reason?: Remark | null;
   }, options?: { signal?: AbortSignal }): Promise<DelegationView>;
   /** Lists requests, oldest first, a page at a time. */
@@ -2665,7 +2665,7 @@ export interface Api {
     /** Only those that wait for people. */
     pending?: boolean;
   }, options?: { signal?: AbortSignal }): Promise<RequestPage>;
-  /** Gives the ledger as JSON Lines, a page at a time. The last line of all is the signed head. */
+  /** Gives the ledger as JSON Lines, a page at a time. The final line is the signed head. */
   export(members?: {
     /** The `next` of the page before. */
     from?: number;
@@ -2678,27 +2678,27 @@ export interface Api {
   listApprovers(members?: Record<string, never>, options?: { signal?: AbortSignal }): Promise<(ApproverKey)[]>;
   /** Gives the state of the whole gate. */
   getOverview(members?: Record<string, never>, options?: { signal?: AbortSignal }): Promise<Overview>;
-  /** Says no to an open request. The agent gets that answer until the request would have expired. */
+  /** Rejects an open request. The agent gets that answer until the request would have expired. */
   reject(members: {
     /** The request. */
     id: RequestId;
-    /** Words for the agent. */
+    /** A comment for the agent. */
     comment?: Remark | null;
   }, options?: { signal?: AbortSignal }): Promise<RequestView>;
   /** Settles a failed or unknown run, once a person has found out whether it took effect. */
   resolve(members: {
     /** The run. */
     id: RequestId;
-    /** What they found. */
+    /** Whether the run took effect. */
     took_effect: boolean;
-    /** How they know. */
+    /** How the person found out. */
     note?: Remark | null;
     /** Go ahead without a signoff. */
     recover?: boolean;
   }, options?: { signal?: AbortSignal }): Promise<Administered>;
-  /** Ends every open request, counts them, and denies new ones. Runs that have begun go on. */
+  /** Denies every open request and all new ones, and returns how many were open. Runs that have begun continue. */
   freeze(members?: {
-    /** For the ledger. */
+    /** A reason, which the ledger records. */
     reason?: Remark | null;
   }, options?: { signal?: AbortSignal }): Promise<Count>;
   /** Lets new requests through again. */
@@ -2717,11 +2717,11 @@ export interface Api {
     /** Go ahead even if an action loses its last deny or signoff rule, or the default loosens. */
     replace?: boolean;
   }, options?: { signal?: AbortSignal }): Promise<PolicyApplied>;
-  /** Removes the content of a record and of its ledger entries, for good. Their hashes stay, so every proof holds. */
+  /** Permanently removes the content of a record and of its ledger entries. Their hashes stay, so every proof remains valid. */
   erase(members: {
-    /** A record's id, or the `seq` of an entry. An entry of a record stands for all of it. */
+    /** A record's id, or the `seq` of an entry. Naming one entry of a record erases the whole record. */
     target: Erasable;
-    /** For the ledger, which keeps it. */
+    /** A reason, which the ledger keeps. */
     reason?: Remark | null;
     /** Go ahead without a signoff. */
     recover?: boolean;
@@ -2730,32 +2730,32 @@ export interface Api {
   getInbox(members?: Record<string, never>, options?: { signal?: AbortSignal }): Promise<Inbox>;
   /** Makes a link at which a person can make one passkey within the hour. */
   invite(members: {
-    /** Whose. */
+    /** The person who is invited. */
     approver: ApproverId;
     /** Let the key count without a signoff. */
     recover?: boolean;
   }, options?: { signal?: AbortSignal }): Promise<Enrolment>;
-  /** Gives the passkey that an invitation brought, or `null` while it is unused. */
+  /** Gives the passkey that was enrolled through an invitation, or `null` while the invitation is unused. */
   getRedemption(members: {
     /** The last part of the link. */
     token: string;
   }, options?: { signal?: AbortSignal }): Promise<Redeemed | null>;
-  /** Enrols an Ed25519 key that a file holds. */
+  /** Enrols a terminal key: an Ed25519 key that is kept in a file. */
   addTerminalKey(members: {
-    /** Whose. */
+    /** The key's owner. */
     approver: ApproverId;
     /** The key. */
     public_key: PublicKey;
     /** Go ahead without a signoff. */
     recover?: boolean;
   }, options?: { signal?: AbortSignal }): Promise<Administered>;
-  /** Ends a person's keys, with their unspent approvals, and gives those that it changed. */
+  /** Revokes a person's keys and their unspent approvals, and returns the keys that changed. */
   revokeApprover(members: {
-    /** Whose. */
+    /** The keys' owner. */
     approver: ApproverId;
     /** Also void everything that the keys ever signed. */
     compromised?: boolean;
-    /** One key, or else all of them. */
+    /** The key to revoke. By default, all of the person's keys. */
     key_id?: string | null;
   }, options?: { signal?: AbortSignal }): Promise<(ApproverKey)[]>;
   /** Replaces all the gate's own signing keys, and the inbox's link. */
@@ -2765,9 +2765,9 @@ export interface Api {
   }, options?: { signal?: AbortSignal }): Promise<Done>;
   /** Makes an API key. Only its hash is kept. */
   createKey(members: {
-    /** The agent that it stands for. Keys of one name are one agent. */
+    /** The agent that the key authenticates. Keys with the same name are the same agent. */
     name: AgentName;
-    /** At least one. */
+    /** The key's permissions. At least one is required. */
     permissions: (Permission)[];
   }, options?: { signal?: AbortSignal }): Promise<IssuedKey>;
   /** Lists every API key, revoked ones included. */
@@ -2779,16 +2779,16 @@ export interface Api {
     /** How long the old one goes on working. */
     grace_seconds?: number;
   }, options?: { signal?: AbortSignal }): Promise<IssuedKey>;
-  /** Ends API keys at once, and gives those that it changed. */
+  /** Revokes API keys at once, and returns those that changed. */
   revokeKey(members: {
     /** An id, or a name for all the keys that have it. */
     key: string;
   }, options?: { signal?: AbortSignal }): Promise<(ApiKey)[]>;
-  /** Adds an address that is told of each request that comes to need people. */
+  /** Adds an address that is notified of each request that comes to need approvers. */
   addReceiver(members: {
-    /** What it understands. */
+    /** The format of the notifications. */
     kind: ReceiverKind;
-    /** Where it is. */
+    /** Where to send them. */
     url: Address;
   }, options?: { signal?: AbortSignal }): Promise<AddedReceiver>;
   /** Lists the receivers of notifications. */
@@ -2807,42 +2807,42 @@ export interface Api {
     /** The text of the `.ttp` file. */
     trust?: string | null;
   }, options?: { signal?: AbortSignal }): Promise<Done>;
-  /** Takes them out of force. */
+  /** Removes the `.ttp` file, the map, or both. */
   removeGrounds(members?: {
-    /** The map. */
+    /** Remove the map. */
     map?: boolean;
-    /** The `.ttp` file. */
+    /** Remove the `.ttp` file. */
     trust?: boolean;
   }, options?: { signal?: AbortSignal }): Promise<Done>;
   /** Says which map is in force. */
   getAppliedMap(members?: Record<string, never>, options?: { signal?: AbortSignal }): Promise<AppliedMap>;
   /** Gives the gate an attestation, signed by one of the policy's `[attesters]`. The same one again changes nothing. */
   submitAttestation(members: {
-    /** At most 16 KiB. */
+    /** The attestation, of at most 16 KiB. */
     attestation: Exact;
   }, options?: { signal?: AbortSignal }): Promise<Vouch>;
-  /** Makes an attestation count for nothing, from the next decision on. */
+  /** Revokes an attestation, from the next decision on. */
   revokeAttestation(members: {
     /** Who made it. */
     issuer: AgentName;
     /** Its `ref`. */
     reference: AgentName;
   }, options?: { signal?: AbortSignal }): Promise<Done>;
-  /** Says what an agent's trust rests on. It issues and consumes nothing. */
+  /** Gives an agent's attestations and assessments. It issues and consumes nothing. */
   getTrust(members: {
-    /** The caller, unless it may audit. */
+    /** The agent. It must be the caller, unless the caller has the `audit` permission. */
     agent: AgentName;
-    /** With this, also what the gate would make of that action now. */
+    /** An action to assess for that agent. */
     action?: ActionName | null;
   }, options?: { signal?: AbortSignal }): Promise<AgentTrust>;
-  /** Gives the public key, as PEM, that seals those two. */
+  /** Gives the public key, as PEM, that verifies exported authorities and execution receipts. */
   getExportKey(members?: Record<string, never>, options?: { signal?: AbortSignal }): Promise<string>;
-  /** A consumed request as a `TTPExecutionAuthority`. */
+  /** Exports a consumed request as a `TTPExecutionAuthority`. */
   exportAuthority(members: {
     /** The request. */
     id: RequestId;
   }, options?: { signal?: AbortSignal }): Promise<Exact>;
-  /** A request that is over as a `PCTRExecutionReceipt`. */
+  /** Exports a finished request as a `PCTRExecutionReceipt`. */
   exportExecutionReceipt(members: {
     /** The request. */
     id: RequestId;
@@ -2853,14 +2853,14 @@ export interface Api {
   observe(members: {
     /** At most 100, as the framework gives them. */
     events: (Exact)[];
-    /** Whose events they are. */
+    /** The framework that produced the events. */
     framework: Framework;
     /** A name for the run, or the id of one of the caller's requests. */
     run: AgentName;
   }, options?: { signal?: AbortSignal }): Promise<Count>;
   /** Reads a request or an observed run back from the ledger, checking each entry against its head. */
   getReplay(members?: {
-    /** By default, the newest request. */
+    /** The request's id or the run's name. By default, the newest request. */
     run?: AgentName | null;
   }, options?: { signal?: AbortSignal }): Promise<Replay>;
   /** Says whether the store can be reached. */
@@ -2873,7 +2873,7 @@ export interface Api {
     target_resource_id?: string;
     [other: string]: unknown;
   }, options?: { signal?: AbortSignal }): Promise<Minted>;
-  /** Reads where a request stands. */
+  /** Reads a request's status. */
   readState(members: {
     receipt_id: RequestId;
   }, options?: { signal?: AbortSignal }): Promise<ReceiptState>;
@@ -2905,11 +2905,11 @@ export interface Api {
     comment?: Remark | null;
     expires_in_minutes?: number | null;
   }, options?: { signal?: AbortSignal }): Promise<SignoffRequested>;
-  /** Always refused: a bearer key never approves. */
+  /** Always refused, because an API key can never approve. */
   approveByKey(members: {
     signoff_id: SignoffId;
   }, options?: { signal?: AbortSignal }): Promise<Decided>;
-  /** Says no. */
+  /** Rejects a request. */
   rejectByKey(members: {
     signoff_id: SignoffId;
     approved_action_hash?: Digest | null;
@@ -2921,7 +2921,7 @@ export interface Api {
     signoff_id: SignoffId;
     decision?: Answer | null;
   }, options?: { signal?: AbortSignal }): Promise<Json>;
-  /** Takes a person's signed decision. What they signed decides. */
+  /** Takes a person's signed decision. The decision that counts is the one that they signed. */
   decideByPasskey(members: {
     approver_id: ApproverId;
     assertion: BrowserCredential;
@@ -2937,7 +2937,7 @@ export interface Api {
     approver_id: ApproverId;
     attestation: BrowserCredential;
   }, options?: { signal?: AbortSignal }): Promise<Json>;
-  /** `Delegate`, on upstream's route. */
+  /** `Delegate`, on the reference implementation's route. */
   createDelegation(members: {
     /** The agent that will hold it. */
     agent_entity_id: AgentName;
@@ -2945,68 +2945,68 @@ export interface Api {
     scope: (ScopeToken)[];
     /** Further limits, such as `budget`, `uses`, and `when`, a CEL condition. One that cannot be enforced is refused. */
     constraints?: Record<string, Exact> | null;
-    /** By default, in 24 hours. */
+    /** When it expires. By default, in 24 hours. */
     expires_at?: Timestamp | null;
-    /** The cap on each action's `amount`. 0 means 0. */
+    /** The cap on each action's `amount`. 0 is a cap of zero, not the absence of a cap. */
     max_value_usd?: Amount | null;
-    /** The delegation that it is part of. */
+    /** The parent delegation. */
     parent_id?: DelegationId | null;
     /** The caller. */
     principal_id?: AgentName | null;
   }, options?: { signal?: AbortSignal }): Promise<DelegationRecord>;
-  /** Says whether a delegation can be used. With no amount, it judges the scope alone. */
+  /** Checks whether a delegation can be used. With no amount, it checks only the scope. */
   verifyDelegation(members: {
     /** The delegation. */
     delegation_id: string;
-    /** The action at hand. */
+    /** The action to check. */
     action_type?: ActionName | null;
-    /** Who presents the id. A caller that the delegation does not concern must say. */
+    /** The agent that presents the delegation. Required if the caller neither holds nor made it or an ancestor. */
     agent_entity_id?: AgentName | null;
     /** What it costs. */
     value_usd?: Amount | null;
   }, options?: { signal?: AbortSignal }): Promise<DelegationVerdict>;
-  /** Asks the gate about an action, and gives its decision as a commit, whatever that is. */
+  /** Asks the gate about an action, and returns the decision as a signed commit, even if it is a denial. */
   issueCommit(members: {
     /** `install`, `connect`, `delegate` or `transact`. */
     action_type: string;
-    /** The caller, or the one whom its delegation comes from. */
+    /** Who acts: the caller, or the agent that delegated to it. */
     entity_id: AgentName;
-    /** An object of the caller's own. */
+    /** An object for the caller's own data. */
     context?: Exact | null;
-    /** With whom. Only that agent can then spend the commit. */
+    /** The other party. Only that agent can then spend the commit. */
     counterparty_entity_id?: AgentName | null;
-    /** A delegation that the caller holds. An `allow` draws on it. */
+    /** A delegation that the caller holds. An `allow` counts against its limits. */
     delegation_id?: DelegationId | null;
-    /** An earlier `allow` for the same action, which is given up for this one. */
+    /** An earlier `allow` for the same action, which this commit replaces. */
     gate_ref?: CommitId | null;
     /** An accepted handshake for this action, which an `allow` spends. */
     handshake_id?: HandshakeId | null;
-    /** The most that it may cost. */
+    /** The most that the action may cost. */
     max_value_usd?: Amount | null;
     /** A trust policy for the counterparty or, with none, the entity. If that is not met, a person must sign. */
     policy?: NamedPolicy | null;
-    /** The same, or a person who signed its delegation. */
+    /** On whose authority: the caller, the agent that delegated to it, or a person who signed its delegation. */
     principal_id?: AgentName | null;
     /** What the action is about. */
     scope?: Exact | null;
   }, options?: { signal?: AbortSignal }): Promise<IssuedCommit>;
-  /** Says whether a commit is leave to act now. Whatever is given of the action at hand must agree. */
+  /** Checks whether a commit permits acting now. Each detail that is given must match the commit. */
   verifyCommit(members: {
     /** The commit. */
     commit_id: string;
     /** The action's type. */
     action_type?: ActionName | null;
-    /** In what context. */
+    /** The context that the commit was requested with. */
     context?: Exact | null;
-    /** With whom. */
+    /** The other party. */
     counterparty_entity_id?: AgentName | null;
     /** Who acts. */
     entity_id?: AgentName | null;
     /** On whose authority. */
     principal_id?: AgentName | null;
-    /** What about. */
+    /** What the action is about. */
     scope?: Exact | null;
-    /** If it is valid, use it up, so that no other call finds it so. This needs `action_type`. */
+    /** If the commit is valid, spend it, so that no later call finds it valid. This needs `action_type`. */
     spend?: boolean;
     /** What it costs. A commit with no `max_value_usd` covers no cost. */
     value_usd?: Amount | null;
@@ -3018,14 +3018,14 @@ export interface Api {
     /** The commit. */
     commit_id: CommitId;
   }, options?: { signal?: AbortSignal }): Promise<FoundCommit>;
-  /** Withdraws an active commit. What it drew from a delegation stays spent. */
+  /** Revokes an active commit. What it used of a delegation stays spent. */
   revokeCommit(members: {
     /** The commit. */
     commit_id: CommitId;
-    /** Why. */
+    /** Why it is revoked. */
     reason: Remark;
   }, options?: { signal?: AbortSignal }): Promise<RevokedCommit>;
-  /** Fulfils a commit with the receipt of what was done under it. A receipt serves one commit. */
+  /** Fulfils a commit with the receipt of what was done under it. A receipt can fulfil only one commit. */
   bindReceipt(members: {
     /** The commit. */
     commit_id: CommitId;
@@ -3036,19 +3036,19 @@ export interface Api {
   listHandshakePolicies(members?: Record<string, never>, options?: { signal?: AbortSignal }): Promise<HandshakePolicies>;
   /** Opens a handshake. The caller is its initiator or, in `delegated` mode, its delegate. */
   openHandshake(members: {
-    /** Its kind. */
+    /** The kind of handshake. */
     mode: Mode;
-    /** Two to four, with different roles. */
+    /** Two to four parties, with different roles. */
     parties: (Party)[];
     /** The name of its policy. */
     policy_id: string;
     /** The action that it can be spent on. */
     action_type?: ActionName | null;
-    /** Upstream's clients send this. Nothing in it is bound. */
+    /** Accepted because the reference implementation's clients send it. Nothing in it is bound. */
     binding?: Exact | null;
-    /** How long it lasts: 10 minutes by default, and from 1 to 30. */
+    /** How long it lasts, in milliseconds: from 1 to 30 minutes, and 10 by default. */
     binding_ttl_ms?: number | null;
-    /** With this, the same caller's same request finds the same handshake. */
+    /** With this key, the same request from the same caller returns the same handshake. */
     idempotency_key?: string | null;
     /** The caller's own name for its purpose. */
     intent_ref?: string | null;
@@ -3061,7 +3061,7 @@ export interface Api {
   }, options?: { signal?: AbortSignal }): Promise<HandshakeView>;
   /** Lists the caller's newest 100 handshakes. */
   listHandshakes(members?: {
-    /** Only those of this kind, likewise. */
+    /** Only those of this kind, among the newest 1,000. */
     mode?: Mode | null;
     /** Only those with this status, among the newest 1,000. */
     status?: HandshakeStatus | null;
@@ -3073,22 +3073,22 @@ export interface Api {
   }, options?: { signal?: AbortSignal }): Promise<HandshakeView>;
   /** Presents claims for the caller's role. */
   present(members: {
-    /** An object of up to 16 KiB. */
+    /** The claims, as an object of up to 16 KiB. */
     claims: Exact;
     /** The handshake. */
     handshake_id: HandshakeId;
     /** The caller's role. A delegate may also present for the initiator. */
     party_role: Role;
-    /** A label. */
+    /** A label for the kind of presentation. */
     presentation_type: PresentationType;
     /** What the parties see. By default, all that the handshake's mode allows. */
     disclosure_mode?: Disclosure | null;
-    /** That issuer's signature. Without it, they are not verified. */
+    /** The issuer's signature. Without it, the claims are not verified. */
     issuer_proof?: IssuerProof | null;
     /** The name under which the policy registers their issuer. */
     issuer_ref?: string | null;
   }, options?: { signal?: AbortSignal }): Promise<Presentation>;
-  /** Judges a handshake against its stored binding. Whatever else is given must agree with that. */
+  /** Verifies a handshake against its stored binding. Each optional value that is given must match the binding. */
   verifyHandshake(members: {
     /** The handshake. */
     handshake_id: HandshakeId;
@@ -3105,10 +3105,10 @@ export interface Api {
   revokeHandshake(members: {
     /** The handshake. */
     handshake_id: HandshakeId;
-    /** Why. */
+    /** Why it is revoked. */
     reason: Remark;
   }, options?: { signal?: AbortSignal }): Promise<RevokedHandshake>;
-  /** Registers an entity, and gives it a key that reaches the registry and never the gate. An agent that the gate already knows can describe itself this way, and gets no key. */
+  /** Registers an entity, and returns a key that works for the registry but not for the gate. An agent that the gate already knows can describe itself this way, and gets no key. */
   registerEntity(members: {
     description: string;
     display_name: string;
@@ -3126,14 +3126,14 @@ export interface Api {
     /** The Ed25519 key with which it signs receipts. */
     public_key?: PublicKey | null;
     service_area?: Record<string, any> | null;
-    /** What it says of itself. Its `permission_class` can count against it, and nothing here for it. */
+    /** The software facts that it declares. Its `permission_class` can count against it, and nothing here counts in its favour. */
     software_meta?: Record<string, any> | null;
     ucp_profile_url?: string | null;
     website_url?: string | null;
   }, options?: { signal?: AbortSignal }): Promise<Registered>;
-  /** Replaces the caller's own registry key. The old one stops at once. */
+  /** Replaces the caller's own registry key. The old key stops working at once. */
   rotateOwnKey(members?: Record<string, never>, options?: { signal?: AbortSignal }): Promise<RotatedKey>;
-  /** Finds entities, the best evidenced first. */
+  /** Searches for entities. Those with the most evidence come first. */
   searchEntities(members?: {
     capability?: string | null;
     category?: string | null;
@@ -3141,7 +3141,7 @@ export interface Api {
     limit?: number | null;
     min_confidence?: Confidence | null;
     min_score?: number | null;
-    /** Each word must begin a word of its name, description, category or capabilities. */
+    /** Search words. Each must be the start of a word in the entity's name, description, category or capabilities. */
     q?: string | null;
     rank_by?: RankBy | null;
     type?: EntityType | null;
@@ -3149,7 +3149,7 @@ export interface Api {
   /** Ranks entities by their evidence, which says how well they are known, and not how good they are. */
   getLeaderboard(members?: {
     category?: string | null;
-    /** Whether to list those that are not established. */
+    /** Whether to include entities that are not established. */
     include_new?: boolean | null;
     /** 50 by default, and at most 100. */
     limit?: number | null;
@@ -3159,11 +3159,11 @@ export interface Api {
     rank_by?: RankBy | null;
     type?: EntityType | null;
   }, options?: { signal?: AbortSignal }): Promise<Leaderboard>;
-  /** Records how a dealing with another entity went. It needs a behaviour, a rating or a claim. */
+  /** Records how a transaction with another entity went. It needs a behaviour, a rating or a claim. */
   submitReceipt(members: {
     /** The other entity. */
     entity_id: AgentName;
-    /** The caller's own name for the dealing. The same again is the same receipt, or a conflict. */
+    /** The caller's own reference for the transaction. Repeating it returns the same receipt, or a conflict if the content differs. */
     transaction_ref: string;
     transaction_type: TransactionType;
     agent_behavior?: Behavior | null;
@@ -3171,9 +3171,9 @@ export interface Api {
     agent_satisfaction?: number | null;
     /** Facts that replace ratings: `delivered`, `on_time`, `as_described`, `price_honored`, `return_accepted`. */
     claims?: Record<string, any> | null;
-    /** Such as `task_type`, `category` and `geo`. */
+    /** The kind of transaction, such as `task_type`, `category` and `geo`. */
     context?: Record<string, any> | null;
-    /** A delegation that the other entity acted under. It then counts towards its principal's judgment. */
+    /** A delegation that the other entity acted under. The receipt then counts towards the judgment score of that delegation's principal. */
     delegation_id?: DelegationId | null;
     /** A number from 0 to 100. */
     delivery_accuracy?: number | null;
@@ -3195,11 +3195,11 @@ export interface Api {
     /** Each has the members of `SubmitReceipt`. */
     receipts: (Exact)[];
   }, options?: { signal?: AbortSignal }): Promise<BatchOutcome>;
-  /** `SubmitBatch`, for a tool's own records: an item's `outcome` stands for its behaviour. */
+  /** Like `SubmitBatch`, for records that a tool generates. An item's `outcome` gives its behaviour. */
   autoSubmit(members: {
     receipts: (Exact)[];
   }, options?: { signal?: AbortSignal }): Promise<BatchOutcome>;
-  /** Answers, as its subject, a receipt that asked for confirmation. */
+  /** Confirms or disputes a receipt that asked for confirmation. The caller must be its subject. */
   confirmReceipt(members: {
     confirm: boolean;
     receipt_id: ReceiptId;
@@ -3208,17 +3208,17 @@ export interface Api {
   verifyReceipt(members: {
     receipt_id: ReceiptId;
   }, options?: { signal?: AbortSignal }): Promise<ReceiptCheck>;
-  /** Gives an entity's trust profile. */
+  /** Returns an entity's trust profile. */
   getProfile(members: {
-    /** Its name, or its UUID. */
+    /** The entity's name or UUID. */
     entity_id: AgentName;
-    /** JSON with a weight for each of the six components, for a second score. */
+    /** JSON with a weight for each of the six components. The reply then includes a second score under those weights. */
     weights?: string | null;
   }, options?: { signal?: AbortSignal }): Promise<TrustProfile>;
-  /** Gives an entity's last 90 days in each domain in which it has receipts. */
+  /** Returns an entity's results over the last 90 days, for each domain in which it has receipts. */
   getDomainScores(members: {
     entity_id: AgentName;
-    /** Some of the seven, with commas between. */
+    /** A comma-separated subset of the seven domains. */
     domains?: string | null;
   }, options?: { signal?: AbortSignal }): Promise<DomainScores>;
   /** Lists the built-in trust policies. */
@@ -3226,47 +3226,47 @@ export interface Api {
   /** Says whether an entity meets a trust policy. A denial is an ordinary answer. */
   evaluate(members: {
     entity_id: AgentName;
-    /** It must then also meet the policy on the receipts whose context holds this. */
+    /** If given, the entity must also meet the policy on the receipts whose context contains these values. */
     context?: Record<string, any> | null;
-    /** A policy's name, or one spelt out as an object. By default, `standard`. */
+    /** A built-in policy's name, or a custom policy as an object. The default is `standard`. */
     policy?: Exact | null;
   }, options?: { signal?: AbortSignal }): Promise<TrustDecision>;
   /** Says whether a piece of software may be installed. */
   preflight(members: {
     entity_id: AgentName;
-    /** The install: `permission_class`, `install_scope` and `site_scope`, which are checked too, and `host`, `data_sensitivity` and `execution_mode`. */
+    /** The planned install. `permission_class`, `install_scope` and `site_scope` are checked against the policy. `host`, `data_sensitivity` and `execution_mode` are only descriptive. */
     context?: Record<string, any> | null;
-    /** As for `Evaluate`. By default, the policy for its type of software, or else `standard`. */
+    /** A policy's name or a custom policy. The default is the policy for the entity's type of software, or else `standard`. */
     policy?: Exact | null;
   }, options?: { signal?: AbortSignal }): Promise<TrustDecision>;
   /** Says whether an entity's record is enough for an action. It is advice, and enforces nothing. */
   trustGate(members: {
-    /** Any name. For `install`, `connect`, `delegate` and `transact`, an agent's allow also takes a commit. */
+    /** Any action name. When an agent is allowed to `install`, `connect`, `delegate` or `transact`, a commit is issued too. */
     action: ActionName;
-    /** A counterparty, the caller, or the one whom the caller's delegation comes from. */
+    /** The entity to check: a counterparty, the caller, or the giver of the caller's delegation. */
     entity_id: AgentName;
-    /** For the commit. */
+    /** The commit's context. */
     context?: Exact | null;
-    /** For the commit. By default, the entity, if that is neither the caller nor its principal. */
+    /** The commit's counterparty. The default is the entity, unless that is the caller or its principal. */
     counterparty_entity_id?: AgentName | null;
-    /** One that the caller or the entity holds. It must cover the action and the value. */
+    /** A delegation that the caller or the entity holds. It must cover the action and the value. */
     delegation_id?: DelegationId | null;
-    /** An accepted one for this action, between the caller and the entity. */
+    /** An accepted handshake for this action, between the caller and the entity. */
     handshake_id?: HandshakeId | null;
-    /** The handshake's. */
+    /** The handshake's `intent_ref`. */
     intent_ref?: string | null;
     /** `strict`, `standard` or `permissive`. */
     policy?: NamedPolicy | null;
-    /** For the commit. */
+    /** The commit's principal. */
     principal_id?: AgentName | null;
-    /** The handshake's. */
+    /** The handshake's `resource_ref`. */
     resource_ref?: string | null;
-    /** For the commit. */
+    /** The commit's scope. */
     scope?: Exact | null;
-    /** Above 10,000, the policy is `strict`. */
+    /** The action's value in US dollars. Above 10,000, the `strict` policy applies. */
     value_usd?: Amount | null;
   }, options?: { signal?: AbortSignal }): Promise<TrustDecision>;
-  /** Has the registry sign a claim about the caller's own record. It is an attestation, and not a zero-knowledge proof: a reader trusts the registry, and sees no receipt. */
+  /** Asks the registry to sign a claim about the caller's own record. This is an attestation, not a zero-knowledge proof: a reader trusts the registry, and sees no receipts. */
   proveClaim(members: {
     claim: Claim;
     entity_id: AgentName;
@@ -3275,13 +3275,13 @@ export interface Api {
   verifyClaim(members: {
     proof_id: ProofId;
   }, options?: { signal?: AbortSignal }): Promise<ClaimVerdict>;
-  /** Contests a receipt. That changes no score: only a ruling does. */
+  /** Contests a receipt. Filing changes no score: only a ruling does. */
   fileDispute(members: {
     reason: DisputeReason;
     receipt_id: ReceiptId;
     /** Whoever can read the registry can read it. */
     description?: string | null;
-    /** Upstream's server needs the UUID of the receipt's submitter here. Ours has no use for it. */
+    /** The UUID of the receipt's submitter. The EMILIA Protocol's server requires it, and ep ignores it. */
     entity_id?: AgentName | null;
     /** Only the parties and the operator can read it. */
     evidence?: Record<string, any> | null;
@@ -3296,7 +3296,7 @@ export interface Api {
   withdrawDispute(members: {
     dispute_id: DisputeId;
   }, options?: { signal?: AbortSignal }): Promise<DisputeStep>;
-  /** Rules on a dispute, once its receipt's submitter has responded or has had 7 days to. It can be dismissed at once. */
+  /** Rules on a dispute, once its receipt's submitter has responded or 7 days have passed. A dismissal is allowed at once. */
   resolveDispute(members: {
     dispute_id: DisputeId;
     rationale: string;
@@ -3315,35 +3315,35 @@ export interface Api {
     rationale: string;
     resolution: AppealRuling;
   }, options?: { signal?: AbortSignal }): Promise<DisputeStep>;
-  /** Tells the operator that trust has gone wrong. It needs no key, and changes no score. */
+  /** Reports a problem with an entity's trust to the operator. It needs no key, and changes no score. */
   reportIssue(members: {
-    /** It need not be registered. */
+    /** The entity concerned. It need not be registered. */
     entity_id: AgentName;
     report_type: ReportType;
-    /** For the operator alone. It is not in the ledger, and is dropped when the report is closed. */
+    /** Only the operator sees it. It is not in the ledger, and is deleted when the report is closed. */
     contact_email?: string | null;
     description?: string | null;
   }, options?: { signal?: AbortSignal }): Promise<ReceivedReport>;
-  /** Gives a dispute as it stands. */
+  /** Returns a dispute and its current status. */
   getDispute(members: {
     dispute_id: DisputeId;
   }, options?: { signal?: AbortSignal }): Promise<DisputeView>;
-  /** Gives a principal, with its bindings, its entities and its newest continuity claims. */
+  /** Returns a principal, with its bindings, its entities and its newest continuity claims. */
   getPrincipal(members: {
     principal_id: AgentName;
   }, options?: { signal?: AbortSignal }): Promise<PrincipalView>;
-  /** Says how the agents to which a principal has delegated have done. */
+  /** Reports how well the agents to which a principal delegated have performed. */
   getJudgment(members: {
     /** An agent that made delegations, or a person who signed them. */
     principal_id: AgentName;
   }, options?: { signal?: AbortSignal }): Promise<DelegationJudgment>;
-  /** Gives the entities that one continues or is continued by, and any sign of a past being shed. */
+  /** Returns an entity's predecessors and successors, and any sign that it was renamed to escape a poor record. */
   getLineage(members: {
     entity_id: AgentName;
   }, options?: { signal?: AbortSignal }): Promise<Lineage>;
-  /** Claims an outside identity for the caller's principal. It is pending until the operator checks it. */
+  /** Claims an external identity for the caller's principal. The binding is pending until the operator checks it. */
   bindIdentity(members: {
-    /** Such as the domain. */
+    /** The identity, such as a domain name. */
     binding_target: string;
     binding_type: BindingType;
     principal_id: AgentName;
@@ -3354,7 +3354,7 @@ export interface Api {
   /** Rules on a pending binding. */
   verifyBinding(members: {
     binding_id: BindingId;
-    /** Refuses it instead. */
+    /** Rejects the binding instead of verifying it. */
     reject?: boolean | null;
   }, options?: { signal?: AbortSignal }): Promise<BoundIdentity>;
   /** Claims that one entity continues another. The principal must control both. */
@@ -3364,7 +3364,7 @@ export interface Api {
     principal_id: AgentName;
     reason: ContinuityReason;
     continuity_mode?: ContinuityMode | null;
-    /** At most 8, for the operator to check. */
+    /** At most 8 proofs, for the operator to check. */
     proofs?: (Record<string, any>)[] | null;
   }, options?: { signal?: AbortSignal }): Promise<ClaimedContinuity>;
   /** Objects to a continuity claim, within its first 7 days. */
@@ -3386,24 +3386,24 @@ export interface Api {
     /** The caller's own name. */
     principal_id: AgentName;
     principal_type: PrincipalType;
-    /** Entities that it registered. One belongs to at most one principal, for good. */
+    /** Entities that the principal registered. An entity belongs to at most one principal, permanently. */
     entities?: (AgentName)[] | null;
   }, options?: { signal?: AbortSignal }): Promise<PrincipalView>;
-  /** Lists the receipts about an entity, newest first. Only it and the operator may. */
+  /** Lists the receipts about an entity, newest first. Only that entity and the operator may call it. */
   listReceipts(members: {
     entity_id: AgentName;
-    /** The `next` of the page before. */
+    /** The `next` value of the previous page. */
     before?: number | null;
   }, options?: { signal?: AbortSignal }): Promise<ReceiptPage>;
-  /** Gives an entity's score over time, oldest first. */
+  /** Returns an entity's score over time, oldest first. */
   getScoreHistory(members: {
     entity_id: AgentName;
   }, options?: { signal?: AbortSignal }): Promise<(ScorePoint)[]>;
-  /** Gives an entity as a condition in the gate's policy sees it. It need not be registered. */
+  /** Returns an entity as a condition in the gate's policy sees it. The entity need not be registered. */
   getStanding(members: {
     entity_id: AgentName;
   }, options?: { signal?: AbortSignal }): Promise<Standing>;
-  /** Makes an entity a trust anchor, or no longer one. An anchor's receipts, past ones too, count in full. */
+  /** Sets whether an entity is a trust anchor. An anchor's receipts, including past ones, count in full. */
   setAnchor(members: {
     entity_id: AgentName;
     is_anchor: boolean;
@@ -3411,18 +3411,18 @@ export interface Api {
   /** Suspends an entity, or reinstates it. */
   setEntityStatus(members: {
     entity_id: AgentName;
-    /** For the ledger. */
+    /** The reason, which is recorded in the ledger. */
     reason: string;
     status: EntityStatus;
   }, options?: { signal?: AbortSignal }): Promise<EntitySummary>;
-  /** States all that the operator has checked of a piece of software, in place of any earlier attestation. */
+  /** Records the facts that the operator has checked about a piece of software. It replaces any earlier attestation. */
   attestSoftware(members: {
     entity_id: AgentName;
     facts: SoftwareFacts;
   }, options?: { signal?: AbortSignal }): Promise<EntitySummary>;
-  /** Gives the oldest 100 of each kind of thing that waits for the operator. */
+  /** Lists the oldest 100 items of each kind that wait for the operator. */
   getQueue(members?: {
-    /** How many of each kind to pass over. */
+    /** How many items of each kind to skip. */
     skip?: number | null;
   }, options?: { signal?: AbortSignal }): Promise<Queue>;
   /** Takes a report off the queue. */
@@ -3440,45 +3440,45 @@ export interface Offline {
   issueReceipt(members: {
     /** An object whose numbers are integers within 2^53. */
     payload: Json;
-    /** The issuer's. */
+    /** The issuer's secret key. */
     secret_key: Secret;
   }): Json;
   /** Signs an `EP-REVOCATION-v1`, as of now. */
   issueRevocation(members: {
-    /** The hash of its action. */
+    /** The hash of the target's action. */
     action_hash: Digest;
-    /** The revoker's. */
+    /** The revoker's secret key. */
     secret_key: Secret;
-    /** Its id. */
+    /** The target's id. */
     target_id: string;
     /** `receipt`, `commit` or `delegation`. */
     target_type: string;
-    /** Why. */
+    /** Why it is revoked. */
     reason?: string | null;
   }): Json;
-  /** Signs an `EP-EXECUTION-INTEGRITY-v1`: the executor's word that this action ran, now. */
+  /** Signs an `EP-EXECUTION-INTEGRITY-v1`: the executor's statement that this action ran at the current time. */
   issueExecution(members: {
     /** The action, as its receipt gives it. */
     action: Json;
     /** The executor's own name for the run. */
     execution_id: string;
-    /** The executor's. */
+    /** The executor's secret key. */
     secret_key: Secret;
   }): Json;
   /** Signs a party's claims for one handshake, as its issuer. The result is its `issuer_proof`. */
   attestClaims(members: {
-    /** The handshake's. */
+    /** The handshake's binding hash. */
     binding_hash: string;
-    /** An object. */
+    /** The claims, as an object. */
     claims: Exact;
-    /** Its name. */
+    /** The party's name. */
     entity_ref: AgentName;
     /** The party's role. */
     party_role: Role;
-    /** The issuer's. */
+    /** The issuer's secret key. */
     secret_key: Secret;
   }): IssuerProof;
-  /** Gives a hash that is equal exactly for the same action, in any language. Unlike a receipt's `action_hash`, it belongs to no request, and hides no secret. */
+  /** Returns a hash that is equal only for the same action, in any language. Unlike a receipt's `action_hash`, it does not depend on a request, and does not protect secret arguments. */
   digestAction(members: {
     /** The action. */
     action: Action;
@@ -3489,73 +3489,73 @@ export interface Offline {
     lines: (string)[];
     /** The gate's keys. */
     pins: Pins;
-    /** A checkpoint from earlier, which shows that nothing was removed. */
+    /** An earlier checkpoint, to check that no entry has been removed since. */
     checkpoint?: Json | null;
   }): LedgerAudit;
   /** Reads a `.ttp` file, as `ep trust check` does. An error gives the line, the column and the code. */
   checkTrust(members: {
-    /** Its text. */
+    /** The file's text. */
     source: string;
   }): FileSummary;
   /** Says whether a subject's trust meets its threshold, as `ep trust eval` does. */
   evaluateTrust(members: {
     /** The text of a `.ttp` file. */
     source: string;
-    /** As the file names it. */
+    /** The subject, as the file names it. */
     subject: string;
-    /** With this, scopes, contexts and delegations count. */
+    /** An action's name. If it is given, scopes, contexts and delegations are checked too. */
     action?: string | null;
-    /** By default, now. */
+    /** The time at which to evaluate. The default is now. */
     at?: Timestamp | null;
-    /** The time of issue of a claim that has none. */
+    /** The issue time to assume for claims that have none. */
     issued_at?: Timestamp | null;
-    /** What it is done to. */
+    /** What the action is done to. */
     resource?: string | null;
   }): TrustEvaluation;
   /** Shows what an action would do, as `ep map preview` does. It runs no probe. */
   previewAction(members: {
-    /** Its name. */
+    /** The action's name. */
     action: ActionName;
     /** The text of a `pctr.json`. */
     map: string;
     /** The amount that it moves. */
     amount?: Figure | null;
-    /** Its arguments, read as the gate would. */
+    /** The action's arguments, which are read as the gate would read them. */
     params?: Exact | null;
     /** How many records it touches. */
     records?: Figure | null;
   }): Preview;
   /** Shows which paths to an action can be trusted, as `ep map route` does. It reads no attestation. */
   routeAction(members: {
-    /** Its name. */
+    /** The action's name. */
     action: ActionName;
     /** The text of a `pctr.json`. */
     map: string;
     /** The amount that it moves. */
     amount?: Figure | null;
-    /** By default, now. */
+    /** The time at which to evaluate. The default is now. */
     at?: Timestamp | null;
-    /** Its arguments, read as the gate would. */
+    /** The action's arguments, which are read as the gate would read them. */
     params?: Exact | null;
     /** How many records it touches. */
     records?: Figure | null;
-    /** What it is done to. */
+    /** What the action is done to. */
     target?: string | null;
     /** The text of the map's `.ttp` file. */
     trust?: string | null;
   }): Routing;
   /** Runs one of the trust protocol's pure functions, as `ep trust primitive` does. */
   runPrimitive(members: {
-    /** An object. */
+    /** The function's input, as an object. */
     input: Exact;
-    /** Which. */
+    /** The function's name. */
     name: Primitive;
   }): Json;
   /** Signs an attestation of an agent's trust, for `SubmitAttestation`. */
   attestTrust(members: {
-    /** What it says. */
+    /** The attestation to sign. */
     attestation: TrustAttestation;
-    /** The issuer's. */
+    /** The issuer's secret key. */
     secret_key: Secret;
   }): Json;
   /** Checks a chain of `PCTRExecutionReceipt`s or a `TTPExecutionAuthority`, as `ep trust verify` does. */
@@ -3564,7 +3564,7 @@ export interface Offline {
     document: Exact;
     /** The signers that you trust, by key id or public key. */
     keys: (string)[];
-    /** By default, now. */
+    /** The time at which to evaluate. The default is now. */
     at?: Timestamp | null;
     /** What an authority must be for: `action`, `target`, `principal` and `params`. */
     execution?: Exact | null;

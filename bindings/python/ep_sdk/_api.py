@@ -29,17 +29,18 @@ class Api:
     ) -> types.RequestView:
         """Asks for an action without running it. A denial is an ordinary answer.
 
-        action: What is asked for.
+        action: The action.
 
-        call_id: With the same action, this always finds the same request. At most 512
-        bytes.
+        call_id: An id for the call, of at most 512 bytes. The same id and action always
+        give the same request.
 
-        delegation: A delegation that the agent holds, and is then held to.
+        delegation: A delegation that the agent holds. Its limits then apply to the
+        request.
 
         handshake: An accepted handshake for this action, which consumption spends.
 
-        note: Words for the approvers. They do not sign them, and other words make no
-        other action.
+        note: A note for the approvers. They do not sign it, and it is not part of the
+        action.
         """
         return cast(
             "types.RequestView",
@@ -64,17 +65,18 @@ class Api:
         delegation: types.DelegationId | None = None,
         handshake: types.HandshakeId | None = None,
     ) -> types.Admission:
-        """Asks for an action and, if that leaves it approved, consumes it, in one commit.
+        """Asks for an action and, if it is approved, consumes it, in one transaction.
 
-        action: What is asked for.
+        action: The action.
 
-        lease: New and random. It is the run's lease, and the key by which a lost reply is
-        recovered.
+        lease: A new random secret. It is the run's lease, and lets the caller recover a
+        lost reply.
 
-        call_id: With the same action, this always finds the same request. At most 512
-        bytes.
+        call_id: An id for the call, of at most 512 bytes. The same id and action always
+        give the same request.
 
-        delegation: A delegation that the agent holds, and is then held to.
+        delegation: A delegation that the agent holds. Its limits then apply to the
+        request.
 
         handshake: An accepted handshake for this action, which consumption spends.
         """
@@ -95,15 +97,15 @@ class Api:
     def consume(
         self, *, action: types.Action, id: types.RequestId, lease: types.Secret
     ) -> types.RequestView:
-        """Decides again and spends a request. Of all who try, with different leases, one
-        succeeds.
+        """Decides again and spends a request. If several callers try with different leases,
+        only one succeeds.
 
-        action: It must be the action that was asked for.
+        action: The action, which must be the one that was asked for.
 
         id: The request.
 
-        lease: New and random. It is the run's lease, and the key by which a lost reply is
-        recovered.
+        lease: A new random secret. It is the run's lease, and lets the caller recover a
+        lost reply.
         """
         return cast(
             "types.RequestView",
@@ -111,10 +113,10 @@ class Api:
         )
 
     def renew(self, *, leases: list[types.Lease]) -> types.Renewed:
-        """Says that these runs go on. After ten seconds without this, a run's outcome is
-        unknown, until this is sent again.
+        """Renews the leases of runs. After ten seconds without a renewal, a run's outcome is
+        unknown until the next one.
 
-        leases: At most 1,000.
+        leases: The leases, at most 1,000.
         """
         return cast("types.Renewed", self._gate.call("Renew", {"leases": leases}))
 
@@ -126,15 +128,15 @@ class Api:
         outcome: types.Outcome,
         note: types.Remark | None = None,
     ) -> types.Done:
-        """Says how a run ended.
+        """Reports how a run ended.
 
         id: The request that was consumed.
 
-        lease: What it was consumed with.
+        lease: The lease that the request was consumed with.
 
         outcome: How it ended.
 
-        note: For approvers and the ledger.
+        note: A note for approvers and the ledger.
         """
         return cast(
             "types.Done",
@@ -149,16 +151,17 @@ class Api:
         outcome: types.Outcome,
         note: types.Remark | None = None,
     ) -> types.Done:
-        """Passes on what a model says of a run that it carried out itself. That never counts
-        as `not_executed`, and settles no doubt: neither this run's nor an earlier one's.
+        """Reports the outcome that a model claims for a run that it carried out itself. A
+        claim never counts as `not_executed`, and clears no doubt about this run or an
+        earlier one.
 
         id: The request that was consumed.
 
-        lease: What it was consumed with.
+        lease: The lease that the request was consumed with.
 
-        outcome: How it is said to have ended.
+        outcome: The claimed outcome.
 
-        note: For approvers and the ledger.
+        note: A note for approvers and the ledger.
         """
         return cast(
             "types.Done",
@@ -170,11 +173,11 @@ class Api:
     def continue_run(
         self, *, action: types.Action, id: types.RequestId, answers: list[types.Exact] | None = None
     ) -> types.Done:
-        """Asks whether a run that stopped for input may go on. It is refused after a freeze
-        or a revocation, and if the policy asks for more than the run has, with the
-        answers counted among its arguments.
+        """Asks whether a run that stopped for input may continue. It is refused after a
+        freeze or a revocation, or if, with the answers added to its arguments, the policy
+        requires more approval than the run has.
 
-        action: What it was consumed for.
+        action: The action that the request was consumed for.
 
         id: The request that was consumed.
 
@@ -187,22 +190,22 @@ class Api:
         )
 
     def see_tools(self, *, tools: dict[str, types.Exact]) -> types.ChangedTools:
-        """Says what the tools behind some actions say of themselves. The first definition of
-        each is kept.
+        """Reports the current definitions of the tools behind some actions. The first
+        definition of each is pinned.
 
-        tools: At most 1,000, each of at most 256 KiB.
+        tools: The definitions by action: at most 1,000, each of at most 256 KiB.
         """
         return cast("types.ChangedTools", self._gate.call("SeeTools", {"tools": tools}))
 
     def propose_tool(
         self, *, action: types.ActionName, definition: types.Exact
     ) -> types.RequestView:
-        """Asks people to accept a tool's changed definition. The signature that approves it
-        also does so.
+        """Asks approvers to accept a tool's changed definition. It is accepted as soon as
+        the request is signed.
 
         action: The action that the tool carries out.
 
-        definition: What it now says of itself.
+        definition: The tool's new definition.
         """
         return cast(
             "types.RequestView",
@@ -210,7 +213,7 @@ class Api:
         )
 
     def get(self, *, id: types.RequestId) -> types.RequestView:
-        """Reads a request as it stands.
+        """Reads a request's current state.
 
         id: The request.
         """
@@ -250,15 +253,15 @@ class Api:
 
     def get_receipt(self, *, id: types.RequestId) -> types.Json:
         """Gives the receipt of a consumed request, or the signed refusal of a refused one. A
-        run that was given back has only its outcome notice; one whose receipt was fetched
-        cannot be given back.
+        run that was not executed has only its outcome notice. Once the receipt is
+        fetched, the holder cannot report `not_executed`.
 
         id: The request.
         """
         return cast("types.Json", self._gate.call("GetReceipt", {"id": id}))
 
     def get_attestation(self, *, id: types.RequestId) -> types.Json:
-        """Gives the signed account of how a run ended.
+        """Gives the signed statement of how a run ended.
 
         id: The request.
         """
@@ -269,7 +272,8 @@ class Api:
         return cast("types.Pins", self._gate.call("GetPins", {}))
 
     def get_sheet(self, *, link: types.SignoffId) -> types.Sheet:
-        """Gives all that an approver is shown, decided again so that its terms are today's.
+        """Gives everything that an approver is shown. The request is decided again first, so
+        its terms are current.
 
         link: The last part of the request's `url`.
         """
@@ -280,9 +284,9 @@ class Api:
     ) -> types.Challenge:
         """Gives what a person must sign.
 
-        class_: With which kind of key.
+        class_: The kind of key that will sign.
 
-        draft: Who will sign, having read what.
+        draft: Who will sign, and the digest of what they read.
 
         link: The last part of the request's `url`.
         """
@@ -297,18 +301,19 @@ class Api:
 
         link: The last part of the request's `url`.
 
-        signed: The answer to the challenge.
+        signed: The signed challenge.
         """
         return cast("types.Sheet", self._gate.call("Approve", {"link": link, "signed": signed}))
 
     def reject_by_link(
         self, *, link: types.SignoffId, comment: types.Remark | None = None
     ) -> types.Sheet:
-        """Says no. This needs no signature, since it can only stop things.
+        """Rejects a request. No signature is needed, since a rejection can only stop an
+        action.
 
         link: The last part of the request's `url`.
 
-        comment: Words for the agent.
+        comment: A comment for the agent.
         """
         return cast(
             "types.Sheet", self._gate.call("RejectByLink", {"link": link, "comment": comment})
@@ -336,8 +341,8 @@ class Api:
     def propose_grant(
         self, *, agent: types.AgentName, bounds: types.Bounds, quorum: int | None = None
     ) -> types.RequestView:
-        """Opens the request whose signing grants a standing approval. No key can grant one
-        by itself.
+        """Opens a request that, once signed, grants a standing approval. No API key can
+        grant one by itself.
 
         agent: The agent that will hold it.
 
@@ -354,11 +359,11 @@ class Api:
     def propose_similar(
         self, *, link: types.SignoffId, similar: types.Similar
     ) -> types.RequestView:
-        """Opens the request whose signing approves a pending request and others like it.
+        """Opens a request that, once signed, approves a pending request and others like it.
 
         link: The last part of the pending request's `url`.
 
-        similar: How far the grant goes.
+        similar: The limits of the grant.
         """
         return cast(
             "types.RequestView",
@@ -366,8 +371,8 @@ class Api:
         )
 
     def revoke_by_link(self, *, link: types.SignoffId) -> types.Sheet:
-        """Ends the delegation that a signed request granted. This needs no signature, since
-        it can only stop things.
+        """Revokes the delegation that a signed request granted. No signature is needed,
+        since this can only stop actions.
 
         link: The last part of that request's `url`.
         """
@@ -380,16 +385,16 @@ class Api:
         bounds: types.Bounds,
         parent: types.DelegationId | None = None,
     ) -> types.DelegationView:
-        """Passes on part of a delegation that the caller holds or, with no parent, bounds
-        what another agent does in the caller's name. It applies only to requests that
+        """Passes on part of a delegation that the caller holds or, with no parent, limits
+        what another agent may do in the caller's name. It applies only to requests that
         name it.
 
-        agent: The agent that will hold it. Its consent is not needed, since it need never
-        name it.
+        agent: The agent that will hold it. Its consent is not needed, since it is free
+        not to use it.
 
         bounds: Its limits, which are never wider than its parent's.
 
-        parent: The delegation that it is part of.
+        parent: The parent delegation.
         """
         return cast(
             "types.DelegationView",
@@ -430,7 +435,7 @@ class Api:
 
         delegation: One that the caller could read or, with `admin`, any.
 
-        reason: For the statement and the ledger, which keep it.
+        reason: A reason, which the statement and the ledger keep.
         """
         return cast(
             "types.DelegationView",
@@ -452,8 +457,8 @@ class Api:
         )
 
     def export(self, *, from_: int | None = None) -> types.LedgerPage:
-        """Gives the ledger as JSON Lines, a page at a time. The last line of all is the
-        signed head.
+        """Gives the ledger as JSON Lines, a page at a time. The final line is the signed
+        head.
 
         from_: The `next` of the page before.
         """
@@ -480,12 +485,12 @@ class Api:
     def reject(
         self, *, id: types.RequestId, comment: types.Remark | None = None
     ) -> types.RequestView:
-        """Says no to an open request. The agent gets that answer until the request would
-        have expired.
+        """Rejects an open request. The agent gets that answer until the request would have
+        expired.
 
         id: The request.
 
-        comment: Words for the agent.
+        comment: A comment for the agent.
         """
         return cast("types.RequestView", self._gate.call("Reject", {"id": id, "comment": comment}))
 
@@ -502,9 +507,9 @@ class Api:
 
         id: The run.
 
-        took_effect: What they found.
+        took_effect: Whether the run took effect.
 
-        note: How they know.
+        note: How the person found out.
 
         recover: Go ahead without a signoff.
         """
@@ -516,10 +521,10 @@ class Api:
         )
 
     def freeze(self, *, reason: types.Remark | None = None) -> types.Count:
-        """Ends every open request, counts them, and denies new ones. Runs that have begun go
-        on.
+        """Denies every open request and all new ones, and returns how many were open. Runs
+        that have begun continue.
 
-        reason: For the ledger.
+        reason: A reason, which the ledger records.
         """
         return cast("types.Count", self._gate.call("Freeze", {"reason": reason}))
 
@@ -563,13 +568,13 @@ class Api:
         reason: types.Remark | None = None,
         recover: bool | None = None,
     ) -> types.Administered:
-        """Removes the content of a record and of its ledger entries, for good. Their hashes
-        stay, so every proof holds.
+        """Permanently removes the content of a record and of its ledger entries. Their
+        hashes stay, so every proof remains valid.
 
-        target: A record's id, or the `seq` of an entry. An entry of a record stands for
-        all of it.
+        target: A record's id, or the `seq` of an entry. Naming one entry of a record
+        erases the whole record.
 
-        reason: For the ledger, which keeps it.
+        reason: A reason, which the ledger keeps.
 
         recover: Go ahead without a signoff.
         """
@@ -587,7 +592,7 @@ class Api:
     def invite(self, *, approver: types.ApproverId, recover: bool | None = None) -> types.Enrolment:
         """Makes a link at which a person can make one passkey within the hour.
 
-        approver: Whose.
+        approver: The person who is invited.
 
         recover: Let the key count without a signoff.
         """
@@ -596,7 +601,8 @@ class Api:
         )
 
     def get_redemption(self, *, token: str) -> types.Redeemed | None:
-        """Gives the passkey that an invitation brought, or `null` while it is unused.
+        """Gives the passkey that was enrolled through an invitation, or `null` while the
+        invitation is unused.
 
         token: The last part of the link.
         """
@@ -609,9 +615,9 @@ class Api:
         public_key: types.PublicKey,
         recover: bool | None = None,
     ) -> types.Administered:
-        """Enrols an Ed25519 key that a file holds.
+        """Enrols a terminal key: an Ed25519 key that is kept in a file.
 
-        approver: Whose.
+        approver: The key's owner.
 
         public_key: The key.
 
@@ -632,14 +638,14 @@ class Api:
         compromised: bool | None = None,
         key_id: str | None = None,
     ) -> list[types.ApproverKey]:
-        """Ends a person's keys, with their unspent approvals, and gives those that it
+        """Revokes a person's keys and their unspent approvals, and returns the keys that
         changed.
 
-        approver: Whose.
+        approver: The keys' owner.
 
         compromised: Also void everything that the keys ever signed.
 
-        key_id: One key, or else all of them.
+        key_id: The key to revoke. By default, all of the person's keys.
         """
         return cast(
             "list[types.ApproverKey]",
@@ -664,9 +670,10 @@ class Api:
     ) -> types.IssuedKey:
         """Makes an API key. Only its hash is kept.
 
-        name: The agent that it stands for. Keys of one name are one agent.
+        name: The agent that the key authenticates. Keys with the same name are the same
+        agent.
 
-        permissions: At least one.
+        permissions: The key's permissions. At least one is required.
         """
         return cast(
             "types.IssuedKey",
@@ -690,18 +697,18 @@ class Api:
         )
 
     def revoke_key(self, *, key: str) -> list[types.ApiKey]:
-        """Ends API keys at once, and gives those that it changed.
+        """Revokes API keys at once, and returns those that changed.
 
         key: An id, or a name for all the keys that have it.
         """
         return cast("list[types.ApiKey]", self._gate.call("RevokeKey", {"key": key}))
 
     def add_receiver(self, *, kind: types.ReceiverKind, url: types.Address) -> types.AddedReceiver:
-        """Adds an address that is told of each request that comes to need people.
+        """Adds an address that is notified of each request that comes to need approvers.
 
-        kind: What it understands.
+        kind: The format of the notifications.
 
-        url: Where it is.
+        url: Where to send them.
         """
         return cast(
             "types.AddedReceiver", self._gate.call("AddReceiver", {"kind": kind, "url": url})
@@ -736,11 +743,11 @@ class Api:
         )
 
     def remove_grounds(self, *, map: bool | None = None, trust: bool | None = None) -> types.Done:
-        """Takes them out of force.
+        """Removes the `.ttp` file, the map, or both.
 
-        map: The map.
+        map: Remove the map.
 
-        trust: The `.ttp` file.
+        trust: Remove the `.ttp` file.
         """
         return cast("types.Done", self._gate.call("RemoveGrounds", {"map": map, "trust": trust}))
 
@@ -752,7 +759,7 @@ class Api:
         """Gives the gate an attestation, signed by one of the policy's `[attesters]`. The
         same one again changes nothing.
 
-        attestation: At most 16 KiB.
+        attestation: The attestation, of at most 16 KiB.
         """
         return cast(
             "types.Vouch", self._gate.call("SubmitAttestation", {"attestation": attestation})
@@ -761,7 +768,7 @@ class Api:
     def revoke_attestation(
         self, *, issuer: types.AgentName, reference: types.AgentName
     ) -> types.Done:
-        """Makes an attestation count for nothing, from the next decision on.
+        """Revokes an attestation, from the next decision on.
 
         issuer: Who made it.
 
@@ -775,22 +782,25 @@ class Api:
     def get_trust(
         self, *, agent: types.AgentName, action: types.ActionName | None = None
     ) -> types.AgentTrust:
-        """Says what an agent's trust rests on. It issues and consumes nothing.
+        """Gives an agent's attestations and assessments. It issues and consumes nothing.
 
-        agent: The caller, unless it may audit.
+        agent: The agent. It must be the caller, unless the caller has the `audit`
+        permission.
 
-        action: With this, also what the gate would make of that action now.
+        action: An action to assess for that agent.
         """
         return cast(
             "types.AgentTrust", self._gate.call("GetTrust", {"agent": agent, "action": action})
         )
 
     def get_export_key(self) -> str:
-        """Gives the public key, as PEM, that seals those two."""
+        """Gives the public key, as PEM, that verifies exported authorities and execution
+        receipts.
+        """
         return cast("str", self._gate.call("GetExportKey", {}))
 
     def export_authority(self, *, id: types.RequestId) -> types.Exact:
-        """A consumed request as a `TTPExecutionAuthority`.
+        """Exports a consumed request as a `TTPExecutionAuthority`.
 
         id: The request.
         """
@@ -799,7 +809,7 @@ class Api:
     def export_execution_receipt(
         self, *, id: types.RequestId, prior: types.Digest | None = None
     ) -> types.Exact:
-        """A request that is over as a `PCTRExecutionReceipt`.
+        """Exports a finished request as a `PCTRExecutionReceipt`.
 
         id: The request.
 
@@ -817,7 +827,7 @@ class Api:
 
         events: At most 100, as the framework gives them.
 
-        framework: Whose events they are.
+        framework: The framework that produced the events.
 
         run: A name for the run, or the id of one of the caller's requests.
         """
@@ -830,7 +840,7 @@ class Api:
         """Reads a request or an observed run back from the ledger, checking each entry
         against its head.
 
-        run: By default, the newest request.
+        run: The request's id or the run's name. By default, the newest request.
         """
         return cast("types.Replay", self._gate.call("GetReplay", {"run": run}))
 
@@ -857,7 +867,7 @@ class Api:
         )
 
     def read_state(self, *, receipt_id: types.RequestId) -> types.ReceiptState:
-        """Reads where a request stands."""
+        """Reads a request's status."""
         return cast("types.ReceiptState", self._gate.call("ReadState", {"receipt_id": receipt_id}))
 
     def read_evidence(self, *, receipt_id: types.RequestId) -> types.Json:
@@ -945,7 +955,7 @@ class Api:
         )
 
     def approve_by_key(self, *, signoff_id: types.SignoffId) -> types.Decided:
-        """Always refused: a bearer key never approves."""
+        """Always refused, because an API key can never approve."""
         return cast("types.Decided", self._gate.call("ApproveByKey", {"signoff_id": signoff_id}))
 
     def reject_by_key(
@@ -955,7 +965,7 @@ class Api:
         approved_action_hash: types.Digest | None = None,
         comment: types.Remark | None = None,
     ) -> types.Decided:
-        """Says no."""
+        """Rejects a request."""
         return cast(
             "types.Decided",
             self._gate.call(
@@ -992,7 +1002,9 @@ class Api:
         signoff_id: types.SignoffId,
         decision: types.Answer | None = None,
     ) -> types.Decided:
-        """Takes a person's signed decision. What they signed decides."""
+        """Takes a person's signed decision. The decision that counts is the one that they
+        signed.
+        """
         return cast(
             "types.Decided",
             self._gate.call(
@@ -1032,7 +1044,7 @@ class Api:
         parent_id: types.DelegationId | None = None,
         principal_id: types.AgentName | None = None,
     ) -> types.DelegationRecord:
-        """`Delegate`, on upstream's route.
+        """`Delegate`, on the reference implementation's route.
 
         agent_entity_id: The agent that will hold it.
 
@@ -1041,11 +1053,12 @@ class Api:
         constraints: Further limits, such as `budget`, `uses`, and `when`, a CEL
         condition. One that cannot be enforced is refused.
 
-        expires_at: By default, in 24 hours.
+        expires_at: When it expires. By default, in 24 hours.
 
-        max_value_usd: The cap on each action's `amount`. 0 means 0.
+        max_value_usd: The cap on each action's `amount`. 0 is a cap of zero, not the
+        absence of a cap.
 
-        parent_id: The delegation that it is part of.
+        parent_id: The parent delegation.
 
         principal_id: The caller.
         """
@@ -1073,14 +1086,14 @@ class Api:
         agent_entity_id: types.AgentName | None = None,
         value_usd: types.Amount | None = None,
     ) -> types.DelegationVerdict:
-        """Says whether a delegation can be used. With no amount, it judges the scope alone.
+        """Checks whether a delegation can be used. With no amount, it checks only the scope.
 
         delegation_id: The delegation.
 
-        action_type: The action at hand.
+        action_type: The action to check.
 
-        agent_entity_id: Who presents the id. A caller that the delegation does not
-        concern must say.
+        agent_entity_id: The agent that presents the delegation. Required if the caller
+        neither holds nor made it or an ancestor.
 
         value_usd: What it costs.
         """
@@ -1112,29 +1125,32 @@ class Api:
         principal_id: types.AgentName | None = None,
         scope: types.Exact | None = None,
     ) -> types.IssuedCommit:
-        """Asks the gate about an action, and gives its decision as a commit, whatever that
-        is.
+        """Asks the gate about an action, and returns the decision as a signed commit, even
+        if it is a denial.
 
         action_type: `install`, `connect`, `delegate` or `transact`.
 
-        entity_id: The caller, or the one whom its delegation comes from.
+        entity_id: Who acts: the caller, or the agent that delegated to it.
 
-        context: An object of the caller's own.
+        context: An object for the caller's own data.
 
-        counterparty_entity_id: With whom. Only that agent can then spend the commit.
+        counterparty_entity_id: The other party. Only that agent can then spend the
+        commit.
 
-        delegation_id: A delegation that the caller holds. An `allow` draws on it.
+        delegation_id: A delegation that the caller holds. An `allow` counts against its
+        limits.
 
-        gate_ref: An earlier `allow` for the same action, which is given up for this one.
+        gate_ref: An earlier `allow` for the same action, which this commit replaces.
 
         handshake_id: An accepted handshake for this action, which an `allow` spends.
 
-        max_value_usd: The most that it may cost.
+        max_value_usd: The most that the action may cost.
 
         policy: A trust policy for the counterparty or, with none, the entity. If that is
         not met, a person must sign.
 
-        principal_id: The same, or a person who signed its delegation.
+        principal_id: On whose authority: the caller, the agent that delegated to it, or a
+        person who signed its delegation.
 
         scope: What the action is about.
         """
@@ -1171,25 +1187,25 @@ class Api:
         spend: bool | None = None,
         value_usd: types.Amount | None = None,
     ) -> types.CommitVerdict:
-        """Says whether a commit is leave to act now. Whatever is given of the action at hand
-        must agree.
+        """Checks whether a commit permits acting now. Each detail that is given must match
+        the commit.
 
         commit_id: The commit.
 
         action_type: The action's type.
 
-        context: In what context.
+        context: The context that the commit was requested with.
 
-        counterparty_entity_id: With whom.
+        counterparty_entity_id: The other party.
 
         entity_id: Who acts.
 
         principal_id: On whose authority.
 
-        scope: What about.
+        scope: What the action is about.
 
-        spend: If it is valid, use it up, so that no other call finds it so. This needs
-        `action_type`.
+        spend: If the commit is valid, spend it, so that no later call finds it valid.
+        This needs `action_type`.
 
         value_usd: What it costs. A commit with no `max_value_usd` covers no cost.
         """
@@ -1225,11 +1241,11 @@ class Api:
     def revoke_commit(
         self, *, commit_id: types.CommitId, reason: types.Remark
     ) -> types.RevokedCommit:
-        """Withdraws an active commit. What it drew from a delegation stays spent.
+        """Revokes an active commit. What it used of a delegation stays spent.
 
         commit_id: The commit.
 
-        reason: Why.
+        reason: Why it is revoked.
         """
         return cast(
             "types.RevokedCommit",
@@ -1237,8 +1253,8 @@ class Api:
         )
 
     def bind_receipt(self, *, commit_id: types.CommitId, receipt_id: str) -> types.FulfilledCommit:
-        """Fulfils a commit with the receipt of what was done under it. A receipt serves one
-        commit.
+        """Fulfils a commit with the receipt of what was done under it. A receipt can fulfil
+        only one commit.
 
         commit_id: The commit.
 
@@ -1272,20 +1288,22 @@ class Api:
         """Opens a handshake. The caller is its initiator or, in `delegated` mode, its
         delegate.
 
-        mode: Its kind.
+        mode: The kind of handshake.
 
-        parties: Two to four, with different roles.
+        parties: Two to four parties, with different roles.
 
         policy_id: The name of its policy.
 
         action_type: The action that it can be spent on.
 
-        binding: Upstream's clients send this. Nothing in it is bound.
+        binding: Accepted because the reference implementation's clients send it. Nothing
+        in it is bound.
 
-        binding_ttl_ms: How long it lasts: 10 minutes by default, and from 1 to 30.
+        binding_ttl_ms: How long it lasts, in milliseconds: from 1 to 30 minutes, and 10
+        by default.
 
-        idempotency_key: With this, the same caller's same request finds the same
-        handshake.
+        idempotency_key: With this key, the same request from the same caller returns the
+        same handshake.
 
         intent_ref: The caller's own name for its purpose.
 
@@ -1321,7 +1339,7 @@ class Api:
     ) -> types.Handshakes:
         """Lists the caller's newest 100 handshakes.
 
-        mode: Only those of this kind, likewise.
+        mode: Only those of this kind, among the newest 1,000.
 
         status: Only those with this status, among the newest 1,000.
         """
@@ -1351,18 +1369,18 @@ class Api:
     ) -> types.Presentation:
         """Presents claims for the caller's role.
 
-        claims: An object of up to 16 KiB.
+        claims: The claims, as an object of up to 16 KiB.
 
         handshake_id: The handshake.
 
         party_role: The caller's role. A delegate may also present for the initiator.
 
-        presentation_type: A label.
+        presentation_type: A label for the kind of presentation.
 
         disclosure_mode: What the parties see. By default, all that the handshake's mode
         allows.
 
-        issuer_proof: That issuer's signature. Without it, they are not verified.
+        issuer_proof: The issuer's signature. Without it, the claims are not verified.
 
         issuer_ref: The name under which the policy registers their issuer.
         """
@@ -1391,8 +1409,8 @@ class Api:
         payload: types.Exact | None = None,
         policy_hash: str | None = None,
     ) -> types.HandshakeResult:
-        """Judges a handshake against its stored binding. Whatever else is given must agree
-        with that.
+        """Verifies a handshake against its stored binding. Each optional value that is given
+        must match the binding.
 
         handshake_id: The handshake.
 
@@ -1425,7 +1443,7 @@ class Api:
 
         handshake_id: The handshake.
 
-        reason: Why.
+        reason: Why it is revoked.
         """
         return cast(
             "types.RevokedHandshake",
@@ -1452,7 +1470,7 @@ class Api:
         ucp_profile_url: str | None = None,
         website_url: str | None = None,
     ) -> types.Registered:
-        """Registers an entity, and gives it a key that reaches the registry and never the
+        """Registers an entity, and returns a key that works for the registry but not for the
         gate. An agent that the gate already knows can describe itself this way, and gets
         no key.
 
@@ -1462,8 +1480,8 @@ class Api:
 
         public_key: The Ed25519 key with which it signs receipts.
 
-        software_meta: What it says of itself. Its `permission_class` can count against
-        it, and nothing here for it.
+        software_meta: The software facts that it declares. Its `permission_class` can
+        count against it, and nothing here counts in its favour.
         """
         return cast(
             "types.Registered",
@@ -1491,7 +1509,7 @@ class Api:
         )
 
     def rotate_own_key(self) -> types.RotatedKey:
-        """Replaces the caller's own registry key. The old one stops at once."""
+        """Replaces the caller's own registry key. The old key stops working at once."""
         return cast("types.RotatedKey", self._gate.call("RotateOwnKey", {}))
 
     def search_entities(
@@ -1506,11 +1524,12 @@ class Api:
         rank_by: types.RankBy | None = None,
         type: types.EntityType | None = None,
     ) -> types.FoundEntities:
-        """Finds entities, the best evidenced first.
+        """Searches for entities. Those with the most evidence come first.
 
         limit: 20 by default, and at most 50.
 
-        q: Each word must begin a word of its name, description, category or capabilities.
+        q: Search words. Each must be the start of a word in the entity's name,
+        description, category or capabilities.
         """
         return cast(
             "types.FoundEntities",
@@ -1543,7 +1562,7 @@ class Api:
         """Ranks entities by their evidence, which says how well they are known, and not how
         good they are.
 
-        include_new: Whether to list those that are not established.
+        include_new: Whether to include entities that are not established.
 
         limit: 50 by default, and at most 100.
 
@@ -1584,23 +1603,23 @@ class Api:
         request_bilateral: bool | None = None,
         return_processing: float | None = None,
     ) -> types.Submitted:
-        """Records how a dealing with another entity went. It needs a behaviour, a rating or
-        a claim.
+        """Records how a transaction with another entity went. It needs a behaviour, a rating
+        or a claim.
 
         entity_id: The other entity.
 
-        transaction_ref: The caller's own name for the dealing. The same again is the same
-        receipt, or a conflict.
+        transaction_ref: The caller's own reference for the transaction. Repeating it
+        returns the same receipt, or a conflict if the content differs.
 
         agent_satisfaction: A number from 0 to 100.
 
         claims: Facts that replace ratings: `delivered`, `on_time`, `as_described`,
         `price_honored`, `return_accepted`.
 
-        context: Such as `task_type`, `category` and `geo`.
+        context: The kind of transaction, such as `task_type`, `category` and `geo`.
 
-        delegation_id: A delegation that the other entity acted under. It then counts
-        towards its principal's judgment.
+        delegation_id: A delegation that the other entity acted under. The receipt then
+        counts towards the judgment score of that delegation's principal.
 
         delivery_accuracy: A number from 0 to 100.
 
@@ -1651,13 +1670,15 @@ class Api:
         return cast("types.BatchOutcome", self._gate.call("SubmitBatch", {"receipts": receipts}))
 
     def auto_submit(self, *, receipts: list[types.Exact]) -> types.BatchOutcome:
-        """`SubmitBatch`, for a tool's own records: an item's `outcome` stands for its
-        behaviour.
+        """Like `SubmitBatch`, for records that a tool generates. An item's `outcome` gives
+        its behaviour.
         """
         return cast("types.BatchOutcome", self._gate.call("AutoSubmit", {"receipts": receipts}))
 
     def confirm_receipt(self, *, confirm: bool, receipt_id: types.ReceiptId) -> types.Confirmation:
-        """Answers, as its subject, a receipt that asked for confirmation."""
+        """Confirms or disputes a receipt that asked for confirmation. The caller must be its
+        subject.
+        """
         return cast(
             "types.Confirmation",
             self._gate.call("ConfirmReceipt", {"confirm": confirm, "receipt_id": receipt_id}),
@@ -1672,11 +1693,12 @@ class Api:
     def get_profile(
         self, *, entity_id: types.AgentName, weights: str | None = None
     ) -> types.TrustProfile:
-        """Gives an entity's trust profile.
+        """Returns an entity's trust profile.
 
-        entity_id: Its name, or its UUID.
+        entity_id: The entity's name or UUID.
 
-        weights: JSON with a weight for each of the six components, for a second score.
+        weights: JSON with a weight for each of the six components. The reply then
+        includes a second score under those weights.
         """
         return cast(
             "types.TrustProfile",
@@ -1686,9 +1708,10 @@ class Api:
     def get_domain_scores(
         self, *, entity_id: types.AgentName, domains: str | None = None
     ) -> types.DomainScores:
-        """Gives an entity's last 90 days in each domain in which it has receipts.
+        """Returns an entity's results over the last 90 days, for each domain in which it has
+        receipts.
 
-        domains: Some of the seven, with commas between.
+        domains: A comma-separated subset of the seven domains.
         """
         return cast(
             "types.DomainScores",
@@ -1708,10 +1731,11 @@ class Api:
     ) -> types.TrustDecision:
         """Says whether an entity meets a trust policy. A denial is an ordinary answer.
 
-        context: It must then also meet the policy on the receipts whose context holds
-        this.
+        context: If given, the entity must also meet the policy on the receipts whose
+        context contains these values.
 
-        policy: A policy's name, or one spelt out as an object. By default, `standard`.
+        policy: A built-in policy's name, or a custom policy as an object. The default is
+        `standard`.
         """
         return cast(
             "types.TrustDecision",
@@ -1729,11 +1753,12 @@ class Api:
     ) -> types.TrustDecision:
         """Says whether a piece of software may be installed.
 
-        context: The install: `permission_class`, `install_scope` and `site_scope`, which
-        are checked too, and `host`, `data_sensitivity` and `execution_mode`.
+        context: The planned install. `permission_class`, `install_scope` and `site_scope`
+        are checked against the policy. `host`, `data_sensitivity` and `execution_mode`
+        are only descriptive.
 
-        policy: As for `Evaluate`. By default, the policy for its type of software, or
-        else `standard`.
+        policy: A policy's name or a custom policy. The default is the policy for the
+        entity's type of software, or else `standard`.
         """
         return cast(
             "types.TrustDecision",
@@ -1761,33 +1786,35 @@ class Api:
         """Says whether an entity's record is enough for an action. It is advice, and
         enforces nothing.
 
-        action: Any name. For `install`, `connect`, `delegate` and `transact`, an agent's
-        allow also takes a commit.
+        action: Any action name. When an agent is allowed to `install`, `connect`,
+        `delegate` or `transact`, a commit is issued too.
 
-        entity_id: A counterparty, the caller, or the one whom the caller's delegation
-        comes from.
+        entity_id: The entity to check: a counterparty, the caller, or the giver of the
+        caller's delegation.
 
-        context: For the commit.
+        context: The commit's context.
 
-        counterparty_entity_id: For the commit. By default, the entity, if that is neither
-        the caller nor its principal.
+        counterparty_entity_id: The commit's counterparty. The default is the entity,
+        unless that is the caller or its principal.
 
-        delegation_id: One that the caller or the entity holds. It must cover the action
-        and the value.
+        delegation_id: A delegation that the caller or the entity holds. It must cover the
+        action and the value.
 
-        handshake_id: An accepted one for this action, between the caller and the entity.
+        handshake_id: An accepted handshake for this action, between the caller and the
+        entity.
 
-        intent_ref: The handshake's.
+        intent_ref: The handshake's `intent_ref`.
 
         policy: `strict`, `standard` or `permissive`.
 
-        principal_id: For the commit.
+        principal_id: The commit's principal.
 
-        resource_ref: The handshake's.
+        resource_ref: The handshake's `resource_ref`.
 
-        scope: For the commit.
+        scope: The commit's scope.
 
-        value_usd: Above 10,000, the policy is `strict`.
+        value_usd: The action's value in US dollars. Above 10,000, the `strict` policy
+        applies.
         """
         return cast(
             "types.TrustDecision",
@@ -1811,8 +1838,9 @@ class Api:
         )
 
     def prove_claim(self, *, claim: types.Claim, entity_id: types.AgentName) -> types.SignedClaim:
-        """Has the registry sign a claim about the caller's own record. It is an attestation,
-        and not a zero-knowledge proof: a reader trusts the registry, and sees no receipt.
+        """Asks the registry to sign a claim about the caller's own record. This is an
+        attestation, not a zero-knowledge proof: a reader trusts the registry, and sees no
+        receipts.
         """
         return cast(
             "types.SignedClaim",
@@ -1832,12 +1860,12 @@ class Api:
         entity_id: types.AgentName | None = None,
         evidence: dict[str, Any] | None = None,
     ) -> types.DisputeStep:
-        """Contests a receipt. That changes no score: only a ruling does.
+        """Contests a receipt. Filing changes no score: only a ruling does.
 
         description: Whoever can read the registry can read it.
 
-        entity_id: Upstream's server needs the UUID of the receipt's submitter here. Ours
-        has no use for it.
+        entity_id: The UUID of the receipt's submitter. The EMILIA Protocol's server
+        requires it, and ep ignores it.
 
         evidence: Only the parties and the operator can read it.
         """
@@ -1876,8 +1904,8 @@ class Api:
     def resolve_dispute(
         self, *, dispute_id: types.DisputeId, rationale: str, resolution: types.Ruling
     ) -> types.DisputeStep:
-        """Rules on a dispute, once its receipt's submitter has responded or has had 7 days
-        to. It can be dismissed at once.
+        """Rules on a dispute, once its receipt's submitter has responded or 7 days have
+        passed. A dismissal is allowed at once.
         """
         return cast(
             "types.DisputeStep",
@@ -1921,12 +1949,12 @@ class Api:
         contact_email: str | None = None,
         description: str | None = None,
     ) -> types.ReceivedReport:
-        """Tells the operator that trust has gone wrong. It needs no key, and changes no
-        score.
+        """Reports a problem with an entity's trust to the operator. It needs no key, and
+        changes no score.
 
-        entity_id: It need not be registered.
+        entity_id: The entity concerned. It need not be registered.
 
-        contact_email: For the operator alone. It is not in the ledger, and is dropped
+        contact_email: Only the operator sees it. It is not in the ledger, and is deleted
         when the report is closed.
         """
         return cast(
@@ -1943,11 +1971,11 @@ class Api:
         )
 
     def get_dispute(self, *, dispute_id: types.DisputeId) -> types.DisputeView:
-        """Gives a dispute as it stands."""
+        """Returns a dispute and its current status."""
         return cast("types.DisputeView", self._gate.call("GetDispute", {"dispute_id": dispute_id}))
 
     def get_principal(self, *, principal_id: types.AgentName) -> types.PrincipalView:
-        """Gives a principal, with its bindings, its entities and its newest continuity
+        """Returns a principal, with its bindings, its entities and its newest continuity
         claims.
         """
         return cast(
@@ -1955,7 +1983,7 @@ class Api:
         )
 
     def get_judgment(self, *, principal_id: types.AgentName) -> types.DelegationJudgment:
-        """Says how the agents to which a principal has delegated have done.
+        """Reports how well the agents to which a principal delegated have performed.
 
         principal_id: An agent that made delegations, or a person who signed them.
         """
@@ -1965,8 +1993,8 @@ class Api:
         )
 
     def get_lineage(self, *, entity_id: types.AgentName) -> types.Lineage:
-        """Gives the entities that one continues or is continued by, and any sign of a past
-        being shed.
+        """Returns an entity's predecessors and successors, and any sign that it was renamed
+        to escape a poor record.
         """
         return cast("types.Lineage", self._gate.call("GetLineage", {"entity_id": entity_id}))
 
@@ -1979,10 +2007,10 @@ class Api:
         proof_payload: dict[str, Any] | None = None,
         proof_type: str | None = None,
     ) -> types.BoundIdentity:
-        """Claims an outside identity for the caller's principal. It is pending until the
-        operator checks it.
+        """Claims an external identity for the caller's principal. The binding is pending
+        until the operator checks it.
 
-        binding_target: Such as the domain.
+        binding_target: The identity, such as a domain name.
 
         proof_payload: For the operator to check.
         """
@@ -2005,7 +2033,7 @@ class Api:
     ) -> types.BoundIdentity:
         """Rules on a pending binding.
 
-        reject: Refuses it instead.
+        reject: Rejects the binding instead of verifying it.
         """
         return cast(
             "types.BoundIdentity",
@@ -2024,7 +2052,7 @@ class Api:
     ) -> types.ClaimedContinuity:
         """Claims that one entity continues another. The principal must control both.
 
-        proofs: At most 8, for the operator to check.
+        proofs: At most 8 proofs, for the operator to check.
         """
         return cast(
             "types.ClaimedContinuity",
@@ -2092,8 +2120,8 @@ class Api:
 
         principal_id: The caller's own name.
 
-        entities: Entities that it registered. One belongs to at most one principal, for
-        good.
+        entities: Entities that the principal registered. An entity belongs to at most one
+        principal, permanently.
         """
         return cast(
             "types.PrincipalView",
@@ -2111,9 +2139,10 @@ class Api:
     def list_receipts(
         self, *, entity_id: types.AgentName, before: int | None = None
     ) -> types.ReceiptPage:
-        """Lists the receipts about an entity, newest first. Only it and the operator may.
+        """Lists the receipts about an entity, newest first. Only that entity and the
+        operator may call it.
 
-        before: The `next` of the page before.
+        before: The `next` value of the previous page.
         """
         return cast(
             "types.ReceiptPage",
@@ -2121,20 +2150,20 @@ class Api:
         )
 
     def get_score_history(self, *, entity_id: types.AgentName) -> list[types.ScorePoint]:
-        """Gives an entity's score over time, oldest first."""
+        """Returns an entity's score over time, oldest first."""
         return cast(
             "list[types.ScorePoint]", self._gate.call("GetScoreHistory", {"entity_id": entity_id})
         )
 
     def get_standing(self, *, entity_id: types.AgentName) -> types.Standing:
-        """Gives an entity as a condition in the gate's policy sees it. It need not be
-        registered.
+        """Returns an entity as a condition in the gate's policy sees it. The entity need not
+        be registered.
         """
         return cast("types.Standing", self._gate.call("GetStanding", {"entity_id": entity_id}))
 
     def set_anchor(self, *, entity_id: types.AgentName, is_anchor: bool) -> types.EntitySummary:
-        """Makes an entity a trust anchor, or no longer one. An anchor's receipts, past ones
-        too, count in full.
+        """Sets whether an entity is a trust anchor. An anchor's receipts, including past
+        ones, count in full.
         """
         return cast(
             "types.EntitySummary",
@@ -2146,7 +2175,7 @@ class Api:
     ) -> types.EntitySummary:
         """Suspends an entity, or reinstates it.
 
-        reason: For the ledger.
+        reason: The reason, which is recorded in the ledger.
         """
         return cast(
             "types.EntitySummary",
@@ -2158,8 +2187,8 @@ class Api:
     def attest_software(
         self, *, entity_id: types.AgentName, facts: types.SoftwareFacts
     ) -> types.EntitySummary:
-        """States all that the operator has checked of a piece of software, in place of any
-        earlier attestation.
+        """Records the facts that the operator has checked about a piece of software. It
+        replaces any earlier attestation.
         """
         return cast(
             "types.EntitySummary",
@@ -2167,9 +2196,9 @@ class Api:
         )
 
     def get_queue(self, *, skip: int | None = None) -> types.Queue:
-        """Gives the oldest 100 of each kind of thing that waits for the operator.
+        """Lists the oldest 100 items of each kind that wait for the operator.
 
-        skip: How many of each kind to pass over.
+        skip: How many items of each kind to skip.
         """
         return cast("types.Queue", self._gate.call("GetQueue", {"skip": skip}))
 
@@ -2200,17 +2229,18 @@ class AsyncApi:
     ) -> types.RequestView:
         """Asks for an action without running it. A denial is an ordinary answer.
 
-        action: What is asked for.
+        action: The action.
 
-        call_id: With the same action, this always finds the same request. At most 512
-        bytes.
+        call_id: An id for the call, of at most 512 bytes. The same id and action always
+        give the same request.
 
-        delegation: A delegation that the agent holds, and is then held to.
+        delegation: A delegation that the agent holds. Its limits then apply to the
+        request.
 
         handshake: An accepted handshake for this action, which consumption spends.
 
-        note: Words for the approvers. They do not sign them, and other words make no
-        other action.
+        note: A note for the approvers. They do not sign it, and it is not part of the
+        action.
         """
         return cast(
             "types.RequestView",
@@ -2235,17 +2265,18 @@ class AsyncApi:
         delegation: types.DelegationId | None = None,
         handshake: types.HandshakeId | None = None,
     ) -> types.Admission:
-        """Asks for an action and, if that leaves it approved, consumes it, in one commit.
+        """Asks for an action and, if it is approved, consumes it, in one transaction.
 
-        action: What is asked for.
+        action: The action.
 
-        lease: New and random. It is the run's lease, and the key by which a lost reply is
-        recovered.
+        lease: A new random secret. It is the run's lease, and lets the caller recover a
+        lost reply.
 
-        call_id: With the same action, this always finds the same request. At most 512
-        bytes.
+        call_id: An id for the call, of at most 512 bytes. The same id and action always
+        give the same request.
 
-        delegation: A delegation that the agent holds, and is then held to.
+        delegation: A delegation that the agent holds. Its limits then apply to the
+        request.
 
         handshake: An accepted handshake for this action, which consumption spends.
         """
@@ -2266,15 +2297,15 @@ class AsyncApi:
     async def consume(
         self, *, action: types.Action, id: types.RequestId, lease: types.Secret
     ) -> types.RequestView:
-        """Decides again and spends a request. Of all who try, with different leases, one
-        succeeds.
+        """Decides again and spends a request. If several callers try with different leases,
+        only one succeeds.
 
-        action: It must be the action that was asked for.
+        action: The action, which must be the one that was asked for.
 
         id: The request.
 
-        lease: New and random. It is the run's lease, and the key by which a lost reply is
-        recovered.
+        lease: A new random secret. It is the run's lease, and lets the caller recover a
+        lost reply.
         """
         return cast(
             "types.RequestView",
@@ -2282,10 +2313,10 @@ class AsyncApi:
         )
 
     async def renew(self, *, leases: list[types.Lease]) -> types.Renewed:
-        """Says that these runs go on. After ten seconds without this, a run's outcome is
-        unknown, until this is sent again.
+        """Renews the leases of runs. After ten seconds without a renewal, a run's outcome is
+        unknown until the next one.
 
-        leases: At most 1,000.
+        leases: The leases, at most 1,000.
         """
         return cast("types.Renewed", await self._gate.call_async("Renew", {"leases": leases}))
 
@@ -2297,15 +2328,15 @@ class AsyncApi:
         outcome: types.Outcome,
         note: types.Remark | None = None,
     ) -> types.Done:
-        """Says how a run ended.
+        """Reports how a run ended.
 
         id: The request that was consumed.
 
-        lease: What it was consumed with.
+        lease: The lease that the request was consumed with.
 
         outcome: How it ended.
 
-        note: For approvers and the ledger.
+        note: A note for approvers and the ledger.
         """
         return cast(
             "types.Done",
@@ -2322,16 +2353,17 @@ class AsyncApi:
         outcome: types.Outcome,
         note: types.Remark | None = None,
     ) -> types.Done:
-        """Passes on what a model says of a run that it carried out itself. That never counts
-        as `not_executed`, and settles no doubt: neither this run's nor an earlier one's.
+        """Reports the outcome that a model claims for a run that it carried out itself. A
+        claim never counts as `not_executed`, and clears no doubt about this run or an
+        earlier one.
 
         id: The request that was consumed.
 
-        lease: What it was consumed with.
+        lease: The lease that the request was consumed with.
 
-        outcome: How it is said to have ended.
+        outcome: The claimed outcome.
 
-        note: For approvers and the ledger.
+        note: A note for approvers and the ledger.
         """
         return cast(
             "types.Done",
@@ -2343,11 +2375,11 @@ class AsyncApi:
     async def continue_run(
         self, *, action: types.Action, id: types.RequestId, answers: list[types.Exact] | None = None
     ) -> types.Done:
-        """Asks whether a run that stopped for input may go on. It is refused after a freeze
-        or a revocation, and if the policy asks for more than the run has, with the
-        answers counted among its arguments.
+        """Asks whether a run that stopped for input may continue. It is refused after a
+        freeze or a revocation, or if, with the answers added to its arguments, the policy
+        requires more approval than the run has.
 
-        action: What it was consumed for.
+        action: The action that the request was consumed for.
 
         id: The request that was consumed.
 
@@ -2362,22 +2394,22 @@ class AsyncApi:
         )
 
     async def see_tools(self, *, tools: dict[str, types.Exact]) -> types.ChangedTools:
-        """Says what the tools behind some actions say of themselves. The first definition of
-        each is kept.
+        """Reports the current definitions of the tools behind some actions. The first
+        definition of each is pinned.
 
-        tools: At most 1,000, each of at most 256 KiB.
+        tools: The definitions by action: at most 1,000, each of at most 256 KiB.
         """
         return cast("types.ChangedTools", await self._gate.call_async("SeeTools", {"tools": tools}))
 
     async def propose_tool(
         self, *, action: types.ActionName, definition: types.Exact
     ) -> types.RequestView:
-        """Asks people to accept a tool's changed definition. The signature that approves it
-        also does so.
+        """Asks approvers to accept a tool's changed definition. It is accepted as soon as
+        the request is signed.
 
         action: The action that the tool carries out.
 
-        definition: What it now says of itself.
+        definition: The tool's new definition.
         """
         return cast(
             "types.RequestView",
@@ -2387,7 +2419,7 @@ class AsyncApi:
         )
 
     async def get(self, *, id: types.RequestId) -> types.RequestView:
-        """Reads a request as it stands.
+        """Reads a request's current state.
 
         id: The request.
         """
@@ -2427,15 +2459,15 @@ class AsyncApi:
 
     async def get_receipt(self, *, id: types.RequestId) -> types.Json:
         """Gives the receipt of a consumed request, or the signed refusal of a refused one. A
-        run that was given back has only its outcome notice; one whose receipt was fetched
-        cannot be given back.
+        run that was not executed has only its outcome notice. Once the receipt is
+        fetched, the holder cannot report `not_executed`.
 
         id: The request.
         """
         return cast("types.Json", await self._gate.call_async("GetReceipt", {"id": id}))
 
     async def get_attestation(self, *, id: types.RequestId) -> types.Json:
-        """Gives the signed account of how a run ended.
+        """Gives the signed statement of how a run ended.
 
         id: The request.
         """
@@ -2446,7 +2478,8 @@ class AsyncApi:
         return cast("types.Pins", await self._gate.call_async("GetPins", {}))
 
     async def get_sheet(self, *, link: types.SignoffId) -> types.Sheet:
-        """Gives all that an approver is shown, decided again so that its terms are today's.
+        """Gives everything that an approver is shown. The request is decided again first, so
+        its terms are current.
 
         link: The last part of the request's `url`.
         """
@@ -2457,9 +2490,9 @@ class AsyncApi:
     ) -> types.Challenge:
         """Gives what a person must sign.
 
-        class_: With which kind of key.
+        class_: The kind of key that will sign.
 
-        draft: Who will sign, having read what.
+        draft: Who will sign, and the digest of what they read.
 
         link: The last part of the request's `url`.
         """
@@ -2476,7 +2509,7 @@ class AsyncApi:
 
         link: The last part of the request's `url`.
 
-        signed: The answer to the challenge.
+        signed: The signed challenge.
         """
         return cast(
             "types.Sheet", await self._gate.call_async("Approve", {"link": link, "signed": signed})
@@ -2485,11 +2518,12 @@ class AsyncApi:
     async def reject_by_link(
         self, *, link: types.SignoffId, comment: types.Remark | None = None
     ) -> types.Sheet:
-        """Says no. This needs no signature, since it can only stop things.
+        """Rejects a request. No signature is needed, since a rejection can only stop an
+        action.
 
         link: The last part of the request's `url`.
 
-        comment: Words for the agent.
+        comment: A comment for the agent.
         """
         return cast(
             "types.Sheet",
@@ -2520,8 +2554,8 @@ class AsyncApi:
     async def propose_grant(
         self, *, agent: types.AgentName, bounds: types.Bounds, quorum: int | None = None
     ) -> types.RequestView:
-        """Opens the request whose signing grants a standing approval. No key can grant one
-        by itself.
+        """Opens a request that, once signed, grants a standing approval. No API key can
+        grant one by itself.
 
         agent: The agent that will hold it.
 
@@ -2540,11 +2574,11 @@ class AsyncApi:
     async def propose_similar(
         self, *, link: types.SignoffId, similar: types.Similar
     ) -> types.RequestView:
-        """Opens the request whose signing approves a pending request and others like it.
+        """Opens a request that, once signed, approves a pending request and others like it.
 
         link: The last part of the pending request's `url`.
 
-        similar: How far the grant goes.
+        similar: The limits of the grant.
         """
         return cast(
             "types.RequestView",
@@ -2552,8 +2586,8 @@ class AsyncApi:
         )
 
     async def revoke_by_link(self, *, link: types.SignoffId) -> types.Sheet:
-        """Ends the delegation that a signed request granted. This needs no signature, since
-        it can only stop things.
+        """Revokes the delegation that a signed request granted. No signature is needed,
+        since this can only stop actions.
 
         link: The last part of that request's `url`.
         """
@@ -2566,16 +2600,16 @@ class AsyncApi:
         bounds: types.Bounds,
         parent: types.DelegationId | None = None,
     ) -> types.DelegationView:
-        """Passes on part of a delegation that the caller holds or, with no parent, bounds
-        what another agent does in the caller's name. It applies only to requests that
+        """Passes on part of a delegation that the caller holds or, with no parent, limits
+        what another agent may do in the caller's name. It applies only to requests that
         name it.
 
-        agent: The agent that will hold it. Its consent is not needed, since it need never
-        name it.
+        agent: The agent that will hold it. Its consent is not needed, since it is free
+        not to use it.
 
         bounds: Its limits, which are never wider than its parent's.
 
-        parent: The delegation that it is part of.
+        parent: The parent delegation.
         """
         return cast(
             "types.DelegationView",
@@ -2621,7 +2655,7 @@ class AsyncApi:
 
         delegation: One that the caller could read or, with `admin`, any.
 
-        reason: For the statement and the ledger, which keep it.
+        reason: A reason, which the statement and the ledger keep.
         """
         return cast(
             "types.DelegationView",
@@ -2645,8 +2679,8 @@ class AsyncApi:
         )
 
     async def export(self, *, from_: int | None = None) -> types.LedgerPage:
-        """Gives the ledger as JSON Lines, a page at a time. The last line of all is the
-        signed head.
+        """Gives the ledger as JSON Lines, a page at a time. The final line is the signed
+        head.
 
         from_: The `next` of the page before.
         """
@@ -2673,12 +2707,12 @@ class AsyncApi:
     async def reject(
         self, *, id: types.RequestId, comment: types.Remark | None = None
     ) -> types.RequestView:
-        """Says no to an open request. The agent gets that answer until the request would
-        have expired.
+        """Rejects an open request. The agent gets that answer until the request would have
+        expired.
 
         id: The request.
 
-        comment: Words for the agent.
+        comment: A comment for the agent.
         """
         return cast(
             "types.RequestView",
@@ -2698,9 +2732,9 @@ class AsyncApi:
 
         id: The run.
 
-        took_effect: What they found.
+        took_effect: Whether the run took effect.
 
-        note: How they know.
+        note: How the person found out.
 
         recover: Go ahead without a signoff.
         """
@@ -2712,10 +2746,10 @@ class AsyncApi:
         )
 
     async def freeze(self, *, reason: types.Remark | None = None) -> types.Count:
-        """Ends every open request, counts them, and denies new ones. Runs that have begun go
-        on.
+        """Denies every open request and all new ones, and returns how many were open. Runs
+        that have begun continue.
 
-        reason: For the ledger.
+        reason: A reason, which the ledger records.
         """
         return cast("types.Count", await self._gate.call_async("Freeze", {"reason": reason}))
 
@@ -2761,13 +2795,13 @@ class AsyncApi:
         reason: types.Remark | None = None,
         recover: bool | None = None,
     ) -> types.Administered:
-        """Removes the content of a record and of its ledger entries, for good. Their hashes
-        stay, so every proof holds.
+        """Permanently removes the content of a record and of its ledger entries. Their
+        hashes stay, so every proof remains valid.
 
-        target: A record's id, or the `seq` of an entry. An entry of a record stands for
-        all of it.
+        target: A record's id, or the `seq` of an entry. Naming one entry of a record
+        erases the whole record.
 
-        reason: For the ledger, which keeps it.
+        reason: A reason, which the ledger keeps.
 
         recover: Go ahead without a signoff.
         """
@@ -2789,7 +2823,7 @@ class AsyncApi:
     ) -> types.Enrolment:
         """Makes a link at which a person can make one passkey within the hour.
 
-        approver: Whose.
+        approver: The person who is invited.
 
         recover: Let the key count without a signoff.
         """
@@ -2799,7 +2833,8 @@ class AsyncApi:
         )
 
     async def get_redemption(self, *, token: str) -> types.Redeemed | None:
-        """Gives the passkey that an invitation brought, or `null` while it is unused.
+        """Gives the passkey that was enrolled through an invitation, or `null` while the
+        invitation is unused.
 
         token: The last part of the link.
         """
@@ -2814,9 +2849,9 @@ class AsyncApi:
         public_key: types.PublicKey,
         recover: bool | None = None,
     ) -> types.Administered:
-        """Enrols an Ed25519 key that a file holds.
+        """Enrols a terminal key: an Ed25519 key that is kept in a file.
 
-        approver: Whose.
+        approver: The key's owner.
 
         public_key: The key.
 
@@ -2837,14 +2872,14 @@ class AsyncApi:
         compromised: bool | None = None,
         key_id: str | None = None,
     ) -> list[types.ApproverKey]:
-        """Ends a person's keys, with their unspent approvals, and gives those that it
+        """Revokes a person's keys and their unspent approvals, and returns the keys that
         changed.
 
-        approver: Whose.
+        approver: The keys' owner.
 
         compromised: Also void everything that the keys ever signed.
 
-        key_id: One key, or else all of them.
+        key_id: The key to revoke. By default, all of the person's keys.
         """
         return cast(
             "list[types.ApproverKey]",
@@ -2870,9 +2905,10 @@ class AsyncApi:
     ) -> types.IssuedKey:
         """Makes an API key. Only its hash is kept.
 
-        name: The agent that it stands for. Keys of one name are one agent.
+        name: The agent that the key authenticates. Keys with the same name are the same
+        agent.
 
-        permissions: At least one.
+        permissions: The key's permissions. At least one is required.
         """
         return cast(
             "types.IssuedKey",
@@ -2896,7 +2932,7 @@ class AsyncApi:
         )
 
     async def revoke_key(self, *, key: str) -> list[types.ApiKey]:
-        """Ends API keys at once, and gives those that it changed.
+        """Revokes API keys at once, and returns those that changed.
 
         key: An id, or a name for all the keys that have it.
         """
@@ -2905,11 +2941,11 @@ class AsyncApi:
     async def add_receiver(
         self, *, kind: types.ReceiverKind, url: types.Address
     ) -> types.AddedReceiver:
-        """Adds an address that is told of each request that comes to need people.
+        """Adds an address that is notified of each request that comes to need approvers.
 
-        kind: What it understands.
+        kind: The format of the notifications.
 
-        url: Where it is.
+        url: Where to send them.
         """
         return cast(
             "types.AddedReceiver",
@@ -2951,11 +2987,11 @@ class AsyncApi:
     async def remove_grounds(
         self, *, map: bool | None = None, trust: bool | None = None
     ) -> types.Done:
-        """Takes them out of force.
+        """Removes the `.ttp` file, the map, or both.
 
-        map: The map.
+        map: Remove the map.
 
-        trust: The `.ttp` file.
+        trust: Remove the `.ttp` file.
         """
         return cast(
             "types.Done", await self._gate.call_async("RemoveGrounds", {"map": map, "trust": trust})
@@ -2969,7 +3005,7 @@ class AsyncApi:
         """Gives the gate an attestation, signed by one of the policy's `[attesters]`. The
         same one again changes nothing.
 
-        attestation: At most 16 KiB.
+        attestation: The attestation, of at most 16 KiB.
         """
         return cast(
             "types.Vouch",
@@ -2979,7 +3015,7 @@ class AsyncApi:
     async def revoke_attestation(
         self, *, issuer: types.AgentName, reference: types.AgentName
     ) -> types.Done:
-        """Makes an attestation count for nothing, from the next decision on.
+        """Revokes an attestation, from the next decision on.
 
         issuer: Who made it.
 
@@ -2995,11 +3031,12 @@ class AsyncApi:
     async def get_trust(
         self, *, agent: types.AgentName, action: types.ActionName | None = None
     ) -> types.AgentTrust:
-        """Says what an agent's trust rests on. It issues and consumes nothing.
+        """Gives an agent's attestations and assessments. It issues and consumes nothing.
 
-        agent: The caller, unless it may audit.
+        agent: The agent. It must be the caller, unless the caller has the `audit`
+        permission.
 
-        action: With this, also what the gate would make of that action now.
+        action: An action to assess for that agent.
         """
         return cast(
             "types.AgentTrust",
@@ -3007,11 +3044,13 @@ class AsyncApi:
         )
 
     async def get_export_key(self) -> str:
-        """Gives the public key, as PEM, that seals those two."""
+        """Gives the public key, as PEM, that verifies exported authorities and execution
+        receipts.
+        """
         return cast("str", await self._gate.call_async("GetExportKey", {}))
 
     async def export_authority(self, *, id: types.RequestId) -> types.Exact:
-        """A consumed request as a `TTPExecutionAuthority`.
+        """Exports a consumed request as a `TTPExecutionAuthority`.
 
         id: The request.
         """
@@ -3020,7 +3059,7 @@ class AsyncApi:
     async def export_execution_receipt(
         self, *, id: types.RequestId, prior: types.Digest | None = None
     ) -> types.Exact:
-        """A request that is over as a `PCTRExecutionReceipt`.
+        """Exports a finished request as a `PCTRExecutionReceipt`.
 
         id: The request.
 
@@ -3039,7 +3078,7 @@ class AsyncApi:
 
         events: At most 100, as the framework gives them.
 
-        framework: Whose events they are.
+        framework: The framework that produced the events.
 
         run: A name for the run, or the id of one of the caller's requests.
         """
@@ -3054,7 +3093,7 @@ class AsyncApi:
         """Reads a request or an observed run back from the ledger, checking each entry
         against its head.
 
-        run: By default, the newest request.
+        run: The request's id or the run's name. By default, the newest request.
         """
         return cast("types.Replay", await self._gate.call_async("GetReplay", {"run": run}))
 
@@ -3081,7 +3120,7 @@ class AsyncApi:
         )
 
     async def read_state(self, *, receipt_id: types.RequestId) -> types.ReceiptState:
-        """Reads where a request stands."""
+        """Reads a request's status."""
         return cast(
             "types.ReceiptState",
             await self._gate.call_async("ReadState", {"receipt_id": receipt_id}),
@@ -3174,7 +3213,7 @@ class AsyncApi:
         )
 
     async def approve_by_key(self, *, signoff_id: types.SignoffId) -> types.Decided:
-        """Always refused: a bearer key never approves."""
+        """Always refused, because an API key can never approve."""
         return cast(
             "types.Decided", await self._gate.call_async("ApproveByKey", {"signoff_id": signoff_id})
         )
@@ -3186,7 +3225,7 @@ class AsyncApi:
         approved_action_hash: types.Digest | None = None,
         comment: types.Remark | None = None,
     ) -> types.Decided:
-        """Says no."""
+        """Rejects a request."""
         return cast(
             "types.Decided",
             await self._gate.call_async(
@@ -3223,7 +3262,9 @@ class AsyncApi:
         signoff_id: types.SignoffId,
         decision: types.Answer | None = None,
     ) -> types.Decided:
-        """Takes a person's signed decision. What they signed decides."""
+        """Takes a person's signed decision. The decision that counts is the one that they
+        signed.
+        """
         return cast(
             "types.Decided",
             await self._gate.call_async(
@@ -3266,7 +3307,7 @@ class AsyncApi:
         parent_id: types.DelegationId | None = None,
         principal_id: types.AgentName | None = None,
     ) -> types.DelegationRecord:
-        """`Delegate`, on upstream's route.
+        """`Delegate`, on the reference implementation's route.
 
         agent_entity_id: The agent that will hold it.
 
@@ -3275,11 +3316,12 @@ class AsyncApi:
         constraints: Further limits, such as `budget`, `uses`, and `when`, a CEL
         condition. One that cannot be enforced is refused.
 
-        expires_at: By default, in 24 hours.
+        expires_at: When it expires. By default, in 24 hours.
 
-        max_value_usd: The cap on each action's `amount`. 0 means 0.
+        max_value_usd: The cap on each action's `amount`. 0 is a cap of zero, not the
+        absence of a cap.
 
-        parent_id: The delegation that it is part of.
+        parent_id: The parent delegation.
 
         principal_id: The caller.
         """
@@ -3307,14 +3349,14 @@ class AsyncApi:
         agent_entity_id: types.AgentName | None = None,
         value_usd: types.Amount | None = None,
     ) -> types.DelegationVerdict:
-        """Says whether a delegation can be used. With no amount, it judges the scope alone.
+        """Checks whether a delegation can be used. With no amount, it checks only the scope.
 
         delegation_id: The delegation.
 
-        action_type: The action at hand.
+        action_type: The action to check.
 
-        agent_entity_id: Who presents the id. A caller that the delegation does not
-        concern must say.
+        agent_entity_id: The agent that presents the delegation. Required if the caller
+        neither holds nor made it or an ancestor.
 
         value_usd: What it costs.
         """
@@ -3346,29 +3388,32 @@ class AsyncApi:
         principal_id: types.AgentName | None = None,
         scope: types.Exact | None = None,
     ) -> types.IssuedCommit:
-        """Asks the gate about an action, and gives its decision as a commit, whatever that
-        is.
+        """Asks the gate about an action, and returns the decision as a signed commit, even
+        if it is a denial.
 
         action_type: `install`, `connect`, `delegate` or `transact`.
 
-        entity_id: The caller, or the one whom its delegation comes from.
+        entity_id: Who acts: the caller, or the agent that delegated to it.
 
-        context: An object of the caller's own.
+        context: An object for the caller's own data.
 
-        counterparty_entity_id: With whom. Only that agent can then spend the commit.
+        counterparty_entity_id: The other party. Only that agent can then spend the
+        commit.
 
-        delegation_id: A delegation that the caller holds. An `allow` draws on it.
+        delegation_id: A delegation that the caller holds. An `allow` counts against its
+        limits.
 
-        gate_ref: An earlier `allow` for the same action, which is given up for this one.
+        gate_ref: An earlier `allow` for the same action, which this commit replaces.
 
         handshake_id: An accepted handshake for this action, which an `allow` spends.
 
-        max_value_usd: The most that it may cost.
+        max_value_usd: The most that the action may cost.
 
         policy: A trust policy for the counterparty or, with none, the entity. If that is
         not met, a person must sign.
 
-        principal_id: The same, or a person who signed its delegation.
+        principal_id: On whose authority: the caller, the agent that delegated to it, or a
+        person who signed its delegation.
 
         scope: What the action is about.
         """
@@ -3405,25 +3450,25 @@ class AsyncApi:
         spend: bool | None = None,
         value_usd: types.Amount | None = None,
     ) -> types.CommitVerdict:
-        """Says whether a commit is leave to act now. Whatever is given of the action at hand
-        must agree.
+        """Checks whether a commit permits acting now. Each detail that is given must match
+        the commit.
 
         commit_id: The commit.
 
         action_type: The action's type.
 
-        context: In what context.
+        context: The context that the commit was requested with.
 
-        counterparty_entity_id: With whom.
+        counterparty_entity_id: The other party.
 
         entity_id: Who acts.
 
         principal_id: On whose authority.
 
-        scope: What about.
+        scope: What the action is about.
 
-        spend: If it is valid, use it up, so that no other call finds it so. This needs
-        `action_type`.
+        spend: If the commit is valid, spend it, so that no later call finds it valid.
+        This needs `action_type`.
 
         value_usd: What it costs. A commit with no `max_value_usd` covers no cost.
         """
@@ -3461,11 +3506,11 @@ class AsyncApi:
     async def revoke_commit(
         self, *, commit_id: types.CommitId, reason: types.Remark
     ) -> types.RevokedCommit:
-        """Withdraws an active commit. What it drew from a delegation stays spent.
+        """Revokes an active commit. What it used of a delegation stays spent.
 
         commit_id: The commit.
 
-        reason: Why.
+        reason: Why it is revoked.
         """
         return cast(
             "types.RevokedCommit",
@@ -3475,8 +3520,8 @@ class AsyncApi:
     async def bind_receipt(
         self, *, commit_id: types.CommitId, receipt_id: str
     ) -> types.FulfilledCommit:
-        """Fulfils a commit with the receipt of what was done under it. A receipt serves one
-        commit.
+        """Fulfils a commit with the receipt of what was done under it. A receipt can fulfil
+        only one commit.
 
         commit_id: The commit.
 
@@ -3514,20 +3559,22 @@ class AsyncApi:
         """Opens a handshake. The caller is its initiator or, in `delegated` mode, its
         delegate.
 
-        mode: Its kind.
+        mode: The kind of handshake.
 
-        parties: Two to four, with different roles.
+        parties: Two to four parties, with different roles.
 
         policy_id: The name of its policy.
 
         action_type: The action that it can be spent on.
 
-        binding: Upstream's clients send this. Nothing in it is bound.
+        binding: Accepted because the reference implementation's clients send it. Nothing
+        in it is bound.
 
-        binding_ttl_ms: How long it lasts: 10 minutes by default, and from 1 to 30.
+        binding_ttl_ms: How long it lasts, in milliseconds: from 1 to 30 minutes, and 10
+        by default.
 
-        idempotency_key: With this, the same caller's same request finds the same
-        handshake.
+        idempotency_key: With this key, the same request from the same caller returns the
+        same handshake.
 
         intent_ref: The caller's own name for its purpose.
 
@@ -3563,7 +3610,7 @@ class AsyncApi:
     ) -> types.Handshakes:
         """Lists the caller's newest 100 handshakes.
 
-        mode: Only those of this kind, likewise.
+        mode: Only those of this kind, among the newest 1,000.
 
         status: Only those with this status, among the newest 1,000.
         """
@@ -3595,18 +3642,18 @@ class AsyncApi:
     ) -> types.Presentation:
         """Presents claims for the caller's role.
 
-        claims: An object of up to 16 KiB.
+        claims: The claims, as an object of up to 16 KiB.
 
         handshake_id: The handshake.
 
         party_role: The caller's role. A delegate may also present for the initiator.
 
-        presentation_type: A label.
+        presentation_type: A label for the kind of presentation.
 
         disclosure_mode: What the parties see. By default, all that the handshake's mode
         allows.
 
-        issuer_proof: That issuer's signature. Without it, they are not verified.
+        issuer_proof: The issuer's signature. Without it, the claims are not verified.
 
         issuer_ref: The name under which the policy registers their issuer.
         """
@@ -3635,8 +3682,8 @@ class AsyncApi:
         payload: types.Exact | None = None,
         policy_hash: str | None = None,
     ) -> types.HandshakeResult:
-        """Judges a handshake against its stored binding. Whatever else is given must agree
-        with that.
+        """Verifies a handshake against its stored binding. Each optional value that is given
+        must match the binding.
 
         handshake_id: The handshake.
 
@@ -3669,7 +3716,7 @@ class AsyncApi:
 
         handshake_id: The handshake.
 
-        reason: Why.
+        reason: Why it is revoked.
         """
         return cast(
             "types.RevokedHandshake",
@@ -3698,7 +3745,7 @@ class AsyncApi:
         ucp_profile_url: str | None = None,
         website_url: str | None = None,
     ) -> types.Registered:
-        """Registers an entity, and gives it a key that reaches the registry and never the
+        """Registers an entity, and returns a key that works for the registry but not for the
         gate. An agent that the gate already knows can describe itself this way, and gets
         no key.
 
@@ -3708,8 +3755,8 @@ class AsyncApi:
 
         public_key: The Ed25519 key with which it signs receipts.
 
-        software_meta: What it says of itself. Its `permission_class` can count against
-        it, and nothing here for it.
+        software_meta: The software facts that it declares. Its `permission_class` can
+        count against it, and nothing here counts in its favour.
         """
         return cast(
             "types.Registered",
@@ -3737,7 +3784,7 @@ class AsyncApi:
         )
 
     async def rotate_own_key(self) -> types.RotatedKey:
-        """Replaces the caller's own registry key. The old one stops at once."""
+        """Replaces the caller's own registry key. The old key stops working at once."""
         return cast("types.RotatedKey", await self._gate.call_async("RotateOwnKey", {}))
 
     async def search_entities(
@@ -3752,11 +3799,12 @@ class AsyncApi:
         rank_by: types.RankBy | None = None,
         type: types.EntityType | None = None,
     ) -> types.FoundEntities:
-        """Finds entities, the best evidenced first.
+        """Searches for entities. Those with the most evidence come first.
 
         limit: 20 by default, and at most 50.
 
-        q: Each word must begin a word of its name, description, category or capabilities.
+        q: Search words. Each must be the start of a word in the entity's name,
+        description, category or capabilities.
         """
         return cast(
             "types.FoundEntities",
@@ -3789,7 +3837,7 @@ class AsyncApi:
         """Ranks entities by their evidence, which says how well they are known, and not how
         good they are.
 
-        include_new: Whether to list those that are not established.
+        include_new: Whether to include entities that are not established.
 
         limit: 50 by default, and at most 100.
 
@@ -3830,23 +3878,23 @@ class AsyncApi:
         request_bilateral: bool | None = None,
         return_processing: float | None = None,
     ) -> types.Submitted:
-        """Records how a dealing with another entity went. It needs a behaviour, a rating or
-        a claim.
+        """Records how a transaction with another entity went. It needs a behaviour, a rating
+        or a claim.
 
         entity_id: The other entity.
 
-        transaction_ref: The caller's own name for the dealing. The same again is the same
-        receipt, or a conflict.
+        transaction_ref: The caller's own reference for the transaction. Repeating it
+        returns the same receipt, or a conflict if the content differs.
 
         agent_satisfaction: A number from 0 to 100.
 
         claims: Facts that replace ratings: `delivered`, `on_time`, `as_described`,
         `price_honored`, `return_accepted`.
 
-        context: Such as `task_type`, `category` and `geo`.
+        context: The kind of transaction, such as `task_type`, `category` and `geo`.
 
-        delegation_id: A delegation that the other entity acted under. It then counts
-        towards its principal's judgment.
+        delegation_id: A delegation that the other entity acted under. The receipt then
+        counts towards the judgment score of that delegation's principal.
 
         delivery_accuracy: A number from 0 to 100.
 
@@ -3899,8 +3947,8 @@ class AsyncApi:
         )
 
     async def auto_submit(self, *, receipts: list[types.Exact]) -> types.BatchOutcome:
-        """`SubmitBatch`, for a tool's own records: an item's `outcome` stands for its
-        behaviour.
+        """Like `SubmitBatch`, for records that a tool generates. An item's `outcome` gives
+        its behaviour.
         """
         return cast(
             "types.BatchOutcome", await self._gate.call_async("AutoSubmit", {"receipts": receipts})
@@ -3909,7 +3957,9 @@ class AsyncApi:
     async def confirm_receipt(
         self, *, confirm: bool, receipt_id: types.ReceiptId
     ) -> types.Confirmation:
-        """Answers, as its subject, a receipt that asked for confirmation."""
+        """Confirms or disputes a receipt that asked for confirmation. The caller must be its
+        subject.
+        """
         return cast(
             "types.Confirmation",
             await self._gate.call_async(
@@ -3927,11 +3977,12 @@ class AsyncApi:
     async def get_profile(
         self, *, entity_id: types.AgentName, weights: str | None = None
     ) -> types.TrustProfile:
-        """Gives an entity's trust profile.
+        """Returns an entity's trust profile.
 
-        entity_id: Its name, or its UUID.
+        entity_id: The entity's name or UUID.
 
-        weights: JSON with a weight for each of the six components, for a second score.
+        weights: JSON with a weight for each of the six components. The reply then
+        includes a second score under those weights.
         """
         return cast(
             "types.TrustProfile",
@@ -3941,9 +3992,10 @@ class AsyncApi:
     async def get_domain_scores(
         self, *, entity_id: types.AgentName, domains: str | None = None
     ) -> types.DomainScores:
-        """Gives an entity's last 90 days in each domain in which it has receipts.
+        """Returns an entity's results over the last 90 days, for each domain in which it has
+        receipts.
 
-        domains: Some of the seven, with commas between.
+        domains: A comma-separated subset of the seven domains.
         """
         return cast(
             "types.DomainScores",
@@ -3965,10 +4017,11 @@ class AsyncApi:
     ) -> types.TrustDecision:
         """Says whether an entity meets a trust policy. A denial is an ordinary answer.
 
-        context: It must then also meet the policy on the receipts whose context holds
-        this.
+        context: If given, the entity must also meet the policy on the receipts whose
+        context contains these values.
 
-        policy: A policy's name, or one spelt out as an object. By default, `standard`.
+        policy: A built-in policy's name, or a custom policy as an object. The default is
+        `standard`.
         """
         return cast(
             "types.TrustDecision",
@@ -3986,11 +4039,12 @@ class AsyncApi:
     ) -> types.TrustDecision:
         """Says whether a piece of software may be installed.
 
-        context: The install: `permission_class`, `install_scope` and `site_scope`, which
-        are checked too, and `host`, `data_sensitivity` and `execution_mode`.
+        context: The planned install. `permission_class`, `install_scope` and `site_scope`
+        are checked against the policy. `host`, `data_sensitivity` and `execution_mode`
+        are only descriptive.
 
-        policy: As for `Evaluate`. By default, the policy for its type of software, or
-        else `standard`.
+        policy: A policy's name or a custom policy. The default is the policy for the
+        entity's type of software, or else `standard`.
         """
         return cast(
             "types.TrustDecision",
@@ -4018,33 +4072,35 @@ class AsyncApi:
         """Says whether an entity's record is enough for an action. It is advice, and
         enforces nothing.
 
-        action: Any name. For `install`, `connect`, `delegate` and `transact`, an agent's
-        allow also takes a commit.
+        action: Any action name. When an agent is allowed to `install`, `connect`,
+        `delegate` or `transact`, a commit is issued too.
 
-        entity_id: A counterparty, the caller, or the one whom the caller's delegation
-        comes from.
+        entity_id: The entity to check: a counterparty, the caller, or the giver of the
+        caller's delegation.
 
-        context: For the commit.
+        context: The commit's context.
 
-        counterparty_entity_id: For the commit. By default, the entity, if that is neither
-        the caller nor its principal.
+        counterparty_entity_id: The commit's counterparty. The default is the entity,
+        unless that is the caller or its principal.
 
-        delegation_id: One that the caller or the entity holds. It must cover the action
-        and the value.
+        delegation_id: A delegation that the caller or the entity holds. It must cover the
+        action and the value.
 
-        handshake_id: An accepted one for this action, between the caller and the entity.
+        handshake_id: An accepted handshake for this action, between the caller and the
+        entity.
 
-        intent_ref: The handshake's.
+        intent_ref: The handshake's `intent_ref`.
 
         policy: `strict`, `standard` or `permissive`.
 
-        principal_id: For the commit.
+        principal_id: The commit's principal.
 
-        resource_ref: The handshake's.
+        resource_ref: The handshake's `resource_ref`.
 
-        scope: For the commit.
+        scope: The commit's scope.
 
-        value_usd: Above 10,000, the policy is `strict`.
+        value_usd: The action's value in US dollars. Above 10,000, the `strict` policy
+        applies.
         """
         return cast(
             "types.TrustDecision",
@@ -4070,8 +4126,9 @@ class AsyncApi:
     async def prove_claim(
         self, *, claim: types.Claim, entity_id: types.AgentName
     ) -> types.SignedClaim:
-        """Has the registry sign a claim about the caller's own record. It is an attestation,
-        and not a zero-knowledge proof: a reader trusts the registry, and sees no receipt.
+        """Asks the registry to sign a claim about the caller's own record. This is an
+        attestation, not a zero-knowledge proof: a reader trusts the registry, and sees no
+        receipts.
         """
         return cast(
             "types.SignedClaim",
@@ -4093,12 +4150,12 @@ class AsyncApi:
         entity_id: types.AgentName | None = None,
         evidence: dict[str, Any] | None = None,
     ) -> types.DisputeStep:
-        """Contests a receipt. That changes no score: only a ruling does.
+        """Contests a receipt. Filing changes no score: only a ruling does.
 
         description: Whoever can read the registry can read it.
 
-        entity_id: Upstream's server needs the UUID of the receipt's submitter here. Ours
-        has no use for it.
+        entity_id: The UUID of the receipt's submitter. The EMILIA Protocol's server
+        requires it, and ep ignores it.
 
         evidence: Only the parties and the operator can read it.
         """
@@ -4138,8 +4195,8 @@ class AsyncApi:
     async def resolve_dispute(
         self, *, dispute_id: types.DisputeId, rationale: str, resolution: types.Ruling
     ) -> types.DisputeStep:
-        """Rules on a dispute, once its receipt's submitter has responded or has had 7 days
-        to. It can be dismissed at once.
+        """Rules on a dispute, once its receipt's submitter has responded or 7 days have
+        passed. A dismissal is allowed at once.
         """
         return cast(
             "types.DisputeStep",
@@ -4183,12 +4240,12 @@ class AsyncApi:
         contact_email: str | None = None,
         description: str | None = None,
     ) -> types.ReceivedReport:
-        """Tells the operator that trust has gone wrong. It needs no key, and changes no
-        score.
+        """Reports a problem with an entity's trust to the operator. It needs no key, and
+        changes no score.
 
-        entity_id: It need not be registered.
+        entity_id: The entity concerned. It need not be registered.
 
-        contact_email: For the operator alone. It is not in the ledger, and is dropped
+        contact_email: Only the operator sees it. It is not in the ledger, and is deleted
         when the report is closed.
         """
         return cast(
@@ -4205,14 +4262,14 @@ class AsyncApi:
         )
 
     async def get_dispute(self, *, dispute_id: types.DisputeId) -> types.DisputeView:
-        """Gives a dispute as it stands."""
+        """Returns a dispute and its current status."""
         return cast(
             "types.DisputeView",
             await self._gate.call_async("GetDispute", {"dispute_id": dispute_id}),
         )
 
     async def get_principal(self, *, principal_id: types.AgentName) -> types.PrincipalView:
-        """Gives a principal, with its bindings, its entities and its newest continuity
+        """Returns a principal, with its bindings, its entities and its newest continuity
         claims.
         """
         return cast(
@@ -4221,7 +4278,7 @@ class AsyncApi:
         )
 
     async def get_judgment(self, *, principal_id: types.AgentName) -> types.DelegationJudgment:
-        """Says how the agents to which a principal has delegated have done.
+        """Reports how well the agents to which a principal delegated have performed.
 
         principal_id: An agent that made delegations, or a person who signed them.
         """
@@ -4231,8 +4288,8 @@ class AsyncApi:
         )
 
     async def get_lineage(self, *, entity_id: types.AgentName) -> types.Lineage:
-        """Gives the entities that one continues or is continued by, and any sign of a past
-        being shed.
+        """Returns an entity's predecessors and successors, and any sign that it was renamed
+        to escape a poor record.
         """
         return cast(
             "types.Lineage", await self._gate.call_async("GetLineage", {"entity_id": entity_id})
@@ -4247,10 +4304,10 @@ class AsyncApi:
         proof_payload: dict[str, Any] | None = None,
         proof_type: str | None = None,
     ) -> types.BoundIdentity:
-        """Claims an outside identity for the caller's principal. It is pending until the
-        operator checks it.
+        """Claims an external identity for the caller's principal. The binding is pending
+        until the operator checks it.
 
-        binding_target: Such as the domain.
+        binding_target: The identity, such as a domain name.
 
         proof_payload: For the operator to check.
         """
@@ -4273,7 +4330,7 @@ class AsyncApi:
     ) -> types.BoundIdentity:
         """Rules on a pending binding.
 
-        reject: Refuses it instead.
+        reject: Rejects the binding instead of verifying it.
         """
         return cast(
             "types.BoundIdentity",
@@ -4294,7 +4351,7 @@ class AsyncApi:
     ) -> types.ClaimedContinuity:
         """Claims that one entity continues another. The principal must control both.
 
-        proofs: At most 8, for the operator to check.
+        proofs: At most 8 proofs, for the operator to check.
         """
         return cast(
             "types.ClaimedContinuity",
@@ -4362,8 +4419,8 @@ class AsyncApi:
 
         principal_id: The caller's own name.
 
-        entities: Entities that it registered. One belongs to at most one principal, for
-        good.
+        entities: Entities that the principal registered. An entity belongs to at most one
+        principal, permanently.
         """
         return cast(
             "types.PrincipalView",
@@ -4381,9 +4438,10 @@ class AsyncApi:
     async def list_receipts(
         self, *, entity_id: types.AgentName, before: int | None = None
     ) -> types.ReceiptPage:
-        """Lists the receipts about an entity, newest first. Only it and the operator may.
+        """Lists the receipts about an entity, newest first. Only that entity and the
+        operator may call it.
 
-        before: The `next` of the page before.
+        before: The `next` value of the previous page.
         """
         return cast(
             "types.ReceiptPage",
@@ -4391,15 +4449,15 @@ class AsyncApi:
         )
 
     async def get_score_history(self, *, entity_id: types.AgentName) -> list[types.ScorePoint]:
-        """Gives an entity's score over time, oldest first."""
+        """Returns an entity's score over time, oldest first."""
         return cast(
             "list[types.ScorePoint]",
             await self._gate.call_async("GetScoreHistory", {"entity_id": entity_id}),
         )
 
     async def get_standing(self, *, entity_id: types.AgentName) -> types.Standing:
-        """Gives an entity as a condition in the gate's policy sees it. It need not be
-        registered.
+        """Returns an entity as a condition in the gate's policy sees it. The entity need not
+        be registered.
         """
         return cast(
             "types.Standing", await self._gate.call_async("GetStanding", {"entity_id": entity_id})
@@ -4408,8 +4466,8 @@ class AsyncApi:
     async def set_anchor(
         self, *, entity_id: types.AgentName, is_anchor: bool
     ) -> types.EntitySummary:
-        """Makes an entity a trust anchor, or no longer one. An anchor's receipts, past ones
-        too, count in full.
+        """Sets whether an entity is a trust anchor. An anchor's receipts, including past
+        ones, count in full.
         """
         return cast(
             "types.EntitySummary",
@@ -4423,7 +4481,7 @@ class AsyncApi:
     ) -> types.EntitySummary:
         """Suspends an entity, or reinstates it.
 
-        reason: For the ledger.
+        reason: The reason, which is recorded in the ledger.
         """
         return cast(
             "types.EntitySummary",
@@ -4435,8 +4493,8 @@ class AsyncApi:
     async def attest_software(
         self, *, entity_id: types.AgentName, facts: types.SoftwareFacts
     ) -> types.EntitySummary:
-        """States all that the operator has checked of a piece of software, in place of any
-        earlier attestation.
+        """Records the facts that the operator has checked about a piece of software. It
+        replaces any earlier attestation.
         """
         return cast(
             "types.EntitySummary",
@@ -4444,9 +4502,9 @@ class AsyncApi:
         )
 
     async def get_queue(self, *, skip: int | None = None) -> types.Queue:
-        """Gives the oldest 100 of each kind of thing that waits for the operator.
+        """Lists the oldest 100 items of each kind that wait for the operator.
 
-        skip: How many of each kind to pass over.
+        skip: How many items of each kind to skip.
         """
         return cast("types.Queue", await self._gate.call_async("GetQueue", {"skip": skip}))
 

@@ -1,4 +1,4 @@
-"""What needs no gate.
+"""Functions that need no gate.
 
 Written by scripts/generate from the table of operations. Do not edit.
 """
@@ -22,7 +22,7 @@ def issue_receipt(*, payload: types.Json, secret_key: types.Secret) -> types.Jso
 
     payload: An object whose numbers are integers within 2^53.
 
-    secret_key: The issuer's.
+    secret_key: The issuer's secret key.
     """
     return cast(
         "types.Json", call_offline("IssueReceipt", {"payload": payload, "secret_key": secret_key})
@@ -39,15 +39,15 @@ def issue_revocation(
 ) -> types.Json:
     """Signs an `EP-REVOCATION-v1`, as of now.
 
-    action_hash: The hash of its action.
+    action_hash: The hash of the target's action.
 
-    secret_key: The revoker's.
+    secret_key: The revoker's secret key.
 
-    target_id: Its id.
+    target_id: The target's id.
 
     target_type: `receipt`, `commit` or `delegation`.
 
-    reason: Why.
+    reason: Why it is revoked.
     """
     return cast(
         "types.Json",
@@ -67,13 +67,14 @@ def issue_revocation(
 def issue_execution(
     *, action: types.Json, execution_id: str, secret_key: types.Secret
 ) -> types.Json:
-    """Signs an `EP-EXECUTION-INTEGRITY-v1`: the executor's word that this action ran, now.
+    """Signs an `EP-EXECUTION-INTEGRITY-v1`: the executor's statement that this action ran at
+    the current time.
 
     action: The action, as its receipt gives it.
 
     execution_id: The executor's own name for the run.
 
-    secret_key: The executor's.
+    secret_key: The executor's secret key.
     """
     return cast(
         "types.Json",
@@ -95,15 +96,15 @@ def attest_claims(
     """Signs a party's claims for one handshake, as its issuer. The result is its
     `issuer_proof`.
 
-    binding_hash: The handshake's.
+    binding_hash: The handshake's binding hash.
 
-    claims: An object.
+    claims: The claims, as an object.
 
-    entity_ref: Its name.
+    entity_ref: The party's name.
 
     party_role: The party's role.
 
-    secret_key: The issuer's.
+    secret_key: The issuer's secret key.
     """
     return cast(
         "types.IssuerProof",
@@ -121,8 +122,9 @@ def attest_claims(
 
 
 def digest_action(*, action: types.Action) -> types.Digest:
-    """Gives a hash that is equal exactly for the same action, in any language. Unlike a
-    receipt's `action_hash`, it belongs to no request, and hides no secret.
+    """Returns a hash that is equal only for the same action, in any language. Unlike a
+    receipt's `action_hash`, it does not depend on a request, and does not protect secret
+    arguments.
 
     action: The action.
     """
@@ -138,7 +140,7 @@ def audit_ledger(
 
     pins: The gate's keys.
 
-    checkpoint: A checkpoint from earlier, which shows that nothing was removed.
+    checkpoint: An earlier checkpoint, to check that no entry has been removed since.
     """
     return cast(
         "types.LedgerAudit",
@@ -150,7 +152,7 @@ def check_trust(*, source: str) -> types.FileSummary:
     """Reads a `.ttp` file, as `ep trust check` does. An error gives the line, the column and
     the code.
 
-    source: Its text.
+    source: The file's text.
     """
     return cast("types.FileSummary", call_offline("CheckTrust", {"source": source}))
 
@@ -168,15 +170,16 @@ def evaluate_trust(
 
     source: The text of a `.ttp` file.
 
-    subject: As the file names it.
+    subject: The subject, as the file names it.
 
-    action: With this, scopes, contexts and delegations count.
+    action: An action's name. If it is given, scopes, contexts and delegations are checked
+    too.
 
-    at: By default, now.
+    at: The time at which to evaluate. The default is now.
 
-    issued_at: The time of issue of a claim that has none.
+    issued_at: The issue time to assume for claims that have none.
 
-    resource: What it is done to.
+    resource: What the action is done to.
     """
     return cast(
         "types.TrustEvaluation",
@@ -204,13 +207,13 @@ def preview_action(
 ) -> types.Preview:
     """Shows what an action would do, as `ep map preview` does. It runs no probe.
 
-    action: Its name.
+    action: The action's name.
 
     map: The text of a `pctr.json`.
 
     amount: The amount that it moves.
 
-    params: Its arguments, read as the gate would.
+    params: The action's arguments, which are read as the gate would read them.
 
     records: How many records it touches.
     """
@@ -237,19 +240,19 @@ def route_action(
     """Shows which paths to an action can be trusted, as `ep map route` does. It reads no
     attestation.
 
-    action: Its name.
+    action: The action's name.
 
     map: The text of a `pctr.json`.
 
     amount: The amount that it moves.
 
-    at: By default, now.
+    at: The time at which to evaluate. The default is now.
 
-    params: Its arguments, read as the gate would.
+    params: The action's arguments, which are read as the gate would read them.
 
     records: How many records it touches.
 
-    target: What it is done to.
+    target: What the action is done to.
 
     trust: The text of the map's `.ttp` file.
     """
@@ -274,9 +277,9 @@ def route_action(
 def run_primitive(*, input: types.Exact, name: types.Primitive) -> types.Json:
     """Runs one of the trust protocol's pure functions, as `ep trust primitive` does.
 
-    input: An object.
+    input: The function's input, as an object.
 
-    name: Which.
+    name: The function's name.
     """
     return cast("types.Json", call_offline("RunPrimitive", {"input": input, "name": name}))
 
@@ -284,9 +287,9 @@ def run_primitive(*, input: types.Exact, name: types.Primitive) -> types.Json:
 def attest_trust(*, attestation: types.TrustAttestation, secret_key: types.Secret) -> types.Json:
     """Signs an attestation of an agent's trust, for `SubmitAttestation`.
 
-    attestation: What it says.
+    attestation: The attestation to sign.
 
-    secret_key: The issuer's.
+    secret_key: The issuer's secret key.
     """
     return cast(
         "types.Json",
@@ -309,7 +312,7 @@ def verify_sealed(
 
     keys: The signers that you trust, by key id or public key.
 
-    at: By default, now.
+    at: The time at which to evaluate. The default is now.
 
     execution: What an authority must be for: `action`, `target`, `principal` and
     `params`.

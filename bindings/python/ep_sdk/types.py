@@ -15,7 +15,7 @@ Amount: TypeAlias = str | float | Decimal
 
 
 class Action(TypedDict):
-    """An action's name, its arguments, and the command that carries it out if it is one."""
+    """An action's name, its arguments, and the command that carries it out, if there is one."""
 
     args: Exact
     name: ActionName
@@ -36,7 +36,7 @@ Address: TypeAlias = str
 
 
 class Administered(TypedDict):
-    """What became of a change."""
+    """The result of an administrative change."""
 
     notice: NotRequired[str | None]
     pending: NotRequired[RequestView | None]
@@ -83,7 +83,7 @@ Answer: TypeAlias = Literal["approved", "rejected"]
 
 
 class ApiKey(TypedDict):
-    """An API key, less its secret."""
+    """An API key, without its secret."""
 
     created_at: Timestamp
     id: str
@@ -103,7 +103,7 @@ class AppliedMap(TypedDict):
 
 
 class ApprovalView(TypedDict):
-    """One person's signature."""
+    """One approver's signature."""
 
     approver: ApproverId
     key_class: KeyClass
@@ -115,7 +115,7 @@ ApproverId: TypeAlias = str
 
 
 class ApproverKey(TypedDict):
-    """One enrolled key. A person may hold several."""
+    """One enrolled key of an approver. A person may have several."""
 
     approver: ApproverId
     counter: int
@@ -150,14 +150,14 @@ class Assertion(TypedDict):
 
 
 class AssessedAction(TypedDict):
-    """What the gate would make of an action with no arguments."""
+    """The gate's assessment of an action with no arguments."""
 
     action: ActionName
     assessment: Assessment
 
 
 class Assessment(TypedDict):
-    """The three verdicts, and what they rest on."""
+    """The assessment of a request's trust, chain of delegations and consequence."""
 
     agents: list[str]
     concerns: list[Concern]
@@ -173,7 +173,7 @@ Assurance: TypeAlias = Literal["low", "medium", "substantial", "high"]
 
 
 class Backup(TypedDict):
-    """The moment that a backup holds."""
+    """The point in time that a backup captured."""
 
     entries: int
     taken_at: Timestamp
@@ -183,7 +183,7 @@ Band: TypeAlias = Literal["critical", "warning", "degraded", "active"]
 
 
 class BatchItem(TypedDict):
-    """What became of one item."""
+    """The result for one item of a batch."""
 
     success: bool
     code: NotRequired[str | None]
@@ -207,7 +207,7 @@ Behavior: TypeAlias = Literal[
 
 
 class Behavioral(TypedDict):
-    """Rates are percentages, by weight."""
+    """What submitters did after their transactions. Rates are weighted percentages."""
 
     score: float
     total_observed: int
@@ -260,7 +260,7 @@ class BlastRadius(TypedDict):
 
 
 class BoundFile(TypedDict):
-    """A file as it was when its command was asked for."""
+    """A snapshot of a file, taken when the command was requested."""
 
     digest: Digest
     path: str
@@ -274,7 +274,9 @@ class BoundIdentity(TypedDict):
 
 
 class Bounds(TypedDict):
-    """The limits that are asked for. A child takes whatever it leaves out from its parent."""
+    """The limits requested for a delegation. A child inherits from its parent whatever it
+    leaves out.
+    """
 
     amount_arg: NotRequired[ArgPath | None]
     assume_currency: NotRequired[bool | None]
@@ -299,7 +301,7 @@ class BrowserCredential(TypedDict):
 
 
 class Candidate(TypedDict):
-    """One path."""
+    """One path to an action, with its evaluation."""
 
     admissible: bool
     agents: list[str]
@@ -335,7 +337,9 @@ ChainGrade: TypeAlias = Literal[
 
 
 class Challenge(TypedDict):
-    """What to sign. Nothing is stored: any process of the gate can check the answer."""
+    """What an approver must sign. It is not stored, so any of the gate's processes can
+    verify the signature.
+    """
 
     context: Json
     digest: Digest
@@ -367,7 +371,7 @@ class ChangedTools(TypedDict):
 
 
 class Claim(TypedDict):
-    """A statement about the last 90 days."""
+    """A statement about an entity's receipts of the last 90 days."""
 
     threshold: float
     type: ClaimType
@@ -431,7 +435,9 @@ Code: TypeAlias = Literal[
 
 
 class Command(TypedDict):
-    """A program to run, where, and the content of the files that decide what it does."""
+    """A program to run, its working directory, and the content of the files that it depends
+    on.
+    """
 
     argv: list[str]
     cwd: str
@@ -515,7 +521,7 @@ class Components(TypedDict):
 
 
 class Concern(TypedDict):
-    """Something that stands in an action's way, or slows it."""
+    """A reason to refuse, hold or throttle an action."""
 
     code: str
     decision: RuntimeDecision
@@ -610,7 +616,7 @@ class Count(TypedDict):
 
 
 class Criterion(TypedDict):
-    """One thing that a policy asks, and how an entity fared."""
+    """One requirement of a policy, and whether the entity meets it."""
 
     code: str
     detail: str
@@ -649,14 +655,14 @@ class DelegationJudgment(TypedDict):
 
 
 class DelegationPage(TypedDict):
-    """Some delegations."""
+    """One page of delegations."""
 
     delegations: list[DelegationView]
     next: NotRequired[int | None]
 
 
 class DelegationRecord(TypedDict):
-    """A delegation in upstream's terms."""
+    """A delegation in the reference implementation's format."""
 
     delegation_id: str
     status: str
@@ -674,8 +680,8 @@ DelegationStatus: TypeAlias = Literal["active", "exhausted", "expired", "revoked
 
 
 class DelegationVerdict(TypedDict):
-    """The answer to `VerifyDelegation`. Only those whom the delegation concerns get more
-    than its status.
+    """The answer to `VerifyDelegation`. A caller that neither holds nor made it or an
+    ancestor gets only its status.
     """
 
     delegation_id: str
@@ -691,7 +697,7 @@ class DelegationVerdict(TypedDict):
 
 
 class DelegationView(TypedDict):
-    """A delegation at one moment, with its ancestors taken into account."""
+    """A snapshot of a delegation, with its ancestors taken into account."""
 
     agent: AgentName
     created_at: Timestamp
@@ -717,7 +723,7 @@ Disclosure: TypeAlias = Literal["full", "selective", "commitment"]
 
 
 class DisputeBrief(TypedDict):
-    """A dispute, in brief."""
+    """A short summary of a dispute."""
 
     dispute_id: DisputeId
     reason: DisputeReason
@@ -760,7 +766,7 @@ DisputeStatus: TypeAlias = Literal[
 
 
 class DisputeStep(TypedDict):
-    """A dispute, just after a step."""
+    """The state of a dispute just after a step."""
 
     dispute_id: DisputeId
     filed_by_type: NotRequired[FilerType | None]
@@ -810,7 +816,7 @@ Domain: TypeAlias = Literal[
 
 
 class DomainScore(TypedDict):
-    """The last 90 days in one domain."""
+    """An entity's results in one domain over the last 90 days."""
 
     completion_rate: float
     confidence: str
@@ -827,12 +833,12 @@ class DomainScores(TypedDict):
 
 
 class Done(TypedDict):
-    """The reply of an operation that has nothing to add."""
+    """The empty reply."""
 
 
 class Doubt(TypedDict):
-    """An earlier run that may have had this one's effect, so that a person must decide on
-    this one.
+    """An earlier run that may already have had this request's effect. A person must
+    therefore approve this request.
     """
 
     request: RequestId
@@ -842,7 +848,7 @@ class Doubt(TypedDict):
 
 
 class Draft(TypedDict):
-    """A person's intent to sign."""
+    """An approval that a person is about to sign."""
 
     approver: ApproverId
     shown: Digest
@@ -850,7 +856,7 @@ class Draft(TypedDict):
 
 
 class EarlierPins(TypedDict):
-    """Keys and sites that a gate no longer uses."""
+    """Keys and sites that a gate has retired."""
 
     issuer_public_keys: NotRequired[list[PublicKey]]
     log_public_keys: NotRequired[list[PublicKey]]
@@ -871,14 +877,14 @@ class Enrolment(TypedDict):
 
 
 class EntityName(TypedDict):
-    """An entity's two names."""
+    """An entity's id and display name."""
 
     display_name: str
     entity_id: AgentName
 
 
 class EntityScore(TypedDict):
-    """A receipt's subject, with that receipt counted."""
+    """The score of a receipt's subject, with that receipt included."""
 
     emilia_score: float
     total_receipts: int
@@ -888,7 +894,7 @@ EntityStatus: TypeAlias = Literal["active", "suspended"]
 
 
 class EntitySummary(TypedDict):
-    """An entity, in brief."""
+    """A short summary of an entity."""
 
     created_at: Timestamp
     display_name: str
@@ -943,7 +949,7 @@ Exact: TypeAlias = Any
 
 
 class FailureReason(TypedDict):
-    """One check that did not hold."""
+    """A check that failed."""
 
     code: str
     message: str
@@ -953,7 +959,7 @@ Figure: TypeAlias = float
 
 
 class FileSummary(TypedDict):
-    """What a sound file holds."""
+    """The number of blocks of each kind in a valid trust file, and its warnings."""
 
     authority_contexts: int
     delegations: int
@@ -968,7 +974,7 @@ FilerType: TypeAlias = Literal["receipt_subject", "third_party", "affected_entit
 
 
 class Finding(TypedDict):
-    """How one rule fared."""
+    """The result of evaluating one rule."""
 
     decision: Decision
     matches: bool
@@ -1072,7 +1078,9 @@ class Handshakes(TypedDict):
 
 
 class IdentityBinding(TypedDict):
-    """A principal's tie to an outside identity. Its serde form is the stored format."""
+    """A link between a principal and an external identity. Its serde form is the stored
+    format.
+    """
 
     binding_id: BindingId
     binding_target: str
@@ -1148,7 +1156,7 @@ Json: TypeAlias = Any
 
 
 class JudgmentCounts(TypedDict):
-    """The receipts behind a judgment."""
+    """The numbers of receipts behind a judgment score."""
 
     negativeSignals: int
     positiveSignals: int
@@ -1176,9 +1184,7 @@ class KeyPair(TypedDict):
 
 
 class KeyPin(TypedDict):
-    """One pinned key. It is kept as text, because documents must repeat it letter for
-    letter.
-    """
+    """One pinned key. It is kept as text, because documents must repeat that text exactly."""
 
     public_key: str
     key_id: NotRequired[str | None]
@@ -1212,22 +1218,22 @@ class LedgerAudit(TypedDict):
 
 
 class LedgerPage(TypedDict):
-    """Some lines of an export."""
+    """One page of a ledger export."""
 
     lines: list[str]
     next: NotRequired[int | None]
 
 
 class Likeness(TypedDict):
-    """Arguments like those of one request."""
+    """Restricts arguments to those of one earlier request, except for some that may vary."""
 
     same: str
     varying: list[str]
 
 
 class Limits(TypedDict):
-    """All that bounds a delegation. A limit that this version does not know is an error,
-    never passed over.
+    """All the limits of a delegation. An unknown limit is an error, so that none is silently
+    ignored.
     """
 
     commands: Commands
@@ -1251,7 +1257,7 @@ class Lineage(TypedDict):
 
 
 class LineageFlag(TypedDict):
-    """A tie to an older entity that is suspended, or has a poor record."""
+    """A link to an older entity that is suspended or has a poor record."""
 
     code: str
     entity_id: AgentName
@@ -1271,7 +1277,7 @@ LineageLink = TypedDict(
 
 
 class ListedEntity(TypedDict):
-    """An entity in a listing, as it stood at most a day ago."""
+    """An entity in a listing. Its figures are at most a day old."""
 
     confidence: Confidence
     display_name: str
@@ -1307,7 +1313,7 @@ class ListedPolicy(TypedDict):
 
 
 class ListedReceipt(TypedDict):
-    """A receipt, as its subject sees it listed."""
+    """A receipt in the list that its subject sees."""
 
     composite_score: float
     created_at: Timestamp
@@ -1320,14 +1326,14 @@ class ListedReceipt(TypedDict):
 
 
 class LostLease(TypedDict):
-    """A run that no longer holds its action."""
+    """A run whose lease cannot be renewed."""
 
     id: RequestId
     refusal: Refusal
 
 
 class Measurement(TypedDict):
-    """What a probe prints."""
+    """The JSON object that a probe prints."""
 
     amount: NotRequired[Figure | None]
     connectedWorkflows: NotRequired[Figure | None]
@@ -1338,7 +1344,9 @@ class Measurement(TypedDict):
 
 
 class Minted(TypedDict):
-    """What a client needs of a mint's reply. The server adds upstream's other members."""
+    """The members of a `Mint` reply that a client needs. The server also sends the reference
+    implementation's others.
+    """
 
     action_hash: str
     canonical_action: Json
@@ -1356,7 +1364,7 @@ Mode: TypeAlias = Literal["basic", "mutual", "selective", "delegated"]
 
 
 class Money(TypedDict):
-    """How much may be spent, and where an action says how much it spends."""
+    """Spending limits, and the arguments in which an action gives its amount and currency."""
 
     amount_arg: ArgPath
     assume_currency: bool
@@ -1404,7 +1412,7 @@ Parameters: TypeAlias = "Json"
 
 
 class Party(TypedDict):
-    """One who takes part."""
+    """A party to a handshake."""
 
     entity_ref: AgentName
     role: Role
@@ -1414,7 +1422,7 @@ class Party(TypedDict):
 
 
 class PartyView(TypedDict):
-    """One who takes part, and whether it has presented."""
+    """A party, and whether it has presented."""
 
     entity_ref: AgentName
     party_role: Role
@@ -1474,7 +1482,7 @@ class PolicyChanges(TypedDict):
 
 
 class PolicyScoring(TypedDict):
-    """The score under the caller's weights, and under the usual ones."""
+    """The score under the caller's weights, and under the default weights."""
 
     canonical_score: float
     policy_score: float
@@ -1588,7 +1596,7 @@ ProofResult: TypeAlias = Literal[
 
 
 class ProvenanceMix(TypedDict):
-    """How a record's receipts are backed."""
+    """How well an entity's receipts are verified."""
 
     bilateral_rate: float
     breakdown: dict[str, int]
@@ -1610,7 +1618,7 @@ RankBy: TypeAlias = Literal["confidence", "evidence"]
 
 
 class Rate(TypedDict):
-    """At most so many runs of one action by one agent, in any stretch of this length."""
+    """A rate limit: the most runs of one action by one agent within a sliding window."""
 
     count: int
     millis: int
@@ -1625,7 +1633,7 @@ Reading: TypeAlias = Literal["declared", "measured"]
 
 
 class Readings(TypedDict):
-    """Where each figure came from."""
+    """The source of each figure in a preview."""
 
     amount: Reading
     connectedWorkflows: Reading
@@ -1680,7 +1688,7 @@ class ReceiptState(TypedDict):
 
 
 class ReceiptStub(TypedDict):
-    """A stored receipt, in brief."""
+    """A short summary of a stored receipt."""
 
     created_at: Timestamp
     receipt_hash: str
@@ -1709,22 +1717,22 @@ ReceiverKind: TypeAlias = Literal["webhook", "slack"]
 
 
 class RecentSuccess(TypedDict):
-    """A run of the same action that succeeded a short while before a request was made."""
+    """A run of the same action that succeeded shortly before a request was made."""
 
     at: Timestamp
     request: RequestId
 
 
 class Redeemed(TypedDict):
-    """The passkey that an invitation brought."""
+    """The passkey that was enrolled through an invitation."""
 
     key_id: str
     request: NotRequired[RequestView | None]
 
 
 class Refusal(TypedDict):
-    """The gate's "no": a stable code, and the rule or check behind it. `Display` adds what
-    to do next.
+    """A refusal by the gate: a stable code, and the rule or check that caused it. `Display`
+    adds what to do next.
     """
 
     code: Code
@@ -1739,7 +1747,7 @@ class Registered(TypedDict):
 
 
 class Registration(TypedDict):
-    """An authenticator's answer when it makes a passkey, each part in base64url."""
+    """An authenticator's response when it creates a passkey, each part in base64url."""
 
     attestation_object: str
     client_data_json: str
@@ -1763,7 +1771,7 @@ class Renewed(TypedDict):
 
 
 class Replay(TypedDict):
-    """What happened to one request, or in one run of a framework."""
+    """The events of one request, or of one run of an agent framework."""
 
     events: list[RunEvent]
     runId: str
@@ -1784,15 +1792,15 @@ RequestId: TypeAlias = str
 
 
 class RequestPage(TypedDict):
-    """Some requests."""
+    """One page of requests."""
 
     requests: list[RequestView]
     next: NotRequired[int | None]
 
 
 class RequestView(TypedDict):
-    """A request at one moment. `Display` says in a few sentences where it stands and what to
-    do.
+    """A snapshot of a request. `Display` gives its status and the next step in a few
+    sentences.
     """
 
     action: ActionName
@@ -1832,7 +1840,7 @@ class RequestView(TypedDict):
 
 
 class Requirement(TypedDict):
-    """The signatures that one rule asks for."""
+    """The signatures that one policy rule requires."""
 
     passkey_only: bool
     quorum: int
@@ -1888,7 +1896,7 @@ class RotatedKey(TypedDict):
 
 
 class Routing(TypedDict):
-    """Every path to an action, and the best."""
+    """Every path to an action, and the best of them."""
 
     action: ActionName
     admissible: list[Candidate]
@@ -1906,7 +1914,7 @@ Ruling: TypeAlias = Literal["upheld", "reversed", "dismissed"]
 
 
 class RunEvent(TypedDict):
-    """One thing that happened."""
+    """One event in a replay."""
 
     at: str
     because: list[str]
@@ -1936,7 +1944,7 @@ class ScorePoint(TypedDict):
 
 
 class SealReport(TypedDict):
-    """What a check found."""
+    """The result of verifying an execution authority or a chain of receipts."""
 
     failures: list[FailureReason]
     valid: bool
@@ -1948,7 +1956,7 @@ Severity: TypeAlias = Literal["LOW", "MEDIUM", "HIGH", "CRITICAL"]
 
 
 class Sheet(TypedDict):
-    """All that an approver is shown."""
+    """Everything that an approver is shown."""
 
     earlier: list[RequestView]
     is_delegable: bool
@@ -1974,7 +1982,7 @@ Signature: TypeAlias = dict[str, Any] | dict[str, Any]
 
 
 class Signed(TypedDict):
-    """The answer to a challenge."""
+    """An approver's signature of a challenge."""
 
     draft: Draft
     issued_at: Timestamp
@@ -2005,8 +2013,8 @@ class SignoffRequested(TypedDict):
 
 
 class Similar(TypedDict):
-    """How far "others like it" goes. They have the same agent, name and command as the
-    request.
+    """The limits of a grant for a request and others like it. Those have the same agent,
+    action name and command.
     """
 
     minutes: int
@@ -2029,7 +2037,7 @@ class SoftwareChecks(TypedDict):
 
 
 class SoftwareFacts(TypedDict):
-    """Facts about a piece of software. What is absent is unknown."""
+    """Facts about a piece of software. An absent fact is unknown."""
 
     install_scope: NotRequired[InstallScope | None]
     listing_review_passed: NotRequired[bool | None]
@@ -2046,7 +2054,7 @@ class SoftwareFacts(TypedDict):
 
 
 class SoftwareRequirements(TypedDict):
-    """What a policy asks of [`SoftwareFacts`]."""
+    """The software facts that a policy requires."""
 
     install_scope: NotRequired[InstallScope | None]
     listing_review_passed: NotRequired[bool]
@@ -2065,7 +2073,9 @@ class SoftwareRequirements(TypedDict):
 
 
 class Standing(TypedDict):
-    """An entity as a condition in the gate's policy sees it, under the name `trust`."""
+    """An entity's reputation, as a condition in the gate's policy sees it under the name
+    `trust`.
+    """
 
     confidence: Confidence
     established: bool
@@ -2131,7 +2141,7 @@ Trend: TypeAlias = Literal["declining", "improving"]
 
 
 class TrustAttestation(TypedDict):
-    """An attestation's members, less its signature."""
+    """The fields of an attestation, without its signature."""
 
     expiresAt: str
     issuedAt: str
@@ -2168,7 +2178,7 @@ class TrustDecision(TypedDict):
 
 
 class TrustEvaluation(TypedDict):
-    """The answer."""
+    """The result of evaluating a subject's trust against a rule."""
 
     band: Band
     decision: RuntimeDecision
@@ -2191,7 +2201,7 @@ class TrustPolicies(TypedDict):
 
 
 class TrustPolicy(TypedDict):
-    """What a policy asks. Rates are fractions, from 0 to 1."""
+    """The requirements of a trust policy. Rates are fractions, from 0 to 1."""
 
     gate_reviews_dissent: NotRequired[bool]
     max_days_since_last_receipt: NotRequired[int | None]
@@ -2250,7 +2260,7 @@ class TrustState(TypedDict):
 
 
 class TrustSummary(TypedDict):
-    """Scores are basis points, from 0 to 10,000."""
+    """The trust of the agents on a path. Scores are basis points, from 0 to 10,000."""
 
     attestation_refs: list[str]
     band: Band
