@@ -12,7 +12,7 @@ pub(crate) fn delegation(delegation: &DelegationView) -> String {
     let mut facts = FactList::default();
     facts.add("Left", delegation.left());
     facts.add("Until", delegation.limits.expires_at);
-    facts.0.extend(delegation.in_words());
+    facts.0.extend(delegation.describe());
     facts.add_each("Made by", &delegation.made_by);
     facts.add_each("Part of", &delegation.parent);
     facts.add_each("Signed by", &delegation.signed_by);

@@ -101,12 +101,12 @@ fn grant(authority: &Authority, passkey: &SoftwareAuthenticator) -> Fallible<Del
     };
     let gate = authority.operator();
     let request = gate.call(api::ProposeGrant::new("local".parse()?, bounds))?;
-    let sheet = gate.call(api::GetSheet::new(request.link().ok_or("it has no link")?))?;
-    let draft = Draft { approver: "approver".parse()?, comment: None, shown: sheet.shown };
+    let page = gate.call(api::GetSheet::new(request.link().ok_or("it has no link")?))?;
+    let draft = Draft { approver: "approver".parse()?, comment: None, shown: page.shown };
     let challenge =
-        gate.call(api::GetChallenge::new(sheet.link.clone(), draft.clone(), KeyClass::Passkey))?;
+        gate.call(api::GetChallenge::new(page.link.clone(), draft.clone(), KeyClass::Passkey))?;
     let signature = Signature::Passkey(passkey.sign(&challenge.digest));
     let signed =
         SignedChallenge::new(draft, challenge.issued_at, passkey.public_key().id(), signature);
-    Ok(gate.call(api::Approve::new(sheet.link, signed))?.granted.ok_or("nothing was granted")?.id)
+    Ok(gate.call(api::Approve::new(page.link, signed))?.granted.ok_or("nothing was granted")?.id)
 }

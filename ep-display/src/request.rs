@@ -115,7 +115,7 @@ pub fn request(request: &RequestView) -> FactList {
     facts.add("Status", request.status);
     facts.add_each("Comment", &request.comment);
     facts.add_each("Policy", &request.rules);
-    for (label, text) in request.assessment.iter().flat_map(|assessment| assessment.in_words()) {
+    for (label, text) in request.assessment.iter().flat_map(|assessment| assessment.describe()) {
         facts.add(label, text);
     }
     facts.add_each("WARNING", &request.doubts);

@@ -3,7 +3,7 @@ use ep_core::api::{Administered, RevokeApprover};
 use ep_core::gate::{Outcome, Status};
 use ep_core::{Code, RequestId};
 
-use crate::callers::Sanction;
+use crate::callers::AdminApproval;
 use crate::world::{ALLOW, ALLOW_ONCE, ONE_PERSON, World, assert_mentions, code, refund};
 
 #[track_caller]
@@ -14,13 +14,13 @@ fn pending(change: Result<Administered, Error>) -> RequestId {
 #[test]
 fn only_the_first_approver_needs_no_signoff() {
     let world = World::new(ALLOW);
-    let early = world.operator.invite("early".parse().unwrap(), Sanction::Signoff).unwrap();
-    let (dana, none) = world.enrol_by("dana", Sanction::Signoff);
+    let early = world.operator.invite("early".parse().unwrap(), AdminApproval::Signoff).unwrap();
+    let (dana, none) = world.enrol_by("dana", AdminApproval::Signoff);
     assert!(none.is_none());
 
     let registration = world.person("early").device.register(&early.challenge).unwrap();
     assert!(world.approvers.enrol(&early.token, &registration).unwrap().is_some());
-    let (lee, request) = world.enrol_by("lee", Sanction::Signoff);
+    let (lee, request) = world.enrol_by("lee", AdminApproval::Signoff);
     let id = request.unwrap().id;
     assert_eq!(code(world.sign(&lee, &id)), Code::NotEligible);
     assert_eq!(world.sign(&dana, &id).unwrap(), Status::Succeeded);
@@ -38,12 +38,12 @@ fn only_the_first_approver_needs_no_signoff() {
 #[test]
 fn revoking_everyone_does_not_open_enrolment_again() {
     let world = World::new(ALLOW);
-    let dana = world.enrol_by("dana", Sanction::Signoff).0;
+    let dana = world.enrol_by("dana", AdminApproval::Signoff).0;
     world.operator.revoke(&RevokeApprover::new(dana.id)).unwrap();
-    assert!(world.enrol_by("mallory", Sanction::Signoff).1.unwrap().needs_enrolment);
+    assert!(world.enrol_by("mallory", AdminApproval::Signoff).1.unwrap().needs_enrolment);
     assert!(!world.export().concat().contains("\"recovery\""));
 
-    assert!(world.enrol_by("dana", Sanction::Recovery).1.is_none());
+    assert!(world.enrol_by("dana", AdminApproval::Recovery).1.is_none());
     assert_mentions(world.export().concat(), "\"kind\":\"recovery\"");
 }
 
@@ -52,7 +52,7 @@ fn a_link_works_once_within_the_hour_and_a_key_enrols_once() {
     let world = World::new(ALLOW);
     let (approvers, device) = (&world.approvers, world.person("dana").device);
     let [first, second, late] = ["dana", "lee", "sam"]
-        .map(|name| world.operator.invite(name.parse().unwrap(), Sanction::Recovery).unwrap());
+        .map(|name| world.operator.invite(name.parse().unwrap(), AdminApproval::Recovery).unwrap());
     let registration = device.register(&first.challenge).unwrap();
 
     assert_eq!(code(approvers.enrol(&second.token, &registration)), Code::SignatureInvalid);
@@ -81,13 +81,13 @@ fn a_freeze_ends_approvals_for_good_and_needs_a_signature_to_lift() {
     assert_eq!(world.withheld(&world.bot, &refund(3, 40)), Code::Frozen);
     world.bot.report(&running, Outcome::Succeeded, None).unwrap();
 
-    world.operator.reject(&pending(world.operator.unfreeze(Sanction::Signoff)), None).unwrap();
-    let overtaken = pending(world.operator.unfreeze(Sanction::Signoff));
+    world.operator.reject(&pending(world.operator.unfreeze(AdminApproval::Signoff)), None).unwrap();
+    let overtaken = pending(world.operator.unfreeze(AdminApproval::Signoff));
     world.operator.freeze(None).unwrap();
     assert_eq!(code(world.sign(&dana, &overtaken)), Code::WrongStatus);
 
     world.edit_policy("a broken policy does not stand in the way");
-    world.sign(&dana, &pending(world.operator.unfreeze(Sanction::Signoff))).unwrap();
+    world.sign(&dana, &pending(world.operator.unfreeze(AdminApproval::Signoff))).unwrap();
     world.edit_policy(ALLOW);
     world.run(&refund(3, 40), Outcome::Succeeded);
     assert_eq!(code(world.bot.consume(&approved, &refund(1, 40))), Code::Frozen);
@@ -99,15 +99,15 @@ fn resolving_takes_effect_with_its_signature() {
         let world = World::new(ALLOW_ONCE);
         let (dana, run) = (world.enrol("dana"), world.run(&refund(1, 40), Outcome::Unknown));
         let [chosen, contrary] = [took_effect, !took_effect]
-            .map(|took| pending(world.operator.resolve(&run, took, None, Sanction::Signoff)));
+            .map(|took| pending(world.operator.resolve(&run, took, None, AdminApproval::Signoff)));
         assert_eq!(world.ask(&refund(1, 40)).status, Status::Pending);
-        assert!(world.operator.sheet(&chosen).unwrap().earlier[0].parameters.is_some());
+        assert!(world.operator.page(&chosen).unwrap().earlier[0].parameters.is_some());
 
         assert_eq!(world.sign(&dana, &chosen).unwrap(), Status::Succeeded);
         assert_eq!(world.sign(&dana, &contrary).unwrap(), Status::NotExecuted);
         assert_eq!(world.ask(&refund(1, 40)).status, expected);
         assert_eq!(
-            code(world.operator.resolve(&run, false, None, Sanction::Recovery)),
+            code(world.operator.resolve(&run, false, None, AdminApproval::Recovery)),
             Code::WrongStatus
         );
     }

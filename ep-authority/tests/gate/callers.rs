@@ -92,7 +92,7 @@ impl Agent {
 
 /// On whose word a change is asked for.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Sanction {
+pub(crate) enum AdminApproval {
     Signoff,
     Recovery,
     /// The admin key's, or a recovery where there is no server.
@@ -106,10 +106,10 @@ pub(crate) struct Operator {
 }
 
 impl Operator {
-    fn by(&self, sanction: Sanction) -> (&Connection, bool) {
+    fn by(&self, approval: AdminApproval) -> (&Connection, bool) {
         (
-            if sanction == Sanction::Admin { &self.admin } else { &self.local },
-            sanction != Sanction::Signoff,
+            if approval == AdminApproval::Admin { &self.admin } else { &self.local },
+            approval != AdminApproval::Signoff,
         )
     }
 
@@ -117,7 +117,7 @@ impl Operator {
         self.admin.call(api::Get::new(id.clone()))
     }
 
-    pub(crate) fn sheet(&self, id: &RequestId) -> Result<ApprovalPage> {
+    pub(crate) fn page(&self, id: &RequestId) -> Result<ApprovalPage> {
         let link = Some(self.get(id)?)
             .filter(|request| request.status == Status::Pending)
             .and_then(|request| request.link());
@@ -165,8 +165,12 @@ impl Operator {
         self.admin.call(revocation.clone()).map(drop)
     }
 
-    pub(crate) fn invite(&self, approver: ApproverId, sanction: Sanction) -> Result<Enrolment> {
-        let (gate, recover) = self.by(sanction);
+    pub(crate) fn invite(
+        &self,
+        approver: ApproverId,
+        approval: AdminApproval,
+    ) -> Result<Enrolment> {
+        let (gate, recover) = self.by(approval);
         gate.call(api::Invite::new(approver).recover(recover))
     }
 
@@ -175,19 +179,23 @@ impl Operator {
         id: &RequestId,
         took_effect: bool,
         note: Option<Remark>,
-        sanction: Sanction,
+        approval: AdminApproval,
     ) -> Result<Administered> {
-        let (gate, recover) = self.by(sanction);
+        let (gate, recover) = self.by(approval);
         gate.call(api::Resolve::new(id.clone(), took_effect).note(note).recover(recover))
     }
 
-    pub(crate) fn unfreeze(&self, sanction: Sanction) -> Result<Administered> {
-        let (gate, recover) = self.by(sanction);
+    pub(crate) fn unfreeze(&self, approval: AdminApproval) -> Result<Administered> {
+        let (gate, recover) = self.by(approval);
         gate.call(api::Unfreeze::new().recover(recover))
     }
 
-    pub(crate) fn erase(&self, target: api::Erasable, sanction: Sanction) -> Result<Administered> {
-        let (gate, recover) = self.by(sanction);
+    pub(crate) fn erase(
+        &self,
+        target: api::Erasable,
+        approval: AdminApproval,
+    ) -> Result<Administered> {
+        let (gate, recover) = self.by(approval);
         gate.call(api::Erase::new(target).recover(recover))
     }
 }

@@ -9,7 +9,7 @@ use ep_core::ledger::{AuditError, Event};
 use ep_core::{Code, DelegationId, Digest, Json, RequestId, Timestamp};
 use serde_json::json;
 
-use crate::callers::Sanction;
+use crate::callers::AdminApproval;
 use crate::granting::{dollars, pay};
 use crate::world::{ONE_PERSON, World, assert_mentions, code};
 
@@ -171,7 +171,7 @@ fn an_audit_catches_a_gate_that_let_a_delegation_go_too_far() {
 fn erasing_keeps_the_totals_and_waits_for_a_grant_to_end() {
     let (world, [root, part], run) = scene();
     let erase =
-        |id: &RequestId| world.operator.erase(Erasable::Request(id.clone()), Sanction::Admin);
+        |id: &RequestId| world.operator.erase(Erasable::Request(id.clone()), AdminApproval::Admin);
     let (later, grant) = (
         world.agent("helper").attempt(&pay(2, 15), Some(&part)).unwrap(),
         world.delegation(&root).grant.unwrap(),

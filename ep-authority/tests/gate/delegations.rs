@@ -7,7 +7,7 @@ use ep_core::gate::{Outcome, Status};
 use ep_core::{Action, Code, DelegationId};
 use serde_json::{Value, json};
 
-use crate::callers::{Admission, Sanction};
+use crate::callers::{AdminApproval, Admission};
 use crate::granting::{dollars, pay, typed};
 use crate::keys::problem;
 use crate::world::{ALLOW, DENY, ONE_PERSON, TWO_PEOPLE, World, assert_mentions, code};
@@ -260,7 +260,7 @@ fn budget_comes_back_only_while_a_run_counts_as_not_executed() {
     let silent = world.start(&pay(4, 29.7));
     world.pass(11);
     assert_mentions(world.held(&pay(5, 1)), "budget is spent");
-    drop(world.operator.resolve(&silent.id, false, None, Sanction::Admin).unwrap());
+    drop(world.operator.resolve(&silent.id, false, None, AdminApproval::Admin).unwrap());
     world.run(&pay(6, 20), Outcome::Succeeded);
     assert_eq!(
         (left(), world.audit(&world.export(), None).unwrap().overdrawn),

@@ -4,7 +4,7 @@ use ep_core::gate::{Outcome, Status};
 use ep_core::ledger::AuditError;
 use ep_core::{Action, Code, Json};
 
-use crate::callers::Sanction;
+use crate::callers::AdminApproval;
 use crate::world::{ALLOW_ONCE, ONE_PERSON, World, code, refund};
 
 fn seq_of(world: &World, kind: &str) -> u64 {
@@ -27,7 +27,7 @@ fn an_erased_request_leaves_no_trace_but_its_proofs_and_its_once_value() {
     assert!(
         world
             .operator
-            .erase(Erasable::Request(erased.clone()), Sanction::Admin)
+            .erase(Erasable::Request(erased.clone()), AdminApproval::Admin)
             .unwrap()
             .pending
             .is_none()
@@ -51,7 +51,7 @@ fn an_erased_request_leaves_no_trace_but_its_proofs_and_its_once_value() {
     );
     assert_eq!(code(world.operator.receipt(&erased)), Code::Erased);
     assert_eq!(
-        code(world.operator.erase(Erasable::Request(erased), Sanction::Admin)),
+        code(world.operator.erase(Erasable::Request(erased), AdminApproval::Admin)),
         Code::Erased
     );
     assert_eq!(world.withheld(&world.bot, &refund(1, 40)), Code::OnceSpent);
@@ -61,7 +61,7 @@ fn an_erased_request_leaves_no_trace_but_its_proofs_and_its_once_value() {
 fn erasing_needs_a_signoff_and_spares_what_is_still_needed() {
     let world = World::new(ONE_PERSON);
     let (dana, open) = (world.enrol("dana"), world.ask(&refund(1, 40)).id);
-    let erase = |target| world.operator.erase(target, Sanction::Signoff);
+    let erase = |target| world.operator.erase(target, AdminApproval::Signoff);
     let request = erase(Erasable::Entry(seq_of(&world, "invited"))).unwrap().pending.unwrap();
     assert_eq!(world.audit(&world.export(), None).unwrap().erased, 0);
     assert_eq!(world.sign(&dana, &request.id).unwrap(), Status::Succeeded);
@@ -93,8 +93,8 @@ fn the_note_of_a_resolution_goes_with_its_request() {
     let id = world.run(&refund(1, 40), Outcome::Unknown);
     let _ = world
         .operator
-        .resolve(&id, true, "rang the customer".parse().ok(), Sanction::Admin)
+        .resolve(&id, true, "rang the customer".parse().ok(), AdminApproval::Admin)
         .unwrap();
-    let _ = world.operator.erase(Erasable::Request(id), Sanction::Admin).unwrap();
+    let _ = world.operator.erase(Erasable::Request(id), AdminApproval::Admin).unwrap();
     assert!(!world.export().concat().contains("rang the customer"));
 }

@@ -6,7 +6,7 @@ use ep_core::evidence::{Demands, Format, NotAuthorized};
 use ep_core::gate::{LEASE, Outcome, Status};
 use ep_core::{Action, Code};
 
-use crate::callers::{Admission, Sanction};
+use crate::callers::{AdminApproval, Admission};
 use crate::world::{
     ALLOW, ALLOW_ONCE, DENY, ONE_PERSON, TWO_PEOPLE, World, assert_mentions, code, refund,
 };
@@ -89,7 +89,7 @@ fn the_holders_word_replaces_a_persons_belief_that_nothing_happened() {
     let world = World::new(ALLOW_ONCE);
     let lease = world.start(&refund(1, 40));
     world.pass(LEASE_SECONDS);
-    let _ = world.operator.resolve(&lease.id, false, None, Sanction::Signoff).unwrap();
+    let _ = world.operator.resolve(&lease.id, false, None, AdminApproval::Signoff).unwrap();
     world.bot.report(&lease, Outcome::Succeeded, None).unwrap();
     assert_eq!(world.withheld(&world.bot, &refund(1, 41)), Code::OnceSpent);
 }
@@ -338,7 +338,7 @@ fn a_call_that_a_freeze_ended_can_be_made_again() {
     let ask = || world.bot.request(&refund(1, 40), Some("call")).unwrap();
     let first = ask();
     world.operator.freeze(None).unwrap();
-    let _ = world.operator.unfreeze(Sanction::Signoff).unwrap();
+    let _ = world.operator.unfreeze(AdminApproval::Signoff).unwrap();
     let second = ask();
     assert_eq!(
         (second.status, second.id == first.id, ask().id == second.id),

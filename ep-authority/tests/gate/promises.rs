@@ -10,7 +10,7 @@ use ep_core::gate::{Outcome, RequestView, Status};
 use ep_core::{Action, Code, RequestId};
 use fastrand::Rng;
 
-use crate::callers::{Admission, Grant, Sanction};
+use crate::callers::{AdminApproval, Admission, Grant};
 use crate::stage::Stage;
 use crate::world::{Person, World, refund};
 
@@ -316,9 +316,9 @@ impl Model {
             return;
         };
         let (id, asked) = &mut self.requests[index];
-        let Some(sheet) = accepted(self.world.operator.sheet(id)) else { return };
+        let Some(page) = accepted(self.world.operator.page(id)) else { return };
         if accepted(self.world.sign(&self.people[who], id)).is_some() {
-            let told = sheet.earlier.into_iter().map(|run| run.id).collect();
+            let told = page.earlier.into_iter().map(|run| run.id).collect();
             asked.signatures.push((PEOPLE[who], self.people[who].device.public_key().id(), told));
         }
     }
@@ -360,7 +360,7 @@ impl Model {
             &self.requests[index].0,
             took_effect,
             None,
-            Sanction::Recovery,
+            AdminApproval::Recovery,
         ))
         .is_some()
         {
@@ -471,7 +471,7 @@ impl Model {
     }
 
     fn mend(&mut self) {
-        let _ = self.world.operator.unfreeze(Sanction::Recovery).unwrap();
+        let _ = self.world.operator.unfreeze(AdminApproval::Recovery).unwrap();
         self.frozen = false;
         if self.rules == Rules::Broken {
             self.change_rules();

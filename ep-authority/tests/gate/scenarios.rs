@@ -33,7 +33,7 @@ fn a_lost_reply_pays_twice() {
             let second = world.agent(agent).request(&refund(1, 40), None).unwrap();
             assert_eq!(second.status, Status::Pending);
             assert_mentions(&second, first.as_str());
-            let told = &world.operator.sheet(&second.id).unwrap().earlier[0];
+            let told = &world.operator.page(&second.id).unwrap().earlier[0];
             assert_eq!(
                 (&told.id, told.status, told.parameters.is_some()),
                 (&first, status, agent == "bot")

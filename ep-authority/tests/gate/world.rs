@@ -17,7 +17,7 @@ use ep_core::ledger::{Audit, AuditError, Audited, Checkpoint};
 use ep_core::{Action, ApproverId, Code, RequestId, Timestamp};
 use tempfile::TempDir;
 
-use crate::callers::{Admission, Agent, Approvers, Operator, Sanction};
+use crate::callers::{AdminApproval, Admission, Agent, Approvers, Operator};
 use crate::stage::Stage;
 
 pub(crate) const ALLOW: &str = "[[rule]]\naction = '*'\ndecision = 'allow'\n";
@@ -147,12 +147,16 @@ impl World {
     }
 
     pub(crate) fn enrol(&self, name: &str) -> Person {
-        self.enrol_by(name, Sanction::Admin).0
+        self.enrol_by(name, AdminApproval::Admin).0
     }
 
     /// Also returns the request that must be signed for the key to count.
-    pub(crate) fn enrol_by(&self, name: &str, sanction: Sanction) -> (Person, Option<RequestView>) {
-        let enrolment = self.operator.invite(name.parse().unwrap(), sanction).unwrap();
+    pub(crate) fn enrol_by(
+        &self,
+        name: &str,
+        approval: AdminApproval,
+    ) -> (Person, Option<RequestView>) {
+        let enrolment = self.operator.invite(name.parse().unwrap(), approval).unwrap();
         let person = self.person(name);
         let registration = person.device.register(&enrolment.challenge).unwrap();
         (person, self.approvers.enrol(&enrolment.token, &registration).unwrap())
@@ -179,10 +183,10 @@ impl World {
     pub(crate) fn prepare(
         &self,
         person: &Person,
-        sheet: &ApprovalPage,
+        page: &ApprovalPage,
     ) -> Result<SignedChallenge, Error> {
-        let draft = Draft { approver: person.id.clone(), comment: None, shown: sheet.shown };
-        let challenge = self.approvers.challenge(&sheet.link, &draft, KeyClass::Passkey)?;
+        let draft = Draft { approver: person.id.clone(), comment: None, shown: page.shown };
+        let challenge = self.approvers.challenge(&page.link, &draft, KeyClass::Passkey)?;
         let signature = Signature::Passkey(person.device.sign(&challenge.digest));
         Ok(SignedChallenge::new(
             draft,
@@ -193,8 +197,8 @@ impl World {
     }
 
     pub(crate) fn sign(&self, person: &Person, id: &RequestId) -> Result<Status, Error> {
-        let sheet = self.operator.sheet(id)?;
-        Ok(self.approvers.approve(&sheet.link, self.prepare(person, &sheet)?)?.request.status)
+        let page = self.operator.page(id)?;
+        Ok(self.approvers.approve(&page.link, self.prepare(person, &page)?)?.request.status)
     }
 
     pub(crate) fn approved(&self, action: &Action, people: &[&Person]) -> RequestId {

@@ -111,7 +111,7 @@ impl DelegationChain {
 
 impl DelegationView {
     /// [`Limits::describe`], without the lines that would mislead after an erasure.
-    pub fn in_words(&self) -> Vec<(&'static str, String)> {
+    pub fn describe(&self) -> Vec<(&'static str, String)> {
         let mut words = self.limits.describe();
         if self.erased {
             words.retain(|(label, _)| !["Arguments", "Commands"].contains(label));

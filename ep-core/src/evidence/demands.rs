@@ -119,7 +119,7 @@ fn demand(holds: bool, refusal: NotAuthorized) -> Result<(), NotAuthorized> {
 pub enum NotAuthorized {
     #[error("the document is not authentic")]
     NotAuthentic,
-    #[error("the document does not record leave to act")]
+    #[error("the document does not record permission to act")]
     NoGrant,
     #[error("it holds only the hash of its action; give the action that it is about")]
     OnlyAHash,
@@ -141,7 +141,7 @@ pub enum NotAuthorized {
     TooFewApprovals { needed: usize, found: usize },
     #[error("it is dated {from}, which is still to come")]
     NotYet { from: Timestamp },
-    #[error("its leave ran out at {deadline}")]
+    #[error("its permission ran out at {deadline}")]
     Expired { deadline: Timestamp },
     #[error("it has no deadline, and no maximum age is demanded")]
     NoDeadline,

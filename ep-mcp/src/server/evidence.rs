@@ -134,9 +134,10 @@ fn write_report(
         line(f, "Signed by", Some(&signer.approver))?;
     }
     match authorization {
-        Some(Ok(())) => {
-            writeln!(f, "Approved this action: YES, once. A receipt is proof, and no leave to act")?
-        }
+        Some(Ok(())) => writeln!(
+            f,
+            "Approved this action: YES, once. A receipt is proof, not permission to act"
+        )?,
         Some(Err(why)) => writeln!(f, "Approved this action: NO, {}", Escaped(why))?,
         None => {}
     }

@@ -40,7 +40,7 @@ pub(super) fn tools() -> Vec<GateTool> {
             "ep_issue_commit",
             Adds,
             "Asks the gate about an install, connect, delegate or transact, and gives its signed \
-             decision to show a counterparty. Only ALLOW is leave to act.",
+             decision to show a counterparty. Only ALLOW is permission to act.",
             issue_commit,
         )
         .with_schema(|schema| {
@@ -55,7 +55,7 @@ pub(super) fn tools() -> Vec<GateTool> {
         GateTool::operation_with_text::<VerifyCommit>(
             "ep_verify_commit",
             Reads,
-            "Says whether a commit is leave to act now. Whatever else is given must agree with \
+            "Says whether a commit is permission to act now. Whatever else is given must agree with \
              it.",
             write_commit_verdict,
         )

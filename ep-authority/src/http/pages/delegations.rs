@@ -64,7 +64,7 @@ pub(super) fn card(delegation: &DelegationView, now: Timestamp) -> Markup {
     html! {
         form.card.delegation data-delegation=(delegation.id) {
             p { span class={ "status " (tone) } { (label) } @if !is_over { " " strong.left { "Left: " (delegation.left()) } } }
-            (limits_list(&delegation.agent, delegation.limits.expires_at, delegation.in_words(), now))
+            (limits_list(&delegation.agent, delegation.limits.expires_at, delegation.describe(), now))
             p.quiet {
                 code { (delegation.id) }
                 @if let Some(maker) = &delegation.made_by { ", made by " bdi { (maker) } }

@@ -186,7 +186,7 @@ fn assessment_section(assessment: &Assessment) -> Markup {
         section #preview {
             h2 { @if assessment.consequence.is_some() { "What it can cause, and who asks" } @else { "Who asks" } }
             div.card { dl.tree {
-                @for (label, text) in assessment.in_words() {
+                @for (label, text) in assessment.describe() {
                     div { dt { (label) } dd { @if is_severe && label == "Effect" { strong { (text) } } @else { bdi { (Escaped(&text)) } } } }
                 }
             } }

@@ -144,7 +144,7 @@ pub(super) fn show(ShowArgs { agent, action }: ShowArgs, out: Output) -> Command
     for AssessedAction { action: name, assessment } in &found.actions {
         let mut facts = FactList::default();
         let lines = assessment
-            .in_words()
+            .describe()
             .into_iter()
             .filter(|(label, _)| action.is_some() || ["Trust", "Concern"].contains(label));
         for (label, value) in lines {

@@ -192,7 +192,7 @@ impl Assessment {
     }
 
     /// The assessment as labelled lines, for a person.
-    pub fn in_words(&self) -> Vec<(&'static str, String)> {
+    pub fn describe(&self) -> Vec<(&'static str, String)> {
         let mut lines = Vec::new();
         let trust = &self.trust;
         if let Some(impact) = &self.consequence {

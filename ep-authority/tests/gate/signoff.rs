@@ -57,14 +57,14 @@ fn every_matching_rule_must_be_met_and_the_context_says_how_many_that_takes() {
 fn a_signature_counts_only_for_what_was_signed_by_whom_and_in_time() {
     let world = World::new(ONE_PERSON);
     let (dana, lee, approvers) = (world.enrol("dana"), world.enrol("lee"), &world.approvers);
-    let [sheet, other] =
-        [40, 400].map(|amount| world.operator.sheet(&world.ask(&refund(1, amount)).id).unwrap());
-    let signed = world.prepare(&dana, &sheet).unwrap();
+    let [page, other] =
+        [40, 400].map(|amount| world.operator.page(&world.ask(&refund(1, amount)).id).unwrap());
+    let signed = world.prepare(&dana, &page).unwrap();
     let with =
         |draft, signature| SignedChallenge::new(draft, signed.issued_at, &signed.key_id, signature);
     let with_draft = |draft| with(draft, signed.signature.clone());
     let impostor = Person { id: dana.id.clone(), device: world.person("dana").device };
-    let mut under_another_key = world.prepare(&impostor, &sheet).unwrap();
+    let mut under_another_key = world.prepare(&impostor, &page).unwrap();
     under_another_key.key_id = signed.key_id.clone();
 
     let forgeries = [
@@ -75,15 +75,15 @@ fn a_signature_counts_only_for_what_was_signed_by_whom_and_in_time() {
             Code::SignatureInvalid,
         ),
         (
-            &sheet,
+            &page,
             with_draft(Draft { comment: "forged".parse().ok(), ..signed.draft.clone() }),
             Code::SignatureInvalid,
         ),
-        (&sheet, with_draft(Draft { approver: lee.id, ..signed.draft.clone() }), Code::NotEligible),
-        (&sheet, world.prepare(&impostor, &sheet).unwrap(), Code::NotEligible),
-        (&sheet, under_another_key, Code::SignatureInvalid),
+        (&page, with_draft(Draft { approver: lee.id, ..signed.draft.clone() }), Code::NotEligible),
+        (&page, world.prepare(&impostor, &page).unwrap(), Code::NotEligible),
+        (&page, under_another_key, Code::SignatureInvalid),
         (
-            &sheet,
+            &page,
             with(signed.draft.clone(), Signature::Software("AAAA".to_owned())),
             Code::SignatureInvalid,
         ),
@@ -92,8 +92,8 @@ fn a_signature_counts_only_for_what_was_signed_by_whom_and_in_time() {
         assert_eq!(code(approvers.approve(&target.link, forgery)), expected);
     }
     world.pass(CHALLENGE_LIFE.as_secs() as i64 + 1);
-    assert_eq!(code(approvers.approve(&sheet.link, signed)), Code::ChallengeExpired);
-    assert_eq!(world.sign(&dana, &sheet.request.id).unwrap(), Status::Approved);
+    assert_eq!(code(approvers.approve(&page.link, signed)), Code::ChallengeExpired);
+    assert_eq!(world.sign(&dana, &page.request.id).unwrap(), Status::Approved);
 }
 
 #[test]
@@ -102,7 +102,7 @@ fn a_page_that_is_out_of_date_cannot_be_signed() {
         "{ONE_PERSON}[[rule]]\naction = '*'\ndecision = 'signoff'\nonce = 'args.id'"
     ));
     let dana = world.enrol("dana");
-    let stale = world.operator.sheet(&world.ask(&refund(1, 41)).id).unwrap();
+    let stale = world.operator.page(&world.ask(&refund(1, 41)).id).unwrap();
     world.approved(&refund(1, 40), &[&dana]);
     world.run(&refund(1, 40), Outcome::Unknown);
     assert_eq!(code(world.prepare(&dana, &stale)), Code::TermsChanged);
@@ -133,12 +133,12 @@ fn a_terminal_key_shows_as_weaker_and_a_rule_can_exclude_it() {
         .call(ep_core::api::AddTerminalKey::new("dana".parse().unwrap(), key.public_key()))
         .unwrap();
     let sign = |id: &RequestId| {
-        let (sheet, approvers) = (world.operator.sheet(id)?, &world.approvers);
-        let draft = Draft { approver: "dana".parse()?, comment: None, shown: sheet.shown };
-        let challenge = approvers.challenge(&sheet.link, &draft, KeyClass::Terminal)?;
+        let (page, approvers) = (world.operator.page(id)?, &world.approvers);
+        let draft = Draft { approver: "dana".parse()?, comment: None, shown: page.shown };
+        let challenge = approvers.challenge(&page.link, &draft, KeyClass::Terminal)?;
         let signature = Signature::Software(key.sign(&challenge.digest.0));
         approvers.approve(
-            &sheet.link,
+            &page.link,
             SignedChallenge::new(draft, challenge.issued_at, key.public_key().id(), signature),
         )
     };
@@ -188,10 +188,10 @@ fn a_clock_that_steps_back_still_yields_a_receipt_that_verifies() {
 fn an_approvers_own_client_refuses_a_context_that_differs_in_any_member() {
     let world = World::new(ONE_PERSON);
     let (dana, request) = (world.enrol("dana"), world.ask(&refund(1, 40)));
-    let sheet = world.operator.sheet(&request.id).unwrap();
-    let draft = Draft { approver: dana.id, comment: None, shown: sheet.shown };
-    let honest = world.approvers.challenge(&sheet.link, &draft, KeyClass::Passkey).unwrap();
-    sheet.require_signs_what_it_shows(&draft, &honest).unwrap();
+    let page = world.operator.page(&request.id).unwrap();
+    let draft = Draft { approver: dana.id, comment: None, shown: page.shown };
+    let honest = world.approvers.challenge(&page.link, &draft, KeyClass::Passkey).unwrap();
+    page.require_signs_what_it_shows(&draft, &honest).unwrap();
 
     let members = honest.context.as_object().unwrap();
     let names = members.iter().map(|(name, _)| name).chain(["outside_delegation", "other"]);
@@ -199,6 +199,6 @@ fn an_approvers_own_client_refuses_a_context_that_differs_in_any_member() {
         let mut forged = honest.clone();
         forged.context = members.clone().with(name, true).into();
         forged.digest = ep_core::Digest::of_json(&forged.context);
-        assert!(sheet.require_signs_what_it_shows(&draft, &forged).is_err(), "{name}");
+        assert!(page.require_signs_what_it_shows(&draft, &forged).is_err(), "{name}");
     }
 }
