@@ -1,4 +1,4 @@
-"""The modules of `ep-core` and `ep-authority` form layers, in the order of the table in `lib.rs`."""
+"""The modules of `ep-core` and `ep-authority` form the layers that their `lib.rs` lists."""
 
 import re
 

@@ -183,8 +183,8 @@ impl Caller {
     fn holds(&self, permission: Permission) -> bool {
         match &*self.identity {
             Identity::Anyone => false,
-            Identity::Agent(..) => permission <= Permission::Act,
-            Identity::Operator => permission > Permission::Act,
+            Identity::Agent(..) => matches!(permission, Permission::Rate | Permission::Act),
+            Identity::Operator => matches!(permission, Permission::Audit | Permission::Admin),
             Identity::Key(key) => {
                 key.permissions.contains(&permission)
                     || permission == Permission::Audit && self.holds(Permission::Admin)

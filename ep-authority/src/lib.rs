@@ -23,7 +23,7 @@
 //! |---|---|
 //! | `base` | The home's files, the site, signing keys, randomness |
 //! | `store` | SQLite and PostgreSQL, every query, the migrations, group commit |
-//! | `cache` | FileCache conditions, trust files and maps |
+//! | `cache` | Parsed conditions, trust files and maps |
 //! | `notifications` | The messages that announce a pending request |
 //! | `authority` | [`Authority`], the handle to one gate |
 //! | `txn` | One transaction: the store, the time and the ledger |

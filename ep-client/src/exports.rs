@@ -71,7 +71,7 @@ pub mod evidence {
     /// What to expect of a trust receipt.
     pub mod trust_receipt {
         pub use ep_core::evidence::trust_receipt::{
-            CurrencyGate, Gates, Mode, PriorCheckpoint, TimestampGate, WitnessGate,
+            CurrencyCheck, Mode, OptionalChecks, PriorCheckpoint, TimestampCheck, WitnessCheck,
         };
     }
 }

@@ -65,6 +65,7 @@ impl Perform for Begin {
                     txn.store.put_call(retry_key, request.id())?;
                 }
             }
+            // `consume` has saved an allowed request. This saves a pending or a denied one.
             txn.save(&mut request)?;
             Ok(Admission { granted, request: caller.view(txn, &request)? })
         })
@@ -303,7 +304,7 @@ pub(crate) fn context<'a>(txn: &Txn<'a>, inputs: &'a DecisionInputs) -> Decision
 }
 
 /// Starts the run of `request` for the holder of `lease`, if `presented` is the key of its action.
-/// Its share of a delegation and its handshake are spent in the same transaction.
+/// It saves the request, and spends its share of a delegation and its handshake.
 pub(crate) fn consume(
     txn: &mut Txn<'_>,
     request: &mut Request,

@@ -67,6 +67,7 @@ impl Perform for GetProfile {
                 current_confidence: profile.confidence,
                 effective_evidence_current: profile.evidence,
                 vouched_evidence: Some(profile.vouched_evidence),
+                // The protocol's name. It says whether the entity is established at present.
                 historical_establishment: profile.confidence.is_established(),
                 unique_submitters: Some(profile.submitters),
                 receipt_count: Some(profile.receipts),
@@ -98,6 +99,7 @@ impl Perform for GetStanding {
 impl Perform for GetDomainScores {
     fn perform(self, caller: &Permitted) -> Result<DomainScores, Error> {
         let named = self.domains.map(|names| {
+            // A name is cut to 100 characters, because the error quotes it.
             names.split(',').map(|name| format!("{:.100}", name.trim()).parse()).collect()
         });
         let wanted: Vec<Domain> =

@@ -15,14 +15,14 @@ use crate::setup::bootstrap;
 use crate::store::{Database, Postgres, RequestFilter, Settings, Sqlite, Store, TxnMode};
 use crate::{Authority, Error, Unavailable};
 
-/// What attaching to a database may change. Each mode also allows what the one before it does.
+/// What attaching to a database may change.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum AttachMode {
     /// A home that has no gate may join one.
     Join,
     /// A home may switch to a new URL for its gate, and a local gate with no requests may move.
     Serve,
-    /// Any local gate may move.
+    /// Any local gate may move, and a home may switch to a new URL. The home must have a gate.
     Migrate,
 }
 
@@ -37,7 +37,7 @@ impl Authority {
     /// [`Authority::open_on`], for a server. It also accepts a home that knew the same gate by
     /// another URL, and one whose local gate has had no request. Such a gate is moved to the
     /// database.
-    pub fn settle_on(home: impl AsRef<Path>, url: &str) -> Result<Self, Error> {
+    pub fn open_for_server(home: impl AsRef<Path>, url: &str) -> Result<Self, Error> {
         Self::attach(home.as_ref(), url, AttachMode::Serve)
     }
 

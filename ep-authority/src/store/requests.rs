@@ -77,14 +77,15 @@ impl Store {
             .collect()
     }
 
-    /// The requests for one action that still affect a new request for it.
+    /// The requests for one action that still affect a new request for it. The column `action_key`
+    /// holds [`Request::hold_key`], and not [`Request::action_key`].
     pub(crate) fn requests_for_action(
         &mut self,
-        action_key: Digest,
+        hold_key: Digest,
         now: Timestamp,
     ) -> Result<Vec<Request>> {
         let sql = "SELECT record FROM requests WHERE action_key = ?1 AND held_until > ?2";
-        self.records(sql, &[action_key.into(), now.into()])
+        self.records(sql, &[hold_key.into(), now.into()])
     }
 
     /// The newest run of an action that was signed for or covered by a grant, if it succeeded after

@@ -56,7 +56,7 @@ pub(crate) fn run(args: Args, out: Output) -> CommandResult {
         rate_limit,
     } = args;
     let authority = match database.filter(|url| !url.is_empty()) {
-        Some(url) => Authority::settle_on(home_with_database()?, &url)?,
+        Some(url) => Authority::open_for_server(home_with_database()?, &url)?,
         None => Authority::open(ep_client::internal::home_from_environment()?)?,
     };
     let server = Server::bind(

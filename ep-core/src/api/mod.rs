@@ -159,7 +159,8 @@ crate::base::macros::string_enum! {
         Act,
         /// Read every request, the ledger, the policy and the metrics.
         Audit,
-        /// Change the policy, the approvers and the keys, and stop or settle any request.
+        /// Everything that `audit` allows. Also change the policy, the approvers and the keys, and
+        /// stop or settle any request.
         Admin,
     }
 }

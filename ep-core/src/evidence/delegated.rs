@@ -6,7 +6,7 @@
 use serde::Deserialize;
 
 use super::revocation::Dependency;
-use super::trust_receipt::{self, Gates};
+use super::trust_receipt::{self, OptionalChecks};
 use super::verdict::{Checks, require};
 use super::{Pins, Statement, VerifiedApprover, shape};
 use crate::base::action::BoundAction;
@@ -87,7 +87,8 @@ fn signed_root(
 ) -> Result<(DelegationLink, Statement), String> {
     require(!document.is_null(), "the signed grant that it names is not with it")?;
     require(!pins.approver_keys.is_empty(), "its grant needs the approvers' keys, so give pins")?;
-    let signed = trust_receipt::verify(document, pins, &Gates::default(), None).into_result();
+    let signed =
+        trust_receipt::verify(document, pins, &OptionalChecks::default(), None).into_result();
     let signed =
         Statement::from(signed.map_err(|problem| format!("it is not authentic: {problem}"))?);
     let is_named = signed.action_hash.is_some()

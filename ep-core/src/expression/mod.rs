@@ -104,7 +104,8 @@ impl Expression {
 
     fn evaluate(&self, context: &EvalContext<'_>) -> Result<Value, String> {
         let args = context.args.ok_or("has no arguments to read")?;
-        // CEL has no poison value that fails on any use, so unreadable arguments are checked first.
+        // CEL cannot be given a value that fails whenever it is used. So before evaluating, check
+        // that the expression reads no secret or otherwise unreadable argument.
         if self.reads.iter().any(|read| read.reaches(args, &|arg| matches!(arg, Arg::Secret(_)))) {
             return Err("reads a secret".to_owned());
         }

@@ -19,6 +19,8 @@ pub struct ScanReport {
     summary: Summary,
     /// The actions worth guarding, most severe first and then by id.
     protected: Vec<Finding>,
+    /// The other actions, whose severity is too low to need guarding. Neither name says whether an
+    /// action is guarded yet.
     unprotected: Vec<Finding>,
     /// The MCP servers whose tools are unknown.
     unlisted: Vec<String>,

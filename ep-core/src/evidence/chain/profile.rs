@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use crate::base::keys::{KeyClass, PublicKey};
-use crate::evidence::trust_receipt::{self, Gates};
+use crate::evidence::trust_receipt::{self, OptionalChecks};
 use crate::evidence::verdict::require;
 use crate::evidence::webauthn::{RelyingParty, Sites};
 use crate::evidence::{ApproverPin, Pins, Statement, quorum, shape};
@@ -84,8 +84,10 @@ impl ReceiptProfile {
         pins.log_public_key = Some(self.log_public_key.clone());
         pins.approver_keys =
             usable.filter_map(|(id, entry)| Some((id.clone(), entry.pin()?))).collect();
-        let gates =
-            Gates { expected_policy_hash: Some(self.expected_policy_hash), ..Gates::default() };
+        let gates = OptionalChecks {
+            expected_policy_hash: Some(self.expected_policy_hash),
+            ..OptionalChecks::default()
+        };
         let receipt = trust_receipt::verify(evidence, &pins, &gates, None).into_result()?;
         receipt
             .signoffs

@@ -13,7 +13,7 @@ use std::borrow::Cow;
 pub(super) use attestation::VERSION;
 pub use compare::{EffectsEvaluation, EffectsOutcome, evaluate};
 
-use super::trust_receipt::{self, Gates};
+use super::trust_receipt::{self, OptionalChecks};
 use super::verdict::Checks;
 use super::{FormatVerdict, Pins, Statement, shape};
 use crate::base::json::Object;
@@ -130,8 +130,8 @@ impl BindingCheck<'_> {
         pins: &Pins,
         now: Option<Timestamp>,
     ) -> Option<BoundOutcome> {
-        let verified =
-            trust_receipt::verify(self.receipt, pins, &Gates::default(), None).into_result();
+        let verified = trust_receipt::verify(self.receipt, pins, &OptionalChecks::default(), None)
+            .into_result();
         let verified = self.step(
             checks,
             "receipt_verified",

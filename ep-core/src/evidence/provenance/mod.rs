@@ -11,7 +11,7 @@ use serde::Deserialize;
 use self::scope::ProvenanceScope;
 use super::revocation::Dependency;
 use super::shape::{self, SizeLimits};
-use super::trust_receipt::{self, Gates, ReceiptSignoff, TrustReceipt};
+use super::trust_receipt::{self, OptionalChecks, ReceiptSignoff, TrustReceipt};
 use super::verdict::{Checks, require};
 use super::{FormatVerdict, Pins, Statement};
 use crate::base::base64url;
@@ -197,7 +197,7 @@ fn receipt(document: &Json, pins: &Pins) -> Result<TrustReceipt, String> {
         sites.pins_rp_id() && sites.pins_origins(),
         "a provenance chain needs an rp_id and allowed_origins to be pinned, and checked",
     )?;
-    trust_receipt::verify(document, pins, &Gates::default(), None).into_result()
+    trust_receipt::verify(document, pins, &OptionalChecks::default(), None).into_result()
 }
 
 impl Options {

@@ -7,11 +7,13 @@
 //! contexts expire, and whatever its `audience`.
 //! [`authorizes`](super::VerificationReport::authorizes) checks those.
 
-mod gates;
+mod optional_checks;
 
 use std::collections::{HashMap, HashSet};
 
-pub use gates::{CurrencyGate, Gates, Mode, PriorCheckpoint, TimestampGate, WitnessGate};
+pub use optional_checks::{
+    CurrencyCheck, Mode, OptionalChecks, PriorCheckpoint, TimestampCheck, WitnessCheck,
+};
 
 use super::receipt::Trees;
 use super::signature::Signature;
@@ -71,18 +73,18 @@ pub struct ReceiptSignoff {
     pub pin: ApproverPin,
 }
 
-/// Runs the protocol's seven checks, and those that `gates` add.
+/// Runs the protocol's seven checks, and the `optional` ones.
 ///
 /// If `now` is given, nothing in the receipt may be dated later, with no allowance for clock skew.
 pub fn verify(
     document: &Json,
     pins: &Pins,
-    gates: &Gates,
+    optional: &OptionalChecks,
     now: Option<Timestamp>,
 ) -> FormatVerdict<TrustReceipt> {
     FormatVerdict::of(CHECKS, |checks| {
         let document = checks.record("structure", document.in_profile())?;
-        let check = ReceiptCheck { document: &document, pins, sites: pins.sites(), gates, now };
+        let check = ReceiptCheck { document: &document, pins, sites: pins.sites(), optional, now };
         checks.record("structure", check.structure())?;
 
         let action_hash = Digest::of_json(document.get("action"));
@@ -135,7 +137,7 @@ struct ReceiptCheck<'a> {
     document: &'a Json,
     pins: &'a Pins,
     sites: Sites,
-    gates: &'a Gates,
+    optional: &'a OptionalChecks,
     now: Option<Timestamp>,
 }
 
@@ -195,7 +197,7 @@ impl ReceiptCheck<'_> {
         pin.covers(context)?;
         self.check_not_future(shape::instant(context.get("issued_at")), "issued_at")?;
         self.check_not_future(shape::instant(signoff.get("signed_at")), "signed_at")?;
-        if self.gates.verification_mode == Mode::Current {
+        if self.optional.verification_mode == Mode::Current {
             let current = self.now.is_some_and(|now| pin.is_bounded_around(now));
             require(current, "the key has no `valid_from` and `valid_to` around the present time")?;
         }
@@ -204,7 +206,7 @@ impl ReceiptCheck<'_> {
         let verified = signature
             .verify_digest(context_hash, &pin.public_key, &self.sites)
             .map_err(|error| error.to_string())?;
-        self.gates.counter(key_id).check(verified.counter())?;
+        self.optional.counter(key_id).check(verified.counter())?;
         Ok(ReceiptSignoff { signoff: signoff.clone(), context: context.clone(), pin: pin.clone() })
     }
 
@@ -247,7 +249,7 @@ impl ReceiptCheck<'_> {
             .ok_or("`inclusion_path` is not a path of at most 20 steps")?;
         let is_current = given("alg").unwrap_or(checkpoint.get("merkle_alg")).is(merkle::ALGORITHM);
         require(
-            is_current || self.gates.trees() == Trees::AlsoLegacy,
+            is_current || self.optional.trees() == Trees::AlsoLegacy,
             "`log_proof.alg` is not EP-MERKLE-v2",
         )?;
 

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use crate::base::json;
 use crate::base::visible::Quoted;
-use crate::evidence::trust_receipt::Gates;
+use crate::evidence::trust_receipt::OptionalChecks;
 use crate::evidence::{Format, authority, chain, graph, provenance, resolution};
 use crate::{InputError, Json, Sha2Digest};
 
@@ -29,7 +29,7 @@ pub struct Expectations {
     /// rejected.
     pub revocations: Vec<Json>,
     /// The optional checks of a trust receipt.
-    pub trust_receipt: Gates,
+    pub trust_receipt: OptionalChecks,
     /// The policy that a quorum must carry.
     pub quorum_policy: Option<Json>,
     /// The question that a resolution answers.
@@ -70,13 +70,16 @@ impl Expectations {
         let reaches = |reader: Format| {
             format == reader || has_parts && self.types.values().any(|part| *part == reader)
         };
-        let gates = &self.trust_receipt;
-        let gated =
-            *gates != Gates { allow_legacy_merkle: gates.allow_legacy_merkle, ..Gates::default() };
+        let optional = &self.trust_receipt;
+        let asks_for_checks = *optional
+            != OptionalChecks {
+                allow_legacy_merkle: optional.allow_legacy_merkle,
+                ..OptionalChecks::default()
+            };
         // Each row is an expectation's name, whether it is set, and whether this format reads it.
         let each = [
             ("digest", self.digest.is_some(), format.is_time_stamp()),
-            ("trust_receipt", gated, format == Format::TrustReceipt),
+            ("trust_receipt", asks_for_checks, format == Format::TrustReceipt),
             ("quorum_policy", self.quorum_policy.is_some(), reaches(Format::Quorum)),
             ("resolution", self.resolution.is_some(), reaches(Format::Resolution)),
             (

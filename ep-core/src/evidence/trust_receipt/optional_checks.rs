@@ -1,4 +1,4 @@
-//! The optional checks of a trust receipt, which are called gates.
+//! The optional checks of a trust receipt. The protocol calls them gates.
 
 use std::collections::BTreeMap;
 
@@ -20,7 +20,7 @@ use crate::{Digest, Json, Sha2Digest};
 /// from the pins.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default)]
-pub struct Gates {
+pub struct OptionalChecks {
     /// Accept a proof in the legacy Merkle construction.
     pub allow_legacy_merkle: bool,
     /// Whether the approvers' keys must still be valid now.
@@ -43,13 +43,13 @@ pub struct Gates {
     /// Accept such a backdated expiry even though the key is not marked as compromised.
     pub allow_retroactive_expiry_without_compromise: bool,
     /// Witnesses that must have cosigned the receipt's checkpoint.
-    pub witness_quorum: Option<WitnessGate>,
+    pub witness_quorum: Option<WitnessCheck>,
     /// An RFC 3161 token that must verify.
-    pub timestamp_proof: Option<TimestampGate>,
+    pub timestamp_proof: Option<TimestampCheck>,
     /// Refuse if there is no `timestamp_proof`.
     pub require_timestamp_proof: bool,
     /// A recent head of the log, which must show the receipt as fresh.
-    pub currency: Option<CurrencyGate>,
+    pub currency: Option<CurrencyCheck>,
     /// A consumption proof for the receipt's own nonce. It is no protection against replay.
     pub consumption_proof: Option<Json>,
     /// The action's `initiator_software` must be a well-formed initiator attestation.
@@ -82,7 +82,7 @@ pub struct PriorCheckpoint {
 /// Cosignatures, and how many pinned witnesses must be among them.
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
 #[expect(missing_docs, reason = "the type's own line says it")]
-pub struct WitnessGate {
+pub struct WitnessCheck {
     pub cosignatures: Vec<Json>,
     pub k: usize,
 }
@@ -90,7 +90,7 @@ pub struct WitnessGate {
 /// A token in base64, and the digest that the caller wants it to cover.
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
 #[expect(missing_docs, reason = "the type's own line says it")]
-pub struct TimestampGate {
+pub struct TimestampCheck {
     pub token: String,
     pub expected_digest: Sha2Digest,
 }
@@ -98,12 +98,12 @@ pub struct TimestampGate {
 /// A head that the caller has authenticated, and how old it may be.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[expect(missing_docs, reason = "the type's own line says it")]
-pub struct CurrencyGate {
+pub struct CurrencyCheck {
     pub fresh_head: Json,
     pub max_staleness_seconds: f64,
 }
 
-impl Gates {
+impl OptionalChecks {
     pub(in crate::evidence) fn need_current_time(&self) -> bool {
         self.verification_mode == Mode::Current
             || !self.revocation_statements.is_empty()
@@ -131,14 +131,14 @@ impl ReceiptCheck<'_> {
         action_hash: Digest,
         signoffs: &[ReceiptSignoff],
     ) {
-        let gates = self.gates;
+        let optional = self.optional;
         let pins = self.pins;
         let action = self.document.get("action");
-        if gates.strict {
+        if optional.strict {
             self.strict(checks, signoffs);
         }
-        if gates.strict || gates.expected_policy_hash.is_some() {
-            let expected = gates.expected_policy_hash;
+        if optional.strict || optional.expected_policy_hash.is_some() {
+            let expected = optional.expected_policy_hash;
             let same = self
                 .contexts()
                 .iter()
@@ -149,13 +149,13 @@ impl ReceiptCheck<'_> {
                 "it was not signed under `expected_policy_hash`",
             );
         }
-        if let Some(prior) = &gates.prior_checkpoint {
+        if let Some(prior) = &optional.prior_checkpoint {
             let old = Head { size: prior.tree_size, root: prior.root_hash };
             let extends = Head::of_checkpoint(self.checkpoint())
                 .is_some_and(|new| new.extends(&old, &prior.consistency_proof));
             checks.require("consistency", extends, "the checkpoint does not extend the prior one");
         }
-        if !gates.revocation_statements.is_empty() {
+        if !optional.revocation_statements.is_empty() {
             let target = Target::receipt(
                 self.document.get("receipt_id").as_str().unwrap_or_default(),
                 action_hash,
@@ -163,28 +163,28 @@ impl ReceiptCheck<'_> {
             checks.record(
                 "revocation",
                 Dependency::Target(target).check_not_revoked(
-                    &gates.revocation_statements,
+                    &optional.revocation_statements,
                     pins,
                     self.now,
                 ),
             );
         }
-        if let Some(previous) = &gates.previous_approver_keys {
+        if let Some(previous) = &optional.previous_approver_keys {
             checks.record("key_directory_transition", self.check_no_backdated_expiry(previous));
         }
-        if let Some(WitnessGate { cosignatures, k }) = &gates.witness_quorum {
+        if let Some(WitnessCheck { cosignatures, k }) = &optional.witness_quorum {
             checks.record(
                 "witness_quorum",
                 witness::verify(self.checkpoint(), cosignatures, pins, *k).into_result(),
             );
         }
-        if let Some(TimestampGate { token, expected_digest }) = &gates.timestamp_proof {
+        if let Some(TimestampCheck { token, expected_digest }) = &optional.timestamp_proof {
             checks.record(
                 "timestamp_proof",
                 timestamp::verify(token, expected_digest, pins).into_result(),
             );
-        } else if gates.require_timestamp_proof
-            || gates.verification_mode == Mode::Current && is_high_value(action)
+        } else if optional.require_timestamp_proof
+            || optional.verification_mode == Mode::Current && is_high_value(action)
         {
             checks.require(
                 "timestamp_proof",
@@ -192,24 +192,24 @@ impl ReceiptCheck<'_> {
                 "a time-stamp token is required, and none was given",
             );
         }
-        if let Some(gate) = &gates.currency {
+        if let Some(currency) = &optional.currency {
             let query = CurrencyQuery {
                 action_hash: Some(action_hash),
                 now: self.now,
-                max_staleness_seconds: Some(gate.max_staleness_seconds),
+                max_staleness_seconds: Some(currency.max_staleness_seconds),
                 fresh_head_required: true,
-                fresh_head: &gate.fresh_head,
+                fresh_head: &currency.fresh_head,
             };
             checks.record("currency", query.evaluate().require_fresh());
         }
-        if let Some(proof) = &gates.consumption_proof {
+        if let Some(proof) = &optional.consumption_proof {
             let nonce = self.document.get("consumption").get("nonce");
             checks.record(
                 "consumption",
                 consumption::check_structure_for(proof, nonce).into_result(),
             );
         }
-        if gates.require_initiator_attestation {
+        if optional.require_initiator_attestation {
             checks.record(
                 "initiator_attestation",
                 initiator::validate(action.get("initiator_software")).into_result(),
@@ -263,7 +263,7 @@ impl ReceiptCheck<'_> {
             let (Some(before), Some(end)) = (previous.get(id), pin.valid_to) else { return false };
             end < now && before.valid_to.is_none_or(|was| end < was) && pin.compromised_at.is_none()
         };
-        let allowed = self.gates.allow_retroactive_expiry_without_compromise;
+        let allowed = self.optional.allow_retroactive_expiry_without_compromise;
         require(
             allowed || !self.pins.approver_keys.iter().any(moved_back),
             "a key's `valid_to` was moved into the past without `compromised_at`",
