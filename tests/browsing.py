@@ -1,4 +1,4 @@
-"""Real Chromium, each person with a virtual authenticator of their own."""
+"""Fixtures that drive real Chromium, with a separate virtual authenticator for each person."""
 
 import pytest
 from harness import program
@@ -16,7 +16,7 @@ def browser():
 
 @pytest.fixture
 def person(browser):
-    """Makes someone's own browser. Script errors and outside requests fail the test."""
+    """A function that opens a person's browser. Script errors and external requests fail tests."""
     contexts, faults = [], []
 
     def new(verified=True, **options):

@@ -1,4 +1,4 @@
-"""A gate driven as its users drive it: by the command, and over HTTP."""
+"""Helpers that drive a gate as its users do: through the `ep` command and over HTTP."""
 
 import base64
 import hashlib
@@ -24,23 +24,26 @@ from cryptography.hazmat.primitives.asymmetric import ec
 ROOT = Path(__file__).resolve().parent.parent
 BUILT = ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / os.environ.get("EP_PROFILE", "debug")
 EP = str(BUILT / "ep")
+# The timeout, in seconds, for anything that a test waits for.
 PATIENCE = 60
 
-# It covers no command, and can be given a condition.
+# Allows any action that has no command. Append a `when` line to give it a condition.
 BARE_ALLOW = "[[rule]]\naction = '*'\ndecision = 'allow'\n"
-# It covers any command, and none.
+# Allows any action, with or without a command.
 ALLOW = BARE_ALLOW + "when = 'true || command == null'\n"
 ALLOW_ONCE = ALLOW + "once = 'args.id'\n"
 TWO_PEOPLE = "[default]\nquorum = 2\n"
+# The default guarded command. It appends its arguments to a file, which `Gate.effects` reads.
 PAY = ["sh", "-c", 'echo "$EP_PARAMS" >> effects']
 
 
 def give_up(reason):
+    """Skips the test, or fails it if EP_SKIP_NOTHING is set."""
     (pytest.fail if os.environ.get("EP_SKIP_NOTHING") else pytest.skip)(reason)
 
 
 def program(*names):
-    """The path of a system program. Without it the test is skipped, unless EP_SKIP_NOTHING."""
+    """Returns the path of the first of `names` that is installed, or calls `give_up`."""
     for name in names:
         if path := shutil.which(name):
             return path
@@ -48,6 +51,7 @@ def program(*names):
 
 
 def eventually(probe):
+    """Polls `probe` until it returns a true value, and returns that. Fails on timeout."""
     deadline = time.monotonic() + PATIENCE
     while not (found := probe()):
         assert time.monotonic() < deadline, "it never happened"
@@ -56,11 +60,17 @@ def eventually(probe):
 
 
 def protect(params=None, *options, action="pay", command=PAY):
+    """Returns the arguments of an `ep protect` command, for `Gate.run` or `Gate.json`."""
     text = params if isinstance(params, str) else json.dumps(params or {})
     return ["protect", action, "--params", text, *options, "--", *command]
 
 
 class Gate:
+    """Runs `ep` commands in `folder`, on a gate whose home is inside it.
+
+    Set `prefix` to run them under another program, such as strace or faketime.
+    """
+
     def __init__(self, folder):
         self.folder = folder
         self.home = folder / "home"
@@ -70,6 +80,7 @@ class Gate:
         self.started = []
 
     def run(self, *args, expect=0, input="", **options):
+        """Runs `ep` and asserts that its exit status is `expect`. None accepts any status."""
         done = subprocess.run(
             [*self.prefix, EP, *args],
             **{"env": self.env, "cwd": self.folder, **options},
@@ -82,18 +93,22 @@ class Gate:
         return done
 
     def lines(self, *args, expect=0):
+        """Runs `ep --json`, and returns each line of its output, parsed."""
         output = self.run("--json", *args, expect=expect).stdout
         return [json.loads(line) for line in output.splitlines()]
 
     def json(self, *args, expect=0):
+        """Runs `ep --json`, and returns its only line of output, parsed."""
         (only,) = self.lines(*args, expect=expect)
         return only
 
     def save(self, name, *args):
+        """Runs `ep`, writes its output to the file `name`, and returns `name`."""
         (self.folder / name).write_text(self.run(*args).stdout)
         return name
 
     def start(self, *args, executable=EP):
+        """Starts `ep` in the background, with pipes. `close` kills it."""
         process = subprocess.Popen(
             [*self.prefix, executable, *args],
             env=self.env,
@@ -108,24 +123,29 @@ class Gate:
         return process
 
     def wait_for_person(self, params=None, *options, **details):
-        """A `protect --wait`, and its request once that is pending."""
+        """Starts `ep protect --wait`. Returns the process, and its request once that is pending."""
         process = self.start("--json", *protect(params, "--wait", *options, **details))
         return process, json.loads(process.stderr.readline())
 
     def serve(self):
-        """An `ep approve`, and the inbox's address."""
+        """Starts `ep approve`, which serves the pages. Returns the process and the inbox's URL."""
         process = self.start("approve", "--json")
         return process, json.loads(process.stdout.readline())["inbox"]
 
     def terminal(self, *args):
+        """Starts `ep` on a pseudo-terminal, and returns the pexpect child."""
         options = {"env": self.env, "cwd": self.folder, "encoding": "utf-8", "timeout": PATIENCE}
         return pexpect.spawn(EP, list(args), **options)
 
     def policy(self, text):
+        """Replaces the gate's policy with `text`."""
         self.run("policy", "apply", "-", "--replace", input=text)
 
     def enrol(self, name, vouched_by=None):
-        """The pages must be served."""
+        """Enrols an approver and returns their `Passkey`. The pages must already be served.
+
+        After the first approver, pass an enrolled one as `vouched_by` to sign the enrolment.
+        """
         person = Passkey(name)
         page = person.enrol(self.json("approver", "invite", name)["url"])
         if vouched_by:
@@ -133,6 +153,7 @@ class Gate:
         return person
 
     def effects(self):
+        """Returns one line for each time that the `PAY` command has run."""
         file = self.folder / "effects"
         return file.read_text().splitlines() if file.exists() else []
 
@@ -140,6 +161,7 @@ class Gate:
         return self.json("explain", request["id"])["status"]
 
     def audit(self):
+        """Exports the ledger, and asserts that it verifies."""
         log, pins = self.save("log.jsonl", "log", "export"), self.save("pins.json", "pins")
         self.run("log", "verify", log, "--pins", pins)
 
@@ -150,13 +172,14 @@ class Gate:
 
 
 def write(gate, files):
+    """Writes `files`, a map from path to text or JSON value, into the gate's folder."""
     for name, content in files.items():
         (path := gate.folder / name).parent.mkdir(parents=True, exist_ok=True)
         path.write_text(content if isinstance(content, str) else json.dumps(content))
 
 
 def race(gate, commands):
-    """Each process waits for a line, so that all of them set off together."""
+    """Starts the `ep` commands at the same moment, and counts their exit statuses."""
     hold = ["-c", 'read go && exec "$@"', "sh", EP]
     racers = [gate.start(*hold, *command, executable="sh") for command in commands]
     for racer in racers:
@@ -170,6 +193,7 @@ def last_receipt(gate):
 
 
 def upstream_accepts(gate, receipt):
+    """Whether `emilia_verify`, the protocol's reference verifier, accepts the receipt."""
     pins = gate.json("pins")
     if "payload" in receipt:
         result = emilia_verify.verify_receipt(receipt, pins["issuer_public_key"])
@@ -184,6 +208,7 @@ def upstream_accepts(gate, receipt):
 
 
 def kill(process):
+    """Kills a process that a test started, and its process group."""
     os.killpg(process.pid, signal.SIGKILL)
     process.wait()
 
@@ -193,7 +218,7 @@ def origin_of(url):
 
 
 def http(url, body=None, headers=None):
-    """The status, the text and the headers. A body is posted as the page's own script would."""
+    """Returns the status, text and headers. A `body` is posted as the page's script would do."""
     sent = {"Origin": origin_of(url), "Content-Type": "application/json"} if body else {}
     data = body if isinstance(body, bytes | None) else json.dumps(body).encode()
     request = urllib.request.Request(url, data, sent | (headers or {}))
@@ -207,6 +232,7 @@ def http(url, body=None, headers=None):
 
 
 def page_at(url, body=None, headers=None):
+    """Like `http`, but asserts status 200 and returns only the text."""
     status, text, _ = http(url, body, headers)
     assert status == 200, text
     return text
@@ -224,10 +250,10 @@ def b64(data):
 
 
 class Passkey:
-    """A browser and an authenticator that share no code with the gate."""
+    """A simulated browser and WebAuthn authenticator, which share no code with the gate."""
 
     def __init__(self, name, origin=None):
-        """With `origin`, the pages are taken to be behind a proxy there."""
+        """`origin` is the pages' public origin, if they are behind a reverse proxy."""
         self.name, self.origin = name, origin
         self.rp_id_hash = hashlib.sha256(
             (urlsplit(origin or "").hostname or "localhost").encode()
@@ -238,6 +264,7 @@ class Passkey:
         self.counter = 0
 
     def create(self, challenge, url):
+        """Returns a registration response, as `navigator.credentials.create` would."""
         point = self.key.public_key().public_numbers()
         x, y = point.x.to_bytes(32, "big"), point.y.to_bytes(32, "big")
         cose = bytes.fromhex("a5010203262001215820") + x + bytes.fromhex("225820") + y
@@ -247,6 +274,7 @@ class Passkey:
         return {"attestation_object": b64(cbor), "client_data_json": b64(client)}
 
     def get(self, challenge, url, flags=0x05):
+        """Returns a signed assertion, as `navigator.credentials.get` would."""
         self.counter += 1
         data = self.rp_id_hash + bytes([flags]) + self.counter.to_bytes(4, "big")
         client = self.client_data("webauthn.get", challenge, url)
@@ -259,6 +287,7 @@ class Passkey:
         return self.post(url, self.create(challenge, url))
 
     def answer(self, url, comment=None, flags=0x05):
+        """Signs the request at `url`, and returns the approval without submitting it."""
         shown = re.search(r'data-shown="([^"]+)"', page_at(url))[1]
         draft = {"approver": self.name, "comment": comment, "shown": shown}
         offer = json.loads(self.post(url + "/challenge", draft))
@@ -270,6 +299,7 @@ class Passkey:
         }
 
     def approve(self, url, comment=None):
+        """Signs the request at `url`, and submits the approval."""
         return self.post(url + "/approve", self.answer(url, comment))
 
     def post(self, url, body):

@@ -1,4 +1,4 @@
-"""The packages as users get them, and the manual's examples."""
+"""Helpers that build and install the packages as users do, and extract the manual's examples."""
 
 import os
 import re
@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 from harness import BUILT, ROOT, program
 
-# The unoptimised builds share their dependencies with the one that the other tests use.
+# Build packages in debug mode, to reuse the dependencies already compiled for the other tests.
 BUILD = {
     "CARGO_TARGET_DIR": str(BUILT.parent),
     "EP_PROFILE": "dev",
@@ -19,6 +19,7 @@ NPM = ["--no-audit", "--no-fund", "--prefer-offline"]
 
 
 def run(*line, cwd=ROOT, env=None, input=""):
+    """Runs a command that must succeed, and returns its output."""
     line = [str(word) for word in line]
     env = env or os.environ | BUILD
     done = subprocess.run(
@@ -29,10 +30,12 @@ def run(*line, cwd=ROOT, env=None, input=""):
 
 
 def examples(page, language):
+    """Returns the code blocks in `language` from a Markdown page."""
     return re.findall(rf"^```{language}\b.*\n((?:.*\n)*?)```", (ROOT / page).read_text(), re.M)
 
 
 def pack(folder):
+    """Builds the Node package's tarball in `folder`, and returns its path."""
     run(program("npm"), "install", "--ignore-scripts", *NPM)
     run("npm", "pack", "--pack-destination", folder)
     (packed,) = folder.glob("*.tgz")
@@ -40,14 +43,14 @@ def pack(folder):
 
 
 def node_project(folder, packed):
-    """A copy of `tests/node`, with the packed package installed in it."""
+    """Copies `tests/node` to `folder`, and installs the packed package there."""
     shutil.copytree(ROOT / "tests/node", folder, dirs_exist_ok=True)
     run("npm", "install", *NPM, packed, cwd=folder)
     return folder
 
 
 def kotlin_project(folder):
-    """Compiles `tests/kotlin` with the manual's examples, and gives the command for a class."""
+    """Compiles `tests/kotlin` with the manual's examples. Returns a command that takes a class."""
     java, maven, mobile = program("java"), program("mvn"), BUILT.parent / "mobile"
     run(ROOT / "scripts/mobile")
     shutil.copytree(ROOT / "tests/kotlin", folder, dirs_exist_ok=True)
@@ -63,7 +66,7 @@ def kotlin_project(folder):
 
 @contextmanager
 def signing_everything(gate):
-    """A person who signs whatever waits. It gives the ids that they have signed."""
+    """Signs every pending request in the background. Yields the growing list of signed ids."""
     gate.serve()
     person, signed, done = gate.enrol("dana"), [], threading.Event()
 

@@ -1,4 +1,4 @@
-"""One of each record that holds somebody's words, made over HTTP and by the command."""
+"""Helpers that create each kind of record that holds user text, over HTTP and by the command."""
 
 import json
 import secrets
@@ -27,7 +27,7 @@ decision = "allow"
 
 
 class Records:
-    """Each maker puts `word` wherever it can, and gives the id of what it made."""
+    """Creates records. Each method puts its `word` in every text field, and returns the new id."""
 
     def __init__(self, server):
         self.server, self.gate, self.registry = server, server.gate, Registry(server.gate)
@@ -180,7 +180,7 @@ class Records:
         return b"".join(file.read_bytes() for file in self.gate.home.glob("store.db*"))
 
     def found(self, words):
-        """Those of `words` that are served or stored. A dump has bytes in hexadecimal."""
+        """Returns the `words` that are still served or stored, also as a dump's hexadecimal."""
         everything = self.served().encode() + self.stored()
         spellings = {word: (word.encode(), word.encode().hex().encode()) for word in words}
         return [word for word in words if any(each in everything for each in spellings[word])]

@@ -1,4 +1,4 @@
-"""`ep registry`, at an embedded gate."""
+"""Helpers that drive `ep registry` on an embedded gate."""
 
 import json
 
@@ -30,7 +30,7 @@ class Registry:
         return submitted["receipt"]["receipt_id"]
 
     def establish(self, name, behavior="completed"):
-        """Three anchors each give seven receipts."""
+        """Gives `name` a track record: seven receipts from each of three anchors."""
         base = {"entity_id": name, "transaction_type": "service", "agent_behavior": behavior}
         lines = [json.dumps(base | {"transaction_ref": f"{behavior}-{n}"}) for n in range(7)]
         (self.gate.folder / "history.jsonl").write_text("\n".join(lines))

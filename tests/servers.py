@@ -1,4 +1,4 @@
-"""`ep serve` and PostgreSQL, on loopback."""
+"""Helpers that run `ep serve` and PostgreSQL on loopback."""
 
 import glob
 import json
@@ -20,6 +20,8 @@ def free_port():
 
 
 class Postgres:
+    """A temporary PostgreSQL server, run by `scripts/postgres`."""
+
     def __init__(self):
         if not glob.glob("/usr/lib/postgresql/*/bin/pg_ctl") and not shutil.which("pg_ctl"):
             give_up("PostgreSQL is not installed")
@@ -30,6 +32,7 @@ class Postgres:
         self.control("start", self.port, *settings)
 
     def crash(self):
+        """Stops the server at once, without a checkpoint."""
         self.control("crash")
 
     def control(self, command, *args, check=True):
@@ -41,6 +44,7 @@ class Postgres:
         return subprocess.run(line, check=True, capture_output=True, text=True).stdout.strip()
 
     def new_database(self):
+        """Creates an empty database, and returns its URL."""
         name = "t" + secrets.token_hex(8)
         self.sql(f"CREATE DATABASE {name}")
         return f"{self.url}/{name}"
@@ -51,7 +55,7 @@ class Postgres:
 
 
 class Server:
-    """An `ep serve` on the home of `gate`, which also ends it."""
+    """An `ep serve` process on the home of `gate`. Closing the gate kills it."""
 
     def __init__(self, gate, *options, port=None):
         self.gate, self.port = gate, port or free_port()
@@ -76,23 +80,24 @@ class Server:
         assert "listen" in (first := json.loads(self.process.stdout.readline())), first
 
     def stop(self):
-        """Its whole log."""
+        """Stops the server gracefully, and returns its log."""
         self.process.terminate()
         assert self.process.wait() == 0
         return self.log.read_text()
 
     def key(self, name, *options):
+        """Creates an API key, and returns its secret."""
         return self.gate.run("key", "create", name, *options).stdout.strip()
 
     def user(self, name, *options):
-        """The `ep` command on another machine, with a new key."""
+        """Returns a `Gate` whose commands call this server with a new API key, as a remote user."""
         user = another_home(self.gate, name)
         user.key = self.key(name, *options)
         user.env |= {"EP_BASE_URL": self.url, "EP_API_KEY": user.key}
         return user
 
     def call(self, path, body=None, key=None, headers=None, method=None, source="127.0.0.1"):
-        """The status, the JSON or text, and the headers."""
+        """Makes an HTTP call. Returns the status, the parsed JSON or the text, and the headers."""
         data = body if isinstance(body, bytes | None) else json.dumps(body).encode()
         sent = ({"Authorization": f"Bearer {key}"} if key else {}) | (headers or {})
         connection = HTTPConnection("127.0.0.1", self.port, PATIENCE, (source, 0))
@@ -106,6 +111,7 @@ class Server:
 
 
 def another_home(gate, name):
+    """Returns a `Gate` with a separate home. Closing `gate` kills its processes too."""
     (gate.folder / name).mkdir()
     other = Gate(gate.folder / name)
     other.started = gate.started

@@ -1,4 +1,4 @@
-"""However a backup is put back, it opens frozen, and nothing that was open in it can be spent."""
+"""Tests that a restored backup always opens frozen, and that its open approvals cannot be used."""
 
 import json
 import shutil

@@ -1,4 +1,4 @@
-"""The pages in real Chromium."""
+"""Tests of the web pages in real Chromium."""
 
 import json
 

@@ -1,4 +1,4 @@
-"""The runner, on upstream's vectors and on our own."""
+"""Runs the conformance runner on upstream's vectors and on our own."""
 
 import json
 import re
@@ -18,7 +18,7 @@ def vectors(file):
 
 
 def results(file):
-    """Each vector, with the runner's row for it."""
+    """Returns each vector in `file`, paired with the runner's result for it."""
     rows = json.loads(subprocess.check_output([RUNNER, file]))
     rows = {row.pop("id"): row for row in rows}
     return [(vector, rows[name]) for name, vector in vectors(file).items()]
@@ -98,7 +98,7 @@ def test_the_generator_gives_the_committed_files(tmp_path):
 
 
 def upstream_verdict(v):
-    """None for the kinds of vector that are not put to it."""
+    """Returns the verdict of upstream's verifier, or None if this kind of vector is skipped."""
     site = {"rpId": "emiliaprotocol.ai", "allowedOrigins": ["https://www.emiliaprotocol.ai"]}
     if "document" in v:
         return emilia_verify.verify_receipt(v["document"], v["public_key"]).valid

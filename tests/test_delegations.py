@@ -1,4 +1,4 @@
-"""Standing approvals, by the command and from separate processes."""
+"""Tests of standing approvals, through the command and from concurrent processes."""
 
 import json
 import subprocess

@@ -1,4 +1,4 @@
-"""No second press of "Make a passkey" replaces the one that was enrolled. In real Chromium."""
+"""Tests in Chromium that pressing "Make a passkey" again never replaces the enrolled passkey."""
 
 import pytest
 from browsing import approve, enrol

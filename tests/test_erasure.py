@@ -1,4 +1,4 @@
-"""`ep log erase` reaches a record's words wherever they are kept."""
+"""Tests that `ep log erase` removes a record's text from everywhere that it is stored."""
 
 import gzip
 import json
@@ -118,7 +118,7 @@ def test_no_copy_is_left_in_a_page_that_a_row_has_moved_out_of(server):
         report = {"entity_id": "shop", "report_type": "other"}
         report["description"] = word * chance.randint(1, 80)
         ids[word] = records.post("/api/disputes/report", report)["report_id"]
-    # Closing a report makes its row longer, so that it may no longer fit in its page.
+    # Closing a report makes its row longer, which may move it to another database page.
     for word in chance.sample(words, len(words)):
         records.post(f"/api/ep/v1/reports/{ids[word]}/close", {"note": "Done"}, records.admin)
     for word in chance.sample(words, 300):
@@ -167,7 +167,7 @@ def test_it_says_what_postgresql_keeps_and_its_advice_works(gate, own_postgres):
 
 @pytest.fixture(params=["sqlite", "postgres"])
 def format_1(request, gate):
-    """What runs SQL on a store of format 1 that has not been opened, and what reads all of it."""
+    """Installs an unopened format 1 store. Returns functions to run SQL on it and to dump it."""
     folder = ROOT / "tests/stores/format-1"
     kept = {file.stem: gzip.decompress(file.read_bytes()) for file in folder.glob("*.gz")}
     if request.param == "postgres":
@@ -189,7 +189,7 @@ def format_1(request, gate):
     return run, lambda: b"".join(file.read_bytes() for file in gate.home.glob("store.db*"))
 
 
-# The first entry of each of these records, and words that the other tables hold of it.
+# For each record: the kind of its first ledger entry, and text of it that other tables hold.
 OF_FORMAT_1 = {
     "dispute_filed": b"It was not so",
     "report_received": b"It never came",

@@ -1,4 +1,4 @@
-"""Receipts and the ledger, checked offline: by `ep`, and by upstream's published verifier."""
+"""Checks receipts and the ledger offline, with `ep` and with upstream's published verifier."""
 
 import json
 import shutil
@@ -109,7 +109,7 @@ def test_the_initiator_can_check_a_secret(gate):
 
 @pytest.fixture
 def ledger(gate):
-    """An early export, then a full one, and a function that audits any lines."""
+    """An early export, a full export, and a function that audits the given lines."""
     gate.policy(ALLOW)
     gate.run(*protect({"amount": 40}))
     early = gate.run("log", "export").stdout.splitlines()

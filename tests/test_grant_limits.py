@@ -1,4 +1,4 @@
-"""A limit that is typed for a grant is enforced, or the grant is refused."""
+"""Tests that each limit entered for a grant is either enforced or causes the grant's refusal."""
 
 import pytest
 from browsing import approve, enrol

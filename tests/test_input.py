@@ -1,4 +1,4 @@
-"""Files as people save them, and mistakes as people make them."""
+"""Tests of input files in the encodings that editors save, and of common input mistakes."""
 
 import json
 import re

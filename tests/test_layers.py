@@ -23,7 +23,7 @@ def modules(src):
 
 
 def owners(src):
-    """The module that each name at the crate's root comes from."""
+    """Maps each name at the crate's root to the module that defines it."""
     found = {module: module for module in modules(src)}
     for module, rest in re.findall(r"^pub use (\w+)::([^;]+);", code(src / "lib.rs"), re.MULTILINE):
         if module in modules(src):
@@ -39,7 +39,7 @@ def module_of(src, path):
 
 
 def root_names(src, path):
-    """The names that a file takes from the crate's root, by `crate::` or by enough `super::`."""
+    """The names that a file imports from the crate's root, through `crate::` or `super::`."""
     depth = len(path.relative_to(src).parts) - (path.name == "mod.rs")
     text = code(path).split("#[cfg(test)]")[0]
     root = rf"(?:\bcrate::|(?<!::)(?:super::){{{depth}}})"
@@ -76,7 +76,7 @@ def test_the_core_has_at_most_14_modules():
 
 
 def test_only_its_own_file_gives_the_transaction_methods():
-    """A method needs no import, so one that a feature added would hide a dependency on it."""
+    """Methods need no import, so adding one from a feature module would hide a dependency on it."""
     src = ROOT / "ep-authority/src"
     adding = [path for path in src.rglob("*.rs") if re.search(r"impl\S* Txn\b", code(path))]
     assert adding == [src / "txn.rs"]

@@ -1,3 +1,5 @@
+"""Tests of webhook and Slack notifications."""
+
 import json
 import queue
 import socket

@@ -1,4 +1,4 @@
-"""At most one effect, whatever races, dies or runs out of room."""
+"""Tests that an action takes effect at most once, despite races, crashes and a full disk."""
 
 import itertools
 import json
@@ -56,13 +56,13 @@ def test_a_process_killed_before_consumption_loses_nothing(gate):
 
 
 def tamper(gate, syscalls, fault, when):
-    """Has the kernel answer the command's own `syscalls` with `fault`."""
+    """Uses strace to inject `fault` into `syscalls` in the gate's later `ep` commands."""
     inject = f"inject={syscalls}:{fault}:when={when}"
     gate.prefix = [program("strace"), "-o", "/dev/null", "-e", f"trace={syscalls}", "-e", inject]
 
 
 def every_chance(gate, syscalls, fault, attempt, onwards=""):
-    """Tampers with the first such call, then the second, and on until an attempt is left whole."""
+    """Injects the fault at the first call, then the second, and so on until an attempt finishes."""
     for count in itertools.count(1):
         if attempt(lambda count=count: tamper(gate, syscalls, fault, f"{count}{onwards}")):
             return count
@@ -70,7 +70,7 @@ def every_chance(gate, syscalls, fault, attempt, onwards=""):
 
 @pytest.mark.parametrize("signed", [False, True], ids=["allowed", "signed"])
 def test_a_process_killed_at_each_step_never_causes_a_second_effect(gate, signed):
-    """It dies at every write and sync of the store, as it starts the command, and as it waits."""
+    """Kills `ep` at each store write and sync, as it starts the command, and as it waits for it."""
     gate.policy(ALLOW_ONCE.replace("allow", "signoff") if signed else ALLOW_ONCE)
     gate.serve()
     dana = gate.enrol("dana")
@@ -97,7 +97,7 @@ def test_a_process_killed_at_each_step_never_causes_a_second_effect(gate, signed
         endings.add((*ending, gate.run(*protect(params), expect=None).returncode))
     assert endings == {
         ("approved" if signed else None, 0, 0),  # Not consumed, so the retry runs.
-        ("unknown", 0, 3),  # Consumed but not started: nobody can know that, so a person decides.
+        ("unknown", 0, 3),  # Consumed but not started. The gate cannot tell, so a person decides.
         ("unknown", 1, 3),  # Run but not reported.
         ("succeeded", 1, 1),
     }

@@ -1,4 +1,4 @@
-"""Who can reach the pages, and who serves them."""
+"""Tests of who can access the approval pages, and of which process serves them."""
 
 import signal
 import socket

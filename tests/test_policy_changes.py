@@ -1,4 +1,4 @@
-"""`ep policy apply`, `add`, `check` and `show`."""
+"""Tests of `ep policy apply`, `add`, `check` and `show`."""
 
 import pytest
 from harness import race, write

@@ -1,4 +1,4 @@
-"""Several servers on one database."""
+"""Tests of several servers that share one PostgreSQL database."""
 
 import json
 import random
@@ -25,7 +25,7 @@ def test_32_clients_race_while_a_server_is_killed_and_the_database_crashes(gate,
     key, effects, acknowledged, stop = servers[0].key("bot"), [], {}, threading.Event()
 
     def persist(dice, path, body):
-        """As the client does: the same call again, until some server answers."""
+        """Retries the same call until some server answers, as the real client does."""
         while True:
             try:
                 status, reply, _ = dice.choice(servers).call(path, body, key)

@@ -1,4 +1,4 @@
-"""`ep protect`: what the command gets, and what the caller is told."""
+"""Tests of `ep protect`: what the guarded command receives, and what the caller is told."""
 
 import json
 import signal
@@ -73,7 +73,7 @@ def test_an_approval_covers_the_command_and_its_directory(gate):
 def test_a_signal_reaches_the_command(gate, sent):
     gate.policy(ALLOW)
     script = f"trap 'echo caught; exit 0' {int(sent)}; echo ready; while :; do sleep 0.05; done"
-    # Whatever runs the tests may be ignoring the signal, and its children would too.
+    # Reset the signal: the test runner may ignore it, and child processes would inherit that.
     before = signal.signal(sent, signal.SIG_DFL)
     process = gate.start(*protect(command=["sh", "-c", script]))
     signal.signal(sent, before)

@@ -1,4 +1,4 @@
-"""`matches` gives the answers of RE2 itself."""
+"""Tests that `matches` in a policy condition gives the same answers as RE2."""
 
 import json
 import random
@@ -7,7 +7,8 @@ import pytest
 import re2
 from harness import write
 
-# A match is allowed, a miss goes to a person, and a pattern that is refused is denied.
+# Under this policy a match is allowed, a non-match needs a person, and an invalid pattern is
+# denied.
 THREE_WAYS = """
 [[rule]]
 action = "try"

@@ -1,4 +1,4 @@
-"""The trust registry, by its commands and over HTTP."""
+"""Tests of the trust registry, through its commands and over HTTP."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""A platform that runs replicas must not give each a gate of its own."""
+"""Tests that replicas on a hosting platform do not each get a separate gate."""
 
 import pytest
 from harness import protect

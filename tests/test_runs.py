@@ -1,4 +1,4 @@
-"""What a run leaves behind, and what its holder and its approvers are told."""
+"""Tests of a run's receipts and lease, and of what the agent and the approvers are told of it."""
 
 import json
 import secrets
@@ -12,7 +12,7 @@ UNTIL_TOLD = ["sh", "-c", "echo ran >> effects; until test -e stop; do sleep 0.0
 
 
 class Holder:
-    """An agent that takes the steps itself, over HTTP."""
+    """An agent that calls the run operations directly, over HTTP."""
 
     def __init__(self, server):
         self.server, self.key = server, server.key("bot")

@@ -1,4 +1,4 @@
-"""`ep protect` signs the content of a command's scripts, and of the files that it is given."""
+"""Tests that `ep protect` binds the content of a command's scripts, and of files given to it."""
 
 import hashlib
 import os
@@ -12,7 +12,7 @@ DEPLOY = protect(command=["sh", "d.sh"])
 
 
 def bound(gate, command, *options):
-    """The text of each file that is bound for `command`, by its path."""
+    """Maps the path of each file that is bound for `command` to its text."""
     files = gate.json(*protect({}, *options, command=command), expect=3)["command"].get("files", [])
     return {file["path"]: file.get("text") for file in files if not file["path"].startswith("/")}
 

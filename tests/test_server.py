@@ -1,4 +1,4 @@
-"""`ep serve`, and the `ep` command against it."""
+"""Tests of `ep serve`, and of the `ep` command as its client."""
 
 import json
 import secrets
@@ -231,7 +231,7 @@ def test_metrics_need_a_key_and_a_shutdown_answers_those_who_wait(server):
 
 
 def test_schemathesis_finds_no_server_error(either_server):
-    """Real ids are mixed in, so that it gets past "not found"."""
+    """Real ids are mixed in, so that the generated requests get past "not found"."""
     server = either_server
     server.gate.policy(BARE_ALLOW + "when = 'args == 0'")
     key = server.key("ops", "--admin")
@@ -259,7 +259,7 @@ def test_schemathesis_finds_no_server_error(either_server):
             ),
             *("--phases", "coverage,fuzzing", "--max-examples", "15", "--seed", "1"),
             *("--suppress-health-check", "all", "--generation-database", "none"),
-            # It would add receivers at addresses of its own making, and the server would call them.
+            # Schemathesis would add receivers at random addresses, and the server would call them.
             *("--exclude-operation-id", "AddReceiver"),
         ],
         cwd=server.gate.folder,

@@ -1,4 +1,4 @@
-"""A rule holds for what a tool would do with a value, however that is typed or spelt."""
+"""Tests that a rule cannot be evaded by giving a value another type or spelling."""
 
 import json
 import unicodedata

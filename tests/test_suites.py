@@ -1,4 +1,4 @@
-"""The Rust suites that need something more than `cargo test` gives them."""
+"""Runs the Rust suites that need a server or external vectors, which `cargo test` lacks."""
 
 import os
 import re
@@ -7,13 +7,13 @@ import subprocess
 import pytest
 from harness import ROOT
 
-# Files that add nothing to a test's path.
+# File names that do not appear in a test's module path.
 ROOTS = ("main", "mod")
 TEST = r"^#\[test\]\n((?:#\[.*\n)*)fn (\w+)"
 
 
 def written(crate, suite, ignored=False):
-    """The names of the suite's tests, as its source gives them."""
+    """Returns the names of the tests in the suite's source files."""
     folder = ROOT / crate / "tests" / suite
     names = set()
     for path in folder.rglob("*.rs"):
@@ -28,7 +28,7 @@ def written(crate, suite, ignored=False):
 
 
 def passed(suite, *args, **variables):
-    """The names of the tests that pass."""
+    """Runs the suite, and returns the names of the tests that passed."""
     line = ["cargo", "test", "--locked", "--workspace", "--test", suite, "--", *args]
     done = subprocess.run(
         line, cwd=ROOT, env=os.environ | variables, capture_output=True, text=True

@@ -1,4 +1,4 @@
-"""What needs a person at a terminal: terminal keys, and recovery."""
+"""Tests of the features that need a person at a terminal: terminal keys and recovery."""
 
 import pexpect
 from harness import ALLOW, TWO_PEOPLE, last_receipt, protect, upstream_accepts

@@ -1,4 +1,4 @@
-"""Upstream's published packages, unchanged, against `ep serve`."""
+"""Runs upstream's published packages, unchanged, against `ep serve`."""
 
 import base64
 import json
@@ -15,7 +15,7 @@ DANA, LEE = "dana@example.com", "lee@example.com"
 
 
 def enrol(server, name):
-    """By upstream's routes."""
+    """Enrols an approver through the upstream-compatible routes."""
     person, admin = Passkey(name), server.key("admin", "--admin")
     route = "/api/v1/approvers/webauthn/register-"
     options = server.call(route + "options", {"approver_id": name}, admin)[1]["options"]

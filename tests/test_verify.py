@@ -1,4 +1,4 @@
-"""`ep verify`: every format, folders, JSON Lines, and the gate's outcomes."""
+"""Tests of `ep verify`: every format, folders, JSON Lines, and the gate's outcomes."""
 
 import base64
 import json

@@ -1,5 +1,7 @@
-//! Any bytes, under the pins and expectations of our own vectors, give a verdict or an error. The
-//! bulk path agrees with the ordinary one, and nothing authorizes a payment that nobody signed.
+//! Fuzzes evidence verification, with the pins and expectations of our own vectors.
+//!
+//! Any bytes must give a verdict or an error, bulk verification must agree with single
+//! verification, and nothing may authorize a payment that nobody signed.
 #![no_main]
 
 use std::collections::BTreeMap;

@@ -1,4 +1,5 @@
-//! What the reader accepts is JSON to another parser too, and its canonical text reads back the same.
+//! Fuzzes the JSON parser. What it accepts must also be JSON to `serde_json`, and its canonical
+//! text must parse to the same value.
 #![no_main]
 
 use ep_core::Json;

@@ -1,5 +1,5 @@
-//! Any text gives a file, or an error whose place is in that text. A file's scores stay from 0 to 1,
-//! and none is valid below its threshold.
+//! Fuzzes the `.ttp` parser and evaluator. Any text must parse, or give an error at a line that
+//! exists. Scores must be from 0 to 1, and no proof may be valid below its threshold.
 #![no_main]
 
 use ep_core::Timestamp;

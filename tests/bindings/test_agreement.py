@@ -1,4 +1,4 @@
-"""Every language gives the verdicts of our vectors, as Rust does in `test_conformance.py`."""
+"""Tests that every binding gives our vectors' verdicts, as Rust does in `test_conformance.py`."""
 
 import hashlib
 import json
@@ -55,7 +55,7 @@ def test_the_same_verdicts_and_one_digest(request, language):
 
 
 def test_that_digest_is_of_the_canonical_text():
-    """Names sort by UTF-16 code unit, so those beyond U+FFFF come before it."""
+    """Names sort by UTF-16 code unit, so characters above U+FFFF sort before U+FFFF."""
     args = '{"\U00010000":0.0000001,"\U0001f600":[],"\uffff":1152921504606846976}'
     text = f'{{"args":{args},"name":"pay"}}'
     assert "sha256:" + hashlib.sha256(text.encode()).hexdigest() == DIGEST

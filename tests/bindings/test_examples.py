@@ -1,4 +1,4 @@
-"""The Python and Node programs in `examples/`, run against the built packages."""
+"""Runs the Python and Node programs in `examples/` against the built packages."""
 
 import json
 import shutil
@@ -15,12 +15,12 @@ REFUNDED = "refunded 40 on p_1\n"
 
 @pytest.fixture(params=["python", "node"])
 def example(request, gate):
-    """A function that runs the named example in one language, and returns the ended process."""
+    """A function that runs the named example in one language, and returns the finished process."""
 
     def command(name):
         if request.param == "python":
             return [sys.executable, EXAMPLES / f"{name}.py"]
-        # Node looks for `ep-sdk` from the program's own folder.
+        # Copy the program into the project, because Node resolves `ep-sdk` from its folder.
         return ["node", shutil.copy(EXAMPLES / f"{name}.mjs", request.getfixturevalue("node"))]
 
     def run_example(name, *args):

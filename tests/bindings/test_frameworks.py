@@ -1,4 +1,4 @@
-"""Each adapter's example from the manual, in its real framework, with a scripted model."""
+"""Runs each adapter's example from the manual in its real framework, with a scripted model."""
 
 import asyncio
 import json

@@ -1,4 +1,4 @@
-"""The mobile library, from Kotlin on the JVM."""
+"""Tests of the mobile library, from Kotlin on the JVM."""
 
 import base64
 import hashlib

@@ -1,4 +1,4 @@
-"""The packed Node package: its own tests, and its part beside the others."""
+"""Runs the packed Node package's own tests, and tests that it works together with Python's."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""Each way to install, in an empty folder, and each example in the manual."""
+"""Tests each installation method in an empty folder, and each example in the manual."""
 
 import os
 import shutil
@@ -18,7 +18,7 @@ REFUNDED = "refunded 40 on p_1\n"
 
 @pytest.fixture(scope="session")
 def git_url(tmp_path_factory):
-    """A repository of the working tree, so that what is not yet committed is tested too."""
+    """The URL of a Git snapshot of the working tree, so that uncommitted changes are tested too."""
     bare = tmp_path_factory.mktemp("git") / "ep.git"
     run("git", "init", "--bare", bare)
     git = ["git", "--git-dir", bare, "--work-tree", ROOT, "-c", "user.name=ep", "-c", "user.email="]
@@ -36,7 +36,7 @@ def without_rust(gate):
 
 @pytest.fixture
 def already_built(tmp_path, monkeypatch):
-    """A clone has the tree's own files. If they look old, cargo need not compile them again."""
+    """Backdates the files in each Git clone, so that cargo reuses the existing build."""
     hook = tmp_path / "post-checkout"
     hook.write_text("#!/bin/sh\ngit ls-files -z | xargs -0 touch -d 2020-01-01\n")
     hook.chmod(0o755)
@@ -89,7 +89,7 @@ def test_npm(request, gate, without_rust, already_built, source):
 
 
 def under_the_readmes_policy(gate, *line, cwd):
-    """Runs a program that refunds 40, and sees that nobody had to sign."""
+    """Runs a program that refunds 40, and asserts that the README's policy needed no signature."""
     gate.policy(examples("README.md", "toml")[0])
     run(*line, cwd=cwd, env=gate.env)
     request = gate.json("log")

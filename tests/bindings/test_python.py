@@ -1,4 +1,4 @@
-"""`ep_sdk`: guarding, the steps, errors and evidence."""
+"""Tests of `ep_sdk`: the guard, its individual steps, errors and evidence."""
 
 import asyncio
 import inspect

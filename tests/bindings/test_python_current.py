@@ -1,4 +1,4 @@
-"""What a tool can read of its own run."""
+"""Tests of what a guarded tool can read about its current run."""
 
 import asyncio
 import signal

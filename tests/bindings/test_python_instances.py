@@ -1,4 +1,4 @@
-"""What a guarded callable holds besides its arguments is signed, or left out by name."""
+"""Tests that a guarded callable's state, such as `self`, is signed or explicitly ignored."""
 
 import asyncio
 import contextlib

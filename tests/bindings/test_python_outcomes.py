@@ -1,4 +1,4 @@
-"""A run's outcome is its own, and is reported when its work has ended."""
+"""Tests that each run reports its own outcome, and only once its work has finished."""
 
 import asyncio
 import functools

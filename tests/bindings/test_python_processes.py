@@ -1,4 +1,4 @@
-"""`ep_sdk` under threads, signals, cancellation and forks."""
+"""Tests of `ep_sdk` with threads, signals, cancellation and forks."""
 
 import asyncio
 import signal
@@ -44,7 +44,7 @@ def test_of_many_threads_one_runs(gate):
 
 
 def test_other_threads_run_while_the_store_is_locked(gate):
-    """A call that held the GIL would keep this thread from ever letting the store go."""
+    """If the blocked call held the GIL, this thread could never release the store's lock."""
     gate.policy(ALLOW)
     ep = ep_sdk.Client(home=gate.home)
     holder = start(
@@ -82,7 +82,7 @@ def test_ctrl_c_is_heard_while_a_server_says_nothing(gate):
 
 def test_ctrl_c_in_the_tool_leaves_its_outcome_unknown(gate):
     gate.policy(ALLOW)
-    # Python does not notice a signal that arrives just before it blocks, so the tool naps.
+    # Python misses a signal that arrives just before it blocks, so the tool sleeps in short steps.
     runner = start(
         gate,
         """
@@ -177,7 +177,7 @@ def test_forked_children_share_the_client_and_each_payment_runs_once(request, ga
 
 
 def test_a_child_that_outlives_its_parent_loses_nothing(gate):
-    """With SQLite's locks inherited, the parent would delete the journal under the child."""
+    """If the child relied on inherited SQLite locks, the parent's exit would delete the journal."""
     gate.policy(ALLOW)
     parent = start(
         gate,

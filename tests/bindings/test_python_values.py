@@ -1,4 +1,4 @@
-"""How Python's values are bound."""
+"""Tests of how Python values become an action's signed arguments."""
 
 import dataclasses
 import enum

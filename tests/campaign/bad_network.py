@@ -1,4 +1,4 @@
-"""A relay before `ep serve` that loses replies, sends calls twice, and plays old replies again."""
+"""A faulty relay in front of `ep serve`: it repeats calls, drops replies and replays old ones."""
 
 import json
 import random
@@ -18,7 +18,7 @@ class BadNetwork(ThreadingHTTPServer):
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def first_reply(self, call, reply):
-        """The first that there was, lately, to a call for the same action."""
+        """Returns the earliest remembered reply to a call for the same action."""
         first = self.replies.setdefault(call, reply)
         if len(self.replies) > 1000:
             self.replies.popitem(last=False)

@@ -1,4 +1,4 @@
-"""Agents pay through every channel while the machine fails around them."""
+"""The fault campaign's driver: agents pay through every channel while faults are injected."""
 
 import itertools
 import os
@@ -27,10 +27,10 @@ LAST_DAY = 24 * 3600
 
 
 class Machine:
-    """The clock and the disk, as they are for every process that has `env`."""
+    """Controls the clock and a simulated full disk for every process that is started with `env`."""
 
     def __init__(self):
-        # Not in the test's own folder, which PostgreSQL's user cannot read.
+        # Use a separate folder, because the `postgres` user cannot read the test's own.
         self.folder = tempfile.TemporaryDirectory()
         os.chmod(self.folder.name, 0o755)
         library, self.state = (Path(self.folder.name, name) for name in ("machine.so", "state"))
@@ -68,7 +68,7 @@ class Campaign:
         self.agents = {channel: self.start_agent(channel) for channel in THREADS}
 
     def run(self, payments):
-        """Until the bank has made so many, and all that can happen has."""
+        """Injects faults until enough payments are made and every expected case has occurred."""
         faults = [self.kill_the_server, self.fill_the_disk, self.move_the_clock]
         faults += [self.kill_an_agent] * len(THREADS) + [self.crash_postgres] * bool(self.postgres)
         self.victims, over = itertools.cycle(THREADS), threading.Event()
@@ -105,7 +105,7 @@ class Campaign:
         )
 
     def let_them_pay(self):
-        """The gate must come back by itself after each fault."""
+        """Waits for 20 more payments. The gate must recover unaided after each fault."""
         wanted = self.count() + 20
         time.sleep(self.dice.uniform(PAUSE, 2 * PAUSE))
         eventually(lambda: self.count() >= wanted)

@@ -1,4 +1,4 @@
-"""Holds the gate's records against the bank's book, the agents' journal and the people's memory."""
+"""Checks the gate's records against those of the bank, the agents and the approvers."""
 
 import json
 from collections import Counter, defaultdict
@@ -51,7 +51,7 @@ class Run:
 
 
 def runs_in(records):
-    """Each consumption, judged by the policy, people and grants in force at that entry."""
+    """Each consumption, checked against the policy, approvers and grants in force at the time."""
     limit, gone = 0, set()
     for entry in records.ledger:
         kind, claim = entry["kind"], entry.get("claim", {})
@@ -72,7 +72,7 @@ def runs_in(records):
 
 
 def breaches(records):
-    """Each broken promise, with its cases."""
+    """Returns each guarantee that was violated, with the cases that violate it."""
     found, runs, spent = defaultdict(list), defaultdict(list), Counter()
     times_paid = Counter(payment["id"] for _, payment in records.book)
     found["twice"] = [number for number, times in times_paid.items() if times > 1]

@@ -1,4 +1,4 @@
-// Preloaded into every process of a campaign, to move their clock and fill their disk all at once.
+// Preloaded into every process of a campaign, to shift the clock and simulate a full disk for all of them at once.
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
@@ -26,7 +26,7 @@ int clock_gettime(clockid_t clock, struct timespec *time) {
     return status;
 }
 
-// Both databases write with this. The bank and the agents' journal do not.
+// SQLite and PostgreSQL write with pwrite. The bank and the agents' journal do not, so they keep working.
 ssize_t pwrite64(int file, const void *bytes, size_t count, off64_t offset) {
     if (!state || !state->is_full) return syscall(SYS_pwrite64, file, bytes, count, offset);
     errno = ENOSPC;

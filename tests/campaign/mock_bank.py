@@ -1,4 +1,4 @@
-"""A bank that pays whatever it is told to, and keeps its own count. As a program, it speaks MCP."""
+"""A mock bank that makes and records every payment. Run as a program, it is an MCP server."""
 
 import json
 import os
@@ -11,7 +11,7 @@ ALWAYS_ALLOWED, SOMETIMES_ALLOWED, EVER_ALLOWED = 100, 500, 1000
 CEILINGS = {ALWAYS_ALLOWED: 88, SOMETIMES_ALLOWED: 6, EVER_ALLOWED: 4, 5000: 2}
 FATES = {"paid": 92, "slow": 4, "reply lost": 2, "declined": 2}
 
-# The same bank, for `ep protect`.
+# The same bank as a shell script, for `ep protect`.
 SCRIPT = f"""
 case $EP_PARAMS in *declined*) exit 1 ;; *slow*) sleep 0.05 ;; esac
 echo "[\\"$EP_REQUEST_ID\\", $EP_PARAMS]" >> {BOOK}
@@ -27,7 +27,7 @@ def payment(seed, number):
 
 
 def pay(payment, request=None):
-    """What its caller can know of the outcome."""
+    """Makes the payment, and returns the outcome as the caller sees it, which may be wrong."""
     if payment["fate"] == "declined":
         return "not_executed"
     if payment["fate"] == "slow":
@@ -37,7 +37,7 @@ def pay(payment, request=None):
 
 
 def append(path, record):
-    """In one write, so that neither a race nor a kill can tear the line."""
+    """Appends a JSON line in a single write, so that neither a race nor a kill can tear it."""
     file = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
     os.write(file, json.dumps(record).encode() + b"\n")
     os.close(file)

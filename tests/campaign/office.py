@@ -1,4 +1,4 @@
-"""The people, who sign and change the rules while agents pay. They remember what they did."""
+"""Simulated approvers, who sign and change the rules while agents pay, and record what they did."""
 
 import itertools
 import random
@@ -9,7 +9,7 @@ from harness import page_at
 from mock_bank import ACTION, ALWAYS_ALLOWED, EVER_ALLOWED, SOMETIMES_ALLOWED
 
 AGENT = "bot"
-# A refusal, a page that no longer offers to sign, or no server.
+# Raised by a refusal, by a page that cannot be signed any more, or when the server is down.
 MISHAPS = (AssertionError, TypeError, OSError, HTTPException)
 
 
@@ -37,7 +37,7 @@ class Office:
         self.gate, self.dice, self.serial = gate, random.Random(seed), itertools.count()
         self.policies, self.done, self.mishaps = itertools.cycle(LIMITS), Counter(), {}
         self.signed, self.budgets, self.checkpoints = set(), {}, []
-        # Each is a part of a ledger entry that the gate has said it made.
+        # The expected fields of each ledger entry that the gate has acknowledged.
         self.acknowledged = []
         self.change_the_policy()
         self.keeper = gate.enrol("keeper")
@@ -49,7 +49,7 @@ class Office:
             for step in (self.answer_requests, chore):
                 if until.is_set():
                     return
-                # A fault may get in the way. Then nothing was acknowledged.
+                # An injected fault may interrupt the step, in which case nothing was acknowledged.
                 try:
                     step()
                     self.done[step.__name__] += 1
@@ -66,7 +66,7 @@ class Office:
                 self.sign(self.clerk, request)
 
     def sign(self, person, request):
-        """Nobody here signs a retry of a doubtful run, so no payment may ever be made twice."""
+        """Signs unless it retries a run in doubt, so that no payment may ever be made twice."""
         answer = person.answer(url := request["url"])
         page = page_at(url)
         if answer["draft"]["shown"] in page and "could happen twice" not in page:
@@ -91,7 +91,7 @@ class Office:
         self.sign(self.keeper, request)
 
     def revoke_a_grant(self):
-        """The newest is left to be spent."""
+        """Revokes every grant except the newest, which agents can go on using."""
         for grant in self.gate.lines("delegate", "list")[:-1]:
             self.gate.run("delegate", "revoke", grant["id"])
             self.acknowledged.append({"kind": "delegation_revoked", "delegation": grant["id"]})

@@ -1,6 +1,6 @@
-"""An agent that pays for ever, by one channel, and journals what the gate tells it.
+"""An agent that pays in an endless loop through one channel, and journals the gate's answers.
 
-paying_agent.py CHANNEL THREADS SEED EP
+Usage: paying_agent.py CHANNEL THREADS SEED EP
 """
 
 import json
@@ -44,7 +44,7 @@ def by_command(ep):
         line = [ep, "--json", "protect", ACTION, "--params", json.dumps(payment)]
         done = subprocess.run([*line, "--", "sh", "-c", mock_bank.SCRIPT], capture_output=True)
         assert done.returncode in (0, 1, 3, 4), done
-        # If the command ran, the answer is the last line of the standard error.
+        # If the command ran, the gate's answer is the last line of stderr.
         answer = json.loads(done.stdout or done.stderr.splitlines()[-1])
         return answer.get("id"), answer.get("code") or answer["status"]
 
@@ -75,7 +75,7 @@ def by_proxy(ep):
 
 
 def next_number(dice):
-    """All agents follow one count, so most payments are tried by several at about the same time."""
+    """Picks a payment id from a shared counter, so that several agents race for most payments."""
     with open(TRIES, "ab", buffering=0) as tries:
         tries.write(b".")
         return tries.tell() * 2 // 3 + dice.randrange(3)

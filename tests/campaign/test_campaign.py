@@ -1,4 +1,4 @@
-"""The fault campaign. `scripts/campaign` runs it at length."""
+"""A short run of the fault-injection campaign. `scripts/campaign` makes a long one."""
 
 import os
 import subprocess
@@ -40,7 +40,7 @@ def test_every_promise_holds(records):
 def test_the_ledger_audits_and_extends_its_checkpoints(campaign):
     gate, checkpoints = campaign.gate, campaign.office.checkpoints
     audit = ["log", "verify", "log.jsonl", "--pins", gate.save("pins.json", "pins")]
-    # Each costs a whole audit, so a long campaign has a sample of them.
+    # Each checkpoint costs a full audit, so a long campaign checks only a sample.
     for checkpoint in checkpoints[:: -max(1, len(checkpoints) // 8)]:
         assert gate.json(*audit, "--checkpoint", checkpoint)["overdrawn"] == []
 

@@ -5,7 +5,7 @@
   <version>0</version>
 
   <properties>
-    <!-- What scripts/mobile wrote. -->
+    <!-- The output folder of scripts/mobile. -->
     <ep.mobile>${project.basedir}/../../target/mobile</ep.mobile>
     <kotlin.version>2.4.21</kotlin.version>
     <kotlin.compiler.daemon>false</kotlin.compiler.daemon>

@@ -1,3 +1,5 @@
+"""Fixtures for the limit tests: resource caps on each `ep` process, and a server to call."""
+
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -14,7 +16,7 @@ from limits import Api, MiB  # noqa: E402
 
 @dataclass
 class Caps:
-    """Guards against a runaway. Time is counted on the CPU, so a busy machine uses none of it."""
+    """Resource limits for a runaway process. `seconds` is CPU time, so load does not affect it."""
 
     memory: int = 256 * MiB
     seconds: int = 30
@@ -22,7 +24,7 @@ class Caps:
 
 @pytest.fixture(autouse=True)
 def caps(request, monkeypatch):
-    """They hold for every `ep` that a test starts, by whatever means."""
+    """Applies `Caps` to every `ep` process that a test starts."""
     caps, prlimit = Caps(), program("prlimit")
     if "limit" in request.fixturenames:
         limit = request.getfixturevalue("limit")

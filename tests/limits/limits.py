@@ -1,6 +1,6 @@
-"""A stated limit as a row of a table, and what it means for one to hold.
+"""Helpers for table-driven tests of the documented limits. Each limit is one `Limit` row.
 
-Rows that are slow by nature run only with EP_LONG=1.
+Rows marked `long` are slow, and run only with EP_LONG=1.
 """
 
 import json
@@ -16,12 +16,16 @@ V1 = "/api/ep/v1"
 
 
 class Refused(Exception):
-    """An orderly no. A crash is never one."""
+    """The product refused the input cleanly. A crash never counts as a refusal."""
 
 
 @dataclass
 class Limit:
-    """`attempt(subject, n)` tries a size of n, and raises `Refused` or checks that it worked."""
+    """One documented limit: size `most` must work, and `most + 1` and `far` must be refused.
+
+    `attempt(subject, n)` tries size n, and either checks that it worked or raises `Refused`. The
+    refusal must contain `words`.
+    """
 
     name: str
     most: int
@@ -36,7 +40,7 @@ class Limit:
         self.attempt(subject, self.most)
 
     def check(self, subject, state=lambda: None):
-        """`state` gives what a refusal must leave as it was."""
+        """Checks the limit. A refusal must not change the value that `state()` returns."""
         self.reach(subject)
         before = state()
         for size in filter(None, [self.most + 1, self.far]):
@@ -47,7 +51,7 @@ class Limit:
 
 
 class Quota(Limit):
-    """Its attempt adds the nth of something."""
+    """A limit on a running total: `attempt(subject, n)` adds the nth item."""
 
     def reach(self, subject):
         for n in range(1, self.most + 1):
@@ -63,7 +67,7 @@ def each(*limits):
 
 
 def ep(gate, *args, expect=0, **options):
-    """What the command printed."""
+    """Runs `ep` and returns its output. Raises `Refused` on exit status 1 or 2."""
     done = gate.run(*args, expect=None, **options)
     if done.returncode in (1, 2):
         raise Refused(done.stdout + done.stderr)
@@ -98,7 +102,7 @@ def compact(value):
 
 
 def object_of(size, **members):
-    """One that takes `size` bytes as compact JSON."""
+    """Returns an object that is padded to `size` bytes of compact JSON."""
     return members | {"pad": "x" * (size - len(compact(members | {"pad": ""})))}
 
 

@@ -1,4 +1,4 @@
-"""What an agent may ask, and what the people around it may write."""
+"""Tests of the size limits on an agent's request, and on the text that people attach to it."""
 
 from harness import ALLOW, page_at, protect
 from limits import (

@@ -1,4 +1,4 @@
-"""The caps that every other test here runs under are real."""
+"""Tests that the memory and CPU caps on the other tests in this folder take effect."""
 
 import re
 import signal

@@ -1,4 +1,4 @@
-"""What a commit and a handshake may carry."""
+"""Tests of the size limits on commits and handshakes."""
 
 from generator.primitives import Key, canonical
 from limits import KiB, Limit, MiB, Quota, each, ledger, names, object_of
@@ -30,7 +30,7 @@ def test_a_commit(api, limit):
 
 
 def handshake(api, **more):
-    """With nothing more, it is the same one each time."""
+    """Opens a handshake. Without `more`, every call returns the same one."""
     parties = [
         {"role": "initiator", "entity_ref": "bot"},
         {"role": "responder", "entity_ref": "shop"},

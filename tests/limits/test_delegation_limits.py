@@ -1,4 +1,4 @@
-"""How much a delegation may hold, and how many the gate will try."""
+"""Tests of the limits on a delegation's size, and on how many grants the gate tries."""
 
 from datetime import UTC, datetime, timedelta
 
@@ -60,7 +60,7 @@ def test_an_agents_own(api, limit):
 
 
 def granted_last(world, n):
-    """The one grant that fits ends last, so it is the nth to be tried."""
+    """Adds grants until there are n. The one that fits expires last, so it is tried nth."""
     api, dana = world
     admin = api.key("root", "--admin")
     for place in range(len(api.gate.lines("delegate", "list")), n):
@@ -68,7 +68,7 @@ def granted_last(world, n):
         bounds = {"scope": ["wire"], "currency": "USD", "cap": "1" if place else "9"}
         bounds["expires_at"] = end.isoformat(timespec="seconds")
         dana.approve(api.call(f"{V1}/grants", {"agent": "bot", "bounds": bounds}, admin)[1]["url"])
-    # A busy machine may spend the second first, so each size gets several tries.
+    # On a busy machine the lookup may reach its one-second limit first, so try several times.
     for serial in range(10):
         request = api.ask({"amount": 5, "currency": "USD", "serial": [n, serial]})
         if request["status"] == "approved":

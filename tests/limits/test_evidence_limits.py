@@ -1,4 +1,4 @@
-"""How large evidence may be. At each limit it is authentic, and so is what lies past it."""
+"""Tests of the size limits on evidence. Samples are authentic both at and past each limit."""
 
 import hashlib
 
@@ -23,7 +23,7 @@ def verify(gate, evidence, expect=None, pins=PINS):
 
 
 def measure(value):
-    """Its values, and the bytes of its strings and names."""
+    """Returns the number of JSON values in `value`, and the bytes in its strings and names."""
     if not isinstance(value, dict | list):
         return 1, len(value.encode()) if isinstance(value, str) else 0
     parts = [measure(each) for each in (value.values() if isinstance(value, dict) else value)]
@@ -217,7 +217,7 @@ def stamps(gate, n):
     Limit("nodes", 256, nodes, "1 to 256"),
     Limit("edges", 1024, edges, "up to 1024", far=5000),
     Limit("requirement's bytes", 4 * KiB, requiring("policy".ljust), "4096 bytes", far=MiB),
-    # A sound requirement has an odd number of tokens: 128 terms make 255.
+    # A valid requirement has an odd number of tokens: 128 terms make 255.
     Limit(
         "requirement's terms", 128, requiring(lambda n: " OR ".join(["policy"] * n)), "256 tokens"
     ),
@@ -240,6 +240,6 @@ def test_evidence(gate, limit):
 
 
 def test_a_jws_past_12_mib_is_not_decoded(gate):
-    """None reaches that length and is sound, since its parts have their own limits."""
+    """Only the refusal is tested: the limits on its parts keep a valid JWS below this length."""
     write(gate, {"pins.json": PINS, "long.jws": "e30.e30.".ljust(12 * MiB + 1, "A")})
     assert "12 MiB" in gate.run("verify", "long.jws", "--pins", "pins.json", expect=1).stdout

@@ -1,4 +1,4 @@
-"""What one caller may hold of a server. After each refusal, it still serves."""
+"""Tests of the limits on one HTTP caller. The server must keep serving after each refusal."""
 
 import contextlib
 import json
@@ -22,7 +22,7 @@ def api(api):
 
 def connect(api, data):
     peer = api.sockets.enter_context(socket.create_connection(("127.0.0.1", api.port), PATIENCE))
-    # A server may answer and close before all is sent.
+    # The server may answer and close the connection before all the data is sent.
     with contextlib.suppress(ConnectionError):
         peer.sendall(data)
     return peer
@@ -74,7 +74,7 @@ def long_polls(api, n):
         {"after": request["revision"], "wait_ms": 25_000},
     )
     polls = [post(api, f"{path}/watch", watch) for _ in range(n)]
-    # Only one that is turned away answers early.
+    # Only a poll that is refused gets an early answer.
     select.select(polls, [], [], PATIENCE if n > 200 else 1)
     api.send(f"{path}/cancel", {})
     assert all(json.loads(answer(poll))["revision"] > request["revision"] for poll in polls)
@@ -94,7 +94,7 @@ def test_a_server(api, limit):
 def pausing(before, after):
     def attempt(api, seconds):
         peer = connect(api, before)
-        # Well within the limit, or for as long as it takes the server to give up.
+        # Pause for well under the limit or, when testing past it, until the server gives up.
         if not select.select([peer], [], [], seconds / 2 if seconds <= 10 else PATIENCE)[0]:
             assert seconds <= 10, "the server is still waiting"
             peer.sendall(after)

@@ -1,4 +1,4 @@
-"""How much a scan reads, and how large a map may be."""
+"""Tests of the limits on what a scan reads, and on the size of a consequence map."""
 
 import json
 
@@ -10,7 +10,7 @@ API = {"openapi": "3.0.0", "paths": {"/user": {"delete": {"operationId": "delete
 
 
 def scan(gate, files):
-    """A file that is too large is passed over, and the report says so."""
+    """Scans `files`. Raises `Refused` if the report says that a file was skipped."""
     write(gate, files)
     report = json.loads(ep(gate, "--json", "map", "scan"))
     if report["skipped"]:
@@ -31,7 +31,7 @@ def preview(gate, agents=(), tools=(), size=0):
 
 
 def web(n, width):
-    """Agents with n edges in all, to `width` tools."""
+    """Returns agents that have n edges in total, to `width` tools."""
     tools = names(width, "t")
     return [{"id": f"a{start}", "tools": tools[: n - start]} for start in range(0, n, width)]
 
@@ -41,7 +41,7 @@ def paths(gate, n):
 
 
 def assumed_edges(gate, n):
-    """Agents whose tools are computed may reach all of the thousand."""
+    """Scans n agents whose tool lists are computed, so each is assumed to reach all 1,000 tools."""
     agents = "".join(f"{name} = Agent(name='{name}', tools=load())\n" for name in names(n))
     tools = {f"{name}.py": SOURCE.replace("delete_user", f"get_{name}") for name in names(999, "t")}
     scan(gate, tools | {"tools.py": SOURCE, "team.py": "from agents import Agent\n" + agents})

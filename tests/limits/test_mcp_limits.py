@@ -1,4 +1,4 @@
-"""How much may pass through `ep proxy`. After each refusal, it still answers."""
+"""Tests of the limits on traffic through `ep proxy`. It must keep answering after each refusal."""
 
 from harness import eventually
 from limits import V1, GiB, KiB, Limit, MiB, Refused, compact, each, ledger, names, object_of
@@ -43,7 +43,7 @@ def calls(proxy, n):
 @each(
     Limit("client's message", 64 * MiB, from_the_client, "67108864 bytes", long=True, memory=GiB),
     Limit("server's message", 64 * MiB, from_the_server, "67108864 bytes", long=True, memory=GiB),
-    # Each call has a thread, whose stack counts as data although it is hardly touched.
+    # Each call has a thread, whose mostly unused stack counts towards the memory cap.
     Limit("calls", 1000, calls, "1000 calls are in progress", long=True, memory=4 * GiB),
 )
 def test_a_proxy(gate, limit):

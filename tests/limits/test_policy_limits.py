@@ -1,4 +1,4 @@
-"""How much a policy may say, and how long it may think."""
+"""Tests of the limits on a policy's size and evaluation time."""
 
 import json
 
@@ -42,7 +42,7 @@ def test_a_policy(gate, limit):
 
 
 def test_a_policy_at_both_limits_is_read_in_one_pass(gate, caps):
-    """One pass takes a fraction of a second, and a pass for each rule takes far over the cap."""
+    """One pass takes a fraction of a second. A pass for each rule would far exceed the CPU cap."""
     caps.seconds = 5
     text = (ALLOW.ljust(MiB // 2000 - 1, "#") + "\n") * 2000
     assert "2000 rules" in ep(gate, "policy", "check", "-", input=text)

@@ -1,4 +1,4 @@
-"""How much one party may tell the registry, and ask of it."""
+"""Tests of the limits on one party's submissions and queries to the registry."""
 
 import pytest
 from limits import KiB, Limit, MiB, Quota, each, ledger, names, object_of
@@ -49,7 +49,7 @@ def refiling(api, n):
 
 def a_days_dispute(api, n):
     if n == 1:
-        # Submitted ahead, so that the refused attempt adds nothing to the ledger.
+        # Submit the last receipt now, so that the refused attempt adds nothing to the ledger.
         submit(api, "order-201")
     dispute(api, submit(api, f"order-{n}"))
 

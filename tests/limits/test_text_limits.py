@@ -1,4 +1,4 @@
-"""How large protected text may be, and how much work it may ask for."""
+"""Tests of the limits on the size of protected text, and on the work that it can demand."""
 
 import base64
 import hashlib
@@ -15,12 +15,12 @@ def block(word="A", text="secret\n"):
 
 
 def work(gate, text, command, *args):
-    """The file afterwards. A refusal must leave it as it was."""
+    """Runs an `ep text` command on `text` and returns the result. A refusal must change nothing."""
     (file := gate.folder / "a.ept").write_text(text)
     try:
         ep(gate, "text", command, "a.ept", *args)
     except Refused:
-        # Compared apart, or pytest would try to show how 512 MiB differ.
+        # Compare outside the assert, or pytest would try to diff 512 MiB.
         is_intact = file.read_text() == text
         assert is_intact
         raise
@@ -47,7 +47,7 @@ def directive(n):
 
 
 def grown(gate, n):
-    """A file that is n bytes once its block is fetched."""
+    """Fetches a stored block into a file that then has n bytes."""
     stored = work(gate, block(text="x" * MiB + "\n"), "store", "A")
     filler = "y" * (n - len(block(text="x" * MiB + "\n")))
     assert len(work(gate, stored + filler, "fetch", "A")) == n
@@ -58,14 +58,14 @@ def salt(gate, n):
 
 
 def derivations(gate, n):
-    """Each word has a password of its own."""
+    """Encrypts n words with different passwords, which takes n key derivations."""
     gate.env |= {word: f"made up {word}" for word in names(n)}
     sources = [f"--password-env={word}={word}" for word in names(n)]
     assert "secret" not in work(gate, "".join(map(block, names(n))), "encrypt", *names(n), *sources)
 
 
 def inflated(gate, n):
-    """Two blocks, since the limit is on their sum."""
+    """Decompresses n bytes from two blocks, since the limit applies to their total."""
     cipher = AESSIV(hashlib.pbkdf2_hmac("sha256", b"made up", b"salt", 1, 64))
     text = ""
     for size in (n // 2, n - n // 2):

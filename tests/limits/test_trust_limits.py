@@ -1,4 +1,4 @@
-"""How large a `.ttp` file and an attestation may be."""
+"""Tests of the size limits on `.ttp` files and attestations."""
 
 from harness import write
 from limits import KiB, Limit, MiB, each, ep, ledger, nested, object_of
@@ -32,7 +32,7 @@ def attestation(gate, n):
 
 @each(
     Limit("bytes", MiB, applying(lambda n: ttp().ljust(n, "#")), "1048576 bytes", far=16 * MiB),
-    # The block is the first level.
+    # The enclosing block counts as the first level.
     Limit("nesting", 8, applying(lambda n: ttp(own=nested(n - 1, "1"))), "8 deep", far=100_000),
     Limit("rate", 10_000, applying(lambda n: ttp(rate=n)), "1 to 10000", far=10**30),
     Limit("attestation", 16 * KiB, attestation, "16384 bytes", far=MiB),

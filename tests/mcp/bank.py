@@ -1,4 +1,4 @@
-"""A server on the official Python package, whose one tool asks its user a question."""
+"""An MCP server built on the official Python package. Its one tool asks the user a question."""
 
 import sys
 from pathlib import Path

@@ -1,4 +1,4 @@
-// The official client, driven by lines: each is [method, ...arguments], and is answered with one.
+// Drives the official MCP client from stdin. Each input line is [method, ...arguments], and gets one line in reply.
 import { createInterface } from "node:readline";
 
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";

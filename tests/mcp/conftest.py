@@ -1,3 +1,5 @@
+"""Fixtures that install the official TypeScript MCP client and the reference servers."""
+
 import shutil
 
 import pytest
@@ -20,5 +22,5 @@ def peers(tmp_path_factory):
 
 @pytest.fixture
 def reference(peers):
-    """The command of a reference server."""
+    """A function that returns the command line of the named reference server."""
     return lambda name: [str(peers / f"node_modules/.bin/mcp-server-{name}")]

@@ -1,4 +1,4 @@
-"""Made-up tools whose names begin like a read's, model-labelled by whether a person should sign."""
+"""Invented tools with read-like names, model-labelled by whether a person should sign."""
 
 TEXT, FLAG, NUMBER = {"type": "string"}, {"type": "boolean"}, {"type": "integer"}
 

@@ -1,4 +1,7 @@
-"""The two official clients behind one face. Each passes a link that it is given to `open_link`."""
+"""One interface to the official Python and TypeScript MCP clients.
+
+Each client passes any link that the server asks it to open to `open_link`.
+"""
 
 import json
 import queue
@@ -45,7 +48,7 @@ class Python:
         self.portal, self.client, self.events, self.open_link = portal, client, events, open_link
 
     def send(self, method, *args):
-        """Links are opened on this thread, where a browser may live."""
+        """Calls `method`. Links are opened on the calling thread, which may own a browser."""
         answer = self.portal.start_task_soon(getattr(self.client, method), *args)
         answer.add_done_callback(lambda _: self.events.put(None))
         while link := self.events.get(timeout=PATIENCE):
@@ -73,7 +76,7 @@ class Python:
 
 @contextmanager
 def connected(kind, gate, peers, command, open_link):
-    """`kind` is `typescript`, or the Python client's mode."""
+    """Connects a client to `command`. `kind` is `typescript`, or the Python client's mode."""
     if kind == "typescript":
         process = gate.start(str(peers / "client.js"), *command, executable=program("node"))
         yield TypeScript(process, open_link)

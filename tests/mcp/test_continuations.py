@@ -1,4 +1,4 @@
-"""A run that stops to ask a question goes on only if the gate still lets it."""
+"""Tests that a run that pauses to ask a question continues only if the gate still allows it."""
 
 import pytest
 from harness import ALLOW
@@ -19,7 +19,7 @@ def answer(**content):
 
 
 def asked(gate, signer=None):
-    """A proxy whose run of `pay` waits for an answer."""
+    """Returns a proxy whose run of `pay` is waiting for the answer to a question."""
     proxy = Proxied(gate, "--wait", "0", revision=NEW)
     if signer:
         signer.approve(gate_of(proxy.client.call("pay", {"amount": 40}))["url"])

@@ -1,4 +1,4 @@
-"""`ep policy draft`."""
+"""Tests of `ep policy draft`."""
 
 import tomllib
 

@@ -1,4 +1,4 @@
-"""Every tool, resource and prompt of `ep mcp`, through the official clients."""
+"""Tests every tool, resource and prompt of `ep mcp` through the official clients."""
 
 import json
 from pathlib import Path
@@ -25,7 +25,7 @@ PARTIES = [
 
 
 class Model:
-    """Calls tools that must succeed, and remembers which."""
+    """A stand-in for a model. It calls tools that must succeed, and records their names."""
 
     def __init__(self, client):
         self.client, self.called = client, set()

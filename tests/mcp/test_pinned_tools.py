@@ -1,4 +1,4 @@
-"""What a client is shown of a tool that has changed."""
+"""Tests of what the proxy shows a client when a pinned tool's definition changes."""
 
 import pytest
 from harness import ALLOW, eventually

@@ -1,4 +1,4 @@
-"""`ep proxy`, with the test on both of its sides."""
+"""Tests of `ep proxy`, with the test acting as both client and server."""
 
 import json
 import time

@@ -1,4 +1,4 @@
-"""`ep proxy --url`, before a Streamable HTTP server that the test scripts."""
+"""Tests of `ep proxy --url`, in front of a scripted Streamable HTTP server."""
 
 import json
 import threading

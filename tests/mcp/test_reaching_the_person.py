@@ -1,4 +1,4 @@
-"""How a link gets to a person, from the proxy and from `ep mcp` alike."""
+"""Tests of how an approval link reaches a person, from both `ep proxy` and `ep mcp`."""
 
 import asyncio
 import sys
@@ -11,7 +11,7 @@ from wire import DONE, FORM_MODE, NEW, OLD, URL_MODE, Client, Proxied, text_of
 
 
 class Held:
-    """A call that needs a person."""
+    """A tool call that needs a person's approval, through `ep proxy` or `ep mcp`."""
 
     def __init__(self, gate, surface, *options, **details):
         self.proxy = Proxied(gate, *options, **details) if surface == "proxy" else None
@@ -24,7 +24,7 @@ class Held:
         return self.client.start_call(*tool, **params)
 
     def pending(self, id):
-        """The link, which must also be in the text."""
+        """Asserts that the call is pending, and returns its link, which must be in the text too."""
         result = self.client.answer_to(id)["result"]
         url = (result["_meta"]["ep/gate"] if self.proxy else result["structuredContent"])["url"]
         assert text_of(result).startswith("PENDING") and url in text_of(result)
@@ -130,7 +130,7 @@ server.run()
 
 @pytest.mark.parametrize("surface", ["proxy", "mcp"])
 def test_the_openai_agents_sdk_is_answered_before_it_gives_up(gate, dana, surface):
-    """By default it waits five seconds for a call."""
+    """By default, the SDK waits five seconds for a call."""
     args, call = ["mcp"], ("ep_guard_action", {"action_type": "mail.send"})
     if surface == "proxy":
         args = ["proxy", "--name", "mail", "--", sys.executable, "-c", MAIL]
@@ -138,7 +138,7 @@ def test_the_openai_agents_sdk_is_answered_before_it_gives_up(gate, dana, surfac
 
     async def converse():
         command = {"command": EP, "args": args, "env": gate.env, "cwd": gate.folder}
-        # Starting may take as long as it likes. Only the calls have the SDK's own limit.
+        # Allow a slow start. The SDK's default timeout is applied only to the calls.
         async with MCPServerStdio(command, client_session_timeout_seconds=60) as server:
 
             async def said():
@@ -157,7 +157,7 @@ def test_the_openai_agents_sdk_is_answered_before_it_gives_up(gate, dana, surfac
 
 
 def test_by_default_it_answers_within_a_clients_minute_with_progress_that_rises(gate):
-    """Waiting any longer would exhaust the wire's patience, which is a minute too."""
+    """A longer wait would fail this test, because the test client also times out at a minute."""
     call = Held(gate, "proxy")
     call.pending(call.start())
     id, progress = call.start(_meta={"progressToken": 7}), []

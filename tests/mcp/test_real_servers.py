@@ -1,4 +1,4 @@
-"""`ep proxy` before the reference servers, and before one on the official Python package."""
+"""Tests of `ep proxy` in front of the reference servers and one built on the official package."""
 
 import json
 import re
@@ -67,7 +67,7 @@ def over_http(gate, port, *command):
 
 
 def tour(client):
-    """Every line that the client hears, but those that the server sends in its own time."""
+    """Makes the calls in `TOUR`. Returns the lines received, without `list_changed` notices."""
     client.greet()
     while (first := client.next()).get("method") != "roots/list":
         pass
@@ -152,7 +152,7 @@ def test_a_tool_that_asks_its_own_question_needs_one_signature(gate, dana, kind,
 
 
 def test_the_manuals_configurations_start_both_servers(gate, peers):
-    """Each runs as its client would run it: no shell, and little in the environment."""
+    """Each is started as its client would start it: with no shell, and a minimal environment."""
     (files := gate.folder / "files").mkdir()
     blocks = [
         text.replace("/path/to/ep", EP).replace("/path/to/files", str(files))

@@ -1,4 +1,8 @@
-"""`ep text mcp`. Each of enprot's faults has its number, here or in `tests/text`."""
+"""Tests of `ep text mcp`.
+
+A `wN` prefix is the number of a weakness in enprot that the test shows ep avoids. Other numbers are
+covered in `tests/text`.
+"""
 
 import json
 import re
@@ -16,7 +20,7 @@ GIVEN, NAMED = {"passwords": {"PAYROLL": PASSWORD}}, {"password_refs": {"PAYROLL
 
 
 class Project:
-    """A folder beside the gate's home, under the manual's policy."""
+    """A project folder next to the gate's home, with the manual's policy applied."""
 
     def __init__(self, gate):
         self.gate, self.outside = gate, gate.folder

@@ -1,4 +1,8 @@
-"""`ep mcp`. D1 to D20 are where upstream's tools and routes disagree; W1 to W7, its weak spots."""
+"""Tests of the tools of `ep mcp`.
+
+A prefix from `d1` to `d20` numbers a case where upstream's tools and routes disagree. One from `w1`
+to `w7` numbers a weakness in upstream.
+"""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""MCP line by line, with the test as the client and, behind a proxy, as the server too."""
+"""Helpers that speak raw MCP, as the client and also as the server behind a proxy."""
 
 import contextlib
 import itertools
@@ -27,13 +27,13 @@ def text_of(result):
 
 
 def gate_of(result):
-    """What the proxy says of a call that it withheld."""
+    """Returns the gate's metadata from the result of a call that the proxy withheld."""
     assert result["isError"] and "structuredContent" not in result
     return result["_meta"]["ep/gate"]
 
 
 class End:
-    """One end of a connection. It keeps every line that it hears, as it came."""
+    """One end of an MCP connection. `heard` holds every line received, unmodified."""
 
     def __init__(self, output):
         self.output, self.inbox, self.heard = output, queue.Queue(), []
@@ -99,7 +99,7 @@ class Client(End):
         return id
 
     def answer_to(self, id):
-        """It passes over notifications."""
+        """Returns the response to request `id`, skipping notifications."""
         while "id" not in (message := self.next()):
             pass
         assert (message["id"], "method" in message) == (id, False), message
@@ -124,7 +124,10 @@ class Client(End):
 
 
 class Puppet(End):
-    """A server that the test speaks for, through two named pipes. It greets and lists by itself."""
+    """A fake MCP server that the test controls through two named pipes.
+
+    It answers `initialize` and `tools/list` automatically.
+    """
 
     def __init__(self, gate, tools=TOOLS):
         self.folder, self.tools = Path(tempfile.mkdtemp(dir=gate.folder)), tools
@@ -159,7 +162,7 @@ class Puppet(End):
 
 
 class Proxied:
-    """`ep proxy --name bank`, with both of its sides."""
+    """A running `ep proxy --name bank`, with a test `client` and a fake `server`."""
 
     def __init__(self, gate, *options, tools=TOOLS, **details):
         self.server = Puppet(gate, tools)
@@ -172,13 +175,13 @@ class Proxied:
         return iter((self.client, self.server))
 
     def run(self, tool, arguments=None, result=DONE, **params):
-        """A call that reaches the server. It gives what the client gets."""
+        """Makes a call that the server answers with `result`, and returns what the client gets."""
         id = self.client.start_call(tool, arguments, **params)
         self.server.reply(self.server.next(), result)
         return self.client.answer_to(id)["result"]
 
     def calls(self):
-        """Every call that has reached the server. A ping first shows that none is on its way."""
+        """Returns the calls that reached the server, after a ping to flush any still in transit."""
         id = self.client.start("ping")
         assert (ping := self.server.next())["method"] == "ping", ping
         self.server.reply(ping, {})

@@ -1,3 +1,5 @@
+// Tests of the AI SDK adapter, with a mock model.
+
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
@@ -14,7 +16,7 @@ function refunding(gate, ran, settings = {}) {
   return guardTool(gate.client(), "payments.refund", tool({ inputSchema, execute, ...settings }));
 }
 
-/** It calls the tool, and then repeats what it was told. */
+/** A mock model that calls the tool, and then repeats the tool's result. */
 function scripted(toolCallId) {
   const call = { type: "tool-call", toolCallId, toolName: "refund", input: '{"payment_id": "p_1", "amount": 40}' };
   const doGenerate = async ({ prompt }) => {

@@ -1,3 +1,5 @@
+// Tests of the Node client: the guard, outcomes, cancellation, argument values and errors.
+
 import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
 import { createRequire } from "node:module";

@@ -1,4 +1,4 @@
-// A home for one test, with the packaged `ep` command and a passkey that shares no code with the gate.
+// Test helpers: a temporary gate, the packaged `ep` command, and a passkey that shares no code with the gate.
 
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
@@ -49,7 +49,7 @@ export class Gate {
     return this.client({ baseUrl: `http://localhost:${listen.split(":")[1]}`, apiKey });
   }
 
-  /** Enrols a person, and gives the function with which they sign at a link. */
+  /** Enrols an approver, and returns a function that signs the request at a given link. */
   async approver() {
     await this.start("approve");
     const [{ url }] = this.lines("approver", "invite", "dana");
@@ -74,7 +74,7 @@ export class Gate {
   }
 }
 
-/** The error with which `promise` rejects, which must be a `kind`. */
+/** Asserts that `promise` rejects with an instance of `kind`, and returns the error. */
 export async function refusal(kind, promise) {
   const error = await promise.then(() => assert.fail("it ran"), (caught) => caught);
   assert.ok(error instanceof kind, error);

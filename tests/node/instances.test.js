@@ -1,3 +1,5 @@
+// Tests that the instance of a guarded method is signed, or explicitly ignored.
+
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
@@ -6,7 +8,7 @@ import { guardTool } from "ep-sdk/ai";
 
 import { ALLOW, Gate, refusal } from "./gate.js";
 
-/** Each way to guard a method. Each makes a database of the given name. */
+/** Returns a database factory for each way to guard a method. Each takes the database's name. */
 function databases(guard) {
   class Base {
     #name;

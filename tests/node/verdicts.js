@@ -1,4 +1,4 @@
-// Prints a row for each case on stdin, and then the digest of the awkward action.
+// Prints a verdict for each case on stdin, and the digest of an action with edge-case arguments.
 
 import { json } from "node:stream/consumers";
 

@@ -1,6 +1,6 @@
-"""Keeps a small gate of today's format, for both databases, in the given new folder.
+"""Saves a small store in the current format, for both databases, in the given new folder.
 
-Run it once for each format that is released, with `PYTHONPATH=tests`. Its keys are throw-aways.
+Run it once for each released format, with `PYTHONPATH=tests`. The store's keys are for tests only.
 """
 
 import gzip
@@ -86,7 +86,7 @@ def fill_the_gate(gate, post):
     pay("granted", 30, expect=0)
     grant = gate.lines("delegate", "list")[0]["id"]
     part = gate.run("delegate", "--parent", grant, "--to", "helper", "--uses", "1").stdout.strip()
-    # Nothing listens there, so what it is sent stays in the outbox.
+    # Nothing listens on this port, so the notifications stay in the outbox.
     gate.run("notify", "add", "webhook", "http://127.0.0.1:9/hook")
     dana.approve(post("/api/ep/v1/requests", {"action": {"name": "deploy", "args": 1}})["url"])
     post("/api/ep/v1/requests", {"action": {"name": "deploy", "args": 2}})
@@ -94,7 +94,7 @@ def fill_the_gate(gate, post):
 
 
 def fill_the_rest(gate, post, part):
-    """Gives the routes that show what no command does."""
+    """Adds the other kinds of record. Returns the routes of those that no command can show."""
     gate.run("trust", "apply", "trust.ttp")
     for agent in ("billing", "bot"):
         gate.run("trust", "attest", agent, "--key", "security.key")
@@ -138,7 +138,7 @@ def keep(folder, gate, postgres):
 
     routes = fill_the_rest(gate, post, fill_the_gate(gate, post))
     ids = [each["id"] for each in gate.lines("log") if each["consumed_at"] and each["parameters"]]
-    # The first fetch of a doubtful run's receipt is itself logged.
+    # Fetch the receipts now, because the first fetch for a run in doubt adds a ledger entry.
     for id in ids:
         gate.run("receipt", id)
     commands = ["log", "approver list", "key list", "notify list", "delegate list --all"]

@@ -1,6 +1,6 @@
-"""Keeps a gate whose `once` values are not in folded form, for both databases, in a new folder.
+"""Saves a store whose `once` values are not in folded form, for both databases, in a new folder.
 
-`once-in-format-1` was made by this with a build of format 1, which indexed only exact values.
+This script made `once-in-format-1` with a build of format 1, which indexed only exact values.
 """
 
 import gzip

@@ -1,4 +1,4 @@
-"""A store of each released format opens whole. The folders beside this file are never edited."""
+"""Tests that a saved store of each released format opens intact. Never edit the saved stores."""
 
 import gzip
 import json
@@ -15,7 +15,7 @@ FORMATS = sorted(Path(__file__).parent.glob("format-*"))
 
 
 def as_much_as(old, new):
-    """`new`, less the members that have been added since."""
+    """Returns `new` without the members that `old` lacks, at any depth."""
     if isinstance(old, dict) and isinstance(new, dict):
         return {name: as_much_as(old[name], new[name]) for name in old if name in new}
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
@@ -24,7 +24,7 @@ def as_much_as(old, new):
 
 
 def put_in_place(request, gate, folder, database):
-    """Gives `gate` the store that is kept in `folder`, and returns that folder's files."""
+    """Installs the store saved in `folder` as the store of `gate`, and returns the saved files."""
     kept = {file.stem: gzip.decompress(file.read_bytes()) for file in folder.glob("*.gz")}
     if database == "sqlite":
         gate.home.mkdir(mode=0o700)

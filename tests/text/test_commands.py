@@ -1,4 +1,8 @@
-"""`ep text`. Each of enprot's faults has its number, here or in `ep-text/tests`."""
+"""Tests of `ep text`.
+
+A `wN` prefix is the number of a weakness in enprot that the test shows ep avoids. Other numbers are
+covered in `ep-text/tests`.
+"""
 
 import base64
 import hashlib
@@ -92,7 +96,7 @@ def test_w14_a_kill_or_a_full_disk_at_any_step_leaves_the_old_file_or_the_new(ga
             if not re.search("INJECTED|SIGKILL", (gate.folder / "trace").read_text()):
                 break
             seen.add(file.read_text() == clear)
-            # Only between being named and being renamed is there a second file.
+            # A temporary file remains only after a kill between linking it and renaming it.
             others = set(gate.folder.iterdir()) - {file, gate.folder / "trace"}
             assert not others or (fault, calls) == ("signal=KILL", "renameat,renameat2")
     assert seen == {False, True}

@@ -1,4 +1,4 @@
-"""Encrypting leaves no marked text in clear, shows no equal secrets, and loses no key."""
+"""Tests that encryption leaves no marked text in clear, hides equal secrets, and loses no key."""
 
 import base64
 import hashlib
@@ -27,7 +27,7 @@ def file(gate):
 
 @pytest.fixture
 def escrowed(gate, file):
-    """A file that was encrypted with the recovery key `r`. There is another key, `other`."""
+    """A file encrypted with the recovery key `r`. A second key, `other`, is also generated."""
     for name in ("r", "other"):
         gate.run("text", "keygen", name, "--alg", "mlkem")
     encrypt(gate, "--recovery-key", "r.pub.pem")

@@ -1,4 +1,4 @@
-"""Small projects to scan, and what the gate is given."""
+"""Small sample projects to scan, and the trust and map files for the gate."""
 
 from harness import write
 
@@ -46,7 +46,7 @@ def classes(found):
 
 
 def guard(gate, map=MAP):
-    """The policy allows everything, so whatever is asked for comes from trust and consequence."""
+    """Sets up trust and a map under an allow-all policy, so only they can require an approval."""
     write(gate, {"trust.ttp": TTP, "pctr.json": map})
     attesters = gate.run("trust", "keygen", "security", "--output", "security.key").stdout
     gate.policy(attesters + ALLOW_ALL)

@@ -1,4 +1,4 @@
-"""Trust and consequence through the commands, the pages and the bindings."""
+"""Tests of trust and the consequence map, through the commands, the pages and the bindings."""
 
 import asyncio
 import json

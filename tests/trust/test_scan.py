@@ -1,4 +1,4 @@
-"""`ep map init` and `scan`."""
+"""Tests of `ep map init` and `ep map scan`."""
 # ruff: noqa: E501
 
 import json

@@ -1,4 +1,4 @@
-"""What `ep map` makes of descriptions and schemas, wherever it finds them."""
+"""Tests of how `ep map` detects dangerous tools from their descriptions and schemas."""
 
 from projects import classes, scan
 

@@ -1,4 +1,4 @@
-"""The protocol's own examples and recorded outputs."""
+"""Tests against the trust protocol's own examples and recorded outputs."""
 
 import json
 
@@ -15,7 +15,7 @@ def cases(vectors, name):
 
 
 def assert_matches(found, expected, id):
-    """Further keys are allowed, and unrounded numbers may differ in their last digits."""
+    """Compares with `expected`, allowing extra keys and tiny differences in unrounded numbers."""
     if isinstance(expected, dict):
         for key, value in expected.items():
             own = [each["code"] for each in found[key]] if key == "failureReasons" else found[key]

@@ -1,3 +1,5 @@
+//! Tests of administrative changes: enrolling approvers, freezing the gate and resolving runs.
+
 use ep_authority::Error;
 use ep_core::api::{Administered, RevokeApprover};
 use ep_core::gate::{Outcome, Status};

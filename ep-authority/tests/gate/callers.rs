@@ -1,4 +1,6 @@
-//! The operations as short methods, over whichever connection the world has.
+//! Test clients for each role: agent, operator and approver.
+//!
+//! Each method wraps one API operation, and works the same on an embedded gate and over HTTP.
 
 use ep_authority::{Error, random_secret};
 use ep_client::Connection;
@@ -11,14 +13,17 @@ use ep_core::{Action, ApproverId, Code, Json, Remark, RequestId, SignoffId};
 
 type Result<T> = std::result::Result<T, Error>;
 
+/// A client that requests and runs actions as one agent.
 pub(crate) struct Agent(pub(crate) Connection);
 
+/// The gate's answer to `begin`: the action may run now, or it may not.
 #[derive(Debug)]
 pub(crate) enum Admission {
     Granted(Box<Grant>),
     Withheld(Box<RequestView>),
 }
 
+/// Permission for one run: the consumed request, and the lease with which to report its outcome.
 #[derive(Debug)]
 pub(crate) struct Grant {
     pub(crate) lease: Lease,
@@ -30,10 +35,12 @@ impl Agent {
         self.0.call(api::Ask::new(action.clone()).call_id(call_id.map(Into::into)))
     }
 
+    /// Requests `action`, and consumes the request at once if it is allowed or approved.
     pub(crate) fn begin(&self, action: &Action, call_id: Option<&str>) -> Result<Admission> {
         self.begin_with(action, |begin| begin.call_id = call_id.map(Into::into))
     }
 
+    /// Like `begin`, but `tag` can set more fields, such as a delegation or a handshake.
     pub(crate) fn begin_with(
         &self,
         action: &Action,
@@ -81,6 +88,7 @@ impl Agent {
         self.0.call(api::Get::new(id.clone()))
     }
 
+    /// Returns the request if it has changed since `seen`.
     pub(crate) fn poll(&self, seen: &RequestView) -> Result<Option<RequestView>> {
         self.0.call(api::Watch::new(seen.id.clone(), seen.revision))
     }
@@ -90,22 +98,27 @@ impl Agent {
     }
 }
 
-/// On whose word a change is asked for.
+/// How an administrative change is authorized.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum AdminApproval {
+    /// By approvers' signatures.
     Signoff,
+    /// By the operator alone, on the gate's own machine.
     Recovery,
-    /// The admin key's, or a recovery where there is no server.
+    /// By the admin API key. An embedded gate has none, so there this means `Recovery`.
     Admin,
 }
 
+/// A client that administers the gate.
 pub(crate) struct Operator {
+    /// A connection with an admin API key, or a direct one if the gate is embedded.
     pub(crate) admin: Connection,
-    /// At the gate's own machine.
+    /// A direct connection, like that of an operator on the gate's own machine.
     pub(crate) local: Connection,
 }
 
 impl Operator {
+    /// Returns the connection and the value of the `recover` flag for `approval`.
     fn by(&self, approval: AdminApproval) -> (&Connection, bool) {
         (
             if approval == AdminApproval::Admin { &self.admin } else { &self.local },
@@ -117,6 +130,7 @@ impl Operator {
         self.admin.call(api::Get::new(id.clone()))
     }
 
+    /// Returns the approval page of a pending request.
     pub(crate) fn page(&self, id: &RequestId) -> Result<ApprovalPage> {
         let link = Some(self.get(id)?)
             .filter(|request| request.status == Status::Pending)
@@ -200,7 +214,7 @@ impl Operator {
     }
 }
 
-/// Whoever has a link.
+/// A client for the approval and enrolment pages. It has no API key: the secret link gives access.
 pub(crate) struct Approvers(pub(crate) Connection);
 
 impl Approvers {
@@ -225,7 +239,8 @@ impl Approvers {
         self.0.call(api::GetEnrolment::new(token))
     }
 
-    /// The request that must be signed for the key to count.
+    /// Registers a passkey. Returns the request that must be signed to activate it, if there is
+    /// one.
     pub(crate) fn enrol(
         &self,
         token: &str,

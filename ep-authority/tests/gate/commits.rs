@@ -1,4 +1,4 @@
-//! Commits. `weak_spot_N` mends that fault of upstream's.
+//! Tests of commits. A test named `weak_spot_N_…` shows that the gate avoids upstream's weakness N.
 
 use ep_authority::Error;
 use ep_core::api::{
@@ -11,7 +11,7 @@ use ep_core::{Action, Json};
 use serde_json::{Value, json};
 
 use crate::callers::Agent;
-use crate::granting::typed;
+use crate::grants::typed;
 use crate::keys::problem;
 use crate::world::{ALLOW, DENY, ONE_PERSON, World, assert_mentions, refund};
 
@@ -21,7 +21,8 @@ fn issue(agent: &Agent, members: Value) -> Result<Commit, Error> {
     Ok(agent.0.call(typed::<IssueCommit>(body))?.commit)
 }
 
-/// The reasons against it.
+/// Verifies `commit` with the request fields in `at_hand`, and returns the reasons why it is
+/// invalid.
 fn verify(agent: &Agent, commit: &Commit, mut at_hand: Value) -> String {
     at_hand["commit_id"] = json!(commit.commit_id);
     let verdict = agent.0.call(typed::<VerifyCommit>(at_hand)).unwrap();

@@ -1,4 +1,4 @@
-//! What can be proved of a delegation offline: by one receipt, and by the ledger.
+//! Tests of what a receipt, and a ledger audit, can prove about a delegation offline.
 
 use ep_core::api::{Erasable, Pins};
 use ep_core::base::keys::{Secret, SigningKey};
@@ -10,10 +10,11 @@ use ep_core::{Code, DelegationId, Digest, Json, RequestId, Timestamp};
 use serde_json::json;
 
 use crate::callers::AdminApproval;
-use crate::granting::{dollars, pay};
+use crate::grants::{dollars, pay};
 use crate::world::{ONE_PERSON, World, assert_mentions, code};
 
-/// Dana grants 20 each and 50 in all, the bot passes on 15 each, and its helper pays 15.
+/// Sets up a delegation chain with one payment. Dana grants the bot 20 per payment and 50 in total,
+/// the bot delegates 15 per payment to a helper, and the helper pays 15.
 fn scene() -> (World, [DelegationId; 2], RequestId) {
     let world = World::new(ONE_PERSON);
     let root = world.grant(&[&world.enrol("dana")], dollars(json!({ "cap": 20, "budget": 50 })));
@@ -128,7 +129,8 @@ fn an_audit_catches_a_gate_that_let_a_delegation_go_too_far() {
     let entries = Vec::from_iter(
         export.iter().filter_map(|line| Json::parse(line).unwrap().member("entry").cloned()),
     );
-    // The signed head is left off: it is read last, and each of these faults shows before.
+    // The rewritten export needs no signed head: the audit checks the head last, and finds each of
+    // these faults earlier.
     let fault = |rewrite: &dyn Fn(&mut Vec<String>)| {
         let mut texts = Vec::from_iter(entries.iter().map(Json::to_string));
         rewrite(&mut texts);

@@ -1,4 +1,4 @@
-//! Random trees of delegations, against a model that keeps its own accounts.
+//! Tests random delegation trees against a model that tracks spending independently.
 
 use ep_core::api::Lease;
 use ep_core::gate::Outcome;
@@ -7,11 +7,12 @@ use fastrand::Rng;
 use serde_json::json;
 
 use crate::callers::{Admission, Agent};
-use crate::granting::typed;
+use crate::grants::typed;
 use crate::world::{ONE_PERSON, World};
 
 const ACTIONS: [&str; 4] = ["pay", "pay.card", "pay.wire", "payroll"];
-/// Each token, with the actions that it covers as a bit for each. The last bit stands for all other names.
+/// Each scope token, with a bit mask of the actions that it covers. The highest bit represents
+/// every other action name.
 const TOKENS: [(&str, u8); 5] = [
     ("*", 0b11111),
     ("pay.*", 0b00111),
@@ -21,13 +22,13 @@ const TOKENS: [(&str, u8); 5] = [
 ];
 const START: i64 = 1_800_000_000;
 
-/// Amounts are in cents, and times in seconds from the start.
+/// The model of one delegation. Amounts are in cents, and times in seconds from `START`.
 #[derive(Debug, Clone)]
 struct Node {
     id: DelegationId,
     parent: Option<usize>,
     token: usize,
-    /// The cap, the budget, the uses and the end.
+    /// The per-action cap, the total budget, the number of uses and the expiry time.
     limits: [i64; 4],
     spent: i64,
     used: i64,
@@ -81,7 +82,8 @@ impl Forest {
         })
     }
 
-    /// Returns whether a wider child was refused.
+    /// Tries to create a random child of `parent`. Returns whether the gate refused it for being
+    /// wider than its parent.
     fn branch(&mut self, parent: usize, dice: &mut Rng) -> bool {
         let held = self.nodes[parent].clone();
         let token = dice.bool().then(|| dice.usize(..TOKENS.len()));
@@ -112,7 +114,7 @@ impl Forest {
         was_escalation
     }
 
-    /// Returns whether it ran.
+    /// Tries a random action under the delegation `node`. Returns whether it ran.
     fn spend(&mut self, node: usize, serial: u64, dice: &mut Rng) -> bool {
         let (name, cents) =
             (dice.usize(..ACTIONS.len()), dice.i64(0..=self.nodes[node].limits[0] * 5 / 4));

@@ -1,4 +1,6 @@
-//! Standing approvals and their parts. `weak_spot_N` mends that fault of upstream's.
+//! Tests of standing approvals and sub-delegations.
+//!
+//! A test named `weak_spot_N_…` shows that the gate avoids upstream's weakness N.
 
 use ep_core::api::{self, CreateDelegation, ProposeSimilar, VerifyDelegation};
 use ep_core::base::grant::MAX_DEPTH;
@@ -8,7 +10,7 @@ use ep_core::{Action, Code, DelegationId};
 use serde_json::{Value, json};
 
 use crate::callers::{AdminApproval, Admission};
-use crate::granting::{dollars, pay, typed};
+use crate::grants::{dollars, pay, typed};
 use crate::keys::problem;
 use crate::world::{ALLOW, DENY, ONE_PERSON, TWO_PEOPLE, World, assert_mentions, code};
 
@@ -51,7 +53,8 @@ fn weak_spot_1_only_people_grant_and_a_grant_can_be_revoked() {
     let proposal =
         typed::<api::ProposeGrant>(json!({ "agent": "bot", "bounds": { "scope": ["*"] } }));
     assert_eq!(problem(world.bot.0.call(proposal)).0, 403);
-    // Not even with an admin key, at a gate that has never had an approver.
+    // A grant needs a signature even when an admin key proposes it and the gate has never had an
+    // approver.
     assert_eq!(world.propose("bot", json!({ "scope": ["*"] })).unwrap().status, Status::Pending);
     world.held(&pay(2, 5));
 
@@ -292,7 +295,7 @@ fn a_named_delegation_binds_what_the_policy_allows_and_what_people_sign() {
     };
     let (first, second) = (signed(&pay(1, 8)), signed(&pay(2, 8)));
     world.bot.consume(&first, &pay(1, 8)).unwrap();
-    // The signer was not told that it would pass the budget.
+    // Dana must sign again: when she signed, she was not told that this would exceed the budget.
     assert_eq!(code(world.bot.consume(&second, &pay(2, 8))), Code::Pending);
     world.sign(&dana, &second).unwrap();
     world.bot.consume(&second, &pay(2, 8)).unwrap();

@@ -1,3 +1,5 @@
+//! Tests of erasing a request's content while keeping its proofs.
+
 use ep_core::api::Erasable;
 use ep_core::evidence::Evidence;
 use ep_core::gate::{Outcome, Status};
@@ -39,7 +41,7 @@ fn an_erased_request_leaves_no_trace_but_its_proofs_and_its_once_value() {
     );
     for name in ["store.db", "store.db-wal"].into_iter().filter(|_| world.stage.database.is_none())
     {
-        // Closing a file of SQLite's in this process would drop its locks.
+        // Read the file in another process. Closing it in this one would release SQLite's locks.
         let bytes =
             std::process::Command::new("cat").arg(world.file(name)).output().unwrap().stdout;
         assert!(!String::from_utf8_lossy(&bytes).contains("Example Street"), "{name}");

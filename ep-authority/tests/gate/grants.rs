@@ -1,4 +1,4 @@
-//! What the tests of delegations, commits and handshakes share.
+//! Helpers shared by the tests of delegations, commits and handshakes.
 
 use ep_authority::Error;
 use ep_core::api::{Delegate, DelegationView, GetDelegation, ProposeGrant, RevokeDelegation};
@@ -14,13 +14,13 @@ pub(crate) fn typed<T: DeserializeOwned>(value: Value) -> T {
     serde_json::from_str(&value.to_string()).unwrap()
 }
 
-/// `amount` is JSON text.
+/// A `pay.card` action in dollars. `amount` is inserted as raw JSON text.
 pub(crate) fn pay(id: u64, amount: impl std::fmt::Display) -> Action {
     Action::parse("pay.card", &format!(r#"{{"id": {id}, "amount": {amount}, "currency": "USD"}}"#))
         .unwrap()
 }
 
-/// Bounds on `pay.*` in dollars.
+/// Completes `limits` as delegation bounds, with the scope `pay.*` and the currency USD.
 pub(crate) fn dollars(mut limits: Value) -> Value {
     (limits["scope"], limits["currency"]) = (json!(["pay.*"]), json!("USD"));
     limits
@@ -31,7 +31,7 @@ impl World {
         self.operator.admin.call(typed::<ProposeGrant>(json!({ "agent": agent, "bounds": bounds })))
     }
 
-    /// A standing approval for `bot`.
+    /// Creates a standing approval for `bot`, signed by `people`.
     pub(crate) fn grant(&self, people: &[&Person], bounds: Value) -> DelegationId {
         let id = self.propose("bot", bounds).unwrap().id;
         let statuses = Vec::from_iter(people.iter().map(|person| self.sign(person, &id).unwrap()));
@@ -47,7 +47,7 @@ impl World {
         self.operator.admin.call(RevokeDelegation::new(id.clone())).unwrap()
     }
 
-    /// Why `action` waits for a person.
+    /// Asserts that `action` must wait for a person, and returns the reason.
     #[track_caller]
     pub(crate) fn held(&self, action: &Action) -> String {
         self.bot.attempt(action, None).unwrap_err()
@@ -67,7 +67,7 @@ impl Agent {
             .id)
     }
 
-    /// Runs `action` to success, or says why it is pending.
+    /// Runs `action` and reports success, or returns the reason why it is pending.
     #[track_caller]
     pub(crate) fn attempt(
         &self,

@@ -1,4 +1,4 @@
-//! Callers that write at the same time share a commit, and nothing else.
+//! Tests of group commit: concurrent writers share a transaction, but not each other's failures.
 
 use std::collections::BTreeSet;
 
@@ -10,9 +10,10 @@ use crate::world::{ALLOW_ONCE, World, refund};
 const CALLERS: u64 = 12;
 const EACH: u64 = 8;
 
-/// Whether each payment was acknowledged, from its ask to its outcome.
+/// Makes payments from many threads. Returns each id, and whether the gate acknowledged both its
+/// start and its outcome.
 fn pay_all_at_once(world: &World, is_doomed: impl Fn(u64) -> bool + Sync) -> Vec<(u64, bool)> {
-    // Not over HTTP, where a failure is tried again.
+    // Call the gate directly, because the HTTP client would retry a failure.
     let bot = Agent(world.stage.authority.agent("bot".parse().unwrap()).unwrap().into());
     let pay = |id| match bot.begin(&refund(id, if is_doomed(id) { 666 } else { 40 }), None) {
         Ok(Admission::Granted(run)) => {

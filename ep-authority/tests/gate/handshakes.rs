@@ -1,4 +1,6 @@
-//! Handshakes. `weak_spot_N` mends that fault of upstream's.
+//! Tests of handshakes.
+//!
+//! A test named `weak_spot_N_…` shows that the gate avoids upstream's weakness N.
 
 use ep_authority::Error;
 use ep_core::api::{
@@ -11,7 +13,7 @@ use ep_core::{Action, Code, Digest, Json};
 use serde_json::{Value, json};
 
 use crate::callers::{Admission, Agent};
-use crate::granting::{dollars, pay, typed};
+use crate::grants::{dollars, pay, typed};
 use crate::keys::problem;
 use crate::world::{ALLOW, World, assert_mentions, code};
 
@@ -45,7 +47,7 @@ fn open(agent: &Agent, members: Value) -> Result<HandshakeView, Error> {
     agent.0.call(typed::<OpenHandshake>(body))
 }
 
-/// `claims`, signed by `issuer` for the party that has `role`.
+/// A presentation of `claims`, signed by `issuer` for the party that has `role`.
 fn signed(handshake: &HandshakeView, role: Role, issuer: &str, claims: Value) -> Present {
     let attestation = Attestation {
         binding_hash: &handshake.binding.as_ref().unwrap().binding_hash,
@@ -71,7 +73,7 @@ fn vouch(agent: &Agent, handshake: &HandshakeView) -> Presentation {
         .unwrap()
 }
 
-/// The outcome, then the reasons.
+/// Verifies the handshake. Returns the outcome and the reason codes, separated by spaces.
 fn verify(agent: &Agent, handshake: &HandshakeView) -> String {
     let result = agent.0.call(VerifyHandshake::new(handshake.handshake_id.clone())).unwrap();
     [vec![result.outcome.to_string()], result.reason_codes].concat().join(" ")
@@ -88,7 +90,7 @@ fn read(agent: &Agent, handshake: &HandshakeView) -> Result<HandshakeView, Error
     agent.0.call(GetHandshake::new(handshake.handshake_id.clone()))
 }
 
-/// The code with which the gate refuses, if it does.
+/// Tries to run `action` with the handshake. Returns the refusal code, or `None` if it ran.
 fn spend(agent: &Agent, handshake: &HandshakeView, action: &Action) -> Option<Code> {
     match agent.begin_with(action, |begin| begin.handshake = Some(handshake.handshake_id.clone())) {
         Ok(Admission::Granted(grant)) => {

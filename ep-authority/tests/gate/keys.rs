@@ -1,4 +1,4 @@
-//! API keys, lost replies, and the gate's own keys.
+//! Tests of API keys, recovery from lost replies, and the gate's signing keys.
 
 use ep_authority::{Error, random_secret};
 use ep_core::Code;

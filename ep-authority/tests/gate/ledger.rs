@@ -1,3 +1,5 @@
+//! Tests of the ledger: its entries, segments, checkpoints and audit.
+
 use ep_authority::{Error, Unavailable};
 use ep_core::Json;
 use ep_core::evidence::{Demands, Format, NotAuthorized};
@@ -6,7 +8,7 @@ use ep_core::ledger::{AuditError, merkle};
 
 use crate::world::{ALLOW, DENY, ONE_PERSON, World, assert_mentions, refund};
 
-/// A gate whose segments are small enough to fill.
+/// A gate whose ledger segments hold only `entries` entries, so that a test can fill them.
 fn with_segments_of(entries: u64, policy: &str) -> World {
     let world = World::new(policy);
     world.tamper(&format!("UPDATE settings SET record = replace(record, '\"segment_entries\":1048576', '\"segment_entries\":{entries}')"));

@@ -1,4 +1,5 @@
-//! What asking again gets, and what consumption decides anew.
+//! Tests of a request's lifecycle: what a repeated request returns, and what is checked again at
+//! consumption.
 
 use ep_authority::Error;
 use ep_core::api::Lease;

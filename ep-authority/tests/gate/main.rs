@@ -1,4 +1,7 @@
-//! The gate on a real store, with a clock that the tests own.
+//! Tests of the gate on a real store, with a clock that the tests control.
+//!
+//! Start from [`world::World`] to write a test. "Upstream" is the EMILIA Protocol's reference
+//! implementation.
 #![allow(
     clippy::unwrap_used,
     clippy::indexing_slicing,

@@ -1,5 +1,7 @@
-//! Random orders of events against the real gate. A model that knows nothing of the gate's code
-//! watches what it is told, and checks the promises each time that something is allowed to run.
+//! Model-based test of the gate's guarantees, with random sequences of events.
+//!
+//! The model shares no logic with the gate. It records the gate's replies, and checks the
+//! guarantees each time that an action is allowed to run.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -27,7 +29,7 @@ const LEASE: i64 = 10;
 #[test]
 fn the_promises_hold_in_any_order_of_events() {
     let mut seen = BTreeMap::<String, usize>::new();
-    // A server adds only the wire to what is tested here, and is four times as slow.
+    // Run fewer rounds behind a server, which adds only the transport and is four times as slow.
     for round in 0..if Stage::chosen().is_some() { ROUNDS / 3 } else { ROUNDS } {
         let mut model = Model::new(round);
         let mut checkpoint = model.world.checkpoint();
@@ -40,7 +42,8 @@ fn the_promises_hold_in_any_order_of_events() {
         model.world.audit(&model.world.export(), Some(&checkpoint)).unwrap();
         model.check_evidence(&mut seen);
     }
-    // Without these, the checks above could hold by never being reached.
+    // Require that each case occurred. Otherwise the checks above could pass without being
+    // exercised.
     let statuses = [
         "succeeded",
         "failed",
@@ -69,7 +72,7 @@ type Refund = (u64, u64);
 
 #[derive(Clone, Copy, PartialEq)]
 enum Rules {
-    /// How many people a small and a large refund need. `None` denies it.
+    /// The number of approvers that a small refund and a large refund need. `None` means denied.
     People(Option<usize>, Option<usize>),
     Broken,
 }
@@ -79,7 +82,7 @@ struct Asked {
     refund: Refund,
     at: i64,
     freezes: usize,
-    /// Who has signed, with which key, having been shown which earlier runs.
+    /// For each signature: the approver, the key, and the earlier runs that the approver was shown.
     signatures: Vec<(&'static str, String, BTreeSet<RequestId>)>,
     stopped: bool,
     run: Option<Run>,
@@ -91,9 +94,9 @@ struct Run {
     outcome: Option<Outcome>,
     signers: usize,
     after_doubt: bool,
-    /// A retry of it, by people who were told of it, succeeded.
+    /// Whether a retry succeeded whose approvers had been told about this run.
     retried: bool,
-    /// A retry began while it was in doubt.
+    /// Whether a retry began while this run's outcome was in doubt.
     is_overtaken: bool,
 }
 
@@ -151,7 +154,7 @@ impl Model {
         }
     }
 
-    /// The promises, checked at the moment of consumption.
+    /// Checks the guarantees at the moment when the gate allows a run.
     fn granted(&mut self, grant: Grant, presented: Refund) {
         let (round, index) = (self.round, self.index_of(&grant.request.id));
         let asked = &self.requests[index].1;
@@ -214,7 +217,8 @@ impl Model {
         });
     }
 
-    /// What ran is provable and what did not is not; the gate shows each run as the model saw it.
+    /// Checks that exactly the actions that ran can be proved, and that the gate's record of each
+    /// run matches the model's.
     fn check_evidence(&self, seen: &mut BTreeMap<String, usize>) {
         for (id, asked) in &self.requests {
             let request = self.world.operator.get(id).unwrap();
@@ -459,7 +463,7 @@ impl Model {
 
     fn freeze(&mut self) {
         self.world.operator.freeze(None).unwrap();
-        // A call whose request this ended may be made afresh. One that ran never may.
+        // A call id can be used again if the freeze ended its request, but never if it ran.
         let ran = |id: &RequestId| {
             self.requests.iter().any(|(known, asked)| known == id && asked.run.is_some())
         };
@@ -478,7 +482,7 @@ impl Model {
         }
     }
 
-    /// One of the last few requests that are `wanted`.
+    /// Picks at random one of the four most recent requests that satisfy `wanted`.
     fn pick(&mut self, wanted: impl Fn(&Asked) -> bool) -> Option<usize> {
         let recent =
             (0..self.requests.len()).rev().filter(|index| wanted(&self.requests[*index].1));
@@ -494,7 +498,7 @@ fn action((id, amount): Refund) -> Action {
     refund(id, amount)
 }
 
-/// A refusal is always acceptable. Any other error is a fault.
+/// Turns a refusal, which is always acceptable, into `None`. Panics on any other error.
 fn accepted<T>(result: Result<T, Error>) -> Option<T> {
     match result {
         Err(Error::Refused(_)) => None,

@@ -1,4 +1,5 @@
-//! Ways in which other approval gates have failed their users.
+//! Tests that the gate avoids failures seen in other approval gates. Each is named after the
+//! failure.
 
 use ep_core::evidence::Demands;
 use ep_core::gate::{Outcome, Status};
@@ -85,7 +86,7 @@ fn no_is_not_taken_for_an_answer() {
     assert_eq!(world.ask(&refund(1, 40)).status, Status::Pending);
 }
 
-/// Upstream's own verifier is given such a receipt in the end-to-end tests.
+/// The end-to-end tests also check such a receipt with upstream's verifier.
 #[test]
 fn a_slow_approval_is_void() {
     let world = World::new(TWO_PEOPLE);

@@ -1,3 +1,5 @@
+//! Tests of which signatures count towards a request's approval.
+
 use ep_authority::random_secret;
 use ep_core::api::{RevokeApprover, SignedChallenge};
 use ep_core::base::keys::{KeyClass, SigningKey};

@@ -1,5 +1,7 @@
-//! Where the suite runs: embedded, or with `EP_TEST_GATE` behind a server. That variable is `sqlite`,
-//! or the URL of a PostgreSQL server, less a database's name.
+//! Chooses how the tests reach the gate, from the environment variable `EP_TEST_GATE`.
+//!
+//! Unset, the gate is embedded. With `sqlite`, it runs behind an HTTP server. With the URL of a
+//! PostgreSQL server (without a database name), it runs behind an HTTP server on a new database.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -11,13 +13,15 @@ use ep_client::Connection;
 use ep_core::Digest;
 use ep_core::api::{Address, CreateKey, IssuedKey, Permission};
 
+/// The gate under test, and the source of connections to it, whether embedded or over HTTP.
 pub(crate) struct Stage {
     pub(crate) authority: Authority,
-    /// Its URL, if the store is PostgreSQL.
+    /// The database's URL, if the store is PostgreSQL.
     pub(crate) database: Option<String>,
     served: Option<Served>,
 }
 
+/// An HTTP server on a background thread, which stops when this is dropped.
 struct Served {
     base: Address,
     stop: Box<dyn Fn() + Send + Sync>,
@@ -25,6 +29,7 @@ struct Served {
 }
 
 impl Stage {
+    /// The value of `EP_TEST_GATE`, or `None` for an embedded gate.
     pub(crate) fn chosen() -> Option<String> {
         std::env::var("EP_TEST_GATE").ok()
     }
@@ -63,6 +68,7 @@ impl Stage {
             .unwrap_or_else(|| self.authority.operator().into())
     }
 
+    /// A connection without a valid API key.
     pub(crate) fn anyone(&self) -> Connection {
         self.served.as_ref().map_or_else(
             || self.authority.anyone().into(),
@@ -77,11 +83,13 @@ impl Stage {
             .unwrap()
     }
 
+    /// Connects with an issued API key.
     pub(crate) fn holder_of(&self, key: &IssuedKey) -> Result<Connection, ep_authority::Error> {
         self.bearer_of(&key.secret.0)
     }
 
-    /// With no server, the key is checked once, now.
+    /// Connects with an API key's secret. An embedded gate checks the key only here, not on each
+    /// call.
     pub(crate) fn bearer_of(&self, secret: &str) -> Result<Connection, ep_authority::Error> {
         match &self.served {
             Some(served) => Connection::remote(&served.base, secret),
@@ -89,6 +97,7 @@ impl Stage {
         }
     }
 
+    /// Connects with a new API key, or returns `None` if the gate is embedded.
     fn with_key(&self, name: &str, permission: Permission) -> Option<Connection> {
         self.served.as_ref().map(|_| self.holder_of(&self.issue_key(name, permission)).unwrap())
     }

@@ -1,4 +1,4 @@
-//! A home that is locked, damaged or too new refuses, and loses nothing.
+//! Tests that a locked, damaged or too new home makes the gate refuse, without losing data.
 
 use std::fs;
 

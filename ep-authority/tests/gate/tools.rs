@@ -1,4 +1,4 @@
-//! Tools' definitions, and what a model says of its own runs.
+//! Tests of pinned tool definitions, and of outcomes that a model reports for its own runs.
 
 use ep_core::api::{GetAttestation, ProposeTool, ReportClaim, SeeTools};
 use ep_core::base::json::Exact;

@@ -1,4 +1,7 @@
-//! Trust, chains and consequences at the gate. The map's weak spots are M1 to M11, in their order.
+//! Tests of trust evaluation, chains and the consequence map at the gate.
+//!
+//! A prefix from `m1_` to `m11_` is the number of a weakness in the protocol's consequence map that
+//! the test shows the gate avoids.
 
 use ep_authority::Error;
 use ep_core::api::{
@@ -15,7 +18,7 @@ use ep_core::{Action, Code, DelegationId, Timestamp};
 use serde_json::{Value, json};
 
 use crate::callers::{Admission, Agent};
-use crate::granting::typed;
+use crate::grants::typed;
 use crate::keys::problem;
 use crate::world::{ALLOW, DENY, ONE_PERSON, World, assert_mentions, code};
 
@@ -58,7 +61,7 @@ impl World {
         world
     }
 
-    /// `more` are the rule's other keys.
+    /// Sets up a gate with a trust rule. `more` is the text of the rule's additional keys.
     fn with_rule(policy: &str, more: &str) -> Self {
         Self::trusting(policy, Some(format!("{CLAIM}\n{RULE} {more} }}")), None)
     }

@@ -1,4 +1,4 @@
-//! Upstream's routes, with none of upstream's faults.
+//! Tests that the upstream-compatible routes avoid upstream's known faults.
 
 use ep_authority::Error;
 use ep_core::api::{self, BrowserCredential, Minted, SignoffDecision};
@@ -46,7 +46,7 @@ fn request_signoff(
     world.bot.0.call(api::RequestSignoff::new(id.clone()).approver_id(approver_id))
 }
 
-/// The status, and whether there is a signed document.
+/// Returns the receipt's status, and whether its evidence includes a signed document.
 fn state(world: &World, minted: &Minted) -> (String, bool) {
     let receipt_id = minted.receipt_id.clone();
     let evidence = world.bot.0.call(api::ReadEvidence::new(receipt_id.clone())).unwrap();

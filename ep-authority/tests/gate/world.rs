@@ -1,4 +1,4 @@
-//! An agent, its approvers and the authority in one fixture.
+//! The main test fixture: a gate with an agent, an operator and approvers.
 
 use std::fmt::Debug;
 use std::path::PathBuf;
@@ -27,15 +27,18 @@ pub(crate) const DENY: &str = "[default]\ndecision = 'deny'\n";
 pub(crate) const ONE_PERSON: &str = "[default]\nquorum = 1\n";
 pub(crate) const TWO_PEOPLE: &str = "[default]\nquorum = 2\n";
 
+/// A gate in a temporary home, with a client for each role. Its clock moves only through `pass`.
 pub(crate) struct World {
     pub(crate) approvers: Approvers,
     pub(crate) operator: Operator,
+    /// The default agent, named `bot`.
     pub(crate) bot: Agent,
     pub(crate) stage: Stage,
     time: Arc<AtomicI64>,
     folder: TempDir,
 }
 
+/// An approver with a software passkey.
 pub(crate) struct Person {
     pub(crate) id: ApproverId,
     pub(crate) device: SoftwareAuthenticator,
@@ -45,6 +48,7 @@ pub(crate) fn refund(id: u64, amount: u64) -> Action {
     Action::parse("refund", &format!(r#"{{"id": {id}, "amount": {amount}}}"#)).unwrap()
 }
 
+/// Asserts that `result` is a refusal, and returns its code.
 #[track_caller]
 pub(crate) fn code<T: Debug>(result: Result<T, Error>) -> Code {
     match result {
@@ -60,11 +64,12 @@ pub(crate) fn assert_mentions(text: impl ToString, words: &str) {
 }
 
 impl World {
+    /// Creates a gate with `policy`, embedded or behind a server as `EP_TEST_GATE` says.
     pub(crate) fn new(policy: &str) -> Self {
         Self::on(Stage::chosen().as_deref(), policy)
     }
 
-    /// For tests of a home's own files.
+    /// Like `new`, but always embedded on SQLite, for tests that inspect the home's files.
     pub(crate) fn embedded(policy: &str) -> Self {
         Self::on(None, policy)
     }
@@ -91,20 +96,22 @@ impl World {
         world
     }
 
-    /// Closes the gate, leaving its files.
+    /// Closes the gate, and returns its home folder.
     pub(crate) fn into_folder(self) -> TempDir {
         self.folder
     }
 
+    /// The path of a file in the gate's home.
     pub(crate) fn file(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }
 
+    /// Opens the SQLite store directly.
     pub(crate) fn sql(&self) -> rusqlite::Connection {
         rusqlite::Connection::open(self.file("store.db")).unwrap()
     }
 
-    /// Changes the store behind the gate's back.
+    /// Runs SQL directly on the store, bypassing the gate.
     pub(crate) fn tamper(&self, sql: &str) {
         match &self.stage.database {
             Some(url) => postgres::Client::connect(url, postgres::NoTls)
@@ -131,26 +138,31 @@ impl World {
         Agent(self.stage.agent(name))
     }
 
+    /// Moves the gate's clock forward.
     pub(crate) fn pass(&self, seconds: i64) {
         self.time.fetch_add(seconds * 1000, Ordering::SeqCst);
     }
 
+    /// Replaces the gate's policy.
     pub(crate) fn apply(&self, policy: &str) {
         self.operator.apply_policy(policy).unwrap();
     }
 
-    /// Edits the file by hand, and dates the edit back so that the gate need not let it settle.
+    /// Overwrites the policy file directly. The modification time is backdated, so that the gate
+    /// need not wait for the write to finish.
     pub(crate) fn edit_policy(&self, text: impl AsRef<[u8]>) {
         std::fs::write(self.file("policy.toml"), text).unwrap();
         let file = std::fs::File::options().write(true).open(self.file("policy.toml")).unwrap();
         file.set_modified(SystemTime::now() - Duration::from_secs(1)).unwrap();
     }
 
+    /// Enrols an approver on the admin's authority, so that nobody has to sign.
     pub(crate) fn enrol(&self, name: &str) -> Person {
         self.enrol_by(name, AdminApproval::Admin).0
     }
 
-    /// Also returns the request that must be signed for the key to count.
+    /// Enrols a new passkey for `name`. Also returns the request that must be signed to activate
+    /// it, if there is one.
     pub(crate) fn enrol_by(
         &self,
         name: &str,
@@ -162,7 +174,7 @@ impl World {
         (person, self.approvers.enrol(&enrolment.token, &registration).unwrap())
     }
 
-    /// Someone with a new authenticator, not enrolled.
+    /// Creates a person with a new authenticator, without enrolling them.
     pub(crate) fn person(&self, name: &str) -> Person {
         let site = self.stage.authority.site().unwrap();
         let device =
@@ -171,6 +183,7 @@ impl World {
         Person { id: name.parse().unwrap(), device }
     }
 
+    /// Requests `action` as `bot`, without consuming the request.
     pub(crate) fn ask(&self, action: &Action) -> RequestView {
         self.bot.request(action, None).unwrap()
     }
@@ -179,7 +192,7 @@ impl World {
         self.operator.get(id).unwrap().status
     }
 
-    /// Reads the page and uses the passkey, but does not send the answer yet.
+    /// Signs the page's challenge with the person's passkey, without submitting the approval.
     pub(crate) fn prepare(
         &self,
         person: &Person,
@@ -196,11 +209,13 @@ impl World {
         ))
     }
 
+    /// Approves the request as `person`, and returns its new status.
     pub(crate) fn sign(&self, person: &Person, id: &RequestId) -> Result<Status, Error> {
         let page = self.operator.page(id)?;
         Ok(self.approvers.approve(&page.link, self.prepare(person, &page)?)?.request.status)
     }
 
+    /// Requests `action`, has `people` sign, and asserts that the request is then approved.
     pub(crate) fn approved(&self, action: &Action, people: &[&Person]) -> RequestId {
         let id = self.ask(action).id;
         for person in people {
@@ -210,6 +225,7 @@ impl World {
         id
     }
 
+    /// Begins a run of `action` as `bot`. Panics if the gate withholds it.
     #[track_caller]
     pub(crate) fn start(&self, action: &Action) -> Lease {
         match self.bot.begin(action, None).unwrap() {
@@ -218,6 +234,7 @@ impl World {
         }
     }
 
+    /// Begins a run of `action`, and reports `outcome`.
     #[track_caller]
     pub(crate) fn run(&self, action: &Action, outcome: Outcome) -> RequestId {
         let lease = self.start(action);
@@ -225,7 +242,7 @@ impl World {
         lease.id
     }
 
-    /// The code with which asking for `action` is held or refused.
+    /// Asserts that `agent` may not run `action` yet, and returns the code of the hold or refusal.
     #[track_caller]
     pub(crate) fn withheld(&self, agent: &Agent, action: &Action) -> Code {
         match agent.begin(action, None) {
@@ -234,15 +251,18 @@ impl World {
         }
     }
 
+    /// Verifies the request's receipt offline, against the gate's pins.
     pub(crate) fn verify(&self, id: &RequestId) -> VerificationReport {
         let receipt = self.operator.receipt(id).unwrap().to_string();
         Evidence::parse(&receipt).unwrap().verify(&self.pins())
     }
 
+    /// The ledger's export, as lines.
     pub(crate) fn export(&self) -> Vec<String> {
         self.operator.admin.export().map(Result::unwrap).collect()
     }
 
+    /// Audits exported lines, and checks that they extend the `earlier` checkpoint, if given.
     pub(crate) fn audit(
         &self,
         lines: &[String],

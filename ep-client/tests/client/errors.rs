@@ -1,4 +1,4 @@
-//! Errors say which kind of input was bad, and keep their causes.
+//! Tests that errors say which kind of input was bad, and keep their causes.
 
 use std::collections::BTreeMap;
 use std::error::Error as StdError;

@@ -1,4 +1,4 @@
-//! What a client without the feature `embedded` depends on.
+//! Tests the dependencies of a client that is built without the `embedded` feature.
 
 use std::process::Command;
 

@@ -1,4 +1,4 @@
-//! The guard and its steps, on a real home.
+//! Tests of the guard and its individual steps, on an embedded gate.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};

@@ -1,4 +1,5 @@
-//! The client: on a real home, against a real server, and against recorded and faulty replies.
+//! Tests of the client: on an embedded gate, against a real server, and against recorded and faulty
+//! replies.
 #![allow(
     clippy::unwrap_used,
     clippy::indexing_slicing,

@@ -1,4 +1,4 @@
-//! A server on loopback that answers as a test tells it to, or hangs up.
+//! A mock HTTP server on loopback, which sends the reply that a test chooses, or hangs up.
 
 use std::io::{BufRead as _, BufReader, Read as _, Write as _};
 use std::net::{SocketAddr, TcpListener, TcpStream};
@@ -15,7 +15,7 @@ impl Received {
         self.head.split(' ').nth(1).unwrap()
     }
 
-    /// What the server at `address` answers.
+    /// Forwards this request to the server at `address`, and returns its raw response.
     pub(crate) fn relay(&self, address: SocketAddr) -> String {
         let (mut stream, mut answer) = (TcpStream::connect(address).unwrap(), String::new());
         write!(stream, "{}connection: close\r\n\r\n{}", self.head, self.body).unwrap();
@@ -30,7 +30,7 @@ pub(crate) struct Mock {
 }
 
 impl Mock {
-    /// `answer` is also told how many calls came before.
+    /// Starts a server. `answer` receives each request and the number of earlier requests.
     pub(crate) fn new(mut answer: impl FnMut(&Received, usize) -> String + Send + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let mock = Self {

@@ -1,4 +1,7 @@
-//! Upstream's recorded exchanges, replayed. They are in `EP_SHARED`, so these run with `--ignored`.
+//! Replays upstream's recorded HTTP exchanges against the client.
+//!
+//! The recordings are in the folder that `EP_SHARED` names, so these tests run only with
+//! `--ignored`.
 
 use std::path::Path;
 
@@ -23,7 +26,8 @@ pub(crate) fn exchanges(file: &str) -> Vec<Value> {
     serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()
 }
 
-/// The deadline is moved, since the recording has aged. What is hashed stays as it is.
+/// Builds the recorded response, with an expiry time that does not depend on the recording's age.
+/// Hashed fields are unchanged.
 fn replay(exchange: &Value) -> String {
     let (response, mut body) = (&exchange["response"], exchange["response"]["body"].clone());
     if let Some(deadline) = body.get_mut("expires_at") {
@@ -40,7 +44,7 @@ fn replay(exchange: &Value) -> String {
     )
 }
 
-/// Answers each route with the exchange of that name.
+/// Starts a mock of upstream that answers each route with the matching exchange from `names`.
 fn upstream(file: &str, names: &[&str]) -> (Mock, Client, Action) {
     let all = exchanges(file);
     let chosen = Vec::from_iter(

@@ -1,4 +1,6 @@
-//! Upstream's recorded delegations, commits, handshakes and registry, replayed like those in `recorded`.
+//! Replays upstream's recorded exchanges for delegations, commits, handshakes and the registry.
+//!
+//! Like the tests in `recorded`, these need `EP_SHARED` and `--ignored`.
 
 use ep_client::api::{self, Operation};
 use ep_client::handshake::Binding;
@@ -36,7 +38,7 @@ fn typed<T: serde::de::DeserializeOwned>(value: &Value) -> T {
     serde_json::from_str(&value.to_string()).unwrap_or_else(|error| panic!("{error}: {value}"))
 }
 
-/// Sends what was recorded through a client, to a server that answers as upstream did.
+/// Sends the recorded request through a client, to a mock that returns the recorded response.
 fn replayed<O: ep_client::Callable>(exchange: &Value) -> O::Reply {
     let (request, response) = (exchange["request"].clone(), exchange["response"].clone());
     let url: reqwest::Url =
@@ -53,7 +55,7 @@ fn replayed<O: ep_client::Callable>(exchange: &Value) -> O::Reply {
     let mock = Mock::new(move |received, _| {
         assert_eq!(received.path().replace("%2C", ","), request["path"]);
         for (name, recorded) in request["body"].as_object().into_iter().flatten() {
-            // A time is sent with its milliseconds.
+            // Our client writes times with milliseconds, and the recording does not.
             let sent: Value =
                 serde_json::from_str(&received.body.replace(":00.000Z", ":00Z")).unwrap();
             assert_eq!(&sent[name], recorded, "{name}");
@@ -66,7 +68,8 @@ fn replayed<O: ep_client::Callable>(exchange: &Value) -> O::Reply {
         .unwrap_or_else(|error| panic!("{}: {error}", exchange["name"]))
 }
 
-/// Replays each success under `prefixes`. Gives their number, and the paths for which we have no operation.
+/// Replays each successful exchange under `prefixes`. Returns how many were replayed, and the paths
+/// that have no operation here.
 fn replay_all(prefixes: &[&str]) -> (usize, Vec<String>) {
     use api::*;
     let (mut read, mut others) = (0, Vec::new());

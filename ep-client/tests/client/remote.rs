@@ -1,4 +1,5 @@
-//! Our own server, reached through a network that loses and alters things.
+//! Tests of the remote client against a real server, through a relay that drops and alters
+//! messages.
 
 use std::cell::Cell;
 use std::net::SocketAddr;

@@ -1,3 +1,5 @@
+//! Tests of an action's signed form, secret arguments and size limits.
+
 use std::collections::{BTreeMap, HashSet};
 
 use ep_core::base::action::{MAX_BYTES, MAX_DEPTH, Parameters, SecretPath, Secrets};

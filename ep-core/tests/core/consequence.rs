@@ -1,4 +1,4 @@
-//! Classifying, previewing and routing.
+//! Tests of classifying actions, previewing their consequences, and routing.
 
 use ep_core::base::action::Parameters;
 use ep_core::consequence::{

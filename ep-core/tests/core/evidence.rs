@@ -1,4 +1,4 @@
-//! Documents that an issuer really signed, but that must not be believed too far.
+//! Tests of evidence that is validly signed, but proves less than it appears to.
 
 use std::convert::Infallible;
 
@@ -79,7 +79,8 @@ fn allowed(claim: impl FnOnce(Object) -> Object) -> Object {
     object! { "claim": claim(base), "authorization": object! { "status": "consumed" } }
 }
 
-/// A trust receipt signed by `people`, logged second of two, with each context passed through `edit`.
+/// Builds a trust receipt signed by `people`, as the second of two log entries. `edit` can change
+/// each context before it is signed.
 fn trust_receipt(people: &[(&str, u8)], edit: impl Fn(Object) -> Object, state: &str) -> Json {
     let (mut contexts, mut signoffs) = (Vec::new(), Vec::new());
     for (index, &(name, seed)) in people.iter().enumerate() {
@@ -274,7 +275,8 @@ fn the_pins_decide_whose_signature_counts() {
     assert!(verify(sound(), &moved).valid());
 }
 
-/// Every member is replaced in turn by each kind of value. Those left out are not covered by design.
+/// Replaces every member in turn with each kind of JSON value. A null `alg` or `leaf_hash` is
+/// skipped, because the format allows it.
 #[test]
 fn no_change_to_a_trust_receipt_passes_or_panics() {
     fn variants(value: &Json, name: &str) -> Vec<Json> {

@@ -1,4 +1,5 @@
-//! The verifier over a sample of each format. The vectors themselves go through the runner.
+//! Tests of the verifier on a sample of each format. The conformance runner covers the full
+//! vectors.
 
 use std::time::Duration;
 
@@ -48,7 +49,7 @@ fn payment() -> Action {
     Action::parse("payment.send", r#"{"amount": "40.00", "currency": "USD"}"#).unwrap()
 }
 
-/// A copy in which one value, at any depth, is replaced or removed.
+/// Returns a copy of `value` with one random value, at any depth, replaced or removed.
 fn damaged(value: &Json, random: &mut fastrand::Rng) -> Json {
     const JUNK: [&str; 9] = ["null", "true", "-1", "1.5", "1e400", "\"\"", "\"é\"", "[null]", "{}"];
     match value {

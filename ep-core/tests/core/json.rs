@@ -1,3 +1,5 @@
+//! Tests of the JSON parser, canonical text and exact numbers.
+
 use ep_core::Json;
 
 use crate::{assert_mentions, json};
@@ -92,7 +94,8 @@ fn serde_carries_numbers_exactly() {
     assert_eq!(Json::from_serialize(&u128::MAX).unwrap().to_string(), u128::MAX.to_string());
 }
 
-/// `serde_json` is the oracle for what is JSON. It lets duplicates through, and cannot read 1e400.
+/// `serde_json` is the oracle for valid JSON, except that it accepts duplicate names and cannot
+/// read 1e400.
 #[test]
 fn mutated_text_gets_the_same_verdict_as_from_serde_json() {
     let sample = r#"{"a":[1,-2.5e3,true,null],"b":{"c":"\u00e9\ud83d\ude00\n","":0},"é":"x"}"#;

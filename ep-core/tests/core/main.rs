@@ -1,4 +1,4 @@
-//! The core's tests, in one binary to keep builds quick.
+//! Tests of `ep-core`, in one binary to keep builds quick.
 #![allow(
     clippy::unwrap_used,
     clippy::indexing_slicing,

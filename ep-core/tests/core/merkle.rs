@@ -1,3 +1,5 @@
+//! Tests of the Merkle tree and its proofs, against known answers and `rs_merkle`.
+
 use std::cell::Cell;
 use std::convert::Infallible;
 
@@ -6,7 +8,7 @@ use ep_core::ledger::merkle::{self, Frontier, Head, Path, Tree};
 
 use crate::json;
 
-/// The v2 construction for `rs_merkle`, written apart from ours.
+/// An independent implementation of the v2 tree hash, for `rs_merkle`.
 #[derive(Clone)]
 struct Oracle;
 
@@ -114,7 +116,8 @@ fn a_consistency_proof_holds_for_its_own_heads_only() {
     }
 }
 
-/// RFC 9162, 2.1.5: in a tree of seven, the proofs from three, four and six leaves.
+/// The example in RFC 9162, section 2.1.5: proofs from three, four and six leaves to a tree of
+/// seven.
 #[test]
 fn consistency_proofs_are_those_of_the_rfc() {
     let log = Log::of(7);

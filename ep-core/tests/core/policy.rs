@@ -1,3 +1,5 @@
+//! Tests of parsing policies, matching rules and evaluating conditions.
+
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
@@ -12,7 +14,7 @@ fn try_decide(policy: &str, action: &Action) -> Result<Verdict, InputError> {
     let (policy, time) = (Policy::parse(policy)?, Timestamp::from_millis(0));
     let id = RequestId::new(time, [0; 10]);
     let bound = GateKey::new(secret(1)).bind(action, &"bot".parse()?, Some(&policy), id, time)?;
-    // Time runs out after a thousand steps.
+    // Simulate a timeout after a thousand evaluation steps.
     let steps = AtomicUsize::new(0);
     Ok(policy.decide(&bound, &Default::default(), &|| steps.fetch_add(1, Ordering::Relaxed) > 1000))
 }
@@ -25,7 +27,8 @@ fn rule(decision: &str, extra: &str) -> String {
     format!("[[rule]]\naction = 'pay'\ndecision = '{decision}'\n{extra}\n")
 }
 
-/// `Some(holds)`, or `None` if it cannot be evaluated, as both an allow and a deny rule show.
+/// Returns the value of the condition `when`, or `None` if it cannot be evaluated. The result is
+/// inferred from whether an allow rule and a deny rule match.
 fn evaluate(when: &str, args: &str) -> Option<bool> {
     let secret = if args.contains("card") { "secret = ['card.number']" } else { "" };
     let extra = format!("when = '{when}'\n{secret}");

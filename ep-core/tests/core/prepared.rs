@@ -1,4 +1,5 @@
-//! The fast path against `verify_strict`, on honest signatures and on every kind of edge.
+//! Tests that prepared-key verification agrees with `verify_strict`, on valid signatures and on
+//! edge cases.
 
 use curve25519_dalek::constants::EIGHT_TORSION;
 use curve25519_dalek::{EdwardsPoint, Scalar};
@@ -17,14 +18,16 @@ fn random_scalar(random: &mut fastrand::Rng) -> Scalar {
     Scalar::from_bytes_mod_order(std::array::from_fn(|_| random.u8(..)))
 }
 
-/// The signature that the holder of `secret` makes with `nonce`, whatever bytes stand for R and A.
+/// Signs `message` with `secret` and `nonce`, using the given encodings of R and A even if they are
+/// not the right ones.
 fn sign(secret: Scalar, key: [u8; 32], nonce: Scalar, r: [u8; 32], message: &[u8]) -> Case {
     let hash = Sha512::new().chain_update(r).chain_update(key).chain_update(message).finalize();
     let s = nonce + Scalar::from_bytes_mod_order_wide(&hash.into()) * secret;
     (message.to_vec(), Signature::from_components(r, s.to_bytes()))
 }
 
-/// Asserts that the two agree on each case, and returns how many they accept.
+/// Asserts that the prepared key and `verify_strict` agree on each case, and returns how many they
+/// accept.
 fn accepted(key: [u8; 32], cases: &[Case]) -> usize {
     let key = VerifyingKey::from_bytes(&key).unwrap();
     let strict = Vec::from_iter(
@@ -38,7 +41,7 @@ fn accepted(key: [u8; 32], cases: &[Case]) -> usize {
     strict.iter().filter(|verdict| **verdict).count()
 }
 
-/// Every 32 bytes that decode to a point, but are not how that point is written.
+/// Returns every non-canonical 32-byte encoding of a curve point.
 fn non_canonical_points() -> Vec<[u8; 32]> {
     let beyond_the_prime =
         (0xed..=0xff).map(|low| std::array::from_fn(|i| if i == 0 { low } else { 0xff }));
@@ -97,7 +100,8 @@ fn points_of_mixed_order() {
     }
 }
 
-/// With a nonce of zero the equation holds, so only the test of R's order or spelling refuses.
+/// With a nonce of zero the equation holds, so only the check of R's order or encoding can reject
+/// the signature.
 #[test]
 fn small_order_and_non_canonical_r() {
     let secret = random_scalar(&mut fastrand::Rng::with_seed(3));

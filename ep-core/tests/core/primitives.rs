@@ -1,3 +1,5 @@
+//! Tests of the base types: times, base64url, digests, keys, names and refusal codes.
+
 use ep_core::base::base64url;
 use ep_core::base::keys::{PublicKey, SigningKey};
 use ep_core::base::visible::Quoted;

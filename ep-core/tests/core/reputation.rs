@@ -1,6 +1,7 @@
-//! Upstream's reputation vectors. They are in `EP_SHARED`, so this runs with `--ignored`.
+//! Tests the scorer against upstream's reputation vectors.
 //!
-//! Every member of every result must be equal, but for those in `reputation-differences.txt`.
+//! Every member of every result must match, except those listed in `reputation-differences.txt`.
+//! The vectors are in the folder that `EP_SHARED` names, so this runs only with `--ignored`.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::convert::Infallible;
@@ -105,7 +106,8 @@ fn profile(record: &TrackRecord<'_>, custom: &Value) -> Value {
     })
 }
 
-/// Each outcome is from another established submitter, as upstream weighs them all alike.
+/// Computes the judgment score. Each outcome gets its own established submitter, because upstream
+/// weighs all outcomes equally.
 fn judgment(outcomes: &Value, now: Timestamp) -> Value {
     let observations = Vec::from_iter(items(outcomes).enumerate().map(|(number, outcome)| {
         let mut receipt = outcome.clone();
@@ -135,7 +137,7 @@ fn tree(leaves: &Value) -> Value {
     json!({ "root": over(&stored).root().unwrap().bare(), "proofs": Vec::from_iter(paths) })
 }
 
-/// The kinds whose input is a list of receipts.
+/// Computes the result for the kinds of vector whose input is a list of receipts.
 fn scored(kind: &str, input: &Value, now: Timestamp) -> Value {
     let observations = Vec::from_iter(items(&input["receipts"]).map(observation));
     let record = TrackRecord::new(&observations, now);
@@ -208,11 +210,13 @@ fn result(kind: &str, case: &Value, now: Timestamp) -> Value {
     }
 }
 
-/// Adds `path = our value` for each member of `expected` that `found` does not have.
+/// Adds `path = our value` to `differing` for each member of `expected` that `found` does not
+/// match.
 fn compare(path: &str, expected: &Value, found: &Value, differing: &mut BTreeSet<String>) {
     match (expected, found) {
         (Value::Object(members), Value::Object(own)) => {
-            // Upstream's shortest results leave members out, so only a map of counts must be whole.
+            // Upstream's shortest results omit members, so extra members count only in a map of
+            // counts.
             let is_a_map = path.ends_with("breakdown") || path.ends_with("domains");
             for name in members.keys().chain(own.keys().filter(|_| is_a_map)) {
                 compare(&format!("{path}.{name}"), &expected[name], &found[name], differing);

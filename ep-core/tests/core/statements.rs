@@ -1,4 +1,4 @@
-//! The bytes of commits and handshakes, and the parts of a delegation.
+//! Tests of the hashed bytes of commits and handshakes, and of delegation amounts and scopes.
 
 use ep_core::base::grant::{Amount, ScopeToken};
 use ep_core::handshake::{Binding, HandshakeSubject, Role};

@@ -1,4 +1,7 @@
-//! The `.ttp` language and the primitives. T1 to T12 are the protocol's weak spots, in their order.
+//! Tests of the `.ttp` language and the trust primitives.
+//!
+//! A prefix from `t1_` to `t12_` is the number of a weakness in the protocol that the test shows
+//! this crate avoids.
 
 use ep_core::base::keys::SigningKey;
 use ep_core::trust::primitives::Primitive;

@@ -1,3 +1,5 @@
+//! Tests of WebAuthn assertions and registrations.
+
 use ep_core::Digest;
 use ep_core::base::base64url;
 use ep_core::evidence::webauthn::{

@@ -1,3 +1,5 @@
+// Tests the manual's approval app. Run by tests/bindings/test_kotlin.py.
+
 import ep.sdk.EpException
 import ep.sdk.PasskeyAssertion
 import ep.sdk.Prompt
@@ -7,7 +9,7 @@ import java.security.Signature
 import java.security.spec.PKCS8EncodedKeySpec
 import java.util.Base64
 
-/** The manual's app, with a passkey in software. It prints what it shows, and how that ends. */
+/** Runs the manual's approval app with a software passkey. Prints the lines shown, then the result. */
 fun main(args: Array<String>) {
     val (gate, link, answer, origin, privateKey) = args
 

@@ -1,3 +1,5 @@
+// Tests the Kotlin client. Run by tests/bindings/test_kotlin.py.
+
 import ep.sdk.CallOptions
 import ep.sdk.Client
 import ep.sdk.EpException
@@ -13,7 +15,7 @@ import kotlin.test.assertEquals
 import kotlin.test.assertFailsWith
 import kotlin.test.assertTrue
 
-/** The gate in the environment allows `pay`, and no other action. */
+/** Tests the Kotlin guard. The gate that the environment names must allow `pay`, and no other action. */
 fun main() = Client().use { ep ->
     val call = CallOptions(callId = "c")
     var id = ""

@@ -1,3 +1,5 @@
+// Verifies the conformance vectors from Kotlin. Run by tests/bindings/test_agreement.py.
+
 import com.google.gson.Gson
 import com.google.gson.JsonObject
 import com.google.gson.JsonParser
@@ -6,7 +8,7 @@ import ep.sdk.EpException
 import ep.sdk.digestAction
 import ep.sdk.verify
 
-/** Prints a row for each case on stdin, and then the digest of the awkward action. */
+/** Prints a verdict for each case on stdin, and the digest of an action with edge-case arguments. */
 fun main() {
     val rows = JsonParser.parseReader(System.`in`.reader()).asJsonArray.map { row(it.asJsonObject) }
     val args = "{\"\uD800\uDC00\": ${1e-7}, \"\uFFFF\": ${1L shl 60}, \"\uD83D\uDE00\": []}"

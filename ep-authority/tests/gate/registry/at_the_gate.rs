@@ -1,4 +1,4 @@
-//! Reputation in the trust gate, in a policy's conditions and in commits.
+//! Tests of how reputation affects the trust gate, policy conditions and commits.
 
 use ep_core::api::{
     BindReceipt, CreateDelegation, IssueCommit, OpenHandshake, SetEntityStatus, TrustGate,

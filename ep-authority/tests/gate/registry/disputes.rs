@@ -1,4 +1,4 @@
-//! Disputes, appeals and people's reports.
+//! Tests of disputes, appeals and reports from the public.
 
 use ep_core::api::{
     AppealDispute, AttestSoftware, CloseReport, FileDispute, GetDispute, GetProfile, GetQueue,

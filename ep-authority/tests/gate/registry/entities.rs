@@ -1,4 +1,4 @@
-//! Registering, finding and listing.
+//! Tests of registering, finding and listing entities.
 
 use ep_core::api::{
     GetLeaderboard, GetProfile, RegisterEntity, RotateOwnKey, SearchEntities, SetAnchor,

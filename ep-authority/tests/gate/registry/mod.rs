@@ -1,4 +1,7 @@
-//! The trust registry. A test named `g1_…` or `r1_…` shows that weak spot of upstream's mended.
+//! Tests of the trust registry, and their shared fixtures.
+//!
+//! A prefix such as `g1_` or `r1_` in a test's name identifies a weakness of upstream's that the
+//! test shows this registry avoids.
 
 mod at_the_gate;
 mod disputes;
@@ -24,7 +27,7 @@ use crate::world::{ALLOW, World};
 
 const DAY: i64 = 86_400;
 
-/// A gate, and the three anchors that its operator named on its first day.
+/// A gate with a registry, its operator, and three entities that the operator has made anchors.
 struct Market {
     world: World,
     operator: Party,
@@ -89,7 +92,7 @@ impl Market {
         Ok(Party { name: name.to_owned(), connection })
     }
 
-    /// An agent of the gate, which can also act.
+    /// A party that is one of the gate's agents, and so can also run actions.
     fn agent(&self, name: &str) -> Party {
         Party { name: name.to_owned(), connection: self.world.stage.agent(name) }
     }
@@ -102,14 +105,16 @@ impl Market {
         (0..count).map(|number| self.register(&format!("{name}-{number}"))).collect()
     }
 
-    /// A new entity with a record of 6, from the anchors.
+    /// Registers an entity, and establishes it with an evidence weight of 6 from the anchors'
+    /// receipts.
     fn established(&self, name: &str) -> Party {
         let party = self.register(name);
         party.serve(&self.anchors, 3, &praise());
         party
     }
 
-    /// A new entity with a confident record, from 12 established ones.
+    /// Registers an entity with enough receipts for a confident score. Also returns the 12
+    /// established entities that submitted them.
     fn confident(&self, name: &str) -> (Party, Vec<Party>) {
         let customers = Vec::from_iter((0..12).map(|n| self.established(&format!("customer-{n}"))));
         let party = self.register(name);
@@ -159,14 +164,14 @@ impl Party {
         self.attempt::<O>(members).unwrap()
     }
 
-    /// The status and the code.
+    /// Makes a call that must be refused, and returns the HTTP status and the problem code.
     #[track_caller]
     fn refused<O: Callable>(&self, members: Value) -> String {
         let problem = ep_core::api::Problem::from(self.attempt::<O>(members).unwrap_err());
         format!("{} {}", problem.status, problem.code)
     }
 
-    /// A submission about this entity, with a new reference.
+    /// The body of a receipt submission about this entity, with a new transaction reference.
     fn dealing(&self, account: &Value) -> Value {
         static SERIAL: AtomicU64 = AtomicU64::new(0);
         let reference = format!("order-{}", SERIAL.fetch_add(1, Ordering::Relaxed));
@@ -174,13 +179,14 @@ impl Party {
         merged(base, account.clone())
     }
 
-    /// The receipt's id.
+    /// Submits a receipt about `subject`, and returns its id.
     #[track_caller]
     fn rate(&self, subject: &Self, account: &Value) -> Value {
         self.ask::<SubmitReceipt>(subject.dealing(account))["receipt"]["receipt_id"].clone()
     }
 
-    /// Each customer in turn gives `account` of it, `rounds` times, and it confirms each receipt.
+    /// Has each customer submit `rounds` receipts about this entity with the fields in `account`,
+    /// and confirms each receipt.
     fn serve(&self, customers: &[Self], rounds: usize, account: &Value) {
         let account = merged(json!({ "request_bilateral": true }), account.clone());
         for customer in customers.iter().cycle().take(customers.len() * rounds) {
@@ -189,7 +195,7 @@ impl Party {
         }
     }
 
-    /// The dispute's id.
+    /// Files a dispute against `receipt`, and returns the dispute's id.
     #[track_caller]
     fn dispute(&self, receipt: &Value) -> Value {
         self.ask::<FileDispute>(json!({ "receipt_id": receipt, "reason": "fraudulent_receipt" }))

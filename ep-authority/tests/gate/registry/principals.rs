@@ -1,4 +1,4 @@
-//! Principals, continuity, lineage and judgment.
+//! Tests of principals, continuity claims, lineage and judgment scores.
 
 use ep_core::api::{
     BindIdentity, ChallengeContinuity, ClaimContinuity, CreateDelegation, CreatePrincipal,

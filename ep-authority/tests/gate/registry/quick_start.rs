@@ -1,4 +1,4 @@
-//! The five scenarios with which upstream introduces the protocol, with its own arguments.
+//! Runs the five scenarios of upstream's quick start, with upstream's arguments.
 
 use std::time::Duration;
 

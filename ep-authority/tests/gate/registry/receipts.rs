@@ -1,4 +1,4 @@
-//! Submitting, confirming and verifying behavioural receipts.
+//! Tests of submitting, confirming and verifying behavioural receipts.
 
 use ep_core::Digest;
 use ep_core::api::{
@@ -10,7 +10,7 @@ use ep_core::evidence::Evidence;
 use serde_json::{Value, json};
 
 use super::{DAY, Market, blame, merged, praise};
-use crate::granting::typed;
+use crate::grants::typed;
 use crate::world::assert_mentions;
 
 #[test]
@@ -200,7 +200,8 @@ fn g9_nobody_can_use_up_anothers_room() {
     }
 }
 
-/// The cost is in the benchmark. This shows why: what has left the window is not read again.
+/// Receipts that have left the scoring window are not read again. The benchmark measures the
+/// resulting cost.
 #[test]
 fn g10_a_submission_reads_no_history_and_is_in_the_ledger_at_once() {
     let market = Market::new();

@@ -1,4 +1,4 @@
-//! Profiles, evaluations, preflights and signed claims.
+//! Tests of profiles, evaluations, preflights and signed claims.
 
 use ep_core::api::{
     AttestSoftware, Evaluate, GetDomainScores, GetProfile, GetScoreHistory, GetStanding,

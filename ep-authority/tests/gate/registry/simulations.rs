@@ -1,4 +1,4 @@
-//! Attacks on the score, each with its moves drawn from a fixed seed.
+//! Simulated attacks on the reputation score. Each draws its moves from a fixed seed.
 
 use ep_core::api::{ConfirmReceipt, GetStanding, TrustGate};
 use fastrand::Rng;
@@ -18,7 +18,7 @@ fn allowed_by(market: &Market, party: &Party) -> Vec<String> {
     passes.map(|(name, _)| name.clone()).chain(gates.map(|name| format!("gate {name}"))).collect()
 }
 
-/// The subject confirms it or not, as `rng` has it.
+/// Submits a receipt about `subject`, which confirms it three times in four.
 fn deal(rng: &mut Rng, submitter: &Party, subject: &Party, account: Value) -> Value {
     let id = submitter.rate(subject, &merged(account, json!({ "request_bilateral": true })));
     if rng.u8(..4) > 0 {
@@ -32,7 +32,8 @@ fn r7_twenty_throwaway_accounts_earn_no_allow() {
     for seed in 0..3 {
         let (market, mut rng) = (Market::new(), Rng::with_seed(seed));
         let ring = market.crowd("sock", 21);
-        // They try one beneficiary, then a few to make witnesses of, then all for all.
+        // By seed, the ring boosts one account, a few that could then endorse others, or all of
+        // them.
         let favoured = [1, 4, 21][seed as usize];
         for step in 1..=400 {
             let subject = rng.usize(..favoured);
@@ -85,7 +86,7 @@ fn r4_one_hostile_submitter_cannot_sink_an_established_entity() {
             }
         }
     }
-    // Two established voices are heard.
+    // Negative receipts from two established submitters do lower the score.
     large.serve(&hostile[1..], 3, &blame());
     assert!(!allowed_by(&market, &large).contains(&"standard".to_owned()));
 }

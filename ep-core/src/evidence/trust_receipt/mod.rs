@@ -115,7 +115,7 @@ pub fn verify(
             Checkpoint::check_signature(check.checkpoint(), &pins.log_keys()),
         );
         checks.record("windows", check.windows(&signoffs));
-        check.check_gates(checks, action_hash, &signoffs);
+        check.run_optional_checks(checks, action_hash, &signoffs);
         Some(TrustReceipt { document: document.into_owned(), action_hash, signoffs })
     })
 }

@@ -125,7 +125,7 @@ impl OptionalChecks {
 
 impl ReceiptCheck<'_> {
     /// Runs each optional check that the caller has set.
-    pub(super) fn check_gates(
+    pub(super) fn run_optional_checks(
         &self,
         checks: &mut Checks,
         action_hash: Digest,
