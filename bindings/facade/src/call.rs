@@ -81,8 +81,13 @@ impl Call {
 
     /// See [`Attempt::step`]. A step that waits takes at most a second.
     pub fn step(&self) -> Result<bool, Fault> {
-        let is_granted =
-            self.with(|held| Ok(held.attempt.as_mut().ok_or_else(ended)?.step(MAX_POLL)?));
+        let is_granted = self.with(|held| {
+            // A call that was cancelled before this step must not spend its approval.
+            if self.is_cancelled.load(Ordering::SeqCst) {
+                return Err(ended().into());
+            }
+            Ok(held.attempt.as_mut().ok_or_else(ended)?.step(MAX_POLL)?)
+        });
         if self.is_cancelled.load(Ordering::SeqCst) {
             self.abandon();
         }
@@ -193,8 +198,13 @@ pub fn next_run_number() -> u64 {
 /// innermost tool. A binding therefore stores in that exception the number of the run that it made
 /// `not_executed`, initially 0. It passes that as `not_executed_run`, and `None` for any other exception.
 pub fn outcome_of(run: u64, threw: bool, not_executed_run: Option<u64>) -> Outcome {
-    let ending = match not_executed_run {
-        Some(other) => Ending::NotExecuted { by_inner_run: other >= run },
+    outcome_of_ending(threw, not_executed_run.map(|other| other >= run))
+}
+
+/// [`outcome_of`], for a binding that itself tells whether a `NotExecuted` came from an inner run.
+pub fn outcome_of_ending(threw: bool, by_inner_run: Option<bool>) -> Outcome {
+    let ending = match by_inner_run {
+        Some(by_inner_run) => Ending::NotExecuted { by_inner_run },
         None if threw => Ending::Threw,
         None => Ending::Returned,
     };

@@ -15,7 +15,10 @@ mod verify;
 mod wait;
 
 pub use approval::{Approval, Prompt};
-pub use call::{Call, CallOptions, Running, Update, next_run_number, outcome_name, outcome_of};
+pub use call::{
+    Call, CallOptions, Running, Update, next_run_number, outcome_name, outcome_of,
+    outcome_of_ending,
+};
 use ep_core::{InputError, Json};
 pub use fault::{Fault, Kind};
 pub use gate::{Gate, Settings};

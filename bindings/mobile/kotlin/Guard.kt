@@ -1,9 +1,11 @@
 package ep.sdk
 
+import java.util.concurrent.atomic.AtomicBoolean
+
 /** A tool throws this when it is certain that it had no effect, so a retry needs no signature. */
 class NotExecuted(message: String? = null, cause: Throwable? = null) : Exception(message, cause) {
-    /** The number of the run that this ended, so that an outer guard does not count it too. */
-    @Volatile internal var endedRun = 0uL
+    /** Whether it has ended a run. It counts for that one only, and not for an outer guard too. */
+    internal val isSpent = AtomicBoolean()
 }
 
 /** The tool started, and may have had an effect, but then threw an [EpException]: the [cause]. */
@@ -35,15 +37,12 @@ fun <T> Client.guard(
     }
 
     val hashed = run.start()
-    val number = nextRunNumber()
     val outer = running.get()
     running.set(run.running())
     val result = hashed.runCatching(tool)
     running.set(outer)
     val failure = result.exceptionOrNull()
-    val notExecuted = failure as? NotExecuted
-    val outcome = outcomeOf(number, failure != null, notExecuted?.endedRun)
-    if (outcome == Outcome.NOT_EXECUTED) notExecuted?.endedRun = number
+    val outcome = outcomeOf(failure != null, (failure as? NotExecuted)?.isSpent?.getAndSet(true))
     // If the report fails, the run counts as unknown, and the caller still gets its result.
     runCatching { run.report(outcome) }
     if (failure is EpException) throw NestedRefusal(failure)

@@ -124,16 +124,11 @@ enum Outcome {
     NotExecuted,
 }
 
-/// For `guard`: a number for a run whose tool is about to start.
+/// For `guard`: the outcome of a run. `is_spent` is given for a thrown `NotExecuted`, and says whether it
+/// has already ended another run.
 #[uniffi::export]
-fn next_run_number() -> u64 {
-    ep_facade::next_run_number()
-}
-
-/// For `guard`: the outcome of that run. `not_executed_run` is the number stored in a thrown `NotExecuted`.
-#[uniffi::export]
-fn outcome_of(run: u64, threw: bool, not_executed_run: Option<u64>) -> Outcome {
-    ep_facade::outcome_of(run, threw, not_executed_run)
+fn outcome_of(threw: bool, is_spent: Option<bool>) -> Outcome {
+    ep_facade::outcome_of_ending(threw, is_spent)
 }
 
 #[uniffi::export]

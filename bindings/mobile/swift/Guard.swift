@@ -1,7 +1,7 @@
 /// A tool throws this when it is certain that it had no effect, so a retry needs no signature.
 public struct NotExecuted: Error {
-    /// The number of the run that this ended, so that an outer guard does not count it too.
-    fileprivate var endedRun: UInt64 = 0
+    /// Whether it has ended a run. It counts for that one only, and not for an outer guard too.
+    fileprivate var isSpent = false
 
     public init() {}
 }
@@ -38,19 +38,17 @@ extension Client {
 
         try Task.checkCancellation()
         let hashed = try run.start()
-        let number = nextRunNumber()
         // If the report fails, the run counts as unknown, and the caller still gets its result.
         do {
             let result = try Current.$run.withValue(run.running()) { try tool(hashed) }
-            try? run.report(outcome: outcomeOf(run: number, threw: false, notExecutedRun: nil))
+            try? run.report(outcome: outcomeOf(threw: false, isSpent: nil))
             return result
         } catch var error as NotExecuted {
-            let outcome = outcomeOf(run: number, threw: true, notExecutedRun: error.endedRun)
-            try? run.report(outcome: outcome)
-            if outcome == .notExecuted { error.endedRun = number }
+            try? run.report(outcome: outcomeOf(threw: true, isSpent: error.isSpent))
+            error.isSpent = true
             throw error
         } catch {
-            try? run.report(outcome: outcomeOf(run: number, threw: true, notExecutedRun: nil))
+            try? run.report(outcome: outcomeOf(threw: true, isSpent: nil))
             if let cause = error as? EpError { throw NestedRefusal(cause: cause) }
             throw error
         }

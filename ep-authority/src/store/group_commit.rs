@@ -38,6 +38,12 @@ type Job = Box<dyn FnOnce(&mut Store) -> bool + Send>;
 /// Wakes a queued writer. If it is dropped unused, as in a panic, the writer gets an error.
 struct Completion(Arc<OnceLock<Signal>>);
 
+/// A transaction that has ended without an error.
+#[derive(Clone)]
+struct Ended {
+    has_erased: bool,
+}
+
 enum Signal {
     /// The transaction that held the job has ended, or the job was refused a place in one.
     Done(Result<(), Unavailable>),
@@ -93,14 +99,18 @@ impl WriteQueue {
 
     fn lead(&self, database: &dyn Database, job: Job) -> Result<(), Unavailable> {
         let mut served = Vec::new();
-        let committed = {
+        let ended = {
             scopeguard::defer!(self.promote_next_leader());
             self.transact(database, job, &mut served)
         };
         for completion in served {
-            completion.send(Signal::Done(committed.clone()));
+            completion.send(Signal::Done(ended.clone().map(drop)));
         }
-        committed
+        // A reader can hold this up for seconds, so the other writers are answered first.
+        if ended?.has_erased {
+            database.scrub();
+        }
+        Ok(())
     }
 
     /// Runs the leader's job and as many queued ones as fit. Those in `served` await the result.
@@ -109,7 +119,7 @@ impl WriteQueue {
         database: &dyn Database,
         job: Job,
         served: &mut Vec<Completion>,
-    ) -> Result<(), Unavailable> {
+    ) -> Result<Ended, Unavailable> {
         let mut store = begin(database).inspect_err(|_| {
             // Each queued writer would otherwise wait its turn for the same error.
             while let Some(writer) = self.pop() {
@@ -118,7 +128,7 @@ impl WriteQueue {
         })?;
         let began = Instant::now();
         if !job(&mut store) {
-            return Ok(());
+            return Ok(Ended { has_erased: false });
         }
         while served.len() + 1 < MAX_JOBS && began.elapsed() < MAX_AGE && self.has_writers() {
             store.savepoint()?;
@@ -135,10 +145,7 @@ impl WriteQueue {
         }
         let has_erased = store.has_erased;
         store.commit()?;
-        if has_erased {
-            database.scrub();
-        }
-        Ok(())
+        Ok(Ended { has_erased })
     }
 
     fn has_writers(&self) -> bool {

@@ -309,8 +309,8 @@ impl RunRecord {
         self.outcome.is_none().then_some(self.lease_until)
     }
 
-    /// Whether this run blocks the same action: until it ends or, if it is in doubt, until a person
-    /// approves a retry.
+    /// Whether this run blocks the same action: until it ends or, if it is in doubt, until it is
+    /// resolved, or a retry succeeds.
     pub(super) fn holds_action(&self) -> bool {
         let unsettled = matches!(self.status(), Status::Running | Status::Failed | Status::Unknown);
         unsettled && !self.repeatable && self.retried_as.is_none()
