@@ -14,12 +14,21 @@ export const ALLOW = "[[rule]]\naction = '*'\ndecision = 'allow'\n";
 const EP = join(import.meta.dirname, "node_modules/.bin/ep");
 
 export class Gate {
+  #clients = [];
+  #children = [];
+
   constructor(test, policy) {
     this.home = mkdtempSync(join(tmpdir(), "ep-"));
     this.env = { PATH: process.env.PATH, EP_HOME: this.home };
-    this.test = test;
-    test.after(() => rmSync(this.home, { recursive: true, force: true }));
+    test.after(() => this.#close());
     if (policy) execFileSync(EP, ["policy", "apply", "-"], { env: this.env, input: policy });
+  }
+
+  /** Stops all that uses the home before removing it, since a new file would make the removal fail. */
+  async #close() {
+    const exits = this.#children.map((child) => child.kill("SIGKILL") && once(child, "exit"));
+    await Promise.all([...exits, ...this.#clients.map((client) => client.close())]);
+    rmSync(this.home, { recursive: true, force: true, maxRetries: 5 });
   }
 
   lines(...args) {
@@ -33,13 +42,13 @@ export class Gate {
 
   client(options = { home: this.home }) {
     const client = new Client(options);
-    this.test.after(() => client.close());
+    this.#clients.push(client);
     return client;
   }
 
   async start(...args) {
     const child = spawn(EP, ["--json", ...args], { env: this.env, stdio: ["ignore", "pipe", "ignore"] });
-    this.test.after(() => child.kill("SIGKILL"));
+    this.#children.push(child);
     return JSON.parse(await once(child.stdout, "data"));
   }
 
