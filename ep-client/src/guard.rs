@@ -428,7 +428,7 @@ impl Permit {
         let ending = match &result {
             Ok(_) => Ending::Returned,
             // An inner guard wraps its tool's error in `Error::Tool`, so this one is the tool's own.
-            Err(error) if error.is::<NotExecuted>() => Ending::NotExecuted { by_inner_run: false },
+            Err(error) if error.is::<NotExecuted>() => Ending::NotExecuted { is_spent: false },
             Err(_) => Ending::ReturnedError,
         };
         self.outcome_on_drop = Some(ending.outcome());
@@ -459,8 +459,8 @@ pub enum Ending {
     Threw,
     /// It returned or threw `NotExecuted`.
     NotExecuted {
-        /// Whether that came from a guarded call inside the tool, and so says nothing about the tool.
-        by_inner_run: bool,
+        /// Whether that has already ended another run, and so says nothing about this one.
+        is_spent: bool,
     },
 }
 
@@ -470,8 +470,8 @@ impl Ending {
         match self {
             Self::Returned => Outcome::Succeeded,
             Self::ReturnedError => Outcome::Failed,
-            Self::NotExecuted { by_inner_run: false } => Outcome::NotExecuted,
-            Self::NotExecuted { by_inner_run: true } | Self::Threw => Outcome::Unknown,
+            Self::NotExecuted { is_spent: false } => Outcome::NotExecuted,
+            Self::NotExecuted { is_spent: true } | Self::Threw => Outcome::Unknown,
         }
     }
 }

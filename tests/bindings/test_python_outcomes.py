@@ -36,6 +36,15 @@ def test_the_inner_block_is_the_one_entered_last_whichever_permit_came_first(gat
     assert statuses(gate) == {"inner": "not_executed", "outer": "unknown"}
 
 
+def test_a_not_executed_that_was_kept_from_an_earlier_run_does_not_count_again(gate, ep):
+    login = Future()
+    login.set_exception(ep_sdk.NotExecuted())
+    for name in ("first", "second"):
+        with pytest.raises(ep_sdk.NotExecuted):
+            ep.guard(name)(lambda: login.result())()
+    assert statuses(gate) == {"first": "not_executed", "second": "unknown"}
+
+
 def test_an_inner_refusal_does_not_say_that_the_outer_tool_never_ran(gate, ep):
     with pytest.raises(ep_sdk.NestedRefusal) as caught:
         ep.guard("outer")(lambda: ep.guard("held")(lambda: None)())()

@@ -183,6 +183,12 @@ test("what an inner tool throws does not speak for the outer one", async (t) => 
   assert.deepEqual(gate.statuses().toSorted(), ["not_executed", "pending", "unknown", "unknown", "unknown"]);
 });
 
+test("a NotExecuted that was kept from an earlier run does not count again", async (t) => {
+  const [gate, kept] = [new Gate(t, ALLOW), new NotExecuted()];
+  for (const name of ["first", "second"]) await refusal(NotExecuted, gate.client().guard(name, () => Promise.reject(kept))());
+  assert.deepEqual(gate.statuses(), ["not_executed", "unknown"]);
+});
+
 test("no option is lost, and a permit gives nothing away", async (t) => {
   const ep = new Gate(t, ALLOW).client();
   assert.throws(() => new sdk.Client({ base_url: "http://localhost:1" }), InvalidInput);

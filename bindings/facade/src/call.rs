@@ -1,7 +1,7 @@
 //! One guarded call. The logic is `ep-client`'s [`Attempt`], which this makes safe to share between
 //! threads and to inherit in a fork.
 
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use ep_client::internal::{Attempt, Ending, Tags};
@@ -186,25 +186,14 @@ impl Running {
     }
 }
 
-/// A number for a run whose tool is about to start, for [`outcome_of`]. Later runs get higher numbers.
-pub fn next_run_number() -> u64 {
-    static NEXT: AtomicU64 = AtomicU64::new(1);
-    NEXT.fetch_add(1, Ordering::Relaxed)
-}
-
-/// The outcome of run number `run`, whose tool returned or `threw`.
+/// The outcome of a run whose tool returned or `threw`.
 ///
-/// An exception can pass through several nested guards, but a `NotExecuted` is true only of the
-/// innermost tool. A binding therefore stores in that exception the number of the run that it made
-/// `not_executed`, initially 0. It passes that as `not_executed_run`, and `None` for any other exception.
-pub fn outcome_of(run: u64, threw: bool, not_executed_run: Option<u64>) -> Outcome {
-    outcome_of_ending(threw, not_executed_run.map(|other| other >= run))
-}
-
-/// [`outcome_of`], for a binding that itself tells whether a `NotExecuted` came from an inner run.
-pub fn outcome_of_ending(threw: bool, by_inner_run: Option<bool>) -> Outcome {
-    let ending = match by_inner_run {
-        Some(by_inner_run) => Ending::NotExecuted { by_inner_run },
+/// A `NotExecuted` is true only of the run that first threw it. It may then pass through outer guards,
+/// or be thrown again by a cached future, in tools that have acted. So a binding marks each one that it
+/// sees, and gives the earlier mark as `is_spent`. For any other exception that is `None`.
+pub fn outcome_of(threw: bool, is_spent: Option<bool>) -> Outcome {
+    let ending = match is_spent {
+        Some(is_spent) => Ending::NotExecuted { is_spent },
         None if threw => Ending::Threw,
         None => Ending::Returned,
     };

@@ -15,10 +15,7 @@ mod verify;
 mod wait;
 
 pub use approval::{Approval, Prompt};
-pub use call::{
-    Call, CallOptions, Running, Update, next_run_number, outcome_name, outcome_of,
-    outcome_of_ending,
-};
+pub use call::{Call, CallOptions, Running, Update, outcome_name, outcome_of};
 use ep_core::{InputError, Json};
 pub use fault::{Fault, Kind};
 pub use gate::{Gate, Settings};

@@ -128,7 +128,7 @@ enum Outcome {
 /// has already ended another run.
 #[uniffi::export]
 fn outcome_of(threw: bool, is_spent: Option<bool>) -> Outcome {
-    ep_facade::outcome_of_ending(threw, is_spent)
+    ep_facade::outcome_of(threw, is_spent)
 }
 
 #[uniffi::export]

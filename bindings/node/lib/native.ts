@@ -28,8 +28,7 @@ interface Addon {
   Gate: new (settings: string) => Gate;
   Verification: new (evidence: Uint8Array, pins?: string, key?: string, at?: string, expect?: string) => Verification;
   Waiter: new (id: string, timeoutMs: number) => object;
-  nextRunNumber(): number;
-  outcomeOf(run: number, threw: boolean, notExecutedRun?: number): Outcome;
+  outcomeOf(threw: boolean, isSpent?: boolean): Outcome;
   offline(name: string, members: string): string;
   operations(): string[];
   functions(): string[];

@@ -27,8 +27,8 @@ export interface CallOptions {
   signal?: AbortSignal;
 }
 
-/** The number of the run that each `NotExecuted` ended, so that an outer guard does not count it too. */
-const endedRun = new WeakMap<NotExecuted, number>();
+/** Each `NotExecuted` that has ended a run, and so says nothing about another. */
+const spent = new WeakSet<NotExecuted>();
 
 /** Permission to run one action, once. Its lease is renewed until the outcome is reported. */
 export class Permit<Args = unknown> {
@@ -95,17 +95,15 @@ export class Permit<Args = unknown> {
   async run<Result>(tool: (args: Args) => Result): Promise<Awaited<Result>> {
     if (this.#state !== "new") throw invalid("this permit has already been used");
     this.#state = "running";
-    const number = addon.nextRunNumber();
     let outcome: Outcome = "unknown";
     try {
       const result = await running.run(this.current, tool, this.args);
       if (types.isGeneratorObject(result)) throw new TypeError(NO_GENERATOR);
-      outcome = addon.outcomeOf(number, false);
+      outcome = addon.outcomeOf(false);
       return result;
     } catch (error) {
-      const ended = error instanceof NotExecuted ? (endedRun.get(error) ?? 0) : undefined;
-      outcome = addon.outcomeOf(number, true, ended);
-      if (outcome === "not_executed") endedRun.set(error as NotExecuted, number);
+      outcome = addon.outcomeOf(true, error instanceof NotExecuted ? spent.has(error) : undefined);
+      if (error instanceof NotExecuted) spent.add(error);
       throw error instanceof EpError ? new NestedRefusal(error) : error;
     } finally {
       // A report that fails must not take the tool's result from the caller.

@@ -216,14 +216,8 @@ impl Verification {
 }
 
 #[napi]
-pub fn next_run_number() -> f64 {
-    ep_facade::next_run_number() as f64
-}
-
-#[napi]
-pub fn outcome_of(run: f64, threw: bool, not_executed_run: Option<f64>) -> String {
-    let outcome = ep_facade::outcome_of(run as u64, threw, not_executed_run.map(|run| run as u64));
-    ep_facade::outcome_name(outcome)
+pub fn outcome_of(threw: bool, is_spent: Option<bool>) -> String {
+    ep_facade::outcome_name(ep_facade::outcome_of(threw, is_spent))
 }
 
 #[napi]

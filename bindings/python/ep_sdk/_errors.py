@@ -50,8 +50,8 @@ class ApiError(EpError):
 class NotExecuted(Exception):
     """A tool raises this if it certainly had no effect, so a retry needs no signature."""
 
-    _ended_run = 0
-    """The number of the run that this ended, so that an outer guard does not count it too."""
+    _is_spent = False
+    """Whether this has ended a run, and so says nothing about another."""
 
 
 class NestedRefusal(Exception):

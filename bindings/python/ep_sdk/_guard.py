@@ -89,7 +89,6 @@ def guarded(
             except EpError as error:
                 if (answer := on_refusal(error)) is not None:
                     return answer
-        permit._start()
         try:
             with inside(permit.run), _inside_the_tool(options()):
                 result = _no_generator(bound.run())
@@ -117,7 +116,6 @@ def guarded(
             except EpError as error:
                 if (answer := on_refusal(error)) is not None:
                     return answer
-        permit._start()
         try:
             with inside(permit.run), _inside_the_tool(options()):
                 result = _no_generator(await bound.run())

@@ -70,7 +70,6 @@ class _BasePermit:
         self._call = self._native.prepare(checked_text(action, "action"), args, encode_given(tags))
         self._request: str | None = None
         self._is_reported = False
-        self._number = 0
         self._outer: Run | None = None
 
     @property
@@ -78,13 +77,7 @@ class _BasePermit:
         """The request that was consumed, with its id and its approvers' comments."""
         return cast(RequestView, decode(self._request or "null"))
 
-    def _start(self) -> int:
-        """Numbers the run when its tool first starts, since runs nest in that order."""
-        self._number = self._number or _native.next_run_number()
-        return self._number
-
     def _enter(self) -> None:
-        self._start()
         self._outer = running.get()
         running.set(self.run)
 
@@ -118,11 +111,10 @@ class _BasePermit:
 
         The error's message is not reported, because it could hold a secret.
         """
-        ended_run = error._ended_run if isinstance(error, NotExecuted) else None
-        outcome = _native.outcome_of(self._start(), error is not None, ended_run)
-        if isinstance(error, NotExecuted) and outcome == "not_executed":
-            error._ended_run = self._number
-        report = self._reporter(outcome, None)
+        is_spent = None
+        if isinstance(error, NotExecuted):
+            is_spent, error._is_spent = error._is_spent, True
+        report = self._reporter(_native.outcome_of(error is not None, is_spent), None)
 
         def conclude() -> None:
             try:

@@ -162,14 +162,8 @@ mod _native {
     }
 
     #[pyfunction]
-    fn next_run_number() -> u64 {
-        ep_facade::next_run_number()
-    }
-
-    #[pyfunction]
-    fn outcome_of(run: u64, threw: bool, not_executed_run: Option<u64>) -> String {
-        let outcome = ep_facade::outcome_of(run, threw, not_executed_run);
-        ep_facade::outcome_name(outcome)
+    fn outcome_of(threw: bool, is_spent: Option<bool>) -> String {
+        ep_facade::outcome_name(ep_facade::outcome_of(threw, is_spent))
     }
 
     #[pyfunction]
