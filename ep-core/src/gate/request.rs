@@ -14,7 +14,7 @@ use crate::{AgentName, Code, Digest, Refusal, Remark, RequestId, SignoffId, Time
 
 /// One request to run one action, from its decision to its outcome. Its serde form is the stored
 /// format.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Request {
     pub(super) action: BoundAction,
     /// The digest of `action`, which signatures and receipts cover.
@@ -42,7 +42,7 @@ pub struct Request {
     pub(super) unlogged: Vec<Event>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum State {
     /// Pending or approved, depending on its signatures.

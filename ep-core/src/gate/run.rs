@@ -250,7 +250,7 @@ impl From<Outcome> for Status {
 }
 
 /// The stored state of a consumed request.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct RunRecord {
     pub(super) consumed_at: Timestamp,
     /// The number of the ledger entry that holds the receipt.
