@@ -2,6 +2,7 @@
 
 mod boolean;
 mod condition;
+mod lazy;
 mod name_checks;
 mod operators;
 mod program;
@@ -17,6 +18,7 @@ use cel::{Context, Env, ExecutionError, IdedExpr, Interrupt, RuntimeOptions, Val
 
 use self::boolean::can_be_boolean;
 pub use self::condition::Condition;
+pub(crate) use self::lazy::LazyExpression;
 use self::name_checks::NameCheck;
 use self::program::Program;
 use self::reads::Read;
@@ -29,6 +31,8 @@ const MAX_BYTES: usize = 4096;
 const MAX_NESTING: u16 = 24;
 /// Unoptimised, the parser takes about 150 KiB of stack for each level of nesting.
 const PARSER_STACK_BYTES: usize = 16 << 20;
+/// Room for the frames between [`with_parser_stack`] and the parser.
+const CALLER_STACK_BYTES: usize = 1 << 20;
 /// Enough for one pass over the longest list that fits in an action.
 const MAX_ITERATIONS: u64 = 1_000_000;
 const VARIABLES: [&str; 5] = ["args", "action", "agent", "command", "trust"];
@@ -169,7 +173,7 @@ impl FromStr for Expression {
             return Err(InputError::new(format!("an expression is at most {MAX_BYTES} bytes")));
         }
         let parse = || ENV.parser().max_recursion_depth(MAX_NESTING).parse(source);
-        let tree = stacker::grow(PARSER_STACK_BYTES, parse).map_err(|errors| {
+        let tree = with_parser_stack(parse).map_err(|errors| {
             let (column, message) =
                 errors.errors.first().map_or((0, ""), |first| (first.pos.1, &first.msg));
             if message.contains("Recursion limit") {
@@ -203,6 +207,12 @@ impl FromStr for Expression {
         let name_checks = name_checks::find(&tree);
         Ok(Self { source: source.to_owned(), tree, program, reads, name_checks, variables })
     }
+}
+
+/// Runs `work` on a stack that is large enough for the parser. Nested calls share that stack, so a
+/// caller that compiles many expressions saves mapping a new one for each.
+pub(crate) fn with_parser_stack<T>(work: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(PARSER_STACK_BYTES, PARSER_STACK_BYTES + CALLER_STACK_BYTES, work)
 }
 
 /// The variables for one action, built when the first expression needs them.

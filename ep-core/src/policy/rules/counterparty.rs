@@ -21,6 +21,7 @@ impl Policy {
     ) -> BTreeSet<AgentName> {
         let context = EvalContext::new(action, time_is_up);
         self.rules_for_action(&action.name)
+            .into_iter()
             .filter_map(|rule| rule.counterparty_in(&context)?.ok())
             .collect()
     }

@@ -10,19 +10,28 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::counterparty::require_known_trust_members;
-use super::{Decision, Expression, Fallback, Policy, Rule, RulePattern};
+use super::{Decision, Fallback, Policy, Rule, RulePattern};
 use crate::base::Requirement;
 use crate::base::action::SecretPath;
 use crate::base::keys::PublicKey;
 use crate::base::visible::{Escaped, Quoted};
+use crate::expression::{Expression, LazyExpression};
 use crate::handshake::{Directory, HandshakePolicy, Issuer};
-use crate::{ApproverId, Digest, InputError, Json};
+use crate::{ApproverId, Digest, InputError};
 
 const QUORUMS: RangeInclusive<usize> = 1..=32;
 const EXPIRIES: RangeInclusive<Duration> = Duration::from_secs(1)..=Duration::from_hours(30 * 24);
 const MAX_RULES: usize = 2000;
 
-pub(super) fn read(text: &str) -> Result<Policy, InputError> {
+/// When the rules' expressions are compiled.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Compile {
+    /// While the policy is read, so that an invalid one makes it unreadable.
+    Now,
+    OnFirstUse,
+}
+
+pub(super) fn read(text: &str, compile: Compile) -> Result<Policy, InputError> {
     let file = tables(text)?;
     let other_tables = file.describe_other_tables();
     let mut handshakes = Directory::with_issuers(file.issuers);
@@ -33,7 +42,7 @@ pub(super) fn read(text: &str) -> Result<Policy, InputError> {
             .map_err(|error| InputError::at(text, place, error))?;
     }
     let line_ends = Vec::from_iter(text.match_indices('\n').map(|(offset, _)| offset));
-    let reader = Reader { text, line_ends, groups: file.approvers, handshakes };
+    let reader = Reader { text, line_ends, groups: file.approvers, handshakes, compile };
     if let Some(surplus) = file.rule.get(MAX_RULES) {
         return Err(reader.error(surplus.span(), format!("a policy has at most {MAX_RULES} rules")));
     }
@@ -41,11 +50,10 @@ pub(super) fn read(text: &str) -> Result<Policy, InputError> {
         file.default.map(|table| reader.fallback(table)).transpose()?.unwrap_or_default();
     let rules = file.rule.into_iter().map(|table| reader.rule(table, &fallback));
     let rules = rules.collect::<Result<_, _>>()?;
-    let hash = Digest::of_json(&Json::from(text));
     let attesters = file.attesters;
     Ok(Policy {
         text: text.to_owned(),
-        hash,
+        hash: Policy::hash_of(text),
         rules,
         fallback,
         handshakes: reader.handshakes,
@@ -167,6 +175,7 @@ struct Reader<'a> {
     line_ends: Vec<usize>,
     groups: BTreeMap<String, BTreeSet<ApproverId>>,
     handshakes: Directory,
+    compile: Compile,
 }
 
 impl Reader<'_> {
@@ -213,29 +222,13 @@ impl Reader<'_> {
             }
         }
         let [when, counterparty, once] =
-            [&table.when, &table.counterparty, &table.once].map(|source| {
-                source.as_ref().map(|source| self.parse::<Expression>(source)).transpose()
+            [table.when, table.counterparty, table.once].map(|source| {
+                source.map(|source| {
+                    Spanned::new(source.span(), LazyExpression::new(source.into_inner()))
+                })
             });
-        let when = when?;
-        let counterparty = counterparty?;
-        let once = once?;
-        if let Some((condition, source)) = when.as_ref().zip(table.when.as_ref()) {
-            condition.require_boolean().map_err(|error| self.error(source.span(), error))?;
-        }
-        let reads_trust = |source: &Option<Expression>| {
-            source.as_ref().is_some_and(|source| source.reads_variable("trust"))
-        };
-        if reads_trust(&when) != counterparty.is_some()
-            || reads_trust(&counterparty)
-            || reads_trust(&once)
-        {
-            return Err(self.error(span, "`counterparty` goes with a `when` that reads `trust`, and nothing else can read that"));
-        }
-        if counterparty.is_some()
-            && let Some(condition) = &when
-        {
-            require_known_trust_members(condition)
-                .map_err(|error| self.error(span.clone(), error))?;
+        if self.compile == Compile::Now {
+            self.check_expressions(&span, when.as_ref(), counterparty.as_ref(), once.as_ref())?;
         }
         if counterparty.is_some() && *table.decision.get_ref() == Decision::Allow {
             let problem = "reputation can only add a requirement: write a signoff or deny rule for when it falls short";
@@ -255,16 +248,56 @@ impl Reader<'_> {
             label,
             is_named,
             action,
-            when,
-            counterparty,
+            when: when.map(Spanned::into_inner),
+            counterparty: counterparty.map(Spanned::into_inner),
             decision: table.decision.into_inner(),
             requirement,
             expires: self.expiry(table.expires)?.unwrap_or(fallback.expires),
             repeatable: table.repeatable,
             handshake: table.handshake.map(Spanned::into_inner),
-            once,
+            once: once.map(Spanned::into_inner),
             secrets: table.secret.iter().map(|path| self.secret(path)).collect::<Result<_, _>>()?,
         })
+    }
+
+    /// Compiles the expressions of the rule at `rule`, and checks that they fit their keys.
+    fn check_expressions(
+        &self,
+        rule: &Range<usize>,
+        when: Option<&Spanned<LazyExpression>>,
+        counterparty: Option<&Spanned<LazyExpression>>,
+        once: Option<&Spanned<LazyExpression>>,
+    ) -> Result<(), InputError> {
+        let condition = self.compiled(when)?;
+        let counterparty = self.compiled(counterparty)?;
+        let once = self.compiled(once)?;
+        if let Some((condition, source)) = condition.zip(when) {
+            condition.require_boolean().map_err(|error| self.error(source.span(), error))?;
+        }
+        let reads_trust = |expression: Option<&Expression>| {
+            expression.is_some_and(|expression| expression.reads_variable("trust"))
+        };
+        if reads_trust(condition) != counterparty.is_some()
+            || reads_trust(counterparty)
+            || reads_trust(once)
+        {
+            return Err(self.error(rule.clone(), "`counterparty` goes with a `when` that reads `trust`, and nothing else can read that"));
+        }
+        if counterparty.is_some()
+            && let Some(condition) = condition
+        {
+            require_known_trust_members(condition)
+                .map_err(|error| self.error(rule.clone(), error))?;
+        }
+        Ok(())
+    }
+
+    fn compiled<'e>(
+        &self,
+        source: Option<&'e Spanned<LazyExpression>>,
+    ) -> Result<Option<&'e Expression>, InputError> {
+        let Some(source) = source else { return Ok(None) };
+        source.get_ref().compile().map(Some).map_err(|error| self.error(source.span(), error))
     }
 
     /// Builds a requirement from `people`, taking whatever that leaves out from `inherited`.

@@ -11,6 +11,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 pub use self::counterparty::Standings;
+use self::file::Compile;
 pub use self::past_once::PastOnceRules;
 use self::pattern::RulePattern;
 use super::{Decision, Finding, Verdict};
@@ -18,7 +19,7 @@ use crate::base::Requirement;
 use crate::base::action::{BoundAction, SecretPath, Secrets};
 use crate::base::keys::PublicKey;
 use crate::base::spelling::caseless;
-use crate::expression::{EvalContext, Expression};
+use crate::expression::{EvalContext, LazyExpression, with_parser_stack};
 use crate::handshake::Directory;
 use crate::{ActionName, Digest, InputError, InputKind, Json};
 
@@ -44,11 +45,29 @@ pub struct Policy {
 impl Policy {
     /// Reads a policy. An error gives the line and the column.
     pub fn parse(text: &str) -> Result<Self, InputError> {
+        with_parser_stack(|| Self::read(text, Compile::Now))
+    }
+
+    /// Reads a text that this version of [`Policy::parse`] has already accepted, and gives the same
+    /// policy much sooner.
+    ///
+    /// It does not check the rules' expressions, and compiles each on first use. If one then fails
+    /// to compile, it counts as impossible to evaluate.
+    pub fn parse_checked(text: &str) -> Result<Self, InputError> {
+        Self::read(text, Compile::OnFirstUse)
+    }
+
+    fn read(text: &str, compile: Compile) -> Result<Self, InputError> {
         if text.len() > MAX_BYTES {
             let error = InputError::new(format!("a policy is at most {MAX_BYTES} bytes"));
             return Err(error.with_kind(InputKind::Policy));
         }
-        file::read(text).map_err(|error| error.with_kind(InputKind::Policy))
+        file::read(text, compile).map_err(|error| error.with_kind(InputKind::Policy))
+    }
+
+    /// The [`Policy::hash`] that a policy with this text has. The text need not be valid.
+    pub fn hash_of(text: &str) -> Digest {
+        Digest::of_json(&Json::from(text))
     }
 
     /// The policy's TOML text.
@@ -84,14 +103,13 @@ impl Policy {
     /// The secret arguments of `action`, from every rule that names it, whatever the rule's
     /// condition.
     pub fn secrets(&self, action: &ActionName) -> Secrets<'_> {
-        let rules = Vec::from_iter(self.rules_for_action(action));
+        let rules = self.rules_for_action(action);
         let paths = Vec::from_iter(rules.iter().flat_map(|rule| &rule.secrets));
         if paths.is_empty() {
             return Secrets::default();
         }
-        let expressions =
-            rules.iter().flat_map(|rule| [&rule.when, &rule.once, &rule.counterparty]);
-        Secrets { paths, other_names: expressions.flatten().flat_map(Expression::names).collect() }
+        let expressions = rules.iter().flat_map(|rule| rule.expressions());
+        Secrets { paths, other_names: expressions.flat_map(LazyExpression::names).collect() }
     }
 
     /// Evaluates the policy for `action`, given the `standings` of its [`Policy::counterparties`].
@@ -105,7 +123,7 @@ impl Policy {
         time_is_up: &(impl Fn() -> bool + Send + Sync),
     ) -> Verdict {
         let context = EvalContext::new(action, time_is_up);
-        let rules = Vec::from_iter(self.rules_for_action(&action.name));
+        let rules = self.rules_for_action(&action.name);
         let ordinary = rules.iter().filter(|rule| rule.counterparty.is_none());
         let deciding = ordinary.filter(|rule| rule.can_decide(&action.name));
         let evaluated = Vec::from_iter(deciding.map(|rule| (rule, rule.evaluate(&context))));
@@ -155,25 +173,31 @@ impl Policy {
         verdict
     }
 
-    /// The rules that name `action`, in any letter case. `"*"` does not cover the gate's own
-    /// administration, since a broad rule could then lock everyone out.
-    fn rules_for_action(&self, action: &ActionName) -> impl Iterator<Item = &Rule> + use<'_> {
+    /// The rules that name `action`, in any letter case, with their expressions compiled. `"*"`
+    /// does not cover the gate's own administration, since a broad rule could then lock everyone
+    /// out.
+    fn rules_for_action(&self, action: &ActionName) -> Vec<&Rule> {
         let name = caseless(action.as_str());
         let is_administration = action.is_administration();
-        self.rules.iter().filter(move |rule| {
+        let rules = Vec::from_iter(self.rules.iter().filter(|rule| {
             rule.action.covers_caseless(&name)
                 && rule.action.is_administration() == is_administration
-        })
+        }));
+        let expressions = || rules.iter().flat_map(|rule| rule.expressions());
+        if expressions().any(LazyExpression::needs_compiling) {
+            // An expression keeps its own error, and reports it when it is evaluated.
+            with_parser_stack(|| expressions().for_each(|expression| _ = expression.compile()));
+        }
+        rules
     }
 }
 
 /// No rules: every action needs the signature of any one approver.
 impl Default for Policy {
     fn default() -> Self {
-        let hash = Digest::of_json(&Json::from(""));
         Self {
             text: String::new(),
-            hash,
+            hash: Self::hash_of(""),
             rules: Vec::new(),
             fallback: Fallback::default(),
             handshakes: Directory::default(),
@@ -189,21 +213,25 @@ struct Rule {
     /// Whether the policy gives the label. Otherwise it is the action and the line.
     is_named: bool,
     action: RulePattern,
-    when: Option<Expression>,
+    when: Option<LazyExpression>,
     /// The entity whose standing `when` reads. Such a rule can only tighten the other rules'
     /// verdict.
-    counterparty: Option<Expression>,
+    counterparty: Option<LazyExpression>,
     decision: Decision,
     /// Present exactly when the decision is signoff.
     requirement: Option<Requirement>,
     expires: Duration,
     repeatable: bool,
-    once: Option<Expression>,
+    once: Option<LazyExpression>,
     secrets: Vec<SecretPath>,
     handshake: Option<String>,
 }
 
 impl Rule {
+    fn expressions(&self) -> impl Iterator<Item = &LazyExpression> {
+        [&self.when, &self.counterparty, &self.once].into_iter().flatten()
+    }
+
     /// An allow rule applies only if the name matches in the same letter case.
     fn can_decide(&self, action: &ActionName) -> bool {
         self.decision != Decision::Allow || self.action.covers(action)
