@@ -13,7 +13,7 @@ mod scenario;
 mod store;
 mod world;
 
-use stateright::{Checker, Expectation, HasDiscoveries, Model, Property};
+use stateright::{Checker, Expectation, HasDiscoveries, Model, Path, Property};
 
 pub(crate) use self::fixture::bind;
 use self::gate::Gate;
@@ -21,7 +21,7 @@ use self::properties::*;
 use self::scenario::Event::*;
 use self::scenario::Rule::*;
 use self::scenario::{Call, Event, Fault, Scenario};
-use self::world::World;
+use self::world::{State, Step, World};
 
 const fn call(agent: usize, invoice: &'static str, amount: u32) -> Call {
     Call { agent, invoice, amount }
@@ -189,27 +189,28 @@ fn verify(scenario: Scenario, reached: &[Property<World>]) {
 
 fn assert_holds(scenario: Scenario, properties: Vec<Property<World>>) {
     let checker = explore(scenario, properties);
+    let world = checker.model();
     let mut discoveries = checker.discoveries();
-    let (guarantees, reached): (Vec<_>, Vec<_>) = (checker.model().properties.iter())
-        .partition(|property| property.expectation == Expectation::Always);
-    for Property { name, .. } in guarantees {
-        if let Some(path) = discoveries.remove(name) {
-            panic!("it is not true that {name}:\n{}", trace(path.into_actions()));
+    let (guarantees, reached): (Vec<_>, Vec<_>) =
+        world.properties.iter().partition(|property| property.expectation == Expectation::Always);
+    for guarantee in guarantees {
+        if let Some(path) = discoveries.remove(guarantee.name) {
+            panic!("{}", describe(world, guarantee, path));
         }
     }
     for Property { name, .. } in reached {
         assert!(discoveries.contains_key(name), "there is no state in which {name}");
     }
-    let transactions = checker.model().gate.transaction_count();
+    let transactions = world.gate.transaction_count();
     println!("{} states, {transactions} transactions", checker.unique_state_count());
 }
 
 /// Requires a counterexample to `guarantee` once `fault` is planted.
 fn refute(scenario: Scenario, fault: Fault, guarantee: Property<World>) {
     let name = guarantee.name;
-    let checker = explore(Scenario { fault: Some(fault), ..scenario }, vec![guarantee]);
+    let checker = explore(Scenario { fault: Some(fault), ..scenario }, vec![guarantee.clone()]);
     let path = checker.discovery(name).unwrap_or_else(|| panic!("despite {fault:?}, {name}"));
-    println!("with {fault:?}, it is not true that {name}:\n{}", trace(path.into_actions()));
+    println!("with {fault:?}, {}", describe(checker.model(), &guarantee, path));
 }
 
 /// Visits every state, breadth first, unless a guarantee fails.
@@ -218,6 +219,10 @@ fn explore(scenario: Scenario, properties: Vec<Property<World>>) -> impl Checker
     world.checker().finish_when(HasDiscoveries::AnyFailures).spawn_bfs().join()
 }
 
-fn trace(steps: Vec<world::Step>) -> String {
-    Vec::from_iter(steps.iter().map(|step| format!("  {step:?}"))).join("\n")
+/// Lists the steps of a counterexample, up to the first that breaks `guarantee`.
+fn describe(world: &World, guarantee: &Property<World>, path: Path<State, Step>) -> String {
+    let holds = |(state, _): &(State, _)| (guarantee.condition)(world, state);
+    let steps = path.into_vec().into_iter().take_while(holds).filter_map(|(_, step)| step);
+    let lines = String::from_iter(steps.map(|step| format!("\n  {step:?}")));
+    format!("it is not true that {}:{lines}", guarantee.name)
 }
