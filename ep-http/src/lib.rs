@@ -6,18 +6,15 @@ use std::time::Duration;
 
 use ep_core::InputError;
 use ep_core::api::Address;
-use rustls::pki_types::CertificateDer;
-use rustls::pki_types::pem::PemObject as _;
 
 /// The root certificates that a TLS connection trusts.
 #[derive(Debug, Clone, Copy)]
-pub enum Roots<'a> {
-    /// No roots. It is for a connection without TLS, which must also work on a machine that has none.
+pub enum Roots {
+    /// No roots. It is for a connection without TLS or with a verifier of its own, which must also work on
+    /// a machine that has none.
     None,
     /// The operating system's. On Android, Mozilla's.
     System,
-    /// Those in this PEM file.
-    File(&'a str),
 }
 
 /// An HTTP client for `address`. It never follows a redirect, and uses no proxy for a loopback address.
@@ -39,7 +36,7 @@ pub fn client(address: &Address) -> Result<reqwest::Client, InputError> {
 
 /// A TLS configuration that trusts `roots`. It sets its own crypto provider, so
 /// that a program that uses ep need not install one.
-pub fn tls(roots: Roots<'_>) -> Result<rustls::ClientConfig, InputError> {
+pub fn tls(roots: Roots) -> Result<rustls::ClientConfig, InputError> {
     #[allow(
         deprecated,
         reason = "it lacks post-quantum key exchange, but builds in seconds for every target"
@@ -47,30 +44,19 @@ pub fn tls(roots: Roots<'_>) -> Result<rustls::ClientConfig, InputError> {
     let provider = rustls::crypto::ring::default_provider();
     let builder = rustls::ClientConfig::builder_with_provider(Arc::new(provider));
     let builder = builder.with_safe_default_protocol_versions().map_err(InputError::caused_by)?;
-    let mut trusted = rustls::RootCertStore::empty();
-    match roots {
-        Roots::None => {}
+    let builder = match roots {
+        Roots::None => builder.with_root_certificates(rustls::RootCertStore::empty()),
         #[cfg(target_os = "android")]
-        Roots::System => trusted.extend(webpki_roots::TLS_SERVER_ROOTS.iter().cloned()),
+        Roots::System => builder.with_root_certificates(rustls::RootCertStore {
+            roots: webpki_roots::TLS_SERVER_ROOTS.to_vec(),
+        }),
         #[cfg(not(target_os = "android"))]
         Roots::System => {
             use rustls_platform_verifier::BuilderVerifierExt as _;
-            return Ok(builder
-                .with_platform_verifier()
-                .map_err(InputError::caused_by)?
-                .with_no_client_auth());
+            builder.with_platform_verifier().map_err(InputError::caused_by)?
         }
-        Roots::File(file) => {
-            let certificates = CertificateDer::pem_file_iter(file)
-                .and_then(Iterator::collect::<Result<Vec<_>, _>>)
-                .map_err(|error| InputError::caused_by(error).within(file))?;
-            let (added, _ignored) = trusted.add_parsable_certificates(certificates);
-            if added == 0 {
-                return Err(InputError::new("it holds no certificate in PEM").within(file));
-            }
-        }
-    }
-    Ok(builder.with_root_certificates(trusted).with_no_client_auth())
+    };
+    Ok(builder.with_no_client_auth())
 }
 
 /// A Tokio runtime for the I/O of blocking callers. Unlike Tokio's own, it may be dropped in an async task.
