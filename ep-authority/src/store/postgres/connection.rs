@@ -7,8 +7,7 @@ use ep_http::Runtime;
 use futures_util::TryStreamExt as _;
 use futures_util::stream::FuturesOrdered;
 use tokio_postgres::types::{IsNull, ToSql, Type, to_sql_checked};
-use tokio_postgres::{Client, Config, Statement};
-use tokio_postgres_rustls::MakeRustlsConnect;
+use tokio_postgres::{Client, Statement};
 
 use super::failure;
 use crate::Unavailable;
@@ -31,7 +30,7 @@ const SESSION: &str = "
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
 
 /// Opens connections for the pool.
-pub(super) struct Connector(pub(super) Config, pub(super) MakeRustlsConnect);
+pub(super) struct Connector(pub(super) super::connect::Connector);
 
 pub(super) struct Connection {
     client: Client,
@@ -128,11 +127,10 @@ impl r2d2::ManageConnection for Connector {
     fn connect(&self) -> Result<Connection> {
         let runtime = Runtime::build(&mut tokio::runtime::Builder::new_current_thread());
         let driver = Driver(runtime.map_err(Unavailable::io("start the database's driver"))?);
-        let client = driver.run(CONNECT_TIMEOUT, async {
-            let (client, socket) = self.0.connect(self.1.clone()).await?;
-            tokio::spawn(socket);
-            client.batch_execute(SESSION).await.map(|()| client)
-        })?;
+        let super::connect::Session { client, notifications, is_direct } =
+            driver.0.block_on(self.0.connect())?;
+        let _ = (notifications, is_direct);
+        driver.run(CONNECT_TIMEOUT, client.batch_execute(SESSION))?;
         Ok(Connection {
             client,
             driver,

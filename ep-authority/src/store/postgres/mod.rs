@@ -1,7 +1,13 @@
 //! The PostgreSQL backend, which several servers can share. Its tables are in the schema `ep`.
 
 mod address;
+mod backend_key;
+mod certificate;
+mod connect;
 mod connection;
+mod parameters;
+mod tls;
+mod verifier;
 
 use std::error::Error as _;
 use std::time::{Duration, Instant};
@@ -36,8 +42,7 @@ pub(crate) struct Postgres {
 impl Postgres {
     /// Connects to `url`, and creates the schema if it is missing.
     pub(crate) fn open(url: &str) -> std::result::Result<Self, Error> {
-        let (config, tls) = address::parse(url)?;
-        let connector = Connector(config, tls);
+        let connector = Connector(connect::Connector::new(url)?);
         let mut first = connector.connect()?;
         let find_format_table =
             "SELECT 'it exists' FROM pg_tables WHERE schemaname = 'ep' AND tablename = 'format'";
