@@ -2,12 +2,10 @@
 
 mod common;
 
-use std::io::{BufRead as _, BufReader};
-use std::path::Path;
-use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use common::{BenchResult, EP, peak_kilobytes};
+use common::BenchResult;
+use common::servers::{Postgres, Server};
 use ep_authority::random_secret;
 use ep_client::Connection;
 use ep_client::api::{
@@ -20,75 +18,19 @@ use ep_core::{ApproverId, Digest, Json, object};
 
 const CLIENTS: u32 = 16;
 const ACTIONS_EACH: u32 = 250;
-/// Linux reports processor time in hundredths of a second.
-const TICK: Duration = Duration::from_millis(10);
 
 fn main() -> BenchResult<()> {
     println!("{CLIENTS} clients, {} actions", CLIENTS * ACTIONS_EACH);
-    measure("SQLite", &[])?;
-
-    let folder = tempfile::tempdir()?;
-    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("../scripts/postgres");
-    let port = std::net::TcpListener::bind("127.0.0.1:0")?.local_addr()?.port().to_string();
-    let url = Command::new(&script)
-        .arg("start")
-        .arg(folder.path())
-        .arg(port)
-        .stderr(Stdio::null())
-        .output()?
-        .stdout;
-    let measured = measure(
-        "PostgreSQL",
-        &["--database", &format!("{}/postgres", String::from_utf8(url)?.trim())],
-    );
-    Command::new(&script).arg("crash").arg(folder.path()).status()?;
-    measured
+    measure("SQLite", None)?;
+    let postgres = Postgres::start()?;
+    measure("PostgreSQL", Some(&postgres.new_database()?.url()))
 }
 
-struct Server(Child);
-
-impl Server {
-    fn processor_time(&self) -> BenchResult<Duration> {
-        let stat = std::fs::read_to_string(format!("/proc/{}/stat", self.0.id()))?;
-        Ok(TICK
-            * stat.split(' ').skip(13).take(2).map(str::parse::<u32>).sum::<Result<u32, _>>()?)
-    }
-
-    fn peak_megabytes(&self) -> BenchResult<f64> {
-        Ok(f64::from(peak_kilobytes(&self.0)?) * 1024.0 / 1e6)
-    }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        let _ = self.0.kill().and_then(|()| self.0.wait());
-    }
-}
-
-fn measure(store: &str, options: &[&str]) -> BenchResult<()> {
-    let home = tempfile::tempdir()?;
-    let ep = || {
-        let mut command = Command::new(EP);
-        command
-            .env_clear()
-            .env("EP_HOME", home.path())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null());
-        command
-    };
-    let mut server = Server(
-        ep().args(["--json", "serve", "--listen", "127.0.0.1:0", "--rate-limit", "100000"])
-            .args(options)
-            .spawn()?,
-    );
-    let announced = BufReader::new(server.0.stdout.take().ok_or("no output")?)
-        .lines()
-        .next()
-        .ok_or("no output")??;
-    let url = Json::parse(&announced)?.get("url").as_str().ok_or(announced)?.to_owned();
-    let key = String::from_utf8(ep().args(["key", "create", "load", "--admin"]).output()?.stdout)?;
+fn measure(store: &str, database: Option<&str>) -> BenchResult<()> {
+    let server = Server::start(database)?;
+    let key = server.run(&["key", "create", "load", "--admin"])?;
     let clients = (0..CLIENTS)
-        .map(|number| AgentAndApprover::enrol(&url, key.trim(), number))
+        .map(|number| AgentAndApprover::enrol(&server.url, &key, number))
         .collect::<BenchResult<Vec<_>>>()?;
 
     let started = Instant::now();
