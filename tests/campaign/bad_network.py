@@ -15,6 +15,8 @@ class BadNetwork(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Relay)
         self.target, self.dice, self.faults = target, random.Random(seed), Counter()
         self.url, self.replies = f"http://127.0.0.1:{self.server_port}", OrderedDict()
+        # How many outcomes the server has recorded, which shows that it is at work.
+        self.reports = 0
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def first_reply(self, call, reply):
@@ -43,6 +45,7 @@ class Relay(BaseHTTPRequestHandler):
         if fault == "repeat a call":
             self.forward(body)
         reply = self.forward(body)
+        network.reports += self.path.endswith("/outcome") and reply[0] == 200
         action = json.dumps(json.loads(body or "{}").get("action"))
         first = network.first_reply((self.path, action), reply)
         if fault == "repeat a reply" and first is reply:

@@ -10,6 +10,16 @@ from paying_agent import JOURNAL
 
 OUTCOMES = {"succeeded", "failed", "not_executed"}
 NAMES = ("request", "approver", "delegation", "text")
+# What is read from an entry other than a consumption. The rest would fill gigabytes in a long run.
+MEMBERS = ("kind", "outcome", "source", *NAMES)
+# The steps of a run, each with those that it may follow. Nothing follows the holder's final report.
+MAY_FOLLOW = {
+    "consumed": {None},
+    "lapsed": {"consumed", "revived"},
+    "revived": {"lapsed"},
+    "given up": {"consumed", "revived", "lapsed", "given up"},
+    "reported": {"consumed", "revived", "lapsed", "given up"},
+}
 
 
 @dataclass
@@ -21,24 +31,33 @@ class Records:
     signed: set
     budgets: dict
     acknowledged: list
+    # The gate's own count of each grant's uses, and their total amount.
+    usage: dict
+    # The runs whose holders were alive, and could reach a running server, from start to end.
+    healthy: set
 
     @classmethod
-    def of(cls, gate, office):
+    def of(cls, campaign):
         def read(name):
-            with (gate.folder / name).open() as file:
+            with (campaign.gate.folder / name).open() as file:
                 yield from map(json.loads, file)
 
+        def slim(entry):
+            if entry["kind"] == "consumed":
+                return entry
+            return {name: entry[name] for name in MEMBERS if name in entry}
+
+        office, grants = campaign.office, campaign.gate.lines("delegate", "list", "--all")
         return cls(
             list(read(BOOK)),
             list(read(JOURNAL)),
-            [line["entry"] for line in read("log.jsonl") if "entry" in line],
-            {
-                each["id"]: each["status"]
-                for each in read(gate.save("requests.jsonl", "--json", "log"))
-            },
+            [slim(line["entry"]) for line in read("log.jsonl") if "entry" in line],
+            {each["id"]: each["status"] for each in read("requests.jsonl")},
             office.signed,
             office.budgets,
             office.acknowledged,
+            {grant["grant"]: (grant["used"], int(grant["spent"])) for grant in grants},
+            campaign.healthy,
         )
 
 
@@ -74,6 +93,7 @@ def runs_in(records):
 def breaches(records):
     """Returns each guarantee that was violated, with the cases that violate it."""
     found, runs, spent = defaultdict(list), defaultdict(list), Counter()
+    drawn = defaultdict(list)
     times_paid = Counter(payment["id"] for _, payment in records.book)
     found["twice"] = [number for number, times in times_paid.items() if times > 1]
 
@@ -82,6 +102,8 @@ def breaches(records):
         is_paid = run.payment["id"] in times_paid
         if status != "not_executed":
             runs[run.payment["id"]].append(run)
+            if run.grant:
+                drawn[run.grant].append(run.payment["amount"])
         is_true = {
             "succeeded": is_paid and fate != "reply lost",
             "failed": fate in ("reply lost", "declined"),
@@ -94,8 +116,21 @@ def breaches(records):
         theirs = [run for run in runs[payment["id"]] if request in (None, run.request)]
         if [(run.payment, run.has_authority) for run in theirs] != [(payment, True)]:
             found["no authority"].append(payment)
-        spent.update({run.grant: payment["amount"] for run in theirs if run.grant})
+        spent.update(
+            {(run.grant, payment["currency"]): payment["amount"] for run in theirs if run.grant}
+        )
     found["overspent"] = [grant for grant in spent if spent[grant] > records.budgets.get(grant, 0)]
+    found["miscounted"] = [
+        grant
+        for grant in {*drawn, *records.usage}
+        if records.usage.get(grant) != (len(drawn[grant]), sum(drawn[grant]))
+    ]
+    found["out of order"] = list(steps_out_of_order(records.ledger))
+    found["lease lost"] = [
+        entry["request"]
+        for entry in records.ledger
+        if step_of(entry) == "lapsed" and entry["request"] in records.healthy
+    ]
 
     for _, request, told in records.journal:
         status = records.statuses.get(request)
@@ -105,6 +140,26 @@ def breaches(records):
     said = {gist for entry in records.acknowledged for gist in gists(entry)}
     found["lost"] += said - logged
     return {promise: cases for promise, cases in found.items() if cases}
+
+
+def step_of(entry):
+    """The step of a run that `entry` records, as named in `MAY_FOLLOW`, or None."""
+    if entry["kind"] != "outcome":
+        return entry["kind"] if entry["kind"] in MAY_FOLLOW else None
+    if entry["source"] == "lapsed_lease":
+        return "lapsed"
+    return "given up" if entry["outcome"] == "unknown" else "reported"
+
+
+def steps_out_of_order(ledger):
+    """Steps that rest on a state that had passed, as a process that was suspended might write."""
+    last = {}
+    for entry in ledger:
+        if step := step_of(entry):
+            request = entry["request"]
+            if last.get(request) not in MAY_FOLLOW[step]:
+                yield request, last.get(request), step
+            last[request] = step
 
 
 def gists(entry):

@@ -9,6 +9,8 @@ import time
 ACTION, BOOK = "bank.pay", "book.jsonl"
 ALWAYS_ALLOWED, SOMETIMES_ALLOWED, EVER_ALLOWED = 100, 500, 1000
 CEILINGS = {ALWAYS_ALLOWED: 88, SOMETIMES_ALLOWED: 6, EVER_ALLOWED: 4, 5000: 2}
+# Euros are for amounts that no rule allows, and that a standing grant covers.
+CURRENCIES = {"USD": 80, "EUR": 20}
 FATES = {"paid": 92, "slow": 4, "reply lost": 2, "declined": 2}
 
 # The same bank as a shell script, for `ep protect`.
@@ -21,9 +23,13 @@ case $EP_PARAMS in *lost*) exit 1 ;; esac
 
 def payment(seed, number):
     dice = random.Random(f"{seed}:{number}")
-    (ceiling,), (fate,) = (dice.choices([*odds], [*odds.values()]) for odds in (CEILINGS, FATES))
+    (ceiling,), (currency,), (fate,) = (
+        dice.choices([*odds], [*odds.values()]) for odds in (CEILINGS, CURRENCIES, FATES)
+    )
+    if currency == "EUR":
+        ceiling = EVER_ALLOWED
     amount = dice.randint(ceiling // 2, ceiling)
-    return {"id": number, "amount": amount, "currency": "USD", "fate": fate}
+    return {"id": number, "amount": amount, "currency": currency, "fate": fate}
 
 
 def pay(payment, request=None):

@@ -5,10 +5,15 @@ import random
 from collections import Counter
 from http.client import HTTPException
 
+import noisy_agent
 from harness import page_at
 from mock_bank import ACTION, ALWAYS_ALLOWED, EVER_ALLOWED, SOMETIMES_ALLOWED
 
 AGENT = "bot"
+# The action of a run that is only held open, to see whether it keeps its lease.
+WAIT = "bystander.wait"
+# A budget that no campaign can spend.
+AMPLE = 10**12
 # Raised by a refusal, by a page that cannot be signed any more, or when the server is down.
 MISHAPS = (AssertionError, TypeError, OSError, HTTPException)
 
@@ -26,6 +31,12 @@ def policy(limit):
         action = "{ACTION}"
         when = "args.amount > {EVER_ALLOWED}"
         decision = "deny"
+        [[rule]]
+        action = "{WAIT}"
+        when = "command != null"
+        decision = "allow"
+        repeatable = true
+        {noisy_agent.RULES}
     """
 
 
@@ -42,6 +53,9 @@ class Office:
         self.change_the_policy()
         self.keeper = gate.enrol("keeper")
         self.clerk = gate.enrol("clerk", self.keeper)
+        # The gate prefers the grant that ends soonest, so this one covers what the others cannot.
+        self.standing_grant = self.sign_a_grant("EUR", AMPLE, "7d")
+        self.currencies = itertools.cycle(["EUR", "USD"])
 
     def work(self, until):
         chores = [self.change_the_policy, self.replace_the_clerk, self.grant, self.revoke_a_grant]
@@ -84,15 +98,26 @@ class Office:
         self.acknowledged.append({"kind": "revoked", "approver": leaving.name})
 
     def grant(self):
-        budget = self.dice.randint(EVER_ALLOWED, 4 * EVER_ALLOWED)
-        limits = ["--scope", ACTION, "--currency", "USD", "--budget", str(budget), "--any-command"]
+        """Signs a grant that is soon spent, so that agents race for the last of its budget."""
+        currency = next(self.currencies)
+        most = {"EUR": 40, "USD": 4}[currency] * EVER_ALLOWED
+        self.sign_a_grant(currency, self.dice.randint(most // 4, most), "1h")
+
+    def sign_a_grant(self, currency, budget, lifetime):
+        limits = ["--scope", ACTION, "--any-command", "--for", lifetime]
+        limits += ["--currency", currency, "--budget", str(budget)]
         request = self.gate.json("delegate", "--to", AGENT, *limits, expect=3)
-        self.budgets[request["id"]] = budget
+        self.budgets[request["id"], currency] = budget
         self.sign(self.keeper, request)
+        return request["id"]
+
+    def small_grants(self, *options):
+        grants = self.gate.lines("delegate", "list", *options)
+        return [grant for grant in grants if grant["grant"] != self.standing_grant]
 
     def revoke_a_grant(self):
-        """Revokes every grant except the newest, which agents can go on using."""
-        for grant in self.gate.lines("delegate", "list")[:-1]:
+        """Revokes every small grant except the newest, which agents can go on using."""
+        for grant in self.small_grants()[:-1]:
             self.gate.run("delegate", "revoke", grant["id"])
             self.acknowledged.append({"kind": "delegation_revoked", "delegation": grant["id"]})
 

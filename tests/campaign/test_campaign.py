@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 from campaign import THREADS, Campaign
+from cluster import Cluster
 from harness import ROOT, Gate
-from judge import Records, breaches, runs_in
-from servers import Postgres
+from judge import Records, breaches, runs_in, step_of
 
 PAYMENTS = int(os.environ.get("EP_PAYMENTS", 500))
 SEED = int(os.environ.get("EP_SEED", 1))
@@ -20,17 +20,29 @@ SEED = int(os.environ.get("EP_SEED", 1))
 def campaign(request, tmp_path_factory):
     gate = Gate(tmp_path_factory.mktemp(request.param))
     request.addfinalizer(gate.close)
-    if postgres := request.param == "postgres" and Postgres():
-        request.addfinalizer(postgres.close)
-    campaign = Campaign(gate, postgres, SEED)
+    if cluster := request.param == "postgres" and Cluster():
+        request.addfinalizer(cluster.close)
+    campaign = Campaign(gate, cluster, SEED)
     campaign.run(PAYMENTS)
-    gate.save("log.jsonl", "log", "export")
+    campaign.save("requests.jsonl", "--json", "log")
+    campaign.save("log.jsonl", "log", "export")
     return campaign
 
 
 @pytest.fixture(scope="module")
 def records(campaign):
-    return Records.of(campaign.gate, campaign.office)
+    return Records.of(campaign)
+
+
+@pytest.fixture(scope="module")
+def table():
+    """Takes a column of counts for each store, and in the end prints them as Markdown."""
+    columns = {}
+    yield columns
+    print("\n\n| | " + " | ".join(columns) + " |\n" + "|---" * (len(columns) + 1) + "|")
+    for row in dict.fromkeys(row for column in reversed(columns.values()) for row in column):
+        cells = [f"{column[row]:,}" if row in column else "" for column in columns.values()]
+        print(f"| {row} | " + " | ".join(cells) + " |")
 
 
 def test_every_promise_holds(records):
@@ -45,29 +57,48 @@ def test_the_ledger_audits_and_extends_its_checkpoints(campaign):
         assert gate.json(*audit, "--checkpoint", checkpoint)["overdrawn"] == []
 
 
-def test_every_channel_took_part(campaign, records):
-    statuses, runs = Counter(records.statuses.values()), list(runs_in(records))
-    answered = Counter(channel for channel, _, _ in records.journal)
-    print(f"\n{len(records.book)} payments, {sum(bool(run.grant) for run in runs)} under grants")
-    for counts in (
-        answered,
-        statuses,
-        campaign.faults,
-        campaign.network.faults,
-        campaign.office.done,
-    ):
-        print(dict(counts))
-    assert answered.keys() == THREADS.keys()
+def test_every_channel_took_part_and_a_tenth_of_payments_drew_on_grants(campaign, records, table):
+    granted = {run.payment["id"] for run in runs_in(records) if run.grant}
+    under_grants = sum(payment["id"] in granted for _, payment in records.book)
+    steps, chores = Counter(map(step_of, records.ledger)), campaign.office.done
+    changes = ("change_the_policy", "replace_the_clerk", "grant", "revoke_a_grant")
+    table["PostgreSQL" if campaign.cluster else "SQLite"] = {
+        "Payments that the bank made": len(records.book),
+        "Payments under a grant": under_grants,
+        "Leases that lapsed": steps["lapsed"],
+        "Runs left `unknown`": Counter(records.statuses.values())["unknown"],
+        **dict(sorted(campaign.faults.items())),
+        "Replies lost or replayed, and calls repeated": sum(
+            count for fault, count in campaign.network.faults.items() if fault
+        ),
+        "Changes of policy, approver or grant": sum(chores[name] for name in changes),
+    }
+    assert {channel for channel, _, _ in records.journal} == {*THREADS, "noisy"}
+    assert under_grants * 10 >= len(records.book)
 
 
 def test_the_judge_sees_each_breach(records):
     request, payment = next(
         line for line in records.book if records.statuses.get(line[0]) == "succeeded"
     )
+    grant = next(grant for grant, (used, _) in records.usage.items() if used)
+    healthy = next(iter(records.healthy))
+
+    def lapse_after(step, request):
+        """The ledger, in which the run's lease lapses and is revived straight after `step`."""
+        steps = [(step_of(entry), entry.get("request")) for entry in records.ledger]
+        place = steps.index((step, request)) + 1
+        lapse = {"kind": "outcome", "outcome": "unknown", "source": "lapsed_lease"}
+        added = [entry | {"request": request} for entry in (lapse, {"kind": "revived"})]
+        return records.ledger[:place] + added + records.ledger[place:]
+
     for promise, change in {
         "twice": {"book": [*records.book, [request, payment]]},
         "no authority": {"signed": set()},
         "overspent": {"budgets": {}},
+        "miscounted": {"usage": records.usage | {grant: (0, 0)}},
+        "out of order": {"ledger": lapse_after("reported", request)},
+        "lease lost": {"ledger": lapse_after("consumed", healthy)},
         "lost": {"journal": [["python", request, "failed"]]},
         "doubt hidden": {"book": [line for line in records.book if line[0] != request]},
     }.items():
