@@ -144,7 +144,7 @@ class Campaign:
             statuses >= {"succeeded", "failed", "unknown", "not_executed", "denied"}
             and any(grant["used"] > 1 for grant in self.office.small_grants("--all"))
             and self.network.faults.keys() == ODDS.keys()
-            and len(self.office.done) == 6
+            and self.office.has_done_everything()
         )
 
     def let_them_pay(self, payments=20):

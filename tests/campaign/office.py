@@ -14,6 +14,8 @@ AGENT = "bot"
 WAIT = "bystander.wait"
 # A budget that no campaign can spend.
 AMPLE = 10**12
+# The pause between chores once each has been done. Without it, their commands would fill a core.
+REST = 0.3
 # Raised by a refusal, by a page that cannot be signed any more, or when the server is down.
 MISHAPS = (AssertionError, TypeError, OSError, HTTPException)
 
@@ -60,6 +62,7 @@ class Office:
     def work(self, until):
         chores = [self.change_the_policy, self.replace_the_clerk, self.grant, self.revoke_a_grant]
         for chore in itertools.cycle([*chores, self.keep_a_checkpoint]):
+            until.wait(REST if self.has_done_everything() else 0)
             for step in (self.answer_requests, chore):
                 if until.is_set():
                     return
@@ -69,6 +72,9 @@ class Office:
                     self.done[step.__name__] += 1
                 except MISHAPS as mishap:
                     self.mishaps[step.__name__] = mishap
+
+    def has_done_everything(self):
+        return len(self.done) == 6
 
     def answer_requests(self):
         waiting = [each for each in self.gate.lines("pending") if each["action"] == ACTION]

@@ -18,6 +18,8 @@ from mock_bank import ACTION, append
 
 JOURNAL, TRIES = "journal.jsonl", "tries"
 RETRY_AFTER = 0.5
+# The pause before each `ep protect`. Without it, starting processes would fill a core.
+COMMAND_PAUSE = 0.05
 
 
 def by_python(_):
@@ -41,6 +43,7 @@ def by_python(_):
 
 def by_command(ep):
     def attempt(payment):
+        time.sleep(COMMAND_PAUSE)
         line = [ep, "--json", "protect", ACTION, "--params", json.dumps(payment)]
         done = subprocess.run([*line, "--", "sh", "-c", mock_bank.SCRIPT], capture_output=True)
         assert done.returncode in (0, 1, 3, 4), done

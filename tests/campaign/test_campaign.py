@@ -58,13 +58,16 @@ def test_the_ledger_audits_and_extends_its_checkpoints(campaign):
 
 
 def test_every_channel_took_part_and_a_tenth_of_payments_drew_on_grants(campaign, records, table):
-    granted = {run.payment["id"] for run in runs_in(records) if run.grant}
-    under_grants = sum(payment["id"] in granted for _, payment in records.book)
+    paid, runs = {payment["id"] for _, payment in records.book}, list(runs_in(records))
+    signed = {request for request, _ in records.signed}
+    under_grants = len(paid & {run.payment["id"] for run in runs if run.grant})
+    by_signature = len(paid & {run.payment["id"] for run in runs if run.request in signed})
     steps, chores = Counter(map(step_of, records.ledger)), campaign.office.done
     changes = ("change_the_policy", "replace_the_clerk", "grant", "revoke_a_grant")
     table["PostgreSQL" if campaign.cluster else "SQLite"] = {
         "Payments that the bank made": len(records.book),
         "Payments under a grant": under_grants,
+        "Payments that a person signed": by_signature,
         "Leases that lapsed": steps["lapsed"],
         "Runs left `unknown`": Counter(records.statuses.values())["unknown"],
         **dict(sorted(campaign.faults.items())),

@@ -1,10 +1,10 @@
 //! The round trips to PostgreSQL that a lone call makes, to begin and to report.
 //!
-//! The relay also counts the server's polls, which can only add to a call's count, so the least
-//! count leaves them out. As a check, the growth of a call's time with the distance gives the
-//! round trips that the caller waits for.
+//! The relay also counts the server's polls. Their rate is measured while the server is idle, and
+//! subtracted. As a check, the growth of a call's time with the distance gives the round trips that
+//! the caller waits for.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use ep_client::Client;
 
@@ -18,6 +18,7 @@ const NEAR: Duration = Duration::from_millis(2);
 const FAR: Duration = Duration::from_millis(10);
 const ROUNDS: usize = 5;
 const CALLS: usize = 10;
+const IDLE: Duration = Duration::from_secs(2);
 
 pub(crate) fn measure(postgres: &Postgres) -> BenchResult<()> {
     let start = |delay| -> BenchResult<_> {
@@ -35,8 +36,10 @@ pub(crate) fn measure(postgres: &Postgres) -> BenchResult<()> {
         far.run_round()?;
     }
 
+    let polls = near.polls_a_second() * near.times.iter().sum::<f64>() / 1e3;
+    let mean = (near.counts.iter().sum::<f64>() - polls) / near.counts.len() as f64;
     let least = near.counts.iter().copied().fold(f64::INFINITY, f64::min);
-    println!("counted for a lone call: {least} at least, {} at the median", median(near.counts));
+    println!("counted for a lone call: {mean:.1} on average without polls, and {least} at least");
     let (near_call, far_call) = (median(near.times), median(far.times));
     let (near_trip, far_trip) = (round_trip_time(NEAR)?, round_trip_time(FAR)?);
     println!(
@@ -63,5 +66,12 @@ impl Samples {
             self.counts.push(f64::from(self.relay.round_trips() - before));
         }
         Ok(())
+    }
+
+    fn polls_a_second(&self) -> f64 {
+        let started = Instant::now();
+        let before = self.relay.round_trips();
+        std::thread::sleep(IDLE);
+        f64::from(self.relay.round_trips() - before) / started.elapsed().as_secs_f64()
     }
 }
