@@ -95,6 +95,8 @@ impl Perform for RotateKey {
 }
 
 impl Perform for RevokeKey {
+    const IS_URGENT: bool = true;
+
     fn perform(self, caller: &Permitted) -> Result<Vec<ApiKey>, Error> {
         caller.write(move |txn, _| {
             let mut keys = live_api_keys(txn, &self.key)?;

@@ -3,25 +3,25 @@
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
-use std::time::SystemTime;
+use std::time::Duration;
 
-use ep_core::Timestamp;
 use ep_core::base::keys::Secret;
 use ep_core::gate::GateKey;
+use ep_core::{RequestId, Timestamp};
+use event_listener::Listener as _;
 
+use crate::base::clock::{Clock, system_time};
 use crate::base::home::Home;
 use crate::base::policy_file::PolicySource;
-use crate::cache::{ConditionCache, FileCache};
-use crate::store::{Database, WriteQueue};
-
-/// The source of the current time.
-pub type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;
+use crate::cache::{ConditionCache, FileCache, KeyCache};
+use crate::offload::Quotas;
+use crate::store::{Database, Lookup, WriteQueue};
 
 /// One gate. Clones share their connections; any number of processes may open the same gate.
 #[derive(Clone)]
 pub struct Authority {
     pub(crate) shared: Arc<Shared>,
-    clock: Clock,
+    pub(crate) clock: Clock,
     /// Whether a caller with no key may read the registry, and register.
     pub(crate) has_public_registry: bool,
 }
@@ -31,7 +31,9 @@ pub(crate) struct Shared {
     pub(crate) home: Home,
     pub(crate) key: GateKey,
     pub(crate) policy: PolicySource,
-    pub(crate) conditions: ConditionCache,
+    pub(crate) conditions: Arc<ConditionCache>,
+    pub(crate) api_keys: KeyCache,
+    pub(crate) quotas: Quotas,
     pub(crate) files: FileCache,
     pub(crate) database: Box<dyn Database>,
     pub(crate) writers: WriteQueue,
@@ -53,7 +55,9 @@ impl Authority {
                 home,
                 key,
                 policy,
-                conditions: ConditionCache::default(),
+                conditions: Arc::default(),
+                api_keys: KeyCache::default(),
+                quotas: Quotas::default(),
                 files: FileCache::default(),
                 database,
                 writers: WriteQueue::default(),
@@ -95,6 +99,21 @@ impl Authority {
         self.shared.database.resume();
     }
 
+    /// Calls `look`. If that finds nothing, it waits up to `timeout` for this process to change the pending
+    /// request `id`, and if it does, looks again.
+    pub fn look_or_wait<T, E>(
+        &self,
+        id: &RequestId,
+        timeout: Duration,
+        look: impl Fn() -> Result<Option<T>, E>,
+    ) -> Result<Option<T>, E> {
+        let change = self.shared.writers.changes.listen(Lookup::Id(id).into());
+        match look()? {
+            None if change.wait_timeout(timeout).is_some() => look(),
+            found => Ok(found),
+        }
+    }
+
     /// The current time, by the gate's clock.
     pub fn now(&self) -> Timestamp {
         (self.clock)()
@@ -105,9 +124,4 @@ impl fmt::Debug for Authority {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Authority").field("home", &self.home()).finish_non_exhaustive()
     }
-}
-
-/// The current time, by the system's clock.
-pub(crate) fn system_time() -> Timestamp {
-    SystemTime::now().into()
 }

@@ -13,16 +13,16 @@ use ep_core::evidence::commit;
 use ep_core::gate::{Outcome, Request, RequestOptions, Status};
 use ep_core::ledger::EventKind;
 use ep_core::reputation::registry::missing;
-use ep_core::{
-    Action, AgentName, Code, CommitId, DelegationId, Digest, InputError, Remark, object,
-};
+use ep_core::{AgentName, Code, CommitId, DelegationId, Digest, InputError, Remark, object};
 
 use crate::base::random;
 use crate::base::signing_keys::KeyFor;
 use crate::caller::Permitted;
 use crate::delegation::lookup::load_held_chain;
 use crate::gate::decide::{Decided, ask_as_agent, consume};
+use crate::gate::prepare::prepare_request;
 use crate::gate::run::settle;
+use crate::offload::KeyedAction;
 use crate::pins::commit_keys;
 use crate::policy::current::current_policy;
 use crate::registry::score::first_failing_party;
@@ -36,7 +36,13 @@ impl Perform for IssueCommit {
         let action = self.to_action().map_err(Problem::into_error)?;
         let commit_id = CommitId::new(random::bytes()?);
         let nonce = Digest(random::bytes()?);
-        caller.write(move |txn, caller| {
+        let named = RequestOptions {
+            delegation: self.delegation_id.clone(),
+            handshake: self.handshake_id.clone(),
+            ..RequestOptions::default()
+        };
+        let (mut write, action) = prepare_request(caller, action, None, &named)?;
+        write.run(move |txn, caller| {
             let agent = caller.agent()?;
             let chain = match &self.delegation_id {
                 Some(id) => Some(load_named_chain(txn, id, agent)?),
@@ -50,7 +56,7 @@ impl Perform for IssueCommit {
             let trust = first_failing_party(txn, &self)?;
             let request = match earlier.as_ref().and_then(|earlier| earlier.request_id.as_ref()) {
                 Some(decided) => txn.load(Lookup::Id(decided))?,
-                None => decide(caller, txn, &action, &self, trust.as_ref())?,
+                None => decide(caller, txn, &action, named, trust.as_ref())?,
             };
             let request = caller.view(txn, &request)?;
             if trust.is_some() && earlier.is_some() && request.approvals.is_empty() {
@@ -107,23 +113,16 @@ fn load_named_chain(
 fn decide(
     caller: &Permitted,
     txn: &mut Txn<'_>,
-    action: &Action,
-    asked: &IssueCommit,
+    action: &KeyedAction,
+    mut options: RequestOptions,
     failed_check: Option<&TrustDecision>,
 ) -> Result<Request, Error> {
-    let mut requirements = Vec::new();
     if let Ok(policy) = current_policy(txn)?
         && let Some(failed) = failed_check
     {
         let reason = format!("{} falls short in the registry", failed.entity_id);
-        requirements.push(policy.default_approvers(&reason));
+        options.requirements.push(policy.default_approvers(&reason));
     }
-    let options = RequestOptions {
-        requirements,
-        delegation: asked.delegation_id.clone(),
-        handshake: asked.handshake_id.clone(),
-        ..RequestOptions::default()
-    };
     let Decided { mut request, inputs, .. } = ask_as_agent(caller, txn, action, None, options)?;
     // An action outside the named delegation is refused outright. The commit may be in the
     // delegator's name, and no approver can widen what that agent delegated.
@@ -210,6 +209,8 @@ impl Perform for GetCommit {
 }
 
 impl Perform for RevokeCommit {
+    const IS_URGENT: bool = true;
+
     fn perform(self, caller: &Permitted) -> Result<RevokedCommit, Error> {
         caller.write(move |txn, caller| {
             let mut commit =
@@ -234,7 +235,7 @@ impl Perform for BindReceipt {
             commit.require_unfulfilled()?;
             // The id is either a request's or a behavioural receipt's.
             let run = match self.receipt_id.parse() {
-                Ok(id) => txn.store.request(Lookup::Id(&id))?,
+                Ok(id) => txn.store.request_state(Lookup::Id(&id))?,
                 Err(_) => None,
             };
             let receipt = match self.receipt_id.parse() {
@@ -242,7 +243,10 @@ impl Perform for BindReceipt {
                 Err(_) => None,
             };
             match (run.filter(|run| commit.belongs_to(&run.action().agent)), receipt) {
-                (Some(run), _) => commit.fulfil(&txn.view(&run)?, txn.now)?,
+                (Some(mut run), _) => {
+                    txn.attach_action(&mut run)?;
+                    commit.fulfil(&txn.view(&run)?, txn.now)?
+                }
                 (_, Some(receipt)) => commit.fulfil_with_behavioural_receipt(&receipt, txn.now)?,
                 _ => return Err(missing("receipt").with("field", "receipt_id").into()),
             }

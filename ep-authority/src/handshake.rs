@@ -138,6 +138,8 @@ impl Perform for VerifyHandshake {
 }
 
 impl Perform for RevokeHandshake {
+    const IS_URGENT: bool = true;
+
     fn perform(self, caller: &Permitted) -> Result<RevokedHandshake, Error> {
         caller.write(move |txn, caller| {
             let mut handshake = load_as_party(caller, txn, &self.handshake_id)?;

@@ -21,9 +21,10 @@
 //!
 //! | Module | Holds |
 //! |---|---|
-//! | `base` | The home's files, the site, signing keys, randomness |
+//! | `base` | The home's files, the site, signing keys, the clock, randomness |
 //! | `store` | SQLite and PostgreSQL, every query, the migrations, group commit |
-//! | `cache` | Parsed conditions, trust files and maps |
+//! | `cache` | API keys, parsed conditions, trust files and maps |
+//! | `offload` | Doing slow work outside the write lock, within each agent's share |
 //! | `notifications` | The messages that announce a pending request |
 //! | `authority` | [`Authority`], the handle to one gate |
 //! | `txn` | One transaction: the store, the time and the ledger |
@@ -62,6 +63,7 @@ mod gate;
 mod handshake;
 mod http;
 mod notifications;
+mod offload;
 mod pins;
 mod policy;
 mod registry;
@@ -73,7 +75,8 @@ mod trust;
 mod txn;
 mod upstream;
 
-pub use authority::{Authority, Clock};
+pub use authority::Authority;
+pub use base::clock::Clock;
 pub use base::files;
 pub use base::random::secret as random_secret;
 pub use base::site::Site;
@@ -82,6 +85,6 @@ pub use ep_core::api::{Error, Unavailable};
 pub use http::pages;
 #[cfg(feature = "server")]
 pub use http::server;
-pub use policy::current::time_limit;
+pub use offload::time_limit;
 pub use replay::framework_events;
 pub use trust::probe::run_probe;

@@ -11,11 +11,9 @@ use ep_core::{Code, Refusal, RequestId, Timestamp};
 
 use crate::authority::Shared;
 use crate::base::signing_keys::KeyFor;
-use crate::store::{Ledger, Lookup, Settings, Store, TxnMode};
+use crate::offload::Offload;
+use crate::store::{Key, Ledger, Lookup, Settings, Store, StoredAction, TxnMode, attach};
 use crate::{Authority, Error, Site, Unavailable, notifications};
-
-/// Approvers are told if the same action succeeded in the hour before the request.
-const RECENT_MILLIS: i64 = 3_600_000;
 
 /// One operation's transaction: the store, with the settings and the time at its start.
 pub(crate) struct Txn<'a> {
@@ -27,21 +25,69 @@ pub(crate) struct Txn<'a> {
     pub(crate) by_key: Option<String>,
     /// The result of the probe that was run for this operation's action, if it has one.
     pub(crate) probed: Option<ProbeResult>,
+    pub(crate) offload: &'a mut Offload,
+    authority: &'a Authority,
+    mode: TxnMode,
 }
 
 impl<'a> Txn<'a> {
-    /// Starts an operation on `store`. The time is read after the write lock is taken, so that
-    /// waiting for the lock cannot extend a deadline.
-    pub(crate) fn new(authority: &'a Authority, store: &'a mut Store) -> Result<Self, Unavailable> {
+    /// Starts an operation on `store`, at the store's time.
+    pub(crate) fn new(
+        authority: &'a Authority,
+        store: &'a mut Store,
+        mode: TxnMode,
+        offload: &'a mut Offload,
+    ) -> Result<Self, Unavailable> {
         let settings = store.usable_settings()?;
-        let now = authority.now();
-        Ok(Self { store, settings, now, shared: &authority.shared, by_key: None, probed: None })
+        let now = store.now;
+        let shared = &authority.shared;
+        Ok(Self {
+            store,
+            settings,
+            now,
+            shared,
+            by_key: None,
+            probed: None,
+            offload,
+            authority,
+            mode,
+        })
     }
 
-    /// Loads a request, and first records any expiry or lost lease that has come due.
+    /// Loads a request with its action, and first records any expiry or lost lease that has come due.
     pub(crate) fn load(&mut self, lookup: Lookup<'_>) -> Result<Request, Error> {
-        let request = self.store.request(lookup)?.ok_or_else(no_such_request)?;
+        let mut request = self.load_state(lookup)?;
+        self.attach_action(&mut request)?;
+        Ok(request)
+    }
+
+    /// [`Txn::load`], without the action. That is enough to end a request, or to change its run.
+    pub(crate) fn load_state(&mut self, lookup: Lookup<'_>) -> Result<Request, Error> {
+        let request = self.store.request_state(lookup)?.ok_or_else(no_such_request)?;
         Ok(self.advance_and_save(request)?)
+    }
+
+    /// Gives a stored request its action, unless it was erased. A writer postpones reading a large one.
+    pub(crate) fn attach_action(&mut self, request: &mut Request) -> Result<(), Error> {
+        let Some(first_entry) = request.first_entry() else { return Ok(()) };
+        if request.is_erased() || request.hashed_action().is_ok() {
+            return Ok(());
+        }
+        let action = match self.store.small_action(request.id())? {
+            StoredAction::Small(action) => action,
+            StoredAction::Large if self.mode == TxnMode::Read => self.store.action(first_entry)?,
+            StoredAction::Large => {
+                let authority = self.authority.clone();
+                let load =
+                    move || authority.shared.database.begin(TxnMode::Read)?.action(first_entry);
+                self.offload.large_action(
+                    request.action_hash(),
+                    &request.action().agent,
+                    load,
+                )??
+            }
+        };
+        Ok(attach(request, action)?)
     }
 
     /// Brings `request` up to the current time, and saves any change.
@@ -68,16 +114,10 @@ impl<'a> Txn<'a> {
 
     /// Stores a request together with its new ledger entries, if it has any.
     pub(crate) fn save(&mut self, request: &mut Request) -> Result<(), Unavailable> {
-        let is_new = request.revision().is_none();
         let needs_notification = request.needs_notification();
-        let mut first_entry = None;
-        let changed = request.log(|event| {
-            let seq = self.append(event)?;
-            first_entry.get_or_insert(seq);
-            Ok::<_, Unavailable>(seq)
-        })?;
-        if changed {
-            self.store.put_request(request, if is_new { first_entry } else { None })?;
+        let now = self.now;
+        if request.log(|event, first_entry| self.ledger().append_after(first_entry, event, now))? {
+            self.store.put_request(request)?;
         }
         if needs_notification && !self.settings.receivers.is_empty() {
             let view = self.view(request)?;
@@ -95,7 +135,7 @@ impl<'a> Txn<'a> {
         self.update_requests(&ids, visit)
     }
 
-    /// Loads each of the requests `ids`, calls `visit` on it, and saves the changes.
+    /// Loads each of the requests `ids` without its action, calls `visit` on it, and saves the changes.
     ///
     /// A damaged record is skipped. It can never be consumed, and must not block a freeze, a
     /// revocation or an export.
@@ -104,8 +144,9 @@ impl<'a> Txn<'a> {
         ids: &[RequestId],
         mut visit: impl FnMut(&mut Request),
     ) -> Result<(), Error> {
+        self.store.prefetch(ids.iter().map(Key::request))?;
         for id in ids {
-            let mut request = match self.store.request(Lookup::Id(id)) {
+            let mut request = match self.store.request_state(Lookup::Id(id)) {
                 Err(Unavailable::Corrupt(problem)) => {
                     tracing::warn!(request = %id, problem, "passing over a damaged request");
                     continue;
@@ -126,8 +167,7 @@ impl<'a> Txn<'a> {
             return Ok(request.view(url, &Roster::default()));
         }
         let mut view = request.view(url, &self.store.roster()?);
-        let since = Timestamp::from_millis(view.requested_at.millis() - RECENT_MILLIS);
-        view.recent_success = self.store.recent_success(request.hold_key(), since)?;
+        view.recent_success = self.store.recent_success(request.hold_key(), view.requested_at)?;
         Ok(view)
     }
 
@@ -179,7 +219,18 @@ impl Authority {
         &self,
         operation: impl FnOnce(&mut Txn<'_>) -> Result<T, Error>,
     ) -> Result<T, Error> {
+        self.read_with([], operation)
+    }
+
+    /// [`Authority::read`], which first fetches `keys` in the same round trip as the settings.
+    pub(crate) fn read_with<T>(
+        &self,
+        keys: impl IntoIterator<Item = Key>,
+        operation: impl FnOnce(&mut Txn<'_>) -> Result<T, Error>,
+    ) -> Result<T, Error> {
         let mut store = self.shared.database.begin(TxnMode::Read)?;
-        operation(&mut Txn::new(self, &mut store)?)
+        store.now = self.now();
+        store.prefetch_with_settings(keys)?;
+        operation(&mut Txn::new(self, &mut store, TxnMode::Read, &mut Offload::default())?)
     }
 }

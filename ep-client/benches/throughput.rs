@@ -1,5 +1,5 @@
 //! Allowed, durable `guard` calls a second from 1 to 64 threads, beside `ctrlrun` from as many.
-//! The two take turns. `plot.py` draws what this prints.
+//! The two take turns. `plot.py` draws what this prints. Any arguments are the numbers of callers.
 
 use std::error::Error;
 use std::path::Path;
@@ -27,7 +27,8 @@ type Fallible<T> = Result<T, Box<dyn Error + Send + Sync>>;
 fn main() -> Fallible<()> {
     println!("callers\tep\tctrlrun");
     let (mut ours, mut their_best) = (0.0, 0.0_f64);
-    for callers in CALLERS {
+    let chosen = Vec::from_iter(std::env::args().filter_map(|argument| argument.parse().ok()));
+    for callers in if chosen.is_empty() { CALLERS.into() } else { chosen } {
         let rounds = (0..ROUNDS).map(|_| Ok((by_ep(callers)?, by_ctrlrun(callers)?)));
         let (all_ours, all_theirs) = rounds.collect::<Fallible<(Vec<_>, Vec<_>)>>()?;
         let theirs = median(all_theirs);

@@ -3,14 +3,17 @@
 use std::collections::HashMap;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
 
 use ep_core::RequestId;
-use ep_core::api::{Lease, LostLease, Unavailable};
+use ep_core::api::{Error, Lease, LostLease, Unavailable};
 use ep_core::gate::LEASE;
 use parking_lot::Mutex;
 
 use crate::Run;
 use crate::backend::Backend;
+
+const INTERVAL: Duration = LEASE.checked_div(4).unwrap();
 
 type Leases = Arc<Mutex<HashMap<RequestId, (Lease, Run)>>>;
 
@@ -46,10 +49,14 @@ impl Heartbeat {
         let gate = self.gate.clone();
         let leases = Arc::clone(&self.leases);
         let beat = move || {
-            while stopped.recv_timeout(LEASE / 4) == Err(RecvTimeoutError::Timeout) {
-                if let Some(gate) = gate.upgrade() {
-                    renew(&*gate, &leases);
+            let mut pause = INTERVAL;
+            while stopped.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
+                let started = Instant::now();
+                if let Some(Err(error)) = gate.upgrade().map(|gate| renew(&*gate, &leases)) {
+                    tracing::warn!(%error, "could not renew the leases of running actions");
                 }
+                // After a long wait for a locked store, the next try is due at once.
+                pause = INTERVAL.saturating_sub(started.elapsed());
             }
         };
         let spawned = std::thread::Builder::new().name("ep-heartbeat".to_owned()).spawn(beat);
@@ -58,19 +65,16 @@ impl Heartbeat {
 }
 
 /// Renews every lease, and tells the runs that have lost theirs.
-fn renew(gate: &dyn Backend, leases: &Leases) {
+fn renew(gate: &dyn Backend, leases: &Leases) -> Result<(), Error> {
     let held = Vec::from_iter(leases.lock().values().map(|(lease, _)| lease.clone()));
     if held.is_empty() {
-        return;
+        return Ok(());
     }
-    let lost = gate.renew(held).unwrap_or_else(|error| {
-        tracing::warn!(%error, "could not renew the leases of running actions");
-        Vec::new()
-    });
-    for LostLease { id, refusal } in lost {
+    for LostLease { id, refusal } in gate.renew(held)? {
         let removed = leases.lock().remove(&id);
         if let Some((_, run)) = removed {
             run.mark_lost(refusal);
         }
     }
+    Ok(())
 }

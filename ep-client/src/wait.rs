@@ -7,8 +7,8 @@ use ep_core::gate::{RequestView, Status};
 
 use crate::{Client, Error};
 
-/// The shortest time between two polls.
-const POLL_INTERVAL: Duration = Duration::from_millis(100);
+/// The shortest time from the start of one poll to the start of the next.
+pub(crate) const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 impl Client {
     /// Returns the request once it is no longer pending, or as it is after `timeout`.
@@ -38,15 +38,15 @@ impl Wait {
         self.request.status != Status::Pending || self.deadline.has_passed()
     }
 
-    /// Sleeps until the next poll is due, and then asks whether the request has changed. A server may
+    /// Sleeps until the next poll is due, and then asks whether the request has changed. The gate may
     /// hold that question open for up to `max_poll`.
     pub fn poll(&mut self, client: &Client, max_poll: Duration) -> Result<(), Error> {
         std::thread::sleep(self.time_to_next_poll());
+        self.last_poll = Instant::now();
         let timeout = self.deadline.remaining().min(max_poll);
         if let Some(changed) = client.gate.watch(&self.request, timeout)? {
             self.request = changed;
         }
-        self.last_poll = Instant::now();
         Ok(())
     }
 

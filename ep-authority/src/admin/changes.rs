@@ -22,6 +22,7 @@ use crate::base::random;
 use crate::erasure::{erase, plan_erasure};
 use crate::gate::decide::{consume, find_or_open, load_inputs};
 use crate::gate::run::settle;
+use crate::offload::KeyedAction;
 use crate::store::Lookup;
 use crate::txn::Txn;
 
@@ -126,7 +127,7 @@ pub(crate) fn administer(
             txn.record(EventKind::Recovery, details)?;
         }
         AdminApproval::Signoff => {
-            let pending = propose(txn, &AgentName::operator(), &action, RequestOptions::default())?;
+            let pending = propose(txn, &AgentName::operator(), action, RequestOptions::default())?;
             return Ok(Administered { pending: Some(pending), notice: None });
         }
     }
@@ -138,10 +139,11 @@ pub(crate) fn administer(
 pub(crate) fn propose(
     txn: &mut Txn<'_>,
     initiator: &AgentName,
-    action: &Action,
+    action: Action,
     options: RequestOptions,
 ) -> Result<RequestView, Error> {
-    let mut request = find_or_open(txn, initiator, action, None, options)?.request;
+    let action = KeyedAction::new(&txn.shared.key, action);
+    let mut request = find_or_open(txn, initiator, &action, None, options)?.request;
     txn.save(&mut request)?;
     let view = txn.view(&request)?;
     match view.refusal {
@@ -182,7 +184,9 @@ fn check_change(txn: &mut Txn<'_>, change: &Change) -> Result<(), Error> {
         {
             Err(Code::KeyExists.because(format!("{} has been enrolled before", new.key_id)).into())
         }
-        Change::Resolve { request, .. } => Ok(txn.load(Lookup::Id(request))?.require_in_doubt()?),
+        Change::Resolve { request, .. } => {
+            Ok(txn.load_state(Lookup::Id(request))?.require_in_doubt()?)
+        }
         Change::Unfreeze { frozen_at, .. } if txn.settings.frozen_at != Some(*frozen_at) => {
             Err(Code::WrongStatus.because("that freeze is already over").into())
         }
@@ -214,7 +218,7 @@ fn apply_change(txn: &mut Txn<'_>, change: Change) -> Result<(), Error> {
             txn.record(EventKind::Enrolled, details.with("key_class", key.class().letter()))?;
         }
         Change::Resolve { request, took_effect, note } => {
-            let mut request = txn.load(Lookup::Id(&request))?;
+            let mut request = txn.load_state(Lookup::Id(&request))?;
             settle(txn, &mut request, |request, now| request.resolve(took_effect, note, now))?;
         }
         Change::Unfreeze { .. } => {

@@ -5,18 +5,24 @@ use std::time::Duration;
 use ep_core::api::{ProposeGrant, ProposeSimilar};
 use ep_core::base::Requirement;
 use ep_core::base::grant::Grant;
+use ep_core::delegation::DelegationChain;
 use ep_core::gate::{Request, RequestOptions, RequestView, Status};
-use ep_core::{Action, AgentName, Code, InputError};
+use ep_core::{Action, AgentName, Code, InputError, RequestId};
 
 use super::changes::propose;
 use crate::caller::{Permitted, require_agent_name};
 use crate::delegation::lifecycle::{add_delegation, proposals_from};
 use crate::delegation::lookup::check_use;
 use crate::gate::decide::{context, load_inputs, review_request};
-use crate::policy::current::{readable_policy, time_limit};
+use crate::offload::{NotYet, time_limit};
+use crate::policy::current::readable_policy;
 use crate::store::Lookup;
 use crate::txn::Txn;
 use crate::{Error, Perform};
+
+/// The most large or slow requests that a new grant approves. Any others stay pending, until their agent
+/// asks again.
+const MAX_SLOW_REQUESTS: usize = 16;
 
 impl Perform for ProposeGrant {
     fn perform(self, caller: &Permitted) -> Result<RequestView, Error> {
@@ -75,7 +81,7 @@ pub(crate) fn propose_grant(
     requirements.retain(|requirement| *requirement != Requirement::anyone(&requirement.rule));
     let life = grant.limits.expires_at.since(txn.now).max(Duration::from_millis(1));
     let options = RequestOptions { requirements, life: Some(life), ..RequestOptions::default() };
-    propose(txn, initiator, &Action::new(Grant::ACTION, grant)?, options)
+    propose(txn, initiator, Action::new(Grant::ACTION, grant)?, options)
 }
 
 /// Creates the delegation that the signed `request` grants.
@@ -97,19 +103,33 @@ pub(crate) fn activate_grant(txn: &mut Txn<'_>, request: &Request) -> Result<(),
     // its usage.
     let mut chain = txn.store.chain_of(delegation)?;
     for (_, id) in queue {
-        let mut pending = txn.load(Lookup::Id(&id))?;
-        if pending.delegable_by().is_none() {
-            continue;
+        let tried = try_grant_on(txn, &mut chain, &id);
+        match txn.offload.require_none_postponed() {
+            Ok(()) => tried?,
+            // Going on postpones the other requests' work in the same try.
+            Err(NotYet) => txn.offload.limit_postponed(MAX_SLOW_REQUESTS),
         }
-        let Ok(checked_use) = check_use(txn, chain.clone(), pending.action(), &time_limit()) else {
-            continue;
-        };
-        let inputs = load_inputs(txn, &pending)?;
-        if pending.try_grant(&context(txn, &inputs)).is_ok() && pending.status() == Status::Approved
-        {
-            chain.add_usage(&checked_use.usage());
-        }
-        txn.save(&mut pending)?;
     }
     Ok(())
+}
+
+/// Approves the request `id` if it is pending and `chain` covers it, and adds its usage to `chain`.
+fn try_grant_on(
+    txn: &mut Txn<'_>,
+    chain: &mut DelegationChain,
+    id: &RequestId,
+) -> Result<(), Error> {
+    let mut pending = txn.load_state(Lookup::Id(id))?;
+    if pending.delegable_by().is_none() {
+        return Ok(());
+    }
+    txn.attach_action(&mut pending)?;
+    let Ok(checked_use) = check_use(txn, chain.clone(), &pending.hashed_action()?) else {
+        return Ok(());
+    };
+    let inputs = load_inputs(txn, &pending)?;
+    if pending.try_grant(&context(txn, &inputs)).is_ok() && pending.status() == Status::Approved {
+        chain.add_usage(&checked_use.usage());
+    }
+    Ok(txn.save(&mut pending)?)
 }

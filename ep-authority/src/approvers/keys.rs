@@ -31,6 +31,8 @@ impl Perform for AddTerminalKey {
 }
 
 impl Perform for RevokeApprover {
+    const IS_URGENT: bool = true;
+
     fn perform(self, caller: &Permitted) -> Result<Vec<ApproverKey>, Error> {
         let Self { approver, key_id, compromised, .. } = self;
         caller.write(move |txn, _| {

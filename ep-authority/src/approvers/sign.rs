@@ -18,7 +18,7 @@ use crate::{Error, Perform};
 
 impl Perform for GetSheet {
     fn perform(self, caller: &Permitted) -> Result<ApprovalPage, Error> {
-        caller.write(move |txn, _| {
+        caller.write_about(Lookup::Link(&self.link)).run(move |txn, _| {
             let mut request = txn.load(Lookup::Link(&self.link))?;
             review_request(txn, &mut request)?;
             approval_page(txn, self.link, &request)
@@ -28,7 +28,7 @@ impl Perform for GetSheet {
 
 impl Perform for GetChallenge {
     fn perform(self, caller: &Permitted) -> Result<Challenge, Error> {
-        caller.write(move |txn, _| {
+        caller.write_about(Lookup::Link(&self.link)).run(move |txn, _| {
             let mut request = txn.load(Lookup::Link(&self.link))?;
             let inputs = load_inputs(txn, &request)?;
             let context = context(txn, &inputs);
@@ -41,7 +41,7 @@ impl Perform for GetChallenge {
 
 impl Perform for Approve {
     fn perform(self, caller: &Permitted) -> Result<ApprovalPage, Error> {
-        caller.write(move |txn, _| {
+        caller.write_about(Lookup::Link(&self.link)).run(move |txn, _| {
             let mut request = txn.load(Lookup::Link(&self.link))?;
             add_signature(txn, &mut request, self.signed)?;
             approval_page(txn, self.link, &request)
@@ -51,7 +51,7 @@ impl Perform for Approve {
 
 impl Perform for RejectByLink {
     fn perform(self, caller: &Permitted) -> Result<ApprovalPage, Error> {
-        caller.write(move |txn, _| {
+        caller.write_about(Lookup::Link(&self.link)).run(move |txn, _| {
             let mut request = txn.load(Lookup::Link(&self.link))?;
             txn.apply(&mut request, |request, now| {
                 request.reject(Rejecter::Link, self.comment, now)
@@ -90,7 +90,11 @@ pub(crate) fn approval_page(
     let resolved_run = Change::of(request).and_then(Change::resolved_run);
     let mut earlier = Vec::new();
     for id in request.doubts().chain(&resolved_run) {
-        let run = txn.load(Lookup::Id(id))?;
+        let run = match txn.load(Lookup::Id(id)) {
+            // The job will run again. Going on postpones all the large runs at once.
+            Err(_) if txn.offload.require_none_postponed().is_err() => continue,
+            run => run?,
+        };
         let mut view = txn.view(&run)?;
         view.url = None;
         // The requesting agent also has this link, so show only an outline of another agent's run.
@@ -118,6 +122,8 @@ pub(crate) fn approval_page(
 }
 
 impl Perform for RevokeByLink {
+    const IS_URGENT: bool = true;
+
     fn perform(self, caller: &Permitted) -> Result<ApprovalPage, Error> {
         caller.write(move |txn, _| {
             let request = txn.load(Lookup::Link(&self.link))?;

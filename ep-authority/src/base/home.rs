@@ -14,6 +14,7 @@ use zeroize::Zeroizing;
 
 use crate::Unavailable;
 use crate::base::files;
+use crate::base::lock_holder::lock_holder;
 
 const SETUP_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -65,7 +66,7 @@ impl Home {
             }
             std::thread::sleep(Duration::from_millis(2));
         }
-        Err(Unavailable::Locked)
+        Err(Unavailable::Locked { holder: lock_holder(&self.0.join("setup.lock")) })
     }
 
     /// Locks the file `name`, or returns `None` if it is already locked. The lock lasts until the

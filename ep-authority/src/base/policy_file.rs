@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ep_core::policy::Policy;
-use ep_core::{InputError, policy};
+use ep_core::{Digest, InputError, policy};
 use parking_lot::Mutex;
 
 use crate::base::files;
@@ -22,14 +22,23 @@ const SETTLING_ATTEMPTS: usize = 10;
 pub(crate) struct PolicySource {
     pub(crate) path: PathBuf,
     pub(crate) parsed: Mutex<Arc<Policy>>,
+    /// What the last transaction that looked found to be in force.
+    pub(crate) in_force: Mutex<Option<InForce>>,
+}
+
+/// The policy in force for one transaction.
+pub(crate) struct InForce {
+    /// The transaction's serial number, and the hash of the newest policy in its ledger.
+    pub(crate) found_at: (u64, Option<Digest>),
+    pub(crate) policy: Result<Arc<Policy>, InputError>,
 }
 
 impl PolicySource {
     pub(crate) fn new(path: PathBuf) -> Self {
-        Self { path, parsed: Mutex::default() }
+        Self { path, parsed: Mutex::default(), in_force: Mutex::default() }
     }
 
-    /// The file's text, or `None` if there is no file. It is read for every decision, because
+    /// The file's text, or `None` if there is no file. It is read for every transaction that decides, because
     /// comparing modification times could miss a quick edit.
     pub(crate) fn read(&self) -> io::Result<Option<String>> {
         let mut previous_text = None;
@@ -59,11 +68,21 @@ impl PolicySource {
         Err(io::Error::other("it keeps changing"))
     }
 
-    /// Parses `text`, unless it is the text of the cached policy.
-    pub(crate) fn parse(&self, text: &str) -> Result<Arc<Policy>, InputError> {
+    /// Parses `text`, unless it is the text of the cached policy. `checked` is the hash of a policy that is
+    /// known to be valid. Its expressions are compiled only when they are used, which is far quicker.
+    pub(crate) fn parse(
+        &self,
+        text: &str,
+        checked: Option<Digest>,
+    ) -> Result<Arc<Policy>, InputError> {
         let mut parsed = self.parsed.lock();
         if parsed.text() != text {
-            *parsed = Arc::new(Policy::parse(text)?);
+            let is_checked = checked.is_some_and(|hash| hash == Policy::hash_of(text));
+            *parsed = Arc::new(if is_checked {
+                Policy::parse_checked(text)?
+            } else {
+                Policy::parse(text)?
+            });
         }
         Ok(Arc::clone(&parsed))
     }

@@ -1,19 +1,18 @@
 //! Finding the delegation that covers a request, and counting its usage.
 
+use std::collections::VecDeque;
 use std::time::Duration;
 
-use ep_core::base::action::BoundAction;
+use ep_core::base::action::{BoundAction, HashedAction};
 use ep_core::base::grant::ScopeToken;
 use ep_core::delegation::{CheckedUse, Delegation, DelegationChain, DelegationMatch, Usage};
 use ep_core::policy::{Decision, Verdict};
 use ep_core::{AgentName, DelegationId};
 
-use crate::policy::current::time_limit;
+use crate::offload::NotYet;
 use crate::txn::Txn;
 use crate::{Error, Unavailable};
 
-/// The most grants that are tried for one scope token. If none matches, a person is asked.
-const MAX_TRIED: u64 = 256;
 /// The most reasons that are given for why grants did not match.
 const MAX_MISSES_REPORTED: usize = 3;
 /// For this long after a grant expires, the approver is told why it did not cover the action.
@@ -23,13 +22,13 @@ const REPORT_EXPIRED_FOR: Duration = Duration::from_hours(24);
 /// signoff, it looks for one of the agent's grants that can replace the signoff.
 pub(crate) fn find_delegation(
     txn: &mut Txn<'_>,
-    action: &BoundAction,
+    action: &HashedAction,
     named: Option<&DelegationId>,
     verdict: &Verdict,
 ) -> Result<DelegationMatch, Unavailable> {
     if let Some(id) = named {
         let checked = match txn.store.chain(id)? {
-            Some(chain) => check_use(txn, chain, action, &time_limit()),
+            Some(chain) => check_use(txn, chain, action),
             None => Err(DelegationChain::unknown().reason),
         };
         return Ok(match checked {
@@ -42,32 +41,28 @@ pub(crate) fn find_delegation(
     if verdict.decision != Decision::Signoff || verdict.is_personal {
         return Ok(DelegationMatch::default());
     }
-    let time_is_up = time_limit();
-    let try_grant = |txn: &Txn<'_>, chain| {
-        let checked_use = check_use(txn, chain, action, &time_is_up)?;
+    let try_grant = |txn: &mut Txn<'_>, chain| {
+        let checked_use = check_use(txn, chain, action)?;
         checked_use.require_signers_meet(&verdict.requirements).map(|()| checked_use)
     };
     let mut misses = Vec::new();
     for token in ScopeToken::covering(&action.name) {
         // The first grant nearly always matches, so the others are listed only if it does not.
-        let mut tried = 0;
-        for limit in [1, MAX_TRIED] {
-            let ids = txn.store.usable_grant_ids(&action.agent, &token, txn.now, limit)?;
-            for id in ids.iter().skip(tried).take_while(|_| !time_is_up()) {
-                let Some(chain) = txn.store.chain(id)? else { continue };
-                match try_grant(txn, chain) {
-                    Ok(checked_use) => {
-                        return Ok(DelegationMatch {
-                            checked_use: Some(checked_use),
-                            misses: Vec::new(),
-                        });
-                    }
-                    Err(miss) => misses.push(miss),
+        let Some(first) = txn.store.first_usable_grant_id(&action.agent, &token)? else { continue };
+        let mut to_try = VecDeque::from([first.clone()]);
+        while let Some(id) = to_try.pop_front() {
+            match txn.store.chain(&id)?.map(|chain| try_grant(txn, chain)) {
+                Some(Ok(checked_use)) => {
+                    return Ok(DelegationMatch {
+                        checked_use: Some(checked_use),
+                        misses: Vec::new(),
+                    });
                 }
+                missed => misses.extend(missed.and_then(Result::err)),
             }
-            tried = ids.len();
-            if tried == 0 {
-                break;
+            if id == first {
+                let all = txn.store.usable_grant_ids(&action.agent, &token)?;
+                to_try.extend(all.into_iter().filter(|other| *other != first));
             }
         }
     }
@@ -105,13 +100,18 @@ pub(crate) fn update_usage(
 }
 
 /// Checks that `chain` allows `action` now, or says why it does not. Nothing is stored.
+///
+/// A condition that is postponed does not hold for now. The job goes on, so that it postpones all the
+/// slow conditions at once, and is then rolled back.
 pub(crate) fn check_use(
-    txn: &Txn<'_>,
+    txn: &mut Txn<'_>,
     chain: DelegationChain,
-    action: &BoundAction,
-    time_is_up: &(impl Fn() -> bool + Send + Sync),
+    action: &HashedAction,
 ) -> Result<CheckedUse, String> {
-    chain.check_use(action, txn.now, |source| txn.shared.conditions.compile(source), time_is_up)
+    chain.check_use(action, txn.now, |conditions| {
+        let checked = txn.offload.check_conditions(conditions, action, &txn.shared.conditions);
+        checked.unwrap_or_else(|NotYet| Err("its condition has not been evaluated".to_owned()))
+    })
 }
 
 /// The agent's recent grants that would have covered `action`, but are used up, revoked or expired.

@@ -9,7 +9,7 @@ use ep_core::{DelegationId, Timestamp};
 use super::lifecycle::{add_delegation, delegation_view, revoke_delegation};
 use super::lookup::load_held_chain;
 use crate::base::random;
-use crate::caller::{Permitted, require_agent_name};
+use crate::caller::{Permitted, Write, require_agent_name};
 use crate::txn::Txn;
 use crate::{Error, Perform};
 
@@ -21,7 +21,12 @@ impl Perform for Delegate {
         require_agent_name(&agent).map_err(|error| error.within("agent"))?;
         let id = DelegationId::new(random::bytes()?);
         let by = caller.agent()?.clone();
-        caller.write(move |txn, _| {
+        let mut write = Write::new(caller);
+        if bounds.when.is_some() {
+            // The job compiles the condition.
+            write.mark_as_slow()?;
+        }
+        write.run(move |txn, _| {
             let parent = parent.map(|id| load_held_chain(txn, &id, &by)).transpose()?;
             let delegation = Delegation::create(id, by, agent, bounds, parent.as_ref(), txn.now)?;
             add_delegation(txn, &delegation)?;
@@ -63,6 +68,8 @@ impl Perform for ListDelegations {
 }
 
 impl Perform for RevokeDelegation {
+    const IS_URGENT: bool = true;
+
     fn perform(self, caller: &Permitted) -> Result<DelegationView, Error> {
         caller.write(move |txn, caller| {
             let chain = load_accessible_chain(caller, Permission::Admin, txn, &self.delegation)?;

@@ -112,7 +112,7 @@ fn record_at(txn: &mut Txn<'_>, seq: u64) -> Result<Option<Record>, Error> {
     let record = entry.as_object().and_then(|entry| Record::of(seq, entry));
     let needed_for = if must_be_kept(&entry) && !matches!(record, Some(Record::Delegation(_))) {
         "audits need it"
-    } else if txn.settings.policy.is_some_and(|policy| policy.entry == seq) {
+    } else if txn.settings.policy.as_ref().is_some_and(|policy| policy.entry == seq) {
         "it is the policy in force"
     } else if txn.settings.trust.iter().chain(&txn.settings.map).any(|file| file.entry == seq) {
         "it is the trust file or the map in force"
@@ -159,7 +159,7 @@ fn plan_request(
     id: &RequestId,
     erasure: &mut Erasure,
 ) -> Result<Vec<Record>, Error> {
-    let request = txn.load(Lookup::Id(id))?;
+    let request = txn.load_state(Lookup::Id(id))?;
     request.require_over()?;
     let history = history_of(txn, &request, usize::MAX)?;
 

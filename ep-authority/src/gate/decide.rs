@@ -4,33 +4,29 @@
 //! Read it from the top: [`Begin`] is what `Client::guard` sends.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::sync::Arc;
 
 use ep_core::api::{Admission, Ask, Begin};
-use ep_core::base::action::{BoundAction, Parameters};
+use ep_core::base::action::{HashedAction, Parameters};
 use ep_core::base::keys::Secret;
-use ep_core::consequence::{PreviewRequest, Probe, ProbeResult};
+use ep_core::consequence::{PreviewRequest, ProbeResult};
 use ep_core::delegation::{CheckedUse, DelegationChain, DelegationMatch};
-use ep_core::gate::{
-    ActionKeys, DecisionContext, Request, RequestOptions, RequestView, Roster, Status,
-};
+use ep_core::gate::{DecisionContext, Request, RequestOptions, RequestView, Roster, Status};
 use ep_core::handshake::Handshake;
 use ep_core::policy::assessment::Assessment;
 use ep_core::policy::{Policy, Standings, Verdict};
-use ep_core::{
-    Action, ActionName, AgentName, Code, Digest, InputError, Refusal, RequestId, object,
-};
+use ep_core::{Action, ActionName, AgentName, Code, Digest, InputError, Refusal, object};
 
+use super::prepare::{prepare_request, write_with_probe};
 use super::run::renew_if_running;
-use crate::base::random;
 use crate::caller::Permitted;
 use crate::delegation::lookup::{UsageChange, find_delegation, update_usage};
 use crate::handshake::{HandshakeCheck, check_handshake, save_handshake};
-use crate::policy::current::{current_policy, policy_for, time_limit};
+use crate::offload::KeyedAction;
+use crate::policy::current::{LoadedPolicy, current_policy, policy_for};
 use crate::registry::score::standing_of;
-use crate::store::Lookup;
+use crate::store::{Key, Lookup};
 use crate::trust::assess::{assess_action, has_trust_config, rate_key};
-use crate::trust::probe::{probe_for, run_probe};
 use crate::txn::Txn;
 use crate::{Error, Perform, Unavailable};
 
@@ -43,15 +39,17 @@ impl Perform for Begin {
     fn perform(self, caller: &Permitted) -> Result<Admission, Error> {
         let Self { action, call_id, delegation, handshake, lease, .. } = self;
         let options = RequestOptions { delegation, handshake, ..RequestOptions::default() };
-        write_with_probe(caller, action, move |txn, caller, action| {
-            let action_key = txn.shared.key.action(action);
+        let (mut write, action) = prepare_request(caller, action, call_id.as_deref(), &options)?;
+        let retry_key = retry_key(caller, &lease, action.keys.exact)?;
+        write.prefetch(retry_key.map(Key::call));
 
+        write_with_probe(write, action, move |txn, caller, action| {
             // A client whose reply was lost sends the same call again, and must get the same run.
-            let retry_key = retry_key(txn, caller, &lease, action_key)?;
             if let Some(retry_key) = retry_key
                 && let Some(earlier) = txn.store.request_of_call(retry_key)?
             {
                 let mut request = txn.advance_and_save(earlier)?;
+                txn.attach_action(&mut request)?;
                 let granted = renew_if_running(txn, &mut request, &lease)?;
                 return Ok(Admission { granted, request: caller.view(txn, &request)? });
             }
@@ -60,7 +58,7 @@ impl Perform for Begin {
                 ask_as_agent(caller, txn, action, call_id.as_deref(), options)?;
             let granted = request.status() == Status::Approved;
             if granted {
-                consume(txn, &mut request, action_key, &lease, &inputs)?;
+                consume(txn, &mut request, action.keys.exact, &lease, &inputs)?;
                 if let Some(retry_key) = retry_key {
                     txn.store.put_call(retry_key, request.id())?;
                 }
@@ -77,7 +75,8 @@ impl Perform for Ask {
     fn perform(self, caller: &Permitted) -> Result<RequestView, Error> {
         let Self { action, call_id, delegation, handshake, note, .. } = self;
         let options = RequestOptions { delegation, handshake, note, ..RequestOptions::default() };
-        write_with_probe(caller, action, move |txn, caller, action| {
+        let (write, action) = prepare_request(caller, action, call_id.as_deref(), &options)?;
+        write_with_probe(write, action, move |txn, caller, action| {
             let mut decided = ask_as_agent(caller, txn, action, call_id.as_deref(), options)?;
             txn.save(&mut decided.request)?;
             caller.view(txn, &decided.request)
@@ -107,10 +106,11 @@ pub(crate) struct DecisionInputs {
 pub(crate) fn ask_as_agent(
     caller: &Permitted,
     txn: &mut Txn<'_>,
-    action: &Action,
+    keyed: &KeyedAction,
     call_id: Option<&str>,
     mut options: RequestOptions,
 ) -> Result<Decided, Error> {
+    let action = &*keyed.action;
     if action.name().is_administration() {
         let problem = format!("action: {} is reserved for the gate itself", action.name());
         return Err(InputError::new(problem).into());
@@ -131,13 +131,13 @@ pub(crate) fn ask_as_agent(
         return Err(DelegationChain::unknown().into());
     }
 
-    let mut decided = find_or_open(txn, agent, action, call_id, options)?;
+    let mut decided = find_or_open(txn, agent, keyed, call_id, options)?;
 
     let is_new_and_open =
         decided.request.revision().is_none() && decided.request.due_at().is_some();
     if is_new_and_open
         && caller.key().is_some()
-        && txn.store.count_live_requests(agent, txn.now)? >= MAX_OPEN_REQUESTS
+        && txn.store.count_live_requests(agent)? >= MAX_OPEN_REQUESTS
     {
         let reason = format!("{agent} has {MAX_OPEN_REQUESTS} open or running requests");
         return Err(Code::TooManyOpen.because(reason).into());
@@ -153,11 +153,11 @@ pub(crate) fn ask_as_agent(
 pub(crate) fn find_or_open(
     txn: &mut Txn<'_>,
     agent: &AgentName,
-    action: &Action,
+    action: &KeyedAction,
     call_id: Option<&str>,
     options: RequestOptions,
 ) -> Result<Decided, Error> {
-    let keys = txn.shared.key.keys(action);
+    let keys = action.keys;
 
     // A replay of a call with an id finds the request that the call first made.
     let call_key = call_id.map(|call_id| txn.shared.key.call(agent, call_id, &keys.hold));
@@ -172,10 +172,10 @@ pub(crate) fn find_or_open(
     // Otherwise the agent gets its own open or rejected request for the same action, if it has one.
     let mut repeated = None;
     let mut same_action = Vec::new();
-    for request in txn.store.requests_for_action(keys.hold, txn.now)? {
+    for mut request in txn.store.requests_for_action(keys.hold)? {
         if repeated.is_none()
             && request.is_reusable_for(agent, keys, txn.now)
-            && is_decided_alike(txn, &request, action)?
+            && is_decided_alike(txn, &mut request, &action.action)?
         {
             repeated = Some(request);
         } else {
@@ -184,7 +184,7 @@ pub(crate) fn find_or_open(
     }
     let decided = match repeated {
         Some(request) => ask_again(txn, request, options)?,
-        None => open_request(txn, agent, action, keys, same_action, options)?,
+        None => open_request(txn, agent, action, same_action, options)?,
     };
     if let Some(call_key) = call_key
         && decided.request.keeps_call_id()
@@ -198,45 +198,52 @@ pub(crate) fn find_or_open(
 fn open_request(
     txn: &mut Txn<'_>,
     agent: &AgentName,
-    action: &Action,
-    keys: ActionKeys,
+    action: &KeyedAction,
     same_action: Vec<Request>,
     options: RequestOptions,
 ) -> Result<Decided, Error> {
-    let policy = policy_for(txn, action.name())?;
-    let id = RequestId::new(txn.now, random::bytes()?);
-    let bound = txn.shared.key.bind(action, agent, policy.as_deref().ok(), id, txn.now)?;
+    let name = action.action.name();
+    let policy = policy_for(txn, name)?;
+    let bound =
+        txn.offload.bind(&txn.shared.key, action, agent, policy.as_deref().ok(), txn.now)?;
 
-    let mut inputs = evaluate(txn, &bound, Some(&options), None, policy.as_deref())?;
+    let mut inputs = evaluate(txn, &bound, &options, None, &policy)?;
     inputs.earlier =
-        earlier_requests(txn, action.name(), same_action, keys.twin, &inputs.verdict, None)?;
+        earlier_requests(txn, name, same_action, action.keys.twin, &inputs.verdict, None)?;
 
-    let request = Request::open(bound, keys, options, &context(txn, &inputs));
+    let request = Request::open(bound, action.keys, options, &context(txn, &inputs));
     Ok(Decided { request, inputs, obstacle: None })
 }
 
-/// Runs the policy on `action`. If `options` are given, as they are for an open request, it also
-/// finds the delegation, checks the handshake and assesses trust.
+/// The verdict of `policy` on `action`. It has usually been worked out before the lock was taken.
+pub(crate) fn run_policy(
+    txn: &mut Txn<'_>,
+    policy: &Arc<Policy>,
+    action: &HashedAction,
+) -> Result<Verdict, Unavailable> {
+    let mut standings = Standings::new();
+    for name in txn.offload.counterparties(policy, action)? {
+        let standing = standing_of(txn, &name)?;
+        standings.insert(name, standing);
+    }
+    Ok(txn.offload.verdict(policy, action, standings)?)
+}
+
+/// Runs the policy on `action`, finds the delegation, checks the handshake and assesses trust.
 fn evaluate(
     txn: &mut Txn<'_>,
-    action: &BoundAction,
-    options: Option<&RequestOptions>,
+    action: &HashedAction,
+    options: &RequestOptions,
     probed_before: Option<&ProbeResult>,
-    policy: Result<&Policy, &InputError>,
+    policy: &LoadedPolicy,
 ) -> Result<DecisionInputs, Unavailable> {
     let policy = match policy {
         Ok(policy) => policy,
         Err(unreadable) => return Ok(DecisionInputs::new(Err(unreadable.clone()))),
     };
-    let mut standings = Standings::new();
-    for name in policy.counterparties(action, &time_limit()) {
-        let standing = standing_of(txn, &name)?;
-        standings.insert(name, standing);
-    }
-    let mut verdict = policy.decide(action, &standings, &time_limit());
-    let Some(options) = options else { return Ok(DecisionInputs::new(Ok(verdict))) };
-
+    let mut verdict = run_policy(txn, policy, action)?;
     let delegation_match = find_delegation(txn, action, options.delegation.as_ref(), &verdict)?;
+    txn.offload.require_none_postponed()?;
     let handshake = match &options.handshake {
         Some(id) => Some(check_handshake(txn, id, policy)?),
         None => None,
@@ -270,7 +277,7 @@ fn earlier_requests(
     request: Option<&Request>,
 ) -> Result<Vec<Request>, Unavailable> {
     if let Some(twin_key) = twin_key {
-        requests.extend(txn.store.requests_for_action(twin_key, txn.now)?);
+        requests.extend(txn.store.requests_for_action(twin_key)?);
     }
     if let Ok(verdict) = verdict {
         for once_key in txn.shared.key.once_lookups(name, verdict) {
@@ -279,7 +286,7 @@ fn earlier_requests(
     }
     if let Some(request) = request {
         for doubt in request.doubts() {
-            requests.extend(txn.store.request(Lookup::Id(doubt))?);
+            requests.extend(txn.store.request_state(Lookup::Id(doubt))?);
         }
         requests.retain(|other| other.id() != request.id());
     }
@@ -316,7 +323,7 @@ pub(crate) fn consume(
     txn.apply(request, |request, _| request.consume(presented, lease, &context))?;
 
     for doubt in request.doubts() {
-        let mut earlier = txn.load(Lookup::Id(doubt))?;
+        let mut earlier = txn.load_state(Lookup::Id(doubt))?;
         earlier.note_retry_begun(request);
         txn.save(&mut earlier)?;
     }
@@ -345,6 +352,7 @@ fn ask_again(
     mut request: Request,
     options: RequestOptions,
 ) -> Result<Decided, Error> {
+    txn.attach_action(&mut request)?;
     request.advance(txn.now);
     txn.apply(&mut request, |request, now| request.add_options(options, now))?;
     let inputs = load_inputs(txn, &request)?;
@@ -363,12 +371,15 @@ pub(crate) fn review_request(txn: &mut Txn<'_>, request: &mut Request) -> Result
 pub(crate) fn load_inputs(txn: &mut Txn<'_>, request: &Request) -> Result<DecisionInputs, Error> {
     let action = request.action();
     let policy = policy_for(txn, &action.name)?;
-    let is_open = matches!(request.status(), Status::Pending | Status::Approved);
-    let options = if is_open { Some(request.options()) } else { None };
+    if !matches!(request.status(), Status::Pending | Status::Approved) {
+        // Every transition refuses such a request before it looks at the verdict.
+        return Ok(DecisionInputs::new(Err(InputError::new("the request is not open"))));
+    }
     let probed_before = request.assessment().and_then(Assessment::probed);
-    let mut inputs = evaluate(txn, action, options, probed_before, policy.as_deref())?;
+    let mut inputs =
+        evaluate(txn, &request.hashed_action()?, request.options(), probed_before, &policy)?;
 
-    let same_action = txn.store.requests_for_action(request.hold_key(), txn.now)?;
+    let same_action = txn.store.requests_for_action(request.hold_key())?;
     let twin_key = request.twin_key();
     inputs.earlier =
         earlier_requests(txn, &action.name, same_action, twin_key, &inputs.verdict, Some(request))?;
@@ -382,30 +393,35 @@ pub(crate) fn load_inputs(txn: &mut Txn<'_>, request: &Request) -> Result<Decisi
 ///
 /// A repeated `Mint` can differ in members that are not part of "the same action", such as its risk
 /// flags. It is a new request if that changes the policy's verdict or the delegation's use.
-fn is_decided_alike(txn: &mut Txn<'_>, request: &Request, action: &Action) -> Result<bool, Error> {
+fn is_decided_alike(
+    txn: &mut Txn<'_>,
+    request: &mut Request,
+    action: &Action,
+) -> Result<bool, Error> {
     if !action.is_minted() || request.has_lasting_refusal() {
         return Ok(true);
     }
     let Ok(policy) = current_policy(txn)? else { return Ok(true) };
-    let first = request.action();
+    txn.attach_action(request)?;
+    let first = request.hashed_action()?;
     let id = first.id.clone();
     let repeat =
         txn.shared.key.bind(action, &first.agent, Some(&policy), id, first.requested_at)?;
     if repeat == *first {
         return Ok(true);
     }
+    let policy = Ok(policy);
     let mut decide = |action| {
-        let inputs = evaluate(txn, action, Some(request.options()), None, Ok(&policy))?;
+        let inputs = evaluate(txn, &action, request.options(), None, &policy)?;
         let usage = inputs.delegation_match.checked_use.map(|checked_use| checked_use.usage());
         Ok::<_, Unavailable>((inputs.verdict, usage))
     };
-    Ok(decide(&repeat)? == decide(first)?)
+    Ok(decide(repeat.into())? == decide(first)?)
 }
 
 /// The key under which a repeated `Begin` finds its run. An embedded caller has none, since only
 /// over HTTP can a reply be lost.
 fn retry_key(
-    txn: &Txn<'_>,
     caller: &Permitted,
     lease: &Secret,
     action_key: Digest,
@@ -415,38 +431,12 @@ fn retry_key(
         return Ok(None);
     }
     let lease_hash = Digest::of(lease.expose()).bare();
-    Ok(Some(txn.shared.key.token(&["lease", agent.as_str(), &lease_hash, &action_key.bare()])))
-}
-
-/// Runs `job` as one write. If the map of consequences has a probe for `action`, it first runs that,
-/// outside the write lock, and leaves the result in [`Txn::probed`].
-pub(super) fn write_with_probe<T: Send + 'static>(
-    caller: &Permitted,
-    action: Action,
-    job: impl FnOnce(&mut Txn<'_>, &Permitted, &Action) -> Result<T, Error> + Send + 'static,
-) -> Result<T, Error> {
-    enum FirstTry<T, J> {
-        Done(T),
-        NeedsProbe { probe: Box<Probe>, folder: PathBuf, action: Action, job: J },
-    }
-
-    // Few actions have a probe, so looking for one shares the job's own transaction.
-    let first = caller.write(move |txn, caller| match probe_for(txn, &action)? {
-        None => job(txn, caller, &action).map(FirstTry::Done),
-        Some((probe, folder)) => {
-            Ok(FirstTry::NeedsProbe { probe: Box::new(probe), folder, action, job })
-        }
-    })?;
-    match first {
-        FirstTry::Done(reply) => Ok(reply),
-        FirstTry::NeedsProbe { probe, folder, action, job } => {
-            let probed = run_probe(&probe, &folder, &action, None);
-            caller.write(move |txn, caller| {
-                txn.probed = Some(probed);
-                job(txn, caller, &action)
-            })
-        }
-    }
+    Ok(Some(caller.authority().shared.key.token(&[
+        "lease",
+        agent.as_str(),
+        &lease_hash,
+        &action_key.bare(),
+    ])))
 }
 
 impl DecisionInputs {

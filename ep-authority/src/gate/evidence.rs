@@ -13,10 +13,19 @@ use crate::store::Lookup;
 use crate::txn::Txn;
 use crate::{Error, Unavailable};
 
-/// Issues the evidence for `request`: its receipt, its signed refusal or, if it was not executed,
-/// the attestation of that outcome.
-pub(crate) fn issue_evidence(txn: &mut Txn<'_>, request: &mut Request) -> Result<Json, Error> {
-    Ok(match txn.apply(request, |request, _| request.issue_proof())? {
+/// Notes that the evidence for `request` is being handed out, and says which kind it is.
+pub(crate) fn issue_proof(txn: &mut Txn<'_>, request: &mut Request) -> Result<Proof, Error> {
+    txn.apply(request, |request, _| request.issue_proof())
+}
+
+/// The evidence for `request`: its receipt, its signed refusal or, if it was not executed, the attestation
+/// of that outcome. It only reads.
+pub(crate) fn evidence_for(
+    txn: &mut Txn<'_>,
+    request: &Request,
+    proof: Proof,
+) -> Result<Json, Error> {
+    Ok(match proof {
         Proof::Outcome => issue_attestation(txn, request)?,
         Proof::Refusal(payload) => Notice::Refusal.issue(payload, &txn.signing_key(KeyFor::Issuer)),
         Proof::Receipt(seq) => {
@@ -29,8 +38,10 @@ pub(crate) fn issue_evidence(txn: &mut Txn<'_>, request: &mut Request) -> Result
             .map_err(Unavailable::corrupt)?;
             let mut grant_evidence = None;
             if let Some(id) = request.grant() {
+                // A grant's request is over, so issuing its proof changes nothing.
                 let mut grant = txn.load(Lookup::Id(id))?;
-                grant_evidence = Some(issue_evidence(txn, &mut grant)?);
+                let proof = issue_proof(txn, &mut grant)?;
+                grant_evidence = Some(evidence_for(txn, &grant, proof)?);
             }
             let chain = match request.usage() {
                 Some(usage) => txn.store.chain(&usage.delegation)?,
@@ -78,10 +89,11 @@ pub(crate) fn history_of(
 }
 
 /// The content of ledger entry `seq`, and its inclusion proof.
-fn entry_with_proof(txn: &mut Txn<'_>, seq: u64) -> Result<(Object, Inclusion), Unavailable> {
+fn entry_with_proof(txn: &mut Txn<'_>, seq: u64) -> Result<(Object, Inclusion), Error> {
     let log_key = &txn.signing_key(KeyFor::Log);
     match txn.ledger().content(seq)? {
         Some(Json::Object(content)) => Ok((content, txn.ledger().inclusion(seq, log_key)?)),
-        _ => Err(Unavailable::corrupt(format!("ledger entry {seq} is not a receipt"))),
+        None => Err(ep_core::Code::Erased.because("its receipt was erased").into()),
+        _ => Err(Unavailable::corrupt(format!("ledger entry {seq} is not a receipt")).into()),
     }
 }

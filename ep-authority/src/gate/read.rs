@@ -8,10 +8,11 @@ use ep_core::gate::{RequestView, Status};
 use ep_core::{Json, RequestId};
 
 use super::decide::review_request;
-use super::evidence::{history_of, issue_attestation, issue_evidence};
+use super::evidence::{evidence_for, history_of, issue_attestation, issue_proof};
 use crate::caller::Permitted;
 use crate::pins::{pins, sign_checkpoint};
 use crate::store::{Lookup, RequestFilter};
+use crate::txn::Txn;
 use crate::{Error, Perform, Unavailable};
 
 /// The most entries of one request's history that are returned.
@@ -22,14 +23,17 @@ const PAGE_BYTES: usize = 1 << 20;
 
 impl Perform for Get {
     fn perform(self, caller: &Permitted) -> Result<RequestView, Error> {
-        caller.write(move |txn, caller| {
-            let mut request = caller.load_accessible_request(Permission::Audit, txn, &self.id)?;
-            if !caller.is_initiator_of(&request) {
-                review_request(txn, &mut request)?;
-            }
-            caller.view(txn, &request)
-        })
+        caller.write_about(Lookup::Id(&self.id)).run(move |txn, caller| get(txn, caller, &self.id))
     }
+}
+
+/// The request `id`. For anyone but its own agent, it is first decided again.
+fn get(txn: &mut Txn<'_>, caller: &Permitted, id: &RequestId) -> Result<RequestView, Error> {
+    let mut request = caller.load_accessible_request(Permission::Audit, txn, id)?;
+    if !caller.is_initiator_of(&request) {
+        review_request(txn, &mut request)?;
+    }
+    caller.view(txn, &request)
 }
 
 /// Returns `None`, without taking the write lock, if the request has not changed. It does not wait;
@@ -77,11 +81,18 @@ impl Perform for ListRequests {
 
 /// Decides again on a request, and returns it if it is still pending. Each request has its own
 /// write, so that a long list does not block other writers.
+///
+/// One that is slow to decide on is listed as it is stored, so that it cannot hold up the list. Its page
+/// decides on it again.
 fn view_if_pending(caller: &Permitted, id: RequestId) -> Result<Option<RequestView>, Error> {
-    match Get::new(id).perform(caller) {
+    let in_job = id.clone();
+    let reviewed = caller
+        .write_about(Lookup::Id(&id))
+        .run_if_quick(move |txn, caller| get(txn, caller, &in_job));
+    match reviewed.map_or_else(|| view_as_stored(caller, &id), |view| view.map(Some)) {
         // A damaged record can never be signed, and must not hide the others.
         Err(Error::Unavailable(Unavailable::Corrupt(_))) => Ok(None),
-        request => Ok(Some(request?).filter(|request| request.status == Status::Pending)),
+        request => Ok(request?.filter(|request| request.status == Status::Pending)),
     }
 }
 
@@ -95,28 +106,33 @@ fn view_as_stored(caller: &Permitted, id: &RequestId) -> Result<Option<RequestVi
 
 impl Perform for GetHistory {
     fn perform(self, caller: &Permitted) -> Result<Vec<Json>, Error> {
-        caller.write(move |txn, caller| {
-            let request = caller.load_accessible_request(Permission::Audit, txn, &self.id)?;
-            let history = history_of(txn, &request, MAX_HISTORY)?;
-            // With the salts, an agent could assemble a receipt that was never issued to it.
-            let hidden: &[&str] = if caller.holds(Permission::Audit) { &[] } else { &["salt"] };
-            Ok(history.iter().map(|entry| entry.without(hidden)).collect())
-        })
+        let request = caller.write(move |txn, caller| {
+            caller.load_accessible_state(Permission::Audit, txn, &self.id)
+        })?;
+        let history = caller.long_read(|txn| Ok(history_of(txn, &request, MAX_HISTORY)?))?;
+        // With the salts, an agent could assemble a receipt that was never issued to it.
+        let hidden: &[&str] = if caller.holds(Permission::Audit) { &[] } else { &["salt"] };
+        Ok(history.iter().map(|entry| entry.without(hidden)).collect())
     }
 }
 
+/// The write only notes that the receipt is handed out. Its proof takes many queries, and needs no lock.
 impl Perform for GetReceipt {
     fn perform(self, caller: &Permitted) -> Result<Json, Error> {
-        caller.write(move |txn, caller| {
-            let mut request = caller.load_accessible_request(Permission::Audit, txn, &self.id)?;
-            issue_evidence(txn, &mut request)
-        })
+        let (request, proof) =
+            caller.write_about(Lookup::Id(&self.id)).run(move |txn, caller| {
+                let mut request =
+                    caller.load_accessible_request(Permission::Audit, txn, &self.id)?;
+                let proof = issue_proof(txn, &mut request)?;
+                Ok((request, proof))
+            })?;
+        caller.long_read(|txn| evidence_for(txn, &request, proof))
     }
 }
 
 impl Perform for GetAttestation {
     fn perform(self, caller: &Permitted) -> Result<Json, Error> {
-        caller.write(move |txn, caller| {
+        caller.write_about(Lookup::Id(&self.id)).run(move |txn, caller| {
             let request = caller.load_accessible_request(Permission::Audit, txn, &self.id)?;
             issue_attestation(txn, &request)
         })

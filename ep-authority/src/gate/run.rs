@@ -5,10 +5,12 @@ use ep_core::base::keys::Secret;
 use ep_core::gate::{LEASE, Request, RequestView, Status};
 use ep_core::{Code, InputError, Refusal, Timestamp};
 
-use super::decide::{consume, load_inputs, write_with_probe};
-use crate::caller::Permitted;
+use super::decide::{consume, load_inputs};
+use super::prepare::{prepare_review, write_with_probe};
+use crate::caller::{Permitted, Write};
 use crate::delegation::lookup::{UsageChange, update_usage};
-use crate::store::Lookup;
+use crate::offload::KeyedAction;
+use crate::store::{Key, Lookup};
 use crate::txn::Txn;
 use crate::{Error, Perform};
 
@@ -16,9 +18,12 @@ use crate::{Error, Perform};
 impl Perform for Consume {
     fn perform(self, caller: &Permitted) -> Result<RequestView, Error> {
         let Self { id, action, lease, .. } = self;
-        write_with_probe(caller, action, move |txn, caller, action| {
+        let action = KeyedAction::new(&caller.authority().shared.key, action);
+        let mut write = caller.write_about(Lookup::Id(&id));
+        prepare_review(&mut write, &action)?;
+        write_with_probe(write, action, move |txn, caller, action| {
             let mut request = caller.load_own_request(txn, &id)?;
-            let presented = txn.shared.key.action(action);
+            let presented = action.keys.exact;
             let is_a_repeat =
                 presented == request.action_key() && renew_if_running(txn, &mut request, &lease)?;
             if !is_a_repeat {
@@ -31,16 +36,21 @@ impl Perform for Consume {
 }
 
 impl Perform for Renew {
+    const IS_URGENT: bool = true;
+
     fn perform(self, caller: &Permitted) -> Result<Renewed, Error> {
         if self.leases.len() > Self::MAX_LEASES {
             return Err(
                 InputError::new(format!("leases: at most {} at a time", Self::MAX_LEASES)).into()
             );
         }
-        caller.write(move |txn, caller| {
+        let mut write = Write::new(caller);
+        write.prefetch(self.leases.iter().map(|lease| Key::request(&lease.id)));
+        write.set_requests(self.leases.len());
+        write.run(move |txn, caller| {
             let mut renewed = Renewed { count: 0, lost: Vec::new() };
             for Lease { id, lease, .. } in self.leases {
-                let mut request = caller.load_own_request(txn, &id)?;
+                let mut request = caller.load_own_state(txn, &id)?;
                 match renew(txn, &mut request, &lease) {
                     Ok(()) => renewed.count += 1,
                     Err(Error::Refused(refusal)) if refusal.code == Code::LeaseLost => {
@@ -59,8 +69,10 @@ impl Perform for Renew {
 impl Perform for Report {
     fn perform(self, caller: &Permitted) -> Result<Done, Error> {
         let Self { id, lease, outcome, note, .. } = self;
-        caller.write(move |txn, caller| {
-            let mut request = caller.load_own_request(txn, &id)?;
+        let mut write = Write::new(caller);
+        write.prefetch([Key::request(&id)]);
+        write.run(move |txn, caller| {
+            let mut request = caller.load_own_state(txn, &id)?;
             settle(txn, &mut request, |request, now| request.report(&lease, outcome, note, now))?;
             Ok(Done {})
         })
@@ -70,8 +82,10 @@ impl Perform for Report {
 impl Perform for ReportClaim {
     fn perform(self, caller: &Permitted) -> Result<Done, Error> {
         let Self { id, lease, outcome, note, .. } = self;
-        caller.write(move |txn, caller| {
-            let mut request = caller.load_own_request(txn, &id)?;
+        let mut write = Write::new(caller);
+        write.prefetch([Key::request(&id)]);
+        write.run(move |txn, caller| {
+            let mut request = caller.load_own_state(txn, &id)?;
             settle(txn, &mut request, |request, now| request.claim(&lease, outcome, note, now))?;
             Ok(Done {})
         })
@@ -96,7 +110,7 @@ fn renew(txn: &mut Txn<'_>, request: &mut Request, lease: &Secret) -> Result<(),
     txn.apply(request, |request, now| request.renew(lease, now + LEASE))?;
     // Only the revival of a lost lease makes a ledger entry, so `apply` has not saved an ordinary
     // renewal.
-    Ok(txn.store.put_request(request, None)?)
+    Ok(txn.store.put_request(request)?)
 }
 
 /// Applies a transition that records how a run ended.
@@ -119,7 +133,7 @@ pub(crate) fn settle(
         update_usage(txn, chain, usage, change)?;
     }
     for doubt in request.doubts() {
-        let mut earlier = txn.load(Lookup::Id(doubt))?;
+        let mut earlier = txn.load_state(Lookup::Id(doubt))?;
         earlier.note_retry(request);
         txn.save(&mut earlier)?;
     }

@@ -11,7 +11,7 @@ use crate::{Error, Perform};
 
 impl Perform for Cancel {
     fn perform(self, caller: &Permitted) -> Result<RequestView, Error> {
-        caller.write(move |txn, caller| {
+        caller.write_about(Lookup::Id(&self.id)).run(move |txn, caller| {
             let mut request = caller.load_accessible_request(Permission::Admin, txn, &self.id)?;
             txn.apply(&mut request, Request::cancel)?;
             caller.view(txn, &request)
@@ -21,7 +21,7 @@ impl Perform for Cancel {
 
 impl Perform for Reject {
     fn perform(self, caller: &Permitted) -> Result<RequestView, Error> {
-        caller.write(move |txn, caller| {
+        caller.write_about(Lookup::Id(&self.id)).run(move |txn, caller| {
             let mut request = txn.load(Lookup::Id(&self.id))?;
             let by = caller.key().map_or(Rejecter::Operator, |key| Rejecter::Key(key.name.clone()));
             txn.apply(&mut request, |request, now| request.reject(by, self.comment, now))?;
@@ -31,6 +31,8 @@ impl Perform for Reject {
 }
 
 impl Perform for Freeze {
+    const IS_URGENT: bool = true;
+
     fn perform(self, caller: &Permitted) -> Result<Count, Error> {
         let ended = caller.write(move |txn, _| {
             let now = txn.now;

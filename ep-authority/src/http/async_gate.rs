@@ -5,13 +5,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use tokio::sync::{Mutex, watch};
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, sleep_until};
 
+use crate::store::Topic;
 use crate::{Authority, Error, Unavailable};
 
+/// How often long polls look for other processes' changes, if the store cannot announce them. It is also
+/// the shortest time between two checks by one long poll.
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
-/// How often a long poll checks even if the ledger has not grown, since a deadline passes without
-/// an entry.
+/// How often a long poll checks even if nothing has changed, since a deadline passes without an entry.
 const RECHECK_INTERVAL: Duration = Duration::from_secs(1);
 
 /// A handle to the gate for async handlers. Clones share their state.
@@ -36,6 +38,11 @@ impl AsyncGate {
         Self { authority, closing, ledger: Arc::default(), polled: Arc::default() }
     }
 
+    #[cfg(feature = "server")]
+    pub(crate) fn authority(&self) -> &Authority {
+        &self.authority
+    }
+
     /// Runs `operation` on the thread pool for blocking work.
     pub(crate) async fn call<T: Send + 'static>(
         &self,
@@ -46,28 +53,50 @@ impl AsyncGate {
         finished.map_err(|error| Unavailable::io("finish the operation")(error.into()))?
     }
 
-    /// Returns once `unchanged` is false, the server is closing, or `limit` has passed.
+    /// Returns once `unchanged` is false, the server is closing, or `limit` has passed. It checks when
+    /// something in `topic` may have changed.
     pub(crate) async fn wait_while(
         &self,
+        topic: Topic,
         limit: Duration,
         unchanged: impl Fn(&Authority) -> Result<bool, Error> + Clone + Send + 'static,
     ) -> Result<(), Error> {
         self.polled.store(true, Ordering::Relaxed);
-        let started = Instant::now();
-        let mut checked = None::<LedgerLength>;
-        while started.elapsed() < limit && !*self.closing.borrow() {
-            let entries = self.ledger_length().await?;
-            if checked.is_none_or(|last| {
-                last.entries != entries || last.read_at.elapsed() >= RECHECK_INTERVAL
-            }) {
-                checked = Some(LedgerLength { entries, read_at: Instant::now() });
-                if !self.call(unchanged.clone()).await? {
-                    break;
-                }
+        let changes = &self.authority.shared.writers.changes;
+        let deadline = Instant::now() + limit;
+        let mut closing = self.closing.clone();
+        loop {
+            let change = changes.listen(topic);
+            let entries = match changes.hears_other_processes() {
+                true => None,
+                false => Some(self.ledger_length().await?),
+            };
+            if !self.call(unchanged.clone()).await? {
+                return Ok(());
             }
-            sleep(POLL_INTERVAL).await;
+            let checked_at = Instant::now();
+            tokio::select! {
+                () = change => {}
+                () = self.ledger_growth(entries) => {}
+                () = sleep(RECHECK_INTERVAL) => {}
+                () = sleep_until(deadline) => return Ok(()),
+                _ = closing.wait_for(|closing| *closing) => return Ok(()),
+            }
+            sleep_until(checked_at + POLL_INTERVAL).await;
         }
-        Ok(())
+    }
+
+    /// Returns once the ledger's length is no longer `entries`. If that is `None`, it never returns.
+    async fn ledger_growth(&self, entries: Option<u64>) {
+        if entries.is_none() {
+            return std::future::pending().await;
+        }
+        loop {
+            sleep(POLL_INTERVAL).await;
+            if self.ledger_length().await.ok() != entries {
+                return;
+            }
+        }
     }
 
     /// Whether there has been any long poll.

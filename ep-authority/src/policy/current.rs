@@ -4,16 +4,18 @@
 //! each server would keep restoring its own copy.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use ep_core::ledger::EventKind;
 use ep_core::policy::{Policy, PolicyChanges};
 use ep_core::{ActionName, Code, Digest, InputError, object};
 
 use crate::base::files;
+use crate::base::policy_file::InForce;
 use crate::store::PolicyVersion;
 use crate::txn::Txn;
-use crate::{Error, Unavailable};
+use crate::{Authority, Error, Unavailable};
+
+const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
 /// A policy, or the reason why its text cannot be used.
 ///
@@ -40,8 +42,37 @@ pub(crate) fn readable_policy(txn: &mut Txn<'_>) -> Result<Arc<Policy>, Error> {
     Ok(current_policy(txn)?.map_err(unreadable)?)
 }
 
-/// The policy in force, or why it cannot be read. A changed file is logged before it is used.
+/// The policy that the next transaction will probably find in force, for deciding outside the lock.
+pub(crate) fn likely_policy(authority: &Authority) -> Result<LoadedPolicy, Error> {
+    let source = &authority.shared.policy;
+    if let Some(in_force) = &*source.in_force.lock() {
+        return Ok(in_force.policy.clone());
+    }
+    // This is the process's first decision. Parsing the policy now keeps that out from under the lock.
+    authority.read(|txn| match source.read() {
+        Ok(Some(text)) if txn.shared.home_id.is_none() => Ok(parse(txn, &text)),
+        _ => Ok(recorded_policy(txn)?),
+    })
+}
+
+/// The policy in force, or why it cannot be read. The file is read once in a transaction, and a changed
+/// one is logged before it is used.
 pub(crate) fn current_policy(txn: &mut Txn<'_>) -> Result<LoadedPolicy, Unavailable> {
+    let found_at = |txn: &Txn<'_>| {
+        (txn.store.serial, txn.settings.policy.as_ref().map(|recorded| recorded.hash))
+    };
+    let cache = &txn.shared.policy.in_force;
+    if let Some(in_force) =
+        cache.lock().as_ref().filter(|in_force| in_force.found_at == found_at(txn))
+    {
+        return Ok(in_force.policy.clone());
+    }
+    let policy = read_policy(txn)?;
+    *cache.lock() = Some(InForce { found_at: found_at(txn), policy: policy.clone() });
+    Ok(policy)
+}
+
+fn read_policy(txn: &mut Txn<'_>) -> Result<LoadedPolicy, Unavailable> {
     let source = &txn.shared.policy;
     let home_id = txn.shared.home_id.as_deref();
     let parsed = match source.read() {
@@ -54,7 +85,7 @@ pub(crate) fn current_policy(txn: &mut Txn<'_>) -> Result<LoadedPolicy, Unavaila
             {
                 return recorded_policy(txn);
             }
-            source.parse(&text)
+            parse(txn, &text)
         }
         Err(error) => Err(InputError::new(&error)),
     };
@@ -97,6 +128,7 @@ pub(crate) fn policy_changes(txn: &mut Txn<'_>, policy: &Policy) -> Result<Polic
 /// Puts `policy` in force and, unless the store is shared, writes it to `policy.toml`. Returns
 /// whether it wrote the file.
 pub(crate) fn replace_policy(txn: &mut Txn<'_>, policy: &Policy) -> Result<bool, Error> {
+    *txn.shared.policy.in_force.lock() = None;
     record_policy(txn, policy)?;
     if txn.shared.home_id.is_some() {
         ignore_policy_file(txn)?;
@@ -105,14 +137,14 @@ pub(crate) fn replace_policy(txn: &mut Txn<'_>, policy: &Policy) -> Result<bool,
     let source = &txn.shared.policy;
     files::write_private(&source.path, policy.text().as_bytes())
         .map_err(Unavailable::io("write policy.toml"))?;
-    source.parse(policy.text())?;
+    parse(txn, policy.text())?;
     Ok(true)
 }
 
 /// Refuses to replace a policy with an empty text. A failed save or a broken pipe can produce one,
 /// and it would drop every deny rule and every secret argument.
 fn refuse_if_emptied(txn: &Txn<'_>, policy: &Policy) -> Result<(), InputError> {
-    match txn.settings.policy {
+    match &txn.settings.policy {
         Some(recorded) if recorded.hash != policy.hash() && policy.text().trim().is_empty() => {
             Err(InputError::new("the policy is empty; to drop every rule, write just `[default]`"))
         }
@@ -123,17 +155,33 @@ fn refuse_if_emptied(txn: &Txn<'_>, policy: &Policy) -> Result<(), InputError> {
 /// Makes `policy` the newest version in the ledger.
 fn record_policy(txn: &mut Txn<'_>, policy: &Policy) -> Result<(), Unavailable> {
     let hash = policy.hash();
-    if txn.settings.policy.is_some_and(|recorded| recorded.hash == hash) {
-        return Ok(());
-    }
-    let entry =
-        txn.record(EventKind::Policy, object! { "policy_hash": &hash, "text": policy.text() })?;
-    txn.change_settings(|settings| settings.policy = Some(PolicyVersion { hash, entry }))
+    let entry = match txn.settings.policy.as_ref().filter(|recorded| recorded.hash == hash) {
+        Some(_) if checked_hash(txn).is_some() => return Ok(()),
+        Some(recorded) => recorded.entry,
+        None => {
+            txn.record(EventKind::Policy, object! { "policy_hash": &hash, "text": policy.text() })?
+        }
+    };
+    let checked_by = Some(RELEASE.to_owned());
+    txn.change_settings(|settings| {
+        settings.policy = Some(PolicyVersion { hash, entry, checked_by })
+    })
+}
+
+fn parse(txn: &Txn<'_>, text: &str) -> LoadedPolicy {
+    txn.shared.policy.parse(text, checked_hash(txn))
+}
+
+/// The hash of the newest policy in the ledger, if this release has found it valid. Another release may
+/// accept more.
+fn checked_hash(txn: &Txn<'_>) -> Option<Digest> {
+    let recorded = txn.settings.policy.as_ref()?;
+    (recorded.checked_by.as_deref() == Some(RELEASE)).then_some(recorded.hash)
 }
 
 /// The newest policy in the ledger, or the default policy if there is none.
 fn recorded_policy(txn: &mut Txn<'_>) -> Result<LoadedPolicy, Unavailable> {
-    let Some(recorded) = txn.settings.policy else { return Ok(Ok(Arc::default())) };
+    let Some(recorded) = txn.settings.policy.clone() else { return Ok(Ok(Arc::default())) };
     let parsed = Arc::clone(&txn.shared.policy.parsed.lock());
     if parsed.hash() == recorded.hash {
         return Ok(Ok(parsed));
@@ -141,12 +189,5 @@ fn recorded_policy(txn: &mut Txn<'_>) -> Result<LoadedPolicy, Unavailable> {
     let entry = txn.ledger().content(recorded.entry)?;
     let text = entry.as_ref().and_then(|entry| entry.get("text").as_str());
     let text = text.ok_or_else(|| Unavailable::corrupt("the policy's entry has no text"))?;
-    Ok(txn.shared.policy.parse(text))
-}
-
-/// The time limit for [`Policy::decide`]: a function that returns true after one second. A decision
-/// must be quick, because it holds the write lock.
-pub fn time_limit() -> impl Fn() -> bool + Send + Sync {
-    let started = Instant::now();
-    move || started.elapsed() > Duration::from_secs(1)
+    Ok(parse(txn, text))
 }

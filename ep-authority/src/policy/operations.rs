@@ -8,7 +8,7 @@ use ep_core::policy::Policy;
 use ep_core::{Code, Refusal};
 
 use super::current::{current_policy, policy_changes, readable_policy, replace_policy};
-use crate::caller::Permitted;
+use crate::caller::{Permitted, Write};
 use crate::{Error, Perform, Unavailable};
 
 impl Perform for GetPolicy {
@@ -22,16 +22,16 @@ impl Perform for ApplyPolicy {
         let replacement = if self.add {
             None
         } else {
-            Some(Policy::parse(&self.text).map_err(|error| error.within("text"))?)
+            Some(Arc::new(Policy::parse(&self.text).map_err(|error| error.within("text"))?))
         };
         // The file is written before the commit, so it may hold the new policy even if the commit
         // fails.
         let in_file = Arc::new(AtomicBool::new(false));
         let is_written = Arc::clone(&in_file);
-        let applied = caller.write(move |txn, _| {
+        let applied = Write::new(caller).alone().run(move |txn, _| {
             let policy = match replacement {
                 Some(policy) => policy,
-                None => readable_policy(txn)?.with(&self.text)?,
+                None => Arc::new(readable_policy(txn)?.with(&self.text)?),
             };
             let changes = policy_changes(txn, &policy)?;
             if !self.replace && !changes.losses.is_empty() {

@@ -113,7 +113,7 @@ fn update_dispute<O: Operation>(
     id: DisputeId,
     kind: EventKind,
     operation: O,
-    transition: impl FnOnce(&mut Dispute, O, Timestamp) -> Result<(), Problem> + Send + 'static,
+    transition: impl FnOnce(&mut Dispute, O, Timestamp) -> Result<(), Problem> + Clone + Send + 'static,
 ) -> Result<DisputeStep, Error> {
     caller.write(move |txn, caller| {
         let mut dispute: Dispute = load_case(txn, id.as_str())?;

@@ -15,6 +15,7 @@ use crate::caller::Permitted;
 use crate::gate::evidence::history_of;
 use crate::gate::read::MAX_HISTORY;
 use crate::replay::framework_events::Observation;
+use crate::store::Key;
 use crate::trust::assess::consequence_map;
 use crate::txn::{Txn, no_such_request};
 use crate::{Error, Perform, Unavailable};
@@ -40,7 +41,7 @@ impl Perform for Observe {
             let mut count = 0;
             // A run that is named after a request must be one of the caller's own.
             if let Ok(id) = self.run.as_str().parse() {
-                caller.load_own_request(txn, &id)?;
+                caller.load_own_state(txn, &id)?;
             }
             for observation in observed {
                 let consequence = consequence_of(txn, &observation)?;
@@ -67,7 +68,7 @@ impl Perform for Observe {
 
 impl Perform for GetReplay {
     fn perform(self, caller: &Permitted) -> Result<Replay, Error> {
-        caller.write(move |txn, caller| {
+        let (run, observed, requests) = caller.write(move |txn, caller| {
             let run = match &self.run {
                 Some(run) => run.to_string(),
                 None => txn.store.newest_request()?.ok_or_else(no_such_request)?.to_string(),
@@ -85,10 +86,14 @@ impl Perform for GetReplay {
                     txn.store.requests_between(agent, *first, *last, MAX_REQUESTS_PER_RUN)?;
             }
 
+            txn.store.prefetch(requests.iter().map(Key::request))?;
+            let load = |id| caller.load_accessible_state(Permission::Audit, txn, id);
+            Ok((run, observed, requests.iter().map(load).collect::<Result<Vec<_>, _>>()?))
+        })?;
+        caller.long_read(|txn| {
             let mut seqs = BTreeSet::from_iter(observed.iter().map(|(seq, _)| *seq));
-            for id in requests {
-                let request = caller.load_accessible_request(Permission::Audit, txn, &id)?;
-                let history = history_of(txn, &request, MAX_HISTORY)?;
+            for request in &requests {
+                let history = history_of(txn, request, MAX_HISTORY)?;
                 seqs.extend(history.iter().filter_map(|entry| entry.get("seq").as_u64()));
             }
             let mut entries: Vec<Json> = Vec::new();

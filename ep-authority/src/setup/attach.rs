@@ -7,7 +7,7 @@ use ep_core::base::keys::Secret;
 use ep_core::ledger::{Event, EventKind};
 use ep_core::{InputError, object};
 
-use crate::authority::system_time;
+use crate::base::clock::system_time;
 use crate::base::home::{AttachedDatabase, Home};
 use crate::base::random;
 use crate::policy::current::{current_policy, ignore_policy_file};

@@ -8,7 +8,7 @@ use ep_core::base::keys::Secret;
 use ep_core::gate::GateKey;
 use ep_core::ledger::{Event, EventKind, merkle};
 
-use crate::authority::system_time;
+use crate::base::clock::system_time;
 use crate::base::home::Home;
 use crate::base::random;
 use crate::base::signing_keys::SigningKeys;

@@ -3,12 +3,21 @@
 use ep_core::api::ApiKey;
 use ep_core::{AgentName, Digest};
 
-use super::{Result, Store, Value};
+use super::cache::Query;
+use super::{Key, Result, Store, Value};
+
+static BY_HASH: Query = Query::for_list("SELECT hash, record FROM api_keys WHERE hash IN (?1)");
+
+impl Key {
+    pub(crate) fn api_key(hash: Digest) -> Self {
+        BY_HASH.key([hash.into()])
+    }
+}
 
 impl Store {
     /// The key whose secret has this hash.
     pub(crate) fn api_key(&mut self, hash: Digest) -> Result<Option<ApiKey>> {
-        Ok(self.records("SELECT record FROM api_keys WHERE hash = ?1", &[hash.into()])?.pop())
+        Ok(self.cached_records(Key::api_key(hash))?.pop())
     }
 
     pub(crate) fn api_keys(&mut self) -> Result<Vec<ApiKey>> {
@@ -21,6 +30,7 @@ impl Store {
     }
 
     pub(crate) fn add_api_key(&mut self, hash: Digest, key: &ApiKey) -> Result<()> {
+        self.cache.forget(&Key::api_key(hash));
         self.execute(
             "INSERT INTO api_keys VALUES (?1, ?2, ?3, ?4, ?5)",
             &[
@@ -34,6 +44,7 @@ impl Store {
     }
 
     pub(crate) fn put_api_key(&mut self, key: &ApiKey) -> Result<()> {
+        self.cache.forget_all(&BY_HASH);
         self.execute(
             "UPDATE api_keys SET record = ?2 WHERE id = ?1",
             &[key.id.as_str().into(), Value::record(key)?],

@@ -4,16 +4,26 @@ use ep_core::gate::{ApproverKey, Roster};
 use ep_core::{ApproverId, Digest, RequestId, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use super::{Result, Store, Value};
+use super::cache::Query;
+use super::{Key, Result, Store, Value};
 use crate::base::admin_approval::AdminApproval;
+
+static ROSTER: Query = Query::new("SELECT record FROM approver_keys ORDER BY enrolled_at, id");
+
+impl Key {
+    pub(crate) fn roster() -> Self {
+        ROSTER.key([])
+    }
+}
 
 impl Store {
     /// Every approver key, revoked or not, in order of enrolment.
     pub(crate) fn roster(&mut self) -> Result<Roster> {
-        self.records("SELECT record FROM approver_keys ORDER BY enrolled_at, id", &[]).map(Roster)
+        self.cached_records(Key::roster()).map(Roster)
     }
 
     pub(crate) fn put_approver_key(&mut self, key: &ApproverKey) -> Result<()> {
+        self.cache.forget(&Key::roster());
         self.execute(
             "INSERT INTO approver_keys VALUES (?1, ?2, ?3) ON CONFLICT (id) DO UPDATE SET record = ?3",
             &[key.id.as_str().into(), key.enrolled_at.into(), Value::record(key)?],

@@ -2,6 +2,8 @@
 
 use serde::de::DeserializeOwned;
 
+use super::cache::RowCache;
+use super::transaction::WriteKind;
 use super::{Result, Store, Value};
 
 impl Store {
@@ -10,13 +12,13 @@ impl Store {
         for table in tables {
             self.transaction.scan(table, &mut |row| {
                 let placeholders = Vec::from_iter((1..=row.0.len()).map(|n| format!("?{n}")));
-                target.execute(
-                    &format!("INSERT INTO {table} VALUES ({})", placeholders.join(", ")),
-                    &row.0,
-                )
+                let sql = format!("INSERT INTO {table} VALUES ({})", placeholders.join(", "));
+                target.write(WriteKind::Insert, sql, row.0)
             })?;
         }
-        Ok(())
+        target.cache = RowCache::default();
+        // An error must show here, where the caller can still take back what it has done.
+        target.send(&[]).map(drop)
     }
 
     /// Scans the whole of `table` for the records that are `wanted`. It skips a damaged record,
@@ -41,6 +43,6 @@ impl Store {
     pub(crate) fn remove_transient_rows(&mut self) -> Result<()> {
         ["invites", "ceremonies", "outbox"]
             .into_iter()
-            .try_for_each(|table| self.execute(&format!("DELETE FROM {table}"), &[]))
+            .try_for_each(|table| self.execute(format!("DELETE FROM {table}"), &[]))
     }
 }

@@ -1,23 +1,59 @@
 //! Queries on delegations, and on the index of usable grants.
 
+use std::time::Duration;
+
 use ep_core::delegation::{Delegation, DelegationChain};
 use ep_core::{AgentName, DelegationId, Timestamp};
 
-use super::{Result, Store, Value};
+use super::cache::Query;
+use super::transaction::WriteKind;
+use super::{Key, Result, Row, Store, Value};
 use crate::Unavailable;
+
+static BY_ID: Query = Query::for_list("SELECT id, seq, record FROM delegations WHERE id IN (?1)")
+    .leads_to(|row| Ok(Vec::from_iter(row.record::<Delegation>(2)?.parent().map(Key::delegation))));
+static NEWEST: Query =
+    Query::new("SELECT id FROM delegations WHERE agent = ?1 ORDER BY seq DESC LIMIT 16")
+        .leads_to(the_delegation);
+// The limit is not a parameter, because SQLite would plan the statement again each time it is bound.
+static FIRST_GRANT: Query = Query::new(
+    "SELECT delegation FROM standing WHERE expires_at > ?1 AND agent = ?2 AND token = ?3
+     ORDER BY expires_at, delegation LIMIT 1",
+)
+.since(Duration::ZERO)
+.leads_to(the_delegation);
+static GRANTS: Query = Query::new(
+    "SELECT delegation FROM standing WHERE expires_at > ?1 AND agent = ?2 AND token = ?3
+     ORDER BY expires_at, delegation LIMIT 256",
+)
+.since(Duration::ZERO);
+
+fn the_delegation(row: &Row) -> Result<Vec<Key>> {
+    Ok(vec![Key::delegation(&row.parsed(0)?)])
+}
+
+impl Key {
+    pub(crate) fn delegation(id: &DelegationId) -> Self {
+        BY_ID.key([id.as_str().into()])
+    }
+
+    pub(crate) fn newest_delegations(agent: &AgentName) -> Self {
+        NEWEST.key([agent.as_str().into()])
+    }
+
+    pub(crate) fn first_grant(agent: &AgentName, token: &str) -> Self {
+        FIRST_GRANT.key([agent.as_str().into(), token.into()])
+    }
+}
 
 impl Store {
     pub(crate) fn delegation(&mut self, id: &DelegationId) -> Result<Option<Delegation>> {
-        Ok(self
-            .records("SELECT record FROM delegations WHERE id = ?1", &[id.as_str().into()])?
-            .pop())
+        Ok(self.cached_records(Key::delegation(id))?.pop())
     }
 
     /// Whether the delegation `id` exists, and was given to `agent`.
     pub(crate) fn is_held_by(&mut self, id: &DelegationId, agent: &AgentName) -> Result<bool> {
-        let holder =
-            self.first("SELECT agent FROM delegations WHERE id = ?1", &[id.as_str().into()])?;
-        holder.map_or(Ok(false), |holder| Ok(holder.text(0)? == agent.as_str()))
+        Ok(self.delegation(id)?.is_some_and(|delegation| delegation.agent() == agent))
     }
 
     /// The delegation `id`, with its ancestors.
@@ -31,31 +67,35 @@ impl Store {
             .ok_or_else(|| Unavailable::corrupt("a delegation's parent is missing"))
     }
 
-    /// Up to `limit` of an agent's usable grants that have `token` in their scope, the soonest to
-    /// expire first.
+    /// The first of [`Store::usable_grant_ids`].
+    pub(crate) fn first_usable_grant_id(
+        &mut self,
+        agent: &AgentName,
+        token: &str,
+    ) -> Result<Option<DelegationId>> {
+        self.rows(Key::first_grant(agent, token))?.first().map(|row| row.parsed(0)).transpose()
+    }
+
+    /// Up to 256 of an agent's usable grants that have `token` in their scope, the soonest to expire first.
     pub(crate) fn usable_grant_ids(
         &mut self,
         agent: &AgentName,
         token: &str,
-        now: Timestamp,
-        limit: u64,
     ) -> Result<Vec<DelegationId>> {
-        // The limit is not a parameter, because SQLite would plan the statement again each time it
-        // is bound.
-        let sql = format!(
-            "SELECT delegation FROM standing WHERE agent = ?1 AND token = ?2 AND expires_at > ?3
-             ORDER BY expires_at, delegation LIMIT {limit}"
-        );
-        let rows = self.query(&sql, &[agent.as_str().into(), token.into(), now.into()])?;
-        rows.iter().map(|row| row.parsed(0)).collect()
+        self.delegation_ids(GRANTS.key([agent.as_str().into(), token.into()]))
     }
 
     /// The newest 16 delegations that an agent holds, whether or not they have ended.
     pub(crate) fn newest_delegations_of(&mut self, agent: &AgentName) -> Result<Vec<Delegation>> {
-        self.records(
-            "SELECT record FROM delegations WHERE agent = ?1 ORDER BY seq DESC LIMIT 16",
-            &[agent.as_str().into()],
-        )
+        let ids = self.delegation_ids(Key::newest_delegations(agent))?;
+        ids.iter().filter_map(|id| self.delegation(id).transpose()).collect()
+    }
+
+    /// The ids that `key` lists. It also prefetches their delegations.
+    fn delegation_ids(&mut self, key: Key) -> Result<Vec<DelegationId>> {
+        let ids = self.rows(key)?.iter().map(|row| row.parsed(0)).collect::<Result<Vec<_>>>()?;
+        self.prefetch(ids.iter().map(Key::delegation))?;
+        Ok(ids)
     }
 
     /// Up to `limit` delegations from `seq` on that expire after `time`, with their sequence
@@ -111,15 +151,8 @@ impl Store {
 
     /// Stores a new delegation. `seq` is the ledger entry that created it.
     pub(crate) fn add_delegation(&mut self, seq: u64, delegation: &Delegation) -> Result<()> {
-        let columns = [
-            seq.into(),
-            delegation.id().as_str().into(),
-            delegation.agent().as_str().into(),
-            delegation.made_by().map(AgentName::as_str).into(),
-            delegation.limits().expires_at.into(),
-            Value::record(delegation)?,
-        ];
-        self.execute("INSERT INTO delegations VALUES (?1, ?2, ?3, ?4, ?5, ?6)", &columns)?;
+        self.cache.forget(&Key::newest_delegations(delegation.agent()));
+        self.write_delegation(seq, delegation)?;
         self.update_grant_index(delegation, false)
     }
 
@@ -130,11 +163,31 @@ impl Store {
         delegation: &Delegation,
         was_standing: bool,
     ) -> Result<()> {
-        self.execute(
-            "UPDATE delegations SET record = ?2 WHERE id = ?1",
-            &[delegation.id().as_str().into(), Value::record(delegation)?],
-        )?;
+        let stored = self.rows(Key::delegation(delegation.id()))?.first();
+        let seq =
+            stored.ok_or_else(|| Unavailable::corrupt("a delegation is missing"))?.count(1)?;
+        self.write_delegation(seq, delegation)?;
         self.update_grant_index(delegation, was_standing)
+    }
+
+    fn write_delegation(&mut self, seq: u64, delegation: &Delegation) -> Result<()> {
+        let id = Value::from(delegation.id().as_str());
+        let record = Value::record(delegation)?;
+        self.cache.set(
+            Key::delegation(delegation.id()),
+            vec![Row(vec![id.clone(), seq.into(), record.clone()])],
+        );
+        let columns = vec![
+            seq.into(),
+            id,
+            delegation.agent().as_str().into(),
+            delegation.made_by().map(AgentName::as_str).into(),
+            delegation.limits().expires_at.into(),
+            record,
+        ];
+        let sql = "INSERT INTO delegations VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+                   ON CONFLICT (seq) DO UPDATE SET record = excluded.record";
+        self.write(WriteKind::Upsert, sql, columns)
     }
 
     /// Adds a grant to the `standing` table when it becomes usable, and removes it when it stops
@@ -147,6 +200,8 @@ impl Store {
             }
             _ => return Ok(()),
         };
+        self.cache.forget_all(&FIRST_GRANT);
+        self.cache.forget_all(&GRANTS);
         let agent = delegation.agent().as_str();
         let limits = delegation.limits();
         limits.scope.iter().try_for_each(|token| {

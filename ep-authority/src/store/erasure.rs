@@ -38,7 +38,7 @@ impl Store {
     /// only by a ledger entry.
     pub(crate) fn has_record(&mut self, record: &Record) -> Result<bool> {
         Ok(match record {
-            Record::Request(id) => self.request(Lookup::Id(id))?.is_some(),
+            Record::Request(id) => self.request_state(Lookup::Id(id))?.is_some(),
             Record::Commit(id) => self.issued_commit(id)?.is_some(),
             Record::Handshake(id) => self.handshake(id)?.is_some(),
             Record::Delegation(id) => self.delegation(id)?.is_some(),
@@ -134,8 +134,8 @@ impl Store {
     /// Deletes a request's notifications, and the signing ceremonies that hold its context.
     fn erase_request_rows(&mut self, id: &RequestId, now: Timestamp) -> Result<()> {
         self.remove_notifications_of(id)?;
-        let Some(request) = self.request(Lookup::Id(id))? else { return Ok(()) };
-        let hash = format!("%{}%", request.action().digest().bare());
+        let Some(request) = self.request_state(Lookup::Id(id))? else { return Ok(()) };
+        let hash = format!("%{}%", request.action_hash().bare());
         let sql = "DELETE FROM ceremonies WHERE expires_at < ?1 OR record LIKE ?2";
         self.execute(sql, &[now.into(), Value::Text(hash)])
     }
@@ -200,6 +200,7 @@ impl Store {
             attestation.reference.as_str().into(),
             Value::record(&attestation)?,
         ];
+        self.cache.forget_all(&super::trust::ATTESTATIONS);
         let sql = "UPDATE attestations SET reference = ?3, record = ?4 WHERE issuer = ?1 AND reference = ?2";
         self.execute(sql, &columns)
     }

@@ -3,13 +3,20 @@
 use ep_core::handshake::Handshake;
 use ep_core::{AgentName, Digest, HandshakeId, Timestamp};
 
-use super::{Result, Store, Value};
+use super::cache::Query;
+use super::{Key, Result, Store, Value};
+
+static BY_ID: Query = Query::for_list("SELECT id, record FROM handshakes WHERE id IN (?1)");
+
+impl Key {
+    pub(crate) fn handshake(id: &HandshakeId) -> Self {
+        BY_ID.key([id.as_str().into()])
+    }
+}
 
 impl Store {
     pub(crate) fn handshake(&mut self, id: &HandshakeId) -> Result<Option<Handshake>> {
-        Ok(self
-            .records("SELECT record FROM handshakes WHERE id = ?1", &[id.as_str().into()])?
-            .pop())
+        Ok(self.cached_records(Key::handshake(id))?.pop())
     }
 
     /// The handshake that was opened with an idempotency key. `token` is derived from the key and
@@ -47,6 +54,7 @@ impl Store {
         idempotency_token: Option<Digest>,
         handshake: &Handshake,
     ) -> Result<()> {
+        self.cache.forget(&Key::handshake(handshake.id()));
         let id = handshake.id().as_str();
         self.execute(
             "INSERT INTO handshakes VALUES (?1, ?2, ?3)",
@@ -61,6 +69,7 @@ impl Store {
     }
 
     pub(crate) fn put_handshake(&mut self, handshake: &Handshake) -> Result<()> {
+        self.cache.forget(&Key::handshake(handshake.id()));
         self.execute(
             "UPDATE handshakes SET record = ?2 WHERE id = ?1",
             &[handshake.id().as_str().into(), Value::record(handshake)?],

@@ -6,6 +6,7 @@ use ep_core::gate::GateKey;
 use ep_core::{RequestId, Timestamp};
 use serde::{Deserialize, Serialize};
 
+use super::transaction::WriteKind;
 use super::{Result, Store, Value};
 
 /// A message that has yet to reach its receiver.
@@ -33,7 +34,11 @@ impl Store {
             due.into(),
             Value::record(notification)?,
         ];
-        self.execute("INSERT INTO outbox VALUES (?1, ?2, ?3, ?4, ?5)", &columns)
+        self.write(
+            WriteKind::Insert,
+            "INSERT INTO outbox VALUES (?1, ?2, ?3, ?4, ?5)",
+            columns.into(),
+        )
     }
 
     pub(crate) fn count_undelivered(&mut self, receiver: &str) -> Result<u64> {

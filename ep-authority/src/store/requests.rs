@@ -1,9 +1,104 @@
-//! Queries on requests, and on their indexes of call ids and `once` values.
+//! Queries on requests, and on their index of call ids.
+//!
+//! A request's row holds its state. Its arguments and command are only in its first ledger entry, so
+//! that a renewal or a report neither reads nor rewrites them.
 
+use std::time::Duration;
+
+use ep_core::base::action::HashedAction;
 use ep_core::gate::{RecentSuccess, Request, Status};
 use ep_core::{AgentName, Digest, RequestId, SignoffId, Timestamp};
 
-use super::{Result, Store, Value};
+use super::cache::Query;
+use super::compact::compact;
+use super::ledger::action_in;
+use super::transaction::WriteKind;
+use super::values::json_text;
+use super::{Key, Result, Row, Store, Value};
+use crate::Unavailable;
+
+/// A larger action is not parsed or evaluated under the write lock. [`SMALL_ACTION`] has the same number.
+pub(crate) const LARGE_ACTION_BYTES: usize = 32_768;
+/// Approvers are told if the same action succeeded this long before the request.
+const RECENT: Duration = Duration::from_hours(1);
+
+// The column `action_key` holds `Request::hold_key`, and not `Request::action_key`.
+
+static BY_ID: Query =
+    Query::for_list("SELECT id, seq, due_at, record FROM requests WHERE id IN (?1)");
+static BY_LINK: Query =
+    Query::for_list("SELECT link, id FROM requests WHERE link IN (?1)").leads_to(the_whole_request);
+/// A request's first ledger entry, or null if that is large or erased. An open request will be decided
+/// again, so this leads to what that reads.
+static SMALL_ACTION: Query = Query::for_list(
+    "SELECT id, action_key, due_at,
+         (SELECT entry FROM ledger WHERE ledger.seq = requests.seq AND octet_length(entry) <= 32768)
+     FROM requests WHERE id IN (?1)",
+)
+.leads_to(|row| {
+    let hold_key = Value::Bytes(row.bytes(1)?.to_vec());
+    let keys = [HOLDERS.key([hold_key.clone()]), LAST_SETTLED.key([hold_key]), Key::roster()];
+    Ok(if row.is_null(2) { Vec::new() } else { keys.into() })
+});
+static HOLDERS: Query = Query::for_list(
+    "SELECT action_key, id FROM requests WHERE held_until > ?1 AND action_key IN (?2)",
+)
+.since(Duration::ZERO)
+.leads_to(the_whole_request);
+/// For each action, the id of a request for it that is over and was held recently, or null.
+static LAST_SETTLED: Query = Query::for_list(
+    "SELECT column1,
+         (SELECT id FROM requests WHERE action_key = column1 AND held_until > ?1 AND due_at IS NULL LIMIT 1)
+     FROM (VALUES (?2)) AS actions",
+).since(RECENT.saturating_mul(2));
+static LIVE_COUNT: Query = Query::for_list(
+    "SELECT agent, COUNT(*) FROM requests WHERE due_at > ?1 AND agent IN (?2) GROUP BY agent",
+)
+.since(Duration::ZERO);
+static CALL: Query = Query::for_list("SELECT call_key, request FROM calls WHERE call_key IN (?1)")
+    .leads_to(the_whole_request);
+
+fn the_whole_request(row: &Row) -> Result<Vec<Key>> {
+    Ok(Key::whole_request(Lookup::Id(&row.parsed(1)?)))
+}
+
+impl Key {
+    /// A request, without its action.
+    pub(crate) fn request(id: &RequestId) -> Self {
+        BY_ID.key([id.as_str().into()])
+    }
+
+    /// A request and its action.
+    pub(crate) fn whole_request(lookup: Lookup<'_>) -> Vec<Self> {
+        match lookup {
+            Lookup::Id(id) => vec![Self::request(id), SMALL_ACTION.key([id.as_str().into()])],
+            Lookup::Link(link) => vec![BY_LINK.key([link.as_str().into()])],
+        }
+    }
+
+    pub(crate) fn requests_for_action(hold_key: Digest) -> Self {
+        HOLDERS.key([hold_key.into()])
+    }
+
+    pub(crate) fn recent_success(hold_key: Digest) -> Self {
+        LAST_SETTLED.key([hold_key.into()])
+    }
+
+    pub(crate) fn live_count(agent: &AgentName) -> Self {
+        LIVE_COUNT.key([agent.as_str().into()])
+    }
+
+    pub(crate) fn call(call_key: Digest) -> Self {
+        CALL.key([call_key.into()])
+    }
+}
+
+/// The action of a request that has not been erased.
+pub(crate) enum StoredAction {
+    Small(HashedAction),
+    /// It is larger than [`LARGE_ACTION_BYTES`], or missing. [`Store::action`] reads it.
+    Large,
+}
 
 /// How to find a request: by its id, or by the secret in its page's URL.
 #[derive(Debug, Clone, Copy)]
@@ -20,23 +115,49 @@ pub(crate) enum RequestFilter {
     LiveWithPage,
 }
 
-impl Lookup<'_> {
-    /// The query that suits this lookup, and its parameter.
-    fn choose(self, by_id: &'static str, by_link: &'static str) -> (&'static str, Value) {
-        match self {
-            Self::Id(id) => (by_id, id.as_str().into()),
-            Self::Link(link) => (by_link, link.as_str().into()),
+impl Store {
+    /// A request with its action, however large that is.
+    pub(crate) fn request(&mut self, lookup: Lookup<'_>) -> Result<Option<Request>> {
+        let Some(mut request) = self.request_state(lookup)? else { return Ok(None) };
+        if let Some(first_entry) = request.first_entry()
+            && !request.is_erased()
+        {
+            attach(&mut request, self.action(first_entry)?)?;
+        }
+        Ok(Some(request))
+    }
+
+    /// A request without its action.
+    pub(crate) fn request_state(&mut self, lookup: Lookup<'_>) -> Result<Option<Request>> {
+        let id = match lookup {
+            Lookup::Id(id) => id,
+            Lookup::Link(link) => {
+                return Ok(self.listed_requests(BY_LINK.key([link.as_str().into()]))?.pop());
+            }
+        };
+        let Some(row) = self.rows(Key::request(id))?.first() else { return Ok(None) };
+        Ok(Some(row.record::<Request>(3)?.stored_at(row.count(1)?)))
+    }
+
+    /// The action of the request `id`, if it is small.
+    pub(crate) fn small_action(&mut self, id: &RequestId) -> Result<StoredAction> {
+        match self.rows(SMALL_ACTION.key([id.as_str().into()]))?.first() {
+            Some(row) if !row.is_null(3) => parse_action(row, 3).map(StoredAction::Small),
+            _ => Ok(StoredAction::Large),
         }
     }
-}
 
-impl Store {
-    pub(crate) fn request(&mut self, lookup: Lookup<'_>) -> Result<Option<Request>> {
-        let (sql, key) = lookup.choose(
-            "SELECT record FROM requests WHERE id = ?1",
-            "SELECT record FROM requests WHERE link = ?1",
-        );
-        Ok(self.records(sql, &[key])?.pop())
+    /// The action in a request's first ledger entry.
+    pub(crate) fn action(&mut self, first_entry: u64) -> Result<HashedAction> {
+        let row = self.first("SELECT entry FROM ledger WHERE seq = ?1", &[first_entry.into()])?;
+        parse_action(&row.unwrap_or(Row(Vec::new())), 0)
+    }
+
+    /// Loads the requests whose ids are in the second column of `key`'s rows, without their actions.
+    pub(super) fn listed_requests(&mut self, key: Key) -> Result<Vec<Request>> {
+        let ids =
+            self.rows(key)?.iter().map(|row| row.parsed(1)).collect::<Result<Vec<RequestId>>>()?;
+        ids.iter().filter_map(|id| self.request_state(Lookup::Id(id)).transpose()).collect()
     }
 
     /// The agent of a request, if the request is still at `revision` and has no expiry due. It does
@@ -47,21 +168,21 @@ impl Store {
         revision: u64,
         now: Timestamp,
     ) -> Result<Option<String>> {
-        let (sql, key) = lookup.choose(
-            "SELECT agent FROM requests WHERE id = ?1 AND revision = ?2 AND (due_at IS NULL OR due_at > ?3)",
-            "SELECT agent FROM requests WHERE link = ?1 AND revision = ?2 AND (due_at IS NULL OR due_at > ?3)",
+        let (column, key) = match lookup {
+            Lookup::Id(id) => ("id", id.as_str()),
+            Lookup::Link(link) => ("link", link.as_str()),
+        };
+        let sql = format!(
+            "SELECT agent FROM requests WHERE {column} = ?1 AND revision = ?2 AND (due_at IS NULL OR due_at > ?3)"
         );
-        self.first(sql, &[key, revision.into(), now.into()])?
+        self.first(&sql, &[key.into(), revision.into(), now.into()])?
             .map(|row| row.text(0).map(str::to_owned))
             .transpose()
     }
 
     /// How many of an agent's requests are open or running.
-    pub(crate) fn count_live_requests(&mut self, agent: &AgentName, now: Timestamp) -> Result<u64> {
-        self.count(
-            "SELECT COUNT(*) FROM requests WHERE agent = ?1 AND due_at > ?2",
-            &[agent.as_str().into(), now.into()],
-        )
+    pub(crate) fn count_live_requests(&mut self, agent: &AgentName) -> Result<u64> {
+        self.rows(Key::live_count(agent))?.first().map_or(Ok(0), |row| row.count(1))
     }
 
     /// The ids of an agent's open and running requests.
@@ -77,24 +198,27 @@ impl Store {
             .collect()
     }
 
-    /// The requests for one action that still affect a new request for it. The column `action_key`
-    /// holds [`Request::hold_key`], and not [`Request::action_key`].
-    pub(crate) fn requests_for_action(
-        &mut self,
-        hold_key: Digest,
-        now: Timestamp,
-    ) -> Result<Vec<Request>> {
-        let sql = "SELECT record FROM requests WHERE action_key = ?1 AND held_until > ?2";
-        self.records(sql, &[hold_key.into(), now.into()])
+    /// The requests for one action that still affect a new request for it, without their actions.
+    pub(crate) fn requests_for_action(&mut self, hold_key: Digest) -> Result<Vec<Request>> {
+        let mut requests = self.listed_requests(Key::requests_for_action(hold_key))?;
+        requests.retain(|request| request.held_until() > Some(self.now));
+        Ok(requests)
     }
 
     /// The newest run of an action that was signed for or covered by a grant, if it succeeded after
-    /// `since`.
+    /// the hour before `requested_at` began.
     pub(crate) fn recent_success(
         &mut self,
         hold_key: Digest,
-        since: Timestamp,
+        requested_at: Timestamp,
     ) -> Result<Option<RecentSuccess>> {
+        let since = Timestamp::from_millis(requested_at.millis() - RECENT.as_millis() as i64);
+        // Most actions have no such run, and that can be found out for many at once.
+        if self.now < requested_at + RECENT
+            && self.rows(Key::recent_success(hold_key))?.iter().all(|row| row.is_null(1))
+        {
+            return Ok(None);
+        }
         // The `held_until` of such a run is the moment of its success.
         let sql = "SELECT record FROM requests WHERE action_key = ?1 AND held_until > ?2 AND due_at IS NULL
                    ORDER BY held_until DESC LIMIT 16";
@@ -103,11 +227,6 @@ impl Store {
         Ok(success.and_then(|run| {
             Some(RecentSuccess { at: run.held_until()?, request: run.id().clone() })
         }))
-    }
-
-    /// The runs that used a `once` value and may have had an effect.
-    pub(crate) fn runs_with_once_value(&mut self, once_key: Digest) -> Result<Vec<Request>> {
-        self.requests_from_index("SELECT request FROM once_values WHERE once_key = ?1", once_key)
     }
 
     /// The ids of the open and running requests whose deadline is later than `after` and no later
@@ -156,64 +275,104 @@ impl Store {
             .collect()
     }
 
-    /// Stores `request`, and updates the index of `once` values. `first_entry` is the sequence
-    /// number of its first ledger entry, and is given only for a new request.
-    pub(crate) fn put_request(
-        &mut self,
-        request: &Request,
-        first_entry: Option<u64>,
-    ) -> Result<()> {
-        let mut columns = vec![
-            request.id().as_str().into(),
+    /// Stores `request`, which must have been logged, and updates the index of `once` values.
+    pub(crate) fn put_request(&mut self, request: &mut Request) -> Result<()> {
+        let first_entry = request
+            .first_entry()
+            .ok_or_else(|| Unavailable::corrupt("a request has no ledger entry"))?;
+        let record = Value::Text(compact(json_text(request)?));
+        let id = Value::from(request.id().as_str());
+        let row =
+            Row(vec![id.clone(), first_entry.into(), request.due_at().into(), record.clone()]);
+        self.update_cache(request, row)?;
+        if let Some(link) = request.link() {
+            self.changed.add(Lookup::Id(request.id()));
+            self.changed.add(Lookup::Link(link));
+        }
+
+        let columns = vec![
+            first_entry.into(),
+            id,
             request.link().map(SignoffId::as_str).into(),
+            request.action().agent.as_str().into(),
+            request.hold_key().into(),
             request.revision().into(),
             request.due_at().into(),
             request.held_until().into(),
-            Value::record(request)?,
+            record,
         ];
-        let sql = if let Some(seq) = first_entry {
-            columns.extend([
-                seq.into(),
-                request.hold_key().into(),
-                request.action().agent.as_str().into(),
-            ]);
-            "INSERT INTO requests (id, link, revision, due_at, held_until, record, seq, action_key, agent)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)"
-        } else {
-            "UPDATE requests SET link = ?2, revision = ?3, due_at = ?4, held_until = ?5, record = ?6 WHERE id = ?1"
-        };
-        self.execute(sql, &columns)?;
-        let sql = match request.status() {
-            Status::NotExecuted => "DELETE FROM once_values WHERE once_key = ?1 AND request = ?2",
-            _ => "INSERT INTO once_values VALUES (?1, ?2) ON CONFLICT DO NOTHING",
-        };
-        request.once_keys().try_for_each(|once_key| {
-            self.execute(sql, &[(*once_key).into(), request.id().as_str().into()])
-        })
+        let sql = "INSERT INTO requests VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
+                   ON CONFLICT (seq) DO UPDATE SET link = excluded.link, revision = excluded.revision,
+                   due_at = excluded.due_at, held_until = excluded.held_until, record = excluded.record";
+        self.write(WriteKind::Upsert, sql, columns)?;
+        request.take_once_change().map_or(Ok(()), |change| self.index_once_values(request, change))
     }
 
-    /// The request that is stored under `call_key`, if any.
-    pub(crate) fn request_of_call(&mut self, call_key: Digest) -> Result<Option<Request>> {
-        Ok(self
-            .requests_from_index("SELECT request FROM calls WHERE call_key = ?1", call_key)?
-            .pop())
-    }
+    /// Makes the cache agree with `request`, whose new `row` is about to be written.
+    fn update_cache(&mut self, request: &Request, row: Row) -> Result<()> {
+        let now = Some(self.now);
+        let id = Value::from(request.id().as_str());
+        let agent = &request.action().agent;
+        let hold_key = request.hold_key();
 
-    /// Loads the requests whose ids `sql` returns. It avoids a join, because a plan that was cached
-    /// while the tables were small would scan them whole.
-    fn requests_from_index(&mut self, sql: &str, key: Digest) -> Result<Vec<Request>> {
-        let mut requests = Vec::new();
-        for row in self.query(sql, &[key.into()])? {
-            requests.extend(self.request(Lookup::Id(&row.parsed(0)?))?);
+        // A stored request was read before it was changed, so one that is not cached is new.
+        let old_row = self.cache.get(&Key::request(request.id())).and_then(|rows| rows.pop());
+        let was_live = old_row.is_some_and(|row| row.time(2) > now);
+        self.cache.set(Key::request(request.id()), vec![row]);
+        if let Some(rows) = self.cache.get(&Key::live_count(agent)) {
+            let count = rows.first().map_or(Ok(0), |row| row.count(1))?;
+            let count = (count + u64::from(request.due_at() > now)).saturating_sub(was_live.into());
+            *rows = vec![Row(vec![agent.as_str().into(), count.into()])];
         }
-        Ok(requests)
+
+        if request.held_until().is_some() {
+            if let Some(holders) = self.cache.get(&Key::requests_for_action(hold_key))
+                && !holders.iter().any(|row| row.0.get(1) == Some(&id))
+            {
+                holders.push(Row(vec![hold_key.into(), id.clone()]));
+            }
+            if request.due_at().is_none() {
+                self.cache.forget(&Key::recent_success(hold_key));
+            }
+        }
+        if let Some(link) = request.link() {
+            self.cache.set(
+                BY_LINK.key([link.as_str().into()]),
+                vec![Row(vec![link.as_str().into(), id.clone()])],
+            );
+        }
+        if request.is_erased() {
+            self.cache.forget(&SMALL_ACTION.key([id]));
+        }
+        Ok(())
+    }
+
+    /// The request that is stored under `call_key`, if any, without its action.
+    pub(crate) fn request_of_call(&mut self, call_key: Digest) -> Result<Option<Request>> {
+        Ok(self.listed_requests(Key::call(call_key))?.pop())
     }
 
     /// Stores `request` under `call_key`, so that a repeated call finds it.
     pub(crate) fn put_call(&mut self, call_key: Digest, request: &RequestId) -> Result<()> {
-        self.execute(
-            "INSERT INTO calls VALUES (?1, ?2) ON CONFLICT (call_key) DO UPDATE SET request = ?2",
-            &[call_key.into(), request.as_str().into()],
-        )
+        let columns = vec![call_key.into(), request.as_str().into()];
+        self.cache.set(Key::call(call_key), vec![Row(columns.clone())]);
+        let sql = "INSERT INTO calls VALUES (?1, ?2) ON CONFLICT (call_key) DO UPDATE SET request = excluded.request";
+        self.write(WriteKind::Upsert, sql, columns)
     }
+}
+
+/// [`Request::attach`], with an error if the action is not the request's.
+pub(crate) fn attach(request: &mut Request, action: HashedAction) -> Result<()> {
+    if request.attach(action) {
+        Ok(())
+    } else {
+        Err(Unavailable::corrupt("a request's action does not match its hash"))
+    }
+}
+
+/// The action in a column that holds a request's first ledger entry.
+fn parse_action(row: &Row, column: usize) -> Result<HashedAction> {
+    let entry = super::compact::expand(row.text(column)?)?;
+    HashedAction::parse(action_in(&entry)?)
+        .ok_or_else(|| Unavailable::corrupt("a request's action is unreadable"))
 }

@@ -4,7 +4,8 @@ use ep_core::Digest;
 use ep_core::base::keys::Secret;
 use ep_core::gate::GateKey;
 
-use super::{Result, Store};
+use super::cache::{Query, RowCache};
+use super::{Key, Result, Store};
 use crate::Unavailable;
 
 #[path = "migrations/fold_once.rs"]
@@ -13,10 +14,18 @@ mod fold_once;
 /// Migration `n` takes a store from format `n` to `n + 1`. A released one is never edited.
 const MIGRATIONS: [&str; 2] = [include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
 
+static SQLITE_FORMAT: Query = Query::new("PRAGMA user_version");
+static POSTGRES_FORMAT: Query = Query::new("SELECT COALESCE(MAX(version), 0) FROM format");
+
 impl Store {
+    pub(super) fn format_key(&self) -> Key {
+        if self.transaction.is_remote() { POSTGRES_FORMAT.key([]) } else { SQLITE_FORMAT.key([]) }
+    }
+
     /// The store's format: 0 if it is new. One from a later version of ep is refused.
     pub(crate) fn format(&mut self) -> Result<usize> {
-        match self.transaction.schema_version()?.try_into().unwrap_or(usize::MAX) {
+        let version = self.rows(self.format_key())?.first().map_or(Ok(0), |row| row.count(0))?;
+        match version.try_into().unwrap_or(usize::MAX) {
             found if found > MIGRATIONS.len() => {
                 Err(Unavailable::Newer { found, supported: MIGRATIONS.len() })
             }
@@ -35,6 +44,7 @@ impl Store {
         let found = self.format()?;
         for (script, version) in MIGRATIONS.iter().zip(1..).skip(found) {
             self.transaction.migrate(script, version)?;
+            self.cache = RowCache::default();
         }
         if found == 1
             && let Some(settings) = self.settings()?

@@ -7,7 +7,8 @@ use ep_core::base::keys::Secret;
 use ep_core::{Digest, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use super::{Result, Store, Value};
+use super::cache::Query;
+use super::{Key, Result, Row, Store, Value};
 use crate::base::signing_keys::SigningKeys;
 use crate::store::Subscription;
 use crate::{Site, Unavailable};
@@ -45,11 +46,14 @@ pub(crate) struct Settings {
 }
 
 /// A policy that is recorded in the ledger.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct PolicyVersion {
     pub(crate) hash: Digest,
     /// The ledger entry that holds its text.
     pub(crate) entry: u64,
+    /// The release of ep that has checked every rule of it. That release need not do so again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) checked_by: Option<String>,
 }
 
 /// A trust file or a map that is in force.
@@ -64,15 +68,31 @@ pub(crate) struct AppliedFile {
     pub(crate) folder: Option<String>,
 }
 
+static SETTINGS: Query = Query::new("SELECT record FROM settings WHERE only_row = 1");
+static POLICY_FILE: Query = Query::new("SELECT record FROM policy_files WHERE home = ?1");
+
+impl Key {
+    pub(crate) fn policy_file(home_id: &str) -> Self {
+        POLICY_FILE.key([home_id.into()])
+    }
+}
+
 impl Store {
+    /// [`Store::prefetch`] of `keys`, and of what [`Store::usable_settings`] reads.
+    pub(crate) fn prefetch_with_settings(
+        &mut self,
+        keys: impl IntoIterator<Item = Key>,
+    ) -> Result<()> {
+        self.prefetch(keys.into_iter().chain([self.format_key(), SETTINGS.key([])]))
+    }
+
     /// The hash that a home's `policy.toml` had when the shared gate last saw it.
     pub(crate) fn policy_file_hash(&mut self, home_id: &str) -> Result<Option<Digest>> {
-        Ok(self
-            .records("SELECT record FROM policy_files WHERE home = ?1", &[home_id.into()])?
-            .pop())
+        Ok(self.cached_records(Key::policy_file(home_id))?.pop())
     }
 
     pub(crate) fn put_policy_file_hash(&mut self, home_id: &str, hash: Digest) -> Result<()> {
+        self.cache.forget(&Key::policy_file(home_id));
         self.execute(
             "INSERT INTO policy_files VALUES (?1, ?2) ON CONFLICT (home) DO UPDATE SET record = ?2",
             &[home_id.into(), Value::record(&hash)?],
@@ -81,7 +101,7 @@ impl Store {
 
     /// The settings, or `None` if the store has no gate yet.
     pub(crate) fn settings(&mut self) -> Result<Option<Settings>> {
-        Ok(self.records("SELECT record FROM settings WHERE only_row = 1", &[])?.pop())
+        Ok(self.cached_records(SETTINGS.key([]))?.pop())
     }
 
     /// The settings, from the cache if possible. It fails if the store is in a later format, or the
@@ -100,6 +120,7 @@ impl Store {
 
     pub(crate) fn put_settings(&mut self, settings: &Settings) -> Result<()> {
         self.cache.settings = None;
+        self.cache.set(SETTINGS.key([]), vec![Row(vec![Value::record(settings)?])]);
         self.execute(
             "INSERT INTO settings VALUES (1, ?1) ON CONFLICT (only_row) DO UPDATE SET record = ?1",
             &[Value::record(settings)?],

@@ -3,7 +3,9 @@
 use ep_core::trust::{Rate, VerifiedAttestation};
 use ep_core::{Digest, Timestamp};
 
-use super::{Result, Store, Value};
+use super::cache::Query;
+use super::transaction::WriteKind;
+use super::{Key, Result, Row, Store, Value};
 
 /// An attestation as the store holds it.
 pub(crate) struct StoredAttestation {
@@ -11,12 +13,37 @@ pub(crate) struct StoredAttestation {
     pub(crate) is_revoked: bool,
 }
 
+/// The times of runs are read this many at a time, so that a batch of calls needs one or two queries.
+const RUNS_PER_PAGE: u64 = 64;
+
+pub(super) static ATTESTATIONS: Query = Query::new(
+    "SELECT record FROM attestations WHERE agent = ?1 AND revoked_at IS NULL ORDER BY issued_at DESC, seq DESC LIMIT ?2",
+);
+static RUN_COUNT: Query =
+    Query::new("SELECT serial FROM paces WHERE pace = ?1 ORDER BY serial DESC LIMIT 1");
+static RUN_TIMES: Query =
+    Query::new("SELECT serial, at FROM paces WHERE pace = ?1 AND serial >= ?2 AND serial < ?3");
+
+impl Key {
+    pub(crate) fn attestations(agent: &str) -> Self {
+        ATTESTATIONS.key([agent.into(), (VerifiedAttestation::MAX_LOADED as u64).into()])
+    }
+
+    pub(crate) fn run_count(rate_key: Digest) -> Self {
+        RUN_COUNT.key([rate_key.into()])
+    }
+
+    /// The page that holds the run `serial`.
+    fn run_times(rate_key: Digest, serial: u64) -> Self {
+        let first = serial - serial % RUNS_PER_PAGE;
+        RUN_TIMES.key([rate_key.into(), first.into(), (first + RUNS_PER_PAGE).into()])
+    }
+}
+
 impl Store {
     /// The newest unrevoked attestations about `agent`, oldest first.
     pub(crate) fn recent_attestations(&mut self, agent: &str) -> Result<Vec<VerifiedAttestation>> {
-        let sql = "SELECT record FROM attestations WHERE agent = ?1 AND revoked_at IS NULL ORDER BY issued_at DESC, seq DESC LIMIT ?2";
-        let mut newest =
-            self.records(sql, &[agent.into(), (VerifiedAttestation::MAX_LOADED as u64).into()])?;
+        let mut newest = self.cached_records(Key::attestations(agent))?;
         newest.reverse();
         Ok(newest)
     }
@@ -59,6 +86,7 @@ impl Store {
             (*issued_at).into(),
             Value::record(attestation)?,
         ];
+        self.cache.forget_all(&ATTESTATIONS);
         self.execute("INSERT INTO attestations VALUES (?1, ?2, ?3, ?4, ?5, NULL, ?6)", &columns)
     }
 
@@ -67,6 +95,7 @@ impl Store {
         attestation: &VerifiedAttestation,
         now: Timestamp,
     ) -> Result<()> {
+        self.cache.forget_all(&ATTESTATIONS);
         let sql = "UPDATE attestations SET revoked_at = ?3 WHERE issuer = ?1 AND reference = ?2";
         self.execute(
             sql,
@@ -83,31 +112,30 @@ impl Store {
         let Some(serial) = (self.count_runs(rate_key)? + 1).checked_sub(n.into()) else {
             return Ok(None);
         };
-        let row = self.first(
-            "SELECT at FROM paces WHERE pace = ?1 AND serial = ?2",
-            &[rate_key.into(), serial.into()],
-        )?;
-        row.map(|row| Ok(Timestamp::from_millis(row.count(0)?.cast_signed()))).transpose()
+        let page = self.rows(Key::run_times(rate_key, serial))?;
+        Ok(page.iter().find(|row| row.count(0).ok() == Some(serial)).and_then(|row| row.time(1)))
     }
 
-    /// Counts a run under `rate_key`, and deletes the run that is now too old for any rate limit to
-    /// need.
+    /// Counts a run under `rate_key`. Now and then, it deletes the runs that are too old for any rate
+    /// limit to need.
     pub(crate) fn add_run(&mut self, rate_key: Digest, now: Timestamp) -> Result<()> {
         let serial = self.count_runs(rate_key)? + 1;
+        self.cache.set(Key::run_count(rate_key), vec![Row(vec![serial.into()])]);
+        if let Some(page) = self.cache.get(&Key::run_times(rate_key, serial)) {
+            page.push(Row(vec![serial.into(), now.into()]));
+        }
+        let columns = vec![rate_key.into(), serial.into(), now.into()];
+        self.write(WriteKind::Insert, "INSERT INTO paces VALUES (?1, ?2, ?3)", columns)?;
+        if serial % RUNS_PER_PAGE != 0 {
+            return Ok(());
+        }
         self.execute(
-            "INSERT INTO paces VALUES (?1, ?2, ?3)",
-            &[rate_key.into(), serial.into(), now.into()],
-        )?;
-        self.execute(
-            "DELETE FROM paces WHERE pace = ?1 AND serial = ?2",
+            "DELETE FROM paces WHERE pace = ?1 AND serial <= ?2",
             &[rate_key.into(), serial.saturating_sub(Rate::MAX_COUNT.into()).into()],
         )
     }
 
     fn count_runs(&mut self, rate_key: Digest) -> Result<u64> {
-        self.count(
-            "SELECT serial FROM paces WHERE pace = ?1 ORDER BY serial DESC LIMIT 1",
-            &[rate_key.into()],
-        )
+        self.rows(Key::run_count(rate_key))?.first().map_or(Ok(0), |row| row.count(0))
     }
 }

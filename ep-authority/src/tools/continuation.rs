@@ -6,13 +6,15 @@ use ep_core::base::json::{Exact, Object};
 use ep_core::base::visible::Quoted;
 use ep_core::consequence::PreviewRequest;
 use ep_core::delegation::DelegationChain;
-use ep_core::gate::{Request, RequestView, Status};
-use ep_core::policy::{Decision, Standings, Verdict};
-use ep_core::{Action, Code, InputError, Refusal};
+use ep_core::gate::{Request, RequestOptions, RequestView, Status};
+use ep_core::policy::{Decision, Verdict};
+use ep_core::{Action, Code, Digest, InputError, Refusal, RequestId};
 
 use crate::caller::Permitted;
-use crate::policy::current::{readable_policy, time_limit};
-use crate::registry::score::standing_of;
+use crate::gate::decide::run_policy;
+use crate::gate::prepare::prepare_request;
+use crate::offload::KeyedAction;
+use crate::policy::current::readable_policy;
 use crate::trust::assess::{assess_action, has_trust_config};
 use crate::txn::Txn;
 use crate::{Error, Perform, Unavailable};
@@ -27,10 +29,46 @@ impl Perform for ContinueRun {
         })?;
         // This scans the ledger from the request onwards, so it runs on a snapshot, where it blocks
         // no writer.
-        let was_frozen = caller.read(|txn| Ok(txn.store.was_frozen_since(&id)?))?;
-        caller.write(move |txn, caller| {
-            let request = caller.load_own_request(txn, &id)?;
-            if txn.shared.key.action(&action) != request.action_key() {
+        let was_frozen = caller.long_read(|txn| Ok(txn.store.was_frozen_since(&id)?))?;
+        let run = Run { id, action_key: caller.authority().shared.key.action(&action), was_frozen };
+        let first = run.check(caller, action.clone())?;
+        // Each answer has its own write, so that its slow work is done outside the lock.
+        for answer in answers.iter().filter(|answer| !answer.is_empty()) {
+            let answered = run.check(caller, with_answer(&action, answer, first.is_signed)?)?;
+            if answered.once != first.once {
+                let reason = "an answer would change the run's `once` value";
+                return Err(Code::ActionMismatch.because(reason).into());
+            }
+        }
+        Ok(Done {})
+    }
+}
+
+/// The run that is to go on.
+#[derive(Clone)]
+struct Run {
+    id: RequestId,
+    /// The key of the action that the caller says it is running.
+    action_key: Digest,
+    was_frozen: bool,
+}
+
+/// What a check found.
+struct Checked {
+    /// Whether approvers signed for the run, or it is under a delegation.
+    is_signed: bool,
+    once: Vec<String>,
+}
+
+impl Run {
+    /// Refuses unless the run may go on as `action`.
+    fn check(&self, caller: &Permitted, action: Action) -> Result<Checked, Error> {
+        let Self { id, action_key, was_frozen } = self.clone();
+        let (mut write, action) =
+            prepare_request(caller, action, None, &RequestOptions::default())?;
+        write.run(move |txn, caller| {
+            let request = caller.load_own_state(txn, &id)?;
+            if action_key != request.action_key() {
                 let reason = format!("{id} was made for another action or other arguments");
                 return Err(Code::ActionMismatch.because(reason).into());
             }
@@ -45,17 +83,8 @@ impl Perform for ContinueRun {
             require_unrevoked(txn, &request, &view)?;
             let verdict = current_verdict(txn, &request, &action)?;
             require_satisfied(&verdict, &request, &view)?;
-            for answer in answers.iter().filter(|answer| !answer.is_empty()) {
-                let is_signed = !view.approvals.is_empty() || request.usage().is_some();
-                let answered =
-                    current_verdict(txn, &request, &with_answer(&action, answer, is_signed)?)?;
-                require_satisfied(&answered, &request, &view)?;
-                if answered.once != verdict.once {
-                    let reason = "an answer would change the run's `once` value";
-                    return Err(Code::ActionMismatch.because(reason).into());
-                }
-            }
-            Ok(Done {})
+            let is_signed = !view.approvals.is_empty() || request.usage().is_some();
+            Ok(Checked { is_signed, once: verdict.once })
         })
     }
 }
@@ -101,22 +130,18 @@ fn delegation_used(
 fn current_verdict(
     txn: &mut Txn<'_>,
     request: &Request,
-    action: &Action,
+    action: &KeyedAction,
 ) -> Result<Verdict, Error> {
     let policy = readable_policy(txn)?;
     let agent = &request.action().agent;
-    let bound = txn.shared.key.bind(action, agent, Some(&policy), request.id().clone(), txn.now)?;
-    let mut standings = Standings::new();
-    for name in policy.counterparties(&bound, &time_limit()) {
-        standings.insert(name.clone(), standing_of(txn, &name)?);
-    }
-    let mut verdict = policy.decide(&bound, &standings, &time_limit());
+    let bound = txn.offload.bind(&txn.shared.key, action, agent, Some(&policy), txn.now)?;
+    let mut verdict = run_policy(txn, &policy, &bound)?;
     if has_trust_config(txn) {
         let chain = delegation_used(txn, request)?;
         let inquiry = PreviewRequest {
             args: bound.parameters.as_ref().map(|parameters| parameters.root()),
             probed: request.assessment().and_then(|found| found.probed()),
-            ..PreviewRequest::of(action.name())
+            ..PreviewRequest::of(&bound.name)
         };
         verdict.add(assess_action(txn, agent, chain.as_ref(), &inquiry, &policy)?);
     }

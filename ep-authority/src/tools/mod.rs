@@ -77,7 +77,7 @@ impl Perform for ProposeTool {
             let differing = members.filter(|(name, old)| now.get(name) != *old);
             let was = Json::Object(differing.map(|(name, old)| (name, old.clone())).collect());
             let change = Change::AcceptTool { tool: action, was: Exact(was), now: Exact(now) };
-            propose(txn, caller.agent()?, &change.to_action()?, RequestOptions::default())
+            propose(txn, caller.agent()?, change.to_action()?, RequestOptions::default())
         })
     }
 }

@@ -157,6 +157,8 @@ impl Perform for SubmitAttestation {
 }
 
 impl Perform for RevokeAttestation {
+    const IS_URGENT: bool = true;
+
     fn perform(self, caller: &Permitted) -> Result<Done, Error> {
         caller.write(move |txn, _| {
             let stored = txn.store.attestation(self.issuer.as_str(), self.reference.as_str())?;

@@ -10,6 +10,7 @@ use crate::{Error, Perform};
 
 impl Perform for Health {
     fn perform(self, caller: &Permitted) -> Result<Readiness, Error> {
+        caller.authority().shared.database.require_writable()?;
         caller.read(|_| Ok(Readiness { status: "ready".to_owned() }))
     }
 }

@@ -15,6 +15,7 @@ use serde::Deserialize;
 use super::{ENFORCE, common_members, members};
 use crate::caller::Permitted;
 use crate::gate::decide::ask_as_agent;
+use crate::gate::prepare::prepare_request;
 use crate::{Error, Perform};
 
 /// The most approvers that a `quorum_policy` can list.
@@ -66,7 +67,8 @@ impl Perform for Mint {
                 .map(|seconds| Duration::from_secs(seconds.clamp(60, 86_400))),
             ..quorum_options(body.get("quorum_policy"), caller.agent()?)?
         };
-        caller.write(move |txn, caller| {
+        let (mut write, action) = prepare_request(caller, action, None, &options)?;
+        write.run(move |txn, caller| {
             let mut request = ask_as_agent(caller, txn, &action, None, options)?.request;
             txn.save(&mut request)?;
             Ok(mint_reply(&txn.view(&request)?))

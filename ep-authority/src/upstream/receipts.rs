@@ -10,7 +10,7 @@ use super::{
     ENFORCE, RECEIPT_CODES, common_members, decision, members, receipt_status, to_upstream_error,
 };
 use crate::caller::Permitted;
-use crate::gate::evidence::{history_of, issue_evidence};
+use crate::gate::evidence::{evidence_for, history_of, issue_proof};
 use crate::gate::read::MAX_HISTORY;
 use crate::pins::pins;
 use crate::{Error, Perform};
@@ -21,9 +21,10 @@ impl Perform for ReadState {
             let request =
                 caller.load_accessible_request(Permission::Audit, txn, &self.receipt_id)?;
             request.require_not_erased()?;
-            Ok((txn.view(&request)?, history_of(txn, &request, MAX_HISTORY)?.len()))
+            Ok((txn.view(&request)?, request))
         });
-        let (request, events) = read.map_err(to_upstream_error(RECEIPT_CODES))?;
+        let (request, stored) = read.map_err(to_upstream_error(RECEIPT_CODES))?;
+        let events = caller.long_read(|txn| Ok(history_of(txn, &stored, MAX_HISTORY)?.len()))?;
         let other = common_members(&request)
             .with(
                 "signoff_key_class",
@@ -52,9 +53,15 @@ impl Perform for ReadEvidence {
                 caller.load_accessible_request(Permission::Audit, txn, &self.receipt_id)?;
             request.require_not_erased()?;
             let view = txn.view(&request)?;
+            let before = request.clone();
+            let proof =
+                if has_receipt(&view) { Some(issue_proof(txn, &mut request)?) } else { None };
+            Ok((before, view, proof))
+        });
+        let (request, view, proof) = read.map_err(to_upstream_error(RECEIPT_CODES))?;
+        let read = caller.long_read(|txn| {
             let history = history_of(txn, &request, MAX_HISTORY)?;
-            let document =
-                if has_receipt(&view) { Some(issue_evidence(txn, &mut request)?) } else { None };
+            let document = proof.map(|proof| evidence_for(txn, &request, proof)).transpose()?;
             let keys = pins(txn)?;
             let is_signed_off = !view.approvals.is_empty();
             let key = if is_signed_off { keys.log_public_key } else { keys.issuer_public_key };

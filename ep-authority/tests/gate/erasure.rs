@@ -89,6 +89,19 @@ fn an_audit_catches_content_that_went_without_a_logged_erasure() {
 }
 
 #[test]
+fn the_note_of_a_signed_resolution_goes_with_the_run() {
+    let world = World::new(ALLOW_ONCE);
+    let dana = world.enrol("dana");
+    let id = world.run(&refund(1, 40), Outcome::Unknown);
+    let note = "rang the customer".parse().ok();
+    let asked = world.operator.resolve(&id, true, note, AdminApproval::Signoff).unwrap();
+    world.sign(&dana, &asked.pending.unwrap().id).unwrap();
+    assert!(world.export().concat().contains("rang the customer"));
+    let _ = world.operator.erase(Erasable::Request(id), AdminApproval::Admin).unwrap();
+    assert!(!world.export().concat().contains("rang the customer"));
+}
+
+#[test]
 fn the_note_of_a_resolution_goes_with_its_request() {
     let world = World::new(ALLOW_ONCE);
     world.enrol("dana");

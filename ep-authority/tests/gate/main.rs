@@ -26,6 +26,7 @@ mod promises;
 mod registry;
 mod scenarios;
 mod signoff;
+mod slow_work;
 mod stage;
 mod storage;
 mod tools;

@@ -88,8 +88,7 @@ impl Stage {
         self.bearer_of(&key.secret.0)
     }
 
-    /// Connects with an API key's secret. An embedded gate checks the key only here, not on each
-    /// call.
+    /// Connects with an API key's secret.
     pub(crate) fn bearer_of(&self, secret: &str) -> Result<Connection, ep_authority::Error> {
         match &self.served {
             Some(served) => Connection::remote(&served.base, secret),

@@ -3,8 +3,8 @@
 use std::fs;
 
 use ep_authority::{Authority, Error, Unavailable};
-use ep_core::Code;
 use ep_core::gate::{Outcome, Status};
+use ep_core::{Action, Code};
 
 use crate::callers::Agent;
 use crate::world::{ALLOW, ALLOW_ONCE, DENY, World, assert_mentions, refund};
@@ -14,10 +14,11 @@ fn a_locked_store_refuses_and_recovers() {
     let world = World::embedded(ALLOW);
     let lock = world.sql();
     lock.execute_batch("BEGIN IMMEDIATE").unwrap();
-    assert!(matches!(
-        world.bot.begin(&refund(1, 40), None),
-        Err(Error::Unavailable(Unavailable::Locked))
-    ));
+    let error = world.bot.begin(&refund(1, 40), None).unwrap_err();
+    assert!(matches!(error, Error::Unavailable(Unavailable::Locked { .. })));
+    if cfg!(target_os = "linux") {
+        assert_mentions(error, &format!("process {} (", std::process::id()));
+    }
     lock.execute_batch("ROLLBACK").unwrap();
     world.run(&refund(1, 40), Outcome::Succeeded);
     assert_eq!(world.operator.admin.requests(false).count(), 1);
@@ -45,10 +46,41 @@ fn a_write_that_fails_halfway_leaves_nothing_behind() {
     let world = World::embedded(ALLOW_ONCE);
     let before = world.export();
     let fail =
-        "CREATE TRIGGER fail BEFORE INSERT ON once_values BEGIN SELECT RAISE(FAIL, 'no room'); END";
+        "CREATE TRIGGER fail BEFORE INSERT ON once_runs BEGIN SELECT RAISE(FAIL, 'no room'); END";
     world.sql().execute_batch(fail).unwrap();
     assert!(matches!(world.bot.begin(&refund(1, 40), None), Err(Error::Unavailable(_))));
     assert_eq!(world.export(), before);
+}
+
+#[test]
+fn a_run_that_the_decision_did_not_see_still_keeps_its_once_value() {
+    let world = World::embedded(ALLOW_ONCE);
+    world.run(&refund(1, 40), Outcome::Succeeded);
+    // The first run's row comes back only after the decision, as if its writer had missed the lock.
+    world.tamper(
+        "CREATE TABLE unseen AS SELECT * FROM once_runs; DELETE FROM once_runs;
+         CREATE TRIGGER race BEFORE INSERT ON requests BEGIN INSERT INTO once_runs SELECT * FROM unseen; END",
+    );
+    assert_mentions(
+        world.bot.begin(&refund(1, 41), None).unwrap_err(),
+        "UNIQUE constraint failed: once_runs",
+    );
+    assert_eq!(world.operator.admin.requests(false).count(), 1);
+}
+
+#[test]
+fn an_action_is_stored_once_and_a_changed_one_is_refused() {
+    let world = World::embedded(ALLOW);
+    let action = Action::parse("pay", r#"{"to": "canary"}"#).unwrap();
+    world.run(&action, Outcome::Succeeded);
+    let copies = "SELECT (SELECT COUNT(*) FROM ledger WHERE entry LIKE '%canary%')
+                  + (SELECT COUNT(*) FROM requests WHERE record LIKE '%canary%')";
+    assert_eq!(world.sql().query_row(copies, [], |row| row.get(0)), Ok(1));
+    assert_eq!(world.export().concat().matches("canary").count(), 2);
+
+    let id = world.ask(&action).id;
+    world.tamper("UPDATE ledger SET entry = replace(entry, 'canary', 'parrot')");
+    assert_mentions(world.bot.consume(&id, &action).unwrap_err(), "does not match its hash");
 }
 
 #[test]

@@ -233,6 +233,16 @@ fn neither_a_helper_nor_another_spelling_escapes_an_agents_rate() {
 }
 
 #[test]
+fn a_rate_counts_the_runs_of_its_own_batch() {
+    let world = World::with_rule(ALLOW, r#"rate = "70/1m""#);
+    world.attest(json!({})).unwrap();
+    (0..60).for_each(|n| _ = world.start(&update(n)));
+    let admissions =
+        world.all_at_once(16, |n| world.bot.begin(&update(100 + n as u32), None).unwrap());
+    assert_eq!(admissions.iter().filter(|it| matches!(it, Admission::Granted(_))).count(), 10);
+}
+
+#[test]
 fn a_rate_counts_runs_and_time_clears_it() {
     let world = World::with_rule(ALLOW, r#"rate = "2/1m""#);
     world.attest(json!({})).unwrap();
@@ -401,12 +411,10 @@ fn m11_a_replay_refuses_a_ledger_that_was_edited() {
     let seq = replay().unwrap().events.last().unwrap().entry;
     assert_eq!(code(world.agent("other").0.call(GetReplay::new())), Code::NotFound);
 
-    let (text, mut hashes): (String, Vec<u8>) = world
-        .sql()
-        .query_row(&format!("SELECT entry, hashes FROM ledger WHERE seq = {seq}"), [], |row| {
-            Ok((row.get(0)?, row.get(1)?))
-        })
-        .unwrap();
+    let select = format!("SELECT hashes FROM ledger WHERE seq = {seq}");
+    let mut hashes: Vec<u8> = world.sql().query_row(&select, [], |row| row.get(0)).unwrap();
+    let line = world.operator.admin.export().nth(seq as usize).unwrap().unwrap();
+    let text = ep_core::Json::parse(&line).unwrap().get("entry").canonical();
     let forged = text.replace("failed", "succeeded");
     hashes[..32].copy_from_slice(&ep_core::ledger::merkle::leaf(&forged).0);
     world

@@ -1,5 +1,6 @@
 //! The main test fixture: a gate with an agent, an operator and approvers.
 
+use std::any::Any;
 use std::fmt::Debug;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -120,6 +121,35 @@ impl World {
                 .unwrap(),
             None => self.sql().execute_batch(sql).unwrap(),
         }
+    }
+
+    /// Takes the store's write lock, as another process would, until the result is dropped.
+    pub(crate) fn lock(&self) -> Box<dyn Any> {
+        let Some(url) = &self.stage.database else {
+            let connection = self.sql();
+            connection.execute_batch("BEGIN IMMEDIATE").unwrap();
+            return Box::new(connection);
+        };
+        let mut client = postgres::Client::connect(url, postgres::NoTls).unwrap();
+        client.batch_execute("SELECT pg_advisory_lock(28552368792630373)").unwrap();
+        Box::new(client)
+    }
+
+    /// Runs `call` on `count` threads. They queue up behind the write lock, so that they share transactions.
+    pub(crate) fn all_at_once<T: Send>(
+        &self,
+        count: u64,
+        call: impl Fn(u64) -> T + Sync,
+    ) -> Vec<T> {
+        let lock = self.lock();
+        std::thread::scope(|scope| {
+            let call = &call;
+            let threads =
+                Vec::from_iter((0..count).map(|number| scope.spawn(move || call(number))));
+            std::thread::sleep(Duration::from_millis(200));
+            drop(lock);
+            threads.into_iter().map(|thread| thread.join().unwrap()).collect()
+        })
     }
 
     pub(crate) fn pins(&self) -> Pins {

@@ -52,7 +52,7 @@ impl Backend for OwnGate {
         let started = Instant::now();
         loop {
             match self.connection.call(report.clone()) {
-                Err(Error::Unavailable(Unavailable::Locked))
+                Err(Error::Unavailable(Unavailable::Locked { .. }))
                     if started.elapsed() < REPORT_TIMEOUT => {}
                 result => return result.map(drop),
             }
@@ -70,6 +70,13 @@ impl Backend for OwnGate {
 
     fn watch(&self, seen: &RequestView, timeout: Duration) -> Result<Option<RequestView>, Error> {
         let watch = Watch::new(seen.id.clone(), seen.revision);
+        #[cfg(feature = "embedded")]
+        if let Some(authority) = self.connection.authority() {
+            // Only this process's changes end the wait, so it lasts no longer than the time between polls.
+            let timeout = timeout.min(crate::wait::POLL_INTERVAL);
+            return authority
+                .look_or_wait(&seen.id, timeout, || self.connection.call(watch.clone()));
+        }
         let wait_ms = timeout.min(Route::LONGEST_WAIT).as_millis() as u64;
         match self.connection.call(watch.clone().wait_ms(wait_ms)) {
             // The server has no room for another long poll, so fall back to a short one.

@@ -62,7 +62,8 @@ impl FromStr for Digest {
 
 impl fmt::Display for Digest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "sha256:{}", const_hex::Buffer::<32>::new().format(&self.0))
+        f.write_str("sha256:")?;
+        f.write_str(const_hex::Buffer::<32>::new().format(&self.0))
     }
 }
 

@@ -53,7 +53,7 @@ macro_rules! serde_as_text {
 
         impl From<&$type> for $crate::Json {
             fn from(value: &$type) -> Self {
-                value.to_string().into()
+                Self::String(compact_str::ToCompactString::to_compact_string(value))
             }
         }
     };

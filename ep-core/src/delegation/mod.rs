@@ -19,6 +19,8 @@ mod view;
 
 pub use bounds::Bounds;
 pub use chain::{CheckedUse, DelegationChain, DelegationMatch, Usage};
+#[cfg(feature = "gate")]
+pub use check::Conditions;
 pub use record::Delegation;
 pub(crate) use record::Signatory;
 pub use similar::Similar;

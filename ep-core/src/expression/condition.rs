@@ -9,7 +9,7 @@ use cel::common::ast::{Expr, operators};
 use super::reads::children;
 use super::{EvalContext, Expression};
 use crate::InputError;
-use crate::base::action::BoundAction;
+use crate::base::action::{BoundAction, HashedAction};
 
 /// The functions that an agent's condition may call. None loops, or makes a value larger than its
 /// inputs.
@@ -46,8 +46,8 @@ const MAX_BYTES_READ: usize = 2 << 20;
 pub struct Condition(Expression);
 
 impl Condition {
-    /// Refuses a condition that could be slow. An agent's condition is evaluated while every other
-    /// caller waits.
+    /// Refuses a condition that could be slow. An agent writes these, and the gate's processor
+    /// evaluates them.
     pub(crate) fn require_cheap(&self) -> Result<(), InputError> {
         if is_cheap_tree(self.0.tree()) {
             return Ok(());
@@ -63,10 +63,10 @@ impl Condition {
     /// that it reads.
     pub(crate) fn require_affordable(
         conditions: &[Arc<Self>],
-        action: &BoundAction,
+        action: &HashedAction,
     ) -> Result<(), String> {
         let reads: usize = conditions.iter().map(|condition| condition.0.read_count()).sum();
-        if reads > 0 && reads * action.to_json().canonical().len() > MAX_BYTES_READ {
+        if reads * action.size() > MAX_BYTES_READ {
             return Err("its condition reads too much of such large arguments".to_owned());
         }
         Ok(())

@@ -2,23 +2,25 @@
 //!
 //! Both paths call `evaluate`, which runs every check in order.
 
+use std::sync::Arc;
+
 use super::key::OnceKeys;
 use super::request::State;
 use super::terms::RequestTerms;
 use super::{ActionKeys, Backup, Doubt, GateKey, Request, RequestOptions, Roster, Status};
 use crate::base::Requirement;
-use crate::base::action::BoundAction;
+use crate::base::action::HashedAction;
 use crate::delegation::DelegationMatch;
 use crate::handshake::Accepted;
-use crate::ledger::EventKind;
+use crate::ledger::{Event, EventKind};
 use crate::policy::Verdict;
 use crate::policy::assessment::Assessment;
-use crate::{Code, InputError, Refusal, Timestamp, object};
+use crate::{Code, InputError, Json, Refusal, Timestamp, object};
 
 impl Request {
     /// Creates a request and decides on it. The result is approved, pending or denied.
     pub fn open(
-        action: BoundAction,
+        action: HashedAction,
         keys: ActionKeys,
         options: RequestOptions,
         context: &DecisionContext<'_>,
@@ -27,7 +29,7 @@ impl Request {
             context.verdict.map_or(Verdict::DEFAULT_EXPIRY, |verdict| verdict.expires);
         let life = options.life.map_or(policy_life, |life| life.min(policy_life));
         let mut request = Self {
-            action_hash: action.digest(),
+            action_hash: action.hash,
             action_key: keys.exact,
             hold_key: (keys.hold != keys.exact).then_some(keys.hold),
             twin_key: keys.twin,
@@ -40,15 +42,20 @@ impl Request {
             erased: false,
             last_entry: None,
             unlogged: Vec::new(),
-            action,
+            first_entry: None,
+            once_change: None,
+            action_text: Some(Arc::clone(&action.text)),
+            action: action.bound,
         };
 
         let mut terms = RequestTerms::default();
         let result = request.evaluate(context, &mut terms);
         request.terms = terms;
 
-        let details = request.terms.to_json().with("action", request.action.to_json());
-        request.record(EventKind::Requested, details.with("expires_at", &request.expires_at));
+        let details = request.terms.to_json().with("action", Json::Null);
+        let event =
+            Event::new(EventKind::Requested, details.with("expires_at", &request.expires_at));
+        request.unlogged.push(event.with_action(&action.text));
         match result {
             Ok(()) => request.create_link_if_needed(context.key),
             Err(Obstacle::Final(refusal) | Obstacle::Temporary(refusal)) => {
@@ -303,6 +310,9 @@ impl Request {
         verdict: &Verdict,
         context: &DecisionContext<'_>,
     ) -> Result<Vec<Doubt>, Obstacle> {
+        if context.earlier.is_empty() {
+            return Ok(Vec::new());
+        }
         let OnceKeys { exact, folded } = context.key.once_keys(&self.action.name, &verdict.once);
         let mut doubts = Vec::new();
         let mut running = None;

@@ -58,6 +58,18 @@ impl Request {
         Ok(())
     }
 
+    /// Extends a running request's lease to at least `until`, without its holder. A gate does this
+    /// after a stall in which it could take no renewals. Returns whether the lease changed.
+    pub fn extend_lease(&mut self, until: Timestamp) -> bool {
+        match &mut self.state {
+            State::Consumed(run) if run.lease_end().is_some_and(|end| end < until) => {
+                run.lease_until = until;
+                true
+            }
+            _ => false,
+        }
+    }
+
     /// Marks the outcome as unknown, because the lease ran out.
     pub(super) fn lapse(&mut self, at: Timestamp) {
         let note = "the process that was running it went silent".parse().ok();

@@ -51,6 +51,6 @@ pub use proof::Proof;
 pub use rejection::Rejecter;
 pub use request::{Request, Status};
 pub use roster::{ApproverKey, Roster};
-pub use run::Outcome;
+pub use run::{OnceChange, Outcome};
 pub use sign::{CHALLENGE_LIFE, Challenge, Draft};
 pub use view::{ApprovalView, RequestView};

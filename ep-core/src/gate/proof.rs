@@ -101,7 +101,8 @@ impl Request {
             .issue(payload.with_some("reason", note.as_ref().map(Remark::as_str)), issuer))
     }
 
-    /// The content of the `consumed` ledger entry, from which the receipt is made.
+    /// The content of the `consumed` ledger entry, from which the receipt is made. It has a gap for
+    /// the action.
     pub(super) fn receipt_content(
         &self,
         consumed_at: Timestamp,
@@ -112,7 +113,7 @@ impl Request {
             return self.policy_receipt(consumed_at, extras);
         }
         let content = object! {
-            "action": self.action.to_json(),
+            "action": Json::Null,
             "action_hash": &self.action_hash,
             "consumption": object! {
                 "committed_at": &consumed_at,
@@ -148,7 +149,7 @@ impl Request {
             .with_all(&extras)
             .with("action_hash", &self.action_hash)
             .with("action_type", &self.action.name)
-            .with("canonical_action", self.action.to_json())
+            .with("canonical_action", Json::Null)
             .with("enforcement_mode", "enforce")
             .with("outcome", "allow")
             .with("policy_id", BoundAction::POLICY_ID);

@@ -1,12 +1,15 @@
 //! The stored request: its fields, its status, and the transitions that need no decision.
 
-use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 
-use super::run::RunRecord;
+use serde::ser::SerializeStruct as _;
+use serde::{Deserialize, Serialize, Serializer};
+
+use super::run::{OnceChange, RunRecord};
 use super::sign::StoredApproval;
 use super::terms::RequestTerms;
 use super::{ActionKeys, Rejecter, RequestOptions};
-use crate::base::action::BoundAction;
+use crate::base::action::{BoundAction, HashedAction};
 use crate::base::json::Object;
 use crate::ledger::{Event, EventKind};
 use crate::policy::assessment::Assessment;
@@ -14,9 +17,17 @@ use crate::{AgentName, Code, Digest, Refusal, Remark, RequestId, SignoffId, Time
 
 /// One request to run one action, from its decision to its outcome. Its serde form is the stored
 /// format.
+///
+/// That form leaves out the arguments and the command, which the request's first ledger entry holds.
+/// Expiring, renewing and reporting need neither. To decide on a stored request or to show it, first
+/// [attach](Request::attach) its action.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Request {
-    pub(super) action: BoundAction,
+    #[serde(serialize_with = "without_arguments")]
+    pub(super) action: Arc<BoundAction>,
+    /// The canonical text of `action`, once that is whole.
+    #[serde(skip)]
+    pub(super) action_text: Option<Arc<str>>,
     /// The digest of `action`, which signatures and receipts cover.
     pub(super) action_hash: Digest,
     pub(super) action_key: Digest,
@@ -35,11 +46,28 @@ pub struct Request {
     pub(super) state: State,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(super) erased: bool,
+    /// The number of the request's first ledger entry, which holds its action.
+    #[serde(skip)]
+    pub(super) first_entry: Option<u64>,
     /// The number of the request's newest ledger entry.
     pub(super) last_entry: Option<u64>,
     /// Events that [`Request::log`] has yet to append to the ledger.
     #[serde(skip)]
     pub(super) unlogged: Vec<Event>,
+    #[serde(skip)]
+    pub(super) once_change: Option<OnceChange>,
+}
+
+fn without_arguments<S: Serializer>(
+    action: &BoundAction,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    let mut fields = serializer.serialize_struct("BoundAction", 4)?;
+    fields.serialize_field("id", &action.id)?;
+    fields.serialize_field("action", &action.name)?;
+    fields.serialize_field("agent", &action.agent)?;
+    fields.serialize_field("requested_at", &action.requested_at)?;
+    fields.end()
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -68,6 +96,40 @@ impl Request {
     /// The action, bound to this request and its agent.
     pub fn action(&self) -> &BoundAction {
         &self.action
+    }
+
+    /// The whole action. It is refused if the request was erased, or its action is not attached.
+    pub fn hashed_action(&self) -> Result<HashedAction, Refusal> {
+        let missing = || Code::Erased.because(format!("the action of {} is missing", self.id()));
+        let text = self.action_text.clone().ok_or_else(missing)?;
+        Ok(HashedAction { bound: Arc::clone(&self.action), text, hash: self.action_hash })
+    }
+
+    /// The digest of the action, which signatures and receipts cover.
+    pub fn action_hash(&self) -> Digest {
+        self.action_hash
+    }
+
+    /// Gives a stored request its action. Returns false, and changes nothing, if it is another's.
+    #[must_use]
+    pub fn attach(&mut self, action: HashedAction) -> bool {
+        let is_own = action.hash == self.action_hash;
+        if is_own {
+            self.action = action.bound;
+            self.action_text = Some(action.text);
+        }
+        is_own
+    }
+
+    /// The number of the request's first ledger entry, once it has been logged.
+    pub fn first_entry(&self) -> Option<u64> {
+        self.first_entry
+    }
+
+    /// Sets [`Request::first_entry`], which the store keeps beside the serde form.
+    #[must_use]
+    pub fn stored_at(self, first_entry: u64) -> Self {
+        Self { first_entry: Some(first_entry), ..self }
     }
 
     /// The action's [`ActionKeys::exact`].
@@ -259,8 +321,10 @@ impl Request {
     /// The keyed hashes stay, so the request still blocks repeats. `entries` are the numbers of its
     /// ledger entries, whose content the caller removes.
     pub fn erase(&mut self, entries: &[u64], reason: Option<&Remark>) {
-        self.action.parameters = None;
-        self.action.command = None;
+        let action = Arc::make_mut(&mut self.action);
+        action.parameters = None;
+        action.command = None;
+        self.action_text = None;
         self.approvals = Vec::new();
         self.options = RequestOptions::default();
         self.terms = RequestTerms::default();
@@ -277,6 +341,11 @@ impl Request {
         self.unlogged.push(Event::erasure(entries, reason.map(Remark::as_str)));
     }
 
+    /// Whether the request has been erased.
+    pub fn is_erased(&self) -> bool {
+        self.erased
+    }
+
     /// Refuses a request that has been erased.
     pub fn require_not_erased(&self) -> Result<(), Refusal> {
         if self.erased {
@@ -287,13 +356,18 @@ impl Request {
     }
 
     /// Passes each event since the last call to `append`, which returns its number in the ledger.
+    /// `append` also gets the number of the request's first entry, unless this event is the first.
     /// Returns whether there were any events.
-    pub fn log<E>(&mut self, mut append: impl FnMut(Event) -> Result<u64, E>) -> Result<bool, E> {
+    pub fn log<E>(
+        &mut self,
+        mut append: impl FnMut(Event, Option<u64>) -> Result<u64, E>,
+    ) -> Result<bool, E> {
         let events = std::mem::take(&mut self.unlogged);
         let any = !events.is_empty();
         for event in events {
             let is_receipt = event.kind() == EventKind::Consumed;
-            let seq = append(event.about(&self.action.id, self.last_entry))?;
+            let seq = append(event.about(&self.action.id, self.last_entry), self.first_entry)?;
+            self.first_entry.get_or_insert(seq);
             self.last_entry = Some(seq);
             if is_receipt && let State::Consumed(run) = &mut self.state {
                 run.receipt_entry = Some(seq);

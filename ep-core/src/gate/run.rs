@@ -9,7 +9,7 @@ use super::request::State;
 use super::{DecisionContext, LEASE, Request, Status};
 use crate::base::keys::Secret;
 use crate::delegation::{CheckedUse, Usage};
-use crate::ledger::EventKind;
+use crate::ledger::{Event, EventKind};
 use crate::{Code, Digest, Refusal, Remark, RequestId, Timestamp, object};
 
 impl Request {
@@ -33,6 +33,7 @@ impl Request {
             return Err(if is_replay { self.refuse_attempt(refusal) } else { refusal });
         }
         let verdict = context.verdict.map_err(|error| Code::PolicyUnreadable.because(error))?;
+        let action = self.hashed_action()?;
 
         // The clock may have stepped back, and a consumption dated before a signature or a grant
         // would not verify.
@@ -45,9 +46,11 @@ impl Request {
         if let Some(usage) = &usage {
             self.record(EventKind::Drawn, object! { "delegation": usage.to_json() });
         }
-        self.record(EventKind::Consumed, self.receipt_content(consumed_at, context));
+        let receipt = Event::new(EventKind::Consumed, self.receipt_content(consumed_at, context));
+        self.unlogged.push(receipt.with_action(&action.text));
 
         let once = context.key.once_keys(&self.action.name, &verdict.once);
+        self.once_change = Some(OnceChange::Use);
         self.state = State::Consumed(Box::new(RunRecord {
             consumed_at,
             receipt_entry: None,
@@ -127,6 +130,10 @@ impl Request {
         run.note = note;
         run.settled_at = Some(at.max(run.consumed_at));
         self.record(EventKind::Outcome, details);
+        if is_returned != was_returned {
+            self.once_change =
+                Some(if is_returned { OnceChange::Release } else { OnceChange::Use });
+        }
 
         let Some(usage) = usage else { return };
         if is_returned && !was_returned {
@@ -214,6 +221,11 @@ impl Request {
         self.run().into_iter().flat_map(|run| run.once.iter().chain(&run.once_folded))
     }
 
+    /// How the run's hold on its `once` values has changed since this was last called.
+    pub fn take_once_change(&mut self) -> Option<OnceChange> {
+        self.once_change.take()
+    }
+
     /// Logs a refused attempt to consume, and passes the refusal on.
     fn refuse_attempt(&mut self, refusal: Refusal) -> Refusal {
         self.record(
@@ -222,6 +234,15 @@ impl Request {
         );
         refusal
     }
+}
+
+/// A change that the store must make to its index of [`Request::once_keys`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum OnceChange {
+    /// The run may have an effect.
+    Use,
+    /// The run had no effect.
+    Release,
 }
 
 /// How a run ended.

@@ -1,7 +1,7 @@
 //! The step of the migration to store format 2 that changes a request.
 
 use super::request::State;
-use super::{GateKey, Request};
+use super::{GateKey, OnceChange, Request};
 use crate::policy::PastOnceRules;
 
 impl Request {
@@ -15,6 +15,7 @@ impl Request {
                 run.once_folded.extend(keys.folded);
             }
         }
+        self.once_change = Some(OnceChange::Use);
         !run.once_folded.is_empty()
     }
 }

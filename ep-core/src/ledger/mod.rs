@@ -13,6 +13,9 @@ pub use audit::{Audit, AuditError, Audited};
 pub use checkpoint::Checkpoint;
 pub use kind::EventKind;
 
+use std::ops::Range;
+use std::sync::Arc;
+
 use crate::base::base64url;
 use crate::base::json::Object;
 use crate::ledger::merkle::{Head, Path};
@@ -23,13 +26,26 @@ use crate::{Digest, Timestamp, object};
 pub struct Event {
     kind: EventKind,
     details: Object,
+    /// The canonical text of a request's action, if `details` has a gap for it.
+    action: Option<Arc<str>>,
 }
+
+/// How the gap for an action ends, in an event's canonical text: the member `action` or
+/// `canonical_action`, with the value `null`. Text inside a string cannot match, as its quotes are escaped.
+const ACTION_GAP: &str = r#"action":null"#;
 
 impl Event {
     /// A new event. `details` must be in the number profile, and must not use the names `kind`,
     /// `seq`, `at` and `salt`, which the ledger sets.
     pub fn new(kind: EventKind, details: Object) -> Self {
-        Self { kind, details: details.with("kind", kind.to_string()) }
+        Self { kind, details: details.with("kind", kind.to_string()), action: None }
+    }
+
+    /// Makes `text` the value of the first member `action` or `canonical_action`, which must be `null`.
+    /// An action may be large, and this spares writing it out again for each entry.
+    #[must_use]
+    pub(crate) fn with_action(self, text: &Arc<str>) -> Self {
+        Self { action: Some(Arc::clone(text)), ..self }
     }
 
     /// The event that begins a segment. `previous` is the head of the segment before it.
@@ -43,7 +59,7 @@ impl Event {
         Self::new(EventKind::Erased, object! { "entries": entries }.with_some("reason", reason))
     }
 
-    /// The event's members, including `kind`.
+    /// The event's members, including `kind`. A request's action is `null` here.
     pub fn details(&self) -> &Object {
         &self.details
     }
@@ -65,8 +81,17 @@ impl Event {
     pub fn seal(self, seq: u64, at: Timestamp, salt: [u8; 16]) -> Entry {
         let entry =
             self.details.with("seq", seq).with("at", &at).with("salt", base64url::encode(salt));
-        let text = crate::Json::from(entry).canonical();
-        Entry { seq, leaf: merkle::leaf(&text), text: Some(text) }
+        let mut text = crate::Json::from(entry).canonical();
+        let mut action_range = None;
+        if let Some(action) = self.action
+            && let Some(gap) = text.find(ACTION_GAP)
+        {
+            let end = gap + ACTION_GAP.len();
+            let start = end - "null".len();
+            text.replace_range(start..end, &action);
+            action_range = Some(start..start + action.len());
+        }
+        Entry { seq, leaf: merkle::leaf(&text), text: Some(text), action_range }
     }
 }
 
@@ -79,6 +104,8 @@ pub struct Entry {
     pub leaf: Digest,
     /// Canonical JSON, unless it was erased.
     pub text: Option<String>,
+    /// Where `text` holds a request's action. Only [`Event::seal`] sets it.
+    pub action_range: Option<Range<usize>>,
 }
 
 impl Entry {

@@ -24,7 +24,7 @@ use super::{delegations, enrol, inbox, layout, protection, request, similar};
 use crate::admin::site::inbox_token;
 use crate::approvers::enrol::earlier_reply_to;
 use crate::http::async_gate::AsyncGate;
-use crate::store::Lookup;
+use crate::store::{Lookup, Topic};
 use crate::txn::no_such_request;
 use crate::{Authority, Error, Perform};
 
@@ -104,7 +104,7 @@ async fn page_with_inbox_token(
         let unchanged = move |authority: &Authority| {
             Ok(is_inbox_token(authority, &token)? && revision(authority)? == seen)
         };
-        gate.wait_while(Route::LONGEST_WAIT, unchanged).await?;
+        gate.wait_while(Topic::AnyRequest, Route::LONGEST_WAIT, unchanged).await?;
     }
     let page = gate.call(move |authority| {
         if is_inbox_token(authority, &token)? {
@@ -196,13 +196,14 @@ async fn show_request(
 ) -> Page {
     let link = parse_link(&link)?;
     if let Some(seen) = query.after {
+        let topic = Lookup::Link(&link).into();
         let link = link.clone();
         let unchanged = move |authority: &Authority| {
             authority.read(|txn| {
                 Ok(txn.store.agent_if_unchanged(Lookup::Link(&link), seen, txn.now)?.is_some())
             })
         };
-        gate.wait_while(Route::LONGEST_WAIT, unchanged).await?;
+        gate.wait_while(topic, Route::LONGEST_WAIT, unchanged).await?;
     }
     request_page(&gate, GetSheet::new(link), query, request::page).await
 }

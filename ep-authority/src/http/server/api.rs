@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
+use axum::body::Body;
 use axum::extract::{Request, State};
 use axum::http::request::Parts;
 use axum::http::{HeaderValue, StatusCode, header};
@@ -12,11 +13,12 @@ use axum::routing::{get, post};
 #[allow(clippy::wildcard_imports, reason = "the table names every type of the module")]
 use ep_core::api::*;
 
-use super::limits::Limits;
+use super::limits::{Limits, Share, Slot};
 use super::telemetry::{KeyId, Metrics};
 use super::{openapi, parse};
 use crate::http::async_gate::AsyncGate;
-use crate::{Caller, Perform};
+use crate::store::{LARGE_ACTION_BYTES, Lookup};
+use crate::{Authority, Caller, Perform};
 
 /// The state that the API's handlers share.
 #[derive(Clone)]
@@ -72,8 +74,10 @@ impl Api {
         head: &Parts,
         operation: &'static str,
     ) -> Result<(), Problem> {
-        let caller = self.authorize(head, Access::Lookup).await;
-        if caller.is_ok_and(|caller| caller.key().is_some_and(ApiKey::reaches_the_gate)) {
+        if let Ok(caller) = self.authorize(head, Access::Lookup, false).await
+            && caller.key().is_some_and(ApiKey::reaches_the_gate)
+            && self.confirm_key(&caller).await.is_ok()
+        {
             return Ok(());
         }
         self.limits.charge_hourly(head, operation)
@@ -82,103 +86,135 @@ impl Api {
     /// Authenticates the caller, applies its rate limit, and checks that it has `access`.
     ///
     /// This runs before the body is read, so that only the holder of a key can send a large one.
-    async fn authorize(&self, head: &Parts, access: Access) -> Result<Caller, Error> {
-        let text = |name| {
-            head.headers
-                .get(name)
-                .map(|value: &HeaderValue| String::from_utf8_lossy(value.as_bytes()).into_owned())
-        };
-        let secret = if access == Access::Open { None } else { text(header::AUTHORIZATION) };
-        let origin = text(header::ORIGIN);
-        let caller = self.gate.call(move |authority| {
-            if let Some(origin) = origin
-                && origin != authority.site()?.origin()
-            {
-                return Err(Problem::new(
-                    403,
-                    "cors_denied",
-                    "another website may not call this API",
-                )
-                .into());
-            }
-            match secret.as_deref().and_then(|value| value.split_once(' ')) {
-                Some((scheme, secret)) if scheme.eq_ignore_ascii_case("bearer") => {
-                    authority.authenticate(secret.trim())
-                }
-                _ => Ok(authority.anyone()),
-            }
-        });
-        let caller = caller.await;
-        match caller.as_ref().ok().and_then(Caller::key) {
-            Some(key) => self.limits.charge_key(&key.id)?,
+    async fn authorize(
+        &self,
+        head: &Parts,
+        access: Access,
+        is_urgent: bool,
+    ) -> Result<Caller, Error> {
+        let caller = self.authenticate(head, access).await;
+        match caller.as_ref().ok().and_then(|caller| share_of(caller, is_urgent)) {
+            Some(share) => self.limits.charge_key(&share)?,
             None => self.limits.charge_address(head)?,
         }
         let caller = caller?;
-        caller.require(access)?;
+        if let Err(problem) = caller.require(access) {
+            self.confirm_key(&caller).await?;
+            return Err(problem.into());
+        }
         Ok(caller)
     }
 
-    async fn perform<O: Perform>(
-        &self,
-        caller: Caller,
-        raw: parse::RawRequest,
-    ) -> Result<O::Reply, Error> {
-        self.gate.call(move |_| caller.call(raw.parse::<O>()?)).await
+    /// A key that this server has seen before costs no trip to the store here. See [`Api::confirm_key`].
+    async fn authenticate(&self, head: &Parts, access: Access) -> Result<Caller, Error> {
+        let text = |name| {
+            head.headers
+                .get(name)
+                .map(|value: &HeaderValue| String::from_utf8_lossy(value.as_bytes()))
+        };
+        if let Some(origin) = text(header::ORIGIN)
+            && origin != self.gate.call(Authority::site).await?.origin()
+        {
+            return Err(
+                Problem::new(403, "cors_denied", "another website may not call this API").into()
+            );
+        }
+        let authorization = if access == Access::Open { None } else { text(header::AUTHORIZATION) };
+        let secret = match authorization.as_deref().and_then(|value| value.split_once(' ')) {
+            Some((scheme, secret)) if scheme.eq_ignore_ascii_case("bearer") => {
+                secret.trim().to_owned()
+            }
+            _ => return Ok(self.gate.authority().anyone()),
+        };
+        match self.gate.authority().recognize(&secret) {
+            Some(caller) => Ok(caller),
+            None => self.gate.call(move |authority| authority.authenticate(&secret)).await,
+        }
     }
 
-    /// Waits until a [`Watch`] has something to report, or times out. The caller is then authorized
-    /// again, in case its key was revoked meanwhile.
-    async fn long_poll(
-        &self,
-        caller: Caller,
-        head: &Parts,
-        raw: &parse::RawRequest,
-    ) -> Result<Caller, Error> {
-        let watch: Watch = raw.parse()?;
-        if watch.wait_ms == 0 {
-            return Ok(caller);
+    /// Checks the caller's key against the store, unless one of its transactions has done so. A revoked key
+    /// thus gets a 401 even from a call that fails early, or that needs no store.
+    async fn confirm_key(&self, caller: &Caller) -> Result<(), Error> {
+        if !caller.has_unconfirmed_key() {
+            return Ok(());
         }
-        let Some(_permit) = caller.key().and_then(|key| self.limits.acquire_poll_slot(&key.id))
-        else {
+        let caller = caller.clone();
+        self.gate.call(move |_| caller.confirm_key()).await
+    }
+
+    /// Reads the request, performs it within the key's share, and returns the reply's body.
+    async fn perform<O: Perform>(
+        &self,
+        caller: &Caller,
+        head: &mut Parts,
+        body: Body,
+    ) -> Result<Vec<u8>, Error> {
+        if O::ROUTE.limits_outsiders {
+            self.limit_if_no_gate_key(head, O::ROUTE.name).await?;
+        }
+        let raw = parse::RawRequest::receive(O::ROUTE, head, body).await?;
+        if O::ROUTE.retry == Retry::LongPoll {
+            self.long_poll(caller.clone(), raw.parse()?).await?;
+        }
+        let slot = if raw.body_bytes() > LARGE_ACTION_BYTES { Slot::LargeBody } else { Slot::Call };
+        let permit = match share_of(caller, O::IS_URGENT) {
+            Some(share) => Some(self.limits.admit(&share, slot).await?),
+            None => None,
+        };
+        let caller = caller.clone();
+        let work = move |_: &Authority| {
+            // The slot is held until the work ends, even if the client has hung up.
+            let _permit = permit;
+            let answer = caller.call(raw.parse::<O>()?)?;
+            Ok(serde_json::to_vec(&answer).map_err(Unavailable::corrupt)?)
+        };
+        self.gate.call(work).await
+    }
+
+    /// Waits until `watch` has something to report, or times out.
+    async fn long_poll(&self, caller: Caller, watch: Watch) -> Result<(), Error> {
+        if watch.wait_ms == 0 {
+            return Ok(());
+        }
+        let slots = share_of(&caller, false).map(|share| self.limits.slots(&share, Slot::LongPoll));
+        let Some(_permit) = slots.and_then(|slots| slots.try_acquire_owned().ok()) else {
             let detail = "this key is holding as many long polls as it may. Ask again shortly";
             return Err(Problem::new(429, Watch::TOO_MANY, detail)
                 .until(Duration::from_secs(1))
                 .into());
         };
         let limit = Duration::from_millis(watch.wait_ms).min(Route::LONGEST_WAIT);
-        self.gate.wait_while(limit, move |_| Ok(caller.call(watch.clone())?.is_none())).await?;
-        self.authorize(head, Watch::ROUTE.access).await
+        let topic = Lookup::Id(&watch.id).into();
+        self.gate.wait_while(topic, limit, move |_| Ok(caller.call(watch.clone())?.is_none())).await
     }
+}
+
+fn share_of(caller: &Caller, is_urgent: bool) -> Option<Share> {
+    caller.key().map(|key| Share { key_id: key.id.clone(), is_urgent })
 }
 
 /// The handler of every operation: authorizes the caller, reads the request and performs it.
 async fn handle<O: Perform>(State(api): State<Api>, request: Request) -> Response {
     let (mut head, body) = request.into_parts();
-    let mut key = None;
-    let answer = async {
-        let mut caller = api.authorize(&head, O::ROUTE.access).await?;
-        key = caller.key().map(|key| KeyId(key.id.clone()));
-        if O::ROUTE.limits_outsiders {
-            api.limit_if_no_gate_key(&head, O::ROUTE.name).await?;
-        }
-        let raw = parse::RawRequest::receive(O::ROUTE, &mut head, body).await?;
-        if O::ROUTE.retry == Retry::LongPoll {
-            caller = api.long_poll(caller, &head, &raw).await?;
-        }
-        let answer = api.perform::<O>(caller, raw).await?;
-        let body = serde_json::to_vec(&answer).map_err(Unavailable::corrupt)?;
-        Ok::<_, Error>(reply(O::ROUTE.status, "application/json", body))
+    let caller = match api.authorize(&head, O::ROUTE.access, O::IS_URGENT).await {
+        Ok(caller) => caller,
+        Err(error) => return error_response(error),
     };
-    let mut response = answer.await.unwrap_or_else(error_response);
-    if let Some(key) = key {
-        response.extensions_mut().insert(key);
+    let answer = match api.perform::<O>(&caller, &mut head, body).await {
+        unavailable @ Err(Error::Unavailable(_)) => unavailable,
+        answer => api.confirm_key(&caller).await.and(answer),
+    };
+    let mut response =
+        answer.map_or_else(error_response, |body| reply(O::ROUTE.status, "application/json", body));
+    if let Some(key) = caller.key() {
+        response.extensions_mut().insert(KeyId(key.id.clone()));
     }
     response
 }
 
 async fn metrics(State(api): State<Api>, head: Parts) -> Response {
     let text = async {
-        let caller = api.authorize(&head, GetOverview::ROUTE.access).await?;
+        let caller = api.authorize(&head, GetOverview::ROUTE.access, false).await?;
         let overview = api.gate.call(move |_| caller.call(GetOverview::new())).await?;
         Ok::<_, Error>(api.metrics.text(&overview))
     };
@@ -187,7 +223,7 @@ async fn metrics(State(api): State<Api>, head: Parts) -> Response {
     })
 }
 
-fn reply(status: u16, content_type: &'static str, body: impl Into<axum::body::Body>) -> Response {
+fn reply(status: u16, content_type: &'static str, body: impl Into<Body>) -> Response {
     let headers = [
         (header::CONTENT_TYPE, content_type),
         (header::CACHE_CONTROL, "no-store"),

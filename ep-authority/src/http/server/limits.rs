@@ -1,4 +1,4 @@
-//! Rate limits for each API key and each client address.
+//! Rate limits for each API key and each client address, and limits on the calls that a key has in progress.
 
 use std::collections::HashMap;
 use std::hash::Hash;
@@ -23,15 +23,38 @@ use crate::http::pages;
 /// The most long polls that one key can have open. It is well below the server's limit on
 /// connections, so that one agent cannot use them all.
 const MAX_HELD_POLLS: usize = 200;
+/// The most calls of one key that the server has accepted, long polls apart. Each holds a connection.
+const MAX_CALLS_ACCEPTED: usize = 512;
+/// The most calls of one key that hold a thread. Others wait their turn.
+const MAX_CALLS_IN_PROGRESS: usize = 256;
 /// The hourly limit on registrations from one address, and again on reports. There is no limit for
 /// each entity that they are about.
 const HOURLY_LIMIT: NonZeroU32 = NonZeroU32::new(60).unwrap();
 
+/// What a key's limits are counted for. Its urgent calls are counted apart, so that a flood of its other
+/// calls cannot keep it from renewing a lease.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Share {
+    pub(super) key_id: String,
+    pub(super) is_urgent: bool,
+}
+
+/// Something that a key can have only so many of at once.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Slot {
+    /// A call that is waiting for one of the next two, or has it.
+    Accepted,
+    Call,
+    /// A large body that is being parsed and decided on. That can take a processor and 100 MB.
+    LargeBody,
+    LongPoll,
+}
+
 /// One server's rate limiters. Each `charge_` method counts a call, or fails with a 429.
 pub(super) struct Limits {
-    held_polls: Mutex<HashMap<String, Arc<Semaphore>>>,
+    slots: Mutex<HashMap<(Share, Slot), Arc<Semaphore>>>,
     per_second: NonZeroU32,
-    keys: DefaultKeyedRateLimiter<String>,
+    keys: DefaultKeyedRateLimiter<Share>,
     addresses: DefaultKeyedRateLimiter<Option<IpAddr>>,
     hourly: DefaultKeyedRateLimiter<(Option<IpAddr>, &'static str)>,
 }
@@ -40,7 +63,7 @@ impl Limits {
     pub(super) fn new(per_second: NonZeroU32) -> Self {
         let quota = Quota::per_second(per_second);
         Self {
-            held_polls: Mutex::default(),
+            slots: Mutex::default(),
             per_second,
             keys: DefaultKeyedRateLimiter::keyed(quota),
             addresses: DefaultKeyedRateLimiter::keyed(quota),
@@ -48,8 +71,8 @@ impl Limits {
         }
     }
 
-    pub(super) fn charge_key(&self, id: &String) -> Result<(), Problem> {
-        charge(&self.keys, id, format_args!("{} calls a second", self.per_second))
+    pub(super) fn charge_key(&self, share: &Share) -> Result<(), Problem> {
+        charge(&self.keys, share, format_args!("{} calls a second", self.per_second))
     }
 
     pub(super) fn charge_address(&self, head: &Parts) -> Result<(), Problem> {
@@ -73,18 +96,42 @@ impl Limits {
         )
     }
 
-    /// A permit for one more long poll by the key `id`, or `None` if it is at its limit.
-    pub(super) fn acquire_poll_slot(&self, id: &str) -> Option<OwnedSemaphorePermit> {
-        let mut held = self.held_polls.lock();
-        let slots =
-            held.entry(id.to_owned()).or_insert_with(|| Arc::new(Semaphore::new(MAX_HELD_POLLS)));
-        Arc::clone(slots).try_acquire_owned().ok()
+    /// The semaphore that counts the slots of one kind for `share`.
+    pub(super) fn slots(&self, share: &Share, slot: Slot) -> Arc<Semaphore> {
+        let count = match slot {
+            Slot::Accepted => MAX_CALLS_ACCEPTED,
+            Slot::Call => MAX_CALLS_IN_PROGRESS,
+            Slot::LargeBody => 1,
+            Slot::LongPoll => MAX_HELD_POLLS,
+        };
+        let mut slots = self.slots.lock();
+        Arc::clone(
+            slots.entry((share.clone(), slot)).or_insert_with(|| Arc::new(Semaphore::new(count))),
+        )
+    }
+
+    /// Waits for a `slot`, unless too many calls are waiting already.
+    pub(super) async fn admit(
+        &self,
+        share: &Share,
+        slot: Slot,
+    ) -> Result<[OwnedSemaphorePermit; 2], Problem> {
+        let too_many = || {
+            let detail = format!(
+                "a key may have {MAX_CALLS_ACCEPTED} calls in progress. Wait, then try again"
+            );
+            Problem::new(429, "rate_limited", detail).until(Duration::from_secs(1))
+        };
+        let accepted =
+            self.slots(share, Slot::Accepted).try_acquire_owned().map_err(|_| too_many())?;
+        Ok([accepted, self.slots(share, slot).acquire_owned().await.map_err(|_| too_many())?])
     }
 
     /// Periodically drops the limiters' state for idle keys and addresses. It never returns.
     pub(super) async fn evict_idle(self: Arc<Self>) {
         loop {
             tokio::time::sleep(Duration::from_secs(10)).await;
+            self.slots.lock().retain(|_, slots| Arc::strong_count(slots) > 1);
             self.keys.retain_recent();
             self.addresses.retain_recent();
             self.hourly.retain_recent();

@@ -23,8 +23,11 @@ use crate::http::async_gate::AsyncGate;
 use crate::http::{listener, pages};
 use crate::{Authority, Error, Site, Unavailable};
 
-/// How many operations can run at once, and so share one group commit.
-const WORKERS: usize = 32;
+/// How many operations can run at once. There is a thread for each connection, so no call waits for one
+/// behind another key's calls. Threads are started as they are needed.
+const WORKERS: usize = 1024;
+/// How often the server checks that it can reach the store, so that it notices a stall.
+const PROBE_INTERVAL: Duration = Duration::from_millis(500);
 /// How long the server waits for its port. While it was down, an embedded agent may have been
 /// serving the pages there.
 const BIND_TIMEOUT: Duration = Duration::from_secs(5);
@@ -101,6 +104,7 @@ impl Server {
             None => options.listen,
         };
         let site = public_site.unwrap_or_else(|| Site::local(address.port()));
+        authority.shared.writers.stalls.note_restart();
         set_site(&authority, &site.with_apps(&options.app_origins)?, options.confirm_new_host)?;
         Ok(Self {
             authority,
@@ -146,6 +150,9 @@ impl Server {
             .max_blocking_threads(WORKERS)
             .build();
         let served = runtime.and_then(|runtime| {
+            let shared = &gate.authority().shared;
+            runtime.spawn(shared.database.listen(Arc::clone(&shared.writers.changes)));
+            runtime.spawn(watch_for_stalls(gate.clone()));
             runtime.spawn(deliveries::deliver(gate));
             runtime.spawn(limits.evict_idle());
             let served = runtime.block_on(listener::serve(
@@ -158,6 +165,22 @@ impl Server {
             served
         });
         Ok(served.map_err(Unavailable::io("serve"))?)
+    }
+}
+
+/// Probes the store, forever. After a stall it makes an empty write, which extends the leases.
+async fn watch_for_stalls(gate: AsyncGate) {
+    loop {
+        let probe = gate.call(|authority| {
+            let now = authority.read(|txn| Ok(txn.now))?;
+            match authority.shared.writers.stalls.note_probe(now) {
+                true => authority.write(|_| Ok(())),
+                false => Ok(()),
+            }
+        });
+        // A failure of the store is ignored here. The API calls that fail log it.
+        let _ = probe.await;
+        tokio::time::sleep(PROBE_INTERVAL).await;
     }
 }
 

@@ -79,6 +79,10 @@ impl RawRequest {
         }
     }
 
+    pub(super) fn body_bytes(&self) -> usize {
+        self.body.len()
+    }
+
     /// Merges the parameters into the body's JSON object, and deserializes the result as `O`.
     pub(super) fn parse<O: Operation>(&self) -> Result<O, Problem> {
         let text = str::from_utf8(&self.body)

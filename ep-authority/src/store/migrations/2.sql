@@ -6,3 +6,18 @@ CREATE TABLE record_entries (
     seq BIGINT NOT NULL,
     PRIMARY KEY (record_key, seq)
 ) CLUSTERED;
+
+-- If `action_seq` is set, `entry` has a marker in place of its request's action, which that entry holds.
+ALTER TABLE ledger ADD COLUMN action_seq BIGINT;
+
+-- `serial` numbers the runs that used one value, and a writer takes the first number that it sees free.
+-- So two writers that did not see each other collide, and cannot both start a run.
+CREATE TABLE once_runs (
+    once_key BYTES NOT NULL,
+    serial BIGINT NOT NULL,
+    request TEXT NOT NULL,
+    PRIMARY KEY (once_key, serial)
+) CLUSTERED;
+INSERT INTO once_runs
+    SELECT once_key, RANK() OVER (PARTITION BY once_key ORDER BY request), request FROM once_values;
+DROP TABLE once_values;

@@ -11,7 +11,7 @@ use crate::store::{Lookup, Result, Store};
 /// Recomputes the `once` values from each run's arguments and the policies in the ledger. An erased
 /// run has no arguments, so it keeps only its exact value.
 pub(super) fn run(store: &mut Store, key: &GateKey) -> Result<()> {
-    let ids = store.query("SELECT DISTINCT request FROM once_values", &[])?;
+    let ids = store.query("SELECT DISTINCT request FROM once_runs", &[])?;
     if ids.is_empty() {
         return Ok(());
     }
@@ -26,7 +26,7 @@ pub(super) fn run(store: &mut Store, key: &GateKey) -> Result<()> {
             Err(error) => return Err(error),
         };
         if request.fold_once_values(&rules, key) {
-            store.put_request(&request, None)?;
+            store.put_request(&mut request)?;
         }
     }
     Ok(())

@@ -5,61 +5,58 @@ mod backend_key;
 mod certificate;
 mod connect;
 mod connection;
+#[cfg(feature = "server")]
+mod listen;
+mod merge;
 mod parameters;
 mod tls;
+mod transaction;
 mod verifier;
 
 use std::error::Error as _;
-use std::time::{Duration, Instant};
+use std::sync::Arc;
 
-use parking_lot::Mutex;
-use r2d2::{ManageConnection as _, Pool, PooledConnection};
-use tokio_postgres::error::SqlState;
-
-use self::connection::Connector;
-use super::{Database, Result, Row, RowCache, Store, Transaction, TxnMode, Value};
+use self::connect::Connector;
+use self::connection::{Connection, RESPONSE_TIMEOUT};
+use self::transaction::{PostgresTransaction, begin_script};
+use super::cache::RowCache;
+use super::pool::{Pool, Pooled};
+use super::{Database, Result, Store, TxnMode};
 use crate::{Error, Unavailable};
 
-const CONNECTIONS: u32 = 8;
-const WAIT_FOR_CONNECTION: Duration = Duration::from_secs(1);
-
-/// Takes the write lock, which is released when the transaction or its connection ends. The number
-/// spells "ep:gate".
-const TAKE_WRITE_LOCK: &str = "SELECT pg_advisory_xact_lock(28552368792630373)";
+const READERS: usize = 6;
 
 /// Creates the tables for the store's format, and for a name that is unique to this database.
 const BOOKKEEPING: &str = "
     CREATE TABLE IF NOT EXISTS format (version BIGINT PRIMARY KEY);
     CREATE TABLE IF NOT EXISTS identity AS SELECT gen_random_uuid()::text AS name";
 
-/// A pool of connections to one database.
+/// The connections to one database. The writer has its own, so that readers cannot hold it up.
 pub(crate) struct Postgres {
-    pool: Pool<Connector>,
-    /// When the pool last failed to give a connection, and why.
-    outage: Mutex<Option<(Instant, String)>>,
+    connector: Arc<Connector>,
+    readers: Arc<Pool<Connection>>,
+    writer: Arc<Pool<Connection>>,
 }
 
 impl Postgres {
     /// Connects to `url`, and creates the schema if it is missing.
     pub(crate) fn open(url: &str) -> std::result::Result<Self, Error> {
-        let connector = Connector(connect::Connector::new(url)?);
-        let mut first = connector.connect()?;
+        let connector = Arc::new(Connector::new(url)?);
+        let database = Self { connector, readers: Pool::new(READERS), writer: Pool::new(1) };
+        let mut first = database.connection(TxnMode::Read)?;
         let find_format_table =
             "SELECT 'it exists' FROM pg_tables WHERE schemaname = 'ep' AND tablename = 'format'";
-        if first.query(find_format_table, &[])?.is_empty() {
+        if first.query(find_format_table)?.is_empty() {
             let schema =
-                first.query("SELECT 'it exists' FROM pg_namespace WHERE nspname = 'ep'", &[])?;
+                first.query("SELECT 'it exists' FROM pg_namespace WHERE nspname = 'ep'")?;
             // An administrator may have created the schema, for a role that lacks the right to.
             let create_schema =
                 if schema.is_empty() { "CREATE SCHEMA IF NOT EXISTS ep;" } else { "" };
-            first.script(&format!("{TAKE_WRITE_LOCK}; {create_schema} {BOOKKEEPING}"))?;
+            let script =
+                format!("{} {create_schema} {BOOKKEEPING}; COMMIT", begin_script(TxnMode::Write));
+            first.exchange(&script, &[], RESPONSE_TIMEOUT).map_err(Unavailable::from)?;
         }
-        let pool = Pool::builder()
-            .max_size(CONNECTIONS)
-            .min_idle(Some(1))
-            .connection_timeout(WAIT_FOR_CONNECTION);
-        let pool = pool.error_handler(Box::new(r2d2::NopErrorHandler)).build_unchecked(connector);
-        Ok(Self { pool, outage: Mutex::default() })
+        Ok(database)
     }
 
     /// The random name that tells this database from every other.
@@ -70,36 +67,43 @@ impl Postgres {
             .map(str::to_owned)
     }
 
-    /// A connection from the pool. Just after a failure it does not wait for one, so that callers
-    /// do not each sit out the timeout in turn.
-    fn connection(&self) -> Result<PooledConnection<Connector>> {
-        if let Some((_, cause)) =
-            self.outage.lock().as_ref().filter(|(since, _)| since.elapsed() < WAIT_FOR_CONNECTION)
-        {
-            return self.pool.try_get().ok_or_else(|| database_error(cause));
-        }
-        self.pool
-            .get()
-            .inspect_err(|error| *self.outage.lock() = Some((Instant::now(), error.to_string())))
-            .map_err(database_error)
+    fn connection(&self, mode: TxnMode) -> Result<Pooled<Connection>> {
+        let pool = if mode == TxnMode::Read { &self.readers } else { &self.writer };
+        pool.acquire(|| Connection::open(&self.connector))
     }
 }
 
 impl Database for Postgres {
     fn begin(&self, mode: TxnMode) -> Result<Store> {
-        let mut transaction =
-            PostgresTransaction { connection: self.connection()?, committed: false };
-        match mode {
-            TxnMode::Read => {
-                transaction.execute("BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY", &[])?
-            }
-            // Each statement must see what the last writer committed before giving up the lock.
-            TxnMode::Write => {
-                transaction.execute("BEGIN ISOLATION LEVEL READ COMMITTED", &[])?;
-                transaction.execute(TAKE_WRITE_LOCK, &[])?;
-            }
+        Ok(Store::new(
+            Box::new(PostgresTransaction::new(self.connection(mode)?, mode)),
+            RowCache::default(),
+        ))
+    }
+
+    fn is_remote(&self) -> bool {
+        true
+    }
+
+    fn require_writable(&self) -> Result<()> {
+        let mut connection = self.connection(TxnMode::Read)?;
+        if connection
+            .query("SELECT 'read-only' WHERE current_setting('transaction_read_only') = 'on'")?
+            .is_empty()
+        {
+            return Ok(());
         }
-        Ok(Store::new(transaction, RowCache::default()))
+        // A new connection may find another host that takes writes.
+        connection.is_broken = true;
+        Err(database_error("it is read-only"))
+    }
+
+    #[cfg(feature = "server")]
+    fn listen(
+        &self,
+        changes: Arc<super::changes::Changes>,
+    ) -> std::pin::Pin<Box<dyn Future<Output = ()> + Send>> {
+        Box::pin(listen::listen(Arc::clone(&self.connector), changes))
     }
 
     /// Rewriting the tables would lock every server out, so that is left to the operator.
@@ -111,79 +115,6 @@ impl Database for Postgres {
              are reused or removed, on replicas until those have done the same, and in WAL archives \
              and base backups for as long as you keep them.",
         )
-    }
-}
-
-struct PostgresTransaction {
-    connection: PooledConnection<Connector>,
-    committed: bool,
-}
-
-impl Transaction for PostgresTransaction {
-    fn query(&mut self, sql: &str, parameters: &[Value]) -> Result<Vec<Row>> {
-        self.connection.query(sql, parameters)
-    }
-
-    fn execute(&mut self, sql: &str, parameters: &[Value]) -> Result<()> {
-        self.connection.execute(sql, parameters)
-    }
-
-    fn scan(&mut self, table: &str, visit: &mut dyn FnMut(Row) -> Result<()>) -> Result<()> {
-        self.query(
-            &format!("DECLARE all_{table} NO SCROLL CURSOR FOR SELECT * FROM {table}"),
-            &[],
-        )?;
-        loop {
-            let rows = self.query(&format!("FETCH 64 FROM all_{table}"), &[])?;
-            if rows.is_empty() {
-                return Ok(());
-            }
-            rows.into_iter().try_for_each(&mut *visit)?;
-        }
-    }
-
-    fn migrate(&mut self, script: &str, version: usize) -> Result<()> {
-        let script = script
-            .replace("BYTES", "BYTEA")
-            .replace("ROW_NUMBER", "BIGINT")
-            .replace("CLUSTERED", "");
-        self.connection.script(&format!("{script} INSERT INTO format VALUES ({version});"))
-    }
-
-    fn schema_version(&mut self) -> Result<u64> {
-        self.query("SELECT COALESCE(MAX(version), 0) FROM format", &[])?
-            .first()
-            .map_or(Ok(0), |row| row.count(0))
-    }
-
-    fn recover(&mut self, sql: &str) -> Result<()> {
-        self.connection.recover(sql)
-    }
-
-    fn commit(mut self: Box<Self>, _: RowCache) -> Result<()> {
-        // After an error, PostgreSQL would roll back and call that success.
-        if self.connection.broken {
-            return Err(super::abandoned());
-        }
-        self.query("COMMIT", &[])?;
-        self.committed = true;
-        Ok(())
-    }
-}
-
-impl Drop for PostgresTransaction {
-    fn drop(&mut self) {
-        if !self.committed {
-            self.connection.roll_back();
-        }
-    }
-}
-
-fn failure(error: &tokio_postgres::Error) -> Unavailable {
-    match error.code() {
-        Some(&SqlState::DISK_FULL) => Unavailable::Full,
-        Some(&SqlState::LOCK_NOT_AVAILABLE) => Unavailable::Locked,
-        _ => database_error(describe(error)),
     }
 }
 

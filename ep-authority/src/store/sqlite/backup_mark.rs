@@ -38,7 +38,7 @@ impl Sqlite {
             }
         }
         match set_mark(path, 0) {
-            Err(Unavailable::Locked) => Err(Unavailable::corrupt(
+            Err(Unavailable::Locked { .. }) => Err(Unavailable::corrupt(
                 "a backup was copied over it while it was open; stop whatever uses this home, and copy the backup again",
             )),
             unmarked => unmarked.map(|()| true),

@@ -1,7 +1,8 @@
 //! The SQLite backend, whose file is in the home.
 
 mod backup_mark;
-mod connections;
+mod connection;
+mod successor;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -9,13 +10,26 @@ use std::sync::Arc;
 use rusqlite::types::{Assign, Null, ValueRef};
 use rusqlite::{ErrorCode, ToSql};
 
-use self::connections::{ConnectionGuard, Connections};
-use super::{Database, Result, Row, RowCache, Store, Transaction, TxnMode, Value};
+use self::connection::{Connection, LastCommit};
+use self::successor::Successor;
+use super::cache::RowCache;
+use super::changes::Shards;
+use super::pool::{Pool, Pooled};
+use super::transaction::{Answer, Failure, Remedy, Transaction, Write};
+use super::{Database, Result, Row, Store, TxnMode, Value};
 use crate::Unavailable;
 use crate::base::files;
+use crate::base::lock_holder::lock_holder;
 
-/// One SQLite database.
-pub(crate) struct Sqlite(Arc<Connections>);
+const READERS: usize = 4;
+
+/// One SQLite database. Readers have their own connections, so they do not wait for a commit.
+#[derive(Clone)]
+pub(crate) struct Sqlite {
+    path: Arc<Path>,
+    readers: Arc<Pool<Connection>>,
+    writer: Arc<Pool<Connection>>,
+}
 
 impl Sqlite {
     /// Opens the database at `path`, creating a private file if there is none.
@@ -25,7 +39,44 @@ impl Sqlite {
         if !path.exists() {
             files::touch_private(path).map_err(Unavailable::io("create the store"))?;
         }
-        Ok(Self(Connections::new(path)))
+        Ok(Self { path: path.into(), readers: Pool::new(READERS), writer: Pool::new(1) })
+    }
+
+    /// Starts a transaction. A writer also gets this process's last commit, if there has been none since.
+    fn start(&self, mode: TxnMode) -> Result<(SqliteTransaction, Option<LastCommit>)> {
+        let mut connection = self.connection(mode)?;
+        let last_commit = connection.last_commit.take();
+        let mut transaction = SqliteTransaction {
+            database: self.clone(),
+            connection,
+            id: Arc::default(),
+            version: 0,
+        };
+        let begin = if mode == TxnMode::Read { "BEGIN" } else { "BEGIN IMMEDIATE" };
+        run(&transaction.connection, begin, &[]).map_err(|error| self.failure(error))?;
+        if mode == TxnMode::Write {
+            let version = transaction.query("PRAGMA data_version", &[])?;
+            transaction.version = version.first().map_or(Ok(0), |row| row.count(0))?;
+        }
+        let last_commit = last_commit.filter(|commit| commit.version == transaction.version);
+        Ok((transaction, last_commit))
+    }
+
+    fn connection(&self, mode: TxnMode) -> Result<Pooled<Connection>> {
+        let pool = if mode == TxnMode::Read { &self.readers } else { &self.writer };
+        pool.acquire(|| Connection::open(&self.path).map_err(|error| self.failure(error)))
+    }
+
+    /// The error for a failure to start a transaction. It names any process that has the store locked.
+    fn failure(&self, error: rusqlite::Error) -> Unavailable {
+        match failure(error) {
+            Unavailable::Locked { .. } => {
+                // In WAL mode, the write lock is on the shared-memory file.
+                let holder = lock_holder(&self.path.with_extension("db-shm"));
+                Unavailable::Locked { holder: holder.or_else(|| lock_holder(&self.path)) }
+            }
+            other => other,
+        }
     }
 
     /// The names of the store's tables. They are the same in PostgreSQL.
@@ -44,28 +95,29 @@ impl Sqlite {
 
 impl Database for Sqlite {
     fn begin(&self, mode: TxnMode) -> Result<Store> {
-        let mut transaction = SqliteTransaction { connection: self.0.acquire(mode)?, version: 0 };
-        if mode == TxnMode::Read {
-            run(&transaction.connection, "BEGIN", &[])?;
-            return Ok(Store::new(transaction, RowCache::default()));
-        }
-        run(&transaction.connection, "BEGIN IMMEDIATE", &[])?;
-        transaction.version = transaction.pragma("PRAGMA data_version")?;
-        let cache = match transaction.connection.cache.take() {
-            Some((version, cache)) if version == transaction.version => cache,
-            _ => RowCache::default(),
-        };
-        Ok(Store::new(transaction, cache))
+        let (transaction, last_commit) = self.start(mode)?;
+        let cache = last_commit.map(|commit| commit.cache).unwrap_or_default();
+        Ok(Store::new(Box::new(transaction), cache))
+    }
+
+    fn is_remote(&self) -> bool {
+        false
     }
 
     fn scrub(&self) -> Option<&'static str> {
         // If a reader blocks the checkpoint, SQLite reports that in the result, not as an error.
-        let checkpoint = |guard| match run(&guard, "PRAGMA wal_checkpoint(TRUNCATE)", &[])?.first()
+        let checkpoint = |connection: Pooled<Connection>| match run(
+            &connection,
+            "PRAGMA wal_checkpoint(TRUNCATE)",
+            &[],
+        )
+        .map_err(failure)?
+        .first()
         {
-            Some(row) if row.count(0)? != 0 => Err(Unavailable::Locked),
+            Some(row) if row.count(0)? != 0 => Err(Unavailable::Locked { holder: None }),
             _ => Ok(()),
         };
-        let error = self.0.acquire(TxnMode::Write).and_then(checkpoint).err()?;
+        let error = self.connection(TxnMode::Write).and_then(checkpoint).err()?;
         tracing::warn!(%error, "erased content may remain in the store's files until the next checkpoint");
         Some(
             "Another process was using the store, so store.db and store.db-wal may still hold the \
@@ -73,34 +125,59 @@ impl Database for Sqlite {
         )
     }
 
+    /// SQLite counts its locks for each process, and a forked child would inherit the count without the
+    /// locks. So every connection is closed.
     fn suspend(&self) {
-        self.0.suspend();
+        self.writer.suspend();
+        self.readers.suspend();
     }
 
     fn resume(&self) {
-        self.0.resume();
+        self.readers.resume();
+        self.writer.resume();
     }
 }
 
 struct SqliteTransaction {
-    connection: ConnectionGuard,
+    database: Sqlite,
+    /// Only its address matters, which tells this transaction from any other.
+    id: Arc<()>,
+    connection: Pooled<Connection>,
     /// SQLite's `data_version`, which changes with each commit by another connection.
     version: u64,
 }
 
 impl SqliteTransaction {
-    fn pragma(&mut self, sql: &str) -> Result<u64> {
-        self.query(sql, &[])?.first().map_or(Ok(0), |row| row.count(0))
+    fn query(&self, sql: &str, parameters: &[Value]) -> Answer<Vec<Row>> {
+        // Some errors end the transaction, and each later statement would then commit by itself.
+        if self.connection.sqlite.is_autocommit() {
+            return Err(super::abandoned().into());
+        }
+        run(&self.connection, sql, parameters).map_err(|error| {
+            let code = error.sqlite_error_code();
+            let is_rejection =
+                matches!(code, Some(ErrorCode::ConstraintViolation | ErrorCode::TooBig));
+            Failure {
+                error: failure(error),
+                remedy: if is_rejection { Remedy::Split } else { Remedy::None },
+            }
+        })
     }
 }
 
 impl Transaction for SqliteTransaction {
-    fn query(&mut self, sql: &str, parameters: &[Value]) -> Result<Vec<Row>> {
-        // Some errors end the transaction, and each later statement would then commit by itself.
-        if self.connection.sqlite.is_autocommit() {
-            return Err(super::abandoned());
+    fn run(&mut self, writes: Vec<Write>, queries: &[(&str, &[Value])]) -> Answer<Vec<Vec<Row>>> {
+        for write in writes {
+            self.query(&write.sql, &write.parameters)?;
         }
-        run(&self.connection, sql, parameters)
+        queries.iter().map(|(sql, parameters)| self.query(sql, parameters)).collect()
+    }
+
+    fn commit(&mut self, writes: Vec<Write>, _: Shards, cache: RowCache) -> Answer<()> {
+        self.run(writes, &[("COMMIT", &[])])?;
+        self.connection.last_commit =
+            Some(LastCommit { id: Arc::clone(&self.id), version: self.version, cache });
+        Ok(())
     }
 
     fn scan(&mut self, table: &str, visit: &mut dyn FnMut(Row) -> Result<()>) -> Result<()> {
@@ -121,14 +198,12 @@ impl Transaction for SqliteTransaction {
         self.connection.sqlite.execute_batch(&script).map_err(failure)
     }
 
-    fn schema_version(&mut self) -> Result<u64> {
-        self.pragma("PRAGMA user_version")
+    fn successor(&self) -> Option<Box<dyn Transaction>> {
+        Some(Box::new(Successor::of(self)))
     }
 
-    fn commit(mut self: Box<Self>, cache: RowCache) -> Result<()> {
-        self.query("COMMIT", &[])?;
-        self.connection.cache = Some((self.version, cache));
-        Ok(())
+    fn is_remote(&self) -> bool {
+        false
     }
 }
 
@@ -142,10 +217,9 @@ impl Drop for SqliteTransaction {
     }
 }
 
-fn run(connection: &ConnectionGuard, sql: &str, parameters: &[Value]) -> Result<Vec<Row>> {
-    let mut statement = connection.sqlite.prepare_cached(sql).map_err(failure)?;
-    let rows = statement.query_map(rusqlite::params_from_iter(parameters), read_row);
-    rows.and_then(Iterator::collect).map_err(failure)
+fn run(connection: &Connection, sql: &str, parameters: &[Value]) -> rusqlite::Result<Vec<Row>> {
+    let mut statement = connection.sqlite.prepare_cached(sql)?;
+    statement.query_map(rusqlite::params_from_iter(parameters), read_row)?.collect()
 }
 
 impl ToSql for Value {
@@ -178,7 +252,9 @@ fn read(value: ValueRef<'_>) -> rusqlite::Result<Value> {
 fn failure(error: rusqlite::Error) -> Unavailable {
     match error.sqlite_error_code() {
         Some(ErrorCode::DiskFull) => Unavailable::Full,
-        Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => Unavailable::Locked,
+        Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => {
+            Unavailable::Locked { holder: None }
+        }
         Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) | None => {
             Unavailable::corrupt(error)
         }

@@ -1,5 +1,8 @@
 //! An action bound to one request, in the form that approvers sign.
 
+use std::ops::Deref;
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Command, Parameters};
@@ -41,7 +44,7 @@ impl BoundAction {
         bound
             .with_some(
                 "parameters",
-                self.parameters.as_ref().map(|parameters| parameters.0.clone()),
+                self.parameters.as_ref().map(|parameters| Json::clone(&parameters.0)),
             )
             .with_some("command", self.command.as_ref().map(Command::to_json))
             .into()
@@ -52,7 +55,7 @@ impl BoundAction {
         let bound = Self {
             id: json.get("request_id").as_parsed()?,
             name: json.get("action_type").as_parsed()?,
-            parameters: json.member("parameters").cloned().map(Parameters),
+            parameters: json.member("parameters").cloned().map(Parameters::from_encoded),
             command: json.member("command").map(Json::to_typed).transpose().ok()?,
             agent: json.get("initiator").as_parsed()?,
             requested_at: json.get("requested_at").as_parsed()?,
@@ -63,6 +66,48 @@ impl BoundAction {
     /// The `action_hash` member of a receipt.
     pub fn digest(&self) -> Digest {
         Digest::of_json(&self.to_json())
+    }
+}
+
+/// A bound action with its canonical text and the hash of that. Both cost as much as the arguments are
+/// large, so they are computed once. Clones share their content.
+#[derive(Debug, Clone)]
+pub struct HashedAction {
+    pub(crate) bound: Arc<BoundAction>,
+    pub(crate) text: Arc<str>,
+    pub(crate) hash: Digest,
+}
+
+impl HashedAction {
+    /// Reads an action's canonical text. Returns `None` for any other text.
+    pub fn parse(text: &str) -> Option<Self> {
+        let bound = BoundAction::from_json(&Json::parse(text).ok()?)?;
+        Some(Self { bound: Arc::new(bound), text: text.into(), hash: Digest::of(text) })
+    }
+
+    /// The `action_hash` member of a receipt.
+    pub fn hash(&self) -> Digest {
+        self.hash
+    }
+
+    /// The length of its canonical text, in bytes.
+    pub fn size(&self) -> usize {
+        self.text.len()
+    }
+}
+
+impl From<BoundAction> for HashedAction {
+    fn from(bound: BoundAction) -> Self {
+        let text = bound.to_json().canonical();
+        Self { bound: Arc::new(bound), hash: Digest::of(&text), text: text.into() }
+    }
+}
+
+impl Deref for HashedAction {
+    type Target = BoundAction;
+
+    fn deref(&self) -> &BoundAction {
+        &self.bound
     }
 }
 
@@ -86,8 +131,8 @@ impl Parameters {
         ];
         let rest = action.without(METADATA);
         match Vec::from_iter(rest.as_object()?.iter())[..] {
-            [("parameters" | "params", arguments)] => Some(Self(arguments.clone())),
-            _ => Some(Self(rest)),
+            [("parameters" | "params", arguments)] => Some(Self::from_encoded(arguments.clone())),
+            _ => Some(Self::from_encoded(rest)),
         }
     }
 }

@@ -6,7 +6,7 @@ mod parameters;
 #[cfg(feature = "api")]
 mod secrets;
 
-pub use bound::BoundAction;
+pub use bound::{BoundAction, HashedAction};
 pub use command::{BoundFile, Command};
 #[cfg(feature = "api")]
 pub(crate) use parameters::entry_with_plain_numbers;

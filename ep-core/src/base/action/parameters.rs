@@ -1,6 +1,7 @@
 //! An action's arguments in their stored and signed form, with numbers and secrets tagged.
 
 use std::fmt;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -18,22 +19,25 @@ use crate::{Json, object};
 /// | a name that begins with `@` | the name with another `@` in front |
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "api", derive(schemars::JsonSchema))]
-pub struct Parameters(pub(super) Json);
+pub struct Parameters(
+    // Shared, so that copying a request's view does not copy large arguments.
+    pub(super) Arc<Json>,
+);
 
 impl Parameters {
     /// Encodes `args`, treating none of them as a secret.
     pub fn plain(args: &Json) -> Self {
-        Self(tag_numbers(args, escaped))
+        Self::from_encoded(tag_numbers(args, escaped))
     }
 
     /// Wraps JSON that is already encoded, as by [`Parameters::plain`].
     pub fn from_encoded(json: Json) -> Self {
-        Self(json)
+        Self(Arc::new(json))
     }
 
     #[cfg(feature = "api")]
     pub(crate) fn into_json(self) -> Json {
-        self.0
+        Arc::unwrap_or_clone(self.0)
     }
 
     /// The top-level value, for traversing the arguments.
@@ -196,7 +200,7 @@ pub(crate) mod with_plain_numbers {
     ) -> Result<Option<Parameters>, D::Error> {
         let exact: Option<crate::base::json::Exact> =
             serde::Deserialize::deserialize(deserializer)?;
-        Ok(exact.map(|exact| Parameters(super::tag_numbers(&exact.0, str::to_owned))))
+        Ok(exact.map(|exact| Parameters::from_encoded(super::tag_numbers(&exact.0, str::to_owned))))
     }
 }
 

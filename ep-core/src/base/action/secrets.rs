@@ -70,7 +70,7 @@ impl Secrets<'_> {
             hidden.push(secret);
             tagged_secret(secret, key)
         });
-        (Parameters(encoded), hidden)
+        (Parameters::from_encoded(encoded), hidden)
     }
 
     fn encode<'j>(
@@ -80,7 +80,7 @@ impl Secrets<'_> {
         hide: &mut dyn FnMut(&'j Json) -> Json,
     ) -> Json {
         match value {
-            _ if cursors.is_empty() => Parameters::plain(value).0,
+            _ if cursors.is_empty() => Parameters::plain(value).into_json(),
             _ if cursors.iter().any(|cursor| cursor.rest().is_empty()) => hide(value),
             Json::Array(items) => {
                 let is_pairs = items.iter().any(|item| self.is_named_pair(item, cursors));
@@ -102,7 +102,7 @@ impl Secrets<'_> {
             // The path expects an object here, so any part of this may be the secret.
             _ if cursors.iter().any(|cursor| !cursor.is_guess) => hide(value),
             Json::String(text) if self.is_json_with_a_secret(text, cursors) => hide(value),
-            _ => Parameters::plain(value).0,
+            _ => Parameters::plain(value).into_json(),
         }
     }
 

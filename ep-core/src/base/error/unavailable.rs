@@ -13,10 +13,12 @@ pub enum Unavailable {
         "the disk that holds the store is full. Ask a person to free some space, then try again"
     )]
     Full,
+    /// `holder` describes the process that holds the lock, if that is known.
     #[error(
-        "another process has kept the store locked for too long. Try again; if it lasts, ask a person"
+        "{} has kept the store locked for too long. Try again; if it lasts, ask a person",
+        .holder.as_deref().unwrap_or("another process")
     )]
-    Locked,
+    Locked { holder: Option<String> },
     #[error("the store is damaged: {0}. Ask a person to restore it from a backup")]
     Corrupt(String),
     #[error(
@@ -42,7 +44,7 @@ impl Unavailable {
     pub fn code(&self) -> &'static str {
         match self {
             Self::Full => "store_full",
-            Self::Locked => "store_locked",
+            Self::Locked { .. } => "store_locked",
             Self::Corrupt(_) => "store_corrupt",
             Self::Newer { .. } => "store_newer",
             Self::Io { .. } => "store_unreachable",

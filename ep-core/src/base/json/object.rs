@@ -62,6 +62,10 @@ impl Object {
     /// This object with `name` set to `value`.
     #[must_use]
     pub fn with(mut self, name: &str, value: impl Into<Json>) -> Self {
+        if self.0.capacity() == 0 {
+            // Most objects that are built this way have up to a dozen members, and growing is slow.
+            self.0.reserve_exact(12);
+        }
         let member = Member { place: self.0.len(), ..Member::new(name, value.into()) };
         match self.search(name) {
             Ok(found) => drop(self.0.splice(found..=found, [member])),

@@ -18,7 +18,7 @@ const SIGNATURE_MEMBERS: [&str; 5] =
     ["public_key", "signature", "signature_input_digest", "signature_v2", "signature_version"];
 
 /// A submitted receipt that has at least one rating. Only [`Submission::of`] makes one.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Submission {
     request: SubmitReceipt,
     signals: Signals,

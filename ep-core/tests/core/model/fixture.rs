@@ -1,6 +1,6 @@
 //! What never changes during a check: the keys, the first store, and each policy's verdicts.
 
-use ep_core::base::action::BoundAction;
+use ep_core::base::action::{BoundAction, HashedAction};
 use ep_core::base::grant::Grant;
 use ep_core::base::keys::{KeyClass, Secret, SigningKey};
 use ep_core::delegation::{Bounds, Currency, Delegation, DelegationMatch};
@@ -36,7 +36,7 @@ pub(super) struct Fixture {
 
 /// What a caller computes outside the lock.
 pub(super) struct Evaluation {
-    pub(super) action: BoundAction,
+    pub(super) action: HashedAction,
     pub(super) verdict: Result<Verdict, InputError>,
 }
 
@@ -173,7 +173,7 @@ fn evaluate(
     policy: Result<&Policy, &InputError>,
     index: Index,
 ) -> Evaluation {
-    let action = bind(action, agent, policy.ok(), index);
+    let action = HashedAction::from(bind(action, agent, policy.ok(), index));
     let verdict = policy.map(|policy| policy.decide(&action, &Standings::new(), &|| false));
     Evaluation { action, verdict: verdict.map_err(InputError::clone) }
 }

@@ -184,8 +184,12 @@ impl<'a> Txn<'a> {
             return Reply::Refused;
         }
         for key in request.once_keys() {
-            let seen = self.source(&[Fault::StaleRuns]).runs_with_once_value(*key).count();
-            if self.store.once_values.insert((*key, seen), index).is_some() {
+            let seen = self.source(&[Fault::StaleRuns]);
+            let serial = match self.scenario.fault {
+                Some(Fault::SerialIsCount) => seen.runs_with_once_value(*key).count(),
+                _ => seen.next_serial(*key),
+            };
+            if self.store.once_values.insert((*key, serial), index).is_some() {
                 return Reply::KeyConflict;
             }
         }
@@ -240,8 +244,13 @@ impl<'a> Txn<'a> {
             };
             self.update_usage(self.store.chain(&usage.delegation), |chain| change(chain, usage));
         }
-        if is_refunded && self.scenario.fault == Some(Fault::OnceRowDeleted) {
+        if is_refunded {
             self.store.once_values.retain(|_, run| *run != index);
+        } else if was_refunded {
+            for key in request.once_keys() {
+                let serial = self.store.next_serial(*key);
+                self.store.once_values.insert((*key, serial), index);
+            }
         }
         self.update_doubts(&request, Request::note_retry);
         Reply::Done
@@ -367,7 +376,9 @@ impl<'a> Txn<'a> {
         }
         let chain = self.source(&[Fault::StaleUsage]).chain(id);
         let compile = |source: &str| source.parse().map(Arc::new);
-        let checked = chain.check_use(&evaluation.action, NOW, compile, &|| false);
+        let checked = chain.check_use(&evaluation.action, NOW, |conditions| {
+            conditions.check(&evaluation.action, compile, &|| false)
+        });
         let usable = checked.and_then(|checked_use| {
             if !is_named {
                 checked_use.require_signers_meet(&verdict.requirements)?;

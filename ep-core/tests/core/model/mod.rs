@@ -161,8 +161,8 @@ fn the_key_does_not_replace_the_lock_for_a_signed_retry() {
 
 /// After the first of two rows is deleted, the next run's serial is that of the second.
 #[test]
-fn deleting_the_once_row_of_a_run_that_was_given_back_is_found() {
-    refute(RETRIES, Fault::OnceRowDeleted, NO_KEY_CONFLICT);
+fn a_serial_that_only_counts_the_rows_is_found() {
+    refute(RETRIES, Fault::SerialIsCount, NO_KEY_CONFLICT);
 }
 
 #[test]

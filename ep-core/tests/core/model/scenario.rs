@@ -109,8 +109,8 @@ pub(super) enum Fault {
     StaleRuns,
     /// The same, and the table of `once` values has no primary key.
     StaleRunsWithoutKey,
-    /// A run that was not executed loses its row in the table of `once` values.
-    OnceRowDeleted,
+    /// A run's serial in the table of `once` values is the number of rows, and not the next free one.
+    SerialIsCount,
     /// The gate replies, and may crash before it commits.
     ReplyBeforeCommit,
     /// A lapsed lease is taken to mean that nothing ran.

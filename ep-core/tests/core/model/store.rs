@@ -18,7 +18,7 @@ pub(super) struct Store {
     pub(super) requests: [Option<Shared<Request>>; MAX_CALLS],
     /// For each call, the request that its `Begin` consumed.
     pub(super) calls: [Option<Index>; MAX_CALLS],
-    /// The run for each `once` value and serial. A row stays even if its run was not executed.
+    /// The run for each `once` value and serial. A run that was not executed has no row.
     pub(super) once_values: BTreeMap<(Digest, usize), Index>,
     pub(super) delegations: BTreeMap<DelegationId, Shared<Delegation>>,
     /// The index of the policy in force.
@@ -72,6 +72,11 @@ impl Store {
         self.once_values.range((key, 0)..=(key, usize::MAX)).map(|(_, run)| *run)
     }
 
+    /// The first serial that `key` has free.
+    pub(super) fn next_serial(&self, key: Digest) -> usize {
+        (0..=MAX_CALLS).find(|serial| !self.once_values.contains_key(&(key, *serial))).unwrap()
+    }
+
     pub(super) fn chain(&self, id: &DelegationId) -> DelegationChain {
         let load = |id: &DelegationId| Delegation::clone(&self.delegations[id]);
         DelegationChain::of(load(id), |id| Ok::<_, Infallible>(Some(load(id)))).unwrap().unwrap()
@@ -91,7 +96,7 @@ impl Store {
 /// Takes the request's new events, and returns whether it had any. Every entry gets the same
 /// number: no decision reads it, and counting would tell equal states apart.
 fn log(request: &mut Request) -> bool {
-    request.log(|_| Ok::<_, Infallible>(0)).unwrap()
+    request.log(|_, _| Ok::<_, Infallible>(0)).unwrap()
 }
 
 fn fingerprint(value: &impl Hash) -> u64 {

@@ -1,4 +1,6 @@
-//! Who is calling, the permission check, and the read and write paths that every operation uses.
+//! Who is calling, the permission check, and the read path. `write.rs` has the write path.
+
+mod write;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -9,9 +11,10 @@ use ep_core::gate::{Request, RequestView};
 use ep_core::reputation::registry::forbidden;
 use ep_core::{AgentName, Digest, InputError, Json, RequestId, Timestamp};
 
+pub(crate) use self::write::Write;
 use crate::base::admin_approval::AdminApproval;
-use crate::entities::{ensure_entity, require_own_name};
-use crate::store::{Lookup, TxnMode};
+use crate::entities::require_own_name;
+use crate::store::{Key, Lookup};
 use crate::txn::{Txn, no_such_request};
 use crate::{Authority, Error};
 
@@ -28,11 +31,23 @@ enum Identity {
     /// An embedded agent, and whether it is known to be registered as an entity.
     Agent(AgentName, AtomicBool),
     Operator,
-    Key(ApiKey),
+    Key(ApiKey, KeyCheck),
+}
+
+/// What is needed to check an API key against the store.
+#[derive(Debug)]
+struct KeyCheck {
+    hash: Digest,
+    /// Whether the store has confirmed the key to this caller. Until then, only a cache vouches for it.
+    is_confirmed: AtomicBool,
 }
 
 /// An operation that this crate carries out. Every operation in [`ep_core::api`] implements it.
 pub trait Perform: Operation {
+    /// Whether it renews leases or stops something, and so must not wait behind agents' other work.
+    #[doc(hidden)]
+    const IS_URGENT: bool = false;
+
     #[doc(hidden)]
     fn perform(self, caller: &Permitted) -> Result<Self::Reply, Error>;
 }
@@ -43,6 +58,7 @@ pub struct Permitted {
     caller: Caller,
     /// Whether a write also registers an embedded agent whose name is not an entity yet.
     registers_agent: bool,
+    is_urgent: bool,
 }
 
 impl Authority {
@@ -64,31 +80,44 @@ impl Authority {
         self.caller(Identity::Anyone)
     }
 
-    /// A caller for the API key `secret`, with the permissions that the key has at this moment.
+    /// A caller for the API key `secret`. Its calls fail once the key is revoked.
     pub fn authenticate(&self, secret: &str) -> Result<Caller, Error> {
-        let key = self.shared.database.begin(TxnMode::Read)?.api_key(Digest::of(secret))?;
-        match key.filter(|key| key.works_at(self.now())) {
-            Some(key) => Ok(self.caller(Identity::Key(key))),
-            None => Err(Problem::new(
-                401,
-                "unauthorized",
-                "the API key is unknown, or was revoked. Ask a person for a new one",
-            )
-            .into()),
-        }
+        let hash = Digest::of(secret);
+        let key = self.read_with([Key::api_key(hash)], |txn| working_key(txn, hash))?;
+        self.shared.api_keys.lock().insert(hash, key.clone());
+        Ok(self.caller(Identity::Key(key, KeyCheck { hash, is_confirmed: true.into() })))
+    }
+
+    /// [`Authority::authenticate`] without the store, for a key that has authenticated before. Each of the
+    /// caller's transactions checks the key. If it makes none, call [`Caller::confirm_key`].
+    #[cfg(feature = "server")]
+    pub(crate) fn recognize(&self, secret: &str) -> Option<Caller> {
+        let hash = Digest::of(secret);
+        let key = self.shared.api_keys.lock().get(&hash)?.clone();
+        Some(self.caller(Identity::Key(key, KeyCheck { hash, is_confirmed: false.into() })))
     }
 
     /// A write by the gate itself, on no caller's behalf.
     pub(crate) fn write<T: Send + 'static>(
         &self,
-        operation: impl FnOnce(&mut Txn<'_>) -> Result<T, Error> + Send + 'static,
+        operation: impl FnOnce(&mut Txn<'_>) -> Result<T, Error> + Clone + Send + 'static,
     ) -> Result<T, Error> {
-        Permitted { caller: self.anyone(), registers_agent: false }.write(|txn, _| operation(txn))
+        Permitted { caller: self.anyone(), registers_agent: false, is_urgent: false }
+            .write(|txn, _| operation(txn))
     }
 
     fn caller(&self, identity: Identity) -> Caller {
         Caller { authority: self.clone(), identity: Arc::new(identity) }
     }
+}
+
+/// The API key whose secret has `hash`, if it works now.
+fn working_key(txn: &mut Txn<'_>, hash: Digest) -> Result<ApiKey, Error> {
+    txn.store.api_key(hash)?.filter(|key| key.works_at(txn.now)).ok_or_else(|| {
+        txn.shared.api_keys.lock().remove(&hash);
+        let detail = "the API key is unknown, or was revoked. Ask a person for a new one";
+        Problem::new(401, "unauthorized", detail).into()
+    })
 }
 
 /// Refuses the name that is reserved for the operator.
@@ -111,7 +140,8 @@ impl Caller {
     pub fn call<O: Perform>(&self, operation: O) -> Result<O::Reply, Error> {
         let access = O::ROUTE.access;
         self.require(access)?;
-        let mut caller = Permitted { caller: self.clone(), registers_agent: true };
+        let mut caller =
+            Permitted { caller: self.clone(), registers_agent: true, is_urgent: O::IS_URGENT };
         if matches!(access, Access::Lookup | Access::Open)
             && let Some((name, _)) = self.unregistered_agent()
         {
@@ -146,7 +176,7 @@ impl Caller {
                 "missing_key",
                 "this needs the header `Authorization: Bearer` and an API key",
             )),
-            (Access::Keyed, Identity::Key(key)) if !key.reaches_the_gate() => Err(Problem::new(
+            (Access::Keyed, Identity::Key(key, _)) if !key.reaches_the_gate() => Err(Problem::new(
                 403,
                 "insufficient_permissions",
                 "this key is for the registry alone. Ask a person",
@@ -163,9 +193,48 @@ impl Caller {
     /// The caller's API key, if it authenticated with one.
     pub(crate) fn key(&self) -> Option<&ApiKey> {
         match &*self.identity {
-            Identity::Key(key) => Some(key),
+            Identity::Key(key, _) => Some(key),
             _ => None,
         }
+    }
+
+    /// Whether the caller has a key that the store has not confirmed yet.
+    #[cfg(feature = "server")]
+    pub(crate) fn has_unconfirmed_key(&self) -> bool {
+        matches!(&*self.identity, Identity::Key(_, check) if !check.is_confirmed.load(Ordering::Relaxed))
+    }
+
+    /// Fails if the caller's key has been revoked.
+    #[cfg(feature = "server")]
+    pub(crate) fn confirm_key(&self) -> Result<(), Error> {
+        self.read(|_| Ok(()))
+    }
+
+    fn read<T>(
+        &self,
+        operation: impl FnOnce(&mut Txn<'_>) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        self.authority.read_with(self.key_row(), |txn| {
+            self.check_key(txn)?;
+            operation(txn)
+        })
+    }
+
+    /// The row that [`Caller::check_key`] reads.
+    fn key_row(&self) -> Option<Key> {
+        match &*self.identity {
+            Identity::Key(_, check) => Some(Key::api_key(check.hash)),
+            _ => None,
+        }
+    }
+
+    /// Fails if the caller has a key that no longer works. A key's name and permissions never change.
+    fn check_key(&self, txn: &mut Txn<'_>) -> Result<(), Error> {
+        if let Identity::Key(_, check) = &*self.identity {
+            working_key(txn, check.hash)?;
+            check.is_confirmed.store(true, Ordering::Relaxed);
+        }
+        Ok(())
     }
 
     /// The name and the flag of an embedded agent that is not known to be an entity yet.
@@ -185,7 +254,7 @@ impl Caller {
             Identity::Anyone => false,
             Identity::Agent(..) => matches!(permission, Permission::Rate | Permission::Act),
             Identity::Operator => matches!(permission, Permission::Audit | Permission::Admin),
-            Identity::Key(key) => {
+            Identity::Key(key, _) => {
                 key.permissions.contains(&permission)
                     || permission == Permission::Audit && self.holds(Permission::Admin)
                     || permission == Permission::Rate && self.holds(Permission::Act)
@@ -200,32 +269,20 @@ impl Permitted {
         &self,
         operation: impl FnOnce(&mut Txn<'_>) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        self.caller.authority.read(operation)
+        self.caller.read(operation)
     }
 
-    /// Runs `operation` with the write lock held, and returns once its changes are on disk.
-    ///
-    /// The operation may run on another writer's thread, so it must own what it uses, and it
-    /// receives the caller as an argument.
-    pub(crate) fn write<T: Send + 'static>(
+    /// [`Permitted::read`], for an operation that may make hundreds of queries.
+    pub(crate) fn long_read<T>(
         &self,
-        operation: impl FnOnce(&mut Txn<'_>, &Self) -> Result<T, Error> + Send + 'static,
+        operation: impl FnOnce(&mut Txn<'_>) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let shared = &self.caller.authority.shared;
-        let permitted = self.clone();
-        let reply = shared.writers.submit(&*shared.database, move |store| {
-            let mut txn = Txn::new(&permitted.caller.authority, store)?;
-            txn.by_key = permitted.key().map(|key| key.id.clone());
-            if let Some((name, _)) = permitted.agent_to_register() {
-                ensure_entity(&mut txn, name)?;
-            }
-            operation(&mut txn, &permitted)
-        })?;
-        // The flag is set after the commit, because the transaction might have rolled back.
-        if let Some((_, is_registered)) = self.agent_to_register() {
-            is_registered.store(true, Ordering::Relaxed);
-        }
-        Ok(reply)
+        let _place = self.authority().shared.quotas.long_reads.enter(self.lane(None))?;
+        self.read(operation)
+    }
+
+    pub(crate) fn authority(&self) -> &Authority {
+        &self.caller.authority
     }
 
     fn agent_to_register(&self) -> Option<(&AgentName, &AtomicBool)> {
@@ -245,7 +302,9 @@ impl Permitted {
             Ok(txn.store.request_ids_due(Timestamp::from_millis(i64::MIN), txn.now)?)
         })?;
         for ids in due.chunks(200).map(<[_]>::to_vec) {
-            self.write(move |txn, _| txn.update_requests(&ids, |_| {}))?;
+            // Nothing depends on this being quick, even after a freeze.
+            Self { is_urgent: false, ..self.clone() }
+                .write(move |txn, _| txn.update_requests(&ids, |_| {}))?;
         }
         Ok(())
     }
@@ -270,7 +329,7 @@ impl Permitted {
     /// The entity that the caller acts as in the registry.
     pub(crate) fn entity(&self) -> Result<&AgentName, Problem> {
         match &*self.caller.identity {
-            Identity::Agent(name, _) | Identity::Key(ApiKey { name, .. })
+            Identity::Agent(name, _) | Identity::Key(ApiKey { name, .. }, _)
                 if self.holds(Permission::Rate) =>
             {
                 Ok(name)
@@ -323,7 +382,18 @@ impl Permitted {
         txn: &mut Txn<'_>,
         id: &RequestId,
     ) -> Result<Request, Error> {
-        let request = txn.load(Lookup::Id(id))?;
+        let mut request = self.load_own_state(txn, id)?;
+        txn.attach_action(&mut request)?;
+        Ok(request)
+    }
+
+    /// [`Self::load_own_request`], without the action.
+    pub(crate) fn load_own_state(
+        &self,
+        txn: &mut Txn<'_>,
+        id: &RequestId,
+    ) -> Result<Request, Error> {
+        let request = txn.load_state(Lookup::Id(id))?;
         if self.is_initiator_of(&request) { Ok(request) } else { Err(no_such_request().into()) }
     }
 
@@ -334,10 +404,22 @@ impl Permitted {
         txn: &mut Txn<'_>,
         id: &RequestId,
     ) -> Result<Request, Error> {
+        let mut request = self.load_accessible_state(permission, txn, id)?;
+        txn.attach_action(&mut request)?;
+        Ok(request)
+    }
+
+    /// [`Self::load_accessible_request`], without the action.
+    pub(crate) fn load_accessible_state(
+        &self,
+        permission: Permission,
+        txn: &mut Txn<'_>,
+        id: &RequestId,
+    ) -> Result<Request, Error> {
         if self.holds(permission) {
-            txn.load(Lookup::Id(id))
+            txn.load_state(Lookup::Id(id))
         } else {
-            self.load_own_request(txn, id)
+            self.load_own_state(txn, id)
         }
     }
 

@@ -1,0 +1,59 @@
+//! One SQLite connection, and its settings.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use rusqlite::OpenFlags;
+
+use crate::store::cache::RowCache;
+use crate::store::pool::Reusable;
+
+/// How often a writer retries the write lock. SQLite's own back-off grows to 100 ms, which lets
+/// busy processes starve a quiet one.
+const BUSY_PAUSE: Duration = Duration::from_millis(1);
+const BUSY_ATTEMPTS: i32 = 5000;
+
+/// Without `fullfsync`, macOS acknowledges writes that are still in the drive's cache. Without
+/// `secure_delete`, what was erased would linger in free pages, and without `temp_store`, a savepoint
+/// could leave a copy of it outside the home.
+const SESSION: &str = "
+    PRAGMA journal_mode = WAL;
+    PRAGMA synchronous = FULL;
+    PRAGMA fullfsync = ON;
+    PRAGMA secure_delete = ON;
+    PRAGMA temp_store = MEMORY";
+
+pub(super) struct Connection {
+    pub(super) sqlite: rusqlite::Connection,
+    pub(super) last_commit: Option<LastCommit>,
+}
+
+/// A connection's last transaction, if that committed.
+pub(super) struct LastCommit {
+    pub(super) id: Arc<()>,
+    /// SQLite's `data_version` at that time. `cache` is valid until that changes.
+    pub(super) version: u64,
+    pub(super) cache: RowCache,
+}
+
+impl Connection {
+    pub(super) fn open(path: &Path) -> rusqlite::Result<Self> {
+        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let mut sqlite = rusqlite::Connection::open_with_flags(path, flags)?;
+        sqlite.busy_handler(Some(|attempts| {
+            std::thread::sleep(BUSY_PAUSE);
+            attempts < BUSY_ATTEMPTS
+        }))?;
+        sqlite.set_prepared_statement_cache_capacity(128);
+        sqlite.execute_batch(SESSION)?;
+        Ok(Self { sqlite, last_commit: None })
+    }
+}
+
+impl Reusable for Connection {
+    /// A connection whose rollback failed is still in its transaction.
+    fn is_usable(&mut self) -> bool {
+        self.sqlite.is_autocommit()
+    }
+}
