@@ -355,6 +355,15 @@ def test_a_client_certificate_logs_in(gate, secure):
     both_refuse(gate, url(ec.file, ec.key), "other users have access")
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_root_file_reads_the_same_however_it_was_saved(gate, secure, encoding):
+    certificate, saved = Certificate(gate.folder, "db.test", NAMED), gate.folder / "saved.pem"
+    secure.present(certificate)
+    saved.write_text(certificate.file.read_text(), encoding, newline="\r\n")
+    server = Server(gate, "--database", secure.at(f"sslrootcert={saved}"))
+    assert server.call("/api/health")[0] == 200
+
+
 def test_a_renewed_root_file_needs_no_restart(gate, secure):
     old, new = (Certificate(gate.folder, "db.test", NAMED) for _ in range(2))
     secure.present(old)

@@ -1,5 +1,6 @@
 //! Who is calling, the permission check, and the read path. `write.rs` has the write path.
 
+mod api_key;
 mod write;
 
 use std::sync::Arc;
@@ -9,12 +10,13 @@ use ep_core::api::{Access, ApiKey, Operation, Permission, Problem};
 use ep_core::delegation::DelegationChain;
 use ep_core::gate::{Request, RequestView};
 use ep_core::reputation::registry::forbidden;
-use ep_core::{AgentName, Digest, InputError, Json, RequestId, Timestamp};
+use ep_core::{AgentName, InputError, Json, RequestId, Timestamp};
 
+use self::api_key::KeyCheck;
 pub(crate) use self::write::Write;
 use crate::base::admin_approval::AdminApproval;
 use crate::entities::require_own_name;
-use crate::store::{Key, Lookup};
+use crate::store::Lookup;
 use crate::txn::{Txn, no_such_request};
 use crate::{Authority, Error};
 
@@ -32,14 +34,6 @@ enum Identity {
     Agent(AgentName, AtomicBool),
     Operator,
     Key(ApiKey, KeyCheck),
-}
-
-/// What is needed to check an API key against the store.
-#[derive(Debug)]
-struct KeyCheck {
-    hash: Digest,
-    /// Whether the store has confirmed the key to this caller. Until then, only a cache vouches for it.
-    is_confirmed: AtomicBool,
 }
 
 /// An operation that this crate carries out. Every operation in [`ep_core::api`] implements it.
@@ -80,23 +74,6 @@ impl Authority {
         self.caller(Identity::Anyone)
     }
 
-    /// A caller for the API key `secret`. Its calls fail once the key is revoked.
-    pub fn authenticate(&self, secret: &str) -> Result<Caller, Error> {
-        let hash = Digest::of(secret);
-        let key = self.read_with([Key::api_key(hash)], |txn| working_key(txn, hash))?;
-        self.shared.api_keys.lock().insert(hash, key.clone());
-        Ok(self.caller(Identity::Key(key, KeyCheck { hash, is_confirmed: true.into() })))
-    }
-
-    /// [`Authority::authenticate`] without the store, for a key that has authenticated before. Each of the
-    /// caller's transactions checks the key. If it makes none, call [`Caller::confirm_key`].
-    #[cfg(feature = "server")]
-    pub(crate) fn recognize(&self, secret: &str) -> Option<Caller> {
-        let hash = Digest::of(secret);
-        let key = self.shared.api_keys.lock().get(&hash)?.clone();
-        Some(self.caller(Identity::Key(key, KeyCheck { hash, is_confirmed: false.into() })))
-    }
-
     /// A write by the gate itself, on no caller's behalf.
     pub(crate) fn write<T: Send + 'static>(
         &self,
@@ -109,15 +86,6 @@ impl Authority {
     fn caller(&self, identity: Identity) -> Caller {
         Caller { authority: self.clone(), identity: Arc::new(identity) }
     }
-}
-
-/// The API key whose secret has `hash`, if it works now.
-fn working_key(txn: &mut Txn<'_>, hash: Digest) -> Result<ApiKey, Error> {
-    txn.store.api_key(hash)?.filter(|key| key.works_at(txn.now)).ok_or_else(|| {
-        txn.shared.api_keys.lock().remove(&hash);
-        let detail = "the API key is unknown, or was revoked. Ask a person for a new one";
-        Problem::new(401, "unauthorized", detail).into()
-    })
 }
 
 /// Refuses the name that is reserved for the operator.
@@ -198,18 +166,6 @@ impl Caller {
         }
     }
 
-    /// Whether the caller has a key that the store has not confirmed yet.
-    #[cfg(feature = "server")]
-    pub(crate) fn has_unconfirmed_key(&self) -> bool {
-        matches!(&*self.identity, Identity::Key(_, check) if !check.is_confirmed.load(Ordering::Relaxed))
-    }
-
-    /// Fails if the caller's key has been revoked.
-    #[cfg(feature = "server")]
-    pub(crate) fn confirm_key(&self) -> Result<(), Error> {
-        self.read(|_| Ok(()))
-    }
-
     fn read<T>(
         &self,
         operation: impl FnOnce(&mut Txn<'_>) -> Result<T, Error>,
@@ -218,23 +174,6 @@ impl Caller {
             self.check_key(txn)?;
             operation(txn)
         })
-    }
-
-    /// The row that [`Caller::check_key`] reads.
-    fn key_row(&self) -> Option<Key> {
-        match &*self.identity {
-            Identity::Key(_, check) => Some(Key::api_key(check.hash)),
-            _ => None,
-        }
-    }
-
-    /// Fails if the caller has a key that no longer works. A key's name and permissions never change.
-    fn check_key(&self, txn: &mut Txn<'_>) -> Result<(), Error> {
-        if let Identity::Key(_, check) = &*self.identity {
-            working_key(txn, check.hash)?;
-            check.is_confirmed.store(true, Ordering::Relaxed);
-        }
-        Ok(())
     }
 
     /// The name and the flag of an embedded agent that is not known to be an entity yet.

@@ -19,6 +19,7 @@ use zeroize::Zeroizing;
 use super::address::Host;
 use super::certificate::Certificate;
 use super::verifier::Verifier;
+use crate::base::files::decoded;
 
 /// A URL's TLS parameters.
 #[derive(Clone, Default)]
@@ -142,7 +143,10 @@ fn read_identity(
 }
 
 fn read_certificates(file: &str) -> Result<Vec<CertificateDer<'static>>, InputError> {
-    let pem = std::fs::read(file).map_err(InputError::caused_by)?;
+    let mut pem = Vec::new();
+    File::open(file)
+        .and_then(|file| decoded(file).read_to_end(&mut pem))
+        .map_err(InputError::caused_by)?;
     // The parser's errors can quote a line, and the file may also hold a key.
     match CertificateDer::pem_slice_iter(&pem).collect::<Result<Vec<_>, _>>() {
         Ok(certificates) if !certificates.is_empty() => Ok(certificates),
@@ -152,9 +156,9 @@ fn read_certificates(file: &str) -> Result<Vec<CertificateDer<'static>>, InputEr
 
 /// Reads a key in PKCS#8, PKCS#1 or SEC1, as PEM or DER.
 fn read_key(path: &str) -> Result<PrivateKeyDer<'static>, InputError> {
-    let mut file = File::open(path).map_err(InputError::caused_by)?;
+    let file = File::open(path).map_err(InputError::caused_by)?;
     let mut bytes = Zeroizing::new(Vec::new());
-    file.read_to_end(&mut bytes).map_err(InputError::caused_by)?;
+    decoded(&file).read_to_end(&mut bytes).map_err(InputError::caused_by)?;
     #[cfg(unix)]
     {
         use std::os::unix::fs::MetadataExt as _;
