@@ -134,10 +134,11 @@ def test_refusals_are_typed_and_survive_pickling(gate, pay, ran):
 
 
 @pytest.mark.parametrize(
-    ("error", "status"), [(KeyError("s3cret"), "unknown"), (ep_sdk.NotExecuted(), "not_executed")]
+    ("kind", "status"), [(KeyError, "unknown"), (ep_sdk.NotExecuted, "not_executed")]
 )
-def test_an_exception_reaches_the_caller_and_leaves_its_outcome(gate, ep, error, status):
+def test_an_exception_reaches_the_caller_and_leaves_its_outcome(gate, ep, kind, status):
     gate.policy(ALLOW)
+    error = kind("s3cret")
 
     @ep.guard("pay")
     def fail():

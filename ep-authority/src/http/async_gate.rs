@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use tokio::sync::{Mutex, watch};
+use tokio::sync::{Mutex, Semaphore, watch};
 use tokio::time::{Instant, sleep, sleep_until};
 
 use crate::store::Topic;
@@ -15,6 +15,8 @@ use crate::{Authority, Error, Unavailable};
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 /// How often a long poll checks even if nothing has changed, since a deadline passes without an entry.
 const RECHECK_INTERVAL: Duration = Duration::from_secs(1);
+/// How many long polls check the store at once. More would only hold threads while they wait for a reader.
+const MAX_CHECKS: usize = 8;
 
 /// A handle to the gate for async handlers. Clones share their state.
 #[derive(Clone)]
@@ -24,6 +26,7 @@ pub(crate) struct AsyncGate {
     /// The ledger's length when it was last read. All long polls share it.
     ledger: Arc<Mutex<Option<LedgerLength>>>,
     polled: Arc<AtomicBool>,
+    checks: Arc<Semaphore>,
 }
 
 #[derive(Clone, Copy)]
@@ -35,7 +38,13 @@ struct LedgerLength {
 impl AsyncGate {
     /// Long polls end early once `closing` is true.
     pub(crate) fn new(authority: Authority, closing: watch::Receiver<bool>) -> Self {
-        Self { authority, closing, ledger: Arc::default(), polled: Arc::default() }
+        Self {
+            authority,
+            closing,
+            ledger: Arc::default(),
+            polled: Arc::default(),
+            checks: Arc::new(Semaphore::new(MAX_CHECKS)),
+        }
     }
 
     #[cfg(feature = "server")]
@@ -71,9 +80,11 @@ impl AsyncGate {
                 true => None,
                 false => Some(self.ledger_length().await?),
             };
+            let permit = self.checks.acquire().await;
             if !self.call(unchanged.clone()).await? {
                 return Ok(());
             }
+            drop(permit);
             let checked_at = Instant::now();
             tokio::select! {
                 () = change => {}

@@ -44,6 +44,7 @@ impl Event {
     /// Makes `text` the value of the first member `action` or `canonical_action`, which must be `null`.
     /// An action may be large, and this spares writing it out again for each entry.
     #[must_use]
+    #[cfg(feature = "api")]
     pub(crate) fn with_action(self, text: &Arc<str>) -> Self {
         Self { action: Some(Arc::clone(text)), ..self }
     }

@@ -156,7 +156,11 @@ impl Api {
         if O::ROUTE.retry == Retry::LongPoll {
             self.long_poll(caller.clone(), raw.parse()?).await?;
         }
-        let slot = if raw.body_bytes() > LARGE_ACTION_BYTES { Slot::LargeBody } else { Slot::Call };
+        let slot = match O::ROUTE.retry {
+            _ if raw.body_bytes() > LARGE_ACTION_BYTES => Slot::LargeBody,
+            Retry::LongPoll => Slot::PollReply,
+            _ => Slot::Call,
+        };
         let permit = match share_of(caller, O::IS_URGENT) {
             Some(share) => Some(self.limits.admit(&share, slot).await?),
             None => None,

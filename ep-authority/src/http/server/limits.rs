@@ -42,12 +42,14 @@ pub(super) struct Share {
 /// Something that a key can have only so many of at once.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Slot {
-    /// A call that is waiting for one of the next two, or has it.
+    /// A call that is waiting for a thread, or has one.
     Accepted,
     Call,
     /// A large body that is being parsed and decided on. That can take a processor and 100 MB.
     LargeBody,
     LongPoll,
+    /// The reply to a long poll. One change can end all of a key's polls, and each reply takes a thread.
+    PollReply,
 }
 
 /// One server's rate limiters. Each `charge_` method counts a call, or fails with a 429.
@@ -102,6 +104,7 @@ impl Limits {
             Slot::Accepted => MAX_CALLS_ACCEPTED,
             Slot::Call => MAX_CALLS_IN_PROGRESS,
             Slot::LargeBody => 1,
+            Slot::PollReply => 16,
             Slot::LongPoll => MAX_HELD_POLLS,
         };
         let mut slots = self.slots.lock();
