@@ -22,6 +22,8 @@ const BYTES_PER_CALL: usize = 1024;
 /// lock, and this long for each byte that it committed. The lock is then free most of the time.
 const REST_FACTOR: u32 = 4;
 const REST_PER_BYTE: Duration = Duration::from_nanos(40);
+/// The caller of a write with an action of this size runs the checkpoint that it makes due.
+const CHECKPOINT_BYTES: usize = 256 << 10;
 
 impl Permitted {
     /// Runs `job` with the write lock held, and returns once its changes are on disk.
@@ -194,6 +196,9 @@ impl<'a> Write<'a> {
                 Submitted::Retry { max_jobs } => ticket.max_jobs = max_jobs.min(ticket.max_jobs),
             }
         };
+        if self.bytes >= CHECKPOINT_BYTES {
+            authority.shared.database.checkpoint();
+        }
         // The flag is set after the commit, because the transaction might have rolled back.
         if let Some((_, is_registered)) = self.caller.agent_to_register() {
             is_registered.store(true, Ordering::Relaxed);

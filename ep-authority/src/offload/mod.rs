@@ -10,7 +10,6 @@
 mod lanes;
 
 use std::any::Any;
-use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -20,6 +19,7 @@ use ep_core::delegation::Conditions;
 use ep_core::gate::{ActionKeys, GateKey};
 use ep_core::policy::{Policy, Standings, Verdict};
 use ep_core::{Action, AgentName, Digest, InputError, RequestId, Timestamp};
+use foldhash::{HashMap, HashMapExt as _, HashSet};
 
 pub(crate) use self::lanes::{LaneId, Place, Quotas};
 use crate::base::random;

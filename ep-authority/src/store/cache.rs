@@ -3,12 +3,12 @@
 //! No other process writes during a transaction, so a cached row stays right until this transaction
 //! changes it. Each method that writes to a cached table must therefore update its keys, or forget them.
 
-use std::collections::{HashMap, HashSet};
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 use std::time::Duration;
 
 use ep_core::Timestamp;
+use foldhash::{HashMap, HashMapExt as _, HashSet};
 use serde::de::DeserializeOwned;
 
 use super::values::repeat_parameters;

@@ -7,6 +7,7 @@
 //! JSON has no raw control characters, so a text without codes is its own stored form.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
 use super::Result;
 use crate::Unavailable;
@@ -82,35 +83,36 @@ pub(super) fn compact(text: String) -> String {
     let mut stored = String::with_capacity(text.len());
     // `text` up to `done` has been stored.
     let mut done = 0;
-    let mut at = 0;
-    while let Some(rest @ [first, ..]) = text.as_bytes().get(at..) {
-        match if *first == b'"' { phrase_at(rest) } else { None } {
-            Some((index, length)) => {
-                stored += text.get(done..at).unwrap_or_default();
-                stored.extend([ESCAPE, char::from(FIRST_CODE + index as u8)]);
-                at += length;
-                done = at;
-            }
-            None => at += 1,
+    let mut rest = text.as_bytes();
+    while let Some(quote) = memchr::memchr(b'"', rest) {
+        let at = text.len() - rest.len() + quote;
+        let mut next = at + 1;
+        if let Some((index, phrase)) = rest.get(quote..).and_then(phrase_at) {
+            stored += text.get(done..at).unwrap_or_default();
+            stored.extend([ESCAPE, char::from(FIRST_CODE + index as u8)]);
+            done = at + phrase.len();
+            next = done;
         }
+        rest = text.as_bytes().get(next..).unwrap_or_default();
     }
     stored + text.get(done..).unwrap_or_default()
 }
 
-/// The index and the length of the phrase that `text` begins with.
-fn phrase_at(text: &[u8]) -> Option<(usize, usize)> {
+/// The phrase that `text` begins with, and its index.
+fn phrase_at(text: &[u8]) -> Option<(usize, &'static str)> {
     // Comparing the first eight bytes as one number rules out nearly every phrase.
-    let start_of = |text: &[u8]| text.first_chunk().map(|start| u64::from_be_bytes(*start));
+    static STARTS: LazyLock<[Option<u64>; PHRASES.len()]> =
+        LazyLock::new(|| PHRASES.map(|phrase| start_of(phrase.as_bytes())));
+    fn start_of(text: &[u8]) -> Option<u64> {
+        text.first_chunk().map(|start| u64::from_be_bytes(*start))
+    }
+
     let start = start_of(text);
-    let first = PHRASES.partition_point(|phrase| start_of(phrase.as_bytes()) < start);
-    let mut candidates = PHRASES
-        .iter()
-        .enumerate()
-        .skip(first)
-        .take_while(|(_, phrase)| start_of(phrase.as_bytes()) == start);
-    candidates
+    let first = STARTS.partition_point(|other| *other < start);
+    (first..)
+        .take_while(|index| STARTS.get(*index) == Some(&start))
+        .filter_map(|index| Some((index, *PHRASES.get(index)?)))
         .find(|(_, phrase)| text.starts_with(phrase.as_bytes()))
-        .map(|(index, phrase)| (index, phrase.len()))
 }
 
 /// The inverse of [`compact`].

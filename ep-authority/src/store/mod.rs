@@ -86,6 +86,10 @@ pub(crate) trait Database: Send + Sync {
         Box::pin(async {})
     }
 
+    /// Does the housekeeping that a large commit has made due, without the write lock. A later writer
+    /// would otherwise do it while it holds the lock.
+    fn checkpoint(&self) {}
+
     /// Overwrites the copies of erased rows in the database's files. If some may remain, it returns
     /// a notice for the operator.
     fn scrub(&self) -> Option<&'static str>;

@@ -1,9 +1,9 @@
 //! The order in which queued writers are served, which gives each agent an equal share.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use ep_core::AgentName;
+use foldhash::HashMap;
 
 use super::Key;
 use crate::base::clock::Clock;
@@ -33,7 +33,7 @@ pub(crate) struct Ticket {
 /// Owners take turns, and an owner's urgent jobs have a turn of their own. In each round, urgent jobs go
 /// first, and then those that have waited longest. A transaction always holds at least one job.
 pub(super) fn next_batch<'a>(waiting: impl IntoIterator<Item = &'a Ticket>) -> Vec<usize> {
-    let mut weight_ahead = HashMap::<_, usize>::new();
+    let mut weight_ahead = HashMap::<_, usize>::default();
     let mut ranked = Vec::new();
     for (index, ticket) in waiting.into_iter().enumerate() {
         let ahead = weight_ahead.entry((&ticket.owner, ticket.is_urgent)).or_default();

@@ -30,7 +30,7 @@ pub(super) trait Transaction: Send {
 
     /// Runs a migration, and sets the schema version. In `script`, `BYTES` is the type of binary
     /// data, `ROW_NUMBER` is that of an integer primary key, and `CLUSTERED` marks a table of small
-    /// rows that are looked up only by their key.
+    /// rows that are looked up only by their key. SQLite skips a line that begins `POSTGRES_ONLY`.
     fn migrate(&mut self, script: &str, version: usize) -> Result<()>;
 
     /// A write transaction that starts once this one has committed, if the backend has such a thing. Its
@@ -269,7 +269,9 @@ impl Store {
 /// Refuses text that PostgreSQL would reject. This fails one job, where the database's error would fail
 /// the whole transaction.
 fn require_storable(parameters: &[Value]) -> Result<()> {
-    if parameters.iter().any(|value| matches!(value, Value::Text(text) if text.contains('\0'))) {
+    if parameters.iter().any(
+        |value| matches!(value, Value::Text(text) if memchr::memchr(0, text.as_bytes()).is_some()),
+    ) {
         return Err(Unavailable::failed(
             "use the store",
             InputError::new("a name holds a NUL character"),

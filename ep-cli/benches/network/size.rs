@@ -32,15 +32,10 @@ pub(crate) fn measure(postgres: &Postgres) -> BenchResult<()> {
 fn report(store: &str, client: &Client, size: impl Fn() -> BenchResult<f64>) -> BenchResult<()> {
     refund(client, Duration::ZERO)?;
     let at_first = size()?;
-
-    let share =
-        || (0..SMALL_ACTIONS / CALLERS).try_for_each(|_| refund(client, Duration::ZERO).map(drop));
-    std::thread::scope(|scope| {
-        let threads = Vec::from_iter((0..CALLERS).map(|_| scope.spawn(share)));
-        threads.into_iter().try_for_each(|thread| -> BenchResult<()> {
-            Ok(thread.join().or(Err("a caller panicked"))??)
-        })
-    })?;
+    make_small_actions(client)?;
+    let after_first = size()?;
+    // These can reuse the space of the row versions that the first ones left behind.
+    make_small_actions(client)?;
     let after_small = size()?;
 
     let mut sent = 0;
@@ -52,12 +47,24 @@ fn report(store: &str, client: &Client, size: impl Fn() -> BenchResult<f64>) -> 
     let growth = size()? - after_small;
 
     println!(
-        "{store}: {:.0} bytes for a small action; {:.0} for a large one, {:.2} times its arguments",
-        (after_small - at_first) / f64::from(SMALL_ACTIONS),
+        "{store}: {:.0} bytes for a small action at first, and then {:.0}; {:.0} for a large one, {:.2} times its arguments",
+        (after_first - at_first) / f64::from(SMALL_ACTIONS),
+        (after_small - after_first) / f64::from(SMALL_ACTIONS),
         growth / f64::from(LARGE_ACTIONS),
         growth / sent as f64,
     );
     Ok(())
+}
+
+fn make_small_actions(client: &Client) -> BenchResult<()> {
+    let share =
+        || (0..SMALL_ACTIONS / CALLERS).try_for_each(|_| refund(client, Duration::ZERO).map(drop));
+    std::thread::scope(|scope| {
+        let threads = Vec::from_iter((0..CALLERS).map(|_| scope.spawn(share)));
+        threads
+            .into_iter()
+            .try_for_each(|thread| Ok(thread.join().or(Err("a caller panicked"))??))
+    })
 }
 
 /// The size of the store's file, once a checkpoint has moved the whole log into it.

@@ -10,6 +10,9 @@ CREATE TABLE record_entries (
 -- If `action_seq` is set, `entry` has a marker in place of its request's action, which that entry holds.
 ALTER TABLE ledger ADD COLUMN action_seq BIGINT;
 
+-- PostgreSQL would compress a large entry while its writer holds the lock, which takes longer than the commit.
+POSTGRES_ONLY ALTER TABLE ledger ALTER COLUMN entry SET STORAGE EXTERNAL;
+
 -- `serial` numbers the runs that used one value, and a writer takes the first number that it sees free.
 -- So two writers that did not see each other collide, and cannot both start a run.
 CREATE TABLE once_runs (

@@ -146,7 +146,8 @@ impl Transaction for PostgresTransaction {
         let script = script
             .replace("BYTES", "BYTEA")
             .replace("ROW_NUMBER", "BIGINT")
-            .replace("CLUSTERED", "");
+            .replace("CLUSTERED", "")
+            .replace("POSTGRES_ONLY", "");
         let script = format!("{script} INSERT INTO format VALUES ({version});");
         self.exchange(&script, &[], Duration::from_hours(1))?;
         Ok(())

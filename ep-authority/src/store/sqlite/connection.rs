@@ -17,10 +17,14 @@ const BUSY_ATTEMPTS: i32 = 5000;
 /// Without `fullfsync`, macOS acknowledges writes that are still in the drive's cache. Without
 /// `secure_delete`, what was erased would linger in free pages, and without `temp_store`, a savepoint
 /// could leave a copy of it outside the home.
+///
+/// Writers wait during an automatic checkpoint. A longer log needs fewer of them, and a page that was
+/// changed many times is copied only once.
 const SESSION: &str = "
     PRAGMA journal_mode = WAL;
     PRAGMA synchronous = FULL;
     PRAGMA fullfsync = ON;
+    PRAGMA wal_autocheckpoint = 4000;
     PRAGMA secure_delete = ON;
     PRAGMA temp_store = MEMORY";
 

@@ -7,6 +7,7 @@ mod successor;
 use std::path::Path;
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use rusqlite::types::{Assign, Null, ValueRef};
 use rusqlite::{ErrorCode, ToSql};
 
@@ -29,6 +30,8 @@ pub(crate) struct Sqlite {
     path: Arc<Path>,
     readers: Arc<Pool<Connection>>,
     writer: Arc<Pool<Connection>>,
+    /// Held during a checkpoint, since SQLite refuses a second one instead of making it wait.
+    checkpoints: Arc<Mutex<()>>,
 }
 
 impl Sqlite {
@@ -39,7 +42,12 @@ impl Sqlite {
         if !path.exists() {
             files::touch_private(path).map_err(Unavailable::io("create the store"))?;
         }
-        Ok(Self { path: path.into(), readers: Pool::new(READERS), writer: Pool::new(1) })
+        Ok(Self {
+            path: path.into(),
+            readers: Pool::new(READERS),
+            writer: Pool::new(1),
+            checkpoints: Arc::default(),
+        })
     }
 
     /// Starts a transaction. A writer also gets this process's last commit, if there has been none since.
@@ -65,6 +73,17 @@ impl Sqlite {
     fn connection(&self, mode: TxnMode) -> Result<Pooled<Connection>> {
         let pool = if mode == TxnMode::Read { &self.readers } else { &self.writer };
         pool.acquire(|| Connection::open(&self.path).map_err(|error| self.failure(error)))
+    }
+
+    /// Copies the write-ahead log into the store's file with `pragma`, on a connection for `mode`.
+    fn run_checkpoint(&self, mode: TxnMode, pragma: &str) -> Result<()> {
+        let connection = self.connection(mode)?;
+        let _only_one = self.checkpoints.lock();
+        // If a reader blocks the checkpoint, SQLite reports that in the result, not as an error.
+        match run(&connection, pragma, &[]).map_err(failure)?.first() {
+            Some(row) if row.count(0)? != 0 => Err(Unavailable::Locked { holder: None }),
+            _ => Ok(()),
+        }
     }
 
     /// The error for a failure to start a transaction. It names any process that has the store locked.
@@ -104,20 +123,15 @@ impl Database for Sqlite {
         false
     }
 
+    /// If this fails, the automatic checkpoint does the same work later.
+    fn checkpoint(&self) {
+        if let Err(error) = self.run_checkpoint(TxnMode::Read, "PRAGMA wal_checkpoint(PASSIVE)") {
+            tracing::debug!(%error, "a checkpoint was left for later");
+        }
+    }
+
     fn scrub(&self) -> Option<&'static str> {
-        // If a reader blocks the checkpoint, SQLite reports that in the result, not as an error.
-        let checkpoint = |connection: Pooled<Connection>| match run(
-            &connection,
-            "PRAGMA wal_checkpoint(TRUNCATE)",
-            &[],
-        )
-        .map_err(failure)?
-        .first()
-        {
-            Some(row) if row.count(0)? != 0 => Err(Unavailable::Locked { holder: None }),
-            _ => Ok(()),
-        };
-        let error = self.connection(TxnMode::Write).and_then(checkpoint).err()?;
+        let error = self.run_checkpoint(TxnMode::Write, "PRAGMA wal_checkpoint(TRUNCATE)").err()?;
         tracing::warn!(%error, "erased content may remain in the store's files until the next checkpoint");
         Some(
             "Another process was using the store, so store.db and store.db-wal may still hold the \
@@ -193,7 +207,8 @@ impl Transaction for SqliteTransaction {
         let script = script
             .replace("BYTES", "BLOB")
             .replace("ROW_NUMBER", "INTEGER")
-            .replace("CLUSTERED", "WITHOUT ROWID");
+            .replace("CLUSTERED", "WITHOUT ROWID")
+            .replace("POSTGRES_ONLY", "--");
         let script = format!("{script} PRAGMA user_version = {version};");
         self.connection.sqlite.execute_batch(&script).map_err(failure)
     }
