@@ -107,9 +107,7 @@ impl Caller {
     /// Carries out `operation`, if this caller may.
     pub fn call<O: Perform>(&self, operation: O) -> Result<O::Reply, Error> {
         let access = O::ROUTE.access;
-        self.require(access)?;
-        let mut caller =
-            Permitted { caller: self.clone(), registers_agent: true, is_urgent: O::IS_URGENT };
+        let mut caller = self.permit::<O>()?;
         if matches!(access, Access::Lookup | Access::Open)
             && let Some((name, _)) = self.unregistered_agent()
         {
@@ -127,6 +125,12 @@ impl Caller {
             caller.read(|txn| require_own_name(txn, name))?;
         }
         operation.perform(&caller)
+    }
+
+    /// This caller, if it may call the operation `O`.
+    pub(crate) fn permit<O: Perform>(&self) -> Result<Permitted, Problem> {
+        self.require(O::ROUTE.access)?;
+        Ok(Permitted { caller: self.clone(), registers_agent: true, is_urgent: O::IS_URGENT })
     }
 
     /// The gate that this caller uses.

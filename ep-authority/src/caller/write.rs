@@ -175,6 +175,7 @@ impl<'a> Write<'a> {
             weight: self.requests.max(1) + self.bytes / BYTES_PER_CALL,
             keys: self.keys.as_slice().into(),
             max_jobs: self.max_jobs,
+            may_start_early: self.max_jobs > 1,
             clock: Arc::clone(&authority.clock),
         };
         let reply = loop {
@@ -193,7 +194,10 @@ impl<'a> Write<'a> {
             match authority.shared.writers.submit(&*authority.shared.database, ticket.clone(), work)
             {
                 Submitted::Done(reply) => break reply?,
-                Submitted::Retry { max_jobs } => ticket.max_jobs = max_jobs.min(ticket.max_jobs),
+                Submitted::Retry { max_jobs } => {
+                    ticket.max_jobs = max_jobs.min(ticket.max_jobs);
+                    ticket.may_start_early = false;
+                }
             }
         };
         if self.bytes >= CHECKPOINT_BYTES {

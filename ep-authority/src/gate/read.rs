@@ -40,16 +40,20 @@ fn get(txn: &mut Txn<'_>, caller: &Permitted, id: &RequestId) -> Result<RequestV
 /// the server does.
 impl Perform for Watch {
     fn perform(self, caller: &Permitted) -> Result<Option<RequestView>, Error> {
-        let owner = caller.read(|txn| {
-            Ok(txn.store.agent_if_unchanged(Lookup::Id(&self.id), self.after, txn.now)?)
-        })?;
-        match owner {
-            Some(owner) if caller.holds(Permission::Audit) || caller.agent()?.as_str() == owner => {
-                Ok(None)
-            }
-            _ => Get::new(self.id).perform(caller).map(Some),
+        if is_unchanged(caller, &self)? {
+            return Ok(None);
         }
+        Get::new(self.id).perform(caller).map(Some)
     }
+}
+
+/// Whether `caller` may see the watched request, and that is still as it was. This is one quick read.
+pub(crate) fn is_unchanged(caller: &Permitted, watch: &Watch) -> Result<bool, Error> {
+    let owner = caller.read(|txn| {
+        Ok(txn.store.agent_if_unchanged(Lookup::Id(&watch.id), watch.after, txn.now)?)
+    })?;
+    let Some(owner) = owner else { return Ok(false) };
+    Ok(caller.holds(Permission::Audit) || caller.agent()?.as_str() == owner)
 }
 
 impl Perform for ListRequests {

@@ -63,7 +63,7 @@ impl AsyncGate {
     }
 
     /// Returns once `unchanged` is false, the server is closing, or `limit` has passed. It checks when
-    /// something in `topic` may have changed.
+    /// something in `topic` may have changed. All long polls share a few checks, so `unchanged` must be quick.
     pub(crate) async fn wait_while(
         &self,
         topic: Topic,

@@ -293,8 +293,28 @@ impl Offload {
     pub(crate) fn run_postponed(&mut self) {
         let mut limits = HashMap::new();
         for Postponed { task, work, .. } in std::mem::take(&mut self.postponed) {
+            // A job that was run again has postponed the same work twice.
+            if self.results.contains_key(&task) {
+                continue;
+            }
             let limit = limits.entry(task.action).or_insert_with(|| TimeLimit::after(SLOW));
             self.results.insert(task, work(limit));
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn work_that_was_postponed_twice_is_done_once() {
+        let (hash, agent) = (Digest::of("action"), "bot".parse().unwrap());
+        let mut offload = Offload::default();
+        let _ = offload.large_action(hash, &agent, || Err(Unavailable::Full));
+        let _ = offload.large_action(hash, &agent, || panic!("it ran again"));
+        offload.run_postponed();
+        let result = offload.large_action(hash, &agent, || panic!("the result was not kept"));
+        assert!(matches!(result, Ok(Err(Unavailable::Full))));
     }
 }

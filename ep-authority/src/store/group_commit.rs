@@ -190,7 +190,10 @@ impl WriteQueue {
         })();
         match committed {
             Ok(has_written) => stall_check.committed(has_written),
-            Err(Failure { remedy: Remedy::Repeat, .. }) => return committed.map(drop),
+            Err(Failure { remedy: Remedy::Repeat, .. }) => {
+                stall_check.repeated();
+                return committed.map(drop);
+            }
             Err(_) => stall_check.failed(),
         }
         if committed.is_err() && batch.served.is_empty() {
@@ -206,8 +209,7 @@ impl WriteQueue {
     fn begin(&self, database: &dyn Database, batch: &mut Batch<'_>) -> Result<Store, Unavailable> {
         if let Some(Handover { store, writers }) = self.handover.lock().take() {
             self.take_batch(batch, writers);
-            // A job that runs alone must not run twice, as it might in a transaction that was handed over.
-            if batch.to_run.iter().all(|writer| writer.ticket.max_jobs > 1) {
+            if batch.to_run.iter().all(|writer| writer.ticket.may_start_early) {
                 return Ok(store);
             }
         }

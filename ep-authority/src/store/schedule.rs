@@ -25,6 +25,9 @@ pub(crate) struct Ticket {
     pub(crate) keys: Arc<[Key]>,
     /// The most jobs that its transaction may hold.
     pub(crate) max_jobs: usize,
+    /// Whether it may run while the transaction before it commits, and so may have to run again. That is
+    /// not for a job that runs alone, or for one that has already been repeated.
+    pub(crate) may_start_early: bool,
     pub(crate) clock: Clock,
 }
 
@@ -75,6 +78,7 @@ mod tests {
             weight,
             keys: Arc::default(),
             max_jobs: usize::MAX,
+            may_start_early: true,
             clock: Arc::new(system_time),
         }
     }

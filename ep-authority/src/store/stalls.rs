@@ -118,6 +118,13 @@ impl<'a> StallCheck<'a> {
         self.stalls.0.lock().failing_since.get_or_insert(self.progress);
     }
 
+    /// Notes that the transaction's jobs must run again. Only the time that it lost counts as a stall.
+    pub(super) fn repeated(self) {
+        if self.progress.is_long_ago() {
+            self.failed();
+        }
+    }
+
     /// Notes that the transaction committed. One that wrote nothing does not show that writing works.
     pub(super) fn committed(self, has_written: bool) {
         let mut state = self.stalls.0.lock();
@@ -130,5 +137,22 @@ impl<'a> StallCheck<'a> {
         } else if has_written || self.has_extended {
             state.failing_since = None;
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_transaction_that_must_be_repeated_leaves_its_stall_for_the_next() {
+        let (stalls, time) = (Stalls::default(), Timestamp::from_millis(7));
+        StallCheck::new(&stalls, time).repeated();
+        assert!(stalls.0.lock().failing_since.is_none());
+
+        let mut stalled = StallCheck::new(&stalls, time);
+        stalled.progress.instant -= 2 * STALL;
+        stalled.repeated();
+        assert_eq!(stalls.0.lock().stalled_since(), Some(time));
     }
 }

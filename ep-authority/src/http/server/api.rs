@@ -16,6 +16,7 @@ use ep_core::api::*;
 use super::limits::{Limits, Share, Slot};
 use super::telemetry::{KeyId, Metrics};
 use super::{openapi, parse};
+use crate::gate::read::is_unchanged;
 use crate::http::async_gate::AsyncGate;
 use crate::store::{LARGE_ACTION_BYTES, Lookup};
 use crate::{Authority, Caller, Perform};
@@ -189,7 +190,8 @@ impl Api {
         };
         let limit = Duration::from_millis(watch.wait_ms).min(Route::LONGEST_WAIT);
         let topic = Lookup::Id(&watch.id).into();
-        self.gate.wait_while(topic, limit, move |_| Ok(caller.call(watch.clone())?.is_none())).await
+        let caller = caller.permit::<Watch>()?;
+        self.gate.wait_while(topic, limit, move |_| is_unchanged(&caller, &watch)).await
     }
 }
 

@@ -11,7 +11,7 @@ use crate::store::pool::Reusable;
 
 /// How often a writer retries the write lock. SQLite's own back-off grows to 100 ms, which lets
 /// busy processes starve a quiet one.
-const BUSY_PAUSE: Duration = Duration::from_millis(1);
+pub(super) const BUSY_PAUSE: Duration = Duration::from_millis(1);
 const BUSY_ATTEMPTS: i32 = 5000;
 
 /// Without `fullfsync`, macOS acknowledges writes that are still in the drive's cache. Without

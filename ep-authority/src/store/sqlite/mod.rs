@@ -6,12 +6,13 @@ mod successor;
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use rusqlite::types::{Assign, Null, ValueRef};
 use rusqlite::{ErrorCode, ToSql};
 
-use self::connection::{Connection, LastCommit};
+use self::connection::{BUSY_PAUSE, Connection, LastCommit};
 use self::successor::Successor;
 use super::cache::RowCache;
 use super::changes::Shards;
@@ -23,6 +24,8 @@ use crate::base::files;
 use crate::base::lock_holder::lock_holder;
 
 const READERS: usize = 4;
+/// How long a scrub waits for another connection's checkpoint.
+const CHECKPOINT_WAIT: Duration = Duration::from_secs(2);
 
 /// One SQLite database. Readers have their own connections, so they do not wait for a commit.
 #[derive(Clone)]
@@ -30,8 +33,8 @@ pub(crate) struct Sqlite {
     path: Arc<Path>,
     readers: Arc<Pool<Connection>>,
     writer: Arc<Pool<Connection>>,
-    /// Held during a checkpoint, since SQLite refuses a second one instead of making it wait.
-    checkpoints: Arc<Mutex<()>>,
+    checkpointer: Arc<Pool<Connection>>,
+    is_checkpointing: Arc<Mutex<()>>,
 }
 
 impl Sqlite {
@@ -46,13 +49,15 @@ impl Sqlite {
             path: path.into(),
             readers: Pool::new(READERS),
             writer: Pool::new(1),
-            checkpoints: Arc::default(),
+            checkpointer: Pool::new(1),
+            is_checkpointing: Arc::default(),
         })
     }
 
     /// Starts a transaction. A writer also gets this process's last commit, if there has been none since.
     fn start(&self, mode: TxnMode) -> Result<(SqliteTransaction, Option<LastCommit>)> {
-        let mut connection = self.connection(mode)?;
+        let pool = if mode == TxnMode::Read { &self.readers } else { &self.writer };
+        let mut connection = self.acquire(pool)?;
         let last_commit = connection.last_commit.take();
         let mut transaction = SqliteTransaction {
             database: self.clone(),
@@ -70,20 +75,8 @@ impl Sqlite {
         Ok((transaction, last_commit))
     }
 
-    fn connection(&self, mode: TxnMode) -> Result<Pooled<Connection>> {
-        let pool = if mode == TxnMode::Read { &self.readers } else { &self.writer };
+    fn acquire(&self, pool: &Arc<Pool<Connection>>) -> Result<Pooled<Connection>> {
         pool.acquire(|| Connection::open(&self.path).map_err(|error| self.failure(error)))
-    }
-
-    /// Copies the write-ahead log into the store's file with `pragma`, on a connection for `mode`.
-    fn run_checkpoint(&self, mode: TxnMode, pragma: &str) -> Result<()> {
-        let connection = self.connection(mode)?;
-        let _only_one = self.checkpoints.lock();
-        // If a reader blocks the checkpoint, SQLite reports that in the result, not as an error.
-        match run(&connection, pragma, &[]).map_err(failure)?.first() {
-            Some(row) if row.count(0)? != 0 => Err(Unavailable::Locked { holder: None }),
-            _ => Ok(()),
-        }
     }
 
     /// The error for a failure to start a transaction. It names any process that has the store locked.
@@ -123,15 +116,29 @@ impl Database for Sqlite {
         false
     }
 
-    /// If this fails, the automatic checkpoint does the same work later.
+    /// It waits for nothing, since its caller's lease is running. The automatic checkpoint does what is left.
     fn checkpoint(&self) {
-        if let Err(error) = self.run_checkpoint(TxnMode::Read, "PRAGMA wal_checkpoint(PASSIVE)") {
+        let Some(_only_one) = self.is_checkpointing.try_lock() else { return };
+        let done = self.acquire(&self.checkpointer).and_then(|own| checkpoint(&own, "PASSIVE"));
+        if let Err(error) = done {
             tracing::debug!(%error, "a checkpoint was left for later");
         }
     }
 
     fn scrub(&self) -> Option<&'static str> {
-        let error = self.run_checkpoint(TxnMode::Write, "PRAGMA wal_checkpoint(TRUNCATE)").err()?;
+        let truncate = |connection: Pooled<Connection>| {
+            let started = Instant::now();
+            loop {
+                match checkpoint(&connection, "TRUNCATE") {
+                    // SQLite waits for readers, but not for another checkpoint.
+                    Err(Unavailable::Locked { .. }) if started.elapsed() < CHECKPOINT_WAIT => {
+                        std::thread::sleep(BUSY_PAUSE);
+                    }
+                    done => return done,
+                }
+            }
+        };
+        let error = self.acquire(&self.writer).and_then(truncate).err()?;
         tracing::warn!(%error, "erased content may remain in the store's files until the next checkpoint");
         Some(
             "Another process was using the store, so store.db and store.db-wal may still hold the \
@@ -144,9 +151,11 @@ impl Database for Sqlite {
     fn suspend(&self) {
         self.writer.suspend();
         self.readers.suspend();
+        self.checkpointer.suspend();
     }
 
     fn resume(&self) {
+        self.checkpointer.resume();
         self.readers.resume();
         self.writer.resume();
     }
@@ -229,6 +238,16 @@ impl Drop for SqliteTransaction {
         {
             tracing::warn!(%error, "could not roll back");
         }
+    }
+}
+
+/// Copies the write-ahead log into the store's file, in one of SQLite's checkpoint modes.
+fn checkpoint(connection: &Connection, mode: &str) -> Result<()> {
+    let rows = run(connection, &format!("PRAGMA wal_checkpoint({mode})"), &[]).map_err(failure)?;
+    // If the checkpoint is blocked, SQLite reports that in the result, not as an error.
+    match rows.first() {
+        Some(row) if row.count(0)? != 0 => Err(Unavailable::Locked { holder: None }),
+        _ => Ok(()),
     }
 }
 
