@@ -37,6 +37,7 @@ impl Perform for FileDispute {
             let dispute = Dispute::file(id, self, &receipt, [&subject, &filer], txn.now);
             dispute.count_in(&mut subject.tally, 1);
             txn.store.put_entity(&subject)?;
+            txn.store.count_open_dispute(&receipt.id, 1)?;
             save_case(txn, &dispute, EventKind::DisputeFiled, details)?;
             Ok(dispute.step(txn.now))
         })
@@ -119,12 +120,16 @@ fn update_dispute<O: Operation>(
         let mut dispute: Dispute = load_case(txn, id.as_str())?;
         let mut subject = load_entity(txn, dispute.subject())?;
         let had_reversed = dispute.reverses();
+        let was_active = dispute.is_active();
         dispute.count_in(&mut subject.tally, -1);
         transition(&mut dispute, operation.clone(), txn.now)?;
         dispute.count_in(&mut subject.tally, 1);
         let details =
             to_entry(&operation)?.without("dispute_id").with_some("by", caller.entity().ok());
         save_case(txn, &dispute, kind, details)?;
+        if was_active && !dispute.is_active() {
+            txn.store.count_open_dispute(dispute.receipt(), -1)?;
+        }
         if dispute.reverses() == had_reversed {
             txn.store.put_entity(&subject)?;
         } else {

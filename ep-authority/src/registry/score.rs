@@ -64,7 +64,7 @@ pub(crate) fn evaluate_entity(
         let count = entity.tally.active_disputes;
         if count > 0 {
             decision.warnings.push(format!(
-                "active_disputes: {count} await a ruling, and change nothing until then"
+                "active_disputes: {count} await a ruling, and change no score until then"
             ));
         }
         let flags = lineage_flags(txn, &entity)?;
@@ -98,19 +98,27 @@ pub(crate) fn first_failing_party(
             Purpose::Evaluation(None),
         )?;
         if decision.decision == Advice::Allow
-            && with_subject(txn, party, |subject, _| subject.is_poor())?
+            && let Some((code, detail)) =
+                with_subject(txn, party, |subject, _| poor_record(subject))?
         {
-            decision.add_failure(
-                Advice::Review,
-                "poor_record",
-                "established submitters rate it below neutral",
-            );
+            decision.add_failure(Advice::Review, code, detail);
         }
         if decision.decision != Advice::Allow {
             return Ok(Some(decision));
         }
     }
     Ok(None)
+}
+
+/// The code and the detail of the failed check, if the record is poor or a ruling could make it so.
+fn poor_record(subject: &RatedEntity<'_>) -> Option<(&'static str, &'static str)> {
+    if subject.is_poor() {
+        Some(("poor_record", "established submitters rate it below neutral"))
+    } else if subject.is_poor_without_disputed() {
+        Some(("disputed_receipt", "without its disputed receipts, it is rated below neutral"))
+    } else {
+        None
+    }
 }
 
 /// The URL of the form for reporting a problem with `name`.

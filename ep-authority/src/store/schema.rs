@@ -8,6 +8,8 @@ use super::cache::{Query, RowCache};
 use super::{Key, Result, Store};
 use crate::Unavailable;
 
+#[path = "migrations/count_disputes.rs"]
+mod count_disputes;
 #[path = "migrations/fold_once.rs"]
 mod fold_once;
 
@@ -55,6 +57,7 @@ impl Store {
                 Unavailable::corrupt("keys.json is missing, or belongs to another store")
             })?;
             fold_once::run(self, &GateKey::new(root.clone()))?;
+            count_disputes::run(self)?;
         }
         Ok(())
     }

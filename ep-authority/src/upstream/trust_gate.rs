@@ -4,14 +4,17 @@
 
 use ep_core::api::{IssueCommit, Problem, TrustDecision, TrustGate, VerifyDelegation};
 use ep_core::commit::CommitDecision;
+use ep_core::policy::{Finding, Standings};
 use ep_core::reputation::{Advice, Purpose};
-use ep_core::{AgentName, DelegationId, HandshakeId};
+use ep_core::{AgentName, DelegationId, HandshakeId, RequestId};
 
+use crate::base::random;
 use crate::caller::Permitted;
 use crate::delegation::lookup::load_held_chain;
 use crate::handshake::check_handshake;
+use crate::offload::time_limit;
 use crate::policy::current::readable_policy;
-use crate::registry::score::evaluate_entity;
+use crate::registry::score::{evaluate_entity, standing_of};
 use crate::txn::Txn;
 use crate::{Error, Perform};
 
@@ -60,11 +63,15 @@ impl Perform for TrustGate {
             }
         }
         if let Some(agent) = agent
-            && decision.decision == Advice::Allow
+            && decision.decision != Advice::Deny
             && IssueCommit::is_for_type(self.action.as_str())
         {
             let asked = commit_request(caller, self, agent, &entity, is_delegated)?;
-            issue_commit(caller, asked, &mut decision)?;
+            if decision.decision == Advice::Allow {
+                issue_commit(caller, asked, &mut decision)?;
+            } else if let Some(rule) = caller.read(|txn| denying_rule(txn, agent, &asked))? {
+                decision.add_failure(Advice::Deny, "commit", &rule.to_string());
+            }
         }
         Ok(decision)
     }
@@ -151,6 +158,26 @@ fn issue_commit(
         CommitDecision::Deny => decision.add_failure(Advice::Deny, "commit", &why),
     }
     Ok(())
+}
+
+/// The rule of the gate's policy that denies the commit, if there is one. A review asks for no
+/// commit, and must not hide that the action is denied whatever the review finds.
+fn denying_rule(
+    txn: &mut Txn<'_>,
+    agent: &AgentName,
+    asked: &IssueCommit,
+) -> Result<Option<Finding>, Error> {
+    let policy = readable_policy(txn)?;
+    let action = asked.to_action().map_err(Problem::into_error)?;
+    let id = RequestId::new(txn.now, random::bytes()?);
+    let action = txn.shared.key.bind(&action, agent, Some(&policy), id, txn.now)?;
+    let time_is_up = time_limit();
+    let mut standings = Standings::new();
+    for name in policy.counterparties(&action, &time_is_up) {
+        let standing = standing_of(txn, &name)?;
+        standings.insert(name, standing);
+    }
+    Ok(policy.decide(&action, &standings, &time_is_up).findings.into_iter().find(Finding::denies))
 }
 
 /// Why the handshake `id` cannot be used for what was `asked`, or `None` if it can.

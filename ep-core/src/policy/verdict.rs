@@ -114,7 +114,7 @@ pub struct Finding {
 
 impl Finding {
     /// Whether this is a deny rule that matches.
-    pub(crate) fn denies(&self) -> bool {
+    pub fn denies(&self) -> bool {
         self.matches && self.decision == Decision::Deny
     }
 }

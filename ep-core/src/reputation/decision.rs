@@ -42,6 +42,8 @@ pub struct RatedEntity<'a> {
     profile: Profile,
     /// The cache of [`Self::leave_one_out`].
     leave_one_out: OnceCell<Vec<(ExcludedSubmitter<'a>, Profile)>>,
+    /// The cache of [`Self::without_disputed`].
+    without_disputed: OnceCell<Vec<RatedEntity<'a>>>,
 }
 
 /// What an entity is being assessed for.
@@ -85,6 +87,9 @@ pub struct Standing {
     pub established: bool,
     /// For each built-in policy, whether the entity passes it.
     pub passes: BTreeMap<String, bool>,
+    /// The standings that rulings on the open disputes could leave.
+    #[serde(skip)]
+    pub(crate) without_disputed: Vec<Standing>,
 }
 
 impl<'a> RatedEntity<'a> {
@@ -98,6 +103,7 @@ impl<'a> RatedEntity<'a> {
             profile: record.profile(),
             record,
             leave_one_out: OnceCell::new(),
+            without_disputed: OnceCell::new(),
         }
     }
 
@@ -106,8 +112,26 @@ impl<'a> RatedEntity<'a> {
         &self.profile
     }
 
-    /// Applies `policy` to the entity.
+    /// Applies `policy` to the entity. A decision that depends on a disputed receipt is a review.
     pub fn assess(&self, policy: &TrustPolicy, purpose: Purpose<'_>) -> PolicyResult {
+        let mut result = self.assess_ignoring_disputes(policy, purpose);
+        let mut others = self
+            .without_disputed()
+            .iter()
+            .map(|other| other.assess_ignoring_disputes(policy, purpose).advice);
+        if let Some(other) = others.find(|other| *other != result.advice) {
+            let detail = format!(
+                "a dispute is open: the decision is {} if the disputed receipts stand, and could \
+                 be {other} without them",
+                result.advice
+            );
+            result.record.push(Criterion::new("disputed_receipt", false, detail));
+            result.advice = Advice::Review;
+        }
+        result
+    }
+
+    fn assess_ignoring_disputes(&self, policy: &TrustPolicy, purpose: Purpose<'_>) -> PolicyResult {
         let mut result = self.check_record(policy, matches!(purpose, Purpose::Gate));
         match purpose {
             Purpose::Install(granted) => {
@@ -143,15 +167,36 @@ impl<'a> RatedEntity<'a> {
         self.profile.is_poor && self.leave_one_out().iter().all(|(_, rest)| rest.is_poor)
     }
 
+    /// Whether rulings on the open disputes could leave a record that [is poor](Self::is_poor).
+    pub fn is_poor_without_disputed(&self) -> bool {
+        self.without_disputed().iter().any(Self::is_poor)
+    }
+
     /// The entity as the gate's policy sees it. `known` is whether it is registered.
     pub fn standing(&self, known: bool) -> Standing {
+        let mut standing = self.standing_ignoring_disputes(known);
+        for other in self.without_disputed() {
+            let other = other.standing_ignoring_disputes(known);
+            // A difference makes the decision a review, which does not pass.
+            for (passes, would_pass) in standing.passes.values_mut().zip(other.passes.values()) {
+                *passes &= *would_pass;
+            }
+            standing.without_disputed.push(other);
+        }
+        standing
+    }
+
+    fn standing_ignoring_disputes(&self, known: bool) -> Standing {
         let passes = NamedPolicy::ALL.map(|name| {
             let policy = name.policy();
             let purpose = match policy.software_requirements {
                 Some(_) => Purpose::Install(SoftwareFacts::default()),
                 None => Purpose::Evaluation(None),
             };
-            (name.to_string(), self.assess(&policy, purpose).advice == Advice::Allow)
+            (
+                name.to_string(),
+                self.assess_ignoring_disputes(&policy, purpose).advice == Advice::Allow,
+            )
         });
         let Profile { score, evidence, confidence, .. } = self.profile;
         Standing {
@@ -162,7 +207,22 @@ impl<'a> RatedEntity<'a> {
             confidence,
             established: confidence.is_established(),
             passes: passes.into(),
+            without_disputed: Vec::new(),
         }
+    }
+
+    /// The entity with each record of [`TrackRecord::without_disputed`]. They are computed once.
+    fn without_disputed(&self) -> &[Self] {
+        self.without_disputed.get_or_init(|| {
+            let with_record = |record| Self {
+                is_suspended: self.is_suspended,
+                attested: self.attested,
+                declared: self.declared,
+                disputes_by_anchors: self.disputes_by_anchors,
+                ..Self::new(record)
+            };
+            self.record.without_disputed().into_iter().map(with_record).collect()
+        })
     }
 
     /// Checks the track record against `policy`.

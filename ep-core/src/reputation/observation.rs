@@ -84,6 +84,9 @@ pub struct Observation {
     pub composite: f64,
     /// The kind of transaction, such as its `task_type`.
     pub context: Option<Exact>,
+    /// The number of disputes of the receipt that await a ruling. They do not change its weight.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub open_disputes: u64,
 }
 
 /// A receipt's ratings, each from 0 to 100.
@@ -233,4 +236,8 @@ fn contains(held: &Json, wanted: &Json) -> bool {
         }
         _ => held == wanted,
     }
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }

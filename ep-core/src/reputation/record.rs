@@ -8,6 +8,9 @@ use crate::{AgentName, Timestamp};
 /// The cap on the total weight of one submitter. All unestablished submitters together have the
 /// same cap.
 const MAX_SUBMITTER_WEIGHT: f64 = 2.0;
+/// How many disputed receipts are also left out one at a time. Each costs another evaluation, and
+/// anyone can file disputes.
+const MAX_DISPUTES_TRIED_ALONE: usize = 8;
 
 /// The receipts about one entity, as of one time.
 #[derive(Debug, Clone)]
@@ -83,6 +86,33 @@ impl<'a> TrackRecord<'a> {
         let exclusions = [None].into_iter().chain(names.into_iter().map(Some));
         exclusions
             .map(move |excluded| (excluded, trusted.only(|each| Some(&each.submitter) != excluded)))
+    }
+
+    /// The records that rulings on the open disputes could leave. Empty if no dispute is open.
+    ///
+    /// There are too many combinations to try each. These leave out all the disputed receipts, only
+    /// the favourable ones, only the others, and each of the newest alone. So a dispute of a good
+    /// receipt cannot cancel out a dispute of a bad one.
+    pub(super) fn without_disputed(&self) -> Vec<Self> {
+        let numbered = self.receipts().enumerate();
+        let disputed = Vec::from_iter(numbered.filter(|(_, each)| each.open_disputes > 0));
+        let places = |test: fn(&Observation) -> bool| {
+            let chosen = disputed.iter().filter(|(_, each)| test(each));
+            BTreeSet::from_iter(chosen.map(|(place, _)| *place))
+        };
+        let mut reversals = BTreeSet::from([
+            places(|_| true),
+            places(Observation::is_favourable),
+            places(|each| !each.is_favourable()),
+        ]);
+        let newest = disputed.iter().take(MAX_DISPUTES_TRIED_ALONE);
+        reversals.extend(newest.map(|(place, _)| BTreeSet::from([*place])));
+        let without = |reversed: &BTreeSet<usize>| {
+            let numbered = self.receipts.iter().enumerate();
+            let kept = numbered.filter(|(place, _)| !reversed.contains(place));
+            Self { receipts: kept.map(|(_, each)| *each).collect(), now: self.now }
+        };
+        reversals.iter().filter(|reversed| !reversed.is_empty()).map(without).collect()
     }
 
     /// Selects the receipts in the window, and caps their weights. A receipt that its submitter's

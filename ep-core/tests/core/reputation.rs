@@ -49,6 +49,7 @@ fn observation(receipt: &Value) -> Observation {
         signals: typed(receipt),
         composite: receipt["composite_score"].as_f64().unwrap_or(50.0),
         context: typed(&receipt["context"]),
+        open_disputes: 0,
     }
 }
 

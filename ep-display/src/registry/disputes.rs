@@ -19,7 +19,8 @@ impl Describe for DisputeStep {
             line(f, "Response deadline", self.response_deadline)?;
             writeln!(
                 f,
-                "The submitter has 7 days to respond. The receipt counts until a ruling reverses it."
+                "The submitter has 7 days to respond. Until a ruling, a decision that would differ \
+                 without this receipt is REVIEW."
             )?;
         }
         Ok(())

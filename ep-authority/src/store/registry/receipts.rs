@@ -103,6 +103,19 @@ impl Store {
         )
     }
 
+    /// Adds `change` to the number of open disputes of the receipt `id`.
+    pub(crate) fn count_open_dispute(&mut self, id: &ReceiptId, change: i64) -> Result<()> {
+        let mut receipt = self
+            .receipt(id)?
+            .ok_or_else(|| Unavailable::corrupt("a disputed receipt is missing"))?;
+        let count = &mut receipt.observation.open_disputes;
+        *count = count.saturating_add_signed(change);
+        self.execute(
+            "UPDATE receipts SET record = ?2 WHERE seq = ?1",
+            &[receipt.entry.into(), Value::record(&receipt)?],
+        )
+    }
+
     /// The observations that can count towards the score of `subject`, newest first.
     pub(crate) fn scoring_observations(&mut self, subject: &AgentName) -> Result<Vec<Observation>> {
         let mut receipts = Vec::new();

@@ -6,6 +6,7 @@
 mod at_the_gate;
 mod disputes;
 mod entities;
+mod open_disputes;
 mod principals;
 mod quick_start;
 mod receipts;

@@ -29,6 +29,8 @@ impl Policy {
 
 impl Rule {
     /// Tightens `verdict` if this rule has a counterparty and its condition holds.
+    ///
+    /// If the condition would hold only without a disputed receipt, a person must decide.
     pub(super) fn apply_reputation<'a>(
         &self,
         context: &EvalContext<'a>,
@@ -43,13 +45,26 @@ impl Rule {
             Ok(standing) => self.evaluate(&context.with_counterparty(standing)),
             Err(ref problem) => self.finding(Err(problem.clone())),
         };
+        let mut requirement = self.requirement.clone();
+        let would_match = |other| self.evaluate(&context.with_counterparty(other)).matches;
+        if !finding.matches
+            && let Ok(standing) = standing
+            && standing.without_disputed.iter().any(would_match)
+        {
+            finding.matches = true;
+            finding.decision = Decision::Signoff;
+            finding.problem = Some(
+                "it would match without its counterparty's receipts that are in dispute".to_owned(),
+            );
+            requirement.get_or_insert_with(|| verdict.default_approvers.for_rule(&self.label));
+        }
         if finding.matches {
             finding.problem = finding.problem.or_else(|| standing.ok().map(describe_standing));
-            verdict.decision = verdict.decision.max(self.decision);
+            verdict.decision = verdict.decision.max(finding.decision);
             verdict.expires = verdict.expires.min(self.expires);
             verdict.repeatable = false;
             verdict.handshakes.extend(self.handshake.clone());
-            verdict.requirements.extend(self.requirement.clone());
+            verdict.requirements.extend(requirement);
             if verdict.decision != Decision::Signoff {
                 verdict.requirements.clear();
             }
@@ -100,7 +115,10 @@ fn describe_standing(standing: &Standing) -> String {
     let state = match standing {
         Standing { known: false, .. } => "is not in the registry".to_owned(),
         Standing { suspended: true, .. } => "is suspended".to_owned(),
-        _ => format!("has a score of {score}, with {confidence} confidence"),
+        _ if standing.without_disputed.is_empty() => {
+            format!("has a score of {score}, with {confidence} confidence")
+        }
+        _ => format!("has a score of {score}, with {confidence} confidence, and an open dispute"),
     };
     format!("its counterparty {state} (anyone can contest that, by `ep registry report`)")
 }

@@ -352,7 +352,8 @@ impl Dispute {
         DisputeBrief { dispute_id: self.id.clone(), status: self.status(now), reason: self.reason }
     }
 
-    fn is_active(&self) -> bool {
+    /// Whether the dispute is open: it has had no ruling, and is not withdrawn.
+    pub fn is_active(&self) -> bool {
         !self.is_withdrawn && self.ruling.is_none()
     }
 

@@ -83,6 +83,7 @@ impl Submission {
             signals: self.signals,
             composite: self.composite,
             context: self.request.context.as_ref().map(|context| Exact(context.json().clone())),
+            open_disputes: 0,
         })
     }
 
