@@ -302,6 +302,8 @@ export type Bounds = {
   expires_at?: Timestamp | null;
   /** The highest trust score that the holder has under it. A holder with no score of its own borrows up to this much. */
   max_score?: Score | null;
+  /** For each argument that is named, the strings, numbers or booleans that it may be. An action without that argument is not covered. */
+  one_of?: Record<string, (Exact)[]>;
   /** The actions that it covers: up to 64 names, `prefix.*` or `*`. */
   scope?: (ScopeToken)[];
   /** With `false`, the holder cannot delegate further. Where the gate grades chains, delegating further needs `true`. It is not inherited. */
@@ -685,7 +687,7 @@ export type DelegationStatus = "active" | "exhausted" | "expired" | "revoked";
 export type DelegationVerdict = {
   /** The delegation. */
   delegation_id: string;
-  /** As in `DelegationRecord`. */
+  /** As in `DelegationRecord` or, for the caller's own proposal that is not signed, that request's status. */
   status: string;
   /** Whether the delegation is live, and matches everything that was given. */
   valid: boolean;
@@ -1261,6 +1263,8 @@ export type Limits = {
   max_score_bp?: number | null;
   /** The cap and the budget. */
   money?: Money | null;
+  /** For each argument that is named, the values that it may have, as canonical JSON text. */
+  one_of?: Record<string, (string)[]>;
   /** Whether the holder may sub-delegate. `false` forbids it. While a trust file or a map is in force, a sub-delegation can be used only if this is `true`. */
   transferable?: boolean | null;
   /** The maximum number of actions. */
@@ -2616,6 +2620,15 @@ export interface Api {
     /** Ask this many people to sign, if that is more than the policy seems to need. */
     quorum?: number | null;
   }, options?: { signal?: AbortSignal }): Promise<RequestView>;
+  /** `ProposeGrant`, for an agent. It grants nothing until people sign it. Sending it again finds the same request, while that is pending or rejected, or its grant is in force. */
+  proposeDelegation(members: {
+    /** The agent that will hold it. */
+    agent: AgentName;
+    /** Its limits. */
+    bounds: Bounds;
+    /** Whom the agent asks to delegate. If an approver has this id, they must be among those who sign. The grant is in the name of those who sign, whatever this says. */
+    principal: AgentName;
+  }, options?: { signal?: AbortSignal }): Promise<RequestView>;
   /** Opens a request that, once signed, approves a pending request and others like it. */
   proposeSimilar(members: {
     /** The last part of the pending request's `url`. */
@@ -2943,7 +2956,7 @@ export interface Api {
     agent_entity_id: AgentName;
     /** Names, `prefix.*` or `*`. */
     scope: (ScopeToken)[];
-    /** Further limits, such as `budget`, `uses`, and `when`, a CEL condition. One that cannot be enforced is refused. */
+    /** Further limits, such as `budget`, `uses`, and `when`, a CEL condition. Any other name is an argument's, with the list of values that it may have. */
     constraints?: Record<string, Exact> | null;
     /** When it expires. By default, in 24 hours. */
     expires_at?: Timestamp | null;
@@ -2951,7 +2964,7 @@ export interface Api {
     max_value_usd?: Amount | null;
     /** The parent delegation. */
     parent_id?: DelegationId | null;
-    /** The caller. */
+    /** Who delegates. By default, the caller. */
     principal_id?: AgentName | null;
   }, options?: { signal?: AbortSignal }): Promise<DelegationRecord>;
   /** Checks whether a delegation can be used. With no amount, it checks only the scope. */

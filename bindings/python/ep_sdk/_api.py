@@ -356,6 +356,28 @@ class Api:
             self._gate.call("ProposeGrant", {"agent": agent, "bounds": bounds, "quorum": quorum}),
         )
 
+    def propose_delegation(
+        self, *, agent: types.AgentName, bounds: types.Bounds, principal: types.AgentName
+    ) -> types.RequestView:
+        """`ProposeGrant`, for an agent. It grants nothing until people sign it. Sending it
+        again finds the same request, while that is pending or rejected, or its grant is
+        in force.
+
+        agent: The agent that will hold it.
+
+        bounds: Its limits.
+
+        principal: Whom the agent asks to delegate. If an approver has this id, they must
+        be among those who sign. The grant is in the name of those who sign, whatever this
+        says.
+        """
+        return cast(
+            "types.RequestView",
+            self._gate.call(
+                "ProposeDelegation", {"agent": agent, "bounds": bounds, "principal": principal}
+            ),
+        )
+
     def propose_similar(
         self, *, link: types.SignoffId, similar: types.Similar
     ) -> types.RequestView:
@@ -1051,7 +1073,8 @@ class Api:
         scope: Names, `prefix.*` or `*`.
 
         constraints: Further limits, such as `budget`, `uses`, and `when`, a CEL
-        condition. One that cannot be enforced is refused.
+        condition. Any other name is an argument's, with the list of values that it may
+        have.
 
         expires_at: When it expires. By default, in 24 hours.
 
@@ -1060,7 +1083,7 @@ class Api:
 
         parent_id: The parent delegation.
 
-        principal_id: The caller.
+        principal_id: Who delegates. By default, the caller.
         """
         return cast(
             "types.DelegationRecord",
@@ -2571,6 +2594,28 @@ class AsyncApi:
             ),
         )
 
+    async def propose_delegation(
+        self, *, agent: types.AgentName, bounds: types.Bounds, principal: types.AgentName
+    ) -> types.RequestView:
+        """`ProposeGrant`, for an agent. It grants nothing until people sign it. Sending it
+        again finds the same request, while that is pending or rejected, or its grant is
+        in force.
+
+        agent: The agent that will hold it.
+
+        bounds: Its limits.
+
+        principal: Whom the agent asks to delegate. If an approver has this id, they must
+        be among those who sign. The grant is in the name of those who sign, whatever this
+        says.
+        """
+        return cast(
+            "types.RequestView",
+            await self._gate.call_async(
+                "ProposeDelegation", {"agent": agent, "bounds": bounds, "principal": principal}
+            ),
+        )
+
     async def propose_similar(
         self, *, link: types.SignoffId, similar: types.Similar
     ) -> types.RequestView:
@@ -3314,7 +3359,8 @@ class AsyncApi:
         scope: Names, `prefix.*` or `*`.
 
         constraints: Further limits, such as `budget`, `uses`, and `when`, a CEL
-        condition. One that cannot be enforced is refused.
+        condition. Any other name is an argument's, with the list of values that it may
+        have.
 
         expires_at: When it expires. By default, in 24 hours.
 
@@ -3323,7 +3369,7 @@ class AsyncApi:
 
         parent_id: The parent delegation.
 
-        principal_id: The caller.
+        principal_id: Who delegates. By default, the caller.
         """
         return cast(
             "types.DelegationRecord",

@@ -287,6 +287,7 @@ class Bounds(TypedDict):
     currency_arg: NotRequired[ArgPath | None]
     expires_at: NotRequired[Timestamp | None]
     max_score: NotRequired[Score | None]
+    one_of: NotRequired[dict[str, list[Exact]]]
     scope: NotRequired[list[ScopeToken]]
     transferable: NotRequired[bool | None]
     uses: NotRequired[int | None]
@@ -1243,6 +1244,7 @@ class Limits(TypedDict):
     like: NotRequired[Likeness | None]
     max_score_bp: NotRequired[int | None]
     money: NotRequired[Money | None]
+    one_of: NotRequired[dict[str, list[str]]]
     transferable: NotRequired[bool | None]
     uses: NotRequired[int | None]
 

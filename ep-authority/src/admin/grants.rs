@@ -7,7 +7,7 @@ use ep_core::base::Requirement;
 use ep_core::base::grant::Grant;
 use ep_core::delegation::DelegationChain;
 use ep_core::gate::{Request, RequestOptions, RequestView, Status};
-use ep_core::{Action, AgentName, Code, InputError, RequestId};
+use ep_core::{Action, AgentName, Code, InputError, Remark, RequestId};
 
 use super::changes::propose;
 use crate::caller::{Permitted, require_agent_name};
@@ -40,7 +40,7 @@ impl Perform for ProposeGrant {
                     ..Requirement::anyone("as proposed")
                 });
             }
-            propose_grant(txn, &AgentName::operator(), &grant, requirements)
+            propose_grant(txn, &AgentName::operator(), &grant, requirements, None)
         })
     }
 }
@@ -62,7 +62,7 @@ impl Perform for ProposeSimilar {
                     "no more grants can be proposed from this request; `ep delegate` makes others",
                 )
             })?;
-            let proposal = propose_grant(txn, &grant.agent, &grant, requirements.to_vec())?;
+            let proposal = propose_grant(txn, &grant.agent, &grant, requirements.to_vec(), None)?;
             txn.store.put_call(slot, &proposal.id)?;
             Ok(proposal)
         })
@@ -76,11 +76,13 @@ pub(crate) fn propose_grant(
     initiator: &AgentName,
     grant: &Grant,
     mut requirements: Vec<Requirement>,
+    note: Option<Remark>,
 ) -> Result<RequestView, Error> {
     // Every administrative request already needs one signature from any approver.
     requirements.retain(|requirement| *requirement != Requirement::anyone(&requirement.rule));
     let life = grant.limits.expires_at.since(txn.now).max(Duration::from_millis(1));
-    let options = RequestOptions { requirements, life: Some(life), ..RequestOptions::default() };
+    let options =
+        RequestOptions { requirements, life: Some(life), note, ..RequestOptions::default() };
     propose(txn, initiator, Action::new(Grant::ACTION, grant)?, options)
 }
 

@@ -3,5 +3,6 @@
 pub(crate) mod changes;
 pub(crate) mod grants;
 mod operations;
+mod proposals;
 pub(crate) mod receivers;
 pub(crate) mod site;

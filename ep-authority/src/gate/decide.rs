@@ -32,7 +32,7 @@ use crate::{Error, Perform, Unavailable};
 
 const MAX_CALL_ID_BYTES: usize = 512;
 /// The most open or running requests of one agent that calls with an API key.
-const MAX_OPEN_REQUESTS: u64 = 1000;
+pub(crate) const MAX_OPEN_REQUESTS: u64 = 1000;
 
 /// Asks and, if the answer is yes, consumes, in one transaction.
 impl Perform for Begin {

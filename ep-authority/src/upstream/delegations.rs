@@ -4,78 +4,34 @@ use ep_core::api::{
     CreateDelegation, Delegate, DelegationRecord, DelegationVerdict, Permission, Problem,
     VerifyDelegation,
 };
-use ep_core::base::grant::Currency;
-use ep_core::base::json::{Exact, Object};
-use ep_core::base::visible::Quoted;
-use ep_core::delegation::{Bounds, DelegationChain, DelegationView};
-use ep_core::{Json, Timestamp};
+use ep_core::base::grant::{Currency, Grant};
+use ep_core::delegation::DelegationChain;
+use ep_core::gate::Status;
+use ep_core::{DelegationId, Timestamp};
 
 use crate::caller::Permitted;
 use crate::delegation::lifecycle::delegation_view;
+use crate::store::Lookup;
+use crate::txn::Txn;
 use crate::{Error, Perform};
-
-/// The members of `constraints` that the gate can enforce. Any other is refused.
-const CONSTRAINTS: [&str; 7] =
-    ["amount_arg", "assume_currency", "budget", "commands", "currency_arg", "uses", "when"];
 
 impl Perform for CreateDelegation {
     fn perform(self, caller: &Permitted) -> Result<DelegationRecord, Error> {
-        let field_error = |status, code, field, why: &str| {
-            Problem::new(status, code, format!("{field}: {why}")).with("field", field)
-        };
-        if let Some(principal) = &self.principal_id
-            && caller.agent().ok() != Some(principal)
-        {
-            return Err(field_error(
-                403,
-                "not_authorized",
-                "principal_id",
-                &format!(
-                    "it must be the caller, {}, or left out. A person delegates by signing a grant",
-                    caller.agent()?
-                ),
-            )
-            .into());
-        }
-        if self.scope.is_empty() {
-            return Err(
-                field_error(400, "invalid_scope", "scope", "it needs at least one name").into()
+        let own = caller.agent()?;
+        if self.principal_id.as_ref().is_some_and(|principal| principal != own) {
+            let detail = format!(
+                "principal_id: it must be the caller, {own}, or left out. A person delegates by \
+                 signing a grant"
             );
+            return Err(Problem::new(403, "not_authorized", detail)
+                .with("field", "principal_id")
+                .into());
         }
-        let constraints = Object::from_iter(
-            self.constraints.into_iter().flatten().map(|(name, value)| (name, value.0)),
-        );
-        if let Some((name, _)) = constraints.iter().find(|(name, _)| !CONSTRAINTS.contains(name)) {
-            let why = format!(
-                "{:.100} cannot be enforced; these can: {}",
-                Quoted(name).to_string(),
-                CONSTRAINTS.join(", ")
-            );
-            return Err(field_error(400, "invalid_constraints", "constraints", &why).into());
-        }
-        // Parse each constraint alone first, so that an error can name it.
-        for (name, value) in constraints.iter() {
-            let read = Json::from(Object::default().with(name, value.clone())).to_typed::<Bounds>();
-            read.map_err(|error| {
-                field_error(400, "invalid_constraints", "constraints", &format!("{name}: {error}"))
-            })?;
-        }
-        let bounds: Bounds = Json::from(constraints).to_typed()?;
-        let has_money = self.max_value_usd.or(bounds.budget).is_some();
-        let bounds = Bounds {
-            scope: self.scope,
-            expires_at: self.expires_at,
-            cap: self.max_value_usd,
-            currency: has_money.then(Currency::usd),
-            // Upstream's amounts are dollars unless they say otherwise.
-            assume_currency: bounds
-                .assume_currency
-                .or((has_money && self.parent_id.is_none()).then_some(true)),
-            ..bounds
-        };
-        let created =
-            Delegate::new(self.agent_entity_id, bounds).parent(self.parent_id).perform(caller)?;
-        Ok(to_record(created))
+        let bounds = self.bounds()?;
+        Ok(Delegate::new(self.agent_entity_id, bounds)
+            .parent(self.parent_id)
+            .perform(caller)?
+            .into())
     }
 }
 
@@ -95,7 +51,13 @@ impl Perform for VerifyDelegation {
         };
         caller.read(|txn| {
             let Ok(id) = self.delegation_id.parse() else { return Ok(not_found) };
-            let Some(chain) = txn.store.chain(&id)? else { return Ok(not_found) };
+            let Some(chain) = txn.store.chain(&id)? else {
+                let Some(status) = status_of_own_proposal(txn, caller, &id)? else {
+                    return Ok(not_found);
+                };
+                let reason = Some(format!("it is only a proposal, whose status is {status}"));
+                return Ok(DelegationVerdict { status: status.to_string(), reason, ..not_found });
+            };
             let may_see_limits = caller.may_access_delegation(Permission::Audit, &chain);
             let checked = check_delegation(&self, &chain, may_see_limits, txn.now);
             let verdict = DelegationVerdict {
@@ -108,7 +70,7 @@ impl Perform for VerifyDelegation {
             if !may_see_limits {
                 return Ok(verdict);
             }
-            let record = to_record(delegation_view(txn, &chain));
+            let record = DelegationRecord::from(delegation_view(txn, &chain));
             Ok(DelegationVerdict {
                 principal_id: record.principal_id,
                 agent_entity_id: record.agent_entity_id,
@@ -154,24 +116,16 @@ fn check_delegation(
     }
 }
 
-/// A delegation in upstream's shape.
-fn to_record(view: DelegationView) -> DelegationRecord {
-    let in_dollars = view.limits.money.as_ref().filter(|money| money.currency == Currency::usd());
-    DelegationRecord {
-        delegation_id: view.id.to_string(),
-        status: view.status.to_string(),
-        principal_id: view
-            .made_by
-            .map(|agent| agent.to_string())
-            .or(view.signed_by.first().map(ToString::to_string)),
-        agent_entity_id: Some(view.agent),
-        max_value_usd: in_dollars.and_then(|money| money.cap).map(|cap| Exact(cap.to_number())),
-        expires_at: Some(view.limits.expires_at),
-        constraints: Json::from_serialize(&view.limits)
-            .ok()
-            .map(|limits| Exact(limits.without(&["scope", "expires_at"]))),
-        scope: Some(view.limits.scope),
-        revoked_at: view.revoked_at,
-        created_at: Some(view.created_at),
-    }
+/// The status of the request that would create the delegation `id`, if the caller proposed it.
+fn status_of_own_proposal(
+    txn: &mut Txn<'_>,
+    caller: &Permitted,
+    id: &DelegationId,
+) -> Result<Option<Status>, Error> {
+    let Some(mut request) = txn.store.request_state(Lookup::Id(&id.proposal()))? else {
+        return Ok(None);
+    };
+    request.advance(txn.now);
+    let is_grant = request.action().name.as_str() == Grant::ACTION;
+    Ok((is_grant && caller.is_initiator_of(&request)).then(|| request.status()))
 }

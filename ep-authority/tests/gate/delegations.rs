@@ -96,6 +96,34 @@ fn weak_spot_2_caps_and_constraints_are_enforced_or_refused() {
 }
 
 #[test]
+fn a_constraint_binds_the_argument_of_its_name_exactly() {
+    let world = World::new(ALLOW);
+    let constraints = json!({ "kind": ["airline", "hotel"], "geo": "US", "seat.row": [1, 2.5] });
+    let id = create(&world, json!({ "scope": ["*"], "constraints": constraints })).unwrap();
+    let book = |kind: &str, row: &str| {
+        let args = format!(r#"{{{kind} "geo": "US", "seat": {{"row": {row}}}}}"#);
+        world.bot.attempt(&Action::parse("book", &args).unwrap(), Some(&id))
+    };
+    book(r#""kind": "hotel","#, "1.0").unwrap();
+    book(r#""kind": "airline","#, "2.50").unwrap();
+    assert_mentions(book(r#""kind": "hotel","#, r#""1""#).unwrap_err(), "seat.row");
+    for (kind, words) in [
+        ("", "no argument"),
+        (r#""kind": "casino","#, "not one of"),
+        (r#""kind": "Hotel","#, "not one of"),
+        (r#""kind": ["hotel", "casino"],"#, "not one of"),
+        (r#""kind": "hotel", "Kind": "casino","#, "letter case"),
+    ] {
+        assert_mentions(book(kind, "1").unwrap_err(), words);
+    }
+
+    let part = |one_of| world.bot.delegate("helper", Some(&id), json!({ "one_of": one_of }));
+    let narrower = world.delegation(&part(json!({ "kind": ["hotel"] })).unwrap()).limits.one_of;
+    assert_eq!((narrower.len(), narrower["kind"].len()), (3, 1));
+    assert_eq!(code(part(json!({ "kind": ["hotel", "casino"] }))), Code::ScopeEscalation);
+}
+
+#[test]
 fn weak_spot_3_a_part_only_narrows_ends_with_its_parent_and_confines_nobody() {
     let world = World::new(ONE_PERSON);
     let root = world

@@ -172,6 +172,7 @@ impl LimitArgs {
             commands,
             max_score: self.max_score,
             transferable: self.transferable,
+            ..Bounds::default()
         })
     }
 }

@@ -38,6 +38,7 @@ macro_rules! operations {
         Enrol             => Redeemed,            (POST 200 "/api/ep/v1/enrolments/{token}",        Open,  Never);
 
         ProposeGrant      => RequestView,         (POST 200 "/api/ep/v1/grants",                          Admin, Usual);
+        ProposeDelegation => RequestView,         (POST 200 "/api/ep/v1/delegations/propose",             Act,   Usual);
         ProposeSimilar    => RequestView,         (POST 200 "/api/ep/v1/links/{link}/similar",            Open,  Never);
         RevokeByLink      => ApprovalPage,        (POST 200 "/api/ep/v1/links/{link}/revoke",             Open,  Usual);
         Delegate          => DelegationView,      (POST 200 "/api/ep/v1/delegations",                     Act,   Never);

@@ -137,6 +137,12 @@ impl DelegationId {
     pub fn granted_by(request: &RequestId) -> Self {
         Self(request.0.replacen("tr_", "ep_dlg_", 1))
     }
+
+    /// The id of the request that would create this delegation: the inverse of
+    /// [`Self::granted_by`].
+    pub fn proposal(&self) -> RequestId {
+        RequestId(self.0.replacen("ep_dlg_", "tr_", 1))
+    }
 }
 
 impl HandshakeId {

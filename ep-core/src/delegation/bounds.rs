@@ -1,10 +1,13 @@
 //! The limits that a caller asks for when it creates a delegation.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::Timestamp;
 use crate::base::Score;
 use crate::base::grant::{Amount, ArgPath, Commands, Currency, ScopeToken};
+use crate::base::json::Exact;
 
 /// The limits requested for a delegation. A child inherits from its parent whatever it leaves out.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, schemars::JsonSchema)]
@@ -30,6 +33,10 @@ pub struct Bounds {
     pub assume_currency: Option<bool>,
     /// A CEL condition, as in a policy.
     pub when: Option<String>,
+    /// For each argument that is named, the strings, numbers or booleans that it may be. An action
+    /// without that argument is not covered.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub one_of: BTreeMap<String, Vec<Exact>>,
     /// The commands that it covers. By default a signed grant covers none, and a delegation made
     /// with a key covers any.
     pub commands: Option<Commands>,

@@ -83,10 +83,10 @@ impl DelegationChain {
         self.links().rev().filter_map(Delegation::to_link).collect()
     }
 
-    /// Whether `agent` holds or made any delegation in the chain, and so may read and revoke the
-    /// leaf.
+    /// Whether `agent` holds, made or proposed any delegation in the chain, and so may read and
+    /// revoke the leaf.
     pub fn concerns(&self, agent: &AgentName) -> bool {
-        self.links().any(|link| link.agent == *agent || link.made_by() == Some(agent))
+        self.links().any(|link| link.agent == *agent || link.author() == Some(agent))
     }
 
     /// Whether the agent `name` made the root, which lets the holder act in that name.

@@ -33,7 +33,14 @@ pub struct Delegation {
 #[serde(rename_all = "snake_case")]
 pub(super) enum Origin {
     /// A grant, which approvers signed.
-    Signed { request: RequestId, action_hash: Digest, signers: Vec<Signatory> },
+    Signed {
+        request: RequestId,
+        action_hash: Digest,
+        signers: Vec<Signatory>,
+        /// The agent that proposed it. Absent if the operator did.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        proposer: Option<AgentName>,
+    },
     /// A delegation that the agent `by` made with its API key.
     Keyed { by: AgentName, parent: Option<DelegationId>, digest: Digest },
 }
@@ -64,8 +71,12 @@ impl Delegation {
         if signers.is_empty() {
             return None;
         }
-        let origin =
-            Origin::Signed { request: action.id.clone(), action_hash: action.digest(), signers };
+        let origin = Origin::Signed {
+            request: action.id.clone(),
+            action_hash: action.digest(),
+            signers,
+            proposer: (action.agent != AgentName::operator()).then(|| action.agent.clone()),
+        };
         Some(Self::new(DelegationId::granted_by(&action.id), grant, origin, now))
     }
 
@@ -109,6 +120,14 @@ impl Delegation {
         match &self.origin {
             Origin::Keyed { by, .. } => Some(by),
             Origin::Signed { .. } => None,
+        }
+    }
+
+    /// The agent that made it, or that proposed it for people to sign.
+    pub(super) fn author(&self) -> Option<&AgentName> {
+        match &self.origin {
+            Origin::Keyed { by, .. } => Some(by),
+            Origin::Signed { proposer, .. } => proposer.as_ref(),
         }
     }
 
@@ -174,6 +193,7 @@ impl Delegation {
     pub fn erase(&mut self) {
         self.erased = true;
         self.limits.like = None;
+        self.limits.one_of.clear();
         self.limits.conditions = Vec::new();
         self.limits.commands = Commands::None;
         if let Some(revoked) = &mut self.revoked {

@@ -1,18 +1,22 @@
 //! Validates requested bounds, and turns them into the limits of a grant or a delegation.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::record::{Origin, link};
 use super::{Bounds, Delegation, DelegationChain};
 use crate::base::grant::{ArgPath, Commands, Grant, Limits, MAX_DEPTH, Money, ScopeToken};
+use crate::base::json::Exact;
 use crate::base::{Error, Score};
 use crate::expression::Condition;
-use crate::{ActionName, AgentName, Code, DelegationId, Digest, InputError, Timestamp};
+use crate::{ActionName, AgentName, Code, DelegationId, Digest, InputError, Json, Timestamp};
 
 /// How long a delegation lasts if its bounds give no expiry.
 const DEFAULT_LIFE: Duration = Duration::from_hours(24);
 const MAX_LIFE: Duration = Duration::from_hours(366 * 24);
 const MAX_SCOPE_TOKENS: usize = 64;
+const MAX_BOUND_ARGUMENTS: usize = 16;
+const MAX_ALLOWED_VALUES: usize = 256;
 const MAX_LIMITS_BYTES: usize = 64 << 10;
 
 impl Bounds {
@@ -25,16 +29,26 @@ impl Bounds {
         self.apply_to(Limits::defaults(Commands::None, now), now)
     }
 
+    /// Validates the bounds of a grant that an agent proposes. Its condition must be cheap, because
+    /// a signer cannot be expected to notice a slow one.
+    pub fn for_proposal(self, now: Timestamp) -> Result<Limits, InputError> {
+        self.require_cheap_condition()?;
+        self.for_grant(now)
+    }
+
     /// Validates the bounds of a delegation that an agent makes.
     pub(super) fn for_agent(
         self,
         parent: Option<&Limits>,
         now: Timestamp,
     ) -> Result<Limits, InputError> {
-        if let Some(condition) = self.condition()? {
-            condition.require_cheap().map_err(|error| error.within("when"))?;
-        }
+        self.require_cheap_condition()?;
         self.apply_to(parent.cloned().unwrap_or_else(|| Limits::defaults(Commands::Any, now)), now)
+    }
+
+    fn require_cheap_condition(&self) -> Result<(), InputError> {
+        let Some(condition) = self.condition()? else { return Ok(()) };
+        condition.require_cheap().map_err(|error| error.within("when"))
     }
 
     fn condition(&self) -> Result<Option<Condition>, InputError> {
@@ -46,6 +60,7 @@ impl Bounds {
     fn apply_to(self, inherited: Limits, now: Timestamp) -> Result<Limits, InputError> {
         let limits = Limits {
             money: self.money(inherited.money)?,
+            one_of: self.allowed_values(inherited.one_of)?,
             scope: if self.scope.is_empty() { inherited.scope } else { self.scope },
             expires_at: self.expires_at.unwrap_or(inherited.expires_at),
             uses: self.uses.or(inherited.uses),
@@ -56,6 +71,32 @@ impl Bounds {
             transferable: self.transferable,
         };
         limits.validated(now)
+    }
+
+    /// Adds `one_of` to the `inherited` values. An argument that both name gets the new ones.
+    fn allowed_values(
+        &self,
+        inherited: BTreeMap<String, Vec<String>>,
+    ) -> Result<BTreeMap<String, Vec<String>>, InputError> {
+        let is_scalar = |Exact(value): &Exact| {
+            matches!(value, Json::String(_) | Json::Number(_) | Json::Bool(_))
+        };
+        let mut allowed = inherited;
+        for (name, values) in &self.one_of {
+            let path: ArgPath = name.parse()?;
+            if !(1..=MAX_ALLOWED_VALUES).contains(&values.len()) || !values.iter().all(is_scalar) {
+                return Err(InputError::new(format!(
+                    "{path:?} needs a list of 1 to {MAX_ALLOWED_VALUES} strings, numbers or booleans"
+                )));
+            }
+            allowed.insert(name.clone(), values.iter().map(|value| value.0.to_string()).collect());
+            if allowed.len() > MAX_BOUND_ARGUMENTS {
+                return Err(InputError::new(format!(
+                    "a delegation lists the values of at most {MAX_BOUND_ARGUMENTS} arguments"
+                )));
+            }
+        }
+        Ok(allowed)
     }
 
     fn money(&self, inherited: Option<Money>) -> Result<Option<Money>, InputError> {
@@ -103,6 +144,7 @@ impl Limits {
             money: None,
             conditions: Vec::new(),
             like: None,
+            one_of: BTreeMap::new(),
             commands,
             max_score_bp: None,
             transferable: None,

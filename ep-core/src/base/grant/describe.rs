@@ -24,6 +24,9 @@ impl Limits {
             None => lines.push(("Money", "no cap and no budget".to_owned())),
         }
         lines.extend(self.conditions.iter().map(|when| ("Only if", Escaped(when).to_string())));
+        lines.extend(self.allowed_values().map(|(path, values)| {
+            ("Only if", format!("{path:?} is {}", Escaped(&values.join(" or "))))
+        }));
         match &self.like {
             Some(like) => lines.extend(like.describe()),
             None => lines.push(("Arguments", "any, within these limits".to_owned())),

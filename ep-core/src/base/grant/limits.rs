@@ -1,8 +1,10 @@
 //! A grant, its limits, and the checks of an action or a sub-delegation against them.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
-use super::{Amount, Money, ScopeToken};
+use super::{Amount, ArgPath, Money, ScopeToken};
 use crate::base::action::{Arg, BoundAction, Command, Parameters};
 use crate::{ActionName, AgentName, Json, Timestamp};
 
@@ -52,6 +54,9 @@ pub struct Limits {
     /// The arguments that must keep fixed values.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub like: Option<FixedArguments>,
+    /// For each argument that is named, the values that it may have, as canonical JSON text.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub one_of: BTreeMap<String, Vec<String>>,
     /// The commands that an action may run.
     pub commands: Commands,
     /// The highest trust score that the holder has under this delegation, in basis points (0 to
@@ -155,7 +160,22 @@ impl Limits {
         {
             return Err("the action differs in an argument that must stay the same".to_owned());
         }
+        for (path, values) in self.allowed_values() {
+            let given =
+                path.find(args).ok_or_else(|| format!("the action has no argument {path:?}"))?;
+            if path.has_case_variant_in(args) {
+                return Err(format!("the action has {path:?} in another letter case"));
+            }
+            if !given.to_json().is_some_and(|given| values.contains(&given.to_string())) {
+                return Err(format!("{path:?} is not one of the values that it allows"));
+            }
+        }
         self.money.as_ref().map(|money| money.spent_by(args)).transpose()
+    }
+
+    /// Each argument of `one_of`, with its values.
+    pub(crate) fn allowed_values(&self) -> impl Iterator<Item = (ArgPath, &[String])> {
+        self.one_of.iter().map(|(path, values)| (ArgPath(path.clone()), values.as_slice()))
     }
 
     /// The name of the first limit that is wider than in `parent`, if there is one.
@@ -167,6 +187,9 @@ impl Limits {
         let money = |differs: fn(&Money, &Money) -> bool| {
             let own = self.money.as_ref();
             parent.money.as_ref().is_some_and(|held| own.is_none_or(|own| differs(own, held)))
+        };
+        let keeps_to = |(path, allowed): (&String, &Vec<String>)| {
+            self.one_of.get(path).is_some_and(|own| own.iter().all(|value| allowed.contains(value)))
         };
         let each = [
             ("scope", !self.scope.iter().all(is_held)),
@@ -182,6 +205,7 @@ impl Limits {
             ("transferable", parent.transferable == Some(false)),
             ("when", !self.conditions.starts_with(&parent.conditions)),
             ("like", parent.like.is_some() && self.like != parent.like),
+            ("one_of", !parent.one_of.iter().all(keeps_to)),
             ("commands", parent.commands != Commands::Any && self.commands != parent.commands),
         ];
         each.into_iter().find_map(|(name, is_wider)| is_wider.then_some(name))

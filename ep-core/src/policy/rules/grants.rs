@@ -52,6 +52,11 @@ impl Rule {
 /// A sample action with the largest amount that `grant` allows.
 fn largest_action(grant: &Grant, name: ActionName) -> BoundAction {
     let mut args = Json::from(object! {});
+    for (path, values) in grant.limits.allowed_values() {
+        if let Some(Ok(first)) = values.first().map(|value| Json::parse(value)) {
+            args = with_arg(&args, &path, first);
+        }
+    }
     if let Some(money) = &grant.limits.money {
         let most = money.cap.into_iter().chain(money.budget).min().unwrap_or_default();
         args = with_arg(&args, &money.amount_arg, most.to_number());
