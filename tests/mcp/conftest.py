@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-pytest.register_assert_rewrite("official", "wire")
+pytest.register_assert_rewrite("official", "tool_client", "wire")
 
 from harness import ROOT, program  # noqa: E402
 from packages import NPM, run  # noqa: E402

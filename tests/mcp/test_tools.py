@@ -14,40 +14,14 @@ import pytest
 from harness import ALLOW, eventually, kill
 from registry import HOSTILE, Registry
 from servers import Server
-from wire import NEW, OLD, Client, text_of
+from tool_client import Tools
+from wire import NEW, OLD, text_of
 
 OURS = {"ep_consume_approval", "ep_report_outcome", "ep_get_receipt"}
 PAYMENT = {"action_type": "pay", "amount": 40}
 DENY = "[[rule]]\nname = 'never'\naction = '*'\ndecision = 'deny'\n"
 DEALING = {"entity_id": "shop", "transaction_type": "service", "agent_behavior": "completed"}
 OWN_WORD = "[handshakes.own_word]\ninitiator = { self_asserted = true, claims = ['of_age'] }\n"
-
-
-class Tools(Client):
-    def __init__(self, gate, *options, **details):
-        super().__init__(gate, "mcp", *options, **details)
-        self.greet()
-
-    def facts(self, tool, **arguments):
-        result = self.call(tool, arguments)
-        assert not result.get("isError"), result
-        return result["structuredContent"]
-
-    def words(self, tool, **arguments):
-        result = self.call(tool, arguments)
-        assert not result.get("isError"), result
-        return text_of(result)
-
-    def error(self, tool, **arguments):
-        result = self.call(tool, arguments)
-        assert result["isError"], result
-        return text_of(result)
-
-    def ask_for(self, **action):
-        return {"receipt_id": self.facts("ep_guard_action", **action)["receipt_id"]}
-
-    def listed(self):
-        return {tool["name"]: tool for tool in self.ask("tools/list")["result"]["tools"]}
 
 
 @pytest.fixture
@@ -229,7 +203,8 @@ def test_d12_a_cap_of_nothing_is_a_cap(tools):
     assert not tools.facts(
         "ep_verify_delegation", delegation_id=id, action_type="pay", value_usd=1
     )["valid"]
-    assert "principal" in tools.error("ep_create_delegation", principal_id="someone-else", **limits)
+    proposed = tools.facts("ep_create_delegation", principal_id="someone-else", **limits)
+    assert proposed["status"] == "pending"
 
 
 def test_d13_every_end_of_a_request_has_its_own_word(gate, tools):
@@ -401,11 +376,12 @@ def test_w4_waiting_is_not_denial_and_a_retry_finds_the_same_request(gate):
     assert text_of(first).startswith("PENDING\n") and first["structuredContent"]["url"] in text_of(
         first
     )
+    (note,) = again["structuredContent"].pop("notes")
     assert (first["structuredContent"], len(gate.lines("pending"))) == (
         again["structuredContent"],
         1,
     )
-    assert "only your first summary" in text_of(again)
+    assert "only your first summary" in note and note in text_of(again)
     gate.policy(DENY)
     assert re.match(r"DENIED\n.*never", tools.error("ep_guard_action", action_type="other"), re.S)
 
@@ -451,6 +427,29 @@ def test_w7_a_batch_that_is_too_long_is_refused_whole(registry, tools):
     receipts = [DEALING | {"transaction_ref": str(n)} for n in range(51)]
     assert "50" in tools.error("ep_batch_submit", receipts=receipts)
     assert registry.json("profile", "shop")["total_receipts"] == 0
+
+
+def test_a_client_that_shows_only_structured_content_shows_the_next_step(gate, registry, tools):
+    def step(tool, **arguments):
+        return tools.call(tool, arguments)["structuredContent"]["next_step"]
+
+    id = tools.ask_for(**PAYMENT)
+    assert "ep_check_signoff" in step("ep_check_signoff", **id)
+    assert "ep approver invite" in tools.facts("ep_check_signoff", **id)["message"]
+    assert "Once it is signed" in step("ep_consume_approval", **id, **PAYMENT)
+    assert "Once it is signed" in step("ep_issue_commit", action_type="install", entity_id="buyer")
+    gate.policy(ALLOW)
+    assert "ep_consume_approval" in step("ep_guard_action", **PAYMENT)
+    assert "ep_report_outcome" in step("ep_consume_approval", **id, **PAYMENT)
+    assert "needs a person" in step("ep_report_outcome", **id, outcome="failed")
+    assert "not permission" in step("ep_verify_receipt", **id)
+    gate.policy(DENY)
+    assert "Do not retry" in step("ep_guard_action", action_type="other")
+    assert "Do not go ahead" in step("ep_trust_gate", entity_id="shop", action="buy")
+    assert "no ALLOW" in step("ep_install_preflight", entity_id="npm:unheard-of")
+    assert "Correct" in step("ep_check_signoff", receipt_id=7)
+    described = {"display_name": "New", "entity_type": "agent", "description": "d"}
+    assert "Do not read it" in step("ep_register_entity", entity_id="new", **described)
 
 
 @pytest.mark.parametrize("claimed", ["not_executed", "failed", "unknown"])

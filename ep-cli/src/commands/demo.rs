@@ -19,8 +19,8 @@ use super::approver;
 use crate::gate::Gate;
 use crate::output::{CommandResult, Exit, Failure, Output};
 
-const POLICY: &str = include_str!("demo.toml");
-const APPROVER: &str = "approver@example.com";
+pub(super) const POLICY: &str = include_str!("demo.toml");
+pub(super) const APPROVER: &str = "approver@example.com";
 const SEND: &str = "payments.send";
 
 #[derive(clap::Args)]

@@ -11,11 +11,16 @@ use ep_core::{ActionName, AgentName, InputError, RequestId};
 use ep_mcp::proxy::{self, ServerName, Target};
 use ep_mcp::server::{self, Options};
 
+use super::mcp_demo::DemoGate;
 use super::policy;
 use crate::output::{CommandResult, Exit, Failure, Output};
 
 #[derive(clap::Args)]
 pub(crate) struct McpArgs {
+    /// Serve a throw-away gate with made-up entities and history, and list every tool. Your own
+    /// gate is not opened
+    #[arg(long)]
+    demo: bool,
     /// Also list the registry's 19 tools
     #[arg(long, env = "EP_INCLUDE_REGISTRY_TOOLS", value_parser = BoolishValueParser::new())]
     registry: bool,
@@ -78,12 +83,23 @@ struct ServerArgs {
 }
 
 pub(crate) fn serve(args: McpArgs) -> CommandResult {
-    let McpArgs { registry, auto_receipt, auto_receipt_entity, gate_args } = args;
-    let (connect, longest_wait) = gate_args.lazy_connection()?;
-    server::serve(
-        connect,
-        Options { includes_registry: registry, longest_wait, auto_receipt, auto_receipt_entity },
-    )?;
+    let McpArgs { demo, registry, auto_receipt, auto_receipt_entity, gate_args } = args;
+    let mut options = Options {
+        includes_registry: registry || demo,
+        longest_wait: gate_args.wait(),
+        auto_receipt,
+        auto_receipt_entity,
+        demo: None,
+    };
+    let connect = if demo {
+        let gate = DemoGate::create(gate_args.agent.as_deref())?;
+        let connect = gate.connect();
+        options.demo = Some(Box::new(gate));
+        connect
+    } else {
+        gate_args.lazy_connection()?.0
+    };
+    server::serve(connect, options)?;
     Ok(Exit::Yes)
 }
 

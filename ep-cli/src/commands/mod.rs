@@ -10,6 +10,7 @@ pub(crate) mod key;
 pub(crate) mod log;
 pub(crate) mod map;
 pub(crate) mod mcp;
+mod mcp_demo;
 pub(crate) mod notify;
 pub(crate) mod policy;
 pub(crate) mod protect;

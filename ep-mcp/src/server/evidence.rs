@@ -67,7 +67,11 @@ fn get_receipt(
          --pins PINS`.\n{}",
         ep_core::base::visible::escape_hidden_in_json(&document.canonical())
     );
-    Ok(Answer::Done(text, object! { "document": document, "receipt_id": &receipt_id }.into()))
+    Ok(Answer::Done(text, object! { "document": document, "receipt_id": &receipt_id }.into())
+        .with_member(
+            "next_step",
+            "To check it offline, save `document` and run `ep verify FILE --pins PINS`.",
+        ))
 }
 
 fn verify(session: &GateSession, _: &ToolCall, args: VerifyArgs) -> Result<Answer, Error> {
@@ -104,11 +108,15 @@ fn verify(session: &GateSession, _: &ToolCall, args: VerifyArgs) -> Result<Answe
     let content = Json::from_serialize(&report)?.as_object().cloned().unwrap_or_default();
     let content = content
         .with("verified", report.valid())
-        .with_some("approved_this_action", authorization.as_ref().map(Result::is_ok));
-    Ok(Answer::Done(
-        fmt::from_fn(|f| write_report(f, &report, authorization.as_ref())).to_string(),
-        content.into(),
-    ))
+        .with_some("approved_this_action", authorization.as_ref().map(Result::is_ok))
+        .with_some("why_not", authorization.clone().and_then(Result::err));
+    let next_step = if report.valid() && !matches!(authorization, Some(Err(_))) {
+        "A receipt is proof, not permission to act. To act, call ep_guard_action."
+    } else {
+        "Do not rely on this receipt. Tell the user."
+    };
+    let text = fmt::from_fn(|f| write_report(f, &report, authorization.as_ref())).to_string();
+    Ok(Answer::Done(text, content.into()).with_next_step(next_step))
 }
 
 /// Describes `report`. `authorization` says whether the receipt approved the action, if one was
@@ -134,10 +142,7 @@ fn write_report(
         line(f, "Signed by", Some(&signer.approver))?;
     }
     match authorization {
-        Some(Ok(())) => writeln!(
-            f,
-            "Approved this action: YES, once. A receipt is proof, not permission to act"
-        )?,
+        Some(Ok(())) => writeln!(f, "Approved this action: YES, once")?,
         Some(Err(why)) => writeln!(f, "Approved this action: NO, {}", Escaped(why))?,
         None => {}
     }

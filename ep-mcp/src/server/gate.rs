@@ -9,6 +9,7 @@ use ep_client::{
     Action, Code, DelegationId, Error, Exact, HandshakeId, InputError, Json, Outcome, Remark,
     RequestId, RequestView, Status,
 };
+use ep_core::base::grant::Grant;
 use ep_core::base::json::Object;
 use ep_core::base::visible::Escaped;
 use ep_core::{ActionName, object};
@@ -135,16 +136,23 @@ fn guard(session: &GateSession, call: &ToolCall, args: GuardArgs) -> Result<Answ
     // A request that was already open keeps its first note.
     let is_note_ignored =
         note.is_some() && request.status == Status::Pending && request.note != note;
-    Ok(match wait_and_answer(session, call, request, false)? {
-        Answer::Done(text, content) if content.get("is_refused").is_true() => {
-            Answer::Failed(text, content)
-        }
-        answer if is_note_ignored => answer.with_note(
+    Ok(match fail_if_refused(wait_and_answer(session, call, request, false)?) {
+        answer @ Answer::Done(..) if is_note_ignored => answer.with_note(
             "The approver sees only your first summary and risk_flags. Tell the user of any that \
              are new.",
         ),
         answer => answer,
     })
+}
+
+/// Makes an error of a [`status_answer`] that reports a refusal.
+pub(super) fn fail_if_refused(answer: Answer) -> Answer {
+    match answer {
+        Answer::Done(text, content) if content.get("is_refused").is_true() => {
+            Answer::Failed(text, content)
+        }
+        answer => answer,
+    }
 }
 
 fn check_signoff(
@@ -156,7 +164,7 @@ fn check_signoff(
     if args.wait == Some(true) {
         wait_and_answer(session, call, request, true)
     } else {
-        Ok(status_answer(&request))
+        Ok(status_answer(session, &request))
     }
 }
 
@@ -172,13 +180,13 @@ fn consume(session: &GateSession, call: &ToolCall, args: ConsumeArgs) -> Result<
     let comments =
         Vec::from_iter(request.approvals.iter().filter_map(|each| each.comment.as_ref()));
     let text = format!(
-        "PROCEED\nreceipt_id: {id}\n{}Perform exactly this action now, once. Then call \
-         ep_report_outcome.",
+        "PROCEED\nreceipt_id: {id}\n{}",
         String::from_iter(comments.iter().map(|comment| format!("comment: {comment}\n")))
     );
     let comments = Json::from_iter(comments.iter().map(|comment| comment.as_str()));
     let content = request_content(&request).with("comments", comments).with("may_act", true);
-    Ok(Answer::Done(text, content.into()))
+    Ok(Answer::Done(text, content.into())
+        .with_next_step("Perform exactly this action now, once. Then call ep_report_outcome."))
 }
 
 fn report_outcome(
@@ -202,11 +210,9 @@ fn report_outcome(
         Status::Succeeded => "ep_get_receipt gives the proof of its approval.",
         _ => "It may have taken effect, so the same action now needs a person.",
     };
-    let text = format!(
-        "RECORDED, as your claim\nreceipt_id: {receipt_id}\nstatus: {}\n{next}",
-        request.status
-    );
-    Ok(Answer::Done(text, request_content(&request).into()))
+    let text =
+        format!("RECORDED, as your claim\nreceipt_id: {receipt_id}\nstatus: {}", request.status);
+    Ok(Answer::Done(text, request_content(&request).into()).with_next_step(next))
 }
 
 /// Builds the action from the exact call. Its arguments are the members of `arguments`, plus any
@@ -246,15 +252,21 @@ fn wait_and_answer(
 ) -> Result<Answer, Error> {
     let longest_wait = session.options.longest_wait;
     Ok(match call.wait_for_signoff(session.ep()?, request, longest_wait, asked_to_wait)? {
-        WaitResult::Request(request) => status_answer(&request),
+        WaitResult::Request(request) => status_answer(session, &request),
         WaitResult::InputRequired(result) => Answer::InputRequired(result),
     })
 }
 
 /// Tells the model the request's status, and what to do next.
-fn status_answer(request: &RequestView) -> Answer {
+pub(super) fn status_answer(session: &GateSession, request: &RequestView) -> Answer {
     let RequestView { id, status, action_hash, .. } = request;
+    let delegation =
+        (request.action.as_str() == Grant::ACTION).then(|| DelegationId::granted_by(id));
+    let is_granted = delegation.is_some() && *status == Status::Succeeded;
     let (label, advice) = match status {
+        _ if is_granted => {
+            ("GRANTED", "It is signed. ep_verify_delegation says whether it is still in force.")
+        }
         Status::Approved => (
             "APPROVED_PENDING_CONSUME",
             "Do not act yet: first call ep_consume_approval with the same action.",
@@ -270,7 +282,7 @@ fn status_answer(request: &RequestView) -> Answer {
         | Status::Succeeded
         | Status::Failed
         | Status::Unknown
-        | Status::NotExecuted => ("CONSUMED", "This approval is spent."),
+        | Status::NotExecuted => ("CONSUMED", "This approval is spent. Do not act on it again."),
     };
     let mut text =
         format!("{label}\nreceipt_id: {id}\nstatus: {status}\naction_hash: {action_hash}\n");
@@ -279,10 +291,25 @@ fn status_answer(request: &RequestView) -> Answer {
     {
         let _ = writeln!(text, "url: {}", Escaped(url));
     }
-    if request.obstacle().is_some() {
-        let _ = writeln!(text, "reason: {}", Escaped(&request.to_string()));
+    if let Some(delegation) = &delegation {
+        let _ = writeln!(text, "delegation_id: {delegation}");
     }
-    Answer::Done(text + advice, request_content(request).into())
+    let mut content = request_content(request).with_some("delegation_id", delegation.as_ref());
+    if request.obstacle().is_some() && !is_granted {
+        let _ = writeln!(text, "reason: {}", Escaped(&request.to_string()));
+        content = content.with("message", request.to_string());
+    }
+    let answer = Answer::Done(text, content.into());
+    let answer = match &request.refusal {
+        Some(refusal) if *status != Status::Pending => {
+            answer.with_next_step(format_args!("{advice} {}", refusal.code.next_step()))
+        }
+        _ => answer.with_next_step(advice),
+    };
+    match &session.options.demo {
+        Some(demo) if request.needs_enrolment => answer.with_note(demo.how_to_enrol()),
+        _ => answer,
+    }
 }
 
 /// The structured content for a request. It is a selection, because the whole request includes the

@@ -1,6 +1,8 @@
 //! `ep mcp`: an MCP server that offers the gate, the protocol and the registry as tools.
 
 mod auto_receipt;
+mod delegations;
+mod demo;
 mod evidence;
 mod gate;
 mod prompts;
@@ -22,6 +24,7 @@ use rmcp::model::{
 use rmcp::{ErrorData, ServerHandler};
 
 use self::auto_receipt::AutoReceipt;
+pub use self::demo::Demo;
 use crate::Connect;
 use crate::downstream::ToolCall;
 use crate::permit_store::PermitStore;
@@ -47,6 +50,8 @@ pub struct Options {
     pub auto_receipt: Option<bool>,
     /// If set, the only entity that auto-receipts may be about.
     pub auto_receipt_entity: Option<AgentName>,
+    /// Set if the gate is a throw-away one, with made-up entities.
+    pub demo: Option<Box<dyn Demo>>,
 }
 
 type GateTool = server_common::Tool<GateSession>;
@@ -68,6 +73,7 @@ pub fn serve(connect: Connect, options: Options) -> Result<(), InputError> {
     let tools = [
         gate::tools(),
         evidence::tools(),
+        delegations::tools(),
         protocol::tools(),
         registry::tools(),
         auto_receipt::tools(),
@@ -81,17 +87,24 @@ pub fn serve(connect: Connect, options: Options) -> Result<(), InputError> {
     });
     let on_signal = Arc::clone(&session);
     on_termination(move || {
-        on_signal.runs.abandon_all();
+        on_signal.close();
         std::process::exit(0);
     });
     let served = server_common::serve(GateHandler(Arc::clone(&session)));
-    session.runs.abandon_all();
+    session.close();
     served
 }
 
 impl GateSession {
     fn ep(&self) -> Result<&Client, Error> {
         self.gate.get()
+    }
+
+    fn close(&self) {
+        self.runs.abandon_all();
+        if let Some(demo) = &self.options.demo {
+            demo.delete();
+        }
     }
 
     fn is_enabled(&self, tool: &GateTool) -> bool {
@@ -107,7 +120,11 @@ impl GateSession {
                 .into())
         };
         let answer = answer.unwrap_or_else(|error| Answer::from_error(&error));
-        self.auto_receipt.record(self, call, answer).into_response()
+        let answer = self.auto_receipt.record(self, call, answer);
+        match self.options.demo {
+            Some(_) => answer.with_note(demo::LABEL).with_member("demo", true).into_response(),
+            None => answer.into_response(),
+        }
     }
 }
 
@@ -141,9 +158,13 @@ impl ServerHandler for GateHandler {
         let capabilities =
             ServerCapabilities::builder().enable_tools().enable_resources().enable_prompts();
         let server_info = Implementation::new("ep", env!("CARGO_PKG_VERSION"));
+        let instructions = match self.0.options.demo {
+            Some(_) => format!("{INSTRUCTIONS} {}", demo::LABEL),
+            None => INSTRUCTIONS.to_owned(),
+        };
         ServerConfig::new(capabilities.build())
             .with_server_info(server_info)
-            .with_instructions(INSTRUCTIONS)
+            .with_instructions(instructions)
     }
 
     async fn list_tools(&self, _: PageParams, _: Context) -> Result<ListToolsResult, ErrorData> {

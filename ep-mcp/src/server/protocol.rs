@@ -1,16 +1,15 @@
-//! The tools for delegations, commits and handshakes, and the text of their results.
+//! The tools for commits and handshakes, and the text of their results.
 
 use std::fmt::{self, Display, Formatter};
 
 use ep_client::api::{
-    BindReceipt, CommitVerdict, CreateDelegation, DelegationRecord, GetCommit, GetHandshake,
-    HandshakeResult, HandshakeView, IssueCommit, OpenHandshake, Present, Presentation,
-    RevokeCommit, RevokeHandshake, VerifyCommit, VerifyDelegation, VerifyHandshake,
+    BindReceipt, CommitVerdict, GetCommit, GetHandshake, HandshakeResult, HandshakeView,
+    IssueCommit, OpenHandshake, Present, Presentation, RevokeCommit, RevokeHandshake, VerifyCommit,
+    VerifyHandshake,
 };
 use ep_client::commit::{Commit, CommitDecision};
 use ep_client::reputation::Advice;
 use ep_client::{Error, Status};
-use ep_core::base::visible::Quoted;
 use ep_display::registry::{line, section, verdict};
 
 use super::{GateSession, GateTool};
@@ -20,22 +19,6 @@ use crate::server_common::{Answer, Schema};
 
 pub(super) fn tools() -> Vec<GateTool> {
     vec![
-        GateTool::operation_with_text::<CreateDelegation>(
-            "ep_create_delegation",
-            Adds,
-            "Lets another agent act for you, within a scope and limits. It only narrows: it \
-             stands in for no person's signature.",
-            write_delegation,
-        )
-        .with_schema(|schema| schema.with_types(&[("max_value_usd", "number")])),
-        GateTool::new(
-            "ep_verify_delegation",
-            Reads,
-            "Says whether a delegation is in force and, if an action is given, whether it covers \
-             that.",
-            verify_delegation,
-        )
-        .with_schema(|schema| schema.with_types(&[("value_usd", "number")])),
         GateTool::new(
             "ep_issue_commit",
             Adds,
@@ -129,51 +112,8 @@ pub(super) fn tools() -> Vec<GateTool> {
 }
 
 /// Joins `items` with commas. `None` if there are none.
-fn comma_list<T: Display>(items: impl IntoIterator<Item = T>) -> Option<String> {
+pub(super) fn comma_list<T: Display>(items: impl IntoIterator<Item = T>) -> Option<String> {
     items.into_iter().map(|item| item.to_string()).reduce(|all, item| format!("{all}, {item}"))
-}
-
-fn write_delegation(record: &DelegationRecord, f: &mut Formatter<'_>) -> fmt::Result {
-    writeln!(f, "Delegation created.")?;
-    line(f, "ID", Some(&record.delegation_id))?;
-    line(f, "Principal", record.principal_id.as_ref())?;
-    line(f, "Agent", record.agent_entity_id.as_ref())?;
-    line(f, "Scope", comma_list(record.scope.iter().flatten()))?;
-    line(f, "Most for one action, in USD", record.max_value_usd.as_ref().map(|cap| &cap.0))?;
-    line(f, "Expires", record.expires_at)?;
-    line(f, "Status", Some(&record.status))
-}
-
-fn verify_delegation(
-    session: &GateSession,
-    _: &ToolCall,
-    args: VerifyDelegation,
-) -> Result<Answer, Error> {
-    let action = args.action_type.clone();
-    let reply = session.ep()?.send(args)?;
-    let status = match reply.status.as_str() {
-        _ if reply.valid => "✓ VALID".to_owned(),
-        "active" => "✗ NOT VALID for this".to_owned(),
-        status => format!("✗ NOT VALID ({status})"),
-    };
-    let text = fmt::from_fn(|f| {
-        line(f, "Delegation", Some(&reply.delegation_id))?;
-        line(f, "Status", Some(&status))?;
-        line(f, "Principal", reply.principal_id.as_ref())?;
-        line(f, "Agent", reply.agent_entity_id.as_ref())?;
-        line(f, "Scope", comma_list(reply.scope.iter().flatten()))?;
-        line(f, "Expires", reply.expires_at)?;
-        if let Some(action) = &action {
-            writeln!(
-                f,
-                "Action {}: {}",
-                Quoted(action.as_str()),
-                if reply.valid { "✓ Permitted" } else { "✗ Not permitted" }
-            )?;
-        }
-        line(f, "Reason", reply.reason.as_ref())
-    });
-    Answer::new(text, &reply)
 }
 
 fn issue_commit(session: &GateSession, _: &ToolCall, args: IssueCommit) -> Result<Answer, Error> {
@@ -193,7 +133,14 @@ fn issue_commit(session: &GateSession, _: &ToolCall, args: IssueCommit) -> Resul
         section(f, "The registry says", issued.trust.iter().flat_map(|trust| &trust.reasons))?;
         line(f, "Appeal", issued.trust.as_ref().and_then(|trust| trust.appeal_path.as_ref()))
     });
-    Answer::new(text, &issued)
+    let next_step = match issued.decision {
+        CommitDecision::Allow => "Act before the commit expires, and only within it.",
+        CommitDecision::Review => {
+            "Do not act. Show the user the link. Once it is signed, make the same call again."
+        }
+        CommitDecision::Deny => "Do not act. If it is needed, ask a person.",
+    };
+    Ok(Answer::new(text, &issued)?.with_next_step(next_step))
 }
 
 fn decision_label(decision: CommitDecision) -> &'static str {

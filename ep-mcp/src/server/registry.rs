@@ -4,13 +4,13 @@ use std::fmt;
 use std::io::Write as _;
 
 use ep_client::api::{
-    AppealDispute, EntityType, Evaluate, FileDispute, GetDispute, GetDomainScores, GetJudgment,
-    GetLeaderboard, GetLineage, GetPrincipal, GetProfile, ListHandshakePolicies, ListTrustPolicies,
-    Preflight, ProveClaim, RegisterEntity, ReportIssue, SearchEntities, SubmitBatch, SubmitReceipt,
-    TrustGate, VerifyClaim,
+    AppealDispute, DisputeStatus, EntityType, Evaluate, FileDispute, GetDispute, GetDomainScores,
+    GetJudgment, GetLeaderboard, GetLineage, GetPrincipal, GetProfile, ListHandshakePolicies,
+    ListTrustPolicies, Preflight, ProveClaim, RegisterEntity, ReportIssue, SearchEntities,
+    SubmitBatch, SubmitReceipt, TrustDecision, TrustGate, VerifyClaim,
 };
 use ep_client::reputation::{Advice, Claim, ClaimType, Domain};
-use ep_client::{AgentName, Error, Json, Unavailable};
+use ep_client::{AgentName, Callable, Error, Json, Unavailable};
 use ep_core::base::visible::Escaped;
 use ep_core::object;
 use ep_display::registry::{Describe as _, section};
@@ -86,17 +86,19 @@ pub(super) fn tools() -> Vec<GateTool> {
             Reads,
             "Gives an entity's score, confidence, rates, ratings and disputes.",
         ),
-        GateTool::operation::<Evaluate>(
+        GateTool::new(
             "ep_trust_evaluate",
             Reads,
             "Says whether an entity meets a trust policy, with reasons.",
+            decide::<Evaluate>,
         )
         .with_schema(|schema| schema.with_types(POLICY_AS_STRING)),
-        GateTool::operation::<TrustGate>(
+        GateTool::new(
             "ep_trust_gate",
             Adds,
             "Says whether an entity's record is enough for an action. It is advice, and does not \
              replace ep_guard_action.",
+            decide::<TrustGate>,
         )
         .with_schema(|schema| {
             schema.without(&["scope", "context"]).with_types(&[("value_usd", "number")])
@@ -138,18 +140,20 @@ pub(super) fn tools() -> Vec<GateTool> {
             "Ranks entities by how much evidence there is about them.",
             leaderboard,
         ),
-        GateTool::operation_with_text::<FileDispute>(
+        GateTool::new(
             "ep_dispute_file",
             Adds,
-            "Contests a behavioural receipt. Only the operator's ruling changes a score.",
-            |filed, f| write!(f, "Dispute filed.\n{}", filed.text()),
+            "Contests a behavioural receipt. Until the operator rules, a decision that would differ \
+             without it is REVIEW.",
+            file_dispute,
         )
         .with_schema(|schema| schema.without(&["entity_id"])),
         GateTool::operation::<GetDispute>("ep_dispute_status", Reads, "Reads a dispute."),
-        GateTool::operation::<AppealDispute>(
+        GateTool::new(
             "ep_appeal_dispute",
             Adds,
             "Appeals a ruling that went against you.",
+            appeal,
         ),
         GateTool::operation_with_text::<ReportIssue>(
             "ep_report_trust_issue",
@@ -194,22 +198,74 @@ pub(super) fn tools() -> Vec<GateTool> {
     by_default.into_iter().chain(on_request.map(GateTool::in_registry)).collect()
 }
 
-fn preflight(session: &GateSession, _: &ToolCall, args: Preflight) -> Result<Answer, Error> {
-    let found = match session.ep()?.send(args) {
-        Ok(found) => found,
-        Err(error) => {
-            return Ok(Answer::from_error(&error)
-                .with_note("That is no ALLOW. Ask the user before you install it."));
+/// Asks for a trust decision, and says what follows from it.
+fn decide<O: Callable<Reply = TrustDecision>>(
+    session: &GateSession,
+    _: &ToolCall,
+    args: O,
+) -> Result<Answer, Error> {
+    let found = session.ep()?.send(args)?;
+    let answer = Answer::from_reply(&found)?.with_next_step(match found.decision {
+        Advice::Allow => "Before any action that cannot be undone, still call ep_guard_action.",
+        Advice::Review => "Do not go ahead yet. Show the user the reasons: a person must decide.",
+        Advice::Deny => "Do not go ahead. Tell the user the reasons, and that they can appeal.",
+    });
+    if found.decision == Advice::Allow || session.options.includes_registry {
+        return Ok(answer);
+    }
+    Ok(answer.with_note(format_args!(
+        "To appeal from here takes ep_report_trust_issue. {HOW_TO_ENABLE_REGISTRY}"
+    )))
+}
+
+fn preflight(session: &GateSession, call: &ToolCall, args: Preflight) -> Result<Answer, Error> {
+    Ok(decide(session, call, args).unwrap_or_else(|error| {
+        Answer::from_error(&error)
+            .with_next_step("That is no ALLOW. Ask the user before you install it.")
+    }))
+}
+
+/// Files a dispute. If the caller already has an open one of that receipt, it answers with that.
+fn file_dispute(session: &GateSession, _: &ToolCall, args: FileDispute) -> Result<Answer, Error> {
+    const NEXT_STEP: &str = "The operator will rule on it. ep_dispute_status says where it stands.";
+    let ep = session.ep()?;
+    let problem = match ep.send(args) {
+        Err(Error::Api(problem)) => problem,
+        filed => {
+            let filed = filed?;
+            let text = format!("Dispute filed.\n{}", filed.text());
+            return Ok(Answer::new(text, &filed)?.with_next_step(NEXT_STEP));
         }
     };
-    let cannot_appeal = found.decision != Advice::Allow && !session.options.includes_registry;
-    let answer = Answer::from_reply(&found)?;
-    if cannot_appeal {
-        return Ok(answer.with_note(format_args!(
-            "To appeal from here takes ep_report_trust_issue. {HOW_TO_ENABLE_REGISTRY}"
-        )));
+    let Some(id) = problem.extras.get("existing_dispute").and_then(Json::as_parsed) else {
+        return Err(problem.into());
+    };
+    let earlier = ep.send(GetDispute::new(id))?;
+    if !matches!(earlier.status, DisputeStatus::Open | DisputeStatus::UnderReview) {
+        return Err(problem.into());
     }
-    Ok(answer)
+    Ok(Answer::from_reply(&earlier)?
+        .with_note(
+            "You had already filed this dispute. It is unchanged: this call's reason, description \
+             and evidence were not recorded.",
+        )
+        .with_next_step(NEXT_STEP))
+}
+
+fn appeal(session: &GateSession, _: &ToolCall, args: AppealDispute) -> Result<Answer, Error> {
+    let ep = session.ep()?;
+    // The appeal is tried first, so that one with a mistake in it leaves the dispute open.
+    match (ep.send(args.clone()), &session.options.demo) {
+        (Err(Error::Api(problem)), Some(demo))
+            if problem.code == "invalid_state" && demo.dismiss(&args.dispute_id)? =>
+        {
+            Ok(Answer::from_reply(&ep.send(args)?)?.with_note(
+                "The demo dismissed this dispute first, so that there was a ruling to appeal. On a \
+                 real gate, wait for the operator's ruling.",
+            ))
+        }
+        (appealed, _) => Answer::from_reply(&appealed?),
+    }
 }
 
 fn policies(session: &GateSession, _: &ToolCall, args: ListTrustPolicies) -> Result<Answer, Error> {
@@ -317,10 +373,7 @@ fn register(session: &GateSession, _: &ToolCall, args: RegisterEntity) -> Result
     writeln!(file, "{}", key.0).and_then(|()| file.as_file().sync_all()).map_err(write_error())?;
     let (_, path) = file.keep().map_err(|failure| write_error()(failure.error))?;
     let path = path.display().to_string();
-    let text = format!(
-        "Registered: {name}\nAPI Key: in the file {}\nTell the user where it is. Do \
-         not read it.",
-        Escaped(&path)
-    );
-    Ok(Answer::Done(text, content.with("api_key_file", path).into()))
+    let text = format!("Registered: {name}\nAPI Key: in the file {}", Escaped(&path));
+    Ok(Answer::Done(text, content.with("api_key_file", path).into())
+        .with_next_step("Tell the user where the key's file is. Do not read it."))
 }

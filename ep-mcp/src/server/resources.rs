@@ -61,9 +61,12 @@ pub(super) fn read(session: &GateSession, uri: &str) -> Result<ReadResourceResul
         Error::Unavailable(_) => internal_error(error),
         _ => missing(error.to_string()),
     })?;
-    Ok(ReadResourceResult::new(vec![
-        ResourceContents::text(record.to_string(), uri).with_mime_type(JSON),
-    ]))
+    let mut contents = vec![ResourceContents::text(record.to_string(), uri).with_mime_type(JSON)];
+    if session.options.demo.is_some() {
+        // The label is apart from the record, which may be signed.
+        contents.push(ResourceContents::text(super::demo::LABEL, uri).with_mime_type("text/plain"));
+    }
+    Ok(ReadResourceResult::new(contents))
 }
 
 fn profile(ep: &Client, id: &str) -> Result<Json, Error> {

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use ep_client::{Error, InputError, Json, RequestId};
+use ep_client::{Code, Error, InputError, Json, Problem, RequestId};
 use ep_core::base::json::Object;
 use ep_core::base::visible::{Escaped, Quoted};
 use ep_core::object;
@@ -125,7 +125,19 @@ impl Answer {
     }
 
     pub(crate) fn from_error(error: &Error) -> Self {
+        let next_step = match error {
+            Error::Pending(_) => Code::Pending.next_step(),
+            Error::Denied { refusal, .. } | Error::AlreadyDone { refusal, .. } => {
+                refusal.code.next_step()
+            }
+            Error::Unavailable(_) | Error::Api(Problem { status: 429, .. }) => {
+                "Do not act without an answer. Try again later; if it lasts, ask a person."
+            }
+            _ => "Correct what the message names, or else ask a person.",
+        };
+        // The text already ends with the advice, where there is any to give.
         Self::failure_with_request(&error.code(), &error.to_string(), error.request_id())
+            .with_member("next_step", next_step)
     }
 
     pub(crate) fn failure(code: &str, message: &str) -> Self {
@@ -137,10 +149,34 @@ impl Answer {
         Self::Failed(format!("Error ({code}): {}", Escaped(message)), content.into())
     }
 
-    /// Appends a paragraph to the text.
-    pub(crate) fn with_note(mut self, note: impl Display) -> Self {
+    /// Says what the model should do next: in the text, and as `next_step` in the structured
+    /// content, which is all that some clients show it.
+    pub(crate) fn with_next_step(self, step: impl Display) -> Self {
+        self.with_paragraph(&step).with_member("next_step", step.to_string())
+    }
+
+    /// Adds something that the model should know: to the text, and to `notes` in the structured
+    /// content.
+    pub(crate) fn with_note(self, note: impl Display) -> Self {
+        let (Self::Done(_, content) | Self::Failed(_, content)) = &self else { return self };
+        let earlier = content.get("notes").items().iter().cloned();
+        let notes = Json::from_iter(earlier.chain([note.to_string().into()]));
+        self.with_paragraph(note).with_member("notes", notes)
+    }
+
+    /// Sets a member of the structured content.
+    pub(crate) fn with_member(mut self, name: &str, value: impl Into<Json>) -> Self {
+        if let Self::Done(_, Json::Object(content)) | Self::Failed(_, Json::Object(content)) =
+            &mut self
+        {
+            *content = std::mem::take(content).with(name, value);
+        }
+        self
+    }
+
+    fn with_paragraph(mut self, paragraph: impl Display) -> Self {
         if let Self::Done(text, _) | Self::Failed(text, _) = &mut self {
-            *text = format!("{}\n\n{note}", text.trim_end());
+            *text = format!("{}\n\n{paragraph}", text.trim_end());
         }
         self
     }

@@ -126,6 +126,9 @@ impl TextSession {
             {
                 let content = object! {
                     "code": "pending",
+                    "message": request.to_string(),
+                    "next_step": "It is NOT done. Show the user the link. Once it is signed, make \
+                        the same call again.",
                     "receipt_id": &request.id,
                     "url": request.url.as_ref(),
                 };
