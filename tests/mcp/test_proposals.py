@@ -59,6 +59,13 @@ def test_a_proposal_grants_nothing_until_a_person_signs_it(gate, served):
     assert book(planner, merchant_category="hotel")["status"] == "pending"
 
 
+def test_a_proposal_with_a_long_list_is_shown_whole(gate):
+    payees = [f"{number:0180}" for number in range(256)]
+    proposal = propose(agent(gate, "planner"), constraints={"to": payees})
+    page, terminal = page_at(proposal["url"]), gate.run("explain", proposal["receipt_id"]).stdout
+    assert all(payee in page and payee in terminal for payee in payees)
+
+
 def test_a_run_under_a_proposed_grant_verifies_offline(gate, dana):
     booker = agent(gate, "booker")
     dana.approve(propose(booker)["url"])

@@ -31,8 +31,8 @@ impl Perform for ProposeGrant {
         if quorum.is_some_and(|quorum| !(1..=32).contains(&quorum)) {
             return Err(InputError::new("quorum: it is from 1 to 32").into());
         }
+        let grant = Grant { agent, limits: bounds.for_grant(caller.authority().now())? };
         caller.write(move |txn, _| {
-            let grant = Grant { agent, limits: bounds.for_grant(txn.now)? };
             let mut requirements = readable_policy(txn)?.signers_for(&grant, &time_limit());
             if let Some(quorum) = quorum {
                 requirements.push(Requirement {
@@ -49,6 +49,7 @@ impl Perform for ProposeGrant {
 /// made in the agent's name and not the operator's.
 impl Perform for ProposeSimilar {
     fn perform(self, caller: &Permitted) -> Result<RequestView, Error> {
+        let now = caller.authority().now();
         caller.write(move |txn, _| {
             let mut request = txn.load(Lookup::Link(&self.link))?;
             review_request(txn, &mut request)?;
@@ -56,7 +57,7 @@ impl Perform for ProposeSimilar {
                 Code::WrongStatus
                     .because("this request is not waiting for anything that a grant could give")
             })?;
-            let grant = self.similar.to_grant(request.action(), txn.now)?;
+            let grant = self.similar.to_grant(request.action(), now)?;
             let slot = proposals_from(txn, request.id())?.free_slot.ok_or_else(|| {
                 Code::TooManyOpen.because(
                     "no more grants can be proposed from this request; `ep delegate` makes others",
@@ -71,6 +72,9 @@ impl Perform for ProposeSimilar {
 
 /// Opens the request that approvers must sign to create `grant`. This is the only way to a signed
 /// delegation.
+///
+/// `grant` must not depend on the transaction's time. A job with a large grant is run again, and
+/// finds its postponed work only if the grant is the same.
 pub(crate) fn propose_grant(
     txn: &mut Txn<'_>,
     initiator: &AgentName,

@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use ep_core::api::ProposeDelegation;
 use ep_core::base::Requirement;
 use ep_core::base::grant::Grant;
-use ep_core::delegation::DelegationStatus;
+use ep_core::delegation::{Bounds, DelegationStatus};
 use ep_core::gate::{Request, RequestView, Status};
 use ep_core::{AgentName, Code, Digest, Json};
 
 use super::grants::propose_grant;
-use crate::caller::{Permitted, Write, require_agent_name};
+use crate::caller::{Permitted, require_agent_name};
 use crate::delegation::lifecycle::delegation_granted_by;
 use crate::gate::decide::{MAX_OPEN_REQUESTS, review_request};
 use crate::offload::time_limit;
@@ -26,12 +26,9 @@ impl Perform for ProposeDelegation {
         // depends on the time.
         let sent = Digest::of_json(&Json::from_serialize(&self)?).bare();
         let call_key = caller.authority().shared.key.token(&["proposal", proposer.as_str(), &sent]);
-        let mut write = Write::new(caller);
-        if self.bounds.when.is_some() {
-            // The job compiles the condition.
-            write.mark_as_slow()?;
-        }
-        write.run(move |txn, caller| {
+        let principal = self.principal;
+        let (grant, mut requirements) = prepare_grant(caller, self.agent, self.bounds)?;
+        caller.write(move |txn, caller| {
             if let Some(earlier) = earlier_proposal(txn, call_key)? {
                 return caller.view(txn, &earlier);
             }
@@ -43,15 +40,32 @@ impl Perform for ProposeDelegation {
                 let reason = format!("{proposer} has {MAX_OPEN_REQUESTS} open or running requests");
                 return Err(Code::TooManyOpen.because(reason).into());
             }
-            let grant = Grant { agent: self.agent, limits: self.bounds.for_proposal(txn.now)? };
-            let mut requirements = readable_policy(txn)?.signers_for(&grant, &time_limit());
-            requirements.extend(signature_of(txn, &self.principal)?);
-            let note = format!("I ask {} to delegate this.", self.principal).try_into()?;
+            requirements.extend(signature_of(txn, &principal)?);
+            let note = format!("I ask {principal} to delegate this.").try_into()?;
             let proposal = propose_grant(txn, &proposer, &grant, requirements, Some(note))?;
             txn.store.put_call(call_key, &proposal.id)?;
             Ok(proposal)
         })
     }
+}
+
+/// The grant that `bounds` ask for, and the people whom the policy asks to sign it.
+///
+/// The agent chooses how slow this is, so it is done without the write lock, and within the agent's
+/// share. If the policy changes meanwhile, each use of the grant is still checked against its signers.
+fn prepare_grant(
+    caller: &Permitted,
+    agent: AgentName,
+    bounds: Bounds,
+) -> Result<(Grant, Vec<Requirement>), Error> {
+    // This is a write because it logs any edit of the policy's file.
+    let policy = caller.write(|txn, _| readable_policy(txn))?;
+    let authority = caller.authority();
+    let lane = caller.lane(Some(caller.agent()?.clone()));
+    let _place = authority.shared.quotas.evaluations.enter(lane)?;
+    let grant = Grant { agent, limits: bounds.for_proposal(authority.now())? };
+    let requirements = policy.signers_for(&grant, &time_limit());
+    Ok((grant, requirements))
 }
 
 /// The proposal that was stored under `call_key`, if it still answers a repeat: it is pending, its

@@ -4,17 +4,18 @@
 
 use ep_core::api::{IssueCommit, Problem, TrustDecision, TrustGate, VerifyDelegation};
 use ep_core::commit::CommitDecision;
-use ep_core::policy::{Finding, Standings};
+use ep_core::gate::RequestOptions;
+use ep_core::policy::Finding;
 use ep_core::reputation::{Advice, Purpose};
-use ep_core::{AgentName, DelegationId, HandshakeId, RequestId};
+use ep_core::{AgentName, DelegationId, HandshakeId};
 
-use crate::base::random;
 use crate::caller::Permitted;
 use crate::delegation::lookup::load_held_chain;
+use crate::gate::decide::run_policy;
+use crate::gate::prepare::prepare_request;
 use crate::handshake::check_handshake;
-use crate::offload::time_limit;
 use crate::policy::current::readable_policy;
-use crate::registry::score::{evaluate_entity, standing_of};
+use crate::registry::score::evaluate_entity;
 use crate::txn::Txn;
 use crate::{Error, Perform};
 
@@ -69,7 +70,7 @@ impl Perform for TrustGate {
             let asked = commit_request(caller, self, agent, &entity, is_delegated)?;
             if decision.decision == Advice::Allow {
                 issue_commit(caller, asked, &mut decision)?;
-            } else if let Some(rule) = caller.read(|txn| denying_rule(txn, agent, &asked))? {
+            } else if let Some(rule) = denying_rule(caller, &asked)? {
                 decision.add_failure(Advice::Deny, "commit", &rule.to_string());
             }
         }
@@ -162,22 +163,15 @@ fn issue_commit(
 
 /// The rule of the gate's policy that denies the commit, if there is one. A review asks for no
 /// commit, and must not hide that the action is denied whatever the review finds.
-fn denying_rule(
-    txn: &mut Txn<'_>,
-    agent: &AgentName,
-    asked: &IssueCommit,
-) -> Result<Option<Finding>, Error> {
-    let policy = readable_policy(txn)?;
+fn denying_rule(caller: &Permitted, asked: &IssueCommit) -> Result<Option<Finding>, Error> {
     let action = asked.to_action().map_err(Problem::into_error)?;
-    let id = RequestId::new(txn.now, random::bytes()?);
-    let action = txn.shared.key.bind(&action, agent, Some(&policy), id, txn.now)?;
-    let time_is_up = time_limit();
-    let mut standings = Standings::new();
-    for name in policy.counterparties(&action, &time_is_up) {
-        let standing = standing_of(txn, &name)?;
-        standings.insert(name, standing);
-    }
-    Ok(policy.decide(&action, &standings, &time_is_up).findings.into_iter().find(Finding::denies))
+    let (mut write, action) = prepare_request(caller, action, None, &RequestOptions::default())?;
+    write.run(move |txn, caller| {
+        let policy = readable_policy(txn)?;
+        let agent = caller.agent()?;
+        let bound = txn.offload.bind(&txn.shared.key, &action, agent, Some(&policy), txn.now)?;
+        Ok(run_policy(txn, &policy, &bound)?.findings.into_iter().find(Finding::denies))
+    })
 }
 
 /// Why the handshake `id` cannot be used for what was `asked`, or `None` if it can.

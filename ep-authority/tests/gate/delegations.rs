@@ -113,6 +113,7 @@ fn a_constraint_binds_the_argument_of_its_name_exactly() {
         (r#""kind": "Hotel","#, "not one of"),
         (r#""kind": ["hotel", "casino"],"#, "not one of"),
         (r#""kind": "hotel", "Kind": "casino","#, "letter case"),
+        (r#""kind": "hotel", "\u212aind": "casino","#, "letter case"),
     ] {
         assert_mentions(book(kind, "1").unwrap_err(), words);
     }
@@ -121,6 +122,20 @@ fn a_constraint_binds_the_argument_of_its_name_exactly() {
     let narrower = world.delegation(&part(json!({ "kind": ["hotel"] })).unwrap()).limits.one_of;
     assert_eq!((narrower.len(), narrower["kind"].len()), (3, 1));
     assert_eq!(code(part(json!({ "kind": ["hotel", "casino"] }))), Code::ScopeEscalation);
+}
+
+#[test]
+fn large_limits_with_the_default_expiry_can_be_proposed_signed_and_used() {
+    let world = World::new(ONE_PERSON);
+    let dana = world.enrol("dana");
+    let payees = Vec::from_iter((0..256).map(|number| format!("{number:0180}")));
+    let bounds = json!({ "scope": ["book"], "one_of": { "to": payees } });
+    assert_eq!(world.propose("other", bounds.clone()).unwrap().status, Status::Pending);
+
+    let asked = json!({ "principal": "dana", "agent": "bot", "bounds": bounds });
+    let proposal = world.bot.0.call(typed::<api::ProposeDelegation>(asked)).unwrap();
+    assert_eq!(world.sign(&dana, &proposal.id).unwrap(), Status::Succeeded);
+    world.start(&Action::new("book", &json!({ "to": payees[255] })).unwrap());
 }
 
 #[test]

@@ -87,6 +87,9 @@ pub struct Standing {
     pub established: bool,
     /// For each built-in policy, whether the entity passes it.
     pub passes: BTreeMap<String, bool>,
+    /// While a dispute is open, the standing as it would be if none had been filed.
+    #[serde(skip)]
+    pub(crate) undisputed: Option<Box<Standing>>,
     /// The standings that rulings on the open disputes could leave.
     #[serde(skip)]
     pub(crate) without_disputed: Vec<Standing>,
@@ -175,6 +178,9 @@ impl<'a> RatedEntity<'a> {
     /// The entity as the gate's policy sees it. `known` is whether it is registered.
     pub fn standing(&self, known: bool) -> Standing {
         let mut standing = self.standing_ignoring_disputes(known);
+        if !self.without_disputed().is_empty() {
+            standing.undisputed = Some(Box::new(standing.clone()));
+        }
         for other in self.without_disputed() {
             let other = other.standing_ignoring_disputes(known);
             // A difference makes the decision a review, which does not pass.
@@ -207,6 +213,7 @@ impl<'a> RatedEntity<'a> {
             confidence,
             established: confidence.is_established(),
             passes: passes.into(),
+            undisputed: None,
             without_disputed: Vec::new(),
         }
     }

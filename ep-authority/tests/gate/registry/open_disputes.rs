@@ -80,6 +80,17 @@ fn a_review_lifts_neither_a_deny_rule_nor_a_suspension() {
 }
 
 #[test]
+fn a_rule_that_matched_before_a_dispute_still_matches() {
+    let market = Market::new();
+    let (shop, receipt) = barely_passing(&market);
+    let world = &market.world;
+    world.apply(&rule("trust.passes.permissive && !trust.passes.standard", "deny"));
+    assert_eq!(world.withheld(&world.bot, &pay(1)), Code::PolicyDenied);
+    shop.dispute(&receipt);
+    assert_eq!(world.withheld(&world.bot, &pay(2)), Code::PolicyDenied);
+}
+
+#[test]
 fn a_review_does_not_pass_in_a_rule_or_a_commit() {
     let market = Market::new();
     let (shop, receipt) = barely_passing(&market);
@@ -107,7 +118,7 @@ fn at_the_trust_gate_a_review_takes_no_commit_and_hides_no_deny_rule() {
     assert_eq!(buyer.ask::<TrustGate>(asked.clone())["decision"], "allow");
     shop.dispute(&receipts[0]);
     for (policy, decision) in [(ALLOW, "review"), (DENY, "deny")] {
-        market.world.apply(policy);
+        market.world.edit_policy(policy);
         let found = buyer.ask::<TrustGate>(asked.clone());
         assert_eq!((&found["decision"], &found["commit_ref"]), (&json!(decision), &Value::Null));
     }

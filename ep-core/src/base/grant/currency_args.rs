@@ -80,10 +80,13 @@ impl ArgPath {
     /// Whether `args` has a name that differs from a step of this path only in letter case. Some
     /// JSON readers would use that member instead.
     pub(crate) fn has_case_variant_in(&self, args: Arg<'_>) -> bool {
+        // Capitals alone would miss the Kelvin sign, which those readers take for a `k`.
+        fn folded(name: &str) -> impl Iterator<Item = char> {
+            name.chars().flat_map(char::to_lowercase).flat_map(char::to_uppercase)
+        }
         let mut here = args;
         for step in self.0.split('.') {
-            let capitals = step.to_uppercase();
-            if here.members().any(|(name, _)| name != step && name.to_uppercase() == capitals) {
+            if here.members().any(|(name, _)| name != step && folded(name).eq(folded(step))) {
                 return true;
             }
             let Some((_, inner)) = here.members().find(|(name, _)| *name == step) else { break };

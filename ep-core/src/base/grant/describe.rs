@@ -25,7 +25,7 @@ impl Limits {
         }
         lines.extend(self.conditions.iter().map(|when| ("Only if", Escaped(when).to_string())));
         lines.extend(self.allowed_values().map(|(path, values)| {
-            ("Only if", format!("{path:?} is {}", Escaped(&values.join(" or "))))
+            ("Only if", format!("the argument {path:?} is {}", Escaped(&values.join(" or "))))
         }));
         match &self.like {
             Some(like) => lines.extend(like.describe()),

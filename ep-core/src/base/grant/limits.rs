@@ -122,13 +122,21 @@ impl Limits {
 
     /// Checks an action at the gate, and returns its amount if money is limited.
     ///
-    /// The action must be within the limits, and no argument may make its amount or currency
-    /// ambiguous. The ambiguity check is a heuristic, so offline verifiers skip it: a receipt must
-    /// stay valid when the heuristic changes.
+    /// The action must be within the limits, and no argument may make its amount, its currency or a
+    /// listed value ambiguous. The ambiguity check is a heuristic, so offline verifiers skip it: a
+    /// receipt must stay valid when the heuristic changes.
     pub fn admit(&self, action: &BoundAction, at: Timestamp) -> Result<Option<Amount>, String> {
         let amount = self.check_action(action, at)?;
-        if let Some((money, parameters)) = self.money.as_ref().zip(action.parameters.as_ref()) {
-            money.require_unambiguous(parameters.root())?;
+        let Some(args) = action.parameters.as_ref().map(Parameters::root) else {
+            return Ok(amount);
+        };
+        if let Some((path, _)) =
+            self.allowed_values().find(|(path, _)| path.has_case_variant_in(args))
+        {
+            return Err(format!("the action has {path:?} in another letter case"));
+        }
+        if let Some(money) = &self.money {
+            money.require_unambiguous(args)?;
         }
         Ok(amount)
     }
@@ -163,9 +171,6 @@ impl Limits {
         for (path, values) in self.allowed_values() {
             let given =
                 path.find(args).ok_or_else(|| format!("the action has no argument {path:?}"))?;
-            if path.has_case_variant_in(args) {
-                return Err(format!("the action has {path:?} in another letter case"));
-            }
             if !given.to_json().is_some_and(|given| values.contains(&given.to_string())) {
                 return Err(format!("{path:?} is not one of the values that it allows"));
             }

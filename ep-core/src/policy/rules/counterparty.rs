@@ -30,7 +30,8 @@ impl Policy {
 impl Rule {
     /// Tightens `verdict` if this rule has a counterparty and its condition holds.
     ///
-    /// If the condition would hold only without a disputed receipt, a person must decide.
+    /// Filing a dispute never stops a rule from matching. If the condition would hold only without
+    /// a disputed receipt, a person must decide.
     pub(super) fn apply_reputation<'a>(
         &self,
         context: &EvalContext<'a>,
@@ -45,6 +46,11 @@ impl Rule {
             Ok(standing) => self.evaluate(&context.with_counterparty(standing)),
             Err(ref problem) => self.finding(Err(problem.clone())),
         };
+        if !finding.matches
+            && let Ok(Standing { undisputed: Some(undisputed), .. }) = standing
+        {
+            finding = self.evaluate(&context.with_counterparty(undisputed));
+        }
         let mut requirement = self.requirement.clone();
         let would_match = |other| self.evaluate(&context.with_counterparty(other)).matches;
         if !finding.matches

@@ -19,9 +19,10 @@ impl Policy {
         time_is_up: &(impl Fn() -> bool + Send + Sync),
     ) -> Vec<Requirement> {
         let mut people = Vec::new();
+        let parameters = largest_arguments(grant);
         for token in &grant.limits.scope {
             let Ok(name) = token.as_str().parse::<ActionName>() else { continue };
-            let largest = largest_action(grant, name.clone());
+            let largest = sample_action(grant, name.clone(), parameters.clone());
             let context = EvalContext::new(&largest, time_is_up);
             let holds = |rule: &&Rule| {
                 rule.when.as_ref().is_none_or(|when| when.holds(&context) == Ok(true))
@@ -49,8 +50,8 @@ impl Rule {
     }
 }
 
-/// A sample action with the largest amount that `grant` allows.
-fn largest_action(grant: &Grant, name: ActionName) -> BoundAction {
+/// Sample arguments, with the largest amount that `grant` allows and the first value of each list.
+fn largest_arguments(grant: &Grant) -> Parameters {
     let mut args = Json::from(object! {});
     for (path, values) in grant.limits.allowed_values() {
         if let Some(Ok(first)) = values.first().map(|value| Json::parse(value)) {
@@ -62,11 +63,15 @@ fn largest_action(grant: &Grant, name: ActionName) -> BoundAction {
         args = with_arg(&args, &money.amount_arg, most.to_number());
         args = with_arg(&args, &money.currency_arg, (&money.currency).into());
     }
+    Parameters::plain(&args)
+}
+
+fn sample_action(grant: &Grant, name: ActionName, parameters: Parameters) -> BoundAction {
     let never = Timestamp::from_millis(0);
     BoundAction {
         id: RequestId::new(never, [0; 10]),
         name,
-        parameters: Some(Parameters::plain(&args)),
+        parameters: Some(parameters),
         command: if let Commands::Only(command) = &grant.limits.commands {
             Some(command.clone())
         } else {
