@@ -1,7 +1,11 @@
 """Tests of what the proxy shows a client when a pinned tool's definition changes."""
 
+import gzip
+from typing import Literal
+
 import pytest
-from harness import ALLOW, eventually
+from harness import ALLOW, ROOT, eventually
+from pydantic import BaseModel
 from servers import Server
 from wire import DONE, Proxied, Puppet, gate_of, text_of
 
@@ -56,6 +60,43 @@ def test_the_order_of_a_set_is_no_change_but_that_of_a_tuple_is(gate):
     assert Proxied(gate, tools=[tool()]).run("search") == DONE
     assert Proxied(gate, tools=[tool(sets=-1)]).run("search") == DONE
     assert "has changed" in text_of(Proxied(gate, tools=[tool(tuples=-1)]).client.call("search"))
+
+
+def test_another_generators_spelling_of_a_schema_holds_no_call(gate):
+    class Address(BaseModel):
+        city: str | None
+
+    class Search(BaseModel):
+        kind: Literal["note"]
+        near: Address
+
+    city = {"properties": {"city": {"type": ["null", "string"]}}, "required": ["city"]}
+    inline = {
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "type": "object",
+        "properties": {"kind": {"enum": ["note"]}, "near": city | {"type": "object"}},
+        "required": ["near", "kind"],
+        "additionalProperties": True,
+    }
+    gate.policy(ALLOW + "repeatable = true")
+    for schema in (inline, Search.model_json_schema()):
+        proxy = Proxied(gate, tools=[{"name": "search", "inputSchema": schema}])
+        assert (listed(proxy)[0]["inputSchema"], proxy.run("search")) == (inline, DONE)
+
+
+def test_a_tool_that_format_1_pinned_has_not_changed(gate):
+    gate.home.mkdir(mode=0o700)
+    for name in ("store.db", "keys.json"):
+        kept = ROOT / f"tests/stores/format-1/{name}.gz"
+        (gate.home / name).write_bytes(gzip.decompress(kept.read_bytes()))
+    pinned = {"name": "pay", "description": "Pays"}
+    for tool in (pinned | {"description": "Pays more", "outputSchema": None}, pinned):
+        proxy = Proxied(gate, tools=[tool])
+        assert listed(proxy) == [pinned]
+        # This gate's own rules hold the call, but no change of the tool does.
+        assert "has changed" not in text_of(proxy.client.call("pay"))
+    changed = Proxied(gate, tools=[pinned | {"inputSchema": {"required": ["ssh"]}}])
+    assert "has changed" in text_of(changed.client.call("pay"))
 
 
 def test_a_second_tool_of_the_same_name_is_not_shown(first):

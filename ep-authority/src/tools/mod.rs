@@ -2,6 +2,7 @@
 
 mod continuation;
 mod normalize;
+mod references;
 
 use ep_core::api::{ChangedTools, ProposeTool, SeeTools};
 use ep_core::base::json::Exact;

@@ -44,7 +44,8 @@ reply_types! {
         /// The actions whose definition is neither the first one, nor one that approvers have
         /// accepted.
         pub changed: Vec<ActionName>,
-        /// Those of them that differ from an accepted definition only in titles and descriptions.
+        /// Those of them that differ from an accepted definition only in wording, or in how a
+        /// schema spells the same constraints.
         #[serde(default)]
         pub reworded: Vec<ActionName>,
         /// For each changed one, the accepted definition to show a model in its place.
