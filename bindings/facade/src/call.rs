@@ -68,7 +68,7 @@ impl Call {
         catch_panic(|| {
             let CallOptions { call_id, delegation, handshake, command, request, wait_ms } = options;
             let action = parse_action(name, args, command)?;
-            let tags = Tags { call_id, delegation, handshake, note: None };
+            let tags = Tags { call_id, delegation, handshake, ..Tags::default() };
             let timeout = Duration::from_millis(wait_ms);
             let mut attempt = Attempt::new(gate.client.get()?, action, tags, timeout);
             if let Some(id) = request {

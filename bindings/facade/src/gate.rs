@@ -99,7 +99,7 @@ impl Gate {
             match name {
                 "Ask" => {
                     let Ask { action, call_id, delegation, handshake, note, .. } = read(members)?;
-                    let tags = Tags { call_id, delegation, handshake, note };
+                    let tags = Tags { call_id, delegation, handshake, note, signoff_reason: None };
                     write(&internal::tagged_call(client, tags).request(&action)?)
                 }
                 "Get" => write(&client.get(&read::<Get>(members)?.id)?),

@@ -376,7 +376,7 @@ export type ChangedTools = {
   changed: (ActionName)[];
   /** For each changed one, the accepted definition to show a model in its place. */
   pinned?: Record<string, Exact>;
-  /** Those of them that differ from an accepted definition only in titles and descriptions. */
+  /** Those of them that differ from an accepted definition only in wording, or in how a schema spells the same constraints. */
   reworded?: (ActionName)[];
 };
 
@@ -2477,6 +2477,8 @@ export interface Api {
     delegation?: DelegationId | null;
     /** An accepted handshake for this action, which consumption spends. */
     handshake?: HandshakeId | null;
+    /** Why a person should see this action. The policy's default approvers must then sign it, even if a rule allows it. */
+    signoff_reason?: Remark | null;
   }, options?: { signal?: AbortSignal }): Promise<Admission>;
   /** Decides again and spends a request. If several callers try with different leases, only one succeeds. */
   consume(members: {

@@ -64,6 +64,7 @@ class Api:
         call_id: str | None = None,
         delegation: types.DelegationId | None = None,
         handshake: types.HandshakeId | None = None,
+        signoff_reason: types.Remark | None = None,
     ) -> types.Admission:
         """Asks for an action and, if it is approved, consumes it, in one transaction.
 
@@ -79,6 +80,9 @@ class Api:
         request.
 
         handshake: An accepted handshake for this action, which consumption spends.
+
+        signoff_reason: Why a person should see this action. The policy's default
+        approvers must then sign it, even if a rule allows it.
         """
         return cast(
             "types.Admission",
@@ -90,6 +94,7 @@ class Api:
                     "call_id": call_id,
                     "delegation": delegation,
                     "handshake": handshake,
+                    "signoff_reason": signoff_reason,
                 },
             ),
         )
@@ -2287,6 +2292,7 @@ class AsyncApi:
         call_id: str | None = None,
         delegation: types.DelegationId | None = None,
         handshake: types.HandshakeId | None = None,
+        signoff_reason: types.Remark | None = None,
     ) -> types.Admission:
         """Asks for an action and, if it is approved, consumes it, in one transaction.
 
@@ -2302,6 +2308,9 @@ class AsyncApi:
         request.
 
         handshake: An accepted handshake for this action, which consumption spends.
+
+        signoff_reason: Why a person should see this action. The policy's default
+        approvers must then sign it, even if a rule allows it.
         """
         return cast(
             "types.Admission",
@@ -2313,6 +2322,7 @@ class AsyncApi:
                     "call_id": call_id,
                     "delegation": delegation,
                     "handshake": handshake,
+                    "signoff_reason": signoff_reason,
                 },
             ),
         )

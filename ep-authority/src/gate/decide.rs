@@ -37,8 +37,8 @@ pub(crate) const MAX_OPEN_REQUESTS: u64 = 1000;
 /// Asks and, if the answer is yes, consumes, in one transaction.
 impl Perform for Begin {
     fn perform(self, caller: &Permitted) -> Result<Admission, Error> {
-        let Self { action, call_id, delegation, handshake, lease, .. } = self;
-        let options = RequestOptions { delegation, handshake, ..RequestOptions::default() };
+        let Self { action, call_id, delegation, handshake, lease, signoff_reason, .. } = self;
+        let mut options = RequestOptions { delegation, handshake, ..RequestOptions::default() };
         let (mut write, action) = prepare_request(caller, action, call_id.as_deref(), &options)?;
         let retry_key = retry_key(caller, &lease, action.keys.exact)?;
         write.prefetch(retry_key.map(Key::call));
@@ -54,6 +54,13 @@ impl Perform for Begin {
                 return Ok(Admission { granted, request: caller.view(txn, &request)? });
             }
 
+            // A policy that cannot be read refuses the request anyway.
+            if let Some(reason) = &signoff_reason
+                && let Ok(policy) = current_policy(txn)?
+            {
+                let rule = format!("its agent asks for a person: {}", reason.as_str());
+                options.requirements.push(policy.default_approvers(&rule));
+            }
             let Decided { mut request, inputs, .. } =
                 ask_as_agent(caller, txn, action, call_id.as_deref(), options)?;
             let granted = request.status() == Status::Approved;

@@ -90,7 +90,7 @@ pub(crate) fn run(args: Args, out: Output) -> CommandResult {
         call_id: args.call_id,
         delegation: args.delegation,
         handshake: args.handshake,
-        note: None,
+        ..Tags::default()
     };
     let mut call = tagged_call(&client, tags).on_change(|request| {
         if request.status == Status::Pending && announced != request.refusal {

@@ -32,6 +32,7 @@ pub(crate) struct OwnGate {
 impl Backend for OwnGate {
     fn begin(&self, action: &Action, tags: &Tags, lease: &Secret) -> Result<Admission, Error> {
         let begin = Begin::new(action.clone(), lease.clone())
+            .signoff_reason(tags.signoff_reason.clone())
             .call_id(tags.call_id.clone())
             .delegation(tags.delegation.clone())
             .handshake(tags.handshake.clone());

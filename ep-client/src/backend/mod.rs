@@ -24,6 +24,8 @@ pub struct Tags {
     pub handshake: Option<HandshakeId>,
     /// A note for the approvers, which they do not sign. Only [`Call::request`](crate::Call::request) sends it.
     pub note: Option<Remark>,
+    /// Why a person must sign, whatever the policy allows. [`Call::request`](crate::Call::request) does not send it.
+    pub signoff_reason: Option<Remark>,
 }
 
 /// A gate, as the client sees it. Before `begin` or `consume` grants a run, it must check that the gate

@@ -41,6 +41,10 @@ request_types! {
         /// An accepted handshake for this action, which consumption spends.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub handshake: Option<HandshakeId>,
+        /// Why a person should see this action. The policy's default approvers must then sign it,
+        /// even if a rule allows it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub signoff_reason: Option<Remark>,
     }
 
     /// Decides again and spends a request. If several callers try with different leases, only one

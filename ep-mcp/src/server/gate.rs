@@ -131,6 +131,7 @@ fn guard(session: &GateSession, call: &ToolCall, args: GuardArgs) -> Result<Answ
         delegation: args.delegation_id,
         handshake: args.handshake_id,
         note: note.clone(),
+        signoff_reason: None,
     };
     let request = tagged_call(session.ep()?, tags).request(&action_of(&args.action_type, call)?)?;
     // A request that was already open keeps its first note.

@@ -169,6 +169,9 @@ impl Backend for Upstream {
     }
 
     fn begin(&self, action: &Action, tags: &Tags, _: &Secret) -> Result<Admission, Error> {
+        if tags.signoff_reason.is_some() {
+            return Err(InputError::new("upstream cannot be asked to add a signoff").into());
+        }
         Ok(Admission { granted: false, request: self.ask(action, tags)? })
     }
 
