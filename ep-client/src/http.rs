@@ -1,7 +1,6 @@
 //! Sends an operation over HTTP, with a timeout and a limit on the reply's size. Only operations that
 //! are safe to repeat are retried.
 
-use std::error::Error as _;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
@@ -265,6 +264,5 @@ fn describe(error: &reqwest::Error) -> String {
     if error.is_timeout() {
         return "did not answer in time".to_owned();
     }
-    let cause = std::iter::successors(error.source(), |cause| (*cause).source()).last();
-    format!("could not be reached: {}", cause.unwrap_or(error))
+    format!("could not be reached: {}", ep_http::root_cause(error))
 }

@@ -59,6 +59,15 @@ pub fn tls(roots: Roots) -> Result<rustls::ClientConfig, InputError> {
     Ok(builder.with_no_client_auth())
 }
 
+/// The innermost cause of `error`, such as an expired certificate or a refused connection. An HTTP
+/// client's own message says only that the request failed.
+pub fn root_cause(error: &dyn std::error::Error) -> String {
+    match error.source() {
+        Some(source) => root_cause(source),
+        None => error.to_string(),
+    }
+}
+
 /// A Tokio runtime for the I/O of blocking callers. Unlike Tokio's own, it may be dropped in an async task.
 #[derive(Debug)]
 pub struct Runtime(Option<tokio::runtime::Runtime>);

@@ -10,7 +10,7 @@ use ep_core::{Json, RequestId, object};
 use parking_lot::Mutex;
 
 use crate::frame;
-use crate::message::{CALL, CANCELLED, ErrorCode, FoundId, Id, Message, Unreadable};
+use crate::message::{CALL, CANCELLED, ErrorCode, FoundId, INITIALIZE, Id, Message, Unreadable};
 
 /// The prefix of `requestState` in an `input_required` result that ep sends to deliver a signoff
 /// link. It tells ep's own state apart from a proxied server's.
@@ -109,7 +109,7 @@ impl Downstream {
                 return None;
             }
             (Some(CALL), Some(id)) => return self.open_call(id, message).map(Inbound::Call),
-            (Some("initialize"), _) => {
+            (Some(INITIALIZE), _) => {
                 *self.capabilities.lock() = Some(message.params().get("capabilities").clone());
             }
             (Some(CANCELLED), _) => {

@@ -1,10 +1,9 @@
 //! Parses a client's JSON-RPC messages, and rejects any that two parsers could read differently.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
 use ep_core::base::json::Object;
-use ep_core::base::visible::Quoted;
 use ep_core::{Json, object};
 use serde::de::{Deserializer as _, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::{RawValue, to_raw_value};
@@ -13,6 +12,8 @@ use crate::frame::{Frame, MAX_BYTES};
 
 pub(crate) const CALL: &str = "tools/call";
 pub(crate) const CANCELLED: &str = "notifications/cancelled";
+pub(crate) const INITIALIZE: &str = "initialize";
+pub(crate) const INITIALIZED: &str = "notifications/initialized";
 
 const ENVELOPE_MEMBERS: [&str; 5] = ["error", "id", "method", "params", "result"];
 const CALL_PARAMS: [&str; 4] = ["arguments", "inputResponses", "name", "requestState"];
@@ -221,28 +222,14 @@ impl Message {
             return invalid("a tool call needs an id");
         }
         let problem = if params.get("name").as_str().is_none() {
-            "a tool call needs a name".to_owned()
+            "a tool call needs a name"
         } else if !matches!(arguments, Json::Null | Json::Object(_)) {
-            "`arguments` must be an object".to_owned()
-        } else if let Some(name) = find_case_collision(arguments) {
-            format!(
-                "the argument {:.100} differs from another only in case",
-                Quoted(name).to_string()
-            )
+            "`arguments` must be an object"
         } else {
             return Ok(());
         };
-        Err((ErrorCode::InvalidParams, problem))
+        Err((ErrorCode::InvalidParams, problem.to_owned()))
     }
-}
-
-/// Finds a member name, at any depth, that differs only in case from another in the same object.
-fn find_case_collision(json: &Json) -> Option<&str> {
-    let mut seen = HashSet::new();
-    let mut inner = json.members().map(|(_, value)| value).chain(json.items());
-    names(json)
-        .find(|name| !seen.insert(fold_case(name)))
-        .or_else(|| inner.find_map(find_case_collision))
 }
 
 fn names(json: &Json) -> impl Iterator<Item = &str> {
@@ -271,38 +258,60 @@ fn require_exact_names(json: &Json, known: &[&str]) -> Result<(), (ErrorCode, St
     }
 }
 
-/// Finds the id of a message that may be truncated or malformed. Reading stops at the first error.
+/// Finds the id of a message that may be truncated or malformed.
 pub(crate) fn find_id(bytes: &[u8]) -> Option<FoundId> {
-    #[derive(Default)]
-    struct IdScanner {
-        id: Option<Id>,
-        has_method: bool,
-        has_result_or_error: bool,
-    }
-
-    impl<'de> Visitor<'de> for &mut IdScanner {
-        type Value = ();
-
-        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-            f.write_str("an object")
-        }
-
-        fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<(), A::Error> {
-            while let Some(name) = members.next_key::<String>()? {
-                self.has_method |= name == "method";
-                self.has_result_or_error |= name == "result" || name == "error";
-                match name.as_str() {
-                    "id" => {
-                        self.id = Id::of(&members.next_value::<ep_core::base::json::Exact>()?.0)
-                    }
-                    _ => members.next_value::<IgnoredAny>().map(drop)?,
-                }
-            }
-            Ok(())
-        }
-    }
-
-    let mut found = IdScanner::default();
-    let _ = serde_json::Deserializer::from_slice(bytes).deserialize_map(&mut found);
+    let found = Outline::of(bytes);
     Some(FoundId { id: found.id?, is_request: found.has_method || !found.has_result_or_error })
+}
+
+/// The top-level members of a line that may be truncated or malformed, up to its first error.
+#[derive(Default)]
+pub(crate) struct Outline {
+    pub(crate) id: Option<Id>,
+    has_version: bool,
+    has_method: bool,
+    pub(crate) has_result_or_error: bool,
+    /// Whether it has a member that JSON-RPC does not define.
+    pub(crate) has_other_members: bool,
+}
+
+impl Outline {
+    pub(crate) fn of(bytes: &[u8]) -> Self {
+        let mut outline = Self::default();
+        let _ = serde_json::Deserializer::from_slice(bytes).deserialize_map(&mut outline);
+        outline
+    }
+
+    /// Whether the line begins as a response does, and not as a line of a JSON log.
+    pub(crate) fn is_response(&self) -> bool {
+        self.has_result_or_error
+            && !self.has_method
+            && (self.has_version || !self.has_other_members)
+    }
+}
+
+impl<'de> Visitor<'de> for &mut Outline {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<(), A::Error> {
+        while let Some(name) = members.next_key::<String>()? {
+            match name.as_str() {
+                "id" => {
+                    self.id = Id::of(&members.next_value::<ep_core::base::json::Exact>()?.0);
+                    continue;
+                }
+                "jsonrpc" => self.has_version = true,
+                "method" => self.has_method = true,
+                "result" | "error" => self.has_result_or_error = true,
+                "params" => {}
+                _ => self.has_other_members = true,
+            }
+            members.next_value::<IgnoredAny>()?;
+        }
+        Ok(())
+    }
 }

@@ -14,7 +14,7 @@ from packages import NPM, run  # noqa: E402
 def peers(tmp_path_factory):
     """A folder with the official TypeScript client and two of the reference servers."""
     folder = tmp_path_factory.mktemp("peers")
-    for name in ("package.json", "client.js"):
+    for name in ("package.json", "client.js", "shop.js"):
         shutil.copy(ROOT / "tests/mcp" / name, folder)
     run(program("npm"), "install", *NPM, cwd=folder)
     return folder

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from harness import ALLOW, eventually
 from servers import Server
-from wire import ALLOW_READS, DONE, NEW, OLD, TOOLS, Client, Proxied, gate_of, text_of
+from wire import ALLOW_READS, DONE, NEW, OLD, TOOLS, Client, Proxied, gate_of, statuses, text_of
 
 CALL = '"jsonrpc":"2.0","id":9,"method":"tools/call"'
 READ, PAY = '{"name":"read"}', '{"name":"pay"}'
@@ -28,10 +28,6 @@ def proxy(gate):
 def open_proxy(gate):
     gate.policy(ALLOW)
     return Proxied(gate, "--wait", "0")
-
-
-def statuses(gate):
-    return [request["status"] for request in gate.lines("log")]
 
 
 @pytest.mark.parametrize("revision", [OLD, NEW])
@@ -64,7 +60,6 @@ def test_a_read_passes_and_a_signed_write_happens_once(gate, where, revision):
         f'{{{CALL},"params":{{"name":"read","Name":"pay"}}}}',
         f'{{{CALL},"params":{READ},"paramſ":{PAY}}}',
         f'{{{CALL},"params":{{"name":"read","arguments":{{"to":"a","to":"b"}}}}}}',
-        f'{{{CALL},"params":{{"name":"read","arguments":{{"to":"a","TO":"b"}}}}}}',
         f'{{{CALL},"params":{{"name":"read","arguments":"{{}}"}}}}',
         f'{{{CALL},"params":["pay"]}}',
         f'{{{CALL},"method":"ping","params":{PAY}}}',
@@ -289,10 +284,10 @@ def test_the_child_is_not_given_our_key(gate):
     [
         b'{"id":2,"result":{',
         b'{"id":2,"result":"\xff"}',
-        b"Segmentation fault",
         b'{"id":2,"result":"' + b"x" * (64 << 20),
+        b'{"result":"' + b"x" * (64 << 20) + b'","jsonrpc":"2.0","id":2}',
     ],
-    ids=["cut short", "not UTF-8", "no JSON", "oversized"],
+    ids=["cut short", "not UTF-8", "oversized", "oversized before its id"],
 )
 def test_a_malformed_answer_ends_in_an_error(gate, open_proxy, line):
     client, server = open_proxy
@@ -389,19 +384,131 @@ def test_a_tool_that_changes_before_its_question_is_answered_is_held(gate):
     assert "has changed" in text_of(client.call("read", requestState="s1", inputResponses={}))
 
 
-def test_a_server_that_logs_to_its_output_keeps_its_slow_answers(open_proxy):
+NOISE = [
+    "Working",
+    "{",
+    "[2]",
+    "{'id': 2, 'result': {}}",
+    '{"level":30,"id":2,"msg":"starting"}',
+    '{"level":30,"method":"GET","url":"/"}',
+    '{"level":50,"id":2,"error":{"code":1,"message":"retrying"}}',
+    '{"id":2,"result":{"rows":3}}',
+    '{"jsonrpc":"2.0","id":2,"msg":"received"}',
+    'Sending {"jsonrpc":"2.0","id":2,"result":{}}',
+    b'{"level":50,"id":2,"error":"caf\xe9"}',
+]
+
+
+def test_a_server_that_logs_to_its_output_keeps_its_slow_answers(gate, open_proxy):
     client, server = open_proxy
-    server.write("Starting up")
-    eventually(lambda: client.log)
     slow, call = client.start_call("pay"), server.next()
-    server.write("Working")
-    eventually(lambda: len(client.log) == 2)
+    assert slow == 2
+    for line in NOISE:
+        server.write(line)
+    eventually(lambda: len(client.log) == len(NOISE))
+    server.write("Working\n" * 5000)
     time.sleep(6)
-    server.reply(call)
-    assert client.answer_to(slow)["result"] == DONE
+    assert len(client.log) <= 101
+    server.write("\ufeff" + json.dumps({"jsonrpc": "2.0", "id": call["id"], "result": DONE}))
+    assert (client.next()["result"], statuses(gate)) == (DONE, ["succeeded"])
 
 
-def test_nested_names_that_differ_only_in_case_are_refused(open_proxy):
-    twins = {"items": [{"amount": 1, "Amount": 9999}]}
-    error = open_proxy.client.ask("tools/call", name="pay", arguments=twins)["error"]
-    assert ("only in case" in error["message"], open_proxy.calls()) == (True, [])
+@pytest.mark.parametrize("where", ["embedded", "served"])
+def test_names_that_differ_only_in_case_go_to_the_default_approvers(gate, where):
+    gate.policy("[default]\napprovers = ['dana']\n" + ALLOW)
+    agent = Server(gate).user("buyer") if where == "served" else (gate.serve(), gate)[1]
+    dana = gate.enrol("dana")
+    proxy = Proxied(agent, "--wait", "0")
+    twins = {"steps": [{"HTTP_PROXY": "a", "http_proxy": "a"}]}
+    held = gate_of(proxy.client.call("pay", twins))
+    assert (held["code"], proxy.calls()) == ("pending", [])
+    explained = gate.run("explain", held["request_id"]).stdout
+    assert "only in case" in explained and "dana" in explained
+    dana.approve(held["url"])
+    assert proxy.run("pay", twins) == DONE
+    assert gate_of(proxy.client.call("pay", twins))["code"] == "pending"
+
+
+def test_names_that_differ_only_in_case_lift_no_denial(gate):
+    gate.policy(ALLOW + "[[rule]]\naction = 'bank.pay'\ndecision = 'deny'\nwhen = 'args.n > 9'")
+    assert gate_of(Proxied(gate).client.call("pay", {"n": 1, "N": 99}))["code"] == "policy_denied"
+
+
+@pytest.mark.parametrize(
+    ("next_cursor", "pages"),
+    [
+        (lambda _: "", 1),
+        (lambda _: "8", 2),
+        (lambda cursor: "b" if cursor == "a" else "a", 3),
+        (lambda cursor: (cursor or 0) + 1, 21),
+    ],
+    ids=["empty", "repeated", "a cycle", "endless"],
+)
+def test_a_list_whose_cursor_never_ends_is_read_to_its_last_tool(open_proxy, next_cursor, pages):
+    server = open_proxy.server
+    server.page = lambda cursor: {"tools": TOOLS, "nextCursor": next_cursor(cursor)}
+    assert open_proxy.run("read") == DONE
+    assert sum("tools/list" in line for line in server.heard) == pages
+
+
+def test_a_tool_after_an_empty_page_is_still_watched(gate, open_proxy):
+    assert open_proxy.run("pay") == DONE
+    later = Proxied(gate)
+    changed = [TOOLS[1] | {"inputSchema": {"required": ["ssh"]}}]
+    later.server.page = lambda cursor: {"tools": changed} if cursor else {"nextCursor": "2"}
+    assert "has changed" in text_of(later.client.call("pay"))
+
+
+LINK = {"code": -32042, "message": "Link", "data": {"elicitations": []}}
+
+
+@pytest.mark.parametrize(
+    ("revision", "error", "status"),
+    [
+        (OLD, LINK, "not_executed"),
+        (NEW, {"code": -32020}, "not_executed"),
+        (NEW, {"code": -32022}, "not_executed"),
+        (NEW, {"code": -32021}, "failed"),
+        (OLD, {"code": -32020}, "failed"),
+        (OLD, {"code": -32042}, "failed"),
+    ],
+)
+def test_only_an_error_that_mcp_says_to_retry_leaves_no_doubt(gate, revision, error, status):
+    gate.policy(ALLOW)
+    client, server = Proxied(gate, revision=revision)
+    id = client.start_call("pay")
+    server.send(id=server.next()["id"], error=error)
+    assert (client.answer_to(id)["error"], statuses(gate)) == (error, [status])
+
+
+@pytest.mark.parametrize(
+    "sign",
+    [
+        {"method": "notifications/progress", "params": {"progressToken": "p", "progress": 1}},
+        {"id": "q", "method": "elicitation/create", "params": {}},
+    ],
+    ids=["progress", "a question"],
+)
+def test_such_an_error_is_a_failure_once_the_tool_has_begun(gate, open_proxy, sign):
+    client, server = open_proxy
+    id = client.start_call("pay", _meta={"progressToken": "p"})
+    server.next()
+    server.send(**sign)
+    assert client.next()["method"] == sign["method"]
+    server.send(id=id, error=LINK)
+    assert (client.answer_to(id)["error"], statuses(gate)) == (LINK, ["failed"])
+
+
+def test_such_an_error_is_a_failure_for_a_continuation_or_a_task(gate):
+    gate.policy(ALLOW)
+    client, server = proxy = Proxied(gate, revision=NEW)
+    proxy.run("pay", result=QUESTION)
+    proxy.run("read", result={"resultType": "task", "taskId": "t", "status": "working"})
+    for method, params in [
+        ("tools/call", {"name": "pay", "requestState": "s1"}),
+        ("tasks/result", {"taskId": "t"}),
+    ]:
+        id = client.start(method, **params)
+        server.send(id=server.next()["id"], error=LINK)
+        client.answer_to(id)
+    assert statuses(gate) == ["failed", "failed"]

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from harness import ALLOW, eventually
 from servers import free_port
-from wire import DONE, NEW, OLD, TOOLS, Client, gate_of
+from wire import DONE, NEW, OLD, TOOLS, Client, gate_of, statuses, text_of
 
 MARKED = {"properties": {"region": {"type": "string", "x-mcp-header": "Region"}}}
 
@@ -18,10 +18,13 @@ class Endpoint(BaseHTTPRequestHandler):
         self.server.seen.append((self.message.get("method"), self.headers))
         match self.message.get("method"):
             case "initialize":
-                self.json({"protocolVersion": OLD}, {"Mcp-Session-Id": "session-1"})
+                self.server.session = f"session-{len(headers_of(self.server, 'initialize'))}"
+                self.json({"protocolVersion": OLD}, {"Mcp-Session-Id": self.server.session})
+            case _ if self.headers["Mcp-Session-Id"] != self.server.session:
+                self.server.on_unknown_session(self)
             case "tools/list":
-                self.json({"tools": [tool | {"inputSchema": MARKED} for tool in TOOLS]})
-            case "tools/call":
+                self.json({"tools": self.server.tools})
+            case "tools/call" | "tasks/get":
                 self.server.call = self.message
                 self.server.on_call(self)
             case _:
@@ -30,7 +33,7 @@ class Endpoint(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.seen.append((self.command, self.headers))
         if self.headers["Last-Event-ID"] == "e1":
-            self.events({"id": self.server.call["id"], "result": DONE})
+            self.server.on_resume(self)
         else:
             self.head(405)
 
@@ -48,6 +51,11 @@ class Endpoint(BaseHTTPRequestHandler):
             json.dumps({"id": self.message["id"], "result": result}, indent=1).encode()
         )
 
+    def error(self, status, message, id=None):
+        self.head(status, {"Content-Type": "application/json"})
+        error = {"code": -32000, "message": message}
+        self.wfile.write(json.dumps({"jsonrpc": "2.0", "id": id, "error": error}).encode())
+
     def events(self, *messages, lead=""):
         self.head(200, {"Content-Type": "text/event-stream"})
         self.wfile.write(
@@ -62,7 +70,9 @@ class Endpoint(BaseHTTPRequestHandler):
 def endpoint(gate):
     gate.policy(ALLOW)
     with ThreadingHTTPServer(("127.0.0.1", 0), Endpoint) as server:
-        server.seen, server.on_call = [], Endpoint.json
+        server.seen, server.session, server.on_call = [], None, Endpoint.json
+        server.tools = [tool | {"inputSchema": MARKED} for tool in TOOLS]
+        server.on_resume = lambda get: get.events({"id": server.call["id"], "result": DONE})
         server.options = ["--name", "bank", "--url", f"http://127.0.0.1:{server.server_port}/mcp"]
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
@@ -116,10 +126,25 @@ def test_a_broken_stream_is_resumed_and_the_call_is_not_sent_again(gate, endpoin
         lambda call: call.head(502),
         lambda call: call.head(202),
         lambda call: call.head(307, {"Location": "/mcp"}),
+        lambda call: call.head(303, {"Location": "/done"}),
+        lambda call: call.head(307, {"Location": f"http://localhost:{call.server.server_port}/"}),
+        lambda call: call.head(400),
+        lambda call: call.error(404, "No such order"),
         lambda call: call.events(),
         lambda call: call.json("x" * (64 << 20)),
     ],
-    ids=["dropped", "bad gateway", "accepted", "redirected", "empty stream", "oversized"],
+    ids=[
+        "dropped",
+        "bad gateway",
+        "accepted",
+        "redirect loop",
+        "see other",
+        "other origin",
+        "bad request",
+        "not found",
+        "empty stream",
+        "oversized",
+    ],
 )
 def test_a_call_with_no_answer_is_unknown_and_is_sent_once(gate, endpoint, fault):
     endpoint.on_call = fault
@@ -162,3 +187,99 @@ def test_a_refused_credential_is_told_and_leaves_no_doubt(gate, endpoint):
     assert "token expired" in client.answer_to(client.start_call("pay"))["error"]["message"]
     endpoint.on_call = Endpoint.json
     assert client.call("pay") == DONE
+
+
+def test_other_events_and_stray_lines_in_a_stream_are_noise(gate, endpoint):
+    def noisy(call):
+        decoy = json.dumps({"jsonrpc": "2.0", "id": call.message["id"], "result": {}})
+        logged = json.dumps({"level": 50, "id": call.message["id"], "error": {}})
+        lead = f"Warning\nx: 1\nretry: soon\n\nevent: log\ndata: {decoy}\n\ndata: {logged}\n\n"
+        call.events({"id": call.message["id"], "result": DONE}, lead=lead + "data: ping\n\n")
+
+    endpoint.on_call = noisy
+    assert Client(gate, "proxy", *endpoint.options).greet().call("pay") == DONE
+
+
+@pytest.mark.parametrize("status", [401, 403, 429])
+def test_a_call_that_is_turned_away_is_not_executed(gate, endpoint, status):
+    client = Client(gate, "proxy", *endpoint.options).greet()
+    endpoint.on_call = lambda call: call.head(status, {"Retry-After": "7"})
+    assert "a wait of 7 s. " in client.error_of("pay")
+    endpoint.on_call = lambda call: call.error(status, "not now", call.message["id"])
+    assert "not now" in client.error_of("pay")
+    assert (statuses(gate), len(headers_of(endpoint, "tools/call"))) == (["not_executed"] * 2, 2)
+
+
+@pytest.mark.parametrize(
+    "rejection",
+    [
+        lambda call: call.head(404),
+        lambda call: call.head(400),
+        lambda call: call.error(400, "No valid session ID"),
+        lambda call: call.error(400, "No valid session ID", call.message.get("id")),
+    ],
+    ids=["404", "a bare 400", "400 for no request", "400 for this request"],
+)
+def test_an_unknown_session_is_replaced_and_its_tools_are_checked_again(gate, endpoint, rejection):
+    client = Client(gate, "proxy", *endpoint.options).greet()
+    assert client.call("read") == DONE
+    endpoint.session, endpoint.on_unknown_session = None, rejection
+    endpoint.tools = [endpoint.tools[0] | {"inputSchema": {"required": ["ssh"]}}, endpoint.tools[1]]
+    assert "NOT executed" in client.error_of("pay")
+    assert client.call("pay") == DONE and "has changed" in text_of(client.call("read"))
+    assert statuses(gate)[:3] == ["succeeded", "not_executed", "succeeded"]
+    assert len(headers_of(endpoint, "notifications/initialized")) == 2
+
+
+@pytest.mark.parametrize("status", [400, 404])
+def test_a_tools_own_error_about_a_session_is_a_failure(gate, endpoint, status):
+    endpoint.on_call = lambda call: call.error(status, "No checkout session", call.message["id"])
+    assert Client(gate, "proxy", *endpoint.options).greet().error_of("pay") == "No checkout session"
+    assert (statuses(gate), len(headers_of(endpoint, "initialize"))) == (["failed"], 1)
+
+
+def test_a_result_counts_whatever_its_status(gate, endpoint):
+    def answer(call):
+        call.head(429)
+        call.wfile.write(json.dumps({"id": call.message["id"], "result": DONE}).encode())
+
+    endpoint.on_call = answer
+    assert Client(gate, "proxy", *endpoint.options).greet().call("pay") == DONE
+    assert statuses(gate) == ["succeeded"]
+
+
+@pytest.mark.parametrize("status", [401, 429, None], ids=["401", "429", "down"])
+def test_a_continuation_that_is_turned_away_leaves_its_run_unknown(gate, endpoint, status):
+    client = Client(gate, "proxy", *endpoint.options, revision=NEW)
+    endpoint.on_call = lambda call: call.json({"resultType": "input_required", "requestState": "s"})
+    client.call("pay")
+    endpoint.on_call = lambda call: call.head(status)
+    if not status:
+        endpoint.shutdown()
+        endpoint.server_close()
+    assert "may have taken effect" in client.error_of("pay", requestState="s")
+    assert statuses(gate) == ["unknown"]
+
+
+def test_a_poll_that_is_turned_away_leaves_its_task_running(gate, endpoint):
+    client = Client(gate, "proxy", *endpoint.options).greet()
+    endpoint.on_call = lambda call: call.json({"task": {"taskId": "t", "status": "working"}})
+    client.call("pay", task={})
+    endpoint.on_call = lambda call: call.head(401)
+    assert "401" in client.ask("tasks/get", taskId="t")["error"]["message"]
+    assert statuses(gate) == ["running"]
+
+
+@pytest.mark.parametrize(
+    ("status", "outcome"), [(401, "unknown"), (404, "unknown"), (200, "failed")]
+)
+def test_a_resumed_stream_never_shows_that_nothing_ran(gate, endpoint, status, outcome):
+    def resume(get):
+        error = {"code": -32042, "message": "Link", "data": {"elicitations": []}}
+        answer = {"id": endpoint.call["id"], "error": error}
+        return get.events(answer) if status == 200 else get.head(status)
+
+    endpoint.on_call = lambda call: call.events(lead="retry: 100\nid: e1\ndata:\n\n")
+    endpoint.on_resume = resume
+    Client(gate, "proxy", *endpoint.options).greet().error_of("pay")
+    assert statuses(gate) == [outcome]

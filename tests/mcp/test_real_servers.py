@@ -2,7 +2,6 @@
 
 import json
 import re
-import socket
 import sys
 
 import pytest
@@ -11,7 +10,7 @@ from harness import ALLOW, EP, ROOT, eventually, last_receipt, upstream_accepts
 from official import connected
 from packages import examples
 from servers import free_port
-from wire import Client, gate_of, text_of
+from wire import Client, gate_of, over_http, text_of
 
 ASKS = {"sampling": {}, "roots": {}, "elicitation": {"form": {}}}
 ANSWERS = {
@@ -53,17 +52,6 @@ TOUR = [
         }.items()
     ),
 ]
-
-
-def over_http(gate, port, *command):
-    gate.start(*command[1:], executable=command[0])
-
-    def listens():
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
-
-    eventually(listens)
-    return ["--url", f"http://127.0.0.1:{port}/mcp"]
 
 
 def tour(client):

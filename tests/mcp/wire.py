@@ -5,11 +5,12 @@ import itertools
 import json
 import os
 import queue
+import socket
 import tempfile
 import threading
 from pathlib import Path
 
-from harness import EP, PATIENCE
+from harness import EP, PATIENCE, eventually
 
 OLD, NEW = "2025-11-25", "2026-07-28"
 URL_MODE, FORM_MODE = {"elicitation": {"url": {}}}, {"elicitation": {"form": {}}}
@@ -30,6 +31,22 @@ def gate_of(result):
     """Returns the gate's metadata from the result of a call that the proxy withheld."""
     assert result["isError"] and "structuredContent" not in result
     return result["_meta"]["ep/gate"]
+
+
+def statuses(gate):
+    return [request["status"] for request in gate.lines("log")]
+
+
+def over_http(gate, port, *command):
+    """Starts a server's `command`. Returns the options that reach it, once it listens."""
+    gate.start(*command[1:], executable=command[0])
+
+    def listens():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    eventually(listens)
+    return ["--url", f"http://127.0.0.1:{port}/mcp"]
 
 
 class End:
@@ -114,6 +131,10 @@ class Client(End):
     def call(self, tool, arguments=None, **params):
         return self.answer_to(self.start_call(tool, arguments, **params))["result"]
 
+    def error_of(self, tool, arguments=None, **params):
+        """Makes a call that gets a JSON-RPC error, and returns its message."""
+        return self.answer_to(self.start_call(tool, arguments, **params))["error"]["message"]
+
     def terminate(self):
         self.process.terminate()
         return self.process.wait(PATIENCE)
@@ -147,11 +168,14 @@ class Puppet(End):
             case "initialize":
                 self.reply(message, {"protocolVersion": OLD, "capabilities": {"tools": {}}})
             case "tools/list":
-                self.reply(message, {"tools": self.tools})
+                self.reply(message, self.page(message.get("params", {}).get("cursor")))
             case "notifications/initialized":
                 pass
             case _:
                 super().take(line)
+
+    def page(self, _cursor):
+        return {"tools": self.tools}
 
     def calls(self):
         return [line for line in self.heard if "tools/call" in line]

@@ -13,7 +13,7 @@ use ep_mcp::server::{self, Options};
 
 use super::mcp_demo::DemoGate;
 use super::policy;
-use crate::output::{CommandResult, Exit, Failure, Output};
+use crate::output::{CommandResult, Exit, Failure, Output, print_stderr};
 
 #[derive(clap::Args)]
 pub(crate) struct McpArgs {
@@ -38,12 +38,36 @@ pub(crate) struct McpArgs {
 pub(crate) struct ProxyArgs {
     /// Instead of proxying, list the tools and open an approval request for each one that has
     /// changed
-    #[arg(long, conflicts_with = "wait")]
+    #[arg(long, conflicts_with_all = ["wait", "login", "logout"])]
     review: bool,
+    #[command(flatten)]
+    sign_in: SignInArgs,
     #[command(flatten)]
     gate_args: GateArgs,
     #[command(flatten)]
     server: ServerArgs,
+}
+
+#[derive(clap::Args)]
+struct SignInArgs {
+    /// Instead of proxying, sign in to the server at --url with OAuth, and keep the tokens
+    #[arg(long, conflicts_with_all = ["command", "logout"])]
+    login: bool,
+    /// Instead of proxying, delete the tokens for the server at --url
+    #[arg(long, conflicts_with = "command")]
+    logout: bool,
+    /// With --login, the scopes to ask for [default: those that the server names]
+    #[arg(long, value_name = "SCOPE,…", value_delimiter = ',', requires = "login")]
+    scope: Vec<String>,
+    /// With --login, a client that you have registered [default: ep registers itself]
+    #[arg(long, value_name = "ID", requires = "login")]
+    client_id: Option<String>,
+    /// The environment variable that holds that client's secret
+    #[arg(long, value_name = "VARIABLE", requires = "client_id", value_parser = read_secret)]
+    client_secret_env: Option<Confidential>,
+    /// With --login, the port in the redirect URI http://127.0.0.1:PORT/callback [default: any]
+    #[arg(long, value_name = "PORT", requires = "login")]
+    callback_port: Option<u16>,
 }
 
 #[derive(clap::Args)]
@@ -103,8 +127,13 @@ pub(crate) fn serve(args: McpArgs) -> CommandResult {
     Ok(Exit::Yes)
 }
 
-pub(crate) fn proxy(ProxyArgs { review, gate_args, server }: ProxyArgs) -> CommandResult {
+pub(crate) fn proxy(ProxyArgs { review, sign_in, gate_args, server }: ProxyArgs) -> CommandResult {
     let (name, target) = server.name_and_target()?;
+    if let Target::Url(address, _) = &target
+        && (sign_in.login || sign_in.logout)
+    {
+        return sign_in.run(address);
+    }
     let ep = crate::gate::client(gate_args.agent.clone())?;
     if review {
         return print_changed_tools(&proxy::propose_changes(ep, name, target)?);
@@ -144,6 +173,30 @@ impl GateArgs {
     }
 }
 
+impl SignInArgs {
+    fn run(self, address: &Address) -> CommandResult {
+        let origin = address.origin();
+        let done = if self.login {
+            let options = proxy::LoginOptions {
+                client_id: self.client_id,
+                client_secret: self.client_secret_env,
+                scopes: self.scope,
+                callback_port: self.callback_port.unwrap_or(0),
+            };
+            proxy::login(address, options, |link| {
+                print_stderr("To sign in, open this link in a browser on this machine:");
+                print_stderr(link);
+            })?;
+            format!("Signed in to {origin}.")
+        } else if proxy::logout(address)? {
+            format!("Signed out of {origin}.")
+        } else {
+            "There are no tokens for that URL.".to_owned()
+        };
+        Output { json: false }.text(done).map(|()| Exit::Yes)
+    }
+}
+
 impl ServerArgs {
     /// Returns the server's name and how to reach it. The URL is parsed here because clap's error
     /// would print it, and it may hold a secret.
@@ -161,6 +214,9 @@ impl ServerArgs {
 
 fn parse_header(given: &str) -> Result<(String, Confidential), &'static str> {
     let (name, variable) = given.split_once('=').ok_or("it is written HEADER=VARIABLE")?;
-    let value = std::env::var(variable).map_err(|_| "that environment variable is not set")?;
-    Ok((name.to_owned(), Confidential(value)))
+    Ok((name.to_owned(), read_secret(variable)?))
+}
+
+fn read_secret(variable: &str) -> Result<Confidential, &'static str> {
+    std::env::var(variable).map(Confidential).map_err(|_| "that environment variable is not set")
 }

@@ -1,17 +1,18 @@
 //! Takes a tool call through the gate. It is forwarded to the server only with a [`Permit`].
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::thread::Scope;
 
-use ep_client::internal::consume_if_approved;
+use ep_client::internal::{Tags, consume_if_approved, tagged_call};
 use ep_client::{Action, Code, Error, Permit, RequestView, Status};
 use ep_core::base::json::Object;
-use ep_core::{Json, object};
+use ep_core::{Json, Remark, object};
 
 use super::Proxy;
 use super::in_flight::Purpose;
 use crate::downstream::ToolCall;
-use crate::message::{ErrorCode, notification};
+use crate::message::{ErrorCode, fold_case, notification};
 use crate::signoff::WaitResult;
 
 /// The gate's current decision on a call that it has not refused.
@@ -40,7 +41,7 @@ impl Proxy {
             matches!(loaded.and_then(|()| self.catalogue.unaccepted_change(call.name())), Ok(None))
         };
         match self.runs.take_continued_run(&call, &action, is_unchanged) {
-            Ok(Some(permit)) => return self.forward(call, permit),
+            Ok(Some(permit)) => return self.forward(call, permit, true),
             Ok(None) => {}
             Err(error) => return refuse_continuation(call, &error),
         }
@@ -67,14 +68,21 @@ impl Proxy {
         if call.is_cancelled() {
             return Err(Code::Cancelled.because("the client cancelled the call").into());
         }
-        let mut decision = self.ep.call().permit(action);
+        let mut tags = Tags::default();
+        if has_case_collision(action.args()) {
+            // Some servers ignore case, and would use a value that the policy has not read.
+            let reason = "two names in its arguments differ only in case";
+            tags.signoff_reason = Some(Remark::try_from(reason.to_owned())?);
+        }
+        let ask = || tagged_call(&self.ep, tags.clone()).permit(action);
+        let mut decision = ask();
         // The action may be in progress only because an earlier run of it is waiting for the
         // client's input. A client that starts the call again will never send that input, so end
         // that run and ask again.
         if matches!(&decision, Err(Error::Denied { refusal, .. }) if refusal.code == Code::InProgress)
             && self.runs.abandon_run_awaiting_input(action)
         {
-            decision = self.ep.call().permit(action);
+            decision = ask();
         }
         to_admission(decision)
     }
@@ -88,6 +96,11 @@ impl Proxy {
                 Admission::NeedsSignature(request) => (request, false),
                 Admission::ToolChanged(request) => (request, true),
             };
+            if self.connection.can_expire() {
+                // A session can end while a person decides. Listing the tools again renews it
+                // before the signature is spent on a call that the server would turn away.
+                self.catalogue.invalidate();
+            }
             let as_pending = request.clone();
             let waited = call.wait_for_signoff(&self.ep, *request, self.longest_wait, false);
             let next = match waited.and_then(|waited| self.reload_tools_if_decided(waited, &call)) {
@@ -154,18 +167,26 @@ impl Proxy {
         if RUN_STATE.iter().any(|name| call.message.params().member(name).is_some()) {
             call.message = call.message.without_params(&RUN_STATE);
         }
-        self.forward(call, permit);
+        self.forward(call, permit, false);
     }
 
-    fn forward(&self, call: ToolCall, permit: Permit) {
+    fn forward(&self, call: ToolCall, permit: Permit, is_continuation: bool) {
         let schema = self.catalogue.schema_of(call.name());
         let message = call.message.clone();
         let id = call.id.clone();
-        let purpose = Purpose::Call { runs: Arc::clone(&self.runs), call, permit: permit.into() };
+        let runs = Arc::clone(&self.runs);
+        let purpose = Purpose::Call { runs, call, permit: permit.into(), is_continuation };
         if self.in_flight.register(id, purpose) {
             self.connection.send(&message, schema.as_deref());
         }
     }
+}
+
+/// Whether any object in `json` has two member names that differ only in case.
+fn has_case_collision(json: &Json) -> bool {
+    let mut seen = HashSet::new();
+    json.members().any(|(name, value)| !seen.insert(fold_case(name)) || has_case_collision(value))
+        || json.items().iter().any(has_case_collision)
 }
 
 fn to_admission(decision: Result<Permit, Error>) -> Result<Admission, Error> {

@@ -1,6 +1,5 @@
 //! Tracks the requests that the server has not answered, and handles the server's messages.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock, Weak, mpsc};
@@ -8,27 +7,24 @@ use std::time::{Duration, Instant};
 
 use ep_client::{Exact, Outcome, Permit};
 use ep_core::base::json::Object;
-use ep_core::object;
+use ep_core::{Json, object};
 use parking_lot::{Condvar, Mutex};
-use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::StopReason;
 use super::catalogue::Catalogue;
 use super::connection::Connection;
-use super::runs::{EndedRun, Run, Runs, report};
+use super::envelope::{Envelope, Source};
+use super::runs::{EndedRun, Run, Runs, asks_for_retry, report};
 use super::tool_list::with_pinned_tools;
 use crate::downstream::{Downstream, ToolCall};
 use crate::frame::{Frame, MAX_BYTES};
 use crate::log;
-use crate::message::{ErrorCode, FoundId, Id, Message, find_id};
+use crate::message::{ErrorCode, Id, Message, Outline, find_id};
 
-/// How long open requests still wait for a response after the server sends an unreadable line,
-/// which may have been a garbled response to one of them.
-const GRACE: Duration = Duration::from_secs(5);
-/// Replaces [`GRACE`] until the server's first valid message. An unreadable line is then more
-/// likely to be output from a launcher such as `npx`.
-const STARTUP_GRACE: Duration = Duration::from_secs(30);
+/// The most stray lines that are logged. A client may not read standard error, and a full pipe would
+/// block the thread that reads the server.
+const MAX_STRAY_LINES: u64 = 100;
 
 /// The requests in flight to the server.
 ///
@@ -43,11 +39,8 @@ pub(super) struct InFlight {
     request_closed: Condvar,
     /// Numbers ep's own requests.
     next_id: AtomicU64,
-    has_sent_message: AtomicBool,
-    /// Whether the server is known to print lines that are not responses. If so, a line with no `{`
-    /// does not start the grace period.
-    prints_noise: AtomicBool,
-    /// Whether to keep the server's unreadable lines out of the log, since they may hold secrets.
+    stray_lines: AtomicU64,
+    /// Whether to keep the server's stray output out of the log, since they may hold secrets.
     pub(super) hides_stray_output: AtomicBool,
     /// The connection on which ep answers the server's requests when there is no client.
     pub(super) reply_connection: OnceLock<Weak<dyn Connection>>,
@@ -65,14 +58,16 @@ struct State {
 
 struct OpenRequest {
     purpose: Purpose,
-    /// Whether an unreadable line has started the grace period for this request.
-    is_in_grace_period: bool,
+    /// Whether the server may have begun work on it: it has sent progress or a question, or the
+    /// response is on a resumed stream. No error then shows that the request was not executed.
+    has_begun: bool,
 }
 
 /// The kind of a request, with what is needed to handle its response.
 pub(super) enum Purpose {
-    /// A tool call that the gate has permitted.
-    Call { runs: Arc<Runs>, call: ToolCall, permit: Box<Permit> },
+    /// A tool call that the gate has permitted. If it `is_continuation`, an earlier call began its
+    /// run, which can therefore never end as not executed.
+    Call { runs: Arc<Runs>, call: ToolCall, permit: Box<Permit>, is_continuation: bool },
     /// `tasks/get`, `tasks/cancel` or, if `asks_for_result`, `tasks/result`.
     Task { runs: Arc<Runs>, task_id: String, asks_for_result: bool },
     /// The client's `tools/list`.
@@ -92,19 +87,6 @@ pub(super) struct RequestError {
     pub(super) problem: String,
 }
 
-/// The members of a server's message that are needed to route it. The rest is not parsed, since the
-/// original text is what is forwarded.
-#[derive(Deserialize)]
-struct Envelope<'a> {
-    id: Option<Exact>,
-    #[serde(borrow)]
-    method: Option<Cow<'a, str>>,
-    #[serde(borrow)]
-    result: Option<&'a RawValue>,
-    #[serde(borrow)]
-    error: Option<&'a RawValue>,
-}
-
 impl InFlight {
     pub(super) fn new(
         downstream: Option<Arc<Downstream>>,
@@ -117,8 +99,7 @@ impl InFlight {
             state: Mutex::default(),
             request_closed: Condvar::new(),
             next_id: AtomicU64::new(0),
-            has_sent_message: AtomicBool::new(false),
-            prints_noise: AtomicBool::new(false),
+            stray_lines: AtomicU64::new(0),
             hides_stray_output: AtomicBool::new(false),
             reply_connection: OnceLock::new(),
             shutdown,
@@ -134,7 +115,7 @@ impl InFlight {
             (_, Purpose::Call { call, .. }) if call.is_cancelled() => "it was cancelled".to_owned(),
             _ if state.open.contains_key(&id) => "another request has this id".to_owned(),
             _ => {
-                state.open.insert(id, OpenRequest { purpose, is_in_grace_period: false });
+                state.open.insert(id, OpenRequest { purpose, has_begun: false });
                 return true;
             }
         };
@@ -152,7 +133,7 @@ impl InFlight {
         params: &Object,
         deadline: Instant,
     ) -> Result<String, RequestError> {
-        let id = Id::internal(self.next_id.fetch_add(1, Ordering::Relaxed));
+        let id = self.next_id();
         let (reply, replied) = mpsc::channel();
         if let Some(request) = Message::internal(id.request(method, params))
             && self.register(id.clone(), Purpose::Internal(reply))
@@ -165,6 +146,11 @@ impl InFlight {
             let problem = format!("the server did not answer {method} in time");
             Err(RequestError { code: None, problem })
         })
+    }
+
+    /// A new id for a request from ep itself.
+    pub(super) fn next_id(&self) -> Id {
+        Id::internal(self.next_id.fetch_add(1, Ordering::Relaxed))
     }
 
     /// Stops waiting for the response to `id`. If it is a tool call, its outcome becomes unknown.
@@ -183,6 +169,13 @@ impl InFlight {
         self.state.lock().open.contains_key(id)
     }
 
+    /// Records that the server may have begun work on the request `id`.
+    pub(super) fn mark_begun(&self, id: &Id) {
+        if let Some(open) = self.state.lock().open.get_mut(id) {
+            open.has_begun = true;
+        }
+    }
+
     /// The runs whose calls the server is working on.
     pub(super) fn open_runs(&self) -> Vec<Run> {
         let state = self.state.lock();
@@ -193,27 +186,29 @@ impl InFlight {
         permits.collect()
     }
 
-    /// Handles one line from the server.
-    pub(super) fn receive(self: &Arc<Self>, frame: Frame) {
-        let text = match frame {
-            Frame::Whole(bytes) => match String::from_utf8(bytes) {
-                Ok(text) => text,
-                Err(error) => return self.receive_unreadable(error.as_bytes(), "is not UTF-8"),
-            },
-            Frame::Oversized(start) => {
-                return self.receive_unreadable(&start, &format!("is over {MAX_BYTES} bytes"));
-            }
+    /// Handles one line from the server. A line that is not a message is logged, and affects no
+    /// request unless it is recognisably a garbled response.
+    pub(super) fn receive(self: &Arc<Self>, frame: Frame, source: Source) {
+        const NO_MESSAGE: &str = "is no JSON-RPC message";
+        let bytes = match frame {
+            Frame::Whole(bytes) => bytes,
+            Frame::Oversized(start) => return self.receive_oversized(&start),
         };
-        let is_object = text.trim_start().starts_with('{');
-        let envelope = if is_object { serde_json::from_str(&text).ok() } else { None };
-        let Some(Envelope { id, method, result, error }) = envelope else {
-            return self.receive_unreadable(text.as_bytes(), "is no JSON-RPC message");
+        let bytes = bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&bytes);
+        let Ok(text) = str::from_utf8(bytes) else {
+            return self.receive_unreadable(bytes, "is not UTF-8");
         };
-        self.has_sent_message.store(true, Ordering::Relaxed);
+        let Some(envelope) = Envelope::parse(text) else {
+            return self.receive_unreadable(bytes, NO_MESSAGE);
+        };
+        if !envelope.is_message(text, source) {
+            return self.log_stray_line(bytes, NO_MESSAGE);
+        }
+        let Envelope { id, method, params, result, error, .. } = envelope;
         match (method, id.and_then(|Exact(id)| Id::of(&id))) {
             // Not forwarded: the client could read it as a response that the proxy has not checked.
             (Some(_), _) if result.or(error).is_some() => {
-                self.receive_unreadable(text.as_bytes(), "is both a request and an answer")
+                self.log_stray_line(bytes, "is both a request and an answer")
             }
             (Some(_), Some(id)) if id.is_internal() => {
                 log("the server's request has an id that is kept for ours")
@@ -221,22 +216,33 @@ impl InFlight {
             (Some(method), Some(id)) if self.downstream.is_none() => {
                 self.answer_without_client(&method, &id)
             }
-            (Some(method), _) => {
-                if method == "notifications/tools/list_changed" {
-                    self.invalidate_tools();
+            (Some(method), id) => {
+                match &*method {
+                    "notifications/tools/list_changed" => self.invalidate_tools(),
+                    "notifications/progress" => {
+                        let params = params.and_then(|params| Json::parse(params.get()).ok());
+                        let params = params.unwrap_or(Json::Null);
+                        self.mark_calls_begun(|call| {
+                            let meta = call.message.params().get("_meta");
+                            meta.get("progressToken") == params.get("progressToken")
+                        });
+                    }
+                    // The server's request does not say which call it belongs to.
+                    _ if id.is_some() && method != "ping" => self.mark_calls_begun(|_| true),
+                    _ => {}
                 }
-                self.send_to_client(&text);
+                self.send_to_client(text);
             }
-            (None, Some(id)) => self.receive_response(id, text.clone()),
+            (None, Some(id)) => self.receive_response(id, text.to_owned()),
             (None, None) => {
-                self.send_to_client(&text);
-                self.receive_unreadable(text.as_bytes(), "answers no request");
+                self.send_to_client(text);
+                self.log_stray_line(bytes, "answers no request");
             }
         }
     }
 
-    /// Answers the request `id` with an error. If it is a tool call, `outcome` is reported for its
-    /// run.
+    /// Answers the request `id` with an error. If it is a tool call, its run ends. `outcome` is
+    /// `NotExecuted` only if the server certainly did not act on this request.
     pub(super) fn fail(&self, id: &Id, problem: &str, outcome: Outcome) {
         self.resolve(id, |purpose| self.answer_with_error(id, purpose, problem, outcome));
     }
@@ -272,12 +278,10 @@ impl InFlight {
                 && self.catalogue.as_ref().is_some_and(|catalogue| !catalogue.has_embedded_gate())
         };
         let Some(open) = self.begin_closing(&id) else { return };
-        // If a response arrives during the grace period, the unreadable line was only noise.
-        self.prints_noise.fetch_or(open.is_in_grace_period, Ordering::Relaxed);
         let this = Arc::clone(self);
         let needs_thread = is_slow(&open);
         let deliver = move || {
-            this.deliver_response(open.purpose, &text);
+            this.deliver_response(open, &text);
             this.end_closing();
         };
         if needs_thread {
@@ -288,13 +292,23 @@ impl InFlight {
     }
 
     /// Delivers the response `text` to whoever is waiting for it, and records any outcome.
-    fn deliver_response(&self, purpose: Purpose, text: &str) {
-        let Ok(Envelope { result, error, .. }) = serde_json::from_str(text) else { return };
+    fn deliver_response(&self, OpenRequest { purpose, has_begun }: OpenRequest, text: &str) {
+        let Some(Envelope { result, error, .. }) = Envelope::parse(text) else { return };
+        let is_only_an_error = result.is_none();
         let result = if error.is_none() { result } else { None };
         match purpose {
-            Purpose::Call { runs, call, permit } => {
+            Purpose::Call { runs, call, permit, is_continuation } => {
                 let is_repeatable = permit.request().is_repeatable;
-                match runs.on_call_response(*permit, result) {
+                let was_turned_away = is_only_an_error
+                    && !is_continuation
+                    && !has_begun
+                    && error.is_some_and(|error| asks_for_retry(error, &call));
+                let ended = if was_turned_away {
+                    Some(EndedRun { permit: *permit, outcome: Outcome::NotExecuted })
+                } else {
+                    runs.on_call_response(*permit, result)
+                };
+                match ended {
                     None => call.answer_with(text),
                     // No later call depends on this outcome, so the response need not wait for
                     // it to be written.
@@ -331,51 +345,60 @@ impl InFlight {
         self.send_to_client(text);
     }
 
-    /// Handles a line from the server that is not a valid message.
-    ///
-    /// If the line is recognisably the response to one request, that request fails at once.
-    /// Otherwise it could have been the response to any open request, so each fails unless its
-    /// response arrives within the grace period.
-    fn receive_unreadable(self: &Arc<Self>, bytes: &[u8], problem: &str) {
-        let problem = format!("the server sent a line that {problem}");
-        if !self.hides_stray_output.load(Ordering::Relaxed) {
-            log(format_args!(
-                "{problem}: {}",
-                String::from_utf8_lossy(bytes.get(..80).unwrap_or(bytes)).trim()
-            ));
+    fn mark_calls_begun(&self, is_affected: impl Fn(&ToolCall) -> bool) {
+        for open in self.state.lock().open.values_mut() {
+            open.has_begun |=
+                matches!(&open.purpose, Purpose::Call { call, .. } if is_affected(call));
         }
-        if let Some(FoundId { id, is_request: false }) = find_id(bytes) {
-            return self.fail(&id, &problem, Outcome::Unknown);
+    }
+
+    /// Handles a line that cannot be parsed. If it is recognisably the response to one request,
+    /// that request fails.
+    fn receive_unreadable(&self, bytes: &[u8], problem: &str) {
+        let outline = Outline::of(bytes);
+        let id = if outline.is_response() { outline.id } else { None };
+        self.fail_garbled(id, bytes, problem);
+    }
+
+    /// Handles the `start` of a line that is too long. Many servers write a response's id last, so
+    /// a response with none is taken for that of the only open request, if there is just one.
+    fn receive_oversized(&self, start: &[u8]) {
+        let only_open_request = || {
+            let state = self.state.lock();
+            let mut waiting = state
+                .open
+                .iter()
+                .filter(|(_, open)| !matches!(open.purpose, Purpose::Subscription));
+            match (waiting.next(), waiting.next()) {
+                (Some((id, _)), None) => Some(id.clone()),
+                _ => None,
+            }
+        };
+        let outline = Outline::of(start);
+        let id = if outline.is_response() { outline.id.or_else(only_open_request) } else { None };
+        self.fail_garbled(id, start, &format!("is over {MAX_BYTES} bytes"));
+    }
+
+    /// Logs a line, and fails the request `id` that it was meant to answer, if any.
+    fn fail_garbled(&self, id: Option<Id>, bytes: &[u8], problem: &str) {
+        self.log_stray_line(bytes, problem);
+        if let Some(id) = id {
+            self.fail(&id, &format!("the server sent a line that {problem}"), Outcome::Unknown);
         }
-        let mut state = self.state.lock();
-        // Plain text that arrives while no request is open shows that the server prints noise.
-        let is_plain_text = !bytes.contains(&b'{');
-        if is_plain_text && self.prints_noise.fetch_or(state.open.is_empty(), Ordering::Relaxed) {
+    }
+
+    fn log_stray_line(&self, bytes: &[u8], problem: &str) {
+        if self.hides_stray_output.load(Ordering::Relaxed) {
             return;
         }
-        let mut ids = Vec::new();
-        for (id, open) in &mut state.open {
-            if !matches!(open.purpose, Purpose::Subscription) && !open.is_in_grace_period {
-                open.is_in_grace_period = true;
-                ids.push(id.clone());
+        match self.stray_lines.fetch_add(1, Ordering::Relaxed) {
+            ..MAX_STRAY_LINES => {
+                let start = String::from_utf8_lossy(bytes.get(..80).unwrap_or(bytes));
+                log(format_args!("the server sent a line that {problem}: {}", start.trim()));
             }
+            MAX_STRAY_LINES => log("the server's further stray lines are not logged"),
+            _ => {}
         }
-        if ids.is_empty() {
-            return;
-        }
-        let grace =
-            if self.has_sent_message.load(Ordering::Relaxed) { GRACE } else { STARTUP_GRACE };
-        let this = Arc::clone(self);
-        std::thread::spawn(move || {
-            std::thread::sleep(grace);
-            for id in &ids {
-                let is_overdue =
-                    this.state.lock().open.get(id).is_some_and(|open| open.is_in_grace_period);
-                if is_overdue {
-                    this.fail(id, &problem, Outcome::Unknown);
-                }
-            }
-        });
     }
 
     /// Answers a request from the server when there is no client to forward it to.
@@ -393,7 +416,8 @@ impl InFlight {
 
     fn answer_with_error(&self, id: &Id, purpose: Purpose, problem: &str, outcome: Outcome) {
         match purpose {
-            Purpose::Call { call, permit, .. } => {
+            Purpose::Call { call, permit, is_continuation, .. } => {
+                let outcome = if is_continuation { Outcome::Unknown } else { outcome };
                 report(*permit, outcome);
                 let meaning = match outcome {
                     Outcome::NotExecuted => "The call was NOT executed",

@@ -10,6 +10,7 @@ mod calls;
 mod catalogue;
 mod connection;
 mod draft;
+mod envelope;
 mod in_flight;
 mod runs;
 mod tool_list;
@@ -25,7 +26,7 @@ use ep_core::ActionName;
 
 use self::catalogue::Catalogue;
 use self::connection::Connection;
-pub use self::connection::Target;
+pub use self::connection::{LoginOptions, Target, login, logout};
 pub use self::draft::{draft, list_tools, propose_changes};
 use self::in_flight::{InFlight, Purpose};
 use self::runs::Runs;

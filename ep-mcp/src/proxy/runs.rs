@@ -9,6 +9,10 @@ use crate::downstream::ToolCall;
 use crate::log;
 use crate::permit_store::PermitStore;
 
+const HEADER_MISMATCH: i64 = -32020;
+const UNSUPPORTED_PROTOCOL_VERSION: i64 = -32022;
+const URL_ELICITATION_REQUIRED: i64 = -32042;
+
 /// The runs whose tool call has been answered, but which have not ended: the server has asked for
 /// input, or has started a task.
 pub(super) struct Runs {
@@ -210,6 +214,23 @@ impl ResultSummary {
             "cancelled" => Some(Outcome::Unknown),
             _ => None,
         }
+    }
+}
+
+/// Whether `error` is one with which MCP has a server turn `call` away, for the client to send again.
+///
+/// Before MCP gave these codes a meaning, a server could use them for failures of its own. So each
+/// counts only with the data that MCP gives it, or under a revision that defines it.
+pub(super) fn asks_for_retry(error: &RawValue, call: &ToolCall) -> bool {
+    let error: serde_json::Value = serde_json::from_str(error.get()).unwrap_or_default();
+    let has_list = |place| error.pointer(place).is_some_and(serde_json::Value::is_array);
+    match error.get("code").and_then(serde_json::Value::as_i64) {
+        Some(HEADER_MISMATCH) => call.message.is_stateless(),
+        Some(UNSUPPORTED_PROTOCOL_VERSION) => {
+            call.message.is_stateless() || has_list("/data/supported")
+        }
+        Some(URL_ELICITATION_REQUIRED) => has_list("/data/elicitations"),
+        _ => false,
     }
 }
 

@@ -1,10 +1,10 @@
 //! Reads a server's tool list, and rewrites it so that the client gets the pinned definitions.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::time::Instant;
 
 use ep_client::api::{Problem, SeeTools};
-use ep_client::{Error, ToolError};
+use ep_client::{Error, Exact, ToolError};
 use ep_core::base::json::Object;
 use ep_core::{Digest, Json, object};
 use serde::Deserialize;
@@ -22,6 +22,9 @@ const PINNED_MEMBERS: [&str; 5] =
 const PLACEHOLDER_PREFIX: &str = "Its JSON has the hash";
 const METHOD_NOT_FOUND: i64 = -32601;
 const MAX_TOOLS: usize = 10_000;
+/// How many pages in a row may bring no new tool before the list counts as complete. Some servers
+/// give a new cursor with every page, for ever.
+const MAX_PAGES_WITHOUT_NEWS: usize = 20;
 /// The nesting limit of a definition. It leaves room to put the definition in the arguments of the
 /// action that accepts it.
 const MAX_DEPTH: usize = 40;
@@ -32,7 +35,7 @@ const MAX_DEPTH: usize = 40;
 struct ToolPage {
     #[serde(default)]
     tools: Vec<Box<RawValue>>,
-    next_cursor: Option<String>,
+    next_cursor: Option<Exact>,
 }
 
 #[derive(Deserialize)]
@@ -119,7 +122,8 @@ pub(super) fn with_pinned_tools(
     Ok(serde_json::to_string(&envelope)?)
 }
 
-/// Fetches every page of the tool list. A server that does not implement `tools/list` has no tools.
+/// Fetches every page of the tool list, up to a cursor that is missing, empty or repeated. A server
+/// that does not implement `tools/list` has no tools.
 pub(super) fn list(
     in_flight: &InFlight,
     connection: &dyn Connection,
@@ -130,7 +134,10 @@ pub(super) fn list(
         Problem::new(502, "tools_unlisted", format!("the server's tools cannot be listed: {cause}"))
     };
     let mut tools = Vec::new();
-    let mut cursor: Option<String> = None;
+    let mut cursor: Option<Json> = None;
+    let mut seen_cursors = HashSet::new();
+    let mut seen_tools = HashSet::new();
+    let mut pages_without_news = 0;
     loop {
         let params = params.clone().with_some("cursor", cursor);
         let page = match in_flight.request(connection, "tools/list", &params, deadline) {
@@ -138,12 +145,21 @@ pub(super) fn list(
             Err(RequestError { code: Some(METHOD_NOT_FOUND), .. }) => return Ok(tools),
             Err(error) => return Err(list_error(error.problem).into()),
         };
-        tools.extend(page.tools().map_err(list_error)?);
+        // A server that ignores the cursor sends the same page again.
+        let mut new = page.tools().map_err(list_error)?;
+        new.retain(|tool| !seen_tools.contains(&Digest::of_json(tool)));
+        seen_tools.extend(new.iter().map(Digest::of_json));
+        pages_without_news = if new.is_empty() { pages_without_news + 1 } else { 0 };
+        tools.extend(new);
         if tools.len() > MAX_TOOLS {
             return Err(list_error(format!("there are over {MAX_TOOLS}")).into());
         }
-        cursor = page.next_cursor;
-        if cursor.is_none() {
+        cursor = page.next_cursor.map(|Exact(next)| next).filter(|next| {
+            matches!(next, Json::String(_) | Json::Number(_))
+                && !next.is("")
+                && seen_cursors.insert(next.to_string())
+        });
+        if cursor.is_none() || pages_without_news == MAX_PAGES_WITHOUT_NEWS {
             return Ok(tools);
         }
     }

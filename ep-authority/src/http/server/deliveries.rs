@@ -69,8 +69,10 @@ async fn drain_queue(gate: AsyncGate, receiver: Subscription) -> Result<(), Erro
         let mut results = Vec::new();
         for (notification, result) in tried {
             let is_delivered = result.as_ref().is_ok_and(reqwest::StatusCode::is_success);
-            let result = result
-                .map_or_else(|error| error.without_url().to_string(), |status| status.to_string());
+            let result = result.map_or_else(
+                |error| ep_http::root_cause(&error.without_url()),
+                |status| status.to_string(),
+            );
             tracing::info!(
                 receiver = receiver.id,
                 notification = notification.id,

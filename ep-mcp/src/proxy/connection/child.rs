@@ -2,17 +2,20 @@
 
 use std::ffi::OsString;
 use std::io::BufReader;
+use std::path::Path;
 use std::process::{ChildStdin, Command, Stdio};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use ep_client::api::Confidential;
 use ep_client::{InputError, Outcome};
 use ep_core::Json;
 use parking_lot::Mutex;
 
-use super::{Connection, InFlight};
+use super::{Connection, InFlight, program};
 use crate::frame;
 use crate::message::Message;
+use crate::proxy::envelope::Source;
 
 /// Environment variables with ep's credentials, which the server must not inherit.
 const SECRET_VARIABLES: [&str; 3] = ["EP_API_KEY", "EP_AUTO_RECEIPT_KEY", "EP_DATABASE"];
@@ -28,13 +31,28 @@ pub(super) struct ChildConnection {
     in_flight: Arc<InFlight>,
 }
 
-/// Builds the command for `argv`, with piped input and output and a process group of its own.
-pub(super) fn command(argv: &[OsString]) -> Result<Command, InputError> {
-    let (program, args) =
-        argv.split_first().ok_or_else(|| InputError::new("no command was given"))?;
-    let mut command = Command::new(program);
+/// Builds the command for `argv`, with piped input and output and a process group of its own. `env`
+/// is added to its environment, and `folder` is its working directory.
+pub(super) fn command(
+    argv: &[OsString],
+    env: &[(String, Confidential)],
+    folder: Option<&Path>,
+) -> Result<Command, InputError> {
+    let (name, args) = argv.split_first().ok_or_else(|| InputError::new("no command was given"))?;
+    let mut file = None;
+    if cfg!(windows) {
+        let given = env.iter().find(|(variable, _)| variable.eq_ignore_ascii_case("PATH"));
+        let given = given.map(|(_, Confidential(path))| OsString::from(path));
+        let search_path = given.or_else(|| std::env::var_os("PATH")).unwrap_or_default();
+        file = program::find(Path::new(name), &search_path, folder.unwrap_or(Path::new(".")));
+    }
+    let mut command = Command::new(file.unwrap_or_else(|| name.into()));
     for name in SECRET_VARIABLES {
         command.env_remove(name);
+    }
+    command.envs(env.iter().map(|(name, Confidential(value))| (name, value)));
+    if let Some(folder) = folder {
+        command.current_dir(folder);
     }
     command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped());
     group::create(&mut command);
@@ -55,7 +73,7 @@ impl ChildConnection {
             let frames = output
                 .into_iter()
                 .flat_map(|output| frame::frames(BufReader::with_capacity(64 << 10, output)));
-            frames.for_each(|frame| on_output.receive(frame));
+            frames.for_each(|frame| on_output.receive(frame, Source::Stdout));
             on_output.close(STOPPED);
         });
         // Watch for the exit too. The end of the output is not enough, because a process that the
@@ -151,5 +169,11 @@ mod group {
         !matches!(leader.try_wait(), Ok(None))
     }
 
-    pub(super) fn stop(_: &Child, _: bool) {}
+    /// Ends the process and its descendants. The child of a `.cmd` file is only `cmd.exe`.
+    pub(super) fn stop(leader: &Child, force: bool) {
+        if force {
+            let id = leader.id().to_string();
+            let _ = Command::new("taskkill").args(["/F", "/T", "/PID", &id]).output();
+        }
+    }
 }

@@ -1,8 +1,9 @@
 //! The connection to the proxied server: a child process, or Streamable HTTP.
 
 mod child;
-mod headers;
 mod http;
+mod oauth;
+mod program;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -14,6 +15,7 @@ use ep_client::InputError;
 use ep_client::api::{Address, Confidential};
 use ep_core::Json;
 
+pub use self::oauth::{LoginOptions, login, logout};
 use super::in_flight::InFlight;
 use crate::message::Message;
 
@@ -33,7 +35,8 @@ pub enum Target {
         /// The working directory.
         folder: PathBuf,
     },
-    /// A Streamable HTTP endpoint, and headers to send it.
+    /// A Streamable HTTP endpoint, and headers to send it. Unless they include `Authorization`,
+    /// it also gets the token of any [`login`] to this URL.
     Url(Address, Vec<(String, Confidential)>),
 }
 
@@ -44,6 +47,11 @@ pub(super) trait Connection: Send + Sync {
     /// arguments to repeat in HTTP headers.
     fn send(&self, message: &Message, schema: Option<&Json>);
 
+    /// Whether the server can stop accepting this connection's session or token while it is idle.
+    fn can_expire(&self) -> bool {
+        false
+    }
+
     /// Stops the child process, or ends the HTTP session.
     fn close(&self);
 }
@@ -52,12 +60,12 @@ impl Target {
     pub(super) fn open(self, in_flight: Arc<InFlight>) -> Result<Arc<dyn Connection>, InputError> {
         Ok(match self {
             Self::Command(argv) => {
-                Arc::new(child::ChildConnection::start(child::command(&argv)?, in_flight)?)
+                let command = child::command(&argv, &[], None)?;
+                Arc::new(child::ChildConnection::start(command, in_flight)?)
             }
             Self::Configured { argv, env, folder } => {
-                let mut command = child::command(&argv)?;
-                command.envs(env.into_iter().map(|(name, Confidential(value))| (name, value)));
-                command.current_dir(folder).stderr(Stdio::null());
+                let mut command = child::command(&argv, &env, Some(&folder))?;
+                command.stderr(Stdio::null());
                 in_flight.hides_stray_output.store(true, Ordering::Relaxed);
                 Arc::new(child::ChildConnection::start(command, in_flight)?)
             }

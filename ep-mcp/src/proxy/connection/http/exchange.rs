@@ -1,0 +1,235 @@
+//! Posts one message and reads what comes back. It decides whether the server can have acted on a
+//! message that got no answer.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use ep_core::Json;
+use reqwest::header::{HeaderMap, HeaderValue};
+use reqwest::{Method, StatusCode};
+use tokio::task::block_in_place;
+
+use super::reply::{BodyError, Rejection, Reply};
+use super::session::Session;
+use super::{Failure, Transport, headers};
+use crate::frame::Frame;
+use crate::message::{CALL, INITIALIZE, Id, Message};
+use crate::proxy::envelope::Source;
+
+/// The default delay before an event stream is reconnected.
+const RECONNECT_DELAY: Duration = Duration::from_secs(1);
+const MIN_RECONNECT_DELAY: Duration = Duration::from_millis(100);
+const MAX_RECONNECT_DELAY: Duration = Duration::from_secs(30);
+
+const SSE_ONLY: &str = "the server speaks only HTTP+SSE, the older transport of MCP 2024-11-05, \
+    and ep needs Streamable HTTP. Give the server's Streamable HTTP URL, which often ends in /mcp, \
+    or run it by its command";
+
+/// A message that is ready to post.
+pub(super) struct Outgoing {
+    /// `None` unless the message is a request.
+    pub(super) id: Option<Id>,
+    method: Option<String>,
+    is_stateless: bool,
+    headers: HeaderMap,
+    body: Bytes,
+}
+
+impl Outgoing {
+    pub(super) fn new(message: &Message, schema: Option<&Json>) -> Self {
+        let is_stateless = message.is_stateless();
+        Self {
+            // A response has an id too, but nothing answers it.
+            id: message.method().and(message.id()),
+            method: message.method().map(str::to_owned),
+            is_stateless,
+            headers: if is_stateless {
+                headers::for_message(message, schema)
+            } else {
+                HeaderMap::new()
+            },
+            body: message.text().to_owned().into(),
+        }
+    }
+
+    pub(super) fn is(&self, method: &str) -> bool {
+        self.method.as_deref() == Some(method)
+    }
+}
+
+impl Transport {
+    /// Posts `message`, and passes what comes back to `InFlight`.
+    ///
+    /// A request that meets an expired session is sent again in a new one, unless it is a tool
+    /// call: the server may have restarted with other tools, which must be checked first.
+    pub(super) async fn exchange(self: &Arc<Self>, message: &Outgoing) -> Result<(), Failure> {
+        let id = message.id.as_ref();
+        let mut may_resend = id.is_some() && !message.is(CALL);
+        loop {
+            let session = match id {
+                _ if message.is_stateless => Session::default(),
+                Some(_) => self.renewed_session().await?,
+                // A notification or a response means nothing in another session.
+                None => match self.live_session() {
+                    Some(session) => session,
+                    None => return Ok(()),
+                },
+            };
+            let mut headers = session.headers();
+            headers.extend(message.headers.clone());
+            let reply = self.endpoint.post(headers, message.body.clone()).await?;
+            if reply.status().is_success() {
+                return self.read_answer(reply, message, session).await;
+            }
+
+            let rejection = reply.into_rejection().await;
+            if rejection.answers(id) && rejection.has_result() {
+                self.deliver(rejection.body);
+                return Ok(());
+            }
+            if !self.is_unknown_session(&session, &rejection, id).await {
+                return self.handle_rejection(rejection, message).await;
+            }
+            self.expire_session(&session);
+            if !std::mem::take(&mut may_resend) {
+                let next = "Its session had ended, and the next request starts a new one";
+                return Err(Failure::unread(format!("{rejection}. {next}")));
+            }
+        }
+    }
+
+    /// Handles a rejection that has no result, and is not about the session.
+    async fn handle_rejection(
+        &self,
+        rejection: Rejection,
+        message: &Outgoing,
+    ) -> Result<(), Failure> {
+        // A client begins with one of these, whether or not it uses sessions.
+        let may_be_first =
+            message.is(INITIALIZE) || (message.is_stateless && message.is("tools/list"));
+        match rejection.status {
+            // A server checks credentials and rate limits before it reads the message.
+            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN | StatusCode::TOO_MANY_REQUESTS => {
+                Err(Failure::unread(self.describe(&rejection)))
+            }
+            _ if rejection.answers(message.id.as_ref()) => {
+                self.deliver(rejection.body);
+                // This does nothing, unless the body turned out not to be a valid response.
+                self.require_answered(message, rejection.status)
+            }
+            status
+                if status.is_client_error()
+                    && may_be_first
+                    && self.endpoint.is_sse_only().await =>
+            {
+                Err(Failure::unread(SSE_ONLY))
+            }
+            _ => Err(Failure::unknown(rejection.to_string())),
+        }
+    }
+
+    pub(super) fn describe(&self, rejection: &Rejection) -> String {
+        match self.endpoint.sign_in_advice(rejection) {
+            Some(advice) => format!("{rejection}. {advice}"),
+            None => rejection.to_string(),
+        }
+    }
+
+    /// Reads a successful response until `message` is answered, and resumes its event stream if
+    /// that breaks. The server has accepted the message, so no failure here is `NotExecuted`.
+    async fn read_answer(
+        &self,
+        mut reply: Reply,
+        message: &Outgoing,
+        mut session: Session,
+    ) -> Result<(), Failure> {
+        let status = reply.status();
+        if message.is(INITIALIZE) {
+            session = Session::started_by(&reply);
+            self.set_session(session.clone());
+        }
+        loop {
+            let read = self.relay(&mut reply, Some(message)).await;
+            let last_event_id = if message.is_stateless { None } else { reply.last_event_id() };
+            match read {
+                Err(BodyError::Broken(_)) if last_event_id.is_some() => {}
+                Err(error) => return Err(Failure::unknown(error.to_string())),
+                Ok(()) => {}
+            }
+            let open = message.id.as_ref().filter(|id| self.in_flight.is_open(id));
+            let (Some(id), Some(last_event_id)) = (open, last_event_id) else {
+                return self.require_answered(message, status);
+            };
+            self.in_flight.mark_begun(id);
+            tokio::time::sleep(reconnect_delay(&reply)).await;
+            let resumed = self.open_stream(&session, Some(last_event_id)).await;
+            reply = resumed
+                .filter(Reply::is_event_stream)
+                .ok_or_else(|| Failure::unknown("the server's stream broke off"))?;
+        }
+    }
+
+    fn require_answered(&self, message: &Outgoing, status: StatusCode) -> Result<(), Failure> {
+        if message.id.as_ref().is_some_and(|id| self.in_flight.is_open(id)) {
+            return Err(Failure::unknown(format!("the server answered {status}, with no result")));
+        }
+        Ok(())
+    }
+
+    /// Reads the GET stream on which the server sends its own requests and notifications. It
+    /// reconnects, with backoff, for as long as the server offers that stream.
+    pub(super) async fn listen(self: Arc<Self>, session: Session) {
+        let mut last_event_id = None;
+        let mut delay = Duration::ZERO;
+        loop {
+            let backoff = (2 * delay).clamp(RECONNECT_DELAY, MAX_RECONNECT_DELAY);
+            delay = match self.open_stream(&session, last_event_id.clone()).await {
+                Some(mut reply) if reply.is_event_stream() => {
+                    let read = self.relay(&mut reply, None).await;
+                    last_event_id = reply.last_event_id().or(last_event_id);
+                    if read.is_ok() { reconnect_delay(&reply) } else { backoff }
+                }
+                Some(reply) if !reply.status().is_server_error() => return,
+                _ => backoff,
+            };
+            // A `tools/list_changed` notification may have been missed while the stream was down.
+            self.in_flight.invalidate_tools();
+            tokio::time::sleep(delay).await;
+        }
+    }
+
+    async fn open_stream(
+        &self,
+        session: &Session,
+        last_event_id: Option<HeaderValue>,
+    ) -> Option<Reply> {
+        let mut headers = session.headers();
+        if let Some(id) = last_event_id {
+            headers.insert("last-event-id", id);
+        }
+        self.endpoint.send(Method::GET, headers, None).await.ok()
+    }
+
+    /// Passes on each message in `reply`, until it ends or `request` has been answered.
+    async fn relay(&self, reply: &mut Reply, request: Option<&Outgoing>) -> Result<(), BodyError> {
+        let id = request.and_then(|request| request.id.as_ref());
+        while id.is_none_or(|id| self.in_flight.is_open(id))
+            && let Some(bytes) = reply.next_message().await?
+        {
+            if request.is_some_and(|request| request.is(INITIALIZE)) {
+                self.note_version(&bytes);
+            }
+            self.deliver(bytes);
+        }
+        Ok(())
+    }
+
+    fn deliver(&self, bytes: Vec<u8>) {
+        block_in_place(|| self.in_flight.receive(Frame::Whole(bytes), Source::Http));
+    }
+}
+
+fn reconnect_delay(stream: &Reply) -> Duration {
+    stream.retry.unwrap_or(RECONNECT_DELAY).clamp(MIN_RECONNECT_DELAY, MAX_RECONNECT_DELAY)
+}
