@@ -4,6 +4,8 @@ use ep_core::api::{self, Problem, Unavailable};
 use ep_core::gate::RequestView;
 use ep_core::{Code, InputError, Refusal, RequestId};
 
+use crate::KeptResult;
+
 /// The error type of a guarded tool.
 pub type ToolError = Box<dyn std::error::Error + Send + Sync>;
 
@@ -32,6 +34,8 @@ pub enum Error {
         refusal: Refusal,
         /// The request, if there is one.
         request: Option<RequestId>,
+        /// What the earlier run returned, if the gate has kept that for this call.
+        result: Option<KeptResult>,
     },
     /// The arguments or the configuration are invalid. [`InputError::kind`] says which kind of input.
     #[error(transparent)]
@@ -80,7 +84,7 @@ impl Error {
 
     pub(crate) fn refused(refusal: Refusal, request: Option<RequestId>) -> Self {
         match refusal.code {
-            Code::AlreadyDone => Self::AlreadyDone { refusal, request },
+            Code::AlreadyDone => Self::AlreadyDone { refusal, request, result: None },
             _ => Self::Denied { refusal, request },
         }
     }

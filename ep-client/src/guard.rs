@@ -7,7 +7,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use ep_core::api::{self, Admission, Lease, Unavailable};
+use ep_core::api::{self, Admission, CallResult, Confidential, Lease, Unavailable};
+use ep_core::base::action::Parameters;
 use ep_core::base::keys::Secret;
 use ep_core::gate::{Outcome, RequestView, Status};
 use ep_core::{Action, Code, DelegationId, HandshakeId, InputError, InputKind, Remark, RequestId};
@@ -16,7 +17,7 @@ use serde::de::DeserializeOwned;
 
 use crate::backend::Tags;
 use crate::wait::{Deadline, Wait};
-use crate::{Client, Error, NotExecuted, Run, ToolError};
+use crate::{Client, Error, KeptResult, NotExecuted, Run, ToolError};
 
 impl Client {
     /// Runs `tool` if the gate allows the action `name` with `args`, and records the outcome.
@@ -94,13 +95,22 @@ impl<'a> Call<'a> {
     where
         A: Serialize + DeserializeOwned,
     {
-        let (action, args) = bind(name, &args)?;
-        let mut permit = self.acquire(action)?;
-        let result = permit.run.enter(|| tool(args));
-        let result = permit.set_result(result);
-        // Dropping the permit reports the outcome.
-        drop(permit);
-        result
+        self.run(name, args, tool, |_, _| {})
+    }
+
+    /// [`Call::guard`], which also gives the gate the tool's result. A replay of a call that has an
+    /// [id](Call::id) then finds it in [`Error::AlreadyDone`]. See [`Permit::keep_result`].
+    pub fn guard_and_keep<A, T>(
+        self,
+        name: &str,
+        args: A,
+        tool: impl FnOnce(A) -> Result<T, ToolError>,
+    ) -> Result<T, Error>
+    where
+        A: Serialize + DeserializeOwned,
+        T: Serialize,
+    {
+        self.run(name, args, tool, Permit::keep_result)
     }
 
     /// [`Client::guard_async`], with these options.
@@ -114,12 +124,22 @@ impl<'a> Call<'a> {
         A: Serialize + DeserializeOwned,
         F: Future<Output = Result<T, ToolError>>,
     {
-        let (action, args) = bind(name, &args)?;
-        let mut permit = self.acquire_async(action).await?;
-        let result = permit.run.enter_async(async { tool(args).await }).await;
-        let result = permit.set_result(result);
-        blocking::unblock(move || drop(permit)).await;
-        result
+        self.run_async(name, args, tool, |_, _| {}).await
+    }
+
+    /// [`Call::guard_and_keep`] for an async tool.
+    pub async fn guard_and_keep_async<A, T, F>(
+        self,
+        name: &str,
+        args: A,
+        tool: impl FnOnce(A) -> F,
+    ) -> Result<T, Error>
+    where
+        A: Serialize + DeserializeOwned,
+        T: Serialize,
+        F: Future<Output = Result<T, ToolError>>,
+    {
+        self.run_async(name, args, tool, Permit::keep_result).await
     }
 
     /// Requests, waits and consumes. The caller then runs the action and reports the outcome.
@@ -166,6 +186,40 @@ impl<'a> Call<'a> {
     /// just before the tool runs. The first call has the link, and the last has the approvers' comments.
     pub fn on_change(self, observer: impl FnMut(&RequestView) + Send + 'a) -> Self {
         Self { observer: Box::new(observer), ..self }
+    }
+
+    fn run<A: Serialize + DeserializeOwned, T>(
+        self,
+        name: &str,
+        args: A,
+        tool: impl FnOnce(A) -> Result<T, ToolError>,
+        keep: fn(&mut Permit, &T),
+    ) -> Result<T, Error> {
+        let (action, args) = bind(name, &args)?;
+        let mut permit = self.acquire(action)?;
+        let result = permit.run.enter(|| tool(args));
+        let result = permit.set_result(result).inspect(|result| keep(&mut permit, result));
+        // Dropping the permit reports the outcome.
+        drop(permit);
+        result
+    }
+
+    async fn run_async<A: Serialize + DeserializeOwned, T, F>(
+        self,
+        name: &str,
+        args: A,
+        tool: impl FnOnce(A) -> F,
+        keep: fn(&mut Permit, &T),
+    ) -> Result<T, Error>
+    where
+        F: Future<Output = Result<T, ToolError>>,
+    {
+        let (action, args) = bind(name, &args)?;
+        let mut permit = self.acquire_async(action).await?;
+        let result = permit.run.enter_async(async { tool(args).await }).await;
+        let result = permit.set_result(result).inspect(|result| keep(&mut permit, result));
+        blocking::unblock(move || drop(permit)).await;
+        result
     }
 
     fn acquire(mut self, action: Action) -> Result<Permit, Error> {
@@ -220,6 +274,7 @@ fn bind<A: Serialize + DeserializeOwned>(name: &str, args: &A) -> Result<(Action
 pub struct Attempt {
     client: Client,
     action: Arc<Action>,
+    call_id: Option<String>,
     deadline: Deadline,
     state: State,
     /// The revision of the pending request that [`Attempt::take_update`] last returned.
@@ -247,6 +302,7 @@ impl Attempt {
         Self {
             client: client.clone(),
             action: Arc::new(action),
+            call_id: tags.call_id.clone(),
             deadline: Deadline::after(timeout),
             state: State::New(client.with_defaults(tags)),
             shown_revision: None,
@@ -259,11 +315,19 @@ impl Attempt {
         Self { state: State::Requested(id), ..self }
     }
 
+    /// Makes the request in place of the first step, and does not consume it.
+    pub fn ask(self) -> Result<RequestView, Error> {
+        match &self.state {
+            State::New(tags) => Ok(self.client.gate.ask(&self.action, tags)?),
+            _ => Err(InputError::new("this call has already made its request").into()),
+        }
+    }
+
     /// Asks, polls or consumes, and returns whether the permit has been granted. A poll blocks for at
     /// most `max_poll` plus a tenth of a second. After the timeout, the error is [`Error::Pending`].
     pub fn step(&mut self, max_poll: Duration) -> Result<bool, Error> {
         let answer = match std::mem::replace(&mut self.state, State::Finished) {
-            State::New(tags) => begin(&self.client, &self.action, &tags),
+            State::New(tags) => begin(&self.client, &mut self.action, &tags),
             State::Requested(id) => consume(&self.client, &self.action, &id),
             State::Waiting(mut wait) => {
                 wait.poll(&self.client, max_poll)?;
@@ -281,6 +345,10 @@ impl Attempt {
             Ok(permit) => State::Granted(Box::new(permit)),
             Err(Error::Pending(request)) if !self.deadline.has_passed() => {
                 State::Waiting(Box::new(Wait::until(*request, self.deadline)))
+            }
+            Err(Error::AlreadyDone { refusal, request: Some(id), .. }) => {
+                let result = self.kept_result(&id);
+                return Err(Error::AlreadyDone { refusal, request: Some(id), result });
             }
             Err(error) => return Err(error),
         };
@@ -302,9 +370,23 @@ impl Attempt {
     /// The permit, if it has been granted. From here on, the action may have had its effect.
     pub fn take_permit(&mut self) -> Option<Permit> {
         match std::mem::replace(&mut self.state, State::Finished) {
-            State::Granted(permit) => Some(permit.hand_over()),
+            State::Granted(mut permit) => {
+                permit.call_id = self.call_id.take();
+                Some(permit.hand_over())
+            }
             other => {
                 self.state = other;
+                None
+            }
+        }
+    }
+
+    /// A failure is only logged, because the caller must still hear that the call has already run.
+    fn kept_result(&self, id: &RequestId) -> Option<KeptResult> {
+        match self.client.gate.result(id, self.call_id.as_deref()?) {
+            Ok(json) => json.map(KeptResult),
+            Err(error) => {
+                tracing::warn!(request = %id, %error, "cannot read the result of the earlier run");
                 None
             }
         }
@@ -312,14 +394,31 @@ impl Attempt {
 }
 
 /// Makes the request. If the policy allows the action, the gate consumes it in the same operation.
-fn begin(client: &Client, action: &Arc<Action>, tags: &Tags) -> Result<Permit, Error> {
+fn begin(client: &Client, action: &mut Arc<Action>, tags: &Tags) -> Result<Permit, Error> {
     let lease = new_lease_secret()?;
     let Admission { granted, request } = client.gate.begin(action, tags, &lease)?;
     if granted {
-        Permit::new(client, action, Lease::new(request.id.clone(), lease), request)
-    } else {
-        consume_if_approved(client, action, request)
+        return Permit::new(client, action, Lease::new(request.id.clone(), lease), request);
     }
+    let is_open = matches!(request.status, Status::Pending | Status::Approved);
+    if tags.origin.is_some() && is_open && !request.is_for(action) {
+        *action = Arc::new(with_first_values(action, &request)?);
+    }
+    consume_if_approved(client, action, request)
+}
+
+/// `action`, with the values that were generated for the first call, which made `request`.
+fn with_first_values(action: &Action, request: &RequestView) -> Result<Action, InputError> {
+    if let Some(parameters) = &request.parameters {
+        let first =
+            action.clone().with_args(parameters.root().to_json_with_secrets(action.args()))?;
+        if request.is_for(&first) {
+            return Ok(first);
+        }
+    }
+    Err(InputError::new(
+        "this call cannot resume: a secret argument or a script has changed since its request was made",
+    ))
 }
 
 /// Consumes `request` if it was approved when last seen. Otherwise, the error says why it cannot run.
@@ -371,6 +470,9 @@ pub struct Permit {
     run: Run,
     /// What dropping the permit reports. `None` once an outcome has been reported.
     pub(crate) outcome_on_drop: Option<Outcome>,
+    call_id: Option<String>,
+    /// What a report of success gives the gate to keep.
+    result: Option<CallResult>,
 }
 
 impl Permit {
@@ -388,6 +490,8 @@ impl Permit {
             request: Box::new(request),
             lease,
             outcome_on_drop: Some(Outcome::NotExecuted),
+            call_id: None,
+            result: None,
         };
         client.heartbeat.register(&permit.lease, &permit.run)?;
         Ok(permit)
@@ -414,12 +518,44 @@ impl Permit {
         &self.run
     }
 
+    /// Gives the gate `result` with the report of a success, so that a replay of the call can get it for a day.
+    ///
+    /// Nothing is kept if the call has no [id](Call::id), if the action has a secret, or if the result is
+    /// not JSON of at most [`CallResult::MAX_BYTES`].
+    pub fn keep_result(&mut self, result: &impl Serialize) {
+        if self.call_id.is_some()
+            && let Ok(json) = serde_json::to_string(result)
+        {
+            self.keep_json(json);
+        }
+    }
+
+    /// [`Permit::keep_result`], for a result that is already JSON text.
+    pub fn keep_json(&mut self, json: String) {
+        let has_secrets = self.request.parameters.as_ref().is_some_and(Parameters::has_secrets);
+        if let Some(call_id) = &self.call_id
+            && json.len() <= CallResult::MAX_BYTES
+            && !has_secrets
+        {
+            self.result = Some(CallResult::new(call_id.clone(), Confidential(json)));
+        }
+    }
+
     /// Reports how the run ended. Approvers see `note`, and the ledger keeps it.
     ///
     /// If this fails, the run will count as unknown, which a person can resolve.
     pub fn report(mut self, outcome: Outcome, note: Option<Remark>) -> Result<(), Error> {
         self.outcome_on_drop = None;
-        Ok(self.client.gate.report(&self.lease, outcome, note)?)
+        Ok(self.send_report(outcome, note)?)
+    }
+
+    fn send_report(&mut self, outcome: Outcome, note: Option<Remark>) -> Result<(), api::Error> {
+        match self.result.take() {
+            Some(result) if outcome == Outcome::Succeeded => {
+                self.client.gate.report_result(&self.lease, note, result)
+            }
+            _ => self.client.gate.report(&self.lease, outcome, note),
+        }
     }
 
     /// Sets the outcome that dropping the permit reports, and returns the result for the caller.
@@ -440,7 +576,7 @@ impl Drop for Permit {
     /// A failed report is only logged, so that the caller still gets the tool's result.
     fn drop(&mut self) {
         if let Some(outcome) = self.outcome_on_drop
-            && let Err(error) = self.client.gate.report(&self.lease, outcome, None)
+            && let Err(error) = self.send_report(outcome, None)
         {
             tracing::error!(request = %self.request.id, %error, "the outcome was not recorded, and will count as unknown");
         }

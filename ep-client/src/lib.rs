@@ -40,6 +40,7 @@ mod heartbeat;
 mod http;
 #[doc(hidden)]
 pub mod internal;
+mod result;
 mod wait;
 
 pub use backend::connection::{Callable, Connection};
@@ -49,6 +50,7 @@ pub use current::{Run, current};
 pub use error::{Error, NotExecuted, ToolError};
 pub use exports::*;
 pub use guard::{Call, Permit};
+pub use result::KeptResult;
 
 /// Compiles the manual's examples.
 #[cfg(doctest)]

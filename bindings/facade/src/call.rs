@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use ep_client::internal::{Attempt, Ending, Tags};
 use ep_client::{
-    Action, Command, DelegationId, HandshakeId, InputError, Json, Outcome, Permit, Remark,
+    Action, Command, DelegationId, Digest, HandshakeId, InputError, Json, Outcome, Permit, Remark,
     RequestId, Status,
 };
 use parking_lot::Mutex;
@@ -33,6 +33,11 @@ pub struct CallOptions {
     pub request: Option<RequestId>,
     /// How long to wait for signatures.
     pub wait_ms: u64,
+    /// The paths of the arguments that are secret by their type.
+    pub secrets: Vec<Vec<String>>,
+    /// If some arguments were generated, the JSON text of what the call was made from. A replay has the
+    /// same text, and [`Call::args`] then gives the first call's arguments.
+    pub origin: Option<String>,
 }
 
 /// One call through the gate. Call [`Call::step`] until it returns true, then [`Call::start`], then
@@ -66,9 +71,22 @@ impl Call {
     /// Prepares a call of the action `name` with the JSON text `args`. Nothing is sent yet.
     pub fn new(gate: &Gate, name: &str, args: &str, options: CallOptions) -> Result<Self, Fault> {
         catch_panic(|| {
-            let CallOptions { call_id, delegation, handshake, command, request, wait_ms } = options;
-            let action = parse_action(name, args, command)?;
-            let tags = Tags { call_id, delegation, handshake, ..Tags::default() };
+            let CallOptions {
+                call_id,
+                delegation,
+                handshake,
+                command,
+                request,
+                wait_ms,
+                secrets,
+                origin,
+            } = options;
+            let origin = origin
+                .map(|origin| Json::parse(&origin))
+                .transpose()?
+                .map(|origin| Digest::of_json(&Json::from_iter([Json::from(name), origin])));
+            let action = parse_action(name, args, command)?.with_secrets(secrets)?;
+            let tags = Tags { call_id, delegation, handshake, origin, ..Tags::default() };
             let timeout = Duration::from_millis(wait_ms);
             let mut attempt = Attempt::new(gate.client.get()?, action, tags, timeout);
             if let Some(id) = request {
@@ -94,6 +112,14 @@ impl Call {
         is_granted
     }
 
+    /// See [`Attempt::ask`]. This ends the call.
+    pub fn ask(&self) -> Result<Update, Fault> {
+        self.with(|held| {
+            let request = held.attempt.take().ok_or_else(ended)?.ask()?;
+            Ok(Update { request: write(&request)?, waiting_for: request.waiting_for() })
+        })
+    }
+
     /// See [`Attempt::take_update`].
     pub fn take_update(&self) -> Result<Option<Update>, Fault> {
         self.with(|held| {
@@ -116,6 +142,14 @@ impl Call {
     /// The arguments as they were hashed, once the call has started.
     pub fn args(&self) -> Result<String, Fault> {
         self.with(|held| Ok(held.permit.as_ref().ok_or_else(ended)?.action().args().canonical()))
+    }
+
+    /// See [`Permit::keep_json`].
+    pub fn keep_result(&self, json: String) -> Result<(), Fault> {
+        self.with(|held| {
+            held.permit.as_mut().ok_or_else(ended)?.keep_json(json);
+            Ok(())
+        })
     }
 
     /// Reports the outcome: `succeeded`, `failed`, `unknown` or `not_executed`.

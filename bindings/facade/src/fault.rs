@@ -2,6 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use ep_client::api::Confidential;
 use ep_client::{Error, RequestView};
 use serde::Serialize;
 
@@ -20,6 +21,8 @@ pub struct Fault {
     pub request: Option<Box<RequestView>>,
     /// The HTTP status, if the kind is `api`.
     pub status: Option<u16>,
+    /// The earlier run's result as JSON text, if the kind is `already_done` and the gate has kept it.
+    pub result: Option<Box<Confidential>>,
 }
 
 /// The types of error that every binding has.
@@ -49,6 +52,7 @@ impl Fault {
             request_id: None,
             request: None,
             status: None,
+            result: None,
         }
     }
 
@@ -68,7 +72,10 @@ impl<E: Into<Error>> From<E> for Fault {
                 Self { kind: Kind::Pending, request: Some(request), ..fault }
             }
             Error::Denied { .. } => Self { kind: Kind::Denied, ..fault },
-            Error::AlreadyDone { .. } => Self { kind: Kind::AlreadyDone, ..fault },
+            Error::AlreadyDone { result, .. } => {
+                let result = result.map(|result| Box::new(Confidential(result.json().to_owned())));
+                Self { kind: Kind::AlreadyDone, result, ..fault }
+            }
             Error::Invalid(_) => Self { kind: Kind::Invalid, ..fault },
             Error::Api(problem) => Self { kind: Kind::Api, status: Some(problem.status), ..fault },
             _ => fault,

@@ -98,8 +98,9 @@ impl Gate {
             // These use the client's methods, which also start the approval pages and work with upstream's API.
             match name {
                 "Ask" => {
-                    let Ask { action, call_id, delegation, handshake, note, .. } = read(members)?;
-                    let tags = Tags { call_id, delegation, handshake, note, signoff_reason: None };
+                    let Ask { action, call_id, delegation, handshake, note, origin, .. } =
+                        read(members)?;
+                    let tags = Tags { call_id, delegation, handshake, note, origin, signoff_reason: None };
                     write(&internal::tagged_call(client, tags).request(&action)?)
                 }
                 "Get" => write(&client.get(&read::<Get>(members)?.id)?),

@@ -62,8 +62,8 @@ impl Client {
             delegation: parsed("delegation", options.delegation)?,
             handshake: parsed("handshake", options.handshake)?,
             request: parsed("request_id", options.request_id)?,
-            command: None,
             wait_ms: u64::from(options.wait_seconds) * 1000,
+            ..ep_facade::CallOptions::default()
         };
         Ok(Run(ep_facade::Call::new(&self.0, action, args, options)?, OnceLock::new()))
     }

@@ -26,7 +26,7 @@ pub(crate) enum EpError {
 pub(crate) type Result<T> = std::result::Result<T, EpError>;
 
 impl From<Fault> for EpError {
-    fn from(Fault { kind, code, message: reason, request_id, request, status }: Fault) -> Self {
+    fn from(Fault { kind, code, message: reason, request_id, request, status, .. }: Fault) -> Self {
         match kind {
             Kind::Pending => Self::Pending {
                 code,

@@ -5,6 +5,8 @@ export type Action = {
   args: Exact;
   name: ActionName;
   command?: Command | null;
+  /** The arguments to hide, besides the policy's secrets. Each is a path of names and list indexes. */
+  secrets?: ((string)[])[];
 };
 
 export type ActionName = string;
@@ -318,6 +320,14 @@ export type Bounds = {
 export type BrowserCredential = {
   id: string;
   response: Json;
+};
+
+/** What a tool returned, for the gate to keep for a day. */
+export type CallResult = {
+  /** The id of the call that ran. Only the same id can read the result. */
+  call_id: string;
+  /** The result, as JSON text of at most 256 KiB. */
+  json: Confidential;
 };
 
 /** One path to an action, with its evaluation. */
@@ -1937,6 +1947,12 @@ export type ResolvedContinuity = {
   resolved_at: Timestamp;
 };
 
+/** The answer to `GetResult`. */
+export type ResultReply = {
+  /** The result as JSON text, or `null` if none is kept for that call. */
+  json?: Confidential | null;
+};
+
 /** The answer to `RevokeCommit`. */
 export type RevokedCommit = {
   /** The commit. */
@@ -2464,6 +2480,8 @@ export interface Api {
     handshake?: HandshakeId | null;
     /** A note for the approvers. They do not sign it, and it is not part of the action. */
     note?: Remark | null;
+    /** A digest of the call as it was before values such as a UUID were generated for it. With `call_id`, it finds the request of a replay whose values differ, so the reply may be one that has the first call's values. */
+    origin?: Digest | null;
   }, options?: { signal?: AbortSignal }): Promise<RequestView>;
   /** Asks for an action and, if it is approved, consumes it, in one transaction. */
   begin(members: {
@@ -2479,6 +2497,8 @@ export interface Api {
     handshake?: HandshakeId | null;
     /** Why a person should see this action. The policy's default approvers must then sign it, even if a rule allows it. */
     signoff_reason?: Remark | null;
+    /** A digest of the call as it was before values such as a UUID were generated for it. With `call_id`, it finds the request of a replay whose values differ, so the reply may be one that has the first call's values. */
+    origin?: Digest | null;
   }, options?: { signal?: AbortSignal }): Promise<Admission>;
   /** Decides again and spends a request. If several callers try with different leases, only one succeeds. */
   consume(members: {
@@ -2504,6 +2524,8 @@ export interface Api {
     outcome: Outcome;
     /** A note for approvers and the ledger. */
     note?: Remark | null;
+    /** What the tool returned. It is kept only if the run succeeded and its action has no secret. */
+    result?: CallResult | null;
   }, options?: { signal?: AbortSignal }): Promise<Done>;
   /** Reports the outcome that a model claims for a run that it carried out itself. A claim never counts as `not_executed`, and clears no doubt about this run or an earlier one. */
   reportClaim(members: {
@@ -2516,6 +2538,13 @@ export interface Api {
     /** A note for approvers and the ledger. */
     note?: Remark | null;
   }, options?: { signal?: AbortSignal }): Promise<Done>;
+  /** Gives the kept result of one of the caller's own runs. */
+  getResult(members: {
+    /** The id of the call that ran. */
+    call_id: string;
+    /** The request that was consumed. */
+    id: RequestId;
+  }, options?: { signal?: AbortSignal }): Promise<ResultReply>;
   /** Asks whether a run that stopped for input may continue. It is refused after a freeze or a revocation, or if, with the answers added to its arguments, the policy requires more approval than the run has. */
   continueRun(members: {
     /** The action that the request was consumed for. */

@@ -149,6 +149,16 @@ impl Call {
     }
 
     #[napi]
+    pub fn args(&self) -> Result<String> {
+        self.live()?.args().map_err(thrown)
+    }
+
+    #[napi]
+    pub fn keep_result(&self, json: String) -> Result<()> {
+        self.live()?.keep_result(json).map_err(thrown)
+    }
+
+    #[napi]
     pub fn report<'env>(
         &self,
         env: &'env Env,

@@ -26,6 +26,7 @@ class Api:
         delegation: types.DelegationId | None = None,
         handshake: types.HandshakeId | None = None,
         note: types.Remark | None = None,
+        origin: types.Digest | None = None,
     ) -> types.RequestView:
         """Asks for an action without running it. A denial is an ordinary answer.
 
@@ -41,6 +42,10 @@ class Api:
 
         note: A note for the approvers. They do not sign it, and it is not part of the
         action.
+
+        origin: A digest of the call as it was before values such as a UUID were generated
+        for it. With `call_id`, it finds the request of a replay whose values differ, so
+        the reply may be one that has the first call's values.
         """
         return cast(
             "types.RequestView",
@@ -52,6 +57,7 @@ class Api:
                     "delegation": delegation,
                     "handshake": handshake,
                     "note": note,
+                    "origin": origin,
                 },
             ),
         )
@@ -65,6 +71,7 @@ class Api:
         delegation: types.DelegationId | None = None,
         handshake: types.HandshakeId | None = None,
         signoff_reason: types.Remark | None = None,
+        origin: types.Digest | None = None,
     ) -> types.Admission:
         """Asks for an action and, if it is approved, consumes it, in one transaction.
 
@@ -83,6 +90,9 @@ class Api:
 
         signoff_reason: Why a person should see this action. The policy's default
         approvers must then sign it, even if a rule allows it.
+        origin: A digest of the call as it was before values such as a UUID were generated
+        for it. With `call_id`, it finds the request of a replay whose values differ, so
+        the reply may be one that has the first call's values.
         """
         return cast(
             "types.Admission",
@@ -95,6 +105,7 @@ class Api:
                     "delegation": delegation,
                     "handshake": handshake,
                     "signoff_reason": signoff_reason,
+                    "origin": origin,
                 },
             ),
         )
@@ -132,6 +143,7 @@ class Api:
         lease: types.Secret,
         outcome: types.Outcome,
         note: types.Remark | None = None,
+        result: types.CallResult | None = None,
     ) -> types.Done:
         """Reports how a run ended.
 
@@ -142,10 +154,16 @@ class Api:
         outcome: How it ended.
 
         note: A note for approvers and the ledger.
+
+        result: What the tool returned. It is kept only if the run succeeded and its
+        action has no secret.
         """
         return cast(
             "types.Done",
-            self._gate.call("Report", {"id": id, "lease": lease, "outcome": outcome, "note": note}),
+            self._gate.call(
+                "Report",
+                {"id": id, "lease": lease, "outcome": outcome, "note": note, "result": result},
+            ),
         )
 
     def report_claim(
@@ -173,6 +191,17 @@ class Api:
             self._gate.call(
                 "ReportClaim", {"id": id, "lease": lease, "outcome": outcome, "note": note}
             ),
+        )
+
+    def get_result(self, *, call_id: str, id: types.RequestId) -> types.ResultReply:
+        """Gives the kept result of one of the caller's own runs.
+
+        call_id: The id of the call that ran.
+
+        id: The request that was consumed.
+        """
+        return cast(
+            "types.ResultReply", self._gate.call("GetResult", {"call_id": call_id, "id": id})
         )
 
     def continue_run(
@@ -2254,6 +2283,7 @@ class AsyncApi:
         delegation: types.DelegationId | None = None,
         handshake: types.HandshakeId | None = None,
         note: types.Remark | None = None,
+        origin: types.Digest | None = None,
     ) -> types.RequestView:
         """Asks for an action without running it. A denial is an ordinary answer.
 
@@ -2269,6 +2299,10 @@ class AsyncApi:
 
         note: A note for the approvers. They do not sign it, and it is not part of the
         action.
+
+        origin: A digest of the call as it was before values such as a UUID were generated
+        for it. With `call_id`, it finds the request of a replay whose values differ, so
+        the reply may be one that has the first call's values.
         """
         return cast(
             "types.RequestView",
@@ -2280,6 +2314,7 @@ class AsyncApi:
                     "delegation": delegation,
                     "handshake": handshake,
                     "note": note,
+                    "origin": origin,
                 },
             ),
         )
@@ -2293,6 +2328,7 @@ class AsyncApi:
         delegation: types.DelegationId | None = None,
         handshake: types.HandshakeId | None = None,
         signoff_reason: types.Remark | None = None,
+        origin: types.Digest | None = None,
     ) -> types.Admission:
         """Asks for an action and, if it is approved, consumes it, in one transaction.
 
@@ -2311,6 +2347,9 @@ class AsyncApi:
 
         signoff_reason: Why a person should see this action. The policy's default
         approvers must then sign it, even if a rule allows it.
+        origin: A digest of the call as it was before values such as a UUID were generated
+        for it. With `call_id`, it finds the request of a replay whose values differ, so
+        the reply may be one that has the first call's values.
         """
         return cast(
             "types.Admission",
@@ -2323,6 +2362,7 @@ class AsyncApi:
                     "delegation": delegation,
                     "handshake": handshake,
                     "signoff_reason": signoff_reason,
+                    "origin": origin,
                 },
             ),
         )
@@ -2360,6 +2400,7 @@ class AsyncApi:
         lease: types.Secret,
         outcome: types.Outcome,
         note: types.Remark | None = None,
+        result: types.CallResult | None = None,
     ) -> types.Done:
         """Reports how a run ended.
 
@@ -2370,11 +2411,15 @@ class AsyncApi:
         outcome: How it ended.
 
         note: A note for approvers and the ledger.
+
+        result: What the tool returned. It is kept only if the run succeeded and its
+        action has no secret.
         """
         return cast(
             "types.Done",
             await self._gate.call_async(
-                "Report", {"id": id, "lease": lease, "outcome": outcome, "note": note}
+                "Report",
+                {"id": id, "lease": lease, "outcome": outcome, "note": note, "result": result},
             ),
         )
 
@@ -2403,6 +2448,18 @@ class AsyncApi:
             await self._gate.call_async(
                 "ReportClaim", {"id": id, "lease": lease, "outcome": outcome, "note": note}
             ),
+        )
+
+    async def get_result(self, *, call_id: str, id: types.RequestId) -> types.ResultReply:
+        """Gives the kept result of one of the caller's own runs.
+
+        call_id: The id of the call that ran.
+
+        id: The request that was consumed.
+        """
+        return cast(
+            "types.ResultReply",
+            await self._gate.call_async("GetResult", {"call_id": call_id, "id": id}),
         )
 
     async def continue_run(

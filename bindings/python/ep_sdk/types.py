@@ -20,6 +20,7 @@ class Action(TypedDict):
     args: Exact
     name: ActionName
     command: NotRequired[Command | None]
+    secrets: NotRequired[list[list[str]]]
 
 
 ActionName: TypeAlias = str
@@ -299,6 +300,13 @@ class BrowserCredential(TypedDict):
 
     id: str
     response: Json
+
+
+class CallResult(TypedDict):
+    """What a tool returned, for the gate to keep for a day."""
+
+    call_id: str
+    json: Confidential
 
 
 class Candidate(TypedDict):
@@ -1856,6 +1864,12 @@ class ResolvedContinuity(TypedDict):
     continuity_id: ContinuityId
     decision: ContinuityRuling
     resolved_at: Timestamp
+
+
+class ResultReply(TypedDict):
+    """The answer to `GetResult`."""
+
+    json: NotRequired[Confidential | None]
 
 
 class RevokedCommit(TypedDict):

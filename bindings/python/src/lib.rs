@@ -88,6 +88,19 @@ mod _native {
             Ok(update.map(|update| (update.request, update.waiting_for)))
         }
 
+        fn ask(&self, py: Python<'_>) -> PyResult<(String, Option<String>)> {
+            let update = py.detach(|| self.0.ask()).map_err(raised)?;
+            Ok((update.request, update.waiting_for))
+        }
+
+        fn args(&self) -> PyResult<String> {
+            self.0.args().map_err(raised)
+        }
+
+        fn keep_result(&self, json: String) -> PyResult<()> {
+            self.0.keep_result(json).map_err(raised)
+        }
+
         fn start(&self) -> PyResult<Running> {
             self.0.start().map(Running).map_err(raised)
         }

@@ -17,7 +17,7 @@ use ep_core::policy::assessment::Assessment;
 use ep_core::policy::{Policy, Standings, Verdict};
 use ep_core::{Action, ActionName, AgentName, Code, Digest, InputError, Refusal, object};
 
-use super::prepare::{prepare_request, write_with_probe};
+use super::prepare::{CallName, prepare_request, write_with_probe};
 use super::run::renew_if_running;
 use crate::caller::Permitted;
 use crate::delegation::lookup::{UsageChange, find_delegation, update_usage};
@@ -37,9 +37,10 @@ pub(crate) const MAX_OPEN_REQUESTS: u64 = 1000;
 /// Asks and, if the answer is yes, consumes, in one transaction.
 impl Perform for Begin {
     fn perform(self, caller: &Permitted) -> Result<Admission, Error> {
-        let Self { action, call_id, delegation, handshake, lease, signoff_reason, .. } = self;
+        let Self { action, call_id, delegation, handshake, lease, origin, signoff_reason, .. } = self;
         let mut options = RequestOptions { delegation, handshake, ..RequestOptions::default() };
-        let (mut write, action) = prepare_request(caller, action, call_id.as_deref(), &options)?;
+        let call = call_id.as_deref().map(|id| CallName { id, origin });
+        let (mut write, action) = prepare_request(caller, action, call, &options)?;
         let retry_key = retry_key(caller, &lease, action.keys.exact)?;
         write.prefetch(retry_key.map(Key::call));
 
@@ -63,7 +64,9 @@ impl Perform for Begin {
             }
             let Decided { mut request, inputs, .. } =
                 ask_as_agent(caller, txn, action, call_id.as_deref(), options)?;
-            let granted = request.status() == Status::Approved;
+            // A call that was found by its origin may have other values. The client takes them, and consumes.
+            let granted =
+                request.status() == Status::Approved && request.action_key() == action.keys.exact;
             if granted {
                 consume(txn, &mut request, action.keys.exact, &lease, &inputs)?;
                 if let Some(retry_key) = retry_key {
@@ -80,9 +83,10 @@ impl Perform for Begin {
 /// Only asks. The agent consumes later, with `Consume`.
 impl Perform for Ask {
     fn perform(self, caller: &Permitted) -> Result<RequestView, Error> {
-        let Self { action, call_id, delegation, handshake, note, .. } = self;
+        let Self { action, call_id, delegation, handshake, note, origin, .. } = self;
         let options = RequestOptions { delegation, handshake, note, ..RequestOptions::default() };
-        let (write, action) = prepare_request(caller, action, call_id.as_deref(), &options)?;
+        let call = call_id.as_deref().map(|id| CallName { id, origin });
+        let (write, action) = prepare_request(caller, action, call, &options)?;
         write_with_probe(write, action, move |txn, caller, action| {
             let mut decided = ask_as_agent(caller, txn, action, call_id.as_deref(), options)?;
             txn.save(&mut decided.request)?;
@@ -167,13 +171,14 @@ pub(crate) fn find_or_open(
     let keys = action.keys;
 
     // A replay of a call with an id finds the request that the call first made.
-    let call_key = call_id.map(|call_id| txn.shared.key.call(agent, call_id, &keys.hold));
-    if let Some(call_key) = call_key
-        && let Some(first) = txn.store.request_of_call(call_key)?
-        && first.keeps_call_id()
-        && !first.is_outdated_by(keys)
-    {
-        return ask_again(txn, first, options);
+    let call_keys = action.call_keys(&txn.shared.key, agent, call_id);
+    for call_key in &call_keys {
+        let Some(first) = txn.store.request_of_call(*call_key)? else { continue };
+        let first = txn.advance_and_save(first)?;
+        let has_other_values = first.hold_key() != keys.hold;
+        if first.keeps_call_id() && (has_other_values || !first.is_outdated_by(keys)) {
+            return ask_again(txn, first, options);
+        }
     }
 
     // Otherwise the agent gets its own open or rejected request for the same action, if it has one.
@@ -193,10 +198,10 @@ pub(crate) fn find_or_open(
         Some(request) => ask_again(txn, request, options)?,
         None => open_request(txn, agent, action, same_action, options)?,
     };
-    if let Some(call_key) = call_key
-        && decided.request.keeps_call_id()
-    {
-        txn.store.put_call(call_key, decided.request.id())?;
+    if decided.request.keeps_call_id() {
+        for call_key in call_keys {
+            txn.store.put_call(call_key, decided.request.id())?;
+        }
     }
     Ok(decided)
 }

@@ -6,5 +6,6 @@ pub(crate) mod decide;
 pub(crate) mod evidence;
 pub(crate) mod prepare;
 pub(crate) mod read;
+pub(crate) mod results;
 pub(crate) mod run;
 mod stop;

@@ -9,7 +9,7 @@ use ep_core::base::grant::ScopeToken;
 use ep_core::consequence::Probe;
 use ep_core::gate::RequestOptions;
 use ep_core::policy::{Decision, Standings, Verdict};
-use ep_core::{Action, AgentName};
+use ep_core::{Action, AgentName, Digest};
 
 use crate::Error;
 use crate::caller::{Permitted, Write};
@@ -20,16 +20,24 @@ use crate::trust::assess::rate_key;
 use crate::trust::probe::{probe_for, run_probe};
 use crate::txn::Txn;
 
+/// How an agent names a call. See [`Begin`](ep_core::api::Begin).
+#[derive(Clone, Copy)]
+pub(crate) struct CallName<'a> {
+    pub(super) id: &'a str,
+    pub(super) origin: Option<Digest>,
+}
+
 /// Prepares the write of a call that asks for `action`.
 pub(crate) fn prepare_request<'a>(
     caller: &'a Permitted,
     action: Action,
-    call_id: Option<&str>,
+    call: Option<CallName<'_>>,
     options: &RequestOptions,
 ) -> Result<(Write<'a>, KeyedAction), Error> {
     let agent = caller.agent()?;
     let key = &caller.authority().shared.key;
-    let action = KeyedAction::new(key, action);
+    let action =
+        KeyedAction { origin: call.and_then(|call| call.origin), ..KeyedAction::new(key, action) };
     let mut write = Write::new(caller);
 
     let mut verdict = likely_verdict(&mut write, &action, agent)?;
@@ -37,7 +45,9 @@ pub(crate) fn prepare_request<'a>(
         verdict = likely_verdict(&mut write, &action, agent)?;
     }
     write.prefetch(decision_keys(caller, &action, agent, verdict.as_ref()));
-    write.prefetch(call_id.map(|call_id| Key::call(key.call(agent, call_id, &action.keys.hold))));
+    write.prefetch(
+        action.call_keys(key, agent, call.map(|call| call.id)).into_iter().map(Key::call),
+    );
     write.prefetch(options.delegation.as_ref().map(Key::delegation));
     write.prefetch(options.handshake.as_ref().map(Key::handshake));
     write.prefetch(caller.key().map(|_| Key::live_count(agent)));

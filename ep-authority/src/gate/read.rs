@@ -9,6 +9,7 @@ use ep_core::{Json, RequestId};
 
 use super::decide::review_request;
 use super::evidence::{evidence_for, history_of, issue_attestation, issue_proof};
+use super::results::remove_expired_results;
 use crate::caller::Permitted;
 use crate::pins::{pins, sign_checkpoint};
 use crate::store::{Lookup, RequestFilter};
@@ -60,6 +61,7 @@ impl Perform for ListRequests {
     fn perform(self, caller: &Permitted) -> Result<RequestPage, Error> {
         if self.from == 0 {
             caller.record_expiries()?;
+            remove_expired_results(caller.authority())?;
         }
         let filter = if self.pending { RequestFilter::LiveWithPage } else { RequestFilter::All };
         let listed =

@@ -7,6 +7,7 @@ use ep_core::{Code, InputError, Refusal, Timestamp};
 
 use super::decide::{consume, load_inputs};
 use super::prepare::{prepare_review, write_with_probe};
+use super::results;
 use crate::caller::{Permitted, Write};
 use crate::delegation::lookup::{UsageChange, update_usage};
 use crate::offload::KeyedAction;
@@ -68,12 +69,22 @@ impl Perform for Renew {
 
 impl Perform for Report {
     fn perform(self, caller: &Permitted) -> Result<Done, Error> {
-        let Self { id, lease, outcome, note, .. } = self;
+        let Self { id, lease, outcome, note, result, .. } = self;
+        let sealed = result.map(|result| results::seal(caller, &id, &result)).transpose()?;
         let mut write = Write::new(caller);
-        write.prefetch([Key::request(&id)]);
+        match &sealed {
+            Some(sealed) => {
+                write.prefetch(Key::whole_request(Lookup::Id(&id)));
+                write.set_bytes(sealed.len());
+            }
+            None => write.prefetch([Key::request(&id)]),
+        }
         write.run(move |txn, caller| {
             let mut request = caller.load_own_state(txn, &id)?;
             settle(txn, &mut request, |request, now| request.report(&lease, outcome, note, now))?;
+            if let Some(sealed) = sealed {
+                results::keep(txn, &mut request, sealed)?;
+            }
             Ok(Done {})
         })
     }

@@ -44,11 +44,26 @@ pub fn time_limit() -> impl Fn() -> bool + Send + Sync {
 pub(crate) struct KeyedAction {
     pub(crate) action: Arc<Action>,
     pub(crate) keys: ActionKeys,
+    /// What also identifies the call, whatever values were generated for it. See [`Begin`](ep_core::api::Begin).
+    pub(crate) origin: Option<Digest>,
 }
 
 impl KeyedAction {
     pub(crate) fn new(key: &GateKey, action: Action) -> Self {
-        Self { keys: key.keys(&action), action: Arc::new(action) }
+        Self { keys: key.keys(&action), action: Arc::new(action), origin: None }
+    }
+
+    /// The keys under which `agent`'s call with the id `call_id` finds its request: by its action, and
+    /// then by its origin.
+    pub(crate) fn call_keys(
+        &self,
+        key: &GateKey,
+        agent: &AgentName,
+        call_id: Option<&str>,
+    ) -> Vec<Digest> {
+        let Some(call_id) = call_id else { return Vec::new() };
+        let names = std::iter::once(self.keys.hold).chain(self.origin);
+        names.map(|name| key.call(agent, call_id, &name)).collect()
     }
 }
 

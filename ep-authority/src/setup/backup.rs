@@ -19,7 +19,7 @@ use crate::delegation::lifecycle::revoke_delegation;
 use crate::handshake::save_handshake;
 use crate::policy::current::current_policy;
 use crate::setup::bootstrap;
-use crate::store::{Database, Settings, Sqlite, TxnMode};
+use crate::store::{Database, RESULTS_TABLE, Settings, Sqlite, TxnMode};
 use crate::txn::Txn;
 use crate::{Authority, Error, Unavailable};
 
@@ -93,7 +93,8 @@ impl Authority {
     /// Copies one snapshot into the new store `database`, and returns the gate's root secret.
     fn copy_store(&self, database: &Sqlite) -> Result<Secret, Unavailable> {
         bootstrap::upgrade(database, None)?;
-        let tables = database.tables()?;
+        let mut tables = database.tables()?;
+        tables.retain(|table| table != RESULTS_TABLE);
         let mut source = self.shared.database.begin(TxnMode::Read)?;
         let mut target = database.begin(TxnMode::Write)?;
         let mut settings = Settings::clone(&*source.usable_settings()?);

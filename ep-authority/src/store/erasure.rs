@@ -131,8 +131,9 @@ impl Store {
         commits.chain(entities.iter().map(|row| row.parsed(0).map(Record::Registration))).collect()
     }
 
-    /// Deletes a request's notifications, and the signing ceremonies that hold its context.
+    /// Deletes a request's result, its notifications, and the signing ceremonies that hold its context.
     fn erase_request_rows(&mut self, id: &RequestId, now: Timestamp) -> Result<()> {
+        self.remove_result(id)?;
         self.remove_notifications_of(id)?;
         let Some(request) = self.request_state(Lookup::Id(id))? else { return Ok(()) };
         let hash = format!("%{}%", request.action_hash().bare());

@@ -121,6 +121,8 @@ pub(crate) struct Store {
     pub(super) changed: Shards,
     /// Whether content was erased, so that the files should be scrubbed after the commit.
     pub(crate) has_erased: bool,
+    /// Whether this transaction has already deleted expired results.
+    pub(super) has_removed_results: bool,
 }
 
 /// What is needed to undo the job in progress.
@@ -148,6 +150,7 @@ impl Store {
             salts: Vec::new(),
             changed: Shards::default(),
             has_erased: false,
+            has_removed_results: false,
         }
     }
 

@@ -24,6 +24,7 @@ mod ledger;
 mod lifecycle;
 mod promises;
 mod registry;
+mod replays;
 mod scenarios;
 mod signoff;
 mod slow_work;

@@ -309,7 +309,14 @@ impl Model {
         if let Some(call) = call.filter(|_| request.status != Status::Denied) {
             let first =
                 self.calls.entry((agent, call, refund)).or_insert_with(|| request.id.clone());
-            assert_eq!(*first, request.id, "round {}: a call always finds its request", self.round);
+            if *first != request.id && self.world.status(first) == Status::Expired {
+                first.clone_from(&request.id);
+            }
+            assert_eq!(
+                *first, request.id,
+                "round {}: a call finds its request until that expires",
+                self.round
+            );
         }
     }
 

@@ -34,6 +34,7 @@ impl Backend for OwnGate {
         let begin = Begin::new(action.clone(), lease.clone())
             .signoff_reason(tags.signoff_reason.clone())
             .call_id(tags.call_id.clone())
+            .origin(tags.origin)
             .delegation(tags.delegation.clone())
             .handshake(tags.handshake.clone());
         let Admission { granted, request } = self.connection.call(begin)?;
@@ -49,21 +50,33 @@ impl Backend for OwnGate {
     }
 
     fn report(&self, lease: &Lease, outcome: Outcome, note: Option<Remark>) -> Result<(), Error> {
-        let report = Report::new(lease.id.clone(), lease.lease.clone(), outcome).note(note);
-        let started = Instant::now();
-        loop {
-            match self.connection.call(report.clone()) {
-                Err(Error::Unavailable(Unavailable::Locked { .. }))
-                    if started.elapsed() < REPORT_TIMEOUT => {}
-                result => return result.map(drop),
-            }
+        self.send_report(&Report::new(lease.id.clone(), lease.lease.clone(), outcome).note(note))
+    }
+
+    fn report_result(
+        &self,
+        lease: &Lease,
+        note: Option<Remark>,
+        result: CallResult,
+    ) -> Result<(), Error> {
+        let report =
+            Report::new(lease.id.clone(), lease.lease.clone(), Outcome::Succeeded).note(note);
+        match self.send_report(&report.clone().result(Some(result))) {
+            // The outcome matters more than the result, which an older server, for one, does not accept.
+            Err(Error::Invalid(_) | Error::Api(_)) => self.send_report(&report),
+            sent => sent,
         }
+    }
+
+    fn result(&self, id: &RequestId, call_id: &str) -> Result<Option<Confidential>, Error> {
+        Ok(self.connection.call(GetResult::new(id.clone(), call_id.to_owned()))?.json)
     }
 
     fn ask(&self, action: &Action, tags: &Tags) -> Result<RequestView, Error> {
         let ask = Ask::new(action.clone())
             .note(tags.note.clone())
             .call_id(tags.call_id.clone())
+            .origin(tags.origin)
             .delegation(tags.delegation.clone())
             .handshake(tags.handshake.clone());
         self.ensure_link_works(self.connection.call(ask)?)
@@ -161,6 +174,17 @@ impl OwnGate {
             connection,
             #[cfg(feature = "embedded")]
             pages: super::pages::Pages::default(),
+        }
+    }
+
+    fn send_report(&self, report: &Report) -> Result<(), Error> {
+        let started = Instant::now();
+        loop {
+            match self.connection.call(report.clone()) {
+                Err(Error::Unavailable(Unavailable::Locked { .. }))
+                    if started.elapsed() < REPORT_TIMEOUT => {}
+                result => return result.map(drop),
+            }
         }
     }
 

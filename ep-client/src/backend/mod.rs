@@ -8,10 +8,10 @@ pub(crate) mod upstream;
 use std::fmt::Debug;
 use std::time::Duration;
 
-use ep_core::api::{Admission, Error, Lease, LostLease, Pins, Route};
+use ep_core::api::{Admission, CallResult, Confidential, Error, Lease, LostLease, Pins, Route};
 use ep_core::base::keys::Secret;
 use ep_core::gate::{Outcome, RequestView};
-use ep_core::{Action, DelegationId, HandshakeId, Json, Remark, RequestId};
+use ep_core::{Action, DelegationId, Digest, HandshakeId, Json, Remark, RequestId};
 
 /// What a request carries besides its action.
 #[derive(Debug, Clone, Default)]
@@ -26,6 +26,8 @@ pub struct Tags {
     pub note: Option<Remark>,
     /// Why a person must sign, whatever the policy allows. [`Call::request`](crate::Call::request) does not send it.
     pub signoff_reason: Option<Remark>,
+    /// See [`Begin::origin`](ep_core::api::Begin#structfield.origin).
+    pub origin: Option<Digest>,
 }
 
 /// A gate, as the client sees it. Before `begin` or `consume` grants a run, it must check that the gate
@@ -48,6 +50,21 @@ pub(crate) trait Backend: Debug + Send + Sync {
     fn renew(&self, leases: Vec<Lease>) -> Result<Vec<LostLease>, Error>;
 
     fn report(&self, lease: &Lease, outcome: Outcome, note: Option<Remark>) -> Result<(), Error>;
+
+    /// Reports a success with its result. The default is for a gate that keeps no results.
+    fn report_result(
+        &self,
+        lease: &Lease,
+        note: Option<Remark>,
+        _: CallResult,
+    ) -> Result<(), Error> {
+        self.report(lease, Outcome::Succeeded, note)
+    }
+
+    /// The JSON text that was reported for the run `id` by the call `call_id`.
+    fn result(&self, _id: &RequestId, _call_id: &str) -> Result<Option<Confidential>, Error> {
+        Ok(None)
+    }
 
     /// Reports the outcome that a model claims. The default is for a gate that has no claims: a model's
     /// `NotExecuted` cannot be trusted, so it is reported as `Unknown`.

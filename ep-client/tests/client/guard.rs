@@ -142,8 +142,25 @@ fn a_replayed_call_is_already_done() {
     gate.ep.call().id("call_1").guard("read", 1, Ok).unwrap();
     assert!(matches!(
         gate.ep.call().id("call_1").guard("read", 1, never),
-        Err(Error::AlreadyDone { .. })
+        Err(Error::AlreadyDone { result: None, .. })
     ));
+}
+
+#[test]
+fn a_replay_gets_the_result_that_was_kept() {
+    let gate = Gate::new();
+    let call = |id| gate.ep.call().id(id);
+    call("sync").guard_and_keep("read", 1, |n| Ok([n, u64::MAX])).unwrap();
+    let kept = call("async").guard_and_keep_async("read", 1, async |n| Ok([n, u64::MAX]));
+    future::block_on(kept).unwrap();
+    for id in ["sync", "async"] {
+        let Err(Error::AlreadyDone { result: Some(result), .. }) = call(id).guard("read", 1, never)
+        else {
+            panic!("no result for {id}");
+        };
+        assert_eq!(result.parse::<[u64; 2]>().unwrap(), [1, u64::MAX]);
+        assert!(!format!("{result:?}").contains('1'));
+    }
 }
 
 #[test]

@@ -1,9 +1,12 @@
 //! The operations that request an action, run it, and read what happened.
 
+use std::time::Duration;
+
+use crate::base::confidential::Confidential;
 use crate::base::keys::Secret;
 use crate::base::macros::{reply_types, request_types};
 use crate::gate::{Outcome, RequestView};
-use crate::{Action, DelegationId, HandshakeId, Refusal, Remark, RequestId};
+use crate::{Action, DelegationId, Digest, HandshakeId, Refusal, Remark, RequestId};
 
 request_types! {
     /// Asks for an action without running it. A denial is an ordinary answer.
@@ -23,6 +26,11 @@ request_types! {
         /// A note for the approvers. They do not sign it, and it is not part of the action.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub note: Option<Remark>,
+        /// A digest of the call as it was before values such as a UUID were generated for it. With
+        /// `call_id`, it finds the request of a replay whose values differ, so the reply may be one that
+        /// has the first call's values.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub origin: Option<Digest>,
     }
 
     /// Asks for an action and, if it is approved, consumes it, in one transaction.
@@ -45,6 +53,11 @@ request_types! {
         /// even if a rule allows it.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub signoff_reason: Option<Remark>,
+        /// A digest of the call as it was before values such as a UUID were generated for it. With
+        /// `call_id`, it finds the request of a replay whose values differ, so the reply may be one that
+        /// has the first call's values.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub origin: Option<Digest>,
     }
 
     /// Decides again and spends a request. If several callers try with different leases, only one
@@ -84,6 +97,25 @@ request_types! {
         [optional]
         /// A note for approvers and the ledger.
         pub note: Option<Remark>,
+        /// What the tool returned. It is kept only if the run succeeded and its action has no secret.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub result: Option<CallResult>,
+    }
+
+    /// What a tool returned, for the gate to keep for a day.
+    CallResult {
+        /// The id of the call that ran. Only the same id can read the result.
+        pub call_id: String,
+        /// The result, as JSON text of at most 256 KiB.
+        pub json: Confidential,
+    }
+
+    /// Gives the kept result of one of the caller's own runs.
+    GetResult {
+        /// The request that was consumed.
+        pub id: RequestId,
+        /// The id of the call that ran.
+        pub call_id: String,
     }
 
     /// Reports the outcome that a model claims for a run that it carried out itself. A claim never
@@ -175,6 +207,13 @@ impl Watch {
     pub const TOO_MANY: &str = "too_many_waits";
 }
 
+impl CallResult {
+    /// The most bytes of JSON text in one result.
+    pub const MAX_BYTES: usize = 256 << 10;
+    /// How long a result is kept.
+    pub const LIFE: Duration = Duration::from_hours(24);
+}
+
 impl Renew {
     /// The most leases in one call.
     pub const MAX_LEASES: usize = 1000;
@@ -188,6 +227,12 @@ reply_types! {
         pub granted: bool,
         /// The request. If it was not granted, this says why.
         pub request: RequestView,
+    }
+
+    /// The answer to `GetResult`.
+    ResultReply {
+        /// The result as JSON text, or `null` if none is kept for that call.
+        pub json: Option<Confidential>,
     }
 
     /// The answer to `Renew`.

@@ -19,6 +19,7 @@ macro_rules! operations {
         Renew             => Renewed,             (POST 200 "/api/ep/v1/runs/renew",                Act,   Heartbeat);
         Report            => Done,                (POST 200 "/api/ep/v1/requests/{id}/outcome",     Act,   Persistent);
         ReportClaim       => Done,                (POST 200 "/api/ep/v1/requests/{id}/claim",       Act,   Usual);
+        GetResult         => ResultReply,         (POST 200 "/api/ep/v1/requests/{id}/result",      Act,   Usual);
         ContinueRun       => Done,                (POST 200 "/api/ep/v1/requests/{id}/continue",    Act,   Usual);
         SeeTools          => ChangedTools,        (POST 200 "/api/ep/v1/tools",                     Act,   Usual);
         ProposeTool       => RequestView,         (POST 200 "/api/ep/v1/tools/propose",             Act,   Usual);

@@ -1,4 +1,4 @@
-//! Binds an action to a request, and hides the arguments that the policy marks as secret.
+//! Binds an action to a request, and hides the arguments that the policy or the action marks as secret.
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
@@ -32,8 +32,10 @@ impl GateKey {
         };
         let Some(policy) = policy else { return Ok(bare) };
 
-        let (parameters, hidden) =
-            policy.secrets(action.name()).hide(action.args(), &self.secret_key(&bare.id));
+        let key = self.secret_key(&bare.id);
+        let (parameters, mut hidden) = policy.secrets(action.name()).hide(action.args(), &key);
+        let parameters =
+            parameters.hide_declared(action.args(), action.secrets(), &key, &mut hidden);
         if let Some(command) = action.command() {
             refuse_secret_in_command(hidden, command)?;
         }

@@ -255,9 +255,10 @@ impl Request {
 
     /// Whether a repeated call with the same call id must get this request again.
     ///
-    /// It must, unless the request was denied for a temporary reason, such as a freeze.
+    /// It must, unless the request expired, or was denied for a temporary reason, such as a freeze.
     pub fn keeps_call_id(&self) -> bool {
         let temporary = [
+            Code::Expired,
             Code::Frozen,
             Code::PolicyUnreadable,
             Code::InProgress,

@@ -128,6 +128,7 @@ fn guard(session: &GateSession, call: &ToolCall, args: GuardArgs) -> Result<Answ
     let note = note.map(Remark::try_from).transpose().map_err(|error| error.within("summary"))?;
     let tags = Tags {
         call_id: None,
+        origin: None,
         delegation: args.delegation_id,
         handshake: args.handshake_id,
         note: note.clone(),

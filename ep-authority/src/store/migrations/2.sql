@@ -24,3 +24,11 @@ CREATE TABLE once_runs (
 INSERT INTO once_runs
     SELECT once_key, RANK() OVER (PARTITION BY once_key ORDER BY request), request FROM once_values;
 DROP TABLE once_values;
+
+-- What a run returned, for a replay of its call. `sealed` is a nonce and then the ciphertext.
+CREATE TABLE results (
+    request TEXT PRIMARY KEY,
+    expires_at BIGINT NOT NULL,
+    sealed BYTES NOT NULL
+);
+CREATE INDEX results_by_expiry ON results (expires_at);

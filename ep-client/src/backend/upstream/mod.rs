@@ -99,6 +99,11 @@ impl Upstream {
     }
 
     fn mint(&self, action: &Action, call_id: Option<&str>) -> Result<RequestView, Error> {
+        if !action.secrets().is_empty() {
+            let problem =
+                "upstream's API cannot hide a secret argument; leave it out of the action";
+            return Err(ep_core::InputError::new(problem).into());
+        }
         let minted = self.call(&binding::mint(action)?)?;
         let Minted { decision, receipt_status, enforcement_mode, .. } = &minted;
         let fields = StatusFields { decision, receipt_status, enforcement_mode };

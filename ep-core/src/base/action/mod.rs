@@ -2,6 +2,8 @@
 
 mod bound;
 mod command;
+#[cfg(feature = "gate")]
+mod declared;
 mod parameters;
 #[cfg(feature = "api")]
 mod secrets;
@@ -30,6 +32,9 @@ pub const MAX_BYTES: usize = 1 << 20;
 /// them.
 pub const MAX_DEPTH: usize = 48;
 
+/// The most secrets that an action may declare.
+const MAX_SECRETS: usize = 1000;
+
 /// An action's name and its exact arguments.
 ///
 /// Key order and number formatting do not affect equality. Any other difference does.
@@ -39,6 +44,8 @@ pub struct Action {
     name: ActionName,
     args: Json,
     command: Option<Command>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    secrets: Vec<Vec<String>>,
     #[serde(skip)]
     is_minted: bool,
 }
@@ -51,13 +58,17 @@ struct Wire {
     name: ActionName,
     args: Exact,
     command: Option<Command>,
+    /// The arguments to hide, besides the policy's secrets. Each is a path of names and list indexes.
+    #[serde(default)]
+    secrets: Vec<Vec<String>>,
 }
 
 impl TryFrom<Wire> for Action {
     type Error = InputError;
 
-    fn try_from(Wire { name, args, command }: Wire) -> Result<Self, InputError> {
-        Self { name, args: args.0, command, is_minted: false }.within_limits()
+    fn try_from(Wire { name, args, command, secrets }: Wire) -> Result<Self, InputError> {
+        let action = Self { name, args: args.0, command, secrets: Vec::new(), is_minted: false };
+        action.within_limits()?.with_secrets(secrets)
     }
 }
 
@@ -79,7 +90,39 @@ impl Action {
 
     /// An action whose arguments are already parsed.
     pub fn from_json(name: &str, args: Json) -> Result<Self, InputError> {
-        Self { name: name.parse()?, args, command: None, is_minted: false }.within_limits()
+        Self { name: name.parse()?, args, command: None, secrets: Vec::new(), is_minted: false }
+            .within_limits()
+    }
+
+    /// Declares arguments as secret, as a policy's `secret` does. Each path has the names and list indexes
+    /// that lead to one. This changes what is stored and shown, and not which action it is.
+    pub fn with_secrets(self, secrets: Vec<Vec<String>>) -> Result<Self, InputError> {
+        if secrets.len() > MAX_SECRETS {
+            return Err(InputError::new(format!("secrets: the limit is {MAX_SECRETS}")));
+        }
+        let exists = |path: &Vec<String>| {
+            let found = path.iter().try_fold(&self.args, |value, step| match value {
+                Json::Array(items) => {
+                    items.get(step.parse().ok().filter(|index: &usize| index.to_string() == *step)?)
+                }
+                _ => value.member(step),
+            });
+            found.is_some()
+        };
+        if !secrets.iter().all(exists) {
+            return Err(InputError::new("secrets: a path leads to no argument"));
+        }
+        Ok(Self { secrets, ..self })
+    }
+
+    /// The same action with other arguments.
+    pub fn with_args(self, args: Json) -> Result<Self, InputError> {
+        Self { args, ..self }.within_limits()
+    }
+
+    /// The paths of the arguments that the action itself declares as secret.
+    pub fn secrets(&self) -> &[Vec<String>] {
+        &self.secrets
     }
 
     /// Binds the action to the one command that may carry it out.

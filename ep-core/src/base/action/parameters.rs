@@ -62,6 +62,23 @@ impl Arg<'_> {
         matches(self, value, key)
     }
 
+    /// Decodes the argument, and takes each secret from the same place in `known`.
+    pub fn to_json_with_secrets(self, known: &Json) -> Json {
+        match self {
+            Self::List(_) => (self.items().enumerate())
+                .map(|(index, item)| {
+                    item.to_json_with_secrets(known.items().get(index).unwrap_or(&Json::Null))
+                })
+                .collect(),
+            Self::Map(_) => Json::Object(
+                self.members()
+                    .map(|(name, value)| (name, value.to_json_with_secrets(known.get(name))))
+                    .collect(),
+            ),
+            _ => self.to_json().unwrap_or_else(|| known.clone()),
+        }
+    }
+
     /// Decodes the argument. Returns `None` if it contains a secret.
     pub fn to_json(self) -> Option<Json> {
         match self {
@@ -111,7 +128,7 @@ pub enum Arg<'a> {
 }
 
 impl<'a> Arg<'a> {
-    fn read(json: &'a Json) -> Self {
+    pub(super) fn read(json: &'a Json) -> Self {
         match json {
             Json::Null => Self::Null,
             Json::Bool(truth) => Self::Bool(*truth),
