@@ -15,7 +15,6 @@ from agents.testing import ScriptedModel, assistant_message, function_call
 from harness import ALLOW
 from langchain.agents import create_agent
 from langchain.tools import ToolRuntime
-from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage
 from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import InjectedToolArg, tool
@@ -25,12 +24,11 @@ from langgraph.types import Command
 from packages import examples
 from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.models.function import FunctionModel
+from scripted import Scripted
 
 ARGS = {"payment_id": "p_1", "amount": 40}
 DONE = "refunded 40.0 on p_1"
 THREAD = {"configurable": {"thread_id": "t"}}
-
-agents.set_tracing_disabled(True)
 
 
 @pytest.fixture
@@ -50,11 +48,6 @@ def statuses(gate):
 
 def link_in(text):
     return re.search(r"http://\S+/signoff/\w+", text)[0]
-
-
-class Scripted(GenericFakeChatModel):
-    def bind_tools(self, tools, **_):
-        return self
 
 
 def graph(refund, call_id="c1", **options):
@@ -77,13 +70,12 @@ def through_openai_agents(refund, call_id):
     return agent.model.last_call.input[-1]["output"]
 
 
-def pydantic_agent(refund, call_id):
+def pydantic_agent(refund, call_id, output=str):
     def echo_the_tool(messages, _):
         if len(messages) == 1:
             return ModelResponse([ToolCallPart("refund", ARGS, call_id)])
         return ModelResponse([TextPart(messages[-1].parts[0].content)])
 
-    output = [str, pydantic_ai.DeferredToolRequests]
     return pydantic_ai.Agent(FunctionModel(echo_the_tool), tools=[refund], output_type=output)
 
 
@@ -101,13 +93,21 @@ FRAMEWORKS = {
 @pytest.mark.parametrize("name", FRAMEWORKS)
 def test_the_tool_is_held_signed_and_runs_once_though_replayed(gate, dana, from_manual, name):
     refund, (model_hears, _) = from_manual(f"ep_sdk.{name}"), FRAMEWORKS[name]
+    if name == "openai_agents":
+        # A guard below the SDK's decorator does not pause the run.
+        @agents.function_tool
+        @ep_sdk.openai_agents.guard(ep_sdk.Client(home=gate.home), "payments.refund")
+        def refund(payment_id: str, amount: float) -> str:
+            """Refunds a payment."""
+            return f"refunded {amount} on {payment_id}"
+
     held = model_hears(refund, "c1")
     assert held.startswith("NOT executed") and "person" in held
     assert gate.json("pending")["parameters"] == ARGS
     dana.approve(link_in(held))
     assert model_hears(refund, "c2") == DONE
-    for replayed in ("c1", "c2"):
-        assert model_hears(refund, replayed).startswith("Not run again")
+    assert model_hears(refund, "c1").startswith("Not run again")
+    assert model_hears(refund, "c2") == DONE
     assert statuses(gate) == ["succeeded"]
 
 
@@ -147,8 +147,7 @@ def test_an_async_tool_gets_its_context_which_is_not_bound(gate, name, context):
         """Refunds a payment."""
         return "with a context" if given else "without"
 
-    assert model_hears(refund, "c1") == "with a context"
-    assert model_hears(refund, "c1").startswith("Not run again")
+    assert model_hears(refund, "c1") == model_hears(refund, "c1") == "with a context"
     assert gate.json("log")["parameters"] == ARGS
 
 
@@ -162,7 +161,7 @@ def test_a_graph_is_interrupted_until_a_person_signs(gate, dana, from_manual):
 
     dana.approve(first.value["url"])
     assert agent.invoke(Command(resume=True), THREAD)["messages"][-2].content == DONE
-    assert agent.invoke(None, before_the_tool)["messages"][-2].content.startswith("Not run again")
+    assert agent.invoke(None, before_the_tool)["messages"][-2].content == DONE
     assert statuses(gate) == ["succeeded"]
 
 
@@ -187,11 +186,12 @@ def test_the_openai_sdks_own_approval_is_not_a_signature(gate, from_manual):
 
 def test_pydantic_ais_own_approval_is_not_a_signature(gate, from_manual):
     refund = from_manual("ep_sdk.pydantic_ai")
-    agent = pydantic_agent(pydantic_ai.Tool(refund.function, requires_approval=True), "c1")
+    output = [str, pydantic_ai.DeferredToolRequests]
+    agent = pydantic_agent(pydantic_ai.Tool(refund.function, requires_approval=True), "c1", output)
     paused = asyncio.run(agent.run("go"))
     approval = pydantic_ai.DeferredToolResults(approvals={"c1": True})
     resumed = agent.run(message_history=paused.all_messages(), deferred_tool_results=approval)
-    assert asyncio.run(resumed).output.startswith("NOT executed")
+    assert asyncio.run(resumed).output.metadata["c1"]["url"] == gate.json("pending")["url"]
     assert statuses(gate) == ["pending"]
 
 

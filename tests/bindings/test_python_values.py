@@ -10,6 +10,7 @@ from typing import Literal
 from zoneinfo import ZoneInfo
 
 import ep_sdk
+import numpy
 import pydantic
 import pytest
 from harness import ALLOW
@@ -95,7 +96,7 @@ def test_nothing_is_rounded_or_confused():
         lambda: "s3cret\ud800",
         lambda: {"\udfff": 1},
         lambda: {1: "s3cret"},
-        lambda: b"s3cret",
+        lambda: memoryview(b"s3cret"),
         lambda: Line("a", [object()]),
         object,
         cycle,
@@ -166,3 +167,48 @@ def test_records_that_would_be_bound_alike_cannot_share_a_parameter(gate):
     guard(tool_for(Literal["refund"], Literal["charge"]))
     with pytest.raises(ep_sdk.InvalidInput, match="^steps.*Literal"):
         guard(tool_for(str, str))
+
+
+def test_bytes_and_numpy_scalars_are_bound_exactly(gate):
+    gate.policy(ALLOW)
+    given = ["h\u00e9".encode(), bytearray(b"\xff\x01"), numpy.int64(2**60 + 1), numpy.bool_(True)]
+    given += [numpy.float32(0.5), numpy.float64(0.1), numpy.datetime64("2030-01-02")]
+    echo = ep_sdk.Client(home=gate.home).guard("write")(lambda values: values)
+    got = echo(given)
+    assert got == given and list(map(type, got)) == list(map(type, given))
+    signed = [{"bytes": "h\u00e9"}, {"base64": "/wE="}, 2**60 + 1, True, 0.5, 0.1, "2030-01-02"]
+    assert gate.json("log")["parameters"] == {"values": signed}
+    for refused in (numpy.float32("nan"), numpy.timedelta64(1, "s"), numpy.complex64(1)):
+        with pytest.raises(ep_sdk.InvalidInput):
+            echo(refused)
+
+
+def test_a_secret_type_is_signed_but_never_stored(gate, dana):
+    ep = ep_sdk.Client(home=gate.home)
+
+    @ep.guard("login", call_id="c1")
+    def login(user, keys):
+        return keys["@pin"][1].get_secret_value()
+
+    keys = {"@pin": ["first", pydantic.SecretStr("8642-1357")], "b": pydantic.SecretBytes(b"hush")}
+    with pytest.raises(ep_sdk.Pending) as held:
+        login("ann", keys)
+    assert ep.request("login", {"user": "ann", "keys": keys})["id"] == held.value.request_id
+    dana.approve(held.value.url)
+    with pytest.raises(ep_sdk.Pending):
+        login("ann", keys | {"b": pydantic.SecretBytes(b"other")})
+    assert login("ann", keys) == "8642-1357"
+    with pytest.raises(ep_sdk.AlreadyDone) as done:
+        login("ann", keys)
+    ledger = gate.run("log", "export").stdout
+    assert "first" in ledger and "8642-1357" not in ledger and "hush" not in ledger
+    assert not done.value.has_result
+    with pytest.raises(ep_sdk.InvalidInput, match="secret"):
+        ep.api.ask(action={"name": "login", "args": keys})
+
+
+@pytest.mark.parametrize("value", [b"root", pydantic.SecretStr("root")])
+def test_a_value_of_another_type_does_not_slip_past_a_rule(gate, value):
+    gate.policy(ALLOW + "[[rule]]\naction = '*'\nwhen = 'args.user == \"root\"'\ndecision = 'deny'")
+    with pytest.raises(ep_sdk.Denied):
+        ep_sdk.Client(home=gate.home).guard("login")(lambda user: None)(value)

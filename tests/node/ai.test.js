@@ -1,29 +1,30 @@
 // Tests of the AI SDK adapter, with a mock model.
 
 import assert from "node:assert/strict";
+import { randomUUID } from "node:crypto";
 import { test } from "node:test";
 
 import { generateText, stepCountIs, tool } from "ai";
 import { MockLanguageModelV3 } from "ai/test";
-import { guardTool } from "ep-sdk/ai";
+import { guardTool, guardTools } from "ep-sdk/ai";
 import { z } from "zod";
 
 import { ALLOW, Gate } from "./gate.js";
 
-function refunding(gate, ran, settings = {}) {
+function refunding(gate, ran, settings = {}, options = {}) {
   const inputSchema = z.object({ payment_id: z.string(), amount: z.number() });
   const execute = async (args) => `refund ${ran.push(args)}`;
-  return guardTool(gate.client(), "payments.refund", tool({ inputSchema, execute, ...settings }));
+  return guardTool(gate.client(), "payments.refund", tool({ inputSchema, execute, ...settings }), options);
 }
 
 /** A mock model that calls the tool, and then repeats the tool's result. */
-function scripted(toolCallId) {
+function scripted(toolCallId, calls = 1) {
   const call = { type: "tool-call", toolCallId, toolName: "refund", input: '{"payment_id": "p_1", "amount": 40}' };
   const doGenerate = async ({ prompt }) => {
     const told = prompt.at(-1).role === "tool" && prompt.at(-1).content.find(({ output }) => output).output.value;
     const finishReason = { unified: told ? "stop" : "tool-calls" };
     const usage = { inputTokens: {}, outputTokens: {} };
-    return { content: [told ? { type: "text", text: told } : call], finishReason, usage, warnings: [] };
+    return { content: told ? [{ type: "text", text: told }] : Array(calls).fill(call), finishReason, usage, warnings: [] };
   };
   return new MockLanguageModelV3({ doGenerate });
 }
@@ -39,7 +40,8 @@ test("the tool is held, signed, and runs once though replayed", async (t) => {
   assert.match(held, /^NOT executed.*person/s);
   await approve(held.match(/http:\S+\/signoff\/\w+/)[0]);
   assert.equal((await converse(refund, "c2")).text, "refund 1");
-  for (const replayed of ["c1", "c2"]) assert.match((await converse(refund, replayed)).text, /^Not run again/);
+  assert.match((await converse(refund, "c1")).text, /^Not run again/);
+  assert.equal((await converse(refund, "c2")).text, "refund 1");
   assert.deepEqual(ran, [{ payment_id: "p_1", amount: 40 }]);
 });
 
@@ -67,4 +69,61 @@ test("a streaming tool is reported when its stream ends", async (t) => {
   }
   assert.equal((await converse(refunding(gate, [], { execute }), "c1")).text, "running");
   assert.deepEqual(gate.statuses(), ["succeeded"]);
+});
+
+test("an empty or reused id names one step of one conversation", async (t) => {
+  const gate = new Gate(t, ALLOW);
+  for (const id of ["", "call_0"]) {
+    const ran = [];
+    const [monday, friday] = ["monday", "friday"].map((conversation) => refunding(gate, ran, {}, { conversation }));
+    const first = await converse(monday, id);
+    const later = [{ role: "user", content: "go" }, ...first.response.messages, { role: "user", content: "again" }];
+    const heard = [first, await converse(monday, id), await converse(monday, id, later), await converse(friday, id)];
+    assert.deepEqual(heard.map(({ text }) => text), ["refund 1", "refund 1", "refund 2", "refund 3"]);
+  }
+});
+
+test("identical calls in one reply each run once", async (t) => {
+  const [gate, ran] = [new Gate(t, "[[rule]]\naction = '*'\ndecision = 'allow'\nrepeatable = true"), []];
+  const tools = { refund: refunding(gate, ran) };
+  for (let i = 0; i < 2; i++) await generateText({ model: scripted("call_0", 2), tools, prompt: "go" });
+  assert.equal(ran.length, 2);
+});
+
+test("the program can name calls, and keep no result", async (t) => {
+  const refund = refunding(new Gate(t, ALLOW), [], {}, { callId: () => "job-7", keepResult: false });
+  assert.equal((await converse(refund, "c1")).text, "refund 1");
+  assert.match((await converse(refund, "c2")).text, /^Not run again/);
+});
+
+test("the tool gets the generated values that were signed", async (t) => {
+  const [gate, ran] = [new Gate(t), []];
+  const extra = z.object({ key: z.string().default(randomUUID), at: z.any().default(() => new Date()) });
+  const inputSchema = z.object({ payment_id: z.string(), amount: z.number(), extra: extra.prefault({}) });
+  const [refund, approve] = [refunding(gate, ran, { inputSchema }), await gate.approver()];
+  const url = (await converse(refund, "c1")).text.match(/http:\S+\/signoff\/\w+/)[0];
+  assert.ok((await converse(refund, "c1")).text.includes(url));
+  await approve(url);
+  for (let i = 0; i < 2; i++) assert.equal((await converse(refund, "c1")).text, "refund 1");
+  assert.ok(ran[0].extra.at instanceof Date);
+  assert.deepEqual(JSON.parse(JSON.stringify(ran)), gate.lines("log").map(({ parameters }) => parameters));
+  assert.equal(refund.inputSchema.parse({ payment_id: "p", amount: 1 }).amount, 1);
+});
+
+test("a whole set of tools is guarded at once", async (t) => {
+  const [gate, ran] = [new Gate(t, ALLOW), []];
+  const plain = tool({ inputSchema: z.object({}), execute: async () => "done" });
+  const given = { refund: plain, read: plain, own: refunding(gate, ran) };
+  const tools = guardTools(gate.client(), given, { prefix: "shop", skip: ["read"] });
+  assert.ok(tools.read === given.read && tools.own === given.own);
+  assert.equal((await converse(tools.refund, "c1")).text, "done");
+  assert.deepEqual(gate.lines("log").map(({ action }) => action), ["shop.refund"]);
+  assert.throws(() => guardTools(gate.client(), { ask: tool({ inputSchema: z.object({}) }) }), /ask has no execute/);
+});
+
+test("an MCP tool's error result is a failure", async (t) => {
+  const gate = new Gate(t, ALLOW);
+  const refund = refunding(gate, [], { execute: async () => ({ isError: true, content: [] }) });
+  await generateText({ model: scripted("c1"), tools: { refund }, prompt: "go" });
+  assert.deepEqual(gate.statuses(), ["failed"]);
 });

@@ -127,7 +127,7 @@ test("a value with no exact form is refused by name", async (t) => {
   cycle.push(cycle);
   const doubling = Array.from({ length: 40 }).reduce((half) => [half, half], []);
   const values = [NaN, [{ a: Infinity }], 2 ** 60, "s3cret\ud800", { "\udfff": 1 }, [undefined], new Date(NaN)];
-  for (const order of [...values, new Map(), Buffer.from("s3cret"), new URL("a:b"), Symbol(), () => {}, cycle, doubling]) {
+  for (const order of [...values, new Map(), new Float32Array(1), new URL("a:b"), Symbol(), () => {}, cycle, doubling]) {
     const error = await refusal(InvalidInput, pay({ fine: 1, order }));
     assert.deepEqual([error.argument, error.code], ["order", "invalid_input"]);
     assert.doesNotMatch(error.message, /s3cret/);
@@ -206,4 +206,27 @@ test("no option is lost, and a permit gives nothing away", async (t) => {
   const stuck = { onChange: () => sleep(60_000, null, { ref: false }), signal: AbortSignal.timeout(200) };
   const [gaveUp] = await Promise.all([ep.permit("other", {}, stuck).catch((error) => error), sleep(300)]);
   assert.equal(gaveUp.name, "TimeoutError");
+});
+
+test("a replay's error carries the result, if it is JSON", async (t) => {
+  const ep = new Gate(t, ALLOW).client();
+  const replayed = async (callId, result) => {
+    const open = ep.guard("open", () => result, { callId });
+    assert.equal(await open({}), result);
+    return open({}).then(assert.fail, (error) => error.result);
+  };
+  assert.deepEqual(await replayed("c1", { ticket: "T-77" }), { ticket: "T-77" });
+  assert.equal(await replayed("c2", 2n ** 70n), 2n ** 70n);
+  assert.equal(await replayed("c3", undefined), null);
+  assert.equal(await replayed("c4", new Map()), undefined);
+  assert.equal(await replayed("c5", Buffer.from("x")), undefined);
+});
+
+test("bytes are bound as in Python, and the tool gets a copy", async (t) => {
+  const gate = new Gate(t, ALLOW);
+  const args = { text: Buffer.from("h\u00e9"), binary: new Uint8Array([0, 255, 1]).subarray(1) };
+  const got = await gate.client().guard("write", (copy) => copy)(args);
+  assert.deepEqual(got, args);
+  assert.notEqual(got.text, args.text);
+  assert.deepEqual(gate.lines("log")[0].parameters, { text: { bytes: "h\u00e9" }, binary: { base64: "/wE=" } });
 });

@@ -1,5 +1,5 @@
 import { decode } from "./decode.js";
-import type { RequestView } from "./types.js";
+import type { Json, RequestView } from "./types.js";
 
 interface Fault {
   kind?: keyof typeof KINDS;
@@ -8,6 +8,7 @@ interface Fault {
   request_id?: string | null;
   request?: RequestView;
   status?: number;
+  result?: string | null;
 }
 
 /** The tool did not run. The message says what to do next, and can be handed to a model. */
@@ -43,7 +44,16 @@ export class Pending extends EpError {
 export class Denied extends EpError {}
 
 /** This call already ran. */
-export class AlreadyDone extends EpError {}
+export class AlreadyDone extends EpError {
+  /** What the first run returned, or `undefined` if the gate has not kept it. It is not enumerable, so that it is not logged. */
+  declare readonly result: Json | undefined;
+
+  /** @internal */
+  constructor(fault: Fault) {
+    super(fault);
+    Object.defineProperty(this, "result", { value: fault.result ? decode<Json[]>(`[${fault.result}]`)[0] : undefined });
+  }
+}
 
 /** An argument or a setting could not be understood. */
 export class InvalidInput extends EpError {

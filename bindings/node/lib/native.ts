@@ -14,6 +14,8 @@ export interface Call {
   step(): Promise<boolean>;
   takeUpdate(): { request: string; waitingFor?: string } | null;
   start(): Running;
+  args(): string;
+  keepResult(json: string): void;
   report(outcome: string, note?: string): Promise<void>;
   abandon(): Promise<void>;
 }

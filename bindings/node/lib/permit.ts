@@ -5,14 +5,17 @@ import { types } from "node:util";
 import { type Run as Running, running } from "./current.js";
 import { decode } from "./decode.js";
 import { EpError, NestedRefusal, NotExecuted, invalid, native, promised, unlessAborted } from "./errors.js";
+import { GENERATED, type Generated } from "./generated.js";
 import { addon, type Call, type Gate } from "./native.js";
 import type { Command, Outcome, RequestView } from "./types.js";
-import { bind, checkedText, encode, milliseconds, refuseUnknown } from "./values.js";
+import { bind, checkedText, encode, encodeResult, milliseconds, refuseUnknown } from "./values.js";
 
 /** The options of one call. */
 export interface CallOptions {
   /** With the same arguments, this always finds the same request, so a replay never runs again. */
   callId?: string;
+  /** `false` keeps the gate from storing the result of a call that has an id. */
+  keepResult?: boolean;
   /** The delegation to act under. Its limits apply to the call. */
   delegation?: string;
   /** The accepted handshake to spend. */
@@ -25,6 +28,8 @@ export interface CallOptions {
   onChange?: (request: RequestView) => unknown;
   /** Gives up before the tool starts. After that, the tool must handle the signal itself. */
   signal?: AbortSignal;
+  /** @internal */
+  [GENERATED]?: Generated;
 }
 
 /** Each `NotExecuted` that has ended a run, and so says nothing about another. */
@@ -35,11 +40,13 @@ export class Permit<Args = unknown> {
   readonly #call: Call;
   readonly #args: Args;
   readonly #request: RequestView;
+  readonly #keepsResult: boolean;
   /** The run, which has the idempotency key and tells whether the lease was lost. */
   readonly current: Running;
   #state: "new" | "running" | "reported" = "new";
 
-  private constructor(call: Call, args: Args, request: RequestView, current: Running) {
+  private constructor(call: Call, args: Args, request: RequestView, current: Running, keepsResult: boolean) {
+    this.#keepsResult = keepsResult;
     this.#call = call;
     this.current = current;
     this.#args = args;
@@ -48,7 +55,7 @@ export class Permit<Args = unknown> {
 
   /** Exactly what may be done: a new copy of the arguments as they were hashed. */
   get args(): Args {
-    return structuredClone(this.#args);
+    return bind(this.#args, "args").copy;
   }
 
   /** The request that was consumed, with its id and its approvers' comments. */
@@ -58,10 +65,13 @@ export class Permit<Args = unknown> {
 
   /** @internal */
   static async acquire<Args>(gate: Gate, action: string, args: Args, options: CallOptions, request?: string): Promise<Permit<Args>> {
-    const { callId, delegation, handshake, command, wait = 0, onChange, signal, ...unknown } = options;
+    const { callId, keepResult = true, delegation, handshake, command, wait = 0, onChange, signal, ...unknown } = options;
     refuseUnknown(unknown);
+    if (typeof keepResult !== "boolean") throw invalid("keepResult is true or false", "keepResult");
     const { json, copy } = bind(args, "args");
-    const tags = { call_id: callId, delegation, handshake, command, request, wait_ms: milliseconds(wait, "wait") };
+    const generated = callId === undefined ? undefined : options[GENERATED];
+    const origin = generated?.origin(json);
+    const tags = { call_id: callId, delegation, handshake, command, request, origin, wait_ms: milliseconds(wait, "wait") };
     const name = checkedText(action, "action");
     const encoded = encode(tags, "options");
     const call = await promised(() => gate.prepare(name, json, encoded), signal);
@@ -74,12 +84,21 @@ export class Permit<Args = unknown> {
         else if (update.waitingFor) console.error(update.waitingFor);
         if (!isGranted) continue;
         signal?.throwIfAborted();
-        return new Permit(call, copy, decode(update.request), native(() => call.start()));
+        const permit = new Permit(call, copy, decode(update.request), native(() => call.start()), keepResult && callId !== undefined);
+        if (origin === undefined || generated?.restore(copy, native(() => call.args()))) return permit;
+        await permit.report("not_executed");
+        throw invalid("a value that was generated for the first call cannot be restored, so it did not run");
       }
     } catch (error) {
       await call.abandon();
       throw error;
     }
+  }
+
+  /** Gives the gate `result` with the report of a success, for a replay of this call. `run` does that itself. */
+  keepResult(result: unknown): void {
+    const json = this.#keepsResult && this.#state !== "reported" ? encodeResult(result) : undefined;
+    if (json !== undefined) native(() => this.#call.keepResult(json));
   }
 
   /** Reports how the run ended. Approvers see `note`, and the ledger keeps it. */
@@ -100,6 +119,7 @@ export class Permit<Args = unknown> {
       const result = await running.run(this.current, tool, this.args);
       if (types.isGeneratorObject(result)) throw new TypeError(NO_GENERATOR);
       outcome = addon.outcomeOf(false);
+      this.keepResult(result);
       return result;
     } catch (error) {
       outcome = addon.outcomeOf(true, error instanceof NotExecuted ? spent.has(error) : undefined);

@@ -67,7 +67,8 @@ export class Selector {
       await permit.report("not_executed");
       throw error;
     }
-    return [permit, copy];
+    const own = Object.entries(permit.args as object).filter(([name]) => !Object.hasOwn(parts.copy, name));
+    return [permit, Object.fromEntries(own) as Args];
   }
 
   #partsOf(shared: Record<string, Shared>): object {

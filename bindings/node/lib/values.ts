@@ -1,5 +1,6 @@
 /** Encodes JavaScript values as exact JSON text. A value with no exact form is an error. */
 
+import { isUtf8 } from "node:buffer";
 import { types } from "node:util";
 
 import { invalid } from "./errors.js";
@@ -15,7 +16,7 @@ export interface Bound<T> {
 }
 
 /** Each member is read once. An error names the top-level member at fault, or else `name`. */
-export function bind<T>(value: T, name: string): Bound<T> {
+export function bind<T>(value: T, name: string, takesBytes = true): Bound<T> {
   const path: (string | number)[] = [];
   let count = 0;
 
@@ -52,6 +53,12 @@ export function bind<T>(value: T, name: string): Bound<T> {
       const copy = new Date(item.getTime());
       return Number.isNaN(copy.getTime()) ? refuse("is an invalid date") : { json: JSON.stringify(copy), copy };
     }
+    if (takesBytes && types.isUint8Array(item)) {
+      // An object, so that it differs from text. UTF-8 stays readable for the approver.
+      const bytes = Buffer.from(item);
+      const json = JSON.stringify(isUtf8(bytes) ? { bytes: bytes.toString() } : { base64: bytes.toString("base64") });
+      return { json, copy: Buffer.isBuffer(item) ? bytes : new Uint8Array(bytes) };
+    }
     if (Array.isArray(item)) {
       const items = Array.from(item, (each, index) => inside(index, each));
       return { json: `[${items.map(({ json }) => json).join()}]`, copy: items.map(({ copy }) => copy) };
@@ -70,6 +77,15 @@ export function bind<T>(value: T, name: string): Bound<T> {
 
 export function encode(value: unknown, name: string): string {
   return bind(value, name).json;
+}
+
+/** A tool's result as JSON, if it has that form. No result is `null`. */
+export function encodeResult(result: unknown): string | undefined {
+  try {
+    return bind(result ?? null, "result", false).json;
+  } catch {
+    return undefined;
+  }
 }
 
 /** Refuses a lone surrogate, which the addon would silently replace with U+FFFD. */

@@ -21,6 +21,7 @@ from ._errors import (
     Unavailable,
 )
 from ._guard import call
+from ._identity import ToolCall
 from ._permit import AsyncPermit, Permit
 from ._verify import Report, verify
 
@@ -39,6 +40,7 @@ __all__ = [
     "Permit",
     "Report",
     "Run",
+    "ToolCall",
     "Unavailable",
     "call",
     "current",

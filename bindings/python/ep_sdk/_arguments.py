@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from ._callables import bound_receiver, cells_of, is_neutral, layers_of, open_partial, owner_of
+from ._decode import decode
 from ._errors import InvalidInput
-from ._records import ambiguous_records, hints_of
+from ._generated import Path, generated_in, is_generated, origin_of, restored
+from ._records import ambiguous_records, field_names, hints_of
 from ._state import class_of, state_of, subclass_name
-from ._values import encode_members, invalid_argument, snapshot
+from ._values import encode_members, invalid_argument, snapshot, without_secret_marks
 
 _RECEIVERS = ("self", "cls")
 
@@ -27,13 +29,17 @@ class Selection:
     include: list[str]
     contexts: Mapping[str, StateOf] = field(default_factory=dict)
     """The parameters that a framework fills in. Each is left out if it has no state."""
+    optional: frozenset[str] = frozenset()
+    """The names in `ignore` and `include` that the function need not have."""
+    spread: str | None = None
+    """The function's only bound parameter, if that is a mapping of the action's arguments."""
 
 
 def names(given: Iterable[str]) -> list[str]:
     return [given] if isinstance(given, str) else list(given)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class BoundCall:
     json: str
     """What is hashed."""
@@ -41,6 +47,10 @@ class BoundCall:
     """Calls the function, with copies of the arguments that were hashed."""
     is_current: Callable[[], bool]
     """Whether the instance and the contexts, which are not copied, are still as hashed."""
+    origin: str | None
+    """If some arguments were generated, what identifies the call without them."""
+    restore: Callable[[str], bool]
+    """Puts the first call's generated values in place. Returns whether all is then as given."""
 
 
 class Binder:
@@ -53,6 +63,7 @@ class Binder:
         self._rest = next((each.name for each in parameters if each.kind is each.VAR_KEYWORD), None)
         self._ignored, self._contexts = set(selection.ignore), selection.contexts
         self._included = [path.split(".") for path in sorted(set(selection.include))]
+        self._spread = selection.spread
 
         # A bound method holds its receiver. An unbound one gets it as its first argument.
         self._bound: dict[str, object] = {}
@@ -75,6 +86,9 @@ class Binder:
         taken = {*self._signature.parameters, *self._bound}
         self._cells = {name: cell for name, cell in cells.items() if name in chosen - taken}
 
+        missing = selection.optional - taken - self._cells.keys()
+        self._ignored -= missing
+        self._included = [path for path in self._included if path[0] not in missing]
         self._check_selection()
         for name, hint in hints_of(method).items():
             if name in {*self._signature.parameters} - self._ignored - {*self._contexts}:
@@ -110,11 +124,18 @@ class Binder:
             if any(path[:length] in self._included for length in range(1, len(path))):
                 raise InvalidInput(f"include: {'.'.join(path)} is inside another of its entries")
 
-    def bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> BoundCall:
+    def bind(
+        self,
+        args: tuple[Any, ...],
+        kwargs: dict[str, Any],
+        has_id: bool,
+        given: Mapping[str, object] | None,
+    ) -> BoundCall:
+        """`given` is what a model wrote for the arguments, if that is known."""
         args, kwargs = self._complete(*args, **kwargs)
         call = self._signature.bind(*args, **kwargs)
         call.apply_defaults()
-        members: dict[str, object] = {}
+        members: dict[str, Any] = {}
         shared = self._held()
         # The items of `**kwargs` become top-level members, where a policy expects them.
         for group in (call.arguments, call.arguments.get(self._rest or "", {})):
@@ -125,6 +146,8 @@ class Binder:
                     raise InvalidInput(f"two arguments are called {name}")
                 if self._is_shared(name, value):
                     shared[name] = value
+                elif name == self._spread:
+                    members = group[name] = {key: snapshot(value[key], key) for key in value}
                 else:
                     members[name] = group[name] = snapshot(value, name)
         for root, *_ in self._included:
@@ -144,11 +167,46 @@ class Binder:
                 # A permit is already held, and a property that raises must not leave it unreported.
                 return False
 
+        text = encode_members(members | parts)
+        if given is not None and not self._spread:
+            given = {name: value for name, value in given.items() if name not in shared}
+        generated = list(self._generated(members, given)) if has_id else []
+
+        def restore(first_text: str) -> bool:
+            first = decode(first_text)
+            try:
+                for path in generated:
+                    restored(members, first, path)
+                for name, value in () if self._spread else members.items():
+                    is_named = name in call.arguments and name != self._rest
+                    (call.arguments if is_named else call.arguments[self._rest or ""])[name] = value
+                return bool(decode(without_secret_marks(encode_members(members | parts))) == first)
+            except Exception:
+                # A permit is already held, and must not be left unreported.
+                return False
+
         return BoundCall(
-            json=encode_members(members | parts),
+            json=text,
             run=lambda: self._function(*call.args, **call.kwargs),
             is_current=is_current,
+            origin=origin_of(text, generated, given) if generated else None,
+            restore=restore,
         )
+
+    def _generated(
+        self, members: Mapping[str, object], given: Mapping[str, object] | None
+    ) -> Iterator[Path]:
+        parameters = {} if self._spread else self._signature.parameters
+        # A parameter that is included is the program's own, whether or not the model knows of it.
+        from_program = {path[0] for path in self._included}
+        for name, value in members.items():
+            if given is None or name in given or name in from_program:
+                yield from generated_in(value, (given or {}).get(name), (name,))
+            elif len(members) == 1 and given and field_names(type(value)) is not None:
+                # Pydantic AI shows the model the fields of a tool's only argument.
+                yield from generated_in(value, given, (name,))
+            elif name not in parameters or is_generated(value, parameters[name].default):
+                yield (name,)
 
     def _held(self) -> dict[str, object]:
         """The current values of the function's receiver, decorators and closure variables."""

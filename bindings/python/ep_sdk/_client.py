@@ -15,13 +15,20 @@ from ._gate import Gate
 from ._guard import guarded
 from ._permit import AsyncPermit, Options, Permit, milliseconds
 from ._threads import awaited
-from ._values import checked_text, encode_args
-from .types import Json, Pins, RequestView
+from ._values import checked_text, encode_args, secret_paths, without_secret_marks
+from .types import Action, Json, Pins, RequestView
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+
+def _action(name: str, args: object) -> Action:
+    text = encode_args(args)
+    if secrets := secret_paths(text):
+        return {"name": name, "args": decode(without_secret_marks(text)), "secrets": secrets}
+    return {"name": name, "args": args}
 
 
 class BaseClient:
@@ -88,8 +95,7 @@ class Client(BaseClient):
 
     def request(self, action: str, args: object, *, call_id: str | None = None) -> RequestView:
         """Requests an action without running it. It may be approved, pending or refused."""
-        encode_args(args)
-        return self.api.ask(action={"name": action, "args": args}, call_id=call_id)
+        return self.api.ask(action=_action(action, args), call_id=call_id)
 
     def wait(self, request_id: str, timeout: float | None = None) -> RequestView:
         """The request once it is no longer pending, or as it is after `timeout` seconds."""
@@ -144,8 +150,7 @@ class AsyncClient(BaseClient):
     async def request(
         self, action: str, args: object, *, call_id: str | None = None
     ) -> RequestView:
-        encode_args(args)
-        return await self.api.ask(action={"name": action, "args": args}, call_id=call_id)
+        return await self.api.ask(action=_action(action, args), call_id=call_id)
 
     async def wait(self, request_id: str, timeout: float | None = None) -> RequestView:
         step = self._wait_step(request_id, timeout)

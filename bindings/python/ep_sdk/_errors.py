@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ._decode import decode
-from .types import RequestView
+from .types import Json, RequestView
 
 
 class EpError(Exception):
@@ -27,6 +27,11 @@ class Denied(EpError):
 
 class AlreadyDone(EpError):
     """This call already ran."""
+
+    has_result = False
+    """Whether the gate has kept what the first run returned."""
+    result: Json = None
+    """That result, as JSON."""
 
 
 class InvalidInput(EpError, ValueError):
@@ -75,6 +80,8 @@ def from_fault(text: str) -> EpError:
     error.code, error.request_id = fault["code"], fault["request_id"]
     if isinstance(error, Pending):
         error.request, error.url = fault["request"], fault["request"]["url"]
+    if isinstance(error, AlreadyDone) and fault["result"] is not None:
+        error.has_result, error.result = True, decode(fault["result"])
     if isinstance(error, ApiError):
         error.status = fault["status"]
     return error

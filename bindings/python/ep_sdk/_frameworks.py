@@ -4,20 +4,92 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, get_origin, get_type_hints
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, cast, get_origin, get_type_hints
 
 from ._arguments import Selection, StateOf, names
 from ._client import BaseClient
 from ._errors import AlreadyDone, EpError, InvalidInput
-from ._guard import OnRefusal, call, guarded
-from ._permit import Options
+from ._guard import Guard, Invocation
+from ._identity import ToolCall, call_id_of
+from ._permit import CommonOptions, Options, checked_options
+from ._values import checked_text
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 Tool = Callable[..., Any]
+
+
+class ToolOptions(CommonOptions, total=False):
+    """The options of an adapter's `guard` and `guard_tools`."""
+
+    ignore: Iterable[str]
+    include: Iterable[str]
+    call_id: str | Callable[[ToolCall], str | None] | None
+    """Replaces the id that the adapter derives. A function may return `None` to keep that one."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How to guard a tool, or each of a list of tools."""
+
+    ep: BaseClient
+    action: str
+    ignore: list[str]
+    include: list[str]
+    options: Options
+    name_call: Callable[[ToolCall], str | None]
+    optional: frozenset[str] = frozenset()
+    """The names in `ignore` and `include` that the tool need not have."""
+
+    @classmethod
+    def of(cls, ep: BaseClient, action: str, given: ToolOptions) -> Settings:
+        rest: dict[str, Any] = {**given}
+        ignore, include = names(rest.pop("ignore", ())), names(rest.pop("include", ()))
+        name_call = rest.pop("call_id") if callable(rest.get("call_id")) else lambda _: None
+        options = checked_options(cast(Options, rest))
+        return cls(ep, checked_text(action, "action"), ignore, include, options, name_call)
+
+    def for_member(self, name: str) -> Settings:
+        """The settings of the tool `name` in a list, whose `action` is a prefix."""
+        roots = frozenset(path.split(".")[0] for path in (*self.ignore, *self.include))
+        action = f"{self.action}.{name}" if self.action else name
+        return replace(self, action=action, optional=roots)
+
+    def also_ignoring(self, *ignored: str) -> Settings:
+        """Leaves these out too, if the tool has them and they are not included whole."""
+        more = [name for name in ignored if name not in self.include]
+        return replace(self, ignore=[*self.ignore, *more], optional=self.optional | {*more})
+
+    def guard(
+        self, function: Tool, contexts: Mapping[str, StateOf], spread: str | None = None
+    ) -> Guard:
+        selection = Selection(self.ignore, self.include, contexts, self.optional, spread)
+        return Guard(self.ep._gate, self.action, function, selection, self.options)
+
+    def invocation(
+        self, call: ToolCall, refuse: Callable[[EpError, ToolCall], object]
+    ) -> Invocation:
+        """A replay gets its kept result. `refuse` answers for any other call that does not run."""
+
+        def on_refusal(error: EpError) -> object:
+            if isinstance(error, AlreadyDone) and error.has_result:
+                return error.result
+            return refuse(error, call)
+
+        return Invocation(self.name_call(call) or call_id_of(call), call.arguments, on_refusal)
+
+
+def mark_guarded(function: Any) -> Any:
+    """Marks a function, so that `guard_tools` does not put a second guard around it."""
+    function.__ep_guarded__ = True
+    return function
+
+
+def is_guarded(function: object) -> bool:
+    return hasattr(function, "__ep_guarded__")
 
 
 def message_for_model(error: EpError) -> str:
@@ -36,41 +108,33 @@ def state_in_attribute(attribute: str) -> StateOf:
 
 @dataclass(frozen=True)
 class Framework:
-    """How a framework hands a tool the id of its call."""
+    """How a framework hands a function its call, and takes a refusal."""
 
     id_annotation: Any
     """The annotation of the parameter with the call id, which the model is not shown."""
     is_id_parameter: Callable[[Any], bool]
-    call_id: Callable[[Any], str | None]
+    tool_call: Callable[[Any, Mapping[str, object]], ToolCall]
+    """Describes the call, from that parameter's value and the other keyword arguments."""
     context: Callable[[Any], StateOf | None]
     """For a framework's context parameter, a function that finds the program's data in it."""
+    refuse: Callable[[EpError, ToolCall], object]
+    is_tool: Callable[[Any], bool]
+    """Whether something is one of the framework's tool objects, and not a function."""
+    guard_tool: Callable[[Any, Settings], Any]
     is_injected: Callable[[Any], bool] = lambda _: False
     """Whether the program supplies a parameter. It might be a secret, or decide the effect."""
-    on_refusal: OnRefusal = message_for_model
 
     def guard(
-        self,
-        ep: BaseClient,
-        action: str,
-        *,
-        ignore: Iterable[str] = (),
-        include: Iterable[str] = (),
-        **options: Unpack[Options],
-    ) -> Callable[[Tool], Tool]:
-        """`Client.guard`, with the framework's call id. A refusal is returned to the model."""
+        self, ep: BaseClient, action: str, **options: Unpack[ToolOptions]
+    ) -> Callable[[Any], Any]:
+        """`Client.guard`, for a function or a tool. The model is told of a refusal."""
+        settings = Settings.of(ep, action, options)
+        return lambda tool: (self.guard_tool if self.is_tool(tool) else self.adapt)(tool, settings)
 
-        def decorate(function: Tool) -> Tool:
-            hints = get_type_hints(function, include_extras=True)
-            selection = self._select(hints, names(ignore), names(include))
-            inner = guarded(ep._gate, action, function, selection, options, self.on_refusal)
-            return self._adapt(function, hints, inner)
-
-        return decorate
-
-    def _select(self, hints: dict[str, Any], ignore: list[str], include: list[str]) -> Selection:
+    def contexts(self, hints: Mapping[str, Any], settings: Settings) -> dict[str, StateOf]:
         contexts: dict[str, StateOf] = {}
         for name, hint in hints.items():
-            if name in ("return", *ignore, *include):
+            if name in ("return", *settings.ignore, *settings.include):
                 continue
             if state_of := self.context(hint):
                 contexts[name] = state_of
@@ -79,10 +143,17 @@ class Framework:
                     f"{name} is injected: name it in `include` to have people see and sign it, "
                     "or in `ignore` to leave it out"
                 )
-        return Selection(ignore, include, contexts)
+        return contexts
 
-    def _adapt(self, function: Tool, hints: dict[str, Any], inner: Tool) -> Tool:
-        """`inner`, with the signature of `function` and a parameter that carries the call's id."""
+    def adapt(
+        self, function: Tool, settings: Settings, step: Callable[..., Awaitable[Any]] | None = None
+    ) -> Tool:
+        """`function` behind the gate, with a parameter that carries the call's id.
+
+        With `step`, the result is an async function that awaits that in place of running the guard.
+        """
+        hints = get_type_hints(function, include_extras=True)
+        guard = settings.guard(function, self.contexts(hints, settings))
         parameters = list(inspect.signature(function).parameters.values())
         own = next(
             (each.name for each in parameters if self.is_id_parameter(hints.get(each.name))), None
@@ -100,7 +171,7 @@ class Framework:
 
         def split(
             args: tuple[Any, ...], kwargs: dict[str, Any]
-        ) -> tuple[str | None, Callable[[], Any]]:
+        ) -> tuple[ToolCall, tuple[Any, ...], dict[str, Any]]:
             if id_parameter not in signature.bind_partial(*args, **kwargs).arguments:
                 raise InvalidInput(
                     "the framework gave no call id. "
@@ -111,21 +182,22 @@ class Framework:
             named = {
                 name: value for name, value in bound.kwargs.items() if own or name != id_parameter
             }
-            return self.call_id(bound.arguments[id_parameter]), lambda: inner(*given, **named)
+            return self.tool_call(bound.arguments[id_parameter], kwargs), tuple(given), named
 
         def tool(*args: Any, **kwargs: Any) -> Any:
-            call_id, run = split(args, kwargs)
-            with call(call_id=call_id or None):
-                return run()
+            call, given, named = split(args, kwargs)
+            return guard.run(given, named, settings.invocation(call, self.refuse))
 
         async def async_tool(*args: Any, **kwargs: Any) -> Any:
-            call_id, run = split(args, kwargs)
-            with call(call_id=call_id or None):
-                return await run()
+            call, given, named = split(args, kwargs)
+            invocation = settings.invocation(call, self.refuse)
+            if step:
+                return await step(guard, call, given, named, invocation)
+            return await guard.run_async(given, named, invocation)
 
         adapted: Any = functools.wraps(function)(
-            async_tool if inspect.iscoroutinefunction(function) else tool
+            async_tool if step or inspect.iscoroutinefunction(function) else tool
         )
         del adapted.__wrapped__
         adapted.__signature__, adapted.__annotations__ = signature, hints
-        return adapted  # type: ignore[no-any-return]
+        return cast(Tool, mark_guarded(adapted))

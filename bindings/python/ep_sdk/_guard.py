@@ -6,17 +6,18 @@ import asyncio
 import concurrent.futures
 import functools
 import inspect
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any, NoReturn
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
-from ._arguments import Binder, Selection
+from ._arguments import Binder, BoundCall, Selection
 from ._current import inside
 from ._errors import EpError, InvalidInput, NotExecuted
 from ._gate import Gate
 from ._permit import AsyncPermit, Options, Permit, checked_options
-from ._threads import in_thread
+from ._threads import awaited, in_thread
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -27,9 +28,12 @@ _FUTURES = (asyncio.Future, concurrent.futures.Future)
 _IS_GENERATOR_FUNCTION = (inspect.isgeneratorfunction, inspect.isasyncgenfunction)
 _NO_GENERATOR = "a generator cannot be guarded: it would act after its run had been reported"
 _CHANGED = "the instance or the context changed while the call waited, so it did not run. Ask again"
+_NOT_RESTORED = (
+    "a value that was generated for the first call cannot be restored, so it did not run"
+)
 
-OnRefusal = Callable[[EpError], str | None]
-"""Gives the text to return in place of a result, or `None` to ask again."""
+ASK_AGAIN = object()
+P = TypeVar("P", Permit, AsyncPermit)
 
 
 @contextmanager
@@ -56,99 +60,169 @@ def _raise(error: EpError) -> NoReturn:
     raise error
 
 
-def guarded(
-    gate: Gate,
-    action: str,
-    function: Any,
-    selection: Selection,
-    defaults: Options,
-    on_refusal: OnRefusal = _raise,
-) -> Any:
-    if isinstance(function, staticmethod | classmethod):
-        return type(function)(
-            guarded(gate, action, function.__func__, selection, defaults, on_refusal)
-        )
-    if any(test(inspect.unwrap(function)) for test in _IS_GENERATOR_FUNCTION):
-        raise InvalidInput(_NO_GENERATOR)
-    binder = Binder(function, selection)
-    defaults = checked_options(defaults)
+@dataclass(frozen=True)
+class Invocation:
+    """What a framework's adapter adds to one call."""
 
-    def options() -> Options:
-        return {**defaults, **(_options.get() or {})}
+    call_id: str | None = None
+    """The id to use if the program sets none."""
+    given: Mapping[str, object] | None = None
+    """The arguments as the model wrote them."""
+    on_refusal: Callable[[EpError], object] = _raise
+    """Gives what to return in place of a result, or `ASK_AGAIN`."""
+    has_failed: Callable[[], bool] = lambda: False
+    """Whether the tool has reported an error without raising it."""
+
+
+_PLAIN = Invocation()
+
+
+def guarded(gate: Gate, action: str, function: Any, selection: Selection, defaults: Options) -> Any:
+    if isinstance(function, staticmethod | classmethod):
+        return type(function)(guarded(gate, action, function.__func__, selection, defaults))
+    guard = Guard(gate, action, function, selection, defaults)
 
     @functools.wraps(function)
     def run(*args: Any, **kwargs: Any) -> Any:
+        return guard.run(args, kwargs, _PLAIN)
+
+    @functools.wraps(function)
+    async def run_async(*args: Any, **kwargs: Any) -> Any:
+        return await guard.run_async(args, kwargs, _PLAIN)
+
+    return run_async if inspect.iscoroutinefunction(function) else run
+
+
+class Guard:
+    """One function behind the gate."""
+
+    def __init__(
+        self, gate: Gate, action: str, function: Any, selection: Selection, defaults: Options
+    ) -> None:
+        if any(test(inspect.unwrap(function)) for test in _IS_GENERATOR_FUNCTION):
+            raise InvalidInput(_NO_GENERATOR)
+        self._gate, self._action = gate, action
+        self._binder = Binder(function, selection)
+        self._defaults = checked_options(defaults)
+
+    def run(self, args: tuple[Any, ...], kwargs: dict[str, Any], invocation: Invocation) -> Any:
+        options = self._options(invocation)
         while True:
             try:
-                bound = binder.bind(args, kwargs)
-                permit = Permit(gate, action, bound.json, options())._acquire()
-                if not bound.is_current():
+                bound, permit = self._prepare(Permit, args, kwargs, options, invocation)
+                permit._acquire()
+                if problem := _why_not_run(bound, permit):
                     permit.__exit__(NotExecuted, NotExecuted(), None)
-                    raise InvalidInput(_CHANGED)
+                    raise InvalidInput(problem)
                 break
             except EpError as error:
-                if (answer := on_refusal(error)) is not None:
+                if (answer := invocation.on_refusal(error)) is not ASK_AGAIN:
                     return answer
         try:
-            with inside(permit.run), _inside_the_tool(options()):
+            with inside(permit.run), _inside_the_tool(options):
                 result = _no_generator(bound.run())
         except BaseException as error:
             permit.__exit__(type(error), error, None)
             raise
         if isinstance(result, _FUTURES):
-            result.add_done_callback(lambda done: permit._final_reporter(_failure_of(done))())
+            result.add_done_callback(lambda done: _reporter_of(permit, done)())
         elif inspect.isawaitable(result):
-            return _finish(permit, result, options())
+            return _finish(permit, result, options)
         else:
+            permit.keep_result(result)
             permit.__exit__(None, None, None)
         return result
 
-    @functools.wraps(function)
-    async def run_async(*args: Any, **kwargs: Any) -> Any:
+    async def run_async(
+        self, args: tuple[Any, ...], kwargs: dict[str, Any], invocation: Invocation
+    ) -> Any:
+        options = self._options(invocation)
         while True:
             try:
-                bound = binder.bind(args, kwargs)
-                permit = await AsyncPermit(gate, action, bound.json, options())._acquire()
-                if not bound.is_current():
+                bound, permit = self._prepare(AsyncPermit, args, kwargs, options, invocation)
+                await permit._acquire()
+                if problem := _why_not_run(bound, permit):
                     await permit.__aexit__(NotExecuted, NotExecuted(), None)
-                    raise InvalidInput(_CHANGED)
+                    raise InvalidInput(problem)
                 break
             except EpError as error:
-                if (answer := on_refusal(error)) is not None:
+                if (answer := invocation.on_refusal(error)) is not ASK_AGAIN:
                     return answer
         try:
-            with inside(permit.run), _inside_the_tool(options()):
+            with inside(permit.run), _inside_the_tool(options):
                 result = _no_generator(await bound.run())
         except BaseException as error:
             await permit.__aexit__(type(error), error, None)
             raise
         if isinstance(result, _FUTURES):
             result.add_done_callback(
-                lambda done: in_thread(permit._final_reporter(_failure_of(done)), must_finish=True)
+                lambda done: in_thread(_reporter_of(permit, done), must_finish=True)
             )
         elif inspect.isawaitable(result):
-            return _finish_async(permit, result, options())
+            return _finish_async(permit, result, options)
+        elif invocation.has_failed():
+            await awaited(permit._reporter_once("failed"), must_finish=True)
         else:
+            permit.keep_result(result)
             await permit.__aexit__(None, None, None)
         return result
 
-    return run_async if inspect.iscoroutinefunction(function) else run
+    async def pending_request(
+        self, args: tuple[Any, ...], kwargs: dict[str, Any], invocation: Invocation
+    ) -> str | None:
+        """Makes the request and runs nothing. Its id, if it is pending and `wait` is not set."""
+        options = self._options(invocation)
+        if options.get("wait"):
+            return None
+        _, permit = self._prepare(AsyncPermit, args, kwargs, options, invocation)
+        return await permit._ask()
+
+    def _options(self, invocation: Invocation) -> Options:
+        options: Options = {**self._defaults, **(_options.get() or {})}
+        if invocation.call_id:
+            options.setdefault("call_id", invocation.call_id)
+        return options
+
+    def _prepare(
+        self,
+        kind: type[P],
+        args: tuple[Any, ...],
+        kwargs: dict[str, Any],
+        options: Options,
+        invocation: Invocation,
+    ) -> tuple[BoundCall, P]:
+        bound = self._binder.bind(args, kwargs, "call_id" in options, invocation.given)
+        return bound, kind(self._gate, self._action, bound.json, options, origin=bound.origin)
+
+
+def _why_not_run(bound: BoundCall, permit: Permit | AsyncPermit) -> str | None:
+    """Makes the call exactly the one that `permit` is for, or says why it is not."""
+    if bound.origin and not bound.restore(permit._call.args()):
+        return _NOT_RESTORED
+    return None if bound.is_current() else _CHANGED
 
 
 async def _finish(permit: Permit, result: Awaitable[Any], options: Options) -> Any:
     """Awaits what a plain function returned, since its work is done only then, and reports."""
     with permit, _inside_the_tool(options):
-        return await result
+        permit.keep_result(value := await result)
+        return value
 
 
 async def _finish_async(permit: AsyncPermit, result: Awaitable[Any], options: Options) -> Any:
     async with permit:
         with _inside_the_tool(options):
-            return await result
+            permit.keep_result(value := await result)
+            return value
 
 
-def _failure_of(done: asyncio.Future[Any] | concurrent.futures.Future[Any]) -> BaseException | None:
-    return asyncio.CancelledError() if done.cancelled() else done.exception()
+def _reporter_of(
+    permit: Permit | AsyncPermit, done: asyncio.Future[Any] | concurrent.futures.Future[Any]
+) -> Callable[[], None]:
+    failure = asyncio.CancelledError() if done.cancelled() else done.exception()
+    if failure is None:
+        permit.keep_result(done.result())
+    return permit._final_reporter(failure)
 
 
 def _no_generator(result: Any) -> Any:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from types import TracebackType
 from typing import Any, TypedDict, cast
 
@@ -13,19 +14,20 @@ from ._current import Run, running
 from ._decode import decode
 from ._errors import EpError, InvalidInput, NestedRefusal, NotExecuted
 from ._gate import Gate
+from ._results import encode_result
 from ._threads import awaited, in_thread
-from ._values import checked_text, encode_given
+from ._values import checked_text, encode_given, secret_paths, without_secret_marks
 from .types import Command, Outcome, RequestView
 
 _log = logging.getLogger("ep_sdk")
 _FOREVER = 2**53 - 1
 
 
-class Options(TypedDict, total=False):
-    """The options of one call."""
+class CommonOptions(TypedDict, total=False):
+    """The options of one call, other than its id."""
 
-    call_id: str | None
-    """With the same arguments, this always finds the same request, so a replay never runs again."""
+    keep_result: bool
+    """`False` keeps the gate from storing the result of a call that has an id."""
     delegation: str | None
     """The delegation to act under. Its limits apply to the call."""
     handshake: str | None
@@ -38,12 +40,21 @@ class Options(TypedDict, total=False):
     """Sees the request when a wait begins, after each change, and just before the tool runs."""
 
 
+class Options(CommonOptions, total=False):
+    """The options of one call."""
+
+    call_id: str | None
+    """With the same arguments, this always finds the same request, so a replay never runs again."""
+
+
 def checked_options(options: Options) -> Options:
     """The options that are set. Unknown names fail, or a misspelt `call_id` would allow replays."""
     if unknown := options.keys() - Options.__annotations__.keys():
         raise InvalidInput(f"there is no option {min(unknown)}")
     kept = cast(Options, {name: value for name, value in options.items() if value is not None})
     milliseconds(kept.get("wait", 0), "wait")
+    if not isinstance(kept.get("keep_result", True), bool):
+        raise InvalidInput("keep_result is True or False")
     if not callable(kept.get("on_change", print)):
         raise InvalidInput("on_change must be a function")
     return kept
@@ -60,9 +71,18 @@ class _BasePermit:
     """The run, which has the idempotency key and tells whether the lease was lost."""
 
     def __init__(
-        self, gate: Gate, action: str, args: str, options: Options, request: str | None = None
+        self,
+        gate: Gate,
+        action: str,
+        args: str,
+        options: Options,
+        request: str | None = None,
+        origin: str | None = None,
     ) -> None:
-        tags: dict[str, Any] = {**checked_options(options), "request": request}
+        tags: dict[str, Any] = {**checked_options(options), "request": request, "origin": origin}
+        self._keeps_result = tags.pop("keep_result", True) and "call_id" in tags
+        if secrets := secret_paths(args):
+            tags["secrets"], args = secrets, without_secret_marks(args)
         self._on_change = tags.pop("on_change", None)
         tags["wait_ms"] = milliseconds(tags.pop("wait", 0), "wait") or None
         # The native gate is kept, so that a fork finds it even if the client is closed.
@@ -77,6 +97,13 @@ class _BasePermit:
         """The request that was consumed, with its id and its approvers' comments."""
         return cast(RequestView, decode(self._request or "null"))
 
+    def keep_result(self, result: object) -> None:
+        """Gives the gate `result` with the report of a success, for a replay of this call."""
+        if self._keeps_result and (text := encode_result(result)):
+            # A permit that has been reported, or inherited in a fork, has nowhere to keep it.
+            with suppress(EpError):
+                self._call.keep_result(text)
+
     def _enter(self) -> None:
         self._outer = running.get()
         running.set(self.run)
@@ -87,12 +114,15 @@ class _BasePermit:
 
     def _show_update(self) -> object:
         """Shows a changed request to `on_change`, and returns what that returns."""
-        if update := self._call.take_update():
-            self._request, waiting_for = update
-            if self._on_change:
-                return self._on_change(self.request)
-            if waiting_for:
-                _log.warning("%s", waiting_for)
+        update = self._call.take_update()
+        return self._show(*update) if update else None
+
+    def _show(self, request: str, waiting_for: str | None) -> object:
+        self._request = request
+        if self._on_change:
+            return self._on_change(self.request)
+        if waiting_for:
+            _log.warning("%s", waiting_for)
         return None
 
     def _reporter(self, outcome: Outcome, note: str | None) -> Callable[[], None]:
@@ -114,7 +144,11 @@ class _BasePermit:
         is_spent = None
         if isinstance(error, NotExecuted):
             is_spent, error._is_spent = error._is_spent, True
-        report = self._reporter(_native.outcome_of(error is not None, is_spent), None)
+        return self._reporter_once(_native.outcome_of(error is not None, is_spent))
+
+    def _reporter_once(self, outcome: Outcome) -> Callable[[], None]:
+        """A function that reports `outcome` unless one was reported. It only logs a failure."""
+        report = self._reporter(outcome, None)
 
         def conclude() -> None:
             try:
@@ -188,6 +222,15 @@ class AsyncPermit(_BasePermit):
             in_thread(self._call.abandon, must_finish=True)
             raise
         return self
+
+    async def _ask(self) -> str | None:
+        """Makes the request without consuming it. If it is pending, shows it and returns its id."""
+        request, waiting_for = await awaited(self._call.ask)
+        if decode(request)["status"] != "pending":
+            return None
+        if inspect.isawaitable(answer := self._show(request, waiting_for)):
+            await answer
+        return self.request["id"]
 
     async def _notify(self) -> None:
         if inspect.isawaitable(answer := self._show_update()):

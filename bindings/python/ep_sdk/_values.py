@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import base64
 import copy
+import json
 import math
 import sys
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Set
 from datetime import date, time, timedelta
 from decimal import Decimal
 from enum import Enum
 from json.encoder import encode_basestring
 from pathlib import PurePath
 from typing import Any
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from ._errors import InvalidInput
 from ._records import field_names, hidden_attribute
@@ -20,7 +22,10 @@ from ._records import field_names, hidden_attribute
 _MAX_DEPTH = 64
 # A value that is shared many times over can be far larger as text than in memory.
 _MAX_CHARACTERS = 32 << 20
-_IMMUTABLE = frozenset({type(None), bool, int, float, str, Decimal, UUID})
+# These enclose the JSON of a secret. They are not valid in JSON, so no other value's text has
+# them, and text that still has them is refused wherever it is sent.
+_SECRET_START, _SECRET_END = "\x02", "\x03"
+_IMMUTABLE = frozenset({type(None), bool, int, float, str, bytes, Decimal, UUID})
 _PLAIN = (str, int, float, Decimal, list, tuple, dict, set, frozenset, date, time, timedelta)
 
 
@@ -48,7 +53,32 @@ def encode_members(members: Mapping[str, object]) -> str:
 
 
 def encode_given(members: Mapping[str, object]) -> str:
-    return encode_members({name: value for name, value in members.items() if value is not None})
+    text = encode_members({name: value for name, value in members.items() if value is not None})
+    if _SECRET_START in text:
+        raise InvalidInput("a secret can be given only among the arguments of a call or a request")
+    return text
+
+
+def without_secret_marks(text: str) -> str:
+    """Encoded text as plain JSON, with each secret's own value."""
+    return text.replace(_SECRET_START, "").replace(_SECRET_END, "")
+
+
+def secret_paths(text: str) -> list[list[str]] | None:
+    """The path of each secret in encoded text, or `None` if it has none."""
+    if _SECRET_START not in text:
+        return None
+    mark = uuid4().hex
+
+    def find(value: object, path: list[str]) -> Iterator[list[str]]:
+        if isinstance(value, dict) and mark in value:
+            yield path
+        elif isinstance(value, dict | list):
+            for step, part in value.items() if isinstance(value, dict) else enumerate(value):
+                yield from find(part, [*path, str(step)])
+
+    marked = text.replace(_SECRET_START, f'{{"{mark}":').replace(_SECRET_END, "}")
+    return list(find(json.loads(marked, parse_int=str), []))
 
 
 def encode_args(args: object) -> str:
@@ -121,7 +151,17 @@ def _encode(value: object, depth: int) -> str:
             )
         case UUID() | PurePath():
             return _text(str(value))
+        case bytes() | bytearray():
+            return _bytes(value)
     return _structure(value, depth)
+
+
+def _bytes(value: bytes | bytearray) -> str:
+    """An object, so that it differs from text. UTF-8 stays readable for the approver."""
+    try:
+        return f'{{"bytes":{_text(value.decode())}}}'
+    except UnicodeDecodeError:
+        return f'{{"base64":"{base64.b64encode(value).decode()}"}}'
 
 
 def _structure(value: Any, depth: int) -> str:
@@ -129,6 +169,14 @@ def _structure(value: Any, depth: int) -> str:
     pydantic = sys.modules.get("pydantic")
     if pydantic and isinstance(value, pydantic.AnyUrl):
         return _text(str(value))
+    if pydantic and isinstance(value, _secret_types(pydantic)):
+        return _SECRET_START + _encode(value.get_secret_value(), depth + 1) + _SECRET_END
+    if (numpy := sys.modules.get("numpy")) and isinstance(value, numpy.generic):
+        if value.dtype.kind == "M" and not numpy.isnat(value):
+            return _text(str(value))
+        # A long double has no Python type, and its `item` is itself.
+        if value.dtype.kind in "biuf" and not isinstance(value.item(), numpy.generic):
+            return _encode(value.item(), depth + 1)
     if (names := field_names(type(value))) is None:
         raise _Unbindable(f"is of type {type(value).__name__}, which has no exact JSON form")
     _refuse_hidden(value, names)
@@ -136,6 +184,10 @@ def _structure(value: Any, depth: int) -> str:
         return _encode(value.root, depth + 1)
     fields = {name: getattr(value, name) for name in names if hasattr(value, name)}
     return _object({**(getattr(value, "__pydantic_extra__", None) or {}), **fields}.items(), depth)
+
+
+def _secret_types(pydantic: Any) -> tuple[Any, ...]:
+    return pydantic.SecretStr, pydantic.SecretBytes, getattr(pydantic, "Secret", ())
 
 
 def _refuse_hidden(value: object, fields: list[str]) -> None:

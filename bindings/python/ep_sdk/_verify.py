@@ -11,7 +11,7 @@ from . import _native
 from ._decode import decode
 from ._errors import InvalidInput
 from ._permit import milliseconds
-from ._values import checked_text, encode, encode_args, encode_given
+from ._values import checked_text, encode, encode_args, encode_given, without_secret_marks
 from .types import Command
 
 if TYPE_CHECKING:
@@ -59,7 +59,9 @@ class Report:
         if (age := given.pop("max_age", None)) is not None:
             given["max_age_ms"] = milliseconds(age, "max_age")
         return self._native.why_not(
-            checked_text(action, "action"), encode_args(args), encode_given(given)
+            checked_text(action, "action"),
+            without_secret_marks(encode_args(args)),
+            encode_given(given),
         )
 
     @property

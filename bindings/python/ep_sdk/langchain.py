@@ -3,21 +3,48 @@
 @tool
 @guard(ep, "payments.refund")
 def refund(payment_id: str, amount: float) -> str: ...
+
+agent = create_agent(model, tools, middleware=[middleware(ep)])
 """
 
-from collections.abc import Mapping
-from typing import Annotated, Any, get_args
+from __future__ import annotations
 
+import functools
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from contextvars import ContextVar
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated, Any, get_args, get_type_hints
+
+from langchain_core.messages import ToolMessage
 from langchain_core.runnables import RunnableConfig, ensure_config
-from langchain_core.tools import InjectedToolArg, InjectedToolCallId
+from langchain_core.tools import BaseTool, InjectedToolArg, InjectedToolCallId, StructuredTool, Tool
+from langchain_core.tools import tool as as_tool
 from langgraph.prebuilt import InjectedState, InjectedStore, ToolRuntime
 from langgraph.types import interrupt
 
-from ._arguments import StateOf
-from ._errors import EpError, Pending
-from ._frameworks import Framework, is_a, message_for_model, state_in_attribute
+from ._arguments import StateOf, names
+from ._client import BaseClient
+from ._errors import EpError, InvalidInput, Pending
+from ._frameworks import (
+    Framework,
+    Settings,
+    ToolOptions,
+    is_a,
+    is_guarded,
+    mark_guarded,
+    message_for_model,
+    state_in_attribute,
+)
+from ._guard import ASK_AGAIN, Invocation
+from ._identity import ToolCall
+from ._langgraph import describe_call
 
-__all__ = ["guard"]
+if TYPE_CHECKING:
+    from langchain.agents.middleware import AgentMiddleware
+    from typing_extensions import Unpack
+
+__all__ = ["guard", "guard_tools", "middleware"]
 
 _BUILT_IN_STATE = (
     "messages",
@@ -28,18 +55,140 @@ _BUILT_IN_STATE = (
 )
 _BUILT_IN_CONFIG = ("__", "checkpoint_", "thread_id")
 
+_started: ContextVar[tuple[str | None, object] | None] = ContextVar("ep_sdk.tool", default=None)
+"""The id and the input that the guarded tool object in this context was started with."""
 
-def _interrupt_if_pending(error: EpError) -> str | None:
+
+def guard_tools(
+    ep: BaseClient,
+    tools: Iterable[BaseTool | Callable[..., Any]],
+    *,
+    prefix: str = "",
+    skip: Iterable[str] = (),
+    **options: Unpack[ToolOptions],
+) -> list[BaseTool]:
+    """Copies of `tools` behind the gate. A tool's action is its name, after any `prefix`."""
+    settings, skipped = Settings.of(ep, prefix, options), names(skip)
+    return [_guard_member(tool, settings, skipped) for tool in tools]
+
+
+def middleware(
+    ep: BaseClient, *, prefix: str = "", skip: Iterable[str] = (), **options: Unpack[ToolOptions]
+) -> AgentMiddleware:
+    """`guard_tools` for every tool that an agent runs. Put it last in the list of middleware."""
+    from langchain.agents.middleware import AgentMiddleware
+
+    settings, skipped = Settings.of(ep, prefix, options), names(skip)
+
+    def guarded(request: Any) -> Any:
+        if request.tool is None:
+            return request
+        return request.override(tool=_guard_member(request.tool, settings, skipped))
+
+    class EpMiddleware(AgentMiddleware):
+        def wrap_tool_call(self, request: Any, handler: Any) -> Any:
+            return handler(guarded(request))
+
+        async def awrap_tool_call(self, request: Any, handler: Any) -> Any:
+            return await handler(guarded(request))
+
+    return EpMiddleware()
+
+
+def _guard_member(given: object, settings: Settings, skipped: list[str]) -> BaseTool:
+    if not isinstance(given, BaseTool) and not callable(given):
+        raise InvalidInput("a tool that the model's provider runs cannot be guarded")
+    tool = given if isinstance(given, BaseTool) else as_tool(given)
+    unguarded = [name for name, each in _functions_of(tool).items() if not is_guarded(each)]
+    if tool.name in skipped or not unguarded:
+        return tool
+    return _guard_tool(tool, settings.for_member(tool.name), unguarded)
+
+
+def _functions_of(tool: BaseTool) -> dict[str, Any]:
+    """The functions that get a tool's parsed arguments, by the attribute that holds each."""
+    kind = type(tool)
+    if (kind._run, kind._arun) in [(each._run, each._arun) for each in (StructuredTool, Tool)]:
+        attributes = ["func", "coroutine"]
+    else:
+        attributes = ["_run"] if kind._arun is BaseTool._arun else ["_run", "_arun"]
+    return {name: getattr(tool, name) for name in attributes if getattr(tool, name)}
+
+
+def _guard_tool(tool: BaseTool, settings: Settings, only: list[str] | None = None) -> BaseTool:
+    """A copy of `tool` whose functions, or `only` those, are behind the gate."""
+    settings = settings.also_ignoring("self", "run_manager", "callbacks")
+    copy = tool.model_copy()
+
+    def run(tool_input: Any, *args: Any, **kwargs: Any) -> Any:
+        token = _started.set((kwargs.get("tool_call_id"), _copy_of(tool_input)))
+        try:
+            return type(tool).run(copy, tool_input, *args, **kwargs)
+        finally:
+            _started.reset(token)
+
+    async def arun(tool_input: Any, *args: Any, **kwargs: Any) -> Any:
+        token = _started.set((kwargs.get("tool_call_id"), _copy_of(tool_input)))
+        try:
+            return await type(tool).arun(copy, tool_input, *args, **kwargs)
+        finally:
+            _started.reset(token)
+
+    for name in only or _functions_of(tool):
+        vars(copy)[name] = _guard_function(getattr(tool, name), tool, settings)
+    vars(copy).update(run=run, arun=arun)
+    return copy
+
+
+def _copy_of(tool_input: object) -> object:
+    return dict(tool_input) if isinstance(tool_input, Mapping) else None
+
+
+def _guard_function(function: Any, tool: BaseTool, settings: Settings) -> Any:
+    try:
+        hints = get_type_hints(function, include_extras=True)
+    except (NameError, TypeError):
+        hints = {}
+    if _is_marked(hints.get("runtime"), InjectedToolArg):
+        # LangGraph fills in a parameter of this name. MCP tools declare it without its type.
+        hints["runtime"] = ToolRuntime
+    guard = settings.guard(function, _FRAMEWORK.contexts(hints, settings))
+
+    def invocation() -> Invocation:
+        tool_call_id, given = _started.get() or (None, None)
+        call = describe_call(tool_call_id, given if isinstance(given, dict) else {})
+        call = replace(call, name=tool.name, arguments=given if isinstance(given, dict) else None)
+        plain = settings.invocation(call, _refuse)
+
+        def on_refusal(error: EpError) -> object:
+            answer = plain.on_refusal(error)
+            if isinstance(answer, ToolMessage) and tool_call_id is None:
+                answer = answer.content
+            if tool.response_format != "content_and_artifact" or answer is ASK_AGAIN:
+                return answer
+            return tuple(answer) if isinstance(answer, list) else (answer, None)
+
+        return replace(plain, on_refusal=on_refusal)
+
+    @functools.wraps(function)
+    def run(*args: Any, **kwargs: Any) -> Any:
+        return guard.run(args, kwargs, invocation())
+
+    @functools.wraps(function)
+    async def run_async(*args: Any, **kwargs: Any) -> Any:
+        return await guard.run_async(args, kwargs, invocation())
+
+    return mark_guarded(run_async if inspect.iscoroutinefunction(function) else run)
+
+
+def _refuse(error: EpError, call: ToolCall) -> object:
     """Interrupts a resumable graph. The resume value is ignored, and the gate is asked again."""
-    can_resume = "thread_id" in (ensure_config().get("configurable") or {})
-    if not (
-        isinstance(error, Pending)
-        and can_resume
-        and "langgraph_node" in ensure_config()["metadata"]
-    ):
-        return message_for_model(error)
-    interrupt({"request_id": error.request_id, "url": error.url, "message": str(error)})
-    return None
+    can_resume = call.conversation is not None and "langgraph_node" in ensure_config()["metadata"]
+    if isinstance(error, Pending) and can_resume:
+        interrupt({"request_id": error.request_id, "url": error.url, "message": str(error)})
+        return ASK_AGAIN
+    message = message_for_model(error)
+    return ToolMessage(message, tool_call_id=call.id, name=call.name, status="error")
 
 
 def _is_marked(hint: Any, kind: type) -> bool:
@@ -75,11 +224,14 @@ def _data_in_runtime(runtime: Any) -> list[str]:
     ]
 
 
-guard = Framework(
+_FRAMEWORK = Framework(
     id_annotation=Annotated[str, InjectedToolCallId],
     is_id_parameter=lambda hint: _is_marked(hint, InjectedToolCallId),
-    call_id=str,
+    tool_call=describe_call,
     context=_context,
+    refuse=_refuse,
+    is_tool=lambda tool: isinstance(tool, BaseTool),
+    guard_tool=_guard_tool,
     is_injected=lambda hint: _is_marked(hint, InjectedToolArg),
-    on_refusal=_interrupt_if_pending,
-).guard
+)
+guard = _FRAMEWORK.guard

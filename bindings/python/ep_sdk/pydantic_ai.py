@@ -1,21 +1,180 @@
-"""For Pydantic AI.
+"""For Pydantic AI. If the agent can return `DeferredToolRequests`, a pending signoff pauses it.
 
 @agent.tool
 @guard(ep, "payments.refund")
 def refund(payment_id: str, amount: float) -> str: ...
+
+agent = Agent(model, tools=tools, capabilities=[guard_tools(ep)])
 """
 
-from typing import Any
+from __future__ import annotations
 
-from pydantic_ai import RunContext
+import copy
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
-from ._frameworks import Framework, is_a, state_in_attribute
+from pydantic_ai import ApprovalRequired, DeferredToolRequests, RunContext, Tool
+from pydantic_ai.capabilities import AbstractCapability
+from pydantic_ai.exceptions import ToolFailed
+from pydantic_ai.messages import ModelResponse
+from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
 
-__all__ = ["guard"]
+from ._arguments import names
+from ._client import BaseClient
+from ._errors import EpError, Pending
+from ._frameworks import (
+    Framework,
+    Settings,
+    ToolOptions,
+    is_a,
+    is_guarded,
+    mark_guarded,
+    message_for_model,
+    state_in_attribute,
+)
+from ._identity import ToolCall
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+__all__ = ["guard", "guard_tools"]
+
+# The form of the id that Pydantic AI makes up for a conversation that the program does not name.
+_UUID_7 = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}")
+
+
+def guard_tools(
+    ep: BaseClient,
+    *,
+    prefix: str = "",
+    skip: Iterable[str] = (),
+    pause: bool | None = None,
+    **options: Unpack[ToolOptions],
+) -> AbstractCapability[Any]:
+    """A capability that puts every tool of an agent behind the gate, those of toolsets included.
+
+    Each action is the tool's name, after `prefix` and a dot. `pause` says whether a pending call
+    pauses the run. By default it does if the agent's `output_type` has `DeferredToolRequests`.
+    """
+    return _GuardTools(Settings.of(ep, prefix, options), names(skip), pause)
+
+
+@dataclass
+class _GuardTools(AbstractCapability[Any]):
+    settings: Settings
+    skipped: list[str]
+    pause: bool | None
+
+    def get_wrapper_toolset(self, toolset: AbstractToolset[Any]) -> AbstractToolset[Any]:
+        return _GuardedToolset(toolset, self)
+
+
+@dataclass
+class _GuardedToolset(WrapperToolset[Any]):
+    capability: _GuardTools
+
+    async def call_tool(
+        self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
+    ) -> Any:
+        run = partial(self.wrapped.call_tool, name, tool=tool)
+        source = tool
+        while hasattr(source, "source_tool"):
+            source = source.source_tool
+        schema = getattr(getattr(source, "call_func", None), "__self__", None)
+        if name in self.capability.skipped or is_guarded(getattr(schema, "function", None)):
+            return await run(tool_args, ctx)
+        is_mcp = type(source.toolset).__module__ == "pydantic_ai.mcp"
+        settings = self.capability.settings.for_member(name)
+        if not getattr(schema, "takes_ctx", not is_mcp):
+            settings = settings.also_ignoring("ctx")
+        return await _call(run, tool_args, ctx, settings, self.capability.pause)
+
+
+def _guard_tool(tool: Tool[Any], settings: Settings) -> Tool[Any]:
+    """A copy of `tool` whose function is behind the gate."""
+    schema = tool.function_schema
+    if not schema.takes_ctx:
+        settings = settings.also_ignoring("ctx")
+
+    async def function(ctx: RunContext[Any], /, **arguments: Any) -> Any:
+        return await _call(schema.call, arguments, ctx, settings, None)
+
+    guarded = copy.copy(tool)
+    guarded.function, guarded.takes_ctx = mark_guarded(function), True
+    guarded.function_schema = replace(
+        schema,
+        function=function,
+        takes_ctx=True,
+        is_async=True,
+        single_arg_name=None,
+        positional_fields=[],
+        var_positional_field=None,
+    )
+    return guarded
+
+
+async def _call(
+    run: Any,
+    given: dict[str, Any],
+    context: RunContext[Any],
+    settings: Settings,
+    pause: bool | None,
+) -> Any:
+    """Awaits `run(given, context)` if the gate allows it."""
+
+    async def tool(ctx: RunContext[Any], arguments: dict[str, Any]) -> Any:
+        return await run(arguments, ctx)
+
+    guard = settings.guard(tool, {"ctx": state_in_attribute("deps")}, spread="arguments")
+    invocation = settings.invocation(_describe_call(context), partial(_refuse, pause=pause))
+    return await guard.run_async((context, given), {}, invocation)
+
+
+def _describe_call(ctx: RunContext[Any], _parsed: object = None) -> ToolCall:
+    is_named = not _UUID_7.fullmatch(ctx.conversation_id or "")
+    conversation = ctx.conversation_id if is_named else None
+    call = ToolCall(ctx.tool_call_id or "", ctx.tool_name, conversation=conversation, context=ctx)
+    uses = [
+        (reply, part)
+        for reply in ctx.messages
+        if isinstance(reply, ModelResponse)
+        for part in reply.tool_calls
+        if part.tool_call_id == call.id
+    ]
+    if not uses:
+        return replace(call, step=f"{ctx.run_id}:{ctx.run_step}")
+    # A resumed run has a new id and counts its steps afresh, but its history has the same reply.
+    reply, part = uses[-1]
+    step = f"{reply.run_id}:{reply.timestamp.timestamp()}"
+    return replace(call, arguments=part.args_as_dict(), step=step, earlier_uses=len(uses) - 1)
+
+
+def _refuse(error: EpError, call: ToolCall, pause: bool | None = None) -> object:
+    """Pauses the run, or fails the call. On resuming, the gate is asked again."""
+    if pause is None:
+        pause = _has_deferred_requests(getattr(call.context.agent, "output_type", None))
+    if isinstance(error, Pending) and pause:
+        details = {"request_id": error.request_id, "url": error.url, "message": str(error)}
+        raise ApprovalRequired(details) from None
+    raise ToolFailed(message_for_model(error)) from None
+
+
+def _has_deferred_requests(output_type: object) -> bool:
+    choices = getattr(output_type, "__args__", output_type)
+    if isinstance(choices, list | tuple):
+        return any(map(_has_deferred_requests, choices))
+    return output_type is DeferredToolRequests
+
 
 guard = Framework(
     id_annotation=RunContext[Any],
     is_id_parameter=lambda hint: is_a(hint, RunContext),
-    call_id=lambda context: context.tool_call_id,
+    tool_call=_describe_call,
     context=lambda hint: state_in_attribute("deps") if is_a(hint, RunContext) else None,
+    refuse=_refuse,
+    is_tool=lambda tool: isinstance(tool, Tool),
+    guard_tool=_guard_tool,
 ).guard

@@ -1,0 +1,294 @@
+"""Tests of a call's identity, its kept result and pausing, in each real framework."""
+
+import asyncio
+import dataclasses
+import datetime
+import json
+import uuid
+from typing import Annotated
+
+import agents
+import ep_sdk
+import pydantic
+import pydantic_ai
+import pytest
+from harness import ALLOW
+from langchain_core.messages import AIMessage
+from langchain_core.tools import tool
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.prebuilt import ToolNode
+from langgraph.types import Command
+from scripted import CONVERSATIONS, LangChain, OpenAiAgents, PydanticAi
+
+ALLOW_MAIL = "[[rule]]\naction = 'mail'\ndecision = 'allow'\nrepeatable = true\n"
+THREAD = {"configurable": {"thread_id": "t"}}
+each_framework = pytest.mark.parametrize("kind", CONVERSATIONS)
+
+
+@pytest.fixture
+def ep(gate):
+    gate.policy(ALLOW_MAIL)
+    with ep_sdk.Client(home=gate.home) as ep:
+        yield ep
+
+
+@pytest.fixture
+def ran():
+    return []
+
+
+@pytest.fixture
+def functions(ran):
+    def mail(to: str) -> str:
+        """Sends a mail."""
+        ran.append(to)
+        return f"mail {len(ran)}"
+
+    def refund(amount: float) -> str:
+        """Refunds a payment."""
+        ran.append(amount)
+        return "refunded"
+
+    return mail, refund
+
+
+def guarded(kind, ep, *functions, **options):
+    return [kind.adapter.guard(ep, f.__name__, **options)(kind.as_tool(f)) for f in functions]
+
+
+def sign_all(gate, dana):
+    (request,) = gate.lines("pending")
+    dana.approve(request["url"])
+    return request
+
+
+@each_framework
+@pytest.mark.parametrize("call_id", ["call_Xq81LmPz04bT", "call_0"])
+def test_a_pending_call_pauses_until_it_is_signed(gate, ep, dana, functions, ran, kind, call_id):
+    chat = kind(ep, guarded(kind, ep, *functions))
+    assert chat.start(("mail", {"to": "ann"}, "a1"), ("refund", {"amount": 40}, call_id)) is None
+    assert chat.resume() is None and ran == ["ann"]
+    sign_all(gate, dana)
+    assert chat.resume() == ["mail 1", "refunded"]
+    if kind is not LangChain:
+        assert chat.resume() == ["mail 1", "refunded"]
+    assert ran == ["ann", 40]
+    assert [request["status"] for request in gate.lines("log")] == ["succeeded"] * 2
+
+
+@each_framework
+def test_a_rejection_ends_the_pause_as_an_error(gate, ep, functions, ran, kind):
+    chat = kind(ep, guarded(kind, ep, *functions))
+    assert chat.start(("refund", {"amount": 40}, "c1")) is None
+    gate.run("reject", gate.json("pending")["id"], "--comment", "wrong payment")
+    (heard,) = chat.resume()
+    assert heard.startswith("NOT executed") and "wrong payment" in heard and not ran
+    if kind is LangChain:
+        assert chat.told[0].status == "error"
+    if kind is PydanticAi:
+        assert chat.told[0].outcome == "failed"
+        assert chat.metadata["c1"]["request_id"] == gate.json("log")["id"]
+
+
+@each_framework
+@pytest.mark.parametrize("call_id", ["call_0", "functions.mail:0", "mail"])
+def test_a_reused_id_is_a_new_call_later_and_elsewhere(ep, functions, kind, call_id):
+    monday, friday = (kind(ep, guarded(kind, ep, *functions)) for _ in range(2))
+    heard = [chat.start(("mail", {"to": "ann"}, call_id)) for chat in (monday, friday)]
+    assert heard == [["mail 1"], ["mail 2"]]
+    if kind is not LangChain:
+        # LangChain's own agent takes a used id as answered. The test of `ToolNode` has this case.
+        assert monday.start(("mail", {"to": "ann"}, call_id)) == ["mail 3"]
+
+
+@each_framework
+def test_the_program_can_name_calls_itself(ep, functions, ran, kind):
+    tools = guarded(kind, ep, *functions, call_id=lambda call: f"job-7:{call.arguments['to']}")
+    assert [kind(ep, tools).start(("mail", {"to": "ann"}, f"c{n}")) for n in (1, 2)] == [
+        ["mail 1"]
+    ] * 2
+    with ep_sdk.call(call_id="job-8"):
+        assert kind(ep, tools).start(("mail", {"to": "ann"}, "c1")) == ["mail 2"]
+
+
+@each_framework
+def test_a_replay_is_told_if_no_result_was_kept(ep, functions, ran, kind):
+    tools = guarded(kind, ep, *functions, call_id="job-7", keep_result=False)
+    kind(ep, tools).start(("mail", {"to": "ann"}, "c1"))
+    assert kind(ep, tools).start(("mail", {"to": "ann"}, "c2"))[0].startswith("Not run again")
+    assert ran == ["ann"]
+
+
+@dataclasses.dataclass
+class Line:
+    sku: str
+    key: uuid.UUID = dataclasses.field(default_factory=uuid.uuid4)
+
+
+class Order(pydantic.BaseModel):
+    lines: list[Line]
+    currency: str = "EUR"
+    placed_at: datetime.datetime = pydantic.Field(default_factory=datetime.datetime.now)
+    trace: str | None = None
+
+    @pydantic.model_validator(mode="after")
+    def _trace(self):
+        self.trace = uuid.uuid4().hex
+        return self
+
+
+Reference = Annotated[str, pydantic.Field(default_factory=lambda: uuid.uuid4().hex)]
+
+
+@each_framework
+@pytest.mark.parametrize("whole", [False, True])
+def test_the_tool_gets_the_generated_values_that_were_signed(gate, ep, dana, ran, kind, whole):
+    def place(order: Order, reference: Reference) -> str:
+        """Places an order."""
+        assert isinstance(order.lines[0].key, uuid.UUID)
+        assert isinstance(order.placed_at, datetime.datetime)
+        ran.append({"order": order.model_dump(mode="json"), "reference": reference})
+        return "placed"
+
+    chat = kind(ep, [kind.as_tool(place)] if whole else guarded(kind, ep, place), whole)
+    assert chat.start(("place", {"order": {"lines": [{"sku": "pen"}]}}, "call_0")) is None
+    assert chat.resume() is None
+    signed = sign_all(gate, dana)["parameters"]
+    assert chat.resume() == ["placed"] and ran == [signed]
+
+
+@pytest.mark.parametrize("amount", [40, 10])
+def test_arguments_that_the_program_edits_on_resuming_are_another_action(
+    gate, ep, dana, ran, amount
+):
+    class Refund(pydantic.BaseModel):
+        amount: int = pydantic.Field(alias="amountDue")
+        reference: Reference
+
+    def refund(details: Refund) -> str:
+        """Refunds a payment."""
+        ran.append(details.model_dump())
+        return "refunded"
+
+    chat = PydanticAi(ep, guarded(PydanticAi, ep, refund))
+    assert chat.start(("refund", {"amountDue": 40}, "c1")) is None
+    signed = sign_all(gate, dana)["parameters"]["details"]
+    chat.resume(pydantic_ai.ToolApproved(override_args={"amountDue": amount}))
+    assert ran == ([signed] if amount == 40 else [])
+
+
+def test_without_a_framework_only_a_factorys_plain_values_count_as_generated(ep):
+    class Mail(pydantic.BaseModel):
+        reference: Reference
+        to: list[str] = pydantic.Field(default_factory=list)
+
+    send = ep.guard("mail", call_id="c1")(lambda mail: mail.reference)
+    first, edited = Mail(), Mail()
+    assert send(first) == first.reference
+    for replay in (Mail(), Mail(**first.model_dump())):
+        with pytest.raises(ep_sdk.AlreadyDone) as done:
+            send(replay)
+        assert done.value.result == first.reference
+    edited.to.append("ann")
+    assert send(edited) == edited.reference
+
+
+def test_a_refusal_and_a_replay_survive_an_output_type(gate, ep):
+    class Receipt(pydantic.BaseModel):
+        number: int = pydantic.Field(alias="receiptNumber")
+
+    def mail(to: str) -> Receipt:
+        """Sends a mail."""
+        return Receipt(receiptNumber=7)
+
+    guard = ep_sdk.openai_agents.guard(ep, "mail", call_id="job-7")
+    as_tool = agents.function_tool(output_type=Receipt)
+    forms = [[guard(as_tool(mail))], [as_tool(guard(mail))]]
+    for tools in forms:
+        (heard,) = OpenAiAgents(ep, tools).start(("mail", {"to": "ann"}, "c1"))
+        assert json.loads(heard) == {"receiptNumber": 7}
+    gate.policy("[[rule]]\nname = 'no mail'\naction = '*'\ndecision = 'deny'")
+    for tools in forms:
+        (heard,) = OpenAiAgents(ep, tools).start(("mail", {"to": "bo"}, "c1"))
+        assert "NOT executed" in heard and "no mail" in heard
+
+
+def test_the_openai_adapter_shows_the_link_of_a_paused_call(gate, ep, functions):
+    seen = []
+    chat = OpenAiAgents(ep, guarded(OpenAiAgents, ep, *functions, on_change=seen.append))
+    assert chat.start(("refund", {"amount": 40}, "c1")) is None
+    assert [request["url"] for request in seen] == [gate.json("pending")["url"]]
+    state = asyncio.run(agents.RunState.from_string(chat._agent([]), chat.saved))
+    assert ep_sdk.openai_agents.request_id_of(state, *state.get_interruptions()) == seen[0]["id"]
+
+
+def tool_node(ep, *functions):
+    """A graph whose one node runs all the calls of a reply, and runs them again on resuming."""
+    tools = [tool(ep_sdk.langchain.guard(ep, each.__name__)(each)) for each in functions]
+    builder = StateGraph(MessagesState).add_node("tools", ToolNode(tools)).add_edge(START, "tools")
+    return builder.compile(checkpointer=InMemorySaver())
+
+
+def reply(*calls):
+    tool_calls = [{"name": name, "args": args, "id": id} for name, args, id in calls]
+    return {"messages": [AIMessage("", tool_calls=tool_calls)]}
+
+
+@pytest.mark.parametrize("ids", [["a1", "b1", "c1", "d1"], [""] * 4, ["call_0"] * 4])
+def test_siblings_of_a_paused_call_run_once_and_keep_their_results(gate, ep, functions, ran, ids):
+    graph = tool_node(ep, *functions)
+    calls = [*(("mail", {"to": to}) for to in ("ann", "ann", "bo")), ("refund", {"amount": 5})]
+    graph.invoke(reply(*((*call, id) for call, id in zip(calls, ids, strict=True))), THREAD)
+    graph.invoke(Command(resume=True), THREAD)
+    gate.run("reject", gate.json("pending")["id"])
+    *mails, refused = graph.invoke(Command(resume=True), THREAD)["messages"][1:]
+    assert sorted(ran) == ["ann", "ann", "bo"] and refused.status == "error"
+    assert all(each.content.startswith("mail ") for each in mails)
+
+
+@pytest.mark.parametrize("call_id", ["", "call_0", "c1"])
+def test_a_checkpoint_is_a_replay_and_a_later_turn_is_not(ep, ran, call_id):
+    def mail(to: Line) -> str:
+        """Sends a mail."""
+        ran.append(to)
+        return f"mail {len(ran)}"
+
+    graph, call = tool_node(ep, mail), ("mail", {"to": {"sku": "ann"}}, call_id)
+    graph.invoke(reply(call), THREAD)
+    before = next(each for each in graph.get_state_history(THREAD) if each.next == ("tools",))
+    assert graph.invoke(None, before.config)["messages"][-1].content == "mail 1"
+    assert graph.invoke(reply(call), THREAD)["messages"][-1].content == "mail 2"
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+def test_already_done_carries_the_result_from_a_server(gate, either_server, is_async):
+    gate.policy(ALLOW)
+    ep = ep_sdk.Client(base_url=either_server.url, api_key=either_server.key("bot"))
+
+    def replayed(call_id, result):
+        async def later():
+            return result
+
+        guard = ep.guard("open", call_id=call_id)
+        run = (lambda: asyncio.run(guard(later)())) if is_async else guard(lambda: result)
+        assert run() is result
+        with pytest.raises(ep_sdk.AlreadyDone) as done:
+            run()
+        return done.value.result if done.value.has_result else "nothing"
+
+    class Account(pydantic.BaseModel):
+        name: str
+        token: str = pydantic.Field(exclude=True)
+
+    assert replayed("c1", {"z": 2**70, "a": [1.5]}) == {"z": 2**70, "a": [1.5]}
+    assert replayed("c2", None) is None
+    assert replayed("c3", Account(name="ann", token="t")) == {"name": "ann"}
+    unkept = [object(), b"x", "x" * 300_000, [pydantic.SecretStr("t")], Command(goto="end")]
+    assert {replayed(f"d{n}", result) for n, result in enumerate(unkept)} == {"nothing"}
+    large = ep.guard("open", call_id="c4")(lambda text: len(text))
+    large("x" * 100_000)
+    with pytest.raises(ep_sdk.AlreadyDone) as done:
+        large("x" * 100_000)
+    assert done.value.result == 100_000
+    assert {request["status"] for request in gate.lines("log")} == {"succeeded"}

@@ -1,0 +1,163 @@
+"""Tests of guarding ready-made tools, and all of an agent's tools at once."""
+
+import asyncio
+import sys
+
+import agents
+import ep_sdk
+import pydantic_ai
+import pytest
+from agents.mcp import MCPServerStdio
+from agents.testing import ScriptedModel, assistant_message, function_call
+from harness import ALLOW
+from langchain_core.tools import BaseTool, StructuredTool, Tool
+from scripted import CONVERSATIONS, LangChain, OpenAiAgents, PydanticAi
+
+each_framework = pytest.mark.parametrize("kind", CONVERSATIONS)
+SERVER = """
+from mcp.server.mcpserver import MCPServer
+server = MCPServer("bank")
+
+@server.tool()
+def pay(amount: int) -> str:
+    if amount > 100:
+        raise ValueError("the bank timed out")
+    return f"paid {amount}"
+
+server.run()
+"""
+
+
+@pytest.fixture
+def ep(gate):
+    gate.policy(ALLOW)
+    with ep_sdk.Client(home=gate.home) as ep:
+        yield ep
+
+
+def logged(gate):
+    return [(each["action"], each["parameters"], each["status"]) for each in gate.lines("log")]
+
+
+def mail(to: str, copies: int = 1) -> str:
+    """Sends a mail."""
+    return f"{copies} to {to}"
+
+
+async def look(ctx: str) -> str:
+    """Looks something up."""
+    return f"found {ctx}"
+
+
+@each_framework
+def test_each_tool_is_an_action_unless_it_is_skipped_or_guarded(gate, ep, kind):
+    def read() -> str:
+        """Reads."""
+        return "read"
+
+    def own() -> str:
+        """Has its own guard."""
+        return "own"
+
+    tools = [*map(kind.as_tool, (mail, look, read, kind.adapter.guard(ep, "mine")(own)))]
+    chat = kind(ep, tools, whole=True, prefix="shop", skip=["read"])
+    calls = [("mail", {"to": "ann"}), ("look", {"ctx": "it"}), ("read", {}), ("own", {})]
+    heard = chat.start(*((*call, f"c{n}") for n, call in enumerate(calls)))
+    assert heard == ["1 to ann", "found it", "read", "own"]
+    assert sorted(logged(gate), key=lambda each: each[0]) == [
+        ("mine", {}, "succeeded"),
+        ("shop.look", {"ctx": "it"}, "succeeded"),
+        ("shop.mail", {"to": "ann", "copies": 1}, "succeeded"),
+    ]
+
+
+@each_framework
+def test_a_tool_that_raises_is_in_doubt(gate, ep, kind):
+    def pay() -> str:
+        """Pays."""
+        raise TimeoutError
+
+    chat = kind(ep, [kind.as_tool(pay)], whole=True)
+    if kind is OpenAiAgents:
+        assert "error" in chat.start(("pay", {}, "c1"))[0]
+    else:
+        with pytest.raises(TimeoutError):
+            chat.start(("pay", {}, "c1"))
+    assert logged(gate) == [("pay", {}, "unknown")]
+
+
+class Shell(BaseTool):
+    name: str = "shell"
+    description: str = "Runs a command."
+    host: str = "db1"
+
+    def _run(self, line: str, run_manager=None) -> str:
+        return f"{line} on {self.host}"
+
+
+def test_langchains_kinds_of_tool_can_be_guarded(gate, ep):
+    async def remote(**arguments):
+        return [{"type": "text", "text": "paid"}], {"structured": arguments}
+
+    schema = {"type": "object", "properties": {"amount": {"type": "integer"}}}
+    artifact = {"response_format": "content_and_artifact", "args_schema": schema}
+    plain = [
+        Shell(),
+        Tool("echo", lambda text: text, "Echoes."),
+        StructuredTool(name="pay", description="Pays.", coroutine=remote, **artifact),
+    ]
+    tools = ep_sdk.langchain.guard_tools(ep, plain, include=["self.host"], call_id="job-7")
+    assert [each.args for each in tools] == [each.args for each in plain]
+    calls = [("shell", {"line": "ls"}), ("echo", {"__arg1": "hi"}), ("pay", {"amount": 5})]
+    calls = [(*call, f"c{n}") for n, call in enumerate(calls)]
+    for chat in (LangChain(ep, tools), LangChain(ep, tools)):
+        assert chat.start(*calls) == ["ls on db1", "hi", "paid"]
+        assert chat.told[2].artifact == {"structured": {"amount": 5}}
+    signed = {action: parameters for action, parameters, _ in logged(gate)}
+    assert len(logged(gate)) == 3 and signed["shell"]["self"] == {"host": "db1"}
+
+    gate.policy("[[rule]]\naction = '*'\ndecision = 'deny'")
+    chat = LangChain(ep, ep_sdk.langchain.guard_tools(ep, plain))
+    assert all(each.startswith("NOT executed") for each in chat.start(*calls))
+    assert {each.status for each in chat.told} == {"error"}
+    assert ep_sdk.langchain.guard(ep, "sh")(Shell()).invoke("ls").startswith("NOT executed")
+    assert plain[0].invoke("ls") == "ls on db1"
+
+
+def test_an_openai_agents_mcp_tools_are_guarded(gate, ep):
+    async def converse():
+        steps = [[function_call("pay", {"amount": n}, call_id=f"c{n}")] for n in (5, 500)]
+        retry = [function_call("pay", {"amount": 500}, call_id="again")]
+        model = ScriptedModel([*steps, retry, [assistant_message("done")]])
+        command = {"command": sys.executable, "args": ["-c", SERVER]}
+        async with MCPServerStdio(command, client_session_timeout_seconds=60) as server:
+            agent = agents.Agent("support", model=model, mcp_servers=[server])
+            return await agents.Runner.run(
+                ep_sdk.openai_agents.guard_agent(ep, agent).clone(), "go"
+            )
+
+    assert len(asyncio.run(converse()).interruptions) == 1
+    assert [status for *_, status in logged(gate)] == ["succeeded", "failed", "pending"]
+
+
+def test_a_tool_that_runs_elsewhere_must_be_skipped_by_name(ep):
+    for tool in (agents.WebSearchTool(), agents.Agent("inner").as_tool("inner", "Asks.")):
+        with pytest.raises(ep_sdk.InvalidInput, match="skip"):
+            ep_sdk.openai_agents.guard_tools(ep, [tool])
+        assert ep_sdk.openai_agents.guard_tools(ep, [tool], skip=[tool.name]) == [tool]
+
+
+def test_the_programs_data_is_signed_for_the_tools_that_get_it(gate, ep):
+    def drop(ctx: pydantic_ai.RunContext[dict], table: str) -> str:
+        """Drops a table."""
+        return ctx.deps["tenant"]
+
+    class WithDeps(PydanticAi):
+        def _run(self, *args, **options):
+            return super()._run(*args, **options, deps={"tenant": "acme"})
+
+    tools, calls = [drop, mail], [("drop", {"table": "t"}, "c1"), ("mail", {"to": "ann"}, "c2")]
+    refused, sent = WithDeps(ep, tools, whole=True).start(*calls)
+    assert refused.startswith("NOT executed: ctx has state") and sent == "1 to ann"
+    assert WithDeps(ep, tools, whole=True, include=["ctx.deps.tenant"]).start(calls[0]) == ["acme"]
+    assert logged(gate)[-1][1] == {"table": "t", "ctx": {"deps": {"tenant": "acme"}}}
