@@ -100,7 +100,8 @@ impl Gate {
                 "Ask" => {
                     let Ask { action, call_id, delegation, handshake, note, origin, .. } =
                         read(members)?;
-                    let tags = Tags { call_id, delegation, handshake, note, origin, signoff_reason: None };
+                    let tags =
+                        Tags { call_id, delegation, handshake, note, origin, signoff_reason: None };
                     write(&internal::tagged_call(client, tags).request(&action)?)
                 }
                 "Get" => write(&client.get(&read::<Get>(members)?.id)?),

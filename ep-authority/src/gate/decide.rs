@@ -37,7 +37,8 @@ pub(crate) const MAX_OPEN_REQUESTS: u64 = 1000;
 /// Asks and, if the answer is yes, consumes, in one transaction.
 impl Perform for Begin {
     fn perform(self, caller: &Permitted) -> Result<Admission, Error> {
-        let Self { action, call_id, delegation, handshake, lease, origin, signoff_reason, .. } = self;
+        let Self { action, call_id, delegation, handshake, lease, origin, signoff_reason, .. } =
+            self;
         let mut options = RequestOptions { delegation, handshake, ..RequestOptions::default() };
         let call = call_id.as_deref().map(|id| CallName { id, origin });
         let (mut write, action) = prepare_request(caller, action, call, &options)?;
