@@ -1,11 +1,12 @@
 """Tests of `ep proxy --url`, in front of a scripted Streamable HTTP server."""
 
+import hashlib
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from harness import ALLOW, eventually
+from harness import ALLOW, PATIENCE, eventually
 from servers import free_port
 from wire import DONE, NEW, OLD, TOOLS, Client, gate_of, statuses, text_of
 
@@ -34,6 +35,8 @@ class Endpoint(BaseHTTPRequestHandler):
         self.server.seen.append((self.command, self.headers))
         if self.headers["Last-Event-ID"] == "e1":
             self.server.on_resume(self)
+        elif self.command == "GET":
+            self.server.on_listen(self)
         else:
             self.head(405)
 
@@ -50,6 +53,10 @@ class Endpoint(BaseHTTPRequestHandler):
         self.wfile.write(
             json.dumps({"id": self.message["id"], "result": result}, indent=1).encode()
         )
+
+    def text(self, status, text):
+        self.head(status)
+        self.wfile.write(text.encode())
 
     def error(self, status, message, id=None):
         self.head(status, {"Content-Type": "application/json"})
@@ -73,6 +80,7 @@ def endpoint(gate):
         server.seen, server.session, server.on_call = [], None, Endpoint.json
         server.tools = [tool | {"inputSchema": MARKED} for tool in TOOLS]
         server.on_resume = lambda get: get.events({"id": server.call["id"], "result": DONE})
+        server.on_listen = lambda get: get.head(405)
         server.options = ["--name", "bank", "--url", f"http://127.0.0.1:{server.server_port}/mcp"]
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
@@ -130,6 +138,8 @@ def test_a_broken_stream_is_resumed_and_the_call_is_not_sent_again(gate, endpoin
         lambda call: call.head(307, {"Location": f"http://localhost:{call.server.server_port}/"}),
         lambda call: call.head(400),
         lambda call: call.error(404, "No such order"),
+        lambda call: call.text(404, "No such order"),
+        lambda call: call.text(404, '{"detail": "No such checkout session"}'),
         lambda call: call.events(),
         lambda call: call.json("x" * (64 << 20)),
     ],
@@ -142,6 +152,8 @@ def test_a_broken_stream_is_resumed_and_the_call_is_not_sent_again(gate, endpoin
         "other origin",
         "bad request",
         "not found",
+        "not found, as text",
+        "another kind of session",
         "empty stream",
         "oversized",
     ],
@@ -214,11 +226,12 @@ def test_a_call_that_is_turned_away_is_not_executed(gate, endpoint, status):
     "rejection",
     [
         lambda call: call.head(404),
+        lambda call: call.text(404, "session not found"),
         lambda call: call.head(400),
         lambda call: call.error(400, "No valid session ID"),
         lambda call: call.error(400, "No valid session ID", call.message.get("id")),
     ],
-    ids=["404", "a bare 400", "400 for no request", "400 for this request"],
+    ids=["404", "404 as text", "a bare 400", "400 for no request", "400 for this request"],
 )
 def test_an_unknown_session_is_replaced_and_its_tools_are_checked_again(gate, endpoint, rejection):
     client = Client(gate, "proxy", *endpoint.options).greet()
@@ -283,3 +296,50 @@ def test_a_resumed_stream_never_shows_that_nothing_ran(gate, endpoint, status, o
     endpoint.on_resume = resume
     Client(gate, "proxy", *endpoint.options).greet().error_of("pay")
     assert statuses(gate) == [outcome]
+
+
+def test_a_call_that_has_made_progress_is_not_turned_away(gate, endpoint):
+    was_heard = threading.Event()
+    progress = {"method": "notifications/progress", "params": {"progressToken": 1, "progress": 1}}
+    endpoint.on_listen = lambda get: (
+        eventually(lambda: headers_of(endpoint, "tools/call")),
+        get.events(progress),
+    )
+    endpoint.on_call = lambda call: (was_heard.wait(PATIENCE), call.head(403))
+    client = Client(gate, "proxy", *endpoint.options).greet()
+    id = client.start_call("pay", _meta={"progressToken": 1})
+    assert client.next() == progress
+    was_heard.set()
+    assert "may have taken effect" in client.answer_to(id)["error"]["message"]
+    assert statuses(gate) == ["unknown"]
+
+
+def test_the_servers_own_stream_is_opened_again_after_a_refusal(gate, endpoint):
+    changed = {"method": "notifications/tools/list_changed"}
+    answers = iter([lambda get: get.head(429), lambda get: get.events(changed)])
+    endpoint.on_listen = lambda get: get.events(lead="retry: 100\nid: e1\ndata:\n\n")
+    endpoint.on_resume = lambda get: next(answers, lambda get: get.head(405))(get)
+    assert Client(gate, "proxy", *endpoint.options).greet().next() == changed
+
+
+@pytest.mark.parametrize("slash", ["/", r"\/"])
+def test_a_key_that_a_rejection_quotes_does_not_reach_the_client(gate, endpoint, slash):
+    gate.env["BANK_KEY"] = "0123456789/abcdef"
+    endpoint.on_call = lambda call: call.text(401, f'{{"error": "0123456789{slash}abcdef is old"}}')
+    client = Client(gate, "proxy", *endpoint.options, "--header-env", "X-Key=BANK_KEY").greet()
+    assert "[redacted] is old" in client.error_of("pay")
+
+
+def test_a_signed_in_call_whose_401_has_a_result_is_sent_once(gate, endpoint):
+    token = {"access_token": "0123456789abcdef", "token_type": "bearer"}
+    sign_in = {"credentials": {"client_id": "ep", "token_response": token}}
+    digest = hashlib.sha256(endpoint.options[-1].encode()).hexdigest()
+    client = Client(gate, "proxy", *endpoint.options).greet()
+    (gate.home / "oauth").mkdir()
+    (gate.home / f"oauth/sha256-{digest}.json").write_text(json.dumps(sign_in))
+    endpoint.on_call = lambda call: call.text(
+        401, json.dumps({"id": call.message["id"], "result": DONE})
+    )
+    assert (client.call("pay"), statuses(gate)) == (DONE, ["succeeded"])
+    (headers,) = headers_of(endpoint, "tools/call")
+    assert headers["Authorization"] == "Bearer 0123456789abcdef"

@@ -40,7 +40,7 @@ pub(super) struct InFlight {
     /// Numbers ep's own requests.
     next_id: AtomicU64,
     stray_lines: AtomicU64,
-    /// Whether to keep the server's stray output out of the log, since they may hold secrets.
+    /// Whether to keep the server's stray output out of the log, since it may hold secrets.
     pub(super) hides_stray_output: AtomicBool,
     /// The connection on which ep answers the server's requests when there is no client.
     pub(super) reply_connection: OnceLock<Weak<dyn Connection>>,
@@ -169,6 +169,11 @@ impl InFlight {
         self.state.lock().open.contains_key(id)
     }
 
+    /// Whether the request `id` is open, and the server has shown no sign of working on it.
+    pub(super) fn is_open_and_unbegun(&self, id: &Id) -> bool {
+        self.state.lock().open.get(id).is_some_and(|open| !open.has_begun)
+    }
+
     /// Records that the server may have begun work on the request `id`.
     pub(super) fn mark_begun(&self, id: &Id) {
         if let Some(open) = self.state.lock().open.get_mut(id) {
@@ -244,7 +249,10 @@ impl InFlight {
     /// Answers the request `id` with an error. If it is a tool call, its run ends. `outcome` is
     /// `NotExecuted` only if the server certainly did not act on this request.
     pub(super) fn fail(&self, id: &Id, problem: &str, outcome: Outcome) {
-        self.resolve(id, |purpose| self.answer_with_error(id, purpose, problem, outcome));
+        self.resolve(id, |OpenRequest { purpose, has_begun }| {
+            let outcome = if has_begun { Outcome::Unknown } else { outcome };
+            self.answer_with_error(id, purpose, problem, outcome);
+        });
     }
 
     /// Refuses further requests, fails all open ones, and tells the proxy to shut down.
@@ -436,8 +444,8 @@ impl InFlight {
 
     /// Removes the request `id`, and calls `handle` on it without holding the lock. Returns `None`
     /// if it was not open.
-    fn resolve<T>(&self, id: &Id, handle: impl FnOnce(Purpose) -> T) -> Option<T> {
-        let handled = handle(self.begin_closing(id)?.purpose);
+    fn resolve<T>(&self, id: &Id, handle: impl FnOnce(OpenRequest) -> T) -> Option<T> {
+        let handled = handle(self.begin_closing(id)?);
         self.end_closing();
         Some(handled)
     }

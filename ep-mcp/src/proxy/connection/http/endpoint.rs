@@ -1,5 +1,6 @@
 //! Sends one HTTP request to the server, with the user's credentials, and follows its redirects.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -24,6 +25,8 @@ pub(super) struct Endpoint {
     address: Address,
     /// The headers for every request, including those that the user gave.
     headers: HeaderMap,
+    /// The values of the headers that the user gave, without any scheme such as `Bearer`.
+    header_values: Arc<[String]>,
     /// `None` if the user gave an `Authorization` header, or there is no home to keep tokens in.
     tokens: Option<Tokens>,
 }
@@ -45,25 +48,42 @@ impl Endpoint {
         headers.entry(ACCEPT).or_insert(accepted.map_err(InputError::caused_by)?);
         let tokens =
             if headers.contains_key(AUTHORIZATION) { None } else { Tokens::of(&address).ok() };
-        Ok(Self { client: ep_http::client(&address)?, address, headers, tokens })
+        let header_values = user_headers
+            .iter()
+            .filter_map(|(_, Confidential(value))| value.split_whitespace().next_back())
+            .map(str::to_owned)
+            .collect();
+        Ok(Self { client: ep_http::client(&address)?, address, headers, header_values, tokens })
     }
 
     pub(super) fn is_signed_in(&self) -> bool {
         self.tokens.as_ref().is_some_and(Tokens::exist)
     }
 
-    pub(super) async fn post(&self, mut headers: HeaderMap, body: Bytes) -> Result<Reply, Failure> {
+    /// Posts a message. It is posted again with a new token only if `may_resend` then says so.
+    pub(super) async fn post(
+        &self,
+        mut headers: HeaderMap,
+        body: Bytes,
+        may_resend: impl Fn() -> bool,
+    ) -> Result<Reply, Failure> {
         headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-        self.send(Method::POST, headers, Some(body)).await
+        self.send_signed_in(Method::POST, headers, Some(body), may_resend).await
+    }
+
+    /// Sends a request that has no body.
+    pub(super) async fn send(&self, method: Method, headers: HeaderMap) -> Result<Reply, Failure> {
+        self.send_signed_in(method, headers, None, || true).await
     }
 
     /// Sends a request. If the server refuses its OAuth token, the token is refreshed and the
-    /// request is sent once more.
-    pub(super) async fn send(
+    /// request is sent once more, unless the refusal has a result or `may_resend` says no.
+    async fn send_signed_in(
         &self,
         method: Method,
         own_headers: HeaderMap,
         body: Option<Bytes>,
+        may_resend: impl Fn() -> bool,
     ) -> Result<Reply, Failure> {
         let mut headers = self.headers.clone();
         headers.extend(own_headers);
@@ -71,15 +91,22 @@ impl Endpoint {
             Some(tokens) => tokens.access_token().await,
             None => None,
         };
-        let reply = self.follow_redirects(&method, &headers, body.as_ref(), token.as_ref()).await?;
+        let mut reply =
+            self.follow_redirects(&method, &headers, body.as_ref(), token.as_ref()).await?;
         let (Some(tokens), Some(refused), StatusCode::UNAUTHORIZED) =
             (&self.tokens, &token, reply.status())
         else {
             return Ok(reply);
         };
+        if reply.holds_result().await {
+            return Ok(reply);
+        }
         let token = tokens.refresh(refused).await.map_err(|problem| {
             Failure::unread(format!("the server answered {}, and {problem}", reply.status()))
         })?;
+        if !may_resend() {
+            return Ok(reply);
+        }
         self.follow_redirects(&method, &headers, body.as_ref(), Some(&token)).await
     }
 
@@ -92,7 +119,7 @@ impl Endpoint {
     /// an `endpoint` event.
     pub(super) async fn is_sse_only(&self) -> bool {
         let probe = async {
-            let reply = self.send(Method::GET, HeaderMap::new(), None).await.ok();
+            let reply = self.send(Method::GET, HeaderMap::new()).await.ok();
             let mut stream = reply.filter(Reply::is_event_stream)?;
             while stream.next_event().await.ok()??.event != "endpoint" {}
             Some(())
@@ -126,7 +153,7 @@ impl Endpoint {
             }
             let response = request.send().await.map_err(|error| self.unreachable(error))?;
             let Some(next) = redirect_target(&response) else {
-                return Ok(Reply::new(response, credential));
+                return Ok(Reply::new(response, credential, Arc::clone(&self.header_values)));
             };
             let status = response.status();
             let keeps_request =

@@ -22,6 +22,10 @@ const RECONNECT_DELAY: Duration = Duration::from_secs(1);
 const MIN_RECONNECT_DELAY: Duration = Duration::from_millis(100);
 const MAX_RECONNECT_DELAY: Duration = Duration::from_secs(30);
 
+/// The statuses about credentials and rate limits, which a server checks before it reads a message.
+const TURNED_AWAY: [StatusCode; 3] =
+    [StatusCode::UNAUTHORIZED, StatusCode::FORBIDDEN, StatusCode::TOO_MANY_REQUESTS];
+
 const SSE_ONLY: &str = "the server speaks only HTTP+SSE, the older transport of MCP 2024-11-05, \
     and ep needs Streamable HTTP. Give the server's Streamable HTTP URL, which often ends in /mcp, \
     or run it by its command";
@@ -78,7 +82,8 @@ impl Transport {
             };
             let mut headers = session.headers();
             headers.extend(message.headers.clone());
-            let reply = self.endpoint.post(headers, message.body.clone()).await?;
+            let is_unbegun = || id.is_none_or(|id| self.in_flight.is_open_and_unbegun(id));
+            let reply = self.endpoint.post(headers, message.body.clone(), is_unbegun).await?;
             if reply.status().is_success() {
                 return self.read_answer(reply, message, session).await;
             }
@@ -109,8 +114,7 @@ impl Transport {
         let may_be_first =
             message.is(INITIALIZE) || (message.is_stateless && message.is("tools/list"));
         match rejection.status {
-            // A server checks credentials and rate limits before it reads the message.
-            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN | StatusCode::TOO_MANY_REQUESTS => {
+            status if TURNED_AWAY.contains(&status) => {
                 Err(Failure::unread(self.describe(&rejection)))
             }
             _ if rejection.answers(message.id.as_ref()) => {
@@ -182,14 +186,18 @@ impl Transport {
     pub(super) async fn listen(self: Arc<Self>, session: Session) {
         let mut last_event_id = None;
         let mut delay = Duration::ZERO;
+        let mut was_offered = false;
         loop {
             let backoff = (2 * delay).clamp(RECONNECT_DELAY, MAX_RECONNECT_DELAY);
             delay = match self.open_stream(&session, last_event_id.clone()).await {
                 Some(mut reply) if reply.is_event_stream() => {
+                    was_offered = true;
                     let read = self.relay(&mut reply, None).await;
                     last_event_id = reply.last_event_id().or(last_event_id);
                     if read.is_ok() { reconnect_delay(&reply) } else { backoff }
                 }
+                // A new sign-in, or time, ends such a refusal.
+                Some(reply) if was_offered && TURNED_AWAY.contains(&reply.status()) => backoff,
                 Some(reply) if !reply.status().is_server_error() => return,
                 _ => backoff,
             };
@@ -208,7 +216,7 @@ impl Transport {
         if let Some(id) = last_event_id {
             headers.insert("last-event-id", id);
         }
-        self.endpoint.send(Method::GET, headers, None).await.ok()
+        self.endpoint.send(Method::GET, headers).await.ok()
     }
 
     /// Passes on each message in `reply`, until it ends or `request` has been answered.

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 use std::num::NonZeroUsize;
+use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -25,6 +26,11 @@ pub(super) struct Reply {
     response: Response,
     /// The credential that the request carried. It is removed from the body, which a model reads.
     credential: Option<String>,
+    /// The values of the user's headers. Any of them may be a key or may be ordinary text, so they
+    /// are removed only from a rejection.
+    header_values: Arc<[String]>,
+    /// The body of a rejection, once [`Self::holds_result`] has read it.
+    rejection_body: Option<Vec<u8>>,
     decoder: SseDecoder,
     /// Bytes of an event stream that have arrived, and are not decoded yet.
     undecoded: Bytes,
@@ -51,10 +57,16 @@ pub(super) struct Rejection {
 }
 
 impl Reply {
-    pub(super) fn new(response: Response, credential: Option<&str>) -> Self {
+    pub(super) fn new(
+        response: Response,
+        credential: Option<&str>,
+        header_values: Arc<[String]>,
+    ) -> Self {
         Self {
             response,
-            credential: credential.filter(|it| it.len() >= MIN_REDACTED_BYTES).map(str::to_owned),
+            credential: credential.map(str::to_owned),
+            header_values,
+            rejection_body: None,
             decoder: SseDecoder::with_limit(EVENT_LIMIT),
             undecoded: Bytes::new(),
             is_finished: false,
@@ -92,7 +104,7 @@ impl Reply {
         }
         while let Some(event) = self.next_event().await? {
             if event.event == "message" && !event.data.trim().is_empty() {
-                return Ok(Some(self.redacted(event.data.into_bytes())));
+                return Ok(Some(redact(event.data.into_bytes(), &self.credential)));
             }
         }
         Ok(None)
@@ -114,11 +126,17 @@ impl Reply {
         }
     }
 
+    /// Whether the body of this rejection has a JSON-RPC result, which shows that the request ran.
+    pub(super) async fn holds_result(&mut self) -> bool {
+        let body = self.take_rejection_body().await;
+        has_result(&serde_json::from_slice(self.rejection_body.insert(body)).unwrap_or_default())
+    }
+
     pub(super) async fn into_rejection(mut self) -> Rejection {
-        let body = tokio::time::timeout(REJECTION_TIMEOUT, self.rest()).await;
-        let body = body.ok().and_then(Result::ok).unwrap_or_default();
+        let body = redact(self.take_rejection_body().await, self.header_values.iter());
         let text_of = |name| self.header(name).and_then(|value| value.to_str().ok());
-        let challenge = text_of(WWW_AUTHENTICATE).map(|text| self.redacted(text.into()));
+        let secrets = self.credential.iter().chain(self.header_values.iter());
+        let challenge = text_of(WWW_AUTHENTICATE).map(|text| redact(text.into(), secrets));
         Rejection {
             status: self.status(),
             challenge: challenge.and_then(|bytes| String::from_utf8(bytes).ok()),
@@ -126,6 +144,14 @@ impl Reply {
             json: serde_json::from_slice(&body).unwrap_or_default(),
             body,
         }
+    }
+
+    async fn take_rejection_body(&mut self) -> Vec<u8> {
+        if let Some(body) = self.rejection_body.take() {
+            return body;
+        }
+        let body = tokio::time::timeout(REJECTION_TIMEOUT, self.rest()).await;
+        body.ok().and_then(Result::ok).unwrap_or_default()
     }
 
     async fn rest(&mut self) -> Result<Vec<u8>, BodyError> {
@@ -136,7 +162,7 @@ impl Reply {
             }
             body.extend_from_slice(&chunk);
         }
-        Ok(self.redacted(body))
+        Ok(redact(body, &self.credential))
     }
 
     async fn next_chunk(&mut self) -> Result<Option<Bytes>, BodyError> {
@@ -147,15 +173,25 @@ impl Reply {
         self.is_finished = !matches!(chunk, Ok(Some(_)));
         chunk.map_err(|error| BodyError::Broken(ep_http::root_cause(&error.without_url())))
     }
+}
 
-    fn redacted(&self, bytes: Vec<u8>) -> Vec<u8> {
-        match (&self.credential, str::from_utf8(&bytes)) {
-            (Some(credential), Ok(text)) if text.contains(credential) => {
-                text.replace(credential, "[redacted]").into_bytes()
+/// Replaces each of `secrets` in `bytes`, also where a JSON writer has escaped its slashes.
+fn redact<'a>(mut bytes: Vec<u8>, secrets: impl IntoIterator<Item = &'a String>) -> Vec<u8> {
+    for secret in secrets.into_iter().filter(|secret| secret.len() >= MIN_REDACTED_BYTES) {
+        let escaped = secret.contains('/').then(|| secret.replace('/', "\\/"));
+        for spelling in escaped.iter().chain([secret]) {
+            if let Ok(text) = str::from_utf8(&bytes)
+                && text.contains(spelling)
+            {
+                bytes = text.replace(spelling, "[redacted]").into_bytes();
             }
-            _ => bytes,
         }
     }
+    bytes
+}
+
+fn has_result(response: &Value) -> bool {
+    response.get("result").is_some_and(|result| !result.is_null())
 }
 
 impl Display for BodyError {
@@ -175,7 +211,7 @@ impl Rejection {
     }
 
     pub(super) fn has_result(&self) -> bool {
-        self.json.get("result").is_some_and(|result| !result.is_null())
+        has_result(&self.json)
     }
 
     /// The server's own explanation, from a JSON-RPC error, an OAuth error or a problem document.

@@ -112,12 +112,15 @@ impl Transport {
         rejection: &Rejection,
         id: Option<&Id>,
     ) -> bool {
-        let names_session = rejection.reason().map(|text| text.to_lowercase().contains("session"));
+        let names_session =
+            rejection.reason().is_some_and(|text| text.to_lowercase().contains("session"));
+        let is_json_rpc = rejection.json.get("jsonrpc").is_some();
         let answers_no_request = rejection.json.get("id").is_some_and(Value::is_null);
         match rejection.status {
             _ if session.id.is_none() => false,
-            StatusCode::NOT_FOUND if !rejection.answers(id) && names_session != Some(false) => true,
-            StatusCode::BAD_REQUEST if answers_no_request && names_session == Some(true) => true,
+            StatusCode::NOT_FOUND if rejection.body.is_empty() => true,
+            StatusCode::NOT_FOUND if is_json_rpc && !rejection.answers(id) && names_session => true,
+            StatusCode::BAD_REQUEST if answers_no_request && names_session => true,
             StatusCode::NOT_FOUND | StatusCode::BAD_REQUEST => {
                 let probed = timeout(TIMEOUT, self.probe(session)).await.ok().flatten();
                 probed.is_some_and(|other| {
@@ -131,7 +134,7 @@ impl Transport {
     /// Lists the tools in `session`, and returns the server's rejection of that, if any.
     async fn probe(&self, session: &Session) -> Option<Rejection> {
         let request = self.in_flight.next_id().request("tools/list", &object! {});
-        let reply = self.endpoint.post(session.headers(), request.into()).await.ok()?;
+        let reply = self.endpoint.post(session.headers(), request.into(), || true).await.ok()?;
         if reply.status().is_success() { None } else { Some(reply.into_rejection().await) }
     }
 
@@ -180,7 +183,7 @@ impl Transport {
     }
 
     async fn post_handshake(&self, session: &Session, message: String) -> Result<Reply, String> {
-        let posted = self.endpoint.post(session.headers(), message.into()).await;
+        let posted = self.endpoint.post(session.headers(), message.into(), || true).await;
         let reply = posted.map_err(|failure| failure.problem)?;
         if !reply.status().is_success() {
             return Err(self.describe(&reply.into_rejection().await));
@@ -191,7 +194,7 @@ impl Transport {
     /// Tells the server that the session is over.
     pub(super) async fn end_session(&self) {
         if let Some(session @ Session { id: Some(_), .. }) = self.live_session() {
-            let _ = self.endpoint.send(Method::DELETE, session.headers(), None).await;
+            let _ = self.endpoint.send(Method::DELETE, session.headers()).await;
         }
     }
 }
