@@ -2495,10 +2495,10 @@ export interface Api {
     delegation?: DelegationId | null;
     /** An accepted handshake for this action, which consumption spends. */
     handshake?: HandshakeId | null;
-    /** Why a person should see this action. The policy's default approvers must then sign it, even if a rule allows it. */
-    signoff_reason?: Remark | null;
     /** A digest of the call as it was before values such as a UUID were generated for it. With `call_id`, it finds the request of a replay whose values differ, so the reply may be one that has the first call's values. */
     origin?: Digest | null;
+    /** Why a person should see this action. The policy's default approvers must then sign it, even if a rule allows it. */
+    signoff_reason?: Remark | null;
   }, options?: { signal?: AbortSignal }): Promise<Admission>;
   /** Decides again and spends a request. If several callers try with different leases, only one succeeds. */
   consume(members: {

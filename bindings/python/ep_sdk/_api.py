@@ -70,8 +70,8 @@ class Api:
         call_id: str | None = None,
         delegation: types.DelegationId | None = None,
         handshake: types.HandshakeId | None = None,
-        signoff_reason: types.Remark | None = None,
         origin: types.Digest | None = None,
+        signoff_reason: types.Remark | None = None,
     ) -> types.Admission:
         """Asks for an action and, if it is approved, consumes it, in one transaction.
 
@@ -88,11 +88,12 @@ class Api:
 
         handshake: An accepted handshake for this action, which consumption spends.
 
-        signoff_reason: Why a person should see this action. The policy's default
-        approvers must then sign it, even if a rule allows it.
         origin: A digest of the call as it was before values such as a UUID were generated
         for it. With `call_id`, it finds the request of a replay whose values differ, so
         the reply may be one that has the first call's values.
+
+        signoff_reason: Why a person should see this action. The policy's default
+        approvers must then sign it, even if a rule allows it.
         """
         return cast(
             "types.Admission",
@@ -104,8 +105,8 @@ class Api:
                     "call_id": call_id,
                     "delegation": delegation,
                     "handshake": handshake,
-                    "signoff_reason": signoff_reason,
                     "origin": origin,
+                    "signoff_reason": signoff_reason,
                 },
             ),
         )
@@ -2327,8 +2328,8 @@ class AsyncApi:
         call_id: str | None = None,
         delegation: types.DelegationId | None = None,
         handshake: types.HandshakeId | None = None,
-        signoff_reason: types.Remark | None = None,
         origin: types.Digest | None = None,
+        signoff_reason: types.Remark | None = None,
     ) -> types.Admission:
         """Asks for an action and, if it is approved, consumes it, in one transaction.
 
@@ -2345,11 +2346,12 @@ class AsyncApi:
 
         handshake: An accepted handshake for this action, which consumption spends.
 
-        signoff_reason: Why a person should see this action. The policy's default
-        approvers must then sign it, even if a rule allows it.
         origin: A digest of the call as it was before values such as a UUID were generated
         for it. With `call_id`, it finds the request of a replay whose values differ, so
         the reply may be one that has the first call's values.
+
+        signoff_reason: Why a person should see this action. The policy's default
+        approvers must then sign it, even if a rule allows it.
         """
         return cast(
             "types.Admission",
@@ -2361,8 +2363,8 @@ class AsyncApi:
                     "call_id": call_id,
                     "delegation": delegation,
                     "handshake": handshake,
-                    "signoff_reason": signoff_reason,
                     "origin": origin,
+                    "signoff_reason": signoff_reason,
                 },
             ),
         )
