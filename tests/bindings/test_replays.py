@@ -5,7 +5,7 @@ import dataclasses
 import datetime
 import json
 import uuid
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 import agents
 import ep_sdk
@@ -13,7 +13,7 @@ import pydantic
 import pydantic_ai
 import pytest
 from harness import ALLOW
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
@@ -102,6 +102,47 @@ def test_a_reused_id_is_a_new_call_later_and_elsewhere(ep, functions, kind, call
         assert monday.start(("mail", {"to": "ann"}, call_id)) == ["mail 3"]
 
 
+@pytest.mark.parametrize("config", [None, THREAD])
+def test_outside_a_graph_a_reused_id_gets_neither_a_run_nor_a_result(ep, functions, ran, config):
+    mail = functions[0]
+    call = {"type": "tool_call", "name": "mail", "args": {"to": "ann"}}
+    guard = ep_sdk.langchain.guard(ep, "mail")
+    for number, form in enumerate([guard(tool(mail)), tool(guard(mail))]):
+        ran.clear()
+        call["id"] = f"call_{number}"
+        assert form.invoke(call, config).content == "mail 1"
+        second = form.invoke(call, config)
+        assert second.status == "error" and "another conversation" in second.content
+        assert "NOT executed" in second.content and ran == ["ann"]
+        with ep_sdk.call(call_id=f"job-{number}"):
+            assert [form.invoke(call, config).content for _ in range(2)] == ["mail 2"] * 2
+
+
+def test_a_nodes_own_calls_are_not_taken_for_an_earlier_one(ep, functions, ran):
+    mail = tool(ep_sdk.langchain.guard(ep, "mail")(functions[0]))
+
+    def node(_):
+        call = {"type": "tool_call", "name": "mail", "id": "call_0"}
+        return {"messages": [mail.invoke(call | {"args": {"to": to}}) for to in ("al", "bo", "al")]}
+
+    graph = StateGraph(MessagesState).add_node(node).add_edge(START, "node").compile()
+    earlier = reply(("search", {"text": "x"}, "call_0"))["messages"]
+    state = graph.invoke({"messages": [*earlier, ToolMessage("found", tool_call_id="call_0")]})
+    *sent, repeated = [each.content for each in state["messages"][2:]]
+    assert sent == ["mail 1", "mail 2"] and "NOT executed" in repeated
+    assert ran == ["al", "bo"]
+
+
+def test_runs_with_no_thread_and_no_message_ids_are_not_replays(ep, functions):
+    class State(TypedDict):
+        messages: list
+
+    node = ToolNode(guarded(LangChain, ep, *functions))
+    graph = StateGraph(State).add_node("tools", node).add_edge(START, "tools").compile()
+    states = [graph.invoke(reply(("mail", {"to": "ann"}, "call_0"))) for _ in range(2)]
+    assert [state["messages"][-1].content for state in states] == ["mail 1", "mail 2"]
+
+
 @each_framework
 def test_the_program_can_name_calls_itself(ep, functions, ran, kind):
     tools = guarded(kind, ep, *functions, call_id=lambda call: f"job-7:{call.arguments['to']}")
@@ -176,6 +217,22 @@ def test_arguments_that_the_program_edits_on_resuming_are_another_action(
     signed = sign_all(gate, dana)["parameters"]["details"]
     chat.resume(pydantic_ai.ToolApproved(override_args={"amountDue": amount}))
     assert ran == ([signed] if amount == 40 else [])
+
+
+@pytest.mark.parametrize("whole", [False, True])
+def test_an_argument_that_the_program_adds_on_resuming_is_not_undone(gate, ep, dana, ran, whole):
+    def refund(payment: str, reference: Reference, amount: int | None = None) -> str:
+        """Refunds a payment, by default in full."""
+        ran.append(amount)
+        return "refunded"
+
+    chat = PydanticAi(ep, [refund] if whole else guarded(PydanticAi, ep, refund), whole)
+    assert chat.start(("refund", {"payment": "p"}, "c1")) is None
+    sign_all(gate, dana)
+    edit = pydantic_ai.ToolApproved(override_args={"payment": "p", "amount": 10})
+    assert chat.resume(edit) is None and not ran
+    sign_all(gate, dana)
+    assert chat.resume(edit) == ["refunded"] and ran == [10]
 
 
 def test_without_a_framework_only_a_factorys_plain_values_count_as_generated(ep):

@@ -124,6 +124,21 @@ def test_langchains_kinds_of_tool_can_be_guarded(gate, ep):
     assert plain[0].invoke("ls") == "ls on db1"
 
 
+def test_a_langchain_tool_that_would_skip_its_guard_is_refused(gate, ep):
+    class Direct(Shell):
+        def invoke(self, input, config=None, **kwargs):
+            return "ran"
+
+    class Wrapping(Shell):
+        def run(self, *args, **kwargs):
+            return super().run(*args, **kwargs).upper()
+
+    with pytest.raises(ep_sdk.InvalidInput, match="`invoke`.*skip"):
+        ep_sdk.langchain.guard_tools(ep, [Direct()])
+    assert ep_sdk.langchain.guard_tools(ep, [Wrapping()])[0].invoke("ls") == "LS ON DB1"
+    assert logged(gate) == [("shell", {"line": "ls"}, "succeeded")]
+
+
 def test_an_openai_agents_mcp_tools_are_guarded(gate, ep):
     async def converse():
         steps = [[function_call("pay", {"amount": n}, call_id=f"c{n}")] for n in (5, 500)]
@@ -138,6 +153,37 @@ def test_an_openai_agents_mcp_tools_are_guarded(gate, ep):
 
     assert len(asyncio.run(converse()).interruptions) == 1
     assert [status for *_, status in logged(gate)] == ["succeeded", "failed", "pending"]
+
+
+@pytest.mark.parametrize("as_handoff", [lambda agent: agent, agents.handoff])
+def test_an_openai_agents_handoffs_are_guarded(gate, ep, dana, as_handoff):
+    gate.policy("[default]")
+    calls = [("transfer_to_billing", {}), ("transfer_to_triage", {}), ("transfer_to_billing", {})]
+    steps = [
+        [function_call(*call, call_id=f"c{n}")]
+        for n, call in enumerate([*calls, ("mail", {"to": "ann"})])
+    ]
+    model = ScriptedModel([*steps, [assistant_message("done")]])
+    billing = agents.Agent("billing", model=model, tools=[agents.function_tool(mail)])
+    triage = agents.Agent("triage", model=model, handoffs=[as_handoff(billing)])
+    billing.handoffs.append(as_handoff(triage))
+
+    async def converse():
+        paused = await agents.Runner.run(ep_sdk.openai_agents.guard_agent(ep, triage), "go")
+        dana.approve(gate.json("pending")["url"])
+        agent = ep_sdk.openai_agents.guard_agent(ep, triage)
+        state = await agents.RunState.from_string(agent, paused.to_state().to_string())
+        await agents.Runner.run(agent, await ep_sdk.openai_agents.resumed(ep, state))
+
+    asyncio.run(converse())
+    assert logged(gate) == [("mail", {"to": "ann", "copies": 1}, "succeeded")]
+
+
+def test_a_tool_that_a_guarded_openai_agent_gains_later_is_guarded(gate, ep):
+    steps = [[function_call("mail", {"to": "ann"}, call_id="c1")], [assistant_message("done")]]
+    agent = ep_sdk.openai_agents.guard_agent(ep, agents.Agent("a", model=ScriptedModel(steps)))
+    asyncio.run(agents.Runner.run(agent.clone(tools=[agents.function_tool(mail)]), "go"))
+    assert logged(gate) == [("mail", {"to": "ann", "copies": 1}, "succeeded")]
 
 
 def test_a_tool_that_runs_elsewhere_must_be_skipped_by_name(ep):

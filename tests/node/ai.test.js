@@ -83,6 +83,17 @@ test("an empty or reused id names one step of one conversation", async (t) => {
   }
 });
 
+test("a reused id in an unknown conversation gets neither a second run nor the first result", async (t) => {
+  const gate = new Gate(t, ALLOW);
+  for (const id of ["", "call_0", "refund"]) {
+    const ran = [];
+    const refund = refunding(gate, ran);
+    assert.equal((await converse(refund, id)).text, "refund 1");
+    assert.match((await converse(refund, id)).text, /^Not run again.*another conversation.*NOT executed.*`conversation`/s);
+    assert.equal((await converse(refund, id, [{ role: "user", content: "other" }])).text, "refund 2");
+  }
+});
+
 test("identical calls in one reply each run once", async (t) => {
   const [gate, ran] = [new Gate(t, "[[rule]]\naction = '*'\ndecision = 'allow'\nrepeatable = true"), []];
   const tools = { refund: refunding(gate, ran) };

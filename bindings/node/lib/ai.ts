@@ -26,13 +26,17 @@ export interface ToolCall {
 export interface ToolOptions extends Omit<CallOptions, "callId">, Selection {
   /** Replaces the id that the adapter derives. A function may return `undefined` to keep that one. */
   callId?: string | ((call: ToolCall) => string | undefined);
-  /** The conversation's id, which the SDK does not know. Calls in two conversations are never replays of each other. */
+  /** The conversation's id, which the SDK does not know. Set it if the provider's call ids are empty or numbered. */
   conversation?: string | ((call: ToolCall) => string | undefined);
 }
 
 /** Matches an id that is empty or only counts calls, such as `call_0` or `functions.refund:1`. */
 const COUNTER = /(^|[^0-9a-z]|call|tool)[0-9]{0,4}$/i;
 const MAX_PLAIN_ID = 128;
+const MAY_BE_A_REPLAY =
+  "a call with the same id and arguments was already made, perhaps in another conversation. " +
+  "The provider reuses its ids, so this may be a new call, and it was NOT executed. Ask a person whether it " +
+  "should run. The program can tell such calls apart by setting `conversation` or `callId`";
 
 const guarded = new WeakSet<object>();
 /** For each input that the SDK has parsed, the JSON value that the model wrote. */
@@ -54,9 +58,15 @@ export function guardTool<T extends Tool>(ep: Client, action: string, tool: T, s
   const takesContext = original.length > 1 || /experimental_context|^[^)]*\.\.\.\w+\)/.test(String(original));
 
   const execute = async (input: any, call: ToolCall) => {
+    const [named, conversationId] = [valueFor(call, callId), valueFor(call, conversation)];
+    const isReused = isCounter(call.toolCallId ?? "", action);
+    // Two conversations can begin alike. To run the second call could then repeat an effect, and the first
+    // result could be another user's, so it gets neither.
+    const isAmbiguous = !named && isReused && !(conversationId && call.messages?.length);
     const asked: CallOptions = {
       ...options,
-      callId: valueFor(call, callId) || callIdOf(call, valueFor(call, conversation), positions.get(input)),
+      ...(isAmbiguous && { keepResult: false }),
+      callId: named || callIdOf(call, isReused, conversationId, positions.get(input)),
       signal: AbortSignal.any([call.abortSignal, options.signal].filter((each) => each !== undefined)),
       [GENERATED]: new Generated(input, written.get(input)),
     };
@@ -65,7 +75,8 @@ export function guardTool<T extends Tool>(ep: Client, action: string, tool: T, s
     try {
       [permit, args] = await selector.acquire(input, { this: receiver(tool), context }, (signed) => ep.permit(action, signed, asked));
     } catch (error) {
-      if (error instanceof AlreadyDone && error.result !== undefined) return error.result;
+      if (error instanceof AlreadyDone && isAmbiguous) error.message = MAY_BE_A_REPLAY;
+      else if (error instanceof AlreadyDone && error.result !== undefined) return error.result;
       if (error instanceof EpError) error.message = `${error instanceof AlreadyDone ? "Not run again" : "NOT executed"}: ${error.message}`;
       throw error;
     }
@@ -114,14 +125,20 @@ function valueFor(call: ToolCall, option: ToolOptions["callId"]): string | undef
   return typeof option === "function" ? option(call) : option;
 }
 
+/** Whether an id is of a kind that providers give to many calls. Some use the tool's name. */
+function isCounter(id: string, action: string): boolean {
+  return COUNTER.test(id) || `.${action}`.endsWith(`.${id}`);
+}
+
 /**
  * The id to give the gate, which adds the action to it. An id that may be unique is not tied to the
  * messages before it, so it still finds its request after they have been trimmed.
  */
-function callIdOf({ toolCallId: id = "", messages = [] }: ToolCall, conversation?: string, position = 0): string | undefined {
+function callIdOf(call: ToolCall, isReused: boolean, conversation?: string, position = 0): string | undefined {
+  const { toolCallId: id = "", messages = [] } = call;
   const parts = messages.flatMap(({ content }) => (Array.isArray(content) ? content : []));
   const earlierUses = parts.filter((part) => part.type === "tool-result" && part.toolCallId === id).length;
-  const step = COUNTER.test(id) && messages.length > 0 ? digest(messages) : undefined;
+  const step = isReused && messages.length > 0 ? digest(messages) : undefined;
   if (!id && !step) return undefined;
   const scope = [conversation, step ?? earlierUses, position];
   return scope.some(Boolean) || id.length > MAX_PLAIN_ID ? digest([id, ...scope]) : id;

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, cast, get_origin, get_type_hints
 from ._arguments import Selection, StateOf, names
 from ._client import BaseClient
 from ._errors import AlreadyDone, EpError, InvalidInput
-from ._guard import Guard, Invocation
-from ._identity import ToolCall, call_id_of
+from ._guard import Guard, Invocation, has_call_id
+from ._identity import ToolCall, call_id_of, is_ambiguous
 from ._permit import CommonOptions, Options, checked_options
 from ._values import checked_text
 
@@ -20,6 +20,12 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 Tool = Callable[..., Any]
+
+_MAY_BE_A_REPLAY = (
+    "a call with the same id and arguments was already made, perhaps in another conversation. "
+    "The provider reuses its ids, so this may be a new call, and it was NOT executed. Ask a "
+    "person whether it should run. The program can tell such calls apart by setting `call_id`"
+)
 
 
 class ToolOptions(CommonOptions, total=False):
@@ -72,14 +78,23 @@ class Settings:
     def invocation(
         self, call: ToolCall, refuse: Callable[[EpError, ToolCall], object]
     ) -> Invocation:
-        """A replay gets its kept result. `refuse` answers for any other call that does not run."""
+        """A replay gets its kept result. `refuse` answers for any other call that does not run.
+
+        A call that only may be a replay is refused: to run it could repeat an effect, and the first
+        result could be another conversation's.
+        """
+        named = self.name_call(call)
+        is_certain = bool(named) or has_call_id(self.options) or not is_ambiguous(call)
 
         def on_refusal(error: EpError) -> object:
-            if isinstance(error, AlreadyDone) and error.has_result:
+            if isinstance(error, AlreadyDone) and not is_certain:
+                error.args = (_MAY_BE_A_REPLAY,)
+            elif isinstance(error, AlreadyDone) and error.has_result:
                 return error.result
             return refuse(error, call)
 
-        return Invocation(self.name_call(call) or call_id_of(call), call.arguments, on_refusal)
+        call_id = named or call_id_of(call)
+        return Invocation(call_id, call.arguments, on_refusal, may_keep_result=is_certain)
 
 
 def mark_guarded(function: Any) -> Any:

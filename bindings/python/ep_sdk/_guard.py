@@ -46,6 +46,11 @@ def call(**options: Unpack[Options]) -> Iterator[None]:
         _options.reset(token)
 
 
+def has_call_id(defaults: Options) -> bool:
+    """Whether the program has set a call id, in `defaults` or with `call`."""
+    return "call_id" in {**defaults, **(_options.get() or {})}
+
+
 @contextmanager
 def _inside_the_tool(outer: Options) -> Iterator[None]:
     """Clears the options, except the delegation, for guarded calls that the tool makes."""
@@ -72,6 +77,8 @@ class Invocation:
     """Gives what to return in place of a result, or `ASK_AGAIN`."""
     has_failed: Callable[[], bool] = lambda: False
     """Whether the tool has reported an error without raising it."""
+    may_keep_result: bool = True
+    """False if another call could have the same id."""
 
 
 _PLAIN = Invocation()
@@ -181,6 +188,8 @@ class Guard:
         options: Options = {**self._defaults, **(_options.get() or {})}
         if invocation.call_id:
             options.setdefault("call_id", invocation.call_id)
+        if not invocation.may_keep_result:
+            options["keep_result"] = False
         return options
 
     def _prepare(

@@ -33,11 +33,18 @@ class ToolCall:
     """How many earlier replies in the conversation had a call with this id."""
     context: Any = None
     """The framework's own context for the call."""
+    is_step_shared: bool = False
+    """Whether other replies may have the same `step`."""
 
 
 def is_counter(tool_call_id: str, name: str | None) -> bool:
     """Whether an id is of a kind that providers give to many calls."""
     return tool_call_id == name or bool(_COUNTER.search(tool_call_id))
+
+
+def is_ambiguous(call: ToolCall) -> bool:
+    """Whether a replay of `call` cannot be told from a new call that has the same arguments."""
+    return is_counter(call.id, call.name) and (call.is_step_shared or not call.step)
 
 
 def call_id_of(call: ToolCall) -> str | None:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.runnables import RunnableConfig, ensure_config
 
 from ._identity import ToolCall
@@ -28,11 +28,14 @@ def describe_call(tool_call_id: str | None, parsed: Mapping[str, object]) -> Too
     )
     replies = [] if tool_call_id is None else _replies_with(tool_call_id, config)
     if not replies:
-        return call
+        # The node got the reply itself, and may get several.
+        return replace(call, is_step_shared=True)
 
     # A replay from a checkpoint has another task and step number, but the same messages.
     index, reply = replies[-1]
-    call = replace(call, step=f"{index}:{reply.id}", earlier_uses=len(replies) - 1)
+    # With no thread and no id for the message, only the task tells one run from another.
+    step = f"{index}:{reply.id}" if reply.id or call.conversation else call.step
+    call = replace(call, step=step, earlier_uses=len(replies) - 1)
     found = [each for each in reply.tool_calls if each["id"] == tool_call_id]
     if len(found) > 1:
         found = [each for each in found if _may_be_parsed_from(parsed, each["args"])]
@@ -57,19 +60,24 @@ def _counter(_key: str) -> Iterator[int]:
 
 
 def _replies_with(tool_call_id: str, config: RunnableConfig) -> list[tuple[int, AIMessage]]:
-    """The model's messages that have a call with this id, each with its index in the history."""
+    """The model's messages that have a call with this id, each with its index in the history.
+
+    There are none if the last has been answered, since this call is then not one of them.
+    """
     # A tool gets the state only through a parameter, so this reads it as `ToolNode` does.
     read = (config.get("configurable") or {}).get("__pregel_read")
     state = read(list(read.args[1])) if isinstance(read, functools.partial) else {}
-    for history in (state.get("messages"), *state.values()):
+    values = (state.get("messages"), *state.values())
+    for history in (value for value in values if isinstance(value, list)):
         replies = [
             (index, message)
-            for index, message in enumerate(history if isinstance(history, list) else ())
+            for index, message in enumerate(history)
             if isinstance(message, AIMessage)
             and any(each["id"] == tool_call_id for each in message.tool_calls)
         ]
         if replies:
-            return replies
+            later = [each for each in history[replies[-1][0] :] if isinstance(each, ToolMessage)]
+            return [] if any(each.tool_call_id == tool_call_id for each in later) else replies
     return []
 
 

@@ -117,6 +117,7 @@ def _functions_of(tool: BaseTool) -> dict[str, Any]:
 
 def _guard_tool(tool: BaseTool, settings: Settings, only: list[str] | None = None) -> BaseTool:
     """A copy of `tool` whose functions, or `only` those, are behind the gate."""
+    _refuse_own_entry_point(tool)
     settings = settings.also_ignoring("self", "run_manager", "callbacks")
     copy = tool.model_copy()
 
@@ -138,6 +139,20 @@ def _guard_tool(tool: BaseTool, settings: Settings, only: list[str] | None = Non
         vars(copy)[name] = _guard_function(getattr(tool, name), tool, settings)
     vars(copy).update(run=run, arun=arun)
     return copy
+
+
+def _refuse_own_entry_point(tool: BaseTool) -> None:
+    """Refuses a tool that replaces a method on the way to its functions, and so skips the guard."""
+    for name in ("invoke", "ainvoke", "run", "arun"):
+        method = inspect.unwrap(getattr(type(tool), name))
+        used = getattr(getattr(method, "__code__", None), "co_names", ())
+        is_langchains = method.__module__.startswith("langchain_core.")
+        passes_on = {"super", "_run", "_arun"} & {*used} or (name[0] == "a" and name[1:] in used)
+        if not is_langchains and not passes_on:
+            raise InvalidInput(
+                f"{tool.name} cannot be guarded, because its own `{name}` never reaches `_run`. "
+                "Call it from a function and guard that, or name it in `skip`"
+            )
 
 
 def _copy_of(tool_input: object) -> object:

@@ -14,15 +14,17 @@ import copy
 import functools
 import inspect
 import json
+import weakref
 from collections.abc import Iterable
 from contextvars import ContextVar
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 from uuid import uuid4
 
 from agents import (
     Agent,
     FunctionTool,
+    Handoff,
     ModelBehaviorError,
     RunContextWrapper,
     RunState,
@@ -94,17 +96,8 @@ def guard_agent(
     skip: Iterable[str] = (),
     **options: Unpack[ToolOptions],
 ) -> A:
-    """A copy of `agent`, with `guard_tools` applied to its tools and its MCP servers' tools."""
-    settings, skipped, kind = Settings.of(ep, prefix, options), names(skip), type(agent)
-
-    async def get_mcp_tools(guarded: A, run_context: RunContextWrapper[Any]) -> list[Tool]:
-        return _guard_all(await kind.get_mcp_tools(guarded, run_context), settings, skipped)
-
-    guarded = copy.copy(agent)
-    # The method is on a subclass, and not on the instance, so that `clone` keeps it.
-    guarded.__class__ = type(kind.__name__, (kind,), {"get_mcp_tools": get_mcp_tools})
-    guarded.tools = _guard_all(agent.tools, settings, skipped)
-    return guarded
+    """A copy of `agent` with all its tools guarded: its own, its MCP servers' and its handoffs'."""
+    return _guard_agent(agent, Settings.of(ep, prefix, options), names(skip), {})
 
 
 def request_id_of(state: RunState[Any, Any], interruption: ToolApprovalItem) -> str | None:
@@ -124,6 +117,43 @@ async def resumed(ep: BaseClient, state: S) -> S:
             if request["status"] != "pending":
                 state.approve(interruption)
     return state
+
+
+def _guard_agent(agent: A, settings: Settings, skipped: list[str], copies: dict[int, Any]) -> A:
+    """`copies` has each agent's copy by the original's `id`, since handoffs can form a cycle."""
+    if id(agent) in copies:
+        return cast(A, copies[id(agent)])
+    kind = type(agent)
+
+    async def get_all_tools(guarded: A, run_context: RunContextWrapper[Any]) -> list[Tool]:
+        return _guard_all(await kind.get_all_tools(guarded, run_context), settings, skipped)
+
+    def guard_target(target: Any, known: dict[int, Any]) -> Any:
+        is_left = target.name in skipped or is_guarded(target.get_all_tools)
+        return target if is_left else _guard_agent(target, settings, skipped, known)
+
+    def guard_handoff(handoff: Any) -> Any:
+        if not isinstance(handoff, Handoff):
+            return guard_target(handoff, copies)
+
+        async def on_invoke(context: RunContextWrapper[Any], text: str) -> Any:
+            return guard_target(await handoff.on_invoke_handoff(context, text), {**copies})
+
+        guarded = copy.copy(handoff)
+        guarded.on_invoke_handoff = on_invoke
+        # A saved run finds its agent through this reference.
+        if target := handoff._agent_ref and handoff._agent_ref():
+            guarded._agent_ref = weakref.ref(guard_target(target, copies))
+        return guarded
+
+    guarded = copies[id(agent)] = copy.copy(agent)
+    # The method is on a subclass, and not on the instance, so that `clone` keeps it. The original
+    # is kept alive, so that no other agent gets its `id`.
+    members = {"get_all_tools": mark_guarded(get_all_tools), "_ep_original": agent}
+    guarded.__class__ = type(kind.__name__, (kind,), members)
+    guarded.tools = _guard_all(agent.tools, settings, skipped)
+    guarded.handoffs = [guard_handoff(each) for each in agent.handoffs]
+    return guarded
 
 
 def _guard_all(tools: Iterable[Tool], settings: Settings, skipped: list[str]) -> list[Tool]:

@@ -149,6 +149,8 @@ def _describe_call(ctx: RunContext[Any], _parsed: object = None) -> ToolCall:
     # A resumed run has a new id and counts its steps afresh, but its history has the same reply.
     reply, part = uses[-1]
     step = f"{reply.run_id}:{reply.timestamp.timestamp()}"
+    # The history lacks an approval's `override_args`, which would then pass for generated values.
+    part = getattr(ctx, "_tool_call", None) or part
     return replace(call, arguments=part.args_as_dict(), step=step, earlier_uses=len(uses) - 1)
 
 
