@@ -1,17 +1,23 @@
-"""Compares a scan of published MCP servers with the tools that each lists when it runs.
+"""Compares a scan of published MCP servers and toolkits with the tools that each lists when run.
 
-The servers are installed in the given folder, and run without a network under `unshare`.
-This needs Linux and Node.
+Usage: packages.py EP FOLDER [SET...]
+
+`packages.json` holds the packages, in sets. A package's `dangerous` tools are all those that do
+more than read, and the rest are its reads. The packages are installed in the folder without their
+install scripts, and run without a network under `unshare`. This needs Linux and Node.
 """
 
 import json
 import os
 import subprocess
 import sys
+import tempfile
+import tomllib
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
-PACKAGES: dict[str, Any] = json.loads(Path(__file__).with_suffix(".json").read_text())
+SETS: dict[str, dict[str, Any]] = json.loads(Path(__file__).with_suffix(".json").read_text())
 HELLO = {
     "protocolVersion": "2025-11-25",
     "capabilities": {"sampling": {}, "roots": {}, "elicitation": {}},
@@ -19,32 +25,39 @@ HELLO = {
 }
 
 
-def install(name: str, package: dict[str, Any], folder: Path) -> tuple[Path, Path]:
-    """Installs a package. Returns the folder of its source, and the folder of its commands."""
+def install(name: str, package: dict[str, Any], folder: Path) -> None:
+    """Installs a package and its dependencies in `folder`."""
+    others = package.get("with", [])
     if package["language"] == "typescript":
         (folder / "package.json").write_text("{}")
-        line = ["npm", "install", "--silent", "--ignore-scripts", f"{name}@{package['version']}"]
-        if not (folder / "node_modules").exists():
-            subprocess.run(line, cwd=folder, check=True)
-        return folder / "node_modules" / name, folder / "node_modules/.bin"
+        npm = ["npm", "install", "--silent", "--ignore-scripts", "--no-audit"]
+        subprocess.run([*npm, f"{name}@{package['version']}", *others], cwd=folder, check=True)
+        return
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
     pip = [sys.executable, "-m", "pip", "--quiet", "--python", f"{folder}/bin/python", "install"]
-    wanted = [f"{name}=={package['version']}", *package.get("with", [])]
-    subprocess.run([*pip, "--no-compile", *wanted], check=True)
+    wanted = [f"{name}=={package['version']}", *others]
+    subprocess.run([*pip, "--no-compile", "--only-binary", ":all:", *wanted], check=True)
+
+
+def source_of(name: str, package: dict[str, Any], folder: Path) -> Path:
+    """Returns the folder of an installed package's own files."""
+    if package["language"] == "typescript":
+        return folder / "node_modules" / name
     (source,) = folder.glob(f"lib/*/site-packages/{package['module']}")
-    return source, folder / "bin"
+    return source
 
 
-def listed(command: list[str], env: dict[str, str], folder: Path) -> list[dict[str, Any]]:
+def listed(package: dict[str, Any], folder: Path) -> list[dict[str, Any]]:
     """Runs a server and returns the tools that it lists."""
-    line = ["unshare", "--map-root-user", "--net", "timeout", "60", *command]
+    (home := folder / "home").mkdir(exist_ok=True)
+    path = f"{folder}/node_modules/.bin:{folder}/bin:{os.environ['PATH']}"
     server = subprocess.Popen(
-        line,
+        ["unshare", "--map-root-user", "--net", "timeout", "120", *package["command"]],
         cwd=folder,
-        env=env,
+        env={"PATH": path, "HOME": str(home)} | package.get("env", {}),
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
+        stderr=(folder / "stderr.txt").open("w"),
         text=True,
     )
     assert server.stdin and server.stdout
@@ -53,49 +66,72 @@ def listed(command: list[str], env: dict[str, str], folder: Path) -> list[dict[s
         print(json.dumps({"jsonrpc": "2.0"} | message), file=server.stdin, flush=True)
 
     send(id=1, method="initialize", params=HELLO)
-    for message in (json.loads(text) for text in server.stdout if text.startswith("{")):
+    for message in (json.loads(text) for text in server.stdout if text.startswith('{"')):
         if "result" in message and message["id"] == 1:
             send(method="notifications/initialized")
             send(id=2, method="tools/list", params={})
         elif "result" in message:
             server.terminate()
             return list(message["result"]["tools"])
-    raise RuntimeError(f"{command[0]} listed no tools")
+        elif message.get("method") == "roots/list":
+            send(id=message["id"], result={"roots": []})
+    raise RuntimeError(f"no tools were listed: see {folder}/stderr.txt")
 
 
-def findings(ep: str, *args: str | Path) -> dict[str, Any]:
-    """Runs `ep map scan` and returns its findings by action id."""
-    report = json.loads(subprocess.check_output([ep, "--json", "map", "scan", *args]))
-    return {each["id"]: each for each in report["protected"] + report["unprotected"]}
+def drafted(ep: str, project: Path, *options: str) -> dict[str, bool]:
+    """Maps a project and drafts its policy. Returns whether each action is allowed."""
+    with tempfile.TemporaryDirectory() as scratch:
+        saved, policy = project / "pctr.json", Path(scratch) / "policy.toml"
+        saved.unlink(missing_ok=True)
+        subprocess.run([ep, "map", "init", project, *options], check=True, capture_output=True)
+        if not saved.exists():
+            return {}
+        line = [ep, "map", "policy", "--map", str(saved), "--output", str(policy)]
+        subprocess.run(line, check=True, capture_output=True)
+        rules = tomllib.loads(policy.read_text()).get("rule", [])
+    return {rule["action"]: rule["decision"] == "allow" for rule in rules}
 
 
-def main(ep: str, root: str) -> None:
-    totals = [0, 0, 0, 0, 0]
-    print("package, listed, found, others, labelled dangerous, of them called harmless")
-    for name, package in PACKAGES.items():
-        folder = Path(root).resolve() / name.replace("/", "-")
-        (empty := folder / "home").mkdir(parents=True, exist_ok=True)
-        source, commands = install(name, package, folder)
-        env = {"PATH": f"{commands}:{os.environ['PATH']}", "HOME": str(empty)}
-        tools = listed(package["command"], env | package.get("env", {}), folder)
-        (listing := folder / "listing.json").write_text(json.dumps(tools))
+def measure(ep: str, name: str, package: dict[str, Any], folder: Path) -> dict[str, set[str]]:
+    """Returns the names of a package's tools that count in each column of the report."""
+    listing = folder / "listing.json"
+    if not listing.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        install(name, package, folder)
+        listing.write_text(json.dumps(listed(package, folder)))
+    real = {tool["name"] for tool in json.loads(listing.read_text())}
+    dangerous = set(package["dangerous"].split())
+    assert dangerous <= real, dangerous - real
 
-        real = {tool["name"] for tool in tools}
-        dangerous = set(package["dangerous"].split())
-        assert dangerous <= real, dangerous - real
-        in_source = findings(ep, source)
-        in_listing = findings(ep, empty, "--tools", f"s={listing}")
-        classified = [*in_source.items(), *((id[2:], each) for id, each in in_listing.items())]
-        harmless = dangerous & {id for id, each in classified if each["severity"] == "LOW"}
-        missed = real - set(in_source)
-        others = set(in_source) - real
-        row = [len(real), len(real - missed), len(others), len(dangerous), len(harmless)]
-        totals = [sum(pair) for pair in zip(totals, row, strict=True)]
-        print(name, *row, sep=", ")
-        for label, names in [("missed", missed), ("others", others), ("harmless", harmless)]:
-            if names:
-                print(f"    {label}:", *sorted(names))
-    print("all", *totals, sep=", ")
+    from_source = drafted(ep, source_of(name, package, folder))
+    with tempfile.TemporaryDirectory() as empty:
+        from_listing = drafted(ep, Path(empty), "--tools", f"s={listing}")
+    allowed = {tool for tool in real if from_listing[f"s.{tool}"]}
+    allowed_in_source = {tool for tool in real if from_source.get(tool)}
+    return {
+        "listed": real,
+        "missed": real - set(from_source),
+        "extra": set(from_source) - real,
+        "dangerous": dangerous,
+        "allowed": dangerous & (allowed | allowed_in_source),
+        "reads": real - dangerous,
+        "held": real - dangerous - allowed,
+        "held in source": (real & set(from_source)) - dangerous - allowed_in_source,
+    }
+
+
+def main(ep: str, root: str, *sets: str) -> None:
+    for title in sets or SETS:
+        totals: Counter[str] = Counter()
+        for name, package in SETS[title].items():
+            folder = Path(root).resolve() / f"{name.replace('/', '-')}-{package['version']}"
+            columns = measure(ep, name, package, folder)
+            totals.update({label: len(names) for label, names in columns.items()})
+            print(name, *(f"{len(names)} {label}" for label, names in columns.items()), sep=", ")
+            for label in ("missed", "allowed", "held"):
+                if columns[label]:
+                    print(f"    {label}:", *sorted(columns[label]))
+        print(f"Set {title}", *(f"{count} {label}" for label, count in totals.items()), sep=", ")
 
 
 if __name__ == "__main__":

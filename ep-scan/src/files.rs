@@ -10,8 +10,7 @@ use crate::Skipped;
 use crate::source::Language;
 
 const MAX_FILES: usize = 200_000;
-const MAX_SOURCE_BYTES: u64 = 512 << 10;
-const MAX_DATA_BYTES: u64 = 16 << 20;
+const MAX_FILE_BYTES: u64 = 16 << 20;
 
 /// The names of folders that are never entered, separated by spaces.
 const SKIPPED_FOLDERS: &str = "node_modules site-packages vendor venv __pycache__ target coverage test tests __tests__ \
@@ -154,7 +153,7 @@ fn kind_of(entry: &DirEntry) -> Option<Kind> {
     let is_in_tools_folder = entry.path().parent().is_some_and(|folder| folder.ends_with("tools"));
     let is_test_or_generated = (stem.starts_with("test_") && !is_in_tools_folder)
         || stem == "conftest"
-        || ["_test", ".test", ".spec", ".d", ".min"].iter().any(|end| stem.ends_with(end));
+        || ["_test", ".test", ".spec", ".d"].iter().any(|end| stem.ends_with(end));
     Some(match extension {
         _ if ["package.json", "requirements.txt", "pyproject.toml", "Cargo.toml"]
             .contains(&&*name) =>
@@ -184,14 +183,12 @@ impl File {
         if self.is_linked {
             return Err("it is behind a symlink; name it with --config".to_owned());
         }
-        let limit =
-            if matches!(self.kind, Kind::Source(_)) { MAX_SOURCE_BYTES } else { MAX_DATA_BYTES };
         let mut bytes = Vec::new();
         let read = std::fs::File::open(&self.path)
-            .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes));
+            .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
         let length = read.map_err(|error| format!("it cannot be read: {}", error.kind()))?;
-        if length as u64 > limit {
-            return Err(format!("it is over {} KiB", limit >> 10));
+        if length as u64 > MAX_FILE_BYTES {
+            return Err(format!("it is over {} MiB", MAX_FILE_BYTES >> 20));
         }
         let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
         Ok(text.into_owned())

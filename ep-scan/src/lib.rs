@@ -77,7 +77,8 @@ pub fn discover(
 fn read_all(files: Vec<File>, found: &mut Discovery, progress: &mut impl FnMut(usize, usize)) {
     let total = files.len();
     let mut sources = Vec::new();
-    for (done, content) in (1..).zip(files.into_iter().parallel_map(|file| read(&file))) {
+    let contents = files.into_iter().enumerate().parallel_map(|(id, file)| read(id, &file));
+    for (done, content) in (1..).zip(contents) {
         match content {
             Content::Source(source) => sources.push(*source),
             Content::Other(more) => found.merge_from(*more),
@@ -87,14 +88,14 @@ fn read_all(files: Vec<File>, found: &mut Discovery, progress: &mut impl FnMut(u
     source::resolve(&sources, found);
 }
 
-fn read(file: &File) -> Content {
+fn read(id: usize, file: &File) -> Content {
     let text = file.text();
     let is_openapi = matches!(file.kind, Kind::Data)
         && text.as_ref().is_ok_and(|text| openapi::looks_like_openapi(text));
     let discovered = match (text, file.kind) {
         (Err(reason), _) => Err(reason),
         (Ok(text), Kind::Source(language)) => {
-            return Content::Source(Source::parse(&file.name, &text, language).into());
+            return Content::Source(Source::parse(id, &file.name, &text, language).into());
         }
         (Ok(text), Kind::Config(client)) => configs::read(&file.name, &text, client),
         (Ok(text), Kind::Manifest) => manifests::read(&file.name, &text),

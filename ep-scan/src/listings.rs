@@ -9,6 +9,9 @@ use serde_json::{Value, json};
 use crate::McpServer;
 use crate::discovery::{Action, Discovery, Tool, stem, to_id};
 
+/// Keys that hold a function's input schema.
+const SCHEMA_KEYS: [&str; 3] = ["parameters", "input_schema", "inputSchema"];
+
 impl Discovery {
     /// Returns how to reach the MCP server `name`, according to the first configuration that has
     /// it.
@@ -76,22 +79,21 @@ impl Discovery {
 /// unrecognized file is not an error.
 pub(crate) fn read_function_tools(file: &str, text: &str) -> Discovery {
     let mut found = Discovery::default();
-    let may_have_any = text.contains("\"parameters\"") || text.contains("\"input_schema\"");
+    let may_have_any = SCHEMA_KEYS.iter().any(|key| text.contains(&format!("\"{key}\"")));
     if !may_have_any {
         return found;
     }
     let document: Value = serde_json::from_str(text).unwrap_or_default();
     for item in document.get("tools").unwrap_or(&document).as_array().into_iter().flatten() {
         let function = item.get("function").unwrap_or(item);
-        let schema = function
-            .get("parameters")
-            .or(function.get("input_schema"))
+        let schema = (SCHEMA_KEYS.iter().find_map(|key| function.get(key)))
             .filter(|schema| schema.is_object());
         if let Some((name, schema)) = function.get("name").and_then(Value::as_str).zip(schema) {
             let annotations = Annotations::of_tool(&json!({
                 "name": name,
                 "description": function.get("description"),
                 "inputSchema": schema,
+                "annotations": function.get("annotations"),
             }));
             let tool = found.tool_for_file(file, &format!("{}-tools", stem(file)), "local");
             found.add_action(

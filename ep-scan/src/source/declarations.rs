@@ -1,9 +1,10 @@
 //! Recognizes the syntax with which agent frameworks declare tools and agents.
 
+use ep_core::consequence::WordList;
 use tree_sitter::Node;
 
-use super::Source;
-use super::expr::{Call, Expr, ExprBuilder, named_children};
+use super::expr::{Call, Expr, named_children};
+use super::visitor::Visitor;
 
 // Each of these constants is a space-separated list of names.
 
@@ -21,9 +22,17 @@ const AGENT_TYPES: &str = "Agent LlmAgent";
 const NAMED_AGENT_TYPES: &str = "AssistantAgent ConversableAgent UserProxyAgent";
 /// Calls that take a list of tools but do not create an agent.
 const TOOLSET_CALLS: &str = "bind_tools bindTools ToolNode FunctionToolset";
+/// Words which show that a function with `tool` in its name uses a tool, and does not declare one.
+const TOOL_USES: &str = "call error execute invoke list log response result run track";
+/// Words in the names of functions that take the same arguments as a tool's declaration.
+const OTHER_DECLARATIONS: &str = "command option prompt resource";
+/// Keys that hold a tool's name, the most specific first.
+pub(super) const NAME_KEYS: &str = "toolName tool_name name";
 /// Keys that hold a tool's input schema.
-const SCHEMA_KEYS: &str =
-    "inputSchema input_schema parameters schema args_schema argsShape paramsSchema";
+pub(super) const SCHEMA_KEYS: &str = "inputSchema input_schema parameters schema args_schema argsShape \
+     paramsSchema parameterSchema zodSchema inputShape input_model params args input";
+/// Keys that hold the function that runs a tool.
+pub(super) const HANDLER_KEYS: &str = "execute handler handle run invoke call _call callback cb func";
 /// Keys which show that an object with a name and a description, but no schema, is not a tool.
 const NON_TOOL_KEYS: &str = "arguments argsSchema required uri uriTemplate mimeType version instructions type alias \
      aliases options url";
@@ -36,12 +45,13 @@ pub(super) struct Declaration {
     pub(super) names: Vec<Expr>,
     /// The variable or function by which other code refers to it.
     pub(super) binding: Option<String>,
-    /// The variable whose method declares it: `agent` in `@agent.tool`.
-    pub(super) owner: Option<String>,
+    /// The agent or server whose method declares it: `agent` in `@agent.tool`.
+    pub(super) owner: Expr,
+    /// Whether `guard` gives its name, which a mount's prefix then does not change.
+    pub(super) is_named_by_guard: bool,
     /// Its description, schema, annotations and handler, in any order.
     pub(super) parts: Vec<Expr>,
     pub(super) line: usize,
-    pub(super) offset: usize,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -51,18 +61,18 @@ pub(super) enum Kind {
     /// A tool only if its name resolves to a single word.
     #[default]
     MaybeTool,
+    /// A tool only if it also has a description.
+    IfDescribed,
     Agent,
     /// A list of tools that is not attached to a named agent.
     Toolset,
 }
 
-/// Visits the syntax nodes of one file, and records its declarations, constants and imports.
-pub(super) struct DeclarationVisitor<'a> {
-    code: ExprBuilder<'a>,
-    source: &'a mut Source,
-    /// The byte offset up to which object literals belong to a declaration that is already
-    /// recorded.
-    consumed_until: usize,
+/// A server whose tools another server offers, perhaps under a prefix.
+pub(super) struct Mount {
+    pub(super) parent: Expr,
+    pub(super) child: Expr,
+    pub(super) prefix: Option<Expr>,
 }
 
 /// Whether `name` is in the space-separated `list`.
@@ -74,107 +84,17 @@ pub(super) fn schema_in(config: &Expr) -> Option<&Expr> {
     SCHEMA_KEYS.split(' ').find_map(|key| config.get(key))
 }
 
-impl<'a> DeclarationVisitor<'a> {
-    pub(super) fn new(text: &'a str, source: &'a mut Source) -> Self {
-        Self { code: ExprBuilder(text), source, consumed_until: 0 }
+/// Whether a function's name says that it declares a tool, as `defineTool` or `write_tool` does.
+fn declares_a_tool(function: &str) -> bool {
+    function.contains("ool") && {
+        let words = WordList::of(function);
+        words.find("tool").is_some() && words.find(TOOL_USES).is_none()
     }
+}
 
-    /// Records whatever `node` declares. `ancestors` runs from the root to the node's parent.
-    pub(super) fn visit(&mut self, node: Node<'_>, ancestors: &[Node<'_>]) {
-        if node.is_error() || node.is_missing() {
-            let line = node.start_position().row + 1;
-            let Source { file, parse_failure, .. } = &mut *self.source;
-            parse_failure.get_or_insert_with(|| {
-                crate::Skipped::new(file, format!("it does not parse, at line {line}"))
-            });
-        }
-        let parent = ancestors.last().copied();
-        let is_unconsumed = node.start_byte() >= self.consumed_until;
-        match node.kind() {
-            "assignment" | "variable_declarator" | "const_item" => self.constant(node),
-            "import_from_statement" | "import_specifier" => {
-                let mut cursor = node.walk();
-                let names = node.children_by_field_name("name", &mut cursor);
-                self.source.imports.extend(names.map(|name| self.code.text(name).to_owned()));
-            }
-            "class_definition"
-            | "class_declaration"
-            | "abstract_class_declaration"
-            | "class"
-            | "enum_declaration"
-            | "struct_item" => self.class(node),
-            "function_definition" => self.function(node, ancestors),
-            "impl_item" | "declaration_list" | "source_file" => self.rust_functions(node),
-            "call" | "call_expression" | "new_expression"
-                if parent.is_none_or(|parent| parent.kind() != "decorator") =>
-            {
-                self.call(node, ancestors)
-            }
-            "object" | "dictionary" if is_unconsumed => self.object(node, ancestors),
-            "struct_expression" if self.code.field(node, "name") == Some("Tool") => {
-                let config = self.code.expr(node);
-                let names = Vec::from_iter(config.get("name").cloned());
-                self.declare(
-                    node,
-                    ancestors,
-                    Declaration::new(Kind::MaybeTool, names, vec![config]),
-                );
-            }
-            _ => {}
-        }
-    }
-
-    fn constant(&mut self, node: Node<'_>) {
-        let [name, value] = [["name", "left"], ["value", "right"]]
-            .map(|fields| fields.into_iter().find_map(|field| node.child_by_field_name(field)));
-        if let Some((name, value)) = name.filter(|name| name.kind() == "identifier").zip(value) {
-            self.define(self.code.text(name), node, self.code.expr(value));
-        }
-    }
-
-    fn define(&mut self, name: &str, node: Node<'_>, value: Expr) {
-        self.source.constants.entry(name.to_owned()).or_default().push((node.start_byte(), value));
-    }
-
-    /// Records a class as a constant. It is also a tool if it extends a class whose name contains
-    /// `Tool`, and has a name and a description.
-    fn class(&mut self, node: Node<'_>) {
-        let Some(body) = node.child_by_field_name("body") else { return };
-        let name = self.code.field(node, "name");
-        let members = self.code.members(body);
-        let heading = self.code.0.get(node.start_byte()..body.start_byte()).unwrap_or_default();
-        // `(` indicates a Python base class, and `x` the keyword `extends`.
-        if heading.contains("Tool") && heading.contains(['(', 'x']) {
-            let values =
-                members.iter().map(|(key, value)| (key.clone(), value.member_value().clone()));
-            let config = Expr::Record(values.collect());
-            let has = |key| config.get(key).filter(|value| !matches!(value, Expr::Other));
-            if let Some(tool_name) =
-                has("description").and(has("toolName").or(has("name"))).cloned()
-            {
-                // Without an `args_schema`, the inputs are the parameters of `_run` or `_arun`.
-                let runs = |method: &Node<'_>| {
-                    self.code.field(*method, "name").is_some_and(|name| in_list(name, "_run _arun"))
-                };
-                let inputs = named_children(body).into_iter().find(runs).map(|method| {
-                    Expr::Record(vec![("parameters".to_owned(), self.parameters(method))])
-                });
-                let parts = [config].into_iter().chain(inputs).collect();
-                let declaration = Declaration::new(Kind::Tool, vec![tool_name], parts);
-                self.declare(
-                    node,
-                    &[],
-                    Declaration { binding: name.map(str::to_owned), ..declaration },
-                );
-            }
-        }
-        if let Some(name) = name {
-            self.define(name, node, Expr::Record(members));
-        }
-    }
-
-    /// Records a Python function as a constant, and as a tool if a decorator makes it one.
-    fn function(&mut self, node: Node<'_>, ancestors: &[Node<'_>]) {
+impl<'a> Visitor<'a> {
+    /// Records a Python function as a variable, and as a tool if a decorator makes it one.
+    pub(super) fn python_function(&mut self, node: Node<'_>, ancestors: &[Node<'_>]) {
         let Some(name) = self.code.field(node, "name") else { return };
         let docstring = node
             .child_by_field_name("body")
@@ -186,12 +106,15 @@ impl<'a> DeclarationVisitor<'a> {
                 docstring.map(|text| self.code.expr(text)).unwrap_or_default(),
             ),
             ("parameters".to_owned(), self.parameters(node)),
+            ("__name__".to_owned(), Expr::Text(name.to_owned())),
+            ("return".to_owned(), Expr::Function { is_guarded: false, returns: self.code.returned(node, 0).into() }),
         ]);
 
         let decorated = ancestors.last().filter(|parent| parent.kind() == "decorated_definition");
         let decorators = decorated.copied().map(named_children).unwrap_or_default();
         let calls = Vec::from_iter(decorators.into_iter().filter_map(|each| self.decorator(each)));
         let tool = calls.iter().position(|call| in_list(&call.name, TOOL_DECORATORS));
+        let tool = tool.or_else(|| calls.iter().position(|call| declares_a_tool(&call.name)));
         // A `guard` above the tool's decorator does not count, because the framework has already
         // captured the unguarded function.
         let guard = (calls.iter().skip(tool.unwrap_or(0)))
@@ -203,21 +126,24 @@ impl<'a> DeclarationVisitor<'a> {
             let explicit_name = (guard.and_then(|call| call.args.first()))
                 .or(config.get("name").or(config.get("name_override")))
                 .or(tool.and_then(|call| call.args.first()));
-            let tool_name = explicit_name.cloned().unwrap_or(Expr::Text(name.to_owned()));
-            let parts =
-                vec![definition.clone(), config, Expr::Function { is_guarded: guard.is_some() }];
-            let owner = tool.and_then(|call| match &call.receiver {
-                Expr::Name(owner) => Some(owner.clone()),
-                _ => None,
-            });
-            let declaration = Declaration::new(Kind::Tool, vec![tool_name], parts);
+            let own_name = Expr::Text(name.to_owned());
+            let mut names = vec![explicit_name.cloned().unwrap_or(own_name.clone())];
+            // The argument of a project's own decorator need not be a name.
+            if guard.is_none() && tool.is_some_and(|call| !in_list(&call.name, TOOL_DECORATORS)) {
+                names.push(own_name);
+            }
+            let parts = vec![config, definition.clone(), Expr::handler(guard.is_some())];
             self.declare(
                 node,
-                ancestors,
-                Declaration { binding: Some(name.to_owned()), owner, ..declaration },
+                Declaration {
+                    binding: Some(name.to_owned()),
+                    owner: tool.map(|call| call.receiver.clone()).unwrap_or_default(),
+                    is_named_by_guard: guard.is_some(),
+                    ..Declaration::new(Kind::Tool, names, parts)
+                },
             );
         }
-        self.define(name, node, definition);
+        self.source.variables.declare(name, node.start_byte(), Some(definition));
     }
 
     fn decorator(&self, node: Node<'_>) -> Option<Call> {
@@ -225,10 +151,10 @@ impl<'a> DeclarationVisitor<'a> {
             return None;
         }
         match self.code.expr(node.named_child(0)?) {
-            Expr::Name(path) => {
+            Expr::Name(path, place) => {
                 let (owner, name) = path.rsplit_once('.').unwrap_or(("", &path));
                 Some(Call {
-                    receiver: Expr::Name(owner.to_owned()),
+                    receiver: Expr::Name(owner.to_owned(), place),
                     name: name.to_owned(),
                     ..Call::default()
                 })
@@ -238,73 +164,32 @@ impl<'a> DeclarationVisitor<'a> {
         }
     }
 
-    fn parameters(&self, function: Node<'_>) -> Expr {
+    pub(super) fn parameters(&self, function: Node<'_>) -> Expr {
         let list = function.child_by_field_name("parameters");
         Expr::Record(list.map(|list| self.code.members(list)).unwrap_or_default())
     }
 
-    /// Finds Rust functions marked `#[tool]`. In the syntax tree an attribute is a sibling that
-    /// precedes its function, so this scans a whole list of items.
-    fn rust_functions(&mut self, list: Node<'_>) {
-        let mut marked = None;
-        for item in named_children(list) {
-            if item.kind() == "attribute_item"
-                && let Some(attribute) = item.named_child(0)
-            {
-                let path = attribute.named_child(0).map(|path| self.code.text(path));
-                if path.and_then(|path| path.rsplit("::").next()) == Some("tool") {
-                    marked = Some(attribute);
-                }
-            } else if let Some((attribute, name)) = marked.take().zip(self.code.field(item, "name"))
-                && item.kind() == "function_item"
-            {
-                let tokens = attribute.child_by_field_name("arguments");
-                let mut config =
-                    tokens.map(|tokens| self.rust_settings(tokens, true)).unwrap_or_default();
-                config.push(("inputSchema".to_owned(), self.parameters(item)));
-                let config = Expr::Record(config);
-                let tool_name = config.get("name").cloned().unwrap_or(Expr::Text(name.to_owned()));
-                let parts =
-                    vec![config, Expr::Function { is_guarded: self.code.calls_guard(item) }];
-                self.declare(item, &[], Declaration::new(Kind::Tool, vec![tool_name], parts));
-            }
-        }
-    }
-
-    /// Parses a Rust attribute's arguments, pairing each name with the value or group that follows
-    /// it.
-    fn rust_settings(&self, tokens: Node<'_>, is_outermost: bool) -> Vec<(String, Expr)> {
-        let setting = |pair: &[Node<'_>]| {
-            let [key, value] = pair else { return None };
-            let value = match value.kind() {
-                "token_tree" if is_outermost => Expr::Record(self.rust_settings(*value, false)),
-                "boolean_literal" => Expr::Bool(self.code.text(*value) == "true"),
-                _ => self.code.expr(*value),
-            };
-            (key.kind() == "identifier").then(|| (self.code.text(*key).to_owned(), value))
-        };
-        named_children(tokens).windows(2).filter_map(setting).collect()
-    }
-
-    /// Records a call that declares a tool or an agent, or that appends to a known list.
-    fn call(&mut self, node: Node<'_>, ancestors: &[Node<'_>]) {
+    /// Records a call that declares a tool or an agent, mounts a server, or appends to a known list.
+    pub(super) fn call(&mut self, node: Node<'_>, ancestors: &[Node<'_>]) {
         let (name, receiver) = self.code.callee(node);
         let is_in = |lists: &[&str]| lists.iter().any(|list| in_list(name, list));
-        let owner = receiver
-            .map(|receiver| self.code.text(receiver).rsplit('.').next().unwrap_or_default());
-        if matches!(name, "append" | "extend" | "push")
-            && let Some(list) = owner
-            && let Some((_, Expr::List(items))) =
-                self.source.constants.get_mut(list).and_then(|all| all.last_mut())
-            && let Expr::Call(call) = self.code.expr(node)
-        {
-            return items.extend(call.args);
+        let owner = receiver.map(|receiver| {
+            let text = self.code.text(receiver);
+            let tail = text.get(text.ceil_char_boundary(text.len().saturating_sub(100))..);
+            tail.and_then(|tail| tail.rsplit('.').next()).unwrap_or_default()
+        });
+        match name {
+            "append" | "extend" | "push" => return self.append(node, owner.unwrap_or_default()),
+            "mount" | "import_server" => return self.mount(node),
+            _ => {}
         }
         let is_an_agent = is_in(&[AGENT_TYPES, NAMED_AGENT_TYPES, TOOLSET_CALLS])
             || (name.starts_with("create") && name.to_lowercase().ends_with("agent"));
-        let is_relevant = is_an_agent || is_in(&[TOOL_DECORATORS, REGISTER_FUNCTIONS, TOOL_TYPES]);
+        if !is_an_agent && !is_in(&[TOOL_DECORATORS, REGISTER_FUNCTIONS, TOOL_TYPES]) {
+            return self.wrapper_call(node, ancestors, name);
+        }
         // Node's `http.Agent` is a connection pool, not an AI agent.
-        if !is_relevant || matches!(owner, Some("http" | "https")) {
+        if matches!(owner, Some("http" | "https")) {
             return;
         }
         let Expr::Call(mut call) = self.code.expr(node) else { return };
@@ -322,13 +207,73 @@ impl<'a> DeclarationVisitor<'a> {
         }
     }
 
+    fn append(&mut self, node: Node<'_>, list: &str) {
+        if let Some(Expr::List(items)) = self.source.variables.latest_mut(list)
+            && let Expr::Call(call) = self.code.expr(node)
+        {
+            items.extend(call.args);
+        }
+    }
+
+    /// Records FastMCP's `parent.mount(child, prefix)`. Its early versions take the prefix first.
+    fn mount(&mut self, node: Node<'_>) {
+        let Expr::Call(call) = self.code.expr(node) else { return };
+        let mut args = Vec::from_iter(&call.args);
+        args.sort_by_key(|arg| matches!(arg, Expr::Text(_)));
+        let configs = call.configs();
+        let prefix = values_at(&configs, "namespace prefix").next().or(args.get(1).copied());
+        if let Some(child) = values_at(&configs, "server").next().or(args.first().copied()) {
+            let (parent, child) = (call.receiver.clone(), child.clone());
+            self.source.mounts.push(Mount { parent, child, prefix: prefix.cloned() });
+        }
+    }
+
+    /// Records a call to a project's own function for declaring tools. It is known by `tool` in its
+    /// name or, since a minifier removes that, by arguments like those of the SDK's methods.
+    fn wrapper_call(&mut self, node: Node<'_>, ancestors: &[Node<'_>], name: &str) {
+        let is_named_so = declares_a_tool(name);
+        let args = node.child_by_field_name("arguments").map(named_children).unwrap_or_default();
+        let is_shaped_so = || {
+            let is_a_config = |arg: &Node<'_>| {
+                let keys = self.keys(*arg);
+                keys.contains(&"description") && keys.iter().any(|key| in_list(key, SCHEMA_KEYS))
+            };
+            match args.as_slice() {
+                [_, text, _, .., last] if text.kind().ends_with("string") => {
+                    matches!(last.kind(), "arrow_function" | "function_expression")
+                }
+                [_, config, ..] if config.kind() == "object" => is_a_config(config),
+                [first, ..] if first.kind() == "keyword_argument" => {
+                    node.child_by_field_name("arguments").is_some_and(|all| is_a_config(&all))
+                }
+                _ => false,
+            }
+        };
+        if (is_named_so || is_shaped_so())
+            && WordList::of(name).find(OTHER_DECLARATIONS).is_none()
+            && let Expr::Call(call) = self.code.expr(node)
+        {
+            let configs = call.configs();
+            // The name may follow a server or a client.
+            let positional = call.args.iter().take(if is_named_so { 3 } else { 1 });
+            let positional = positional.filter(|arg| !matches!(arg, Expr::Record(_)));
+            let stated = values_at(configs.get(..1).unwrap_or_default(), NAME_KEYS);
+            let names = Vec::from_iter(stated.chain(positional).cloned());
+            let binding = self.binding(ancestors).map(str::to_owned);
+            if !names.is_empty() {
+                let declaration = Declaration::new(Kind::IfDescribed, names, configs);
+                self.declare(node, Declaration { binding, ..declaration });
+            }
+        }
+    }
+
     fn agent_call(&mut self, node: Node<'_>, ancestors: &[Node<'_>], mut call: Call) {
         let is_a_toolset = in_list(&call.name, TOOLSET_CALLS);
         // LangGraph's `create…agent` functions take the tools as their second argument.
         let index =
             if is_a_toolset { Some(0) } else { call.name.starts_with("create").then_some(1) };
         let tools = index.and_then(|index| call.args.get(index));
-        let tools = tools.filter(|tools| matches!(tools, Expr::List(_) | Expr::Name(_))).cloned();
+        let tools = tools.filter(|tools| matches!(tools, Expr::List(_) | Expr::Join(_) | Expr::Name(..))).cloned();
         call.named.extend(tools.map(|tools| ("tools".to_owned(), tools)));
 
         let configs = call.configs();
@@ -349,9 +294,7 @@ impl<'a> DeclarationVisitor<'a> {
             names,
             configs,
         );
-        self.declare(
-            node,
-            ancestors,
+        self.declare(node,
             Declaration { binding: binding.map(str::to_owned), ..declaration },
         );
     }
@@ -369,14 +312,15 @@ impl<'a> DeclarationVisitor<'a> {
             .is_some_and(|owner| ["server", "mcp", "app"].iter().any(|word| owner.contains(word)));
         let has_a_handler = configs.iter().any(|part| matches!(part, Expr::Function { .. }));
         if call.name == "tool" && owner.is_some() && !is_server_method && !has_a_handler {
-            return;
+            return self.wrapper_call(node, ancestors, &call.name);
         }
         let first = call
             .args
             .first()
             .filter(|first| !matches!(first, Expr::Record(_) | Expr::Function { .. }));
-        let stated = values_at(&configs, "name id")
-            .find(|name| !matches!((name, first), (Expr::Call(_), Some(_))));
+        // After a name, an object holds the tool's inputs, and one of those may be called `name`.
+        let settings = if first.is_some() { configs.get(..1).unwrap_or_default() } else { &configs };
+        let stated = values_at(settings, "name id").next();
         let is_inline = values_at(&configs, "description execute").next().is_some();
         let fallback_name = match binding {
             Some(name) if is_inline && owner.is_none() => Some(Expr::Text(name.to_owned())),
@@ -384,13 +328,18 @@ impl<'a> DeclarationVisitor<'a> {
         };
         let names = match stated {
             Some(name) => vec![name.clone()],
+            // Python's method takes the function first, and a project's own function the server.
+            None if call.name == "add_tool" => call.args.iter().take(2).rev().cloned().collect(),
+            None if owner.is_none() && first.is_some() => {
+                call.args.iter().take(2).cloned().chain(fallback_name).collect()
+            }
             None => first.cloned().into_iter().chain(fallback_name).collect(),
         };
         // A bare `addTool(tool)` only registers a tool that is declared elsewhere, unless `tool` is
         // a loop variable or a parameter.
         let adds_detail = call.args.len() > 1
             || stated.is_some()
-            || first.is_some_and(|first| self.is_local_variable(first, ancestors));
+            || first.is_some_and(|first| self.is_local_variable(first));
         let is_registration =
             (is_server_method || in_list(&call.name, REGISTER_FUNCTIONS)) && adds_detail;
         let is_definition = is_inline
@@ -398,55 +347,84 @@ impl<'a> DeclarationVisitor<'a> {
                 || values_at(&configs, SCHEMA_KEYS).next().is_some());
         let is_certain = is_registration || is_definition;
         if !names.is_empty() {
-            self.consumed_until = self.consumed_until.max(node.end_byte());
+            if stated.is_some() || call.args.len() > 1 || first.is_none() {
+                self.consumed_until = self.consumed_until.max(node.end_byte());
+            }
             let declaration = Declaration::new(
                 if is_certain { Kind::Tool } else { Kind::MaybeTool },
                 names,
                 configs,
             );
-            self.declare(
-                node,
-                ancestors,
-                Declaration { binding: binding.map(str::to_owned), ..declaration },
+            self.declare(node,
+                Declaration { binding: binding.map(str::to_owned), owner: call.receiver.clone(), ..declaration },
             );
         }
     }
 
     /// Records an object or dictionary literal whose keys look like a tool's definition.
-    fn object(&mut self, node: Node<'_>, ancestors: &[Node<'_>]) {
+    pub(super) fn object(&mut self, node: Node<'_>, ancestors: &[Node<'_>]) {
+        let keys = self.keys(node);
+        let has = |wanted: &str| keys.iter().any(|key| in_list(key, wanted));
+        let has_mcp_schema = has("inputSchema input_schema");
+        let is_runnable = has(HANDLER_KEYS) && has(SCHEMA_KEYS);
+        let is_described = has("description") && (has(SCHEMA_KEYS) || !has(NON_TOOL_KEYS));
+        let is_named = has(NAME_KEYS) && (has_mcp_schema || is_described || is_runnable)
+            || has("id method tool") && has("description") && (has_mcp_schema || is_runnable);
+        // In `{ wipe: { description, parameters } }` the key is the name. An operation of an
+        // OpenAPI document looks the same, but for its `responses`.
+        let is_keyed = ancestors.last().is_some_and(|parent| parent.kind() == "pair")
+            && has("description")
+            && (has(SCHEMA_KEYS) || has(HANDLER_KEYS))
+            && !has("responses");
+        let is_a_group = has("tools") && !has(SCHEMA_KEYS);
+        if is_a_group || !(is_named || is_keyed || has("execute") && has(SCHEMA_KEYS)) {
+            return;
+        }
+        let config = self.code.expr(node);
+        let binding = self.binding(ancestors).map(str::to_owned);
+        // Where `name` is a title with spaces, another key holds the name.
+        let configs = std::slice::from_ref(&config);
+        let stated = values_at(configs, NAME_KEYS).chain(values_at(configs, "id method tool"));
+        let mut names = Vec::from_iter(stated.cloned());
+        let kind = match config.get("name") {
+            Some(Expr::Join(_)) if has_mcp_schema => Kind::Tool,
+            None if !is_named && !has("execute") => Kind::IfDescribed,
+            _ => Kind::MaybeTool,
+        };
+        if !is_named {
+            names.clear();
+        }
+        if is_keyed || !is_named {
+            let key = ancestors.last().and_then(|pair| pair.child_by_field_name("key"));
+            names.extend(match key.filter(|key| key.kind() == "computed_property_name") {
+                Some(computed) => computed.named_child(0).map(|name| self.code.expr(name)),
+                None => binding.clone().map(Expr::Text),
+            });
+        }
+        if kind != Kind::IfDescribed {
+            self.consumed_until = node.end_byte();
+        }
+        self.declare(node, Declaration { binding, ..Declaration::new(kind, names, vec![config]) });
+    }
+
+    /// Returns the keys of an object, or the keywords of a call's arguments.
+    fn keys(&self, node: Node<'_>) -> Vec<&'a str> {
         let key_of = |entry: Node<'_>| {
             let key =
                 ["key", "name"].into_iter().find_map(|field| entry.child_by_field_name(field));
             self.code.text(key.unwrap_or(entry)).trim_matches(['"', '\''])
         };
-        let keys = Vec::from_iter(named_children(node).into_iter().map(key_of));
-        let has = |wanted: &str| keys.iter().any(|key| in_list(key, wanted));
-        let has_mcp_schema = has("inputSchema input_schema");
-        let is_described = has("description") && (has(SCHEMA_KEYS) || !has(NON_TOOL_KEYS));
-        let is_named = has("name") && (has_mcp_schema || is_described);
-        if is_named || (has("execute") && has(SCHEMA_KEYS)) {
-            let config = self.code.expr(node);
-            let binding = self.binding(ancestors).map(str::to_owned);
-            let tool_name = config.get("name").cloned().or(binding.clone().map(Expr::Text));
-            let kind = if has_mcp_schema && matches!(tool_name, Some(Expr::Template(_))) {
-                Kind::Tool
-            } else {
-                Kind::MaybeTool
-            };
-            self.consumed_until = node.end_byte();
-            let declaration = Declaration::new(kind, Vec::from_iter(tool_name), vec![config]);
-            self.declare(node, ancestors, Declaration { binding, ..declaration });
-        }
+        named_children(node).into_iter().map(key_of).collect()
     }
 
     /// Returns the variable or key that a value is assigned to, or the Python function that returns
     /// it.
-    fn binding(&self, ancestors: &[Node<'_>]) -> Option<&'a str> {
+    pub(super) fn binding(&self, ancestors: &[Node<'_>]) -> Option<&'a str> {
         let holder = ancestors.iter().rev().take(3).find(|node| {
             !matches!(node.kind(), "as_expression" | "satisfies_expression" | "await_expression")
         })?;
         let (holder, field) = match holder.kind() {
-            "assignment" => (holder, "left"),
+            "assignment" | "assignment_expression" => (holder, "left"),
             "variable_declarator" => (holder, "name"),
             "pair" => (holder, "key"),
             "return_statement" => (
@@ -455,38 +433,25 @@ impl<'a> DeclarationVisitor<'a> {
             ),
             _ => return None,
         };
-        self.code.field(*holder, field).map(|name| name.trim_matches(['"', '\'']))
+        let name = self.code.field(*holder, field).filter(|name| name.len() <= 256)?;
+        Some(name.trim_matches(['"', '\'']).trim_start_matches("exports."))
     }
 
-    /// Whether `expr` names a loop variable or a parameter, which shadows any constant of that
-    /// name.
-    fn is_local_variable(&self, expr: &Expr, ancestors: &[Node<'_>]) -> bool {
-        let Expr::Name(path) = expr else { return false };
-        let root = path.split('.').next().filter(|root| *root != "self");
-        let bound = ancestors.iter().rev().take(16).filter_map(|node| {
-            let fields = if node.kind().starts_with("for") {
-                ["left", "pattern"]
-            } else {
-                ["parameters", "parameter"]
-            };
-            fields.into_iter().find_map(|field| self.code.field(*node, field))
-        });
-        let mut words = bound.flat_map(|text| {
-            text.split(|each: char| !each.is_alphanumeric() && each != '_').take(200)
-        });
-        words.any(|word| Some(word) == root)
+    /// Whether `expr` names a loop variable or a parameter.
+    fn is_local_variable(&mut self, expr: &Expr) -> bool {
+        let Expr::Name(path, _) = expr else { return false };
+        let value = path.split('.').next().and_then(|root| self.source.variables.latest_mut(root));
+        matches!(value, Some(Expr::Other | Expr::Item(_) | Expr::Part(..)))
     }
 
-    fn declare(&mut self, node: Node<'_>, ancestors: &[Node<'_>], mut declaration: Declaration) {
-        declaration.names.retain(|name| !self.is_local_variable(name, ancestors));
+    pub(super) fn declare(&mut self, node: Node<'_>, declaration: Declaration) {
         let line = node.start_position().row + 1;
-        let offset = node.start_byte();
-        self.source.declarations.push(Declaration { line, offset, ..declaration });
+        self.source.declarations.push(Declaration { line, ..declaration });
     }
 }
 
 impl Declaration {
-    fn new(kind: Kind, names: Vec<Expr>, parts: Vec<Expr>) -> Self {
+    pub(super) fn new(kind: Kind, names: Vec<Expr>, parts: Vec<Expr>) -> Self {
         Self { kind, names, parts, ..Self::default() }
     }
 }

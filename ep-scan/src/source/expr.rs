@@ -1,10 +1,12 @@
 //! A simplified expression tree, the same for every language, and its construction from syntax
 //! nodes.
 
+use std::sync::Arc;
+
 use tree_sitter::Node;
 
 /// The maximum depth of an expression. Anything deeper becomes [`Expr::Other`].
-const MAX_DEPTH: usize = 14;
+const MAX_DEPTH: usize = 24;
 const MAX_TEXT_BYTES: usize = 4000;
 
 /// An expression, reduced to what is needed to recognize tools and agents.
@@ -12,11 +14,18 @@ const MAX_TEXT_BYTES: usize = 4000;
 pub(super) enum Expr {
     /// A string literal.
     Text(String),
-    /// The literal parts of an interpolated or concatenated string.
-    Template(String),
+    /// The pieces of an interpolated string, or the operands of `+`.
+    Join(Vec<Expr>),
+    /// The branches of a conditional, or the operands of `||`, `??` or `or`.
+    Either(Vec<Expr>),
     Bool(bool),
     /// A variable or a dotted path, such as `Tools.STATUS`.
-    Name(String),
+    Name(String, Place),
+    Import(Box<Import>),
+    /// A loop's variable: any item of the list.
+    Item(Arc<Expr>),
+    /// A destructured variable: a member of an object, or an item of a tuple by its index.
+    Part(Arc<Expr>, String),
     List(Vec<Expr>),
     /// An object, a dictionary, a class's fields or a function's parameters. A spread has an empty
     /// key.
@@ -28,13 +37,35 @@ pub(super) enum Expr {
     /// A function literal, and whether its body calls `guard`.
     Function {
         is_guarded: bool,
+        returns: Box<Expr>,
     },
     #[default]
     Other,
 }
 
+/// Where a name is written, which decides the variable that it refers to.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Place {
+    /// The id of the file.
+    pub(super) file: usize,
+    pub(super) offset: usize,
+}
+
+/// A name that comes from another module.
+#[derive(Debug, Clone)]
+pub(super) struct Import {
+    /// The module, as [`module_name`] gives it.
+    pub(super) module: String,
+    /// The name in that module, or empty for the whole module.
+    pub(super) name: String,
+    /// The id of the importing file.
+    pub(super) file: usize,
+}
+
 #[derive(Debug, Clone, Default)]
 pub(super) struct Call {
+    /// Where the function is named, unless it is a method.
+    pub(super) place: Option<Place>,
     /// The expression before the last dot: `server` in `server.tool(…)`.
     pub(super) receiver: Expr,
     pub(super) name: String,
@@ -43,13 +74,20 @@ pub(super) struct Call {
     pub(super) named: Vec<(String, Expr)>,
 }
 
-/// Converts the syntax nodes of one file to expressions. It holds the file's text.
+/// Converts the syntax nodes of one file to expressions.
 #[derive(Clone, Copy)]
-pub(super) struct ExprBuilder<'a>(pub(super) &'a str);
+pub(super) struct ExprBuilder<'a> {
+    /// The file's text.
+    pub(super) source: &'a str,
+    /// The file's id.
+    pub(super) file: usize,
+    /// The byte offsets of the file's calls to `guard`, in order.
+    pub(super) guards: &'a [usize],
+}
 
 impl<'a> ExprBuilder<'a> {
     pub(super) fn text(self, node: Node<'_>) -> &'a str {
-        self.0.get(node.byte_range()).unwrap_or_default()
+        self.source.get(node.byte_range()).unwrap_or_default()
     }
 
     pub(super) fn field(self, node: Node<'_>, name: &str) -> Option<&'a str> {
@@ -69,8 +107,14 @@ impl<'a> ExprBuilder<'a> {
         if let Some(generic) = callee.filter(|callee| callee.kind() == "subscript") {
             callee = generic.child_by_field_name("value");
         }
+        // A compiler calls an imported function as `(0, module.function)(…)`.
+        if let Some(inner) = callee.filter(|it| it.kind() == "parenthesized_expression")
+            && let Some(pair) = inner.named_child(0).filter(|it| it.kind() == "sequence_expression")
+        {
+            callee = pair.named_child(1);
+        }
         match callee {
-            Some(callee) if callee.kind() == "identifier" => (self.text(callee), None),
+            Some(callee) if matches!(callee.kind(), "identifier" | "super") => (self.text(callee), None),
             // For Rust's `Tool::new`, use the name of the type.
             Some(callee) if self.field(callee, "name") == Some("new") => {
                 let path = self.field(callee, "path").unwrap_or_default();
@@ -91,13 +135,26 @@ impl<'a> ExprBuilder<'a> {
         }
     }
 
-    /// Whether `node` calls `guard`. A mention in a comment or a string does not count.
+    /// Whether `node` calls `guard`.
     pub(super) fn calls_guard(self, node: Node<'_>) -> bool {
-        self.text(node).match_indices(".guard(").any(|(offset, _)| {
-            let start = node.start_byte() + offset + 1;
-            node.descendant_for_byte_range(start, start + 1)
-                .is_some_and(|word| word.kind().ends_with("identifier"))
-        })
+        let next = self.guards.partition_point(|offset| *offset < node.start_byte());
+        self.guards.get(next).is_some_and(|offset| *offset < node.end_byte())
+    }
+
+    /// Returns what a function's last statement returns.
+    pub(super) fn returned(self, function: Node<'_>, depth: usize) -> Expr {
+        let value = function.child_by_field_name("body").and_then(|body| match body.kind() {
+            "statement_block" | "block" => {
+                let last = named_children(body).pop()?;
+                (last.kind() == "return_statement").then(|| named_children(last).pop())?
+            }
+            _ => Some(body),
+        });
+        value.map(|value| self.lower(value, depth + 1)).unwrap_or_default()
+    }
+
+    fn place(self, node: Node<'_>) -> Place {
+        Place { file: self.file, offset: node.start_byte() }
     }
 
     /// Returns the fields of a class or an enum, or the parameters of a function.
@@ -126,7 +183,7 @@ impl<'a> ExprBuilder<'a> {
             let classes = typed
                 .split(|each: char| !each.is_alphanumeric() && each != '_')
                 .filter(|word| word.starts_with(char::is_uppercase))
-                .map(|word| Expr::Name(word.to_owned()));
+                .map(|word| Expr::Name(word.to_owned(), self.place(node)));
             let parts = [value.unwrap_or_default()].into_iter().chain(classes).collect();
             Some((self.text(name).to_owned(), Expr::Member(typed, parts)))
         };
@@ -138,25 +195,39 @@ impl<'a> ExprBuilder<'a> {
         match node.kind() {
             _ if depth > MAX_DEPTH => Expr::Other,
             "string" | "template_string" | "string_literal" | "raw_string_literal" => {
-                self.string(node)
+                self.string(node, depth)
             }
-            "concatenated_string" | "binary_expression" | "binary_operator" => concatenate(
-                named_children(node).into_iter().map(inner).collect(),
-                node.kind() == "concatenated_string",
-            ),
+            "concatenated_string" => Expr::Join(named_children(node).into_iter().map(inner).collect()),
+            "binary_expression" | "binary_operator" | "boolean_operator" => self.operation(node, depth),
+            "ternary_expression" | "conditional_expression" => {
+                let condition = usize::from(node.kind() == "conditional_expression");
+                let parts = named_children(node).into_iter().enumerate();
+                let branches = parts.filter(|(index, _)| *index != condition);
+                Expr::Either(branches.map(|(_, branch)| inner(branch)).collect())
+            }
+            // Minified code writes `!0` and `!1`.
+            "unary_expression" if matches!(self.text(node), "!0" | "!1") => {
+                Expr::Bool(self.text(node) == "!0")
+            }
             "true" => Expr::Bool(true),
             "false" => Expr::Bool(false),
             "identifier" | "this" | "shorthand_property_identifier" => {
-                Expr::Name(truncated(self.text(node)))
+                Expr::Name(truncated(self.text(node)), self.place(node))
             }
-            "attribute" | "member_expression" => {
-                match (node.child_by_field_name("object").map(inner), node.named_child(1)) {
-                    (Some(Expr::Name(path)), Some(last)) => {
-                        Expr::Name(format!("{path}.{}", self.text(last)))
+            "attribute" | "member_expression" | "subscript_expression" | "subscript" => {
+                let fields = ["attribute", "property", "index", "subscript"];
+                let key = fields.into_iter().find_map(|field| node.child_by_field_name(field));
+                let key = key.and_then(|key| match node.kind() {
+                    "attribute" | "member_expression" => Some(truncated(self.text(key))),
+                    _ if let Expr::Text(key) = inner(key) => Some(key),
+                    _ => None,
+                });
+                match (node.named_child(0).map(inner), key) {
+                    (Some(Expr::Name(path, place)), Some(key)) => {
+                        Expr::Name(format!("{path}.{key}"), place)
                     }
-                    (object, _) => {
-                        object.filter(|object| matches!(object, Expr::Call(_))).unwrap_or_default()
-                    }
+                    (Some(call @ Expr::Call(_)), _) => call,
+                    _ => Expr::Other,
                 }
             }
             "list" | "tuple" | "array" => {
@@ -181,23 +252,52 @@ impl<'a> ExprBuilder<'a> {
             | "dictionary_splat" => {
                 named_children(node).into_iter().next().map(inner).unwrap_or_default()
             }
-            "arrow_function" | "function_expression" | "lambda" => {
-                Expr::Function { is_guarded: self.calls_guard(node) }
+            "assignment_expression" => node.child_by_field_name("right").map(inner).unwrap_or_default(),
+            "arrow_function" | "function_expression" | "function_declaration" | "method_definition" | "lambda" => {
+                Expr::Function { is_guarded: self.calls_guard(node), returns: self.returned(node, depth).into() }
             }
             _ => Expr::Other,
         }
     }
 
-    fn string(self, node: Node<'_>) -> Expr {
-        let pieces = named_children(node);
-        let fixed = pieces.iter().filter(|piece| {
-            matches!(piece.kind(), "string_content" | "string_fragment" | "escape_sequence")
-        });
-        let text = truncated(&String::from_iter(fixed.map(|piece| self.text(*piece))));
-        let is_computed = pieces
-            .iter()
-            .any(|piece| matches!(piece.kind(), "interpolation" | "template_substitution"));
-        if is_computed { Expr::Template(text) } else { Expr::Text(text) }
+    fn string(self, node: Node<'_>, depth: usize) -> Expr {
+        let mut pieces = Vec::new();
+        let mut text = String::new();
+        let finish = |text: &mut String| Expr::Text(truncated(&std::mem::take(text)).replace("\\n", "\n"));
+        for piece in named_children(node) {
+            match piece.kind() {
+                "string_content" | "string_fragment" | "escape_sequence" => text += self.text(piece),
+                "interpolation" | "template_substitution" => {
+                    let value = piece.named_child(0).map(|value| self.lower(value, depth + 1));
+                    pieces.extend([finish(&mut text), value.unwrap_or_default()]);
+                }
+                _ => {}
+            }
+        }
+        if pieces.is_empty() {
+            return finish(&mut text);
+        }
+        pieces.push(finish(&mut text));
+        Expr::Join(pieces)
+    }
+
+    /// Converts a chain of one operator. A long chain nests to the left, so it is walked in a loop.
+    fn operation(self, mut node: Node<'_>, depth: usize) -> Expr {
+        let operator = self.field(node, "operator");
+        let combine = match operator {
+            Some("+") => Expr::Join,
+            Some("||" | "??" | "or" | "&&") => Expr::Either,
+            _ => return Expr::Other,
+        };
+        let mut operands = Vec::new();
+        while self.field(node, "operator") == operator
+            && let [Some(left), Some(right)] = ["left", "right"].map(|it| node.child_by_field_name(it))
+        {
+            operands.push(right);
+            node = left;
+        }
+        operands.push(node);
+        combine(operands.into_iter().rev().map(|operand| self.lower(operand, depth + 1)).collect())
     }
 
     fn entry(self, node: Node<'_>, depth: usize) -> Option<(String, Expr)> {
@@ -220,7 +320,7 @@ impl<'a> ExprBuilder<'a> {
             "shorthand_property_identifier" => (key(node), self.lower(node, depth + 1)),
             "method_definition" => (
                 key(node.child_by_field_name("name")?),
-                Expr::Function { is_guarded: self.calls_guard(node) },
+                self.lower(node, depth + 1),
             ),
             _ => (String::new(), self.lower(node, depth + 1)),
         })
@@ -230,7 +330,8 @@ impl<'a> ExprBuilder<'a> {
         let (name, receiver) = self.callee(node);
         let mut call = Call {
             receiver: receiver.map(|receiver| self.lower(receiver, depth + 1)).unwrap_or_default(),
-            name: name.to_owned(),
+            place: receiver.is_none().then(|| self.place(node)),
+            name: truncated(name),
             ..Call::default()
         };
         for argument in
@@ -247,8 +348,16 @@ impl<'a> ExprBuilder<'a> {
                 _ => call.args.push(self.lower(argument, depth + 1)),
             }
         }
-        match call.receiver {
-            text @ Expr::Text(_) if ["into", "to_owned", "to_string"].contains(&name) => text,
+        match (&call.receiver, call.args.as_slice()) {
+            (Expr::Text(_), _) if ["into", "to_owned", "to_string"].contains(&name) => call.receiver,
+            // Older compilers write an interpolated string as `"a".concat(b)`.
+            (Expr::Text(_) | Expr::Join(_) | Expr::List(_), _) if name == "concat" => {
+                Expr::Join([call.receiver].into_iter().chain(call.args).collect())
+            }
+            (_, [Expr::Text(path)]) if name == "require" => {
+                let module = module_name(path).to_owned();
+                Expr::Import(Import { module, name: String::new(), file: self.file }.into())
+            }
             _ => Expr::Call(call.into()),
         }
     }
@@ -279,7 +388,7 @@ impl Expr {
     /// Iterates over the direct subexpressions.
     pub(super) fn parts(&self) -> impl Iterator<Item = &Self> {
         let (first, items, members): (_, &[_], &[_]) = match self {
-            Self::List(items) | Self::Member(_, items) => (None, items, &[]),
+            Self::List(items) | Self::Join(items) | Self::Either(items) | Self::Member(_, items) => (None, items, &[]),
             Self::Record(members) => (None, &[], members),
             Self::Call(call) => (Some(&call.receiver), &call.args, &call.named),
             _ => (None, &[], &[]),
@@ -287,40 +396,30 @@ impl Expr {
         first.into_iter().chain(items).chain(members.iter().map(|(_, value)| value))
     }
 
-    /// Whether another file could use this value as a tool's name or schema. Other constants can be
-    /// dropped to save memory.
-    pub(super) fn is_useful_to_other_files(&self) -> bool {
-        match self {
-            Self::Text(text) => text.len() <= 256,
-            Self::Record(_) => true,
-            _ => self.parts().any(|part| {
-                matches!(part, Self::Record(_))
-                    || matches!(part, Self::Call(_)) && part.is_useful_to_other_files()
-            }),
-        }
+    /// Whether the value holds a string or an object, as opposed to only names and calls.
+    pub(super) fn has_data(&self) -> bool {
+        matches!(self, Self::Text(_) | Self::Record(_)) || self.parts().any(Self::has_data)
     }
+
+    /// A function of which only its use of `guard` is known.
+    pub(super) fn handler(is_guarded: bool) -> Self {
+        Self::Function { is_guarded, returns: Box::default() }
+    }
+}
+
+/// Returns the name by which a file or an import path is matched: its stem or, for an index file,
+/// its folder's name.
+pub(super) fn module_name(path: &str) -> &str {
+    let mut stems = path.rsplit('/').map(|part| match part.rsplit_once('.') {
+        Some((stem, "js" | "mjs" | "cjs" | "jsx" | "ts" | "mts" | "cts" | "tsx" | "py")) => stem,
+        _ => part,
+    });
+    stems.find(|stem| !matches!(*stem, "index" | "__init__")).unwrap_or("index")
 }
 
 /// Returns a node's named children, without comments.
 pub(super) fn named_children(node: Node<'_>) -> Vec<Node<'_>> {
     node.named_children(&mut node.walk()).filter(|child| !child.is_extra()).collect()
-}
-
-/// Concatenates strings or lists. The result is a literal string only if `can_be_fixed` and every
-/// piece is one.
-fn concatenate(pieces: Vec<Expr>, can_be_fixed: bool) -> Expr {
-    if pieces.iter().any(|piece| matches!(piece, Expr::List(_))) {
-        return Expr::List(pieces);
-    }
-    let mut text = String::new();
-    let mut is_fixed = can_be_fixed;
-    for piece in pieces {
-        is_fixed &= matches!(piece, Expr::Text(_));
-        if let Expr::Text(part) | Expr::Template(part) = piece {
-            text += &part;
-        }
-    }
-    if is_fixed { Expr::Text(truncated(&text)) } else { Expr::Template(truncated(&text)) }
 }
 
 fn truncated(text: &str) -> String {
