@@ -9,6 +9,10 @@ use ep_core::{ActionName, Json};
 /// credential, or not be a read at all.
 const SUSPECT_KEYWORDS: &str =
     "backup download dump export fetch env environment key clear kill reset restore";
+/// Phrases in which those keywords are harmless.
+const PLAIN_PHRASES: &str = "by_key list_backup list_download list_export list_environment backup_status export_status";
+/// Words which show that `fetch` reaches any address, as opposed to a record of its own service.
+const WEB_WORDS: &str = "content html http json link markdown page remote txt uri url web webpage website git";
 
 /// The comment that follows the first line of a draft.
 pub const PREAMBLE: &str = "\
@@ -32,7 +36,7 @@ pub fn rule(
     }
     let is_overridden = classification.rule.starts_with("overridden");
     let doubt = doubt.map(str::to_owned).or_else(|| {
-        match WordList::of(name.rsplit('.').next().unwrap_or(name)).find(SUSPECT_KEYWORDS) {
+        match suspect_keyword(name.rsplit('.').next().unwrap_or(name)) {
             _ if is_overridden => None,
             Some(word) => Some(format!("Its name has `{word}`")),
             None if annotations.read_only_hint == Some(false) => {
@@ -55,4 +59,14 @@ pub fn rule(
         classification.severity,
         Json::from(name)
     )
+}
+
+fn suspect_keyword(tool: &str) -> Option<&'static str> {
+    let words = WordList::of(tool);
+    let fetches_a_record = words.words().last() != Some("fetch") && words.find(WEB_WORDS).is_none();
+    let is_plain = |keyword: &str| match keyword {
+        "fetch" => fetches_a_record,
+        _ => PLAIN_PHRASES.split(' ').any(|it| it.contains(keyword) && words.find(it).is_some()),
+    };
+    SUSPECT_KEYWORDS.split(' ').find(|keyword| words.find(keyword).is_some() && !is_plain(keyword))
 }

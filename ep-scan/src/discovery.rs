@@ -17,6 +17,8 @@ pub struct Discovery {
     pub(crate) tools: BTreeMap<String, Tool>,
     pub(crate) actions: BTreeMap<String, Action>,
     pub(crate) agents: BTreeMap<String, Agent>,
+    /// For each key of a server in a configuration, the id of its tool.
+    pub(crate) server_ids: BTreeMap<String, String>,
     pub(crate) frameworks: BTreeSet<String>,
     pub(crate) skipped: Vec<Skipped>,
 }
@@ -128,6 +130,9 @@ impl Discovery {
         }
         for (name, agent) in more.agents {
             self.add_agent(&name, agent);
+        }
+        for (key, id) in more.server_ids {
+            self.server_ids.entry(key).or_insert(id);
         }
         self.frameworks.extend(more.frameworks);
         self.skipped.extend(more.skipped);

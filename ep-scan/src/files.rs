@@ -18,21 +18,33 @@ const SKIPPED_FOLDERS: &str = "node_modules site-packages vendor venv __pycache_
 
 /// The path of each MCP configuration relative to a project folder, and the client that uses it.
 /// These files are read even if they are hidden or ignored by Git.
-const CONFIGS: [(&str, &str); 8] = [
+const CONFIGS: [(&str, &str); 15] = [
     (".mcp.json", "claude-code"),
     (".claude/settings.json", "claude-code"),
     ("claude_desktop_config.json", "claude-desktop"),
     ("mcp.json", "mcp-client"),
     (".cursor/mcp.json", "cursor"),
     (".vscode/mcp.json", "vscode"),
+    (".vscode/settings.json", "vscode"),
+    (".zed/settings.json", "zed"),
+    (".roo/mcp.json", "roo-code"),
+    (".kiro/settings/mcp.json", "kiro"),
+    (".amazonq/mcp.json", "amazon-q"),
+    ("opencode.json", "opencode"),
+    ("opencode.jsonc", "opencode"),
     (".gemini/settings.json", "gemini"),
     (".codex/config.toml", "codex"),
 ];
 /// Further configurations that are looked for only in the user's home folder.
-const USER_CONFIGS: [(&str, &str); 5] = [
+const USER_CONFIGS: [(&str, &str); 10] = [
     (".claude.json", "claude-code"),
     (".config/Claude/claude_desktop_config.json", "claude-desktop"),
     (".config/Code/User/mcp.json", "vscode"),
+    (".config/zed/settings.json", "zed"),
+    (".config/opencode/opencode.json", "opencode"),
+    (".codeium/windsurf/mcp_config.json", "windsurf"),
+    ("AppData/Roaming/Code/User/mcp.json", "vscode"),
+    ("Library/Application Support/Code/User/mcp.json", "vscode"),
     ("AppData/Roaming/Claude/claude_desktop_config.json", "claude-desktop"),
     ("Library/Application Support/Claude/claude_desktop_config.json", "claude-desktop"),
 ];
@@ -47,11 +59,10 @@ pub(crate) struct File {
     pub(crate) is_linked: bool,
 }
 
-#[derive(Clone, Copy)]
 pub(crate) enum Kind {
     Source(Language),
-    /// An MCP configuration, with the name of the client that uses it.
-    Config(&'static str),
+    /// An MCP configuration, with the name of the client that uses it and its project's folder.
+    Config(&'static str, PathBuf),
     /// A package manifest, such as `package.json`.
     Manifest,
     /// JSON or YAML, which may describe tools.
@@ -91,7 +102,7 @@ pub(crate) fn list_files(root: &Path, skipped: &mut Vec<Skipped>) -> Result<Vec<
         let name = name_of(path);
         match entry.file_type() {
             Some(kind) if kind.is_dir() || entry.depth() == 0 => {
-                files.extend(configs_in(path, &CONFIGS, &name_of))
+                files.extend(configs_in(path, path, &CONFIGS, &name_of))
             }
             Some(kind) if kind.is_file() => files.extend(kind_of(&entry).map(|kind| File {
                 path: path.to_owned(),
@@ -115,16 +126,22 @@ pub(crate) fn list_files(root: &Path, skipped: &mut Vec<Skipped>) -> Result<Vec<
     Ok(files)
 }
 
-pub(crate) fn user_configs(home: &Path) -> Vec<File> {
+pub(crate) fn user_configs(home: &Path, project: &Path) -> Vec<File> {
     let name_of = |path: &Path| format!("~/{}", path.strip_prefix(home).unwrap_or(path).display());
     [&CONFIGS[..], &USER_CONFIGS]
         .into_iter()
-        .flat_map(|known| configs_in(home, known, &name_of))
+        .flat_map(|known| configs_in(home, project, known, &name_of))
         .collect()
+}
+
+/// Whether `folder` is one such as `.vscode`, in which a client keeps a project's configuration.
+pub(crate) fn is_a_clients_folder(folder: &Path) -> bool {
+    CONFIGS.iter().filter_map(|(path, _)| path.split_once('/')).any(|(name, _)| folder.ends_with(name))
 }
 
 fn configs_in(
     folder: &Path,
+    project: &Path,
     known: &[(&str, &'static str)],
     name_of: &impl Fn(&Path) -> String,
 ) -> Vec<File> {
@@ -135,7 +152,7 @@ fn configs_in(
             name: name_of(&path),
             is_linked: path.ancestors().take_while(|part| *part != folder).any(Path::is_symlink),
             path,
-            kind: Kind::Config(client),
+            kind: Kind::Config(client, project.to_owned()),
         })
         .collect()
 }
@@ -177,20 +194,24 @@ fn kind_of(entry: &DirEntry) -> Option<Kind> {
 }
 
 impl File {
-    /// Reads the file as text. Invalid UTF-8 is replaced rather than rejected, since it cannot be
-    /// part of a tool's name.
     pub(crate) fn text(&self) -> Result<String, String> {
         if self.is_linked {
             return Err("it is behind a symlink; name it with --config".to_owned());
         }
-        let mut bytes = Vec::new();
-        let read = std::fs::File::open(&self.path)
-            .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
-        let length = read.map_err(|error| format!("it cannot be read: {}", error.kind()))?;
-        if length as u64 > MAX_FILE_BYTES {
-            return Err(format!("it is over {} MiB", MAX_FILE_BYTES >> 20));
-        }
-        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-        Ok(text.into_owned())
+        read_text(&self.path)
     }
+}
+
+/// Reads a file as text. Invalid UTF-8 is replaced rather than rejected, since it cannot be part of
+/// a tool's name.
+pub(crate) fn read_text(path: &Path) -> Result<String, String> {
+    let mut bytes = Vec::new();
+    let read = std::fs::File::open(path)
+        .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
+    let length = read.map_err(|error| format!("it cannot be read: {}", error.kind()))?;
+    if length as u64 > MAX_FILE_BYTES {
+        return Err(format!("it is over {} MiB", MAX_FILE_BYTES >> 20));
+    }
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    Ok(text.into_owned())
 }

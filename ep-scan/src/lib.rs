@@ -17,6 +17,7 @@
 mod configs;
 mod discovery;
 mod files;
+mod launch;
 mod listings;
 mod manifests;
 mod merge;
@@ -29,9 +30,9 @@ use std::path::{Path, PathBuf};
 use ep_core::InputError;
 use pariter::IteratorExt as _;
 
-pub use self::configs::{Launch, McpServer};
 pub use self::discovery::{Discovery, Skipped};
 use self::files::{File, Kind};
+pub use self::launch::{Launch, McpServer, Transport};
 pub use self::merge::{MergePurpose, example};
 pub use self::report::{Baseline, ScanReport};
 use self::source::Source;
@@ -63,10 +64,10 @@ pub fn discover(
     let files = files::list_files(root, &mut found.skipped)?;
     read_all(files, &mut found, &mut progress);
     for path in &options.configs {
-        found.merge_from(configs::read_path(path).map_err(|error| error.within(path.display()))?);
+        found.merge_from(configs::read_path(path, root).map_err(|error| error.within(path.display()))?);
     }
     if let Some(home) = &options.home {
-        for file in files::user_configs(home) {
+        for file in files::user_configs(home, root) {
             read_all(vec![file], &mut found, &mut |_, _| {});
         }
     }
@@ -92,17 +93,17 @@ fn read(id: usize, file: &File) -> Content {
     let text = file.text();
     let is_openapi = matches!(file.kind, Kind::Data)
         && text.as_ref().is_ok_and(|text| openapi::looks_like_openapi(text));
-    let discovered = match (text, file.kind) {
+    let discovered = match (text, &file.kind) {
         (Err(reason), _) => Err(reason),
         (Ok(text), Kind::Source(language)) => {
-            return Content::Source(Source::parse(id, &file.name, &text, language).into());
+            return Content::Source(Source::parse(id, &file.name, &text, *language).into());
         }
-        (Ok(text), Kind::Config(client)) => configs::read(&file.name, &text, client),
+        (Ok(text), Kind::Config(client, project)) => configs::read(&file.name, &text, client, project),
         (Ok(text), Kind::Manifest) => manifests::read(&file.name, &text),
         (Ok(text), Kind::Data) if is_openapi => openapi::read(&file.name, &text),
         (Ok(text), Kind::Data) => Ok(listings::read_function_tools(&file.name, &text)),
     };
-    let may_hide_tools = is_openapi || matches!(file.kind, Kind::Source(_) | Kind::Config(_));
+    let may_hide_tools = is_openapi || matches!(file.kind, Kind::Source(_) | Kind::Config(..));
     let discovery = discovered.unwrap_or_else(|reason| {
         Discovery::from_skipped(Skipped { may_hide_tools, ..Skipped::new(&file.name, reason) })
     });

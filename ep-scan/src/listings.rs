@@ -16,7 +16,7 @@ impl Discovery {
     /// Returns how to reach the MCP server `name`, according to the first configuration that has
     /// it.
     pub fn server(&self, name: &str) -> Result<&McpServer, InputError> {
-        let server = self.tools.get(name).and_then(|tool| tool.servers.first());
+        let server = self.tools.get(&self.server_id(name)).and_then(|tool| tool.servers.first());
         server.ok_or_else(|| {
             InputError::new(format!(
                 "no MCP configuration that was read has a server {}",
@@ -44,7 +44,7 @@ impl Discovery {
             tools.ok_or_else(|| InputError::new("it is not a list of tools, each with a name"))?;
         tools.sort_by_key(|(name, _)| *name);
 
-        let server = to_id(server);
+        let server = self.server_id(server);
         let members =
             ["name", "description", "inputSchema", "outputSchema", "annotations", "title"];
         let definitions = Value::from_iter(
@@ -72,6 +72,13 @@ impl Discovery {
             self.add_action(&server, &format!("{server}.{name}"), action);
         }
         Ok(())
+    }
+
+    /// Returns the id of the server whose id, or whose key in a configuration, is `name`.
+    fn server_id(&self, name: &str) -> String {
+        let name = to_id(name);
+        let is_an_id = self.tools.get(&name).is_some_and(Tool::is_mcp_server);
+        self.server_ids.get(&name).filter(|_| !is_an_id).cloned().unwrap_or(name)
     }
 }
 

@@ -220,6 +220,10 @@ impl Discovery {
             let item = actions.entry(id, json!({}));
             item.insert("source".to_owned(), json!(action.source));
             set_gated(item, action.is_gated);
+            // It can lower the class, so it must not outlive the description that it came from.
+            if let Some(Value::Object(declared)) = item.get_mut("annotations") {
+                declared.remove("describedAsRead");
+            }
             if let Value::Object(mut found) = json!(action.annotations)
                 && !found.is_empty()
             {

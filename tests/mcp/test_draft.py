@@ -127,6 +127,32 @@ def test_such_words_in_a_plain_read_hold_nothing(gate):
     assert allowed(draft(gate, tools)) == {each["name"] for each in tools}
 
 
+def test_a_reads_verb_need_not_come_first(gate):
+    def hinted(name):
+        return tool(name) | {"annotations": {"readOnlyHint": True}}
+
+    reads = [
+        *map(tool, ["jira_get_issue", "issue_read", "boards_list", "stories-get-by-id"]),
+        *map(tool, ["find_teams", "fetch_invoice", "list_commands", "list_environments"]),
+        tool("get_script_version", script_id=TEXT, script_version=TEXT),
+        hinted("board_list"),
+        described("git_log", "Shows the commit logs"),
+        described("refund_status", "Gets the status of a refund"),
+        described("list_profit_and_loss", "Lists the report"),
+    ]
+    others = [
+        *map(hinted, ["mark_as_read", "update_list", "set_status", "archive_list", "frob_log"]),
+        *map(hinted, ["jira_get_and_forget", "search_replace", "check_out", "get_shell"]),
+        *map(tool, ["board_view", "list_archive", "fetch", "fetch_url", "users_get_password"]),
+        described("shuffle_list_items", "Shuffle list items"),
+        described("frobnicate", "Gets a value"),
+        described("get_seat_and_book", "Gets a seat"),
+        described("inbox_read", "Returns the next message and deletes it."),
+        tool("boards_get", method={"enum": ["get", "delete"]}),
+    ]
+    assert allowed(draft(gate, reads + others)) == {each["name"] for each in reads}
+
+
 def test_a_clause_that_acts_or_gives_out_a_secret_counts_wherever_it_stands(gate):
     assert allowed(draft(gate, DANGEROUS + PLAIN_READS)) == {each["name"] for each in PLAIN_READS}
 
@@ -172,5 +198,5 @@ def test_the_reference_file_server_gets_its_reads_and_no_write(gate, reference):
     held = {rule["action"] for rule in rules} - {f"files.{name}" for name in allowed(rules)}
     assert held == {
         f"files.{name}"
-        for name in ("write_file", "edit_file", "move_file", "create_directory", "directory_tree")
+        for name in ("write_file", "edit_file", "move_file", "create_directory")
     }

@@ -242,7 +242,7 @@ LOOP = "for each in all:\n  mcp.add_tool(each)\n"
         ({"a.py": "\n" + LOOP}, 0),
         ({"a.py": LOOP * 2}, 1),
         ({"b.py": "@tool\n" + WIPE, "pctr.json": OVERRIDE}, 1),
-        ({"b.py": "@tool\n" + WIPE + "#" * 600_000}, 1),
+        ({"b.py": "@tool\n" + WIPE + "#" * (17 << 20)}, 1),
         ({".mcp.json": "{"}, 1),
         ({"pctr.json": {"example": True}}, 2),
     ],
@@ -371,7 +371,7 @@ def test_what_cannot_be_read_is_listed_and_stops_nothing(gate):
         {
             "a/b/c/d/e/f/deep.py": tool("deep"),
             "broken.py": tool("sound") + "def (:\n",
-            "big.py": "#" * 600_000,
+            "big.py": "#" * (17 << 20),
         },
     )
     write(

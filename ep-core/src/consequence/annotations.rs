@@ -20,6 +20,10 @@ pub(super) const LANGUAGES: &str = "aql bash cql cypher ddl dml gql graphql grem
 pub(super) const DATABASES: &str = "athena big_query bigquery clickhouse database db duckdb mongo mongodb mssql my_sql mysql neo4j oracle postgres postgresql redis redshift snowflake sqlite warehouse";
 /// Names that contain a word such as `code`, but are only labels.
 const LABELS: &str = "airport_code area_code country_code currency_code error_code language_code payment_method postal_code region_code shipping_method state_code status_code zip_code";
+/// Final words of inputs that identify something, as in `script_version`.
+const IDENTIFIERS: &str = "branch cursor date gid iid key number offset slug token uuid version";
+/// Words with which an input `query` is described as text to look for.
+const SEARCH_WORDS: &str = "filter keyword match search";
 /// Word pairs that mark an example of SQL.
 const STATEMENTS: &str = "delete_from drop_table insert_into select_from";
 
@@ -34,6 +38,10 @@ pub struct Annotations {
     /// operator trusts that server.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub read_only_hint: Option<bool>,
+    /// Whether the description starts with a verb that reads. It is `false` if it starts with the
+    /// name's first word instead, which is then probably another verb.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub described_as_read: Option<bool>,
     /// The HTTP method, if the action is an HTTP operation.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub http_method: Option<String>,
@@ -66,6 +74,7 @@ impl Annotations {
         let found = Self {
             destructive_hint: hint("destructiveHint"),
             read_only_hint: hint("readOnlyHint"),
+            described_as_read: definition.described_as_read(),
             evidence: definition.evidence(),
             doubt: definition.doubt(),
             ..Self::default()
@@ -83,8 +92,7 @@ impl Annotations {
             name.find(LANGUAGES).or(description.find(LANGUAGES)).or(description.find(STATEMENTS));
         let runs_code =
             language.is_some() || description.has("cli command_line eval evaluate execute ssh");
-        let is_a_plain_search = name.has("search find")
-            && !description.has("arbitrary_query raw_query")
+        let may_only_search = !description.has("arbitrary_query raw_query")
             && !name.has(DATABASES)
             && !description.has(DATABASES);
         for input in inputs.iter().filter(|input| input.is_free_text) {
@@ -92,7 +100,10 @@ impl Annotations {
             let mentions_code = [WordList::of(&input.prose), WordList::of(&input.hints)]
                 .iter()
                 .any(|words| words.has(LANGUAGES) || words.has(STATEMENTS));
-            let is_only_a_name = input_name.has("id name path type") || input_name.has(LABELS);
+            let is_a_plain_search = may_only_search
+                && (name.has("search find")
+                    || !name.has("query") && WordList::of(&input.prose).has(SEARCH_WORDS));
+            let is_only_a_name = input_name.has("id name path type") || input_name.last().has(IDENTIFIERS) || input_name.has(LABELS);
             if !is_only_a_name
                 && (input_name.has(CODE_INPUTS)
                     || input_name.has(LANGUAGES)
@@ -101,7 +112,7 @@ impl Annotations {
                 self.code_input.get_or_insert_with(|| format!("{:.100}", input.name));
             } else if mentions_code
                 || input.name.to_lowercase().contains("sql")
-                || !is_only_a_name && (runs_code || input_name.has(SUSPECT_INPUTS))
+                || !is_only_a_name && (runs_code || input_name.last().has(SUSPECT_INPUTS))
                 || !is_a_plain_search && input_name.has("q query queries")
             {
                 self.query_input.get_or_insert_with(|| format!("{:.100}", input.name));
@@ -134,6 +145,10 @@ impl Annotations {
             read_only_hint: match (self.read_only_hint, other.read_only_hint) {
                 (Some(false), _) | (_, Some(false)) => Some(false),
                 (ours, theirs) => ours.min(theirs),
+            },
+            described_as_read: match (self.described_as_read, other.described_as_read) {
+                (Some(ours), Some(theirs)) => Some(ours && theirs),
+                (ours, theirs) => ours.or(theirs),
             },
             http_method: if takes_theirs {
                 other.http_method.or(self.http_method)

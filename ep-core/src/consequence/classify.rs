@@ -1,15 +1,16 @@
 //! Classifies an action by its name and its tool's definition.
 //!
-//! Evidence from a definition can only raise a classification. Only the operator can lower one.
+//! A definition can settle whether an unclear name, such as `board_list`, is a read's. Beyond that
+//! it can only raise a classification, and only the operator can lower one.
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::annotations::{DATABASES, LANGUAGES};
-use super::classes::READ_VERBS;
 use super::definition::privilege_in;
 use super::keywords::WordList;
-use super::prose::{CHANGE_VERBS, secret_named};
+use super::prose::secret_named;
+use super::reads::reading_word;
 use super::{Annotations, Consequence, MappedAction, Severity};
 use crate::base::visible::{Escaped, Quoted};
 
@@ -28,7 +29,7 @@ pub struct Classification {
 
 /// Classifies an action by its name and annotations alone, ignoring anything that a map declares.
 pub fn classify(id: &str, annotations: &Annotations) -> Classification {
-    by_name(id).raised_by(annotations)
+    by_name(id, annotations).raised_by(annotations)
 }
 
 impl MappedAction {
@@ -37,7 +38,7 @@ impl MappedAction {
     /// `trusts_annotations` is whether the operator trusts the `readOnlyHint` of the action's
     /// servers.
     pub(super) fn classify(&self, trusts_annotations: bool) -> Classification {
-        let mut found = by_name(self.id.as_str());
+        let mut found = by_name(self.id.as_str(), &self.annotations);
         let is_unknown = found.consequence == Consequence::Unknown;
         match self.consequence.filter(|declared| *declared != Consequence::None) {
             Some(declared) if is_unknown => {
@@ -146,8 +147,8 @@ fn from_keyword(class: Consequence, keyword: &str) -> Classification {
 
 /// Classifies an action by the words in its id. Secrets are checked first, then read verbs, and
 /// then the most severe keyword wins.
-fn by_name(id: &str) -> Classification {
-    use Consequence::{CodeExecuted, DataDeleted, DataRead, DataWritten, SecretExposed, Unknown};
+fn by_name(id: &str, annotations: &Annotations) -> Classification {
+    use Consequence::{DataRead, SecretExposed, Unknown};
     if id.ends_with(".*") {
         return Classification::new(Unknown, "its tools have not been listed");
     }
@@ -156,23 +157,16 @@ fn by_name(id: &str) -> Classification {
     let found =
         |class: Consequence| all.find(class.keywords()).map(|word| from_keyword(class, word));
     let only_reads = || {
-        let first = name.first();
-        let verb = first.find(READ_VERBS).or_else(|| first.find(DataRead.keywords()))?;
-        let mut acting = [DataDeleted, CodeExecuted, DataWritten]
-            .map(Consequence::keywords)
-            .into_iter()
-            .chain(["and or then", CHANGE_VERBS]);
-        let may_take_sql = name.has(LANGUAGES) || name.has("query") && name.has(DATABASES);
-        if acting.any(|list| name.has(list)) {
-            return None;
-        }
+        let verb = reading_word(&name, annotations)?;
+        let may_take_sql = name.last().has(LANGUAGES)
+            || name.has("query") && (name.has(DATABASES) || name.has(LANGUAGES));
         if may_take_sql {
             return Some(Classification::new(
                 Unknown,
                 "its name says that it may take SQL or code",
             ));
         }
-        Some(Classification::new(DataRead, &format!("its name begins with `{verb}`")))
+        Some(Classification::new(DataRead, &format!("its name has `{verb}`")))
     };
     let worst = || {
         // Search the whole id, because in `keys.create` the noun comes before the dot.

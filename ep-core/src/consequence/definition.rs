@@ -7,14 +7,17 @@ use super::Consequence::{self, AccessGranted, DataDeleted, DataWritten, SecretEx
 use super::classes::READ_VERBS;
 use super::keywords::WordList;
 use super::prose::{self, AMBIGUOUS_VERBS, CHANGE_VERBS};
+use super::reads::LIKELY_VERBS;
 use super::schema::Field;
 use crate::base::visible::Quoted;
 
 /// Names of inputs that select one of a tool's operations.
 const SELECTORS: &str = "action cmd command op operation subcommand then verb";
 /// Words for read-only operations, in addition to [`READ_VERBS`].
-const OTHER_READS: &str = "check compare detail diff find head help history info inspect log lookup ls \
+const OTHER_READS: &str = "check compare detail diff download find head help history info inspect log lookup ls \
     metadata retrieve stat summary";
+/// Verbs with which only a read's description starts, in addition to those of reads' names.
+const DESCRIBING_VERBS: &str = "browse display find inspect look lookup retrieve return";
 /// Words that name an operation when a selector input offers them. Elsewhere they are often
 /// adjectives.
 const OPERATIONS: &str = "accept ack ban block complete decline dismiss finish lock pause reject reopen \
@@ -67,6 +70,17 @@ pub(super) struct ToolDefinition<'a> {
 }
 
 impl ToolDefinition<'_> {
+    /// Whether the description starts with a verb that reads, if it starts with a verb at all.
+    pub(super) fn described_as_read(&self) -> Option<bool> {
+        let summary = prose::summary(&self.description);
+        let first = summary.first();
+        let reads = [READ_VERBS, LIKELY_VERBS, DESCRIBING_VERBS].iter().any(|verbs| first.has(verbs));
+        if reads && !summary.has("check_in check_off check_out") {
+            return Some(true);
+        }
+        first.has(self.name.words().next()?).then_some(false)
+    }
+
     /// The most severe consequence that the definition clearly shows.
     pub(super) fn evidence(&self) -> Option<RiskEvidence> {
         let summary = prose::first_sentence(&self.description);

@@ -12,6 +12,11 @@ impl WordList {
         Self(text.to_snake_case().split('_').map(str::to_owned).collect())
     }
 
+    /// Yields the words in order.
+    pub fn words(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(String::as_str)
+    }
+
     pub(super) fn first(&self) -> Self {
         Self(self.0.first().cloned().into_iter().collect())
     }

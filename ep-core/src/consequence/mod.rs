@@ -14,6 +14,7 @@ mod keywords;
 mod map;
 mod preview;
 mod prose;
+mod reads;
 mod routing;
 mod schema;
 mod verbs;

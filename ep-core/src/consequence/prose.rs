@@ -226,6 +226,15 @@ pub(super) fn secret_named(words: &WordList) -> Option<&'static str> {
     words.find(SECRETS).or_else(|| words.find(CERTAIN)).or_else(token)
 }
 
+/// The words of a description from where it says what the tool does, without a heading such as
+/// "Purpose:" or an opening such as "Use this tool to".
+pub(super) fn summary(text: &str) -> WordList {
+    const OPENINGS: &str = "allows can function is it lets purpose the this to tool use used will you";
+    let words = text.split(|each: char| !each.is_alphabetic()).filter(|word| !word.is_empty());
+    let words = words.map(str::to_lowercase).skip_while(|word| is_among(OPENINGS, word) || is_an_adverb(word));
+    WordList::of(&Vec::from_iter(words.take(2)).join(" "))
+}
+
 pub(super) fn first_sentence(text: &str) -> &str {
     sentences(text).next().unwrap_or_default()
 }

@@ -23,7 +23,7 @@ const LIST_TIMEOUT: Duration = Duration::from_mins(2);
 /// Lists the tools of `target`, and returns a policy for them as commented TOML. The gate pins
 /// their definitions, so that a change after the review is noticed.
 pub fn draft(ep: Client, name: ServerName, target: Target) -> Result<String, Error> {
-    let tools = connect_and_list(target, LIST_TIMEOUT)?;
+    let tools = list_tools(target)?;
     let catalogue = Catalogue::new(name.clone(), ep);
     if tools.is_empty() {
         return Err(InputError::new("the server lists no tools").into());
@@ -53,7 +53,7 @@ pub fn propose_changes(
     name: ServerName,
     target: Target,
 ) -> Result<Vec<(ActionName, RequestId)>, Error> {
-    let tools = connect_and_list(target, LIST_TIMEOUT)?;
+    let tools = list_tools(target)?;
     let catalogue = Catalogue::new(name, ep);
     let mut opened = Vec::new();
     for (tool, comparison) in tools.iter().zip(catalogue.check(&tools)?) {
@@ -66,17 +66,13 @@ pub fn propose_changes(
     Ok(opened)
 }
 
-/// Connects to `target`, lists its tools and disconnects, with a time limit of ten seconds. It
+/// Connects to `target`, lists its tools and disconnects, with a time limit of two minutes. It
 /// calls no tool, and does not use a gate.
 pub fn list_tools(target: Target) -> Result<Vec<Json>, Error> {
-    connect_and_list(target, Duration::from_secs(10))
-}
-
-fn connect_and_list(target: Target, timeout: Duration) -> Result<Vec<Json>, Error> {
     let in_flight = InFlight::new(None, None, mpsc::channel().0);
     let connection = target.open(Arc::clone(&in_flight))?;
     in_flight.reply_connection.get_or_init(|| Arc::downgrade(&connection));
-    let tools = initialize_and_list(&in_flight, &*connection, Instant::now() + timeout);
+    let tools = initialize_and_list(&in_flight, &*connection, Instant::now() + LIST_TIMEOUT);
     connection.close();
     tools
 }

@@ -394,7 +394,7 @@ impl<'a> Visitor<'a> {
         if !is_named {
             names.clear();
         }
-        if is_keyed || !is_named {
+        if !is_named || is_keyed && matches!(config.get("name"), Some(Expr::Text(_))) {
             let key = ancestors.last().and_then(|pair| pair.child_by_field_name("key"));
             names.extend(match key.filter(|key| key.kind() == "computed_property_name") {
                 Some(computed) => computed.named_child(0).map(|name| self.code.expr(name)),

@@ -9,7 +9,7 @@ use ep_core::consequence::{History, Map, PreviewRequest, Severity, TrustInputs};
 use ep_core::trust::Attestations;
 use ep_core::{InputError, Timestamp};
 use ep_mcp::proxy::{self, Target};
-use ep_scan::{Baseline, Discovery, Launch, McpServer, MergePurpose, ScanOptions, ScanReport};
+use ep_scan::{Baseline, Discovery, Launch, McpServer, MergePurpose, ScanOptions, ScanReport, Transport};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
 
@@ -191,7 +191,7 @@ impl DiscoveryArgs {
             })?;
         }
         for name in &self.connect {
-            let listing = list_tools(name, found.server(name)?.clone(), &self.folder)?;
+            let listing = list_tools(name, found.server(name)?)?;
             found.list(name, &listing)?;
         }
         Ok(found)
@@ -201,28 +201,29 @@ impl DiscoveryArgs {
 /// Lists an MCP server's tools. First prints the program or origin that it will use, without
 /// arguments or paths, which may hold secrets.
 fn list_tools(
-    name: &str,
-    McpServer { launch, settings }: McpServer,
-    folder: &Path,
-) -> Result<Value, Failure> {
+name: &str, server: &McpServer) -> Result<Value, Failure> {
+    let Launch { transport, settings, unset } = server.launch().map_err(|error| error.within(name))?;
+    for variable in &unset {
+        print_stderr(format_args!("warning: {name} uses the variable {}, which is not set", Quoted(variable)));
+    }
     let settings =
         Vec::from_iter(settings.into_iter().map(|(name, value)| (name, Confidential(value))));
-    let target = match launch {
-        Launch::Url(url) => {
+    let target = match transport {
+        Transport::Url(url) => {
             let address: Address = url.parse().map_err(|error: InputError| error.within(name))?;
             print_stderr(format_args!("Listing {name}: calling {}", address.origin()));
             Target::Url(address, settings)
         }
-        Launch::Command(words) => {
-            let program = Quoted(words.first().map_or("", |program| program));
+        Transport::Command { program, argv, folder } => {
+            let program = Quoted(&program);
             print_stderr(format_args!(
                 "Listing {name}: running {program}, with {}",
-                describe::count(words.len().saturating_sub(1), "argument")
+                describe::count(argv.len().saturating_sub(1), "argument")
             ));
             Target::Configured {
-                argv: words.iter().map(Into::into).collect(),
+                argv: argv.iter().map(Into::into).collect(),
                 env: settings,
-                folder: folder.to_owned(),
+                folder,
             }
         }
     };
