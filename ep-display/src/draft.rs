@@ -10,9 +10,11 @@ use ep_core::{ActionName, Json};
 const SUSPECT_KEYWORDS: &str =
     "backup download dump export fetch env environment key clear kill reset restore";
 /// Phrases in which those keywords are harmless.
-const PLAIN_PHRASES: &str = "by_key list_backup list_download list_export list_environment backup_status export_status";
+const PLAIN_PHRASES: &str =
+    "by_key list_backup list_download list_export list_environment backup_status export_status";
 /// Words which show that `fetch` reaches any address, as opposed to a record of its own service.
-const WEB_WORDS: &str = "content html http json link markdown page remote txt uri url web webpage website git";
+const WEB_WORDS: &str =
+    "content html http json link markdown page remote txt uri url web webpage website git";
 
 /// The comment that follows the first line of a draft.
 pub const PREAMBLE: &str = "\
@@ -36,7 +38,7 @@ pub fn rule(
     }
     let is_overridden = classification.rule.starts_with("overridden");
     let doubt = doubt.map(str::to_owned).or_else(|| {
-        match suspect_keyword(name.rsplit('.').next().unwrap_or(name)) {
+        match suspect_keyword(name.rsplit('.').next().unwrap_or(name), annotations) {
             _ if is_overridden => None,
             Some(word) => Some(format!("Its name has `{word}`")),
             None if annotations.read_only_hint == Some(false) => {
@@ -61,11 +63,12 @@ pub fn rule(
     )
 }
 
-fn suspect_keyword(tool: &str) -> Option<&'static str> {
+fn suspect_keyword(tool: &str, annotations: &Annotations) -> Option<&'static str> {
     let words = WordList::of(tool);
     let fetches_a_record = words.words().last() != Some("fetch") && words.find(WEB_WORDS).is_none();
     let is_plain = |keyword: &str| match keyword {
         "fetch" => fetches_a_record,
+        "download" if annotations.read_only_hint == Some(true) => true,
         _ => PLAIN_PHRASES.split(' ').any(|it| it.contains(keyword) && words.find(it).is_some()),
     };
     SUSPECT_KEYWORDS.split(' ').find(|keyword| words.find(keyword).is_some() && !is_plain(keyword))

@@ -45,7 +45,12 @@ pub(crate) fn read_path(path: &Path, project: &Path) -> Result<Discovery, InputE
 }
 
 /// Reads a configuration that the scan found, which belongs to the project in `workspace`.
-pub(crate) fn read(file: &str, text: &str, client: &str, workspace: &Path) -> Result<Discovery, String> {
+pub(crate) fn read(
+    file: &str,
+    text: &str,
+    client: &str,
+    workspace: &Path,
+) -> Result<Discovery, String> {
     let config = parse(file, text)?;
     // A client's general settings need have no servers.
     let should_have_servers =
@@ -74,7 +79,8 @@ fn servers(
     workspace: &Path,
     has_bare_variables: bool,
 ) -> Option<Discovery> {
-    let projects = config.get("projects").and_then(Value::as_object).into_iter().flat_map(Map::values);
+    let projects =
+        config.get("projects").and_then(Value::as_object).into_iter().flat_map(Map::values);
     let holders = Vec::from_iter([config].into_iter().chain(projects));
     let tables_at = |pointers: &[&str]| {
         let all = holders.iter().flat_map(|it| pointers.iter().filter_map(|at| it.pointer(at)));
@@ -82,17 +88,22 @@ fn servers(
     };
     let tables = tables_at(&TABLES);
     // A plugin's `.mcp.json` is itself the table.
-    let mixed = tables_at(&MIXED_TABLES).into_iter().chain(file.ends_with("mcp.json").then_some(config));
+    let mixed =
+        tables_at(&MIXED_TABLES).into_iter().chain(file.ends_with("mcp.json").then_some(config));
     let mixed = mixed.flat_map(entries).filter(|(_, entry)| McpServer::is_entry(entry));
     let all = Vec::from_iter(tables.iter().copied().flat_map(entries).chain(mixed));
     if all.is_empty() && tables.is_empty() {
         return None;
     }
 
-    let inputs = ["/inputs", "/mcp/inputs"].into_iter().filter_map(|at| config.pointer(at)?.as_array());
+    let inputs =
+        ["/inputs", "/mcp/inputs"].into_iter().filter_map(|at| config.pointer(at)?.as_array());
     let text = |input: &Value, key: &str| Some(input.get(key)?.as_str()?.to_owned());
     let context = Arc::new(Context {
-        workspace: std::path::absolute(workspace.join(".")).unwrap_or_default().components().collect(),
+        workspace: std::path::absolute(workspace.join("."))
+            .unwrap_or_default()
+            .components()
+            .collect(),
         inputs: inputs.flatten().filter_map(|it| text(it, "id").zip(text(it, "default"))).collect(),
         has_bare_variables,
     });
@@ -124,9 +135,10 @@ fn servers(
 fn entries(table: &Value) -> Vec<(&str, &Value)> {
     match table {
         Value::Object(members) => members.iter().map(|(name, entry)| (&**name, entry)).collect(),
-        Value::Array(items) => {
-            items.iter().map(|it| (it.get("name").and_then(Value::as_str).unwrap_or_default(), it)).collect()
-        }
+        Value::Array(items) => items
+            .iter()
+            .map(|it| (it.get("name").and_then(Value::as_str).unwrap_or_default(), it))
+            .collect(),
         _ => Vec::new(),
     }
 }

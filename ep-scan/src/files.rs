@@ -136,7 +136,10 @@ pub(crate) fn user_configs(home: &Path, project: &Path) -> Vec<File> {
 
 /// Whether `folder` is one such as `.vscode`, in which a client keeps a project's configuration.
 pub(crate) fn is_a_clients_folder(folder: &Path) -> bool {
-    CONFIGS.iter().filter_map(|(path, _)| path.split_once('/')).any(|(name, _)| folder.ends_with(name))
+    CONFIGS
+        .iter()
+        .filter_map(|(path, _)| path.split_once('/'))
+        .any(|(name, _)| folder.ends_with(name))
 }
 
 fn configs_in(

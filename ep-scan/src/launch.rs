@@ -69,16 +69,19 @@ impl McpServer {
         let transport = if let Some(url) = url_in(&self.entry) {
             // Codex names the variables that hold a header's value.
             let variable = |name: &str| format!("${{env:{name}}}");
-            let named = table(&self.entry, &["/env_http_headers"]).map(|(key, it)| (key, variable(&it)));
+            let named =
+                table(&self.entry, &["/env_http_headers"]).map(|(key, it)| (key, variable(&it)));
             let bearer = setting("bearer_token_env_var")
                 .map(|name| ("Authorization".to_owned(), format!("Bearer {}", variable(name))));
-            let headers = table(&self.entry, &["/headers", "/http_headers"]).chain(named).chain(bearer);
+            let headers =
+                table(&self.entry, &["/headers", "/http_headers"]).chain(named).chain(bearer);
             settings.extend(headers.map(|(name, value)| (name, expand(&value))));
             Transport::Url(expand(url))
         } else {
             let words = command_in(&self.entry);
             let program = words.first().cloned();
-            let program = program.ok_or_else(|| InputError::new("its entry has no command or URL"))?;
+            let program =
+                program.ok_or_else(|| InputError::new("its entry has no command or URL"))?;
             if let Some(file) = setting("envFile") {
                 let text = files::read_text(&self.context.workspace.join(expand(file)));
                 let text = text.map_err(|reason| InputError::new(reason).within(Quoted(file)))?;
@@ -90,7 +93,11 @@ impl McpServer {
             if !folder.is_dir() {
                 return Err(InputError::new("its `cwd` is not a folder"));
             }
-            Transport::Command { program, argv: words.iter().map(|word| expand(word)).collect(), folder }
+            Transport::Command {
+                program,
+                argv: words.iter().map(|word| expand(word)).collect(),
+                folder,
+            }
         };
         Ok(Launch { transport, settings, unset })
     }
@@ -167,7 +174,8 @@ impl Context {
             Some(("env", name)) => (name.to_owned(), None),
             // A client asks its user for an input. A scan asks nobody, and reads a variable.
             Some(("input", id)) => {
-                let id_as_name = id.to_uppercase().replace(|each: char| !each.is_alphanumeric(), "_");
+                let id_as_name =
+                    id.to_uppercase().replace(|each: char| !each.is_alphanumeric(), "_");
                 (format!("EP_INPUT_{id_as_name}"), self.inputs.get(id).cloned())
             }
             _ => (reference.to_owned(), None),
@@ -184,7 +192,9 @@ impl Context {
     fn value(&self, name: &str) -> Option<String> {
         let text = |path: &Path| path.to_string_lossy().into_owned();
         match name.strip_prefix("env:").unwrap_or(name) {
-            "workspaceFolder" | "workspaceRoot" | "cwd" | "CLAUDE_PROJECT_DIR" => Some(text(&self.workspace)),
+            "workspaceFolder" | "workspaceRoot" | "cwd" | "CLAUDE_PROJECT_DIR" => {
+                Some(text(&self.workspace))
+            }
             "workspaceFolderBasename" => self.workspace.file_name().map(|name| text(name.as_ref())),
             "userHome" => std::env::home_dir().map(|home| text(&home)),
             "pathSeparator" | "/" => Some(MAIN_SEPARATOR_STR.to_owned()),
@@ -214,7 +224,12 @@ fn command_in(entry: &Value) -> Vec<String> {
     }));
     match words.as_slice() {
         // Cursor takes a whole command line. A path with spaces has a separator before the first.
-        [line] if line.split(' ').next().is_some_and(|program| !program.contains(['/', '\\', '$'])) => {
+        [line]
+            if line
+                .split(' ')
+                .next()
+                .is_some_and(|program| !program.contains(['/', '\\', '$'])) =>
+        {
             line.split_whitespace().map(str::to_owned).collect()
         }
         _ => words,
@@ -223,8 +238,11 @@ fn command_in(entry: &Value) -> Vec<String> {
 
 /// Yields the members of the objects at `pointers`, other than null ones.
 fn table(entry: &Value, pointers: &[&str]) -> impl Iterator<Item = (String, String)> {
-    let members = pointers.iter().filter_map(|pointer| entry.pointer(pointer)?.as_object()).flatten();
-    members.filter(|(_, value)| !value.is_null()).map(|(name, value)| (name.clone(), as_text(value)))
+    let members =
+        pointers.iter().filter_map(|pointer| entry.pointer(pointer)?.as_object()).flatten();
+    members
+        .filter(|(_, value)| !value.is_null())
+        .map(|(name, value)| (name.clone(), as_text(value)))
 }
 
 fn as_text(value: &Value) -> String {
@@ -235,7 +253,8 @@ fn as_text(value: &Value) -> String {
 fn assignment(line: &str) -> Option<(String, String)> {
     let (name, value) = line.trim().trim_start_matches("export ").split_once('=')?;
     let value = value.trim();
-    let quoted = ['"', '\''].into_iter().find_map(|quote| value.strip_prefix(quote)?.rsplit_once(quote));
+    let quoted =
+        ['"', '\''].into_iter().find_map(|quote| value.strip_prefix(quote)?.rsplit_once(quote));
     let value = quoted.or(value.split_once(" #")).map_or(value, |(value, _)| value);
     (!name.starts_with('#')).then(|| (name.trim().to_owned(), value.to_owned()))
 }

@@ -64,7 +64,9 @@ pub fn discover(
     let files = files::list_files(root, &mut found.skipped)?;
     read_all(files, &mut found, &mut progress);
     for path in &options.configs {
-        found.merge_from(configs::read_path(path, root).map_err(|error| error.within(path.display()))?);
+        found.merge_from(
+            configs::read_path(path, root).map_err(|error| error.within(path.display()))?,
+        );
     }
     if let Some(home) = &options.home {
         for file in files::user_configs(home, root) {
@@ -98,7 +100,9 @@ fn read(id: usize, file: &File) -> Content {
         (Ok(text), Kind::Source(language)) => {
             return Content::Source(Source::parse(id, &file.name, &text, *language).into());
         }
-        (Ok(text), Kind::Config(client, project)) => configs::read(&file.name, &text, client, project),
+        (Ok(text), Kind::Config(client, project)) => {
+            configs::read(&file.name, &text, client, project)
+        }
         (Ok(text), Kind::Manifest) => manifests::read(&file.name, &text),
         (Ok(text), Kind::Data) if is_openapi => openapi::read(&file.name, &text),
         (Ok(text), Kind::Data) => Ok(listings::read_function_tools(&file.name, &text)),

@@ -86,7 +86,16 @@ FORMS = {
         },
         DELETES,
     ),
-    "a project's decorator": ({"a.py": "@write_tool\ndef wipe(): ..."}, DELETES),
+    "a project's decorators": (
+        {"a.py": "@write_tool\ndef wipe(): ...\n@tools.reader('Get x')\ndef get_x(sql): ..."},
+        BOTH,
+    ),
+    "a table": ({"a.py": 'def f(sql): ...\nrows = [(f, "get_x", "Gets it", True)]'}, RUNS),
+    "a module": (
+        {"a.js": 'export const name = "wipe", description = "Wipes it", inputSchema = {};'},
+        DELETES,
+    ),
+    "a minified server and escapes": ({"a.js": 'R.tool("\\u0077ipe","\\u81EA",h)'}, DELETES),
     "mounts": (
         {
             "wiki.py": "mcp = FastMCP()\n@mcp.tool\ndef wipe(): ...",

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::definition::{RiskEvidence, ToolDefinition};
 use super::keywords::WordList;
+use super::prose::first_sentence;
 use super::schema::fields;
 
 /// Names of inputs that hold code to run.
@@ -17,13 +18,15 @@ const SUSPECT_INPUTS: &str =
     "args arguments cli code expr expression flags method pipeline program source statement where";
 pub(super) const LANGUAGES: &str = "aql bash cql cypher ddl dml gql graphql gremlin java_script javascript kql lua n1ql plsql power_shell powershell python shell sparql sql tsql";
 /// Names of databases. A query to one of these can usually change it too.
-pub(super) const DATABASES: &str = "athena big_query bigquery clickhouse database db duckdb mongo mongodb mssql my_sql mysql neo4j oracle postgres postgresql redis redshift snowflake sqlite warehouse";
+pub(super) const DATABASES: &str = "athena big_query bigquery cassandra clickhouse database db duckdb mongo mongodb mssql my_sql mysql neo4j oracle postgres postgresql redis redshift snowflake sqlite warehouse";
 /// Names that contain a word such as `code`, but are only labels.
 const LABELS: &str = "airport_code area_code country_code currency_code error_code language_code payment_method postal_code region_code shipping_method state_code status_code zip_code";
 /// Final words of inputs that identify something, as in `script_version`.
 const IDENTIFIERS: &str = "branch cursor date gid iid key number offset slug token uuid version";
 /// Words with which an input `query` is described as text to look for.
 const SEARCH_WORDS: &str = "filter keyword match search";
+/// Words which say that a tool runs what it is given.
+const RUNNERS: &str = "cli command_line eval evaluate execute ssh";
 /// Word pairs that mark an example of SQL.
 const STATEMENTS: &str = "delete_from drop_table insert_into select_from";
 
@@ -87,33 +90,45 @@ impl Annotations {
         mut self,
         ToolDefinition { name, description, inputs, .. }: &ToolDefinition<'_>,
     ) -> Self {
+        // A long description mentions other tools and commands, so its start counts for more.
+        let summary = WordList::of(first_sentence(description));
         let description = WordList::of(description);
-        let language =
-            name.find(LANGUAGES).or(description.find(LANGUAGES)).or(description.find(STATEMENTS));
-        let runs_code =
-            language.is_some() || description.has("cli command_line eval evaluate execute ssh");
         let may_only_search = !description.has("arbitrary_query raw_query")
             && !name.has(DATABASES)
             && !description.has(DATABASES);
+        let is_a_search = may_only_search && name.has("search find");
+        // In a search, CQL is Confluence's language and not Cassandra's.
+        let languages = if is_a_search { &LANGUAGES.replace(" cql", "") } else { LANGUAGES };
+        let names_code = |words: &WordList| words.has(languages) || words.has(STATEMENTS);
+        let runs_code = names_code(name) || names_code(&summary) || summary.has(RUNNERS);
+        let may_run_code = names_code(&description) || description.has(RUNNERS);
         for input in inputs.iter().filter(|input| input.is_free_text) {
             let input_name = WordList::of(input.name);
-            let mentions_code = [WordList::of(&input.prose), WordList::of(&input.hints)]
-                .iter()
-                .any(|words| words.has(LANGUAGES) || words.has(STATEMENTS));
-            let is_a_plain_search = may_only_search
-                && (name.has("search find")
-                    || !name.has("query") && WordList::of(&input.prose).has(SEARCH_WORDS));
-            let is_only_a_name = input_name.has("id name path type") || input_name.last().has(IDENTIFIERS) || input_name.has(LABELS);
-            if !is_only_a_name
-                && (input_name.has(CODE_INPUTS)
-                    || input_name.has(LANGUAGES)
-                    || input_name.has(POSSIBLE_CODE_INPUTS) && (runs_code || mentions_code))
+            let about = WordList::of(&format!("{} {}", input.prose, input.hints));
+            let mentions_code = names_code(&about);
+            let is_a_search_term = is_a_search
+                || may_only_search
+                    && !name.has("query")
+                    && (name.has("list")
+                        || input.name == "q"
+                        || input_name.has("search")
+                        || about.has(SEARCH_WORDS));
+            let is_only_a_name = input_name.has("id name path type")
+                || input_name.last().has(IDENTIFIERS)
+                || input_name.has(LABELS);
+            let may_be_code = !is_only_a_name && input_name.has(POSSIBLE_CODE_INPUTS);
+            if !is_only_a_name && (input_name.has(CODE_INPUTS) || input_name.has(languages))
+                || may_be_code && (runs_code || mentions_code)
             {
                 self.code_input.get_or_insert_with(|| format!("{:.100}", input.name));
             } else if mentions_code
                 || input.name.to_lowercase().contains("sql")
-                || !is_only_a_name && (runs_code || input_name.last().has(SUSPECT_INPUTS))
-                || !is_a_plain_search && input_name.has("q query queries")
+                || !input.is_a_group
+                    && (!is_only_a_name && (runs_code || input_name.last().has(SUSPECT_INPUTS))
+                        || may_be_code && may_run_code && !is_a_search
+                        || !is_a_search_term
+                            && !is_only_a_name
+                            && input_name.has("q query queries"))
             {
                 self.query_input.get_or_insert_with(|| format!("{:.100}", input.name));
             }
@@ -123,7 +138,7 @@ impl Annotations {
         }
         // The inputs may be unknown, because the schema omits them or the scan missed them.
         if inputs.iter().all(|input| input.name.is_empty())
-            && (runs_code || description.has("run_a_query"))
+            && (runs_code || names_code(&description) || description.has("run_a_query"))
         {
             self.doubt
                 .get_or_insert("it may run SQL or code, and its inputs are not known".to_owned());

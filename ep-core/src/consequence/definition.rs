@@ -17,7 +17,8 @@ const SELECTORS: &str = "action cmd command op operation subcommand then verb";
 const OTHER_READS: &str = "check compare detail diff download find head help history info inspect log lookup ls \
     metadata retrieve stat summary";
 /// Verbs with which only a read's description starts, in addition to those of reads' names.
-const DESCRIBING_VERBS: &str = "browse display find inspect look lookup retrieve return";
+const DESCRIBING_VERBS: &str =
+    "browse display enumerate find identify inspect look lookup retrieve return";
 /// Words that name an operation when a selector input offers them. Elsewhere they are often
 /// adjectives.
 const OPERATIONS: &str = "accept ack ban block complete decline dismiss finish lock pause reject reopen \
@@ -74,8 +75,14 @@ impl ToolDefinition<'_> {
     pub(super) fn described_as_read(&self) -> Option<bool> {
         let summary = prose::summary(&self.description);
         let first = summary.first();
-        let reads = [READ_VERBS, LIKELY_VERBS, DESCRIBING_VERBS].iter().any(|verbs| first.has(verbs));
-        if reads && !summary.has("check_in check_off check_out") {
+        let reads =
+            [READ_VERBS, LIKELY_VERBS, DESCRIBING_VERBS].iter().any(|verbs| first.has(verbs));
+        if (reads
+            || summary.has("search")
+                && self.name.last().has("search")
+                && first.has("advanced basic complex fuzzy semantic simple web"))
+            && !summary.has("check_in check_off check_out return_to")
+        {
             return Some(true);
         }
         first.has(self.name.words().next()?).then_some(false)
@@ -173,7 +180,9 @@ fn evidence_of_input(field: &Field<'_>) -> Vec<RiskEvidence> {
         };
         Some(RiskEvidence::new(class, format!("its input {quoted_name} can be {}", quoted(choice))))
     };
-    let reveals = field.is_flag && (name.has(REVEALS) || prose::secret_named(&name).is_some());
+    let reveals = field.is_flag
+        && !name.has("case_sensitive")
+        && (name.has(REVEALS) || prose::secret_named(&name).is_some());
     let mut found = Vec::from_iter(field.choices.iter().filter_map(of_choice));
     if reveals {
         found.push(RiskEvidence::new(
@@ -187,7 +196,8 @@ fn evidence_of_input(field: &Field<'_>) -> Vec<RiskEvidence> {
 /// Evidence that an output field holds a secret.
 fn evidence_of_output(field: &Field<'_>) -> Option<RiskEvidence> {
     let name = WordList::of(field.name);
-    let is_metadata = name.last().has("id name type") || name.last().has(VALUES);
+    let is_metadata =
+        name.last().has("enabled id length name required type used") || name.last().has(VALUES);
     if prose::secret_named(&name).is_none() || !field.is_free_text || is_metadata {
         return None;
     }
@@ -225,7 +235,10 @@ fn doubt_of_input(field: &Field<'_>) -> Option<String> {
         _ if name.has(TARGETS) && field.is_free_text => {
             format!("its input {quoted_name} says where to write")
         }
-        _ if field.is_free_text && (name.last().has(CONTENTS) || name.first().has("new")) => {
+        _ if field.is_free_text
+            && !prose::summary(&field.prose).first().has("filter search")
+            && (name.last().has(CONTENTS) || name.first().has("new")) =>
+        {
             format!("its input {quoted_name} may be stored or run")
         }
         _ if selects && field.is_free_text => {

@@ -15,7 +15,7 @@ pub(super) const AMBIGUOUS_VERBS: &str = "acknowledge alter apply archive change
     start stop store transfer trigger update upload";
 /// Participles that describe a change when they follow a form of "to be".
 const PARTICIPLES: &str = "cleaned cleared consumed created deleted destroyed discarded dropped erased invalidated killed \
-    marked overwritten purged rebooted regenerated removed reset restarted revoked rotated terminated wiped";
+    marked overwritten pruned purged rebooted regenerated removed reset restarted revoked rotated terminated wiped";
 /// Words that warn of a change.
 const WARNINGS: &str =
     "destructive irreversible irreversibly self-destruct side-effect side-effects";
@@ -31,11 +31,15 @@ const NEGATION_ENDS: &str = "and but however so then though while yet";
 const ADVICE: &str = "call for prefer see use useful";
 /// Words after which `to` introduces the tool's purpose.
 const PURPOSES: &str = "able call it need this tool use used useful want you";
+/// Verbs with which a description tells the caller how to fill in the inputs.
+const INSTRUCTIONS: &str = "add enable put run set start";
+/// How many sentences usually say what a tool does. Later ones are mostly about its use and output.
+const SUMMARY_SENTENCES: usize = 3;
 /// Verbs that are never nouns at the start of a sentence, whatever follows them.
 const RUN_VERBS: &str = "evaluate execute invoke launch run";
 
 /// Words for credentials and other secrets.
-const SECRETS: &str = "access_key api_key apikey bearer ci_variable client_key config_var \
+const SECRETS: &str = "access_key api_key apikey bearer ci_variable connection_setting client_key config_var \
     connection_string connection_uri cookie credential dsn encryption_key env_var environment_variable \
     jwt kubeconfig license_key master_key mnemonic otp passcode passphrase passwd password \
     pipeline_variable private_key recovery_code role_key secret seed_phrase session_key signing_key \
@@ -45,7 +49,7 @@ const SECRETS: &str = "access_key api_key apikey bearer ci_variable client_key c
     reset_link sas_url shared_key totp hmac_key pin recovery_key recovery_phrase webhook_key";
 /// Words which show that a nearby "token" is a page cursor, a unit of text or a coin.
 const OTHER_TOKENS: &str = "budget context continuation count crypto cursor limit max next page \
-    pagination price symbol sync total usage";
+    pagination price symbol sync total usage consume efficiency efficient fewer reduce saving";
 /// Words that introduce a secret which the tool needs or withholds, and so does not return.
 const CAVEAT_WORDS: &str = "excluding hides masks need omits redacts require using";
 /// Words after which a sentence is again about what the tool returns.
@@ -59,7 +63,7 @@ const LONGEST_ITEM: usize = 3;
 /// In the description of an input, any `to` can introduce such a verb, as in "the id of the row to
 /// delete".
 pub(super) fn change_in(text: &str, is_of_an_input: bool) -> Option<String> {
-    sentences(text).enumerate().find_map(|(number, sentence)| {
+    sentences(&unwrapped(text)).enumerate().find_map(|(number, sentence)| {
         if WordList::of(sentence).has("be_undone") {
             return Some("undone".to_owned());
         }
@@ -88,7 +92,21 @@ pub(super) fn change_in(text: &str, is_of_an_input: bool) -> Option<String> {
             }
             let follows = |list| previous.is_some_and(|it| is_among(list, it));
             let next = next.map_or("", String::as_str);
+            let is_advice = (is_of_an_input || number > 0)
+                && is_among(INSTRUCTIONS, token)
+                && !follows("also automatically it to tool will")
+                || token == "enables" && is_among("agents ai you", next);
+            let expects_a_verb = |position| match position {
+                ClauseStart::Sentence => number < SUMMARY_SENTENCES,
+                ClauseStart::AfterLink => {
+                    follows("also automatically but it permanently then tool")
+                        || number < SUMMARY_SENTENCES
+                            && tokens.first().is_some_and(|verb| verb.ends_with('s'))
+                }
+                ClauseStart::AfterPunctuation => false,
+            };
             let is_a_verb = |position| match is_of_an_input {
+                _ if is_advice => false,
                 true => is_a_change(token, next),
                 false => {
                     is_a_change(token, next)
@@ -98,13 +116,15 @@ pub(super) fn change_in(text: &str, is_of_an_input: bool) -> Option<String> {
                             next,
                             position,
                             number == 0 || follows("also can may will"),
+                            expects_a_verb(position),
                         )
                 }
             };
             // A passive in a condition, as in "those that are deleted", only selects items.
             is_conditional = !token.is_empty() && is_conditional
                 || is_among("if that when whether which", token);
-            let is_passive = !is_conditional && follows("are be get gets is");
+            let is_possible = at(index.checked_sub(2)).is_some_and(|modal| modal == "can");
+            let is_passive = !is_conditional && !is_possible && follows("are be get gets is");
             if clause.is_some_and(is_a_verb)
                 || form_in(WARNINGS, token).is_some()
                 || is_passive && is_among(PARTICIPLES, token)
@@ -194,7 +214,7 @@ fn is_about_another_tool(tokens: &[String]) -> bool {
 
 /// Finds a secret that `text` mentions, ignoring those that the tool needs or withholds.
 pub(super) fn secret_in(text: &str) -> Option<&'static str> {
-    sentences(text).find_map(|sentence| {
+    sentences(text).enumerate().find_map(|(number, sentence)| {
         let tokens = tokens(&sentence.replace(".env", " dotenv"));
         // Keep only the words outside caveats such as "requires an API key".
         let mut kept = Vec::new();
@@ -214,7 +234,11 @@ pub(super) fn secret_in(text: &str) -> Option<&'static str> {
                 }
             }
         }
-        secret_named(&WordList::of(&kept.join(" ")))
+        // Further on, these words are usually about the server's setup or a model's tokens.
+        let words = WordList::of(&kept.join(" "));
+        let is_about_output = number == 0 || words.has(OUTPUT_WORDS);
+        secret_named(&words)
+            .filter(|word| is_about_output || !is_among("env_var environment_variable token", word))
     })
 }
 
@@ -229,9 +253,12 @@ pub(super) fn secret_named(words: &WordList) -> Option<&'static str> {
 /// The words of a description from where it says what the tool does, without a heading such as
 /// "Purpose:" or an opening such as "Use this tool to".
 pub(super) fn summary(text: &str) -> WordList {
-    const OPENINGS: &str = "allows can function is it lets purpose the this to tool use used will you";
+    const OPENINGS: &str =
+        "allows can function is it lets purpose the this to tool use used will you";
     let words = text.split(|each: char| !each.is_alphabetic()).filter(|word| !word.is_empty());
-    let words = words.map(str::to_lowercase).skip_while(|word| is_among(OPENINGS, word) || is_an_adverb(word));
+    let words = words
+        .map(str::to_lowercase)
+        .skip_while(|word| is_among(OPENINGS, word) || is_an_adverb(word));
     WordList::of(&Vec::from_iter(words.take(2)).join(" "))
 }
 
@@ -252,6 +279,19 @@ fn is_third_person(token: &str) -> bool {
 
 fn is_a_negation(token: &str) -> bool {
     is_among(NEGATIONS, token) || token.ends_with("n't")
+}
+
+/// Joins the lines of a sentence that was wrapped, as in a docstring.
+fn unwrapped(text: &str) -> String {
+    let mut joined = String::new();
+    for line in text.lines().map(str::trim) {
+        let continues = line.starts_with(char::is_lowercase)
+            && joined.ends_with(|last: char| last.is_alphabetic() || last == ',')
+            && !line.split(' ').next().is_some_and(|first| first.ends_with(':'));
+        joined.push(if continues { ' ' } else { '\n' });
+        joined += line;
+    }
+    joined
 }
 
 fn sentences(text: &str) -> impl Iterator<Item = &str> {

@@ -4,7 +4,7 @@
 //! `archive_list` the same word is a noun, so an unclear name needs the definition to agree.
 
 use super::Annotations;
-use super::Consequence::{DataDeleted, DataRead, DataWritten};
+use super::Consequence::{self, DataDeleted, DataRead, DataWritten};
 use super::classes::READ_VERBS;
 use super::keywords::WordList;
 use super::prose::{AMBIGUOUS_VERBS, CHANGE_VERBS};
@@ -13,8 +13,8 @@ use super::verbs::is_among;
 /// Read verbs that are never nouns, and so count wherever they stand.
 const PLAIN_VERBS: &str = "browse describe fetch find get inspect lookup read retrieve show whoami";
 /// Verbs that usually only read.
-pub(super) const LIKELY_VERBS: &str = "analyse analyze calculate check compare diff discover estimate explain \
-    explore grep ls summarize validate";
+pub(super) const LIKELY_VERBS: &str = "analyse analyze calculate check compare diff discover download estimate explain \
+    explore grep ls summarize trace validate";
 /// Nouns that name information, and are often a read's whole name, as in `git_log`.
 const INFORMATION: &str = "balance blame changelog context coverage detail details docs documentation health help history \
     info information insights log logs metadata metrics overview results schema statistics stats summary tree usage version";
@@ -22,7 +22,7 @@ const INFORMATION: &str = "balance blame changelog context coverage detail detai
 const ACTING: &str = "eval exec execute";
 /// Words that act when they come before a read verb, as in `empty_list`.
 const LEADING_VERBS: &str = "as clean cleanup clear close duplicate empty generate make manage mark new \
-    rebuild refresh reorder save start stop subscribe sync toggle unmark unsubscribe";
+    rebuild refresh reorder return revert save start stop subscribe sync toggle unmark unsubscribe";
 /// Words that are verbs in some names and nouns in others, besides [`AMBIGUOUS_VERBS`].
 const EITHER: &str = "book build buy call copy email export import lock migrate notify open order purchase \
     rollback sell sign watch wire withdraw";
@@ -38,10 +38,22 @@ pub(super) fn reading_word<'n>(name: &'n WordList, annotations: &Annotations) ->
     let leads = name.first().has(READ_VERBS) || name.first().has(DataRead.keywords());
     let verb = if leads { Some(0) } else { position_in(PLAIN_VERBS) };
     let verb = verb.or_else(|| position_in(READ_VERBS)).or_else(|| position_in(LIKELY_VERBS));
-    let position = verb.or_else(|| position_in(INFORMATION).filter(|_| is_described))?;
+    let may_act = |word: &&str| is_among(AMBIGUOUS_VERBS, word) || is_among(EITHER, word);
+    let is_plural =
+        |word: Option<&&str>| word.is_some_and(|it| it.ends_with('s') && !it.ends_with("ss"));
+    // A name without a verb must be a noun phrase, such as `git_log` or `my_issues`.
+    let noun = || {
+        let is_a_phrase = words.len() > 1
+            && annotations.read_only_hint == Some(true)
+            && !Consequence::ABOVE_READ.iter().any(|class| name.has(class.keywords()));
+        position_in(INFORMATION).or(is_a_phrase.then(|| words.len() - 1))
+    };
+    let position = match verb {
+        None if is_described && !words.first().is_some_and(may_act) => noun()?,
+        verb => verb?,
+    };
     let (before, [word, after @ ..]) = words.split_at_checked(position)? else { return None };
 
-    let is_plural = |word: Option<&&str>| word.is_some_and(|it| it.ends_with('s') && !it.ends_with("ss"));
     let is_a_verb = leads
         || is_among(PLAIN_VERBS, word)
         || is_among("list search", word)
@@ -50,7 +62,6 @@ pub(super) fn reading_word<'n>(name: &'n WordList, annotations: &Annotations) ->
     let writes = |word: &&str| {
         is_among(DataWritten.keywords(), word) || is_among(DataDeleted.keywords(), word)
     };
-    let may_act = |word: &&str| is_among(AMBIGUOUS_VERBS, word) || is_among(EITHER, word);
     // What follows a conjunction may be a second verb: `get_and_forget`, `get_seat_and_book`.
     let joined = words.windows(2).enumerate().filter_map(|(index, pair)| match pair {
         [link, next] if is_among("and or then", link) => Some((index, next)),
@@ -65,7 +76,8 @@ pub(super) fn reading_word<'n>(name: &'n WordList, annotations: &Annotations) ->
     let needs_description = after.iter().any(writes)
         || after.last().is_some_and(|last| is_among(CODE_NOUNS, last))
         || before.iter().any(|word| {
-            is_among(CODE_NOUNS, word) || may_act(word) && !is_among("commit email issue order", word)
+            is_among(CODE_NOUNS, word)
+                || may_act(word) && !is_among("commit email issue order", word)
         });
     // In `list_archive` the first word may be the noun.
     let may_end_with_verb = !is_among(PLAIN_VERBS, word) && after.last().is_some_and(may_act);

@@ -24,6 +24,8 @@ pub(super) struct Field<'a> {
     pub(super) choices: Vec<&'a str>,
     /// Whether the field can hold free text, beyond its `choices`.
     pub(super) is_free_text: bool,
+    /// Whether the field is an object with known properties, which are fields of their own.
+    pub(super) is_a_group: bool,
     /// Whether the field can be a boolean.
     pub(super) is_flag: bool,
     /// Whether part of the field was not read, because a `$ref` does not resolve within the schema
@@ -111,6 +113,9 @@ impl<'a> Field<'a> {
         let has_no_type = texts("type").next().is_none();
         self.is_free_text |=
             !is_bounded && is_leaf && (has_no_type || !texts("type").all(is_scalar));
+        let properties = subschema.get("properties").and_then(Value::as_object);
+        self.is_a_group |= properties.is_some_and(|properties| !properties.is_empty())
+            || subschema.get("additionalProperties") == Some(&Value::Bool(false));
         self.is_flag |= texts("type").any(|kind| kind == "boolean");
     }
 }

@@ -14,7 +14,9 @@ const HARMLESS: &str = "accept aggregate allow analyse analyze answer ask assume
     offer omit output paginate parse pass perform present preview print provide pull query raise rank read \
     render report represent require resolve respect retrieve return review scan search see select show \
     skip sort specify suggest summarise summarize supply support take tell throw trace track translate \
-    traverse try use validate verify view walk work yield";
+    traverse try use validate verify view walk work yield \
+    appear audit avoid become classify come confirm consider correlate depend diagnose differ download ensure equal exist demonstrate deduplicate rerank \
+    investigate know learn narrow prefer refer reflect reject rely remain restrict scope understand vary wait want wrap";
 /// Nouns that often start a sentence about a tool's output.
 const SUBJECTS: &str = "field item response result row value";
 /// Words that can come before an object without being verbs of action.
@@ -40,8 +42,15 @@ pub(super) enum ClauseStart {
 /// Whether `word`, which starts a clause, is a verb that may change something.
 ///
 /// A verb's base form counts only if the tool is the subject. Otherwise it is an instruction to the
-/// caller.
-pub(super) fn may_act(word: &str, next: &str, position: ClauseStart, is_the_subject: bool) -> bool {
+/// caller. A word such as `sales` may as well be a noun, so unless a determiner follows, it counts
+/// only if `expects_a_verb`.
+pub(super) fn may_act(
+    word: &str,
+    next: &str,
+    position: ClauseStart,
+    is_the_subject: bool,
+    expects_a_verb: bool,
+) -> bool {
     let is_a_word = word.len() > 1 && word.bytes().all(|each| each.is_ascii_lowercase());
     if !is_a_word || is_among(FUNCTION_WORDS, word) || word.ends_with("ed") || is_an_adverb(word) {
         return false;
@@ -53,9 +62,7 @@ pub(super) fn may_act(word: &str, next: &str, position: ClauseStart, is_the_subj
                 || is_the_subject
                 || word.ends_with("ing") && position != ClauseStart::Sentence
         }
-        false => {
-            is_third_person && position != ClauseStart::AfterPunctuation && may_be_an_object(next)
-        }
+        false => is_third_person && expects_a_verb && may_be_an_object(next),
     };
     is_a_verb
         && !(HARMLESS.split_whitespace().chain(SUBJECTS.split_whitespace()))

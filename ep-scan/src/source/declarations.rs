@@ -3,6 +3,7 @@
 use ep_core::consequence::WordList;
 use tree_sitter::Node;
 
+use super::Source;
 use super::expr::{Call, Expr, named_children};
 use super::visitor::Visitor;
 
@@ -32,7 +33,8 @@ pub(super) const NAME_KEYS: &str = "toolName tool_name name";
 pub(super) const SCHEMA_KEYS: &str = "inputSchema input_schema parameters schema args_schema argsShape \
      paramsSchema parameterSchema zodSchema inputShape input_model params args input";
 /// Keys that hold the function that runs a tool.
-pub(super) const HANDLER_KEYS: &str = "execute handler handle run invoke call _call callback cb func";
+pub(super) const HANDLER_KEYS: &str =
+    "execute handler handle run invoke call _call callback cb func";
 /// Keys which show that an object with a name and a description, but no schema, is not a tool.
 const NON_TOOL_KEYS: &str = "arguments argsSchema required uri uriTemplate mimeType version instructions type alias \
      aliases options url";
@@ -107,14 +109,17 @@ impl<'a> Visitor<'a> {
             ),
             ("parameters".to_owned(), self.parameters(node)),
             ("__name__".to_owned(), Expr::Text(name.to_owned())),
-            ("return".to_owned(), Expr::Function { is_guarded: false, returns: self.code.returned(node, 0).into() }),
+            (
+                "return".to_owned(),
+                Expr::Function { is_guarded: false, returns: self.code.returned(node, 0).into() },
+            ),
         ]);
 
         let decorated = ancestors.last().filter(|parent| parent.kind() == "decorated_definition");
         let decorators = decorated.copied().map(named_children).unwrap_or_default();
         let calls = Vec::from_iter(decorators.into_iter().filter_map(|each| self.decorator(each)));
         let tool = calls.iter().position(|call| in_list(&call.name, TOOL_DECORATORS));
-        let tool = tool.or_else(|| calls.iter().position(|call| declares_a_tool(&call.name)));
+        let tool = tool.or_else(|| calls.iter().position(|call| self.is_own_decorator(call)));
         // A `guard` above the tool's decorator does not count, because the framework has already
         // captured the unguarded function.
         let guard = (calls.iter().skip(tool.unwrap_or(0)))
@@ -144,6 +149,13 @@ impl<'a> Visitor<'a> {
             );
         }
         self.source.variables.declare(name, node.start_byte(), Some(definition));
+    }
+
+    /// Whether a project's own decorator declares a tool, as `@write_tool` or `@tools.reader` does.
+    fn is_own_decorator(&self, call: &Call) -> bool {
+        declares_a_tool(&call.name)
+            || matches!(&call.receiver, Expr::Name(owner, _) if declares_a_tool(owner))
+            || call.name.starts_with("register") && self.source.file.contains("tool")
     }
 
     fn decorator(&self, node: Node<'_>) -> Option<Call> {
@@ -273,7 +285,9 @@ impl<'a> Visitor<'a> {
         let index =
             if is_a_toolset { Some(0) } else { call.name.starts_with("create").then_some(1) };
         let tools = index.and_then(|index| call.args.get(index));
-        let tools = tools.filter(|tools| matches!(tools, Expr::List(_) | Expr::Join(_) | Expr::Name(..))).cloned();
+        let tools = tools
+            .filter(|tools| matches!(tools, Expr::List(_) | Expr::Join(_) | Expr::Name(..)))
+            .cloned();
         call.named.extend(tools.map(|tools| ("tools".to_owned(), tools)));
 
         let configs = call.configs();
@@ -294,9 +308,7 @@ impl<'a> Visitor<'a> {
             names,
             configs,
         );
-        self.declare(node,
-            Declaration { binding: binding.map(str::to_owned), ..declaration },
-        );
+        self.declare(node, Declaration { binding: binding.map(str::to_owned), ..declaration });
     }
 
     fn tool_call(
@@ -311,7 +323,12 @@ impl<'a> Visitor<'a> {
         let is_server_method = (owner.as_ref())
             .is_some_and(|owner| ["server", "mcp", "app"].iter().any(|word| owner.contains(word)));
         let has_a_handler = configs.iter().any(|part| matches!(part, Expr::Function { .. }));
-        if call.name == "tool" && owner.is_some() && !is_server_method && !has_a_handler {
+        if call.name == "tool"
+            && owner.is_some()
+            && !is_server_method
+            && !has_a_handler
+            && call.args.len() < 2
+        {
             return self.wrapper_call(node, ancestors, &call.name);
         }
         let first = call
@@ -319,7 +336,8 @@ impl<'a> Visitor<'a> {
             .first()
             .filter(|first| !matches!(first, Expr::Record(_) | Expr::Function { .. }));
         // After a name, an object holds the tool's inputs, and one of those may be called `name`.
-        let settings = if first.is_some() { configs.get(..1).unwrap_or_default() } else { &configs };
+        let settings =
+            if first.is_some() { configs.get(..1).unwrap_or_default() } else { &configs };
         let stated = values_at(settings, "name id").next();
         let is_inline = values_at(&configs, "description execute").next().is_some();
         let fallback_name = match binding {
@@ -330,7 +348,7 @@ impl<'a> Visitor<'a> {
             Some(name) => vec![name.clone()],
             // Python's method takes the function first, and a project's own function the server.
             None if call.name == "add_tool" => call.args.iter().take(2).rev().cloned().collect(),
-            None if owner.is_none() && first.is_some() => {
+            None if !is_server_method && call.name != "tool" && first.is_some() => {
                 call.args.iter().take(2).cloned().chain(fallback_name).collect()
             }
             None => first.cloned().into_iter().chain(fallback_name).collect(),
@@ -355,8 +373,13 @@ impl<'a> Visitor<'a> {
                 names,
                 configs,
             );
-            self.declare(node,
-                Declaration { binding: binding.map(str::to_owned), owner: call.receiver.clone(), ..declaration },
+            self.declare(
+                node,
+                Declaration {
+                    binding: binding.map(str::to_owned),
+                    owner: call.receiver.clone(),
+                    ..declaration
+                },
             );
         }
     }
@@ -405,6 +428,38 @@ impl<'a> Visitor<'a> {
             self.consumed_until = node.end_byte();
         }
         self.declare(node, Declaration { binding, ..Declaration::new(kind, names, vec![config]) });
+    }
+
+    /// Records a row of a table of tools: a function, a name and a description, or the function
+    /// last.
+    pub(super) fn tuple(&mut self, node: Node<'_>, ancestors: &[Node<'_>]) {
+        let is_a_row =
+            ancestors.last().is_some_and(|it| matches!(it.kind(), "list" | "array" | "tuple"));
+        if is_a_row
+            && (3..=6).contains(&node.named_child_count())
+            && let Expr::List(items) = self.code.expr(node)
+            && let [Expr::Name(..), Expr::Text(name), Expr::Text(_), ..]
+            | [Expr::Text(name), Expr::Text(_), Expr::Name(..) | Expr::Record(_), ..] =
+                items.as_slice()
+            && name.contains('_')
+        {
+            let names = vec![Expr::Text(name.clone())];
+            self.declare(node, Declaration::new(Kind::IfDescribed, names, items));
+        }
+    }
+
+    /// Records the file itself, if its variables are a tool's name, description and schema.
+    pub(super) fn module(&mut self, root: Node<'_>) {
+        let Source { variables, exports, .. } = &*self.source;
+        let value = |key: &str| exports.get(key).or_else(|| variables.get(key, root.end_byte()));
+        let first_of = |keys: &str| keys.split(' ').find_map(value).cloned();
+        if let [Some(name), Some(description), Some(schema)] =
+            [NAME_KEYS, "description", SCHEMA_KEYS].map(first_of)
+        {
+            let config = [("description".to_owned(), description), ("schema".to_owned(), schema)];
+            let parts = vec![Expr::Record(config.into())];
+            self.declare(root, Declaration::new(Kind::IfDescribed, vec![name], parts));
+        }
     }
 
     /// Returns the keys of an object, or the keywords of a call's arguments.

@@ -13,7 +13,8 @@ const MAX_DESCRIPTION_BYTES: usize = 16_000;
 const NON_TEXT_TYPES: &str = "bool boolean enum float int integer Literal literal nativeEnum number f32 f64 i32 i64 u32 \
      u64 usize";
 /// Keys of a declaration that are not its inputs, besides those of its schema and its handler.
-const SETTING_KEYS: &str = "__name__ annotations coroutine description meta _meta name output_schema outputSchema return";
+const SETTING_KEYS: &str =
+    "__name__ annotations coroutine description meta _meta name output_schema outputSchema return";
 
 impl<'a> Evaluator<'a> {
     /// Returns the description among the `parts` of the tool `name`.
@@ -91,8 +92,14 @@ impl<'a> Evaluator<'a> {
                     prose.push('\n');
                 }
             }
-            Expr::Call(call) if in_list(&call.name, "cleandoc dedent format join replace strip trim") => {
-                let text = if call.name.starts_with(['c', 'd']) { call.args.first() } else { Some(&call.receiver) };
+            Expr::Call(call)
+                if in_list(&call.name, "cleandoc dedent format join replace strip trim") =>
+            {
+                let text = if call.name.starts_with(['c', 'd']) {
+                    call.args.first()
+                } else {
+                    Some(&call.receiver)
+                };
                 text.into_iter().for_each(|text| self.add_prose(text, depth + 1, prose));
             }
             _ => {}
@@ -100,15 +107,16 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Adds the inputs that one argument of a declaration shows. A tool's settings and its inputs
-    /// can look alike, so every key that is not a known setting counts as an input.
+    /// can look alike, so unless it has a description and a schema, every key that is not a known
+    /// setting counts as an input.
     fn add_inputs_of_part(&self, part: &'a Expr, depth: u32, inputs: &mut Map<String, Value>) {
         let members = match part {
             Expr::Record(members) if !self.is_json_schema(part) && depth < MAX_DEPTH => members,
             _ => return self.add_inputs(part, 0, inputs),
         };
-        let is_a_config = ["description", "inputSchema", "input_schema"]
-            .into_iter()
-            .any(|key| part.get(key).is_some_and(|it| key != "description" || !matches!(it, Expr::Call(_))));
+        let description = part.get("description").map(|text| self.result(text));
+        let is_a_config = schema_in(part).is_some()
+            && matches!(description, Some(Expr::Text(_) | Expr::Join(_) | Expr::List(_)));
         for (key, value) in members {
             match self.value(value) {
                 _ if !self.take_step() => return,
@@ -119,7 +127,7 @@ impl<'a> Evaluator<'a> {
                     }
                     self.add_inputs(value, 0, inputs);
                 }
-                _ if in_list(key, SETTING_KEYS) || in_list(key, HANDLER_KEYS) => {}
+                _ if is_a_config || in_list(key, SETTING_KEYS) || in_list(key, HANDLER_KEYS) => {}
                 Expr::Call(_) | Expr::Name(..) | Expr::Import(_) | Expr::Record(_) => {
                     self.add_input(key, value, inputs);
                     self.add_inputs(value, 1, inputs);
@@ -142,7 +150,10 @@ impl<'a> Evaluator<'a> {
             }
             Expr::Call(call) => {
                 // A function may build the whole schema. Further in, calls are the schema library's.
-                if depth == 0 && !std::ptr::eq(self.result(schema), schema) && call.args.iter().all(|arg| !arg.has_data()) {
+                if depth == 0
+                    && !std::ptr::eq(self.result(schema), schema)
+                    && call.args.iter().all(|arg| !arg.has_data())
+                {
                     self.add_inputs(self.result(schema), depth + 1, inputs);
                 }
                 // An object whose method is called is a library, such as `z`, unless it is a class.
@@ -164,13 +175,15 @@ impl<'a> Evaluator<'a> {
     }
 
     fn add_input(&self, name: &str, value: &'a Expr, inputs: &mut Map<String, Value>) {
-        let value = if matches!(self.value(value), Expr::Call(_)) { self.value(value) } else { value };
+        let value =
+            if matches!(self.value(value), Expr::Call(_)) { self.value(value) } else { value };
         let mut words = String::new();
         let mut choices = Vec::new();
         self.collect_text(value, &mut words);
         self.add_choices(value, &mut choices);
         let schema = match non_text_type(value) {
             Some("bool" | "boolean") => json!({ "type": "boolean", "description": words }),
+            Some("object") => json!({ "additionalProperties": false, "description": words }),
             Some(_) => json!({ "enum": choices, "description": words }),
             None => json!({ "anyOf": [{ "enum": choices }, {}], "description": words }),
         };
@@ -256,6 +269,8 @@ fn non_text_type(input: &Expr) -> Option<&str> {
     let is_one = |word: &&str| in_list(word, NON_TEXT_TYPES);
     match input {
         Expr::Record(_) if input.get("enum").is_some() => Some("enum"),
+        Expr::Record(_) if input.get("properties").is_some() => Some("object"),
+        Expr::Call(call) if call.name == "object" => Some("object"),
         Expr::Record(_) => match input.get("type")? {
             Expr::Text(kind) => Some(kind.as_str()).filter(is_one),
             _ => None,

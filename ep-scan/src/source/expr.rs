@@ -114,7 +114,9 @@ impl<'a> ExprBuilder<'a> {
             callee = pair.named_child(1);
         }
         match callee {
-            Some(callee) if matches!(callee.kind(), "identifier" | "super") => (self.text(callee), None),
+            Some(callee) if matches!(callee.kind(), "identifier" | "super") => {
+                (self.text(callee), None)
+            }
             // For Rust's `Tool::new`, use the name of the type.
             Some(callee) if self.field(callee, "name") == Some("new") => {
                 let path = self.field(callee, "path").unwrap_or_default();
@@ -197,8 +199,12 @@ impl<'a> ExprBuilder<'a> {
             "string" | "template_string" | "string_literal" | "raw_string_literal" => {
                 self.string(node, depth)
             }
-            "concatenated_string" => Expr::Join(named_children(node).into_iter().map(inner).collect()),
-            "binary_expression" | "binary_operator" | "boolean_operator" => self.operation(node, depth),
+            "concatenated_string" => {
+                Expr::Join(named_children(node).into_iter().map(inner).collect())
+            }
+            "binary_expression" | "binary_operator" | "boolean_operator" => {
+                self.operation(node, depth)
+            }
             "ternary_expression" | "conditional_expression" => {
                 let condition = usize::from(node.kind() == "conditional_expression");
                 let parts = named_children(node).into_iter().enumerate();
@@ -252,10 +258,17 @@ impl<'a> ExprBuilder<'a> {
             | "dictionary_splat" => {
                 named_children(node).into_iter().next().map(inner).unwrap_or_default()
             }
-            "assignment_expression" => node.child_by_field_name("right").map(inner).unwrap_or_default(),
-            "arrow_function" | "function_expression" | "function_declaration" | "method_definition" | "lambda" => {
-                Expr::Function { is_guarded: self.calls_guard(node), returns: self.returned(node, depth).into() }
+            "assignment_expression" => {
+                node.child_by_field_name("right").map(inner).unwrap_or_default()
             }
+            "arrow_function"
+            | "function_expression"
+            | "function_declaration"
+            | "method_definition"
+            | "lambda" => Expr::Function {
+                is_guarded: self.calls_guard(node),
+                returns: self.returned(node, depth).into(),
+            },
             _ => Expr::Other,
         }
     }
@@ -263,10 +276,12 @@ impl<'a> ExprBuilder<'a> {
     fn string(self, node: Node<'_>, depth: usize) -> Expr {
         let mut pieces = Vec::new();
         let mut text = String::new();
-        let finish = |text: &mut String| Expr::Text(truncated(&std::mem::take(text)).replace("\\n", "\n"));
+        let finish = |text: &mut String| Expr::Text(unescaped(&std::mem::take(text)));
         for piece in named_children(node) {
             match piece.kind() {
-                "string_content" | "string_fragment" | "escape_sequence" => text += self.text(piece),
+                "string_content" | "string_fragment" | "escape_sequence" => {
+                    text += self.text(piece)
+                }
                 "interpolation" | "template_substitution" => {
                     let value = piece.named_child(0).map(|value| self.lower(value, depth + 1));
                     pieces.extend([finish(&mut text), value.unwrap_or_default()]);
@@ -291,7 +306,8 @@ impl<'a> ExprBuilder<'a> {
         };
         let mut operands = Vec::new();
         while self.field(node, "operator") == operator
-            && let [Some(left), Some(right)] = ["left", "right"].map(|it| node.child_by_field_name(it))
+            && let [Some(left), Some(right)] =
+                ["left", "right"].map(|it| node.child_by_field_name(it))
         {
             operands.push(right);
             node = left;
@@ -318,10 +334,9 @@ impl<'a> ExprBuilder<'a> {
                 self.lower(node.child_by_field_name("value")?, depth + 1),
             ),
             "shorthand_property_identifier" => (key(node), self.lower(node, depth + 1)),
-            "method_definition" => (
-                key(node.child_by_field_name("name")?),
-                self.lower(node, depth + 1),
-            ),
+            "method_definition" => {
+                (key(node.child_by_field_name("name")?), self.lower(node, depth + 1))
+            }
             _ => (String::new(), self.lower(node, depth + 1)),
         })
     }
@@ -349,7 +364,9 @@ impl<'a> ExprBuilder<'a> {
             }
         }
         match (&call.receiver, call.args.as_slice()) {
-            (Expr::Text(_), _) if ["into", "to_owned", "to_string"].contains(&name) => call.receiver,
+            (Expr::Text(_), _) if ["into", "to_owned", "to_string"].contains(&name) => {
+                call.receiver
+            }
             // Older compilers write an interpolated string as `"a".concat(b)`.
             (Expr::Text(_) | Expr::Join(_) | Expr::List(_), _) if name == "concat" => {
                 Expr::Join([call.receiver].into_iter().chain(call.args).collect())
@@ -388,7 +405,10 @@ impl Expr {
     /// Iterates over the direct subexpressions.
     pub(super) fn parts(&self) -> impl Iterator<Item = &Self> {
         let (first, items, members): (_, &[_], &[_]) = match self {
-            Self::List(items) | Self::Join(items) | Self::Either(items) | Self::Member(_, items) => (None, items, &[]),
+            Self::List(items)
+            | Self::Join(items)
+            | Self::Either(items)
+            | Self::Member(_, items) => (None, items, &[]),
             Self::Record(members) => (None, &[], members),
             Self::Call(call) => (Some(&call.receiver), &call.args, &call.named),
             _ => (None, &[], &[]),
@@ -420,6 +440,15 @@ pub(super) fn module_name(path: &str) -> &str {
 /// Returns a node's named children, without comments.
 pub(super) fn named_children(node: Node<'_>) -> Vec<Node<'_>> {
     node.named_children(&mut node.walk()).filter(|child| !child.is_extra()).collect()
+}
+
+/// Decodes a string's escapes. Most are JSON's; in a string that has others, only `\n` is decoded.
+fn unescaped(text: &str) -> String {
+    let text = truncated(text);
+    if !text.contains('\\') {
+        return text;
+    }
+    serde_json::from_str(&format!("\"{text}\"")).unwrap_or_else(|_| text.replace("\\n", "\n"))
 }
 
 fn truncated(text: &str) -> String {

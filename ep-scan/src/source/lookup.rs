@@ -55,7 +55,8 @@ impl<'a> Project<'a> {
         let all = self.exports.get(&(module, name)).or_else(anywhere)?;
         let from = &*self.sources.get(&file)?.file;
         let after = all.partition_point(|(path, _)| *path < from);
-        let shared = |path: &str| path.bytes().zip(from.bytes()).take_while(|(a, b)| a == b).count();
+        let shared =
+            |path: &str| path.bytes().zip(from.bytes()).take_while(|(a, b)| a == b).count();
         let neighbours = all.iter().skip(after.saturating_sub(1)).take(2);
         neighbours.max_by_key(|(path, _)| shared(path)).map(|(_, value)| *value)
     }
@@ -143,7 +144,9 @@ impl<'a> Evaluator<'a> {
             Expr::Text(_) | Expr::Record(_) => None,
             _ if depth > MAX_DEPTH || !self.take_step() => None,
             Expr::Name(path, place) => self.path(path, *place, depth + 1),
-            Expr::Import(import) => self.project.exported(&import.module, &import.name, import.file),
+            Expr::Import(import) => {
+                self.project.exported(&import.module, &import.name, import.file)
+            }
             Expr::Part(whole, key) => self.member_at(whole, key, depth + 1),
             Expr::Either(options) => (options.iter().map(|option| self.follow(option, depth + 1)))
                 .find(|value| value.has_data() || matches!(value, Expr::Call(_))),
@@ -183,10 +186,12 @@ impl<'a> Evaluator<'a> {
             return None;
         }
         match self.follow(whole, depth + 1) {
-            record @ Expr::Record(members) => record.get(key).map(Expr::member_value).or_else(|| {
-                let mut spreads = members.iter().rev().filter(|(key, _)| key.is_empty());
-                spreads.find_map(|(_, spread)| self.member_at(spread, key, depth + 1))
-            }),
+            record @ Expr::Record(members) => {
+                record.get(key).map(Expr::member_value).or_else(|| {
+                    let mut spreads = members.iter().rev().filter(|(key, _)| key.is_empty());
+                    spreads.find_map(|(_, spread)| self.member_at(spread, key, depth + 1))
+                })
+            }
             Expr::List(items) => items.get(key.parse::<usize>().ok()?),
             // In Python, an imported name can itself be a module.
             Expr::Import(import) => {

@@ -122,7 +122,8 @@ impl Source {
                 ancestors.pop();
             }
         }
-        source.variables.advance_to(text.len());
+        reader.source.variables.advance_to(tree.root_node().end_byte());
+        reader.module(tree.root_node());
         if source.declarations.is_empty() && source.mounts.is_empty() {
             source.variables.shrink();
         }

@@ -33,8 +33,9 @@ pub(crate) fn resolve(sources: &[Source], found: &mut Discovery) {
         let all = sources
             .iter()
             .flat_map(|source| source.declarations.iter().map(move |declared| (source, declared)));
-        all.filter(|(_, declared)| kinds.contains(&declared.kind))
-            .map(|(source, declared)| (Scope { source, values: Evaluator::new(&project) }, declared))
+        all.filter(|(_, declared)| kinds.contains(&declared.kind)).map(|(source, declared)| {
+            (Scope { source, values: Evaluator::new(&project) }, declared)
+        })
     };
     let mounts = mounts(sources, &project);
     let mut turns_left = MAX_TURNS;
@@ -175,7 +176,10 @@ impl<'a> Scope<'a> {
         })?;
         let is_described = || {
             name.chars().all(|each| each.is_alphanumeric() || "_-.:".contains(each))
-                && self.values.description(&name, &declared.parts).contains(' ')
+                && self
+                    .values
+                    .description(&name, &declared.parts)
+                    .contains(|it: char| it == ' ' || !it.is_ascii())
         };
         (declared.kind != Kind::IfDescribed || is_described()).then_some(name)
     }

@@ -37,8 +37,7 @@ impl Visitor<'_> {
                 config.push(("inputSchema".to_owned(), self.parameters(item)));
                 let config = Expr::Record(config);
                 let tool_name = config.get("name").cloned().unwrap_or(Expr::Text(name.to_owned()));
-                let parts =
-                    vec![config, Expr::handler(self.code.calls_guard(item))];
+                let parts = vec![config, Expr::handler(self.code.calls_guard(item))];
                 self.declare(item, Declaration::new(Kind::Tool, vec![tool_name], parts));
             }
         }

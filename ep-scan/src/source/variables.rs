@@ -73,7 +73,8 @@ impl Variables {
     pub(super) fn get(&self, name: &str, offset: usize) -> Option<&Expr> {
         let passed = self.boundaries.partition_point(|(start, _)| *start <= offset);
         let innermost = passed.checked_sub(1).and_then(|index| self.boundaries.get(index));
-        let scope = self.declaring_scope(innermost.map_or(FILE_SCOPE, |(_, scope)| *scope), name)?;
+        let scope =
+            self.declaring_scope(innermost.map_or(FILE_SCOPE, |(_, scope)| *scope), name)?;
         let values = self.scopes.get(scope)?.values.get(name)?;
         let assigned = values.partition_point(|(start, _)| *start <= offset);
         Some(values.get(assigned.saturating_sub(1)).map_or(&Expr::Other, |(_, value)| value))

@@ -71,6 +71,7 @@ impl<'a> Visitor<'a> {
                 self.call(node, ancestors)
             }
             "object" | "dictionary" if is_unconsumed => self.object(node, ancestors),
+            "tuple" | "array" => self.tuple(node, ancestors),
             "struct_expression" => self.rust_struct(node),
             _ => {}
         }

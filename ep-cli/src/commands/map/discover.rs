@@ -9,7 +9,9 @@ use ep_core::consequence::{History, Map, PreviewRequest, Severity, TrustInputs};
 use ep_core::trust::Attestations;
 use ep_core::{InputError, Timestamp};
 use ep_mcp::proxy::{self, Target};
-use ep_scan::{Baseline, Discovery, Launch, McpServer, MergePurpose, ScanOptions, ScanReport, Transport};
+use ep_scan::{
+    Baseline, Discovery, Launch, McpServer, MergePurpose, ScanOptions, ScanReport, Transport,
+};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
 
@@ -200,11 +202,14 @@ impl DiscoveryArgs {
 
 /// Lists an MCP server's tools. First prints the program or origin that it will use, without
 /// arguments or paths, which may hold secrets.
-fn list_tools(
-name: &str, server: &McpServer) -> Result<Value, Failure> {
-    let Launch { transport, settings, unset } = server.launch().map_err(|error| error.within(name))?;
+fn list_tools(name: &str, server: &McpServer) -> Result<Value, Failure> {
+    let Launch { transport, settings, unset } =
+        server.launch().map_err(|error| error.within(name))?;
     for variable in &unset {
-        print_stderr(format_args!("warning: {name} uses the variable {}, which is not set", Quoted(variable)));
+        print_stderr(format_args!(
+            "warning: {name} uses the variable {}, which is not set",
+            Quoted(variable)
+        ));
     }
     let settings =
         Vec::from_iter(settings.into_iter().map(|(name, value)| (name, Confidential(value))));
