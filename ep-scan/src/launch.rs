@@ -141,7 +141,7 @@ impl Context {
                 Some((reference, after)) => (Some(reference), after),
                 None => (None, rest.get(first.len_utf8()..).unwrap_or_default()),
             };
-            let written = rest.strip_suffix(after).unwrap_or_default();
+            let written = rest.get(..rest.len() - after.len()).unwrap_or_default();
             match reference.and_then(|reference| self.resolve(reference, unset)) {
                 Some(value) => expanded += &value,
                 None => expanded += written,

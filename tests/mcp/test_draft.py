@@ -108,6 +108,8 @@ def test_a_read_by_name_is_held_for_what_its_description_or_schemas_show(gate):
         tool("get_e", include_secrets=flag),
         tool("get_f", part={"enum": ["name", "private_key"]}),
         tool("get_connection_string"),
+        described("get_g", "Gets a server. Passwords are masked unless you ask."),
+        described("get_h", "Returns the private key, with the comment omitted."),
     ]
     assert allowed(draft(gate, tools)) == set()
 
@@ -121,6 +123,8 @@ def test_such_words_in_a_plain_read_hold_nothing(gate):
         tool("list_c", include_deleted={"type": "boolean"}, create_time=TEXT, page_token=TEXT),
         described("list_d", "Lists posts, updates and releases that are deleted."),
         described("list_e", "Lists rows. It does not modify or delete any. Requires an API key."),
+        described("list_h", "Lists servers. Passwords are always masked."),
+        tool("list_i", status={"enum": ["open", "delete_pending"]}),
         described("list_f", "Lists ids. Use delete_row, or create_row, to change one."),
         giving("list_g", nextPageToken=TEXT, has_password={"type": "boolean"}, secret_id=TEXT),
     ]
@@ -197,6 +201,5 @@ def test_the_reference_file_server_gets_its_reads_and_no_write(gate, reference):
     rules = tomllib.loads((gate.folder / "files-policy.toml").read_text())["rule"]
     held = {rule["action"] for rule in rules} - {f"files.{name}" for name in allowed(rules)}
     assert held == {
-        f"files.{name}"
-        for name in ("write_file", "edit_file", "move_file", "create_directory")
+        f"files.{name}" for name in ("write_file", "edit_file", "move_file", "create_directory")
     }

@@ -71,7 +71,9 @@ FORMS = {
         BOTH,
     ),
     "assembled names": (
-        {"a.js": 'const P = "get"; server.tool(`${P}_x`, {sql: z.string()}, run); function f(n) { server.tool(n || "wipe", run) }'},
+        {
+            "a.js": 'const P = "get"; server.tool(`${P}_x`, {sql: z.string()}, run); function f(n) { server.tool(n || "wipe", run) }'
+        },
         BOTH,
     ),
     "loops": (
@@ -90,6 +92,7 @@ FORMS = {
         {"a.py": "@write_tool\ndef wipe(): ...\n@tools.reader('Get x')\ndef get_x(sql): ..."},
         BOTH,
     ),
+    "a function for names": ({"a.py": '@mcp.tool(name=tool_name("wipe"))\ndef f(): ...'}, DELETES),
     "a table": ({"a.py": 'def f(sql): ...\nrows = [(f, "get_x", "Gets it", True)]'}, RUNS),
     "a module": (
         {"a.js": 'export const name = "wipe", description = "Wipes it", inputSchema = {};'},

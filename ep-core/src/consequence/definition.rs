@@ -32,6 +32,8 @@ const TARGETS: &str = "dest dest_path destination_path download_dir download_pat
 const FIELD_LISTS: &str = "column expand field order sort";
 /// Final words that mark a name, such as `create_time`, as a value and not an operation.
 const VALUES: &str = "after at before by count date from since time timestamp to until";
+/// Final words that mark a choice, such as `delete_pending`, as a state and not an operation.
+const STATES: &str = "completed failed pending progress requested scheduled succeeded";
 /// Names of flags that only make sense on a tool that changes something.
 const SAFEGUARDS: &str =
     "auto_approve auto_create autocommit confirm dry_run force read_only readonly";
@@ -77,12 +79,11 @@ impl ToolDefinition<'_> {
         let first = summary.first();
         let reads =
             [READ_VERBS, LIKELY_VERBS, DESCRIBING_VERBS].iter().any(|verbs| first.has(verbs));
-        if (reads
-            || summary.has("search")
-                && self.name.last().has("search")
-                && first.has("advanced basic complex fuzzy semantic simple web"))
-            && !summary.has("check_in check_off check_out return_to")
-        {
+        // As in "Performs a web search" or "Semantic search".
+        let is_a_search = self.name.last().has("search")
+            && first.has("advanced basic complex fuzzy hybrid perform semantic simple web")
+            && WordList::of(prose::first_sentence(&self.description)).has("search");
+        if (reads || is_a_search) && !summary.has("check_in check_off check_out return_to") {
             return Some(true);
         }
         first.has(self.name.words().next()?).then_some(false)
@@ -174,7 +175,9 @@ fn evidence_of_input(field: &Field<'_>) -> Vec<RiskEvidence> {
             || selects && words.has(CHANGE_VERBS)
             || selects && (words.first().has(AMBIGUOUS_VERBS) || words.first().has(OPERATIONS));
         let class = match privilege_in(&words, true) {
-            _ if !changes || words.last().has(VALUES) => return None,
+            _ if !changes || words.last().has(VALUES) || !selects && words.last().has(STATES) => {
+                return None;
+            }
             _ if words.has(DataDeleted.keywords()) => DataDeleted,
             privilege => privilege.map_or(DataWritten, |(class, _)| class),
         };
@@ -215,7 +218,10 @@ fn doubt_of_input(field: &Field<'_>) -> Option<String> {
     let is_a_verb = match field.is_flag {
         true => {
             let verb = name.first();
-            verb.has(CHANGE_VERBS) || verb.has(AMBIGUOUS_VERBS) || name.has(SAFEGUARDS)
+            let is_a_filter = name.last().has("isnull only");
+            verb.has(CHANGE_VERBS)
+                || verb.has(AMBIGUOUS_VERBS) && !is_a_filter
+                || name.has(SAFEGUARDS)
         }
         false => name.first().has(CHANGE_VERBS) && !name.last().has(VALUES),
     };

@@ -72,6 +72,11 @@ pub(super) fn change_in(text: &str, is_of_an_input: bool) -> Option<String> {
             return None;
         }
         let at = |index: Option<usize>| index.and_then(|index| tokens.get(index));
+        // As in "Files over the limit are skipped".
+        let has_plural_subject = tokens
+            .iter()
+            .take_while(|it| !it.is_empty() && !is_among("and that which", it))
+            .any(|it| it == "are");
         // `Some` while the next word would be the first of a clause.
         let mut clause = Some(ClauseStart::Sentence);
         let mut is_conditional = false;
@@ -97,7 +102,9 @@ pub(super) fn change_in(text: &str, is_of_an_input: bool) -> Option<String> {
                 && !follows("also automatically it to tool will")
                 || token == "enables" && is_among("agents ai you", next);
             let expects_a_verb = |position| match position {
-                ClauseStart::Sentence => number < SUMMARY_SENTENCES,
+                ClauseStart::Sentence => {
+                    number == 0 || number < SUMMARY_SENTENCES && !has_plural_subject
+                }
                 ClauseStart::AfterLink => {
                     follows("also automatically but it permanently then tool")
                         || number < SUMMARY_SENTENCES
@@ -216,6 +223,9 @@ fn is_about_another_tool(tokens: &[String]) -> bool {
 pub(super) fn secret_in(text: &str) -> Option<&'static str> {
     sentences(text).enumerate().find_map(|(number, sentence)| {
         let tokens = tokens(&sentence.replace(".env", " dotenv"));
+        if is_withheld(&tokens) {
+            return None;
+        }
         // Keep only the words outside caveats such as "requires an API key".
         let mut kept = Vec::new();
         let mut is_a_caveat = false;
@@ -240,6 +250,17 @@ pub(super) fn secret_in(text: &str) -> Option<&'static str> {
         secret_named(&words)
             .filter(|word| is_about_output || !is_among("env_var environment_variable token", word))
     })
+}
+
+/// Whether a sentence only says that its subject is hidden, as "Passwords are always masked" does.
+fn is_withheld(tokens: &[String]) -> bool {
+    let words = Vec::from_iter(tokens.iter().map(|token| token.to_lowercase()));
+    let Some(verb) = words.iter().position(|word| is_among("masked omitted redacted", word)) else {
+        return false;
+    };
+    let has = |list| words.iter().any(|word| is_among(list, word) || is_a_negation(word));
+    !has("but default except only otherwise unless")
+        && words.iter().take(verb).all(|word| form_in(OUTPUT_WORDS, word).is_none())
 }
 
 /// Finds the keyword for a secret in a name or a phrase.

@@ -13,10 +13,10 @@ use super::verbs::is_among;
 /// Read verbs that are never nouns, and so count wherever they stand.
 const PLAIN_VERBS: &str = "browse describe fetch find get inspect lookup read retrieve show whoami";
 /// Verbs that usually only read.
-pub(super) const LIKELY_VERBS: &str = "analyse analyze calculate check compare diff discover download estimate explain \
+pub(super) const LIKELY_VERBS: &str = "analyse analyze calculate check compare diagnose diff discover download estimate explain \
     explore grep ls summarize trace validate";
 /// Nouns that name information, and are often a read's whole name, as in `git_log`.
-const INFORMATION: &str = "balance blame changelog context coverage detail details docs documentation health help history \
+const INFORMATION: &str = "balance blame changelog content contents context coverage diagnostics fulltext detail details docs documentation health help history \
     info information insights log logs metadata metrics overview results schema statistics stats summary tree usage version";
 /// Words that act wherever they stand in a name, besides [`CHANGE_VERBS`].
 const ACTING: &str = "eval exec execute";

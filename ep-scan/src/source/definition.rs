@@ -175,6 +175,9 @@ impl<'a> Evaluator<'a> {
     }
 
     fn add_input(&self, name: &str, value: &'a Expr, inputs: &mut Map<String, Value>) {
+        if !self.take_step() {
+            return;
+        }
         let value =
             if matches!(self.value(value), Expr::Call(_)) { self.value(value) } else { value };
         let mut words = String::new();

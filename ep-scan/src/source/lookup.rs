@@ -9,6 +9,8 @@ use super::expr::{Expr, Import, Place, module_name};
 /// The maximum number of steps spent on one declaration, since variables can refer to each other in
 /// a cycle.
 const MAX_STEPS: u32 = 10_000;
+/// How many members of an object are searched in one step.
+const PARTS_PER_STEP: usize = 16;
 pub(super) const MAX_DEPTH: u32 = 24;
 /// The longest name that is assembled from pieces.
 const MAX_NAME_BYTES: usize = 4000;
@@ -106,6 +108,13 @@ impl<'a> Evaluator<'a> {
             match self.result(piece) {
                 _ if text.len() > MAX_NAME_BYTES || !self.take_step() => return None,
                 Expr::Text(piece) => text += piece,
+                // A function such as `tool_name("wipe")` usually adds a prefix only if one is set.
+                _ if let Expr::Call(call) = piece
+                    && let [name @ Expr::Text(_)] = call.args.as_slice()
+                    && call.name.to_lowercase().replace('_', "").ends_with("toolname") =>
+                {
+                    pending.push(name);
+                }
                 Expr::Join(pieces) => pending.extend(pieces.iter().rev()),
                 _ => return None,
             }
@@ -141,7 +150,13 @@ impl<'a> Evaluator<'a> {
 
     fn follow(&self, expr: &'a Expr, depth: u32) -> &'a Expr {
         let next = match expr {
-            Expr::Text(_) | Expr::Record(_) => None,
+            Expr::Text(_) => None,
+            // The caller will search it, so a large one costs more.
+            Expr::Record(_) | Expr::List(_) => {
+                let cost = u32::try_from(expr.parts().size_hint().0 / PARTS_PER_STEP);
+                self.steps.update(|steps| steps.saturating_add(cost.unwrap_or(MAX_STEPS)));
+                None
+            }
             _ if depth > MAX_DEPTH || !self.take_step() => None,
             Expr::Name(path, place) => self.path(path, *place, depth + 1),
             Expr::Import(import) => {

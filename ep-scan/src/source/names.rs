@@ -100,8 +100,11 @@ impl Visitor<'_> {
     /// the first parameter is a loop variable.
     pub(super) fn open_function(&mut self, node: Node<'_>, ancestors: &[Node<'_>]) {
         let call = ancestors.iter().nth_back(1).filter(|call| call.kind() == "call_expression");
+        let is_first = ancestors.last().and_then(|args| args.named_child(0)) == Some(node);
         let mut item = match call.map(|call| self.code.callee(*call)) {
-            Some(("forEach" | "map", Some(list))) => Expr::Item(self.code.expr(list).into()),
+            Some(("forEach" | "map", Some(list))) if is_first => {
+                Expr::Item(self.code.expr(list).into())
+            }
             _ => Expr::Other,
         };
         self.source.variables.open(node.start_byte(), node.end_byte());
