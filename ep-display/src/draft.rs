@@ -10,8 +10,7 @@ use ep_core::{ActionName, Json};
 const SUSPECT_KEYWORDS: &str =
     "backup download dump export fetch env environment key clear kill reset restore";
 /// Phrases in which those keywords are harmless.
-const PLAIN_PHRASES: &str =
-    "by_key list_backup list_download list_export list_environment backup_status export_status";
+const PLAIN_PHRASES: &str = "by_key list_backup list_download list_export list_environment backup_status export_job export_status";
 /// Words which show that `fetch` reaches any address, as opposed to a record of its own service.
 const WEB_WORDS: &str =
     "content html http json link markdown page remote txt uri url web webpage website git";

@@ -77,7 +77,7 @@ impl Annotations {
         let found = Self {
             destructive_hint: hint("destructiveHint"),
             read_only_hint: hint("readOnlyHint"),
-            described_as_read: definition.described_as_read(),
+            described_as_read: definition.described_as_read(hint("readOnlyHint") == Some(true)),
             evidence: definition.evidence(),
             doubt: definition.doubt(),
             ..Self::default()
@@ -108,8 +108,8 @@ impl Annotations {
             let mentions_code = names_code(&about);
             let is_a_search_term = is_a_search
                 || may_only_search
-                    && !name.has("query")
-                    && (name.has("list")
+                    && (!name.has("query") || name.has("for_query"))
+                    && (name.has("list for_query")
                         || input.name == "q"
                         || input_name.has("search")
                         || about.has(SEARCH_WORDS));

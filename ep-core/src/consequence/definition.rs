@@ -7,7 +7,7 @@ use super::Consequence::{self, AccessGranted, DataDeleted, DataWritten, SecretEx
 use super::classes::READ_VERBS;
 use super::keywords::WordList;
 use super::prose::{self, AMBIGUOUS_VERBS, CHANGE_VERBS};
-use super::reads::LIKELY_VERBS;
+use super::reads::{LIKELY_VERBS, suggests_a_read};
 use super::schema::Field;
 use crate::base::visible::Quoted;
 
@@ -17,8 +17,7 @@ const SELECTORS: &str = "action cmd command op operation subcommand then verb";
 const OTHER_READS: &str = "check compare detail diff download find head help history info inspect log lookup ls \
     metadata retrieve stat summary";
 /// Verbs with which only a read's description starts, in addition to those of reads' names.
-const DESCRIBING_VERBS: &str =
-    "browse display enumerate find identify inspect look lookup retrieve return";
+const DESCRIBING_VERBS: &str = "browse display enumerate find inspect look lookup retrieve";
 /// Words that name an operation when a selector input offers them. Elsewhere they are often
 /// adjectives.
 const OPERATIONS: &str = "accept ack ban block complete decline dismiss finish lock pause reject reopen \
@@ -74,11 +73,16 @@ pub(super) struct ToolDefinition<'a> {
 
 impl ToolDefinition<'_> {
     /// Whether the description starts with a verb that reads, if it starts with a verb at all.
-    pub(super) fn described_as_read(&self) -> Option<bool> {
+    ///
+    /// Any tool "returns" or "checks" something, so such a verb counts only if the name suggests a
+    /// read too, or the server `claims_to_read`.
+    pub(super) fn described_as_read(&self, claims_to_read: bool) -> Option<bool> {
         let summary = prose::summary(&self.description);
         let first = summary.first();
-        let reads =
-            [READ_VERBS, LIKELY_VERBS, DESCRIBING_VERBS].iter().any(|verbs| first.has(verbs));
+        let is_expected = claims_to_read || suggests_a_read(&self.name);
+        let reads = first.has(READ_VERBS)
+            || first.has(DESCRIBING_VERBS)
+            || is_expected && (first.has(LIKELY_VERBS) || first.has("identify provide return"));
         // As in "Performs a web search" or "Semantic search".
         let is_a_search = self.name.last().has("search")
             && first.has("advanced basic complex fuzzy hybrid perform semantic simple web")
@@ -215,20 +219,22 @@ fn doubt_of_input(field: &Field<'_>) -> Option<String> {
         let words = WordList::of(choice);
         words.has(READ_VERBS) || words.has(OTHER_READS)
     };
+    let names_a_secret =
+        |words: &WordList| prose::secret_named(words).is_some() && !words.last().has("id name");
     let is_a_verb = match field.is_flag {
         true => {
             let verb = name.first();
-            let is_a_filter = name.last().has("isnull only");
-            verb.has(CHANGE_VERBS)
-                || verb.has(AMBIGUOUS_VERBS) && !is_a_filter
+            let is_a_filter = name.last().has("isnull");
+            (verb.has(CHANGE_VERBS) || verb.has(AMBIGUOUS_VERBS)) && !is_a_filter
                 || name.has(SAFEGUARDS)
         }
         false => name.first().has(CHANGE_VERBS) && !name.last().has(VALUES),
     };
     let selects = name.last().has(SELECTORS);
-    let suspect_choice = field.choices.iter().find(|choice| {
-        selects && !is_a_read(choice) || prose::secret_named(&WordList::of(choice)).is_some()
-    });
+    let suspect_choice = field
+        .choices
+        .iter()
+        .find(|choice| selects && !is_a_read(choice) || names_a_secret(&WordList::of(choice)));
     let of_a_flag =
         || if field.is_flag { prose::secret_in(&field.prose).map(str::to_owned) } else { None };
     let hinted = || if field.is_free_text { prose::change_in(&field.hints, true) } else { None };

@@ -100,6 +100,9 @@ pub(super) fn change_in(text: &str, is_of_an_input: bool) -> Option<String> {
             let is_advice = (is_of_an_input || number > 0)
                 && is_among(INSTRUCTIONS, token)
                 && !follows("also automatically it to tool will")
+                || is_of_an_input
+                    && is_among("disable enable", token)
+                    && !is_among(DETERMINERS, next)
                 || token == "enables" && is_among("agents ai you", next);
             let expects_a_verb = |position| match position {
                 ClauseStart::Sentence => {
@@ -271,11 +274,13 @@ pub(super) fn secret_named(words: &WordList) -> Option<&'static str> {
     words.find(SECRETS).or_else(|| words.find(CERTAIN)).or_else(token)
 }
 
-/// The words of a description from where it says what the tool does, without a heading such as
-/// "Purpose:" or an opening such as "Use this tool to".
+/// The first two words of a description from where it says what the tool does: after a tag such as
+/// "[Beta]", a heading such as "Purpose:", or an opening such as "Use this tool to".
 pub(super) fn summary(text: &str) -> WordList {
     const OPENINGS: &str =
-        "allows can function is it lets purpose the this to tool use used will you";
+        "a allows can function is it lets main primary purpose the this to tool use used will you";
+    let tag = text.trim_start().strip_prefix(['[', '(']).and_then(|it| it.split_once([']', ')']));
+    let text = tag.map_or(text, |(_, rest)| rest);
     let words = text.split(|each: char| !each.is_alphabetic()).filter(|word| !word.is_empty());
     let words = words
         .map(str::to_lowercase)

@@ -29,6 +29,11 @@ const EITHER: &str = "book build buy call copy email export import lock migrate 
 /// Nouns for code. `get_script_version` reads, but `get_shell` may not.
 const CODE_NOUNS: &str = "bash command script shell";
 
+/// Whether `name` has any word that reads' names have.
+pub(super) fn suggests_a_read(name: &WordList) -> bool {
+    [READ_VERBS, PLAIN_VERBS, LIKELY_VERBS, INFORMATION].iter().any(|words| name.has(words))
+}
+
 /// Returns the word which shows that `name` only reads, if there is one.
 pub(super) fn reading_word<'n>(name: &'n WordList, annotations: &Annotations) -> Option<&'n str> {
     let words = Vec::from_iter(name.words());
@@ -44,7 +49,7 @@ pub(super) fn reading_word<'n>(name: &'n WordList, annotations: &Annotations) ->
     // A name without a verb must be a noun phrase, such as `git_log` or `my_issues`.
     let noun = || {
         let is_a_phrase = words.len() > 1
-            && annotations.read_only_hint == Some(true)
+            && !words.iter().any(|word| may_act(word) || is_among(LEADING_VERBS, word))
             && !Consequence::ABOVE_READ.iter().any(|class| name.has(class.keywords()));
         position_in(INFORMATION).or(is_a_phrase.then(|| words.len() - 1))
     };
@@ -57,7 +62,7 @@ pub(super) fn reading_word<'n>(name: &'n WordList, annotations: &Annotations) ->
     let is_a_verb = leads
         || is_among(PLAIN_VERBS, word)
         || is_among("list search", word)
-            && (is_plural(before.last()) || is_plural(after.first()))
+            && (is_plural(before.last()) || is_plural(after.first()) || is_plural(after.last()))
             && annotations.described_as_read != Some(false);
     let writes = |word: &&str| {
         is_among(DataWritten.keywords(), word) || is_among(DataDeleted.keywords(), word)
