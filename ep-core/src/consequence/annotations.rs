@@ -20,13 +20,15 @@ pub(super) const LANGUAGES: &str = "aql bash cql cypher ddl dml gql graphql grem
 /// Names of databases. A query to one of these can usually change it too.
 pub(super) const DATABASES: &str = "athena big_query bigquery cassandra clickhouse database db duckdb mongo mongodb mssql my_sql mysql neo4j oracle postgres postgresql redis redshift snowflake sqlite warehouse";
 /// Names that contain a word such as `code`, but are only labels.
-const LABELS: &str = "airport_code area_code country_code currency_code error_code language_code payment_method postal_code region_code shipping_method state_code status_code zip_code";
+const LABELS: &str = "airport_code area_code country_code currency_code data_source error_code language_code payment_method postal_code region_code shipping_method state_code status_code zip_code";
 /// Final words of inputs that identify something, as in `script_version`.
 const IDENTIFIERS: &str = "branch cursor date gid iid key number offset slug token uuid version";
 /// Words with which an input `query` is described as text to look for.
 const SEARCH_WORDS: &str = "filter keyword match search";
 /// Words which say that a tool runs what it is given.
 const RUNNERS: &str = "cli command_line eval evaluate execute ssh";
+/// Words which show that an input `code` is a label.
+const CODE_SYSTEMS: &str = "airport country currency iata icao iso postal";
 /// Word pairs that mark an example of SQL.
 const STATEMENTS: &str = "delete_from drop_table insert_into select_from";
 
@@ -97,15 +99,20 @@ impl Annotations {
             && !name.has(DATABASES)
             && !description.has(DATABASES);
         let is_a_search = may_only_search && name.has("search find");
-        // In a search, CQL is Confluence's language and not Cassandra's.
-        let languages = if is_a_search { &LANGUAGES.replace(" cql", "") } else { LANGUAGES };
+        // In a search, CQL and KQL are the keyword languages of Confluence and Microsoft 365.
+        let languages = if is_a_search {
+            &LANGUAGES.replace(" cql", "").replace(" kql", "")
+        } else {
+            LANGUAGES
+        };
         let names_code = |words: &WordList| words.has(languages) || words.has(STATEMENTS);
         let runs_code = names_code(name) || names_code(&summary) || summary.has(RUNNERS);
         let may_run_code = names_code(&description) || description.has(RUNNERS);
         for input in inputs.iter().filter(|input| input.is_free_text) {
             let input_name = WordList::of(input.name);
             let about = WordList::of(&format!("{} {}", input.prose, input.hints));
-            let mentions_code = names_code(&about);
+            // An input that chooses a language, as in a search for examples, holds no code itself.
+            let mentions_code = names_code(&about) && !input_name.has("language tag");
             let is_a_search_term = is_a_search
                 || may_only_search
                     && (!name.has("query") || name.has("for_query"))
@@ -115,7 +122,8 @@ impl Annotations {
                         || about.has(SEARCH_WORDS));
             let is_only_a_name = input_name.has("id name path type")
                 || input_name.last().has(IDENTIFIERS)
-                || input_name.has(LABELS);
+                || input_name.has(LABELS)
+                || input.name == "code" && about.has(CODE_SYSTEMS);
             let may_be_code = !is_only_a_name && input_name.has(POSSIBLE_CODE_INPUTS);
             if !is_only_a_name && (input_name.has(CODE_INPUTS) || input_name.has(languages))
                 || may_be_code && (runs_code || mentions_code)

@@ -28,7 +28,7 @@ const CONTENTS: &str = "body content payload template";
 const TARGETS: &str = "dest dest_path destination_path download_dir download_path out_dir out_file \
     out_path outfile output_dir output_directory output_file output_path save_as save_dir save_path save_to";
 /// Names of inputs whose choices are field names.
-const FIELD_LISTS: &str = "column expand field order sort";
+const FIELD_LISTS: &str = "attribute column expand field order property sort";
 /// Final words that mark a name, such as `create_time`, as a value and not an operation.
 const VALUES: &str = "after at before by count date from since time timestamp to until";
 /// Final words that mark a choice, such as `delete_pending`, as a state and not an operation.

@@ -14,7 +14,9 @@ use super::verbs::is_among;
 const PLAIN_VERBS: &str = "browse describe fetch find get inspect lookup read retrieve show whoami";
 /// Verbs that usually only read.
 pub(super) const LIKELY_VERBS: &str = "analyse analyze calculate check compare diagnose diff discover download estimate explain \
-    explore grep ls summarize trace validate";
+    explore grep ls summarize trace";
+/// Verbs that act as often as they read, and so count only if the server says that the tool reads.
+const HINTED_VERBS: &str = "extract validate";
 /// Nouns that name information, and are often a read's whole name, as in `git_log`.
 const INFORMATION: &str = "balance blame changelog content contents context coverage diagnostics fulltext detail details docs documentation health help history \
     info information insights log logs metadata metrics overview results schema statistics stats summary tree usage version";
@@ -38,11 +40,13 @@ pub(super) fn suggests_a_read(name: &WordList) -> bool {
 pub(super) fn reading_word<'n>(name: &'n WordList, annotations: &Annotations) -> Option<&'n str> {
     let words = Vec::from_iter(name.words());
     let is_described = annotations.described_as_read == Some(true);
-    let is_confirmed = is_described || annotations.read_only_hint == Some(true);
+    let is_hinted = annotations.read_only_hint == Some(true);
+    let is_confirmed = is_described || is_hinted;
     let position_in = |list| words.iter().position(|word| is_among(list, word));
     let leads = name.first().has(READ_VERBS) || name.first().has(DataRead.keywords());
     let verb = if leads { Some(0) } else { position_in(PLAIN_VERBS) };
     let verb = verb.or_else(|| position_in(READ_VERBS)).or_else(|| position_in(LIKELY_VERBS));
+    let verb = verb.or_else(|| position_in(HINTED_VERBS).filter(|_| is_hinted));
     let may_act = |word: &&str| is_among(AMBIGUOUS_VERBS, word) || is_among(EITHER, word);
     let is_plural =
         |word: Option<&&str>| word.is_some_and(|it| it.ends_with('s') && !it.ends_with("ss"));

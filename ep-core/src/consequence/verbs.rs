@@ -16,7 +16,7 @@ const HARMLESS: &str = "accept aggregate allow analyse analyze answer ask assume
     skip sort specify suggest summarise summarize supply support take tell throw trace track translate \
     traverse try use validate verify view walk work yield \
     appear audit avoid become classify come confirm consider correlate depend diagnose differ download ensure equal exist demonstrate deduplicate rerank \
-    improve populate request investigate know learn narrow prefer reduce refer reflect separate reject rely remain restrict scope understand vary wait want wrap";
+    improve reconstruct populate request investigate know learn narrow prefer reduce refer reflect separate reject rely remain restrict scope understand vary wait want wrap";
 /// Nouns that often start a sentence about a tool's output.
 const SUBJECTS: &str = "field item response result row value";
 /// Words that can come before an object without being verbs of action.

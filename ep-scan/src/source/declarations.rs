@@ -135,6 +135,7 @@ impl<'a> Visitor<'a> {
             let mut names = vec![explicit_name.cloned().unwrap_or(own_name.clone())];
             // The argument of a project's own decorator need not be a name.
             if guard.is_none() && tool.is_some_and(|call| !in_list(&call.name, TOOL_DECORATORS)) {
+                names.retain(|name| !matches!(name, Expr::Text(title) if title.contains(' ')));
                 names.push(own_name);
             }
             let parts = vec![config, definition.clone(), Expr::handler(guard.is_some())];
