@@ -28,7 +28,7 @@ const SEARCH_WORDS: &str = "filter keyword match search";
 /// Words which say that a tool runs what it is given.
 const RUNNERS: &str = "cli command_line eval evaluate execute ssh";
 /// Words which show that an input `code` is a label.
-const CODE_SYSTEMS: &str = "airport country currency iata icao iso postal";
+const CODE_SYSTEMS: &str = "airport country coupon currency discount iata icao iso postal";
 /// Word pairs that mark an example of SQL.
 const STATEMENTS: &str = "delete_from drop_table insert_into select_from";
 
@@ -110,6 +110,10 @@ impl Annotations {
         let may_run_code = names_code(&description) || description.has(RUNNERS);
         for input in inputs.iter().filter(|input| input.is_free_text) {
             let input_name = WordList::of(input.name);
+            // `mysql_id` names a language, and is still only an id.
+            if input_name.last().has("id uuid") {
+                continue;
+            }
             let about = WordList::of(&format!("{} {}", input.prose, input.hints));
             // An input that chooses a language, as in a search for examples, holds no code itself.
             let mentions_code = names_code(&about) && !input_name.has("language tag");

@@ -103,6 +103,7 @@ pub(super) fn change_in(text: &str, is_of_an_input: bool) -> Option<String> {
                 || is_of_an_input
                     && is_among("disable enable", token)
                     && !is_among(DETERMINERS, next)
+                || is_of_an_input && token == "adds" && index == 0
                 || token == "enables" && is_among("agents ai you", next);
             let expects_a_verb = |position| match position {
                 ClauseStart::Sentence => {
