@@ -151,6 +151,7 @@ def test_a_reads_verb_need_not_come_first(gate):
         *map(hinted, ["jira_get_and_forget", "search_replace", "check_out", "get_shell"]),
         *map(tool, ["board_view", "list_archive", "fetch", "fetch_url", "users_get_password"]),
         described("shuffle_list_items", "Shuffle list items"),
+        tool("dismiss_search_results"),
         described("frobnicate", "Gets a value"),
         described("checkout_cart", "Returns the id of the order"),
         described("cache_clear", "Shows how much was freed"),

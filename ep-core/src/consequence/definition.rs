@@ -20,7 +20,7 @@ const OTHER_READS: &str = "check compare detail diff download find head help his
 const DESCRIBING_VERBS: &str = "browse display enumerate find inspect look lookup retrieve";
 /// Words that name an operation when a selector input offers them. Elsewhere they are often
 /// adjectives.
-const OPERATIONS: &str = "accept ack ban block complete decline dismiss finish lock pause reject reopen \
+pub(super) const OPERATIONS: &str = "accept ack ban block complete decline dismiss finish lock pause reject reopen \
     rerun resolve resume retry scale snooze subscribe suspend sync unlock unsubscribe";
 /// Names of inputs that hold content to be stored or passed on.
 const CONTENTS: &str = "body content payload template";

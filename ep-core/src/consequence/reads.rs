@@ -6,6 +6,7 @@
 use super::Annotations;
 use super::Consequence::{self, DataDeleted, DataRead, DataWritten};
 use super::classes::READ_VERBS;
+use super::definition::OPERATIONS;
 use super::keywords::WordList;
 use super::prose::{AMBIGUOUS_VERBS, CHANGE_VERBS};
 use super::verbs::is_among;
@@ -86,6 +87,7 @@ pub(super) fn reading_word<'n>(name: &'n WordList, annotations: &Annotations) ->
         || after.last().is_some_and(|last| is_among(CODE_NOUNS, last))
         || before.iter().any(|word| {
             is_among(CODE_NOUNS, word)
+                || is_among(OPERATIONS, word)
                 || may_act(word) && !is_among("commit email issue order", word)
         });
     // In `list_archive` the first word may be the noun.
