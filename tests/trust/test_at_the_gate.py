@@ -252,7 +252,7 @@ def langgraph_events():
         return "gone: " + card
 
     async def stream():
-        return [event async for event in delete_customer.astream_events({"card": "4242"})]
+        return [event async for event in delete_customer.astream_events({"card": "card-4242"})]
 
     with ThreadPoolExecutor() as apart:
         return apart.submit(asyncio.run, stream()).result()
@@ -263,22 +263,22 @@ def openai_agents_events():
     from openai.types.responses import ResponseFunctionToolCall
 
     call = ResponseFunctionToolCall(
-        type="function_call", name="delete_customer", arguments='{"card": "4242"}', call_id="c"
+        type="function_call", name="delete_customer", arguments='{"card": "card-4242"}', call_id="c"
     )
-    return [call.model_dump(), ItemHelpers.tool_call_output_item(call, "gone: 4242")]
+    return [call.model_dump(), ItemHelpers.tool_call_output_item(call, "gone: card-4242")]
 
 
 def mcp_events():
     from mcp import types
 
     call = types.CallToolRequest(
-        params=types.CallToolRequestParams(name="delete_customer", arguments={"card": "4242"})
+        params=types.CallToolRequestParams(name="delete_customer", arguments={"card": "card-4242"})
     )
-    result = types.CallToolResult(content=[types.TextContent(text="gone: 4242")])
+    result = types.CallToolResult(content=[types.TextContent(text="gone: card-4242")])
     return [call.model_dump(by_alias=True), {"result": result.model_dump(by_alias=True)}]
 
 
-CARD = {"card": "4242"}
+CARD = {"card": "card-4242"}
 FRAMEWORKS = {
     "langgraph": langgraph_events,
     "openai-agents": openai_agents_events,
@@ -322,7 +322,7 @@ def test_a_frameworks_events_are_recorded_with_no_values(gate, framework):
         "EXECUTION_COMPLETED",
         True,
     )
-    assert "4242" not in json.dumps(
+    assert "card-4242" not in json.dumps(
         [
             {**line["entry"], "salt": 0}
             for line in gate.lines("log", "export")

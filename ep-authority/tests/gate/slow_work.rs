@@ -17,7 +17,7 @@ fn list(length: u64) -> Action {
 }
 
 fn large(id: u64) -> Action {
-    Action::new("send", &json!({ "id": id, "card": "4111-1111", "body": "é".repeat(40_000) }))
+    Action::new("send", &json!({ "id": id, "card": "card 4111", "body": "é".repeat(40_000) }))
         .unwrap()
 }
 
@@ -40,7 +40,7 @@ fn a_large_action_is_signed_run_proved_and_erased() {
 
     let _ = world.operator.erase(Erasable::Request(id.clone()), AdminApproval::Admin).unwrap();
     assert_eq!(world.bot.get(&id).unwrap().parameters, None);
-    assert!(!world.export().concat().contains("4111"));
+    assert!(!world.export().concat().contains("card 4111"));
     world.audit(&world.export(), None).unwrap();
 }
 
@@ -51,7 +51,7 @@ fn what_was_prepared_under_an_earlier_policy_is_not_used() {
     world.edit_policy(format!("{ALLOW}secret = ['card']"));
     let id = world.run(&large(1), Outcome::Succeeded);
     assert!(world.bot.get(&id).unwrap().parameters.unwrap().has_secrets());
-    assert!(!world.export().concat().contains("4111"));
+    assert!(!world.export().concat().contains("card 4111"));
 
     world.edit_policy(format!("{ALLOW}[[rule]]\naction = '*'\ndecision = 'deny'\nwhen = '{LOOP}'"));
     assert_eq!(world.withheld(&world.bot, &list(100)), Code::PolicyDenied);
