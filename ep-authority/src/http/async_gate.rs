@@ -7,6 +7,7 @@ use std::time::Duration;
 use tokio::sync::{Mutex, Semaphore, watch};
 use tokio::time::{Instant, sleep, sleep_until};
 
+use super::workers::Workers;
 use crate::store::Topic;
 use crate::{Authority, Error, Unavailable};
 
@@ -27,6 +28,7 @@ pub(crate) struct AsyncGate {
     ledger: Arc<Mutex<Option<LedgerLength>>>,
     polled: Arc<AtomicBool>,
     checks: Arc<Semaphore>,
+    workers: Arc<Workers>,
 }
 
 #[derive(Clone, Copy)]
@@ -44,6 +46,7 @@ impl AsyncGate {
             ledger: Arc::default(),
             polled: Arc::default(),
             checks: Arc::new(Semaphore::new(MAX_CHECKS)),
+            workers: Arc::default(),
         }
     }
 
@@ -58,8 +61,8 @@ impl AsyncGate {
         operation: impl FnOnce(&Authority) -> Result<T, Error> + Send + 'static,
     ) -> Result<T, Error> {
         let authority = self.authority.clone();
-        let finished = tokio::task::spawn_blocking(move || operation(&authority)).await;
-        finished.map_err(|error| Unavailable::io("finish the operation")(error.into()))?
+        let finished = self.workers.run(move || operation(&authority)).await;
+        finished.map_err(|_| Unavailable::failed("finish the operation", "it panicked"))?
     }
 
     /// Returns once `unchanged` is false, the server is closing, or `limit` has passed. It checks when

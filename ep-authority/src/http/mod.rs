@@ -5,3 +5,4 @@ mod listener;
 pub mod pages;
 #[cfg(feature = "server")]
 pub mod server;
+mod workers;
