@@ -35,15 +35,36 @@ pub struct Launch {
     pub transport: Transport,
     /// The environment variables for a command, or the HTTP headers for a URL.
     pub settings: BTreeMap<String, String>,
-    /// The environment variables that the entry needs, and that are not set.
+    /// The variables that the entry uses.
+    pub variables: Variables,
+}
+
+/// The variables that an entry uses.
+#[derive(Default)]
+pub struct Variables {
+    /// The names of those that are not set.
     pub unset: BTreeSet<String>,
+    values: Vec<String>,
+}
+
+impl Variables {
+    /// Replaces the variables' values in a message with `***`. A value of under four bytes stays,
+    /// since it would match ordinary words.
+    pub fn conceal(&self, message: &str) -> String {
+        let mut values = Vec::from_iter(self.values.iter().filter(|value| value.len() >= 4));
+        values.sort_by_key(|value| std::cmp::Reverse(value.len()));
+        // Parsing a URL puts its host in lower case.
+        values.into_iter().fold(message.to_owned(), |message, value| {
+            message.replace(value, "***").replace(&value.to_lowercase(), "***")
+        })
+    }
 }
 
 /// A server's command or URL.
 pub enum Transport {
     /// A program to start.
     Command {
-        /// The program as the configuration writes it, which shows no variable's value.
+        /// The program's name for messages, with no variable's value and no argument.
         program: String,
         /// The program and its arguments.
         argv: Vec<String>,
@@ -62,8 +83,8 @@ impl McpServer {
 
     /// Expands the entry's variables from the environment, and reads its `envFile`.
     pub fn launch(&self) -> Result<Launch, InputError> {
-        let mut unset = BTreeSet::new();
-        let mut expand = |text: &str| self.context.expand(text, &mut unset);
+        let mut variables = Variables::default();
+        let mut expand = |text: &str| self.context.expand(text, &mut variables);
         let setting = |key: &str| self.entry.get(key).and_then(Value::as_str);
         let mut settings = BTreeMap::new();
         let transport = if let Some(url) = url_in(&self.entry) {
@@ -79,7 +100,7 @@ impl McpServer {
             Transport::Url(expand(url))
         } else {
             let words = command_in(&self.entry);
-            let program = words.first().cloned();
+            let program = words.first().map(|word| printable(word));
             let program =
                 program.ok_or_else(|| InputError::new("its entry has no command or URL"))?;
             if let Some(file) = setting("envFile") {
@@ -99,7 +120,7 @@ impl McpServer {
                 folder,
             }
         };
-        Ok(Launch { transport, settings, unset })
+        Ok(Launch { transport, settings, variables })
     }
 
     /// Whether the server's command is `ep proxy`, run directly or through a launcher.
@@ -108,11 +129,12 @@ impl McpServer {
     }
 
     /// Returns the `--name` of `ep proxy`, with which the names of the server's actions start.
+    /// A name with a variable is not used, because the map is saved and the value may be secret.
     pub(crate) fn proxy_name(&self) -> Option<String> {
         let mut options = self.proxy_options()?.into_iter();
         let option = options.find(|word| word == "--name" || word.starts_with("--name="))?;
         let name = option.strip_prefix("--name=").map(str::to_owned).or_else(|| options.next())?;
-        Some(self.context.expand(&name, &mut BTreeSet::new()))
+        (!name.contains(['$', '{'])).then_some(name)
     }
 
     fn proxy_options(&self) -> Option<Vec<String>> {
@@ -131,7 +153,7 @@ impl McpServer {
 impl Context {
     /// Replaces the variables in `text`, and a leading `~/`. A variable's value is not expanded
     /// again.
-    fn expand(&self, text: &str, unset: &mut BTreeSet<String>) -> String {
+    fn expand(&self, text: &str, variables: &mut Variables) -> String {
         let (mut expanded, mut rest) = match text.strip_prefix("~/").zip(self.value("userHome")) {
             Some((rest, home)) => (home + "/", rest),
             None => (String::new(), text),
@@ -142,8 +164,11 @@ impl Context {
                 None => (None, rest.get(first.len_utf8()..).unwrap_or_default()),
             };
             let written = rest.get(..rest.len() - after.len()).unwrap_or_default();
-            match reference.and_then(|reference| self.resolve(reference, unset)) {
-                Some(value) => expanded += &value,
+            match reference.and_then(|reference| self.resolve(reference, &mut variables.unset)) {
+                Some(value) => {
+                    expanded += &value;
+                    variables.values.push(value);
+                }
                 None => expanded += written,
             }
             rest = after;
@@ -233,6 +258,15 @@ fn command_in(entry: &Value) -> Vec<String> {
             line.split_whitespace().map(str::to_owned).collect()
         }
         _ => words,
+    }
+}
+
+/// Cuts a command where a value or an argument may start, as in `KEY=value node` or `./run --key k`.
+fn printable(command: &str) -> String {
+    let end = command.find(|each: char| each == '=' || each.is_whitespace());
+    match end.into_iter().chain(command.find(":-")).min().and_then(|end| command.get(..end)) {
+        Some(start) => format!("{start}..."),
+        None => command.to_owned(),
     }
 }
 

@@ -32,7 +32,7 @@ use pariter::IteratorExt as _;
 
 pub use self::discovery::{Discovery, Skipped};
 use self::files::{File, Kind};
-pub use self::launch::{Launch, McpServer, Transport};
+pub use self::launch::{Launch, McpServer, Transport, Variables};
 pub use self::merge::{MergePurpose, example};
 pub use self::report::{Baseline, ScanReport};
 use self::source::Source;

@@ -136,10 +136,10 @@ def test_a_reads_verb_need_not_come_first(gate):
         return tool(name) | {"annotations": {"readOnlyHint": True}}
 
     reads = [
-        *map(tool, ["jira_get_issue", "issue_read", "boards_list", "stories-get-by-id"]),
+        *map(tool, ["jira_get_issue", "boards_list", "stories-get-by-id"]),
         *map(tool, ["find_teams", "fetch_invoice", "list_commands", "list_environments"]),
         tool("get_script_version", script_id=TEXT, script_version=TEXT),
-        hinted("board_list"),
+        *map(hinted, ["board_list", "issue_read"]),
         described("domain_list", "[API] List all domains"),
         described("my_issues", "Lists issues"),
         described("git_log", "Shows the commit logs"),
@@ -160,6 +160,72 @@ def test_a_reads_verb_need_not_come_first(gate):
         tool("boards_get", method={"enum": ["get", "delete"]}),
     ]
     assert allowed(draft(gate, reads + others)) == {each["name"] for each in reads}
+
+
+def test_a_description_that_offers_a_read_and_a_write_is_held(gate):
+    offers = {
+        "search_replace": "Search and replace text in a file",
+        "search_text": "Find & substitute text",
+        "slack_status": "Get/set your status",
+        "vm_power_status": "Get or set power",
+        "light_status": "[Beta] Use this tool to get or dim lights",
+        "get_volume": "Set or get volume",
+        "get_mode": "Get the current mode or set mode",
+        "git_stash": "List, apply or pop stashes",
+        "list_stashes": "List, apply or pop stashes",
+    }
+    tools = [described(*each) for each in offers.items()]
+    tools.append(described("list_work", "Search and list issues and merge requests"))
+    assert allowed(draft(gate, tools)) == {"list_work"}
+
+
+def test_an_unknown_word_in_a_name_may_be_its_verb(gate):
+    tools = [
+        described("assume_role", "Get temporary access for a role"),
+        described("allocate_address", "Get a new Elastic IP"),
+        described("claim_task", "Get the next task"),
+        described("claim_balance", "Get your balance"),
+        described("sqs_receive_message", "Retrieve messages from a queue"),
+        described("git_pull", "Fetch from another repository"),
+        described("browser_navigate", "Browse to a URL"),
+        described("browser_check", "Check a checkbox"),
+        described("notifications_read_all", "Read all notifications"),
+        described("unpublish_search_results", "Takes search results offline"),
+        *map(tool, ["flag_read", "dedupe_list_contacts", "mute_users_list", "dedupe_find_rows"]),
+    ]
+    assert allowed(draft(gate, tools)) == set()
+
+
+def test_a_query_is_a_search_term_only_if_it_is_said_to_be(gate):
+    def taking(name, about):
+        return tool(name, query=TEXT | {"description": about})
+
+    tools = [
+        taking("list_rows", "Query to run"),
+        taking("list_cells", "The query"),
+        taking("get_rows", "The query to execute. Add a filter to limit rows"),
+        taking("search_rows", "The statement to run for the search"),
+        taking("list_notes", "Keywords to search for"),
+    ]
+    assert allowed(draft(gate, tools)) == {"list_notes"}
+
+
+def test_a_late_sentence_counts_and_masking_covers_only_its_clause(gate):
+    opening = "Get an item. Items are in order. Returns at most 10. "
+    endings = [
+        "Acks messages on delivery.",
+        "Locks rows and returns them.",
+        "Returns ids and retires messages.",
+        "Each message is acknowledged.",
+        "The snippet is run with Python exec.",
+        "Its password is in plain text and the host is masked.",
+        "Passwords are in the clear, usernames are masked.",
+        "The host is masked and the password is in plain text.",
+    ]
+    tools = [described(f"get_{number}", opening + end) for number, end in enumerate(endings)]
+    tools.append(described("analyze_data", "Analyze data. Python is available.", snippet=TEXT))
+    tools.append(described("get_plain", opening + "Passwords are masked."))
+    assert allowed(draft(gate, tools)) == {"get_plain"}
 
 
 def test_a_clause_that_acts_or_gives_out_a_secret_counts_wherever_it_stands(gate):

@@ -1,6 +1,7 @@
 """Tests of how `ep map` reads the configurations of MCP clients."""
 
 import json
+import socket
 import sys
 
 import pytest
@@ -87,6 +88,37 @@ def test_a_server_behind_the_proxy_has_the_proxys_name(gate, given, name):
     files = {".mcp.json": {"mcpServers": {"My Notes": entry}}, "saved.txt": [{"name": "get_note"}]}
     found = scan(gate, files, "--tools", f"{given}=saved.txt")
     assert {id: each["gated"] for id, each in found.items()} == {"notes.get_note": True}
+
+
+def test_a_variable_in_the_proxys_name_stays_out_of_the_map(gate):
+    entry = {"command": "ep", "args": ["proxy", "--name", "${GIVEN}", "--", "server"]}
+    write(gate, {".mcp.json": {"mcpServers": {"notes": entry}}})
+    gate.env["GIVEN"] = "s3cr3t"
+    said = gate.run("map", "init").stdout
+    saved = (gate.folder / "pctr.json").read_text()
+    assert "notes.*" in saved and "s3cr3t" not in saved + said
+
+
+@pytest.mark.parametrize(
+    ("entry", "cause"),
+    [
+        ({"command": "${GIVEN}/x"}, "cannot start"),
+        ({"command": "API_KEY=s3cr3t node x.js"}, "cannot start"),
+        ({"command": "./absent --key s3cr3t"}, "cannot start"),
+        ({"command": "${MISSING:-s3cr3t}/x"}, "cannot start"),
+        ({"command": "x", "envFile": "${GIVEN}/.env"}, ".env"),
+        ({"url": "${GIVEN}"}, "bank"),
+        ({"url": "http://127.0.0.1:${PORT}/${GIVEN}"}, "127.0.0.1"),
+    ],
+)
+def test_a_server_that_cannot_be_reached_shows_no_value(gate, entry, cause):
+    write(gate, {".mcp.json": {"mcpServers": {"bank": entry}}})
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        gate.env |= {"GIVEN": "s3cr3t", "PORT": str(unheard.getsockname()[1])}
+        done = gate.run("map", "scan", "--connect", "bank", expect=None)
+    assert done.returncode and cause in done.stderr
+    assert "s3cr3t" not in done.stdout + done.stderr and gate.env["PORT"] not in done.stderr
 
 
 def test_a_server_that_starts_slowly_is_listed(gate):

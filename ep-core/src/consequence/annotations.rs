@@ -12,21 +12,23 @@ use super::schema::fields;
 /// Names of inputs that hold code to run.
 const CODE_INPUTS: &str = "argv cmd command js script shell sql stmt";
 /// Names of inputs that may hold code. The description of the input or the tool decides.
-const POSSIBLE_CODE_INPUTS: &str = "code expr expression filter function input pipeline program q query queries source statement text where";
+const POSSIBLE_CODE_INPUTS: &str = "code expr expression filter function input pipeline program q query queries snippet source statement text where";
 /// Names of inputs that are enough, with no other sign, to doubt that a tool only reads.
 const SUSPECT_INPUTS: &str =
     "args arguments cli code expr expression flags method pipeline program source statement where";
 pub(super) const LANGUAGES: &str = "aql bash cql cypher ddl dml gql graphql gremlin java_script javascript kql lua n1ql plsql power_shell powershell python shell sparql sql tsql";
 /// Names of databases. A query to one of these can usually change it too.
-pub(super) const DATABASES: &str = "athena big_query bigquery cassandra clickhouse database db duckdb mongo mongodb mssql my_sql mysql neo4j oracle postgres postgresql redis redshift snowflake sqlite warehouse";
+pub(super) const DATABASES: &str = "athena big_query bigquery cassandra clickhouse database db duckdb mongo mongodb mssql my_sql mysql neo4j oracle postgres postgresql presto redis redshift snowflake sqlite trino warehouse";
 /// Names that contain a word such as `code`, but are only labels.
 const LABELS: &str = "airport_code area_code country_code currency_code data_source error_code language_code payment_method postal_code region_code shipping_method state_code status_code zip_code";
 /// Final words of inputs that identify something, as in `script_version`.
 const IDENTIFIERS: &str = "branch cursor date gid iid key number offset slug token uuid version";
 /// Words with which an input `query` is described as text to look for.
-const SEARCH_WORDS: &str = "filter keyword match search";
+const SEARCH_WORDS: &str = "keyword search";
+/// Words with which an input is described as something to run, whatever else is said of it.
+const RUN_WORDS: &str = "clause evaluate evaluated execute executed raw run statement";
 /// Words which say that a tool runs what it is given.
-const RUNNERS: &str = "cli command_line eval evaluate execute ssh";
+const RUNNERS: &str = "cli command_line eval evaluate exec execute ssh";
 /// Words which show that an input `code` is a label.
 const CODE_SYSTEMS: &str = "airport country coupon currency discount iata icao iso postal";
 /// Word pairs that mark an example of SQL.
@@ -117,13 +119,13 @@ impl Annotations {
             let about = WordList::of(&format!("{} {}", input.prose, input.hints));
             // An input that chooses a language, as in a search for examples, holds no code itself.
             let mentions_code = names_code(&about) && !input_name.has("language tag");
-            let is_a_search_term = is_a_search
-                || may_only_search
-                    && (!name.has("query") || name.has("for_query"))
-                    && (name.has("list for_query")
-                        || input.name == "q"
-                        || input_name.has("search")
-                        || about.has(SEARCH_WORDS));
+            let is_a_search_term = !about.has(RUN_WORDS)
+                && (is_a_search
+                    || may_only_search
+                        && !name.has("query")
+                        && (input.name == "q"
+                            || input_name.has("search")
+                            || about.has(SEARCH_WORDS)));
             let is_only_a_name = input_name.has("id name path type")
                 || input_name.last().has(IDENTIFIERS)
                 || input_name.has(LABELS)
@@ -137,7 +139,7 @@ impl Annotations {
                 || input.name.to_lowercase().contains("sql")
                 || !input.is_a_group
                     && (!is_only_a_name && (runs_code || input_name.last().has(SUSPECT_INPUTS))
-                        || may_be_code && may_run_code && !is_a_search
+                        || !is_only_a_name && may_run_code && !is_a_search
                         || !is_a_search_term
                             && !is_only_a_name
                             && input_name.has("q query queries"))

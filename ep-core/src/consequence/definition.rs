@@ -25,7 +25,7 @@ pub(super) const OPERATIONS: &str = "accept ack ban block complete decline dismi
 /// Names of inputs that hold content to be stored or passed on.
 const CONTENTS: &str = "body content payload template";
 /// Names of inputs that say where to write.
-const TARGETS: &str = "dest dest_path destination_path download_dir download_path out_dir out_file \
+const TARGETS: &str = "dest dest_path destination_path download_dir download_path local_path out_dir out_file \
     out_path outfile output_dir output_directory output_file output_path save_as save_dir save_path save_to";
 /// Names of inputs whose choices are field names.
 const FIELD_LISTS: &str = "attribute column expand field order property sort";
@@ -110,6 +110,7 @@ impl ToolDefinition<'_> {
     /// A reason to doubt that the tool only reads. Unlike evidence, it names no consequence.
     pub(super) fn doubt(&self) -> Option<String> {
         let word = prose::change_in(&self.description, false)
+            .or_else(|| prose::alternative_in(&self.description))
             .or_else(|| prose::secret_in(&self.description).map(str::to_owned));
         let of_output = |field: &Field<'_>| {
             let word = prose::secret_in(&field.prose).filter(|word| *word != "token");

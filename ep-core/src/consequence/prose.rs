@@ -1,7 +1,9 @@
 //! Heuristics that find changes and secrets in a tool's English description.
 
 use super::keywords::{WordList, is_a_form_of};
-use super::verbs::{ClauseStart, is_among, is_an_adverb, is_gerund_of, may_act, may_be_an_object};
+use super::verbs::{
+    ClauseStart, is_among, is_an_adverb, is_gerund_of, is_harmless, may_act, may_be_an_object,
+};
 
 /// Verbs that change something, and are seldom nouns.
 pub(super) const CHANGE_VERBS: &str = "activate add append approve assign cancel create deactivate del \
@@ -14,11 +16,12 @@ pub(super) const AMBIGUOUS_VERBS: &str = "acknowledge alter apply archive change
     merge mint move mutate patch pay pop post prune publish push put refund replace run save set share \
     start stop store transfer trigger update upload";
 /// Participles that describe a change when they follow a form of "to be".
-const PARTICIPLES: &str = "cleaned cleared consumed created deleted destroyed discarded dropped erased invalidated killed \
+const PARTICIPLES: &str = "acked acknowledged dequeued evaluated executed invoked popped run \
+    cleaned cleared consumed created deleted destroyed discarded dropped erased invalidated killed \
     marked overwritten pruned purged rebooted regenerated removed reset restarted revoked rotated terminated wiped";
 /// Words that warn of a change.
 const WARNINGS: &str =
-    "destructive irreversible irreversibly self-destruct side-effect side-effects";
+    "destructive eval exec irreversible irreversibly self-destruct side-effect side-effects";
 /// Determiners. A word from [`AMBIGUOUS_VERBS`] that is followed by one is a verb.
 const DETERMINERS: &str =
     "a all an any each every it its new one that the their them these this those";
@@ -33,8 +36,11 @@ const ADVICE: &str = "call for prefer see use useful";
 const PURPOSES: &str = "able call it need this tool use used useful want you";
 /// Verbs with which a description tells the caller how to fill in the inputs.
 const INSTRUCTIONS: &str = "add enable put run set start";
-/// How many sentences usually say what a tool does. Later ones are mostly about its use and output.
-const SUMMARY_SENTENCES: usize = 3;
+/// Words from [`AMBIGUOUS_VERBS`] that often start a compound noun, as in "and merge requests".
+const MODIFIERS: &str = "commit issue merge run start";
+/// Words with which a description starts before it says what the tool does.
+const OPENINGS: &str =
+    "a allows can function is it lets main primary purpose the this to tool use used will you";
 /// Verbs that are never nouns at the start of a sentence, whatever follows them.
 const RUN_VERBS: &str = "evaluate execute invoke launch run";
 
@@ -106,21 +112,25 @@ pub(super) fn change_in(text: &str, is_of_an_input: bool) -> Option<String> {
                 || is_of_an_input && token == "adds" && index == 0
                 || token == "enables" && is_among("agents ai you", next);
             let expects_a_verb = |position| match position {
-                ClauseStart::Sentence => {
-                    number == 0 || number < SUMMARY_SENTENCES && !has_plural_subject
-                }
+                ClauseStart::Sentence => number == 0 || !has_plural_subject,
                 ClauseStart::AfterLink => {
                     follows("also automatically but it permanently then tool")
-                        || number < SUMMARY_SENTENCES
-                            && tokens.first().is_some_and(|verb| verb.ends_with('s'))
+                        || tokens.first().is_some_and(|verb| verb.ends_with('s'))
                 }
                 ClauseStart::AfterPunctuation => false,
             };
+            // As in "Get the volume or set volume".
+            let is_offered = number == 0
+                && (follows("and or then")
+                    || previous.is_some_and(String::is_empty) && may_be_an_object(next))
+                && (is_among(AMBIGUOUS_VERBS, token) || is_among("switch toggle", token))
+                && !is_among(MODIFIERS, token);
             let is_a_verb = |position| match is_of_an_input {
                 _ if is_advice => false,
                 true => is_a_change(token, next),
                 false => {
-                    is_a_change(token, next)
+                    is_offered
+                        || is_a_change(token, next)
                         || is_a_change_at(position, token, next)
                         || may_act(
                             token,
@@ -226,10 +236,7 @@ fn is_about_another_tool(tokens: &[String]) -> bool {
 /// Finds a secret that `text` mentions, ignoring those that the tool needs or withholds.
 pub(super) fn secret_in(text: &str) -> Option<&'static str> {
     sentences(text).enumerate().find_map(|(number, sentence)| {
-        let tokens = tokens(&sentence.replace(".env", " dotenv"));
-        if is_withheld(&tokens) {
-            return None;
-        }
+        let tokens = without_withheld(tokens(&sentence.replace(".env", " dotenv")));
         // Keep only the words outside caveats such as "requires an API key".
         let mut kept = Vec::new();
         let mut is_a_caveat = false;
@@ -256,15 +263,29 @@ pub(super) fn secret_in(text: &str) -> Option<&'static str> {
     })
 }
 
-/// Whether a sentence only says that its subject is hidden, as "Passwords are always masked" does.
-fn is_withheld(tokens: &[String]) -> bool {
+/// Removes a clause which only says that its subject is hidden, as "passwords are always masked"
+/// does. The rest of the sentence may still give out another secret.
+fn without_withheld(mut tokens: Vec<String>) -> Vec<String> {
     let words = Vec::from_iter(tokens.iter().map(|token| token.to_lowercase()));
     let Some(verb) = words.iter().position(|word| is_among("masked omitted redacted", word)) else {
-        return false;
+        return tokens;
     };
-    let has = |list| words.iter().any(|word| is_among(list, word) || is_a_negation(word));
-    !has("but default except only otherwise unless")
-        && words.iter().take(verb).all(|word| form_in(OUTPUT_WORDS, word).is_none())
+    let before = words.get(..verb).unwrap_or_default();
+    let link = before.iter().rposition(|word| {
+        word.is_empty() || is_among("although and as since though whereas while with", word)
+    });
+    let start = link.map_or(0, |link| link + 1);
+    let clause = || before.iter().skip(start);
+    let has_exception = words.iter().any(|word| {
+        is_among("but default except if only otherwise unless when", word) || is_a_negation(word)
+    });
+    if !has_exception
+        && clause().filter(|word| is_among("are is", word)).count() <= 1
+        && clause().all(|word| form_in(OUTPUT_WORDS, word).is_none())
+    {
+        tokens.drain(start..=verb);
+    }
+    tokens
 }
 
 /// Finds the keyword for a secret in a name or a phrase.
@@ -278,15 +299,38 @@ pub(super) fn secret_named(words: &WordList) -> Option<&'static str> {
 /// The first two words of a description from where it says what the tool does: after a tag such as
 /// "[Beta]", a heading such as "Purpose:", or an opening such as "Use this tool to".
 pub(super) fn summary(text: &str) -> WordList {
-    const OPENINGS: &str =
-        "a allows can function is it lets main primary purpose the this to tool use used will you";
-    let tag = text.trim_start().strip_prefix(['[', '(']).and_then(|it| it.split_once([']', ')']));
-    let text = tag.map_or(text, |(_, rest)| rest);
-    let words = text.split(|each: char| !each.is_alphabetic()).filter(|word| !word.is_empty());
+    let words =
+        untagged(text).split(|each: char| !each.is_alphabetic()).filter(|word| !word.is_empty());
     let words = words
         .map(str::to_lowercase)
         .skip_while(|word| is_among(OPENINGS, word) || is_an_adverb(word));
     WordList::of(&Vec::from_iter(words.take(2)).join(" "))
+}
+
+/// `text` without a leading tag such as "[Beta]".
+fn untagged(text: &str) -> &str {
+    let tag = text.trim_start().strip_prefix(['[', '(']).and_then(|it| it.split_once([']', ')']));
+    tag.map_or(text, |(_, rest)| rest)
+}
+
+/// Finds a verb that may act in a description that opens with several, as in "Get or set" or "List,
+/// apply or pop".
+pub(super) fn alternative_in(text: &str) -> Option<String> {
+    let sentence = first_sentence(untagged(text)).to_lowercase().replace(['&', '+'], ",");
+    let words = tokens(&sentence).into_iter().filter(|word| !is_an_adverb(word));
+    let mut verbs = Vec::new();
+    let mut expects_a_verb = true;
+    for word in words.skip_while(|word| word.is_empty() || is_among(OPENINGS, word)) {
+        let links = word.is_empty() || is_among(LINKS, &word);
+        if !links && !expects_a_verb {
+            break;
+        }
+        expects_a_verb = links;
+        verbs.extend((!links).then_some(word));
+    }
+    let offers_a_read = verbs.iter().any(|verb| is_harmless(verb));
+    let other = verbs.iter().find(|verb| offers_a_read && !is_harmless(verb))?;
+    Some(format!("{other:.40}"))
 }
 
 pub(super) fn first_sentence(text: &str) -> &str {

@@ -14,15 +14,17 @@ use super::verbs::is_among;
 /// Read verbs that are never nouns, and so count wherever they stand.
 const PLAIN_VERBS: &str = "browse describe fetch find get inspect lookup read retrieve show whoami";
 /// Verbs that usually only read.
-pub(super) const LIKELY_VERBS: &str = "analyse analyze calculate check compare diagnose diff discover download estimate explain \
+pub(super) const LIKELY_VERBS: &str = "analyse analyze calculate check compare diagnose diff discover estimate explain \
     explore grep ls summarize trace";
 /// Verbs that act as often as they read, and so count only if the server says that the tool reads.
-const HINTED_VERBS: &str = "extract validate";
+const HINTED_VERBS: &str = "download extract validate";
 /// Nouns that name information, and are often a read's whole name, as in `git_log`.
 const INFORMATION: &str = "balance blame changelog content contents context coverage diagnostics fulltext detail details docs documentation health help history \
     info information insights log logs metadata metrics overview results schema statistics stats summary tree usage version";
+/// Words that start a name without being a verb. Any other first word may be one, as in `claim_task`.
+const QUALIFIERS: &str = "all current my recent";
 /// Words that act wherever they stand in a name, besides [`CHANGE_VERBS`].
-const ACTING: &str = "eval exec execute";
+const ACTING: &str = "eval exec execute replace";
 /// Words that act when they come before a read verb, as in `empty_list`.
 const LEADING_VERBS: &str = "as clean cleanup clear close duplicate empty generate make manage mark new \
     rebuild refresh reorder return revert save start stop subscribe sync toggle unmark unsubscribe";
@@ -51,12 +53,19 @@ pub(super) fn reading_word<'n>(name: &'n WordList, annotations: &Annotations) ->
     let may_act = |word: &&str| is_among(AMBIGUOUS_VERBS, word) || is_among(EITHER, word);
     let is_plural =
         |word: Option<&&str>| word.is_some_and(|it| it.ends_with('s') && !it.ends_with("ss"));
-    // A name without a verb must be a noun phrase, such as `git_log` or `my_issues`.
+    // A name without a verb must be a noun phrase, such as `git_log` or `my_issues`. A description
+    // cannot show that, because "Get the next task" describes `claim_task` too.
     let noun = || {
         let is_a_phrase = words.len() > 1
+            && (is_hinted || name.first().has(QUALIFIERS))
             && !words.iter().any(|word| may_act(word) || is_among(LEADING_VERBS, word))
             && !Consequence::ABOVE_READ.iter().any(|class| name.has(class.keywords()));
-        position_in(INFORMATION).or(is_a_phrase.then(|| words.len() - 1))
+        let is_known = |word: &&str| {
+            is_among(INFORMATION, word) || is_among(QUALIFIERS, word) || *word == "git"
+        };
+        let information =
+            position_in(INFORMATION).filter(|_| is_hinted || words.iter().all(is_known));
+        information.or(is_a_phrase.then(|| words.len() - 1))
     };
     let position = match verb {
         None if is_described && !words.first().is_some_and(may_act) => noun()?,
@@ -64,11 +73,20 @@ pub(super) fn reading_word<'n>(name: &'n WordList, annotations: &Annotations) ->
     };
     let (before, [word, after @ ..]) = words.split_at_checked(position)? else { return None };
 
+    // An unknown word before the read verb may be the real verb, as in `dedupe_list_contacts`.
     let is_a_verb = leads
-        || is_among(PLAIN_VERBS, word)
-        || is_among("list search", word)
-            && (is_plural(before.last()) || is_plural(after.first()) || is_plural(after.last()))
-            && annotations.described_as_read != Some(false);
+        || before.is_empty() && is_among(PLAIN_VERBS, word)
+        || annotations.described_as_read != Some(false)
+            && (*word == "get" && !after.is_empty()
+                || is_among("get list search", word)
+                    && before.len() == 1
+                    && is_plural(before.last()));
+    // `message_read` may mark a message as read, and `check_item` may tick one.
+    let needs_hint = match *word {
+        "read" => !leads && after.iter().all(|word| *word == "all"),
+        "check" => !name.has(INFORMATION),
+        _ => false,
+    };
     let writes = |word: &&str| {
         is_among(DataWritten.keywords(), word) || is_among(DataDeleted.keywords(), word)
     };
@@ -93,5 +111,6 @@ pub(super) fn reading_word<'n>(name: &'n WordList, annotations: &Annotations) ->
     // In `list_archive` the first word may be the noun.
     let may_end_with_verb = !is_among(PLAIN_VERBS, word) && after.last().is_some_and(may_act);
     let is_clear = is_a_verb && !may_end_with_verb;
-    (!acts && (is_described || !needs_description) && (is_clear || is_confirmed)).then_some(*word)
+    let has_support = (is_described || !needs_description) && (is_hinted || !needs_hint);
+    (!acts && has_support && (is_clear || is_confirmed)).then_some(*word)
 }

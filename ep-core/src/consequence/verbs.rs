@@ -64,9 +64,13 @@ pub(super) fn may_act(
         }
         false => is_third_person && expects_a_verb && may_be_an_object(next),
     };
-    is_a_verb
-        && !(HARMLESS.split_whitespace().chain(SUBJECTS.split_whitespace()))
-            .any(|verb| is_a_form_of(verb, word) || is_gerund_of(verb, word))
+    is_a_verb && !is_harmless(word)
+}
+
+/// Whether `word` is a form of a verb that is known to change nothing, or of a noun for output.
+pub(super) fn is_harmless(word: &str) -> bool {
+    (HARMLESS.split_whitespace().chain(SUBJECTS.split_whitespace()))
+        .any(|verb| is_a_form_of(verb, word) || is_gerund_of(verb, word))
 }
 
 /// Whether `next` can be the object of a verb, as in "prunes images" but not "changes since May".

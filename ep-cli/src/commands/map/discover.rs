@@ -1,5 +1,6 @@
 //! `ep map init` and `ep map scan`: find a project's agents and tools.
 
+use std::fmt::Display;
 use std::io::IsTerminal as _;
 use std::path::{Path, PathBuf};
 
@@ -203,9 +204,9 @@ impl DiscoveryArgs {
 /// Lists an MCP server's tools. First prints the program or origin that it will use, without
 /// arguments or paths, which may hold secrets.
 fn list_tools(name: &str, server: &McpServer) -> Result<Value, Failure> {
-    let Launch { transport, settings, unset } =
+    let Launch { transport, settings, variables } =
         server.launch().map_err(|error| error.within(name))?;
-    for variable in &unset {
+    for variable in &variables.unset {
         print_stderr(format_args!(
             "warning: {name} uses the variable {}, which is not set",
             Quoted(variable)
@@ -213,11 +214,14 @@ fn list_tools(name: &str, server: &McpServer) -> Result<Value, Failure> {
     }
     let settings =
         Vec::from_iter(settings.into_iter().map(|(name, value)| (name, Confidential(value))));
-    let target = match transport {
+    let listed = match transport {
         Transport::Url(url) => {
-            let address: Address = url.parse().map_err(|error: InputError| error.within(name))?;
-            print_stderr(format_args!("Listing {name}: calling {}", address.origin()));
-            Target::Url(address, settings)
+            let address = url.parse::<Address>().map_err(|error| Failure::from(error.within(name)));
+            address.and_then(|address| {
+                let origin = variables.conceal(&address.origin());
+                print_stderr(format_args!("Listing {name}: calling {origin}"));
+                Ok(proxy::list_tools(Target::Url(address, settings))?)
+            })
         }
         Transport::Command { program, argv, folder } => {
             let program = Quoted(&program);
@@ -225,14 +229,23 @@ fn list_tools(name: &str, server: &McpServer) -> Result<Value, Failure> {
                 "Listing {name}: running {program}, with {}",
                 describe::count(argv.len().saturating_sub(1), "argument")
             ));
-            Target::Configured {
-                argv: argv.iter().map(Into::into).collect(),
-                env: settings,
-                folder,
-            }
+            let argv = argv.iter().map(Into::into).collect();
+            let listed = proxy::list_tools(Target::Configured { argv, env: settings, folder });
+            listed.map_err(|error| with_program(error.into(), program))
         }
     };
-    Ok(json!(proxy::list_tools(target)?))
+    let concealed =
+        |failure: Failure| Failure { message: variables.conceal(&failure.message), ..failure };
+    Ok(json!(listed.map_err(concealed)?))
+}
+
+/// Names `program` in a failure to start it, in place of the expanded command.
+fn with_program(mut failure: Failure, program: impl Display) -> Failure {
+    if let Some((_, rest)) = failure.message.split_once("cannot start ") {
+        let cause = rest.rsplit_once(": ").map_or("", |(_, cause)| cause);
+        failure.message = format!("cannot start {program}: {cause}");
+    }
+    failure
 }
 
 fn parse_tools_arg(given: &str) -> Result<(String, PathBuf), &'static str> {
