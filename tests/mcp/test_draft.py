@@ -144,7 +144,7 @@ def test_a_reads_verb_need_not_come_first(gate):
         described("my_issues", "Lists issues"),
         described("git_log", "Shows the commit logs"),
         described("refund_status", "Gets the status of a refund"),
-        described("list_profit_and_loss", "Lists the report"),
+        described("list_users_and_groups", "Lists users and groups"),
     ]
     others = [
         *map(hinted, ["mark_as_read", "update_list", "set_status", "archive_list", "frob_log"]),
@@ -188,6 +188,9 @@ def test_an_unknown_word_in_a_name_may_be_its_verb(gate):
         described("sqs_receive_message", "Retrieve messages from a queue"),
         described("git_pull", "Fetch from another repository"),
         described("browser_navigate", "Browse to a URL"),
+        described("find_duplicates_and_dedupe", "Find duplicates and dedupe"),
+        described("redis_lpop_get", "Get first"),
+        described("macos_show_dialog", "Show a dialog"),
         described("browser_check", "Check a checkbox"),
         described("notifications_read_all", "Read all notifications"),
         described("unpublish_search_results", "Takes search results offline"),

@@ -14,8 +14,7 @@ const CODE_INPUTS: &str = "argv cmd command js script shell sql stmt";
 /// Names of inputs that may hold code. The description of the input or the tool decides.
 const POSSIBLE_CODE_INPUTS: &str = "code expr expression filter function input pipeline program q query queries snippet source statement text where";
 /// Names of inputs that are enough, with no other sign, to doubt that a tool only reads.
-const SUSPECT_INPUTS: &str =
-    "args arguments cli code expr expression flags method pipeline program source statement where";
+const SUSPECT_INPUTS: &str = "args arguments cli code expr expression flags formula method pipeline program source statement where";
 pub(super) const LANGUAGES: &str = "aql bash cql cypher ddl dml gql graphql gremlin java_script javascript kql lua n1ql plsql power_shell powershell python shell sparql sql tsql";
 /// Names of databases. A query to one of these can usually change it too.
 pub(super) const DATABASES: &str = "athena big_query bigquery cassandra clickhouse database db duckdb mongo mongodb mssql my_sql mysql neo4j oracle postgres postgresql presto redis redshift snowflake sqlite trino warehouse";

@@ -27,7 +27,7 @@ const QUALIFIERS: &str = "all current my recent";
 const ACTING: &str = "eval exec execute replace";
 /// Words that act when they come before a read verb, as in `empty_list`.
 const LEADING_VERBS: &str = "as clean cleanup clear close duplicate empty generate make manage mark new \
-    rebuild refresh reorder return revert save start stop subscribe sync toggle unmark unsubscribe";
+    rebuild refresh reorder return revert run save start stop subscribe sync toggle unmark unsubscribe";
 /// Words that are verbs in some names and nouns in others, besides [`AMBIGUOUS_VERBS`].
 const EITHER: &str = "book build buy call copy email export import lock migrate notify open order purchase \
     rollback sell sign watch wire withdraw";
@@ -85,7 +85,9 @@ pub(super) fn reading_word<'n>(name: &'n WordList, annotations: &Annotations) ->
     let needs_hint = match *word {
         "read" => !leads && after.iter().all(|word| *word == "all"),
         "check" => !name.has(INFORMATION),
-        _ => false,
+        "show" => !leads,
+        // A last verb may only be a suffix, as in `redis_lpop_get`.
+        _ => after.is_empty() && before.len() > 1 && !is_plural(before.last()),
     };
     let writes = |word: &&str| {
         is_among(DataWritten.keywords(), word) || is_among(DataDeleted.keywords(), word)
@@ -97,10 +99,14 @@ pub(super) fn reading_word<'n>(name: &'n WordList, annotations: &Annotations) ->
     });
     let mut joined = joined.filter(|(_, next)| !is_among(READ_VERBS, next));
 
+    let is_a_noun = |word: &&str| {
+        !may_act(word) && (is_hinted || is_plural(Some(word)) || is_among(INFORMATION, word))
+    };
+
     let acts = words.iter().any(|word| is_among(CHANGE_VERBS, word) || is_among(ACTING, word))
         || before.iter().any(|word| writes(word) || is_among(LEADING_VERBS, word))
         || *word == "check" && after.iter().any(|word| is_among("in off out", word))
-        || joined.any(|(index, next)| !is_described || index <= position + 1 || may_act(next));
+        || joined.any(|(index, next)| !is_described || index <= position + 1 || !is_a_noun(next));
     let needs_description = after.iter().any(writes)
         || after.last().is_some_and(|last| is_among(CODE_NOUNS, last))
         || before.iter().any(|word| {
