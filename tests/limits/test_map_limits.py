@@ -3,7 +3,7 @@
 import json
 
 from harness import write
-from limits import GiB, KiB, Limit, MiB, Refused, compact, each, ep, names
+from limits import GiB, Limit, MiB, Refused, compact, each, ep, names
 
 SOURCE = "from langchain_core.tools import tool\n@tool\ndef delete_user(id):\n    'Deletes'\n"
 API = {"openapi": "3.0.0", "paths": {"/user": {"delete": {"operationId": "delete_user"}}}}
@@ -64,9 +64,9 @@ def clique(gate, n):
 @each(
     Limit(
         "source",
-        512 * KiB,
+        16 * MiB,
         lambda g, n: scan(g, {"tools.py": SOURCE.ljust(n, "#")}),
-        "512 KiB",
+        "16384 KiB",
         far=32 * MiB,
     ),
     Limit(
