@@ -50,7 +50,7 @@ def link_in(text):
     return re.search(r"http://\S+/signoff/\w+", text)[0]
 
 
-def graph(refund, call_id="c1", **options):
+def graph(refund, call_id="call_x1Qz", **options):
     call = AIMessage("", tool_calls=[{"name": "refund", "args": ARGS, "id": call_id}])
     return create_agent(Scripted(messages=iter([call, "done", "done"])), [refund], **options)
 
@@ -101,20 +101,20 @@ def test_the_tool_is_held_signed_and_runs_once_though_replayed(gate, dana, from_
             """Refunds a payment."""
             return f"refunded {amount} on {payment_id}"
 
-    held = model_hears(refund, "c1")
+    held = model_hears(refund, "call_x1Qz")
     assert held.startswith("NOT executed") and "person" in held
     assert gate.json("pending")["parameters"] == ARGS
     dana.approve(link_in(held))
-    assert model_hears(refund, "c2") == DONE
-    assert model_hears(refund, "c1").startswith("Not run again")
-    assert model_hears(refund, "c2") == DONE
+    assert model_hears(refund, "call_x2Qz") == DONE
+    assert model_hears(refund, "call_x1Qz").startswith("Not run again")
+    assert model_hears(refund, "call_x2Qz") == DONE
     assert statuses(gate) == ["succeeded"]
 
 
 @pytest.mark.parametrize("name", FRAMEWORKS)
 def test_the_model_hears_why_it_was_refused(gate, from_manual, name):
     gate.policy("[[rule]]\nname = 'no refunds'\naction = '*'\ndecision = 'deny'")
-    heard = FRAMEWORKS[name][0](from_manual(f"ep_sdk.{name}"), "c1")
+    heard = FRAMEWORKS[name][0](from_manual(f"ep_sdk.{name}"), "call_x1Qz")
     assert heard.startswith("NOT executed") and "no refunds" in heard
 
 
@@ -147,7 +147,7 @@ def test_an_async_tool_gets_its_context_which_is_not_bound(gate, name, context):
         """Refunds a payment."""
         return "with a context" if given else "without"
 
-    assert model_hears(refund, "c1") == model_hears(refund, "c1") == "with a context"
+    assert model_hears(refund, "call_x1Qz") == model_hears(refund, "call_x1Qz") == "with a context"
     assert gate.json("log")["parameters"] == ARGS
 
 
@@ -175,7 +175,7 @@ def test_a_rejection_resumes_a_graph_with_its_reason(gate, dana, from_manual):
 def test_the_openai_sdks_own_approval_is_not_a_signature(gate, from_manual):
     refund = from_manual("ep_sdk.openai_agents")
     refund.needs_approval = True
-    agent = openai_agent(refund, "c1")
+    agent = openai_agent(refund, "call_x1Qz")
     paused = asyncio.run(agents.Runner.run(agent, "go"))
     state = paused.to_state()
     state.approve(*paused.interruptions)
@@ -187,11 +187,13 @@ def test_the_openai_sdks_own_approval_is_not_a_signature(gate, from_manual):
 def test_pydantic_ais_own_approval_is_not_a_signature(gate, from_manual):
     refund = from_manual("ep_sdk.pydantic_ai")
     output = [str, pydantic_ai.DeferredToolRequests]
-    agent = pydantic_agent(pydantic_ai.Tool(refund.function, requires_approval=True), "c1", output)
+    agent = pydantic_agent(
+        pydantic_ai.Tool(refund.function, requires_approval=True), "call_x1Qz", output
+    )
     paused = asyncio.run(agent.run("go"))
-    approval = pydantic_ai.DeferredToolResults(approvals={"c1": True})
+    approval = pydantic_ai.DeferredToolResults(approvals={"call_x1Qz": True})
     resumed = agent.run(message_history=paused.all_messages(), deferred_tool_results=approval)
-    assert asyncio.run(resumed).output.metadata["c1"]["url"] == gate.json("pending")["url"]
+    assert asyncio.run(resumed).output.metadata["call_x1Qz"]["url"] == gate.json("pending")["url"]
     assert statuses(gate) == ["pending"]
 
 
@@ -206,7 +208,7 @@ def test_a_method_can_be_a_tool(gate, name):
             """Refunds a payment."""
             return type(self).__name__
 
-    assert model_hears(as_tool(Shop().refund), "c1") == "Shop"
+    assert model_hears(as_tool(Shop().refund), "call_x1Qz") == "Shop"
     assert gate.json("log")["parameters"] == ARGS
 
 
@@ -240,8 +242,8 @@ def test_a_methods_instance_is_signed_or_the_tool_does_not_run(gate, name):
 
         return as_tool(Shop().refund)
 
-    assert model_hears(shop(), "c1").startswith("NOT executed: self has state")
-    assert model_hears(shop(include=["self.account"]), "c1") == "acct_1"
+    assert model_hears(shop(), "call_x1Qz").startswith("NOT executed: self has state")
+    assert model_hears(shop(include=["self.account"]), "call_x1Qz") == "acct_1"
     assert gate.json("log")["parameters"] == ARGS | {"self": {"account": "acct_1"}}
 
 
@@ -250,13 +252,13 @@ def langchain_hears(refund, **options):
 
 
 def openai_agents_hears(refund, **options):
-    agent = openai_agent(refund, "c1")
+    agent = openai_agent(refund, "call_x1Qz")
     asyncio.run(agents.Runner.run(agent, "go", **options))
     return agent.model.last_call.input[-1]["output"]
 
 
 def pydantic_ai_hears(refund, **options):
-    return asyncio.run(pydantic_agent(refund, "c1").run("go", **options)).output
+    return asyncio.run(pydantic_agent(refund, "call_x1Qz").run("go", **options)).output
 
 
 @pytest.mark.parametrize(

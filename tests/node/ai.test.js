@@ -36,27 +36,27 @@ function converse(refund, callId, messages = [{ role: "user", content: "go" }]) 
 test("the tool is held, signed, and runs once though replayed", async (t) => {
   const [gate, ran] = [new Gate(t), []];
   const [refund, approve] = [refunding(gate, ran), await gate.approver()];
-  const held = (await converse(refund, "c1")).text;
+  const held = (await converse(refund, "call_x1Qz")).text;
   assert.match(held, /^NOT executed.*person/s);
   await approve(held.match(/http:\S+\/signoff\/\w+/)[0]);
-  assert.equal((await converse(refund, "c2")).text, "refund 1");
-  assert.match((await converse(refund, "c1")).text, /^Not run again/);
-  assert.equal((await converse(refund, "c2")).text, "refund 1");
+  assert.equal((await converse(refund, "call_x2Qz")).text, "refund 1");
+  assert.match((await converse(refund, "call_x1Qz")).text, /^Not run again/);
+  assert.equal((await converse(refund, "call_x2Qz")).text, "refund 1");
   assert.deepEqual(ran, [{ payment_id: "p_1", amount: 40 }]);
 });
 
 test("the model hears why it was refused", async (t) => {
   const gate = new Gate(t, "[[rule]]\nname = 'no refunds'\naction = '*'\ndecision = 'deny'");
-  assert.match((await converse(refunding(gate, []), "c1")).text, /^NOT executed.*no refunds/s);
+  assert.match((await converse(refunding(gate, []), "call_x1Qz")).text, /^NOT executed.*no refunds/s);
 });
 
 test("the SDK's own approval is not a signature", async (t) => {
   const [gate, ran] = [new Gate(t), []];
   const refund = refunding(gate, ran, { needsApproval: true });
-  const paused = await converse(refund, "c1");
+  const paused = await converse(refund, "call_x1Qz");
   const { approvalId } = paused.content.find(({ type }) => type === "tool-approval-request");
   const approval = { role: "tool", content: [{ type: "tool-approval-response", approvalId, approved: true }] };
-  const resumed = await converse(refund, "c1", [{ role: "user", content: "go" }, ...paused.response.messages, approval]);
+  const resumed = await converse(refund, "call_x1Qz", [{ role: "user", content: "go" }, ...paused.response.messages, approval]);
   assert.match(resumed.text, /^NOT executed/);
   assert.deepEqual([ran, gate.statuses()], [[], ["pending"]]);
 });
@@ -67,7 +67,7 @@ test("a streaming tool is reported when its stream ends", async (t) => {
     yield "starting";
     yield gate.statuses()[0];
   }
-  assert.equal((await converse(refunding(gate, [], { execute }), "c1")).text, "running");
+  assert.equal((await converse(refunding(gate, [], { execute }), "call_x1Qz")).text, "running");
   assert.deepEqual(gate.statuses(), ["succeeded"]);
 });
 
@@ -85,7 +85,7 @@ test("an empty or reused id names one step of one conversation", async (t) => {
 
 test("a reused id in an unknown conversation gets neither a second run nor the first result", async (t) => {
   const gate = new Gate(t, ALLOW);
-  for (const id of ["", "call_0", "refund"]) {
+  for (const id of ["", "call_0", "refund", "c1"]) {
     const ran = [];
     const refund = refunding(gate, ran);
     assert.equal((await converse(refund, id)).text, "refund 1");
@@ -103,8 +103,8 @@ test("identical calls in one reply each run once", async (t) => {
 
 test("the program can name calls, and keep no result", async (t) => {
   const refund = refunding(new Gate(t, ALLOW), [], {}, { callId: () => "job-7", keepResult: false });
-  assert.equal((await converse(refund, "c1")).text, "refund 1");
-  assert.match((await converse(refund, "c2")).text, /^Not run again/);
+  assert.equal((await converse(refund, "call_x1Qz")).text, "refund 1");
+  assert.match((await converse(refund, "call_x2Qz")).text, /^Not run again/);
 });
 
 test("the tool gets the generated values that were signed", async (t) => {
@@ -112,10 +112,10 @@ test("the tool gets the generated values that were signed", async (t) => {
   const extra = z.object({ key: z.string().default(randomUUID), at: z.any().default(() => new Date()) });
   const inputSchema = z.object({ payment_id: z.string(), amount: z.number(), extra: extra.prefault({}) });
   const [refund, approve] = [refunding(gate, ran, { inputSchema }), await gate.approver()];
-  const url = (await converse(refund, "c1")).text.match(/http:\S+\/signoff\/\w+/)[0];
-  assert.ok((await converse(refund, "c1")).text.includes(url));
+  const url = (await converse(refund, "call_x1Qz")).text.match(/http:\S+\/signoff\/\w+/)[0];
+  assert.ok((await converse(refund, "call_x1Qz")).text.includes(url));
   await approve(url);
-  for (let i = 0; i < 2; i++) assert.equal((await converse(refund, "c1")).text, "refund 1");
+  for (let i = 0; i < 2; i++) assert.equal((await converse(refund, "call_x1Qz")).text, "refund 1");
   assert.ok(ran[0].extra.at instanceof Date);
   assert.deepEqual(JSON.parse(JSON.stringify(ran)), gate.lines("log").map(({ parameters }) => parameters));
   assert.equal(refund.inputSchema.parse({ payment_id: "p", amount: 1 }).amount, 1);
@@ -127,7 +127,7 @@ test("a whole set of tools is guarded at once", async (t) => {
   const given = { refund: plain, read: plain, own: refunding(gate, ran) };
   const tools = guardTools(gate.client(), given, { prefix: "shop", skip: ["read"] });
   assert.ok(tools.read === given.read && tools.own === given.own);
-  assert.equal((await converse(tools.refund, "c1")).text, "done");
+  assert.equal((await converse(tools.refund, "call_x1Qz")).text, "done");
   assert.deepEqual(gate.lines("log").map(({ action }) => action), ["shop.refund"]);
   assert.throws(() => guardTools(gate.client(), { ask: tool({ inputSchema: z.object({}) }) }), /ask has no execute/);
 });
@@ -135,6 +135,6 @@ test("a whole set of tools is guarded at once", async (t) => {
 test("an MCP tool's error result is a failure", async (t) => {
   const gate = new Gate(t, ALLOW);
   const refund = refunding(gate, [], { execute: async () => ({ isError: true, content: [] }) });
-  await generateText({ model: scripted("c1"), tools: { refund }, prompt: "go" });
+  await generateText({ model: scripted("call_x1Qz"), tools: { refund }, prompt: "go" });
   assert.deepEqual(gate.statuses(), ["failed"]);
 });

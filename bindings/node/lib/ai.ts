@@ -30,8 +30,8 @@ export interface ToolOptions extends Omit<CallOptions, "callId">, Selection {
   conversation?: string | ((call: ToolCall) => string | undefined);
 }
 
-/** Matches an id that is empty or only counts calls, such as `call_0` or `functions.refund:1`. */
-const COUNTER = /(^|[^0-9a-z]|call|tool)[0-9]{0,4}$/i;
+/** Matches an id that is empty or only counts calls, such as `c1`, `call_0` or `functions.refund:1`. */
+const COUNTER = /(^[a-z]{0,2}|[^0-9a-z]|call|tool)[0-9]{0,4}$/i;
 const MAX_PLAIN_ID = 128;
 const MAY_BE_A_REPLAY =
   "a call with the same id and arguments was already made, perhaps in another conversation. " +

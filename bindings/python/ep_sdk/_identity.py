@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-# An id that is empty or only counts calls, such as `call_0` or `functions.refund:1`.
-_COUNTER = re.compile(r"(^|[^0-9a-z]|call|tool)[0-9]{0,4}$", re.IGNORECASE)
+# An id that is empty or only counts calls, such as `c1`, `call_0` or `functions.refund:1`.
+_COUNTER = re.compile(r"(^[a-z]{0,2}|[^0-9a-z]|call|tool)[0-9]{0,4}$", re.IGNORECASE)
 _MAX_PLAIN_ID = 128
 
 

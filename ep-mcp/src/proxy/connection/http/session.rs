@@ -118,7 +118,6 @@ impl Transport {
         let answers_no_request = rejection.json.get("id").is_some_and(Value::is_null);
         match rejection.status {
             _ if session.id.is_none() => false,
-            StatusCode::NOT_FOUND if rejection.body.is_empty() => true,
             StatusCode::NOT_FOUND if is_json_rpc && !rejection.answers(id) && names_session => true,
             StatusCode::BAD_REQUEST if answers_no_request && names_session => true,
             StatusCode::NOT_FOUND | StatusCode::BAD_REQUEST => {
