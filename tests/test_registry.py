@@ -120,6 +120,22 @@ def test_a_stranger_cannot_test_guesses_at_a_receipts_context(server):
     assert status(stranger, {"task_type": "financial", "geo": "FR"}) == 200
 
 
+def test_a_policy_test_through_a_server_counts_an_open_dispute(server):
+    registry = Registry(server.gate)
+    registry.register("shop")
+    receipt = registry.submit("buyer", "shop", "order-1", "--behavior", "completed")
+    rule = "[[rule]]\naction = 'pay'\ndecision = "
+    unrated = "counterparty = 'args.to'\nwhen = 'trust.evidence == 0.0'"
+    policy = server.gate.folder / "tried.toml"
+    policy.write_text(f"{rule}'allow'\n{rule}'deny'\n{unrated}")
+    test = ["policy", "test", "pay", "--params", '{"to": "shop"}', "--policy", str(policy)]
+    remote = server.user("bot")
+    assert "in dispute" not in remote.run(*test).stdout
+    registry.run("--agent", "shop", "dispute", "file", receipt, "other", "Not so")
+    here, there = (gate.run(*test, expect=None).stdout for gate in (server.gate, remote))
+    assert "in dispute" in there and here == there
+
+
 def test_a_strangers_text_cannot_drive_the_terminal(registry):
     described = ["--name", HOSTILE, "--description", HOSTILE, "--category", HOSTILE]
     registry.run("register", "shop", "--type", "agent", *described, "--capability", HOSTILE)

@@ -53,7 +53,7 @@ impl Perform for IssueCommit {
                 Some(id) => Some(spend_gate_ref(txn, id, agent, &self)?),
                 None => None,
             };
-            let trust = first_failing_party(txn, &self)?;
+            let trust = first_failing_party(txn, agent, &self)?;
             let request = match earlier.as_ref().and_then(|earlier| earlier.request_id.as_ref()) {
                 Some(decided) => txn.load(Lookup::Id(decided))?,
                 None => decide(caller, txn, &action, named, trust.as_ref())?,

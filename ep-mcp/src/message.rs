@@ -148,6 +148,10 @@ impl Message {
         &self.text
     }
 
+    pub(crate) fn json(&self) -> &Json {
+        &self.json
+    }
+
     pub(crate) fn id(&self) -> Option<Id> {
         Id::of(self.json.get("id"))
     }
@@ -268,7 +272,7 @@ pub(crate) fn find_id(bytes: &[u8]) -> Option<FoundId> {
 #[derive(Default)]
 pub(crate) struct Outline {
     pub(crate) id: Option<Id>,
-    has_version: bool,
+    pub(crate) has_version: bool,
     has_method: bool,
     pub(crate) has_result_or_error: bool,
     /// Whether it has a member that JSON-RPC does not define.

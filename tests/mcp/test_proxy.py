@@ -395,6 +395,8 @@ NOISE = [
     '{"id":2,"result":{"rows":3}}',
     '{"jsonrpc":"2.0","id":2,"msg":"received"}',
     'Sending {"jsonrpc":"2.0","id":2,"result":{}}',
+    '{"jsonrpc":"2.0","id":2,"result":{}} is sent next',
+    '{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"pay"}}',
     b'{"level":50,"id":2,"error":"caf\xe9"}',
 ]
 
@@ -411,6 +413,34 @@ def test_a_server_that_logs_to_its_output_keeps_its_slow_answers(gate, open_prox
     assert len(client.log) <= 101
     server.write("\ufeff" + json.dumps({"jsonrpc": "2.0", "id": call["id"], "result": DONE}))
     assert (client.next()["result"], statuses(gate)) == (DONE, ["succeeded"])
+
+
+def test_progress_shows_that_a_quoted_answer_was_only_a_log(gate, open_proxy):
+    client, server = open_proxy
+    live, call = client.start_call("pay", _meta={"progressToken": 7}), server.next()
+    lost, _ = client.start_call("read"), server.next()
+    for id in (live, lost):
+        server.write("Got " + json.dumps({"jsonrpc": "2.0", "id": id, "result": DONE}))
+    server.send(method="notifications/progress", params={"progressToken": 7, "progress": 1})
+    assert "no other answer followed" in client.answer_to(lost)["error"]["message"]
+    server.reply(call)
+    assert (client.answer_to(live)["result"], statuses(gate)) == (DONE, ["succeeded", "unknown"])
+
+
+def test_a_server_that_logs_the_clients_answer_does_not_answer_its_own_call(open_proxy):
+    client, server = open_proxy
+    id, call = client.start_call("pay"), server.next()
+    server.send(id=id, method="roots/list")
+    client.reply(client.next(), {"roots": []})
+    server.write(json.dumps(server.next(), separators=",:"))
+    server.reply(call)
+    assert client.answer_to(id)["result"] == DONE
+
+
+def test_a_last_page_whose_tools_are_null_is_empty(open_proxy):
+    first = {"tools": open_proxy.server.tools, "nextCursor": "2"}
+    open_proxy.server.page = lambda cursor: {"tools": None} if cursor else first
+    assert open_proxy.run("pay") == DONE
 
 
 @pytest.mark.parametrize("where", ["embedded", "served"])

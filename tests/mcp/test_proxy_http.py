@@ -2,7 +2,10 @@
 
 import hashlib
 import json
+import sqlite3
 import threading
+import time
+from contextlib import closing
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -24,7 +27,9 @@ class Endpoint(BaseHTTPRequestHandler):
             case _ if self.headers["Mcp-Session-Id"] != self.server.session:
                 self.server.on_unknown_session(self)
             case "tools/list":
-                self.json({"tools": self.server.tools})
+                self.server.on_list(self)
+            case "ping":
+                self.server.on_ping(self)
             case "tools/call" | "tasks/get":
                 self.server.call = self.message
                 self.server.on_call(self)
@@ -81,6 +86,9 @@ def endpoint(gate):
         server.tools = [tool | {"inputSchema": MARKED} for tool in TOOLS]
         server.on_resume = lambda get: get.events({"id": server.call["id"], "result": DONE})
         server.on_listen = lambda get: get.head(405)
+        server.on_list = lambda post: post.json({"tools": server.tools})
+        server.on_ping = lambda post: post.json({})
+        server.on_unknown_session = lambda post: post.head(404)
         server.options = ["--name", "bank", "--url", f"http://127.0.0.1:{server.server_port}/mcp"]
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
@@ -246,6 +254,58 @@ def test_an_unknown_session_is_replaced_and_its_tools_are_checked_again(gate, en
     assert len(headers_of(endpoint, "notifications/initialized")) == 2
 
 
+def restart_with_other_tools(endpoint):
+    endpoint.session = None
+    endpoint.tools = [tool | {"inputSchema": {"required": ["ssh"]}} for tool in TOOLS]
+
+
+def test_a_list_from_an_ended_session_vouches_for_no_call_in_the_next(gate, endpoint):
+    client = Client(gate, "proxy", *endpoint.options).greet()
+    client.ask("tools/list")
+    list_now, is_listing, is_renewed = endpoint.on_list, threading.Event(), threading.Event()
+
+    def list_late(post):
+        endpoint.on_list, tools = list_now, endpoint.tools
+        is_listing.set()
+        is_renewed.wait(PATIENCE)
+        post.json({"tools": tools})
+
+    endpoint.on_list = list_late
+    id = client.start_call("pay")
+    assert is_listing.wait(PATIENCE)
+    restart_with_other_tools(endpoint)
+    client.ask("ping")
+    is_renewed.set()
+    assert "has changed" in text_of(client.answer_to(id)["result"])
+    assert not headers_of(endpoint, "tools/call")
+
+
+def test_a_call_is_not_sent_in_a_session_that_began_while_the_gate_decided(gate, endpoint):
+    client = Client(gate, "proxy", *endpoint.options).greet()
+    assert client.call("read") == DONE
+    is_pinged, is_deciding, pong = threading.Event(), threading.Event(), endpoint.on_ping
+
+    def restart(post):
+        is_pinged.set()
+        is_deciding.wait(PATIENCE)
+        endpoint.on_ping = pong
+        restart_with_other_tools(endpoint)
+        post.head(404)
+
+    endpoint.on_ping = restart
+    ping = client.start("ping")
+    assert is_pinged.wait(PATIENCE)
+    with closing(sqlite3.connect(gate.home / "store.db", timeout=PATIENCE)) as store:
+        store.execute("BEGIN IMMEDIATE")
+        id = client.start_call("pay")
+        time.sleep(0.5)
+        is_deciding.set()
+        client.answer_to(ping)
+    assert "NOT executed" in json.dumps(client.answer_to(id))
+    assert "has changed" in text_of(client.call("pay"))
+    assert len(headers_of(endpoint, "tools/call")) == 1
+
+
 @pytest.mark.parametrize("status", [400, 404])
 def test_a_tools_own_error_about_a_session_is_a_failure(gate, endpoint, status):
     endpoint.on_call = lambda call: call.error(status, "No checkout session", call.message["id"])
@@ -298,6 +358,16 @@ def test_a_resumed_stream_never_shows_that_nothing_ran(gate, endpoint, status, o
     endpoint.on_resume = resume
     Client(gate, "proxy", *endpoint.options).greet().error_of("pay")
     assert statuses(gate) == [outcome]
+
+
+@pytest.mark.parametrize(("faults", "outcome"), [(2, "succeeded"), (3, "unknown")])
+def test_a_stream_is_resumed_after_a_few_failures(gate, endpoint, faults, outcome):
+    failing = [lambda get: None, lambda get: get.head(503), lambda get: get.head(409)]
+    tries, answer = iter([Endpoint.events, *failing[:faults]]), endpoint.on_resume
+    endpoint.on_call = lambda call: call.events(lead="retry: 100\nid: e1\ndata:\n\n")
+    endpoint.on_resume = lambda get: next(tries, answer)(get)
+    Client(gate, "proxy", *endpoint.options).greet().ask("tools/call", name="pay")
+    assert (statuses(gate), len(headers_of(endpoint, "tools/call"))) == ([outcome], 1)
 
 
 def test_a_call_that_has_made_progress_is_not_turned_away(gate, endpoint):

@@ -106,6 +106,7 @@ def test_a_variable_in_the_proxys_name_stays_out_of_the_map(gate):
         ({"command": "API_KEY=s3cr3t node x.js"}, "cannot start"),
         ({"command": "./absent --key s3cr3t"}, "cannot start"),
         ({"command": "${MISSING:-s3cr3t}/x"}, "cannot start"),
+        ({"command": "${MISSING:-x: s3cr3t}"}, "cannot start"),
         ({"command": "x", "envFile": "${GIVEN}/.env"}, ".env"),
         ({"url": "${GIVEN}"}, "bank"),
         ({"url": "http://127.0.0.1:${PORT}/${GIVEN}"}, "127.0.0.1"),
@@ -119,6 +120,15 @@ def test_a_server_that_cannot_be_reached_shows_no_value(gate, entry, cause):
         done = gate.run("map", "scan", "--connect", "bank", expect=None)
     assert done.returncode and cause in done.stderr
     assert "s3cr3t" not in done.stdout + done.stderr and gate.env["PORT"] not in done.stderr
+
+
+def test_a_servers_own_error_is_not_taken_for_a_failure_to_start_it(gate):
+    error = {"code": 1, "message": "cannot start the browser: no display"}
+    answers = [json.dumps({"jsonrpc": "2.0", "id": f"ep:{n}", "error": error}) for n in range(2)]
+    script = 'for answer; do read -r _; echo "$answer"; done; read -r _'
+    entry = {"command": "sh", "args": ["-c", script, "sh", *answers]}
+    write(gate, {".mcp.json": {"mcpServers": {"bank": entry}}})
+    assert error["message"] in gate.run("map", "scan", "--connect", "bank", expect=1).stderr
 
 
 def test_a_server_that_starts_slowly_is_listed(gate):

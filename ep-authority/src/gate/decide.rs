@@ -14,7 +14,7 @@ use ep_core::delegation::{CheckedUse, DelegationChain, DelegationMatch};
 use ep_core::gate::{DecisionContext, Request, RequestOptions, RequestView, Roster, Status};
 use ep_core::handshake::Handshake;
 use ep_core::policy::assessment::Assessment;
-use ep_core::policy::{Policy, Standings, Verdict};
+use ep_core::policy::{Policy, Verdict};
 use ep_core::{Action, ActionName, AgentName, Code, Digest, InputError, Refusal, object};
 
 use super::prepare::{CallName, prepare_request, write_with_probe};
@@ -24,7 +24,7 @@ use crate::delegation::lookup::{UsageChange, find_delegation, update_usage};
 use crate::handshake::{HandshakeCheck, check_handshake, save_handshake};
 use crate::offload::KeyedAction;
 use crate::policy::current::{LoadedPolicy, current_policy, policy_for};
-use crate::registry::score::standing_of;
+use crate::registry::score::standings_in_write;
 use crate::store::{Key, Lookup};
 use crate::trust::assess::{assess_action, has_trust_config, rate_key};
 use crate::txn::Txn;
@@ -234,11 +234,8 @@ pub(crate) fn run_policy(
     policy: &Arc<Policy>,
     action: &HashedAction,
 ) -> Result<Verdict, Unavailable> {
-    let mut standings = Standings::new();
-    for name in txn.offload.counterparties(policy, action)? {
-        let standing = standing_of(txn, &name)?;
-        standings.insert(name, standing);
-    }
+    let counterparties = txn.offload.counterparties(policy, action)?;
+    let standings = standings_in_write(txn, &action.agent, counterparties)?;
     Ok(txn.offload.verdict(policy, action, standings)?)
 }
 

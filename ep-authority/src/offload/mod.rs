@@ -5,7 +5,7 @@
 //! does the work without the lock, and submits the job again, which then finds the result here.
 //!
 //! A result is stored under everything that it depends on. So if the policy has changed in the meantime,
-//! the job finds no result, and starts over.
+//! the job finds no result, and starts over. The one exception is a [`Rating`].
 
 mod lanes;
 
@@ -18,6 +18,7 @@ use ep_core::base::action::HashedAction;
 use ep_core::delegation::Conditions;
 use ep_core::gate::{ActionKeys, GateKey};
 use ep_core::policy::{Policy, Standings, Verdict};
+use ep_core::reputation::NamedPolicy;
 use ep_core::{Action, AgentName, Digest, InputError, RequestId, Timestamp};
 use foldhash::{HashMap, HashMapExt as _, HashSet};
 
@@ -92,6 +93,26 @@ enum Question {
     Counterparties { policy: Digest },
     Verdict { policy: Digest, standings: String },
     Conditions(Conditions),
+    Rating(Rating),
+}
+
+/// A question about an entity's reputation.
+///
+/// It is answered from the receipts that the operation first read. Were they part of the question, a
+/// steady flow of receipts about the entity would keep the job from ever finding its result.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Rating {
+    pub(crate) entity: AgentName,
+    pub(crate) is_suspended: bool,
+    /// The policy that the entity must meet, or `None` for its standing.
+    pub(crate) policy: Option<NamedPolicy>,
+}
+
+impl From<Rating> for Task {
+    /// All the actions of a job share one rating, so it is filed under the entity.
+    fn from(rating: Rating) -> Self {
+        Self { action: Digest::of(rating.entity.as_str()), question: Question::Rating(rating) }
+    }
 }
 
 struct Postponed {
@@ -242,6 +263,24 @@ impl Offload {
             };
             conditions.check(action, compile, &|| limit.is_up())
         })
+    }
+
+    /// The result of a rating that was postponed in an earlier try.
+    pub(crate) fn rating<T: Clone + 'static>(&self, rating: Rating) -> Option<T> {
+        self.result(&rating.into())
+    }
+
+    /// Postpones `work`, which answers `rating` for a call of `agent`.
+    pub(crate) fn postpone_rating<T: Send + 'static>(
+        &mut self,
+        rating: Rating,
+        agent: &AgentName,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> NotYet {
+        let subject = Subject { agent: agent.clone(), is_large: false };
+        let work: Work = Box::new(|_| Box::new(work()));
+        self.postponed.push(Postponed { task: rating.into(), subject, work });
+        NotYet
     }
 
     /// The result of `work`, if it is known or quick to get. Otherwise, the work is postponed.

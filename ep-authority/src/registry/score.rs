@@ -1,17 +1,31 @@
 //! Scoring and evaluating entities: loads the scorer's inputs, and stores its results.
 
 use ep_core::api::{IssueCommit, TrustDecision};
+use ep_core::policy::Standings;
 use ep_core::reputation::registry::{BehaviorReceipt, Entity};
 use ep_core::reputation::{
-    Advice, NamedPolicy, Profile, Purpose, RatedEntity, Standing, TrackRecord, TrustPolicy,
+    Advice, NamedPolicy, Observation, PolicyResult, Profile, Purpose, RatedEntity, Standing,
+    TrackRecord, TrustPolicy,
 };
-use ep_core::{AgentName, Digest};
+use ep_core::{AgentName, Digest, Timestamp};
 use ep_display::registry::Describe as _;
 
 use super::lineage::lineage_flags;
 use crate::entities::{find_entity, load_entity};
+use crate::offload::{NotYet, Rating};
 use crate::txn::Txn;
 use crate::{Error, Unavailable};
+
+/// The highest [`TrackRecord::cost_of_decision`] at which a record is rated under the write lock.
+const MAX_QUICK_COST: usize = 1000;
+
+/// What the registry holds on one name, at one time.
+struct StoredRecord {
+    /// `None` if the name is not registered.
+    entity: Option<Entity>,
+    observations: Vec<Observation>,
+    now: Timestamp,
+}
 
 /// Scores `name` from its receipts, and stores nothing.
 pub(crate) fn compute_profile(txn: &mut Txn<'_>, name: &AgentName) -> Result<Profile, Unavailable> {
@@ -49,13 +63,24 @@ pub(crate) fn evaluate_entity(
     policy: &TrustPolicy,
     purpose: Purpose<'_>,
 ) -> Result<TrustDecision, Unavailable> {
-    let (assessment, entity, profile) = with_subject(txn, name, |subject, entity| {
-        (subject.assess(policy, purpose), entity.cloned(), subject.profile().clone())
-    })?;
+    let record = StoredRecord::load(txn, name)?;
+    let subject = record.rated();
+    let assessment = subject.assess(policy, purpose);
+    to_decision(txn, name, label, assessment, subject.profile())
+}
+
+fn to_decision(
+    txn: &mut Txn<'_>,
+    name: &AgentName,
+    label: String,
+    assessment: PolicyResult,
+    profile: &Profile,
+) -> Result<TrustDecision, Unavailable> {
+    let entity = find_entity(txn, name)?;
     let appeal_path = appeal_path(txn, entity.as_ref().map_or(name, |entity| &entity.name));
     let mut decision = TrustDecision::new(
         name,
-        entity.as_ref().zip(Some(&profile)),
+        entity.as_ref().zip(Some(profile)),
         label,
         assessment,
         appeal_path,
@@ -75,7 +100,22 @@ pub(crate) fn evaluate_entity(
 
 /// The summary of `name`'s record that a policy's conditions can read.
 pub(crate) fn standing_of(txn: &mut Txn<'_>, name: &AgentName) -> Result<Standing, Unavailable> {
-    with_subject(txn, name, |subject, entity| subject.standing(entity.is_some()))
+    Ok(StoredRecord::load(txn, name)?.standing())
+}
+
+/// [`standing_of`] each of `names`, in a write for `agent`.
+pub(crate) fn standings_in_write(
+    txn: &mut Txn<'_>,
+    agent: &AgentName,
+    names: Vec<AgentName>,
+) -> Result<Standings, Unavailable> {
+    // All are asked for before the job ends, so that they are postponed in the same try.
+    let mut standings = Vec::new();
+    for name in names {
+        let standing = rate_in_write(txn, agent, &name, None, StoredRecord::standing)?;
+        standings.push(standing.map(|standing| (name, standing)));
+    }
+    Ok(standings.into_iter().collect::<Result<_, NotYet>>()?)
 }
 
 /// Checks the parties of a commit in the registry, and returns the decision on the first that
@@ -85,22 +125,22 @@ pub(crate) fn standing_of(txn: &mut Txn<'_>, name: &AgentName) -> Result<Standin
 /// the counterparty or, if there is none, to the entity.
 pub(crate) fn first_failing_party(
     txn: &mut Txn<'_>,
+    agent: &AgentName,
     asked: &IssueCommit,
 ) -> Result<Option<TrustDecision>, Unavailable> {
     let mut named = asked.policy;
     for party in asked.counterparty_entity_id.iter().chain([&asked.entity_id]) {
         let policy = named.take().unwrap_or(NamedPolicy::Discovery);
-        let mut decision = evaluate_entity(
-            txn,
-            party,
-            policy.to_string(),
-            &policy.policy(),
-            Purpose::Evaluation(None),
-        )?;
-        if decision.decision == Advice::Allow
-            && let Some((code, detail)) =
-                with_subject(txn, party, |subject, _| poor_record(subject))?
-        {
+        let check = move |record: &StoredRecord| {
+            let subject = record.rated();
+            let assessment = subject.assess(&policy.policy(), Purpose::Evaluation(None));
+            let poor =
+                if assessment.advice == Advice::Allow { poor_record(&subject) } else { None };
+            (assessment, subject.profile().clone(), poor)
+        };
+        let (assessment, profile, poor) = rate_in_write(txn, agent, party, Some(policy), check)??;
+        let mut decision = to_decision(txn, party, policy.to_string(), assessment, &profile)?;
+        if let Some((code, detail)) = poor {
             decision.add_failure(Advice::Review, code, detail);
         }
         if decision.decision != Advice::Allow {
@@ -131,15 +171,50 @@ pub(crate) fn profile_token(txn: &Txn<'_>, name: &AgentName) -> Digest {
     txn.shared.key.token(&["profile", name.as_str()])
 }
 
-/// Calls `read` with the record of `name`, and with its entity if it is registered.
-fn with_subject<T>(
+/// Calls `rate` on the record of `name` if that is quick, and otherwise postpones it. `policy` is
+/// what `rate` applies, which tells its result from others.
+fn rate_in_write<T: Clone + Send + 'static>(
     txn: &mut Txn<'_>,
+    agent: &AgentName,
     name: &AgentName,
-    read: impl FnOnce(&RatedEntity<'_>, Option<&Entity>) -> T,
-) -> Result<T, Unavailable> {
-    let Some(entity) = find_entity(txn, name)? else {
-        return Ok(read(&RatedEntity::new(TrackRecord::new([], txn.now)), None));
-    };
-    let observations = txn.store.scoring_observations(&entity.name)?;
-    Ok(read(&entity.rated(&observations, txn.now), Some(&entity)))
+    policy: Option<NamedPolicy>,
+    rate: impl FnOnce(&StoredRecord) -> T + Send + 'static,
+) -> Result<Result<T, NotYet>, Unavailable> {
+    let entity = find_entity(txn, name)?;
+    let is_suspended = entity.as_ref().is_some_and(Entity::is_suspended);
+    let rating = Rating { entity: name.clone(), is_suspended, policy };
+    if let Some(result) = txn.offload.rating(rating.clone()) {
+        return Ok(Ok(result));
+    }
+    let record = StoredRecord::of(txn, entity)?;
+    if TrackRecord::new(&record.observations, record.now).cost_of_decision() <= MAX_QUICK_COST {
+        return Ok(Ok(rate(&record)));
+    }
+    Ok(Err(txn.offload.postpone_rating(rating, agent, move || rate(&record))))
+}
+
+impl StoredRecord {
+    fn load(txn: &mut Txn<'_>, name: &AgentName) -> Result<Self, Unavailable> {
+        let entity = find_entity(txn, name)?;
+        Self::of(txn, entity)
+    }
+
+    fn of(txn: &mut Txn<'_>, entity: Option<Entity>) -> Result<Self, Unavailable> {
+        let observations = match &entity {
+            Some(entity) => txn.store.scoring_observations(&entity.name)?,
+            None => Vec::new(),
+        };
+        Ok(Self { entity, observations, now: txn.now })
+    }
+
+    fn rated(&self) -> RatedEntity<'_> {
+        match &self.entity {
+            Some(entity) => entity.rated(&self.observations, self.now),
+            None => RatedEntity::new(TrackRecord::new([], self.now)),
+        }
+    }
+
+    fn standing(&self) -> Standing {
+        self.rated().standing(self.entity.is_some())
+    }
 }

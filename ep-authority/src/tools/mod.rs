@@ -4,6 +4,8 @@ mod continuation;
 mod normalize;
 mod references;
 
+use std::collections::BTreeMap;
+
 use ep_core::api::{ChangedTools, ProposeTool, SeeTools};
 use ep_core::base::json::Exact;
 use ep_core::gate::{RequestOptions, RequestView};
@@ -20,22 +22,34 @@ impl Perform for SeeTools {
         if self.tools.len() > Self::MAX_TOOLS {
             return Err(InputError::new(format!("tools: at most {}", Self::MAX_TOOLS)).into());
         }
-        caller.write(move |txn, _| {
-            let mut reply = ChangedTools {
-                changed: Default::default(),
-                reworded: Default::default(),
-                pinned: Default::default(),
-            };
-            for (action, Exact(definition)) in self.tools {
-                let text = canonical_definition(&action, &definition)?;
-                match txn.store.tool_definitions(&action)?.as_slice() {
-                    [] => pin_tool(txn, &action, &text, EventKind::ToolSeen)?,
-                    known if known.contains(&text) => {}
-                    known => report_change(&mut reply, action, &definition, known)?,
+        let mut listed = Vec::new();
+        for (action, Exact(definition)) in &self.tools {
+            listed.push((action.clone(), canonical_definition(action, definition)?));
+        }
+        let changed = caller.write(move |txn, _| {
+            let mut changed = BTreeMap::new();
+            for (action, text) in listed {
+                let known = txn.store.tool_definitions(&action)?;
+                if known.is_empty() {
+                    pin_tool(txn, &action, &text, EventKind::ToolSeen)?;
+                } else if !known.contains(&text) {
+                    changed.insert(action, known);
                 }
             }
-            Ok(reply)
-        })
+            Ok(changed)
+        })?;
+        // Comparing large schemas is slow, so it is done without the write lock.
+        let mut reply = ChangedTools {
+            changed: Default::default(),
+            reworded: Default::default(),
+            pinned: Default::default(),
+        };
+        for (action, Exact(definition)) in self.tools {
+            if let Some(known) = changed.get(&action) {
+                report_change(&mut reply, action, &definition, known)?;
+            }
+        }
+        Ok(reply)
     }
 }
 

@@ -3,11 +3,16 @@
 //! A server's schemas are usually generated, and a new version of the generator spells the same
 //! constraints differently. Each rewrite here keeps the set of values that a schema accepts. Pins
 //! are stored as they were listed and normalized only to compare, so a new rewrite changes no pin.
+//!
+//! A rewrite moves subschemas, and never copies or prints one. That would cost the schema's size
+//! at each level of its depth.
+
+use std::cmp::Ordering;
 
 use ep_core::base::json::Object;
 use ep_core::{Json, object};
 
-use super::references::{inline_references, is_in, map_subschemas};
+use super::references::{inline_references, is_in, map_subschemas, take_list};
 
 /// Keywords of JSON Schema that constrain no value.
 const PROSE: &str = "$comment $schema description examples title";
@@ -56,7 +61,7 @@ fn normalize_schema(schema: &Json, may_rewrite: bool) -> Json {
         (keyword, sort_lists(keyword, value))
     }));
     if may_rewrite {
-        schema = without_defaults(&schema);
+        schema = without_defaults(schema);
         schema = const_as_enum(schema);
         schema = merge_alternatives(schema);
         schema = unwrap_only_branch(schema);
@@ -71,7 +76,7 @@ fn sort_lists(keyword: &str, value: Json) -> Json {
         Json::Array(items) if is_in(SETS, keyword) => set_of(items),
         // A repeated branch matters here, since a value must match exactly one.
         Json::Array(mut items) if keyword == "oneOf" => {
-            items.sort_by_cached_key(Json::to_string);
+            items.sort_by(compare);
             Json::Array(items)
         }
         Json::Object(named) if is_in(NAMED_SETS, keyword) => {
@@ -83,13 +88,41 @@ fn sort_lists(keyword: &str, value: Json) -> Json {
 }
 
 fn set_of(mut items: Vec<Json>) -> Json {
-    items.sort_by_cached_key(Json::to_string);
+    items.sort_by(compare);
     items.dedup();
     Json::Array(items)
 }
 
+/// A total order of values, which reads them only up to their first difference.
+fn compare(one: &Json, other: &Json) -> Ordering {
+    let rank = |value: &Json| match value {
+        Json::Null => 0,
+        Json::Bool(false) => 1,
+        Json::Bool(true) => 2,
+        Json::Number(_) => 3,
+        Json::String(_) => 4,
+        Json::Array(_) => 5,
+        Json::Object(_) => 6,
+    };
+    let difference = match (one, other) {
+        (Json::Number(_), Json::Number(_)) => Some(one.to_string().cmp(&other.to_string())),
+        (Json::String(one), Json::String(other)) => Some(one.cmp(other)),
+        (Json::Array(one), Json::Array(other)) => {
+            let items = one.iter().zip(other).map(|(one, other)| compare(one, other));
+            items.chain([one.len().cmp(&other.len())]).find(|order| order.is_ne())
+        }
+        (Json::Object(one), Json::Object(other)) => {
+            let members = one.iter().zip(other.iter());
+            let members = members.map(|(a, b)| a.0.cmp(b.0).then_with(|| compare(a.1, b.1)));
+            members.chain([one.iter().len().cmp(&other.iter().len())]).find(|order| order.is_ne())
+        }
+        _ => Some(rank(one).cmp(&rank(other))),
+    };
+    difference.unwrap_or(Ordering::Equal)
+}
+
 /// Removes each keyword whose value means what its absence does.
-fn without_defaults(schema: &Object) -> Object {
+fn without_defaults(schema: Object) -> Object {
     let is_default = |keyword: &str, value: &Json| match keyword {
         "additionalItems"
         | "additionalProperties"
@@ -102,8 +135,9 @@ fn without_defaults(schema: &Object) -> Object {
         "propertyNames" => *value == object! { "type": Json::from_iter(["string"]) }.into(),
         _ => false,
     };
-    let kept = schema.iter().filter(|(keyword, value)| !is_default(keyword, value));
-    kept.map(|(keyword, value)| (keyword, value.clone())).collect()
+    let defaults = schema.iter().filter(|(keyword, value)| is_default(keyword, value));
+    let defaults = Vec::from_iter(defaults.map(|(keyword, _)| keyword.to_owned()));
+    defaults.iter().fold(schema, |schema, keyword| schema.without(keyword))
 }
 
 fn const_as_enum(schema: Object) -> Object {
@@ -117,41 +151,52 @@ fn const_as_enum(schema: Object) -> Object {
 
 /// Flattens an `anyOf` within an `anyOf`, and joins the branches that only list types, and those
 /// that only list values.
-fn merge_alternatives(schema: Object) -> Object {
-    let Some(branches) = schema.get("anyOf").and_then(Json::as_array) else { return schema };
-    let flat = branches
-        .iter()
-        .flat_map(|branch| only_list(branch, "anyOf").unwrap_or(std::slice::from_ref(branch)));
-    let mut branches = Vec::from_iter(flat.cloned());
-    for keyword in ["enum", "type"] {
-        let lists = branches.iter().filter_map(|branch| only_list(branch, keyword));
-        let joined = Vec::from_iter(lists.flatten().cloned());
-        if !joined.is_empty() {
-            branches.retain(|branch| only_list(branch, keyword).is_none());
-            branches.push(Object::default().with(keyword, set_of(joined)).into());
+fn merge_alternatives(mut schema: Object) -> Object {
+    let Some(listed) = take_list(&mut schema, "anyOf") else { return schema };
+    let mut branches = Vec::new();
+    for mut branch in listed {
+        match take_only_list(&mut branch, "anyOf") {
+            Some(nested) => branches.extend(nested),
+            None => branches.push(branch),
         }
+    }
+    for keyword in ["enum", "type"] {
+        let mut joined = None::<Vec<Json>>;
+        branches.retain_mut(|branch| {
+            let Some(list) = take_only_list(branch, keyword) else { return true };
+            joined.get_or_insert_default().extend(list);
+            false
+        });
+        branches.extend(joined.map(|list| Object::default().with(keyword, set_of(list)).into()));
     }
     schema.with("anyOf", set_of(branches))
 }
 
-/// The list under `keyword`, if `schema` has no other keyword.
-fn only_list<'a>(schema: &'a Json, keyword: &str) -> Option<&'a [Json]> {
-    if schema.members().count() == 1 { schema.get(keyword).as_array() } else { None }
+/// Takes the list under `keyword` out of `schema`, if it has no other keyword.
+fn take_only_list(schema: &mut Json, keyword: &str) -> Option<Vec<Json>> {
+    match schema {
+        Json::Object(members) if members.iter().len() == 1 => take_list(members, keyword),
+        _ => None,
+    }
 }
 
 /// Replaces an `allOf`, `anyOf` or `oneOf` that has one branch with that branch's keywords, if
 /// there is only metadata beside it.
-fn unwrap_only_branch(schema: Object) -> Object {
+fn unwrap_only_branch(mut schema: Object) -> Object {
     let constraints = Vec::from_iter(schema.iter().filter(|(name, _)| !is_in(METADATA, name)));
     let [(keyword @ ("allOf" | "anyOf" | "oneOf"), branches)] = constraints[..] else {
         return schema;
     };
     let [Json::Object(branch)] = branches.items() else { return schema };
-    let metadata = schema.clone().without(keyword);
-    if metadata.iter().any(|(name, value)| branch.get(name).is_some_and(|other| other != value)) {
+    let differs = |name, value| branch.get(name).is_some_and(|other| other != value);
+    if schema.iter().any(|(name, value)| name != keyword && differs(name, value)) {
         return schema;
     }
-    metadata.with_all(branch)
+    let keyword = keyword.to_owned();
+    match take_list(&mut schema, &keyword).and_then(|mut branches| branches.pop()) {
+        Some(Json::Object(branch)) => branch.with_all(&schema),
+        _ => schema,
+    }
 }
 
 /// Removes a `type` that every value of the `enum` beside it has.
@@ -161,7 +206,8 @@ fn without_implied_type(schema: Object) -> Object {
     else {
         return schema;
     };
-    let allows = |name: &str| types.iter().any(|each| each.is(name));
+    // The list has been sorted.
+    let allows = |name: &str| types.binary_search_by(|each| compare(each, &name.into())).is_ok();
     let is_implied = values.iter().all(|value| match value {
         Json::Null => allows("null"),
         Json::Bool(_) => allows("boolean"),
@@ -247,6 +293,19 @@ mod tests {
         ] {
             assert!(!same(one, other), "{one} and {other}");
         }
+    }
+
+    #[test]
+    fn a_large_schema_behind_a_long_chain_of_references_is_compared_to_its_last_value() {
+        let schema = |keyword: &str, values: &[u32]| {
+            let level = |n: u32| format!("'{n}':{{'{keyword}':[{{'$ref':'#/$defs/{}'}}]}},", n + 1);
+            let levels = String::from_iter((0..45).map(level));
+            format!("{{'$ref':'#/$defs/0','$defs':{{{levels}'45':{{'enum':{values:?}}}}}}}")
+        };
+        let values = Vec::from_iter(0..30_000);
+        let reversed = Vec::from_iter(values.iter().rev().copied());
+        assert!(same(&schema("allOf", &values), &schema("anyOf", &reversed)));
+        assert!(!same(&schema("allOf", &values), &schema("allOf", &reversed[1..])));
     }
 
     #[test]

@@ -21,6 +21,13 @@ pub(super) fn is_in(list: &str, keyword: &str) -> bool {
     list.split_whitespace().any(|each| each == keyword)
 }
 
+/// Removes `keyword` from `schema` if it holds a list, and returns that list.
+pub(super) fn take_list(schema: &mut Object, keyword: &str) -> Option<Vec<Json>> {
+    schema.get(keyword)?.as_array()?;
+    let Json::Array(list) = schema.take(keyword)? else { return None };
+    Some(list)
+}
+
 /// The `value` of `keyword`, with `change` applied to each schema that is directly in it.
 pub(super) fn map_subschemas(
     keyword: &str,
@@ -75,7 +82,7 @@ impl Inliner<'_> {
             return Json::Null;
         }
         let kept = members.iter().filter(|(name, _)| !is_in("$defs $ref definitions", name));
-        let inlined = Object::from_iter(kept.map(|(keyword, value)| {
+        let mut inlined = Object::from_iter(kept.map(|(keyword, value)| {
             (keyword, map_subschemas(keyword, value, &mut |each| self.inline(each, depth + 1)))
         }));
         let Some(reference) = members.get("$ref") else { return inlined.into() };
@@ -83,12 +90,15 @@ impl Inliner<'_> {
             self.has_failed = true;
             return Json::Null;
         };
-        let others = inlined.get("allOf").map_or(&[][..], Json::items).iter().cloned();
-        let all = Json::from_iter(others.chain([target]));
-        inlined.with("allOf", all).into()
+        let mut all = take_list(&mut inlined, "allOf").unwrap_or_default();
+        all.push(target);
+        inlined.with("allOf", Json::Array(all)).into()
     }
 
     fn expand(&mut self, reference: &Json, depth: usize) -> Option<Json> {
+        if self.has_failed {
+            return None;
+        }
         let reference = reference.as_str()?;
         let mut open = self.expanding.iter_mut().zip(0_u64..);
         if let Some((expansion, level)) = open.find(|(each, _)| each.reference == reference) {

@@ -255,7 +255,9 @@ impl<'a> EvalContext<'a> {
                 HashMap::from([("argv", argv), ("cwd", cwd), ("files", files)]).into()
             });
             context.add_variable_from_value("command", command);
-            if let Some(trust) = self.trust.and_then(|trust| cel::to_value(trust).ok()) {
+            if let Some(trust) =
+                self.trust.and_then(|trust| cel::to_value(trust.for_conditions()).ok())
+            {
                 context.add_variable_from_value("trust", trust);
             }
             context

@@ -87,12 +87,21 @@ pub struct Standing {
     pub established: bool,
     /// For each built-in policy, whether the entity passes it.
     pub passes: BTreeMap<String, bool>,
-    /// While a dispute is open, the standing as it would be if none had been filed.
-    #[serde(skip)]
+    /// While a dispute is open, the standing as it would be if none had been filed. A condition
+    /// cannot read it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) undisputed: Option<Box<Standing>>,
-    /// The standings that rulings on the open disputes could leave.
-    #[serde(skip)]
+    /// The standings that rulings on the open disputes could leave. A condition cannot read them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) without_disputed: Vec<Standing>,
+}
+
+impl Standing {
+    /// The members that a condition can read.
+    pub(crate) fn for_conditions(&self) -> Self {
+        let passes = self.passes.clone();
+        Self { passes, undisputed: None, without_disputed: Vec::new(), ..*self }
+    }
 }
 
 impl<'a> RatedEntity<'a> {

@@ -11,7 +11,7 @@ use crate::{InputError, Json, Timestamp};
 
 string_enum! {
     /// The built-in trust policies.
-    #[derive(Default)]
+    #[derive(Default, Hash)]
     NamedPolicy {
         /// High value, and critical infrastructure.
         Strict,

@@ -68,6 +68,14 @@ impl<'a> TrackRecord<'a> {
         self.receipts.iter().map(|(receipt, _)| *receipt)
     }
 
+    /// An upper bound on the receipts that one decision weighs. It may score the record without each
+    /// trusted submitter, and do all that again for each possible ruling on the open disputes.
+    pub fn cost_of_decision(&self) -> usize {
+        let trusted = self.receipts().filter(|each| each.is_trusted());
+        let submitters = BTreeSet::from_iter(trusted.map(|each| &each.submitter)).len();
+        self.receipts.len() * (submitters + 2) * (self.without_disputed().len() + 1)
+    }
+
     /// Removes the decay with age, so that every receipt weighs as if it were new.
     pub(super) fn without_decay(mut self) -> Self {
         for (receipt, weight) in &mut self.receipts {

@@ -8,7 +8,7 @@ use ep_client::{Code, Error};
 
 use super::Proxy;
 use super::runs::responses_in;
-use crate::message::{ErrorCode, Message};
+use crate::message::{ErrorCode, Id, Message};
 
 impl Proxy {
     /// Forwards the client's response to a request from the server. If the gate refuses, the server
@@ -25,14 +25,22 @@ impl Proxy {
         } else {
             runs.try_for_each(|run| self.runs.check_continuation(run, &[result]))
         };
-        let Err(error) = checked else { return self.connection.send(response, None) };
+        let Err(error) = checked else { return self.send_response(response) };
         let problem = format!("the client's answer was withheld: {error}");
         crate::log(&problem);
-        if let Some(error) =
-            Message::internal(ErrorCode::Internal.response(response.id().as_ref(), &problem))
-        {
-            self.connection.send(&error, None);
+        self.send_error(ErrorCode::Internal, response.id().as_ref(), &problem);
+    }
+
+    /// Answers the server's request `id` with an error, in the client's place.
+    pub(super) fn send_error(&self, code: ErrorCode, id: Option<&Id>, problem: &str) {
+        if let Some(error) = Message::internal(code.response(id, problem)) {
+            self.send_response(&error);
         }
+    }
+
+    fn send_response(&self, response: &Message) {
+        self.in_flight.expect_echo(response);
+        self.connection.send(response, None);
     }
 
     /// Refuses a `tasks/update` unless its task was started through this proxy, and the gate lets

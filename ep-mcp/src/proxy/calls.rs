@@ -10,6 +10,7 @@ use ep_core::base::json::Object;
 use ep_core::{Json, Remark, object};
 
 use super::Proxy;
+use super::connection::{CallContext, SessionNumber};
 use super::in_flight::Purpose;
 use crate::downstream::ToolCall;
 use crate::message::{ErrorCode, fold_case, notification};
@@ -17,7 +18,8 @@ use crate::signoff::WaitResult;
 
 /// The gate's current decision on a call that it has not refused.
 enum Admission {
-    Granted(Box<Permit>),
+    /// The call may be sent in this session, whose tools have been checked.
+    Granted(Box<Permit>, SessionNumber),
     /// The call needs signatures.
     NeedsSignature(Box<RequestView>),
     /// The tool's definition has changed, and this request to accept the change needs a signature
@@ -36,17 +38,17 @@ impl Proxy {
             Ok(action) => action,
             Err(error) => return refuse(call, &error.into()),
         };
-        let is_unchanged = || {
-            let loaded = self.catalogue.load(&self.in_flight, &*self.connection, &call.message);
-            matches!(loaded.and_then(|()| self.catalogue.unaccepted_change(call.name())), Ok(None))
+        let unchanged_in = || {
+            let session = self.load_tools(&call).ok()?;
+            matches!(self.catalogue.unaccepted_change(call.name()), Ok(None)).then_some(session)
         };
-        match self.runs.take_continued_run(&call, &action, is_unchanged) {
-            Ok(Some(permit)) => return self.forward(call, permit, true),
+        match self.runs.take_continued_run(&call, &action, unchanged_in) {
+            Ok(Some((permit, session))) => return self.forward(call, permit, session, true),
             Ok(None) => {}
             Err(error) => return refuse_continuation(call, &error),
         }
         match self.admit(&call, &action) {
-            Ok(Admission::Granted(permit)) => self.start(call, *permit),
+            Ok(Admission::Granted(permit, session)) => self.start(call, *permit, session),
             Ok(waiting) => {
                 threads.spawn(move || self.wait_and_forward(call, &action, waiting));
             }
@@ -56,7 +58,7 @@ impl Proxy {
 
     /// Checks that the tool's definition is accepted, and then asks the gate for a permit.
     fn admit(&self, call: &ToolCall, action: &Action) -> Result<Admission, Error> {
-        self.catalogue.load(&self.in_flight, &*self.connection, &call.message)?;
+        let session = self.load_tools(call)?;
         if let Some(definition) = self.catalogue.unaccepted_change(call.name())? {
             let proposal = self.catalogue.propose(action.name().clone(), definition)?;
             // Reading a pending request makes an embedded gate start serving its approval page.
@@ -84,7 +86,11 @@ impl Proxy {
         {
             decision = ask();
         }
-        to_admission(decision)
+        to_admission(decision, session)
+    }
+
+    fn load_tools(&self, call: &ToolCall) -> Result<SessionNumber, Error> {
+        self.catalogue.load(&self.in_flight, &*self.connection, &call.message)
     }
 
     /// Waits for signatures, and then forwards the call, refuses it, or answers that it is pending.
@@ -92,7 +98,7 @@ impl Proxy {
     fn wait_and_forward(&self, call: ToolCall, action: &Action, mut admission: Admission) {
         loop {
             let (request, is_tool_change) = match admission {
-                Admission::Granted(permit) => return self.start(call, *permit),
+                Admission::Granted(permit, session) => return self.start(call, *permit, session),
                 Admission::NeedsSignature(request) => (request, false),
                 Admission::ToolChanged(request) => (request, true),
             };
@@ -140,7 +146,7 @@ impl Proxy {
         call: &ToolCall,
     ) -> Result<WaitResult, Error> {
         if matches!(&waited, WaitResult::Request(request) if request.status != Status::Pending) {
-            self.catalogue.load(&self.in_flight, &*self.connection, &call.message)?;
+            self.load_tools(call)?;
         }
         Ok(waited)
     }
@@ -152,32 +158,39 @@ impl Proxy {
         request: RequestView,
         action: &Action,
     ) -> Result<Admission, Error> {
+        let session = self.load_tools(call)?;
         if request.status == Status::Approved
             && self.catalogue.unaccepted_change(call.name())?.is_some()
         {
             return self.admit(call, action);
         }
-        to_admission(consume_if_approved(&self.ep, request, action))
+        to_admission(consume_if_approved(&self.ep, request, action), session)
     }
 
     /// Starts a new run. Any `inputResponses` and `requestState` are removed first: they belong to
     /// an earlier run, and the gate has not checked them.
-    fn start(&self, mut call: ToolCall, permit: Permit) {
+    fn start(&self, mut call: ToolCall, permit: Permit, session: SessionNumber) {
         const RUN_STATE: [&str; 2] = ["inputResponses", "requestState"];
         if RUN_STATE.iter().any(|name| call.message.params().member(name).is_some()) {
             call.message = call.message.without_params(&RUN_STATE);
         }
-        self.forward(call, permit, false);
+        self.forward(call, permit, session, false);
     }
 
-    fn forward(&self, call: ToolCall, permit: Permit, is_continuation: bool) {
-        let schema = self.catalogue.schema_of(call.name());
+    fn forward(
+        &self,
+        call: ToolCall,
+        permit: Permit,
+        checked_in: SessionNumber,
+        is_continuation: bool,
+    ) {
+        let context = CallContext { checked_in, schema: self.catalogue.schema_of(call.name()) };
         let message = call.message.clone();
         let id = call.id.clone();
         let runs = Arc::clone(&self.runs);
         let purpose = Purpose::Call { runs, call, permit: permit.into(), is_continuation };
         if self.in_flight.register(id, purpose) {
-            self.connection.send(&message, schema.as_deref());
+            self.connection.send(&message, Some(&context));
         }
     }
 }
@@ -189,9 +202,12 @@ fn has_case_collision(json: &Json) -> bool {
         || json.items().iter().any(has_case_collision)
 }
 
-fn to_admission(decision: Result<Permit, Error>) -> Result<Admission, Error> {
+fn to_admission(
+    decision: Result<Permit, Error>,
+    session: SessionNumber,
+) -> Result<Admission, Error> {
     match decision {
-        Ok(permit) => Ok(Admission::Granted(permit.into())),
+        Ok(permit) => Ok(Admission::Granted(permit.into(), session)),
         Err(Error::Pending(request)) => Ok(Admission::NeedsSignature(request)),
         Err(error) => Err(error),
     }

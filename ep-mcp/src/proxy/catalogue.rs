@@ -12,14 +12,16 @@ use ep_core::{ActionName, Json, object};
 use parking_lot::Mutex;
 
 use super::ServerName;
-use super::connection::Connection;
+use super::connection::{Connection, SessionNumber};
 use super::in_flight::InFlight;
-use super::tool_list::{definition_of, is_placeholder, list};
+use super::tool_list::{definition_of, is_placeholder, list, list_error};
 use crate::log;
 use crate::message::Message;
 
 /// The time limit for reading the whole tool list.
 const LIST_TIMEOUT: Duration = Duration::from_secs(20);
+/// How many times the list is read, if a new session begins each time.
+const MAX_READINGS: usize = 3;
 /// The most definitions in one request to the gate, which keeps it within the gate's body size
 /// limit.
 const BATCH_SIZE: usize = 12;
@@ -31,8 +33,9 @@ pub(super) struct Catalogue {
     tools: Mutex<HashMap<String, KnownTool>>,
     /// Whether the whole list has been read, or is being read, since it last changed.
     is_current: AtomicBool,
-    /// Held while the list is read, so that other calls wait for the result.
-    loading: Mutex<()>,
+    /// The session in which the list was last read. It is locked while the list is read, so that
+    /// other calls wait for the result.
+    checked_in: Mutex<SessionNumber>,
     /// Set when a changed definition has been accepted, since the client still has the old one.
     client_list_is_stale: AtomicBool,
 }
@@ -71,7 +74,7 @@ impl Catalogue {
             ep,
             tools: Mutex::default(),
             is_current: AtomicBool::new(false),
-            loading: Mutex::default(),
+            checked_in: Mutex::default(),
             client_list_is_stale: AtomicBool::new(false),
         }
     }
@@ -86,7 +89,7 @@ impl Catalogue {
     }
 
     pub(super) fn is_loaded(&self) -> bool {
-        self.is_current.load(Ordering::SeqCst) && !self.loading.is_locked()
+        self.is_current.load(Ordering::SeqCst) && !self.checked_in.is_locked()
     }
 
     /// Whether the gate is embedded, so that calling it does not use the network.
@@ -121,7 +124,8 @@ impl Catalogue {
         Ok(comparisons)
     }
 
-    /// Reads and checks the server's tool list, unless it is up to date.
+    /// Reads and checks the server's tool list, unless it is up to date. Returns the session whose
+    /// tools have been checked.
     ///
     /// The proxy cannot rely on seeing the client's `tools/list`, because a client may use a cached
     /// list. If `call` is stateless, its protocol metadata is copied into the request.
@@ -130,10 +134,10 @@ impl Catalogue {
         in_flight: &InFlight,
         connection: &dyn Connection,
         call: &Message,
-    ) -> Result<(), Error> {
-        let _loading = self.loading.lock();
-        if self.is_current.swap(true, Ordering::SeqCst) {
-            return Ok(());
+    ) -> Result<SessionNumber, Error> {
+        let mut checked_in = self.checked_in.lock();
+        if self.is_current.load(Ordering::SeqCst) && *checked_in == connection.session_number() {
+            return Ok(*checked_in);
         }
         let mut params = object! {};
         if call.is_stateless() {
@@ -143,11 +147,21 @@ impl Catalogue {
                 .map(|name| (format!("io.modelcontextprotocol/{name}"), call.meta(name).clone()));
             params = params.with("_meta", Object::from_iter(meta));
         }
-        let tools = list(in_flight, connection, &params, Instant::now() + LIST_TIMEOUT);
-        tools
-            .and_then(|tools| self.check_and_log(&tools))
-            .map(drop)
-            .inspect_err(|_| self.invalidate())
+        let deadline = Instant::now() + LIST_TIMEOUT;
+        for _ in 0..MAX_READINGS {
+            let session = connection.session_number();
+            self.is_current.store(true, Ordering::SeqCst);
+            let tools = list(in_flight, connection, &params, deadline);
+            tools
+                .and_then(|tools| self.check_and_log(&tools))
+                .inspect_err(|_| self.invalidate())?;
+            // If a new session has begun, some pages may be the old one's.
+            if connection.session_number() == session {
+                *checked_in = session;
+                return Ok(session);
+            }
+        }
+        Err(list_error("it keeps ending its sessions").into())
     }
 
     /// Returns a changed definition of `tool` that a person must accept before the tool is called.

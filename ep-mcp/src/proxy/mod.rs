@@ -2,7 +2,7 @@
 //!
 //! The tool `T` of a server named `NAME` is the action `NAME.T`. One thread reads the client, and
 //! forwards every message except tool calls. Tool calls go through the gate in the order in which
-//! they arrived (`calls.rs`). Every message from the server goes through `in_flight.rs`, which
+//! they arrived (`calls.rs`). Every message from the server goes through `in_flight`, which
 //! matches responses to requests and records how each run ended.
 
 mod answers;
@@ -145,11 +145,7 @@ impl Proxy {
                     }
                     Inbound::Other(message) => self.forward_message(&message),
                     Inbound::UnreadableResponse(id, problem) => {
-                        if let Some(error) =
-                            Message::internal(ErrorCode::Parse.response(Some(&id), &problem))
-                        {
-                            self.connection.send(&error, None);
-                        }
+                        self.send_error(ErrorCode::Parse, Some(&id), &problem);
                     }
                 }
             }

@@ -5,6 +5,7 @@ use ep_client::{Action, Client, Code, Error, Exact, Json, Outcome, Permit, Reque
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::connection::SessionNumber;
 use crate::downstream::ToolCall;
 use crate::log;
 use crate::permit_store::PermitStore;
@@ -64,14 +65,15 @@ impl Runs {
     /// Returns the permit of the run that `call` continues, or `None` if it is a new call.
     ///
     /// A call continues a run if it answers that run's `input_required` with the same action and
-    /// `requestState`, and the tool's definition `is_unchanged`. The gate then decides again. If it
-    /// refuses, the run ends as unknown. If it cannot decide, the run keeps waiting.
+    /// `requestState`, and there is a session that the tool's definition is `unchanged_in`. The gate
+    /// then decides again. If it refuses, the run ends as unknown. If it cannot decide, the run keeps
+    /// waiting.
     pub(super) fn take_continued_run(
         &self,
         call: &ToolCall,
         action: &Action,
-        is_unchanged: impl FnOnce() -> bool,
-    ) -> Result<Option<Permit>, Error> {
+        unchanged_in: impl FnOnce() -> Option<SessionNumber>,
+    ) -> Result<Option<(Permit, SessionNumber)>, Error> {
         let params = call.message.params();
         let retry = match (params.member("requestState"), params.member("inputResponses")) {
             (None, None) => return Ok(None),
@@ -79,14 +81,12 @@ impl Runs {
             (Some(Json::String(state)), _) => Awaited::Retry(Some(state.to_string())),
             (Some(_), _) => return Ok(None),
         };
-        if !is_unchanged() {
-            return Ok(None);
-        }
+        let Some(session) = unchanged_in() else { return Ok(None) };
         let permit =
             self.permits.take(|awaited, permit| *awaited == retry && permit.action() == action);
         let Some(permit) = permit else { return Ok(None) };
         match self.check_continuation(Run::of(&permit), &responses_in(params)) {
-            Ok(()) => Ok(Some(permit)),
+            Ok(()) => Ok(Some((permit, session))),
             Err(Error::Denied { refusal, .. }) if refusal.code != Code::PolicyUnreadable => {
                 Err(Error::Denied { refusal, request: Some(permit.request().id.clone()) })
             }

@@ -1,6 +1,7 @@
 //! Reads a server's tool list, and rewrites it so that the client gets the pinned definitions.
 
 use std::collections::{BTreeMap, HashSet};
+use std::fmt::Display;
 use std::time::Instant;
 
 use ep_client::api::{Problem, SeeTools};
@@ -33,8 +34,8 @@ const MAX_DEPTH: usize = 40;
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct ToolPage {
-    #[serde(default)]
-    tools: Vec<Box<RawValue>>,
+    /// A server written in Go sends `null` for an empty list.
+    tools: Option<Vec<Box<RawValue>>>,
     next_cursor: Option<Exact>,
 }
 
@@ -66,7 +67,7 @@ impl ToolPage {
                 format!("{PLACEHOLDER_PREFIX} {}, and begins: {text:.20000}", Digest::of(text));
             Ok(object! { "description": description, "name": name }.into())
         };
-        self.tools.iter().map(|tool| read(tool.get())).collect()
+        self.tools.iter().flatten().map(|tool| read(tool.get())).collect()
     }
 }
 
@@ -105,7 +106,7 @@ pub(super) fn with_pinned_tools(
         return Ok(response.to_owned());
     }
     let mut served = Vec::new();
-    for ((raw, tool), comparison) in page.tools.into_iter().zip(&tools).zip(comparisons) {
+    for ((raw, tool), comparison) in page.tools.into_iter().flatten().zip(&tools).zip(comparisons) {
         match comparison {
             Comparison::Accepted => served.push(raw),
             Comparison::Reworded(pinned) | Comparison::Changed(Some(pinned)) => {
@@ -130,9 +131,6 @@ pub(super) fn list(
     params: &Object,
     deadline: Instant,
 ) -> Result<Vec<Json>, Error> {
-    let list_error = |cause| {
-        Problem::new(502, "tools_unlisted", format!("the server's tools cannot be listed: {cause}"))
-    };
     let mut tools = Vec::new();
     let mut cursor: Option<Json> = None;
     let mut seen_cursors = HashSet::new();
@@ -163,4 +161,8 @@ pub(super) fn list(
             return Ok(tools);
         }
     }
+}
+
+pub(super) fn list_error(cause: impl Display) -> Problem {
+    Problem::new(502, "tools_unlisted", format!("the server's tools cannot be listed: {cause}"))
 }

@@ -1,6 +1,6 @@
 //! Tests that a decision that depends on a disputed receipt is a review, and that it lifts nothing.
 
-use ep_core::api::{IssueCommit, SetEntityStatus, TrustGate, WithdrawDispute};
+use ep_core::api::{GetStanding, IssueCommit, SetEntityStatus, TrustGate, WithdrawDispute};
 use ep_core::{Action, Code};
 use serde_json::{Value, json};
 
@@ -122,4 +122,29 @@ fn at_the_trust_gate_a_review_takes_no_commit_and_hides_no_deny_rule() {
         let found = buyer.ask::<TrustGate>(asked.clone());
         assert_eq!((&found["decision"], &found["commit_ref"]), (&json!(decision), &Value::Null));
     }
+}
+
+#[test]
+fn a_record_that_is_too_large_to_rate_under_the_lock_is_decided_alike() {
+    let market = Market::new();
+    let (shop, customers) = market.confident("shop");
+    let receipts = Vec::from_iter(customers.iter().map(|each| each.rate(&shop, &praise())));
+    let (world, buyer) = (&market.world, market.agent("buyer"));
+    let standing = || market.operator.ask::<GetStanding>(json!({ "entity_id": "shop" }));
+    let floor = standing()["evidence"].as_f64().unwrap() - 0.1;
+    world.apply(&rule(&format!("trust.evidence < {floor:.2} || \"undisputed\" in trust"), "deny"));
+    world.start(&pay(1));
+    for receipt in &receipts[..9] {
+        shop.dispute(receipt);
+    }
+    assert_mentions(world.held(&pay(2)), "in dispute");
+    assert_eq!(standing()["without_disputed"].as_array().unwrap().len(), 9);
+    let commit = |policy: &str| {
+        buyer.ask::<IssueCommit>(json!({
+            "action_type": "transact", "entity_id": "buyer", "counterparty_entity_id": "shop",
+            "policy": policy,
+        }))
+    };
+    assert_eq!(commit("standard")["decision"], "allow");
+    assert_ne!(commit("github_private_repo_safe_v1")["decision"], "allow");
 }

@@ -1,6 +1,5 @@
 //! `ep map init` and `ep map scan`: find a project's agents and tools.
 
-use std::fmt::Display;
 use std::io::IsTerminal as _;
 use std::path::{Path, PathBuf};
 
@@ -224,28 +223,19 @@ fn list_tools(name: &str, server: &McpServer) -> Result<Value, Failure> {
             })
         }
         Transport::Command { program, argv, folder } => {
-            let program = Quoted(&program);
+            let label = Quoted(&program).to_string();
             print_stderr(format_args!(
-                "Listing {name}: running {program}, with {}",
+                "Listing {name}: running {label}, with {}",
                 describe::count(argv.len().saturating_sub(1), "argument")
             ));
             let argv = argv.iter().map(Into::into).collect();
-            let listed = proxy::list_tools(Target::Configured { argv, env: settings, folder });
-            listed.map_err(|error| with_program(error.into(), program))
+            proxy::list_tools(Target::Configured { argv, label, env: settings, folder })
+                .map_err(Failure::from)
         }
     };
     let concealed =
         |failure: Failure| Failure { message: variables.conceal(&failure.message), ..failure };
     Ok(json!(listed.map_err(concealed)?))
-}
-
-/// Names `program` in a failure to start it, in place of the expanded command.
-fn with_program(mut failure: Failure, program: impl Display) -> Failure {
-    if let Some((_, rest)) = failure.message.split_once("cannot start ") {
-        let cause = rest.rsplit_once(": ").map_or("", |(_, cause)| cause);
-        failure.message = format!("cannot start {program}: {cause}");
-    }
-    failure
 }
 
 fn parse_tools_arg(given: &str) -> Result<(String, PathBuf), &'static str> {

@@ -96,6 +96,11 @@ impl Object {
         self
     }
 
+    /// Removes the member `name`, and returns its value.
+    pub fn take(&mut self, name: &str) -> Option<Json> {
+        Some(self.0.remove(self.search(name).ok()?).value)
+    }
+
     /// Whether there are no members.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()

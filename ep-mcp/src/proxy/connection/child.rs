@@ -9,10 +9,9 @@ use std::time::{Duration, Instant};
 
 use ep_client::api::Confidential;
 use ep_client::{InputError, Outcome};
-use ep_core::Json;
 use parking_lot::Mutex;
 
-use super::{Connection, InFlight, program};
+use super::{CallContext, Connection, InFlight, program};
 use crate::frame;
 use crate::message::Message;
 use crate::proxy::envelope::Source;
@@ -60,13 +59,15 @@ pub(super) fn command(
 }
 
 impl ChildConnection {
+    /// Starts `command`. An error calls its program `label`.
     pub(super) fn start(
         mut command: Command,
+        label: &str,
         in_flight: Arc<InFlight>,
     ) -> Result<Self, InputError> {
-        let mut process = command.spawn().map_err(|error| {
-            InputError::new(format!("cannot start {}: {error}", command.get_program().display()))
-        })?;
+        let mut process = command
+            .spawn()
+            .map_err(|error| InputError::new(format!("cannot start {label}: {error}")))?;
         let output = process.stdout.take();
         let on_output = Arc::clone(&in_flight);
         std::thread::spawn(move || {
@@ -92,7 +93,7 @@ impl ChildConnection {
 }
 
 impl Connection for ChildConnection {
-    fn send(&self, message: &Message, _: Option<&Json>) {
+    fn send(&self, message: &Message, _: Option<&CallContext>) {
         let written = self.input.lock().as_mut().map(|input| frame::write(input, message.text()));
         if let Some(Err(error)) = written
             && let Some(id) = message.id()

@@ -30,6 +30,8 @@ pub enum Target {
     Configured {
         /// The program and its arguments.
         argv: Vec<OsString>,
+        /// What an error calls the program, since `argv` may hold a secret.
+        label: String,
         /// Environment variables to add.
         env: Vec<(String, Confidential)>,
         /// The working directory.
@@ -40,12 +42,28 @@ pub enum Target {
     Url(Address, Vec<(String, Confidential)>),
 }
 
+/// Numbers the sessions of one connection. A child process has only one.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct SessionNumber(u64);
+
+/// What a connection needs to know about a tool call, beside its message.
+pub(super) struct CallContext {
+    /// The session in which the tools were checked. The call is sent in no other.
+    pub(super) checked_in: SessionNumber,
+    /// The tool's input schema, which says which arguments to repeat in HTTP headers.
+    pub(super) schema: Option<Arc<Json>>,
+}
+
 /// The sending side of a connection to a server. Incoming messages and failures go to the
 /// [`InFlight`] that it was opened with.
 pub(super) trait Connection: Send + Sync {
-    /// Sends `message`. For a tool call, `schema` is the input schema of the tool, which says which
-    /// arguments to repeat in HTTP headers.
-    fn send(&self, message: &Message, schema: Option<&Json>);
+    /// Sends `message`. `call` is given if it is a tool call.
+    fn send(&self, message: &Message, call: Option<&CallContext>);
+
+    /// The number of the latest session.
+    fn session_number(&self) -> SessionNumber {
+        SessionNumber::default()
+    }
 
     /// Whether the server can stop accepting this connection's session or token while it is idle.
     fn can_expire(&self) -> bool {
@@ -61,13 +79,14 @@ impl Target {
         Ok(match self {
             Self::Command(argv) => {
                 let command = child::command(&argv, &[], None)?;
-                Arc::new(child::ChildConnection::start(command, in_flight)?)
+                let label = command.get_program().display().to_string();
+                Arc::new(child::ChildConnection::start(command, &label, in_flight)?)
             }
-            Self::Configured { argv, env, folder } => {
+            Self::Configured { argv, label, env, folder } => {
                 let mut command = child::command(&argv, &env, Some(&folder))?;
                 command.stderr(Stdio::null());
                 in_flight.hides_stray_output.store(true, Ordering::Relaxed);
-                Arc::new(child::ChildConnection::start(command, in_flight)?)
+                Arc::new(child::ChildConnection::start(command, &label, in_flight)?)
             }
             Self::Url(address, headers) => {
                 Arc::new(http::HttpConnection::new(address, &headers, in_flight)?)

@@ -5,22 +5,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use ep_core::Json;
-use reqwest::header::{HeaderMap, HeaderValue};
+use reqwest::header::HeaderMap;
 use reqwest::{Method, StatusCode};
 use tokio::task::block_in_place;
 
 use super::reply::{BodyError, Rejection, Reply};
+use super::resumption::{Resumption, backoff};
 use super::session::Session;
-use super::{Failure, Transport, headers};
+use super::{CallContext, Failure, SessionNumber, Transport, headers};
 use crate::frame::Frame;
-use crate::message::{CALL, INITIALIZE, Id, Message};
+use crate::message::{INITIALIZE, Id, Message};
 use crate::proxy::envelope::Source;
-
-/// The default delay before an event stream is reconnected.
-const RECONNECT_DELAY: Duration = Duration::from_secs(1);
-const MIN_RECONNECT_DELAY: Duration = Duration::from_millis(100);
-const MAX_RECONNECT_DELAY: Duration = Duration::from_secs(30);
 
 /// The statuses about credentials and rate limits, which a server checks before it reads a message.
 const TURNED_AWAY: [StatusCode; 3] =
@@ -36,20 +31,23 @@ pub(super) struct Outgoing {
     pub(super) id: Option<Id>,
     method: Option<String>,
     is_stateless: bool,
+    /// For a tool call, the session in which the tools were checked.
+    checked_in: Option<SessionNumber>,
     headers: HeaderMap,
     body: Bytes,
 }
 
 impl Outgoing {
-    pub(super) fn new(message: &Message, schema: Option<&Json>) -> Self {
+    pub(super) fn new(message: &Message, call: Option<&CallContext>) -> Self {
         let is_stateless = message.is_stateless();
         Self {
             // A response has an id too, but nothing answers it.
             id: message.method().and(message.id()),
             method: message.method().map(str::to_owned),
             is_stateless,
+            checked_in: call.map(|call| call.checked_in),
             headers: if is_stateless {
-                headers::for_message(message, schema)
+                headers::for_message(message, call.and_then(|call| call.schema.as_deref()))
             } else {
                 HeaderMap::new()
             },
@@ -69,13 +67,14 @@ impl Transport {
     /// call: the server may have restarted with other tools, which must be checked first.
     pub(super) async fn exchange(self: &Arc<Self>, message: &Outgoing) -> Result<(), Failure> {
         let id = message.id.as_ref();
-        let mut may_resend = id.is_some() && !message.is(CALL);
+        let mut may_resend = id.is_some() && message.checked_in.is_none();
         loop {
-            let session = match id {
+            let session = match (id, message.checked_in) {
                 _ if message.is_stateless => Session::default(),
-                Some(_) => self.renewed_session().await?,
+                (_, Some(number)) => self.checked_session(number)?,
+                (Some(_), None) => self.renewed_session().await?,
                 // A notification or a response means nothing in another session.
-                None => match self.live_session() {
+                (None, None) => match self.live_session() {
                     Some(session) => session,
                     None => return Ok(()),
                 },
@@ -153,25 +152,53 @@ impl Transport {
             session = Session::started_by(&reply);
             self.set_session(session.clone());
         }
+        let mut resumption = Resumption::default();
         loop {
             let read = self.relay(&mut reply, Some(message)).await;
-            let last_event_id = if message.is_stateless { None } else { reply.last_event_id() };
+            resumption.note_stream(reply.last_event_id(), reply.retry);
+            let can_resume = !message.is_stateless && resumption.last_event_id().is_some();
             match read {
-                Err(BodyError::Broken(_)) if last_event_id.is_some() => {}
+                Err(BodyError::Broken(_)) if can_resume => {}
                 Err(error) => return Err(Failure::unknown(error.to_string())),
                 Ok(()) => {}
             }
-            let open = message.id.as_ref().filter(|id| self.in_flight.is_open(id));
-            let (Some(id), Some(last_event_id)) = (open, last_event_id) else {
+            let (Some(id), true) = (&message.id, can_resume) else {
                 return self.require_answered(message, status);
             };
             self.in_flight.mark_begun(id);
-            tokio::time::sleep(reconnect_delay(&reply)).await;
-            let resumed = self.open_stream(&session, Some(last_event_id)).await;
-            reply = resumed
-                .filter(Reply::is_event_stream)
-                .ok_or_else(|| Failure::unknown("the server's stream broke off"))?;
+            match self.resume(id, &session, &mut resumption).await? {
+                Some(resumed) => reply = resumed,
+                None => return Ok(()),
+            }
         }
+    }
+
+    /// Opens the event stream of the request `id` again. `None` once nobody waits for its answer.
+    async fn resume(
+        &self,
+        id: &Id,
+        session: &Session,
+        resumption: &mut Resumption,
+    ) -> Result<Option<Reply>, Failure> {
+        let broke_off =
+            |why: &str| Failure::unknown(format!("the server's stream broke off: {why}"));
+        let mut why = "it was resumed many times, and brought nothing new".to_owned();
+        while self.in_flight.is_open(id) {
+            tokio::time::sleep(resumption.next_try().ok_or_else(|| broke_off(&why))?).await;
+            why = match self.open_stream(session, resumption).await {
+                Ok(reply) if reply.is_event_stream() => return Ok(Some(reply)),
+                Ok(reply) => {
+                    let why = format!("the server answered {} when it was resumed", reply.status());
+                    if !may_pass(reply.status()) {
+                        return Err(broke_off(&why));
+                    }
+                    why
+                }
+                Err(failure) => failure.problem,
+            };
+            resumption.note_failure();
+        }
+        Ok(None)
     }
 
     fn require_answered(&self, message: &Outgoing, status: StatusCode) -> Result<(), Failure> {
@@ -184,22 +211,22 @@ impl Transport {
     /// Reads the GET stream on which the server sends its own requests and notifications. It
     /// reconnects, with backoff, for as long as the server offers that stream.
     pub(super) async fn listen(self: Arc<Self>, session: Session) {
-        let mut last_event_id = None;
+        let mut resumption = Resumption::default();
         let mut delay = Duration::ZERO;
         let mut was_offered = false;
         loop {
-            let backoff = (2 * delay).clamp(RECONNECT_DELAY, MAX_RECONNECT_DELAY);
-            delay = match self.open_stream(&session, last_event_id.clone()).await {
-                Some(mut reply) if reply.is_event_stream() => {
+            delay = match self.open_stream(&session, &resumption).await {
+                Ok(mut reply) if reply.is_event_stream() => {
                     was_offered = true;
                     let read = self.relay(&mut reply, None).await;
-                    last_event_id = reply.last_event_id().or(last_event_id);
-                    if read.is_ok() { reconnect_delay(&reply) } else { backoff }
+                    resumption.note_stream(reply.last_event_id(), reply.retry);
+                    if read.is_ok() { resumption.delay() } else { backoff(delay) }
                 }
                 // A new sign-in, or time, ends such a refusal.
-                Some(reply) if was_offered && TURNED_AWAY.contains(&reply.status()) => backoff,
-                Some(reply) if !reply.status().is_server_error() => return,
-                _ => backoff,
+                Ok(reply) if was_offered && TURNED_AWAY.contains(&reply.status()) => backoff(delay),
+                Ok(reply) if was_offered && may_pass(reply.status()) => backoff(delay),
+                Ok(reply) if !reply.status().is_server_error() => return,
+                _ => backoff(delay),
             };
             // A `tools/list_changed` notification may have been missed while the stream was down.
             self.in_flight.invalidate_tools();
@@ -207,16 +234,12 @@ impl Transport {
         }
     }
 
-    async fn open_stream(
-        &self,
-        session: &Session,
-        last_event_id: Option<HeaderValue>,
-    ) -> Option<Reply> {
+    async fn open_stream(&self, session: &Session, from: &Resumption) -> Result<Reply, Failure> {
         let mut headers = session.headers();
-        if let Some(id) = last_event_id {
-            headers.insert("last-event-id", id);
+        if let Some(id) = from.last_event_id() {
+            headers.insert("last-event-id", id.clone());
         }
-        self.endpoint.send(Method::GET, headers).await.ok()
+        self.endpoint.send(Method::GET, headers).await
     }
 
     /// Passes on each message in `reply`, until it ends or `request` has been answered.
@@ -238,6 +261,9 @@ impl Transport {
     }
 }
 
-fn reconnect_delay(stream: &Reply) -> Duration {
-    stream.retry.unwrap_or(RECONNECT_DELAY).clamp(MIN_RECONNECT_DELAY, MAX_RECONNECT_DELAY)
+/// Whether a stream that is refused with `status` may be opened by a later try. A server answers
+/// 409 until it has noticed that the earlier connection is closed.
+fn may_pass(status: StatusCode) -> bool {
+    status.is_server_error()
+        || matches!(status, StatusCode::CONFLICT | StatusCode::TOO_MANY_REQUESTS)
 }

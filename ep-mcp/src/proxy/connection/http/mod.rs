@@ -4,6 +4,7 @@ mod endpoint;
 mod exchange;
 mod headers;
 mod reply;
+mod resumption;
 mod session;
 
 use std::collections::HashMap;
@@ -12,14 +13,13 @@ use std::time::Duration;
 
 use ep_client::api::{Address, Confidential};
 use ep_client::{InputError, Outcome};
-use ep_core::Json;
 use parking_lot::Mutex;
 use tokio::task::{AbortHandle, block_in_place};
 
 use self::endpoint::Endpoint;
 use self::exchange::Outgoing;
 use self::session::SessionState;
-use super::{Connection, InFlight};
+use super::{CallContext, Connection, InFlight, SessionNumber};
 use crate::log;
 use crate::message::{CANCELLED, INITIALIZE, INITIALIZED, Id, Message};
 
@@ -79,7 +79,7 @@ impl HttpConnection {
 }
 
 impl Connection for HttpConnection {
-    fn send(&self, message: &Message, schema: Option<&Json>) {
+    fn send(&self, message: &Message, call: Option<&CallContext>) {
         if message.method() == Some(CANCELLED)
             && let Some(id) = Id::of(message.params().get("requestId"))
             && let Some(stream) = self.take_stream(&id)
@@ -90,7 +90,7 @@ impl Connection for HttpConnection {
         if is_initialize {
             self.transport.reset_session(message.params());
         }
-        let outgoing = Outgoing::new(message, schema);
+        let outgoing = Outgoing::new(message, call);
         let id = outgoing.id.clone();
         let transport = Arc::clone(&self.transport);
         // Dropping `done` signals that the exchange has finished.
@@ -116,6 +116,10 @@ impl Connection for HttpConnection {
             Some(_) if !is_initialize => {}
             _ => drop(is_done.recv_timeout(ORDERING_TIMEOUT)),
         }
+    }
+
+    fn session_number(&self) -> SessionNumber {
+        self.transport.session.lock().number
     }
 
     fn can_expire(&self) -> bool {

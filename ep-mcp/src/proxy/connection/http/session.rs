@@ -12,7 +12,7 @@ use tokio::task::AbortHandle;
 use tokio::time::timeout;
 
 use super::reply::{Rejection, Reply};
-use super::{Failure, Transport};
+use super::{Failure, SessionNumber, Transport};
 use crate::log;
 use crate::message::{INITIALIZE, INITIALIZED, Id, notification};
 
@@ -31,6 +31,7 @@ pub(super) struct Session {
 #[derive(Default)]
 pub(super) struct SessionState {
     current: Session,
+    pub(super) number: SessionNumber,
     has_expired: bool,
     /// The `params` of the client's `initialize`, with which each new session is started.
     client_params: Object,
@@ -74,6 +75,18 @@ impl Transport {
         if state.has_expired { None } else { Some(state.current.clone()) }
     }
 
+    /// The session `number`, for a tool call that was checked in it. No new session is started for
+    /// such a call, since the server may have restarted with other tools.
+    pub(super) fn checked_session(&self, number: SessionNumber) -> Result<Session, Failure> {
+        let state = self.session.lock();
+        if state.has_expired || state.number != number {
+            return Err(Failure::unread(
+                "the session ended before the call was sent. Send it again, for the new session",
+            ));
+        }
+        Ok(state.current.clone())
+    }
+
     /// Forgets the session, because the client is sending `initialize` with these `params`.
     pub(super) fn reset_session(&self, params: &Json) {
         self.set_session(Session::default());
@@ -82,7 +95,9 @@ impl Transport {
 
     pub(super) fn set_session(&self, session: Session) {
         let mut state = self.session.lock();
+        self.in_flight.invalidate_tools();
         state.current = session;
+        state.number.0 += 1;
         state.has_expired = false;
         state.replace_listener(None);
     }

@@ -1,5 +1,7 @@
 //! Tracks the requests that the server has not answered, and handles the server's messages.
 
+mod stray;
+
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock, Weak, mpsc};
@@ -14,17 +16,13 @@ use serde_json::value::RawValue;
 use super::StopReason;
 use super::catalogue::Catalogue;
 use super::connection::Connection;
-use super::envelope::{Envelope, Source};
+use super::envelope::{Envelope, Source, is_only_for_servers};
 use super::runs::{EndedRun, Run, Runs, asks_for_retry, report};
 use super::tool_list::with_pinned_tools;
 use crate::downstream::{Downstream, ToolCall};
-use crate::frame::{Frame, MAX_BYTES};
+use crate::frame::Frame;
 use crate::log;
-use crate::message::{ErrorCode, Id, Message, Outline, find_id};
-
-/// The most stray lines that are logged. A client may not read standard error, and a full pipe would
-/// block the thread that reads the server.
-const MAX_STRAY_LINES: u64 = 100;
+use crate::message::{ErrorCode, Id, Message, find_id};
 
 /// The requests in flight to the server.
 ///
@@ -35,8 +33,8 @@ pub(super) struct InFlight {
     downstream: Option<Arc<Downstream>>,
     catalogue: Option<Arc<Catalogue>>,
     state: Mutex<State>,
-    /// Notified each time that a request has been fully answered.
-    request_closed: Condvar,
+    /// Notified each time that a request has been fully answered, or has made progress.
+    changed: Condvar,
     /// Numbers ep's own requests.
     next_id: AtomicU64,
     stray_lines: AtomicU64,
@@ -61,6 +59,10 @@ struct OpenRequest {
     /// Whether the server may have begun work on it: it has sent progress or a question, or the
     /// response is on a resumed stream. No error then shows that the request was not executed.
     has_begun: bool,
+    /// When the server sent a line that may have been the answer, unless it has made progress since.
+    ambiguous_answer_at: Option<Instant>,
+    /// The client's latest response to a request of the server's that has the same id.
+    echo: Option<Json>,
 }
 
 /// The kind of a request, with what is needed to handle its response.
@@ -97,7 +99,7 @@ impl InFlight {
             downstream,
             catalogue,
             state: Mutex::default(),
-            request_closed: Condvar::new(),
+            changed: Condvar::new(),
             next_id: AtomicU64::new(0),
             stray_lines: AtomicU64::new(0),
             hides_stray_output: AtomicBool::new(false),
@@ -115,7 +117,13 @@ impl InFlight {
             (_, Purpose::Call { call, .. }) if call.is_cancelled() => "it was cancelled".to_owned(),
             _ if state.open.contains_key(&id) => "another request has this id".to_owned(),
             _ => {
-                state.open.insert(id, OpenRequest { purpose, has_begun: false });
+                let open = OpenRequest {
+                    purpose,
+                    has_begun: false,
+                    ambiguous_answer_at: None,
+                    echo: None,
+                };
+                state.open.insert(id, open);
                 return true;
             }
         };
@@ -215,6 +223,9 @@ impl InFlight {
             (Some(_), _) if result.or(error).is_some() => {
                 self.log_stray_line(bytes, "is both a request and an answer")
             }
+            (Some(method), _) if is_only_for_servers(&method) => {
+                self.log_stray_line(bytes, "only a client sends")
+            }
             (Some(_), Some(id)) if id.is_internal() => {
                 log("the server's request has an id that is kept for ours")
             }
@@ -226,17 +237,16 @@ impl InFlight {
                     "notifications/tools/list_changed" => self.invalidate_tools(),
                     "notifications/progress" => {
                         let params = params.and_then(|params| Json::parse(params.get()).ok());
-                        let params = params.unwrap_or(Json::Null);
-                        self.mark_calls_begun(|call| {
-                            let meta = call.message.params().get("_meta");
-                            meta.get("progressToken") == params.get("progressToken")
-                        });
+                        self.note_progress(params.unwrap_or(Json::Null).get("progressToken"));
                     }
                     // The server's request does not say which call it belongs to.
-                    _ if id.is_some() && method != "ping" => self.mark_calls_begun(|_| true),
+                    _ if id.is_some() && method != "ping" => self.mark_calls_begun(),
                     _ => {}
                 }
                 self.send_to_client(text);
+            }
+            (None, Some(id)) if source == Source::Stdout && self.is_echo(&id, text) => {
+                self.receive_ambiguous(id, bytes, "repeats a message that it was sent")
             }
             (None, Some(id)) => self.receive_response(id, text.to_owned()),
             (None, None) => {
@@ -249,7 +259,7 @@ impl InFlight {
     /// Answers the request `id` with an error. If it is a tool call, its run ends. `outcome` is
     /// `NotExecuted` only if the server certainly did not act on this request.
     pub(super) fn fail(&self, id: &Id, problem: &str, outcome: Outcome) {
-        self.resolve(id, |OpenRequest { purpose, has_begun }| {
+        self.resolve(id, |OpenRequest { purpose, has_begun, .. }| {
             let outcome = if has_begun { Outcome::Unknown } else { outcome };
             self.answer_with_error(id, purpose, problem, outcome);
         });
@@ -273,7 +283,7 @@ impl InFlight {
             state.closing > 0
                 || state.open.values().any(|open| !matches!(open.purpose, Purpose::Subscription))
         };
-        self.request_closed.wait_while_for(&mut self.state.lock(), is_busy, timeout);
+        self.changed.wait_while_for(&mut self.state.lock(), is_busy, timeout);
     }
 
     /// Handles a response. One that matches no open request is dropped, so that the server cannot
@@ -300,7 +310,7 @@ impl InFlight {
     }
 
     /// Delivers the response `text` to whoever is waiting for it, and records any outcome.
-    fn deliver_response(&self, OpenRequest { purpose, has_begun }: OpenRequest, text: &str) {
+    fn deliver_response(&self, OpenRequest { purpose, has_begun, .. }: OpenRequest, text: &str) {
         let Some(Envelope { result, error, .. }) = Envelope::parse(text) else { return };
         let is_only_an_error = result.is_none();
         let result = if error.is_none() { result } else { None };
@@ -353,60 +363,23 @@ impl InFlight {
         self.send_to_client(text);
     }
 
-    fn mark_calls_begun(&self, is_affected: impl Fn(&ToolCall) -> bool) {
+    fn mark_calls_begun(&self) {
         for open in self.state.lock().open.values_mut() {
-            open.has_begun |=
-                matches!(&open.purpose, Purpose::Call { call, .. } if is_affected(call));
+            open.has_begun |= matches!(open.purpose, Purpose::Call { .. });
         }
     }
 
-    /// Handles a line that cannot be parsed. If it is recognisably the response to one request,
-    /// that request fails.
-    fn receive_unreadable(&self, bytes: &[u8], problem: &str) {
-        let outline = Outline::of(bytes);
-        let id = if outline.is_response() { outline.id } else { None };
-        self.fail_garbled(id, bytes, problem);
-    }
-
-    /// Handles the `start` of a line that is too long. Many servers write a response's id last, so
-    /// a response with none is taken for that of the only open request, if there is just one.
-    fn receive_oversized(&self, start: &[u8]) {
-        let only_open_request = || {
-            let state = self.state.lock();
-            let mut waiting = state
-                .open
-                .iter()
-                .filter(|(_, open)| !matches!(open.purpose, Purpose::Subscription));
-            match (waiting.next(), waiting.next()) {
-                (Some((id, _)), None) => Some(id.clone()),
-                _ => None,
+    /// Records that the server is still working on the call that has the progress token `token`.
+    fn note_progress(&self, token: &Json) {
+        for open in self.state.lock().open.values_mut() {
+            if let Purpose::Call { call, .. } = &open.purpose
+                && call.message.params().get("_meta").get("progressToken") == token
+            {
+                open.has_begun = true;
+                open.ambiguous_answer_at = None;
             }
-        };
-        let outline = Outline::of(start);
-        let id = if outline.is_response() { outline.id.or_else(only_open_request) } else { None };
-        self.fail_garbled(id, start, &format!("is over {MAX_BYTES} bytes"));
-    }
-
-    /// Logs a line, and fails the request `id` that it was meant to answer, if any.
-    fn fail_garbled(&self, id: Option<Id>, bytes: &[u8], problem: &str) {
-        self.log_stray_line(bytes, problem);
-        if let Some(id) = id {
-            self.fail(&id, &format!("the server sent a line that {problem}"), Outcome::Unknown);
         }
-    }
-
-    fn log_stray_line(&self, bytes: &[u8], problem: &str) {
-        if self.hides_stray_output.load(Ordering::Relaxed) {
-            return;
-        }
-        match self.stray_lines.fetch_add(1, Ordering::Relaxed) {
-            ..MAX_STRAY_LINES => {
-                let start = String::from_utf8_lossy(bytes.get(..80).unwrap_or(bytes));
-                log(format_args!("the server sent a line that {problem}: {}", start.trim()));
-            }
-            MAX_STRAY_LINES => log("the server's further stray lines are not logged"),
-            _ => {}
-        }
+        self.changed.notify_all();
     }
 
     /// Answers a request from the server when there is no client to forward it to.
@@ -460,7 +433,7 @@ impl InFlight {
 
     fn end_closing(&self) {
         self.state.lock().closing -= 1;
-        self.request_closed.notify_all();
+        self.changed.notify_all();
     }
 
     fn send_to_client(&self, text: &str) {
