@@ -330,6 +330,12 @@ def test_a_command_that_cannot_start_is_named(gate):
     assert "the server has stopped" in client.ask("ping")["error"]["message"]
 
 
+@pytest.mark.parametrize(("end", "how"), [("exit 7", "exit status 7"), ("kill -9 $$", "signal 9")])
+def test_a_server_that_stops_is_said_to_and_how(gate, end, how):
+    client = Client(gate, "proxy", "--name", "bank", "--", "sh", "-c", f"read line; {end}")
+    assert how in client.ask("ping")["error"]["message"]
+
+
 def is_alive(pid):
     status = Path(f"/proc/{pid}/status")
     return status.exists() and "zombie" not in status.read_text()

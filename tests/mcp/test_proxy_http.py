@@ -21,6 +21,8 @@ class Endpoint(BaseHTTPRequestHandler):
         self.message = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.seen.append((self.message.get("method"), self.headers))
         match self.message.get("method"):
+            case "initialize" if self.server.on_initialize:
+                self.server.on_initialize(self)
             case "initialize":
                 self.server.session = f"session-{len(headers_of(self.server, 'initialize'))}"
                 self.json({"protocolVersion": OLD}, {"Mcp-Session-Id": self.server.session})
@@ -87,6 +89,7 @@ def endpoint(gate):
         server.on_resume = lambda get: get.events({"id": server.call["id"], "result": DONE})
         server.on_listen = lambda get: get.head(405)
         server.on_list = lambda post: post.json({"tools": server.tools})
+        server.on_initialize = None
         server.on_ping = lambda post: post.json({})
         server.on_unknown_session = lambda post: post.head(404)
         server.options = ["--name", "bank", "--url", f"http://127.0.0.1:{server.server_port}/mcp"]
@@ -197,6 +200,35 @@ def test_a_server_that_is_down_or_unsafe_is_named_without_its_secret(gate):
         "proxy", "--name", "bank", "--url", "http://bank.invalid/s3cret", expect=2
     ).stderr
     assert "https" in refused and "s3cret" not in refused
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        "--url {url} --header-env Authorization=s3cret",
+        "--url {url} --header-env Authorization:s3cret",
+        "--url {url} --header-env Authorization:s3cret=PATH",
+        "--url {url} --login --client-id ep --client-secret-env s3cret",
+        "-- {url}/s3cret",
+    ],
+)
+def test_a_secret_in_a_wrong_option_is_not_printed(gate, endpoint, mistake):
+    options = mistake.format(url=endpoint.options[-1]).split()
+    assert "s3cret" not in gate.run("proxy", "--name", "bank", *options, expect=2).stderr
+
+
+def test_a_rejection_in_plain_text_is_told_without_the_key_in_the_url(gate, endpoint):
+    endpoint.on_call = lambda call: call.text(403, f"No plan for {call.path}")
+    options = [*endpoint.options[:-1], endpoint.options[-1] + "/0123456789ab?key=ba9876543210"]
+    said = Client(gate, "proxy", *options).greet().error_of("pay")
+    assert "No plan for /mcp/[redacted]?key=[redacted]" in said
+
+
+def test_a_draft_gives_the_reason_why_initialize_was_refused(gate, endpoint):
+    endpoint.on_initialize = lambda post: post.error(200, "No such tenant", post.message["id"])
+    endpoint.on_list = lambda post: post.error(200, "Not initialized", post.message["id"])
+    said = gate.run("policy", "draft", *endpoint.options, expect=1).stderr
+    assert "No such tenant" in said and "Not initialized" in said
 
 
 def test_a_refused_credential_is_told_and_leaves_no_doubt(gate, endpoint):

@@ -2227,6 +2227,10 @@ export type Standing = {
   score: number;
   /** Whether the operator has suspended the entity. */
   suspended: boolean;
+  /** While a dispute is open, the standing as it would be if none had been filed. A condition cannot read it. */
+  undisputed?: Standing | null;
+  /** The standings that rulings on the open disputes could leave. A condition cannot read them. */
+  without_disputed?: (Standing)[];
 };
 
 /** The status of a request. */

@@ -2100,6 +2100,8 @@ class Standing(TypedDict):
     passes: dict[str, bool]
     score: float
     suspended: bool
+    undisputed: NotRequired[Standing | None]
+    without_disputed: NotRequired[list[Standing]]
 
 
 Status: TypeAlias = Literal[

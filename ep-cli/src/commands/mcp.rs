@@ -63,8 +63,8 @@ struct SignInArgs {
     #[arg(long, value_name = "ID", requires = "login")]
     client_id: Option<String>,
     /// The environment variable that holds that client's secret
-    #[arg(long, value_name = "VARIABLE", requires = "client_id", value_parser = read_secret)]
-    client_secret_env: Option<Confidential>,
+    #[arg(long, value_name = "VARIABLE", requires = "client_id")]
+    client_secret_env: Option<String>,
     /// With --login, the port in the redirect URI http://127.0.0.1:PORT/callback [default: any]
     #[arg(long, value_name = "PORT", requires = "login")]
     callback_port: Option<u16>,
@@ -99,8 +99,8 @@ struct ServerArgs {
     #[arg(long, conflicts_with = "command", required_unless_present = "command")]
     url: Option<String>,
     /// Send this header, with the value of that environment variable. May be repeated
-    #[arg(long, value_name = "HEADER=VARIABLE", conflicts_with = "command", value_parser = parse_header)]
-    header_env: Vec<(String, Confidential)>,
+    #[arg(long, value_name = "HEADER=VARIABLE", conflicts_with = "command")]
+    header_env: Vec<String>,
     /// The server's command
     #[arg(last = true, value_name = "CMD")]
     command: Vec<OsString>,
@@ -177,9 +177,10 @@ impl SignInArgs {
     fn run(self, address: &Address) -> CommandResult {
         let origin = address.origin();
         let done = if self.login {
+            let secret = self.client_secret_env.as_deref().map(read_secret).transpose();
             let options = proxy::LoginOptions {
                 client_id: self.client_id,
-                client_secret: self.client_secret_env,
+                client_secret: secret.map_err(|error| error.within("--client-secret-env"))?,
                 scopes: self.scope,
                 callback_port: self.callback_port.unwrap_or(0),
             };
@@ -198,13 +199,18 @@ impl SignInArgs {
 }
 
 impl ServerArgs {
-    /// Returns the server's name and how to reach it. The URL is parsed here because clap's error
-    /// would print it, and it may hold a secret.
+    /// Returns the server's name and how to reach it. The URL and the headers are parsed here
+    /// because clap's error would print them, and they may hold a secret.
     fn name_and_target(self) -> Result<(ServerName, Target), InputError> {
         let target = match self.url {
             Some(url) => {
                 let address = url.parse::<Address>().map_err(|error| error.within("--url"))?;
-                Target::Url(address, self.header_env)
+                let headers: Result<_, _> =
+                    self.header_env.iter().map(|it| parse_header(it)).collect();
+                Target::Url(address, headers.map_err(|error| error.within("--header-env"))?)
+            }
+            None if self.command.first().is_some_and(|it| it.to_string_lossy().contains("://")) => {
+                return Err(InputError::new("the command is a URL. Give it with --url"));
             }
             None => Target::Command(self.command),
         };
@@ -212,11 +218,14 @@ impl ServerArgs {
     }
 }
 
-fn parse_header(given: &str) -> Result<(String, Confidential), &'static str> {
-    let (name, variable) = given.split_once('=').ok_or("it is written HEADER=VARIABLE")?;
+fn parse_header(given: &str) -> Result<(String, Confidential), InputError> {
+    let (name, variable) =
+        given.split_once('=').ok_or_else(|| InputError::new("it is written HEADER=VARIABLE"))?;
     Ok((name.to_owned(), read_secret(variable)?))
 }
 
-fn read_secret(variable: &str) -> Result<Confidential, &'static str> {
-    std::env::var(variable).map(Confidential).map_err(|_| "that environment variable is not set")
+fn read_secret(variable: &str) -> Result<Confidential, InputError> {
+    std::env::var(variable).map(Confidential).map_err(|_| {
+        InputError::new("that environment variable is not set. Give its name, and not its value")
+    })
 }

@@ -14,7 +14,7 @@ use super::catalogue::{Catalogue, Comparison, name_of};
 use super::connection::Connection;
 use super::in_flight::InFlight;
 use super::{ServerName, Target, tool_list};
-use crate::message::{Message, notification};
+use crate::message::{INITIALIZE, INITIALIZED, Message, notification};
 
 /// The time limit for listing the tools. It is long because a launcher such as `npx` may first have
 /// to download the server.
@@ -90,20 +90,25 @@ fn initialize_and_list(
         "clientInfo": client_info.clone(),
         "protocolVersion": "2025-11-25",
     };
-    let mut params = object! {};
-    if in_flight.request(connection, "initialize", &initialize, deadline).is_err() {
-        let meta = object! {
-            "io.modelcontextprotocol/clientCapabilities": object! {},
-            "io.modelcontextprotocol/clientInfo": client_info,
-            "io.modelcontextprotocol/protocolVersion": "2026-07-28",
-        };
-        params = params.with("_meta", meta);
-    } else if let Some(ready) =
-        Message::internal(notification("notifications/initialized", object! {}))
-    {
-        connection.send(&ready, None);
+    let Err(refused) = in_flight.request(connection, INITIALIZE, &initialize, deadline) else {
+        if let Some(ready) = Message::internal(notification(INITIALIZED, object! {})) {
+            connection.send(&ready, None);
+        }
+        return tool_list::list(in_flight, connection, &object! {}, deadline);
+    };
+    let meta = object! {
+        "io.modelcontextprotocol/clientCapabilities": object! {},
+        "io.modelcontextprotocol/clientInfo": client_info,
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+    };
+    // Either error may be the one that gives the cause.
+    match tool_list::list(in_flight, connection, &object! { "_meta": meta }, deadline) {
+        Err(Error::Api(mut problem)) if !problem.detail.contains(&refused.problem) => {
+            problem.detail = format!("{}. To initialize, {}", problem.detail, refused.problem);
+            Err(problem.into())
+        }
+        listed => listed,
     }
-    tool_list::list(in_flight, connection, &params, deadline)
 }
 
 /// Drafts the rule for one tool. `warning` is a reason not to trust its definition.

@@ -18,7 +18,9 @@ use crate::proxy::envelope::Source;
 
 /// Environment variables with ep's credentials, which the server must not inherit.
 const SECRET_VARIABLES: [&str; 3] = ["EP_API_KEY", "EP_AUTO_RECEIPT_KEY", "EP_DATABASE"];
-const STOPPED: &str = "the server has stopped";
+/// How long a server whose input or output has closed is given to exit, so that its status is known.
+const STATUS_TIMEOUT: Duration = Duration::from_millis(200);
+const POLL_INTERVAL: Duration = Duration::from_millis(5);
 /// How long each step of the shutdown waits for the server to exit.
 const EXIT_TIMEOUT: Duration = Duration::from_secs(1);
 /// How long the server's output is still read after it exits.
@@ -26,6 +28,7 @@ const DRAIN_TIME: Duration = Duration::from_secs(1);
 
 pub(super) struct ChildConnection {
     process: Mutex<std::process::Child>,
+    process_id: u32,
     input: Mutex<Option<ChildStdin>>,
     in_flight: Arc<InFlight>,
 }
@@ -68,6 +71,7 @@ impl ChildConnection {
         let mut process = command
             .spawn()
             .map_err(|error| InputError::new(format!("cannot start {label}: {error}")))?;
+        let process_id = process.id();
         let output = process.stdout.take();
         let on_output = Arc::clone(&in_flight);
         std::thread::spawn(move || {
@@ -75,18 +79,19 @@ impl ChildConnection {
                 .into_iter()
                 .flat_map(|output| frame::frames(BufReader::with_capacity(64 << 10, output)));
             frames.for_each(|frame| on_output.receive(frame, Source::Stdout));
-            on_output.close(STOPPED);
+            on_output.close(&describe_stop(process_id));
         });
         // Watch for the exit too. The end of the output is not enough, because a process that the
         // server started can keep the pipe open.
         let after_exit = Arc::clone(&in_flight);
         group::on_exit(&process, move || {
             std::thread::sleep(DRAIN_TIME);
-            after_exit.close(STOPPED);
+            after_exit.close(&describe_stop(process_id));
         });
         Ok(Self {
             input: Mutex::new(process.stdin.take()),
             process: Mutex::new(process),
+            process_id,
             in_flight,
         })
     }
@@ -95,11 +100,11 @@ impl ChildConnection {
 impl Connection for ChildConnection {
     fn send(&self, message: &Message, _: Option<&CallContext>) {
         let written = self.input.lock().as_mut().map(|input| frame::write(input, message.text()));
-        if let Some(Err(error)) = written
+        if let Some(Err(_)) = written
             && let Some(id) = message.id()
             && message.method().is_some()
         {
-            self.in_flight.fail(&id, &format!("{STOPPED} reading: {error}"), Outcome::Unknown);
+            self.in_flight.fail(&id, &describe_stop(self.process_id), Outcome::Unknown);
         }
     }
 
@@ -110,12 +115,24 @@ impl Connection for ChildConnection {
         for force in [false, true] {
             let started = Instant::now();
             while !group::has_exited(&mut process) && started.elapsed() < EXIT_TIMEOUT {
-                std::thread::sleep(Duration::from_millis(5));
+                std::thread::sleep(POLL_INTERVAL);
             }
             group::stop(&process, force);
         }
         let _ = process.kill().and_then(|()| process.wait());
     }
+}
+
+/// Says that the server has stopped and, if that is known, how.
+fn describe_stop(process_id: u32) -> String {
+    let started = Instant::now();
+    while started.elapsed() < STATUS_TIMEOUT {
+        if let Some(how) = group::describe_exit(process_id) {
+            return format!("the server has stopped, {how}");
+        }
+        std::thread::sleep(POLL_INTERVAL);
+    }
+    "the server has stopped".to_owned()
 }
 
 /// Process groups. The real server is often the child of a launcher such as `npx`, so signals go to
@@ -150,6 +167,16 @@ mod group {
         )
     }
 
+    /// How the process ended, if it has.
+    pub(super) fn describe_exit(id: u32) -> Option<String> {
+        let leader = WaitId::Pid(Pid::from_raw(id.try_into().ok()?)?);
+        let status = waitid(leader, WITHOUT_REAPING | WaitIdOptions::NOHANG).ok()??;
+        Some(match status.terminating_signal() {
+            Some(signal) => format!("on signal {signal}"),
+            None => format!("with exit status {}", status.exit_status()?),
+        })
+    }
+
     pub(super) fn stop(leader: &Child, force: bool) {
         let _ = kill_process_group(
             Pid::from_child(leader),
@@ -168,6 +195,10 @@ mod group {
 
     pub(super) fn has_exited(leader: &mut Child) -> bool {
         !matches!(leader.try_wait(), Ok(None))
+    }
+
+    pub(super) fn describe_exit(_: u32) -> Option<String> {
+        None
     }
 
     /// Ends the process and its descendants. The child of a `.cmd` file is only `cmd.exe`.

@@ -25,8 +25,9 @@ pub(super) struct Endpoint {
     address: Address,
     /// The headers for every request, including those that the user gave.
     headers: HeaderMap,
-    /// The values of the headers that the user gave, without any scheme such as `Bearer`.
-    header_values: Arc<[String]>,
+    /// The values of the headers that the user gave, without any scheme such as `Bearer`, and the
+    /// parts of the URL's path and query. Any of them may be a key.
+    given_values: Arc<[String]>,
     /// `None` if the user gave an `Authorization` header, or there is no home to keep tokens in.
     tokens: Option<Tokens>,
 }
@@ -37,23 +38,28 @@ impl Endpoint {
         user_headers: &[(String, Confidential)],
     ) -> Result<Self, InputError> {
         let header = |(name, Confidential(value)): &(String, Confidential)| {
-            let pair =
-                HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value.trim()).ok());
-            pair.ok_or_else(|| {
-                InputError::new(format!("{name}: that name, or its value, cannot be a header"))
-            })
+            // What is not a name may be a whole header, with its secret.
+            let name = HeaderName::try_from(name)
+                .map_err(|_| InputError::new("a header's name is not valid"))?;
+            let value = HeaderValue::try_from(value.trim())
+                .map_err(|_| InputError::new("its value cannot be a header").within(&name))?;
+            Ok::<_, InputError>((name, value))
         };
         let mut headers: HeaderMap = user_headers.iter().map(header).collect::<Result<_, _>>()?;
         let accepted = HeaderValue::try_from(format!("application/json, {EVENT_STREAM}"));
         headers.entry(ACCEPT).or_insert(accepted.map_err(InputError::caused_by)?);
         let tokens =
             if headers.contains_key(AUTHORIZATION) { None } else { Tokens::of(&address).ok() };
-        let header_values = user_headers
+        let url = address.url();
+        let url_parts =
+            url.path().split('/').chain(url.query().unwrap_or_default().split(['&', '=']));
+        let given_values = user_headers
             .iter()
             .filter_map(|(_, Confidential(value))| value.split_whitespace().next_back())
+            .chain(url_parts)
             .map(str::to_owned)
             .collect();
-        Ok(Self { client: ep_http::client(&address)?, address, headers, header_values, tokens })
+        Ok(Self { client: ep_http::client(&address)?, address, headers, given_values, tokens })
     }
 
     pub(super) fn is_signed_in(&self) -> bool {
@@ -153,7 +159,7 @@ impl Endpoint {
             }
             let response = request.send().await.map_err(|error| self.unreachable(error))?;
             let Some(next) = redirect_target(&response) else {
-                return Ok(Reply::new(response, credential, Arc::clone(&self.header_values)));
+                return Ok(Reply::new(response, credential, Arc::clone(&self.given_values)));
             };
             let status = response.status();
             let keeps_request =

@@ -26,9 +26,9 @@ pub(super) struct Reply {
     response: Response,
     /// The credential that the request carried. It is removed from the body, which a model reads.
     credential: Option<String>,
-    /// The values of the user's headers. Any of them may be a key or may be ordinary text, so they
-    /// are removed only from a rejection.
-    header_values: Arc<[String]>,
+    /// The values in the user's headers and URL. Any of them may be a key or may be ordinary text, so
+    /// they are removed only from a rejection.
+    given_values: Arc<[String]>,
     /// The body of a rejection, once [`Self::holds_result`] has read it.
     rejection_body: Option<Vec<u8>>,
     decoder: SseDecoder,
@@ -60,12 +60,12 @@ impl Reply {
     pub(super) fn new(
         response: Response,
         credential: Option<&str>,
-        header_values: Arc<[String]>,
+        given_values: Arc<[String]>,
     ) -> Self {
         Self {
             response,
             credential: credential.map(str::to_owned),
-            header_values,
+            given_values,
             rejection_body: None,
             decoder: SseDecoder::with_limit(EVENT_LIMIT),
             undecoded: Bytes::new(),
@@ -133,9 +133,9 @@ impl Reply {
     }
 
     pub(super) async fn into_rejection(mut self) -> Rejection {
-        let body = redact(self.take_rejection_body().await, self.header_values.iter());
+        let body = redact(self.take_rejection_body().await, self.given_values.iter());
         let text_of = |name| self.header(name).and_then(|value| value.to_str().ok());
-        let secrets = self.credential.iter().chain(self.header_values.iter());
+        let secrets = self.credential.iter().chain(self.given_values.iter());
         let challenge = text_of(WWW_AUTHENTICATE).map(|text| redact(text.into(), secrets));
         Rejection {
             status: self.status(),
@@ -219,12 +219,18 @@ impl Rejection {
         let places = ["/error/message", "/error_description", "/detail", "/message", "/error"];
         places.into_iter().find_map(|place| self.json.pointer(place)?.as_str())
     }
+
+    /// The body, if it is text and neither JSON nor a web page.
+    fn plain_text(&self) -> Option<&str> {
+        let text = str::from_utf8(&self.body).ok()?.trim();
+        (!text.is_empty() && !text.starts_with(['<', '{', '['])).then_some(text)
+    }
 }
 
 impl Display for Rejection {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "the server answered {}", self.status)?;
-        if let Some(reason) = self.reason() {
+        if let Some(reason) = self.reason().or_else(|| self.plain_text()) {
             write!(f, ": {:.300}", Value::from(reason).to_string())?;
         }
         match self.retry_after_seconds {
