@@ -127,14 +127,15 @@ fn at_the_trust_gate_a_review_takes_no_commit_and_hides_no_deny_rule() {
 #[test]
 fn a_record_that_is_too_large_to_rate_under_the_lock_is_decided_alike() {
     let market = Market::new();
-    let (shop, customers) = market.confident("shop");
-    let receipts = Vec::from_iter(customers.iter().map(|each| each.rate(&shop, &praise())));
+    let (shop, _) = market.confident("shop");
+    let anchors = market.anchors.iter().cycle().take(9);
+    let receipts = Vec::from_iter(anchors.map(|anchor| anchor.rate(&shop, &praise())));
     let (world, buyer) = (&market.world, market.agent("buyer"));
     let standing = || market.operator.ask::<GetStanding>(json!({ "entity_id": "shop" }));
     let floor = standing()["evidence"].as_f64().unwrap() - 0.1;
     world.apply(&rule(&format!("trust.evidence < {floor:.2} || \"undisputed\" in trust"), "deny"));
     world.start(&pay(1));
-    for receipt in &receipts[..9] {
+    for receipt in &receipts {
         shop.dispute(receipt);
     }
     assert_mentions(world.held(&pay(2)), "in dispute");
