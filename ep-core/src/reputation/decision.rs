@@ -96,6 +96,7 @@ pub struct Standing {
     pub(crate) without_disputed: Vec<Standing>,
 }
 
+#[cfg(feature = "gate")]
 impl Standing {
     /// The members that a condition can read.
     pub(crate) fn for_conditions(&self) -> Self {
