@@ -1,4 +1,4 @@
-//! The client, and its calls that need no waiting. `guard.rs` and `wait.rs` have the others.
+//! The client, and its calls that need no waiting. `guard/` and `wait.rs` have the others.
 
 use std::path::Path;
 use std::sync::Arc;

@@ -28,7 +28,7 @@
 //! The same program works with an embedded gate, with `ep serve`, and with the API of the EMILIA
 //! Protocol's reference implementation ("upstream"). The environment selects the [`Location`].
 
-// To follow one call, read `guard.rs` and then `backend/connection.rs`.
+// To follow one call, read `guard/mod.rs`, `guard/attempt.rs` and then `backend/connection.rs`.
 mod backend;
 mod client;
 mod config;
@@ -50,7 +50,7 @@ pub use current::{Run, current};
 pub use error::{Error, NotExecuted, ToolError};
 pub use exports::*;
 pub use guard::{Call, Permit};
-pub use result::KeptResult;
+pub use result::{DiscardResult, Keep, KeepResult, KeptResult};
 
 /// Compiles the manual's examples.
 #[cfg(doctest)]

@@ -150,8 +150,8 @@ fn a_replayed_call_is_already_done() {
 fn a_replay_gets_the_result_that_was_kept() {
     let gate = Gate::new();
     let call = |id| gate.ep.call().id(id);
-    call("sync").guard_and_keep("read", 1, |n| Ok([n, u64::MAX])).unwrap();
-    let kept = call("async").guard_and_keep_async("read", 1, async |n| Ok([n, u64::MAX]));
+    call("sync").keep_result().guard("read", 1, |n| Ok([n, u64::MAX])).unwrap();
+    let kept = call("async").keep_result().guard_async("read", 1, async |n| Ok([n, u64::MAX]));
     future::block_on(kept).unwrap();
     for id in ["sync", "async"] {
         let Err(Error::AlreadyDone { result: Some(result), .. }) = call(id).guard("read", 1, never)

@@ -1,0 +1,220 @@
+//! One guarded call.
+//!
+//! [`Client::guard`] makes a [`Call`]. The call drives an [`Attempt`] until the gate grants a
+//! [`Permit`], runs the tool, and reports the outcome. The gate is reached through `client.gate`,
+//! which for ep's own gates is `OwnGate` in `backend/connection.rs`.
+
+mod attempt;
+mod permit;
+
+use std::marker::PhantomData;
+use std::time::Duration;
+
+use ep_core::gate::RequestView;
+use ep_core::{Action, DelegationId, HandshakeId, InputError, InputKind};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+pub use self::attempt::Attempt;
+pub(crate) use self::attempt::{consume, consume_if_approved};
+pub use self::permit::{Ending, Permit};
+use crate::backend::Tags;
+use crate::{Client, DiscardResult, Error, Keep, KeepResult, ToolError};
+
+impl Client {
+    /// Runs `tool` if the gate allows the action `name` with `args`, and records the outcome.
+    ///
+    /// The tool receives `args` exactly as they were hashed. If it returns an error or panics, it may
+    /// still have had its effect, so a retry of the same action needs a person's signature. A tool
+    /// that is certain that it had no effect returns [`NotExecuted`](crate::NotExecuted).
+    pub fn guard<A, T>(
+        &self,
+        name: &str,
+        args: A,
+        tool: impl FnOnce(A) -> Result<T, ToolError>,
+    ) -> Result<T, Error>
+    where
+        A: Serialize + DeserializeOwned,
+    {
+        self.call().guard(name, args, tool)
+    }
+
+    /// [`Client::guard`] for an async tool. It works on any executor, and does not block it. If the
+    /// future is dropped while the tool runs, the outcome is recorded as unknown.
+    pub async fn guard_async<A, T, F>(
+        &self,
+        name: &str,
+        args: A,
+        tool: impl FnOnce(A) -> F,
+    ) -> Result<T, Error>
+    where
+        A: Serialize + DeserializeOwned,
+        F: Future<Output = Result<T, ToolError>>,
+    {
+        self.call().guard_async(name, args, tool).await
+    }
+
+    /// Starts a call with options, such as its id or how long to wait for a signature.
+    pub fn call(&self) -> Call<'_> {
+        Call {
+            client: self,
+            tags: Tags::default(),
+            timeout: Duration::ZERO,
+            observer: Box::new(|_| {}),
+            keep: PhantomData,
+        }
+    }
+}
+
+/// One call through the gate, with options.
+///
+/// ```no_run
+/// # use std::time::Duration;
+/// # let ep = ep_client::Client::new()?;
+/// let dropped = ep
+///     .call()
+///     .id("call_7")
+///     .wait(Duration::from_secs(600))
+///     .on_change(|request| eprintln!("{}: {:?}", request.status, request.url))
+///     .guard("db.drop_table", "orders".to_owned(), |table| Ok(table))?;
+/// # Ok::<(), ep_client::Error>(())
+/// ```
+#[must_use]
+pub struct Call<'a, K = DiscardResult> {
+    client: &'a Client,
+    pub(crate) tags: Tags,
+    timeout: Duration,
+    observer: Box<dyn FnMut(&RequestView) + Send + 'a>,
+    keep: PhantomData<K>,
+}
+
+impl<'a, K> Call<'a, K> {
+    /// [`Client::guard`], with these options.
+    pub fn guard<A, T>(
+        self,
+        name: &str,
+        args: A,
+        tool: impl FnOnce(A) -> Result<T, ToolError>,
+    ) -> Result<T, Error>
+    where
+        A: Serialize + DeserializeOwned,
+        K: Keep<T>,
+    {
+        let (action, args) = bind(name, &args)?;
+        let mut permit = self.acquire(action)?;
+        let result = permit.run().enter(|| tool(args));
+        let result = permit.set_result(result).inspect(|result| K::keep(&mut permit, result));
+        // Dropping the permit reports the outcome.
+        drop(permit);
+        result
+    }
+
+    /// [`Client::guard_async`], with these options.
+    pub async fn guard_async<A, T, F>(
+        self,
+        name: &str,
+        args: A,
+        tool: impl FnOnce(A) -> F,
+    ) -> Result<T, Error>
+    where
+        A: Serialize + DeserializeOwned,
+        K: Keep<T>,
+        F: Future<Output = Result<T, ToolError>>,
+    {
+        let (action, args) = bind(name, &args)?;
+        let mut permit = self.acquire_async(action).await?;
+        let result = permit.run().enter_async(async { tool(args).await }).await;
+        let result = permit.set_result(result).inspect(|result| K::keep(&mut permit, result));
+        blocking::unblock(move || drop(permit)).await;
+        result
+    }
+
+    /// Requests, waits and consumes. The caller then runs the action and reports the outcome.
+    pub fn permit(self, action: &Action) -> Result<Permit, Error> {
+        self.acquire(action.clone())
+    }
+
+    /// [`Call::permit`], without blocking.
+    pub async fn permit_async(self, action: &Action) -> Result<Permit, Error> {
+        self.acquire_async(action.clone()).await
+    }
+
+    /// [`Client::request`], with this call's id, delegation and handshake.
+    pub fn request(self, action: &Action) -> Result<RequestView, Error> {
+        Ok(self.client.gate.ask(action, &self.client.with_defaults(self.tags))?)
+    }
+
+    /// Names the call, usually with a framework's tool-call id. A replay with the same id and
+    /// arguments finds the same request, and so never runs twice.
+    pub fn id(mut self, id: impl Into<String>) -> Self {
+        self.tags.call_id = Some(id.into());
+        self
+    }
+
+    /// Gives the gate the tool's result, which must implement `Serialize`. A replay of a call that has an
+    /// [id](Call::id) then finds it in [`Error::AlreadyDone`]. See [`Permit::keep_result`].
+    pub fn keep_result(self) -> Call<'a, KeepResult> {
+        let Self { client, tags, timeout, observer, .. } = self;
+        Call { client, tags, timeout, observer, keep: PhantomData }
+    }
+
+    /// Acts under a delegation that this agent holds. An action within its limits counts against
+    /// them. An action outside them needs a signature, even if the policy would allow it.
+    pub fn under(mut self, delegation: &DelegationId) -> Self {
+        self.tags.delegation = Some(delegation.clone());
+        self
+    }
+
+    /// Spends an accepted handshake when the action is consumed. It must be for this action.
+    pub fn handshake(mut self, handshake: &HandshakeId) -> Self {
+        self.tags.handshake = Some(handshake.clone());
+        self
+    }
+
+    /// Waits up to `timeout` for signatures before failing with [`Error::Pending`].
+    pub fn wait(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
+    }
+
+    /// Calls `observer` with the request when a wait begins, after each change during the wait, and
+    /// just before the tool runs. The first call has the link, and the last has the approvers' comments.
+    pub fn on_change(self, observer: impl FnMut(&RequestView) + Send + 'a) -> Self {
+        Self { observer: Box::new(observer), ..self }
+    }
+
+    fn acquire(mut self, action: Action) -> Result<Permit, Error> {
+        let mut attempt = Attempt::new(self.client, action, self.tags, self.timeout);
+        loop {
+            attempt.step(Duration::MAX)?;
+            if let Some(permit) = attempt.observe(&mut *self.observer) {
+                return Ok(permit);
+            }
+        }
+    }
+
+    async fn acquire_async(mut self, action: Action) -> Result<Permit, Error> {
+        let mut attempt = Attempt::new(self.client, action, self.tags, self.timeout);
+        loop {
+            // Pausing here, and not in the step, keeps the pool's threads free for other calls.
+            if let Some(pause) = attempt.time_to_next_poll() {
+                futures_timer::Delay::new(pause).await;
+            }
+            let step = move || attempt.step(Duration::MAX).map(|_| attempt);
+            attempt = blocking::unblock(step).await?;
+            if let Some(permit) = attempt.observe(&mut *self.observer) {
+                return Ok(permit);
+            }
+        }
+    }
+}
+
+/// Builds the action, and reads the arguments back from the JSON that was hashed.
+fn bind<A: Serialize + DeserializeOwned>(name: &str, args: &A) -> Result<(Action, A), Error> {
+    let action = Action::new(name, args)?;
+    // The parser's own error is dropped, because it could quote a secret.
+    let hashed = action.args().to_typed().map_err(|_| {
+        InputError::new("arguments: serde_json cannot read them back as their own type")
+            .with_kind(InputKind::Json)
+    })?;
+    Ok((action, hashed))
+}
