@@ -41,7 +41,7 @@ class Conversation:
 
     def __init__(self, ep, tools, whole=False, **options):
         self.ep, self.tools, self.whole, self.options = ep, tools, whole, options
-        self.history, self.saved = [], None
+        self.history, self.saved, self.prompt = [], None, "go"
 
 
 class LangChain(Conversation):
@@ -51,7 +51,7 @@ class LangChain(Conversation):
         self.saver = getattr(self, "saver", InMemorySaver())
         reply = AIMessage("", tool_calls=[{"name": n, "args": a, "id": i} for n, a, i in calls])
         return self._run(
-            [reply], {"messages": "go"}, {"configurable": {"thread_id": str(id(self))}}
+            [reply], {"messages": self.prompt}, {"configurable": {"thread_id": str(id(self))}}
         )
 
     def resume(self):
@@ -78,7 +78,9 @@ class OpenAiAgents(Conversation):
     def start(self, *calls):
         agent = self._agent([[function_call(n, a, call_id=i) for n, a, i in calls]])
         self.count = len(calls)
-        return asyncio.run(self._run(agent, [*self.history, {"role": "user", "content": "go"}]))
+        return asyncio.run(
+            self._run(agent, [*self.history, {"role": "user", "content": self.prompt}])
+        )
 
     def resume(self):
         async def restore_and_run(agent):
@@ -107,7 +109,7 @@ class PydanticAi(Conversation):
     def start(self, *calls):
         reply = ModelResponse([ToolCallPart(n, json.dumps(a), i) for n, a, i in calls])
         self.count = len(calls)
-        return self._run([reply], "go", message_history=self.history)
+        return self._run([reply], self.prompt, message_history=self.history)
 
     def resume(self, answer=True):
         messages, ids = self.saved

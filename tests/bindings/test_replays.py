@@ -13,15 +13,17 @@ import pydantic
 import pydantic_ai
 import pytest
 from harness import ALLOW
-from langchain_core.messages import AIMessage, ToolMessage
+from langchain_core.messages import AIMessage, RemoveMessage, ToolMessage
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.graph.message import REMOVE_ALL_MESSAGES
 from langgraph.prebuilt import ToolNode
 from langgraph.types import Command
 from scripted import CONVERSATIONS, LangChain, OpenAiAgents, PydanticAi
 
 ALLOW_MAIL = "[[rule]]\naction = 'mail'\ndecision = 'allow'\nrepeatable = true\n"
+CONSTANT = "call_abc123XYZ"
 THREAD = {"configurable": {"thread_id": "t"}}
 each_framework = pytest.mark.parametrize("kind", CONVERSATIONS)
 
@@ -102,14 +104,45 @@ def test_a_reused_id_is_a_new_call_later_and_elsewhere(ep, functions, kind, call
         assert monday.start(("mail", {"to": "ann"}, call_id)) == ["mail 3"]
 
 
+@each_framework
+def test_a_constant_id_that_looks_unique_never_gets_another_conversations_result(
+    ep, functions, kind
+):
+    def hears(prompt):
+        chat = kind(ep, guarded(kind, ep, *functions))
+        chat.prompt = prompt
+        chats.append(chat)
+        return chat.start(("mail", {"to": "ann"}, CONSTANT))[0]
+
+    chats = []
+    assert [hears("remind Ann"), hears("thank Ann")] == ["mail 1", "mail 2"]
+    alike = hears("thank Ann")
+    if kind is LangChain:
+        assert alike == "mail 3", "each conversation has a thread"
+    else:
+        assert "another conversation" in alike and "NOT executed" in alike
+
+
+def test_a_constant_id_in_a_trimmed_thread_does_not_get_the_earlier_result(ep, functions, ran):
+    graph, call = tool_node(ep, *functions), ("mail", {"to": "ann"}, CONSTANT)
+    assert graph.invoke(reply(call), THREAD)["messages"][-1].content == "mail 1"
+    assert graph.invoke(reply(call), THREAD)["messages"][-1].content == "mail 2"
+    trimmed = [RemoveMessage(REMOVE_ALL_MESSAGES), *reply(call)["messages"]]
+    assert "NOT executed" in graph.invoke({"messages": trimmed}, THREAD)["messages"][-1].content
+    assert len(ran) == 2
+
+
 @pytest.mark.parametrize("config", [None, THREAD])
-def test_outside_a_graph_a_reused_id_gets_neither_a_run_nor_a_result(ep, functions, ran, config):
+@pytest.mark.parametrize("stem", ["call_", CONSTANT])
+def test_outside_a_graph_a_reused_id_gets_neither_a_run_nor_a_result(
+    ep, functions, ran, config, stem
+):
     mail = functions[0]
     call = {"type": "tool_call", "name": "mail", "args": {"to": "ann"}}
     guard = ep_sdk.langchain.guard(ep, "mail")
     for number, form in enumerate([guard(tool(mail)), tool(guard(mail))]):
         ran.clear()
-        call["id"] = f"call_{number}"
+        call["id"] = f"{stem}{number}"
         assert form.invoke(call, config).content == "mail 1"
         second = form.invoke(call, config)
         assert second.status == "error" and "another conversation" in second.content
@@ -118,11 +151,12 @@ def test_outside_a_graph_a_reused_id_gets_neither_a_run_nor_a_result(ep, functio
             assert [form.invoke(call, config).content for _ in range(2)] == ["mail 2"] * 2
 
 
-def test_a_nodes_own_calls_are_not_taken_for_an_earlier_one(ep, functions, ran):
+@pytest.mark.parametrize("call_id", ["call_0", CONSTANT])
+def test_a_nodes_own_calls_are_not_taken_for_an_earlier_one(ep, functions, ran, call_id):
     mail = tool(ep_sdk.langchain.guard(ep, "mail")(functions[0]))
 
     def node(_):
-        call = {"type": "tool_call", "name": "mail", "id": "call_0"}
+        call = {"type": "tool_call", "name": "mail", "id": call_id}
         return {"messages": [mail.invoke(call | {"args": {"to": to}}) for to in ("al", "bo", "al")]}
 
     graph = StateGraph(MessagesState).add_node(node).add_edge(START, "node").compile()
@@ -131,6 +165,68 @@ def test_a_nodes_own_calls_are_not_taken_for_an_earlier_one(ep, functions, ran):
     *sent, repeated = [each.content for each in state["messages"][2:]]
     assert sent == ["mail 1", "mail 2"] and "NOT executed" in repeated
     assert ran == ["al", "bo"]
+
+
+def own_calls(ep, functions, calls, nested=False):
+    """A graph whose second node makes `calls` itself, and so has them in no message."""
+    tools = {each.name: each for each in guarded(LangChain, ep, *functions)}
+
+    def act(_):
+        made = [{"type": "tool_call", "name": n, "args": a, "id": i} for n, a, i in calls]
+        return {"messages": [tools[call["name"]].invoke(call) for call in made]}
+
+    if nested:
+        act = StateGraph(MessagesState).add_node(act).add_edge(START, "act").compile()
+    nodes = [("plan", lambda _: {"messages": [AIMessage(uuid.uuid4().hex)]}), ("act", act)]
+    builder = StateGraph(MessagesState).add_sequence(nodes).add_edge(START, "plan")
+    return builder.compile(checkpointer=InMemorySaver())
+
+
+@pytest.mark.parametrize("call_id", ["", "call_0"])
+@pytest.mark.parametrize("nested", [False, True])
+def test_time_travel_does_not_repeat_a_nodes_own_call(ep, functions, ran, call_id, nested):
+    graph = own_calls(ep, functions, [("mail", {"to": "ann"}, call_id)], nested)
+    graph.invoke({"messages": "go"}, THREAD)
+    earlier = [each for each in graph.get_state_history(THREAD) if each.next]
+    edit = {"messages": [AIMessage("edited", id=earlier[0].values["messages"][-1].id)]}
+    fork = graph.update_state(earlier[0].config, edit)
+    for config in [*(each.config for each in earlier), fork]:
+        assert graph.invoke(None, config)["messages"][-1].content.startswith("Not run again")
+    assert ran == ["ann"]
+    assert graph.invoke({"messages": "again"}, THREAD)["messages"][-1].content == "mail 2"
+
+
+@pytest.mark.parametrize("ids", [("call_0", "call_1"), (CONSTANT, "call_Xq81LmPz04bT")])
+def test_a_nodes_own_call_keeps_its_result_over_a_pause(gate, ep, dana, functions, ran, ids):
+    calls = [("mail", {"to": "ann"}, ids[0]), ("refund", {"amount": 5}, ids[1])]
+    graph = own_calls(ep, functions, calls)
+    graph.invoke({"messages": "go"}, THREAD)
+    sign_all(gate, dana)
+    told = graph.invoke(Command(resume=True), THREAD)["messages"][-2:]
+    assert [each.content for each in told] == ["mail 1", "refunded"] and ran == ["ann", 5]
+
+
+@pytest.mark.parametrize("call_id", ["call_0", CONSTANT])
+def test_a_state_that_the_sdks_own_approval_saved_can_be_resumed_twice(ep, functions, ran, call_id):
+    mail = agents.function_tool(functions[0], needs_approval=True)
+    chat = OpenAiAgents(ep, [ep_sdk.openai_agents.guard(ep, "mail")(mail)])
+    assert chat.start(("mail", {"to": "ann"}, call_id)) is None
+    assert chat.resume() is None and not ran
+    state = asyncio.run(agents.RunState.from_string(chat._agent([]), chat.saved))
+    state.approve(*state.get_interruptions())
+    chat.saved = state.to_string()
+    assert chat.resume() == chat.resume() == ["mail 1"]
+
+
+@pytest.mark.parametrize(("text", "heard"), [("", "pong"), ("{broken", "error")])
+def test_an_openai_call_with_unreadable_arguments_does_not_pause_for_good(gate, ep, text, heard):
+    def ping() -> str:
+        """Pings."""
+        return "pong"
+
+    gate.policy(ALLOW)
+    chat = OpenAiAgents(ep, guarded(OpenAiAgents, ep, ping))
+    assert heard in (chat.start(("ping", text, "c1")) or chat.resume())[0]
 
 
 def test_runs_with_no_thread_and_no_message_ids_are_not_replays(ep, functions):

@@ -10,8 +10,12 @@ import pytest
 from agents.mcp import MCPServerStdio
 from agents.testing import ScriptedModel, assistant_message, function_call
 from harness import ALLOW
+from langchain.agents import create_agent
 from langchain_core.tools import BaseTool, StructuredTool, Tool
-from scripted import CONVERSATIONS, LangChain, OpenAiAgents, PydanticAi
+from pydantic_ai.capabilities import NativeTool
+from pydantic_ai.messages import ModelResponse, TextPart
+from pydantic_ai.models.function import FunctionModel
+from scripted import CONVERSATIONS, LangChain, OpenAiAgents, PydanticAi, Scripted
 
 each_framework = pytest.mark.parametrize("kind", CONVERSATIONS)
 SERVER = """
@@ -184,6 +188,95 @@ def test_a_tool_that_a_guarded_openai_agent_gains_later_is_guarded(gate, ep):
     agent = ep_sdk.openai_agents.guard_agent(ep, agents.Agent("a", model=ScriptedModel(steps)))
     asyncio.run(agents.Runner.run(agent.clone(tools=[agents.function_tool(mail)]), "go"))
     assert logged(gate) == [("mail", {"to": "ann", "copies": 1}, "succeeded")]
+
+
+@pytest.mark.parametrize("as_handoff", [lambda agent: agent, agents.handoff])
+@pytest.mark.parametrize("how", ["append", "assign", "clone"])
+def test_a_handoff_that_is_added_later_is_guarded(gate, ep, dana, as_handoff, how):
+    gate.policy("[default]")
+    calls = [("transfer_to_billing", {}), ("mail", {"to": "ann"})]
+    steps = [[function_call(*call, call_id=f"c{n}")] for n, call in enumerate(calls)]
+    model = ScriptedModel([*steps, [assistant_message("done")]])
+
+    def build():
+        triage = ep_sdk.openai_agents.guard_agent(ep, agents.Agent("triage", model=model))
+        billing = agents.Agent("billing", model=model, tools=[agents.function_tool(mail)])
+        if how == "clone":
+            return triage.clone(handoffs=[as_handoff(billing)])
+        if how == "append":
+            triage.handoffs.append(as_handoff(billing))
+        else:
+            triage.handoffs = [as_handoff(billing)]
+        return triage
+
+    async def converse():
+        paused = await agents.Runner.run(build(), "go")
+        dana.approve(gate.json("pending")["url"])
+        state = await agents.RunState.from_string(agent := build(), paused.to_state().to_string())
+        await agents.Runner.run(agent, await ep_sdk.openai_agents.resumed(ep, state))
+
+    asyncio.run(converse())
+    assert logged(gate) == [("mail", {"to": "ann", "copies": 1}, "succeeded")]
+
+
+@pytest.mark.parametrize(
+    ("hosted", "name"),
+    [
+        ({"type": "code_interpreter"}, "code_interpreter"),
+        ({"type": "web_search_20250305", "name": "web_search"}, "web_search"),
+        ({"google_search": {}}, "google_search"),
+    ],
+)
+def test_a_providers_tool_in_langchain_must_be_skipped_by_name(ep, hosted, name):
+    def agent(**options):
+        middleware = [ep_sdk.langchain.middleware(ep, **options)]
+        return create_agent(Scripted(messages=iter(["done"])), [hosted], middleware=middleware)
+
+    for refused in (
+        lambda: agent().invoke({"messages": "go"}),
+        lambda: asyncio.run(agent().ainvoke({"messages": "go"})),
+        lambda: ep_sdk.langchain.guard_tools(ep, [hosted]),
+    ):
+        with pytest.raises(ep_sdk.InvalidInput, match=f"^{name} cannot be guarded.*skip"):
+            refused()
+    assert agent(skip=[name]).invoke({"messages": "go"})["messages"][-1].content == "done"
+    assert ep_sdk.langchain.guard_tools(ep, [hosted], skip=[name]) == [hosted]
+
+
+def test_a_providers_tool_in_pydantic_ai_must_be_skipped_by_name(ep):
+    def answer(**options):
+        model = FunctionModel(lambda *_: ModelResponse([TextPart("done")]))
+        agent = pydantic_ai.Agent(
+            model, capabilities=[ep_sdk.pydantic_ai.guard_tools(ep, **options)]
+        )
+        hosted = NativeTool(pydantic_ai.CodeExecutionTool())
+        return asyncio.run(agent.run("go", capabilities=[hosted])).output
+
+    with pytest.raises(ep_sdk.InvalidInput, match="^code_execution cannot be guarded.*skip"):
+        answer()
+    assert answer(skip=["code_execution"]) == "done"
+
+
+def test_a_version_without_a_private_attribute_is_refused(gate, ep, dana, monkeypatch):
+    handoff = agents.handoff(agents.Agent("billing"))
+    del handoff._agent_ref
+    monkeypatch.delattr(agents.Handoff, "_agent_ref")
+    with pytest.raises(ep_sdk.InvalidInput, match="this version.*_agent_ref"):
+        ep_sdk.openai_agents.guard_agent(ep, agents.Agent("triage", handoffs=[handoff]))
+
+    def hidden_from_ep(ctx, name):
+        if name == "_tool_call" and sys._getframe(1).f_globals["__name__"].startswith("ep_sdk"):
+            raise AttributeError(name)
+        return object.__getattribute__(ctx, name)
+
+    gate.policy("[default]")
+    chat = PydanticAi(ep, [mail], whole=True)
+    assert chat.start(("mail", {"to": "ann"}, "c1")) is None
+    dana.approve(gate.json("pending")["url"])
+    monkeypatch.setattr(pydantic_ai.RunContext, "__getattribute__", hidden_from_ep)
+    with pytest.raises(ep_sdk.InvalidInput, match="this version.*_tool_call"):
+        chat.resume()
+    assert [status for *_, status in logged(gate)] == ["approved"]
 
 
 def test_a_tool_that_runs_elsewhere_must_be_skipped_by_name(ep):

@@ -4,12 +4,14 @@ import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
 import { test } from "node:test";
 
-import { generateText, stepCountIs, tool } from "ai";
-import { MockLanguageModelV3 } from "ai/test";
+import { generateText, stepCountIs, streamText, tool } from "ai";
+import { convertArrayToReadableStream, MockLanguageModelV3 } from "ai/test";
 import { guardTool, guardTools } from "ep-sdk/ai";
 import { z } from "zod";
 
 import { ALLOW, Gate } from "./gate.js";
+
+const CONSTANT = "call_abc123XYZ";
 
 function refunding(gate, ran, settings = {}, options = {}) {
   const inputSchema = z.object({ payment_id: z.string(), amount: z.number() });
@@ -35,7 +37,7 @@ function converse(refund, callId, messages = [{ role: "user", content: "go" }]) 
 
 test("the tool is held, signed, and runs once though replayed", async (t) => {
   const [gate, ran] = [new Gate(t), []];
-  const [refund, approve] = [refunding(gate, ran), await gate.approver()];
+  const [refund, approve] = [refunding(gate, ran, {}, { conversation: "monday" }), await gate.approver()];
   const held = (await converse(refund, "call_x1Qz")).text;
   assert.match(held, /^NOT executed.*person/s);
   await approve(held.match(/http:\S+\/signoff\/\w+/)[0]);
@@ -73,7 +75,7 @@ test("a streaming tool is reported when its stream ends", async (t) => {
 
 test("an empty or reused id names one step of one conversation", async (t) => {
   const gate = new Gate(t, ALLOW);
-  for (const id of ["", "call_0"]) {
+  for (const id of ["", "call_0", CONSTANT]) {
     const ran = [];
     const [monday, friday] = ["monday", "friday"].map((conversation) => refunding(gate, ran, {}, { conversation }));
     const first = await converse(monday, id);
@@ -85,13 +87,46 @@ test("an empty or reused id names one step of one conversation", async (t) => {
 
 test("a reused id in an unknown conversation gets neither a second run nor the first result", async (t) => {
   const gate = new Gate(t, ALLOW);
-  for (const id of ["", "call_0", "refund", "c1"]) {
+  for (const id of ["", "call_0", "refund", "c1", CONSTANT]) {
     const ran = [];
     const refund = refunding(gate, ran);
     assert.equal((await converse(refund, id)).text, "refund 1");
     assert.match((await converse(refund, id)).text, /^Not run again.*another conversation.*NOT executed.*`conversation`/s);
     assert.equal((await converse(refund, id, [{ role: "user", content: "other" }])).text, "refund 2");
   }
+});
+
+test("a constant id in a trimmed conversation does not get the earlier result", async (t) => {
+  const refund = refunding(new Gate(t, ALLOW), [], {}, { conversation: "monday" });
+  assert.equal((await converse(refund, CONSTANT)).text, "refund 1");
+  assert.match((await converse(refund, CONSTANT, [{ role: "user", content: "again" }])).text, /^Not run again.*NOT executed/s);
+});
+
+test("a call that the SDK approved is a replay however its messages change", async (t) => {
+  const gate = new Gate(t, ALLOW);
+  for (const id of ["call_0", CONSTANT]) {
+    const refund = refunding(gate, [], { needsApproval: true });
+    for (const expected of ["refund 1", "refund 2"]) {
+      const paused = await converse(refund, id);
+      const { approvalId } = paused.content.find(({ type }) => type === "tool-approval-request");
+      const approval = { role: "tool", content: [{ type: "tool-approval-response", approvalId, approved: true }] };
+      for (const content of ["go", "a summary"]) {
+        assert.equal((await converse(refund, id, [{ role: "user", content }, ...paused.response.messages, approval])).text, expected);
+      }
+    }
+  }
+});
+
+test("a streamed run is held, signed and replayed", async (t) => {
+  const [gate, ran] = [new Gate(t), []];
+  const [refund, approve] = [refunding(gate, ran, {}, { conversation: "monday" }), await gate.approver()];
+  const doStream = async (options) => {
+    const { content, finishReason, usage } = await scripted("call_0").doGenerate(options);
+    return { stream: convertArrayToReadableStream([...content, { type: "finish", finishReason, usage }]) };
+  };
+  const stream = () => streamText({ model: new MockLanguageModelV3({ doStream }), tools: { refund }, prompt: "go" }).content;
+  await approve((await stream()).at(-1).error.url);
+  for (let i = 0; i < 2; i++) assert.equal((await stream()).at(-1).output, "refund 1");
 });
 
 test("identical calls in one reply each run once", async (t) => {
@@ -111,7 +146,7 @@ test("the tool gets the generated values that were signed", async (t) => {
   const [gate, ran] = [new Gate(t), []];
   const extra = z.object({ key: z.string().default(randomUUID), at: z.any().default(() => new Date()) });
   const inputSchema = z.object({ payment_id: z.string(), amount: z.number(), extra: extra.prefault({}) });
-  const [refund, approve] = [refunding(gate, ran, { inputSchema }), await gate.approver()];
+  const [refund, approve] = [refunding(gate, ran, { inputSchema }, { conversation: "monday" }), await gate.approver()];
   const url = (await converse(refund, "call_x1Qz")).text.match(/http:\S+\/signoff\/\w+/)[0];
   assert.ok((await converse(refund, "call_x1Qz")).text.includes(url));
   await approve(url);

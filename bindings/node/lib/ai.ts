@@ -1,10 +1,11 @@
 /** For the Vercel AI SDK. */
 
-import { createHash } from "node:crypto";
+import { types } from "node:util";
 
 import type { Client } from "./client.js";
 import { AlreadyDone, EpError, invalid } from "./errors.js";
 import { GENERATED, Generated } from "./generated.js";
+import { digest, identityOf, type ToolCall } from "./identity.js";
 import type { CallOptions, Permit } from "./permit.js";
 import { receiverOf, type Selection, Selector } from "./selection.js";
 import { isPlain } from "./values.js";
@@ -15,27 +16,24 @@ interface Tool {
   onInputAvailable?: (call: any) => unknown;
 }
 
-/** The second argument of a tool's `execute`. */
-export interface ToolCall {
-  toolCallId: string;
-  messages?: readonly { content: unknown }[];
-  abortSignal?: AbortSignal;
-  experimental_context?: unknown;
-}
+export type { ToolCall };
 
 export interface ToolOptions extends Omit<CallOptions, "callId">, Selection {
   /** Replaces the id that the adapter derives. A function may return `undefined` to keep that one. */
   callId?: string | ((call: ToolCall) => string | undefined);
-  /** The conversation's id, which the SDK does not know. Set it if the provider's call ids are empty or numbered. */
+  /** The conversation's id, which the SDK does not know. Without it, a replay cannot always get its result. */
   conversation?: string | ((call: ToolCall) => string | undefined);
 }
 
-/** Matches an id that is empty or only counts calls, such as `c1`, `call_0` or `functions.refund:1`. */
-const COUNTER = /(^[a-z]{0,2}|[^0-9a-z]|call|tool)[0-9]{0,4}$/i;
-const MAX_PLAIN_ID = 128;
+/** A result, as the gate keeps it. No id from a provider is sure to be unique, so only the same step may have it. */
+interface Kept {
+  step?: string;
+  result: unknown;
+}
+
 const MAY_BE_A_REPLAY =
-  "a call with the same id and arguments was already made, perhaps in another conversation. " +
-  "The provider reuses its ids, so this may be a new call, and it was NOT executed. Ask a person whether it " +
+  "a call with the same id and arguments has already run, perhaps in another conversation. " +
+  "This may be a replay of it or a new call, and it was NOT executed. Ask a person whether it " +
   "should run. The program can tell such calls apart by setting `conversation` or `callId`";
 
 const guarded = new WeakSet<object>();
@@ -58,15 +56,12 @@ export function guardTool<T extends Tool>(ep: Client, action: string, tool: T, s
   const takesContext = original.length > 1 || /experimental_context|^[^)]*\.\.\.\w+\)/.test(String(original));
 
   const execute = async (input: any, call: ToolCall) => {
-    const [named, conversationId] = [valueFor(call, callId), valueFor(call, conversation)];
-    const isReused = isCounter(call.toolCallId ?? "", action);
-    // Two conversations can begin alike. To run the second call could then repeat an effect, and the first
-    // result could be another user's, so it gets neither.
-    const isAmbiguous = !named && isReused && !(conversationId && call.messages?.length);
+    const named = valueFor(call, callId);
+    const { callId: derived, step } = identityOf(call, action, valueFor(call, conversation), positions.get(input));
     const asked: CallOptions = {
       ...options,
-      ...(isAmbiguous && { keepResult: false }),
-      callId: named || callIdOf(call, isReused, conversationId, positions.get(input)),
+      ...(!named && !step && { keepResult: false }),
+      callId: named || derived,
       signal: AbortSignal.any([call.abortSignal, options.signal].filter((each) => each !== undefined)),
       [GENERATED]: new Generated(input, written.get(input)),
     };
@@ -75,17 +70,24 @@ export function guardTool<T extends Tool>(ep: Client, action: string, tool: T, s
     try {
       [permit, args] = await selector.acquire(input, { this: receiver(tool), context }, (signed) => ep.permit(action, signed, asked));
     } catch (error) {
-      if (error instanceof AlreadyDone && isAmbiguous) error.message = MAY_BE_A_REPLAY;
-      else if (error instanceof AlreadyDone && error.result !== undefined) return error.result;
+      if (error instanceof AlreadyDone) {
+        if (named && error.result !== undefined) return error.result;
+        const kept = error.result as Kept | undefined;
+        if (step && kept?.step === step) return kept.result;
+        // To run could repeat an effect, and the first result could be another user's, so it gets neither.
+        if (!named && (kept || !step)) error.message = MAY_BE_A_REPLAY;
+      }
       if (error instanceof EpError) error.message = `${error instanceof AlreadyDone ? "Not run again" : "NOT executed"}: ${error.message}`;
       throw error;
     }
-    return permit.run(async () => {
-      const result = await lastOf(await original.call(tool, args, call));
+    let result: unknown;
+    await permit.run(async () => {
+      result = await lastOf(await original.call(tool, args, call));
       // An MCP tool returns its error, and does not throw it.
       if (isPlain(result) && "isError" in result && result.isError === true) await permit.report("failed");
-      return result;
+      return named || types.isGeneratorObject(result) ? result : ({ step, result: result ?? null } satisfies Kept);
     });
+    return result;
   };
   guarded.add(execute);
 
@@ -123,30 +125,6 @@ export function guardTools<T extends Record<string, Tool>>(
 
 function valueFor(call: ToolCall, option: ToolOptions["callId"]): string | undefined {
   return typeof option === "function" ? option(call) : option;
-}
-
-/** Whether an id is of a kind that providers give to many calls. Some use the tool's name. */
-function isCounter(id: string, action: string): boolean {
-  return COUNTER.test(id) || `.${action}`.endsWith(`.${id}`);
-}
-
-/**
- * The id to give the gate, which adds the action to it. An id that may be unique is not tied to the
- * messages before it, so it still finds its request after they have been trimmed.
- */
-function callIdOf(call: ToolCall, isReused: boolean, conversation?: string, position = 0): string | undefined {
-  const { toolCallId: id = "", messages = [] } = call;
-  const parts = messages.flatMap(({ content }) => (Array.isArray(content) ? content : []));
-  const earlierUses = parts.filter((part) => part.type === "tool-result" && part.toolCallId === id).length;
-  const step = isReused && messages.length > 0 ? digest(messages) : undefined;
-  if (!id && !step) return undefined;
-  const scope = [conversation, step ?? earlierUses, position];
-  return scope.some(Boolean) || id.length > MAX_PLAIN_ID ? digest([id, ...scope]) : id;
-}
-
-function digest(value: unknown): string {
-  const text = JSON.stringify(value, (_, part) => (typeof part === "bigint" ? `${part}n` : part));
-  return createHash("sha256").update(text).digest("hex");
 }
 
 /** `schema`, which also notes what each input was parsed from. The SDK gives a tool only the parsed one. */

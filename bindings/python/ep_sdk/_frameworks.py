@@ -4,97 +4,20 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Awaitable, Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, cast, get_origin, get_type_hints
 
-from ._arguments import Selection, StateOf, names
+from ._arguments import StateOf
 from ._client import BaseClient
-from ._errors import AlreadyDone, EpError, InvalidInput
-from ._guard import Guard, Invocation, has_call_id
-from ._identity import ToolCall, call_id_of, is_ambiguous
-from ._permit import CommonOptions, Options, checked_options
-from ._values import checked_text
+from ._errors import AlreadyDone, EpError, InvalidInput, Pending
+from ._identity import ToolCall
+from ._settings import Settings, ToolOptions
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 Tool = Callable[..., Any]
-
-_MAY_BE_A_REPLAY = (
-    "a call with the same id and arguments was already made, perhaps in another conversation. "
-    "The provider reuses its ids, so this may be a new call, and it was NOT executed. Ask a "
-    "person whether it should run. The program can tell such calls apart by setting `call_id`"
-)
-
-
-class ToolOptions(CommonOptions, total=False):
-    """The options of an adapter's `guard` and `guard_tools`."""
-
-    ignore: Iterable[str]
-    include: Iterable[str]
-    call_id: str | Callable[[ToolCall], str | None] | None
-    """Replaces the id that the adapter derives. A function may return `None` to keep that one."""
-
-
-@dataclass(frozen=True)
-class Settings:
-    """How to guard a tool, or each of a list of tools."""
-
-    ep: BaseClient
-    action: str
-    ignore: list[str]
-    include: list[str]
-    options: Options
-    name_call: Callable[[ToolCall], str | None]
-    optional: frozenset[str] = frozenset()
-    """The names in `ignore` and `include` that the tool need not have."""
-
-    @classmethod
-    def of(cls, ep: BaseClient, action: str, given: ToolOptions) -> Settings:
-        rest: dict[str, Any] = {**given}
-        ignore, include = names(rest.pop("ignore", ())), names(rest.pop("include", ()))
-        name_call = rest.pop("call_id") if callable(rest.get("call_id")) else lambda _: None
-        options = checked_options(cast(Options, rest))
-        return cls(ep, checked_text(action, "action"), ignore, include, options, name_call)
-
-    def for_member(self, name: str) -> Settings:
-        """The settings of the tool `name` in a list, whose `action` is a prefix."""
-        roots = frozenset(path.split(".")[0] for path in (*self.ignore, *self.include))
-        action = f"{self.action}.{name}" if self.action else name
-        return replace(self, action=action, optional=roots)
-
-    def also_ignoring(self, *ignored: str) -> Settings:
-        """Leaves these out too, if the tool has them and they are not included whole."""
-        more = [name for name in ignored if name not in self.include]
-        return replace(self, ignore=[*self.ignore, *more], optional=self.optional | {*more})
-
-    def guard(
-        self, function: Tool, contexts: Mapping[str, StateOf], spread: str | None = None
-    ) -> Guard:
-        selection = Selection(self.ignore, self.include, contexts, self.optional, spread)
-        return Guard(self.ep._gate, self.action, function, selection, self.options)
-
-    def invocation(
-        self, call: ToolCall, refuse: Callable[[EpError, ToolCall], object]
-    ) -> Invocation:
-        """A replay gets its kept result. `refuse` answers for any other call that does not run.
-
-        A call that only may be a replay is refused: to run it could repeat an effect, and the first
-        result could be another conversation's.
-        """
-        named = self.name_call(call)
-        is_certain = bool(named) or has_call_id(self.options) or not is_ambiguous(call)
-
-        def on_refusal(error: EpError) -> object:
-            if isinstance(error, AlreadyDone) and not is_certain:
-                error.args = (_MAY_BE_A_REPLAY,)
-            elif isinstance(error, AlreadyDone) and error.has_result:
-                return error.result
-            return refuse(error, call)
-
-        call_id = named or call_id_of(call)
-        return Invocation(call_id, call.arguments, on_refusal, may_keep_result=is_certain)
 
 
 def mark_guarded(function: Any) -> Any:
@@ -109,6 +32,26 @@ def is_guarded(function: object) -> bool:
 
 def message_for_model(error: EpError) -> str:
     return f"{'Not run again' if isinstance(error, AlreadyDone) else 'NOT executed'}: {error}"
+
+
+def pause_details(error: Pending) -> dict[str, str | None]:
+    """What a paused run tells the program."""
+    return {"request_id": error.request_id, "url": error.url, "message": str(error)}
+
+
+def private(owner: object, name: str) -> Any:
+    """An attribute for which the framework has no public API, so that any version may drop it."""
+    try:
+        return getattr(owner, name)
+    except AttributeError:
+        raise unsupported(f"{type(owner).__name__} has no `{name}`") from None
+
+
+def unsupported(cause: str) -> InvalidInput:
+    return InvalidInput(
+        f"ep-sdk does not support this version of the framework, in which {cause}. "
+        "Upgrade ep-sdk, or install a version that its manual lists"
+    )
 
 
 def is_a(hint: Any, kind: type) -> bool:
@@ -167,6 +110,10 @@ class Framework:
 
         With `step`, the result is an async function that awaits that in place of running the guard.
         """
+        if not callable(function):
+            raise InvalidInput(
+                f"guard takes a function or a tool, and not {type(function).__name__}"
+            )
         hints = get_type_hints(function, include_extras=True)
         guard = settings.guard(function, self.contexts(hints, settings))
         parameters = list(inspect.signature(function).parameters.values())

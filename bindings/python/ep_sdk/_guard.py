@@ -78,7 +78,9 @@ class Invocation:
     has_failed: Callable[[], bool] = lambda: False
     """Whether the tool has reported an error without raising it."""
     may_keep_result: bool = True
-    """False if another call could have the same id."""
+    """False if no replay could show that the result is its own."""
+    to_keep: Callable[[object], object] = lambda result: result
+    """Gives what the gate keeps of a result."""
 
 
 _PLAIN = Invocation()
@@ -201,7 +203,9 @@ class Guard:
         invocation: Invocation,
     ) -> tuple[BoundCall, P]:
         bound = self._binder.bind(args, kwargs, "call_id" in options, invocation.given)
-        return bound, kind(self._gate, self._action, bound.json, options, origin=bound.origin)
+        permit = kind(self._gate, self._action, bound.json, options, origin=bound.origin)
+        permit._to_keep = invocation.to_keep
+        return bound, permit
 
 
 def _why_not_run(bound: BoundCall, permit: Permit | AsyncPermit) -> str | None:

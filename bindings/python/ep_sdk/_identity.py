@@ -34,7 +34,11 @@ class ToolCall:
     context: Any = None
     """The framework's own context for the call."""
     is_step_shared: bool = False
-    """Whether other replies may have the same `step`."""
+    """Whether another call may have had the same id and `step`."""
+    place: str | None = None
+    """Where the call is in its conversation, if a replay may have another `step`."""
+    prompt: str | None = None
+    """What the user last said before the call."""
 
 
 def is_counter(tool_call_id: str, name: str | None) -> bool:
@@ -42,19 +46,16 @@ def is_counter(tool_call_id: str, name: str | None) -> bool:
     return tool_call_id == name or bool(_COUNTER.search(tool_call_id))
 
 
-def is_ambiguous(call: ToolCall) -> bool:
-    """Whether a replay of `call` cannot be told from a new call that has the same arguments."""
-    return is_counter(call.id, call.name) and (call.is_step_shared or not call.step)
-
-
 def call_id_of(call: ToolCall) -> str | None:
     """The id to give the gate, which adds the action to it. `None` if nothing names the call.
 
     An id that may be unique is not tied to its step, so it still finds its request after the
-    history has been trimmed or rebuilt.
+    history has been trimmed or rebuilt. Some providers always send the same such id, so the prompt,
+    which survives both, stands in for a conversation that has no name.
     """
-    step = call.step if is_counter(call.id, call.name) else None
-    scope = [call.conversation, step or call.earlier_uses, call.position]
+    step = (call.place or call.step) if is_counter(call.id, call.name) else None
+    conversation = call.conversation or (None if step else call.prompt)
+    scope = [conversation, step or call.earlier_uses, call.position]
     if not call.id and not step:
         return None
     if not any(scope) and len(call.id) <= _MAX_PLAIN_ID:

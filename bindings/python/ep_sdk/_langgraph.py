@@ -5,14 +5,18 @@ from __future__ import annotations
 import functools
 import itertools
 import json
+import weakref
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from langchain_core.messages import AIMessage, ToolMessage
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
 from langchain_core.runnables import RunnableConfig, ensure_config
 
 from ._identity import ToolCall
+
+_own_calls: weakref.WeakKeyDictionary[object, set[tuple[int, str]]] = weakref.WeakKeyDictionary()
+"""For each run of a node, the attempt and the id of each call that the node has made itself."""
 
 
 def describe_call(tool_call_id: str | None, parsed: Mapping[str, object]) -> ToolCall:
@@ -26,10 +30,18 @@ def describe_call(tool_call_id: str | None, parsed: Mapping[str, object]) -> Too
         step=None if tool_call_id is None else metadata.get("langgraph_checkpoint_ns"),
         context=config,
     )
-    replies = [] if tool_call_id is None else _replies_with(tool_call_id, config)
-    if not replies:
-        # The node got the reply itself, and may get several.
+    if tool_call_id is None:
+        return call
+    # A tool gets the state only through a parameter, so this reads it as `ToolNode` does.
+    read = (config.get("configurable") or {}).get("__pregel_read")
+    if not isinstance(read, functools.partial):
         return replace(call, is_step_shared=True)
+    state = read(list(read.args[1]))
+    history = _history_in(state, tool_call_id)
+    prompts = [each.text for each in history if isinstance(each, HumanMessage)]
+    call = replace(call, prompt=prompts[-1] if prompts else None)
+    if not (replies := _replies_with(tool_call_id, history)):
+        return _describe_own_call(call, read, len(history))
 
     # A replay from a checkpoint has another task and step number, but the same messages.
     index, reply = replies[-1]
@@ -59,26 +71,48 @@ def _counter(_key: str) -> Iterator[int]:
     return itertools.count()
 
 
-def _replies_with(tool_call_id: str, config: RunnableConfig) -> list[tuple[int, AIMessage]]:
+def _describe_own_call(call: ToolCall, node_run: object, messages: int) -> ToolCall:
+    """For a call that is not in the state: the node made it up, or asked a model itself."""
+    config: RunnableConfig = call.context
+    runtime = config["configurable"].get("__pregel_runtime")
+    attempt = getattr(getattr(runtime, "execution_info", None), "node_attempt", 1)
+    made = _own_calls.setdefault(node_run, set())
+    call = replace(call, is_step_shared=(attempt, call.id) in made)
+    made.add((attempt, call.id))
+    if call.conversation is None:
+        return call
+    # A replay from a checkpoint has other task ids and step numbers, and its state may be edited.
+    nodes = [task.partition(":")[0] for task in (call.step or "").split("|")]
+    path = config["metadata"].get("langgraph_path")
+    return replace(call, place=json.dumps([nodes, path, messages], default=repr))
+
+
+def _history_in(state: Mapping[str, Any], tool_call_id: str) -> list[Any]:
+    """The state's list of messages. Of several, the first that has the call, or else the first."""
+    histories = [
+        value
+        for name, value in sorted(state.items(), key=lambda field: field[0] != "messages")
+        if isinstance(value, list)
+        and (name == "messages" or any(isinstance(each, BaseMessage) for each in value))
+    ]
+    with_call = (each for each in histories if any(_has_call(m, tool_call_id) for m in each))
+    return next(itertools.chain(with_call, histories), [])
+
+
+def _has_call(message: object, tool_call_id: str) -> bool:
+    calls = message.tool_calls if isinstance(message, AIMessage) else []
+    return any(each["id"] == tool_call_id for each in calls)
+
+
+def _replies_with(tool_call_id: str, history: list[Any]) -> list[tuple[int, AIMessage]]:
     """The model's messages that have a call with this id, each with its index in the history.
 
     There are none if the last has been answered, since this call is then not one of them.
     """
-    # A tool gets the state only through a parameter, so this reads it as `ToolNode` does.
-    read = (config.get("configurable") or {}).get("__pregel_read")
-    state = read(list(read.args[1])) if isinstance(read, functools.partial) else {}
-    values = (state.get("messages"), *state.values())
-    for history in (value for value in values if isinstance(value, list)):
-        replies = [
-            (index, message)
-            for index, message in enumerate(history)
-            if isinstance(message, AIMessage)
-            and any(each["id"] == tool_call_id for each in message.tool_calls)
-        ]
-        if replies:
-            later = [each for each in history[replies[-1][0] :] if isinstance(each, ToolMessage)]
-            return [] if any(each.tool_call_id == tool_call_id for each in later) else replies
-    return []
+    replies = [(index, each) for index, each in enumerate(history) if _has_call(each, tool_call_id)]
+    later = history[replies[-1][0] :] if replies else []
+    answered = [each.tool_call_id for each in later if isinstance(each, ToolMessage)]
+    return [] if tool_call_id in answered else replies
 
 
 def _may_be_parsed_from(value: Any, given: object) -> bool:

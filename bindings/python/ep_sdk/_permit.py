@@ -90,6 +90,7 @@ class _BasePermit:
         self._call = self._native.prepare(checked_text(action, "action"), args, encode_given(tags))
         self._request: str | None = None
         self._is_reported = False
+        self._to_keep: Callable[[object], object] = lambda result: result
         self._outer: Run | None = None
 
     @property
@@ -99,7 +100,7 @@ class _BasePermit:
 
     def keep_result(self, result: object) -> None:
         """Gives the gate `result` with the report of a success, for a replay of this call."""
-        if self._keeps_result and (text := encode_result(result)):
+        if self._keeps_result and (text := encode_result(self._to_keep(result))):
             # A permit that has been reported, or inherited in a fork, has nowhere to keep it.
             with suppress(EpError):
                 self._call.keep_result(text)

@@ -23,22 +23,22 @@ from langchain_core.tools import tool as as_tool
 from langgraph.prebuilt import InjectedState, InjectedStore, ToolRuntime
 from langgraph.types import interrupt
 
-from ._arguments import StateOf, names
+from ._arguments import StateOf
 from ._client import BaseClient
 from ._errors import EpError, InvalidInput, Pending
 from ._frameworks import (
     Framework,
-    Settings,
-    ToolOptions,
     is_a,
     is_guarded,
     mark_guarded,
     message_for_model,
+    pause_details,
     state_in_attribute,
 )
 from ._guard import ASK_AGAIN, Invocation
 from ._identity import ToolCall
 from ._langgraph import describe_call
+from ._settings import Settings, ToolOptions
 
 if TYPE_CHECKING:
     from langchain.agents.middleware import AgentMiddleware
@@ -61,15 +61,15 @@ _started: ContextVar[tuple[str | None, object] | None] = ContextVar("ep_sdk.tool
 
 def guard_tools(
     ep: BaseClient,
-    tools: Iterable[BaseTool | Callable[..., Any]],
+    tools: Iterable[BaseTool | Callable[..., Any] | dict[str, Any]],
     *,
     prefix: str = "",
     skip: Iterable[str] = (),
     **options: Unpack[ToolOptions],
-) -> list[BaseTool]:
+) -> list[Any]:
     """Copies of `tools` behind the gate. A tool's action is its name, after any `prefix`."""
-    settings, skipped = Settings.of(ep, prefix, options), names(skip)
-    return [_guard_member(tool, settings, skipped) for tool in tools]
+    settings = Settings.of(ep, prefix, options, skip)
+    return [_guard_member(tool, settings) for tool in tools]
 
 
 def middleware(
@@ -78,14 +78,26 @@ def middleware(
     """`guard_tools` for every tool that an agent runs. Put it last in the list of middleware."""
     from langchain.agents.middleware import AgentMiddleware
 
-    settings, skipped = Settings.of(ep, prefix, options), names(skip)
+    settings = Settings.of(ep, prefix, options, skip)
 
     def guarded(request: Any) -> Any:
         if request.tool is None:
             return request
-        return request.override(tool=_guard_member(request.tool, settings, skipped))
+        return request.override(tool=_guard_member(request.tool, settings))
+
+    def checked(request: Any) -> Any:
+        for tool in request.tools:
+            if isinstance(tool, Mapping):
+                settings.require_skipped(*_names_of(tool))
+        return request
 
     class EpMiddleware(AgentMiddleware):
+        def wrap_model_call(self, request: Any, handler: Any) -> Any:
+            return handler(checked(request))
+
+        async def awrap_model_call(self, request: Any, handler: Any) -> Any:
+            return await handler(checked(request))
+
         def wrap_tool_call(self, request: Any, handler: Any) -> Any:
             return handler(guarded(request))
 
@@ -95,12 +107,23 @@ def middleware(
     return EpMiddleware()
 
 
-def _guard_member(given: object, settings: Settings, skipped: list[str]) -> BaseTool:
+def _names_of(tool: Mapping[str, Any]) -> list[str]:
+    """The names of a tool that is only described to the provider, as each provider writes them."""
+    function = tool.get("function")
+    found = [function.get("name")] if isinstance(function, Mapping) else []
+    found += [tool.get("name"), tool.get("type")]
+    return [name for name in found if name] or [next(iter(tool), "an empty tool")]
+
+
+def _guard_member(given: object, settings: Settings) -> object:
+    if isinstance(given, Mapping):
+        settings.require_skipped(*_names_of(given))
+        return given
     if not isinstance(given, BaseTool) and not callable(given):
-        raise InvalidInput("a tool that the model's provider runs cannot be guarded")
+        raise InvalidInput(f"a list of tools cannot hold {type(given).__name__}")
     tool = given if isinstance(given, BaseTool) else as_tool(given)
     unguarded = [name for name, each in _functions_of(tool).items() if not is_guarded(each)]
-    if tool.name in skipped or not unguarded:
+    if tool.name in settings.skipped or not unguarded:
         return tool
     return _guard_tool(tool, settings.for_member(tool.name), unguarded)
 
@@ -200,7 +223,7 @@ def _refuse(error: EpError, call: ToolCall) -> object:
     """Interrupts a resumable graph. The resume value is ignored, and the gate is asked again."""
     can_resume = call.conversation is not None and "langgraph_node" in ensure_config()["metadata"]
     if isinstance(error, Pending) and can_resume:
-        interrupt({"request_id": error.request_id, "url": error.url, "message": str(error)})
+        interrupt(pause_details(error))
         return ASK_AGAIN
     message = message_for_model(error)
     return ToolMessage(message, tool_call_id=call.id, name=call.name, status="error")

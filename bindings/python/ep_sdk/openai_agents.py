@@ -19,7 +19,6 @@ from collections.abc import Iterable
 from contextvars import ContextVar
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar, cast
-from uuid import uuid4
 
 from agents import (
     Agent,
@@ -30,9 +29,11 @@ from agents import (
     RunState,
     Tool,
     ToolApprovalItem,
+    ToolOriginType,
     function_tool,
 )
 from agents.tool import (
+    get_function_tool_origin,
     maybe_invoke_function_tool_failure_error_function,
     set_function_tool_failure_error_function,
 )
@@ -40,21 +41,21 @@ from agents.tool_context import ToolContext
 from agents.tracing import SpanError, get_current_span
 from openai.types.responses import ResponseFunctionToolCall
 
-from ._arguments import names
 from ._client import BaseClient
 from ._errors import EpError, InvalidInput
 from ._frameworks import (
     Framework,
-    Settings,
-    ToolOptions,
     is_a,
     is_guarded,
     mark_guarded,
     message_for_model,
+    private,
     state_in_attribute,
 )
 from ._guard import Guard
-from ._identity import ToolCall, is_counter
+from ._identity import ToolCall
+from ._openai_runs import arguments_in, describe_call, read_note, run_id, write_note
+from ._settings import Settings, ToolOptions
 from ._values import encode_members
 
 if TYPE_CHECKING:
@@ -65,8 +66,6 @@ __all__ = ["guard", "guard_agent", "guard_tools", "request_id_of", "resumed"]
 A = TypeVar("A", bound=Agent[Any])
 S = TypeVar("S", bound=RunState[Any, Any])
 
-_NOTES = "ep_notes"
-_RUN_ID = "ep_run_id"
 _ONLY_ASKS = "_ep_only_asks"
 _mcp_errors: ContextVar[list[bool] | None] = ContextVar("ep_sdk.mcp_errors", default=None)
 """For each MCP call of the guarded tool in this context, whether its result was an error."""
@@ -85,7 +84,7 @@ def guard_tools(
     **options: Unpack[ToolOptions],
 ) -> list[Tool]:
     """Copies of `tools` behind the gate. A tool's action is its name, after any `prefix`."""
-    return _guard_all(tools, Settings.of(ep, prefix, options), names(skip))
+    return _guard_all(tools, Settings.of(ep, prefix, options, skip))
 
 
 def guard_agent(
@@ -97,13 +96,15 @@ def guard_agent(
     **options: Unpack[ToolOptions],
 ) -> A:
     """A copy of `agent` with all its tools guarded: its own, its MCP servers' and its handoffs'."""
-    return _guard_agent(agent, Settings.of(ep, prefix, options), names(skip), {})
+    if not isinstance(agent, Agent):
+        raise InvalidInput(f"guard_agent takes an Agent, and not {type(agent).__name__}")
+    return _guard_agent(agent, Settings.of(ep, prefix, options, skip), {})
 
 
 def request_id_of(state: RunState[Any, Any], interruption: ToolApprovalItem) -> str | None:
     """The request that `interruption` waits for. `None` if the gate did not cause it."""
-    key = f"ep_request_{interruption.call_id}"
-    return state._context.get_rejection_message(_NOTES, key) if state._context else None
+    context = private(state, "_context")
+    return read_note(context, f"ep_request_{interruption.call_id}") if context else None
 
 
 async def resumed(ep: BaseClient, state: S) -> S:
@@ -116,63 +117,91 @@ async def resumed(ep: BaseClient, state: S) -> S:
             request = await ep._gate.call_async("Get", {"id": request_id})
             if request["status"] != "pending":
                 state.approve(interruption)
+        elif _asks_only_the_gate(interruption):
+            # The SDK pauses without asking if the arguments are blank, or are not a JSON object.
+            state.approve(interruption)
     return state
 
 
-def _guard_agent(agent: A, settings: Settings, skipped: list[str], copies: dict[int, Any]) -> A:
+def _asks_only_the_gate(interruption: ToolApprovalItem) -> bool:
+    """Whether the call's tool is guarded, and has no approval of its own."""
+    tools = [tool for tool in interruption.agent.tools if tool.name == interruption.name]
+    return bool(tools) and all(is_guarded(getattr(tool, "needs_approval", None)) for tool in tools)
+
+
+def _guard_agent(agent: A, settings: Settings, copies: dict[int, Any]) -> A:
     """`copies` has each agent's copy by the original's `id`, since handoffs can form a cycle."""
     if id(agent) in copies:
         return cast(A, copies[id(agent)])
     kind = type(agent)
 
     async def get_all_tools(guarded: A, run_context: RunContextWrapper[Any]) -> list[Tool]:
-        return _guard_all(await kind.get_all_tools(guarded, run_context), settings, skipped)
+        return _guard_all(await kind.get_all_tools(guarded, run_context), settings)
 
-    def guard_target(target: Any, known: dict[int, Any]) -> Any:
-        is_left = target.name in skipped or is_guarded(target.get_all_tools)
-        return target if is_left else _guard_agent(target, settings, skipped, known)
+    def get_handoffs(guarded: A) -> list[Any]:
+        """The list may have grown since it was last read, so each read guards what is new."""
+        handoffs, known = vars(guarded)["handoffs"], {**copies}
+        handoffs[:] = [_guard_handoff(each, settings, known) for each in handoffs]
+        return cast(list[Any], handoffs)
 
-    def guard_handoff(handoff: Any) -> Any:
-        if not isinstance(handoff, Handoff):
-            return guard_target(handoff, copies)
-
-        async def on_invoke(context: RunContextWrapper[Any], text: str) -> Any:
-            return guard_target(await handoff.on_invoke_handoff(context, text), {**copies})
-
-        guarded = copy.copy(handoff)
-        guarded.on_invoke_handoff = on_invoke
-        # A saved run finds its agent through this reference.
-        if target := handoff._agent_ref and handoff._agent_ref():
-            guarded._agent_ref = weakref.ref(guard_target(target, copies))
-        return guarded
+    def set_handoffs(guarded: A, handoffs: Iterable[Any]) -> None:
+        vars(guarded)["handoffs"] = list(handoffs)
 
     guarded = copies[id(agent)] = copy.copy(agent)
-    # The method is on a subclass, and not on the instance, so that `clone` keeps it. The original
-    # is kept alive, so that no other agent gets its `id`.
-    members = {"get_all_tools": mark_guarded(get_all_tools), "_ep_original": agent}
+    # These are on a subclass, and not on the instance, so that `clone` keeps them. The original is
+    # kept alive, so that no other agent gets its `id`.
+    members = {
+        "get_all_tools": mark_guarded(get_all_tools),
+        "handoffs": property(get_handoffs, set_handoffs),
+        "_ep_original": agent,
+    }
     guarded.__class__ = type(kind.__name__, (kind,), members)
-    guarded.tools = _guard_all(agent.tools, settings, skipped)
-    guarded.handoffs = [guard_handoff(each) for each in agent.handoffs]
+    guarded.tools = _guard_all(agent.tools, settings)
+    guarded.handoffs = [_guard_handoff(each, settings, copies) for each in agent.handoffs]
     return guarded
 
 
-def _guard_all(tools: Iterable[Tool], settings: Settings, skipped: list[str]) -> list[Tool]:
+def _guard_handoff(handoff: Any, settings: Settings, copies: dict[int, Any]) -> Any:
+    """For an entry of `handoffs`, which is an agent or a `Handoff` to one."""
+    if not isinstance(handoff, Handoff):
+        is_left = handoff.name in settings.skipped or is_guarded(handoff.get_all_tools)
+        return handoff if is_left else _guard_agent(handoff, settings, copies)
+    if is_guarded(handoff.on_invoke_handoff):
+        return handoff
+
+    async def on_invoke(context: RunContextWrapper[Any], text: str) -> Any:
+        return _guard_handoff(await handoff.on_invoke_handoff(context, text), settings, {**copies})
+
+    guarded = copy.copy(handoff)
+    guarded.on_invoke_handoff = mark_guarded(on_invoke)
+    # A saved run finds its agent through this reference.
+    if (reference := private(handoff, "_agent_ref")) and (target := reference()):
+        guarded._agent_ref = weakref.ref(_guard_handoff(target, settings, copies))
+    return guarded
+
+
+def _guard_all(tools: Iterable[Tool], settings: Settings) -> list[Tool]:
     def guard_one(tool: Tool) -> Tool:
         functions = [getattr(tool, name, None) for name in ("__wrapped__", "on_invoke_tool")]
-        if tool.name in skipped or any(map(is_guarded, functions)):
+        if not isinstance(name := getattr(tool, "name", None), str):
+            raise InvalidInput(f"a list of tools cannot hold {type(tool).__name__}")
+        if name in settings.skipped or any(map(is_guarded, functions)):
             return tool
-        return _guard_tool(tool, settings.for_member(getattr(tool, "qualified_name", tool.name)))
+        return _guard_tool(tool, settings.for_member(getattr(tool, "qualified_name", name)))
 
     return [guard_one(tool) for tool in tools]
 
 
-def _guard_tool(tool: Tool, settings: Settings) -> FunctionTool:
+def _origin_of(tool: FunctionTool) -> ToolOriginType | None:
+    origin = get_function_tool_origin(tool)
+    return origin.type if origin else None
+
+
+def _guard_tool(tool: Tool, settings: Settings) -> Tool:
     """A copy of `tool` behind the gate, which needs approval if its request is pending."""
-    if not isinstance(tool, FunctionTool) or tool._is_agent_tool:
-        raise InvalidInput(
-            f"{tool.name} cannot be guarded, because it is not a function or an MCP tool. "
-            "Name it in `skip`, and if it is an agent, guard that agent's own tools"
-        )
+    if not isinstance(tool, FunctionTool) or _origin_of(tool) is ToolOriginType.AGENT_AS_TOOL:
+        settings.require_skipped(tool.name)
+        return tool
     function = getattr(tool, "__wrapped__", None)
     if inspect.isfunction(function) or inspect.ismethod(function):
         run = _function_invoker(tool, function, settings)
@@ -192,6 +221,7 @@ def _guard_tool(tool: Tool, settings: Settings) -> FunctionTool:
             _mark_span("Error running tool (non-fatal)")
             return answer
 
+    @mark_guarded
     async def is_pending(context: RunContextWrapper[Any], given: Any, call_id: str) -> bool:
         text = json.dumps(given)
         call = ResponseFunctionToolCall(
@@ -205,13 +235,19 @@ def _guard_tool(tool: Tool, settings: Settings) -> FunctionTool:
             # The call itself meets the same error, and tells the model.
             return False
         if request_id:
-            _note(context, f"ep_request_{call_id}", request_id)
+            write_note(context, f"ep_request_{call_id}", request_id)
         return bool(request_id)
+
+    async def needs_own_approval(context: RunContextWrapper[Any], given: Any, call_id: str) -> bool:
+        # The state may now be saved. Without the run's id in it, each resume would be a new run.
+        run_id(context)
+        own = tool.needs_approval
+        answer = own(context, given, call_id) if callable(own) else own
+        return bool(await answer if inspect.isawaitable(answer) else answer)
 
     guarded = copy.copy(tool)
     guarded.on_invoke_tool = mark_guarded(invoke)
-    if tool.needs_approval is False:
-        guarded.needs_approval = is_pending
+    guarded.needs_approval = is_pending if tool.needs_approval is False else needs_own_approval
     return guarded
 
 
@@ -237,8 +273,8 @@ def _function_invoker(tool: FunctionTool, function: Any, settings: Settings) -> 
 def _json_invoker(tool: FunctionTool, settings: Settings) -> Any:
     """For any other tool, such as an MCP server's. The model's JSON is bound."""
     raising = set_function_tool_failure_error_function(copy.copy(tool), None)
-    if tool._mcp_server_ref is not None:
-        _watch_for_errors(tool._mcp_server_ref())
+    if _origin_of(tool) is ToolOriginType.MCP:
+        _watch_for_errors((reference := private(tool, "_mcp_server_ref")) and reference())
         settings = settings.also_ignoring("ctx")
 
     async def function(ctx: ToolContext[Any], arguments: dict[str, Any]) -> Any:
@@ -247,10 +283,10 @@ def _json_invoker(tool: FunctionTool, settings: Settings) -> Any:
     guard = settings.guard(function, {"ctx": state_in_attribute("context")}, spread="arguments")
 
     async def run(ctx: ToolContext[Any], text: str) -> Any:
-        if (arguments := _arguments_in(text)) is None:
+        if (arguments := arguments_in(text)) is None:
             raise ModelBehaviorError(f"Invalid JSON input for tool {tool.name}")
         errors: list[bool] = []
-        invocation = settings.invocation(_describe_call(ctx), _refuse)
+        invocation = settings.invocation(describe_call(ctx), _refuse)
         if hasattr(ctx, _ONLY_ASKS):
             return await guard.pending_request((ctx, arguments), {}, invocation)
         token = _mcp_errors.set(errors)
@@ -279,46 +315,6 @@ def _watch_for_errors(server: Any) -> None:
     server.call_tool = mark_guarded(watched)
 
 
-def _arguments_in(text: str) -> dict[str, Any] | None:
-    try:
-        arguments = json.loads(text or "{}")
-    except ValueError:
-        return None
-    return arguments if isinstance(arguments, dict) else None
-
-
-def _describe_call(ctx: ToolContext[Any], _parsed: object = None) -> ToolCall:
-    call_id, name = ctx.tool_call_id, ctx.tool_name
-    earlier = [item for item in ctx.turn_input if item.get("type") == "function_call_output"]
-    step = f"{_run_id(ctx)}:{ctx.usage.requests}" if is_counter(call_id, name) else None
-    return ToolCall(
-        call_id,
-        name,
-        _arguments_in(ctx.tool_arguments),
-        step=step,
-        earlier_uses=sum(item.get("call_id") == call_id for item in earlier),
-        context=ctx,
-    )
-
-
-def _run_id(ctx: ToolContext[Any]) -> str:
-    """A random id that stays with the run when its state is saved and restored."""
-    if not (run_id := ctx.get_rejection_message(_NOTES, _RUN_ID)):
-        _note(ctx, _RUN_ID, run_id := uuid4().hex)
-    return run_id
-
-
-def _note(ctx: RunContextWrapper[Any], key: str, text: str) -> None:
-    """Keeps `text` in the run's state, where `get_rejection_message(_NOTES, key)` finds it.
-
-    Approval decisions are all that a tool can add to a saved state. So a note is the message of a
-    rejection, of a call that no model makes.
-    """
-    # A decision on a function call is saved only if its agent is known, and here it is not.
-    call = {"type": "custom_tool_call", "call_id": key, "name": _NOTES, "input": ""}
-    ctx.reject_tool(ToolApprovalItem(Agent(_NOTES), call), rejection_message=text)
-
-
 def _refuse(error: EpError, call: ToolCall) -> object:
     message, ctx = message_for_model(error), call.context
     _mark_span(f"Tool call refused: {error.code}")
@@ -341,10 +337,12 @@ def _mark_span(message: str) -> None:
 _FRAMEWORK = Framework(
     id_annotation=ToolContext[Any],
     is_id_parameter=lambda hint: is_a(hint, RunContextWrapper),
-    tool_call=_describe_call,
+    tool_call=describe_call,
     context=lambda hint: state_in_attribute("context") if is_a(hint, RunContextWrapper) else None,
     refuse=_refuse,
-    is_tool=lambda tool: isinstance(tool, FunctionTool) or not callable(tool),
+    is_tool=lambda tool: (
+        isinstance(tool, FunctionTool) or (hasattr(tool, "name") and not callable(tool))
+    ),
     guard_tool=_guard_tool,
 )
 guard = _FRAMEWORK.guard

@@ -11,7 +11,7 @@ from __future__ import annotations
 
 import copy
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -19,23 +19,24 @@ from typing import TYPE_CHECKING, Any
 from pydantic_ai import ApprovalRequired, DeferredToolRequests, RunContext, Tool
 from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.exceptions import ToolFailed
-from pydantic_ai.messages import ModelResponse
+from pydantic_ai.messages import ModelResponse, UserPromptPart
+from pydantic_ai.models import ModelRequestContext
 from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
 
-from ._arguments import names
 from ._client import BaseClient
 from ._errors import EpError, Pending
 from ._frameworks import (
     Framework,
-    Settings,
-    ToolOptions,
     is_a,
     is_guarded,
     mark_guarded,
     message_for_model,
+    pause_details,
+    private,
     state_in_attribute,
 )
 from ._identity import ToolCall
+from ._settings import Settings, ToolOptions
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -44,6 +45,8 @@ __all__ = ["guard", "guard_tools"]
 
 # The form of the id that Pydantic AI makes up for a conversation that the program does not name.
 _UUID_7 = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}")
+# The provider only defines these, or finds tools with them. What they do is done by a toolset.
+_GUARDED_NATIVE_TOOLS = ("tool_search", "memory", "computer")
 
 
 def guard_tools(
@@ -59,17 +62,24 @@ def guard_tools(
     Each action is the tool's name, after `prefix` and a dot. `pause` says whether a pending call
     pauses the run. By default it does if the agent's `output_type` has `DeferredToolRequests`.
     """
-    return _GuardTools(Settings.of(ep, prefix, options), names(skip), pause)
+    return _GuardTools(Settings.of(ep, prefix, options, skip), pause)
 
 
 @dataclass
 class _GuardTools(AbstractCapability[Any]):
     settings: Settings
-    skipped: list[str]
     pause: bool | None
 
     def get_wrapper_toolset(self, toolset: AbstractToolset[Any]) -> AbstractToolset[Any]:
         return _GuardedToolset(toolset, self)
+
+    async def prepare_model_request(
+        self, ctx: RunContext[Any], request_context: ModelRequestContext
+    ) -> ModelRequestContext:
+        for tool in request_context.model_request_parameters.native_tools:
+            if tool.kind not in _GUARDED_NATIVE_TOOLS:
+                self.settings.require_skipped(tool.unique_id, tool.kind)
+        return request_context
 
 
 @dataclass
@@ -84,7 +94,9 @@ class _GuardedToolset(WrapperToolset[Any]):
         while hasattr(source, "source_tool"):
             source = source.source_tool
         schema = getattr(getattr(source, "call_func", None), "__self__", None)
-        if name in self.capability.skipped or is_guarded(getattr(schema, "function", None)):
+        if name in self.capability.settings.skipped or is_guarded(
+            getattr(schema, "function", None)
+        ):
             return await run(tool_args, ctx)
         is_mcp = type(source.toolset).__module__ == "pydantic_ai.mcp"
         settings = self.capability.settings.for_member(name)
@@ -137,6 +149,9 @@ def _describe_call(ctx: RunContext[Any], _parsed: object = None) -> ToolCall:
     is_named = not _UUID_7.fullmatch(ctx.conversation_id or "")
     conversation = ctx.conversation_id if is_named else None
     call = ToolCall(ctx.tool_call_id or "", ctx.tool_name, conversation=conversation, context=ctx)
+    parts = [part for message in ctx.messages for part in message.parts]
+    prompts = [part.content for part in parts if isinstance(part, UserPromptPart)]
+    call = replace(call, prompt=_text_in(prompts[-1]) if prompts else None)
     uses = [
         (reply, part)
         for reply in ctx.messages
@@ -149,9 +164,14 @@ def _describe_call(ctx: RunContext[Any], _parsed: object = None) -> ToolCall:
     # A resumed run has a new id and counts its steps afresh, but its history has the same reply.
     reply, part = uses[-1]
     step = f"{reply.run_id}:{reply.timestamp.timestamp()}"
-    # The history lacks an approval's `override_args`, which would then pass for generated values.
-    part = getattr(ctx, "_tool_call", None) or part
+    if ctx.tool_call_approved:
+        # The history lacks an approval's `override_args`, which would pass for generated values.
+        part = private(ctx, "_tool_call")
     return replace(call, arguments=part.args_as_dict(), step=step, earlier_uses=len(uses) - 1)
+
+
+def _text_in(prompt: str | Sequence[object]) -> str:
+    return "".join(each for each in prompt if isinstance(each, str))
 
 
 def _refuse(error: EpError, call: ToolCall, pause: bool | None = None) -> object:
@@ -159,8 +179,7 @@ def _refuse(error: EpError, call: ToolCall, pause: bool | None = None) -> object
     if pause is None:
         pause = _has_deferred_requests(getattr(call.context.agent, "output_type", None))
     if isinstance(error, Pending) and pause:
-        details = {"request_id": error.request_id, "url": error.url, "message": str(error)}
-        raise ApprovalRequired(details) from None
+        raise ApprovalRequired(pause_details(error)) from None
     raise ToolFailed(message_for_model(error)) from None
 
 

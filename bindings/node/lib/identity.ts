@@ -1,0 +1,66 @@
+/** Derives a call id from what the AI SDK knows of a tool call. */
+
+import { createHash } from "node:crypto";
+
+/** The second argument of a tool's `execute`. */
+export interface ToolCall {
+  toolCallId: string;
+  messages?: readonly { content: unknown }[];
+  abortSignal?: AbortSignal;
+  experimental_context?: unknown;
+}
+
+export interface Identity {
+  /** The id to give the gate, which adds the action to it. There is none if nothing names the call. */
+  callId?: string;
+  /** Names the model's reply that has the call. There is none if another conversation could have the same. */
+  step?: string;
+}
+
+/** The members of a message's part that say which call it belongs to. */
+interface Part {
+  type: string;
+  toolCallId?: string;
+  approvalId?: string;
+}
+
+/** Matches an id that is empty or only counts calls, such as `c1`, `call_0` or `functions.refund:1`. */
+const COUNTER = /(^[a-z]{0,2}|[^0-9a-z]|call|tool)[0-9]{0,4}$/i;
+const MAX_PLAIN_ID = 128;
+
+/** `position` tells apart the calls of one reply that have the same id and arguments. */
+export function identityOf(call: ToolCall, action: string, conversation?: string, position = 0): Identity {
+  const [id, messages] = [call.toolCallId ?? "", call.messages ?? []];
+  const own = messages.flatMap(partsOf).filter((part) => part.toolCallId === id);
+
+  // The SDK makes a random id for each approval, so that names a call whatever the provider sends.
+  const approval = own.findLast(({ type }) => type === "tool-approval-request")?.approvalId;
+  const isAnswered = own.at(-1)?.type === "tool-result";
+  if (approval && !isAnswered && partsOf(messages.at(-1)).some((part) => part.approvalId === approval)) {
+    return { callId: digest([id, conversation, approval]), step: approval };
+  }
+
+  // An id that may be unique is not tied to the messages if the conversation is named, or if the program runs the
+  // call from a stored history. It then still finds its request after the messages have been trimmed.
+  const history = messages.length > 0 ? digest(messages) : undefined;
+  const isStored = own.length > 0 && !isAnswered;
+  const tie = isCounter(id, action) || !(conversation || isStored) ? history : undefined;
+  if (!id && !tie) return {};
+  const scope = [conversation, tie ?? own.filter(({ type }) => type === "tool-result").length, position];
+  const callId = scope.some(Boolean) || id.length > MAX_PLAIN_ID ? digest([id, ...scope]) : id;
+  return { callId, step: conversation ? history : undefined };
+}
+
+export function digest(value: unknown): string {
+  const text = JSON.stringify(value, (_, part) => (typeof part === "bigint" ? `${part}n` : part));
+  return createHash("sha256").update(text).digest("hex");
+}
+
+function partsOf(message?: { content: unknown }): Part[] {
+  return Array.isArray(message?.content) ? message.content : [];
+}
+
+/** Whether an id is of a kind that providers give to many calls. Some use the tool's name. */
+function isCounter(id: string, action: string): boolean {
+  return COUNTER.test(id) || `.${action}`.endsWith(`.${id}`);
+}
