@@ -16,6 +16,7 @@ from harness import ALLOW
 from langchain_core.messages import AIMessage, RemoveMessage, ToolMessage
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.func import entrypoint, task
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.graph.message import REMOVE_ALL_MESSAGES
 from langgraph.prebuilt import ToolNode
@@ -227,6 +228,44 @@ def test_an_openai_call_with_unreadable_arguments_does_not_pause_for_good(gate, 
     gate.policy(ALLOW)
     chat = OpenAiAgents(ep, guarded(OpenAiAgents, ep, ping))
     assert heard in (chat.start(("ping", text, "c1")) or chat.resume())[0]
+
+
+def test_an_entrypoints_own_call_is_new_for_each_input(ep, functions, ran):
+    mail, _ = guarded(LangChain, ep, *functions)
+    call = {"type": "tool_call", "name": "mail", "args": {"to": "ann"}, "id": "call_0"}
+
+    @task
+    def send():
+        return mail.invoke(call).content
+
+    @entrypoint(checkpointer=InMemorySaver())
+    def flow(day):
+        return send().result()
+
+    assert [flow.invoke(day, THREAD) for day in ("monday", "friday")] == ["mail 1", "mail 2"]
+    for each in [each for each in flow.get_state_history(THREAD) if each.next]:
+        flow.invoke(None, each.config)
+    assert len(ran) == 2
+
+
+def test_a_graph_that_cannot_resume_tells_the_model_to_wait(ep, functions):
+    node = ToolNode(guarded(LangChain, ep, *functions))
+    graph = StateGraph(MessagesState).add_node("tools", node).add_edge(START, "tools").compile()
+    state = graph.invoke(reply(("refund", {"amount": 5}, "c1")), THREAD)
+    assert "__interrupt__" not in state and "must be signed" in state["messages"][-1].content
+
+
+@each_framework
+def test_a_request_that_expires_in_a_pause_is_made_again(gate, ep, dana, functions, ran, kind):
+    gate.policy(ALLOW_MAIL + "[default]\nexpires = '1s'")
+    chat = kind(ep, guarded(kind, ep, *functions))
+    assert chat.start(("refund", {"amount": 40}, "c1")) is None
+    assert ep.wait(gate.json("log")["id"])["status"] == "expired"
+    gate.policy(ALLOW_MAIL)
+    heard, url = chat.resume(), sign_all(gate, dana)["url"]
+    # The OpenAI Agents SDK pauses only once for a call, so its model is given the new link.
+    assert url in heard[0] if kind is OpenAiAgents else heard is None
+    assert chat.resume() == ["refunded"] and ran == [40]
 
 
 def test_runs_with_no_thread_and_no_message_ids_are_not_replays(ep, functions):

@@ -76,6 +76,18 @@ def test_each_tool_is_an_action_unless_it_is_skipped_or_guarded(gate, ep, kind):
 
 
 @each_framework
+def test_arguments_of_the_wrong_kind_are_named(ep, kind):
+    for wrong, message in [
+        (lambda: kind.adapter.guard("mail", mail), "a Client"),
+        (lambda: kind.adapter.guard(ep, "mail")([mail]), "a function or a tool"),
+        (lambda: kind.adapter.guard(ep, "mail", include=3), "list names"),
+        (lambda: kind(ep, [], True, skip=[mail]).start(), "list names"),
+    ]:
+        with pytest.raises(ep_sdk.InvalidInput, match=message):
+            wrong()
+
+
+@each_framework
 def test_a_tool_that_raises_is_in_doubt(gate, ep, kind):
     def pay() -> str:
         """Pays."""

@@ -129,6 +129,21 @@ test("a streamed run is held, signed and replayed", async (t) => {
   for (let i = 0; i < 2; i++) assert.equal((await stream()).at(-1).output, "refund 1");
 });
 
+test("a conversation is text, which a function may find later", async (t) => {
+  const [gate, ran] = [new Gate(t, ALLOW), []];
+  const hears = async (conversation) => (await converse(refunding(gate, ran, {}, { conversation }), "call_0")).text;
+  assert.deepEqual([await hears(async () => "monday"), await hears(async () => "friday")], ["refund 1", "refund 2"]);
+  assert.match(await hears(new Map()), /conversation must be .*text/);
+  assert.equal(ran.length, 2);
+});
+
+test("arguments of the wrong kind are named", (t) => {
+  const [ep, plain] = [new Gate(t).client(), tool({ inputSchema: z.object({}), execute: async () => "done" })];
+  assert.throws(() => guardTool("pay", plain), /a Client/);
+  assert.throws(() => guardTool(ep, plain), /action must be/);
+  for (const tools of [[plain], Promise.resolve({ plain }), undefined]) assert.throws(() => guardTools(ep, tools), /under its name/);
+});
+
 test("identical calls in one reply each run once", async (t) => {
   const [gate, ran] = [new Gate(t, "[[rule]]\naction = '*'\ndecision = 'allow'\nrepeatable = true"), []];
   const tools = { refund: refunding(gate, ran) };

@@ -8,7 +8,7 @@ import { GENERATED, Generated } from "./generated.js";
 import { digest, identityOf, type ToolCall } from "./identity.js";
 import type { CallOptions, Permit } from "./permit.js";
 import { receiverOf, type Selection, Selector } from "./selection.js";
-import { isPlain } from "./values.js";
+import { checkedText, isPlain } from "./values.js";
 
 interface Tool {
   inputSchema?: unknown;
@@ -18,11 +18,14 @@ interface Tool {
 
 export type { ToolCall };
 
+/** Text, or a function that finds it for a call. */
+type Name = string | ((call: ToolCall) => string | undefined | Promise<string | undefined>);
+
 export interface ToolOptions extends Omit<CallOptions, "callId">, Selection {
   /** Replaces the id that the adapter derives. A function may return `undefined` to keep that one. */
-  callId?: string | ((call: ToolCall) => string | undefined);
+  callId?: Name;
   /** The conversation's id, which the SDK does not know. Without it, a replay cannot always get its result. */
-  conversation?: string | ((call: ToolCall) => string | undefined);
+  conversation?: Name;
 }
 
 /** A result, as the gate keeps it. No id from a provider is sure to be unique, so only the same step may have it. */
@@ -49,15 +52,17 @@ const positions = new WeakMap<object, number>();
  */
 export function guardTool<T extends Tool>(ep: Client, action: string, tool: T, settings: ToolOptions = {}): T {
   const { include, ignore, callId, conversation, ...options } = settings;
-  const original = tool.execute;
+  if (typeof ep?.permit !== "function") throw invalid("the first argument is a Client", "ep");
+  checkedText(action, "action");
+  const original = tool?.execute;
   if (typeof original !== "function") throw invalid("the tool has no execute function");
   const selector = new Selector({ include, ignore }, ["this", "context"]);
   const receiver = receiverOf(original);
   const takesContext = original.length > 1 || /experimental_context|^[^)]*\.\.\.\w+\)/.test(String(original));
 
-  const execute = async (input: any, call: ToolCall) => {
-    const named = valueFor(call, callId);
-    const { callId: derived, step } = identityOf(call, action, valueFor(call, conversation), positions.get(input));
+  const execute = async (input: any, call: ToolCall = { toolCallId: "" }) => {
+    const [named, conversationId] = [await valueFor(call, callId, "callId"), await valueFor(call, conversation, "conversation")];
+    const { callId: derived, step } = identityOf(call, action, conversationId, positions.get(input));
     const asked: CallOptions = {
       ...options,
       ...(!named && !step && { keepResult: false }),
@@ -114,17 +119,22 @@ export function guardTools<T extends Record<string, Tool>>(
   tools: T,
   { prefix, skip = [], ...settings }: ToolOptions & { prefix?: string; skip?: readonly string[] } = {},
 ): T {
+  if (Object.prototype.toString.call(tools) !== "[object Object]" && !types.isModuleNamespaceObject(tools)) {
+    throw invalid("tools is an object that has each tool under its name. If it is a promise, await it", "tools");
+  }
   if (!Array.isArray(skip)) throw invalid("skip is a list of names", "skip");
   const entries = Object.entries(tools).map(([name, tool]) => {
-    if (skip.includes(name) || (tool.execute && guarded.has(tool.execute))) return [name, tool];
-    if (!tool.execute) throw invalid(`${name} has no execute function, so it cannot be guarded. Name it in skip`, name);
+    if (skip.includes(name) || (tool?.execute && guarded.has(tool.execute))) return [name, tool];
+    if (!tool?.execute) throw invalid(`${name} has no execute function, so it cannot be guarded. Name it in skip`, name);
     return [name, guardTool(ep, prefix ? `${prefix}.${name}` : name, tool, settings)];
   });
   return Object.fromEntries(entries);
 }
 
-function valueFor(call: ToolCall, option: ToolOptions["callId"]): string | undefined {
-  return typeof option === "function" ? option(call) : option;
+/** Anything but text is refused, since two objects could look alike as JSON and so share their results. */
+async function valueFor(call: ToolCall, option: Name | undefined, name: string): Promise<string | undefined> {
+  const value = typeof option === "function" ? await option(call) : option;
+  return value === undefined || value === null ? undefined : checkedText(value, name);
 }
 
 /** `schema`, which also notes what each input was parsed from. The SDK gives a tool only the parsed one. */

@@ -36,7 +36,13 @@ class Selection:
 
 
 def names(given: Iterable[str]) -> list[str]:
-    return [given] if isinstance(given, str) else list(given)
+    found = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    for each in found:
+        if not isinstance(each, str):
+            raise InvalidInput(
+                f"include, ignore and skip list names, and not {type(each).__name__}"
+            )
+    return found
 
 
 @dataclass(slots=True)

@@ -41,7 +41,7 @@ def describe_call(tool_call_id: str | None, parsed: Mapping[str, object]) -> Too
     prompts = [each.text for each in history if isinstance(each, HumanMessage)]
     call = replace(call, prompt=prompts[-1] if prompts else None)
     if not (replies := _replies_with(tool_call_id, history)):
-        return _describe_own_call(call, read, len(history))
+        return _describe_own_call(call, read, [len(history), state.get("__start__")])
 
     # A replay from a checkpoint has another task and step number, but the same messages.
     index, reply = replies[-1]
@@ -71,20 +71,37 @@ def _counter(_key: str) -> Iterator[int]:
     return itertools.count()
 
 
-def _describe_own_call(call: ToolCall, node_run: object, messages: int) -> ToolCall:
-    """For a call that is not in the state: the node made it up, or asked a model itself."""
+def has_checkpoints(config: RunnableConfig) -> bool:
+    """Whether `config` is that of a graph's node, in a run that can be resumed and replayed."""
+    settings = config.get("configurable") or {}
+    return (
+        "langgraph_node" in (config.get("metadata") or {})
+        and settings.get("thread_id") is not None
+        and settings.get("__pregel_checkpointer", True) is not None
+    )
+
+
+def _describe_own_call(call: ToolCall, node_run: object, progress: object) -> ToolCall:
+    """For a call that is not in the state: the node made it up, or asked a model itself.
+
+    `progress` tells a later turn from a replay: the number of messages, and an entrypoint's input.
+    """
     config: RunnableConfig = call.context
     runtime = config["configurable"].get("__pregel_runtime")
     attempt = getattr(getattr(runtime, "execution_info", None), "node_attempt", 1)
     made = _own_calls.setdefault(node_run, set())
     call = replace(call, is_step_shared=(attempt, call.id) in made)
     made.add((attempt, call.id))
-    if call.conversation is None:
+    if not has_checkpoints(config):
         return call
     # A replay from a checkpoint has other task ids and step numbers, and its state may be edited.
     nodes = [task.partition(":")[0] for task in (call.step or "").split("|")]
     path = config["metadata"].get("langgraph_path")
-    return replace(call, place=json.dumps([nodes, path, messages], default=repr))
+    # An object's `repr` could differ once it has been restored, so only a message's content counts.
+    place = json.dumps(
+        [nodes, path, progress], skipkeys=True, default=lambda each: getattr(each, "content", None)
+    )
+    return replace(call, place=place)
 
 
 def _history_in(state: Mapping[str, Any], tool_call_id: str) -> list[Any]:

@@ -17,7 +17,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any, get_args, get_type_hints
 
 from langchain_core.messages import ToolMessage
-from langchain_core.runnables import RunnableConfig, ensure_config
+from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import BaseTool, InjectedToolArg, InjectedToolCallId, StructuredTool, Tool
 from langchain_core.tools import tool as as_tool
 from langgraph.prebuilt import InjectedState, InjectedStore, ToolRuntime
@@ -37,7 +37,7 @@ from ._frameworks import (
 )
 from ._guard import ASK_AGAIN, Invocation
 from ._identity import ToolCall
-from ._langgraph import describe_call
+from ._langgraph import describe_call, has_checkpoints
 from ._settings import Settings, ToolOptions
 
 if TYPE_CHECKING:
@@ -69,6 +69,8 @@ def guard_tools(
 ) -> list[Any]:
     """Copies of `tools` behind the gate. A tool's action is its name, after any `prefix`."""
     settings = Settings.of(ep, prefix, options, skip)
+    if isinstance(tools, BaseTool | Mapping):
+        raise InvalidInput("guard_tools takes a list of tools. For one tool, use `guard`")
     return [_guard_member(tool, settings) for tool in tools]
 
 
@@ -221,8 +223,7 @@ def _guard_function(function: Any, tool: BaseTool, settings: Settings) -> Any:
 
 def _refuse(error: EpError, call: ToolCall) -> object:
     """Interrupts a resumable graph. The resume value is ignored, and the gate is asked again."""
-    can_resume = call.conversation is not None and "langgraph_node" in ensure_config()["metadata"]
-    if isinstance(error, Pending) and can_resume:
+    if isinstance(error, Pending) and has_checkpoints(call.context):
         interrupt(pause_details(error))
         return ASK_AGAIN
     message = message_for_model(error)
