@@ -111,11 +111,11 @@ class PydanticAi(Conversation):
         self.count = len(calls)
         return self._run([reply], self.prompt, message_history=self.history)
 
-    def resume(self, answer=True):
+    def resume(self, answer=True, prompt=None):
         messages, ids = self.saved
         results = pydantic_ai.DeferredToolResults(approvals=dict.fromkeys(ids, answer))
         history = ModelMessagesTypeAdapter.validate_json(messages)
-        return self._run([], None, message_history=history, deferred_tool_results=results)
+        return self._run([], prompt, message_history=history, deferred_tool_results=results)
 
     def _run(self, replies, prompt, **options):
         script = iter([*replies, ModelResponse([TextPart("done")])])

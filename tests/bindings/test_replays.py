@@ -268,6 +268,21 @@ def test_a_request_that_expires_in_a_pause_is_made_again(gate, ep, dana, functio
     assert chat.resume() == ["refunded"] and ran == [40]
 
 
+def test_what_the_user_says_on_resuming_does_not_make_a_new_call(gate, ep, dana, functions, ran):
+    chat = PydanticAi(ep, guarded(PydanticAi, ep, *functions))
+    assert chat.start(("refund", {"amount": 40}, CONSTANT)) is None
+    sign_all(gate, dana)
+    assert [chat.resume(prompt=each) for each in ("go on", "well?")] == [["refunded"]] * 2
+    assert ran == [40]
+
+
+def test_a_pydantic_ai_output_function_takes_the_plain_guard(gate, ep, functions, ran):
+    agent = pydantic_ai.Agent("test", output_type=ep.guard("refund")(functions[1]))
+    with pytest.raises(ep_sdk.Pending):
+        asyncio.run(agent.run("go"))
+    assert not ran
+
+
 def test_runs_with_no_thread_and_no_message_ids_are_not_replays(ep, functions):
     class State(TypedDict):
         messages: list

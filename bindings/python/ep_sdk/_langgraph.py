@@ -38,9 +38,11 @@ def describe_call(tool_call_id: str | None, parsed: Mapping[str, object]) -> Too
         return replace(call, is_step_shared=True)
     state = read(list(read.args[1]))
     history = _history_in(state, tool_call_id)
-    prompts = [each.text for each in history if isinstance(each, HumanMessage)]
+    replies = _replies_with(tool_call_id, history)
+    before = history[: replies[-1][0]] if replies else history
+    prompts = [each.text for each in before if isinstance(each, HumanMessage)]
     call = replace(call, prompt=prompts[-1] if prompts else None)
-    if not (replies := _replies_with(tool_call_id, history)):
+    if not replies:
         return _describe_own_call(call, read, [len(history), state.get("__start__")])
 
     # A replay from a checkpoint has another task and step number, but the same messages.

@@ -11,15 +11,16 @@ from __future__ import annotations
 
 import copy
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 from pydantic_ai import ApprovalRequired, DeferredToolRequests, RunContext, Tool
 from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.exceptions import ToolFailed
-from pydantic_ai.messages import ModelResponse, UserPromptPart
+from pydantic_ai.messages import ModelMessage, ModelResponse, UserPromptPart
 from pydantic_ai.models import ModelRequestContext
 from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
 
@@ -149,9 +150,6 @@ def _describe_call(ctx: RunContext[Any], _parsed: object = None) -> ToolCall:
     is_named = not _UUID_7.fullmatch(ctx.conversation_id or "")
     conversation = ctx.conversation_id if is_named else None
     call = ToolCall(ctx.tool_call_id or "", ctx.tool_name, conversation=conversation, context=ctx)
-    parts = [part for message in ctx.messages for part in message.parts]
-    prompts = [part.content for part in parts if isinstance(part, UserPromptPart)]
-    call = replace(call, prompt=_text_in(prompts[-1]) if prompts else None)
     uses = [
         (reply, part)
         for reply in ctx.messages
@@ -160,18 +158,23 @@ def _describe_call(ctx: RunContext[Any], _parsed: object = None) -> ToolCall:
         if part.tool_call_id == call.id
     ]
     if not uses:
-        return replace(call, step=f"{ctx.run_id}:{ctx.run_step}")
+        return replace(call, step=f"{ctx.run_id}:{ctx.run_step}", prompt=_last_prompt(ctx.messages))
     # A resumed run has a new id and counts its steps afresh, but its history has the same reply.
     reply, part = uses[-1]
     step = f"{reply.run_id}:{reply.timestamp.timestamp()}"
+    call = replace(
+        call, prompt=_last_prompt(takewhile(lambda each: each is not reply, ctx.messages))
+    )
     if ctx.tool_call_approved:
         # The history lacks an approval's `override_args`, which would pass for generated values.
         part = private(ctx, "_tool_call")
     return replace(call, arguments=part.args_as_dict(), step=step, earlier_uses=len(uses) - 1)
 
 
-def _text_in(prompt: str | Sequence[object]) -> str:
-    return "".join(each for each in prompt if isinstance(each, str))
+def _last_prompt(messages: Iterable[ModelMessage]) -> str | None:
+    parts = [part for message in messages for part in message.parts]
+    prompts = [part.content for part in parts if isinstance(part, UserPromptPart)]
+    return "".join(each for each in prompts[-1] if isinstance(each, str)) if prompts else None
 
 
 def _refuse(error: EpError, call: ToolCall, pause: bool | None = None) -> object:
