@@ -10,7 +10,7 @@ use ep_core::{ActionName, Json};
 const SUSPECT_KEYWORDS: &str =
     "backup download dump export fetch env environment key clear kill reset restore";
 /// Phrases in which those keywords are harmless.
-const PLAIN_PHRASES: &str = "by_key list_backup list_download list_export list_environment backup_status export_job export_status";
+const PLAIN_PHRASES: &str = "by_key key_fact key_metric key_result list_backup list_download list_export backup_policy backup_status export_job export_status";
 /// Words which show that `fetch` reaches any address, as opposed to a record of its own service.
 const WEB_WORDS: &str =
     "content html http json link markdown page remote txt uri url web webpage website git";
@@ -65,9 +65,19 @@ pub fn rule(
 fn suspect_keyword(tool: &str, annotations: &Annotations) -> Option<&'static str> {
     let words = WordList::of(tool);
     let fetches_a_record = words.words().last() != Some("fetch") && words.find(WEB_WORDS).is_none();
+    // As in `get_export_job`. The file itself, or a link to it, is still a copy.
+    let is_a_noun = |keyword: &str| {
+        let mut after = words.words().skip_while(|word| *word != keyword).skip(1);
+        words.find("get").is_some()
+            && after.next().is_some()
+            && words.find("content data file link url").is_none()
+    };
     let is_plain = |keyword: &str| match keyword {
         "fetch" => fetches_a_record,
-        "download" if annotations.read_only_hint == Some(true) => true,
+        "download" | "export" if annotations.read_only_hint == Some(true) => true,
+        "backup" | "download" | "export" if is_a_noun(keyword) => true,
+        // A plural is a list of them.
+        "backup" | "environment" if !words.words().any(|word| word == keyword) => true,
         _ => PLAIN_PHRASES.split(' ').any(|it| it.contains(keyword) && words.find(it).is_some()),
     };
     SUSPECT_KEYWORDS.split(' ').find(|keyword| words.find(keyword).is_some() && !is_plain(keyword))

@@ -15,15 +15,22 @@ const CODE_INPUTS: &str = "argv cmd command js script shell sql stmt";
 const POSSIBLE_CODE_INPUTS: &str = "code expr expression filter function input pipeline program q query queries snippet source statement text where";
 /// Names of inputs that are enough, with no other sign, to doubt that a tool only reads.
 const SUSPECT_INPUTS: &str = "args arguments cli code expr expression flags formula method pipeline program source statement where";
-pub(super) const LANGUAGES: &str = "aql bash cql cypher ddl dml gql graphql gremlin java_script javascript kql lua n1ql plsql power_shell powershell python shell sparql sql tsql";
+pub(super) const LANGUAGES: &str = "aql bash cql cypher ddl dml gql graphql gremlin java_script javascript lua n1ql plsql power_shell powershell python shell sparql sql tsql";
 /// Names of databases. A query to one of these can usually change it too.
-pub(super) const DATABASES: &str = "athena big_query bigquery cassandra clickhouse database db duckdb mongo mongodb mssql my_sql mysql neo4j oracle postgres postgresql presto redis redshift snowflake sqlite trino warehouse";
+pub(super) const DATABASES: &str = "athena big_query bigquery cassandra clickhouse database db duckdb kusto mongo mongodb mssql my_sql mysql neo4j oracle postgres postgresql presto redis redshift snowflake sqlite trino warehouse";
 /// Names that contain a word such as `code`, but are only labels.
 const LABELS: &str = "airport_code area_code country_code currency_code data_source error_code language_code payment_method postal_code region_code shipping_method state_code status_code zip_code";
 /// Final words of inputs that identify something, as in `script_version`.
 const IDENTIFIERS: &str = "branch cursor date gid iid key number offset slug token uuid version";
 /// Words with which an input `query` is described as text to look for.
-const SEARCH_WORDS: &str = "keyword search";
+const SEARCH_WORDS: &str = "keyword natural_language question search";
+/// Query languages that cannot change anything.
+const FILTER_LANGUAGES: &str =
+    "jmes_path jql json_path log_ql logql lucene o_data odata prom_ql promql trace_ql xpath";
+/// Kinds of data whose query languages only filter.
+const TELEMETRY: &str = "log metric span timeseries trace";
+/// Words that make an input such as `user_code` a program.
+const CODE_KINDS: &str = "custom inline raw setup source test user";
 /// Words with which an input is described as something to run, whatever else is said of it.
 const RUN_WORDS: &str = "clause evaluate evaluated execute executed raw run statement";
 /// Words which say that a tool runs what it is given.
@@ -75,14 +82,18 @@ impl Annotations {
             description: ["/description", "/title", "/annotations/title"].map(text).join("\n"),
             inputs: schema("inputSchema"),
             outputs: schema("outputSchema"),
-        };
+        }
+        .with_inputs_documented();
         let hint = |name| tool.get("annotations")?.get(name)?.as_bool();
+        let claims_to_read = hint("readOnlyHint") == Some(true);
+        let described_as_read = definition.described_as_read(claims_to_read);
+        let is_consistent = claims_to_read && described_as_read == Some(true);
         let found = Self {
             destructive_hint: hint("destructiveHint"),
             read_only_hint: hint("readOnlyHint"),
-            described_as_read: definition.described_as_read(hint("readOnlyHint") == Some(true)),
+            described_as_read,
             evidence: definition.evidence(),
-            doubt: definition.doubt(),
+            doubt: definition.doubt(is_consistent),
             ..Self::default()
         };
         found.with_code_inputs(&definition)
@@ -100,15 +111,15 @@ impl Annotations {
             && !name.has(DATABASES)
             && !description.has(DATABASES);
         let is_a_search = may_only_search && name.has("search find");
-        // In a search, CQL and KQL are the keyword languages of Confluence and Microsoft 365.
-        let languages = if is_a_search {
-            &LANGUAGES.replace(" cql", "").replace(" kql", "")
-        } else {
-            LANGUAGES
-        };
+        // In a search, CQL is Confluence's keyword language, and not Cassandra's.
+        let languages = if is_a_search { &LANGUAGES.replace(" cql", "") } else { LANGUAGES };
         let names_code = |words: &WordList| words.has(languages) || words.has(STATEMENTS);
         let runs_code = names_code(name) || names_code(&summary) || summary.has(RUNNERS);
+        // "List MySQL databases" names a language, and takes no code.
+        let takes_code = summary.has(RUNNERS) || runs_code && self.read_only_hint != Some(true);
         let may_run_code = names_code(&description) || description.has(RUNNERS);
+        // The server's hint settles an input such as `query`, unless there is a database behind it.
+        let is_vouched_for = self.read_only_hint == Some(true) && may_only_search;
         for input in inputs.iter().filter(|input| input.is_free_text) {
             let input_name = WordList::of(input.name);
             // `mysql_id` names a language, and is still only an id.
@@ -118,18 +129,29 @@ impl Annotations {
             let about = WordList::of(&format!("{} {}", input.prose, input.hints));
             // An input that chooses a language, as in a search for examples, holds no code itself.
             let mentions_code = names_code(&about) && !input_name.has("language tag");
-            let is_a_search_term = !about.has(RUN_WORDS)
-                && (is_a_search
-                    || may_only_search
-                        && !name.has("query")
-                        && (input.name == "q"
-                            || input_name.has("search")
-                            || about.has(SEARCH_WORDS)));
+            let only_filters = about.has(FILTER_LANGUAGES) || summary.has(FILTER_LANGUAGES);
+            let is_a_search_term = may_only_search && only_filters
+                || !about.has(RUN_WORDS)
+                    && (is_a_search
+                        || may_only_search && (summary.has("search") || summary.has(TELEMETRY))
+                        || may_only_search
+                            && !name.has("query")
+                            && (input.name == "q"
+                                || input_name.has("search")
+                                || about.has(SEARCH_WORDS)));
             let is_only_a_name = input_name.has("id name path type")
                 || input_name.last().has(IDENTIFIERS)
                 || input_name.has(LABELS)
                 || input.name == "code" && about.has(CODE_SYSTEMS);
             let may_be_code = !is_only_a_name && input_name.has(POSSIBLE_CODE_INPUTS);
+            // As in `city_code`.
+            let is_a_label = input_name.last().has("code")
+                && input_name.words().count() > 1
+                && !input_name.has(CODE_KINDS);
+            let is_suspect = input_name.last().has(SUSPECT_INPUTS) && !only_filters && !is_a_label
+                || input_name.has("options opts") && (input.prose.is_empty() || about.has("flag"))
+                || may_be_code && may_run_code && !is_a_search
+                || !is_a_search_term && input_name.has("q query queries");
             if !is_only_a_name && (input_name.has(CODE_INPUTS) || input_name.has(languages))
                 || may_be_code && (runs_code || mentions_code)
             {
@@ -137,11 +159,8 @@ impl Annotations {
             } else if mentions_code
                 || input.name.to_lowercase().contains("sql")
                 || !input.is_a_group
-                    && (!is_only_a_name && (runs_code || input_name.last().has(SUSPECT_INPUTS))
-                        || !is_only_a_name && may_run_code && !is_a_search
-                        || !is_a_search_term
-                            && !is_only_a_name
-                            && input_name.has("q query queries"))
+                    && !is_only_a_name
+                    && (takes_code || is_suspect && !is_vouched_for)
             {
                 self.query_input.get_or_insert_with(|| format!("{:.100}", input.name));
             }

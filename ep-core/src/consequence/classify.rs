@@ -10,7 +10,7 @@ use super::annotations::{DATABASES, LANGUAGES};
 use super::definition::privilege_in;
 use super::keywords::WordList;
 use super::prose::secret_named;
-use super::reads::reading_word;
+use super::reads::reason_to_read;
 use super::{Annotations, Consequence, MappedAction, Severity};
 use crate::base::visible::{Escaped, Quoted};
 
@@ -157,7 +157,7 @@ fn by_name(id: &str, annotations: &Annotations) -> Classification {
     let found =
         |class: Consequence| all.find(class.keywords()).map(|word| from_keyword(class, word));
     let only_reads = || {
-        let verb = reading_word(&name, annotations)?;
+        let reason = reason_to_read(&name, annotations)?;
         let may_take_sql = name.last().has(LANGUAGES)
             || name.has("query") && (name.has(DATABASES) || name.has(LANGUAGES));
         if may_take_sql {
@@ -166,7 +166,7 @@ fn by_name(id: &str, annotations: &Annotations) -> Classification {
                 "its name says that it may take SQL or code",
             ));
         }
-        Some(Classification::new(DataRead, &format!("its name has `{verb}`")))
+        Some(Classification::new(DataRead, &reason))
     };
     let worst = || {
         // Search the whole id, because in `keys.create` the noun comes before the dot.

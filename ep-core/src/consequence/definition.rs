@@ -1,14 +1,19 @@
 //! Searches a tool's description and schemas for signs that it does more than its name says.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Consequence::{self, AccessGranted, DataDeleted, DataWritten, SecretExposed};
 use super::classes::READ_VERBS;
 use super::keywords::WordList;
-use super::prose::{self, AMBIGUOUS_VERBS, CHANGE_VERBS};
-use super::reads::{LIKELY_VERBS, suggests_a_read};
+use super::languages;
+use super::lexicon::usage_of_form;
+use super::prose::{self, AMBIGUOUS_VERBS, CHANGE_VERBS, Subject};
+use super::reads::{HINTED_VERBS, LIKELY_VERBS, suggests_a_read};
 use super::schema::Field;
+use super::verbs::is_harmless;
 use crate::base::visible::Quoted;
 
 /// Names of inputs that select one of a tool's operations.
@@ -17,10 +22,11 @@ const SELECTORS: &str = "action cmd command op operation subcommand then verb";
 const OTHER_READS: &str = "check compare detail diff download find head help history info inspect log lookup ls \
     metadata retrieve stat summary";
 /// Verbs with which only a read's description starts, in addition to those of reads' names.
-const DESCRIBING_VERBS: &str = "browse display enumerate find inspect look lookup retrieve";
+const DESCRIBING_VERBS: &str =
+    "browse calculate compare compute display enumerate find inspect look lookup retrieve";
 /// Words that name an operation when a selector input offers them. Elsewhere they are often
 /// adjectives.
-pub(super) const OPERATIONS: &str = "accept ack ban block complete decline dismiss finish lock pause reject reopen \
+const OPERATIONS: &str = "accept ack ban block complete decline dismiss finish lock pause reject reopen \
     rerun resolve resume retry scale snooze subscribe suspend sync unlock unsubscribe";
 /// Names of inputs that hold content to be stored or passed on.
 const CONTENTS: &str = "body content payload template";
@@ -39,6 +45,11 @@ const SAFEGUARDS: &str =
 /// Names of flags that reveal data that is otherwise hidden.
 const REVEALS: &str =
     "decrypt decrypted decryption plaintext reveal sensitive unmask unmasked unredacted";
+
+/// Words which show that "check" means to find something out.
+const CHECKED: &str = "availability current for health how if status that usage what whether which";
+/// Words for places from which a message is taken by reading it.
+const QUEUES: &str = "consumer pub_sub pubsub queue subscription";
 
 /// Verbs that create a credential, when used with one of [`KEYS`].
 const CREATE_VERBS: &str = "add create generate import issue make mint new provision regenerate register \
@@ -72,6 +83,27 @@ pub(super) struct ToolDefinition<'a> {
 }
 
 impl ToolDefinition<'_> {
+    /// Moves each line of the description that documents an input, as a docstring's `Args` do, to
+    /// that input.
+    pub(super) fn with_inputs_documented(mut self) -> Self {
+        let positions = BTreeMap::from_iter(self.inputs.iter().map(|input| input.name).zip(0..));
+        let mut rest = String::new();
+        for (number, line) in self.description.lines().enumerate() {
+            let (label, text) = line.split_once(':').filter(|_| number > 0).unwrap_or_default();
+            let name = label
+                .split('(')
+                .next()
+                .unwrap_or_default()
+                .trim_matches([' ', '\t', '-', '*', '`']);
+            let position: Option<&usize> = positions.get(name).filter(|_| !name.is_empty());
+            match position.and_then(|position| self.inputs.get_mut(*position)) {
+                Some(input) => input.prose.extend([text, "\n"]),
+                None => rest.extend([line, "\n"]),
+            }
+        }
+        Self { description: rest, ..self }
+    }
+
     /// Whether the description starts with a verb that reads, if it starts with a verb at all.
     ///
     /// Any tool "returns" or "checks" something, so such a verb counts only if the name suggests a
@@ -80,14 +112,25 @@ impl ToolDefinition<'_> {
         let summary = prose::summary(&self.description);
         let first = summary.first();
         let is_expected = claims_to_read || suggests_a_read(&self.name);
+        let sentence = prose::first_sentence(&self.description);
+        let verb = first.words().next().unwrap_or_default();
+        let is_only_harmless = is_harmless(verb) && usage_of_form(verb).is_none();
         let reads = first.has(READ_VERBS)
             || first.has(DESCRIBING_VERBS)
-            || is_expected && (first.has(LIKELY_VERBS) || first.has("identify provide return"));
+            || is_expected && (first.has(LIKELY_VERBS) || first.has("return") || is_only_harmless)
+            || claims_to_read && first.has(HINTED_VERBS)
+            || languages::reads(sentence);
         // As in "Performs a web search" or "Semantic search".
-        let is_a_search = self.name.last().has("search")
-            && first.has("advanced basic complex fuzzy hybrid perform semantic simple web")
-            && WordList::of(prose::first_sentence(&self.description)).has("search");
-        if (reads || is_a_search) && !summary.has("check_in check_off check_out return_to") {
+        let is_a_search = self.name.has("search")
+            && (first.has("perform") || usage_of_form(verb).is_none())
+            && WordList::of(sentence).has("search");
+        // "Check a box" changes it, and "Check whether it is ticked" does not.
+        let may_tick =
+            first.has("check") && !claims_to_read && !WordList::of(sentence).has(CHECKED);
+        if (reads || is_a_search)
+            && !may_tick
+            && !summary.has("check_in check_off check_out return_to")
+        {
             return Some(true);
         }
         first.has(self.name.words().next()?).then_some(false)
@@ -108,8 +151,22 @@ impl ToolDefinition<'_> {
     }
 
     /// A reason to doubt that the tool only reads. Unlike evidence, it names no consequence.
-    pub(super) fn doubt(&self) -> Option<String> {
-        let word = prose::change_in(&self.description, false)
+    ///
+    /// A definition `is_consistent` if both the server's hint and the description say that the tool
+    /// reads. The words that describe its inputs are then too weak a sign to count.
+    pub(super) fn doubt(&self, is_consistent: bool) -> Option<String> {
+        let sentence = prose::first_sentence(&self.description);
+        let summary = WordList::of(sentence);
+        if !is_consistent
+            && self.name.last().has("message")
+            && summary.has(QUEUES)
+            && !summary.has("peek")
+        {
+            return Some("reading from a queue may remove the messages".to_owned());
+        }
+        let subject = if is_consistent { Subject::ReadOnlyTool } else { Subject::Tool };
+        let word = prose::change_in(&self.description, subject)
+            .or_else(|| languages::change_or_secret_in(sentence).map(str::to_owned))
             .or_else(|| prose::alternative_in(&self.description))
             .or_else(|| prose::secret_in(&self.description).map(str::to_owned));
         let of_output = |field: &Field<'_>| {
@@ -117,7 +174,7 @@ impl ToolDefinition<'_> {
             word.map(|word| format!("its output is described with {}", backticked(word)))
         };
         (word.map(|word| format!("its description has {}", backticked(&word))))
-            .or_else(|| self.inputs.iter().find_map(doubt_of_input))
+            .or_else(|| self.inputs.iter().find_map(|it| doubt_of_input(it, is_consistent)))
             .or_else(|| self.outputs.iter().find_map(of_output))
     }
 }
@@ -189,7 +246,7 @@ fn evidence_of_input(field: &Field<'_>) -> Vec<RiskEvidence> {
         Some(RiskEvidence::new(class, format!("its input {quoted_name} can be {}", quoted(choice))))
     };
     let reveals = field.is_flag
-        && !name.has("case_sensitive")
+        && !name.has("accept case_sensitive has use")
         && (name.has(REVEALS) || prose::secret_named(&name).is_some());
     let mut found = Vec::from_iter(field.choices.iter().filter_map(of_choice));
     if reveals {
@@ -213,7 +270,7 @@ fn evidence_of_output(field: &Field<'_>) -> Option<RiskEvidence> {
 }
 
 /// A reason, from one input, to doubt that the tool only reads.
-fn doubt_of_input(field: &Field<'_>) -> Option<String> {
+fn doubt_of_input(field: &Field<'_>, is_consistent: bool) -> Option<String> {
     let name = WordList::of(field.name);
     let quoted_name = quoted(field.name);
     let is_a_read = |choice: &str| {
@@ -226,7 +283,10 @@ fn doubt_of_input(field: &Field<'_>) -> Option<String> {
         true => {
             let verb = name.first();
             let is_a_filter = name.last().has("isnull");
-            (verb.has(CHANGE_VERBS) || verb.has(AMBIGUOUS_VERBS)) && !is_a_filter
+            (verb.has(CHANGE_VERBS)
+                || verb.has(AMBIGUOUS_VERBS) && (!is_consistent || name.words().count() > 1))
+                && !is_a_filter
+                && !verb.has("enable disable")
                 || name.has(SAFEGUARDS)
         }
         false => name.first().has(CHANGE_VERBS) && !name.last().has(VALUES),
@@ -238,8 +298,11 @@ fn doubt_of_input(field: &Field<'_>) -> Option<String> {
         .find(|choice| selects && !is_a_read(choice) || names_a_secret(&WordList::of(choice)));
     let of_a_flag =
         || if field.is_flag { prose::secret_in(&field.prose).map(str::to_owned) } else { None };
-    let hinted = || if field.is_free_text { prose::change_in(&field.hints, true) } else { None };
-    let word = prose::change_in(&field.prose, true).or_else(hinted).or_else(of_a_flag);
+    let hinted =
+        || if field.is_free_text { prose::change_in(&field.hints, Subject::Input) } else { None };
+    let change =
+        prose::change_in(&field.prose, Subject::Input).or_else(hinted).filter(|_| !is_consistent);
+    let word = change.or_else(of_a_flag);
     Some(match (suspect_choice, word) {
         _ if field.is_incomplete => {
             format!("the schema of its input {quoted_name} cannot be read whole")
@@ -249,6 +312,7 @@ fn doubt_of_input(field: &Field<'_>) -> Option<String> {
             format!("its input {quoted_name} says where to write")
         }
         _ if field.is_free_text
+            && !is_consistent
             && !prose::summary(&field.prose).first().has("filter search")
             && (name.last().has(CONTENTS) || name.first().has("new")) =>
         {

@@ -11,6 +11,8 @@ mod concern;
 mod definition;
 mod document;
 mod keywords;
+mod languages;
+mod lexicon;
 mod map;
 mod preview;
 mod prose;

@@ -34,6 +34,9 @@ const NEGATION_ENDS: &str = "and but however so then though while yet";
 const ADVICE: &str = "call for prefer see use useful";
 /// Words after which `to` introduces the tool's purpose.
 const PURPOSES: &str = "able call it need this tool use used useful want you";
+/// Words that start a sentence about what the tool does, even if its verb is in the base form.
+const SELF_REFERENCES: &str =
+    "allows also can if may optionally pass set then this use useful will with";
 /// Verbs with which a description tells the caller how to fill in the inputs.
 const INSTRUCTIONS: &str = "add enable put run set start";
 /// Words from [`AMBIGUOUS_VERBS`] that often start a compound noun, as in "and merge requests".
@@ -50,25 +53,41 @@ const SECRETS: &str = "access_key api_key apikey bearer ci_variable connection_s
     jwt kubeconfig license_key master_key mnemonic otp passcode passphrase passwd password \
     pipeline_variable private_key recovery_code role_key secret seed_phrase session_key signing_key \
     ssh_key account_key auth_header authorization_header connection_url database_uri database_url db_url \
-    dotenv env_file jdbc_url mongodb_uri postgres_url presigned process_environment pwd redis_url \
+    dotenv env_file jdbc_url mongodb_uri postgres_url pre_authenticated presigned process_environment pwd redis_url \
     secure_string signed_url backup_code card_number cvc cvv login_link magic_link pem pre_shared_key psk \
-    reset_link sas_url shared_key totp hmac_key pin recovery_key recovery_phrase webhook_key";
+    reset_link auth_code authorization_code epp_code login_url sign_in_link sign_on_link and_key \
+    global_var variable_group sas_url shared_key totp hmac_key pin recovery_key recovery_phrase webhook_key";
+/// Secrets that a description often names because the server needs them.
+const SETUP_SECRETS: &str =
+    "access_token api_key api_token credential env_var environment_variable token";
 /// Words which show that a nearby "token" is a page cursor, a unit of text or a coin.
-const OTHER_TOKENS: &str = "budget context continuation count crypto cursor limit max next page \
+const OTHER_TOKENS: &str = "budget contains context continuation count crypto cursor limit max next page \
     pagination price symbol sync total usage consume efficiency efficient fewer reduce saving";
 /// Words that introduce a secret which the tool needs or withholds, and so does not return.
-const CAVEAT_WORDS: &str = "excluding hides masks need omits redacts require using";
+const CAVEAT_WORDS: &str =
+    "accessible based excluding hides masks need omits redacts require using";
 /// Words after which a sentence is again about what the tool returns.
 const OUTPUT_WORDS: &str = "along contain containing display fetch get give include included including list \
     output plus print provide read retrieve return returned returning reveal show together";
 /// The most words in an item of a list, as in "no passwords, tokens, or API keys".
 const LONGEST_ITEM: usize = 3;
 
+/// What a text describes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Subject {
+    Input,
+    Tool,
+    /// A tool that both its server's hint and its first sentence call a read. In its later
+    /// sentences, only the plainest verbs of change count.
+    ReadOnlyTool,
+}
+
 /// Finds a verb in `text` which says that the tool changes something, or may.
 ///
 /// In the description of an input, any `to` can introduce such a verb, as in "the id of the row to
 /// delete".
-pub(super) fn change_in(text: &str, is_of_an_input: bool) -> Option<String> {
+pub(super) fn change_in(text: &str, subject: Subject) -> Option<String> {
+    let is_of_an_input = subject == Subject::Input;
     sentences(&unwrapped(text)).enumerate().find_map(|(number, sentence)| {
         if WordList::of(sentence).has("be_undone") {
             return Some("undone".to_owned());
@@ -83,6 +102,11 @@ pub(super) fn change_in(text: &str, is_of_an_input: bool) -> Option<String> {
             .iter()
             .take_while(|it| !it.is_empty() && !is_among("and that which", it))
             .any(|it| it == "are");
+        let speaks_of_the_tool =
+            tokens.first().is_some_and(|first| is_among(SELF_REFERENCES, first))
+                || tokens
+                    .windows(2)
+                    .any(|pair| is_among("it_can it_will tool_can tool_will", &pair.join("_")));
         // `Some` while the next word would be the first of a clause.
         let mut clause = Some(ClauseStart::Sentence);
         let mut is_conditional = false;
@@ -124,9 +148,17 @@ pub(super) fn change_in(text: &str, is_of_an_input: bool) -> Option<String> {
                 && (follows("and or then")
                     || previous.is_some_and(String::is_empty) && may_be_an_object(next))
                 && (is_among(AMBIGUOUS_VERBS, token) || is_among("switch toggle", token))
-                && !is_among(MODIFIERS, token);
+                && !is_among(MODIFIERS, token)
+                && !is_among("id ids name", next);
+            // After the first sentence, "Save the id" and "you can create one" are said to the caller.
+            let is_said_to_the_caller =
+                number > 0 && !is_of_an_input && !token.ends_with('s') && !speaks_of_the_tool;
+            let is_too_weak = number > 0
+                && subject == Subject::ReadOnlyTool
+                && form_in(CHANGE_VERBS, token).is_none()
+                && !is_third_person(token);
             let is_a_verb = |position| match is_of_an_input {
-                _ if is_advice => false,
+                _ if is_advice || is_said_to_the_caller || is_too_weak => false,
                 true => is_a_change(token, next),
                 false => {
                     is_offered
@@ -145,7 +177,13 @@ pub(super) fn change_in(text: &str, is_of_an_input: bool) -> Option<String> {
             is_conditional = !token.is_empty() && is_conditional
                 || is_among("if that when whether which", token);
             let is_possible = at(index.checked_sub(2)).is_some_and(|modal| modal == "can");
-            let is_passive = !is_conditional && !is_possible && follows("are be get gets is");
+            // As in "Scripts are removed from the output".
+            let is_of_the_output = next == "from"
+                && tokens.iter().any(|it| is_among("output response result results", it));
+            let is_passive = !is_of_the_output
+                && !is_conditional
+                && !is_possible
+                && follows("are be get gets is");
             if clause.is_some_and(is_a_verb)
                 || form_in(WARNINGS, token).is_some()
                 || is_passive && is_among(PARTICIPLES, token)
@@ -236,6 +274,9 @@ fn is_about_another_tool(tokens: &[String]) -> bool {
 /// Finds a secret that `text` mentions, ignoring those that the tool needs or withholds.
 pub(super) fn secret_in(text: &str) -> Option<&'static str> {
     sentences(text).enumerate().find_map(|(number, sentence)| {
+        if number > 0 && sentence.trim_start().starts_with("Requires") && !sentence.contains(',') {
+            return None;
+        }
         let tokens = without_withheld(tokens(&sentence.replace(".env", " dotenv")));
         // Keep only the words outside caveats such as "requires an API key".
         let mut kept = Vec::new();
@@ -259,7 +300,8 @@ pub(super) fn secret_in(text: &str) -> Option<&'static str> {
         let words = WordList::of(&kept.join(" "));
         let is_about_output = number == 0 || words.has(OUTPUT_WORDS);
         secret_named(&words)
-            .filter(|word| is_about_output || !is_among("env_var environment_variable token", word))
+            .filter(|word| number == 0 || *word != "token" || words.has("the_token its_token"))
+            .filter(|word| is_about_output || !is_among(SETUP_SECRETS, word))
     })
 }
 
@@ -267,6 +309,13 @@ pub(super) fn secret_in(text: &str) -> Option<&'static str> {
 /// does. The rest of the sentence may still give out another secret.
 fn without_withheld(mut tokens: Vec<String>) -> Vec<String> {
     let words = Vec::from_iter(tokens.iter().map(|token| token.to_lowercase()));
+    // As in "The secret is never included".
+    if let Some(position) = words.windows(3).position(|run| matches!(run, [verb, negation, participle]
+        if is_among("are is", verb) && is_among("never not", negation) && is_among("exposed included returned shown", participle)))
+        && !words.iter().any(|word| word.is_empty() || is_among("and but except unless", word))
+    {
+        return tokens.split_off(position);
+    }
     let Some(verb) = words.iter().position(|word| is_among("masked omitted redacted", word)) else {
         return tokens;
     };

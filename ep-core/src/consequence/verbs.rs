@@ -4,17 +4,18 @@
 //! position in the sentence, and is harmless only if it is listed here.
 
 use super::keywords::is_a_form_of;
+use super::lexicon::usage_of_form;
 
 /// Verbs that describe a read-only tool, or what its caller should do.
 const HARMLESS: &str = "accept aggregate allow analyse analyze answer ask assume browse calculate check choose \
-    cite combine compare compute contain convert count cover decode default describe detect determine \
+    categorise categorize cite combine compare compute contain convert count cover decode default describe detect determine \
     discover display echo enumerate estimate examine exclude expand expect explain explore expose extract \
     fail fetch filter find follow format gather get give group handle help highlight identify ignore \
     include indicate inspect keep leave let limit list load locate look map match mean measure need note obtain \
-    offer omit output paginate parse pass perform present preview print provide pull query raise rank read \
+    offer omit output paginate parse pass perform ping present preview print provide pull query raise rank read \
     render report represent require resolve respect retrieve return review scan search see select show \
     skip sort specify suggest summarise summarize supply support take tell throw trace track translate \
-    traverse try use validate verify view walk work yield \
+    simplify solve subtract traverse try use validate verify view visualise visualize walk work yield \
     appear audit avoid become classify come confirm consider correlate depend diagnose differ download ensure equal exist demonstrate deduplicate rerank \
     improve reconstruct populate request investigate know learn narrow prefer reduce refer reflect separate reject rely remain restrict scope understand vary wait want wrap";
 /// Nouns that often start a sentence about a tool's output.
@@ -42,8 +43,8 @@ pub(super) enum ClauseStart {
 /// Whether `word`, which starts a clause, is a verb that may change something.
 ///
 /// A verb's base form counts only if the tool is the subject. Otherwise it is an instruction to the
-/// caller. A word such as `sales` may as well be a noun, so unless a determiner follows, it counts
-/// only if `expects_a_verb`.
+/// caller. A word such as `locks` may as well be a noun, so unless a determiner follows, it counts
+/// only if it is a known verb and the sentence `expects_a_verb`.
 pub(super) fn may_act(
     word: &str,
     next: &str,
@@ -56,13 +57,16 @@ pub(super) fn may_act(
         return false;
     }
     let is_third_person = word.ends_with('s') && !word.ends_with("ss") && !word.ends_with("us");
+    let is_known = || usage_of_form(word).is_some();
     let is_a_verb = match is_among(OBJECTS, next) {
+        true if position == ClauseStart::AfterPunctuation && !is_known() => false,
+        true if position != ClauseStart::Sentence && !is_the_subject && !is_known() => false,
         true => {
             is_third_person
                 || is_the_subject
-                || word.ends_with("ing") && position != ClauseStart::Sentence
+                || word.ends_with("ing") && position != ClauseStart::Sentence && is_known()
         }
-        false => is_third_person && expects_a_verb && may_be_an_object(next),
+        false => is_third_person && expects_a_verb && may_be_an_object(next) && is_known(),
     };
     is_a_verb && !is_harmless(word)
 }
