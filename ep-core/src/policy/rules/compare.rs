@@ -93,6 +93,9 @@ impl fmt::Display for Rule {
         if self.repeatable {
             f.write_str(", repeatable")?;
         }
+        if self.reconcile {
+            f.write_str(", reconcile")?;
+        }
         if self.expires != Verdict::DEFAULT_EXPIRY {
             write!(f, ", within {}", format_duration(self.expires))?;
         }

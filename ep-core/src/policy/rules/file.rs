@@ -148,6 +148,8 @@ struct RuleTable {
     expires: Option<Spanned<String>>,
     #[serde(default)]
     repeatable: bool,
+    #[serde(default)]
+    reconcile: bool,
     once: Option<Spanned<String>>,
     #[serde(default)]
     secret: Vec<Spanned<String>>,
@@ -213,6 +215,11 @@ impl Reader<'_> {
                 self.error(table.action.span(), "the gate's own actions have no secret arguments")
             );
         }
+        if action.is_administration() && table.reconcile {
+            return Err(
+                self.error(table.action.span(), "only a person settles the gate's own actions")
+            );
+        }
         if let Some(name) = &table.handshake {
             self.handshakes
                 .policy(name.get_ref())
@@ -254,6 +261,7 @@ impl Reader<'_> {
             requirement,
             expires: self.expiry(table.expires)?.unwrap_or(fallback.expires),
             repeatable: table.repeatable,
+            reconcile: table.reconcile,
             handshake: table.handshake.map(Spanned::into_inner),
             once: once.map(Spanned::into_inner),
             secrets: table.secret.iter().map(|path| self.secret(path)).collect::<Result<_, _>>()?,

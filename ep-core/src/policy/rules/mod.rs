@@ -112,6 +112,13 @@ impl Policy {
         Secrets { paths, other_names: expressions.flat_map(LazyExpression::names).collect() }
     }
 
+    /// Whether a reconciling key may settle runs of `action`. Like an allow, this needs the exact
+    /// spelling.
+    pub fn lets_reconcile(&self, action: &ActionName) -> bool {
+        !action.is_administration()
+            && self.rules.iter().any(|rule| rule.reconcile && rule.action.covers(action))
+    }
+
     /// Evaluates the policy for `action`, given the `standings` of its [`Policy::counterparties`].
     ///
     /// CEL loops poll `time_is_up`, because a step limit cannot bound a loop that searches a list.
@@ -222,6 +229,8 @@ struct Rule {
     requirement: Option<Requirement>,
     expires: Duration,
     repeatable: bool,
+    /// Whether a reconciling key may settle the action's runs in doubt.
+    reconcile: bool,
     once: Option<LazyExpression>,
     secrets: Vec<SecretPath>,
     handshake: Option<String>,
