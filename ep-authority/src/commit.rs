@@ -117,6 +117,8 @@ fn decide(
     mut options: RequestOptions,
     failed_check: Option<&TrustDecision>,
 ) -> Result<Request, Error> {
+    // Others act on a commit, so it must never be the result of observing.
+    options.is_enforced = true;
     if let Ok(policy) = current_policy(txn)?
         && let Some(failed) = failed_check
     {

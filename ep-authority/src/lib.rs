@@ -28,6 +28,7 @@
 //! | `notifications` | The messages that announce a pending request |
 //! | `authority` | [`Authority`], the handle to one gate |
 //! | `txn` | One transaction: the store, the time and the ledger |
+//! | `limits` | The totals of the policy's limits |
 //! | `entities` | Finding a registry entity by name |
 //! | `caller` | Who is calling, what they may do, and how they read and write |
 //! | `policy` | The policy in force |
@@ -62,6 +63,7 @@ mod erasure;
 mod gate;
 mod handshake;
 mod http;
+mod limits;
 mod notifications;
 mod offload;
 mod pins;

@@ -113,8 +113,10 @@ pub fn request(request: &RequestView) -> FactList {
             .map(|note| format!("{note} (the agent's words, which you do not sign)")),
     );
     facts.add("Status", request.status);
+    facts.add_each("Observed", &request.observed);
     facts.add_each("Comment", &request.comment);
     facts.add_each("Policy", &request.rules);
+    facts.add_each("Limit", &request.limits);
     for (label, text) in request.assessment.iter().flat_map(|assessment| assessment.describe()) {
         facts.add(label, text);
     }

@@ -13,6 +13,7 @@ use crate::base::signing_keys::SigningKeys;
 use crate::caller::Permitted;
 use crate::erasure::WHAT_STAYS;
 use crate::pins::public_keys;
+use crate::policy::current::mode_in_force;
 use crate::{Error, Perform};
 
 impl Perform for GetOverview {
@@ -20,6 +21,7 @@ impl Perform for GetOverview {
         caller.read(|txn| {
             Ok(Overview {
                 origin: txn.settings.site.origin().to_owned(),
+                mode: mode_in_force(txn)?,
                 frozen_at: txn.settings.frozen_at,
                 restored: txn.settings.restored,
                 live_signoffs: txn.store.live_page_stats(txn.now)?.0,

@@ -109,7 +109,8 @@ pub(crate) fn check_use(
     action: &HashedAction,
 ) -> Result<CheckedUse, String> {
     chain.check_use(action, txn.now, |conditions| {
-        let checked = txn.offload.check_conditions(conditions, action, &txn.shared.conditions);
+        let checked =
+            txn.offload.check_conditions(conditions, action, &txn.shared.conditions, txn.now);
         checked.unwrap_or_else(|NotYet| Err("its condition has not been evaluated".to_owned()))
     })
 }

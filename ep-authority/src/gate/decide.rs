@@ -14,7 +14,7 @@ use ep_core::delegation::{CheckedUse, DelegationChain, DelegationMatch};
 use ep_core::gate::{DecisionContext, Request, RequestOptions, RequestView, Roster, Status};
 use ep_core::handshake::Handshake;
 use ep_core::policy::assessment::Assessment;
-use ep_core::policy::{Policy, Verdict};
+use ep_core::policy::{LoadedTally, Policy, Verdict};
 use ep_core::{Action, ActionName, AgentName, Code, Digest, InputError, Refusal, object};
 
 use super::prepare::{CallName, prepare_request, write_with_probe};
@@ -22,6 +22,7 @@ use super::run::renew_if_running;
 use crate::caller::Permitted;
 use crate::delegation::lookup::{UsageChange, find_delegation, update_usage};
 use crate::handshake::{HandshakeCheck, check_handshake, save_handshake};
+use crate::limits::{book_run, load_tallies};
 use crate::offload::KeyedAction;
 use crate::policy::current::{LoadedPolicy, current_policy, policy_for};
 use crate::registry::score::standings_in_write;
@@ -109,6 +110,7 @@ pub(crate) struct DecisionInputs {
     verdict: Result<Verdict, InputError>,
     roster: Roster,
     earlier: Vec<Request>,
+    tallies: Vec<LoadedTally>,
     /// The delegation that covers the action, or the reasons why none does.
     pub(crate) delegation_match: DelegationMatch,
     handshake: Option<HandshakeCheck>,
@@ -234,9 +236,9 @@ pub(crate) fn run_policy(
     policy: &Arc<Policy>,
     action: &HashedAction,
 ) -> Result<Verdict, Unavailable> {
-    let counterparties = txn.offload.counterparties(policy, action)?;
+    let counterparties = txn.offload.counterparties(policy, action, txn.now)?;
     let standings = standings_in_write(txn, &action.agent, counterparties)?;
-    Ok(txn.offload.verdict(policy, action, standings)?)
+    Ok(txn.offload.verdict(policy, action, standings, txn.now)?)
 }
 
 /// Runs the policy on `action`, finds the delegation, checks the handshake and assesses trust.
@@ -272,7 +274,8 @@ fn evaluate(
         };
         verdict.add(assess_action(txn, &action.agent, chain, &inquiry, policy)?);
     }
-    Ok(DecisionInputs { delegation_match, handshake, ..DecisionInputs::new(Ok(verdict)) })
+    let tallies = load_tallies(txn, &verdict)?;
+    Ok(DecisionInputs { tallies, delegation_match, handshake, ..DecisionInputs::new(Ok(verdict)) })
 }
 
 /// The other requests that a decision must take into account, oldest first. To `requests` it adds
@@ -315,13 +318,14 @@ pub(crate) fn context<'a>(txn: &Txn<'a>, inputs: &'a DecisionInputs) -> Decision
         verdict: inputs.verdict.as_ref(),
         roster: &inputs.roster,
         earlier: &inputs.earlier,
+        tallies: &inputs.tallies,
         delegation_match: &inputs.delegation_match,
         handshake: inputs.handshake.as_ref(),
     }
 }
 
 /// Starts the run of `request` for the holder of `lease`, if `presented` is the key of its action.
-/// It saves the request, and spends its share of a delegation and its handshake.
+/// It saves the request, and spends its share of a delegation and of each limit, and its handshake.
 pub(crate) fn consume(
     txn: &mut Txn<'_>,
     request: &mut Request,
@@ -342,8 +346,9 @@ pub(crate) fn consume(
     {
         update_usage(txn, checked_use.chain().clone(), usage, UsageChange::Add)?;
     }
-    if let Ok(Verdict { assessment: Some(assessment), .. }) = &inputs.verdict {
-        for agent in &assessment.rated {
+    if let Ok(verdict) = &inputs.verdict {
+        book_run(txn, request, verdict)?;
+        for agent in verdict.assessment.iter().flat_map(|assessment| &assessment.rated) {
             txn.store.add_run(rate_key(agent, &request.action().name), txn.now)?;
         }
     }
@@ -455,6 +460,7 @@ impl DecisionInputs {
             verdict,
             roster: Roster::default(),
             earlier: Vec::new(),
+            tallies: Vec::new(),
             delegation_match: DelegationMatch::default(),
             handshake: None,
         }

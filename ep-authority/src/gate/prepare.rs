@@ -13,6 +13,7 @@ use ep_core::{Action, AgentName, Digest};
 
 use crate::Error;
 use crate::caller::{Permitted, Write};
+use crate::limits::tally_keys;
 use crate::offload::KeyedAction;
 use crate::policy::current::likely_policy;
 use crate::store::Key;
@@ -84,8 +85,8 @@ fn likely_verdict(
     };
     write.set_bytes(bound.size());
     Ok(write.prepare(|offload| {
-        let _ = offload.counterparties(&policy, &bound);
-        offload.verdict(&policy, &bound, Standings::new()).ok()
+        let _ = offload.counterparties(&policy, &bound, bound.requested_at);
+        offload.verdict(&policy, &bound, Standings::new(), bound.requested_at).ok()
     }))
 }
 
@@ -108,6 +109,7 @@ fn decision_keys(
     }
     let Some(verdict) = verdict else { return keys };
     keys.extend(shared.key.once_lookups(name, verdict).into_iter().map(Key::once_value));
+    keys.extend(tally_keys(&shared.key, verdict));
     if verdict.decision == Decision::Signoff {
         keys.extend([
             Key::roster(),

@@ -10,6 +10,7 @@ use super::prepare::{prepare_review, write_with_probe};
 use super::results;
 use crate::caller::{Permitted, Write};
 use crate::delegation::lookup::{UsageChange, update_usage};
+use crate::limits::rebook_run;
 use crate::offload::KeyedAction;
 use crate::store::{Key, Lookup};
 use crate::txn::Txn;
@@ -126,7 +127,7 @@ fn renew(txn: &mut Txn<'_>, request: &mut Request, lease: &Secret) -> Result<(),
 
 /// Applies a transition that records how a run ended.
 ///
-/// The run's usage of a delegation is refunded while its status is `NotExecuted`, and counted again
+/// The run's usage of a delegation and of limits is refunded while its status is `NotExecuted`, and counted again
 /// if that changes. A success also ends the doubt about the earlier runs that it retried.
 pub(crate) fn settle(
     txn: &mut Txn<'_>,
@@ -142,6 +143,9 @@ pub(crate) fn settle(
     {
         let change = if is_refunded { UsageChange::Refund } else { UsageChange::Add };
         update_usage(txn, chain, usage, change)?;
+    }
+    if is_refunded != was_refunded {
+        rebook_run(txn, request, is_refunded)?;
     }
     for doubt in request.doubts() {
         let mut earlier = txn.load_state(Lookup::Id(doubt))?;

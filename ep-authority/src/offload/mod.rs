@@ -77,6 +77,9 @@ pub(crate) struct Offload {
     admitted: HashSet<Digest>,
     /// The id and the time of the request that the operation opens. They are the same in each try.
     new_request: Option<(RequestId, Timestamp)>,
+    /// The `now` of the operation's conditions: the time when it first evaluated one. With a new time in
+    /// each try, no result would be found again.
+    now: Option<Timestamp>,
 }
 
 /// A piece of work, named by all that its result depends on.
@@ -224,12 +227,16 @@ impl Offload {
         &mut self,
         policy: &Arc<Policy>,
         action: &HashedAction,
+        now: Timestamp,
     ) -> Result<Vec<AgentName>, NotYet> {
+        let now = *self.now.get_or_insert(now);
         let policy = Arc::clone(policy);
         self.evaluate(
             action,
             Question::Counterparties { policy: policy.hash() },
-            move |action, limit| Vec::from_iter(policy.counterparties(action, &|| limit.is_up())),
+            move |action, limit| {
+                Vec::from_iter(policy.counterparties(action, now, &|| limit.is_up()))
+            },
         )
     }
 
@@ -239,12 +246,14 @@ impl Offload {
         policy: &Arc<Policy>,
         action: &HashedAction,
         standings: Standings,
+        now: Timestamp,
     ) -> Result<Verdict, NotYet> {
+        let now = *self.now.get_or_insert(now);
         let policy = Arc::clone(policy);
         let question =
             Question::Verdict { policy: policy.hash(), standings: format!("{standings:?}") };
         self.evaluate(action, question, move |action, limit| {
-            policy.decide(action, &standings, &|| limit.is_up())
+            policy.decide(action, &standings, now, &|| limit.is_up())
         })
     }
 
@@ -254,14 +263,16 @@ impl Offload {
         conditions: Conditions,
         action: &HashedAction,
         cache: &Arc<ConditionCache>,
+        now: Timestamp,
     ) -> Result<Result<(), String>, NotYet> {
+        let now = *self.now.get_or_insert(now);
         let cache = Arc::clone(cache);
         self.evaluate(action, Question::Conditions(conditions.clone()), move |action, limit| {
             let compile = |source: &str| match cache.has(source) || limit.allows_slow_step() {
                 true => cache.compile(source),
                 false => Err(InputError::new("its condition has not been compiled")),
             };
-            conditions.check(action, compile, &|| limit.is_up())
+            conditions.check(action, now, compile, &|| limit.is_up())
         })
     }
 

@@ -6,11 +6,12 @@
 use std::sync::Arc;
 
 use ep_core::ledger::EventKind;
-use ep_core::policy::{Policy, PolicyChanges};
+use ep_core::policy::{Mode, Policy, PolicyChanges};
 use ep_core::{ActionName, Code, Digest, InputError, object};
 
 use crate::base::files;
 use crate::base::policy_file::InForce;
+use crate::limits::carry_over_totals;
 use crate::store::PolicyVersion;
 use crate::txn::Txn;
 use crate::{Authority, Error, Unavailable};
@@ -49,10 +50,20 @@ pub(crate) fn likely_policy(authority: &Authority) -> Result<LoadedPolicy, Error
         return Ok(in_force.policy.clone());
     }
     // This is the process's first decision. Parsing the policy now keeps that out from under the lock.
-    authority.read(|txn| match source.read() {
+    authority.read(|txn| Ok(peek_policy(txn)?))
+}
+
+/// The mode of the policy in force, for a reader. An unreadable policy refuses, and so enforces.
+pub(crate) fn mode_in_force(txn: &mut Txn<'_>) -> Result<Mode, Unavailable> {
+    Ok(peek_policy(txn)?.map_or(Mode::Enforce, |policy| policy.mode()))
+}
+
+/// [`current_policy`], as far as a reader can tell. It logs no change.
+fn peek_policy(txn: &mut Txn<'_>) -> Result<LoadedPolicy, Unavailable> {
+    match txn.shared.policy.read() {
         Ok(Some(text)) if txn.shared.home_id.is_none() => Ok(parse(txn, &text)),
-        _ => Ok(recorded_policy(txn)?),
-    })
+        _ => recorded_policy(txn),
+    }
 }
 
 /// The policy in force, or why it cannot be read. The file is read once in a transaction, and a changed
@@ -159,6 +170,9 @@ fn record_policy(txn: &mut Txn<'_>, policy: &Policy) -> Result<(), Unavailable> 
         Some(_) if checked_hash(txn).is_some() => return Ok(()),
         Some(recorded) => recorded.entry,
         None => {
+            if let Ok(old) = recorded_policy(txn)? {
+                carry_over_totals(txn, &old, policy)?;
+            }
             txn.record(EventKind::Policy, object! { "policy_hash": &hash, "text": policy.text() })?
         }
     };

@@ -34,6 +34,7 @@ mod schema;
 mod settings;
 mod sqlite;
 mod stalls;
+mod tallies;
 mod tools;
 mod transaction;
 mod trust;
@@ -60,6 +61,7 @@ pub(crate) use schedule::Ticket;
 pub(crate) use schema::fingerprint;
 pub(crate) use settings::{AppliedFile, PolicyVersion, Settings};
 pub(crate) use sqlite::Sqlite;
+pub(crate) use tallies::StoredTally;
 pub(crate) use transaction::Store;
 use values::{Row, Value};
 

@@ -7,7 +7,7 @@ use ep_core::base::visible::Quoted;
 use ep_core::consequence::PreviewRequest;
 use ep_core::delegation::DelegationChain;
 use ep_core::gate::{Request, RequestOptions, RequestView, Status};
-use ep_core::policy::{Decision, Verdict};
+use ep_core::policy::{Decision, Mode, Verdict};
 use ep_core::{Action, Code, Digest, InputError, Refusal, RequestId};
 
 use crate::caller::Permitted;
@@ -82,9 +82,16 @@ impl Run {
             let view = txn.view(&request)?;
             require_unrevoked(txn, &request, &view)?;
             let verdict = current_verdict(txn, &request, &action)?;
-            require_satisfied(&verdict, &request, &view)?;
+            let is_observed = request.observation().is_some() && verdict.mode == Mode::Observe;
+            if !is_observed {
+                require_satisfied(&verdict, &request, &view)?;
+                if !request.has_booked(&verdict, &txn.shared.key) {
+                    let reason = format!("{id} would go on with more than its limits have counted");
+                    return Err(Code::PolicyDenied.because(reason).into());
+                }
+            }
             let is_signed = !view.approvals.is_empty() || request.usage().is_some();
-            Ok(Checked { is_signed, once: verdict.once })
+            Ok(Checked { is_signed, once: if is_observed { Vec::new() } else { verdict.once } })
         })
     }
 }

@@ -12,7 +12,7 @@ use ep_core::gate::{RequestOptions, RequestView, Status};
 use ep_core::{Action, ActionName, AgentName, ApproverId, DelegationId, Json, object};
 use serde::Deserialize;
 
-use super::{ENFORCE, common_members, members};
+use super::{common_members, enforcement_mode, members};
 use crate::caller::Permitted;
 use crate::gate::decide::ask_as_agent;
 use crate::gate::prepare::prepare_request;
@@ -103,7 +103,7 @@ fn is_amount(value: &Json) -> bool {
 }
 
 fn is_mode(value: &Json) -> bool {
-    [ENFORCE, "warn", "observe"].iter().any(|mode| value.is(mode))
+    ["enforce", "warn", "observe"].iter().any(|mode| value.is(mode))
 }
 
 fn is_list_of_texts(value: &Json) -> bool {
@@ -201,7 +201,7 @@ fn mint_reply(request: &RequestView) -> Minted {
         receipt_id: request.id.clone(),
         decision: decision.to_owned(),
         receipt_status: receipt_status.to_owned(),
-        enforcement_mode: ENFORCE.to_owned(),
+        enforcement_mode: enforcement_mode(request).to_owned(),
         evidence_status: "durable".to_owned(),
         signoff_required,
         action_hash: request.action_hash.to_string(),

@@ -22,8 +22,10 @@ use ep_core::{Code, Json};
 
 use crate::Error;
 
-/// The gate always enforces, whatever mode was asked for.
-const ENFORCE: &str = "enforce";
+/// The mode in which `request` was decided. Only the policy sets it, whatever mode was asked for.
+fn enforcement_mode(request: &RequestView) -> &'static str {
+    if request.observed.is_some() { "observe" } else { "enforce" }
+}
 
 /// For the routes of a receipt: each of our refusal codes, with upstream's HTTP status and code.
 const RECEIPT_CODES: &[(Code, u16, &str)] = &[

@@ -7,7 +7,8 @@ use ep_core::ledger::EventKind;
 use ep_core::{Json, object};
 
 use super::{
-    ENFORCE, RECEIPT_CODES, common_members, decision, members, receipt_status, to_upstream_error,
+    RECEIPT_CODES, common_members, decision, enforcement_mode, members, receipt_status,
+    to_upstream_error,
 };
 use crate::caller::Permitted;
 use crate::gate::evidence::{evidence_for, history_of, issue_proof};
@@ -35,7 +36,7 @@ impl Perform for ReadState {
             action_type: request.action.to_string(),
             decision: decision(&request).to_owned(),
             receipt_status: receipt_status(&request).to_owned(),
-            enforcement_mode: ENFORCE.to_owned(),
+            enforcement_mode: enforcement_mode(&request).to_owned(),
             action_hash: request.action_hash.to_string(),
             expires_at: request.expires_at,
             timeline_event_count: events as u64,
@@ -104,7 +105,7 @@ fn evidence_packet(request: &RequestView, history: &[Json]) -> Object {
         "issued_at": &request.requested_at,
         "policy": object! {
             "decision": decision(request),
-            "enforcement_mode": ENFORCE,
+            "enforcement_mode": enforcement_mode(request),
             "hash": request.policy_hash.as_ref(),
         },
         "organization_id": common_members(request).get("organization_id").cloned(),

@@ -22,6 +22,8 @@ mod handshakes;
 mod keys;
 mod ledger;
 mod lifecycle;
+mod limits;
+mod observing;
 mod promises;
 mod registry;
 mod replays;

@@ -248,6 +248,9 @@ reply_types! {
     Overview {
         /// The origin of the approval pages, which passkeys are tied to.
         pub origin: String,
+        /// Whether the policy is enforced.
+        #[serde(default)]
+        pub mode: crate::policy::Mode,
         /// Since when it has been frozen.
         pub frozen_at: Option<Timestamp>,
         /// The backup that it was restored from, until it is unfrozen.

@@ -51,6 +51,7 @@ macro_rules! operations {
         Export            => LedgerPage,          (POST 200 "/api/ep/v1/ledger/export",             Audit, Usual);
         GetCheckpoint     => Json,                (GET  200 "/api/ep/v1/ledger/checkpoint",         Audit, Usual);
         GetPolicy         => PolicyText,          (GET  200 "/api/ep/v1/policy",                    Audit, Usual);
+        ListLimits        => Vec<LimitReport>,    (POST 200 "/api/ep/v1/policy/limits",             Audit, Usual);
         ListApprovers     => Vec<ApproverKey>,    (GET  200 "/api/ep/v1/approvers",                 Audit, Usual);
         GetOverview       => Overview,            (GET  200 "/api/ep/v1/overview",                  Audit, Usual);
 

@@ -53,6 +53,7 @@ impl Conditions {
     pub fn check(
         &self,
         action: &HashedAction,
+        now: Timestamp,
         compile: impl Fn(&str) -> Result<Arc<Condition>, InputError>,
         time_is_up: &(impl Fn() -> bool + Send + Sync),
     ) -> Result<(), String> {
@@ -61,6 +62,6 @@ impl Conditions {
             compiled.collect::<Result<Vec<_>, _>>().map_err(|error| error.to_string())?;
         // Only those that agents added have a cost limit.
         Condition::require_affordable(conditions.get(self.signed..).unwrap_or_default(), action)?;
-        Condition::require_all(&conditions, action, time_is_up)
+        Condition::require_all(&conditions, action, now, time_is_up)
     }
 }

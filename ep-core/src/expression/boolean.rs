@@ -23,7 +23,9 @@ const MAY_GIVE_A_BOOLEAN: [&str; 10] = [
 pub(super) fn can_be_boolean(node: &IdedExpr) -> bool {
     match &node.expr {
         Expr::Literal(literal) => matches!(literal, LiteralValue::Boolean(_)),
-        Expr::Ident(name) => !["action", "agent", "command", "trust"].contains(&name.as_str()),
+        Expr::Ident(name) => {
+            !["action", "agent", "command", "now", "trust"].contains(&name.as_str())
+        }
         Expr::Select(select) => select.test || may_hold_a_boolean(&select.operand, &select.field),
         Expr::Call(call) => match (call.func_name.trim_start_matches('.'), call.args.as_slice()) {
             (operators::LOGICAL_AND | operators::LOGICAL_OR | operators::LOGICAL_NOT, operands) => {

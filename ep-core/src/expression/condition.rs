@@ -7,9 +7,10 @@ use cel::IdedExpr;
 use cel::common::ast::{Expr, operators};
 
 use super::reads::children;
+use super::time::ZONED_FUNCTIONS;
 use super::{EvalContext, Expression};
-use crate::InputError;
 use crate::base::action::{BoundAction, HashedAction};
+use crate::{InputError, Timestamp};
 
 /// The functions that an agent's condition may call. None loops, or makes a value larger than its
 /// inputs.
@@ -76,9 +77,10 @@ impl Condition {
     pub(crate) fn require_all(
         conditions: &[Arc<Self>],
         action: &BoundAction,
+        now: Timestamp,
         time_is_up: &(impl Fn() -> bool + Send + Sync),
     ) -> Result<(), String> {
-        let context = EvalContext::new(action, time_is_up);
+        let context = EvalContext::new(action, now, time_is_up);
         conditions.iter().try_for_each(|condition| match condition.0.holds(&context) {
             Ok(true) => Ok(()),
             Ok(false) => Err("its condition does not hold".to_owned()),
@@ -104,7 +106,9 @@ fn is_cheap_tree(node: &IdedExpr) -> bool {
     let is_cheap = match &node.expr {
         Expr::Ident(name) => name.trim_start_matches('.') != "command",
         Expr::Literal(_) | Expr::Select(_) => true,
-        Expr::Call(call) => CHEAP_FUNCTIONS.contains(&call.func_name.as_str()),
+        Expr::Call(call) => {
+            CHEAP_FUNCTIONS.iter().chain(&ZONED_FUNCTIONS).any(|name| *name == call.func_name)
+        }
         Expr::List(list) => list.elements.iter().all(|item| matches!(item.expr, Expr::Literal(_))),
         _ => false,
     };

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use super::{EvalContext, Expression};
+use super::{EvalContext, Expression, with_parser_stack};
 use crate::InputError;
 
 /// A rule's expression. Compiling is most of the cost of reading a policy, and one action needs
@@ -29,10 +29,6 @@ impl LazyExpression {
         Result::as_ref(self.compiled.get_or_init(|| Box::new(self.source.parse())))
     }
 
-    pub(crate) fn needs_compiling(&self) -> bool {
-        self.compiled.get().is_none()
-    }
-
     pub(crate) fn reads_variable(&self, name: &str) -> bool {
         self.compile().is_ok_and(|expression| expression.reads_variable(name))
     }
@@ -48,6 +44,14 @@ impl LazyExpression {
 
     pub(crate) fn key(&self, context: &EvalContext<'_>) -> Result<String, String> {
         self.compile().map_err(describe)?.key(context)
+    }
+}
+
+/// Compiles those of `expressions` that are not compiled yet, on one parser stack. Each keeps its own
+/// error, and reports it when it is evaluated.
+pub(crate) fn compile_all<'e, I: Iterator<Item = &'e LazyExpression>>(expressions: impl Fn() -> I) {
+    if expressions().any(|expression| expression.compiled.get().is_none()) {
+        with_parser_stack(|| expressions().for_each(|expression| _ = expression.compile()));
     }
 }
 

@@ -8,6 +8,8 @@ mod operators;
 mod program;
 mod re2;
 mod reads;
+mod syntax;
+mod time;
 
 use std::cell::OnceCell;
 use std::collections::HashMap;
@@ -18,14 +20,14 @@ use cel::{Context, Env, ExecutionError, IdedExpr, Interrupt, RuntimeOptions, Val
 
 use self::boolean::can_be_boolean;
 pub use self::condition::Condition;
-pub(crate) use self::lazy::LazyExpression;
+pub(crate) use self::lazy::{LazyExpression, compile_all};
 use self::name_checks::NameCheck;
 use self::program::Program;
 use self::reads::Read;
 use crate::base::action::{Arg, BoundAction};
 use crate::base::visible::{Escaped, Quoted};
 use crate::reputation::Standing;
-use crate::{InputError, Json};
+use crate::{InputError, Json, Timestamp};
 
 const MAX_BYTES: usize = 4096;
 const MAX_NESTING: u16 = 24;
@@ -35,7 +37,7 @@ const PARSER_STACK_BYTES: usize = 16 << 20;
 const CALLER_STACK_BYTES: usize = 1 << 20;
 /// Enough for one pass over the longest list that fits in an action.
 const MAX_ITERATIONS: u64 = 1_000_000;
-const VARIABLES: [&str; 5] = ["args", "action", "agent", "command", "trust"];
+const VARIABLES: [&str; 6] = ["args", "action", "agent", "command", "now", "trust"];
 
 static ENV: LazyLock<Arc<Env>> = LazyLock::new(|| {
     let mut env = Env::stdlib();
@@ -173,19 +175,7 @@ impl FromStr for Expression {
             return Err(InputError::new(format!("an expression is at most {MAX_BYTES} bytes")));
         }
         let parse = || ENV.parser().max_recursion_depth(MAX_NESTING).parse(source);
-        let tree = with_parser_stack(parse).map_err(|errors| {
-            let (column, message) =
-                errors.errors.first().map_or((0, ""), |first| (first.pos.1, &first.msg));
-            if message.contains("Recursion limit") {
-                return InputError::new(format!(
-                    "an expression is nested at most {MAX_NESTING} deep"
-                ));
-            }
-            InputError::new(format!(
-                "at character {column} of this CEL expression: {}",
-                Escaped(message)
-            ))
-        })?;
+        let tree = with_parser_stack(parse).map_err(|errors| syntax::explain(source, &errors))?;
         let reads = reads::find(&tree)?;
         let references = tree.references();
         let is_known =
@@ -201,6 +191,7 @@ impl FromStr for Expression {
         if let Some(name) = functions.filter(|name| ENV.function(name).is_none()).min() {
             return Err(InputError::new(format!("there is no function `{name}`")));
         }
+        time::check_constants(&tree)?;
         let variables =
             VARIABLES.into_iter().filter(|name| references.has_variable(name)).collect();
         let program = Program::new(tree.clone())?;
@@ -219,20 +210,25 @@ pub(crate) fn with_parser_stack<T>(work: impl FnOnce() -> T) -> T {
 pub(crate) struct EvalContext<'a> {
     action: &'a BoundAction,
     args: Option<Arg<'a>>,
+    now: Timestamp,
     trust: Option<&'a Standing>,
     time_is_up: &'a dyn Interrupt,
     cel_context: OnceCell<Context<'a, 'a>>,
 }
 
 impl<'a> EvalContext<'a> {
-    pub(crate) fn new(action: &'a BoundAction, time_is_up: &'a dyn Interrupt) -> Self {
+    pub(crate) fn new(
+        action: &'a BoundAction,
+        now: Timestamp,
+        time_is_up: &'a dyn Interrupt,
+    ) -> Self {
         let args = action.parameters.as_ref().map(|parameters| parameters.root());
-        Self { action, args, trust: None, time_is_up, cel_context: OnceCell::new() }
+        Self { action, args, now, trust: None, time_is_up, cel_context: OnceCell::new() }
     }
 
     /// A context for the same action, with the variable `trust` set.
     pub(crate) fn with_counterparty(&self, trust: &'a Standing) -> Self {
-        Self { trust: Some(trust), ..Self::new(self.action, self.time_is_up) }
+        Self { trust: Some(trust), ..Self::new(self.action, self.now, self.time_is_up) }
     }
 
     pub(crate) fn has_command(&self) -> bool {
@@ -246,6 +242,7 @@ impl<'a> EvalContext<'a> {
             context.add_variable_from_value("args", to_cel(args));
             context.add_variable_from_value("action", self.action.name.as_str());
             context.add_variable_from_value("agent", self.action.agent.as_str());
+            context.add_variable_from_value("now", time::to_cel(self.now));
             let command = self.action.command.as_ref().map_or(Value::Null, |command| {
                 let argv = command.argv.clone().into();
                 let cwd = Value::from(command.cwd.as_str());

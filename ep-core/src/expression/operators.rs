@@ -218,6 +218,8 @@ fn type_of(value: &dyn Val) -> &'static str {
         Kind::List => "a list",
         Kind::Map => "a map",
         Kind::Bytes => "bytes",
+        Kind::Timestamp => "a time",
+        Kind::Duration => "a duration",
         Kind::Type => "a type",
         _ => "an optional value",
     }

@@ -13,8 +13,8 @@ use crate::base::action::HashedAction;
 use crate::delegation::DelegationMatch;
 use crate::handshake::Accepted;
 use crate::ledger::{Event, EventKind};
-use crate::policy::Verdict;
 use crate::policy::assessment::Assessment;
+use crate::policy::{LoadedTally, Verdict};
 use crate::{Code, InputError, Json, Refusal, Timestamp, object};
 
 impl Request {
@@ -79,6 +79,29 @@ impl Request {
             let reason = format!("the policy cannot be read: {error}");
             Obstacle::Temporary(Code::PolicyUnreadable.because(reason))
         })?;
+        let result = self.apply_verdict(verdict, context, terms);
+        if !self.is_only_observed(verdict) {
+            return result;
+        }
+        let refusal = result.err().map(|(Obstacle::Final(it) | Obstacle::Temporary(it))| it);
+        self.observe(terms, refusal);
+        Ok(())
+    }
+
+    /// The checks that an observing gate only records.
+    fn apply_verdict(
+        &self,
+        verdict: &Verdict,
+        context: &DecisionContext<'_>,
+        terms: &mut RequestTerms,
+    ) -> Result<(), Obstacle> {
+        let limits = verdict.check_limits(context.tallies, context.now);
+        let past_limits = verdict.past_limits(&limits);
+        let verdict = past_limits.as_ref().unwrap_or(verdict);
+        let passed = verdict.limits.iter().zip(&limits).filter(|(_, each)| each.is_passed());
+        terms.passed_limits =
+            passed.map(|(claim, _)| format!("{} {}", claim.limit.id, claim.limit.max)).collect();
+        terms.limits = limits;
         terms.policy_hash = Some(verdict.policy_hash);
         terms.findings.clone_from(&verdict.findings);
         terms.assessment = verdict.assessment.clone().map(Box::new);
@@ -87,6 +110,10 @@ impl Request {
         terms.doubts = self.check_earlier_runs(verdict, context)?;
         terms.requirements = self.required_approvers(verdict, &terms.doubts);
         self.apply_delegation(verdict, context, terms);
+        if terms.requirements.is_empty() {
+            // The totals are for approvers and refusals, and would make every request larger.
+            terms.limits = Vec::new();
+        }
 
         self.require_handshake(verdict, context).map_err(Obstacle::Temporary)?;
         self.require_trust(terms).map_err(Obstacle::Temporary)
@@ -111,6 +138,8 @@ pub struct DecisionContext<'a> {
     /// Related requests, advanced to `now`: those that hold the same action or used one of its
     /// `once` values, and those named by [`Request::doubts`].
     pub earlier: &'a [Request],
+    /// The total of each of the verdict's limits, in the same order.
+    pub tallies: &'a [LoadedTally],
     /// The result of checking the action against the delegation that the request names or, if it
     /// names none, against the agent's standing approvals.
     pub delegation_match: &'a DelegationMatch,
@@ -232,16 +261,20 @@ impl Request {
             self.terms.delegation =
                 if self.options.delegation.is_some() { new.delegation } else { None };
             self.terms.misses = new.misses;
+            self.terms.limits = new.limits;
         }
     }
 
     /// Whether the `new` terms must replace the old ones, which discards every signature so far.
     fn must_revise(&self, new: &RequestTerms, mode: ReviewMode, now: Timestamp) -> bool {
-        if !self.terms.disclose_all_risks_of(new) || self.missed_signing_window(now) {
+        let is_observed = new.observed.is_some();
+        if !is_observed && !self.terms.disclose_all_risks_of(new) || self.missed_signing_window(now)
+        {
             return true;
         }
         if self.status() == Status::Approved {
-            return !new.are_met_without_delegation_by(&self.approvals);
+            // An observing gate checks nothing, so its receipt must not hold signatures.
+            return is_observed || !new.are_met_without_delegation_by(&self.approvals);
         }
         if new.requirements.is_empty() {
             return mode == ReviewMode::MayApprove;

@@ -32,6 +32,7 @@ impl Request {
         let State::Consumed(run) = &self.state else {
             return Err(self.wrong_status("consumed").into());
         };
+        self.require_enforced()?;
         let params = self.exported_params()?;
         let route = self.exported_route()?;
         let names = params.members().map(|(name, _)| name);

@@ -30,6 +30,9 @@ pub struct RequestOptions {
     pub delegation: Option<DelegationId>,
     /// The handshake that consumption will spend.
     pub handshake: Option<HandshakeId>,
+    /// Whether the policy applies even while the gate only observes.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_enforced: bool,
 }
 
 impl RequestOptions {
@@ -52,6 +55,7 @@ impl RequestOptions {
             note: self.note.or(more.note),
             delegation: more.delegation.or(self.delegation),
             handshake: more.handshake.or(self.handshake),
+            is_enforced: self.is_enforced || more.is_enforced,
         }
     }
 }

@@ -150,7 +150,10 @@ impl Request {
             .with("action_hash", &self.action_hash)
             .with("action_type", &self.action.name)
             .with("canonical_action", Json::Null)
-            .with("enforcement_mode", "enforce")
+            .with(
+                "enforcement_mode",
+                if self.observation().is_some() { "observe" } else { "enforce" },
+            )
             .with("outcome", "allow")
             .with("policy_id", BoundAction::POLICY_ID);
         object! {

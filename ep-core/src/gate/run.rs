@@ -5,12 +5,16 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::limits::{Booking, bookings_for};
 use super::request::State;
 use super::{DecisionContext, LEASE, Request, Status};
 use crate::base::keys::Secret;
 use crate::delegation::{CheckedUse, Usage};
 use crate::ledger::{Event, EventKind};
 use crate::{Code, Digest, Refusal, Remark, RequestId, Timestamp, object};
+
+/// With this many earlier runs of its action or its `once` value, an observed run holds neither.
+const MAX_OBSERVED_HOLDS: usize = 8;
 
 impl Request {
     /// Decides again and, if the request is approved, spends it and starts its run.
@@ -49,7 +53,12 @@ impl Request {
         let receipt = Event::new(EventKind::Consumed, self.receipt_content(consumed_at, context));
         self.unlogged.push(receipt.with_action(&action.text));
 
-        let once = context.key.once_keys(&self.action.name, &verdict.once);
+        // An observed action can be repeated without end, and each run that held it would slow the next.
+        let is_held_enough =
+            self.observation().is_some() && context.earlier.len() >= MAX_OBSERVED_HOLDS;
+        let once = context
+            .key
+            .once_keys(&self.action.name, if is_held_enough { &[] } else { &verdict.once });
         self.once_change = Some(OnceChange::Use);
         self.state = State::Consumed(Box::new(RunRecord {
             consumed_at,
@@ -64,12 +73,13 @@ impl Request {
             settled_at: None,
             reported: false,
             is_claimed: false,
-            repeatable: verdict.repeatable,
+            repeatable: verdict.repeatable || is_held_enough,
             retried_as: None,
             retried_by: None,
             first_try: self.first_try(context.earlier),
             is_receipt_issued: false,
             usage,
+            bookings: bookings_for(verdict, context),
             grant: checked_use.and_then(|checked| checked.chain().root().grant().cloned()),
             trust_bp: verdict.assessment.as_ref().map(|assessment| assessment.trust.score_bp),
         }));
@@ -313,6 +323,9 @@ pub(super) struct RunRecord {
     /// What the run used of a delegation.
     #[serde(default, skip_serializing_if = "Option::is_none", rename = "booking")]
     pub(super) usage: Option<Usage>,
+    /// What the run added to the totals of limits.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) bookings: Vec<Booking>,
     /// The request for the grant that approvers signed in place of this request.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) grant: Option<RequestId>,

@@ -5,12 +5,13 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::sign::StoredApproval;
-use super::{Doubt, Roster};
+use super::{Doubt, Observation, Roster};
 use crate::base::Requirement;
 use crate::base::json::Object;
-use crate::policy::Finding;
+use crate::base::visible::Quoted;
 use crate::policy::assessment::Assessment;
-use crate::{AgentName, DelegationId, Digest, Json, Refusal, object};
+use crate::policy::{Finding, LimitUse};
+use crate::{ActionName, AgentName, Code, DelegationId, Digest, Json, Refusal, object};
 
 /// What a request needs before it may run, and why. All its approvers sign the same terms.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,6 +42,14 @@ pub(super) struct RequestTerms {
     /// signatures.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) held: Option<Refusal>,
+    /// How the request stands against each limit, unless it is plainly allowed.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) limits: Vec<LimitUse>,
+    /// The id and the maximum of each limit that the request was past when these terms were set.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) passed_limits: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) observed: Option<Box<Observation>>,
 }
 
 impl RequestTerms {
@@ -94,7 +103,7 @@ impl RequestTerms {
     }
 
     /// Whether approvers of these terms were shown every risk in `other`: that the action is
-    /// outside its delegation, the size of its consequence, and each earlier run in doubt.
+    /// outside its delegation or past a limit, the size of its consequence, and each earlier run in doubt.
     pub(super) fn disclose_all_risks_of(&self, other: &Self) -> bool {
         let shows_excess = self.exceeds_delegation || !other.exceeds_delegation;
         let shows_impact = other
@@ -103,11 +112,30 @@ impl RequestTerms {
             .is_none_or(|found| found.is_no_worse_than(self.assessment.as_deref()));
         let shows_doubt =
             |doubt: &Doubt| self.doubts.iter().any(|shown| shown.request == doubt.request);
-        shows_excess && shows_impact && other.doubts.iter().all(shows_doubt)
+        let shows_limits = other.passed_limits.iter().all(|it| self.passed_limits.contains(it));
+        shows_excess && shows_limits && shows_impact && other.doubts.iter().all(shows_doubt)
+    }
+
+    /// The refusal that says who has yet to sign, unless `approvals` are enough.
+    pub(super) fn waiting_for(
+        &self,
+        action: &ActionName,
+        approvals: &[StoredApproval],
+    ) -> Option<Refusal> {
+        let unmet =
+            self.unmet(approvals).map(|rule| format!("{rule} (rule {})", Quoted(&rule.rule)));
+        let people = unmet.reduce(|first, second| format!("{first} and by {second}"))?;
+        let passed_limit = || self.limits.iter().find_map(|limit| limit.problem.clone());
+        let why = (self.doubts.last().map(Doubt::to_string))
+            .or_else(passed_limit)
+            .or_else(|| self.misses.first().cloned())
+            .or_else(|| self.problem());
+        let why = why.map(|why| format!(": {why}")).unwrap_or_default();
+        Some(Code::Pending.because(format!("{action} must be signed by {people}{why}")))
     }
 
     /// The problem that a matching rule reported or, failing that, [`Self::missed_allow`].
-    pub(super) fn problem(&self) -> Option<String> {
+    fn problem(&self) -> Option<String> {
         let mut matching = self.findings.iter().filter(|finding| finding.matches);
         matching.find_map(|finding| finding.problem.clone()).or_else(|| self.missed_allow())
     }
@@ -130,6 +158,9 @@ impl RequestTerms {
         };
         if let Some(assessment) = &self.assessment {
             json = json.with_all(&assessment.to_json());
+        }
+        if let Some(observed) = &self.observed {
+            json = json.with_all(&observed.to_json());
         }
         json.with_some("policy_hash", self.policy_hash.as_ref())
             .with_some("outside_delegation", self.exceeds_delegation.then_some(true))

@@ -5,13 +5,12 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::request::State;
-use super::{Doubt, GateKey, RecentSuccess, Request, Roster, Status};
+use super::{Doubt, GateKey, Observation, RecentSuccess, Request, Roster, Status};
 use crate::base::Requirement;
 use crate::base::action::{Action, BoundAction, Command, Parameters, with_plain_numbers};
 use crate::base::keys::{KeyClass, Secret};
-use crate::base::visible::Quoted;
-use crate::policy::Finding;
 use crate::policy::assessment::Assessment;
+use crate::policy::{Finding, LimitUse};
 use crate::{
     ActionName, AgentName, ApproverId, Code, DelegationId, Digest, Refusal, Remark, RequestId,
     SignoffId, Timestamp,
@@ -88,6 +87,12 @@ pub struct RequestView {
     /// signatures.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub held: Option<Refusal>,
+    /// How it stands against each of the policy's limits, unless it is plainly allowed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub limits: Vec<LimitUse>,
+    /// If the gate only observed it, what would have been decided.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub observed: Option<Box<Observation>>,
     /// The address of the approval page, if approvers were ever needed.
     pub url: Option<String>,
     /// The request is pending, and too few of its approvers are enrolled to approve it.
@@ -169,6 +174,8 @@ impl Request {
             exceeds_delegation: self.terms.exceeds_delegation,
             assessment: self.terms.assessment.clone(),
             held: if matches!(self.state, State::Open) { self.terms.held.clone() } else { None },
+            limits: self.terms.limits.clone(),
+            observed: self.terms.observed.clone(),
             url,
             needs_enrolment: status == Status::Pending
                 && !self.terms.can_be_met(roster, &self.action.agent),
@@ -183,22 +190,10 @@ impl Request {
 
     /// Why the request cannot be consumed in its present state. `None` if it is approved.
     pub(super) fn refusal(&self) -> Option<Refusal> {
-        let name = &self.action.name;
         match &self.state {
             State::Ended { refusal, .. } => Some(refusal.clone()),
             State::Consumed(run) => Some(already_consumed(self.id(), run.status())),
-            State::Open => {
-                let unmet = self
-                    .terms
-                    .unmet(&self.approvals)
-                    .map(|rule| format!("{rule} (rule {})", Quoted(&rule.rule)));
-                let people = unmet.reduce(|first, second| format!("{first} and by {second}"))?;
-                let why = (self.terms.doubts.last().map(Doubt::to_string))
-                    .or_else(|| self.terms.misses.first().cloned())
-                    .or_else(|| self.terms.problem());
-                let why = why.map(|why| format!(": {why}")).unwrap_or_default();
-                Some(Code::Pending.because(format!("{name} must be signed by {people}{why}")))
-            }
+            State::Open => self.terms.waiting_for(&self.action.name, &self.approvals),
         }
     }
 }
@@ -248,6 +243,8 @@ impl RequestView {
             exceeds_delegation: false,
             assessment: None,
             held: None,
+            limits: Vec::new(),
+            observed: None,
             url: None,
             needs_enrolment: false,
             refusal: None,

@@ -5,13 +5,17 @@
 
 pub mod assessment;
 mod changes;
+mod limit;
 mod once;
 #[cfg(feature = "gate")]
 mod rules;
+mod tally;
 mod verdict;
 
 pub use changes::PolicyChanges;
+pub use limit::{LimitClaim, LimitId, LimitTerms, LimitUse, LoadedTally, format_duration};
 pub(crate) use once::fold;
 #[cfg(feature = "gate")]
 pub use rules::{MAX_BYTES, PastOnceRules, Policy, Standings};
-pub use verdict::{Decision, Finding, Verdict};
+pub use tally::Tally;
+pub use verdict::{Decision, Finding, Mode, Verdict};

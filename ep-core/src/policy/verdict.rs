@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::LimitClaim;
 use crate::Digest;
 use crate::base::Requirement;
 use crate::base::visible::Quoted;
@@ -17,6 +18,8 @@ use crate::trust::RuntimeDecision;
 pub struct Verdict {
     /// The hash of the policy.
     pub policy_hash: Digest,
+    /// Whether the policy is enforced.
+    pub mode: Mode,
     /// The strictest decision among the rules that match.
     pub decision: Decision,
     /// The result of each rule that names the action.
@@ -32,6 +35,8 @@ pub struct Verdict {
     pub repeatable: bool,
     /// The `once` values, each of which may take effect only once, ever.
     pub once: Vec<String>,
+    /// What the action would take from each limit that applies to it.
+    pub limits: Vec<LimitClaim>,
     /// Whether approvers must sign this very request, so that no delegation can replace them.
     pub is_personal: bool,
     /// The handshake policies under which the action needs an accepted handshake.
@@ -88,6 +93,16 @@ impl Verdict {
 }
 
 crate::base::macros::string_enum! {
+    /// Whether a policy's decisions take effect.
+    #[derive(Default)]
+    Mode {
+        /// They do.
+        #[default]
+        Enforce,
+        /// They are only recorded, and actions run whatever they are.
+        Observe,
+    }
+
     /// A rule's decision, from the most lenient to the strictest.
     Decision {
         /// It may run.

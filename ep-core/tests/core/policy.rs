@@ -16,7 +16,9 @@ fn try_decide(policy: &str, action: &Action) -> Result<Verdict, InputError> {
     let bound = GateKey::new(secret(1)).bind(action, &"bot".parse()?, Some(&policy), id, time)?;
     // Simulate a timeout after a thousand evaluation steps.
     let steps = AtomicUsize::new(0);
-    Ok(policy.decide(&bound, &Default::default(), &|| steps.fetch_add(1, Ordering::Relaxed) > 1000))
+    Ok(policy.decide(&bound, &Default::default(), time, &|| {
+        steps.fetch_add(1, Ordering::Relaxed) > 1000
+    }))
 }
 
 fn decide(policy: &str, name: &str, args: &str) -> Verdict {
@@ -344,4 +346,62 @@ fn a_huge_expression_is_refused_and_does_not_overflow_the_stack() {
     assert_eq!(evaluate(&("args == 0 || ".repeat(200) + "args == 1"), "1"), Some(true));
     let deepest = format!("{}true{}", "[args].all(x, ".repeat(20), ")".repeat(20));
     assert_eq!(evaluate(&deepest, "1"), Some(true));
+}
+
+#[test]
+fn a_limit_a_zone_or_an_expression_that_cannot_be_read_is_an_error_in_words() {
+    let limit = "[[limit]]\naction = 'pay'\nmax = 5\nwindow = '24h'\ndecision = 'deny'\n";
+    let when = |source: &str| format!("{limit}when = \"{source}\"");
+    let cases = [
+        (limit.replace("24h", "a day"), "line 4", "`window` is a time"),
+        (limit.replace("24h", "1 month"), "line 4", "`window` is a time"),
+        (limit.replace("24h", "367d"), "line 4", "to \"366d\""),
+        (limit.replace("= 5", "= -5"), "line 3", "not negative"),
+        (limit.replace("= 5", "= 2.5"), "line 3", "a whole number of runs"),
+        (limit.replace("deny", "allow"), "line 5", "\"signoff\" or \"deny\""),
+        (limit.replace("'pay'", "'ep.admin.*'"), "line 2", "have no limits"),
+        (format!("{limit}quorum = 2"), "line 5", "need decision"),
+        (limit.replace("'deny'", "'signoff'\napprovers = 'nobody'"), "line 6", "no group"),
+        (format!("{limit}per = 'customer'"), "line 6", "`customer` is not defined"),
+        (format!("{limit}mode = 'observe'"), "line 6", "at the top of the policy"),
+        (when("now.getHours('Europe/Berln') < 9"), "line 6", "\"Europe/Berln\" is not a time zone"),
+        (when("now - timestamp(args.at) < duration('7d')"), "line 6", "\"7d\" is not a duration"),
+        (when("now < timestamp('2030-01-31')"), "line 6", "is not a time such as"),
+        (when("args.amount >"), "line 6", "ends too soon"),
+        (when("(args.amount > 5"), "line 6", "ends too soon"),
+        (when("args.amount = 5"), "line 6", "write `==`"),
+        (when("args.a > 1 and args.b > 1"), "line 6", "\"and\" is not expected there; write `&&`"),
+        (when("agent == 'bot"), "line 6", "quotation mark is not closed"),
+        (when(""), "line 6", "is empty"),
+    ];
+    for (text, line, words) in cases {
+        let error = Policy::parse(&text).unwrap_err();
+        assert_mentions(&error, line);
+        assert_mentions(&error, words);
+    }
+}
+
+#[test]
+fn times_and_durations_from_the_arguments_never_panic_or_allow() {
+    let conditions = [
+        "now + duration(args.x) > now",
+        "timestamp(args.x) - now < duration(args.x)",
+        "now.getHours(args.x) > 99",
+        "duration(args.x) + duration(args.x) < duration('0s') && duration(args.x) > duration('0s')",
+        "timestamp(args.x) + duration('2000000h') < now - duration('1000000h')",
+    ];
+    let values = [
+        "9999999999999999999999h",
+        "2562047h47m16s2562047h47m16s",
+        "1e400s",
+        "NaNs",
+        "9999-12-31T23:59:59-23:59",
+        "2147483647:2147483647",
+        "",
+    ];
+    for (when, value) in conditions.iter().flat_map(|when| values.map(|value| (when, value))) {
+        let policy = format!("[[rule]]\naction = 'pay'\ndecision = 'allow'\nwhen = \"{when}\"");
+        let verdict = decide(&policy, "pay", &format!(r#"{{"x": "{value}"}}"#));
+        assert_eq!(verdict.decision, Decision::Signoff, "{when} with {value}");
+    }
 }

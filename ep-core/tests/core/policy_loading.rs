@@ -5,7 +5,7 @@ use ep_core::policy::{Decision, Policy, Standings};
 use ep_core::{Action, Json};
 
 use crate::assert_mentions;
-use crate::model::bind;
+use crate::model::{NOW, bind};
 
 const POLICY: &str = r#"
     [[rule]]
@@ -70,10 +70,10 @@ fn a_checked_text_gives_the_same_verdicts_and_secrets() {
         let secrets = |policy: &Policy| format!("{:?}", policy.secrets(action.name()));
         assert_eq!(secrets(&checked()), secrets(&full));
 
-        let counterparties = |policy: &Policy| policy.counterparties(&expected, &|| false);
+        let counterparties = |policy: &Policy| policy.counterparties(&expected, NOW, &|| false);
         assert_eq!(counterparties(&checked()), counterparties(&full));
 
-        let verdict = |policy: &Policy| policy.decide(&expected, &Standings::new(), &|| false);
+        let verdict = |policy: &Policy| policy.decide(&expected, &Standings::new(), NOW, &|| false);
         assert_eq!(verdict(&checked()), verdict(&full));
         assert_eq!(verdict(&full).decision, decision, "{expected:?}");
     }
@@ -93,7 +93,7 @@ fn an_invalid_expression_is_unreadable_in_full_and_never_allows_when_trusted() {
         assert_mentions(Policy::parse(&text).unwrap_err(), "line");
         let policy = Policy::parse_checked(&text).unwrap();
         let action = bound(&policy, &Action::parse("pay", "{}").unwrap());
-        let verdict = policy.decide(&action, &Standings::new(), &|| false);
+        let verdict = policy.decide(&action, &Standings::new(), NOW, &|| false);
         assert_eq!(verdict.decision, decision, "{text}");
         assert_mentions(format!("{:?}", verdict.findings), "cannot be compiled");
     }
@@ -107,7 +107,7 @@ fn a_deep_expression_compiles_on_first_use_on_a_small_stack() {
         Policy::parse(&text).unwrap();
         let policy = Policy::parse_checked(&text).unwrap();
         let action = bound(&policy, &Action::parse("pay", "{}").unwrap());
-        policy.decide(&action, &Standings::new(), &|| false).decision
+        policy.decide(&action, &Standings::new(), NOW, &|| false).decision
     };
     let thread = std::thread::Builder::new().stack_size(256 << 10).spawn(decide).unwrap();
     assert_eq!(thread.join().unwrap(), Decision::Allow);

@@ -11,6 +11,7 @@ use ep_core::base::keys::KeyClass;
 use ep_core::base::visible::Escaped;
 use ep_core::consequence::Severity;
 use ep_core::gate::{RecentSuccess, RequestView, Status};
+use ep_core::policy::LimitUse;
 use ep_core::policy::assessment::Assessment;
 use maud::{Markup, html};
 
@@ -44,6 +45,7 @@ pub(super) fn page(approval_page: &ApprovalPage, inbox: Option<&str>) -> Html<St
         @if let Some(Commands::Only(command)) = grant.as_ref().map(|grant| &grant.limits.commands) && !command.files.is_empty() {
             section { h2 { "The command that it covers" } div.card { (values::command(command)) } }
         }
+        @if is_open(request) && !request.limits.is_empty() { (limits_section(&request.limits)) }
         @if let Some(assessment) = &request.assessment { (assessment_section(assessment)) }
         @if request.note.is_some() {
             section { h2 { "The agent's note" } div.card { (comment(request.note.as_ref())) p.quiet { "Nobody has checked this, and you do not sign it." } } }
@@ -174,6 +176,18 @@ fn action(request: &RequestView, headings: [Markup; 2]) -> Markup {
         }
         @if let Some(command) = &request.command {
             section { (of_command) div.card { (values::command(command)) } }
+        }
+    }
+}
+
+/// The total of each limit so far, and with this request.
+fn limits_section(limits: &[LimitUse]) -> Markup {
+    html! {
+        section #limits {
+            h2 { @if limits.iter().any(LimitUse::is_passed) { "It is past a limit" } @else { "Limits" } }
+            ul.card.rows {
+                @for limit in limits { li { @if limit.is_passed() { strong { (limit) } } @else { (limit) } } }
+            }
         }
     }
 }

@@ -32,3 +32,20 @@ CREATE TABLE results (
     sealed BYTES NOT NULL
 );
 CREATE INDEX results_by_expiry ON results (expires_at);
+
+-- The totals of the policy's limits. `id` is the limit's id, then a keyed hash of the value of its `per`.
+-- `request` is the newest run that was booked, and `tally` is in the form of `Tally::to_bytes`.
+CREATE TABLE tallies (
+    id TEXT PRIMARY KEY,
+    expires_at BIGINT NOT NULL,
+    request TEXT NOT NULL,
+    tally BYTES NOT NULL
+);
+POSTGRES_ONLY ALTER TABLE tallies ALTER COLUMN tally SET STORAGE PLAIN;
+
+-- How many tallies each limit has, and the id up to which expired ones were last looked for.
+CREATE TABLE tally_counts (
+    limit_id TEXT PRIMARY KEY,
+    tallies BIGINT NOT NULL,
+    swept_to TEXT NOT NULL
+) CLUSTERED;

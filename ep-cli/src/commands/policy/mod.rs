@@ -1,6 +1,7 @@
 //! `ep policy`: the subcommands, and showing and testing a policy.
 
 mod change;
+mod limits;
 
 use std::path::{Path, PathBuf};
 
@@ -35,6 +36,8 @@ pub(crate) enum Command {
     },
     /// Show a policy's decision for an action, or run a file of test cases. No request is made
     Test(TestArgs),
+    /// Show what is left of each limit
+    Limits(limits::Args),
     /// Append a file's rules, such as a draft's, to the policy in force
     Add(change::Args),
     /// Replace the whole policy, and say what changes
@@ -95,6 +98,7 @@ impl TestCase {
 pub(crate) fn run(command: Command, out: Output) -> CommandResult {
     match command {
         Command::Draft(args) => mcp::draft(*args, out),
+        Command::Limits(args) => limits::run(args, out),
         Command::Show => show(out),
         Command::Check { file: Some(file), replace } => change::check(&file, replace, out),
         Command::Check { file: None, .. } => {
@@ -222,7 +226,7 @@ fn run_cases(
 /// Decides `action` under `policy`. It is first bound as the gate would bind it, with secret
 /// arguments hidden, using a temporary key and request id.
 fn decide(policy: &Policy, action: &Action, agent: &AgentName) -> Result<Verdict, Failure> {
-    let time = Timestamp::from_millis(0);
+    let time = Timestamp::from(std::time::SystemTime::now());
     let bound = GateKey::new(random_secret()?).bind(
         action,
         agent,
@@ -231,8 +235,8 @@ fn decide(policy: &Policy, action: &Action, agent: &AgentName) -> Result<Verdict
         time,
     )?;
     let mut standings = Standings::new();
-    for name in policy.counterparties(&bound, &time_limit()) {
+    for name in policy.counterparties(&bound, time, &time_limit()) {
         standings.insert(name.clone(), Gate::open()?.call(GetStanding::new(name))?);
     }
-    Ok(policy.decide(&bound, &standings, &time_limit()))
+    Ok(policy.decide(&bound, &standings, time, &time_limit()))
 }

@@ -107,8 +107,19 @@ impl Amount {
 
     /// Subtracts, saturating at 0.
     #[must_use]
-    pub(crate) fn minus(self, other: Self) -> Self {
+    pub fn minus(self, other: Self) -> Self {
         Self(self.0.saturating_sub(other.0))
+    }
+
+    /// The stored form of a limit's amounts: the number of 10^-18ths, big-endian.
+    #[cfg(feature = "api")]
+    pub(crate) fn to_bytes(self) -> [u8; 16] {
+        self.0.to_be_bytes()
+    }
+
+    #[cfg(feature = "api")]
+    pub(crate) fn from_bytes(bytes: [u8; 16]) -> Option<Self> {
+        Some(Self(u128::from_be_bytes(bytes))).filter(|amount| *amount <= Self::MAX)
     }
 
     /// The amount as a JSON number, for the fields of the EMILIA Protocol's API that need one.

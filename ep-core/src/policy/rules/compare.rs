@@ -2,11 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
-use std::time::Duration;
 
 use super::{Decision, Fallback, Policy, Rule, file};
 use crate::base::visible::{Escaped, Quoted};
-use crate::policy::{PolicyChanges, Verdict};
+use crate::policy::{Mode, PolicyChanges, Verdict, format_duration};
 use crate::{InputError, InputKind};
 
 impl Policy {
@@ -26,6 +25,10 @@ impl Policy {
         let mut losses = Vec::from_iter(BTreeSet::from_iter(lost));
         if new.fallback.is_looser_than(&self.fallback) {
             losses.push(format!("the default loosens from {} to {}", self.fallback, new.fallback));
+        }
+        losses.extend(self.lost_limits(new));
+        if (self.mode, new.mode) == (Mode::Enforce, Mode::Observe) {
+            losses.push("the gate only observes, so every action runs".to_owned());
         }
         PolicyChanges { added: only_in(&after, &before), removed: only_in(&before, &after), losses }
     }
@@ -52,7 +55,14 @@ impl Policy {
             format_duration(self.fallback.expires)
         );
         let rules = self.rules.iter().map(Rule::to_string);
-        [default].into_iter().chain(rules).chain(self.other_tables.iter().cloned()).collect()
+        let limits = self.limits.iter().map(ToString::to_string);
+        let mode = format!("mode: {}", self.mode);
+        [mode, default]
+            .into_iter()
+            .chain(rules)
+            .chain(limits)
+            .chain(self.other_tables.iter().cloned())
+            .collect()
     }
 }
 
@@ -131,9 +141,4 @@ impl fmt::Display for Fallback {
             other => other.fmt(f),
         }
     }
-}
-
-/// Formats a duration as `4h` or `1h 30m`.
-fn format_duration(time: Duration) -> String {
-    format!("{:#}", jiff::SignedDuration::try_from(time).unwrap_or_default())
 }

@@ -17,9 +17,10 @@ impl Policy {
     pub fn counterparties(
         &self,
         action: &BoundAction,
+        now: Timestamp,
         time_is_up: &(impl Fn() -> bool + Send + Sync),
     ) -> BTreeSet<AgentName> {
-        let context = EvalContext::new(action, time_is_up);
+        let context = EvalContext::new(action, now, time_is_up);
         self.rules_for_action(&action.name)
             .into_iter()
             .filter_map(|rule| rule.counterparty_in(&context)?.ok())

@@ -23,9 +23,11 @@ impl Policy {
         for token in &grant.limits.scope {
             let Ok(name) = token.as_str().parse::<ActionName>() else { continue };
             let largest = sample_action(grant, name.clone(), parameters.clone());
-            let context = EvalContext::new(&largest, time_is_up);
+            let context = EvalContext::new(&largest, largest.requested_at, time_is_up);
             let holds = |rule: &&Rule| {
-                rule.when.as_ref().is_none_or(|when| when.holds(&context) == Ok(true))
+                // A rule that reads the time may hold at some time during the grant.
+                let when = rule.when.as_ref().filter(|when| !when.reads_variable("now"));
+                when.is_none_or(|when| when.holds(&context) == Ok(true))
             };
             let rules = Vec::from_iter(
                 self.rules.iter().filter(|rule| rule.reaches(token, &name)).filter(holds),

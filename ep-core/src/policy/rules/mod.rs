@@ -4,6 +4,7 @@ mod compare;
 mod counterparty;
 mod file;
 mod grants;
+mod limits;
 mod past_once;
 mod pattern;
 
@@ -12,16 +13,17 @@ use std::time::Duration;
 
 pub use self::counterparty::Standings;
 use self::file::Compile;
+use self::limits::Limit;
 pub use self::past_once::PastOnceRules;
 use self::pattern::RulePattern;
-use super::{Decision, Finding, Verdict};
+use super::{Decision, Finding, Mode, Verdict};
 use crate::base::Requirement;
 use crate::base::action::{BoundAction, SecretPath, Secrets};
 use crate::base::keys::PublicKey;
 use crate::base::spelling::caseless;
-use crate::expression::{EvalContext, LazyExpression, with_parser_stack};
+use crate::expression::{EvalContext, LazyExpression, compile_all, with_parser_stack};
 use crate::handshake::Directory;
-use crate::{ActionName, Digest, InputError, InputKind, Json};
+use crate::{ActionName, Digest, InputError, InputKind, Json, Timestamp};
 
 /// The most bytes in a policy's text.
 pub const MAX_BYTES: usize = 1 << 20;
@@ -34,7 +36,9 @@ const COVERS_NO_COMMAND: &str = "its `when` does not read `command`, so it cover
 pub struct Policy {
     text: String,
     hash: Digest,
+    mode: Mode,
     rules: Vec<Rule>,
+    limits: Vec<Limit>,
     fallback: Fallback,
     handshakes: Directory,
     attesters: BTreeMap<String, PublicKey>,
@@ -80,6 +84,11 @@ impl Policy {
         self.hash
     }
 
+    /// Whether its decisions take effect.
+    pub fn mode(&self) -> Mode {
+        self.mode
+    }
+
     /// How many rules there are.
     pub fn rule_count(&self) -> usize {
         self.rules.len()
@@ -109,6 +118,8 @@ impl Policy {
             return Secrets::default();
         }
         let expressions = rules.iter().flat_map(|rule| rule.expressions());
+        let limits = self.limits_for_action(action);
+        let expressions = expressions.chain(limits.iter().flat_map(|limit| limit.expressions()));
         Secrets { paths, other_names: expressions.flat_map(LazyExpression::names).collect() }
     }
 
@@ -119,7 +130,7 @@ impl Policy {
             && self.rules.iter().any(|rule| rule.reconcile && rule.action.covers(action))
     }
 
-    /// Evaluates the policy for `action`, given the `standings` of its [`Policy::counterparties`].
+    /// Evaluates the policy for `action` at `now`, given the `standings` of its [`Policy::counterparties`].
     ///
     /// CEL loops poll `time_is_up`, because a step limit cannot bound a loop that searches a list.
     /// Once it returns true, their conditions count as impossible to evaluate.
@@ -127,9 +138,10 @@ impl Policy {
         &self,
         action: &BoundAction,
         standings: &Standings,
+        now: Timestamp,
         time_is_up: &(impl Fn() -> bool + Send + Sync),
     ) -> Verdict {
-        let context = EvalContext::new(action, time_is_up);
+        let context = EvalContext::new(action, now, time_is_up);
         let rules = self.rules_for_action(&action.name);
         let ordinary = rules.iter().filter(|rule| rule.counterparty.is_none());
         let deciding = ordinary.filter(|rule| rule.can_decide(&action.name));
@@ -142,6 +154,7 @@ impl Policy {
 
         let mut verdict = Verdict {
             policy_hash: self.hash,
+            mode: self.mode,
             decision: strictest.unwrap_or(self.fallback.decision),
             findings: evaluated.iter().map(|(_, finding)| finding.clone()).collect(),
             requirements: winners().filter_map(|rule| rule.requirement.clone()).collect(),
@@ -152,6 +165,9 @@ impl Policy {
                     .iter()
                     .all(|(rule, finding)| rule.repeatable && finding.problem.is_none()),
             once: Vec::new(),
+            limits: (self.limits_for_action(&action.name).iter())
+                .filter_map(|limit| limit.claim(&context))
+                .collect(),
             is_personal: false,
             assessment: None,
             handshakes: matching.iter().filter_map(|(rule, _)| rule.handshake.clone()).collect(),
@@ -190,11 +206,7 @@ impl Policy {
             rule.action.covers_caseless(&name)
                 && rule.action.is_administration() == is_administration
         }));
-        let expressions = || rules.iter().flat_map(|rule| rule.expressions());
-        if expressions().any(LazyExpression::needs_compiling) {
-            // An expression keeps its own error, and reports it when it is evaluated.
-            with_parser_stack(|| expressions().for_each(|expression| _ = expression.compile()));
-        }
+        compile_all(|| rules.iter().flat_map(|rule| rule.expressions()));
         rules
     }
 }
@@ -205,7 +217,9 @@ impl Default for Policy {
         Self {
             text: String::new(),
             hash: Self::hash_of(""),
+            mode: Mode::Enforce,
             rules: Vec::new(),
+            limits: Vec::new(),
             fallback: Fallback::default(),
             handshakes: Directory::default(),
             attesters: BTreeMap::new(),

@@ -38,7 +38,7 @@ impl PastOnceRules {
 
     /// Each `once` value that `action` could have had under these rules.
     pub(crate) fn values(&self, action: &BoundAction) -> Vec<String> {
-        let context = EvalContext::new(action, &|| false);
+        let context = EvalContext::new(action, action.requested_at, &|| false);
         let naming = self.0.iter().filter(|(pattern, _)| pattern.covers(&action.name));
         naming.filter_map(|(_, once)| once.key(&context).ok()).collect()
     }

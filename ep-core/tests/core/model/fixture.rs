@@ -18,7 +18,7 @@ use crate::secret;
 
 /// The time of every step, except that a lapse or an expiry happens at its request's own deadline.
 /// Deadlines can then pass in any order and any number of times, in a finite number of states.
-pub(super) const NOW: Timestamp = Timestamp::from_millis(1_800_000_000_000);
+pub(crate) const NOW: Timestamp = Timestamp::from_millis(1_800_000_000_000);
 
 pub(super) struct Fixture {
     pub(super) key: GateKey,
@@ -81,6 +81,7 @@ impl Fixture {
             verdict: evaluation.verdict.as_ref(),
             roster: &self.roster,
             earlier: &[],
+            tallies: &[],
             delegation_match,
             handshake: None,
         }
@@ -174,7 +175,7 @@ fn evaluate(
     index: Index,
 ) -> Evaluation {
     let action = HashedAction::from(bind(action, agent, policy.ok(), index));
-    let verdict = policy.map(|policy| policy.decide(&action, &Standings::new(), &|| false));
+    let verdict = policy.map(|policy| policy.decide(&action, &Standings::new(), NOW, &|| false));
     Evaluation { action, verdict: verdict.map_err(InputError::clone) }
 }
 

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use ep_core::Refusal;
 use ep_core::delegation::{DelegationChain, DelegationMatch};
 use ep_core::gate::{DecisionContext, LEASE, Request, RequestOptions, Status};
-use ep_core::policy::Decision;
+use ep_core::policy::{Decision, LoadedTally, Tally};
 
 use super::fixture::{self, Evaluation, Fixture, NOW, lease};
 use super::operation::{Operation, Page, Prepared, Reply};
@@ -66,6 +66,7 @@ struct Inputs<'a> {
     evaluation: &'a Evaluation,
     is_frozen: bool,
     earlier: Vec<Request>,
+    tallies: Vec<LoadedTally>,
     delegation_match: DelegationMatch,
 }
 
@@ -74,6 +75,7 @@ impl Inputs<'_> {
         DecisionContext {
             frozen: self.is_frozen,
             earlier: &self.earlier,
+            tallies: &self.tallies,
             ..self.fixture.context(self.evaluation, &self.delegation_match)
         }
     }
@@ -194,6 +196,7 @@ impl<'a> Txn<'a> {
             }
         }
         self.update_doubts(request, Request::note_retry_begun);
+        self.store.book(request, Tally::add);
         if let Some(usage) = request.usage()
             && let Some(checked_use) = &inputs.delegation_match.checked_use
         {
@@ -243,6 +246,9 @@ impl<'a> Txn<'a> {
                 DelegationChain::add_usage
             };
             self.update_usage(self.store.chain(&usage.delegation), |chain| change(chain, usage));
+        }
+        if is_refunded != was_refunded {
+            self.store.book(&request, if is_refunded { Tally::remove } else { Tally::add });
         }
         if is_refunded {
             self.store.once_values.retain(|_, run| *run != index);
@@ -322,7 +328,12 @@ impl<'a> Txn<'a> {
 impl<'a> Txn<'a> {
     fn load_inputs(&self, call: Index, request: Option<&Request>) -> Inputs<'a> {
         let evaluation = self.evaluation(call);
+        let claims = evaluation.verdict.iter().flat_map(|verdict| &verdict.limits);
+        let ids = claims.map(|claim| self.fixture.key.tally_of(claim).unwrap());
         Inputs {
+            tallies: ids
+                .map(|id| LoadedTally::Found(self.source(&[Fault::StaleUsage]).tally(&id)))
+                .collect(),
             fixture: self.fixture,
             evaluation,
             is_frozen: self.source(&[Fault::StaleFreeze]).is_frozen,
@@ -377,7 +388,7 @@ impl<'a> Txn<'a> {
         let chain = self.source(&[Fault::StaleUsage]).chain(id);
         let compile = |source: &str| source.parse().map(Arc::new);
         let checked = chain.check_use(&evaluation.action, NOW, |conditions| {
-            conditions.check(&evaluation.action, compile, &|| false)
+            conditions.check(&evaluation.action, NOW, compile, &|| false)
         });
         let usable = checked.and_then(|checked_use| {
             if !is_named {

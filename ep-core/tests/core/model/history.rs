@@ -35,7 +35,7 @@ pub(super) struct Run {
     pub(super) was_frozen: bool,
     /// The earlier runs with its `once` value that no person had agreed to repeat or had cleared.
     pub(super) must_not_repeat: RequestSet,
-    /// The earlier runs under the grant that no person had cleared.
+    /// The earlier runs under the grant or the limit that no person had cleared.
     pub(super) shares_budget_with: RequestSet,
     pub(super) has_paid: bool,
     has_reported: bool,
@@ -49,6 +49,8 @@ pub(super) enum Basis {
     /// This many signatures.
     Signed(usize),
     Grant,
+    /// The policy, as long as the total is within its limit.
+    Limit,
     Nothing,
 }
 
@@ -144,6 +146,7 @@ impl History {
         let basis = match rule {
             _ if signatures.is_none() => Basis::Nothing,
             Rule::Deny | Rule::Unreadable => Basis::Nothing,
+            Rule::Limit { or_signoff } if !or_signoff || pages.is_empty() => Basis::Limit,
             _ if pages.len() >= quorum => Basis::Signed(pages.len()),
             Rule::Allow if !scenario.names_delegation(holder) => Basis::Policy,
             // One approver signed the grant.
@@ -157,8 +160,8 @@ impl History {
             let is_agreed = told >= quorum && run.word == Word::Uncertain;
             scenario.calls[*earlier].invoice == scenario.calls[request].invoice && !is_agreed
         });
-        let shares_budget_with =
-            uncleared().filter(|(_, run)| basis == Basis::Grant && run.basis == Basis::Grant);
+        let shares_budget_with = uncleared()
+            .filter(|(_, run)| basis == Basis::Limit || [basis, run.basis] == [Basis::Grant; 2]);
         self.requests[request] = Stage::Permitted(Run {
             holder,
             basis,

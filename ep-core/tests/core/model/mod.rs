@@ -15,7 +15,7 @@ mod world;
 
 use stateright::{Checker, Expectation, HasDiscoveries, Model, Path, Property};
 
-pub(crate) use self::fixture::bind;
+pub(crate) use self::fixture::{NOW, bind};
 use self::gate::Gate;
 use self::properties::*;
 use self::scenario::Event::*;
@@ -87,6 +87,18 @@ const MIXED: Scenario = Scenario {
     ..GRANT
 };
 
+/// Three payments do not all fit a limit, whose decision changes while they are under way.
+const LIMIT: Scenario = Scenario {
+    calls: &[call(0, "a", 60), call(1, "b", 60), call(1, "c", 40)],
+    policies: &[Limit { or_signoff: true }, Limit { or_signoff: false }],
+    events: &[Return],
+    ..RACE
+};
+
+/// Two payments that do not both fit a limit, with refunds and late reports.
+const LIMIT_REFUNDS: Scenario =
+    Scenario { policies: &[Limit { or_signoff: false }], has_grant: false, ..REFUNDS };
+
 #[test]
 fn agents_that_race_for_an_invoice_keep_the_guarantees() {
     verify(RACE, &[SIGNED_REPEAT, CLEARED_REPEAT, PAID_BUT_UNKNOWN, PERMIT_LOST]);
@@ -122,6 +134,17 @@ fn a_shared_grant_keeps_the_guarantees() {
 fn a_once_value_under_a_grant_keeps_the_guarantees() {
     let scenario = if_long(MIXED, &[GateCrash, Lapse, Return, Failure, Resolution, Freeze]);
     verify(scenario, &[SIGNED_REPEAT, QUORUM_PAYS, FREEZE_ENDS_REQUEST, VERDICT_OUTDATED]);
+}
+
+#[test]
+fn a_limit_keeps_the_guarantees() {
+    verify(LIMIT, &[LIMIT_REACHED, SIGNED_PAST_LIMIT, VERDICT_OUTDATED]);
+    verify(LIMIT_REFUNDS, &[PERMIT_LOST, PAID_BUT_UNKNOWN]);
+}
+
+#[test]
+fn a_total_that_is_read_before_the_lock_is_found() {
+    refute(LIMIT_REFUNDS, Fault::StaleUsage, WITHIN_BUDGET);
 }
 
 #[test]

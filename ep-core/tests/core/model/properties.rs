@@ -24,11 +24,14 @@ pub(super) const ONCE: Property<World> =
     });
 
 pub(super) const WITHIN_BUDGET: Property<World> =
-    always("the budget is not overspent", |world, State { history, .. }| {
-        history.payments().filter(|(_, run)| run.basis == Basis::Grant).all(|(request, run)| {
-            let earlier = run.shares_budget_with.iter().filter(|other| history.has_paid(*other));
-            total(world, earlier.chain([request])) <= BUDGET
-        })
+    always("no budget or limit is overspent", |world, State { history, .. }| {
+        history.payments().filter(|(_, run)| matches!(run.basis, Basis::Grant | Basis::Limit)).all(
+            |(request, run)| {
+                let earlier =
+                    run.shares_budget_with.iter().filter(|other| history.has_paid(*other));
+                total(world, earlier.chain([request])) <= BUDGET
+            },
+        )
     });
 
 pub(super) const NOT_WHILE_FROZEN: Property<World> =
@@ -115,6 +118,17 @@ pub(super) const OVERDRAWN: Property<World> =
     sometimes("a late report shows that the grant is overdrawn", |world, state| {
         let succeeded = |request: &Index| state.store.status(*request) == Some(Status::Succeeded);
         total(world, under_grant(state).filter(succeeded)) > BUDGET
+    });
+
+pub(super) const LIMIT_REACHED: Property<World> =
+    sometimes("unsigned payments use exactly all of the limit", |world, state| {
+        let unsigned = state.history.payments().filter(|(_, run)| run.basis == Basis::Limit);
+        total(world, unsigned.map(|(request, _)| request)) == BUDGET
+    });
+
+pub(super) const SIGNED_PAST_LIMIT: Property<World> =
+    sometimes("a signed payment passes the limit", |world, state| {
+        total(world, state.history.payments().map(|(request, _)| request)) > BUDGET
     });
 
 const fn always(name: &'static str, condition: Condition) -> Property<World> {

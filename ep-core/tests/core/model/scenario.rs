@@ -54,6 +54,10 @@ pub(super) enum Rule {
     Allow,
     /// This many approvers must sign.
     Signoff(usize),
+    /// It is allowed up to a total of [`BUDGET`]. Past that, it is signed or else denied.
+    Limit {
+        or_signoff: bool,
+    },
     Deny,
     Unreadable,
 }
@@ -61,6 +65,11 @@ pub(super) enum Rule {
 impl Rule {
     pub(super) fn text(self) -> String {
         let decision = match self {
+            Self::Limit { or_signoff } => format!(
+                "'allow'\n[[limit]]\naction = 'pay'\nsum = 'args.amount'\nmax = {BUDGET}\n\
+                 window = '1d'\ndecision = '{}'",
+                if or_signoff { "signoff" } else { "deny" }
+            ),
             Self::Allow => "'allow'".to_owned(),
             Self::Signoff(quorum) => format!("'signoff'\nquorum = {quorum}"),
             Self::Deny => "'deny'".to_owned(),
@@ -103,7 +112,7 @@ pub(super) enum Fault {
     StaleVerdict,
     /// The freeze is read before the lock.
     StaleFreeze,
-    /// The delegation and its usage are read before the lock.
+    /// The delegation's usage and the limit's total are read before the lock.
     StaleUsage,
     /// Earlier runs are read before the lock.
     StaleRuns,

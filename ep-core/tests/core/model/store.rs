@@ -6,11 +6,15 @@ use std::fmt;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Deref;
 use std::sync::Arc;
+use std::time::Duration;
 
+use ep_core::base::grant::Amount;
 use ep_core::delegation::{Delegation, DelegationChain};
-use ep_core::gate::{Request, Status};
+use ep_core::gate::{Request, Status, TallyId};
+use ep_core::policy::Tally;
 use ep_core::{DelegationId, Digest, RequestId, Timestamp};
 
+use super::fixture::NOW;
 use super::scenario::{Index, MAX_CALLS};
 
 #[derive(Clone, Default, Hash)]
@@ -21,6 +25,7 @@ pub(super) struct Store {
     /// The run for each `once` value and serial. A run that was not executed has no row.
     pub(super) once_values: BTreeMap<(Digest, usize), Index>,
     pub(super) delegations: BTreeMap<DelegationId, Shared<Delegation>>,
+    pub(super) tallies: BTreeMap<String, Vec<u8>>,
     /// The index of the policy in force.
     pub(super) policy: usize,
     pub(super) is_frozen: bool,
@@ -86,6 +91,20 @@ impl Store {
         let stored = serde_json::to_vec(delegation).unwrap();
         let shared = Shared::new(fingerprint(&stored), delegation.clone());
         self.delegations.insert(delegation.id().clone(), shared);
+    }
+
+    pub(super) fn tally(&self, id: &TallyId) -> Tally {
+        let new = || Tally::new(Duration::from_hours(24), NOW);
+        self.tallies.get(id.as_str()).map_or_else(new, |bytes| Tally::from_bytes(bytes).unwrap())
+    }
+
+    /// Applies `change`, which adds or removes, to each booking of `request`.
+    pub(super) fn book(&mut self, request: &Request, change: fn(&mut Tally, Timestamp, Amount)) {
+        for booking in request.bookings() {
+            let mut tally = self.tally(&booking.tally);
+            change(&mut tally, booking.at, booking.amount);
+            self.tallies.insert(booking.tally.to_string(), tally.to_bytes());
+        }
     }
 
     pub(super) fn commit(self) -> Shared<Self> {

@@ -1,5 +1,7 @@
 //! Parses and validates a policy's TOML. Anything ambiguous is an error.
 
+mod limit;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{Debug, Display};
 use std::ops::{Range, RangeInclusive};
@@ -9,8 +11,9 @@ use std::time::Duration;
 use serde::Deserialize;
 use toml::Spanned;
 
+use self::limit::{LimitTable, MAX_LIMITS};
 use super::counterparty::require_known_trust_members;
-use super::{Decision, Fallback, Policy, Rule, RulePattern};
+use super::{Decision, Fallback, Mode, Policy, Rule, RulePattern};
 use crate::base::Requirement;
 use crate::base::action::SecretPath;
 use crate::base::keys::PublicKey;
@@ -50,11 +53,19 @@ pub(super) fn read(text: &str, compile: Compile) -> Result<Policy, InputError> {
         file.default.map(|table| reader.fallback(table)).transpose()?.unwrap_or_default();
     let rules = file.rule.into_iter().map(|table| reader.rule(table, &fallback));
     let rules = rules.collect::<Result<_, _>>()?;
+    if let Some(surplus) = file.limit.get(MAX_LIMITS) {
+        let problem = format!("a policy has at most {MAX_LIMITS} limits");
+        return Err(reader.error(surplus.span(), problem));
+    }
+    let limits = file.limit.into_iter().map(|table| reader.limit(table, &fallback));
+    let limits = limits.collect::<Result<_, _>>()?;
     let attesters = file.attesters;
     Ok(Policy {
         text: text.to_owned(),
         hash: Policy::hash_of(text),
+        mode: file.mode.unwrap_or_default(),
         rules,
+        limits,
         fallback,
         handshakes: reader.handshakes,
         attesters,
@@ -67,6 +78,9 @@ pub(super) fn read(text: &str, compile: Compile) -> Result<Policy, InputError> {
 pub(super) fn require_joinable(present: &str, addition: &str) -> Result<(), InputError> {
     let present = tables(present)?;
     let addition = tables(addition)?;
+    if addition.mode.is_some() {
+        return Err(InputError::new("`mode` cannot be added. Edit the whole policy"));
+    }
     let in_both = [
         ("default", present.default.is_some() && addition.default.is_some()),
         ("approvers", !present.approvers.is_empty() && !addition.approvers.is_empty()),
@@ -83,18 +97,27 @@ pub(super) fn require_joinable(present: &str, addition: &str) -> Result<(), Inpu
 fn tables(text: &str) -> Result<File, InputError> {
     toml::from_str(text).map_err(|error| {
         let offset = error.span().unwrap_or_default().start;
-        InputError::at(text, offset, Escaped(error.message().trim_end())).with_source(error)
+        let problem = match error.message().trim_end() {
+            misplaced if misplaced.starts_with("unknown field `mode`") => {
+                "`mode` goes at the top of the policy, above the first table"
+            }
+            other => other,
+        };
+        InputError::at(text, offset, Escaped(problem)).with_source(error)
     })
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct File {
+    mode: Option<Mode>,
     #[serde(default)]
     approvers: BTreeMap<String, BTreeSet<ApproverId>>,
     default: Option<Spanned<DefaultTable>>,
     #[serde(default)]
     rule: Vec<Spanned<RuleTable>>,
+    #[serde(default)]
+    limit: Vec<Spanned<LimitTable>>,
     #[serde(default)]
     issuers: BTreeMap<String, Issuer>,
     #[serde(default)]
@@ -205,10 +228,8 @@ impl Reader<'_> {
         let span = table.span();
         let table = table.into_inner();
         let is_named = table.name.is_some();
-        let label = table.name.unwrap_or_else(|| {
-            let line = self.line_ends.partition_point(|end| *end < span.start) + 1;
-            format!("{}, line {line}", table.action.get_ref())
-        });
+        let label = (table.name)
+            .unwrap_or_else(|| format!("{}, line {}", table.action.get_ref(), self.line_of(&span)));
         let action = self.parse::<RulePattern>(&table.action)?;
         if action.is_administration() && !table.secret.is_empty() {
             return Err(
@@ -228,12 +249,7 @@ impl Reader<'_> {
                 return Err(self.error(name.span(), "the gate's own actions take no handshake"));
             }
         }
-        let [when, counterparty, once] =
-            [table.when, table.counterparty, table.once].map(|source| {
-                source.map(|source| {
-                    Spanned::new(source.span(), LazyExpression::new(source.into_inner()))
-                })
-            });
+        let [when, counterparty, once] = [table.when, table.counterparty, table.once].map(lazy);
         if self.compile == Compile::Now {
             self.check_expressions(&span, when.as_ref(), counterparty.as_ref(), once.as_ref())?;
         }
@@ -242,15 +258,8 @@ impl Reader<'_> {
             return Err(self.error(table.decision.span(), problem));
         }
         let RuleTable { approvers, quorum, passkey_only, .. } = table;
-        let requirement = if *table.decision.get_ref() == Decision::Signoff {
-            let people = SignerKeys { table: span, approvers, quorum, passkey_only };
-            Some(self.requirement(people, fallback.requirement.for_rule(&label))?)
-        } else if approvers.is_some() || quorum.is_some() || passkey_only.is_some() {
-            let problem = "`approvers`, `quorum` and `passkey_only` need decision = \"signoff\"";
-            return Err(self.error(table.decision.span(), problem));
-        } else {
-            None
-        };
+        let people = SignerKeys { table: span, approvers, quorum, passkey_only };
+        let requirement = self.signers(&table.decision, people, fallback, &label)?;
         Ok(Rule {
             label,
             is_named,
@@ -308,6 +317,24 @@ impl Reader<'_> {
         source.get_ref().compile().map(Some).map_err(|error| self.error(source.span(), error))
     }
 
+    /// Who must sign under the table `label`, if its `decision` is signoff.
+    fn signers(
+        &self,
+        decision: &Spanned<Decision>,
+        people: SignerKeys,
+        fallback: &Fallback,
+        label: &str,
+    ) -> Result<Option<Requirement>, InputError> {
+        if *decision.get_ref() == Decision::Signoff {
+            return self.requirement(people, fallback.requirement.for_rule(label)).map(Some);
+        }
+        if people.approvers.is_some() || people.quorum.is_some() || people.passkey_only.is_some() {
+            let problem = "`approvers`, `quorum` and `passkey_only` need decision = \"signoff\"";
+            return Err(self.error(decision.span(), problem));
+        }
+        Ok(None)
+    }
+
     /// Builds a requirement from `people`, taking whatever that leaves out from `inherited`.
     fn requirement(
         &self,
@@ -347,15 +374,22 @@ impl Reader<'_> {
     }
 
     fn expiry(&self, text: Option<Spanned<String>>) -> Result<Option<Duration>, InputError> {
-        let Some(text) = text else { return Ok(None) };
+        let problem = "`expires` is a time from \"1s\" to \"30d\", such as \"4h\"";
+        text.map(|text| self.duration(&text, &EXPIRIES, problem)).transpose()
+    }
+
+    /// Parses a duration such as `90m` or `7d`. One outside `range` is the error `problem`.
+    fn duration(
+        &self,
+        text: &Spanned<String>,
+        range: &RangeInclusive<Duration>,
+        problem: &str,
+    ) -> Result<Duration, InputError> {
         let span = text.get_ref().parse::<jiff::Span>().ok();
         let duration =
             span.and_then(|span| span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok());
-        match duration.and_then(|duration| Duration::try_from(duration).ok()) {
-            Some(duration) if EXPIRIES.contains(&duration) => Ok(Some(duration)),
-            _ => Err(self
-                .error(text.span(), "`expires` is a time from \"1s\" to \"30d\", such as \"4h\"")),
-        }
+        let duration = duration.and_then(|duration| Duration::try_from(duration).ok());
+        duration.filter(|it| range.contains(it)).ok_or_else(|| self.error(text.span(), problem))
     }
 
     /// Parses a secret's path. The prefix `args.`, which conditions use, is refused: such a path
@@ -372,7 +406,15 @@ impl Reader<'_> {
         text.get_ref().parse().map_err(|error| self.error(text.span(), error))
     }
 
+    fn line_of(&self, span: &Range<usize>) -> usize {
+        self.line_ends.partition_point(|end| *end < span.start) + 1
+    }
+
     fn error(&self, span: Range<usize>, problem: impl Display) -> InputError {
         InputError::at(self.text, span.start, problem)
     }
+}
+
+fn lazy(source: Option<Spanned<String>>) -> Option<Spanned<LazyExpression>> {
+    source.map(|source| Spanned::new(source.span(), LazyExpression::new(source.into_inner())))
 }
