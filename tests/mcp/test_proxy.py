@@ -426,8 +426,35 @@ def test_progress_shows_that_a_quoted_answer_was_only_a_log(gate, open_proxy):
     live, call = client.start_call("pay", _meta={"progressToken": 7}), server.next()
     lost, _ = client.start_call("read"), server.next()
     for id in (live, lost):
-        server.write("Got " + json.dumps({"jsonrpc": "2.0", "id": id, "result": DONE}))
+        server.write("Asking..." + json.dumps({"jsonrpc": "2.0", "id": id, "result": DONE}))
     server.send(method="notifications/progress", params={"progressToken": 7, "progress": 1})
+    assert "no other answer followed" in client.answer_to(lost)["error"]["message"]
+    server.reply(call)
+    assert (client.answer_to(live)["result"], statuses(gate)) == (DONE, ["succeeded", "unknown"])
+
+
+def test_logs_that_quote_answers_never_end_a_slow_call(gate, open_proxy):
+    client, server = open_proxy
+    live, call = client.start_call("pay"), server.next()
+    lost, _ = client.start_call("read"), server.next()
+
+    def answer(id=live, **members):
+        return json.dumps({"jsonrpc": "2.0", "id": id, **members})
+
+    server.send(id=live, method="roots/list")
+    client.reply(client.next(), {"roots": []})
+    for line in [
+        json.dumps(server.next()),
+        "INFO upstream answered: " + answer(result=DONE),
+        "Asking the node..." + answer(result="0x1"),
+        "Asking the node..." + answer(error={"code": -32005, "message": "busy"}),
+        answer(result=DONE) + " took 3 ms",
+        f'{{"id": {live}, "result": NaN}}',
+        f'{{"id": {live}, "error": "busy"}} retrying',
+    ]:
+        server.write(line)
+    # This call ends only after the time that any of those lines could have set.
+    server.write("Reading..." + answer(lost, result=DONE))
     assert "no other answer followed" in client.answer_to(lost)["error"]["message"]
     server.reply(call)
     assert (client.answer_to(live)["result"], statuses(gate)) == (DONE, ["succeeded", "unknown"])

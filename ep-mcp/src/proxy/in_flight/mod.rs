@@ -246,7 +246,7 @@ impl InFlight {
                 self.send_to_client(text);
             }
             (None, Some(id)) if source == Source::Stdout && self.is_echo(&id, text) => {
-                self.receive_ambiguous(id, bytes, "repeats a message that it was sent")
+                self.log_stray_line(bytes, "repeats a message that it was sent")
             }
             (None, Some(id)) => self.receive_response(id, text.to_owned()),
             (None, None) => {

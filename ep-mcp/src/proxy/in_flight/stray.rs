@@ -11,7 +11,7 @@ use super::{InFlight, Purpose, State};
 use crate::frame::MAX_BYTES;
 use crate::log;
 use crate::message::{Id, Message, Outline};
-use crate::proxy::envelope::response_beside_text;
+use crate::proxy::envelope::{SharedLine, is_damaged, response_beside_text};
 
 /// The most stray lines that are logged. A client may not read standard error, and a full pipe would
 /// block the thread that reads the server.
@@ -23,20 +23,27 @@ impl InFlight {
     /// Handles a line that cannot be parsed. If it is recognisably the response to one request,
     /// that request fails.
     pub(super) fn receive_unreadable(self: &Arc<Self>, bytes: &[u8], problem: &str) {
-        if let Some(id) = response_beside_text(bytes) {
-            let problem = "has an answer beside other text, as when a log has no line break";
-            return self.receive_ambiguous(id, bytes, problem);
+        let beside = "has an answer beside other text, as when a log has no line break";
+        match response_beside_text(bytes) {
+            Some(SharedLine::Answer(id)) => self.receive_ambiguous(id, bytes, beside),
+            Some(SharedLine::Quote) => self.log_stray_line(bytes, beside),
+            None => {
+                let outline = Outline::of(bytes);
+                let id = if outline.is_response() && (outline.has_version || is_damaged(bytes)) {
+                    outline.id
+                } else {
+                    None
+                };
+                self.fail_garbled(id, bytes, problem);
+            }
         }
-        let outline = Outline::of(bytes);
-        let id = if outline.is_response() { outline.id } else { None };
-        self.fail_garbled(id, bytes, problem);
     }
 
-    /// Handles a line that is either the answer to the request `id` or a log that quotes a message.
+    /// Handles a line that most likely has the answer to the request `id`, behind other text.
     ///
     /// It is never taken for the answer. But if it was, no other will come, so the request fails
     /// unless the server soon answers it or reports progress on it.
-    pub(super) fn receive_ambiguous(self: &Arc<Self>, id: Id, bytes: &[u8], problem: &'static str) {
+    fn receive_ambiguous(self: &Arc<Self>, id: Id, bytes: &[u8], problem: &'static str) {
         self.log_stray_line(bytes, problem);
         let now = Instant::now();
         match self.state.lock().open.get_mut(&id) {
