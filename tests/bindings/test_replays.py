@@ -12,7 +12,8 @@ import ep_sdk
 import pydantic
 import pydantic_ai
 import pytest
-from harness import ALLOW
+from agents.testing import function_call
+from harness import ALLOW, PATIENCE
 from langchain_core.messages import AIMessage, RemoveMessage, ToolMessage
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
@@ -25,6 +26,12 @@ from scripted import CONVERSATIONS, LangChain, OpenAiAgents, PydanticAi
 
 ALLOW_MAIL = "[[rule]]\naction = 'mail'\ndecision = 'allow'\nrepeatable = true\n"
 CONSTANT = "call_abc123XYZ"
+RANDOM = [
+    "call_Zk3VbqT8wYhN2mRx7LcPd0Ja",
+    "toolu_01HqWm4ZtK9sXbE2vNc7RyPd",
+    "D681PevKs",
+    "11112222-3333-4444-8555-666677778888",
+]
 THREAD = {"configurable": {"thread_id": "t"}}
 each_framework = pytest.mark.parametrize("kind", CONVERSATIONS)
 
@@ -124,6 +131,104 @@ def test_a_constant_id_that_looks_unique_never_gets_another_conversations_result
         assert "another conversation" in alike and "NOT executed" in alike
 
 
+@pytest.mark.parametrize("kind", [OpenAiAgents, PydanticAi])
+def test_a_random_id_in_a_new_run_gets_its_result_only_after_the_same_messages(
+    ep, functions, ran, kind
+):
+    def hears(call_id, prompt):
+        chat = kind(ep, guarded(kind, ep, *functions))
+        chat.prompt = prompt
+        return chat.start(("mail", {"to": "ann"}, call_id))[0]
+
+    for call_id in RANDOM:
+        ran.clear()
+        assert hears(call_id, "go") == hears(call_id, "go") == "mail 1"
+        assert "NOT executed" in hears(call_id, "a summary") and ran == ["ann"]
+
+
+@pytest.mark.parametrize("kind", [OpenAiAgents, PydanticAi])
+def test_a_random_id_that_the_history_shows_to_be_reused_gets_no_other_runs_result(
+    ep, functions, kind
+):
+    chat, call = kind(ep, guarded(kind, ep, *functions)), ("mail", {"to": "ann"}, RANDOM[0])
+    chat.start(call)
+    history = chat.history
+    assert chat.start(call) == ["mail 2"]
+    chat.history = history
+    assert "NOT executed" in chat.start(call)[0]
+
+
+@pytest.mark.parametrize("config", [None, THREAD])
+def test_outside_a_graph_a_random_id_gets_its_result(ep, functions, ran, config):
+    guard = ep_sdk.langchain.guard(ep, "mail")
+    for call_id in RANDOM:
+        ran.clear()
+        call = {"type": "tool_call", "name": "mail", "args": {"to": "ann"}, "id": call_id}
+        for form in (guard(tool(functions[0])), tool(guard(functions[0]))):
+            assert form.invoke(call, config).content == "mail 1"
+
+
+def test_time_travel_gives_a_nodes_own_call_its_result_if_its_id_is_random(ep, functions, ran):
+    graph = own_calls(ep, functions, [("mail", {"to": "ann"}, RANDOM[0])])
+    graph.invoke({"messages": "go"}, THREAD)
+    before = next(each for each in graph.get_state_history(THREAD) if each.next == ("act",))
+    assert graph.invoke(None, before.config)["messages"][-1].content == "mail 1"
+
+
+@each_framework
+def test_identical_calls_in_one_reply_each_run_if_their_ids_differ(ep, functions, ran, kind):
+    chat = kind(ep, guarded(kind, ep, *functions))
+    for ids in (RANDOM[:2], ["call_0", "call_1"]):
+        heard = chat.start(*(("mail", {"to": "ann"}, each) for each in ids))
+        assert all(each.startswith("mail ") for each in heard)
+    assert len(ran) == 4
+
+
+def test_openai_runs_that_make_the_same_repeatable_call_at_once_each_run_it(ep, functions, ran):
+    chats = [OpenAiAgents(ep, guarded(OpenAiAgents, ep, *functions)) for _ in range(4)]
+    call = function_call("mail", {"to": "ann"}, call_id="call_0")
+
+    async def run_all():
+        return await asyncio.gather(*(agents.Runner.run(c._agent([[call]]), "go") for c in chats))
+
+    heard = [result.to_input_list()[2]["output"] for result in asyncio.run(run_all())]
+    assert all(each.startswith("mail ") for each in heard) and len(ran) == 4
+
+
+@each_framework
+def test_identical_calls_that_share_a_signature_run_once(gate, ep, dana, functions, ran, kind):
+    chat = kind(ep, guarded(kind, ep, *functions))
+    assert chat.start(*(("refund", {"amount": 40}, each) for each in RANDOM[:2])) is None
+    sign_all(gate, dana)
+    assert chat.resume().count("refunded") == 1 and ran == [40]
+
+
+def test_identical_openai_calls_that_are_not_repeatable_do_not_run_together(gate, ep, ran):
+    async def mail(to: str) -> str:
+        """Sends a mail, and ends once the other call has been refused."""
+        ran.append(to)
+        await refused.wait()
+        return "sent"
+
+    class Hooks(agents.RunHooks):
+        async def on_tool_end(self, *_):
+            refused.set()
+
+    gate.policy(ALLOW)
+    refused = asyncio.Event()
+    calls = [function_call("mail", {"to": "ann"}, call_id=each) for each in RANDOM[:2]]
+    agent = OpenAiAgents(ep, guarded(OpenAiAgents, ep, mail))._agent([calls])
+    asyncio.run(asyncio.wait_for(agents.Runner.run(agent, "go", hooks=Hooks()), PATIENCE))
+    assert ran == ["ann"]
+
+
+def test_the_openai_sdk_itself_merges_identical_calls_that_share_an_id(ep, functions, ran):
+    for tools in ([agents.function_tool(functions[0])], guarded(OpenAiAgents, ep, *functions)):
+        ran.clear()
+        OpenAiAgents(ep, tools).start(*[("mail", {"to": "ann"}, "call_0")] * 2)
+        assert ran == ["ann"]
+
+
 def test_a_constant_id_in_a_trimmed_thread_does_not_get_the_earlier_result(ep, functions, ran):
     graph, call = tool_node(ep, *functions), ("mail", {"to": "ann"}, CONSTANT)
     assert graph.invoke(reply(call), THREAD)["messages"][-1].content == "mail 1"
@@ -134,7 +239,7 @@ def test_a_constant_id_in_a_trimmed_thread_does_not_get_the_earlier_result(ep, f
 
 
 @pytest.mark.parametrize("config", [None, THREAD])
-@pytest.mark.parametrize("stem", ["call_", CONSTANT])
+@pytest.mark.parametrize("stem", ["call_", CONSTANT, "call_sendMailToAnn_v"])
 def test_outside_a_graph_a_reused_id_gets_neither_a_run_nor_a_result(
     ep, functions, ran, config, stem
 ):

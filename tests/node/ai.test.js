@@ -12,6 +12,7 @@ import { z } from "zod";
 import { ALLOW, Gate } from "./gate.js";
 
 const CONSTANT = "call_abc123XYZ";
+const RANDOM = ["call_Zk3VbqT8wYhN2mRx7LcPd0Ja", "toolu_01HqWm4ZtK9sXbE2vNc7RyPd", "D681PevKs", "11112222-3333-4444-8555-666677778888"];
 
 function refunding(gate, ran, settings = {}, options = {}) {
   const inputSchema = z.object({ payment_id: z.string(), amount: z.number() });
@@ -37,7 +38,7 @@ function converse(refund, callId, messages = [{ role: "user", content: "go" }]) 
 
 test("the tool is held, signed, and runs once though replayed", async (t) => {
   const [gate, ran] = [new Gate(t), []];
-  const [refund, approve] = [refunding(gate, ran, {}, { conversation: "monday" }), await gate.approver()];
+  const [refund, approve] = [refunding(gate, ran), await gate.approver()];
   const held = (await converse(refund, "call_x1Qz")).text;
   assert.match(held, /^NOT executed.*person/s);
   await approve(held.match(/http:\S+\/signoff\/\w+/)[0]);
@@ -87,13 +88,30 @@ test("an empty or reused id names one step of one conversation", async (t) => {
 
 test("a reused id in an unknown conversation gets neither a second run nor the first result", async (t) => {
   const gate = new Gate(t, ALLOW);
-  for (const id of ["", "call_0", "refund", "c1", CONSTANT]) {
+  for (const id of ["", "call_0", "refund", "c1", CONSTANT, "call_getPaymentByIdAndRefund"]) {
     const ran = [];
     const refund = refunding(gate, ran);
     assert.equal((await converse(refund, id)).text, "refund 1");
     assert.match((await converse(refund, id)).text, /^Not run again.*another conversation.*NOT executed.*`conversation`/s);
     assert.equal((await converse(refund, id, [{ role: "user", content: "other" }])).text, "refund 2");
   }
+});
+
+test("a random id never runs twice, and gets its result after the same messages", async (t) => {
+  const gate = new Gate(t, ALLOW);
+  for (const id of RANDOM) {
+    const ran = [];
+    for (let i = 0; i < 2; i++) assert.equal((await converse(refunding(gate, ran), id)).text, "refund 1");
+    assert.match((await converse(refunding(gate, ran), id, [{ role: "user", content: "other" }])).text, /^Not run again.*NOT executed/s);
+    assert.equal((await converse(refunding(gate, ran, {}, { conversation: "friday" }), id)).text, "refund 2");
+  }
+});
+
+test("a random id that the messages show to be reused is treated as a constant one", async (t) => {
+  const [refund, id] = [refunding(new Gate(t, ALLOW), []), RANDOM[0]];
+  const later = [{ role: "user", content: "go" }, ...(await converse(refund, id)).response.messages, { role: "user", content: "again" }];
+  assert.equal((await converse(refund, id, later)).text, "refund 2");
+  assert.match((await converse(refund, id, later)).text, /^Not run again.*NOT executed/s);
 });
 
 test("a constant id in a trimmed conversation does not get the earlier result", async (t) => {
@@ -161,7 +179,7 @@ test("the tool gets the generated values that were signed", async (t) => {
   const [gate, ran] = [new Gate(t), []];
   const extra = z.object({ key: z.string().default(randomUUID), at: z.any().default(() => new Date()) });
   const inputSchema = z.object({ payment_id: z.string(), amount: z.number(), extra: extra.prefault({}) });
-  const [refund, approve] = [refunding(gate, ran, { inputSchema }, { conversation: "monday" }), await gate.approver()];
+  const [refund, approve] = [refunding(gate, ran, { inputSchema }), await gate.approver()];
   const url = (await converse(refund, "call_x1Qz")).text.match(/http:\S+\/signoff\/\w+/)[0];
   assert.ok((await converse(refund, "call_x1Qz")).text.includes(url));
   await approve(url);

@@ -24,7 +24,7 @@ type Name = string | ((call: ToolCall) => string | undefined | Promise<string | 
 export interface ToolOptions extends Omit<CallOptions, "callId">, Selection {
   /** Replaces the id that the adapter derives. A function may return `undefined` to keep that one. */
   callId?: Name;
-  /** The conversation's id, which the SDK does not know. Without it, a replay cannot always get its result. */
+  /** The conversation's id, which the SDK does not know. Set it if the provider's call ids are not random. */
   conversation?: Name;
 }
 

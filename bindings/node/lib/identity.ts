@@ -26,6 +26,9 @@ interface Part {
 
 /** Matches an id that is empty or only counts calls, such as `c1`, `call_0` or `functions.refund:1`. */
 const COUNTER = /(^[a-z]{0,2}|[^0-9a-z]|call|tool)[0-9]{0,4}$/i;
+const CAMEL_CASE = /^[a-z]*([A-Z][a-z]+)+$/;
+const UUID = /[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/i;
+const WORD_OR_NUMBER = /[A-Z]?[a-z]+|[A-Z]+|[0-9]+/g;
 const MAX_PLAIN_ID = 128;
 
 /** `position` tells apart the calls of one reply that have the same id and arguments. */
@@ -40,15 +43,17 @@ export function identityOf(call: ToolCall, action: string, conversation?: string
     return { callId: digest([id, conversation, approval]), step: approval };
   }
 
-  // An id that may be unique is not tied to the messages if the conversation is named, or if the program runs the
-  // call from a stored history. It then still finds its request after the messages have been trimmed.
+  // An id that is not a counter is not tied to the messages if it is unique, if the conversation is named, or if the
+  // program runs the call from a stored history. It then still finds its request after the messages have been trimmed.
+  const earlierUses = own.filter(({ type }) => type === "tool-result").length;
+  const isUnique = !isCounter(id, action) && earlierUses === 0 && (UUID.test(id) || id.split(/[^0-9a-z]/i).some(isRandom));
   const history = messages.length > 0 ? digest(messages) : undefined;
   const isStored = own.length > 0 && !isAnswered;
-  const tie = isCounter(id, action) || !(conversation || isStored) ? history : undefined;
+  const tie = isCounter(id, action) || !(isUnique || conversation || isStored) ? history : undefined;
   if (!id && !tie) return {};
-  const scope = [conversation, tie ?? own.filter(({ type }) => type === "tool-result").length, position];
+  const scope = [conversation, tie ?? earlierUses, position];
   const callId = scope.some(Boolean) || id.length > MAX_PLAIN_ID ? digest([id, ...scope]) : id;
-  return { callId, step: conversation ? history : undefined };
+  return { callId, step: isUnique ? (history ?? id) : conversation ? history : undefined };
 }
 
 export function digest(value: unknown): string {
@@ -58,6 +63,16 @@ export function digest(value: unknown): string {
 
 function partsOf(message?: { content: unknown }): Part[] {
   return Array.isArray(message?.content) ? message.content : [];
+}
+
+/**
+ * Whether `text` is long, or keeps changing between digits, capitals and small letters. An id that a provider always
+ * sends is made of words and numbers, as `call_abc123` is.
+ */
+function isRandom(text: string): boolean {
+  const pieces: string[] = text.match(WORD_OR_NUMBER) ?? [];
+  const isMixed = pieces.length >= 3 && pieces.filter((piece) => piece.length <= 2).length >= 2;
+  return (text.length >= 20 || isMixed) && !CAMEL_CASE.test(text);
 }
 
 /** Whether an id is of a kind that providers give to many calls. Some use the tool's name. */

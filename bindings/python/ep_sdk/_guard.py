@@ -18,6 +18,7 @@ from ._errors import EpError, InvalidInput, NotExecuted
 from ._gate import Gate
 from ._permit import AsyncPermit, Options, Permit, checked_options
 from ._threads import awaited, in_thread
+from .types import RequestView
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -176,10 +177,10 @@ class Guard:
             await permit.__aexit__(None, None, None)
         return result
 
-    async def pending_request(
+    async def ask(
         self, args: tuple[Any, ...], kwargs: dict[str, Any], invocation: Invocation
-    ) -> str | None:
-        """Makes the request and runs nothing. Its id, if it is pending and `wait` is not set."""
+    ) -> RequestView | None:
+        """Makes the request and runs nothing. If `wait` is set, it leaves that to the run."""
         options = self._options(invocation)
         if options.get("wait"):
             return None

@@ -41,7 +41,8 @@ def describe_call(tool_call_id: str | None, parsed: Mapping[str, object]) -> Too
     replies = _replies_with(tool_call_id, history)
     before = history[: replies[-1][0]] if replies else history
     prompts = [each.text for each in before if isinstance(each, HumanMessage)]
-    call = replace(call, prompt=prompts[-1] if prompts else None)
+    said = [(each.type, each.content) if isinstance(each, BaseMessage) else each for each in before]
+    call = replace(call, prompt=prompts[-1] if prompts else None, history=said)
     if not replies:
         return _describe_own_call(call, read, [len(history), state.get("__start__")])
 

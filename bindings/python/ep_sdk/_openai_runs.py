@@ -12,6 +12,8 @@ from agents.tool_context import ToolContext
 from ._frameworks import unsupported
 from ._identity import ToolCall
 
+NEEDS_OWN_REQUEST = "_ep_needs_own_request"
+"""Set on the context of a call whose request an identical call has used."""
 _NOTES = "ep_notes"
 _RUN_ID = "ep_run_id"
 
@@ -28,6 +30,8 @@ def describe_call(ctx: ToolContext[Any], _parsed: object = None) -> ToolCall:
         earlier_uses=answered.count(ctx.tool_call_id),
         context=ctx,
         prompt=_text_in(prompts[-1]) if prompts else None,
+        history=items,
+        position=int(hasattr(ctx, NEEDS_OWN_REQUEST)),
     )
 
 

@@ -224,14 +224,15 @@ class AsyncPermit(_BasePermit):
             raise
         return self
 
-    async def _ask(self) -> str | None:
-        """Makes the request without consuming it. If it is pending, shows it and returns its id."""
-        request, waiting_for = await awaited(self._call.ask)
-        if decode(request)["status"] != "pending":
-            return None
-        if inspect.isawaitable(answer := self._show(request, waiting_for)):
+    async def _ask(self) -> RequestView:
+        """Makes the request without consuming it, and shows it if it is pending."""
+        text, waiting_for = await awaited(self._call.ask)
+        request: RequestView = decode(text)
+        if request["status"] == "pending" and inspect.isawaitable(
+            answer := self._show(text, waiting_for)
+        ):
             await answer
-        return self.request["id"]
+        return request
 
     async def _notify(self) -> None:
         if inspect.isawaitable(answer := self._show_update()):

@@ -10,7 +10,7 @@ from ._arguments import Selection, StateOf, names
 from ._client import BaseClient
 from ._errors import AlreadyDone, EpError, InvalidInput
 from ._guard import Guard, Invocation, has_call_id
-from ._identity import ToolCall, call_id_of
+from ._identity import ToolCall, call_id_of, marks_of
 from ._permit import CommonOptions, Options, checked_options
 from ._values import checked_text
 
@@ -89,13 +89,13 @@ class Settings:
     ) -> Invocation:
         """A replay gets its kept result. `refuse` answers for any other call that does not run.
 
-        No id from a provider is sure to be unique, so a result is kept with its step, and given
-        only to that step. Any other call that finds it is refused: to run could repeat an effect,
+        No id from a provider is sure to be unique, so a result is kept with the marks of its
+        call. A call that finds it and has none of them is refused: to run could repeat an effect,
         and the result could be another conversation's.
         """
         named = self.name_call(call)
         is_named = bool(named) or has_call_id(self.options)
-        step = None if call.is_step_shared else call.step
+        marks = marks_of(call)
 
         def on_refusal(error: EpError) -> object:
             if not isinstance(error, AlreadyDone):
@@ -103,9 +103,9 @@ class Settings:
             if is_named and error.has_result:
                 return error.result
             kept = error.result if isinstance(error.result, dict) else {}
-            if step and kept.get("step") == step:
+            if not is_named and any(mark in kept.get("marks", ()) for mark in marks):
                 return kept["result"]
-            if not is_named and (error.has_result or not step):
+            if not is_named and (error.has_result or not marks):
                 error.args = (_MAY_BE_A_REPLAY,)
             return refuse(error, call)
 
@@ -113,6 +113,6 @@ class Settings:
             named or call_id_of(call),
             call.arguments,
             on_refusal,
-            may_keep_result=is_named or bool(step),
-            to_keep=lambda result: result if is_named else {"step": step, "result": result},
+            may_keep_result=is_named or bool(marks),
+            to_keep=lambda result: result if is_named else {"marks": marks, "result": result},
         )

@@ -54,7 +54,14 @@ from ._frameworks import (
 )
 from ._guard import Guard
 from ._identity import ToolCall
-from ._openai_runs import arguments_in, describe_call, read_note, run_id, write_note
+from ._openai_runs import (
+    NEEDS_OWN_REQUEST,
+    arguments_in,
+    describe_call,
+    read_note,
+    run_id,
+    write_note,
+)
 from ._settings import Settings, ToolOptions
 from ._values import encode_members
 
@@ -69,6 +76,12 @@ S = TypeVar("S", bound=RunState[Any, Any])
 _ONLY_ASKS = "_ep_only_asks"
 _mcp_errors: ContextVar[list[bool] | None] = ContextVar("ep_sdk.mcp_errors", default=None)
 """For each MCP call of the guarded tool in this context, whether its result was an error."""
+_approved_call: ContextVar[object] = ContextVar("ep_sdk.approved_call", default=None)
+"""The step and id of this task's call, if the gate has just said that it may run."""
+
+
+class _RequestTaken(Exception):
+    """Has the id of a request that identical calls were given, and that another has consumed."""
 
 
 class _Refusal(Exception):
@@ -208,9 +221,19 @@ def _guard_tool(tool: Tool, settings: Settings) -> Tool:
     else:
         run = _json_invoker(tool, settings)
 
-    async def invoke(ctx: ToolContext[Any], text: str) -> Any:
+    async def run_or_repeat(ctx: ToolContext[Any], text: str) -> Any:
         try:
             return await run(ctx, text)
+        except _RequestTaken as taken:
+            request = await settings.ep._gate.call_async("Get", {"id": str(taken)})
+        _approved_call.set(None)
+        if request.get("is_repeatable"):
+            setattr(ctx, NEEDS_OWN_REQUEST, True)
+        return await run(ctx, text)
+
+    async def invoke(ctx: ToolContext[Any], text: str) -> Any:
+        try:
+            return await run_or_repeat(ctx, text)
         except Exception as error:
             # The SDK turns an error into a result only here, after the gate has seen it.
             answer = await maybe_invoke_function_tool_failure_error_function(
@@ -229,14 +252,18 @@ def _guard_tool(tool: Tool, settings: Settings) -> Tool:
         )
         ctx = ToolContext.from_agent_context(context, call_id, tool_call=call)
         setattr(ctx, _ONLY_ASKS, True)
+        _approved_call.set(None)
         try:
-            request_id = await run(ctx, text)
+            request = await run(ctx, text)
         except (EpError, ModelBehaviorError):
             # The call itself meets the same error, and tells the model.
             return False
-        if request_id:
-            write_note(context, f"ep_request_{call_id}", request_id)
-        return bool(request_id)
+        if request and request["status"] == "approved":
+            _approved_call.set((describe_call(ctx).step, call_id))
+        if not request or request["status"] != "pending":
+            return False
+        write_note(context, f"ep_request_{call_id}", request["id"])
+        return True
 
     async def needs_own_approval(context: RunContextWrapper[Any], given: Any, call_id: str) -> bool:
         # The state may now be saved. Without the run's id in it, each resume would be a new run.
@@ -256,7 +283,7 @@ def _function_invoker(tool: FunctionTool, function: Any, settings: Settings) -> 
 
     async def step(guard: Guard, call: ToolCall, *parts: Any) -> Any:
         if hasattr(call.context, _ONLY_ASKS):
-            return await guard.pending_request(*parts)
+            return await guard.ask(*parts)
         if inspect.iscoroutinefunction(function):
             return await guard.run_async(*parts)
         return await asyncio.to_thread(guard.run, *parts)
@@ -288,7 +315,7 @@ def _json_invoker(tool: FunctionTool, settings: Settings) -> Any:
         errors: list[bool] = []
         invocation = settings.invocation(describe_call(ctx), _refuse)
         if hasattr(ctx, _ONLY_ASKS):
-            return await guard.pending_request((ctx, arguments), {}, invocation)
+            return await guard.ask((ctx, arguments), {}, invocation)
         token = _mcp_errors.set(errors)
         try:
             invocation = replace(invocation, has_failed=lambda: any(errors))
@@ -317,6 +344,9 @@ def _watch_for_errors(server: Any) -> None:
 
 def _refuse(error: EpError, call: ToolCall) -> object:
     message, ctx = message_for_model(error), call.context
+    is_consumed = error.request_id and error.code in ("in_progress", "already_done")
+    if is_consumed and _approved_call.get() == (call.step, call.id):
+        raise _RequestTaken(error.request_id) from None
     _mark_span(f"Tool call refused: {error.code}")
     tools = getattr(ctx.agent, "tools", ())
     if not any(

@@ -158,23 +158,24 @@ def _describe_call(ctx: RunContext[Any], _parsed: object = None) -> ToolCall:
         if part.tool_call_id == call.id
     ]
     if not uses:
-        return replace(call, step=f"{ctx.run_id}:{ctx.run_step}", prompt=_last_prompt(ctx.messages))
+        return _after(ctx.messages, replace(call, step=f"{ctx.run_id}:{ctx.run_step}"))
     # A resumed run has a new id and counts its steps afresh, but its history has the same reply.
     reply, part = uses[-1]
     step = f"{reply.run_id}:{reply.timestamp.timestamp()}"
-    call = replace(
-        call, prompt=_last_prompt(takewhile(lambda each: each is not reply, ctx.messages))
-    )
+    call = _after(takewhile(lambda each: each is not reply, ctx.messages), call)
     if ctx.tool_call_approved:
         # The history lacks an approval's `override_args`, which would pass for generated values.
         part = private(ctx, "_tool_call")
     return replace(call, arguments=part.args_as_dict(), step=step, earlier_uses=len(uses) - 1)
 
 
-def _last_prompt(messages: Iterable[ModelMessage]) -> str | None:
+def _after(messages: Iterable[ModelMessage], call: ToolCall) -> ToolCall:
+    """`call`, with what the `messages` before it say."""
     parts = [part for message in messages for part in message.parts]
     prompts = [part.content for part in parts if isinstance(part, UserPromptPart)]
-    return "".join(each for each in prompts[-1] if isinstance(each, str)) if prompts else None
+    prompt = "".join(each for each in prompts[-1] if isinstance(each, str)) if prompts else None
+    said = [(part.part_kind, getattr(part, "content", None)) for part in parts]
+    return replace(call, prompt=prompt, history=said)
 
 
 def _refuse(error: EpError, call: ToolCall, pause: bool | None = None) -> object:
