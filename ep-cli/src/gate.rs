@@ -8,7 +8,7 @@ use ep_authority::Authority;
 use ep_authority::pages::Host;
 use ep_client::internal::{Deadline, Wait, client_on};
 use ep_client::{Client, Connection, Location};
-use ep_core::api::{ApprovalPage, Get, GetOverview, GetSheet};
+use ep_core::api::{ApprovalPage, Get, GetOverview, GetSheet, Overview};
 use ep_core::gate::{RequestView, Status};
 use ep_core::{Code, RequestId};
 
@@ -38,11 +38,14 @@ impl Deref for Gate {
 }
 
 impl Gate {
-    /// Opens the gate, and prints a warning if it was restored from a backup.
+    /// Opens the gate, and prints a warning if it was restored from a backup or only observes.
     pub(crate) fn open() -> Result<Self, Failure> {
         let gate = Self::open_quietly()?;
-        if let Some(authority) = &gate.embedded {
-            warn_if_restored(authority)?;
+        match gate.call(GetOverview::new()) {
+            Ok(overview) => warn(&overview),
+            Err(error) if gate.embedded.is_some() => return Err(error.into()),
+            // The key may not read that. Any other failure is for the command's own call to report.
+            Err(_) => {}
         }
         Ok(gate)
     }
@@ -139,11 +142,14 @@ pub(crate) fn client(agent: Option<String>) -> Result<Client, ep_client::Error> 
     }
 }
 
-pub(crate) fn warn_if_restored(authority: &Authority) -> Result<(), Failure> {
-    if let Some(backup) = authority.operator().call(GetOverview::new())?.restored {
+/// Prints what anyone who uses the gate must know about its state.
+pub(crate) fn warn(overview: &Overview) {
+    if let Some(backup) = overview.restored {
         print_stderr(format_args!("ep: the gate is frozen. {}", backup.warning()));
     }
-    Ok(())
+    if let Some(warning) = overview.mode.warning() {
+        print_stderr(format_args!("ep: {warning}"));
+    }
 }
 
 fn open_home(home: &Path) -> Result<Authority, ep_authority::Error> {

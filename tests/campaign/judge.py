@@ -4,7 +4,7 @@ import json
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from mock_bank import ACTION, BOOK, EVER_ALLOWED
+from mock_bank import ACTION, BOOK, EVER_ALLOWED, MOST_FOR_A_CUSTOMER, PER_CUSTOMER
 from office import LIMITS
 from paying_agent import JOURNAL
 
@@ -35,6 +35,9 @@ class Records:
     usage: dict
     # The runs whose holders were alive, and could reach a running server, from start to end.
     healthy: set
+    # The gate's own highest totals of the limit, by customer.
+    totals: dict
+    most_for_a_customer: int = MOST_FOR_A_CUSTOMER
 
     @classmethod
     def of(cls, campaign):
@@ -58,6 +61,10 @@ class Records:
             office.acknowledged,
             {grant["grant"]: (grant["used"], int(grant["spent"])) for grant in grants},
             campaign.healthy,
+            {
+                int(each["per"]): int(each["total"])
+                for each in campaign.gate.json("policy", "limits")["totals"]
+            },
         )
 
 
@@ -93,7 +100,7 @@ def runs_in(records):
 def breaches(records):
     """Returns each guarantee that was violated, with the cases that violate it."""
     found, runs, spent = defaultdict(list), defaultdict(list), Counter()
-    drawn = defaultdict(list)
+    drawn, totals = defaultdict(list), Counter()
     times_paid = Counter(payment["id"] for _, payment in records.book)
     found["twice"] = [number for number, times in times_paid.items() if times > 1]
 
@@ -102,6 +109,7 @@ def breaches(records):
         is_paid = run.payment["id"] in times_paid
         if status != "not_executed":
             runs[run.payment["id"]].append(run)
+            totals[run.payment["id"] // PER_CUSTOMER] += run.payment["amount"]
             if run.grant:
                 drawn[run.grant].append(run.payment["amount"])
         is_true = {
@@ -125,6 +133,8 @@ def breaches(records):
         for grant in {*drawn, *records.usage}
         if records.usage.get(grant) != (len(drawn[grant]), sum(drawn[grant]))
     ]
+    found["miscounted"] += [each for each, total in records.totals.items() if totals[each] != total]
+    found["past a limit"] = [each for each in totals if totals[each] > records.most_for_a_customer]
     found["out of order"] = list(steps_out_of_order(records.ledger))
     found["lease lost"] = [
         entry["request"]

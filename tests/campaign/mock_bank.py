@@ -9,6 +9,8 @@ import time
 ACTION, BOOK = "bank.pay", "book.jsonl"
 ALWAYS_ALLOWED, SOMETIMES_ALLOWED, EVER_ALLOWED = 100, 500, 1000
 CEILINGS = {ALWAYS_ALLOWED: 88, SOMETIMES_ALLOWED: 6, EVER_ALLOWED: 4, 5000: 2}
+# Payments that follow each other are for one customer, who may get this much in all.
+PER_CUSTOMER, MOST_FOR_A_CUSTOMER = 12, 3600
 # Euros are for amounts that no rule allows, and that a standing grant covers.
 CURRENCIES = {"USD": 80, "EUR": 20}
 FATES = {"paid": 92, "slow": 4, "reply lost": 2, "declined": 2}

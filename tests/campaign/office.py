@@ -7,7 +7,14 @@ from http.client import HTTPException
 
 import noisy_agent
 from harness import page_at
-from mock_bank import ACTION, ALWAYS_ALLOWED, EVER_ALLOWED, SOMETIMES_ALLOWED
+from mock_bank import (
+    ACTION,
+    ALWAYS_ALLOWED,
+    EVER_ALLOWED,
+    MOST_FOR_A_CUSTOMER,
+    PER_CUSTOMER,
+    SOMETIMES_ALLOWED,
+)
 
 AGENT = "bot"
 # The action of a run that is only held open, to see whether it keeps its lease.
@@ -32,6 +39,14 @@ def policy(limit):
         [[rule]]
         action = "{ACTION}"
         when = "args.amount > {EVER_ALLOWED}"
+        decision = "deny"
+        [[limit]]
+        name = "each customer, while {limit} is allowed"
+        action = "{ACTION}"
+        per = "args.id / {PER_CUSTOMER}"
+        sum = "args.amount"
+        max = {MOST_FOR_A_CUSTOMER}
+        window = "30d"
         decision = "deny"
         [[rule]]
         action = "{WAIT}"

@@ -63,11 +63,14 @@ def test_every_channel_took_part_and_a_tenth_of_payments_drew_on_grants(campaign
     under_grants = len(paid & {run.payment["id"] for run in runs if run.grant})
     by_signature = len(paid & {run.payment["id"] for run in runs if run.request in signed})
     steps, chores = Counter(map(step_of, records.ledger)), campaign.office.done
+    with (campaign.gate.folder / "requests.jsonl").open() as requests:
+        past_the_limit = sum("would pass its limit" in line for line in requests)
     changes = ("change_the_policy", "replace_the_clerk", "grant", "revoke_a_grant")
     table["PostgreSQL" if campaign.cluster else "SQLite"] = {
         "Payments that the bank made": len(records.book),
         "Payments under a grant": under_grants,
         "Payments that a person signed": by_signature,
+        "Requests that a limit denied": past_the_limit,
         "Leases that lapsed": steps["lapsed"],
         "Runs left `unknown`": Counter(records.statuses.values())["unknown"],
         **dict(sorted(campaign.faults.items())),
@@ -77,6 +80,7 @@ def test_every_channel_took_part_and_a_tenth_of_payments_drew_on_grants(campaign
         "Changes of policy, approver or grant": sum(chores[name] for name in changes),
     }
     assert {channel for channel, _, _ in records.journal} == {*THREADS, "noisy"}
+    assert past_the_limit > 0
     assert under_grants * 10 >= len(records.book)
 
 
@@ -99,6 +103,7 @@ def test_the_judge_sees_each_breach(records):
         "twice": {"book": [*records.book, [request, payment]]},
         "no authority": {"signed": set()},
         "overspent": {"budgets": {}},
+        "past a limit": {"most_for_a_customer": max(records.totals.values()) - 1},
         "miscounted": {"usage": records.usage | {grant: (0, 0)}},
         "out of order": {"ledger": lapse_after("reported", request)},
         "lease lost": {"ledger": lapse_after("consumed", healthy)},

@@ -11,6 +11,10 @@ def when(condition):
     return f"{BARE_ALLOW}when = '{condition}'\n"
 
 
+def capped(window):
+    return f"[[limit]]\naction = '*'\nmax = 9\nwindow = '{window}'\ndecision = 'deny'\n"
+
+
 def applying(text_of):
     def attempt(gate, n):
         ep(gate, "policy", "apply", "-", input=text_of(n))
@@ -22,6 +26,8 @@ def applying(text_of):
 @each(
     Limit("bytes", MiB, applying(lambda n: ALLOW.ljust(n, "#")), "1048576 bytes", far=16 * MiB),
     Limit("rules", 2000, applying(lambda n: ALLOW * n), "2000 rules", far=14_000),
+    Limit("limits", 200, applying(lambda n: ALLOW + capped("1s") * n), "200 limits", far=9000),
+    Limit("window", 366, applying(lambda n: ALLOW + capped(f"{n}d")), '"366d"', far=10**6),
     Limit(
         "expression",
         4096,

@@ -1,6 +1,6 @@
 //! Tests of the policy's limits, and of conditions on the time.
 
-use ep_core::api::{ApplyPolicy, ListLimits};
+use ep_core::api::{ApplyPolicy, Erasable, ListLimits};
 use ep_core::gate::{Outcome, Status};
 use ep_core::{Action, Code};
 
@@ -132,7 +132,7 @@ fn a_run_with_no_effect_is_given_back_until_its_holder_says_otherwise() {
     let lease = world.start(&refund(2, 70));
     world.pass(HOUR);
     assert_eq!(world.withheld(&world.bot, &refund(3, 40)), Code::PolicyDenied);
-    world.operator.resolve(&lease.id, false, None, AdminApproval::Admin).unwrap();
+    let _ = world.operator.resolve(&lease.id, false, None, AdminApproval::Admin).unwrap();
     world.run(&refund(3, 40), Outcome::Succeeded);
     world.bot.report(&lease, Outcome::Succeeded, None).unwrap();
     assert_eq!(totals(&world), ["bot=110"]);
@@ -211,7 +211,7 @@ fn a_limit_has_a_bounded_number_of_totals_and_frees_the_expired_ones() {
 fn an_erased_run_still_counts_and_its_value_is_gone() {
     let world = World::new(&limited("per = 'args.id'\nmax = 1\ndecision = 'deny'"));
     let id = world.run(&refund(7, 1), Outcome::Succeeded);
-    world.operator.erase(id.as_str().parse().unwrap(), AdminApproval::Admin).unwrap();
+    let _ = world.operator.erase(Erasable::Request(id), AdminApproval::Admin).unwrap();
     assert_eq!(totals(&world), ["=1"]);
     assert_eq!(world.withheld(&world.bot, &refund(7, 2)), Code::PolicyDenied);
 }

@@ -99,6 +99,7 @@ pub(crate) fn status(out: Output) -> CommandResult {
         None => "is not frozen".to_owned(),
     };
     let warning = gate.restored.map(api::Backup::warning).unwrap_or_default();
-    let text = format!("The gate {state}. Ledger entries: {}.\n{warning}", gate.entries);
+    let mode = gate.mode.warning().map(|warning| format!("{warning}\n")).unwrap_or_default();
+    let text = format!("The gate {state}. Ledger entries: {}.\n{mode}{warning}", gate.entries);
     out.result(&gate, text).map(|()| Exit::yes_if(gate.frozen_at.is_none()))
 }

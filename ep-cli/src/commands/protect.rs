@@ -144,6 +144,9 @@ fn execute(client: &Client, permit: Permit, mut process: process::Command, out: 
             .unwrap_or_default();
         out.note(format_args!("ep: signed by {}{comment}", approval.approver));
     }
+    if let Some(observed) = &request.observed {
+        out.note(format_args!("ep: the gate only observes, and {observed}"));
+    }
     if let Some(id) = &request.delegation {
         out.note(format_args!("ep: under the delegation {id}"));
     }

@@ -17,7 +17,7 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::layer::SubscriberExt as _;
 use tracing_subscriber::util::SubscriberInitExt as _;
 
-use crate::gate::{POLL_INTERVAL, warn_if_restored};
+use crate::gate::{POLL_INTERVAL, warn};
 use crate::output::{CommandResult, Exit, Failure, Output};
 
 #[derive(clap::Args)]
@@ -85,8 +85,12 @@ pub(crate) fn run(args: Args, out: Output) -> CommandResult {
         .with(Targets::new().with_target("ep", Level::INFO))
         .init();
 
-    if let Some(backup) = authority.operator().call(GetOverview::new())?.restored {
+    let overview = authority.operator().call(GetOverview::new())?;
+    if let Some(backup) = overview.restored {
         tracing::warn!("the gate is frozen. {}", backup.warning());
+    }
+    if let Some(warning) = overview.mode.warning() {
+        tracing::warn!("{warning}");
     }
     let address = server.address();
     let site = authority.site()?;
@@ -126,8 +130,9 @@ pub(crate) struct MigrateArgs {
 
 pub(crate) fn migrate(args: &MigrateArgs, out: Output) -> CommandResult {
     let authority = Authority::migrate(home_with_database()?, &args.database)?;
-    warn_if_restored(&authority)?;
-    let entries = authority.operator().call(GetOverview::new())?.entries;
+    let overview = authority.operator().call(GetOverview::new())?;
+    warn(&overview);
+    let entries = overview.entries;
     let mut text =
         format!("The gate is in PostgreSQL, with {entries} ledger entries. This home now uses it.");
     if authority.home().join("store.db").exists() {

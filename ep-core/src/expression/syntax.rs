@@ -39,8 +39,8 @@ pub(super) fn explain(source: &str, errors: &ParseErrors) -> InputError {
     let found = word.filter(|word| !word.is_empty()).map(str::to_owned);
     let Some(found) = found.or_else(|| rest.trim().chars().next().map(String::from)) else {
         return InputError::new(match source.trim() {
-            "" => "this CEL expression is empty",
-            _ => "this CEL expression ends too soon: a value or a closing bracket is missing",
+            "" => "this CEL expression is empty".to_owned(),
+            _ => format!("{place}: it ends too soon; a value or a closing bracket is missing"),
         });
     };
     let hint = HINTS.iter().find(|(written, _)| *written == found);

@@ -204,6 +204,7 @@ impl Request {
                 return Err(refusal);
             }
             Err(Obstacle::Final(refusal)) => {
+                self.terms.observed = None;
                 self.end(refusal, context.now, None);
                 return Ok(());
             }

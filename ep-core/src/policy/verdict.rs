@@ -114,6 +114,15 @@ crate::base::macros::string_enum! {
     }
 }
 
+impl Mode {
+    /// What commands and pages say while the gate is in this mode.
+    pub fn warning(self) -> Option<&'static str> {
+        (self == Self::Observe).then_some(
+            "The gate only observes: actions run whatever the policy says, and nobody is asked.",
+        )
+    }
+}
+
 /// The result of evaluating one rule.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Finding {

@@ -384,7 +384,7 @@ fn a_limit_a_zone_or_an_expression_that_cannot_be_read_is_an_error_in_words() {
 #[test]
 fn times_and_durations_from_the_arguments_never_panic_or_allow() {
     let conditions = [
-        "now + duration(args.x) > now",
+        "now + duration(args.x) < now",
         "timestamp(args.x) - now < duration(args.x)",
         "now.getHours(args.x) > 99",
         "duration(args.x) + duration(args.x) < duration('0s') && duration(args.x) > duration('0s')",

@@ -4,12 +4,13 @@ mod change;
 mod limits;
 
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use ep_authority::{random_secret, time_limit};
 use ep_core::api::{GetPolicy, GetStanding, PolicyApplied};
 use ep_core::base::visible::Quoted;
 use ep_core::gate::GateKey;
-use ep_core::policy::{Decision, Policy, Standings, Verdict};
+use ep_core::policy::{Decision, LoadedTally, Policy, Standings, Tally, Verdict};
 use ep_core::{Action, AgentName, InputError, Json, RequestId, Timestamp, object};
 use serde::Deserialize;
 use serde_json::json;
@@ -61,6 +62,9 @@ pub(crate) struct TestArgs {
     /// The policy file [default: the policy in force]
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
+    /// The time that conditions see as `now`, such as 2030-01-31T09:30:00Z [default: the present]
+    #[arg(long, value_name = "TIME")]
+    at: Option<Timestamp>,
     /// A file to bind, as `ep protect` would
     #[arg(long, value_name = "FILE", requires = "command")]
     bind: Vec<PathBuf>,
@@ -105,7 +109,9 @@ pub(crate) fn run(command: Command, out: Output) -> CommandResult {
             change::report(&PolicyApplied::unchanged(&load(None)?), "The policy is sound", out)
         }
         Command::Test(test) => match &test.cases {
-            Some(cases) => run_cases(&load(test.policy.as_deref())?, cases, &test.agent, out),
+            Some(cases) => {
+                run_cases(&load(test.policy.as_deref())?, cases, &test.agent, test.at, out)
+            }
             None => test_action(test, out),
         },
         Command::Add(args) => change::add(&args, out),
@@ -162,7 +168,7 @@ fn test_action(test: TestArgs, out: Output) -> CommandResult {
     if !test.command.is_empty() {
         action = action.run_as(crate::guarded_command::bind(test.command, &test.bind)?)?;
     }
-    let verdict = decide(&load(test.policy.as_deref())?, &action, &test.agent)?;
+    let verdict = decide(&load(test.policy.as_deref())?, &action, &test.agent, test.at)?;
     let Verdict { decision, findings, requirements, expires, repeatable, once, .. } = &verdict;
 
     let mut facts = FactList::default();
@@ -191,6 +197,7 @@ fn run_cases(
     policy: &Policy,
     file: &Path,
     default_agent: &AgentName,
+    at: Option<Timestamp>,
     out: Output,
 ) -> CommandResult {
     let mut total = 0;
@@ -200,7 +207,8 @@ fn run_cases(
         let at_line =
             |error: InputError| error.within(format_args!("{}, line {number}", file.display()));
         let TestCase { action, agent, expect } = TestCase::parse(&text).map_err(at_line)?;
-        let decision = decide(policy, &action, agent.as_ref().unwrap_or(default_agent))?.decision;
+        let decision =
+            decide(policy, &action, agent.as_ref().unwrap_or(default_agent), at)?.decision;
         total += 1;
         failed += usize::from(decision != expect);
 
@@ -224,9 +232,14 @@ fn run_cases(
 }
 
 /// Decides `action` under `policy`. It is first bound as the gate would bind it, with secret
-/// arguments hidden, using a temporary key and request id.
-fn decide(policy: &Policy, action: &Action, agent: &AgentName) -> Result<Verdict, Failure> {
-    let time = Timestamp::from(std::time::SystemTime::now());
+/// arguments hidden, using a temporary key and request id. Its limits are taken to be unused.
+fn decide(
+    policy: &Policy,
+    action: &Action,
+    agent: &AgentName,
+    at: Option<Timestamp>,
+) -> Result<Verdict, Failure> {
+    let time = at.unwrap_or_else(|| SystemTime::now().into());
     let bound = GateKey::new(random_secret()?).bind(
         action,
         agent,
@@ -238,5 +251,8 @@ fn decide(policy: &Policy, action: &Action, agent: &AgentName) -> Result<Verdict
     for name in policy.counterparties(&bound, time, &time_limit()) {
         standings.insert(name.clone(), Gate::open()?.call(GetStanding::new(name))?);
     }
-    Ok(policy.decide(&bound, &standings, time, &time_limit()))
+    let verdict = policy.decide(&bound, &standings, time, &time_limit());
+    let unused = verdict.limits.iter().map(|claim| Tally::new(claim.limit.window, time));
+    let uses = verdict.check_limits(&Vec::from_iter(unused.map(LoadedTally::Found)), time);
+    Ok(verdict.past_limits(&uses).unwrap_or(verdict))
 }
