@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ep_core::base::keys::Secret;
-use ep_core::gate::GateKey;
+use ep_core::gate::{GateKey, Measurement};
 use ep_core::{RequestId, Timestamp};
 use event_listener::Listener as _;
 
@@ -24,6 +24,8 @@ pub struct Authority {
     pub(crate) clock: Clock,
     /// Whether a caller with no key may read the registry, and register.
     pub(crate) has_public_registry: bool,
+    /// A server's metrics. It is called once the change that was measured has been committed.
+    pub(crate) on_measurement: Option<Arc<dyn Fn(Measurement) + Send + Sync>>,
 }
 
 /// The state that all clones of an [`Authority`] share.
@@ -65,6 +67,7 @@ impl Authority {
             }),
             clock: Arc::new(system_time),
             has_public_registry: false,
+            on_measurement: None,
         }
     }
 

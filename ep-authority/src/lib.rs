@@ -25,7 +25,7 @@
 //! | `store` | SQLite and PostgreSQL, every query, the migrations, group commit |
 //! | `cache` | API keys, parsed conditions, trust files and maps |
 //! | `offload` | Doing slow work outside the write lock, within each agent's share |
-//! | `notifications` | The messages that announce a pending request |
+//! | `notifications` | The messages that tell receivers of a request's events |
 //! | `authority` | [`Authority`], the handle to one gate |
 //! | `txn` | One transaction: the store, the time and the ledger |
 //! | `limits` | The totals of the policy's limits |

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ep_core::base::json::Object;
 use ep_core::base::keys::SigningKey;
 use ep_core::consequence::ProbeResult;
-use ep_core::gate::{Request, RequestView, Roster, Status};
+use ep_core::gate::{Measurement, Request, RequestView, Roster, Status};
 use ep_core::ledger::{Event, EventKind};
 use ep_core::{Code, Refusal, RequestId, Timestamp};
 
@@ -26,6 +26,8 @@ pub(crate) struct Txn<'a> {
     /// The result of the probe that was run for this operation's action, if it has one.
     pub(crate) probed: Option<ProbeResult>,
     pub(crate) offload: &'a mut Offload,
+    /// What the operation adds to the metrics, if it is committed.
+    pub(crate) measurements: Vec<Measurement>,
     authority: &'a Authority,
     mode: TxnMode,
 }
@@ -49,6 +51,7 @@ impl<'a> Txn<'a> {
             by_key: None,
             probed: None,
             offload,
+            measurements: Vec::new(),
             authority,
             mode,
         })
@@ -112,16 +115,28 @@ impl<'a> Txn<'a> {
         Ok(result?)
     }
 
-    /// Stores a request together with its new ledger entries, if it has any.
+    /// Stores a request together with its new ledger entries, if it has any, and queues the events that
+    /// they amount to.
     pub(crate) fn save(&mut self, request: &mut Request) -> Result<(), Unavailable> {
-        let needs_notification = request.needs_notification();
+        let has_receivers = !self.settings.receivers.is_empty();
+        let events = if has_receivers { request.new_events() } else { Vec::new() };
+        if self.authority.on_measurement.is_some() {
+            self.measurements.extend(request.new_measurements());
+        }
         let now = self.now;
         if request.log(|event, first_entry| self.ledger().append_after(first_entry, event, now))? {
             self.store.put_request(request)?;
         }
-        if needs_notification && !self.settings.receivers.is_empty() {
+        for event in events {
             let view = self.view(request)?;
-            notifications::enqueue(self.store, &self.settings.receivers, &view, self.now)?;
+            notifications::enqueue(
+                self.store,
+                &self.settings.receivers,
+                event,
+                request,
+                &view,
+                now,
+            )?;
         }
         Ok(())
     }

@@ -109,7 +109,7 @@ enum Command {
     /// Create, list, rotate and revoke API keys; rotate the gate's signing keys
     #[command(subcommand)]
     Key(key::Command),
-    /// Manage notifications of requests that need approval
+    /// Manage the webhooks, Slack channels and phones that are told of requests
     #[command(subcommand)]
     Notify(notify::Command),
     /// Back up the gate to a folder while it runs. A restored gate starts frozen

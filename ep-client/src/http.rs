@@ -2,7 +2,7 @@
 //! are safe to repeat are retried.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use backon::{BackoffBuilder as _, ExponentialBuilder};
 use ep_core::api::{Address, Error, Operation, Problem, Retry, Route, Unavailable, Watch};
@@ -187,7 +187,7 @@ impl Http {
         let received = self.run(async {
             let mut response = request.send().await?;
             let status = response.status();
-            let retry_after = retry_after(&response);
+            let retry_after = ep_http::retry_after(&response);
             let mut body = Vec::new();
             while body.len() <= MAX_REPLY_BYTES
                 && let Some(chunk) = response.chunk().await?
@@ -249,14 +249,6 @@ fn parse_reply<T: DeserializeOwned>(body: &[u8]) -> Option<T> {
     let strict = Json::parse(text).ok()?;
     // The second form is for arguments that hold a member name that serde_json reserves.
     serde_json::from_str(text).or_else(|_| serde_json::from_str(&Exact::readable(&strict))).ok()
-}
-
-fn retry_after(response: &reqwest::Response) -> Option<Duration> {
-    let text = response.headers().get(header::RETRY_AFTER)?.to_str().ok()?;
-    match text.parse() {
-        Ok(seconds) => Some(Duration::from_secs(seconds)),
-        Err(_) => httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).ok(),
-    }
 }
 
 /// Describes a network error by its root cause.

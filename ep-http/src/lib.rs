@@ -2,7 +2,7 @@
 //! they share one strict configuration.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use ep_core::InputError;
 use ep_core::api::Address;
@@ -57,6 +57,15 @@ pub fn tls(roots: Roots) -> Result<rustls::ClientConfig, InputError> {
         }
     };
     Ok(builder.with_no_client_auth())
+}
+
+/// How long `response` says to wait, if it has a `Retry-After` in seconds or as a date in the future.
+pub fn retry_after(response: &reqwest::Response) -> Option<Duration> {
+    let text = response.headers().get(reqwest::header::RETRY_AFTER)?.to_str().ok()?;
+    match text.parse() {
+        Ok(seconds) => Some(Duration::from_secs(seconds)),
+        Err(_) => httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).ok(),
+    }
 }
 
 /// The innermost cause of `error`, such as an expired certificate or a refused connection. An HTTP

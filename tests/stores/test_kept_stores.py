@@ -76,3 +76,9 @@ def test_it_opens_whole_and_goes_on(request, gate, folder, database):
     write(gate, {name: said[name] for name in ("pins", "checkpoint")})
     log = gate.save("log.jsonl", "log", "export")
     gate.run("log", "verify", log, "--pins", "pins", "--checkpoint", "checkpoint")
+
+
+@pytest.mark.parametrize("database", ["sqlite", "postgres"])
+def test_a_webhook_of_format_1_still_gets_only_pending_requests(request, gate, database):
+    put_in_place(request, gate, Path(__file__).parent / "format-1", database)
+    assert gate.json("notify", "list")["events"] == ["request.pending"]

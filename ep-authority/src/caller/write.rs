@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use ep_core::AgentName;
+use ep_core::gate::Measurement;
 use parking_lot::Mutex;
 
 use super::Permitted;
@@ -72,6 +73,8 @@ pub(crate) struct Write<'a> {
 struct SharedWithJob {
     offload: Offload,
     time_under_lock: Duration,
+    /// Those of the job's latest run. Any earlier run was rolled back.
+    measurements: Vec<Measurement>,
 }
 
 impl<'a> Write<'a> {
@@ -185,7 +188,7 @@ impl<'a> Write<'a> {
             let work = move |store: &mut Store| {
                 let started = Instant::now();
                 let mut shared = shared.lock();
-                let reply = run_job(&caller, store, &mut shared.offload, job);
+                let reply = run_job(&caller, store, &mut shared, job);
                 shared.time_under_lock += started.elapsed();
                 // Whatever the job made of it, a decision that lacked a result must not be committed.
                 shared.offload.require_none_postponed()?;
@@ -193,13 +196,21 @@ impl<'a> Write<'a> {
             };
             match authority.shared.writers.submit(&*authority.shared.database, ticket.clone(), work)
             {
-                Submitted::Done(reply) => break reply?,
+                Submitted::Done(reply) => break reply,
                 Submitted::Retry { max_jobs } => {
                     ticket.max_jobs = max_jobs.min(ticket.max_jobs);
                     ticket.may_start_early = false;
                 }
             }
         };
+        if let Some(on_measurement) = &authority.on_measurement {
+            let measurements = std::mem::take(&mut self.shared.lock().measurements);
+            // A refusal is committed too.
+            if matches!(reply, Ok(_) | Err(Error::Refused(_))) {
+                measurements.into_iter().for_each(&**on_measurement);
+            }
+        }
+        let reply = reply?;
         if self.bytes >= CHECKPOINT_BYTES {
             authority.shared.database.checkpoint();
         }
@@ -224,14 +235,17 @@ impl Drop for Write<'_> {
 fn run_job<T>(
     caller: &Permitted,
     store: &mut Store,
-    offload: &mut Offload,
+    shared: &mut SharedWithJob,
     job: impl FnOnce(&mut Txn<'_>, &Permitted) -> Result<T, Error>,
 ) -> Result<T, Error> {
-    let mut txn = Txn::new(caller.authority(), store, TxnMode::Write, offload)?;
+    shared.measurements.clear();
+    let mut txn = Txn::new(caller.authority(), store, TxnMode::Write, &mut shared.offload)?;
     caller.caller.check_key(&mut txn)?;
     txn.by_key = caller.key().map(|key| key.id.clone());
     if let Some((name, _)) = caller.agent_to_register() {
         ensure_entity(&mut txn, name)?;
     }
-    job(&mut txn, caller)
+    let reply = job(&mut txn, caller);
+    shared.measurements = txn.measurements;
+    reply
 }

@@ -41,7 +41,7 @@ impl Store {
 
     /// Removes every invitation, signing ceremony and notification.
     pub(crate) fn remove_transient_rows(&mut self) -> Result<()> {
-        ["invites", "ceremonies", "outbox"]
+        ["invites", "ceremonies", "outbox", "deliveries"]
             .into_iter()
             .try_for_each(|table| self.execute(format!("DELETE FROM {table}"), &[]))
     }

@@ -50,6 +50,8 @@ pub(crate) use cache::Key;
 pub(crate) use changes::Topic;
 pub(crate) use group_commit::{Submitted, WriteQueue};
 pub(crate) use ledger::Ledger;
+#[cfg(feature = "server")]
+pub(crate) use outbox::{DeliveryState, Pause};
 pub(crate) use outbox::{Notification, Subscription};
 #[cfg(feature = "postgres")]
 pub(crate) use postgres::Postgres;

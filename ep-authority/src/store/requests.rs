@@ -245,6 +245,14 @@ impl Store {
         Ok(ids)
     }
 
+    /// The earliest deadline of an open or running request that is later than `after`.
+    #[cfg(feature = "server")]
+    pub(crate) fn next_deadline(&mut self, after: Timestamp) -> Result<Option<Timestamp>> {
+        let row =
+            self.first("SELECT MIN(due_at) FROM requests WHERE due_at > ?1", &[after.into()])?;
+        Ok(row.and_then(|row| row.time(0)))
+    }
+
     /// The number of open or running requests that have an approval page, and their newest
     /// revision.
     pub(crate) fn live_page_stats(&mut self, now: Timestamp) -> Result<(u64, u64)> {

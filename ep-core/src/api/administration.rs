@@ -14,7 +14,7 @@ use super::{Address, Permission};
 use crate::base::confidential::Confidential;
 use crate::base::keys::PublicKey;
 use crate::base::macros::{reply_types, request_types};
-use crate::gate::{Backup, RequestView};
+use crate::gate::{Backup, RequestEvent, RequestView};
 #[cfg(feature = "gate")]
 use crate::policy::Policy;
 use crate::policy::PolicyChanges;
@@ -185,12 +185,20 @@ request_types! {
         pub key: String,
     }
 
-    /// Adds an address that is notified of each request that comes to need approvers.
+    /// Adds an address that is told of requests' events.
     AddReceiver {
         /// The format of the notifications.
         pub kind: ReceiverKind,
         /// Where to send them.
         pub url: Address,
+        [optional]
+        /// The events to send. Without any, a webhook gets them all, and Slack and ntfy get those that need
+        /// a person.
+        #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+        pub events: BTreeSet<RequestEvent>,
+        /// If there are any, it is told only of requests that one of these people may sign. At most 64.
+        #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+        pub approvers: BTreeSet<ApproverId>,
     }
 
     /// Lists the receivers of notifications.
@@ -300,6 +308,16 @@ reply_types! {
         pub origin: String,
         /// How many notifications have yet to reach it.
         pub undelivered: u64,
+        /// The events that it gets.
+        pub events: BTreeSet<RequestEvent>,
+        /// If there are any, it is told only of requests that one of these people may sign.
+        pub approvers: BTreeSet<ApproverId>,
+        /// Why the last attempt to reach it failed, if it did.
+        pub last_error: Option<String>,
+        /// After a failure, the time before which nothing more is sent to it.
+        pub paused_until: Option<Timestamp>,
+        /// When it answered 410 Gone. It has been sent nothing since.
+        pub stopped_at: Option<Timestamp>,
     }
 
     /// A new receiver.
@@ -351,12 +369,27 @@ pub enum Erasable {
     Claim(ProofId),
 }
 
-/// The forms that a notification can take.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum ReceiverKind {
-    /// A signed event in the Standard Webhooks format.
-    Webhook,
-    /// A message for Slack's incoming webhooks, and for the services that take the same.
-    Slack,
+crate::base::macros::string_enum! {
+    /// The forms that a notification can take.
+    ReceiverKind {
+        /// A signed event in the Standard Webhooks format.
+        Webhook,
+        /// A message for Slack's incoming webhooks, and for the services that take the same.
+        Slack,
+        /// A message for a topic of ntfy, which shows it on phones.
+        Ntfy,
+    }
+}
+
+impl ReceiverKind {
+    /// Whether people read its messages, and not a program.
+    pub fn is_for_people(self) -> bool {
+        self != Self::Webhook
+    }
+
+    /// The events that a receiver of this kind can get.
+    pub fn events(self) -> BTreeSet<RequestEvent> {
+        let all = RequestEvent::ALL.into_iter();
+        all.filter(|event| !self.is_for_people() || event.needs_a_person()).collect()
+    }
 }

@@ -306,12 +306,6 @@ impl Request {
         true
     }
 
-    /// Whether the request has just come to need approvers, who should be notified.
-    pub fn needs_notification(&self) -> bool {
-        self.status() == Status::Pending
-            && self.unlogged.iter().any(|event| event.kind().notifies_approvers())
-    }
-
     /// Refuses a request that is still open or running.
     pub fn require_over(&self) -> Result<(), Refusal> {
         self.due_at().map_or(Ok(()), |_| Err(self.wrong_status("one that is over")))

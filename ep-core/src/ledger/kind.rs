@@ -19,6 +19,8 @@ string_enum! {
         Shortened,
         /// A request was held back by a trust check, which asked for a step-up or throttled it.
         Held,
+        /// A request had been pending for so long that more people may sign it.
+        Escalated,
         /// An approver signed a request.
         Signed,
         /// A signature was dropped because its key was revoked.
@@ -111,6 +113,8 @@ string_enum! {
         ReceiverAdded,
         /// A receiver of notifications was removed.
         ReceiverRemoved,
+        /// A receiver answered that it is gone, so it is sent nothing more.
+        ReceiverStopped,
         /// The approvers' pages moved to another origin.
         PagesMoved,
         /// A tool's definition was pinned when it was first seen.
@@ -199,11 +203,6 @@ impl EventKind {
                 | Self::Returned
                 | Self::DelegationRevoked
         )
-    }
-
-    /// Whether approvers must be notified if the request is pending after such an event.
-    pub fn notifies_approvers(self) -> bool {
-        matches!(self, Self::Requested | Self::Revised | Self::ApprovalRevoked)
     }
 }
 

@@ -13,6 +13,7 @@ use axum::routing::{get, post};
 #[allow(clippy::wildcard_imports, reason = "the table names every type of the module")]
 use ep_core::api::*;
 
+use super::deliveries::count_stopped;
 use super::limits::{Limits, Share, Slot};
 use super::telemetry::{KeyId, Metrics};
 use super::{openapi, parse};
@@ -222,7 +223,8 @@ async fn metrics(State(api): State<Api>, head: Parts) -> Response {
     let text = async {
         let caller = api.authorize(&head, GetOverview::ROUTE.access, false).await?;
         let overview = api.gate.call(move |_| caller.call(GetOverview::new())).await?;
-        Ok::<_, Error>(api.metrics.text(&overview))
+        let stopped_receivers = api.gate.call(count_stopped).await?;
+        Ok::<_, Error>(api.metrics.text(&overview, stopped_receivers))
     };
     text.await.map_or_else(error_response, |text| {
         reply(200, "application/openmetrics-text; version=1.0.0; charset=utf-8", text)

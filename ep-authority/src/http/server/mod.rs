@@ -1,10 +1,12 @@
 //! The server: the HTTP API and the approvers' pages, for a whole team.
 
 mod api;
+mod decision_metrics;
 mod deliveries;
 mod limits;
 mod openapi;
 mod parse;
+mod sweeper;
 mod telemetry;
 
 use std::fs::File;
@@ -129,10 +131,13 @@ impl Server {
     }
 
     /// Serves on this thread until it is stopped.
-    pub fn run(self) -> Result<(), Error> {
+    pub fn run(mut self) -> Result<(), Error> {
+        let metrics = Arc::new(telemetry::Metrics::default());
+        let measured = Arc::clone(&metrics);
+        self.authority.on_measurement =
+            Some(Arc::new(move |measurement| measured.decisions.add(measurement)));
         let gate = AsyncGate::new(self.authority, self.closing.subscribe());
         let limits = Arc::new(limits::Limits::new(self.rate_limit));
-        let metrics = Arc::new(telemetry::Metrics::default());
         let pages = pages::router(gate.clone())
             .layer(axum::middleware::from_fn_with_state(Arc::clone(&limits), limits::by_address));
         let api = api::Api {
@@ -154,6 +159,7 @@ impl Server {
             runtime.spawn(shared.database.listen(Arc::clone(&shared.writers.changes)));
             runtime.spawn(watch_for_stalls(gate.clone()));
             runtime.spawn(sweep_results(gate.clone()));
+            runtime.spawn(sweeper::sweep(gate.clone()));
             runtime.spawn(deliveries::deliver(gate));
             runtime.spawn(limits.evict_idle());
             let served = runtime.block_on(listener::serve(

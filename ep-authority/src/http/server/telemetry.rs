@@ -13,12 +13,15 @@ use prometheus_client::metrics::gauge::ConstGauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
 
+use super::decision_metrics::DecisionMetrics;
+
 /// A response extension that holds the id of the caller's API key, for the log.
 #[derive(Clone)]
 pub(super) struct KeyId(pub(super) String);
 
-/// The count and the duration of calls, by route.
+/// The count and the duration of calls, by route, and the gate's decisions.
 pub(super) struct Metrics {
+    pub(super) decisions: DecisionMetrics,
     calls: Family<[(&'static str, String); 2], Counter>,
     seconds: Family<[(&'static str, String); 1], Histogram>,
 }
@@ -26,6 +29,7 @@ pub(super) struct Metrics {
 impl Default for Metrics {
     fn default() -> Self {
         Self {
+            decisions: DecisionMetrics::default(),
             calls: Family::default(),
             seconds: Family::new_with_constructor(|| {
                 Histogram::new(exponential_buckets(0.0005, 4.0, 9))
@@ -36,7 +40,7 @@ impl Default for Metrics {
 
 impl Metrics {
     /// All metrics in the OpenMetrics text format.
-    pub(super) fn text(&self, gate: &Overview) -> String {
+    pub(super) fn text(&self, gate: &Overview, stopped_receivers: usize) -> String {
         let gauge = |value: u64| ConstGauge::new(value.cast_signed());
         let mut registry = Registry::with_prefix("ep");
         registry.register(
@@ -56,6 +60,12 @@ impl Metrics {
             "1 while the gate is frozen",
             gauge(gate.frozen_at.is_some().into()),
         );
+        registry.register(
+            "stopped_receivers",
+            "Receivers of notifications that have answered 410 Gone",
+            gauge(stopped_receivers as u64),
+        );
+        self.decisions.register(&mut registry);
         let mut text = String::new();
         let _ = prometheus_client::encoding::text::encode(&mut text, &registry);
         text

@@ -13,6 +13,16 @@ ALTER TABLE ledger ADD COLUMN action_seq BIGINT;
 -- PostgreSQL would compress a large entry while its writer holds the lock, which takes longer than the commit.
 POSTGRES_ONLY ALTER TABLE ledger ALTER COLUMN entry SET STORAGE EXTERNAL;
 
+-- The lanes of one receiver take turns. A lane holds the notifications about one agent.
+ALTER TABLE outbox ADD COLUMN lane TEXT NOT NULL DEFAULT '';
+CREATE INDEX outbox_lanes ON outbox (receiver, lane, due_at);
+
+-- How delivery to each receiver stands, such as when it may next be posted to.
+CREATE TABLE deliveries (
+    receiver TEXT PRIMARY KEY,
+    record TEXT NOT NULL
+);
+
 -- `serial` numbers the runs that used one value, and a writer takes the first number that it sees free.
 -- So two writers that did not see each other collide, and cannot both start a run.
 CREATE TABLE once_runs (
