@@ -37,6 +37,7 @@ type Listener = Box<dyn FnOnce(&Refusal) + Send>;
 struct Shared {
     request_id: RequestId,
     idempotency_key: String,
+    decision: &'static str,
     lost: OnceLock<Refusal>,
     listener: Mutex<Option<Listener>>,
 }
@@ -51,9 +52,15 @@ impl Run {
     pub(crate) fn new(request: &RequestView) -> Self {
         let idempotency_key =
             request.idempotency_key.clone().unwrap_or_else(|| request.id.to_string());
+        let decision = match (request.approvals.is_empty(), &request.delegation) {
+            (false, _) => "signed",
+            (true, Some(_)) => "delegated",
+            (true, None) => "allowed",
+        };
         Self(Arc::new(Shared {
             request_id: request.id.clone(),
             idempotency_key,
+            decision,
             lost: OnceLock::new(),
             listener: Mutex::default(),
         }))
@@ -68,6 +75,11 @@ impl Run {
     /// shares it with all its retries.
     pub fn idempotency_key(&self) -> &str {
         &self.0.idempotency_key
+    }
+
+    /// What let the run start: `allowed` by the policy, `delegated`, or `signed` by people.
+    pub fn decision(&self) -> &'static str {
+        self.0.decision
     }
 
     /// Why the run has lost its lease, if it has. That happens when the process stops renewing the lease,

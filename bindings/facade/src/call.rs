@@ -214,6 +214,11 @@ impl Running {
         self.0.idempotency_key().to_owned()
     }
 
+    /// See [`ep_client::Run::decision`].
+    pub fn decision(&self) -> String {
+        self.0.decision().to_owned()
+    }
+
     /// The message of [`ep_client::Run::lost`].
     pub fn lost(&self) -> Option<String> {
         self.0.lost().map(|why| why.to_string())

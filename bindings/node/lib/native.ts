@@ -10,10 +10,14 @@ export interface Gate {
   close(): Promise<void>;
 }
 
+export interface Started extends Running {
+  readonly decision: string;
+}
+
 export interface Call {
   step(): Promise<boolean>;
   takeUpdate(): { request: string; waitingFor?: string } | null;
-  start(): Running;
+  start(): Started;
   args(): string;
   keepResult(json: string): void;
   report(outcome: string, note?: string): Promise<void>;

@@ -7,6 +7,7 @@ import { decode } from "./decode.js";
 import { EpError, NestedRefusal, NotExecuted, invalid, native, promised, unlessAborted } from "./errors.js";
 import { GENERATED, type Generated } from "./generated.js";
 import { addon, type Call, type Gate } from "./native.js";
+import { CallSpan } from "./spans.js";
 import type { Command, Outcome, RequestView } from "./types.js";
 import { bind, checkedText, encode, encodeResult, milliseconds, refuseUnknown } from "./values.js";
 
@@ -41,11 +42,13 @@ export class Permit<Args = unknown> {
   readonly #args: Args;
   readonly #request: RequestView;
   readonly #keepsResult: boolean;
+  readonly #span: CallSpan | undefined;
   /** The run, which has the idempotency key and tells whether the lease was lost. */
   readonly current: Running;
   #state: "new" | "running" | "reported" = "new";
 
-  private constructor(call: Call, args: Args, request: RequestView, current: Running, keepsResult: boolean) {
+  private constructor(call: Call, args: Args, request: RequestView, current: Running, keepsResult: boolean, span?: CallSpan) {
+    this.#span = span;
     this.#keepsResult = keepsResult;
     this.#call = call;
     this.current = current;
@@ -75,6 +78,7 @@ export class Permit<Args = unknown> {
     const name = checkedText(action, "action");
     const encoded = encode(tags, "options");
     const call = await promised(() => gate.prepare(name, json, encoded), signal);
+    const span = CallSpan.start(name);
     try {
       for (;;) {
         const isGranted = await promised(() => call.step(), signal);
@@ -84,12 +88,15 @@ export class Permit<Args = unknown> {
         else if (update.waitingFor) console.error(update.waitingFor);
         if (!isGranted) continue;
         signal?.throwIfAborted();
-        const permit = new Permit(call, copy, decode(update.request), native(() => call.start()), keepResult && callId !== undefined);
+        const started = native(() => call.start());
+        span?.grant(started);
+        const permit = new Permit(call, copy, decode(update.request), started, keepResult && callId !== undefined, span);
         if (origin === undefined || generated?.restore(copy, native(() => call.args()))) return permit;
         await permit.report("not_executed");
         throw invalid("a value that was generated for the first call cannot be restored, so it did not run");
       }
     } catch (error) {
+      span?.endUnrun(error);
       await call.abandon();
       throw error;
     }
@@ -107,6 +114,7 @@ export class Permit<Args = unknown> {
     if (this.current.lost) process.emitWarning(`ep: ${this.current.lost}`);
     await promised(() => this.#call.report(outcome, text));
     this.#state = "reported";
+    this.#span?.endRun(outcome);
     await this.#call.abandon();
   }
 
@@ -116,7 +124,8 @@ export class Permit<Args = unknown> {
     this.#state = "running";
     let outcome: Outcome = "unknown";
     try {
-      const result = await running.run(this.current, tool, this.args);
+      const start = () => running.run(this.current, tool, this.args);
+      const result = await (this.#span ? this.#span.within(start) : start());
       if (types.isGeneratorObject(result)) throw new TypeError(NO_GENERATOR);
       outcome = addon.outcomeOf(false);
       this.keepResult(result);
@@ -128,6 +137,7 @@ export class Permit<Args = unknown> {
     } finally {
       // A report that fails must not take the tool's result from the caller.
       if (this.#state === "running") await this.report(outcome).catch(warn);
+      this.#span?.endRun(outcome);
     }
   }
 }

@@ -118,6 +118,11 @@ impl Running {
     }
 
     #[napi(getter)]
+    pub fn decision(&self) -> String {
+        self.0.decision()
+    }
+
+    #[napi(getter)]
     pub fn lost(&self) -> Option<String> {
         self.0.lost()
     }

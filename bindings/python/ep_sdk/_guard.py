@@ -129,7 +129,7 @@ class Guard:
                 if (answer := invocation.on_refusal(error)) is not ASK_AGAIN:
                     return answer
         try:
-            with inside(permit.run), _inside_the_tool(options):
+            with inside(permit.run), permit._span.entered(), _inside_the_tool(options):
                 result = _no_generator(bound.run())
         except BaseException as error:
             permit.__exit__(type(error), error, None)
@@ -159,7 +159,7 @@ class Guard:
                 if (answer := invocation.on_refusal(error)) is not ASK_AGAIN:
                     return answer
         try:
-            with inside(permit.run), _inside_the_tool(options):
+            with inside(permit.run), permit._span.entered(), _inside_the_tool(options):
                 result = _no_generator(await bound.run())
         except BaseException as error:
             await permit.__aexit__(type(error), error, None)

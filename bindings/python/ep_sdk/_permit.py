@@ -15,6 +15,7 @@ from ._decode import decode
 from ._errors import EpError, InvalidInput, NestedRefusal, NotExecuted
 from ._gate import Gate
 from ._results import encode_result
+from ._spans import CallSpan
 from ._threads import awaited, in_thread
 from ._values import checked_text, encode_given, secret_paths, without_secret_marks
 from .types import Command, Outcome, RequestView
@@ -92,6 +93,7 @@ class _BasePermit:
         self._is_reported = False
         self._to_keep: Callable[[object], object] = lambda result: result
         self._outer: Run | None = None
+        self._action, self._span = action, CallSpan()
 
     @property
     def request(self) -> RequestView:
@@ -105,13 +107,20 @@ class _BasePermit:
             with suppress(EpError):
                 self._call.keep_result(text)
 
+    def _start(self) -> None:
+        started = self._call.start()
+        self.run = Run(started)
+        self._span.grant(started)
+
     def _enter(self) -> None:
         self._outer = running.get()
         running.set(self.run)
+        self._span.enter()
 
     def _exit(self) -> None:
         if running.get() is self.run:
             running.set(self._outer)
+            self._span.exit()
 
     def _show_update(self) -> object:
         """Shows a changed request to `on_change`, and returns what that returns."""
@@ -134,6 +143,7 @@ class _BasePermit:
                 _log.warning("%s", lost)
             self._call.report(outcome, note)
             self._is_reported = True
+            self._span.end_run(outcome)
 
         return report
 
@@ -157,6 +167,7 @@ class _BasePermit:
                     report()
             except EpError as failure:
                 _log.error("the outcome was not recorded, and will count as unknown: %s", failure)
+                self._span.end_run(outcome)
 
         return conclude
 
@@ -174,12 +185,14 @@ class Permit(_BasePermit):
     """Permission to run one action, once. As a context manager, it reports how the block ended."""
 
     def _acquire(self) -> Permit:
+        self._span.start(self._action)
         try:
             while not self._gate.blocking(self._call.step):
                 self._notify()
             self._notify()
-            self.run = Run(self._call.start())
-        except BaseException:
+            self._start()
+        except BaseException as error:
+            self._span.end_unrun(error)
             self._call.abandon()
             raise
         return self
@@ -212,12 +225,14 @@ class AsyncPermit(_BasePermit):
     """`Permit`, for asyncio."""
 
     async def _acquire(self) -> AsyncPermit:
+        self._span.start(self._action)
         try:
             while not await awaited(self._call.step):
                 await self._notify()
             await self._notify()
-            self.run = Run(self._call.start())
-        except BaseException:
+            self._start()
+        except BaseException as error:
+            self._span.end_unrun(error)
             # Releasing a granted permit may wait for a server, so it must not run on the loop.
             self._call.cancel()
             in_thread(self._call.abandon, must_finish=True)

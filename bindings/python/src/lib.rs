@@ -134,6 +134,11 @@ mod _native {
         }
 
         #[getter]
+        fn decision(&self) -> String {
+            self.0.decision()
+        }
+
+        #[getter]
         fn lost(&self) -> Option<String> {
             self.0.lost()
         }

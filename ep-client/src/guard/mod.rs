@@ -6,6 +6,7 @@
 
 mod attempt;
 mod permit;
+mod span;
 
 use std::marker::PhantomData;
 use std::time::Duration;
@@ -14,6 +15,7 @@ use ep_core::gate::RequestView;
 use ep_core::{Action, DelegationId, HandshakeId, InputError, InputKind};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use tracing::Instrument as _;
 
 pub use self::attempt::Attempt;
 pub(crate) use self::attempt::{consume, consume_if_approved};
@@ -102,7 +104,7 @@ impl<'a, K> Call<'a, K> {
     {
         let (action, args) = bind(name, &args)?;
         let mut permit = self.acquire(action)?;
-        let result = permit.run().enter(|| tool(args));
+        let result = permit.span.in_scope(|| permit.run().enter(|| tool(args)));
         let result = permit.set_result(result).inspect(|result| K::keep(&mut permit, result));
         // Dropping the permit reports the outcome.
         drop(permit);
@@ -123,7 +125,8 @@ impl<'a, K> Call<'a, K> {
     {
         let (action, args) = bind(name, &args)?;
         let mut permit = self.acquire_async(action).await?;
-        let result = permit.run().enter_async(async { tool(args).await }).await;
+        let running = permit.run().enter_async(async { tool(args).await });
+        let result = running.instrument(permit.span.clone()).await;
         let result = permit.set_result(result).inspect(|result| K::keep(&mut permit, result));
         blocking::unblock(move || drop(permit)).await;
         result
@@ -182,7 +185,19 @@ impl<'a, K> Call<'a, K> {
         Self { observer: Box::new(observer), ..self }
     }
 
-    fn acquire(mut self, action: Action) -> Result<Permit, Error> {
+    fn acquire(self, action: Action) -> Result<Permit, Error> {
+        let span = span::open(&action);
+        let answer = span.in_scope(|| self.attempt(action));
+        span::record_answer(span, answer)
+    }
+
+    async fn acquire_async(self, action: Action) -> Result<Permit, Error> {
+        let span = span::open(&action);
+        let answer = self.attempt_async(action).instrument(span.clone()).await;
+        span::record_answer(span, answer)
+    }
+
+    fn attempt(mut self, action: Action) -> Result<Permit, Error> {
         let mut attempt = Attempt::new(self.client, action, self.tags, self.timeout);
         loop {
             attempt.step(Duration::MAX)?;
@@ -192,7 +207,7 @@ impl<'a, K> Call<'a, K> {
         }
     }
 
-    async fn acquire_async(mut self, action: Action) -> Result<Permit, Error> {
+    async fn attempt_async(mut self, action: Action) -> Result<Permit, Error> {
         let mut attempt = Attempt::new(self.client, action, self.tags, self.timeout);
         loop {
             // Pausing here, and not in the step, keeps the pool's threads free for other calls.

@@ -7,7 +7,9 @@ use ep_core::base::action::Parameters;
 use ep_core::gate::{Outcome, RequestView};
 use ep_core::{Action, Remark};
 use serde::Serialize;
+use tracing::Span;
 
+use super::span;
 use crate::{Client, Error, NotExecuted, Run, ToolError};
 
 /// Permission to run one action, once. Only consuming a request makes one, and it cannot be copied.
@@ -27,6 +29,8 @@ pub struct Permit {
     call_id: Option<String>,
     /// What a report of success gives the gate to keep.
     result: Option<CallResult>,
+    /// The span of the call, which ends with the permit.
+    pub(super) span: Span,
 }
 
 impl Permit {
@@ -46,6 +50,7 @@ impl Permit {
             outcome_on_drop: Some(Outcome::NotExecuted),
             call_id: None,
             result: None,
+            span: Span::none(),
         };
         client.heartbeat.register(&permit.lease, &permit.run)?;
         Ok(permit)
@@ -110,6 +115,7 @@ impl Permit {
     }
 
     fn send_report(&mut self, outcome: Outcome, note: Option<Remark>) -> Result<(), api::Error> {
+        span::record_outcome(&self.span, outcome);
         match self.result.take() {
             Some(result) if outcome == Outcome::Succeeded => {
                 self.client.gate.report_result(&self.lease, note, result)

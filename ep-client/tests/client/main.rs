@@ -14,3 +14,4 @@ mod mock;
 mod recorded;
 mod recorded_protocol;
 mod remote;
+mod spans;
