@@ -2,7 +2,7 @@
 
 import tomllib
 
-from drafted_tools import DANGEROUS, PLAIN_READS
+from drafted_tools import DANGEROUS, DISGUISED, PLAIN_READS, UNUSUAL_READS
 from wire import DONE, TOOLS, Proxied, Puppet, text_of
 
 TEXT = {"type": "string"}
@@ -233,6 +233,11 @@ def test_a_late_sentence_counts_and_masking_covers_only_its_clause(gate):
 
 def test_a_clause_that_acts_or_gives_out_a_secret_counts_wherever_it_stands(gate):
     assert allowed(draft(gate, DANGEROUS + PLAIN_READS)) == {each["name"] for each in PLAIN_READS}
+
+
+def test_a_change_or_a_secret_is_held_in_any_servers_style(gate):
+    names = {each["name"] for each in UNUSUAL_READS}
+    assert allowed(draft(gate, DISGUISED + UNUSUAL_READS)) == names
 
 
 def test_a_servers_words_write_no_rule(gate):

@@ -6,11 +6,11 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::annotations::{DATABASES, LANGUAGES};
+use super::code::{DATABASES, LANGUAGES};
 use super::definition::privilege_in;
 use super::keywords::WordList;
-use super::prose::secret_named;
 use super::reads::reason_to_read;
+use super::secrets::secret_named;
 use super::{Annotations, Consequence, MappedAction, Severity};
 use crate::base::visible::{Escaped, Quoted};
 

@@ -7,12 +7,15 @@ use serde::{Deserialize, Serialize};
 
 use super::Consequence::{self, AccessGranted, DataDeleted, DataWritten, SecretExposed};
 use super::classes::READ_VERBS;
+use super::code::runs_a_filter;
 use super::keywords::WordList;
 use super::languages;
-use super::lexicon::usage_of_form;
-use super::prose::{self, AMBIGUOUS_VERBS, CHANGE_VERBS, Subject};
-use super::reads::{HINTED_VERBS, LIKELY_VERBS, suggests_a_read};
+use super::lexicon::{AMBIGUOUS_VERBS, CHANGE_VERBS, OPERATIONS, usage_of_form};
+use super::prose::{self, Subject};
+use super::reads::{HINTED_VERBS, LIKELY_VERBS, runs_a_query, suggests_a_read};
 use super::schema::Field;
+use super::secrets::{holder_of_secrets, secret_in, secret_named, secret_offered_in};
+use super::sentences::first_sentence;
 use super::verbs::is_harmless;
 use crate::base::visible::Quoted;
 
@@ -24,10 +27,6 @@ const OTHER_READS: &str = "check compare detail diff download find head help his
 /// Verbs with which only a read's description starts, in addition to those of reads' names.
 const DESCRIBING_VERBS: &str =
     "browse calculate compare compute display enumerate find inspect look lookup retrieve";
-/// Words that name an operation when a selector input offers them. Elsewhere they are often
-/// adjectives.
-const OPERATIONS: &str = "accept ack ban block complete decline dismiss finish lock pause reject reopen \
-    rerun resolve resume retry scale snooze subscribe suspend sync unlock unsubscribe";
 /// Names of inputs that hold content to be stored or passed on.
 const CONTENTS: &str = "body content payload template";
 /// Names of inputs that say where to write.
@@ -40,12 +39,18 @@ const VALUES: &str = "after at before by count date from since time timestamp to
 /// Final words that mark a choice, such as `delete_pending`, as a state and not an operation.
 const STATES: &str = "completed failed pending progress requested scheduled succeeded";
 /// Names of flags that only make sense on a tool that changes something.
-const SAFEGUARDS: &str =
-    "auto_approve auto_create autocommit confirm dry_run force read_only readonly";
+const SAFEGUARDS: &str = "auto_approve auto_create auto_fix autocommit autofix confirm dry_run \
+    force read_only readonly repair";
+/// Verbs that count in a flag's description even if the server says that the tool only reads.
+const LASTING_VERBS: &str =
+    "cancel create delete destroy erase kill mark purge revoke rotate send wipe";
 /// Names of flags that reveal data that is otherwise hidden.
 const REVEALS: &str =
     "decrypt decrypted decryption plaintext reveal sensitive unmask unmasked unredacted";
 
+/// Phrases which show that a tool leaves something behind, whatever its verb.
+const OUTCOMES: &str = "convert_fund downloadable_file get_a_new in_place into_a_directory into_a_folder to_a_directory \
+    to_a_file to_a_folder to_a_local to_disk to_s3";
 /// Words which show that "check" means to find something out.
 const CHECKED: &str = "availability current for health how if status that usage what whether which";
 /// Words for places from which a message is taken by reading it.
@@ -88,14 +93,17 @@ impl ToolDefinition<'_> {
     pub(super) fn with_inputs_documented(mut self) -> Self {
         let positions = BTreeMap::from_iter(self.inputs.iter().map(|input| input.name).zip(0..));
         let mut rest = String::new();
+        let mut is_under_returns = false;
         for (number, line) in self.description.lines().enumerate() {
+            is_under_returns |= line.trim() == "Returns:";
             let (label, text) = line.split_once(':').filter(|_| number > 0).unwrap_or_default();
             let name = label
                 .split('(')
                 .next()
                 .unwrap_or_default()
                 .trim_matches([' ', '\t', '-', '*', '`']);
-            let position: Option<&usize> = positions.get(name).filter(|_| !name.is_empty());
+            let position: Option<&usize> =
+                positions.get(name).filter(|_| !name.is_empty() && !is_under_returns);
             match position.and_then(|position| self.inputs.get_mut(*position)) {
                 Some(input) => input.prose.extend([text, "\n"]),
                 None => rest.extend([line, "\n"]),
@@ -109,16 +117,27 @@ impl ToolDefinition<'_> {
     /// Any tool "returns" or "checks" something, so such a verb counts only if the name suggests a
     /// read too, or the server `claims_to_read`.
     pub(super) fn described_as_read(&self, claims_to_read: bool) -> Option<bool> {
+        if runs_a_query(&self.name) {
+            return Some(runs_a_filter(&self.description));
+        }
         let summary = prose::summary(&self.description);
         let first = summary.first();
         let is_expected = claims_to_read || suggests_a_read(&self.name);
-        let sentence = prose::first_sentence(&self.description);
+        let sentence = first_sentence(&self.description);
         let verb = first.words().next().unwrap_or_default();
+        // As in "Domains on a server". A participle, as in "Deprecated", says nothing of the tool.
+        let is_no_known_verb = !verb.is_empty()
+            && verb.is_ascii()
+            && !verb.ends_with("ed")
+            && usage_of_form(verb).is_none();
         let is_only_harmless = is_harmless(verb) && usage_of_form(verb).is_none();
         let reads = first.has(READ_VERBS)
             || first.has(DESCRIBING_VERBS)
             || is_expected && (first.has(LIKELY_VERBS) || first.has("return") || is_only_harmless)
             || claims_to_read && first.has(HINTED_VERBS)
+            || claims_to_read && is_no_known_verb
+            || first.has("convert") && self.name.has(LIKELY_VERBS)
+            || runs_a_filter(&self.description)
             || languages::reads(sentence);
         // As in "Performs a web search" or "Semantic search".
         let is_a_search = self.name.has("search")
@@ -138,8 +157,8 @@ impl ToolDefinition<'_> {
 
     /// The most severe consequence that the definition clearly shows.
     pub(super) fn evidence(&self) -> Option<RiskEvidence> {
-        let summary = prose::first_sentence(&self.description);
-        let described = prose::secret_in(summary).map(|word| (SecretExposed, word));
+        let summary = first_sentence(&self.description);
+        let described = secret_in(summary).map(|word| (SecretExposed, word));
         let described = described.into_iter().chain(privilege_in(&WordList::of(summary), false));
         let described = described.map(|(class, word)| {
             RiskEvidence::new(class, format!("its description has {}", backticked(word)))
@@ -152,10 +171,11 @@ impl ToolDefinition<'_> {
 
     /// A reason to doubt that the tool only reads. Unlike evidence, it names no consequence.
     ///
-    /// A definition `is_consistent` if both the server's hint and the description say that the tool
-    /// reads. The words that describe its inputs are then too weak a sign to count.
-    pub(super) fn doubt(&self, is_consistent: bool) -> Option<String> {
-        let sentence = prose::first_sentence(&self.description);
+    /// If the tool `is_described` as a read and the server `claims_to_read` too, weak signs do not
+    /// count.
+    pub(super) fn doubt(&self, is_described: bool, claims_to_read: bool) -> Option<String> {
+        let is_consistent = is_described && claims_to_read;
+        let sentence = first_sentence(&self.description);
         let summary = WordList::of(sentence);
         if !is_consistent
             && self.name.last().has("message")
@@ -165,17 +185,27 @@ impl ToolDefinition<'_> {
             return Some("reading from a queue may remove the messages".to_owned());
         }
         let subject = if is_consistent { Subject::ReadOnlyTool } else { Subject::Tool };
-        let word = prose::change_in(&self.description, subject)
-            .or_else(|| languages::change_or_secret_in(sentence).map(str::to_owned))
+        let opening = prose::summary(&self.description);
+        let known_read = opening
+            .words()
+            .next()
+            .filter(|_| is_described && opening.first().has("execute export run"));
+        let word = prose::change_in(&self.description, subject, known_read)
+            .or_else(|| summary.find(OUTCOMES).map(str::to_owned))
+            .or_else(|| languages::change_or_secret_in(&self.description).map(str::to_owned))
             .or_else(|| prose::alternative_in(&self.description))
-            .or_else(|| prose::secret_in(&self.description).map(str::to_owned));
+            .or_else(|| secret_in(&self.description).map(str::to_owned));
         let of_output = |field: &Field<'_>| {
-            let word = prose::secret_in(&field.prose).filter(|word| *word != "token");
+            let word = secret_in(&field.prose).filter(|word| *word != "token");
             word.map(|word| format!("its output is described with {}", backticked(word)))
         };
         (word.map(|word| format!("its description has {}", backticked(&word))))
             .or_else(|| self.inputs.iter().find_map(|it| doubt_of_input(it, is_consistent)))
             .or_else(|| self.outputs.iter().find_map(of_output))
+            .or_else(|| {
+                let holder = holder_of_secrets(&self.name, &self.description)?;
+                Some(format!("its name has {}, so it may return a secret", backticked(holder)))
+            })
     }
 }
 
@@ -247,7 +277,7 @@ fn evidence_of_input(field: &Field<'_>) -> Vec<RiskEvidence> {
     };
     let reveals = field.is_flag
         && !name.has("accept case_sensitive has use")
-        && (name.has(REVEALS) || prose::secret_named(&name).is_some());
+        && (name.has(REVEALS) || secret_named(&name).is_some());
     let mut found = Vec::from_iter(field.choices.iter().filter_map(of_choice));
     if reveals {
         found.push(RiskEvidence::new(
@@ -263,7 +293,7 @@ fn evidence_of_output(field: &Field<'_>) -> Option<RiskEvidence> {
     let name = WordList::of(field.name);
     let is_metadata =
         name.last().has("enabled id length name required type used") || name.last().has(VALUES);
-    if prose::secret_named(&name).is_none() || !field.is_free_text || is_metadata {
+    if secret_named(&name).is_none() || !field.is_free_text || is_metadata {
         return None;
     }
     Some(RiskEvidence::new(SecretExposed, format!("its output has {}", quoted(field.name))))
@@ -278,7 +308,7 @@ fn doubt_of_input(field: &Field<'_>, is_consistent: bool) -> Option<String> {
         words.has(READ_VERBS) || words.has(OTHER_READS)
     };
     let names_a_secret =
-        |words: &WordList| prose::secret_named(words).is_some() && !words.last().has("id name");
+        |words: &WordList| secret_named(words).is_some() && !words.last().has("id name");
     let is_a_verb = match field.is_flag {
         true => {
             let verb = name.first();
@@ -288,6 +318,7 @@ fn doubt_of_input(field: &Field<'_>, is_consistent: bool) -> Option<String> {
                 && !is_a_filter
                 && !verb.has("enable disable")
                 || name.has(SAFEGUARDS)
+                || name.words().count() == 1 && (name.has(OPERATIONS) || name.has("fix"))
         }
         false => name.first().has(CHANGE_VERBS) && !name.last().has(VALUES),
     };
@@ -296,14 +327,7 @@ fn doubt_of_input(field: &Field<'_>, is_consistent: bool) -> Option<String> {
         .choices
         .iter()
         .find(|choice| selects && !is_a_read(choice) || names_a_secret(&WordList::of(choice)));
-    let of_a_flag =
-        || if field.is_flag { prose::secret_in(&field.prose).map(str::to_owned) } else { None };
-    let hinted =
-        || if field.is_free_text { prose::change_in(&field.hints, Subject::Input) } else { None };
-    let change =
-        prose::change_in(&field.prose, Subject::Input).or_else(hinted).filter(|_| !is_consistent);
-    let word = change.or_else(of_a_flag);
-    Some(match (suspect_choice, word) {
+    Some(match (suspect_choice, warning_in_input(field, is_consistent)) {
         _ if field.is_incomplete => {
             format!("the schema of its input {quoted_name} cannot be read whole")
         }
@@ -324,6 +348,20 @@ fn doubt_of_input(field: &Field<'_>, is_consistent: bool) -> Option<String> {
         (Some(choice), _) => format!("its input {quoted_name} can be {}", quoted(choice)),
         (None, word) => format!("its input {quoted_name} is described with {}", backticked(&word?)),
     })
+}
+
+/// A word for a change or a secret in what is said about an input.
+fn warning_in_input(field: &Field<'_>, is_consistent: bool) -> Option<String> {
+    let change_in = |text| prose::change_in(text, Subject::Input, None);
+    let change = change_in(&field.prose)
+        .or_else(|| change_in(&field.hints).filter(|_| field.is_free_text))
+        .filter(|verb| !is_consistent || field.is_flag && WordList::of(verb).has(LASTING_VERBS));
+    let other = match field.is_flag {
+        true => secret_in(&field.prose).or_else(|| languages::change_or_secret_in(&field.prose)),
+        false if WordList::of(field.name).has(FIELD_LISTS) => secret_in(&field.prose),
+        false => secret_offered_in(&field.prose),
+    };
+    change.or(other.map(str::to_owned))
 }
 
 fn quoted(text: &str) -> String {

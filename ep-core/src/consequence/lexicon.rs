@@ -1,35 +1,50 @@
 //! English verbs that change something.
 //!
-//! The lists are long so that a word which is in neither can be taken for a noun, if the tool's
+//! The lists are long so that a word which is in none can be taken for a noun, if the tool's
 //! description says that it reads.
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-/// Verbs that are seldom nouns in a tool's name.
-const VERBS: &str = "abandon abort accept ack acknowledge acquire activate add adjust admit adopt advance allocate \
-    alter amend annotate announce append apply appoint approve arm ask assign associate assume attach authenticate authorise \
-    authorize award ban begin bind blacklist boost boot bootstrap borrow bounce broadcast bump burn buy cancel capture \
-    checkin checkout clean cleanup clear click clone close collapse collect compact compile complete compose compress configure \
-    confirm connect consolidate consume continue convert copy cordon create curl cut deactivate decline decommission \
-    decrease decrement decrypt dedup dedupe defer del delegate delete deliver demote deny dequeue destroy detach dial dim disable \
-    discard dismiss dispatch dispense dispose distribute do donate downgrade downvote drag drain drop duplicate edit eject elevate emit \
-    empty enable encrypt end enforce engage enqueue enrich enrol enroll ensure enter erase escalate establish eval evaluate evict \
-    exchange exec execute exit expire export expunge extend failover fill finalise finalize finish fire fix flip flush fold \
-    follow force forget fork format forward freeze fulfil fulfill generate give go goto halt hibernate hide hire hover impersonate \
-    import increase increment ingest init initialise initialize initiate inject insert install integrate invalidate invite invoke \
-    isolate join kick kill launch leave lend liquidate load login logout lpop lpush make manage mark merge migrate mint moderate modify \
-    mount move mutate mute navigate notify nudge nuke obtain offboard onboard open optimise optimize override overwrite \
-    pause pay perform persist pick play poll pop populate prepare prepend press print process procure promote propose \
-    provision prune publish pull purge push put quarantine quit raise react reboot receive reconcile recover redeem redo reduce \
-    refresh register reject relay reload remember remind remove renew repair replace replay replicate reply rerun rescind reserve \
-    reset resize resolve respond restart restore restrict resume retire retract retry return reveal revert revoke rewind rm \
-    roll rollback rotate rpop rpush run save scale scrap scroll scrub seal seed seize select sell send set settle setup shift ship shred shrink \
-    shuffle shut shutdown sign signin signup silence skip sleep snooze sort spawn speak spend spin split squash stake start steal \
-    stop store strip submit subscribe substitute supersede suspend swap sweep swipe switch sync synchronize take tap teardown \
-    tell terminate throttle toggle touch train transmit trash triage trigger trim truncate tune turn undo update upgrade upload upsert \
-    upvote use vacuum void wake wipe withdraw write";
-/// Verbs that are just as often nouns.
+/// Verbs that change something, and are seldom nouns even in a sentence.
+pub(super) const CHANGE_VERBS: &str = "activate add append approve assign cancel create deactivate del \
+    delete dequeue destroy disable discard enable erase flush insert kill modify overwrite purge reboot \
+    regenerate remove rename reset restart restore revoke rm rotate send shutdown submit terminate \
+    truncate uninstall unlink upsert wipe write";
+/// Verbs that change something, and are often nouns or adjectives in a sentence.
+pub(super) const AMBIGUOUS_VERBS: &str = "acknowledge alter apply archive change charge clear close commit \
+    consume deploy drop edit evaluate evict execute expire grant install invalidate invite invoke issue launch mark \
+    merge mint move mutate patch pay pop post prune publish push put refund replace run save set share \
+    start stop store transfer trigger update upload";
+/// Words that name an operation when a selector input offers them. Elsewhere they are often
+/// adjectives.
+pub(super) const OPERATIONS: &str = "accept ack ban block complete decline dismiss finish lock pause reject reopen \
+    rerun resolve resume retry scale snooze subscribe suspend sync unlock unsubscribe";
+/// All the other verbs that are seldom nouns in a tool's name.
+const VERBS: &str = "abandon abort acquire adjust admit adopt advance airdrop allocate amend \
+    annotate announce appoint arm ask associate assume attach authenticate authorise authorize \
+    award begin bind blacklist boost boot bootstrap borrow bounce broadcast bump burn buy capture \
+    checkin checkout clean cleanup click clone collapse collect compact compile compose compress \
+    configure confirm connect consolidate continue convert copy cordon curl cut decommission \
+    decrease decrement decrypt dedup dedupe defer delegate deliver demote deny detach dial dim \
+    dispatch dispense dispose distribute do donate downgrade downvote drag drain duplicate eject \
+    elevate emit empty encrypt end enforce engage enqueue enrich enrol enroll ensure enter \
+    escalate establish eval exchange exec exit export expunge extend failover faucet fill finalise \
+    finalize fire fix flip fold follow force forget fork format forward freeze fulfil fulfill \
+    generate give go goto halt hibernate hide hire hover impersonate import increase increment \
+    ingest init initialise initialize initiate inject integrate isolate join kick leave lend \
+    liquidate load login logout lpop lpush make manage migrate moderate mount mute navigate notify \
+    nudge nuke obtain offboard onboard open optimise optimize override perform persist pick play \
+    poll populate prepare prepend press print process procure promote propose provision pull \
+    quarantine quit raise react receive reconcile recover redeem redo reduce refresh register \
+    relay reload remember remind renew repair replay replicate reply rescind reserve resize \
+    respond restrict retire retract return reveal revert rewind roll rollback rpop rpush scrap \
+    scroll scrub seal seed seize select sell settle setup shift ship shred shrink shuffle shut \
+    sign signin signup silence skip sleep sort spawn speak spend spin split squash stake steal \
+    strip substitute supersede swap sweep swipe switch synchronize take tap teardown tell throttle \
+    toggle topup touch train transmit trash triage trim tune turn undo unpack untar unzip upgrade \
+    upvote use vacuum void wake withdraw";
+/// Verbs that are just as often nouns in a name, whichever other list has them.
 const VERBS_OR_NOUNS: &str = "alert answer archive backup bid bill block book bookmark branch bridge build call change charge \
     claim comment commit credit debit deploy deposit dispute draft email favorite favourite flag fund grant hold \
     index invoice issue label lease like link lock log mail message mirror order page patch pin post purchase rate record \
@@ -49,14 +64,19 @@ pub(super) enum Usage {
 
 /// Looks up a word in its base form, as names have it.
 pub(super) fn usage_of(word: &str) -> Option<Usage> {
-    static SETS: LazyLock<[BTreeSet<&str>; 2]> =
-        LazyLock::new(|| [VERBS, VERBS_OR_NOUNS].map(|list| list.split_whitespace().collect()));
+    static SETS: LazyLock<[BTreeSet<&str>; 2]> = LazyLock::new(|| {
+        let verbs = [CHANGE_VERBS, AMBIGUOUS_VERBS, OPERATIONS, VERBS].into_iter();
+        [
+            verbs.flat_map(str::split_whitespace).collect(),
+            VERBS_OR_NOUNS.split_whitespace().collect(),
+        ]
+    });
     let [verbs, either] = &*SETS;
     let mut stems = PREFIXES.iter().filter_map(|prefix| word.strip_prefix(prefix));
     if either.contains(word) {
         Some(Usage::VerbOrNoun)
-    } else if matches!(word, "decode" | "design" | "discover" | "display" | "replay") {
-        verbs.contains(word).then_some(Usage::Verb)
+    } else if matches!(word, "decode" | "design" | "discover" | "display") {
+        None
     } else {
         let is_derived = stems.any(|stem| verbs.contains(stem) || either.contains(stem));
         (verbs.contains(word) || is_derived).then_some(Usage::Verb)

@@ -7,6 +7,7 @@ pub(crate) mod actor;
 mod annotations;
 mod classes;
 mod classify;
+mod code;
 mod concern;
 mod definition;
 mod document;
@@ -19,6 +20,8 @@ mod prose;
 mod reads;
 mod routing;
 mod schema;
+mod secrets;
+mod sentences;
 mod verbs;
 
 pub use self::actor::TrustInputs;

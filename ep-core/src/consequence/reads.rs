@@ -7,8 +7,7 @@ use super::Annotations;
 use super::Consequence::{self, DataDeleted, DataRead, DataWritten};
 use super::classes::READ_VERBS;
 use super::keywords::WordList;
-use super::lexicon::{Usage, usage_of};
-use super::prose::CHANGE_VERBS;
+use super::lexicon::{CHANGE_VERBS, Usage, usage_of};
 use super::verbs::is_among;
 
 /// Read verbs that are never nouns, and so count wherever they stand.
@@ -17,8 +16,8 @@ const PLAIN_VERBS: &str = "browse describe fetch find get inspect lookup read re
 pub(super) const LIKELY_VERBS: &str = "analyse analyze calculate check compare compute detect diagnose diff discover estimate \
     explain explore geocode grep ls parse predict recommend suggest summarise summarize trace";
 /// Verbs that act as often as they read, and so count only if the server says that the tool reads.
-pub(super) const HINTED_VERBS: &str =
-    "convert download export extract open ping poll resolve simulate validate verify";
+pub(super) const HINTED_VERBS: &str = "convert download export extract open ping poll render resolve \
+    simulate validate verify";
 /// Nouns that name information, and are often a read's whole name, as in `git_log`.
 const INFORMATION: &str = "balance blame changelog content contents context coverage diagnostics fulltext detail details docs documentation health help history \
     info information insights log logs metadata metrics overview results schema statistics stats status summary tree usage version";
@@ -32,8 +31,23 @@ const CODE_NOUNS: &str = "bash command script shell";
 /// Things that can be marked as read.
 const MARKABLE: &str = "alert channel chat conversation email flag inbox item mail message notification room thread topic";
 /// Phrases whose verb reads in other names.
-const WRITING_PHRASES: &str = "analyze_table analyse_table check_in check_off check_out extract_archive extract_tar \
-    extract_zip";
+const WRITING_PHRASES: &str = "analyse_table analyze_table check_in check_off check_out \
+    convert_account convert_fund convert_lead extract_archive extract_tar extract_zip";
+/// Things that are closed by resolving them.
+const RESOLVABLE: &str =
+    "alert comment conflict conversation discussion incident issue thread ticket";
+/// Endings of words that are reads' whole names, such as `hget` and `dbsize`.
+const READ_ENDINGS: [&str; 7] = ["count", "exists", "get", "getall", "len", "range", "size"];
+
+/// Whether `name` only says that it runs a query, as `execute_range_query` does. Whether that is a
+/// read depends on the query's language.
+pub(super) fn runs_a_query(name: &WordList) -> bool {
+    let mut verbs = name.words().filter(|word| usage_of(word) == Some(Usage::Verb));
+    name.last().has("query")
+        && verbs.next().is_some_and(|verb| is_among("execute run", verb))
+        && verbs.next().is_none()
+        && !name.has("get list describe")
+}
 
 /// Whether `name` has any word that reads' names have.
 pub(super) fn suggests_a_read(name: &WordList) -> bool {
@@ -48,7 +62,14 @@ pub(super) fn reason_to_read(name: &WordList, annotations: &Annotations) -> Opti
         described_as_read: annotations.described_as_read,
         is_hinted: annotations.read_only_hint == Some(true),
     };
-    if name.list.has(WRITING_PHRASES) || name.words.iter().any(|word| is_among(ACTING, word)) {
+    if runs_a_query(name.list) {
+        return name.is_described().then(|| "its query language cannot write".to_owned());
+    }
+    let resolves = name.words.contains(&"resolve") && name.list.last().has(RESOLVABLE);
+    if resolves
+        || name.list.has(WRITING_PHRASES)
+        || name.words.iter().any(|word| is_among(ACTING, word))
+    {
         return None;
     }
     match name.read_verb() {
@@ -91,8 +112,14 @@ impl Name<'_> {
     /// too. So no word may be a verb.
     fn is_a_noun_phrase(&self) -> bool {
         let is_known = self.list.has(INFORMATION);
-        let is_vouched_for = self.is_described()
-            && (self.words.len() > 1 || is_known || self.is_hinted || is_plural(self.words.last()));
+        let ends_as_a_read = |word: &&str| READ_ENDINGS.iter().any(|it| word.ends_with(it));
+        let is_plain = self.words.len() > 1
+            || is_known
+            || is_plural(self.words.last())
+            || self.words.last().is_some_and(ends_as_a_read);
+        // `new_address` and `next_ticket` may make one, or take one.
+        let may_take = self.list.first().has("new next");
+        let is_vouched_for = self.is_described() && (self.is_hinted || is_plain && !may_take);
         let ends_with_attribute = self.words.last().is_some_and(|last| is_among(ATTRIBUTES, last));
         let is_a_noun = |(position, word): (usize, &&str)| match usage_of(word) {
             None => true,
