@@ -24,7 +24,15 @@ impl Perform for CreateKey {
         if self.permissions.is_empty() {
             return Err(InputError::new("permissions: a key needs at least one").into());
         }
+        let is_reconciler = self.permissions.contains(&Permission::Reconcile);
+        if is_reconciler && self.permissions.len() > 1 {
+            return Err(InputError::new("permissions: `reconcile` goes with no other").into());
+        }
         caller.write(move |txn, _| {
+            if is_reconciler {
+                // Its name is only a label. It is neither an agent nor an entity.
+                return issue_api_key(txn, self);
+            }
             if self.permissions == BTreeSet::from([Permission::Rate]) {
                 // A registry-only key replaces one that was issued at registration, so the entity
                 // must already exist.

@@ -43,6 +43,13 @@ pub(crate) struct Shared {
     pub(crate) home_id: Option<String>,
 }
 
+impl Shared {
+    /// The name under which the store keeps what it knows of this home's policy file.
+    pub(crate) fn home_name(&self) -> &str {
+        self.home_id.as_deref().unwrap_or("local")
+    }
+}
+
 impl Authority {
     pub(crate) fn new(
         home: Home,

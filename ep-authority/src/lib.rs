@@ -31,7 +31,7 @@
 //! | `limits` | The totals of the policy's limits |
 //! | `entities` | Finding a registry entity by name |
 //! | `caller` | Who is calling, what they may do, and how they read and write |
-//! | `policy` | The policy in force |
+//! | `policy` | The policy in force, and the version that waits |
 //! | `pins` | The gate's public keys, and checkpoints |
 //! | `api_keys` | API keys |
 //! | `registry` | Entities, receipts, scores and disputes |
@@ -40,7 +40,7 @@
 //! | `trust` | Attestations, the trust file and the map of consequences |
 //! | `gate` | Deciding on a request, running it, and its evidence |
 //! | `erasure` | Removing a record's content |
-//! | `admin` | Changes that loosen the gate, grants, receivers |
+//! | `admin` | Changes that loosen the gate, new policies, grants, reconciling, receivers |
 //! | `approvers` | Enrolment, approvers' keys, and signing |
 //! | `tools` | Pinned definitions of tools |
 //! | `commit` | Commits |

@@ -10,7 +10,15 @@ const GROUPS: [(&str, &[&str]); 6] = [
     (
         "Approving",
         &[
-            "approver", "pending", "approve", "delegate", "reject", "cancel", "resolve", "freeze",
+            "approver",
+            "pending",
+            "approve",
+            "delegate",
+            "reject",
+            "cancel",
+            "resolve",
+            "reconcile",
+            "freeze",
             "unfreeze",
         ],
     ),

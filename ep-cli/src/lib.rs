@@ -70,6 +70,8 @@ enum Command {
     Cancel(requests::RequestArg),
     /// Record the real outcome of a run that failed or whose outcome is unknown
     Resolve(control::ResolveArgs),
+    /// With a reconciling key, list the runs in doubt, or settle one from the provider's records
+    Reconcile(control::ReconcileArgs),
     /// Say whether the gate is frozen, and whether it was restored from a backup
     Status,
     /// End every open request and deny new ones
@@ -175,6 +177,7 @@ fn run(command: Command, out: Output) -> CommandResult {
         Command::Reject(args) => control::reject(args, out),
         Command::Cancel(args) => control::cancel(&args.id, out),
         Command::Resolve(args) => control::resolve(args, out),
+        Command::Reconcile(args) => control::reconcile(args, out),
         Command::Status => control::status(out),
         Command::Freeze(args) => control::freeze(args, out),
         Command::Unfreeze(recover) => control::unfreeze(&recover, out),

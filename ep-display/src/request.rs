@@ -4,6 +4,7 @@
 
 use std::fmt::{self, Display};
 
+use ep_core::api::PolicyProposal;
 use ep_core::base::action::{Arg, BoundFile, Command};
 use ep_core::base::grant::{Commands, Grant, Limits};
 use ep_core::base::visible::{Escaped, Quoted, is_plain_word};
@@ -57,6 +58,23 @@ impl FactList {
         }
     }
 
+    /// Adds a proposed version of the policy, with its difference. Each line of that starts with
+    /// `|`, so that none can be mistaken for a fact.
+    pub fn add_policy(&mut self, proposal: &PolicyProposal) {
+        self.add("From", &proposal.source);
+        self.add_each("May loosen", &proposal.loosens);
+        for hunk in &proposal.difference {
+            self.add("Difference", format_args!("at line {}", hunk.line));
+            for line in &hunk.lines {
+                let text = line.text().strip_suffix('\n');
+                self.add("", format_args!("|{} {}", line.sign(), text.unwrap_or(line.text())));
+                self.add_each("", text.is_none().then_some("(no line break)"));
+            }
+        }
+        self.add("Old version", proposal.replaces);
+        self.add("New version", proposal.policy_hash);
+    }
+
     /// Adds a bound file. Each of its lines starts with `|`, so that none can be mistaken for a
     /// fact.
     pub fn add_file(&mut self, file: &BoundFile) {
@@ -77,9 +95,11 @@ impl Display for FactList {
     }
 }
 
-/// Describes what a request asks for: its arguments and command or, for a grant, its limits.
+/// Describes what a request asks for: its arguments and command, a grant's limits, or a policy's
+/// difference.
 pub fn action(request: &RequestView) -> FactList {
     let mut facts = FactList::default();
+    let policy = PolicyProposal::asked_by(request.action.as_str(), request.parameters.as_ref());
     match Grant::asked_by(request.action.as_str(), request.parameters.as_ref()) {
         Some(Grant { agent, limits }) => {
             facts.add("Who", format_args!("{agent}, and any agent that it passes a part to"));
@@ -89,6 +109,10 @@ pub fn action(request: &RequestView) -> FactList {
                     facts.add_file(file);
                 }
             }
+            facts.add_action(None, request.command.as_ref());
+        }
+        None if let Some(proposal) = &policy => {
+            facts.add_policy(proposal);
             facts.add_action(None, request.command.as_ref());
         }
         None => facts.add_action(

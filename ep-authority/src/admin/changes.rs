@@ -3,7 +3,8 @@
 //! Once an approver has been enrolled, each change is a request like any other. The transaction
 //! that adds its last signature also applies it.
 
-use ep_core::api::{Administered, Erasable};
+use ep_core::api::{Administered, Erasable, PolicyProposal};
+use ep_core::base::Requirement;
 use ep_core::base::grant::Grant;
 use ep_core::base::json::Exact;
 use ep_core::base::keys::PublicKey;
@@ -16,15 +17,16 @@ use ep_core::{
 use serde::{Deserialize, Serialize};
 
 use super::grants::activate_grant;
-use crate::Error;
 use crate::base::admin_approval::AdminApproval;
 use crate::base::random;
 use crate::erasure::{erase, plan_erasure};
 use crate::gate::decide::{consume, find_or_open, load_inputs};
 use crate::gate::run::settle;
 use crate::offload::KeyedAction;
+use crate::policy::current::{apply_proposal, recorded_policy};
 use crate::store::Lookup;
 use crate::txn::Txn;
+use crate::{Error, Unavailable};
 
 /// An administrative change. A variant's name gives the action's name (`ep.admin.enrol`), and its
 /// fields are the arguments that people sign.
@@ -47,6 +49,8 @@ pub(crate) enum Change {
     /// Accepts a tool's new definition, `now`. `was` holds the old values of the members that
     /// differ.
     AcceptTool { tool: ActionName, was: Exact, now: Exact },
+    /// Replaces a policy whose changes must be signed.
+    Policy(PolicyProposal),
 }
 
 /// An approver's key that is about to be enrolled.
@@ -117,22 +121,69 @@ pub(crate) fn administer(
     let details =
         object! { "action": action.name(), "parameters": action.args().without(&["note"]) };
     let has_had_approvers = !txn.store.roster()?.0.is_empty();
+    let newcomer = match &change {
+        Change::Enrol(new) => Some(&new.approver),
+        _ => None,
+    };
+    let needs_signoff = match newcomer {
+        Some(_) => enrolment_needs_signoff(txn, approval)?,
+        None => has_had_approvers && *approval == AdminApproval::Signoff,
+    };
+    if needs_signoff {
+        let requirements = newcomer.map(|id| signers_to_enrol(txn, id)).transpose()?;
+        let options = RequestOptions {
+            requirements: requirements.unwrap_or_default(),
+            ..RequestOptions::default()
+        };
+        let pending = propose(txn, &AgentName::operator(), action, options)?;
+        return Ok(Administered { pending: Some(pending), notice: None });
+    }
     match approval {
         AdminApproval::AdminKey(id) => {
             txn.record(EventKind::Administered, details.with("by_key", id))?;
         }
-        // The gate is being set up, so there is nobody who could sign.
-        _ if !has_had_approvers => {}
-        AdminApproval::Recovery => {
+        AdminApproval::Recovery if has_had_approvers => {
             txn.record(EventKind::Recovery, details)?;
         }
-        AdminApproval::Signoff => {
-            let pending = propose(txn, &AgentName::operator(), action, RequestOptions::default())?;
-            return Ok(Administered { pending: Some(pending), notice: None });
-        }
+        // The gate is being set up, so there is nobody who could sign.
+        AdminApproval::Recovery | AdminApproval::Signoff => {}
     }
     apply_change(txn, change)?;
     Ok(Administered { pending: None, notice: None })
+}
+
+/// Whether a key that is enrolled now under `approval` counts only once it has been signed for.
+///
+/// If changes to the policy must be signed, an admin key is not enough. Its holder could otherwise
+/// enrol the keys that sign them.
+pub(crate) fn enrolment_needs_signoff(
+    txn: &mut Txn<'_>,
+    approval: &AdminApproval,
+) -> Result<bool, Unavailable> {
+    let is_enough = match approval {
+        AdminApproval::Signoff => false,
+        AdminApproval::AdminKey(_) => !txn.settings.requires_signed_policy(),
+        AdminApproval::Recovery => true,
+    };
+    Ok(!is_enough && !txn.store.roster()?.0.is_empty())
+}
+
+/// Who must sign a key for `approver`, besides those whom the rules for `ep.admin.enrol` name.
+///
+/// A key that could sign changes to the policy needs the same people as such a change, or any one
+/// approver could enrol a quorum. That begins once there have been enough of them to sign.
+fn signers_to_enrol(txn: &mut Txn<'_>, approver: &ApproverId) -> Result<Vec<Requirement>, Error> {
+    if !txn.settings.requires_signed_policy() {
+        return Ok(Vec::new());
+    }
+    let policy = recorded_policy(txn)??;
+    let roster = txn.store.roster()?;
+    let signers = policy.signers_of_changes().filter(|people| {
+        people.names(approver)
+            && roster.has_had_enough_for(people)
+            && **people != Requirement::anyone(&people.rule)
+    });
+    Ok(signers.cloned().collect())
 }
 
 /// Finds or opens the request that approvers must sign for `action`. Fails if the gate refuses it.
@@ -238,6 +289,7 @@ fn apply_change(txn: &mut Txn<'_>, change: Change) -> Result<(), Error> {
         Change::AcceptTool { tool, now: Exact(now), .. } => {
             pin_tool(txn, &tool, &now.canonical(), EventKind::ToolAccepted)?;
         }
+        Change::Policy(proposal) => apply_proposal(txn, &proposal)?,
     }
     Ok(())
 }

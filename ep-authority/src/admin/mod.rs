@@ -3,6 +3,8 @@
 pub(crate) mod changes;
 pub(crate) mod grants;
 mod operations;
+mod policy;
 mod proposals;
 pub(crate) mod receivers;
+mod reconcile;
 pub(crate) mod site;

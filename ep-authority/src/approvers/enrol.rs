@@ -12,7 +12,7 @@ use ep_core::evidence::webauthn::Credential;
 use ep_core::ledger::EventKind;
 use ep_core::{Code, Digest, object};
 
-use crate::admin::changes::{Change, administer};
+use crate::admin::changes::{Change, administer, enrolment_needs_signoff};
 use crate::base::admin_approval::AdminApproval;
 use crate::base::random;
 use crate::caller::Permitted;
@@ -143,14 +143,14 @@ fn enrolment_view(
     invitation: &Invitation,
 ) -> Result<Enrolment, Error> {
     let challenge = enrolment_challenge(txn, token);
+    let needs_signoff = enrolment_needs_signoff(txn, &invitation.admin_approval)?;
     let site = &txn.settings.site;
     Ok(Enrolment {
         token: token.to_owned(),
         url: site.enrolment_url(token),
         approver: invitation.approver.clone(),
         expires_at: invitation.expires_at,
-        needs_signoff: invitation.admin_approval == AdminApproval::Signoff
-            && !txn.store.roster()?.0.is_empty(),
+        needs_signoff,
         rp_id: site.rp_id().to_owned(),
         challenge,
         // The handle is always new, because an authenticator overwrites a passkey that has the same

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use ep_core::policy::Policy;
@@ -24,6 +25,10 @@ pub(crate) struct PolicySource {
     pub(crate) parsed: Mutex<Arc<Policy>>,
     /// What the last transaction that looked found to be in force.
     pub(crate) in_force: Mutex<Option<InForce>>,
+    /// Whether a transaction has found an edit that must be signed, and has not been proposed.
+    pub(crate) has_new_edit: AtomicBool,
+    /// Held while an edit is proposed, so that concurrent calls do not all compare the versions.
+    pub(crate) proposing: Mutex<()>,
 }
 
 /// The policy in force for one transaction.
@@ -35,7 +40,13 @@ pub(crate) struct InForce {
 
 impl PolicySource {
     pub(crate) fn new(path: PathBuf) -> Self {
-        Self { path, parsed: Mutex::default(), in_force: Mutex::default() }
+        Self {
+            path,
+            parsed: Mutex::default(),
+            in_force: Mutex::default(),
+            has_new_edit: false.into(),
+            proposing: Mutex::default(),
+        }
     }
 
     /// The file's text, or `None` if there is no file. It is read for every transaction that decides, because

@@ -6,7 +6,7 @@ mod write;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use ep_core::api::{Access, ApiKey, Operation, Permission, Problem};
+use ep_core::api::{Access, ApiKey, GetPolicy, Operation, Permission, Problem};
 use ep_core::delegation::DelegationChain;
 use ep_core::gate::{Request, RequestView};
 use ep_core::reputation::registry::forbidden;
@@ -83,6 +83,22 @@ impl Authority {
             .write(|txn, _| operation(txn))
     }
 
+    /// If changes to the policy must be signed and its file has a new edit, opens the request for that.
+    ///
+    /// `GetPolicy` does the work, as an operation of its own. The call that noticed the edit must not
+    /// fail or roll back with it. After a failure, the next decision notices the edit again.
+    pub(crate) fn propose_edited_policy(&self) {
+        let Some(_alone) = self.shared.policy.proposing.try_lock() else { return };
+        let proposed =
+            self.read(|txn| Ok(txn.settings.requires_signed_policy())).and_then(|must| {
+                if must { self.operator().call(GetPolicy::new()).map(drop) } else { Ok(()) }
+            });
+        self.shared.policy.has_new_edit.store(false, Ordering::Relaxed);
+        if let Err(error) = proposed {
+            tracing::warn!(%error, "could not check policy.toml for an edit");
+        }
+    }
+
     fn caller(&self, identity: Identity) -> Caller {
         Caller { authority: self.clone(), identity: Arc::new(identity) }
     }
@@ -124,7 +140,11 @@ impl Caller {
         {
             caller.read(|txn| require_own_name(txn, name))?;
         }
-        operation.perform(&caller)
+        let reply = operation.perform(&caller);
+        if !O::IS_URGENT && self.authority.shared.policy.has_new_edit.load(Ordering::Relaxed) {
+            self.authority.propose_edited_policy();
+        }
+        reply
     }
 
     /// This caller, if it may call the operation `O`.
@@ -148,6 +168,13 @@ impl Caller {
                 "missing_key",
                 "this needs the header `Authorization: Bearer` and an API key",
             )),
+            (_, Identity::Key(..))
+                if self.holds(Permission::Reconcile)
+                    && access != Access::Needs(Permission::Reconcile) =>
+            {
+                let detail = "this key can only list and settle runs in doubt. Ask a person";
+                Err(Problem::new(403, "insufficient_permissions", detail))
+            }
             (Access::Keyed, Identity::Key(key, _)) if !key.reaches_the_gate() => Err(Problem::new(
                 403,
                 "insufficient_permissions",

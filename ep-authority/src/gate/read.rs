@@ -18,9 +18,9 @@ use crate::{Error, Perform, Unavailable};
 
 /// The most entries of one request's history that are returned.
 pub(crate) const MAX_HISTORY: usize = 1000;
-const PAGE_REQUESTS: usize = 100;
+pub(crate) const PAGE_REQUESTS: usize = 100;
 /// A page ends with the item that takes its size past this limit.
-const PAGE_BYTES: usize = 1 << 20;
+pub(crate) const PAGE_BYTES: usize = 1 << 20;
 
 impl Perform for Get {
     fn perform(self, caller: &Permitted) -> Result<RequestView, Error> {
@@ -62,6 +62,7 @@ impl Perform for ListRequests {
         if self.from == 0 {
             caller.record_expiries()?;
             remove_expired_results(caller.authority())?;
+            caller.authority().propose_edited_policy();
         }
         let filter = if self.pending { RequestFilter::LiveWithPage } else { RequestFilter::All };
         let listed =

@@ -2,12 +2,17 @@
 //!
 //! Where several homes share a database, a home's file takes effect only when it changes. Otherwise
 //! each server would keep restoring its own copy.
+//!
+//! If the last policy in the ledger names `ep.admin.policy`, it is in force whatever the file holds.
+//! An edit is then only noticed here, and `admin` proposes it.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
+use ep_core::api::PolicyProposal;
 use ep_core::ledger::EventKind;
 use ep_core::policy::{Mode, Policy, PolicyChanges};
-use ep_core::{ActionName, Code, Digest, InputError, object};
+use ep_core::{ActionName, Code, Digest, InputError, Refusal, object};
 
 use crate::base::files;
 use crate::base::policy_file::InForce;
@@ -60,8 +65,9 @@ pub(crate) fn mode_in_force(txn: &mut Txn<'_>) -> Result<Mode, Unavailable> {
 
 /// [`current_policy`], as far as a reader can tell. It logs no change.
 fn peek_policy(txn: &mut Txn<'_>) -> Result<LoadedPolicy, Unavailable> {
+    let file_governs = txn.shared.home_id.is_none() && !txn.settings.requires_signed_policy();
     match txn.shared.policy.read() {
-        Ok(Some(text)) if txn.shared.home_id.is_none() => Ok(parse(txn, &text)),
+        Ok(Some(text)) if file_governs => Ok(parse(txn, &text)),
         _ => recorded_policy(txn),
     }
 }
@@ -85,15 +91,18 @@ pub(crate) fn current_policy(txn: &mut Txn<'_>) -> Result<LoadedPolicy, Unavaila
 
 fn read_policy(txn: &mut Txn<'_>) -> Result<LoadedPolicy, Unavailable> {
     let source = &txn.shared.policy;
-    let home_id = txn.shared.home_id.as_deref();
+    if txn.settings.requires_signed_policy() {
+        if unseen_edit(txn)?.is_some() {
+            source.has_new_edit.store(true, Ordering::Relaxed);
+        }
+        return recorded_policy(txn);
+    }
+    let is_shared = txn.shared.home_id.is_some();
     let parsed = match source.read() {
         Ok(None) => return recorded_policy(txn),
         Ok(Some(text)) => {
             // In a shared store, a file that this home has already reported is ignored.
-            if let Some(home_id) = home_id
-                && let Some(seen) = txn.store.policy_file_hash(home_id)?
-                && seen == Digest::of(&text)
-            {
+            if is_shared && !is_unseen(txn, &text)? {
                 return recorded_policy(txn);
             }
             parse(txn, &text)
@@ -104,21 +113,64 @@ fn read_policy(txn: &mut Txn<'_>) -> Result<LoadedPolicy, Unavailable> {
         Ok(policy) => policy,
         Err(error) => return Ok(Err(error.within(source.path.display()))),
     };
-    if let Some(home_id) = home_id {
-        txn.store.put_policy_file_hash(home_id, Digest::of(policy.text()))?;
+    if is_shared || policy.requires_signed_changes() {
+        mark_as_seen(txn, policy.text())?;
     }
     record_policy(txn, &policy)?;
     Ok(Ok(policy))
 }
 
-/// In a shared store, marks the home's file as seen, so that it is ignored until it changes.
+/// The text of the home's file, if it can be read and is not the text that was last marked as seen.
+fn unseen_edit(txn: &mut Txn<'_>) -> Result<Option<String>, Unavailable> {
+    match txn.shared.policy.read() {
+        Ok(Some(text)) if is_unseen(txn, &text)? => Ok(Some(text)),
+        _ => Ok(None),
+    }
+}
+
+/// Whether `text` differs from what the home's file held when it was last marked as seen.
+pub(crate) fn is_unseen(txn: &mut Txn<'_>, text: &str) -> Result<bool, Unavailable> {
+    Ok(txn.store.policy_file_hash(txn.shared.home_name())? != Some(Digest::of(text)))
+}
+
+/// Notes that the home's file holds `text`. If the store is shared, or changes must be signed, the
+/// file is then ignored until it changes.
+pub(crate) fn mark_as_seen(txn: &mut Txn<'_>, text: &str) -> Result<(), Unavailable> {
+    txn.store.put_policy_file_hash(txn.shared.home_name(), Digest::of(text))
+}
+
+/// [`mark_as_seen`], for whatever the home's file holds now.
 pub(crate) fn ignore_policy_file(txn: &mut Txn<'_>) -> Result<(), Unavailable> {
-    match (&txn.shared.home_id, txn.shared.policy.read()) {
-        (Some(home_id), Ok(Some(text))) => {
-            txn.store.put_policy_file_hash(home_id, Digest::of(text))
-        }
+    match txn.shared.policy.read() {
+        Ok(Some(text)) => mark_as_seen(txn, &text),
         _ => Ok(()),
     }
+}
+
+/// Refuses unless `hash` is that of the newest policy in the ledger.
+pub(crate) fn require_in_force(txn: &Txn<'_>, hash: Digest) -> Result<(), Refusal> {
+    if txn.settings.policy.as_ref().is_some_and(|recorded| recorded.hash == hash) {
+        return Ok(());
+    }
+    Err(Code::WrongStatus
+        .because("the policy that this change was made to has since been replaced"))
+}
+
+/// Puts the signed `proposal` in force, unless the policy or its file has changed since it was made.
+///
+/// The file is written before the commit. If that then fails, the old policy still governs, and the
+/// file is an edit like any other.
+pub(crate) fn apply_proposal(txn: &mut Txn<'_>, proposal: &PolicyProposal) -> Result<(), Error> {
+    require_in_force(txn, proposal.replaces)?;
+    let text = proposal.apply_to(recorded_policy(txn)??.text());
+    let text = text
+        .filter(|text| Policy::hash_of(text) == proposal.policy_hash)
+        .ok_or_else(|| Code::ActionMismatch.because("the difference does not fit the policy"))?;
+    if unseen_edit(txn)?.is_some_and(|edit| edit != text) {
+        return Err(Code::WrongStatus.because("policy.toml has been edited since").into());
+    }
+    let policy = parse(txn, &text).map_err(|error| Code::PolicyUnreadable.because(error))?;
+    replace_policy(txn, &policy).map(drop)
 }
 
 /// How `policy` differs from the one in force or, if that is unreadable, from the last valid one.
@@ -137,30 +189,45 @@ pub(crate) fn policy_changes(txn: &mut Txn<'_>, policy: &Policy) -> Result<Polic
 }
 
 /// Puts `policy` in force and, unless the store is shared, writes it to `policy.toml`. Returns
-/// whether it wrote the file.
+/// whether the file would put it in force even if the transaction failed.
 pub(crate) fn replace_policy(txn: &mut Txn<'_>, policy: &Policy) -> Result<bool, Error> {
-    *txn.shared.policy.in_force.lock() = None;
+    let source = &txn.shared.policy;
+    let file_governs = !txn.settings.requires_signed_policy();
+    *source.in_force.lock() = None;
     record_policy(txn, policy)?;
     if txn.shared.home_id.is_some() {
         ignore_policy_file(txn)?;
         return Ok(false);
     }
-    let source = &txn.shared.policy;
-    files::write_private(&source.path, policy.text().as_bytes())
-        .map_err(Unavailable::io("write policy.toml"))?;
+    // A signed edit is in the file already, and that may be read-only or a link.
+    if file_governs || source.read().ok().flatten().as_deref() != Some(policy.text()) {
+        files::write_private(&source.path, policy.text().as_bytes())
+            .map_err(Unavailable::io("write policy.toml"))?;
+    }
+    if policy.requires_signed_changes() {
+        mark_as_seen(txn, policy.text())?;
+    }
     parse(txn, policy.text())?;
-    Ok(true)
+    Ok(file_governs)
 }
 
-/// Refuses to replace a policy with an empty text. A failed save or a broken pipe can produce one,
-/// and it would drop every deny rule and every secret argument.
+/// [`refuse_if_empty`], if `policy` would replace another.
 fn refuse_if_emptied(txn: &Txn<'_>, policy: &Policy) -> Result<(), InputError> {
     match &txn.settings.policy {
-        Some(recorded) if recorded.hash != policy.hash() && policy.text().trim().is_empty() => {
-            Err(InputError::new("the policy is empty; to drop every rule, write just `[default]`"))
-        }
+        Some(recorded) if recorded.hash != policy.hash() => refuse_if_empty(policy.text()),
         _ => Ok(()),
     }
+}
+
+/// Refuses an empty text. A failed save or a broken pipe can produce one, and it would drop every
+/// deny rule and every secret argument.
+pub(crate) fn refuse_if_empty(text: &str) -> Result<(), InputError> {
+    if text.trim().is_empty() {
+        return Err(InputError::new(
+            "the policy is empty; to drop every rule, write just `[default]`",
+        ));
+    }
+    Ok(())
 }
 
 /// Makes `policy` the newest version in the ledger.
@@ -177,8 +244,9 @@ fn record_policy(txn: &mut Txn<'_>, policy: &Policy) -> Result<(), Unavailable> 
         }
     };
     let checked_by = Some(RELEASE.to_owned());
+    let requires_signed_changes = policy.requires_signed_changes();
     txn.change_settings(|settings| {
-        settings.policy = Some(PolicyVersion { hash, entry, checked_by })
+        settings.policy = Some(PolicyVersion { hash, entry, checked_by, requires_signed_changes })
     })
 }
 
@@ -194,7 +262,7 @@ fn checked_hash(txn: &Txn<'_>) -> Option<Digest> {
 }
 
 /// The newest policy in the ledger, or the default policy if there is none.
-fn recorded_policy(txn: &mut Txn<'_>) -> Result<LoadedPolicy, Unavailable> {
+pub(crate) fn recorded_policy(txn: &mut Txn<'_>) -> Result<LoadedPolicy, Unavailable> {
     let Some(recorded) = txn.settings.policy.clone() else { return Ok(Ok(Arc::default())) };
     let parsed = Arc::clone(&txn.shared.policy.parsed.lock());
     if parsed.hash() == recorded.hash {

@@ -1,5 +1,6 @@
-//! The policy in force, and the operations on it.
+//! The policy in force, its limits, and the version that waits to replace it. `admin` replaces it.
 
 pub(crate) mod current;
+pub(crate) mod difference;
 mod limits;
-mod operations;
+pub(crate) mod waiting;

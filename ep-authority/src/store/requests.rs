@@ -113,6 +113,8 @@ pub(crate) enum RequestFilter {
     All,
     /// Those that are open or running, and have an approval page.
     LiveWithPage,
+    /// The failed and unknown runs that hold their action.
+    InDoubt,
 }
 
 impl Store {
@@ -272,6 +274,10 @@ impl Store {
         let sql = match filter {
             RequestFilter::LiveWithPage => {
                 "SELECT seq, id FROM requests WHERE due_at IS NOT NULL AND seq + 0 >= ?1 AND link || '' IS NOT NULL ORDER BY seq + 0 LIMIT ?2"
+            }
+            // The condition must be spelt as that of the index `requests_in_doubt` is.
+            RequestFilter::InDoubt => {
+                "SELECT seq, id FROM requests WHERE held_until = 9223372036854775807 AND due_at IS NULL AND seq >= ?1 ORDER BY seq LIMIT ?2"
             }
             RequestFilter::All => {
                 "SELECT seq, id FROM requests WHERE seq >= ?1 ORDER BY seq LIMIT ?2"

@@ -45,6 +45,13 @@ pub(crate) struct Settings {
     pub(crate) moved_to: Option<String>,
 }
 
+impl Settings {
+    /// Whether a new version of the policy must be signed.
+    pub(crate) fn requires_signed_policy(&self) -> bool {
+        self.policy.as_ref().is_some_and(|policy| policy.requires_signed_changes)
+    }
+}
+
 /// A policy that is recorded in the ledger.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct PolicyVersion {
@@ -54,6 +61,10 @@ pub(crate) struct PolicyVersion {
     /// The release of ep that has checked every rule of it. That release need not do so again.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) checked_by: Option<String>,
+    /// Whether it names `ep.admin.policy`. That is kept here so that it holds even if a later release
+    /// cannot read the text.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) requires_signed_changes: bool,
 }
 
 /// A trust file or a map that is in force.
@@ -86,7 +97,7 @@ impl Store {
         self.prefetch(keys.into_iter().chain([self.format_key(), SETTINGS.key([])]))
     }
 
-    /// The hash that a home's `policy.toml` had when the shared gate last saw it.
+    /// The hash that a home's `policy.toml` had when the gate last saw it.
     pub(crate) fn policy_file_hash(&mut self, home_id: &str) -> Result<Option<Digest>> {
         Ok(self.cached_records(Key::policy_file(home_id))?.pop())
     }

@@ -64,7 +64,7 @@ impl Perform for RegisterPasskey {
         let redeemed = Enrol::new(token, registration)
             .perform(caller)
             .map_err(to_upstream_error(ENROLMENT_CODES))?;
-        Ok(Json::from(object! {
+        let reply = object! {
             "approver_id": &self.approver_id,
             "attested_by": caller.key().map(|key| &key.name),
             "credential_id": &self.attestation.id,
@@ -72,7 +72,8 @@ impl Perform for RegisterPasskey {
             "enrollment_basis": "operator_attested",
             "key_class": "A",
             "key_id": redeemed.key_id,
-        }))
+        };
+        Ok(reply.with_some("signoff_url", redeemed.request.and_then(|request| request.url)).into())
     }
 }
 

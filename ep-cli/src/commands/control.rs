@@ -1,5 +1,6 @@
-//! `ep reject`, `cancel`, `resolve`, `freeze`, `unfreeze` and `status`.
+//! `ep reject`, `cancel`, `resolve`, `reconcile`, `freeze`, `unfreeze` and `status`.
 
+use ep_core::base::action::Parameters;
 use ep_core::{Remark, RequestId, api};
 use serde_json::json;
 
@@ -59,6 +60,46 @@ pub(crate) fn resolve(
     let change = Gate::open()?
         .call(api::Resolve::new(id.clone(), took_effect).note(comment).recover(recover))?;
     print_change(change, &format!("Resolved {id}."), out)
+}
+
+#[derive(clap::Args)]
+pub(crate) struct ReconcileArgs {
+    /// The run to settle. Without it, lists the runs that this key may settle
+    #[arg(requires = "finding")]
+    id: Option<RequestId>,
+    /// What the provider's records show
+    finding: Option<Finding>,
+    /// What the records say. Recorded in the ledger
+    #[arg(long, value_name = "TEXT", requires = "id")]
+    comment: Option<Remark>,
+}
+
+pub(crate) fn reconcile(
+    ReconcileArgs { id, finding, comment }: ReconcileArgs,
+    out: Output,
+) -> CommandResult {
+    let gate = Gate::open()?;
+    let Some((id, finding)) = id.zip(finding) else { return list_doubts(&gate, out) };
+    gate.call(api::Reconcile::new(id.clone(), finding == Finding::Succeeded).note(comment))?;
+    out.result(&json!({ "status": "done" }), format_args!("Settled {id}.")).map(|()| Exit::Yes)
+}
+
+fn list_doubts(gate: &Gate, out: Output) -> CommandResult {
+    let mut is_empty = true;
+    for run in gate.doubts() {
+        let run = run?;
+        let mut facts = describe::FactList::default();
+        facts.add_action(run.parameters.as_ref().map(Parameters::root), run.command.as_ref());
+        facts.add("Idempotency", &run.idempotency_key);
+        facts.add("Began", format_args!("{}, by {}", run.consumed_at, run.agent));
+        facts.add_each("Note", &run.note);
+        out.result(&run, format_args!("{}  {}  {}\n{facts}", run.id, run.status, run.action))?;
+        is_empty = false;
+    }
+    if is_empty {
+        out.note("No run is in doubt, among the actions whose rule has `reconcile = true`.");
+    }
+    Ok(Exit::Yes)
 }
 
 #[derive(clap::Args)]

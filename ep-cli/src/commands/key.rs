@@ -26,6 +26,9 @@ pub(crate) enum Command {
         /// Limit the key to the registry, like a key from `ep registry register`
         #[arg(long, conflicts_with_all = ["admin", "audit"])]
         registry: bool,
+        /// Let the key list and settle runs in doubt where the policy allows it, and do nothing else
+        #[arg(long, conflicts_with_all = ["admin", "audit", "registry"])]
+        reconcile: bool,
     },
     /// List every API key, revoked ones included
     List,
@@ -53,10 +56,11 @@ pub(crate) enum Command {
 pub(crate) fn run(command: Command, out: Output) -> CommandResult {
     let gate = Gate::open()?;
     match command {
-        Command::Create { name, admin, audit, registry } => {
+        Command::Create { name, admin, audit, registry, reconcile } => {
             let wanted = [
                 (Permission::Rate, registry),
-                (Permission::Act, !audit && !registry),
+                (Permission::Act, !audit && !registry && !reconcile),
+                (Permission::Reconcile, reconcile),
                 (Permission::Audit, admin || audit),
                 (Permission::Admin, admin),
             ];

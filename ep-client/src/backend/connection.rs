@@ -271,6 +271,13 @@ impl Connection {
         })
     }
 
+    /// The runs in doubt that a reconciling key may settle, oldest first.
+    pub fn doubts(&self) -> impl Iterator<Item = Result<DoubtfulRun, Error>> {
+        paged(move |from| {
+            self.call(ListDoubts::new().from(from)).map(|page| (page.runs, page.next))
+        })
+    }
+
     /// The active delegations or, with `all`, also those that have ended. Oldest first.
     pub fn delegations(&self, all: bool) -> impl Iterator<Item = Result<DelegationView, Error>> {
         paged(move |from| {

@@ -4,6 +4,9 @@
 //! approver. A caller with an admin key needs none. Nor does one that sets `recover`, but an
 //! embedded caller must first check that a person is at a terminal. The ledger records who
 //! authorized each change.
+//!
+//! While a rule names `ep.admin.policy`, a new policy always needs a signoff or `recover`, and an
+//! admin key's enrolments need a signoff too.
 
 use std::collections::BTreeSet;
 
@@ -63,10 +66,11 @@ request_types! {
         pub recover: bool,
     }
 
-    /// Gives the policy in force.
+    /// Gives the policy in force, and any version that waits for signatures.
     GetPolicy {}
 
-    /// Checks a policy, and puts it in force for every server.
+    /// Checks a policy, and puts it in force for every server. If a rule of the present policy names
+    /// `ep.admin.policy`, the new one first waits for signatures.
     ApplyPolicy {
         /// TOML.
         #[new(into)]
@@ -81,6 +85,9 @@ request_types! {
         /// Answer as usual, but change nothing.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         pub dry_run: bool,
+        /// Go ahead without a signoff. It has no effect with an API key.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        pub recover: bool,
     }
 
     /// Permanently removes the content of a record and of its ledger entries. Their hashes stay, so
@@ -220,6 +227,8 @@ impl PolicyApplied {
             policy_hash: policy.hash(),
             rules: policy.rule_count(),
             changes: PolicyChanges::default(),
+            pending: None,
+            notice: None,
         }
     }
 }
@@ -233,6 +242,12 @@ reply_types! {
         pub rules: usize,
         /// How it differs from the last policy that could be read.
         pub changes: PolicyChanges,
+        /// The request that must be signed before it is in force, if it needs one.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub pending: Option<RequestView>,
+        /// A warning for the operator, such as that too few people are enrolled to sign later changes.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub notice: Option<String>,
     }
 
     /// The result of an administrative change.
@@ -250,6 +265,12 @@ reply_types! {
     PolicyText {
         /// TOML.
         pub text: String,
+        /// The request for a new version, while that waits for signatures.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub pending: Option<RequestView>,
+        /// Why the home's `policy.toml` is neither in force nor waiting, if changes must be signed.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub notice: Option<String>,
     }
 
     /// The state of the whole gate.

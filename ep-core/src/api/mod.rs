@@ -9,6 +9,8 @@ mod administration;
 mod approvals;
 mod delegations;
 mod limits;
+mod policy_proposal;
+mod reconciling;
 mod requests;
 mod table;
 mod tools;
@@ -26,6 +28,8 @@ pub use self::administration::*;
 pub use self::approvals::*;
 pub use self::delegations::*;
 pub use self::limits::*;
+pub use self::policy_proposal::*;
+pub use self::reconciling::*;
 pub use self::requests::*;
 pub use self::tools::*;
 pub use self::trust::*;
@@ -146,7 +150,7 @@ pub enum Access {
     Open,
     /// Any key or, on a public registry, none.
     Lookup,
-    /// Any key with a permission beyond `rate`. An agent's key reaches only its own requests.
+    /// Any key with `act`, `audit` or `admin`. An agent's key reaches only its own requests.
     Keyed,
     /// A key with this permission.
     Needs(Permission),
@@ -161,6 +165,9 @@ crate::base::macros::string_enum! {
         Act,
         /// Read every request, the ledger, the policy and the metrics.
         Audit,
+        /// List and settle the runs in doubt that the policy lets a key settle. Such a key has no
+        /// other permission.
+        Reconcile,
         /// Everything that `audit` allows. Also change the policy, the approvers and the keys, and
         /// stop or settle any request.
         Admin,

@@ -55,6 +55,9 @@ macro_rules! operations {
         ListApprovers     => Vec<ApproverKey>,    (GET  200 "/api/ep/v1/approvers",                 Audit, Usual);
         GetOverview       => Overview,            (GET  200 "/api/ep/v1/overview",                  Audit, Usual);
 
+        ListDoubts        => DoubtPage,           (POST 200 "/api/ep/v1/doubts",                    Reconcile, Usual);
+        Reconcile         => Done,                (POST 200 "/api/ep/v1/requests/{id}/reconcile",   Reconcile, Never);
+
         Reject            => RequestView,         (POST 200 "/api/ep/v1/requests/{id}/reject",      Admin, Never);
         Resolve           => Administered,        (POST 200 "/api/ep/v1/requests/{id}/resolve",     Admin, Never);
         Freeze            => Count,               (POST 200 "/api/ep/v1/freeze",                    Admin, Never);

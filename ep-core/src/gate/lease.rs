@@ -45,7 +45,10 @@ impl Request {
             }
             (Some(Outcome::Unknown), None) => {}
             (Some(settled), None) => {
-                return lost(format!("a person has since settled it as {}", Status::from(settled)));
+                let status = Status::from(settled);
+                return lost(format!(
+                    "a reconciling key or a person has since settled it as {status}"
+                ));
             }
         }
         run.lease_until = until;

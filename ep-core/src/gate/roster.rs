@@ -1,7 +1,10 @@
 //! The approvers' enrolled keys.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
+use crate::base::Requirement;
 use crate::base::keys::{KeyClass, PublicKey};
 use crate::evidence::ApproverPin;
 use crate::{ApproverId, Timestamp};
@@ -57,6 +60,12 @@ impl Roster {
     /// The keys that can sign now.
     pub fn active(&self) -> impl Iterator<Item = &ApproverKey> {
         self.0.iter().filter(|key| key.revoked_at.is_none())
+    }
+
+    /// Whether enough people have ever been enrolled to meet `requirement`. Revoked keys count.
+    pub fn has_had_enough_for(&self, requirement: &Requirement) -> bool {
+        let keys = self.0.iter().filter(|key| requirement.admits(&key.approver, key.class()));
+        BTreeSet::from_iter(keys.map(|key| &key.approver)).len() >= requirement.quorum
     }
 
     /// The key `id`, if it can sign now.

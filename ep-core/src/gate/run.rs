@@ -161,10 +161,14 @@ impl Request {
         }
         let note = "its holder says that nothing ran, but its receipt had been handed out";
         self.settle(Outcome::Unknown, note.parse().ok(), "holder", now);
-        Err(Code::WrongStatus.because(format!(
+        Err(self.receipt_was_issued())
+    }
+
+    fn receipt_was_issued(&self) -> Refusal {
+        Code::WrongStatus.because(format!(
             "the receipt of {} has been handed out, so only a person can say that it had no effect",
             self.id()
-        )))
+        ))
     }
 
     /// Records an outcome that a model claims, and that the holder passes on.
@@ -208,12 +212,40 @@ impl Request {
         note: Option<Remark>,
         now: Timestamp,
     ) -> Result<(), Refusal> {
+        self.end_doubt(took_effect, note, "person", now)
+    }
+
+    /// [`Request::resolve`], for a finding by the reconciling key `key_id`.
+    ///
+    /// A receipt that was handed out may have been used elsewhere, which one provider's records
+    /// cannot rule out. So the key cannot say that such a run had no effect.
+    pub fn reconcile(
+        &mut self,
+        took_effect: bool,
+        note: Option<Remark>,
+        key_id: &str,
+        now: Timestamp,
+    ) -> Result<(), Refusal> {
+        self.require_in_doubt()?;
+        if !took_effect && self.run().is_some_and(|run| run.is_receipt_issued) {
+            return Err(self.receipt_was_issued());
+        }
+        self.end_doubt(took_effect, note, key_id, now)
+    }
+
+    fn end_doubt(
+        &mut self,
+        took_effect: bool,
+        note: Option<Remark>,
+        source: &str,
+        now: Timestamp,
+    ) -> Result<(), Refusal> {
         self.require_in_doubt()?;
         if let State::Consumed(run) = &mut self.state {
             run.is_claimed = false;
         }
         let outcome = if took_effect { Outcome::Succeeded } else { Outcome::NotExecuted };
-        self.settle(outcome, note, "person", now);
+        self.settle(outcome, note, source, now);
         Ok(())
     }
 

@@ -1,7 +1,7 @@
 //! The inbox: the page that lists the requests that wait for a signature.
 
 use axum::response::Html;
-use ep_core::api::{GetOverview, ListRequests, Overview};
+use ep_core::api::{GetOverview, ListRequests, Overview, PolicyProposal};
 use ep_core::base::grant::Grant;
 use ep_core::gate::RequestView;
 use ep_core::{Digest, Timestamp};
@@ -68,7 +68,9 @@ fn row(request: &RequestView, token: &str, now: Timestamp) -> Markup {
     let arguments =
         request.parameters.as_ref().map(ToString::to_string).filter(|text| text != "{}");
     let grant = Grant::asked_by(request.action.as_str(), request.parameters.as_ref());
+    let policy = PolicyProposal::asked_by(request.action.as_str(), request.parameters.as_ref());
     let whole = (grant.map(|grant| format!("A standing approval for {}", grant.agent)))
+        .or(policy.map(|proposal| format!("A change to the policy, from {}", proposal.source)))
         .or(arguments)
         .or_else(|| request.command.as_ref().map(|command| command.argv.join(" ")))
         .unwrap_or_default();

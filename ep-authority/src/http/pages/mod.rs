@@ -8,6 +8,7 @@ mod enrol;
 mod host;
 mod inbox;
 mod layout;
+mod policy;
 mod profile;
 mod protection;
 mod registry_routes;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use axum::response::Html;
 use ep_core::Remark;
-use ep_core::api::ApprovalPage;
+use ep_core::api::{ApprovalPage, PolicyProposal};
 use ep_core::base::action::Arg;
 use ep_core::base::grant::{Commands, Grant};
 use ep_core::base::keys::KeyClass;
@@ -15,16 +15,18 @@ use ep_core::policy::LimitUse;
 use ep_core::policy::assessment::Assessment;
 use maud::{Markup, html};
 
-use super::{delegations, layout, values};
+use super::{delegations, layout, policy, values};
 
 pub(super) fn page(approval_page: &ApprovalPage, inbox: Option<&str>) -> Html<String> {
     let request = &approval_page.request;
     let (tone, label) = badge(request.status);
     let grant = Grant::asked_by(request.action.as_str(), request.parameters.as_ref());
+    let new_policy = PolicyProposal::asked_by(request.action.as_str(), request.parameters.as_ref());
     let content = html! {
         p #status class={ "status " (tone) } data-status=(request.status) { (label) }
         @match &grant {
             Some(grant) => h1 tabindex="-1" { "Standing approval for " bdi { (grant.agent) } },
+            None if new_policy.is_some() => h1 tabindex="-1" { "A change to the policy" },
             None => h1.name tabindex="-1" { bdi { (request.action) } },
         }
         p.quiet {
@@ -41,7 +43,8 @@ pub(super) fn page(approval_page: &ApprovalPage, inbox: Option<&str>) -> Html<St
         }
         @if let Some(success) = &request.recent_success { (recent_success(success)) }
         @for run in &approval_page.earlier { (earlier_run(request, run)) }
-        @if grant.is_none() { (action(request, ["Arguments", "Command"].map(|title| html! { h2 { (title) } }))) }
+        @if let Some(proposal) = &new_policy { (policy::proposal(proposal)) }
+        @else if grant.is_none() { (action(request, ["Arguments", "Command"].map(|title| html! { h2 { (title) } }))) }
         @if let Some(Commands::Only(command)) = grant.as_ref().map(|grant| &grant.limits.commands) && !command.files.is_empty() {
             section { h2 { "The command that it covers" } div.card { (values::command(command)) } }
         }
@@ -97,6 +100,13 @@ fn status_advice(request: &RequestView) -> Markup {
         (Status::Pending, "ep.admin.accept_tool") => {
             "This tool has changed what it tells a model about itself. Read `now` for instructions that \
              do not belong. Signing shows it to models, and releases any calls that were held."
+        }
+        (Status::Pending, PolicyProposal::ACTION) => {
+            "Signing puts the new version in force for every agent. Until then, the present one stays."
+        }
+        (Status::Succeeded, PolicyProposal::ACTION) => "This version was put in force.",
+        (_, PolicyProposal::ACTION) => {
+            "This request did not change the policy. `ep policy apply FILE` asks again."
         }
         (Status::Pending, Grant::ACTION) => {
             "Signing lets every action within these limits run in your name, with nobody asked. \

@@ -158,8 +158,8 @@ impl Server {
             let shared = &gate.authority().shared;
             runtime.spawn(shared.database.listen(Arc::clone(&shared.writers.changes)));
             runtime.spawn(watch_for_stalls(gate.clone()));
-            runtime.spawn(sweep_results(gate.clone()));
             runtime.spawn(sweeper::sweep(gate.clone()));
+            runtime.spawn(maintain(gate.clone()));
             runtime.spawn(deliveries::deliver(gate));
             runtime.spawn(limits.evict_idle());
             let served = runtime.block_on(listener::serve(
@@ -217,11 +217,16 @@ fn set_site(authority: &Authority, site: &Site, confirmed: bool) -> Result<(), E
     })
 }
 
-/// Deletes expired results once a minute, forever.
-async fn sweep_results(gate: AsyncGate) {
+/// Once a minute, forever: deletes expired results, and proposes an edited policy that must be signed.
+async fn maintain(gate: AsyncGate) {
     loop {
         tokio::time::sleep(Duration::from_mins(1)).await;
         // A failure of the store is ignored here. The API calls that fail log it.
         let _ = gate.call(crate::gate::results::remove_expired_results).await;
+        let propose = |authority: &Authority| {
+            authority.propose_edited_policy();
+            Ok(())
+        };
+        let _ = gate.call(propose).await;
     }
 }

@@ -10,6 +10,7 @@ use serde_json::json;
 
 use crate::gate::Gate;
 use crate::output::{CommandResult, Exit, Failure, Output, print_stderr};
+use crate::terminal::RecoverArgs;
 use crate::{describe, input, terminal};
 
 #[derive(clap::Args)]
@@ -19,16 +20,18 @@ pub(crate) struct Args {
     /// Proceed even if an action loses its last deny or signoff rule, or the default loosens
     #[arg(long)]
     replace: bool,
+    #[command(flatten)]
+    recover: RecoverArgs,
 }
 
 pub(super) fn apply(args: &Args, out: Output) -> CommandResult {
     let text = input::parse(&args.file, Policy::parse)?.text().to_owned();
-    send(ApplyPolicy::new(text).replace(args.replace), &args.file, out)
+    send(ApplyPolicy::new(text), args, out)
 }
 
 pub(super) fn add(args: &Args, out: Output) -> CommandResult {
     let text = input::parse(&args.file, not_empty)?;
-    send(ApplyPolicy::new(text).add(true).replace(args.replace), &args.file, out)
+    send(ApplyPolicy::new(text).add(true), args, out)
 }
 
 /// Checks a policy file with a dry run of `apply`. If there is no gate, or no permission to change
@@ -50,9 +53,13 @@ pub(super) fn check(file: &Path, replace: bool, out: Output) -> CommandResult {
 }
 
 pub(super) fn report(applied: &PolicyApplied, state: &str, out: Output) -> CommandResult {
-    let PolicyApplied { policy_hash, rules, changes } = applied;
-    let summary =
+    let PolicyApplied { policy_hash, rules, changes, notice, .. } = applied;
+    let mut summary =
         json!({ "valid": true, "rules": rules, "policy_hash": policy_hash, "changes": changes });
+    if let (Some(members), Some(notice)) = (summary.as_object_mut(), notice) {
+        members.insert("notice".to_owned(), notice.as_str().into());
+        out.note(notice);
+    }
     out.result(
         &summary,
         format_args!("{}{state}: {}.", differences(applied), describe::count(*rules, "rule")),
@@ -60,7 +67,8 @@ pub(super) fn report(applied: &PolicyApplied, state: &str, out: Output) -> Comma
     .map(|()| Exit::Yes)
 }
 
-fn send(change: ApplyPolicy, file: &Path, out: Output) -> CommandResult {
+fn send(change: ApplyPolicy, args: &Args, out: Output) -> CommandResult {
+    let change = change.replace(args.replace).recover(args.recover.confirmed()?);
     let gate = Gate::open()?;
     let applied = match gate.call(change.clone()) {
         Err(api::Error::Refused(refusal))
@@ -74,9 +82,21 @@ fn send(change: ApplyPolicy, file: &Path, out: Output) -> CommandResult {
             gate.call(change)?
         }
         // `add` leaves parsing to the gate, whose error does not name the file.
-        Err(api::Error::Invalid(error)) => return Err(error.within(file.display()).into()),
+        Err(api::Error::Invalid(error)) => return Err(error.within(args.file.display()).into()),
         applied => applied.map_err(with_advice)?,
     };
+    if let Some(request) = &applied.pending {
+        let text = format!(
+            "{}{}The new policy is NOT in force. The present one stays until this is signed.",
+            differences(&applied),
+            describe::waiting(request)
+        );
+        out.result(request, text)?;
+        if let Some(notice) = &applied.notice {
+            out.note(notice);
+        }
+        return Ok(Exit::Waiting);
+    }
     let is_same = applied.changes.added.is_empty() && applied.changes.removed.is_empty();
     report(&applied, if is_same { "Nothing changes. In force" } else { "In force" }, out)
 }

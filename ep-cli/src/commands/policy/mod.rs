@@ -25,7 +25,7 @@ use crate::{files, input};
 pub(crate) enum Command {
     /// List an MCP server's tools, and draft a policy for them, for you to review
     Draft(Box<mcp::DraftArgs>),
-    /// Print the policy in force
+    /// Print the policy in force, and say if a new version waits for signatures
     Show,
     /// Run the checks of `apply` on a policy, without changing anything
     Check {
@@ -127,6 +127,16 @@ fn show(out: Output) -> CommandResult {
         out.note("There is no policy yet, so every action needs one approver.");
     } else {
         out.file(&policy.text)?;
+    }
+    if let Some(request) = &policy.pending {
+        let page = request.url.as_ref().map(|url| format!(", at {url}")).unwrap_or_default();
+        out.note(format_args!(
+            "A new version is not in force yet. It waits for signatures as {}{page}",
+            request.id
+        ));
+    }
+    if let Some(notice) = &policy.notice {
+        out.note(notice);
     }
     Ok(Exit::Yes)
 }

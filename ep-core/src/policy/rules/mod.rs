@@ -7,6 +7,7 @@ mod grants;
 mod limits;
 mod past_once;
 mod pattern;
+mod signed;
 
 use std::collections::BTreeMap;
 use std::time::Duration;

@@ -1,0 +1,5 @@
+//! Replacing the policy: at once or, if it names `ep.admin.policy`, when approvers have signed.
+
+mod edited_file;
+mod operations;
+mod proposal;
