@@ -119,7 +119,9 @@ fn demand(holds: bool, refusal: NotAuthorized) -> Result<(), NotAuthorized> {
 pub enum NotAuthorized {
     #[error("the document is not authentic")]
     NotAuthentic,
-    #[error("the document does not record permission to act; it may be of a refusal, or of a gate that only observed")]
+    #[error(
+        "the document does not record permission to act; it may be of a refusal, or of a gate that only observed"
+    )]
     NoGrant,
     #[error("it holds only the hash of its action; give the action that it is about")]
     OnlyAHash,

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use super::request::State;
 use super::{Request, RequestEvent, Status};
-use crate::Code;
 use crate::ledger::EventKind;
 use crate::policy::{Decision, Finding};
+use crate::{Code, Refusal};
 
 /// One addition to the metrics. No part of it is text that an agent chose.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -15,7 +15,8 @@ pub enum Measurement {
     Decided {
         /// The rule that decided or, in parentheses, what did so in place of a rule.
         rule: String,
-        /// `allowed`, `delegated`, `pending` or `denied`.
+        /// `allowed`, `delegated`, `pending` or `denied`. While observing, the last two are
+        /// `would_wait` and `would_deny`.
         outcome: &'static str,
     },
     /// A request ended after its first decision, or the outcome of its run was set.
@@ -42,8 +43,11 @@ impl Request {
         ];
         let mut measurements = Vec::new();
         if has(EventKind::Requested) {
+            let would = self.observation().map(|observed| observed.would);
             let outcome = match &self.state {
                 State::Ended { .. } => "denied",
+                _ if would == Some(Decision::Deny) => "would_deny",
+                _ if would == Some(Decision::Signoff) => "would_wait",
                 _ if !self.terms.requirements.is_empty() => "pending",
                 _ if self.terms.delegation.is_some() => "delegated",
                 _ => "allowed",
@@ -67,13 +71,19 @@ impl Request {
     fn deciding_rule(&self) -> String {
         let matching = self.terms.findings.iter().filter(|finding| finding.matches);
         let strictest = matching.rev().max_by_key(|finding| finding.decision);
-        if let State::Ended { refusal, .. } = &self.state
-            && self.status() == Status::Denied
+        let unenforced = self.observation().and_then(|observed| observed.refusal.as_ref());
+        let is_pending = |refusal: &&Refusal| refusal.code == Code::Pending;
+        let denial = match &self.state {
+            State::Ended { refusal, .. } if self.status() == Status::Denied => Some(refusal),
+            _ => unenforced.filter(|refusal| !is_pending(refusal)),
+        };
+        if let Some(refusal) = denial
             && (refusal.code != Code::PolicyDenied || !strictest.is_some_and(Finding::denies))
         {
             return format!("({})", refusal.code);
         }
-        let needs_people = !self.terms.requirements.is_empty();
+        let needs_people =
+            !self.terms.requirements.is_empty() || unenforced.filter(is_pending).is_some();
         match strictest {
             Some(finding) if finding.decision != Decision::Allow || !needs_people => {
                 finding.rule.clone()

@@ -1,6 +1,5 @@
 //! The page that lists delegations, and the cards that show a delegation or a proposed grant.
 
-use axum::response::Html;
 use ep_core::api::{GetOverview, ListDelegations};
 use ep_core::base::grant::Grant;
 use ep_core::delegation::{DelegationStatus, DelegationView};
@@ -17,7 +16,7 @@ pub(super) fn revision(authority: &Authority) -> Result<u64, Error> {
     Ok(authority.operator().call(GetOverview::new())?.entries)
 }
 
-pub(super) fn page(authority: &Authority, token: &str) -> Result<Html<String>, Error> {
+pub(super) fn page(authority: &Authority, token: &str) -> Result<layout::Document, Error> {
     let revision = revision(authority)?;
     let mut live = Vec::new();
     // List signed delegations first, or an agent could push them off the page by creating its own.
@@ -43,7 +42,7 @@ pub(super) fn page(authority: &Authority, token: &str) -> Result<Html<String>, E
             p.quiet { "These are the first " (MAX_CARDS) ". " code { "ep delegate list" } " lists them all." }
         }
     };
-    Ok(layout::page("Delegations", Some(revision), Some(token), &content))
+    Ok(layout::page("Delegations", Some(revision), Some(token), content))
 }
 
 /// The limits of a proposed grant.

@@ -1,6 +1,5 @@
 //! The enrolment page that an invitation links to, and the page that shows the result.
 
-use axum::response::Html;
 use ep_core::api::Enrolment;
 use ep_core::base::base64url;
 use ep_core::gate::{RequestView, Status};
@@ -8,7 +7,7 @@ use maud::html;
 
 use super::layout;
 
-pub(super) fn page(enrolment: &Enrolment) -> Html<String> {
+pub(super) fn page(enrolment: &Enrolment) -> layout::Document {
     let content = html! {
         p.status.waiting { "Invitation" }
         h1 { "Become an approver" }
@@ -30,11 +29,11 @@ pub(super) fn page(enrolment: &Enrolment) -> Html<String> {
             p.quiet { "This link works once, until " (layout::instant(enrolment.expires_at)) "." }
         }
     };
-    layout::page("Become an approver", None, None, &content)
+    layout::page("Become an approver", None, None, content)
 }
 
 /// The page after a passkey is made. `signoff` is the request to enrol it, if one was needed.
-pub(super) fn result(key_id: &str, signoff: Option<&RequestView>) -> Html<String> {
+pub(super) fn result(key_id: &str, signoff: Option<&RequestView>) -> layout::Document {
     let unsigned = signoff.filter(|request| request.status != Status::Succeeded);
     let content = html! {
         @if unsigned.is_some_and(|request| request.status != Status::Pending) {
@@ -54,5 +53,5 @@ pub(super) fn result(key_id: &str, signoff: Option<&RequestView>) -> Html<String
             p.quiet { "Key id " code #key-id { (key_id) } }
         }
     };
-    layout::page("Enrolment", None, None, &content)
+    layout::page("Enrolment", None, None, content)
 }

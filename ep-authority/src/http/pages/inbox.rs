@@ -1,6 +1,5 @@
 //! The inbox: the page that lists the requests that wait for a signature.
 
-use axum::response::Html;
 use ep_core::api::{GetOverview, ListRequests, Overview, PolicyProposal};
 use ep_core::base::grant::Grant;
 use ep_core::gate::RequestView;
@@ -26,7 +25,7 @@ pub(super) fn revision(authority: &Authority) -> Result<u64, Error> {
     })
 }
 
-pub(super) fn page(authority: &Authority, token: &str) -> Result<Html<String>, Error> {
+pub(super) fn page(authority: &Authority, token: &str) -> Result<layout::Document, Error> {
     let revision = revision(authority)?;
     let operator = authority.operator();
     let mut pending = Vec::new();
@@ -60,7 +59,7 @@ pub(super) fn page(authority: &Authority, token: &str) -> Result<Html<String>, E
         &format!("Inbox ({}{})", pending.len(), if has_more { "+" } else { "" }),
         Some(revision),
         Some(token),
-        &content,
+        content,
     ))
 }
 

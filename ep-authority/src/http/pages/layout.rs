@@ -2,9 +2,23 @@
 
 use std::time::Duration;
 
-use axum::response::Html;
+use axum::response::{Html, IntoResponse, Response};
 use ep_core::Timestamp;
+use ep_core::policy::Mode;
 use maud::{DOCTYPE, Markup, html};
+
+use crate::policy::current::mode_in_force;
+use crate::{Authority, Error};
+
+/// A whole page, which is rendered when it is sent.
+pub(super) struct Document {
+    title: String,
+    revision: Option<u64>,
+    inbox: Option<String>,
+    /// The gate's mode. It is shown to approvers, and not on the registry's public pages.
+    mode: Option<Mode>,
+    content: Markup,
+}
 
 /// Wraps `content` in a whole document. With a `revision`, the script keeps the page up to date.
 /// With an `inbox` token, the header links to the inbox and the delegations.
@@ -12,9 +26,32 @@ pub(super) fn page(
     title: &str,
     revision: Option<u64>,
     inbox: Option<&str>,
-    content: &Markup,
-) -> Html<String> {
-    let page = html! {
+    content: Markup,
+) -> Document {
+    Document {
+        title: title.to_owned(),
+        revision,
+        inbox: inbox.map(str::to_owned),
+        mode: None,
+        content,
+    }
+}
+
+impl Document {
+    /// The same page, with a warning if the gate only observes.
+    pub(super) fn with_mode_of(self, authority: &Authority) -> Result<Self, Error> {
+        Ok(Self { mode: Some(authority.read(|txn| Ok(mode_in_force(txn)?))?), ..self })
+    }
+}
+
+impl IntoResponse for Document {
+    fn into_response(self) -> Response {
+        Html(render(self).into_string()).into_response()
+    }
+}
+
+fn render(Document { title, revision, inbox, mode, content }: Document) -> Markup {
+    html! {
         (DOCTYPE)
         html lang="en" {
             head {
@@ -36,17 +73,19 @@ pub(super) fn page(
                     code { "ep approve" } " to bring them back."
                 }
                 noscript { p.notice { "Signing and reporting need JavaScript." } }
-                main data-revision=[revision] { (content) }
+                main data-revision=[revision] {
+                    @if let Some(warning) = mode.and_then(Mode::warning) { p #mode .notice { (warning) } }
+                    (content)
+                }
             }
         }
-    };
-    Html(page.into_string())
+    }
 }
 
 /// An error page.
-pub(super) fn problem(title: &str, message: &str) -> Html<String> {
+pub(super) fn problem(title: &str, message: &str) -> Document {
     let content = html! { h1 { (title) } p #problem .sentence { (prose(message)) } };
-    page(title, None, None, &content)
+    page(title, None, None, content)
 }
 
 /// Renders one of our own messages, showing text between backticks as code.

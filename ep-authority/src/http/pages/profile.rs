@@ -1,6 +1,5 @@
 //! An entity's page: its score over time, the score's components, and the policies that it meets.
 
-use axum::response::Html;
 use ep_core::AgentName;
 use ep_core::api::{
     EntityStatus, Evaluate, GetLineage, GetProfile, GetScoreHistory, Preflight, ScorePoint,
@@ -18,7 +17,7 @@ use crate::{Authority, Error};
 const WIDTH: f64 = 600.0;
 const HEIGHT: f64 = 200.0;
 
-pub(super) fn page(authority: &Authority, name: &AgentName) -> Result<Html<String>, Error> {
+pub(super) fn page(authority: &Authority, name: &AgentName) -> Result<layout::Document, Error> {
     let registry = authority.operator();
     let entity_id = || name.clone();
     let profile = registry.call(GetProfile::new(entity_id()))?;
@@ -59,7 +58,7 @@ pub(super) fn page(authority: &Authority, name: &AgentName) -> Result<Html<Strin
             }
         }
     };
-    Ok(layout::page(name.as_str(), None, None, &content))
+    Ok(layout::page(name.as_str(), None, None, content))
 }
 
 fn headline(profile: &TrustProfile) -> Markup {

@@ -1,6 +1,5 @@
 //! The form on which anyone can report a problem with an entity's record.
 
-use axum::response::Html;
 use ep_core::api::{ReceivedReport, ReportType};
 use maud::html;
 
@@ -14,7 +13,7 @@ const KINDS: [(ReportType, &str); 5] = [
     (ReportType::Other, "Something else"),
 ];
 
-pub(super) fn page(entity: Option<&str>) -> Html<String> {
+pub(super) fn page(entity: Option<&str>) -> layout::Document {
     let content = html! {
         h1 tabindex="-1" { "Report a problem" }
         p { "This goes to the operator of this registry, who can reverse receipts, and suspend or reinstate an entity. It needs no account." }
@@ -31,13 +30,13 @@ pub(super) fn page(entity: Option<&str>) -> Html<String> {
             div.buttons { button.primary value="report" { "Send the report" } }
         }
     };
-    layout::page("Report a problem", None, None, &content)
+    layout::page("Report a problem", None, None, content)
 }
 
-pub(super) fn received(report: &ReceivedReport) -> Html<String> {
+pub(super) fn received(report: &ReceivedReport) -> layout::Document {
     let content = html! {
         h1 tabindex="-1" { "Your report was received" }
         p.card { "It is " code { (report.report_id) } ", about " bdi { (report.entity_id) } ". It stays in the operator's queue until they close it." }
     };
-    layout::page("Report received", None, None, &content)
+    layout::page("Report received", None, None, content)
 }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use axum::response::Html;
 use ep_core::Remark;
 use ep_core::api::{ApprovalPage, PolicyProposal};
 use ep_core::base::action::Arg;
@@ -17,7 +16,7 @@ use maud::{Markup, html};
 
 use super::{delegations, layout, policy, values};
 
-pub(super) fn page(approval_page: &ApprovalPage, inbox: Option<&str>) -> Html<String> {
+pub(super) fn page(approval_page: &ApprovalPage, inbox: Option<&str>) -> layout::Document {
     let request = &approval_page.request;
     let (tone, label) = badge(request.status);
     let grant = Grant::asked_by(request.action.as_str(), request.parameters.as_ref());
@@ -57,7 +56,7 @@ pub(super) fn page(approval_page: &ApprovalPage, inbox: Option<&str>) -> Html<St
         @if is_open(request) { (decision_form(approval_page, inbox)) }
         (signed_fields(request))
     };
-    layout::page(request.action.as_str(), Some(request.revision), inbox, &content)
+    layout::page(request.action.as_str(), Some(request.revision), inbox, content)
 }
 
 fn is_open(request: &RequestView) -> bool {

@@ -5,7 +5,7 @@ use std::error::Error as _;
 use axum::extract::rejection::JsonRejection;
 use axum::extract::{DefaultBodyLimit, Path, Query, State};
 use axum::http::{StatusCode, header};
-use axum::response::{Html, IntoResponse, Response};
+use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router, middleware};
 use ep_core::api::{
@@ -70,12 +70,12 @@ async fn request_page(
     gate: &AsyncGate,
     operation: impl Perform<Reply = ApprovalPage>,
     query: PageQuery,
-    page: fn(&ApprovalPage, Option<&str>) -> Html<String>,
+    page: fn(&ApprovalPage, Option<&str>) -> layout::Document,
 ) -> Page {
     let page = gate.call(move |authority| {
         let approval_page = authority.anyone().call(operation)?;
         let inbox = query.inbox.filter(|token| is_inbox_token(authority, token).unwrap_or(false));
-        Ok(page(&approval_page, inbox.as_deref()))
+        page(&approval_page, inbox.as_deref()).with_mode_of(authority)
     });
     Ok(page.await?)
 }
@@ -88,7 +88,7 @@ struct PageQuery {
     inbox: Option<String>,
 }
 
-pub(super) type Page = Result<Html<String>, ErrorPage>;
+pub(super) type Page = Result<layout::Document, ErrorPage>;
 
 /// Renders `page` if `token` is the inbox's. With `seen`, first waits for `revision` to differ from
 /// it.
@@ -97,7 +97,7 @@ async fn page_with_inbox_token(
     token: String,
     seen: Option<u64>,
     revision: fn(&Authority) -> Result<u64, Error>,
-    page: impl FnOnce(&Authority, &str) -> Result<Html<String>, Error> + Send + 'static,
+    page: impl FnOnce(&Authority, &str) -> Result<layout::Document, Error> + Send + 'static,
 ) -> Page {
     if let Some(seen) = seen {
         let token = token.clone();
@@ -108,7 +108,7 @@ async fn page_with_inbox_token(
     }
     let page = gate.call(move |authority| {
         if is_inbox_token(authority, &token)? {
-            page(authority, &token)
+            page(authority, &token)?.with_mode_of(authority)
         } else {
             Err(no_such_request().into())
         }
@@ -274,9 +274,10 @@ async fn reject(
 }
 
 async fn show_enrolment(State(gate): State<AsyncGate>, Path(token): Path<String>) -> Page {
-    let enrolment =
-        gate.call(|authority| authority.anyone().call(GetEnrolment::new(token))).await?;
-    Ok(enrol::page(&enrolment))
+    let page = gate.call(|authority| {
+        enrol::page(&authority.anyone().call(GetEnrolment::new(token))?).with_mode_of(authority)
+    });
+    Ok(page.await?)
 }
 
 async fn finish_enrolment(

@@ -1,6 +1,5 @@
 //! The form for "approve this and others like it". It proposes a grant, signed on the next page.
 
-use axum::response::Html;
 use ep_core::api::ApprovalPage;
 use ep_core::base::action::Arg;
 use ep_core::base::grant::{Amount, ArgPath, Currency};
@@ -16,7 +15,7 @@ const DURATIONS: [(u32, &str); 5] = [
     (7 * 24 * 60, "1 week"),
 ];
 
-pub(super) fn page(approval_page: &ApprovalPage, inbox: Option<&str>) -> Html<String> {
+pub(super) fn page(approval_page: &ApprovalPage, inbox: Option<&str>) -> layout::Document {
     let request = &approval_page.request;
     let args = request.parameters.as_ref().map_or(Arg::Null, |parameters| parameters.root());
     let is_path = |name: &str| !name.contains('.') && name.parse::<ArgPath>().is_ok();
@@ -68,5 +67,5 @@ pub(super) fn page(approval_page: &ApprovalPage, inbox: Option<&str>) -> Html<St
             div.buttons { button.primary value="similar" { "Review the limits" } }
         }
     };
-    layout::page("Others like it", None, inbox, &content)
+    layout::page("Others like it", None, inbox, content)
 }
