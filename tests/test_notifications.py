@@ -293,7 +293,7 @@ def test_a_receiver_that_makes_no_sense_is_refused(gate, line, problem):
 
 def test_nobody_is_told_of_what_a_gate_only_observes(server, receiver):
     gate = server.gate
-    gate.run("notify", "add", receiver.url)
+    gate.run("notify", "add", "webhook", receiver.url)
     gate.policy("mode = 'observe'")
     gate.run(*protect(command=["false"]), expect=4)
     gate.policy("[default]")
