@@ -98,8 +98,7 @@ def test_each_decision_counts_once_under_its_rule_and_no_label_is_an_agents_text
     assert "ep_time_to_sign_seconds_count 1\n" in agent.metrics()
 
 
-def test_a_job_that_runs_again_is_counted_once(server):
-    """Another process's writes make the server repeat jobs, and slow conditions are postponed."""
+def test_concurrent_calls_beside_another_process_are_each_counted_once(server):
     agent = Agent(server)
 
     def call(n):

@@ -3,6 +3,7 @@
 import json
 import queue
 import socket
+import sqlite3
 import threading
 import time
 from datetime import datetime
@@ -169,6 +170,21 @@ def test_a_server_that_starts_sends_what_came_due_without_one(gate, receiver):
     request = gate.json(*protect(), expect=3)
     Server(gate)
     assert events([receiver.heard.get(timeout=PATIENCE)]) == {request["id"]: ["expired"]}
+
+
+def test_a_locked_store_does_not_make_the_server_lapse_an_embedded_agents_run(server):
+    gate = server.gate
+    gate.policy(ALLOW)
+    holder = gate.start(*protect(command=["sh", "-c", "echo started; cat"]))
+    assert holder.stdout.readline() == "started\n"
+    store = sqlite3.connect(gate.home / "store.db", timeout=PATIENCE)
+    store.execute("BEGIN IMMEDIATE")
+    time.sleep(12)  # Longer than a lease.
+    store.close()
+    time.sleep(4)  # Longer than the server waits for a late renewal.
+    holder.communicate(timeout=PATIENCE)
+    assert "lapsed_lease" not in gate.run("log", "export").stdout
+    assert gate.json("log")["status"] == "succeeded"
 
 
 def test_a_receiver_can_choose_its_approvers(server, receiver):

@@ -249,3 +249,37 @@ fn run_job<T>(
     shared.measurements = txn.measurements;
     reply
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::AtomicU64;
+
+    use ep_core::{Code, Digest, InputError};
+
+    use super::*;
+    use crate::{Authority, Unavailable};
+
+    #[test]
+    fn only_the_run_of_a_job_that_is_committed_is_measured() {
+        let home = tempfile::tempdir().unwrap();
+        let mut authority = Authority::open(home.path()).unwrap();
+        let counted = Arc::new(Mutex::new(Vec::new()));
+        let sink = Arc::clone(&counted);
+        authority.on_measurement = Some(Arc::new(move |each| sink.lock().push(each)));
+        let of_run = |run| Measurement::Signed(Duration::from_secs(run));
+
+        let runs = Arc::new(AtomicU64::new(0));
+        let refusal = Code::Frozen.because("a refusal is committed");
+        for reply in [Ok(()), Err(InputError::new("rolled back").into()), Err(refusal.into())] {
+            let runs = Arc::clone(&runs);
+            let _ = authority.write(move |txn| {
+                txn.measurements.push(of_run(runs.fetch_add(1, Ordering::Relaxed)));
+                // This postpones work, so each job runs twice.
+                let load = || Err(Unavailable::corrupt("not needed"));
+                let _ = txn.offload.large_action(Digest::of(""), &AgentName::operator(), load)?;
+                reply
+            });
+        }
+        assert_eq!(*counted.lock(), [of_run(1), of_run(5)]);
+    }
+}

@@ -57,7 +57,9 @@ impl Sweeper {
             for batch in ids.chunks(MAX_BATCH) {
                 let ids = batch.to_vec();
                 let still_due = gate.call(move |authority| advance(authority, ids, runs)).await?;
-                self.revisits.retain(|id, _| !batch.contains(id));
+                for id in batch {
+                    self.revisits.remove(id);
+                }
                 self.revisits
                     .extend(still_due.into_iter().map(|id| (id, Instant::now() + interval)));
             }
@@ -107,7 +109,11 @@ fn advance(
                 Ok(Some(request)) if runs == Runs::Lapse || request.status() != Status::Running => {
                     txn.advance_and_save(request)?;
                 }
-                Ok(_) | Err(Unavailable::Corrupt(_)) => left.push(id),
+                Ok(_) => left.push(id),
+                Err(Unavailable::Corrupt(problem)) => {
+                    tracing::warn!(request = %id, problem, "cannot advance a damaged request");
+                    left.push(id);
+                }
                 Err(error) => return Err(error.into()),
             }
         }
