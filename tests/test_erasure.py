@@ -105,7 +105,8 @@ def test_a_request_takes_its_resolution_its_notifications_and_its_ceremonies(eit
     link = asked["url"].rsplit("/", 1)[1]
     records.post(f"/api/v1/signoffs/{link}/webauthn-options", {"approver_id": "dana"})
     gate.run("cancel", asked["id"])
-    words = ["zebra", "okapi", "request.pending", '"draft"']
+    # The settings name the event too. Only in a queued message is the quote after it escaped.
+    words = ["zebra", "okapi", "request.pending\\", '"draft"']
     assert records.found(words) == words
     for id in (doubtful, asked["id"]):
         records.post("/api/ep/v1/ledger/erase", {"target": id}, records.admin)

@@ -38,8 +38,8 @@ decision = "allow"
 
 
 class Agent:
-    def __init__(self, server):
-        server.gate.policy(POLICY)
+    def __init__(self, server, policy=POLICY):
+        server.gate.policy(policy)
         self.server, self.key = server, server.key("billing")
         self.auditor = server.key("prometheus", "--audit")
 
@@ -96,6 +96,21 @@ def test_each_decision_counts_once_under_its_rule_and_no_label_is_an_agents_text
         ("brief", "expired"): 1,
     }
     assert "ep_time_to_sign_seconds_count 1\n" in agent.metrics()
+
+
+def test_an_observing_gate_counts_what_it_would_have_decided(server):
+    limit = (
+        "[[limit]]\nname = 'three'\naction = 'refund'\nmax = 3\nwindow = '1h'\ndecision = 'deny'"
+    )
+    agent = Agent(server, "mode = 'observe'\n" + POLICY + limit)
+    for amount in (1, 600, 9999, 2):
+        agent.begin("refund", {"amount": amount})
+    assert agent.counts("decisions") == {
+        (r"small \"refunds\"", "would_allow"): 1,
+        ("large", "would_signoff"): 1,
+        ("absurd", "would_deny"): 1,
+        ("three", "would_deny"): 1,
+    }
 
 
 def test_concurrent_calls_beside_another_process_are_each_counted_once(server):

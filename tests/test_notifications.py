@@ -187,6 +187,13 @@ def test_a_locked_store_does_not_make_the_server_lapse_an_embedded_agents_run(se
     assert gate.json("log")["status"] == "succeeded"
 
 
+def test_nobody_is_told_of_a_run_that_was_only_observed(gate):
+    gate.policy("mode = 'observe'")
+    gate.run("notify", "add", "webhook", "http://localhost/never-served")
+    gate.run(*protect(command=["false"]), expect=None)
+    assert (gate.json("log")["status"], gate.json("notify", "list")["undelivered"]) == ("failed", 0)
+
+
 def test_a_receiver_can_choose_its_approvers(server, receiver):
     gate = server.gate
     rule = "[[rule]]\naction = '{0}'\ndecision = 'signoff'\napprovers = ['{0}']\n"

@@ -53,6 +53,7 @@ impl Run {
         let idempotency_key =
             request.idempotency_key.clone().unwrap_or_else(|| request.id.to_string());
         let decision = match (request.approvals.is_empty(), &request.delegation) {
+            _ if request.observed.is_some() => "observed",
             (false, _) => "signed",
             (true, Some(_)) => "delegated",
             (true, None) => "allowed",
@@ -77,7 +78,7 @@ impl Run {
         &self.0.idempotency_key
     }
 
-    /// What let the run start: `allowed` by the policy, `delegated`, or `signed` by people.
+    /// What let the run start: `allowed` by the policy, `delegated`, `signed` by people, or only `observed`.
     pub fn decision(&self) -> &'static str {
         self.0.decision
     }

@@ -269,15 +269,19 @@ mod tests {
         let of_run = |run| Measurement::Signed(Duration::from_secs(run));
 
         let runs = Arc::new(AtomicU64::new(0));
-        let refusal = Code::Frozen.because("a refusal is committed");
-        for reply in [Ok(()), Err(InputError::new("rolled back").into()), Err(refusal.into())] {
+        let replies: [fn() -> Result<(), Error>; 3] = [
+            || Ok(()),
+            || Err(InputError::new("an error is rolled back").into()),
+            || Err(Code::Frozen.because("a refusal is committed").into()),
+        ];
+        for reply in replies {
             let runs = Arc::clone(&runs);
             let _ = authority.write(move |txn| {
                 txn.measurements.push(of_run(runs.fetch_add(1, Ordering::Relaxed)));
                 // This postpones work, so each job runs twice.
                 let load = || Err(Unavailable::corrupt("not needed"));
                 let _ = txn.offload.large_action(Digest::of(""), &AgentName::operator(), load)?;
-                reply
+                reply()
             });
         }
         assert_eq!(*counted.lock(), [of_run(1), of_run(5)]);

@@ -59,9 +59,13 @@ impl RequestEvent {
 }
 
 impl Request {
-    /// The events that the entries which [`Request::log`] has yet to append amount to, each once.
+    /// The events that the entries which [`Request::log`] has yet to append amount to, each once. A
+    /// request that is only observed has none.
     pub fn new_events(&self) -> Vec<RequestEvent> {
         let mut events = Vec::new();
+        if self.observation().is_some() {
+            return events;
+        }
         for event in self.unlogged.iter().filter_map(|entry| self.event_of(entry)) {
             if !events.contains(&event) {
                 events.push(event);

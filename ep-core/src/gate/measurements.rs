@@ -15,8 +15,8 @@ pub enum Measurement {
     Decided {
         /// The rule that decided or, in parentheses, what did so in place of a rule.
         rule: String,
-        /// `allowed`, `delegated`, `pending` or `denied`. While observing, the last two are
-        /// `would_wait` and `would_deny`.
+        /// `allowed`, `delegated`, `pending` or `denied`. If it was only observed, `would_allow`,
+        /// `would_signoff` or `would_deny`.
         outcome: &'static str,
     },
     /// A request ended after its first decision, or the outcome of its run was set.
@@ -44,10 +44,11 @@ impl Request {
         let mut measurements = Vec::new();
         if has(EventKind::Requested) {
             let would = self.observation().map(|observed| observed.would);
-            let outcome = match &self.state {
-                State::Ended { .. } => "denied",
-                _ if would == Some(Decision::Deny) => "would_deny",
-                _ if would == Some(Decision::Signoff) => "would_wait",
+            let outcome = match (&self.state, would) {
+                (State::Ended { .. }, _) => "denied",
+                (_, Some(Decision::Allow)) => "would_allow",
+                (_, Some(Decision::Signoff)) => "would_signoff",
+                (_, Some(Decision::Deny)) => "would_deny",
                 _ if !self.terms.requirements.is_empty() => "pending",
                 _ if self.terms.delegation.is_some() => "delegated",
                 _ => "allowed",
@@ -71,19 +72,19 @@ impl Request {
     fn deciding_rule(&self) -> String {
         let matching = self.terms.findings.iter().filter(|finding| finding.matches);
         let strictest = matching.rev().max_by_key(|finding| finding.decision);
-        let unenforced = self.observation().and_then(|observed| observed.refusal.as_ref());
-        let is_pending = |refusal: &&Refusal| refusal.code == Code::Pending;
+        let observed = self.observation();
         let denial = match &self.state {
             State::Ended { refusal, .. } if self.status() == Status::Denied => Some(refusal),
-            _ => unenforced.filter(|refusal| !is_pending(refusal)),
+            _ => observed.and_then(|observed| observed.refusal.as_ref()),
         };
-        if let Some(refusal) = denial
-            && (refusal.code != Code::PolicyDenied || !strictest.is_some_and(Finding::denies))
+        if let Some(Refusal { code, .. }) = denial
+            && *code != Code::Pending
+            && (*code != Code::PolicyDenied || !strictest.is_some_and(Finding::denies))
         {
-            return format!("({})", refusal.code);
+            return format!("({code})");
         }
-        let needs_people =
-            !self.terms.requirements.is_empty() || unenforced.filter(is_pending).is_some();
+        let needs_people = !self.terms.requirements.is_empty()
+            || observed.is_some_and(|observed| observed.would == Decision::Signoff);
         match strictest {
             Some(finding) if finding.decision != Decision::Allow || !needs_people => {
                 finding.rule.clone()
