@@ -29,7 +29,7 @@ def test_sixteen_processes_on_two_servers_race_for_the_end_of_a_limit(gate, stor
     gate.policy(ALLOW + DAILY.format("deny"))
     key = servers[0].key("bot")
     users = [another_home(gate, name) for name in "xy"]
-    for user, server in zip(users, servers):
+    for user, server in zip(users, servers, strict=True):
         user.env |= {"EP_BASE_URL": server.url, "EP_API_KEY": key}
     users[0].run(*protect({"amount": 69.9}))
 

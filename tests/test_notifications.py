@@ -312,14 +312,3 @@ def test_a_receiver_that_is_gone_is_stopped_and_the_operator_can_see_that(either
 def test_a_receiver_that_makes_no_sense_is_refused(gate, line, problem):
     assert problem in gate.run("notify", "add", *line.split(), expect=2).stderr
     assert gate.lines("notify", "list") == []
-
-
-def test_nobody_is_told_of_what_a_gate_only_observes(server, receiver):
-    gate = server.gate
-    gate.run("notify", "add", "webhook", receiver.url)
-    gate.policy("mode = 'observe'")
-    gate.run(*protect(command=["false"]), expect=4)
-    gate.policy("[default]")
-    held = gate.json(*protect(), expect=3)
-    posts = drain(gate, receiver)
-    assert [json.loads(post[2])["data"]["id"] for post in posts] == [held["id"]]

@@ -162,6 +162,24 @@ def test_a_reads_verb_need_not_come_first(gate):
     assert allowed(draft(gate, reads + others)) == {each["name"] for each in reads}
 
 
+def test_a_products_name_a_question_or_a_chart_does_not_hold_a_read(gate):
+    hint = {"annotations": {"readOnlyHint": True}}
+    titled = TEXT | {"title": "Start Token"}
+    reads = [
+        described("API-get-user", "Acme | Retrieve a user"),
+        described("broker_is_in_alarm", "Check if the broker is in alarm."),
+        described("generate_pie_chart", "Generate a pie chart.") | hint,
+        described("list_streams", "Lists streams.", start_token=titled),
+    ]
+    others = [
+        described("get_row", "Delete | Get a row"),
+        described("generate_bar_chart", "Generate a bar chart."),
+        described("get_messages", "Peek at the messages in a queue.", ackmode=TEXT),
+        described("network_request", "Returns the headers and body of a request.") | hint,
+    ]
+    assert allowed(draft(gate, reads + others)) == {each["name"] for each in reads}
+
+
 def test_a_description_that_offers_a_read_and_a_write_is_held(gate):
     offers = {
         "search_replace": "Search and replace text in a file",

@@ -8,6 +8,7 @@ use super::code::{CodeSigns, Holds};
 use super::definition::{RiskEvidence, ToolDefinition};
 use super::keywords::WordList;
 use super::schema::fields;
+use super::sentences::without_product;
 
 /// Evidence about an action, from its definition.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -48,7 +49,10 @@ impl Annotations {
         let schema = |name| fields(tool.get(name).unwrap_or(&Value::Null));
         let definition = ToolDefinition {
             name: WordList::of(text("/name")),
-            description: ["/description", "/title", "/annotations/title"].map(text).join("\n"),
+            description: ["/description", "/title", "/annotations/title"]
+                .map(text)
+                .map(without_product)
+                .join("\n"),
             inputs: schema("inputSchema"),
             outputs: schema("outputSchema"),
         }

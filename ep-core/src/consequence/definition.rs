@@ -12,7 +12,7 @@ use super::keywords::WordList;
 use super::languages;
 use super::lexicon::{AMBIGUOUS_VERBS, CHANGE_VERBS, OPERATIONS, usage_of_form};
 use super::prose::{self, Subject};
-use super::reads::{HINTED_VERBS, LIKELY_VERBS, runs_a_query, suggests_a_read};
+use super::reads::{HINTED_VERBS, LIKELY_VERBS, draws_a_chart, runs_a_query, suggests_a_read};
 use super::schema::Field;
 use super::secrets::{holder_of_secrets, secret_in, secret_named, secret_offered_in};
 use super::sentences::first_sentence;
@@ -137,6 +137,8 @@ impl ToolDefinition<'_> {
             || claims_to_read && first.has(HINTED_VERBS)
             || claims_to_read && is_no_known_verb
             || first.has("convert") && self.name.has(LIKELY_VERBS)
+            || claims_to_read && first.has("generate") && draws_a_chart(&self.name)
+            || summary.has("check_if check_whether")
             || runs_a_filter(&self.description)
             || languages::reads(sentence);
         // As in "Performs a web search" or "Semantic search".
@@ -180,7 +182,7 @@ impl ToolDefinition<'_> {
         if !is_consistent
             && self.name.last().has("message")
             && summary.has(QUEUES)
-            && !summary.has("peek")
+            && (!summary.has("peek") || self.inputs.iter().any(|it| it.name.starts_with("ack")))
         {
             return Some("reading from a queue may remove the messages".to_owned());
         }
@@ -189,7 +191,7 @@ impl ToolDefinition<'_> {
         let known_read = opening
             .words()
             .next()
-            .filter(|_| is_described && opening.first().has("execute export run"));
+            .filter(|_| is_described && opening.first().has("execute export generate run"));
         let word = prose::change_in(&self.description, subject, known_read)
             .or_else(|| summary.find(OUTCOMES).map(str::to_owned))
             .or_else(|| languages::change_or_secret_in(&self.description).map(str::to_owned))

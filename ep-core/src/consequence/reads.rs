@@ -13,7 +13,7 @@ use super::verbs::is_among;
 /// Read verbs that are never nouns, and so count wherever they stand.
 const PLAIN_VERBS: &str = "browse describe fetch find get inspect lookup read retrieve show whoami";
 /// Verbs that usually only read.
-pub(super) const LIKELY_VERBS: &str = "analyse analyze calculate check compare compute detect diagnose diff discover estimate \
+pub(super) const LIKELY_VERBS: &str = "aggregate analyse analyze calculate check compare compute detect diagnose diff discover estimate \
     explain explore geocode grep ls parse predict recommend suggest summarise summarize trace";
 /// Verbs that act as often as they read, and so count only if the server says that the tool reads.
 pub(super) const HINTED_VERBS: &str = "convert download export extract open ping poll render resolve \
@@ -52,6 +52,11 @@ pub(super) fn runs_a_query(name: &WordList) -> bool {
 /// Whether `name` has any word that reads' names have.
 pub(super) fn suggests_a_read(name: &WordList) -> bool {
     [READ_VERBS, PLAIN_VERBS, LIKELY_VERBS, INFORMATION].iter().any(|words| name.has(words))
+}
+
+/// Whether `name` is like `generate_pie_chart`.
+pub(super) fn draws_a_chart(name: &WordList) -> bool {
+    name.first().has("generate") && name.last().has("chart diagram graph plot")
 }
 
 /// Returns the reason to think that `name` only reads, if there is one.
@@ -100,9 +105,13 @@ impl Name<'_> {
 
     /// The position of the word that is most likely to be a read's verb.
     fn read_verb(&self) -> Option<usize> {
+        if self.is_hinted && draws_a_chart(self.list) {
+            return Some(0);
+        }
         let position_in = |list| self.words.iter().position(|word| is_among(list, word));
         (self.starts_with_a_read().then_some(0))
             .or_else(|| [PLAIN_VERBS, READ_VERBS, LIKELY_VERBS].into_iter().find_map(position_in))
+            .or_else(|| position_in("has is").filter(|_| self.is_described()))
             .or_else(|| position_in(HINTED_VERBS).filter(|_| self.is_hinted && self.is_described()))
     }
 

@@ -105,7 +105,10 @@ impl<'a> Field<'a> {
             values.flat_map(items).filter_map(Value::as_str)
         };
         self.prose.extend(texts("description").flat_map(|text| [text, "\n"]));
-        let hints = texts("title format pattern contentMediaType default example examples");
+        // Pydantic gives each field its own name as a title, which says nothing more.
+        let title =
+            texts("title").filter(|it| !it.replace(' ', "_").eq_ignore_ascii_case(self.name));
+        let hints = title.chain(texts("format pattern contentMediaType default example examples"));
         self.hints.extend(hints.flat_map(|text| [text, "\n"]));
         self.choices.extend(texts("enum const"));
         let is_bounded = subschema.get("enum").or(subschema.get("const")).is_some();

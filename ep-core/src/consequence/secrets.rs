@@ -37,7 +37,7 @@ const LONGEST_ITEM: usize = 3;
 /// Nouns after which a secret's name only says what they are about, as in "password policy".
 const TOPICS: &str = "count expiration expiry metric policy scope status strength";
 /// Names of things that usually hold a secret, even if the description mentions none.
-const HOLDERS: &str = "connection_detail connection_info export_wallet get_login oauth_app oauth_application oauth_client \
+const HOLDERS: &str = "connection_detail connection_info export_wallet get_login network_request oauth_app oauth_application oauth_client \
     pat user_data var variable wifi_qr";
 /// Words which show that a variable is not one of a deployment.
 const OTHER_VARIABLES: &str = "census css dashboard design figma template weather";

@@ -1,12 +1,27 @@
 //! Splits English text into sentences and words.
 
 use super::keywords::is_a_form_of;
-use super::verbs::is_among;
+use super::lexicon::usage_of_form;
+use super::verbs::{is_among, is_harmless};
 
 const NEGATIONS: &str = "cannot no never neither nor not nothing without";
 
 pub(super) fn first_sentence(text: &str) -> &str {
     sentences(text).next().unwrap_or_default()
+}
+
+/// `text` without a product's name before it, as in "Notion | Retrieve a page".
+pub(super) fn without_product(text: &str) -> &str {
+    match text.split_once(" | ") {
+        Some((name, rest))
+            if !name.contains(' ')
+                && usage_of_form(&name.to_lowercase()).is_none()
+                && !is_harmless(&name.to_lowercase()) =>
+        {
+            rest
+        }
+        _ => text,
+    }
 }
 
 /// The word of `list` that `token` is a form of.

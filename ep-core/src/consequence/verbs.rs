@@ -8,7 +8,7 @@ use super::lexicon::usage_of_form;
 
 /// Verbs that describe a read-only tool, or what its caller should do.
 const HARMLESS: &str = "accept aggregate allow analyse analyze answer ask assume browse calculate check choose \
-    categorise categorize cite combine compare compute contain convert count cover decode default describe detect determine \
+    categorise categorize cite combine compare compute contain convert count cover decode decompress default describe detect determine \
     discover display echo enumerate estimate examine exclude expand expect explain explore expose extract \
     fail fetch filter find follow format gather get give group handle help highlight identify ignore \
     include indicate inspect keep leave let limit list load locate look map match mean measure need note obtain \

@@ -77,8 +77,6 @@ impl Request {
     fn event_of(&self, entry: &Event) -> Option<RequestEvent> {
         use EventKind as Kind;
         match entry.kind() {
-            // Nobody is told of an observed request, unless it was pending when the gate began to observe.
-            kind if self.observation().is_some() && kind != Kind::Revised => None,
             Kind::Requested | Kind::Revised | Kind::ApprovalRevoked
                 if self.status() == Status::Pending =>
             {
