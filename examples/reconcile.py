@@ -10,10 +10,11 @@ must have `reconcile = true`. With the `ep-sdk` package installed, and a key fro
 import argparse
 import json
 import sys
+import time
 import urllib.parse
 import urllib.request
 from collections.abc import Iterator
-from datetime import datetime, timedelta, timezone
+from datetime import datetime
 
 import ep_sdk
 from ep_sdk.types import DoubtfulRun
@@ -40,7 +41,7 @@ def find_refund(provider: str, idempotency_key: str) -> str | None:
     return str(refunds[0]["id"]) if refunds else None
 
 
-def settle(ep: ep_sdk.Client, provider: str, run: DoubtfulRun, grace: timedelta) -> str:
+def settle(ep: ep_sdk.Client, provider: str, run: DoubtfulRun, grace_seconds: int) -> str:
     refund = find_refund(provider, run["idempotency_key"])
     if refund is not None:
         ep.api.reconcile(id=run["id"], took_effect=True, note=f"the provider has it as {refund}")
@@ -48,7 +49,7 @@ def settle(ep: ep_sdk.Client, provider: str, run: DoubtfulRun, grace: timedelta)
 
     # The call may still be on its way, so a missing record proves nothing at first.
     in_doubt_since = datetime.fromisoformat(run["ended_at"].replace("Z", "+00:00"))
-    if datetime.now(timezone.utc) - in_doubt_since < grace:
+    if time.time() - in_doubt_since.timestamp() < grace_seconds:
         return "too early to tell"
     ep.api.reconcile(id=run["id"], took_effect=False, note="the provider has no such refund")
     return "not executed"
@@ -67,7 +68,7 @@ def main() -> None:
         if run["action"] != ACTION:
             continue
         try:
-            print(run["id"], settle(ep, args.provider, run, timedelta(seconds=args.grace)))
+            print(run["id"], settle(ep, args.provider, run, args.grace))
         except (ep_sdk.EpError, OSError) as error:
             print(run["id"], f"is still in doubt: {error}", file=sys.stderr)
             has_failed = True

@@ -1,9 +1,12 @@
 """Tests of a policy whose changes must be signed, through the command, the page and servers."""
 
+import json
+
 from browsing import approve, enrol
-from harness import ALLOW, Passkey, b64, protect
+from harness import ALLOW, PATIENCE, Passkey, b64, protect
 from playwright.sync_api import expect
 from servers import Server, another_home
+from test_notifications import receiver  # noqa: F401
 from test_terminal import PASSPHRASE, add
 
 SIGNED = "[[rule]]\naction = 'ep.admin.policy'\ndecision = 'signoff'\n"
@@ -56,6 +59,19 @@ def test_a_terminal_shows_the_difference_and_can_recover(gate):
     gate.run(*protect(), expect=3)
 
 
+def test_an_agents_call_announces_an_edit(gate, server, receiver):  # noqa: F811
+    gate.policy(LOOSER)
+    gate.run("notify", "add", "webhook", receiver.url)
+    agent = server.user("billing")
+    (gate.home / "policy.toml").write_text(SIGNED)
+    agent.run(*protect())
+    event = json.loads(receiver.heard.get(timeout=PATIENCE)[2])
+    assert (event["type"], event["data"]["action"]) == ("request.pending", "ep.admin.policy")
+
+    (gate.home / "policy.toml").write_text("[[rule")
+    assert "is not in force: line 1" in gate.run("policy", "check").stderr
+
+
 def test_one_edit_on_two_servers_is_one_request(gate, postgres):
     database, other = postgres.new_database(), another_home(gate, "other")
     first = Server(gate, "--database", database)
@@ -75,15 +91,11 @@ def test_one_edit_on_two_servers_is_one_request(gate, postgres):
     dana.approve(request["url"])
     other.run(*protect())
 
-    dana.approve(gate.json("policy", "add", write_rule(gate), expect=3)["url"])
+    (gate.folder / "rule").write_text("[[rule]]\naction = 'db.drop'\ndecision = 'deny'\n")
+    dana.approve(gate.json("policy", "add", "rule", expect=3)["url"])
     for home in (gate, other):
         shown = home.json("policy", "show")
         assert "db.drop" in shown["text"] and set(shown) == {"text"}
-
-
-def write_rule(gate):
-    (path := gate.folder / "rule").write_text("[[rule]]\naction = 'db.drop'\ndecision = 'deny'\n")
-    return str(path)
 
 
 def test_upstreams_enrolment_needs_a_signature_too(gate, server):

@@ -113,7 +113,7 @@ pub(crate) enum RequestFilter {
     All,
     /// Those that are open or running, and have an approval page.
     LiveWithPage,
-    /// The failed and unknown runs that hold their action.
+    /// The failed and unknown runs that hold their action, or a `once` value.
     InDoubt,
 }
 

@@ -72,6 +72,27 @@ fn a_new_version_waits_for_those_whom_the_old_one_names() {
 }
 
 #[test]
+fn observing_and_raising_a_limit_are_changes_like_any_other() {
+    let limited =
+        |max| format!("{}[[limit]]\naction = 'refund'\nmax = {max}\nwindow = '1h'\n", up_to(50));
+    let world = World::new(&limited(1));
+    let dana = world.enrol("dana");
+    world.run(&refund(1, 40), Outcome::Succeeded);
+    let raised = propose(&world, &limited(2));
+    assert_mentions(raised.parameters.unwrap(), "removed or edited: limit");
+    world.sign(&dana, &raised.id).unwrap();
+    world.run(&refund(2, 40), Outcome::Succeeded);
+
+    world.edit_policy(format!("mode = 'observe'\n{}", limited(2)));
+    assert_eq!(world.withheld(&world.bot, &refund(3, 40)), Code::Pending);
+    let observing = shown(&world).pending.unwrap();
+    assert_mentions(observing.parameters.unwrap(), "only observes");
+    world.sign(&dana, &observing.id).unwrap();
+    world.run(&refund(4, 400), Outcome::Succeeded);
+    assert_eq!(propose(&world, ALLOW).status, Status::Pending);
+}
+
+#[test]
 fn a_wildcard_does_not_turn_signing_on() {
     let world = World::new(&SIGNED.replace("admin.policy", "admin.*"));
     world.enrol("dana");

@@ -60,6 +60,17 @@ fn the_holder_and_a_receipt_outrank_its_word_that_nothing_ran() {
 }
 
 #[test]
+fn a_repeatable_run_is_listed_only_if_it_holds_a_once_value() {
+    let (world, books, _) = gate();
+    let repeatable = format!("{ALLOW}repeatable = true\nreconcile = true\n");
+    world.apply(&repeatable);
+    world.run(&refund(1, 40), Outcome::Failed);
+    world.apply(&format!("{repeatable}once = 'args.id'\n"));
+    let run = world.run(&refund(2, 40), Outcome::Failed);
+    assert_eq!(listed(&books), [run]);
+}
+
+#[test]
 fn it_pages_past_the_actions_that_it_may_not_settle() {
     let (world, books, _) = gate();
     let other = |name, id| Action::parse(name, &format!(r#"{{"id": {id}}}"#)).unwrap();

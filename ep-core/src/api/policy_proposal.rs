@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Digest;
 use crate::base::action::Parameters;
+use crate::{ActionName, Digest};
 
 /// The arguments of the action `ep.admin.policy`.
 ///
@@ -50,7 +50,7 @@ pub enum DiffLine {
 
 impl PolicyProposal {
     /// The name of the action that replaces the policy.
-    pub const ACTION: &str = "ep.admin.policy";
+    pub const ACTION: &str = ActionName::CHANGE_POLICY;
 
     /// The proposal that a request for the action `name` makes, if it makes one.
     pub fn asked_by(name: &str, parameters: Option<&Parameters>) -> Option<Self> {

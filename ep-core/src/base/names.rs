@@ -104,6 +104,9 @@ impl ActionName {
     /// The prefix of the gate's administrative actions. No agent may request one.
     pub const ADMINISTRATION: &str = "ep.admin.";
 
+    /// The administrative action that replaces the policy.
+    pub const CHANGE_POLICY: &str = "ep.admin.policy";
+
     /// Whether this is one of the gate's administrative actions.
     pub fn is_administration(&self) -> bool {
         self.0.starts_with(Self::ADMINISTRATION)

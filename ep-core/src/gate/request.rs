@@ -211,7 +211,9 @@ impl Request {
     /// a run blocks nothing, but can still be found, to warn approvers of a repeat.
     pub fn held_until(&self) -> Option<Timestamp> {
         match &self.state {
-            State::Consumed(run) if run.holds_action() => Some(Timestamp::from_millis(i64::MAX)),
+            State::Consumed(run) if run.holds_action() || run.leaves_once_in_doubt() => {
+                Some(Timestamp::from_millis(i64::MAX))
+            }
             State::Consumed(run) => {
                 let needed_people = self.link.is_some() || run.grant.is_some();
                 if needed_people && run.status() == Status::Succeeded {

@@ -382,6 +382,13 @@ impl RunRecord {
         unsettled && !self.repeatable && self.retried_as.is_none()
     }
 
+    /// Whether nobody knows if its `once` values were spent. That holds them even if it is repeatable.
+    pub(super) fn leaves_once_in_doubt(&self) -> bool {
+        matches!(self.status(), Status::Failed | Status::Unknown)
+            && !self.once.is_empty()
+            && self.retried_as.is_none()
+    }
+
     /// The request in which the action is known to have succeeded: this run, whose id is `id`, or
     /// its retry.
     pub(super) fn success<'a>(&'a self, id: &'a RequestId) -> Option<&'a RequestId> {

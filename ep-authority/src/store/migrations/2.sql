@@ -23,7 +23,7 @@ CREATE TABLE deliveries (
     record TEXT NOT NULL
 );
 
--- The runs in doubt. Each holds its action for ever, and is not running.
+-- The runs in doubt. Each is held for ever, and is not running.
 CREATE INDEX requests_in_doubt ON requests (seq) WHERE held_until = 9223372036854775807 AND due_at IS NULL;
 
 -- `serial` numbers the runs that used one value, and a writer takes the first number that it sees free.

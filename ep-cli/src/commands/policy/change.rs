@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use ep_core::api::{self, ApplyPolicy, PolicyApplied};
+use ep_core::api::{self, ApplyPolicy, GetPolicy, PolicyApplied, PolicyText};
 use ep_core::policy::Policy;
 use ep_core::{Code, InputError};
 use serde_json::json;
@@ -52,7 +52,14 @@ pub(super) fn check(file: &Path, replace: bool, out: Output) -> CommandResult {
     report(&PolicyApplied::unchanged(&policy), "The policy is sound", out)
 }
 
-pub(super) fn report(applied: &PolicyApplied, state: &str, out: Output) -> CommandResult {
+/// Checks the policy in force, and passes on any notice that the file is not that policy.
+pub(super) fn check_in_force(out: Output) -> CommandResult {
+    let PolicyText { text, notice, .. } = Gate::open()?.call(GetPolicy::new())?;
+    let checked = PolicyApplied { notice, ..PolicyApplied::unchanged(&Policy::parse(&text)?) };
+    report(&checked, "The policy is sound", out)
+}
+
+fn report(applied: &PolicyApplied, state: &str, out: Output) -> CommandResult {
     let PolicyApplied { policy_hash, rules, changes, notice, .. } = applied;
     let mut summary =
         json!({ "valid": true, "rules": rules, "policy_hash": policy_hash, "changes": changes });

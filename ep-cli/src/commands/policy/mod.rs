@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use ep_authority::{random_secret, time_limit};
-use ep_core::api::{GetPolicy, GetStanding, PolicyApplied};
+use ep_core::api::{GetPolicy, GetStanding};
 use ep_core::base::visible::Quoted;
 use ep_core::gate::GateKey;
 use ep_core::policy::{Decision, LoadedTally, Policy, Standings, Tally, Verdict};
@@ -105,9 +105,7 @@ pub(crate) fn run(command: Command, out: Output) -> CommandResult {
         Command::Limits(args) => limits::run(args, out),
         Command::Show => show(out),
         Command::Check { file: Some(file), replace } => change::check(&file, replace, out),
-        Command::Check { file: None, .. } => {
-            change::report(&PolicyApplied::unchanged(&load(None)?), "The policy is sound", out)
-        }
+        Command::Check { file: None, .. } => change::check_in_force(out),
         Command::Test(test) => match &test.cases {
             Some(cases) => {
                 run_cases(&load(test.policy.as_deref())?, cases, &test.agent, test.at, out)

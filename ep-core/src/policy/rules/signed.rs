@@ -1,9 +1,10 @@
 //! What a policy says about changes to itself.
 
 use std::collections::BTreeSet;
+use std::fmt::Display;
 
 use super::{Decision, Policy, Rule};
-use crate::api::PolicyProposal;
+use crate::ActionName;
 use crate::base::Requirement;
 use crate::base::spelling::caseless;
 
@@ -13,37 +14,41 @@ impl Policy {
     pub fn requires_signed_changes(&self) -> bool {
         self.rules.iter().any(|rule| {
             rule.action.is_administration()
-                && caseless(rule.action.as_str()) == PolicyProposal::ACTION
+                && caseless(rule.action.as_str()) == ActionName::CHANGE_POLICY
         })
     }
 
     /// Everyone whom a rule may ask to sign a new version, whatever the rule's condition.
     pub fn signers_of_changes(&self) -> impl Iterator<Item = &Requirement> {
         let rules = self.rules.iter().filter(|rule| {
-            rule.action.is_administration() && rule.action.covers_caseless(PolicyProposal::ACTION)
+            rule.action.is_administration()
+                && rule.action.covers_caseless(ActionName::CHANGE_POLICY)
         });
         rules.filter_map(|rule| rule.requirement.as_ref())
     }
 
     /// The ways in which `new` may let more through than this policy, a line for each.
     ///
-    /// Conditions cannot be compared, so an edited rule is listed even if it became stricter.
+    /// Conditions cannot be compared, so an edited rule or limit is listed even if it became stricter.
     pub fn loosenings(&self, new: &Self) -> Vec<String> {
         let mut found = self.changes_to(new).losses;
         if self.requires_signed_changes() && !new.requires_signed_changes() {
-            found.push("later changes to the policy need no signature".to_owned());
+            found.insert(0, "later changes to the policy need no signature".to_owned());
         }
-        let gained = new.rules_missing_from(self).filter(|rule| rule.can_permit());
-        found.extend(gained.map(|rule| format!("new or edited: {rule}")));
-        let lost = self.rules_missing_from(new).filter(|rule| rule.can_restrict());
+        let limits = missing(&self.limits, &new.limits);
+        found.extend(limits.map(|limit| format!("removed or edited: {limit}")));
+        let lost = missing(&self.rules, &new.rules).filter(|rule| rule.can_restrict());
         found.extend(lost.map(|rule| format!("removed or edited: {rule}")));
+        let gained = missing(&new.rules, &self.rules).filter(|rule| rule.can_permit());
+        found.extend(gained.map(|rule| format!("new or edited: {rule}")));
         found
     }
+}
 
-    fn rules_missing_from(&self, other: &Self) -> impl Iterator<Item = &Rule> {
-        let theirs = BTreeSet::from_iter(other.rules.iter().map(Rule::to_string));
-        self.rules.iter().filter(move |rule| !theirs.contains(&rule.to_string()))
-    }
+/// Those of `ours` that have no exact match in `theirs`.
+fn missing<'a, T: Display>(ours: &'a [T], theirs: &[T]) -> impl Iterator<Item = &'a T> {
+    let theirs = BTreeSet::from_iter(theirs.iter().map(T::to_string));
+    ours.iter().filter(move |each| !theirs.contains(&each.to_string()))
 }
 
 impl Rule {
