@@ -73,8 +73,12 @@ fn a_new_version_waits_for_those_whom_the_old_one_names() {
 
 #[test]
 fn observing_and_raising_a_limit_are_changes_like_any_other() {
-    let limited =
-        |max| format!("{}[[limit]]\naction = 'refund'\nmax = {max}\nwindow = '1h'\n", up_to(50));
+    let limited = |max| {
+        format!(
+            "{}[[limit]]\naction = 'refund'\nmax = {max}\nwindow = '1h'\ndecision = 'signoff'\n",
+            up_to(50)
+        )
+    };
     let world = World::new(&limited(1));
     let dana = world.enrol("dana");
     world.run(&refund(1, 40), Outcome::Succeeded);
