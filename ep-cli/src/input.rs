@@ -3,11 +3,11 @@
 use std::fs::File;
 use std::io::{self, BufRead as _, BufReader, Read};
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use ep_authority::files;
 use ep_core::evidence::Evidence;
-use ep_core::{InputError, Json};
+use ep_core::{InputError, Json, Timestamp};
 
 /// The most bytes in one document, or one line of JSON Lines.
 const MAX_DOCUMENT_BYTES: usize = Evidence::MAX_BYTES;
@@ -76,6 +76,28 @@ pub(crate) fn duration(text: &str) -> Result<Duration, &'static str> {
     parsed
         .and_then(Duration::try_from)
         .or(Err("a duration is in days, hours, minutes or seconds, such as 7d or 10m"))
+}
+
+/// Parses the time at which a period starts: an instant, a date in UTC, or a duration before now.
+pub(crate) fn start_time(text: &str) -> Result<Timestamp, &'static str> {
+    time(text, Duration::ZERO)
+}
+
+/// Like [`start_time`], for the time at which a period ends. A date includes that whole day.
+pub(crate) fn end_time(text: &str) -> Result<Timestamp, &'static str> {
+    time(text, Duration::from_hours(24))
+}
+
+fn time(text: &str, into_the_day: Duration) -> Result<Timestamp, &'static str> {
+    let convert = |time: jiff::Timestamp| Timestamp::from_millis(time.as_millisecond());
+    let range = (Timestamp::from_millis(0), convert(jiff::Timestamp::MAX));
+    let date = || Some(format!("{text}T00:00:00Z").parse::<Timestamp>().ok()? + into_the_day);
+    let instant = || text.parse::<jiff::Timestamp>().ok().map(convert);
+    let ago = || SystemTime::now().checked_sub(duration(text).ok()?).map(Timestamp::from);
+    date().or_else(instant).or_else(ago).map(|time| time.clamp(range.0, range.1)).ok_or(
+        "a time is a date such as 2026-01-31, an instant such as 2026-01-31T09:30:00Z, \
+         or a time ago such as 7d or 10m",
+    )
 }
 
 pub(crate) fn open(path: &Path) -> io::Result<Box<dyn Read>> {

@@ -5,5 +5,6 @@
 
 pub mod draft;
 pub mod explain;
+pub mod log;
 pub mod registry;
 pub mod request;

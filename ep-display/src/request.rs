@@ -175,7 +175,7 @@ pub fn request(request: &RequestView) -> FactList {
     facts
 }
 
-fn command_line(command: &Command) -> String {
+pub(crate) fn command_line(command: &Command) -> String {
     Vec::from_iter(command.argv.iter().map(|argument| quote_if_needed(argument))).join(" ")
 }
 

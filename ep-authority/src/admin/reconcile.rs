@@ -4,12 +4,14 @@ use ep_core::Code;
 use ep_core::api::{Done, DoubtPage, DoubtfulRun, ListDoubts, Reconcile};
 
 use crate::caller::Permitted;
-use crate::gate::read::{PAGE_BYTES, PAGE_REQUESTS};
+use crate::gate::read::PAGE_BYTES;
 use crate::gate::run::settle;
 use crate::policy::current::readable_policy;
-use crate::store::{Lookup, RequestFilter};
+use crate::store::Lookup;
 use crate::txn::no_such_request;
 use crate::{Error, Perform, Unavailable};
+
+const PAGE_REQUESTS: usize = 100;
 
 impl Perform for ListDoubts {
     fn perform(self, caller: &Permitted) -> Result<DoubtPage, Error> {
@@ -22,8 +24,7 @@ impl Perform for ListDoubts {
         caller.long_read(|txn| {
             let mut page = DoubtPage { runs: Vec::new(), next: None };
             let mut bytes = 0;
-            let listed =
-                txn.store.list_requests(self.from, RequestFilter::InDoubt, PAGE_REQUESTS)?;
+            let listed = txn.store.runs_in_doubt(self.from, PAGE_REQUESTS)?;
             let is_last = listed.len() < PAGE_REQUESTS;
             for (seq, id) in listed {
                 if bytes > PAGE_BYTES {

@@ -4,6 +4,7 @@
 
 pub(crate) mod decide;
 pub(crate) mod evidence;
+mod list;
 pub(crate) mod prepare;
 pub(crate) mod read;
 pub(crate) mod results;

@@ -2,23 +2,21 @@
 
 use ep_core::api::{
     Export, Get, GetAttestation, GetCheckpoint, GetHistory, GetPins, GetReceipt, LedgerPage,
-    ListRequests, Permission, Pins, RequestPage, Watch,
+    Permission, Pins, Watch,
 };
-use ep_core::gate::{RequestView, Status};
+use ep_core::gate::RequestView;
 use ep_core::{Json, RequestId};
 
 use super::decide::review_request;
 use super::evidence::{evidence_for, history_of, issue_attestation, issue_proof};
-use super::results::remove_expired_results;
 use crate::caller::Permitted;
 use crate::pins::{pins, sign_checkpoint};
-use crate::store::{Lookup, RequestFilter};
+use crate::store::Lookup;
 use crate::txn::Txn;
-use crate::{Error, Perform, Unavailable};
+use crate::{Error, Perform};
 
 /// The most entries of one request's history that are returned.
 pub(crate) const MAX_HISTORY: usize = 1000;
-pub(crate) const PAGE_REQUESTS: usize = 100;
 /// A page ends with the item that takes its size past this limit.
 pub(crate) const PAGE_BYTES: usize = 1 << 20;
 
@@ -29,7 +27,11 @@ impl Perform for Get {
 }
 
 /// The request `id`. For anyone but its own agent, it is first decided again.
-fn get(txn: &mut Txn<'_>, caller: &Permitted, id: &RequestId) -> Result<RequestView, Error> {
+pub(super) fn get(
+    txn: &mut Txn<'_>,
+    caller: &Permitted,
+    id: &RequestId,
+) -> Result<RequestView, Error> {
     let mut request = caller.load_accessible_request(Permission::Audit, txn, id)?;
     if !caller.is_initiator_of(&request) {
         review_request(txn, &mut request)?;
@@ -55,60 +57,6 @@ pub(crate) fn is_unchanged(caller: &Permitted, watch: &Watch) -> Result<bool, Er
     })?;
     let Some(owner) = owner else { return Ok(false) };
     Ok(caller.holds(Permission::Audit) || caller.agent()?.as_str() == owner)
-}
-
-impl Perform for ListRequests {
-    fn perform(self, caller: &Permitted) -> Result<RequestPage, Error> {
-        if self.from == 0 {
-            caller.record_expiries()?;
-            remove_expired_results(caller.authority())?;
-            caller.authority().propose_edited_policy();
-        }
-        let filter = if self.pending { RequestFilter::LiveWithPage } else { RequestFilter::All };
-        let listed =
-            caller.read(|txn| Ok(txn.store.list_requests(self.from, filter, PAGE_REQUESTS)?))?;
-        let mut page = RequestPage { requests: Vec::new(), next: None };
-        let mut bytes = 0;
-        for (seq, id) in listed {
-            if bytes > PAGE_BYTES {
-                break;
-            }
-            let request = if self.pending {
-                view_if_pending(caller, id)?
-            } else {
-                view_as_stored(caller, &id)?
-            };
-            bytes += serde_json::to_vec(&request).map_or(0, |text| text.len());
-            page.requests.extend(request);
-            page.next = Some(seq + 1);
-        }
-        Ok(page)
-    }
-}
-
-/// Decides again on a request, and returns it if it is still pending. Each request has its own
-/// write, so that a long list does not block other writers.
-///
-/// One that is slow to decide on is listed as it is stored, so that it cannot hold up the list. Its page
-/// decides on it again.
-fn view_if_pending(caller: &Permitted, id: RequestId) -> Result<Option<RequestView>, Error> {
-    let in_job = id.clone();
-    let reviewed = caller
-        .write_about(Lookup::Id(&id))
-        .run_if_quick(move |txn, caller| get(txn, caller, &in_job));
-    match reviewed.map_or_else(|| view_as_stored(caller, &id), |view| view.map(Some)) {
-        // A damaged record can never be signed, and must not hide the others.
-        Err(Error::Unavailable(Unavailable::Corrupt(_))) => Ok(None),
-        request => Ok(request?.filter(|request| request.status == Status::Pending)),
-    }
-}
-
-/// Returns a request without deciding on it again.
-fn view_as_stored(caller: &Permitted, id: &RequestId) -> Result<Option<RequestView>, Error> {
-    caller.read(|txn| {
-        let Some(request) = txn.store.request(Lookup::Id(id))? else { return Ok(None) };
-        caller.view(txn, &request).map(Some)
-    })
 }
 
 impl Perform for GetHistory {

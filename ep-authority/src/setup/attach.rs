@@ -12,7 +12,7 @@ use crate::base::home::{AttachedDatabase, Home};
 use crate::base::random;
 use crate::policy::current::{current_policy, ignore_policy_file};
 use crate::setup::bootstrap;
-use crate::store::{Database, Postgres, RequestFilter, Settings, Sqlite, Store, TxnMode};
+use crate::store::{Database, Postgres, Settings, Sqlite, Store, TxnMode};
 use crate::{Authority, Error, Unavailable};
 
 /// What attaching to a database may change.
@@ -164,7 +164,7 @@ fn move_to_database(
         _ if home.has_server()? => {
             Some("another `ep serve` is using this home's own store; stop it first")
         }
-        _ if !local.list_requests(0, RequestFilter::All, 1)?.is_empty() => Some(
+        _ if local.has_requests()? => Some(
             "this home has a history that the database lacks; `ep migrate --database URL` moves it there",
         ),
         _ => None,

@@ -200,6 +200,7 @@ impl Ledger<'_> {
             "INSERT INTO ledger VALUES (?1, ?2, ?3, ?4)",
             columns,
         )?;
+        self.store.seal_block_if_due(seq)?;
 
         let Frontier(rows) = &mut self.store.cache.ledger;
         // Drop the rows of earlier segments, and those inside the subtree that this entry completes.

@@ -12,6 +12,7 @@ use ep_core::{AgentName, Digest, RequestId, SignoffId, Timestamp};
 use super::cache::Query;
 use super::compact::compact;
 use super::ledger::action_in;
+use super::request_index::{action_tag, ended_as};
 use super::transaction::WriteKind;
 use super::values::json_text;
 use super::{Key, Result, Row, Store, Value};
@@ -105,16 +106,6 @@ pub(crate) enum StoredAction {
 pub(crate) enum Lookup<'a> {
     Id(&'a RequestId),
     Link(&'a SignoffId),
-}
-
-/// Which requests to list.
-#[derive(Clone, Copy)]
-pub(crate) enum RequestFilter {
-    All,
-    /// Those that are open or running, and have an approval page.
-    LiveWithPage,
-    /// The failed and unknown runs that hold their action, or a `once` value.
-    InDoubt,
 }
 
 impl Store {
@@ -263,33 +254,22 @@ impl Store {
         self.first(sql, &[now.into()])?.map_or(Ok((0, 0)), |row| Ok((row.count(0)?, row.count(1)?)))
     }
 
-    /// The sequence numbers and ids of up to `limit` requests, from `seq` on.
-    pub(crate) fn list_requests(
+    /// The sequence numbers and ids of up to `limit` failed and unknown runs that hold their action or a
+    /// `once` value, from `seq` on.
+    pub(crate) fn runs_in_doubt(
         &mut self,
         seq: u64,
-        filter: RequestFilter,
         limit: usize,
     ) -> Result<Vec<(u64, RequestId)>> {
-        // `seq + 0` makes the planner use the index of live requests, not that of all history.
-        let sql = match filter {
-            RequestFilter::LiveWithPage => {
-                "SELECT seq, id FROM requests WHERE due_at IS NOT NULL AND seq + 0 >= ?1 AND link || '' IS NOT NULL ORDER BY seq + 0 LIMIT ?2"
-            }
-            // The condition must be spelt as that of the index `requests_in_doubt` is.
-            RequestFilter::InDoubt => {
-                "SELECT seq, id FROM requests WHERE held_until = 9223372036854775807 AND due_at IS NULL AND seq >= ?1 ORDER BY seq LIMIT ?2"
-            }
-            RequestFilter::All => {
-                "SELECT seq, id FROM requests WHERE seq >= ?1 ORDER BY seq LIMIT ?2"
-            }
-        };
+        // The condition must be spelt as that of the index `requests_in_doubt` is.
+        let sql = "SELECT seq, id FROM requests WHERE held_until = 9223372036854775807 AND due_at IS NULL AND seq >= ?1 ORDER BY seq LIMIT ?2";
         self.query(sql, &[seq.into(), (limit as u64).into()])?
             .iter()
             .map(|row| Ok((row.count(0)?, row.parsed(1)?)))
             .collect()
     }
 
-    /// Stores `request`, which must have been logged, and updates the index of `once` values.
+    /// Stores `request`, which must have been logged, and updates the indexes.
     pub(crate) fn put_request(&mut self, request: &mut Request) -> Result<()> {
         let first_entry = request
             .first_entry()
@@ -314,11 +294,15 @@ impl Store {
             request.due_at().into(),
             request.held_until().into(),
             record,
+            action_tag(&request.action().name),
+            ended_as(request.status()).into(),
         ];
-        let sql = "INSERT INTO requests VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
+        let sql = "INSERT INTO requests VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)
                    ON CONFLICT (seq) DO UPDATE SET link = excluded.link, revision = excluded.revision,
-                   due_at = excluded.due_at, held_until = excluded.held_until, record = excluded.record";
+                   due_at = excluded.due_at, held_until = excluded.held_until, record = excluded.record,
+                   ended_as = excluded.ended_as";
         self.write(WriteKind::Upsert, sql, columns)?;
+        self.index_request(request, first_entry)?;
         request.take_once_change().map_or(Ok(()), |change| self.index_once_values(request, change))
     }
 

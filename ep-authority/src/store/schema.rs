@@ -12,6 +12,8 @@ use crate::Unavailable;
 mod count_disputes;
 #[path = "migrations/fold_once.rs"]
 mod fold_once;
+#[path = "migrations/index_requests.rs"]
+mod index_requests;
 
 /// Migration `n` takes a store from format `n` to `n + 1`. A released one is never edited.
 const MIGRATIONS: [&str; 2] = [include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
@@ -57,6 +59,7 @@ impl Store {
                 Unavailable::corrupt("keys.json is missing, or belongs to another store")
             })?;
             fold_once::run(self, &GateKey::new(root.clone()))?;
+            index_requests::run(self)?;
             count_disputes::run(self)?;
         }
         Ok(())

@@ -23,6 +23,7 @@ mod keys;
 mod ledger;
 mod lifecycle;
 mod limits;
+mod log;
 mod observing;
 mod policy_changes;
 mod promises;

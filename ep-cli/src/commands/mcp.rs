@@ -71,15 +71,6 @@ struct SignInArgs {
 }
 
 #[derive(clap::Args)]
-pub(crate) struct DraftArgs {
-    /// The file to write, which must not exist [default: NAME-policy.toml]
-    #[arg(long, value_name = "FILE")]
-    output: Option<PathBuf>,
-    #[command(flatten)]
-    server: ServerArgs,
-}
-
-#[derive(clap::Args)]
 pub(crate) struct GateArgs {
     /// The agent's name, for an embedded gate [default: EP_AGENT, or "local"]
     #[arg(long, value_name = "NAME")]
@@ -91,7 +82,7 @@ pub(crate) struct GateArgs {
 }
 
 #[derive(clap::Args)]
-struct ServerArgs {
+pub(crate) struct ServerArgs {
     /// The server's name in the policy. Its tool TOOL becomes the action NAME.TOOL
     #[arg(long)]
     name: ServerName,
@@ -153,7 +144,7 @@ fn print_changed_tools(changes: &[(ActionName, RequestId)]) -> CommandResult {
     Output { json: false }.text(String::from_iter(lines) + next).map(|()| exit)
 }
 
-pub(crate) fn draft(DraftArgs { output, server }: DraftArgs, out: Output) -> CommandResult {
+pub(super) fn draft(server: ServerArgs, output: Option<PathBuf>, out: Output) -> CommandResult {
     let (name, target) = server.name_and_target()?;
     let path = output.unwrap_or_else(|| format!("{name}-policy.toml").into());
     policy::write_draft(&path, || Ok(proxy::draft(crate::gate::client(None)?, name, target)?), out)

@@ -265,9 +265,13 @@ impl Connection {
 
     /// Every request, or only the pending ones, oldest first.
     pub fn requests(&self, pending: bool) -> impl Iterator<Item = Result<RequestView, Error>> {
+        self.search(ListRequests::new().pending(pending))
+    }
+
+    /// The requests of every page of `query`. Its `from` is ignored, and its `limit` is that of a page.
+    pub fn search(&self, query: ListRequests) -> impl Iterator<Item = Result<RequestView, Error>> {
         paged(move |from| {
-            self.call(ListRequests::new().from(from).pending(pending))
-                .map(|page| (page.requests, page.next))
+            self.call(query.clone().from(from)).map(|page| (page.requests, page.next))
         })
     }
 

@@ -179,17 +179,6 @@ request_types! {
     /// Gives the public keys that verify everything that the gate has issued.
     GetPins {}
 
-    /// Lists requests, oldest first, a page at a time.
-    ListRequests {
-        [optional]
-        /// The `next` of the page before.
-        #[serde(default)]
-        pub from: u64,
-        /// Only those that wait for people.
-        #[serde(default)]
-        pub pending: bool,
-    }
-
     /// Gives the ledger as JSON Lines, a page at a time. The final line is the signed head.
     Export {
         [optional]
@@ -256,14 +245,6 @@ reply_types! {
     Count {
         /// The number.
         pub count: usize,
-    }
-
-    /// One page of requests.
-    RequestPage {
-        /// The requests. A page may be empty even though more follow.
-        pub requests: Vec<RequestView>,
-        /// Where the next page begins, if there is one.
-        pub next: Option<u64>,
     }
 
     /// One page of a ledger export.

@@ -60,6 +60,11 @@ pub fn has_stray_wildcard(text: &str) -> bool {
     text.strip_suffix(".*").unwrap_or(text).contains('*')
 }
 
+/// Whether `text` seems to hold several actions' names.
+pub fn looks_like_a_list(text: &str) -> bool {
+    text.contains([',', '|', ';']) || text.split(' ').filter(|word| word.contains('.')).count() > 1
+}
+
 impl<S: Syntax> FromStr for ActionPattern<S> {
     type Err = InputError;
 

@@ -73,6 +73,15 @@ impl Condition {
         Ok(())
     }
 
+    /// Whether it holds for `action`, at the time of its request. An error completes the sentence "the condition …".
+    pub fn holds_for(
+        &self,
+        action: &BoundAction,
+        time_is_up: &(impl Fn() -> bool + Send + Sync),
+    ) -> Result<bool, String> {
+        self.0.holds(&EvalContext::new(action, action.requested_at, time_is_up))
+    }
+
     /// Fails unless every condition holds. One that cannot be evaluated does not hold.
     pub(crate) fn require_all(
         conditions: &[Arc<Self>],

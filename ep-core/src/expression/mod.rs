@@ -1,5 +1,6 @@
 //! CEL expressions over an action, for policies and delegations.
 
+mod arguments;
 mod boolean;
 mod condition;
 mod lazy;
@@ -108,11 +109,15 @@ impl Expression {
         key_text(&self.evaluate(context)?)
     }
 
+    fn reads_a_secret_in(&self, args: Arg<'_>) -> bool {
+        self.reads.iter().any(|read| read.reaches(args, &|arg| matches!(arg, Arg::Secret(_))))
+    }
+
     fn evaluate(&self, context: &EvalContext<'_>) -> Result<Value, String> {
         let args = context.args.ok_or("has no arguments to read")?;
         // CEL cannot be given a value that fails whenever it is used. So before evaluating, check
         // that the expression reads no secret or otherwise unreadable argument.
-        if self.reads.iter().any(|read| read.reaches(args, &|arg| matches!(arg, Arg::Secret(_)))) {
+        if self.reads_a_secret_in(args) {
             return Err("reads a secret".to_owned());
         }
         let is_inexact =

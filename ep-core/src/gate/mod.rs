@@ -17,6 +17,8 @@
 //! A request that needs approval also passes through `sign.rs`. The stored record is in
 //! `request.rs`.
 
+#[cfg(feature = "gate")]
+mod backtest;
 mod backup;
 #[cfg(feature = "gate")]
 mod bind;
@@ -45,6 +47,8 @@ mod terms;
 mod upgrade;
 mod view;
 
+#[cfg(feature = "gate")]
+pub use backtest::{Backtest, BacktestHost, Replayed, Unjudged};
 pub use backup::Backup;
 pub use decide::DecisionContext;
 pub use doubt::{Doubt, RecentSuccess};

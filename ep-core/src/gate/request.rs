@@ -157,6 +157,11 @@ impl Request {
         self.terms.doubts.iter().map(|doubt| &doubt.request)
     }
 
+    /// Whose signatures the request holds.
+    pub fn signed_by(&self) -> impl Iterator<Item = &crate::ApproverId> {
+        self.approvals.iter().map(|approval| &approval.approver)
+    }
+
     /// The request's run, if it has been consumed.
     pub(super) fn run(&self) -> Option<&RunRecord> {
         match &self.state {
@@ -442,5 +447,12 @@ crate::base::macros::string_enum! {
         Expired,
         /// Withdrawn.
         Cancelled,
+    }
+}
+
+impl Status {
+    /// Whether a request with this status is open or running.
+    pub fn is_live(self) -> bool {
+        matches!(self, Self::Pending | Self::Approved | Self::Running)
     }
 }

@@ -16,6 +16,6 @@ pub use changes::PolicyChanges;
 pub use limit::{LimitClaim, LimitId, LimitTerms, LimitUse, LoadedTally, format_duration};
 pub(crate) use once::fold;
 #[cfg(feature = "gate")]
-pub use rules::{MAX_BYTES, PastOnceRules, Policy, Standings};
+pub use rules::{Coverage, MAX_BYTES, PastOnceRules, Policy, Standings, UnseenArgument};
 pub use tally::Tally;
 pub use verdict::{Decision, Finding, Mode, Verdict};

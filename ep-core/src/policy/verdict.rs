@@ -48,13 +48,14 @@ pub struct Verdict {
 impl Verdict {
     /// How long there is for signing and consuming, unless the policy says otherwise.
     pub(crate) const DEFAULT_EXPIRY: Duration = Duration::from_hours(4);
+    /// The rule that is named in the finding of an assessment.
+    pub(crate) const ASSESSMENT: &str = "trust and consequence";
 
     /// Adds the denial or the signoff that `assessment` calls for. It never loosens the verdict.
     pub fn add(&mut self, assessment: Assessment) {
-        const RULE: &str = "trust and consequence";
         if let problem @ Some(_) = assessment.reasons_for(RuntimeDecision::Deny) {
             self.findings.push(Finding {
-                rule: RULE.to_owned(),
+                rule: Self::ASSESSMENT.to_owned(),
                 decision: Decision::Deny,
                 matches: true,
                 problem,
@@ -62,7 +63,7 @@ impl Verdict {
             self.decision = Decision::Deny;
             self.requirements = Vec::new();
         } else if let problem @ Some(_) = assessment.reasons_for(RuntimeDecision::Escalate) {
-            self.require_signoff(self.default_approvers.for_rule(RULE), problem);
+            self.require_signoff(self.default_approvers.for_rule(Self::ASSESSMENT), problem);
         }
         self.assessment = Some(assessment);
     }

@@ -26,6 +26,40 @@ CREATE TABLE deliveries (
 -- The runs in doubt. Each is held for ever, and is not running.
 CREATE INDEX requests_in_doubt ON requests (seq) WHERE held_until = 9223372036854775807 AND due_at IS NULL;
 
+-- `action_tag` is a short hash of the action's name. `ended_as` is the status of a request that is over,
+-- unless it succeeded. `seq + 0`, here and below, leaves the planner one index that gives a query its order.
+ALTER TABLE requests ADD COLUMN action_tag BIGINT;
+ALTER TABLE requests ADD COLUMN ended_as TEXT;
+CREATE INDEX requests_by_ending ON requests (ended_as, (seq + 0)) WHERE ended_as IS NOT NULL;
+
+-- Everyone who has signed the request whose first entry is `seq`, until it is erased.
+CREATE TABLE request_signers (
+    approver TEXT NOT NULL,
+    seq BIGINT NOT NULL,
+    PRIMARY KEY (approver, seq)
+) CLUSTERED;
+CREATE INDEX request_signers_by_request ON request_signers ((seq + 0));
+
+-- The blocks of the ledger that hold a request for an action by an agent. `request_index.rs` has the rest.
+CREATE TABLE request_blocks (
+    action_tag BIGINT NOT NULL,
+    agent TEXT NOT NULL,
+    block BIGINT NOT NULL,
+    PRIMARY KEY (action_tag, agent, block)
+) CLUSTERED;
+
+-- An id begins with its time, but a clock can step back. These two tables keep a block's least id if no
+-- later block has a lesser one, and its greatest id if no earlier block has a greater one. So in each,
+-- ids and blocks have the same order.
+CREATE TABLE earliest_requests (
+    id TEXT PRIMARY KEY,
+    block BIGINT NOT NULL
+) CLUSTERED;
+CREATE TABLE latest_requests (
+    id TEXT PRIMARY KEY,
+    block BIGINT NOT NULL
+) CLUSTERED;
+
 -- `serial` numbers the runs that used one value, and a writer takes the first number that it sees free.
 -- So two writers that did not see each other collide, and cannot both start a run.
 CREATE TABLE once_runs (

@@ -1,6 +1,8 @@
 //! `ep policy`: the subcommands, and showing and testing a policy.
 
 mod change;
+mod draft;
+mod history;
 mod limits;
 
 use std::path::{Path, PathBuf};
@@ -15,7 +17,6 @@ use ep_core::{Action, AgentName, InputError, Json, RequestId, Timestamp, object}
 use serde::Deserialize;
 use serde_json::json;
 
-use super::mcp;
 use crate::describe::{self, FactList};
 use crate::gate::Gate;
 use crate::output::{CommandResult, Exit, Failure, Output};
@@ -23,8 +24,8 @@ use crate::{files, input};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
-    /// List an MCP server's tools, and draft a policy for them, for you to review
-    Draft(Box<mcp::DraftArgs>),
+    /// Draft a policy for you to review, from an MCP server's tools or from the gate's history
+    Draft(Box<draft::Args>),
     /// Print the policy in force, and say if a new version waits for signatures
     Show,
     /// Run the checks of `apply` on a policy, without changing anything
@@ -35,7 +36,7 @@ pub(crate) enum Command {
         #[arg(long, requires = "file")]
         replace: bool,
     },
-    /// Show a policy's decision for an action, or run a file of test cases. No request is made
+    /// Show a policy's decision for an action, run a file of test cases, or replay the gate's history. No request is made
     Test(TestArgs),
     /// Show what is left of each limit
     Limits(limits::Args),
@@ -48,17 +49,23 @@ pub(crate) enum Command {
 #[derive(clap::Args)]
 pub(crate) struct TestArgs {
     /// The action's name. The exit status is 0 for allow, 1 for deny and 3 for signoff
-    #[arg(required_unless_present = "cases")]
+    #[arg(required_unless_present_any = ["cases", "history", "since"])]
     action: Option<String>,
     /// The action's arguments: JSON, or @FILE
     #[arg(long, value_name = "JSON", allow_hyphen_values = true)]
     params: Option<String>,
-    /// The agent's name
+    /// The agent's name. --history ignores it, and replays every agent's requests
     #[arg(long, value_name = "NAME", env = "EP_AGENT", default_value = "local", value_parser = agent_or_local)]
     agent: AgentName,
     /// JSON Lines of {"action", "params", "agent", "expect"}. The exit status is 1 if any differs
     #[arg(long, value_name = "FILE", conflicts_with_all = ["action", "params", "command"])]
     cases: Option<PathBuf>,
+    /// Replay the gate's requests, and list each whose decision would change. The exit status is 1 if any would
+    #[arg(long, conflicts_with_all = ["action", "params", "command", "cases", "at"])]
+    history: bool,
+    /// With --history, judge only requests from this time on: a date, an instant, or a time ago such as 7d
+    #[arg(long, value_name = "TIME", requires = "history", conflicts_with_all = ["action", "cases"], value_parser = input::start_time)]
+    since: Option<Timestamp>,
     /// The policy file [default: the policy in force]
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
@@ -101,11 +108,14 @@ impl TestCase {
 
 pub(crate) fn run(command: Command, out: Output) -> CommandResult {
     match command {
-        Command::Draft(args) => mcp::draft(*args, out),
         Command::Limits(args) => limits::run(args, out),
+        Command::Draft(args) => draft::run(*args, out),
         Command::Show => show(out),
         Command::Check { file: Some(file), replace } => change::check(&file, replace, out),
         Command::Check { file: None, .. } => change::check_in_force(out),
+        Command::Test(test) if test.history => {
+            history::run(&load(test.policy.as_deref())?, test.since, out)
+        }
         Command::Test(test) => match &test.cases {
             Some(cases) => {
                 run_cases(&load(test.policy.as_deref())?, cases, &test.agent, test.at, out)

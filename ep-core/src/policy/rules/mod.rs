@@ -2,6 +2,7 @@
 
 mod compare;
 mod counterparty;
+mod coverage;
 mod file;
 mod grants;
 mod limits;
@@ -13,6 +14,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 pub use self::counterparty::Standings;
+pub use self::coverage::{Coverage, UnseenArgument};
 use self::file::Compile;
 use self::limits::Limit;
 pub use self::past_once::PastOnceRules;

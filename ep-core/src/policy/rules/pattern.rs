@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::base::pattern::{ActionPattern, Syntax, has_stray_wildcard};
+use crate::base::pattern::{ActionPattern, Syntax, has_stray_wildcard, looks_like_a_list};
 use crate::base::spelling::caseless;
 use crate::base::visible::Quoted;
 use crate::{ActionName, InputError};
@@ -68,9 +68,7 @@ impl Syntax for RuleSyntax {
 
     fn check(text: &str) -> Result<(), InputError> {
         // Read as one name, a list would match none of the actions that its writer meant.
-        let is_a_list = text.contains([',', '|', ';'])
-            || text.split(' ').filter(|word| word.contains('.')).count() > 1;
-        let problem = if is_a_list {
+        let problem = if looks_like_a_list(text) {
             "looks like a list; write one rule for each action"
         } else if has_stray_wildcard(text) {
             "is not a name, \"prefix.*\" or \"*\""

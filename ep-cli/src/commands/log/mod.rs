@@ -1,5 +1,7 @@
 //! `ep log`: lists requests, and exports, audits and erases from the ledger.
 
+mod list;
+
 use std::path::{Path, PathBuf};
 
 use ep_core::api::{Erasable, Erase, GetCheckpoint};
@@ -11,13 +13,15 @@ use serde_json::json;
 use super::print_change;
 use crate::gate::Gate;
 use crate::input;
-use crate::output::{CommandResult, Exit, Output};
+use crate::output::{CommandResult, Exit, Failure, Output};
 use crate::terminal::RecoverArgs;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
     #[command(subcommand)]
     command: Option<Command>,
+    #[command(flatten)]
+    list: list::ListArgs,
 }
 
 #[derive(clap::Subcommand)]
@@ -58,7 +62,10 @@ fn parse_erasable(text: &str) -> Result<Erasable, InputError> {
 
 pub(crate) fn run(args: Args, out: Output) -> CommandResult {
     match args.command {
-        None => list(out),
+        None => list::run(args.list, out),
+        Some(_) if args.list != list::ListArgs::default() => {
+            Err(Failure::usage("the options of `ep log` do not apply to its subcommands"))
+        }
         Some(Command::Export) => {
             Gate::open()?.export().try_for_each(|line| out.json_line(&line?)).map(|()| Exit::Yes)
         }
@@ -74,25 +81,6 @@ pub(crate) fn run(args: Args, out: Output) -> CommandResult {
             verify(&file, &pins, checkpoint.as_deref(), out)
         }
     }
-}
-
-fn list(out: Output) -> CommandResult {
-    let gate = Gate::open()?;
-    let mut requests = gate.requests(false).peekable();
-    if requests.peek().is_none() {
-        out.note("There have been no requests.");
-    }
-    for request in requests {
-        let request = request?;
-        let time = request.requested_at;
-        let id = &request.id;
-        let status = request.status.to_string();
-        out.result(
-            &request,
-            format_args!("{time}  {id}  {status:12}  {}  ({})", request.action, request.agent),
-        )?;
-    }
-    Ok(Exit::Yes)
 }
 
 fn verify(file: &Path, pins: &Path, checkpoint: Option<&Path>, out: Output) -> CommandResult {

@@ -1,9 +1,14 @@
 //! Drafts a first policy for a set of actions, as commented TOML for a person to review.
 
-use ep_core::base::pattern::has_stray_wildcard;
+mod history;
+mod usage;
+
+use ep_core::base::pattern::looks_like_a_list;
 use ep_core::base::visible::Escaped;
 use ep_core::consequence::{Annotations, Classification, Consequence, WordList};
 use ep_core::{ActionName, Json};
+
+pub use self::history::HistoryDraft;
 
 /// Keywords that make a read suspect: it may contact another system, leave a copy behind, reveal a
 /// credential, or not be a read at all.
@@ -32,24 +37,11 @@ pub fn rule(
     doubt: Option<&str>,
 ) -> String {
     let name = action.as_str();
-    if has_stray_wildcard(name) || action.is_administration() {
+    if !can_be_named(action) {
         return format!("# No rule can name {name}\n");
     }
-    let is_overridden = classification.rule.starts_with("overridden");
-    let doubt = doubt.map(str::to_owned).or_else(|| {
-        match suspect_keyword(name.rsplit('.').next().unwrap_or(name), annotations) {
-            _ if is_overridden => None,
-            Some(word) => Some(format!("Its name has `{word}`")),
-            None if annotations.read_only_hint == Some(false) => {
-                Some("Its server says that it acts".to_owned())
-            }
-            None => None,
-        }
-    });
-    let is_a_read = !classification.severity.is_protected()
-        && matches!(classification.consequence, Consequence::DataRead | Consequence::None);
-    let (doubt, decision) = match doubt {
-        _ if !is_a_read => (String::new(), "\"signoff\""),
+    let (doubt, decision) = match doubt_about(action, classification, annotations, doubt) {
+        _ if !is_a_read(classification) => (String::new(), "\"signoff\""),
         Some(doubt) => (format!(" But: {doubt}."), "\"signoff\""),
         None => (String::new(), "\"allow\"\nrepeatable = true"),
     };
@@ -60,6 +52,48 @@ pub fn rule(
         classification.severity,
         Json::from(name)
     )
+}
+
+/// Whether [`rule`] allows the action.
+fn is_allowed(
+    action: &ActionName,
+    classification: &Classification,
+    annotations: &Annotations,
+    doubt: Option<&str>,
+) -> bool {
+    is_a_read(classification) && doubt_about(action, classification, annotations, doubt).is_none()
+}
+
+/// Whether a rule can name `action` and no other. In a rule, `get.*` would be a pattern.
+fn can_be_named(action: &ActionName) -> bool {
+    let name = action.as_str();
+    !name.contains('*') && !looks_like_a_list(name) && !action.is_administration()
+}
+
+fn is_a_read(classification: &Classification) -> bool {
+    !classification.severity.is_protected()
+        && matches!(classification.consequence, Consequence::DataRead | Consequence::None)
+}
+
+/// `known`, or else a reason in the action's name or annotations to doubt that it only reads.
+fn doubt_about(
+    action: &ActionName,
+    classification: &Classification,
+    annotations: &Annotations,
+    known: Option<&str>,
+) -> Option<String> {
+    let name = action.as_str();
+    let is_overridden = classification.rule.starts_with("overridden");
+    known.map(str::to_owned).or_else(|| {
+        match suspect_keyword(name.rsplit('.').next().unwrap_or(name), annotations) {
+            _ if is_overridden => None,
+            Some(word) => Some(format!("Its name has `{word}`")),
+            None if annotations.read_only_hint == Some(false) => {
+                Some("Its server says that it acts".to_owned())
+            }
+            None => None,
+        }
+    })
 }
 
 fn suspect_keyword(tool: &str, annotations: &Annotations) -> Option<&'static str> {
