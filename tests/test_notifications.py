@@ -92,6 +92,20 @@ def test_a_webhook_is_signed_and_retried_beside_a_dead_receiver(either_server, r
     assert "secret-path" not in kept + either_server.stop()
 
 
+def test_an_escalation_tells_its_people_while_nobody_is_looking(either_server, receiver):
+    gate = either_server.gate
+    rule = "[[rule]]\naction = 'pay'\ndecision = 'signoff'\napprovers = ['dana']\n"
+    gate.policy(rule + "escalate = { after = '1s', to = ['kim'] }")
+    gate.run("notify", "add", "webhook", receiver.url, "--approver", "kim")
+    request = ask(either_server, either_server.key("billing"), "pay", {})
+
+    event = json.loads(receiver.heard.get(timeout=PATIENCE)[2])
+    assert (event["type"], event["data"]["url"]) == ("request.escalated", request["url"])
+    assert "kim" in event["data"]["must_sign"][0]
+    assert drain(gate, receiver) == []
+    assert "to kim" in gate.run("explain", request["id"]).stdout
+
+
 def test_a_slack_message_outlasts_a_restart_and_keeps_names_as_text(gate, receiver):
     kill(Server(gate).process)
     gate.run("notify", "add", "slack", "-", input=receiver.url + "\r\n")

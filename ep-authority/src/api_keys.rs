@@ -24,12 +24,16 @@ impl Perform for CreateKey {
         if self.permissions.is_empty() {
             return Err(InputError::new("permissions: a key needs at least one").into());
         }
-        let is_reconciler = self.permissions.contains(&Permission::Reconcile);
-        if is_reconciler && self.permissions.len() > 1 {
-            return Err(InputError::new("permissions: `reconcile` goes with no other").into());
+        let sole_purpose = self.permissions.iter().copied().find(|each| each.stands_alone());
+        if let Some(purpose) = sole_purpose
+            && self.permissions.len() > 1
+        {
+            return Err(
+                InputError::new(format!("permissions: `{purpose}` goes with no other")).into()
+            );
         }
         caller.write(move |txn, _| {
-            if is_reconciler {
+            if sole_purpose.is_some() {
                 // Its name is only a label. It is neither an agent nor an entity.
                 return issue_api_key(txn, self);
             }

@@ -59,7 +59,8 @@ impl Perform for IssueCommit {
                 None => decide(caller, txn, &action, named, trust.as_ref())?,
             };
             let request = caller.view(txn, &request)?;
-            if trust.is_some() && earlier.is_some() && request.approvals.is_empty() {
+            let is_signed = request.approvals.iter().any(|each| !each.approver.is_guest());
+            if trust.is_some() && earlier.is_some() && !is_signed {
                 let detail = "gate_ref: nobody signed it, and a party falls short in the registry. \
                               Ask without it";
                 return Err(Problem::new(403, "invalid_gate_ref", detail)

@@ -181,7 +181,7 @@ impl<'a> Txn<'a> {
         if request.status() != Status::Pending {
             return Ok(request.view(url, &Roster::default()));
         }
-        let mut view = request.view(url, &self.store.roster()?);
+        let mut view = request.view(url, &self.store.roster_for(request)?);
         view.recent_success = self.store.recent_success(request.hold_key(), view.requested_at)?;
         Ok(view)
     }

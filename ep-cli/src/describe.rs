@@ -38,6 +38,10 @@ pub(crate) fn waiting(request: &RequestView) -> String {
         && request.action.as_str() != Grant::ACTION
     {
         text += "Too few approvers are left to sign this. A person can repeat it with --recover.\n";
+    } else if request.awaits_guest()
+        && let Some(advice) = request.enrolment_advice()
+    {
+        text += &format!("{advice}\n");
     } else if request.needs_enrolment {
         text += "Too few approvers are enrolled. First, a person runs `ep approver invite EMAIL`,\n\
                  or `ep approver add EMAIL` on a machine with no browser.\n";

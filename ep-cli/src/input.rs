@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use ep_authority::files;
 use ep_core::evidence::Evidence;
-use ep_core::{InputError, Json, Timestamp};
+use ep_core::{Action, InputError, Json, Timestamp};
 
 /// The most bytes in one document, or one line of JSON Lines.
 const MAX_DOCUMENT_BYTES: usize = Evidence::MAX_BYTES;
@@ -59,6 +59,19 @@ pub(crate) fn lines(
 /// Parses `--params` with [`json`]. The default is an empty object.
 pub(crate) fn params(given: Option<&str>) -> Result<Json, InputError> {
     json("--params", given.unwrap_or("{}"))
+}
+
+/// The action `name`, with the values of `--params` and `--context`.
+pub(crate) fn action(
+    name: &str,
+    given_params: Option<&str>,
+    context: Option<&str>,
+) -> Result<Action, InputError> {
+    let action = Action::from_json(name, params(given_params)?)?;
+    match context {
+        Some(context) => action.with_context(json("--context", context)?),
+        None => Ok(action),
+    }
 }
 
 /// Parses the value of the argument `name`, which is JSON or `@FILE`.

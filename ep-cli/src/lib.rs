@@ -89,7 +89,7 @@ enum Command {
     /// Print a request's receipt, or its signed refusal
     Receipt(requests::ReceiptArgs),
     /// Print the public keys that verify this gate's evidence
-    Pins,
+    Pins(requests::PinsArgs),
     /// Verify evidence offline, with public keys that you trust
     Verify(Box<verify::Args>),
     /// Draft, check, test and apply a policy
@@ -189,7 +189,7 @@ fn run(command: Command, out: Output) -> CommandResult {
         Command::Trust(command) => trust::run(command, out),
         Command::Text(command) => text::run(command, out),
         Command::Receipt(args) => requests::receipt(&args, out),
-        Command::Pins => requests::pins(out),
+        Command::Pins(args) => requests::pins(args, out),
         Command::Verify(args) => verify::run(&args, out),
         Command::Policy(command) => policy::run(command, out),
         Command::Registry(args) => registry::run(*args, out),

@@ -8,8 +8,8 @@ pub use ep_core::evidence::{Demands, Evidence, Expectations, Pins, VerificationR
 pub use ep_core::gate::{Outcome, RequestView, Status};
 pub use ep_core::{
     Action, ActionName, AgentName, ApproverId, BindingId, Cause, Code, CommitId, ContinuityId,
-    DelegationId, Digest, DisputeId, HandshakeId, InputError, InputKind, Json, ProofId, ReceiptId,
-    Refusal, Remark, ReportId, RequestId, Sha2Digest, SignoffId, Timestamp,
+    DelegationId, Digest, DisputeId, GuestId, HandshakeId, InputError, InputKind, Json, ProofId,
+    ReceiptId, Refusal, Remark, ReportId, RequestId, Sha2Digest, SignoffId, Timestamp,
 };
 
 /// Commits: short-lived, signed decisions that another party can check and spend.

@@ -72,7 +72,7 @@ pub use base::error::refusal::{Code, Refusal};
 pub use base::json::Json;
 pub use base::names::{
     ActionName, AgentName, ApproverId, BindingId, CommitId, ContinuityId, DelegationId, DisputeId,
-    HandshakeId, ProofId, ReceiptId, ReportId, RequestId, SignoffId,
+    GuestId, HandshakeId, ProofId, ReceiptId, ReportId, RequestId, SignoffId,
 };
 #[cfg(feature = "api")]
 pub use base::remark::Remark;

@@ -5,7 +5,7 @@
 use std::fmt::{self, Display};
 
 use ep_core::api::PolicyProposal;
-use ep_core::base::action::{Arg, BoundFile, Command};
+use ep_core::base::action::{Arg, BoundFile, Command, Parameters};
 use ep_core::base::grant::{Commands, Grant, Limits};
 use ep_core::base::visible::{Escaped, Quoted, is_plain_word};
 use ep_core::gate::RequestView;
@@ -39,17 +39,22 @@ impl FactList {
         }
     }
 
-    /// Adds an action's arguments and command, in full.
-    pub fn add_action(&mut self, arguments: Option<Arg<'_>>, command: Option<&Command>) {
-        match arguments {
-            Some(map @ Arg::Map(_)) => {
-                self.add_each(
-                    "Argument",
+    /// Adds an action's arguments, context and command, in full.
+    pub fn add_action(
+        &mut self,
+        arguments: Option<&Parameters>,
+        context: Option<&Parameters>,
+        command: Option<&Command>,
+    ) {
+        for (label, values) in [("Argument", arguments), ("Context", context)] {
+            match values.map(Parameters::root) {
+                Some(map @ Arg::Map(_)) => self.add_each(
+                    label,
                     map.members()
                         .map(|(name, value)| format!("{} = {value}", quote_if_needed(name))),
-                );
+                ),
+                other => self.add_each("Arguments", other),
             }
-            other => self.add_each("Arguments", other),
         }
         self.add_each("Command", command.map(command_line));
         self.add_each("Directory", command.map(|command| quote_if_needed(&command.cwd)));
@@ -109,14 +114,15 @@ pub fn action(request: &RequestView) -> FactList {
                     facts.add_file(file);
                 }
             }
-            facts.add_action(None, request.command.as_ref());
+            facts.add_action(None, request.context.as_ref(), request.command.as_ref());
         }
         None if let Some(proposal) = &policy => {
             facts.add_policy(proposal);
-            facts.add_action(None, request.command.as_ref());
+            facts.add_action(None, request.context.as_ref(), request.command.as_ref());
         }
         None => facts.add_action(
-            request.parameters.as_ref().map(|parameters| parameters.root()),
+            request.parameters.as_ref(),
+            request.context.as_ref(),
             request.command.as_ref(),
         ),
     }

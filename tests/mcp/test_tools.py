@@ -121,6 +121,12 @@ def test_d2_any_action_is_guarded_with_its_numbers_exact(gate, tools):
     assert gate.json("explain", asked["receipt_id"])["parameters"] == json.loads(arguments)
 
 
+def test_a_model_cannot_set_the_context(gate, tools):
+    asked = tools.ask_for(**PAYMENT, context={"customer": "ann"})
+    request = gate.json("explain", asked["receipt_id"])
+    assert "context" not in request
+
+
 def test_d3_an_action_is_finished_and_its_receipt_verifies_offline(gate, tools):
     gate.policy(ALLOW)
     id = tools.ask_for(**PAYMENT)

@@ -6,6 +6,7 @@ import { test } from "node:test";
 
 import { generateText, stepCountIs, streamText, tool } from "ai";
 import { convertArrayToReadableStream, MockLanguageModelV3 } from "ai/test";
+import { verify } from "ep-sdk";
 import { guardTool, guardTools } from "ep-sdk/ai";
 import { z } from "zod";
 
@@ -46,6 +47,21 @@ test("the tool is held, signed, and runs once though replayed", async (t) => {
   assert.match((await converse(refund, "call_x1Qz")).text, /^Not run again/);
   assert.equal((await converse(refund, "call_x2Qz")).text, "refund 1");
   assert.deepEqual(ran, [{ payment_id: "p_1", amount: 40 }]);
+});
+
+test("the program's context is signed, and a verifier compares it", async (t) => {
+  const [gate, ran] = [new Gate(t, ALLOW), []];
+  const refund = refunding(gate, ran, {}, { context: async (call) => ({ call: call.toolCallId, id: 2n ** 60n }) });
+  assert.equal((await converse(refund, "call_x1Qz")).text, "refund 1");
+
+  const [ep, context] = [gate.client(), { call: "call_x1Qz", id: 2n ** 60n }];
+  const report = verify(await ep.receipt(gate.lines("log")[0].id), { pins: await ep.pins(), guests: true });
+  assert.ok(report.authorizes("payments.refund", ran[0], { context }));
+  assert.match(report.whyNot("payments.refund", ran[0]), /context/);
+
+  const { id } = await ep.request("pay", {}, { context });
+  await assert.rejects(ep.consume(id, "pay", {}), { code: "action_mismatch" });
+  await (await ep.consume(id, "pay", {}, { context })).report("succeeded");
 });
 
 test("the model hears why it was refused", async (t) => {

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use ep_client::internal::{Attempt, Ending, Tags};
 use ep_client::{
-    Action, Command, DelegationId, Digest, HandshakeId, InputError, Json, Outcome, Permit, Remark,
-    RequestId, Status,
+    Action, Command, DelegationId, Digest, Exact, HandshakeId, InputError, Json, Outcome, Permit,
+    Remark, RequestId, Status,
 };
 use parking_lot::Mutex;
 use serde::Deserialize;
@@ -27,6 +27,8 @@ pub struct CallOptions {
     pub delegation: Option<DelegationId>,
     /// The handshake to spend.
     pub handshake: Option<HandshakeId>,
+    /// Facts that the program supplies, apart from the arguments.
+    pub context: Option<Exact>,
     /// The command that performs the action.
     pub command: Option<Command>,
     /// An existing request to consume, instead of making one.
@@ -75,17 +77,19 @@ impl Call {
                 call_id,
                 delegation,
                 handshake,
+                context,
                 command,
                 request,
                 wait_ms,
                 secrets,
                 origin,
             } = options;
-            let origin = origin
-                .map(|origin| Json::parse(&origin))
-                .transpose()?
-                .map(|origin| Digest::of_json(&Json::from_iter([Json::from(name), origin])));
-            let action = parse_action(name, args, command)?.with_secrets(secrets)?;
+            let action = parse_action(name, args, context, command)?.with_secrets(secrets)?;
+            // A call in another context is no replay, and must not get this one's request or result.
+            let origin = origin.map(|origin| Json::parse(&origin)).transpose()?.map(|origin| {
+                let parts = [Json::from(name), origin].into_iter().chain(action.context().cloned());
+                Digest::of_json(&parts.collect())
+            });
             let tags = Tags { call_id, delegation, handshake, origin, ..Tags::default() };
             let timeout = Duration::from_millis(wait_ms);
             let mut attempt = Attempt::new(gate.client.get()?, action, tags, timeout);
@@ -190,9 +194,13 @@ fn ended() -> InputError {
 pub(crate) fn parse_action(
     name: &str,
     args: &str,
+    context: Option<Exact>,
     command: Option<Command>,
 ) -> Result<Action, InputError> {
-    let action = Action::parse(name, args)?;
+    let mut action = Action::parse(name, args)?;
+    if let Some(Exact(context)) = context {
+        action = action.with_context(context)?;
+    }
     match command {
         Some(command) => action.run_as(command),
         None => Ok(action),

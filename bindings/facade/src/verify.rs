@@ -4,7 +4,9 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::time::{Duration, SystemTime};
 
-use ep_client::{Command, Demands, Evidence, Expectations, InputError, Pins, Timestamp, Verifier};
+use ep_client::{
+    Command, Demands, Evidence, Exact, Expectations, InputError, Pins, Timestamp, Verifier,
+};
 use ep_core::Digest;
 use ep_core::base::keys::Secret;
 use serde::Deserialize;
@@ -28,6 +30,7 @@ struct CachedPins {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum PinsForm {
     Pins,
+    PinsCountingGuests,
     IssuerKey,
 }
 
@@ -42,9 +45,11 @@ pub struct VerifyOptions<'a> {
     pub at: Option<&'a str>,
     /// [`Expectations`], as JSON.
     pub expect: Option<&'a str>,
+    /// Whether guests' signatures count. See [`Pins::counting_guests`].
+    pub guests: bool,
 }
 
-/// What a relying party demands beyond the action: [`Demands`], and the action's command.
+/// What a relying party demands beyond the action: [`Demands`], and the action's context and command.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[expect(missing_docs, reason = "each is a member of `Demands`")]
@@ -57,6 +62,7 @@ pub struct DemandOptions {
     pub audience: Option<String>,
     pub policy_hash: Option<Digest>,
     pub secret_key: Option<Secret>,
+    pub context: Option<Exact>,
     pub command: Option<Command>,
 }
 
@@ -85,7 +91,9 @@ impl Verification {
             let is_unsigned = format.is_some_and(|format| !format.is_signed());
             let pins = match (options.pins, options.key) {
                 (Some(pins), None) => {
-                    parse_pins(PinsForm::Pins, pins).map_err(|error| error.within("pins"))?
+                    let form =
+                        if options.guests { PinsForm::PinsCountingGuests } else { PinsForm::Pins };
+                    parse_pins(form, pins).map_err(|error| error.within("pins"))?
                 }
                 (None, Some(key)) => {
                     parse_pins(PinsForm::IssuerKey, key).map_err(|error| error.within("key"))?
@@ -124,7 +132,7 @@ impl Verification {
         options: DemandOptions,
     ) -> Result<Option<String>, Fault> {
         catch_panic(|| {
-            let action = parse_action(name, args, options.command)?;
+            let action = parse_action(name, args, options.context, options.command)?;
             let demands = Demands {
                 now: if options.any_time { None } else { Some(self.at.unwrap_or_else(now)) },
                 max_age: options.max_age_ms.map(Duration::from_millis),
@@ -155,6 +163,7 @@ fn parse_pins(form: PinsForm, text: &str) -> Result<Rc<Pins>, InputError> {
         let trimmed = text.trim_start_matches('\u{feff}').trim();
         let pins = Rc::new(match form {
             PinsForm::Pins => Pins::parse(trimmed)?,
+            PinsForm::PinsCountingGuests => Pins::parse(trimmed)?.counting_guests(),
             PinsForm::IssuerKey => Pins::issuer(trimmed.parse()?),
         });
         *cache = Some(CachedPins { form, text: text.to_owned(), pins: Rc::clone(&pins) });

@@ -30,6 +30,9 @@ pub(crate) struct CallOptions {
     /// How long to wait for people.
     #[uniffi(default)]
     wait_seconds: u32,
+    /// Facts from the program, as a JSON object. They are signed with the arguments.
+    #[uniffi(default)]
+    context: Option<String>,
 }
 
 #[uniffi::export]
@@ -62,6 +65,7 @@ impl Client {
             delegation: parsed("delegation", options.delegation)?,
             handshake: parsed("handshake", options.handshake)?,
             request: parsed("request_id", options.request_id)?,
+            context: options.context.as_deref().map(ep_facade::read).transpose()?,
             wait_ms: u64::from(options.wait_seconds) * 1000,
             ..ep_facade::CallOptions::default()
         };

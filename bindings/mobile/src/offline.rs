@@ -31,21 +31,26 @@ pub(crate) struct Demands {
     /// The command, as JSON with `argv` and `cwd`, if the action is one.
     #[uniffi(default)]
     command: Option<String>,
+    /// The action's context, as a JSON object, if it has one.
+    #[uniffi(default)]
+    context: Option<String>,
 }
 
-/// Checks any evidence offline, under `pins` or one issuer's `key`. `expect` is JSON.
-#[uniffi::export(default(pins = None, key = None, at = None, expect = None))]
+/// Checks any evidence offline, under `pins` or one issuer's `key`. `expect` is JSON. A guest's
+/// signature counts only with `guests`.
+#[uniffi::export(default(pins = None, key = None, at = None, expect = None, guests = false))]
 fn verify(
     evidence: &str,
     pins: Option<String>,
     key: Option<String>,
     at: Option<String>,
     expect: Option<String>,
+    guests: bool,
 ) -> Result<Verification> {
     let [pins, key, at, expect] = [&pins, &key, &at, &expect].map(Option::as_deref);
     Ok(Verification(ep_facade::Verification::new(
         evidence.as_bytes(),
-        &VerifyOptions { pins, key, at, expect },
+        &VerifyOptions { pins, key, at, expect, guests },
     )?))
 }
 
@@ -74,6 +79,7 @@ impl Verification {
             audience: demands.audience,
             policy_hash: parsed("policy_hash", demands.policy_hash)?,
             secret_key: parsed("secret_key", demands.secret_key)?,
+            context: demands.context.as_deref().map(ep_facade::read).transpose()?,
             command: demands.command.as_deref().map(ep_facade::read).transpose()?,
         };
         Ok(self.0.why_not(action, args, options)?)

@@ -21,11 +21,13 @@ export type { ToolCall };
 /** Text, or a function that finds it for a call. */
 type Name = string | ((call: ToolCall) => string | undefined | Promise<string | undefined>);
 
-export interface ToolOptions extends Omit<CallOptions, "callId">, Selection {
+export interface ToolOptions extends Omit<CallOptions, "callId" | "context">, Selection {
   /** Replaces the id that the adapter derives. A function may return `undefined` to keep that one. */
   callId?: Name;
   /** The conversation's id, which the SDK does not know. Set it if the provider's call ids are not random. */
   conversation?: Name;
+  /** Facts that the program knows, or a function that finds them for a call. They are shown and signed too. */
+  context?: Record<string, unknown> | ((call: ToolCall) => object | undefined | Promise<object | undefined>);
 }
 
 /** A result, as the gate keeps it. No id from a provider is sure to be unique, so only the same step may have it. */
@@ -51,7 +53,7 @@ const positions = new WeakMap<object, number>();
  * the `experimental_context` of the call.
  */
 export function guardTool<T extends Tool>(ep: Client, action: string, tool: T, settings: ToolOptions = {}): T {
-  const { include, ignore, callId, conversation, ...options } = settings;
+  const { include, ignore, callId, conversation, context: facts, ...options } = settings;
   if (typeof ep?.permit !== "function") throw invalid("the first argument is a Client", "ep");
   checkedText(action, "action");
   const original = tool?.execute;
@@ -66,6 +68,7 @@ export function guardTool<T extends Tool>(ep: Client, action: string, tool: T, s
     const asked: CallOptions = {
       ...options,
       ...(!named && !step && { keepResult: false }),
+      context: typeof facts === "function" ? await facts(call) : facts,
       callId: named || derived,
       signal: AbortSignal.any([call.abortSignal, options.signal].filter((each) => each !== undefined)),
       [GENERATED]: new Generated(input, written.get(input)),

@@ -75,10 +75,10 @@ export class Client {
   }
 
   /** Requests an action without running it. The request may be approved, pending or refused. */
-  async request(action: string, args: unknown, options: Abortable & { callId?: string } = {}): Promise<RequestView> {
-    const { callId, signal, ...unknown } = options;
+  async request(action: string, args: unknown, options: Abortable & Pick<CallOptions, "callId" | "context"> = {}): Promise<RequestView> {
+    const { callId, context, signal, ...unknown } = options;
     refuseUnknown(unknown);
-    return this.api.ask({ action: { name: action, args: bind(args, "args").copy }, call_id: callId }, { signal });
+    return this.api.ask({ action: { name: action, args: bind(args, "args").copy, context }, call_id: callId }, { signal });
   }
 
   /** The request once it is no longer pending, or as it is after `timeout` milliseconds. */
@@ -95,9 +95,10 @@ export class Client {
   }
 
   /** Consumes an approved request. If several callers try, exactly one gets the permit. */
-  async consume<Args>(id: string, action: string, args: Args, { signal, ...unknown }: Abortable = {}): Promise<Permit<Args>> {
+  async consume<Args>(id: string, action: string, args: Args, options: Pick<CallOptions, "context" | "signal"> = {}): Promise<Permit<Args>> {
+    const { context, signal, ...unknown } = options;
     refuseUnknown(unknown);
-    return Permit.acquire(this.#gate, action, args, { signal }, checkedText(id, "id"));
+    return Permit.acquire(this.#gate, action, args, { context, signal }, checkedText(id, "id"));
   }
 
   /** The current state of one of this agent's requests. */

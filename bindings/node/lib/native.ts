@@ -30,9 +30,11 @@ export interface Verification {
   whyNot(name: string, args: string, demands: string): string | null;
 }
 
+type Text = string | undefined;
+
 interface Addon {
   Gate: new (settings: string) => Gate;
-  Verification: new (evidence: Uint8Array, pins?: string, key?: string, at?: string, expect?: string) => Verification;
+  Verification: new (evidence: Uint8Array, pins: Text, key: Text, at: Text, expect: Text, guests: boolean) => Verification;
   Waiter: new (id: string, timeoutMs: number) => object;
   outcomeOf(threw: boolean, isSpent?: boolean): Outcome;
   offline(name: string, members: string): string;

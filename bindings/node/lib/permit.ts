@@ -21,6 +21,8 @@ export interface CallOptions {
   delegation?: string;
   /** The accepted handshake to spend. */
   handshake?: string;
+  /** Facts that the program knows, such as who is signed in. They are shown and signed too. */
+  context?: object;
   /** The command that performs the action, if there is one. */
   command?: Command;
   /** Milliseconds to wait for people before `Pending` is thrown. `true` waits until they decide. */
@@ -68,13 +70,13 @@ export class Permit<Args = unknown> {
 
   /** @internal */
   static async acquire<Args>(gate: Gate, action: string, args: Args, options: CallOptions, request?: string): Promise<Permit<Args>> {
-    const { callId, keepResult = true, delegation, handshake, command, wait = 0, onChange, signal, ...unknown } = options;
+    const { callId, keepResult = true, delegation, handshake, context, command, wait = 0, onChange, signal, ...unknown } = options;
     refuseUnknown(unknown);
     if (typeof keepResult !== "boolean") throw invalid("keepResult is true or false", "keepResult");
     const { json, copy } = bind(args, "args");
     const generated = callId === undefined ? undefined : options[GENERATED];
     const origin = generated?.origin(json);
-    const tags = { call_id: callId, delegation, handshake, command, request, origin, wait_ms: milliseconds(wait, "wait") };
+    const tags = { call_id: callId, delegation, handshake, context, command, request, origin, wait_ms: milliseconds(wait, "wait") };
     const name = checkedText(action, "action");
     const encoded = encode(tags, "options");
     const call = await promised(() => gate.prepare(name, json, encoded), signal);

@@ -1,7 +1,7 @@
 /** Offline verification: whether evidence is authentic, and whether it authorizes an action. */
 
 import { decode } from "./decode.js";
-import { native } from "./errors.js";
+import { invalid, native } from "./errors.js";
 import { addon, type Verification } from "./native.js";
 import type { Command, Json } from "./types.js";
 import { checkedText, encode, milliseconds, refuseUnknown } from "./values.js";
@@ -15,6 +15,8 @@ export interface VerifyOptions {
   at?: Date | string;
   /** Further expectations, such as known revocations. */
   expect?: string | object;
+  /** Counts guests' signatures. The pins must have their keys. */
+  guests?: boolean;
 }
 
 /** What a relying party asks beyond the action itself. */
@@ -31,6 +33,8 @@ export interface Demands {
   policyHash?: string;
   /** The request's key for its secret arguments. */
   secretKey?: string;
+  /** The action's context, which must be given if it has one. */
+  context?: object;
   command?: Command;
 }
 
@@ -104,13 +108,14 @@ export class Report {
 
 /** Checks any evidence offline. It does no I/O, and so is not a promise. */
 export function verify(evidence: string | Uint8Array | object, options: VerifyOptions): Report {
-  const { pins, key, at, expect, ...unknown } = options ?? {};
+  const { pins, key, at, expect, guests = false, ...unknown } = options ?? {};
   refuseUnknown(unknown);
+  if (typeof guests !== "boolean") throw invalid("guests is true or false", "guests");
   const text = (value: string | object, name: string) =>
     typeof value === "string" ? checkedText(value, name) : encode(value, name);
   const bytes = ArrayBuffer.isView(evidence) ? (evidence as Uint8Array) : Buffer.from(text(evidence, "evidence"));
   const time = at === undefined || typeof at === "string" ? at : JSON.parse(encode(at, "at"));
   const pinned = pins && text(pins, "pins");
   const expected = expect && text(expect, "expect");
-  return new Report(native(() => new addon.Verification(bytes, pinned, key, time, expected)));
+  return new Report(native(() => new addon.Verification(bytes, pinned, key, time, expected, guests)));
 }

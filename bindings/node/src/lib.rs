@@ -207,9 +207,10 @@ impl Verification {
         key: Option<String>,
         at: Option<String>,
         expect: Option<String>,
+        guests: bool,
     ) -> Result<Self> {
         let [pins, key, at, expect] = [&pins, &key, &at, &expect].map(Option::as_deref);
-        ep_facade::Verification::new(evidence, &VerifyOptions { pins, key, at, expect })
+        ep_facade::Verification::new(evidence, &VerifyOptions { pins, key, at, expect, guests })
             .map(Self)
             .map_err(thrown)
     }

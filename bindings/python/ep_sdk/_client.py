@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -22,13 +22,17 @@ if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
 
 F = TypeVar("F", bound=Callable[..., Any])
+Context = Mapping[str, object] | None
 
 
-def _action(name: str, args: object) -> Action:
+def _action(name: str, args: object, context: Context) -> Action:
     text = encode_args(args)
+    action: Action = {"name": name, "args": args}
     if secrets := secret_paths(text):
-        return {"name": name, "args": decode(without_secret_marks(text)), "secrets": secrets}
-    return {"name": name, "args": args}
+        action = {"name": name, "args": decode(without_secret_marks(text)), "secrets": secrets}
+    if context is not None:
+        action["context"] = context
+    return action
 
 
 class BaseClient:
@@ -93,9 +97,11 @@ class Client(BaseClient):
         """Requests, waits if `wait` is set, and consumes. Use the result in a `with` block."""
         return Permit(self._gate, action, encode_args(args), options)._acquire()
 
-    def request(self, action: str, args: object, *, call_id: str | None = None) -> RequestView:
+    def request(
+        self, action: str, args: object, *, call_id: str | None = None, context: Context = None
+    ) -> RequestView:
         """Requests an action without running it. It may be approved, pending or refused."""
-        return self.api.ask(action=_action(action, args), call_id=call_id)
+        return self.api.ask(action=_action(action, args, context), call_id=call_id)
 
     def wait(self, request_id: str, timeout: float | None = None) -> RequestView:
         """The request once it is no longer pending, or as it is after `timeout` seconds."""
@@ -104,10 +110,16 @@ class Client(BaseClient):
             pass
         return cast(RequestView, decode(request))
 
-    def consume(self, request_id: str, action: str, args: object) -> Permit:
+    def consume(
+        self, request_id: str, action: str, args: object, *, context: Context = None
+    ) -> Permit:
         """Consumes an approved request. If several callers try, exactly one gets the permit."""
         return Permit(
-            self._gate, action, encode_args(args), {}, checked_text(request_id, "request_id")
+            self._gate,
+            action,
+            encode_args(args),
+            {"context": context},
+            checked_text(request_id, "request_id"),
         )._acquire()
 
     def get(self, request_id: str) -> RequestView:
@@ -148,9 +160,9 @@ class AsyncClient(BaseClient):
         return await AsyncPermit(self._gate, action, encode_args(args), options)._acquire()
 
     async def request(
-        self, action: str, args: object, *, call_id: str | None = None
+        self, action: str, args: object, *, call_id: str | None = None, context: Context = None
     ) -> RequestView:
-        return await self.api.ask(action=_action(action, args), call_id=call_id)
+        return await self.api.ask(action=_action(action, args, context), call_id=call_id)
 
     async def wait(self, request_id: str, timeout: float | None = None) -> RequestView:
         step = self._wait_step(request_id, timeout)
@@ -158,9 +170,15 @@ class AsyncClient(BaseClient):
             pass
         return cast(RequestView, decode(request))
 
-    async def consume(self, request_id: str, action: str, args: object) -> AsyncPermit:
+    async def consume(
+        self, request_id: str, action: str, args: object, *, context: Context = None
+    ) -> AsyncPermit:
         return await AsyncPermit(
-            self._gate, action, encode_args(args), {}, checked_text(request_id, "request_id")
+            self._gate,
+            action,
+            encode_args(args),
+            {"context": context},
+            checked_text(request_id, "request_id"),
         )._acquire()
 
     async def get(self, request_id: str) -> RequestView:

@@ -82,6 +82,8 @@ class Invocation:
     """False if no replay could show that the result is its own."""
     to_keep: Callable[[object], object] = lambda result: result
     """Gives what the gate keeps of a result."""
+    context: Mapping[str, object] | None = None
+    """The context that the program's function found for this call. It replaces any other."""
 
 
 _PLAIN = Invocation()
@@ -191,6 +193,8 @@ class Guard:
         options: Options = {**self._defaults, **(_options.get() or {})}
         if invocation.call_id:
             options.setdefault("call_id", invocation.call_id)
+        if invocation.context is not None:
+            options["context"] = invocation.context
         if not invocation.may_keep_result:
             options["keep_result"] = False
         return options

@@ -59,7 +59,13 @@ class Running:
 @final
 class Verification:
     def __new__(
-        cls, evidence: bytes, pins: str | None, key: str | None, at: str | None, expect: str | None
+        cls,
+        evidence: bytes,
+        pins: str | None,
+        key: str | None,
+        at: str | None,
+        expect: str | None,
+        guests: bool,
     ) -> Self: ...
     @property
     def valid(self) -> bool: ...

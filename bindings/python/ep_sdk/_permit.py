@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from types import TracebackType
 from typing import Any, TypedDict, cast
@@ -25,7 +25,7 @@ _FOREVER = 2**53 - 1
 
 
 class CommonOptions(TypedDict, total=False):
-    """The options of one call, other than its id."""
+    """The options of one call, other than its id and its context."""
 
     keep_result: bool
     """`False` keeps the gate from storing the result of a call that has an id."""
@@ -46,6 +46,8 @@ class Options(CommonOptions, total=False):
 
     call_id: str | None
     """With the same arguments, this always finds the same request, so a replay never runs again."""
+    context: Mapping[str, object] | None
+    """Facts that the program knows, such as who is signed in. They are shown and signed too."""
 
 
 def checked_options(options: Options) -> Options:

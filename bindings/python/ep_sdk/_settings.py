@@ -28,6 +28,8 @@ class ToolOptions(CommonOptions, total=False):
     include: Iterable[str]
     call_id: str | Callable[[ToolCall], str | None] | None
     """Replaces the id that the adapter derives. A function may return `None` to keep that one."""
+    context: Mapping[str, object] | Callable[[ToolCall], Mapping[str, object] | None] | None
+    """Facts that the program knows, or a function that finds them for a call."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class Settings:
     include: list[str]
     options: Options
     name_call: Callable[[ToolCall], str | None]
+    find_context: Callable[[ToolCall], Mapping[str, object] | None]
     skipped: list[str]
     """The names of the tools in a list that stay unguarded."""
     optional: frozenset[str] = frozenset()
@@ -54,9 +57,10 @@ class Settings:
         rest: dict[str, Any] = {**given}
         ignore, include = names(rest.pop("ignore", ())), names(rest.pop("include", ()))
         name_call = rest.pop("call_id") if callable(rest.get("call_id")) else lambda _: None
+        find_context = rest.pop("context") if callable(rest.get("context")) else lambda _: None
         options = checked_options(cast(Options, rest))
         action = checked_text(action, "action")
-        return cls(ep, action, ignore, include, options, name_call, names(skip))
+        return cls(ep, action, ignore, include, options, name_call, find_context, names(skip))
 
     def require_skipped(self, name: str, *other_names: object) -> None:
         """Refuses a tool that would never reach the gate, unless the program has accepted that."""
@@ -115,4 +119,5 @@ class Settings:
             on_refusal,
             may_keep_result=is_named or bool(marks),
             to_keep=lambda result: result if is_named else {"marks": marks, "result": result},
+            context=self.find_context(call),
         )

@@ -35,6 +35,8 @@ class Demands(TypedDict, total=False):
     policy_hash: str
     secret_key: str
     """The request's key for its secret arguments."""
+    context: Mapping[str, object]
+    """The action's context, which must be given if it has one."""
     command: Command
 
 
@@ -97,14 +99,20 @@ def verify(
     key: str | None = None,
     at: datetime | str | None = None,
     expect: Document | None = None,
+    guests: bool = False,
 ) -> Report:
-    """Checks any evidence offline, under `pins` or one issuer's `key`, as of `at` or else now."""
+    """Checks any evidence offline, under `pins` or one issuer's `key`, as of `at` or else now.
+
+    A guest's signature counts only with `guests`, and pins that have that guest's key.
+    """
+    if not isinstance(guests, bool):
+        raise InvalidInput("guests is True or False")
     try:
         text = evidence if isinstance(evidence, bytes) else _text(evidence, "evidence").encode()
         time = at.isoformat() if isinstance(at, datetime) else at
         pinned = None if pins is None else _text(pins, "pins")
         expected = None if expect is None else _text(expect, "expect")
-        return Report(_native.Verification(text, pinned, key, time, expected))
+        return Report(_native.Verification(text, pinned, key, time, expected, guests))
     except UnicodeEncodeError:
         raise InvalidInput("the evidence or a setting holds a lone surrogate") from None
 

@@ -157,9 +157,13 @@ mod _native {
             key: Option<&str>,
             at: Option<&str>,
             expect: Option<&str>,
+            guests: bool,
         ) -> PyResult<Self> {
             py.detach(|| {
-                ep_facade::Verification::new(evidence, &VerifyOptions { pins, key, at, expect })
+                ep_facade::Verification::new(
+                    evidence,
+                    &VerifyOptions { pins, key, at, expect, guests },
+                )
             })
             .map(Self)
             .map_err(raised)

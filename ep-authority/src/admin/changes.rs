@@ -8,11 +8,12 @@ use ep_core::base::Requirement;
 use ep_core::base::grant::Grant;
 use ep_core::base::json::Exact;
 use ep_core::base::keys::PublicKey;
+use ep_core::evidence::webauthn::Credential;
 use ep_core::gate::{ApproverKey, Outcome, Request, RequestOptions, RequestView, Status};
 use ep_core::ledger::EventKind;
 use ep_core::{
-    Action, ActionName, AgentName, ApproverId, Code, Digest, InputError, Json, Remark, RequestId,
-    Timestamp, object,
+    Action, ActionName, AgentName, ApproverId, Code, Digest, GuestId, InputError, Json, Remark,
+    RequestId, Timestamp, object,
 };
 use serde::{Deserialize, Serialize};
 
@@ -179,11 +180,38 @@ fn signers_to_enrol(txn: &mut Txn<'_>, approver: &ApproverId) -> Result<Vec<Requ
     let policy = recorded_policy(txn)??;
     let roster = txn.store.roster()?;
     let signers = policy.signers_of_changes().filter(|people| {
-        people.names(approver)
+        people.ever_names(approver)
             && roster.has_had_enough_for(people)
             && **people != Requirement::anyone(&people.rule)
     });
     Ok(signers.cloned().collect())
+}
+
+/// Enrols a guest's passkey on the word of the API key `by_key`. Nobody signs for it, since a guest
+/// counts only where a rule names them.
+pub(crate) fn enrol_guest(
+    txn: &mut Txn<'_>,
+    guest: GuestId,
+    passkey: Credential,
+    by_key: &str,
+) -> Result<(), Error> {
+    let change = Change::enrol(guest.into(), passkey.public_key, Some(passkey.id));
+    check_change(txn, &change)?;
+    txn.by_key = Some(by_key.to_owned());
+    apply_change(txn, change)
+}
+
+/// Refuses a guest who has a passkey. Whoever could add a second one could sign in their name.
+pub(crate) fn require_no_guest_passkey(
+    txn: &mut Txn<'_>,
+    person: &ApproverId,
+) -> Result<(), Error> {
+    if let Some(guest) = person.as_guest()
+        && txn.store.guest_keys(&guest)?.iter().any(|key| key.revoked_at.is_none())
+    {
+        return Err(Code::AlreadyEnrolled.because(format!("{guest} already has a passkey")).into());
+    }
+    Ok(())
 }
 
 /// Finds or opens the request that approvers must sign for `action`. Fails if the gate refuses it.
@@ -230,11 +258,10 @@ pub(crate) fn apply_if_approved(txn: &mut Txn<'_>, request: &mut Request) -> Res
 /// Refuses a change that does not apply to the gate's current state.
 fn check_change(txn: &mut Txn<'_>, change: &Change) -> Result<(), Error> {
     match change {
-        Change::Enrol(new)
-            if txn.store.roster()?.0.iter().any(|key| key.public_key == new.public_key) =>
-        {
+        Change::Enrol(new) if txn.store.has_approver_key(&new.public_key.id())? => {
             Err(Code::KeyExists.because(format!("{} has been enrolled before", new.key_id)).into())
         }
+        Change::Enrol(new) => require_no_guest_passkey(txn, &new.approver),
         Change::Resolve { request, .. } => {
             Ok(txn.load_state(Lookup::Id(request))?.require_in_doubt()?)
         }

@@ -63,7 +63,7 @@ impl Perform for ProposeSimilar {
                     "no more grants can be proposed from this request; `ep delegate` makes others",
                 )
             })?;
-            let proposal = propose_grant(txn, &grant.agent, &grant, requirements.to_vec(), None)?;
+            let proposal = propose_grant(txn, &grant.agent, &grant, requirements, None)?;
             txn.store.put_call(slot, &proposal.id)?;
             Ok(proposal)
         })

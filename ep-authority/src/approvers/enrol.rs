@@ -1,18 +1,20 @@
 //! Enrolment: one-time links at which a person creates a passkey.
 //!
-//! A link grants nothing by itself, unless it was made with an admin key or in a recovery. An
+//! A link grants nothing by itself, unless it was made with an API key or in a recovery. An
 //! existing approver signs the new key, so it does not matter who else saw the link, or when it was
 //! made.
 
 use std::time::Duration;
 
-use ep_core::api::{Enrol, Enrolment, GetEnrolment, GetRedemption, Invite, Redeemed};
+use ep_core::api::{Enrol, Enrolment, GetEnrolment, GetRedemption, Invite, InviteGuest, Redeemed};
 use ep_core::base::base64url;
 use ep_core::evidence::webauthn::Credential;
 use ep_core::ledger::EventKind;
 use ep_core::{Code, Digest, object};
 
-use crate::admin::changes::{Change, administer, enrolment_needs_signoff};
+use crate::admin::changes::{
+    Change, administer, enrol_guest, enrolment_needs_signoff, require_no_guest_passkey,
+};
 use crate::base::admin_approval::AdminApproval;
 use crate::base::random;
 use crate::caller::Permitted;
@@ -27,6 +29,7 @@ impl Perform for Invite {
         let token = base64url::encode(random::bytes::<24>()?);
         let approval = caller.admin_approval(self.recover);
         caller.write(move |txn, _| {
+            require_no_guest_passkey(txn, &self.approver)?;
             txn.record(EventKind::Invited, object! { "approver": &self.approver })?;
             let invitation = Invitation {
                 approver: self.approver,
@@ -38,6 +41,12 @@ impl Perform for Invite {
             txn.store.put_invitation(Digest::of(&token), &invitation)?;
             enrolment_view(txn, &token, &invitation)
         })
+    }
+}
+
+impl Perform for InviteGuest {
+    fn perform(self, caller: &Permitted) -> Result<Enrolment, Error> {
+        Invite::new(self.guest.into()).perform(caller)
     }
 }
 
@@ -66,12 +75,17 @@ impl Perform for Enrol {
             let credential = verify_credential(txn, &self)?;
 
             let key_id = credential.public_key.id();
-            let change = Change::enrol(
-                invitation.approver.clone(),
-                credential.public_key,
-                Some(credential.id),
-            );
-            let request = administer(txn, change, &invitation.admin_approval)?.pending;
+            let request = match invitation.guest_by_key() {
+                Some((guest, by_key)) => {
+                    enrol_guest(txn, guest, credential, by_key)?;
+                    None
+                }
+                None => {
+                    let person = invitation.approver.clone();
+                    let change = Change::enrol(person, credential.public_key, Some(credential.id));
+                    administer(txn, change, &invitation.admin_approval)?.pending
+                }
+            };
             invitation.key_id = Some(key_id.clone());
             invitation.request = request.as_ref().map(|request| request.id.clone());
             txn.store.put_invitation(Digest::of(&self.token), &invitation)?;
@@ -143,7 +157,8 @@ fn enrolment_view(
     invitation: &Invitation,
 ) -> Result<Enrolment, Error> {
     let challenge = enrolment_challenge(txn, token);
-    let needs_signoff = enrolment_needs_signoff(txn, &invitation.admin_approval)?;
+    let needs_signoff = invitation.guest_by_key().is_none()
+        && enrolment_needs_signoff(txn, &invitation.admin_approval)?;
     let site = &txn.settings.site;
     Ok(Enrolment {
         token: token.to_owned(),

@@ -98,8 +98,11 @@ pub(crate) fn approval_page(
         let mut view = txn.view(&run)?;
         view.url = None;
         // The requesting agent also has this link, so show only an outline of another agent's run.
-        if view.agent != *agent && *agent != AgentName::operator() {
-            let redacted = BoundAction { parameters: None, command: None, ..view.bound() };
+        // So does any guest who must sign, and they see only their own runs.
+        let is_another_agents = view.agent != *agent && *agent != AgentName::operator();
+        if is_another_agents || !request.guests().all(|guest| run.guests().any(|it| it == guest)) {
+            let redacted =
+                BoundAction { parameters: None, context: None, command: None, ..view.bound() };
             let consumed_at = view.consumed_at;
             view = RequestView::outline(redacted, view.action_hash, view.status, view.expires_at);
             view.consumed_at = consumed_at;
@@ -111,8 +114,9 @@ pub(crate) fn approval_page(
         request: txn.view(request)?,
         shown: request.shown(),
         earlier,
-        signers: request.signers(&txn.store.roster()?).cloned().collect(),
+        signers: request.signers(&txn.store.roster_for(request)?).cloned().collect(),
         is_delegable: request.delegable_by().is_some()
+            && request.action().context.is_none()
             && ScopeToken::only(&request.action().name).is_some(),
         granted: delegation_granted_by(txn, request.id())?
             .map(|chain| delegation_view(txn, &chain)),

@@ -10,6 +10,7 @@ pub(crate) enum AdminApproval {
     Signoff,
     /// The operator makes it alone, because no approver can sign.
     Recovery,
-    /// The holder of the admin API key with this id makes it.
+    /// The holder of the admin API key with this id makes it. In a guest's invitation, it may be a
+    /// key for guests.
     AdminKey(String),
 }

@@ -168,11 +168,15 @@ impl Caller {
                 "missing_key",
                 "this needs the header `Authorization: Bearer` and an API key",
             )),
-            (_, Identity::Key(..))
-                if self.holds(Permission::Reconcile)
-                    && access != Access::Needs(Permission::Reconcile) =>
+            (_, Identity::Key(key, _))
+                if let Some(purpose) = key.permissions.iter().find(|each| each.stands_alone())
+                    && access != Access::Needs(*purpose) =>
             {
-                let detail = "this key can only list and settle runs in doubt. Ask a person";
+                let task = match purpose {
+                    Permission::Guests => "enrol guests",
+                    _ => "list and settle runs in doubt",
+                };
+                let detail = format!("this key can only {task}. Ask a person");
                 Err(Problem::new(403, "insufficient_permissions", detail))
             }
             (Access::Keyed, Identity::Key(key, _)) if !key.reaches_the_gate() => Err(Problem::new(
@@ -217,16 +221,19 @@ impl Caller {
         }
     }
 
-    /// Whether the caller has `permission`. For a key, `Admin` implies `Audit`, and `Act` implies
-    /// `Rate`.
+    /// Whether the caller has `permission`. For a key, `Admin` implies `Audit` and `Guests`, and
+    /// `Act` implies `Rate`.
     fn holds(&self, permission: Permission) -> bool {
         match &*self.identity {
             Identity::Anyone => false,
             Identity::Agent(..) => matches!(permission, Permission::Rate | Permission::Act),
-            Identity::Operator => matches!(permission, Permission::Audit | Permission::Admin),
+            Identity::Operator => {
+                matches!(permission, Permission::Guests | Permission::Audit | Permission::Admin)
+            }
             Identity::Key(key, _) => {
                 key.permissions.contains(&permission)
                     || permission == Permission::Audit && self.holds(Permission::Admin)
+                    || permission == Permission::Guests && self.holds(Permission::Admin)
                     || permission == Permission::Rate && self.holds(Permission::Act)
             }
         }
@@ -265,7 +272,7 @@ impl Permitted {
         self.caller.authority.shared.database.scrub()
     }
 
-    /// Records every expiry and lost lease that is due. It works in small batches, so that a
+    /// Records every expiry, escalation and lost lease that is due. It works in small batches, so that a
     /// backlog does not block other writers.
     pub(crate) fn record_expiries(&self) -> Result<(), Error> {
         let due = self.read(|txn| {

@@ -399,7 +399,7 @@ pub(crate) fn load_inputs(txn: &mut Txn<'_>, request: &Request) -> Result<Decisi
     inputs.earlier =
         earlier_requests(txn, &action.name, same_action, twin_key, &inputs.verdict, Some(request))?;
     if request.link().is_some() {
-        inputs.roster = txn.store.roster()?;
+        inputs.roster = txn.store.roster_for(request)?;
     }
     Ok(inputs)
 }

@@ -5,6 +5,7 @@
 
 use std::path::PathBuf;
 
+use ep_core::base::Requirement;
 use ep_core::base::grant::ScopeToken;
 use ep_core::consequence::Probe;
 use ep_core::gate::RequestOptions;
@@ -116,6 +117,8 @@ fn decision_keys(
             Key::recent_success(action.keys.hold),
             Key::newest_delegations(agent),
         ]);
+        let guests = verdict.requirements.iter().filter_map(Requirement::guest);
+        keys.extend(guests.map(|guest| Key::guest(&guest)));
         keys.extend(ScopeToken::covering(name).map(|token| Key::first_grant(agent, &token)));
     }
     keys

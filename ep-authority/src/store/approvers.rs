@@ -1,7 +1,9 @@
-//! Queries on approvers' keys and invitations.
+//! Queries on approvers' and guests' keys, and on invitations.
 
-use ep_core::gate::{ApproverKey, Roster};
-use ep_core::{ApproverId, Digest, RequestId, Timestamp};
+use std::collections::BTreeSet;
+
+use ep_core::gate::{ApproverKey, Request, Roster};
+use ep_core::{ApproverId, Digest, GuestId, RequestId, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::cache::Query;
@@ -9,20 +11,67 @@ use super::{Key, Result, Store, Value};
 use crate::base::admin_approval::AdminApproval;
 
 static ROSTER: Query = Query::new("SELECT record FROM approver_keys ORDER BY enrolled_at, id");
+static GUEST: Query = Query::for_list("SELECT guest, record FROM guest_keys WHERE guest IN (?1)");
 
 impl Key {
     pub(crate) fn roster() -> Self {
         ROSTER.key([])
     }
+
+    pub(crate) fn guest(guest: &GuestId) -> Self {
+        GUEST.key([guest.as_str().into()])
+    }
 }
 
 impl Store {
-    /// Every approver key, revoked or not, in order of enrolment.
+    /// Every key of the staff, revoked or not, in order of enrolment. It has no guest's.
     pub(crate) fn roster(&mut self) -> Result<Roster> {
         self.cached_records(Key::roster()).map(Roster)
     }
 
+    /// [`Store::roster`], with the keys of the guests whom `request` names.
+    pub(crate) fn roster_for(&mut self, request: &Request) -> Result<Roster> {
+        let mut roster = self.roster()?;
+        for guest in BTreeSet::from_iter(request.guests()) {
+            roster.0.extend(self.guest_keys(&guest)?);
+        }
+        Ok(roster)
+    }
+
+    /// The keys of one person, whether staff or a guest, revoked or not.
+    pub(crate) fn keys_of(&mut self, person: &ApproverId) -> Result<Vec<ApproverKey>> {
+        match person.as_guest() {
+            Some(guest) => self.guest_keys(&guest),
+            None => {
+                Ok(self.roster()?.0.into_iter().filter(|key| key.approver == *person).collect())
+            }
+        }
+    }
+
+    pub(crate) fn guest_keys(&mut self, guest: &GuestId) -> Result<Vec<ApproverKey>> {
+        self.cached_records(Key::guest(guest))
+    }
+
+    /// Every guest's keys. There may be very many, so no decision reads this.
+    pub(crate) fn all_guest_keys(&mut self) -> Result<Vec<ApproverKey>> {
+        self.records("SELECT record FROM guest_keys", &[])
+    }
+
+    /// Whether the key `id` was ever enrolled, for anyone.
+    pub(crate) fn has_approver_key(&mut self, id: &str) -> Result<bool> {
+        let sql = "SELECT id FROM approver_keys WHERE id = ?1 UNION ALL SELECT id FROM guest_keys WHERE id = ?1";
+        Ok(self.first(sql, &[id.into()])?.is_some())
+    }
+
+    /// Stores `key` with the staff's or with the guests', as its owner's id says.
     pub(crate) fn put_approver_key(&mut self, key: &ApproverKey) -> Result<()> {
+        if let Some(guest) = key.approver.as_guest() {
+            self.cache.forget(&Key::guest(&guest));
+            return self.execute(
+                "INSERT INTO guest_keys VALUES (?1, ?2, ?3) ON CONFLICT (id) DO UPDATE SET record = ?3",
+                &[key.id.as_str().into(), guest.as_str().into(), Value::record(key)?],
+            );
+        }
         self.cache.forget(&Key::roster());
         self.execute(
             "INSERT INTO approver_keys VALUES (?1, ?2, ?3) ON CONFLICT (id) DO UPDATE SET record = ?3",
@@ -60,4 +109,12 @@ pub(crate) struct Invitation {
     pub(crate) key_id: Option<String>,
     /// The request that must be signed before that passkey counts.
     pub(crate) request: Option<RequestId>,
+}
+
+impl Invitation {
+    /// The guest and the id of the API key, if one invited a guest. Nobody then signs for the passkey.
+    pub(crate) fn guest_by_key(&self) -> Option<(GuestId, &str)> {
+        let AdminApproval::AdminKey(key) = &self.admin_approval else { return None };
+        Some((self.approver.as_guest()?, key))
+    }
 }

@@ -153,8 +153,8 @@ impl Store {
         ids.iter().filter_map(|id| self.request_state(Lookup::Id(id)).transpose()).collect()
     }
 
-    /// The agent of a request, if the request is still at `revision` and has no expiry due. It does
-    /// not read the record.
+    /// The agent of a request, if the request is still at `revision` and has no expiry or escalation
+    /// due. It does not read the record.
     pub(crate) fn agent_if_unchanged(
         &mut self,
         lookup: Lookup<'_>,
@@ -166,7 +166,8 @@ impl Store {
             Lookup::Link(link) => ("link", link.as_str()),
         };
         let sql = format!(
-            "SELECT agent FROM requests WHERE {column} = ?1 AND revision = ?2 AND (due_at IS NULL OR due_at > ?3)"
+            "SELECT agent FROM requests WHERE {column} = ?1 AND revision = ?2 AND (due_at IS NULL OR due_at > ?3)
+                 AND (escalates_at IS NULL OR escalates_at > ?3)"
         );
         self.first(&sql, &[key.into(), revision.into(), now.into()])?
             .map(|row| row.text(0).map(str::to_owned))
@@ -222,28 +223,31 @@ impl Store {
         }))
     }
 
-    /// The ids of the open and running requests whose deadline is later than `after` and no later
-    /// than `by`, oldest first.
+    /// The ids of the open and running requests whose deadline or next escalation is later than `after`
+    /// and no later than `by`, oldest first.
     pub(crate) fn request_ids_due(
         &mut self,
         after: Timestamp,
         by: Timestamp,
     ) -> Result<Vec<RequestId>> {
         let rows = self.query(
-            "SELECT id FROM requests WHERE due_at > ?1 AND due_at <= ?2",
+            "SELECT id FROM requests WHERE due_at > ?1 AND due_at <= ?2
+             UNION ALL SELECT id FROM requests WHERE escalates_at > ?1 AND escalates_at <= ?2",
             &[after.into(), by.into()],
         )?;
         let mut ids = rows.iter().map(|row| row.parsed(0)).collect::<Result<Vec<RequestId>>>()?;
         ids.sort();
+        ids.dedup();
         Ok(ids)
     }
 
-    /// The earliest deadline of an open or running request that is later than `after`.
+    /// The earliest deadline or escalation of an open or running request that is later than `after`.
     #[cfg(feature = "server")]
     pub(crate) fn next_deadline(&mut self, after: Timestamp) -> Result<Option<Timestamp>> {
-        let row =
-            self.first("SELECT MIN(due_at) FROM requests WHERE due_at > ?1", &[after.into()])?;
-        Ok(row.and_then(|row| row.time(0)))
+        let sql = "SELECT (SELECT MIN(due_at) FROM requests WHERE due_at > ?1),
+                          (SELECT MIN(escalates_at) FROM requests WHERE escalates_at > ?1)";
+        let row = self.first(sql, &[after.into()])?;
+        Ok(row.and_then(|row| row.time(0).into_iter().chain(row.time(1)).min()))
     }
 
     /// The number of open or running requests that have an approval page, and their newest
@@ -296,11 +300,12 @@ impl Store {
             record,
             action_tag(&request.action().name),
             ended_as(request.status()).into(),
+            request.escalates_at().into(),
         ];
-        let sql = "INSERT INTO requests VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)
+        let sql = "INSERT INTO requests VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)
                    ON CONFLICT (seq) DO UPDATE SET link = excluded.link, revision = excluded.revision,
                    due_at = excluded.due_at, held_until = excluded.held_until, record = excluded.record,
-                   ended_as = excluded.ended_as";
+                   ended_as = excluded.ended_as, escalates_at = excluded.escalates_at";
         self.write(WriteKind::Upsert, sql, columns)?;
         self.index_request(request, first_entry)?;
         request.take_once_change().map_or(Ok(()), |change| self.index_once_values(request, change))

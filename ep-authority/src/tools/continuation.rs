@@ -102,7 +102,7 @@ fn require_unrevoked(
     request: &Request,
     view: &RequestView,
 ) -> Result<(), Error> {
-    let keys = txn.store.roster()?.0;
+    let keys = txn.store.roster_for(request)?.0;
     let revoked = view.approvals.iter().find(|approval| {
         keys.iter().any(|key| {
             key.approver == approval.approver && key.revoked_at >= Some(approval.signed_at)

@@ -146,6 +146,9 @@ fn quorum_options(policy: &Json, agent: &AgentName) -> Result<RequestOptions, Pr
         policy.to_typed().map_err(|error| field_error(error.to_string()))?;
     let order = Vec::from_iter(approvers.into_iter().map(|member| member.approver));
     let people = BTreeSet::from_iter(order.iter().filter(|person| !person.is(agent)).cloned());
+    if people.iter().any(ApproverId::is_guest) {
+        return Err(field_error("only a rule's `signer` can name a guest".to_owned()));
+    }
     let quorum =
         if mode == QuorumMode::Ordered { order.len() } else { required.unwrap_or(people.len()) };
     if order.len() > MAX_APPROVERS || !(1..=people.len()).contains(&quorum) {
@@ -155,10 +158,10 @@ fn quorum_options(policy: &Json, agent: &AgentName) -> Result<RequestOptions, Pr
     }
     Ok(RequestOptions {
         requirements: vec![Requirement {
-            rule: "the agent's quorum".to_owned(),
             approvers: Some(people),
             quorum,
             passkey_only: true,
+            ..Requirement::anyone("the agent's quorum")
         }],
         order: if mode == QuorumMode::Ordered { order } else { Vec::new() },
         window: Some(Duration::from_secs(window_sec.unwrap_or(900).into())),

@@ -118,15 +118,15 @@ fn signoff_options(
         return Err(Problem::new(409, "signoff_already_requested", detail).into());
     }
     let named = |person: &ApproverId| Requirement {
-        rule: NAMED_BY_AGENT.to_owned(),
         approvers: Some([person.clone()].into()),
-        quorum: 1,
-        passkey_only: false,
+        ..Requirement::anyone(NAMED_BY_AGENT)
     };
+    // A guest whom the policy lets sign is one whom it already requires.
+    let staff = asked.approver_id.as_ref().filter(|person| !person.is_guest());
     let window =
         asked.expires_in_minutes.map(|minutes| Duration::from_mins(minutes.clamp(1, 1440).into()));
     Ok(RequestOptions {
-        requirements: Vec::from_iter(asked.approver_id.as_ref().map(named)),
+        requirements: Vec::from_iter(staff.map(named)),
         life: window.map(|window| now.since(request.requested_at) + window),
         note: asked.comment.clone().filter(|comment| !comment.as_str().is_empty()),
         ..RequestOptions::default()
@@ -275,7 +275,7 @@ impl Perform for DecideByPasskey {
                 )
                 .into());
             }
-            let roster = txn.store.roster()?;
+            let roster = txn.store.roster_for(&request)?;
             let key = roster.active().find(|key| {
                 key.approver == self.approver_id
                     && key.credential_id.as_ref() == Some(&self.assertion.id)

@@ -106,8 +106,8 @@ fn serve_request(gate: &Gate, id: &RequestId, out: Output) -> Result<RequestView
         &request,
         format_args!("Waiting until the request is decided on this page:\n\n    {url}"),
     )?;
-    if request.needs_enrolment {
-        out.note("\nToo few approvers are enrolled. `ep approver invite EMAIL` enrols one.");
+    if let Some(advice) = request.enrolment_advice() {
+        out.note(format_args!("\n{advice}"));
     }
     gate.wait_for_decision(request)
 }

@@ -19,7 +19,7 @@ use crate::{describe, terminal_key};
 pub(crate) enum Command {
     /// Print a one-time link at which a person creates a passkey
     Invite {
-        /// Usually an e-mail address
+        /// Usually an e-mail address. For a guest, guest/ID
         approver: ApproverId,
         /// Serve the link until it is used [default: when the output is a terminal]
         #[arg(long)]
@@ -35,11 +35,11 @@ pub(crate) enum Command {
         #[command(flatten)]
         recover: RecoverArgs,
     },
-    /// List every key, revoked ones included
+    /// List every key, revoked ones included. `ep pins --guests` has guests' keys
     List,
     /// Revoke a person's keys and their unused approvals
     Revoke {
-        /// The approver whose keys to revoke
+        /// The approver whose keys to revoke. For a guest, guest/ID
         approver: ApproverId,
         /// Revoke only this key
         #[arg(long, value_name = "KEY_ID")]

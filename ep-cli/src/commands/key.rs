@@ -29,6 +29,9 @@ pub(crate) enum Command {
         /// Let the key list and settle runs in doubt where the policy allows it, and do nothing else
         #[arg(long, conflicts_with_all = ["admin", "audit", "registry"])]
         reconcile: bool,
+        /// Let the key enrol guests, and do nothing else. It is for an application, never an agent
+        #[arg(long, conflicts_with_all = ["admin", "audit", "registry", "reconcile"])]
+        guests: bool,
     },
     /// List every API key, revoked ones included
     List,
@@ -56,10 +59,11 @@ pub(crate) enum Command {
 pub(crate) fn run(command: Command, out: Output) -> CommandResult {
     let gate = Gate::open()?;
     match command {
-        Command::Create { name, admin, audit, registry, reconcile } => {
+        Command::Create { name, admin, audit, registry, reconcile, guests } => {
             let wanted = [
                 (Permission::Rate, registry),
-                (Permission::Act, !audit && !registry && !reconcile),
+                (Permission::Act, !audit && !registry && !reconcile && !guests),
+                (Permission::Guests, guests),
                 (Permission::Reconcile, reconcile),
                 (Permission::Audit, admin || audit),
                 (Permission::Admin, admin),

@@ -6,8 +6,7 @@ use std::time::Duration;
 
 use ep_client::internal::{Tags, tagged_call};
 use ep_client::{
-    Action, Client, Code, DelegationId, Error, HandshakeId, Json, Outcome, Permit, RequestView,
-    Status,
+    Client, Code, DelegationId, Error, HandshakeId, Json, Outcome, Permit, RequestView, Status,
 };
 use serde::Serialize;
 
@@ -15,7 +14,7 @@ use crate::child::{self, RunError};
 use crate::output::{CommandResult, Exit, Failure, Output};
 use crate::{describe, files, gate, guarded_command, input};
 
-/// The size limit of `--params`. The command gets them in one environment variable, which Linux
+/// The size limit of `--params` and of `--context`. The command gets each in one environment variable, which Linux
 /// limits to 128 KiB.
 const MAX_PARAMS_BYTES: usize = 100_000;
 
@@ -26,6 +25,10 @@ pub(crate) struct Args {
     /// The action's arguments: JSON, or @FILE. The command gets them in EP_PARAMS
     #[arg(long, value_name = "JSON", allow_hyphen_values = true)]
     params: Option<String>,
+    /// Facts that your script knows and a model must not choose: a JSON object, or @FILE. They are
+    /// signed too, and the command gets them in EP_CONTEXT
+    #[arg(long, value_name = "JSON")]
+    context: Option<String>,
     /// The agent's name [default: EP_AGENT, or "local"]
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
@@ -72,11 +75,13 @@ impl<'a> RunReport<'a> {
 }
 
 pub(crate) fn run(args: Args, out: Output) -> CommandResult {
-    let action = Action::from_json(&args.action, input::params(args.params.as_deref())?)?;
-    if action.args().to_string().len() > MAX_PARAMS_BYTES {
-        return Err(Failure::usage(format_args!(
-            "--params: a command's are at most {MAX_PARAMS_BYTES} bytes"
-        )));
+    let action = input::action(&args.action, args.params.as_deref(), args.context.as_deref())?;
+    for (option, value) in [("--params", Some(action.args())), ("--context", action.context())] {
+        if value.is_some_and(|value| value.to_string().len() > MAX_PARAMS_BYTES) {
+            return Err(Failure::usage(format_args!(
+                "{option}: a command's are at most {MAX_PARAMS_BYTES} bytes"
+            )));
+        }
     }
     let action = action.run_as(guarded_command::bind(args.command, &args.bind)?)?;
     // Check the path first, so that a typo does not waste an approval.
@@ -230,6 +235,7 @@ fn prepare(
     }
     let mut process = process::Command::new(program);
     process.args(arguments).env("EP_PARAMS", permit.action().args().to_string());
+    process.env("EP_CONTEXT", permit.action().context().map_or("{}".to_owned(), Json::to_string));
     process.env_remove("EP_DATABASE");
     process.env("EP_REQUEST_ID", permit.run().request_id().as_str());
     process.env("EP_IDEMPOTENCY_KEY", permit.run().idempotency_key());

@@ -257,6 +257,11 @@ fn entry_line(entry: &Json) -> String {
         Some(EventKind::Shortened) => {
             format!("the deadline is now {}", text(entry.get("expires_at")))
         }
+        Some(EventKind::Escalated) => {
+            let people =
+                entry.get("escalations").items().iter().flat_map(|it| it.get("to").items());
+            format!("to {}", Vec::from_iter(people.map(text)).join(", "))
+        }
         Some(EventKind::Outcome) => {
             format!("{} (source: {})", text(entry.get("outcome")), text(entry.get("source")))
         }

@@ -2,8 +2,8 @@
 
 use std::time::SystemTime;
 
-use ep_core::api::{GetAttestation, GetPins, GetReceipt};
-use ep_core::{RequestId, Timestamp};
+use ep_core::api::{GetAttestation, GetGuestPins, GetPins, GetReceipt};
+use ep_core::{GuestId, RequestId, Timestamp};
 
 use crate::describe;
 use crate::gate::Gate;
@@ -66,6 +66,22 @@ pub(crate) fn receipt(args: &ReceiptArgs, out: Output) -> CommandResult {
     out.document(&evidence?).map(|()| Exit::Yes)
 }
 
-pub(crate) fn pins(out: Output) -> CommandResult {
-    out.document(&Gate::open()?.call(GetPins::new())?).map(|()| Exit::Yes)
+#[derive(clap::Args)]
+pub(crate) struct PinsArgs {
+    /// Also print every guest's keys
+    #[arg(long)]
+    guests: bool,
+    /// Also print this guest's keys
+    #[arg(long, value_name = "ID", conflicts_with = "guests")]
+    guest: Option<GuestId>,
+}
+
+pub(crate) fn pins(PinsArgs { guests, guest }: PinsArgs, out: Output) -> CommandResult {
+    let gate = Gate::open()?;
+    let pins = if guests || guest.is_some() {
+        gate.call(GetGuestPins::new().guest(guest))?
+    } else {
+        gate.call(GetPins::new())?
+    };
+    out.document(&pins).map(|()| Exit::Yes)
 }

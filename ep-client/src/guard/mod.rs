@@ -12,7 +12,7 @@ use std::marker::PhantomData;
 use std::time::Duration;
 
 use ep_core::gate::RequestView;
-use ep_core::{Action, DelegationId, HandshakeId, InputError, InputKind};
+use ep_core::{Action, DelegationId, HandshakeId, InputError, InputKind, Json};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tracing::Instrument as _;
@@ -61,6 +61,7 @@ impl Client {
         Call {
             client: self,
             tags: Tags::default(),
+            context: None,
             timeout: Duration::ZERO,
             observer: Box::new(|_| {}),
             keep: PhantomData,
@@ -85,6 +86,7 @@ impl Client {
 pub struct Call<'a, K = DiscardResult> {
     client: &'a Client,
     pub(crate) tags: Tags,
+    context: Option<Result<Json, InputError>>,
     timeout: Duration,
     observer: Box<dyn FnMut(&RequestView) + Send + 'a>,
     keep: PhantomData<K>,
@@ -142,9 +144,10 @@ impl<'a, K> Call<'a, K> {
         self.acquire_async(action.clone()).await
     }
 
-    /// [`Client::request`], with this call's id, delegation and handshake.
+    /// [`Client::request`], with this call's id, context, delegation and handshake.
     pub fn request(self, action: &Action) -> Result<RequestView, Error> {
-        Ok(self.client.gate.ask(action, &self.client.with_defaults(self.tags))?)
+        let action = self.in_context(action.clone())?;
+        Ok(self.client.gate.ask(&action, &self.client.with_defaults(self.tags))?)
     }
 
     /// Names the call, usually with a framework's tool-call id. A replay with the same id and
@@ -154,11 +157,17 @@ impl<'a, K> Call<'a, K> {
         self
     }
 
+    /// Gives the action facts that the program knows, apart from the arguments. `context` must
+    /// serialise to an object. See [`Action::with_context`].
+    pub fn context(self, context: &(impl Serialize + ?Sized)) -> Self {
+        Self { context: Some(Json::from_serialize(context)), ..self }
+    }
+
     /// Gives the gate the tool's result, which must implement `Serialize`. A replay of a call that has an
     /// [id](Call::id) then finds it in [`Error::AlreadyDone`]. See [`Permit::keep_result`].
     pub fn keep_result(self) -> Call<'a, KeepResult> {
-        let Self { client, tags, timeout, observer, .. } = self;
-        Call { client, tags, timeout, observer, keep: PhantomData }
+        let Self { client, tags, context, timeout, observer, .. } = self;
+        Call { client, tags, context, timeout, observer, keep: PhantomData }
     }
 
     /// Acts under a delegation that this agent holds. An action within its limits counts against
@@ -185,13 +194,22 @@ impl<'a, K> Call<'a, K> {
         Self { observer: Box::new(observer), ..self }
     }
 
+    fn in_context(&self, action: Action) -> Result<Action, InputError> {
+        match self.context.clone() {
+            Some(context) => action.with_context(context.map_err(|error| error.within("context"))?),
+            None => Ok(action),
+        }
+    }
+
     fn acquire(self, action: Action) -> Result<Permit, Error> {
+        let action = self.in_context(action)?;
         let span = span::open(&action);
         let answer = span.in_scope(|| self.attempt(action));
         span::record_answer(span, answer)
     }
 
     async fn acquire_async(self, action: Action) -> Result<Permit, Error> {
+        let action = self.in_context(action)?;
         let span = span::open(&action);
         let answer = self.attempt_async(action).instrument(span.clone()).await;
         span::record_answer(span, answer)

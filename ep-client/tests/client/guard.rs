@@ -90,6 +90,18 @@ fn never<A>(_: A) -> Result<(), ToolError> {
 }
 
 #[test]
+fn a_call_adds_its_context_to_the_action() {
+    let gate = Gate::new();
+    let mut shown = None;
+    let call = gate.ep.call().context(&json!({ "user": "ann" }));
+    let call = call.on_change(|request| shown = request.context.as_ref().map(ToString::to_string));
+    call.guard("read", 1, Ok).unwrap();
+    assert_eq!(shown.unwrap(), r#"{"user": "ann"}"#);
+    let refused = gate.ep.call().context("ann").guard("read", 1, Ok).unwrap_err();
+    assert!(refused.to_string().contains("must be an object"));
+}
+
+#[test]
 fn the_tool_receives_what_was_hashed_and_nothing_else() {
     #[derive(Debug, PartialEq, Serialize, Deserialize)]
     struct Args {

@@ -23,7 +23,7 @@ use crate::policy::Policy;
 use crate::policy::PolicyChanges;
 use crate::{
     AgentName, ApproverId, BindingId, CommitId, ContinuityId, DelegationId, Digest, DisputeId,
-    HandshakeId, ProofId, ReceiptId, Remark, ReportId, RequestId, Timestamp,
+    GuestId, HandshakeId, ProofId, ReceiptId, Remark, ReportId, RequestId, Timestamp,
 };
 
 request_types! {
@@ -120,6 +120,13 @@ request_types! {
         pub recover: bool,
     }
 
+    /// Makes a link at which a guest can make their passkey within the hour. It is refused while they
+    /// have one, so that the caller cannot take over a guest.
+    InviteGuest {
+        /// The application's id for the person.
+        pub guest: GuestId,
+    }
+
     /// Gives the passkey that was enrolled through an invitation, or `null` while the invitation is
     /// unused.
     GetRedemption {
@@ -140,7 +147,7 @@ request_types! {
         pub recover: bool,
     }
 
-    /// Lists every approver's key, revoked ones included.
+    /// Lists every approver's key, revoked ones included. Guests are left out.
     ListApprovers {}
 
     /// Revokes a person's keys and their unspent approvals, and returns the keys that changed.

@@ -86,7 +86,7 @@ reply_types! {
         /// The digest that a draft must quote.
         pub shown: Digest,
         /// The earlier runs that the request follows or would settle. Another agent's runs are
-        /// given only in outline.
+        /// given only in outline, and so are those that a guest who must sign had no part in.
         pub earlier: Vec<RequestView>,
         /// The keys that could sign now.
         pub signers: Vec<ApproverKey>,

@@ -165,6 +165,8 @@ crate::base::macros::string_enum! {
         Rate,
         /// Everything that `rate` allows, and ask, consume and report at the gate as that agent.
         Act,
+        /// Enrol guests, and nothing else. A key cannot have it together with another permission.
+        Guests,
         /// Read every request, the ledger, the policy and the metrics.
         Audit,
         /// List and settle the runs in doubt that the policy lets a key settle. Such a key has no
@@ -173,6 +175,13 @@ crate::base::macros::string_enum! {
         /// Everything that `audit` allows. Also change the policy, the approvers and the keys, and
         /// stop or settle any request.
         Admin,
+    }
+}
+
+impl Permission {
+    /// Whether a key that has it can have no other, and do nothing else.
+    pub fn stands_alone(self) -> bool {
+        matches!(self, Self::Guests | Self::Reconcile)
     }
 }
 

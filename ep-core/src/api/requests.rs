@@ -6,7 +6,7 @@ use crate::base::confidential::Confidential;
 use crate::base::keys::Secret;
 use crate::base::macros::{reply_types, request_types};
 use crate::gate::{Outcome, RequestView};
-use crate::{Action, DelegationId, Digest, HandshakeId, Refusal, Remark, RequestId};
+use crate::{Action, DelegationId, Digest, GuestId, HandshakeId, Refusal, Remark, RequestId};
 
 request_types! {
     /// Asks for an action without running it. A denial is an ordinary answer.
@@ -176,8 +176,16 @@ request_types! {
         pub id: RequestId,
     }
 
-    /// Gives the public keys that verify everything that the gate has issued.
+    /// Gives the public keys that verify everything that the gate has issued, except what guests signed.
     GetPins {}
+
+    /// Gives the pins with guests' keys too.
+    GetGuestPins {
+        [optional]
+        /// The one guest to include. Without it they all are, which needs the permission `audit`.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub guest: Option<GuestId>,
+    }
 
     /// Gives the ledger as JSON Lines, a page at a time. The final line is the signed head.
     Export {

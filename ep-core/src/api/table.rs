@@ -30,6 +30,7 @@ macro_rules! operations {
         GetReceipt        => Json,                (GET  200 "/api/ep/v1/requests/{id}/receipt",     Keyed, Usual);
         GetAttestation    => Json,                (GET  200 "/api/ep/v1/requests/{id}/attestation", Keyed, Usual);
         GetPins           => Pins,                (GET  200 "/api/ep/v1/pins",                      Keyed, Usual);
+        GetGuestPins      => Pins,                (GET  200 "/api/ep/v1/pins/guests",               Keyed, Usual);
 
         GetSheet          => ApprovalPage,        (GET  200 "/api/ep/v1/links/{link}",              Open,  Usual);
         GetChallenge      => Challenge,           (POST 200 "/api/ep/v1/links/{link}/challenge",    Open,  Usual);
@@ -68,6 +69,7 @@ macro_rules! operations {
         Invite            => Enrolment,           (POST 200 "/api/ep/v1/invitations",               Admin, Never);
         GetRedemption     => Option<Redeemed>,    (GET  200 "/api/ep/v1/invitations/{token}",       Admin, Usual);
         AddTerminalKey    => Administered,        (POST 200 "/api/ep/v1/approvers",                 Admin, Never);
+        InviteGuest       => Enrolment,           (POST 200 "/api/ep/v1/guests",                    Guests, Never);
         RevokeApprover    => Vec<ApproverKey>,    (POST 200 "/api/ep/v1/approvers/revoke",          Admin, Never);
         RotateSigningKeys => Done,                (POST 200 "/api/ep/v1/pins/rotate",               Admin, Never);
         CreateKey         => IssuedKey,           (POST 200 "/api/ep/v1/keys",                      Admin, Never);

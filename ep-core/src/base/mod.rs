@@ -29,6 +29,6 @@ pub mod visible;
 #[cfg(feature = "api")]
 pub(crate) use error::operation::{Error, Problem};
 #[cfg(feature = "api")]
-pub use requirement::Requirement;
+pub use requirement::{Escalation, Requirement};
 #[cfg(feature = "trust")]
 pub use score::Score;

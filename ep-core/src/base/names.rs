@@ -50,9 +50,15 @@ name!(
 );
 name!(
     /// The id of a person who may sign, usually an e-mail address. It is lowercased, so that one
-    /// person cannot count twice.
+    /// person cannot count twice. One that begins with `guest/` is a guest's, and keeps its case.
     ApproverId,
-    approver_id
+    |text: &str| if text.starts_with(GuestId::PREFIX) { guest_id(text) } else { staff_id(text) }
+);
+name!(
+    /// The id of a guest: `guest/`, which may be left out, and the application's own id for the
+    /// person. Letter case matters, since it does in many applications' ids.
+    GuestId,
+    guest_id
 );
 name!(
     /// The id of a request and its receipt: `tr_` and 32 hexadecimal digits. It is not a secret.
@@ -125,6 +131,27 @@ impl ApproverId {
     pub fn is(&self, agent: &AgentName) -> bool {
         self.0.eq_ignore_ascii_case(&agent.0)
     }
+
+    /// Whether this is a guest, who counts only as the `signer` of a rule that takes guests.
+    pub fn is_guest(&self) -> bool {
+        self.0.starts_with(GuestId::PREFIX)
+    }
+
+    /// This id as a guest's, if it is one.
+    pub fn as_guest(&self) -> Option<GuestId> {
+        self.is_guest().then(|| GuestId(self.0.clone()))
+    }
+}
+
+impl GuestId {
+    /// What every guest's id begins with. No other approver's id can hold a `/`.
+    pub const PREFIX: &str = "guest/";
+}
+
+impl From<GuestId> for ApproverId {
+    fn from(guest: GuestId) -> Self {
+        Self(guest.0)
+    }
 }
 
 impl RequestId {
@@ -173,9 +200,23 @@ fn visible_name(of: &str, text: &str) -> Result<String, InputError> {
     Ok(text.to_owned())
 }
 
-fn approver_id(text: &str) -> Result<String, InputError> {
+fn is_personal_id(text: &str) -> bool {
     let allowed = |byte: u8| byte.is_ascii_alphanumeric() || b":_.@+-".contains(&byte);
-    if !(1..=128).contains(&text.len()) || !text.bytes().all(allowed) {
+    (1..=128).contains(&text.len()) && text.bytes().all(allowed)
+}
+
+fn guest_id(text: &str) -> Result<String, InputError> {
+    let name = text.strip_prefix(GuestId::PREFIX).unwrap_or(text);
+    if !is_personal_id(name) {
+        return Err(InputError::new(
+            "a guest's id is 1 to 128 ASCII letters, digits and `:_.@+-`, after an optional `guest/`",
+        ));
+    }
+    Ok(format!("{}{name}", GuestId::PREFIX))
+}
+
+fn staff_id(text: &str) -> Result<String, InputError> {
+    if !is_personal_id(text) {
         return Err(InputError::new(
             "an approver's id is 1 to 128 ASCII letters, digits and `:_.@+-`, such as an e-mail address",
         ));

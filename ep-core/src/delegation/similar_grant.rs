@@ -12,6 +12,12 @@ impl Similar {
     /// itself.
     pub fn to_grant(self, action: &BoundAction, now: Timestamp) -> Result<Grant, InputError> {
         let Self { minutes, uses, mut varying, amount_arg, cap, budget, currency } = self;
+        if action.context.is_some() {
+            return Err(InputError::new(
+                "the request has a context, which a grant for others like it would leave free to \
+                 differ. `ep delegate --when` can test it",
+            ));
+        }
         let args = action.parameters.as_ref().map(|parameters| parameters.root());
         let args = args.ok_or_else(|| InputError::new("the request has no arguments to go by"))?;
         let has = |wanted: &str| args.members().any(|(name, _)| name == wanted);

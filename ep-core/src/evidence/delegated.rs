@@ -91,6 +91,8 @@ fn signed_root(
         trust_receipt::verify(document, pins, &OptionalChecks::default(), None).into_result();
     let signed =
         Statement::from(signed.map_err(|problem| format!("it is not authentic: {problem}"))?);
+    let is_guest = |signer: &VerifiedApprover| signer.approver.starts_with(crate::GuestId::PREFIX);
+    require(!signed.approvals.iter().any(is_guest), "a guest cannot sign a grant")?;
     let is_named = signed.action_hash.is_some()
         && signed.action_hash == shape::digest(named.get("action_hash"));
     require(signed.grants && is_named, "it is not the grant that the receipt names")?;

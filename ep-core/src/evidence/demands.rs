@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::{Statement, VerifiedApprover};
+use crate::base::action::Parameters;
 use crate::base::keys::{KeyClass, Secret};
 use crate::{Action, Digest, Timestamp};
 
@@ -88,6 +89,10 @@ impl Demands {
             parameters.matches(action.args(), self.secret_key.as_ref()),
             NotAuthorized::OtherArguments,
         )?;
+        demand(
+            Parameters::is_context_of(statement.context.as_ref(), action),
+            NotAuthorized::OtherContext,
+        )?;
         demand(statement.command.as_ref() == action.command(), NotAuthorized::OtherCommand)
     }
 
@@ -129,6 +134,8 @@ pub enum NotAuthorized {
     OtherAction,
     #[error("it is for other arguments")]
     OtherArguments,
+    #[error("its context is not the one that is given")]
+    OtherContext,
     #[error("it is for another command, directory or script")]
     OtherCommand,
     #[error("it holds secret arguments, which can be compared only with the request's secret key")]

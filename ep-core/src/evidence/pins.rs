@@ -8,7 +8,7 @@ use super::verdict::require;
 use crate::base::json;
 use crate::base::keys::{KeyClass, PublicKey};
 use crate::evidence::webauthn::{RelyingParty, Sites};
-use crate::{InputError, InputKind, Json, Timestamp};
+use crate::{GuestId, InputError, InputKind, Json, Timestamp};
 
 /// The public keys that a verifier trusts. Obtain them through a different channel than the
 /// evidence.
@@ -26,6 +26,9 @@ pub struct Pins {
     pub log_public_key: Option<PublicKey>,
     /// Approvers' keys by key id, revoked ones included.
     pub approver_keys: BTreeMap<String, ApproverPin>,
+    /// Guests' keys by key id, if they were asked for. A verifier counts them only if it is told to.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub guest_keys: BTreeMap<String, ApproverPin>,
     /// The domain of the approvers' passkeys.
     pub rp_id: Option<String>,
     /// The origins at which approvers may sign.
@@ -58,6 +61,9 @@ pub struct Pins {
     pub witness_keys: Vec<WitnessPin>,
     #[serde(skip)]
     sites: Option<Sites>,
+    /// No file can set this, so whoever supplies the pins cannot make guests count.
+    #[serde(skip)]
+    counts_guests: bool,
 }
 
 impl Pins {
@@ -85,6 +91,31 @@ impl Pins {
         Self { sites: Some(sites), ..self }
     }
 
+    /// Lets guests' signatures verify. Without this, evidence that a guest signed is rejected.
+    #[must_use]
+    pub fn counting_guests(self) -> Self {
+        Self { counts_guests: true, ..self }
+    }
+
+    /// The pin of the key `id`, if its signatures count.
+    pub(super) fn approver_key(&self, id: &str) -> Result<&ApproverPin, &'static str> {
+        let pin = match (self.guest_keys.get(id), self.approver_keys.get(id)) {
+            (None, Some(pin)) if !pin.is_guest() => return Ok(pin),
+            (None, None) => return Err("the approver's key is not pinned"),
+            (Some(pin), _) | (_, Some(pin)) => pin,
+        };
+        if self.counts_guests {
+            Ok(pin)
+        } else {
+            Err("the key is a guest's, and the verifier was not asked to count guests")
+        }
+    }
+
+    /// Every person's key, whether or not it counts.
+    pub(super) fn personal_keys(&self) -> impl Iterator<Item = (&String, &ApproverPin)> {
+        self.approver_keys.iter().chain(&self.guest_keys)
+    }
+
     /// The sites at which a passkey may have signed.
     pub fn sites(&self) -> Sites {
         if let Some(sites) = &self.sites {
@@ -108,7 +139,8 @@ impl Pins {
     pub(super) fn passkeys_for(&self, context: &Json) -> impl Iterator<Item = &PublicKey> {
         let usable =
             |pin: &&ApproverPin| pin.class() == KeyClass::Passkey && pin.covers(context).is_ok();
-        self.approver_keys.values().filter(usable).map(|pin| &pin.public_key)
+        let theirs = self.personal_keys().filter(move |(_, pin)| usable(pin));
+        theirs.filter_map(|(id, _)| Some(&self.approver_key(id).ok()?.public_key))
     }
 }
 
@@ -157,6 +189,10 @@ impl ApproverPin {
     /// The key's class. A key with none is treated as a terminal key.
     pub(super) fn class(&self) -> KeyClass {
         self.key_class.unwrap_or(KeyClass::Terminal)
+    }
+
+    fn is_guest(&self) -> bool {
+        self.approver_id.starts_with(GuestId::PREFIX)
     }
 
     /// Checks that this key could sign `context`, given its `approver` and `issued_at`.

@@ -115,7 +115,7 @@ pub fn verify(
 
         let time = |name| context.get(name).as_str().and_then(Timestamp::parse_any_precision);
         let pin =
-            context.get("principal_key_id").as_str().and_then(|id| pins.approver_keys.get(id));
+            context.get("principal_key_id").as_str().and_then(|id| pins.approver_key(id).ok());
         let signed_at = time("issued_at").unwrap_or(Timestamp::from_millis(0));
         let pin =
             pin.filter(|pin| pin.check_valid_for(context.get("principal"), signed_at).is_ok());

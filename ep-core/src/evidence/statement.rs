@@ -24,6 +24,12 @@ pub struct Statement {
     /// The action's arguments.
     #[serde(serialize_with = "with_plain_numbers::serialize")]
     pub parameters: Option<Parameters>,
+    /// The facts that the action's program supplied, apart from the arguments.
+    #[serde(
+        serialize_with = "with_plain_numbers::serialize",
+        skip_serializing_if = "Option::is_none"
+    )]
+    pub context: Option<Parameters>,
     /// The action's command.
     pub command: Option<Command>,
     /// The digest of the whole action.
@@ -70,6 +76,7 @@ impl Statement {
             grants: self.grants && command.is_ok() && !is_self_approved,
             action: action.get("action_type").as_parsed(),
             parameters: Parameters::of_receipt(action),
+            context: Parameters::context_of_receipt(action),
             command: command.unwrap_or_default(),
             action_hash: self.action_hash.or_else(|| shape::given(action)?.digest()),
             agent: action.get("initiator").as_parsed().or(self.agent),

@@ -24,8 +24,9 @@ pub use self::condition::Condition;
 pub(crate) use self::lazy::{LazyExpression, compile_all};
 use self::name_checks::NameCheck;
 use self::program::Program;
-use self::reads::Read;
-use crate::base::action::{Arg, BoundAction};
+use self::reads::{Read, Root};
+use crate::base::action::{Arg, BoundAction, Parameters};
+use crate::base::json::Object;
 use crate::base::visible::{Escaped, Quoted};
 use crate::reputation::Standing;
 use crate::{InputError, Json, Timestamp};
@@ -38,7 +39,7 @@ const PARSER_STACK_BYTES: usize = 16 << 20;
 const CALLER_STACK_BYTES: usize = 1 << 20;
 /// Enough for one pass over the longest list that fits in an action.
 const MAX_ITERATIONS: u64 = 1_000_000;
-const VARIABLES: [&str; 6] = ["args", "action", "agent", "command", "now", "trust"];
+const VARIABLES: [&str; 7] = ["args", "context", "action", "agent", "command", "now", "trust"];
 
 static ENV: LazyLock<Arc<Env>> = LazyLock::new(|| {
     let mut env = Env::stdlib();
@@ -64,8 +65,12 @@ pub(crate) struct Expression {
     variables: Vec<&'static str>,
 }
 
+fn is_secret(arg: Arg<'_>) -> bool {
+    matches!(arg, Arg::Secret(_))
+}
+
 impl Expression {
-    /// How many times it reads the arguments.
+    /// How many times it reads the arguments or the context.
     pub(crate) fn read_count(&self) -> usize {
         self.reads.len()
     }
@@ -76,7 +81,11 @@ impl Expression {
 
     /// The name of each member of the arguments that it reads.
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
-        self.reads.iter().flat_map(Read::names)
+        self.names_under(Root::Args)
+    }
+
+    fn names_under(&self, root: Root) -> impl Iterator<Item = &str> {
+        self.reads.iter().filter(move |read| read.root == root).flat_map(Read::names)
     }
 
     /// Refuses a condition that could never be evaluated, whatever the arguments.
@@ -109,20 +118,20 @@ impl Expression {
         key_text(&self.evaluate(context)?)
     }
 
-    fn reads_a_secret_in(&self, args: Arg<'_>) -> bool {
-        self.reads.iter().any(|read| read.reaches(args, &|arg| matches!(arg, Arg::Secret(_))))
-    }
-
     fn evaluate(&self, context: &EvalContext<'_>) -> Result<Value, String> {
         let args = context.args.ok_or("has no arguments to read")?;
+        let root_of = |read: &Read| match read.root {
+            Root::Args => args,
+            Root::Context => context.facts(),
+        };
         // CEL cannot be given a value that fails whenever it is used. So before evaluating, check
         // that the expression reads no secret or otherwise unreadable argument.
-        if self.reads_a_secret_in(args) {
+        if self.reads.iter().any(|read| read.reaches(root_of(read), &is_secret)) {
             return Err("reads a secret".to_owned());
         }
         let is_inexact =
             |arg: Arg<'_>| matches!(arg, Arg::Number(text) if exact_number(text).is_none());
-        if self.reads.iter().any(|read| read.reaches(args, &is_inexact)) {
+        if self.reads.iter().any(|read| read.reaches(root_of(read), &is_inexact)) {
             return Err("reads a number that CEL would round".to_owned());
         }
         let name = context.action.name.as_str();
@@ -133,8 +142,8 @@ impl Expression {
         }
         // Some JSON readers, such as Go's, take `Force` for `force`.
         for read in &self.reads {
-            if let Some(other) = read.member_in_other_case(args)
-                && !self.names().any(|name| name == other)
+            if let Some(other) = read.member_in_other_case(root_of(read))
+                && !self.names_under(read.root).any(|name| name == other)
             {
                 return Err(format!("reads `{read}`, and there is a member {}", Quoted(other)));
             }
@@ -240,11 +249,18 @@ impl<'a> EvalContext<'a> {
         self.action.command.is_some()
     }
 
+    /// The action's context, which is empty if it has none.
+    fn facts(&self) -> Arg<'a> {
+        static NONE: LazyLock<Object> = LazyLock::new(Object::default);
+        self.action.context.as_ref().map_or_else(|| Arg::Map(&NONE), Parameters::root)
+    }
+
     fn cel_context(&self, args: Arg<'_>) -> &Context<'a, 'a> {
         self.cel_context.get_or_init(|| {
             let mut context = Context::with_env(Arc::clone(&ENV));
             context.set_interrupt(self.time_is_up);
             context.add_variable_from_value("args", to_cel(args));
+            context.add_variable_from_value("context", to_cel(self.facts()));
             context.add_variable_from_value("action", self.action.name.as_str());
             context.add_variable_from_value("agent", self.action.agent.as_str());
             context.add_variable_from_value("now", time::to_cel(self.now));

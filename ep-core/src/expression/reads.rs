@@ -1,4 +1,4 @@
-//! Finds, from its syntax alone, which parts of `args` an expression could read.
+//! Finds, from its syntax alone, which parts of `args` and `context` an expression could read.
 
 use std::fmt;
 
@@ -13,9 +13,26 @@ use crate::base::visible::Escaped;
 /// Evaluation recurses, so a long chain such as `a + b + c + …` needs a bound too.
 const MAX_DEPTH: usize = 64;
 
-/// A path of member names below `args`.
+/// A variable that holds JSON from the action.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Root {
+    Args,
+    Context,
+}
+
+impl Root {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Args => "args",
+            Self::Context => "context",
+        }
+    }
+}
+
+/// A path of member names below `args` or `context`.
 #[derive(Debug)]
 pub(super) struct Read {
+    pub(super) root: Root,
     names: Vec<String>,
     /// Whether this is `has(…)`, which sees only whether the last member exists. Any other read may
     /// see everything under that member.
@@ -56,7 +73,7 @@ impl Read {
 
 impl fmt::Display for Read {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("args")?;
+        f.write_str(self.root.name())?;
         self.names.iter().try_for_each(|name| write!(f, ".{}", Escaped(name)))
     }
 }
@@ -71,9 +88,9 @@ pub(super) fn find(tree: &IdedExpr) -> Result<Vec<Read>, InputError> {
             )));
         }
         match path(node, MAX_DEPTH - depth) {
-            Some(names) => {
+            Some((root, names)) => {
                 let presence_only = matches!(&node.expr, Expr::Select(select) if select.test);
-                reads.push(Read { names, presence_only });
+                reads.push(Read { root, names, presence_only });
             }
             None => unvisited.extend(children(node).into_iter().map(|child| (child, depth + 1))),
         }
@@ -90,11 +107,14 @@ pub(super) fn describe(reads: &[Read]) -> String {
     names.join(" and ")
 }
 
-/// The names in `args.a["b"].?c`, if `node` is such a chain of at most `limit` steps.
-fn path(node: &IdedExpr, limit: usize) -> Option<Vec<String>> {
+/// The root and the names in `args.a["b"].?c`, if `node` is such a chain of at most `limit` steps.
+fn path(node: &IdedExpr, limit: usize) -> Option<(Root, Vec<String>)> {
     const LOOKUPS: [&str; 3] = [operators::INDEX, operators::OPT_INDEX, operators::OPT_SELECT];
     let (operand, name) = match &node.expr {
-        Expr::Ident(name) => return (name.trim_start_matches('.') == "args").then(Vec::new),
+        Expr::Ident(name) => {
+            let is_named = |root: &Root| root.name() == name.trim_start_matches('.');
+            return Some(([Root::Args, Root::Context].into_iter().find(is_named)?, Vec::new()));
+        }
         Expr::Select(select) => (&*select.operand, select.field.as_str()),
         Expr::Call(call) if LOOKUPS.contains(&call.func_name.as_str()) => {
             match call.args.as_slice() {
@@ -106,9 +126,9 @@ fn path(node: &IdedExpr, limit: usize) -> Option<Vec<String>> {
         }
         _ => return None,
     };
-    let mut names = path(operand, limit.checked_sub(1)?)?;
+    let (root, mut names) = path(operand, limit.checked_sub(1)?)?;
     names.push(name.to_owned());
-    Some(names)
+    Some((root, names))
 }
 
 pub(super) fn children(node: &IdedExpr) -> Vec<&IdedExpr> {

@@ -3,7 +3,7 @@
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
 use super::GateKey;
-use crate::base::action::{Action, BoundAction, Command, as_json_text};
+use crate::base::action::{Action, BoundAction, Command, Parameters, as_json_text};
 use crate::policy::Policy;
 use crate::{AgentName, InputError, Json, RequestId, Timestamp};
 
@@ -26,6 +26,7 @@ impl GateKey {
             id,
             name: action.name().clone(),
             parameters: None,
+            context: None,
             command: None,
             agent: agent.clone(),
             requested_at: now,
@@ -39,7 +40,12 @@ impl GateKey {
         if let Some(command) = action.command() {
             refuse_secret_in_command(hidden, command)?;
         }
-        Ok(BoundAction { parameters: Some(parameters), command: action.command().cloned(), ..bare })
+        Ok(BoundAction {
+            parameters: Some(parameters),
+            context: action.context().map(Parameters::plain),
+            command: action.command().cloned(),
+            ..bare
+        })
     }
 }
 

@@ -110,6 +110,8 @@ impl Request {
         terms.doubts = self.check_earlier_runs(verdict, context)?;
         terms.requirements = self.required_approvers(verdict, &terms.doubts);
         self.apply_delegation(verdict, context, terms);
+        // This comes after the delegation, whose signers never count by an escalation.
+        terms.keep_escalations_of(&self.terms);
         if terms.requirements.is_empty() {
             // The totals are for approvers and refusals, and would make every request larger.
             terms.limits = Vec::new();
@@ -194,7 +196,7 @@ impl Request {
         if self.require_open(context.now).is_err() {
             return Ok(());
         }
-        self.drop_revoked(context.roster);
+        self.drop_revoked(|key_id| context.roster.active_key(key_id).is_none());
 
         let mut terms = RequestTerms::default();
         match self.evaluate(context, &mut terms) {
@@ -215,17 +217,17 @@ impl Request {
         self.shorten_deadline(context);
         if self.require_open(context.now).is_ok() {
             self.update_terms(terms, mode, context);
+            self.escalate(context.now);
         }
         Ok(())
     }
 
     /// Removes an open request's approvals whose keys have been revoked.
-    pub fn drop_revoked(&mut self, roster: &Roster) {
+    pub fn drop_revoked(&mut self, is_revoked: impl Fn(&str) -> bool) {
         if !matches!(self.state, State::Open) {
             return;
         }
-        let revoked =
-            self.approvals.extract_if(.., |approval| roster.active_key(&approval.key_id).is_none());
+        let revoked = self.approvals.extract_if(.., |approval| is_revoked(&approval.key_id));
         for approval in Vec::from_iter(revoked) {
             self.record(
                 EventKind::ApprovalRevoked,
@@ -402,10 +404,10 @@ impl Request {
     }
 
     /// Who must sign: those whom the policy names, and those whom the agent added. If the policy
-    /// names nobody and an earlier run is in doubt, its default approvers must sign.
+    /// names no staff and an earlier run is in doubt, its default approvers must sign.
     fn required_approvers(&self, verdict: &Verdict, doubts: &[Doubt]) -> Vec<Requirement> {
         let mut requirements = verdict.requirements.clone();
-        if requirements.is_empty() && !doubts.is_empty() {
+        if !doubts.is_empty() && Requirement::need_no_staff(&requirements) {
             let rule = if doubts.iter().all(|doubt| doubt.near_value) {
                 "a near `once` value was used"
             } else {

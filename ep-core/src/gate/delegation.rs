@@ -30,7 +30,7 @@ impl Request {
 
         let Some(checked) = self.matching_use(context) else {
             terms.exceeds_delegation = is_named;
-            if is_named && terms.requirements.is_empty() {
+            if is_named && Requirement::need_no_staff(&terms.requirements) {
                 terms
                     .requirements
                     .push(verdict.default_approvers.for_rule("outside its delegation"));
@@ -79,8 +79,9 @@ impl Request {
     }
 
     /// Who would have to sign a grant for it to approve this request. `None` if no grant could.
-    pub fn delegable_by(&self) -> Option<&[Requirement]> {
+    pub fn delegable_by(&self) -> Option<Vec<Requirement>> {
         let is_waiting = self.status() == Status::Pending && self.options.delegation.is_none();
-        (is_waiting && !self.terms.is_personal).then_some(&self.terms.requirements)
+        let people = self.terms.requirements.iter().map(Requirement::without_escalation);
+        (is_waiting && !self.terms.is_personal).then(|| people.collect())
     }
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::request::State;
 use super::{Request, Status};
 use crate::base::Error;
+use crate::base::action::Command;
 use crate::base::json::Object;
 use crate::base::keys::SigningKey;
 use crate::policy::assessment::Impact;
@@ -126,10 +127,15 @@ impl Request {
             .ok_or_else(|| InputError::new(problem))?)
     }
 
-    /// The command, as the `target`. It must be signed, and these formats have no other field for
-    /// it.
+    /// The command and the context, as the `target`. They must be signed, and these formats have no
+    /// other field for them.
     fn exported_target(&self) -> Option<String> {
-        self.action.command.as_ref().map(|command| command.to_json().to_string())
+        let mut target = self.action.command.as_ref().map(Command::to_json);
+        if let Some(context) = &self.action.context {
+            target =
+                Some(target.unwrap_or_default().with_some("context", context.root().to_json()));
+        }
+        target.map(|target| target.to_string())
     }
 
     fn exported_route(&self) -> Result<Json, InputError> {

@@ -77,8 +77,9 @@ impl GateKey {
         if action.is_minted() {
             return Some(self.exactly(action));
         }
-        let could_be_minted =
-            action.command().is_none() && !action.args().get("target_resource_id").is_null();
+        let could_be_minted = action.command().is_none()
+            && action.context().is_none()
+            && !action.args().get("target_resource_id").is_null();
         could_be_minted.then(|| self.as_minted(action))
     }
 
@@ -90,7 +91,11 @@ impl GateKey {
         let command = command.map(|command| command.to_string());
         let name = action.name().as_str();
         let args = action.args().canonical();
-        self.0.hash(&["action", name, &args, &command.unwrap_or_default()])
+        let command = command.unwrap_or_default();
+        match action.context() {
+            Some(context) => self.0.hash(&["action", name, &args, &command, &context.canonical()]),
+            None => self.0.hash(&["action", name, &args, &command]),
+        }
     }
 
     fn as_minted(&self, action: &Action) -> Digest {

@@ -25,6 +25,7 @@ mod bind;
 mod decide;
 mod delegation;
 mod doubt;
+mod escalation;
 mod events;
 mod export;
 mod handshake;

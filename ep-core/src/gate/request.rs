@@ -276,11 +276,11 @@ impl Request {
         !matches!(&self.state, State::Ended { refusal, .. } if temporary.contains(&refusal.code))
     }
 
-    /// Applies the passage of time: an open request expires, and a run whose lease lapsed becomes
-    /// unknown.
+    /// Applies the passage of time: an open request escalates or expires, and a run whose lease lapsed
+    /// becomes unknown.
     pub fn advance(&mut self, now: Timestamp) {
         if self.due_at().is_none_or(|due| now < due) {
-            return;
+            return self.escalate(now);
         }
         match self.state {
             State::Open => self.expire(),
@@ -318,13 +318,14 @@ impl Request {
         self.due_at().map_or(Ok(()), |_| Err(self.wrong_status("one that is over")))
     }
 
-    /// Erases the arguments, the signatures and all comments.
+    /// Erases the arguments, the context, the signatures and all comments.
     ///
     /// The keyed hashes stay, so the request still blocks repeats. `entries` are the numbers of its
     /// ledger entries, whose content the caller removes.
     pub fn erase(&mut self, entries: &[u64], reason: Option<&Remark>) {
         let action = Arc::make_mut(&mut self.action);
         action.parameters = None;
+        action.context = None;
         action.command = None;
         self.action_text = None;
         self.approvals = Vec::new();

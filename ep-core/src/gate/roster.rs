@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use super::Request;
 use crate::base::Requirement;
 use crate::base::keys::{KeyClass, PublicKey};
 use crate::evidence::ApproverPin;
-use crate::{ApproverId, Timestamp};
+use crate::{ApproverId, GuestId, Timestamp};
 
 /// One enrolled key of an approver. A person may have several.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -52,7 +53,8 @@ impl ApproverKey {
     }
 }
 
-/// Every key that was ever enrolled.
+/// Every key that was ever enrolled for staff. A request's roster also has those of its
+/// [guests](Request::guests), and never another guest's.
 #[derive(Debug, Clone, Default)]
 pub struct Roster(pub Vec<ApproverKey>);
 
@@ -71,5 +73,12 @@ impl Roster {
     /// The key `id`, if it can sign now.
     pub(crate) fn active_key(&self, id: &str) -> Option<&ApproverKey> {
         self.active().find(|key| key.id == id)
+    }
+}
+
+impl Request {
+    /// The guests whom the request's terms name. No other guest's keys matter to it.
+    pub fn guests(&self) -> impl Iterator<Item = GuestId> {
+        self.terms.requirements.iter().filter_map(Requirement::guest)
     }
 }

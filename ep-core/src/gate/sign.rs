@@ -201,6 +201,10 @@ impl Request {
             format!("{person} has already signed, and each person counts once")
         } else if let Some(first) = self.prior_signer(person) {
             format!("{first} must sign before {person}")
+        } else if unmet_rules.is_empty()
+            && let Some(time) = self.escalates_to_at(person)
+        {
+            format!("{person} may sign only once the request has escalated, at {time}")
         } else if unmet_rules.is_empty() {
             format!("no rule that is still unmet names {person}")
         } else if let Some(strict) =

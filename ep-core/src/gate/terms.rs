@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use super::escalation::escalation_to_json;
 use super::sign::StoredApproval;
 use super::{Doubt, Observation, Roster};
 use crate::base::Requirement;
@@ -83,11 +84,7 @@ impl RequestTerms {
         largest_first.sort_by_key(|requirement| std::cmp::Reverse(requirement.quorum));
         let mut disjoint_groups = Vec::<&Requirement>::new();
         for requirement in largest_first {
-            let disjoint = |other: &&Requirement| match (&requirement.approvers, &other.approvers) {
-                (Some(ours), Some(theirs)) => ours.is_disjoint(theirs),
-                _ => false,
-            };
-            if disjoint_groups.iter().all(disjoint) {
+            if disjoint_groups.iter().all(|other| requirement.is_disjoint_from(other)) {
                 disjoint_groups.push(requirement);
             }
         }
@@ -96,9 +93,12 @@ impl RequestTerms {
 
     /// Whether the same people must sign under `other`, whatever the rules' names and order.
     pub(super) fn need_the_same_approvers(&self, other: &Self) -> bool {
-        let people = |terms: &Self| {
-            BTreeSet::from_iter(terms.requirements.iter().map(|each| each.for_rule("")))
+        let as_signed = |requirement: &Requirement| {
+            let mut people = requirement.for_rule("");
+            people.escalation.iter_mut().for_each(|escalation| escalation.is_due = false);
+            people
         };
+        let people = |terms: &Self| BTreeSet::from_iter(terms.requirements.iter().map(as_signed));
         people(self) == people(other)
     }
 
@@ -162,7 +162,12 @@ impl RequestTerms {
         if let Some(observed) = &self.observed {
             json = json.with_all(&observed.to_json());
         }
-        json.with_some("policy_hash", self.policy_hash.as_ref())
+        let signers = self.requirements.iter().filter_map(Requirement::signer).map(Json::from);
+        let escalations = self.requirements.iter().filter_map(escalation_to_json);
+        let if_any = |items: Vec<Json>| (!items.is_empty()).then_some(Json::Array(items));
+        json.with_some("signers", if_any(signers.collect()))
+            .with_some("escalations", if_any(escalations.collect()))
+            .with_some("policy_hash", self.policy_hash.as_ref())
             .with_some("outside_delegation", self.exceeds_delegation.then_some(true))
     }
 }

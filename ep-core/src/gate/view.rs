@@ -32,6 +32,10 @@ pub struct RequestView {
     #[serde(default, with = "with_plain_numbers")]
     #[schemars(with = "Option<Parameters>")]
     pub parameters: Option<Parameters>,
+    /// The facts that the program supplied, apart from the arguments.
+    #[serde(default, with = "with_plain_numbers", skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<Parameters>")]
+    pub context: Option<Parameters>,
     /// The command, if the action is one.
     pub command: Option<Command>,
     /// The digest of the action, which signatures and the receipt cover.
@@ -153,6 +157,7 @@ impl Request {
             status,
             agent: self.action.agent.clone(),
             parameters: self.action.parameters.clone(),
+            context: self.action.context.clone(),
             command: self.action.command.clone(),
             action_hash: self.action_hash,
             requested_at: self.action.requested_at,
@@ -222,6 +227,7 @@ impl RequestView {
             status,
             agent: action.agent,
             parameters: action.parameters,
+            context: action.context,
             command: action.command,
             action_hash,
             requested_at: action.requested_at,
@@ -262,6 +268,7 @@ impl RequestView {
             id: self.id.clone(),
             name: self.action.clone(),
             parameters: self.parameters.clone(),
+            context: self.context.clone(),
             command: self.command.clone(),
             agent: self.agent.clone(),
             requested_at: self.requested_at,
@@ -273,6 +280,7 @@ impl RequestView {
         let same =
             |parameters: &Parameters| parameters.matches(action.args(), self.secret_key.as_ref());
         self.action == *action.name()
+            && Parameters::is_context_of(self.context.as_ref(), action)
             && self.command.as_ref() == action.command()
             && self.parameters.as_ref().is_some_and(same)
             && self.bound().digest() == self.action_hash
@@ -307,12 +315,25 @@ impl RequestView {
         } else {
             "and sign"
         };
-        let enrolment = if self.needs_enrolment {
-            " Too few approvers are enrolled: a person enrols with `ep approver invite EMAIL`."
-        } else {
-            ""
-        };
+        let enrolment = self.enrolment_advice().map(|text| format!(" {text}")).unwrap_or_default();
         Some(format!("{}. Ask a person to open {url} {how}.{enrolment}", refusal.reason))
+    }
+
+    /// Whether a guest must sign, and has not yet.
+    pub fn awaits_guest(&self) -> bool {
+        let is_awaited = |guest: &ApproverId| {
+            guest.is_guest() && self.approvals.iter().all(|approval| approval.approver != *guest)
+        };
+        self.requirements.iter().filter_map(Requirement::signer).any(is_awaited)
+    }
+
+    /// If too few of those who must sign are enrolled, a message that says what to do.
+    pub fn enrolment_advice(&self) -> Option<&'static str> {
+        self.needs_enrolment.then_some(if self.awaits_guest() {
+            "Someone who must sign has no passkey yet. A guest enrols through the application."
+        } else {
+            "Too few approvers are enrolled: a person enrols with `ep approver invite EMAIL`."
+        })
     }
 
     /// Explains the status, and what to do about it, to a person. `Display` is for the agent.

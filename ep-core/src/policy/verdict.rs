@@ -54,18 +54,23 @@ impl Verdict {
     /// Adds the denial or the signoff that `assessment` calls for. It never loosens the verdict.
     pub fn add(&mut self, assessment: Assessment) {
         if let problem @ Some(_) = assessment.reasons_for(RuntimeDecision::Deny) {
-            self.findings.push(Finding {
+            self.deny(Finding {
                 rule: Self::ASSESSMENT.to_owned(),
                 decision: Decision::Deny,
                 matches: true,
                 problem,
             });
-            self.decision = Decision::Deny;
-            self.requirements = Vec::new();
         } else if let problem @ Some(_) = assessment.reasons_for(RuntimeDecision::Escalate) {
             self.require_signoff(self.default_approvers.for_rule(Self::ASSESSMENT), problem);
         }
         self.assessment = Some(assessment);
+    }
+
+    /// Denies the action, for the reason in `finding`.
+    pub(super) fn deny(&mut self, finding: Finding) {
+        self.findings.push(finding);
+        self.decision = Decision::Deny;
+        self.requirements = Vec::new();
     }
 
     /// Applies `[default]`, when no rule matched.
@@ -78,7 +83,7 @@ impl Verdict {
         }
     }
 
-    /// Requires a signoff, unless a rule denies. `requirement` is used if no rule names approvers.
+    /// Requires a signoff, unless a rule denies. `requirement` is used if no rule names staff.
     pub(super) fn require_signoff(&mut self, requirement: Requirement, problem: Option<String>) {
         if self.findings.iter().any(Finding::denies) {
             return;
@@ -87,7 +92,7 @@ impl Verdict {
         self.is_personal = true;
         let rule = requirement.rule.clone();
         self.findings.push(Finding { rule, decision: Decision::Signoff, matches: true, problem });
-        if self.requirements.is_empty() {
+        if Requirement::need_no_staff(&self.requirements) {
             self.requirements.push(requirement);
         }
     }

@@ -8,9 +8,11 @@ use maud::html;
 use super::layout;
 
 pub(super) fn page(enrolment: &Enrolment) -> layout::Document {
+    let title =
+        if enrolment.approver.is_guest() { "Approve with a passkey" } else { "Become an approver" };
     let content = html! {
         p.status.waiting { "Invitation" }
-        h1 { "Become an approver" }
+        h1 { (title) }
         p {
             "Make a passkey for " strong { (enrolment.approver) } ". You will use it, with your PIN, "
             "fingerprint or face, to sign the actions that you approve."
@@ -29,7 +31,7 @@ pub(super) fn page(enrolment: &Enrolment) -> layout::Document {
             p.quiet { "This link works once, until " (layout::instant(enrolment.expires_at)) "." }
         }
     };
-    layout::page("Become an approver", None, None, content)
+    layout::page(title, None, None, content)
 }
 
 /// The page after a passkey is made. `signoff` is the request to enrol it, if one was needed.

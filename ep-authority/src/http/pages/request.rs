@@ -43,7 +43,7 @@ pub(super) fn page(approval_page: &ApprovalPage, inbox: Option<&str>) -> layout:
         @if let Some(success) = &request.recent_success { (recent_success(success)) }
         @for run in &approval_page.earlier { (earlier_run(request, run)) }
         @if let Some(proposal) = &new_policy { (policy::proposal(proposal)) }
-        @else if grant.is_none() { (action(request, ["Arguments", "Command"].map(|title| html! { h2 { (title) } }))) }
+        @else if grant.is_none() { (action(request, ["Arguments", "Context", "Command"].map(|title| html! { h2 { (title) } }))) }
         @if let Some(Commands::Only(command)) = grant.as_ref().map(|grant| &grant.limits.commands) && !command.files.is_empty() {
             section { h2 { "The command that it covers" } div.card { (values::command(command)) } }
         }
@@ -162,15 +162,15 @@ fn earlier_run(request: &RequestView, run: &RequestView) -> Markup {
             }
             (comment(run.comment.as_ref()))
             @if doubt.is_none_or(|doubt| !doubt.same_action) || run.command != request.command {
-                (action(run, ["Its arguments", "Its command"].map(|title| html! { h3 { (title) } })))
+                (action(run, ["Its arguments", "Its context", "Its command"].map(|title| html! { h3 { (title) } })))
             }
         }
     }
 }
 
-/// The arguments and the command, each under one of `headings`.
-fn action(request: &RequestView, headings: [Markup; 2]) -> Markup {
-    let [of_arguments, of_command] = headings;
+/// The arguments, the context and the command, each under one of `headings`.
+fn action(request: &RequestView, headings: [Markup; 3]) -> Markup {
+    let [of_arguments, of_context, of_command] = headings;
     html! {
         @if let Some(parameters) = &request.parameters {
             section {
@@ -181,6 +181,12 @@ fn action(request: &RequestView, headings: [Markup; 2]) -> Markup {
                         arguments => (values::argument(arguments)),
                     }
                 }
+            }
+        }
+        @if let Some(context) = &request.context {
+            section.context {
+                (of_context)
+                div.card { (values::argument(context.root())) p.quiet { "The program that runs the agent supplied this, apart from the arguments." } }
             }
         }
         @if let Some(command) = &request.command {
@@ -270,8 +276,8 @@ fn decision_form(approval_page: &ApprovalPage, inbox: Option<&str>) -> Markup {
             @if holders(KeyClass::Terminal).next().is_some() {
                 p.quiet { "To sign with a terminal key, run " code { "ep approve " (approval_page.request.id) } "." }
             }
-            @if approval_page.request.needs_enrolment {
-                p { "Too few of the people who may sign are enrolled. " code { "ep approver invite EMAIL" } " enrols one." }
+            @if let Some(advice) = approval_page.request.enrolment_advice() {
+                p { (layout::prose(advice)) }
             }
             label for="comment" { "Comment for the agent " span.quiet { "(optional)" } }
             textarea #comment name="comment" rows="2" maxlength=(Remark::MAX_CHARS) {}

@@ -232,9 +232,9 @@ async fn challenge(
         let approver = draft.approver.clone();
         let challenge =
             authority.anyone().call(GetChallenge::new(link, draft, KeyClass::Passkey))?;
-        let (roster, site) =
-            authority.read(|txn| Ok((txn.store.roster()?, txn.settings.site.clone())))?;
-        let approver_keys = roster.active().filter(|key| key.approver == approver);
+        let (keys, site) =
+            authority.read(|txn| Ok((txn.store.keys_of(&approver)?, txn.settings.site.clone())))?;
+        let approver_keys = keys.iter().filter(|key| key.revoked_at.is_none());
         let keys = approver_keys.filter_map(|key| {
             Some(Passkey { key_id: key.id.clone(), credential_id: key.credential_id.clone()? })
         });

@@ -198,10 +198,11 @@ fn set_site(authority: &Authority, site: &Site, confirmed: bool) -> Result<(), E
     authority.write(move |txn| {
         let old = txn.settings.site.rp_id();
         let new = site.rp_id();
-        let mut unusable = txn.store.roster()?.0;
-        unusable.retain(|key| {
-            old != new && key.revoked_at.is_none() && key.class() == KeyClass::Passkey
-        });
+        let mut unusable = Vec::new();
+        if old != new {
+            unusable = [txn.store.roster()?.0, txn.store.all_guest_keys()?].concat();
+            unusable.retain(|key| key.revoked_at.is_none() && key.class() == KeyClass::Passkey);
+        }
         if !unusable.is_empty() && !confirmed {
             return Err(InputError::new(format!(
                 "the approvers' passkeys belong to {old}, and would not work at {new}. \

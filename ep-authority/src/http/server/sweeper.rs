@@ -1,4 +1,5 @@
-//! Advances each request when its deadline comes, so that its events are sent while nobody is looking.
+//! Advances each request when its deadline or its escalation comes, so that its events are sent while
+//! nobody is looking.
 //!
 //! A request is loaded again under the write lock, and advancing it twice changes nothing. So any number
 //! of servers can sweep at once.
@@ -74,7 +75,7 @@ struct Deadlines {
     time_to_next: Duration,
 }
 
-/// While nothing is due, this is one query on the index of live requests.
+/// While nothing is due, this is one query on the indexes of live and escalating requests.
 fn deadlines(authority: &Authority) -> Result<Deadlines, Error> {
     authority.read(|txn| {
         let earliest = Timestamp::from_millis(i64::MIN);

@@ -72,6 +72,18 @@ INSERT INTO once_runs
     SELECT once_key, RANK() OVER (PARTITION BY once_key ORDER BY request), request FROM once_values;
 DROP TABLE once_values;
 
+-- When a pending request next escalates.
+ALTER TABLE requests ADD COLUMN escalates_at BIGINT;
+CREATE INDEX requests_escalating ON requests (escalates_at) WHERE escalates_at IS NOT NULL;
+
+-- Guests' keys. They are apart from `approver_keys`, which is read whole and counts for any rule.
+CREATE TABLE guest_keys (
+    id TEXT PRIMARY KEY,
+    guest TEXT NOT NULL,
+    record TEXT NOT NULL
+);
+CREATE INDEX guest_keys_by_guest ON guest_keys (guest);
+
 -- What a run returned, for a replay of its call. `sealed` is a nonce and then the ciphertext.
 CREATE TABLE results (
     request TEXT PRIMARY KEY,

@@ -6,7 +6,7 @@ use crate::store::Value;
 use crate::store::transaction::{Write, WriteKind};
 use crate::store::values::repeat_parameters;
 
-/// A statement can have 65,535 parameters, and no table has more than eleven columns.
+/// A statement can have 65,535 parameters, and no table has more than twelve columns.
 const MAX_ROWS: usize = 2048;
 
 /// Writes that have the same SQL.

@@ -54,14 +54,17 @@ pub(crate) struct TestArgs {
     /// The action's arguments: JSON, or @FILE
     #[arg(long, value_name = "JSON", allow_hyphen_values = true)]
     params: Option<String>,
+    /// The action's context: a JSON object, or @FILE
+    #[arg(long, value_name = "JSON")]
+    context: Option<String>,
     /// The agent's name. --history ignores it, and replays every agent's requests
     #[arg(long, value_name = "NAME", env = "EP_AGENT", default_value = "local", value_parser = agent_or_local)]
     agent: AgentName,
-    /// JSON Lines of {"action", "params", "agent", "expect"}. The exit status is 1 if any differs
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["action", "params", "command"])]
+    /// JSON Lines of {"action", "params", "context", "agent", "expect"}. The exit status is 1 if any differs
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["action", "params", "context", "command"])]
     cases: Option<PathBuf>,
     /// Replay the gate's requests, and list each whose decision would change. The exit status is 1 if any would
-    #[arg(long, conflicts_with_all = ["action", "params", "command", "cases", "at"])]
+    #[arg(long, conflicts_with_all = ["action", "params", "context", "command", "cases", "at"])]
     history: bool,
     /// With --history, judge only requests from this time on: a date, an instant, or a time ago such as 7d
     #[arg(long, value_name = "TIME", requires = "history", conflicts_with_all = ["action", "cases"], value_parser = input::start_time)]
@@ -88,7 +91,7 @@ struct TestCase {
 }
 
 impl TestCase {
-    /// Parses a line. `params` bypasses serde, which would round its numbers.
+    /// Parses a line. `params` and `context` bypass serde, which would round their numbers.
     fn parse(line: &str) -> Result<Self, InputError> {
         #[derive(Deserialize)]
         #[serde(deny_unknown_fields)]
@@ -101,8 +104,14 @@ impl TestCase {
             return Err(InputError::new("a case is a JSON object"));
         };
         let params = case.get("params").cloned().unwrap_or(object! {}.into());
-        let Rest { action, agent, expect } = Json::from(case.without("params")).to_typed()?;
-        Ok(Self { action: Action::from_json(&action, params)?, agent, expect })
+        let context = case.get("context").cloned().unwrap_or(object! {}.into());
+        let rest = Json::from(case.without("params").without("context"));
+        let Rest { action, agent, expect } = rest.to_typed()?;
+        Ok(Self {
+            action: Action::from_json(&action, params)?.with_context(context)?,
+            agent,
+            expect,
+        })
     }
 }
 
@@ -179,9 +188,10 @@ fn load(file: Option<&Path>) -> Result<Policy, Failure> {
 }
 
 fn test_action(test: TestArgs, out: Output) -> CommandResult {
-    let mut action = Action::from_json(
+    let mut action = input::action(
         &test.action.unwrap_or_default(),
-        input::params(test.params.as_deref())?,
+        test.params.as_deref(),
+        test.context.as_deref(),
     )?;
     if !test.command.is_empty() {
         action = action.run_as(crate::guarded_command::bind(test.command, &test.bind)?)?;

@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use ep_core::base::keys::{PublicKey, Secret};
 use ep_core::evidence::webauthn::Sites;
 use ep_core::evidence::{Demands, Evidence, Expectations, Format, Pins};
-use ep_core::{Action, Digest, InputError, Json, Sha2Digest, Timestamp};
+use ep_core::{Digest, InputError, Json, Sha2Digest, Timestamp};
 
 use super::query::AuthorizationQuery;
 use crate::input;
@@ -28,6 +28,9 @@ pub(crate) struct Args {
     /// Accept passkey signatures made for any site, if the pins name no site
     #[arg(long, requires = "pins")]
     any_site: bool,
+    /// Count guests' signatures. The pins must have their keys: see `ep pins --guest`
+    #[arg(long, requires = "pins")]
+    guests: bool,
     /// For JSON Lines, report every line, and not only those that fail
     #[arg(long)]
     pub(super) each: bool,
@@ -57,6 +60,9 @@ pub(crate) struct Args {
     /// That action's arguments: JSON, or @FILE [default: {}]
     #[arg(long, value_name = "JSON", requires = "action", allow_hyphen_values = true, help_heading = AUTHORIZATION)]
     params: Option<String>,
+    /// That action's context: a JSON object, or @FILE [default: none]
+    #[arg(long, value_name = "JSON", requires = "action", help_heading = AUTHORIZATION)]
+    context: Option<String>,
     /// Accept an authorization that has since expired, as in an audit
     #[arg(long, requires = "action", conflicts_with = "max_age", help_heading = AUTHORIZATION)]
     any_time: bool,
@@ -96,6 +102,7 @@ impl Args {
             }
             None => self.key.clone().map(Pins::issuer).unwrap_or_default(),
         };
+        let pins = if self.guests { pins.counting_guests() } else { pins };
         let names_none = pins.rp_id.is_none() && pins.earlier.relying_parties.is_empty();
         Ok(if self.any_site && names_none { pins.at(Sites::unpinned(None, None)) } else { pins })
     }
@@ -133,7 +140,7 @@ impl Args {
             policy_hash: self.policy_hash,
             secret_key: self.secret_key.as_ref().map(read_secret).transpose()?,
         };
-        let action = Action::from_json(name, input::params(self.params.as_deref())?)?;
+        let action = input::action(name, self.params.as_deref(), self.context.as_deref())?;
         Ok(Some(AuthorizationQuery { action, argv: self.command.clone(), demands }))
     }
 

@@ -139,7 +139,8 @@ fn facts_of(statement: &Statement) -> FactList {
     let mut facts = FactList::default();
     facts.add_each("Action", statement.action.as_deref().map(quote_if_needed));
     facts.add_action(
-        statement.parameters.as_ref().map(|parameters| parameters.root()),
+        statement.parameters.as_ref(),
+        statement.context.as_ref(),
         statement.command.as_ref(),
     );
     if statement.parameters.is_none() {

@@ -9,10 +9,11 @@ use ep_core::{Action, Code, Digest, InputError, Json, Refusal};
 /// The arguments become the members of the `Mint`. Upstream requires a target, so the action's name is
 /// used if the arguments have none.
 pub(super) fn mint(action: &Action) -> Result<Mint, InputError> {
-    let arguments = action.args().as_object().filter(|_| action.command().is_none());
+    let is_plain = action.command().is_none() && action.context().is_none();
+    let arguments = action.args().as_object().filter(|_| is_plain);
     let arguments = arguments.ok_or_else(|| {
         InputError::new(format!(
-            "the API key does not begin {KEY_PREFIX}, so it is taken for upstream's, whose API can bind only an object of arguments, and no command"
+            "the API key does not begin {KEY_PREFIX}, so it is taken for upstream's, whose API can bind only an object of arguments, and no command or context"
         ))
     })?;
     let name = Json::from(action.name());

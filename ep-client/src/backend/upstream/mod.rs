@@ -119,6 +119,7 @@ impl Upstream {
             id: minted.receipt_id.clone(),
             name: action.name().clone(),
             parameters: Some(Parameters::plain(action.args())),
+            context: None,
             command: None,
             agent: minted.canonical_action.get("actor_id").as_str().unwrap_or("unknown").parse()?,
             requested_at: now(),

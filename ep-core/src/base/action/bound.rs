@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Command, Parameters};
+use super::{Action, Command, Parameters};
 use crate::{ActionName, AgentName, Digest, Json, RequestId, Timestamp, object};
 
 /// An action bound to one request. Approvers see and sign it, and the receipt holds it.
@@ -19,6 +19,9 @@ pub struct BoundAction {
     /// The arguments. `None` if the policy was unreadable, because only the policy says which
     /// arguments are secret.
     pub parameters: Option<Parameters>,
+    /// The facts that the program supplied, encoded like the arguments.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub context: Option<Parameters>,
     /// The command that carries out the action, if there is one.
     pub command: Option<Command>,
     /// The agent that made the request.
@@ -46,6 +49,7 @@ impl BoundAction {
                 "parameters",
                 self.parameters.as_ref().map(|parameters| Json::clone(&parameters.0)),
             )
+            .with_some("context", self.context.as_ref().map(|context| Json::clone(&context.0)))
             .with_some("command", self.command.as_ref().map(Command::to_json))
             .into()
     }
@@ -56,6 +60,7 @@ impl BoundAction {
             id: json.get("request_id").as_parsed()?,
             name: json.get("action_type").as_parsed()?,
             parameters: json.member("parameters").cloned().map(Parameters::from_encoded),
+            context: Parameters::context_of_receipt(json),
             command: json.member("command").map(Json::to_typed).transpose().ok()?,
             agent: json.get("initiator").as_parsed()?,
             requested_at: json.get("requested_at").as_parsed()?,
@@ -112,6 +117,18 @@ impl Deref for HashedAction {
 }
 
 impl Parameters {
+    /// Extracts the context from a receipt's `action`. In another issuer's, a member of that name is
+    /// one of the arguments.
+    pub(crate) fn context_of_receipt(action: &Json) -> Option<Self> {
+        let is_ours = action.get("policy_id").is(BoundAction::POLICY_ID);
+        action.member("context").filter(|_| is_ours).cloned().map(Self::from_encoded)
+    }
+
+    /// Whether `signed` is exactly the context of `action`, or both have none.
+    pub(crate) fn is_context_of(signed: Option<&Self>, action: &Action) -> bool {
+        signed == action.context().map(Self::plain).as_ref()
+    }
+
     /// Extracts the arguments from a receipt's `action`, which must be in the number profile.
     ///
     /// Other issuers put some arguments beside `parameters`, or have no such member. In that case
@@ -129,7 +146,10 @@ impl Parameters {
             "request_id",
             "requested_at",
         ];
-        let rest = action.without(METADATA);
+        let mut rest = action.without(METADATA);
+        if Self::context_of_receipt(action).is_some() {
+            rest = rest.without(&["context"]);
+        }
         match Vec::from_iter(rest.as_object()?.iter())[..] {
             [("parameters" | "params", arguments)] => Some(Self::from_encoded(arguments.clone())),
             _ => Some(Self::from_encoded(rest)),

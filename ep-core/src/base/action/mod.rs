@@ -25,7 +25,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::json::Exact;
 use crate::{ActionName, Digest, InputError, Json, object};
 
-/// The most bytes that an action's arguments and command may take as canonical JSON.
+/// The most bytes that an action's arguments, context and command may take as canonical JSON.
 pub const MAX_BYTES: usize = 1 << 20;
 
 /// The maximum nesting depth of arguments. It is below the JSON limit, so that a receipt can wrap
@@ -35,7 +35,7 @@ pub const MAX_DEPTH: usize = 48;
 /// The most secrets that an action may declare.
 const MAX_SECRETS: usize = 1000;
 
-/// An action's name and its exact arguments.
+/// An action's name, its exact arguments, and any [context](Action::with_context).
 ///
 /// Key order and number formatting do not affect equality. Any other difference does.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,6 +43,8 @@ const MAX_SECRETS: usize = 1000;
 pub struct Action {
     name: ActionName,
     args: Json,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    context: Option<Json>,
     command: Option<Command>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     secrets: Vec<Vec<String>>,
@@ -57,6 +59,8 @@ pub struct Action {
 struct Wire {
     name: ActionName,
     args: Exact,
+    /// An object of facts that the program supplies, apart from a model's arguments. It is signed too.
+    context: Option<Exact>,
     command: Option<Command>,
     /// The arguments to hide, besides the policy's secrets. Each is a path of names and list indexes.
     #[serde(default)]
@@ -66,9 +70,13 @@ struct Wire {
 impl TryFrom<Wire> for Action {
     type Error = InputError;
 
-    fn try_from(Wire { name, args, command, secrets }: Wire) -> Result<Self, InputError> {
-        let action = Self { name, args: args.0, command, secrets: Vec::new(), is_minted: false };
-        action.within_limits()?.with_secrets(secrets)
+    fn try_from(Wire { name, args, context, command, secrets }: Wire) -> Result<Self, InputError> {
+        let action = Self { command, ..Self::bare(name, args.0) };
+        let action = match context {
+            Some(Exact(context)) => action.with_context(context),
+            None => action.within_limits(),
+        };
+        action?.with_secrets(secrets)
     }
 }
 
@@ -90,8 +98,21 @@ impl Action {
 
     /// An action whose arguments are already parsed.
     pub fn from_json(name: &str, args: Json) -> Result<Self, InputError> {
-        Self { name: name.parse()?, args, command: None, secrets: Vec::new(), is_minted: false }
-            .within_limits()
+        Self::bare(name.parse()?, args).within_limits()
+    }
+
+    fn bare(name: ActionName, args: Json) -> Self {
+        Self { name, args, context: None, command: None, secrets: Vec::new(), is_minted: false }
+    }
+
+    /// Adds facts that the program knows and a model must not choose, such as who is signed in.
+    ///
+    /// `context` is a JSON object, and an empty one is the same as none. Rules can read it, and it is
+    /// shown and signed. Actions that differ in it are different actions.
+    pub fn with_context(self, context: Json) -> Result<Self, InputError> {
+        let members =
+            context.as_object().ok_or_else(|| InputError::new("context: it must be an object"))?;
+        Self { context: (!members.is_empty()).then_some(context), ..self }.within_limits()
     }
 
     /// Declares arguments as secret, as a policy's `secret` does. Each path has the names and list indexes
@@ -145,14 +166,15 @@ impl Action {
     }
 
     fn within_limits(self) -> Result<Self, InputError> {
-        let depth = self.args.depth();
+        let depth = self.args.depth().max(self.context.as_ref().map_or(0, Json::depth));
         if depth > MAX_DEPTH {
             let problem = format!("arguments are nested {depth} deep; the limit is {MAX_DEPTH}");
             return Err(InputError::new(problem));
         }
         let command =
             self.command.as_ref().map_or(0, |command| command.to_json().to_string().len());
-        let bytes = self.args.to_string().len() + command;
+        let context = self.context.as_ref().map_or(0, |context| context.to_string().len());
+        let bytes = self.args.to_string().len() + context + command;
         if bytes > MAX_BYTES {
             let problem = format!("arguments take {bytes} bytes; the limit is {MAX_BYTES}");
             return Err(InputError::new(problem));
@@ -165,6 +187,7 @@ impl Action {
     /// It is not keyed, so anyone who sees it can test guesses at a secret argument.
     pub fn digest(&self) -> Digest {
         let whole = object! { "args": self.args.clone(), "name": &self.name };
+        let whole = whole.with_some("context", self.context.clone());
         Digest::of_json(
             &whole.with_some("command", self.command.as_ref().map(Command::to_json)).into(),
         )
@@ -178,6 +201,11 @@ impl Action {
     /// The arguments, as they are hashed.
     pub fn args(&self) -> &Json {
         &self.args
+    }
+
+    /// The facts that the program supplied, if any.
+    pub fn context(&self) -> Option<&Json> {
+        self.context.as_ref()
     }
 
     /// The command that carries out the action, if there is one.

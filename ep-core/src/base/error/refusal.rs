@@ -88,6 +88,8 @@ codes! {
     InviteInvalid => "Ask for a new link.",
     /// That key is already enrolled, or was once.
     KeyExists => "Make a new key.",
+    /// The guest already has a passkey.
+    AlreadyEnrolled => "Let them sign with it. If it is lost, ask a person to revoke it first.",
     /// The agent has reached its limit of open requests.
     TooManyOpen => "Wait for some to be decided, or cancel them.",
     /// A sub-delegation would be wider than its parent.

@@ -193,7 +193,7 @@ impl ReceiptCheck<'_> {
             .and_then(|hash| contexts.get_key_value(&hash));
         let (&context_hash, &context) = context.ok_or("`context_hash` matches no context")?;
         let key_id = signoff.get("approver_key_id").as_str().unwrap_or_default();
-        let pin = self.pins.approver_keys.get(key_id).ok_or("the approver's key is not pinned")?;
+        let pin = self.pins.approver_key(key_id)?;
         pin.covers(context)?;
         self.check_not_future(shape::instant(context.get("issued_at")), "issued_at")?;
         self.check_not_future(shape::instant(signoff.get("signed_at")), "signed_at")?;

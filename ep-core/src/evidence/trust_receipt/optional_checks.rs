@@ -227,7 +227,7 @@ impl ReceiptCheck<'_> {
             signoff
                 .get("approver_key_id")
                 .as_str()
-                .is_some_and(|id| self.pins.approver_keys.contains_key(id))
+                .is_some_and(|id| self.pins.approver_key(id).is_ok())
         };
         let all_pinned = !self.pins.log_keys().is_empty() && self.signoffs().iter().all(pinned);
         let no_passkey = signoffs.iter().all(|signed| signed.pin.class() != KeyClass::Passkey);
@@ -265,7 +265,7 @@ impl ReceiptCheck<'_> {
         };
         let allowed = self.optional.allow_retroactive_expiry_without_compromise;
         require(
-            allowed || !self.pins.approver_keys.iter().any(moved_back),
+            allowed || !self.pins.personal_keys().any(moved_back),
             "a key's `valid_to` was moved into the past without `compromised_at`",
         )
     }

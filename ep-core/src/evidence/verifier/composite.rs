@@ -25,9 +25,8 @@ impl Verifier<'_> {
             Some(self.now()?),
             authorizing_part,
         );
-        let compromised =
-            self.pins.approver_keys.values().filter(|pin| pin.compromised_at.is_some());
-        let compromised = Vec::from_iter(compromised.map(|pin| pin.public_key.id()));
+        let compromised = self.pins.personal_keys().filter(|(_, pin)| pin.compromised_at.is_some());
+        let compromised = Vec::from_iter(compromised.map(|(_, pin)| pin.public_key.id()));
         let verdict = verdict.and("keys_not_compromised", |chain| {
             let mut signers = chain
                 .components

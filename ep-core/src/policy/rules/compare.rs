@@ -91,8 +91,18 @@ impl fmt::Display for Rule {
                 write!(f, ", {key} `{}`", Escaped(expression.source()))?;
             }
         }
-        if let Some(requirement) = &self.requirement {
-            write!(f, ", by {requirement}")?;
+        match (&self.signer, &self.requirement) {
+            (Some(signer), Some(people)) => {
+                write!(f, ", signer `{}`", Escaped(signer.id.source()))?;
+                if signer.may_be_guest {
+                    f.write_str(", guests")?;
+                }
+                if !signer.may_be_guest || people.approvers.is_some() || people.quorum > 1 {
+                    write!(f, ", approvers: {people}")?;
+                }
+            }
+            (None, Some(people)) => write!(f, ", by {people}")?,
+            (_, None) => {}
         }
         for secret in &self.secrets {
             write!(f, ", secret {}", Quoted(&secret.to_string()))?;

@@ -52,7 +52,7 @@ impl Rule {
         {
             finding = self.evaluate(&context.with_counterparty(undisputed));
         }
-        let mut requirement = self.requirement.clone();
+        let mut in_place_of_denial = None;
         let would_match = |other| self.evaluate(&context.with_counterparty(other)).matches;
         if !finding.matches
             && let Ok(standing) = standing
@@ -63,7 +63,9 @@ impl Rule {
             finding.problem = Some(
                 "it would match without its counterparty's receipts that are in dispute".to_owned(),
             );
-            requirement.get_or_insert_with(|| verdict.default_approvers.for_rule(&self.label));
+            if self.requirement.is_none() {
+                in_place_of_denial = Some(verdict.default_approvers.for_rule(&self.label));
+            }
         }
         if finding.matches {
             finding.problem = finding.problem.or_else(|| standing.ok().map(describe_standing));
@@ -71,7 +73,8 @@ impl Rule {
             verdict.expires = verdict.expires.min(self.expires);
             verdict.repeatable = false;
             verdict.handshakes.extend(self.handshake.clone());
-            verdict.requirements.extend(requirement);
+            verdict.requirements.extend(in_place_of_denial);
+            self.add_requirements(context, verdict);
             if verdict.decision != Decision::Signoff {
                 verdict.requirements.clear();
             }

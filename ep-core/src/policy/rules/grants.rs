@@ -32,7 +32,11 @@ impl Policy {
             let rules = Vec::from_iter(
                 self.rules.iter().filter(|rule| rule.reaches(token, &name)).filter(holds),
             );
-            people.extend(rules.iter().filter_map(|rule| rule.requirement.clone()));
+            // No grant takes the place of a `signer`.
+            let lifted = rules.iter().filter(|rule| rule.signer.is_none());
+            people.extend(
+                lifted.flat_map(|rule| &rule.requirement).map(Requirement::without_escalation),
+            );
             if self.fallback.decision == Decision::Signoff
                 && !rules.iter().any(|rule| rule.action.covers(&name))
             {
@@ -74,6 +78,7 @@ fn sample_action(grant: &Grant, name: ActionName, parameters: Parameters) -> Bou
         id: RequestId::new(never, [0; 10]),
         name,
         parameters: Some(parameters),
+        context: None,
         command: if let Commands::Only(command) = &grant.limits.commands {
             Some(command.clone())
         } else {

@@ -9,6 +9,7 @@ mod limits;
 mod past_once;
 mod pattern;
 mod signed;
+mod signer;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -19,6 +20,7 @@ use self::file::Compile;
 use self::limits::Limit;
 pub use self::past_once::PastOnceRules;
 use self::pattern::RulePattern;
+use self::signer::Signer;
 use super::{Decision, Finding, Mode, Verdict};
 use crate::base::Requirement;
 use crate::base::action::{BoundAction, SecretPath, Secrets};
@@ -160,7 +162,7 @@ impl Policy {
             mode: self.mode,
             decision: strictest.unwrap_or(self.fallback.decision),
             findings: evaluated.iter().map(|(_, finding)| finding.clone()).collect(),
-            requirements: winners().filter_map(|rule| rule.requirement.clone()).collect(),
+            requirements: Vec::new(),
             default_approvers: self.fallback.requirement.clone(),
             expires: winners().map(|rule| rule.expires).min().unwrap_or(self.fallback.expires),
             repeatable: strictest.is_some()
@@ -175,6 +177,9 @@ impl Policy {
             assessment: None,
             handshakes: matching.iter().filter_map(|(rule, _)| rule.handshake.clone()).collect(),
         };
+        for rule in winners() {
+            rule.add_requirements(&context, &mut verdict);
+        }
         if action.name.is_administration() {
             verdict.require_signoff(Requirement::anyone("administration"), None);
         } else if strictest.is_none() {
@@ -244,6 +249,7 @@ struct Rule {
     decision: Decision,
     /// Present exactly when the decision is signoff.
     requirement: Option<Requirement>,
+    signer: Option<Signer>,
     expires: Duration,
     repeatable: bool,
     /// Whether a reconciling key may settle the action's runs in doubt.
@@ -255,7 +261,8 @@ struct Rule {
 
 impl Rule {
     fn expressions(&self) -> impl Iterator<Item = &LazyExpression> {
-        [&self.when, &self.counterparty, &self.once].into_iter().flatten()
+        let signer = self.signer.as_ref().map(|signer| &signer.id);
+        [&self.when, &self.counterparty, &self.once].into_iter().flatten().chain(signer)
     }
 
     /// An allow rule applies only if the name matches in the same letter case.

@@ -1,6 +1,7 @@
 //! Parses and validates a policy's TOML. Anything ambiguous is an error.
 
 mod limit;
+mod signer;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{Debug, Display};
@@ -12,6 +13,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use self::limit::{LimitTable, MAX_LIMITS};
+use self::signer::EscalateTable;
 use super::counterparty::require_known_trust_members;
 use super::{Decision, Fallback, Mode, Policy, Rule, RulePattern};
 use crate::base::Requirement;
@@ -112,7 +114,7 @@ fn tables(text: &str) -> Result<File, InputError> {
 struct File {
     mode: Option<Mode>,
     #[serde(default)]
-    approvers: BTreeMap<String, BTreeSet<ApproverId>>,
+    approvers: BTreeMap<String, BTreeSet<Listed>>,
     default: Option<Spanned<DefaultTable>>,
     #[serde(default)]
     rule: Vec<Spanned<RuleTable>>,
@@ -134,7 +136,7 @@ impl File {
             format!("{kind} {} ({:.8})", Quoted(name), Digest::of(format!("{content:?}")).bare())
         };
         let groups = self.approvers.iter().map(|(name, people)| {
-            let people = Vec::from_iter(people.iter().map(ApproverId::as_str)).join(", ");
+            let people = Vec::from_iter(people.iter().map(|Listed(id)| id.as_str())).join(", ");
             format!("group {}: {people}", Quoted(name))
         });
         let issuers = self.issuers.iter().map(|(name, issuer)| describe("issuer", name, issuer));
@@ -178,6 +180,9 @@ struct RuleTable {
     secret: Vec<Spanned<String>>,
     handshake: Option<Spanned<String>>,
     counterparty: Option<Spanned<String>>,
+    signer: Option<Spanned<String>>,
+    guests: Option<Spanned<bool>>,
+    escalate: Option<Spanned<EscalateTable>>,
 }
 
 #[derive(Deserialize)]
@@ -185,6 +190,23 @@ struct RuleTable {
 enum Approvers {
     Group(String),
     People(Vec<String>),
+}
+
+/// A person whom a policy lists by name, which a guest never is.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(try_from = "String")]
+struct Listed(ApproverId);
+
+impl TryFrom<String> for Listed {
+    type Error = InputError;
+
+    fn try_from(id: String) -> Result<Self, InputError> {
+        let id: ApproverId = id.parse()?;
+        if id.is_guest() {
+            return Err(InputError::new(format!("{id} is a guest, whom only a `signer` can name")));
+        }
+        Ok(Self(id))
+    }
 }
 
 /// The keys of a rule, or of `[default]`, that say who must sign.
@@ -198,7 +220,7 @@ struct SignerKeys {
 struct Reader<'a> {
     text: &'a str,
     line_ends: Vec<usize>,
-    groups: BTreeMap<String, BTreeSet<ApproverId>>,
+    groups: BTreeMap<String, BTreeSet<Listed>>,
     handshakes: Directory,
     compile: Compile,
 }
@@ -260,7 +282,7 @@ impl Reader<'_> {
         let RuleTable { approvers, quorum, passkey_only, .. } = table;
         let people = SignerKeys { table: span, approvers, quorum, passkey_only };
         let requirement = self.signers(&table.decision, people, fallback, &label)?;
-        Ok(Rule {
+        let mut rule = Rule {
             label,
             is_named,
             action,
@@ -268,13 +290,19 @@ impl Reader<'_> {
             counterparty: counterparty.map(Spanned::into_inner),
             decision: table.decision.into_inner(),
             requirement,
+            signer: None,
             expires: self.expiry(table.expires)?.unwrap_or(fallback.expires),
             repeatable: table.repeatable,
             reconcile: table.reconcile,
             handshake: table.handshake.map(Spanned::into_inner),
             once: once.map(Spanned::into_inner),
             secrets: table.secret.iter().map(|path| self.secret(path)).collect::<Result<_, _>>()?,
-        })
+        };
+        rule.signer = self.signer(&rule, table.signer, table.guests)?;
+        if let Some(escalate) = &table.escalate {
+            rule.requirement = Some(self.escalating(&rule, escalate)?);
+        }
+        Ok(rule)
     }
 
     /// Compiles the expressions of the rule at `rule`, and checks that they fit their keys.
@@ -354,14 +382,14 @@ impl Reader<'_> {
             return Err(self.error(place, problem));
         }
         let passkey_only = people.passkey_only.unwrap_or(inherited.passkey_only);
-        Ok(Requirement { rule: inherited.rule, approvers, quorum, passkey_only })
+        Ok(Requirement { approvers, quorum, passkey_only, ..inherited })
     }
 
     fn approvers(&self, who: &Spanned<Approvers>) -> Result<BTreeSet<ApproverId>, InputError> {
-        match who.get_ref() {
+        let listed = match who.get_ref() {
             Approvers::People(ids) => ids
                 .iter()
-                .map(|id| id.parse().map_err(|error| self.error(who.span(), error)))
+                .map(|id| id.clone().try_into().map_err(|error| self.error(who.span(), error)))
                 .collect(),
             Approvers::Group(name) => self.groups.get(name).cloned().ok_or_else(|| {
                 let name = Quoted(name);
@@ -370,7 +398,8 @@ impl Reader<'_> {
                     format!("[approvers] has no group {name}; for one person, write [{name}]"),
                 )
             }),
-        }
+        };
+        Ok(listed?.into_iter().map(|Listed(id)| id).collect())
     }
 
     fn expiry(&self, text: Option<Spanned<String>>) -> Result<Option<Duration>, InputError> {
