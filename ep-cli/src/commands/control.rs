@@ -1,6 +1,5 @@
 //! `ep reject`, `cancel`, `resolve`, `reconcile`, `freeze`, `unfreeze` and `status`.
 
-use ep_core::base::action::Parameters;
 use ep_core::{Remark, RequestId, api};
 use serde_json::json;
 
@@ -89,7 +88,7 @@ fn list_doubts(gate: &Gate, out: Output) -> CommandResult {
     for run in gate.doubts() {
         let run = run?;
         let mut facts = describe::FactList::default();
-        facts.add_action(run.parameters.as_ref().map(Parameters::root), run.command.as_ref());
+        facts.add_action(run.parameters.as_ref(), run.context.as_ref(), run.command.as_ref());
         facts.add("Idempotency", &run.idempotency_key);
         facts.add("Began", format_args!("{}, by {}", run.consumed_at, run.agent));
         facts.add_each("Note", &run.note);

@@ -52,6 +52,10 @@ reply_types! {
         #[serde(default, with = "with_plain_numbers")]
         #[schemars(with = "Option<Parameters>")]
         pub parameters: Option<Parameters>,
+        /// The facts that the program supplied, apart from the arguments.
+        #[serde(default, with = "with_plain_numbers", skip_serializing_if = "Option::is_none")]
+        #[schemars(with = "Option<Parameters>")]
+        pub context: Option<Parameters>,
         /// The command, if the action is one.
         pub command: Option<Command>,
         /// When it began.
@@ -78,6 +82,7 @@ impl DoubtfulRun {
             status: view.status,
             idempotency_key: view.idempotency_key?,
             parameters: view.parameters,
+            context: view.context,
             command: view.command,
             consumed_at: view.consumed_at?,
             ended_at: view.ended_at?,
