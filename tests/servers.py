@@ -110,6 +110,24 @@ class Server:
             connection.close()
 
 
+class Bot:
+    """An agent that makes its calls through a server, with no command."""
+
+    def __init__(self, server, name="bot"):
+        self.server, self.key = server, server.key(name)
+
+    def run(self, action, outcome="succeeded", context=None, **args):
+        """Asks for an action, and reports `outcome` if it may run. Returns the request."""
+        lease = secrets.token_hex(32)
+        body = {"action": {"name": action, "args": args, "context": context}, "lease": lease}
+        status, reply, _ = self.server.call("/api/ep/v1/runs", body, self.key)
+        assert status == 200, reply
+        if reply["granted"]:
+            path = f"/api/ep/v1/requests/{reply['request']['id']}/outcome"
+            assert self.server.call(path, {"lease": lease, "outcome": outcome}, self.key)[0] == 200
+        return reply["request"]
+
+
 def another_home(gate, name):
     """Returns a `Gate` with a separate home. Closing `gate` kills its processes too."""
     (gate.folder / name).mkdir()

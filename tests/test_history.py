@@ -4,12 +4,11 @@ import csv
 import io
 import json
 import re
-import secrets
 import tomllib
 
 import pytest
 from harness import ALLOW, program, protect, write
-from servers import Server
+from servers import Bot, Server
 
 OBSERVE = "mode = 'observe'\n[default]\n"
 REFUNDS = "[[rule]]\nname = 'refunds'\naction = 'refund'\ndecision = 'allow'\n"
@@ -19,24 +18,6 @@ RUN_REFUNDS = REFUNDS + "when = 'true || command == null'\n"
 def limit(maximum, decision="deny", window="24h"):
     keys = f"per = 'agent'\nsum = 'args.amount'\nmax = {maximum}\nwindow = '{window}'\n"
     return f"[[limit]]\nname = 'daily'\naction = 'refund'\n{keys}decision = '{decision}'\n"
-
-
-class Bot:
-    """An agent that makes its calls through a server, with no command."""
-
-    def __init__(self, server, name="bot"):
-        self.server, self.key = server, server.key(name)
-
-    def run(self, action, outcome="succeeded", **args):
-        """Asks for an action, and reports `outcome` if it may run. Returns the request."""
-        lease = secrets.token_hex(32)
-        body = {"action": {"name": action, "args": args}, "lease": lease}
-        status, reply, _ = self.server.call("/api/ep/v1/runs", body, self.key)
-        assert status == 200, reply
-        if reply["granted"]:
-            path = f"/api/ep/v1/requests/{reply['request']['id']}/outcome"
-            assert self.server.call(path, {"lease": lease, "outcome": outcome}, self.key)[0] == 200
-        return reply["request"]
 
 
 def replay(gate, policy, *options):
