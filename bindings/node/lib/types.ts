@@ -5,6 +5,8 @@ export type Action = {
   args: Exact;
   name: ActionName;
   command?: Command | null;
+  /** An object of facts that the program supplies, apart from a model's arguments. It is signed too. */
+  context?: Exact | null;
   /** The arguments to hide, besides the policy's secrets. Each is a path of names and list indexes. */
   secrets?: ((string)[])[];
 };
@@ -424,7 +426,7 @@ export type ClaimedContinuity = {
 };
 
 /** The reasons for which the gate can refuse. */
-export type Code = "pending" | "policy_denied" | "policy_unreadable" | "policy_loosens" | "frozen" | "rejected" | "expired" | "cancelled" | "in_progress" | "already_done" | "once_spent" | "action_mismatch" | "not_found" | "not_lease_holder" | "lease_lost" | "wrong_status" | "not_eligible" | "terms_changed" | "challenge_expired" | "signature_invalid" | "invite_invalid" | "key_exists" | "too_many_open" | "scope_escalation" | "handshake_required" | "step_up" | "throttled" | "erased";
+export type Code = "pending" | "policy_denied" | "policy_unreadable" | "policy_loosens" | "frozen" | "rejected" | "expired" | "cancelled" | "in_progress" | "already_done" | "once_spent" | "action_mismatch" | "not_found" | "not_lease_holder" | "lease_lost" | "wrong_status" | "not_eligible" | "terms_changed" | "challenge_expired" | "signature_invalid" | "invite_invalid" | "key_exists" | "already_enrolled" | "too_many_open" | "scope_escalation" | "handshake_required" | "step_up" | "throttled" | "erased";
 
 /** A program to run, its working directory, and the content of the files that it depends on. */
 export type Command = {
@@ -863,6 +865,42 @@ export type Doubt = {
   near_value?: boolean;
 };
 
+/** One page of runs in doubt. */
+export type DoubtPage = {
+  /** The runs. A page may be empty even though more follow. */
+  runs: (DoubtfulRun)[];
+  /** Where the next page begins, if there is one. */
+  next?: number | null;
+};
+
+/** A run in doubt, with what is needed to find it at its provider. */
+export type DoubtfulRun = {
+  /** The action's name. */
+  action: ActionName;
+  /** The agent that ran it. */
+  agent: AgentName;
+  /** When it began. */
+  consumed_at: Timestamp;
+  /** When it came into doubt. */
+  ended_at: Timestamp;
+  /** The id of its request. */
+  id: RequestId;
+  /** The key that it shares with all its retries. */
+  idempotency_key: string;
+  /** Its receipt was handed out, so only a person can say that it had no effect. */
+  is_receipt_issued: boolean;
+  /** `failed` or `unknown`. */
+  status: Status;
+  /** The command, if the action is one. */
+  command?: Command | null;
+  /** The facts that the program supplied, apart from the arguments. */
+  context?: Parameters | null;
+  /** The note on its outcome. */
+  note?: Remark | null;
+  /** The arguments, secrets hidden. Absent if the request was erased. */
+  parameters?: Parameters | null;
+};
+
 /** An approval that a person is about to sign. */
 export type Draft = {
   /** The person who will sign. */
@@ -936,6 +974,16 @@ export type EntityType = "agent" | "merchant" | "service_provider" | "github_app
 
 /** What can be erased. */
 export type Erasable = RequestId | number | CommitId | HandshakeId | DelegationId | ReceiptId | DisputeId | ReportId | BindingId | ContinuityId | ProofId;
+
+/** More people who may meet a requirement, if it is still unmet after some time. */
+export type Escalation = {
+  /** How long after the request was made, in seconds. */
+  after_seconds: number;
+  /** Who may then sign too. */
+  to: (ApproverId)[];
+  /** Whether it has happened. Signatures cover the escalation, but not this. */
+  is_due?: boolean;
+};
 
 /** The kinds of event. */
 export type EventKind = "AGENT_DISCOVERED" | "AGENT_STARTED" | "AGENT_DELEGATED" | "CAPABILITY_DISCOVERED" | "ACTION_PROPOSED" | "CONSEQUENCE_DETECTED" | "TRUST_CHANGED" | "ROUTE_SELECTED" | "ROUTE_INVALIDATED" | "AUTHORITY_REQUESTED" | "SIGNOFF_REQUESTED" | "SIGNOFF_DECIDED" | "AUTHORITY_ISSUED" | "EXECUTION_REQUESTED" | "EXECUTION_ALLOWED" | "EXECUTION_DENIED" | "EXECUTION_COMPLETED" | "RECEIPT_ISSUED";
@@ -1013,6 +1061,8 @@ export type FulfilledCommit = {
 /** The grade of a judgment score. */
 export type Grade = "poor" | "fair" | "good" | "excellent";
 
+export type GuestId = string;
+
 export type HandshakeId = string;
 
 /** The answer to one verification. */
@@ -1049,7 +1099,7 @@ export type HandshakeView = {
   /** The handshake's id. */
   handshake_id: HandshakeId;
   /** The kind of handshake. */
-  mode: Mode;
+  mode: Mode2;
   /** The name of its policy. */
   policy_id: string;
   /** The handshake's status. */
@@ -1257,6 +1307,48 @@ export type Likeness = {
   varying: (string)[];
 };
 
+/** One of the policy's limits, and how much of it is used. */
+export type LimitReport = {
+  /** How many totals are above 0. */
+  in_use: number;
+  /** Its name, or else its action and line. */
+  limit: string;
+  /** The highest total that needs nobody. */
+  max: Amount;
+  /** The highest of those totals, up to 50. */
+  totals: (LimitTotal)[];
+  /** The length of the window. */
+  window_seconds: number;
+};
+
+/** The total of a limit for one value of its `per`. */
+export type LimitTotal = {
+  /** How much more can run before the limit is passed. */
+  left: Amount;
+  /** The total over the window that ends now. */
+  total: Amount;
+  /** When the total next falls. */
+  next_release?: Timestamp | null;
+  /** The value, as the newest run spelt it. Absent if the limit has no `per`, or that run was erased. */
+  per?: string | null;
+};
+
+/** How a request stands against one limit. */
+export type LimitUse = {
+  /** The limit's name, or else its action and line. */
+  limit: string;
+  /** The highest total that needs nobody. */
+  max: Amount;
+  /** The length of the window. */
+  window_seconds: number;
+  /** What this request adds. Absent if it cannot be read. */
+  amount?: Amount | null;
+  /** Why the request is past the limit, if it is. */
+  problem?: string | null;
+  /** The total so far, without this request. Absent if it cannot be found. */
+  total?: Amount | null;
+};
+
 /** All the limits of a delegation. An unknown limit is an error, so that none is silently ignored. */
 export type Limits = {
   /** The commands that an action may run. */
@@ -1329,7 +1421,7 @@ export type ListedEntity = {
 /** One handshake policy. */
 export type ListedHandshakePolicy = {
   /** `mutual` if it asks something of the responder. */
-  mode: Mode;
+  mode: Mode2;
   /** The id to give to `OpenHandshake`. At this gate it equals the name. */
   policy_id: string;
   /** Its name. */
@@ -1394,8 +1486,11 @@ export type Minted = {
   [other: string]: unknown;
 };
 
+/** Whether a policy's decisions take effect. */
+export type Mode = "enforce" | "observe";
+
 /** The kinds of handshake. */
-export type Mode = "basic" | "mutual" | "selective" | "delegated";
+export type Mode2 = "basic" | "mutual" | "selective" | "delegated";
 
 /** Spending limits, and the arguments in which an action gives its amount and currency. */
 export type Money = {
@@ -1424,6 +1519,14 @@ export type Objection = {
   evidence?: Exact | null;
 };
 
+/** What the gate would have decided, had it been enforcing the policy. */
+export type Observation = {
+  /** The decision. */
+  would: Decision;
+  /** What the agent would have been told, unless the request would have been allowed. */
+  refusal?: Refusal | null;
+};
+
 /** How a run ended. */
 export type Outcome = "succeeded" | "failed" | "unknown" | "not_executed";
 
@@ -1437,6 +1540,8 @@ export type Overview = {
   origin: string;
   /** Since when it has been frozen. */
   frozen_at?: Timestamp | null;
+  /** Whether the policy is enforced. */
+  mode?: Mode;
   /** The backup that it was restored from, until it is unfrozen. */
   restored?: Backup | null;
 };
@@ -1471,7 +1576,7 @@ export type PartyView = {
 };
 
 /** What an API key may do. */
-export type Permission = "rate" | "act" | "audit" | "admin";
+export type Permission = "rate" | "act" | "guests" | "audit" | "reconcile" | "admin";
 
 /** How much a piece of software may do. */
 export type PermissionClass = "no_access" | "metadata_read" | "read_only" | "limited_content_read" | "bounded_external_access" | "read_write" | "code_execution" | "admin";
@@ -1493,6 +1598,8 @@ export type Pins = {
   earlier?: EarlierPins;
   /** The keys that sign execution and outcome attestations, by executor id. */
   executor_keys?: KeyPins;
+  /** Guests' keys by key id, if they were asked for. A verifier counts them only if it is told to. */
+  guest_keys?: Record<string, ApproverPin>;
   /** The key that signs receipts, refusals and outcome notices. */
   issuer_public_key?: PublicKey | null;
   /** The key that signs checkpoints. */
@@ -1517,6 +1624,10 @@ export type PolicyApplied = {
   policy_hash: Digest;
   /** How many rules it has. */
   rules: number;
+  /** A warning for the operator, such as that too few people are enrolled to sign later changes. */
+  notice?: string | null;
+  /** The request that must be signed before it is in force, if it needs one. */
+  pending?: RequestView | null;
 };
 
 /** What differs between the policy in force and a new one, a line for each difference. */
@@ -1539,6 +1650,10 @@ export type PolicyScoring = {
 export type PolicyText = {
   /** TOML. */
   text: string;
+  /** Why the home's `policy.toml` is neither in force nor waiting, if changes must be signed. */
+  notice?: string | null;
+  /** The request for a new version, while that waits for signatures. */
+  pending?: RequestView | null;
 };
 
 /** What a party presented. */
@@ -1760,6 +1875,10 @@ export type ReceivedReport = {
 
 /** A receiver of notifications. */
 export type Receiver = {
+  /** If there are any, it is told only of requests that one of these people may sign. */
+  approvers: (ApproverId)[];
+  /** The events that it gets. */
+  events: (RequestEvent)[];
   /** The receiver's id in lists and logs. */
   id: string;
   /** The format of its notifications. */
@@ -1768,10 +1887,16 @@ export type Receiver = {
   origin: string;
   /** How many notifications have yet to reach it. */
   undelivered: number;
+  /** Why the last attempt to reach it failed, if it did. */
+  last_error?: string | null;
+  /** After a failure, the time before which nothing more is sent to it. */
+  paused_until?: Timestamp | null;
+  /** When it answered 410 Gone. It has been sent nothing since. */
+  stopped_at?: Timestamp | null;
 };
 
 /** The forms that a notification can take. */
-export type ReceiverKind = "webhook" | "slack";
+export type ReceiverKind = "webhook" | "slack" | "ntfy";
 
 /** A run of the same action that succeeded shortly before a request was made. */
 export type RecentSuccess = {
@@ -1846,14 +1971,21 @@ export type ReportId = string;
 /** The kind of problem that a person reports. */
 export type ReportType = "wrongly_downgraded" | "harmed_by_trusted_entity" | "fraudulent_entity" | "inaccurate_profile" | "other";
 
+/** A turn in a request's life that receivers can be told of. */
+export type RequestEvent = "request.pending" | "request.escalated" | "request.approved" | "request.rejected" | "request.expired" | "request.denied" | "request.cancelled" | "request.failed" | "request.unknown";
+
 export type RequestId = string;
 
 /** One page of requests. */
 export type RequestPage = {
-  /** The requests. A page may be empty even though more follow. */
+  /** The requests. A page may be short or empty even though more follow. */
   requests: (RequestView)[];
   /** Where the next page begins, if there is one. */
   next?: number | null;
+  /** How many requests were left out because `condition` could not be evaluated for them. */
+  untested?: number;
+  /** Why that was so for the first of them. */
+  untested_reason?: string | null;
 };
 
 /** A snapshot of a request. `Display` gives its status and the next step in a few sentences. */
@@ -1892,6 +2024,8 @@ export type RequestView = {
   comment?: Remark | null;
   /** When it was consumed. */
   consumed_at?: Timestamp | null;
+  /** The facts that the program supplied, apart from the arguments. */
+  context?: Parameters | null;
   /** The delegation that the request uses. */
   delegation?: DelegationId | null;
   /** When the request was refused, or its outcome was last set. */
@@ -1908,8 +2042,12 @@ export type RequestView = {
   is_repeatable?: boolean;
   /** While the request runs, the hash of its lease. A caller compares it to tell whether it is the holder. */
   lease_hash?: Digest | null;
+  /** How it stands against each of the policy's limits, unless it is plainly allowed. */
+  limits?: (LimitUse)[];
   /** What the agent wrote for the approvers. They do not sign it. */
   note?: Remark | null;
+  /** If the gate only observed it, what would have been decided. */
+  observed?: Observation | null;
   /** For each delegation that was tried, why it does not cover the request. */
   outside_delegations?: (string)[];
   /** The arguments, secrets hidden. Absent if the policy was unreadable. */
@@ -1936,8 +2074,12 @@ export type Requirement = {
   quorum: number;
   /** The name of the rule. */
   rule: string;
-  /** Who may sign. `None` means any enrolled approver. */
+  /** Who may sign. `None` means any enrolled approver, which a guest is not. */
   approvers?: (ApproverId)[] | null;
+  /** Who else may sign, once the request has waited. */
+  escalation?: Escalation | null;
+  /** `approvers` is the one person whom the rule's `signer` names. Only then can a guest count. */
+  is_signer?: boolean;
 };
 
 /** The answer to `ResolveContinuity`. */
@@ -2082,7 +2224,7 @@ export type Severity = "LOW" | "MEDIUM" | "HIGH" | "CRITICAL";
 
 /** Everything that an approver is shown. */
 export type Sheet = {
-  /** The earlier runs that the request follows or would settle. Another agent's runs are given only in outline. */
+  /** The earlier runs that the request follows or would settle. Another agent's runs are given only in outline, and so are those that a guest who must sign had no part in. */
   earlier: (RequestView)[];
   /** Whether a grant for it and others like it could approve it. */
   is_delegable: boolean;
@@ -2604,8 +2746,13 @@ export interface Api {
     /** The request. */
     id: RequestId;
   }, options?: { signal?: AbortSignal }): Promise<Json>;
-  /** Gives the public keys that verify everything that the gate has issued. */
+  /** Gives the public keys that verify everything that the gate has issued, except what guests signed. */
   getPins(members?: Record<string, never>, options?: { signal?: AbortSignal }): Promise<Pins>;
+  /** Gives the pins with guests' keys too. */
+  getGuestPins(members?: {
+    /** The one guest to include. Without it they all are, which needs the permission `audit`. */
+    guest?: GuestId | null;
+  }, options?: { signal?: AbortSignal }): Promise<Pins>;
   /** Gives everything that an approver is shown. The request is decided again first, so its terms are current. */
   getSheet(members: {
     /** The last part of the request's `url`. */
@@ -2706,12 +2853,30 @@ export interface Api {
     /** A reason, which the statement and the ledger keep. */
     reason?: Remark | null;
   }, options?: { signal?: AbortSignal }): Promise<DelegationView>;
-  /** Lists requests, oldest first, a page at a time. */
+  /** Lists the requests that meet every filter, a page at a time. */
   listRequests(members?: {
+    /** Only those for this action, or for the actions under `prefix.*`. */
+    action?: ActionName | null;
+    /** Only those of this agent. */
+    agent?: AgentName | null;
+    /** Only those for which this CEL condition holds, as in a rule's `when`. */
+    condition?: string | null;
     /** The `next` of the page before. */
     from?: number;
+    /** The most requests in the page, from 1 to 1,000. The default is 100. */
+    limit?: number | null;
+    /** Begin with the newest request, and not the oldest. */
+    newest_first?: boolean;
     /** Only those that wait for people. */
     pending?: boolean;
+    /** Only those that hold this approver's signature. */
+    signer?: ApproverId | null;
+    /** Only those made at this time or later. */
+    since?: Timestamp | null;
+    /** Only those that have this status now. */
+    status?: Status | null;
+    /** Only those made before this time. */
+    until?: Timestamp | null;
   }, options?: { signal?: AbortSignal }): Promise<RequestPage>;
   /** Gives the ledger as JSON Lines, a page at a time. The final line is the signed head. */
   export(members?: {
@@ -2720,12 +2885,31 @@ export interface Api {
   }, options?: { signal?: AbortSignal }): Promise<LedgerPage>;
   /** Signs the head of the ledger. Kept elsewhere, it later shows that nothing was removed. */
   getCheckpoint(members?: Record<string, never>, options?: { signal?: AbortSignal }): Promise<Json>;
-  /** Gives the policy in force. */
+  /** Gives the policy in force, and any version that waits for signatures. */
   getPolicy(members?: Record<string, never>, options?: { signal?: AbortSignal }): Promise<PolicyText>;
-  /** Lists every approver's key, revoked ones included. */
+  /** Lists the policy's limits, each with its highest totals. */
+  listLimits(members?: {
+    /** Give only the totals for this value of `per`, in any spelling. */
+    per?: string | null;
+  }, options?: { signal?: AbortSignal }): Promise<(LimitReport)[]>;
+  /** Lists every approver's key, revoked ones included. Guests are left out. */
   listApprovers(members?: Record<string, never>, options?: { signal?: AbortSignal }): Promise<(ApproverKey)[]>;
   /** Gives the state of the whole gate. */
   getOverview(members?: Record<string, never>, options?: { signal?: AbortSignal }): Promise<Overview>;
+  /** Lists the runs in doubt that the policy lets a key settle, oldest first, a page at a time. */
+  listDoubts(members?: {
+    /** The `next` of the page before. */
+    from?: number;
+  }, options?: { signal?: AbortSignal }): Promise<DoubtPage>;
+  /** Settles a failed or unknown run, if a rule for its action has `reconcile = true`. The ledger names the key as the source. */
+  reconcile(members: {
+    /** The run. */
+    id: RequestId;
+    /** Whether the provider's records show that the run took effect. */
+    took_effect: boolean;
+    /** What the records say, such as the provider's reference. */
+    note?: Remark | null;
+  }, options?: { signal?: AbortSignal }): Promise<Done>;
   /** Rejects an open request. The agent gets that answer until the request would have expired. */
   reject(members: {
     /** The request. */
@@ -2754,7 +2938,7 @@ export interface Api {
     /** Go ahead without a signoff. */
     recover?: boolean;
   }, options?: { signal?: AbortSignal }): Promise<Administered>;
-  /** Checks a policy, and puts it in force for every server. */
+  /** Checks a policy, and puts it in force for every server. If a rule of the present policy names `ep.admin.policy`, the new one first waits for signatures. */
   applyPolicy(members: {
     /** TOML. */
     text: string;
@@ -2762,6 +2946,8 @@ export interface Api {
     add?: boolean;
     /** Answer as usual, but change nothing. */
     dry_run?: boolean;
+    /** Go ahead without a signoff. It has no effect with an API key. */
+    recover?: boolean;
     /** Go ahead even if an action loses its last deny or signoff rule, or the default loosens. */
     replace?: boolean;
   }, options?: { signal?: AbortSignal }): Promise<PolicyApplied>;
@@ -2797,6 +2983,11 @@ export interface Api {
     /** Go ahead without a signoff. */
     recover?: boolean;
   }, options?: { signal?: AbortSignal }): Promise<Administered>;
+  /** Makes a link at which a guest can make their passkey within the hour. It is refused while they have one, so that the caller cannot take over a guest. */
+  inviteGuest(members: {
+    /** The application's id for the person. */
+    guest: GuestId;
+  }, options?: { signal?: AbortSignal }): Promise<Enrolment>;
   /** Revokes a person's keys and their unspent approvals, and returns the keys that changed. */
   revokeApprover(members: {
     /** The keys' owner. */
@@ -2832,12 +3023,16 @@ export interface Api {
     /** An id, or a name for all the keys that have it. */
     key: string;
   }, options?: { signal?: AbortSignal }): Promise<(ApiKey)[]>;
-  /** Adds an address that is notified of each request that comes to need approvers. */
+  /** Adds an address that is told of requests' events. */
   addReceiver(members: {
     /** The format of the notifications. */
     kind: ReceiverKind;
     /** Where to send them. */
     url: Address;
+    /** If there are any, it is told only of requests that one of these people may sign. At most 64. */
+    approvers?: (ApproverId)[];
+    /** The events to send. Without any, a webhook gets them all, and Slack and ntfy get those that need a person. */
+    events?: (RequestEvent)[];
   }, options?: { signal?: AbortSignal }): Promise<AddedReceiver>;
   /** Lists the receivers of notifications. */
   listReceivers(members?: Record<string, never>, options?: { signal?: AbortSignal }): Promise<(Receiver)[]>;
@@ -3085,7 +3280,7 @@ export interface Api {
   /** Opens a handshake. The caller is its initiator or, in `delegated` mode, its delegate. */
   openHandshake(members: {
     /** The kind of handshake. */
-    mode: Mode;
+    mode: Mode2;
     /** Two to four parties, with different roles. */
     parties: (Party)[];
     /** The name of its policy. */
@@ -3110,7 +3305,7 @@ export interface Api {
   /** Lists the caller's newest 100 handshakes. */
   listHandshakes(members?: {
     /** Only those of this kind, among the newest 1,000. */
-    mode?: Mode | null;
+    mode?: Mode2 | null;
     /** Only those with this status, among the newest 1,000. */
     status?: HandshakeStatus | null;
   }, options?: { signal?: AbortSignal }): Promise<Handshakes>;

@@ -303,8 +303,18 @@ class Api:
         return cast("types.Json", self._gate.call("GetAttestation", {"id": id}))
 
     def get_pins(self) -> types.Pins:
-        """Gives the public keys that verify everything that the gate has issued."""
+        """Gives the public keys that verify everything that the gate has issued, except what
+        guests signed.
+        """
         return cast("types.Pins", self._gate.call("GetPins", {}))
+
+    def get_guest_pins(self, *, guest: types.GuestId | None = None) -> types.Pins:
+        """Gives the pins with guests' keys too.
+
+        guest: The one guest to include. Without it they all are, which needs the
+        permission `audit`.
+        """
+        return cast("types.Pins", self._gate.call("GetGuestPins", {"guest": guest}))
 
     def get_sheet(self, *, link: types.SignoffId) -> types.Sheet:
         """Gives everything that an approver is shown. The request is decided again first, so
@@ -500,17 +510,62 @@ class Api:
         )
 
     def list_requests(
-        self, *, from_: int | None = None, pending: bool | None = None
+        self,
+        *,
+        action: types.ActionName | None = None,
+        agent: types.AgentName | None = None,
+        condition: str | None = None,
+        from_: int | None = None,
+        limit: int | None = None,
+        newest_first: bool | None = None,
+        pending: bool | None = None,
+        signer: types.ApproverId | None = None,
+        since: str | datetime | None = None,
+        status: types.Status | None = None,
+        until: str | datetime | None = None,
     ) -> types.RequestPage:
-        """Lists requests, oldest first, a page at a time.
+        """Lists the requests that meet every filter, a page at a time.
+
+        action: Only those for this action, or for the actions under `prefix.*`.
+
+        agent: Only those of this agent.
+
+        condition: Only those for which this CEL condition holds, as in a rule's `when`.
 
         from_: The `next` of the page before.
 
+        limit: The most requests in the page, from 1 to 1,000. The default is 100.
+
+        newest_first: Begin with the newest request, and not the oldest.
+
         pending: Only those that wait for people.
+
+        signer: Only those that hold this approver's signature.
+
+        since: Only those made at this time or later.
+
+        status: Only those that have this status now.
+
+        until: Only those made before this time.
         """
         return cast(
             "types.RequestPage",
-            self._gate.call("ListRequests", {"from": from_, "pending": pending}),
+            self._gate.call(
+                "ListRequests",
+                {
+                    "action": action,
+                    "agent": agent,
+                    "condition": condition,
+                    "from": from_,
+                    "limit": limit,
+                    "newest_first": newest_first,
+                    "pending": pending,
+                    "signer": signer,
+                    "since": since,
+                    "status": status,
+                    "until": until,
+                },
+            ),
         )
 
     def export(self, *, from_: int | None = None) -> types.LedgerPage:
@@ -528,16 +583,48 @@ class Api:
         return cast("types.Json", self._gate.call("GetCheckpoint", {}))
 
     def get_policy(self) -> types.PolicyText:
-        """Gives the policy in force."""
+        """Gives the policy in force, and any version that waits for signatures."""
         return cast("types.PolicyText", self._gate.call("GetPolicy", {}))
 
+    def list_limits(self, *, per: str | None = None) -> list[types.LimitReport]:
+        """Lists the policy's limits, each with its highest totals.
+
+        per: Give only the totals for this value of `per`, in any spelling.
+        """
+        return cast("list[types.LimitReport]", self._gate.call("ListLimits", {"per": per}))
+
     def list_approvers(self) -> list[types.ApproverKey]:
-        """Lists every approver's key, revoked ones included."""
+        """Lists every approver's key, revoked ones included. Guests are left out."""
         return cast("list[types.ApproverKey]", self._gate.call("ListApprovers", {}))
 
     def get_overview(self) -> types.Overview:
         """Gives the state of the whole gate."""
         return cast("types.Overview", self._gate.call("GetOverview", {}))
+
+    def list_doubts(self, *, from_: int | None = None) -> types.DoubtPage:
+        """Lists the runs in doubt that the policy lets a key settle, oldest first, a page at
+        a time.
+
+        from_: The `next` of the page before.
+        """
+        return cast("types.DoubtPage", self._gate.call("ListDoubts", {"from": from_}))
+
+    def reconcile(
+        self, *, id: types.RequestId, took_effect: bool, note: types.Remark | None = None
+    ) -> types.Done:
+        """Settles a failed or unknown run, if a rule for its action has `reconcile = true`.
+        The ledger names the key as the source.
+
+        id: The run.
+
+        took_effect: Whether the provider's records show that the run took effect.
+
+        note: What the records say, such as the provider's reference.
+        """
+        return cast(
+            "types.Done",
+            self._gate.call("Reconcile", {"id": id, "took_effect": took_effect, "note": note}),
+        )
 
     def reject(
         self, *, id: types.RequestId, comment: types.Remark | None = None
@@ -598,9 +685,11 @@ class Api:
         text: str,
         add: bool | None = None,
         dry_run: bool | None = None,
+        recover: bool | None = None,
         replace: bool | None = None,
     ) -> types.PolicyApplied:
-        """Checks a policy, and puts it in force for every server.
+        """Checks a policy, and puts it in force for every server. If a rule of the present
+        policy names `ep.admin.policy`, the new one first waits for signatures.
 
         text: TOML.
 
@@ -608,13 +697,22 @@ class Api:
 
         dry_run: Answer as usual, but change nothing.
 
+        recover: Go ahead without a signoff. It has no effect with an API key.
+
         replace: Go ahead even if an action loses its last deny or signoff rule, or the
         default loosens.
         """
         return cast(
             "types.PolicyApplied",
             self._gate.call(
-                "ApplyPolicy", {"text": text, "add": add, "dry_run": dry_run, "replace": replace}
+                "ApplyPolicy",
+                {
+                    "text": text,
+                    "add": add,
+                    "dry_run": dry_run,
+                    "recover": recover,
+                    "replace": replace,
+                },
             ),
         )
 
@@ -688,6 +786,14 @@ class Api:
             ),
         )
 
+    def invite_guest(self, *, guest: types.GuestId) -> types.Enrolment:
+        """Makes a link at which a guest can make their passkey within the hour. It is
+        refused while they have one, so that the caller cannot take over a guest.
+
+        guest: The application's id for the person.
+        """
+        return cast("types.Enrolment", self._gate.call("InviteGuest", {"guest": guest}))
+
     def revoke_approver(
         self,
         *,
@@ -760,15 +866,31 @@ class Api:
         """
         return cast("list[types.ApiKey]", self._gate.call("RevokeKey", {"key": key}))
 
-    def add_receiver(self, *, kind: types.ReceiverKind, url: types.Address) -> types.AddedReceiver:
-        """Adds an address that is notified of each request that comes to need approvers.
+    def add_receiver(
+        self,
+        *,
+        kind: types.ReceiverKind,
+        url: types.Address,
+        approvers: list[types.ApproverId] | None = None,
+        events: list[types.RequestEvent] | None = None,
+    ) -> types.AddedReceiver:
+        """Adds an address that is told of requests' events.
 
         kind: The format of the notifications.
 
         url: Where to send them.
+
+        approvers: If there are any, it is told only of requests that one of these people
+        may sign. At most 64.
+
+        events: The events to send. Without any, a webhook gets them all, and Slack and
+        ntfy get those that need a person.
         """
         return cast(
-            "types.AddedReceiver", self._gate.call("AddReceiver", {"kind": kind, "url": url})
+            "types.AddedReceiver",
+            self._gate.call(
+                "AddReceiver", {"kind": kind, "url": url, "approvers": approvers, "events": events}
+            ),
         )
 
     def list_receivers(self) -> list[types.Receiver]:
@@ -1331,7 +1453,7 @@ class Api:
     def open_handshake(
         self,
         *,
-        mode: types.Mode,
+        mode: types.Mode2,
         parties: list[types.Party],
         policy_id: str,
         action_type: types.ActionName | None = None,
@@ -1393,7 +1515,7 @@ class Api:
         )
 
     def list_handshakes(
-        self, *, mode: types.Mode | None = None, status: types.HandshakeStatus | None = None
+        self, *, mode: types.Mode2 | None = None, status: types.HandshakeStatus | None = None
     ) -> types.Handshakes:
         """Lists the caller's newest 100 handshakes.
 
@@ -2566,8 +2688,18 @@ class AsyncApi:
         return cast("types.Json", await self._gate.call_async("GetAttestation", {"id": id}))
 
     async def get_pins(self) -> types.Pins:
-        """Gives the public keys that verify everything that the gate has issued."""
+        """Gives the public keys that verify everything that the gate has issued, except what
+        guests signed.
+        """
         return cast("types.Pins", await self._gate.call_async("GetPins", {}))
+
+    async def get_guest_pins(self, *, guest: types.GuestId | None = None) -> types.Pins:
+        """Gives the pins with guests' keys too.
+
+        guest: The one guest to include. Without it they all are, which needs the
+        permission `audit`.
+        """
+        return cast("types.Pins", await self._gate.call_async("GetGuestPins", {"guest": guest}))
 
     async def get_sheet(self, *, link: types.SignoffId) -> types.Sheet:
         """Gives everything that an approver is shown. The request is decided again first, so
@@ -2779,17 +2911,62 @@ class AsyncApi:
         )
 
     async def list_requests(
-        self, *, from_: int | None = None, pending: bool | None = None
+        self,
+        *,
+        action: types.ActionName | None = None,
+        agent: types.AgentName | None = None,
+        condition: str | None = None,
+        from_: int | None = None,
+        limit: int | None = None,
+        newest_first: bool | None = None,
+        pending: bool | None = None,
+        signer: types.ApproverId | None = None,
+        since: str | datetime | None = None,
+        status: types.Status | None = None,
+        until: str | datetime | None = None,
     ) -> types.RequestPage:
-        """Lists requests, oldest first, a page at a time.
+        """Lists the requests that meet every filter, a page at a time.
+
+        action: Only those for this action, or for the actions under `prefix.*`.
+
+        agent: Only those of this agent.
+
+        condition: Only those for which this CEL condition holds, as in a rule's `when`.
 
         from_: The `next` of the page before.
 
+        limit: The most requests in the page, from 1 to 1,000. The default is 100.
+
+        newest_first: Begin with the newest request, and not the oldest.
+
         pending: Only those that wait for people.
+
+        signer: Only those that hold this approver's signature.
+
+        since: Only those made at this time or later.
+
+        status: Only those that have this status now.
+
+        until: Only those made before this time.
         """
         return cast(
             "types.RequestPage",
-            await self._gate.call_async("ListRequests", {"from": from_, "pending": pending}),
+            await self._gate.call_async(
+                "ListRequests",
+                {
+                    "action": action,
+                    "agent": agent,
+                    "condition": condition,
+                    "from": from_,
+                    "limit": limit,
+                    "newest_first": newest_first,
+                    "pending": pending,
+                    "signer": signer,
+                    "since": since,
+                    "status": status,
+                    "until": until,
+                },
+            ),
         )
 
     async def export(self, *, from_: int | None = None) -> types.LedgerPage:
@@ -2807,16 +2984,52 @@ class AsyncApi:
         return cast("types.Json", await self._gate.call_async("GetCheckpoint", {}))
 
     async def get_policy(self) -> types.PolicyText:
-        """Gives the policy in force."""
+        """Gives the policy in force, and any version that waits for signatures."""
         return cast("types.PolicyText", await self._gate.call_async("GetPolicy", {}))
 
+    async def list_limits(self, *, per: str | None = None) -> list[types.LimitReport]:
+        """Lists the policy's limits, each with its highest totals.
+
+        per: Give only the totals for this value of `per`, in any spelling.
+        """
+        return cast(
+            "list[types.LimitReport]", await self._gate.call_async("ListLimits", {"per": per})
+        )
+
     async def list_approvers(self) -> list[types.ApproverKey]:
-        """Lists every approver's key, revoked ones included."""
+        """Lists every approver's key, revoked ones included. Guests are left out."""
         return cast("list[types.ApproverKey]", await self._gate.call_async("ListApprovers", {}))
 
     async def get_overview(self) -> types.Overview:
         """Gives the state of the whole gate."""
         return cast("types.Overview", await self._gate.call_async("GetOverview", {}))
+
+    async def list_doubts(self, *, from_: int | None = None) -> types.DoubtPage:
+        """Lists the runs in doubt that the policy lets a key settle, oldest first, a page at
+        a time.
+
+        from_: The `next` of the page before.
+        """
+        return cast("types.DoubtPage", await self._gate.call_async("ListDoubts", {"from": from_}))
+
+    async def reconcile(
+        self, *, id: types.RequestId, took_effect: bool, note: types.Remark | None = None
+    ) -> types.Done:
+        """Settles a failed or unknown run, if a rule for its action has `reconcile = true`.
+        The ledger names the key as the source.
+
+        id: The run.
+
+        took_effect: Whether the provider's records show that the run took effect.
+
+        note: What the records say, such as the provider's reference.
+        """
+        return cast(
+            "types.Done",
+            await self._gate.call_async(
+                "Reconcile", {"id": id, "took_effect": took_effect, "note": note}
+            ),
+        )
 
     async def reject(
         self, *, id: types.RequestId, comment: types.Remark | None = None
@@ -2882,9 +3095,11 @@ class AsyncApi:
         text: str,
         add: bool | None = None,
         dry_run: bool | None = None,
+        recover: bool | None = None,
         replace: bool | None = None,
     ) -> types.PolicyApplied:
-        """Checks a policy, and puts it in force for every server.
+        """Checks a policy, and puts it in force for every server. If a rule of the present
+        policy names `ep.admin.policy`, the new one first waits for signatures.
 
         text: TOML.
 
@@ -2892,13 +3107,22 @@ class AsyncApi:
 
         dry_run: Answer as usual, but change nothing.
 
+        recover: Go ahead without a signoff. It has no effect with an API key.
+
         replace: Go ahead even if an action loses its last deny or signoff rule, or the
         default loosens.
         """
         return cast(
             "types.PolicyApplied",
             await self._gate.call_async(
-                "ApplyPolicy", {"text": text, "add": add, "dry_run": dry_run, "replace": replace}
+                "ApplyPolicy",
+                {
+                    "text": text,
+                    "add": add,
+                    "dry_run": dry_run,
+                    "recover": recover,
+                    "replace": replace,
+                },
             ),
         )
 
@@ -2979,6 +3203,14 @@ class AsyncApi:
             ),
         )
 
+    async def invite_guest(self, *, guest: types.GuestId) -> types.Enrolment:
+        """Makes a link at which a guest can make their passkey within the hour. It is
+        refused while they have one, so that the caller cannot take over a guest.
+
+        guest: The application's id for the person.
+        """
+        return cast("types.Enrolment", await self._gate.call_async("InviteGuest", {"guest": guest}))
+
     async def revoke_approver(
         self,
         *,
@@ -3053,17 +3285,30 @@ class AsyncApi:
         return cast("list[types.ApiKey]", await self._gate.call_async("RevokeKey", {"key": key}))
 
     async def add_receiver(
-        self, *, kind: types.ReceiverKind, url: types.Address
+        self,
+        *,
+        kind: types.ReceiverKind,
+        url: types.Address,
+        approvers: list[types.ApproverId] | None = None,
+        events: list[types.RequestEvent] | None = None,
     ) -> types.AddedReceiver:
-        """Adds an address that is notified of each request that comes to need approvers.
+        """Adds an address that is told of requests' events.
 
         kind: The format of the notifications.
 
         url: Where to send them.
+
+        approvers: If there are any, it is told only of requests that one of these people
+        may sign. At most 64.
+
+        events: The events to send. Without any, a webhook gets them all, and Slack and
+        ntfy get those that need a person.
         """
         return cast(
             "types.AddedReceiver",
-            await self._gate.call_async("AddReceiver", {"kind": kind, "url": url}),
+            await self._gate.call_async(
+                "AddReceiver", {"kind": kind, "url": url, "approvers": approvers, "events": events}
+            ),
         )
 
     async def list_receivers(self) -> list[types.Receiver]:
@@ -3659,7 +3904,7 @@ class AsyncApi:
     async def open_handshake(
         self,
         *,
-        mode: types.Mode,
+        mode: types.Mode2,
         parties: list[types.Party],
         policy_id: str,
         action_type: types.ActionName | None = None,
@@ -3721,7 +3966,7 @@ class AsyncApi:
         )
 
     async def list_handshakes(
-        self, *, mode: types.Mode | None = None, status: types.HandshakeStatus | None = None
+        self, *, mode: types.Mode2 | None = None, status: types.HandshakeStatus | None = None
     ) -> types.Handshakes:
         """Lists the caller's newest 100 handshakes.
 

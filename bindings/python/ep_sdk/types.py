@@ -20,6 +20,7 @@ class Action(TypedDict):
     args: Exact
     name: ActionName
     command: NotRequired[Command | None]
+    context: NotRequired[Exact | None]
     secrets: NotRequired[list[list[str]]]
 
 
@@ -434,6 +435,7 @@ Code: TypeAlias = Literal[
     "signature_invalid",
     "invite_invalid",
     "key_exists",
+    "already_enrolled",
     "too_many_open",
     "scope_escalation",
     "handshake_required",
@@ -856,6 +858,30 @@ class Doubt(TypedDict):
     near_value: NotRequired[bool]
 
 
+class DoubtPage(TypedDict):
+    """One page of runs in doubt."""
+
+    runs: list[DoubtfulRun]
+    next: NotRequired[int | None]
+
+
+class DoubtfulRun(TypedDict):
+    """A run in doubt, with what is needed to find it at its provider."""
+
+    action: ActionName
+    agent: AgentName
+    consumed_at: Timestamp
+    ended_at: Timestamp
+    id: RequestId
+    idempotency_key: str
+    is_receipt_issued: bool
+    status: Status
+    command: NotRequired[Command | None]
+    context: NotRequired[Parameters | None]
+    note: NotRequired[Remark | None]
+    parameters: NotRequired[Parameters | None]
+
+
 class Draft(TypedDict):
     """An approval that a person is about to sign."""
 
@@ -932,6 +958,15 @@ Erasable: TypeAlias = """(
     RequestId | int | CommitId | HandshakeId | DelegationId | ReceiptId | DisputeId | ReportId
     | BindingId | ContinuityId | ProofId
 )"""
+
+
+class Escalation(TypedDict):
+    """More people who may meet a requirement, if it is still unmet after some time."""
+
+    after_seconds: int
+    to: list[ApproverId]
+    is_due: NotRequired[bool]
+
 
 EventKind: TypeAlias = Literal[
     "AGENT_DISCOVERED",
@@ -1028,6 +1063,8 @@ class FulfilledCommit(TypedDict):
 
 Grade: TypeAlias = Literal["poor", "fair", "good", "excellent"]
 
+GuestId: TypeAlias = str
+
 HandshakeId: TypeAlias = str
 
 HandshakeOutcome: TypeAlias = Literal["accepted", "partial", "rejected", "expired"]
@@ -1061,7 +1098,7 @@ class HandshakeView(TypedDict):
     """A handshake, as each of its parties sees it."""
 
     handshake_id: HandshakeId
-    mode: Mode
+    mode: Mode2
     policy_id: str
     status: HandshakeStatus
     action_hash: NotRequired[str | None]
@@ -1240,6 +1277,36 @@ class Likeness(TypedDict):
     varying: list[str]
 
 
+class LimitReport(TypedDict):
+    """One of the policy's limits, and how much of it is used."""
+
+    in_use: int
+    limit: str
+    max: Amount
+    totals: list[LimitTotal]
+    window_seconds: int
+
+
+class LimitTotal(TypedDict):
+    """The total of a limit for one value of its `per`."""
+
+    left: Amount
+    total: Amount
+    next_release: NotRequired[Timestamp | None]
+    per: NotRequired[str | None]
+
+
+class LimitUse(TypedDict):
+    """How a request stands against one limit."""
+
+    limit: str
+    max: Amount
+    window_seconds: int
+    amount: NotRequired[Amount | None]
+    problem: NotRequired[str | None]
+    total: NotRequired[Amount | None]
+
+
 class Limits(TypedDict):
     """All the limits of a delegation. An unknown limit is an error, so that none is silently
     ignored.
@@ -1307,7 +1374,7 @@ class ListedEntity(TypedDict):
 class ListedHandshakePolicy(TypedDict):
     """One handshake policy."""
 
-    mode: Mode
+    mode: Mode2
     policy_id: str
     policy_key: str
     rules: NotRequired[HandshakePolicy]
@@ -1370,7 +1437,9 @@ class Minted(TypedDict):
     signoff_required: bool
 
 
-Mode: TypeAlias = Literal["basic", "mutual", "selective", "delegated"]
+Mode: TypeAlias = Literal["enforce", "observe"]
+
+Mode2: TypeAlias = Literal["basic", "mutual", "selective", "delegated"]
 
 
 class Money(TypedDict):
@@ -1405,6 +1474,13 @@ class Objection(TypedDict):
     evidence: NotRequired[Exact | None]
 
 
+class Observation(TypedDict):
+    """What the gate would have decided, had it been enforcing the policy."""
+
+    would: Decision
+    refusal: NotRequired[Refusal | None]
+
+
 Outcome: TypeAlias = Literal["succeeded", "failed", "unknown", "not_executed"]
 
 
@@ -1415,6 +1491,7 @@ class Overview(TypedDict):
     live_signoffs: int
     origin: str
     frozen_at: NotRequired[Timestamp | None]
+    mode: NotRequired[Mode]
     restored: NotRequired[Backup | None]
 
 
@@ -1440,7 +1517,7 @@ class PartyView(TypedDict):
     presented: NotRequired[bool]
 
 
-Permission: TypeAlias = Literal["rate", "act", "audit", "admin"]
+Permission: TypeAlias = Literal["rate", "act", "guests", "audit", "reconcile", "admin"]
 
 PermissionClass: TypeAlias = Literal[
     "no_access",
@@ -1464,6 +1541,7 @@ Pins = TypedDict(
         "display_signer_keys": "NotRequired[KeyPins]",
         "earlier": "NotRequired[EarlierPins]",
         "executor_keys": "NotRequired[KeyPins]",
+        "guest_keys": "NotRequired[dict[str, ApproverPin]]",
         "issuer_public_key": "NotRequired[PublicKey | None]",
         "log_public_key": "NotRequired[PublicKey | None]",
         "revoker_keys": "NotRequired[KeyPins]",
@@ -1481,6 +1559,8 @@ class PolicyApplied(TypedDict):
     changes: PolicyChanges
     policy_hash: Digest
     rules: int
+    notice: NotRequired[str | None]
+    pending: NotRequired[RequestView | None]
 
 
 class PolicyChanges(TypedDict):
@@ -1502,6 +1582,8 @@ class PolicyText(TypedDict):
     """A policy as it was written."""
 
     text: str
+    notice: NotRequired[str | None]
+    pending: NotRequired[RequestView | None]
 
 
 class Presentation(TypedDict):
@@ -1717,13 +1799,18 @@ class ReceivedReport(TypedDict):
 class Receiver(TypedDict):
     """A receiver of notifications."""
 
+    approvers: list[ApproverId]
+    events: list[RequestEvent]
     id: str
     kind: ReceiverKind
     origin: str
     undelivered: int
+    last_error: NotRequired[str | None]
+    paused_until: NotRequired[Timestamp | None]
+    stopped_at: NotRequired[Timestamp | None]
 
 
-ReceiverKind: TypeAlias = Literal["webhook", "slack"]
+ReceiverKind: TypeAlias = Literal["webhook", "slack", "ntfy"]
 
 
 class RecentSuccess(TypedDict):
@@ -1798,6 +1885,18 @@ ReportType: TypeAlias = Literal[
     "other",
 ]
 
+RequestEvent: TypeAlias = Literal[
+    "request.pending",
+    "request.escalated",
+    "request.approved",
+    "request.rejected",
+    "request.expired",
+    "request.denied",
+    "request.cancelled",
+    "request.failed",
+    "request.unknown",
+]
+
 RequestId: TypeAlias = str
 
 
@@ -1806,6 +1905,8 @@ class RequestPage(TypedDict):
 
     requests: list[RequestView]
     next: NotRequired[int | None]
+    untested: NotRequired[int]
+    untested_reason: NotRequired[str | None]
 
 
 class RequestView(TypedDict):
@@ -1830,6 +1931,7 @@ class RequestView(TypedDict):
     command: NotRequired[Command | None]
     comment: NotRequired[Remark | None]
     consumed_at: NotRequired[Timestamp | None]
+    context: NotRequired[Parameters | None]
     delegation: NotRequired[DelegationId | None]
     ended_at: NotRequired[Timestamp | None]
     exceeds_delegation: NotRequired[bool]
@@ -1838,7 +1940,9 @@ class RequestView(TypedDict):
     is_receipt_issued: NotRequired[bool]
     is_repeatable: NotRequired[bool]
     lease_hash: NotRequired[Digest | None]
+    limits: NotRequired[list[LimitUse]]
     note: NotRequired[Remark | None]
+    observed: NotRequired[Observation | None]
     outside_delegations: NotRequired[list[str]]
     parameters: NotRequired[Parameters | None]
     policy_hash: NotRequired[Digest | None]
@@ -1856,6 +1960,8 @@ class Requirement(TypedDict):
     quorum: int
     rule: str
     approvers: NotRequired[list[ApproverId] | None]
+    escalation: NotRequired[Escalation | None]
+    is_signer: NotRequired[bool]
 
 
 class ResolvedContinuity(TypedDict):
