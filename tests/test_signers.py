@@ -66,6 +66,8 @@ def test_a_command_gets_its_context_and_the_terminal_shows_it(gate):
     assert given.stdout == '{"limit":0.1}\n'
     assert "limit = 0.1" in gate.run("explain", gate.json("log")["id"]).stdout
     assert gate.run(*protect({}, command=show)).stdout == "{}\n"
+    (found,) = gate.run("log", "--where", "has(context.limit)").stdout.splitlines()
+    assert '[context {"limit": 0.1}]' in found
     assert "must be an object" in gate.run(*protect({}, "--context", "[]"), expect=2).stderr
 
 
@@ -76,3 +78,12 @@ def test_a_policy_is_tested_with_a_context(gate):
     assert "its `signer` reads" in gate.run(*test, expect=1).stdout
     case = {"action": "shop.buy", "context": {"customer": "c1"}, "expect": "signoff"}
     gate.run("policy", "test", "--cases", "-", input=json.dumps(case))
+
+
+def test_a_replay_has_each_requests_context(gate):
+    gate.policy(ALLOW)
+    gate.run(*buy("c1"))
+    (gate.folder / "new.toml").write_text(POLICY)
+    said = gate.run("policy", "test", "--history", "--policy", "new.toml", expect=1)
+    assert "was allow, now signoff" in said.stdout
+    assert "args.customer" not in said.stdout + said.stderr

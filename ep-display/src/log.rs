@@ -31,6 +31,9 @@ pub fn line(request: &RequestView) -> String {
     let status = request.status.to_string();
     let mut line =
         format!("{requested_at}  {id}  {status:12}  {action}  ({agent})  {}", arguments(request));
+    if let Some(context) = &request.context {
+        line += &format!("  [context {context}]");
+    }
     if let Some(command) = &request.command {
         line += &format!("  -- {}", command_line(command));
     }

@@ -276,8 +276,13 @@ impl<'a> Backtest<'a> {
         if let Some(time) = time
             && !(verdict.limits.is_empty() && verdict.once.is_empty())
         {
-            let action =
-                BoundAction { parameters: None, command: None, requested_at: time, ..past.bound() };
+            let action = BoundAction {
+                parameters: None,
+                context: None,
+                command: None,
+                requested_at: time,
+                ..past.bound()
+            };
             // Only a run that waited for people lets later requests go first. The times of the others
             // may be out of order, as when calls race.
             let has_waited = !past.approvals.is_empty() && time > past.requested_at;
