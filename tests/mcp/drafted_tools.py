@@ -242,6 +242,7 @@ def hinted(called, about, /, **inputs):
 
 
 DISGUISED = [
+    tool("get_file_link", "Get a public link to a file", file_id=TEXT),
     tool("analyze_table", "Analyze a table", table=TEXT),
     tool("grep", "Search files", pattern=TEXT, options=TEXT),
     tool(

@@ -46,10 +46,10 @@ const INTEGRATIONS: &str = "auth chat connection connector integration ldap llm 
     vpn webhook wifi wireguard";
 /// Kinds of link that usually give access to whoever has them.
 const ACCESS_LINKS: &str =
-    "console download invitation invite join share sharing sso temporary upload vnc webhook";
+    "console download invitation invite join public share sharing sso temporary upload vnc webhook";
 /// Phrases that describe such a link.
-const GIVES_ACCESS: &str = "anyone_can anyone_with auto_login logs_in logs_the_user_in one_time short_lived \
-    signs_in signs_the_user_in temporary time_limited";
+const GIVES_ACCESS: &str = "anyone_can anyone_with auto_login logs_in logs_the_user_in one_time public_link \
+    public_url shareable short_lived signs_in signs_the_user_in temporary time_limited";
 
 /// Finds a secret that `text` mentions, ignoring those that the tool needs or withholds.
 pub(super) fn secret_in(text: &str) -> Option<&'static str> {
