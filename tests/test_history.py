@@ -136,9 +136,9 @@ def test_a_replay_counts_only_the_runs_that_the_policy_would_have_let_through(ei
     other.run("refund", id="d", amount=100)
     repeat = bot.run("refund", id="a", amount=1)["id"]
     near = bot.run("refund", id="A ", amount=1)["id"]
-    # None of those booked its amount or its id.
+    # Of those, only the run that people would have been asked to sign booked its amount.
     bot.run("refund", id="c", amount=30)
-    bot.run("refund", id="b", amount=10)
+    bot.run("refund", id="b", amount=9)
     last = bot.run("refund", id="e", amount=0.01)["id"]
 
     auditor = either_server.user("auditor", "--audit")
@@ -189,6 +189,28 @@ def test_a_run_counts_in_a_replay_though_the_clock_then_steps_back(gate):
     refund_at(gate, "2026-03-01 10:00:00", id=1)
     repeat = refund_at(gate, "2026-03-01 09:00:00", id=1)
     assert replay(gate, RUN_REFUNDS + "once = 'args.id'\n")[0] == [(repeat, "allow", "deny")]
+
+
+def test_observed_runs_that_need_a_signature_count_towards_a_replays_limits(server):
+    server.gate.policy(OBSERVE)
+    bot = Bot(server)
+    *_, third = (bot.run("refund", amount=40, id=number)["id"] for number in range(3))
+    repeat = bot.run("refund", amount=1, id=0)["id"]
+    policy = REFUNDS.replace("allow", "signoff") + "once = 'args.id'\n" + limit(100)
+    changes, _ = replay(server.gate, policy)
+    assert changes == [(third, "signoff", "deny"), (repeat, "signoff", "deny")]
+
+
+def test_a_draft_keeps_the_secrets_that_were_hidden(server):
+    gate, bot = server.gate, Bot(server)
+    gate.policy("mode = 'observe'\n" + REFUNDS + "secret = ['card']\n")
+    bot.run("refund", card="canary", context={"user": "u_1"})
+    gate.run("policy", "draft", "--history")
+    gate.run("policy", "apply", "history-policy.toml")
+    bot.run("refund", card="canary")
+    table = gate.run("log", "--format", "csv").stdout
+    assert "canary" not in table
+    assert [row["context"] for row in csv.DictReader(io.StringIO(table))] == ['{"user": "u_1"}', ""]
 
 
 def test_a_draft_does_not_allow_a_read_that_was_denied(server):

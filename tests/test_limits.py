@@ -93,7 +93,8 @@ def test_commands_and_pages_say_that_the_gate_only_observes(gate):
     server = Server(gate)
     observing = "mode = 'observe'\n[default]\ndecision = 'deny'"
     assert "only observes" in gate.run("policy", "apply", "-", input=observing, expect=1).stderr
-    gate.policy(observing)
+    started = gate.run("policy", "apply", "-", "--replace", input=observing)
+    assert "only observes" in started.stderr
 
     agent, auditor = server.user("bot"), server.user("auditor", "--audit")
     for user in (gate, agent):
@@ -115,3 +116,41 @@ def test_commands_and_pages_say_that_the_gate_only_observes(gate):
     verify = ["verify", receipt, "--pins", gate.save("pins.json", "pins"), "--action", "pay"]
     report = gate.run(*verify, "--params", "{}", "--", *protect()[-3:], expect=1)
     assert "observ" in report.stdout + report.stderr
+
+    assert gate.run("policy", "test", "--history").stderr.count("only observes") == 1
+    ended = gate.run("policy", "apply", "-", input="[default]\ndecision = 'deny'")
+    assert "only observes" not in ended.stderr
+
+
+GUARDED = """
+[[rule]]
+action = "pay"
+decision = "signoff"
+once = "args.id"
+secret = ["card"]
+signer = "context.user"
+[[limit]]
+name = "a day"
+action = "pay.*"
+max = 3
+window = "24h"
+decision = "deny"
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "loss"),
+    [
+        ('once = "args.id"', "", "pay loses its `once`"),
+        ('"card"', '"pin"', 'pay loses its secret "card"'),
+        ('signer = "context.user"', "", "pay loses its `signer`"),
+        ('"pay.*"', '"other"', "no longer covers pay.*"),
+        ('"pay.*"', '"pay.one"', "no longer covers pay.*"),
+    ],
+)
+def test_dropping_a_safeguard_needs_replace(gate, old, new, loss):
+    gate.policy(GUARDED)
+    assert (
+        loss in gate.run("policy", "apply", "-", input=GUARDED.replace(old, new), expect=1).stderr
+    )
+    gate.run("policy", "apply", "-", input=GUARDED.replace('"pay"', '"*"').replace("pay.", ""))

@@ -2,6 +2,7 @@
 
 use std::ops::Deref;
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use ep_authority::Authority;
@@ -41,13 +42,19 @@ impl Gate {
     /// Opens the gate, and prints a warning if it was restored from a backup or only observes.
     pub(crate) fn open() -> Result<Self, Failure> {
         let gate = Self::open_quietly()?;
-        match gate.call(GetOverview::new()) {
+        gate.warn_of_state()?;
+        Ok(gate)
+    }
+
+    /// Prints the warnings of [`Gate::open`].
+    pub(crate) fn warn_of_state(&self) -> Result<(), Failure> {
+        match self.call(GetOverview::new()) {
             Ok(overview) => warn(&overview),
-            Err(error) if gate.embedded.is_some() => return Err(error.into()),
+            Err(error) if self.embedded.is_some() => return Err(error.into()),
             // The key may not read that. Any other failure is for the command's own call to report.
             Err(_) => {}
         }
-        Ok(gate)
+        Ok(())
     }
 
     /// Opens the gate without that warning, for a command whose own output includes it.
@@ -142,8 +149,12 @@ pub(crate) fn client(agent: Option<String>) -> Result<Client, ep_client::Error> 
     }
 }
 
-/// Prints what anyone who uses the gate must know about its state.
+/// Prints what anyone who uses the gate must know about its state, once for each command.
 pub(crate) fn warn(overview: &Overview) {
+    static HAS_WARNED: AtomicBool = AtomicBool::new(false);
+    if HAS_WARNED.swap(true, Ordering::Relaxed) {
+        return;
+    }
     if let Some(backup) = overview.restored {
         print_stderr(format_args!("ep: the gate is frozen. {}", backup.warning()));
     }

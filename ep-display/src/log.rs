@@ -7,7 +7,7 @@ use ep_core::policy::Decision;
 use crate::request::{command_line, quote_if_needed};
 
 /// The heading of each cell of a [`row`].
-pub const COLUMNS: [&str; 10] = [
+pub const COLUMNS: [&str; 11] = [
     "time",
     "id",
     "status",
@@ -15,6 +15,7 @@ pub const COLUMNS: [&str; 10] = [
     "agent",
     "signers",
     "arguments",
+    "context",
     "command",
     "observed",
     "reason",
@@ -29,11 +30,8 @@ const FORMULA_STARTS: [char; 4] = ['=', '+', '-', '@'];
 pub fn line(request: &RequestView) -> String {
     let RequestView { requested_at, id, action, agent, .. } = request;
     let status = request.status.to_string();
-    let mut line =
-        format!("{requested_at}  {id}  {status:12}  {action}  ({agent})  {}", arguments(request));
-    if let Some(context) = &request.context {
-        line += &format!("  [context {context}]");
-    }
+    let arguments = arguments_and_context(request);
+    let mut line = format!("{requested_at}  {id}  {status:12}  {action}  ({agent})  {arguments}");
     if let Some(command) = &request.command {
         line += &format!("  -- {}", command_line(command));
     }
@@ -50,7 +48,7 @@ pub fn line(request: &RequestView) -> String {
 pub fn change(request: &RequestView, was: Decision, now: Decision, reason: Option<&str>) -> String {
     let RequestView { requested_at, id, action, agent, .. } = request;
     let reason = reason.map(|reason| format!(": {}", Escaped(reason))).unwrap_or_default();
-    let arguments = arguments(request);
+    let arguments = arguments_and_context(request);
     format!(
         "{requested_at}  {id}  {action}  ({agent})  {arguments}\n  was {was}, now {now}{reason}"
     )
@@ -68,6 +66,7 @@ pub fn row(request: &RequestView) -> [String; COLUMNS.len()] {
         text_cell(request.agent.as_str()),
         text_cell(&signers(request)),
         text_cell(&arguments(request)),
+        text_cell(&request.context.as_ref().map(ToString::to_string).unwrap_or_default()),
         text_cell(&request.command.as_ref().map(command_line).unwrap_or_default()),
         observed.map(|it| it.would.to_string()).unwrap_or_default(),
         text_cell(refusal.map_or("", |refusal| &refusal.reason)),
@@ -76,6 +75,11 @@ pub fn row(request: &RequestView) -> [String; COLUMNS.len()] {
 
 fn arguments(request: &RequestView) -> String {
     request.parameters.as_ref().map_or(NO_ARGUMENTS.to_owned(), ToString::to_string)
+}
+
+fn arguments_and_context(request: &RequestView) -> String {
+    let context = request.context.as_ref().map(|context| format!("  [context {context}]"));
+    arguments(request) + &context.unwrap_or_default()
 }
 
 fn signers(request: &RequestView) -> String {

@@ -91,6 +91,24 @@ fn no_spelling_of_a_value_or_of_the_action_gets_a_total_of_its_own() {
 }
 
 #[test]
+fn a_value_with_an_empty_part_is_past_the_limit() {
+    let world = World::new(&limited("per = '[agent, args.customer]'\nmax = 3\ndecision = 'deny'"));
+    for customer in [r#"" ""#, "[]", r#"["a", ""]"#] {
+        let action = with_args(&format!(r#"{{"customer": {customer}}}"#));
+        assert_eq!(world.withheld(&world.bot, &action), Code::PolicyDenied);
+    }
+    world.start(&with_args(r#"{"customer": "a"}"#));
+}
+
+#[test]
+fn a_denied_request_does_not_show_the_total() {
+    let world = World::new(&daily("100", "deny"));
+    world.run(&refund(1, 60), Outcome::Succeeded);
+    let denied = world.ask(&refund(2, 50));
+    assert_eq!((denied.status, denied.limits), (Status::Denied, Vec::new()));
+}
+
+#[test]
 fn a_run_past_the_limit_is_signed_with_the_total_in_view_and_counts() {
     let world = World::new(&daily("100", "signoff"));
     let dana = world.enrol("dana");
@@ -173,7 +191,7 @@ fn totals_outlast_edits_of_the_policy() {
 
 #[test]
 fn two_limits_on_one_total_book_a_run_once() {
-    let both = format!("{}{}", daily("50", "signoff"), &daily("100", "deny")[ALLOW.len()..]);
+    let both = format!("{}{}", daily("50", "signoff"), daily("100", "deny").replace(ALLOW, ""));
     let world = World::new(&both);
     world.run(&refund(1, 30), Outcome::Succeeded);
     world.run(&refund(2, 20), Outcome::Succeeded);

@@ -43,7 +43,8 @@ fn proposals(world: &World) -> Vec<RequestId> {
     let opened = lines.filter(|line| {
         line.contains(r#""kind":"requested""#) && line.contains(PolicyProposal::ACTION)
     });
-    opened.map(|line| line[line.find("tr_").unwrap()..][..35].parse().unwrap()).collect()
+    let id_in = |line: &str| format!("tr_{:.32}", line.split_once("tr_").unwrap().1);
+    opened.map(|line| id_in(line).parse().unwrap()).collect()
 }
 
 #[test]

@@ -37,6 +37,27 @@ fn a_guest_signs_their_own_request_and_nobody_else_does() {
 }
 
 #[test]
+fn a_condition_that_cannot_be_evaluated_does_not_let_a_guest_displace_the_default() {
+    let rule = signer_rule("guests = true\nwhen = 'args.missing <= 500'");
+    let world = World::new(&format!("[default]\ndecision = 'deny'\n{rule}"));
+    assert_eq!(world.ask(&by("ann")).status, Status::Denied);
+
+    world.apply(&rule);
+    let id = world.ask(&by("ann")).id;
+    assert_eq!(world.sign(&world.guest("ann"), &id).unwrap(), Status::Pending);
+    assert_eq!(world.sign(&world.enrol("dana"), &id).unwrap(), Status::Approved);
+}
+
+#[test]
+fn a_guest_has_one_spelling_and_is_not_shown_a_limits_total() {
+    let limit = "[[limit]]\naction = 'refund'\nmax = 9\nwindow = '1h'\ndecision = 'deny'";
+    let world = World::new(&signer_rule(&format!("guests = true\n{limit}")));
+    assert_eq!(world.ask(&by("guest/ann")).status, Status::Denied);
+    let page = world.operator.page(&world.ask(&by("ann")).id).unwrap();
+    assert_eq!(page.request.limits, []);
+}
+
+#[test]
 fn a_verifier_counts_a_guest_only_if_asked_to() {
     let world = World::new(&signer_rule("guests = true"));
     world.approved(&by("ann"), &[&world.guest("ann")]);

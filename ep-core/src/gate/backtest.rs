@@ -151,8 +151,10 @@ impl<'a> Backtest<'a> {
             _ => Decision::Deny,
         };
         let had_grant = was == Decision::Signoff && past.delegation.is_some();
-        let is_signed = past.observed.is_none()
-            && (!past.approvals.is_empty() || had_grant && !request.terms.is_personal);
+        // Nobody was asked about an observed run. Assuming a signature shows the limits that it would reach.
+        let is_signed = past.observed.is_some()
+            || !past.approvals.is_empty()
+            || had_grant && !request.terms.is_personal;
         let begins = match now {
             // An agent that was stopped would have gone ahead.
             Decision::Allow if past.consumed_at.is_some() || was != now => Some(past.requested_at),

@@ -101,7 +101,6 @@ impl Request {
         let passed = verdict.limits.iter().zip(&limits).filter(|(_, each)| each.is_passed());
         terms.passed_limits =
             passed.map(|(claim, _)| format!("{} {}", claim.limit.id, claim.limit.max)).collect();
-        terms.limits = limits;
         terms.policy_hash = Some(verdict.policy_hash);
         terms.findings.clone_from(&verdict.findings);
         terms.assessment = verdict.assessment.clone().map(Box::new);
@@ -112,9 +111,9 @@ impl Request {
         self.apply_delegation(verdict, context, terms);
         // This comes after the delegation, whose signers never count by an escalation.
         terms.keep_escalations_of(&self.terms);
-        if terms.requirements.is_empty() {
-            // The totals are for approvers and refusals, and would make every request larger.
-            terms.limits = Vec::new();
+        // The totals include other people's runs, so they are kept only if staff must sign.
+        if !Requirement::need_no_staff(&terms.requirements) {
+            terms.limits = limits;
         }
 
         self.require_handshake(verdict, context).map_err(Obstacle::Temporary)?;

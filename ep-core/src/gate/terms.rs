@@ -43,7 +43,7 @@ pub(super) struct RequestTerms {
     /// signatures.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) held: Option<Refusal>,
-    /// How the request stands against each limit, unless it is plainly allowed.
+    /// How the request stands against each limit, if staff must sign it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) limits: Vec<LimitUse>,
     /// The id and the maximum of each limit that the request was past when these terms were set.

@@ -91,7 +91,7 @@ pub struct RequestView {
     /// signatures.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub held: Option<Refusal>,
-    /// How it stands against each of the policy's limits, unless it is plainly allowed.
+    /// How it stands against each of the policy's limits, if staff must sign it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub limits: Vec<LimitUse>,
     /// If the gate only observed it, what would have been decided.

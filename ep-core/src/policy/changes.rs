@@ -12,7 +12,8 @@ pub struct PolicyChanges {
     pub added: Vec<String>,
     /// The rules and tables that are gone.
     pub removed: Vec<String>,
-    /// The actions that lose their last deny or signoff rule, and a default that loosens.
+    /// The changes that need `replace`, such as an action that loses its last deny rule, or a limit
+    /// that is dropped.
     pub losses: Vec<String>,
 }
 

@@ -73,11 +73,15 @@ impl Verdict {
         self.requirements = Vec::new();
     }
 
-    /// Applies `[default]`, when no rule matched.
+    /// Applies `[default]`, whose decision is `decision`, when no rule certainly matched.
     #[cfg(feature = "gate")]
-    pub(super) fn apply_default(&mut self) {
+    pub(super) fn apply_default(&mut self, decision: Decision) {
         let rule = self.default_approvers.rule.clone();
-        self.findings.push(Finding { rule, decision: self.decision, matches: true, problem: None });
+        let finding = Finding { rule, decision, matches: true, problem: None };
+        if decision == Decision::Deny {
+            return self.deny(finding);
+        }
+        self.findings.push(finding);
         if self.decision == Decision::Signoff {
             self.requirements.push(self.default_approvers.clone());
         }

@@ -3,7 +3,7 @@
 //! Agents chose every name in those requests. An action's name is written only as a quoted string, an
 //! argument's only if it is an identifier, and no text that an argument holds is written at all.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use ep_core::consequence::{Annotations, WordList, classify};
 use ep_core::gate::RequestView;
@@ -84,11 +84,17 @@ fn section(action: &ActionName, usage: &Usage) -> String {
     text + &limit(&name, usage, amount)
 }
 
+/// Keeps the secrets that the action has had, and suggests the arguments that look like secrets.
 fn secrets(usage: &Usage) -> Option<String> {
-    let paths =
+    let likely =
         usage.arguments.keys().filter(|path| WordList::of(path).find(SECRET_WORDS).is_some());
-    let list = paths.map(|path| format!("\"{path}\"")).reduce(|list, path| list + ", " + &path)?;
-    Some(format!("# These look like secrets, and were stored as they came:\n#secret = [{list}]\n"))
+    let paths = BTreeSet::from_iter(usage.secrets.iter().chain(likely));
+    let list = paths.iter().map(|path| format!("\"{path}\"")).reduce(|all, it| all + ", " + &it)?;
+    Some(if usage.secrets.is_empty() {
+        format!("# These look like secrets, and were stored as they came:\n#secret = [{list}]\n")
+    } else {
+        format!("# These were stored as secrets, or look like them:\nsecret = [{list}]\n")
+    })
 }
 
 /// Suggests the id that every request had, and that was most often new.

@@ -31,6 +31,8 @@ pub(super) struct Usage {
     pub(super) daily_requests: DailyPeak,
     /// The arguments that a condition can name, by their paths.
     pub(super) arguments: BTreeMap<String, Argument>,
+    /// The paths of those that were stored as secrets.
+    pub(super) secrets: BTreeSet<String>,
 }
 
 /// The values of one argument.
@@ -76,6 +78,9 @@ impl Usage {
                     if self.arguments.len() < MAX_ARGUMENTS || self.arguments.contains_key(&path) {
                         self.arguments.entry(path).or_default().add(request, name, value);
                     }
+                }
+                Arg::Secret(_) if self.secrets.len() < MAX_ARGUMENTS => {
+                    self.secrets.insert(path.join("."));
                 }
                 _ => {}
             }

@@ -76,7 +76,7 @@ fn report(applied: &PolicyApplied, state: &str, out: Output) -> CommandResult {
 
 fn send(change: ApplyPolicy, args: &Args, out: Output) -> CommandResult {
     let change = change.replace(args.replace).recover(args.recover.confirmed()?);
-    let gate = Gate::open()?;
+    let gate = Gate::open_quietly()?;
     let applied = match gate.call(change.clone()) {
         Err(api::Error::Refused(refusal))
             if refusal.code == Code::PolicyLoosens && terminal::is_present() && !out.json =>
@@ -92,6 +92,8 @@ fn send(change: ApplyPolicy, args: &Args, out: Output) -> CommandResult {
         Err(api::Error::Invalid(error)) => return Err(error.within(args.file.display()).into()),
         applied => applied.map_err(with_advice)?,
     };
+    // Only now, since the new policy may have another mode.
+    gate.warn_of_state()?;
     if let Some(request) = &applied.pending {
         let text = format!(
             "{}{}The new policy is NOT in force. The present one stays until this is signed.",

@@ -22,7 +22,8 @@ impl Policy {
         let lost = strict
             .filter(|rule| !is_kept(rule))
             .map(|rule| format!("{} loses its last {} rule", rule.action, rule.decision));
-        let mut losses = Vec::from_iter(BTreeSet::from_iter(lost));
+        let lost_keys = self.rules.iter().flat_map(|rule| rule.keys_lost_in(new));
+        let mut losses = Vec::from_iter(BTreeSet::from_iter(lost.chain(lost_keys)));
         if new.fallback.is_looser_than(&self.fallback) {
             losses.push(format!("the default loosens from {} to {}", self.fallback, new.fallback));
         }
@@ -67,6 +68,21 @@ impl Policy {
 }
 
 impl Rule {
+    /// A line for each `secret`, `once` and `signer` of this rule that its actions lack under `new`.
+    fn keys_lost_in(&self, new: &Policy) -> Vec<String> {
+        let successors = || new.rules.iter().filter(|rule| rule.action.includes(&self.action));
+        let is_denied = successors().any(|it| it.decision == Decision::Deny && it.when.is_none());
+        let is_lost = |has: fn(&Self) -> bool| has(self) && !is_denied && !successors().any(has);
+        // The arguments of a denied request are stored too, so a denial does not replace a secret.
+        let secrets = (self.secrets.iter())
+            .filter(|path| !successors().any(|rule| rule.secrets.contains(path)))
+            .map(|path| format!("secret {}", Quoted(&path.to_string())));
+        let once = is_lost(|rule| rule.once.is_some()).then(|| "`once`".to_owned());
+        let signer = is_lost(|rule| rule.signer.is_some()).then(|| "`signer`".to_owned());
+        let keys = secrets.chain(once).chain(signer);
+        keys.map(|key| format!("{} loses its {key}", self.action)).collect()
+    }
+
     /// Whether this rule can replace `other` without loosening the policy.
     ///
     /// A rule with a different condition counts only as an edit of `other`, with the same actions

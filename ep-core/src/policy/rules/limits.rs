@@ -4,13 +4,13 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::{Policy, RulePattern};
-use crate::ActionName;
 use crate::base::action::BoundAction;
 use crate::base::grant::Amount;
 use crate::base::spelling::caseless;
 use crate::base::visible::{Escaped, Quoted};
 use crate::expression::{EvalContext, LazyExpression, compile_all};
 use crate::policy::{LimitClaim, LimitId, LimitTerms, fold, format_duration};
+use crate::{ActionName, Json};
 
 #[derive(Debug)]
 pub(super) struct Limit {
@@ -57,20 +57,24 @@ impl Policy {
         edits
     }
 
-    /// A line for each limit that `new` drops, or that would no longer deny.
+    /// A line for each limit that `new` drops, applies to fewer actions, or would no longer deny.
     pub(super) fn lost_limits(&self, new: &Self) -> impl Iterator<Item = String> {
         let edits = new.edited_limits(self);
-        self.limits().filter_map(move |old| {
-            let mut kept = new
-                .limits()
-                .filter(|it| it.id == old.id || edits.contains(&(old.id, it.id)))
-                .peekable();
-            let label = Quoted(&old.label);
-            if kept.peek().is_none() {
-                return Some(format!("the limit {label} is dropped, with its totals"));
-            }
-            (old.requirement.is_none() && kept.all(|it| it.requirement.is_some()))
-                .then(|| format!("the limit {label} no longer denies"))
+        self.limits.iter().filter_map(move |old| {
+            let LimitTerms { id, label, requirement, .. } = &*old.terms;
+            let continues = |it: &&Limit| it.terms.id == *id || edits.contains(&(*id, it.terms.id));
+            let kept = Vec::from_iter(new.limits.iter().filter(continues));
+            let loss = if kept.is_empty() {
+                "is dropped, with its totals".to_owned()
+            } else if !kept.iter().any(|it| it.action.includes(&old.action)) {
+                format!("no longer covers {}", old.action)
+            } else if requirement.is_none() && kept.iter().all(|it| it.terms.requirement.is_some())
+            {
+                "no longer denies".to_owned()
+            } else {
+                return None;
+            };
+            Some(format!("the limit {} {loss}", Quoted(label)))
         })
     }
 
@@ -112,7 +116,7 @@ impl Limit {
         }
         let per = self.per.as_ref().map_or(Ok(String::new()), |per| {
             let value = fold(&per.key(context)?);
-            if value.is_empty() { Err("is empty".to_owned()) } else { Ok(value) }
+            if has_an_empty_part(&value) { Err("is empty".to_owned()) } else { Ok(value) }
         });
         let amount = self.sum.as_ref().map_or(Ok(Amount::from(1)), |sum| {
             let amount = sum.key(context)?.parse();
@@ -138,6 +142,16 @@ impl Limit {
             let same_window = self.terms.window == other.terms.window;
             [same_name, includes == [true; 2], same(&self.when, &other.when), same_window]
         })
+    }
+}
+
+/// Whether a folded value of `per` is empty, or is a list that is empty or has such an item.
+fn has_an_empty_part(value: &str) -> bool {
+    match value.starts_with('[').then(|| Json::parse(value)) {
+        Some(Ok(Json::Array(items))) => {
+            items.is_empty() || items.iter().filter_map(Json::as_str).any(has_an_empty_part)
+        }
+        _ => value.is_empty(),
     }
 }
 

@@ -180,10 +180,13 @@ impl Policy {
         for rule in winners() {
             rule.add_requirements(&context, &mut verdict);
         }
+        // Otherwise an argument of the wrong type would let a request's own signer displace `[default]`.
+        let rests_on_a_doubtful_signer = winners().any(|rule| rule.signer.is_some())
+            && matching.iter().all(|(_, finding)| finding.problem.is_some());
         if action.name.is_administration() {
             verdict.require_signoff(Requirement::anyone("administration"), None);
-        } else if strictest.is_none() {
-            verdict.apply_default();
+        } else if strictest.is_none() || rests_on_a_doubtful_signer {
+            verdict.apply_default(self.fallback.decision);
         }
         for rule in &rules {
             rule.apply_reputation(&context, standings, &mut verdict);

@@ -43,8 +43,13 @@ impl Signer {
         let text = self.id.key(context)?;
         // With guests, a customer's id could be that of anyone on the staff, so only a listed one counts.
         let may_be_staff = !self.may_be_guest || people.approvers.is_some();
+        let is_staff = |id: &str| id.parse().is_ok_and(|id| may_be_staff && people.names(&id));
+        // Each guest has one spelling, since a second would have a total of its own under a limit.
+        if self.may_be_guest && text.strip_prefix("guest/").is_some_and(|id| !is_staff(id)) {
+            return Err("must give a guest's id without `guest/`".to_owned());
+        }
         match (text.parse::<ApproverId>(), text.parse::<GuestId>()) {
-            (Ok(person), _) if may_be_staff && people.names(&person) => Ok(person),
+            (Ok(person), _) if is_staff(&text) => Ok(person),
             (_, Ok(guest)) if self.may_be_guest => Ok(guest.into()),
             (Ok(person), _) if person.is_guest() => {
                 Err("names a guest, and the rule does not say `guests = true`".to_owned())
