@@ -44,7 +44,7 @@ fn proposals(world: &World) -> Vec<RequestId> {
         line.contains(r#""kind":"requested""#) && line.contains(PolicyProposal::ACTION)
     });
     let id_in = |line: &str| format!("tr_{:.32}", line.split_once("tr_").unwrap().1);
-    opened.map(|line| id_in(line).parse().unwrap()).collect()
+    opened.map(|line| id_in(&line).parse().unwrap()).collect()
 }
 
 #[test]
