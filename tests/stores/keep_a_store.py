@@ -34,6 +34,26 @@ decision = "allow"
 [[rule]]
 action = "drop"
 decision = "deny"
+
+[[rule]]
+action = "buy"
+decision = "signoff"
+signer = "context.customer"
+guests = true
+
+[[rule]]
+action = "deploy"
+decision = "signoff"
+approvers = ["dana"]
+escalate = { after = "3h", to = ["kim"] }
+
+[[limit]]
+action = "pay"
+per = "agent"
+sum = "args.amount"
+max = 1000
+window = "366d"
+decision = "deny"
 """
 TRUST = """
 trust "billing" {
@@ -79,6 +99,10 @@ def fill_the_gate(gate, post):
     dana.approve(pay("signed", 20, expect=3)[0]["url"], "fine")
     pay("signed", 20, expect=0)
     gate.run("reject", pay("rejected", 20, expect=3)[0]["id"], "--comment", "no")
+    guest = gate.enrol("guest/c1", dana)
+    purchase = protect({}, "--context", '{"customer": "c1"}', action="buy")
+    guest.approve(gate.json(*purchase, expect=3)["url"])
+    gate.run(*purchase)
     gate.run("key", "rotate-signing")
 
     limits = ["--scope", "pay", "--currency", "USD", "--budget", "100", "--any-command"]
@@ -143,6 +167,7 @@ def keep(folder, gate, postgres):
         gate.run("receipt", id)
     commands = ["log", "approver list", "key list", "notify list", "delegate list --all"]
     commands += [
+        "policy limits",
         "registry lineage acme",
         "registry --agent acme receipts acme",
         "registry principal show bot",
@@ -158,6 +183,8 @@ def keep(folder, gate, postgres):
         "routes": {route: server.call(route, key=key)[1] for route in routes},
     }
     server.stop()
+    # The pause between two tries is over by the time that a test opens the store.
+    del said["commands"]["notify list"][0]["paused_until"]
 
     store = sqlite3.connect(gate.home / "store.db")
     tables = store.execute("SELECT name FROM sqlite_schema WHERE type = 'table'").fetchall()

@@ -1634,7 +1634,7 @@ export type PolicyApplied = {
 export type PolicyChanges = {
   /** The rules and tables that are new. An edited one is both added and removed. */
   added: (string)[];
-  /** The actions that lose their last deny or signoff rule, and a default that loosens. */
+  /** The changes that need `replace`, such as an action that loses its last deny rule, or a limit that is dropped. */
   losses: (string)[];
   /** The rules and tables that are gone. */
   removed: (string)[];
@@ -2042,7 +2042,7 @@ export type RequestView = {
   is_repeatable?: boolean;
   /** While the request runs, the hash of its lease. A caller compares it to tell whether it is the holder. */
   lease_hash?: Digest | null;
-  /** How it stands against each of the policy's limits, unless it is plainly allowed. */
+  /** How it stands against each of the policy's limits, if staff must sign it. */
   limits?: (LimitUse)[];
   /** What the agent wrote for the approvers. They do not sign it. */
   note?: Remark | null;
