@@ -105,7 +105,7 @@ def test_a_team_goes_from_observing_to_enforcing_five_rules(gate):
     kim.approve(large["url"])
     assert again(other, large)["status"] == "running"
 
-    # Business hours. By the next day, the agent's total has left its window, and the customer's has not.
+    # Business hours. By the next day, the agent's total has lapsed, and the customer's has not.
     for closed in ("14 17:00", "15 08:58"):
         at(closed)
         assert "business hours" in refund(other, 1)["refusal"]["reason"]
