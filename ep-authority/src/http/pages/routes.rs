@@ -29,6 +29,12 @@ use crate::txn::no_such_request;
 use crate::{Authority, Error, Perform};
 
 const MAX_BODY_BYTES: usize = 64 << 10;
+const STYLES: &str = concat!(
+    include_str!("assets/ep.css"),
+    include_str!("assets/values.css"),
+    include_str!("assets/grants.css"),
+    include_str!("assets/registry.css"),
+);
 
 /// The router for all pages and their assets.
 pub(crate) fn router(gate: AsyncGate) -> Router {
@@ -36,7 +42,7 @@ pub(crate) fn router(gate: AsyncGate) -> Router {
         get(move || async move { ([(header::CONTENT_TYPE, content_type)], text) })
     };
     Router::new()
-        .route("/assets/ep.css", asset("text/css; charset=utf-8", include_str!("assets/ep.css")))
+        .route("/assets/ep.css", asset("text/css; charset=utf-8", STYLES))
         .route(
             "/assets/ep.js",
             asset("text/javascript; charset=utf-8", include_str!("assets/ep.js")),
