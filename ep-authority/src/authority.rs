@@ -9,11 +9,12 @@ use ep_core::base::keys::Secret;
 use ep_core::gate::{GateKey, Measurement};
 use ep_core::{RequestId, Timestamp};
 use event_listener::Listener as _;
+use parking_lot::Mutex;
 
 use crate::base::clock::{Clock, system_time};
 use crate::base::home::Home;
 use crate::base::policy_file::PolicySource;
-use crate::cache::{ConditionCache, FileCache, KeyCache};
+use crate::cache::{ConditionCache, FileCache, InboxReview, KeyCache};
 use crate::offload::Quotas;
 use crate::store::{Database, Lookup, WriteQueue};
 
@@ -37,6 +38,7 @@ pub(crate) struct Shared {
     pub(crate) api_keys: KeyCache,
     pub(crate) quotas: Quotas,
     pub(crate) files: FileCache,
+    pub(crate) inbox_review: Mutex<InboxReview>,
     pub(crate) database: Box<dyn Database>,
     pub(crate) writers: WriteQueue,
     /// This home's id in a PostgreSQL store. It is `None` for a local store.
@@ -68,6 +70,7 @@ impl Authority {
                 api_keys: KeyCache::default(),
                 quotas: Quotas::default(),
                 files: FileCache::default(),
+                inbox_review: Mutex::default(),
                 database,
                 writers: WriteQueue::default(),
                 home_id,

@@ -7,7 +7,7 @@ use ep_core::base::keys::SigningKey;
 use ep_core::consequence::ProbeResult;
 use ep_core::gate::{Measurement, Request, RequestView, Roster, Status};
 use ep_core::ledger::{Event, EventKind};
-use ep_core::{Code, Refusal, RequestId, Timestamp};
+use ep_core::{ApproverId, Code, Refusal, RequestId, Timestamp};
 
 use crate::authority::Shared;
 use crate::base::signing_keys::KeyFor;
@@ -23,6 +23,8 @@ pub(crate) struct Txn<'a> {
     pub(crate) shared: &'a Shared,
     /// The id of the caller's API key, for the ledger.
     pub(crate) by_key: Option<String>,
+    /// The person who is signed in to the page that asked, for the ledger.
+    pub(crate) by_person: Option<ApproverId>,
     /// The result of the probe that was run for this operation's action, if it has one.
     pub(crate) probed: Option<ProbeResult>,
     pub(crate) offload: &'a mut Offload,
@@ -49,6 +51,7 @@ impl<'a> Txn<'a> {
             now,
             shared,
             by_key: None,
+            by_person: None,
             probed: None,
             offload,
             measurements: Vec::new(),
@@ -187,9 +190,10 @@ impl<'a> Txn<'a> {
     }
 
     /// Appends a ledger entry that is not part of a request's history, and returns its sequence
-    /// number. The entry names the caller's API key, if any.
+    /// number. The entry names the caller's API key or the signed-in person, if any.
     pub(crate) fn record(&mut self, kind: EventKind, details: Object) -> Result<u64, Unavailable> {
-        self.append(Event::new(kind, details.with_some("by_key", self.by_key.as_ref())))
+        let details = details.with_some("by_key", self.by_key.as_ref());
+        self.append(Event::new(kind, details.with_some("by_person", self.by_person.as_ref())))
     }
 
     /// Appends `event` to the ledger as it is, and returns its sequence number.

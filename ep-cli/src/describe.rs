@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use ep_core::base::grant::Grant;
 use ep_core::delegation::DelegationView;
-use ep_core::gate::RequestView;
+use ep_core::gate::{RequestView, Status};
 pub(crate) use ep_display::request::{FactList, action, quote_if_needed, request};
+use ep_display::standing::standing;
 
 /// Describes a delegation and its remaining allowance.
 pub(crate) fn delegation(delegation: &DelegationView) -> String {
@@ -18,6 +19,22 @@ pub(crate) fn delegation(delegation: &DelegationView) -> String {
     facts.add_each("Signed by", &delegation.signed_by);
     facts.add_each("Revoked", delegation.revoked_at);
     format!("{}  {}, held by {}\n{facts}", delegation.id, delegation.status, delegation.agent)
+}
+
+/// Says how a request stands, and which command to use next.
+pub(crate) fn next_step(request: &RequestView) -> String {
+    let (id, standing) = (&request.id, standing(request));
+    match request.status {
+        Status::Pending => waiting(request),
+        Status::Approved => format!("{standing} Until then you can still reject it."),
+        Status::Succeeded if request.parameters.is_some() => {
+            format!("{standing} `ep receipt {id}` prints the proof.")
+        }
+        _ if request.is_in_doubt => format!(
+            "{standing} Find out, then run `ep resolve {id}` with `succeeded` or `not-executed`."
+        ),
+        _ => standing,
+    }
 }
 
 /// Says whose signature a pending request needs, and gives the link to its approval page.
@@ -53,6 +70,7 @@ pub(crate) fn duration(time: Duration) -> String {
     match (time.as_secs() / 3600, time.as_secs() / 60 % 60) {
         (0, 0) => format!("{} s", time.as_secs()),
         (0, minutes) => format!("{minutes} min"),
+        (hours @ 48.., _) => format!("{} days", (hours + 12) / 24),
         (hours, 0) => format!("{hours} h"),
         (hours, minutes) => format!("{hours} h {minutes} min"),
     }

@@ -8,3 +8,4 @@ pub mod explain;
 pub mod log;
 pub mod registry;
 pub mod request;
+pub mod standing;

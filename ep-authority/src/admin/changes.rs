@@ -22,6 +22,7 @@ use crate::base::admin_approval::AdminApproval;
 use crate::base::random;
 use crate::erasure::{erase, plan_erasure};
 use crate::gate::decide::{consume, find_or_open, load_inputs};
+use crate::gate::resolutions::withdraw;
 use crate::gate::run::settle;
 use crate::offload::KeyedAction;
 use crate::policy::current::{apply_proposal, recorded_policy};
@@ -79,6 +80,12 @@ impl Change {
             public_key,
             passkey_credential,
         }))
+    }
+
+    /// The change that ends the present freeze, if there is one.
+    pub(crate) fn unfreeze(txn: &Txn<'_>) -> Option<Self> {
+        let warning = txn.settings.restored.map(|backup| backup.warning());
+        Some(Self::Unfreeze { frozen_at: txn.settings.frozen_at?, warning })
     }
 
     /// The change that `request` asks for, if it is an administrative request.
@@ -149,8 +156,14 @@ pub(crate) fn administer(
         // The gate is being set up, so there is nobody who could sign.
         AdminApproval::Recovery | AdminApproval::Signoff => {}
     }
-    apply_change(txn, change)?;
+    apply_change(txn, change, &[])?;
     Ok(Administered { pending: None, notice: None })
+}
+
+/// Opens the request for `change`, even if nobody is enrolled. A page makes no change without a signature.
+pub(crate) fn propose_change(txn: &mut Txn<'_>, change: &Change) -> Result<RequestView, Error> {
+    check_change(txn, change)?;
+    propose(txn, &AgentName::operator(), change.to_action()?, RequestOptions::default())
 }
 
 /// Whether a key that is enrolled now under `approval` counts only once it has been signed for.
@@ -198,7 +211,7 @@ pub(crate) fn enrol_guest(
     let change = Change::enrol(guest.into(), passkey.public_key, Some(passkey.id));
     check_change(txn, &change)?;
     txn.by_key = Some(by_key.to_owned());
-    apply_change(txn, change)
+    apply_change(txn, change, &[])
 }
 
 /// Refuses a guest who has a passkey. Whoever could add a second one could sign in their name.
@@ -244,7 +257,10 @@ pub(crate) fn apply_if_approved(txn: &mut Txn<'_>, request: &mut Request) -> Res
     let lease = random::secret()?;
     consume(txn, request, request.action_key(), &lease, &inputs)?;
     let result = match change {
-        Some(change) => check_change(txn, &change).and_then(|()| apply_change(txn, change)),
+        Some(change) => {
+            let signers = Vec::from_iter(request.signed_by().cloned());
+            check_change(txn, &change).and_then(|()| apply_change(txn, change, &signers))
+        }
         None => activate_grant(txn, request),
     };
     let (outcome, note) = match result {
@@ -258,7 +274,7 @@ pub(crate) fn apply_if_approved(txn: &mut Txn<'_>, request: &mut Request) -> Res
 /// Refuses a change that does not apply to the gate's current state.
 fn check_change(txn: &mut Txn<'_>, change: &Change) -> Result<(), Error> {
     match change {
-        Change::Enrol(new) if txn.store.has_approver_key(&new.public_key.id())? => {
+        Change::Enrol(new) if txn.store.approver_key(&new.public_key.id())?.is_some() => {
             Err(Code::KeyExists.because(format!("{} has been enrolled before", new.key_id)).into())
         }
         Change::Enrol(new) => require_no_guest_passkey(txn, &new.approver),
@@ -273,7 +289,8 @@ fn check_change(txn: &mut Txn<'_>, change: &Change) -> Result<(), Error> {
     }
 }
 
-fn apply_change(txn: &mut Txn<'_>, change: Change) -> Result<(), Error> {
+/// Makes a change that `signers` have signed, if it needed any.
+fn apply_change(txn: &mut Txn<'_>, change: Change, signers: &[ApproverId]) -> Result<(), Error> {
     match change {
         Change::Enrol(new) => {
             let NewKey { approver, public_key, passkey_credential, .. } = *new;
@@ -297,7 +314,9 @@ fn apply_change(txn: &mut Txn<'_>, change: Change) -> Result<(), Error> {
         }
         Change::Resolve { request, took_effect, note } => {
             let mut request = txn.load_state(Lookup::Id(&request))?;
-            settle(txn, &mut request, |request, now| request.resolve(took_effect, note, now))?;
+            settle(txn, &mut request, |request, now| {
+                request.resolve(took_effect, note, signers, now)
+            })?;
         }
         Change::Unfreeze { .. } => {
             if txn.settings.restored.is_some() && txn.shared.home_id.is_none() {
@@ -308,6 +327,9 @@ fn apply_change(txn: &mut Txn<'_>, change: Change) -> Result<(), Error> {
                 settings.restored = None;
             })?;
             txn.record(EventKind::Unfrozen, object! {})?;
+            for id in txn.store.open_changes(&"ep.admin.unfreeze".parse()?)? {
+                withdraw(txn, &id, "the freeze has been ended already".to_owned())?;
+            }
         }
         Change::Erase { target, reason } => {
             let erasure = plan_erasure(txn, &target)?;

@@ -24,7 +24,7 @@ impl Perform for GetOverview {
                 mode: mode_in_force(txn)?,
                 frozen_at: txn.settings.frozen_at,
                 restored: txn.settings.restored,
-                live_signoffs: txn.store.live_page_stats(txn.now)?.0,
+                live_signoffs: txn.store.count_live_pages(txn.now)?,
                 entries: txn.ledger().len()?,
             })
         })
@@ -69,11 +69,10 @@ impl Perform for Resolve {
 impl Perform for Unfreeze {
     fn perform(self, caller: &Permitted) -> Result<Administered, Error> {
         caller.write(move |txn, caller| {
-            let Some(frozen_at) = txn.settings.frozen_at else {
+            let Some(change) = Change::unfreeze(txn) else {
                 return Ok(Administered { pending: None, notice: None });
             };
             let notice = txn.settings.restored.map(|backup| backup.warning());
-            let change = Change::Unfreeze { frozen_at, warning: notice.clone() };
             let administered = administer(txn, change, &caller.admin_approval(self.recover))?;
             Ok(Administered { notice, ..administered })
         })

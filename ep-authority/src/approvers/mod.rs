@@ -2,4 +2,5 @@
 
 pub(crate) mod enrol;
 pub(crate) mod keys;
+pub(crate) mod session;
 pub(crate) mod sign;

@@ -11,6 +11,7 @@ use ep_core::{AgentName, Code, SignoffId};
 use crate::admin::changes::{Change, apply_if_approved};
 use crate::caller::Permitted;
 use crate::delegation::lifecycle::{delegation_granted_by, delegation_view, revoke_delegation};
+use crate::gate::correct::{replace_corrected, withdraw_if_too_late};
 use crate::gate::decide::{context, load_inputs, review_request};
 use crate::store::Lookup;
 use crate::txn::Txn;
@@ -20,6 +21,7 @@ impl Perform for GetSheet {
     fn perform(self, caller: &Permitted) -> Result<ApprovalPage, Error> {
         caller.write_about(Lookup::Link(&self.link)).run(move |txn, _| {
             let mut request = txn.load(Lookup::Link(&self.link))?;
+            withdraw_if_too_late(txn, &mut request)?;
             review_request(txn, &mut request)?;
             approval_page(txn, self.link, &request)
         })
@@ -69,6 +71,7 @@ pub(crate) fn add_signature(
     signed: SignedChallenge,
 ) -> Result<(), Error> {
     let SignedChallenge { draft, issued_at, key_id, signature, .. } = signed;
+    withdraw_if_too_late(txn, request)?;
     let inputs = load_inputs(txn, request)?;
     let context = context(txn, &inputs);
     let site = txn.settings.site.relying_party();
@@ -77,6 +80,7 @@ pub(crate) fn add_signature(
     })?;
     // Store the key again, for its new signature counter.
     txn.store.put_approver_key(&key)?;
+    replace_corrected(txn, request, &key.approver)?;
     apply_if_approved(txn, request)
 }
 
@@ -88,8 +92,9 @@ pub(crate) fn approval_page(
 ) -> Result<ApprovalPage, Error> {
     let agent = &request.action().agent;
     let resolved_run = Change::of(request).and_then(Change::resolved_run);
+    let corrected = request.options().correction.as_ref().map(|correction| &correction.of);
     let mut earlier = Vec::new();
-    for id in request.doubts().chain(&resolved_run) {
+    for id in request.doubts().chain(&resolved_run).chain(corrected) {
         let run = match txn.load(Lookup::Id(id)) {
             // The job will run again. Going on postpones all the large runs at once.
             Err(_) if txn.offload.require_none_postponed().is_err() => continue,

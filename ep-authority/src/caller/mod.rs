@@ -10,7 +10,7 @@ use ep_core::api::{Access, ApiKey, GetPolicy, Operation, Permission, Problem};
 use ep_core::delegation::DelegationChain;
 use ep_core::gate::{Request, RequestView};
 use ep_core::reputation::registry::forbidden;
-use ep_core::{AgentName, InputError, Json, RequestId, Timestamp};
+use ep_core::{AgentName, ApproverId, InputError, Json, RequestId, Timestamp};
 
 use self::api_key::KeyCheck;
 pub(crate) use self::write::Write;
@@ -32,7 +32,8 @@ enum Identity {
     Anyone,
     /// An embedded agent, and whether it is known to be registered as an entity.
     Agent(AgentName, AtomicBool),
-    Operator,
+    /// The operator, and the person who is signed in if a page acts for one.
+    Operator(Option<ApproverId>),
     Key(ApiKey, KeyCheck),
 }
 
@@ -66,7 +67,13 @@ impl Authority {
     /// A caller for whoever runs the gate. It can stop anything by itself, but needs an approver's
     /// signoff to loosen the gate.
     pub fn operator(&self) -> Caller {
-        self.caller(Identity::Operator)
+        self.operator_for(None)
+    }
+
+    /// [`Authority::operator`], for a page that acts for `person`, whom the ledger then names. The page
+    /// must have checked that they may do this.
+    pub(crate) fn operator_for(&self, person: Option<ApproverId>) -> Caller {
+        self.caller(Identity::Operator(person))
     }
 
     /// A caller with no credentials, such as someone who has only a page's link.
@@ -227,7 +234,7 @@ impl Caller {
         match &*self.identity {
             Identity::Anyone => false,
             Identity::Agent(..) => matches!(permission, Permission::Rate | Permission::Act),
-            Identity::Operator => {
+            Identity::Operator(_) => {
                 matches!(permission, Permission::Guests | Permission::Audit | Permission::Admin)
             }
             Identity::Key(key, _) => {
@@ -288,6 +295,14 @@ impl Permitted {
 
     pub(crate) fn key(&self) -> Option<&ApiKey> {
         self.caller.key()
+    }
+
+    /// The signed-in person whom the caller acts for.
+    pub(crate) fn person(&self) -> Option<&ApproverId> {
+        match &*self.caller.identity {
+            Identity::Operator(person) => person.as_ref(),
+            _ => None,
+        }
     }
 
     pub(crate) fn holds(&self, permission: Permission) -> bool {

@@ -242,6 +242,7 @@ fn run_job<T>(
     let mut txn = Txn::new(caller.authority(), store, TxnMode::Write, &mut shared.offload)?;
     caller.caller.check_key(&mut txn)?;
     txn.by_key = caller.key().map(|key| key.id.clone());
+    txn.by_person = caller.person().cloned();
     if let Some((name, _)) = caller.agent_to_register() {
         ensure_entity(&mut txn, name)?;
     }

@@ -14,6 +14,7 @@ use ep_core::{Code, DelegationId, Json, Remark, RequestId, object};
 pub(crate) use self::upgrade::upgrade_from_format_1;
 use crate::Error;
 use crate::delegation::lifecycle::{delegation_granted_by, delegation_view, proposals_from};
+use crate::gate::correct::corrections_of;
 use crate::gate::evidence::history_of;
 use crate::store::{CaseKind, Lookup, Record};
 use crate::txn::Txn;
@@ -168,6 +169,9 @@ fn plan_request(
     let mut others = Vec::from_iter(handshakes.map(Record::Handshake));
     // A grant that was proposed from this request's page holds its arguments.
     others.extend(proposals_from(txn, id)?.ids.into_iter().map(Record::Request));
+    // So does a correction, and a corrected request's refusal holds the new values.
+    let corrected = request.options().correction.as_ref().map(|correction| correction.of.clone());
+    others.extend(corrections_of(txn, id)?.into_iter().chain(corrected).map(Record::Request));
     if let Some(chain) = delegation_granted_by(txn, id)? {
         others.push(Record::Delegation(chain.leaf().id().clone()));
     }

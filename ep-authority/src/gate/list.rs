@@ -31,10 +31,12 @@ impl Perform for ListRequests {
             action: self.exact_action(),
             agent: self.agent.as_ref(),
             status: self.status,
-            signer: self.signer.as_ref(),
+            person: self.signer.as_ref().or(self.person.as_ref()),
             since: self.since,
             until: self.until,
-            live_with_page: self.pending,
+            live: self.pending,
+            with_page: self.pending || self.needed_people,
+            in_doubt: self.in_doubt,
         };
         let is_indexed = condition.is_none() && filter.action == self.action.as_ref();
         let to_examine = if is_indexed { limit } else { MAX_EXAMINED };

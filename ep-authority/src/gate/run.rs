@@ -7,6 +7,7 @@ use ep_core::{Code, InputError, Refusal, Timestamp};
 
 use super::decide::{consume, load_inputs};
 use super::prepare::{prepare_review, write_with_probe};
+use super::resolutions::apply_to_run;
 use super::results;
 use crate::caller::{Permitted, Write};
 use crate::delegation::lookup::{UsageChange, update_usage};
@@ -119,7 +120,7 @@ pub(super) fn renew_if_running(
 }
 
 fn renew(txn: &mut Txn<'_>, request: &mut Request, lease: &Secret) -> Result<(), Error> {
-    txn.apply(request, |request, now| request.renew(lease, now + LEASE))?;
+    apply_to_run(txn, request, |request, now| request.renew(lease, now + LEASE))?;
     // Only the revival of a lost lease makes a ledger entry, so `apply` has not saved an ordinary
     // renewal.
     Ok(txn.store.put_request(request)?)
@@ -135,7 +136,7 @@ pub(crate) fn settle(
     transition: impl FnOnce(&mut Request, Timestamp) -> Result<(), Refusal>,
 ) -> Result<(), Error> {
     let was_refunded = request.status() == Status::NotExecuted;
-    txn.apply(request, transition)?;
+    apply_to_run(txn, request, transition)?;
     let is_refunded = request.status() == Status::NotExecuted;
     if is_refunded != was_refunded
         && let Some(usage) = request.usage()

@@ -1,13 +1,13 @@
 //! The operations that cancel, reject and freeze. None of them needs a signature.
 
 use ep_core::api::{Cancel, Count, Freeze, Permission, Reject};
-use ep_core::gate::{Rejecter, Request, RequestView};
+use ep_core::gate::{Rejecter, Request, RequestView, Status};
 use ep_core::ledger::EventKind;
-use ep_core::{Remark, object};
+use ep_core::{Remark, RequestId, object};
 
 use crate::caller::Permitted;
-use crate::store::Lookup;
-use crate::{Error, Perform};
+use crate::store::{Key, Lookup};
+use crate::{Authority, Error, Perform};
 
 impl Perform for Cancel {
     fn perform(self, caller: &Permitted) -> Result<RequestView, Error> {
@@ -23,11 +23,49 @@ impl Perform for Reject {
     fn perform(self, caller: &Permitted) -> Result<RequestView, Error> {
         caller.write_about(Lookup::Id(&self.id)).run(move |txn, caller| {
             let mut request = txn.load(Lookup::Id(&self.id))?;
-            let by = caller.key().map_or(Rejecter::Operator, |key| Rejecter::Key(key.name.clone()));
+            let by = match (caller.key(), caller.person()) {
+                (Some(key), _) => Rejecter::Key(key.name.clone()),
+                (None, Some(person)) => Rejecter::Session(person.clone()),
+                (None, None) => Rejecter::Operator,
+            };
             txn.apply(&mut request, |request, now| request.reject(by, self.comment, now))?;
             caller.view(txn, &request)
         })
     }
+}
+
+/// Rejects those of `ids` that are pending, and returns their number. A guest rejects only their own.
+pub(crate) fn reject_several(
+    authority: &Authority,
+    ids: &[RequestId],
+    by: &Rejecter,
+    comment: Option<&Remark>,
+) -> Result<usize, Error> {
+    let mut rejected = 0;
+    // Small batches leave the lock free for other writers in between.
+    for ids in ids.chunks(50).map(<[_]>::to_vec) {
+        let (by, comment) = (by.clone(), comment.cloned());
+        rejected += authority.write(move |txn| {
+            txn.store.prefetch(ids.iter().map(Key::request))?;
+            let mut count = 0;
+            for id in &ids {
+                let Some(mut request) = txn.store.request_state(Lookup::Id(id))? else { continue };
+                let is_theirs = match &by {
+                    Rejecter::Session(person) if person.is_guest() => {
+                        request.people().contains(person)
+                    }
+                    _ => true,
+                };
+                if is_theirs && request.status() == Status::Pending {
+                    count +=
+                        usize::from(request.reject(by.clone(), comment.clone(), txn.now).is_ok());
+                    txn.save(&mut request)?;
+                }
+            }
+            Ok(count)
+        })?;
+    }
+    Ok(rejected)
 }
 
 impl Perform for Freeze {

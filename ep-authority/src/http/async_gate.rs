@@ -29,6 +29,8 @@ pub(crate) struct AsyncGate {
     polled: Arc<AtomicBool>,
     checks: Arc<Semaphore>,
     workers: Arc<Workers>,
+    /// Whether a program that has other work is serving, and not `ep serve`.
+    pub(super) is_embedded: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -47,7 +49,12 @@ impl AsyncGate {
             polled: Arc::default(),
             checks: Arc::new(Semaphore::new(MAX_CHECKS)),
             workers: Arc::default(),
+            is_embedded: false,
         }
+    }
+
+    pub(super) fn embedded(self) -> Self {
+        Self { is_embedded: true, ..self }
     }
 
     #[cfg(feature = "server")]
@@ -67,10 +74,12 @@ impl AsyncGate {
 
     /// Returns once `unchanged` is false, the server is closing, or `limit` has passed. It checks when
     /// something in `topic` may have changed. All long polls share a few checks, so `unchanged` must be quick.
+    /// Checks are at least `interval` apart.
     pub(crate) async fn wait_while(
         &self,
         topic: Topic,
         limit: Duration,
+        interval: Duration,
         unchanged: impl Fn(&Authority) -> Result<bool, Error> + Clone + Send + 'static,
     ) -> Result<(), Error> {
         self.polled.store(true, Ordering::Relaxed);
@@ -96,7 +105,7 @@ impl AsyncGate {
                 () = sleep_until(deadline) => return Ok(()),
                 _ = closing.wait_for(|closing| *closing) => return Ok(()),
             }
-            sleep_until(checked_at + POLL_INTERVAL).await;
+            sleep_until(checked_at + interval.max(POLL_INTERVAL)).await;
         }
     }
 

@@ -57,10 +57,19 @@ impl Store {
         self.records("SELECT record FROM guest_keys", &[])
     }
 
-    /// Whether the key `id` was ever enrolled, for anyone.
-    pub(crate) fn has_approver_key(&mut self, id: &str) -> Result<bool> {
-        let sql = "SELECT id FROM approver_keys WHERE id = ?1 UNION ALL SELECT id FROM guest_keys WHERE id = ?1";
-        Ok(self.first(sql, &[id.into()])?.is_some())
+    /// The key `id`, if it was ever enrolled for anyone.
+    pub(crate) fn approver_key(&mut self, id: &str) -> Result<Option<ApproverKey>> {
+        let sql = "SELECT record FROM approver_keys WHERE id = ?1 UNION ALL SELECT record FROM guest_keys WHERE id = ?1";
+        Ok(self.records(sql, &[id.into()])?.pop())
+    }
+
+    /// The passkeys that have this credential id. Whoever enrols chooses it, so there may be several.
+    pub(crate) fn passkeys_with(&mut self, credential_id: &str) -> Result<Vec<ApproverKey>> {
+        let mut keys = self.roster()?.0;
+        keys.retain(|key| key.credential_id.as_deref() == Some(credential_id));
+        let sql = "SELECT record FROM guest_keys WHERE credential_hash = ?1 LIMIT 8";
+        keys.extend(self.records(sql, &[Digest::of(credential_id).into()])?);
+        Ok(keys)
     }
 
     /// Stores `key` with the staff's or with the guests', as its owner's id says.
@@ -68,8 +77,13 @@ impl Store {
         if let Some(guest) = key.approver.as_guest() {
             self.cache.forget(&Key::guest(&guest));
             return self.execute(
-                "INSERT INTO guest_keys VALUES (?1, ?2, ?3) ON CONFLICT (id) DO UPDATE SET record = ?3",
-                &[key.id.as_str().into(), guest.as_str().into(), Value::record(key)?],
+                "INSERT INTO guest_keys VALUES (?1, ?2, ?3, ?4) ON CONFLICT (id) DO UPDATE SET record = ?3",
+                &[
+                    key.id.as_str().into(),
+                    guest.as_str().into(),
+                    Value::record(key)?,
+                    key.credential_id.as_ref().map(Digest::of).into(),
+                ],
             );
         }
         self.cache.forget(&Key::roster());

@@ -39,9 +39,9 @@ impl Store {
         }
     }
 
-    /// Removes every invitation, signing ceremony and notification.
+    /// Removes every invitation, signing ceremony, session and notification.
     pub(crate) fn remove_transient_rows(&mut self) -> Result<()> {
-        ["invites", "ceremonies", "outbox", "deliveries"]
+        ["invites", "ceremonies", "sessions", "outbox", "deliveries"]
             .into_iter()
             .try_for_each(|table| self.execute(format!("DELETE FROM {table}"), &[]))
     }

@@ -4,7 +4,7 @@
 //! agents, times and successes are indexed by *block*, a fixed number of ledger entries, and only once
 //! the block is *sealed*, a whole block after its end. A search reads the newer requests directly.
 //!
-//! Signers and other endings are indexed for each request, since an allowed call that succeeds has neither.
+//! People and other endings are indexed for each request, since an allowed call that succeeds has neither.
 
 use ep_core::gate::{Request, Status};
 use ep_core::{ActionName, Digest};
@@ -78,14 +78,14 @@ impl Store {
         SEAL.into_iter().try_for_each(|sql| self.execute(sql, &entries))
     }
 
-    /// Indexes the signers of `request`, and a success that comes after its block was sealed.
+    /// Indexes the people of `request`, and a success that comes after its block was sealed.
     pub(super) fn index_request(&mut self, request: &Request, first_entry: u64) -> Result<()> {
-        for signer in request.signed_by() {
-            let sql = "INSERT INTO request_signers VALUES (?1, ?2) ON CONFLICT DO NOTHING";
-            self.write(WriteKind::Insert, sql, vec![signer.as_str().into(), first_entry.into()])?;
+        for person in request.people() {
+            let sql = "INSERT INTO request_people VALUES (?1, ?2) ON CONFLICT DO NOTHING";
+            self.write(WriteKind::Insert, sql, vec![person.as_str().into(), first_entry.into()])?;
         }
         if request.is_erased() && request.link().is_some() {
-            self.execute("DELETE FROM request_signers WHERE seq + 0 = ?1", &[first_entry.into()])?;
+            self.execute("DELETE FROM request_people WHERE seq + 0 = ?1", &[first_entry.into()])?;
         }
         let is_sealed = request.revision().is_some_and(|last| first_entry < first_unsealed(last));
         if is_sealed && request.status() == Status::Succeeded {

@@ -11,7 +11,7 @@ use ep_core::{ActionName, AgentName, ApproverId, RequestId, Timestamp};
 use super::request_index::{
     ANY_ACTION, ANY_AGENT, BLOCK, SUCCEEDED, action_tag, block_of, ended_as, first_unsealed,
 };
-use super::{Result, Store, Value};
+use super::{Result, Row, Store, Value};
 
 /// The most blocks that one search reads.
 const MAX_BLOCKS: usize = 256;
@@ -22,11 +22,15 @@ pub(crate) struct RequestFilter<'a> {
     pub(crate) action: Option<&'a ActionName>,
     pub(crate) agent: Option<&'a AgentName>,
     pub(crate) status: Option<Status>,
-    pub(crate) signer: Option<&'a ApproverId>,
+    /// Someone who has had a part in the request.
+    pub(crate) person: Option<&'a ApproverId>,
     pub(crate) since: Option<Timestamp>,
     pub(crate) until: Option<Timestamp>,
-    /// Only those that are open or running, and have an approval page.
-    pub(crate) live_with_page: bool,
+    /// Only those that are open or running.
+    pub(crate) live: bool,
+    /// Only those that have an approval page.
+    pub(crate) with_page: bool,
+    pub(crate) in_doubt: bool,
 }
 
 /// The ledger entries that a search has yet to read, and the end from which it reads them.
@@ -89,6 +93,26 @@ impl Store {
         Ok(self.first("SELECT seq FROM requests ORDER BY seq LIMIT 1", &[])?.is_some())
     }
 
+    /// The ids and statuses of those that are over among the newest `limit` requests or, with `with_page`,
+    /// among the newest that have an approval page.
+    pub(crate) fn newest_endings(
+        &mut self,
+        with_page: bool,
+        limit: u64,
+    ) -> Result<Vec<(RequestId, Status)>> {
+        let sql = if with_page {
+            "SELECT id, ended_as, due_at FROM requests WHERE link IS NOT NULL AND seq + 0 >= 0 ORDER BY seq + 0 DESC LIMIT ?1"
+        } else {
+            "SELECT id, ended_as, due_at FROM requests ORDER BY seq DESC LIMIT ?1"
+        };
+        let rows = self.query(sql, &[limit.into()])?;
+        let ending = |row: &Row| {
+            let status = if row.is_null(1) { Status::Succeeded } else { row.parsed(1)? };
+            Ok((row.parsed(0)?, status))
+        };
+        rows.iter().filter(|row| row.is_null(2)).map(ending).collect()
+    }
+
     /// The first entries and ids of up to `limit` requests that may meet `filter`. It takes what it has
     /// read out of `unread`, and may find none though some are left.
     pub(crate) fn search_requests(
@@ -146,10 +170,18 @@ impl Store {
             let sql = "SELECT seq + 0 FROM requests WHERE seq + 0 >= ?1 AND seq + 0 < ?2 AND due_at IS NOT NULL";
             indexes.push(Index::Entries(sql, Vec::new()));
         }
-        if let Some(signer) = filter.signer {
-            let sql =
-                "SELECT seq FROM request_signers WHERE seq >= ?1 AND seq < ?2 AND approver = ?3";
-            indexes.push(Index::Entries(sql, vec![signer.as_str().into()]));
+        if filter.with_page && !filter.is_live() {
+            let sql = "SELECT seq + 0 FROM requests WHERE seq + 0 >= ?1 AND seq + 0 < ?2 AND link IS NOT NULL";
+            indexes.push(Index::Entries(sql, Vec::new()));
+        }
+        if filter.in_doubt {
+            // The condition must be spelt as that of the index `requests_in_doubt` is.
+            let sql = "SELECT seq FROM requests WHERE seq >= ?1 AND seq < ?2 AND held_until = 9223372036854775807 AND due_at IS NULL";
+            indexes.push(Index::Entries(sql, Vec::new()));
+        }
+        if let Some(person) = filter.person {
+            let sql = "SELECT seq FROM request_people WHERE seq >= ?1 AND seq < ?2 AND person = ?3";
+            indexes.push(Index::Entries(sql, vec![person.as_str().into()]));
         }
         if !indexes.iter().any(|index| matches!(index, Index::Entries(..))) {
             // Skips the blocks that hold no request.
@@ -221,8 +253,8 @@ impl Store {
             ("id || '' >= ?", filter.since.map(first_id_at)),
             ("id || '' < ?", filter.until.map(first_id_at)),
             (
-                "seq + 0 IN (SELECT seq FROM request_signers WHERE seq >= ?1 AND seq < ?2 AND approver = ?)",
-                filter.signer.map(|signer| signer.as_str().into()),
+                "seq + 0 IN (SELECT seq FROM request_people WHERE seq >= ?1 AND seq < ?2 AND person = ?)",
+                filter.person.map(|person| person.as_str().into()),
             ),
         ];
         for (comparison, value) in comparisons {
@@ -236,7 +268,8 @@ impl Store {
         let tests = [
             (" AND ended_as IS NULL AND due_at IS NULL", filter.status == Some(Status::Succeeded)),
             (" AND due_at + 0 IS NOT NULL", filter.is_live()),
-            (" AND link || '' IS NOT NULL", filter.live_with_page),
+            (" AND link || '' IS NOT NULL", filter.with_page),
+            (" AND held_until + 0 = 9223372036854775807 AND due_at IS NULL", filter.in_doubt),
         ];
         sql.extend(tests.into_iter().filter(|(_, applies)| *applies).map(|(test, _)| test));
         let rows = self.query(&format!("{sql} ORDER BY seq {order}"), &parameters)?;
@@ -246,7 +279,7 @@ impl Store {
 
 impl RequestFilter<'_> {
     fn is_live(&self) -> bool {
-        self.live_with_page || self.status.is_some_and(Status::is_live)
+        self.live || self.status.is_some_and(Status::is_live)
     }
 }
 

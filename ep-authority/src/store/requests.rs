@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use ep_core::base::action::HashedAction;
 use ep_core::gate::{RecentSuccess, Request, Status};
-use ep_core::{AgentName, Digest, RequestId, SignoffId, Timestamp};
+use ep_core::{ActionName, AgentName, Digest, RequestId, SignoffId, Timestamp};
 
 use super::cache::Query;
 use super::compact::compact;
@@ -192,6 +192,13 @@ impl Store {
             .collect()
     }
 
+    /// The ids of the open requests for the administrative action `name`.
+    pub(crate) fn open_changes(&mut self, name: &ActionName) -> Result<Vec<RequestId>> {
+        let sql = "SELECT id FROM requests WHERE agent = ?1 AND due_at > ?2 AND action_tag = ?3 ORDER BY due_at";
+        let parameters = [AgentName::operator().as_str().into(), self.now.into(), action_tag(name)];
+        self.query(sql, &parameters)?.iter().map(|row| row.parsed(0)).collect()
+    }
+
     /// The requests for one action that still affect a new request for it, without their actions.
     pub(crate) fn requests_for_action(&mut self, hold_key: Digest) -> Result<Vec<Request>> {
         let mut requests = self.listed_requests(Key::requests_for_action(hold_key))?;
@@ -230,8 +237,14 @@ impl Store {
         after: Timestamp,
         by: Timestamp,
     ) -> Result<Vec<RequestId>> {
+        // The index of live requests begins with the agent, so this steps from one agent to the next.
         let rows = self.query(
-            "SELECT id FROM requests WHERE due_at > ?1 AND due_at <= ?2
+            "WITH RECURSIVE agents (name) AS (
+                 SELECT MIN(agent) FROM requests WHERE due_at IS NOT NULL
+                 UNION ALL SELECT (SELECT MIN(agent) FROM requests WHERE due_at IS NOT NULL AND agent > name)
+                 FROM agents WHERE name IS NOT NULL
+             )
+             SELECT id FROM agents CROSS JOIN requests WHERE agent = name AND due_at > ?1 AND due_at <= ?2
              UNION ALL SELECT id FROM requests WHERE escalates_at > ?1 AND escalates_at <= ?2",
             &[after.into(), by.into()],
         )?;
@@ -250,12 +263,11 @@ impl Store {
         Ok(row.and_then(|row| row.time(0).into_iter().chain(row.time(1)).min()))
     }
 
-    /// The number of open or running requests that have an approval page, and their newest
-    /// revision.
-    pub(crate) fn live_page_stats(&mut self, now: Timestamp) -> Result<(u64, u64)> {
+    /// The number of open or running requests that have an approval page.
+    pub(crate) fn count_live_pages(&mut self, now: Timestamp) -> Result<u64> {
         // `|| ''` keeps the planner from using the index on `link`, which covers all history.
-        let sql = "SELECT COUNT(*), COALESCE(MAX(revision), 0) FROM requests WHERE due_at > ?1 AND link || '' IS NOT NULL";
-        self.first(sql, &[now.into()])?.map_or(Ok((0, 0)), |row| Ok((row.count(0)?, row.count(1)?)))
+        let sql = "SELECT COUNT(*) FROM requests WHERE due_at > ?1 AND link || '' IS NOT NULL";
+        self.count(sql, &[now.into()])
     }
 
     /// The sequence numbers and ids of up to `limit` failed and unknown runs that hold their action or a
@@ -308,6 +320,9 @@ impl Store {
                    ended_as = excluded.ended_as, escalates_at = excluded.escalates_at";
         self.write(WriteKind::Upsert, sql, columns)?;
         self.index_request(request, first_entry)?;
+        if request.take_awaited_change() {
+            self.index_awaited(request, first_entry)?;
+        }
         request.take_once_change().map_or(Ok(()), |change| self.index_once_values(request, change))
     }
 

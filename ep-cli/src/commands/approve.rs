@@ -86,6 +86,7 @@ fn serve_inbox(gate: &Gate, out: Output) -> CommandResult {
         format_args!("The inbox, for approvers' eyes only:\n\n    {url}"),
     )?;
     requests::list_pending(gate, out)?;
+    requests::list_doubts(gate, out)?;
     if !gate.needs_host()? {
         out.note("\nThe pages are served by `ep serve`.");
         return Ok(Exit::Yes);

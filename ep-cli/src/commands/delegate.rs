@@ -199,7 +199,7 @@ fn propose(proposal: ProposeGrant, wait: bool, out: Output) -> CommandResult {
     }
     Err(match request.obstacle() {
         Some(refusal) => refusal.into(),
-        None => Failure::new("not_granted", request.advice()),
+        None => Failure::new("not_granted", ep_display::standing::standing(&request)),
     })
 }
 

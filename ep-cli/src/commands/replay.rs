@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use ep_authority::framework_events::Observation;
 use ep_core::api::{Exact, Get, GetHistory, GetReplay, Observe};
 use ep_core::evidence::Pins;
+use ep_core::gate::RequestView;
 use ep_core::gate::replay::{Framework, Replay, RunEvent};
-use ep_core::gate::{RequestView, Status};
 use ep_core::ledger::{Audit, EventKind};
 use ep_core::{AgentName, Code, InputError, Json, RequestId};
 use ep_display::explain::{self, Explanation};
@@ -136,11 +136,7 @@ fn explain_request(id: RequestId, out: Output) -> CommandResult {
     let history = gate.call(GetHistory::new(id.clone()))?;
     let explanation =
         explain::explain(&gate.call(GetReplay::new().run(Some(id.as_str().parse()?)))?, None);
-    let next = if request.status == Status::Pending {
-        describe::waiting(&request)
-    } else {
-        request.advice()
-    };
+    let next = describe::next_step(&request);
     let facts = describe::request(&request);
     let steps = String::from_iter(history.iter().map(entry_line));
     let text =

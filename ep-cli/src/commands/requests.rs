@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use ep_core::api::{GetAttestation, GetGuestPins, GetPins, GetReceipt};
+use ep_core::api::{GetAttestation, GetGuestPins, GetPins, GetReceipt, ListRequests};
 use ep_core::{GuestId, RequestId, Timestamp};
 
 use crate::describe;
@@ -16,11 +16,39 @@ pub(crate) struct RequestArg {
 }
 
 pub(crate) fn pending(out: Output) -> CommandResult {
-    match list_pending(&Gate::open()?, out)? {
-        0 => out.note("Nothing is waiting."),
-        _ => out.note("\n`ep approve ID` signs one, and serves its page if nothing else does."),
+    let gate = Gate::open()?;
+    let pending = list_pending(&gate, out)?;
+    let in_doubt = list_doubts(&gate, out)?;
+    if pending > 0 {
+        out.note("\n`ep approve ID` signs a request, and serves its page if nothing else does.");
+    }
+    if in_doubt > 0 {
+        out.note(
+            "\nA run in doubt may have taken effect. Find out, then run `ep resolve ID` with \
+             `succeeded` or `not-executed`, or settle it in the inbox.",
+        );
+    }
+    if pending + in_doubt == 0 {
+        out.note("Nothing is waiting.");
     }
     Ok(Exit::Yes)
+}
+
+/// Prints the runs in doubt, and returns their number.
+pub(super) fn list_doubts(gate: &Gate, out: Output) -> Result<usize, Failure> {
+    let mut count = 0;
+    for run in gate.search(ListRequests::new().in_doubt(true)) {
+        let run = &run?;
+        count += 1;
+        let mut facts = describe::action(run);
+        facts.add("Outcome", run.status);
+        facts.add_each("Since", run.ended_at);
+        facts.add_each("Note", &run.comment);
+        let text =
+            format_args!("\n{}  {}, from {}, in doubt\n{facts}", run.id, run.action, run.agent);
+        out.result(run, text)?;
+    }
+    Ok(count)
 }
 
 /// Prints the pending requests, and returns their number.

@@ -85,7 +85,7 @@ reply_types! {
         pub request: RequestView,
         /// The digest that a draft must quote.
         pub shown: Digest,
-        /// The earlier runs that the request follows or would settle. Another agent's runs are
+        /// The earlier requests that this one follows, would settle or corrects. Another agent's are
         /// given only in outline, and so are those that a guest who must sign had no part in.
         pub earlier: Vec<RequestView>,
         /// The keys that could sign now.

@@ -15,6 +15,12 @@ request_types! {
         /// Only those that wait for people.
         #[serde(default)]
         pub pending: bool,
+        /// Only the runs in doubt: they failed or have an unknown outcome, and hold back their action.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        pub in_doubt: bool,
+        /// Only those that needed a signature at some time.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        pub needed_people: bool,
         /// Begin with the newest request, and not the oldest.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         pub newest_first: bool,
@@ -30,6 +36,9 @@ request_types! {
         /// Only those that hold this approver's signature.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub signer: Option<ApproverId>,
+        /// Only those that this person signed or rejected, or that name them as a guest.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub person: Option<ApproverId>,
         /// Only those made at this time or later.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub since: Option<Timestamp>,
@@ -66,7 +75,7 @@ impl ListRequests {
         self.action.as_ref().filter(|action| !action.as_str().ends_with('*'))
     }
 
-    /// Whether `request` meets the filters, apart from `pending` and `condition`.
+    /// Whether `request` meets the filters, apart from `pending`, `needed_people` and `condition`.
     pub fn admits(&self, request: &RequestView) -> bool {
         let names =
             |action: &ActionName| pattern::matches(action.as_str(), request.action.as_str());
@@ -76,6 +85,8 @@ impl ListRequests {
             && self.agent.as_ref().is_none_or(|agent| *agent == request.agent)
             && self.status.is_none_or(|status| status == request.status)
             && self.signer.as_ref().is_none_or(has_signed)
+            && self.person.as_ref().is_none_or(|person| request.involves(person))
+            && (request.is_in_doubt || !self.in_doubt)
             && self.since.is_none_or(|since| since <= request.requested_at)
             && self.until.is_none_or(|until| request.requested_at < until)
     }

@@ -159,6 +159,12 @@ impl RequestId {
     pub fn new(now: Timestamp, random: [u8; 10]) -> Self {
         Self(format!("tr_{:012x}{}", now.millis() & 0xffff_ffff_ffff, const_hex::encode(random)))
     }
+
+    /// The time with which the id begins.
+    pub fn time(&self) -> Timestamp {
+        let millis = self.0.get(3..15).and_then(|digits| i64::from_str_radix(digits, 16).ok());
+        Timestamp::from_millis(millis.unwrap_or_default())
+    }
 }
 
 impl DelegationId {

@@ -44,6 +44,7 @@ impl Request {
             unlogged: Vec::new(),
             first_entry: None,
             once_change: None,
+            was_awaiting: false,
             action_text: Some(Arc::clone(&action.text)),
             action: action.bound,
         };

@@ -17,11 +17,13 @@
 //! A request that needs approval also passes through `sign.rs`. The stored record is in
 //! `request.rs`.
 
+mod awaited;
 #[cfg(feature = "gate")]
 mod backtest;
 mod backup;
 #[cfg(feature = "gate")]
 mod bind;
+mod correction;
 mod decide;
 mod delegation;
 mod doubt;
@@ -48,9 +50,11 @@ mod terms;
 mod upgrade;
 mod view;
 
+pub use awaited::Awaited;
 #[cfg(feature = "gate")]
 pub use backtest::{Backtest, BacktestHost, Replayed, Unjudged};
 pub use backup::Backup;
+pub use correction::{Correction, Field};
 pub use decide::DecisionContext;
 pub use doubt::{Doubt, RecentSuccess};
 pub use events::RequestEvent;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Request, Status};
+use super::{Correction, Request, Status};
 use crate::base::Requirement;
 use crate::ledger::EventKind;
 use crate::{ApproverId, Code, DelegationId, HandshakeId, Refusal, Remark, Timestamp, object};
@@ -33,6 +33,9 @@ pub struct RequestOptions {
     /// Whether the policy applies even while the gate only observes.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_enforced: bool,
+    /// Set if an approver made the request, to correct another.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub correction: Option<Correction>,
 }
 
 impl RequestOptions {
@@ -56,6 +59,7 @@ impl RequestOptions {
             delegation: more.delegation.or(self.delegation),
             handshake: more.handshake.or(self.handshake),
             is_enforced: self.is_enforced || more.is_enforced,
+            correction: self.correction,
         }
     }
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Request;
 use super::request::State;
-use crate::{ActionName, AgentName, ApproverId, Code, Refusal, Remark, Timestamp};
+use crate::{ActionName, AgentName, ApproverId, Code, Refusal, Remark, RequestId, Timestamp};
 
 /// Who rejected a request, as far as the gate can tell.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -18,6 +18,15 @@ pub enum Rejecter {
     Key(AgentName),
     /// An approver, who signed the rejection.
     Approver(ApproverId),
+    /// An approver who was signed in to the pages.
+    Session(ApproverId),
+    /// An approver who signed a correction in the request's place.
+    Correction {
+        /// The approver.
+        by: ApproverId,
+        /// The correction.
+        request: RequestId,
+    },
 }
 
 impl Rejecter {
@@ -28,6 +37,10 @@ impl Rejecter {
             Self::Operator => format!("{action} was rejected by the gate's operator"),
             Self::Key(name) => format!("{action} was rejected with the API key of {name}"),
             Self::Approver(id) => format!("{action} was rejected by {id}, who signed for that"),
+            Self::Session(id) => format!("{action} was rejected by {id}"),
+            Self::Correction { by, request } => {
+                format!("{action} was corrected by {by}, who signed {request} in its place")
+            }
         }
     }
 }
@@ -45,10 +58,37 @@ impl Request {
         if let Some(comment) = &comment {
             reason += &format!(", saying {comment}");
         }
-        self.end(Code::Rejected.because(reason), now, comment);
+        self.end_as_rejected(by, Code::Rejected.because(reason), comment, now);
+        Ok(())
+    }
+
+    pub(super) fn end_as_rejected(
+        &mut self,
+        by: Rejecter,
+        refusal: Refusal,
+        comment: Option<Remark>,
+        now: Timestamp,
+    ) {
+        self.end(refusal, now, comment);
         if let State::Ended { rejecter, .. } = &mut self.state {
             *rejecter = Some(by);
         }
-        Ok(())
+    }
+
+    pub(super) fn rejecter(&self) -> Option<&Rejecter> {
+        match &self.state {
+            State::Ended { rejecter, .. } => rejecter.as_ref(),
+            _ => None,
+        }
+    }
+
+    /// The person who rejected the request, if the gate knows who it was.
+    pub(super) fn rejected_by(&self) -> Option<&ApproverId> {
+        match self.rejecter()? {
+            Rejecter::Approver(id)
+            | Rejecter::Session(id)
+            | Rejecter::Correction { by: id, .. } => Some(id),
+            Rejecter::Link | Rejecter::Operator | Rejecter::Key(_) => None,
+        }
     }
 }

@@ -56,6 +56,9 @@ pub struct Request {
     pub(super) unlogged: Vec<Event>,
     #[serde(skip)]
     pub(super) once_change: Option<OnceChange>,
+    /// Whether the request was pending or in doubt when it was last stored.
+    #[serde(skip)]
+    pub(super) was_awaiting: bool,
 }
 
 fn without_arguments<S: Serializer>(
@@ -129,7 +132,7 @@ impl Request {
     /// Sets [`Request::first_entry`], which the store keeps beside the serde form.
     #[must_use]
     pub fn stored_at(self, first_entry: u64) -> Self {
-        Self { first_entry: Some(first_entry), ..self }
+        Self { first_entry: Some(first_entry), was_awaiting: self.is_awaiting(), ..self }
     }
 
     /// The action's [`ActionKeys::exact`].
@@ -290,12 +293,13 @@ impl Request {
 
     /// Withdraws an open request.
     pub fn cancel(&mut self, now: Timestamp) -> Result<(), Refusal> {
+        self.cancel_because(format!("the request for {} was cancelled", self.action.name), now)
+    }
+
+    /// Withdraws an open request that has no purpose any more.
+    pub fn cancel_because(&mut self, reason: String, now: Timestamp) -> Result<(), Refusal> {
         self.require_open(now)?;
-        self.end(
-            Code::Cancelled.because(format!("the request for {} was cancelled", self.action.name)),
-            now,
-            None,
-        );
+        self.end(Code::Cancelled.because(reason), now, None);
         Ok(())
     }
 

@@ -8,7 +8,7 @@ use super::Request;
 use crate::base::Requirement;
 use crate::base::keys::{KeyClass, PublicKey};
 use crate::evidence::ApproverPin;
-use crate::{ApproverId, GuestId, Timestamp};
+use crate::{ApproverId, Code, GuestId, Refusal, Timestamp};
 
 /// One enrolled key of an approver. A person may have several.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -38,6 +38,16 @@ impl ApproverKey {
             PublicKey::P256(_) => KeyClass::Passkey,
             PublicKey::Ed25519(_) => KeyClass::Terminal,
         }
+    }
+
+    /// The key after a signature in which its authenticator reported `counter`.
+    pub fn with_counter(self, counter: u32) -> Result<Self, Refusal> {
+        if self.counter > 0 && counter <= self.counter {
+            let reason =
+                "the authenticator's counter did not advance, so the key may have been copied";
+            return Err(Code::SignatureInvalid.because(reason));
+        }
+        Ok(Self { counter, ..self })
     }
 
     /// The pin with which a verifier checks this key's signatures.

@@ -8,10 +8,11 @@ use serde::{Deserialize, Serialize};
 use super::limits::{Booking, bookings_for};
 use super::request::State;
 use super::{DecisionContext, LEASE, Request, Status};
+use crate::base::json::Object;
 use crate::base::keys::Secret;
 use crate::delegation::{CheckedUse, Usage};
 use crate::ledger::{Event, EventKind};
-use crate::{Code, Digest, Refusal, Remark, RequestId, Timestamp, object};
+use crate::{ApproverId, Code, Digest, Json, Refusal, Remark, RequestId, Timestamp, object};
 
 /// With this many earlier runs of its action or its `once` value, an observed run holds neither.
 const MAX_OBSERVED_HOLDS: usize = 8;
@@ -129,8 +130,19 @@ impl Request {
         source: &str,
         at: Timestamp,
     ) {
+        self.settle_with(object! { "source": source }, outcome, note, at);
+    }
+
+    /// [`Request::settle`], where `source` has the ledger entry's members that say who found the outcome.
+    fn settle_with(
+        &mut self,
+        source: Object,
+        outcome: Outcome,
+        note: Option<Remark>,
+        at: Timestamp,
+    ) {
         let State::Consumed(run) = &mut self.state else { return };
-        let details = object! { "outcome": Status::from(outcome).to_string(), "source": source };
+        let details = source.with("outcome", Status::from(outcome).to_string());
         let details = details.with_some("note", note.as_ref().map(Remark::as_str));
         let was_returned = run.outcome == Some(Outcome::NotExecuted);
         let is_returned = outcome == Outcome::NotExecuted;
@@ -205,14 +217,17 @@ impl Request {
         }
     }
 
-    /// Records a person's finding on whether a failed or unknown run took effect.
+    /// Records a person's finding on whether a failed or unknown run took effect. `signers` is empty if
+    /// the operator needed no signature for it.
     pub fn resolve(
         &mut self,
         took_effect: bool,
         note: Option<Remark>,
+        signers: &[ApproverId],
         now: Timestamp,
     ) -> Result<(), Refusal> {
-        self.end_doubt(took_effect, note, "person", now)
+        let source = object! { "signed_by": Json::from_iter(signers), "source": "person" };
+        self.end_doubt(took_effect, note, source, now)
     }
 
     /// [`Request::resolve`], for a finding by the reconciling key `key_id`.
@@ -230,14 +245,14 @@ impl Request {
         if !took_effect && self.run().is_some_and(|run| run.is_receipt_issued) {
             return Err(self.receipt_was_issued());
         }
-        self.end_doubt(took_effect, note, key_id, now)
+        self.end_doubt(took_effect, note, object! { "source": key_id }, now)
     }
 
     fn end_doubt(
         &mut self,
         took_effect: bool,
         note: Option<Remark>,
-        source: &str,
+        source: Object,
         now: Timestamp,
     ) -> Result<(), Refusal> {
         self.require_in_doubt()?;
@@ -245,7 +260,7 @@ impl Request {
             run.is_claimed = false;
         }
         let outcome = if took_effect { Outcome::Succeeded } else { Outcome::NotExecuted };
-        self.settle(outcome, note, source, now);
+        self.settle_with(source, outcome, note, now);
         Ok(())
     }
 

@@ -153,19 +153,15 @@ impl Request {
         let signed_context = self.approver_context(draft, issued_at, context.key);
         let signoff = signature.verify(&signed_context, &key.public_key, &site.into());
         let signoff = signoff.map_err(|error| Code::SignatureInvalid.because(error))?;
-        if key.counter > 0 && signoff.counter() <= key.counter {
-            let reason =
-                "the authenticator's counter did not advance, so the key may have been copied";
-            return Err(Code::SignatureInvalid.because(reason));
-        }
+        let key = key.clone().with_counter(signoff.counter())?;
 
-        let approval = StoredApproval::new(&signoff, signed_context, key, draft, now);
+        let approval = StoredApproval::new(&signoff, signed_context, &key, draft, now);
         self.record(
             EventKind::Signed,
             object! { "context": approval.context.clone(), "signoff": approval.signoff.clone() },
         );
         self.approvals.push(approval);
-        Ok(ApproverKey { counter: signoff.counter(), ..key.clone() })
+        Ok(key)
     }
 
     /// Decides again, and refuses unless the request is pending under the terms that the approver

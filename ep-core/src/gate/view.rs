@@ -5,7 +5,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::request::State;
-use super::{Doubt, GateKey, Observation, RecentSuccess, Request, Roster, Status};
+use super::terms::RequestTerms;
+use super::{Correction, Doubt, GateKey, Observation, RecentSuccess, Request, Roster, Status};
 use crate::base::Requirement;
 use crate::base::action::{Action, BoundAction, Command, Parameters, with_plain_numbers};
 use crate::base::keys::{KeyClass, Secret};
@@ -71,6 +72,21 @@ pub struct RequestView {
     /// The retry that began after this run's lease had lapsed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub retried_by: Option<RequestId>,
+    /// The retry that succeeded, and so ended the doubt about this run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub retried_as: Option<RequestId>,
+    /// The run failed or has an unknown outcome, and holds back its action until it is settled.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_in_doubt: bool,
+    /// The person who rejected it, if the gate knows who it was.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rejected_by: Option<ApproverId>,
+    /// The correction that an approver signed in its place.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub corrected_as: Option<RequestId>,
+    /// Set if an approver made this request, to correct another.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub correction: Option<Correction>,
     /// The receipt was handed out before the run was known to have succeeded, so the holder cannot
     /// report `not_executed`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -173,6 +189,11 @@ impl Request {
             recent_success: None,
             idempotency_key: self.idempotency_key().map(ToString::to_string),
             retried_by: run.and_then(|run| run.retried_by.clone()),
+            retried_as: run.and_then(|run| run.retried_as.clone()),
+            is_in_doubt: self.is_in_doubt(),
+            rejected_by: self.rejected_by().cloned(),
+            corrected_as: self.corrected_as().cloned(),
+            correction: self.options.correction.clone(),
             is_receipt_issued: run.is_some_and(|run| run.is_receipt_issued),
             delegation: self.terms.delegation.clone(),
             outside_delegations: self.terms.misses.clone(),
@@ -243,6 +264,11 @@ impl RequestView {
             recent_success: None,
             idempotency_key: None,
             retried_by: None,
+            retried_as: None,
+            is_in_doubt: false,
+            rejected_by: None,
+            corrected_as: None,
+            correction: None,
             is_receipt_issued: false,
             delegation: None,
             outside_delegations: Vec::new(),
@@ -336,28 +362,18 @@ impl RequestView {
         })
     }
 
-    /// Explains the status, and what to do about it, to a person. `Display` is for the agent.
-    pub fn advice(&self) -> String {
-        let id = &self.id;
-        match self.status {
-            Status::Pending => format!("It needs a signature: `ep approve {id}` asks for one."),
-            Status::Approved if let Some(held) = &self.held => format!("It needs no more signatures, but cannot run yet: {}.", held.reason),
-            Status::Approved => "It will run once, as soon as the agent asks again. Until then you can still reject it.".to_owned(),
-            Status::Running => "It is running now.".to_owned(),
-            Status::Succeeded if self.parameters.is_none() => "It ran once, and its proof has been erased.".to_owned(),
-            Status::Succeeded => format!("It ran once. `ep receipt {id}` prints the proof."),
-            Status::Failed | Status::Unknown => format!(
-                "It may have taken effect. Find out, then run `ep resolve {id}` with `succeeded` or `not-executed`."
-            ),
-            Status::NotExecuted => "It had no effect. If it is still needed, have the agent ask again.".to_owned(),
-            Status::Rejected => "Nothing ran. The agent gets this answer if it asks again.".to_owned(),
-            Status::Denied if self.refusal.as_ref().is_some_and(|refusal| refusal.code == Code::AlreadyDone) => {
-                "This retry did not run, since the action has already succeeded.".to_owned()
-            }
-            Status::Denied | Status::Expired | Status::Cancelled => {
-                "Nothing ran. If it is still needed, have the agent ask again: that makes a new request.".to_owned()
-            }
-        }
+    /// A lower bound on how many people must sign in all, including those who have.
+    pub fn signatures_needed(&self) -> usize {
+        let so_far = self.approvals.len() + usize::from(self.status == Status::Pending);
+        so_far.max(RequestTerms::min_approvals(&self.requirements) as usize)
+    }
+
+    /// Whether `person` signed or rejected the request, or is a guest whom it names.
+    pub fn involves(&self, person: &ApproverId) -> bool {
+        let mut signers = self.requirements.iter().filter_map(Requirement::signer);
+        self.approvals.iter().any(|approval| approval.approver == *person)
+            || self.rejected_by.as_ref() == Some(person)
+            || person.is_guest() && signers.any(|signer| signer == person)
     }
 
     /// Adds `secret_key`, which only the initiator may see.

@@ -120,7 +120,7 @@ async fn serve(
 ) -> io::Result<()> {
     let Reservation { listeners, lock } = reservation;
     let (close, closing) = watch::channel(false);
-    let gate = AsyncGate::new(authority.clone(), closing.clone());
+    let gate = AsyncGate::new(authority.clone(), closing.clone()).embedded();
     let port = match listeners.first() {
         Some(listener) => Some(listener.local_addr()?.port()),
         None => None,

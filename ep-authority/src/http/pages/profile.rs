@@ -58,7 +58,7 @@ pub(super) fn page(authority: &Authority, name: &AgentName) -> Result<layout::Do
             }
         }
     };
-    Ok(layout::page(name.as_str(), None, None, content))
+    Ok(layout::page(name.as_str(), content))
 }
 
 fn headline(profile: &TrustProfile) -> Markup {

@@ -4,11 +4,11 @@ use std::net::IpAddr;
 
 use axum::extract::{Request, State};
 use axum::http::uri::Authority;
-use axum::http::{HeaderName, HeaderValue, Method, StatusCode, header};
+use axum::http::{HeaderValue, Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse as _, Redirect, Response};
 
-use super::routes::ErrorPage;
+use super::error::ErrorPage;
 use crate::Site;
 use crate::http::async_gate::AsyncGate;
 use crate::http::listener::READ_TIMEOUT;
@@ -36,9 +36,9 @@ pub(super) async fn protect(
         Ok(site) => run_if_same_site(&site, request, next).await,
         Err(error) => ErrorPage::from(error).into_response(),
     };
-    let headers = HEADERS
-        .map(|(name, value)| (HeaderName::from_static(name), HeaderValue::from_static(value)));
-    response.headers_mut().extend(headers);
+    for (name, value) in HEADERS {
+        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+    }
     response
 }
 

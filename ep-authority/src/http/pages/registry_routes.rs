@@ -1,15 +1,14 @@
 //! The routes of the registry's two pages: an entity's profile, and the form for reports.
 
-use axum::extract::rejection::JsonRejection;
+use axum::Router;
 use axum::extract::{Query, State};
 use axum::routing::get;
-use axum::{Json, Router};
 use ep_core::api::{Problem, ReportIssue};
 use ep_core::base::json::Exact;
 use ep_core::{AgentName, Digest};
 use serde::Deserialize;
 
-use super::routes::{Page, invalid_json};
+use super::error::{Form, Page};
 use super::{profile, report};
 use crate::Error;
 use crate::http::async_gate::AsyncGate;
@@ -46,11 +45,7 @@ async fn show_profile(State(gate): State<AsyncGate>, Query(query): Query<EntityQ
     Ok(page.await?)
 }
 
-async fn submit_report(
-    State(gate): State<AsyncGate>,
-    report: Result<Json<Exact>, JsonRejection>,
-) -> Page {
-    let Json(Exact(members)) = report.map_err(invalid_json)?;
+async fn submit_report(State(gate): State<AsyncGate>, Form(Exact(members)): Form<Exact>) -> Page {
     let report: ReportIssue = members.to_members()?;
     Ok(report::received(&gate.call(|authority| authority.anyone().call(report)).await?))
 }

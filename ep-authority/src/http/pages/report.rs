@@ -30,7 +30,7 @@ pub(super) fn page(entity: Option<&str>) -> layout::Document {
             div.buttons { button.primary value="report" { "Send the report" } }
         }
     };
-    layout::page("Report a problem", None, None, content)
+    layout::page("Report a problem", content)
 }
 
 pub(super) fn received(report: &ReceivedReport) -> layout::Document {
@@ -38,5 +38,5 @@ pub(super) fn received(report: &ReceivedReport) -> layout::Document {
         h1 tabindex="-1" { "Your report was received" }
         p.card { "It is " code { (report.report_id) } ", about " bdi { (report.entity_id) } ". It stays in the operator's queue until they close it." }
     };
-    layout::page("Report received", None, None, content)
+    layout::page("Report received", content)
 }

@@ -15,7 +15,7 @@ const DURATIONS: [(u32, &str); 5] = [
     (7 * 24 * 60, "1 week"),
 ];
 
-pub(super) fn page(approval_page: &ApprovalPage, inbox: Option<&str>) -> layout::Document {
+pub(super) fn page(approval_page: &ApprovalPage) -> layout::Document {
     let request = &approval_page.request;
     let args = request.parameters.as_ref().map_or(Arg::Null, |parameters| parameters.root());
     let is_path = |name: &str| !name.contains('.') && name.parse::<ArgPath>().is_ok();
@@ -67,5 +67,5 @@ pub(super) fn page(approval_page: &ApprovalPage, inbox: Option<&str>) -> layout:
             div.buttons { button.primary value="similar" { "Review the limits" } }
         }
     };
-    layout::page("Others like it", None, inbox, content)
+    layout::page("Others like it", content)
 }

@@ -71,3 +71,13 @@ fn file(file: &BoundFile) -> Markup {
         }
     }
 }
+
+pub(super) fn summary(request: &ep_core::gate::RequestView) -> Markup {
+    html! { @if let Some(p) = &request.parameters { (p) } }
+}
+pub(super) fn warnings(_: &ep_core::gate::RequestView) -> Markup {
+    html! {}
+}
+pub(super) fn change(old: Arg<'_>, new: Arg<'_>) -> Markup {
+    html! { (old) " → " (new) }
+}

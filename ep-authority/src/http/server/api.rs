@@ -192,7 +192,9 @@ impl Api {
         let limit = Duration::from_millis(watch.wait_ms).min(Route::LONGEST_WAIT);
         let topic = Lookup::Id(&watch.id).into();
         let caller = caller.permit::<Watch>()?;
-        self.gate.wait_while(topic, limit, move |_| is_unchanged(&caller, &watch)).await
+        self.gate
+            .wait_while(topic, limit, Duration::ZERO, move |_| is_unchanged(&caller, &watch))
+            .await
     }
 }
 

@@ -11,7 +11,7 @@ use axum::extract::{Request, State};
 use axum::http::Method;
 use axum::http::request::Parts;
 use axum::middleware::Next;
-use axum::response::Response;
+use axum::response::{IntoResponse as _, Response};
 use ep_core::api::{Operation as _, Problem, ReportIssue};
 use governor::clock::Clock as _;
 use governor::{DefaultKeyedRateLimiter, Quota};
@@ -161,6 +161,7 @@ pub(super) async fn by_address(
 ) -> Response {
     let (head, body) = request.into_parts();
     let is_report = head.method == Method::POST && head.uri.path() == pages::REPORT_PATH;
+    let is_page = !head.uri.path().starts_with("/api/") && head.uri.path() != "/openapi.json";
     let charged = if is_report {
         limits.charge_hourly(&head, ReportIssue::ROUTE.name)
     } else {
@@ -168,6 +169,7 @@ pub(super) async fn by_address(
     };
     match charged {
         Ok(()) => next.run(Request::from_parts(head, body)).await,
+        Err(problem) if is_page => pages::ErrorPage::from(problem).into_response(),
         Err(problem) => super::api::error_response(problem),
     }
 }

@@ -31,14 +31,33 @@ CREATE INDEX requests_in_doubt ON requests (seq) WHERE held_until = 922337203685
 ALTER TABLE requests ADD COLUMN action_tag BIGINT;
 ALTER TABLE requests ADD COLUMN ended_as TEXT;
 CREATE INDEX requests_by_ending ON requests (ended_as, (seq + 0)) WHERE ended_as IS NOT NULL;
+CREATE INDEX requests_with_page ON requests ((seq + 0)) WHERE link IS NOT NULL;
 
--- Everyone who has signed the request whose first entry is `seq`, until it is erased.
-CREATE TABLE request_signers (
-    approver TEXT NOT NULL,
+-- Everyone who has had a part in the request whose first entry is `seq`, until it is erased.
+CREATE TABLE request_people (
+    person TEXT NOT NULL,
     seq BIGINT NOT NULL,
-    PRIMARY KEY (approver, seq)
+    PRIMARY KEY (person, seq)
 ) CLUSTERED;
-CREATE INDEX request_signers_by_request ON request_signers ((seq + 0));
+CREATE INDEX request_people_by_request ON request_people ((seq + 0));
+
+-- Whom each pending request and each run in doubt awaits. `inbox.rs` has the values of `awaited`.
+CREATE TABLE inbox (
+    awaited TEXT NOT NULL,
+    agent TEXT NOT NULL,
+    due_at BIGINT NOT NULL,
+    seq BIGINT NOT NULL,
+    PRIMARY KEY (awaited, agent, due_at, seq)
+) CLUSTERED;
+CREATE INDEX inbox_by_request ON inbox (seq);
+
+-- Who is signed in to the pages. A row outlives its session, so that a sign-in cannot be replayed.
+CREATE TABLE sessions (
+    token_hash BYTES PRIMARY KEY,
+    key_id TEXT NOT NULL,
+    ends_at BIGINT NOT NULL
+) CLUSTERED;
+CREATE INDEX sessions_by_end ON sessions (ends_at);
 
 -- The blocks of the ledger that hold a request for an action by an agent. `request_index.rs` has the rest.
 CREATE TABLE request_blocks (
@@ -80,9 +99,11 @@ CREATE INDEX requests_escalating ON requests (escalates_at) WHERE escalates_at I
 CREATE TABLE guest_keys (
     id TEXT PRIMARY KEY,
     guest TEXT NOT NULL,
-    record TEXT NOT NULL
+    record TEXT NOT NULL,
+    credential_hash BYTES
 );
 CREATE INDEX guest_keys_by_guest ON guest_keys (guest);
+CREATE INDEX guest_keys_by_credential ON guest_keys (credential_hash);
 
 -- What a run returned, for a replay of its call. `sealed` is a nonce and then the ciphertext.
 CREATE TABLE results (

@@ -1,4 +1,4 @@
-//! A step of the migration to format 2, which fills the indexes that a search of the requests reads.
+//! A step of the migration to format 2, which fills the indexes of the inbox and of searches.
 
 use ep_core::gate::Request;
 
@@ -18,6 +18,9 @@ pub(super) fn run(store: &mut Store) -> Result<()> {
             let sql = "UPDATE requests SET action_tag = ?2, ended_as = ?3 WHERE seq = ?1";
             store.execute(sql, &columns)?;
             store.index_request(&request, seq)?;
+            if !request.awaited().is_empty() {
+                store.index_awaited(&request, seq)?;
+            }
         }
         if block < first_unsealed(newest) {
             store.seal_block(block)?;

@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize};
 pub struct Refusal {
     /// A stable code, for programs to match on.
     pub code: Code,
-    /// A one-line explanation for people and models. It quotes untrusted text, and never includes
-    /// an argument's value.
+    /// A one-line explanation for people and models. It quotes untrusted text, and includes no
+    /// argument's value, except one that an approver wrote as a correction.
     pub reason: String,
 }
 

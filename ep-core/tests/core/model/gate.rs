@@ -100,7 +100,7 @@ impl<'a> Txn<'a> {
             Operation::Show { approver, request } => self.show(approver, request),
             Operation::Sign(page) => self.sign(page),
             Operation::Resolve { request, took_effect } => {
-                self.settle(request, |run| run.resolve(took_effect, None, NOW))
+                self.settle(request, |run| run.resolve(took_effect, None, &[], NOW))
             }
             Operation::Advance { request } => self.advance(request),
             Operation::Freeze => self.freeze(),
@@ -289,7 +289,7 @@ impl<'a> Txn<'a> {
         request.advance(request.due_at().unwrap());
         self.store.save(index, &mut request);
         if self.scenario.fault == Some(Fault::LapseGivesBack) {
-            self.settle(index, |run| run.resolve(false, None, NOW));
+            self.settle(index, |run| run.resolve(false, None, &[], NOW));
         }
         Reply::Done
     }

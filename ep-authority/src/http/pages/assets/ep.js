@@ -1,14 +1,301 @@
-// The server renders every page. This script calls the authenticator, posts forms, and keeps the
-// page up to date.
+// The server renders every page. This script fetches pages with the session's token, keeps them up to
+// date, posts forms, and calls the authenticator.
 
 const RETRY_MS = 1000;
+/** How long a button that has just appeared stays disabled, so that a double click cannot press it. */
+const SETTLE_MS = 500;
 const ES256 = -7;
+const RS256 = -257;
+const SESSION = "ep-session";
 
-/** A refusal from the gate, worded for the person. */
+/** @type {(ms: number) => Promise<void>} */
+const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+/** @type {(selector: string, within?: ParentNode) => HTMLElement} */
+const element = (selector, within = document) => /** @type {HTMLElement} */ (within.querySelector(selector));
+
+const main = () => element("main");
+
+// Talking to the gate
+
+/** The gate's answer that something was not done, worded for the person. */
 class Refused extends Error {
-  /** Whether retrying is pointless. It is false if the gate was only busy or unavailable. */
-  isFinal = false;
+  /** @param {number} status @param {Document} page */
+  constructor(status, page) {
+    super(page.getElementById("problem")?.textContent ?? `The gate is not available (${status}). Try again.`);
+    this.status = status;
+    this.page = page.getElementById("problem") ? page : undefined;
+  }
 }
+
+/** @typedef {{page: Document, url: string}} Reply */
+
+/** @type {(text: string) => Document} */
+const parsePage = (text) => new DOMParser().parseFromString(text, "text/html");
+
+/** The session's token. A browser that blocks storage can still sign by a link. */
+function session() {
+  try {
+    return localStorage.getItem(SESSION);
+  } catch {
+    return null;
+  }
+}
+
+/** @type {(url: string | URL, body?: object, signal?: AbortSignal) => Promise<Response>} */
+async function send(url, body, signal) {
+  const token = session();
+  const headers = { ...(token && { [SESSION]: token }), ...(body && { "content-type": "application/json" }) };
+  const response = await fetch(url, { headers, signal, ...(body && { method: "POST", body: JSON.stringify(body) }) });
+  if (response.ok) return response;
+  if (response.status === 401 && token) {
+    if (session() === token) localStorage.removeItem(SESSION);
+    if (!body) return send(url, body, signal);
+  }
+  throw new Refused(response.status, parsePage(await response.text()));
+}
+
+/** @type {(url: string | URL, body?: object, signal?: AbortSignal) => Promise<Reply>} */
+async function fetchPage(url, body, signal) {
+  const response = await send(url, body, signal);
+  const stays = body && !response.redirected;
+  const address = response.headers.get("content-location") ?? (stays ? location.href : response.url);
+  return { page: parsePage(await response.text()), url: new URL(address, location.href).href };
+}
+
+/** @type {(error: unknown) => string} */
+function explain(error) {
+  if (error instanceof Refused) return error.message;
+  if (error instanceof DOMException && error.name === "NotAllowedError") {
+    return "No passkey was used, so nothing was done. Check that it is the right person's, and try again.";
+  }
+  if (!(error instanceof TypeError)) return error instanceof Error ? error.message : String(error);
+  return "embedded" in main().dataset
+    ? "The program that served this page has ended. Run “ep approve” on that computer to bring it back."
+    : "The gate did not answer. Check your connection, then try again.";
+}
+
+// Showing pages
+
+/** @type {(node: Node) => string} */
+const keyOf = (node) =>
+  node instanceof Element ? `${node.nodeName}#${node.id}=${node.getAttribute("value") ?? ""}` : node.nodeName;
+
+/**
+ * Changes `old` in place to match `next`. Whatever is in both stays the same node, so it keeps its focus,
+ * what was typed into it, and a click that has begun on it.
+ * @type {(old: Node, next: Node) => void}
+ */
+function patch(old, next) {
+  if (!(old instanceof Element && next instanceof Element)) {
+    if (old.nodeValue !== next.nodeValue) old.nodeValue = next.nodeValue;
+    return;
+  }
+  if (old.matches(".error, #offline, #outcome, textarea, dialog")) return;
+  for (const name of new Set([...old.getAttributeNames(), ...next.getAttributeNames()])) {
+    const value = next.getAttribute(name);
+    if (["open", "aria-busy", "disabled"].includes(name) || old.getAttribute(name) === value) continue;
+    if (value === null) old.removeAttribute(name);
+    else old.setAttribute(name, value);
+  }
+  /** @type {Map<string, ChildNode[]>} */
+  const unused = new Map();
+  for (const child of [...old.childNodes].toReversed()) {
+    const key = keyOf(child);
+    unused.get(key)?.push(child) ?? unused.set(key, [child]);
+  }
+  const pairs = [...next.childNodes].map((child) => ({ child, kept: unused.get(keyOf(child))?.pop() }));
+  for (const child of [...unused.values()].flat()) child.remove();
+  let place = old.firstChild;
+  for (const { child, kept } of pairs) {
+    if (kept) patch(kept, child);
+    if (kept && kept === place) place = place.nextSibling;
+    else old.insertBefore(kept ?? child, place);
+  }
+}
+
+/** The gate's clock minus this device's, in milliseconds. */
+let skew = 0;
+/** The path and query of the page that is shown. */
+let shownUrl = "";
+/** Ends the present poll for changes. */
+let poll = new AbortController();
+/** Whether a form or a link is being answered. The page holds still meanwhile. */
+let busy = false;
+
+function afterUpdate() {
+  shownUrl = location.pathname + location.search;
+  if (main().dataset.now) skew = Number(main().dataset.now) - Date.now();
+  tick();
+}
+
+/** @type {(page: Document) => void} */
+function refresh(page) {
+  const shown = () => document.getElementById("decide")?.dataset.shown;
+  const before = shown();
+  document.title = page.title;
+  patch(document.body, page.body);
+  if (before && shown() && before !== shown()) {
+    element("#decide .error").textContent = "This request changed while you had it open. Read it again before you sign.";
+  }
+  afterUpdate();
+}
+
+/** @typedef {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} Control */
+
+/** @type {(within: ParentNode) => Control[]} */
+const controlsIn = (within) =>
+  /** @type {Control[]} */ ([...within.querySelectorAll("input:not([type=hidden]), textarea, select")]);
+
+/** @type {(control: Control) => control is HTMLInputElement} */
+const isChoice = (control) => ["checkbox", "radio"].includes(control.type);
+
+/** @type {(control: Control) => string} */
+const nameOf = (control) => (isChoice(control) ? `${control.name}=${control.value}` : control.name);
+
+/** What the Back button must restore: the place on the page, and what was entered. */
+const snapshot = () => ({
+  top: scrollY,
+  entered: new Map(controlsIn(main()).map((it) => [nameOf(it), isChoice(it) ? it.checked : it.value])),
+});
+
+/** @type {(state: ReturnType<typeof snapshot>) => void} */
+function restore({ top, entered }) {
+  for (const control of controlsIn(main())) {
+    const value = entered.get(nameOf(control));
+    if (typeof value === "string") control.value = value;
+    else if (value !== undefined && isChoice(control)) control.checked = value;
+  }
+  scrollTo(0, top);
+}
+
+/** @type {(button: HTMLElement) => void} */
+function disableBriefly(button) {
+  button.setAttribute("disabled", "");
+  setTimeout(() => button.removeAttribute("disabled"), SETTLE_MS);
+}
+
+/**
+ * Shows the page that a link or a form led to, and puts the reader at what is new.
+ * @type {(reply: Reply) => void}
+ */
+function show({ page, url }) {
+  const isElsewhere = new URL(url).pathname !== location.pathname;
+  const top = scrollY;
+  if (isElsewhere || (url !== location.href && !page.querySelector("#status"))) {
+    history.replaceState(snapshot(), "");
+    history.pushState(null, "", url);
+  } else {
+    history.replaceState(history.state, "", url + location.hash);
+  }
+  document.title = page.title;
+  document.body.replaceWith(page.body);
+  document.documentElement.removeAttribute("data-offline");
+  afterUpdate();
+
+  const outcome = document.querySelector("#outcome p");
+  if (outcome) for (const button of document.querySelectorAll("main button.danger")) disableBriefly(/** @type {HTMLElement} */ (button));
+  const inPlace = isElsewhere ? null : document.querySelector("[data-focus]");
+  const target = /** @type {HTMLElement | null} */ (inPlace ?? outcome ?? document.querySelector("h1"));
+  scrollTo(0, inPlace ? top : 0);
+  if (inPlace) inPlace.scrollIntoView({ block: "nearest" });
+  target?.setAttribute("tabindex", "-1");
+  target?.focus({ preventScroll: true });
+}
+
+/** @type {(message: string) => void} */
+function showOffline(message) {
+  document.documentElement.toggleAttribute("data-offline", Boolean(message));
+  const place = element("#offline");
+  if (place.textContent !== message) place.textContent = message;
+}
+
+/** @type {(work: () => Promise<void>) => Promise<void>} */
+async function whileBusy(work) {
+  busy = true;
+  poll.abort();
+  try {
+    await work();
+  } finally {
+    busy = false;
+    poll.abort();
+  }
+}
+
+/** Ends the present navigation, when the reader begins another. */
+let navigation = new AbortController();
+
+/** @type {(url: string, state?: ReturnType<typeof snapshot>) => Promise<void>} */
+async function go(url, state) {
+  navigation.abort();
+  const { signal } = (navigation = new AbortController());
+  main().ariaBusy = "true";
+  try {
+    show(await fetchPage(url, undefined, signal));
+    if (state) restore(state);
+  } catch (error) {
+    if (signal.aborted) return;
+    if (error instanceof Refused && error.page) show({ page: error.page, url });
+    else element("#offline").textContent = explain(error);
+  }
+  main().ariaBusy = null;
+  poll.abort();
+}
+
+/** Keeps the page up to date by long polls. A hidden tab makes none, as a browser allows few connections. */
+async function follow() {
+  for (;;) {
+    const { signal } = (poll = new AbortController());
+    const seen = main().dataset.revision;
+    if (!seen || busy || document.hidden) {
+      await new Promise((resolve) => signal.addEventListener("abort", resolve));
+      continue;
+    }
+    const url = new URL(shownUrl, location.href);
+    if (!element("#offline").textContent) url.searchParams.set("after", seen);
+    const token = session();
+    try {
+      const { page } = await fetchPage(url, undefined, signal);
+      if (signal.aborted) continue;
+      showOffline("");
+      if (element("main", page).dataset.revision !== seen || token !== session()) refresh(page);
+      else await pause(SETTLE_MS);
+    } catch (error) {
+      if (signal.aborted) continue;
+      if (error instanceof Refused && error.page && [404, 410].includes(error.status)) {
+        refresh(error.page);
+        continue;
+      }
+      const isGone = "embedded" in main().dataset && !(error instanceof Refused);
+      showOffline(isGone ? explain(error) : "Reconnecting to the gate. This page may be out of date.");
+      await pause(RETRY_MS);
+    }
+  }
+}
+
+/** @type {(seconds: number) => string} */
+function timeLeft(seconds) {
+  const [minutes, hours] = [Math.floor(seconds / 60), Math.floor(seconds / 3600)];
+  if (hours >= 48) return `${Math.round(hours / 24)} days left`;
+  if (hours > 0) return minutes % 60 ? `${hours} h ${minutes % 60} min left` : `${hours} h left`;
+  if (minutes > 0) return `${minutes} min left`;
+  return seconds > 0 ? `${seconds} s left` : "no time left";
+}
+
+/** Shows times in the reader's time zone, and counts down to each deadline by the gate's clock. */
+function tick() {
+  for (const time of document.querySelectorAll("time:not([title])")) {
+    const instant = time.getAttribute("datetime") ?? "";
+    time.setAttribute("title", instant);
+    time.textContent = new Date(instant).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+  }
+  for (const counter of document.querySelectorAll("[data-deadline]")) {
+    const text = timeLeft(Math.round((Number(counter.getAttribute("data-deadline")) - Date.now() - skew) / 1000));
+    if (counter.textContent !== text) counter.textContent = text;
+  }
+}
+
+// Passkeys
 
 /** @type {(text: string) => Uint8Array<ArrayBuffer>} */
 const fromBase64url = (text) =>
@@ -21,51 +308,24 @@ const toBase64url = (bytes) =>
     .replaceAll("/", "_")
     .replaceAll("=", "");
 
-/** @type {(text: string) => Document} */
-const parsePage = (text) => new DOMParser().parseFromString(text, "text/html");
-
-/** @type {(page?: Document) => HTMLElement} */
-const main = (page = document) => /** @type {HTMLElement} */ (page.querySelector("main"));
-
-/** @type {(page?: Document) => HTMLFormElement | null} */
-const form = (page = document) => page.querySelector("form");
-
-/** @type {(message: string) => void} */
-function showError(message) {
-  const place = document.getElementById("error");
-  if (place) place.textContent = message;
+function credentials() {
+  if (!window.PublicKeyCredential) throw new Error("This browser has no passkeys. Open the link in another.");
+  return navigator.credentials;
 }
-
-/** @type {(response: Response) => Promise<string>} */
-async function textOf(response) {
-  const text = await response.text();
-  if (response.ok) return text;
-  const refusal = new Refused(parsePage(text).getElementById("problem")?.textContent ?? text);
-  refusal.isFinal = [400, 409, 410].includes(response.status);
-  throw refusal;
-}
-
-/** @type {(step: string, body: object) => Promise<string>} */
-const post = (step, body) =>
-  fetch(location.pathname + step + location.search, {
-    method: "POST",
-    headers: { "content-type": "application/json" },
-    body: JSON.stringify(body),
-  }).then(textOf);
 
 /**
  * Creates a passkey from a newly fetched copy of the page. The fetch fails if the link has been
  * used meanwhile. It also gives a new user handle, so that the authenticator overwrites no passkey.
  */
 async function makePasskey() {
-  const fresh = form(parsePage(await fetch(location.href).then(textOf)));
-  const { approver = "", rpId, challenge = "", userHandle = "" } = fresh?.dataset ?? {};
-  const credential = await navigator.credentials.create({
+  const { page } = await fetchPage(location.href);
+  const { approver = "", rpId, challenge = "", userHandle = "" } = element("#enrol", page).dataset;
+  const credential = await credentials().create({
     publicKey: {
       rp: { id: rpId, name: "ep" },
       user: { id: fromBase64url(userHandle), name: approver, displayName: approver },
       challenge: fromBase64url(challenge),
-      pubKeyCredParams: [{ type: "public-key", alg: ES256 }],
+      pubKeyCredParams: [ES256, RS256].map((alg) => ({ type: "public-key", alg })),
       authenticatorSelection: { userVerification: "required", residentKey: "preferred" },
     },
   });
@@ -77,202 +337,200 @@ async function makePasskey() {
   };
 }
 
+/** @type {(offer: {challenge: string, rp_id: string}, credentialIds: string[]) => Promise<{id: string, passkey: object}>} */
+async function usePasskey({ challenge, rp_id }, credentialIds) {
+  const credential = await credentials().get({
+    publicKey: {
+      rpId: rp_id,
+      challenge: fromBase64url(challenge),
+      allowCredentials: credentialIds.map((id) => ({ type: "public-key", id: fromBase64url(id) })),
+      userVerification: "required",
+    },
+  });
+  const { id, response } = /** @type {PublicKeyCredential} */ (credential);
+  const assertion = /** @type {AuthenticatorAssertionResponse} */ (response);
+  const passkey = {
+    authenticator_data: toBase64url(assertion.authenticatorData),
+    client_data_json: toBase64url(assertion.clientDataJSON),
+    signature: toBase64url(assertion.signature),
+  };
+  return { id, passkey };
+}
+
+// Forms
+
 /**
  * The passkey that this page made. If the gate did not reply, the next click sends it again.
  * @type {object | undefined}
  */
 let registration;
 
-/** @type {(fields: FormData) => FormDataEntryValue | null} */
-const commentIn = (fields) => fields.get("comment") || null;
+/**
+ * The fields that are filled in. Those of a set of checkboxes are a list.
+ * @type {(form: HTMLFormElement) => Record<string, string | string[]>}
+ */
+function fieldsOf(form) {
+  const data = new FormData(form);
+  const lists = controlsIn(form).filter((it) => it.type === "checkbox");
+  const filledIn = [...data].filter(([, value]) => value !== "");
+  return Object.fromEntries([...filledIn, ...lists.map(({ name }) => [name, data.getAll(name)])]);
+}
 
 /**
- * The handler of each button. It returns the resulting page's HTML, unless it navigates away.
- * @type {Record<string, (data: DOMStringMap, fields: FormData) => Promise<string | void>>}
+ * The URL that a form is sent to, or `step` under that.
+ * @type {(form: HTMLFormElement, step?: string) => URL}
+ */
+function targetOf(form, step = "") {
+  const url = new URL(form.getAttribute("action") ?? shownUrl, location.href);
+  url.pathname += step;
+  return url;
+}
+
+/** @type {(control: Control) => boolean} */
+const isChanged = (control) =>
+  control instanceof HTMLSelectElement
+    ? !control.selectedOptions[0]?.defaultSelected
+    : control.value !== control.defaultValue.replaceAll(/\r\n?/g, "\n");
+
+/** @typedef {(form: HTMLFormElement) => Promise<Reply | void>} Action */
+
+/** @type {Action} */
+const postFields = (form) => fetchPage(targetOf(form), fieldsOf(form));
+
+/** @type {Action} */
+function search(form) {
+  const url = targetOf(form);
+  for (const [name, value] of Object.entries(fieldsOf(form))) url.searchParams.set(name, String(value));
+  if (form.querySelector("[type=date]")) {
+    const offset = -new Date().getTimezoneOffset();
+    const clock = new Date(Math.abs(offset) * 60_000).toISOString().slice(11, 16);
+    url.searchParams.set("zone", (offset < 0 ? "-" : "+") + clock);
+  }
+  return fetchPage(url);
+}
+
+/**
+ * What each button does, by its value. Any other posts its form's fields.
+ * @type {Record<string, Action>}
  */
 const actions = {
-  async enrol() {
+  async enrol(form) {
     registration ??= await makePasskey();
     try {
-      return await post("", registration);
+      return await fetchPage(targetOf(form), registration);
     } catch (error) {
-      if (error instanceof Refused && error.isFinal) registration = undefined;
+      if (error instanceof Refused && [400, 409, 410].includes(error.status)) registration = undefined;
       throw error;
     }
   },
 
-  async approve({ shown }, fields) {
-    const draft = { approver: fields.get("approver"), comment: commentIn(fields), shown };
-    /**
-     * @type {{challenge: string, issued_at: string, rp_id: string,
-     *         keys: {key_id: string, credential_id: string}[]}}
-     */
-    const { challenge, issued_at, rp_id, keys } = JSON.parse(await post("/challenge", draft));
-    const credential = await navigator.credentials.get({
-      publicKey: {
-        rpId: rp_id,
-        challenge: fromBase64url(challenge),
-        allowCredentials: keys.map((key) => ({
-          type: "public-key",
-          id: fromBase64url(key.credential_id),
-        })),
-        userVerification: "required",
-      },
-    });
-    const { id, response } = /** @type {PublicKeyCredential} */ (credential);
-    const assertion = /** @type {AuthenticatorAssertionResponse} */ (response);
-    const passkey = {
-      authenticator_data: toBase64url(assertion.authenticatorData),
-      client_data_json: toBase64url(assertion.clientDataJSON),
-      signature: toBase64url(assertion.signature),
-    };
-    const key_id = keys.find((key) => key.credential_id === id)?.key_id;
-    return post("/approve", { draft, issued_at, key_id, signature: { passkey } });
+  async "sign-in"(form) {
+    const offer = await (await send("/sign-in/challenge", fieldsOf(form))).json();
+    const { id, passkey } = await usePasskey(offer, offer.credential_ids);
+    const answer = { attempt: offer.attempt, credential_id: id, passkey };
+    localStorage.setItem(SESSION, await (await send("/sign-in", answer)).json());
+    const url = new URL(location.href);
+    url.searchParams.delete("sign_in");
+    history.replaceState(null, "", url);
+    return fetchPage(url);
   },
 
-  reject: (_data, fields) => post("/reject", { comment: commentIn(fields) }),
+  async "sign-out"(form) {
+    await send(targetOf(form), {}).finally(() => localStorage.removeItem(SESSION));
+    return fetchPage(location.href);
+  },
 
-  revoke: ({ delegation }) => post("/revoke", { delegation }),
+  async approve(form) {
+    const { approver, comment = null } = fieldsOf(form);
+    const draft = { approver, comment, shown: form.dataset.shown };
+    /** @type {{challenge: string, issued_at: string, rp_id: string, keys: {key_id: string, credential_id: string}[]}} */
+    const offer = await (await send(targetOf(form, "/challenge"), draft)).json();
+    const { id, passkey } = await usePasskey(offer, offer.keys.map((key) => key.credential_id));
+    const key_id = offer.keys.find((key) => key.credential_id === id)?.key_id;
+    return fetchPage(targetOf(form, "/approve"), { draft, issued_at: offer.issued_at, key_id, signature: { passkey } });
+  },
 
-  report: (_data, fields) => post("", Object.fromEntries([...fields].filter(([, value]) => value))),
+  reject: (form) => fetchPage(targetOf(form, "/reject"), { comment: fieldsOf(form).comment }),
 
-  async similar(_data, fields) {
-    // Send every field that was filled in. The gate refuses a limit that it could not enforce.
-    const names = ["amount_arg", "currency", "cap", "budget"];
-    const money = names.map((name) => [name, String(fields.get(name) ?? "").trim() || null]);
-    const proposal = {
-      minutes: Number(fields.get("minutes")),
-      uses: Number(fields.get("uses")),
-      varying: fields.getAll("varying"),
-      ...Object.fromEntries(money),
-    };
-    location.assign(JSON.parse(await post("", proposal)) + location.search);
+  "took-effect": (form) => fetchPage(targetOf(form), { ...fieldsOf(form), took_effect: true }),
+
+  "did-not-run": (form) => fetchPage(targetOf(form), { ...fieldsOf(form), took_effect: false }),
+
+  // A value that was not touched is not sent, because a browser changes line endings.
+  correct(form) {
+    const changed = controlsIn(element("#correct .fields")).filter(isChanged);
+    return fetchPage(targetOf(form), Object.fromEntries(changed.map((it) => [it.dataset.path, it.value])));
+  },
+
+  async download(form) {
+    const href = URL.createObjectURL(await (await send(targetOf(form))).blob());
+    Object.assign(document.createElement("a"), { href, download: form.dataset.name }).click();
   },
 };
 
-/** @type {(error: unknown) => string} */
-function explain(error) {
-  if (error instanceof Refused) return error.message;
-  if (error instanceof DOMException && error.name === "NotAllowedError") {
-    return "No passkey was used, so nothing was signed. Check whose name is chosen, and try again.";
-  }
-  if (!window.PublicKeyCredential) return "This browser has no passkeys. Open the link in another.";
-  if (error instanceof TypeError) return "The gate did not answer. Run “ep approve”, then try again.";
-  return String(error);
+/** @type {(button: HTMLElement) => Promise<boolean>} */
+function isConfirmed(button) {
+  if (!button.dataset.confirm) return Promise.resolve(true);
+  const dialog = /** @type {HTMLDialogElement} */ (element("#confirm"));
+  element("#question").textContent = button.dataset.confirm;
+  const yes = element("[value=yes]", dialog);
+  yes.textContent = button.textContent;
+  disableBriefly(yes);
+  dialog.returnValue = "";
+  dialog.showModal();
+  return new Promise((resolve) => {
+    dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes"), { once: true });
+  });
 }
 
-let busy = false;
-
-document.addEventListener("submit", async (event) => {
+document.addEventListener("submit", (event) => {
+  const form = /** @type {HTMLFormElement} */ (event.target);
+  const button = /** @type {HTMLButtonElement} */ (event.submitter);
+  if (form.method === "dialog") return;
   event.preventDefault();
   if (busy) return;
-  const submitted = /** @type {HTMLFormElement} */ (event.target);
-  const action = actions[/** @type {HTMLButtonElement} */ (event.submitter).value];
-  busy = true;
-  submitted.ariaBusy = "true";
-  showError("");
-  try {
-    const page = await action(submitted.dataset, new FormData(submitted));
-    if (page) show(parsePage(page));
-    document.querySelector("h1")?.focus();
-  } catch (error) {
-    showError(explain(error));
-  } finally {
-    busy = false;
-    submitted.ariaBusy = null;
+  void whileBusy(async () => {
+    if (!(await isConfirmed(button))) return;
+    const error = element(".error", form);
+    error.textContent = "";
+    form.ariaBusy = "true";
+    try {
+      const action = form.getAttribute("method") === "get" ? search : (actions[button.value] ?? postFields);
+      const reply = await action(form);
+      if (reply) show(reply);
+    } catch (cause) {
+      error.textContent = explain(cause);
+      error.scrollIntoView({ block: "nearest" });
+    } finally {
+      form.ariaBusy = null;
+    }
+  });
+});
+
+document.addEventListener("click", (event) => {
+  const target = /** @type {Element} */ (event.target);
+  if (target.matches("[value=select-all]")) {
+    const boxes = controlsIn(element("#pending")).filter(isChoice);
+    const isAll = boxes.every((box) => box.checked);
+    for (const box of boxes) box.checked = !isAll;
+  }
+  const link = target.closest("a");
+  const isPlain = !(event.ctrlKey || event.metaKey || event.shiftKey || event.altKey);
+  if (link?.origin === location.origin && !link.hash && isPlain) {
+    event.preventDefault();
+    if (!busy) void go(link.href);
   }
 });
 
-/** @type {(page: Document) => void} */
-function show(page) {
-  document.title = page.title;
-  main().replaceWith(main(page));
-  tick();
-}
+addEventListener("popstate", ({ state }) => {
+  if (location.pathname + location.search !== shownUrl) void go(location.href, state ?? undefined);
+});
+addEventListener("storage", () => void go(location.href));
+document.addEventListener("visibilitychange", () => poll.abort());
 
-/**
- * Shows a newer version of the page, keeping the reader's input and focus.
- * @type {(page: Document) => void}
- */
-function refresh(page) {
-  const [before, after] = [form(), form(page)];
-  const focused = document.activeElement?.id;
-  show(page);
-  if (before && after) {
-    const fields = new FormData(before);
-    for (const box of after.querySelectorAll("textarea")) box.value = String(fields.get(box.name));
-    for (const choice of after.querySelectorAll("input")) {
-      choice.checked ||= choice.value === fields.get(choice.name);
-    }
-    if (before.dataset.shown !== after.dataset.shown) {
-      showError("This request changed while you had it open. Read it again before you sign.");
-    }
-  }
-  if (focused) document.getElementById(focused)?.focus();
-}
-
-/** @type {(ms: number) => Promise<void>} */
-const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
-
-/**
- * Long-polls for one change. Hiding the tab aborts the poll, because a browser allows few
- * connections to one site.
- */
-async function awaitChange() {
-  const seen = main().dataset.revision ?? "";
-  const url = new URL(location.href);
-  url.searchParams.set("after", seen);
-  const hidden = new AbortController();
-  document.onvisibilitychange = () => hidden.abort();
-  const response = await fetch(url, { signal: hidden.signal });
-  if (!response.ok) throw new Refused();
-  const page = parsePage(await response.text());
-  const hasChanged = main().dataset.revision === seen && main(page).dataset.revision !== seen;
-  if (hasChanged && !busy) refresh(page);
-}
-
-/** Keeps the page up to date until its status is final. */
-async function follow() {
-  const offline = /** @type {HTMLElement} */ (document.getElementById("offline"));
-  const live = ["pending", "approved", "running", "unknown", undefined];
-  while (main().dataset.revision && live.includes(document.getElementById("status")?.dataset.status)) {
-    if (document.hidden || busy) {
-      await pause(50);
-      continue;
-    }
-    try {
-      if (!offline.hidden) await fetch("/assets/ep.svg");
-      offline.hidden = true;
-      await awaitChange();
-    } catch (error) {
-      if (error instanceof DOMException && error.name === "AbortError") continue;
-      offline.hidden = false;
-      await pause(RETRY_MS);
-    }
-  }
-}
-
-/** @type {WeakMap<Element, number>} */
-const deadlines = new WeakMap();
-
-/** Shows times in the reader's time zone, and counts down from the time left that the gate gave. */
-function tick() {
-  for (const time of document.querySelectorAll("time:not([title])")) {
-    const instant = time.getAttribute("datetime") ?? "";
-    time.setAttribute("title", instant);
-    time.textContent = new Date(instant).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
-  }
-  for (const counter of document.querySelectorAll("[data-seconds-left]")) {
-    const deadline =
-      deadlines.get(counter) ?? Date.now() + 1000 * Number(counter.getAttribute("data-seconds-left"));
-    deadlines.set(counter, deadline);
-    const seconds = Math.max(0, Math.round((deadline - Date.now()) / 1000));
-    const [hours, minutes] = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60];
-    if (hours > 0) counter.textContent = `${hours} h ${minutes} min`;
-    else counter.textContent = minutes > 0 ? `${minutes} min` : `${seconds} s`;
-  }
-}
-
-tick();
+afterUpdate();
 setInterval(tick, 1000);
+// The browser fetched this first page without the session's token.
+if (session() && "personal" in main().dataset) await go(location.href);
+document.documentElement.setAttribute("data-ready", "");
 await follow();

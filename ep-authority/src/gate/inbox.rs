@@ -1,0 +1,195 @@
+//! Reading the inbox: the most urgent requests of each agent, one agent's, or those that match a search.
+
+use ep_core::api::{GetOverview, ListRequests};
+use ep_core::base::action::Arg;
+use ep_core::gate::{RequestView, Roster};
+use ep_core::{AgentName, RequestId};
+
+use crate::cache::InboxReview;
+use crate::policy::current::peek_policy;
+use crate::store::{InboxScope, Key, Lookup, Place, StoredAction, attach};
+use crate::txn::Txn;
+use crate::{Authority, Error, Unavailable};
+
+/// The most requests on one page.
+pub(crate) const PAGE_ROWS: usize = 30;
+/// The most agents on one page.
+pub(crate) const PAGE_AGENTS: usize = 10;
+/// The most requests that one search reads.
+const MAX_SEARCHED: usize = 2000;
+/// The most requests that one reading of the inbox decides on again.
+const MAX_REVIEWED: u32 = 50;
+
+/// One agent's most urgent requests.
+pub(crate) struct Group {
+    pub(crate) agent: AgentName,
+    pub(crate) count: Count,
+    pub(crate) requests: Vec<RequestView>,
+}
+
+/// A number of requests. Counting takes time, so it stops at a limit.
+#[derive(Clone, Copy)]
+pub(crate) struct Count {
+    pub(crate) at_least: u64,
+    pub(crate) is_exact: bool,
+}
+
+/// Which requests of a scope to list.
+#[derive(Default)]
+pub(crate) struct Selection {
+    pub(crate) agent: Option<AgentName>,
+    /// Words that must all be in the action's name, the agent's, the id or the arguments, in any letter case.
+    pub(crate) search: String,
+    pub(crate) after: Place,
+}
+
+/// Some requests in order of urgency.
+#[derive(Default)]
+pub(crate) struct Listing {
+    pub(crate) requests: Vec<RequestView>,
+    /// The place after which more may follow.
+    pub(crate) next: Option<Place>,
+}
+
+/// Brings the inbox up to date with the time and the policy.
+///
+/// A new policy can change who must sign, but a request finds that out only when it is decided again. So each
+/// call decides again on a few, until all have been.
+pub(crate) fn refresh(authority: &Authority) -> Result<(), Error> {
+    let operator = authority.operator();
+    operator.permit::<GetOverview>()?.record_expiries()?;
+    let Some(mut review) = authority.shared.inbox_review.try_lock() else { return Ok(()) };
+    let policy = authority.read(|txn| Ok(peek_policy(txn)?.ok().map(|policy| policy.hash())))?;
+    if review.policy != policy {
+        *review = InboxReview { policy, next: Some(0) };
+    }
+    if let Some(from) = review.next {
+        let page = ListRequests::new().pending(true).from(from).limit(Some(MAX_REVIEWED));
+        review.next = operator.call(page)?.next;
+    }
+    Ok(())
+}
+
+/// The agents that have anything in `scope`, the most urgent first.
+pub(crate) fn agents_in(txn: &mut Txn<'_>, scope: &InboxScope) -> Result<Vec<AgentName>, Error> {
+    let mut agents = txn.store.inbox_agents(scope)?;
+    if let InboxScope::SignableBy(person) = scope {
+        agents.retain(|agent| !person.is(agent));
+    }
+    Ok(agents)
+}
+
+/// A group for each of `agents`. They share `rows` equally, so that no agent can hide another.
+pub(crate) fn groups(
+    txn: &mut Txn<'_>,
+    scope: &InboxScope,
+    agents: &[AgentName],
+    rows: usize,
+) -> Result<Vec<Group>, Error> {
+    let share = (rows / agents.len().max(1)).max(1);
+    let group = |agent: &AgentName| {
+        let entries = txn.store.inbox_entries(scope, Some(agent), Place::default(), share)?;
+        let count = match entries.len() {
+            all if all < share => Count { at_least: all as u64, is_exact: true },
+            _ => count(txn, scope, agent, 100)?,
+        };
+        let requests = load(txn, &Vec::from_iter(entries.iter().map(|entry| &entry.id)))?;
+        Ok(Group {
+            agent: agent.clone(),
+            count,
+            requests: requests.into_iter().flatten().collect(),
+        })
+    };
+    agents.iter().map(group).collect()
+}
+
+/// How many requests `agent` has in `scope`. It is exact up to `limit`.
+pub(crate) fn count(
+    txn: &mut Txn<'_>,
+    scope: &InboxScope,
+    agent: &AgentName,
+    limit: u64,
+) -> Result<Count, Error> {
+    let found = txn.store.count_inbox_entries(scope, agent, limit + 1)?;
+    Ok(Count { at_least: found.min(limit), is_exact: found <= limit })
+}
+
+/// The first `rows` requests of `selection`.
+pub(crate) fn list(
+    txn: &mut Txn<'_>,
+    scope: &InboxScope,
+    selection: &Selection,
+    rows: usize,
+) -> Result<Listing, Error> {
+    let search = selection.search.to_lowercase();
+    let words = Vec::from_iter(search.split_whitespace());
+    let limit = if words.is_empty() { rows } else { MAX_SEARCHED };
+    let agent = selection.agent.as_ref();
+    let entries = txn.store.inbox_entries(scope, agent, selection.after, limit + 1)?;
+
+    let mut listing = Listing::default();
+    let mut left = entries.len();
+    for batch in entries.get(..limit).unwrap_or(&entries).chunks(PAGE_ROWS * 4) {
+        let requests = load(txn, &Vec::from_iter(batch.iter().map(|entry| &entry.id)))?;
+        for (entry, request) in batch.iter().zip(requests) {
+            left -= 1;
+            listing.next = (left > 0).then_some(entry.place);
+            listing.requests.extend(request.filter(|request| has_words(request, &words)));
+            if listing.requests.len() == rows {
+                return Ok(listing);
+            }
+        }
+    }
+    Ok(listing)
+}
+
+/// The most urgent request of `selection`.
+pub(crate) fn most_urgent(
+    txn: &mut Txn<'_>,
+    scope: &InboxScope,
+    mut selection: Selection,
+) -> Result<Option<RequestView>, Error> {
+    if selection.agent.is_none() && selection.search.is_empty() {
+        let Some(agent) = agents_in(txn, scope)?.into_iter().next() else { return Ok(None) };
+        selection.agent = Some(agent);
+    }
+    Ok(list(txn, scope, &selection, 1)?.requests.pop())
+}
+
+/// The requests `ids` as they are stored, without any large arguments. `None` stands for a damaged one,
+/// which can never be signed and must not hide the others.
+fn load(txn: &mut Txn<'_>, ids: &[&RequestId]) -> Result<Vec<Option<RequestView>>, Error> {
+    txn.store.prefetch(ids.iter().flat_map(|id| Key::whole_request(Lookup::Id(id))))?;
+    let mut view = |id: &RequestId| -> Result<_, Unavailable> {
+        let Some(mut request) = txn.store.request_state(Lookup::Id(id))? else { return Ok(None) };
+        if let StoredAction::Small(action) = txn.store.small_action(id)? {
+            attach(&mut request, action)?;
+        }
+        let url = request.link().map(|link| txn.settings.site.request_url(link));
+        let mut view = request.view(url, &Roster::default());
+        view.recent_success = txn.store.recent_success(request.hold_key(), view.requested_at)?;
+        Ok(Some(view))
+    };
+    let views = ids.iter().map(|id| match view(id) {
+        Err(Unavailable::Corrupt(_)) => Ok(None),
+        view => Ok(view?),
+    });
+    views.collect()
+}
+
+/// Whether each of `words`, which are in lower case, is somewhere in `request`.
+fn has_words(request: &RequestView, words: &[&str]) -> bool {
+    words.iter().all(|word| {
+        let has = |text: &str| text.to_lowercase().contains(word);
+        let is_in_leaf = |arg: Arg<'_>| match arg {
+            Arg::Text(text) | Arg::Number(text) => has(text),
+            Arg::Integer(integer) => has(&integer.to_string()),
+            _ => false,
+        };
+        let mut values = request.parameters.iter().chain(&request.context);
+        let mut command = request.command.iter().flat_map(|command| &command.argv);
+        [request.action.as_str(), request.agent.as_str(), request.id.as_str()].into_iter().any(has)
+            || values.any(|value| value.root().any(&is_in_leaf))
+            || command.any(|argument| has(argument))
+    })
+}
