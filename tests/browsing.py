@@ -1,6 +1,9 @@
 """Fixtures that drive real Chromium, with a separate virtual authenticator for each person."""
 
+from urllib.parse import urlsplit
+
 import pytest
+import tls
 from harness import program
 from playwright.sync_api import expect, sync_playwright
 
@@ -11,7 +14,9 @@ def browser():
     expect.set_options(timeout=20_000)
     with sync_playwright() as playwright:
         quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-        yield playwright.chromium.launch(executable_path=executable, args=quiet)
+        yield playwright.chromium.launch(
+            executable_path=executable, args=quiet + tls.CHROMIUM_OPTIONS
+        )
 
 
 @pytest.fixture
@@ -23,7 +28,7 @@ def person(browser):
         contexts.append(context := browser.new_context(**options))
         page = context.new_page()
         page.on("pageerror", faults.append)
-        page.on("request", lambda sent: "//localhost:" in sent.url or faults.append(sent.url))
+        page.on("request", lambda sent: is_ours(sent.url) or faults.append(sent.url))
         page.on("console", lambda said: "Security Policy" in said.text and faults.append(said.text))
         devtools = context.new_cdp_session(page)
         devtools.send("WebAuthn.enable")
@@ -36,6 +41,10 @@ def person(browser):
     for context in contexts:
         context.close()
     assert faults == []
+
+
+def is_ours(url):
+    return urlsplit(url).hostname in ("localhost", tls.HOST)
 
 
 def enrol(page, url):

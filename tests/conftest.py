@@ -9,9 +9,11 @@ import pytest
 pytest.register_assert_rewrite("browsing", "harness", "packages", "registry", "servers")
 
 from browsing import browser, person  # noqa: E402, F401
+from gecko import firefox  # noqa: E402, F401
 from harness import Gate, give_up  # noqa: E402
 from packages import kotlin_project, node_project, pack  # noqa: E402
 from servers import Postgres, Server  # noqa: E402
+from tls import tls_server  # noqa: E402, F401
 
 # Restore SIGINT: a shell's background job ignores it, and child processes would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
