@@ -60,11 +60,11 @@ def test_scenario_the_prompt_hides_what_matters(gate, person):
     page.goto(gate.json(*protect(params, command=["sh", "-c", script]), expect=3)["url"])
 
     assert page.locator(".word").all_inner_texts() == ["sh", "-c", script]
-    assert page.locator("mark").all_inner_texts() == ["U+202E", "U+200B"]
+    assert page.locator(".tree mark").all_inner_texts() == ["U+202E", "U+200B"]
     assert page.locator("dt.string").all_inner_texts() == ["<b>n</b>", "payee "]
     shown = page.locator("main").inner_text()
     assert not {"\u202e", "\u200b"} & set(shown)
-    assert "<b>n</b>" in shown and "<script>x()</script>↵\n40" in shown
+    assert "<b>n</b>" in shown and "<script>x()</script>\n40" in shown
     overflowing = """() => [...document.querySelectorAll(".value")]
         .filter(value => value.getBoundingClientRect().right > innerWidth).length"""
     assert page.evaluate(overflowing) == 0
