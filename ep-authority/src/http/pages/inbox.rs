@@ -10,9 +10,6 @@ use super::{layout, values};
 use crate::{Authority, Error};
 
 const MAX_ROWS: usize = 200;
-/// The length of a row's preview. Cutting it short is safe, because nothing is signed from the
-/// inbox.
-const PREVIEW_CHARS: usize = 120;
 
 /// The inbox's revision. It changes when the gate is frozen or unfrozen, and when any request that
 /// has a page changes.
@@ -64,21 +61,15 @@ pub(super) fn page(authority: &Authority, token: &str) -> Result<layout::Documen
 }
 
 fn row(request: &RequestView, token: &str, now: Timestamp) -> Markup {
-    let arguments =
-        request.parameters.as_ref().map(ToString::to_string).filter(|text| text != "{}");
     let grant = Grant::asked_by(request.action.as_str(), request.parameters.as_ref());
     let policy = PolicyProposal::asked_by(request.action.as_str(), request.parameters.as_ref());
-    let whole = (grant.map(|grant| format!("A standing approval for {}", grant.agent)))
-        .or(policy.map(|proposal| format!("A change to the policy, from {}", proposal.source)))
-        .or(arguments)
-        .or_else(|| request.command.as_ref().map(|command| command.argv.join(" ")))
-        .unwrap_or_default();
-    let preview = format!("{whole:.PREVIEW_CHARS$}");
+    let own_words = (grant.map(|grant| format!("A standing approval for {}", grant.agent)))
+        .or(policy.map(|proposal| format!("A change to the policy, from {}", proposal.source)));
     html! {
         a.card href={ (request.url.as_deref().unwrap_or_default()) "?inbox=" (token) } {
             strong.name { bdi { (request.action) } }
             @if !request.doubts.is_empty() || request.recent_success.is_some() { " " span.status.bad { "May repeat an earlier run" } }
-            span.value.preview { (values::text(&preview)) @if preview.len() < whole.len() { "…" } }
+            span.preview { (own_words.map_or_else(|| values::summary(request), |words| values::text(&words))) }
             span.quiet {
                 bdi { (request.agent) } " · " (layout::time_left(request.expires_at.since(now))) " left"
                 @if !request.approvals.is_empty() { " · " (request.approvals.len()) " signed" }

@@ -26,10 +26,10 @@ pub(super) fn page(approval_page: &ApprovalPage, inbox: Option<&str>) -> layout:
         @match &grant {
             Some(grant) => h1 tabindex="-1" { "Standing approval for " bdi { (grant.agent) } },
             None if new_policy.is_some() => h1 tabindex="-1" { "A change to the policy" },
-            None => h1.name tabindex="-1" { bdi { (request.action) } },
+            None => h1.name tabindex="-1" { (values::text(request.action.as_str())) },
         }
         p.quiet {
-            "Asked by " strong { bdi { (request.agent) } } ", " (layout::instant(request.requested_at))
+            "Asked by " strong { (values::text(request.agent.as_str())) } ", " (layout::instant(request.requested_at))
             @if is_open(request) { " · " strong.together { (layout::time_left(request.expires_at.since(approval_page.now))) " left" } }
         }
         @match (&approval_page.granted, &grant) {
@@ -281,6 +281,7 @@ fn decision_form(approval_page: &ApprovalPage, inbox: Option<&str>) -> Markup {
             }
             label for="comment" { "Comment for the agent " span.quiet { "(optional)" } }
             textarea #comment name="comment" rows="2" maxlength=(Remark::MAX_CHARS) {}
+            (values::warnings(&approval_page.request))
             p #error .error.sentence role="alert" {}
             div.buttons {
                 @if !people.is_empty() { button.primary value="approve" { "Approve with passkey" } }
