@@ -19,7 +19,7 @@ import emilia_verify
 import pexpect
 import pytest
 from cryptography.hazmat.primitives import hashes
-from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.asymmetric import ec, padding, rsa
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILT = ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / os.environ.get("EP_PROFILE", "debug")
@@ -141,12 +141,12 @@ class Gate:
         """Replaces the gate's policy with `text`."""
         self.run("policy", "apply", "-", "--replace", input=text)
 
-    def enrol(self, name, vouched_by=None):
+    def enrol(self, name, vouched_by=None, key=None):
         """Enrols an approver and returns their `Passkey`. The pages must already be served.
 
         After the first approver, pass an enrolled one as `vouched_by` to sign the enrolment.
         """
-        person = Passkey(name)
+        person = Passkey(name, key=key)
         page = person.enrol(self.json("approver", "invite", name)["url"])
         if vouched_by:
             vouched_by.approve(re.search(r'id="signoff" href="([^"]+)"', page)[1])
@@ -249,27 +249,52 @@ def b64(data):
     return base64.urlsafe_b64encode(data).rstrip(b"=").decode()
 
 
+def cbor_bytes(data):
+    return b"\x59" + len(data).to_bytes(2, "big") + data
+
+
+def cose_rsa(modulus, exponent, leading_zeros=0):
+    """Returns an RS256 public key in COSE."""
+    n, e = (
+        cbor_bytes(number.to_bytes((number.bit_length() + 7) // 8 + leading_zeros, "big"))
+        for number in (modulus, exponent)
+    )
+    return bytes.fromhex("a401030339010020") + n + b"\x21" + e
+
+
 class Passkey:
     """A simulated browser and WebAuthn authenticator, which share no code with the gate."""
 
-    def __init__(self, name, origin=None):
-        """`origin` is the pages' public origin, if they are behind a reverse proxy."""
+    def __init__(self, name, origin=None, key=None):
+        """`origin` is the pages' public origin, if they are behind a reverse proxy.
+
+        With an RSA private `key`, the passkey is RS256.
+        """
         self.name, self.origin = name, origin
         self.rp_id_hash = hashlib.sha256(
             (urlsplit(origin or "").hostname or "localhost").encode()
         ).digest()
-        self.key = ec.generate_private_key(ec.SECP256R1())
+        self.key = key or ec.generate_private_key(ec.SECP256R1())
         self.id = os.urandom(16)
         self.credential = b64(self.id)
         self.counter = 0
 
+    def cose_key(self):
+        numbers = self.key.public_key().public_numbers()
+        if isinstance(self.key, rsa.RSAPrivateKey):
+            return cose_rsa(numbers.n, numbers.e)
+        x, y = numbers.x.to_bytes(32, "big"), numbers.y.to_bytes(32, "big")
+        return bytes.fromhex("a5010203262001215820") + x + bytes.fromhex("225820") + y
+
+    def sign(self, message):
+        if isinstance(self.key, rsa.RSAPrivateKey):
+            return self.key.sign(message, padding.PKCS1v15(), hashes.SHA256())
+        return self.key.sign(message, ec.ECDSA(hashes.SHA256()))
+
     def create(self, challenge, url):
         """Returns a registration response, as `navigator.credentials.create` would."""
-        point = self.key.public_key().public_numbers()
-        x, y = point.x.to_bytes(32, "big"), point.y.to_bytes(32, "big")
-        cose = bytes.fromhex("a5010203262001215820") + x + bytes.fromhex("225820") + y
-        data = self.rp_id_hash + b"\x45" + bytes(4 + 16) + b"\x00\x10" + self.id + cose
-        cbor = b"\xa3\x63fmt\x64none\x67attStmt\xa0\x68authData\x58" + bytes([len(data)]) + data
+        data = self.rp_id_hash + b"\x45" + bytes(4 + 16) + b"\x00\x10" + self.id + self.cose_key()
+        cbor = b"\xa3\x63fmt\x64none\x67attStmt\xa0\x68authData" + cbor_bytes(data)
         client = self.client_data("webauthn.create", challenge, url)
         return {"attestation_object": b64(cbor), "client_data_json": b64(client)}
 
@@ -278,7 +303,7 @@ class Passkey:
         self.counter += 1
         data = self.rp_id_hash + bytes([flags]) + self.counter.to_bytes(4, "big")
         client = self.client_data("webauthn.get", challenge, url)
-        signature = self.key.sign(data + hashlib.sha256(client).digest(), ec.ECDSA(hashes.SHA256()))
+        signature = self.sign(data + hashlib.sha256(client).digest())
         parts = {"authenticator_data": data, "client_data_json": client, "signature": signature}
         return {name: b64(part) for name, part in parts.items()}
 

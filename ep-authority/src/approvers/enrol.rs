@@ -36,6 +36,7 @@ impl Perform for Invite {
                 expires_at: txn.now + INVITE_LIFE,
                 admin_approval: approval,
                 key_id: None,
+                is_rs256: false,
                 request: None,
             };
             txn.store.put_invitation(Digest::of(&token), &invitation)?;
@@ -75,6 +76,7 @@ impl Perform for Enrol {
             let credential = verify_credential(txn, &self)?;
 
             let key_id = credential.public_key.id();
+            let is_rs256 = credential.public_key.is_rs256();
             let request = match invitation.guest_by_key() {
                 Some((guest, by_key)) => {
                     enrol_guest(txn, guest, credential, by_key)?;
@@ -87,9 +89,10 @@ impl Perform for Enrol {
                 }
             };
             invitation.key_id = Some(key_id.clone());
+            invitation.is_rs256 = is_rs256;
             invitation.request = request.as_ref().map(|request| request.id.clone());
             txn.store.put_invitation(Digest::of(&self.token), &invitation)?;
-            Ok(Redeemed { key_id, request })
+            Ok(Redeemed { key_id, request, is_rs256 })
         })
     }
 }
@@ -107,7 +110,8 @@ pub(crate) fn earlier_reply_to(
 
 /// The result of using the link `token`, or `None` if it has not been used.
 fn redemption_of(txn: &mut Txn<'_>, token: &str) -> Result<Option<Redeemed>, Error> {
-    let Invitation { key_id: Some(key_id), request, .. } = load_invitation(txn, token)? else {
+    let Invitation { key_id: Some(key_id), request, is_rs256, .. } = load_invitation(txn, token)?
+    else {
         return Ok(None);
     };
     let mut view = None;
@@ -116,7 +120,7 @@ fn redemption_of(txn: &mut Txn<'_>, token: &str) -> Result<Option<Redeemed>, Err
     {
         view = Some(txn.view(&request)?);
     }
-    Ok(Some(Redeemed { key_id, request: view }))
+    Ok(Some(Redeemed { key_id, request: view, is_rs256 }))
 }
 
 fn verify_credential(txn: &Txn<'_>, enrol: &Enrol) -> Result<Credential, Error> {

@@ -107,6 +107,9 @@ pub(crate) struct Invitation {
     pub(crate) admin_approval: AdminApproval,
     /// The passkey that was enrolled with it, once it has been used.
     pub(crate) key_id: Option<String>,
+    /// Whether that key is RS256.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_rs256: bool,
     /// The request that must be signed before that passkey counts.
     pub(crate) request: Option<RequestId>,
 }

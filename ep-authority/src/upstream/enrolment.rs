@@ -24,7 +24,10 @@ impl Perform for RegisterOptions {
         caller.write(move |txn, _| {
             Ok(txn.store.begin_ceremony(ceremony_key(txn, &approver), &token, txn.now)?)
         })?;
-        let es256 = Json::parse(r#"[{"alg": -7, "type": "public-key"}]"#)?;
+        // ES256 and RS256, in order of preference.
+        let algorithms = Json::parse(
+            r#"[{"alg": -7, "type": "public-key"}, {"alg": -257, "type": "public-key"}]"#,
+        )?;
         let options = object! {
             "attestation": "none",
             "authenticatorSelection": object! {
@@ -32,7 +35,7 @@ impl Perform for RegisterOptions {
                 "userVerification": "required",
             },
             "challenge": base64url::encode(enrolment.challenge.0),
-            "pubKeyCredParams": es256,
+            "pubKeyCredParams": algorithms,
             "rp": object! { "id": &enrolment.rp_id, "name": "ep" },
             "timeout": CHALLENGE_LIFE.as_secs() * 1000,
             "user": object! {

@@ -15,6 +15,9 @@ use crate::output::{CommandResult, Exit, Failure, Output};
 use crate::terminal::{self, RecoverArgs};
 use crate::{describe, terminal_key};
 
+const RS256_NOTE: &str = "`ep verify` accepts the receipts that an RS256 passkey signs, but other \
+                          verifiers may take only ES256. Most phones and security keys make ES256 passkeys.";
+
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
     /// Print a one-time link at which a person creates a passkey
@@ -104,6 +107,9 @@ pub(super) fn await_enrolment(
             None => std::thread::sleep(POLL_INTERVAL),
         }
     };
+    if redeemed.is_rs256 {
+        out.note(RS256_NOTE);
+    }
     if let Some(request) = redeemed.request {
         if request.status == Status::Pending {
             out.note(describe::waiting(&request));
@@ -152,11 +158,16 @@ fn list(keys: &[ApproverKey], out: Output) -> CommandResult {
         let approver = &key.approver;
         let id = &key.id;
         let class = key.class();
-        let summary = json!({ "approver": approver, "key_id": id, "key_class": class, "status": status, "since": since });
+        let algorithm = key.public_key.algorithm();
+        let summary = json!({ "approver": approver, "key_id": id, "key_class": class, "algorithm": algorithm, "status": status, "since": since });
+        let mark = if key.public_key.is_rs256() { "  (RS256)" } else { "" };
         out.result(
             &summary,
-            format_args!("{approver:width$}  {id}  {class:12}  {status} since {since}"),
+            format_args!("{approver:width$}  {id}  {class:12}  {status} since {since}{mark}"),
         )?;
+    }
+    if keys.iter().any(|key| key.public_key.is_rs256()) {
+        out.note(RS256_NOTE);
     }
     Ok(Exit::Yes)
 }

@@ -126,6 +126,10 @@ reply_types! {
         pub key_id: String,
         /// The request that must be signed before it counts, if one was needed.
         pub request: Option<RequestView>,
+        /// Whether it is RS256. Other verifiers may accept only ES256, and so refuse the receipts
+        /// that it signs.
+        #[serde(default)]
+        pub is_rs256: bool,
     }
 }
 

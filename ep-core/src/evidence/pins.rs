@@ -171,7 +171,7 @@ pub struct EarlierPins {
 pub struct ApproverPin {
     /// The approver who owns the key.
     pub approver_id: String,
-    /// P-256 for a passkey, otherwise Ed25519.
+    /// P-256 or RSA for a passkey, otherwise Ed25519.
     pub public_key: PublicKey,
     /// The key's class. It decides how a signature is checked, whatever class a document claims.
     pub key_class: Option<KeyClass>,

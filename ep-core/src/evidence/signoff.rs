@@ -34,7 +34,8 @@ pub struct Signoff {
     pub counter: CounterStatus,
 }
 
-/// Checks that `key` signed the context, at one of `sites`.
+/// Checks that `key` signed the context, at one of `sites`. The protocol defines this format, and
+/// the quorums and resolutions that hold it, for ES256 only.
 pub fn verify(
     signoff: &Json,
     key: &PublicKey,
@@ -48,6 +49,7 @@ pub fn verify(
             shape::has_members(&context),
             "`context` is not a non-empty object",
         )?;
+        checks.require("structure", !key.is_rs256(), "this format takes only ES256 passkeys")?;
         let assertion = Assertion::from_json(signoff.get("webauthn"));
         let assertion = checks
             .record("structure", assertion.ok_or("`webauthn` lacks one of its three strings"))?;

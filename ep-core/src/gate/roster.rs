@@ -17,7 +17,7 @@ pub struct ApproverKey {
     pub id: String,
     /// The key's owner.
     pub approver: ApproverId,
-    /// P-256 for a passkey, Ed25519 for a terminal key.
+    /// P-256 or RSA for a passkey, Ed25519 for a terminal key.
     pub public_key: PublicKey,
     /// A passkey's credential id, in base64url.
     pub credential_id: Option<String>,
@@ -35,7 +35,7 @@ impl ApproverKey {
     /// Whether this is a passkey or a terminal key.
     pub fn class(&self) -> KeyClass {
         match self.public_key {
-            PublicKey::P256(_) => KeyClass::Passkey,
+            PublicKey::P256(_) | PublicKey::Rsa(_) => KeyClass::Passkey,
             PublicKey::Ed25519(_) => KeyClass::Terminal,
         }
     }

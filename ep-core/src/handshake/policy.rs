@@ -31,7 +31,7 @@ pub struct Issuer {
 fn ed25519<'de, D: serde::Deserializer<'de>>(key: D) -> Result<PublicKey, D::Error> {
     match PublicKey::deserialize(key)? {
         key @ PublicKey::Ed25519(_) => Ok(key),
-        PublicKey::P256(_) => Err(serde::de::Error::custom("an issuer's key is an Ed25519 key")),
+        _ => Err(serde::de::Error::custom("an issuer's key is an Ed25519 key")),
     }
 }
 

@@ -3,6 +3,7 @@
 //! A public key is written as the base64url of its DER `SubjectPublicKeyInfo`.
 
 mod prepared;
+mod rs256;
 
 use std::fmt;
 use std::str::FromStr;
@@ -14,6 +15,7 @@ use hmac::{Hmac, KeyInit as _, Mac as _};
 use p256::ecdsa::signature::Verifier as _;
 use p256::pkcs8::DecodePublicKey as _;
 pub use prepared::PreparedKey;
+pub use rs256::RsaKey;
 use serde::{Deserialize, Serialize};
 use sha2::Sha256;
 use zeroize::Zeroizing;
@@ -55,8 +57,10 @@ impl SigningKey {
 pub enum PublicKey {
     /// The key of an issuer or a log, or an approver's terminal key.
     Ed25519(ed25519_dalek::VerifyingKey),
-    /// A passkey.
+    /// An ES256 passkey.
     P256(p256::ecdsa::VerifyingKey),
+    /// An RS256 passkey.
+    Rsa(RsaKey),
 }
 
 impl PublicKey {
@@ -81,6 +85,20 @@ impl PublicKey {
             .is_ok_and(|signature| key.verify(message, &signature).is_ok())
     }
 
+    /// Whether this is an RS256 passkey's key. Other verifiers may accept only ES256.
+    pub fn is_rs256(&self) -> bool {
+        matches!(self, Self::Rsa(_))
+    }
+
+    /// The name of the key's signature algorithm: `Ed25519`, `ES256` or `RS256`.
+    pub fn algorithm(&self) -> &'static str {
+        match self {
+            Self::Ed25519(_) => "Ed25519",
+            Self::P256(_) => "ES256",
+            Self::Rsa(_) => "RS256",
+        }
+    }
+
     /// A short name for this key, for lists and for comparing by eye.
     pub fn id(&self) -> String {
         let digest = Digest::of(self.spki()).bare();
@@ -102,6 +120,7 @@ impl PublicKey {
         match self {
             Self::Ed25519(key) => [ED25519_SPKI_PREFIX, key.as_bytes()].concat(),
             Self::P256(key) => [P256_SPKI_PREFIX, key.to_sec1_point(false).as_bytes()].concat(),
+            Self::Rsa(key) => key.spki().to_vec(),
         }
     }
 }
@@ -110,12 +129,16 @@ impl FromStr for PublicKey {
     type Err = InputError;
 
     fn from_str(text: &str) -> Result<Self, InputError> {
-        let from_spki = |der: Vec<u8>| match der.strip_prefix(ED25519_SPKI_PREFIX) {
-            Some(point) => point.try_into().ok().map(Self::Ed25519),
-            None => p256::ecdsa::VerifyingKey::from_public_key_der(&der).ok().map(Self::P256),
+        let der = base64url::decode(text).unwrap_or_default();
+        let key = if let Some(point) = der.strip_prefix(ED25519_SPKI_PREFIX) {
+            point.try_into().ok().map(Self::Ed25519)
+        } else if let Ok(key) = p256::ecdsa::VerifyingKey::from_public_key_der(&der) {
+            Some(Self::P256(key))
+        } else {
+            RsaKey::from_spki(&der)?.map(Self::Rsa)
         };
-        base64url::decode(text).and_then(from_spki).ok_or_else(|| {
-            InputError::new("a public key is the base64url of an Ed25519 or P-256 SPKI")
+        key.ok_or_else(|| {
+            InputError::new("a public key is the base64url of an Ed25519, P-256 or RSA SPKI")
                 .with_kind(InputKind::Key)
         })
     }

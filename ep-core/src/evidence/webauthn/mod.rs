@@ -33,7 +33,7 @@ pub struct Assertion {
     pub authenticator_data: String,
     /// The browser's record of the challenge and the origin.
     pub client_data_json: String,
-    /// The ES256 signature over the other two parts, in DER.
+    /// The signature over the other two parts: ES256 in DER, or RS256.
     pub signature: String,
 }
 
@@ -61,8 +61,17 @@ impl Assertion {
         let mut ceremony =
             Ceremony::examine("webauthn.get", challenge, &client_data, &data, sites)?;
         let message = [&data, Digest::of(&client_data).0.as_slice()].concat();
-        let signed = key.verifies_es256(&message, &signature);
-        ceremony.checks.push(("signature", holds(signed, WebAuthnError::Signature)));
+        // The key decides the algorithm, so a document cannot choose one.
+        let signed = match key {
+            #[cfg(feature = "rs256")]
+            PublicKey::Rsa(key) => {
+                holds(key.verifies(&message, &signature), WebAuthnError::Signature)
+            }
+            #[cfg(not(feature = "rs256"))]
+            PublicKey::Rsa(_) => Err(WebAuthnError::Rs256NotBuilt),
+            _ => holds(key.verifies_es256(&message, &signature), WebAuthnError::Signature),
+        };
+        ceremony.checks.push(("signature", signed));
         Ok(ceremony)
     }
 
@@ -117,8 +126,10 @@ pub enum WebAuthnError {
     UserNotVerified,
     #[error("the authenticator says that the key is backed up, but not eligible for that")]
     BackupFlags,
-    #[error("the signature does not verify under the approver's P-256 key")]
+    #[error("the signature does not verify under the approver's passkey")]
     Signature,
+    #[error("the passkey is RS256, and ep-core was built without the feature `rs256`")]
+    Rs256NotBuilt,
 }
 
 /// The checks that signing and enrolling have in common, each under the protocol's name.

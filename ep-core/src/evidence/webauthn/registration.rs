@@ -1,11 +1,11 @@
 //! Verifies the enrolment of a new passkey.
 
-use coset::{AsCborValue as _, CoseKey, iana};
+use coset::{Algorithm, AsCborValue as _, CoseKey, KeyType, Label, iana};
 use serde::{Deserialize, Serialize};
 
 use super::{Ceremony, Sites, WebAuthnError, decode};
 use crate::base::base64url;
-use crate::base::keys::PublicKey;
+use crate::base::keys::{PublicKey, RsaKey};
 use crate::{Digest, InputError};
 
 /// An authenticator's response when it creates a passkey, each part in base64url.
@@ -24,12 +24,13 @@ pub struct Registration {
 pub struct Credential {
     /// The credential id that the authenticator chose, in base64url.
     pub id: String,
-    /// A P-256 key.
+    /// A P-256 or RSA key.
     pub public_key: PublicKey,
 }
 
 impl Registration {
-    /// Checks that a verified person created an ES256 passkey for `challenge` at one of `sites`.
+    /// Checks that a verified person created an ES256 or RS256 passkey for `challenge` at one of
+    /// `sites`.
     ///
     /// The authenticator's model is not checked, because synced passkeys do not attest to one.
     pub fn verify(&self, challenge: &Digest, sites: &Sites) -> Result<Credential, WebAuthnError> {
@@ -39,8 +40,7 @@ impl Registration {
         let data = authenticator_data(&attestation).ok_or_else(|| malformed("no authData"))?;
         Ceremony::examine("webauthn.create", challenge, &client_data, &data, sites)?.passed()?;
         let (id, key) = attested_credential(&data).ok_or_else(|| malformed("no credential"))?;
-        let public_key = es256_key(key).ok_or_else(|| malformed("the key is not ES256"))?;
-        Ok(Credential { id: base64url::encode(id), public_key })
+        Ok(Credential { id: base64url::encode(id), public_key: public_key(key)? })
     }
 }
 
@@ -62,11 +62,32 @@ fn attested_credential(data: &[u8]) -> Option<(&[u8], &[u8])> {
 }
 
 /// Reads the first CBOR item only, since extensions may follow the key.
-fn es256_key(cbor: &[u8]) -> Option<PublicKey> {
-    let key = CoseKey::from_cbor_value(ciborium::from_reader(cbor).ok()?).ok()?;
-    if key.alg != Some(coset::Algorithm::Assigned(iana::Algorithm::ES256)) {
-        return None;
+fn public_key(cbor: &[u8]) -> Result<PublicKey, InputError> {
+    let item = ciborium::from_reader(cbor).ok();
+    let key = item.and_then(|item| CoseKey::from_cbor_value(item).ok());
+    let key = key.ok_or_else(|| InputError::new("the passkey's public key is not a COSE key"))?;
+    match key.alg {
+        Some(Algorithm::Assigned(iana::Algorithm::ES256)) => es256_key(&key)
+            .ok_or_else(|| InputError::new("an ES256 passkey's key must be a point of P-256")),
+        Some(Algorithm::Assigned(iana::Algorithm::RS256)) => rs256_key(&key),
+        _ => Err(InputError::new("a passkey must be ES256 or RS256")),
     }
+}
+
+fn es256_key(key: &CoseKey) -> Option<PublicKey> {
     let point = key.to_sec1_octet_string().ok()?;
     p256::ecdsa::VerifyingKey::from_sec1_bytes(&point).ok().map(PublicKey::P256)
+}
+
+fn rs256_key(key: &CoseKey) -> Result<PublicKey, InputError> {
+    let number = |name: iana::RsaKeyParameter| {
+        let (_, value) = key.params.iter().find(|(label, _)| *label == Label::Int(name as i64))?;
+        value.as_bytes()
+    };
+    match (&key.kty, number(iana::RsaKeyParameter::N), number(iana::RsaKeyParameter::E)) {
+        (KeyType::Assigned(iana::KeyType::RSA), Some(modulus), Some(exponent)) => {
+            RsaKey::new(modulus, exponent).map(PublicKey::Rsa)
+        }
+        _ => Err(InputError::new("an RS256 passkey's key must be an RSA modulus and exponent")),
+    }
 }
