@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use ep_core::api::{
-    AppealDispute, CloseReport, DisputeStatus, DisputeStep, DisputeView, Done, FileDispute,
-    GetDispute, GetQueue, IssueReport, Operation, Permission, Problem, Queue, ReceivedReport,
-    ReportIssue, ResolveAppeal, ResolveDispute, RespondToDispute, WithdrawDispute,
+    AppealDispute, CloseReport, Continuity, DisputeStatus, DisputeStep, DisputeView, Done,
+    FileDispute, GetDispute, GetQueue, IdentityBinding, IssueReport, Operation, Permission,
+    Problem, Queue, QueueCounts, ReceivedReport, ReportIssue, ResolveAppeal, ResolveDispute,
+    RespondToDispute, WithdrawDispute,
 };
 use ep_core::ledger::EventKind;
 use ep_core::reputation::registry::{Dispute, to_entry};
@@ -197,17 +198,26 @@ impl Perform for GetQueue {
     fn perform(self, caller: &Permitted) -> Result<Queue, Error> {
         caller.read(|txn| {
             let now = txn.now;
-            let skip = self.skip.unwrap_or_default();
             let store = &mut txn.store;
+            let waiting = QueueCounts {
+                disputes: store.count_open_cases::<Dispute>(now)?,
+                reports: store.count_open_cases::<IssueReport>(now)?,
+                bindings: store.count_open_cases::<IdentityBinding>(now)?,
+                continuity_claims: store.count_open_cases::<Continuity>(now)?,
+            };
+            let next_skip = self.skip.unwrap_or_default().saturating_add(Queue::PAGE_SIZE);
+            let has_more = waiting.each().into_iter().any(|count| count > next_skip.into());
             Ok(Queue {
                 disputes: store
-                    .open_cases::<Dispute>(now, skip)?
+                    .open_cases::<Dispute>(now, &self)?
                     .iter()
                     .map(|dispute| dispute.view(true, now))
                     .collect(),
-                reports: store.open_cases(now, skip)?,
-                bindings: store.open_cases(now, skip)?,
-                continuity_claims: store.open_cases(now, skip)?,
+                reports: store.open_cases(now, &self)?,
+                bindings: store.open_cases(now, &self)?,
+                continuity_claims: store.open_cases(now, &self)?,
+                waiting,
+                next_skip: has_more.then_some(next_skip),
             })
         })
     }

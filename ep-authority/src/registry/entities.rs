@@ -8,7 +8,7 @@ use ep_core::api::{
 };
 use ep_core::ledger::EventKind;
 use ep_core::object;
-use ep_core::reputation::registry::{Entity, forbidden, invalid, to_entry};
+use ep_core::reputation::registry::{Entity, StatusRecord, forbidden, invalid, to_entry};
 
 use super::score::rescore;
 use crate::api_keys::issue_api_key;
@@ -92,8 +92,8 @@ impl Perform for SetEntityStatus {
     fn perform(self, caller: &Permitted) -> Result<EntitySummary, Error> {
         caller.write(move |txn, _| {
             let mut entity = load_entity(txn, &self.entity_id)?;
-            entity.status = self.status;
-            txn.record(EventKind::EntityStatusSet, to_entry(&self)?)?;
+            let entry = txn.record(EventKind::EntityStatusSet, to_entry(&self)?)?;
+            entity.set_status(StatusRecord { status: self.status, at: txn.now, entry });
             reweigh_submitter(txn, &entity)
         })
     }

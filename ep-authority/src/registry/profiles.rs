@@ -3,16 +3,17 @@
 use ep_core::api::{
     DisputeCounts, DomainScores, Evaluate, GetDomainScores, GetProfile, GetScoreHistory,
     GetStanding, ListTrustPolicies, ListedPolicy, Permission, PolicyScoring, Preflight, ScorePoint,
-    Standing, TrustDecision, TrustPolicies, TrustProfile,
+    Standing, StatusChange, TrustDecision, TrustPolicies, TrustProfile,
 };
 use ep_core::base::json::Exact;
-use ep_core::reputation::registry::{Dispute, invalid};
+use ep_core::reputation::registry::{Dispute, Entity, StatusRecord, history, invalid};
 use ep_core::reputation::{Domain, NamedPolicy, Purpose, TrackRecord, TrustPolicy, Weights};
 
-use super::score::{appeal_path, compute_profile, evaluate_entity, profile_token, standing_of};
+use super::score::{appeal_path, evaluate_entity, profile_token, standing_of};
 use crate::caller::Permitted;
 use crate::entities::load_entity;
 use crate::store::Role;
+use crate::txn::Txn;
 use crate::{Error, Perform};
 
 impl Perform for GetProfile {
@@ -49,6 +50,7 @@ impl Perform for GetProfile {
                     policy_score: record.profile_under(&weights).score,
                     canonical_score: profile.score,
                 }),
+                status_changes: status_changes(txn, &entity)?,
                 total_receipts: Some(tally.receipts),
                 entity_id: entity.name,
                 display_name: entity.display_name,
@@ -70,23 +72,31 @@ impl Perform for GetProfile {
                 // The protocol's name. It says whether the entity is established at present.
                 historical_establishment: profile.confidence.is_established(),
                 unique_submitters: Some(profile.submitters),
+                established_submitters: Some(profile.trusted_submitters),
                 receipt_count: Some(profile.receipts),
             })
         })
     }
 }
 
-/// The last point is the score at this moment.
+/// The changes of `entity`'s status, each with its reason from the ledger.
+fn status_changes(txn: &mut Txn<'_>, entity: &Entity) -> Result<Vec<StatusChange>, Error> {
+    let mut changes = Vec::new();
+    for &StatusRecord { status, at, entry } in &entity.status_records {
+        let reason = txn.ledger().content(entry)?.and_then(|entry| entry.get("reason").as_parsed());
+        changes.push(StatusChange { status, at, reason });
+    }
+    Ok(changes)
+}
+
 impl Perform for GetScoreHistory {
     fn perform(self, caller: &Permitted) -> Result<Vec<ScorePoint>, Error> {
-        caller.read(|txn| {
+        let (mut stored, observations, now) = caller.read(|txn| {
             let name = load_entity(txn, &self.entity_id)?.name;
-            let past = txn.store.scores(&name)?;
-            let profile = compute_profile(txn, &name)?;
-            let present =
-                ScorePoint { at: txn.now, score: profile.score, evidence: profile.evidence };
-            Ok(past.into_iter().rev().chain([present]).collect())
-        })
+            Ok((txn.store.scores(&name)?, txn.store.scoring_observations(&name)?, txn.now))
+        })?;
+        stored.reverse();
+        Ok(history::complete(&stored, &observations, now))
     }
 }
 

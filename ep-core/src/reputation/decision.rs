@@ -166,11 +166,10 @@ impl<'a> RatedEntity<'a> {
             self.check_context(policy, context, &mut result);
         }
         if self.is_suspended {
-            result.add_failure(
-                Advice::Deny,
-                "suspended",
-                "the registry's operator has suspended it",
-            );
+            // It comes first, because no better record would change the decision.
+            let detail = "the registry's operator has suspended it";
+            result.record.insert(0, Criterion::new("suspended", false, detail));
+            result.advice = Advice::Deny;
         }
         result
     }

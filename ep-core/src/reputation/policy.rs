@@ -86,6 +86,15 @@ impl Criterion {
         )
     }
 
+    /// Checks the confidence. A failure says what is missing, which a level's name does not.
+    fn confidence(profile: &Profile, floor: Confidence) -> Self {
+        let mut criterion = Self::at_least("confidence", Some(profile.confidence), floor, "");
+        if let Some(needs) = floor.shortfall(profile.evidence, profile.trusted_submitters) {
+            criterion.detail = format!("{}, which takes {needs}", criterion.detail);
+        }
+        criterion
+    }
+
     fn at_most(code: &str, found: Option<f64>, ceiling: f64, unit: &str) -> Self {
         let passed = found.is_some_and(|found| found <= ceiling);
         Self::new(
@@ -227,14 +236,14 @@ impl TrustPolicy {
         let signals = self.signals(profile).filter(|(_, found, _)| found.is_some());
         let before_signals = [
             self.min_score.map(|floor| at_least("score", Some(profile.score), floor, "")),
-            self.min_confidence.map(|floor| {
-                Criterion::at_least("confidence", Some(profile.confidence), floor, "")
-            }),
+            self.min_confidence.map(|floor| Criterion::confidence(profile, floor)),
             self.min_receipts
                 .map(|floor| Criterion::at_least("receipts", Some(profile.receipts), floor, "")),
             (needs_trusted_evidence && profile.vouched_evidence < 1.0).then(|| {
                 let found = profile.vouched_evidence;
-let detail = format!("evidence from anchors and established submitters: {found}; at least 1 is needed");
+                let detail = format!(
+                    "evidence from anchors and established submitters: {found}; at least 1 is needed"
+                );
                 Criterion::new("unvouched", false, detail)
             }),
             gate_evidence.map(|floor| at_least("evidence", Some(profile.evidence), floor, "")),

@@ -11,7 +11,8 @@ use crate::base::macros::string_enum;
 use crate::{InputError, Timestamp};
 
 const NEUTRAL: f64 = Profile::NEUTRAL;
-const ESTABLISHING_EVIDENCE: f64 = 5.0;
+const PROVISIONAL_EVIDENCE: f64 = 1.0;
+const ESTABLISHING_EVIDENCE: f64 = Profile::FULL_EVIDENCE;
 const ESTABLISHING_SUBMITTERS: usize = 3;
 const CONFIDENT_EVIDENCE: f64 = 20.0;
 
@@ -51,6 +52,8 @@ pub struct Profile {
     pub ungated_evidence: f64,
     /// The number of distinct submitters in the window.
     pub submitters: usize,
+    /// How many of those submitters are anchors or established.
+    pub trusted_submitters: usize,
     /// The number of receipts in the window.
     pub receipts: usize,
     /// The time of the newest receipt.
@@ -142,6 +145,7 @@ impl TrackRecord<'_> {
             vouched_evidence: rounded(window.trusted, 2),
             ungated_evidence: rounded(window.trusted + window.unestablished, 2),
             submitters: window.submitters,
+            trusted_submitters: window.trusted_submitters,
             receipts: window.receipts.len(),
             last_receipt_at: window.receipts.first().map(|(receipt, _)| receipt.at),
             components: (!window.receipts.is_empty()).then_some(components),
@@ -175,7 +179,7 @@ impl WeightedWindow<'_> {
     pub(super) fn confidence(&self) -> Confidence {
         match rounded(self.evidence(), 9) {
             0.0 => Confidence::Pending,
-            ..1.0 => Confidence::Insufficient,
+            ..PROVISIONAL_EVIDENCE => Confidence::Insufficient,
             ..ESTABLISHING_EVIDENCE => Confidence::Provisional,
             _ if self.trusted_submitters < ESTABLISHING_SUBMITTERS => Confidence::Provisional,
             ..CONFIDENT_EVIDENCE => Confidence::Emerging,
@@ -231,11 +235,34 @@ impl Confidence {
     pub fn is_established(self) -> bool {
         self >= Self::Emerging
     }
+
+    /// What a record with this `evidence` and this many `trusted_submitters` lacks to reach this
+    /// level, as a phrase. `None` if it lacks nothing.
+    pub fn shortfall(self, evidence: f64, trusted_submitters: usize) -> Option<String> {
+        let needed = match self {
+            Self::Pending | Self::Insufficient => 0.0,
+            Self::Provisional => PROVISIONAL_EVIDENCE,
+            Self::Emerging => ESTABLISHING_EVIDENCE,
+            Self::Confident => CONFIDENT_EVIDENCE,
+        };
+        let mut needs = Vec::new();
+        if self.is_established() && trusted_submitters < ESTABLISHING_SUBMITTERS {
+            needs.push(format!(
+                "receipts from {ESTABLISHING_SUBMITTERS} submitters that are anchors or established (it has {trusted_submitters})"
+            ));
+        }
+        if evidence < needed {
+            needs.push(format!("evidence of {needed} (it has {evidence})"));
+        }
+        (!needs.is_empty()).then(|| needs.join(" and "))
+    }
 }
 
 impl Profile {
     /// The score of an entity of which nothing is known.
     pub const NEUTRAL: f64 = 50.0;
+    /// The evidence below which a score is pulled towards neutral.
+    pub const FULL_EVIDENCE: f64 = 5.0;
 
     pub(super) fn behavioral(&self) -> Option<&Behavioral> {
         self.components.as_ref().map(|components| &components.behavioral)

@@ -71,9 +71,10 @@ impl Describe for Queue {
                 .as_ref()
                 .map(|_| format!(", from {}", quoted(&each.contact_email)));
             format!(
-                "{} on {}{}: {} {}",
+                "{} on {} at {}{}: {} {}",
                 each.report_id,
                 each.entity_id,
+                each.created_at,
                 contact.unwrap_or_default(),
                 each.report_type,
                 quoted(&each.description)
@@ -94,10 +95,25 @@ impl Describe for Queue {
                 .map(|objection| format!("; challenged: {}", Quoted(&objection.reason)));
             format!("{}{}", each.text(), String::from_iter(objections))
         });
-        writeln!(f, "Waiting: {}", disputes.len() + reports.len() + bindings.len() + claims.len())?;
-        section(f, "Disputes", disputes)?;
-        section(f, "Reports", reports)?;
-        section(f, "Bindings", bindings)?;
-        section(f, "Continuity claims", claims)
+        let waiting = &self.waiting;
+        writeln!(f, "Waiting: {}", waiting.each().iter().sum::<u64>())?;
+        queue_section(f, "Disputes", disputes, waiting.disputes)?;
+        queue_section(f, "Reports", reports, waiting.reports)?;
+        queue_section(f, "Bindings", bindings, waiting.bindings)?;
+        queue_section(f, "Continuity claims", claims, waiting.continuity_claims)
+    }
+}
+
+/// Writes one kind of item. If only some of the `waiting` are listed, the title says how many.
+fn queue_section(
+    f: &mut Formatter<'_>,
+    kind: &str,
+    items: impl ExactSizeIterator<Item = String>,
+    waiting: u64,
+) -> fmt::Result {
+    match items.len() as u64 {
+        listed if listed >= waiting => section(f, kind, items),
+        0 => writeln!(f, "\n{kind}: {waiting}, all skipped"),
+        listed => section(f, &format!("{kind} ({listed} of {waiting})"), items),
     }
 }

@@ -14,7 +14,7 @@ use std::fmt::{self, Display, Formatter};
 pub use ep_core::reputation::registry::display::{line, section, verdict, yes_or_no};
 
 pub use self::principals::lineage_flag;
-pub use self::profiles::software_facts;
+pub use self::profiles::{software_facts, status_change};
 
 /// A reply that can be written as text. It takes the place of `Display`, which this crate cannot
 /// implement for `ep-core`'s types.

@@ -3,12 +3,18 @@
 use std::fmt::{self, Display as _, Formatter};
 
 use ep_core::Json;
-use ep_core::api::{DomainScores, TrustDecision, TrustPolicies, TrustProfile};
+use ep_core::api::{
+    DisputeCounts, DomainScores, EntityStatus, TrustDecision, TrustPolicies, TrustProfile,
+};
 use ep_core::base::visible::{Escaped, Quoted};
 use ep_core::reputation::registry::display::{RULE, line, named, or_unknown, section, yes_or_no};
 use ep_core::reputation::{Components, Domain, SoftwareFacts};
 
 use super::Describe;
+
+/// What the dispute rate is, for a reader who also sees the number of disputes filed.
+const DISPUTE_RATE: &str = "The dispute rate counts dealings that submitters say ended in a dispute, \
+                            not disputes filed against receipts.";
 
 impl Describe for TrustDecision {
     fn describe(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -21,6 +27,11 @@ impl Describe for TrustProfile {
         writeln!(f, "Trust Profile: {}\n{RULE}", named(Some(&self.display_name), &self.entity_id))?;
         line(f, "Description", self.description.as_deref().map(Quoted))?;
         line(f, "Status", self.status)?;
+        for change in &self.status_changes {
+            let reason = change.reason.as_deref().map(|reason| format!(", {}", Quoted(reason)));
+            let when = format!("{}{}", change.at, reason.unwrap_or_default());
+            line(f, status_change(change.status), Some(when))?;
+        }
         line(f, "Trust anchor", self.is_anchor.then_some("Yes"))?;
         line(f, "Score", self.score)?;
         line(
@@ -30,6 +41,7 @@ impl Describe for TrustProfile {
         )?;
         writeln!(f, "Confidence: {}", self.current_confidence)?;
         writeln!(f, "Established: {}", yes_or_no(self.historical_establishment))?;
+        line(f, "To be established, it needs", self.shortfall())?;
         writeln!(f, "Evidence: {}", self.effective_evidence_current)?;
         let counts = self.receipt_count.zip(self.unique_submitters);
         line(
@@ -45,7 +57,10 @@ impl Describe for TrustProfile {
             f,
             "Disputes",
             disputes.map(|all| {
-                format!("{} in all, {} active, {} reversed", all.total, all.active, all.reversed)
+                let DisputeCounts { total, active, reversed, .. } = all;
+                format!(
+                    "{total} filed against receipts about it, {active} active, {reversed} reversed"
+                )
             }),
         )?;
         line(
@@ -66,6 +81,11 @@ impl Describe for TrustProfile {
     }
 }
 
+/// The word for a change to `status`.
+pub fn status_change(status: EntityStatus) -> &'static str {
+    if status == EntityStatus::Suspended { "Suspended" } else { "Reinstated" }
+}
+
 /// Formats each known fact, as in `runtime_score: 90`.
 pub fn software_facts(facts: &SoftwareFacts) -> Vec<String> {
     let all = Json::from_serialize(facts).unwrap_or(Json::Null);
@@ -83,11 +103,10 @@ impl Describe for Components {
             ("Abandon rate:", rates.abandon_rate),
             ("Dispute rate:", rates.dispute_rate),
         ];
-        section(
-            f,
-            "Behavioral",
-            rates.map(|(label, rate)| format!("{label:16} {}", or_unknown(rate, "%"))),
-        )?;
+        let rates = rates.map(|(label, rate)| format!("{label:16} {}", or_unknown(rate, "%")));
+        let has_disputed = self.behavioral.dispute_rate.is_some_and(|rate| rate > 0.0);
+        let note = has_disputed.then(|| DISPUTE_RATE.to_owned());
+        section(f, "Behavioral", rates.into_iter().chain(note))?;
         let signals = [
             ("Delivery:", signals.delivery_accuracy),
             ("Product:", signals.product_accuracy),

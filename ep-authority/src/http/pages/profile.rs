@@ -1,21 +1,17 @@
-//! An entity's page: its score over time, the score's components, and the policies that it meets.
+//! An entity's page: its standing, its score and what that is made of, and the policies it meets.
 
 use ep_core::AgentName;
 use ep_core::api::{
-    EntityStatus, Evaluate, GetLineage, GetProfile, GetScoreHistory, Preflight, ScorePoint,
-    TrustDecision, TrustProfile,
+    DisputeCounts, EntityStatus, Evaluate, GetLineage, GetProfile, GetScoreHistory, Preflight,
+    StatusChange, TrustDecision, TrustProfile,
 };
 use ep_core::base::json::Exact;
-use ep_core::reputation::{Advice, Components, NamedPolicy, Profile, Weights};
-use ep_display::registry::{lineage_flag, software_facts};
+use ep_core::reputation::{Advice, Behavioral, Components, NamedPolicy, Profile, Weights};
+use ep_display::registry::{lineage_flag, software_facts, status_change};
 use maud::{Markup, html};
 
-use super::{layout, values};
+use super::{layout, score_plot, values};
 use crate::{Authority, Error};
-
-/// The size of the plot's view box. A score of 100 is at the top.
-const WIDTH: f64 = 600.0;
-const HEIGHT: f64 = 200.0;
 
 pub(super) fn page(authority: &Authority, name: &AgentName) -> Result<layout::Document, Error> {
     let registry = authority.operator();
@@ -33,27 +29,35 @@ pub(super) fn page(authority: &Authority, name: &AgentName) -> Result<layout::Do
     let decisions = install.into_iter().chain(decisions).collect::<Result<Vec<_>, _>>()?;
     let content = html! {
         h1 { (values::text(&profile.display_name)) }
-        p.quiet { code { bdi { (profile.entity_id) } } " · " (profile.entity_type) " · since " (layout::instant(profile.member_since)) }
-        @if profile.status == Some(EntityStatus::Suspended) { p.notice.doubt { "The registry's operator has suspended it. Every policy refuses it." } }
-        @if profile.is_anchor { p { span.status.good { "Trust anchor" } " Its receipts about others count in full." } }
+        p.quiet { code { bdi { (profile.entity_id) } } " · " (in_words(&profile.entity_type.to_string())) " · known since " (layout::instant(profile.member_since)) }
+        (suspension(&profile))
+        @if profile.is_anchor && !is_suspended(&profile) { p { span.status.good { "Trust anchor" } " Its receipts about others count in full." } }
         @for flag in &flags { p.notice { "It " (lineage_flag(flag)) "." } }
-        @if let Some(description) = &profile.description { blockquote { (values::text(description)) } }
+        @if let Some(description) = &profile.description {
+            section #about { h2 { "In its own words" } blockquote { (values::text(description)) } }
+        }
 
-        section #score { h2 { "Score" } div.card { (headline(&profile)) (plot(&history)) } }
+        section #score { h2 { "Score" } div.card { (headline(&profile)) (score_plot::figure(&history)) } }
+        section #policies { h2 { "Is it trusted enough?" } ul.card.rows { @for decision in &decisions { li { (verdict(decision)) } } } }
         @if let Some(components) = &profile.trust_profile {
-            section #components { h2 { "What it is made of" } div.card { (components_table(components)) } }
+            section #components { h2 { "What the score is made of" } div.card { (components_table(components)) (receipts(&profile, components)) } }
+            @if components.behavioral.total_observed > 0 {
+                section #outcomes { h2 { "How its dealings ended" } div.card { (outcomes(&components.behavioral)) } }
+            }
         }
         @if !attested.is_empty() {
-            section #attested { h2 { "What the operator attests" } ul.card.rows { @for fact in &attested { li { code { (fact) } } } } }
+            section #attested { h2 { "What the operator has checked" } ul.card.rows { @for fact in &attested { li.sentence { (in_words(fact)) } } } }
         }
-        section #policies { h2 { "Under each policy" } ul.card.rows { @for decision in &decisions { li { (verdict(decision)) } } } }
+        @if !profile.status_changes.is_empty() {
+            section #suspensions {
+                h2 { "Suspensions" }
+                ul.card.rows { @for change in &profile.status_changes { li { strong { (status_change(change.status)) } " " (layout::instant(change.at)) (reason(change)) } } }
+            }
+        }
         section #disputes {
             h2 { "Is this wrong?" }
             div.card {
-                p {
-                    "Disputes: " (profile.disputes.total) " filed, " (profile.disputes.active) " awaiting a ruling, "
-                    (profile.disputes.reversed) " reversed. Only a ruling changes the score."
-                }
+                (contested(&profile.disputes))
                 p { a href=[&profile.appeal_path] { "Report a problem" } ". It needs no account, and goes to the registry's operator." }
             }
         }
@@ -61,99 +65,167 @@ pub(super) fn page(authority: &Authority, name: &AgentName) -> Result<layout::Do
     Ok(layout::page(name.as_str(), None, None, content))
 }
 
+fn is_suspended(profile: &TrustProfile) -> bool {
+    profile.status == Some(EntityStatus::Suspended)
+}
+
+/// The notice of a present suspension, or of the last one.
+fn suspension(profile: &TrustProfile) -> Markup {
+    let latest = profile.status_changes.first();
+    html! {
+        @if is_suspended(profile) {
+            div #suspension .notice.doubt {
+                h2 { "Suspended" }
+                p {
+                    "The registry's operator suspended it" @if let Some(change) = latest { " on " (layout::instant(change.at)) } ". "
+                    "Every policy refuses it, whatever its score, and its receipts about others do not count."
+                }
+                @if let Some(change) = latest { (reason(change)) }
+            }
+        } @else if let Some(change) = latest {
+            p #suspension .notice { "It " a href="#suspensions" { "was suspended" } ", and was reinstated on " (layout::instant(change.at)) "." }
+        }
+    }
+}
+
+fn reason(change: &StatusChange) -> Markup {
+    html! { @if let Some(reason) = &change.reason { blockquote { (values::text(reason)) } } }
+}
+
 fn headline(profile: &TrustProfile) -> Markup {
     let evidence = profile.effective_evidence_current;
-    let established_evidence = profile.vouched_evidence.unwrap_or_default();
+    let (tone, standing) = if is_suspended(profile) {
+        ("bad", "Suspended")
+    } else if profile.historical_establishment {
+        ("plain", "Established")
+    } else {
+        ("waiting", "Not established")
+    };
     html! {
-        p {
-            strong.figure { (profile.score.unwrap_or(Profile::NEUTRAL)) } " of 100 "
-            span class={ "status " (if profile.historical_establishment { "plain" } else { "waiting" }) } { "Confidence: " (profile.current_confidence) }
-        }
-        p.quiet {
-            "Receipts that count: " (profile.receipt_count.unwrap_or_default()) ". Submitters: " (profile.unique_submitters.unwrap_or_default())
-            ". Together they weigh " (evidence) ", of which " (established_evidence) " is from anchors and established submitters. "
-            "One submitter weighs at most 2, and so do all that are neither, together. A receipt's weight halves every 90 days."
-            @if !profile.historical_establishment { " Until the weight reaches 5, the score is drawn towards 50." }
+        p { strong.figure { (profile.score.unwrap_or(Profile::NEUTRAL)) } " of 100 " span class={ "status " (tone) } { (standing) } }
+        @if profile.trust_profile.is_none() {
+            p {
+                @if profile.total_receipts > Some(0) { "Its receipts no longer count, after reversals or the suspension of their submitters" } @else { "Nobody has rated it yet" }
+                ", so it has the neutral score."
+            }
+        } @else {
+            @if let Some(needs) = profile.shortfall() { p #shortfall { "To be established, it needs " (needs) "." } }
+            @if evidence < Profile::FULL_EVIDENCE {
+                p { "While its evidence is below " (Profile::FULL_EVIDENCE) ", its score is drawn towards " (Profile::NEUTRAL) "." }
+            }
+            p.quiet {
+                "A receipt is a rating by a submitter who dealt with it. Evidence is the receipts' total weight, and a receipt's weight halves every 90 days. "
+                "With evidence of " (evidence) ", the confidence in this score is “" (profile.current_confidence) "”."
+            }
         }
         @if let Some(anomaly) = &profile.anomaly {
-            p.notice { "Its receipts are " (anomaly.trend) ": " (anomaly.recent_avg) " in the last week, against " (anomaly.older_avg) " before." }
-        }
-    }
-}
-
-fn plot(history: &[ScorePoint]) -> Markup {
-    let [first, .., last] = history else { return html! {} };
-    let span = last.at.since(first.at).as_secs_f64().max(0.001);
-    // A score holds until the next receipt changes it, so the line goes in steps.
-    let step = |(before, point): (&ScorePoint, &ScorePoint)| {
-        let x = point.at.since(first.at).as_secs_f64() / span * WIDTH;
-        [before, point].map(|each| format!("{x:.1},{:.1}", (1.0 - each.score / 100.0) * HEIGHT))
-    };
-    let corners = [first].into_iter().chain(history).zip(history).flat_map(step);
-    let scores = || history.iter().map(|point| point.score);
-    let lowest = scores().fold(100.0, f64::min);
-    let highest = scores().fold(0.0, f64::max);
-    html! {
-        figure.plot {
-            div.scale aria-hidden="true" { span { "100" } span { "50" } span { "0" } }
-            svg viewBox={ "0 0 " (WIDTH) " " (HEIGHT) } preserveAspectRatio="none" role="img"
-                aria-label={ "The score went from " (first.score) " to " (last.score) ". Its lowest was " (lowest) " and its highest " (highest) "." } {
-                @for y in [0.0, HEIGHT / 2.0, HEIGHT] { line x1="0" x2=(WIDTH) y1=(y) y2=(y) {} }
-                polyline points=(Vec::from_iter(corners).join(" ")) {}
-            }
-            figcaption.quiet { (layout::instant(first.at)) span { "now" } }
-        }
-    }
-}
-
-fn components_table(components: &Components) -> Markup {
-    let rates = &components.behavioral;
-    let signals = components.signals.each().map(|(_, value)| value);
-    let values = [Some(rates.score), Some(components.consistency)].into_iter().chain(signals);
-    let labels =
-        ["What submitters did next", "Consistency", "Delivery", "Product", "Price", "Returns"];
-    let rows = Vec::from_iter(labels.into_iter().zip(values).zip(Weights::DEFAULT.each()));
-    let rated: f64 =
-        rows.iter().filter(|((_, value), _)| value.is_some()).map(|(_, (_, weight))| weight).sum();
-    let rates = [
-        ("completed", rates.completion_rate),
-        ("retried", rates.retry_rate),
-        ("abandoned", rates.abandon_rate),
-        ("disputed", rates.dispute_rate),
-    ];
-    let rates = Vec::from_iter(
-        rates.into_iter().filter_map(|(name, rate)| Some(format!("{}% {name}", rate?))),
-    );
-    html! {
-        table.parts {
-            thead { tr { th { "Part" } th colspan="2" { "Value" } th { "Share" } } }
-            tbody {
-                @for ((label, value), (_, weight)) in rows {
-                    tr {
-                        th scope="row" { (label) }
-                        @if let Some(value) = value {
-                            td { meter min="0" max="100" value=(value) aria-label=(label) {} } td { (value) } td { (format!("{:.0}%", weight / rated * 100.0)) }
-                        } @else { td.quiet colspan="3" { "Not rated" } }
-                    }
-                }
-            }
-        }
-        p.quiet {
-            @if !rates.is_empty() { "By weight, " (rates.join(", ")) ". " }
-            "It has itself confirmed " (components.provenance.bilateral_rate) "% of the receipts."
+            p.notice { "Its ratings are " (anomaly.trend) ": they average " (anomaly.recent_avg) " in the last week, against " (anomaly.older_avg) " in the weeks before." }
         }
     }
 }
 
 fn verdict(decision: &TrustDecision) -> Markup {
-    let (tone, label) = if decision.decision == Advice::Allow {
-        ("good", "Meets")
-    } else {
-        ("bad", "Falls short of")
+    let (tone, label) = match decision.decision {
+        Advice::Allow => ("good", "Yes"),
+        Advice::Review => ("waiting", "Needs review"),
+        Advice::Deny => ("bad", "No"),
     };
+    let purpose = decision.policy_used.parse().map_or("", NamedPolicy::description);
+    let mut failures = Vec::from_iter(decision.checks.iter().filter(|check| !check.passed));
+    failures.sort_by_key(|check| check.code != "suspended");
     html! {
-        span class={ "status " (tone) } { (label) " " (decision.policy_used) }
-        @for failure in decision.checks.iter().filter(|check| !check.passed) { p.quiet.sentence { (failure.detail) } }
-        @for dissent in decision.warnings.iter().filter_map(|warning| warning.strip_prefix("lone_dissent: ")) { p.quiet.sentence { (dissent) } }
+        p { span class={ "status " (tone) } { (label) } " " strong { (purpose) } " " span.quiet { "(policy " code { (decision.policy_used) } ")" } }
+        @for failure in failures { p.quiet.sentence { (reworded(&failure.detail)) "." } }
+        @for dissent in decision.warnings.iter().filter_map(|warning| warning.strip_prefix("lone_dissent: ")) { p.quiet.sentence { (reworded(dissent)) "." } }
     }
+}
+
+/// Renames the protocol's "dispute rate", which a reader takes for a count of contested receipts.
+fn reworded(detail: &str) -> String {
+    detail.replace("dispute rate", "dealings that ended in a dispute")
+}
+
+fn components_table(components: &Components) -> Markup {
+    let signals = components.signals.each().map(|(_, value)| value);
+    let values = [Some(components.behavioral.score), Some(components.consistency)]
+        .into_iter()
+        .chain(signals);
+    let labels = ["How dealings ended", "Consistency", "Delivery", "Product", "Price", "Returns"];
+    let rows = Vec::from_iter(labels.into_iter().zip(values).zip(Weights::DEFAULT.each()));
+    let rated: f64 =
+        rows.iter().filter(|((_, value), _)| value.is_some()).map(|(_, (_, weight))| weight).sum();
+    html! {
+        table.parts {
+            thead { tr { th scope="col" { "Part" } th.number scope="col" { "Of 100" } th.number scope="col" { "Share" } } }
+            tbody {
+                @for ((label, value), (_, weight)) in rows {
+                    tr {
+                        th scope="row" { (label) }
+                        @if let Some(value) = value {
+                            td.number { meter min="0" max="100" value=(value) aria-hidden="true" {} span { (format!("{value:.1}")) } }
+                            td.number { (format!("{:.0}%", weight / rated * 100.0)) }
+                        } @else { td.number.quiet { "Not rated" } td.number.quiet { "0%" } }
+                    }
+                }
+            }
+        }
+        @if components.behavioral.total_observed == 0 { p.quiet { "No receipt says how a dealing ended, so that part is neutral." } }
+    }
+}
+
+/// Where the evidence comes from.
+fn receipts(profile: &TrustProfile, components: &Components) -> Markup {
+    let counted = profile.receipt_count.unwrap_or_default() as u64;
+    let total = profile.total_receipts.unwrap_or(counted);
+    html! {
+        table #receipts .parts {
+            caption { "The receipts behind it" }
+            tbody {
+                tr { th scope="row" { "Receipts that count" } td.number { (counted) " of " (total) } }
+                tr { th scope="row" { "Of those, confirmed by the entity" } td.number { (components.provenance.bilateral_rate) "%" } }
+                tr { th scope="row" { "Submitters" } td.number { (profile.unique_submitters.unwrap_or_default()) } }
+                tr { th scope="row" { "Of those, anchors or established" } td.number { (profile.established_submitters.unwrap_or_default()) } }
+                tr { th scope="row" { "Evidence from them" } td.number { (profile.vouched_evidence.unwrap_or_default()) " of " (profile.effective_evidence_current) } }
+            }
+        }
+        p.quiet {
+            "An anchor is a submitter that the operator vouches for. One submitter gives evidence of at most 2. So do all together that are neither anchors nor established."
+            @if counted < total { " A receipt stops counting if it is reversed, if its submitter is suspended, or if newer ones take its place." }
+        }
+    }
+}
+
+fn outcomes(rates: &Behavioral) -> Markup {
+    let rows = [
+        ("Completed", rates.completion_rate),
+        ("Tried again", rates.retry_rate),
+        ("Abandoned", rates.abandon_rate),
+        ("Ended in a dispute", rates.dispute_rate),
+    ];
+    html! {
+        table.parts {
+            tbody { @for (label, rate) in rows { tr { th scope="row" { (label) } td.number { (rate.unwrap_or_default()) "%" } } } }
+        }
+        p.quiet { "This is what submitters say in their receipts, by weight." }
+    }
+}
+
+/// The disputes of receipts. They are called objections here, because the page also has dealings
+/// that ended in a dispute.
+fn contested(disputes: &DisputeCounts) -> Markup {
+    html! {
+        @if disputes.total == 0 {
+            p { "Nobody has objected to a receipt about it." }
+        } @else {
+            p {
+                "Objections to receipts about it: " (disputes.total) ". Awaiting the operator's ruling: " (disputes.active)
+                ". Ended with the receipt reversed: " (disputes.reversed) ". Only a ruling changes the score."
+            }
+        }
+    }
+}
+
+/// One of our identifiers, such as `npm_package`, with spaces.
+fn in_words(identifier: &str) -> String {
+    identifier.replace('_', " ")
 }

@@ -2,10 +2,10 @@
 
 use axum::extract::rejection::JsonRejection;
 use axum::extract::{Query, State};
+use axum::http::StatusCode;
 use axum::routing::get;
 use axum::{Json, Router};
-use ep_core::api::{Problem, ReportIssue};
-use ep_core::base::json::Exact;
+use ep_core::api::Problem;
 use ep_core::{AgentName, Digest};
 use serde::Deserialize;
 
@@ -48,10 +48,13 @@ async fn show_profile(State(gate): State<AsyncGate>, Query(query): Query<EntityQ
 
 async fn submit_report(
     State(gate): State<AsyncGate>,
-    report: Result<Json<Exact>, JsonRejection>,
+    form: Result<Json<report::Form>, JsonRejection>,
 ) -> Page {
-    let Json(Exact(members)) = report.map_err(invalid_json)?;
-    let report: ReportIssue = members.to_members()?;
+    let Json(form) = form.map_err(|error| match error.status() {
+        StatusCode::PAYLOAD_TOO_LARGE => report::too_large(),
+        _ => invalid_json(error),
+    })?;
+    let report = form.into_report()?;
     Ok(report::received(&gate.call(|authority| authority.anyone().call(report)).await?))
 }
 
@@ -59,7 +62,7 @@ fn no_such_page() -> Error {
     Problem::new(
         404,
         "entity_not_found",
-        "there is no such page. `ep registry profile NAME` prints an entity's link",
+        "there is no such profile. Check that the whole link was copied, or ask the registry's operator for it. `ep registry profile NAME` prints it",
     )
     .into()
 }

@@ -1,7 +1,8 @@
 //! Queries on cases: disputes, reports, principals, identity bindings, continuities and claims.
 
 use ep_core::api::{
-    BindingStatus, Continuity, IdentityBinding, IssueReport, Principal, SignedClaim,
+    BindingStatus, Continuity, GetQueue, IdentityBinding, IssueReport, Principal, Queue,
+    SignedClaim,
 };
 use ep_core::reputation::registry::Dispute;
 use ep_core::{AgentName, Timestamp};
@@ -102,10 +103,25 @@ impl Store {
         rows.iter().map(|row| Ok(row.text(0)?.to_owned())).collect()
     }
 
-    /// The oldest 100 cases that await the operator, after skipping `skip`.
-    pub(crate) fn open_cases<C: Case>(&mut self, now: Timestamp, skip: u32) -> Result<Vec<C>> {
-        let sql = "SELECT record FROM cases WHERE kind = ?1 AND open_until > ?2 ORDER BY seq LIMIT 100 OFFSET ?3";
-        self.records(sql, &[C::KIND.into(), now.into(), u64::from(skip).into()])
+    /// The page that `asked` names, of the cases that await the operator.
+    pub(crate) fn open_cases<C: Case>(
+        &mut self,
+        now: Timestamp,
+        asked: &GetQueue,
+    ) -> Result<Vec<C>> {
+        let order = if asked.newest == Some(true) { "DESC" } else { "ASC" };
+        let sql = format!(
+            "SELECT record FROM cases WHERE kind = ?1 AND open_until > ?2 ORDER BY seq {order} LIMIT {} OFFSET ?3",
+            Queue::PAGE_SIZE
+        );
+        let skip = u64::from(asked.skip.unwrap_or_default());
+        self.records(&sql, &[C::KIND.into(), now.into(), skip.into()])
+    }
+
+    /// The number of cases that await the operator.
+    pub(crate) fn count_open_cases<C: Case>(&mut self, now: Timestamp) -> Result<u64> {
+        let sql = "SELECT count(*) FROM cases WHERE kind = ?1 AND open_until > ?2";
+        self.count(sql, &[C::KIND.into(), now.into()])
     }
 }
 

@@ -188,6 +188,10 @@ fn g9_junk_disputes_neither_hide_a_real_one_nor_use_up_its_appeal() {
     let disputes = Vec::from_iter((0..101).map(|_| sock.dispute(&critic.rate(&shop, &blame()))));
     let rest = market.operator.ask::<GetQueue>(json!({ "skip": 100 }));
     assert_eq!(rest["disputes"][0]["dispute_id"], disputes[100]);
+    assert_eq!([&rest["waiting"]["disputes"], &rest["next_skip"]], [&json!(101), &json!(null)]);
+    let newest = market.operator.ask::<GetQueue>(json!({ "newest": true }));
+    assert_eq!(newest["disputes"][0]["dispute_id"], disputes[100]);
+    assert_eq!(newest["next_skip"], 100);
     market.operator.ask::<ResolveDispute>(ruling(&disputes[0], "dismissed"));
     sock.ask::<AppealDispute>(appeal(&disputes[0]));
     critic.ask::<RespondToDispute>(json!({ "dispute_id": disputes[0], "response": "It is so." }));

@@ -178,6 +178,29 @@ fn r9_a_uniform_fall_is_an_anomaly_and_a_rise_fails_nothing() {
 }
 
 #[test]
+fn a_history_has_the_scores_that_a_quiet_entity_had() {
+    let market = Market::new();
+    let shop = market.established("shop");
+    let scores = || {
+        let history = shop.ask::<GetScoreHistory>(json!({ "entity_id": "shop" }));
+        Vec::from_iter(history.as_array().unwrap().iter().map(|point| number(&point["score"])))
+    };
+    let mut lived = Vec::new();
+    for _ in 0..60 {
+        market.world.pass(5 * DAY);
+        lived.push(market.score(&shop));
+    }
+    assert!(lived[0] - lived[59] > 30.0, "{lived:?}");
+    assert!(scores().ends_with(&lived), "{:?}", scores());
+
+    // A receipt that ends the quiet period leaves its scores as they were.
+    market.anchors[0].rate(&shop, &praise());
+    assert!(scores().windows(lived.len()).any(|run| run == lived), "{:?}", scores());
+    market.world.pass(3000 * DAY);
+    assert!(scores().len() < 70, "{:?}", scores());
+}
+
+#[test]
 fn r10_discovery_admits_the_unevaluated() {
     let market = Market::new();
     let newcomer = market.register("newcomer");

@@ -5,6 +5,7 @@ use ep_core::api::{
     SetEntityStatus, Text,
 };
 use ep_core::{AgentName, ReportId};
+use ep_display::registry::Describe as _;
 
 use super::Registry;
 use crate::input;
@@ -17,7 +18,7 @@ pub(super) enum Command {
         entity: AgentName,
         /// wrongly_downgraded, harmed_by_trusted_entity, fraudulent_entity, inaccurate_profile or other
         kind: ReportType,
-        /// What happened
+        /// What happened, in at most 5,000 characters
         description: Text<5000>,
         #[arg(long, value_name = "EMAIL")]
         contact: Option<Text<320>>,
@@ -27,6 +28,9 @@ pub(super) enum Command {
         /// Skip this many of each kind. Up to 100 are listed
         #[arg(long, value_name = "N")]
         skip: Option<u32>,
+        /// Start from the newest, instead of the oldest
+        #[arg(long)]
+        newest: bool,
     },
     /// Take a report off the queue, as the operator
     CloseReport {
@@ -49,9 +53,17 @@ pub(super) enum Command {
     },
     /// Suspend an entity, as the operator. Every policy then refuses it, and its receipts stop
     /// counting
-    Suspend { entity: AgentName, reason: Text<2000> },
+    Suspend {
+        entity: AgentName,
+        /// Why. Anyone who can read the entity's profile sees it
+        reason: Text<2000>,
+    },
     /// End a suspension
-    Reinstate { entity: AgentName, reason: Text<2000> },
+    Reinstate {
+        entity: AgentName,
+        /// Why. Anyone who can read the entity's profile sees it
+        reason: Text<2000>,
+    },
 }
 
 pub(super) fn run(command: Command, registry: &Registry) -> CommandResult {
@@ -69,7 +81,21 @@ pub(super) fn run(command: Command, registry: &Registry) -> CommandResult {
                 format!("Report {} is in the operator's queue.", received.report_id)
             })
         }
-        Command::Queue { skip } => registry.show(GetQueue::new().skip(skip)),
+        Command::Queue { skip, newest } => {
+            let asked = GetQueue::new().skip(skip).newest(newest.then_some(true));
+            registry.show_with_text(asked, |queue| {
+                let more = match queue.next_skip {
+                    None => String::new(),
+                    Some(next) if newest => {
+                        format!("\n`ep registry queue --newest --skip {next}` lists the next.")
+                    }
+                    Some(next) => format!(
+                        "\n`ep registry queue --skip {next}` lists the next, and `--newest` starts from the newest."
+                    ),
+                };
+                format!("{}{more}", queue.text())
+            })
+        }
         Command::CloseReport { id, note } => {
             registry.show_with_text(CloseReport::new(id, note), |_| "Closed.".to_owned())
         }

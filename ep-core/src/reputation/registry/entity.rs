@@ -20,6 +20,7 @@ use crate::{AgentName, Digest, Json, ReceiptId, Timestamp};
 const RESERVED: [&str; 7] =
     ["admin", "local", "operator", "root", "service", "superuser", "system"];
 const MAX_CAPABILITIES: usize = 50;
+const MAX_STATUS_RECORDS: usize = 10;
 const MAX_RECEIPTS_AN_HOUR: u32 = 10_000;
 const DAY: Duration = Duration::from_hours(24);
 
@@ -41,6 +42,9 @@ pub struct Entity {
     pub declared: SoftwareFacts,
     pub attested: SoftwareFacts,
     pub status: EntityStatus,
+    /// The newest suspensions and reinstatements, newest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub status_records: Vec<StatusRecord>,
     pub is_anchor: bool,
     /// The entity that registered this one, and so received its key.
     pub registrant: Option<AgentName>,
@@ -54,6 +58,17 @@ pub struct Entity {
     /// since.
     #[serde(rename = "pace")]
     submission_window: Option<(Timestamp, u32)>,
+}
+
+/// A change of an entity's status.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct StatusRecord {
+    /// The status from then on.
+    pub status: EntityStatus,
+    /// When it changed.
+    pub at: Timestamp,
+    /// The ledger entry that holds the reason. That is the only copy, so erasing it is enough.
+    pub entry: u64,
 }
 
 /// All-time counts of the receipts and disputes about one entity.
@@ -103,6 +118,7 @@ impl Entity {
             declared: SoftwareFacts::default(),
             attested: SoftwareFacts::default(),
             status: EntityStatus::Active,
+            status_records: Vec::new(),
             is_anchor: false,
             registrant: None,
             is_from_outside: false,
@@ -177,6 +193,15 @@ impl Entity {
         self.category = None;
         self.details = None;
         self.capabilities.clear();
+    }
+
+    /// Suspends or reinstates the entity. Reinstating an active one leaves no record.
+    pub fn set_status(&mut self, change: StatusRecord) {
+        if self.is_suspended() || change.status == EntityStatus::Suspended {
+            self.status_records.insert(0, change);
+            self.status_records.truncate(MAX_STATUS_RECORDS);
+        }
+        self.status = change.status;
     }
 
     /// Whether the operator has suspended the entity.

@@ -7,12 +7,13 @@ mod decision;
 pub mod display;
 mod dispute;
 mod entity;
+pub mod history;
 pub(crate) mod messages;
 mod receipt;
 pub mod search;
 
 pub use dispute::Dispute;
-pub use entity::{Entity, EntityCounts, Snapshot};
+pub use entity::{Entity, EntityCounts, Snapshot, StatusRecord};
 pub use receipt::{BehaviorReceipt, Submission};
 
 use crate::base::Problem;

@@ -152,13 +152,16 @@ request_types! {
         pub note: Text<5000>,
     }
 
-    /// Lists the oldest 100 items of each kind that wait for the operator.
+    /// Counts what waits for the operator, and lists up to 100 items of each kind, oldest first.
     #[derive(Default)]
     GetQueue {
         [optional]
         /// How many items of each kind to skip.
         #[serde(default, deserialize_with = "from_query_text")]
         pub skip: Option<u32>,
+        /// Whether to start from the newest instead.
+        #[serde(default, deserialize_with = "from_query_text")]
+        pub newest: Option<bool>,
     }
 }
 
@@ -236,5 +239,31 @@ reply_types! {
         pub reports: Vec<IssueReport>,
         pub bindings: Vec<IdentityBinding>,
         pub continuity_claims: Vec<Continuity>,
+        /// How many of each kind wait, whether or not they are listed.
+        #[serde(default)]
+        pub waiting: QueueCounts,
+        /// The `skip` that lists the next items, if there are more.
+        pub next_skip: Option<u32>,
+    }
+
+    /// The number of items of each kind that wait for the operator.
+    #[derive(Default)]
+    QueueCounts {
+        pub disputes: u64,
+        pub reports: u64,
+        pub bindings: u64,
+        pub continuity_claims: u64,
+    }
+}
+
+impl Queue {
+    /// The most items of one kind that a reply lists.
+    pub const PAGE_SIZE: u32 = 100;
+}
+
+impl QueueCounts {
+    /// The four counts.
+    pub fn each(&self) -> [u64; 4] {
+        [self.disputes, self.reports, self.bindings, self.continuity_claims]
     }
 }

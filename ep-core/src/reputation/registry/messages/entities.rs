@@ -124,7 +124,7 @@ request_types! {
     SetEntityStatus {
         pub entity_id: AgentName,
         pub status: EntityStatus,
-        /// The reason, which is recorded in the ledger.
+        /// The reason. It is recorded in the ledger, and shown in the entity's profile.
         pub reason: Text<2000>,
     }
 

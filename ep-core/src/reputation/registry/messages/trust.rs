@@ -27,7 +27,8 @@ request_types! {
         pub weights: Option<String>,
     }
 
-    /// Returns an entity's score over time, oldest first.
+    /// Returns an entity's score over time, oldest first. The last point is the present score. A
+    /// period without receipts has points too, since receipts lose weight as they age.
     GetScoreHistory {
         pub entity_id: AgentName,
     }
@@ -133,6 +134,9 @@ reply_types! {
         /// The other fields of its registration, as the entity gave them.
         pub details: Option<Exact>,
         pub status: Option<EntityStatus>,
+        /// The newest ten suspensions and reinstatements, newest first.
+        #[serde(default)]
+        pub status_changes: Vec<StatusChange>,
         #[serde(default)]
         pub is_anchor: bool,
         /// The score, from 0 to 100. With little evidence it is pulled towards 50.
@@ -149,6 +153,8 @@ reply_types! {
         pub historical_establishment: bool,
         /// The number of distinct submitters of the receipts that count.
         pub unique_submitters: Option<usize>,
+        /// How many of those submitters are anchors or established.
+        pub established_submitters: Option<usize>,
         /// The number of receipts that count.
         pub receipt_count: Option<usize>,
         /// The number of receipts ever submitted about it.
@@ -162,6 +168,15 @@ reply_types! {
         pub url: Option<String>,
         /// Where anyone can report a wrong profile.
         pub appeal_path: Option<String>,
+    }
+
+    /// A suspension of an entity, or the end of one.
+    StatusChange {
+        /// The status from then on.
+        pub status: EntityStatus,
+        pub at: Timestamp,
+        /// The operator's reason, unless it was erased.
+        pub reason: Option<String>,
     }
 
     /// The disputes over receipts about an entity.
@@ -277,6 +292,15 @@ reply_types! {
         pub receipt_count: Option<usize>,
         /// `proof_expired`, `entity_inactive_or_not_found` or `claim_no_longer_met`.
         pub reason: Option<String>,
+    }
+}
+
+impl TrustProfile {
+    /// What the entity lacks to be established, as a phrase. `None` if it lacks nothing, or if the
+    /// server does not say.
+    pub fn shortfall(&self) -> Option<String> {
+        Confidence::Emerging
+            .shortfall(self.effective_evidence_current, self.established_submitters?)
     }
 }
 

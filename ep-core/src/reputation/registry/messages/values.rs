@@ -40,7 +40,8 @@ impl<const MAX: usize> FromStr for Text<MAX> {
     fn from_str(text: &str) -> Result<Self, InputError> {
         match text.trim() {
             text if text.is_empty() || text.chars().nth(MAX).is_some() => {
-                Err(InputError::new(format!("it must be 1 to {MAX} characters")))
+                let length = text.chars().count();
+                Err(InputError::new(format!("it must be 1 to {MAX} characters, and has {length}")))
             }
             text => Ok(Self(text.to_owned())),
         }
