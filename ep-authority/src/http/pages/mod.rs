@@ -15,6 +15,7 @@ mod registry_routes;
 mod report;
 mod request;
 mod routes;
+mod score_plot;
 mod similar;
 mod values;
 
