@@ -21,6 +21,7 @@ mod report;
 mod request;
 mod routes;
 mod row;
+mod score_plot;
 mod sign_in;
 mod similar;
 mod values;

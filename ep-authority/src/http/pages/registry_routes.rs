@@ -2,9 +2,10 @@
 
 use axum::Router;
 use axum::extract::{Query, State};
+use axum::http::StatusCode;
 use axum::routing::get;
-use ep_core::api::{Problem, ReportIssue};
-use ep_core::base::json::Exact;
+use axum::response::Response;
+use ep_core::api::Problem;
 use ep_core::{AgentName, Digest};
 use serde::Deserialize;
 
@@ -45,8 +46,15 @@ async fn show_profile(State(gate): State<AsyncGate>, Query(query): Query<EntityQ
     Ok(page.await?)
 }
 
-async fn submit_report(State(gate): State<AsyncGate>, Form(Exact(members)): Form<Exact>) -> Page {
-    let report: ReportIssue = members.to_members()?;
+async fn submit_report(
+    State(gate): State<AsyncGate>,
+    form: Result<Form<report::Form>, Response>,
+) -> Page {
+    let Form(form) = form.map_err(|refusal| match refusal.status() {
+        StatusCode::PAYLOAD_TOO_LARGE => report::too_large(),
+        _ => ep_core::InputError::new("the form could not be read. Load this page again"),
+    })?;
+    let report = form.into_report()?;
     Ok(report::received(&gate.call(|authority| authority.anyone().call(report)).await?))
 }
 
@@ -54,7 +62,7 @@ fn no_such_page() -> Error {
     Problem::new(
         404,
         "entity_not_found",
-        "there is no such page. `ep registry profile NAME` prints an entity's link",
+        "there is no such profile. Check that the whole link was copied, or ask the registry's operator for it. `ep registry profile NAME` prints it",
     )
     .into()
 }
