@@ -171,7 +171,7 @@ def test_one_signature_covers_ten_refunds_under_twenty_within_an_hour(gate, pers
         dana.get_by_role("link", name="Approve this and others like it").click()
         dana.get_by_label("Each at most").fill("a lot")
         dana.get_by_role("button", name="Review the limits").click()
-        expect(dana.get_by_role("alert")).to_contain_text("cap: an amount is a decimal")
+        expect(dana.get_by_role("alert")).to_contain_text("“Each at most” must be a number")
         dana.get_by_label("Each at most").fill("20")
         dana.get_by_role("checkbox", name="payment_id").check()
         dana.get_by_role("button", name="Review the limits").click()

@@ -54,15 +54,15 @@ def test_the_form_can_still_grant_with_no_cap(gate, person):
 @pytest.mark.parametrize(
     ("params", "limits", "cause"),
     [
-        ({"total": 5}, {"budget": 9, "currency": "USD"}, "which argument is the amount"),
-        ({"amount": 5, "ccy": "KWD"}, {"cap": 9, "currency": "USD"}, "other than USD"),
+        ({"total": 5}, {"budget": "9", "currency": "USD"}, "which argument is the amount"),
+        ({"amount": 5, "ccy": "KWD"}, {"cap": "9", "currency": "USD"}, "other than USD"),
         ({"amount": 5, "ccy": "KWD"}, {"currency": "USD"}, "limits nothing"),
         ({"amount": 5, "ccy": "USD"}, {"currency": "USD", "varying": ["ccy"]}, "limits nothing"),
     ],
 )
 def test_a_proposal_that_could_not_keep_a_limit_is_refused(gate, dana, params, limits, cause):
     url = gate.json(*protect(params), expect=3)["url"]
-    status, text, _ = http(url + "/similar", {"minutes": 5, "uses": 2, **limits})
+    status, text, _ = http(url + "/similar", {"minutes": "5", "uses": "2", **limits})
     assert status == 400 and cause in text
 
 

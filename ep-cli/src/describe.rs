@@ -2,14 +2,16 @@
 
 use std::time::Duration;
 
+use ep_core::api::Related;
 use ep_core::base::grant::Grant;
 use ep_core::delegation::DelegationView;
-use ep_core::gate::RequestView;
+use ep_core::gate::{RequestView, Status};
 pub(crate) use ep_display::request::{FactList, action, quote_if_needed, request};
 
 /// Describes a delegation and its remaining allowance.
 pub(crate) fn delegation(delegation: &DelegationView) -> String {
     let mut facts = FactList::default();
+    facts.add_each("Warning", delegation.obstacle_text());
     facts.add("Left", delegation.left());
     facts.add("Until", delegation.limits.expires_at);
     facts.0.extend(delegation.describe());
@@ -17,7 +19,29 @@ pub(crate) fn delegation(delegation: &DelegationView) -> String {
     facts.add_each("Part of", &delegation.parent);
     facts.add_each("Signed by", &delegation.signed_by);
     facts.add_each("Revoked", delegation.revoked_at);
-    format!("{}  {}, held by {}\n{facts}", delegation.id, delegation.status, delegation.agent)
+    let state = match delegation.blocked_by() {
+        Some(obstacle) => obstacle.kind.to_string().replace('_', " "),
+        None => delegation.status.to_string(),
+    };
+    format!("{}  {state}, held by {}\n{facts}", delegation.id, delegation.agent)
+}
+
+/// Says how a draft's origin stands, or a request's draft, if that is still waiting.
+pub(crate) fn related(related: &Related) -> Option<String> {
+    let (what, other) = match (&related.origin, &related.draft) {
+        (Some(origin), _) => {
+            ("This grant also approves, with one of its uses, the request", origin)
+        }
+        (None, Some(draft)) => {
+            ("A grant for this request and others like it is proposed as", draft)
+        }
+        (None, None) => return None,
+    };
+    let signers = Vec::from_iter(other.signed_by.iter().map(ToString::to_string)).join(" and ");
+    let signers = if signers.is_empty() { "nobody" } else { &signers };
+    let is_waiting =
+        other.is_delegable || related.origin.is_none() && other.status == Status::Pending;
+    is_waiting.then(|| format!("{what} {}, which {signers} signed.", other.id))
 }
 
 /// Says whose signature a pending request needs, and gives the link to its approval page.

@@ -29,8 +29,8 @@ pub mod delegation {
     pub use ep_core::base::grant::{FixedArguments, GrantScope, Money};
     pub use ep_core::base::pattern::ActionPattern;
     pub use ep_core::delegation::{
-        Amount, ArgPath, Bounds, Commands, Currency, DelegationStatus, DelegationView, Limits,
-        ScopeToken, Similar,
+        Amount, ArgPath, Bounds, Commands, Currency, DelegationObstacle, DelegationStatus,
+        DelegationView, Limits, ObstacleKind, Reservation, ScopeToken, Similar,
     };
 }
 

@@ -109,6 +109,7 @@ pub fn action(request: &RequestView) -> FactList {
         Some(Grant { agent, limits }) => {
             facts.add("Who", format_args!("{agent}, and any agent that it passes a part to"));
             facts.add_limits(&limits);
+            facts.add_each("Warning", limits.warnings(&[]));
             if let Commands::Only(command) = &limits.commands {
                 for file in &command.files {
                     facts.add_file(file);

@@ -11,7 +11,8 @@ use ep_core::{Action, AgentName, Code, InputError, Remark, RequestId};
 
 use super::changes::propose;
 use crate::caller::{Permitted, require_agent_name};
-use crate::delegation::lifecycle::{add_delegation, proposals_from};
+use crate::delegation::drafts::{add_draft, origin_of, require_room_for_draft};
+use crate::delegation::lifecycle::add_delegation;
 use crate::delegation::lookup::check_use;
 use crate::gate::decide::{context, load_inputs, review_request};
 use crate::offload::{NotYet, time_limit};
@@ -51,20 +52,18 @@ impl Perform for ProposeSimilar {
     fn perform(self, caller: &Permitted) -> Result<RequestView, Error> {
         let now = caller.authority().now();
         caller.write(move |txn, _| {
-            let mut request = txn.load(Lookup::Link(&self.link))?;
+            let linked = txn.load_state(Lookup::Link(&self.link))?;
+            let id = origin_of(txn, &linked)?.unwrap_or(linked).id().clone();
+            let mut request = txn.load(Lookup::Id(&id))?;
             review_request(txn, &mut request)?;
             let requirements = request.delegable_by().ok_or_else(|| {
                 Code::WrongStatus
                     .because("this request is not waiting for anything that a grant could give")
             })?;
             let grant = self.similar.to_grant(request.action(), now)?;
-            let slot = proposals_from(txn, request.id())?.free_slot.ok_or_else(|| {
-                Code::TooManyOpen.because(
-                    "no more grants can be proposed from this request; `ep delegate` makes others",
-                )
-            })?;
+            require_room_for_draft(txn, &id)?;
             let proposal = propose_grant(txn, &grant.agent, &grant, requirements, None)?;
-            txn.store.put_call(slot, &proposal.id)?;
+            add_draft(txn, &id, &proposal.id)?;
             Ok(proposal)
         })
     }
@@ -93,23 +92,20 @@ pub(crate) fn propose_grant(
 /// Creates the delegation that the signed `request` grants.
 ///
 /// Then approves as many of the holder's pending requests as its limits allow, starting with the
-/// request from whose page it was proposed.
+/// request from whose page it was proposed. That one's use is reserved until it runs.
 pub(crate) fn activate_grant(txn: &mut Txn<'_>, request: &Request) -> Result<(), Error> {
     let delegation =
         request.granted().ok_or_else(|| Code::WrongStatus.because("a grant must be signed"))?;
     add_delegation(txn, &delegation)?;
-    let mut queue = Vec::new();
-    for id in txn.store.live_request_ids(delegation.agent(), txn.now)? {
-        let is_origin = proposals_from(txn, &id)?.ids.contains(request.id());
-        // `false` sorts first.
-        queue.push((!is_origin, id));
-    }
-    queue.sort();
+    let origin = origin_of(txn, request)?.map(|origin| origin.id().clone());
+    let mut queue = txn.store.live_request_ids(delegation.agent(), txn.now)?;
+    // `false` sorts first.
+    queue.sort_by_key(|id| (origin.as_ref() != Some(id), id.clone()));
     // Usage is added only to this copy, to count how many requests fit. Consuming a request stores
     // its usage.
     let mut chain = txn.store.chain_of(delegation)?;
-    for (_, id) in queue {
-        let tried = try_grant_on(txn, &mut chain, &id);
+    for id in queue {
+        let tried = try_grant_on(txn, &mut chain, &id, origin.as_ref() == Some(&id));
         match txn.offload.require_none_postponed() {
             Ok(()) => tried?,
             // Going on postpones the other requests' work in the same try.
@@ -124,17 +120,23 @@ fn try_grant_on(
     txn: &mut Txn<'_>,
     chain: &mut DelegationChain,
     id: &RequestId,
+    is_origin: bool,
 ) -> Result<(), Error> {
     let mut pending = txn.load_state(Lookup::Id(id))?;
     if pending.delegable_by().is_none() {
         return Ok(());
     }
     txn.attach_action(&mut pending)?;
-    let Ok(checked_use) = check_use(txn, chain.clone(), &pending.hashed_action()?) else {
+    let Ok(checked_use) = check_use(txn, chain.clone(), &pending.hashed_action()?)? else {
         return Ok(());
     };
     let inputs = load_inputs(txn, &pending)?;
-    if pending.try_grant(&context(txn, &inputs)).is_ok() && pending.status() == Status::Approved {
+    let is_approved =
+        pending.try_grant(&context(txn, &inputs)).is_ok() && pending.status() == Status::Approved;
+    if is_origin {
+        txn.store.put_delegation(&checked_use.reserved_for(id.clone()), true)?;
+    }
+    if is_approved || is_origin && pending.status() == Status::Pending {
         chain.add_usage(&checked_use.usage());
     }
     Ok(txn.save(&mut pending)?)

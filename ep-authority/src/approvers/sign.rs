@@ -10,8 +10,11 @@ use ep_core::{AgentName, Code, SignoffId};
 
 use crate::admin::changes::{Change, apply_if_approved};
 use crate::caller::Permitted;
-use crate::delegation::lifecycle::{delegation_granted_by, delegation_view, revoke_delegation};
+use crate::delegation::drafts::related;
+use crate::delegation::lifecycle::{delegation_granted_by, revoke_delegation};
+use crate::delegation::view::delegation_view;
 use crate::gate::decide::{context, load_inputs, review_request};
+use crate::gate::stop::reject_request;
 use crate::store::Lookup;
 use crate::txn::Txn;
 use crate::{Error, Perform};
@@ -53,9 +56,7 @@ impl Perform for RejectByLink {
     fn perform(self, caller: &Permitted) -> Result<ApprovalPage, Error> {
         caller.write_about(Lookup::Link(&self.link)).run(move |txn, _| {
             let mut request = txn.load(Lookup::Link(&self.link))?;
-            txn.apply(&mut request, |request, now| {
-                request.reject(Rejecter::Link, self.comment, now)
-            })?;
+            reject_request(txn, &mut request, Rejecter::Link, self.comment)?;
             approval_page(txn, self.link, &request)
         })
     }
@@ -119,7 +120,9 @@ pub(crate) fn approval_page(
             && request.action().context.is_none()
             && ScopeToken::only(&request.action().name).is_some(),
         granted: delegation_granted_by(txn, request.id())?
-            .map(|chain| delegation_view(txn, &chain)),
+            .map(|chain| delegation_view(txn, chain))
+            .transpose()?,
+        related: related(txn, request)?,
         rp_id: txn.settings.site.rp_id().to_owned(),
         now: txn.now,
     })

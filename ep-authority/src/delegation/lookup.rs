@@ -6,10 +6,12 @@ use std::time::Duration;
 use ep_core::base::action::{BoundAction, HashedAction};
 use ep_core::base::grant::ScopeToken;
 use ep_core::delegation::{CheckedUse, Delegation, DelegationChain, DelegationMatch, Usage};
+use ep_core::gate::Status;
 use ep_core::policy::{Decision, Verdict};
 use ep_core::{AgentName, DelegationId};
 
 use crate::offload::NotYet;
+use crate::store::Lookup;
 use crate::txn::Txn;
 use crate::{Error, Unavailable};
 
@@ -28,7 +30,7 @@ pub(crate) fn find_delegation(
 ) -> Result<DelegationMatch, Unavailable> {
     if let Some(id) = named {
         let checked = match txn.store.chain(id)? {
-            Some(chain) => check_use(txn, chain, action),
+            Some(chain) => check_use(txn, chain, action)?,
             None => Err(DelegationChain::unknown().reason),
         };
         return Ok(match checked {
@@ -42,8 +44,9 @@ pub(crate) fn find_delegation(
         return Ok(DelegationMatch::default());
     }
     let try_grant = |txn: &mut Txn<'_>, chain| {
-        let checked_use = check_use(txn, chain, action)?;
-        checked_use.require_signers_meet(&verdict.requirements).map(|()| checked_use)
+        Ok::<_, Unavailable>(check_use(txn, chain, action)?.and_then(|checked_use| {
+            checked_use.require_signers_meet(&verdict.requirements).map(|()| checked_use)
+        }))
     };
     let mut misses = Vec::new();
     for token in ScopeToken::covering(&action.name) {
@@ -51,7 +54,7 @@ pub(crate) fn find_delegation(
         let Some(first) = txn.store.first_usable_grant_id(&action.agent, &token)? else { continue };
         let mut to_try = VecDeque::from([first.clone()]);
         while let Some(id) = to_try.pop_front() {
-            match txn.store.chain(&id)?.map(|chain| try_grant(txn, chain)) {
+            match txn.store.chain(&id)?.map(|chain| try_grant(txn, chain)).transpose()? {
                 Some(Ok(checked_use)) => {
                     return Ok(DelegationMatch {
                         checked_use: Some(checked_use),
@@ -68,7 +71,7 @@ pub(crate) fn find_delegation(
     }
     for ended in recently_ended_grants(txn, action)? {
         let chain = txn.store.chain_of(ended)?;
-        misses.extend(try_grant(txn, chain).err());
+        misses.extend(try_grant(txn, chain)?.err());
     }
     misses.truncate(MAX_MISSES_REPORTED);
     Ok(DelegationMatch { checked_use: None, misses })
@@ -99,20 +102,43 @@ pub(crate) fn update_usage(
     Ok(())
 }
 
+/// The use that an action would make of a delegation, or why the delegation does not cover it.
+pub(crate) type Coverage = Result<CheckedUse, String>;
+
 /// Checks that `chain` allows `action` now, or says why it does not. Nothing is stored.
 ///
 /// A condition that is postponed does not hold for now. The job goes on, so that it postpones all the
 /// slow conditions at once, and is then rolled back.
 pub(crate) fn check_use(
     txn: &mut Txn<'_>,
-    chain: DelegationChain,
+    mut chain: DelegationChain,
     action: &HashedAction,
-) -> Result<CheckedUse, String> {
-    chain.check_use(action, txn.now, |conditions| {
+) -> Result<Coverage, Unavailable> {
+    if chain.reservation().is_some_and(|reserved| reserved.request == action.id) {
+        chain.release();
+    }
+    release_if_over(txn, &mut chain)?;
+    Ok(chain.check_use(action, txn.now, |conditions| {
         let checked =
             txn.offload.check_conditions(conditions, action, &txn.shared.conditions, txn.now);
         checked.unwrap_or_else(|NotYet| Err("its condition has not been evaluated".to_owned()))
-    })
+    }))
+}
+
+/// Ends the reservation in `chain`, unless its request is still open. The chain's next use stores that.
+pub(super) fn release_if_over(
+    txn: &mut Txn<'_>,
+    chain: &mut DelegationChain,
+) -> Result<(), Unavailable> {
+    let Some(reserved) = chain.reservation() else { return Ok(()) };
+    let is_open = txn.store.request_state(Lookup::Id(&reserved.request))?.is_some_and(|request| {
+        matches!(request.status(), Status::Pending | Status::Approved)
+            && request.due_at() > Some(txn.now)
+    });
+    if !is_open {
+        chain.release();
+    }
+    Ok(())
 }
 
 /// The agent's recent grants that would have covered `action`, but are used up, revoked or expired.

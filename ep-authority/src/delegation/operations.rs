@@ -6,8 +6,9 @@ use ep_core::api::{
 use ep_core::delegation::{Delegation, DelegationChain, DelegationStatus, DelegationView};
 use ep_core::{DelegationId, Timestamp};
 
-use super::lifecycle::{add_delegation, delegation_view, revoke_delegation};
+use super::lifecycle::{add_delegation, revoke_delegation};
 use super::lookup::load_held_chain;
+use super::view::{Viewer, delegation_view};
 use crate::base::random;
 use crate::caller::{Permitted, Write, require_agent_name};
 use crate::txn::Txn;
@@ -31,7 +32,7 @@ impl Perform for Delegate {
             let delegation = Delegation::create(id, by, agent, bounds, parent.as_ref(), txn.now)?;
             add_delegation(txn, &delegation)?;
             let chain = txn.store.chain_of(delegation)?;
-            Ok(delegation_view(txn, &chain))
+            Ok(delegation_view(txn, chain)?)
         })
     }
 }
@@ -40,7 +41,7 @@ impl Perform for GetDelegation {
     fn perform(self, caller: &Permitted) -> Result<DelegationView, Error> {
         caller.read(|txn| {
             let chain = load_accessible_chain(caller, Permission::Audit, txn, &self.delegation)?;
-            Ok(delegation_view(txn, &chain))
+            Ok(delegation_view(txn, chain)?)
         })
     }
 }
@@ -51,6 +52,7 @@ impl Perform for ListDelegations {
         caller.read(|txn| {
             let since = if self.all { Timestamp::from_millis(i64::MIN) } else { txn.now };
             let mut page = DelegationPage { delegations: Vec::new(), next: None };
+            let mut viewer = Viewer::default();
             for (seq, delegation) in
                 txn.store.list_delegations(self.from, since, party, PAGE_SIZE)?
             {
@@ -58,7 +60,7 @@ impl Perform for ListDelegations {
                 let is_wanted =
                     self.signed.is_none_or(|signed| signed == chain.leaf().grant().is_some());
                 if is_wanted && (self.all || chain.status(txn.now) != DelegationStatus::Revoked) {
-                    page.delegations.push(delegation_view(txn, &chain));
+                    page.delegations.push(viewer.view(txn, chain)?);
                 }
                 page.next = Some(seq + 1);
             }
@@ -75,7 +77,7 @@ impl Perform for RevokeDelegation {
             let chain = load_accessible_chain(caller, Permission::Admin, txn, &self.delegation)?;
             revoke_delegation(txn, chain.leaf().clone(), self.reason)?;
             let chain = load_accessible_chain(caller, Permission::Admin, txn, &self.delegation)?;
-            Ok(delegation_view(txn, &chain))
+            Ok(delegation_view(txn, chain)?)
         })
     }
 }

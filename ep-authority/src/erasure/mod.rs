@@ -13,7 +13,8 @@ use ep_core::{Code, DelegationId, Json, Remark, RequestId, object};
 
 pub(crate) use self::upgrade::upgrade_from_format_1;
 use crate::Error;
-use crate::delegation::lifecycle::{delegation_granted_by, delegation_view, proposals_from};
+use crate::delegation::drafts::drafts_of;
+use crate::delegation::lifecycle::delegation_granted_by;
 use crate::gate::evidence::history_of;
 use crate::store::{CaseKind, Lookup, Record};
 use crate::txn::Txn;
@@ -167,7 +168,7 @@ fn plan_request(
     let handshakes = named.chain(request.options().handshake.clone());
     let mut others = Vec::from_iter(handshakes.map(Record::Handshake));
     // A grant that was proposed from this request's page holds its arguments.
-    others.extend(proposals_from(txn, id)?.ids.into_iter().map(Record::Request));
+    others.extend(drafts_of(txn, id)?.into_iter().map(Record::Request));
     if let Some(chain) = delegation_granted_by(txn, id)? {
         others.push(Record::Delegation(chain.leaf().id().clone()));
     }
@@ -190,7 +191,7 @@ fn plan_delegation(
         let reason = format!("that would erase {id}, which is in force; revoke it first");
         return Err(Code::WrongStatus.because(reason).into());
     }
-    erasure.has_limits |= !delegation_view(txn, &chain).erased;
+    erasure.has_limits |= !chain.leaf().is_erased();
     Ok(Vec::from_iter(chain.leaf().grant().cloned().map(Record::Request)))
 }
 

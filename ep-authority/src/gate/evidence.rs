@@ -8,7 +8,6 @@ use ep_core::gate::{Proof, Request};
 use ep_core::ledger::Inclusion;
 
 use crate::base::signing_keys::KeyFor;
-use crate::delegation::lifecycle::delegation_view;
 use crate::store::Lookup;
 use crate::txn::Txn;
 use crate::{Error, Unavailable};
@@ -48,7 +47,7 @@ pub(crate) fn evidence_for(
                 None => None,
             };
             if let Some(chain) = &chain
-                && delegation_view(txn, chain).erased
+                && chain.leaf().is_erased()
             {
                 let reason = format!("it ran under {}, which was erased", chain.leaf().id());
                 return Err(ep_core::Code::Erased.because(reason).into());

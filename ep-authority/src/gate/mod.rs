@@ -9,4 +9,4 @@ pub(crate) mod prepare;
 pub(crate) mod read;
 pub(crate) mod results;
 pub(crate) mod run;
-mod stop;
+pub(crate) mod stop;

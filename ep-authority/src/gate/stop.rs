@@ -6,7 +6,9 @@ use ep_core::ledger::EventKind;
 use ep_core::{Remark, object};
 
 use crate::caller::Permitted;
+use crate::delegation::drafts::withdraw_draft;
 use crate::store::Lookup;
+use crate::txn::Txn;
 use crate::{Error, Perform};
 
 impl Perform for Cancel {
@@ -24,10 +26,21 @@ impl Perform for Reject {
         caller.write_about(Lookup::Id(&self.id)).run(move |txn, caller| {
             let mut request = txn.load(Lookup::Id(&self.id))?;
             let by = caller.key().map_or(Rejecter::Operator, |key| Rejecter::Key(key.name.clone()));
-            txn.apply(&mut request, |request, now| request.reject(by, self.comment, now))?;
+            reject_request(txn, &mut request, by, self.comment)?;
             caller.view(txn, &request)
         })
     }
+}
+
+/// Rejects `request`, and cancels a grant that was proposed from it, unless someone has signed that.
+pub(crate) fn reject_request(
+    txn: &mut Txn<'_>,
+    request: &mut Request,
+    by: Rejecter,
+    comment: Option<Remark>,
+) -> Result<(), Error> {
+    txn.apply(request, |request, now| request.reject(by, comment, now))?;
+    withdraw_draft(txn, request.id(), "the request that it was proposed from was rejected")
 }
 
 impl Perform for Freeze {

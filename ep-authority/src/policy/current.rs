@@ -64,7 +64,7 @@ pub(crate) fn mode_in_force(txn: &mut Txn<'_>) -> Result<Mode, Unavailable> {
 }
 
 /// [`current_policy`], as far as a reader can tell. It logs no change.
-fn peek_policy(txn: &mut Txn<'_>) -> Result<LoadedPolicy, Unavailable> {
+pub(crate) fn peek_policy(txn: &mut Txn<'_>) -> Result<LoadedPolicy, Unavailable> {
     let file_governs = txn.shared.home_id.is_none() && !txn.settings.requires_signed_policy();
     match txn.shared.policy.read() {
         Ok(Some(text)) if file_governs => Ok(parse(txn, &text)),

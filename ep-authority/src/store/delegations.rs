@@ -46,6 +46,13 @@ impl Key {
     }
 }
 
+/// A place in the order of [`Store::delegations_by_end`].
+#[derive(Clone, Copy)]
+pub(crate) struct EndOrder {
+    pub(crate) ends_at: Timestamp,
+    pub(crate) seq: u64,
+}
+
 impl Store {
     pub(crate) fn delegation(&mut self, id: &DelegationId) -> Result<Option<Delegation>> {
         Ok(self.cached_records(Key::delegation(id))?.pop())
@@ -124,6 +131,41 @@ impl Store {
             .collect()
     }
 
+    /// The delegation that the ledger entry `seq` created.
+    pub(crate) fn delegation_at(&mut self, seq: u64) -> Result<Option<Delegation>> {
+        Ok(self.records("SELECT record FROM delegations WHERE seq = ?1", &[seq.into()])?.pop())
+    }
+
+    /// Up to `limit` grants, or else delegations that agents made, with their sequence numbers. They
+    /// are in descending order of [`Delegation::ends_at`] and that number, begin at `start`, and all
+    /// end after `after`.
+    pub(crate) fn delegations_by_end(
+        &mut self,
+        are_grants: bool,
+        start: EndOrder,
+        after: Timestamp,
+        limit: usize,
+    ) -> Result<Vec<(u64, Delegation)>> {
+        // Parts share their parent's end, so there may be many ties. SQLite would step through them
+        // if this were one comparison of pairs.
+        let sql = "SELECT * FROM (
+                       SELECT seq, record, ends_at FROM delegations
+                       WHERE is_grant = ?1 AND ends_at = ?2 AND ?2 > ?4 AND seq <= ?3 ORDER BY seq DESC LIMIT ?5
+                   ) AS tied UNION ALL SELECT * FROM (
+                       SELECT seq, record, ends_at FROM delegations
+                       WHERE is_grant = ?1 AND ends_at < ?2 AND ends_at > ?4 ORDER BY ends_at DESC, seq DESC LIMIT ?5
+                   ) AS earlier ORDER BY ends_at DESC, seq DESC LIMIT ?5";
+        let parameters = [
+            u64::from(are_grants).into(),
+            start.ends_at.into(),
+            start.seq.into(),
+            after.into(),
+            (limit as u64).into(),
+        ];
+        let rows = self.query(sql, &parameters)?;
+        rows.iter().map(|row| Ok((row.count(0)?, row.record(1)?))).collect()
+    }
+
     /// The newest delegations that `giver` made, and the newest unexpired grants that it signed.
     pub(crate) fn delegations_given_by(
         &mut self,
@@ -170,6 +212,13 @@ impl Store {
         self.update_grant_index(delegation, was_standing)
     }
 
+    /// Stores when a revoked delegation ended. It is apart from [`Store::put_delegation`], or each use
+    /// would rewrite that column's index.
+    pub(crate) fn update_end(&mut self, delegation: &Delegation) -> Result<()> {
+        let sql = "UPDATE delegations SET ends_at = ?2 WHERE id = ?1 AND ends_at > ?2";
+        self.execute(sql, &[delegation.id().as_str().into(), delegation.ends_at().into()])
+    }
+
     fn write_delegation(&mut self, seq: u64, delegation: &Delegation) -> Result<()> {
         let id = Value::from(delegation.id().as_str());
         let record = Value::record(delegation)?;
@@ -184,8 +233,10 @@ impl Store {
             delegation.made_by().map(AgentName::as_str).into(),
             delegation.limits().expires_at.into(),
             record,
+            u64::from(delegation.grant().is_some()).into(),
+            delegation.ends_at().into(),
         ];
-        let sql = "INSERT INTO delegations VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+        let sql = "INSERT INTO delegations VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
                    ON CONFLICT (seq) DO UPDATE SET record = excluded.record";
         self.write(WriteKind::Upsert, sql, columns)
     }

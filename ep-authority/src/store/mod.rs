@@ -50,6 +50,7 @@ use std::sync::Arc;
 pub(crate) use approvers::Invitation;
 pub(crate) use cache::Key;
 pub(crate) use changes::Topic;
+pub(crate) use delegations::EndOrder;
 pub(crate) use group_commit::{Submitted, WriteQueue};
 pub(crate) use ledger::Ledger;
 #[cfg(feature = "server")]

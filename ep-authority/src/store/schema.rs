@@ -10,6 +10,8 @@ use crate::Unavailable;
 
 #[path = "migrations/count_disputes.rs"]
 mod count_disputes;
+#[path = "migrations/date_revocations.rs"]
+mod date_revocations;
 #[path = "migrations/fold_once.rs"]
 mod fold_once;
 #[path = "migrations/index_requests.rs"]
@@ -61,6 +63,7 @@ impl Store {
             fold_once::run(self, &GateKey::new(root.clone()))?;
             index_requests::run(self)?;
             count_disputes::run(self)?;
+            date_revocations::run(self)?;
         }
         Ok(())
     }

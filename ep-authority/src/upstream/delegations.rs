@@ -10,7 +10,7 @@ use ep_core::gate::Status;
 use ep_core::{DelegationId, Timestamp};
 
 use crate::caller::Permitted;
-use crate::delegation::lifecycle::delegation_view;
+use crate::delegation::view::delegation_view;
 use crate::store::Lookup;
 use crate::txn::Txn;
 use crate::{Error, Perform};
@@ -59,7 +59,15 @@ impl Perform for VerifyDelegation {
                 return Ok(DelegationVerdict { status: status.to_string(), reason, ..not_found });
             };
             let may_see_limits = caller.may_access_delegation(Permission::Audit, &chain);
-            let checked = check_delegation(&self, &chain, may_see_limits, txn.now);
+            let view = delegation_view(txn, chain.clone())?;
+            let checked =
+                check_delegation(&self, &chain, may_see_limits, txn.now).and_then(|()| match view
+                    .blocked_by()
+                {
+                    Some(obstacle) if may_see_limits => Err(obstacle.reason.clone()),
+                    Some(_) => Err("it cannot be used for now".to_owned()),
+                    None => Ok(()),
+                });
             let verdict = DelegationVerdict {
                 valid: checked.is_ok(),
                 status: chain.status(txn.now).to_string(),
@@ -70,7 +78,7 @@ impl Perform for VerifyDelegation {
             if !may_see_limits {
                 return Ok(verdict);
             }
-            let record = DelegationRecord::from(delegation_view(txn, &chain));
+            let record = DelegationRecord::from(view);
             Ok(DelegationVerdict {
                 principal_id: record.principal_id,
                 agent_entity_id: record.agent_entity_id,

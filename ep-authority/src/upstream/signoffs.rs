@@ -22,6 +22,7 @@ use super::{RECEIPT_CODES, members, to_upstream_error};
 use crate::approvers::sign::add_signature;
 use crate::caller::Permitted;
 use crate::gate::decide::{context, load_inputs, review_request};
+use crate::gate::stop::reject_request;
 use crate::store::Lookup;
 use crate::txn::Txn;
 use crate::{Error, Perform};
@@ -165,7 +166,7 @@ impl Perform for RejectByKey {
                 .into());
             }
             let by = caller.key().map_or(Rejecter::Link, |key| Rejecter::Key(key.name.clone()));
-            txn.apply(&mut request, |request, now| request.reject(by, self.comment, now))?;
+            reject_request(txn, &mut request, by, self.comment)?;
             let name = caller.key().map(|key| key.name.to_string()).unwrap_or_default();
             Ok(decided_reply(
                 txn,
@@ -302,7 +303,7 @@ impl Perform for DecideByPasskey {
                 );
                 verified.map_err(|error| Code::SignatureInvalid.because(error))?;
                 let by = Rejecter::Approver(self.approver_id.clone());
-                txn.apply(&mut request, |request, now| request.reject(by, None, now))?;
+                reject_request(txn, &mut request, by, None)?;
             }
             let other = object! {
                 "context_hash": Digest::of_json(&context).bare(),

@@ -365,10 +365,6 @@ fn others_like_it_keep_every_argument_that_was_not_set_free() {
     let proposal = propose(20).unwrap();
     assert_eq!(proposal.agent.as_str(), "bot");
     assert_eq!(
-        (21..26).map(|cap| propose(cap).is_ok()).collect::<Vec<_>>(),
-        [true, true, true, true, false]
-    );
-    assert_eq!(
         people.each_ref().map(|person| world.sign(person, &proposal.id).unwrap()),
         [Status::Pending, Status::Succeeded]
     );

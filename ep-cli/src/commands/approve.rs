@@ -134,6 +134,9 @@ fn sign(
     for earlier in &page.earlier {
         print_stderr(format_args!("An earlier run:\n{}", describe::request(earlier)));
     }
+    if let Some(related) = describe::related(&page.related) {
+        print_stderr(format_args!("{related}"));
+    }
     print_stderr(format_args!("You are about to sign:\n{}", describe::request(&page.request)));
     let passphrase = terminal::passphrase(&format!(
         "Passphrase of {}, to approve (Ctrl-C to stop): ",

@@ -6,7 +6,7 @@ use crate::base::macros::{reply_types, request_types};
 use crate::delegation::DelegationView;
 use crate::evidence::signature::Signature;
 use crate::evidence::webauthn::Registration;
-use crate::gate::{ApproverKey, Challenge, Draft, RequestView};
+use crate::gate::{ApproverKey, Challenge, Draft, RelatedRequest, RequestView};
 use crate::{ApproverId, Code, Digest, Refusal, Remark, SignoffId, Timestamp};
 
 request_types! {
@@ -94,10 +94,26 @@ reply_types! {
         pub is_delegable: bool,
         /// The delegation that was granted by signing this request.
         pub granted: Option<DelegationView>,
+        /// What ties the request to a grant for others like it.
+        #[serde(default)]
+        pub related: Related,
         /// The domain of the passkeys.
         pub rp_id: String,
         /// When this reply was made.
         pub now: Timestamp,
+    }
+
+    /// The tie between a request and the grants that are proposed from its page, which are its drafts.
+    #[derive(Default)]
+    Related {
+        /// For a draft, the request that it was proposed from.
+        pub origin: Option<RelatedRequest>,
+        /// The newest draft of this request or of its origin, unless that is this request.
+        pub draft: Option<RelatedRequest>,
+        /// The delegation that was granted by signing that draft.
+        pub granted: Option<DelegationView>,
+        /// While a grant could approve this request or its origin, the arguments that the policy's `once` rules read.
+        pub once_arguments: Vec<String>,
     }
 
     /// An invitation that can still be used, and what a browser needs for it.

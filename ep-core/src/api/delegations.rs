@@ -37,9 +37,10 @@ request_types! {
         pub bounds: Bounds,
     }
 
-    /// Opens a request that, once signed, approves a pending request and others like it.
+    /// Opens a request that, once signed, approves a pending request and others like it. It replaces
+    /// the one that was last proposed for that request, and is refused if someone has signed that.
     ProposeSimilar {
-        /// The last part of the pending request's `url`.
+        /// The last part of the `url` of the pending request, or of an earlier proposal for it.
         pub link: SignoffId,
         /// The limits of the grant.
         pub similar: Similar,

@@ -44,7 +44,7 @@ pub use crate::commit::messages::*;
 pub use crate::delegation::DelegationView;
 pub use crate::evidence::Pins;
 pub use crate::gate::replay::Replay;
-pub use crate::gate::{ApproverKey, Backup, Challenge, RequestEvent, RequestView};
+pub use crate::gate::{ApproverKey, Backup, Challenge, RelatedRequest, RequestEvent, RequestView};
 pub use crate::handshake::messages::*;
 pub use crate::reputation::Standing;
 pub use crate::reputation::registry::messages::*;

@@ -14,7 +14,7 @@ use crate::{AgentName, Code, DelegationId, Json, Refusal, Timestamp, object};
 pub struct DelegationChain {
     pub(super) leaf: Delegation,
     /// From the parent to the root.
-    ancestors: Vec<Delegation>,
+    pub(super) ancestors: Vec<Delegation>,
 }
 
 /// Proof that an action is within every limit of a chain. Only [`DelegationChain::check_use`] makes
@@ -99,6 +99,16 @@ impl DelegationChain {
         self.root().signers().iter().any(|signer| signer.approver.is(name))
     }
 
+    /// Whether the root's signers could have met `rule` themselves. A signer who also holds a
+    /// delegation in the chain does not count.
+    pub(crate) fn signers_meet(&self, rule: &Requirement) -> bool {
+        let counted = self.root().signers().iter().filter(|signer| {
+            rule.admits(&signer.approver, signer.key_class)
+                && !self.links().any(|link| signer.approver.is(&link.agent))
+        });
+        counted.count() >= rule.quorum
+    }
+
     /// Refuses anyone but the holder, with the same refusal as for an unknown id.
     pub fn require_holder(&self, agent: &AgentName) -> Result<(), Refusal> {
         if self.leaf.agent == *agent { Ok(()) } else { Err(Self::unknown()) }
@@ -176,18 +186,9 @@ impl CheckedUse {
         &self.chain
     }
 
-    /// Fails unless the root's signers could have met `requirements` themselves. A signer who also
-    /// holds a delegation in the chain does not count.
+    /// Fails unless the root's signers could have met `requirements` themselves.
     pub fn require_signers_meet(&self, requirements: &[Requirement]) -> Result<(), String> {
-        let signers = self.chain.root().signers().iter();
-        let signers = signers
-            .filter(|signer| !self.chain.links().any(|link| signer.approver.is(&link.agent)));
-        let is_unmet = |rule: &&Requirement| {
-            let counted =
-                signers.clone().filter(|each| rule.admits(&each.approver, each.key_class));
-            counted.count() < rule.quorum
-        };
-        requirements.iter().find(is_unmet).map_or(Ok(()), |rule| {
+        requirements.iter().find(|rule| !self.chain.signers_meet(rule)).map_or(Ok(()), |rule| {
             Err(self
                 .chain
                 .miss(format!("it was not signed by {rule}, leaving out any who hold it")))

@@ -36,6 +36,7 @@ impl DelegationChain {
         if let Some(amount) = amount {
             self.require_within_budget(amount)?;
         }
+        self.require_unreserved(amount)?;
         Ok(amount)
     }
 }

@@ -10,11 +10,13 @@ mod chain;
 #[cfg(feature = "gate")]
 mod check;
 mod record;
+mod reservation;
 mod similar;
 #[cfg(feature = "gate")]
 mod similar_grant;
 #[cfg(feature = "gate")]
 mod validate;
+mod varying;
 mod view;
 
 pub use bounds::Bounds;
@@ -23,7 +25,9 @@ pub use chain::{CheckedUse, DelegationChain, DelegationMatch, Usage};
 pub use check::Conditions;
 pub use record::Delegation;
 pub(crate) use record::Signatory;
+pub use reservation::Reservation;
 pub use similar::Similar;
-pub use view::{DelegationStatus, DelegationView};
+pub use varying::{differs_by_default, is_destination};
+pub use view::{DelegationObstacle, DelegationStatus, DelegationView, ObstacleKind};
 
 pub use crate::base::grant::{Amount, ArgPath, Commands, Currency, Limits, ScopeToken};

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Reservation;
 use crate::base::action::BoundAction;
 use crate::base::grant::{Amount, Commands, Grant, Limits};
 use crate::base::json::Object;
@@ -23,6 +24,8 @@ pub struct Delegation {
     pub(super) used: u64,
     /// The total amount of those actions.
     pub(super) spent: Amount,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) reserved: Option<Reservation>,
     pub(super) revoked: Option<Revoked>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(super) erased: bool,
@@ -95,6 +98,7 @@ impl Delegation {
             created_at,
             used: 0,
             spent: Amount::default(),
+            reserved: None,
             revoked: None,
             erased: false,
         }
@@ -174,6 +178,16 @@ impl Delegation {
         self.revoked.is_some() || self.erased || self.limits.expires_at <= now
     }
 
+    /// When it expires or, if that was earlier, when it was revoked.
+    pub fn ends_at(&self) -> Timestamp {
+        self.revoked.iter().map(|revoked| revoked.at).fold(self.limits.expires_at, Ord::min)
+    }
+
+    /// Whether it has been erased.
+    pub fn is_erased(&self) -> bool {
+        self.erased
+    }
+
     /// Revokes it, and so all its descendants. Returns the event to log, unless it was already
     /// revoked.
     pub fn revoke(
@@ -192,6 +206,7 @@ impl Delegation {
     /// data. The caller must check that it is over.
     pub fn erase(&mut self) {
         self.erased = true;
+        self.reserved = None;
         self.limits.like = None;
         self.limits.one_of.clear();
         self.limits.conditions = Vec::new();

@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::{Bounds, Similar};
 use crate::base::action::BoundAction;
 use crate::base::grant::{Commands, Currency, FixedArguments, Grant, Limits, ScopeToken};
+use crate::base::visible::Quoted;
 use crate::{InputError, Timestamp};
 
 impl Similar {
@@ -63,7 +64,12 @@ impl Similar {
         varying.sort();
         varying.dedup();
         let same = FixedArguments::rest_of(args, &varying).ok_or_else(|| {
-            InputError::new("varying: a secret cannot be compared, so it must be free to differ")
+            let is_fixed = |name: &str| !varying.iter().any(|free| free == name);
+            let secret = args.members().find(|(name, value)| is_fixed(name) && value.to_json().is_none());
+            InputError::new(format!(
+                "varying: {} holds a secret, which cannot be compared, so it must be free to differ",
+                secret.map_or("the request".to_owned(), |(name, _)| Quoted(name).to_string())
+            ))
         })?;
         let limits =
             Limits { like: Some(FixedArguments { varying, same }), ..limits }.validated(now)?;

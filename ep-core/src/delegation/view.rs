@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Delegation, DelegationChain};
+use super::{Delegation, DelegationChain, Reservation};
 use crate::base::grant::{Amount, Limits};
 use crate::base::keys::SigningKey;
 use crate::evidence::revocation::{self, Target};
@@ -16,6 +16,9 @@ pub struct DelegationView {
     pub id: DelegationId,
     /// The delegation's status.
     pub status: DelegationStatus,
+    /// What keeps it from being used, although it is active.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub obstacle: Option<DelegationObstacle>,
     /// The agent that holds it.
     pub agent: AgentName,
     /// What it allows.
@@ -38,6 +41,9 @@ pub struct DelegationView {
     pub uses_left: Option<u64>,
     /// The smallest budget that it or any ancestor has left.
     pub budget_left: Option<Amount>,
+    /// The part of what is left that is kept for the request from which the grant was proposed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reserved: Option<Reservation>,
     /// When it, or an ancestor, was revoked.
     pub revoked_at: Option<Timestamp>,
     /// The signed statement of the revocation, an `EP-REVOCATION-v1`.
@@ -46,10 +52,42 @@ pub struct DelegationView {
     pub erased: bool,
 }
 
+/// What keeps an active delegation from being used. It lasts until the freeze ends or the policy changes.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
+#[non_exhaustive]
+pub struct DelegationObstacle {
+    /// Which obstacle it is.
+    pub kind: ObstacleKind,
+    /// The cause in words, with the rule's name if there is one.
+    pub reason: String,
+    /// Whether the delegation can still be used for some of its actions or amounts.
+    pub is_partial: bool,
+}
+
+impl DelegationObstacle {
+    /// An obstacle to every use.
+    pub fn new(kind: ObstacleKind, reason: &str) -> Self {
+        Self { kind, reason: reason.to_owned(), is_partial: false }
+    }
+}
+
 crate::base::macros::string_enum! {
+    /// The kinds of obstacle to a delegation.
+    #[non_exhaustive]
+    ObstacleKind {
+        /// The gate is frozen.
+        Frozen,
+        /// The policy cannot be read.
+        PolicyUnreadable,
+        /// The policy denies its actions.
+        Denied,
+        /// Its signers do not meet what the policy requires.
+        TooWeak,
+    }
+
     /// The status of a delegation.
     DelegationStatus {
-        /// It can be used.
+        /// It can be used, unless it has an `obstacle`.
         Active,
         /// Its uses or its budget are gone, unless a run turns out not to have been executed.
         Exhausted,
@@ -75,7 +113,12 @@ impl DelegationChain {
     }
 
     /// The view of the leaf. `revoker` is called only if there is a revocation to sign.
-    pub fn view(&self, now: Timestamp, revoker: impl FnOnce() -> SigningKey) -> DelegationView {
+    pub fn view(
+        &self,
+        now: Timestamp,
+        obstacle: Option<DelegationObstacle>,
+        revoker: impl FnOnce() -> SigningKey,
+    ) -> DelegationView {
         let leaf = self.leaf();
         let root = self.root();
         let revoked = self.links().find_map(|link| Some((link, link.revoked.as_ref()?)));
@@ -91,6 +134,7 @@ impl DelegationChain {
         DelegationView {
             id: leaf.id.clone(),
             status: self.status(now),
+            obstacle,
             agent: leaf.agent.clone(),
             limits: leaf.limits.clone(),
             made_by: leaf.made_by().cloned(),
@@ -102,6 +146,7 @@ impl DelegationChain {
             spent: leaf.spent,
             uses_left: self.links().filter_map(Delegation::uses_left).min(),
             budget_left: self.links().filter_map(Delegation::budget_left).min(),
+            reserved: root.reserved.clone().filter(|_| leaf.id == root.id),
             revoked_at: revoked.map(|(_, revoked)| revoked.at),
             revocation,
             erased: leaf.erased,
@@ -110,9 +155,32 @@ impl DelegationChain {
 }
 
 impl DelegationView {
+    /// Its obstacle, if that stops every use.
+    pub fn blocked_by(&self) -> Option<&DelegationObstacle> {
+        self.obstacle.as_ref().filter(|obstacle| !obstacle.is_partial)
+    }
+
+    /// A sentence on its obstacle, if it has one.
+    pub fn obstacle_text(&self) -> Option<String> {
+        let DelegationObstacle { reason, is_partial, .. } = self.obstacle.as_ref()?;
+        let extent = if *is_partial {
+            "only some of the actions within its limits"
+        } else {
+            "nothing for now"
+        };
+        Some(format!("It covers {extent}: {reason}."))
+    }
+
     /// [`Limits::describe`], without the lines that would mislead after an erasure.
     pub fn describe(&self) -> Vec<(&'static str, String)> {
         let mut words = self.limits.describe();
+        if let Some(Reservation { request, amount }) = &self.reserved {
+            let money = amount.zip(self.limits.money.as_ref());
+            let money = money.map(|(amount, money)| format!(" and {amount} {}", money.currency));
+            let kept =
+                format!("one use{}, for {request}, until that runs", money.unwrap_or_default());
+            words.insert(0, ("Reserved", kept));
+        }
         if self.erased {
             words.retain(|(label, _)| !["Arguments", "Commands"].contains(label));
             words.push(("Erased", "its other limits, and who signed it".to_owned()));

@@ -38,6 +38,11 @@ impl LazyExpression {
         self.compile().into_iter().flat_map(Expression::names)
     }
 
+    /// The path of each part of the arguments that it reads. An empty one is all of them.
+    pub(crate) fn argument_paths(&self) -> impl Iterator<Item = &[String]> {
+        self.compile().into_iter().flat_map(Expression::argument_paths)
+    }
+
     pub(crate) fn holds(&self, context: &EvalContext<'_>) -> Result<bool, String> {
         self.compile().map_err(describe)?.holds(context)
     }

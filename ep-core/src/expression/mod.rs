@@ -84,6 +84,11 @@ impl Expression {
         self.names_under(Root::Args)
     }
 
+    /// The path of each part of the arguments that it reads. An empty one is all of them.
+    pub(crate) fn argument_paths(&self) -> impl Iterator<Item = &[String]> {
+        self.reads.iter().filter(|read| read.root == Root::Args).map(|read| read.names.as_slice())
+    }
+
     fn names_under(&self, root: Root) -> impl Iterator<Item = &str> {
         self.reads.iter().filter(move |read| read.root == root).flat_map(Read::names)
     }

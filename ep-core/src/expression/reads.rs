@@ -33,7 +33,7 @@ impl Root {
 #[derive(Debug)]
 pub(super) struct Read {
     pub(super) root: Root,
-    names: Vec<String>,
+    pub(super) names: Vec<String>,
     /// Whether this is `has(…)`, which sees only whether the last member exists. Any other read may
     /// see everything under that member.
     presence_only: bool,

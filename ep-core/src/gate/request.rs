@@ -290,12 +290,13 @@ impl Request {
 
     /// Withdraws an open request.
     pub fn cancel(&mut self, now: Timestamp) -> Result<(), Refusal> {
+        self.cancel_because(&format!("the request for {} was cancelled", self.action.name), now)
+    }
+
+    /// [`Request::cancel`], with the reason that its refusal gives.
+    pub fn cancel_because(&mut self, reason: &str, now: Timestamp) -> Result<(), Refusal> {
         self.require_open(now)?;
-        self.end(
-            Code::Cancelled.because(format!("the request for {} was cancelled", self.action.name)),
-            now,
-            None,
-        );
+        self.end(Code::Cancelled.because(reason), now, None);
         Ok(())
     }
 

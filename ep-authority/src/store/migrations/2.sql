@@ -76,6 +76,12 @@ DROP TABLE once_values;
 ALTER TABLE requests ADD COLUMN escalates_at BIGINT;
 CREATE INDEX requests_escalating ON requests (escalates_at) WHERE escalates_at IS NOT NULL;
 
+-- The order of the Delegations page. `ends_at` is a delegation's expiry or, if that was earlier, its revocation.
+ALTER TABLE delegations ADD COLUMN is_grant BIGINT;
+ALTER TABLE delegations ADD COLUMN ends_at BIGINT;
+UPDATE delegations SET is_grant = CASE WHEN made_by IS NULL THEN 1 ELSE 0 END, ends_at = expires_at;
+CREATE INDEX delegations_by_end ON delegations (is_grant, ends_at, seq);
+
 -- Guests' keys. They are apart from `approver_keys`, which is read whole and counts for any rule.
 CREATE TABLE guest_keys (
     id TEXT PRIMARY KEY,

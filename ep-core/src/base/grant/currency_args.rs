@@ -103,9 +103,8 @@ fn any_member(args: Arg<'_>, test: &impl Fn(&str, Arg<'_>) -> bool) -> bool {
     members.any(|(name, value)| test(name, value) || any_member(value, test))
 }
 
-/// Splits a name such as `payCcyCode` or `PAY_CCY_CODE` into lowercase words, and drops any
-/// trailing [`SUFFIXES`].
-fn name_words(name: &str) -> Vec<String> {
+/// Splits a name such as `payCcyCode` or `PAY_CCY_CODE` into lowercase words.
+pub(crate) fn words_of(name: &str) -> Vec<String> {
     let mut spaced = String::new();
     let mut follows_lower_case = false;
     for each in name.chars() {
@@ -115,7 +114,13 @@ fn name_words(name: &str) -> Vec<String> {
         follows_lower_case = each.is_lowercase();
         spaced.push(if each.is_alphabetic() { each.to_ascii_lowercase() } else { ' ' });
     }
-    let mut stem = spaced.trim_end();
+    spaced.split_whitespace().map(str::to_owned).collect()
+}
+
+/// The words of a name, without any trailing [`SUFFIXES`].
+fn name_words(name: &str) -> Vec<String> {
+    let spaced = words_of(name).join(" ");
+    let mut stem = spaced.as_str();
     while let Some(shorter) = SUFFIXES.iter().find_map(|suffix| stem.strip_suffix(suffix)) {
         stem = shorter.trim_end();
     }

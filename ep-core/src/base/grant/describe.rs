@@ -82,9 +82,9 @@ impl FixedArguments {
     fn describe(&self) -> Vec<(&'static str, String)> {
         let mut lines = match Json::parse(&self.same) {
             Ok(Json::Object(members)) => Vec::from_iter(members.iter().map(|(name, value)| {
-                ("Always", format!("{} is {}", Quoted(name), Escaped(&value.to_string())))
+                ("Must match", format!("{} is {}", Quoted(name), Escaped(&value.to_string())))
             })),
-            _ => vec![("Always", format!("the arguments are {}", Escaped(&self.same)))],
+            _ => vec![("Must match", format!("the arguments are {}", Escaped(&self.same)))],
         };
         lines.push(if self.varying.is_empty() {
             ("May differ", "nothing".to_owned())

@@ -8,6 +8,8 @@ mod limits;
 mod money;
 mod scope;
 
+#[cfg(feature = "api")]
+pub(crate) use currency_args::words_of;
 pub use limits::{Commands, FixedArguments, Grant, Limits};
 #[cfg(feature = "api")]
 pub(crate) use money::as_number;

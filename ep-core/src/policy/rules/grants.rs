@@ -1,9 +1,11 @@
 //! Chooses who should sign a grant, so that it can replace their signoff on later requests.
 
+use std::collections::BTreeSet;
+
 use super::{Decision, Policy, Rule};
 use crate::base::Requirement;
 use crate::base::action::{BoundAction, Parameters};
-use crate::base::grant::{ArgPath, Commands, Grant, ScopeToken};
+use crate::base::grant::{Amount, ArgPath, Commands, Grant, Limits, Money, ScopeToken};
 use crate::expression::EvalContext;
 use crate::{ActionName, Json, RequestId, Timestamp, object};
 
@@ -19,7 +21,7 @@ impl Policy {
         time_is_up: &(impl Fn() -> bool + Send + Sync),
     ) -> Vec<Requirement> {
         let mut people = Vec::new();
-        let parameters = largest_arguments(grant);
+        let parameters = largest_arguments(&grant.limits);
         for token in &grant.limits.scope {
             let Ok(name) = token.as_str().parse::<ActionName>() else { continue };
             let largest = sample_action(grant, name.clone(), parameters.clone());
@@ -47,6 +49,14 @@ impl Policy {
         people.dedup();
         people
     }
+
+    /// The top-level arguments that the `once` rules of `action` read whole.
+    pub fn once_arguments(&self, action: &ActionName) -> Vec<String> {
+        let rules = self.rules_for_action(action);
+        let paths = rules.iter().flat_map(|rule| &rule.once).flat_map(|once| once.argument_paths());
+        let names = paths.filter(|path| path.len() == 1).flatten().cloned();
+        BTreeSet::from_iter(names).into_iter().collect()
+    }
 }
 
 impl Rule {
@@ -56,23 +66,41 @@ impl Rule {
     }
 }
 
-/// Sample arguments, with the largest amount that `grant` allows and the first value of each list.
-fn largest_arguments(grant: &Grant) -> Parameters {
-    let mut args = Json::from(object! {});
-    for (path, values) in grant.limits.allowed_values() {
+/// Sample arguments, with the largest amount that `limits` allow.
+fn largest_arguments(limits: &Limits) -> Parameters {
+    let args = fixed_arguments(limits);
+    Parameters::plain(&match &limits.money {
+        Some(money) => with_arg(&args, &money.amount_arg, largest_amount(money).to_number()),
+        None => args,
+    })
+}
+
+pub(super) fn largest_amount(money: &Money) -> Amount {
+    money.cap.into_iter().chain(money.budget).min().unwrap_or_default()
+}
+
+/// The arguments that `limits` fix, with the first value of each list, and the currency.
+pub(super) fn fixed_arguments(limits: &Limits) -> Json {
+    let same = limits.like.as_ref().and_then(|like| Json::parse(&like.same).ok());
+    let mut args = same.unwrap_or_else(|| object! {}.into());
+    for (path, values) in limits.allowed_values() {
         if let Some(Ok(first)) = values.first().map(|value| Json::parse(value)) {
             args = with_arg(&args, &path, first);
         }
     }
-    if let Some(money) = &grant.limits.money {
-        let most = money.cap.into_iter().chain(money.budget).min().unwrap_or_default();
-        args = with_arg(&args, &money.amount_arg, most.to_number());
-        args = with_arg(&args, &money.currency_arg, (&money.currency).into());
+    match &limits.money {
+        Some(money) if money.currency_arg.find(Parameters::plain(&args).root()).is_none() => {
+            with_arg(&args, &money.currency_arg, (&money.currency).into())
+        }
+        _ => args,
     }
-    Parameters::plain(&args)
 }
 
-fn sample_action(grant: &Grant, name: ActionName, parameters: Parameters) -> BoundAction {
+pub(super) fn sample_action(
+    grant: &Grant,
+    name: ActionName,
+    parameters: Parameters,
+) -> BoundAction {
     let never = Timestamp::from_millis(0);
     BoundAction {
         id: RequestId::new(never, [0; 10]),
@@ -90,7 +118,7 @@ fn sample_action(grant: &Grant, name: ActionName, parameters: Parameters) -> Bou
 }
 
 /// A copy of `args` with `value` at `path`.
-fn with_arg(args: &Json, path: &ArgPath, value: Json) -> Json {
+pub(super) fn with_arg(args: &Json, path: &ArgPath, value: Json) -> Json {
     fn set(here: &Json, names: &[&str], value: Json) -> Json {
         let [name, rest @ ..] = names else { return value };
         let members = here.as_object().cloned().unwrap_or_default();

@@ -4,6 +4,7 @@ mod compare;
 mod counterparty;
 mod coverage;
 mod file;
+mod grant_obstacles;
 mod grants;
 mod limits;
 mod past_once;
