@@ -4,6 +4,7 @@
 //! Each URL holds a secret that opens just that page.
 
 mod delegations;
+mod drafts;
 mod enrol;
 mod host;
 mod inbox;

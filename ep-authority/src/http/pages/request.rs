@@ -14,7 +14,7 @@ use ep_core::policy::LimitUse;
 use ep_core::policy::assessment::Assessment;
 use maud::{Markup, html};
 
-use super::{delegations, layout, policy, values};
+use super::{delegations, drafts, layout, policy, values};
 
 pub(super) fn page(approval_page: &ApprovalPage, inbox: Option<&str>) -> layout::Document {
     let request = &approval_page.request;
@@ -34,7 +34,7 @@ pub(super) fn page(approval_page: &ApprovalPage, inbox: Option<&str>) -> layout:
         }
         @match (&approval_page.granted, &grant) {
             (Some(granted), _) => { p #error .error.sentence role="alert" {} (delegations::card(granted, approval_page.now)) },
-            (None, Some(grant)) => { (status_advice(request)) (delegations::proposal(grant, approval_page.now)) },
+            (None, Some(grant)) => { (drafts::withdrawal(approval_page).unwrap_or_else(|| status_advice(request))) (drafts::proposal(approval_page, grant, inbox)) },
             (None, None) => (status_advice(request)),
         }
         @if request.status == Status::Pending {
@@ -53,6 +53,7 @@ pub(super) fn page(approval_page: &ApprovalPage, inbox: Option<&str>) -> layout:
             section { h2 { "The agent's note" } div.card { (comment(request.note.as_ref())) p.quiet { "Nobody has checked this, and you do not sign it." } } }
         }
         (signatures(request))
+        (drafts::related(approval_page, inbox))
         @if is_open(request) { (decision_form(approval_page, inbox)) }
         (signed_fields(request))
     };

@@ -9,12 +9,11 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router, middleware};
 use ep_core::api::{
-    ApprovalPage, Approve, Enrol, GetChallenge, GetEnrolment, GetSheet, ProposeSimilar,
-    RejectByLink, RevokeByLink, RevokeDelegation, Route, SignedChallenge,
+    ApprovalPage, Approve, Enrol, GetChallenge, GetEnrolment, GetSheet, RejectByLink, RevokeByLink,
+    RevokeDelegation, Route, SignedChallenge,
 };
 use ep_core::base::base64url;
 use ep_core::base::keys::KeyClass;
-use ep_core::delegation::Similar;
 use ep_core::evidence::webauthn::Registration;
 use ep_core::gate::Draft;
 use ep_core::{Code, DelegationId, Digest, InputError, Remark, SignoffId, Timestamp};
@@ -92,6 +91,9 @@ struct PageQuery {
     after: Option<u64>,
     /// The inbox's token, if the reader came from there, so that the page can link back.
     inbox: Option<String>,
+    /// Where a page of a list begins.
+    #[serde(default)]
+    from: u64,
 }
 
 pub(super) type Page = Result<layout::Document, ErrorPage>;
@@ -135,7 +137,9 @@ async fn show_delegations(
     Path(token): Path<String>,
     Query(query): Query<PageQuery>,
 ) -> Page {
-    page_with_inbox_token(&gate, token, query.after, delegations::revision, delegations::page).await
+    let page =
+        move |authority: &Authority, token: &str| delegations::page(authority, token, query.from);
+    page_with_inbox_token(&gate, token, query.after, delegations::revision, page).await
 }
 
 #[derive(Deserialize)]
@@ -147,11 +151,12 @@ struct Revocation {
 async fn revoke(
     State(gate): State<AsyncGate>,
     Path(token): Path<String>,
+    Query(query): Query<PageQuery>,
     Json(Revocation { delegation }): Json<Revocation>,
 ) -> Page {
-    let page = |authority: &Authority, token: &str| {
+    let page = move |authority: &Authority, token: &str| {
         authority.operator().call(RevokeDelegation::new(delegation))?;
-        delegations::page(authority, token)
+        delegations::page(authority, token, query.from)
     };
     page_with_inbox_token(&gate, token, None, delegations::revision, page).await
 }
@@ -169,30 +174,24 @@ async fn show_similar(
     Path(link): Path<String>,
     Query(query): Query<PageQuery>,
 ) -> Page {
-    let page = |approval_page: &ApprovalPage, inbox: Option<&str>| {
-        if approval_page.is_delegable {
-            similar::page(approval_page, inbox)
-        } else {
-            layout::problem(
-                "This request cannot be delegated",
-                "It is no longer waiting, or people must sign this very action.",
-            )
-        }
-    };
-    request_page(&gate, GetSheet::new(parse_link(&link)?), query, page).await
+    let operation = GetSheet::new(parse_link(&link)?);
+    let page = gate.call(move |authority| {
+        let linked = authority.anyone().call(operation)?;
+        let inbox = query.inbox.filter(|token| is_inbox_token(authority, token).unwrap_or(false));
+        similar::page(authority, &linked, inbox.as_deref())?.with_mode_of(authority)
+    });
+    Ok(page.await?)
 }
 
 /// Proposes a grant, and returns the URL of the page on which it is signed.
 async fn propose_similar(
     State(gate): State<AsyncGate>,
     Path(link): Path<String>,
-    similar: Result<Json<Similar>, JsonRejection>,
+    fields: Result<Json<similar::Fields>, JsonRejection>,
 ) -> Result<Json<Option<String>>, ErrorPage> {
     let link = parse_link(&link)?;
-    let Json(similar) = similar.map_err(invalid_json)?;
-    let operation = ProposeSimilar::new(link, similar);
-    let proposal = gate.call(|authority| authority.anyone().call(operation)).await?;
-    Ok(Json(proposal.url))
+    let fields = fields.ok().map(|Json(fields)| fields);
+    Ok(Json(gate.call(|authority| similar::propose(authority, link, fields)).await?))
 }
 
 async fn show_request(
