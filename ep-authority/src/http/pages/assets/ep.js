@@ -137,15 +137,9 @@ const actions = {
   report: (_data, fields) => post("", Object.fromEntries([...fields].filter(([, value]) => value))),
 
   async similar(_data, fields) {
-    // Send every field that was filled in. The gate refuses a limit that it could not enforce.
-    const names = ["amount_arg", "currency", "cap", "budget"];
-    const money = names.map((name) => [name, String(fields.get(name) ?? "").trim() || null]);
-    const proposal = {
-      minutes: Number(fields.get("minutes")),
-      uses: Number(fields.get("uses")),
-      varying: fields.getAll("varying"),
-      ...Object.fromEntries(money),
-    };
+    // The gate reads every field, so that it can name the one that is wrong.
+    const typed = Object.fromEntries([...fields].filter(([, value]) => value));
+    const proposal = { ...typed, varying: fields.getAll("varying") };
     location.assign(JSON.parse(await post("", proposal)) + location.search);
   },
 };
