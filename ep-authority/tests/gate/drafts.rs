@@ -1,9 +1,11 @@
 //! Tests of the grants that are proposed from a request's page.
 
 use ep_authority::Error;
-use ep_core::api::{Erasable, ProposeSimilar};
+use ep_core::api::{Erasable, GetSheet, ProposeSimilar};
+use ep_core::base::action::Parameters;
+use ep_core::delegation::differs_by_default;
 use ep_core::gate::{Outcome, RequestView, Status};
-use ep_core::{Code, DelegationId};
+use ep_core::{Code, DelegationId, Json};
 use serde_json::{Value, json};
 
 use crate::callers::AdminApproval;
@@ -34,14 +36,14 @@ fn a_draft_replaces_the_last_and_a_flood_only_has_to_wait() {
         assert_eq!(world.operator.pending().unwrap().len(), 2, "round {round}");
         world.pass(540);
     }
-    assert_eq!(code(world.sign(&dana, &drafts[0].id)), Code::WrongStatus);
+    let replaced = || world.approvers.0.call(GetSheet::new(drafts[0].link().unwrap())).unwrap();
+    assert_eq!(code(world.prepare(&dana, &replaced())), Code::WrongStatus);
     assert_mentions(world.operator.get(&drafts[0].id).unwrap(), &format!("by {}", drafts[1].id));
 
     // A draft's own link proposes for its origin.
     let last = uses(&world, &drafts[0], 2).unwrap();
     assert_eq!(uses(&world, &origin, 2).unwrap().id, last.id);
-    let page = world.operator.page(&drafts[0].id).unwrap();
-    assert_eq!(page.related.draft.unwrap().id, last.id);
+    assert_eq!(replaced().related.draft.unwrap().id, last.id);
     assert_eq!(world.sign(&dana, &last.id).unwrap(), Status::Succeeded);
     assert_eq!(world.status(&origin.id), Status::Approved);
 }
@@ -75,8 +77,27 @@ fn a_draft_belongs_to_one_request_and_goes_with_it() {
 
     world.operator.reject(&origin.id, None).unwrap();
     assert_eq!(world.status(&drafts[6]), Status::Cancelled);
-    world.operator.erase(Erasable::Request(origin.id), AdminApproval::Admin).unwrap();
+    let _ = world.operator.erase(Erasable::Request(origin.id), AdminApproval::Admin).unwrap();
     assert!(drafts.iter().all(|id| world.operator.get(id).unwrap().parameters.is_none()));
+}
+
+#[test]
+fn only_what_identifies_the_thing_acted_on_differs_by_default() {
+    let defaults = |action: &str, args: &str, once: &[&str]| {
+        let (action, args) =
+            (action.parse().unwrap(), Parameters::plain(&Json::parse(args).unwrap()));
+        let once = Vec::from_iter(once.iter().map(ToString::to_string));
+        let members = args.root().members();
+        let free = members.filter(|(name, value)| differs_by_default(&action, name, *value, &once));
+        Vec::from_iter(free.map(|(name, _)| name)).join(" ")
+    };
+    let args = r#"{"id": 1, "invoiceNumber": "7", "payment_id": "p", "payment_method_id": "m",
+        "account_id": "a", "payeeid": "b", "to_order_id": "o", "order_id": {"to": 1}, "key": "k"}"#;
+    assert_eq!(defaults("refund", args, &[]), "id invoiceNumber payment_id");
+    assert_eq!(defaults("accounts.credit", r#"{"id": 1}"#, &["id"]), "");
+
+    let args = r#"{"slip": "s-1", "iban": "DE1", "total": "9.5", "ccy": "EUR", "for": "a@b.c"}"#;
+    assert_eq!(defaults("pay", args, &["slip", "iban", "total", "ccy", "for"]), "slip");
 }
 
 #[test]

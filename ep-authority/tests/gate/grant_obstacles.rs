@@ -62,7 +62,7 @@ fn a_freeze_or_a_broken_policy_suspends_a_grant() {
     };
     world.operator.freeze(None).unwrap();
     assert_eq!(state(), (Some(Frozen), false));
-    world.operator.unfreeze(AdminApproval::Admin).unwrap();
+    let _ = world.operator.unfreeze(AdminApproval::Admin).unwrap();
     assert_eq!(state(), (None, true));
     world.edit_policy("[[rule");
     assert_eq!(state(), (Some(PolicyUnreadable), false));

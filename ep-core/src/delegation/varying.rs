@@ -100,32 +100,3 @@ impl Limits {
         warnings
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::Json;
-    use crate::base::action::Parameters;
-
-    fn defaults(action: &str, args: &str, once: &[&str]) -> Result<String, crate::InputError> {
-        let (action, args) = (action.parse()?, Parameters::plain(&Json::parse(args)?));
-        let once = Vec::from_iter(once.iter().map(ToString::to_string));
-        let members = args.root().members();
-        let free = members.filter(|(name, value)| differs_by_default(&action, name, *value, &once));
-        Ok(Vec::from_iter(free.map(|(name, _)| name)).join(" "))
-    }
-
-    #[test]
-    fn only_what_identifies_the_thing_acted_on_differs_by_default() -> Result<(), crate::InputError>
-    {
-        let args = r#"{"id": 1, "invoiceNumber": "7", "payment_id": "p", "payment_method_id": "m",
-            "account_id": "a", "payeeid": "b", "to_order_id": "o", "order_id": {"to": 1}, "key": "k"}"#;
-        assert_eq!(defaults("refund", args, &[])?, "id invoiceNumber payment_id");
-        assert_eq!(defaults("accounts.credit", r#"{"id": 1}"#, &["id"])?, "");
-
-        let args =
-            r#"{"slip": "s-1", "iban": "DE1", "total": "9.5", "ccy": "EUR", "for": "a@b.c"}"#;
-        assert_eq!(defaults("pay", args, &["slip", "iban", "total", "ccy", "for"])?, "slip");
-        Ok(())
-    }
-}

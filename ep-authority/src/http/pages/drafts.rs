@@ -50,8 +50,8 @@ pub(super) fn proposal(page: &ApprovalPage, grant: &Grant, inbox: Option<&str>) 
 pub(super) fn related(page: &ApprovalPage, inbox: Option<&str>) -> Markup {
     let Related { origin, draft, granted, .. } = &page.related;
     let is_pending = page.request.status == Status::Pending;
-    let apart = "A signature counts only on the page where it was made. To approve the request, \
-                 all who must sign it sign the same one of the two.";
+    let apart =
+        "A signature counts only where it was made, so everyone must sign the same one of the two.";
     html! {
         @if let Some(origin) = origin {
             section #origin {

@@ -247,7 +247,7 @@ fn choice(name: &str, value: Arg<'_>, is_ticked: bool, is_amount: bool) -> Marku
                 (values::text(name)) " " span.quiet { "now " (values::text(&format!("{:.80}", value.to_string()))) } " "
                 @if is_amount {
                     span.if-ticked { "may differ" }
-                    span.unless-ticked { "may differ, within a cap or a budget" }
+                    span.unless-ticked { "may differ only under a cap or a budget" }
                 } @else {
                     span.if-ticked.risky[is_destination(name)] {
                         "may differ" @if is_destination(name) { ": the agent can choose any destination" }

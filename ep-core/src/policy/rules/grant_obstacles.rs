@@ -51,7 +51,6 @@ impl Policy {
         let Ok(name) = token.as_str().parse::<ActionName>() else { return vec![Effect::Usable] };
         let folded = caseless(name.as_str());
         let is_exact = !token.as_str().ends_with('*');
-        // `payments.*` in a scope also covers `payments`, but hardly any tool is called that.
         let covers_all =
             |rule: &Rule| rule.action.covers_caseless(&folded) && rule.can_decide(&name);
         let rules = Vec::from_iter(self.rules.iter().filter(|rule| {
